@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+namespace kiln {
+
+/// An element type as data, for the IR and for messages.
+enum class element : std::uint8_t { boolean, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64 };
+
+/// A C++ type that a view or tensor may hold.
+template <class T>
+concept element_type = std::is_arithmetic_v<T> && !std::is_same_v<std::remove_cv_t<T>, long double>;
+
+namespace detail {
+
+constexpr bool is_float(element e) { return e >= element::f32; }
+constexpr bool is_signed_integer(element e) { return e >= element::i8 && e <= element::i64; }
+constexpr bool is_unsigned_integer(element e) { return e >= element::u8 && e <= element::u64; }
+constexpr bool is_integer(element e) { return e >= element::i8 && e <= element::u64; }
+
+inline constexpr int element_count = 11;
+inline constexpr int element_bytes[element_count] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8};
+inline constexpr const char* element_names[element_count] = {"bool", "i8",  "i16", "i32", "i64", "u8",
+                                                             "u16",  "u32", "u64", "f32", "f64"};
+
+constexpr int bytes_of(element e) { return element_bytes[static_cast<int>(e)]; }
+constexpr const char* name_of(element e) { return element_names[static_cast<int>(e)]; }
+
+constexpr element integer_element(int bytes, bool is_signed) {
+    const int step = bytes == 1 ? 0 : bytes == 2 ? 1 : bytes == 4 ? 2 : 3;
+    return static_cast<element>(static_cast<int>(is_signed ? element::i8 : element::u8) + step);
+}
+
+template <element E>
+constexpr auto zero_of() {
+    if constexpr (E == element::boolean) return false;
+    if constexpr (E == element::i8) return std::int8_t{};
+    if constexpr (E == element::i16) return std::int16_t{};
+    if constexpr (E == element::i32) return std::int32_t{};
+    if constexpr (E == element::i64) return std::int64_t{};
+    if constexpr (E == element::u8) return std::uint8_t{};
+    if constexpr (E == element::u16) return std::uint16_t{};
+    if constexpr (E == element::u32) return std::uint32_t{};
+    if constexpr (E == element::u64) return std::uint64_t{};
+    if constexpr (E == element::f32) return 0.0F;
+    if constexpr (E == element::f64) return 0.0;
+}
+
+/// The C++ type of an element.
+template <element E>
+using type_of = decltype(zero_of<E>());
+
+}  // namespace detail
+
+template <element_type T>
+inline constexpr element element_of = std::is_same_v<std::remove_cv_t<T>, bool> ? element::boolean
+                                      : std::is_floating_point_v<T>
+                                          ? (sizeof(T) == 4 ? element::f32 : element::f64)
+                                          : detail::integer_element(sizeof(T), std::is_signed_v<T>);
+
+}  // namespace kiln

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstddef>
+
+namespace kiln {
+
+/// The type of every extent, stride, offset and count.
+using index = std::ptrdiff_t;
+static_assert(sizeof(index) == 8, "kiln needs a 64-bit target");
+
+inline constexpr int max_rank = 8;
+
+}  // namespace kiln
