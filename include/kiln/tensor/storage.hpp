@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <new>
+#include <utility>
+
+#include "kiln/util/error.hpp"
+#include "kiln/util/index.hpp"
+
+namespace kiln::detail {
+
+/// Owns uninitialised bytes on the heap, aligned to a cache line. Zero bytes need no allocation.
+class storage {
+public:
+    static constexpr std::size_t alignment = 64;
+
+    storage() = default;
+    explicit storage(index bytes) : data_(bytes == 0 ? nullptr : allocate(bytes)) {}
+    storage(storage&& other) noexcept : data_(std::exchange(other.data_, nullptr)) {}
+    storage& operator=(storage other) noexcept {
+        std::swap(data_, other.data_);
+        return *this;
+    }
+    ~storage() {
+        if (data_ != nullptr) ::operator delete(data_, std::align_val_t{alignment});
+    }
+
+    std::byte* data() const { return data_; }
+
+private:
+    static std::byte* allocate(index bytes) {
+        // No address space is larger, and some allocators abort on such a request.
+        constexpr std::size_t most_bytes = std::size_t{1} << 56;
+        const auto count = static_cast<std::size_t>(bytes);
+        void* memory = count <= most_bytes ? try_allocate(count) : nullptr;
+        if (memory == nullptr) fail("cannot allocate ", bytes, " bytes");
+        return static_cast<std::byte*>(memory);
+    }
+
+    static void* try_allocate(std::size_t bytes) {
+#if defined(__cpp_exceptions)
+        // The throwing form is the one that programs replace.
+        try {
+            return ::operator new(bytes, std::align_val_t{alignment});
+        } catch (const std::bad_alloc&) {
+            return nullptr;
+        }
+#else
+        return ::operator new(bytes, std::align_val_t{alignment}, std::nothrow);
+#endif
+    }
+
+    std::byte* data_ = nullptr;
+};
+
+}  // namespace kiln::detail
