@@ -1,0 +1,114 @@
+// The primitives of AVX-512 F, BW, DQ and VL, on registers of 16, 32 and 64 bytes.
+// Masks are vectors here too: both compilers keep a comparison that feeds a selection in a mask register.
+#pragma once
+
+#include "kiln/simd/avx2.hpp"
+
+#if defined(__x86_64__)
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::detail::lanewise {
+
+template <>
+struct leaves<simd::avx512> : leaves<simd::avx2> {
+    static constexpr bool has_all_conversions = true;
+    static constexpr bool has_scale = true;
+    template <int LaneBytes>
+    static constexpr bool has_masked_moves = true;
+
+    KILN_VEX_LEAVES(KILN_LEAF_AVX512)
+
+    template <class M>
+    static KILN_LEAF_AVX512 bool any(M m) {
+        if constexpr (sizeof(M) < 64)
+            return narrower::any(m);
+        else if constexpr (lane_bytes<M> >= 4)
+            return __builtin_ia32_cvtd2mask512(raw_of<int, sizeof(M)>(m.raw)) != 0;
+        else
+            return __builtin_ia32_cvtb2mask512(raw_of<char, sizeof(M)>(m.raw)) != 0;
+    }
+
+    template <class V>
+    static KILN_LEAF_AVX512 V fma(V a, V b, V c) {
+        constexpr int current_rounding = 4;
+        if constexpr (sizeof(V) < 64)
+            return narrower::fma(a, b, c);
+        else if constexpr (lane_bytes<V> == 4)
+            return {__builtin_ia32_vfmaddps512_mask(a.raw, b.raw, c.raw, 0xffff, current_rounding)};
+        else
+            return {__builtin_ia32_vfmaddpd512_mask(a.raw, b.raw, c.raw, 0xff, current_rounding)};
+    }
+
+    template <rounding Mode, class V>
+    static KILN_LEAF_AVX512 V round(V a) {
+        constexpr int mode = static_cast<int>(Mode);
+        V r;
+        if constexpr (lane_bytes<V> == 4)
+            asm("vrndscaleps {%2, %1, %0|%0, %1, %2}" : "=v"(r.raw) : "v"(a.raw), "n"(mode));
+        else
+            asm("vrndscalepd {%2, %1, %0|%0, %1, %2}" : "=v"(r.raw) : "v"(a.raw), "n"(mode));
+        return r;
+    }
+
+    /// `a * 2^floor(b)`, rounded once.
+    template <class V>
+    static KILN_LEAF_AVX512 V scale(V a, V b) {
+        KILN_X86_FLOAT(KILN_VEX_2, "scalef", a, b);
+    }
+
+    template <class V>
+    static KILN_LEAF_AVX512 V load_first(const void* p, int bytes) {
+        using raw = decltype(V::raw);
+        const raw_of<char, sizeof(V)> zero{};
+        const auto* from = static_cast<const byte_target<V>*>(p);
+        if constexpr (sizeof(V) == 16)
+            return {raw(__builtin_ia32_loaddquqi128_mask(from, zero, first_bits(bytes)))};
+        else if constexpr (sizeof(V) == 32)
+            return {raw(__builtin_ia32_loaddquqi256_mask(from, zero, first_bits(bytes)))};
+        else
+            return {raw(__builtin_ia32_loaddquqi512_mask(from, zero, first_bits(bytes)))};
+    }
+
+    template <class V>
+    static KILN_LEAF_AVX512 void store_first(void* p, V v, int bytes) {
+        const auto data = raw_of<char, sizeof(V)>(v.raw);
+        auto* to = static_cast<byte_target<V>*>(p);
+        if constexpr (sizeof(V) == 16)
+            __builtin_ia32_storedquqi128_mask(to, data, first_bits(bytes));
+        else if constexpr (sizeof(V) == 32)
+            __builtin_ia32_storedquqi256_mask(to, data, first_bits(bytes));
+        else
+            __builtin_ia32_storedquqi512_mask(to, data, first_bits(bytes));
+    }
+
+    template <class V>
+    static KILN_LEAF_AVX512 void stream(void* p, V v) {
+#if !defined(__clang__)
+        if constexpr (sizeof(V) == 64)
+            __builtin_ia32_movntps512(static_cast<float*>(p), raw_of<float, sizeof(V)>(v.raw));
+        else
+#endif
+            narrower::stream(p, v);
+    }
+
+private:
+    using narrower = leaves<simd::avx2>;
+
+    // What the masked builtins point to.
+#if defined(__clang__)
+    template <class V>
+    using byte_target = raw_of<char, sizeof(V)>;
+#else
+    template <class V>
+    using byte_target = char;
+#endif
+
+    static KILN_INLINE std::uint64_t first_bits(int count) {
+        return count < 64 ? (std::uint64_t{1} << count) - 1 : ~std::uint64_t{0};
+    }
+};
+
+}  // namespace kiln::detail::lanewise
+
+KILN_END_EXACT_MATH
+#endif

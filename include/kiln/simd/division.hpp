@@ -1,0 +1,98 @@
+// Division that rounds down, and its remainder, as NumPy defines them.
+#pragma once
+
+#include "kiln/simd/memory.hpp"
+#include "kiln/simd/rounding.hpp"
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::detail::lanewise {
+
+template <class V>
+struct division {
+    V quotient, remainder;
+};
+
+/// The compiler turns this into multiplications and shifts when the divisor is a constant.
+template <class V>
+KILN_INLINE V unsigned_quotient(V a, V b) {
+    if constexpr (is_wide<V>)
+        return {unsigned_quotient(a.low, b.low), unsigned_quotient(a.high, b.high)};
+    else
+        return {a.raw / greater(b, simd::splat<V>(1)).raw};
+}
+
+template <simd::integer_vector V>
+KILN_INLINE division<V> divide_down(V a, V b) {
+    using namespace simd;
+    using U = unsigned_vec<V>;
+    V quotient;
+    if constexpr (std::is_signed_v<lane_of<V>>) {
+        // With d = |b| and n = a or -a, floor(n / d) is ~(~n / d) for a negative n. No step can trap.
+        const auto flip = less(b, V{});
+        const V n = where(flip, negate(a), a);
+        const V below = as<V>(where(flip, less(V{}, a), less(a, V{})).bits);
+        quotient = bit_xor(as<V>(unsigned_quotient(as<U>(bit_xor(n, below)), as<U>(simd::abs(b)))), below);
+    } else {
+        quotient = unsigned_quotient(a, b);
+    }
+    const auto defined = not_equal(b, V{});
+    return {zero_unless(defined, quotient), zero_unless(defined, subtract(a, multiply(quotient, b)))};
+}
+
+template <class T>
+KILN_ABI KILN_EXACT_FUNCTION __attribute__((noinline)) void fmod_each(T* a, const T* b, int count) {
+    for (int i = 0; i < count; ++i) a[i] = static_cast<T>(__builtin_fmod(a[i], b[i]));
+}
+
+/// C's `fmod`. It is exact, so the two ways to it agree.
+template <class V>
+KILN_INLINE V truncated_remainder(V a, V b) {
+    using namespace simd;
+    if constexpr (V::isa::has_fma) {
+        const V n = simd::abs(a), d = simd::abs(b), q = simd::trunc(divide(n, d));
+        const auto easy = bit_and(less(q, splat<V>(whole_from<V>)), less(d, infinity<V>()));
+        if (!simd::any(bit_not(easy))) [[likely]] {
+            const V r = simd::fma(negate(q), d, n);  // negative if the quotient was rounded up to q
+            return with_sign_of(add(r, zero_unless(less(r, V{}), d)), a);
+        }
+    }
+    lane_of<V> left[V::lanes], right[V::lanes];
+    store(left, a);
+    store(right, b);
+    fmod_each(left, right, V::lanes);
+    return load<V>(left);
+}
+
+template <simd::float_vector V>
+KILN_INLINE division<V> divide_down(V a, V b) {
+    using namespace simd;
+    const V zero{}, one = splat<V>(1), r = truncated_remainder(a, b), ratio = divide(a, b);
+    const auto inexact = not_equal(r, zero);
+    const auto step_down = bit_and(inexact, bit_xor(less(b, zero), less(r, zero)));
+    const V near_whole = subtract(divide(subtract(a, r), b), zero_unless(step_down, one));
+    const V below = simd::floor(near_whole);
+    const V whole = add(below, zero_unless(less(splat<V>(0.5), subtract(near_whole, below)), one));
+    return {where(equal(b, zero), ratio, where(equal(near_whole, zero), with_sign_of(zero, ratio), whole)),
+            where(inexact, add(r, zero_unless(step_down, b)), with_sign_of(zero, b))};
+}
+
+}  // namespace kiln::detail::lanewise
+
+namespace kiln::simd {
+
+/// `floor(a / b)`. An integer divided by zero gives 0.
+template <vector V>
+KILN_INLINE V floor_divide(V a, V b) {
+    return detail::lanewise::divide_down(a, b).quotient;
+}
+
+/// What `floor_divide` leaves: it has the sign of `b`. A zero divisor gives 0, or NaN for floats.
+template <vector V>
+KILN_INLINE V remainder(V a, V b) {
+    return detail::lanewise::divide_down(a, b).remainder;
+}
+
+}  // namespace kiln::simd
+
+KILN_END_EXACT_MATH

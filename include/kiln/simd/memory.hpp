@@ -1,0 +1,135 @@
+// Loads and stores. They need no alignment beyond the element's, and may alias anything.
+#pragma once
+
+#include "kiln/simd/logic.hpp"
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::detail::lanewise {
+
+template <class V>
+KILN_INLINE V read(const void* p) {
+    if constexpr (is_wide<V>) {
+        using half = decltype(V::low);
+        return {read<half>(p), read<half>(static_cast<const char*>(p) + sizeof(half))};
+    } else if constexpr (used_bytes<V> >= 16) {
+        return {*static_cast<const typename builtin_vector<lane_of<V>, sizeof(V)>::unaligned*>(p)};
+    } else {
+        unsigned_of<used_bytes<V>> word;
+        __builtin_memcpy(&word, p, sizeof(word));
+        return {decltype(V::raw)(raw_of<decltype(word), 16>{word})};
+    }
+}
+
+template <class V>
+KILN_INLINE void write(void* p, V v) {
+    if constexpr (is_wide<V>) {
+        write(p, v.low);
+        write(static_cast<char*>(p) + sizeof(v.low), v.high);
+    } else if constexpr (used_bytes<V> >= 16) {
+        *static_cast<typename builtin_vector<lane_of<V>, sizeof(V)>::unaligned*>(p) = v.raw;
+    } else {
+        const auto word = raw_of<unsigned_of<used_bytes<V>>, 16>(v.raw)[0];
+        __builtin_memcpy(p, &word, sizeof(word));
+    }
+}
+
+/// Copies `Run` to `2 * Run` bytes as two runs that may overlap.
+template <int Run>
+KILN_INLINE void copy_ends(char* to, const char* from, index bytes) {
+    __builtin_memcpy(to, from, Run);
+    __builtin_memcpy(to + bytes - Run, from + bytes - Run, Run);
+}
+
+/// `memcpy` for a few bytes. Not inlined, since every tail without masked moves would hold a copy.
+KILN_ABI __attribute__((noinline)) inline void copy_short(void* target, const void* source, index bytes) {
+    auto* to = static_cast<char*>(target);
+    const auto* from = static_cast<const char*>(source);
+    if (bytes > 32)
+        __builtin_memcpy(to, from, static_cast<std::size_t>(bytes));
+    else if (bytes >= 16)
+        copy_ends<16>(to, from, bytes);
+    else if (bytes >= 8)
+        copy_ends<8>(to, from, bytes);
+    else if (bytes >= 4)
+        copy_ends<4>(to, from, bytes);
+    else if (bytes >= 2)
+        copy_ends<2>(to, from, bytes);
+    else if (bytes == 1)
+        *to = *from;
+}
+
+template <class V>
+inline constexpr bool has_masked_moves = leaves_of<V>::template has_masked_moves<lane_bytes<V>>;
+
+}  // namespace kiln::detail::lanewise
+
+namespace kiln::simd {
+
+template <vector V>
+KILN_INLINE V load(const typename V::value_type* p) {
+    return detail::lanewise::read<V>(p);
+}
+
+template <vector V>
+KILN_INLINE void store(typename V::value_type* p, V v) {
+    detail::lanewise::write(p, v);
+}
+
+/// Reads `count` elements, from 0 to the number of lanes, and nothing past them. The other lanes are zero.
+template <vector V>
+KILN_INLINE V load_first(const typename V::value_type* p, index count) {
+    namespace impl = detail::lanewise;
+    if constexpr (!impl::has_masked_moves<V>) {
+        alignas(V) char buffer[sizeof(V)];
+        impl::write(buffer, V{});
+        impl::copy_short(buffer, p, count * impl::lane_bytes<V>);
+        return impl::read<V>(buffer);
+    } else if constexpr (impl::is_wide<V>) {
+        using half = decltype(V::low);
+        const index low = count < half::lanes ? count : half::lanes;
+        return {load_first<half>(p, low), load_first<half>(p + low, count - low)};
+    } else {
+        return impl::leaves_of<V>::template load_first<V>(p, static_cast<int>(count) * impl::lane_bytes<V>);
+    }
+}
+
+/// Writes the first `count` lanes, and nothing past them.
+template <vector V>
+KILN_INLINE void store_first(typename V::value_type* p, V v, index count) {
+    namespace impl = detail::lanewise;
+    if constexpr (!impl::has_masked_moves<V>) {
+        alignas(V) char buffer[sizeof(V)];
+        impl::write(buffer, v);
+        impl::copy_short(p, buffer, count * impl::lane_bytes<V>);
+    } else if constexpr (impl::is_wide<V>) {
+        constexpr index half = V::lanes / 2;
+        store_first(p, v.low, count < half ? count : half);
+        if (count > half) store_first(p + half, v.high, count - half);
+    } else {
+        impl::leaves_of<V>::store_first(p, v, static_cast<int>(count) * impl::lane_bytes<V>);
+    }
+}
+
+/// A store that bypasses the cache. `p` is aligned to the vector's size or the set's, whichever is less.
+template <vector V>
+KILN_INLINE void stream(typename V::value_type* p, V v) {
+    if constexpr (detail::lanewise::is_wide<V>) {
+        stream(p, v.low);
+        stream(p + V::lanes / 2, v.high);
+    } else if constexpr (detail::lanewise::used_bytes<V> >= 16) {
+        detail::lanewise::leaves_of<V>::stream(p, v);
+    } else {
+        store(p, v);
+    }
+}
+
+/// Orders this thread's streamed stores before its later stores. Call it before another thread reads them.
+template <class Isa = native>
+KILN_INLINE void stream_fence() {
+    detail::lanewise::leaves<Isa>::stream_fence();
+}
+
+}  // namespace kiln::simd
+
+KILN_END_EXACT_MATH
