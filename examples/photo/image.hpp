@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace photo {
+
+/// An 8-bit picture, row-major.
+struct image {
+    std::ptrdiff_t height = 0;
+    std::ptrdiff_t width = 0;
+    int channels = 0;                   ///< 1 for grey, 3 for interleaved RGB
+    std::vector<std::uint8_t> samples;  ///< height x width x channels
+    std::vector<std::uint8_t> alpha;    ///< height x width, or empty if the picture is opaque
+};
+
+/// The nearest 8-bit level to a sample that runs from 0 to `white`.
+constexpr std::uint8_t to_byte(unsigned sample, unsigned white) {
+    return static_cast<std::uint8_t>((sample * 255 + white / 2) / white);
+}
+
+}  // namespace photo

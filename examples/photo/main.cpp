@@ -1,0 +1,83 @@
+// Develops a photograph with one kernel, checks the result against plain loops, and times both.
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "develop.hpp"
+#include "image_file.hpp"
+#include "still_life.hpp"
+
+namespace {
+
+using namespace kiln::literals;
+
+struct timings {
+    double kernel_ms;
+    double loops_ms;
+};
+
+/// The quickest of as many runs as start within a fifth of a second.
+template <class F>
+double best_milliseconds(const F& run) {
+    using clock = std::chrono::steady_clock;
+    const auto deadline = clock::now() + std::chrono::milliseconds(200);
+    auto best = clock::duration::max();
+    do {
+        const auto start = clock::now();
+        run();
+        best = std::min(best, clock::now() - start);
+    } while (clock::now() < deadline);
+    return std::chrono::duration<double, std::milli>(best).count();
+}
+
+/// `channels` is a compile-time constant, which lets kiln de-interleave them in registers.
+template <class Channels>
+timings develop_both_ways(const photo::image& in, photo::image& out, Channels channels) {
+    const kiln::shape shape(in.height, in.width, channels);
+    const kiln::view source(in.samples.data(), shape);
+    const kiln::view target(out.samples.data(), shape);
+    const double kernel_ms = best_milliseconds([&] { photo::develop.into(target)(source); });
+
+    std::vector<std::uint8_t> expected(in.samples.size());
+    const double loops_ms = best_milliseconds([&] {
+        photo::develop_with_loops<Channels::value>(in.samples.data(), expected.data(), in.height, in.width);
+    });
+
+    // The two round differently, so a sample near a half may land on either side.
+    if (!std::equal(expected.begin(), expected.end(), out.samples.begin(),
+                    [](int a, int b) { return std::abs(a - b) <= 1; }))
+        throw std::runtime_error("the kernel and the plain loops disagree");
+    return {kernel_ms, loops_ms};
+}
+
+void run(const photo::image& in, const std::string& out_path) {
+    photo::image out = in;
+    const timings took = in.channels == 3 ? develop_both_ways(in, out, 3_c) : develop_both_ways(in, out, 1_c);
+    photo::write_png(out_path, out);
+
+    std::printf("wrote %s: %td x %td, %s%s\n", out_path.c_str(), in.width, in.height,
+                in.channels == 3 ? "RGB" : "grey", in.alpha.empty() ? "" : " with alpha");
+    std::printf("kiln kernel  %9.3f ms\n", took.kernel_ms);
+    std::printf("plain loops  %9.3f ms  (%.1f times as long)\n", took.loops_ms,
+                took.loops_ms / took.kernel_ms);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    if (argc > 3) {
+        std::fputs("usage: photo [IMAGE [OUT.png]]\n", stderr);
+        return 2;
+    }
+    try {
+        run(argc > 1 ? photo::read_image(argv[1]) : photo::draw_still_life(), argc > 2 ? argv[2] : "out.png");
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "photo: %s\n", error.what());
+        return 1;
+    }
+    return 0;
+}

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Usage: examples/run.sh [IMAGE [OUT.png]]
+# Builds and runs the photo example, after installing what is missing. Without an image it draws its own.
+set -euo pipefail
+# shellcheck source=cmake/setup.sh
+source "$(dirname -- "$0")/../cmake/setup.sh"
+
+case ${1:-} in
+-h | --help) sed -n '2,3s/^# //p' "$0" && exit ;;
+esac
+
+need g++ make cmake libboost-dev libstb-dev
+build=$(build_folder examples)
+program=$build/examples/photo/photo
+if [[ ! -x $program && -t 2 ]]; then echo "kiln: building the photo example" >&2; fi
+if ! log=$({ configure "$build" -DKILN_BUILD_EXAMPLES=ON && cmake --build "$build" --target photo; } 2>&1); then
+    echo "$log" >&2
+    exit 1
+fi
+exec "$program" "$@"

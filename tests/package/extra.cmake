@@ -1,0 +1,5 @@
+foreach(way IN ITEMS add_subdirectory fetch_content find_package include_path single_header standalone_header)
+  add_test(NAME package/${way} COMMAND bash "${CMAKE_CURRENT_LIST_DIR}/consume.sh" ${way} "${KILN_HANA_DIR}")
+  set_tests_properties(package/${way} PROPERTIES
+                       ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
+endforeach()

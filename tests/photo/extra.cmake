@@ -1,0 +1,6 @@
+if(TARGET photo)
+  set_target_properties(photo PROPERTIES EXCLUDE_FROM_ALL OFF)
+  add_test(NAME photo/command COMMAND Python3::Interpreter "${CMAKE_CURRENT_LIST_DIR}/command.py" $<TARGET_FILE:photo>)
+  kiln_add_test(photo files "${CMAKE_CURRENT_LIST_DIR}/files.cpp")
+  target_link_libraries(photo_files_test PRIVATE photo_images photo_stb)
+endif()
