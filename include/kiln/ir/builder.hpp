@@ -1,0 +1,122 @@
+#pragma once
+
+#include <initializer_list>
+#include <span>
+#include <string_view>
+
+#include "kiln/ir/module.hpp"
+#include "kiln/ir/scalar.hpp"
+
+namespace kiln::detail {
+
+/// A parameter that takes a braced list or any contiguous range.
+template <class T>
+class items_of {
+public:
+    constexpr items_of() = default;
+    constexpr items_of(std::initializer_list<T> items) : items_(items.begin(), items.size()) {}
+    template <class Range>
+        requires requires(const Range& r) { std::span<const T>(r.data(), r.size()); }
+    constexpr items_of(const Range& range) : items_(range.data(), range.size()) {}
+
+    constexpr int size() const { return static_cast<int>(items_.size()); }
+    constexpr const T& operator[](int i) const { return items_[i]; }
+    constexpr const T* begin() const { return items_.data(); }
+    constexpr const T* end() const { return items_.empty() ? begin() : begin() + size(); }
+
+private:
+    std::span<const T> items_;
+};
+
+}  // namespace kiln::detail
+
+namespace kiln::ir {
+
+/// Adds operations at the end of a block, or before an operation.
+class builder {
+public:
+    constexpr explicit builder(block at_end) : store_(&store_of(at_end)), block_(at_end.id()) {}
+    constexpr explicit builder(operation before) : builder(before.parent_block()) { next_ = before.id(); }
+
+    constexpr operation create(opcode code, detail::items_of<value> operands, detail::items_of<type> results,
+                               detail::items_of<index> attributes = {}) const {
+        for (const value v : operands)
+            if (&store_of(v) != store_) detail::fail("ir: an operand belongs to another module");
+        const int op = store_->insert(code, block_, next_);
+        for (const value v : operands) store_->add_operand(op, v.id());
+        for (const type& t : results) store_->add_result(op, store_->type_id(t));
+        for (const index a : attributes) store_->add_attribute(op, a);
+        return {store_, op};
+    }
+
+    /// An operation with one result, which is returned.
+    constexpr value make(opcode code, detail::items_of<value> operands, const type& result,
+                         detail::items_of<index> attributes = {}) const {
+        return create(code, operands, {result}, attributes).result();
+    }
+
+    template <element_type T>
+    constexpr value constant(T number) const {
+        return make(opcode::constant, {}, element_of<T>, {detail::encode(number)});
+    }
+
+    /// The first operands bind the callee's variables that `bound` names.
+    constexpr operation call(std::string_view callee, detail::items_of<value> operands, detail::items_of<type> results,
+                             detail::items_of<std::string_view> bound = {}) const {
+        detail::list<index> names{store_->name_id(callee)};
+        for (const std::string_view name : bound) names.push_back(store_->name_id(name));
+        return create(opcode::call, operands, results, names);
+    }
+
+    /// An operation that kiln does not know: passes neither share it nor look into it.
+    constexpr operation custom(std::string_view name, detail::items_of<value> operands,
+                               detail::items_of<type> results) const {
+        return create(opcode::custom, operands, results, {store_->name_id(name)});
+    }
+
+    constexpr operation ret(detail::items_of<value> results) const { return create(opcode::ret, results, {}); }
+
+    /// A copy of `op`, which may be in another module if it holds no name or symbol, on `map(source)`.
+    template <class Map>
+    constexpr operation clone(operation op, Map map) const {
+        detail::list<value> operands;
+        for (int i = 0; i < op.operand_count(); ++i) operands.push_back(map(op.source(i)));
+        const operation copy = create(op.code(), operands, {});
+        for (int i = 0; i < op.result_count(); ++i) store_->add_result(copy.id(), store_->type_id(op.result(i).type()));
+        for (int i = 0; i < op.attribute_count(); ++i) store_->add_attribute(copy.id(), op.attribute(i));
+        return copy;
+    }
+
+private:
+    detail::ir_store* store_;
+    int block_;
+    int next_ = detail::none;
+};
+
+/// Gives the uses of `op`'s results to `values`, in order, and erases it.
+constexpr void replace(operation op, detail::items_of<value> values) {
+    if (values.size() != op.result_count())
+        detail::fail("ir: ", op.name(), " has ", op.result_count(), " results, not ", values.size());
+    for (int i = 0; i < values.size(); ++i) op.result(i).replace_all_uses_with(values[i]);
+    op.erase();
+}
+
+/// The mutating visitor: calls `visit(operation)` in order. It may insert operations before the current one,
+/// which are not visited, and erase the current one or any other.
+template <class Visit>
+constexpr void walk(function f, Visit visit) {
+    detail::ir_store& store = store_of(f);
+    for (const block b : f.blocks())
+        for (int op = b.front().id(); op != detail::none; op = store.operations[op].next)
+            if (store.operations[op].block != detail::none) visit(operation(&store, op));
+}
+
+/// Walks with `rule(operation, builder)`. A value that it returns replaces the operation; null keeps it.
+template <class Rule>
+constexpr void rewrite(function f, Rule rule) {
+    walk(f, [&](operation op) {
+        if (const value replacement = rule(op, builder(op))) replace(op, {replacement});
+    });
+}
+
+}  // namespace kiln::ir

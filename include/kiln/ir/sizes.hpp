@@ -1,0 +1,182 @@
+// Symbolic sizes: expressions over a call's extents and integers, kept in one form so that equal ones are
+// the same symbol, and the conditions on them that a call must meet.
+#pragma once
+
+#include <cstdint>
+
+#include "kiln/ir/scalar.hpp"
+#include "kiln/ir/type.hpp"
+#include "kiln/util/list.hpp"
+#include "kiln/util/text.hpp"
+
+namespace kiln::detail {
+
+enum class size_kind : std::uint8_t {
+    input,      // the call's integer number `a`
+    integer,    // `a op b`
+    broadcast,  // `b` unless it is 1; `b` is no broadcast itself, and sorts after those in `a`
+    not_one,    // 0 where an extent is broadcast, else 1
+    from_end    // `a`, counted from `b` if it is negative
+};
+
+struct size_node {
+    size_kind kind;
+    ir::opcode op;
+    index a, b;
+
+    constexpr bool operator==(const size_node&) const = default;
+};
+
+/// Arithmetic sticks at the limits, so that an overflow ends in an error and never in a plausible size.
+constexpr index size_result(const size_node& node, index a, index b) {
+    if (node.kind == size_kind::broadcast) return b == 1 ? a : b;
+    if (node.kind == size_kind::not_one) return a != 1 ? 1 : 0;
+    if (node.kind == size_kind::from_end) return a < 0 ? a + b : a;
+    index result = integer_result(node.op, element::i64, a, b);
+    index exact = 0;
+    if (node.op == ir::opcode::add && __builtin_add_overflow(a, b, &exact)) result = a < 0 ? INT64_MIN : INT64_MAX;
+    if (node.op == ir::opcode::subtract && __builtin_sub_overflow(a, b, &exact))
+        result = a < 0 ? INT64_MIN : INT64_MAX;
+    if (node.op == ir::opcode::multiply && __builtin_mul_overflow(a, b, &exact))
+        result = (a < 0) != (b < 0) ? INT64_MIN : INT64_MAX;
+    return result;
+}
+
+/// The sizes of one call.
+struct size_values {
+    const index* known = nullptr;
+
+    constexpr index operator()(index size) const { return ir::is_constant(size) ? size : known[position_of(size)]; }
+};
+
+template <class Nodes>
+constexpr size_values evaluate_sizes(const Nodes& nodes, const index* inputs, index* known) {
+    const size_values value_of{known};
+    for (const size_node& node : nodes)
+        *known++ = node.kind == size_kind::input ? inputs[node.a] : size_result(node, value_of(node.a), value_of(node.b));
+    return value_of;
+}
+
+constexpr index constant_size(index n) { return ir::is_constant(n) ? n : lowest_constant; }
+
+/// Builds expressions in a size table. Constants need no table.
+class size_algebra {
+public:
+    constexpr explicit size_algebra(list<size_node>* nodes) : nodes_(nodes) {}
+
+    constexpr index input(int slot) const { return symbol_at(nodes_->intern({size_kind::input, {}, slot, 0})); }
+    constexpr index add(index a, index b) const { return apply(ir::opcode::add, a, b); }
+    constexpr index subtract(index a, index b) const { return apply(ir::opcode::subtract, a, b); }
+    constexpr index multiply(index a, index b) const { return apply(ir::opcode::multiply, a, b); }
+    constexpr index divide(index a, index b) const { return apply(ir::opcode::floor_divide, a, b); }
+    constexpr index minimum(index a, index b) const { return apply(ir::opcode::minimum, a, b); }
+    constexpr index maximum(index a, index b) const { return apply(ir::opcode::maximum, a, b); }
+    constexpr index not_one(index a) const { return make({size_kind::not_one, {}, a, 0}); }
+
+    constexpr index from_end(index i, index n) const {
+        if (ir::is_constant(i)) return i < 0 ? add(n, i) : i;
+        return make({size_kind::from_end, {}, i, n});
+    }
+
+    constexpr index apply(ir::opcode op, index a, index b) const {
+        using enum ir::opcode;
+        if (ir::is_constant(a) && ir::is_constant(b)) return make({size_kind::integer, op, a, b});
+        if (op == subtract && ir::is_constant(b)) return apply(add, a, -b);
+        const bool chooses = op == minimum || op == maximum;
+        if ((ir::is_commutative(op) || chooses) && a > b) return apply(op, b, a);  // Constants go last.
+        if (a == b && (chooses || op == subtract)) return chooses ? a : 0;
+        if ((op == add && b == 0) || ((op == multiply || op == floor_divide) && b == 1)) return a;
+        if (op == multiply && b == 0) return 0;
+        if (!ir::is_constant(a) && ir::is_constant(b) && (op == add || op == multiply)) {
+            const size_node inner = (*nodes_)[position_of(a)];
+            if (inner.kind == size_kind::integer && inner.op == op && ir::is_constant(inner.b))
+                return apply(op, inner.a, apply(op, inner.b, b));
+        }
+        return make({size_kind::integer, op, a, b});
+    }
+
+    /// The extent that two extents broadcast to, given that they do.
+    constexpr index broadcast(index a, index b) const {
+        if (a == b || b == 1) return a;
+        if (a == 1 || ir::is_constant(b)) return b;
+        if (ir::is_constant(a)) return a;
+        if (last_member(a) > last_member(b)) return broadcast(b, a);
+        const index others = broadcast(last_member(a) == last_member(b) ? other_members(a) : a, other_members(b));
+        return others == 1 ? last_member(b) : make({size_kind::broadcast, {}, others, last_member(b)});
+    }
+
+    /// Whether some extent is in both broadcasts, so that most calls will find them equal.
+    constexpr bool are_related(index a, index b) const {
+        while (!ir::is_constant(a) && !ir::is_constant(b) && last_member(a) != last_member(b)) {
+            index& later = last_member(a) > last_member(b) ? a : b;
+            later = other_members(later);
+        }
+        return !ir::is_constant(a) && !ir::is_constant(b);
+    }
+
+private:
+    constexpr index make(const size_node& node) const {
+        if (ir::is_constant(node.a) && ir::is_constant(node.b)) return constant_size(size_result(node, node.a, node.b));
+        return symbol_at(nodes_->intern(node));
+    }
+    constexpr index last_member(index set) const {
+        const size_node& node = (*nodes_)[position_of(set)];
+        return node.kind == size_kind::broadcast ? node.b : set;
+    }
+    constexpr index other_members(index set) const {
+        const size_node& node = (*nodes_)[position_of(set)];
+        return node.kind == size_kind::broadcast ? node.a : 1;
+    }
+
+    list<size_node>* nodes_;
+};
+
+enum class relation : std::uint8_t { equal, at_most, broadcasts_with, broadcasts_to };
+
+constexpr bool holds(relation r, index a, index b) {
+    if (r == relation::at_most) return a <= b;
+    return a == b || (r != relation::equal && a == 1) || (r == relation::broadcasts_with && b == 1);
+}
+
+/// A condition with its message. In `cause`, `$0` and `$1` stand for the shapes of the two types, `$e` for the
+/// first one's element, and `$n` for the size `shown`.
+struct size_check {
+    relation test;
+    index a, b;
+    const char* operation;
+    const char* cause;
+    int types[2];
+    index shown;
+};
+
+/// With no values, a run-time size is written as `?`.
+constexpr void write_size(text& out, index size, size_values value_of) {
+    if (ir::is_constant(size) || value_of.known != nullptr) out << value_of(size);
+    else out << '?';
+}
+
+constexpr void write_shape(text& out, const ir::type& t, size_values value_of) {
+    out << '(';
+    for (int axis = 0; axis < t.rank; ++axis) write_size(out << (axis > 0 ? ", " : ""), t.extents[axis], value_of);
+    out << ')';
+}
+
+template <class Types>
+constexpr text describe(const size_check& check, const Types& types, size_values value_of) {
+    text out = join(check.operation, ": ");
+    for (const char* c = check.cause; *c != 0; ++c) {
+        if (*c != '$') out << *c;
+        else if (*++c == 'n') write_size(out, check.shown, value_of);
+        else if (*c == 'e') out << name_of(types[check.types[0]].element);
+        else write_shape(out, types[check.types[*c - '0']], value_of);
+    }
+    return out;
+}
+
+template <class Checks, class Types>
+constexpr void enforce(const Checks& checks, const Types& types, size_values value_of) {
+    for (const size_check& check : checks)
+        if (!holds(check.test, value_of(check.a), value_of(check.b))) fail(describe(check, types, value_of).view());
+}
+
+}  // namespace kiln::detail

@@ -1,0 +1,94 @@
+#pragma once
+
+#include "kiln/ir/module.hpp"
+#include "kiln/ir/print.hpp"
+
+namespace kiln::detail {
+
+constexpr bool is_in_chain(ir::operand use) {
+    for (const ir::operand link : use.source().uses())
+        if (link == use) return true;
+    return false;
+}
+
+constexpr bool is_defined_before(ir::value v, ir::operation user) {
+    if (!v.is_argument() && v.defining_op().is_erased()) return false;
+    const ir::block home = v.parent_block();
+    if (home == user.parent_block()) return v.is_argument() || v.defining_op().is_before_in_block(user);
+    return home.parent() == user.parent_block().parent() && home.id() < user.parent_block().id();
+}
+
+constexpr const char* pointwise_fault(ir::operation op) {
+    const ir::type result = op.result().type();
+    const bool converts = op.code() == ir::opcode::cast || op.code() == ir::opcode::saturate;
+    const element common = ir::is_predicate(op.code()) || converts ? op.source(0).element() : result.element;
+    if (ir::is_predicate(op.code()) && result.element != element::boolean) return "the result must be bool";
+    for (int i = 0; i < op.operand_count(); ++i) {
+        const ir::type t = op.source(i).type();
+        if (t.element != (op.code() == ir::opcode::where && i == 0 ? element::boolean : common))
+            return "an operand has the wrong element type";
+        if (t.rank > result.rank) return "an operand has a higher rank than the result";
+        for (int axis = 0; axis < t.rank; ++axis) {
+            const index from = t.extents[axis];
+            const index to = result.extents[axis + result.rank - t.rank];
+            if (ir::is_constant(from) && from != 1 && from != to) return "an operand does not broadcast";
+        }
+    }
+    return nullptr;
+}
+
+constexpr const char* call_fault(ir::module& m, ir::operation call) {
+    const ir::function callee = m.find(call.callee());
+    if (!callee) return "the function does not exist";
+    int at = call.attribute_count() - 1;
+    for (const ir::value parameter : callee.body().arguments())
+        if (parameter.name().empty() && (at >= call.operand_count() || !call.source(at++).has_type_of(parameter)))
+            return "the arguments do not match the function's";
+    if (at != call.operand_count()) return "the arguments do not match the function's";
+    const ir::operation ret = callee.terminator();
+    if (!ret || ret.operand_count() != call.result_count()) return "the results do not match the function's";
+    for (int i = 0; i < call.result_count(); ++i)
+        if (ret.source(i) && !ret.source(i).has_type_of(call.result(i))) return "the results do not match the function's";
+    return nullptr;
+}
+
+constexpr const char* operation_fault(ir::module& m, ir::operation op) {
+    const ir::opcode code = op.code();
+    const int operands = row_of(code).operands;
+    if (operands >= 0 && op.operand_count() != operands) return "wrong number of operands";
+    if (code < ir::opcode::call && op.result_count() != 1) return "wrong number of results";
+    for (int i = 0; i < op.operand_count(); ++i) {
+        if (!op.source(i)) return "an operand has no source";
+        if (!is_in_chain(op.operand(i))) return "an operand is not in its source's use chain";
+        if (!is_defined_before(op.source(i), op)) return "an operand is not defined before its use";
+    }
+    if (ir::is_pointwise(code)) return pointwise_fault(op);
+    if (code == ir::opcode::call) return call_fault(m, op);
+    if (code == ir::opcode::ret && op != op.parent_block().parent().terminator()) return "it is not last";
+    if (code > ir::opcode::arange && code <= ir::opcode::materialize && op.source(0).element() != op.result().element())
+        return "the element type changes";
+    if (code == ir::opcode::constant) {
+        const ir::type t = op.result().type();
+        if (!t.has_constant_shape() || t.size_in_bytes() != index{op.attribute_count()} * bytes_of(t.element))
+            return "the values do not fill the shape";
+    }
+    return nullptr;
+}
+
+}  // namespace kiln::detail
+
+namespace kiln::ir {
+
+/// Whether the module is well formed. If it is not, `m.error()` names the operation and the fault.
+constexpr bool verify(module& m) {
+    for (const function f : m.functions()) {
+        if (!f.terminator()) m.report(detail::join("verify: function ", f.name(), " does not end in return").view());
+        for (const block b : f.blocks())
+            for (const operation op : b.operations())
+                if (const char* const fault = detail::operation_fault(m, op))
+                    m.report(detail::join("verify: in ", f.name(), ", `", print(op).view(), "`: ", fault).view());
+    }
+    return m.error().empty();
+}
+
+}  // namespace kiln::ir

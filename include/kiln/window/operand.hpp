@@ -1,0 +1,75 @@
+// From what a user passes as an operand to what a loop steps.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include "kiln/tensor/view.hpp"
+#include "kiln/util/error.hpp"
+#include "kiln/window/cursor.hpp"
+#include "kiln/window/window.hpp"
+
+namespace kiln::detail {
+
+template <class T>
+inline constexpr bool names_cursor = false;
+template <class T, class Steps>
+inline constexpr bool names_cursor<cursor<T, Steps>> = true;
+
+struct cursor_access {
+    template <class Cursor>
+    static constexpr auto stepper_of(const Cursor& c) {
+        return c.state_;
+    }
+
+    /// Fails unless `c` can visit `counts` points on each axis from where it is.
+    template <class Cursor, std::size_t... Axes>
+    static constexpr void require_points(const Cursor& c, const std::array<index, sizeof...(Axes)>& counts,
+                                         std::index_sequence<Axes...>) {
+        if (((counts[Axes] == 0) || ...)) return;
+        if (((c.counts_[Axes] != Cursor::endless &&
+              (c.taken_[Axes] < 0 || counts[Axes] > c.counts_[Axes] - c.taken_[Axes])) ||
+             ...)) {
+            using numbers = std::array<index, sizeof...(Axes)>;
+            fail("window: a loop of ", counts, " points leaves a cursor's window of ",
+                 numbers{(c.counts_[Axes] == Cursor::endless ? counts[Axes] : c.counts_[Axes])...},
+                 " points, starting at point ", c.taken_);
+        }
+    }
+
+    /// The cursor with its position as the start of a window of `counts` points.
+    template <class Cursor, class Counts>
+    static constexpr Cursor restarted(Cursor c, const Counts& counts) {
+        c.taken_ = {};
+        c.counts_ = counts;
+        return c;
+    }
+};
+
+/// A checked cursor for a view, a tensor, a contiguous range or a cursor, in a loop over `w`.
+template <class Operand, class Window>
+[[gnu::always_inline]] constexpr auto cursor_for(Operand& operand, const Window& w) {
+    if constexpr (names_cursor<std::remove_const_t<Operand>>) {
+        static_assert(Operand::rank() == Window::rank(), "kiln::window: an operand differs in rank");
+        cursor_access::require_points(operand, w.counts(), std::make_index_sequence<Window::rank()>{});
+        return operand;
+    } else if constexpr (is_view<Operand> || is_tensor<Operand>) {
+        static_assert(Operand::rank() == Window::rank(), "kiln::window: an operand differs in rank");
+        return cursor(operand, w);
+    } else {
+        static_assert(
+            requires { view(std::data(operand), shape(std::size(operand))); },
+            "kiln::window: an operand is a view, a tensor, a cursor or a contiguous range");
+        const view line(std::data(operand), shape(std::size(operand)));
+        return detail::cursor_for(line, w);
+    }
+}
+
+template <class Operand, class Window>
+[[gnu::always_inline]] constexpr auto stepper_for(Operand& operand, const Window& w) {
+    return cursor_access::stepper_of(detail::cursor_for(operand, w));
+}
+
+}  // namespace kiln::detail

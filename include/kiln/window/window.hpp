@@ -1,0 +1,196 @@
+#pragma once
+
+#include <array>
+#include <boost/hana/basic_tuple.hpp>
+#include <cstddef>
+#include <iosfwd>
+#include <type_traits>
+#include <utility>
+
+#include "kiln/tensor/shape.hpp"
+#include "kiln/util/error.hpp"
+#include "kiln/window/range.hpp"
+#include "kiln/window/range_algebra.hpp"
+
+namespace kiln {
+namespace detail {
+
+/// The range with run-time bounds. It keeps a constant step, which is what lets a compiler vectorise.
+template <class Range>
+using with_any_bounds = range<index, index, typename Range::step_type>;
+
+template <class Range>
+using with_any_step = range<>;
+
+/// Intersecting with a range of step 1 leaves the step as it is.
+template <class Range, class Other>
+using intersection_of =
+    std::conditional_t<constant_of<typename Other::step_type> == 1, with_any_bounds<Range>, range<>>;
+
+}  // namespace detail
+
+/// One range for each axis, outermost first. The members return new windows, and a negative axis counts from
+/// the last.
+template <class... Ranges>
+class window {
+    static_assert((detail::is_range<Ranges> && ...), "kiln::window: give one kiln::range for each axis");
+    static_assert(sizeof...(Ranges) <= max_rank, "kiln::window: the rank is at most 8");
+
+    using ranges = std::array<range<>, sizeof...(Ranges)>;
+    using numbers = std::array<index, sizeof...(Ranges)>;
+    using part_type = window<detail::with_any_bounds<Ranges>...>;
+
+public:
+    constexpr explicit(sizeof...(Ranges) == 1) window(Ranges... each) : ranges_(each...) {}
+
+    /// From `axes()`. Fails if a range disagrees with a constant of this type.
+    constexpr explicit window(const ranges& each) : window(each, std::index_sequence_for<Ranges...>{}) {}
+
+    /// A window converts to one with fewer constants.
+    template <class... Others>
+        requires(sizeof...(Others) == sizeof...(Ranges) && (std::is_convertible_v<Others, Ranges> && ...))
+    constexpr window(const window<Others...>& other) : window(other.axes()) {}
+
+    static constexpr int rank() { return sizeof...(Ranges); }
+
+    constexpr ranges axes() const {
+        return boost::hana::unpack(ranges_, [](const auto&... each) { return ranges{range<>(each)...}; });
+    }
+    constexpr range<> operator[](index axis) const { return axes()[detail::checked_axis("window", axis, rank())]; }
+
+    /// The number of points on each axis, on one axis, and in all. A step of 0 is an error.
+    constexpr numbers counts() const {
+        return boost::hana::unpack(ranges_, [](const auto&... each) { return numbers{each.size()...}; });
+    }
+    constexpr index count(index axis) const { return (*this)[axis].size(); }
+    constexpr index size() const {
+        index total = 1;
+        bool overflows = false;
+        for (const index points : counts()) {
+            if (points == 0) return 0;
+            overflows |= __builtin_mul_overflow(total, points, &total);
+        }
+        if (overflows) detail::fail("window: the size of ", counts(), " points overflows 64 bits");
+        return total;
+    }
+
+    /// Whether every point lies inside `extents`. An empty window fits anything.
+    template <class... Es>
+    constexpr bool fits(const shape<Es...>& extents) const {
+        static_assert(sizeof...(Es) == sizeof...(Ranges), "kiln::window: the operand differs in rank");
+        return boost::hana::unpack(ranges_, [limits = extents.to_array()](const auto&... each) {
+            [[maybe_unused]] std::size_t axis = 0;
+            return ((detail::count_touched(each) == 0) || ...) ||
+                   (detail::lies_within(each, limits[axis++]) && ...);
+        });
+    }
+
+    /// Fails unless a loop over this window could run on an operand of shape `extents`.
+    template <class... Es>
+    constexpr void validate(const shape<Es...>& extents) const {
+        static_cast<void>(size());
+        if (!fits(extents)) detail::fail_outside(axes(), extents.to_array());
+    }
+
+    /// Adds `by` to each point of an axis.
+    constexpr part_type shift(index axis, index by) const {
+        const range<> r = (*this)[axis];
+        const detail::wide_index distance = by;
+        return with(axis, detail::checked_range("shift", r.start() + distance, r.stop() + distance, r.step()));
+    }
+
+    /// Multiplies each point of an axis by `factor`. A factor of 0 makes an operand's window broadcast.
+    constexpr window<detail::with_any_step<Ranges>...> scale(index axis, index factor) const {
+        const range<> r = (*this)[axis];
+        const detail::wide_index f = factor;
+        return with<window<detail::with_any_step<Ranges>...>>(
+            axis, detail::checked_range("scale", r.start() * f, r.stop() * f, r.step() * f));
+    }
+
+    /// Adds points before the first and after the last of an axis, at the same step.
+    constexpr part_type grow(index axis, index before, index after) const {
+        return extend("grow", axis, before, after);
+    }
+
+    /// Removes points from the ends of an axis, down to none.
+    constexpr part_type shrink(index axis, index before, index after) const {
+        return extend("shrink", axis, -detail::wide_index{before}, -detail::wide_index{after});
+    }
+
+    /// Part `part` of an axis cut into `parts`, whose counts differ by 1 at most.
+    constexpr part_type split(index axis, index part, index parts) const {
+        return with(axis, detail::split_range((*this)[axis], part, parts));
+    }
+
+    /// The points that both windows have, in this one's order.
+    template <class... Others>
+        requires(sizeof...(Others) == sizeof...(Ranges))
+    constexpr auto intersect(const window<Others...>& other) const {
+        ranges each = axes();
+        for (int axis = 0; axis < rank(); ++axis) each[axis] = detail::intersect_ranges(each[axis], other[axis]);
+        return window<detail::intersection_of<Ranges, Others>...>(each);
+    }
+
+    /// Whether the ranges are equal on every axis.
+    template <class... Others>
+        requires(sizeof...(Others) == sizeof...(Ranges))
+    constexpr bool operator==(const window<Others...>& other) const {
+        return axes() == other.axes();
+    }
+
+    template <class Char, class Traits>
+    friend std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out, const window& w) {
+        out << "window(";
+        for (int axis = 0; axis < rank(); ++axis) out << (axis > 0 ? ", " : "") << w[axis];
+        return out << ')';
+    }
+
+private:
+    template <std::size_t... Axes>
+    constexpr window([[maybe_unused]] const ranges& each, std::index_sequence<Axes...>)
+        : ranges_(Ranges(each[Axes].start(), each[Axes].stop(), each[Axes].step())...) {}
+
+    template <class Result = part_type>
+    constexpr Result with(index axis, const range<>& replacement) const {
+        ranges each = axes();
+        each[detail::checked_axis("window", axis, rank())] = replacement;
+        return Result(each);
+    }
+
+    constexpr part_type extend(const char* operation, index axis, detail::wide_index before,
+                               detail::wide_index after) const {
+        return with(axis, detail::take_points(operation, (*this)[axis], -before, count(axis) + before + after));
+    }
+
+    boost::hana::basic_tuple<Ranges...> ranges_;
+};
+
+namespace detail {
+
+template <class T>
+inline constexpr bool names_window = false;
+template <class... Ranges>
+inline constexpr bool names_window<window<Ranges...>> = true;
+
+template <class T>
+concept is_window = names_window<std::remove_cvref_t<T>>;
+
+}  // namespace detail
+
+/// Every point of a shape, or of a view or tensor. Constant extents stay constant.
+template <class... Es>
+constexpr auto window_of(const shape<Es...>& extents) {
+    [[maybe_unused]] const auto stops = extents.to_array();
+    [[maybe_unused]] std::size_t axis = 0;
+    using zero = detail::constant_entry<0>;
+    using one = detail::constant_entry<1>;
+    return window<range<zero, Es, one>...>{range<zero, Es, one>(0, stops[axis++])...};
+}
+
+template <class Source>
+    requires requires(const Source& source) { kiln::window_of(source.shape()); }
+constexpr auto window_of(const Source& source) {
+    return kiln::window_of(source.shape());
+}
+
+}  // namespace kiln
