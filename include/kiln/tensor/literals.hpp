@@ -1,6 +1,17 @@
 #pragma once
 
+// Hana declares a constant's operators, as in `-1_c` or `n * 3_c`, but only these headers define them.
+#include <boost/hana/div.hpp>
+#include <boost/hana/equal.hpp>
+#include <boost/hana/greater.hpp>
+#include <boost/hana/greater_equal.hpp>
 #include <boost/hana/integral_constant.hpp>
+#include <boost/hana/less.hpp>
+#include <boost/hana/less_equal.hpp>
+#include <boost/hana/mod.hpp>
+#include <boost/hana/mult.hpp>
+#include <boost/hana/negate.hpp>
+#include <boost/hana/not_equal.hpp>
 #include <type_traits>
 
 #include "kiln/util/index.hpp"

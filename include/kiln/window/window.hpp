@@ -180,11 +180,11 @@ concept is_window = names_window<std::remove_cvref_t<T>>;
 /// Every point of a shape, or of a view or tensor. Constant extents stay constant.
 template <class... Es>
 constexpr auto window_of(const shape<Es...>& extents) {
-    [[maybe_unused]] const auto stops = extents.to_array();
-    [[maybe_unused]] std::size_t axis = 0;
     using zero = detail::constant_entry<0>;
     using one = detail::constant_entry<1>;
-    return window<range<zero, Es, one>...>{range<zero, Es, one>(0, stops[axis++])...};
+    return [&]<std::size_t... Axes>(std::index_sequence<Axes...>) {
+        return window<range<zero, Es, one>...>(range<zero, Es, one>(0, extents.to_array()[Axes])...);
+    }(std::index_sequence_for<Es...>{});
 }
 
 template <class Source>
