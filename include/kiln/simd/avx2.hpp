@@ -14,6 +14,8 @@ struct leaves<simd::avx2> : leaves<simd::sse2> {
     static constexpr bool has_byte_shuffle = true;
     template <int LaneBytes>
     static constexpr bool has_masked_moves = LaneBytes >= 4;
+    template <int LaneBytes>
+    static constexpr bool permutes_whole = LaneBytes >= 4;
 
     KILN_VEX_LEAVES(KILN_LEAF_AVX2)
 

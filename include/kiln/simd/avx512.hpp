@@ -15,6 +15,12 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
     static constexpr bool has_scale = true;
     template <int LaneBytes>
     static constexpr bool has_masked_moves = true;
+    template <int LaneBytes>
+#if defined(__AVX512VBMI__)
+    static constexpr bool permutes_whole = true;
+#else
+    static constexpr bool permutes_whole = LaneBytes >= 2;
+#endif
 
     KILN_VEX_LEAVES(KILN_LEAF_AVX512)
 

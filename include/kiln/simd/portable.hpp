@@ -43,6 +43,8 @@ struct portable_leaves {
     static constexpr bool has_scale = false;           // `scale`
     template <int LaneBytes>
     static constexpr bool has_masked_moves = false;  // `load_first`, `store_first`
+    template <int LaneBytes>
+    static constexpr bool permutes_whole = false;  // any constant shuffle of a whole register is cheap
 
     KILN_COMPARING_LEAVES(KILN_INLINE)
 
