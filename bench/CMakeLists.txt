@@ -17,3 +17,6 @@ foreach(source IN LISTS sources)
     target_link_libraries(bench_${name} PRIVATE benchmark::benchmark_main)
   endif()
 endforeach()
+
+# Where a short loop falls in a cache line can change its time by more than this benchmark has to resolve.
+target_compile_options(bench_window_loop PRIVATE -falign-loops=64)

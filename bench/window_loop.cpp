@@ -83,7 +83,8 @@ double microseconds(loop f, float* out, const float* in, count n) {
     constexpr int calls = 10;
     const auto start = std::chrono::steady_clock::now();
     for (int i = 0; i < calls; ++i) f(out, in, n);
-    return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / calls;
+    return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() /
+           calls;
 }
 
 /// The two sides take turns on the same buffers, so that they meet the same cache and clock.

@@ -32,7 +32,9 @@ void interpolate(int row_parity, int column_parity, sample* rgb, Around around) 
 }
 
 /// Reflection about the edge sample keeps a neighbour's colour.
-kiln::index reflect(kiln::index i, kiln::index extent) { return i < 0 ? -i : i < extent ? i : 2 * extent - 2 - i; }
+kiln::index reflect(kiln::index i, kiln::index extent) {
+    return i < 0 ? -i : i < extent ? i : 2 * extent - 2 - i;
+}
 
 auto demosaic(kiln::thread_pool& pool, kiln::view_of<const sample, 2> raw) {
     const kiln::index h = raw.extent(0);
@@ -48,8 +50,9 @@ auto demosaic(kiln::thread_pool& pool, kiln::view_of<const sample, 2> raw) {
                 interpolate(row, column, &out, [&](int dy, int dx) { return raw(at[0] + dy, at[1] + dx); });
             };
             const auto at_edge = [=](auto at, sample& out) {
-                interpolate(row, column, &out,
-                            [&](int dy, int dx) { return raw(reflect(at[0] + dy, h), reflect(at[1] + dx, w)); });
+                interpolate(row, column, &out, [&](int dy, int dx) {
+                    return raw(reflect(at[0] + dy, h), reflect(at[1] + dx, w));
+                });
             };
             kiln::window_loop(pool, kiln::interior(one_colour, raw.shape(), {1, 1}), inside, pixels);
             kiln::for_each_border(one_colour, raw.shape(), {1, 1},
@@ -74,7 +77,8 @@ int main() {
     std::vector<sample> frame(h * pitch);
     const kiln::view raw(frame.data(), kiln::shape(h, w), kiln::strides(pitch, 1_c));
     kiln::window_loop(
-        kiln::window_of(raw), [](auto at, sample& s) { s = scene(at[0], at[1], at[0] % 2 + at[1] % 2); }, raw);
+        kiln::window_of(raw), [](auto at, sample& s) { s = scene(at[0], at[1], at[0] % 2 + at[1] % 2); },
+        raw);
 
     kiln::thread_pool pool(2);
     const auto rgb = demosaic(pool, raw);

@@ -60,7 +60,9 @@ int main() {
     auto image = kiln::zeros<float>(kiln::shape(20, 37));
     for (int x = 0; x < 37; ++x) image(19, x) = static_cast<float>(x);
     smear_upwards(image, 0.5F);
-    const auto check_decay = [&](auto at, float y) { wrong += y != std::ldexp(at[1], static_cast<int>(at[0]) - 19); };
+    const auto check_decay = [&](auto at, float y) {
+        wrong += y != std::ldexp(at[1], static_cast<int>(at[0]) - 19);
+    };
     kiln::window_loop(kiln::window_of(image), check_decay, image);
 
     std::printf("%d samples differ from the impulse responses\n", wrong);

@@ -1,4 +1,5 @@
-// Counts calls of every form of operator new. Include it in one file of a program.
+// Counts calls of operator new. Include it in one file of a program, and in none that is built with clang's
+// ThreadSanitizer, whose runtime defines the same operators.
 #pragma once
 
 #include <atomic>
@@ -31,16 +32,15 @@ long allocations_in(Function&& f) {
 }  // namespace support
 
 // NOLINTBEGIN(misc-definitions-in-headers): a replacement may not be inline.
-#define KILN_REPLACE_OPERATORS(make, drop)                                                               \
-    void* operator make(std::size_t n) { return support::allocate(n); }                                  \
-    void* operator make(std::size_t n, std::align_val_t a) { return support::allocate(n, a); }           \
-    void* operator make(std::size_t n, const std::nothrow_t&) noexcept { return support::allocate(n); }  \
-    void operator drop(void* p) noexcept { support::release(p); }                                        \
-    void operator drop(void* p, std::size_t) noexcept { support::release(p); }                           \
-    void operator drop(void* p, std::align_val_t) noexcept { support::release(p); }                      \
+#define KILN_REPLACE_OPERATORS(make, drop)                                                              \
+    void* operator make(std::size_t n) { return support::allocate(n); }                                 \
+    void* operator make(std::size_t n, std::align_val_t a) { return support::allocate(n, a); }          \
+    void* operator make(std::size_t n, const std::nothrow_t&) noexcept { return support::allocate(n); } \
+    void operator drop(void* p) noexcept { support::release(p); }                                       \
+    void operator drop(void* p, std::size_t) noexcept { support::release(p); }                          \
+    void operator drop(void* p, std::align_val_t) noexcept { support::release(p); }                     \
     void operator drop(void* p, std::size_t, std::align_val_t) noexcept { support::release(p); }
 
-// ThreadSanitizer's runtime defines these operators itself, unless it is linked as a shared library.
 KILN_REPLACE_OPERATORS(new, delete)
 KILN_REPLACE_OPERATORS(new[], delete[])
 #undef KILN_REPLACE_OPERATORS

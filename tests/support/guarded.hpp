@@ -12,7 +12,8 @@ namespace support {
 class guarded_memory {
 public:
     explicit guarded_memory(std::size_t at_least) : bytes_((at_least + page() - 1) / page() * page()) {
-        void* const mapping = mmap(nullptr, bytes_ + 2 * page(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        void* const mapping =
+            mmap(nullptr, bytes_ + 2 * page(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (mapping == MAP_FAILED) std::abort();
         first_ = static_cast<char*>(mapping) + page();
         if (mprotect(first_, bytes_, PROT_READ | PROT_WRITE) != 0) std::abort();

@@ -157,7 +157,8 @@ TEST_CASE("tiles and slices hold each point once") {
         const int outer = trial % 4;
         all.clear();
         kiln::for_each_slice(w, outer, [&](const auto& slice) {
-            for (int axis = 0; axis < 3; ++axis) REQUIRE(slice.count(axis) == (axis < outer ? 1 : w.count(axis)));
+            for (int axis = 0; axis < 3; ++axis)
+                REQUIRE(slice.count(axis) == (axis < outer ? 1 : w.count(axis)));
             append(all, points_of(slice));
         });
         REQUIRE(all == points_of(w));

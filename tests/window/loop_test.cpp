@@ -117,7 +117,8 @@ TEST_CASE("an operand follows a window of its own, where a step of 0 broadcasts"
     auto sums = kiln::zeros<int>(kiln::shape(2, 1));
     const kiln::window even_columns(kiln::range(0, 2), kiln::range(0, 4, 2));
     const kiln::window one_per_row(kiln::range(0, 2), kiln::range(0, 1, 0));
-    kiln::window_loop(even_columns, [](auto, int& sum, int x) { sum += x; }, kiln::cursor(sums, one_per_row), in);
+    kiln::window_loop(
+        even_columns, [](auto, int& sum, int x) { sum += x; }, kiln::cursor(sums, one_per_row), in);
     // [/own_window]
     CHECK(std::array{sums(0, 0), sums(1, 0)} == std::array{4, 12});
 }
@@ -139,7 +140,8 @@ TEST_CASE("merged axes visit the same elements in the same order") {
         for (const point& p : points_of(w)) expected.insert(expected.end(), {address(a, p), address(b, p)});
 
         const auto [merged, in_a, in_b] = kiln::merge_axes(w, a, b);
-        kiln::window_loop(merged, [&](auto, int& x, double& y) { seen.insert(seen.end(), {&x, &y}); }, in_a, in_b);
+        kiln::window_loop(
+            merged, [&](auto, int& x, double& y) { seen.insert(seen.end(), {&x, &y}); }, in_a, in_b);
         REQUIRE(seen == expected);
         merges += merged.counts() != w.counts();
     }

@@ -33,7 +33,9 @@ public:
     explicit dice(unsigned seed) : engine_(seed) {}
 
     /// From `least` to `most`, both included.
-    index between(index least, index most) { return least + static_cast<index>(engine_() % (most - least + 1)); }
+    index between(index least, index most) {
+        return least + static_cast<index>(engine_() % (most - least + 1));
+    }
 
     /// Runs either way within `[0, extent)`, and is sometimes empty.
     kiln::range<> range_in(index extent) {

@@ -35,7 +35,8 @@ std::vector<int> owners(int workers, int rows, int columns) {
     recording_executor executor{workers};
     std::vector<int> tasks(rows * columns);
     const kiln::view v(tasks.data(), kiln::shape(rows, columns));
-    kiln::window_loop(executor, kiln::grain{1}, kiln::window_of(v), [&](auto, int& x) { x = executor.current; }, v);
+    kiln::window_loop(
+        executor, kiln::grain{1}, kiln::window_of(v), [&](auto, int& x) { x = executor.current; }, v);
     return tasks;
 }
 
@@ -75,7 +76,8 @@ TEST_CASE("small work stays on the caller") {
     CHECK(executor.tasks == 0);
     kiln::window_loop(executor, window(range(0, 100), range(0, 1000)), [](auto) {});
     CHECK(executor.tasks == 4);
-    CHECK_THROWS_AS(kiln::window_loop(executor, kiln::grain{0}, window(range(0, 9)), [](auto) {}), kiln::error);
+    CHECK_THROWS_AS(kiln::window_loop(executor, kiln::grain{0}, window(range(0, 9)), [](auto) {}),
+                    kiln::error);
 }
 
 TEST_CASE("a sum into a broadcast operand has no race") {
@@ -83,7 +85,8 @@ TEST_CASE("a sum into a broadcast operand has no race") {
     const auto ones = kiln::full(kiln::shape(3000, 7), 1);
     auto sums = kiln::zeros<int>(kiln::shape(1, 7));
     const kiln::cursor each_column(sums, window(range(0, 1, 0), range(0, 7)));
-    kiln::window_loop(pool, kiln::window_of(ones), [](auto, int& sum, int x) { sum += x; }, each_column, ones);
+    kiln::window_loop(
+        pool, kiln::window_of(ones), [](auto, int& sum, int x) { sum += x; }, each_column, ones);
     CHECK(std::count(sums.data(), sums.data() + 7, 3000) == 7);
 }
 
@@ -91,8 +94,9 @@ TEST_CASE("an unrolled axis stays whole") {
     kiln::thread_pool pool(2);
     auto t = kiln::zeros<int>(kiln::shape(2_c, 5, 4_c));
     kiln::window_loop(pool, kiln::grain{1}, kiln::window_of(t), [](auto, int& x) { ++x; }, t);
-    kiln::window_loop(pool, kiln::grain{1}, window(range(0_c, 2_c), range(0_c, 5_c), range(0_c, 4_c)),
-                      [](auto, int& x) { ++x; }, t);
+    kiln::window_loop(
+        pool, kiln::grain{1}, window(range(0_c, 2_c), range(0_c, 5_c), range(0_c, 4_c)),
+        [](auto, int& x) { ++x; }, t);
     CHECK(std::count(t.data(), t.data() + 40, 2) == 40);
 }
 
@@ -100,7 +104,8 @@ TEST_CASE("a loop may run inside a loop on the same pool") {
     kiln::thread_pool pool(3);
     auto t = kiln::zeros<int>(kiln::shape(12, 20'000));
     kiln::window_loop(pool, kiln::grain{1}, window(range(0, 12)), [&](auto row) {
-        kiln::window_loop(pool, window(range(row[0], row[0] + 1), range(0, 20'000)), [](auto, int& x) { ++x; }, t);
+        kiln::window_loop(
+            pool, window(range(row[0], row[0] + 1), range(0, 20'000)), [](auto, int& x) { ++x; }, t);
     });
     CHECK(std::count(t.data(), t.data() + t.size(), 1) == t.size());
 }

@@ -33,8 +33,9 @@ int wrong_at_any_length() {
             for (int i = 0; i < n; ++i) out[i] = in[i] = static_cast<T>(i % 50);
             beside = 99;
             const kiln::view o(out, kiln::shape(n));
-            kiln::vector_loop<Lanes>(kiln::window_of(o), [](auto, auto a, auto b) { return a + b + T{1}; }, o, o,
-                                     kiln::view(in, kiln::shape(n)));
+            kiln::vector_loop<Lanes>(
+                kiln::window_of(o), [](auto, auto a, auto b) { return a + b + T{1}; }, o, o,
+                kiln::view(in, kiln::shape(n)));
             for (int i = 0; i < n; ++i) wrong += out[i] != static_cast<T>(i % 50 * 2 + 1);
             wrong += beside != 99;
         }
@@ -62,7 +63,8 @@ TEST_CASE("a vector loop mixes element types") {
     };
     kiln::vector_loop<16>(kiln::window_of(out), brighten, out, in);
     // [/vector]
-    for (int i = 0; i < in.size(); ++i) REQUIRE(out.data()[i] == std::min(255L, std::lrint(20 * std::sqrt(i))));
+    for (int i = 0; i < in.size(); ++i)
+        REQUIRE(out.data()[i] == std::min(255L, std::lrint(20 * std::sqrt(i))));
 }
 
 TEST_CASE("a vector loop follows random windows, with any step, on a pool") {
@@ -77,7 +79,8 @@ TEST_CASE("a vector loop follows random windows, with any step, on a pool") {
         auto expected = kiln::full(in.shape(), -1);
         auto out = expected;
         for (const point& p : oracle::points_of(w)) expected(p[0], p[1], p[2]) = in(p[0], p[1], p[2]) + 5000;
-        kiln::vector_loop(pool, kiln::grain{1}, w, [](auto, auto x, auto b) { return x + b; }, out, in, everywhere);
+        kiln::vector_loop(
+            pool, kiln::grain{1}, w, [](auto, auto x, auto b) { return x + b; }, out, in, everywhere);
         CAPTURE(w);
         REQUIRE(std::equal(out.data(), out.data() + out.size(), expected.data()));
     }
@@ -89,12 +92,15 @@ TEST_CASE("a vector loop may have several outputs, or none") {
     std::vector<std::int64_t> whole(7);
     const window w(range(0, 7));
     kiln::vector_loop(
-        w, [](auto, auto x) { return std::tuple{-x, simd::cast<std::int64_t>(x)}; }, std::tie(negated, whole), in);
+        w, [](auto, auto x) { return std::tuple{-x, simd::cast<std::int64_t>(x)}; }, std::tie(negated, whole),
+        in);
     CHECK(negated == std::vector<float>{-1, -2, -3, -4, -5, -6, -7});
     CHECK(whole == std::vector<std::int64_t>{1, 2, 3, 4, 5, 6, 7});
 
     std::vector<float> seen;
-    const auto record = [&](auto at, auto x) { seen.insert(seen.end(), {static_cast<float>(at[0]), x[0], x[3]}); };
+    const auto record = [&](auto at, auto x) {
+        seen.insert(seen.end(), {static_cast<float>(at[0]), x[0], x[3]});
+    };
     kiln::vector_loop<4>(window(range(6, -1, -1)), record, std::tie(), in);
     CHECK(seen == std::vector<float>{6, 7, 4, 2, 3, 0});
 }
@@ -104,8 +110,9 @@ TEST_CASE("a vector loop checks its operands before it writes") {
     const auto in = kiln::full(kiln::shape(7), 1.0F);
     const auto same = [](auto, auto x) { return x; };
     CHECK_THROWS_AS(kiln::vector_loop(kiln::window_of(out), same, out, in), kiln::error);
-    CHECK_THROWS_WITH(kiln::vector_loop(kiln::window_of(in), same, kiln::cursor(out, window(range(0, 1, 0))), in),
-                      "vector_loop: an output broadcasts along the innermost axis");
+    CHECK_THROWS_WITH(
+        kiln::vector_loop(kiln::window_of(in), same, kiln::cursor(out, window(range(0, 1, 0))), in),
+        "vector_loop: an output broadcasts along the innermost axis");
     CHECK(out(0) == 0);
 }
 

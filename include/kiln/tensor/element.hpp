@@ -54,9 +54,9 @@ using type_of = decltype(zero_of<E>());
 }  // namespace detail
 
 template <element_type T>
-inline constexpr element element_of = std::is_same_v<std::remove_cv_t<T>, bool> ? element::boolean
-                                      : std::is_floating_point_v<T>
-                                          ? (sizeof(T) == 4 ? element::f32 : element::f64)
-                                          : detail::integer_element(sizeof(T), std::is_signed_v<T>);
+inline constexpr element element_of =
+    std::is_same_v<std::remove_cv_t<T>, bool> ? element::boolean
+    : std::is_floating_point_v<T>             ? (sizeof(T) == 4 ? element::f32 : element::f64)
+                                              : detail::integer_element(sizeof(T), std::is_signed_v<T>);
 
 }  // namespace kiln

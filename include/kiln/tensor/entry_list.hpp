@@ -63,7 +63,7 @@ public:
     }
 
     /// Fails if `values` disagrees with a constant entry.
-    static constexpr List<Es...> from_array(const array& values) {
+    [[gnu::always_inline]] static constexpr List<Es...> from_array(const array& values) {
         List<Es...> result;
         result.assign(values);
         return result;
@@ -107,7 +107,7 @@ private:
     }
 
     template <class E>
-    constexpr void write(const array& values, std::size_t axis, int& slot) {
+    [[gnu::always_inline]] constexpr void write(const array& values, std::size_t axis, int& slot) {
         if constexpr (constant_integer<E>) {
             if (values[axis] != E::value) {
                 fail("entry ", axis, " of ", values, " must be the constant ", E::value);
@@ -117,7 +117,7 @@ private:
         }
     }
 
-    constexpr void assign([[maybe_unused]] const array& values) {
+    [[gnu::always_inline]] constexpr void assign([[maybe_unused]] const array& values) {
         [[maybe_unused]] std::size_t axis = 0;
         [[maybe_unused]] int slot = 0;
         (write<Es>(values, axis++, slot), ...);

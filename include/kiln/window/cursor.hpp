@@ -31,8 +31,8 @@ constexpr index constant_product(index a, index b) {
 
 /// What one step of a window moves an operand by, on each axis. Constant where both factors are.
 template <class... Strides, class... Ranges>
-auto steps_through(strides<Strides...>, window<Ranges...>) -> strides<
-    entry_for<constant_product(constant_of<Strides>, constant_of<typename Ranges::step_type>)>...>;
+auto steps_through(strides<Strides...>, window<Ranges...>)
+    -> strides<entry_for<constant_product(constant_of<Strides>, constant_of<typename Ranges::step_type>)>...>;
 
 template <class Source, class Window>
 using steps_of =
@@ -87,7 +87,7 @@ class cursor {
 public:
     /// At the first point of `w`. A window that leaves the operand is an error.
     template <detail::viewable Source, detail::is_window Window>
-    constexpr cursor(Source&& source, const Window& w)
+    [[gnu::always_inline]] constexpr cursor(Source&& source, const Window& w)
         : cursor(view(source), w, std::make_index_sequence<Window::rank()>{}) {}
 
     /// Over the whole operand.
@@ -130,7 +130,8 @@ private:
     static constexpr index endless = __PTRDIFF_MAX__;
 
     template <class View, class Window, std::size_t... Axes>
-    constexpr cursor(const View& operand, const Window& w, std::index_sequence<Axes...>)
+    [[gnu::always_inline]] constexpr cursor(const View& operand, const Window& w,
+                                            std::index_sequence<Axes...>)
         : state_{operand.data(), 0, {}} {
         [[maybe_unused]] const auto axes = w.axes();
         [[maybe_unused]] const auto distance = operand.strides().to_array();
@@ -150,7 +151,8 @@ private:
 template <detail::viewable Source, detail::is_window Window>
 cursor(Source&&, const Window&) -> cursor<detail::pointee_of<Source>, detail::steps_of<Source, Window>>;
 template <detail::viewable Source>
-cursor(Source&&) -> cursor<detail::pointee_of<Source>, detail::steps_of<Source, detail::whole_window<Source>>>;
+cursor(Source&&)
+    -> cursor<detail::pointee_of<Source>, detail::steps_of<Source, detail::whole_window<Source>>>;
 template <class T, class... Es, detail::is_window Window>
 cursor(T*, shape<Es...>, byte_pitch, const Window&)
     -> cursor<T, detail::steps_of<detail::pitched<T, shape<Es...>>, Window>>;

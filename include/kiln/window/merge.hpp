@@ -20,6 +20,7 @@ constexpr auto merge_axes(const Window& w, Operands&&... operands) {
                     detail::names_cursor<std::remove_cvref_t<Operands>>) &&
                    ...),
                   "kiln::merge_axes: a cursor would outlive a temporary operand");
+    static_assert(detail::accepts_operands<Window, Operands...>());
     using access = detail::cursor_access;
     const bool is_empty = w.size() == 0;
     const auto merge = [&](const auto&... cursors) {

@@ -52,9 +52,12 @@ struct loop_nest {
 
 private:
     template <std::size_t... Axes>
-    [[gnu::always_inline]] constexpr loop_nest([[maybe_unused]] const std::array<range<>, sizeof...(Axes)>& axes,
-                                               const numbers& points, std::index_sequence<Axes...>)
-        : starts{axes[Axes].start()...}, counts(points), steps(decltype(steps)::from_array({axes[Axes].step()...})) {}
+    [[gnu::always_inline]] constexpr loop_nest(
+        [[maybe_unused]] const std::array<range<>, sizeof...(Axes)>& axes, const numbers& points,
+        std::index_sequence<Axes...>)
+        : starts{axes[Axes].start()...},
+          counts(points),
+          steps(decltype(steps)::from_array({axes[Axes].step()...})) {}
 
     template <std::size_t... Axes>
     [[gnu::always_inline]] constexpr bool is_empty(std::index_sequence<Axes...>) const {
@@ -74,8 +77,8 @@ private:
     }
 
     template <int Axis, int Depth, std::size_t... Copies, class Leaf, class... Steppers>
-    [[gnu::always_inline]] constexpr void repeat(std::index_sequence<Copies...>, numbers& at, const Leaf& leaf,
-                                                 Steppers&... operands) const {
+    [[gnu::always_inline]] constexpr void repeat(std::index_sequence<Copies...>, numbers& at,
+                                                 const Leaf& leaf, Steppers&... operands) const {
         ((static_cast<void>(Copies), visit<Axis, Depth>(at, leaf, operands...)), ...);
     }
 

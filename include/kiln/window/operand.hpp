@@ -26,8 +26,8 @@ struct cursor_access {
 
     /// Fails unless `c` can visit `counts` points on each axis from where it is.
     template <class Cursor, std::size_t... Axes>
-    static constexpr void require_points(const Cursor& c, const std::array<index, sizeof...(Axes)>& counts,
-                                         std::index_sequence<Axes...>) {
+    [[gnu::always_inline]] static constexpr void require_points(
+        const Cursor& c, const std::array<index, sizeof...(Axes)>& counts, std::index_sequence<Axes...>) {
         if (((counts[Axes] == 0) || ...)) return;
         if (((c.counts_[Axes] != Cursor::endless &&
               (c.taken_[Axes] < 0 || counts[Axes] > c.counts_[Axes] - c.taken_[Axes])) ||
@@ -48,20 +48,35 @@ struct cursor_access {
     }
 };
 
+/// The rank of an operand, or -1 for a type that is not one.
+template <class Operand>
+constexpr int operand_rank() {
+    if constexpr (names_cursor<std::remove_cvref_t<Operand>> || is_view<Operand> || is_tensor<Operand>) {
+        return std::remove_cvref_t<Operand>::rank();
+    } else {
+        return requires(Operand& line) { view(std::data(line), shape(std::size(line))); } ? 1 : -1;
+    }
+}
+
+/// Callers skip their work if this is false, so that one mistake gives one error.
+template <class Window, class... Operands>
+constexpr bool accepts_operands() {
+    constexpr bool known = ((operand_rank<Operands>() >= 0) && ...);
+    constexpr bool ranks_agree = ((operand_rank<Operands>() == Window::rank()) && ...);
+    static_assert(known, "kiln::window: an operand is a view, a tensor, a cursor or a contiguous range");
+    static_assert(!known || ranks_agree, "kiln::window: an operand differs in rank");
+    return ranks_agree;
+}
+
 /// A checked cursor for a view, a tensor, a contiguous range or a cursor, in a loop over `w`.
 template <class Operand, class Window>
 [[gnu::always_inline]] constexpr auto cursor_for(Operand& operand, const Window& w) {
     if constexpr (names_cursor<std::remove_const_t<Operand>>) {
-        static_assert(Operand::rank() == Window::rank(), "kiln::window: an operand differs in rank");
         cursor_access::require_points(operand, w.counts(), std::make_index_sequence<Window::rank()>{});
         return operand;
     } else if constexpr (is_view<Operand> || is_tensor<Operand>) {
-        static_assert(Operand::rank() == Window::rank(), "kiln::window: an operand differs in rank");
         return cursor(operand, w);
     } else {
-        static_assert(
-            requires { view(std::data(operand), shape(std::size(operand))); },
-            "kiln::window: an operand is a view, a tensor, a cursor or a contiguous range");
         const view line(std::data(operand), shape(std::size(operand)));
         return detail::cursor_for(line, w);
     }

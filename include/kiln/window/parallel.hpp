@@ -30,7 +30,8 @@ constexpr work_split choose_split(std::span<const index> counts, index tasks) {
     index longest = 1;
     for (std::size_t axis = 0; axis < counts.size() && tasks > 1; ++axis) {
         const index count = counts[axis];
-        if (count >= 8 * tasks || count % tasks == 0) return {static_cast<int>(axis), static_cast<int>(tasks)};
+        if (count >= 8 * tasks || count % tasks == 0)
+            return {static_cast<int>(axis), static_cast<int>(tasks)};
         if (count > longest) {
             longest = count;
             best = {static_cast<int>(axis), static_cast<int>(count < tasks ? count : tasks)};
@@ -59,10 +60,12 @@ void share_out(executor_ref workers, grain least, const Window& w, const RunPart
     const loop_nest whole(w);
     auto counts = whole.counts;
     for (int axis = 0; axis < whole.rank; ++axis) {
-        if (whole.unrolled[axis] != dynamic || (detail::is_shared_along(operands, axis) || ...)) counts[axis] = 1;
+        if (whole.unrolled[axis] != dynamic || (detail::is_shared_along(operands, axis) || ...))
+            counts[axis] = 1;
     }
     const index worth = w.size() / least.points;
-    const work_split split = choose_split(counts, worth < workers.concurrency() ? worth : workers.concurrency());
+    const work_split split =
+        choose_split(counts, worth < workers.concurrency() ? worth : workers.concurrency());
 
     if constexpr (Window::rank() == 0) {
         run_part(whole, operands...);

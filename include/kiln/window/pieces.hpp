@@ -37,7 +37,8 @@ constexpr box interior_box(const Window& w, const Shape& extents, const per_axis
     box inside{w.rank()};
     for (int axis = 0; axis < w.rank(); ++axis) {
         if (radius[axis] < 0) fail("interior: radius ", radius, " is negative");
-        const interval points = points_between(w[axis], radius[axis], wide_index{extents[axis]} - 1 - radius[axis]);
+        const interval points =
+            points_between(w[axis], radius[axis], wide_index{extents[axis]} - 1 - radius[axis]);
         inside.start[axis] = points.start;
         inside.extent[axis] = points.stop - points.start;
     }

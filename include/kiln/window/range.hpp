@@ -19,7 +19,7 @@ struct range_bounds : entry_list<range_bounds, Es...> {
 };
 
 /// The number of points from `start` up to, or down to, `stop`.
-constexpr index count_points(index start, index stop, index step) {
+[[gnu::always_inline]] constexpr index count_points(index start, index stop, index step) {
     if (step == 0) fail("window: the step of range(", start, ", ", stop, ", 0) is 0");
     if (step > 0 ? start >= stop : start <= stop) return 0;
     index distance = 0;
@@ -46,7 +46,8 @@ public:
 
     /// A range converts to one with fewer constants.
     template <class... Others>
-        requires std::is_convertible_v<detail::range_bounds<Others...>, detail::range_bounds<Start, Stop, Step>>
+        requires std::is_convertible_v<detail::range_bounds<Others...>,
+                                       detail::range_bounds<Start, Stop, Step>>
     constexpr range(const range<Others...>& other) : range(other.start(), other.stop(), other.step()) {}
 
     constexpr index start() const { return bounds_.to_array()[0]; }
@@ -54,7 +55,9 @@ public:
     constexpr index step() const { return bounds_.to_array()[2]; }
 
     /// The number of points. A step of 0 is an error.
-    constexpr index size() const { return detail::count_points(start(), stop(), step()); }
+    [[gnu::always_inline]] constexpr index size() const {
+        return detail::count_points(start(), stop(), step());
+    }
 
     /// Ranges are equal if they give the same points in the same order.
     template <class... Others>
@@ -65,7 +68,8 @@ public:
     }
 
     template <class Char, class Traits>
-    friend std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out, const range& r) {
+    friend std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out,
+                                                        const range& r) {
         return out << "range" << r.bounds_;
     }
 
@@ -94,10 +98,12 @@ inline constexpr index constant_count<range<Start, Stop, Step>> =
     count_points(Start::value, Stop::value, Step::value);
 
 /// The indices that a range touches in an operand: a step of 0 stays on one.
-constexpr index count_touched(const range<>& r) { return r.step() == 0 ? 1 : r.size(); }
+[[gnu::always_inline]] constexpr index count_touched(const range<>& r) {
+    return r.step() == 0 ? 1 : r.size();
+}
 
 /// Whether a range that touches something stays within `[0, extent)`.
-constexpr bool lies_within(const range<>& r, index extent) {
+[[gnu::always_inline]] constexpr bool lies_within(const range<>& r, index extent) {
     const index last = r.start() + (count_touched(r) - 1) * r.step();
     return r.start() >= 0 && r.start() < extent && last >= 0 && last < extent;
 }

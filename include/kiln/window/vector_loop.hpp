@@ -29,7 +29,8 @@ struct vector_row {
 
     KILN_INLINE vector load(index i, index count) const {
         if (step == 1) {
-            return count == Lanes ? simd::load<vector>(first + i) : simd::load_first<vector>(first + i, count);
+            return count == Lanes ? simd::load<vector>(first + i)
+                                  : simd::load_first<vector>(first + i, count);
         }
         if (step == 0 && count == Lanes) return simd::splat<vector>(*first);
         scalar lanes[Lanes] = {};
@@ -42,6 +43,10 @@ struct vector_row {
         static_assert(!std::is_const_v<T>, "kiln::vector_loop: an output is const");
         static_assert(std::is_same_v<Result, vector>,
                       "kiln::vector_loop: the body must return a vector of the output's element type");
+        if constexpr (std::is_same_v<Result, vector> && !std::is_const_v<T>) write(i, count, v);
+    }
+
+    KILN_INLINE void write(index i, index count, const vector& v) const {
         if (step != 1) {
             for (index lane = 0; lane < count; ++lane) first[(i + lane) * step] = v[lane];
         } else if (count == Lanes) {
@@ -115,17 +120,17 @@ void run_vector_loop(executor_ref workers, grain least, const Window& w, Body& b
     const auto read_only = []<class T, class Steps>(const stepper<T, Steps>& input) {
         return stepper<const T, Steps>{input.data, input.offset, input.steps};
     };
-    const auto run = [&](auto&... out) {
-        if constexpr (sizeof...(out) > 0) {
+    const auto run = [&]<class... Out>(Out&... out) {
+        if constexpr (accepts_operands<Window, Out..., Inputs...>()) {
             if (w.count(-1) > 1 && ((detail::stepper_for(out, w).steps[-1] == 0) || ...) && w.size() > 0) {
                 fail("vector_loop: an output broadcasts along the innermost axis");
             }
+            const auto run_part = [&body](const auto& nest, const auto&... steppers) {
+                detail::enter<simd::native, vector_nest<Lanes, sizeof...(out)>>(&body, nest, steppers...);
+            };
+            detail::share_out(workers, least, w, run_part, detail::stepper_for(out, w)...,
+                              read_only(detail::stepper_for(inputs, w))...);
         }
-        const auto run_part = [&body](const auto& nest, const auto&... steppers) {
-            detail::enter<simd::native, vector_nest<Lanes, sizeof...(out)>>(&body, nest, steppers...);
-        };
-        detail::share_out(workers, least, w, run_part, detail::stepper_for(out, w)...,
-                          read_only(detail::stepper_for(inputs, w))...);
     };
     if constexpr (names_std_tuple<std::remove_const_t<Outputs>>) {
         std::apply(run, outputs);
@@ -146,13 +151,15 @@ void vector_loop(const Window& w, Body&& body, Output&& out, Inputs&&... inputs)
     detail::run_vector_loop<Lanes>({}, grain{}, w, body, out, inputs...);
 }
 
-template <int Lanes = 0, executor Executor, detail::is_window Window, class Body, class Output, class... Inputs>
+template <int Lanes = 0, executor Executor, detail::is_window Window, class Body, class Output,
+          class... Inputs>
 void vector_loop(Executor&& workers, grain least, const Window& w, Body&& body, Output&& out,
                  Inputs&&... inputs) {
     detail::run_vector_loop<Lanes>(workers, least, w, body, out, inputs...);
 }
 
-template <int Lanes = 0, executor Executor, detail::is_window Window, class Body, class Output, class... Inputs>
+template <int Lanes = 0, executor Executor, detail::is_window Window, class Body, class Output,
+          class... Inputs>
 void vector_loop(Executor&& workers, const Window& w, Body&& body, Output&& out, Inputs&&... inputs) {
     detail::run_vector_loop<Lanes>(workers, grain{}, w, body, out, inputs...);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <boost/hana/at.hpp>
 #include <boost/hana/basic_tuple.hpp>
 #include <cstddef>
 #include <iosfwd>
@@ -38,13 +39,14 @@ class window {
 
     using ranges = std::array<range<>, sizeof...(Ranges)>;
     using numbers = std::array<index, sizeof...(Ranges)>;
+    using each_axis = std::index_sequence_for<Ranges...>;
     using part_type = window<detail::with_any_bounds<Ranges>...>;
 
 public:
     constexpr explicit(sizeof...(Ranges) == 1) window(Ranges... each) : ranges_(each...) {}
 
     /// From `axes()`. Fails if a range disagrees with a constant of this type.
-    constexpr explicit window(const ranges& each) : window(each, std::index_sequence_for<Ranges...>{}) {}
+    constexpr explicit window(const ranges& each) : window(each, each_axis{}) {}
 
     /// A window converts to one with fewer constants.
     template <class... Others>
@@ -53,15 +55,13 @@ public:
 
     static constexpr int rank() { return sizeof...(Ranges); }
 
-    constexpr ranges axes() const {
-        return boost::hana::unpack(ranges_, [](const auto&... each) { return ranges{range<>(each)...}; });
+    [[gnu::always_inline]] constexpr ranges axes() const { return axes(each_axis{}); }
+    constexpr range<> operator[](index axis) const {
+        return axes()[detail::checked_axis("window", axis, rank())];
     }
-    constexpr range<> operator[](index axis) const { return axes()[detail::checked_axis("window", axis, rank())]; }
 
     /// The number of points on each axis, on one axis, and in all. A step of 0 is an error.
-    constexpr numbers counts() const {
-        return boost::hana::unpack(ranges_, [](const auto&... each) { return numbers{each.size()...}; });
-    }
+    [[gnu::always_inline]] constexpr numbers counts() const { return counts(each_axis{}); }
     constexpr index count(index axis) const { return (*this)[axis].size(); }
     constexpr index size() const {
         index total = 1;
@@ -76,13 +76,9 @@ public:
 
     /// Whether every point lies inside `extents`. An empty window fits anything.
     template <class... Es>
-    constexpr bool fits(const shape<Es...>& extents) const {
+    [[gnu::always_inline]] constexpr bool fits(const shape<Es...>& extents) const {
         static_assert(sizeof...(Es) == sizeof...(Ranges), "kiln::window: the operand differs in rank");
-        return boost::hana::unpack(ranges_, [limits = extents.to_array()](const auto&... each) {
-            [[maybe_unused]] std::size_t axis = 0;
-            return ((detail::count_touched(each) == 0) || ...) ||
-                   (detail::lies_within(each, limits[axis++]) && ...);
-        });
+        return fits(extents.to_array(), each_axis{});
     }
 
     /// Fails unless a loop over this window could run on an operand of shape `extents`.
@@ -96,7 +92,8 @@ public:
     constexpr part_type shift(index axis, index by) const {
         const range<> r = (*this)[axis];
         const detail::wide_index distance = by;
-        return with(axis, detail::checked_range("shift", r.start() + distance, r.stop() + distance, r.step()));
+        return with(axis,
+                    detail::checked_range("shift", r.start() + distance, r.stop() + distance, r.step()));
     }
 
     /// Multiplies each point of an axis by `factor`. A factor of 0 makes an operand's window broadcast.
@@ -127,7 +124,8 @@ public:
         requires(sizeof...(Others) == sizeof...(Ranges))
     constexpr auto intersect(const window<Others...>& other) const {
         ranges each = axes();
-        for (int axis = 0; axis < rank(); ++axis) each[axis] = detail::intersect_ranges(each[axis], other[axis]);
+        for (int axis = 0; axis < rank(); ++axis)
+            each[axis] = detail::intersect_ranges(each[axis], other[axis]);
         return window<detail::intersection_of<Ranges, Others>...>(each);
     }
 
@@ -139,7 +137,8 @@ public:
     }
 
     template <class Char, class Traits>
-    friend std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out, const window& w) {
+    friend std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out,
+                                                        const window& w) {
         out << "window(";
         for (int axis = 0; axis < rank(); ++axis) out << (axis > 0 ? ", " : "") << w[axis];
         return out << ')';
@@ -150,6 +149,24 @@ private:
     constexpr window([[maybe_unused]] const ranges& each, std::index_sequence<Axes...>)
         : ranges_(Ranges(each[Axes].start(), each[Axes].stop(), each[Axes].step())...) {}
 
+    // A loop's set-up is inlined, so that its checks fold and the compiler sees which operands step alike.
+    template <std::size_t... Axes>
+    [[gnu::always_inline]] constexpr ranges axes(std::index_sequence<Axes...>) const {
+        return {range<>(boost::hana::at_c<Axes>(ranges_))...};
+    }
+
+    template <std::size_t... Axes>
+    [[gnu::always_inline]] constexpr numbers counts(std::index_sequence<Axes...>) const {
+        return {boost::hana::at_c<Axes>(ranges_).size()...};
+    }
+
+    template <std::size_t... Axes>
+    [[gnu::always_inline]] constexpr bool fits([[maybe_unused]] const numbers& extents,
+                                               std::index_sequence<Axes...>) const {
+        return ((detail::count_touched(boost::hana::at_c<Axes>(ranges_)) == 0) || ...) ||
+               (detail::lies_within(boost::hana::at_c<Axes>(ranges_), extents[Axes]) && ...);
+    }
+
     template <class Result = part_type>
     constexpr Result with(index axis, const range<>& replacement) const {
         ranges each = axes();
@@ -159,7 +176,8 @@ private:
 
     constexpr part_type extend(const char* operation, index axis, detail::wide_index before,
                                detail::wide_index after) const {
-        return with(axis, detail::take_points(operation, (*this)[axis], -before, count(axis) + before + after));
+        return with(axis,
+                    detail::take_points(operation, (*this)[axis], -before, count(axis) + before + after));
     }
 
     boost::hana::basic_tuple<Ranges...> ranges_;

@@ -22,13 +22,16 @@ struct element_loop {
 
 }  // namespace detail
 
-/// Calls `body(at, elements...)` at each point of `w`, in row-major order. `at` is a std::array of the point's
-/// indices. An operand is a view, a tensor or a contiguous range, which is read at `at`, or a cursor, which
-/// follows its own window. All checks come before the first call.
+/// Calls `body(at, elements...)` at each point of `w`, in row-major order. `at` is a std::array of the
+/// point's indices. An operand is a view, a tensor or a contiguous range, which is read at `at`, or a cursor,
+/// which follows its own window. All checks come before the first call.
 template <detail::is_window Window, class Body, class... Operands>
 [[gnu::always_inline]] constexpr void window_loop(const Window& w, Body&& body, Operands&&... operands) {
-    const detail::loop_nest nest(w);
-    nest.template run<Window::rank()>(detail::element_loop<Body>{body}, detail::stepper_for(operands, w)...);
+    if constexpr (detail::accepts_operands<Window, Operands...>()) {
+        const detail::loop_nest nest(w);
+        nest.template run<Window::rank()>(detail::element_loop<Body>{body},
+                                          detail::stepper_for(operands, w)...);
+    }
 }
 
 /// The same on an executor, whose workers share one `body`. An axis along which a writable operand broadcasts
@@ -39,7 +42,9 @@ void window_loop(Executor&& workers, grain least, const Window& w, Body&& body, 
     const auto run_part = [&body](auto nest, auto... steppers) {
         nest.template run<Window::rank()>(detail::element_loop<Body>{body}, steppers...);
     };
-    detail::share_out(workers, least, w, run_part, detail::stepper_for(operands, w)...);
+    if constexpr (detail::accepts_operands<Window, Operands...>()) {
+        detail::share_out(workers, least, w, run_part, detail::stepper_for(operands, w)...);
+    }
 }
 
 template <executor Executor, detail::is_window Window, class Body, class... Operands>
