@@ -61,7 +61,8 @@ public:
     }
 
     /// The first operands bind the callee's variables that `bound` names.
-    constexpr operation call(std::string_view callee, detail::items_of<value> operands, detail::items_of<type> results,
+    constexpr operation call(std::string_view callee, detail::items_of<value> operands,
+                             detail::items_of<type> results,
                              detail::items_of<std::string_view> bound = {}) const {
         detail::list<index> names{store_->name_id(callee)};
         for (const std::string_view name : bound) names.push_back(store_->name_id(name));
@@ -74,7 +75,9 @@ public:
         return create(opcode::custom, operands, results, {store_->name_id(name)});
     }
 
-    constexpr operation ret(detail::items_of<value> results) const { return create(opcode::ret, results, {}); }
+    constexpr operation ret(detail::items_of<value> results) const {
+        return create(opcode::ret, results, {});
+    }
 
     /// A copy of `op`, which may be in another module if it holds no name or symbol, on `map(source)`.
     template <class Map>
@@ -82,7 +85,8 @@ public:
         detail::list<value> operands;
         for (int i = 0; i < op.operand_count(); ++i) operands.push_back(map(op.source(i)));
         const operation copy = create(op.code(), operands, {});
-        for (int i = 0; i < op.result_count(); ++i) store_->add_result(copy.id(), store_->type_id(op.result(i).type()));
+        for (int i = 0; i < op.result_count(); ++i)
+            store_->add_result(copy.id(), store_->type_id(op.result(i).type()));
         for (int i = 0; i < op.attribute_count(); ++i) store_->add_attribute(copy.id(), op.attribute(i));
         return copy;
     }

@@ -39,8 +39,10 @@ public:
         constexpr iterator() = default;
         constexpr explicit iterator(Link at) : at_(at), next_(at ? (at.*Next)() : at) {}
         constexpr auto operator*() const {
-            if constexpr (std::is_null_pointer_v<decltype(Project)>) return at_;
-            else return (at_.*Project)();
+            if constexpr (std::is_null_pointer_v<decltype(Project)>)
+                return at_;
+            else
+                return (at_.*Project)();
         }
         constexpr iterator& operator++() { return *this = iterator(next_); }
         constexpr bool operator==(const iterator& other) const { return at_.id() == other.at_.id(); }

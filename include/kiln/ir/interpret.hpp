@@ -28,7 +28,8 @@ public:
     /// Element `i`, converted as by `cast<T>`.
     template <element_type T>
     constexpr T get(index i) const {
-        return detail::decode<T>(detail::convert(opcode::cast, word_at(*this, i), type_.element, element_of<T>));
+        return detail::decode<T>(
+            detail::convert(opcode::cast, word_at(*this, i), type_.element, element_of<T>));
     }
     template <element_type T>
     constexpr void set(index i, T x) {
@@ -92,7 +93,7 @@ constexpr word float_result(ir::opcode code, T a, T b, T c) {
         case pow: return wide(__builtin_powl(a, b));
 #define KILN_ROW(name, operands, cost) \
     case name: return wide(__builtin_##name##l(a));
-        KILN_FLOAT_FUNCTIONS(KILN_ROW)
+            KILN_FLOAT_FUNCTIONS(KILN_ROW)
 #undef KILN_ROW
         default: return round_word(code, encode(a));
     }
@@ -116,7 +117,8 @@ public:
         if (arguments.size() != f.body().argument_count())
             fail("interpret: ", f.name(), " takes ", f.body().argument_count(), " arguments");
         for (const ir::value v : f.body().arguments()) {
-            if (arguments[v.index()].type() != known(v.type())) fail("interpret: argument ", v.index(), " has the wrong type");
+            if (arguments[v.index()].type() != known(v.type()))
+                fail("interpret: argument ", v.index(), " has the wrong type");
             values_[v.id()] = arguments[v.index()];
         }
         ir::walk(f, [&](ir::operation op) { run(op); });
@@ -140,7 +142,8 @@ private:
 
     static constexpr point point_at(const ir::type& t, index flat) {
         point at = t;
-        for (int axis = t.rank - 1; axis >= 0; flat /= t.extents[axis--]) at.extents[axis] = flat % t.extents[axis];
+        for (int axis = t.rank - 1; axis >= 0; flat /= t.extents[axis--])
+            at.extents[axis] = flat % t.extents[axis];
         return at;
     }
 
@@ -165,8 +168,11 @@ private:
         }
         if (op.code() > ir::opcode::materialize) fail("interpret: ", op.name(), " has no meaning here");
         ir::array result(known(op.result().type()));
-        if (ir::is_reduction(op.code())) reduce(op, result);
-        else for (index i = 0; i < result.size(); ++i) word_at(result, i) = element_at(op, i, point_at(result.type(), i));
+        if (ir::is_reduction(op.code()))
+            reduce(op, result);
+        else
+            for (index i = 0; i < result.size(); ++i)
+                word_at(result, i) = element_at(op, i, point_at(result.type(), i));
         values_[op.result().id()] = result;
     }
 
@@ -203,7 +209,8 @@ private:
             case materialize: return read(op.source(0), at);
             case transpose: {
                 point from = at;
-                for (int axis = 0; axis < at.rank; ++axis) from.extents[op.attribute(axis)] = at.extents[axis];
+                for (int axis = 0; axis < at.rank; ++axis)
+                    from.extents[op.attribute(axis)] = at.extents[axis];
                 return read(op.source(0), from);
             }
             default: return along_axis(op, static_cast<int>(op.attribute(0)), at);
@@ -221,8 +228,11 @@ private:
             case select: return read(x, with_new_axis(at, axis, size_(op.attribute(1))));
             case expand_dims: return read(x, without_axis(at, axis));
             case repeat: return at_index(i / size_(op.attribute(1)));
-            case take: return at_index(apply_border(ir::border_mode::edge, word_at(values_[op.source(1).id()], i), extent_of(x)));
-            case windows: return read(x, without_axis(with_extent(at, axis, i + at.extents[at.rank - 1]), at.rank - 1));
+            case take:
+                return at_index(apply_border(ir::border_mode::edge, word_at(values_[op.source(1).id()], i),
+                                             extent_of(x)));
+            case windows:
+                return read(x, without_axis(with_extent(at, axis, i + at.extents[at.rank - 1]), at.rank - 1));
             case shift: {
                 const auto mode = static_cast<ir::border_mode>(op.attribute(2));
                 const index j = apply_border(mode, i + size_(op.attribute(1)), extent_of(x));
@@ -247,7 +257,8 @@ private:
 namespace kiln::ir {
 
 /// Runs the entry function, whose calls must be bound. `integers[i]` is the value of `m.symbol(i)`.
-constexpr std::vector<array> interpret(module& m, detail::items_of<array> arguments, detail::items_of<index> integers = {}) {
+constexpr std::vector<array> interpret(module& m, detail::items_of<array> arguments,
+                                       detail::items_of<index> integers = {}) {
     if (!m.error().empty()) detail::fail(m.error());
     const detail::ir_store& store = store_of(m);
     for (const detail::size_node& node : store.sizes)

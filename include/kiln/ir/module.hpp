@@ -13,12 +13,15 @@ public:
     static constexpr const char* noun = "function";
 
     constexpr std::string_view name() const { return store().name_at(record().name); }
-    constexpr function next() const { return {store_, id_ + 1 < store().functions.size() ? id_ + 1 : detail::none}; }
+    constexpr function next() const {
+        return {store_, id_ + 1 < store().functions.size() ? id_ + 1 : detail::none};
+    }
 
     constexpr block body() const { return {store_, record().first_block}; }
     constexpr auto blocks() const { return detail::chain<block, &block::next>(body()); }
     constexpr block add_block() const {
-        const int added = store().blocks.push_back({id_, detail::none, detail::none, detail::none, detail::none, true});
+        const int added =
+            store().blocks.push_back({id_, detail::none, detail::none, detail::none, detail::none, true});
         int* link = &record().first_block;
         while (*link != detail::none) link = &store_->blocks[*link].next;
         *link = added;

@@ -103,7 +103,9 @@ public:
     constexpr operation front() const { return {store_, record().first_op}; }
     constexpr operation back() const { return {store_, record().last_op}; }
     constexpr auto operations() const { return detail::chain<operation, &operation::next>(front()); }
-    constexpr auto operations_reversed() const { return detail::chain<operation, &operation::previous>(back()); }
+    constexpr auto operations_reversed() const {
+        return detail::chain<operation, &operation::previous>(back());
+    }
 
     constexpr auto arguments() const {
         return detail::chain<value, &value::next_argument>(value(store_, record().first_argument));
@@ -120,11 +122,13 @@ public:
         detail::fail("ir: argument ", i, " of a block that has ", position);
     }
 
-    /// An argument with a name is a variable. Variables stand before the others, each kind in the order added.
+    /// An argument with a name is a variable. Variables stand before the others, each kind in the order
+    /// added.
     constexpr value add_argument(const type& t, std::string_view name = "") const {
         detail::ir_store& s = store();
         const int name_id = name.empty() ? detail::none : s.name_id(name);
-        const int added = s.values.push_back({s.type_id(t), detail::none, id_, detail::none, detail::none, name_id, false});
+        const int added =
+            s.values.push_back({s.type_id(t), detail::none, id_, detail::none, detail::none, name_id, false});
         int* link = &record().first_argument;
         while (*link != detail::none && (name.empty() || s.values[*link].name != detail::none))
             link = &s.values[*link].next_argument;

@@ -10,11 +10,16 @@
 namespace kiln::detail {
 
 constexpr void write_number(text& out, element e, word w) {
-    if (e == element::u64) out << static_cast<unsigned_word>(w);
-    else if (!is_float(e)) out << w;
-    else if (is_nan_word(w)) out << "nan";
-    else if (magnitude_of(w) == infinity_word) out << (w < 0 ? "-inf" : "inf");
-    else if (magnitude_of(w) == 0) out << (w < 0 ? "-0" : "0");
+    if (e == element::u64)
+        out << static_cast<unsigned_word>(w);
+    else if (!is_float(e))
+        out << w;
+    else if (is_nan_word(w))
+        out << "nan";
+    else if (magnitude_of(w) == infinity_word)
+        out << (w < 0 ? "-inf" : "inf");
+    else if (magnitude_of(w) == 0)
+        out << (w < 0 ? "-0" : "0");
     else {
         // Seven digits: enough to recognise a constant.
         double rest = real_of(magnitude_of(w));
@@ -26,28 +31,38 @@ constexpr void write_number(text& out, element e, word w) {
         const text all = join(digits);
         const int whole = static_cast<int>(all.view().size()) + exponent;
         out << (w < 0 ? "-" : "");
-        if (exponent == 0) out << all;
-        else if (exponent > 0 || whole < -3) out << all << 'e' << exponent;
-        else if (whole > 0) out << all.view().substr(0, whole) << '.' << all.view().substr(whole);
-        else out << std::string_view("0.000", 2 - whole) << all;
+        if (exponent == 0)
+            out << all;
+        else if (exponent > 0 || whole < -3)
+            out << all << 'e' << exponent;
+        else if (whole > 0)
+            out << all.view().substr(0, whole) << '.' << all.view().substr(whole);
+        else
+            out << std::string_view("0.000", 2 - whole) << all;
     }
 }
 
 constexpr void write_symbolic(text& out, index size) {
-    if (ir::is_constant(size)) out << size;
-    else out << 'n' << position_of(size);
+    if (ir::is_constant(size))
+        out << size;
+    else
+        out << 'n' << position_of(size);
 }
 
 constexpr void write_type(text& out, const ir::type& t) {
     out << name_of(t.element);
-    for (int axis = 0; axis < t.rank; ++axis) write_symbolic(out << (axis == 0 ? "[" : ", "), t.extents[axis]);
+    for (int axis = 0; axis < t.rank; ++axis)
+        write_symbolic(out << (axis == 0 ? "[" : ", "), t.extents[axis]);
     out << (t.rank > 0 ? "]" : "");
 }
 
 constexpr void write_value(text& out, ir::value v) {
-    if (!v) out << "<null>";
-    else if (v.name().empty()) out << '%' << v.id();
-    else out << '%' << v.name();
+    if (!v)
+        out << "<null>";
+    else if (v.name().empty())
+        out << '%' << v.id();
+    else
+        out << '%' << v.name();
 }
 
 constexpr void write_attributes(text& out, ir::operation op) {
@@ -56,10 +71,12 @@ constexpr void write_attributes(text& out, ir::operation op) {
     if (op.code() == ir::opcode::custom || op.attribute_count() == 0) return;
     for (int i = 0; i < op.attribute_count() && i < most_shown; ++i) {
         out << (i == 0 ? " {" : ", ");
-        if (named) out << store_of(op).name_at(op.attribute(i));
+        if (named)
+            out << store_of(op).name_at(op.attribute(i));
         else if (op.code() == ir::opcode::constant || (op.code() == ir::opcode::shift && i == 3))
             write_number(out, op.result().element(), op.attribute(i));
-        else write_symbolic(out, op.attribute(i));
+        else
+            write_symbolic(out, op.attribute(i));
     }
     out << (op.attribute_count() > most_shown ? ", ...}" : "}");
 }
@@ -69,13 +86,16 @@ constexpr void write_operation(text& out, ir::operation op) {
     out << (op.result_count() > 0 ? " = " : "") << op.name();
     for (int i = 0; i < op.operand_count(); ++i) write_value(out << (i > 0 ? ", " : " "), op.source(i));
     write_attributes(out, op);
-    for (int i = 0; i < op.result_count(); ++i) write_type(out << (i > 0 ? ", " : " : "), op.result(i).type());
+    for (int i = 0; i < op.result_count(); ++i)
+        write_type(out << (i > 0 ? ", " : " : "), op.result(i).type());
 }
 
 constexpr void write_function(text& out, ir::function f) {
     for (const ir::block b : f.blocks()) {
-        if (b == f.body()) out << "function " << f.name() << '(';
-        else out << "block " << b.id() << '(';
+        if (b == f.body())
+            out << "function " << f.name() << '(';
+        else
+            out << "block " << b.id() << '(';
         for (const ir::value v : b.arguments()) {
             write_value(out << (v.index() > 0 ? ", " : ""), v);
             write_type(out << ": " << (v.is_donated() ? "donated " : ""), v.type());

@@ -63,7 +63,14 @@ constexpr bool reads_only_in_place(operation op, value v) {
     return true;
 }
 
-enum class reuse_verdict : std::uint8_t { allowed, not_owned, other_type, used_later, live_view, read_elsewhere };
+enum class reuse_verdict : std::uint8_t {
+    allowed,
+    not_owned,
+    other_type,
+    used_later,
+    live_view,
+    read_elsewhere
+};
 
 /// Whether `result` may take the storage of `operand`, or the first reason why not.
 constexpr reuse_verdict can_overwrite(value operand, value result) {
@@ -83,7 +90,8 @@ constexpr value best_output(operation op, int i = 0) {
     for (int result = 0; result <= i; ++result) {
         best = {};
         for (const value candidate : operands_by_use_count(op))
-            if (!best && taken.find(candidate) < 0 && can_overwrite(candidate, op.result(result)) == reuse_verdict::allowed)
+            if (!best && taken.find(candidate) < 0 &&
+                can_overwrite(candidate, op.result(result)) == reuse_verdict::allowed)
                 best = candidate;
         taken.push_back(best);
     }

@@ -24,19 +24,21 @@ constexpr bool is_nan_word(word w) { return magnitude_of(w) > infinity_word; }
 
 template <element_type T>
 constexpr word encode(T x) {
-    if constexpr (std::is_floating_point_v<T>) return word_of(static_cast<double>(x));
-    else return static_cast<word>(x);
+    if constexpr (std::is_floating_point_v<T>)
+        return word_of(static_cast<double>(x));
+    else
+        return static_cast<word>(x);
 }
 
 template <element_type T>
 constexpr T decode(word w) {
-    if constexpr (std::is_floating_point_v<T>) return static_cast<T>(real_of(w));
-    else return static_cast<T>(w);
+    if constexpr (std::is_floating_point_v<T>)
+        return static_cast<T>(real_of(w));
+    else
+        return static_cast<T>(w);
 }
 
-constexpr word lowest_of(element e) {
-    return is_signed_integer(e) ? INT64_MIN >> (64 - 8 * bytes_of(e)) : 0;
-}
+constexpr word lowest_of(element e) { return is_signed_integer(e) ? INT64_MIN >> (64 - 8 * bytes_of(e)) : 0; }
 
 constexpr unsigned_word highest_of(element e) {
     return e == element::boolean ? 1 : UINT64_MAX >> (64 - 8 * bytes_of(e) + (is_signed_integer(e) ? 1 : 0));
@@ -63,8 +65,9 @@ constexpr word round_word(ir::opcode how, word w) {
     const double magnitude = real_of(magnitude_of(w));
     auto whole = static_cast<word>(magnitude);
     const double rest = magnitude - static_cast<double>(whole);
-    const bool away = how == ir::opcode::round ? rest > 0.5 || (rest == 0.5 && whole % 2 == 1)
-                                               : rest > 0 && how == (w < 0 ? ir::opcode::floor : ir::opcode::ceil);
+    const bool away = how == ir::opcode::round
+                          ? rest > 0.5 || (rest == 0.5 && whole % 2 == 1)
+                          : rest > 0 && how == (w < 0 ? ir::opcode::floor : ir::opcode::ceil);
     if (away) ++whole;
     return word_of(static_cast<double>(whole)) | (w & INT64_MIN);
 }
@@ -141,7 +144,8 @@ constexpr word integer_result(ir::opcode code, element e, word a, word b) {
         case bit_xor: return a ^ b;
         case bit_not: return wrap_to(e, ~x);
         case shift_left: return shifted_out ? 0 : wrap_to(e, x << y);
-        case shift_right: return is_signed ? a >> (shifted_out ? 63 : b) : wrap_to(e, shifted_out ? 0 : x >> y);
+        case shift_right:
+            return is_signed ? a >> (shifted_out ? 63 : b) : wrap_to(e, shifted_out ? 0 : x >> y);
         case equal: return a == b ? 1 : 0;
         case not_equal: return a != b ? 1 : 0;
         case less: return below ? 1 : 0;

@@ -34,7 +34,8 @@ constexpr index size_result(const size_node& node, index a, index b) {
     if (node.kind == size_kind::from_end) return a < 0 ? a + b : a;
     index result = integer_result(node.op, element::i64, a, b);
     index exact = 0;
-    if (node.op == ir::opcode::add && __builtin_add_overflow(a, b, &exact)) result = a < 0 ? INT64_MIN : INT64_MAX;
+    if (node.op == ir::opcode::add && __builtin_add_overflow(a, b, &exact))
+        result = a < 0 ? INT64_MIN : INT64_MAX;
     if (node.op == ir::opcode::subtract && __builtin_sub_overflow(a, b, &exact))
         result = a < 0 ? INT64_MIN : INT64_MAX;
     if (node.op == ir::opcode::multiply && __builtin_mul_overflow(a, b, &exact))
@@ -46,14 +47,17 @@ constexpr index size_result(const size_node& node, index a, index b) {
 struct size_values {
     const index* known = nullptr;
 
-    constexpr index operator()(index size) const { return ir::is_constant(size) ? size : known[position_of(size)]; }
+    constexpr index operator()(index size) const {
+        return ir::is_constant(size) ? size : known[position_of(size)];
+    }
 };
 
 template <class Nodes>
 constexpr size_values evaluate_sizes(const Nodes& nodes, const index* inputs, index* known) {
     const size_values value_of{known};
     for (const size_node& node : nodes)
-        *known++ = node.kind == size_kind::input ? inputs[node.a] : size_result(node, value_of(node.a), value_of(node.b));
+        *known++ = node.kind == size_kind::input ? inputs[node.a]
+                                                 : size_result(node, value_of(node.a), value_of(node.b));
     return value_of;
 }
 
@@ -64,7 +68,9 @@ class size_algebra {
 public:
     constexpr explicit size_algebra(list<size_node>* nodes) : nodes_(nodes) {}
 
-    constexpr index input(int slot) const { return symbol_at(nodes_->intern({size_kind::input, {}, slot, 0})); }
+    constexpr index input(int slot) const {
+        return symbol_at(nodes_->intern({size_kind::input, {}, slot, 0}));
+    }
     constexpr index add(index a, index b) const { return apply(ir::opcode::add, a, b); }
     constexpr index subtract(index a, index b) const { return apply(ir::opcode::subtract, a, b); }
     constexpr index multiply(index a, index b) const { return apply(ir::opcode::multiply, a, b); }
@@ -101,7 +107,8 @@ public:
         if (a == 1 || ir::is_constant(b)) return b;
         if (ir::is_constant(a)) return a;
         if (last_member(a) > last_member(b)) return broadcast(b, a);
-        const index others = broadcast(last_member(a) == last_member(b) ? other_members(a) : a, other_members(b));
+        const index others =
+            broadcast(last_member(a) == last_member(b) ? other_members(a) : a, other_members(b));
         return others == 1 ? last_member(b) : make({size_kind::broadcast, {}, others, last_member(b)});
     }
 
@@ -116,7 +123,8 @@ public:
 
 private:
     constexpr index make(const size_node& node) const {
-        if (ir::is_constant(node.a) && ir::is_constant(node.b)) return constant_size(size_result(node, node.a, node.b));
+        if (ir::is_constant(node.a) && ir::is_constant(node.b))
+            return constant_size(size_result(node, node.a, node.b));
         return symbol_at(nodes_->intern(node));
     }
     constexpr index last_member(index set) const {
@@ -138,8 +146,8 @@ constexpr bool holds(relation r, index a, index b) {
     return a == b || (r != relation::equal && a == 1) || (r == relation::broadcasts_with && b == 1);
 }
 
-/// A condition with its message. In `cause`, `$0` and `$1` stand for the shapes of the two types, `$e` for the
-/// first one's element, and `$n` for the size `shown`.
+/// A condition with its message. In `cause`, `$0` and `$1` stand for the shapes of the two types, `$e` for
+/// the first one's element, and `$n` for the size `shown`.
 struct size_check {
     relation test;
     index a, b;
@@ -151,13 +159,16 @@ struct size_check {
 
 /// With no values, a run-time size is written as `?`.
 constexpr void write_size(text& out, index size, size_values value_of) {
-    if (ir::is_constant(size) || value_of.known != nullptr) out << value_of(size);
-    else out << '?';
+    if (ir::is_constant(size) || value_of.known != nullptr)
+        out << value_of(size);
+    else
+        out << '?';
 }
 
 constexpr void write_shape(text& out, const ir::type& t, size_values value_of) {
     out << '(';
-    for (int axis = 0; axis < t.rank; ++axis) write_size(out << (axis > 0 ? ", " : ""), t.extents[axis], value_of);
+    for (int axis = 0; axis < t.rank; ++axis)
+        write_size(out << (axis > 0 ? ", " : ""), t.extents[axis], value_of);
     out << ')';
 }
 
@@ -165,10 +176,14 @@ template <class Types>
 constexpr text describe(const size_check& check, const Types& types, size_values value_of) {
     text out = join(check.operation, ": ");
     for (const char* c = check.cause; *c != 0; ++c) {
-        if (*c != '$') out << *c;
-        else if (*++c == 'n') write_size(out, check.shown, value_of);
-        else if (*c == 'e') out << name_of(types[check.types[0]].element);
-        else write_shape(out, types[check.types[*c - '0']], value_of);
+        if (*c != '$')
+            out << *c;
+        else if (*++c == 'n')
+            write_size(out, check.shown, value_of);
+        else if (*c == 'e')
+            out << name_of(types[check.types[0]].element);
+        else
+            write_shape(out, types[check.types[*c - '0']], value_of);
     }
     return out;
 }
@@ -176,7 +191,8 @@ constexpr text describe(const size_check& check, const Types& types, size_values
 template <class Checks, class Types>
 constexpr void enforce(const Checks& checks, const Types& types, size_values value_of) {
     for (const size_check& check : checks)
-        if (!holds(check.test, value_of(check.a), value_of(check.b))) fail(describe(check, types, value_of).view());
+        if (!holds(check.test, value_of(check.a), value_of(check.b)))
+            fail(describe(check, types, value_of).view());
 }
 
 }  // namespace kiln::detail

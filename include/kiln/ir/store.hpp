@@ -78,7 +78,9 @@ struct ir_store : module_lists<growing_lists> {
         return types.push_back(t);
     }
 
-    constexpr std::string_view name_at(word id) const { return id == none ? "" : &names[static_cast<int>(id)]; }
+    constexpr std::string_view name_at(word id) const {
+        return id == none ? "" : &names[static_cast<int>(id)];
+    }
 
     constexpr int name_id(std::string_view name) {
         int id = 0;
@@ -157,7 +159,8 @@ struct ir_store : module_lists<growing_lists> {
 
     constexpr void renumber(int block) {
         int order = 0;
-        for (int op = blocks[block].first_op; op != none; op = operations[op].next) operations[op].order = order++;
+        for (int op = blocks[block].first_op; op != none; op = operations[op].next)
+            operations[op].order = order++;
         blocks[block].ordered = true;
     }
 };

@@ -39,7 +39,9 @@ struct type {
             if (extents[axis] != other.extents[axis]) return false;
         return rank == other.rank;
     }
-    constexpr bool operator==(const type& other) const { return element == other.element && same_shape(other); }
+    constexpr bool operator==(const type& other) const {
+        return element == other.element && same_shape(other);
+    }
 
     constexpr bool has_constant_shape() const {
         for (int axis = 0; axis < rank; ++axis)

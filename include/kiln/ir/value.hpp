@@ -52,7 +52,8 @@ public:
     constexpr int index() const {
         if (!is_argument()) return id_ - store_->operations[record().op].first_result;
         int position = 0;
-        for (int v = store_->blocks[record().block].first_argument; v != id_; v = store_->values[v].next_argument)
+        for (int v = store_->blocks[record().block].first_argument; v != id_;
+             v = store_->values[v].next_argument)
             ++position;
         return position;
     }
@@ -68,7 +69,9 @@ public:
     constexpr operand first_use() const { return {store_, record().first_use}; }
     constexpr auto uses() const { return detail::chain<operand, &operand::next_use>(first_use()); }
     /// The owner of each use: an operation that uses the value twice comes twice.
-    constexpr auto users() const { return detail::chain<operand, &operand::next_use, &operand::owner>(first_use()); }
+    constexpr auto users() const {
+        return detail::chain<operand, &operand::next_use, &operand::owner>(first_use());
+    }
     constexpr bool use_empty() const { return record().first_use == detail::none; }
     constexpr bool has_one_use() const { return !use_empty() && !first_use().next_use(); }
     constexpr int use_count() const {

@@ -42,13 +42,15 @@ constexpr const char* call_fault(ir::module& m, ir::operation call) {
     if (!callee) return "the function does not exist";
     int at = call.attribute_count() - 1;
     for (const ir::value parameter : callee.body().arguments())
-        if (parameter.name().empty() && (at >= call.operand_count() || !call.source(at++).has_type_of(parameter)))
+        if (parameter.name().empty() &&
+            (at >= call.operand_count() || !call.source(at++).has_type_of(parameter)))
             return "the arguments do not match the function's";
     if (at != call.operand_count()) return "the arguments do not match the function's";
     const ir::operation ret = callee.terminator();
     if (!ret || ret.operand_count() != call.result_count()) return "the results do not match the function's";
     for (int i = 0; i < call.result_count(); ++i)
-        if (ret.source(i) && !ret.source(i).has_type_of(call.result(i))) return "the results do not match the function's";
+        if (ret.source(i) && !ret.source(i).has_type_of(call.result(i)))
+            return "the results do not match the function's";
     return nullptr;
 }
 
@@ -65,7 +67,8 @@ constexpr const char* operation_fault(ir::module& m, ir::operation op) {
     if (ir::is_pointwise(code)) return pointwise_fault(op);
     if (code == ir::opcode::call) return call_fault(m, op);
     if (code == ir::opcode::ret && op != op.parent_block().parent().terminator()) return "it is not last";
-    if (code > ir::opcode::arange && code <= ir::opcode::materialize && op.source(0).element() != op.result().element())
+    if (code > ir::opcode::arange && code <= ir::opcode::materialize &&
+        op.source(0).element() != op.result().element())
         return "the element type changes";
     if (code == ir::opcode::constant) {
         const ir::type t = op.result().type();
@@ -82,11 +85,13 @@ namespace kiln::ir {
 /// Whether the module is well formed. If it is not, `m.error()` names the operation and the fault.
 constexpr bool verify(module& m) {
     for (const function f : m.functions()) {
-        if (!f.terminator()) m.report(detail::join("verify: function ", f.name(), " does not end in return").view());
+        if (!f.terminator())
+            m.report(detail::join("verify: function ", f.name(), " does not end in return").view());
         for (const block b : f.blocks())
             for (const operation op : b.operations())
                 if (const char* const fault = detail::operation_fault(m, op))
-                    m.report(detail::join("verify: in ", f.name(), ", `", print(op).view(), "`: ", fault).view());
+                    m.report(
+                        detail::join("verify: in ", f.name(), ", `", print(op).view(), "`: ", fault).view());
     }
     return m.error().empty();
 }

@@ -1,0 +1,108 @@
+#pragma once
+
+#include "kiln/ops/operators.hpp"
+
+namespace kiln {
+namespace detail {
+
+constexpr value as_float(const char* name, const value& x) {
+    op_site at(name, x);
+    return converted(at, x, float_for(element_in(x)));
+}
+
+constexpr value float_function(ir::opcode code, const value& x) {
+    op_site at(ir::name_of(code), x);
+    return apply_op(at, code, converted(at, x, float_for(element_in(x))));
+}
+
+constexpr value rounded(ir::opcode code, const value& x) {
+    op_site at(ir::name_of(code), x);
+    return is_float(element_in(x)) ? apply_op(at, code, x) : at.own(x);
+}
+
+constexpr value classified(ir::opcode code, const value& x) {
+    op_site at(ir::name_of(code), x);
+    if (is_float(element_in(x))) return apply_op(at, code, x);
+    return at.spread(at.number(element::boolean, 0), traced_type(x));
+}
+
+constexpr value conversion(ir::opcode how, const value& x, element to) {
+    op_site at(ir::name_of(how), x);
+    return converted(at, as_tensor(x), to, how);
+}
+
+}  // namespace detail
+
+#define KILN_ROW(name, operands, cost) \
+    constexpr value name(const value& x) { return detail::float_function(ir::opcode::name, x); }
+KILN_FLOAT_FUNCTIONS(KILN_ROW)
+#undef KILN_ROW
+
+constexpr value rsqrt(const value& x) { return detail::float_function(ir::opcode::rsqrt, x); }
+constexpr value pow(const value& base, const value& exponent) { return detail::power(base, exponent); }
+
+constexpr value floor(const value& x) { return detail::rounded(ir::opcode::floor, x); }
+constexpr value ceil(const value& x) { return detail::rounded(ir::opcode::ceil, x); }
+constexpr value trunc(const value& x) { return detail::rounded(ir::opcode::trunc, x); }
+/// Halves go to the even neighbour.
+constexpr value round(const value& x) { return detail::rounded(ir::opcode::round, x); }
+
+constexpr value isnan(const value& x) { return detail::classified(ir::opcode::isnan, x); }
+constexpr value isinf(const value& x) { return detail::classified(ir::opcode::isinf, x); }
+
+constexpr value abs(const value& x) {
+    detail::op_site at("abs", x);
+    const element e = detail::element_in(x);
+    return detail::is_float(e) || detail::is_signed_integer(e) ? detail::apply_op(at, ir::opcode::abs, x)
+                                                               : at.own(x);
+}
+
+constexpr value sign(const value& x) {
+    detail::op_site at("sign", x);
+    return detail::element_in(x) == element::boolean ? at.own(x) : detail::apply_op(at, ir::opcode::sign, x);
+}
+
+constexpr value minimum(const value& a, const value& b) {
+    return detail::arithmetic("minimum", ir::opcode::minimum, a, b);
+}
+constexpr value maximum(const value& a, const value& b) {
+    return detail::arithmetic("maximum", ir::opcode::maximum, a, b);
+}
+
+constexpr value clip(const value& x, const value& low, const value& high) {
+    return detail::arithmetic("clip", ir::opcode::minimum,
+                              detail::arithmetic("clip", ir::opcode::maximum, x, low), high);
+}
+
+constexpr value floor_divide(const value& a, const value& b) {
+    return detail::arithmetic("floor_divide", ir::opcode::floor_divide, a, b);
+}
+
+/// `a` where the condition is not zero, else `b`. A choice between floating-point numbers is still a number.
+constexpr value where(const value& condition, const value& a, const value& b) {
+    detail::op_site at("where", condition, a, b);
+    const detail::promoted common = detail::promote(detail::promoted_of(a), detail::promoted_of(b));
+    const value mask = detail::converted(at, condition, element::boolean);
+    const value first = detail::coerced(at, a, common.element);
+    const value chosen = detail::choose(at, mask, first, detail::coerced(at, b, common.element));
+    return detail::is_float(common.element) ? detail::with_strength(chosen, common.strength) : chosen;
+}
+
+/// Float to integer truncates and clamps, with NaN giving 0. Integer to integer wraps.
+template <element_type T>
+constexpr value cast(const value& x) {
+    return detail::conversion(ir::opcode::cast, x, element_of<T>);
+}
+
+/// Rounds half to even, then clamps, with NaN giving 0.
+template <element_type T>
+constexpr value saturate(const value& x) {
+    return detail::conversion(ir::opcode::saturate, x, element_of<T>);
+}
+
+/// Stores the value whole, which ends a sweep.
+constexpr value materialize(const value& x) {
+    return detail::op_site("materialize", x).view(ir::opcode::materialize, x, traced_type(x));
+}
+
+}  // namespace kiln

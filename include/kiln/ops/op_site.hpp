@@ -1,0 +1,184 @@
+#pragma once
+
+#include <initializer_list>
+
+#include "kiln/ops/lists.hpp"
+
+namespace kiln::detail {
+
+/// One call of a public operation: the recording that its arguments share, and its name for messages. After
+/// an error the body runs on, so each function still returns a value, though not a meaningful one.
+class op_site {
+public:
+    /// `parts` are values, sizes and lists of them.
+    template <class... Parts>
+    constexpr explicit op_site(const char* name, const Parts&... parts) : name_(name) {
+        (include(parts), ...);
+    }
+
+    constexpr void include(const size& n) { meet(home_, home_of(n)); }
+    constexpr void include(const value& x) {
+        meet(home_, home_of(x));
+        if (state_of(x).form == value_form::unassigned) report("a value was never assigned");
+    }
+    template <class T>
+    constexpr void include(const list<T>& items) {
+        for (const T& item : items) include(item);
+    }
+
+    constexpr const recording_ref& home() {
+        if (home_.get() == nullptr) home_ = detached_recording();
+        return home_;
+    }
+    constexpr ir_store& store() { return *home()->store; }
+    constexpr size_algebra algebra() { return store().algebra(); }
+    constexpr size size_for(index symbol) const { return {home_, symbol}; }
+    constexpr value number(element e, word bits, strength s = strength::tensor) const {
+        return {home_, number_state(e, bits, s)};
+    }
+
+    template <class... Parts>
+    constexpr value report(const Parts&... parts) {
+        if (store().error.empty()) store().report(join(name_, ": ", parts...).view());
+        return number(element::f32, 0);
+    }
+
+    /// A condition on sizes; see `size_check` for what `cause` may hold.
+    constexpr void require(relation test, index a, index b, const char* cause, const ir::type& first = {},
+                           const ir::type& second = {}, index shown = 0) {
+        if (a == b || (ir::is_constant(a) && ir::is_constant(b) && holds(test, a, b))) return;
+        ir_store& s = store();
+        s.require({test, a, b, name_, cause, {s.type_id(first), s.type_id(second)}, shown});
+    }
+
+    /// `n`, which may not be negative.
+    constexpr index count(const size& n, const char* cause = "the extent $n is negative") {
+        const index symbol = symbol_of(n);
+        if (!is_never_negative(symbol)) require(relation::at_most, 0, symbol, cause, {}, {}, symbol);
+        return ir::is_constant(symbol) && symbol < 0 ? 0 : symbol;
+    }
+
+    /// `max(n, 0)`, spelled so that equal lengths get one symbol.
+    constexpr index at_least_zero(index n) {
+        if (is_never_negative(n)) return n;
+        if (ir::is_constant(n)) return 0;
+        const size_node outer = store().sizes[position_of(n)];
+        if (is_integer_node(outer, ir::opcode::add) && ir::is_constant(outer.b) && outer.b < 0) {
+            const size_node inner = store().sizes[position_of(outer.a)];
+            if (is_integer_node(inner, ir::opcode::maximum) && inner.b == 0)
+                n = algebra().add(inner.a, outer.b);
+        }
+        return algebra().maximum(n, 0);
+    }
+
+    /// The position of an axis that may count from the last, or `none` after an error.
+    constexpr int axis(index given, int rank) {
+        if (given >= -rank && given < rank) return static_cast<int>(given < 0 ? given + rank : given);
+        report("axis ", given, " is out of range for rank ", rank);
+        return none;
+    }
+
+    constexpr axis_set axes(const list<index>& given, int rank) {
+        axis_set set = 0;
+        for (const index each : given) {
+            const int at = axis(each, rank);
+            if (at == none) continue;
+            if (has_axis(set, at)) report("axis ", each, " is repeated");
+            set |= only_axis(at);
+        }
+        return set;
+    }
+
+    constexpr bool allows_rank(int rank) {
+        if (rank > max_rank) report("the rank would be ", rank, ", and the most is ", max_rank);
+        return rank <= max_rank;
+    }
+
+    constexpr ir::type type_with(element e, const list<size>& extents) {
+        ir::type t(e);
+        if (allows_rank(extents.size()))
+            for (const size& n : extents) t.extents[t.rank++] = count(n);
+        return t;
+    }
+
+    constexpr index elements_in(const ir::type& t, axis_set counted = ~0U) {
+        index product = 1;
+        for (int at = 0; at < t.rank; ++at)
+            if (has_axis(counted, at)) product = algebra().multiply(product, t.extents[at]);
+        return product;
+    }
+
+    /// The id of `x` in the function that is being recorded.
+    constexpr int id_of(const value& x) {
+        const value_state& state = state_of(x);
+        if (state.form == value_form::recorded) {
+            if (home_of(x).get() == home().get()) return state.id;
+            if (!home_of(x)->store->error.empty()) store().report(home_of(x)->module->error());
+            return home_->adopt(home_of(x), state.id);
+        }
+        const bool is_size = state.form == value_form::size;
+        const index attribute = is_size ? state.twin : state.bits;
+        return record(is_size ? ir::opcode::size : ir::opcode::constant, {}, traced_type(x), {attribute});
+    }
+
+    /// Appends an operation and gives its result's id.
+    constexpr int record(ir::opcode code, items_of<int> operands, const ir::type& t,
+                         items_of<index> attributes = {}) {
+        ir_store& s = store();
+        const int type = s.type_id(t);
+        const int op = s.insert(code, home_->block, none);
+        for (const int id : operands) s.add_operand(op, id);
+        for (const index attribute : attributes) s.add_attribute(op, attribute);
+        return s.add_result(op, type);
+    }
+
+    constexpr value recorded(int id, element e, strength s = strength::tensor) const {
+        return {home_, {value_form::recorded, e, s, false, id}};
+    }
+
+    /// An operation on `x` alone. A weak float stays weak, so that a view of it widens nothing.
+    constexpr value view(ir::opcode code, const value& x, const ir::type t, items_of<index> attributes = {}) {
+        const strength s = is_float(t.element) ? state_of(x).strength : strength::tensor;
+        return recorded(record(code, {id_of(x)}, t, attributes), t.element, s);
+    }
+
+    /// `x`, which is known to broadcast to the shape of `t`.
+    constexpr value spread(const value& x, const ir::type t) {
+        if (traced_type(x).same_shape(t)) return own(x);
+        return view(ir::opcode::broadcast, x, with_element(t, element_in(x)));
+    }
+
+    /// `x` in this site's recording, where the errors are.
+    constexpr value own(const value& x) {
+        value_state state = state_of(x);
+        if (state.form == value_form::recorded) state.id = id_of(x);
+        if (state.form == value_form::unassigned) state.form = value_form::number;
+        return {home_, state};
+    }
+
+private:
+    static constexpr bool is_integer_node(const size_node& node, ir::opcode op) {
+        return node.kind == size_kind::integer && node.op == op;
+    }
+
+    /// Every extent has been checked, so whatever is one anywhere is never negative.
+    constexpr bool is_never_negative(index n, int depth = 4) {
+        if (ir::is_constant(n)) return n >= 0;
+        for (const ir::type& t : store().types)
+            for (int at = 0; at < t.rank; ++at)
+                if (t.extents[at] == n) return true;
+        const size_node node = store().sizes[position_of(n)];
+        if (node.kind != size_kind::integer || depth == 0) return false;
+        using enum ir::opcode;
+        const bool first = is_never_negative(node.a, depth - 1);
+        const bool second = is_never_negative(node.b, depth - 1);
+        if (node.op == maximum) return first || second;
+        return first && second &&
+               (node.op == add || node.op == multiply || node.op == floor_divide || node.op == minimum);
+    }
+
+    const char* name_;
+    recording_ref home_;
+};
+
+}  // namespace kiln::detail

@@ -1,0 +1,12 @@
+// Everything that a kernel's body can call.
+#pragma once
+
+#include "kiln/ops/elementwise.hpp"
+#include "kiln/ops/network.hpp"
+#include "kiln/ops/rearrange.hpp"
+#include "kiln/ops/reduction.hpp"
+#include "kiln/ops/resize.hpp"
+#include "kiln/ops/source.hpp"
+#include "kiln/ops/stencil.hpp"
+#include "kiln/ops/trace.hpp"
+#include "kiln/ops/views.hpp"

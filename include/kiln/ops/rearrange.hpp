@@ -1,0 +1,125 @@
+// Operations that regroup, repeat, gather or join elements.
+#pragma once
+
+#include "kiln/ops/views.hpp"
+
+namespace kiln {
+namespace detail {
+
+/// The extent that is missing from `to` to hold the elements of `from`. Extents that both have
+/// cancel, which keeps the symbol simple.
+constexpr index inferred_extent(op_site& at, ir::type from, ir::type to) {
+    for (int i = 0; i < to.rank; ++i)
+        for (int j = 0; j < from.rank; ++j)
+            if (to.extents[i] == from.extents[j]) to.extents[i] = from.extents[j] = 1;
+    const index given = at.elements_in(to);
+    return at.algebra().divide(at.elements_in(from), given);
+}
+
+/// `x` at the i64 `indices`, of rank 1, along `axis`.
+constexpr value gathered(op_site& at, const value& x, const value& indices, int axis) {
+    const ir::type from = traced_type(x);
+    const index count = traced_type(indices).extents[0];
+    at.require(relation::at_most, at.algebra().minimum(count, 1), from.extents[axis],
+               "axis $n of shape $0 is empty", from, {}, axis);
+    const int id =
+        at.record(ir::opcode::take, {at.id_of(x), at.id_of(indices)}, with_extent(from, axis, count), {axis});
+    return at.recorded(id, from.element);
+}
+
+constexpr value joined(op_site& at, const list<value>& parts, index axis, bool adds_axis) {
+    if (parts.empty()) return at.report("there is nothing to join");
+    ir::type t = traced_type(parts[0]);
+    const int rank = t.rank;
+    const int a = at.axis(axis, rank + (adds_axis ? 1 : 0));
+    if (a == none || (adds_axis && !at.allows_rank(rank + 1))) return at.own(parts[0]);
+    promoted common = promoted_of(parts[0]);
+    for (int i = 1; i < parts.size(); ++i) {
+        const ir::type next = traced_type(parts[i]);
+        if (next.rank != rank) return at.report("the ranks ", rank, " and ", next.rank, " differ");
+        common = promote(common, promoted_of(parts[i]));
+        for (int other = 0; other < rank; ++other) {
+            if (other == a && !adds_axis) {
+                t.extents[a] = at.algebra().add(t.extents[a], next.extents[a]);
+                continue;
+            }
+            at.require(relation::equal, t.extents[other], next.extents[other],
+                       "shapes $0 and $1 do not match", ir::type(traced_type(parts[0])), next);
+            if (ir::is_constant(next.extents[other])) t.extents[other] = next.extents[other];
+        }
+    }
+    list<int> ids;
+    for (const value& part : parts) {
+        const value typed = coerced(at, part, common.element);
+        ids.push_back(at.id_of(adds_axis ? expanded(at, typed, a) : typed));
+    }
+    if (adds_axis) t = with_new_axis(t, a, parts.size());
+    t.element = common.element;
+    return at.recorded(ids.size() == 1 ? ids[0] : at.record(ir::opcode::concat, ids, t, {a}), t.element);
+}
+
+}  // namespace detail
+
+/// The same elements in row-major order. One extent may be the constant -1, and is then inferred.
+constexpr value reshape(const value& x, detail::size_list extents) {
+    detail::op_site at("reshape", x, extents);
+    int open = detail::none;
+    for (int axis = 0; axis < extents.size() && axis < max_rank; ++axis) {
+        if (symbol_of(extents[axis]) != -1) continue;
+        if (open != detail::none) return at.report("only one extent may be -1");
+        extents[open = axis] = 1;
+    }
+    const ir::type from = traced_type(x);
+    ir::type to = at.type_with(from.element, extents);
+    if (to.rank != extents.size()) return at.own(x);
+    if (open != detail::none) to.extents[open] = detail::inferred_extent(at, from, to);
+    const index count = at.elements_in(from);
+    const ir::type shown = open == detail::none ? to : detail::with_extent(to, open, -1);
+    at.require(detail::relation::equal, count, at.elements_in(to), "cannot reshape $0 to $1", from, shown);
+    return at.view(ir::opcode::reshape, x, to);
+}
+
+/// Each element `n` times over, along `axis`.
+constexpr value repeat(const value& x, const size& n, detail::any_integer axis) {
+    detail::op_site at("repeat", x, n);
+    const ir::type t = traced_type(x);
+    const int a = at.axis(axis, t.rank);
+    if (a == detail::none) return at.own(x);
+    const index times = at.count(n, "the count $n is negative");
+    return at.view(ir::opcode::repeat, x,
+                   detail::with_extent(t, a, at.algebra().multiply(t.extents[a], times)), {a, times});
+}
+
+/// The axes of `indices` take the place of `axis`. An index is clamped to the axis; negatives do not wrap.
+constexpr value take(const value& x, const value& indices, detail::any_integer axis) {
+    detail::op_site at("take", x, indices);
+    const ir::type from = traced_type(x);
+    const ir::type picks = traced_type(indices);
+    const int a = at.axis(axis, from.rank);
+    if (a == detail::none || !at.allows_rank(from.rank - 1 + picks.rank)) return at.own(x);
+    if (detail::is_float(picks.element))
+        return at.report("the indices must be integers, not ", detail::name_of(picks.element));
+    const ir::opcode how = picks.element == element::u64 ? ir::opcode::saturate : ir::opcode::cast;
+    const value wide = detail::converted(at, detail::as_tensor(indices), element::i64, how);
+    if (picks.rank == 1) return detail::gathered(at, x, wide, a);
+    if (picks.rank == 0)
+        return detail::selected(at, detail::gathered(at, x, detail::expanded(at, wide, 0), a), a, 0);
+    const value flat = at.view(ir::opcode::reshape, wide, {element::i64, {at.elements_in(picks)}});
+    ir::type to = detail::without_axis(from, a);
+    for (int i = 0; i < picks.rank; ++i) to = detail::with_new_axis(to, a + i, picks.extents[i]);
+    return at.view(ir::opcode::reshape, detail::gathered(at, x, flat, a), to);
+}
+
+/// Joins along an axis that the parts have.
+constexpr value concat(const detail::value_list& parts, detail::any_integer axis = 0) {
+    detail::op_site at("concat", parts);
+    return detail::joined(at, parts, axis, false);
+}
+
+/// Joins along a new axis.
+constexpr value stack(const detail::value_list& parts, detail::any_integer axis = 0) {
+    detail::op_site at("stack", parts);
+    return detail::joined(at, parts, axis, true);
+}
+
+}  // namespace kiln

@@ -1,0 +1,148 @@
+// Where a body's operations go. A constant expression has no globals, so every value points here.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "kiln/ir/builder.hpp"
+
+namespace kiln::detail {
+
+/// Of two operands of one kind, the stronger gives the element type.
+enum class strength : std::uint8_t { literal, scalar, tensor };
+
+/// Numbers and sizes become operations only when an operation needs them, so they belong to no function.
+enum class value_form : std::uint8_t { unassigned, number, size, recorded };
+
+struct value_state {
+    value_form form = value_form::unassigned;
+    kiln::element element = kiln::element::f32;
+    detail::strength strength = detail::strength::literal;
+    bool has_twin = false;
+    int id = none;   // if recorded
+    word bits = 0;   // of a number
+    index twin = 0;  // a weak integer as a size, which a call can check
+};
+
+struct recording;
+
+/// Counts references, if the recording is one that holds a value made only of numbers.
+class recording_ref {
+public:
+    constexpr recording_ref() = default;
+    constexpr explicit recording_ref(recording* target);
+    constexpr recording_ref(const recording_ref& other) : recording_ref(other.target_) {}
+    constexpr recording_ref& operator=(recording_ref other) noexcept {
+        recording* const old = target_;
+        target_ = other.target_;
+        other.target_ = old;
+        return *this;
+    }
+    constexpr ~recording_ref();
+
+    constexpr recording* get() const { return target_; }
+    constexpr recording* operator->() const { return target_; }
+
+private:
+    recording* target_ = nullptr;
+};
+
+/// A `kiln::arg` that is in scope.
+struct binding {
+    std::string_view name;
+    value_state state;
+    bool is_used = false;
+};
+
+/// The copies that one block has of a detached recording's values.
+struct adoption {
+    recording_ref source;
+    int block = none;
+    list<int> copies;
+};
+
+struct recording {
+    constexpr recording(ir::module& m, std::string_view function)
+        : module(&m), store(&store_of(m)), block(m.add_function(function).body().id()) {}
+
+    ir::module* module;
+    ir_store* store;
+    int block;
+    bool is_detached = false;  // It owns its module, in which operation i gives value i.
+    int references = 0;
+    list<binding> bindings;
+    list<adoption> adoptions;
+
+    constexpr ir::function function() const { return ir::block(store, block).parent(); }
+
+    /// The id here of value `id` of a detached recording.
+    constexpr int adopt(const recording_ref& source, int id) {
+        if (is_detached) {
+            // Two detached recordings that remembered each other would never be freed.
+            list<int> copies;
+            return copy_up_to(*source->store, id, copies);
+        }
+        int at = adoptions.size() - 1;
+        while (at >= 0 && (adoptions[at].source.get() != source.get() || adoptions[at].block != block)) --at;
+        if (at < 0) at = adoptions.push_back({source, block, {}});
+        return copy_up_to(*source->store, id, adoptions[at].copies);
+    }
+
+private:
+    constexpr int copy_up_to(const ir_store& from, int id, list<int>& copies) const {
+        while (copies.size() <= id) {
+            const operation_record& r = from.operations[copies.size()];
+            const int op = store->insert(r.code, block, none);
+            for (int i = 0; i < r.operands; ++i)
+                store->add_operand(op, copies[from.operands[r.first_operand + i].source]);
+            for (int i = 0; i < r.attributes; ++i)
+                store->add_attribute(op, from.attributes[r.first_attribute + i]);
+            copies.push_back(
+                store->add_result(op, store->type_id(from.types[from.values[r.first_result].type])));
+        }
+        return copies[id];
+    }
+};
+
+constexpr recording_ref::recording_ref(recording* target) : target_(target) {
+    if (target != nullptr) ++target->references;
+}
+
+// Out of line, g++ cannot mistake a counted reference for a use after free.
+[[gnu::noinline]] constexpr void release(recording* target) {
+    if (--target->references > 0 || !target->is_detached) return;
+    delete target->module;
+    delete target;
+}
+
+constexpr recording_ref::~recording_ref() {
+    if (target_ != nullptr) release(target_);
+}
+
+constexpr recording_ref detached_recording() {
+    auto* const fresh = new recording(*new ir::module, "numbers");
+    fresh->is_detached = true;
+    return recording_ref(fresh);
+}
+
+/// Makes `home` the recording that suits both: a kernel's own, or else the longer. Errors come along.
+constexpr void meet(recording_ref& home, const recording_ref& other) {
+    if (other.get() == nullptr || other.get() == home.get()) return;
+    if (home.get() == nullptr) {
+        home = other;
+        return;
+    }
+    if (!home->is_detached && !other->is_detached) fail("kiln: values of two different traces were mixed");
+    const bool moves = home->is_detached && (!other->is_detached || other->store->operations.size() >
+                                                                        home->store->operations.size());
+    const recording_ref left = moves ? home : other;
+    if (moves) home = other;
+    if (!left->store->error.empty()) home->store->report(left->module->error());
+}
+
+namespace operators {
+/// A base class through which lookup finds the operators, so that they stay out of all other expressions.
+struct found_by_lookup {};
+}  // namespace operators
+
+}  // namespace kiln::detail

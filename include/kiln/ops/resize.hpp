@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kiln/ops/elementwise.hpp"
+#include "kiln/ops/rearrange.hpp"
+
+namespace kiln {
+
+enum class interp : std::uint8_t { nearest, bilinear };
+
+namespace detail {
+
+/// The centre of result `i` lies at `(2i + 1) * n / (2 * count)` in the source. Integers keep that exact.
+constexpr value resized_axis(op_site& at, const value& x, int axis, index count, interp method) {
+    const ir::type t = traced_type(x);
+    const element e = is_float(t.element) ? t.element : element::f32;
+    if (count == t.extents[axis]) return method == interp::nearest ? x : converted(at, x, e);
+    const size length = at.size_for(count);
+    const value centre = (positions(at, count) * 2 + 1) * at.size_for(t.extents[axis]);
+    if (method == interp::nearest) return gathered(at, x, kiln::floor_divide(centre, 2 * length), axis);
+    const value from_first = centre - length;
+    const value lower = kiln::floor_divide(from_first, 2 * length);
+    value weight = converted(at, from_first - lower * (2 * length), e) / (2 * length);
+    for (int inner = 1; inner < t.rank - axis; ++inner) weight = expanded(at, weight, inner);
+    const value a = converted(at, gathered(at, x, lower, axis), e);
+    const value b = converted(at, gathered(at, x, lower + 1, axis), e);
+    return a + (b - a) * weight;
+}
+
+}  // namespace detail
+
+/// Gives `axes` the `extents`. Pixel centres are at halves, the border is `edge`, and nothing is antialiased.
+constexpr value resize(const value& x, const detail::size_list& extents, const detail::integer_list& axes,
+                       interp method = interp::bilinear) {
+    detail::op_site at("resize", x, extents);
+    const int rank = detail::rank_in(x);
+    if (extents.size() != axes.size())
+        return at.report("needs one size for each axis, not ", extents.size(), " for ", axes.size());
+    const detail::axis_set resized = at.axes(axes, rank);
+    value result = detail::as_tensor(at.own(x));
+    // Outermost first: whole rows are blended before single elements are gathered.
+    for (int axis = 0; axis < rank; ++axis)
+        for (int i = 0; i < axes.size() && detail::has_axis(resized, axis); ++i)
+            if (at.axis(axes[i], rank) == axis)
+                result = detail::resized_axis(at, result, axis, at.count(extents[i]), method);
+    return result;
+}
+
+}  // namespace kiln

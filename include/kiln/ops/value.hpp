@@ -1,0 +1,113 @@
+#pragma once
+
+#include <type_traits>
+
+#include "kiln/ops/size.hpp"
+
+namespace kiln {
+namespace detail {
+
+inline constexpr ir::type scalar_types[element_count] = {
+    element::boolean, element::i8,  element::i16, element::i32, element::i64, element::u8,
+    element::u16,     element::u32, element::u64, element::f32, element::f64};
+
+constexpr value_state number_state(element e, word bits, strength s) {
+    const bool is_huge = e == element::u64 && bits < 0;
+    const index twin = is_huge ? INT64_MAX : constant_size(bits);
+    return {value_form::number, e, s, is_integer(e), none, bits, twin};
+}
+
+/// An integer literal is an i64 whatever its spelling, unless only a u64 holds it.
+template <element_type T>
+constexpr value_state literal_state(T number) {
+    const word bits = encode(number);
+    const bool keeps_type = !is_integer(element_of<T>) || (element_of<T> == element::u64 && bits < 0);
+    return number_state(keeps_type ? element_of<T> : element::i64, bits, strength::literal);
+}
+
+}  // namespace detail
+
+/// A tensor in a kernel's body. It holds no data: using it records an operation.
+class value : public detail::operators::found_by_lookup {
+public:
+    /// Unassigned: reading it is an error.
+    constexpr value() = default;
+
+    template <element_type T>
+    constexpr value(T number) : state_(detail::literal_state(number)) {}
+    template <detail::integer_like E>
+        requires(!element_type<E>)
+    constexpr value(E n) : value(static_cast<index>(n)) {}
+
+    constexpr value(const size& n)
+        : home_(home_of(n)),
+          state_(detail::number_state(kiln::element::i64, symbol_of(n), detail::strength::scalar)) {
+        if (ir::is_constant(symbol_of(n))) return;
+        state_.form = detail::value_form::size;
+        state_.twin = symbol_of(n);
+    }
+
+    constexpr value(const detail::recording_ref& home, const detail::value_state& state)
+        : home_(home), state_(state) {}
+
+    constexpr int rank() const { return assigned_type().rank; }
+    constexpr kiln::element element() const { return assigned_type().element; }
+
+    /// A negative axis counts from the last.
+    constexpr size extent(detail::any_integer axis) const {
+        const ir::type& t = assigned_type();
+        if (axis.value >= -t.rank && axis.value < t.rank)
+            return {home_, t.extents[axis.value < 0 ? axis.value + t.rank : axis.value]};
+        const detail::recording_ref home = home_.get() != nullptr ? home_ : detail::detached_recording();
+        home->store->report(
+            detail::join("extent: axis ", axis.value, " is out of range for rank ", t.rank).view());
+        return {home, 1};
+    }
+
+    template <class Never = void>
+    constexpr explicit operator bool() const {
+        static_assert(!std::is_void_v<Never>,
+                      "kiln: a value is not known while the body runs; use where, & or |");
+        return false;
+    }
+
+    friend constexpr const detail::recording_ref& home_of(const value& x) { return x.home_; }
+    friend constexpr const detail::value_state& state_of(const value& x) { return x.state_; }
+    /// The reference lasts until the next operation is recorded.
+    friend constexpr const ir::type& traced_type(const value& x) {
+        if (x.state_.form != detail::value_form::recorded)
+            return detail::scalar_types[static_cast<int>(x.state_.element)];
+        const detail::ir_store& store = *x.home_->store;
+        return store.types[store.values[x.state_.id].type];
+    }
+
+private:
+    constexpr const ir::type& assigned_type() const {
+        if (state_.form == detail::value_form::unassigned) detail::fail("kiln: a value was never assigned");
+        return traced_type(*this);
+    }
+
+    detail::recording_ref home_;
+    detail::value_state state_;
+};
+
+namespace detail {
+
+constexpr element element_in(const value& x) { return state_of(x).element; }
+constexpr int rank_in(const value& x) { return traced_type(x).rank; }
+constexpr bool is_number(const value& x) { return state_of(x).form == value_form::number; }
+constexpr bool is_weak(const value& x) { return state_of(x).strength != strength::tensor; }
+
+constexpr value with_strength(const value& x, strength s) {
+    value_state state = state_of(x);
+    state.strength = s;
+    return {home_of(x), state};
+}
+
+/// A small integer as a literal of exactly that type.
+constexpr value typed_literal(element e, word n) {
+    return {{}, number_state(e, convert(ir::opcode::cast, n, element::i64, e), strength::literal)};
+}
+
+}  // namespace detail
+}  // namespace kiln

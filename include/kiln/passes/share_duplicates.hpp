@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kiln/ir/builder.hpp"
+#include "kiln/util/hash_table.hpp"
+
+namespace kiln::detail {
+
+/// An operation with one result, as what it computes: commuted operands are put in order.
+class computation {
+public:
+    constexpr computation(const ir_store& store, int op)
+        : record_(&store.operations[op]),
+          type_(store.values[record_->first_result].type),
+          operands_(record_->operands > 0 ? &store.operands[record_->first_operand] : nullptr),
+          attributes_(record_->attributes > 0 ? &store.attributes[record_->first_attribute] : nullptr),
+          swap_(record_->operands >= 2 && operands_[0].source > operands_[1].source &&
+                ir::is_commutative(record_->code)) {}
+
+    constexpr std::uint64_t hash() const {
+        std::uint64_t h = mix(static_cast<std::uint64_t>(record_->code), type_);
+        for (int i = 0; i < record_->operands; ++i) h = mix(h, source(i));
+        for (int i = 0; i < record_->attributes; ++i) h = mix(h, attributes_[i]);
+        return mix(h, 0);
+    }
+
+    constexpr bool operator==(const computation& other) const {
+        bool same = record_->code == other.record_->code && type_ == other.type_ &&
+                    record_->operands == other.record_->operands &&
+                    record_->attributes == other.record_->attributes;
+        for (int i = 0; same && i < record_->operands; ++i) same = source(i) == other.source(i);
+        for (int i = 0; same && i < record_->attributes; ++i) same = attributes_[i] == other.attributes_[i];
+        return same;
+    }
+
+private:
+    constexpr int source(int i) const { return operands_[swap_ && i < 2 ? 1 - i : i].source; }
+
+    const operation_record* record_;
+    int type_;
+    const operand_record* operands_;
+    const word* attributes_;
+    bool swap_;
+};
+
+}  // namespace kiln::detail
+
+namespace kiln::passes {
+
+/// Replaces an operation by an earlier one that computes the same, with commuted operands too. Calls, sweeps
+/// and custom operations are left alone. One forward walk.
+constexpr void share_duplicates(ir::function f) {
+    const detail::ir_store& store = store_of(f);
+    detail::hash_table seen;
+    ir::walk(f, [&](ir::operation op) {
+        const int id = op.id();
+        if (store.operations[id].code >= ir::opcode::call) return;
+        const detail::computation wanted(store, id);
+        const int first = seen.find_or_add(
+            wanted.hash(), id, [&](int other) { return detail::computation(store, other) == wanted; });
+        if (first != id) ir::replace(op, {ir::operation(&store_of(f), first).result()});
+    });
+}
+
+}  // namespace kiln::passes
