@@ -2,21 +2,19 @@
 
 #include <cstdint>
 
+// clang-format off
 // A row is: name, operands, rough cost in vector instructions. The name is also that of the function in
 // simd/. The second table's rows are float functions that a body calls and libm has under the same name.
-#define KILN_PRIMITIVES(X)                                                                                   \
-    X(add, 2, 1)                                                                                             \
-    X(subtract, 2, 1) X(multiply, 2, 1) X(divide, 2, 8) X(floor_divide, 2, 20) X(remainder, 2, 20)           \
-        X(negate, 1, 1) X(abs, 1, 1) X(sign, 1, 4) X(minimum, 2, 2) X(maximum, 2, 2) X(fma, 3, 1)            \
-            X(bit_and, 2, 1) X(bit_or, 2, 1) X(bit_xor, 2, 1) X(bit_not, 1, 1) X(shift_left, 2, 1)           \
-                X(shift_right, 2, 1) X(equal, 2, 1) X(not_equal, 2, 1) X(less, 2, 1) X(less_equal, 2, 1)     \
-                    X(isnan, 1, 1) X(isinf, 1, 2) X(where, 3, 1) X(floor, 1, 1) X(ceil, 1, 1) X(round, 1, 1) \
-                        X(trunc, 1, 1) X(rsqrt, 1, 18) X(pow, 2, 60)
+#define KILN_PRIMITIVES(X) \
+    X(add, 2, 1) X(subtract, 2, 1) X(multiply, 2, 1) X(divide, 2, 8) X(floor_divide, 2, 20) X(remainder, 2, 20) \
+    X(negate, 1, 1) X(abs, 1, 1) X(sign, 1, 4) X(minimum, 2, 2) X(maximum, 2, 2) X(fma, 3, 1) \
+    X(bit_and, 2, 1) X(bit_or, 2, 1) X(bit_xor, 2, 1) X(bit_not, 1, 1) X(shift_left, 2, 1) X(shift_right, 2, 1) \
+    X(equal, 2, 1) X(not_equal, 2, 1) X(less, 2, 1) X(less_equal, 2, 1) X(isnan, 1, 1) X(isinf, 1, 2) \
+    X(where, 3, 1) X(floor, 1, 1) X(ceil, 1, 1) X(round, 1, 1) X(trunc, 1, 1) X(rsqrt, 1, 18) X(pow, 2, 60)
 
-#define KILN_FLOAT_FUNCTIONS(X)                                                                           \
-    X(sqrt, 1, 10)                                                                                        \
-    X(exp, 1, 16) X(expm1, 1, 20) X(log, 1, 22) X(log1p, 1, 28) X(sin, 1, 24) X(cos, 1, 24) X(tan, 1, 32) \
-        X(tanh, 1, 24) X(erf, 1, 24) X(erfc, 1, 40)
+#define KILN_FLOAT_FUNCTIONS(X) \
+    X(sqrt, 1, 10) X(exp, 1, 16) X(expm1, 1, 20) X(log, 1, 22) X(log1p, 1, 28) X(sin, 1, 24) X(cos, 1, 24) \
+    X(tan, 1, 32) X(tanh, 1, 24) X(erf, 1, 24) X(erfc, 1, 40)
 
 namespace kiln::ir {
 
@@ -25,32 +23,11 @@ enum class opcode : std::uint8_t {
 #define KILN_ROW(name, operands, cost) name,
     KILN_PRIMITIVES(KILN_ROW) KILN_FLOAT_FUNCTIONS(KILN_ROW)
 #undef KILN_ROW
-        cast,
-    saturate,
-    constant,
-    size,
-    arange,
-    transpose,
-    slice,
-    select,
-    expand_dims,
-    broadcast,
-    shift,
-    repeat,
-    take,
-    windows,
-    reshape,
-    sum,
-    prod,
-    amax,
-    amin,
-    concat,
-    materialize,
-    variable,
-    call,
-    sweep,
-    custom,
-    ret
+    cast, saturate,
+    constant, size, arange,
+    transpose, slice, select, expand_dims, broadcast, shift, repeat, take, windows, reshape,
+    sum, prod, amax, amin,
+    concat, materialize, variable, call, sweep, custom, ret
 };
 
 }  // namespace kiln::ir
@@ -67,32 +44,14 @@ inline constexpr opcode_row opcode_rows[] = {
 #define KILN_ROW(name, operands, cost) {#name, operands, cost},
     KILN_PRIMITIVES(KILN_ROW) KILN_FLOAT_FUNCTIONS(KILN_ROW)
 #undef KILN_ROW
-        {"cast", 1, 1},
-    {"saturate", 1, 3},
-    {"constant", 0, 0},
-    {"size", 0, 0},
-    {"arange", 0, 8},
-    {"transpose", 1, 0},
-    {"slice", 1, 0},
-    {"select", 1, 0},
-    {"expand_dims", 1, 0},
-    {"broadcast", 1, 0},
-    {"shift", 1, 0},
-    {"repeat", 1, 0},
-    {"take", 2, 0},
-    {"windows", 1, 0},
-    {"reshape", 1, 0},
-    {"sum", 1, 1},
-    {"prod", 1, 1},
-    {"amax", 1, 2},
-    {"amin", 1, 2},
-    {"concat", -1, 0},
-    {"materialize", 1, 0},
-    {"variable", 0, 0},
-    {"call", -1, 0},
-    {"sweep", -1, 0},
-    {"custom", -1, 0},
-    {"return", -1, 0}};
+    {"cast", 1, 1}, {"saturate", 1, 3},
+    {"constant", 0, 0}, {"size", 0, 0}, {"arange", 0, 8},
+    {"transpose", 1, 0}, {"slice", 1, 0}, {"select", 1, 0}, {"expand_dims", 1, 0}, {"broadcast", 1, 0},
+    {"shift", 1, 0}, {"repeat", 1, 0}, {"take", 2, 0}, {"windows", 1, 0}, {"reshape", 1, 0},
+    {"sum", 1, 1}, {"prod", 1, 1}, {"amax", 1, 2}, {"amin", 1, 2},
+    {"concat", -1, 0}, {"materialize", 1, 0}, {"variable", 0, 0}, {"call", -1, 0}, {"sweep", -1, 0},
+    {"custom", -1, 0}, {"return", -1, 0}};
+// clang-format on
 static_assert(sizeof(opcode_rows) / sizeof(opcode_row) == static_cast<int>(ir::opcode::ret) + 1);
 
 constexpr const opcode_row& row_of(ir::opcode code) { return opcode_rows[static_cast<int>(code)]; }
