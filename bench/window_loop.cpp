@@ -1,5 +1,5 @@
 // window_loop against the nested loops that a careful programmer would write, with its checks included in the
-// time. Prints "workload<TAB>kiln us<TAB>hand us<TAB>ratio", and fails if the results differ.
+// time. Prints "workload<TAB>kiln us<TAB>hand us<TAB>ratio" (medians), and fails if the results differ.
 #include "kiln/window/window_loop.hpp"
 
 #include <algorithm>
@@ -80,11 +80,16 @@ count hidden(count n) {
 using loop = void (*)(float*, const float*, count);
 
 double microseconds(loop f, float* out, const float* in, count n) {
-    constexpr int calls = 10;
+    const int calls = n < 16 ? 500 : 10;
     const auto start = std::chrono::steady_clock::now();
     for (int i = 0; i < calls; ++i) f(out, in, n);
     return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() /
            calls;
+}
+
+double median(std::vector<double> values) {
+    std::ranges::sort(values);
+    return values[values.size() / 2];
 }
 
 /// The two sides take turns on the same buffers, so that they meet the same cache and clock.
@@ -96,13 +101,15 @@ bool compare(const char* workload, loop by_kiln, loop by_hand, count n, std::siz
     by_kiln(out, in, hidden(n));
     const bool agree = std::equal(expected.begin(), expected.end(), out.data);
 
-    double kiln_best = 1e30;
-    double hand_best = 1e30;
+    std::vector<double> kiln_times;
+    std::vector<double> hand_times;
+    std::vector<double> ratios;
     for (int round = 0; round < 1000; ++round) {
-        kiln_best = std::min(kiln_best, microseconds(by_kiln, out, in, hidden(n)));
-        hand_best = std::min(hand_best, microseconds(by_hand, out, in, hidden(n)));
+        kiln_times.push_back(microseconds(by_kiln, out, in, hidden(n)));
+        hand_times.push_back(microseconds(by_hand, out, in, hidden(n)));
+        ratios.push_back(kiln_times.back() / hand_times.back());
     }
-    std::printf("%s\t%.2f\t%.2f\t%.3f%s\n", workload, kiln_best, hand_best, kiln_best / hand_best,
+    std::printf("%s\t%.2f\t%.2f\t%.3f%s\n", workload, median(kiln_times), median(hand_times), median(ratios),
                 agree ? "" : "\tWRONG");
     return agree;
 }
@@ -113,6 +120,7 @@ int main() {
     const bool agree[] = {compare("rank1", line_by_kiln, line_by_hand, 65536, 65536),
                           compare("rank2", plane_by_kiln, plane_by_hand, 258, 258 * 258),
                           compare("rank2_strided", strided_by_kiln, strided_by_hand, 258, 258 * 258),
+                          compare("rank2_8x8", plane_by_kiln, plane_by_hand, 10, 10 * 10),
                           compare("rank4", batch_by_kiln, batch_by_hand, 98, 6 * 98 * 98)};
     return std::ranges::count(agree, false) == 0 ? 0 : 1;
 }

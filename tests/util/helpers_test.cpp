@@ -51,7 +51,8 @@ TEST_CASE("fmap calls in order, and moves only from an expiring owner") {
 
     std::vector<std::unique_ptr<int>> owners;
     owners.push_back(std::make_unique<int>(7));
-    CHECK(kiln::fmap(std::move(owners), [](std::unique_ptr<int> p) { return *p; }) == std::vector{7});
+    const auto values = kiln::fmap(std::move(owners), [](std::unique_ptr<int> p) { return *p; });
+    CHECK(values == std::vector{7});
 
     std::vector<std::string> words = {"kept"};
     const auto take = [](std::string word) { return word; };
