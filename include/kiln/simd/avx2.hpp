@@ -12,6 +12,7 @@ template <>
 struct leaves<simd::avx2> : leaves<simd::sse2> {
     static constexpr bool has_rounding = true;
     static constexpr bool has_byte_shuffle = true;
+    static constexpr bool has_lookup = true;
     template <int LaneBytes>
     static constexpr bool has_masked_moves = LaneBytes >= 4;
     template <int LaneBytes>
@@ -56,6 +57,15 @@ struct leaves<simd::avx2> : leaves<simd::sse2> {
             return {__builtin_ia32_roundps256(a.raw, mode)};
         else
             return {__builtin_ia32_roundpd256(a.raw, mode)};
+    }
+
+    /// The entry that the low bits of each lane name.
+    template <class Entry, class V>
+    static KILN_LEAF_AVX2 V lookup(const Entry (&table)[8], V bits) {
+        V r;
+        const V entries{*reinterpret_cast<const builtin_vector<float, 32>::unaligned*>(table)};
+        KILN_VEX_2("permps", r, bits, entries);
+        return r;
     }
 
     template <class V>

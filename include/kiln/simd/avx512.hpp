@@ -62,6 +62,49 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
         KILN_X86_FLOAT(KILN_VEX_2, "scalef", a, b);
     }
 
+    /// `floor(log2(|a|))`, with -inf for 0.
+    template <class V>
+    static KILN_LEAF_AVX512 V exponent(V a) {
+        KILN_X86_FLOAT(KILN_VEX_1, "getexp", a);
+    }
+
+    /// In [1, 2). Zeros and +inf give 1, and a negative number gives NaN.
+    template <class V>
+    static KILN_LEAF_AVX512 V mantissa(V a) {
+        V r;
+        if constexpr (lane_bytes<V> == 4)
+            asm("vgetmantps {$12, %1, %0|%0, %1, 12}" : "=v"(r.raw) : "v"(a.raw));
+        else
+            asm("vgetmantpd {$12, %1, %0|%0, %1, 12}" : "=v"(r.raw) : "v"(a.raw));
+        return r;
+    }
+
+    /// Clamps floats to `[-limit, limit]`. A quiet NaN gives a limit.
+    template <class V>
+    static KILN_LEAF_AVX512 V confine(V a, V limit) {
+        asm("vrangeps {$2, %1, %0, %0|%0, %0, %1, 2}" : "+v"(a.raw) : "v"(limit.raw));
+        return a;
+    }
+
+    /// To 14 bits.
+    template <class V>
+    static KILN_LEAF_AVX512 V estimate_rsqrt(V a) {
+        KILN_X86_FLOAT(KILN_VEX_1, "rsqrt14", a);
+    }
+
+    template <int Count, class V>
+    static KILN_LEAF_AVX512 V lookup(const float (&table)[Count], V bits) {
+        const auto* halves = reinterpret_cast<const builtin_vector<float, 64>::unaligned*>(table);
+        V r{halves[0]};
+        if constexpr (Count == 16)
+            KILN_VEX_2("permps", r, bits, r);
+        else
+            asm("vpermt2ps {%2, %1, %0|%0, %1, %2}"
+                : "+v"(r.raw)
+                : "v"(bits.raw), KILN_X86_SOURCE(halves[1]));
+        return r;
+    }
+
     template <class V>
     static KILN_LEAF_AVX512 V load_first(const void* p, int bytes) {
         using raw = decltype(V::raw);

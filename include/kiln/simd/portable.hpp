@@ -40,7 +40,8 @@ struct portable_leaves {
     static constexpr bool has_rounding = false;        // `round`
     static constexpr bool has_byte_shuffle = true;     // any constant shuffle of 16 bytes is cheap
     static constexpr bool has_all_conversions = true;  // unsigned and 64-bit integers, to and from floats
-    static constexpr bool has_scale = false;           // `scale`
+    static constexpr bool has_scale = false;           // `scale`, `mantissa`, `exponent` and their kin
+    static constexpr bool has_lookup = false;          // `lookup`
     template <int LaneBytes>
     static constexpr bool has_masked_moves = false;  // `load_first`, `store_first`
     template <int LaneBytes>

@@ -3,4 +3,5 @@
 
 #include "kiln/simd/convert.hpp"
 #include "kiln/simd/enter.hpp"
+#include "kiln/simd/math.hpp"
 #include "kiln/simd/operators.hpp"

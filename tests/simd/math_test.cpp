@@ -1,0 +1,107 @@
+#include <cstdio>
+#include <cstdlib>
+
+#include "accuracy.hpp"
+
+using namespace harness;
+
+namespace {
+
+constexpr std::size_t batch = 1 << 15;
+
+/// MATH_BATCHES=n in the environment draws n batches, and prints the largest errors.
+template <class T>
+void check_accuracy() {
+    const char* asked = std::getenv("MATH_BATCHES");
+    const auto functions = math_functions<T>();
+    std::vector<std::vector<worst_case>> worst(functions.size());
+    for (int seed = 0; seed < (asked != nullptr ? std::stoi(asked) : 2); ++seed) {
+        const auto drawn = arguments<T>::drawn(batch, seed);
+        for (std::size_t i = 0; i < functions.size(); ++i) measure(functions[i], drawn, worst[i]);
+    }
+    for (std::size_t i = 0; i < functions.size(); ++i) {
+        const auto& f = functions[i];
+        measure(f, arguments<T>::special(f.is_binary), worst[i]);
+        if (asked != nullptr) std::printf("%-6s", f.name);
+        for (std::size_t k = 0; k < worst[i].size(); ++k) {
+            const auto [error, a, b, got] = worst[i][k];
+            if (asked != nullptr) std::printf("  %s %.2f", f.implementations[k].isa, error);
+            INFO(f.name << std::hexfloat << "(" << double(a) << ", " << double(b) << ") gave " << double(got)
+                        << " on " << f.implementations[k].isa);
+            CHECK(error <= f.allowed);
+        }
+        if (asked != nullptr) std::printf("\n");
+    }
+}
+
+template <class T>
+std::vector<T> results(map_function<T, T> function, const arguments<T>& in) {
+    std::vector<T> out(in.a.size());
+    function(out.data(), in.a.data(), in.b.data(), out.size());
+    return out;
+}
+
+template <class T>
+void check_lanes_are_independent() {
+    const auto in = arguments<T>::drawn(256, 3);
+    for (const auto& f : math_functions<T>()) {
+        for (const auto& [isa, run] : f.implementations) {
+            const auto mixed = results(run, in);
+            std::size_t differences = 0;
+            for (std::size_t i = 0; i < mixed.size(); ++i)
+                for (const T alone : results(run, {std::vector<T>(16, in.a[i]), std::vector<T>(16, in.b[i])}))
+                    differences += !same(alone, mixed[i]);
+            INFO(f.name << " on " << isa);
+            CHECK(differences == 0);
+        }
+    }
+}
+
+template <class T>
+void check_exact_results() {
+    constexpr T infinity = std::numeric_limits<T>::infinity();
+    const struct {
+        std::string name;
+        T a, b, expected;
+    } cases[] = {
+        {"exp", 0, 0, 1},     {"exp", -1e9, 0, 0}, {"expm1", -infinity, 0, -1},   {"cos", 0, 0, 1},
+        {"cosh", 0, 0, 1},    {"tanh", 30, 0, 1},  {"tanh", 0x1p-60, 0, 0x1p-60}, {"erf", -infinity, 0, -1},
+        {"erfc", 0, 0, 1},    {"erfc", -30, 0, 2}, {"rsqrt", 4, 0, 0.5},          {"pow", 3, 2, 9},
+        {"pow", -5, 3, -125}, {"pow", 10, 7, 1e7}, {"pow", 49, 0.5, 7},           {"pow", 2, -140, 0x1p-140},
+        {"hypot", 3, 4, 5}};
+    for (const auto& f : math_functions<T>()) {
+        for (const auto& [isa, run] : f.implementations) {
+            INFO(f.name << " on " << isa);
+            for (const auto& c : cases)
+                if (c.name == f.name)
+                    CHECK(results(run, {std::vector<T>(16, c.a), std::vector<T>(16, c.b)})[0] == c.expected);
+        }
+    }
+}
+
+}  // namespace
+
+TEST_CASE("floats are within the promised error") { check_accuracy<float>(); }
+
+TEST_CASE("doubles are within the promised error") { check_accuracy<double>(); }
+
+TEST_CASE("results that users compare for equality are exact") {
+    check_exact_results<float>();
+    check_exact_results<double>();
+}
+
+TEST_CASE("a lane's result does not depend on the other lanes") {
+    check_lanes_are_independent<float>();
+    check_lanes_are_independent<double>();
+}
+
+TEST_CASE("a vector of any length gives the same bits") {
+    const auto in = arguments<float>::drawn(4096, 5);
+    for_each_isa([&]<class Isa> {
+        const auto op = VECTOR_OP(exp(a) + hypot(a, b));
+        const auto whole = results(mapped<simd::vec<float, Isa::bytes / 4, Isa>>(op), in);
+        for (const auto other :
+             {mapped<simd::vec<float, 1, Isa>>(op), mapped<simd::vec<float, Isa::bytes / 2, Isa>>(op)})
+            CHECK(std::ranges::equal(results(other, in), whole, same<float>));
+    });
+}
