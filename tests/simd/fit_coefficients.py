@@ -89,22 +89,22 @@ def anchor(function: Function, centre: float, reach: float) -> tuple[Decimal, De
     return x, m.to_float(y)
 
 
-def fit_pieces(out: Format, name: str, function: Function, degree: int, spans: list[tuple[float, float]]) -> None:
+def fit_pieces(out: Format, name: str, function: Function, spans: list[tuple[float, float]]) -> None:
     columns = []
     for low, high in spans:
         if low == high:
-            columns.append([ZERO] * (degree + 2))
+            columns.append([ZERO] * 6)
             continue
         centre, value = anchor(function, (low + high) / 2, (high - low) / 8) if low else (ZERO, ZERO)
         points = [(x - centre, function(x)) for x in m.nodes(low, high, 40)]
-        samples = [Sample(m.powers(t, degree + 1)[1:], y - value, 1 / y) for t, y in points]
+        samples = [Sample(m.powers(t, 5)[1:], y - value, 1 / y) for t, y in points]
         if name == "tanh" and not low:  # a slope of exactly 1 keeps tiny arguments as they are
             higher = [Sample(s.basis[1:], s.target - s.basis[0], s.weight) for s in samples]
             columns.append([centre, value, ONE, *out.solve(f"{name} from 0", higher)])
         else:
             columns.append([centre, value, *out.solve(f"{name} from {low:.2f}", samples)])
     comment = f"For each interval: a centre c, then the coefficients of {name}(x) in x - c."
-    out.declare_table(f"{name}_pieces{len(spans)}", [list(row) for row in zip(*columns)], comment)
+    out.declare_table(f"{name}_pieces", [list(row) for row in zip(*columns)], comment)
 
 
 def fit_tanh_anchors(out: Format) -> None:
@@ -140,6 +140,14 @@ def fit_erf_odds(out: Format, above: int, below: int) -> None:
         scales = [1 + m.dot(c, m.powers(x, above + 1)[1:] + m.powers(x, below + 1)[1:]) for x, _ in points]
     out.declare("erf_above", c[:above], "erf(x) / erfc(x) = x P(x) / Q(x), up to 4. This is P.")
     out.declare("erf_below", [ONE, *c[above:]], "And this is Q.")
+
+
+def fit_erfc_root(out: Format) -> None:
+    samples = []
+    for x in m.nodes(1, 4, 96):
+        root = (1 - m.erf(x)).sqrt().sqrt()
+        samples.append(Sample(m.powers(x - 2, 9), root, 4 * root**3 / m.erf(x)))
+    out.declare("erfc_root", out.solve("erfc_root", samples), "erfc(x) = P(x - 2)^4, from 1 to 4, to an absolute error.")
 
 
 def fit_exp_table(out: Format, count: int) -> None:
@@ -202,15 +210,10 @@ def fit_single(out: Format) -> None:
     fit_exp_table(out, 16)
     fit_log_table(out)
     fit_tanh_anchors(out)
-    fit_pieces(out, "tanh", m.tanh, 4, intervals(32, 20, 1, 0.65625, 9.3))
-    fit_pieces(out, "erf", m.erf, 4, intervals(32, 19, 1, 1.53125, 4))
-    fit_pieces(out, "erf", m.erf, 6, intervals(8, 21, 0.75, 1, 3.99))
+    fit_pieces(out, "tanh", m.tanh, intervals(32, 20, 1, 0.65625, 9.3))
+    fit_pieces(out, "erf", m.erf, intervals(32, 19, 1, 1.53125, 4))
     fit_erf_odds(out, 7, 6)
-    samples = []
-    for x in m.nodes(1, 4, 96):
-        root = (1 - m.erf(x)).sqrt().sqrt()
-        samples.append(Sample(m.powers(x - 2, 9), root, 4 * root**3 / m.erf(x)))
-    out.declare("erfc_root", out.solve("erfc_root", samples), "erfc(x) = P(x - 2)^4, from 1 to 4, to an absolute error.")
+    fit_erfc_root(out)
 
 
 def fit_double(out: Format) -> None:

@@ -36,7 +36,6 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
 
     template <class V>
     static KILN_LEAF_AVX512 V fma(V a, V b, V c) {
-        constexpr int current_rounding = 4;
         if constexpr (sizeof(V) < 64)
             return narrower::fma(a, b, c);
         else if constexpr (lane_bytes<V> == 4)
@@ -56,10 +55,19 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
         return r;
     }
 
-    /// `a * 2^floor(b)`, rounded once.
+    /// `a * 2^floor(b)`, rounded once, and 0 where `b < lowest`: an underflow would take a hundred cycles.
     template <class V>
-    static KILN_LEAF_AVX512 V scale(V a, V b) {
-        KILN_X86_FLOAT(KILN_VEX_2, "scalef", a, b);
+    static KILN_LEAF_AVX512 V scale(V a, V b, V lowest) {
+        constexpr int not_less = 5;
+        if constexpr (lane_bytes<V> == 4) {
+            const auto live =
+                __builtin_ia32_cmpps512_mask(b.raw, lowest.raw, not_less, 0xffff, current_rounding);
+            return {__builtin_ia32_scalefps512_mask(a.raw, b.raw, V{}.raw, live, current_rounding)};
+        } else {
+            const auto live =
+                __builtin_ia32_cmppd512_mask(b.raw, lowest.raw, not_less, 0xff, current_rounding);
+            return {__builtin_ia32_scalefpd512_mask(a.raw, b.raw, V{}.raw, live, current_rounding)};
+        }
     }
 
     /// `floor(log2(|a|))`, with -inf for 0.
@@ -77,13 +85,6 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
         else
             asm("vgetmantpd {$12, %1, %0|%0, %1, 12}" : "=v"(r.raw) : "v"(a.raw));
         return r;
-    }
-
-    /// Clamps floats to `[-limit, limit]`. A quiet NaN gives a limit.
-    template <class V>
-    static KILN_LEAF_AVX512 V confine(V a, V limit) {
-        asm("vrangeps {$2, %1, %0, %0|%0, %0, %1, 2}" : "+v"(a.raw) : "v"(limit.raw));
-        return a;
     }
 
     /// To 14 bits.
@@ -142,6 +143,7 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
 
 private:
     using narrower = leaves<simd::avx2>;
+    static constexpr int current_rounding = 4;
 
     // What the masked builtins point to.
 #if defined(__clang__)

@@ -86,7 +86,7 @@ struct fitted<float> {
     /// r coth(r) = P(r^2), for r = x - a.
     static constexpr float coth[] = {0x1p+0F, 0x1.5554a6p-2F, -0x1.6b4284p-6F, 0x1.f09c36p-10F};
     /// For each interval: a centre c, then the coefficients of tanh(x) in x - c.
-    alignas(64) static constexpr float tanh_pieces32[6][32] = {
+    alignas(64) static constexpr float tanh_pieces[6][32] = {
         {0x1.743562p+0F, 0x1.baf514p+0F, 0x1.f4bd46p+0F, 0x1.1a8f2ap+1F, 0x1.39891ap+1F, 0x1.5e9dbap+1F,
          0x1.7f7cf8p+1F, 0x1.9cda64p+1F, 0x1.d3781ep+1F, 0x1.0981d2p+2F, 0x1.2392cep+2F, 0x1.44bad8p+2F,
          0x1.62e418p+2F, 0x1.8920c2p+2F, 0x1.a77f64p+2F, 0x1.c9170ep+2F, 0x1.f12f52p+2F, 0x1.16aca6p+3F,
@@ -125,7 +125,7 @@ struct fitted<float> {
          0x1.a8f47ap-5F, 0x1.5a6bfp-6F, -0x1.81d6b4p-10F, -0x1.f294a8p-7F},
     };
     /// For each interval: a centre c, then the coefficients of erf(x) in x - c.
-    alignas(64) static constexpr float erf_pieces32[6][32] = {
+    alignas(64) static constexpr float erf_pieces[6][32] = {
         {0x1.08e8f2p-1F, 0x1.492ce4p-1F, 0x1.88fc5cp-1F, 0x1.d54edcp-1F, 0x1.058df4p+0F, 0x1.2a4b3ap+0F,
          0x1.45d6cp+0F, 0x1.6a294p+0F, 0x1.87e2e2p+0F, 0x1.a68a5p+0F, 0x1.c4bd46p+0F, 0x1.e9061p+0F,
          0x1.04f2a8p+1F, 0x1.129198p+1F, 0x1.256246p+1F, 0x1.3331bep+1F, 0x1.4c136ap+1F, 0x1.6d891ap+1F,
@@ -162,25 +162,6 @@ struct fitted<float> {
          -0x1.5c42dep-11F, -0x1.6a87a6p-13F, -0x1.4fb8fap-15F, -0x1.010624p-17F, 0x1.dbdf96p-1F, 0x0p+0F,
          -0x1.876582p-7F, 0x1.11d3acp-5F, 0x1.16dc4cp-4F, 0x1.8dbe44p-4F, 0x1.0711c8p-3F, 0x1.31f286p-3F,
          0x1.54a16p-3F, 0x1.6f4c18p-3F},
-    };
-    /// For each interval: a centre c, then the coefficients of erf(x) in x - c.
-    alignas(64) static constexpr float erf_pieces8[8][8] = {
-        {0x1.9774ep+0F, 0x1.26e00cp+1F, 0x1.7b8034p+1F, 0x1.d87a4cp+1F, 0x0p+0F, 0x1.f8ec2ep-2F,
-         0x1.a50136p-1F, 0x1.22465ep+0F},
-        {0x1.f382eap-1F, 0x1.ff6ce8p-1F, 0x1.fffc64p-1F, 0x1.fffffap-1F, 0x0p+0F, 0x1.07601ep-1F,
-         0x1.829eeap-1F, 0x1.c849d6p-1F},
-        {0x1.6ef78p-4F, 0x1.6e83f4p-8F, 0x1.683da6p-13F, 0x1.6ede14p-20F, 0x1.20dd76p+0F, 0x1.c5091cp-1F,
-         0x1.25d232p-1F, 0x1.3f6f8cp-2F},
-        {-0x1.240d6ap-3F, -0x1.a62bfp-7F, -0x1.0aceep-11F, -0x1.5356dp-18F, -0x1.94c0ap-18F, -0x1.bec6p-2F,
-         -0x1.e33404p-2F, -0x1.6a3416p-2F},
-        {0x1.f173f8p-4F, 0x1.25b14ep-6F, 0x1.efd81p-11F, 0x1.8af3b2p-17F, -0x1.80fc34p-2F, -0x1.3653eap-3F,
-         0x1.13f5cep-4F, 0x1.4ea2eap-3F},
-        {-0x1.8fbcc8p-5F, -0x1.0bfe7ap-6F, -0x1.46e5fp-10F, -0x1.476e78p-16F, -0x1.e7391p-10F, 0x1.7664e8p-3F,
-         0x1.0957cap-3F, 0x1.9d3a86p-6F},
-        {-0x1.6ead6ap-8F, 0x1.3bb23ep-7F, 0x1.48a444p-10F, 0x1.fb1aa2p-16F, 0x1.f7777cp-4F, 0x1.3e583p-7F,
-         -0x1.fb4d2p-5F, -0x1.ed73b6p-5F},
-        {0x1.9f20c2p-7F, -0x1.81cbd6p-9F, -0x1.95db7p-11F, -0x1.2c71e2p-15F, -0x1.adcfe6p-6F, -0x1.9d359cp-5F,
-         -0x1.0d786cp-6F, 0x1.214d3p-6F},
     };
     /// erf(x) / erfc(x) = x P(x) / Q(x), up to 4. This is P.
     static constexpr float erf_above[] = {0x1.20dd76p+0F, -0x1.17f77ap-1F, 0x1.eb440ep-3F, 0x1.14c36ep-8F,

@@ -30,19 +30,15 @@ KILN_INLINE V erf_of(V x) {
         return with_sign_of(where(a < 1, fma(a, polynomial(a * a, fit::erf), a), 1 - erfc_of_magnitude(a)),
                             x);
     } else if constexpr (leaves_of<V>::has_scale) {
-        return with_sign_of(
-            piecewise(a, shift_down<19>(as<unsigned_vec<V>>(a + 1.53125F)), fit::erf_pieces32), x);
-#ifdef PIECES
-    } else if constexpr (leaves_of<V>::has_lookup) {
-        return with_sign_of(
-            piecewise(a, shift_down<21>(as<unsigned_vec<V>>(fma(a, constant<V>(0.75), constant<V>(1)))),
-                      fit::erf_pieces8),
-            x);
-#endif
-    } else {
+        return with_sign_of(piecewise(a, shift_down<19>(as<unsigned_vec<V>>(a + 1.53125F)), fit::erf_pieces),
+                            x);
+    } else if constexpr (V::isa::has_fma) {
         // As a share of a sum, the result hardly feels the polynomials' rounding when it is near 1.
         const V share = a * polynomial(a, fit::erf_above);
         return with_sign_of(share / (share + polynomial(a, fit::erf_below)), x);
+    } else {
+        const V root = polynomial(a - 2, fit::erfc_root), square = root * root;
+        return with_sign_of(where(a < 1, fma(a, polynomial(a * a, fit::erf), a), 1 - square * square), x);
     }
 }
 

@@ -32,15 +32,15 @@ KILN_INLINE V exp_by_table(V x, Low... low) {
     using leaf = leaves_of<V>;
     // The bias is for building two exponents from the bits of `rounded`.
     const V shift = constant<V>(rounder<V> / V::lanes + 2 * exponent_bias<V>);
-    if constexpr (!leaf::has_scale) x = clamp(x, constant<V>(-150), constant<V>(89));
+    x = lesser(constant<V>(89), x);
+    if constexpr (!leaf::has_scale) x = greater(constant<V>(-150), x);
     const V rounded = fma(x, constant<V>(log2_of_e), shift), n = rounded - shift;
     V r = fma(n, constant<V>(-fit::ln2_fused[1]), fma(n, constant<V>(-fit::ln2_fused[0]), x));
     r = (r + ... + low);
     if constexpr (leaf::has_scale) {
-        // Far out of range `r` is meaningless, and `n` alone gives the 0, the infinity or the NaN.
-        r = leaf::confine(r, constant<V>(0.5));
+        // Far below the range `r` is meaningless, and `n` alone gives the 0.
         const V t = leaf::lookup(fit::exp_table16, rounded);
-        return leaf::scale(fma(t * r, fma(polynomial(r, fit::exp_step16), r, constant<V>(1)), t), n);
+        return scale(fma(t * r, fma(polynomial(r, fit::exp_step16), r, constant<V>(1)), t), n);
     } else {
         // Half of the exponent goes into the table's entry, and half into a last factor.
         using U = unsigned_vec<V>;

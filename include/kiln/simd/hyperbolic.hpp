@@ -16,7 +16,7 @@ KILN_INLINE V tanh_of(V x) {
     const V a = lesser(constant<V>(9.3, 20), abs(x)), one = constant<V>(1);
     if constexpr (is_single<V> && leaf::has_scale) {
         // The bits of a sum give intervals that widen as the curve flattens.
-        return with_sign_of(piecewise(a, shift_down<20>(as<U>(a + 0.65625F)), fit::tanh_pieces32), x);
+        return with_sign_of(piecewise(a, shift_down<20>(as<U>(a + 0.65625F)), fit::tanh_pieces), x);
     } else if constexpr (is_single<V> && leaf::has_lookup) {
         // With t = tanh(a - r) from a table, tanh(a) is t + (1 - t^2) r / (r coth(r) + t r).
         const V interval = as<V>(shift_down<22>(as<U>(fma(a, constant<V>(1.6), one))));
