@@ -60,6 +60,11 @@ public:
         return make(opcode::constant, {}, element_of<T>, {detail::encode(number)});
     }
 
+    /// Reads a named scalar, which `bind_call_vars` turns into an argument of the function.
+    constexpr value variable(std::string_view name, const type& t) const {
+        return make(opcode::variable, {}, t, {store_->name_id(name)});
+    }
+
     /// The first operands bind the callee's variables that `bound` names.
     constexpr operation call(std::string_view callee, detail::items_of<value> operands,
                              detail::items_of<type> results,

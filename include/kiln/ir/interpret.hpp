@@ -49,6 +49,14 @@ private:
     detail::list<detail::word> words_;
 };
 
+/// The elements of a `constant` operation.
+constexpr array constant_array(operation op) {
+    if (op.code() != opcode::constant) detail::fail("ir: ", op.name(), " is not a constant");
+    array elements(op.result().type());
+    for (int i = 0; i < elements.size(); ++i) word_at(elements, i) = op.attribute(i);
+    return elements;
+}
+
 }  // namespace kiln::ir
 
 namespace kiln::detail {

@@ -37,6 +37,47 @@ constexpr const char* pointwise_fault(ir::operation op) {
     return nullptr;
 }
 
+/// How many attributes a view, a reduction or a `concat` has, and how many axes it adds to its operand.
+struct axis_rule {
+    int attributes, added_axes;
+};
+
+constexpr axis_rule axis_rule_of(ir::operation op) {
+    using enum ir::opcode;
+    switch (op.code()) {
+        case transpose: return {op.source(0).rank(), 0};
+        case slice: return {3, 0};
+        case select: return {2, -1};
+        case shift: return {4, 0};
+        case repeat: return {2, 0};
+        case expand_dims:
+        case windows: return {1, 1};
+        default: return {1, 0};
+    }
+}
+
+constexpr const char* axis_fault(ir::operation op) {
+    using enum ir::opcode;
+    if (op.operand_count() == 0) return "wrong number of operands";
+    if (op.source(0).element() != op.result().element()) return "the element type changes";
+    if (op.code() == broadcast || op.code() == reshape || op.code() == materialize) return nullptr;
+    const axis_rule rule = axis_rule_of(op);
+    if (op.attribute_count() != rule.attributes) return "wrong number of attributes";
+    const int rank = op.source(0).rank();
+    const int dropped = rank - op.result().rank();
+    if (ir::is_reduction(op.code())) {
+        if (op.attribute(0) >> rank != 0) return "the axis is out of range";
+        const bool fits = dropped == 0 || dropped == __builtin_popcountll(op.attribute(0));
+        return fits ? nullptr : "the result has the wrong rank";
+    }
+    for (int i = 0; i < (op.code() == transpose ? rank : 1); ++i)
+        if (op.attribute(i) < 0 || op.attribute(i) >= (op.code() == expand_dims ? rank + 1 : rank))
+            return "the axis is out of range";
+    if (op.code() == take && (op.source(1).element() != element::i64 || op.source(1).rank() != 1))
+        return "the indices must be i64, of rank 1";
+    return dropped == -rule.added_axes ? nullptr : "the result has the wrong rank";
+}
+
 constexpr const char* call_fault(ir::module& m, ir::operation call) {
     const ir::function callee = m.find(call.callee());
     if (!callee) return "the function does not exist";
@@ -67,9 +108,7 @@ constexpr const char* operation_fault(ir::module& m, ir::operation op) {
     if (ir::is_pointwise(code)) return pointwise_fault(op);
     if (code == ir::opcode::call) return call_fault(m, op);
     if (code == ir::opcode::ret && op != op.parent_block().parent().terminator()) return "it is not last";
-    if (code > ir::opcode::arange && code <= ir::opcode::materialize &&
-        op.source(0).element() != op.result().element())
-        return "the element type changes";
+    if (code > ir::opcode::arange && code <= ir::opcode::materialize) return axis_fault(op);
     if (code == ir::opcode::constant) {
         const ir::type t = op.result().type();
         if (!t.has_constant_shape() || t.size_in_bytes() != index{op.attribute_count()} * bytes_of(t.element))

@@ -134,11 +134,11 @@ public:
                                               positional.size()));
             } else if (const value& x = positional[next++]; !parameter.is_size) {
                 matched.push_back(enter(x, parameter.name));
+            } else if (state_of(x).has_twin && is_weak(x)) {
+                matched.push_back(at_->own(x));
             } else {
-                const bool is_size = state_of(x).has_twin && is_weak(x);
-                matched.push_back(is_size ? at_->own(x)
-                                          : at_->report("argument ", next - 1,
-                                                        " is a kiln::size, so it must be an integer"));
+                matched.push_back(
+                    at_->report("argument ", next - 1, " is a kiln::size, so it must be an integer"));
             }
         }
         if (wanted < positional.size())

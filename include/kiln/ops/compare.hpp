@@ -31,11 +31,14 @@ constexpr value compare_exactly(op_site& at, ir::opcode code, const value& x, co
     using enum ir::opcode;
     if (code == not_equal) return apply_op(at, bit_not, compare_exactly(at, equal, x, n, n_is_left));
     const element e = element_in(x);
-    const bool is_real = is_float(element_in(n));
-    const value whole = is_real ? apply_op(at, (code == less) == n_is_left ? floor : ceil, n) : n;
+    value whole = n;
+    value is_valid = true;
+    if (is_float(element_in(n))) {
+        whole = apply_op(at, (code == less) == n_is_left ? floor : ceil, n);
+        is_valid = apply_op(at, equal, n, code == equal ? whole : n);
+    }
     const value near_n = converted(at, whole, e, saturate);
-    const value mask = n_is_left ? apply_op(at, code, near_n, x) : apply_op(at, code, x, near_n);
-    const value is_valid = is_real ? apply_op(at, equal, n, code == equal ? whole : n) : value(true);
+    const value mask = apply_op(at, code, n_is_left ? near_n : x, n_is_left ? x : near_n);
     if (code == less) {
         const value always = is_beyond(at, whole, e, !n_is_left);
         return restrict_mask(at, bit_and, restrict_mask(at, bit_or, mask, always), is_valid);
@@ -56,11 +59,8 @@ constexpr bool needs_exact_comparison(const value& x, const value& n) {
 
 constexpr value compare(const char* name, ir::opcode code, const value& a, const value& b) {
     op_site at(name, a, b);
-    const auto numeric = [&](const value& x) {
-        return element_in(x) == element::boolean ? converted(at, x, element::u8) : x;
-    };
-    const value left = numeric(a);
-    const value right = numeric(b);
+    const value left = without_bools(at, a);
+    const value right = without_bools(at, b);
     if (needs_exact_comparison(left, right)) return compare_exactly(at, code, left, right, false);
     if (needs_exact_comparison(right, left)) return compare_exactly(at, code, right, left, true);
     return apply_in(at, code, common_element(left, right), left, right);

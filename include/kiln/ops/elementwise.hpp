@@ -17,7 +17,8 @@ constexpr value float_function(ir::opcode code, const value& x) {
 
 constexpr value rounded(ir::opcode code, const value& x) {
     op_site at(ir::name_of(code), x);
-    return is_float(element_in(x)) ? apply_op(at, code, x) : at.own(x);
+    if (is_float(element_in(x))) return apply_op(at, code, x);
+    return at.own(x);
 }
 
 constexpr value classified(ir::opcode code, const value& x) {
@@ -53,13 +54,14 @@ constexpr value isinf(const value& x) { return detail::classified(ir::opcode::is
 constexpr value abs(const value& x) {
     detail::op_site at("abs", x);
     const element e = detail::element_in(x);
-    return detail::is_float(e) || detail::is_signed_integer(e) ? detail::apply_op(at, ir::opcode::abs, x)
-                                                               : at.own(x);
+    if (e == element::boolean || detail::is_unsigned_integer(e)) return at.own(x);
+    return detail::apply_op(at, ir::opcode::abs, x);
 }
 
 constexpr value sign(const value& x) {
     detail::op_site at("sign", x);
-    return detail::element_in(x) == element::boolean ? at.own(x) : detail::apply_op(at, ir::opcode::sign, x);
+    if (detail::element_in(x) == element::boolean) return at.own(x);
+    return detail::apply_op(at, ir::opcode::sign, x);
 }
 
 constexpr value minimum(const value& a, const value& b) {
@@ -84,8 +86,9 @@ constexpr value where(const value& condition, const value& a, const value& b) {
     const detail::promoted common = detail::promote(detail::promoted_of(a), detail::promoted_of(b));
     const value mask = detail::converted(at, condition, element::boolean);
     const value first = detail::coerced(at, a, common.element);
-    const value chosen = detail::choose(at, mask, first, detail::coerced(at, b, common.element));
-    return detail::is_float(common.element) ? detail::with_strength(chosen, common.strength) : chosen;
+    value chosen = detail::choose(at, mask, first, detail::coerced(at, b, common.element));
+    if (detail::is_float(common.element)) return detail::with_strength(chosen, common.strength);
+    return chosen;
 }
 
 /// Float to integer truncates and clamps, with NaN giving 0. Integer to integer wraps.

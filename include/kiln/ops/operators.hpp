@@ -68,6 +68,9 @@ constexpr value operator~(const value& x) {
     return apply_op(at, ir::opcode::bit_not, x);
 }
 
-constexpr value operator!(const value& x) { return element_in(x) == element::boolean ? ~x : x == 0; }
+constexpr value operator!(const value& x) {
+    if (element_in(x) == element::boolean) return ~x;
+    return x == 0;
+}
 
 }  // namespace kiln::detail::operators

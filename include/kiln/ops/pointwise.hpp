@@ -4,6 +4,7 @@
 #include <initializer_list>
 
 #include "kiln/ir/fold.hpp"
+#include "kiln/ir/print.hpp"
 #include "kiln/ops/op_site.hpp"
 #include "kiln/ops/promotion.hpp"
 
@@ -91,6 +92,11 @@ constexpr value converted(op_site& at, const value& x, element to, ir::opcode ho
     return pointwise(at, is_float(to) || from == element::boolean ? ir::opcode::cast : how, to, {&x});
 }
 
+/// The vector code holds bools as masks, which it neither compares nor reduces.
+constexpr value without_bools(op_site& at, const value& x) {
+    return converted(at, x, element_in(x) == element::boolean ? element::u8 : element_in(x));
+}
+
 constexpr bool fits(word bits, element from, element to) {
     return convert(ir::opcode::saturate, bits, from, to) == bits &&
            (bits >= 0 || (from == element::u64) == (to == element::u64));
@@ -104,8 +110,8 @@ constexpr value coerced(op_site& at, const value& x, element to) {
         constexpr const char* cause = "the integer $n does not fit $e";
         if (state.form == value_form::number) {
             if (!fits(state.bits, from, to)) {
-                const text shown =
-                    from == element::u64 ? join(static_cast<unsigned_word>(state.bits)) : join(state.bits);
+                text shown;
+                write_number(shown, from, state.bits);
                 at.report("the integer ", shown, " does not fit ", name_of(to));
             }
         } else if (state.has_twin) {

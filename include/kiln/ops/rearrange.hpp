@@ -50,8 +50,9 @@ constexpr value joined(op_site& at, const list<value>& parts, index axis, bool a
     }
     list<int> ids;
     for (const value& part : parts) {
-        const value typed = coerced(at, part, common.element);
-        ids.push_back(at.id_of(adds_axis ? expanded(at, typed, a) : typed));
+        value typed = coerced(at, part, common.element);
+        if (adds_axis) typed = expanded(at, typed, a);
+        ids.push_back(at.id_of(typed));
     }
     if (adds_axis) t = with_new_axis(t, a, parts.size());
     t.element = common.element;

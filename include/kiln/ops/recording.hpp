@@ -26,7 +26,10 @@ struct value_state {
 
 struct recording;
 
-/// Counts references, if the recording is one that holds a value made only of numbers.
+/// A counted reference; the last one frees a recording that holds values made only of numbers.
+///
+/// In a constant expression, g++ 12 destroys the result of `c ? f() : x` twice. So nothing in ops/ makes a
+/// value, or anything else with a destructor, in an arm of `?:`.
 class recording_ref {
 public:
     constexpr recording_ref() = default;

@@ -78,13 +78,14 @@ private:
 
     constexpr value extreme(ir::opcode code) {
         require_elements();
-        return type_.element == element::boolean ? reduce_truth(code) : reduce(code, x_, keeps_axes_);
+        if (type_.element == element::boolean) return reduce_truth(code);
+        return reduce(code, x_, keeps_axes_);
     }
 
     constexpr value first_extreme(ir::opcode code) {
         require_elements();
         if (axes_ == 0) return at_.number(element::i64, 0);
-        const value x = type_.element == element::boolean ? converted(at_, x_, element::u8) : x_;
+        const value x = without_bools(at_, x_);
         value is_hit = x == reduce(code, x, true);
         // If there is a NaN, the extreme is one too and equals nothing.
         if (is_float(type_.element)) is_hit |= kiln::isnan(x);
@@ -92,8 +93,10 @@ private:
         for (int axis = 0; axis < type_.rank; ++axis) {
             if (!has_axis(axes_, axis)) continue;
             const value along = positions(at_, type_.extents[axis], type_.rank - 1 - axis);
-            const bool is_first = state_of(flat).form == value_form::unassigned;
-            flat = is_first ? along : flat * at_.size_for(type_.extents[axis]) + along;
+            if (state_of(flat).form == value_form::unassigned)
+                flat = along;
+            else
+                flat = flat * at_.size_for(type_.extents[axis]) + along;
         }
         return reduce(ir::opcode::amin, kiln::where(is_hit, flat, INT64_MAX), keeps_axes_);
     }

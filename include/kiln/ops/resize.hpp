@@ -15,7 +15,7 @@ namespace detail {
 constexpr value resized_axis(op_site& at, const value& x, int axis, index count, interp method) {
     const ir::type t = traced_type(x);
     const element e = is_float(t.element) ? t.element : element::f32;
-    if (count == t.extents[axis]) return method == interp::nearest ? x : converted(at, x, e);
+    if (count == t.extents[axis]) return converted(at, x, method == interp::nearest ? t.element : e);
     const size length = at.size_for(count);
     const value centre = (positions(at, count) * 2 + 1) * at.size_for(t.extents[axis]);
     if (method == interp::nearest) return gathered(at, x, kiln::floor_divide(centre, 2 * length), axis);

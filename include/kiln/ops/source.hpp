@@ -51,7 +51,8 @@ constexpr value iota(const value& x, detail::any_integer axis) {
     detail::op_site at("iota", x);
     const ir::type t = traced_type(x);
     const int a = at.axis(axis, t.rank);
-    return a == detail::none ? at.own(x) : at.spread(detail::positions(at, t.extents[a], t.rank - 1 - a), t);
+    if (a == detail::none) return at.own(x);
+    return at.spread(detail::positions(at, t.extents[a], t.rank - 1 - a), t);
 }
 
 namespace detail {

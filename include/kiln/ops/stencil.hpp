@@ -30,25 +30,17 @@ constexpr bool is_number_equal_to(const value& x, word n) {
     return is_number(x) && state_of(x).bits == state_of(typed_literal(element_in(x), n)).bits;
 }
 
-/// A sum of products, which spares the work that a tap of 1, -1 or (on integers) 0 does not need.
-class weighted_sum {
-public:
-    constexpr void add(const value& tap, const value& term) {
-        if (!is_float(element_in(tap)) && is_number_equal_to(tap, 0) && !is_empty_) return;
-        if (is_number_equal_to(tap, -1)) {
-            total_ = is_empty_ ? -term : total_ - term;
-        } else {
-            const value product = is_number_equal_to(tap, 1) ? term : tap * term;
-            total_ = is_empty_ ? product : total_ + product;
-        }
-        is_empty_ = false;
-    }
-    constexpr const value& total() const { return total_; }
-
-private:
-    value total_;
-    bool is_empty_ = true;
-};
+/// `total + tap * term`, without the work that a tap of 1, -1 or (on integers) 0 does not need. The first
+/// time, `total` is unassigned.
+constexpr value with_product(const value& total, const value& tap, value term) {
+    const bool is_first = state_of(total).form == value_form::unassigned;
+    if (!is_first && is_number_equal_to(tap, -1)) return total - term;
+    if (!is_first && is_number_equal_to(tap, 0) && !is_float(element_in(tap))) return total;
+    if (is_number_equal_to(tap, -1)) return -term;
+    if (!is_number_equal_to(tap, 1)) term = tap * term;
+    if (is_first) return term;
+    return total + term;
+}
 
 constexpr value correlate_unrolled(op_site& at, const value& x, list<value> taps, int axis,
                                    const border& outside) {
@@ -65,16 +57,17 @@ constexpr value correlate_unrolled(op_site& at, const value& x, list<value> taps
             return shifted(at, source, axis, k - count / 2, n, outside);
         return strided(at, source, axis, k, valid_extent(at, n, count), 1);
     };
-    weighted_sum sum;
+    value total;
     for (int k = 0; k < count; ++k) {
         const int mirror = count - 1 - k;
         const bool is_paired = k != mirror && is_number(taps[k]) && is_number(taps[mirror]) &&
                                state_of(taps[k]).bits == state_of(taps[mirror]).bits;
         if (is_paired && k > mirror) continue;
-        const value term = under(k);
-        sum.add(taps[k], is_paired ? term + under(mirror) : term);
+        value term = under(k);
+        if (is_paired) term += under(mirror);
+        total = with_product(total, taps[k], term);
     }
-    return sum.total();
+    return total;
 }
 
 constexpr value correlate_windows(op_site& at, const value& x, const value& taps, int axis,
@@ -143,7 +136,8 @@ constexpr value correlate(const value& x, const detail::value_list& taps, detail
                           const border& outside) {
     detail::op_site at("correlate", x, taps);
     const int a = at.axis(axis, detail::rank_in(x));
-    return a == detail::none ? at.own(x) : detail::correlate_unrolled(at, x, taps, a, outside);
+    if (a == detail::none) return at.own(x);
+    return detail::correlate_unrolled(at, x, taps, a, outside);
 }
 
 /// With taps that are a value of rank 1, of any length.

@@ -56,9 +56,13 @@ public:
     /// A negative axis counts from the last.
     constexpr size extent(detail::any_integer axis) const {
         const ir::type& t = assigned_type();
-        if (axis.value >= -t.rank && axis.value < t.rank)
-            return {home_, t.extents[axis.value < 0 ? axis.value + t.rank : axis.value]};
-        const detail::recording_ref home = home_.get() != nullptr ? home_ : detail::detached_recording();
+        if (axis.value >= -t.rank && axis.value < t.rank) {
+            const index n = t.extents[axis.value < 0 ? axis.value + t.rank : axis.value];
+            if (home_->is_detached && home_->store->error.empty()) return n;
+            return {home_, n};
+        }
+        detail::recording_ref home = home_;
+        if (home.get() == nullptr) home = detail::detached_recording();
         home->store->report(
             detail::join("extent: axis ", axis.value, " is out of range for rank ", t.rank).view());
         return {home, 1};

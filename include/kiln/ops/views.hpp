@@ -63,7 +63,8 @@ constexpr value transpose(const value& x, const detail::integer_list& order) {
         to.extents[permutation.size()] = from.extents[at.axis(axis, from.rank)];
         permutation.push_back(at.axis(axis, from.rank));
     }
-    return from.rank < 2 ? at.own(x) : at.view(ir::opcode::transpose, x, to, permutation);
+    if (from.rank < 2) return at.own(x);
+    return at.view(ir::opcode::transpose, x, to, permutation);
 }
 
 /// Reverses the order of the axes.

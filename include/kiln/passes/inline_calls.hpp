@@ -49,6 +49,7 @@ private:
         for (const ir::block b : callee.blocks()) {
             for (int op = b.front().id(); op != none && op != returned.id();
                  op = store_->operations[op].next) {
+                if (store_->operations[op].code == ir::opcode::variable) return refuse(call, " is not bound");
                 if (store_->operations[op].code != ir::opcode::call)
                     copy(op);
                 else if (!expand({store_, op}))
