@@ -35,12 +35,12 @@ constexpr range<> split_range(const range<>& r, index part, index parts) {
     return take_points("split", r, points.start, points.stop - points.start);
 }
 
-constexpr wide_index floor_quotient(wide_index a, wide_index b) {
+constexpr wide_index wide_quotient(wide_index a, wide_index b) {
     return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
 }
 
 /// For `m > 0`.
-constexpr wide_index floor_remainder(wide_index a, wide_index m) { return a - floor_quotient(a, m) * m; }
+constexpr wide_index wide_remainder(wide_index a, wide_index m) { return a - wide_quotient(a, m) * m; }
 
 /// The point numbers of `r` whose values lie in `[low, high]`.
 constexpr interval points_between(const range<>& r, wide_index low, wide_index high) {
@@ -50,8 +50,8 @@ constexpr interval points_between(const range<>& r, wide_index low, wide_index h
     const wide_index entry = r.step() > 0 ? low : high;
     const wide_index exit = r.step() > 0 ? high : low;
     const index count = r.size();
-    const index first = clamp(-floor_quotient(r.start() - entry, r.step()), 0, count);
-    return {first, clamp(floor_quotient(exit - r.start(), r.step()) + 1, first, count)};
+    const index first = clamp(-wide_quotient(r.start() - entry, r.step()), 0, count);
+    return {first, clamp(wide_quotient(exit - r.start(), r.step()) + 1, first, count)};
 }
 
 /// The points that both ranges have, in the order of `a`.
@@ -67,16 +67,16 @@ constexpr range<> intersect_ranges(const range<>& a, const range<>& b) {
     const wide_index modulus = b.step() > 0 ? b.step() : -wide_index{b.step()};
     wide_index divisor = modulus;
     wide_index factor = 0;
-    for (wide_index rest = floor_remainder(a.step(), modulus), next = 1; rest != 0;) {
+    for (wide_index rest = wide_remainder(a.step(), modulus), next = 1; rest != 0;) {
         const wide_index quotient = divisor / rest;
         divisor = std::exchange(rest, divisor - quotient * rest);
         factor = std::exchange(next, factor - quotient * next);
     }
-    const wide_index gap = floor_remainder(wide_index{b.start()} - a.start(), modulus);
+    const wide_index gap = wide_remainder(wide_index{b.start()} - a.start(), modulus);
     if (gap % divisor != 0) return none;
 
     const wide_index period = modulus / divisor;
-    const wide_index first = inside.start + floor_remainder(gap / divisor * factor - inside.start, period);
+    const wide_index first = inside.start + wide_remainder(gap / divisor * factor - inside.start, period);
     const range<> span = take_points("intersect", a, first, inside.stop - first);
     if (inside.stop - first <= period) return span.size() == 0 ? none : take_points("intersect", a, first, 1);
     return checked_range("intersect", span.start(), span.stop(), a.step() * period);

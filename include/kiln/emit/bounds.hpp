@@ -1,0 +1,168 @@
+// Bounds inference: for one tile of a sweep, the part of each tile buffer that must be computed.
+#pragma once
+
+#include "kiln/emit/locate.hpp"
+#include "kiln/passes/cost_model.hpp"
+#include "kiln/window/box.hpp"
+
+namespace kiln::detail {
+
+/// Part of an axis that may run over its end and on from its start, so that a tile at the edge of a `wrap`
+/// border needs little.
+struct arc {
+    index start, length;
+
+    constexpr void cover(const arc& other, index n) {
+        if (other.length == 0) return;
+        if (length == 0) start = other.start;
+        const index ahead = other.start - start + (other.start < start ? n : 0);
+        const index from_here = greater_of(length, ahead + other.length);
+        const index from_there = greater_of(other.length, n - ahead + length);
+        if (from_there < from_here) start = other.start;
+        length = lesser_of(from_here, from_there);
+        if (length >= n) *this = {0, n};
+    }
+};
+
+struct region {
+    arc along[max_rank];
+};
+
+/// The indices that a stage visits: on each axis, two intervals that may be empty.
+struct stage_bounds {
+    interval parts[max_rank][2];
+};
+
+/// The tiles of a sweep, in row-major order.
+struct tile_grid {
+    int rank;
+    index extents[max_rank] = {}, tile[max_rank] = {}, counts[max_rank] = {};
+    index total = 1;
+
+    constexpr tile_grid(const locator& at, const sweep& w) : rank(w.domain.rank) {
+        choose_tile(at.p, w, at.size, tile);
+        for (int axis = 0; axis < rank; ++axis) {
+            extents[axis] = at.size(w.domain.extents[axis]);
+            counts[axis] = tile[axis] >= extents[axis] ? 1 : parts_of(extents[axis], tile[axis]);
+            total *= counts[axis];
+        }
+    }
+
+    constexpr void place(box& b, int axis, index number) const {
+        b.start[axis] = number * tile[axis];
+        b.extent[axis] = lesser_of(tile[axis], extents[axis] - b.start[axis]);
+    }
+
+    constexpr box operator[](index number) const {
+        box b{rank};
+        for (int axis = rank - 1; axis >= 0; number /= counts[axis--]) place(b, axis, number % counts[axis]);
+        return b;
+    }
+};
+
+/// Each axis is inferred apart from the others, so the largest need is found without visiting every tile.
+class bounds_inference {
+public:
+    /// `regions` has an entry for each buffer.
+    constexpr bounds_inference(const locator& at, const sweep& w, region* regions)
+        : at_(at), p_(at.p), sweep_(w), regions_(regions) {}
+
+    constexpr void infer(const box& tile) {
+        tile_ = tile;
+        if (!sweep_.has_tile_buffers) return;
+        for_each_tile_buffer([&](int id) {
+            for (int axis = 0; axis < p_.buffers[id].type.rank; ++axis) regions_[id].along[axis] = {0, 0};
+        });
+        for (int i = sweep_.stages - 1; i >= 0; --i) {
+            const stage& s = p_.stages[sweep_.first_stage + i];
+            unite_siblings(s);
+            const stage_bounds bounds = bounds_of(s);
+            for (int k = 0; k < s.loads; ++k)
+                if (p_.buffers[p_.operand(s, k).buffer].kind == buffer_kind::tile) add_need(s, p_.operand(s, k), bounds);
+        }
+    }
+
+    constexpr stage_bounds bounds_of(const stage& s) const {
+        stage_bounds bounds;
+        for (int axis = 0; axis < s.loop.rank; ++axis) {
+            bounds.parts[axis][0] = {0, at_.size(s.loop.extents[axis])};
+            bounds.parts[axis][1] = {0, 0};
+        }
+        const stage_operand& store = p_.operand(s, s.loads);
+        const buffer& b = p_.buffers[store.buffer];
+        for (int axis = 0; axis < b.type.rank; ++axis) {
+            const coordinate& c = store.at[axis];
+            if (c.axis == none) continue;
+            const bool is_tile = b.kind == buffer_kind::tile;
+            const arc need = is_tile ? regions_[store.buffer].along[axis] : arc{tile_.start[axis], tile_.extent[axis]};
+            const index n = is_tile ? at_.extent(store.buffer, axis) : endless;
+            const index stop = need.start + need.length;
+            const index shift = at_.follow(c.chain, c.offset).position;
+            const index limit = bounds.parts[c.axis][0].stop;
+            const auto clip = [&](index i) { return lesser_of(greater_of(i - shift, 0), limit); };
+            bounds.parts[c.axis][0] = {clip(need.start), clip(lesser_of(stop, n))};
+            if (stop > n) bounds.parts[c.axis][1] = {clip(0), clip(stop - n)};
+        }
+        return bounds;
+    }
+
+    template <class F>
+    constexpr void for_each_tile_buffer(F f) const {
+        int previous = none;  // The pieces of a `concat` store to one buffer in turn.
+        for (int i = 0; i < sweep_.stages; ++i) {
+            const stage& s = p_.stages[sweep_.first_stage + i];
+            for (int k = s.loads; k < s.operands(); ++k) {
+                const int id = p_.operand(s, k).buffer;
+                if (id != previous && p_.buffers[id].kind == buffer_kind::tile) f(id);
+                previous = id;
+            }
+        }
+    }
+
+private:
+    constexpr void unite_siblings(const stage& s) {
+        const int first = p_.operand(s, s.loads).buffer;
+        if (p_.buffers[first].kind != buffer_kind::tile) return;
+        for (int k = s.loads + 1; k < s.operands(); ++k)
+            for (int axis = 0; axis < s.loop.rank; ++axis)
+                regions_[first].along[axis].cover(regions_[p_.operand(s, k).buffer].along[axis], at_.extent(first, axis));
+        for (int k = s.loads + 1; k < s.operands(); ++k)
+            for (int axis = 0; axis < s.loop.rank; ++axis)
+                regions_[p_.operand(s, k).buffer].along[axis] = regions_[first].along[axis];
+    }
+
+    constexpr void add_need(const stage& s, const stage_operand& load, const stage_bounds& bounds) {
+        const buffer& b = p_.buffers[load.buffer];
+        for (int axis = 0; axis < b.type.rank; ++axis) {
+            const coordinate& c = load.at[axis];
+            const index n = at_.size(b.type.extents[axis]);
+            arc& need = regions_[load.buffer].along[axis];
+            const int root = c.axis == none ? none : s.follows[c.axis];
+            if (!has_axis(b.tiled, axis) || !has_axis(sweep_.tileable, root)) {
+                need = {0, n};
+                continue;
+            }
+            const index span = c.axis == s.row_axis ? load.row_span : c.axis == s.column_axis ? load.column_span : 0;
+            for (const interval part : bounds.parts[c.axis])
+                if (part.stop > part.start) add_positions(c, {part.start, part.stop + span}, n, need);
+        }
+    }
+
+    constexpr void add_positions(const coordinate& c, interval indices, index n, arc& need) const {
+        for (index i = indices.start; i < indices.stop && need.length < n;) {
+            const run r = at_.locate(c, i, n);
+            const index length = lesser_of(r.length, indices.stop - i);
+            const index reach = r.slope * (length - 1);
+            if (!r.is_outside) need.cover({r.position + lesser_of(reach, 0), distance_from_zero(reach) + 1}, n);
+            i += length;
+        }
+    }
+
+    const locator& at_;
+    const program_view& p_;
+    const sweep& sweep_;
+    region* regions_;
+    box tile_;
+};
+
+}  // namespace kiln::detail

@@ -1,0 +1,62 @@
+// A frozen program with the addresses of its loops.
+#pragma once
+
+#include <array>
+
+#include "kiln/emit/block_loop.hpp"
+#include "kiln/emit/reducers.hpp"
+#include "kiln/simd/copy_block.hpp"
+
+namespace kiln::detail {
+
+template <class Program, int Stage>
+constexpr stage_code code_of_stage() {
+    using isa = typename Program::isa;
+    constexpr stage s = Program::lists.stages[Stage];
+    stage_code code;
+    if constexpr (s.kind == stage_kind::count) {
+        code.count = count_up<type_of<s.loop.element>>;
+    } else if constexpr (!s.is_copy) {
+        code.wide = enter<isa, block_loop<Program, Stage, true>, const block*>;
+        code.narrow = enter<isa, block_loop<Program, Stage, false>, const block*>;
+    }
+    if constexpr (s.kind == stage_kind::reduce) {
+        using loops = reduction_loops<s.reduction, s.loop.element, isa>;
+        code.reduce_rows = enter<isa, typename loops::rows, const reduction_block*>;
+        code.reduce_columns = enter<isa, typename loops::columns, const reduction_block*>;
+    }
+    return code;
+}
+
+/// Null unless some stage may stage elements of that size, since each size takes a while to compile.
+template <class Program, int Bytes>
+constexpr auto copier_of() {
+    constexpr bool is_used = [] {
+        for (const stage_operand& o : Program::lists.operands)
+            if (!o.is_uniform && bytes_of(Program::lists.buffers[o.buffer].type.element) == Bytes) return true;
+        return false;
+    }();
+    void (*copy)(const block_move&) = nullptr;
+    if constexpr (is_used) copy = copy_block<Bytes, typename Program::isa>;
+    return copy;
+}
+
+template <class Isa>
+struct fence_streams {
+    static KILN_INLINE void run() { simd::stream_fence<Isa>(); }
+};
+
+template <class Program, class Stages = std::make_integer_sequence<int, Program::lists.stages.size()>>
+struct compiled;
+
+template <class Program, int... Stage>
+struct compiled<Program, std::integer_sequence<int, Stage...>> {
+    using isa = typename Program::isa;
+    static constexpr stage_code stages[] = {code_of_stage<Program, Stage>()...};
+    static constexpr program_code code{
+        stages,
+        {copier_of<Program, 1>(), copier_of<Program, 2>(), copier_of<Program, 4>(), copier_of<Program, 8>()},
+        enter<isa, fence_streams<isa>>};
+};
+
+}  // namespace kiln::detail

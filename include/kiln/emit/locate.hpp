@@ -1,0 +1,129 @@
+// Evaluates index chains, a run of evenly spaced positions at a time.
+#pragma once
+
+#include <cstddef>
+
+#include "kiln/passes/program.hpp"
+
+namespace kiln::detail {
+
+/// Where a buffer's elements are in one call. Strides are in bytes.
+struct memory {
+    std::byte* data;
+    index strides[max_rank];
+};
+
+inline constexpr index endless = INT64_MAX;
+
+/// The next `length` loop indices read `position`, `position + slope` and so on, or else the constant border.
+struct run {
+    index position, slope, length;
+    bool is_outside = false;
+
+    /// Ends the run where it leaves `[low, high]`.
+    constexpr void keep_within(index low, index high) {
+        const index room = slope > 0 ? high - position : position - low;
+        if (slope == 0 || (slope > 0 ? high == endless : low == -endless)) return;
+        length = lesser_of(length, (slope == 1 ? room : room / distance_from_zero(slope)) + 1);
+    }
+};
+
+constexpr run through_border(run r, ir::border_mode mode, index n) {
+    using enum ir::border_mode;
+    const index i = r.position;
+    if (i >= 0 && i < n) {
+        r.keep_within(0, n - 1);
+        return r;
+    }
+    if (mode == edge || mode == constant || n <= 1) {
+        r.keep_within(i < 0 ? -endless : n, i < 0 ? -1 : endless);
+        return {i < 0 ? 0 : n - 1, 0, r.length, mode == constant || n == 0};
+    }
+    const index period = mode == reflect ? n - 1 : n;
+    const index lap = floor_quotient(i, period);
+    r.keep_within(lap * period, lap * period + period - 1);
+    return {apply_border(mode, i, n), mode != wrap && (lap & 1) != 0 ? -r.slope : r.slope, r.length};
+}
+
+/// A program and the sizes of one call. Without `memories`, it cannot follow a lookup.
+struct locator {
+    const program_view& p;
+    size_values size;
+    const memory* memories = nullptr;
+
+    constexpr index extent(int id, int axis) const { return size(p.buffers[id].type.extents[axis]); }
+
+    constexpr run follow(int chain, index i) const {
+        if (chain == none) return {i, 1, endless};
+        const index_step& step = p.steps[chain];
+        run r = follow(step.previous, i);
+        if (r.is_outside) return r;
+        if (step.kind == step_kind::lookup) return {look_up(step, r.position), 0, r.slope == 0 ? r.length : 1};
+        const index a = size(step.a);
+        if (step.kind == step_kind::border) return through_border(r, step.mode, a);
+        if (step.kind == step_kind::affine) return {r.position * a + size(step.b), r.slope * a, r.length};
+        if (a <= 1) return r;
+        const index quotient = floor_quotient(r.position, a);
+        r.keep_within(quotient * a, quotient * a + a - 1);
+        return {quotient, 0, r.length};
+    }
+
+    /// The run from loop index `i` on an axis of `n` elements. It never leaves them, and an `n` of 1 broadcasts.
+    constexpr run locate(const coordinate& c, index i, index n) const {
+        run r = follow(c.chain, i + c.offset);
+        if (r.is_outside) return r;
+        if (n == 1) return {0, 0, r.length};
+        return through_border(r, ir::border_mode::edge, n);
+    }
+
+    /// The same for `count` indices, one step at a time. A position outside is negative.
+    void locate_each(const coordinate& c, index first, index count, index n, index* positions) const {
+        follow_each(c.chain, first + c.offset, count, positions);
+        for (index i = 0; i < count; ++i)
+            if (positions[i] != outside) positions[i] = lesser_of(greater_of(positions[i], 0), n - 1);
+    }
+
+private:
+    static constexpr index outside = INT64_MIN;
+
+    /// An index is clamped later; this keeps the arithmetic until then from overflowing.
+    index look_up(const index_step& step, index i) const {
+        const auto table = static_cast<int>(step.a);
+        const index n = extent(table, 0);
+        index found = 0;
+        if (n > 0)
+            __builtin_memcpy(&found, memories[table].data + lesser_of(greater_of(i, 0), n - 1) * memories[table].strides[0], 8);
+        return lesser_of(greater_of(found, -1), endless / 2);
+    }
+
+    void follow_each(int chain, index first, index count, index* positions) const {
+        if (chain == none) {
+            for (index i = 0; i < count; ++i) positions[i] = first + i;
+            return;
+        }
+        const index_step step = p.steps[chain];
+        follow_each(step.previous, first, count, positions);
+        const auto change = [&](auto f) {
+            for (index i = 0; i < count; ++i)
+                if (positions[i] != outside) positions[i] = f(positions[i]);
+        };
+        const index a = size(step.a);
+        const index b = size(step.b);
+        if (step.kind == step_kind::lookup) {
+            change([&](index i) { return look_up(step, i); });
+        } else if (step.kind == step_kind::affine) {
+            change([&](index i) { return i * a + b; });
+        } else if (step.kind == step_kind::border) {
+            change([&](index i) {
+                const index inside = a == 0 ? -1 : apply_border(step.mode, i, a);
+                return inside < 0 ? outside : inside;
+            });
+        } else if (a == 2) {
+            change([](index i) { return i >> 1; });
+        } else if (a > 2) {
+            change([&](index i) { return floor_quotient(i, a); });
+        }
+    }
+};
+
+}  // namespace kiln::detail

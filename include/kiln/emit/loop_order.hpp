@@ -1,0 +1,83 @@
+// A stage's loops over one box: axes ordered by stride, merged where they can be, and two of them chosen for the
+// rows and columns of a block.
+#pragma once
+
+#include "kiln/emit/placed_operand.hpp"
+#include "kiln/util/stable_order.hpp"
+
+namespace kiln::detail {
+
+struct loop_order {
+    const frame& f;
+    const stage& s;
+    placed_operand* operands;
+    box whole;            // an axis that was merged into another has extent 1
+    int axes[max_rank];   // those that are longer, outermost first
+    int count = 0;
+    int row = none, column = none, channel = none;
+
+    loop_order(const frame& in, const stage& of, const box& b, placed_operand* placed)
+        : f(in), s(of), operands(placed), whole(b) {
+        for (int k = 0; k < s.operands(); ++k) place_operand(f, s, k, b, operands[k]);
+        for (int axis = 0; axis < b.rank; ++axis)
+            if (b.extent[axis] > 1) axes[count++] = axis;
+    }
+
+    index extent(int axis) const { return axis == none ? 1 : whole.extent[axis]; }
+    index stride(int k, int axis) const { return axis == none ? 0 : operands[k].strides[axis]; }
+    bool is_irregular(int k, int axis) const { return axis != none && has_axis(operands[k].irregular, axis); }
+
+    /// Whether an operand's columns are neither adjacent nor one repeated element.
+    bool is_strided(int k) const { return stride(k, column) != operands[k].bytes && stride(k, column) != 0; }
+
+    /// By operand `k`'s strides. Axes that it does not move along go outermost.
+    void sort_axes(int k) {
+        if (count < 2) return;
+        const auto weight = [&](index i) { return static_cast<std::uint64_t>(distance_from_zero(stride(k, axes[i]))) - 1; };
+        index order[max_rank];
+        index spare[max_rank];
+        stable_order(count, order, spare, [&](index i, index j) { return weight(i) > weight(j); });
+        for (int i = 0; i < count; ++i) spare[i] = axes[order[i]];
+        for (int i = 0; i < count; ++i) axes[i] = static_cast<int>(spare[i]);
+    }
+
+    /// Merges neighbours that are both in `among`.
+    void merge_axes(axis_set among) {
+        int kept = 0;
+        for (int i = 0; i < count; ++i) {
+            if (i + 1 < count && has_axis(among, axes[i]) && has_axis(among, axes[i + 1]) && are_one(axes[i], axes[i + 1])) {
+                whole.extent[axes[i + 1]] *= whole.extent[axes[i]];
+                whole.extent[axes[i]] = 1;
+            } else {
+                axes[kept++] = axes[i];
+            }
+        }
+        count = kept;
+    }
+
+    int innermost(axis_set among) const {
+        for (int i = count - 1; i >= 0; --i)
+            if (has_axis(among, axes[i])) return axes[i];
+        return none;
+    }
+
+    /// The axis that operand `k` is densest along, if that is not the columns'.
+    int denser_axis(int k) const {
+        int best = column;
+        for (int i = 0; i < count; ++i)
+            if (stride(k, axes[i]) != 0 && distance_from_zero(stride(k, axes[i])) < distance_from_zero(stride(k, best)))
+                best = axes[i];
+        return best == column ? none : best;
+    }
+
+private:
+    bool are_one(int outer, int inner) const {
+        for (int k = 0; k < s.operands(); ++k)
+            if (is_irregular(k, outer) || is_irregular(k, inner) ||
+                !can_merge(stride(k, outer), stride(k, inner), extent(inner)))
+                return false;
+        return true;
+    }
+};
+
+}  // namespace kiln::detail

@@ -1,0 +1,63 @@
+// An operand's addresses over one box of a stage's loop.
+#pragma once
+
+#include "kiln/emit/code.hpp"
+
+namespace kiln::detail {
+
+/// Along most loop axes the addresses are evenly spaced. The others are irregular, and are located run by run.
+struct placed_operand {
+    const stage_operand* operand;
+    std::byte* data;          // at the box's start on the regular axes, and at position 0 on the others
+    index strides[max_rank];  // by loop axis; on an irregular one, the buffer's own
+    std::int8_t buffer_axis[max_rank];
+    axis_set irregular;
+    int bytes;
+    bool is_dropped;  // a store whose result is smaller than the loop, and ends before this box
+
+    void become_fill() {
+        data = reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(&operand->fill));
+        irregular = 0;
+        for (index& stride : strides) stride = 0;
+    }
+};
+
+/// A position of a tile buffer as a count from the start of the part that it holds.
+inline index slot_of(const frame& f, int id, int axis, index position) {
+    if (f.p.buffers[id].kind != buffer_kind::tile) return position;
+    const index slot = position - f.regions[id].along[axis].start;
+    return slot < 0 ? slot + f.extent(id, axis) : slot;
+}
+
+inline run locate_slots(const frame& f, const stage_operand& o, int axis, index i) {
+    run r = f.locate(o.at[axis], i, f.extent(o.buffer, axis));
+    r.position = slot_of(f, o.buffer, axis, r.position);
+    return r;
+}
+
+inline void place_operand(const frame& f, const stage& s, int k, const box& b, placed_operand& placed) {
+    const stage_operand& o = f.p.operand(s, k);
+    const ir::type& t = f.p.buffers[o.buffer].type;
+    const memory& m = f.memories[o.buffer];
+    placed = {&o, m.data, {}, {}, 0, bytes_of(t.element), false};
+    for (int axis = 0; axis < t.rank; ++axis) {
+        const int along = o.at[axis].axis;
+        const index first = along == none ? 0 : b.start[along];
+        if (k >= s.loads && first >= f.size(t.extents[axis])) placed.is_dropped = true;
+        const run r = locate_slots(f, o, axis, first);
+        const index span = along == s.row_axis ? o.row_span : along == s.column_axis ? o.column_span : 0;
+        if (along != none && r.length < b.extent[along] + span) {
+            placed.irregular |= only_axis(along);
+            placed.strides[along] = m.strides[axis];
+            placed.buffer_axis[along] = static_cast<std::int8_t>(axis);
+        } else if (r.is_outside) {
+            placed.is_dropped = k >= s.loads;
+            return placed.become_fill();
+        } else {
+            placed.data += r.position * m.strides[axis];
+            if (along != none && b.extent[along] + span > 1) placed.strides[along] = r.slope * m.strides[axis];
+        }
+    }
+}
+
+}  // namespace kiln::detail

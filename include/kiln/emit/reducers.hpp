@@ -1,0 +1,100 @@
+// The loops that reduce a block. They depend on the operation and the element alone, so kernels share them.
+#pragma once
+
+#include "kiln/emit/code.hpp"
+#include "kiln/simd/simd.hpp"
+#include "kiln/window/vector_steps.hpp"
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::detail {
+
+template <ir::opcode Reduction, element E, class Isa>
+struct reduction_loops {
+    using T = type_of<E>;
+    static constexpr int lanes = Isa::bytes / sizeof(T);
+    using V = simd::vec<T, lanes, Isa>;
+
+    struct combine {
+        template <class A>
+        KILN_INLINE A operator()(A a, A b) const {
+            if constexpr (Reduction == ir::opcode::sum) return simd::add(a, b);
+            else if constexpr (Reduction == ir::opcode::prod) return simd::multiply(a, b);
+            else if constexpr (Reduction == ir::opcode::amax) return simd::maximum(a, b);
+            else return simd::minimum(a, b);
+        }
+    };
+
+    static KILN_INLINE V identity() {
+        constexpr std::uint64_t bits = bytes_in_memory(E, identity_of(Reduction, E));
+        return lanewise::splat_bits<V>(static_cast<lanewise::unsigned_of<sizeof(T)>>(bits));
+    }
+
+    /// One result for each row.
+    struct rows {
+        static KILN_INLINE void run(const reduction_block* given) {
+            const reduction_block b = *given;
+            const combine op;
+            for (index row = 0; row < b.rows; ++row) {
+                const T* const from = reinterpret_cast<const T*>(b.from + row * b.row);
+                T* const to = reinterpret_cast<T*>(b.to) + row;
+                index done = 0;
+                V total = identity();
+                if (b.columns >= 4 * lanes) {
+                    auto wide = simd::load<simd::vec<T, 4 * lanes, Isa>>(from);
+                    for (done = 4 * lanes; done + 4 * lanes <= b.columns; done += 4 * lanes)
+                        wide = op(wide, simd::load<decltype(wide)>(from + done));
+                    total = op(op(wide.low.low, wide.low.high), op(wide.high.low, wide.high.high));
+                }
+                for_each_vector<lanes>(
+                    b.columns - done, [&](index i) KILN_INLINE_LAMBDA { total = op(total, simd::load<V>(from + done + i)); },
+                    [&](index i, index count) KILN_INLINE_LAMBDA {
+                        const V last = simd::load_first<V>(from + done + i, count);
+                        total = op(total, simd::where(simd::first_lanes<typename V::mask_type>(count), last, identity()));
+                    });
+                using one = simd::vec<T, 1, Isa>;
+                const one result = simd::splat<one>(simd::fold(total, op));
+                simd::store(to, b.is_first ? result : op(simd::load<one>(to), result));
+            }
+        }
+    };
+
+    /// One result for each column.
+    struct columns {
+        static KILN_INLINE void step(const reduction_block& b, index i, index count) {
+            const combine op;
+            const auto load = [&](const std::byte* row) KILN_INLINE_LAMBDA {
+                const T* const p = reinterpret_cast<const T*>(row) + i;
+                return count == lanes ? simd::load<V>(p) : simd::load_first<V>(p, count);
+            };
+            V total = identity();
+            const std::byte* at = b.from;
+            index left = b.rows;
+            for (; left >= 4; left -= 4, at += 4 * b.row)
+                total = op(total, op(op(load(at), load(at + b.row)), op(load(at + 2 * b.row), load(at + 3 * b.row))));
+            for (; left > 0; --left, at += b.row) total = op(total, load(at));
+            // The totals are in the driver's scratch, which is padded to whole vectors.
+            T* const to = reinterpret_cast<T*>(b.to) + i;
+            simd::store(to, b.is_first ? total : op(simd::load<V>(to), total));
+        }
+
+        static KILN_INLINE void run(const reduction_block* given) {
+            const reduction_block b = *given;
+            for_each_vector<lanes>(b.columns, [&](index i) KILN_INLINE_LAMBDA { step(b, i, lanes); },
+                                   [&](index i, index count) KILN_INLINE_LAMBDA { step(b, i, count); });
+        }
+    };
+};
+
+/// The elements of an `arange`.
+template <class T>
+KILN_ABI void count_up(std::byte* to, index stride, index first, index count) {
+    for (index i = 0; i < count; ++i) {
+        const auto number = static_cast<T>(first + i);
+        __builtin_memcpy(to + i * stride, &number, sizeof(T));
+    }
+}
+
+}  // namespace kiln::detail
+
+KILN_END_EXACT_MATH

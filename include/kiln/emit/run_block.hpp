@@ -1,0 +1,157 @@
+// Runs a stage's body on one block, with whatever staging its operands need.
+#pragma once
+
+#include "kiln/emit/staging.hpp"
+
+namespace kiln::detail {
+
+/// Staged blocks should stay in the first-level cache, beside the data that is read in place.
+inline constexpr index staging_bytes = 20 * 1024;
+
+inline bool is_repeated(const loop_order& loops, int k) {
+    return k < loops.s.loads && !loops.s.is_stencil && !loops.is_irregular(k, loops.column) && loops.stride(k, loops.column) == 0;
+}
+
+/// Whether every block of the operand is staged at its full width.
+inline bool is_always_staged(const loop_order& loops, int k) {
+    const placed_operand& o = loops.operands[k];
+    if (k >= loops.s.loads && loops.s.kind == stage_kind::reduce) return !loops.s.is_copy;
+    if (o.operand->is_uniform || is_repeated(loops, k)) return false;
+    if (o.is_dropped || loops.is_irregular(k, loops.channel)) return true;
+    if (loops.is_irregular(k, loops.column) && has_axis(o.operand->scattered, loops.column)) return true;
+    return (loops.extent(loops.column) + o.operand->column_span > 1 && loops.stride(k, loops.column) != loops.extent(loops.channel) * o.bytes) ||
+           (loops.channel != none && loops.stride(k, loops.channel) != o.bytes);
+}
+
+/// The most staging memory that a block takes: `(rows * per_row + extra) * columns + rows * per_row_fixed + fixed`.
+class staging_need {
+public:
+    explicit staging_need(const loop_order& loops) {
+        for (int k = 0; k < loops.s.operands(); ++k) {
+            const placed_operand& o = loops.operands[k];
+            const index pixel = loops.extent(loops.channel) * o.bytes;
+            const bool always = is_always_staged(loops, k);
+            has_staged_operand = has_staged_operand || always;
+            const bool is_load = k < loops.s.loads;
+            const bool may_repeat = is_load && (is_repeated(loops, k) || o.irregular != 0) && !o.operand->is_uniform;
+            const index slack = line_bytes + pixel * greater_of(o.operand->column_span, loops.s.wide.lanes);
+            if (always || may_repeat) fixed_per_row_ += slack, fixed_ += slack * o.operand->row_span;
+            if (always || (is_load && o.irregular != 0)) per_point_ += pixel, per_column_ += pixel * o.operand->row_span;
+        }
+    }
+
+    index bytes(index rows, index columns) const {
+        return (rows * per_point_ + per_column_) * columns + rows * fixed_per_row_ + fixed_;
+    }
+    /// A multiple of `unit`, and at least that.
+    index columns_for(index rows, index unit) const {
+        if (per_point_ == 0) return endless;
+        const index room = staging_bytes - lesser_of(bytes(rows, 0), staging_bytes / 2);
+        return greater_of(room / (rows * per_point_ + per_column_) / unit, 1) * unit;
+    }
+    index rows_for(index columns) const {
+        const index each = per_point_ * columns + fixed_per_row_;
+        return each == 0 ? endless : greater_of(staging_bytes / each, 1);
+    }
+
+    bool has_staged_operand = false;
+
+private:
+    index per_point_ = 0, per_column_ = 0, fixed_per_row_ = 0, fixed_ = 0;
+};
+
+class block_runner {
+public:
+    /// Calls `use(runner)` with a runner whose memory is on this function's stack.
+    template <class Use>
+    [[gnu::noinline]] static void with(const loop_order& loops, index arena_bytes, Use use) {
+        const auto count = static_cast<std::size_t>(loops.s.operands());
+        auto* const operands = static_cast<block_operand*>(__builtin_alloca(2 * count * sizeof(block_operand)));
+        auto* const arena = static_cast<std::byte*>(__builtin_alloca_with_align(arena_bytes + 1, 8 * line_bytes));
+        block_runner runner(loops, operands, arena);
+        use(runner);
+    }
+
+    /// Computes the block and stores it.
+    void store(const block_place& place, bool streams) {
+        const stage& s = loops_.s;
+        if (s.is_copy) {
+            if (!loops_.operands[1].is_dropped) operand_patch(loops_, 0, place).copy_to(operand_patch(loops_, 1, place));
+            return;
+        }
+        std::byte* arena = fetch(place);
+        const std::byte* const first_staged = arena;
+        for (int k = s.loads; k < s.operands(); ++k) {
+            const operand_patch patch(loops_, k, place);
+            operands_[k] = patch.is_dense() && !loops_.operands[k].is_dropped ? patch.in_place() : patch.reserve(arena);
+            const auto bits = reinterpret_cast<std::uintptr_t>(operands_[k].data) | (place.rows > 1 ? operands_[k].row : 0);
+            streams = streams && arena == first_staged && bits % line_bytes == 0;
+        }
+        compute(place, streams);
+        for (int k = s.loads; k < s.operands() && arena != first_staged; ++k)
+            if (const operand_patch patch(loops_, k, place); !patch.is_dense() && !loops_.operands[k].is_dropped)
+                patch.stage_out(operands_[k]);
+    }
+
+    /// Computes the block for a reduction, and says where it is.
+    block_operand values(const block_place& place) {
+        if (loops_.s.is_copy) {
+            std::byte* arena = arena_;
+            operand_patch patch(loops_, 0, place);
+            return patch.is_dense() ? patch.in_place() : patch.stage_in(arena);
+        }
+        const int k = loops_.s.loads;
+        operands_[k] = {fetch(place), round_up(place.columns * loops_.operands[k].bytes, line_bytes), 1};
+        compute(place, false);
+        return operands_[k];
+    }
+
+private:
+    block_runner(const loop_order& loops, block_operand* operands, std::byte* arena)
+        : loops_(loops), operands_(operands), arena_(arena) {}
+
+    /// Returns the arena's unused rest.
+    std::byte* fetch(const block_place& place) {
+        const stage& s = loops_.s;
+        std::byte* arena = arena_;
+        for (int k = 0; k < s.loads; ++k) {
+            if (loops_.operands[k].operand->is_uniform) {
+                operands_[k] = {loops_.operands[k].data, 0, 0};
+                continue;
+            }
+            operand_patch patch(loops_, k, place);
+            if (patch.is_dense()) operands_[k] = patch.in_place();
+            else if (patch.repeats_columns() && !s.is_stencil) operands_[k] = patch.stage_repeated(arena, s.wide.lanes);
+            else operands_[k] = patch.stage_in(arena);
+        }
+        return arena;
+    }
+
+    void compute(const block_place& place, bool streams) const {
+        const stage& s = loops_.s;
+        const auto id = static_cast<int>(&s - loops_.f.p.stages.begin());
+        const stage_code& code = loops_.f.code.stages[id];
+        const index columns = place.columns * loops_.extent(loops_.channel);
+        const index wide_columns = columns & -index{s.wide.lanes};
+        const index wide_rows = wide_columns == 0 ? 0 : s.wide.rows == 1 ? place.rows : place.rows - place.rows % s.wide.rows;
+        const auto call = [&](void (*loop)(const block*), index row, index column, index rows, index count) {
+            if (rows == 0 || count == 0) return;
+            block_operand* const moved = operands_ + s.operands();
+            for (int k = 0; k < s.operands(); ++k) {
+                moved[k] = operands_[k];
+                moved[k].data += row * moved[k].row + column * moved[k].step * loops_.operands[k].bytes;
+            }
+            const block b{moved, rows, count, id, streams, nullptr, 0};
+            loop(&b);
+        };
+        call(code.wide, 0, 0, wide_rows, wide_columns);
+        call(code.narrow, 0, wide_columns, wide_rows, columns - wide_columns);
+        call(code.narrow, wide_rows, 0, place.rows - wide_rows, columns);
+    }
+
+    const loop_order& loops_;
+    block_operand* operands_;  // the block's, then room for those of a part of it
+    std::byte* arena_;
+};
+
+}  // namespace kiln::detail

@@ -1,0 +1,103 @@
+// Runs the sweeps in order, each tile by tile.
+#pragma once
+
+#include "kiln/emit/run_reduce.hpp"
+
+namespace kiln::detail {
+
+/// Runs the stage on each box that its bounds make: more than one only across a `wrap` border.
+inline void run_stage(const frame& f, const stage& s, const stage_bounds& bounds, executor_ref workers) {
+    axis_set doubled = 0;
+    for (int axis = 0; axis < s.loop.rank; ++axis)
+        if (bounds.parts[axis][1].stop > bounds.parts[axis][1].start) doubled |= only_axis(axis);
+    for (axis_set second = doubled;; second = (second - 1) & doubled) {
+        box b{s.loop.rank};
+        bool has_work = true;
+        for (int axis = 0; axis < b.rank; ++axis) {
+            const interval part = bounds.parts[axis][has_axis(second, axis) ? 1 : 0];
+            b.start[axis] = part.start, b.extent[axis] = part.stop - part.start;
+            has_work = has_work && (b.extent[axis] > 0 || has_axis(s.reduced, axis));
+        }
+        if (has_work && s.kind == stage_kind::reduce) run_reduce(f, s, b, workers);
+        else if (has_work) run_map(f, s, b, workers);
+        if (second == 0) return;
+    }
+}
+
+/// One task's tiles. It has its own scratch, and so its own table of memories.
+inline void run_tiles(const frame& shared, const sweep& w, const tile_grid& grid, interval tiles, std::byte* scratch,
+                      const index* tile_offsets, executor_ref workers) {
+    const auto count = static_cast<std::size_t>(w.has_tile_buffers ? shared.p.buffers.size() : 0);
+    auto* const memories = static_cast<memory*>(__builtin_alloca(count * sizeof(memory) + 1));
+    auto* const regions = static_cast<region*>(__builtin_alloca(count * sizeof(region) + 1));
+    __builtin_memcpy(memories, shared.memories, count * sizeof(memory));
+    const frame f{{shared.p, shared.size, count == 0 ? shared.memories : memories}, shared.code, regions, shared.streams};
+    bounds_inference bounds(f, w, regions);
+    bounds.for_each_tile_buffer([&](int id) { memories[id].data = scratch + tile_offsets[id]; });
+    for (index tile = tiles.start; tile < tiles.stop; ++tile) {
+        bounds.infer(grid[tile]);
+        for (int i = 0; i < w.stages; ++i) {
+            const stage& s = f.p.stages[w.first_stage + i];
+            run_stage(f, s, bounds.bounds_of(s), workers);
+        }
+    }
+}
+
+/// Points every buffer that is not an argument or an output at its memory.
+inline void bind_buffers(const locator& at, const workspace_tables& t, std::byte* workspace) {
+    for (int id = at.p.arguments; id < at.p.buffers.size(); ++id) {
+        const buffer& b = at.p.buffers[id];
+        memory& m = t.memories[id];
+        const auto source = static_cast<int>(b.source);
+        const auto point_to = [&](const void* data) { m.data = static_cast<std::byte*>(const_cast<void*>(data)); };
+        if (b.kind == buffer_kind::result && !t.redirected[source]) {
+            m = t.memories[at.p.output_buffer(source)];
+        } else if (b.kind == buffer_kind::result || b.kind == buffer_kind::whole) {
+            m.data = workspace + t.offsets[b.home];
+        } else if (b.kind == buffer_kind::size) {
+            point_to(ir::is_constant(b.source) ? &b.source : at.size.known + position_of(b.source));
+        } else if (b.kind == buffer_kind::windows) {
+            m = t.memories[source];
+            m.strides[b.type.rank - 1] = m.strides[b.axis];
+        } else if (b.kind == buffer_kind::table || b.kind == buffer_kind::reshaped) {
+            point_to(b.kind == buffer_kind::table ? static_cast<const void*>(&at.p.tables[source]) : t.memories[source].data);
+            lay_out_densely(at, id, m);
+        }
+    }
+}
+
+inline std::byte* aligned_start(std::byte* workspace) {
+    return workspace + (0 - reinterpret_cast<std::uintptr_t>(workspace)) % line_bytes;
+}
+
+/// The threads share the tiles, or each stage if there is one tile.
+inline void run_sweep(const frame& f, int i, const workspace_tables& t, std::byte* workspace, executor_ref workers) {
+    const tile_grid grid(f, f.p.sweeps[i]);
+    const int entry = f.p.buffers.size() + i;
+    const int tasks = t.tasks[i];
+    workers.run(tasks, [&](int task) {
+        std::byte* const scratch = workspace + t.offsets[entry] + (task == 0 ? 0 : t.lifetimes[entry].bytes / tasks * task);
+        run_tiles(f, f.p.sweeps[i], grid, balanced_part(grid.total, task, tasks), scratch, t.tile_offsets,
+                  tasks == 1 ? workers : executor_ref());
+    });
+}
+
+inline void copy_redirected_results(const frame& f, const workspace_tables& t, executor_ref workers) {
+    for (int i = 0; i < f.p.results; ++i) {
+        if (!t.redirected[i]) continue;
+        const stage& copy = f.p.stages[f.p.stages.size() - f.p.results + i];
+        box b{copy.loop.rank};
+        for (int axis = 0; axis < b.rank; ++axis) b.extent[axis] = f.size(copy.loop.extents[axis]);
+        if (!is_empty(b)) run_map(f, copy, b, workers);
+    }
+}
+
+/// `t` holds the arguments, the outputs and the layout of the workspace, which may have any alignment.
+inline void run_program(const frame& f, const workspace_tables& t, std::byte* workspace, executor_ref workers) {
+    workspace = aligned_start(workspace);
+    bind_buffers(f, t, workspace);
+    for (int i = 0; i < f.p.sweeps.size(); ++i) run_sweep(f, i, t, workspace, workers);
+    copy_redirected_results(f, t, workers);
+}
+
+}  // namespace kiln::detail

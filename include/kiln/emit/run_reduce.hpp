@@ -1,0 +1,183 @@
+// Runs a stage that reduces. The order of its additions follows from the shapes and the strides of its inputs,
+// never from the pool or the output, so every way of running it gives the same bits.
+#pragma once
+
+#include "kiln/emit/run_map.hpp"
+
+namespace kiln::detail {
+
+/// The blocks along some of a loop's axes, numbered in the loop's order.
+struct block_grid {
+    int count = 0;
+    int axes[max_rank];
+    index steps[max_rank], blocks[max_rank];
+    index total = 1;
+
+    block_grid(const loop_order& loops, axis_set among, index rows, index columns) {
+        for (int i = 0; i < loops.count; ++i) {
+            const int axis = loops.axes[i];
+            if (!has_axis(among, axis)) continue;
+            axes[count] = axis;
+            steps[count] = axis == loops.row ? rows : axis == loops.column ? columns : 1;
+            total *= blocks[count] = parts_of(loops.extent(axis), steps[count]);
+            ++count;
+        }
+    }
+
+    void go_to(index number, index* at) const {
+        for (int i = count - 1; i > 0; number /= blocks[i--]) at[axes[i]] = number % blocks[i] * steps[i];
+        if (count > 0) at[axes[0]] = number * steps[0];
+    }
+};
+
+class reduce_driver {
+public:
+    explicit reduce_driver(loop_order& loops)
+        : loops_(loops), s_(loops.s), code_(loops.f.code.stages[&s_ - loops.f.p.stages.begin()]),
+          bytes_(bytes_of(s_.loop.element)) {
+        for (int axis = 0; axis < loops.whole.rank; ++axis) (has_axis(s_.reduced, axis) ? reduced_ : kept_) *= loops.extent(axis);
+    }
+
+    void run(executor_ref workers) {
+        choose_axes();
+        const staging_need need(loops_);
+        choose_block(need);
+        arena_bytes_ = need.bytes(rows_, columns_) + (s_.is_copy ? rows_ * (columns_ * bytes_ + line_bytes) * (is_repeated(loops_, 0) ? 1 : 0) : 0);
+        const block_grid results(loops_, ~s_.reduced, rows_, columns_);
+        const block_grid terms(loops_, s_.reduced, rows_, columns_);
+        const index parts = kept_ > most_kept_in_parts ? 1 : lesser_of(lesser_of(most_parts, terms.total), kept_ * reduced_ / loops_.f.p.least.task);
+        if (parts > 1) {
+            for (index i = 0; i < results.total; ++i) run_in_parts(workers, results, i, terms, parts);
+            return;
+        }
+        const index tasks = greater_of(1, lesser_of(lesser_of(workers.concurrency(), results.total), kept_ * reduced_ / loops_.f.p.least.task));
+        workers.run(static_cast<int>(tasks), [&](int task) {
+            block_runner::with(loops_, arena_bytes_, [&](block_runner& runner) {
+                const interval share = balanced_part(results.total, task, tasks);
+                index at[max_rank] = {};
+                alignas(line_bytes) std::byte total[strip_bytes];
+                for (index i = share.start; i < share.stop; ++i) {
+                    results.go_to(i, at);
+                    reduce(runner, at, terms, {0, reduced_ == 0 ? 0 : terms.total}, total);
+                    store(at, total);
+                }
+            });
+        });
+    }
+
+private:
+    static constexpr index strip_bytes = 4096;  // of results that are reduced together
+    static constexpr index most_parts = 16, most_kept_in_parts = 64;
+    static constexpr int levels = 4, radix = 64;
+
+    void choose_axes() {
+        int lead = none;
+        int most = -1;
+        for (int k = 0; k < s_.loads; ++k) {
+            int moves = 0;
+            for (int i = 0; i < loops_.count; ++i) moves += loops_.stride(k, loops_.axes[i]) != 0 ? 1 : 0;
+            if (moves > most) lead = k, most = moves;
+        }
+        if (lead != none) loops_.sort_axes(lead);
+        loops_.merge_axes(s_.reduced);
+        index kept_inside = 1;
+        for (int i = loops_.count - 1; i >= 0 && !has_axis(s_.reduced, loops_.axes[i]); --i) kept_inside *= loops_.extent(loops_.axes[i]);
+        const index run = loops_.extent(loops_.innermost(s_.reduced));
+        along_rows_ = kept_inside > 1 ? kept_inside < 8 && run >= 32 : run >= 16 || kept_ < 8;
+        loops_.merge_axes(~s_.reduced);
+        loops_.column = loops_.innermost(along_rows_ ? s_.reduced : ~s_.reduced);
+        loops_.row = loops_.innermost(along_rows_ ? ~s_.reduced : s_.reduced);
+    }
+
+    /// The block's length along the reduced axis is chosen first, and without regard to the other.
+    void choose_block(const staging_need& need) {
+        const index unit = greater_of(s_.wide.lanes, 64);
+        if (along_rows_) {
+            bool is_strided = false;
+            for (int k = 0; k < s_.loads; ++k) is_strided = is_strided || loops_.is_strided(k);
+            const index fitting = lesser_of(greater_of(staging_bytes / 8 / (s_.loads + 1) / (is_strided ? 4 : 1) / unit, 1) * unit, 4096);
+            columns_ = lesser_of(s_.is_copy && !is_strided ? (loops_.operands[0].irregular != 0 ? 2048 : 4096) : fitting, loops_.extent(loops_.column));
+            rows_ = lesser_of(greater_of(need.rows_for(columns_), is_strided ? 4 : 1), strip_bytes / bytes_);
+            if (s_.is_copy && is_repeated(loops_, 0)) rows_ = 1;
+        } else {
+            rows_ = kept_ >= 256 ? 8 : 64;
+            columns_ = lesser_of(need.columns_for(lesser_of(rows_, loops_.extent(loops_.row)), 16), strip_bytes / bytes_);
+        }
+        rows_ = greater_of(1, lesser_of(rows_, loops_.extent(loops_.row)));
+        columns_ = greater_of(1, lesser_of(columns_, loops_.extent(loops_.column)));
+    }
+
+    block_place place_at(const index* at) const {
+        const auto size = [&](int axis, index most) { return axis == none ? 1 : lesser_of(most, loops_.extent(axis) - at[axis]); };
+        return {at, size(loops_.row, rows_), size(loops_.column, columns_)};
+    }
+    index results_at(const index* at) const { return along_rows_ ? place_at(at).rows : place_at(at).columns; }
+
+    void combine(std::byte* to, bool is_first, const std::byte* from, index row, index rows, index count) const {
+        const reduction_block b{to, from, row, rows, count, is_first};
+        code_.reduce_columns(&b);
+    }
+
+    /// A cascade: each level takes `radix` totals of the one below, so the error grows with the logarithm.
+    void reduce(block_runner& runner, index* at, const block_grid& terms, interval share, std::byte* total) const {
+        alignas(line_bytes) std::byte upper[levels][strip_bytes];
+        const auto level = [&](int i) { return i == 0 ? total : upper[i]; };
+        index held[levels] = {};
+        const index count = results_at(at);
+        if (share.start == share.stop) combine(total, true, total, 0, 0, count);
+        for (index i = share.start; i < share.stop; ++i) {
+            terms.go_to(i, at);
+            const block_place place = place_at(at);
+            const block_operand values = runner.values(place);
+            const reduction_block b{total, values.data, values.row, place.rows, place.columns, held[0]++ == 0};
+            (along_rows_ ? code_.reduce_rows : code_.reduce_columns)(&b);
+            for (int l = 0; l + 1 < levels && held[l] == radix; held[l++] = 0) combine(level(l + 1), held[l + 1]++ == 0, level(l), 0, 1, count);
+        }
+        for (int l = 1; l < levels; ++l)
+            if (held[l] > 0) combine(total, held[0]++ == 0, level(l), 0, 1, count);
+    }
+
+    /// Few results of many terms: the terms are cut into parts, by their number alone.
+    void run_in_parts(executor_ref workers, const block_grid& results, index number, const block_grid& terms, index parts) const {
+        constexpr index row = most_kept_in_parts * 8;
+        alignas(line_bytes) std::byte totals[most_parts + 1][row];
+        const index tasks = lesser_of(workers.concurrency(), parts);
+        workers.run(static_cast<int>(tasks), [&](int task) {
+            block_runner::with(loops_, arena_bytes_, [&](block_runner& runner) {
+                index at[max_rank] = {};
+                results.go_to(number, at);
+                const interval share = balanced_part(parts, task, tasks);
+                for (index part = share.start; part < share.stop; ++part)
+                    reduce(runner, at, terms, balanced_part(terms.total, part, parts), totals[part]);
+            });
+        });
+        index at[max_rank] = {};
+        results.go_to(number, at);
+        combine(totals[most_parts], true, totals[0], row, parts, results_at(at));
+        store(at, totals[most_parts]);
+    }
+
+    void store(const index* at, const std::byte* total) const {
+        const int k = s_.loads;
+        std::byte* to = loops_.operands[k].data;
+        for (int axis = 0; axis < loops_.whole.rank; ++axis) to += at[axis] * loops_.stride(k, axis);
+        const index stride = loops_.stride(k, along_rows_ ? loops_.row : loops_.column);
+        loops_.f.copy(bytes_, {to, 0, stride == 0 ? bytes_ : stride, total, 0, bytes_, 1, results_at(at)});
+    }
+
+    loop_order& loops_;
+    const stage& s_;
+    const stage_code& code_;
+    int bytes_;
+    index kept_ = 1, reduced_ = 1;
+    bool along_rows_ = true;  // each row of a block gives a result; otherwise each column does
+    index rows_ = 1, columns_ = 1, arena_bytes_ = 0;
+};
+
+inline void run_reduce(const frame& f, const stage& s, const box& b, executor_ref workers) {
+    auto* const placed = static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand)));
+    loop_order loops(f, s, b, placed);
+    reduce_driver(loops).run(workers);
+}
+
+}  // namespace kiln::detail

@@ -1,0 +1,152 @@
+// From a body and its argument types to a frozen program. Each phase is a constant of its own, and so has the
+// compiler's whole budget of steps.
+#pragma once
+
+#include <utility>
+
+#include "kiln/kernel/arguments.hpp"
+#include "kiln/ops/trace.hpp"
+#include "kiln/passes/schedule.hpp"
+#include "kiln/passes/simplify.hpp"
+#include "kiln/simd/isa.hpp"
+
+namespace kiln::detail {
+
+template <class Body, class... Keys>
+struct traced {
+    template <int Room>
+    static constexpr auto run() {
+        ir::module m;
+        const argument_info arguments[] = {Keys::info()..., {}};
+        trace<Body>(m, {arguments, sizeof...(Keys)});
+        return freeze<Room, module_lists>(store_of(m));
+    }
+};
+
+template <class Body, class... Keys>
+struct simplified {
+    template <int Room>
+    static constexpr auto run() {
+        ir::module m;
+        thaw<module_lists>(store_of(m), outcome<traced<Body, Keys...>>);
+        passes::simplify(m);
+        return freeze<Room, module_lists>(store_of(m));
+    }
+};
+
+/// The operations of one name in a frozen module's entry.
+template <class Lists>
+constexpr int count_operations(const Lists& m, std::string_view name) {
+    int count = 0;
+    for (int op = m.blocks[0].first_op; op != none; op = m.operations[op].next)
+        if (name == ir::name_of(m.operations[op].code)) ++count;
+    return count;
+}
+
+template <int Count, class T, int Room>
+constexpr auto first_items(const fixed_list<T, Room>& all) {
+    fixed_list<T, (Count > 0 ? Count : 1)> kept{{}, Count};
+    for (int i = 0; i < Count; ++i) kept.items[i] = all.items[i];
+    return kept;
+}
+
+template <class Simplified, class Isa, std::uint64_t DenseArguments>
+struct scheduled {
+    template <int Room>
+    static constexpr auto run() {
+        ir::module m;
+        thaw<module_lists>(store_of(m), outcome<Simplified>);
+        return freeze<Room, program_lists>(schedule(m.entry(), {{Isa::bytes, Isa::registers}, DenseArguments}));
+    }
+};
+
+/// Names a program. Templates take this, since the program itself would make very long symbols.
+template <class Simplified, class Isa, std::uint64_t DenseArguments>
+struct program_of {
+    using isa = Isa;
+    static constexpr const auto& module = outcome<Simplified>;
+    static constexpr const auto& lists = outcome<scheduled<Simplified, Isa, DenseArguments>>;
+
+private:
+    using all = std::remove_cvref_t<decltype(lists)>;
+    // Only these reach the binary: no spare room, and no instructions.
+    template <auto List>
+    static constexpr auto kept = first_items<(lists.*List).count>(lists.*List);
+    template <auto List>
+    static constexpr auto part() {
+        return list_view{kept<List>.items, kept<List>.count};
+    }
+
+public:
+    static constexpr program_view view{part<&all::sizes>(),   part<&all::checks>(), part<&all::types>(),
+                                       part<&all::tables>(),  part<&all::buffers>(), part<&all::steps>(),
+                                       part<&all::operands>(), {}, part<&all::stages>(), part<&all::sweeps>(),
+                                       part<&all::notes>(),   lists.arguments,       lists.results};
+};
+
+/// clang shortens a longer string when it prints a template's arguments.
+struct words {
+    char text[32] = {};
+};
+
+/// Cuts at spaces, so that a search of the compiler's output finds each word.
+constexpr int cut_message(std::string_view message, words* pieces) {
+    int count = 0;
+    for (; !message.empty(); ++count) {
+        std::size_t length = message.size() < sizeof(words) ? message.size() : message.rfind(' ', sizeof(words) - 2) + 1;
+        if (length == 0) length = sizeof(words) - 1;
+        for (std::size_t i = 0; pieces != nullptr && i < length; ++i) pieces[count].text[i] = message[i];
+        message.remove_prefix(length);
+    }
+    return count;
+}
+
+template <words... Message>
+struct mistake {
+    static_assert(sizeof...(Message) == 0, "kiln: this kernel cannot take these arguments; the cause is in mistake<...>");
+};
+
+template <class Simplified>
+struct diagnosis {
+    static constexpr std::string_view message{outcome<Simplified>.error.items, static_cast<std::size_t>(outcome<Simplified>.error.count)};
+
+    static constexpr words piece(int i) {
+        words pieces[64];
+        cut_message(message.substr(0, 900), pieces);
+        return pieces[i];
+    }
+    template <int... I>
+    static mistake<piece(I)...> name(std::integer_sequence<int, I...>);
+    using type = decltype(name(std::make_integer_sequence<int, cut_message(message.substr(0, 900), nullptr)>{}));
+};
+
+template <class Body, class... Args>
+using simplified_for = simplified<Body, key_for<Args>...>;
+
+/// Denseness matters only to views that reinterpret memory, so other kernels keep one program for all strides.
+template <class Simplified, class... Args>
+constexpr std::uint64_t dense_arguments() {
+    if (count_operations(outcome<Simplified>, "reshape") + count_operations(outcome<Simplified>, "windows") +
+            count_operations(outcome<Simplified>, "take") == 0)
+        return 0;
+    std::uint64_t mask = 0;
+    std::uint64_t bit = 1;
+    ((mask |= is_dense_argument<Args> ? bit : 0, bit <<= 1), ...);
+    return mask;
+}
+
+template <class Body, class... Args>
+using program_for = program_of<simplified_for<Body, Args...>, simd::native, dense_arguments<simplified_for<Body, Args...>, Args...>()>;
+
+template <class Program, int Result>
+struct result_of {
+    static constexpr ir::type traced_type = Program::lists.buffers[Program::lists.result_buffer(Result)].type;
+
+    template <int... Axis>
+    static shape<entry_for<ir::is_constant(traced_type.extents[Axis]) ? traced_type.extents[Axis] : dynamic>...>
+        shape_from(std::integer_sequence<int, Axis...>);
+    using shape_type = decltype(shape_from(std::make_integer_sequence<int, traced_type.rank>{}));
+    using type = tensor<type_of<traced_type.element>, shape_type>;
+};
+
+}  // namespace kiln::detail

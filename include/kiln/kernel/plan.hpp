@@ -1,0 +1,83 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "kiln/kernel/explain.hpp"
+#include "kiln/kernel/invocation.hpp"
+
+namespace kiln::detail {
+
+/// What a call would do. `kernel::plan` gives one.
+template <class Program>
+class call_plan {
+public:
+    template <class... Outputs, class... Args>
+    constexpr call_plan(const call_options& options, const std::tuple<Outputs...>& outputs, Args&&... given)
+        : donated_{(is_donated<Args> && sizeof...(Outputs) == 0)...}, workers_(options.workers.concurrency()) {
+        invocation<Program> state(given...);
+        if constexpr (!(is_spec<Args> || ...) && (sizeof...(Outputs) > 0 || (is_donated<Args> || ...))) {
+            state.read_arguments(given...);
+            if constexpr (sizeof...(Outputs) > 0) std::apply([&](const auto&... each) { state.read_outputs(each...); }, outputs);
+            const auto donors = state.choose_donors(donated_);
+            for (int i = 0; i < state.results; ++i) results_[i] = {donors[i], sizeof...(Outputs) > 0, state.arrays.redirected[i]};
+        }
+        bytes_ = state.call.lay_out(workers_);
+        for (int i = 0; i < Program::lists.sizes.size(); ++i) known_[i] = state.known[i];
+    }
+
+    /// Trips over whole tensors. One that only prepares a scalar, or a vector for an image, is not counted.
+    constexpr int sweeps() const {
+        int count = 0;
+        for (const sweep& w : Program::view.sweeps) count += w.is_counted ? 1 : 0;
+        return count;
+    }
+
+    /// Operations of that name after the passes, before unrolling.
+    constexpr int count(std::string_view name) const {
+        for (int code = 0; code < opcodes; ++code)
+            if (name == opcode_rows[code].name) return counts[code];
+        return 0;
+    }
+
+    /// Enough at any alignment.
+    constexpr std::size_t workspace_bytes() const { return bytes_; }
+
+    std::string explain() const {
+        ir::module m;
+        thaw<module_lists>(store_of(m), Program::module);
+        contract_fma(m.entry());
+        return print([&](plan_printer printer) { return printer.explain(m.entry(), bytes_); });
+    }
+
+    /// The stages and buffers, in Graphviz's dot language.
+    std::string graphviz() const {
+        return print([](plan_printer printer) { return printer.graphviz(); });
+    }
+
+private:
+    static constexpr int opcodes = static_cast<int>(ir::opcode::ret);
+    static constexpr std::array<int, opcodes> counts = [] {
+        std::array<int, opcodes> each{};
+        for (int op = Program::module.blocks[0].first_op; op != Program::module.blocks[0].last_op; op = Program::module.operations[op].next)
+            ++each[static_cast<int>(Program::module.operations[op].code)];
+        return each;
+    }();
+
+    template <class Print>
+    std::string print(Print with) const {
+        decltype(invocation<Program>::arrays) arrays;
+        for (int i = 0; i < Program::lists.results; ++i) arrays.redirected[i] = results_[i].is_redirected;
+        const locator at{Program::view, {known_}};
+        lay_out_workspace(at, workers_, arrays.tables());
+        return with(plan_printer(at, arrays.tables(), results_, donated_.data()));
+    }
+
+    index known_[Program::lists.sizes.size() + 1] = {};
+    result_plan results_[Program::lists.results];
+    std::array<bool, Program::lists.arguments> donated_;
+    int workers_;
+    std::size_t bytes_ = 0;
+};
+
+}  // namespace kiln::detail

@@ -1,0 +1,89 @@
+// Every choice that trades one cost for another: store or recompute, the shape of a stage's inner loop, and
+// the size of a tile. Costs are in vector instructions.
+#pragma once
+
+#include "kiln/passes/program.hpp"
+
+namespace kiln::detail {
+
+/// How the stages that are already formed would use a value that is not stored.
+struct usage {
+    int copies = 0;              // of its code; rows that unrolling shares count once
+    bool shares_rows = false;    // some of it is read from several rows
+    bool is_broadcast = false;   // along an axis of some stage
+    bool is_uniform = false;     // the same throughout a stage
+    bool is_scattered = false;   // read through `take` or `repeat`
+    bool nests_borders = false;  // read through a border on an axis that it has one on itself
+};
+
+constexpr bool is_worth_storing(const usage& use, int cost) {
+    constexpr int round_trip = 8;
+    // Loads behind two borders cannot be taps of one operand, so they would share nothing.
+    if (use.nests_borders) return true;
+    if (use.is_uniform) return cost > 5 * round_trip;  // The C++ compiler hoists the rest.
+    if (use.is_broadcast && cost >= round_trip) return true;
+    if (use.is_scattered && use.copies > 1 && cost > 3) return true;
+    return (use.copies - 1) * cost + (use.shares_rows ? cost / 4 : 0) > round_trip;
+}
+
+/// An innermost constant extent up to this is a pixel's channels: never tiled, never a vector's axis.
+inline constexpr index most_channels = 4;
+/// Taps further apart than these become separate operands, which bounds the staging of a border.
+inline constexpr index row_reach = 12;
+inline constexpr index column_reach = 256;
+
+/// Independent vectors in one step of a loop: they hide latency, until the registers run out.
+constexpr int vectors_per_step(const target& t, int cost, bool unrolls_rows) {
+    if (unrolls_rows || cost > 400) return 1;
+    return cost <= t.registers / 2 ? 4 : 2;
+}
+
+constexpr int rows_per_step(const target& t, int instructions) {
+    if (instructions > 400) return 1;
+    return instructions > 160 ? 2 : t.registers >= 32 ? 6 : 4;
+}
+
+/// The elements that a sweep's stages visit for one tile.
+template <class Program>
+constexpr index tile_volume(const Program& p, const sweep& w, size_values size, const index* tile) {
+    index total = 0;
+    for (int i = 0; i < w.stages; ++i) {
+        const stage& s = p.stages[w.first_stage + i];
+        index volume = s.stores * (bytes_of(s.loop.element) == 8 ? 2 : 1);
+        for (int axis = 0; axis < s.loop.rank; ++axis) {
+            const index extent = size(s.loop.extents[axis]);
+            const int root = s.follows[axis];
+            const index whole = root == none ? 0 : size(w.domain.extents[root]);
+            // A stage may be larger than the domain, as before a strided slice.
+            const index part = whole == 0 ? extent : lesser_of(extent, tile[root] * greater_of(1, extent / whole));
+            if (__builtin_mul_overflow(volume, part, &volume) || volume > INT64_MAX >> 12) return INT64_MAX;
+        }
+        total += volume;
+    }
+    return total;
+}
+
+/// Shrinks the outer axes first. It reads shapes alone, so every pool and instruction set gets the same tiles.
+template <class Program>
+constexpr void choose_tile(const Program& p, const sweep& w, size_values size, index* tile) {
+    for (int axis = 0; axis < w.domain.rank; ++axis) tile[axis] = greater_of(1, size(w.domain.extents[axis]));
+    if (!w.has_tile_buffers) return;
+    const index budget = (w.haloed & w.tileable) != 0 ? p.least.haloed_tile : p.least.tile;
+    const index least_with_halo = p.least.haloed_side / (count_axes(w.haloed & w.tileable) > 2 ? 2 : 1);
+    index inside[max_rank] = {};
+    for (index axis = w.domain.rank - 1, product = 1; axis >= 0; product = lesser_of(product * tile[axis--], p.least.run))
+        inside[axis] = product;
+    for (int axis = 0; axis < w.domain.rank; ++axis) {
+        if (!has_axis(w.tileable, axis)) continue;
+        const index volume = tile_volume(p, w, size, tile);
+        if (volume <= budget) return;
+        // Runs of memory stay long, and keep the alignment of vectors.
+        const index unit = inside[axis] <= most_channels ? p.least.run
+                           : has_axis(w.haloed, axis)    ? least_with_halo
+                                                         : parts_of(p.least.run, inside[axis]);
+        const index fitting = greater_of(unit, tile[axis] / parts_of(volume, budget) / unit * unit);
+        tile[axis] = lesser_of(tile[axis], round_up(parts_of(tile[axis], parts_of(tile[axis], fitting)), unit));
+    }
+}
+
+}  // namespace kiln::detail

@@ -1,0 +1,328 @@
+// Fusion. One backward walk takes each stage's demands through the operations, until they meet a value that is
+// stored. That value gets a stage of its own, in its users' sweep where it can be tiled with them.
+#pragma once
+
+#include "kiln/passes/place_value.hpp"
+
+namespace kiln::detail {
+
+class stage_former {
+public:
+    constexpr stage_former(ir::function f, std::uint64_t dense_arguments, program& p, draft& d)
+        : store_(store_of(f)), program_(p), draft_(d), composer_(&p.steps, store_.algebra()),
+          facts_(fact_finder(f, dense_arguments).facts), first_demand_(facts_.size(), none),
+          buffer_of_(facts_.size(), none) {
+        const ir::operation ret = f.terminator();
+        p.arguments = f.body().argument_count();
+        p.results = ret.operand_count();
+        for (int k = 0; k < p.arguments; ++k) {
+            const ir::value argument(&store_, k);
+            p.buffers[add_buffer(buffer_kind::input, argument, k)].uses = argument.use_count();
+            if (!facts_[k].is_stored) buffer_of_[k] = k;
+        }
+        for (const buffer_kind kind : {buffer_kind::result, buffer_kind::output})
+            for (int i = 0; i < p.results; ++i) add_buffer(kind, ret.source(i), i);
+        for (int i = 0; i < p.results; ++i) demand_result(ret.source(i), p.result_buffer(i));
+        for (const ir::operation op : f.body().operations_reversed())
+            if (op != ret) visit(op.result());
+        for (int k = 0; k < p.arguments; ++k) visit({&store_, k});
+    }
+
+private:
+    constexpr int add_buffer(buffer_kind kind, ir::value v, index source = 0) {
+        const int id = program_.buffers.size();
+        return program_.buffers.push_back({.kind = kind, .type = v.type(), .value = v.id(), .source = source, .home = id});
+    }
+
+    /// The buffer of a value that is in memory. It is made on first mention, by a view or by the walk.
+    constexpr int buffer_of(ir::value v) {
+        using enum ir::opcode;
+        if (buffer_of_[v.id()] != none) return buffer_of_[v.id()];
+        return buffer_of_[v.id()] = facts_[v.id()].is_stored ? add_buffer(buffer_kind::whole, v) : add_leaf(v);
+    }
+
+    constexpr int add_leaf(ir::value v) {
+        using enum ir::opcode;
+        if (v.is_argument()) return v.id();
+        const ir::operation op = v.defining_op();
+        if (op.code() == size) return add_buffer(buffer_kind::size, v, op.attribute(0));
+        if (op.code() == reshape) return add_buffer(buffer_kind::reshaped, v, buffer_of(op.source(0)));
+        if (op.code() == windows) {
+            const int id = add_buffer(buffer_kind::windows, v, buffer_of(op.source(0)));
+            program_.buffers[id].axis = static_cast<int>(op.attribute(0));
+            return id;
+        }
+        const int first = program_.tables.size();
+        const int bytes = bytes_of(v.element());
+        program_.tables.resize(first + op.attribute_count() * bytes / 8 + 1);
+        for (int i = 0; i < op.attribute_count(); ++i)
+            program_.tables[first + i * bytes / 8] |= bytes_in_memory(v.element(), op.attribute(i)) << (i * bytes % 8 * 8);
+        return add_buffer(buffer_kind::table, v, first);
+    }
+
+    constexpr int add_demand(int value, int stage, int map, axis_set loose) {
+        for (int i = first_demand_[value]; i != none; i = draft_.demands[i].next) {
+            demand& known = draft_.demands[i];
+            if (known.map != map || known.stage != stage) continue;
+            known.loose |= loose;
+            return i;
+        }
+        return first_demand_[value] = draft_.demands.push_back({value, stage, map, loose, first_demand_[value]});
+    }
+
+    constexpr int add_demand(ir::value v, int stage, loose_map m) {
+        if (!m.map.has_fill) {
+            const axis_set varying = facts_[v.id()].varying;
+            for (int axis = 0, rank = v.rank(); axis < rank; ++axis)
+                if (!has_axis(varying, axis)) m.map.at[axis] = {};
+            m.loose &= varying;
+        }
+        return add_demand(v.id(), stage, draft_.maps.add(m.map), m.loose);
+    }
+
+    constexpr void add_store(int stage, int demand, int buffer, const index_map& map) {
+        draft_store added{stage, demand, {.buffer = buffer}};
+        for (int axis = 0; axis < max_rank; ++axis) added.operand.at[axis] = map.at[axis];
+        draft_.stores.push_back(added);
+        program_.buffers[buffer].sweep = draft_.stages[stage].header.sweep;
+    }
+
+    constexpr int add_stage(draft_stage s, const ir::type& loop) {
+        draft::set_loop(s.header, loop);
+        return draft_.stages.push_back(s);
+    }
+
+    constexpr draft_stage root_stage(const ir::type& domain, int level) {
+        draft_stage root;
+        root.header.sweep = draft_.add_sweep(domain, level);
+        for (int axis = 0; axis < domain.rank; ++axis) root.header.follows[axis] = axis;
+        return root;
+    }
+
+    /// Results whose extents will usually be equal share a stage. Its loop covers the largest.
+    constexpr int result_stage(const ir::type& t) {
+        const size_algebra sizes = store_.algebra();
+        for (int i = 0; i < draft_.stages.size(); ++i) {
+            ir::type loop = draft_.stages[i].header.loop;
+            bool alike = loop.rank == t.rank;
+            for (int axis = 0; alike && axis < t.rank; ++axis)
+                alike = loop.extents[axis] == t.extents[axis] || is_related_to_result(i, t, axis);
+            if (!alike) continue;
+            for (int axis = 0; axis < t.rank; ++axis) loop.extents[axis] = sizes.maximum(loop.extents[axis], t.extents[axis]);
+            draft_.stages[i].header.loop = draft_.sweeps[draft_.stages[i].header.sweep].header.domain = loop;
+            return i;
+        }
+        return add_stage(root_stage(t, 0), t);
+    }
+
+    constexpr bool is_related_to_result(int stage, const ir::type& t, int axis) const {
+        for (const draft_store& s : draft_.stores)
+            if (s.stage == stage &&
+                store_.algebra().are_related(program_.buffers[s.operand.buffer].type.extents[axis], t.extents[axis]))
+                return true;
+        return false;
+    }
+
+    constexpr void demand_result(ir::value v, int result) {
+        if (facts_[v.id()].is_stored && v.has_one_use()) {
+            buffer_of_[v.id()] = result;
+            return;
+        }
+        const int stage = result_stage(v.type());
+        add_store(stage, add_demand(v, stage, {identity_map(v.rank())}), result, identity_map(v.rank()));
+    }
+
+    /// A product is recomputed if its factors have other users too: storing the factors then takes fewer buffers.
+    constexpr bool has_shared_factors(ir::operation op) const {
+        if (op.code() != ir::opcode::multiply) return false;
+        for (int i = 0; i < 2; ++i) {
+            bool is_shared = false;
+            for (const ir::operation user : op.source(i).users()) is_shared = is_shared || user != op;
+            if (!is_shared && facts_[op.source(i).id()].cost > 1) return false;
+        }
+        return true;
+    }
+
+    constexpr void visit(ir::value v) {
+        value_facts& facts = facts_[v.id()];
+        const int first = first_demand_[v.id()];
+        if (first == none && buffer_of_[v.id()] == none) return;
+        const ir::operation op = v.defining_op();
+        const demand_reader reader(draft_, program_.steps, first, v.rank());
+        if (!facts.is_stored && op && ir::is_pointwise(op.code()))
+            facts.is_stored = is_worth_storing(reader.use(facts), facts.cost) &&
+                              (draft_.demands[first].next == none || !has_shared_factors(op));
+        const int stored = facts.is_stored ? buffer_of(v) : none;
+        for (int i = first; i != none; i = draft_.demands[i].next) {
+            if (stored != none) draft_.demands[i].buffer = stored;
+            else meet(v, i);
+        }
+        if (stored != none) produce(v, stored, reader);
+    }
+
+    /// Passes a demand on to the value's operands.
+    constexpr void meet(ir::value v, int id) {
+        using enum ir::opcode;
+        const ir::operation op = v.defining_op();
+        const ir::opcode code = op ? op.code() : size;
+        const demand d = draft_.demands[id];
+        if (code == constant && v.rank() == 0) return;
+        if (code == constant || code == size || code == reshape || code == windows) {
+            const int leaf = facts_[v.id()].is_stored ? add_leaf(v) : buffer_of(v);
+            draft_.demands[id].buffer = leaf;
+        } else if (ir::is_pointwise(code) || code == broadcast || code == materialize) {
+            for (int i = 0, count = op.operand_count(); i < count; ++i) {
+                const int source = demand_broadcast(op.source(i), v, d);
+                draft_.demands[id].sources[i] = source;
+            }
+        } else {
+            const int table = code == take ? buffer_of(op.source(1)) : none;
+            if (table != none) read_by(table, d.stage);
+            const int source = add_demand(op.source(0), d.stage, composer_.through(op, {draft_.maps[d.map], d.loose}, table));
+            draft_.demands[id].sources[0] = source;
+        }
+        if (draft_.demands[id].buffer != none) read_by(draft_.demands[id].buffer, d.stage);
+    }
+
+    /// A buffer that is read as a table or under other extents has no demand to order its sweep by.
+    constexpr void read_by(int buffer, int stage) {
+        const int base = program_.base_of(buffer);
+        least_level_.resize(program_.buffers.size());
+        const int level = draft_.sweeps[draft_.stages[stage].header.sweep].level + 1;
+        least_level_[base] = static_cast<int>(greater_of(least_level_[base], level));
+    }
+
+    constexpr int demand_broadcast(ir::value source, ir::value v, const demand& d) {
+        if (source.has_type_of(v) && facts_[source.id()].varying == facts_[v.id()].varying)
+            return add_demand(source.id(), d.stage, d.map, d.loose);
+        if (source.rank() == 0) return add_demand(source.id(), d.stage, nowhere_, 0);
+        const ir::type from = source.type();
+        const ir::type to = v.type();
+        const int missing = to.rank - from.rank;
+        loose_map m{{}, d.loose >> missing};
+        for (int axis = 0; axis < from.rank; ++axis) {
+            m.map.at[axis] = draft_.maps[d.map].at[axis + missing];
+            if (from.extents[axis] != to.extents[axis + missing]) m.loose |= only_axis(axis);
+        }
+        return add_demand(source, d.stage, m);
+    }
+
+    /// Makes the buffer a tile of its users' sweep if some axis can still be tiled, and else starts a sweep.
+    constexpr draft_stage place(ir::value v, int id, const demand_reader& reader) {
+        const value_facts& facts = facts_[v.id()];
+        buffer& b = program_.buffers[id];
+        if (b.kind == buffer_kind::whole && !facts.is_whole) {
+            for (int axis = 0; axis < b.type.rank; ++axis)
+                if (!has_axis(facts.varying, axis)) b.type.extents[axis] = 1;
+            axis_set haloed = 0;
+            draft_stage tiled = reader.tile_stage(facts.varying, haloed);
+            if (tiled.header.sweep != none && joins(draft_.sweeps[tiled.header.sweep].header, tiled, haloed, facts)) {
+                b.kind = buffer_kind::tile;
+                for (int axis = 0; axis < b.type.rank; ++axis)
+                    if (tiled.header.follows[axis] != none) b.tiled |= only_axis(axis);
+                tiled.takes_siblings = true;
+                return tiled;
+            }
+        }
+        least_level_.resize(program_.buffers.size());
+        return root_stage(b.type, static_cast<int>(greater_of(reader.sweep_level(), least_level_[id])));
+    }
+
+    static constexpr bool joins(sweep& w, const draft_stage& tiled, axis_set haloed, const value_facts& facts) {
+        axis_set followed = 0;
+        for (const int root : tiled.header.follows)
+            if (root != none) followed |= only_axis(root);
+        // Tiling an axis that the value lacks would compute it again for each tile. A value that is merely
+        // smaller than its users is better made once, beforehand.
+        const bool is_smaller = count_axes(facts.varying) < count_axes(w.tileable) && !facts.follows_reduction;
+        if ((w.tileable & followed) == 0 || is_smaller) return false;
+        w.tileable &= followed;
+        w.haloed |= haloed;
+        return w.has_tile_buffers = true;
+    }
+
+    constexpr void produce(ir::value v, int id, const demand_reader& reader) {
+        draft_stage s = place(v, id, reader);
+        const ir::type t = program_.buffers[id].type;
+        const ir::operation op = v.defining_op();
+        const ir::opcode code = op ? op.code() : ir::opcode::materialize;
+        const bool takes_siblings = s.takes_siblings;
+        s.takes_siblings = false;
+        if (ir::is_reduction(code)) return produce_reduction(op, id, s);
+        if (code == ir::opcode::concat) return produce_pieces(op, id, s, reader);
+        if (code == ir::opcode::arange) {
+            s.header.kind = stage_kind::count;
+            return add_store(add_stage(s, t), none, id, identity_map(1));
+        }
+        s.takes_siblings = takes_siblings;
+        const int sibling = takes_siblings ? find_sibling(s, t) : none;
+        const int stage = sibling != none ? sibling : add_stage(s, t);
+        index_map map = identity_map(t.rank);
+        for (int axis = 0; axis < t.rank; ++axis)
+            if (!has_axis(facts_[v.id()].varying, axis)) map.at[axis] = {};
+        const int own = draft_.demands.push_back({v.id(), stage, draft_.maps.add(map)});
+        meet(v, own);
+        add_store(stage, own, id, identity_map(t.rank));
+    }
+
+    constexpr int find_sibling(const draft_stage& s, const ir::type& t) const {
+        for (int i = 0; i < draft_.stages.size(); ++i) {
+            const draft_stage& other = draft_.stages[i];
+            bool same = other.takes_siblings && other.header.sweep == s.header.sweep && other.level == s.level &&
+                        other.header.loop.same_shape(t);
+            for (int axis = 0; same && axis < t.rank; ++axis)
+                same = other.header.follows[axis] == s.header.follows[axis] && other.trend[axis] == s.trend[axis];
+            if (same) return i;
+        }
+        return none;
+    }
+
+    constexpr void produce_reduction(ir::operation op, int id, const draft_stage& result) {
+        const ir::value source = op.source(0);
+        draft_stage s = result;
+        s.header.kind = stage_kind::reduce;
+        s.header.reduction = op.code();
+        s.header.reduced = static_cast<axis_set>(op.attribute(0));
+        const bool keeps_axes = op.result().rank() == source.rank();
+        index_map map;
+        for (int axis = 0, kept = 0; axis < source.rank(); ++axis) {
+            const bool is_reduced = has_axis(s.header.reduced, axis);
+            s.header.follows[axis] = is_reduced ? none : result.header.follows[kept];
+            s.trend[axis] = is_reduced ? 0 : result.trend[kept];
+            if (!is_reduced) map.at[kept].axis = axis;
+            if (!is_reduced || keeps_axes) ++kept;
+        }
+        const int stage = add_stage(s, source.type());
+        add_store(stage, add_demand(source, stage, {identity_map(source.rank())}), id, map);
+    }
+
+    constexpr void produce_pieces(ir::operation op, int id, const draft_stage& whole, const demand_reader& reader) {
+        const auto axis = static_cast<int>(op.attribute(0));
+        const int root = whole.header.follows[axis];
+        if (program_.buffers[id].kind == buffer_kind::tile) {
+            program_.buffers[id].axis = axis;  // Each piece is then dense, as channels that are stacked last.
+        }
+        if (root != none) draft_.sweeps[whole.header.sweep].header.haloed |= only_axis(root);
+        index start = 0;
+        for (int i = 0; i < op.operand_count(); ++i) {
+            const ir::value piece = op.source(i);
+            index_map map = identity_map(piece.rank());
+            composer_.push_affine(map.at[axis], 1, start);
+            draft_stage s = whole;
+            s.trend[axis] = reader.trend_after(s.trend[axis], map.at[axis]);
+            const int stage = add_stage(s, piece.type());
+            add_store(stage, add_demand(piece, stage, {identity_map(piece.rank())}), id, map);
+            start = store_.algebra().add(start, piece.type().extents[axis]);
+        }
+    }
+
+    ir_store& store_;
+    program& program_;
+    draft& draft_;
+    map_composer composer_;
+    list<value_facts> facts_;
+    list<int> first_demand_, buffer_of_, least_level_;
+    int nowhere_ = draft_.maps.add(index_map());
+};
+
+}  // namespace kiln::detail

@@ -1,0 +1,127 @@
+// Views compute nothing: each changes the map from a stage's loop to the positions that are read.
+#pragma once
+
+#include "kiln/passes/program.hpp"
+
+namespace kiln::detail {
+
+struct index_map {
+    coordinate at[max_rank] = {};
+    bool has_fill = false;
+    word fill = 0;
+
+    constexpr bool operator==(const index_map&) const = default;
+    constexpr std::uint64_t hash() const {
+        std::uint64_t h = 0;
+        for (int axis = 0; axis < 4; ++axis) h = mix(h + at[axis].offset, at[axis].chain * 8 + at[axis].axis);
+        return h;
+    }
+};
+
+/// A map, with the axes on which it may pass the value's extent because that is a run-time 1 being broadcast.
+struct loose_map {
+    index_map map;
+    axis_set loose = 0;
+
+    constexpr void remove_axis(int axis) {
+        for (int i = axis; i + 1 < max_rank; ++i) map.at[i] = map.at[i + 1];
+        map.at[max_rank - 1] = {};
+        loose = (loose & (only_axis(axis) - 1)) | (loose >> (axis + 1) << axis);
+    }
+    constexpr void insert_axis(int axis) {
+        for (int i = max_rank - 1; i > axis; --i) map.at[i] = map.at[i - 1];
+        map.at[axis] = {};
+        loose = (loose & (only_axis(axis) - 1)) | (loose >> axis << (axis + 1));
+    }
+};
+
+constexpr index_map identity_map(int rank) {
+    index_map map;
+    for (int axis = 0; axis < rank; ++axis) map.at[axis].axis = axis;
+    return map;
+}
+
+template <class Steps>
+constexpr bool has_step(const Steps& steps, int chain, step_kind kind) {
+    for (; chain != none; chain = steps[chain].previous)
+        if (steps[chain].kind == kind) return true;
+    return false;
+}
+
+template <class Steps>
+constexpr bool is_scattered(const Steps& steps, int chain) {
+    return has_step(steps, chain, step_kind::lookup) || has_step(steps, chain, step_kind::divide);
+}
+
+class map_composer {
+public:
+    constexpr map_composer(list<index_step>* steps, size_algebra sizes) : steps_(steps), sizes_(sizes) {}
+
+    constexpr void push_affine(coordinate& c, index scale, index offset) const {
+        if (scale == 1 && (offset == 0 || (c.chain == none && ir::is_constant(offset)))) {
+            c.offset += offset;
+            return;
+        }
+        if (c.chain != none && (*steps_)[c.chain].kind == step_kind::affine) {
+            const index_step inner = (*steps_)[c.chain];
+            c.chain = inner.previous;
+            push_affine(c, sizes_.multiply(inner.a, scale), sizes_.add(sizes_.multiply(inner.b, scale), offset));
+            return;
+        }
+        push(c, {step_kind::affine, {}, none, scale, offset});
+    }
+
+    /// The map of a view's source, given the view's. `table` is the buffer of a `take`'s indices.
+    constexpr loose_map through(ir::operation view, loose_map m, int table) const {
+        using enum ir::opcode;
+        if (view.code() == transpose) return transposed(view, m);
+        const auto axis = static_cast<int>(view.attribute(0));
+        if (view.code() == expand_dims) {
+            m.remove_axis(axis);
+            return m;
+        }
+        if (view.code() == select) m.insert_axis(axis);
+        coordinate& c = m.map.at[axis];
+        // A zero stride would not do: the broadcast has to come before an offset or a border.
+        if (has_axis(m.loose, axis)) push_affine(c, sizes_.not_one(view.result().type().extents[axis]), 0);
+        m.loose &= ~only_axis(axis);
+
+        const index extent = view.source(0).type().extents[axis];
+        if (view.code() == repeat) {
+            push(c, {step_kind::divide, {}, none, view.attribute(1)});
+        } else if (view.code() == take) {
+            push(c, {step_kind::lookup, {}, none, table});
+            push(c, {step_kind::border, ir::border_mode::edge, none, extent});
+        } else {
+            push_affine(c, view.code() == slice ? view.attribute(2) : 1, view.attribute(1));
+        }
+        if (view.code() == shift) {
+            const auto mode = static_cast<ir::border_mode>(view.attribute(2));
+            if (mode != ir::border_mode::valid) push(c, {step_kind::border, mode, none, extent});
+            if (mode == ir::border_mode::constant) m.map.has_fill = true, m.map.fill = view.attribute(3);
+        }
+        return m;
+    }
+
+private:
+    constexpr void push(coordinate& c, index_step step) const {
+        step.previous = c.chain;
+        c.chain = steps_->intern(step);
+    }
+
+    static constexpr loose_map transposed(ir::operation view, const loose_map& m) {
+        loose_map source = m;
+        source.loose = 0;
+        for (int axis = 0; axis < view.attribute_count(); ++axis) {
+            const auto from = static_cast<int>(view.attribute(axis));
+            source.map.at[from] = m.map.at[axis];
+            if (has_axis(m.loose, axis)) source.loose |= only_axis(from);
+        }
+        return source;
+    }
+
+    list<index_step>* steps_;
+    size_algebra sizes_;
+};
+
+}  // namespace kiln::detail

@@ -1,0 +1,216 @@
+// What scheduling makes of a function: buffers, the stages that fill them, and the sweeps that run the
+// stages tile by tile. It is plain data, which emit/ turns into code.
+#pragma once
+
+#include <cstdint>
+
+#include "kiln/ir/border.hpp"
+#include "kiln/ir/reuse.hpp"
+#include "kiln/ir/store.hpp"
+#include "kiln/util/freeze.hpp"
+#include "kiln/util/hash_table.hpp"
+
+namespace kiln::detail {
+
+/// All that the passes know of an instruction set. Sweeps and buffers do not depend on it.
+struct target {
+    int vector_bytes = 64;
+    int registers = 32;
+};
+
+/// Sizes of work, in elements. They are the same for every instruction set, so that one plan serves all.
+struct granularity {
+    // What a sweep's stages visit for one tile; it stays in a second-level cache. A halo is computed twice, so
+    // it asks for more.
+    index tile = 64 * 1024, haloed_tile = 96 * 1024;
+    index haloed_side = 24;
+    index run = 256;         // of adjacent memory in a tile
+    index task = 32 * 1024;  // fewer are not worth waking another thread for
+};
+
+enum class step_kind : std::uint8_t {
+    affine,  // a * i + b
+    border,  // continues an axis of extent `a`
+    divide,  // i / a
+    lookup   // element i of buffer `a`
+};
+
+/// One link of a chain that turns a loop index into a position. It applies after `previous`.
+struct index_step {
+    step_kind kind = step_kind::affine;
+    ir::border_mode mode = ir::border_mode::edge;
+    int previous = none;
+    index a = 0, b = 0;
+
+    constexpr bool operator==(const index_step&) const = default;
+};
+
+/// The position `chain(i + offset)`, where `i` is the index on a loop's `axis`, or 0 if that is none.
+struct coordinate {
+    int axis = none;
+    int chain = none;
+    index offset = 0;
+
+    constexpr bool operator==(const coordinate&) const = default;
+};
+
+enum class buffer_kind : std::uint8_t {
+    input,     // argument number `source`
+    table,     // constants, from word `source` of the tables
+    size,      // the size `source`
+    reshaped,  // the dense buffer `source`, with other extents
+    windows,   // buffer `source`, with a last axis that steps along `axis`
+    whole,     // in the workspace
+    tile,      // in a thread's scratch, a part at a time
+    result,    // result number `source`: the output itself, or a stand-in if that overlaps an input
+    output     // the caller's memory for result number `source`
+};
+
+struct buffer {
+    buffer_kind kind = buffer_kind::whole;
+    ir::type type;
+    int value = none;
+    index source = 0;
+    int axis = none;        // of a tile: laid out outermost
+    int sweep = none;       // that writes it
+    int last_sweep = none;  // that reads its storage
+    int home = none;        // the buffer whose storage it has: itself, or one that it overwrites
+    int uses = 0;           // of an input, in the IR
+    axis_set tiled = 0;     // the axes of a tile that move with the sweep
+};
+
+/// A stage's access to a buffer. It covers `span` further rows and columns, which are a stencil's taps.
+struct stage_operand {
+    int buffer = none;
+    coordinate at[max_rank] = {};
+    int row_span = 0, column_span = 0;
+    std::uint64_t fill = 0;  // the bytes of a constant border
+    axis_set scattered = 0;  // loop axes along which positions jump about
+    bool is_uniform = false;
+};
+
+enum class instruction_kind : std::uint8_t { constant, uniform, load, compute, store };
+
+struct instruction {
+    instruction_kind kind = instruction_kind::compute;
+    ir::opcode code = ir::opcode::add;
+    element type = element::f32;
+    element source_type = element::f32;  // of the last source
+    int target = none;
+    int sources[3] = {none, none, none};  // earlier instructions, and in the end slots of their type
+    int operand = none;
+    int row = 0, column = 0;
+    word number = 0;
+
+    constexpr bool operator==(const instruction&) const = default;
+    constexpr std::uint64_t hash() const {
+        const word links = ((sources[0] * word{1021} + sources[1]) * 1021 + sources[2]) * 1021 + operand;
+        return mix(mix(links, number), (row * word{1021} + column) * 127 + static_cast<int>(code));
+    }
+};
+
+/// Straight-line code for `rows` rows of `lanes` elements.
+struct stage_body {
+    int first = 0, count = 0;
+    int rows = 1, lanes = 1;
+    int slots[element_count] = {};
+};
+
+enum class stage_kind : std::uint8_t { map, reduce, count };
+
+/// One loop nest. Its operands are its loads, then its stores.
+struct stage {
+    stage_kind kind = stage_kind::map;
+    ir::opcode reduction = ir::opcode::sum;
+    axis_set reduced = 0;
+    ir::type loop;
+    int follows[max_rank] = {none, none, none, none, none, none, none, none};  // the sweep's axis
+    int sweep = none;
+    int first_operand = 0, loads = 0, stores = 0;
+    // A stencil's taps are compiled in, so its axes are fixed. Channels are folded into the columns.
+    bool is_stencil = false;
+    int row_axis = none, column_axis = none, channel_axis = none;
+    bool is_copy = false;  // the body is one load
+    int mask_bytes = 1;
+    stage_body wide, narrow;
+
+    constexpr int operands() const { return loads + stores; }
+    constexpr index channels() const { return is_stencil && channel_axis != none ? loop.extents[channel_axis] : 1; }
+};
+
+/// Stages that run tile by tile. The last ones write whole buffers, whose extents are the domain.
+struct sweep {
+    ir::type domain;
+    axis_set tileable = 0;
+    axis_set haloed = 0;  // axes on which some stage needs more than the tile
+    int first_stage = 0, stages = 0;
+    bool has_tile_buffers = false;
+    bool is_counted = true;  // false for one that prepares a scalar or a vector
+};
+
+/// Why a sweep's result did or did not take the storage of one of its operands.
+struct reuse_note {
+    int result = none, operand = none;
+    ir::reuse_verdict verdict = ir::reuse_verdict::allowed;
+};
+
+/// Buffer k is argument k. Then come the results, then their outputs. The last stages, one for each result,
+/// belong to no sweep: they copy a stand-in to its output.
+template <class Lists>
+struct program_lists {
+    template <class T>
+    using of = typename Lists::template of<T>;
+
+    of<size_node> sizes;
+    of<size_check> checks;
+    of<ir::type> types;
+    of<std::uint64_t> tables;
+    of<buffer> buffers;
+    of<index_step> steps;
+    of<stage_operand> operands;
+    of<instruction> instructions;
+    of<stage> stages;
+    of<sweep> sweeps;
+    of<reuse_note> notes;
+    int arguments = 0, results = 0;
+    granularity least = {};
+
+    constexpr int result_buffer(int i) const { return arguments + i; }
+    constexpr int output_buffer(int i) const { return arguments + results + i; }
+    constexpr const stage_operand& operand(const stage& s, int k) const { return operands[s.first_operand + k]; }
+
+    /// The buffer that owns the memory which `id` shows.
+    constexpr int base_of(int id) const {
+        while (buffers[id].kind == buffer_kind::reshaped || buffers[id].kind == buffer_kind::windows)
+            id = static_cast<int>(buffers[id].source);
+        return id;
+    }
+
+    template <class Other, class F>
+    constexpr void pair_lists(const Other& o, F f) {
+        f(sizes, o.sizes), f(checks, o.checks), f(types, o.types), f(tables, o.tables), f(buffers, o.buffers);
+        f(steps, o.steps), f(operands, o.operands), f(instructions, o.instructions), f(stages, o.stages);
+        f(sweeps, o.sweeps), f(notes, o.notes);
+        arguments = o.arguments, results = o.results, least = o.least;
+    }
+};
+
+using program = program_lists<growing_lists>;
+using program_view = program_lists<viewed_lists>;
+
+/// An element as it lies in memory.
+constexpr std::uint64_t bytes_in_memory(element e, word w) {
+    if (e != element::f32) return static_cast<std::uint64_t>(w) & UINT64_MAX >> (64 - 8 * bytes_of(e));
+    const std::uint64_t sign = w < 0 ? 0x80000000 : 0;
+    if (magnitude_of(w) >= infinity_word) return sign | (is_nan_word(w) ? 0x7FC00000 : 0x7F800000);
+    return std::bit_cast<std::uint32_t>(decode<float>(w));
+}
+
+constexpr int count_axes(axis_set set) { return __builtin_popcount(set); }
+constexpr index lesser_of(index a, index b) { return a < b ? a : b; }
+constexpr index greater_of(index a, index b) { return a > b ? a : b; }
+constexpr index distance_from_zero(index a) { return a < 0 ? -a : a; }
+constexpr index parts_of(index n, index each) { return n / each + (n % each != 0 ? 1 : 0); }
+constexpr index round_up(index n, index multiple) { return parts_of(n, multiple) * multiple; }
+
+}  // namespace kiln::detail

@@ -1,0 +1,83 @@
+// The passes from a simplified function to a program, in order.
+#pragma once
+
+#include "kiln/passes/contract_fma.hpp"
+#include "kiln/passes/form_bodies.hpp"
+#include "kiln/passes/form_stages.hpp"
+#include "kiln/passes/reuse_buffers.hpp"
+#include "kiln/util/simultaneous_sort.hpp"
+
+namespace kiln::detail {
+
+struct schedule_options {
+    target machine;
+    std::uint64_t dense_arguments = 0;
+    bool reuses_buffers = true;
+};
+
+/// The positions of `items`, from the highest level down. Equals keep their order.
+template <class Item>
+constexpr list<int> by_falling_level(const list<Item>& items) {
+    list<int> levels;
+    list<int> order;
+    for (const Item& item : items) order.push_back(levels.push_back(item.level));
+    if (items.size() > 1) simultaneous_sort([](int a, int b) { return a > b; }, levels, order);
+    return order;
+}
+
+constexpr void add_sweeps(program& p, const draft& d, body_former bodies) {
+    const list<int> sweeps = by_falling_level(d.sweeps);
+    const list<int> stages = by_falling_level(d.stages);
+    for (const int id : sweeps) {
+        sweep w = d.sweeps[id].header;
+        w.first_stage = p.stages.size();
+        for (const int s : stages)
+            if (d.stages[s].header.sweep == id) bodies.form(s, p.sweeps.size());
+        w.stages = p.stages.size() - w.first_stage;
+        p.sweeps.push_back(w);
+    }
+    for (buffer& b : p.buffers)
+        if (b.sweep != none) b.sweep = sweeps.find(b.sweep);
+}
+
+constexpr void add_output_copies(program& p) {
+    for (int i = 0; i < p.results; ++i) {
+        stage copy{.loop = p.buffers[p.result_buffer(i)].type, .first_operand = p.operands.size(), .loads = 1,
+                   .stores = 1, .is_copy = true, .wide = {}, .narrow = {}};
+        for (const int id : {p.result_buffer(i), p.output_buffer(i)}) {
+            stage_operand& o = p.operands[p.operands.push_back(stage_operand{id})];
+            for (int axis = 0; axis < copy.loop.rank; ++axis) o.at[axis].axis = axis;
+        }
+        p.stages.push_back(copy);
+    }
+}
+
+/// A sweep over a scalar, or over a vector in a kernel that has more axes, is no trip over a tensor.
+constexpr void mark_counted_sweeps(program& p) {
+    list<index> axes(p.sweeps.size());
+    index most = 0;
+    for (const stage& s : p.stages) {
+        axes[s.sweep] = greater_of(axes[s.sweep], count_axes(long_axes(s.loop)));
+        most = greater_of(most, axes[s.sweep]);
+    }
+    for (int i = 0; i < p.sweeps.size(); ++i) p.sweeps[i].is_counted = axes[i] >= lesser_of(most, 2);
+}
+
+/// `f` has one block, no calls, and the arguments of a traced kernel. It is changed.
+constexpr program schedule(ir::function f, const schedule_options& options) {
+    program p;
+    draft d;
+    contract_fma(f);
+    stage_former(f, options.dense_arguments, p, d);
+    add_sweeps(p, d, body_former(store_of(f), p, d, options.machine));
+    mark_counted_sweeps(p);
+    add_output_copies(p);
+    find_lifetimes(p);
+    if (options.reuses_buffers) reuse_buffers(p);
+    p.sizes = store_of(f).sizes;
+    p.checks = store_of(f).checks;
+    p.types = store_of(f).types;
+    return p;
+}
+
+}  // namespace kiln::detail

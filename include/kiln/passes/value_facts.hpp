@@ -1,0 +1,100 @@
+// What one forward walk can tell about each value, for the choice of what to store.
+#pragma once
+
+#include "kiln/ir/builder.hpp"
+#include "kiln/passes/program.hpp"
+
+namespace kiln::detail {
+
+struct value_facts {
+    axis_set varying = 0;   // along the other axes, all elements are equal
+    axis_set bordered = 0;  // computing it applies a border along these
+    int cost = 1;           // of computing it from stored values
+    bool is_stored = false;
+    bool is_whole = false;  // and never a tile at a time
+    bool follows_reduction = false;
+    // Whether it is a stored value seen through views that keep every axis, and the constant that they pad with.
+    bool is_plain = true;
+    bool has_fill = false;
+    word fill = 0;
+};
+
+class fact_finder {
+public:
+    /// Bit k of `dense_arguments` says that argument k is row-major without gaps.
+    constexpr fact_finder(ir::function f, std::uint64_t dense_arguments)
+        : facts(store_of(f).values.size()), dense_(dense_arguments) {
+        for (const ir::value v : f.body().arguments()) facts[v.id()].varying = long_axes(v.type());
+        for (const ir::operation op : f.body().operations())
+            if (op.code() != ir::opcode::ret) visit(op, facts[op.result().id()]);
+    }
+
+    list<value_facts> facts;
+
+private:
+    constexpr void visit(ir::operation op, value_facts& own) {
+        using enum ir::opcode;
+        const ir::opcode code = op.code();
+        if (ir::is_pointwise(code) || code == broadcast) {
+            own.cost = row_of(code).cost;
+            own.is_plain = false;
+            const int rank = op.result().rank();
+            for (int i = 0, count = op.operand_count(); i < count; ++i) {
+                const ir::value source = op.source(i);
+                const value_facts& theirs = facts[source.id()];
+                own.varying |= theirs.varying << (rank - source.rank());
+                own.bordered |= theirs.bordered << (rank - source.rank());
+                own.cost = static_cast<int>(lesser_of(own.cost + theirs.cost, 1000));
+                own.follows_reduction = own.follows_reduction || theirs.follows_reduction;
+            }
+            return;
+        }
+        own.varying = long_axes(op.result().type());
+        if (code == constant && op.result().rank() == 0) own.cost = 0;
+        for (int i = 0; i < op.operand_count(); ++i)
+            own.follows_reduction = own.follows_reduction || facts[op.source(i).id()].follows_reduction;
+        own.follows_reduction = own.follows_reduction || ir::is_reduction(code);
+        own.is_whole = code == materialize;
+        own.is_stored = own.is_whole || code == arange || code == concat || ir::is_reduction(code);
+        if (code == reshape || code == windows) store_whole(op.source(0));
+        else if (ir::is_view(code)) visit_view(op, own);
+    }
+
+    constexpr void visit_view(ir::operation op, value_facts& own) {
+        using enum ir::opcode;
+        if (op.code() == take) store_whole(op.source(1));
+        value_facts& source = facts[op.source(0).id()];
+        const bool fills = op.code() == shift && op.attribute(2) == static_cast<int>(ir::border_mode::constant);
+        // The constant is put in place of a load, so only views may lie between the two.
+        if (fills && (!source.is_plain || (source.has_fill && source.fill != op.attribute(3)))) store(source);
+
+        const bool moves_axes = op.code() == transpose || op.code() == select || op.code() == expand_dims;
+        own.cost = source.cost;
+        own.bordered = moves_axes && source.bordered != 0 ? own.varying : source.bordered;
+        if (op.code() == shift) own.bordered |= only_axis(static_cast<int>(op.attribute(0)));
+        own.is_plain = source.is_plain && op.code() != expand_dims;
+        own.has_fill = fills || source.has_fill;
+        own.fill = fills ? op.attribute(3) : source.fill;
+    }
+
+    static constexpr void store(value_facts& v) {
+        v.is_stored = v.is_plain = true;
+        v.has_fill = false;
+        v.bordered = 0;
+        v.cost = 1;
+    }
+
+    /// Makes sure that the value lies dense in memory.
+    constexpr void store_whole(ir::value v) {
+        using enum ir::opcode;
+        if (v.is_argument() ? v.id() < 64 && (dense_ >> v.id() & 1) != 0
+                            : v.defining_op().code() == constant || v.defining_op().code() == reshape)
+            return;
+        store(facts[v.id()]);
+        facts[v.id()].is_whole = true;
+    }
+
+    std::uint64_t dense_;
+};
+
+}  // namespace kiln::detail

@@ -1,0 +1,108 @@
+// Stands in for the compiled loops, so that programs made at run time can go through the real driver.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "kiln/emit/call.hpp"
+#include "kiln/simd/copy_block.hpp"
+#include "support/strided_array.hpp"
+
+namespace kiln::test {
+
+class interpreted_code {
+public:
+    /// One at a time.
+    explicit interpreted_code(const detail::program_view& p) {
+        program = &p;
+        for (const detail::stage& s : p.stages) {
+            const int kind = static_cast<int>(s.reduction) - static_cast<int>(ir::opcode::sum);
+            stages_.push_back(typed(std::make_integer_sequence<int, 4 * detail::element_count>{})[4 * static_cast<int>(s.loop.element) + kind]);
+        }
+    }
+
+    detail::program_code code() const {
+        using detail::copy_block;
+        return {stages_.data(),
+                {copy_block<1, simd::native>, copy_block<2, simd::native>, copy_block<4, simd::native>, copy_block<8, simd::native>},
+                [] {}};
+    }
+
+private:
+    using word = detail::word;
+    static inline const detail::program_view* program = nullptr;
+
+    static void put(std::byte* at, element e, word w) {
+        const std::uint64_t bits = detail::bytes_in_memory(e, w);
+        std::memcpy(at, &bits, detail::bytes_of(e));
+    }
+
+    static void run_point(const detail::block& b, const detail::stage_body& body, index row, index column, std::vector<word>* slots) {
+        using enum detail::instruction_kind;
+        for (int n = 0; n < body.count; ++n) {
+            const detail::instruction& i = program->instructions[body.first + n];
+            const auto source = [&](int k) {
+                const element e = k == 0 && i.code == ir::opcode::where ? element::boolean : i.source_type;
+                return i.sources[k] == detail::none ? 0 : slots[static_cast<int>(e)].at(i.sources[k]);
+            };
+            const auto address = [&] {
+                const detail::block_operand& o = b.operands[i.operand];
+                const index x = (o.step == 0 ? column % body.lanes : column) + i.column;
+                return o.data + (row + i.row) * o.row + x * detail::bytes_of(i.type);
+            };
+            if (i.kind == store) {
+                put(address(), i.type, source(0));
+                continue;
+            }
+            slots[static_cast<int>(i.type)].at(i.target) =
+                i.kind == compute    ? detail::pointwise_result(i.code, i.source_type, i.type, source(0), source(1), source(2))
+                : i.kind == constant ? strided_array::word_in(&i.number, i.type)
+                                     : strided_array::word_in(i.kind == uniform ? b.operands[i.operand].data : address(), i.type);
+        }
+    }
+
+    template <bool IsWide>
+    static void run_block(const detail::block* b) {
+        const detail::stage_body& body = IsWide ? program->stages[b->stage].wide : program->stages[b->stage].narrow;
+        if (IsWide && (b->rows % body.rows != 0 || b->columns % body.lanes != 0)) detail::fail("a wide block is ragged");
+        std::vector<word> slots[detail::element_count];
+        for (int e = 0; e < detail::element_count; ++e) slots[e].resize(body.slots[e]);
+        for (index row = 0; row < b->rows; row += body.rows)
+            for (index column = 0; column < b->columns; ++column) run_point(*b, body, row, column, slots);
+    }
+
+    [[gnu::noinline]] static void reduce(const detail::reduction_block& b, ir::opcode how, element e, bool along_rows) {
+        const index bytes = detail::bytes_of(e);
+        for (index kept = 0; kept < (along_rows ? b.rows : b.columns); ++kept) {
+            word total = b.is_first ? detail::identity_of(how, e) : strided_array::word_in(b.to + kept * bytes, e);
+            for (index i = 0; i < (along_rows ? b.columns : b.rows); ++i) {
+                const std::byte* const at = b.from + (along_rows ? kept * b.row + i * bytes : i * b.row + kept * bytes);
+                total = detail::pointwise_result(detail::step_of(how), e, e, total, strided_array::word_in(at, e), 0);
+            }
+            put(b.to + kept * bytes, e, total);
+        }
+    }
+
+    [[gnu::noinline]] static void count(std::byte* to, index stride, index first, index n, element e) {
+        for (index i = 0; i < n; ++i) put(to + i * stride, e, detail::convert(ir::opcode::cast, first + i, element::i64, e));
+    }
+
+    static constexpr ir::opcode reduction_at(int i) { return static_cast<ir::opcode>(static_cast<int>(ir::opcode::sum) + i % 4); }
+
+    template <int I>
+    static detail::stage_code typed_one() {
+        static constexpr auto e = static_cast<element>(I / 4);
+        return {run_block<true>, run_block<false>,
+                [](const detail::reduction_block* b) { reduce(*b, reduction_at(I), e, true); },
+                [](const detail::reduction_block* b) { reduce(*b, reduction_at(I), e, false); },
+                [](std::byte* to, index stride, index first, index n) { count(to, stride, first, n, e); }};
+    }
+    template <int... I>
+    static std::array<detail::stage_code, sizeof...(I)> typed(std::integer_sequence<int, I...>) {
+        return {typed_one<I>()...};
+    }
+
+    std::vector<detail::stage_code> stages_;
+};
+
+}  // namespace kiln::test
