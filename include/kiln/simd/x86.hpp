@@ -24,7 +24,8 @@
 #define KILN_SSE_2 KILN_VEX_2
 #else
 #define KILN_SSE_1(name, r, a) asm(name " {%1, %0|%0, %1}" : "=x"(r.raw) : "x"(a.raw))
-#define KILN_SSE_2(name, r, a, b) asm(name " {%2, %0|%0, %2}" : "=x"(r.raw) : "0"(a.raw), "x"(b.raw))
+#define KILN_SSE_2(name, r, a, b) \
+    asm(name " {%2, %0|%0, %2}" : "=x"(r.raw) : "0"(decltype(r.raw)(a.raw)), "x"(b.raw))
 #endif
 
 // `name` + "ps" or "pd", by the element of V.
