@@ -99,6 +99,8 @@ constexpr word float_result(ir::opcode code, T a, T b, T c) {
         case isinf: return encode(magnitude_of(encode(a)) == infinity_word);
         case rsqrt: return wide(1 / __builtin_sqrtl(a));
         case pow: return wide(__builtin_powl(a, b));
+        case atan2: return wide(__builtin_atan2l(a, b));
+        case hypot: return wide(__builtin_hypotl(a, b));
 #define KILN_ROW(name, operands, cost) \
     case name: return wide(__builtin_##name##l(a));
             KILN_FLOAT_FUNCTIONS(KILN_ROW)

@@ -15,6 +15,11 @@ constexpr value float_function(ir::opcode code, const value& x) {
     return apply_op(at, code, converted(at, x, float_for(element_in(x))));
 }
 
+constexpr value float_function(ir::opcode code, const value& a, const value& b) {
+    op_site at(ir::name_of(code), a, b);
+    return apply_in(at, code, float_for(common_element(a, b)), a, b);
+}
+
 constexpr value rounded(ir::opcode code, const value& x) {
     op_site at(ir::name_of(code), x);
     if (is_float(element_in(x))) return apply_op(at, code, x);
@@ -41,6 +46,13 @@ KILN_FLOAT_FUNCTIONS(KILN_ROW)
 
 constexpr value rsqrt(const value& x) { return detail::float_function(ir::opcode::rsqrt, x); }
 constexpr value pow(const value& base, const value& exponent) { return detail::power(base, exponent); }
+
+constexpr value atan2(const value& y, const value& x) {
+    return detail::float_function(ir::opcode::atan2, y, x);
+}
+constexpr value hypot(const value& a, const value& b) {
+    return detail::float_function(ir::opcode::hypot, a, b);
+}
 
 constexpr value floor(const value& x) { return detail::rounded(ir::opcode::floor, x); }
 constexpr value ceil(const value& x) { return detail::rounded(ir::opcode::ceil, x); }
