@@ -83,6 +83,9 @@ TEST_CASE("sin and pow, which are called and not inlined") {
 TEST_CASE("rounding, division and NaN") {
     check(VECTOR_OP(round(a)), {{bits(2.5F), bits(2)}, {bits(-0.25F), minus}});
     check(VECTOR_OP(1 / a), {{0, infinity}, {bits(3), 0x3eaaaaab}});
+    check(VECTOR_OP(where(a < 1, -decltype(a){}, decltype(a){})), {{0, minus}, {bits(2), 0}});
+    check(VECTOR_OP(a / a), {{0, not_a_number}, {bits(3), bits(1)}});
+    check(VECTOR_OP(where(isnan(a), decltype(a){}, a)), {{not_a_number, 0}, {infinity, infinity}});
     check(VECTOR_OP(where(isnan(a), a - a, maximum(a * 0, b))),
           {{infinity, not_a_number}, {not_a_number, not_a_number}, {bits(2), bits(2)}});
 }

@@ -67,7 +67,7 @@ KILN_INLINE V power_of_two(V n) {
 template <class V>
 KILN_INLINE V scale(V x, V n) {
     if constexpr (leaves_of<V>::has_scale) {
-        return exact(leaves_of<V>::scale(exact(x), exact(n), exact(constant<V>(-151, -1076))));
+        return leaves_of<V>::scale(x, n, constant<V>(-151, -1076));
     } else {
         const auto both = as<unsigned_vec<V>>(n + (rounder<V> + 2 * exponent_bias<V>)),
                    half = shift_down<1>(both);

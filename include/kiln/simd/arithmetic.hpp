@@ -82,7 +82,7 @@ KILN_INLINE V add(V a, V b) {
     else if constexpr (integer_vector<V>)
         return {decltype(a.raw)(wrapping<V>(a.raw) + wrapping<V>(b.raw))};
     else if constexpr (KILN_RELAXED_MATH)
-        return exact(V{exact(a).raw + exact(b).raw});
+        return exact(V{exact(a).raw + exact<1>(b).raw});
     else
         return {a.raw + b.raw};
 }
@@ -95,7 +95,7 @@ KILN_INLINE V subtract(V a, V b) {
     else if constexpr (integer_vector<V>)
         return {decltype(a.raw)(wrapping<V>(a.raw) - wrapping<V>(b.raw))};
     else if constexpr (KILN_RELAXED_MATH)
-        return exact(V{exact(a).raw - exact(b).raw});
+        return exact(V{exact(a).raw - exact<1>(b).raw});
     else
         return {a.raw - b.raw};
 }
@@ -108,7 +108,7 @@ KILN_INLINE V multiply(V a, V b) {
     else if constexpr (integer_vector<V>)
         return {decltype(a.raw)(wrapping<V>(a.raw) * wrapping<V>(b.raw))};
     else if constexpr (KILN_RELAXED_MATH)
-        return exact(V{exact(a).raw * exact(b).raw});
+        return exact(V{exact(a).raw * exact<1>(b).raw});
     // The compiler may contract wherever the flags or the set have FMA, unless the product is hidden.
     else if constexpr (V::isa::has_fma || portable<16>::has_fma)
         return leaves_of<V>::opaque(V{a.raw * b.raw});
@@ -122,7 +122,7 @@ KILN_INLINE V divide(V a, V b) {
     if constexpr (is_wide<V>)
         return {divide(a.low, b.low), divide(a.high, b.high)};
     else
-        return exact(leaves_of<V>::divide(exact(a), exact(b)));
+        return exact(leaves_of<V>::divide(exact(a), exact<1>(b)));
 }
 
 /// `a * b + c`. Floats round once if the set has FMA, and twice otherwise.
@@ -134,7 +134,7 @@ KILN_INLINE V fma(V a, V b, V c) {
     else if constexpr (is_wide<V>)
         return {fma(a.low, b.low, c.low), fma(a.high, b.high, c.high)};
     else if constexpr (KILN_RELAXED_MATH)
-        return exact(leaves_of<V>::fma(exact(a), exact(b), exact(c)));
+        return exact(leaves_of<V>::fma(exact(a), exact<1>(b), exact<2>(c)));
     else
         return leaves_of<V>::fma(a, b, c);
 }

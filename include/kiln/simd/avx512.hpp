@@ -36,6 +36,7 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
 
     template <class V>
     static KILN_LEAF_AVX512 V fma(V a, V b, V c) {
+        constexpr int current_rounding = 4;
         if constexpr (sizeof(V) < 64)
             return narrower::fma(a, b, c);
         else if constexpr (lane_bytes<V> == 4)
@@ -58,16 +59,20 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
     /// `a * 2^floor(b)`, rounded once, and 0 where `b < lowest`: an underflow would take a hundred cycles.
     template <class V>
     static KILN_LEAF_AVX512 V scale(V a, V b, V lowest) {
-        constexpr int not_less = 5;
+        V r;
+        std::uint16_t live;
         if constexpr (lane_bytes<V> == 4) {
-            const auto live =
-                __builtin_ia32_cmpps512_mask(b.raw, lowest.raw, not_less, 0xffff, current_rounding);
-            return {__builtin_ia32_scalefps512_mask(a.raw, b.raw, V{}.raw, live, current_rounding)};
+            asm("vcmpnltps {%2, %1, %0|%0, %1, %2}" : "=Yk"(live) : "v"(b.raw), "v"(lowest.raw));
+            asm("vscalefps {%2, %1, %0%{%3%}%{z%}|%0%{%3%}%{z%}, %1, %2}"
+                : "=v"(r.raw)
+                : "v"(a.raw), "v"(b.raw), "Yk"(live));
         } else {
-            const auto live =
-                __builtin_ia32_cmppd512_mask(b.raw, lowest.raw, not_less, 0xff, current_rounding);
-            return {__builtin_ia32_scalefpd512_mask(a.raw, b.raw, V{}.raw, live, current_rounding)};
+            asm("vcmpnltpd {%2, %1, %0|%0, %1, %2}" : "=Yk"(live) : "v"(b.raw), "v"(lowest.raw));
+            asm("vscalefpd {%2, %1, %0%{%3%}%{z%}|%0%{%3%}%{z%}, %1, %2}"
+                : "=v"(r.raw)
+                : "v"(a.raw), "v"(b.raw), "Yk"(live));
         }
+        return r;
     }
 
     /// `floor(log2(|a|))`, with -inf for 0.
@@ -143,7 +148,6 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
 
 private:
     using narrower = leaves<simd::avx2>;
-    static constexpr int current_rounding = 4;
 
     // What the masked builtins point to.
 #if defined(__clang__)

@@ -10,12 +10,35 @@ namespace kiln::detail::lanewise {
 
 /// Under -ffast-math, hides a float operation's operands and result, which leaves nothing to rewrite.
 /// Unlike a function attribute, this holds in whatever function the operation is inlined into.
-template <class V>
+/// A second operand takes the tag 1, or `x - x` and `x != x` would still be folded.
+template <int Tag = 0, class V>
 KILN_INLINE V exact(V v) {
     if constexpr (KILN_RELAXED_MATH)
-        return leaves_of<V>::opaque(v);
+        return leaves_of<V>::template opaque<Tag>(v);
     else
         return v;
+}
+
+/// Tested on the bits.
+template <class V>
+KILN_INLINE signed_vec<V> either_is_nan(V a, V b) {
+    using S = signed_vec<V>;
+    constexpr auto magnitude = static_cast<lane_of<S>>(~unsigned_of<lane_bytes<V>>{0} >> 1);
+    constexpr auto infinite = static_cast<lane_of<S>>(lane_bytes<V> == 4 ? 0x7f800000 : 0x7ff0000000000000);
+    return {((infinite - (as<S>(a).raw & magnitude)) | (infinite - (as<S>(b).raw & magnitude))) >>
+            (8 * lane_bytes<V> - 1)};
+}
+
+/// Under -ffast-math, g++ ignores NaN in a comparison that it has to carry out lane by lane.
+template <relation R, class V>
+KILN_INLINE signed_vec<V> compare_relaxed(V a, V b) {
+    const auto holds = exact(leaves_of<V>::template compare<R>(exact(a), exact<1>(b)));
+    if constexpr (!std::is_same_v<typename V::isa, simd::portable<V::isa::bytes>>)
+        return holds;
+    else if constexpr (R == relation::not_equal)
+        return {holds.raw | either_is_nan(a, b).raw};
+    else
+        return {holds.raw & ~either_is_nan(a, b).raw};
 }
 
 template <relation R, class V>
@@ -23,7 +46,7 @@ KILN_INLINE signed_vec<V> compare(V a, V b) {
     if constexpr (is_wide<V>)
         return {compare<R>(a.low, b.low), compare<R>(a.high, b.high)};
     else if constexpr (KILN_RELAXED_MATH && simd::float_vector<V>)
-        return exact(leaves_of<V>::template compare<R>(exact(a), exact(b)));
+        return compare_relaxed<R>(a, b);
     else
         return leaves_of<V>::template compare<R>(a, b);
 }
@@ -32,6 +55,8 @@ template <class M, class V>
 KILN_INLINE V blend(M m, V a, V b) {
     if constexpr (is_wide<V>)
         return {blend(m.low, a.low, b.low), blend(m.high, a.high, b.high)};
+    else if constexpr (KILN_RELAXED_MATH && simd::float_vector<V>)  // or the two zeros would be taken for one
+        return as<V>(blend(m, as<M>(a), as<M>(b)));
     else
         return leaves_of<V>::select(m, a, b);
 }

@@ -50,14 +50,15 @@ struct portable_leaves {
     KILN_COMPARING_LEAVES(KILN_INLINE)
 
     /// Hides where a value came from, so that the compiler cannot merge the operations on its two sides.
-    template <class V>
+    /// Nor can it tell that two values hidden with different tags are the same.
+    template <int Tag = 0, class V>
     static KILN_INLINE V opaque(V v) {
 #if defined(__aarch64__)
         if constexpr (sizeof(V) == 16)
-            asm("" : "+w"(v.raw));
+            asm("" : "+w"(v.raw) : "n"(Tag));
         else
 #endif
-            asm("" : "+m"(v.raw));
+            asm("" : "+m"(v.raw) : "n"(Tag));
         return v;
     }
 

@@ -39,10 +39,10 @@
 
 #define KILN_X86_LEAVES(LEAF, OP1, OP2)                           \
     KILN_COMPARING_LEAVES(LEAF)                                   \
-    template <class V>                                            \
+    template <int Tag = 0, class V>                               \
     static LEAF V opaque(V v) {                                   \
         auto raw = v.raw;                                         \
-        asm("" : "+v"(raw));                                      \
+        asm("" : "+v"(raw) : "n"(Tag));                           \
         return {raw};                                             \
     }                                                             \
     template <simd::float_vector V>                               \
