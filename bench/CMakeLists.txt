@@ -1,5 +1,6 @@
-# Each .cpp here is one program. Those that include Google Benchmark are linked to it.
+# Each .cpp here is one program. Those that include Google Benchmark or OpenCV are linked to it.
 find_package(benchmark QUIET)
+include("${PROJECT_SOURCE_DIR}/cmake/opencv.cmake")
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS sources)
@@ -9,12 +10,20 @@ foreach(source IN LISTS sources)
     message(WARNING "Skipping bench/${name}.cpp, which needs Google Benchmark (Debian: libbenchmark-dev)")
     continue()
   endif()
+  file(STRINGS "${source}" uses_opencv REGEX "#include <opencv2/")
+  if(uses_opencv AND NOT TARGET kiln_opencv)
+    message(STATUS "Skipping bench/${name}.cpp, which needs OpenCV (Debian: libopencv-imgproc-dev)")
+    continue()
+  endif()
 
   add_executable(bench_${name} "${source}")
   target_compile_options(bench_${name} PRIVATE -O2)
   target_link_libraries(bench_${name} PRIVATE kiln_program)
   if(uses_google_benchmark)
     target_link_libraries(bench_${name} PRIVATE benchmark::benchmark_main)
+  endif()
+  if(uses_opencv)
+    target_link_libraries(bench_${name} PRIVATE kiln_opencv)
   endif()
 endforeach()
 
