@@ -147,7 +147,9 @@ def fit_erfc_root(out: Format) -> None:
     for x in m.nodes(1, 4, 96):
         root = (1 - m.erf(x)).sqrt().sqrt()
         samples.append(Sample(m.powers(x - 2, 9), root, 4 * root**3 / m.erf(x)))
-    out.declare("erfc_root", out.solve("erfc_root", samples), "erfc(x) = P(x - 2)^4, from 1 to 4, to an absolute error.")
+    out.declare(
+        "erfc_root", out.solve("erfc_root", samples), "erfc(x) = P(x - 2)^4, from 1 to 4, to an absolute error."
+    )
 
 
 def fit_exp_table(out: Format, count: int) -> None:
@@ -226,7 +228,6 @@ def fit_double(out: Format) -> None:
     out.fit("short_log2", 13, (-0.293, 0.4143), lambda f: ((1 + f).ln() / LN2, ZERO, f, f), comment)
     comment = "2^r = 1 + r P(r), for |r| up to 1 / 2, likewise."
     out.fit("short_exp2", 6, (-0.5, 0.5), lambda r: ((r * LN2).exp(), ONE, r, r), comment)
-    
 
 
 def turn_words() -> list[str]:

@@ -27,7 +27,7 @@ KILN_INLINE V on_registers(V x, Same... others) {
         return {on_registers<Function>(x.low, others.low...), on_registers<Function>(x.high, others.high...)};
     } else if constexpr (used_bytes<V> < V::isa::bytes) {
         return low_half(on_registers<Function>(join(x, x), join(others, others)...));
-    } else if constexpr (Function::template is_short<lane_of<V>>) {
+    } else if constexpr (lane_bytes<V> <= Function::inlined_up_to) {
         return Function::of(x, others...);
     } else {
         alignas(V) lane_of<V> first[V::lanes];
@@ -46,16 +46,15 @@ KILN_INLINE V on_registers(V x, Same... others) {
 }  // namespace kiln::detail::lanewise
 
 // `inlined_bytes` is the largest element for which the function is inlined.
-#define KILN_REGISTER_FUNCTION(name, inlined_bytes)                    \
-    namespace detail::lanewise {                                       \
-    struct name##_function {                                           \
-        template <class T>                                             \
-        static constexpr bool is_short = sizeof(T) <= (inlined_bytes); \
-        template <class V, class... Same>                              \
-        static KILN_INLINE V of(V x, Same... others) {                 \
-            return name##_of(x, others...);                            \
-        }                                                              \
-    };                                                                 \
+#define KILN_REGISTER_FUNCTION(name, inlined_bytes)           \
+    namespace detail::lanewise {                              \
+    struct name##_function {                                  \
+        static constexpr int inlined_up_to = (inlined_bytes); \
+        template <class V, class... Same>                     \
+        static KILN_INLINE V of(V x, Same... others) {        \
+            return name##_of(x, others...);                   \
+        }                                                     \
+    };                                                        \
     }
 
 #define KILN_UNARY_FUNCTION(name, inlined_bytes)                                     \

@@ -20,8 +20,10 @@ using unsigned_of = std::make_unsigned_t<signed_of<Bytes>>;
 
 template <class T, int Bytes>
 struct builtin_vector {
+    // NOLINTBEGIN(modernize-use-using): g++ drops these attributes from an alias
     typedef T type __attribute__((vector_size(Bytes)));
     typedef T unaligned __attribute__((vector_size(Bytes), aligned(1), may_alias));
+    // NOLINTEND(modernize-use-using)
 };
 template <class T, int Bytes>
 using raw_of = typename builtin_vector<T, Bytes>::type;

@@ -14,18 +14,18 @@
 #define KILN_X86_SOURCE "vm"
 #endif
 
-#define KILN_VEX_1(name, r, a) asm("v" name " {%1, %0|%0, %1}" : "=v"(r.raw) : "v"(a.raw))
+#define KILN_VEX_1(name, r, a) asm("v" name " {%1, %0|%0, %1}" : "=v"((r).raw) : "v"((a).raw))
 #define KILN_VEX_2(name, r, a, b) \
-    asm("v" name " {%2, %1, %0|%0, %1, %2}" : "=v"(r.raw) : "v"(a.raw), KILN_X86_SOURCE(b.raw))
+    asm("v" name " {%2, %1, %0|%0, %1, %2}" : "=v"((r).raw) : "v"((a).raw), KILN_X86_SOURCE((b).raw))
 
 // Mixing the two encodings is slow, so SSE2 follows the rest of the file.
 #if defined(__AVX__)
 #define KILN_SSE_1 KILN_VEX_1
 #define KILN_SSE_2 KILN_VEX_2
 #else
-#define KILN_SSE_1(name, r, a) asm(name " {%1, %0|%0, %1}" : "=x"(r.raw) : "x"(a.raw))
+#define KILN_SSE_1(name, r, a) asm(name " {%1, %0|%0, %1}" : "=x"((r).raw) : "x"((a).raw))
 #define KILN_SSE_2(name, r, a, b) \
-    asm(name " {%2, %0|%0, %2}" : "=x"(r.raw) : "0"(decltype(r.raw)(a.raw)), "x"(b.raw))
+    asm(name " {%2, %0|%0, %2}" : "=x"((r).raw) : "0"(decltype((r).raw)((a).raw)), "x"((b).raw))
 #endif
 
 // `name` + "ps" or "pd", by the element of V.
