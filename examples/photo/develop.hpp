@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <kiln/kiln.hpp>
+#include <vector>
 
 namespace photo {
 
@@ -13,6 +14,8 @@ inline constexpr float least_gain = 0.8F;
 inline constexpr float most_gain = 1.25F;
 // 0.5 / tanh(1), so that the tone curve keeps black and white where they are.
 inline constexpr float curve_scale = 0.6565176F;
+// How much of the fine detail the unsharp mask adds again.
+inline constexpr float sharpening = 0.8F;
 // The corners lose half of this.
 inline constexpr float vignette_strength = 0.6F;
 
@@ -20,6 +23,11 @@ inline constexpr float vignette_strength = 0.6F;
 /// Where each element lies along an axis, from -0.5 to 0.5.
 constexpr kiln::value from_centre(const kiln::value& x, int axis) {
     return (kiln::cast<float>(iota(x, axis)) + 0.5F) / x.extent(axis) - 0.5F;
+}
+
+constexpr kiln::value blurred(kiln::value x) {
+    for (const int axis : {0, 1}) x = correlate(x, {1, 4, 6, 4, 1}, axis, kiln::border::edge);
+    return x / 256.0F;
 }
 
 /// Takes and gives bytes of shape (height, width, channels).
@@ -30,14 +38,33 @@ inline constexpr kiln::kernel develop{[](kiln::value pixels) {
     auto balanced = x * (clip(mean(average) / average, least_gain, most_gain) / 255.0F);
 
     auto toned = 0.5F + curve_scale * tanh(2.0F * balanced - 1.0F);
+    auto sharp = toned + sharpening * (toned - blurred(toned));
 
     auto dy = from_centre(x, 0);
     auto dx = from_centre(x, 1);
     auto vignette = 1.0F - vignette_strength * (dy * dy + dx * dx);
 
-    return kiln::saturate<std::uint8_t>(255.0F * toned * vignette);
+    return kiln::saturate<std::uint8_t>(255.0F * sharp * vignette);
 }};
 // [/develop]
+
+/// One axis of the blur, over `lines` runs of `length` elements that are `step` apart.
+inline std::vector<float> blur_with_loops(const std::vector<float>& in, kiln::index lines, kiln::index length,
+                                          kiln::index step) {
+    std::vector<float> out(in.size());
+    for (kiln::index line = 0; line < lines; ++line) {
+        for (kiln::index i = 0; i < length; ++i) {
+            const auto at = [&](int offset) {
+                return &in[(line * length + std::clamp<kiln::index>(i + offset, 0, length - 1)) * step];
+            };
+            const float* const taps[] = {at(-2), at(-1), at(0), at(1), at(2)};
+            float* const to = &out[(line * length + i) * step];
+            for (kiln::index k = 0; k < step; ++k)
+                to[k] = (taps[0][k] + taps[4][k] + 4 * (taps[1][k] + taps[3][k]) + 6 * taps[2][k]) / 16;
+        }
+    }
+    return out;
+}
 
 template <int Channels>
 void develop_with_loops(const std::uint8_t* in, std::uint8_t* out, kiln::index height, kiln::index width) {
@@ -54,16 +81,22 @@ void develop_with_loops(const std::uint8_t* in, std::uint8_t* out, kiln::index h
     float gain[Channels];
     for (int c = 0; c < Channels; ++c) gain[c] = std::clamp(grey / average[c], least_gain, most_gain) / 255;
 
+    std::vector<float> toned(height * width * Channels);
+    for (std::size_t i = 0; i < toned.size(); ++i)
+        toned[i] = 0.5F + curve_scale * std::tanh(2 * gain[i % Channels] * static_cast<float>(in[i]) - 1);
+    const std::vector<float> soft =
+        blur_with_loops(blur_with_loops(toned, 1, height, width * Channels), height, width, Channels);
+
+    kiln::index i = 0;
     for (kiln::index y = 0; y < height; ++y) {
         const float dy = (static_cast<float>(y) + 0.5F) / static_cast<float>(height) - 0.5F;
         for (kiln::index x = 0; x < width; ++x) {
             const float dx = (static_cast<float>(x) + 0.5F) / static_cast<float>(width) - 0.5F;
             const float vignette = 1 - vignette_strength * (dy * dy + dx * dx);
-            for (int c = 0; c < Channels; ++c) {
-                const float toned =
-                    0.5F + curve_scale * std::tanh(2 * gain[c] * static_cast<float>(*in++) - 1);
-                *out++ = static_cast<std::uint8_t>(
-                    std::clamp(std::nearbyint(255 * toned * vignette), 0.0F, 255.0F));
+            for (int c = 0; c < Channels; ++c, ++i) {
+                const float sharp = toned[i] + sharpening * (toned[i] - soft[i]);
+                out[i] = static_cast<std::uint8_t>(
+                    std::clamp(std::nearbyint(255 * sharp * vignette), 0.0F, 255.0F));
             }
         }
     }

@@ -1,12 +1,15 @@
-// Develops a photograph with one kernel, checks the result against plain loops, and times both.
+// Develops a photograph with one kernel, checks the result against plain loops, and times both. Then marks
+// its corners in a second picture.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "corners.hpp"
 #include "develop.hpp"
 #include "image_file.hpp"
 #include "still_life.hpp"
@@ -54,13 +57,31 @@ timings develop_both_ways(const photo::image& in, photo::image& out, Channels ch
     return {kernel_ms, loops_ms};
 }
 
+photo::image with_corners_marked(const photo::image& in) {
+    photo::image out{in.height, in.width, 3, std::vector<std::uint8_t>(in.height * in.width * 3), in.alpha};
+    const kiln::view source(in.samples.data(), kiln::shape(in.height, in.width, in.channels));
+    const kiln::view target(out.samples.data(), kiln::shape(in.height, in.width, 3_c));
+    // A grey picture's one channel stands for all three.
+    const kiln::view rgb(source.data(), target.shape(), kiln::broadcast_to(source, target.shape()).strides());
+    photo::mark_corners.into(target)(rgb);
+    return out;
+}
+
 void run(const photo::image& in, const std::string& out_path) {
     photo::image out = in;
     const timings took = in.channels == 3 ? develop_both_ways(in, out, 3_c) : develop_both_ways(in, out, 1_c);
     photo::write_png(out_path, out);
 
+    // Nothing belongs beside a device, such as /dev/null.
+    std::filesystem::path corners_path;
+    if (std::filesystem::is_regular_file(out_path)) {
+        corners_path = std::filesystem::path(out_path).replace_extension() += "-corners.png";
+        photo::write_png(corners_path, with_corners_marked(out));
+    }
+
     std::printf("wrote %s: %td x %td, %s%s\n", out_path.c_str(), in.width, in.height,
                 in.channels == 3 ? "RGB" : "grey", in.alpha.empty() ? "" : " with alpha");
+    if (!corners_path.empty()) std::printf("wrote %s, with its corners marked\n", corners_path.c_str());
     std::printf("kiln kernel  %9.3f ms\n", took.kernel_ms);
     std::printf("plain loops  %9.3f ms  (%.1f times as long)\n", took.loops_ms,
                 took.loops_ms / took.kernel_ms);

@@ -41,6 +41,7 @@ class CommandTest(unittest.TestCase):
         self.assertEqual((result.returncode, result.stderr), (0, ""))
         self.assertRegex(result.stdout, r"kiln kernel .* ms\nplain loops .* ms")
         self.assertEqual(struct.unpack(">IIBB", (self.cwd / "out.png").read_bytes()[16:26]), header)
+        self.assertEqual(struct.unpack(">II", (self.cwd / "out-corners.png").read_bytes()[16:24]), header[:2])
 
     def test_draws_its_own_picture(self) -> None:
         self.assert_develops([], (1280, 720, 8, RGB))

@@ -1,0 +1,13 @@
+// expect: assigned
+#include <kiln/kiln.hpp>
+
+constexpr kiln::kernel k{[](kiln::value x) {
+#ifdef KILN_BAD
+    const kiln::value total;
+#else
+    const kiln::value total = 0;
+#endif
+    return total + x;
+}};
+
+auto run(kiln::view_of<float, 2> m) { return k(m); }

@@ -1,0 +1,18 @@
+foreach(topic IN ITEMS hostile long_kernel)
+  add_executable(kernel_${topic} "${CMAKE_CURRENT_LIST_DIR}/${topic}.cpp")
+  target_link_libraries(kernel_${topic} PRIVATE kiln_test_options)
+  add_test(NAME kernel/${topic} COMMAND kernel_${topic})
+endforeach()
+target_compile_options(kernel_hostile PRIVATE -O2 -ffast-math -fno-exceptions -fno-rtti)
+
+add_test(NAME kernel/no_call
+         COMMAND Python3::Interpreter "${CMAKE_CURRENT_LIST_DIR}/no_call.py" "${CMAKE_CXX_COMPILER}" -std=c++20
+                 ${kiln_program_flags} -I "${kiln_include_dir}" -idirafter "${KILN_HANA_DIR}")
+
+include("${PROJECT_SOURCE_DIR}/cmake/opencv.cmake")
+if(TARGET kiln_opencv AND EXISTS "${KILN_SHARED_DIR}/data/photos/coffee.ppm")
+  kiln_add_test(kernel opencv "${CMAKE_CURRENT_LIST_DIR}/opencv.cpp")
+  target_link_libraries(kernel_opencv_test PRIVATE kiln_opencv)
+else()
+  message(STATUS "Skipping kernel/opencv, which needs OpenCV and the photographs under KILN_SHARED_DIR")
+endif()

@@ -1,0 +1,27 @@
+"""Usage: no_call.py COMPILER [FLAG...]
+
+Fails if a stage's whole-vector loop calls anything at -O2.
+"""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+SOURCE = Path(__file__).with_name("long_kernel.cpp")
+# enter<Isa, block_loop<Program, Stage, true, ...>>, mangled.
+WIDE_LOOP = re.compile(r"^_?_ZN4kiln6detail5enter\S*block_loop\S*Li\d+ELb1E\S*:.*?\.cfi_endproc", re.DOTALL | re.MULTILINE)
+CALL = re.compile(r"^\s+(?:callq?|blr?)\s+(?!_*stack_chk_fail).*", re.MULTILINE)
+
+
+def main() -> None:
+    command = [*sys.argv[1:], "-O2", "-S", "-o", "-", str(SOURCE)]
+    loops = WIDE_LOOP.findall(subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout)
+    if not loops:
+        sys.exit("there is no stage's loop in the assembly")
+    if calls := [call for loop in loops for call in CALL.findall(loop)]:
+        sys.exit("the loop has calls:\n" + "\n".join(calls))
+
+
+if __name__ == "__main__":
+    main()
