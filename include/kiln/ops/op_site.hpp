@@ -16,6 +16,13 @@ public:
         (include(parts), ...);
     }
 
+    // Above its first use, or clang leaves it undefined in a constant expression.
+    template <class... Parts>
+    constexpr value report(const Parts&... parts) {
+        if (store().error.empty()) store().report(join(name_, ": ", parts...).view());
+        return number(element::f32, 0);
+    }
+
     constexpr void include(const size& n) { meet(home_, home_of(n)); }
     constexpr void include(const value& x) {
         meet(home_, home_of(x));
@@ -35,12 +42,6 @@ public:
     constexpr size size_for(index symbol) const { return {home_, symbol}; }
     constexpr value number(element e, word bits, strength s = strength::tensor) const {
         return {home_, number_state(e, bits, s)};
-    }
-
-    template <class... Parts>
-    constexpr value report(const Parts&... parts) {
-        if (store().error.empty()) store().report(join(name_, ": ", parts...).view());
-        return number(element::f32, 0);
     }
 
     /// A condition on sizes; see `size_check` for what `cause` may hold.
