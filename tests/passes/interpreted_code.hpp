@@ -64,11 +64,15 @@ private:
     template <bool IsWide>
     static void run_block(const detail::block* b) {
         const detail::stage_body& body = IsWide ? program->stages[b->stage].wide : program->stages[b->stage].narrow;
-        if (IsWide && (b->rows % body.rows != 0 || b->columns % body.lanes != 0)) detail::fail("a wide block is ragged");
+        if (IsWide && (b->rows < body.rows || b->columns < body.lanes)) detail::fail("a wide block is too small");
         std::vector<word> slots[detail::element_count];
         for (int e = 0; e < detail::element_count; ++e) slots[e].resize(body.slots[e]);
         for (index row = 0; row < b->rows; row += body.rows)
-            for (index column = 0; column < b->columns; ++column) run_point(*b, body, row, column, slots);
+            for (index step = 0; step < b->columns; step += body.lanes) {
+                const index first = IsWide ? std::min(step, b->columns - body.lanes) : step;
+                for (index column = first; column < std::min(first + body.lanes, b->columns); ++column)
+                    run_point(*b, body, std::min(row, b->rows - body.rows), column, slots);
+            }
     }
 
     [[gnu::noinline]] static void reduce(const detail::reduction_block& b, ir::opcode how, element e, bool along_rows) {

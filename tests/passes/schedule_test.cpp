@@ -52,7 +52,7 @@ void run_poisoned(const program_call& call, const workspace_tables& t, const pro
     const program_view& p = call.sizes().p;
     std::vector<std::byte> workspace(call.lay_out(workers.concurrency()) + 1, std::byte{0x7F});
     std::byte* const start = aligned_start(workspace.data() + 1);
-    const frame f{call.sizes(), code, nullptr, false};
+    const frame f{call.sizes(), code, nullptr, call.expected_traffic()};
     bind_buffers(f, t, start);
     for (int i = 0; i < p.sweeps.size(); ++i) {
         run_sweep(f, i, t, start, workers);

@@ -4,93 +4,11 @@
 #include <utility>
 
 #include "kiln/emit/code.hpp"
-#include "kiln/simd/simd.hpp"
-#include "kiln/window/vector_steps.hpp"
+#include "kiln/emit/lane_format.hpp"
 
 KILN_BEGIN_EXACT_MATH
 
 namespace kiln::detail {
-
-/// How a stage's values are held. A bool is a mask as wide as the stage's widest element.
-template <class Isa, int Lanes, int MaskBytes>
-struct lane_format {
-    using isa = Isa;
-    using mask = simd::mask<MaskBytes, Lanes, Isa>;
-    template <class T>
-    using vec = simd::vec<T, Lanes, Isa>;
-    template <element E>
-    using value = std::conditional_t<E == element::boolean, mask, vec<std::conditional_t<E == element::boolean, std::uint8_t, type_of<E>>>>;
-    template <element E>
-    using in_memory = vec<std::conditional_t<E == element::boolean, std::uint8_t, type_of<E>>>;
-
-    template <class V>
-    static KILN_INLINE mask is_nonzero(const V& v) {
-        return simd::mask_cast<MaskBytes>(simd::not_equal(v, V{}));
-    }
-    template <class V>
-    static KILN_INLINE V zero_or_one(const mask& m) {
-        return simd::where(simd::mask_cast<sizeof(typename V::value_type)>(m), simd::splat<V>(1), V{});
-    }
-
-    template <element E>
-    static KILN_INLINE value<E> from_memory(const in_memory<E>& v) {
-        if constexpr (E == element::boolean) return is_nonzero(v);
-        else return v;
-    }
-
-    /// Bits, so that -ffast-math cannot doubt an infinity.
-    template <element E>
-    static KILN_INLINE value<E> repeat(std::uint64_t bits) {
-        using V = in_memory<E>;
-        return from_memory<E>(lanewise::splat_bits<V>(static_cast<lanewise::unsigned_of<bytes_of(E)>>(bits)));
-    }
-
-    template <element E>
-    static KILN_INLINE void load(value<E>& to, const std::byte* from, index count) {
-        using V = in_memory<E>;
-        const auto* const p = reinterpret_cast<const typename V::value_type*>(from);
-        to = from_memory<E>(count == Lanes ? simd::load<V>(p) : simd::load_first<V>(p, count));
-    }
-
-    template <element E>
-    static KILN_INLINE void store(std::byte* to, const value<E>& from, index count, bool streams) {
-        using V = in_memory<E>;
-        auto* const p = reinterpret_cast<typename V::value_type*>(to);
-        V v;
-        if constexpr (E == element::boolean) v = zero_or_one<V>(from);
-        else v = from;
-        if (count != Lanes) simd::store_first(p, v, count);
-        else if (streams) simd::stream(p, v);
-        else simd::store(p, v);
-    }
-
-    template <ir::opcode Code, class A, class... Rest>
-    static KILN_INLINE auto apply(const A& a, const Rest&... rest) {
-#define KILN_ROW(name, operands, cost) \
-    if constexpr (Code == ir::opcode::name) return simd::name(a, rest...);
-        KILN_PRIMITIVES(KILN_ROW)
-        KILN_FLOAT_FUNCTIONS(KILN_ROW)
-#undef KILN_ROW
-    }
-
-    template <ir::opcode Code, element To, class A, class... Rest>
-    static KILN_INLINE void compute(value<To>& to, const A& a, const Rest&... rest) {
-        using enum ir::opcode;
-        if constexpr (Code == cast || Code == saturate) {
-            if constexpr (std::is_same_v<A, value<To>>) to = a;
-            else if constexpr (To == element::boolean) to = is_nonzero(a);
-            else if constexpr (std::is_same_v<A, mask>) to = zero_or_one<value<To>>(a);
-            else if constexpr (Code == cast) to = simd::cast<type_of<To>>(a);
-            else to = simd::saturate<type_of<To>>(a);
-        } else if constexpr (Code == where) {
-            to = simd::where(simd::mask_cast<To == element::boolean ? MaskBytes : bytes_of(To)>(a), rest...);
-        } else if constexpr (ir::is_predicate(Code)) {
-            to = simd::mask_cast<MaskBytes>(apply<Code>(a, rest...));
-        } else {
-            to = apply<Code>(a, rest...);
-        }
-    }
-};
 
 template <class Format, element E, int Count>
 struct slot_array {
@@ -117,7 +35,7 @@ class block_loop {
 
     struct cursor {
         std::byte* at;
-        index row, step;
+        index row, step, ahead;
         std::uint64_t scalar;  // read before the loop, so that what depends on it alone can be hoisted
     };
 
@@ -129,10 +47,10 @@ class block_loop {
         constexpr instruction i = Program::lists.instructions[body.first + I];
         constexpr element type = i.type;
         constexpr int target = i.target, x = i.sources[0], y = i.sources[1], z = i.sources[2], k = i.operand;
-        using own = slots_of<static_cast<int>(type)>;
-        using theirs = slots_of<static_cast<int>(i.source_type)>;
+        using own [[maybe_unused]] = slots_of<static_cast<int>(type)>;
+        using theirs [[maybe_unused]] = slots_of<static_cast<int>(i.source_type)>;
         if constexpr (i.kind == instruction_kind::compute) {
-            using first = std::conditional_t<i.code == ir::opcode::where, slots_of<0>, theirs>;
+            using first [[maybe_unused]] = std::conditional_t<i.code == ir::opcode::where, slots_of<0>, theirs>;
             auto& to = r.own::of[target];
             if constexpr (y == none) format::template compute<i.code, type>(to, r.first::of[x]);
             else if constexpr (z == none) format::template compute<i.code, type>(to, r.first::of[x], r.theirs::of[y]);
@@ -155,27 +73,69 @@ class block_loop {
         constexpr index bytes = operand_bytes<K>;
         constexpr bool is_uniform = Program::lists.operand(s, K).is_uniform;
         constexpr bool may_repeat = K < s.loads && !s.is_stencil;
-        cursor c{o.data, o.row, is_uniform ? 0 : bytes * body.lanes * (may_repeat ? o.step : 1), 0};
+        cursor c{o.data, o.row, is_uniform ? 0 : bytes * (may_repeat ? o.step : 1), o.ahead, 0};
         if constexpr (is_uniform) __builtin_memcpy(&c.scalar, o.data, bytes);
         return c;
     }
 
-    // Braced lists, since clang limits the length of a fold expression.
-    template <int... I, int... K>
-    static KILN_INLINE void run(const block& b, std::integer_sequence<int, I...>, std::integer_sequence<int, K...>) {
-        cursor rows[] = {start<K>(b.operands[K])...};
-        const index columns = b.columns;
-        const bool streams = IsWide && b.streams;
-        for (index left = b.rows; left > 0; left -= body.rows) {
-            cursor c[] = {rows[K]...};
-            for (index count = columns; count > 0; count -= body.lanes) {
-                registers r;
-                const index lanes = IsWide || count >= body.lanes ? body.lanes : count;
-                [[maybe_unused]] const char done[] = {(execute<I>(r, c, lanes, streams), char{})...};
-                [[maybe_unused]] const char moved[] = {(c[K].at += c[K].step, char{})...};
-            }
-            [[maybe_unused]] const char moved[] = {(rows[K].at += body.rows * rows[K].row, char{})...};
+    /// `Locality` is 3 for the first-level cache, and 2 for the second.
+    template <int Locality>
+    static KILN_INLINE void fetch_line(const cursor& c, index offset) {
+        const auto address = reinterpret_cast<std::uintptr_t>(c.at) + c.ahead + offset;
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the buffer
+        __builtin_prefetch(reinterpret_cast<const void*>(address), 0, Locality);
+    }
+
+    /// One request for each line that a step brings in.
+    template <int K>
+    static KILN_INLINE void prefetch(const cursor& c, bool streams) {
+        constexpr stage_operand o = Program::lists.operand(s, K);
+        if constexpr (o.is_prefetched) {
+            constexpr int lines = (body.lanes * operand_bytes<K> + line_bytes - 1) / line_bytes;
+            constexpr index first_row = o.row_span;
+            constexpr bool is_far = s.wide.rows > 1 || Program::lists.sweeps[s.sweep].has_tile_buffers;
+            if (K >= s.loads && streams) return;
+#pragma GCC unroll 32
+            for (int i = 0; i < body.rows * lines; ++i)
+                fetch_line<is_far ? 2 : 3>(c, (first_row + i / lines) * c.row + i % lines * line_bytes);
         }
+    }
+
+    // Braced lists, since clang limits the length of a fold expression.
+    using each = const char[];
+
+    template <int... I, int... K>
+    static KILN_INLINE void run(const block& given, std::integer_sequence<int, I...>, std::integer_sequence<int, K...>) {
+        const block b = given;
+        cursor rows[] = {start<K>(b.operands[K])...};
+        for (index left = b.rows; left > 0; left -= body.rows) {
+            // A wide step that would pass the end goes back over elements that are done.
+            if (left < body.rows) (void)each{(rows[K].at -= (body.rows - left) * rows[K].row, char{})...};
+            cursor c[] = {rows[K]...};
+            const interval lines = IsWide || !b.streams ? interval{} : whole_lines(c[operands - 1], b.columns);
+            for (index done = 0, lanes = body.lanes; done < b.columns; done += lanes) {
+                if constexpr (!IsWide) {
+                    lanes = lesser_of(body.lanes, (done < lines.start ? lines.start : b.columns) - done);
+                } else if (const index over = done + lanes - b.columns; __builtin_expect(over > 0, 0)) {
+                    (void)each{(c[K].at -= over * c[K].step, char{})...};
+                }
+                if (b.prefetches) (void)each{(prefetch<K>(c[K], b.streams), char{})...};
+                const bool streams = IsWide ? b.streams : done >= lines.start && done < lines.stop;
+                registers r;
+                (void)each{(execute<I>(r, c, lanes, streams), char{})...};
+                (void)each{(c[K].at += lanes * c[K].step, char{})...};
+            }
+            (void)each{(rows[K].at += body.rows * rows[K].row, char{})...};
+        }
+    }
+
+    /// The columns of a row that fill cache lines. The lines at its ends have to be read.
+    static KILN_INLINE interval whole_lines(const cursor& output, index columns) {
+        constexpr index bytes = operand_bytes<operands - 1>;
+        fetch_line<3>(output, 0);
+        fetch_line<3>(output, columns * bytes - 1);
+        const auto head = static_cast<index>((0 - reinterpret_cast<std::uintptr_t>(output.at)) % line_bytes) / bytes;
+        return {lesser_of(head, columns), head + ((columns - head) & -(line_bytes / bytes))};
     }
 
 public:

@@ -94,7 +94,21 @@ public:
         const storage heap(allocates ? static_cast<index>(bytes) : 0);
         auto* const stack = static_cast<std::byte*>(__builtin_alloca(options.has_workspace || allocates ? 1 : bytes + 1));
         std::byte* const workspace = options.has_workspace ? options.workspace.data() : allocates ? heap.data() : stack;
-        run_program({at_, code, nullptr, should_stream()}, tables_, workspace, options.workers);
+        run_program({at_, code, nullptr, expected_traffic()}, tables_, workspace, options.workers);
+    }
+
+    /// Results that would push each other out of the cache go past it. In place, their lines are there already.
+    traffic expected_traffic() const {
+        constexpr std::uint64_t least_prefetched = 1 << 20, least_streamed = 8 << 20;
+        std::uint64_t read = 0;
+        std::uint64_t written = 0;
+        for (int id = 0; id < at_.p.output_buffer(0); ++id) {
+            const ir::type& t = at_.p.buffers[id].type;
+            std::uint64_t bytes = bytes_of(t.element);
+            for (int axis = 0; axis < t.rank; ++axis) bytes *= at_.size(t.extents[axis]);
+            (id < at_.p.arguments ? read : written) += bytes;
+        }
+        return {read + written >= least_prefetched , written >= least_streamed && !is_in_place_ , is_in_place_};
     }
 
 private:
@@ -125,15 +139,6 @@ private:
         for (int id = 0; id < at_.p.output_buffer(at_.p.results) && size > 0; ++id)
             if (at_.p.buffers[id].kind != buffer_kind::result && shares_bytes(used, extents_of(*this, id).bytes))
                 fail("with: the workspace overlaps an argument or an output");
-    }
-
-    /// Results that would push each other out of the cache go past it. In place, their lines are there already.
-    bool should_stream() const {
-        constexpr index least_streamed = 8 << 20;
-        index bytes = 0;
-        memory unused;
-        for (int i = 0; i < at_.p.results; ++i) bytes += lay_out_densely(at_, at_.p.result_buffer(i), unused);
-        return bytes >= least_streamed && !is_in_place_;
     }
 
     locator at_;

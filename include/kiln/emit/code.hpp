@@ -13,6 +13,7 @@ struct block_operand {
     std::byte* data;
     index row;   // in bytes
     index step;  // 0 or 1
+    index ahead = 0;  // from each element to one that will be needed soon
 };
 
 /// One call of a stage's loop: no borders, no strides along a row.
@@ -20,10 +21,8 @@ struct block {
     const block_operand* operands;
     index rows, columns;
     int stage;
-    bool streams;  // the stores are aligned, and should bypass the cache
-    // Memory that will be needed soon, laid out like the block.
-    const std::byte* ahead;
-    index ahead_row;
+    bool streams;  // the stores bypass the cache; the wide loop needs them aligned, the narrow one a single store
+    bool prefetches;
 };
 
 /// A block to reduce, along its rows or down its columns, into dense elements at `to`.
@@ -35,7 +34,7 @@ struct reduction_block {
 };
 
 struct stage_code {
-    void (*wide)(const block*) = nullptr;    // whole steps of `stage::wide`
+    void (*wide)(const block*) = nullptr;    // at least one step of `stage::wide` each way
     void (*narrow)(const block*) = nullptr;  // any rows and columns
     void (*reduce_rows)(const reduction_block*) = nullptr;
     void (*reduce_columns)(const reduction_block*) = nullptr;
@@ -48,11 +47,21 @@ struct program_code {
     void (*fence)();
 };
 
+/// How a call's data sits in the caches.
+struct traffic {
+    bool prefetches = false;  // it is larger than the near ones
+    bool streams = false;     // the results are too large to be worth keeping there
+    bool is_in_place = true;  // some result may be written over an argument
+};
+
 /// What a thread needs to run a stage.
 struct frame : locator {
     const program_code& code;
     const region* regions;
-    bool streams;  // whether results are too large to be worth caching
+    traffic memory_use;
+    // From one tile of the sweep to the next.
+    int next_axis = none;
+    index next_step = 0;
 
     void copy(int bytes, const block_move& move) const { code.copy[__builtin_ctz(bytes)](move); }
 };

@@ -13,12 +13,13 @@ struct memory {
     index strides[max_rank];
 };
 
+inline constexpr index line_bytes = 64;
 inline constexpr index endless = INT64_MAX;
 
 /// The next `length` loop indices read `position`, `position + slope` and so on, or else the constant border.
 struct run {
     index position, slope, length;
-    bool is_outside = false;
+    index is_outside = 0;  // a whole word, so that copying a run does not stall on it
 
     /// Ends the run where it leaves `[low, high]`.
     constexpr void keep_within(index low, index high) {
@@ -28,7 +29,7 @@ struct run {
     }
 };
 
-constexpr run through_border(run r, ir::border_mode mode, index n) {
+[[gnu::always_inline]] constexpr run through_border(run r, ir::border_mode mode, index n) {
     using enum ir::border_mode;
     const index i = r.position;
     if (i >= 0 && i < n) {
@@ -37,7 +38,7 @@ constexpr run through_border(run r, ir::border_mode mode, index n) {
     }
     if (mode == edge || mode == constant || n <= 1) {
         r.keep_within(i < 0 ? -endless : n, i < 0 ? -1 : endless);
-        return {i < 0 ? 0 : n - 1, 0, r.length, mode == constant || n == 0};
+        return {i < 0 ? 0 : n - 1, 0, r.length, mode == constant || n == 0 ? 1 : 0};
     }
     const index period = mode == reflect ? n - 1 : n;
     const index lap = floor_quotient(i, period);
@@ -56,7 +57,7 @@ struct locator {
     constexpr run follow(int chain, index i) const {
         if (chain == none) return {i, 1, endless};
         const index_step& step = p.steps[chain];
-        run r = follow(step.previous, i);
+        run r = step.previous == none ? run{i, 1, endless} : follow(step.previous, i);
         if (r.is_outside) return r;
         if (step.kind == step_kind::lookup) return {look_up(step, r.position), 0, r.slope == 0 ? r.length : 1};
         const index a = size(step.a);
@@ -70,7 +71,7 @@ struct locator {
 
     /// The run from loop index `i` on an axis of `n` elements. It never leaves them, and an `n` of 1 broadcasts.
     constexpr run locate(const coordinate& c, index i, index n) const {
-        run r = follow(c.chain, i + c.offset);
+        run r = c.chain == none ? run{i + c.offset, 1, endless} : follow(c.chain, i + c.offset);
         if (r.is_outside) return r;
         if (n == 1) return {0, 0, r.length};
         return through_border(r, ir::border_mode::edge, n);

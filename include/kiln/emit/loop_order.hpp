@@ -23,6 +23,17 @@ struct loop_order {
             if (b.extent[axis] > 1) axes[count++] = axis;
     }
 
+    /// Where stages take turns, each asks for the next tile while it computes this one. A stencil asks for its
+    /// next rows, and any other loop for a little further on.
+    void aim_prefetches() const {
+        constexpr index distance = 2048;
+        for (int k = 0; k < s.operands() && f.memory_use.prefetches; ++k) {
+            operands[k].ahead = s.wide.rows > 1 || (s.is_stencil && row != none && f.next_axis != none) ? stride(k, row) * parts_of(distance, s.wide.rows * extent(column) * operands[k].bytes) * s.wide.rows : distance;
+            for (int axis = 0; axis < whole.rank && k < s.loads && !s.is_stencil; ++axis)
+                if (f.next_axis != none && s.follows[axis] == f.next_axis) operands[k].ahead = stride(k, axis) * f.next_step;
+        }
+    }
+
     index extent(int axis) const { return axis == none ? 1 : whole.extent[axis]; }
     index stride(int k, int axis) const { return axis == none ? 0 : operands[k].strides[axis]; }
     bool is_irregular(int k, int axis) const { return axis != none && has_axis(operands[k].irregular, axis); }

@@ -13,6 +13,7 @@ struct placed_operand {
     std::int8_t buffer_axis[max_rank];
     axis_set irregular;
     int bytes;
+    index ahead;  // from an element to the one that is prefetched with it
     bool is_dropped;  // a store whose result is smaller than the loop, and ends before this box
 
     void become_fill() {
@@ -39,14 +40,17 @@ inline void place_operand(const frame& f, const stage& s, int k, const box& b, p
     const stage_operand& o = f.p.operand(s, k);
     const ir::type& t = f.p.buffers[o.buffer].type;
     const memory& m = f.memories[o.buffer];
-    placed = {&o, m.data, {}, {}, 0, bytes_of(t.element), false};
+    placed = {&o, m.data, {}, {}, 0, bytes_of(t.element), 0, false};
     for (int axis = 0; axis < t.rank; ++axis) {
         const int along = o.at[axis].axis;
         const index first = along == none ? 0 : b.start[along];
         if (k >= s.loads && first >= f.size(t.extents[axis])) placed.is_dropped = true;
-        const run r = locate_slots(f, o, axis, first);
         const index span = along == s.row_axis ? o.row_span : along == s.column_axis ? o.column_span : 0;
-        if (along != none && r.length < b.extent[along] + span) {
+        const index count = along == none ? 1 : b.extent[along] + span;
+        const index plain = first + o.at[axis].offset;
+        const bool is_plain = o.at[axis].chain == none && plain >= 0 && plain + count <= f.size(t.extents[axis]);
+        const run r = is_plain ? run{slot_of(f, o.buffer, axis, plain), 1, count} : locate_slots(f, o, axis, first);
+        if (r.length < count) {
             placed.irregular |= only_axis(along);
             placed.strides[along] = m.strides[axis];
             placed.buffer_axis[along] = static_cast<std::int8_t>(axis);
@@ -55,7 +59,7 @@ inline void place_operand(const frame& f, const stage& s, int k, const box& b, p
             return placed.become_fill();
         } else {
             placed.data += r.position * m.strides[axis];
-            if (along != none && b.extent[along] + span > 1) placed.strides[along] = r.slope * m.strides[axis];
+            if (count > 1) placed.strides[along] = r.slope * m.strides[axis];
         }
     }
 }

@@ -60,6 +60,12 @@ private:
     index per_point_ = 0, per_column_ = 0, fixed_per_row_ = 0, fixed_ = 0;
 };
 
+enum class store_mode : std::uint8_t {
+    cached,
+    streamed,        // if the block turns out to be aligned
+    streamed_by_row  // by the narrow loop, which finds each row's alignment
+};
+
 class block_runner {
 public:
     /// Calls `use(runner)` with a runner whose memory is on this function's stack.
@@ -73,7 +79,7 @@ public:
     }
 
     /// Computes the block and stores it.
-    void store(const block_place& place, bool streams) {
+    void store(const block_place& place, store_mode how) {
         const stage& s = loops_.s;
         if (s.is_copy) {
             if (!loops_.operands[1].is_dropped) operand_patch(loops_, 0, place).copy_to(operand_patch(loops_, 1, place));
@@ -81,13 +87,14 @@ public:
         }
         std::byte* arena = fetch(place);
         const std::byte* const first_staged = arena;
+        bool is_aligned = true;
         for (int k = s.loads; k < s.operands(); ++k) {
             const operand_patch patch(loops_, k, place);
             operands_[k] = patch.is_dense() && !loops_.operands[k].is_dropped ? patch.in_place() : patch.reserve(arena);
             const auto bits = reinterpret_cast<std::uintptr_t>(operands_[k].data) | (place.rows > 1 ? operands_[k].row : 0);
-            streams = streams && arena == first_staged && bits % line_bytes == 0;
+            is_aligned = is_aligned && bits % line_bytes == 0;
         }
-        compute(place, streams);
+        compute(place, arena != first_staged || (how == store_mode::streamed && !is_aligned) ? store_mode::cached : how);
         for (int k = s.loads; k < s.operands() && arena != first_staged; ++k)
             if (const operand_patch patch(loops_, k, place); !patch.is_dense() && !loops_.operands[k].is_dropped)
                 patch.stage_out(operands_[k]);
@@ -102,7 +109,7 @@ public:
         }
         const int k = loops_.s.loads;
         operands_[k] = {fetch(place), round_up(place.columns * loops_.operands[k].bytes, line_bytes), 1};
-        compute(place, false);
+        compute(place, store_mode::cached);
         return operands_[k];
     }
 
@@ -127,13 +134,23 @@ private:
         return arena;
     }
 
-    void compute(const block_place& place, bool streams) const {
+    bool may_store_twice() const {
+        const int id = loops_.operands[loops_.s.loads].operand->buffer;
+        const buffer& b = loops_.f.p.buffers[id];
+        return b.kind == buffer_kind::result ? !loops_.f.memory_use.is_in_place : b.home == id;
+    }
+
+    void compute(const block_place& place, store_mode how) const {
         const stage& s = loops_.s;
         const auto id = static_cast<int>(&s - loops_.f.p.stages.begin());
         const stage_code& code = loops_.f.code.stages[id];
         const index columns = place.columns * loops_.extent(loops_.channel);
-        const index wide_columns = columns & -index{s.wide.lanes};
-        const index wide_rows = wide_columns == 0 ? 0 : s.wide.rows == 1 ? place.rows : place.rows - place.rows % s.wide.rows;
+        // The wide loop takes a ragged end by going back, if what it stores is not what it reads.
+        const bool goes_back = may_store_twice();
+        index wide_columns = how == store_mode::streamed_by_row ? 0 : columns & -index{s.wide.lanes};
+        if (wide_columns > 0 && goes_back && how == store_mode::cached) wide_columns = columns;
+        index wide_rows = wide_columns == 0 || place.rows < s.wide.rows ? 0 : place.rows;
+        if (s.wide.rows > 1 && (!goes_back || wide_rows % s.wide.rows == 1)) wide_rows -= wide_rows % s.wide.rows;
         const auto call = [&](void (*loop)(const block*), index row, index column, index rows, index count) {
             if (rows == 0 || count == 0) return;
             block_operand* const moved = operands_ + s.operands();
@@ -141,7 +158,8 @@ private:
                 moved[k] = operands_[k];
                 moved[k].data += row * moved[k].row + column * moved[k].step * loops_.operands[k].bytes;
             }
-            const block b{moved, rows, count, id, streams, nullptr, 0};
+            const bool streams = how != store_mode::cached && (loop == code.wide || s.stores == 1);
+            const block b{moved, rows, count, id, streams, loops_.f.memory_use.prefetches};
             loop(&b);
         };
         call(code.wide, 0, 0, wide_rows, wide_columns);

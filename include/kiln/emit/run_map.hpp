@@ -12,19 +12,23 @@ public:
 
     void run() {
         const bool transposes = choose_axes();
+        loops_.aim_prefetches();
         const staging_need need(loops_);
         choose_block(need, transposes);
         index outer[max_rank];
         for (int axis = 0; axis < loops_.whole.rank; ++axis)
             outer[axis] = axis == loops_.row || axis == loops_.column || axis == loops_.channel ? 1 : loops_.extent(axis);
-        const index arena = s_.is_copy ? 0 : need.bytes(rows_, lesser_of(staged_columns_, loops_.extent(loops_.column)));
+        const index arena = s_.is_copy ? 0 : need.bytes(rows_ + s_.wide.rows - 1, lesser_of(staged_columns_, loops_.extent(loops_.column)));
         block_runner::with(loops_, arena, [&](block_runner& runner) {
             index extents[max_rank];
             for (int i = 0; i < loops_.count; ++i) extents[i] = outer[loops_.axes[i]];
             const auto step = [&](int i, index by) { at_[loops_.axes[i]] += by; };
-            walk(loops_.count, extents, step, [&](const index*) { run_plane(runner); });
+            const index rows = loops_.extent(loops_.row);
+            const index strip = strip_rows();
+            for (index row = 0; row < rows; row += strip)
+                walk(loops_.count, extents, step, [&](const index*) { run_rows(runner, {row, lesser_of(row + strip, rows)}); });
         });
-        if (streams_) loops_.f.code.fence();
+        if (stores_ != store_mode::cached) loops_.f.code.fence();
     }
 
 private:
@@ -72,31 +76,75 @@ private:
             return;
         }
         // Long rows go a few at a time, so that a tail finds its row still in the cache.
-        rows_ = columns % s_.wide.lanes == 0 && !has_borders_ ? rows : greater_of(4096 / columns, 1);
-        rows_ = lesser_of(rows_, need.rows_for(is_staged_ || has_borders_ ? columns : 0));
+        rows_ = columns % s_.wide.lanes == 0 && !has_borders_ ? rows : greater_of((has_borders_ ? 32768 : 4096) / columns, 1);
+        rows_ = lesser_of(rows_, need.rows_for(is_staged_ ? columns : has_borders_ ? lesser_of(columns, unit_) : 0));
         if (transposes || scatters_columns) rows_ = greater_of(rows_, 16);
         else if (scatters_rows && columns >= 2 * unit_) rows_ = 1;
         rows_ = lesser_of(greater_of(rows_ / s_.wide.rows, 1) * s_.wide.rows, rows);
         staged_columns_ = need.columns_for(rows_, unit_);
-        streams_ = loops_.f.streams && !is_staged_output() && loops_.f.p.buffers[loops_.operands[s_.loads].operand->buffer].kind == buffer_kind::result;
-        // Rows whose alignment differs are aligned one by one.
-        if (streams_ && !s_.is_stencil && !transposes && columns >= 1024 && loops_.stride(s_.loads, loops_.row) % line_bytes != 0) rows_ = 1;
+        if (loops_.f.memory_use.streams) choose_stores(transposes);
     }
 
-    bool is_staged_output() const { return is_always_staged(loops_, s_.loads); }
+    void choose_stores(bool transposes) {
+        const placed_operand& output = loops_.operands[s_.loads];
+        if (loops_.f.p.buffers[output.operand->buffer].kind != buffer_kind::result || is_always_staged(loops_, s_.loads)) return;
+        const index row_bytes = loops_.extent(loops_.column) * loops_.extent(loops_.channel) * output.bytes;
+        const bool keeps_alignment = rows_ == 1 || loops_.stride(s_.loads, loops_.row) % line_bytes == 0;
+        const bool is_long = row_bytes >= 64 * line_bytes;
+        if (keeps_alignment && (is_long || (address_of(output) | row_bytes) % line_bytes == 0)) {
+            stores_ = store_mode::streamed;
+        } else if (s_.wide.rows == 1 && !transposes && is_long) {
+            stores_ = store_mode::streamed, rows_ = 1;
+        } else if (s_.wide.rows == 1 && !transposes && s_.stores == 1 && row_bytes >= 8 * line_bytes) {
+            stores_ = store_mode::streamed_by_row;
+        }
+    }
 
-    void run_plane(block_runner& runner) {
-        const index rows = loops_.extent(loops_.row);
+    std::uintptr_t address_of(const placed_operand& o) const {
+        auto address = reinterpret_cast<std::uintptr_t>(o.data);
+        for (int axis = 0; axis < loops_.whole.rank; ++axis) address += at_[axis] * o.strides[axis];
+        return address;
+    }
+
+    /// Ends a block where a border begins or ends, so that few rows are staged.
+    index rows_from(index left) const {
+        index rows = left < rows_ + s_.wide.rows ? left : rows_;
+        for (int k = 0; has_borders_ && k < s_.loads; ++k) {
+            const placed_operand& o = loops_.operands[k];
+            if (!loops_.is_irregular(k, loops_.row) || has_axis(o.operand->scattered, loops_.row)) continue;
+            const index even = run_at(o, loops_.row).length - o.operand->row_span;
+            if (even < rows) rows = lesser_of(rows, greater_of(even / s_.wide.rows, 1) * s_.wide.rows);
+        }
+        return rows;
+    }
+
+    detail::run run_at(const placed_operand& o, int axis) const {
+        return locate_slots(loops_.f, *o.operand, o.buffer_axis[axis], loops_.whole.start[axis] + at_[axis]);
+    }
+
+    /// Where planes are read more than once, as by a 3-D stencil, a strip of each stays in the cache until then.
+    index strip_rows() const {
+        constexpr index strip_elements = 16 * 1024;
+        for (int k = 1; k < s_.loads && s_.is_stencil && loops_.count > 2; ++k)
+            for (int earlier = 0; earlier < k; ++earlier)
+                if (loops_.operands[k].operand->buffer == loops_.operands[earlier].operand->buffer)
+                    return round_up(greater_of(strip_elements / loops_.extent(loops_.column), 16), rows_);
+        return loops_.extent(loops_.row);
+    }
+
+    void run_rows(block_runner& runner, interval rows) {
         const index columns = loops_.extent(loops_.column);
         index unused = 0;
         index& y = loops_.row == none ? unused : at_[loops_.row];
         index& x = loops_.column == none ? unused : at_[loops_.column];
-        for (index row = 0; row < rows; row += rows_) {
-            block_place place{at_, lesser_of(rows_, rows - row), 0};
+        block_place place{at_, 0, 0};
+        for (index row = rows.start; row < rows.stop; row += place.rows) {
+            y = row;
+            place.rows = rows_from(rows.stop - row);
             for (index column = 0; column < columns; column += place.columns) {
-                x = column, y = loops_.row == none ? y : row;
+                x = column;
                 place.columns = columns_from(column, place.rows, columns - column);
-                runner.store(place, streams_);
+                runner.store(place, stores_);
             }
         }
     }
@@ -109,7 +157,7 @@ private:
             const placed_operand& o = loops_.operands[k];
             for (int axis = 0; o.irregular >> axis != 0; ++axis) {
                 if (!has_axis(o.irregular, axis) || (axis == loops_.column && has_axis(o.operand->scattered, axis))) continue;
-                const detail::run r = locate_slots(loops_.f, *o.operand, o.buffer_axis[axis], loops_.whole.start[axis] + at_[axis]);
+                const detail::run r = run_at(o, axis);
                 if (axis == loops_.column) even = lesser_of(even, r.length - o.operand->column_span);
                 is_staged = is_staged || r.is_outside || (axis == loops_.column && r.slope != 1) ||
                             (axis == loops_.row && r.length < rows + o.operand->row_span);
@@ -117,12 +165,10 @@ private:
         }
         index columns = lesser_of(even >= left ? left : greater_of(even / unit_, 1) * unit_, left);
         if (is_staged) columns = lesser_of(columns, staged_columns_);
-        if (streams_ && loops_.channel == none && left > 4 * unit_) {
+        if (stores_ == store_mode::streamed && loops_.channel == none && left > 4 * unit_) {
             // The first block ends where the output is aligned.
             const placed_operand& o = loops_.operands[s_.loads];
-            auto address = reinterpret_cast<std::uintptr_t>(o.data);
-            for (int axis = 0; axis < loops_.whole.rank; ++axis) address += at_[axis] * o.strides[axis];
-            const auto head = static_cast<index>((0 - address) % line_bytes) / o.bytes;
+            const auto head = static_cast<index>((0 - address_of(o)) % line_bytes) / o.bytes;
             if (head > 0 && column == 0) columns = lesser_of(columns, head);
         }
         return columns;
@@ -133,7 +179,8 @@ private:
     index unit_;  // of a block's columns
     index at_[max_rank] = {};
     index rows_ = 1, staged_columns_ = endless;
-    bool is_staged_ = false, has_borders_ = false, streams_ = false;
+    bool is_staged_ = false, has_borders_ = false;
+    store_mode stores_ = store_mode::cached;
 };
 
 inline void run_map(const frame& f, const stage& s, const box& b) {

@@ -31,7 +31,9 @@ inline void run_tiles(const frame& shared, const sweep& w, const tile_grid& grid
     auto* const memories = static_cast<memory*>(__builtin_alloca(count * sizeof(memory) + 1));
     auto* const regions = static_cast<region*>(__builtin_alloca(count * sizeof(region) + 1));
     __builtin_memcpy(memories, shared.memories, count * sizeof(memory));
-    const frame f{{shared.p, shared.size, count == 0 ? shared.memories : memories}, shared.code, regions, shared.streams};
+    frame f{{shared.p, shared.size, count == 0 ? shared.memories : memories}, shared.code, regions, shared.memory_use};
+    for (int axis = 0; axis < grid.rank; ++axis)
+        if (grid.counts[axis] > 1) f.next_axis = axis, f.next_step = grid.tile[axis];
     bounds_inference bounds(f, w, regions);
     bounds.for_each_tile_buffer([&](int id) { memories[id].data = scratch + tile_offsets[id]; });
     for (index tile = tiles.start; tile < tiles.stop; ++tile) {

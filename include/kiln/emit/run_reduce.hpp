@@ -40,6 +40,7 @@ public:
 
     void run(executor_ref workers) {
         choose_axes();
+        loops_.aim_prefetches();
         const staging_need need(loops_);
         choose_block(need);
         arena_bytes_ = need.bytes(rows_, columns_) + (s_.is_copy ? rows_ * (columns_ * bytes_ + line_bytes) * (is_repeated(loops_, 0) ? 1 : 0) : 0);

@@ -16,7 +16,7 @@ struct block_place {
 class operand_patch {
 public:
     operand_patch(const loop_order& loops, int k, const block_place& place)
-        : loops_(loops), operand_(*loops.operands[k].operand), bytes_(loops.operands[k].bytes), data_(loops.operands[k].data) {
+        : loops_(loops), operand_(*loops.operands[k].operand), bytes_(loops.operands[k].bytes), data_(loops.operands[k].data), ahead_(loops.operands[k].ahead) {
         const placed_operand& placed = loops.operands[k];
         const auto line_along = [&](int axis, index count) {
             return line{count, loops.stride(k, axis), 0, none};
@@ -45,7 +45,7 @@ public:
     bool is_regular() const { return rows_.axis == none && columns_.axis == none && channels_.axis == none; }
     bool repeats_columns() const { return columns_.axis == none && columns_.stride == 0; }
 
-    block_operand in_place() const { return {data_, rows_.stride, 1}; }
+    block_operand in_place() const { return {data_, rows_.stride, 1, ahead_}; }
 
     /// Takes dense rows from `arena`, and copies the patch to them.
     block_operand stage_in(std::byte*& arena) {
@@ -98,7 +98,7 @@ private:
     stretch stretch_at(const line& l, index i) const {
         if (l.axis == none) return {i * l.stride, l.stride, l.count - i, false};
         const run r = locate_slots(loops_.f, operand_, l.axis, l.first + i);
-        return {r.position * l.stride, r.slope * l.stride, lesser_of(r.length, l.count - i), r.is_outside};
+        return {r.position * l.stride, r.slope * l.stride, lesser_of(r.length, l.count - i), r.is_outside != 0};
     }
 
     std::byte* fill() const { return reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(&operand_.fill)); }
@@ -181,6 +181,7 @@ private:
     const stage_operand& operand_;
     int bytes_;
     std::byte* data_;
+    index ahead_;
     line rows_, columns_, channels_;
 };
 

@@ -6,7 +6,7 @@
 
 namespace kiln::detail {
 
-inline constexpr index line_bytes = 64;
+
 
 constexpr index checked_product(index a, index b) {
     index product = 0;

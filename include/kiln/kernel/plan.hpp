@@ -46,7 +46,7 @@ public:
     std::string explain() const {
         ir::module m;
         thaw<module_lists>(store_of(m), Program::module);
-        contract_fma(m.entry());
+        select_arithmetic(m.entry());
         return print([&](plan_printer printer) { return printer.explain(m.entry(), bytes_); });
     }
 

@@ -8,7 +8,7 @@ namespace kiln::detail {
 
 /// How the stages that are already formed would use a value that is not stored.
 struct usage {
-    int copies = 0;              // of its code; rows that unrolling shares count once
+    int copies = 1;              // of its code; rows that unrolling shares count once
     bool shares_rows = false;    // some of it is read from several rows
     bool is_broadcast = false;   // along an axis of some stage
     bool is_uniform = false;     // the same throughout a stage
@@ -32,16 +32,36 @@ inline constexpr index most_channels = 4;
 inline constexpr index row_reach = 12;
 inline constexpr index column_reach = 256;
 
+/// The axes along which a stencil over this shape has its taps compiled in: the innermost that are long.
+struct stencil_axes {
+    int row = none, column = none, channel = none;
+
+    constexpr explicit stencil_axes(const ir::type& t) {
+        int found[3] = {none, none, none};
+        for (int axis = t.rank - 1, count = 0; axis >= 0 && count < 3; --axis)
+            if (t.extents[axis] != 1) found[count++] = axis;
+        const bool has_channels = found[1] != none && t.extents[found[0]] > 1 && t.extents[found[0]] <= most_channels;
+        if (has_channels) channel = found[0];
+        column = found[has_channels ? 1 : 0], row = found[has_channels ? 2 : 1];
+    }
+};
+
 /// Independent vectors in one step of a loop: they hide latency, until the registers run out.
 constexpr int vectors_per_step(const target& t, int cost, bool unrolls_rows) {
     if (unrolls_rows || cost > 400) return 1;
     return cost <= t.registers / 2 ? 4 : 2;
 }
 
-constexpr int rows_per_step(const target& t, int instructions) {
+/// The rows that a stencil spans are computed again by each step, so a taller one takes more rows at once.
+constexpr int rows_per_step(const target& t, int instructions, int span) {
     if (instructions > 400) return 1;
-    return instructions > 160 ? 2 : t.registers >= 32 ? 6 : 4;
+    if (instructions > 160) return 2;
+    if (t.registers < 32) return span > 2 ? 6 : 4;
+    return span > 4 ? 12 : span > 2 ? 8 : 6;
 }
+
+/// Several rows at once are harder on the hardware's prefetching than one, so they must save real work.
+constexpr bool is_worth_unrolling(int one_row, int all_rows, int rows) { return 5 * all_rows <= 4 * rows * one_row; }
 
 /// The elements that a sweep's stages visit for one tile.
 template <class Program>
@@ -69,6 +89,7 @@ constexpr void choose_tile(const Program& p, const sweep& w, size_values size, i
     for (int axis = 0; axis < w.domain.rank; ++axis) tile[axis] = greater_of(1, size(w.domain.extents[axis]));
     if (!w.has_tile_buffers) return;
     const index budget = (w.haloed & w.tileable) != 0 ? p.least.haloed_tile : p.least.tile;
+
     const index least_with_halo = p.least.haloed_side / (count_axes(w.haloed & w.tileable) > 2 ? 2 : 1);
     index inside[max_rank] = {};
     for (index axis = w.domain.rank - 1, product = 1; axis >= 0; product = lesser_of(product * tile[axis--], p.least.run))

@@ -45,32 +45,9 @@ struct draft {
         draft_sweep added{{}, level};
         added.header.domain = domain;
         added.header.tileable = long_axes(domain);
-        const int channels = channel_axis_of(domain, long_axes(domain));
+        const int channels = stencil_axes(domain).channel;
         if (channels != none) added.header.tileable &= ~only_axis(channels);
         return sweeps.push_back(added);
-    }
-
-    /// Gives the stage its loop, and the axes that a stencil in it would use.
-    static constexpr void set_loop(stage& s, const ir::type& loop) {
-        s.loop = loop;
-        axis_set left = long_axes(loop);
-        s.channel_axis = channel_axis_of(loop, left);
-        if (s.channel_axis != none) take_last(left);
-        s.column_axis = take_last(left);
-        s.row_axis = take_last(left);
-    }
-
-private:
-    static constexpr int take_last(axis_set& axes) {
-        if (axes == 0) return none;
-        const int last = 31 - __builtin_clz(axes);
-        axes &= ~only_axis(last);
-        return last;
-    }
-
-    static constexpr int channel_axis_of(const ir::type& t, axis_set axes) {
-        const int last = take_last(axes);
-        return axes != 0 && t.extents[last] > 1 && t.extents[last] <= most_channels ? last : none;
     }
 };
 

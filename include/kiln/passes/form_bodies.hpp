@@ -33,6 +33,7 @@ public:
             program_.operands.push_back(s.operand);
             ++stage_.stores;
         }
+        for (int k = 0; k < stage_.operands(); ++k) mark_prefetch(program_.operands[stage_.first_operand + k]);
         stage_.is_copy = code_.size() == 2 && stage_.loads == 1;
         if (!stage_.is_copy && stage_.kind != stage_kind::count) add_bodies();
         program_.stages.push_back(stage_);
@@ -157,21 +158,52 @@ private:
         }
     }
 
+    constexpr void mark_prefetch(stage_operand& o) const {
+        const buffer_kind kind = program_.buffers[program_.base_of(o.buffer)].kind;
+        axis_set covered = 0;
+        for (const coordinate& c : o.at)
+            if (c.axis != none) covered |= only_axis(c.axis);
+        o.is_prefetched = kind != buffer_kind::tile && kind != buffer_kind::table && covered != 0 &&
+                          (long_axes(stage_.loop) & ~covered) == 0;
+        for (const load& other : loads_)
+            if (other.operand.buffer == o.buffer && trails(o, other.operand)) o.is_prefetched = false;
+    }
+
+    /// Whether `o` reads what `leader` has read shortly before.
+    static constexpr bool trails(const stage_operand& o, const stage_operand& leader) {
+        for (int axis = 0; axis < max_rank; ++axis) {
+            if (o.at[axis].axis != leader.at[axis].axis) return false;
+            const index lag = leader.at[axis].offset - o.at[axis].offset;
+            if (lag != 0) return lag > 0 && lag <= row_reach;
+        }
+        return false;
+    }
+
+    static constexpr int vector_work(const list<instruction>& code) {
+        int work = 0;
+        for (const instruction& i : code)
+            if (i.kind >= instruction_kind::load) work += i.kind == instruction_kind::compute ? row_of(i.code).cost : 1;
+        return work;
+    }
+
     constexpr void add_bodies() {
         const list<instruction> single = unroll_rows(code_, 1);
-        int cost = 0;
-        bool shares_rows = false;
+        
+        int span = 0;
         for (const instruction& i : single) {
             const bool is_scalar = i.kind == instruction_kind::constant || i.kind == instruction_kind::uniform;
             if (!is_scalar) stage_.mask_bytes = static_cast<int>(greater_of(stage_.mask_bytes, bytes_of(i.type)));
-            if (!is_scalar) cost += i.kind == instruction_kind::compute ? row_of(i.code).cost : 1;
-            shares_rows = shares_rows || i.row > 0;
+            
+            span = static_cast<int>(greater_of(span, i.row));
         }
-        const int rows = shares_rows ? rows_per_step(target_, single.size()) : 1;
+        int rows = span > 0 ? rows_per_step(target_, single.size(), span) : 1;
+        list<instruction> unrolled;
+        if (rows > 1) unrolled = unroll_rows(single, rows);
+        if (rows > 1 && !is_worth_unrolling(vector_work(single), vector_work(unrolled), rows)) rows = 1;
         stage_.wide = stage_.narrow = assign_slots(single, program_.instructions);
-        if (rows > 1) stage_.wide = assign_slots(unroll_rows(single, rows), program_.instructions);
+        if (rows > 1) stage_.wide = assign_slots(unrolled, program_.instructions);
         stage_.narrow.lanes = target_.vector_bytes / stage_.mask_bytes;
-        stage_.wide.lanes = stage_.narrow.lanes * vectors_per_step(target_, cost, rows > 1);
+        stage_.wide.lanes = stage_.narrow.lanes * vectors_per_step(target_, vector_work(single), rows > 1);
         stage_.wide.rows = rows;
     }
 

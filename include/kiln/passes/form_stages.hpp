@@ -88,7 +88,9 @@ private:
     }
 
     constexpr int add_stage(draft_stage s, const ir::type& loop) {
-        draft::set_loop(s.header, loop);
+        const stencil_axes axes(loop);
+        s.header.loop = loop;
+        s.header.row_axis = axes.row, s.header.column_axis = axes.column, s.header.channel_axis = axes.channel;
         return draft_.stages.push_back(s);
     }
 
@@ -132,17 +134,6 @@ private:
         add_store(stage, add_demand(v, stage, {identity_map(v.rank())}), result, identity_map(v.rank()));
     }
 
-    /// A product is recomputed if its factors have other users too: storing the factors then takes fewer buffers.
-    constexpr bool has_shared_factors(ir::operation op) const {
-        if (op.code() != ir::opcode::multiply) return false;
-        for (int i = 0; i < 2; ++i) {
-            bool is_shared = false;
-            for (const ir::operation user : op.source(i).users()) is_shared = is_shared || user != op;
-            if (!is_shared && facts_[op.source(i).id()].cost > 1) return false;
-        }
-        return true;
-    }
-
     constexpr void visit(ir::value v) {
         value_facts& facts = facts_[v.id()];
         const int first = first_demand_[v.id()];
@@ -151,7 +142,7 @@ private:
         const demand_reader reader(draft_, program_.steps, first, v.rank());
         if (!facts.is_stored && op && ir::is_pointwise(op.code()))
             facts.is_stored = is_worth_storing(reader.use(facts), facts.cost) &&
-                              (draft_.demands[first].next == none || !has_shared_factors(op));
+                              (draft_.demands[first].next == none || !has_shared_factors(op, facts_));
         const int stored = facts.is_stored ? buffer_of(v) : none;
         for (int i = first; i != none; i = draft_.demands[i].next) {
             if (stored != none) draft_.demands[i].buffer = stored;

@@ -12,7 +12,7 @@ public:
         : draft_(d), steps_(steps), first_(first), rank_(rank) {}
 
     constexpr usage use(const value_facts& facts) const {
-        usage result;
+        usage result{.copies = 0};
         result.is_uniform = facts.varying == 0;
         for (int i = first_; i != none; i = draft_.demands[i].next) {
             const demand& d = draft_.demands[i];

@@ -22,7 +22,7 @@ struct target {
 struct granularity {
     // What a sweep's stages visit for one tile; it stays in a second-level cache. A halo is computed twice, so
     // it asks for more.
-    index tile = 64 * 1024, haloed_tile = 96 * 1024;
+    index tile = 96 * 1024, haloed_tile = 96 * 1024;
     index haloed_side = 24;
     index run = 256;         // of adjacent memory in a tile
     index task = 32 * 1024;  // fewer are not worth waking another thread for
@@ -87,6 +87,7 @@ struct stage_operand {
     std::uint64_t fill = 0;  // the bytes of a constant border
     axis_set scattered = 0;  // loop axes along which positions jump about
     bool is_uniform = false;
+    bool is_prefetched = false;  // it moves through memory that may not be cached
 };
 
 enum class instruction_kind : std::uint8_t { constant, uniform, load, compute, store };

@@ -62,7 +62,7 @@ constexpr void reuse_buffers(program& p) {
             p.notes.push_back({id, value_of.find(op.source(i)), ir::can_overwrite(op.source(i), op.result())});
         if (const ir::value best = ir::best_output(op)) {
             const int home = p.buffers[id].home = p.buffers[value_of.find(best)].home;
-            p.buffers[home].last_sweep = p.buffers[id].last_sweep;
+            p.buffers[home].last_sweep = static_cast<int>(greater_of(p.buffers[id].sweep, p.buffers[id].last_sweep));
         }
     }
 }

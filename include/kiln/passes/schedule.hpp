@@ -1,7 +1,7 @@
 // The passes from a simplified function to a program, in order.
 #pragma once
 
-#include "kiln/passes/contract_fma.hpp"
+#include "kiln/passes/select_arithmetic.hpp"
 #include "kiln/passes/form_bodies.hpp"
 #include "kiln/passes/form_stages.hpp"
 #include "kiln/passes/reuse_buffers.hpp"
@@ -67,7 +67,7 @@ constexpr void mark_counted_sweeps(program& p) {
 constexpr program schedule(ir::function f, const schedule_options& options) {
     program p;
     draft d;
-    contract_fma(f);
+    select_arithmetic(f);
     stage_former(f, options.dense_arguments, p, d);
     add_sweeps(p, d, body_former(store_of(f), p, d, options.machine));
     mark_counted_sweeps(p);

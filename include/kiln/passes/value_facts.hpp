@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kiln/ir/builder.hpp"
-#include "kiln/passes/program.hpp"
+#include "kiln/passes/cost_model.hpp"
 
 namespace kiln::detail {
 
@@ -18,6 +18,17 @@ struct value_facts {
     bool has_fill = false;
     word fill = 0;
 };
+
+/// A product is recomputed if its factors have other users too: storing the factors then takes fewer buffers.
+constexpr bool has_shared_factors(ir::operation op, const list<value_facts>& facts) {
+    if (op.code() != ir::opcode::multiply) return false;
+    for (int i = 0; i < 2; ++i) {
+        bool is_shared = false;
+        for (const ir::operation user : op.source(i).users()) is_shared = is_shared || user != op;
+        if (!is_shared && facts[op.source(i).id()].cost > 1) return false;
+    }
+    return true;
+}
 
 class fact_finder {
 public:
@@ -37,6 +48,7 @@ private:
         const ir::opcode code = op.code();
         if (ir::is_pointwise(code) || code == broadcast) {
             own.cost = row_of(code).cost;
+            own.bordered = 0;
             own.is_plain = false;
             const int rank = op.result().rank();
             for (int i = 0, count = op.operand_count(); i < count; ++i) {
@@ -44,8 +56,14 @@ private:
                 const value_facts& theirs = facts[source.id()];
                 own.varying |= theirs.varying << (rank - source.rank());
                 own.bordered |= theirs.bordered << (rank - source.rank());
-                own.cost = static_cast<int>(lesser_of(own.cost + theirs.cost, 1000));
                 own.follows_reduction = own.follows_reduction || theirs.follows_reduction;
+            }
+            for (int i = 0, count = op.operand_count(); i < count; ++i) {
+                // What is broadcast is hoisted or stored if it costs much.
+                const value_facts& theirs = facts[op.source(i).id()];
+                const bool is_hoisted = theirs.varying << (rank - op.source(i).rank()) != own.varying &&
+                                        (theirs.varying == 0 || is_worth_storing({.is_broadcast = true}, theirs.cost));
+                own.cost = static_cast<int>(lesser_of(own.cost + (is_hoisted ? lesser_of(theirs.cost, 1) : theirs.cost), 1000));
             }
             return;
         }
@@ -63,6 +81,7 @@ private:
     constexpr void visit_view(ir::operation op, value_facts& own) {
         using enum ir::opcode;
         if (op.code() == take) store_whole(op.source(1));
+        if (op.code() == shift) foresee_stencil(op.source(0), static_cast<int>(op.attribute(0)));
         value_facts& source = facts[op.source(0).id()];
         const bool fills = op.code() == shift && op.attribute(2) == static_cast<int>(ir::border_mode::constant);
         // The constant is put in place of a load, so only views may lie between the two.
@@ -75,6 +94,23 @@ private:
         own.is_plain = source.is_plain && op.code() != expand_dims;
         own.has_fill = fills || source.has_fill;
         own.fill = fills ? op.attribute(3) : source.fill;
+    }
+
+    /// Decides now whether a stencil's computed operand is stored, so that what follows is costed from there.
+    constexpr void foresee_stencil(ir::value v, int axis) {
+        const ir::operation op = v.defining_op();
+        if (facts[v.id()].is_stored || !op || !ir::is_pointwise(op.code()) || v.has_one_use()) return;
+        usage use{.copies = 1, .shares_rows = axis == stencil_axes(v.type()).row};
+        for (const ir::operation user : v.users())
+            if (!use.shares_rows && user.code() == ir::opcode::shift && user.attribute(0) == axis) ++use.copies;
+        const auto store_if_worth = [&](value_facts& candidate) {
+            use.nests_borders = has_axis(candidate.bordered, axis);
+            if (candidate.cost > 1 && is_worth_storing(use, candidate.cost)) store(candidate);
+        };
+        if (!has_shared_factors(op, facts)) return store_if_worth(facts[v.id()]);
+        for (int i = 0; i < 2; ++i)
+            if (op.source(i).rank() == v.rank()) store_if_worth(facts[op.source(i).id()]);
+        visit(op, facts[v.id()]);
     }
 
     static constexpr void store(value_facts& v) {

@@ -1,3 +1,4 @@
+// Chooses how floats are computed. It is done here, once, so that every copy of a stage's body rounds alike.
 #pragma once
 
 #include "kiln/ir/builder.hpp"
@@ -11,8 +12,7 @@ constexpr bool is_contractible(ir::value product, ir::value total) {
             (product.rank() == total.rank() && long_axes(product.type()) == long_axes(total.type())));
 }
 
-/// Fuses each float product that only a sum or a difference uses. It is chosen here, once, so that every copy
-/// of a stage's body rounds alike.
+/// Fuses each float product that only a sum or a difference uses.
 constexpr void contract_fma(ir::function f) {
     using enum ir::opcode;
     ir::walk(f, [](ir::operation op) {
@@ -29,6 +29,28 @@ constexpr void contract_fma(ir::function f) {
         ir::replace(op, {before.make(fma, {terms[0], terms[1], terms[2]}, op.result().type())});
         product.erase();
     });
+}
+
+/// Gives a division by moderate constants their reciprocals as a third operand, from which the emitter can get
+/// the same quotient sooner.
+constexpr void add_reciprocals(ir::function f) {
+    ir::rewrite(f, [](ir::operation op, const ir::builder& before) -> ir::value {
+        if (op.code() != ir::opcode::divide || op.result().element() != element::f32) return {};
+        const ir::operation divisor = op.source(1).defining_op();
+        if (!divisor || divisor.code() != ir::opcode::constant || divisor.attribute_count() > 16) return {};
+        list<word> reciprocals;
+        for (int i = 0; i < divisor.attribute_count(); ++i) {
+            if (divisor.attribute(i) < word_of(0x1p-30) || divisor.attribute(i) > word_of(0x1p30)) return {};
+            reciprocals.push_back(encode(1 / decode<float>(divisor.attribute(i))));
+        }
+        const ir::value inverse = before.make(ir::opcode::constant, {}, divisor.result().type(), reciprocals);
+        return before.make(ir::opcode::divide, {op.source(0), op.source(1), inverse}, op.result().type());
+    });
+}
+
+constexpr void select_arithmetic(ir::function f) {
+    contract_fma(f);
+    add_reciprocals(f);
 }
 
 }  // namespace kiln::detail

@@ -1,0 +1,99 @@
+// One instruction on vectors.
+#pragma once
+
+#include "kiln/passes/program.hpp"
+#include "kiln/simd/refined.hpp"
+#include "kiln/simd/simd.hpp"
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::detail {
+
+/// How a stage's values are held. A bool is a mask as wide as the stage's widest element.
+template <class Isa, int Lanes, int MaskBytes>
+struct lane_format {
+    using isa = Isa;
+    using mask = simd::mask<MaskBytes, Lanes, Isa>;
+    template <class T>
+    using vec = simd::vec<T, Lanes, Isa>;
+    template <element E>
+    using value = std::conditional_t<E == element::boolean, mask, vec<std::conditional_t<E == element::boolean, std::uint8_t, type_of<E>>>>;
+    template <element E>
+    using in_memory = vec<std::conditional_t<E == element::boolean, std::uint8_t, type_of<E>>>;
+
+    template <class V>
+    static KILN_INLINE mask is_nonzero(const V& v) {
+        return simd::mask_cast<MaskBytes>(simd::not_equal(v, V{}));
+    }
+    template <class V>
+    static KILN_INLINE V zero_or_one(const mask& m) {
+        return simd::where(simd::mask_cast<sizeof(typename V::value_type)>(m), simd::splat<V>(1), V{});
+    }
+
+    template <element E>
+    static KILN_INLINE value<E> from_memory(const in_memory<E>& v) {
+        if constexpr (E == element::boolean) return is_nonzero(v);
+        else return v;
+    }
+
+    /// Bits, so that -ffast-math cannot doubt an infinity.
+    template <element E>
+    static KILN_INLINE value<E> repeat(std::uint64_t bits) {
+        using V = in_memory<E>;
+        return from_memory<E>(lanewise::splat_bits<V>(static_cast<lanewise::unsigned_of<bytes_of(E)>>(bits)));
+    }
+
+    template <element E>
+    static KILN_INLINE void load(value<E>& to, const std::byte* from, index count) {
+        using V = in_memory<E>;
+        const auto* const p = reinterpret_cast<const typename V::value_type*>(from);
+        to = from_memory<E>(count == Lanes ? simd::load<V>(p) : simd::load_first<V>(p, count));
+    }
+
+    template <element E>
+    static KILN_INLINE void store(std::byte* to, const value<E>& from, index count, bool streams) {
+        using V = in_memory<E>;
+        auto* const p = reinterpret_cast<typename V::value_type*>(to);
+        V v;
+        if constexpr (E == element::boolean) v = zero_or_one<V>(from);
+        else v = from;
+        if (count != Lanes) simd::store_first(p, v, count);
+        else if (streams) simd::stream(p, v);
+        else simd::store(p, v);
+    }
+
+    template <ir::opcode Code, class A, class... Rest>
+    static KILN_INLINE auto apply(const A& a, const Rest&... rest) {
+#define KILN_ROW(name, operands, cost) \
+    if constexpr (Code == ir::opcode::name) return simd::name(a, rest...);
+        KILN_PRIMITIVES(KILN_ROW)
+        KILN_FLOAT_FUNCTIONS(KILN_ROW)
+#undef KILN_ROW
+    }
+
+    template <ir::opcode Code, element To, class A, class... Rest>
+    static KILN_INLINE void compute(value<To>& to, const A& a, const Rest&... rest) {
+        using enum ir::opcode;
+        if constexpr (Code == cast || Code == saturate) {
+            if constexpr (std::is_same_v<A, value<To>>) to = a;
+            else if constexpr (To == element::boolean) to = is_nonzero(a);
+            else if constexpr (std::is_same_v<A, mask>) to = zero_or_one<value<To>>(a);
+            else if constexpr (Code == cast) to = simd::cast<type_of<To>>(a);
+            else to = simd::saturate<type_of<To>>(a);
+        } else if constexpr (Code == where) {
+            to = simd::where(simd::mask_cast<To == element::boolean ? MaskBytes : bytes_of(To)>(a), rest...);
+        } else if constexpr (Code == divide && sizeof...(rest) == 2) {
+            to = lanewise::refined_quotient(a, rest...);
+        } else if constexpr (Code == sqrt) {
+            to = lanewise::refined_sqrt(a);
+        } else if constexpr (ir::is_predicate(Code)) {
+            to = simd::mask_cast<MaskBytes>(apply<Code>(a, rest...));
+        } else {
+            to = apply<Code>(a, rest...);
+        }
+    }
+};
+
+}  // namespace kiln::detail
+
+KILN_END_EXACT_MATH

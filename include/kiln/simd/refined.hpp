@@ -1,0 +1,58 @@
+// Square roots and quotients that leave the divider free. On AVX-512 that unit can take several times as long
+// as these multiplications, which give the same bits.
+#pragma once
+
+#include "kiln/simd/arithmetic.hpp"
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::detail::lanewise {
+
+template <class V>
+inline constexpr bool avoids_divider =
+    std::is_same_v<typename V::isa, simd::avx512> && std::is_same_v<lane_of<V>, float> && used_bytes<V> >= 64;
+
+/// One Newton step on the root and on half its reciprocal, and a last one from the exact residual.
+template <class V>
+KILN_INLINE V sqrt_by_newton(V x) {
+    using namespace simd;
+    if constexpr (is_wide<V>) {
+        return {sqrt_by_newton(x.low), sqrt_by_newton(x.high)};
+    } else {
+        const V estimate = leaves_of<V>::estimate_rsqrt(x), half = splat<V>(0.5F);
+        const V rough = multiply(x, estimate), slope = multiply(half, estimate);
+        const V error = fma(negate(rough), slope, half);
+        const V root = fma(rough, error, rough);
+        return fma(fma(negate(root), root, x), fma(slope, error, slope), root);
+    }
+}
+
+template <class V>
+KILN_INLINE V refined_sqrt(V x) {
+    if constexpr (avoids_divider<V>) {
+        // Below 2^-96 the residual underflows. Zeros, infinities, NaNs and negative numbers are outside too.
+        using U = unsigned_vec<V>;
+        constexpr std::uint32_t lowest = (127 - 96) << 23, infinite = 255 << 23;
+        const U above = simd::subtract(as<U>(x), simd::splat<U>(lowest));
+        if (__builtin_expect(!simd::any(simd::less_equal(simd::splat<U>(infinite - lowest), above)), 1)) return sqrt_by_newton(x);
+    }
+    return simd::sqrt(x);
+}
+
+/// `b` is from 2^-30 to 2^30, and `reciprocal` is its rounded inverse. Then one correction by the exact residual
+/// rounds correctly (Markstein), unless the residual underflows or the quotient is not finite.
+template <class V>
+KILN_INLINE V refined_quotient(V a, V b, [[maybe_unused]] V reciprocal) {
+    using namespace simd;
+    if constexpr (avoids_divider<V>) {
+        const V rough = multiply(a, reciprocal);
+        const V quotient = fma(negate(fma(rough, b, negate(a))), reciprocal, rough);  // These signs keep a zero's.
+        const auto is_doubtful = bit_and(bit_not(less_equal(splat<V>(0x1p-60F), abs(quotient))), not_equal(a, V{}));
+        if (__builtin_expect(!any(is_doubtful), 1)) return quotient;
+    }
+    return divide(a, b);
+}
+
+}  // namespace kiln::detail::lanewise
+
+KILN_END_EXACT_MATH
