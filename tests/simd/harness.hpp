@@ -31,6 +31,8 @@ void for_each_isa(Body body) {
     if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512vl"))
         body.template operator()<simd::avx512>();
+#elif KILN_HAS_NEON
+    body.template operator()<simd::neon>();
 #else
     body.template operator()<simd::portable<16>>();
 #endif

@@ -56,20 +56,6 @@ KILN_INLINE V shift_down(V a) {
         return {a.raw >> Count};
 }
 
-/// Whether the optimiser knows that every lane of the register holds one constant, and that is no NaN.
-template <class V>
-KILN_INLINE bool is_known_number(V v) {
-    if constexpr (KILN_RELAXED_MATH) return false;
-    const auto bits = wrapping<V>(v.raw);
-    const auto words = raw_of<std::uint64_t, sizeof(V)>(bits ^ bits[0]);
-    std::uint64_t differences = words[0] | words[1];
-    if constexpr (sizeof(V) >= 32) differences |= words[2] | words[3];
-    if constexpr (sizeof(V) == 64) differences |= words[4] | words[5] | words[6] | words[7];
-    const auto first = v.raw[0];
-    return __builtin_constant_p(first) && __builtin_constant_p(differences) && differences == 0 &&
-           first == first;
-}
-
 }  // namespace kiln::detail::lanewise
 
 namespace kiln::simd {
@@ -206,6 +192,8 @@ KILN_INLINE V minimum(V a, V b) {
         return lesser(a, b);
     } else if constexpr (is_wide<V>) {
         return {minimum(a.low, b.low), minimum(a.high, b.high)};
+    } else if constexpr (leaves_of<V>::has_minimum) {
+        return leaves_of<V>::minimum(a, b);
     } else {
         if (is_known_number(b) && b.raw[0] != 0) return lesser(b, a);
         if (is_known_number(a) && a.raw[0] != 0) return lesser(a, b);
@@ -222,6 +210,8 @@ KILN_INLINE V maximum(V a, V b) {
         return greater(a, b);
     } else if constexpr (is_wide<V>) {
         return {maximum(a.low, b.low), maximum(a.high, b.high)};
+    } else if constexpr (leaves_of<V>::has_minimum) {
+        return leaves_of<V>::maximum(a, b);
     } else {
         if (is_known_number(b) && b.raw[0] != 0) return greater(b, a);
         if (is_known_number(a) && a.raw[0] != 0) return greater(a, b);

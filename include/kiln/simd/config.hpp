@@ -82,6 +82,20 @@
 #define KILN_LEAF_AVX512 KILN_ABI KILN_TARGET_AVX512 KILN_WHOLE_REGISTERS inline
 #endif
 
+#if defined(__aarch64__) && defined(__ARM_NEON)
+#define KILN_HAS_NEON 1
+#else
+#define KILN_HAS_NEON 0
+#endif
+
+// On Windows g++ aligns the stack to 16 bytes only, yet may move a wider vector there with an instruction
+// that faults unless it is aligned. docs/platforms.md gives the flags that make such vectors safe.
+#if (defined(_WIN32) || defined(__CYGWIN__)) && !defined(__clang__) && !defined(KILN_UNALIGNED_VECTOR_MOVES)
+#define KILN_ALLOWS_AVX 0
+#else
+#define KILN_ALLOWS_AVX 1
+#endif
+
 // Tuned for Intel, clang splits 64-byte vectors in two unless a function asks for them whole.
 #if defined(__clang__)
 #define KILN_WHOLE_REGISTERS __attribute__((min_vector_width(512)))

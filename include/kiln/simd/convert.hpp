@@ -12,10 +12,31 @@ inline constexpr T highest = static_cast<T>(~std::uint64_t{0} >> (64 - 8 * sizeo
 template <class T>
 inline constexpr T lowest = static_cast<T>(~highest<T>);
 
+/// Doubles the size of the lanes until it is that of `To`, so that both halves share the earlier steps.
+template <class To, class V>
+KILN_INLINE rebind<To, V> widen_by_halves(V v) {
+    using R = rebind<To, V>;
+    using leaf = leaves_of<V>;
+    if constexpr (sizeof(To) > 2 * lane_bytes<V>) {
+        using twice = std::conditional_t<std::is_signed_v<lane_of<V>>, signed_of<2 * lane_bytes<V>>,
+                                         unsigned_of<2 * lane_bytes<V>>>;
+        return widen_by_halves<To>(widen_by_halves<twice>(v));
+    } else if constexpr (is_wide<V>) {
+        return {widen_by_halves<To>(v.low), widen_by_halves<To>(v.high)};
+    } else if constexpr (is_wide<R>) {
+        using half = decltype(R::low);
+        return {leaf::template widen_half<half, false>(v), leaf::template widen_half<half, true>(v)};
+    } else {
+        return leaf::template widen_half<R, false>(v);
+    }
+}
+
 /// Integer to wider integer, or float or i32 to double.
 template <class To, class V>
 KILN_INLINE rebind<To, V> widen(V v) {
-    if constexpr (is_wide<rebind<To, V>>)
+    if constexpr (leaves_of<V>::widens_by_halves)
+        return widen_by_halves<To>(v);
+    else if constexpr (is_wide<rebind<To, V>>)
         return {widen<To>(low_half(v)), widen<To>(high_half(v))};
     else
         return leaves_of<V>::template widen<To>(v);
@@ -56,13 +77,15 @@ KILN_INLINE V order_parts(V v) {
     }
 }
 
-/// Narrows i16 or i32 lanes with saturation.
+/// Narrows signed lanes with saturation. Those of 64 bits need a set that `has_saturation`.
 template <class To, class V>
 KILN_INLINE rebind<To, V> pack(V v) {
     using R = rebind<To, V>;
     using leaf = leaves_of<V>;
     if constexpr (is_wide<R>) {
         return {pack<To>(v.low), pack<To>(v.high)};
+    } else if constexpr (lane_bytes<V> == 8 && sizeof(To) < 4) {
+        return pack<To>(pack<std::int32_t>(v));
     } else if constexpr (lane_bytes<V> == 4 * sizeof(To) && sizeof(V) == 4 * V::isa::bytes) {
         using words = simd::vec<std::int16_t, V::lanes / 2, typename V::isa>;
         return order_parts<4>(leaf::template pack<R>(leaf::template pack<words>(v.low.low, v.low.high),
@@ -151,13 +174,28 @@ KILN_INLINE rebind<To, V> integer_to_float(V v) {
     }
 }
 
+/// For a set whose conversions clamp by themselves.
+template <class To, bool Nearest, class V>
+KILN_INLINE rebind<To, V> clamping_convert(V v) {
+    if constexpr (sizeof(To) > lane_bytes<V>)
+        return clamping_convert<To, Nearest>(widen<double>(v));
+    else if constexpr (sizeof(To) < lane_bytes<V>)
+        return pack<To>(clamping_convert<signed_of<lane_bytes<V>>, Nearest>(v));
+    else if constexpr (is_wide<V>)
+        return {clamping_convert<To, Nearest>(v.low), clamping_convert<To, Nearest>(v.high)};
+    else
+        return leaves_of<V>::template to_integer<To, Nearest>(v);
+}
+
 template <class To, bool Nearest, class V>
 KILN_INLINE rebind<To, V> float_to_integer(V v) {
     using namespace simd;
     using R = rebind<To, V>;
     using T = lane_of<V>;
     constexpr bool is_signed = std::is_signed_v<To>;
-    if constexpr (sizeof(To) < 4 || (sizeof(To) == 4 && sizeof(T) == 8 && is_signed)) {
+    if constexpr (leaves_of<V>::has_saturation) {
+        return clamping_convert<To, Nearest>(v);
+    } else if constexpr (sizeof(To) < 4 || (sizeof(To) == 4 && sizeof(T) == 8 && is_signed)) {
         // What is too low, or a NaN, becomes the lowest i32, which saturates to 0 if the result is unsigned.
         const V number = is_signed ? zero_unless(equal(v, v), v) : v;
         const auto whole = to_int32<Nearest>(lesser(splat<V>(highest<To>), number));
@@ -215,7 +253,8 @@ KILN_INLINE vec<To, V::lanes, typename V::isa> saturate(V v) {
         return cast<To>(v);
     } else if constexpr (float_vector<V>) {
         return float_to_integer<To, true>(v);
-    } else if constexpr (std::is_signed_v<T> && sizeof(To) < sizeof(T) && sizeof(T) <= 4) {
+    } else if constexpr (std::is_signed_v<T> && sizeof(To) < sizeof(T) &&
+                         (sizeof(T) <= 4 || leaves_of<V>::has_saturation)) {
         return pack<To>(v);
     } else {
         if constexpr (std::int64_t{lowest<T>} < std::int64_t{lowest<To>})

@@ -29,6 +29,14 @@ struct avx512 {
     static constexpr const char* name = "avx512";
 };
 
+/// Advanced SIMD, which every AArch64 processor has.
+struct neon {
+    static constexpr int bytes = 16;
+    static constexpr int registers = 32;
+    static constexpr bool has_fma = true;
+    static constexpr const char* name = "neon";
+};
+
 /// The compiler's vector extensions alone, for any little-endian processor.
 template <int Bytes>
 struct portable {
@@ -48,11 +56,13 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "kiln needs a little-en
 /// The best set that the compiler's flags allow.
 #if defined(KILN_PORTABLE)
 using native = portable<KILN_PORTABLE>;
+#elif KILN_HAS_NEON
+using native = neon;
 #elif !defined(__x86_64__)
 using native = portable<16>;
-#elif KILN_HAS_AVX512
+#elif KILN_HAS_AVX512 && KILN_ALLOWS_AVX
 using native = avx512;
-#elif KILN_HAS_AVX2
+#elif KILN_HAS_AVX2 && KILN_ALLOWS_AVX
 using native = avx2;
 #else
 using native = sse2;

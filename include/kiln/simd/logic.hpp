@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kiln/simd/avx512.hpp"
+#include "kiln/simd/neon.hpp"
 #include "kiln/util/index.hpp"
 
 KILN_BEGIN_EXACT_MATH

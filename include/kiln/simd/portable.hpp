@@ -12,6 +12,20 @@ enum class relation { equal, not_equal, less, less_equal };
 /// The values are x86's rounding immediates.
 enum class rounding { nearest = 8, down = 9, up = 10, toward_zero = 11 };
 
+/// Whether the optimiser knows that every lane of the register holds one constant, and that is no NaN.
+template <class V>
+KILN_INLINE bool is_known_number(V v) {
+    if constexpr (KILN_RELAXED_MATH) return false;
+    const auto bits = decltype(unsigned_vec<V>::raw)(v.raw);
+    const auto words = raw_of<std::uint64_t, sizeof(V)>(bits ^ bits[0]);
+    std::uint64_t differences = words[0] | words[1];
+    if constexpr (sizeof(V) >= 32) differences |= words[2] | words[3];
+    if constexpr (sizeof(V) == 64) differences |= words[4] | words[5] | words[6] | words[7];
+    const auto first = v.raw[0];
+    return __builtin_constant_p(first) && __builtin_constant_p(differences) && differences == 0 &&
+           first == first;
+}
+
 // g++ lowers a comparison by the target of the function it is written in, so each set needs its own copy.
 // `min` and `max` give `b` for a tie or a NaN.
 #define KILN_COMPARING_LEAVES(LEAF)                   \
@@ -42,6 +56,9 @@ struct portable_leaves {
     static constexpr bool has_all_conversions = true;  // unsigned and 64-bit integers, to and from floats
     static constexpr bool has_scale = false;           // `scale`, `mantissa`, `exponent` and their kin
     static constexpr bool has_lookup = false;          // `lookup`
+    static constexpr bool has_minimum = false;         // `minimum` and `maximum` of floats
+    static constexpr bool has_saturation = false;      // `to_integer`, and `pack` of 64-bit lanes
+    static constexpr bool widens_by_halves = false;    // `widen_half`, in place of `widen`
     template <int LaneBytes>
     static constexpr bool has_masked_moves = false;  // `load_first`, `store_first`
     template <int LaneBytes>
