@@ -1,4 +1,4 @@
-// expect: argument
+// expect: too many arguments
 #include <kiln/kiln.hpp>
 
 constexpr kiln::kernel twice{[](kiln::value x) { return x * 2; }};

@@ -6,5 +6,3 @@ constexpr kiln::kernel twice{[](auto x) { return x * 2; }};
 #else
 constexpr kiln::kernel twice{[](kiln::value x) { return x * 2; }};
 #endif
-
-auto run(kiln::view_of<float, 2> m) { return twice(m); }

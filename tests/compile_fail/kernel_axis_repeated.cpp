@@ -1,4 +1,4 @@
-// expect: repeated
+// expect: sum: axis -1 is repeated
 #include <kiln/kiln.hpp>
 
 constexpr kiln::kernel k{[](kiln::value x) {

@@ -1,4 +1,4 @@
-// expect: gain
+// expect: missing arg
 #include <kiln/kiln.hpp>
 
 constexpr kiln::kernel scale{[](kiln::value x, kiln::param<"gain"> g) { return x * g; }};

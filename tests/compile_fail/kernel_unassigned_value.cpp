@@ -1,4 +1,4 @@
-// expect: assigned
+// expect: add: a value was never
 #include <kiln/kiln.hpp>
 
 constexpr kiln::kernel k{[](kiln::value x) {

@@ -84,24 +84,24 @@ public:
                                        part<&all::notes>(),   lists.arguments,       lists.results};
 };
 
-/// clang shortens a longer string when it prints a template's arguments.
+/// clang prints a template argument as text only if it is short, and has no spare room.
+template <std::size_t Length>
 struct words {
-    char text[32] = {};
+    char text[Length + 1];
 };
 
-/// Cuts at spaces, so that a search of the compiler's output finds each word.
-constexpr int cut_message(std::string_view message, words* pieces) {
-    int count = 0;
-    for (; !message.empty(); ++count) {
-        std::size_t length = message.size() < sizeof(words) ? message.size() : message.rfind(' ', sizeof(words) - 2) + 1;
-        if (length == 0) length = sizeof(words) - 1;
-        for (std::size_t i = 0; pieces != nullptr && i < length; ++i) pieces[count].text[i] = message[i];
+/// Piece `i` of a message, or nothing. It cuts at spaces, so that a search of the compiler's output finds each word.
+constexpr std::string_view piece_of(std::string_view message, int i) {
+    constexpr std::size_t longest = 31;
+    for (;; --i) {
+        std::size_t length = message.size() <= longest ? message.size() : message.rfind(' ', longest - 1) + 1;
+        if (length == 0) length = longest;
+        if (i == 0 || message.empty()) return message.substr(0, length);
         message.remove_prefix(length);
     }
-    return count;
 }
 
-template <words... Message>
+template <auto... Message>
 struct mistake {
     static_assert(sizeof...(Message) == 0, "kiln: this kernel cannot take these arguments; the cause is in mistake<...>");
 };
@@ -110,14 +110,21 @@ template <class Simplified>
 struct diagnosis {
     static constexpr std::string_view message{outcome<Simplified>.error.items, static_cast<std::size_t>(outcome<Simplified>.error.count)};
 
-    static constexpr words piece(int i) {
-        words pieces[64];
-        cut_message(message.substr(0, 900), pieces);
-        return pieces[i];
+    static constexpr int count_pieces() {
+        int count = 0;
+        while (!piece_of(message, count).empty()) ++count;
+        return count;
+    }
+    template <int I>
+    static constexpr auto piece() {
+        constexpr std::string_view text = piece_of(message, I);
+        return [&]<std::size_t... K>(std::index_sequence<K...>) {
+            return words<sizeof...(K)>{{text[K]..., '\0'}};
+        }(std::make_index_sequence<text.size()>{});
     }
     template <int... I>
-    static mistake<piece(I)...> name(std::integer_sequence<int, I...>);
-    using type = decltype(name(std::make_integer_sequence<int, cut_message(message.substr(0, 900), nullptr)>{}));
+    static mistake<piece<I>()...> name(std::integer_sequence<int, I...>);
+    using type = decltype(name(std::make_integer_sequence<int, count_pieces()>{}));
 };
 
 template <class Body, class... Args>

@@ -15,16 +15,21 @@ struct no_result {
     operator T() const;
 };
 
-/// Whether the call compiles. If not, it has given the one error.
+/// Whether the call compiles. It asserts nothing, since clang would then evaluate neither branch of an
+/// `if constexpr` on it, and instantiate both.
 template <class Body, class... Args>
 constexpr bool is_valid_call() {
+    if constexpr ((is_argument<Args> && ...) && kernel_body<Body>) return outcome<simplified_for<Body, Args...>>.error.empty();
+    return false;
+}
+
+/// Gives the one error of a call that is not valid.
+template <class Body, class... Args>
+constexpr no_result refuse_call() {
     constexpr bool are_arguments = (is_argument<Args> && ...);
     static_assert(are_arguments, "kiln: an argument is a view, a tensor, a number, a contiguous range or a kiln::arg of a number");
-    if constexpr (are_arguments && kernel_body<Body>) {
-        using checked = diagnosis<simplified_for<Body, Args...>>;
-        return sizeof(typename checked::type) > 0 && checked::message.empty();
-    }
-    return false;
+    if constexpr (are_arguments && kernel_body<Body>) static_cast<void>(typename diagnosis<simplified_for<Body, Args...>>::type{});
+    return {};
 }
 
 template <class T>
@@ -68,7 +73,7 @@ public:
             static_assert(sizeof...(Outputs) == 0, "kiln: a call inside a body takes no `into`");
             return trace_call<Body>(arguments...);
         } else if constexpr ((is_spec<Args> || ...) || !is_valid_call<Body, Args...>()) {
-            return no_result{};
+            return refuse_call<Body, Args...>();
         } else if constexpr (sizeof...(Outputs) == 0) {
             using program = program_for<Body, Args...>;
             return run_to_new_tensors<program, returns_tuple<Body>>(compiled<program>::code, options_, std::forward<Args>(arguments)...);
@@ -85,7 +90,7 @@ public:
     template <class... Args>
     constexpr auto plan(Args&&... arguments) const {
         if constexpr (!is_valid_call<Body, Args...>()) {
-            return no_result{};
+            return refuse_call<Body, Args...>();
         } else {
             using program = program_for<Body, Args...>;
             if constexpr (sizeof...(Outputs) > 0) can_hold_all<program, Outputs...>();
