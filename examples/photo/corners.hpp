@@ -37,7 +37,7 @@ inline constexpr kiln::kernel mark_corners{[](kiln::value rgb) {
     const auto strength =
         harris(0.3F * select(rgb, 2, 0) + 0.6F * select(rgb, 2, 1) + 0.1F * select(rgb, 2, 2));
     const auto is_corner =
-        (strength == dilated(strength, 4)) & (strength > 0.02F * maximum(amax(strength), 1.0F));
+        (strength == dilated(strength, 4)) & (strength > 0.04F * maximum(amax(strength), 1.0F));
     const auto inside = dilated(is_corner, 3);
     const auto is_on_square = dilated(inside, 2) & !inside;
     return where(expand_dims(is_on_square, 2), kiln::constant<std::uint8_t>({255, 0, 255}), rgb);

@@ -35,7 +35,8 @@ inline constexpr kiln::kernel develop{[](kiln::value pixels) {
     auto x = kiln::cast<float>(pixels);
 
     auto average = maximum(mean(x, {0, 1}), 1.0F);  // grey world: the channels should average the same
-    auto balanced = x * (clip(mean(average) / average, least_gain, most_gain) / 255.0F);
+    auto gain = clip(mean(average) / average, least_gain, most_gain);
+    auto balanced = gain * x / (255.0F + (gain - 1.0F) * x);  // the gain fades out towards white
 
     auto toned = 0.5F + curve_scale * tanh(2.0F * balanced - 1.0F);
     auto sharp = toned + sharpening * (toned - blurred(toned));
@@ -79,11 +80,14 @@ void develop_with_loops(const std::uint8_t* in, std::uint8_t* out, kiln::index h
         grey += average[c] / Channels;
     }
     float gain[Channels];
-    for (int c = 0; c < Channels; ++c) gain[c] = std::clamp(grey / average[c], least_gain, most_gain) / 255;
+    for (int c = 0; c < Channels; ++c) gain[c] = std::clamp(grey / average[c], least_gain, most_gain);
 
     std::vector<float> toned(height * width * Channels);
-    for (std::size_t i = 0; i < toned.size(); ++i)
-        toned[i] = 0.5F + curve_scale * std::tanh(2 * gain[i % Channels] * static_cast<float>(in[i]) - 1);
+    for (std::size_t i = 0; i < toned.size(); ++i) {
+        const float x = in[i];
+        const float g = gain[i % Channels];
+        toned[i] = 0.5F + curve_scale * std::tanh(2 * g * x / (255 + (g - 1) * x) - 1);
+    }
     const std::vector<float> soft =
         blur_with_loops(blur_with_loops(toned, 1, height, width * Channels), height, width, Channels);
 
