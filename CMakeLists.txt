@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.21...3.25)
-project(kiln VERSION 0.1.0 DESCRIPTION "A tensor compiler that runs inside the C++20 compiler" LANGUAGES CXX)
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/kiln/util/version.hpp)
+file(STRINGS include/kiln/util/version.hpp kiln_version REGEX "^#define KILN_VERSION_")
+string(REGEX MATCHALL "[0-9]+" kiln_version "${kiln_version}")
+list(JOIN kiln_version . kiln_version)
+project(kiln VERSION ${kiln_version} DESCRIPTION "A tensor compiler that runs inside the C++20 compiler" LANGUAGES CXX)
 
 option(KILN_BUILD_TESTS "Build the tests (needs Catch2 and Python)" OFF)
 option(KILN_BUILD_EXAMPLES "Build the examples (the photo example needs stb)" OFF)

@@ -2,7 +2,8 @@
 """Writes kiln as one header: single_include/kiln/kiln.hpp unless --output says otherwise.
 
 Each header is pasted where it is first included. Nothing is hoisted, so the lines of kiln.hpp that
-set hostile macros aside still surround everything, the standard includes too.
+set hostile macros aside still surround everything, the standard includes too. The optional headers
+of kiln/interop/ are copied beside it.
 """
 
 from __future__ import annotations
@@ -84,6 +85,18 @@ def amalgamate(include_dir: Path, hana_dir: Path | None) -> str:
     return re.sub(r"\n{3,}", "\n\n", "\n".join(joined.lines)) + "\n"
 
 
+def adapters(include_dir: Path) -> dict[Path, str]:
+    """The text of each header under kiln/interop/, by its path from kiln/."""
+    texts = {}
+    for header in sorted((include_dir / "kiln/interop").rglob("*.hpp")):
+        text = header.read_text(encoding="utf-8")
+        for name in re.findall(r'#\s*include\s*[<"](kiln/[^>"]+)', text):
+            if name != "kiln/kiln.hpp" and not name.startswith("kiln/interop/"):
+                raise AmalgamationError(f"{header} includes {name}, which the single header has swallowed")
+        texts[header.relative_to(include_dir / "kiln")] = text
+    return texts
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--include", type=Path, default=ROOT / "include", help="the folder that holds kiln/")
@@ -96,13 +109,15 @@ def main() -> None:
     output: Path = args.output or ROOT / "single_include/kiln/kiln.hpp"
 
     try:
-        text = amalgamate(args.include, args.hana)
-        if output.exists() and output.read_text(encoding="utf-8") == text:
-            return
-        if args.check:
-            sys.exit(f"{output} is stale: run cmake/amalgamate.py")
-        output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_text(text, encoding="utf-8")
+        texts = {output: amalgamate(args.include, args.hana)}
+        texts |= {output.parent / name: text for name, text in adapters(args.include).items()}
+        for path, text in texts.items():
+            if path.exists() and path.read_text(encoding="utf-8") == text:
+                continue
+            if args.check:
+                sys.exit(f"{path} is stale: run cmake/amalgamate.py")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, encoding="utf-8")
     except (AmalgamationError, OSError) as error:
         sys.exit(f"amalgamate: {error}")
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by tests/run.sh, examples/run.sh and .ci/run: installs what is missing, and configures a build.
+# Shared by the scripts in tests/ and examples/, and .ci/run: installs what is missing, and configures a build.
 
 kiln_root=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
 kiln_cxx=${CXX:-c++}
@@ -32,7 +32,11 @@ have() {
     libstb-dev) have_header stb/stb_image.h stb_image.h ;;
     libbenchmark-dev) have_header benchmark/benchmark.h ;;
     catch2) have_header catch2/catch_test_macros.hpp catch2/catch.hpp ;;
-    libclang-rt-* | python3-venv) dpkg -s "$1" &>/dev/null ;;
+    openmpi-bin) have_command mpirun ;;
+    libopenmpi-dev) have_command mpicxx && have_header mpi.h "$(mpicxx --showme:incdirs | cut -d' ' -f1)/mpi.h" ;;
+    python3-venv) python3 -c 'import ensurepip' &>/dev/null ;;
+    python3-dev) have_header "$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h" 2>/dev/null ;;
+    lib* | python3-*) [[ $(dpkg-query -Wf '${db:Status-Status}' "$1" 2>/dev/null) == installed ]] ;;
     *) have_command "$1" ;;
     esac
 }
@@ -61,14 +65,33 @@ need() {
 # build_folder NAME: one for each compiler, because CMake keeps the first that it is given.
 build_folder() { echo "${KILN_BUILD_DIR:-$kiln_root/build/$1-${kiln_cxx##*/}}"; }
 
+# need_python FOLDER PIP_ARGUMENT...: installs packages from PyPI into a virtual environment in FOLDER.
+need_python() {
+    need python3 python3-venv
+    "$1/bin/pip" --version &>/dev/null || python3 -m venv --clear "$1"
+    "$1/bin/pip" install --quiet --disable-pip-version-check "${@:2}" >&2
+}
+
 # configure FOLDER [CMAKE_ARGUMENT...]: kiln's options from an earlier run do not carry over.
-configure() {
-    local folder=$1 cache=$1/CMakeCache.txt
-    shift
+configure() { configure_project "$kiln_root" "$@"; }
+
+# configure_project SOURCE FOLDER [CMAKE_ARGUMENT...]
+configure_project() {
+    local source=$1 folder=$2 cache=$2/CMakeCache.txt
+    shift 2
     # A cache holds absolute paths, so it is useless once the checkout has been moved or copied.
-    if [[ -f $cache ]] && ! grep -qxF "CMAKE_HOME_DIRECTORY:INTERNAL=$kiln_root" "$cache"; then
+    if [[ -f $cache ]] && ! grep -qxF "CMAKE_HOME_DIRECTORY:INTERNAL=$source" "$cache"; then
         rm -rf -- "$cache" "$folder/CMakeFiles"
     fi
     if [[ ! -f $cache ]] && have_command ninja; then set -- -G Ninja "$@"; fi
-    CMAKE_PREFIX_PATH=$kiln_prefixes cmake -S "$kiln_root" -B "$folder" -U 'KILN_*' --log-level=WARNING "$@"
+    CMAKE_PREFIX_PATH=$kiln_prefixes cmake -S "$source" -B "$folder" -U 'KILN_*' --log-level=WARNING "$@"
+}
+
+# build_example NAME FOLDER [CMAKE_ARGUMENT...]: builds the project examples/NAME, and says nothing unless that fails.
+build_example() {
+    local log
+    if [[ -t 2 ]]; then echo "kiln: building the $1 example" >&2; fi
+    log=$({ configure_project "$kiln_root/examples/$1" "${@:2}" && cmake --build "$2"; } 2>&1) && return
+    echo "$log" >&2
+    exit 1
 }

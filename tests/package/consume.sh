@@ -24,6 +24,12 @@ with_cmake() {
     cmake --build .
 }
 with_compiler() { "${CXX:-c++}" -std=c++20 -Wall -Wextra -Werror -pthread "$@" "$consumer/main.cpp" -o consumer; }
+install_and_move() {
+    configure -S "$copy" -B kiln-build
+    cmake --install kiln-build --prefix "$work/installed" >/dev/null
+    mv installed "moved prefix"
+    rm -r "$copy" kiln-build
+}
 alone() { mkdir -p alone/kiln && cp "$1" alone/kiln; }
 
 case $way in
@@ -38,11 +44,15 @@ fetch_content)
     with_cmake -DKILN_URL="file://$copy" -DKILN_TAG="$(git -C "$copy" rev-parse HEAD)"
     ;;
 find_package)
-    configure -S "$copy" -B kiln-build
-    cmake --install kiln-build --prefix "$work/installed" >/dev/null
-    mv installed "moved prefix"
-    rm -r "$copy" kiln-build
+    install_and_move
     with_cmake -DCMAKE_PREFIX_PATH="$work/moved prefix"
+    ;;
+pkg_config)
+    install_and_move
+    export PKG_CONFIG_PATH="$work/moved prefix/share/pkgconfig"
+    eval "flags=($(pkg-config --cflags --libs kiln))" # the output is quoted for a shell
+    with_compiler "${flags[@]:?}" -idirafter "$hana"
+    [[ $(./consumer) == "$(pkg-config --modversion kiln)" ]]
     ;;
 include_path)
     with_compiler -I "$copy/include" -idirafter "$hana"
@@ -50,6 +60,8 @@ include_path)
 single_header)
     alone "$root/single_include/kiln/kiln.hpp"
     with_compiler -I alone -idirafter "$hana"
+    "${CXX:-c++}" -std=c++20 -fsyntax-only -I "$root/single_include" -idirafter "$hana" -x c++ - \
+        <<<'#include <kiln/interop/npy.hpp>'
     ;;
 standalone_header)
     configure -S "$copy" -B kiln-build
