@@ -36,7 +36,7 @@ public:
 
     /// Labels hold numbers and types alone, never a name that the user chose.
     std::string graphviz() {
-        out_ << "digraph plan {\n  rankdir=LR;\n  node [fontname=Helvetica, fontsize=11];\n";
+        out_ << "digraph plan {\n  ranksep=0.25;\n  node [fontname=Helvetica, fontsize=11, height=0.3];\n";
         for (int i = 0; i < p_.sweeps.size(); ++i) {
             const sweep& w = p_.sweeps[i];
             out_ << "  subgraph cluster_" << i << " {\n    fontname=Helvetica;\n    label=\"sweep " << i;

@@ -1,0 +1,55 @@
+// Every reduction's loops, along rows and along columns, on every element type.
+#include <cstdint>
+#include <limits>
+
+#include "kernel/harness.hpp"
+
+namespace {
+
+using namespace harness;
+using kiln::value;
+using std::int16_t, std::int32_t, std::int64_t, std::int8_t;
+using std::uint16_t, std::uint32_t, std::uint64_t, std::uint8_t;
+
+// The order of the loops follows the strides, so a transposed argument takes the other loop.
+constexpr kiln::kernel totals{[](value x) { return std::tuple{sum(x, 1), amax(x, 1), amin(x, 1)}; }};
+constexpr kiln::kernel others{[](value x) {
+    return std::tuple{prod(x % 2 * 2 - 1, 1), argmax(x, 1), argmin(x), any(x == 9, 1), all(x, 0)};
+}};
+constexpr kiln::kernel moments{[](value x) { return std::tuple{mean(x, 0), var(x, 1, kiln::keepdims)}; }};
+
+template <class T, class Kernel>
+void check_both_ways(const Kernel& kernel, int low, int high, double tolerance = 0) {
+    for (const auto& [h, w] : {std::pair{1, 1}, {3, 5}, {67, 2}, {5, 131}, {70, 300}}) {
+        INFO(h << " x " << w);
+        const auto x = noise<T>(kiln::shape(h, w), low, high);
+        check_with_interpreter(kernel, tolerance, kiln::view_of<const T, 2>(x));
+        check_with_interpreter(kernel, tolerance, kiln::transpose(x));
+    }
+}
+
+}  // namespace
+
+TEMPLATE_TEST_CASE("sums and extremes", "", bool, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t,
+                   uint32_t, uint64_t, float, double) {
+    // All of one sign, so that a tail padded with zeros would show.
+    check_both_ways<TestType>(totals, std::is_same_v<TestType, bool> ? 0 : 1,
+                              std::is_same_v<TestType, bool> ? 1 : 127);
+    if constexpr (std::is_signed_v<TestType>) check_both_ways<TestType>(totals, -128, -1);
+}
+
+TEMPLATE_TEST_CASE("products, positions and truth", "", int16_t, float) {
+    check_both_ways<TestType>(others, -9, 9);
+}
+
+TEST_CASE("means and variances") { check_both_ways<uint8_t>(moments, 0, 255, 1e-12); }
+
+TEST_CASE("a NaN is found at every position") {
+    auto x = noise<float>(kiln::shape(131, 131), -9, 9);
+    for (int i = 0; i < 131; ++i) x(i, i) = std::numeric_limits<float>::quiet_NaN();
+    for (const auto& v : {kiln::view_of<const float, 2>(x), kiln::transpose(std::as_const(x))}) {
+        check_with_interpreter(totals, 0, v);
+        const auto peaks = std::get<1>(others(v));
+        for (int i = 0; i < 131; ++i) REQUIRE(peaks(i) == i);
+    }
+}
