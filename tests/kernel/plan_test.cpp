@@ -32,7 +32,7 @@ constexpr value separable(const value& x, const kiln::border& outside) {
 }
 
 template <int Border>
-constexpr auto plan_three_stages() {
+consteval auto plan_three_stages() {
     constexpr kiln::kernel chain{[](value x) {
         using kiln::border;
         const border all[] = {border::edge, border::reflect, border::symmetric,

@@ -67,6 +67,20 @@ public:
     constexpr bounds_inference(const locator& at, const sweep& w, region* regions)
         : at_(at), p_(at.p), sweep_(w), regions_(regions) {}
 
+    // Above its first use, or clang leaves it undefined in a constant expression.
+    template <class F>
+    constexpr void for_each_tile_buffer(F f) const {
+        int previous = none;  // The pieces of a `concat` store to one buffer in turn.
+        for (int i = 0; i < sweep_.stages; ++i) {
+            const stage& s = p_.stages[sweep_.first_stage + i];
+            for (int k = s.loads; k < s.operands(); ++k) {
+                const int id = p_.operand(s, k).buffer;
+                if (id != previous && p_.buffers[id].kind == buffer_kind::tile) f(id);
+                previous = id;
+            }
+        }
+    }
+
     constexpr void infer(const box& tile) {
         tile_ = tile;
         if (!sweep_.has_tile_buffers) return;
@@ -104,19 +118,6 @@ public:
             if (stop > n) bounds.parts[c.axis][1] = {clip(0), clip(stop - n)};
         }
         return bounds;
-    }
-
-    template <class F>
-    constexpr void for_each_tile_buffer(F f) const {
-        int previous = none;  // The pieces of a `concat` store to one buffer in turn.
-        for (int i = 0; i < sweep_.stages; ++i) {
-            const stage& s = p_.stages[sweep_.first_stage + i];
-            for (int k = s.loads; k < s.operands(); ++k) {
-                const int id = p_.operand(s, k).buffer;
-                if (id != previous && p_.buffers[id].kind == buffer_kind::tile) f(id);
-                previous = id;
-            }
-        }
     }
 
 private:

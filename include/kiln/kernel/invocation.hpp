@@ -58,7 +58,7 @@ public:
 private:
     template <class... Args>
     static constexpr std::array<index, max_rank * sizeof...(Args)> integers_of(const Args&... given) {
-        std::array<index, max_rank * sizeof...(Args)> integers;
+        std::array<index, max_rank * sizeof...(Args)> integers{};
         int k = 0;
         (read_integers(given, integers.data() + max_rank * k++), ...);
         return integers;
