@@ -180,6 +180,8 @@ private:
         ir::array result(known(op.result().type()));
         if (ir::is_reduction(op.code()))
             reduce(op, result);
+        else if (op.code() == ir::opcode::cumsum)
+            accumulate(op, result);
         else
             for (index i = 0; i < result.size(); ++i)
                 word_at(result, i) = element_at(op, i, point_at(result.type(), i));
@@ -200,6 +202,21 @@ private:
         }
         for (index i = 0; i < result.size(); ++i)
             word_at(result, i) = convert(ir::opcode::cast, word_at(result, i), e, kept.element);
+    }
+
+    constexpr void accumulate(ir::operation op, ir::array& result) const {
+        const ir::type t = result.type();
+        const element e = is_float(t.element) ? element::f64 : t.element;
+        const auto axis = static_cast<int>(op.attribute(0));
+        result = values_[op.source(0).id()];
+        for (index i = 0; i < result.size(); ++i) {
+            const point at = point_at(t, i);
+            if (at.extents[axis] == 0) continue;
+            const word before = word_at(result, flat_at(t, with_extent(at, axis, at.extents[axis] - 1)));
+            word_at(result, i) = pointwise_result(ir::opcode::add, e, e, before, word_at(result, i), 0);
+        }
+        for (index i = 0; i < result.size(); ++i)
+            word_at(result, i) = convert(ir::opcode::cast, word_at(result, i), e, t.element);
     }
 
     constexpr word element_at(ir::operation op, index flat, point at) const {

@@ -29,7 +29,7 @@ enum class opcode : std::uint8_t {
     constant, size, arange,
     transpose, slice, select, expand_dims, broadcast, shift, repeat, take, windows, reshape,
     sum, prod, amax, amin,
-    concat, materialize, variable, call, sweep, custom, ret
+    cumsum, concat, materialize, variable, call, sweep, custom, ret
 };
 
 }  // namespace kiln::ir
@@ -51,8 +51,8 @@ inline constexpr opcode_row opcode_rows[] = {
     {"transpose", 1, 0}, {"slice", 1, 0}, {"select", 1, 0}, {"expand_dims", 1, 0}, {"broadcast", 1, 0},
     {"shift", 1, 0}, {"repeat", 1, 0}, {"take", 2, 0}, {"windows", 1, 0}, {"reshape", 1, 0},
     {"sum", 1, 1}, {"prod", 1, 1}, {"amax", 1, 2}, {"amin", 1, 2},
-    {"concat", -1, 0}, {"materialize", 1, 0}, {"variable", 0, 0}, {"call", -1, 0}, {"sweep", -1, 0},
-    {"custom", -1, 0}, {"return", -1, 0}};
+    {"cumsum", 1, 1}, {"concat", -1, 0}, {"materialize", 1, 0}, {"variable", 0, 0}, {"call", -1, 0},
+    {"sweep", -1, 0}, {"custom", -1, 0}, {"return", -1, 0}};
 // clang-format on
 static_assert(sizeof(opcode_rows) / sizeof(opcode_row) == static_cast<int>(ir::opcode::ret) + 1);
 

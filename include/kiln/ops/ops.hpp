@@ -1,8 +1,11 @@
 // Everything that a kernel's body can call.
 #pragma once
 
+#include "kiln/ops/conv2d.hpp"
 #include "kiln/ops/elementwise.hpp"
+#include "kiln/ops/matmul.hpp"
 #include "kiln/ops/network.hpp"
+#include "kiln/ops/pool.hpp"
 #include "kiln/ops/rearrange.hpp"
 #include "kiln/ops/reduction.hpp"
 #include "kiln/ops/resize.hpp"

@@ -27,6 +27,11 @@ public:
 
     constexpr value sum() { return reduce(ir::opcode::sum, widened(), keeps_axes_); }
     constexpr value prod() { return reduce(ir::opcode::prod, widened(), keeps_axes_); }
+    constexpr value cumsum() {
+        const value x = widened();
+        if (axes_ == 0) return at_.own(x);
+        return at_.view(ir::opcode::cumsum, x, traced_type(x), {__builtin_ctz(axes_)});
+    }
     constexpr value mean() { return mean_of(x_, keeps_axes_); }
     constexpr value var() {
         const value deviation = x_ - mean_of(x_, true);
@@ -140,5 +145,10 @@ KILN_REDUCTION(argmax, single_axis)
 KILN_REDUCTION(argmin, single_axis)
 
 #undef KILN_REDUCTION
+
+/// Element `i` along `axis` is the sum of those up to and including `i`.
+constexpr value cumsum(const value& x, const detail::single_axis& axis) {
+    return detail::reducer("cumsum", x, &axis, true).cumsum();
+}
 
 }  // namespace kiln

@@ -1,0 +1,67 @@
+// A product is the `sum` of one `multiply` of two views, which is the form that the scheduler looks for.
+#pragma once
+
+#include "kiln/ops/reduction.hpp"
+#include "kiln/ops/views.hpp"
+
+namespace kiln {
+namespace detail {
+
+/// The type that the products of `a` and `b` are summed in.
+constexpr element product_element(const value& a, const value& b) {
+    const element e = wider_element(element_in(a), element_in(b));
+    return !is_float(e) && bytes_of(e) < 4 ? element::i32 : e;
+}
+
+/// Of two extents that a check makes equal, the one that tells the scheduler more.
+constexpr index better_known(index a, index b) { return ir::is_constant(b) ? b : a; }
+
+/// `x` with its extent on `axis` spelled as `n`, which a check makes equal to it. Otherwise two run-time
+/// extents would be taken to broadcast.
+constexpr value respelled(op_site& at, const value& x, int axis, index n) {
+    if (traced_type(x).extents[axis] == n) return at.own(x);
+    return strided(at, x, axis, 0, n, 1);
+}
+
+/// Reduces `axes` and drops them, in the element type of `x`.
+constexpr value reduced(op_site& at, ir::opcode code, const value& x, axis_set axes) {
+    ir::type t = traced_type(x);
+    for (int axis = t.rank - 1; axis >= 0; --axis)
+        if (has_axis(axes, axis)) t = without_axis(t, axis);
+    return at.view(code, x, t, {axes});
+}
+
+}  // namespace detail
+
+/// NumPy's: the last two axes are matrices and the others broadcast. A vector is a row on the left and a
+/// column on the right, and the result lacks that axis.
+constexpr value matmul(const value& a, const value& b) {
+    detail::op_site at("matmul", a, b);
+    const ir::type left = traced_type(a);
+    const ir::type right = traced_type(b);
+    if (left.rank == 0 || right.rank == 0) return at.report("an operand has rank 0");
+    const bool are_matrices = left.rank > 1 && right.rank > 1;
+    if (are_matrices && !at.allows_rank((left.rank > right.rank ? left.rank : right.rank) + 1))
+        return at.own(a);
+    const int down = right.rank == 1 ? 0 : right.rank - 2;
+    at.require(detail::relation::equal, left.extents[left.rank - 1], right.extents[down],
+               "shapes $0 and $1 differ in the inner extent", left, right);
+    for (int back = 3; back <= left.rank && back <= right.rank; ++back)
+        at.require(detail::relation::broadcasts_with, left.extents[left.rank - back],
+                   right.extents[right.rank - back], "the batches of shapes $0 and $1 do not broadcast", left,
+                   right);
+
+    const element e = detail::product_element(a, b);
+    const index inner = detail::better_known(left.extents[left.rank - 1], right.extents[down]);
+    value rows = detail::respelled(at, detail::converted(at, a, e), left.rank - 1, inner);
+    value columns = detail::respelled(at, detail::converted(at, b, e), down, inner);
+    if (right.rank > 1) rows = detail::expanded(at, rows, left.rank);
+    if (are_matrices && right.rank > 2) columns = detail::expanded(at, columns, down);
+    const value products = detail::as_tensor(detail::apply_op(at, ir::opcode::multiply, rows, columns));
+    const int axis = detail::rank_in(products) - (right.rank > 1 ? 2 : 1);
+    const value total = detail::reduced(at, ir::opcode::sum, products, detail::only_axis(axis));
+    const bool are_bools = left.element == element::boolean && right.element == element::boolean;
+    return detail::converted(at, total, are_bools ? element::boolean : e);
+}
+
+}  // namespace kiln
