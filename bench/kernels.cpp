@@ -78,6 +78,10 @@ constexpr kiln::kernel swap_last_axes{[](value x) { return transpose(x, {0, 2, 1
 template <int Axis>
 constexpr kiln::kernel sum_along{[](value x) { return sum(x, Axis); }};
 
+constexpr kiln::kernel dense_layer{[](value a, value b, value bias) { return relu(matmul(a, b) + bias); }};
+
+constexpr kiln::kernel conv_layer{[](value x, value weights, value bias) { return relu(conv2d(x, weights, {.pad = {1, 1}}) + bias); }};
+
 template <class T, class... Extents>
 auto view_of(const bench::Buf<T>& buffer, Extents... extents) {
     return kiln::view(buffer.data, kiln::shape(extents...));
@@ -108,6 +112,13 @@ void run_sum() {
     bench::run<bench::Sum<Axis>>("", [](auto& w) { sum_along<Axis>.into(view_of(w.out, w.n))(view_of(w.x, w.n, w.n)); });
 }
 
+template <int N>
+void run_matmul() {
+    bench::run<bench::Matmul<N>>("", [](auto& w) {
+        dense_layer.into(view_of(w.out, N, N))(view_of(w.a, N, N), view_of(w.b, N, N), view_of(w.bias, N));
+    });
+}
+
 }  // namespace
 
 int main() {
@@ -136,4 +147,9 @@ int main() {
     run_transpose<bench::ToNhwc>();
     run_sum<0>();
     run_sum<1>();
+    run_matmul<512>();
+    run_matmul<64>();
+    bench::run<bench::Conv>("", [](auto& w) {
+        conv_layer.into(view_of(w.out, 1, w.hw, w.hw, w.c))(view_of(w.x, 1, w.hw, w.hw, w.c), view_of(w.weights, 3, 3, w.c, w.c), view_of(w.bias, w.c));
+    });
 }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "kiln/emit/call.hpp"
-#include "kiln/simd/copy_block.hpp"
+#include "kiln/emit/compiled.hpp"
 #include "support/strided_array.hpp"
 
 namespace kiln::test {
@@ -18,6 +18,7 @@ public:
         for (const detail::stage& s : p.stages) {
             const int kind = static_cast<int>(s.reduction) - static_cast<int>(ir::opcode::sum);
             stages_.push_back(typed(std::make_integer_sequence<int, 4 * detail::element_count>{})[4 * static_cast<int>(s.loop.element) + kind]);
+            stages_.back().drive = detail::driver_for(s);
         }
     }
 
@@ -91,6 +92,21 @@ private:
         for (index i = 0; i < n; ++i) put(to + i * stride, e, detail::convert(ir::opcode::cast, first + i, element::i64, e));
     }
 
+    [[gnu::noinline]] static void multiply(const detail::product_block& b, element e) {
+        const auto apply = [e](ir::opcode code, word x, word y) { return detail::pointwise_result(code, e, e, x, y, 0); };
+        for (index row = 0; row < b.rows; ++row) {
+            for (index column = 0; column < b.columns * detail::bytes_of(e); column += detail::bytes_of(e)) {
+                std::byte* const to = b.to + b.to_rows[row] + column;
+                word total = b.is_first ? 0 : strided_array::word_in(to, e);
+                for (index k = 0; k < b.depth; ++k)
+                    total = apply(ir::opcode::add, total,
+                                  apply(ir::opcode::multiply, strided_array::word_in(b.left + b.left_rows[row] + b.left_terms[k], e),
+                                        strided_array::word_in(b.right + b.right_terms[k] + column, e)));
+                put(to, e, total);
+            }
+        }
+    }
+
     static constexpr ir::opcode reduction_at(int i) { return static_cast<ir::opcode>(static_cast<int>(ir::opcode::sum) + i % 4); }
 
     template <int I>
@@ -99,7 +115,9 @@ private:
         return {run_block<true>, run_block<false>,
                 [](const detail::reduction_block* b) { reduce(*b, reduction_at(I), e, true); },
                 [](const detail::reduction_block* b) { reduce(*b, reduction_at(I), e, false); },
-                [](std::byte* to, index stride, index first, index n) { count(to, stride, first, n, e); }};
+                [](std::byte* to, index stride, index first, index n) { count(to, stride, first, n, e); },
+                detail::add_up<std::conditional_t<e == element::f32, float, std::conditional_t<e == element::f64, double, std::int64_t>>>,
+                [](const detail::product_block* b) { multiply(*b, e); }, 4, 8};
     }
     template <int... I>
     static std::array<detail::stage_code, sizeof...(I)> typed(std::integer_sequence<int, I...>) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "kiln/emit/bounds.hpp"
+#include "kiln/exec/executor.hpp"
 #include "kiln/simd/block_move.hpp"
 
 namespace kiln::detail {
@@ -33,12 +34,36 @@ struct reduction_block {
     bool is_first;  // `to` holds nothing yet
 };
 
+/// `totals` has a word for each row or column, and carries it from block to block. The source's columns are dense.
+struct scan_block {
+    block_move move;
+    word* totals;
+    bool along_rows, is_first;
+};
+
+/// `to[row][column] += left[row][k] * right[k][column]` for each `k`. Rows and terms are tables of byte offsets.
+/// Columns are dense, and `right` can be read to a whole vector.
+struct product_block {
+    std::byte* to;
+    const std::byte *left, *right;
+    const index *to_rows, *left_rows, *left_terms, *right_terms;
+    index rows, columns, depth;
+    bool is_first;
+};
+
+struct frame;
+using stage_driver = void (*)(const frame&, const stage&, const box&, executor_ref);
+
 struct stage_code {
     void (*wide)(const block*) = nullptr;    // at least one step of `stage::wide` each way
     void (*narrow)(const block*) = nullptr;  // any rows and columns
     void (*reduce_rows)(const reduction_block*) = nullptr;
     void (*reduce_columns)(const reduction_block*) = nullptr;
     void (*count)(std::byte* to, index stride, index first, index count) = nullptr;
+    void (*scan)(const scan_block&) = nullptr;
+    void (*multiply)(const product_block*) = nullptr;
+    index product_lanes = 1, product_columns = 1;
+    stage_driver drive = nullptr;
 };
 
 struct program_code {
@@ -62,7 +87,9 @@ struct frame : locator {
     // From one tile of the sweep to the next.
     int next_axis = none;
     index next_step = 0;
+    std::byte* panel = nullptr;  // scratch for a product
 
+    const stage_code& code_of(const stage& s) const { return code.stages[&s - p.stages.begin()]; }
     void copy(int bytes, const block_move& move) const { code.copy[__builtin_ctz(bytes)](move); }
 };
 

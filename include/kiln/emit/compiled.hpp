@@ -4,10 +4,20 @@
 #include <array>
 
 #include "kiln/emit/block_loop.hpp"
+#include "kiln/emit/product_loop.hpp"
 #include "kiln/emit/reducers.hpp"
+#include "kiln/emit/run_product.hpp"
+#include "kiln/emit/run_scan.hpp"
 #include "kiln/simd/copy_block.hpp"
 
 namespace kiln::detail {
+
+/// Only the drivers that a kernel names are compiled into it.
+constexpr stage_driver driver_for(const stage& s) {
+    if (s.kind == stage_kind::scan) return run_scan;
+    if (s.kind == stage_kind::reduce) return s.is_product ? run_product : run_reduce;
+    return run_map;
+}
 
 template <class Program, int Stage>
 constexpr stage_code code_of_stage() {
@@ -25,6 +35,13 @@ constexpr stage_code code_of_stage() {
         code.reduce_rows = enter<isa, typename loops::rows, const reduction_block*>;
         code.reduce_columns = enter<isa, typename loops::columns, const reduction_block*>;
     }
+    if constexpr (s.kind == stage_kind::scan) code.scan = add_up<type_of<s.loop.element>>;
+    if constexpr (s.is_product) {
+        using loop = product_loop<type_of<s.loop.element>, isa>;
+        code.multiply = enter<isa, loop, const product_block*>;
+        code.product_lanes = loop::lanes, code.product_columns = loop::lanes * loop::most_vectors;
+    }
+    code.drive = driver_for(s);
     return code;
 }
 

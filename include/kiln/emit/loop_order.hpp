@@ -38,6 +38,13 @@ struct loop_order {
     index stride(int k, int axis) const { return axis == none ? 0 : operands[k].strides[axis]; }
     bool is_irregular(int k, int axis) const { return axis != none && has_axis(operands[k].irregular, axis); }
 
+    /// Of an operand that is regular on every axis.
+    std::byte* address(int k, const index* at) const {
+        index offset = 0;
+        for (int axis = 0; axis < whole.rank; ++axis) offset += at[axis] * stride(k, axis);
+        return operands[k].data + offset;
+    }
+
     /// Whether an operand's columns are neither adjacent nor one repeated element.
     bool is_strided(int k) const { return stride(k, column) != operands[k].bytes && stride(k, column) != 0; }
 

@@ -15,8 +15,9 @@ inline bool is_repeated(const loop_order& loops, int k) {
 /// Whether every block of the operand is staged at its full width.
 inline bool is_always_staged(const loop_order& loops, int k) {
     const placed_operand& o = loops.operands[k];
-    if (k >= loops.s.loads && loops.s.kind == stage_kind::reduce) return !loops.s.is_copy;
-    if (o.operand->is_uniform || is_repeated(loops, k)) return false;
+    const bool feeds_loop = loops.s.kind == stage_kind::map || !loops.s.is_copy;  // which can repeat a vector
+    if (k >= loops.s.loads && loops.s.kind != stage_kind::map) return !loops.s.is_copy;
+    if (feeds_loop && (o.operand->is_uniform || is_repeated(loops, k))) return false;
     if (o.is_dropped || loops.is_irregular(k, loops.channel)) return true;
     if (loops.is_irregular(k, loops.column) && has_axis(o.operand->scattered, loops.column)) return true;
     return (loops.extent(loops.column) + o.operand->column_span > 1 && loops.stride(k, loops.column) != loops.extent(loops.channel) * o.bytes) ||

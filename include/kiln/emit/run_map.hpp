@@ -91,7 +91,7 @@ private:
         const index row_bytes = loops_.extent(loops_.column) * loops_.extent(loops_.channel) * output.bytes;
         const bool keeps_alignment = rows_ == 1 || loops_.stride(s_.loads, loops_.row) % line_bytes == 0;
         const bool is_long = row_bytes >= 64 * line_bytes;
-        if (keeps_alignment && (is_long || (address_of(output) | row_bytes) % line_bytes == 0)) {
+        if (keeps_alignment && (is_long || (output_address() | row_bytes) % line_bytes == 0)) {
             stores_ = store_mode::streamed;
         } else if (s_.wide.rows == 1 && !transposes && is_long) {
             stores_ = store_mode::streamed, rows_ = 1;
@@ -100,11 +100,7 @@ private:
         }
     }
 
-    std::uintptr_t address_of(const placed_operand& o) const {
-        auto address = reinterpret_cast<std::uintptr_t>(o.data);
-        for (int axis = 0; axis < loops_.whole.rank; ++axis) address += at_[axis] * o.strides[axis];
-        return address;
-    }
+    std::uintptr_t output_address() const { return reinterpret_cast<std::uintptr_t>(loops_.address(s_.loads, at_)); }
 
     /// Ends a block where a border begins or ends, so that few rows are staged.
     index rows_from(index left) const {
@@ -168,7 +164,7 @@ private:
         if (stores_ == store_mode::streamed && loops_.channel == none && left > 4 * unit_) {
             // The first block ends where the output is aligned.
             const placed_operand& o = loops_.operands[s_.loads];
-            const auto head = static_cast<index>((0 - address_of(o)) % line_bytes) / o.bytes;
+            const auto head = static_cast<index>((0 - output_address()) % line_bytes) / o.bytes;
             if (head > 0 && column == 0) columns = lesser_of(columns, head);
         }
         return columns;
@@ -183,7 +179,7 @@ private:
     store_mode stores_ = store_mode::cached;
 };
 
-inline void run_map(const frame& f, const stage& s, const box& b) {
+inline void run_map_alone(const frame& f, const stage& s, const box& b) {
     // A result that is smaller than the others of its stage is stored in some boxes and dropped in the rest.
     for (int k = s.loads; k < s.operands() && s.stores > 1; ++k) {
         for (int axis = 0; axis < b.rank; ++axis) {
@@ -191,15 +187,15 @@ inline void run_map(const frame& f, const stage& s, const box& b) {
             if (inside <= 0 || inside >= b.extent[axis]) continue;
             box part = b;
             part.extent[axis] = inside;
-            run_map(f, s, part);
+            run_map_alone(f, s, part);
             part.start[axis] += inside, part.extent[axis] = b.extent[axis] - inside;
-            return run_map(f, s, part);
+            return run_map_alone(f, s, part);
         }
     }
     auto* const placed = static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand)));
     loop_order loops(f, s, b, placed);
     if (s.kind != stage_kind::count) return map_driver(loops).run();
-    f.code.stages[&s - f.p.stages.begin()].count(placed->data, placed->strides[0], b.start[0], b.extent[0]);
+    f.code_of(s).count(placed->data, placed->strides[0], b.start[0], b.extent[0]);
 }
 
 inline index volume_of(const box& b) {
@@ -210,7 +206,7 @@ inline index volume_of(const box& b) {
 
 inline void run_map(const frame& f, const stage& s, const box& b, executor_ref workers) {
     const index tasks = workers.concurrency() == 1 ? 1 : lesser_of(workers.concurrency(), volume_of(b) / f.p.least.task);
-    if (tasks <= 1) return run_map(f, s, b);
+    if (tasks <= 1) return run_map_alone(f, s, b);
     box counts = b;
     if (s.channel_axis != none) counts.extent[s.channel_axis] = 1;
     const work_split split = choose_split({counts.extent, static_cast<std::size_t>(b.rank)}, tasks);
@@ -218,7 +214,7 @@ inline void run_map(const frame& f, const stage& s, const box& b, executor_ref w
         const interval share = balanced_part(b.extent[split.axis], task, split.tasks);
         box part = b;
         part.start[split.axis] += share.start, part.extent[split.axis] = share.stop - share.start;
-        run_map(f, s, part);
+        run_map_alone(f, s, part);
     });
 }
 

@@ -1,7 +1,7 @@
 // Runs the sweeps in order, each tile by tile.
 #pragma once
 
-#include "kiln/emit/run_reduce.hpp"
+#include "kiln/emit/run_map.hpp"
 
 namespace kiln::detail {
 
@@ -16,10 +16,9 @@ inline void run_stage(const frame& f, const stage& s, const stage_bounds& bounds
         for (int axis = 0; axis < b.rank; ++axis) {
             const interval part = bounds.parts[axis][has_axis(second, axis) ? 1 : 0];
             b.start[axis] = part.start, b.extent[axis] = part.stop - part.start;
-            has_work = has_work && (b.extent[axis] > 0 || has_axis(s.reduced, axis));
+            has_work = has_work && (b.extent[axis] > 0 || (s.kind == stage_kind::reduce && has_axis(s.reduced, axis)));
         }
-        if (has_work && s.kind == stage_kind::reduce) run_reduce(f, s, b, workers);
-        else if (has_work) run_map(f, s, b, workers);
+        if (has_work) f.code_of(s).drive(f, s, b, workers);
         if (second == 0) return;
     }
 }
@@ -34,6 +33,7 @@ inline void run_tiles(const frame& shared, const sweep& w, const tile_grid& grid
     frame f{{shared.p, shared.size, count == 0 ? shared.memories : memories}, shared.code, regions, shared.memory_use};
     for (int axis = 0; axis < grid.rank; ++axis)
         if (grid.counts[axis] > 1) f.next_axis = axis, f.next_step = grid.tile[axis];
+    f.panel = scratch;
     bounds_inference bounds(f, w, regions);
     bounds.for_each_tile_buffer([&](int id) { memories[id].data = scratch + tile_offsets[id]; });
     for (index tile = tiles.start; tile < tiles.stop; ++tile) {

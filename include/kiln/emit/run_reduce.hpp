@@ -30,10 +30,16 @@ struct block_grid {
     }
 };
 
+/// The block at `at`, cut short by the loop's ends.
+inline block_place place_at(const loop_order& loops, const index* at, index rows, index columns) {
+    const auto size = [&](int axis, index most) { return axis == none ? 1 : lesser_of(most, loops.extent(axis) - at[axis]); };
+    return {at, size(loops.row, rows), size(loops.column, columns)};
+}
+
 class reduce_driver {
 public:
     explicit reduce_driver(loop_order& loops)
-        : loops_(loops), s_(loops.s), code_(loops.f.code.stages[&s_ - loops.f.p.stages.begin()]),
+        : loops_(loops), s_(loops.s), code_(loops.f.code_of(s_)),
           bytes_(bytes_of(s_.loop.element)) {
         for (int axis = 0; axis < loops.whole.rank; ++axis) (has_axis(s_.reduced, axis) ? reduced_ : kept_) *= loops.extent(axis);
     }
@@ -43,7 +49,7 @@ public:
         loops_.aim_prefetches();
         const staging_need need(loops_);
         choose_block(need);
-        arena_bytes_ = need.bytes(rows_, columns_) + (s_.is_copy ? rows_ * (columns_ * bytes_ + line_bytes) * (is_repeated(loops_, 0) ? 1 : 0) : 0);
+        arena_bytes_ = need.bytes(rows_, columns_);
         const block_grid results(loops_, ~s_.reduced, rows_, columns_);
         const block_grid terms(loops_, s_.reduced, rows_, columns_);
         const index parts = kept_ > most_kept_in_parts ? 1 : lesser_of(lesser_of(most_parts, terms.total), kept_ * reduced_ / loops_.f.p.least.task);
@@ -99,7 +105,7 @@ private:
             const index fitting = lesser_of(greater_of(staging_bytes / 8 / (s_.loads + 1) / (is_strided ? 4 : 1) / unit, 1) * unit, 4096);
             columns_ = lesser_of(s_.is_copy && !is_strided ? (loops_.operands[0].irregular != 0 ? 2048 : 4096) : fitting, loops_.extent(loops_.column));
             rows_ = lesser_of(greater_of(need.rows_for(columns_), is_strided ? 4 : 1), strip_bytes / bytes_);
-            if (s_.is_copy && is_repeated(loops_, 0)) rows_ = 1;
+            
         } else {
             rows_ = kept_ >= 256 ? 8 : 64;
             columns_ = lesser_of(need.columns_for(lesser_of(rows_, loops_.extent(loops_.row)), 16), strip_bytes / bytes_);
@@ -108,10 +114,7 @@ private:
         columns_ = greater_of(1, lesser_of(columns_, loops_.extent(loops_.column)));
     }
 
-    block_place place_at(const index* at) const {
-        const auto size = [&](int axis, index most) { return axis == none ? 1 : lesser_of(most, loops_.extent(axis) - at[axis]); };
-        return {at, size(loops_.row, rows_), size(loops_.column, columns_)};
-    }
+    block_place place_at(const index* at) const { return detail::place_at(loops_, at, rows_, columns_); }
     index results_at(const index* at) const { return along_rows_ ? place_at(at).rows : place_at(at).columns; }
 
     void combine(std::byte* to, bool is_first, const std::byte* from, index row, index rows, index count) const {
@@ -160,8 +163,7 @@ private:
 
     void store(const index* at, const std::byte* total) const {
         const int k = s_.loads;
-        std::byte* to = loops_.operands[k].data;
-        for (int axis = 0; axis < loops_.whole.rank; ++axis) to += at[axis] * loops_.stride(k, axis);
+        std::byte* const to = loops_.address(k, at);
         const index stride = loops_.stride(k, along_rows_ ? loops_.row : loops_.column);
         loops_.f.copy(bytes_, {to, 0, stride == 0 ? bytes_ : stride, total, 0, bytes_, 1, results_at(at)});
     }

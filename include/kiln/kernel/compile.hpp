@@ -64,6 +64,8 @@ struct scheduled {
 template <class Simplified, class Isa, std::uint64_t DenseArguments>
 struct program_of {
     using isa = Isa;
+    template <class Other>
+    using for_isa = program_of<Simplified, Other, DenseArguments>;
     static constexpr const auto& module = outcome<Simplified>;
     static constexpr const auto& lists = outcome<scheduled<Simplified, Isa, DenseArguments>>;
 

@@ -63,6 +63,8 @@ public:
 
 private:
     static const char* name_of(const stage& s) {
+        if (s.kind == stage_kind::scan) return "cumsum";
+        if (s.is_product) return "product";
         if (s.kind != stage_kind::map) return ir::name_of(s.kind == stage_kind::count ? ir::opcode::arange : s.reduction);
         return s.is_copy ? "copy" : s.is_stencil ? "stencil" : "map";
     }

@@ -9,6 +9,12 @@
 
 namespace kiln::detail {
 
+/// A program for one instruction set. Those for the others differ only in their stages' loops.
+struct executable {
+    const program_view& program;
+    const program_code& code;
+};
+
 /// A call's fixed-size state.
 template <class Program>
 class invocation {
@@ -18,7 +24,7 @@ public:
 
     /// Checks the sizes. It reads no memory but that of numbers.
     template <class... Args>
-    constexpr explicit invocation(const Args&... given) : call(Program::view, integers_of(given...).data(), known, arrays.tables()) {}
+    constexpr explicit invocation(const program_view& p, const Args&... given) : call(p, integers_of(given...).data(), known, arrays.tables()) {}
     invocation(const invocation&) = delete;
     invocation& operator=(const invocation&) = delete;
     constexpr ~invocation() = default;
@@ -99,8 +105,8 @@ auto adopt_result(const program_call& call, storage& bytes) {
 
 /// Donors keep their storage until the call has succeeded, so an error loses nothing.
 template <class Program, bool AsTuple, class... Args>
-auto run_to_new_tensors(const program_code& code, const call_options& options, Args&&... given) {
-    invocation<Program> state(given...);
+auto run_to_new_tensors(const executable& chosen, const call_options& options, Args&&... given) {
+    invocation<Program> state(chosen.program, given...);
     state.read_arguments(given...);
     const auto donors = state.choose_donors({is_donated<Args>...});
     storage bytes[state.results];
@@ -109,7 +115,7 @@ auto run_to_new_tensors(const program_code& code, const call_options& options, A
         bytes[i] = storage(lay_out_densely(state.call.sizes(), Program::view.output_buffer(i), state.output(i)));
         state.output(i).data = bytes[i].data();
     }
-    state.call.run(code, options);
+    state.call.run(chosen.code, options);
 
     int k = 0;
     const auto give = [&]<class Arg>(Arg&& argument) {

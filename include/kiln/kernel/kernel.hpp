@@ -5,6 +5,7 @@
 
 #include "kiln/emit/compiled.hpp"
 #include "kiln/kernel/plan.hpp"
+#include "kiln/simd/dispatch.hpp"
 
 namespace kiln {
 namespace detail {
@@ -37,6 +38,14 @@ constexpr auto as_output(T&& x) {
     static_assert(is_view<T> || (is_argument<T> && !is_spec<T> && (std::is_lvalue_reference_v<T> || is_element_range<T>)),
                   "kiln: into: an output is a view, or an lvalue tensor, range or number");
     return view(as_array(x));
+}
+
+template <class Program>
+executable best_executable() {
+    return with_best_isa([]<class Isa>(Isa) {
+        using chosen = typename Program::template for_isa<Isa>;
+        return executable{chosen::view, compiled<chosen>::code};
+    });
 }
 
 /// A kernel with the options of a call. Each option gives a new one.
@@ -76,13 +85,14 @@ public:
             return refuse_call<Body, Args...>();
         } else if constexpr (sizeof...(Outputs) == 0) {
             using program = program_for<Body, Args...>;
-            return run_to_new_tensors<program, returns_tuple<Body>>(compiled<program>::code, options_, std::forward<Args>(arguments)...);
+            return run_to_new_tensors<program, returns_tuple<Body>>(best_executable<program>(), options_, std::forward<Args>(arguments)...);
         } else if constexpr (can_hold_all<program_for<Body, Args...>, Outputs...>()) {
             using program = program_for<Body, Args...>;
-            invocation<program> state(arguments...);
+            const executable chosen = best_executable<program>();
+            invocation<program> state(chosen.program, arguments...);
             state.read_arguments(arguments...);
             std::apply([&](const auto&... outputs) { state.read_outputs(outputs...); }, outputs_);
-            state.call.run(compiled<program>::code, options_);
+            state.call.run(chosen.code, options_);
         }
     }
 

@@ -5,6 +5,7 @@
 
 #include "kiln/kernel/explain.hpp"
 #include "kiln/kernel/invocation.hpp"
+#include "kiln/passes/find_halo.hpp"
 
 namespace kiln::detail {
 
@@ -15,7 +16,7 @@ public:
     template <class... Outputs, class... Args>
     constexpr call_plan(const call_options& options, const std::tuple<Outputs...>& outputs, Args&&... given)
         : donated_{(is_donated<Args> && sizeof...(Outputs) == 0)...}, workers_(options.workers.concurrency()) {
-        invocation<Program> state(given...);
+        invocation<Program> state(Program::view, given...);
         if constexpr (!(is_spec<Args> || ...) && (sizeof...(Outputs) > 0 || (is_donated<Args> || ...))) {
             state.read_arguments(given...);
             if constexpr (sizeof...(Outputs) > 0) std::apply([&](const auto&... each) { state.read_outputs(each...); }, outputs);
@@ -38,6 +39,13 @@ public:
         for (int code = 0; code < opcodes; ++code)
             if (name == opcode_rows[code].name) return counts[code];
         return 0;
+    }
+
+    /// How far before and after an output element's index the kernel reads along an axis of an argument, borders
+    /// aside. Empty if there is no such bound, as under a reduction or a flip.
+    constexpr std::optional<kiln::halo> halo(int argument, int axis) const {
+        if (argument < 0 || argument >= Program::view.arguments) fail("halo: there is no argument ", argument);
+        return find_halo(Program::view, {known_}, argument, checked_axis("halo", axis, Program::view.buffers[argument].type.rank));
     }
 
     /// Enough at any alignment.

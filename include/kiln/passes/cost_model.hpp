@@ -71,6 +71,7 @@ constexpr index tile_volume(const Program& p, const sweep& w, size_values size, 
         const stage& s = p.stages[w.first_stage + i];
         index volume = s.stores * (bytes_of(s.loop.element) == 8 ? 2 : 1);
         for (int axis = 0; axis < s.loop.rank; ++axis) {
+            if (s.is_product && has_axis(s.reduced, axis)) continue;
             const index extent = size(s.loop.extents[axis]);
             const int root = s.follows[axis];
             const index whole = root == none ? 0 : size(w.domain.extents[root]);
@@ -83,11 +84,49 @@ constexpr index tile_volume(const Program& p, const sweep& w, size_values size, 
     return total;
 }
 
+/// A product's loop takes this many rows, and up to so many bytes of a row, over up to so many terms.
+inline constexpr int product_rows = 6;
+inline constexpr index product_row_bytes = 256;
+inline constexpr index product_depth = 256;
+
+/// Each factor is read again for each tile along the other's axes, so the two sides stay about equal.
+template <class Program>
+constexpr void choose_product_tile(const Program& p, const sweep& w, size_values size, index* tile) {
+    const stage& s = p.stages[w.product];
+    axis_set own[2] = {};
+    for (int axis = 0; axis < s.loop.rank; ++axis)
+        for (int k = 0; k < 2; ++k)
+            if (s.follows[axis] != none && !has_axis(axes_covered(p.operand(s, 1 - k)), axis)) own[k] |= only_axis(s.follows[axis]);
+    const auto side = [&](axis_set axes) {
+        index elements = 1;
+        for (int axis = 0; axis < w.domain.rank; ++axis)
+            if (has_axis(axes, axis)) elements = lesser_of(elements * lesser_of(tile[axis], INT32_MAX), INT32_MAX);
+        return elements;
+    };
+    const auto halve = [&](axis_set axes) {
+        for (int axis = 0; axis < w.domain.rank; ++axis) {
+            const index unit = axis + 1 == w.domain.rank ? p.least.run / 4 + (p.least.run < 4 ? 1 : 0)
+                               : has_axis(w.haloed, axis) ? p.least.haloed_side / 2
+                               : tile[axis] > 8 * product_rows ? product_rows : 1;
+            if (!has_axis(axes & w.tileable, axis) || tile[axis] <= unit) continue;
+            tile[axis] = round_up(parts_of(tile[axis], 2), unit);
+            return true;
+        }
+        return false;
+    };
+    while (tile_volume(p, w, size, tile) > p.least.tile) {
+        const int larger = side(own[0]) > side(own[1]) ? 0 : 1;
+        if (halve(~own[0] & ~own[1])) continue;
+        if (side(own[larger]) <= p.least.run / 4 || (!halve(own[larger]) && (side(own[1 - larger]) <= p.least.run / 4 || !halve(own[1 - larger])))) return;
+    }
+}
+
 /// Shrinks the outer axes first. It reads shapes alone, so every pool and instruction set gets the same tiles.
 template <class Program>
 constexpr void choose_tile(const Program& p, const sweep& w, size_values size, index* tile) {
     for (int axis = 0; axis < w.domain.rank; ++axis) tile[axis] = greater_of(1, size(w.domain.extents[axis]));
     if (!w.has_tile_buffers) return;
+    if (w.product != none) return choose_product_tile(p, w, size, tile);
     const index budget = (w.haloed & w.tileable) != 0 ? p.least.haloed_tile : p.least.tile;
 
     const index least_with_halo = p.least.haloed_side / (count_axes(w.haloed & w.tileable) > 2 ? 2 : 1);

@@ -35,6 +35,9 @@ public:
         }
         for (int k = 0; k < stage_.operands(); ++k) mark_prefetch(program_.operands[stage_.first_operand + k]);
         stage_.is_copy = code_.size() == 2 && stage_.loads == 1;
+        stage_.is_product = stage_.kind == stage_kind::reduce && stage_.reduction == ir::opcode::sum && code_.size() == 4 &&
+                            stage_.loads == 2 && code_[2].code == ir::opcode::multiply &&
+                            is_matrix_product(axes_covered(loads_[0].operand), axes_covered(loads_[1].operand), stage_.reduced);
         if (!stage_.is_copy && stage_.kind != stage_kind::count) add_bodies();
         program_.stages.push_back(stage_);
     }
@@ -160,9 +163,7 @@ private:
 
     constexpr void mark_prefetch(stage_operand& o) const {
         const buffer_kind kind = program_.buffers[program_.base_of(o.buffer)].kind;
-        axis_set covered = 0;
-        for (const coordinate& c : o.at)
-            if (c.axis != none) covered |= only_axis(c.axis);
+        const axis_set covered = axes_covered(o);
         o.is_prefetched = kind != buffer_kind::tile && kind != buffer_kind::table && covered != 0 &&
                           (long_axes(stage_.loop) & ~covered) == 0;
         for (const load& other : loads_)

@@ -198,6 +198,11 @@ private:
         return add_demand(source, d.stage, m);
     }
 
+    static constexpr axis_set scanned_axis(ir::value v) {
+        const ir::operation op = v.defining_op();
+        return op && op.code() == ir::opcode::cumsum ? only_axis(static_cast<int>(op.attribute(0))) : 0;
+    }
+
     /// Makes the buffer a tile of its users' sweep if some axis can still be tiled, and else starts a sweep.
     constexpr draft_stage place(ir::value v, int id, const demand_reader& reader) {
         const value_facts& facts = facts_[v.id()];
@@ -206,7 +211,7 @@ private:
             for (int axis = 0; axis < b.type.rank; ++axis)
                 if (!has_axis(facts.varying, axis)) b.type.extents[axis] = 1;
             axis_set haloed = 0;
-            draft_stage tiled = reader.tile_stage(facts.varying, haloed);
+            draft_stage tiled = reader.tile_stage(facts.varying & ~scanned_axis(v), haloed);
             if (tiled.header.sweep != none && joins(draft_.sweeps[tiled.header.sweep].header, tiled, haloed, facts)) {
                 b.kind = buffer_kind::tile;
                 for (int axis = 0; axis < b.type.rank; ++axis)
@@ -241,6 +246,14 @@ private:
         s.takes_siblings = false;
         if (ir::is_reduction(code)) return produce_reduction(op, id, s);
         if (code == ir::opcode::concat) return produce_pieces(op, id, s, reader);
+        if (code == ir::opcode::cumsum) {
+            s.header.kind = stage_kind::scan;
+            s.header.reduced = scanned_axis(v);
+            s.header.follows[op.attribute(0)] = none;
+            if (program_.buffers[id].kind != buffer_kind::tile) draft_.sweeps[s.header.sweep].header.tileable &= ~s.header.reduced;
+            const int stage = add_stage(s, t);
+            return add_store(stage, add_demand(op.source(0), stage, {identity_map(t.rank)}), id, identity_map(t.rank));
+        }
         if (code == ir::opcode::arange) {
             s.header.kind = stage_kind::count;
             return add_store(add_stage(s, t), none, id, identity_map(1));

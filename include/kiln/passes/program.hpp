@@ -117,7 +117,7 @@ struct stage_body {
     int slots[element_count] = {};
 };
 
-enum class stage_kind : std::uint8_t { map, reduce, count };
+enum class stage_kind : std::uint8_t { map, reduce, scan, count };
 
 /// One loop nest. Its operands are its loads, then its stores.
 struct stage {
@@ -132,6 +132,7 @@ struct stage {
     bool is_stencil = false;
     int row_axis = none, column_axis = none, channel_axis = none;
     bool is_copy = false;  // the body is one load
+    bool is_product = false;  // a sum of two loads' products, each of which lacks an axis of the result
     int mask_bytes = 1;
     stage_body wide, narrow;
 
@@ -145,7 +146,8 @@ struct sweep {
     axis_set tileable = 0;
     axis_set haloed = 0;  // axes on which some stage needs more than the tile
     int first_stage = 0, stages = 0;
-    bool has_tile_buffers = false;
+    bool has_tile_buffers = false;  // or needs scratch for a product
+    int product = none;  // the last stage that is one
     bool is_counted = true;  // false for one that prepares a scalar or a vector
 };
 
@@ -198,6 +200,19 @@ struct program_lists {
 
 using program = program_lists<growing_lists>;
 using program_view = program_lists<viewed_lists>;
+
+/// The loop axes that an operand moves along.
+constexpr axis_set axes_covered(const stage_operand& o) {
+    axis_set covered = 0;
+    for (const coordinate& c : o.at)
+        if (c.axis != none) covered |= only_axis(c.axis);
+    return covered;
+}
+
+/// Whether a sum over `reduced` of products, whose factors vary along `a` and `b`, is a matrix product.
+constexpr bool is_matrix_product(axis_set a, axis_set b, axis_set reduced) {
+    return (a & ~b & ~reduced) != 0 && (b & ~a & ~reduced) != 0 && (a & b & reduced) != 0;
+}
 
 /// An element as it lies in memory.
 constexpr std::uint64_t bytes_in_memory(element e, word w) {

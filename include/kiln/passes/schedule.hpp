@@ -34,6 +34,8 @@ constexpr void add_sweeps(program& p, const draft& d, body_former bodies) {
         for (const int s : stages)
             if (d.stages[s].header.sweep == id) bodies.form(s, p.sweeps.size());
         w.stages = p.stages.size() - w.first_stage;
+        for (int s = w.first_stage; s < p.stages.size(); ++s)
+            if (p.stages[s].is_product) w.product = s, w.has_tile_buffers = true;
         p.sweeps.push_back(w);
     }
     for (buffer& b : p.buffers)

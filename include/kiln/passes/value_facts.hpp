@@ -71,9 +71,10 @@ private:
         if (code == constant && op.result().rank() == 0) own.cost = 0;
         for (int i = 0; i < op.operand_count(); ++i)
             own.follows_reduction = own.follows_reduction || facts[op.source(i).id()].follows_reduction;
-        own.follows_reduction = own.follows_reduction || ir::is_reduction(code);
+        own.follows_reduction = own.follows_reduction || ir::is_reduction(code) || code == cumsum;
         own.is_whole = code == materialize;
-        own.is_stored = own.is_whole || code == arange || code == concat || ir::is_reduction(code);
+        own.is_stored = own.is_whole || code == arange || code == concat || code == cumsum || ir::is_reduction(code);
+        if (code == sum) store_factors(op);
         if (code == reshape || code == windows) store_whole(op.source(0));
         else if (ir::is_view(code)) visit_view(op, own);
     }
@@ -95,6 +96,23 @@ private:
         own.has_fill = fills || source.has_fill;
         own.fill = fills ? op.attribute(3) : source.fill;
     }
+
+    /// A matrix product reads each factor many times, and from memory alone.
+    constexpr void store_factors(ir::operation sum) {
+        const ir::operation product = sum.source(0).defining_op();
+        if (!product || product.code() != ir::opcode::multiply) return;
+        const auto axes = [&](int i) { return facts[product.source(i).id()].varying << (product.result().rank() - product.source(i).rank()); };
+        if (!is_matrix_product(axes(0), axes(1), static_cast<axis_set>(sum.attribute(0)))) return;
+        for (int i = 0; i < 2; ++i) {
+            ir::value v = product.source(i);
+            while (!v.is_argument() && !facts[v.id()].is_stored && is_strided_view(v.defining_op().code())) v = v.defining_op().source(0);
+            if (v.is_argument() || facts[v.id()].is_stored) continue;
+            const ir::opcode code = v.defining_op().code();
+            if (code != ir::opcode::constant && code != ir::opcode::reshape && code != ir::opcode::windows) store(facts[v.id()]);
+        }
+    }
+
+    static constexpr bool is_strided_view(ir::opcode code) { return code >= ir::opcode::transpose && code <= ir::opcode::broadcast; }
 
     /// Decides now whether a stencil's computed operand is stored, so that what follows is costed from there.
     constexpr void foresee_stencil(ir::value v, int axis) {
