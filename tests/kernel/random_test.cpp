@@ -45,6 +45,11 @@ void check_chain() {
         const auto results = kiln::test::random_chain(Seed, image, other);
         return std::tuple{results[0], results.back()};
     }};
+    constexpr auto frame = kiln::spec<std::int32_t>(kiln::shape(2160, 3840));
+    constexpr std::size_t planned = chain.plan(frame, frame).workspace_bytes();
+    const auto at_run_time = kiln::spec<std::int32_t>(frame.shape());
+    CHECK(chain.plan(at_run_time, at_run_time).workspace_bytes() == planned);
+
     kiln::thread_pool pool(3);
     for (const auto& shape :
          {kiln::shape(1, 1), kiln::shape(2, 131), kiln::shape(45, 3), kiln::shape(67, 530)}) {

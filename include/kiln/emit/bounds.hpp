@@ -55,7 +55,11 @@ struct tile_grid {
 
     constexpr box operator[](index number) const {
         box b{rank};
-        for (int axis = rank - 1; axis >= 0; number /= counts[axis--]) place(b, axis, number % counts[axis]);
+        for (int axis = rank - 1; axis >= 0; --axis) {
+            const index outer = number < counts[axis] ? 0 : number / counts[axis];
+            place(b, axis, number - outer * counts[axis]);
+            number = outer;
+        }
         return b;
     }
 };
@@ -98,6 +102,7 @@ public:
 
     constexpr stage_bounds bounds_of(const stage& s) const {
         stage_bounds bounds;
+        if (std::is_constant_evaluated()) bounds = {};  // clang copies nothing that is partly unset
         for (int axis = 0; axis < s.loop.rank; ++axis) {
             bounds.parts[axis][0] = {0, at_.size(s.loop.extents[axis])};
             bounds.parts[axis][1] = {0, 0};
@@ -111,7 +116,7 @@ public:
             const arc need = is_tile ? regions_[store.buffer].along[axis] : arc{tile_.start[axis], tile_.extent[axis]};
             const index n = is_tile ? at_.extent(store.buffer, axis) : endless;
             const index stop = need.start + need.length;
-            const index shift = at_.follow(c.chain, c.offset).position;
+            const index shift = c.chain == none ? c.offset : at_.follow(c.chain, c.offset).position;
             const index limit = bounds.parts[c.axis][0].stop;
             const auto clip = [&](index i) { return lesser_of(greater_of(i - shift, 0), limit); };
             bounds.parts[c.axis][0] = {clip(need.start), clip(lesser_of(stop, n))};
@@ -144,7 +149,7 @@ private:
                 continue;
             }
             const index span = c.axis == s.row_axis ? load.row_span : c.axis == s.column_axis ? load.column_span : 0;
-            for (const interval part : bounds.parts[c.axis])
+            for (const interval& part : bounds.parts[c.axis])
                 if (part.stop > part.start) add_positions(c, {part.start, part.stop + span}, n, need);
         }
     }
