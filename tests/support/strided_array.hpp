@@ -53,7 +53,8 @@ public:
     static detail::word word_in(const void* at, element e) {
         std::uint64_t bits = 0;
         std::memcpy(&bits, at, detail::bytes_of(e));
-        if (e == element::f32) return detail::encode(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
+        if (detail::is_half(e)) bits = detail::format_of(e).widen(static_cast<std::uint32_t>(bits));
+        if (detail::computed_as(e) == element::f32) return detail::encode(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
         return e == element::f64 ? static_cast<detail::word>(bits) : detail::wrap_to(e, bits);
     }
 

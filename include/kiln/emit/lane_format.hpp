@@ -16,10 +16,17 @@ struct lane_format {
     using mask = simd::mask<MaskBytes, Lanes, Isa>;
     template <class T>
     using vec = simd::vec<T, Lanes, Isa>;
+    /// The bits of f16 or bf16, as a type that says which.
     template <element E>
-    using value = std::conditional_t<E == element::boolean, mask, vec<std::conditional_t<E == element::boolean, std::uint8_t, type_of<E>>>>;
+    struct halves {
+        vec<std::uint16_t> bits;
+    };
     template <element E>
-    using in_memory = vec<std::conditional_t<E == element::boolean, std::uint8_t, type_of<E>>>;
+    using in_memory = vec<std::conditional_t<E == element::boolean, std::uint8_t,
+                                             std::conditional_t<is_half(E), std::uint16_t, type_of<E>>>>;
+    template <element E>
+    using value = std::conditional_t<E == element::boolean, mask,
+                                     std::conditional_t<is_half(E), halves<E>, in_memory<E>>>;
 
     template <class V>
     static KILN_INLINE mask is_nonzero(const V& v) {
@@ -33,6 +40,7 @@ struct lane_format {
     template <element E>
     static KILN_INLINE value<E> from_memory(const in_memory<E>& v) {
         if constexpr (E == element::boolean) return is_nonzero(v);
+        else if constexpr (is_half(E)) return {v};
         else return v;
     }
 
@@ -56,6 +64,7 @@ struct lane_format {
         auto* const p = reinterpret_cast<typename V::value_type*>(to);
         V v;
         if constexpr (E == element::boolean) v = zero_or_one<V>(from);
+        else if constexpr (is_half(E)) v = from.bits;
         else v = from;
         if (count != Lanes) simd::store_first(p, v, count);
         else if (streams) simd::stream(p, v);
@@ -76,6 +85,10 @@ struct lane_format {
         using enum ir::opcode;
         if constexpr (Code == cast || Code == saturate) {
             if constexpr (std::is_same_v<A, value<To>>) to = a;
+            else if constexpr (To == element::f16) to.bits = lanewise::to_f16(a);
+            else if constexpr (To == element::bf16) to.bits = lanewise::to_bf16(a);
+            else if constexpr (std::is_same_v<A, halves<element::f16>>) to = lanewise::from_f16(a.bits);
+            else if constexpr (std::is_same_v<A, halves<element::bf16>>) to = lanewise::from_bf16(a.bits);
             else if constexpr (To == element::boolean) to = is_nonzero(a);
             else if constexpr (std::is_same_v<A, mask>) to = zero_or_one<value<To>>(a);
             else if constexpr (Code == cast) to = simd::cast<type_of<To>>(a);

@@ -24,7 +24,7 @@ constexpr bool is_nan_word(word w) { return magnitude_of(w) > infinity_word; }
 
 template <element_type T>
 constexpr word encode(T x) {
-    if constexpr (std::is_floating_point_v<T>)
+    if constexpr (is_float(element_of<T>))
         return word_of(static_cast<double>(x));
     else
         return static_cast<word>(x);
@@ -32,7 +32,7 @@ constexpr word encode(T x) {
 
 template <element_type T>
 constexpr T decode(word w) {
-    if constexpr (std::is_floating_point_v<T>)
+    if constexpr (is_float(element_of<T>))
         return static_cast<T>(real_of(w));
     else
         return static_cast<T>(w);
@@ -54,6 +54,7 @@ constexpr word wrap_to(element e, unsigned_word bits) {
 /// Rounds a double to the precision of `e`.
 constexpr word round_to(element e, word w) {
     if (e == element::f64 || magnitude_of(w) >= infinity_word) return w;
+    if (is_half(e)) return e == element::f16 ? encode(decode<f16>(w)) : encode(decode<bf16>(w));
     if (magnitude_of(w) >= word_of(0x1.ffffffp127)) return (w & INT64_MIN) | infinity_word;
     if (magnitude_of(w) > word_of(0x1.fffffep127)) return (w & INT64_MIN) | word_of(0x1.fffffep127);
     return word_of(static_cast<double>(static_cast<float>(real_of(w))));
@@ -93,6 +94,7 @@ constexpr word convert(ir::opcode how, word w, element from, element to) {
     const bool negative = w < 0 && from != element::u64;
     if (to == element::f32) return encode(negative ? static_cast<float>(w) : static_cast<float>(bits));
     if (to == element::f64) return encode(negative ? static_cast<double>(w) : static_cast<double>(bits));
+    if (is_half(to)) return round_to(to, word_of(negative ? sticky_double(w) : sticky_double(bits)));
     if (how == ir::opcode::cast) return wrap_to(to, bits);
     if (negative) return w < lowest_of(to) ? lowest_of(to) : w;
     return static_cast<word>(bits > highest_of(to) ? highest_of(to) : bits);

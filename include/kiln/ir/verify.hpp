@@ -18,6 +18,16 @@ constexpr bool is_defined_before(ir::value v, ir::operation user) {
     return home.parent() == user.parent_block().parent() && home.id() < user.parent_block().id();
 }
 
+/// f16 and bf16 are only moved, widened to f32, and rounded from f32 or f64.
+constexpr bool computes_in_halves(ir::operation op) {
+    const ir::opcode code = op.code();
+    if (!ir::is_pointwise(code) && !ir::is_reduction(code) && code != ir::opcode::cumsum) return false;
+    const element from = op.source(0).element();
+    const element to = op.result().element();
+    if (code != ir::opcode::cast) return is_half(from) || is_half(to);
+    return is_half(from) ? to != element::f32 : is_half(to) && !is_float(from);
+}
+
 constexpr const char* pointwise_fault(ir::operation op) {
     const ir::type result = op.result().type();
     const bool converts = op.code() == ir::opcode::cast || op.code() == ir::opcode::saturate;
@@ -105,6 +115,7 @@ constexpr const char* operation_fault(ir::module& m, ir::operation op) {
         if (!is_in_chain(op.operand(i))) return "an operand is not in its source's use chain";
         if (!is_defined_before(op.source(i), op)) return "an operand is not defined before its use";
     }
+    if (computes_in_halves(op)) return "f16 and bf16 must be cast to f32 first";
     if (ir::is_pointwise(code)) return pointwise_fault(op);
     if (code == ir::opcode::call) return call_fault(m, op);
     if (code == ir::opcode::ret && op != op.parent_block().parent().terminator()) return "it is not last";

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kiln/ops/half.hpp"
 #include "kiln/ops/operators.hpp"
 
 namespace kiln {
@@ -34,6 +35,7 @@ constexpr value classified(ir::opcode code, const value& x) {
 
 constexpr value conversion(ir::opcode how, const value& x, element to) {
     op_site at(ir::name_of(how), x);
+    if (is_half(to)) return rounded_to_half(at, x, to);
     return converted(at, as_tensor(x), to, how);
 }
 

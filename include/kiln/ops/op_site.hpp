@@ -109,8 +109,15 @@ public:
         return product;
     }
 
-    /// The id of `x` in the function that is being recorded.
+    /// The id of `x` in the function that is being recorded, in the type that it is computed in.
     constexpr int id_of(const value& x) {
+        const int id = held_id_of(x);
+        if (!is_half(state_of(x).element) || !is_half(traced_type(x).element)) return id;
+        return record(ir::opcode::cast, {id}, with_element(traced_type(x), element::f32));
+    }
+
+    /// The same, but an argument or a `cast` of f16 or bf16 is not widened.
+    constexpr int held_id_of(const value& x) {
         const value_state& state = state_of(x);
         if (state.form == value_form::recorded) {
             if (home_of(x).get() == home().get()) return state.id;
@@ -138,15 +145,17 @@ public:
     }
 
     /// An operation on `x` alone. A weak float stays weak, so that a view of it widens nothing.
-    constexpr value view(ir::opcode code, const value& x, const ir::type t, items_of<index> attributes = {}) {
-        const strength s = is_float(t.element) ? state_of(x).strength : strength::tensor;
-        return recorded(record(code, {id_of(x)}, t, attributes), t.element, s);
+    constexpr value view(ir::opcode code, const value& x, ir::type t, items_of<index> attributes = {}) {
+        const element e = element_in(x);
+        t.element = computed_as(e);
+        return recorded(record(code, {id_of(x)}, t, attributes), e,
+                        is_float(e) ? state_of(x).strength : strength::tensor);
     }
 
     /// `x`, which is known to broadcast to the shape of `t`.
     constexpr value spread(const value& x, const ir::type t) {
         if (traced_type(x).same_shape(t)) return own(x);
-        return view(ir::opcode::broadcast, x, with_element(t, element_in(x)));
+        return view(ir::opcode::broadcast, x, t);
     }
 
     /// `x` in this site's recording, where the errors are.

@@ -52,7 +52,8 @@ constexpr value pointwise(op_site& at, ir::opcode code, element e,
         have_twins = have_twins && state.has_twin;
     }
     if (are_numbers) {
-        const folded known = fold(code, in[0].element, e, in[0].bits, in[1].bits, in[2].bits);
+        const folded known =
+            fold(code, computed_as(in[0].element), computed_as(e), in[0].bits, in[1].bits, in[2].bits);
         if (known.is_known) return at.number(e, known.bits, strongest);
     }
     int ids[3] = {};
@@ -66,7 +67,7 @@ constexpr value pointwise(op_site& at, ir::opcode code, element e,
         else if (next.rank > 0 && !t.same_shape(next))
             t = broadcast_shapes(at, t, next);
     }
-    t.element = e;
+    t.element = computed_as(e);
     value_state result{value_form::recorded, e, strongest, false, at.record(code, std::span(ids, count), t)};
     if (have_twins && strongest != strength::tensor && is_integer(e) && e != element::u64) {
         result.has_twin = true;
@@ -84,10 +85,15 @@ constexpr value apply_op(op_site& at, ir::opcode code, const value& a, const val
     return pointwise(at, code, ir::is_predicate(code) ? element::boolean : element_in(a), {&a, &b});
 }
 
-/// `cast` or `saturate`, with no change of strength.
+/// `cast` or `saturate`, with no change of strength. Nothing is rounded to f16 or bf16 here.
 constexpr value converted(op_site& at, const value& x, element to, ir::opcode how = ir::opcode::cast) {
     const element from = element_in(x);
     if (from == to) return at.own(x);
+    if (computed_as(from) == computed_as(to)) {
+        value_state state = state_of(at.own(x));
+        state.element = to;
+        return {at.home(), state};
+    }
     if (to == element::boolean) return apply_op(at, ir::opcode::not_equal, x, typed_literal(from, 0));
     return pointwise(at, is_float(to) || from == element::boolean ? ir::opcode::cast : how, to, {&x});
 }

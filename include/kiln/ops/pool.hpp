@@ -60,12 +60,12 @@ public:
         const element e = element_in(x);
         const border lowest{ir::border_mode::constant,
                             number_state(e, identity_of(ir::opcode::amax, e), strength::literal)};
-        return converted(at_, reduce(ir::opcode::amax, window_.padded(x, lowest)), type_.element);
+        return converted(at_, reduce(ir::opcode::amax, window_.padded(x, lowest)), element_in(x_));
     }
 
     constexpr value average(bool counts_pad) {
         if (window_.has_failed()) return x_;
-        const element e = float_for(type_.element);
+        const element e = float_for(element_in(x_));
         const value total = reduce(ir::opcode::sum, window_.padded(converted(at_, x_, e), border::zero));
         if (counts_pad || (down_.pad == 0 && across_.pad == 0))
             return total / at_.size_for(at_.algebra().multiply(down_.taps, across_.taps));

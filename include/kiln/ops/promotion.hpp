@@ -9,6 +9,8 @@ namespace kiln::detail {
 constexpr element wider_element(element a, element b) {
     if (a == b || b == element::boolean) return a;
     if (a == element::boolean) return b;
+    if (is_float(a) && is_float(b))
+        return a == element::f64 || b == element::f64 ? element::f64 : element::f32;
     if (is_float(a) || is_float(b) || is_signed_integer(a) == is_signed_integer(b)) return a > b ? a : b;
     const element with_sign = is_signed_integer(a) ? a : b;
     const element without = is_signed_integer(a) ? b : a;

@@ -22,9 +22,9 @@ constexpr value gathered(op_site& at, const value& x, const value& indices, int 
     const index count = traced_type(indices).extents[0];
     at.require(relation::at_most, at.algebra().minimum(count, 1), from.extents[axis],
                "axis $n of shape $0 is empty", from, {}, axis);
-    const int id =
-        at.record(ir::opcode::take, {at.id_of(x), at.id_of(indices)}, with_extent(from, axis, count), {axis});
-    return at.recorded(id, from.element);
+    const ir::type to = with_element(with_extent(from, axis, count), computed_as(from.element));
+    return at.recorded(at.record(ir::opcode::take, {at.id_of(x), at.id_of(indices)}, to, {axis}),
+                       element_in(x));
 }
 
 constexpr value joined(op_site& at, const list<value>& parts, index axis, bool adds_axis) {
@@ -55,8 +55,8 @@ constexpr value joined(op_site& at, const list<value>& parts, index axis, bool a
         ids.push_back(at.id_of(typed));
     }
     if (adds_axis) t = with_new_axis(t, a, parts.size());
-    t.element = common.element;
-    return at.recorded(ids.size() == 1 ? ids[0] : at.record(ir::opcode::concat, ids, t, {a}), t.element);
+    t.element = computed_as(common.element);
+    return at.recorded(ids.size() == 1 ? ids[0] : at.record(ir::opcode::concat, ids, t, {a}), common.element);
 }
 
 }  // namespace detail

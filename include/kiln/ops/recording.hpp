@@ -16,7 +16,7 @@ enum class value_form : std::uint8_t { unassigned, number, size, recorded };
 
 struct value_state {
     value_form form = value_form::unassigned;
-    kiln::element element = kiln::element::f32;
+    kiln::element element = kiln::element::f32;  // f16 and bf16 only steer promotion: see `computed_as`
     detail::strength strength = detail::strength::literal;
     bool has_twin = false;
     int id = none;   // if recorded

@@ -14,8 +14,8 @@ namespace detail {
 /// The centre of result `i` lies at `(2i + 1) * n / (2 * count)` in the source. Integers keep that exact.
 constexpr value resized_axis(op_site& at, const value& x, int axis, index count, interp method) {
     const ir::type t = traced_type(x);
-    const element e = is_float(t.element) ? t.element : element::f32;
-    if (count == t.extents[axis]) return converted(at, x, method == interp::nearest ? t.element : e);
+    const element e = is_float(t.element) ? element_in(x) : element::f32;
+    if (count == t.extents[axis]) return converted(at, x, method == interp::nearest ? element_in(x) : e);
     const size length = at.size_for(count);
     const value centre = (positions(at, count) * 2 + 1) * at.size_for(t.extents[axis]);
     if (method == interp::nearest) return gathered(at, x, kiln::floor_divide(centre, 2 * length), axis);

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstddef>
 
-#include "kiln/ops/pointwise.hpp"
+#include "kiln/ops/half.hpp"
 
 namespace kiln {
 namespace detail {
@@ -14,7 +14,8 @@ constexpr value constant_vector(const T* numbers, index count) {
     op_site at("constant");
     list<index> words;
     for (index i = 0; i < count; ++i) words.push_back(encode(numbers[i]));
-    return at.recorded(at.record(ir::opcode::constant, {}, {element_of<T>, {count}}, words), element_of<T>);
+    return at.recorded(at.record(ir::opcode::constant, {}, {computed_as(element_of<T>), {count}}, words),
+                       element_of<T>);
 }
 
 /// The positions along an axis of `extent` elements that has `inner` axes after it.
@@ -72,6 +73,8 @@ constexpr value broadcast_checked(op_site& at, const value& x, const list<size>&
 template <element_type T>
 constexpr value full(const detail::size_list& extents, const value& fill) {
     detail::op_site at("full", extents, fill);
+    if constexpr (detail::half_type<T>)
+        return detail::broadcast_checked(at, detail::rounded_to_half(at, fill, element_of<T>), extents);
     return detail::broadcast_checked(at, detail::as_tensor(detail::coerced(at, fill, element_of<T>)),
                                      extents);
 }

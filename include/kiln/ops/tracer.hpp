@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "kiln/ops/op_site.hpp"
+#include "kiln/ops/half.hpp"
 
 namespace kiln::detail {
 
@@ -41,13 +41,19 @@ public:
 
     constexpr op_site site(const char* name) { return op_site(name, size(recording_ref(&recording_), 0)); }
 
+    /// Rounds the results that are f16 or bf16.
     constexpr void finish(const value_list& results) {
         op_site at = site("return");
         at.include(results);
-        end_function(at, results);
+        list<ir::value> returned;
+        for (value result : results) {
+            if (is_half(element_in(result))) result = rounded_to_half(at, result, element_in(result));
+            returned.push_back({&at.store(), at.held_id_of(result)});
+        }
+        ir::builder(ir::block(&at.store(), at.home()->block)).ret(returned);
     }
 
-    /// Ends the function that `at` is recording.
+    /// Ends the callee that `at` is recording. Its results are not rounded.
     static constexpr ir::operation end_function(op_site& at, const list<value>& results) {
         list<ir::value> returned;
         for (const value& result : results) returned.push_back({&at.store(), at.id_of(result)});

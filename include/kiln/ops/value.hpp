@@ -7,9 +7,10 @@
 namespace kiln {
 namespace detail {
 
+/// The type that a number of each element is recorded with.
 inline constexpr ir::type scalar_types[element_count] = {
-    element::boolean, element::i8,  element::i16, element::i32, element::i64, element::u8,
-    element::u16,     element::u32, element::u64, element::f32, element::f64};
+    element::boolean, element::i8,  element::i16, element::i32, element::i64, element::u8, element::u16,
+    element::u32,     element::u64, element::f32, element::f64, element::f32, element::f32};
 
 constexpr value_state number_state(element e, word bits, strength s) {
     const bool is_huge = e == element::u64 && bits < 0;
@@ -51,7 +52,10 @@ public:
         : home_(home), state_(state) {}
 
     constexpr int rank() const { return assigned_type().rank; }
-    constexpr kiln::element element() const { return assigned_type().element; }
+    constexpr kiln::element element() const {
+        assigned_type();
+        return state_.element;
+    }
 
     /// A negative axis counts from the last.
     constexpr size extent(detail::any_integer axis) const {

@@ -93,6 +93,7 @@ constexpr ir::value fold_conversion(ir::operation op) {
     const ir::value x = op.source(0);
     const element to = op.result().element();
     if (x.element() == to) return x;
+    if (is_half(to)) return {};
     const ir::builder before(op);
     if (const ir::operation choice = made_by(x, ir::opcode::where)) {
         const folded a = scalar_constant(choice.source(1));

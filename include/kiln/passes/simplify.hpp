@@ -4,6 +4,7 @@
 #include "kiln/passes/drop_dead.hpp"
 #include "kiln/passes/fold_constants.hpp"
 #include "kiln/passes/inline_calls.hpp"
+#include "kiln/passes/narrow_copies.hpp"
 #include "kiln/passes/share_duplicates.hpp"
 
 namespace kiln::passes {
@@ -14,6 +15,7 @@ constexpr void simplify(ir::module& m) {
     if (m.error().empty()) inline_calls(m);
     if (!m.error().empty() || !m.entry()) return;
     fold_constants(m.entry());
+    narrow_copies(m.entry());
     share_duplicates(m.entry());
     drop_dead(m.entry());  // last: the others leave orphans
 }

@@ -3,5 +3,6 @@
 
 #include "kiln/simd/convert.hpp"
 #include "kiln/simd/enter.hpp"
+#include "kiln/simd/half.hpp"
 #include "kiln/simd/math.hpp"
 #include "kiln/simd/operators.hpp"

@@ -3,29 +3,42 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "kiln/tensor/half.hpp"
+
 namespace kiln {
 
 /// An element type as data, for the IR and for messages.
-enum class element : std::uint8_t { boolean, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64 };
+enum class element : std::uint8_t { boolean, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, f16, bf16 };
+
+namespace detail {
+template <class T>
+concept half_type = std::is_same_v<std::remove_cv_t<T>, f16> || std::is_same_v<std::remove_cv_t<T>, bf16>;
+}  // namespace detail
 
 /// A C++ type that a view or tensor may hold.
 template <class T>
-concept element_type = std::is_arithmetic_v<T> && !std::is_same_v<std::remove_cv_t<T>, long double>;
+concept element_type =
+    (std::is_arithmetic_v<T> && !std::is_same_v<std::remove_cv_t<T>, long double>) || detail::half_type<T>;
 
 namespace detail {
 
 constexpr bool is_float(element e) { return e >= element::f32; }
+constexpr bool is_half(element e) { return e >= element::f16; }
 constexpr bool is_signed_integer(element e) { return e >= element::i8 && e <= element::i64; }
 constexpr bool is_unsigned_integer(element e) { return e >= element::u8 && e <= element::u64; }
 constexpr bool is_integer(element e) { return e >= element::i8 && e <= element::u64; }
 
-inline constexpr int element_count = 11;
-inline constexpr int element_bytes[element_count] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8};
-inline constexpr const char* element_names[element_count] = {"bool", "i8",  "i16", "i32", "i64", "u8",
-                                                             "u16",  "u32", "u64", "f32", "f64"};
+inline constexpr int element_count = 13;
+inline constexpr int element_bytes[element_count] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 2, 2};
+inline constexpr const char* element_names[element_count] = {"bool", "i8",  "i16", "i32", "i64", "u8",  "u16",
+                                                             "u32",  "u64", "f32", "f64", "f16", "bf16"};
 
 constexpr int bytes_of(element e) { return element_bytes[static_cast<int>(e)]; }
 constexpr const char* name_of(element e) { return element_names[static_cast<int>(e)]; }
+
+/// The type that a kernel computes in.
+constexpr element computed_as(element e) { return e >= element::f16 ? element::f32 : e; }
+constexpr half_format format_of(element e) { return {e == element::f16 ? 10 : 7}; }
 
 constexpr element integer_element(int bytes, bool is_signed) {
     const int step = bytes == 1 ? 0 : bytes == 2 ? 1 : bytes == 4 ? 2 : 3;
@@ -45,6 +58,8 @@ constexpr auto zero_of() {
     if constexpr (E == element::u64) return std::uint64_t{};
     if constexpr (E == element::f32) return 0.0F;
     if constexpr (E == element::f64) return 0.0;
+    if constexpr (E == element::f16) return f16{};
+    if constexpr (E == element::bf16) return bf16{};
 }
 
 /// The C++ type of an element.
@@ -55,8 +70,10 @@ using type_of = decltype(zero_of<E>());
 
 template <element_type T>
 inline constexpr element element_of =
-    std::is_same_v<std::remove_cv_t<T>, bool> ? element::boolean
-    : std::is_floating_point_v<T>             ? (sizeof(T) == 4 ? element::f32 : element::f64)
-                                              : detail::integer_element(sizeof(T), std::is_signed_v<T>);
+    std::is_same_v<std::remove_cv_t<T>, bool>   ? element::boolean
+    : std::is_same_v<std::remove_cv_t<T>, f16>  ? element::f16
+    : std::is_same_v<std::remove_cv_t<T>, bf16> ? element::bf16
+    : std::is_floating_point_v<T>               ? (sizeof(T) == 4 ? element::f32 : element::f64)
+                                                : detail::integer_element(sizeof(T), std::is_signed_v<T>);
 
 }  // namespace kiln

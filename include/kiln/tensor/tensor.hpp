@@ -21,6 +21,12 @@ namespace detail {
 template <class T, class Shape>
 storage take_storage(tensor<T, Shape>&& donor) noexcept;
 
+/// For `empty`, which clang 16 would not match with a friend declaration, since it is constrained.
+template <class Tensor, class Shape>
+Tensor allocate(Shape extents) {
+    return Tensor(typename Tensor::uninitialised{}, extents);
+}
+
 /// A tensor over `bytes`, which must be enough for `extents`.
 template <class Tensor>
 Tensor adopt(storage&& bytes, typename Tensor::shape_type extents) {
@@ -128,8 +134,7 @@ private:
     std::size_t bytes() const { return static_cast<std::size_t>(this->size()) * sizeof(T); }
 
     friend detail::storage detail::take_storage<>(tensor&&) noexcept;
-    template <kiln::element_type U, class... Es>
-    friend tensor<U, kiln::shape<Es...>> empty(kiln::shape<Es...>);
+    friend tensor detail::allocate<tensor>(Shape);
 
     detail::storage storage_;
 };
@@ -147,8 +152,7 @@ using tensor_of = tensor<T, detail::dynamic_shape<Rank>>;
 /// A new tensor whose elements are not initialised.
 template <element_type T, class... Es>
 tensor<T, shape<Es...>> empty(shape<Es...> extents) {
-    using result = tensor<T, shape<Es...>>;
-    return result(typename result::uninitialised{}, extents);
+    return detail::allocate<tensor<T, shape<Es...>>>(extents);
 }
 
 template <element_type T, class... Es>
