@@ -31,6 +31,8 @@ struct list_view {
     constexpr const T* begin() const { return items; }
     constexpr const T* end() const { return count == 0 ? items : items + count; }
 };
+template <class T>
+list_view(const T*, int) -> list_view<T>;
 
 struct growing_lists {
     template <class T>
