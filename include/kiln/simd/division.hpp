@@ -18,6 +18,9 @@ template <class V>
 KILN_INLINE V unsigned_quotient(V a, V b) {
     if constexpr (is_wide<V>)
         return {unsigned_quotient(a.low, b.low), unsigned_quotient(a.high, b.high)};
+    else if constexpr (V::lanes == 64)  // g++ 12 would take 64 bytes one by one
+        return join(unsigned_quotient(low_half(a), low_half(b)),
+                    unsigned_quotient(high_half(a), high_half(b)));
     else
         return {a.raw / greater(b, simd::splat<V>(1)).raw};
 }

@@ -67,6 +67,18 @@ struct vec<T, N, Isa> {
 
     vec<T, N / 2, Isa> low, high;
 
+#if defined(__aarch64__) && !defined(__clang__)
+    // For this target g++ takes a trivial copy of over 16 bytes through the stack.
+    vec() = default;
+    KILN_INLINE vec(const decltype(low)& l, const decltype(low)& h) : low(l), high(h) {}
+    KILN_INLINE vec(const vec& v) : low(v.low), high(v.high) {}
+    KILN_INLINE vec& operator=(const vec& v) {
+        low = v.low;
+        high = v.high;
+        return *this;
+    }
+#endif
+
     KILN_INLINE T operator[](std::ptrdiff_t i) const {
         T x;
         __builtin_memcpy(&x, reinterpret_cast<const char*>(this) + i * sizeof(T), sizeof(T));
@@ -133,8 +145,7 @@ KILN_INLINE R as(V v) {
 template <class V>
 KILN_INLINE V splat_bits(unsigned_of<lane_bytes<V>> bits) {
     if constexpr (is_wide<V>) {
-        const auto half = splat_bits<decltype(V::low)>(bits);
-        return {half, half};
+        return {splat_bits<decltype(V::low)>(bits), splat_bits<decltype(V::low)>(bits)};
     } else {
         return {reinterpret_cast<decltype(V::raw)>(raw_of<decltype(bits), sizeof(V)>{} + bits)};
     }
