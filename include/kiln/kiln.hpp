@@ -1,6 +1,8 @@
 // All of kiln. docs/guide.md is the place to start.
 #pragma once
 
+#include "kiln/util/compiler.hpp"
+
 // Some platform headers define these names as macros. They are put back at the end.
 #pragma push_macro("min")
 #pragma push_macro("max")
@@ -29,6 +31,7 @@
 #include "kiln/util/offsets.hpp"
 #include "kiln/util/pack_buffers.hpp"
 #include "kiln/util/simultaneous_sort.hpp"
+#include "kiln/util/version.hpp"
 #include "kiln/window/windows.hpp"
 
 #pragma pop_macro("min")

@@ -1,6 +1,8 @@
 // The attributes and pragmas that vector code is written with.
 #pragma once
 
+#include "kiln/util/compiler.hpp"
+
 /// For every function between `detail::enter` and a leaf. It has no target of its own, so it takes the
 /// entry's, and clang's `flatten` alone would not reach it.
 #define KILN_INLINE __attribute__((always_inline)) inline

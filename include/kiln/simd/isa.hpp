@@ -51,8 +51,6 @@ struct portable {
     static constexpr const char* name = "portable";
 };
 
-static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "kiln needs a little-endian target");
-
 /// The best set that the compiler's flags allow.
 #if defined(KILN_PORTABLE)
 using native = portable<KILN_PORTABLE>;
