@@ -84,6 +84,13 @@ static_assert(survives_special_floats());
 
 }  // namespace
 
+TEST_CASE("a product is one multiply of views, and halves that only move are not widened") {
+    LEAVES("cast slice multiply sum", matmul(x, n));
+    LEAVES("cast slice", flip(kiln::cast<kiln::f16>(x)));
+    LEAVES("cast cast slice cast", kiln::cast<kiln::bf16>(flip(kiln::cast<kiln::f16>(x))));
+    LEAVES("cast reshape cast exp cast", exp(reshape(kiln::cast<kiln::f16>(x), {2, -1})));
+}
+
 TEST_CASE("each folding rule fires") {
     LEAVES("", x * 1 / 1 - 0.0 + -0.0);
     LEAVES("", pow(1 * x, 1));

@@ -38,9 +38,10 @@ struct tile_grid {
     int rank;
     index extents[max_rank] = {}, tile[max_rank] = {}, counts[max_rank] = {};
     index total = 1;
+    bool is_whole = false;  // every stage is computed in full, so there is nothing to infer
 
     constexpr tile_grid(const locator& at, const sweep& w) : rank(w.domain.rank) {
-        choose_tile(at.p, w, at.size, tile);
+        is_whole = choose_tile(at.p, w, at.size, tile);
         for (int axis = 0; axis < rank; ++axis) {
             extents[axis] = at.size(w.domain.extents[axis]);
             counts[axis] = tile[axis] >= extents[axis] ? 1 : parts_of(extents[axis], tile[axis]);
@@ -85,9 +86,14 @@ public:
         }
     }
 
+    constexpr void take_all() {
+        for_each_tile_buffer([&](int id) {
+            for (int axis = 0; axis < p_.buffers[id].type.rank; ++axis) regions_[id].along[axis] = {0, at_.extent(id, axis)};
+        });
+    }
+
     constexpr void infer(const box& tile) {
         tile_ = tile;
-        if (!sweep_.has_tile_buffers) return;
         for_each_tile_buffer([&](int id) {
             for (int axis = 0; axis < p_.buffers[id].type.rank; ++axis) regions_[id].along[axis] = {0, 0};
         });

@@ -85,7 +85,7 @@ public:
     constexpr std::size_t lay_out(int workers) const { return lay_out_workspace(at_, workers, tables_); }
 
     void run(const program_code& code, const call_options& options) const {
-        constexpr std::size_t most_on_stack = 16 * 1024;
+        constexpr std::size_t most_on_stack = 33 * 1024;
         const std::size_t bytes = lay_out(options.workers.concurrency());
         if (options.has_workspace && options.workspace.size() < bytes)
             fail("with: the workspace has ", options.workspace.size(), " bytes, but this call needs ", bytes);

@@ -52,6 +52,9 @@ struct loop_order {
     void sort_axes(int k) {
         if (count < 2) return;
         const auto weight = [&](index i) { return static_cast<std::uint64_t>(distance_from_zero(stride(k, axes[i]))) - 1; };
+        bool is_sorted = true;
+        for (int i = 1; i < count; ++i) is_sorted = is_sorted && weight(i - 1) >= weight(i);
+        if (is_sorted) return;
         index order[max_rank];
         index spare[max_rank];
         stable_order(count, order, spare, [&](index i, index j) { return weight(i) > weight(j); });

@@ -1,9 +1,22 @@
 // Runs the sweeps in order, each tile by tile.
 #pragma once
 
-#include "kiln/emit/run_map.hpp"
+#include "kiln/emit/workspace.hpp"
+#include "kiln/emit/code.hpp"
 
 namespace kiln::detail {
+
+inline void run_box(const frame& f, const stage& s, const box& b, executor_ref workers) {
+    for (int axis = 0; axis < b.rank; ++axis)
+        if (b.extent[axis] <= 0 && (s.kind != stage_kind::reduce || !has_axis(s.reduced, axis))) return;
+    f.code_of(s).drive(f, s, b, workers);
+}
+
+inline void run_whole_stage(const frame& f, const stage& s, executor_ref workers) {
+    box b{s.loop.rank};
+    for (int axis = 0; axis < b.rank; ++axis) b.extent[axis] = f.size(s.loop.extents[axis]);
+    run_box(f, s, b, workers);
+}
 
 /// Runs the stage on each box that its bounds make: more than one only across a `wrap` border.
 inline void run_stage(const frame& f, const stage& s, const stage_bounds& bounds, executor_ref workers) {
@@ -12,13 +25,13 @@ inline void run_stage(const frame& f, const stage& s, const stage_bounds& bounds
         if (bounds.parts[axis][1].stop > bounds.parts[axis][1].start) doubled |= only_axis(axis);
     for (axis_set second = doubled;; second = (second - 1) & doubled) {
         box b{s.loop.rank};
-        bool has_work = true;
+        
         for (int axis = 0; axis < b.rank; ++axis) {
             const interval part = bounds.parts[axis][has_axis(second, axis) ? 1 : 0];
             b.start[axis] = part.start, b.extent[axis] = part.stop - part.start;
-            has_work = has_work && (b.extent[axis] > 0 || (s.kind == stage_kind::reduce && has_axis(s.reduced, axis)));
+            
         }
-        if (has_work) f.code_of(s).drive(f, s, b, workers);
+        run_box(f, s, b, workers);
         if (second == 0) return;
     }
 }
@@ -26,11 +39,11 @@ inline void run_stage(const frame& f, const stage& s, const stage_bounds& bounds
 /// One task's tiles. It has its own scratch, and so its own table of memories.
 inline void run_tiles(const frame& shared, const sweep& w, const tile_grid& grid, interval tiles, std::byte* scratch,
                       const index* tile_offsets, executor_ref workers) {
-    const auto count = static_cast<std::size_t>(w.has_tile_buffers ? shared.p.buffers.size() : 0);
-    auto* const memories = static_cast<memory*>(__builtin_alloca(count * sizeof(memory) + 1));
-    auto* const regions = static_cast<region*>(__builtin_alloca(count * sizeof(region) + 1));
+    const auto count = static_cast<std::size_t>(shared.p.buffers.size());
+    auto* const memories = static_cast<memory*>(__builtin_alloca(count * sizeof(memory)));
+    auto* const regions = static_cast<region*>(__builtin_alloca(count * sizeof(region)));
     __builtin_memcpy(memories, shared.memories, count * sizeof(memory));
-    frame f{{shared.p, shared.size, count == 0 ? shared.memories : memories}, shared.code, regions, shared.memory_use};
+    frame f{{shared.p, shared.size, memories}, shared.code, regions, shared.memory_use};
     for (int axis = 0; axis < grid.rank; ++axis)
         if (grid.counts[axis] > 1) f.next_axis = axis, f.next_step = grid.tile[axis];
     f.panel = scratch;
@@ -42,6 +55,18 @@ inline void run_tiles(const frame& shared, const sweep& w, const tile_grid& grid
             const stage& s = f.p.stages[w.first_stage + i];
             run_stage(f, s, bounds.bounds_of(s), workers);
         }
+    }
+}
+
+/// The call's own tables still hold the tile buffers' regions.
+inline void run_whole_sweep(const frame& shared, const sweep& w, const workspace_tables& t, std::byte* scratch, executor_ref workers) {
+    frame f = shared;
+    f.regions = t.regions, f.panel = scratch;
+    for (int i = 0; i < w.stages; ++i) {
+        const stage& s = f.p.stages[w.first_stage + i];
+        for (int k = s.loads; k < s.operands(); ++k)
+            if (const int id = f.p.operand(s, k).buffer; f.p.buffers[id].kind == buffer_kind::tile) t.memories[id].data = scratch + t.tile_offsets[id];
+        run_whole_stage(f, s, workers);
     }
 }
 
@@ -74,24 +99,21 @@ inline std::byte* aligned_start(std::byte* workspace) {
 
 /// The threads share the tiles, or each stage if there is one tile.
 inline void run_sweep(const frame& f, int i, const workspace_tables& t, std::byte* workspace, executor_ref workers) {
-    const tile_grid grid(f, f.p.sweeps[i]);
+    const sweep& w = f.p.sweeps[i];
     const int entry = f.p.buffers.size() + i;
+    if (t.tasks[i] == 0) return run_whole_sweep(f, w, t, workspace + t.offsets[entry], workers);
+    const tile_grid grid(f, w);
     const int tasks = t.tasks[i];
     workers.run(tasks, [&](int task) {
         std::byte* const scratch = workspace + t.offsets[entry] + (task == 0 ? 0 : t.lifetimes[entry].bytes / tasks * task);
-        run_tiles(f, f.p.sweeps[i], grid, balanced_part(grid.total, task, tasks), scratch, t.tile_offsets,
+        run_tiles(f, w, grid, balanced_part(grid.total, task, tasks), scratch, t.tile_offsets,
                   tasks == 1 ? workers : executor_ref());
     });
 }
 
 inline void copy_redirected_results(const frame& f, const workspace_tables& t, executor_ref workers) {
-    for (int i = 0; i < f.p.results; ++i) {
-        if (!t.redirected[i]) continue;
-        const stage& copy = f.p.stages[f.p.stages.size() - f.p.results + i];
-        box b{copy.loop.rank};
-        for (int axis = 0; axis < b.rank; ++axis) b.extent[axis] = f.size(copy.loop.extents[axis]);
-        if (!is_empty(b)) run_map(f, copy, b, workers);
-    }
+    for (int i = 0; i < f.p.results; ++i)
+        if (t.redirected[i]) run_whole_stage(f, f.p.stages[f.p.stages.size() - f.p.results + i], workers);
 }
 
 /// `t` holds the arguments, the outputs and the layout of the workspace, which may have any alignment.

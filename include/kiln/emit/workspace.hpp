@@ -35,7 +35,7 @@ struct workspace_tables {
     std::size_t* offsets;
     int* order;
     bool* redirected;  // for each result: whether it is first written to the workspace
-    int* tasks;        // for each sweep: how many share its tiles
+    int* tasks;        // for each sweep: how many share its tiles, or 0 if it runs whole
     index* tile_offsets;
 };
 
@@ -62,9 +62,13 @@ constexpr void find_capacities(const locator& at, const sweep& w, const tile_gri
     for (int axis = 0; axis < grid.rank; ++axis)
         if (has_axis(w.haloed, axis)) longest = greater_of(longest, grid.counts[axis]);
     for (index number = 0; number < longest; ++number) {
-        box tile{grid.rank};
-        for (int axis = 0; axis < grid.rank; ++axis) grid.place(tile, axis, lesser_of(number, grid.counts[axis] - 1));
-        bounds.infer(tile);
+        if (grid.is_whole) {
+            bounds.take_all();
+        } else {
+            box tile{grid.rank};
+            for (int axis = 0; axis < grid.rank; ++axis) grid.place(tile, axis, lesser_of(number, grid.counts[axis] - 1));
+            bounds.infer(tile);
+        }
         bounds.for_each_tile_buffer([&](int id) {
             for (int axis = 0; axis < at.p.buffers[id].type.rank; ++axis) {
                 index& most = t.memories[id].strides[axis];
@@ -130,11 +134,12 @@ constexpr std::size_t lay_out_workspace(const locator& at, int workers, const wo
     }
     for (int i = 0; i < p.sweeps.size(); ++i) {
         index bytes = 0;
-        t.tasks[i] = 1;
+        t.tasks[i] = 0;
         if (p.sweeps[i].has_tile_buffers) {
             const tile_grid grid(at, p.sweeps[i]);
-            t.tasks[i] = static_cast<int>(lesser_of(workers, grid.total));
-            bytes = checked_product(lay_out_tiles(at, p.sweeps[i], grid, t), t.tasks[i]);
+            const index tasks = lesser_of(workers, grid.total);
+            bytes = checked_product(lay_out_tiles(at, p.sweeps[i], grid, t), tasks);
+            if (!grid.is_whole) t.tasks[i] = static_cast<int>(tasks);
         }
         reserve(p.buffers.size() + i, i, i, bytes);
     }

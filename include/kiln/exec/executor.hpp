@@ -2,6 +2,8 @@
 
 #include <type_traits>
 
+#include "kiln/util/abi.hpp"
+
 namespace kiln {
 namespace detail {
 

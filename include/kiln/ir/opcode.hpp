@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "kiln/util/abi.hpp"
+
 // clang-format off
 // A row is: name, operands, rough cost in vector instructions. The name is also that of the function in
 // simd/. The second table's rows are float functions that a body calls and libm has under the same name.

@@ -132,11 +132,10 @@ struct diagnosis {
 template <class Body, class... Args>
 using simplified_for = simplified<Body, key_for<Args>...>;
 
-/// Denseness matters only to views that reinterpret memory, so other kernels keep one program for all strides.
+/// Denseness matters only to `reshape`, so other kernels keep one program for all strides.
 template <class Simplified, class... Args>
 constexpr std::uint64_t dense_arguments() {
-    if (count_operations(outcome<Simplified>, "reshape") + count_operations(outcome<Simplified>, "windows") +
-            count_operations(outcome<Simplified>, "take") == 0)
+    if (count_operations(outcome<Simplified>, "reshape") == 0)
         return 0;
     std::uint64_t mask = 0;
     std::uint64_t bit = 1;

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "kiln/emit/compiled.hpp"
+#include "kiln/kernel/flat_call.hpp"
 #include "kiln/kernel/plan.hpp"
 #include "kiln/simd/dispatch.hpp"
 
@@ -89,6 +90,8 @@ public:
         } else if constexpr (can_hold_all<program_for<Body, Args...>, Outputs...>()) {
             using program = program_for<Body, Args...>;
             const executable chosen = best_executable<program>();
+            if constexpr (is_flat(program::lists))
+                if (try_flat_call<program>(chosen, outputs_, arguments...)) return;
             invocation<program> state(chosen.program, arguments...);
             state.read_arguments(arguments...);
             std::apply([&](const auto&... outputs) { state.read_outputs(outputs...); }, outputs_);

@@ -76,7 +76,7 @@ constexpr index tile_volume(const Program& p, const sweep& w, size_values size, 
             const int root = s.follows[axis];
             const index whole = root == none ? 0 : size(w.domain.extents[root]);
             // A stage may be larger than the domain, as before a strided slice.
-            const index part = whole == 0 ? extent : lesser_of(extent, tile[root] * greater_of(1, extent / whole));
+            const index part = whole == 0 || tile[root] >= whole ? extent : lesser_of(extent, tile[root] * greater_of(1, extent / whole));
             if (__builtin_mul_overflow(volume, part, &volume) || volume > INT64_MAX >> 12) return INT64_MAX;
         }
         total += volume;
@@ -87,11 +87,12 @@ constexpr index tile_volume(const Program& p, const sweep& w, size_values size, 
 /// A product's loop takes this many rows, and up to so many bytes of a row, over up to so many terms.
 inline constexpr int product_rows = 6;
 inline constexpr index product_row_bytes = 256;
-inline constexpr index product_depth = 256;
+inline constexpr index product_depth = 128;
 
 /// Each factor is read again for each tile along the other's axes, so the two sides stay about equal.
 template <class Program>
 constexpr void choose_product_tile(const Program& p, const sweep& w, size_values size, index* tile) {
+    
     const stage& s = p.stages[w.product];
     axis_set own[2] = {};
     for (int axis = 0; axis < s.loop.rank; ++axis)
@@ -122,11 +123,15 @@ constexpr void choose_product_tile(const Program& p, const sweep& w, size_values
 }
 
 /// Shrinks the outer axes first. It reads shapes alone, so every pool and instruction set gets the same tiles.
+/// Returns whether all of every stage fits in one tile.
 template <class Program>
-constexpr void choose_tile(const Program& p, const sweep& w, size_values size, index* tile) {
+constexpr bool choose_tile(const Program& p, const sweep& w, size_values size, index* tile) {
     for (int axis = 0; axis < w.domain.rank; ++axis) tile[axis] = greater_of(1, size(w.domain.extents[axis]));
-    if (!w.has_tile_buffers) return;
-    if (w.product != none) return choose_product_tile(p, w, size, tile);
+    if (!w.has_tile_buffers || tile_volume(p, w, size, tile) <= p.least.tile) return true;
+    if (w.product != none) {
+        choose_product_tile(p, w, size, tile);
+        return false;
+    }
     const index budget = (w.haloed & w.tileable) != 0 ? p.least.haloed_tile : p.least.tile;
 
     const index least_with_halo = p.least.haloed_side / (count_axes(w.haloed & w.tileable) > 2 ? 2 : 1);
@@ -136,7 +141,7 @@ constexpr void choose_tile(const Program& p, const sweep& w, size_values size, i
     for (int axis = 0; axis < w.domain.rank; ++axis) {
         if (!has_axis(w.tileable, axis)) continue;
         const index volume = tile_volume(p, w, size, tile);
-        if (volume <= budget) return;
+        if (volume <= budget) break;
         // Runs of memory stay long, and keep the alignment of vectors.
         const index unit = inside[axis] <= most_channels ? p.least.run
                            : has_axis(w.haloed, axis)    ? least_with_halo
@@ -144,6 +149,7 @@ constexpr void choose_tile(const Program& p, const sweep& w, size_values size, i
         const index fitting = greater_of(unit, tile[axis] / parts_of(volume, budget) / unit * unit);
         tile[axis] = lesser_of(tile[axis], round_up(parts_of(tile[axis], parts_of(tile[axis], fitting)), unit));
     }
+    return false;
 }
 
 }  // namespace kiln::detail

@@ -216,6 +216,7 @@ constexpr bool is_matrix_product(axis_set a, axis_set b, axis_set reduced) {
 
 /// An element as it lies in memory.
 constexpr std::uint64_t bytes_in_memory(element e, word w) {
+    if (is_half(e)) return format_of(e).narrow(static_cast<std::uint64_t>(w));
     if (e != element::f32) return static_cast<std::uint64_t>(w) & UINT64_MAX >> (64 - 8 * bytes_of(e));
     const std::uint64_t sign = w < 0 ? 0x80000000 : 0;
     if (magnitude_of(w) >= infinity_word) return sign | (is_nan_word(w) ? 0x7FC00000 : 0x7F800000);
@@ -226,7 +227,10 @@ constexpr int count_axes(axis_set set) { return __builtin_popcount(set); }
 constexpr index lesser_of(index a, index b) { return a < b ? a : b; }
 constexpr index greater_of(index a, index b) { return a > b ? a : b; }
 constexpr index distance_from_zero(index a) { return a < 0 ? -a : a; }
-constexpr index parts_of(index n, index each) { return n / each + (n % each != 0 ? 1 : 0); }
+constexpr index parts_of(index n, index each) {
+    if (n <= each) return n > 0 ? 1 : 0;  // Small calls skip the division.
+    return n / each + (n % each != 0 ? 1 : 0);
+}
 constexpr index round_up(index n, index multiple) { return parts_of(n, multiple) * multiple; }
 
 }  // namespace kiln::detail

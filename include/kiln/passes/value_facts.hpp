@@ -75,13 +75,14 @@ private:
         own.is_whole = code == materialize;
         own.is_stored = own.is_whole || code == arange || code == concat || code == cumsum || ir::is_reduction(code);
         if (code == sum) store_factors(op);
-        if (code == reshape || code == windows) store_whole(op.source(0));
+        if (code == reshape) store_whole(op.source(0));
+        else if (code == windows) keep_in_memory(op.source(0));
         else if (ir::is_view(code)) visit_view(op, own);
     }
 
     constexpr void visit_view(ir::operation op, value_facts& own) {
         using enum ir::opcode;
-        if (op.code() == take) store_whole(op.source(1));
+        if (op.code() == take) keep_in_memory(op.source(1));
         if (op.code() == shift) foresee_stencil(op.source(0), static_cast<int>(op.attribute(0)));
         value_facts& source = facts[op.source(0).id()];
         const bool fills = op.code() == shift && op.attribute(2) == static_cast<int>(ir::border_mode::constant);
@@ -136,6 +137,11 @@ private:
         v.has_fill = false;
         v.bordered = 0;
         v.cost = 1;
+    }
+
+    /// Makes sure that the value lies in memory, with any strides.
+    constexpr void keep_in_memory(ir::value v) {
+        if (!v.is_argument() && v.defining_op().code() != ir::opcode::windows) store_whole(v);
     }
 
     /// Makes sure that the value lies dense in memory.

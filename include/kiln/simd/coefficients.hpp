@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "kiln/util/abi.hpp"
+
 // clang-format off
 namespace kiln::detail::lanewise {
 

@@ -1,21 +1,13 @@
 // The attributes and pragmas that vector code is written with.
 #pragma once
 
-#include "kiln/util/compiler.hpp"
+#include "kiln/util/abi.hpp"
 
 /// For every function between `detail::enter` and a leaf. It has no target of its own, so it takes the
 /// entry's, and clang's `flatten` alone would not reach it.
 #define KILN_INLINE __attribute__((always_inline)) inline
 /// The same for a lambda: `[&](auto i) KILN_INLINE_LAMBDA { ... }`.
 #define KILN_INLINE_LAMBDA __attribute__((always_inline))
-
-// Whether the user's flags let the compiler change floating-point results.
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \
-    defined(__NO_SIGNED_ZEROS__) || __FINITE_MATH_ONLY__
-#define KILN_RELAXED_MATH 1
-#else
-#define KILN_RELAXED_MATH 0
-#endif
 
 // clang relaxes each operation where it is written, and has no macro for some of its flags. g++ relaxes
 // whole functions, after inlining.
@@ -32,35 +24,6 @@
 #define KILN_EXACT_FUNCTION __attribute__((optimize("fp-contract=off")))
 #endif
 #endif
-
-// The linker keeps one copy of an inline function. Without a name of its own, a copy built with -mavx2
-// could serve a file built for any x86-64. So every function here that is not inlined carries KILN_ABI.
-#if defined(__AVX512VBMI__)
-#define KILN_ABI_LEVEL "avx512vbmi"
-#elif defined(__AVX512VL__)
-#define KILN_ABI_LEVEL "avx512vl"
-#elif defined(__AVX512F__)
-#define KILN_ABI_LEVEL "avx512f"
-#elif defined(__AVX2__) && defined(__FMA__) && defined(__BMI2__)
-#define KILN_ABI_LEVEL "avx2_fma_bmi2"
-#elif defined(__AVX2__) && defined(__FMA__)
-#define KILN_ABI_LEVEL "avx2_fma"
-#elif defined(__AVX2__)
-#define KILN_ABI_LEVEL "avx2"
-#elif defined(__FMA__)
-#define KILN_ABI_LEVEL "fma"
-#elif defined(__AVX__)
-#define KILN_ABI_LEVEL "avx"
-#elif defined(__SSE4_2__)
-#define KILN_ABI_LEVEL "sse4_2"
-#elif defined(__SSE4_1__)
-#define KILN_ABI_LEVEL "sse4_1"
-#elif defined(__SSE3__)
-#define KILN_ABI_LEVEL "sse3"
-#else
-#define KILN_ABI_LEVEL "base"
-#endif
-#define KILN_ABI __attribute__((abi_tag(KILN_ABI_LEVEL)))
 
 // A set that the -m flags lack is reached through a target attribute, which rules out `always_inline`.
 #if defined(__AVX2__) && defined(__FMA__)

@@ -7,16 +7,6 @@
 #include "kiln/simd/isa.hpp"
 #include "kiln/util/error.hpp"
 
-// A build for plain x86-64 carries the wider sets too, unless KILN_DISPATCH is defined as 0. A build for AVX2 does
-// so only if it is defined as 1.
-#if !defined(__x86_64__) || defined(KILN_PORTABLE) || defined(_WIN32)
-#define KILN_DISPATCHES 0
-#elif defined(KILN_DISPATCH)
-#define KILN_DISPATCHES KILN_DISPATCH
-#else
-#define KILN_DISPATCHES !KILN_HAS_AVX2
-#endif
-
 namespace kiln {
 namespace detail {
 

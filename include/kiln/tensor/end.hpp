@@ -1,5 +1,7 @@
 #pragma once
 
+#include "kiln/util/abi.hpp"
+
 namespace kiln {
 
 struct end_t {

@@ -65,15 +65,18 @@ private:
 /// Gets the message of an error in a program built without exceptions. If it returns, kiln aborts.
 using error_handler = void (*)(const char* message);
 
-namespace detail {
-
+// Outside `detail`, which each set of flags has a copy of.
+namespace detail_shared {
 inline error_handler installed_error_handler = nullptr;
+}
+
+namespace detail {
 
 [[noreturn, gnu::cold]] inline void report(const char* text) {
 #if defined(__cpp_exceptions)
     throw error(text);
 #else
-    if (const error_handler handler = __atomic_load_n(&installed_error_handler, __ATOMIC_ACQUIRE)) {
+    if (const error_handler handler = __atomic_load_n(&detail_shared::installed_error_handler, __ATOMIC_ACQUIRE)) {
         handler(text);
     } else {
         std::fprintf(stderr, "kiln: %s\n", text);
@@ -95,7 +98,7 @@ template <class... Parts>
 
 /// Replaces the handler and returns the old one. A null handler is the default, which prints and aborts.
 inline error_handler set_error_handler(error_handler handler) noexcept {
-    return __atomic_exchange_n(&detail::installed_error_handler, handler, __ATOMIC_ACQ_REL);
+    return __atomic_exchange_n(&detail_shared::installed_error_handler, handler, __ATOMIC_ACQ_REL);
 }
 
 }  // namespace kiln

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 
+#include "kiln/util/abi.hpp"
+
 namespace kiln {
 
 /// The type of every extent, stride, offset and count.

@@ -3,6 +3,8 @@
 #include <bit>
 #include <cstdint>
 
+#include "kiln/util/abi.hpp"
+
 namespace kiln {
 
 /// Whether `|a - b| <= rtol * max(|a|, |b|) + atol`. An infinity is close only to itself, and NaN to nothing.

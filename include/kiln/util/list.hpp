@@ -2,6 +2,8 @@
 
 #include <initializer_list>
 
+#include "kiln/util/abi.hpp"
+
 namespace kiln::detail {
 
 /// A growable array for constant expressions. std::vector costs the compilers several times the steps, and

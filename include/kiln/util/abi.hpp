@@ -1,0 +1,76 @@
+// The linker keeps one copy of an inline function. Without a name of its own, a copy built with -mavx2 could
+// serve a file built for any x86-64. So `kiln::detail` lies in a namespace named after the file's flags, and
+// public functions that are compiled to run-time code carry that name as KILN_ABI. Public types keep theirs, so
+// that they can pass between such files.
+#pragma once
+
+#include "kiln/util/compiler.hpp"
+
+// Whether the user's flags let the compiler change floating-point results.
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \
+    defined(__NO_SIGNED_ZEROS__) || __FINITE_MATH_ONLY__
+#define KILN_RELAXED_MATH 1
+#else
+#define KILN_RELAXED_MATH 0
+#endif
+
+#if defined(__AVX512VBMI__)
+#define KILN_ABI_LEVEL avx512vbmi
+#elif defined(__AVX512VL__)
+#define KILN_ABI_LEVEL avx512vl
+#elif defined(__AVX512F__)
+#define KILN_ABI_LEVEL avx512f
+#elif defined(__AVX2__) && defined(__FMA__) && defined(__BMI2__)
+#define KILN_ABI_LEVEL avx2_fma_bmi2
+#elif defined(__AVX2__) && defined(__FMA__)
+#define KILN_ABI_LEVEL avx2_fma
+#elif defined(__AVX2__)
+#define KILN_ABI_LEVEL avx2
+#elif defined(__FMA__)
+#define KILN_ABI_LEVEL fma
+#elif defined(__AVX__)
+#define KILN_ABI_LEVEL avx
+#elif defined(__SSE4_2__)
+#define KILN_ABI_LEVEL sse4_2
+#elif defined(__SSE4_1__)
+#define KILN_ABI_LEVEL sse4_1
+#elif defined(__SSE3__)
+#define KILN_ABI_LEVEL sse3
+#else
+#define KILN_ABI_LEVEL base
+#endif
+
+// A build for plain x86-64 carries the wider sets too, unless KILN_DISPATCH is defined as 0. A build for AVX2 does
+// so only if it is defined as 1.
+#if !defined(__x86_64__) || defined(KILN_PORTABLE) || defined(_WIN32)
+#define KILN_DISPATCHES 0
+#elif defined(KILN_DISPATCH) ? KILN_DISPATCH : !(defined(__AVX2__) && defined(__FMA__))
+#define KILN_DISPATCHES 1
+#else
+#define KILN_DISPATCHES 0
+#endif
+
+#if defined(KILN_PORTABLE)
+#define KILN_ABI_VECTORS KILN_PORTABLE
+#else
+#define KILN_ABI_VECTORS KILN_DISPATCHES
+#endif
+#if defined(__cpp_exceptions)
+#define KILN_ABI_THROWS 1
+#else
+#define KILN_ABI_THROWS 0
+#endif
+
+#define KILN_PASTE_ABI(level, math, throws, vectors) level##_##math##throws##vectors
+#define KILN_EXPAND_ABI(...) KILN_PASTE_ABI(__VA_ARGS__)
+#define KILN_ABI_NAME KILN_EXPAND_ABI(KILN_ABI_LEVEL, KILN_RELAXED_MATH, KILN_ABI_THROWS, KILN_ABI_VECTORS)
+#define KILN_QUOTE_ABI(name) #name
+#define KILN_ABI_TEXT(name) KILN_QUOTE_ABI(name)
+#define KILN_ABI __attribute__((abi_tag(KILN_ABI_TEXT(KILN_ABI_NAME))))
+
+// Every later `namespace kiln::detail` reopens this one.
+namespace kiln {
+inline namespace KILN_ABI_NAME {
+namespace detail {}
+}  // namespace KILN_ABI_NAME
+}  // namespace kiln
