@@ -2,6 +2,7 @@ add_executable(platforms_tour "${CMAKE_CURRENT_LIST_DIR}/tour.cpp")
 target_link_libraries(platforms_tour PRIVATE kiln_test_options)
 add_test(NAME platforms/tour COMMAND platforms_tour)
 
+# By its path, since a cross build would run the target Python3::Interpreter in the emulator.
 add_test(NAME platforms/unsupported
-         COMMAND Python3::Interpreter "${CMAKE_CURRENT_LIST_DIR}/unsupported.py" "${CMAKE_CXX_COMPILER}" -std=c++20
+         COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_LIST_DIR}/unsupported.py" "${CMAKE_CXX_COMPILER}" -std=c++20
                  -I "${kiln_include_dir}" -idirafter "${KILN_HANA_DIR}")
