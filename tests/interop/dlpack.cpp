@@ -35,6 +35,14 @@ TEST_CASE("a DLTensor gives a view") {
     CHECK(&kiln::from_dlpack<const float, 0>(p.tensor)() == &p.data[21]);
 }
 
+TEST_CASE("f16 and bf16 have their own codes") {
+    const auto half = kiln::to_dlpack(kiln::tensor_of<kiln::f16, 1>{1.5F});
+    const auto brain = kiln::to_dlpack(kiln::tensor_of<kiln::bf16, 1>{2.5F});
+    CHECK((half->dl_tensor.dtype.code == kDLFloat && brain->dl_tensor.dtype.code == kDLBfloat));
+    CHECK(float{kiln::from_dlpack<kiln::bf16, 1>(brain->dl_tensor)(0)} == 2.5F);
+    CHECK_FAILS((kiln::from_dlpack<kiln::bf16, 1>(half->dl_tensor)), "holds float16, not bfloat16");
+}
+
 TEST_CASE("the wrong DLTensor is an error") {
     producer p;
     CHECK_FAILS((kiln::from_dlpack<int, 2>(p.tensor)), "the tensor holds float32, not int32");

@@ -39,8 +39,8 @@ extern "C" const char* resave(const char* kind, const char* path) {
         {"u1/3", resave<std::uint8_t, 3>},  {"i2/2", resave<std::int16_t, 2>},
         {"u2/1", resave<std::uint16_t, 1>}, {"i4/1", resave<std::int32_t, 1>},
         {"u4/1", resave<std::uint32_t, 1>}, {"i8/1", resave<std::int64_t, 1>},
-        {"u8/0", resave<std::uint64_t, 0>}, {"f4/2", resave<float, 2>},
-        {"f8/8", resave<double, 8>}};
+        {"u8/0", resave<std::uint64_t, 0>}, {"f2/2", resave<kiln::f16, 2>},
+        {"f4/2", resave<float, 2>},         {"f8/8", resave<double, 8>}};
     for (const auto& [name, function] : kinds)
         if (name == kind) return error_of([&, run = function] { run(path); });
     return "no such kind";

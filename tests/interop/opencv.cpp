@@ -28,6 +28,9 @@ TEST_CASE("a matrix with a pitch, or a region of one, gives a view") {
 
     cv::Mat volume(std::vector{2, 3, 4}, CV_16SC2);
     CHECK(&kiln::from_opencv<cv::Vec2s, 4>(volume)(1, 2, 3, 1) == &volume.at<cv::Vec2s>(1, 2, 3)[1]);
+    cv::Mat halves;
+    cv::Mat(2, 2, CV_32F, cv::Scalar(1.5)).convertTo(halves, CV_16F);
+    CHECK(float{kiln::from_opencv<kiln::f16>(halves)(1, 1)} == 1.5F);
     cv::Mat_<double> typed(3, 2);
     CHECK(&kiln::from_opencv<double>(typed)(2, 1) == &typed(2, 1));
 }

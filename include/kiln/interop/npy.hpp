@@ -56,6 +56,7 @@ template <class Source>
     requires(detail::is_view<Source> || detail::is_tensor<Source>)
 void save_npy(const std::filesystem::path& path, const Source& source) {
     using number = typename Source::value_type;
+    static_assert(!std::is_same_v<number, bf16>, "kiln: a .npy file cannot hold bf16");
     const view_of<const number, Source::rank()> from = source;
     const std::error_code problem = detail::replace_file(
         path, [&from](std::ostream& out) { detail::write_npy<number, Source::rank()>(out, from); });

@@ -16,6 +16,7 @@ constexpr int opencv_depth() {
                           : element_of<T> == element::u16 ? CV_16U
                           : element_of<T> == element::i16 ? CV_16S
                           : element_of<T> == element::i32 ? CV_32S
+                          : element_of<T> == element::f16 ? CV_16F
                           : element_of<T> == element::f32 ? CV_32F
                           : element_of<T> == element::f64 ? CV_64F
                                                           : -1;

@@ -27,12 +27,14 @@ struct number_type {
 };
 
 template <class T>
-    requires std::is_arithmetic_v<T>
-inline constexpr number_type number_type_of{std::is_same_v<std::remove_cv_t<T>, bool> ? number_type::boolean
-                                            : std::is_floating_point_v<T>             ? number_type::floating
-                                            : std::is_signed_v<T> ? number_type::signed_integer
-                                                                  : number_type::unsigned_integer,
-                                            8 * sizeof(T)};
+    requires(std::is_arithmetic_v<T> || half_type<T>)
+inline constexpr number_type number_type_of{
+    std::is_same_v<std::remove_cv_t<T>, bool>     ? number_type::boolean
+    : std::is_same_v<std::remove_cv_t<T>, bf16>   ? number_type::brain_float
+    : std::is_floating_point_v<T> || half_type<T> ? number_type::floating
+    : std::is_signed_v<T>                         ? number_type::signed_integer
+                                                  : number_type::unsigned_integer,
+    8 * sizeof(T)};
 
 /// A view with run-time strides, and whatever constants `Shape` has.
 template <class Shape, class T, std::size_t Rank>

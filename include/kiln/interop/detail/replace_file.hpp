@@ -6,6 +6,8 @@
 #include <string>
 #include <system_error>
 
+#include "kiln/util/abi.hpp"
+
 namespace kiln::detail {
 
 /// Streams do not say why they failed, but the system call under them does.
