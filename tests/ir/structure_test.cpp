@@ -55,6 +55,11 @@ std::string fault_after(Damage damage) {
 
 }  // namespace
 
+TEST_CASE("nothing computes in halves") {
+    CHECK(fault_after([](example& e) { e.square.set_type({element::f16, {4}}); }) ==
+          "f16 and bf16 must be cast to f32 first");
+}
+
 TEST_CASE("a value has a type, a size and an owner") {
     example e;
     CHECK(e.w.is_argument());

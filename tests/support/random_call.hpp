@@ -29,7 +29,9 @@ public:
 
     constexpr element any_element() {
         using enum element;
-        return one_in(2) ? f32 : among({boolean, i8, i16, i32, i32, i64, u8, u8, u16, u32, u64, f64});
+        return one_in(2) ? f32
+                         : among({boolean, i8, i16, i32, i32, i64, u8, u8, u16, u32, u64, f64, element::f16,
+                                  element::bf16});
     }
 
 private:

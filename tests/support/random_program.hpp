@@ -8,25 +8,15 @@
 
 #include <cstdint>
 
-#include "kiln/ops/ops.hpp"
-#include "support/random_call.hpp"
+#include "support/random_values.hpp"
 
 namespace kiln::test {
 
-struct random_options {
-    int steps = 12;
-    int most_results = 3;
-    /// Only whole numbers that a float holds, so that no order of evaluation changes a result. Otherwise
-    /// results may differ by rounding, but no comparison or conversion depends on a rounded value.
-    bool is_exact = true;
-    index most_elements = 12000;
-};
-
 /// It is all constexpr, so a kernel's body can be one: `random_program(seed, call).build({a, b})`.
-class random_program {
+class random_program : random_values {
 public:
     constexpr random_program(std::uint64_t seed, const random_call& call, const random_options& options = {})
-        : random_(seed), integers_(call.integers), options_(options) {}
+        : random_values(seed, call, options) {}
 
     constexpr detail::value_list build(const detail::value_list& arguments) {
         store_ = home_of(arguments[0])->store;
@@ -40,99 +30,20 @@ public:
     }
 
 private:
-    struct item {
-        value x;
-        double bound = 0;  // of the magnitudes
-        bool is_rounded = false;
-    };
-
-    constexpr index known(const size& n) const {
-        detail::list<index> values(store_->sizes.size());
-        return detail::evaluate_sizes(store_->sizes, integers_.data(), values.data())(symbol_of(n));
-    }
-    constexpr index extent(const value& x, int axis) const { return known(x.extent(axis)); }
-    /// An empty axis counts as 1, since a reduction may remove it.
-    constexpr index count(const value& x) const {
-        index product = 1;
-        for (int axis = 0; axis < x.rank(); ++axis) product *= extent(x, axis) > 0 ? extent(x, axis) : 1;
-        return product;
-    }
-    constexpr bool has_room(const value& x, index factor) const {
-        return count(x) * factor <= options_.most_elements;
-    }
-
-    static constexpr bool is_bool(const value& x) { return x.element() == element::boolean; }
-    static constexpr bool is_real(const value& x) { return detail::is_float(x.element()); }
-    static constexpr value cast_to(const value& x, element e, ir::opcode how = ir::opcode::cast) {
-        return detail::conversion(how, x, e);
-    }
-
-    /// Mostly the newest, so that chains are long. It is small enough for one more product or sum to be
-    /// exact.
-    constexpr item pick() {
-        item it = pool_[random_.one_in(3) ? random_.below(pool_.size()) : pool_.size() - 1];
-        if (it.bound <= 512) return it;
-        return {is_real(it.x) ? clip(it.x, -15, 15) : it.x & 15, 15, it.is_rounded};
-    }
-
-    constexpr bool broadcasts(const value& a, const value& b) const {
-        index elements = 1;
-        for (int back = 1; back <= a.rank() || back <= b.rank(); ++back) {
-            const index m = back <= a.rank() ? extent(a, -back) : 1;
-            const index n = back <= b.rank() ? extent(b, -back) : 1;
-            if (m != n && m != 1 && n != 1) return false;
-            elements *= m > n ? m : n > 0 ? n : 1;
-        }
-        return elements <= options_.most_elements;
-    }
-
-    /// Another value that broadcasts with `x`, or else a small number.
-    constexpr item partner(const value& x) {
-        for (int tries = 0; tries < 4 && !random_.one_in(8); ++tries) {
-            const item& other = pool_[random_.below(pool_.size())];
-            if (other.bound <= 512 && broadcasts(x, other.x))
-                return {detail::as_tensor(other.x), other.bound, other.is_rounded};
-        }
-        return {random_.between(1, 5), 5};
-    }
-
-    /// A number of elements, as a constant or as a size that only the call knows.
-    constexpr size some_size(const value& x, index n) {
-        if (x.rank() == 0 || !random_.one_in(3)) return n;
-        const int axis = random_.below(x.rank());
-        return x.extent(axis) + (n - extent(x, axis));
-    }
-
-    constexpr border some_border() {
-        return random_.among({border::edge, border::reflect, border::symmetric, border::wrap, border::zero,
-                              border::constant(3)});
-    }
-
-    constexpr void keep(const value& x, double bound, bool is_rounded) {
-        const auto highest = static_cast<double>(detail::highest_of(x.element()));
-        pool_.push_back(
-            {detail::as_tensor(x), is_real(x) || bound <= highest ? bound : highest + 1, is_rounded});
-    }
-    /// For an operation that takes an unsigned integer below zero.
-    constexpr void keep_wrapped(const value& x, double bound, bool is_rounded) {
-        keep(x, detail::is_unsigned_integer(x.element()) ? 1e30 : bound, is_rounded);
-    }
-    constexpr void keep_like(const item& source, const value& x) {
-        keep(x, source.bound + 3, source.is_rounded);
-    }
-
     constexpr void step(const item& it) {
-        const int kind = random_.below(options_.is_exact ? 20 : 24);
+        const int kind = random_.below(options_.is_exact ? 22 : 26);
         if (kind < 6) return binary(it, partner(it.x));
         if (kind < 8) return unary(it);
         const item tensor{detail::as_tensor(it.x), it.bound, it.is_rounded};
-        if (kind >= 20) return rounding(tensor);
+        if (kind >= 22) return rounding(tensor);
         if (it.x.rank() == 0) return keep_like(it, expand_dims(it.x, 0));
         const int axis = random_.below(it.x.rank());
         if (kind < 12) return view(tensor, axis);
         if (kind < 15) return stencil(tensor, axis);
         if (kind < 17) return rearrange(tensor, axis);
-        reduction(tensor, axis);
+        if (kind < 20) return reduction(tensor, axis);
+        if (kind == 20) return contraction(tensor, axis);
+        image(tensor);
     }
 
     constexpr void binary(const item& a, const item& b) {
@@ -319,8 +230,66 @@ private:
         }
     }
 
+    /// Whole numbers from 0 to 3, which keep a sum of products exact.
+    constexpr value weights_for(const value& x, const detail::size_list& extents) {
+        size elements = 1;
+        for (const size& n : extents) elements *= n;
+        return cast_to(reshape(arange(elements) * 5 % 7 % 4, extents), x.element());
+    }
+
+    constexpr void contraction(const item& it, int axis) {
+        const value& x = it.x;
+        const index n = extent(x, -1);
+        const double bound = 3 * it.bound * static_cast<double>(n + 1);
+        if (!has_room(x, 4) || n > 3000) return;
+        switch (random_.below(4)) {
+            case 0:
+                return keep(cumsum(x, axis), it.bound * static_cast<double>(extent(x, axis) + 1),
+                            it.is_rounded);
+            case 1: return keep(matmul(x, weights_for(x, {x.extent(-1)})), bound, it.is_rounded);
+            case 2: {
+                if (it.is_rounded || x.rank() < 2 || !has_room(x, extent(x, -2)) || n == 0) return;
+                const value other = detail::with_last_axes(cast_to(x > 2, x.element()), {1, 0});
+                return keep(matmul(x, other), bound, false);
+            }
+            default: {
+                const size columns = some_size(x, random_.between(1, 4));
+                return keep(matmul(x, weights_for(x, {x.extent(-1), columns})), bound, it.is_rounded);
+            }
+        }
+    }
+
+    constexpr void image(const item& it) {
+        value x = it.x;
+        while (x.rank() < 3) x = expand_dims(x, random_.between(0, x.rank()));
+        const bool is_planar = random_.one_in(2);
+        const layout order = is_planar ? layout::nchw : layout::nhwc;
+        const index height = extent(x, is_planar ? -2 : -3), width = extent(x, is_planar ? -1 : -2);
+        const size channels = x.extent(is_planar ? -3 : -1);
+        if (x.rank() > 4 || height * width * known(channels) == 0 || known(channels) > 300 || !has_room(x, 6))
+            return;
+        const int pad = random_.below(2), stride = random_.between(1, 2);
+        const int rows = random_.between(1 + pad, height < 3 ? height + pad : 3 + pad);
+        const int columns = random_.between(1 + pad, width < 3 ? width + pad : 3 + pad);
+        const int kind = random_.below(6);
+        if (kind == 0) return keep_like(it, max_pool(x, {{rows, columns}, stride, pad, order}));
+        if (kind == 1) {
+            // Division by a power of two is exact.
+            const int side = height >= 4 && width >= 4 && random_.one_in(2) ? 4 : 2;
+            return keep(avg_pool(x, {side, stride, 1, order}) * 16, 16 * it.bound, it.is_rounded);
+        }
+        size groups = 1, inputs = channels, filters = some_size(x, random_.between(1, 3));
+        if (kind == 2) groups = filters = channels, inputs = 1;
+        if (kind == 3 && known(channels) % 2 == 0) groups = 2, inputs = channels / 2, filters = 4;
+        value w = weights_for(x, {rows, columns, inputs, filters});
+        if (is_planar) w = transpose(w, {3, 2, 0, 1});
+        const int dilation = 2 * rows <= height && random_.one_in(3) ? 2 : 1;
+        keep(conv2d(x, w, {stride, pad, {dilation, 1}, groups, order}),
+             48 * it.bound * static_cast<double>(known(inputs)), it.is_rounded);
+    }
+
     constexpr void rounding(const item& it) {
-        const value x = is_real(it.x) ? it.x : cast<float>(it.x);
+        const value x = it.x.element() == element::f64 ? it.x : cast<float>(it.x);
         const int axis = x.rank() > 0 ? random_.below(x.rank()) : 0;
         const index n = x.rank() > 0 ? extent(x, axis) : 0;
         switch (random_.below(n > 0 ? 8 : 4)) {
@@ -337,12 +306,6 @@ private:
                                       : void();
         }
     }
-
-    random_source random_;
-    detail::list<index> integers_;
-    random_options options_;
-    const detail::ir_store* store_ = nullptr;
-    detail::list<item> pool_;
 };
 
 /// Builds the entry of the empty module `m`.
