@@ -6,7 +6,7 @@
 #include <string>
 #include <system_error>
 
-#include "kiln/util/abi.hpp"
+#include "kiln/kiln.hpp"
 
 namespace kiln::detail {
 
