@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.21)
+project(kiln_onnx LANGUAGES CXX)
+
+find_package(Protobuf REQUIRED)
+find_package(ONNX REQUIRED)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra)
+# Nearly all the time of a build is in the headers that these files share.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile the importer's files together")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
+# Also what the MNIST example and the tests read their tensors with.
+add_library(onnx_files SHARED src/array.cpp src/read_model.cpp src/schema.cpp)
+target_link_libraries(onnx_files PRIVATE onnx)
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp src/operators/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/src/(array|read_model|schema)\\.cpp$")
+add_executable(kiln-onnx ${sources})
+target_link_libraries(kiln-onnx PRIVATE onnx_files)

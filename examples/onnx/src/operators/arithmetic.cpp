@@ -1,0 +1,179 @@
+// Elementwise arithmetic, comparisons, logic and conversions.
+#include "../node.hpp"
+
+namespace importer {
+namespace {
+
+/// So that a row can name a kiln function or operator in a template argument.
+template <std::size_t Length>
+struct spelling {
+    constexpr spelling(const char (&text)[Length]) {
+        for (std::size_t i = 0; i < Length; ++i) chars[i] = text[i];
+    }
+    char chars[Length] = {};
+};
+
+constexpr const char* old_broadcast = "broadcast axis";
+
+/// Before opset 7, `axis` says where the second operand lines up with the first.
+term second(const node& n) {
+    if (n.integer("broadcast") == 0 || !n.has("axis")) return n[1];
+    const index after = n[0].rank() - normal_axis(n.integer("axis"), n[0].rank()) - n[1].rank();
+    require(after >= 0, "the second input does not fit at that axis");
+    return reshape(n[1], n[1].shape + dims(after, 1));
+}
+
+template <spelling Function>
+term unary(node& n) {
+    return call(Function.chars, {n[0]});
+}
+
+template <spelling Operator>
+term binary(node& n) {
+    return infix(n[0], Operator.chars, second(n));
+}
+
+template <spelling Function>
+term extreme(node& n) {
+    term result = n[0];
+    for (index i = 1; i < std::ssize(n.inputs); ++i) result = call(Function.chars, {result, n[i]});
+    return result;
+}
+
+term total(node& n) {
+    term result = n[0];
+    for (index i = 1; i < std::ssize(n.inputs); ++i) result = result + n[i];
+    return result;
+}
+
+term divide(node& n) { return is_float(n[0].type) ? n[0] / second(n) : truncated_quotient(n[0], second(n)); }
+
+/// kiln's `%` has the divisor's sign, and `fmod` the dividend's.
+term modulo(node& n) {
+    const term &a = n[0], &b = n[1];
+    if (is_float(a.type)) {
+        require(n.integer("fmod") == 1, "floating-point inputs need fmod = 1");
+        return infix(call("abs", {a}), "%", call("abs", {b})) * call("sign", {a});
+    }
+    if (n.integer("fmod") == 0 || is_unsigned(a.type)) return infix(a, "%", b);
+    const term floored = n.let(infix(a, "%", b), "remainder");
+    const term is_off = infix(infix(floored, "!=", 0), "&", infix(infix(a, "^", b), "<", 0));
+    return where(is_off, floored - b, floored);
+}
+
+term power(node& n) {
+    const term base = n[0], exponent = second(n);
+    if (base.type == exponent.type) return call("pow", {base, exponent});
+    const bool are_integers = !is_float(base.type) && !is_float(exponent.type);
+    const element wide = are_integers ? element::i64 : element::f64;
+    const term result = call("pow", {cast(base, wide), cast(exponent, wide)});
+    if (is_float(base.type) || are_integers) return cast(result, base.type);
+    // A whole power that comes out an ULP low must not be truncated to the integer below.
+    const term real = n.let(result, "power"), nearest = n.let(call("round", {real}), "nearest");
+    const term is_whole = infix(call("abs", {real - nearest}), "<=", call("abs", {real}) * 0x1p-49);
+    return cast(where(is_whole, nearest, real), base.type);
+}
+
+term is_infinite(node& n) {
+    const bool positive = n.integer("detect_positive") != 0, negative = n.integer("detect_negative") != 0;
+    if (!positive && !negative) return full(n.home, element::boolean, n[0].shape, 0);
+    term either = typed(call("isinf", {n[0]}), element::boolean);
+    return positive && negative ? either : infix(either, "&", infix(n[0], positive ? ">" : "<", 0));
+}
+
+/// The specification gives a missing bound the type's finite limit, so an infinity is clipped too.
+term clip(node& n) {
+    term x = n[0];
+    if (n.opset < 11) return call("clip", {x, n.real("min"), n.real("max")});
+    if (is_float(x.type)) {
+        const double limit = largest_finite(x.type);
+        return call("clip", {x, n.has(1) ? n.scalar(1) : -limit, n.has(2) ? n.scalar(2) : limit});
+    }
+    if (n.has(1)) x = call("maximum", {x, n.scalar(1)});
+    return n.has(2) ? call("minimum", {x, n.scalar(2)}) : x;
+}
+
+/// A scale or a zero point: one number, or one for each position along `axis`.
+term quantization_operand(const node& n, index input) {
+    if (n[input].size() == 1) return n.scalar(input);
+    const index axis = normal_axis(n.integer("axis", 1), n[0].rank());
+    require(n[input].shape == dims{n[0].shape[axis]}, "input ", input, " does not match axis ", axis);
+    return along(n[input], axis, n[0].rank());
+}
+
+term quantize(node& n) {
+    term steps = call("round", {cast(n[0], element::f32) / quantization_operand(n, 1)});
+    if (n.has(2)) steps = steps + cast(quantization_operand(n, 2), element::f32);
+    return cast(steps, n.has(2) ? n[2].type : element::u8);
+}
+
+term dequantize(node& n) {
+    term steps = cast(n[0], element::f32);
+    if (n.has(2)) steps = steps - cast(quantization_operand(n, 2), element::f32);
+    return steps * quantization_operand(n, 1);
+}
+
+}  // namespace
+
+operator_table arithmetic_operators() {
+    return {
+        {"Abs", unary<"abs">},
+        {"Acos", unary<"acos">},
+        {"Acosh", unary<"acosh">},
+        {"Asin", unary<"asin">},
+        {"Asinh", unary<"asinh">},
+        {"Atan", unary<"atan">},
+        {"Atanh", unary<"atanh">},
+        {"Ceil", unary<"ceil">},
+        {"Cos", unary<"cos">},
+        {"Cosh", unary<"cosh">},
+        {"Exp", unary<"exp">},
+        {"Floor", unary<"floor">},
+        {"Log", unary<"log">},
+        {"Round", unary<"round">},
+        {"Sign", unary<"sign">},
+        {"Sin", unary<"sin">},
+        {"Sinh", unary<"sinh">},
+        {"Sqrt", unary<"sqrt">},
+        {"Tan", unary<"tan">},
+        {"Tanh", unary<"tanh">},
+        {"Erf", [](node& n) { return call("erf", {n.floating(0)}); }},
+        {"Neg", [](node& n) { return -n[0]; }},
+        {"Reciprocal", [](node& n) { return 1 / n[0]; }},
+
+        {"Add", binary<"+">, old_broadcast},
+        {"Sub", binary<"-">, old_broadcast},
+        {"Mul", binary<"*">, old_broadcast},
+        {"Div", divide, old_broadcast},
+        {"Pow", power, old_broadcast},
+        {"Mod", modulo, "fmod=0|1"},
+        {"Max", extreme<"maximum">},
+        {"Min", extreme<"minimum">},
+        {"Sum", total},
+        {"Mean", [](node& n) { return total(n) / index{std::ssize(n.inputs)}; }},
+        {"Clip", clip, "min max"},
+
+        {"Equal", binary<"==">, old_broadcast},
+        {"Greater", binary<">">, old_broadcast},
+        {"GreaterOrEqual", binary<">=">},
+        {"Less", binary<"<">, old_broadcast},
+        {"LessOrEqual", binary<"<=">},
+        {"IsInf", is_infinite, "detect_negative detect_positive"},
+        {"IsNaN", [](node& n) { return typed(call("isnan", {n[0]}), element::boolean); }},
+
+        {"And", binary<"&">, old_broadcast},
+        {"Or", binary<"|">, old_broadcast},
+        {"Xor", binary<"^">, old_broadcast},
+        {"Not", [](node& n) { return prefix("!", n[0]); }},
+        {"Where", [](node& n) { return where(n[0], n[1], n[2]); }},
+        {"BitShift", [](node& n) { return infix(n[0], n.text("direction") == "LEFT" ? "<<" : ">>", n[1]); },
+         "direction=LEFT|RIGHT"},
+
+        {"Cast", [](node& n) { return cast(n[0], static_cast<element>(n.integer("to"))); }, "to:type"},
+        {"CastLike", [](node& n) { return cast(n[0], n[1].type); }},
+        {"QuantizeLinear", quantize, "axis"},
+        {"DequantizeLinear", dequantize, "axis"},
+    };
+}
+
+}  // namespace importer

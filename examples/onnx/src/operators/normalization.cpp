@@ -1,0 +1,79 @@
+// Operators that rescale by statistics.
+#include "../node.hpp"
+
+namespace importer {
+namespace {
+
+element working_type(const term& x) { return x.type == element::f64 ? element::f64 : element::f32; }
+
+/// An input with one number for each channel, laid out to broadcast against the first input.
+term per_channel(const node& n, index input) {
+    const term& x = n.ranked(0, 2);
+    require(n[input].shape == dims{x.shape[1]}, "input ", input, " must have one number for each channel");
+    return cast(along(n[input], 1, x.rank()), working_type(x));
+}
+
+struct moments {
+    term mean, deviation, variance;
+};
+
+moments moments_of(const node& n, const dims& axes) {
+    const term x = cast(n[0], working_type(n[0]));
+    const term mean = n.let(reduce("mean", x, axes, true), "mean");
+    const term deviation = n.let(x - mean, "deviation");
+    return {mean, deviation, reduce("mean", deviation * deviation, axes, true)};
+}
+
+term batch_norm(node& n) {
+    if (n.wants(1) || n.wants(2) || n.wants(3) || n.wants(4)) refuse("the outputs of training are not supported");
+    const term gain = n.let(per_channel(n, 1) * call("rsqrt", {per_channel(n, 4) + n.real("epsilon")}), "gain");
+    return cast((cast(n[0], gain.type) - per_channel(n, 3)) * gain + per_channel(n, 2), n[0].type);
+}
+
+term instance_norm(node& n) {
+    const moments m = moments_of(n, sequence(2, n.ranked(0, 3).rank()));
+    const term gain = n.let(per_channel(n, 1) * call("rsqrt", {m.variance + n.real("epsilon")}), "gain");
+    return cast(m.deviation * gain + per_channel(n, 2), n[0].type);
+}
+
+term layer_norm(node& n) {
+    const index rank = n[0].rank();
+    const moments m = moments_of(n, sequence(normal_axis(n.integer("axis"), rank), rank));
+    const term gain = n.let(call("rsqrt", {m.variance + n.real("epsilon")}), "gain");
+    n.more_outputs[1] = cast(m.mean, element::f32);
+    n.more_outputs[2] = cast(gain, element::f32);
+    term y = cast(m.deviation * gain, n[0].type) * n[1];
+    if (n.has(2)) y = y + n[2];
+    require(y.shape == n[0].shape, "the scale or the bias is larger than the input");
+    return y;
+}
+
+term mean_variance_norm(node& n) {
+    const dims given = n.integers("axes");
+    const moments m = moments_of(n, given.empty() ? sequence(0, n[0].rank()) : normal_axes(given, n[0].rank()));
+    return cast(m.deviation / (call("sqrt", {m.variance}) + 1e-9F), n[0].type);
+}
+
+term local_response_norm(node& n) {
+    const term& x = n.ranked(0, 2);
+    const index size = checked({n.integer("size")}, 1, 1, "size")[0];
+    if (x.size() == 0) return x;
+    const term squares = windows(pad(x * x, 1, (size - 1) / 2, size / 2), 1, size);
+    const term energy = n.let(reduce("sum", squares, {x.rank()}, false), "energy");
+    const double alpha = static_cast<double>(n.real("alpha")) / static_cast<double>(size);
+    return x / call("pow", {n.real("bias") + alpha * energy, n.real("beta")});
+}
+
+}  // namespace
+
+operator_table normalization_operators() {
+    return {
+        {"BatchNormalization", batch_norm, "epsilon momentum is_test=1 spatial=1 training_mode=0"},
+        {"InstanceNormalization", instance_norm, "epsilon"},
+        {"LayerNormalization", layer_norm, "axis epsilon stash_type=1"},
+        {"MeanVarianceNormalization", mean_variance_norm, "axes"},
+        {"LRN", local_response_norm, "alpha beta bias size"},
+    };
+}
+
+}  // namespace importer

@@ -1,0 +1,168 @@
+// Operators that move elements by a rule that is known at import.
+#include <algorithm>
+
+#include "../node.hpp"
+
+namespace importer {
+namespace {
+
+term reshape_node(node& n) {
+    const term& x = n[0];
+    dims shape = n.integers(1);
+    for (index axis = 0; axis < std::ssize(shape); ++axis)
+        if (shape[axis] == 0 && n.integer("allowzero") == 0) shape[axis] = x.shape[normal_axis(axis, x.rank())];
+    if (const auto open = std::find(shape.begin(), shape.end(), -1); open != shape.end()) {
+        *open = 1;
+        require(count_of(shape) > 0, "an extent cannot be inferred beside one of 0");
+        *open = x.size() / count_of(shape);
+    }
+    return reshape(x, shape);
+}
+
+term flatten(node& n) {
+    const term& x = n[0];
+    const index axis = n.integer("axis") == x.rank() ? x.rank() : normal_axis(n.integer("axis"), x.rank());
+    return reshape(x, {count_of(x.shape, 0, axis), count_of(x.shape, axis, x.rank())});
+}
+
+term squeeze(node& n) {
+    dims shape = n[0].shape;
+    const dims axes = normal_axes(n.integers("axes", 1), n[0].rank());
+    if (axes.empty()) std::erase(shape, 1);
+    for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
+        require(shape[*axis] == 1, "axis ", *axis, " of shape ", braced(n[0].shape), " is not 1");
+        shape.erase(shape.begin() + *axis);
+    }
+    return reshape(n[0], shape);
+}
+
+term unsqueeze(node& n) {
+    dims shape = n[0].shape;
+    const dims axes = n.integers("axes", 1);
+    for (const index axis : normal_axes(axes, n[0].rank() + std::ssize(axes))) shape.insert(shape.begin() + axis, 1);
+    return reshape(n[0], shape);
+}
+
+term transpose_node(node& n) {
+    const dims axes = sequence(0, n[0].rank());
+    return transpose(n[0], n.integers("perm", dims(axes.rbegin(), axes.rend())));
+}
+
+term slice_node(node& n) {
+    term x = n[0];
+    const dims starts = n.integers("starts", 1), ends = n.integers("ends", 2);
+    const dims axes = n.has("axes") || n.has(3) ? n.integers("axes", 3) : sequence(0, std::ssize(starts));
+    const dims steps = n.has(4) ? n.integers(4) : dims(starts.size(), 1);
+    require(ends.size() == starts.size() && steps.size() == starts.size() &&
+                normal_axes(axes, x.rank()).size() == starts.size(),
+            "starts, ends, axes and steps differ in length");
+    for (std::size_t i = 0; i < axes.size(); ++i) {
+        const index axis = normal_axis(axes[i], x.rank()), extent = x.shape[axis];
+        require(steps[i] != 0, "a step is 0");
+        if (extent == 0) continue;
+        const index step = std::clamp(steps[i], -extent, extent), back = step < 0 ? 1 : 0;
+        const auto bound = [&](index given, index least) {
+            return std::clamp(given < 0 ? given + extent : given, least, extent - back);
+        };
+        const index start = bound(starts[i], 0), stop = bound(ends[i], -back);
+        const index span = std::max<index>(step > 0 ? stop - start : start - stop, 0);
+        x = slice(x, axis, start, (span + std::abs(step) - 1) / std::abs(step), step);
+    }
+    return x;
+}
+
+term split(node& n) {
+    const index axis = normal_axis(n.integer("axis"), n[0].rank());
+    const index extent = n[0].shape[axis], parts = std::ssize(n.output_names);
+    dims lengths = n.integers("split", 1);
+    if (lengths.empty()) lengths.assign(parts, extent / parts);
+    index start = 0, part = 0;
+    for (const index length : checked(lengths, parts, 0, "split")) {
+        require(start + length <= extent, "parts ", braced(lengths), " are longer than ", extent);
+        n.more_outputs[part++] = slice(n[0], axis, start, length);
+        start += length;
+    }
+    require(start == extent, "parts ", braced(lengths), " do not add up to ", extent);
+    return n.more_outputs[0];
+}
+
+term tile(node& n) {
+    term x = n[0];
+    const dims repeats = checked(n.integers(1), x.rank(), 0, "repeats");
+    for (index axis = 0; axis < x.rank(); ++axis)
+        x = pad(x, axis, 0, count_of({x.shape[axis], repeats[axis]}) - x.shape[axis], "kiln::border::wrap");
+    return x;
+}
+
+term pad_axes(term x, const dims& widths, const std::string& border) {
+    for (index axis = 0; axis < x.rank(); ++axis) x = pad(x, axis, widths[axis], widths[x.rank() + axis], border);
+    return x;
+}
+
+term pad_node(node& n) {
+    const term& x = n[0];
+    const dims widths = checked(n.integers("pads", 1), 2 * x.rank(), any_sign, "pads");
+    if (const std::string mode = n.text("mode"); mode != "constant") {
+        for (index axis = 0; axis < x.rank(); ++axis) {
+            const index before = widths[axis], after = widths[x.rank() + axis];
+            const index kept = x.shape[axis] + std::min({before, after, index{0}});
+            require(std::max(before, after) <= 0 || kept > 0, "only a constant can continue an empty axis");
+        }
+        return pad_axes(x, widths, mode == "edge" ? "kiln::border::edge" : "kiln::border::reflect");
+    }
+    if (n.has("value") && n.real("value") != 0) return pad_axes(x, widths, constant_border(n.real("value")));
+    if (n.has(2) && n[2].known) return pad_axes(x, widths, join("kiln::border::constant(", literal(*n.scalar(2).known, 0), ")"));
+    term padded = pad_axes(x, widths, "kiln::border::zero");
+    if (!n.has(2)) return padded;
+    // A border's number is part of the kernel, so one that comes with the call is chosen afterwards.
+    const term inside = pad_axes(full(n.home, element::boolean, x.shape, 1), widths, "kiln::border::zero");
+    return where(inside, padded, n.scalar(2));
+}
+
+struct blocked_image {
+    index batch, channels, height, width, block;
+};
+
+blocked_image blocks_of(const node& n) {
+    const dims& shape = n[0].shape;
+    require(shape.size() == 4, "the input must have rank 4");
+    return {shape[0], shape[1], shape[2], shape[3], checked({n.integer("blocksize")}, 1, 1, "blocksize")[0]};
+}
+
+term depth_to_space(node& n) {
+    const auto [batch, channels, h, w, b] = blocks_of(n);
+    const index depth = channels / b / b;
+    const term blocks = n.text("mode") == "CRD"
+                            ? transpose(reshape(n[0], {batch, depth, b, b, h, w}), {0, 1, 4, 2, 5, 3})
+                            : transpose(reshape(n[0], {batch, b, b, depth, h, w}), {0, 3, 4, 1, 5, 2});
+    return reshape(blocks, {batch, depth, h * b, w * b});
+}
+
+term space_to_depth(node& n) {
+    const auto [batch, channels, h, w, b] = blocks_of(n);
+    const term blocks = transpose(reshape(n[0], {batch, channels, h / b, b, w / b, b}), {0, 3, 5, 1, 2, 4});
+    return reshape(blocks, {batch, channels * b * b, h / b, w / b});
+}
+
+}  // namespace
+
+operator_table shape_operators() {
+    return {
+        {"Identity", [](node& n) { return n[0]; }},
+        {"Reshape", reshape_node, "allowzero", {1}},
+        {"Flatten", flatten, "axis"},
+        {"Squeeze", squeeze, "axes", {1}},
+        {"Unsqueeze", unsqueeze, "axes", {1}},
+        {"Transpose", transpose_node, "perm"},
+        {"Expand", [](node& n) { return broadcast_to(n[0], broadcast(n[0].shape, n.integers(1))); }, "", {1}},
+        {"Slice", slice_node, "starts ends axes", {1, 2, 3, 4}},
+        {"Split", split, "axis split", {1}},
+        {"Concat", [](node& n) { return concat(n.all_inputs(), normal_axis(n.integer("axis"), n[0].rank())); }, "axis"},
+        {"Tile", tile, "", {1}},
+        {"Pad", pad_node, "mode=constant|reflect|edge pads value", {1}},
+        {"DepthToSpace", depth_to_space, "blocksize mode=DCR|CRD"},
+        {"SpaceToDepth", space_to_depth, "blocksize"},
+    };
+}
+
+}  // namespace importer

@@ -1,0 +1,64 @@
+// Operators whose results follow from attributes, constants and shapes.
+#include <algorithm>
+#include <cmath>
+
+#include "../node.hpp"
+
+namespace importer {
+namespace {
+
+term constant(node& n) {
+    require(n.attributes.size() == 1, "it must have exactly one value");
+    const auto& [name, value] = *n.attributes.begin();
+    const std::string& hint = n.output_names[0];
+    if (value.tensor) return n.home.constant(value.tensor, hint);
+    const dims shape = name.ends_with('s') ? dims{std::ssize(value.integers) + std::ssize(value.reals)} : dims{};
+    if (name.starts_with("value_int")) return n.home.constant(integer_array(value.integers, shape), hint);
+    return n.home.constant(real_array(element::f32, value.reals, shape), hint);
+}
+
+term constant_of_shape(node& n) {
+    array fill = n.has("value") ? *n.attributes.at("value").tensor : real_array(element::f32, {0}, {});
+    require(fill.size() == 1, "the value must be one number");
+    fill.shape = {};
+    return broadcast_to(n.home.constant(fill, n.output_names[0]), n.integers(index{0}));
+}
+
+term shape(node& n) {
+    const index rank = n[0].rank();
+    const auto bound = [&](index axis) { return std::clamp<index>(axis < 0 ? axis + rank : axis, 0, rank); };
+    const index first = bound(n.integer("start")), last = std::max(first, bound(n.integer("end", rank)));
+    const dims extents(n[0].shape.begin() + first, n[0].shape.begin() + last);
+    return n.home.constant(integer_array(extents, {last - first}), n.output_names[0]);
+}
+
+term range(node& n) {
+    const term start = n.scalar(0), delta = n.scalar(2);
+    const double first = start.known->real(0), limit = n.scalar(1).known->real(0), step = delta.known->real(0);
+    require(step != 0, "delta is 0");
+    if (!is_float(start.type) && std::max({std::abs(first), std::abs(limit), std::abs(step)}) > 0x1p52)
+        refuse("integers over 2^52 are not supported");
+    const double length = std::max(std::ceil((limit - first) / step), 0.0);
+    require(length <= 0x1p40, "the length is out of range");
+    const auto count = static_cast<index>(length);
+    if (is_float(start.type) || count > small_constant) return cast(arange(n.home, count), start.type) * delta + start;
+
+    // A short run of integers may be part of a shape, or a list of axes.
+    array numbers{start.type, {count}, {}};
+    for (index i = 0; i < count; ++i) numbers.push_bits(start.known->integer(0) + i * delta.known->integer(0));
+    return n.home.constant(numbers, n.output_names[0]);
+}
+
+}  // namespace
+
+operator_table source_operators() {
+    return {
+        {"Constant", constant, "value value_float value_floats value_int value_ints"},
+        {"ConstantOfShape", constant_of_shape, "value", {0}},
+        {"Shape", shape, "start end"},
+        {"Size", [](node& n) { return n.home.constant(integer_array({n[0].size()}, {}), ""); }},
+        {"Range", range, "", {0, 1, 2}},
+    };
+}
+
+}  // namespace importer

@@ -1,0 +1,108 @@
+#include "program.hpp"
+
+#include <map>
+#include <set>
+
+#include "rearrange.hpp"
+
+namespace importer {
+namespace {
+
+bool is_lower_or_digit(char c) { return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9'); }
+
+/// Calls `visit` with each run of the characters that names are made of, and copies the rest.
+template <class Visit>
+std::string map_words(const std::string& code, Visit visit) {
+    std::string result, word;
+    for (const char c : code + ' ') {
+        if (is_lower_or_digit(c) || c == '_') {
+            word += c;
+            continue;
+        }
+        result += visit(word) + c;
+        word.clear();
+    }
+    result.pop_back();
+    return result;
+}
+
+}  // namespace
+
+// A letter and a serial number come first, so no name is a keyword, a macro, reserved or used twice.
+std::string program::new_name(char kind, const std::string& hint) {
+    constexpr std::size_t longest = 28;
+    std::string name = kind + std::to_string(names_++) + '_';
+    // Exporters put the specific part of a path last.
+    for (char c : hint.substr(hint.size() > longest ? hint.size() - longest : 0)) {
+        if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+        if (is_lower_or_digit(c)) {
+            name += c;
+        } else if (name.back() != '_') {
+            name += '_';
+        }
+    }
+    if (name.back() == '_') name.pop_back();
+    return name;
+}
+
+term program::add_input(index position, element type, const dims& shape, const std::string& hint) {
+    inputs.push_back({position, {this, new_name('x', hint), type, shape, term::form::name}});
+    return inputs.back().value;
+}
+
+term program::constant(std::shared_ptr<const array> numbers, const std::string& hint) {
+    term result;
+    if (numbers->size() > 1) {
+        result = {this, new_name('w', hint), numbers->type, numbers->shape, term::form::name};
+    } else {
+        const term fill(this, numbers->size() == 0 ? "0" : literal(*numbers, 0), numbers->type, {});
+        result = numbers->shape.empty() ? narrowed(fill, fill.type) : full(*this, fill.type, numbers->shape, fill);
+    }
+    result.known = std::move(numbers);
+    result.origin = hint;
+    if (result.size() > 1) weights.push_back(result);
+    return result;
+}
+
+term program::constant(array numbers, const std::string& hint) {
+    return constant(std::make_shared<array>(std::move(numbers)), hint);
+}
+
+term program::let(const term& x, const std::string& hint, const std::string& comment) {
+    if (x.outermost == term::form::name || x.known) return x;
+    statements.push_back({new_name('v', hint), x.code, comment});
+    return {this, statements.back().name, x.type, x.shape, term::form::name};
+}
+
+void program::drop_unused() {
+    std::set<std::string> used;
+    const auto mark = [&](const std::string& code) {
+        map_words(code, [&](const std::string& word) { return *used.insert(word).first; });
+    };
+    for (const term& result : results) mark(result.code);
+    for (auto each = statements.rbegin(); each != statements.rend(); ++each)
+        if (used.contains(each->name)) mark(each->code);
+    std::erase_if(statements, [&](const statement& each) { return !used.contains(each.name); });
+    std::erase_if(weights, [&](const term& each) { return !used.contains(each.code); });
+    std::erase_if(inputs, [&](const input& each) { return !used.contains(each.value.code); });
+
+    // Number what is left without gaps, each kind from 0.
+    std::map<std::string, std::string> renamed;
+    std::map<char, int> counts;
+    const auto renumber = [&](std::string& name) {
+        const std::string hint = name.substr(std::min(name.find('_'), name.size()));
+        name = renamed[name] = name[0] + std::to_string(counts[name[0]]++) + hint;
+    };
+    const auto rewrite = [&](std::string& code) {
+        code = map_words(code, [&](const std::string& word) { return renamed.contains(word) ? renamed[word] : word; });
+    };
+    for (input& each : inputs) renumber(each.value.code);
+    for (term& each : weights) renumber(each.code);
+    for (statement& each : statements) {
+        rewrite(each.code);
+        renumber(each.name);
+    }
+    for (term& each : results) rewrite(each.code);
+}
+
+}  // namespace importer

@@ -1,0 +1,162 @@
+#include "rearrange.hpp"
+
+#include <algorithm>
+
+namespace importer {
+namespace {
+
+dims dense_strides(const dims& shape) {
+    dims strides;
+    for (index axis = 1; axis <= std::ssize(shape); ++axis) strides.push_back(count_of(shape, axis, std::ssize(shape)));
+    return strides;
+}
+
+/// `result` is `x` read from `start` with these strides. For a known `x`, this gives its numbers instead.
+term viewed(const term& result, const term& x, index start, const dims& strides) {
+    if (!x.known || result.size() > std::max(x.size(), small_constant)) return result;
+    array numbers{x.type, result.shape, {}};
+    for (index i = 0, count = result.size(); i < count; ++i) {
+        index from = start;
+        for (index axis = result.rank() - 1, rest = i; axis >= 0; rest /= result.shape[axis--])
+            from += rest % result.shape[axis] * strides[axis];
+        numbers.push_from(*x.known, from);
+    }
+    return x.home->constant(std::move(numbers), x.origin);
+}
+
+dims with_extent(dims shape, index axis, index extent) {
+    shape[axis] = extent;
+    return shape;
+}
+
+}  // namespace
+
+term reshape(const term& x, const dims& shape) {
+    require(count_of(shape) == x.size(), "cannot reshape ", braced(x.shape), " to ", braced(shape));
+    if (shape == x.shape) return x;
+    if (x.known) return x.home->constant({x.type, shape, x.known->bytes}, x.origin);
+    return call("reshape", x, braced(shape), shape);
+}
+
+term transpose(const term& x, const dims& order) {
+    const dims unchanged = sequence(0, x.rank());
+    require(std::is_permutation(order.begin(), order.end(), unchanged.begin(), unchanged.end()), braced(order),
+            " is not an order of ", x.rank(), " axes");
+    if (order == unchanged) return x;
+    const dims from = dense_strides(x.shape);
+    dims shape, strides;
+    for (const index axis : order) {
+        shape.push_back(x.shape[axis]);
+        strides.push_back(from[axis]);
+    }
+    return viewed(call("transpose", x, braced(order), shape), x, 0, strides);
+}
+
+term slice(const term& x, index axis, index start, index count, index step) {
+    if (count <= 1) step = 1;
+    if (count == 0) start = 0;
+    if (count == x.shape[axis] && step == 1) return x;
+    const index stop = start + (count - 1) * step + (step > 0 ? 1 : -1);
+    const std::string bounds =
+        join(axis, ", ", start, ", ", stop < 0 ? "kiln::end" : join(stop), step == 1 ? "" : join(", ", step));
+    const dims strides = dense_strides(x.shape);
+    return viewed(call("slice", x, bounds, with_extent(x.shape, axis, count)), x, start * strides[axis],
+                  with_extent(strides, axis, strides[axis] * step));
+}
+
+term flip(const term& x, index axis) {
+    if (x.known || x.shape[axis] <= 1) return slice(x, axis, x.shape[axis] - 1, x.shape[axis], -1);
+    return call("flip", x, join(axis), x.shape);
+}
+
+term broadcast_to(const term& x, const dims& shape) {
+    require(broadcast(x.shape, shape) == shape, "cannot broadcast ", braced(x.shape), " to ", braced(shape));
+    if (shape == x.shape) return x;
+    dims strides = dense_strides(x.shape);
+    for (index axis = 0; axis < x.rank(); ++axis)
+        if (x.shape[axis] == 1) strides[axis] = 0;
+    return viewed(call("broadcast_to", x, braced(shape), shape), x, 0, dims(shape.size() - x.rank(), 0) + strides);
+}
+
+term concat(const std::vector<term>& parts, index axis) {
+    const term& first = parts.front();
+    if (parts.size() == 1) return first;
+    dims shape = with_extent(first.shape, axis, 0);
+    std::string list;
+    for (const term& part : parts) {
+        require(part.rank() == first.rank() && with_extent(part.shape, axis, first.shape[axis]) == first.shape,
+                "shapes ", braced(first.shape), " and ", braced(part.shape), " do not match");
+        shape[axis] += part.shape[axis];
+        list += join(list.empty() ? "" : ", ", part.code);
+    }
+    term result(first.home, join("kiln::concat({", list, "}, ", axis, ")"), first.type, shape);
+    const auto is_known = [](const term& part) { return part.known != nullptr; };
+    if (result.size() == 0 || result.size() > small_constant || !std::all_of(parts.begin(), parts.end(), is_known))
+        return result;
+
+    array numbers{first.type, shape, {}};
+    const index rows = count_of(shape, 0, axis);
+    for (index row = 0; row < rows; ++row) {
+        for (const term& part : parts) {
+            const std::size_t length = part.known->bytes.size() / rows;
+            numbers.bytes.append(part.known->bytes, row * length, length);
+        }
+    }
+    return first.home->constant(std::move(numbers), first.origin);
+}
+
+term take(const term& x, const term& indices, index axis) {
+    require(x.shape[axis] > 0 || indices.size() == 0, "cannot take from an empty axis");
+    const auto cut = x.shape.begin() + axis;
+    const dims shape = dims(x.shape.begin(), cut) + indices.shape + dims(cut + 1, x.shape.end());
+    term result = indices.known && indices.rank() == 0
+                      ? call("select", x, join(axis, ", ", indices.known->integer(0)), shape)
+                      : call("take", x, join(indices.code, ", ", axis), shape);
+    if (!x.known || !indices.known || result.size() > small_constant) return result;
+
+    array numbers{x.type, shape, {}};
+    const index inner = count_of(x.shape, axis + 1, x.rank());
+    for (index i = 0; i < result.size(); ++i) {
+        const index outer = i / inner / indices.size();
+        const index picked = indices.known->integer(i / inner % indices.size());
+        numbers.push_from(*x.known, (outer * x.shape[axis] + picked) * inner + i % inner);
+    }
+    return x.home->constant(std::move(numbers), x.origin);
+}
+
+term pad(const term& x, index axis, index before, index after, const std::string& border) {
+    const index skipped = std::max<index>(-before, 0);
+    const index kept = x.shape[axis] - skipped - std::max<index>(-after, 0);
+    require(kept >= 0, "cannot crop more than the ", x.shape[axis], " elements of axis ", axis);
+    term cropped = slice(x, axis, skipped, kept);
+    before = std::max<index>(before, 0);
+    after = std::max<index>(after, 0);
+    if (before + after == 0) return cropped;
+    return call("pad", cropped, join(axis, ", ", before, ", ", after, ", ", border),
+                with_extent(x.shape, axis, before + kept + after));
+}
+
+term windows(const term& x, index axis, index length) {
+    return call("windows", x, join(axis, ", ", length),
+                with_extent(x.shape, axis, x.shape[axis] - length + 1) + dims{length});
+}
+
+term full(program& home, element type, const dims& shape, const term& fill) {
+    return {&home, join("kiln::full<", cpp_name(type), ">(", braced(shape), ", ", fill.code, ")"), type, shape};
+}
+
+term arange(program& home, index count) {
+    return {&home, join("kiln::arange(", count, ")"), element::i64, {count}};
+}
+
+term positions(program& home, const dims& shape, index axis) {
+    return along(arange(home, shape[axis]), axis, std::ssize(shape));
+}
+
+term along(const term& vector, index axis, index rank) {
+    return reshape(vector, dims{vector.size()} + dims(rank - axis - 1, 1));
+}
+
+std::string constant_border(const term& fill) { return join("kiln::border::constant(", fill.code, ")"); }
+
+}  // namespace importer

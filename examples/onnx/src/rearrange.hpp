@@ -1,0 +1,32 @@
+// kiln's shape operations on terms. One that changes nothing writes nothing, and one on a constant gives a constant,
+// so weights are laid out at import. Axes are not negative here.
+#pragma once
+
+#include "program.hpp"
+
+namespace importer {
+
+term reshape(const term& x, const dims& shape);
+term transpose(const term& x, const dims& order);
+/// `count` elements from `start` on.
+term slice(const term& x, index axis, index start, index count, index step = 1);
+term flip(const term& x, index axis);
+term broadcast_to(const term& x, const dims& shape);
+term concat(const std::vector<term>& parts, index axis);
+/// The indices are not negative.
+term take(const term& x, const term& indices, index axis);
+/// A negative width crops. `border` is the code of a kiln::border.
+term pad(const term& x, index axis, index before, index after, const std::string& border = "kiln::border::zero");
+/// Every run of `length` neighbours along `axis`, on a new last axis.
+term windows(const term& x, index axis, index length);
+
+term full(program& home, element type, const dims& shape, const term& fill);
+term arange(program& home, index count);
+/// Each position along `axis` of `shape`, with extents of 1 on the axes after it.
+term positions(program& home, const dims& shape, index axis);
+/// A vector laid along `axis` of a tensor of that rank, to broadcast against it.
+term along(const term& vector, index axis, index rank);
+
+std::string constant_border(const term& fill);
+
+}  // namespace importer

@@ -1,0 +1,127 @@
+#include "term.hpp"
+
+#include <algorithm>
+
+namespace importer {
+namespace {
+
+constexpr index max_rank = 8;
+
+using form = term::form;
+
+std::string operand_code(const term& x, form at_least) {
+    return x.outermost >= at_least ? x.code : "(" + x.code + ")";
+}
+
+term literal_term(const std::string& code, element type) {
+    return {nullptr, code, type, {}, code.starts_with('-') ? form::prefix : form::name};
+}
+
+/// Known numbers read best as literals, which is safe while another operand fixes the type.
+std::vector<term> with_literals(std::vector<term> operands) {
+    const auto fixes_type = [](const term& x) { return x.home != nullptr && as_literal(x).home != nullptr; };
+    if (std::any_of(operands.begin(), operands.end(), fixes_type))
+        for (term& x : operands) x = as_literal(x);
+    return operands;
+}
+
+/// Has the type of the operands that are not literals, and the shape that all broadcast to.
+term combined(const std::vector<term>& operands, const std::string& code, form outermost) {
+    const term* strong = &operands.front();
+    dims shape;
+    for (const term& x : operands) {
+        if (strong->home == nullptr) strong = &x;
+        shape = broadcast(shape, x.shape);
+    }
+    return {strong->home, code, strong->type, shape, outermost};
+}
+
+}  // namespace
+
+term::term(program* home, std::string code, element type, dims shape, form outermost)
+    : home(home), code(std::move(code)), type(type), shape(std::move(shape)), outermost(outermost) {
+    if (rank() > max_rank) refuse("it needs a tensor of rank ", rank(), ", and kiln's limit is ", max_rank);
+    count_of(this->shape);
+}
+term::term(index n) : term(literal_term(literal(n), element::i64)) {}
+term::term(float x) : term(literal_term(literal(x, true), element::f32)) {}
+term::term(double x) : term(literal_term(literal(x, false), element::f64)) {}
+
+term as_literal(const term& x) {
+    if (!x.known || x.rank() > 0 || x.type == element::boolean) return x;
+    return literal_term(literal(*x.known, 0), x.type);
+}
+
+term call(const char* function, const term& x, const std::string& rest, dims shape) {
+    return {x.home, join("kiln::", function, "(", x.code, rest.empty() ? "" : ", ", rest, ")"), x.type,
+            std::move(shape)};
+}
+
+term call(const char* function, const std::vector<term>& operands) {
+    const std::vector<term> plain = with_literals(operands);
+    std::string list;
+    for (const term& x : plain) list += join(list.empty() ? "" : ", ", x.code);
+    return combined(plain, join("kiln::", function, "(", list, ")"), form::call);
+}
+
+term infix(const term& a, const std::string& op, const term& b) {
+    const form outermost = op == "+" || op == "-"                ? form::sum
+                           : op == "*" || op == "/" || op == "%" ? form::product
+                                                                 : form::choice;
+    const form left = outermost == form::choice ? form::prefix : outermost;
+    const form right = outermost == form::sum ? form::product : form::prefix;
+    const std::vector<term> plain = with_literals({a, b});
+    term result =
+        combined(plain, join(operand_code(plain[0], left), " ", op, " ", operand_code(plain[1], right)), outermost);
+    if (op == "<" || op == ">" || op.ends_with('=')) result.type = element::boolean;
+    return result;
+}
+
+term prefix(const char* op, const term& x) {
+    return {x.home, op + operand_code(x, form::call), x.type, x.shape, form::prefix};
+}
+
+term where(const term& condition, const term& a, const term& b) {
+    const std::vector<term> plain = with_literals({a, b});
+    const std::string code = join("kiln::where(", condition.code, ", ", plain[0].code, ", ", plain[1].code, ")");
+    return combined({plain[0], plain[1], condition}, code, form::call);
+}
+
+term narrowed(const term& x, element to) {
+    return {x.home, join("kiln::cast<", cpp_name(to), ">(", x.code, ")"), to, x.shape};
+}
+
+term cast(const term& x, element to) {
+    if (x.type == to) return x;
+    return to == element::boolean ? infix(x, "!=", 0) : narrowed(x, to);
+}
+
+term typed(term x, element type) {
+    x.type = type;
+    return x;
+}
+
+term truncated_quotient(const term& a, const term& b) {
+    const term floored = call("floor_divide", {a, b});
+    if (is_unsigned(a.type)) return floored;
+    const term is_inexact = infix(infix(a, "%", b), "!=", 0);
+    return floored + cast(infix(is_inexact, "&", infix(infix(a, "^", b), "<", 0)), a.type);
+}
+
+term reduce(const char* function, const term& x, const dims& axes, bool keepdims) {
+    const std::string_view name = function;
+    if (axes.empty()) return x;
+    dims shape;
+    for (index axis = 0; axis < x.rank(); ++axis) {
+        const bool is_reduced = std::count(axes.begin(), axes.end(), axis) > 0;
+        if (is_reduced && x.shape[axis] == 0 && name.starts_with('a')) refuse("no elements have no extreme");
+        if (!is_reduced || keepdims) shape.push_back(is_reduced ? 1 : x.shape[axis]);
+    }
+    const std::string listed = axes.size() == 1 ? join(axes[0]) : braced(axes);
+    const term result = call(function, x, listed + (keepdims ? ", kiln::keepdims" : ""), shape);
+    if (name.starts_with("arg")) return typed(result, element::i64);
+    const bool widens = !is_float(x.type) && bytes_of(x.type) < 8 && (name == "sum" || name == "prod");
+    return widens ? narrowed(result, x.type) : result;
+}
+
+}  // namespace importer

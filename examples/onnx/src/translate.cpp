@@ -1,0 +1,160 @@
+#include "translate.hpp"
+
+#include <algorithm>
+
+#include "check_node.hpp"
+#include "fold.hpp"
+
+namespace importer {
+namespace {
+
+class translator {
+public:
+    translator(const model& source, program& out) : source_(source), out_(out) {}
+
+    void run() {
+        if (source_.opset != 0 && !is_known_opset())
+            attempt("the model", [&] {
+                refuse("opset ", source_.opset, " is not supported, only ", first_opset, " to ", last_opset);
+            });
+        for (const model_tensor& each : source_.initializers)
+            attempt("initializer " + quote(each.name), [&] { define_tensor(each, 0); });
+        for (index i = 0; i < std::ssize(source_.inputs); ++i)
+            attempt("input " + quote(source_.inputs[i].name), [&] { define_tensor(source_.inputs[i], i); });
+        for (index i = 0; i < std::ssize(source_.nodes); ++i) {
+            const model_node& each = source_.nodes[i];
+            const std::string op = quote(each.domain.empty() ? each.op : join(each.domain, ".", each.op));
+            attempt(join("node ", i, each.name.empty() ? "" : " " + quote(each.name), ", operator ", op),
+                    [&] { translate_node(each); });
+            // What a refused node gives has no term, so that its users add no faults of their own.
+            for (const std::string& name : each.outputs) values_.try_emplace(name);
+        }
+        for (const model_tensor& each : source_.outputs)
+            attempt("output " + quote(each.name), [&] { add_result(each); });
+
+        if (has_refusal_) throw unsupported("the model cannot be imported:" + faults_);
+        require(faults_.empty(), "the model is not valid:", faults_);
+        out_.drop_unused();
+    }
+
+private:
+    bool is_known_opset() const { return source_.opset >= first_opset && source_.opset <= last_opset; }
+
+    void note(const std::string& fault, bool is_refusal) {
+        faults_ += join("\n  ", subject_, ": ", fault);
+        has_refusal_ |= is_refusal;
+    }
+
+    template <class Step>
+    void attempt(std::string subject, Step step) {
+        subject_ = std::move(subject);
+        try {
+            step();
+        } catch (const unsupported& error) {
+            note(error.what(), true);
+        } catch (const invalid& error) {
+            note(error.what(), false);
+        }
+    }
+
+    std::optional<term>& define(const std::string& name) {
+        const auto [entry, is_new] = values_.try_emplace(name);
+        require(is_new, quote(name), " is defined twice");
+        return entry->second;
+    }
+
+    const std::optional<term>& look_up(const std::string& name) const {
+        require(!name.empty() && values_.contains(name), "nothing before it defines ", quote(name));
+        return values_.at(name);
+    }
+
+    void define_tensor(const model_tensor& tensor, index position) {
+        std::optional<term>& value = define(tensor.name);
+        if (!tensor.refusal.empty()) refuse(tensor.refusal);
+        if (tensor.data) {
+            value = out_.constant(tensor.data, tensor.name);
+            return;
+        }
+        require(is_supported(tensor.type), "it has no element type");
+        if (!tensor.shape || std::count(tensor.shape->begin(), tensor.shape->end(), -1) > 0) {
+            const bool only_batch = tensor.shape && std::count(tensor.shape->begin() + 1, tensor.shape->end(), -1) == 0;
+            refuse("its shape ", tensor.shape ? braced(*tensor.shape) + " " : "", "is not constant; pass ",
+                   only_batch ? "--batch N" : join("--shape @", position, "=AxBx..."));
+        }
+        value = out_.add_input(position, tensor.type, *tensor.shape, tensor.name);
+    }
+
+    /// Notes each input that must be known at import and is not.
+    bool has_its_constants(const model_node& given, const node& n, const operator_row& row) {
+        bool has_all = true;
+        for (const index i : row.constants) {
+            if (!n.has(i) || n[i].known) continue;
+            std::string fault = join("its input ", quote(given.inputs[i]), " must be constant");
+            for (index k = 0; k < std::ssize(source_.inputs); ++k)
+                if (source_.inputs[k].name == given.inputs[i]) fault += join("; pass --constant @", k, "=FILE.pb");
+            note(fault, true);
+            has_all = false;
+        }
+        return has_all;
+    }
+
+    void translate_node(const model_node& given) {
+        const auto found = operators().find(given.op);
+        if (!given.domain.empty() || found == operators().end()) refuse("not supported");
+        require(source_.opset != 0, "the model names no opset for it");
+        if (!is_known_opset()) return;
+        const operator_row& row = found->second;
+        if (source_.opset < row.since) refuse("not supported before opset ", row.since);
+        const std::optional<schema> spec = find_schema(given.op, source_.opset);
+        if (!spec) refuse("not part of opset ", source_.opset);
+
+        node n{out_, source_.opset, given.attributes, {}, given.outputs};
+        n.attributes.insert(spec->defaults.begin(), spec->defaults.end());
+        const std::vector<std::string> refusals = refused_attributes(n.attributes, row, *spec, source_.opset);
+        for (const std::string& refusal : refusals) note(refusal, true);
+        if (!refusals.empty()) return;
+        check_structure(given, *spec);
+
+        bool has_inputs = true;
+        for (const std::string& name : given.inputs) {
+            n.inputs.push_back(name.empty() ? std::nullopt : look_up(name));
+            has_inputs &= name.empty() || n.inputs.back();
+        }
+        check_types(n, *spec);
+        if (!has_its_constants(given, n, row) || !has_inputs) return;
+
+        const term first = fold(given.op, n, row.translate(n));
+        n.more_outputs[0] = first;
+        for (index i = 0; i < std::ssize(given.outputs); ++i) {
+            if (!n.wants(i)) continue;
+            if (!n.more_outputs.contains(i)) refuse("its output ", i, " is not supported");
+            const term& result = n.more_outputs[i];
+            define(given.outputs[i]) = out_.let(result, given.outputs[i], join(row.name, " ", braced(result.shape)));
+        }
+    }
+
+    void add_result(const model_tensor& declared) {
+        if (!declared.refusal.empty()) refuse(declared.refusal);
+        const std::optional<term>& value = look_up(declared.name);
+        if (!value) return;
+        require(declared.type == element{} || declared.type == value->type, "it is declared ",
+                onnx_name(declared.type), ", but is ", onnx_name(value->type));
+        if (const std::optional<dims>& shape = declared.shape)
+            require(std::equal(shape->begin(), shape->end(), value->shape.begin(), value->shape.end(),
+                               [](index said, index found) { return said == -1 || said == found; }),
+                    "it is declared with shape ", braced(*shape), ", but has ", braced(value->shape));
+        out_.results.push_back(*value);
+    }
+
+    const model& source_;
+    program& out_;
+    std::map<std::string, std::optional<term>> values_;
+    std::string subject_, faults_;
+    bool has_refusal_ = false;
+};
+
+}  // namespace
+
+void translate(const model& source, program& out) { translator(source, out).run(); }
+
+}  // namespace importer

@@ -1,0 +1,125 @@
+#include "write_header.hpp"
+
+namespace importer {
+namespace {
+
+constexpr std::size_t columns = 110;
+
+using words = std::vector<std::string>;
+
+std::string commas(const words& items) {
+    std::string text;
+    for (const std::string& item : items) text += join(text.empty() ? "" : ", ", item);
+    return text;
+}
+
+/// One line of code, broken at spaces where it is long. Its continuations are indented by `hang` more.
+std::string line(std::size_t indent, std::string_view code, std::size_t hang = 4) {
+    std::string text;
+    for (std::size_t margin = indent;; margin = indent + hang) {
+        std::size_t cut = std::string::npos;
+        if (margin + code.size() > columns) {
+            const std::string_view fits = code.substr(0, columns - margin + 1);
+            cut = fits.rfind(", ");
+            cut = cut == std::string::npos ? fits.rfind(' ') : cut + 1;
+        }
+        text += join(std::string(margin, ' '), code.substr(0, cut), "\n");
+        if (cut == std::string::npos) return text;
+        code.remove_prefix(cut + 1);
+    }
+}
+
+std::string shape_code(const dims& shape) {
+    words extents;
+    for (const index extent : shape) extents.push_back(join(extent, "_c"));
+    return join("kiln::shape(", commas(extents), ")");
+}
+
+std::string view_alias(const std::string& name, const char* qualifier, const term& x) {
+    return line(0, join("using ", name, " = kiln::view<", qualifier, cpp_name(x.type), ", decltype(",
+                        shape_code(x.shape), ")>;"));
+}
+
+std::string spec_code(const term& x) {
+    return join("kiln::spec<", cpp_name(x.type), ">(", shape_code(x.shape), ")");
+}
+
+std::string kernel_code(const program& code) {
+    words parameters, results;
+    for (const program::input& each : code.inputs) parameters.push_back("kiln::value " + each.value.code);
+    for (const term& each : code.weights) parameters.push_back("kiln::value " + each.code);
+    if (parameters.empty()) parameters.emplace_back("kiln::value /* a kernel needs one */");
+    for (const term& each : code.results) results.push_back(each.code);
+
+    std::string text = line(0, join("inline constexpr kiln::kernel network{[](", commas(parameters), ") {"), 8);
+    for (const program::statement& each : code.statements) {
+        text += line(4, join("const auto ", each.name, " = ", each.code, ";"));
+        if (!each.comment.empty()) text.insert(text.size() - 1, "  // " + each.comment);
+    }
+    text += line(4, results.size() == 1 ? join("return ", results[0], ";")
+                                        : join("return std::tuple{", commas(results), "};"));
+    return text + "}};\n";
+}
+
+}  // namespace
+
+std::string model_header(const program& code, const std::string& space, const std::string& weights_file) {
+    std::string aliases;
+    words parameters, inputs, outputs, arguments, specs;
+    for (const auto& [position, x] : code.inputs) {
+        aliases += view_alias(join("input_", position), "const ", x);
+        parameters.push_back(join("input_", position, " ", x.code));
+        inputs.push_back(x.code);
+        specs.push_back(spec_code(x));
+    }
+    arguments = inputs;
+    for (const term& x : code.weights) {
+        arguments.push_back(join("kiln::view(weights::", x.code, ", ", shape_code(x.shape), ")"));
+        specs.push_back(spec_code(x));
+    }
+    if (arguments.empty()) specs = arguments = {"0"};
+
+    words run_parameters = parameters;
+    for (std::size_t i = 0; i < code.results.size(); ++i) {
+        aliases += view_alias(join("output_", i), "", code.results[i]);
+        run_parameters.push_back(join("output_", i, " y", i));
+        outputs.push_back(join("y", i));
+    }
+    run_parameters.emplace_back("std::span<std::byte> workspace");
+    parameters.insert(parameters.begin(), "const Call& call");
+    inputs.insert(inputs.begin(), join("network.with(workspace).into(", commas(outputs), ")"));
+
+    return join(
+        "// Written by kiln-onnx from an ONNX model.\n#pragma once\n\n#include <cstddef>\n#include <cstdint>\n",
+        "#include <kiln/kiln.hpp>\n#include <limits>\n#include <span>\n#include <tuple>\n\n",
+        "#include \"", weights_file, "\"\n\nnamespace ", space, " {\n\nusing namespace kiln::literals;\n\n",
+        "// Numbered as in the model. An input that is constant, or whose numbers nothing reads, is left out.\n",
+        aliases, "\n", kernel_code(code), "\n",
+        "/// Enough for `run`, if no output overlaps an input.\n",
+        line(0, join("inline constexpr std::size_t workspace_bytes = network.plan(", commas(specs),
+                     ").workspace_bytes();")),
+        "\n/// Gives `call` the inputs and then the weights. It may be `network`, with any options.\n",
+        "template <class Call>\n", line(0, join("auto with_weights(", commas(parameters), ") {")),
+        line(4, join("return call(", commas(arguments), ");")), "}\n\n",
+        "/// Runs on the calling thread, and allocates nothing.\n",
+        line(0, join("inline void run(", commas(run_parameters), ") {")),
+        line(4, join("with_weights(", commas(inputs), ");")), "}\n\n}  // namespace ", space, "\n");
+}
+
+std::string weights_header(const program& code, const std::string& space) {
+    std::string text = join("// Written by kiln-onnx from an ONNX model.\n#pragma once\n\n#include <cstdint>\n",
+                            "#include <kiln/kiln.hpp>\n#include <limits>\n\nnamespace ", space, "::weights {\n");
+    for (const term& x : code.weights) {
+        const bool is_half = x.type == element::f16 || x.type == element::bf16;
+        std::string numbers;
+        for (index i = 0, count = x.size(); i < count; ++i) {
+            const std::string number = literal(*x.known, i);
+            numbers += join(i == 0 ? "" : ", ", is_half ? join(cpp_name(x.type), "(", number, ")") : number);
+        }
+        text += join("\nalignas(64) inline constexpr ", cpp_name(x.type), " ", x.code, "[", x.size(), "] = {\n",
+                     line(4, numbers, 0), "};\n");
+    }
+    return join(std::move(text), "\n}  // namespace ", space, "::weights\n");
+}
+
+}  // namespace importer
