@@ -30,12 +30,12 @@ KILN_INLINE V on_registers(V x, Same... others) {
     } else if constexpr (lane_bytes<V> <= Function::inlined_up_to) {
         return Function::of(x, others...);
     } else {
-        alignas(V) lane_of<V> first[V::lanes];
+        alignas(V::isa::bytes) lane_of<V> first[V::lanes];
         write(first, x);
         if constexpr (sizeof...(others) == 0) {
             enter<typename V::isa, in_memory<Function, V>>(first, first);
         } else {
-            alignas(V) lane_of<V> second[V::lanes];
+            alignas(V::isa::bytes) lane_of<V> second[V::lanes];
             write(second, others...);
             enter<typename V::isa, in_memory<Function, V>>(first, first, second);
         }

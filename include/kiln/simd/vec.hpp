@@ -39,6 +39,12 @@ namespace kiln::simd {
 template <int Bytes, int N, class Isa = native>
 struct mask;
 
+// On passing a type that is aligned past what the -m flags need, g++ prints a note that no pragma stops.
+#if defined(__clang__) || defined(__AVX512F__) || (defined(__AVX__) && !KILN_DISPATCHES)
+#pragma pack(push)
+#else
+#pragma pack(push, 16)
+#endif
 /// `N` lanes of `T` in one register. A vector under 16 bytes leaves the rest of its register unspecified.
 template <class T, int N, class Isa = native>
 struct vec {
@@ -54,6 +60,7 @@ struct vec {
 
     KILN_INLINE T operator[](std::ptrdiff_t i) const { return raw[i]; }
 };
+#pragma pack(pop)
 
 /// Several registers. Named halves, unlike an array, need no unrolled loop to stay out of memory.
 template <class T, int N, class Isa>
