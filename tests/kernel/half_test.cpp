@@ -139,6 +139,14 @@ TEST_CASE("only results and cast round, at every length and in place") {
     }
 }
 
+TEST_CASE("halves pass through calls and named arguments unrounded") {
+    static constexpr kiln::kernel scale{[](value x, kiln::param<"gain"> gain) { return x * gain; }};
+    constexpr kiln::kernel change{[](value x) { return scale(scale(x)) - x; }};
+    const auto y = change(kiln::tensor_of<f16, 1>{1000}, kiln::arg<"gain">(f16(1 + 0x1p-10)));
+    STATIC_REQUIRE(std::is_same_v<decltype(y)::value_type, f16>);
+    CHECK(float{y(0)} == float{f16(1000 * (0x1p-9 + 0x1p-20))});
+}
+
 TEST_CASE("a layer of halves") {
     constexpr kiln::kernel layer{[](value x, value w, value bias) { return relu(matmul(x, w) + bias); }};
     const auto w = noise<bf16>(kiln::shape(35, 300), -9, 9);

@@ -161,7 +161,7 @@ public:
     /// `x` in this site's recording, where the errors are.
     constexpr value own(const value& x) {
         value_state state = state_of(x);
-        if (state.form == value_form::recorded) state.id = id_of(x);
+        if (state.form == value_form::recorded) state.id = held_id_of(x);
         if (state.form == value_form::unassigned) state.form = value_form::number;
         return {home_, state};
     }

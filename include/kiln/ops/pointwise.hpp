@@ -91,6 +91,7 @@ constexpr value converted(op_site& at, const value& x, element to, ir::opcode ho
     if (from == to) return at.own(x);
     if (computed_as(from) == computed_as(to)) {
         value_state state = state_of(at.own(x));
+        if (state.form == value_form::recorded) state.id = at.id_of(x);
         state.element = to;
         return {at.home(), state};
     }

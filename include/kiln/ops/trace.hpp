@@ -37,7 +37,7 @@ constexpr value_list trace_function(op_site& at, const list<given_argument>& giv
                                     const list<parameter_info>& parameters, body_runner run) {
     recording& home = *at.home().get();
     const auto is_recorded = [](const value& x) { return state_of(x).form == value_form::recorded; };
-    const auto handle_of = [&](const value& x) { return ir::value(home.store, at.id_of(x)); };
+    const auto handle_of = [&](const value& x) { return ir::value(home.store, at.held_id_of(x)); };
     list<ir::value> operands;
     list<std::string_view> names;
     for (const given_argument& argument : given) {
@@ -51,7 +51,7 @@ constexpr value_list trace_function(op_site& at, const list<given_argument>& giv
     call_scope scope(at, given);
     const list<value> arguments = scope.match(parameters, [&](const value& x, std::string_view variable) {
         if (!is_recorded(x)) return at.own(x);
-        const ir::type t = with_element(traced_type(x), computed_as(element_in(x)));
+        const ir::type t = traced_type(x);
         if (variable.empty()) operands.push_back(handle_of(x));
         value_state state = state_of(x);
         state.id = (variable.empty() ? callee.add_argument(t) : callee.variable(variable, t)).id();

@@ -6,6 +6,8 @@
 #include <limits>
 #include <type_traits>
 
+#include "kiln/util/abi.hpp"
+
 namespace kiln::detail {
 
 /// A 16-bit float with a sign, `15 - fraction` bits of exponent and `fraction` bits of fraction. A NaN keeps
@@ -14,8 +16,8 @@ struct half_format {
     int fraction;
 
     constexpr int bias() const { return (1 << (14 - fraction)) - 1; }
-    constexpr unsigned infinity() const { return 0x7FFFU >> fraction << fraction; }
-    constexpr unsigned quiet_nan() const { return infinity() | 1U << (fraction - 1); }
+    constexpr unsigned infinity_bits() const { return 0x7FFFU >> fraction << fraction; }
+    constexpr unsigned quiet_nan() const { return infinity_bits() | 1U << (fraction - 1); }
 
     /// The nearest to the double with these bits, with ties to even.
     constexpr std::uint16_t narrow(std::uint64_t bits) const {
@@ -27,7 +29,7 @@ struct half_format {
         if (magnitude > 0x7FF * unit) {
             result = quiet_nan() | magnitude % unit >> dropped;
         } else if (exponent > 2 * bias()) {
-            result = infinity();
+            result = infinity_bits();
         } else if (dropped < 54) {
             // A carry out of the fraction is the step to the next exponent, or to infinity.
             const std::uint64_t scaled = magnitude % unit + (exponent < 1 ? 1 : exponent) * unit;
@@ -43,8 +45,8 @@ struct half_format {
         const std::uint32_t magnitude = bits & 0x7FFFU;
         if (magnitude == 0) return sign;
         const std::uint32_t moved = magnitude << (23 - fraction);
-        if (magnitude >= infinity())
-            return sign | moved | (magnitude > infinity() ? 0x7FC00000U : 0x7F800000U);
+        if (magnitude >= infinity_bits())
+            return sign | moved | (magnitude > infinity_bits() ? 0x7FC00000U : 0x7F800000U);
         const int zeros = magnitude >> fraction != 0 ? 0 : std::countl_zero(moved) - 8;
         return sign | ((moved << zeros) + (static_cast<std::uint32_t>(127 - bias() - zeros) << 23));
     }
@@ -61,45 +63,49 @@ constexpr double sticky_double(T n) {
     }
 }
 
-// A namespace of its own keeps the rest of `detail` out of argument-dependent lookup.
-namespace halves {
+}  // namespace kiln::detail
+
+// Not in `detail`, whose name depends on the compiler's flags: these types pass between files.
+namespace kiln::half_detail {
 
 /// Storage only: arithmetic on it is done in `float`.
 template <int Fraction>
 class half {
 public:
     half() = default;
-    constexpr half(double x) : bits_(half_format{Fraction}.narrow(std::bit_cast<std::uint64_t>(x))) {}
+    KILN_ABI constexpr half(double x)
+        : bits_(detail::half_format{Fraction}.narrow(std::bit_cast<std::uint64_t>(x))) {}
     template <class T>
         requires std::is_integral_v<T>
-    constexpr half(T n) : half(detail::sticky_double(n)) {}
+    KILN_ABI constexpr half(T n) : half(detail::sticky_double(n)) {}
 
-    constexpr operator float() const { return std::bit_cast<float>(half_format{Fraction}.widen(bits_)); }
+    KILN_ABI constexpr operator float() const {
+        return std::bit_cast<float>(detail::half_format{Fraction}.widen(bits_));
+    }
 
-    constexpr half& operator+=(float x) { return *this = float{*this} + x; }
-    constexpr half& operator-=(float x) { return *this = float{*this} - x; }
-    constexpr half& operator*=(float x) { return *this = float{*this} * x; }
-    constexpr half& operator/=(float x) { return *this = float{*this} / x; }
+    KILN_ABI constexpr half& operator+=(float x) { return *this = float{*this} + x; }
+    KILN_ABI constexpr half& operator-=(float x) { return *this = float{*this} - x; }
+    KILN_ABI constexpr half& operator*=(float x) { return *this = float{*this} * x; }
+    KILN_ABI constexpr half& operator/=(float x) { return *this = float{*this} / x; }
 
 private:
     std::uint16_t bits_;
 };
 
-}  // namespace halves
-}  // namespace kiln::detail
+}  // namespace kiln::half_detail
 
 namespace kiln {
 
 /// IEEE 754's binary16.
-using f16 = detail::halves::half<10>;
+using f16 = half_detail::half<10>;
 /// The top half of a `float`.
-using bf16 = detail::halves::half<7>;
+using bf16 = half_detail::half<7>;
 
 }  // namespace kiln
 
 template <int Fraction>
-class std::numeric_limits<kiln::detail::halves::half<Fraction>> : public std::numeric_limits<float> {
-    using half = kiln::detail::halves::half<Fraction>;
+class std::numeric_limits<kiln::half_detail::half<Fraction>> : public std::numeric_limits<float> {
+    using half = kiln::half_detail::half<Fraction>;
     static constexpr kiln::detail::half_format format{Fraction};
     static constexpr half from_bits(unsigned bits) {
         return std::bit_cast<half>(static_cast<std::uint16_t>(bits));
@@ -116,12 +122,12 @@ public:
     static constexpr int max_exponent10 = Fraction == 10 ? 4 : 38;
 
     static constexpr half(min)() noexcept { return from_bits(1U << Fraction); }
-    static constexpr half(max)() noexcept { return from_bits(format.infinity() - 1); }
-    static constexpr half lowest() noexcept { return from_bits(0x8000 + format.infinity() - 1); }
+    static constexpr half(max)() noexcept { return from_bits(format.infinity_bits() - 1); }
+    static constexpr half lowest() noexcept { return from_bits(0x8000 + format.infinity_bits() - 1); }
     static constexpr half epsilon() noexcept { return 1.0 / (1 << Fraction); }
     static constexpr half round_error() noexcept { return 0.5; }
-    static constexpr half infinity() noexcept { return from_bits(format.infinity()); }
+    static constexpr half infinity() noexcept { return from_bits(format.infinity_bits()); }
     static constexpr half quiet_NaN() noexcept { return from_bits(format.quiet_nan()); }
-    static constexpr half signaling_NaN() noexcept { return from_bits(format.infinity() + 1); }
+    static constexpr half signaling_NaN() noexcept { return from_bits(format.infinity_bits() + 1); }
     static constexpr half denorm_min() noexcept { return from_bits(1); }
 };
