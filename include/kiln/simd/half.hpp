@@ -7,7 +7,7 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::detail::lanewise {
 
-/// The F16C instructions, which every processor with AVX2 has. As assembly, they need no flag.
+/// Instructions for f16. Every processor with AVX2 has F16C's, and as assembly they need no flag.
 template <class Isa>
 struct f16_leaves {};
 
@@ -31,11 +31,28 @@ struct f16_leaves {};
 KILN_F16_LEAVES(simd::avx2, KILN_LEAF_AVX2)
 KILN_F16_LEAVES(simd::avx512, KILN_LEAF_AVX512)
 #undef KILN_F16_LEAVES
+#elif KILN_HAS_NEON
+template <>
+struct f16_leaves<simd::neon> {
+    template <class V>
+    static KILN_INLINE rebind<float, V> widen(V v) {
+        rebind<float, V> r;
+        asm("fcvtl %0.4s, %1.4h" : "=w"(r.raw) : "w"(v.raw));
+        return r;
+    }
+    template <class V>
+    static KILN_INLINE rebind<std::uint16_t, V> narrow(V v) {
+        rebind<std::uint16_t, V> r;
+        asm("fcvtn %0.4h, %1.4s" : "=w"(r.raw) : "w"(v.raw));
+        return r;
+    }
+};
 #endif
 
 template <class V>
 inline constexpr bool has_f16_leaves =
-    std::is_same_v<typename V::isa, simd::avx2> || std::is_same_v<typename V::isa, simd::avx512>;
+    std::is_same_v<typename V::isa, simd::avx2> || std::is_same_v<typename V::isa, simd::avx512> ||
+    std::is_same_v<typename V::isa, simd::neon>;
 
 template <class V>
 KILN_INLINE rebind<float, V> from_bf16(V bits) {
