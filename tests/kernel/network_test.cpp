@@ -34,9 +34,9 @@ kiln::view_of<const typename Array::value_type, Array::rank()> strided(const Arr
     return a;
 }
 
-constexpr int sizes[][3] = {{1, 1, 1},    {0, 3, 4},      {3, 0, 5},     {2, 3, 0},
-                            {1, 300, 70}, {70, 300, 1},   {7, 1, 33},    {5, 17, 15},
-                            {13, 64, 49}, {29, 1100, 67}, {150, 40, 530}};
+constexpr std::array<int, 3> sizes[] = {{1, 1, 1},    {0, 3, 4},      {3, 0, 5},     {2, 3, 0},
+                                        {1, 300, 70}, {70, 300, 1},   {7, 1, 33},    {5, 17, 15},
+                                        {13, 64, 49}, {29, 1100, 67}, {150, 40, 530}};
 
 template <window_motion M, int Groups = 1>
 constexpr kiln::kernel convolve{[](value x, value w) {
@@ -84,7 +84,7 @@ constexpr window_motion sparse{.stride = {2, 3}, .pad = {2, 0}, .dilation = {2, 
 }  // namespace
 
 TEMPLATE_TEST_CASE("matmul on awkward sizes and any strides", "", float, double, std::int8_t) {
-    for (const auto [m, k, n] : sizes) {
+    for (const auto& [m, k, n] : sizes) {
         INFO(m << " x " << k << " x " << n);
         const auto check = [](const auto& a, const auto& b) {
             REQUIRE(are_close(values(product(strided(a), strided(b))), plain_product(a, b), 0));
@@ -99,7 +99,7 @@ TEMPLATE_TEST_CASE("matmul on awkward sizes and any strides", "", float, double,
 }
 
 TEST_CASE("matmul with a bias and an activation") {
-    for (const auto [m, k, n] : sizes) {
+    for (const auto& [m, k, n] : sizes) {
         INFO(m << " x " << k << " x " << n);
         const auto a = noise<float>(shape(m, k), -9, 9), b = noise<float>(shape(k, n), -8, 8);
         const auto bias = noise<float>(shape(n), -50, 50);
@@ -130,7 +130,7 @@ TEST_CASE("matmul in place, and of shapes that do not match") {
 }
 
 TEST_CASE("conv2d in both layouts") {
-    for (const auto [side, channels, filters] :
+    for (const auto& [side, channels, filters] :
          {std::array{3, 1, 1}, {9, 3, 17}, {12, 21, 5}, {19, 16, 66}}) {
         const auto x = noise<float>(shape(2, side, side + 4, channels), -9, 9);
         check_both_layouts<same>(x, noise<float>(shape(3, 3, channels, filters), -8, 8));

@@ -92,10 +92,12 @@ constexpr const char* call_fault(ir::module& m, ir::operation call) {
     const ir::function callee = m.find(call.callee());
     if (!callee) return "the function does not exist";
     int at = call.attribute_count() - 1;
-    for (const ir::value parameter : callee.body().arguments())
-        if (parameter.name().empty() &&
-            (at >= call.operand_count() || !call.source(at++).has_type_of(parameter)))
+    for (const ir::value parameter : callee.body().arguments()) {
+        if (!parameter.name().empty()) continue;
+        if (at >= call.operand_count() || !call.source(at).has_type_of(parameter))
             return "the arguments do not match the function's";
+        ++at;
+    }
     if (at != call.operand_count()) return "the arguments do not match the function's";
     const ir::operation ret = callee.terminator();
     if (!ret || ret.operand_count() != call.result_count()) return "the results do not match the function's";
