@@ -23,16 +23,15 @@ inline constexpr std::array<float, 3> channel_deviation = {0.229F, 0.224F, 0.225
 
 // [preprocess]
 /// Planes of red, green and blue from 0 to 255. Each pair of chroma samples covers 2 x 2 pixels.
-constexpr kiln::value to_rgb(const kiln::value& luma, const kiln::value& chroma) {
+constexpr std::array<kiln::value, 3> to_rgb(const kiln::value& luma, const kiln::value& chroma) {
     const auto upsampled = [&](int channel) {
         return repeat(repeat(select(chroma, 2, channel), 2, 0), 2, 1) - 128.0F;
     };
     const auto y = (luma - 16.0F) * luma_gain;
     const auto u = upsampled(0);
     const auto v = upsampled(1);
-    return clip(
-        kiln::stack({y + red_from_v * v, y + green_from_u * u + green_from_v * v, y + blue_from_u * u}, 0),
-        0.0F, 255.0F);
+    return {clip(y + red_from_v * v, 0, 255), clip(y + green_from_u * u + green_from_v * v, 0, 255),
+            clip(y + blue_from_u * u, 0, 255)};
 }
 
 /// Centres `x` between two bars, so that `axis` has `extent` elements.
@@ -49,12 +48,13 @@ inline constexpr kiln::kernel preprocess{[](kiln::value luma, kiln::value chroma
     const kiln::size fitted_h = maximum(minimum(height, h * width / w), 1);
     const kiln::size fitted_w = maximum(minimum(width, w * height / h), 1);
 
-    const auto fitted = resize(to_rgb(luma, chroma), {fitted_h, fitted_w}, {1, 2}, kiln::interp::bilinear);
-    const auto boxed = between_bars(between_bars(fitted, 1, height), 2, width);
-
-    const auto mean = reshape(kiln::constant(channel_mean), {3, 1, 1});
-    const auto deviation = reshape(kiln::constant(channel_deviation), {3, 1, 1});
-    return (boxed - 255.0F * mean) * (1.0F / (255.0F * deviation));
+    auto planes = to_rgb(luma, chroma);
+    for (int c = 0; c < 3; ++c) {
+        const auto fitted = resize(planes[c], {fitted_h, fitted_w}, {0, 1}, kiln::interp::bilinear);
+        const auto boxed = between_bars(between_bars(fitted, 0, height), 1, width);
+        planes[c] = (boxed - 255 * channel_mean[c]) * (1 / (255 * channel_deviation[c]));
+    }
+    return kiln::stack({planes[0], planes[1], planes[2]}, 0);
 }};
 // [/preprocess]
 

@@ -161,6 +161,13 @@ private:
     }
 
     constexpr void add_positions(const coordinate& c, interval indices, index n, arc& need) const {
+        index low = indices.start + c.offset;
+        index high = indices.stop - 1 + c.offset;
+        if (at_.follow_ends(c.chain, low, high)) {
+            const auto inside = [n](index i) { return lesser_of(greater_of(i, 0), n - 1); };
+            if (low <= high && n > 0) need.cover({inside(low), inside(high) - inside(low) + 1}, n);
+            return;
+        }
         for (index i = indices.start; i < indices.stop && need.length < n;) {
             const run r = at_.locate(c, i, n);
             const index length = lesser_of(r.length, indices.stop - i);

@@ -59,12 +59,14 @@ struct locator {
         const index_step& step = p.steps[chain];
         run r = step.previous == none ? run{i, 1, endless} : follow(step.previous, i);
         if (r.is_outside) return r;
-        if (step.kind == step_kind::lookup) return {look_up(step, r.position), 0, r.slope == 0 ? r.length : 1};
+        if (step.kind == step_kind::lookup) return {table_of(step)(r.position), 0, r.slope == 0 ? r.length : 1};
         const index a = size(step.a);
         if (step.kind == step_kind::border) return through_border(r, step.mode, a);
         if (step.kind == step_kind::affine) return {r.position * a + size(step.b), r.slope * a, r.length};
-        if (a <= 1) return r;
+        if (a == 1) return r;
+        if (a <= 0) return {floor_quotient(r.position, a), 0, r.slope == 0 ? r.length : 1};
         const index quotient = floor_quotient(r.position, a);
+        if (r.slope >= a) return {quotient, 0, 1};
         r.keep_within(quotient * a, quotient * a + a - 1);
         return {quotient, 0, r.length};
     }
@@ -77,9 +79,37 @@ struct locator {
         return through_border(r, ir::border_mode::edge, n);
     }
 
-    /// The same for `count` indices, one step at a time. A position outside is negative.
+    /// The least and the greatest position for the indices from `low` to `high`, if the chain keeps or reverses
+    /// their order. They cross if all lie in a constant border.
+    constexpr bool follow_ends(int chain, index& low, index& high) const {
+        if (chain == none) return true;
+        const index_step& step = p.steps[chain];
+        if (step.kind == step_kind::lookup || !follow_ends(step.previous, low, high)) return false;
+        if (low > high) return true;
+        const index a = size(step.a);
+        if (step.kind == step_kind::border) {
+            if (step.mode == ir::border_mode::edge) low = lesser_of(low, a - 1), high = greater_of(high, 0);
+            else if (step.mode != ir::border_mode::constant) return low >= 0 && high < a;
+            low = greater_of(low, 0), high = lesser_of(high, a - 1);
+            return true;
+        }
+        const auto apply = [&](index i) { return step.kind == step_kind::affine ? i * a + size(step.b) : floor_quotient(i, a); };
+        const index ends[2] = {apply(low), apply(high)};
+        low = lesser_of(ends[0], ends[1]), high = greater_of(ends[0], ends[1]);
+        return true;
+    }
+
+    /// As `locate`, for `count` indices, one step at a time. A position outside is negative.
     void locate_each(const coordinate& c, index first, index count, index n, index* positions) const {
-        follow_each(c.chain, first + c.offset, count, positions);
+        first += c.offset;
+        if (is_plain_take(c.chain, n)) {
+            const index_table table = table_of(p.steps[p.steps[c.chain].previous]);
+            if (first >= 0 && first + count <= table.count) {
+                for (index i = 0; i < count; ++i) positions[i] = lesser_of(greater_of(table.inside(first + i), 0), n - 1);
+                return;
+            }
+            }
+        follow_each(c.chain, first, count, positions);
         for (index i = 0; i < count; ++i)
             if (positions[i] != outside) positions[i] = lesser_of(greater_of(positions[i], 0), n - 1);
     }
@@ -87,14 +117,31 @@ struct locator {
 private:
     static constexpr index outside = INT64_MIN;
 
-    /// An index is clamped later; this keeps the arithmetic until then from overflowing.
-    index look_up(const index_step& step, index i) const {
-        const auto table = static_cast<int>(step.a);
-        const index n = extent(table, 0);
-        index found = 0;
-        if (n > 0)
-            __builtin_memcpy(&found, memories[table].data + lesser_of(greater_of(i, 0), n - 1) * memories[table].strides[0], 8);
-        return lesser_of(greater_of(found, -1), endless / 2);
+    struct index_table {
+        const std::byte* data;
+        index stride, count;
+
+        index inside(index i) const {
+            index found = 0;
+            __builtin_memcpy(&found, data + i * stride, sizeof(found));
+            return found;
+        }
+        /// An index is clamped later; this keeps the arithmetic until then from overflowing.
+        index operator()(index i) const {
+            return count == 0 ? 0 : lesser_of(greater_of(inside(lesser_of(greater_of(i, 0), count - 1)), -1), endless / 2);
+        }
+    };
+
+    /// A lookup and its clamp alone, which take one pass.
+    bool is_plain_take(int chain, index n) const {
+        const index_step& last = p.steps[chain];
+        return last.previous != none && p.steps[last.previous].kind == step_kind::lookup &&
+               p.steps[last.previous].previous == none && size(last.a) == n;
+    }
+
+    index_table table_of(const index_step& lookup) const {
+        const auto id = static_cast<int>(lookup.a);
+        return {memories[id].data, memories[id].strides[0], extent(id, 0)};
     }
 
     void follow_each(int chain, index first, index count, index* positions) const {
@@ -111,17 +158,17 @@ private:
         const index a = size(step.a);
         const index b = size(step.b);
         if (step.kind == step_kind::lookup) {
-            change([&](index i) { return look_up(step, i); });
+            change(table_of(step));
         } else if (step.kind == step_kind::affine) {
             change([&](index i) { return i * a + b; });
+        } else if (step.kind == step_kind::border && step.mode == ir::border_mode::edge && a > 0) {
+            change([&](index i) { return lesser_of(greater_of(i, 0), a - 1); });
         } else if (step.kind == step_kind::border) {
             change([&](index i) {
                 const index inside = a == 0 ? -1 : apply_border(step.mode, i, a);
                 return inside < 0 ? outside : inside;
             });
-        } else if (a == 2) {
-            change([](index i) { return i >> 1; });
-        } else if (a > 2) {
+        } else {
             change([&](index i) { return floor_quotient(i, a); });
         }
     }

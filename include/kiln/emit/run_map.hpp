@@ -66,7 +66,11 @@ private:
         for (int k = 0; k < s_.loads; ++k) {
             const axis_set scattered = loops_.operands[k].irregular & loops_.operands[k].operand->scattered;
             scatters_rows = scatters_rows || (loops_.row != none && has_axis(scattered, loops_.row));
-            scatters_columns = scatters_columns || (loops_.column != none && has_axis(scattered, loops_.column));
+            if (loops_.column != none && has_axis(scattered, loops_.column)) {
+                const index first = loops_.whole.start[loops_.column];
+                const placed_operand& o = loops_.operands[k];
+                if (!scattered_columns(loops_.f, *o.operand, o.buffer_axis[loops_.column], {first, first + columns}, 0).repeat()) scatters_columns = true;
+            }
             has_borders_ = has_borders_ || loops_.operands[k].irregular != 0;
         }
         is_staged_ = need.has_staged_operand;
@@ -78,7 +82,7 @@ private:
         // Long rows go a few at a time, so that a tail finds its row still in the cache.
         rows_ = columns % s_.wide.lanes == 0 && !has_borders_ ? rows : greater_of((has_borders_ ? 32768 : 4096) / columns, 1);
         rows_ = lesser_of(rows_, need.rows_for(is_staged_ ? columns : has_borders_ ? lesser_of(columns, unit_) : 0));
-        if (transposes || scatters_columns) rows_ = greater_of(rows_, 16);
+        if (transposes || scatters_columns) rows_ = greater_of(rows_, transposes ? 16 : 24);
         else if (scatters_rows && columns >= 2 * unit_) rows_ = 1;
         rows_ = lesser_of(greater_of(rows_ / s_.wide.rows, 1) * s_.wide.rows, rows);
         staged_columns_ = need.columns_for(rows_, unit_);
@@ -152,7 +156,9 @@ private:
         for (int k = 0; has_borders_ && k < s_.loads; ++k) {
             const placed_operand& o = loops_.operands[k];
             for (int axis = 0; o.irregular >> axis != 0; ++axis) {
-                if (!has_axis(o.irregular, axis) || (axis == loops_.column && has_axis(o.operand->scattered, axis))) continue;
+                // Once the block is staged anyway, only a border along the columns matters.
+                const bool matters = axis == loops_.column ? !has_axis(o.operand->scattered, axis) : !is_staged;
+                if (!has_axis(o.irregular, axis) || !matters) continue;
                 const detail::run r = run_at(o, axis);
                 if (axis == loops_.column) even = lesser_of(even, r.length - o.operand->column_span);
                 is_staged = is_staged || r.is_outside || (axis == loops_.column && r.slope != 1) ||

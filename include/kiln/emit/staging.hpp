@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kiln/emit/loop_order.hpp"
+#include "kiln/emit/scattered_columns.hpp"
 #include "kiln/emit/workspace.hpp"
 
 namespace kiln::detail {
@@ -115,7 +116,7 @@ private:
     }
 
     void copy_to(std::byte* to, index to_row, index to_column) const {
-        if (columns_.axis != none && has_axis(operand_.scattered, loops_.column)) return gather(to, to_row, to_column);
+        if (columns_.axis != none && has_axis(operand_.scattered, loops_.column)) return copy_scattered(to, to_row, to_column);
         const bool has_dense_pixels = channels_.count > 1 && channels_.axis == none && channels_.stride == bytes_;
         for (index x = 0; x < columns_.count;) {
             const stretch across = stretch_at(columns_, x);
@@ -139,40 +140,20 @@ private:
         }
     }
 
-    template <int Bytes>
-    static void pick(std::byte* to, index to_column, const std::byte* from, const index* offsets, index count) {
-#pragma GCC unroll 4
-        for (index i = 0; i < count; ++i) __builtin_memcpy(to + i * to_column, from + offsets[i], Bytes);
-    }
-
-    /// Columns that come through `take` or `repeat` are located once, for all the rows.
-    void gather(std::byte* to, index to_row, index to_column) const {
-        constexpr index batch = 256;
-        const frame& f = loops_.f;
-        const index n = f.extent(operand_.buffer, columns_.axis);
-        const bool is_tile = f.p.buffers[operand_.buffer].kind == buffer_kind::tile;
-        const index start = is_tile ? f.regions[operand_.buffer].along[columns_.axis].start : 0;
-        const auto pick_any = bytes_ == 1 ? pick<1> : bytes_ == 2 ? pick<2> : bytes_ == 4 ? pick<4> : pick<8>;
-        index positions[batch];
-        index offsets[batch];
-        for (index x = 0; x < columns_.count; x += batch) {
-            const index count = lesser_of(batch, columns_.count - x);
-            f.locate_each(operand_.at[columns_.axis], columns_.first + x, count, n, positions);
-            index outside = 0;
-            for (index i = 0; i < count; ++i) {
-                outside += positions[i] < 0 ? 1 : 0;
-                offsets[i] = positions[i] < 0 ? 0 : (positions[i] - start + (positions[i] < start ? n : 0)) * columns_.stride;
-            }
-            for (index y = 0; y < rows_.count; ++y) {
-                const stretch down = stretch_at(rows_, y);
-                for (index c = 0; c < channels_.count; ++c) {
-                    const stretch channel = stretch_at(channels_, c);
-                    std::byte* const row = to + y * to_row + x * to_column + c * bytes_;
-                    const bool is_fill = down.is_outside || channel.is_outside || outside == count;
-                    if (!is_fill) pick_any(row, to_column, data_ + (down.offset + channel.offset), offsets, count);
-                    for (index i = 0; i < count && (is_fill || outside > 0); ++i)
-                        if (is_fill || positions[i] < 0) __builtin_memcpy(row + i * to_column, fill(), bytes_);
+    /// Columns that come through `take` or `repeat`, a batch of rows at a time.
+    void copy_scattered(std::byte* to, index to_row, index to_column) const {
+        const scattered_columns columns(loops_.f, operand_, columns_.axis, {columns_.first, columns_.first + columns_.count}, columns_.stride);
+        const std::byte* rows[scattered_columns::most_rows];
+        for (index c = 0; c < channels_.count; ++c) {
+            const stretch channel = stretch_at(channels_, c);
+            for (index y = 0; y < rows_.count; y += scattered_columns::most_rows) {
+                const index count = lesser_of(scattered_columns::most_rows, rows_.count - y);
+                for (index i = 0; i < count;) {
+                    const stretch down = stretch_at(rows_, y + i);
+                    for (index k = 0; k < down.count && i < count; ++k, ++i)
+                        rows[i] = down.is_outside || channel.is_outside ? nullptr : data_ + (down.offset + k * down.stride + channel.offset);
                 }
+                columns.copy({to + y * to_row + c * bytes_, to_row, to_column, rows, count});
             }
         }
     }

@@ -12,7 +12,8 @@ struct usage {
     bool shares_rows = false;    // some of it is read from several rows
     bool is_broadcast = false;   // along an axis of some stage
     bool is_uniform = false;     // the same throughout a stage
-    bool is_scattered = false;   // read through `take` or `repeat`
+    bool is_scattered = false;   // its columns are read through `take` or `repeat`
+    bool skips_rows = false;  // its rows are, so much of it may never be needed
     bool nests_borders = false;  // read through a border on an axis that it has one on itself
 };
 
@@ -23,6 +24,7 @@ constexpr bool is_worth_storing(const usage& use, int cost) {
     if (use.is_uniform) return cost > 5 * round_trip;  // The C++ compiler hoists the rest.
     if (use.is_broadcast && cost >= round_trip) return true;
     if (use.is_scattered && use.copies > 1 && cost > 3) return true;
+    if (use.skips_rows && use.copies <= 2) return cost > 6 * round_trip;
     return (use.copies - 1) * cost + (use.shares_rows ? cost / 4 : 0) > round_trip;
 }
 
@@ -76,7 +78,7 @@ constexpr index tile_volume(const Program& p, const sweep& w, size_values size, 
             const int root = s.follows[axis];
             const index whole = root == none ? 0 : size(w.domain.extents[root]);
             // A stage may be larger than the domain, as before a strided slice.
-            const index part = whole == 0 || tile[root] >= whole ? extent : lesser_of(extent, tile[root] * greater_of(1, extent / whole));
+            const index part = whole == 0 || tile[root] >= whole ? extent : lesser_of(extent, tile[root] * greater_of(1, (extent + whole / 2) / whole));
             if (__builtin_mul_overflow(volume, part, &volume) || volume > INT64_MAX >> 12) return INT64_MAX;
         }
         total += volume;
@@ -144,7 +146,7 @@ constexpr bool choose_tile(const Program& p, const sweep& w, size_values size, i
         if (volume <= budget) break;
         // Runs of memory stay long, and keep the alignment of vectors.
         const index unit = inside[axis] <= most_channels ? p.least.run
-                           : has_axis(w.haloed, axis)    ? least_with_halo
+                           : has_axis(w.haloed, axis) ? (w.tileable >> axis == 1 ? least_with_halo / 2 : least_with_halo)
                                                          : parts_of(p.least.run, inside[axis]);
         const index fitting = greater_of(unit, tile[axis] / parts_of(volume, budget) / unit * unit);
         tile[axis] = lesser_of(tile[axis], round_up(parts_of(tile[axis], parts_of(tile[axis], fitting)), unit));

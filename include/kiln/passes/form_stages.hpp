@@ -167,7 +167,7 @@ private:
                 draft_.demands[id].sources[i] = source;
             }
         } else {
-            const int table = code == take ? buffer_of(op.source(1)) : none;
+            const int table = code == take && !takes_by_formula(op) ? buffer_of(op.source(1)) : none;
             if (table != none) read_by(table, d.stage);
             const int source = add_demand(op.source(0), d.stage, composer_.through(op, {draft_.maps[d.map], d.loose}, table));
             draft_.demands[id].sources[0] = source;
@@ -230,8 +230,11 @@ private:
             if (root != none) followed |= only_axis(root);
         // Tiling an axis that the value lacks would compute it again for each tile. A value that is merely
         // smaller than its users is better made once, beforehand.
-        const bool is_smaller = count_axes(facts.varying) < count_axes(w.tileable) && !facts.follows_reduction;
-        if ((w.tileable & followed) == 0 || is_smaller) return false;
+        axis_set large = w.tileable;
+        for (int axis = 0; axis < w.domain.rank; ++axis)
+            if (w.domain.extents[axis] >= 0 && w.domain.extents[axis] <= most_channels) large &= ~only_axis(axis);
+        const bool is_smaller = count_axes(facts.varying) < count_axes(large) && !facts.follows_reduction;
+        if ((w.tileable & followed) == 0 || is_smaller || (large != 0 && (large & followed) == 0 && !facts.follows_reduction)) return false;
         w.tileable &= followed;
         w.haloed |= haloed;
         return w.has_tile_buffers = true;

@@ -1,6 +1,7 @@
 // Views compute nothing: each changes the map from a stage's loop to the positions that are read.
 #pragma once
 
+#include "kiln/passes/index_formula.hpp"
 #include "kiln/passes/program.hpp"
 
 namespace kiln::detail {
@@ -71,7 +72,7 @@ public:
         push(c, {step_kind::affine, {}, none, scale, offset});
     }
 
-    /// The map of a view's source, given the view's. `table` is the buffer of a `take`'s indices.
+    /// The map of a view's source, given the view's. `table` is the buffer of a `take`'s indices, or none for a formula.
     constexpr loose_map through(ir::operation view, loose_map m, int table) const {
         using enum ir::opcode;
         if (view.code() == transpose) return transposed(view, m);
@@ -90,7 +91,8 @@ public:
         if (view.code() == repeat) {
             push(c, {step_kind::divide, {}, none, view.attribute(1)});
         } else if (view.code() == take) {
-            push(c, {step_kind::lookup, {}, none, table});
+            if (table == none) push_formula(c, view.source(1));
+            else push(c, {step_kind::lookup, {}, none, table});
             push(c, {step_kind::border, ir::border_mode::edge, none, extent});
         } else {
             push_affine(c, view.code() == slice ? view.attribute(2) : 1, view.attribute(1));
@@ -107,6 +109,16 @@ private:
     constexpr void push(coordinate& c, index_step step) const {
         step.previous = c.chain;
         c.chain = steps_->intern(step);
+    }
+
+    constexpr void push_formula(coordinate& c, ir::value indices) const {
+        using enum ir::opcode;
+        const std::optional<formula_step> step = last_step_of(indices.defining_op());
+        if (!step) return;
+        push_formula(c, step->inner);
+        if (step->op == floor_divide) push(c, {step_kind::divide, {}, none, step->number});
+        else if (step->op == multiply) push_affine(c, step->number, 0);
+        else push_affine(c, 1, step->op == add ? step->number : sizes_.subtract(0, step->number));
     }
 
     static constexpr loose_map transposed(ir::operation view, const loose_map& m) {

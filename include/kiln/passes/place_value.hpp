@@ -21,7 +21,8 @@ public:
                 const coordinate& c = draft_.maps[d.map].at[axis];
                 if (c.axis != none) covered |= only_axis(c.axis);
                 if (c.chain == none) continue;
-                result.is_scattered = result.is_scattered || is_scattered(steps_, c.chain);
+                if (is_scattered(steps_, c.chain))
+                    (c.axis == draft_.stages[d.stage].header.column_axis ? result.is_scattered : result.skips_rows) = true;
                 if (has_axis(facts.bordered, axis) && has_step(steps_, c.chain, step_kind::border))
                     result.nests_borders = d.next != none || i != first_;
             }

@@ -3,6 +3,7 @@
 
 #include "kiln/ir/builder.hpp"
 #include "kiln/passes/cost_model.hpp"
+#include "kiln/passes/index_formula.hpp"
 
 namespace kiln::detail {
 
@@ -82,7 +83,7 @@ private:
 
     constexpr void visit_view(ir::operation op, value_facts& own) {
         using enum ir::opcode;
-        if (op.code() == take) keep_in_memory(op.source(1));
+        if (op.code() == take && !takes_by_formula(op)) keep_in_memory(op.source(1));
         if (op.code() == shift) foresee_stencil(op.source(0), static_cast<int>(op.attribute(0)));
         value_facts& source = facts[op.source(0).id()];
         const bool fills = op.code() == shift && op.attribute(2) == static_cast<int>(ir::border_mode::constant);

@@ -66,6 +66,7 @@ public:
 
     constexpr void reserve(int room) {
         if (room <= room_) return;
+        if (room <= 0) __builtin_unreachable();  // or g++ warns of an empty array
         T* const grown = new T[room]();
         for (int i = 0; i < size_; ++i) grown[i] = static_cast<T&&>(items_[i]);
         delete[] items_;
