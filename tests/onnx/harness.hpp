@@ -36,8 +36,8 @@ model model_of(void (*run)(Parameters...), std::size_t workspace_bytes) {
     using all = std::tuple<Parameters...>;
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
         const auto call = [](void (*erased)(), void* const* data, std::span<std::byte> workspace) {
-            reinterpret_cast<void (*)(Parameters...)>(erased)(view_at<std::tuple_element_t<I, all>>(data[I])...,
-                                                              workspace);
+            reinterpret_cast<void (*)(Parameters...)>(erased)(
+                view_at<std::tuple_element_t<I, all>>(data[I])..., workspace);
         };
         return model{{operand_of<std::tuple_element_t<I, all>>()...},
                      workspace_bytes,

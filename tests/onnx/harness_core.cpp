@@ -27,8 +27,9 @@ array read_operand(const operand& wanted, const char* path) {
     if (type.ends_with("int")) type += std::to_string(8 * wanted.element_bytes);
     // NumPy has no bfloat16, so the suite's files hold its bits as integers.
     if (type == "bfloat16" && stored.type == element::u16) stored.type = element::bf16;
-    require(onnx_name(stored.type) == type && stored.shape == wanted.shape, path, " is ", onnx_name(stored.type),
-            " ", braced(stored.shape), ", but the kernel has ", type, " ", braced(wanted.shape));
+    require(onnx_name(stored.type) == type && stored.shape == wanted.shape, path, " is ",
+            onnx_name(stored.type), " ", braced(stored.shape), ", but the kernel has ", type, " ",
+            braced(wanted.shape));
     return stored;
 }
 
@@ -48,8 +49,8 @@ void remove_guard(std::string& bytes, const char* what) {
 }
 
 void run(const model& m, tolerance within, std::span<char*> files) {
-    require(files.size() == m.operands.size(), "the data set has ", files.size(), " files for ", m.operands.size(),
-            " inputs and outputs");
+    require(files.size() == m.operands.size(), "the data set has ", files.size(), " files for ",
+            m.operands.size(), " inputs and outputs");
     std::vector<array> stored, given;
     for (std::size_t k = 0; k < files.size(); ++k) {
         given.push_back(stored.emplace_back(read_operand(m.operands[k], files[k])));
@@ -61,17 +62,19 @@ void run(const model& m, tolerance within, std::span<char*> files) {
     for (array& each : given) data.push_back(each.bytes.data());
     std::string workspace(m.workspace_bytes + guard_bytes, poison);
 
-    const long allocations = support::allocations_in(
-        [&] { m.call(m.run, data.data(), std::as_writable_bytes(std::span(workspace).first(m.workspace_bytes))); });
+    const long allocations = support::allocations_in([&] {
+        m.call(m.run, data.data(), std::as_writable_bytes(std::span(workspace).first(m.workspace_bytes)));
+    });
     require(allocations == 0, "the kernel allocated");
     remove_guard(workspace, "the workspace");
     for (std::size_t k = 0; k < files.size(); ++k) {
         remove_guard(given[k].bytes, files[k]);
-        require(m.operands[k].is_output || given[k].bytes == stored[k].bytes, "the kernel changed ", files[k]);
+        require(m.operands[k].is_output || given[k].bytes == stored[k].bytes, "the kernel changed ",
+                files[k]);
         for (importer::index i = 0; m.operands[k].is_output && i < stored[k].size(); ++i)
             if (!agrees(given[k], stored[k], i, within))
-                require(false, "element ", i, " of ", files[k], " is ", literal(stored[k], i), ", but the kernel gave ",
-                        literal(given[k], i));
+                require(false, "element ", i, " of ", files[k], " is ", literal(stored[k], i),
+                        ", but the kernel gave ", literal(given[k], i));
     }
 }
 

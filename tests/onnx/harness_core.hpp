@@ -23,7 +23,8 @@ struct model {
     void (*call)(void (*run)(), void* const* data, std::span<std::byte> workspace);
 };
 
-/// The arguments are the model's position, rtol, atol, and a `.pb` file for each operand. Gives the exit status.
+/// The arguments are the model's position, rtol, atol, and a `.pb` file for each operand. Gives the exit
+/// status.
 int check(std::span<const model> models, int argc, char** argv);
 
 }  // namespace suite

@@ -19,12 +19,15 @@ struct element_row {
 };
 
 constexpr element_row element_rows[] = {
-    {"undefined", nullptr, 1},     {"float", "float", 4},          {"uint8", "std::uint8_t", 1},
-    {"int8", "std::int8_t", 1},    {"uint16", "std::uint16_t", 2}, {"int16", "std::int16_t", 2},
-    {"int32", "std::int32_t", 4},  {"int64", "std::int64_t", 8},   {"string", nullptr, 1},
-    {"bool", "bool", 1},           {"float16", "kiln::f16", 2},    {"double", "double", 8},
-    {"uint32", "std::uint32_t", 4}, {"uint64", "std::uint64_t", 8}, {"complex64", nullptr, 8},
-    {"complex128", nullptr, 16},   {"bfloat16", "kiln::bf16", 2},
+    {"undefined", nullptr, 1},      {"float", "float", 4},
+    {"uint8", "std::uint8_t", 1},   {"int8", "std::int8_t", 1},
+    {"uint16", "std::uint16_t", 2}, {"int16", "std::int16_t", 2},
+    {"int32", "std::int32_t", 4},   {"int64", "std::int64_t", 8},
+    {"string", nullptr, 1},         {"bool", "bool", 1},
+    {"float16", "kiln::f16", 2},    {"double", "double", 8},
+    {"uint32", "std::uint32_t", 4}, {"uint64", "std::uint64_t", 8},
+    {"complex64", nullptr, 8},      {"complex128", nullptr, 16},
+    {"bfloat16", "kiln::bf16", 2},
 };
 
 bool is_listed(element type) { return static_cast<unsigned>(type) < std::size(element_rows); }

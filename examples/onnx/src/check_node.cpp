@@ -60,13 +60,15 @@ std::vector<std::string> refused_attributes(const attribute_map& attributes, con
 void check_structure(const model_node& given, const schema& spec) {
     const index inputs = std::ssize(given.inputs), outputs = std::ssize(given.outputs);
     require(inputs >= spec.min_inputs && inputs <= spec.max_inputs, "it cannot have ", inputs, " inputs");
-    require(outputs >= spec.min_outputs && outputs <= spec.max_outputs, "it cannot have ", outputs, " outputs");
+    require(outputs >= spec.min_outputs && outputs <= spec.max_outputs, "it cannot have ", outputs,
+            " outputs");
     for (index i = 0; i < inputs; ++i)
         require(!given.inputs[i].empty() || formal_input(spec, i).is_optional, "input ", i, " is missing");
     for (const std::string& name : spec.required_attributes)
         require(given.attributes.contains(name), "attribute ", quote(name), " is missing");
     for (const auto& [name, value] : given.attributes)
-        require(value.kind == spec.attribute_kinds.at(name), "attribute ", quote(name), " is of the wrong kind");
+        require(value.kind == spec.attribute_kinds.at(name), "attribute ", quote(name),
+                " is of the wrong kind");
 }
 
 void check_types(const node& n, const schema& spec) {
@@ -76,7 +78,8 @@ void check_types(const node& n, const schema& spec) {
         const schema::input& formal = formal_input(spec, i);
         const element type = n[i].type;
         if (std::count(formal.types.begin(), formal.types.end(), type) == 0)
-            refuse("type ", onnx_name(type), " is not allowed for input ", quote(formal.name), " in opset ", n.opset);
+            refuse("type ", onnx_name(type), " is not supported for input ", quote(formal.name), " in opset ",
+                   n.opset);
         const element first = bound.emplace(formal.type_variable, type).first->second;
         require(first == type, "its inputs mix ", onnx_name(first), " and ", onnx_name(type));
     }

@@ -5,8 +5,8 @@
 
 namespace importer {
 
-/// One message for each attribute, or value of one, that cannot be translated. It needs nothing from other nodes, so
-/// it also works after one has been refused.
+/// One message for each attribute, or value of one, that cannot be translated. It needs nothing from other
+/// nodes, so it also works after one has been refused.
 std::vector<std::string> refused_attributes(const attribute_map& attributes, const operator_row& row,
                                             const schema& spec, index opset);
 

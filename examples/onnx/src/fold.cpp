@@ -35,8 +35,8 @@ bool is_foldable(element type) {
 
 term fold(const std::string& op, const node& n, const term& result) {
     const auto found = formulas.find(op);
-    if (found == formulas.end() || result.known || result.size() > small_constant || !is_foldable(result.type) ||
-        n.has("axis"))
+    if (found == formulas.end() || result.known || result.size() > small_constant ||
+        !is_foldable(result.type) || n.has("axis"))
         return result;
     std::vector<term> operands = n.all_inputs();
     for (term& x : operands) {

@@ -20,7 +20,8 @@ namespace fs = std::filesystem;
 /// A file that is written under another name, and appears whole or not at all.
 class pending_file {
 public:
-    explicit pending_file(const fs::path& path) : path_(path), draft_(join(path.string(), ".", getpid(), ".part")) {
+    explicit pending_file(const fs::path& path)
+        : path_(path), draft_(join(path.string(), ".", getpid(), ".part")) {
         require(!fs::exists(path) || fs::is_regular_file(path), "cannot write ", quote(path.string()),
                 ": it is not a plain file");
     }

@@ -1,4 +1,5 @@
-// An ONNX file as plain data. Only read_model.cpp and schema.cpp see ONNX's headers, which are slow to compile.
+// An ONNX file as plain data. Only read_model.cpp and schema.cpp see ONNX's headers, which are slow to
+// compile.
 #pragma once
 
 #include <map>
@@ -70,7 +71,7 @@ struct schema {
     attribute_map defaults;
 };
 
-/// Empty if that opset has no such operator.
-std::optional<schema> find_schema(const std::string& op, index opset);
+/// As ONNX's library has it. Empty if that opset has no such operator.
+std::optional<schema> library_schema(const std::string& op, index opset);
 
 }  // namespace importer

@@ -11,7 +11,8 @@ const term& node::operator[](index input) const {
 
 const term& node::ranked(index input, index least) const {
     const term& x = (*this)[input];
-    require(x.rank() >= least, "input ", input, " has shape ", braced(x.shape), ", but needs ", least, " axes");
+    require(x.rank() >= least, "input ", input, " has shape ", braced(x.shape), ", but needs ", least,
+            " axes");
     return x;
 }
 
@@ -77,16 +78,18 @@ dims normal_axes(dims axes, index rank) {
 
 dims checked(const dims& numbers, index count, index least, const char* what) {
     require(std::ssize(numbers) == count, what, " has ", numbers.size(), " entries, not ", count);
-    for (const index n : numbers) require(n >= least && n <= -any_sign, what, " has ", n, ", which is out of range");
+    for (const index n : numbers)
+        require(n >= least && n <= -any_sign, what, " has ", n, ", which is out of range");
     return numbers;
 }
 
 const std::map<std::string, operator_row>& operators() {
     static const std::map<std::string, operator_row> all = [] {
         std::map<std::string, operator_row> rows;
-        for (const auto family : {activation_operators, arithmetic_operators, convolution_operators,
-                                  indexing_operators, matrix_operators, normalization_operators, pooling_operators,
-                                  reduction_operators, resize_operators, shape_operators, source_operators})
+        for (const auto family :
+             {activation_operators, arithmetic_operators, convolution_operators, indexing_operators,
+              matrix_operators, normalization_operators, pooling_operators, reduction_operators,
+              resize_operators, shape_operators, source_operators})
             for (const operator_row& row : family()) rows.emplace(row.name, row);
         return rows;
     }();

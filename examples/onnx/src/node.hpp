@@ -20,7 +20,9 @@ struct node {
 
     bool has(index input) const { return input < std::ssize(inputs) && inputs[input]; }
     bool has(const char* name) const { return attributes.contains(name); }
-    bool wants(index output) const { return output < std::ssize(output_names) && !output_names[output].empty(); }
+    bool wants(index output) const {
+        return output < std::ssize(output_names) && !output_names[output].empty();
+    }
 
     const term& operator[](index input) const;
     /// An input with at least that rank.
@@ -40,7 +42,9 @@ struct node {
     float real(const char* name) const;
     std::string text(const char* name, const char* otherwise = "") const;
     /// An operand that was an attribute in early opsets and is an input in later ones. Empty if it is absent.
-    dims integers(const char* name, index input) const { return has(input) ? integers(input) : integers(name); }
+    dims integers(const char* name, index input) const {
+        return has(input) ? integers(input) : integers(name);
+    }
 
     /// Names a value that is used more than once, or that would make a line long.
     term let(const term& x, const char* hint) const { return home.let(x, hint); }

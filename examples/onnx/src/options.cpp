@@ -29,7 +29,8 @@ void expect(bool holds, const Parts&... otherwise) {
 index parse_extent(std::string_view text) {
     index n = -1;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), n);
-    expect(error == std::errc{} && end == text.data() + text.size() && n >= 0, quote(text), " is not an extent");
+    expect(error == std::errc{} && end == text.data() + text.size() && n >= 0, quote(text),
+           " is not an extent");
     return n;
 }
 

@@ -1,5 +1,6 @@
 #include "program.hpp"
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -56,7 +57,8 @@ term program::constant(std::shared_ptr<const array> numbers, const std::string& 
         result = {this, new_name('w', hint), numbers->type, numbers->shape, term::form::name};
     } else {
         const term fill(this, numbers->size() == 0 ? "0" : literal(*numbers, 0), numbers->type, {});
-        result = numbers->shape.empty() ? narrowed(fill, fill.type) : full(*this, fill.type, numbers->shape, fill);
+        result =
+            numbers->shape.empty() ? narrowed(fill, fill.type) : full(*this, fill.type, numbers->shape, fill);
     }
     result.known = std::move(numbers);
     result.origin = hint;
@@ -85,22 +87,34 @@ void program::drop_unused() {
     std::erase_if(statements, [&](const statement& each) { return !used.contains(each.name); });
     std::erase_if(weights, [&](const term& each) { return !used.contains(each.code); });
     std::erase_if(inputs, [&](const input& each) { return !used.contains(each.value.code); });
+}
 
-    // Number what is left without gaps, each kind from 0.
+void program::renumber() {
+    // Weights are listed in the order in which they are first read.
+    std::map<std::string, std::size_t> first_use;
+    const auto note = [&](const std::string& word) {
+        return first_use.emplace(word, first_use.size()).first->first;
+    };
+    for (const statement& each : statements) map_words(each.code, note);
+    for (const term& result : results) map_words(result.code, note);
+    std::sort(weights.begin(), weights.end(),
+              [&](const term& a, const term& b) { return first_use[a.code] < first_use[b.code]; });
+
     std::map<std::string, std::string> renamed;
     std::map<char, int> counts;
-    const auto renumber = [&](std::string& name) {
+    const auto rename = [&](std::string& name) {
         const std::string hint = name.substr(std::min(name.find('_'), name.size()));
         name = renamed[name] = name[0] + std::to_string(counts[name[0]]++) + hint;
     };
     const auto rewrite = [&](std::string& code) {
-        code = map_words(code, [&](const std::string& word) { return renamed.contains(word) ? renamed[word] : word; });
+        code = map_words(
+            code, [&](const std::string& word) { return renamed.contains(word) ? renamed[word] : word; });
     };
-    for (input& each : inputs) renumber(each.value.code);
-    for (term& each : weights) renumber(each.code);
+    for (input& each : inputs) rename(each.value.code);
+    for (term& each : weights) rename(each.code);
     for (statement& each : statements) {
         rewrite(each.code);
-        renumber(each.name);
+        rename(each.name);
     }
     for (term& each : results) rewrite(each.code);
 }

@@ -36,6 +36,8 @@ public:
 
     /// Removes the inputs, weights and statements that no result needs.
     void drop_unused();
+    /// Numbers the names of each kind from 0, without gaps. The last step: other terms keep the old names.
+    void renumber();
 
     std::vector<input> inputs;
     std::vector<term> weights, results;

@@ -47,8 +47,8 @@ array read_numbers(const onnx::TensorProto& proto) {
         }
     }
     const index wanted = count_of(result.shape) * bytes_of(result.type);
-    require(std::ssize(result.bytes) == wanted, "tensor ", quote(proto.name()), " of shape ", braced(result.shape),
-            " has ", result.bytes.size(), " bytes of data, not ", wanted);
+    require(std::ssize(result.bytes) == wanted, "tensor ", quote(proto.name()), " of shape ",
+            braced(result.shape), " has ", result.bytes.size(), " bytes of data, not ", wanted);
     return result;
 }
 
@@ -109,9 +109,13 @@ attribute read_attribute(const onnx::AttributeProto& proto) {
     result.kind = proto.type();
     switch (proto.type()) {
         case onnx::AttributeProto::INT: result.integers.push_back(proto.i()); break;
-        case onnx::AttributeProto::INTS: result.integers.assign(proto.ints().begin(), proto.ints().end()); break;
+        case onnx::AttributeProto::INTS:
+            result.integers.assign(proto.ints().begin(), proto.ints().end());
+            break;
         case onnx::AttributeProto::FLOAT: result.reals.push_back(proto.f()); break;
-        case onnx::AttributeProto::FLOATS: result.reals.assign(proto.floats().begin(), proto.floats().end()); break;
+        case onnx::AttributeProto::FLOATS:
+            result.reals.assign(proto.floats().begin(), proto.floats().end());
+            break;
         case onnx::AttributeProto::STRING: result.text = proto.s(); break;
         case onnx::AttributeProto::TENSOR: result.tensor = try_numbers(proto.t(), result.refusal); break;
         default: break;
@@ -145,7 +149,8 @@ model read_model(const std::string& path) {
         tensor.data = try_numbers(each, tensor.refusal);
     }
     for (const auto& each : graph.sparse_initializer())
-        result.initializers.push_back({each.values().name(), {}, {}, {}, "type sparse_tensor is not supported"});
+        result.initializers.push_back(
+            {each.values().name(), {}, {}, {}, "type sparse_tensor is not supported"});
 
     std::set<std::string> initialized;
     for (const model_tensor& each : result.initializers) initialized.insert(each.name);

@@ -7,7 +7,8 @@ namespace {
 
 dims dense_strides(const dims& shape) {
     dims strides;
-    for (index axis = 1; axis <= std::ssize(shape); ++axis) strides.push_back(count_of(shape, axis, std::ssize(shape)));
+    for (index axis = 1; axis <= std::ssize(shape); ++axis)
+        strides.push_back(count_of(shape, axis, std::ssize(shape)));
     return strides;
 }
 
@@ -40,8 +41,8 @@ term reshape(const term& x, const dims& shape) {
 
 term transpose(const term& x, const dims& order) {
     const dims unchanged = sequence(0, x.rank());
-    require(std::is_permutation(order.begin(), order.end(), unchanged.begin(), unchanged.end()), braced(order),
-            " is not an order of ", x.rank(), " axes");
+    require(std::is_permutation(order.begin(), order.end(), unchanged.begin(), unchanged.end()),
+            braced(order), " is not an order of ", x.rank(), " axes");
     if (order == unchanged) return x;
     const dims from = dense_strides(x.shape);
     dims shape, strides;
@@ -75,7 +76,8 @@ term broadcast_to(const term& x, const dims& shape) {
     dims strides = dense_strides(x.shape);
     for (index axis = 0; axis < x.rank(); ++axis)
         if (x.shape[axis] == 1) strides[axis] = 0;
-    return viewed(call("broadcast_to", x, braced(shape), shape), x, 0, dims(shape.size() - x.rank(), 0) + strides);
+    return viewed(call("broadcast_to", x, braced(shape), shape), x, 0,
+                  dims(shape.size() - x.rank(), 0) + strides);
 }
 
 term concat(const std::vector<term>& parts, index axis) {
@@ -84,14 +86,16 @@ term concat(const std::vector<term>& parts, index axis) {
     dims shape = with_extent(first.shape, axis, 0);
     std::string list;
     for (const term& part : parts) {
-        require(part.rank() == first.rank() && with_extent(part.shape, axis, first.shape[axis]) == first.shape,
-                "shapes ", braced(first.shape), " and ", braced(part.shape), " do not match");
+        require(
+            part.rank() == first.rank() && with_extent(part.shape, axis, first.shape[axis]) == first.shape,
+            "shapes ", braced(first.shape), " and ", braced(part.shape), " do not match");
         shape[axis] += part.shape[axis];
         list += join(list.empty() ? "" : ", ", part.code);
     }
     term result(first.home, join("kiln::concat({", list, "}, ", axis, ")"), first.type, shape);
     const auto is_known = [](const term& part) { return part.known != nullptr; };
-    if (result.size() == 0 || result.size() > small_constant || !std::all_of(parts.begin(), parts.end(), is_known))
+    if (result.size() == 0 || result.size() > small_constant ||
+        !std::all_of(parts.begin(), parts.end(), is_known))
         return result;
 
     array numbers{first.type, shape, {}};
@@ -142,7 +146,8 @@ term windows(const term& x, index axis, index length) {
 }
 
 term full(program& home, element type, const dims& shape, const term& fill) {
-    return {&home, join("kiln::full<", cpp_name(type), ">(", braced(shape), ", ", fill.code, ")"), type, shape};
+    return {&home, join("kiln::full<", cpp_name(type), ">(", braced(shape), ", ", fill.code, ")"), type,
+            shape};
 }
 
 term arange(program& home, index count) {

@@ -1,5 +1,5 @@
-// kiln's shape operations on terms. One that changes nothing writes nothing, and one on a constant gives a constant,
-// so weights are laid out at import. Axes are not negative here.
+// kiln's shape operations on terms. One that changes nothing writes nothing, and one on a constant gives a
+// constant, so weights are laid out at import. Axes are not negative here.
 #pragma once
 
 #include "program.hpp"
@@ -16,7 +16,8 @@ term concat(const std::vector<term>& parts, index axis);
 /// The indices are not negative.
 term take(const term& x, const term& indices, index axis);
 /// A negative width crops. `border` is the code of a kiln::border.
-term pad(const term& x, index axis, index before, index after, const std::string& border = "kiln::border::zero");
+term pad(const term& x, index axis, index before, index after,
+         const std::string& border = "kiln::border::zero");
 /// Every run of `length` neighbours along `axis`, on a new last axis.
 term windows(const term& x, index axis, index length);
 

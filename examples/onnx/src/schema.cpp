@@ -4,7 +4,7 @@
 
 namespace importer {
 
-std::optional<schema> find_schema(const std::string& op, index opset) {
+std::optional<schema> library_schema(const std::string& op, index opset) {
     const onnx::OpSchema* found = onnx::OpSchemaRegistry::Schema(op, static_cast<int>(opset));
     if (found == nullptr || found->Deprecated()) return std::nullopt;
 
@@ -20,7 +20,8 @@ std::optional<schema> find_schema(const std::string& op, index opset) {
         input.is_optional = formal.GetOption() == onnx::OpSchema::Optional;
         for (const onnx::DataType type : formal.GetTypes()) {
             const onnx::TypeProto& proto = onnx::Utils::DataTypeUtils::ToTypeProto(type);
-            if (proto.has_tensor_type()) input.types.push_back(static_cast<element>(proto.tensor_type().elem_type()));
+            if (proto.has_tensor_type())
+                input.types.push_back(static_cast<element>(proto.tensor_type().elem_type()));
         }
     }
     for (const auto& [name, formal] : found->attributes()) {

@@ -71,8 +71,8 @@ term infix(const term& a, const std::string& op, const term& b) {
     const form left = outermost == form::choice ? form::prefix : outermost;
     const form right = outermost == form::sum ? form::product : form::prefix;
     const std::vector<term> plain = with_literals({a, b});
-    term result =
-        combined(plain, join(operand_code(plain[0], left), " ", op, " ", operand_code(plain[1], right)), outermost);
+    term result = combined(
+        plain, join(operand_code(plain[0], left), " ", op, " ", operand_code(plain[1], right)), outermost);
     if (op == "<" || op == ">" || op.ends_with('=')) result.type = element::boolean;
     return result;
 }
@@ -83,7 +83,8 @@ term prefix(const char* op, const term& x) {
 
 term where(const term& condition, const term& a, const term& b) {
     const std::vector<term> plain = with_literals({a, b});
-    const std::string code = join("kiln::where(", condition.code, ", ", plain[0].code, ", ", plain[1].code, ")");
+    const std::string code =
+        join("kiln::where(", condition.code, ", ", plain[0].code, ", ", plain[1].code, ")");
     return combined({plain[0], plain[1], condition}, code, form::call);
 }
 

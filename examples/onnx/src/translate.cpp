@@ -4,6 +4,7 @@
 
 #include "check_node.hpp"
 #include "fold.hpp"
+#include "opsets.hpp"
 
 namespace importer {
 namespace {
@@ -14,9 +15,8 @@ public:
 
     void run() {
         if (source_.opset != 0 && !is_known_opset())
-            attempt("the model", [&] {
-                refuse("opset ", source_.opset, " is not supported, only ", first_opset, " to ", last_opset);
-            });
+            attempt("the model",
+                    [&] { refuse("opset ", source_.opset, " is not supported, only 1 to ", last_opset); });
         for (const model_tensor& each : source_.initializers)
             attempt("initializer " + quote(each.name), [&] { define_tensor(each, 0); });
         for (index i = 0; i < std::ssize(source_.inputs); ++i)
@@ -35,10 +35,11 @@ public:
         if (has_refusal_) throw unsupported("the model cannot be imported:" + faults_);
         require(faults_.empty(), "the model is not valid:", faults_);
         out_.drop_unused();
+        out_.renumber();
     }
 
 private:
-    bool is_known_opset() const { return source_.opset >= first_opset && source_.opset <= last_opset; }
+    bool is_known_opset() const { return source_.opset >= 1 && source_.opset <= last_opset; }
 
     void note(const std::string& fault, bool is_refusal) {
         faults_ += join("\n  ", subject_, ": ", fault);
@@ -77,7 +78,8 @@ private:
         }
         require(is_supported(tensor.type), "it has no element type");
         if (!tensor.shape || std::count(tensor.shape->begin(), tensor.shape->end(), -1) > 0) {
-            const bool only_batch = tensor.shape && std::count(tensor.shape->begin() + 1, tensor.shape->end(), -1) == 0;
+            const bool only_batch =
+                tensor.shape && std::count(tensor.shape->begin() + 1, tensor.shape->end(), -1) == 0;
             refuse("its shape ", tensor.shape ? braced(*tensor.shape) + " " : "", "is not constant; pass ",
                    only_batch ? "--batch N" : join("--shape @", position, "=AxBx..."));
         }
@@ -91,7 +93,8 @@ private:
             if (!n.has(i) || n[i].known) continue;
             std::string fault = join("its input ", quote(given.inputs[i]), " must be constant");
             for (index k = 0; k < std::ssize(source_.inputs); ++k)
-                if (source_.inputs[k].name == given.inputs[i]) fault += join("; pass --constant @", k, "=FILE.pb");
+                if (source_.inputs[k].name == given.inputs[i])
+                    fault += join("; pass --constant @", k, "=FILE.pb");
             note(fault, true);
             has_all = false;
         }
@@ -129,7 +132,8 @@ private:
             if (!n.wants(i)) continue;
             if (!n.more_outputs.contains(i)) refuse("its output ", i, " is not supported");
             const term& result = n.more_outputs[i];
-            define(given.outputs[i]) = out_.let(result, given.outputs[i], join(row.name, " ", braced(result.shape)));
+            define(given.outputs[i]) =
+                out_.let(result, given.outputs[i], join(row.name, " ", braced(result.shape)));
         }
     }
 

@@ -5,11 +5,8 @@
 
 namespace importer {
 
-inline constexpr index first_opset = 6;
-inline constexpr index last_opset = 17;
-
-/// Fills `out` from a model whose inputs have constant shapes. An input that has `data` is a constant. It goes on
-/// past a fault, and throws one message that lists them all.
+/// Fills `out` from a model whose inputs have constant shapes. An input that has `data` is a constant. It
+/// goes on past a fault, and throws one message that lists them all.
 void translate(const model& source, program& out);
 
 }  // namespace importer

@@ -1,5 +1,7 @@
 #include "write_header.hpp"
 
+#include <climits>
+
 namespace importer {
 namespace {
 
@@ -13,20 +15,40 @@ std::string commas(const words& items) {
     return text;
 }
 
-/// One line of code, broken at spaces where it is long. Its continuations are indented by `hang` more.
+/// The last of the least nested spaces in the later part of `code`, by preference one after a comma.
+std::size_t best_break(std::string_view code) {
+    std::size_t best = std::string::npos;
+    int depth = 0, least = INT_MAX;
+    for (std::size_t i = 1; i < code.size(); ++i) {
+        depth += (code[i] == '(' || code[i] == '{') - (code[i] == ')' || code[i] == '}');
+        const int cost = 2 * depth + (code[i - 1] == ',' ? 0 : 1) + (i < code.size() / 3 ? 100 : 0);
+        if (code[i] != ' ' || cost > least) continue;
+        best = i;
+        least = cost;
+    }
+    return best;
+}
+
+/// One line of code, broken where it is long. Its continuations are indented by `hang` more.
 std::string line(std::size_t indent, std::string_view code, std::size_t hang = 4) {
     std::string text;
     for (std::size_t margin = indent;; margin = indent + hang) {
-        std::size_t cut = std::string::npos;
-        if (margin + code.size() > columns) {
-            const std::string_view fits = code.substr(0, columns - margin + 1);
-            cut = fits.rfind(", ");
-            cut = cut == std::string::npos ? fits.rfind(' ') : cut + 1;
-        }
+        const bool fits = margin + code.size() <= columns;
+        const std::size_t cut = fits ? std::string::npos : best_break(code.substr(0, columns - margin + 1));
         text += join(std::string(margin, ' '), code.substr(0, cut), "\n");
         if (cut == std::string::npos) return text;
         code.remove_prefix(cut + 1);
     }
+}
+
+/// `head`, then the items with commas between them, then `tail`. If they are long, each has a line.
+std::string list(std::size_t indent, const std::string& head, const words& items, const std::string& tail) {
+    const std::string whole = head + commas(items) + tail;
+    if (indent + whole.size() <= columns) return line(indent, whole);
+    std::string text = line(indent, head);
+    for (const std::string& item : items)
+        text += line(indent + 8, item + (&item == &items.back() ? tail : ","));
+    return text;
 }
 
 std::string shape_code(const dims& shape) {
@@ -51,7 +73,7 @@ std::string kernel_code(const program& code) {
     if (parameters.empty()) parameters.emplace_back("kiln::value /* a kernel needs one */");
     for (const term& each : code.results) results.push_back(each.code);
 
-    std::string text = line(0, join("inline constexpr kiln::kernel network{[](", commas(parameters), ") {"), 8);
+    std::string text = list(0, "inline constexpr kiln::kernel network{[](", parameters, ") {");
     for (const program::statement& each : code.statements) {
         text += line(4, join("const auto ", each.name, " = ", each.code, ";"));
         if (!each.comment.empty()) text.insert(text.size() - 1, "  // " + each.comment);
@@ -90,25 +112,27 @@ std::string model_header(const program& code, const std::string& space, const st
     inputs.insert(inputs.begin(), join("network.with(workspace).into(", commas(outputs), ")"));
 
     return join(
-        "// Written by kiln-onnx from an ONNX model.\n#pragma once\n\n#include <cstddef>\n#include <cstdint>\n",
-        "#include <kiln/kiln.hpp>\n#include <limits>\n#include <span>\n#include <tuple>\n\n",
-        "#include \"", weights_file, "\"\n\nnamespace ", space, " {\n\nusing namespace kiln::literals;\n\n",
-        "// Numbered as in the model. An input that is constant, or whose numbers nothing reads, is left out.\n",
-        aliases, "\n", kernel_code(code), "\n",
-        "/// Enough for `run`, if no output overlaps an input.\n",
-        line(0, join("inline constexpr std::size_t workspace_bytes = network.plan(", commas(specs),
-                     ").workspace_bytes();")),
+        "// Written by kiln-onnx from an ONNX model.\n#pragma once\n\n#include <cstddef>\n#include "
+        "<cstdint>\n",
+        "#include <kiln/kiln.hpp>\n#include <limits>\n#include <span>\n#include <tuple>\n\n", "#include \"",
+        weights_file, "\"\n\nnamespace ", space, " {\n\nusing namespace kiln::literals;\n\n",
+        "// Numbered as in the model. An input that is constant, or whose numbers nothing reads, is left "
+        "out.\n",
+        aliases, "\n", kernel_code(code), "\n", "/// Enough for `run`, if no output overlaps an input.\n",
+        list(0, "inline constexpr std::size_t workspace_bytes = network.plan(", specs,
+             ").workspace_bytes();"),
         "\n/// Gives `call` the inputs and then the weights. It may be `network`, with any options.\n",
-        "template <class Call>\n", line(0, join("auto with_weights(", commas(parameters), ") {")),
-        line(4, join("return call(", commas(arguments), ");")), "}\n\n",
+        "template <class Call>\n", list(0, "auto with_weights(", parameters, ") {"),
+        list(4, "return call(", arguments, ");"), "}\n\n",
         "/// Runs on the calling thread, and allocates nothing.\n",
-        line(0, join("inline void run(", commas(run_parameters), ") {")),
-        line(4, join("with_weights(", commas(inputs), ");")), "}\n\n}  // namespace ", space, "\n");
+        list(0, "inline void run(", run_parameters, ") {"), list(4, "with_weights(", inputs, ");"),
+        "}\n\n}  // namespace ", space, "\n");
 }
 
 std::string weights_header(const program& code, const std::string& space) {
-    std::string text = join("// Written by kiln-onnx from an ONNX model.\n#pragma once\n\n#include <cstdint>\n",
-                            "#include <kiln/kiln.hpp>\n#include <limits>\n\nnamespace ", space, "::weights {\n");
+    std::string text =
+        join("// Written by kiln-onnx from an ONNX model.\n#pragma once\n\n#include <cstdint>\n",
+             "#include <kiln/kiln.hpp>\n#include <limits>\n\nnamespace ", space, "::weights {\n");
     for (const term& x : code.weights) {
         const bool is_half = x.type == element::f16 || x.type == element::bf16;
         std::string numbers;
@@ -116,8 +140,8 @@ std::string weights_header(const program& code, const std::string& space) {
             const std::string number = literal(*x.known, i);
             numbers += join(i == 0 ? "" : ", ", is_half ? join(cpp_name(x.type), "(", number, ")") : number);
         }
-        text += join("\nalignas(64) inline constexpr ", cpp_name(x.type), " ", x.code, "[", x.size(), "] = {\n",
-                     line(4, numbers, 0), "};\n");
+        text += join("\nalignas(64) inline constexpr ", cpp_name(x.type), " ", x.code, "[", x.size(),
+                     "] = {\n", line(4, numbers, 0), "};\n");
     }
     return join(std::move(text), "\n}  // namespace ", space, "::weights\n");
 }

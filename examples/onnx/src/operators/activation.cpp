@@ -13,12 +13,16 @@ term celu(node& n) {
     return where_negative(n[0], alpha * call("expm1", {n[0] / alpha}));
 }
 
+term gelu(node& n) { return call(n.text("approximate") == "tanh" ? "gelu_tanh" : "gelu", {n[0]}); }
+
 term prelu(node& n) {
     require(broadcast(n[0].shape, n[1].shape) == n[0].shape, "the slope is larger than the input");
     return where_negative(n[0], n[1] * n[0]);
 }
 
-term hard_sigmoid(const term& x, const term& alpha, const term& beta) { return call("clip", {alpha * x + beta, 0, 1}); }
+term hard_sigmoid(const term& x, const term& alpha, const term& beta) {
+    return call("clip", {alpha * x + beta, 0, 1});
+}
 
 /// log(1 + exp(x)), without overflow.
 term softplus(node& n) { return call("relu", {n[0]}) + call("log1p", {call("exp", {-call("abs", {n[0]})})}); }
@@ -65,13 +69,16 @@ operator_table activation_operators() {
         {"Relu", [](node& n) { return call("relu", {n[0]}); }},
         {"Sigmoid", [](node& n) { return call("sigmoid", {n[0]}); }},
         {"LeakyRelu", [](node& n) { return where_negative(n[0], n.real("alpha") * n[0]); }, "alpha"},
-        {"ThresholdedRelu", [](node& n) { return where(infix(n[0], ">", n.real("alpha")), n[0], 0); }, "alpha"},
-        {.name = "PRelu", .translate = prelu, .since = 7},
+        {"ThresholdedRelu", [](node& n) { return where(infix(n[0], ">", n.real("alpha")), n[0], 0); },
+         "alpha"},
+        {"PRelu", prelu, "", {}, 7},
         {"Elu", elu, "alpha"},
         {"Selu", [](node& n) { return n.real("gamma") * elu(n); }, "alpha gamma"},
         {"Celu", celu, "alpha"},
-        {"HardSigmoid", [](node& n) { return hard_sigmoid(n[0], n.real("alpha"), n.real("beta")); }, "alpha beta"},
+        {"HardSigmoid", [](node& n) { return hard_sigmoid(n[0], n.real("alpha"), n.real("beta")); },
+         "alpha beta"},
         {"HardSwish", [](node& n) { return n[0] * hard_sigmoid(n[0], 1.0 / 6, 0.5); }},
+        {"Gelu", gelu, "approximate=none|tanh"},
         {"Softplus", softplus},
         {"Softsign", [](node& n) { return n[0] / (1 + call("abs", {n[0]})); }},
         {"Shrink", shrink, "bias lambd"},

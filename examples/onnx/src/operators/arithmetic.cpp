@@ -151,7 +151,7 @@ operator_table arithmetic_operators() {
         {"Min", extreme<"minimum">},
         {"Sum", total},
         {"Mean", [](node& n) { return total(n) / index{std::ssize(n.inputs)}; }},
-        {"Clip", clip, "min max"},
+        {"Clip", clip, "min max", {}, 6},
 
         {"Equal", binary<"==">, old_broadcast},
         {"Greater", binary<">">, old_broadcast},
@@ -169,10 +169,14 @@ operator_table arithmetic_operators() {
         {"BitShift", [](node& n) { return infix(n[0], n.text("direction") == "LEFT" ? "<<" : ">>", n[1]); },
          "direction=LEFT|RIGHT"},
 
-        {"Cast", [](node& n) { return cast(n[0], static_cast<element>(n.integer("to"))); }, "to:type"},
-        {"CastLike", [](node& n) { return cast(n[0], n[1].type); }},
-        {"QuantizeLinear", quantize, "axis"},
-        {"DequantizeLinear", dequantize, "axis"},
+        {"Cast",
+         [](node& n) { return cast(n[0], static_cast<element>(n.integer("to"))); },
+         "to:type saturate",
+         {},
+         6},
+        {"CastLike", [](node& n) { return cast(n[0], n[1].type); }, "saturate"},
+        {"QuantizeLinear", quantize, "axis block_size=0 output_dtype=0 saturate"},
+        {"DequantizeLinear", dequantize, "axis block_size=0"},
     };
 }
 

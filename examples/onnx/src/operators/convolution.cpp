@@ -15,7 +15,8 @@ term convolve_plane(term x, const term& w, slides plane, index groups) {
     }
     const std::string options =
         join(plane_option("stride", plane, &slide::stride, 1), plane_option("pad", plane, &slide::before, 0),
-             plane_option("dilation", plane, &slide::dilation, 1), groups == 1 ? "" : join(".groups = ", groups, ", "));
+             plane_option("dilation", plane, &slide::dilation, 1),
+             groups == 1 ? "" : join(".groups = ", groups, ", "));
     return call("conv2d", x, join(w.code, ", {", options, ".layout = kiln::layout::nchw}"), shape);
 }
 
@@ -27,21 +28,24 @@ term convolve_line(const term& x, const term& w, slide s, index groups) {
     return reshape(y, {y.shape[0], y.shape[1], y.shape[3]});
 }
 
-/// The positions in depth join the batch and the taps in depth join the channels, which keeps within kiln's rank.
+/// The positions in depth join the batch and the taps in depth join the channels, which keeps within kiln's
+/// rank.
 term convolve_volume(const node& n, const term& x, const term& w, const slides& all, index groups) {
     const slide& depth = all[0];
     slides plane = {all[1], all[2]};
     for (slide& s : plane) --s.axis;
     const term taps = transpose(taps_of(pad(x, 2, depth.before, depth.after), depth), {0, 2, 1, 5, 3, 4});
-    const term images = reshape(taps, {x.shape[0] * depth.count(), x.shape[1] * depth.taps, x.shape[3], x.shape[4]});
+    const term images =
+        reshape(taps, {x.shape[0] * depth.count(), x.shape[1] * depth.taps, x.shape[3], x.shape[4]});
     const term filters = reshape(w, {w.shape[0], w.shape[1] * depth.taps, w.shape[3], w.shape[4]});
     const term y = n.let(convolve_plane(n.let(images, "images"), filters, plane, groups), "planes");
     return transpose(reshape(y, dims{x.shape[0], depth.count(), w.shape[0]} + spatial(y)), {0, 2, 1, 3, 4});
 }
 
 term convolve(const node& n, const term& x, const term& w, const slides& all, index groups) {
-    require(x.shape[1] % groups == 0 && x.shape[1] / groups == w.shape[1] && w.shape[0] % groups == 0, "shape ",
-            braced(n[0].shape), " and weights ", braced(n[1].shape), " do not agree, with ", groups, " groups");
+    require(x.shape[1] % groups == 0 && x.shape[1] / groups == w.shape[1] && w.shape[0] % groups == 0,
+            "shape ", braced(n[0].shape), " and weights ", braced(n[1].shape), " do not agree, with ", groups,
+            " groups");
     term y = all.size() == 1   ? convolve_line(x, w, all[0], groups)
              : all.size() == 2 ? convolve_plane(x, w, all, groups)
                                : convolve_volume(n, x, w, all, groups);
@@ -96,17 +100,24 @@ term conv_transpose(node& n) {
         if (n.has("output_shape")) {
             crop_to(s, whole, checked(n.integers("output_shape"), rank, 1, "output_shape")[k], n);
         } else if (n.text("auto_pad").starts_with("SAME")) {
-            if (whole < s.extent * s.stride) refuse("auto_pad with a stride beyond the kernel is not supported");
+            if (whole < s.extent * s.stride)
+                refuse("auto_pad with a stride beyond the kernel is not supported");
             crop_to(s, whole, s.extent * s.stride, n);
         }
         require(s.before + s.after < whole, "the padding leaves no output");
         x = n.let(spread(x, s.axis, s.stride), "spread");
-        s = {s.axis, s.extent * s.stride, s.taps, 1, s.dilation, s.reach() - 1 - s.before,
+        s = {s.axis,
+             s.extent * s.stride,
+             s.taps,
+             1,
+             s.dilation,
+             s.reach() - 1 - s.before,
              s.reach() - s.stride + extra[k] - s.after};
         // Padding comes first, since more may be cropped from one side than the input holds.
         if (s.before < 0 || s.after < 0) {
             const index before = std::max<index>(s.before, 0);
-            x = slice(pad(x, s.axis, before, std::max<index>(s.after, 0)), s.axis, before - s.before, s.padded());
+            x = slice(pad(x, s.axis, before, std::max<index>(s.after, 0)), s.axis, before - s.before,
+                      s.padded());
             s = {s.axis, s.padded(), s.taps, 1, s.dilation, 0, 0};
         }
     }
@@ -118,7 +129,8 @@ term conv_transpose(node& n) {
 
 operator_table convolution_operators() {
     return {
-        {"Conv", conv, "auto_pad=NOTSET|SAME_UPPER|SAME_LOWER|VALID dilations group kernel_shape pads strides"},
+        {"Conv", conv,
+         "auto_pad=NOTSET|SAME_UPPER|SAME_LOWER|VALID dilations group kernel_shape pads strides"},
         {"ConvTranspose", conv_transpose,
          "auto_pad=NOTSET|SAME_UPPER|SAME_LOWER|VALID dilations group kernel_shape pads strides "
          "output_padding output_shape"},

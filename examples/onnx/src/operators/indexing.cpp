@@ -34,10 +34,12 @@ term gather_elements(node& n) {
     const term &x = n[0], &indices = n[1];
     const index axis = normal_axis(n.integer("axis"), x.rank());
     require(indices.rank() == x.rank(), "the data and the indices differ in rank");
-    term offset = offset_after(n, std::nullopt, indices, x.shape[axis]) * count_of(x.shape, axis + 1, x.rank());
+    term offset =
+        offset_after(n, std::nullopt, indices, x.shape[axis]) * count_of(x.shape, axis + 1, x.rank());
     for (index other = 0; other < x.rank(); ++other) {
         if (other == axis) continue;
-        require(indices.shape[other] <= x.shape[other], "the indices are longer than the data on axis ", other);
+        require(indices.shape[other] <= x.shape[other], "the indices are longer than the data on axis ",
+                other);
         offset = offset + positions(n.home, indices.shape, other) * count_of(x.shape, other + 1, x.rank());
     }
     return take(reshape(x, {x.size()}), n.let(offset, "offsets"), 0);
@@ -46,18 +48,21 @@ term gather_elements(node& n) {
 term gather_nd(node& n) {
     const term &x = n[0], &indices = n.ranked(1, 1);
     const index last = indices.rank() - 1, depth = indices.shape[last], batch = n.integer("batch_dims");
-    require(batch >= 0 && batch <= last && depth >= 1 && batch + depth <= x.rank(),
-            "indices of shape ", braced(indices.shape), " do not suit data of shape ", braced(x.shape));
+    require(batch >= 0 && batch <= last && depth >= 1 && batch + depth <= x.rank(), "indices of shape ",
+            braced(indices.shape), " do not suit data of shape ", braced(x.shape));
     const dims batch_shape(x.shape.begin(), x.shape.begin() + batch);
-    require(batch_shape == dims(indices.shape.begin(), indices.shape.begin() + batch), "the batch axes differ");
+    require(batch_shape == dims(indices.shape.begin(), indices.shape.begin() + batch),
+            "the batch axes differ");
 
     std::optional<term> offset;
-    if (batch > 0) offset = reshape(arange(n.home, count_of(batch_shape)), batch_shape + dims(last - batch, 1));
+    if (batch > 0)
+        offset = reshape(arange(n.home, count_of(batch_shape)), batch_shape + dims(last - batch, 1));
     for (index k = 0; k < depth; ++k) {
         const term column = take(indices, n.home.constant(integer_array({k}, {}), ""), last);
         offset = n.let(offset_after(n, offset, column, x.shape[batch + k]), "offsets");
     }
-    const dims rows = dims{count_of(x.shape, 0, batch + depth)} + dims(x.shape.begin() + batch + depth, x.shape.end());
+    const dims rows =
+        dims{count_of(x.shape, 0, batch + depth)} + dims(x.shape.begin() + batch + depth, x.shape.end());
     return take(reshape(x, rows), offset.value(), 0);
 }
 
@@ -72,7 +77,8 @@ term one_hot(node& n) {
     term hot = n.let(reshape(cast(n[0], element::i64), shape), "hot");
     if (n.opset >= 11) hot = where(infix(hot, "<", 0), hot + depth, hot);
     shape[axis] = depth;
-    return where(infix(positions(n.home, shape, axis), "==", hot), slice(n[2], 0, 1, 1), slice(n[2], 0, 0, 1));
+    return where(infix(positions(n.home, shape, axis), "==", hot), slice(n[2], 0, 1, 1),
+                 slice(n[2], 0, 0, 1));
 }
 
 /// Column minus row, over the last two axes.
@@ -82,7 +88,8 @@ term diagonals(const node& n, const dims& shape) {
 
 term triangle(node& n) {
     const term& x = n.ranked(0, 2);
-    const term kept = infix(diagonals(n, x.shape), n.integer("upper") != 0 ? ">=" : "<=", n.has(1) ? n.scalar(1) : 0);
+    const term kept =
+        infix(diagonals(n, x.shape), n.integer("upper") != 0 ? ">=" : "<=", n.has(1) ? n.scalar(1) : 0);
     return x.type == element::boolean ? infix(kept, "&", x) : where(kept, x, 0);
 }
 

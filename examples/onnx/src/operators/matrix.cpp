@@ -9,7 +9,9 @@ namespace {
 term matmul(const term& a, const term& b) {
     require(a.rank() > 0 && b.rank() > 0 && a.shape.back() == b.shape[std::max<index>(b.rank() - 2, 0)],
             "cannot multiply shapes ", braced(a.shape), " and ", braced(b.shape));
-    const auto batch = [](const term& x) { return dims(x.shape.begin(), x.shape.end() - std::min<index>(x.rank(), 2)); };
+    const auto batch = [](const term& x) {
+        return dims(x.shape.begin(), x.shape.end() - std::min<index>(x.rank(), 2));
+    };
     dims shape = broadcast(batch(a), batch(b));
     if (a.rank() > 1) shape.push_back(a.shape[a.rank() - 2]);
     if (b.rank() > 1) shape.push_back(b.shape.back());
@@ -88,7 +90,8 @@ term einsum(node& n) {
     const std::string left = equation.substr(0, arrow) + ',';
     std::vector<std::string> operands;
     std::map<char, int> uses;
-    for (std::size_t start = 0, end = 0; (end = left.find(',', start)) != std::string::npos; start = end + 1) {
+    for (std::size_t start = 0, end = 0; (end = left.find(',', start)) != std::string::npos;
+         start = end + 1) {
         const index rank = n[std::ssize(operands)].rank();
         operands.push_back(labels_of(left.substr(start, end - start), rank));
         require(std::ssize(operands.back()) == rank, "the equation does not suit an input of rank ", rank);
@@ -107,7 +110,8 @@ term einsum(node& n) {
         all = labels_of(right, std::ssize(right) - 3 + std::ssize(ellipsis));
     }
     const index kept = std::ssize(all);
-    for (const char label : all) require(uses.erase(label) == 1, "a label of the result repeats, or is in no input");
+    for (const char label : all)
+        require(uses.erase(label) == 1, "a label of the result repeats, or is in no input");
     for (const auto& [label, count] : uses) all += label;
 
     term product = aligned(n[0], operands[0], all);

@@ -25,8 +25,10 @@ moments moments_of(const node& n, const dims& axes) {
 }
 
 term batch_norm(node& n) {
-    if (n.wants(1) || n.wants(2) || n.wants(3) || n.wants(4)) refuse("the outputs of training are not supported");
-    const term gain = n.let(per_channel(n, 1) * call("rsqrt", {per_channel(n, 4) + n.real("epsilon")}), "gain");
+    if (n.wants(1) || n.wants(2) || n.wants(3) || n.wants(4))
+        refuse("the outputs of training are not supported");
+    const term gain =
+        n.let(per_channel(n, 1) * call("rsqrt", {per_channel(n, 4) + n.real("epsilon")}), "gain");
     return cast((cast(n[0], gain.type) - per_channel(n, 3)) * gain + per_channel(n, 2), n[0].type);
 }
 
@@ -50,7 +52,8 @@ term layer_norm(node& n) {
 
 term mean_variance_norm(node& n) {
     const dims given = n.integers("axes");
-    const moments m = moments_of(n, given.empty() ? sequence(0, n[0].rank()) : normal_axes(given, n[0].rank()));
+    const moments m =
+        moments_of(n, given.empty() ? sequence(0, n[0].rank()) : normal_axes(given, n[0].rank()));
     return cast(m.deviation / (call("sqrt", {m.variance}) + 1e-9F), n[0].type);
 }
 

@@ -19,7 +19,8 @@ slides with_overhang(const node& n, slides all) {
 slides pool_slides(const node& n) {
     slides all = slides_of(n, n.integers("kernel_shape"));
     for (const slide& s : all)
-        if (std::max(s.before, s.after) >= s.reach()) refuse("padding as wide as the kernel is not supported");
+        if (std::max(s.before, s.after) >= s.reach())
+            refuse("padding as wide as the kernel is not supported");
     return all;
 }
 
@@ -31,16 +32,17 @@ bool is_plain(const slides& all) {
 }
 
 term plain_pool(const char* function, const term& x, const slides& plane, const char* more_options) {
-    const std::string options =
-        join("{", plane_option("size", plane, &slide::taps, 0), plane_option("stride", plane, &slide::stride, 0),
-             plane_option("pad", plane, &slide::before, 0), ".layout = kiln::layout::nchw", more_options, "}");
+    const std::string options = join(
+        "{", plane_option("size", plane, &slide::taps, 0), plane_option("stride", plane, &slide::stride, 0),
+        plane_option("pad", plane, &slide::before, 0), ".layout = kiln::layout::nchw", more_options, "}");
     return call(function, x, options, {x.shape[0], x.shape[1], plane[0].count(), plane[1].count()});
 }
 
 /// Reduces one axis at a time, which needs fewer steps than the whole window at once.
 term pool(const node& n, const char* function, term x, const slides& all, const std::string& border) {
     for (const slide& s : all)
-        x = n.let(reduce(function, taps_of(pad(x, s.axis, s.before, s.after, border), s), {x.rank()}, false), "pooled");
+        x = n.let(reduce(function, taps_of(pad(x, s.axis, s.before, s.after, border), s), {x.rank()}, false),
+                  "pooled");
     return x;
 }
 
@@ -71,7 +73,9 @@ term maximum_positions(const node& n, const term& peaks, const slides& all, cons
 term max_pool(node& n) {
     const term& x = n[0];
     const slides all = with_overhang(n, pool_slides(n));
-    const std::string lowest = constant_border(is_float(x.type) ? term(-INFINITY) : is_unsigned(x.type) ? 0 : -128);
+    const std::string lowest = constant_border(is_float(x.type)      ? term(-INFINITY)
+                                               : is_unsigned(x.type) ? 0
+                                                                     : -128);
     term peaks = is_plain(all) ? plain_pool("max_pool", x, all, "") : pool(n, "amax", x, all, lowest);
     if (!n.wants(1)) return peaks;
     peaks = n.let(peaks, "peaks");
@@ -81,6 +85,8 @@ term max_pool(node& n) {
 
 term average_pool(node& n) {
     const slides stated = pool_slides(n), all = with_overhang(n, stated);
+    for (const slide& s : all)
+        if (s.dilation != 1) refuse("attribute 'dilations' is not supported, unless all are 1");
     const bool counts_pad = n.integer("count_include_pad") != 0;
     if (is_plain(stated) && is_plain(all))
         return plain_pool("avg_pool", n[0], all, counts_pad ? "" : ", .counts_pad = false");
@@ -107,7 +113,8 @@ operator_table pooling_operators() {
          "auto_pad=NOTSET|SAME_UPPER|SAME_LOWER|VALID ceil_mode=0|1 dilations kernel_shape pads strides "
          "storage_order=0|1"},
         {"AveragePool", average_pool,
-         "auto_pad=NOTSET|SAME_UPPER|SAME_LOWER|VALID ceil_mode=0|1 count_include_pad=0|1 kernel_shape pads strides"},
+         "auto_pad=NOTSET|SAME_UPPER|SAME_LOWER|VALID ceil_mode=0|1 count_include_pad=0|1 dilations "
+         "kernel_shape pads strides"},
         {"GlobalMaxPool", [](node& n) { return global_pool("amax", n); }},
         {"GlobalAveragePool", [](node& n) { return global_pool("mean", n); }},
     };

@@ -15,10 +15,9 @@ struct reducer {
 
 template <term (*Formula)(const reducer&, const term&)>
 term reduction(node& n) {
-    const dims axes = n.integers("axes", 1);
-    if (axes.empty() && n.integer("noop_with_empty_axes") != 0) return n[0];
-    const index rank = n[0].rank();
-    return Formula({n, axes.empty() ? sequence(0, rank) : normal_axes(axes, rank), n.integer("keepdims") != 0}, n[0]);
+    dims axes = normal_axes(n.integers("axes", 1), n[0].rank());
+    if (axes.empty() && n.integer("noop_with_empty_axes") == 0) axes = sequence(0, n[0].rank());
+    return Formula({n, axes, n.integer("keepdims") != 0}, n[0]);
 }
 
 term sum(const reducer& over, const term& x) { return over("sum", x); }
@@ -27,12 +26,15 @@ term largest(const reducer& over, const term& x) { return over("amax", x); }
 term smallest(const reducer& over, const term& x) { return over("amin", x); }
 term l1_norm(const reducer& over, const term& x) { return over("sum", call("abs", {x})); }
 term sum_of_squares(const reducer& over, const term& x) { return over("sum", x * x); }
-term l2_norm(const reducer& over, const term& x) { return call("sqrt", {over("sum", over.n.floating(0) * x)}); }
+term l2_norm(const reducer& over, const term& x) {
+    return call("sqrt", {over("sum", over.n.floating(0) * x)});
+}
 term log_sum(const reducer& over, const term&) { return call("log", {over("sum", over.n.floating(0))}); }
 
 term mean(const reducer& over, const term& x) {
     if (is_float(x.type)) return over("mean", x);
-    const term total = over.n.let(over("sum", cast(x, is_unsigned(x.type) ? element::u64 : element::i64)), "total");
+    const term total =
+        over.n.let(over("sum", cast(x, is_unsigned(x.type) ? element::u64 : element::i64)), "total");
     return cast(truncated_quotient(total, total.size() == 0 ? 1 : x.size() / total.size()), x.type);
 }
 
@@ -65,19 +67,19 @@ term running_total(node& n) {
 }  // namespace
 
 operator_table reduction_operators() {
-    constexpr const char* over_axes = "axes keepdims";
+    constexpr const char* over_axes = "axes keepdims noop_with_empty_axes";
     constexpr const char* over_one_axis = "axis keepdims select_last_index";
     return {
-        {"ReduceSum", reduction<sum>, "axes keepdims noop_with_empty_axes", {1}},
-        {"ReduceProd", reduction<product>, over_axes},
-        {"ReduceMax", reduction<largest>, over_axes},
-        {"ReduceMin", reduction<smallest>, over_axes},
-        {"ReduceMean", reduction<mean>, over_axes},
-        {"ReduceL1", reduction<l1_norm>, over_axes},
-        {"ReduceL2", reduction<l2_norm>, over_axes},
-        {"ReduceSumSquare", reduction<sum_of_squares>, over_axes},
-        {"ReduceLogSum", reduction<log_sum>, over_axes},
-        {"ReduceLogSumExp", reduction<log_sum_exp>, over_axes},
+        {"ReduceSum", reduction<sum>, over_axes, {1}},
+        {"ReduceProd", reduction<product>, over_axes, {1}},
+        {"ReduceMax", reduction<largest>, over_axes, {1}},
+        {"ReduceMin", reduction<smallest>, over_axes, {1}},
+        {"ReduceMean", reduction<mean>, over_axes, {1}},
+        {"ReduceL1", reduction<l1_norm>, over_axes, {1}},
+        {"ReduceL2", reduction<l2_norm>, over_axes, {1}},
+        {"ReduceSumSquare", reduction<sum_of_squares>, over_axes, {1}},
+        {"ReduceLogSum", reduction<log_sum>, over_axes, {1}},
+        {"ReduceLogSumExp", reduction<log_sum_exp>, over_axes, {1}},
         {"ArgMax", [](node& n) { return position_of("argmax", n); }, over_one_axis},
         {"ArgMin", [](node& n) { return position_of("argmin", n); }, over_one_axis},
         {"CumSum", running_total, "exclusive=0|1 reverse=0|1", {1}},

@@ -1,4 +1,5 @@
-// Resize and Upsample. They are separable, so each axis is a few gathers whose indices and weights are found here.
+// Resize and Upsample. They are separable, so each axis is a few gathers whose indices and weights are found
+// here.
 #include <algorithm>
 #include <cmath>
 
@@ -11,6 +12,7 @@ namespace {
 constexpr double longest_axis = 1 << 20;
 
 struct axis_map {
+    index axis = 0;
     double from = 0, to = 0;
     /// `to` before it is rounded down: the input's extent times the scale.
     double scaled = 0;
@@ -91,37 +93,39 @@ std::vector<axis_map> axis_maps(const node& n) {
     const dims sizes = n.has(3) ? n.integers(3) : dims{};
     std::vector<double> scales = n.has(scales_input) ? n.reals(scales_input) : std::vector<double>{};
     if (n.has("scales")) scales = n.attributes.at("scales").reals;
-    require(std::ssize(sizes) + std::ssize(scales) == rank && (sizes.empty() || scales.empty()),
+    const dims axes = n.integers("axes", sequence(0, rank));
+    const index count = std::ssize(normal_axes(axes, rank));
+    require(std::ssize(sizes) + std::ssize(scales) == count && (sizes.empty() || scales.empty()),
             "it needs either a scale or a size for each axis");
     if (is_cropped && sizes.empty()) refuse("tf_crop_and_resize with scales is not supported");
     const std::vector<double> roi = is_cropped ? n.reals(1) : std::vector<double>{};
-    require(!is_cropped || std::ssize(roi) == 2 * rank, "roi needs a start and an end for each axis");
+    require(!is_cropped || std::ssize(roi) == 2 * count, "roi needs a start and an end for each axis");
     for (const double bound : roi) require(std::abs(bound) < longest_axis, "roi is out of range");
 
-    std::vector<axis_map> maps(rank);
-    for (index axis = 0; axis < rank; ++axis) {
-        axis_map& m = maps[axis];
-        m.from = static_cast<double>(n[0].shape[axis]);
-        m.scaled = sizes.empty() ? m.from * scales[axis] : static_cast<double>(sizes[axis]);
+    std::vector<axis_map> maps(count);
+    for (index i = 0; i < count; ++i) {
+        axis_map& m = maps[i];
+        m.axis = normal_axis(axes[i], rank);
+        m.from = static_cast<double>(n[0].shape[m.axis]);
+        m.scaled = sizes.empty() ? m.from * scales[i] : static_cast<double>(sizes[i]);
         require(m.scaled >= 0 && (m.from > 0 || m.scaled == 0), "a scale or a size is out of range");
         if (m.scaled > longest_axis) refuse("an axis of over 2^20 elements is not supported");
         // ONNX infers the extent in single precision, where 10 * 0.7f is 7.
         m.to = std::floor(static_cast<float>(m.scaled));
         if (n.opset < 11 && m.scaled < m.from && n.text("mode") == "nearest")
             refuse("shrinking by nearest is not defined before opset 11");
-        if (is_cropped) m.roi_start = roi[axis];
-        if (is_cropped) m.roi_end = roi[rank + axis];
+        if (is_cropped) m.roi_start = roi[i];
+        if (is_cropped) m.roi_end = roi[count + i];
     }
     return maps;
 }
 
 term resize(node& n) {
     const bool interpolates = n.text("mode") != "nearest";
-    term x = interpolates ? cast(n.floating(0), n[0].type == element::f64 ? element::f64 : element::f32) : n[0];
-    const std::vector<axis_map> maps = axis_maps(n);
+    term x =
+        interpolates ? cast(n.floating(0), n[0].type == element::f64 ? element::f64 : element::f32) : n[0];
     std::optional<term> is_outside;
-    for (index axis = 0; axis < x.rank(); ++axis) {
-        const axis_map& m = maps[axis];
+    for (const axis_map& m : axis_maps(n)) {
         std::vector<double> sources;
         array outside{element::boolean, {static_cast<index>(m.to)}, {}};
         bool is_unchanged = m.to == m.from;
@@ -131,9 +135,9 @@ term resize(node& n) {
             is_unchanged &= sources.back() == static_cast<double>(i);
         }
         if (is_unchanged) continue;
-        x = resample(n, x, axis, sources);
+        x = resample(n, x, m.axis, sources);
         if (transformation(n) != "tf_crop_and_resize") continue;
-        const term mask = along(n.home.constant(outside, "outside"), axis, x.rank());
+        const term mask = along(n.home.constant(outside, "outside"), m.axis, x.rank());
         is_outside = is_outside ? infix(*is_outside, "|", mask) : mask;
     }
     if (is_outside) {
@@ -147,10 +151,12 @@ term resize(node& n) {
 
 operator_table resize_operators() {
     return {
-        {"Resize", resize,
+        {"Resize",
+         resize,
          "mode=nearest|linear|cubic nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil "
          "coordinate_transformation_mode=half_pixel|pytorch_half_pixel|align_corners|asymmetric|"
-         "tf_half_pixel_for_nn|tf_crop_and_resize cubic_coeff_a exclude_outside=0|1 extrapolation_value",
+         "tf_half_pixel_for_nn|tf_crop_and_resize cubic_coeff_a exclude_outside=0|1 extrapolation_value "
+         "antialias=0 axes keep_aspect_ratio_policy=stretch",
          {1, 2, 3}},
         {"Upsample", resize, "mode=nearest|linear scales", {1}, 7},
     };

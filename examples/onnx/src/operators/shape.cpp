@@ -10,7 +10,8 @@ term reshape_node(node& n) {
     const term& x = n[0];
     dims shape = n.integers(1);
     for (index axis = 0; axis < std::ssize(shape); ++axis)
-        if (shape[axis] == 0 && n.integer("allowzero") == 0) shape[axis] = x.shape[normal_axis(axis, x.rank())];
+        if (shape[axis] == 0 && n.integer("allowzero") == 0)
+            shape[axis] = x.shape[normal_axis(axis, x.rank())];
     if (const auto open = std::find(shape.begin(), shape.end(), -1); open != shape.end()) {
         *open = 1;
         require(count_of(shape) > 0, "an extent cannot be inferred beside one of 0");
@@ -39,7 +40,8 @@ term squeeze(node& n) {
 term unsqueeze(node& n) {
     dims shape = n[0].shape;
     const dims axes = n.integers("axes", 1);
-    for (const index axis : normal_axes(axes, n[0].rank() + std::ssize(axes))) shape.insert(shape.begin() + axis, 1);
+    for (const index axis : normal_axes(axes, n[0].rank() + std::ssize(axes)))
+        shape.insert(shape.begin() + axis, 1);
     return reshape(n[0], shape);
 }
 
@@ -75,6 +77,11 @@ term split(node& n) {
     const index axis = normal_axis(n.integer("axis"), n[0].rank());
     const index extent = n[0].shape[axis], parts = std::ssize(n.output_names);
     dims lengths = n.integers("split", 1);
+    if (n.has("num_outputs")) {
+        require(lengths.empty() && n.integer("num_outputs") == parts, "num_outputs does not suit the node");
+        lengths.assign(parts, (extent + parts - 1) / parts);
+        lengths.back() = extent - lengths.back() * (parts - 1);
+    }
     if (lengths.empty()) lengths.assign(parts, extent / parts);
     index start = 0, part = 0;
     for (const index length : checked(lengths, parts, 0, "split")) {
@@ -86,6 +93,8 @@ term split(node& n) {
     return n.more_outputs[0];
 }
 
+term concat_node(node& n) { return concat(n.all_inputs(), normal_axis(n.integer("axis"), n[0].rank())); }
+
 term tile(node& n) {
     term x = n[0];
     const dims repeats = checked(n.integers(1), x.rank(), 0, "repeats");
@@ -95,23 +104,41 @@ term tile(node& n) {
 }
 
 term pad_axes(term x, const dims& widths, const std::string& border) {
-    for (index axis = 0; axis < x.rank(); ++axis) x = pad(x, axis, widths[axis], widths[x.rank() + axis], border);
+    for (index axis = 0; axis < x.rank(); ++axis)
+        x = pad(x, axis, widths[axis], widths[x.rank() + axis], border);
     return x;
+}
+
+/// The widths before each axis, and then those after each.
+dims pad_widths(const node& n) {
+    const index rank = n[0].rank();
+    const dims axes = n.has(3) ? n.integers(3) : sequence(0, rank);
+    const index count = std::ssize(normal_axes(axes, rank));
+    const dims given = checked(n.integers("pads", 1), 2 * count, any_sign, "pads");
+    dims widths(2 * rank, 0);
+    for (index i = 0; i < 2 * count; ++i)
+        widths[i / count * rank + normal_axis(axes[i % count], rank)] = given[i];
+    return widths;
 }
 
 term pad_node(node& n) {
     const term& x = n[0];
-    const dims widths = checked(n.integers("pads", 1), 2 * x.rank(), any_sign, "pads");
+    const dims widths = pad_widths(n);
     if (const std::string mode = n.text("mode"); mode != "constant") {
+        require(mode != "wrap" || n.opset >= 19, "mode wrap needs opset 19");
         for (index axis = 0; axis < x.rank(); ++axis) {
             const index before = widths[axis], after = widths[x.rank() + axis];
             const index kept = x.shape[axis] + std::min({before, after, index{0}});
             require(std::max(before, after) <= 0 || kept > 0, "only a constant can continue an empty axis");
         }
-        return pad_axes(x, widths, mode == "edge" ? "kiln::border::edge" : "kiln::border::reflect");
+        return pad_axes(x, widths,
+                        mode == "edge"   ? "kiln::border::edge"
+                        : mode == "wrap" ? "kiln::border::wrap"
+                                         : "kiln::border::reflect");
     }
     if (n.has("value") && n.real("value") != 0) return pad_axes(x, widths, constant_border(n.real("value")));
-    if (n.has(2) && n[2].known) return pad_axes(x, widths, join("kiln::border::constant(", literal(*n.scalar(2).known, 0), ")"));
+    if (n.has(2) && n[2].known)
+        return pad_axes(x, widths, join("kiln::border::constant(", literal(*n.scalar(2).known, 0), ")"));
     term padded = pad_axes(x, widths, "kiln::border::zero");
     if (!n.has(2)) return padded;
     // A border's number is part of the kernel, so one that comes with the call is chosen afterwards.
@@ -149,17 +176,17 @@ term space_to_depth(node& n) {
 operator_table shape_operators() {
     return {
         {"Identity", [](node& n) { return n[0]; }},
-        {"Reshape", reshape_node, "allowzero", {1}},
+        {"Reshape", reshape_node, "allowzero", {1}, 5},
         {"Flatten", flatten, "axis"},
         {"Squeeze", squeeze, "axes", {1}},
         {"Unsqueeze", unsqueeze, "axes", {1}},
         {"Transpose", transpose_node, "perm"},
         {"Expand", [](node& n) { return broadcast_to(n[0], broadcast(n[0].shape, n.integers(1))); }, "", {1}},
         {"Slice", slice_node, "starts ends axes", {1, 2, 3, 4}},
-        {"Split", split, "axis split", {1}},
-        {"Concat", [](node& n) { return concat(n.all_inputs(), normal_axis(n.integer("axis"), n[0].rank())); }, "axis"},
-        {"Tile", tile, "", {1}},
-        {"Pad", pad_node, "mode=constant|reflect|edge pads value", {1}},
+        {"Split", split, "axis split num_outputs", {1}, 2},
+        {"Concat", concat_node, "axis", {}, 4},
+        {"Tile", tile, "", {1}, 6},
+        {"Pad", pad_node, "mode=constant|reflect|edge|wrap pads value", {1, 3}, 2},
         {"DepthToSpace", depth_to_space, "blocksize mode=DCR|CRD"},
         {"SpaceToDepth", space_to_depth, "blocksize"},
     };

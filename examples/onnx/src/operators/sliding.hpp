@@ -56,14 +56,16 @@ inline slides slides_of(const node& n, const dims& taps) {
     return result;
 }
 
-/// The positions of the window take the place of the axis, and its taps become a last axis. `x` is padded already.
+/// The positions of the window take the place of the axis, and its taps become a last axis. `x` is padded
+/// already.
 inline term taps_of(const term& x, const slide& s) {
     const term placed = slice(windows(x, s.axis, s.reach()), s.axis, 0, s.count(), s.stride);
     return slice(placed, x.rank(), 0, s.taps, s.dilation);
 }
 
 /// An option of conv2d or of a pool, such as `.stride = {2, 2}, `; empty where the default is the same.
-inline std::string plane_option(const char* name, const slides& plane, index slide::* field, index by_default) {
+inline std::string plane_option(const char* name, const slides& plane, index slide::* field,
+                                index by_default) {
     const dims pair = {plane[0].*field, plane[1].*field};
     return pair == dims(2, by_default) ? "" : join(".", name, " = ", braced(pair), ", ");
 }

@@ -12,7 +12,8 @@ term constant(node& n) {
     const auto& [name, value] = *n.attributes.begin();
     const std::string& hint = n.output_names[0];
     if (value.tensor) return n.home.constant(value.tensor, hint);
-    const dims shape = name.ends_with('s') ? dims{std::ssize(value.integers) + std::ssize(value.reals)} : dims{};
+    const dims shape =
+        name.ends_with('s') ? dims{std::ssize(value.integers) + std::ssize(value.reals)} : dims{};
     if (name.starts_with("value_int")) return n.home.constant(integer_array(value.integers, shape), hint);
     return n.home.constant(real_array(element::f32, value.reals, shape), hint);
 }
@@ -34,18 +35,21 @@ term shape(node& n) {
 
 term range(node& n) {
     const term start = n.scalar(0), delta = n.scalar(2);
-    const double first = start.known->real(0), limit = n.scalar(1).known->real(0), step = delta.known->real(0);
+    const double first = start.known->real(0), limit = n.scalar(1).known->real(0),
+                 step = delta.known->real(0);
     require(step != 0, "delta is 0");
     if (!is_float(start.type) && std::max({std::abs(first), std::abs(limit), std::abs(step)}) > 0x1p52)
         refuse("integers over 2^52 are not supported");
     const double length = std::max(std::ceil((limit - first) / step), 0.0);
     require(length <= 0x1p40, "the length is out of range");
     const auto count = static_cast<index>(length);
-    if (is_float(start.type) || count > small_constant) return cast(arange(n.home, count), start.type) * delta + start;
+    if (is_float(start.type) || count > small_constant)
+        return cast(arange(n.home, count), start.type) * delta + start;
 
     // A short run of integers may be part of a shape, or a list of axes.
     array numbers{start.type, {count}, {}};
-    for (index i = 0; i < count; ++i) numbers.push_bits(start.known->integer(0) + i * delta.known->integer(0));
+    for (index i = 0; i < count; ++i)
+        numbers.push_bits(start.known->integer(0) + i * delta.known->integer(0));
     return n.home.constant(numbers, n.output_names[0]);
 }
 

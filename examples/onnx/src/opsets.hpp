@@ -1,0 +1,14 @@
+// Debian's ONNX 1.12 has schemas up to opset 17. What later opsets changed in the supported operators is
+// listed here.
+#pragma once
+
+#include "model.hpp"
+
+namespace importer {
+
+inline constexpr index last_opset = 21;
+
+/// Empty if that opset has no such operator. The element types that came after opset 17 are not added.
+std::optional<schema> find_schema(const std::string& op, index opset);
+
+}  // namespace importer

@@ -1,0 +1,157 @@
+"""Writes test cases for what ONNX's node tests leave out: whole networks, other opsets, groups and edge values."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from models import FLOAT, INT64, Graph
+
+Builder = Callable[[Graph], list[str]]
+CASES: dict[str, tuple[int, Builder]] = {}
+
+
+def case(opset: int) -> Callable[[Builder], Builder]:
+    def register(build: Builder) -> Builder:
+        CASES[build.__name__] = (opset, build)
+        return build
+
+    return register
+
+
+@case(17)
+def residual_network(g: Graph) -> list[str]:
+    x = g.node("Conv", g.input(2, 3, 12, 12), g.weights(8, 3, 3, 3), g.weights(8), pads=[1] * 4, strides=[2, 2])
+    statistics = [g.weights(8), g.weights(8), g.weights(8), np.abs(g.numbers(8)) + 1]
+    x = g.node("Relu", g.node("BatchNormalization", x, *statistics))
+    y = g.node("Conv", x, g.weights(8, 1, 3, 3), pads=[1] * 4, group=8)
+    y = g.node("Clip", g.node("Conv", y, g.weights(8, 8, 1, 1)), np.float32(0), np.float32(6))
+    x = g.node("Flatten", g.node("GlobalAveragePool", g.node("Add", x, y)))
+    return [g.node("Softmax", g.node("Gemm", x, g.weights(5, 8), g.weights(5), transB=1))]
+
+
+@case(20)
+def attention_with_computed_shapes(g: Graph) -> list[str]:
+    x = g.node("Gather", g.weights(11, 8), g.feed(np.array([[1, -1, 4, 7, 0]])))
+    x = g.node("LayerNormalization", x, g.weights(8), g.weights(8))
+    shape = g.node("Shape", x)
+    width = g.node("Unsqueeze", g.node("Div", g.node("Gather", shape, -1), 2), [0])
+    split = g.node("Concat", g.node("Slice", shape, [0], [2]), [2], width, axis=0)
+    heads = g.node("Transpose", g.node("Reshape", g.node("MatMul", x, g.weights(8, 8)), split), perm=[0, 2, 1, 3])
+    scores = g.node("Softmax", g.node("Einsum", heads, heads, equation="...qd,...kd->...qk"))
+    y = g.node("Reshape", g.node("Transpose", g.node("MatMul", scores, heads), perm=[0, 2, 1, 3]), shape)
+    return [g.node("Gelu", y), g.node("Gelu", y, approximate="tanh")]
+
+
+@case(13)
+def convolution_groups_and_axes(g: Graph) -> list[str]:
+    return [
+        g.node("Conv", g.input(2, 4, 7, 9), g.weights(6, 2, 3, 2), group=2, dilations=[2, 1], pads=[0, 1, 2, 0]),
+        g.node("Conv", g.input(1, 3, 11), g.weights(2, 3, 4), g.weights(2), strides=[2], auto_pad="SAME_LOWER"),
+        g.node("Conv", g.input(2, 4, 5, 4, 5), g.weights(2, 2, 2, 3, 2), group=2, strides=[2, 1, 2], pads=[1] * 6),
+    ]
+
+
+@case(13)
+def transposed_convolutions(g: Graph) -> list[str]:
+    x, w = g.input(2, 4, 3, 4), g.weights(4, 3, 2, 3)
+    return [
+        g.node("ConvTranspose", x, w, g.weights(6), group=2, strides=[3, 2], pads=[2, 0, 1, 3], dilations=[1, 2]),
+        g.node("ConvTranspose", x, w, strides=[2, 2], auto_pad="SAME_LOWER"),
+    ]
+
+
+@case(17)
+def pools_at_the_edges(g: Graph) -> list[str]:
+    x = g.input(2, 2, 5, 6)
+    overhang = {"kernel_shape": [2, 3], "strides": [2, 2], "pads": [1, 1, 1, 1], "ceil_mode": 1}
+    return [
+        g.node("MaxPool", x, **overhang),
+        g.node("AveragePool", x, **overhang),
+        g.node("AveragePool", x, kernel_shape=[3, 2], pads=[2, 0, 0, 1], count_include_pad=1),
+        *g.nodes("MaxPool", [x], ["peaks", "places"], kernel_shape=[2, 2], dilations=[2, 1], storage_order=1),
+    ]
+
+
+@case(14)
+def integers_round_towards_zero(g: Graph) -> list[str]:
+    a = g.feed(np.array([7, -7, 7, -7, 6, -6, 0, 1], np.int32))
+    b = g.feed(np.array([2, 2, -2, -2, -3, 3, -5, 9], np.int32))
+    means = g.node("ReduceMean", g.node("Reshape", b, [4, 2]), axes=[0])
+    return [g.node("Div", a, b), g.node("Mod", a, b, fmod=1), g.node("Mod", a, b), means, g.node("CumSum", a, 0)]
+
+
+@case(11)
+def before_opset_13(g: Graph) -> list[str]:
+    x = g.input(2, 3, 4)
+    parts = g.nodes("Split", [x], ["left", "right"], axis=-1, split=[1, 3])
+    total = g.node("Squeeze", g.node("ReduceSum", x, axes=[1]), axes=[1])
+    return [g.node("Softmax", x), g.node("LogSoftmax", x, axis=0), g.node("Hardmax", x), total, *parts]
+
+
+@case(9)
+def before_opset_10(g: Graph) -> list[str]:
+    x = g.input(1, 2, 3, 4)
+    return [
+        g.node("Slice", x, starts=[1, -3], ends=[99, -1], axes=[2, 3]),
+        g.node("Pad", x, pads=[0, 0, 1, -1, 0, 0, 0, 2], value=1.5),
+        g.node("Clip", x, min=-0.5),
+        g.node("Upsample", x, np.array([1, 1, 2, 1.5], np.float32), mode="linear"),
+    ]
+
+
+@case(21)
+def after_opset_17(g: Graph) -> list[str]:
+    x = g.input(2, 7, 4)
+    return [
+        g.node("ReduceMean", x, [-1, 0], keepdims=0),
+        g.node("ReduceMax", x),
+        g.node("Pad", x, [1, 2, 3, 0], "", [-1, 1], mode="wrap"),
+        g.node("Resize", x, "", "", [3, 9], axes=[2, 1], mode="linear"),
+        *g.nodes("Split", [x], ["a", "b", "c"], axis=1, num_outputs=3),
+    ]
+
+
+@case(17)
+def constants_of_every_kind(g: Graph) -> list[str]:
+    odd = np.array([np.inf, -np.inf, np.nan, -0.0, 1e-45, 3.4028235e38], np.float32)
+    extremes = [np.array([np.iinfo(t).min, np.iinfo(t).max], t) for t in (np.int8, np.int64, np.uint64)]
+    x = g.input(6)
+    return [
+        g.node("Add", x, odd),
+        g.node("Mul", x, np.float32(-np.inf)),
+        g.node("Where", np.array([True, False] * 3), x, np.float32(-2)),
+        g.node("Cast", g.node("Mul", g.node("Cast", x, to=10), g.numbers(6).astype(np.float16)), to=FLOAT),
+        *(g.node("Concat", g.feed(each[:1]), each, axis=0) for each in extremes),
+        g.node("Cast", g.node("Mul", g.node("Cast", g.node("Shape", x), to=FLOAT), np.float32(-0.75)), to=INT64),
+    ]
+
+
+@case(17)
+def outputs_that_repeat_or_are_inputs(g: Graph) -> list[str]:
+    x = g.input(3, 5)
+    y = g.node("Neg", x)
+    backwards = g.node("Slice", x, [-1, 9], [-(2**63), 0], [0, 1], [-1, -(2**63)])
+    return [y, g.node("Identity", y), g.node("Dropout", x), backwards, g.node("Expand", x, [0, 1, 1])]
+
+
+@case(17)
+def names_that_look_like_code(g: Graph) -> list[str]:
+    x = g.feed(g.numbers(4), 'x"); MARK(); /*')
+    names = ["int", "kiln", "weights", "errno", "__LINE__", "v0", "a.b", "a_b", "A/B", "*/\n#error MARK\n", "\\", "é"]
+    for name in [*names, "9" * 5000]:
+        x = g.nodes("Add", [x, g.constant(g.numbers(4), f"{name} ")], [name], name=name, doc_string=name)[0]
+    return [x]
+
+
+def write(folder: Path, names: list[str]) -> None:
+    for name in names:
+        opset, build = CASES[name]
+        graph = Graph(opset)
+        graph.write_case(folder / name, *build(graph))
+
+
+if __name__ == "__main__":
+    write(Path(sys.argv[1]), list(CASES))
