@@ -34,7 +34,8 @@ constexpr kiln::kernel row_softmax{[](value x) {
     return e / sum(e, -1, kiln::keepdims);
 }};
 
-constexpr kiln::kernel normalise_rows{[](value x, value scale, value shift) { return layer_norm(x, scale, shift, bench::LayerNorm::eps); }};
+constexpr kiln::kernel normalise_rows{
+    [](value x, value scale, value shift) { return layer_norm(x, scale, shift, bench::LayerNorm::eps); }};
 
 constexpr kiln::kernel preprocess{[](value rgb) {
     const value mean = kiln::constant({.485F, .456F, .406F});
@@ -60,7 +61,8 @@ constexpr kiln::kernel harris{[](value x) {
 
 constexpr kiln::kernel unsharp{[](value x) {
     const auto gaussian = [](value v, int axis) {
-        return correlate(v, {0.036633F, 0.111281F, 0.216745F, 0.270682F, 0.216745F, 0.111281F, 0.036633F}, axis, edge);
+        return correlate(v, {0.036633F, 0.111281F, 0.216745F, 0.270682F, 0.216745F, 0.111281F, 0.036633F},
+                         axis, edge);
     };
     return 2.0F * x - gaussian(gaussian(x, 1), 0);
 }};
@@ -80,7 +82,8 @@ constexpr kiln::kernel sum_along{[](value x) { return sum(x, Axis); }};
 
 constexpr kiln::kernel dense_layer{[](value a, value b, value bias) { return relu(matmul(a, b) + bias); }};
 
-constexpr kiln::kernel conv_layer{[](value x, value weights, value bias) { return relu(conv2d(x, weights, {.pad = {1, 1}}) + bias); }};
+constexpr kiln::kernel conv_layer{
+    [](value x, value weights, value bias) { return relu(conv2d(x, weights, {.pad = {1, 1}}) + bias); }};
 
 template <class T, class... Extents>
 auto view_of(const bench::Buf<T>& buffer, Extents... extents) {
@@ -103,13 +106,15 @@ void run_image(const char* variant, const Kernel& kernel) {
 template <class W>
 void run_transpose() {
     bench::run<W>("", [](W& w) {
-        swap_last_axes.into(view_of(w.out, W::batch, W::cols, W::rows))(view_of(w.x, W::batch, W::rows, W::cols));
+        swap_last_axes.into(view_of(w.out, W::batch, W::cols, W::rows))(
+            view_of(w.x, W::batch, W::rows, W::cols));
     });
 }
 
 template <int Axis>
 void run_sum() {
-    bench::run<bench::Sum<Axis>>("", [](auto& w) { sum_along<Axis>.into(view_of(w.out, w.n))(view_of(w.x, w.n, w.n)); });
+    bench::run<bench::Sum<Axis>>(
+        "", [](auto& w) { sum_along<Axis>.into(view_of(w.out, w.n))(view_of(w.x, w.n, w.n)); });
 }
 
 template <int N>
@@ -128,20 +133,25 @@ int main() {
         bias_gelu.into(view_of(w.out, w.rows, w.cols))(view_of(w.x, w.rows, w.cols), view_of(w.bias, w.cols));
     });
     bench::run<bench::BlackScholes>("", [](auto& w) {
-        black_scholes.into(view_of(w.call, w.n), view_of(w.put, w.n))(view_of(w.spot, w.n), view_of(w.strike, w.n), view_of(w.years, w.n));
+        black_scholes.into(view_of(w.call, w.n), view_of(w.put, w.n))(
+            view_of(w.spot, w.n), view_of(w.strike, w.n), view_of(w.years, w.n));
     });
-    bench::run<bench::Softmax>("", [](auto& w) { row_softmax.into(view_of(w.out, w.rows, w.cols))(view_of(w.x, w.rows, w.cols)); });
+    bench::run<bench::Softmax>(
+        "", [](auto& w) { row_softmax.into(view_of(w.out, w.rows, w.cols))(view_of(w.x, w.rows, w.cols)); });
     bench::run<bench::LayerNorm>("", [](auto& w) {
-        normalise_rows.into(view_of(w.out, w.rows, w.cols))(view_of(w.x, w.rows, w.cols), view_of(w.scale, w.cols), view_of(w.shift, w.cols));
+        normalise_rows.into(view_of(w.out, w.rows, w.cols))(
+            view_of(w.x, w.rows, w.cols), view_of(w.scale, w.cols), view_of(w.shift, w.cols));
     });
-    bench::run<bench::Preprocess>("", [](auto& w) { preprocess.into(view_of(w.out, 3_c, w.h, w.w))(view_of(w.x, w.h, w.w, 3_c)); });
+    bench::run<bench::Preprocess>(
+        "", [](auto& w) { preprocess.into(view_of(w.out, 3_c, w.h, w.w))(view_of(w.x, w.h, w.w, 3_c)); });
     run_image<bench::Blur>("", blur);
     run_image<bench::Blur>("down_first", blur_down_first);
     run_image<bench::Harris>("", harris);
     run_image<bench::Unsharp>("", unsharp);
     bench::run<bench::Heat3d>("", [](auto& w) {
         const auto out = view_of(w.out, w.n, w.n, w.n);
-        heat.into(kiln::slice(kiln::slice(kiln::slice(out, 0, 1, -1), 1, 1, -1), 2, 1, -1))(view_of(w.x, w.n, w.n, w.n));
+        heat.into(kiln::slice(kiln::slice(kiln::slice(out, 0, 1, -1), 1, 1, -1), 2, 1, -1))(
+            view_of(w.x, w.n, w.n, w.n));
     });
     run_transpose<bench::Transpose>();
     run_transpose<bench::ToNhwc>();
@@ -150,6 +160,7 @@ int main() {
     run_matmul<512>();
     run_matmul<64>();
     bench::run<bench::Conv>("", [](auto& w) {
-        conv_layer.into(view_of(w.out, 1, w.hw, w.hw, w.c))(view_of(w.x, 1, w.hw, w.hw, w.c), view_of(w.weights, 3, 3, w.c, w.c), view_of(w.bias, w.c));
+        conv_layer.into(view_of(w.out, 1, w.hw, w.hw, w.c))(
+            view_of(w.x, 1, w.hw, w.hw, w.c), view_of(w.weights, 3, 3, w.c, w.c), view_of(w.bias, w.c));
     });
 }

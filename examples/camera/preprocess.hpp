@@ -41,21 +41,21 @@ constexpr kiln::value between_bars(const kiln::value& x, int axis, const kiln::s
 }
 
 /// Takes an NV12 frame's planes, (h, w) and (h / 2, w / 2, 2). Gives floats of shape (3, height, width).
-inline constexpr kiln::kernel preprocess{[](kiln::value luma, kiln::value chroma, kiln::size height,
-                                            kiln::size width) {
-    const kiln::size h = luma.extent(0);
-    const kiln::size w = luma.extent(1);
-    const kiln::size fitted_h = maximum(minimum(height, h * width / w), 1);
-    const kiln::size fitted_w = maximum(minimum(width, w * height / h), 1);
+inline constexpr kiln::kernel preprocess{
+    [](kiln::value luma, kiln::value chroma, kiln::size height, kiln::size width) {
+        const kiln::size h = luma.extent(0);
+        const kiln::size w = luma.extent(1);
+        const kiln::size fitted_h = maximum(minimum(height, h * width / w), 1);
+        const kiln::size fitted_w = maximum(minimum(width, w * height / h), 1);
 
-    auto planes = to_rgb(luma, chroma);
-    for (int c = 0; c < 3; ++c) {
-        const auto fitted = resize(planes[c], {fitted_h, fitted_w}, {0, 1}, kiln::interp::bilinear);
-        const auto boxed = between_bars(between_bars(fitted, 0, height), 1, width);
-        planes[c] = (boxed - 255 * channel_mean[c]) * (1 / (255 * channel_deviation[c]));
-    }
-    return kiln::stack({planes[0], planes[1], planes[2]}, 0);
-}};
+        auto planes = to_rgb(luma, chroma);
+        for (int c = 0; c < 3; ++c) {
+            const auto fitted = resize(planes[c], {fitted_h, fitted_w}, {0, 1}, kiln::interp::bilinear);
+            const auto boxed = between_bars(between_bars(fitted, 0, height), 1, width);
+            planes[c] = (boxed - 255 * channel_mean[c]) * (1 / (255 * channel_deviation[c]));
+        }
+        return kiln::stack({planes[0], planes[1], planes[2]}, 0);
+    }};
 // [/preprocess]
 
 /// Rows of luma, then half as many rows of interleaved chroma, all `pitch` bytes apart.

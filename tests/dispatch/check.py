@@ -12,7 +12,8 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-NEWER = re.compile(r"\t(v[a-z0-9]+|sh[lr]x|sarx|rorx|mulx|andn|bzhi|bls[ir]|lzcnt|popcnt|movbe)\s")
+# A newer instruction, or a reference to a function that may hold some.
+NEWER = re.compile(r"\t(v[a-z0-9]+|sh[lr]x|sarx|rorx|mulx|andn|bzhi|bls[ir]|lzcnt|popcnt|movbe)\s|R_X86.*avx2_fma")
 
 
 def output_of(*command, **environment):
@@ -24,7 +25,7 @@ def weak_symbols(path):
 
 
 def functions_with_newer_instructions(path):
-    for function in output_of("objdump", "-d", "--no-show-raw-insn", path).split("\n\n"):
+    for function in output_of("objdump", "-dr", "--no-show-raw-insn", path).split("\n\n"):
         if (name := re.match(r"[0-9a-f]+ <(.*)>:", function)) and NEWER.search(function):
             yield name[1]
 

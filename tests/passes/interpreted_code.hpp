@@ -17,7 +17,9 @@ public:
         program = &p;
         for (const detail::stage& s : p.stages) {
             const int kind = static_cast<int>(s.reduction) - static_cast<int>(ir::opcode::sum);
-            stages_.push_back(typed(std::make_integer_sequence<int, 4 * detail::element_count>{})[4 * static_cast<int>(s.loop.element) + kind]);
+            stages_.push_back(
+                typed(std::make_integer_sequence<
+                      int, 4 * detail::element_count>{})[4 * static_cast<int>(s.loop.element) + kind]);
             stages_.back().drive = detail::driver_for(s);
         }
     }
@@ -25,7 +27,8 @@ public:
     detail::program_code code() const {
         using detail::copy_block;
         return {stages_.data(),
-                {copy_block<1, simd::native>, copy_block<2, simd::native>, copy_block<4, simd::native>, copy_block<8, simd::native>},
+                {copy_block<1, simd::native>, copy_block<2, simd::native>, copy_block<4, simd::native>,
+                 copy_block<8, simd::native>},
                 [] {}};
     }
 
@@ -38,7 +41,8 @@ private:
         std::memcpy(at, &bits, detail::bytes_of(e));
     }
 
-    static void run_point(const detail::block& b, const detail::stage_body& body, index row, index column, std::vector<word>* slots) {
+    static void run_point(const detail::block& b, const detail::stage_body& body, index row, index column,
+                          std::vector<word>* slots) {
         using enum detail::instruction_kind;
         for (int n = 0; n < body.count; ++n) {
             const detail::instruction& i = program->instructions[body.first + n];
@@ -56,16 +60,21 @@ private:
                 continue;
             }
             slots[static_cast<int>(i.type)].at(i.target) =
-                i.kind == compute    ? detail::pointwise_result(i.code, i.source_type, i.type, source(0), source(1), source(2))
-                : i.kind == constant ? strided_array::word_in(&i.number, i.type)
-                                     : strided_array::word_in(i.kind == uniform ? b.operands[i.operand].data : address(), i.type);
+                i.kind == compute
+                    ? detail::pointwise_result(i.code, i.source_type, i.type, source(0), source(1), source(2))
+                : i.kind == constant
+                    ? strided_array::word_in(&i.number, i.type)
+                    : strided_array::word_in(i.kind == uniform ? b.operands[i.operand].data : address(),
+                                             i.type);
         }
     }
 
     template <bool IsWide>
     static void run_block(const detail::block* b) {
-        const detail::stage_body& body = IsWide ? program->stages[b->stage].wide : program->stages[b->stage].narrow;
-        if (IsWide && (b->rows < body.rows || b->columns < body.lanes)) detail::fail("a wide block is too small");
+        const detail::stage_body& body =
+            IsWide ? program->stages[b->stage].wide : program->stages[b->stage].narrow;
+        if (IsWide && (b->rows < body.rows || b->columns < body.lanes))
+            detail::fail("a wide block is too small");
         std::vector<word> slots[detail::element_count];
         for (int e = 0; e < detail::element_count; ++e) slots[e].resize(body.slots[e]);
         for (index row = 0; row < b->rows; row += body.rows)
@@ -76,48 +85,64 @@ private:
             }
     }
 
-    [[gnu::noinline]] static void reduce(const detail::reduction_block& b, ir::opcode how, element e, bool along_rows) {
+    [[gnu::noinline]] static void reduce(const detail::reduction_block& b, ir::opcode how, element e,
+                                         bool along_rows) {
         const index bytes = detail::bytes_of(e);
         for (index kept = 0; kept < (along_rows ? b.rows : b.columns); ++kept) {
-            word total = b.is_first ? detail::identity_of(how, e) : strided_array::word_in(b.to + kept * bytes, e);
+            word total =
+                b.is_first ? detail::identity_of(how, e) : strided_array::word_in(b.to + kept * bytes, e);
             for (index i = 0; i < (along_rows ? b.columns : b.rows); ++i) {
-                const std::byte* const at = b.from + (along_rows ? kept * b.row + i * bytes : i * b.row + kept * bytes);
-                total = detail::pointwise_result(detail::step_of(how), e, e, total, strided_array::word_in(at, e), 0);
+                const std::byte* const at =
+                    b.from + (along_rows ? kept * b.row + i * bytes : i * b.row + kept * bytes);
+                total = detail::pointwise_result(detail::step_of(how), e, e, total,
+                                                 strided_array::word_in(at, e), 0);
             }
             put(b.to + kept * bytes, e, total);
         }
     }
 
     [[gnu::noinline]] static void count(std::byte* to, index stride, index first, index n, element e) {
-        for (index i = 0; i < n; ++i) put(to + i * stride, e, detail::convert(ir::opcode::cast, first + i, element::i64, e));
+        for (index i = 0; i < n; ++i)
+            put(to + i * stride, e, detail::convert(ir::opcode::cast, first + i, element::i64, e));
     }
 
     [[gnu::noinline]] static void multiply(const detail::product_block& b, element e) {
-        const auto apply = [e](ir::opcode code, word x, word y) { return detail::pointwise_result(code, e, e, x, y, 0); };
+        const auto apply = [e](ir::opcode code, word x, word y) {
+            return detail::pointwise_result(code, e, e, x, y, 0);
+        };
         for (index row = 0; row < b.rows; ++row) {
             for (index column = 0; column < b.columns * detail::bytes_of(e); column += detail::bytes_of(e)) {
                 std::byte* const to = b.to + b.to_rows[row] + column;
                 word total = b.is_first ? 0 : strided_array::word_in(to, e);
                 for (index k = 0; k < b.depth; ++k)
-                    total = apply(ir::opcode::add, total,
-                                  apply(ir::opcode::multiply, strided_array::word_in(b.left + b.left_rows[row] + b.left_terms[k], e),
-                                        strided_array::word_in(b.right + b.right_terms[k] + column, e)));
+                    total =
+                        apply(ir::opcode::add, total,
+                              apply(ir::opcode::multiply,
+                                    strided_array::word_in(b.left + b.left_rows[row] + b.left_terms[k], e),
+                                    strided_array::word_in(b.right + b.right_terms[k] + column, e)));
                 put(to, e, total);
             }
         }
     }
 
-    static constexpr ir::opcode reduction_at(int i) { return static_cast<ir::opcode>(static_cast<int>(ir::opcode::sum) + i % 4); }
+    static constexpr ir::opcode reduction_at(int i) {
+        return static_cast<ir::opcode>(static_cast<int>(ir::opcode::sum) + i % 4);
+    }
 
     template <int I>
     static detail::stage_code typed_one() {
         static constexpr auto e = static_cast<element>(I / 4);
-        return {run_block<true>, run_block<false>,
-                [](const detail::reduction_block* b) { reduce(*b, reduction_at(I), e, true); },
-                [](const detail::reduction_block* b) { reduce(*b, reduction_at(I), e, false); },
-                [](std::byte* to, index stride, index first, index n) { count(to, stride, first, n, e); },
-                detail::add_up<std::conditional_t<e == element::f32, float, std::conditional_t<e == element::f64, double, std::int64_t>>>,
-                [](const detail::product_block* b) { multiply(*b, e); }, 4, 8};
+        return {
+            run_block<true>,
+            run_block<false>,
+            [](const detail::reduction_block* b) { reduce(*b, reduction_at(I), e, true); },
+            [](const detail::reduction_block* b) { reduce(*b, reduction_at(I), e, false); },
+            [](std::byte* to, index stride, index first, index n) { count(to, stride, first, n, e); },
+            detail::add_up<std::conditional_t<e == element::f32, float,
+                                              std::conditional_t<e == element::f64, double, std::int64_t>>>,
+            [](const detail::product_block* b) { multiply(*b, e); },
+            4,
+            8};
     }
     template <int... I>
     static std::array<detail::stage_code, sizeof...(I)> typed(std::integer_sequence<int, I...>) {

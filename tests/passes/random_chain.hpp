@@ -15,9 +15,13 @@ constexpr random_call random_image(std::uint64_t seed) {
     index extents[2][max_rank] = {};
     for (int axis = 0; axis < info.rank; ++axis) {
         const bool is_widest = axis == info.rank - (has_channels ? 2 : 1);
-        extents[0][axis] = random.one_in(6) ? random.between(1, 3) : random.between(4, is_widest ? 90 : info.rank == 3 ? 10 : 30);
+        extents[0][axis] = random.one_in(6) ? random.between(1, 3)
+                                            : random.between(4, is_widest        ? 90
+                                                                : info.rank == 3 ? 10
+                                                                                 : 30);
         if (has_channels && axis == 2) extents[0][axis] = random.between(2, 4);
-        info.extents[axis] = (has_channels && axis == 2) || random.one_in(8) ? extents[0][axis] : detail::dynamic;
+        info.extents[axis] =
+            (has_channels && axis == 2) || random.one_in(8) ? extents[0][axis] : detail::dynamic;
         extents[1][axis] = info.extents[axis] == detail::dynamic && random.one_in(4) ? 1 : extents[0][axis];
     }
     random_call call;
@@ -28,7 +32,8 @@ constexpr random_call random_image(std::uint64_t seed) {
 constexpr detail::value_list random_chain(std::uint64_t seed, const value& image, const value& other) {
     random_source random(seed);
     const auto any_border = [&] {
-        return random.among({border::edge, border::edge, border::reflect, border::symmetric, border::wrap, border::zero, border::constant(3)});
+        return random.among({border::edge, border::edge, border::reflect, border::symmetric, border::wrap,
+                             border::zero, border::constant(3)});
     };
     detail::list<value> made{image};
     for (int steps = random.between(1, 6); steps > 0; --steps) {
@@ -47,15 +52,25 @@ constexpr detail::value_list random_chain(std::uint64_t seed, const value& image
             case 3: made.push_back(materialize(materialize(x + earlier) * 5) ^ 1); break;
             case 4: made.push_back(x * earlier + other); break;
             case 5: made.push_back(flip(x % 11, axis) + (random.one_in(2) ? x % 11 : earlier)); break;
-            case 6: made.push_back(slice(pad(x % 13, axis, reach, 2, first), axis, 1, n + 1) + neighbor(x % 13, axis, 1, second)); break;
-            case 7: made.push_back(concat({slice(x % 17, axis, 0, n / 2), slice(earlier * 2, axis, n / 2)}, axis)); break;
+            case 6:
+                made.push_back(slice(pad(x % 13, axis, reach, 2, first), axis, 1, n + 1) +
+                               neighbor(x % 13, axis, 1, second));
+                break;
+            case 7:
+                made.push_back(
+                    concat({slice(x % 17, axis, 0, n / 2), slice(earlier * 2, axis, n / 2)}, axis));
+                break;
             case 8: made.push_back(slice(repeat(slice(x % 5, axis, 0, end, 2), 2, axis), axis, 0, n)); break;
             case 9: made.push_back(take(x % 19, arange(n) * 7 % n, axis) + x % 19); break;
-            case 10: made.push_back(correlate(correlate(x, {1, 2, 1}, axis, first), {1, 4, 6, 4, 1}, random.below(x.rank()), second)); break;
+            case 10:
+                made.push_back(correlate(correlate(x, {1, 2, 1}, axis, first), {1, 4, 6, 4, 1},
+                                         random.below(x.rank()), second));
+                break;
             default: {
                 value sum = earlier;
                 for (int a = 0; a < x.rank(); ++a)
-                    if (a == axis || !random.one_in(3)) sum += neighbor(x, a, -reach, first) * 3 + neighbor(x, a, 1, second);
+                    if (a == axis || !random.one_in(3))
+                        sum += neighbor(x, a, -reach, first) * 3 + neighbor(x, a, 1, second);
                 made.push_back(sum);
             }
         }

@@ -7,6 +7,7 @@ from pathlib import Path
 
 LIBRARY = Path(__file__).resolve().parents[2] / "include/kiln"
 ORDER = ["util", "tensor", "exec", "simd", "window", "ir", "ops", "passes", "emit", "kernel", "kiln.hpp", "interop"]
+OPENS_DETAIL = re.compile(r"^namespace (kiln::)?detail\b", re.MULTILINE)
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 
 
@@ -15,6 +16,8 @@ def faults_of(header: Path) -> Iterator[str]:
     if room not in ORDER:
         yield f"is in {room}, which is not a known room"
         return
+    if OPENS_DETAIL.search(header.read_text(encoding="utf-8")):
+        yield "opens `detail` by name; use KILN_DETAIL, so that files with other flags get their own copy"
     allowed = ORDER[: ORDER.index(room) + 1]
     for name in INCLUDE.findall(header.read_text(encoding="utf-8")):
         if name.startswith("kiln/"):

@@ -13,9 +13,11 @@ namespace kiln::test {
 class strided_array {
 public:
     /// Unless it is dense, its axes may be in any order, padded, spread out and reversed.
-    strided_array(const ir::type& t, bool is_dense, random_source& random) : type_(t), bytes_(detail::bytes_of(t.element)) {
+    strided_array(const ir::type& t, bool is_dense, random_source& random)
+        : type_(t), bytes_(detail::bytes_of(t.element)) {
         int order[max_rank] = {0, 1, 2, 3, 4, 5, 6, 7};
-        if (!is_dense && t.rank > 1 && random.one_in(2)) std::swap(order[random.below(t.rank)], order[random.below(t.rank)]);
+        if (!is_dense && t.rank > 1 && random.one_in(2))
+            std::swap(order[random.below(t.rank)], order[random.below(t.rank)]);
         index step = bytes_;
         index first = 0;
         for (int i = t.rank - 1; i >= 0; --i) {
@@ -54,7 +56,8 @@ public:
         std::uint64_t bits = 0;
         std::memcpy(&bits, at, detail::bytes_of(e));
         if (detail::is_half(e)) bits = detail::format_of(e).widen(static_cast<std::uint32_t>(bits));
-        if (detail::computed_as(e) == element::f32) return detail::encode(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
+        if (detail::computed_as(e) == element::f32)
+            return detail::encode(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
         return e == element::f64 ? static_cast<detail::word>(bits) : detail::wrap_to(e, bits);
     }
 
@@ -67,7 +70,8 @@ private:
 
     std::byte* address(index flat) const {
         std::byte* at = memory.data;
-        for (int axis = type_.rank - 1; axis >= 0; flat /= type_.extents[axis--]) at += flat % type_.extents[axis] * memory.strides[axis];
+        for (int axis = type_.rank - 1; axis >= 0; flat /= type_.extents[axis--])
+            at += flat % type_.extents[axis] * memory.strides[axis];
         return at;
     }
 

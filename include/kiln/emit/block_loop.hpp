@@ -8,7 +8,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 template <class Format, element E, int Count>
 struct slot_array {
@@ -40,7 +40,8 @@ class block_loop {
     };
 
     template <int K>
-    static constexpr int operand_bytes = bytes_of(Program::lists.buffers[Program::lists.operand(s, K).buffer].type.element);
+    static constexpr int operand_bytes =
+        bytes_of(Program::lists.buffers[Program::lists.operand(s, K).buffer].type.element);
 
     template <int I>
     static KILN_INLINE void execute(registers& r, const cursor* c, index count, bool streams) {
@@ -50,11 +51,15 @@ class block_loop {
         using own [[maybe_unused]] = slots_of<static_cast<int>(type)>;
         using theirs [[maybe_unused]] = slots_of<static_cast<int>(i.source_type)>;
         if constexpr (i.kind == instruction_kind::compute) {
-            using first [[maybe_unused]] = std::conditional_t<i.code == ir::opcode::where, slots_of<0>, theirs>;
+            using first [[maybe_unused]] =
+                std::conditional_t<i.code == ir::opcode::where, slots_of<0>, theirs>;
             auto& to = r.own::of[target];
-            if constexpr (y == none) format::template compute<i.code, type>(to, r.first::of[x]);
-            else if constexpr (z == none) format::template compute<i.code, type>(to, r.first::of[x], r.theirs::of[y]);
-            else format::template compute<i.code, type>(to, r.first::of[x], r.theirs::of[y], r.theirs::of[z]);
+            if constexpr (y == none)
+                format::template compute<i.code, type>(to, r.first::of[x]);
+            else if constexpr (z == none)
+                format::template compute<i.code, type>(to, r.first::of[x], r.theirs::of[y]);
+            else
+                format::template compute<i.code, type>(to, r.first::of[x], r.theirs::of[y], r.theirs::of[z]);
         } else if constexpr (i.kind == instruction_kind::constant) {
             constexpr auto bits = static_cast<std::uint64_t>(i.number);
             r.own::of[target] = format::template repeat<type>(bits);
@@ -63,8 +68,10 @@ class block_loop {
         } else {
             constexpr index row = i.row, column = index{i.column} * bytes_of(type);
             std::byte* const at = c[k].at + row * c[k].row + column;
-            if constexpr (i.kind == instruction_kind::load) format::template load<type>(r.own::of[target], at, count);
-            else format::template store<type>(at, r.own::of[x], count, streams);
+            if constexpr (i.kind == instruction_kind::load)
+                format::template load<type>(r.own::of[target], at, count);
+            else
+                format::template store<type>(at, r.own::of[x], count, streams);
         }
     }
 
@@ -105,14 +112,16 @@ class block_loop {
     using each = const char[];
 
     template <int... I, int... K>
-    static KILN_INLINE void run(const block& given, std::integer_sequence<int, I...>, std::integer_sequence<int, K...>) {
+    static KILN_INLINE void run(const block& given, std::integer_sequence<int, I...>,
+                                std::integer_sequence<int, K...>) {
         const block b = given;
         cursor rows[] = {start<K>(b.operands[K])...};
         for (index left = b.rows; left > 0; left -= body.rows) {
             // A wide step that would pass the end goes back over elements that are done.
             if (left < body.rows) (void)each{(rows[K].at -= (body.rows - left) * rows[K].row, char{})...};
             cursor c[] = {rows[K]...};
-            const interval lines = IsWide || !b.streams ? interval{} : whole_lines(c[operands - 1], b.columns);
+            const interval lines =
+                IsWide || !b.streams ? interval{} : whole_lines(c[operands - 1], b.columns);
             for (index done = 0, lanes = body.lanes; done < b.columns; done += lanes) {
                 if constexpr (!IsWide) {
                     lanes = lesser_of(body.lanes, (done < lines.start ? lines.start : b.columns) - done);
@@ -134,7 +143,8 @@ class block_loop {
         constexpr index bytes = operand_bytes<operands - 1>;
         fetch_line<3>(output, 0);
         fetch_line<3>(output, columns * bytes - 1);
-        const auto head = static_cast<index>((0 - reinterpret_cast<std::uintptr_t>(output.at)) % line_bytes) / bytes;
+        const auto head =
+            static_cast<index>((0 - reinterpret_cast<std::uintptr_t>(output.at)) % line_bytes) / bytes;
         return {lesser_of(head, columns), head + ((columns - head) & -(line_bytes / bytes))};
     }
 
@@ -144,6 +154,6 @@ public:
     }
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL
 
 KILN_END_EXACT_MATH

@@ -5,7 +5,7 @@
 #include "kiln/passes/cost_model.hpp"
 #include "kiln/window/box.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Part of an axis that may run over its end and on from its start, so that a tile at the edge of a `wrap`
 /// border needs little.
@@ -88,7 +88,8 @@ public:
 
     constexpr void take_all() {
         for_each_tile_buffer([&](int id) {
-            for (int axis = 0; axis < p_.buffers[id].type.rank; ++axis) regions_[id].along[axis] = {0, at_.extent(id, axis)};
+            for (int axis = 0; axis < p_.buffers[id].type.rank; ++axis)
+                regions_[id].along[axis] = {0, at_.extent(id, axis)};
         });
     }
 
@@ -102,7 +103,8 @@ public:
             unite_siblings(s);
             const stage_bounds bounds = bounds_of(s);
             for (int k = 0; k < s.loads; ++k)
-                if (p_.buffers[p_.operand(s, k).buffer].kind == buffer_kind::tile) add_need(s, p_.operand(s, k), bounds);
+                if (p_.buffers[p_.operand(s, k).buffer].kind == buffer_kind::tile)
+                    add_need(s, p_.operand(s, k), bounds);
         }
     }
 
@@ -119,7 +121,8 @@ public:
             const coordinate& c = store.at[axis];
             if (c.axis == none) continue;
             const bool is_tile = b.kind == buffer_kind::tile;
-            const arc need = is_tile ? regions_[store.buffer].along[axis] : arc{tile_.start[axis], tile_.extent[axis]};
+            const arc need =
+                is_tile ? regions_[store.buffer].along[axis] : arc{tile_.start[axis], tile_.extent[axis]};
             const index n = is_tile ? at_.extent(store.buffer, axis) : endless;
             const index stop = need.start + need.length;
             const index shift = c.chain == none ? c.offset : at_.follow(c.chain, c.offset).position;
@@ -137,7 +140,8 @@ private:
         if (p_.buffers[first].kind != buffer_kind::tile) return;
         for (int k = s.loads + 1; k < s.operands(); ++k)
             for (int axis = 0; axis < s.loop.rank; ++axis)
-                regions_[first].along[axis].cover(regions_[p_.operand(s, k).buffer].along[axis], at_.extent(first, axis));
+                regions_[first].along[axis].cover(regions_[p_.operand(s, k).buffer].along[axis],
+                                                  at_.extent(first, axis));
         for (int k = s.loads + 1; k < s.operands(); ++k)
             for (int axis = 0; axis < s.loop.rank; ++axis)
                 regions_[p_.operand(s, k).buffer].along[axis] = regions_[first].along[axis];
@@ -154,7 +158,9 @@ private:
                 need = {0, n};
                 continue;
             }
-            const index span = c.axis == s.row_axis ? load.row_span : c.axis == s.column_axis ? load.column_span : 0;
+            const index span = c.axis == s.row_axis      ? load.row_span
+                               : c.axis == s.column_axis ? load.column_span
+                                                         : 0;
             for (const interval& part : bounds.parts[c.axis])
                 if (part.stop > part.start) add_positions(c, {part.start, part.stop + span}, n, need);
         }
@@ -172,7 +178,8 @@ private:
             const run r = at_.locate(c, i, n);
             const index length = lesser_of(r.length, indices.stop - i);
             const index reach = r.slope * (length - 1);
-            if (!r.is_outside) need.cover({r.position + lesser_of(reach, 0), distance_from_zero(reach) + 1}, n);
+            if (!r.is_outside)
+                need.cover({r.position + lesser_of(reach, 0), distance_from_zero(reach) + 1}, n);
             i += length;
         }
     }
@@ -184,4 +191,4 @@ private:
     box tile_;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -7,13 +7,13 @@
 #include "kiln/exec/executor.hpp"
 #include "kiln/simd/block_move.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Rows of adjacent elements. With a `step` of 0, a row is one vector that is read again and again.
 struct block_operand {
     std::byte* data;
-    index row;   // in bytes
-    index step;  // 0 or 1
+    index row;        // in bytes
+    index step;       // 0 or 1
     index ahead = 0;  // from each element to one that will be needed soon
 };
 
@@ -22,7 +22,8 @@ struct block {
     const block_operand* operands;
     index rows, columns;
     int stage;
-    bool streams;  // the stores bypass the cache; the wide loop needs them aligned, the narrow one a single store
+    bool streams;  // the stores bypass the cache; the wide loop needs them aligned, the narrow one a single
+                   // store
     bool prefetches;
 };
 
@@ -34,15 +35,16 @@ struct reduction_block {
     bool is_first;  // `to` holds nothing yet
 };
 
-/// `totals` has a word for each row or column, and carries it from block to block. The source's columns are dense.
+/// `totals` has a word for each row or column, and carries it from block to block. The source's columns are
+/// dense.
 struct scan_block {
     block_move move;
     word* totals;
     bool along_rows, is_first;
 };
 
-/// `to[row][column] += left[row][k] * right[k][column]` for each `k`. Rows and terms are tables of byte offsets.
-/// Columns are dense, and `right` can be read to a whole vector.
+/// `to[row][column] += left[row][k] * right[k][column]` for each `k`. Rows and terms are tables of byte
+/// offsets. Columns are dense, and `right` can be read to a whole vector.
 struct product_block {
     std::byte* to;
     const std::byte *left, *right;
@@ -93,4 +95,4 @@ struct frame : locator {
     void copy(int bytes, const block_move& move) const { code.copy[__builtin_ctz(bytes)](move); }
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

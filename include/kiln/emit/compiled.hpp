@@ -10,7 +10,7 @@
 #include "kiln/emit/run_scan.hpp"
 #include "kiln/simd/copy_block.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Only the drivers that a kernel names are compiled into it.
 constexpr stage_driver driver_for(const stage& s) {
@@ -50,7 +50,8 @@ template <class Program, int Bytes>
 constexpr auto copier_of() {
     constexpr bool is_used = [] {
         for (const stage_operand& o : Program::lists.operands)
-            if (!o.is_uniform && bytes_of(Program::lists.buffers[o.buffer].type.element) == Bytes) return true;
+            if (!o.is_uniform && bytes_of(Program::lists.buffers[o.buffer].type.element) == Bytes)
+                return true;
         return false;
     }();
     void (*copy)(const block_move&) = nullptr;
@@ -76,4 +77,4 @@ struct compiled<Program, std::integer_sequence<int, Stage...>> {
         enter<isa, fence_streams<isa>>};
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -7,7 +7,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// How a stage's values are held. A bool is a mask as wide as the stage's widest element.
 template <class Isa, int Lanes, int MaskBytes>
@@ -39,9 +39,12 @@ struct lane_format {
 
     template <element E>
     static KILN_INLINE value<E> from_memory(const in_memory<E>& v) {
-        if constexpr (E == element::boolean) return is_nonzero(v);
-        else if constexpr (is_half(E)) return {v};
-        else return v;
+        if constexpr (E == element::boolean)
+            return is_nonzero(v);
+        else if constexpr (is_half(E))
+            return {v};
+        else
+            return v;
     }
 
     /// Bits, so that -ffast-math cannot doubt an infinity.
@@ -63,12 +66,18 @@ struct lane_format {
         using V = in_memory<E>;
         auto* const p = reinterpret_cast<typename V::value_type*>(to);
         V v;
-        if constexpr (E == element::boolean) v = zero_or_one<V>(from);
-        else if constexpr (is_half(E)) v = from.bits;
-        else v = from;
-        if (count != Lanes) simd::store_first(p, v, count);
-        else if (streams) simd::stream(p, v);
-        else simd::store(p, v);
+        if constexpr (E == element::boolean)
+            v = zero_or_one<V>(from);
+        else if constexpr (is_half(E))
+            v = from.bits;
+        else
+            v = from;
+        if (count != Lanes)
+            simd::store_first(p, v, count);
+        else if (streams)
+            simd::stream(p, v);
+        else
+            simd::store(p, v);
     }
 
     template <ir::opcode Code, class A, class... Rest>
@@ -84,17 +93,27 @@ struct lane_format {
     static KILN_INLINE void compute(value<To>& to, const A& a, const Rest&... rest) {
         using enum ir::opcode;
         if constexpr (Code == cast || Code == saturate) {
-            if constexpr (std::is_same_v<A, value<To>>) to = a;
-            else if constexpr (To == element::f16) to.bits = lanewise::to_f16(a);
-            else if constexpr (To == element::bf16) to.bits = lanewise::to_bf16(a);
-            else if constexpr (std::is_same_v<A, halves<element::f16>>) to = lanewise::from_f16(a.bits);
-            else if constexpr (std::is_same_v<A, halves<element::bf16>>) to = lanewise::from_bf16(a.bits);
-            else if constexpr (To == element::boolean) to = is_nonzero(a);
-            else if constexpr (std::is_same_v<A, mask>) to = zero_or_one<value<To>>(a);
-            else if constexpr (Code == cast) to = simd::cast<type_of<To>>(a);
-            else to = simd::saturate<type_of<To>>(a);
+            if constexpr (std::is_same_v<A, value<To>>)
+                to = a;
+            else if constexpr (To == element::f16)
+                to.bits = lanewise::to_f16(a);
+            else if constexpr (To == element::bf16)
+                to.bits = lanewise::to_bf16(a);
+            else if constexpr (std::is_same_v<A, halves<element::f16>>)
+                to = lanewise::from_f16(a.bits);
+            else if constexpr (std::is_same_v<A, halves<element::bf16>>)
+                to = lanewise::from_bf16(a.bits);
+            else if constexpr (To == element::boolean)
+                to = is_nonzero(a);
+            else if constexpr (std::is_same_v<A, mask>)
+                to = zero_or_one<value<To>>(a);
+            else if constexpr (Code == cast)
+                to = simd::cast<type_of<To>>(a);
+            else
+                to = simd::saturate<type_of<To>>(a);
         } else if constexpr (Code == where) {
-            to = simd::where(simd::mask_cast<To == element::boolean ? MaskBytes : bytes_of(To)>(a), rest...);
+            to = simd::where(simd::mask_cast < To == element::boolean ? MaskBytes : bytes_of(To) > (a),
+                             rest...);
         } else if constexpr (Code == divide && sizeof...(rest) == 2) {
             to = lanewise::refined_quotient(a, rest...);
         } else if constexpr (Code == sqrt) {
@@ -107,6 +126,6 @@ struct lane_format {
     }
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL
 
 KILN_END_EXACT_MATH

@@ -5,7 +5,7 @@
 
 #include "kiln/passes/program.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Where a buffer's elements are in one call. Strides are in bytes.
 struct memory {
@@ -59,7 +59,8 @@ struct locator {
         const index_step& step = p.steps[chain];
         run r = step.previous == none ? run{i, 1, endless} : follow(step.previous, i);
         if (r.is_outside) return r;
-        if (step.kind == step_kind::lookup) return {table_of(step)(r.position), 0, r.slope == 0 ? r.length : 1};
+        if (step.kind == step_kind::lookup)
+            return {table_of(step)(r.position), 0, r.slope == 0 ? r.length : 1};
         const index a = size(step.a);
         if (step.kind == step_kind::border) return through_border(r, step.mode, a);
         if (step.kind == step_kind::affine) return {r.position * a + size(step.b), r.slope * a, r.length};
@@ -71,7 +72,8 @@ struct locator {
         return {quotient, 0, r.length};
     }
 
-    /// The run from loop index `i` on an axis of `n` elements. It never leaves them, and an `n` of 1 broadcasts.
+    /// The run from loop index `i` on an axis of `n` elements. It never leaves them, and an `n` of 1
+    /// broadcasts.
     constexpr run locate(const coordinate& c, index i, index n) const {
         run r = c.chain == none ? run{i + c.offset, 1, endless} : follow(c.chain, i + c.offset);
         if (r.is_outside) return r;
@@ -79,8 +81,8 @@ struct locator {
         return through_border(r, ir::border_mode::edge, n);
     }
 
-    /// The least and the greatest position for the indices from `low` to `high`, if the chain keeps or reverses
-    /// their order. They cross if all lie in a constant border.
+    /// The least and the greatest position for the indices from `low` to `high`, if the chain keeps or
+    /// reverses their order. They cross if all lie in a constant border.
     constexpr bool follow_ends(int chain, index& low, index& high) const {
         if (chain == none) return true;
         const index_step& step = p.steps[chain];
@@ -88,12 +90,16 @@ struct locator {
         if (low > high) return true;
         const index a = size(step.a);
         if (step.kind == step_kind::border) {
-            if (step.mode == ir::border_mode::edge) low = lesser_of(low, a - 1), high = greater_of(high, 0);
-            else if (step.mode != ir::border_mode::constant) return low >= 0 && high < a;
+            if (step.mode == ir::border_mode::edge)
+                low = lesser_of(low, a - 1), high = greater_of(high, 0);
+            else if (step.mode != ir::border_mode::constant)
+                return low >= 0 && high < a;
             low = greater_of(low, 0), high = lesser_of(high, a - 1);
             return true;
         }
-        const auto apply = [&](index i) { return step.kind == step_kind::affine ? i * a + size(step.b) : floor_quotient(i, a); };
+        const auto apply = [&](index i) {
+            return step.kind == step_kind::affine ? i * a + size(step.b) : floor_quotient(i, a);
+        };
         const index ends[2] = {apply(low), apply(high)};
         low = lesser_of(ends[0], ends[1]), high = greater_of(ends[0], ends[1]);
         return true;
@@ -105,10 +111,11 @@ struct locator {
         if (is_plain_take(c.chain, n)) {
             const index_table table = table_of(p.steps[p.steps[c.chain].previous]);
             if (first >= 0 && first + count <= table.count) {
-                for (index i = 0; i < count; ++i) positions[i] = lesser_of(greater_of(table.inside(first + i), 0), n - 1);
+                for (index i = 0; i < count; ++i)
+                    positions[i] = lesser_of(greater_of(table.inside(first + i), 0), n - 1);
                 return;
             }
-            }
+        }
         follow_each(c.chain, first, count, positions);
         for (index i = 0; i < count; ++i)
             if (positions[i] != outside) positions[i] = lesser_of(greater_of(positions[i], 0), n - 1);
@@ -128,7 +135,9 @@ private:
         }
         /// An index is clamped later; this keeps the arithmetic until then from overflowing.
         index operator()(index i) const {
-            return count == 0 ? 0 : lesser_of(greater_of(inside(lesser_of(greater_of(i, 0), count - 1)), -1), endless / 2);
+            return count == 0 ? 0
+                              : lesser_of(greater_of(inside(lesser_of(greater_of(i, 0), count - 1)), -1),
+                                          endless / 2);
         }
     };
 
@@ -174,4 +183,4 @@ private:
     }
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -1,18 +1,18 @@
-// A stage's loops over one box: axes ordered by stride, merged where they can be, and two of them chosen for the
-// rows and columns of a block.
+// A stage's loops over one box: axes ordered by stride, merged where they can be, and two of them chosen for
+// the rows and columns of a block.
 #pragma once
 
 #include "kiln/emit/placed_operand.hpp"
 #include "kiln/util/stable_order.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 struct loop_order {
     const frame& f;
     const stage& s;
     placed_operand* operands;
-    box whole;            // an axis that was merged into another has extent 1
-    int axes[max_rank];   // those that are longer, outermost first
+    box whole;           // an axis that was merged into another has extent 1
+    int axes[max_rank];  // those that are longer, outermost first
     int count = 0;
     int row = none, column = none, channel = none;
 
@@ -23,14 +23,19 @@ struct loop_order {
             if (b.extent[axis] > 1) axes[count++] = axis;
     }
 
-    /// Where stages take turns, each asks for the next tile while it computes this one. A stencil asks for its
-    /// next rows, and any other loop for a little further on.
+    /// Where stages take turns, each asks for the next tile while it computes this one. A stencil asks for
+    /// its next rows, and any other loop for a little further on.
     void aim_prefetches() const {
         constexpr index distance = 2048;
         for (int k = 0; k < s.operands() && f.memory_use.prefetches; ++k) {
-            operands[k].ahead = s.wide.rows > 1 || (s.is_stencil && row != none && f.next_axis != none) ? stride(k, row) * parts_of(distance, s.wide.rows * extent(column) * operands[k].bytes) * s.wide.rows : distance;
+            operands[k].ahead =
+                s.wide.rows > 1 || (s.is_stencil && row != none && f.next_axis != none)
+                    ? stride(k, row) * parts_of(distance, s.wide.rows * extent(column) * operands[k].bytes) *
+                          s.wide.rows
+                    : distance;
             for (int axis = 0; axis < whole.rank && k < s.loads && !s.is_stencil; ++axis)
-                if (f.next_axis != none && s.follows[axis] == f.next_axis) operands[k].ahead = stride(k, axis) * f.next_step;
+                if (f.next_axis != none && s.follows[axis] == f.next_axis)
+                    operands[k].ahead = stride(k, axis) * f.next_step;
         }
     }
 
@@ -51,7 +56,9 @@ struct loop_order {
     /// By operand `k`'s strides. Axes that it does not move along go outermost.
     void sort_axes(int k) {
         if (count < 2) return;
-        const auto weight = [&](index i) { return static_cast<std::uint64_t>(distance_from_zero(stride(k, axes[i]))) - 1; };
+        const auto weight = [&](index i) {
+            return static_cast<std::uint64_t>(distance_from_zero(stride(k, axes[i]))) - 1;
+        };
         bool is_sorted = true;
         for (int i = 1; i < count; ++i) is_sorted = is_sorted && weight(i - 1) >= weight(i);
         if (is_sorted) return;
@@ -66,7 +73,8 @@ struct loop_order {
     void merge_axes(axis_set among) {
         int kept = 0;
         for (int i = 0; i < count; ++i) {
-            if (i + 1 < count && has_axis(among, axes[i]) && has_axis(among, axes[i + 1]) && are_one(axes[i], axes[i + 1])) {
+            if (i + 1 < count && has_axis(among, axes[i]) && has_axis(among, axes[i + 1]) &&
+                are_one(axes[i], axes[i + 1])) {
                 whole.extent[axes[i + 1]] *= whole.extent[axes[i]];
                 whole.extent[axes[i]] = 1;
             } else {
@@ -86,7 +94,8 @@ struct loop_order {
     int denser_axis(int k) const {
         int best = column;
         for (int i = 0; i < count; ++i)
-            if (stride(k, axes[i]) != 0 && distance_from_zero(stride(k, axes[i])) < distance_from_zero(stride(k, best)))
+            if (stride(k, axes[i]) != 0 &&
+                distance_from_zero(stride(k, axes[i])) < distance_from_zero(stride(k, best)))
                 best = axes[i];
         return best == column ? none : best;
     }
@@ -101,4 +110,4 @@ private:
     }
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

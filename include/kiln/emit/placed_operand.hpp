@@ -3,9 +3,10 @@
 
 #include "kiln/emit/code.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
-/// Along most loop axes the addresses are evenly spaced. The others are irregular, and are located run by run.
+/// Along most loop axes the addresses are evenly spaced. The others are irregular, and are located run by
+/// run.
 struct placed_operand {
     const stage_operand* operand;
     std::byte* data;          // at the box's start on the regular axes, and at position 0 on the others
@@ -13,7 +14,7 @@ struct placed_operand {
     std::int8_t buffer_axis[max_rank];
     axis_set irregular;
     int bytes;
-    index ahead;  // from an element to the one that is prefetched with it
+    index ahead;      // from an element to the one that is prefetched with it
     bool is_dropped;  // a store whose result is smaller than the loop, and ends before this box
 
     void become_fill() {
@@ -48,8 +49,10 @@ inline void place_operand(const frame& f, const stage& s, int k, const box& b, p
         const index span = along == s.row_axis ? o.row_span : along == s.column_axis ? o.column_span : 0;
         const index count = along == none ? 1 : b.extent[along] + span;
         const index plain = first + o.at[axis].offset;
-        const bool is_plain = o.at[axis].chain == none && plain >= 0 && plain + count <= f.size(t.extents[axis]);
-        const run r = is_plain ? run{slot_of(f, o.buffer, axis, plain), 1, count} : locate_slots(f, o, axis, first);
+        const bool is_plain =
+            o.at[axis].chain == none && plain >= 0 && plain + count <= f.size(t.extents[axis]);
+        const run r =
+            is_plain ? run{slot_of(f, o.buffer, axis, plain), 1, count} : locate_slots(f, o, axis, first);
         if (r.length < count) {
             placed.irregular |= only_axis(along);
             placed.strides[along] = m.strides[axis];
@@ -64,4 +67,4 @@ inline void place_operand(const frame& f, const stage& s, int k, const box& b, p
     }
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -8,7 +8,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 template <class T, class Isa>
 struct product_loop {
@@ -20,7 +20,8 @@ struct product_loop {
     static KILN_INLINE void rows_of(const product_block& b, index first, std::integer_sequence<int, I...>) {
         const std::byte* left[product_rows];
 #pragma GCC unroll 8
-        for (int row = 0; row < product_rows; ++row) left[row] = b.left + b.left_rows[lesser_of(first + row, b.rows - 1)];
+        for (int row = 0; row < product_rows; ++row)
+            left[row] = b.left + b.left_rows[lesser_of(first + row, b.rows - 1)];
         V sums[] = {(static_cast<void>(I), V{})...};
         for (index k = 0; k < b.depth; ++k) {
             const T* const right = reinterpret_cast<const T*>(b.right + b.right_terms[k]);
@@ -30,14 +31,17 @@ struct product_loop {
                 __builtin_memcpy(&x, left[row] + term, sizeof(T));
                 return simd::splat<V>(x);
             };
-            ((sums[I] = simd::fma(factor(I / Vectors), simd::load<V>(right + I % Vectors * lanes), sums[I])), ...);
+            ((sums[I] = simd::fma(factor(I / Vectors), simd::load<V>(right + I % Vectors * lanes), sums[I])),
+             ...);
         }
         const index last = b.columns - (Vectors - 1) * lanes;
         const auto store = [&](int row, int vector, V sum) KILN_INLINE_LAMBDA {
             if (first + row >= b.rows) return;
             T* const to = reinterpret_cast<T*>(b.to + b.to_rows[first + row]) + vector * lanes;
-            if (vector + 1 < Vectors || last == lanes) simd::store(to, b.is_first ? sum : simd::add(simd::load<V>(to), sum));
-            else simd::store_first(to, b.is_first ? sum : simd::add(simd::load_first<V>(to, last), sum), last);
+            if (vector + 1 < Vectors || last == lanes)
+                simd::store(to, b.is_first ? sum : simd::add(simd::load<V>(to), sum));
+            else
+                simd::store_first(to, b.is_first ? sum : simd::add(simd::load_first<V>(to, last), sum), last);
         };
         (store(I / Vectors, I % Vectors, sums[I]), ...);
     }
@@ -56,6 +60,6 @@ struct product_loop {
     }
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL
 
 KILN_END_EXACT_MATH

@@ -7,7 +7,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 template <ir::opcode Reduction, element E, class Isa>
 struct reduction_loops {
@@ -18,10 +18,14 @@ struct reduction_loops {
     struct combine {
         template <class A>
         KILN_INLINE A operator()(A a, A b) const {
-            if constexpr (Reduction == ir::opcode::sum) return simd::add(a, b);
-            else if constexpr (Reduction == ir::opcode::prod) return simd::multiply(a, b);
-            else if constexpr (Reduction == ir::opcode::amax) return simd::maximum(a, b);
-            else return simd::minimum(a, b);
+            if constexpr (Reduction == ir::opcode::sum)
+                return simd::add(a, b);
+            else if constexpr (Reduction == ir::opcode::prod)
+                return simd::multiply(a, b);
+            else if constexpr (Reduction == ir::opcode::amax)
+                return simd::maximum(a, b);
+            else
+                return simd::minimum(a, b);
         }
     };
 
@@ -47,10 +51,12 @@ struct reduction_loops {
                     total = op(op(wide.low.low, wide.low.high), op(wide.high.low, wide.high.high));
                 }
                 for_each_vector<lanes>(
-                    b.columns - done, [&](index i) KILN_INLINE_LAMBDA { total = op(total, simd::load<V>(from + done + i)); },
+                    b.columns - done,
+                    [&](index i) KILN_INLINE_LAMBDA { total = op(total, simd::load<V>(from + done + i)); },
                     [&](index i, index count) KILN_INLINE_LAMBDA {
                         const V last = simd::load_first<V>(from + done + i, count);
-                        total = op(total, simd::where(simd::first_lanes<typename V::mask_type>(count), last, identity()));
+                        total = op(total, simd::where(simd::first_lanes<typename V::mask_type>(count), last,
+                                                      identity()));
                     });
                 using one = simd::vec<T, 1, Isa>;
                 const one result = simd::splat<one>(simd::fold(total, op));
@@ -71,7 +77,8 @@ struct reduction_loops {
             const std::byte* at = b.from;
             index left = b.rows;
             for (; left >= 4; left -= 4, at += 4 * b.row)
-                total = op(total, op(op(load(at), load(at + b.row)), op(load(at + 2 * b.row), load(at + 3 * b.row))));
+                total = op(total, op(op(load(at), load(at + b.row)),
+                                     op(load(at + 2 * b.row), load(at + 3 * b.row))));
             for (; left > 0; --left, at += b.row) total = op(total, load(at));
             // The totals are in the driver's scratch, which is padded to whole vectors.
             T* const to = reinterpret_cast<T*>(b.to) + i;
@@ -80,8 +87,9 @@ struct reduction_loops {
 
         static KILN_INLINE void run(const reduction_block* given) {
             const reduction_block b = *given;
-            for_each_vector<lanes>(b.columns, [&](index i) KILN_INLINE_LAMBDA { step(b, i, lanes); },
-                                   [&](index i, index count) KILN_INLINE_LAMBDA { step(b, i, count); });
+            for_each_vector<lanes>(
+                b.columns, [&](index i) KILN_INLINE_LAMBDA { step(b, i, lanes); },
+                [&](index i, index count) KILN_INLINE_LAMBDA { step(b, i, count); });
         }
     };
 };
@@ -102,12 +110,13 @@ KILN_ABI void add_up(const scan_block& b) {
             return total;
         };
         if (b.along_rows) {
-            auto total = std::bit_cast<total_type>(b.totals[row]);
+            auto total = __builtin_bit_cast(total_type, b.totals[row]);
             for (index column = 0; column < m.columns; ++column) total = add(total, column);
-            b.totals[row] = std::bit_cast<word>(total);
+            b.totals[row] = __builtin_bit_cast(word, total);
         } else {
             for (index column = 0; column < m.columns; ++column)
-                b.totals[column] = std::bit_cast<word>(add(std::bit_cast<total_type>(b.totals[column]), column));
+                b.totals[column] =
+                    __builtin_bit_cast(word, add(__builtin_bit_cast(total_type, b.totals[column]), column));
         }
     }
 }
@@ -121,6 +130,6 @@ KILN_ABI void count_up(std::byte* to, index stride, index first, index count) {
     }
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL
 
 KILN_END_EXACT_MATH

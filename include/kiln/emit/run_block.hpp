@@ -3,13 +3,14 @@
 
 #include "kiln/emit/staging.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Staged blocks should stay in the first-level cache, beside the data that is read in place.
 inline constexpr index staging_bytes = 20 * 1024;
 
 inline bool is_repeated(const loop_order& loops, int k) {
-    return k < loops.s.loads && !loops.s.is_stencil && !loops.is_irregular(k, loops.column) && loops.stride(k, loops.column) == 0;
+    return k < loops.s.loads && !loops.s.is_stencil && !loops.is_irregular(k, loops.column) &&
+           loops.stride(k, loops.column) == 0;
 }
 
 /// Whether every block of the operand is staged at its full width.
@@ -20,11 +21,13 @@ inline bool is_always_staged(const loop_order& loops, int k) {
     if (feeds_loop && (o.operand->is_uniform || is_repeated(loops, k))) return false;
     if (o.is_dropped || loops.is_irregular(k, loops.channel)) return true;
     if (loops.is_irregular(k, loops.column) && has_axis(o.operand->scattered, loops.column)) return true;
-    return (loops.extent(loops.column) + o.operand->column_span > 1 && loops.stride(k, loops.column) != loops.extent(loops.channel) * o.bytes) ||
+    return (loops.extent(loops.column) + o.operand->column_span > 1 &&
+            loops.stride(k, loops.column) != loops.extent(loops.channel) * o.bytes) ||
            (loops.channel != none && loops.stride(k, loops.channel) != o.bytes);
 }
 
-/// The most staging memory that a block takes: `(rows * per_row + extra) * columns + rows * per_row_fixed + fixed`.
+/// The most staging memory that a block takes: `(rows * per_row + extra) * columns + rows * per_row_fixed +
+/// fixed`.
 class staging_need {
 public:
     explicit staging_need(const loop_order& loops) {
@@ -34,10 +37,12 @@ public:
             const bool always = is_always_staged(loops, k);
             has_staged_operand = has_staged_operand || always;
             const bool is_load = k < loops.s.loads;
-            const bool may_repeat = is_load && (is_repeated(loops, k) || o.irregular != 0) && !o.operand->is_uniform;
+            const bool may_repeat =
+                is_load && (is_repeated(loops, k) || o.irregular != 0) && !o.operand->is_uniform;
             const index slack = line_bytes + pixel * greater_of(o.operand->column_span, loops.s.wide.lanes);
             if (always || may_repeat) fixed_per_row_ += slack, fixed_ += slack * o.operand->row_span;
-            if (always || (is_load && o.irregular != 0)) per_point_ += pixel, per_column_ += pixel * o.operand->row_span;
+            if (always || (is_load && o.irregular != 0))
+                per_point_ += pixel, per_column_ += pixel * o.operand->row_span;
         }
     }
 
@@ -73,8 +78,10 @@ public:
     template <class Use>
     [[gnu::noinline]] static void with(const loop_order& loops, index arena_bytes, Use use) {
         const auto count = static_cast<std::size_t>(loops.s.operands());
-        auto* const operands = static_cast<block_operand*>(__builtin_alloca(2 * count * sizeof(block_operand)));
-        auto* const arena = static_cast<std::byte*>(__builtin_alloca_with_align(arena_bytes + 1, 8 * line_bytes));
+        auto* const operands =
+            static_cast<block_operand*>(__builtin_alloca(2 * count * sizeof(block_operand)));
+        auto* const arena =
+            static_cast<std::byte*>(__builtin_alloca_with_align(arena_bytes + 1, 8 * line_bytes));
         block_runner runner(loops, operands, arena);
         use(runner);
     }
@@ -83,7 +90,8 @@ public:
     void store(const block_place& place, store_mode how) {
         const stage& s = loops_.s;
         if (s.is_copy) {
-            if (!loops_.operands[1].is_dropped) operand_patch(loops_, 0, place).copy_to(operand_patch(loops_, 1, place));
+            if (!loops_.operands[1].is_dropped)
+                operand_patch(loops_, 0, place).copy_to(operand_patch(loops_, 1, place));
             return;
         }
         std::byte* arena = fetch(place);
@@ -91,13 +99,18 @@ public:
         bool is_aligned = true;
         for (int k = s.loads; k < s.operands(); ++k) {
             const operand_patch patch(loops_, k, place);
-            operands_[k] = patch.is_dense() && !loops_.operands[k].is_dropped ? patch.in_place() : patch.reserve(arena);
-            const auto bits = reinterpret_cast<std::uintptr_t>(operands_[k].data) | (place.rows > 1 ? operands_[k].row : 0);
+            operands_[k] =
+                patch.is_dense() && !loops_.operands[k].is_dropped ? patch.in_place() : patch.reserve(arena);
+            const auto bits =
+                reinterpret_cast<std::uintptr_t>(operands_[k].data) | (place.rows > 1 ? operands_[k].row : 0);
             is_aligned = is_aligned && bits % line_bytes == 0;
         }
-        compute(place, arena != first_staged || (how == store_mode::streamed && !is_aligned) ? store_mode::cached : how);
+        compute(place, arena != first_staged || (how == store_mode::streamed && !is_aligned)
+                           ? store_mode::cached
+                           : how);
         for (int k = s.loads; k < s.operands() && arena != first_staged; ++k)
-            if (const operand_patch patch(loops_, k, place); !patch.is_dense() && !loops_.operands[k].is_dropped)
+            if (const operand_patch patch(loops_, k, place);
+                !patch.is_dense() && !loops_.operands[k].is_dropped)
                 patch.stage_out(operands_[k]);
     }
 
@@ -128,9 +141,12 @@ private:
                 continue;
             }
             operand_patch patch(loops_, k, place);
-            if (patch.is_dense()) operands_[k] = patch.in_place();
-            else if (patch.repeats_columns() && !s.is_stencil) operands_[k] = patch.stage_repeated(arena, s.wide.lanes);
-            else operands_[k] = patch.stage_in(arena);
+            if (patch.is_dense())
+                operands_[k] = patch.in_place();
+            else if (patch.repeats_columns() && !s.is_stencil)
+                operands_[k] = patch.stage_repeated(arena, s.wide.lanes);
+            else
+                operands_[k] = patch.stage_in(arena);
         }
         return arena;
     }
@@ -151,7 +167,8 @@ private:
         index wide_columns = how == store_mode::streamed_by_row ? 0 : columns & -index{s.wide.lanes};
         if (wide_columns > 0 && goes_back && how == store_mode::cached) wide_columns = columns;
         index wide_rows = wide_columns == 0 || place.rows < s.wide.rows ? 0 : place.rows;
-        if (s.wide.rows > 1 && (!goes_back || wide_rows % s.wide.rows == 1)) wide_rows -= wide_rows % s.wide.rows;
+        if (s.wide.rows > 1 && (!goes_back || wide_rows % s.wide.rows == 1))
+            wide_rows -= wide_rows % s.wide.rows;
         const auto call = [&](void (*loop)(const block*), index row, index column, index rows, index count) {
             if (rows == 0 || count == 0) return;
             block_operand* const moved = operands_ + s.operands();
@@ -173,4 +190,4 @@ private:
     std::byte* arena_;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

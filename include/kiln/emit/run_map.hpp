@@ -4,11 +4,12 @@
 #include "kiln/emit/run_block.hpp"
 #include "kiln/window/parallel.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 class map_driver {
 public:
-    explicit map_driver(loop_order& loops) : loops_(loops), s_(loops.s), unit_(greater_of(s_.wide.lanes, 16)) {}
+    explicit map_driver(loop_order& loops)
+        : loops_(loops), s_(loops.s), unit_(greater_of(s_.wide.lanes, 16)) {}
 
     void run() {
         const bool transposes = choose_axes();
@@ -17,8 +18,12 @@ public:
         choose_block(need, transposes);
         index outer[max_rank];
         for (int axis = 0; axis < loops_.whole.rank; ++axis)
-            outer[axis] = axis == loops_.row || axis == loops_.column || axis == loops_.channel ? 1 : loops_.extent(axis);
-        const index arena = s_.is_copy ? 0 : need.bytes(rows_ + s_.wide.rows - 1, lesser_of(staged_columns_, loops_.extent(loops_.column)));
+            outer[axis] = axis == loops_.row || axis == loops_.column || axis == loops_.channel
+                              ? 1
+                              : loops_.extent(axis);
+        const index arena = s_.is_copy ? 0
+                                       : need.bytes(rows_ + s_.wide.rows - 1,
+                                                    lesser_of(staged_columns_, loops_.extent(loops_.column)));
         block_runner::with(loops_, arena, [&](block_runner& runner) {
             index extents[max_rank];
             for (int i = 0; i < loops_.count; ++i) extents[i] = outer[loops_.axes[i]];
@@ -26,7 +31,8 @@ public:
             const index rows = loops_.extent(loops_.row);
             const index strip = strip_rows();
             for (index row = 0; row < rows; row += strip)
-                walk(loops_.count, extents, step, [&](const index*) { run_rows(runner, {row, lesser_of(row + strip, rows)}); });
+                walk(loops_.count, extents, step,
+                     [&](const index*) { run_rows(runner, {row, lesser_of(row + strip, rows)}); });
         });
         if (stores_ != store_mode::cached) loops_.f.code.fence();
     }
@@ -69,7 +75,10 @@ private:
             if (loops_.column != none && has_axis(scattered, loops_.column)) {
                 const index first = loops_.whole.start[loops_.column];
                 const placed_operand& o = loops_.operands[k];
-                if (!scattered_columns(loops_.f, *o.operand, o.buffer_axis[loops_.column], {first, first + columns}, 0).repeat()) scatters_columns = true;
+                if (!scattered_columns(loops_.f, *o.operand, o.buffer_axis[loops_.column],
+                                       {first, first + columns}, 0)
+                         .repeat())
+                    scatters_columns = true;
             }
             has_borders_ = has_borders_ || loops_.operands[k].irregular != 0;
         }
@@ -80,10 +89,16 @@ private:
             return;
         }
         // Long rows go a few at a time, so that a tail finds its row still in the cache.
-        rows_ = columns % s_.wide.lanes == 0 && !has_borders_ ? rows : greater_of((has_borders_ ? 32768 : 4096) / columns, 1);
-        rows_ = lesser_of(rows_, need.rows_for(is_staged_ ? columns : has_borders_ ? lesser_of(columns, unit_) : 0));
-        if (transposes || scatters_columns) rows_ = greater_of(rows_, transposes ? 16 : 24);
-        else if (scatters_rows && columns >= 2 * unit_) rows_ = 1;
+        rows_ = columns % s_.wide.lanes == 0 && !has_borders_
+                    ? rows
+                    : greater_of((has_borders_ ? 32768 : 4096) / columns, 1);
+        rows_ = lesser_of(rows_, need.rows_for(is_staged_     ? columns
+                                               : has_borders_ ? lesser_of(columns, unit_)
+                                                              : 0));
+        if (transposes || scatters_columns)
+            rows_ = greater_of(rows_, transposes ? 16 : 24);
+        else if (scatters_rows && columns >= 2 * unit_)
+            rows_ = 1;
         rows_ = lesser_of(greater_of(rows_ / s_.wide.rows, 1) * s_.wide.rows, rows);
         staged_columns_ = need.columns_for(rows_, unit_);
         if (loops_.f.memory_use.streams) choose_stores(transposes);
@@ -91,7 +106,9 @@ private:
 
     void choose_stores(bool transposes) {
         const placed_operand& output = loops_.operands[s_.loads];
-        if (loops_.f.p.buffers[output.operand->buffer].kind != buffer_kind::result || is_always_staged(loops_, s_.loads)) return;
+        if (loops_.f.p.buffers[output.operand->buffer].kind != buffer_kind::result ||
+            is_always_staged(loops_, s_.loads))
+            return;
         const index row_bytes = loops_.extent(loops_.column) * loops_.extent(loops_.channel) * output.bytes;
         const bool keeps_alignment = rows_ == 1 || loops_.stride(s_.loads, loops_.row) % line_bytes == 0;
         const bool is_long = row_bytes >= 64 * line_bytes;
@@ -104,7 +121,9 @@ private:
         }
     }
 
-    std::uintptr_t output_address() const { return reinterpret_cast<std::uintptr_t>(loops_.address(s_.loads, at_)); }
+    std::uintptr_t output_address() const {
+        return reinterpret_cast<std::uintptr_t>(loops_.address(s_.loads, at_));
+    }
 
     /// Ends a block where a border begins or ends, so that few rows are staged.
     index rows_from(index left) const {
@@ -122,7 +141,8 @@ private:
         return locate_slots(loops_.f, *o.operand, o.buffer_axis[axis], loops_.whole.start[axis] + at_[axis]);
     }
 
-    /// Where planes are read more than once, as by a 3-D stencil, a strip of each stays in the cache until then.
+    /// Where planes are read more than once, as by a 3-D stencil, a strip of each stays in the cache until
+    /// then.
     index strip_rows() const {
         constexpr index strip_elements = 16 * 1024;
         for (int k = 1; k < s_.loads && s_.is_stencil && loops_.count > 2; ++k)
@@ -149,7 +169,8 @@ private:
         }
     }
 
-    /// Cuts a row into blocks such that few columns near a border are staged, and the others are read in place.
+    /// Cuts a row into blocks such that few columns near a border are staged, and the others are read in
+    /// place.
     index columns_from(index column, index rows, index left) const {
         index even = endless;
         bool is_staged = is_staged_;
@@ -157,7 +178,8 @@ private:
             const placed_operand& o = loops_.operands[k];
             for (int axis = 0; o.irregular >> axis != 0; ++axis) {
                 // Once the block is staged anyway, only a border along the columns matters.
-                const bool matters = axis == loops_.column ? !has_axis(o.operand->scattered, axis) : !is_staged;
+                const bool matters =
+                    axis == loops_.column ? !has_axis(o.operand->scattered, axis) : !is_staged;
                 if (!has_axis(o.irregular, axis) || !matters) continue;
                 const detail::run r = run_at(o, axis);
                 if (axis == loops_.column) even = lesser_of(even, r.length - o.operand->column_span);
@@ -198,7 +220,8 @@ inline void run_map_alone(const frame& f, const stage& s, const box& b) {
             return run_map_alone(f, s, part);
         }
     }
-    auto* const placed = static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand)));
+    auto* const placed =
+        static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand)));
     loop_order loops(f, s, b, placed);
     if (s.kind != stage_kind::count) return map_driver(loops).run();
     f.code_of(s).count(placed->data, placed->strides[0], b.start[0], b.extent[0]);
@@ -211,7 +234,8 @@ inline index volume_of(const box& b) {
 }
 
 inline void run_map(const frame& f, const stage& s, const box& b, executor_ref workers) {
-    const index tasks = workers.concurrency() == 1 ? 1 : lesser_of(workers.concurrency(), volume_of(b) / f.p.least.task);
+    const index tasks =
+        workers.concurrency() == 1 ? 1 : lesser_of(workers.concurrency(), volume_of(b) / f.p.least.task);
     if (tasks <= 1) return run_map_alone(f, s, b);
     box counts = b;
     if (s.channel_axis != none) counts.extent[s.channel_axis] = 1;
@@ -224,4 +248,4 @@ inline void run_map(const frame& f, const stage& s, const box& b, executor_ref w
     });
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -1,11 +1,11 @@
-// Runs a sum of products as a blocked matrix product. Any number of axes may stand for its rows, its depth and
-// its batch, so a convolution over windows is one too. Each result adds its terms in the same order, whatever
-// the tiles, the output's strides or the roles that the factors take.
+// Runs a sum of products as a blocked matrix product. Any number of axes may stand for its rows, its depth
+// and its batch, so a convolution over windows is one too. Each result adds its terms in the same order,
+// whatever the tiles, the output's strides or the roles that the factors take.
 #pragma once
 
 #include "kiln/emit/run_reduce.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Walks some of a loop's axes in order, with the offsets of two operands.
 class offset_walk {
@@ -14,7 +14,8 @@ public:
         for (int i = loops.count - 1; i >= 0; --i) {
             const int axis = loops.axes[i];
             if (!has_axis(among, axis)) continue;
-            axes_[count_++] = {0, loops.extent(axis), {loops.stride(first, axis), loops.stride(second, axis)}};
+            axes_[count_++] = {
+                0, loops.extent(axis), {loops.stride(first, axis), loops.stride(second, axis)}};
             total *= loops.extent(axis);
         }
     }
@@ -26,7 +27,8 @@ public:
             const index steps[2] = {axes_[0].strides[0], axes_[0].strides[1]};
             index a = offsets_[0];
             index b = offsets_[1];
-            for (const index stop = i + run; i < stop; ++i, a += steps[0], b += steps[1]) first[i] = a, second[i] = b;
+            for (const index stop = i + run; i < stop; ++i, a += steps[0], b += steps[1])
+                first[i] = a, second[i] = b;
             for (int level = 0; level < count_ && move(axes_[level], level == 0 ? run : 1);) ++level;
         }
     }
@@ -58,8 +60,8 @@ public:
 
     /// False if the extents or the strides of this call make it no matrix product.
     bool applies() const {
-        return (loops_.operands[0].irregular | loops_.operands[1].irregular) == 0 && !is_empty(loops_.whole) &&
-               axes_of(0) != 0 && axes_of(1) != 0;
+        return (loops_.operands[0].irregular | loops_.operands[1].irregular) == 0 &&
+               !is_empty(loops_.whole) && axes_of(0) != 0 && axes_of(1) != 0;
     }
 
     void run() {
@@ -104,7 +106,9 @@ private:
     axis_set axes_of(int k) const {
         axis_set own = 0;
         for (int i = 0; i < loops_.count; ++i)
-            if (const int axis = loops_.axes[i]; loops_.stride(k, axis) != 0 && loops_.stride(1 - k, axis) == 0) own |= only_axis(axis);
+            if (const int axis = loops_.axes[i];
+                loops_.stride(k, axis) != 0 && loops_.stride(1 - k, axis) == 0)
+                own |= only_axis(axis);
         return own & ~loops_.s.reduced;
     }
 
@@ -116,7 +120,8 @@ private:
             const int axis = loops_.axes[i];
             if (!has_axis(own[0] | own[1], axis)) continue;
             const index used = lesser_of(loops_.extent(axis), 4 * code_.product_lanes);
-            const index score = (loops_.stride(output, axis) == bytes_ ? 192 : 64) * used / round_up(used, code_.product_lanes);
+            const index score = (loops_.stride(output, axis) == bytes_ ? 192 : 64) * used /
+                                round_up(used, code_.product_lanes);
             if (score >= best) best = score, loops_.column = axis, right_ = has_axis(own[1], axis) ? 1 : 0;
         }
     }
@@ -130,17 +135,23 @@ private:
             b.columns = lesser_of(code_.product_columns, columns - column);
             b.right += column * stride;
             b.to += column * loops_.stride(output, loops_.column);
-            // Terms that lie close together, or are read just once or twice, are as quick to read where they are.
-            const bool is_near = distance_from_zero(b.right_terms[b.depth - 1] - b.right_terms[0]) <= product_depth * product_row_bytes;
-            if (stride != bytes_ || b.columns % code_.product_lanes != 0 || (!is_near && rows.total > 2 * product_rows)) pack(b, packed_terms);
+            // Terms that lie close together, or are read just once or twice, are as quick to read where they
+            // are.
+            const bool is_near = distance_from_zero(b.right_terms[b.depth - 1] - b.right_terms[0]) <=
+                                 product_depth * product_row_bytes;
+            if (stride != bytes_ || b.columns % code_.product_lanes != 0 ||
+                (!is_near && rows.total > 2 * product_rows))
+                pack(b, packed_terms);
             for (index done = 0; done < rows.total; done += rows_at_once) {
                 index left_rows[rows_at_once];
                 index to_rows[rows_at_once];
                 b.rows = lesser_of(rows_at_once, rows.total - done);
                 rows.take(b.rows, left_rows, to_rows);
                 b.left_rows = left_rows, b.to_rows = to_rows;
-                if (loops_.stride(output, loops_.column) == bytes_) code_.multiply(&b);
-                else multiply_to_strided(b);
+                if (loops_.stride(output, loops_.column) == bytes_)
+                    code_.multiply(&b);
+                else
+                    multiply_to_strided(b);
             }
         }
     }
@@ -152,7 +163,8 @@ private:
         if (row != b.columns * bytes_) __builtin_memset(panel, 0, row * b.depth);
         for (index k = 0, run = 1; k < b.depth; k += run) {
             const index step = k + 1 < b.depth ? b.right_terms[k + 1] - b.right_terms[k] : 0;
-            for (run = 1; k + run < b.depth && b.right_terms[k + run] - b.right_terms[k + run - 1] == step;) ++run;
+            for (run = 1; k + run < b.depth && b.right_terms[k + run] - b.right_terms[k + run - 1] == step;)
+                ++run;
             loops_.f.copy(bytes_, {panel + k * row, row, bytes_, b.right + b.right_terms[k], step,
                                    loops_.stride(right_, loops_.column), run, b.columns});
         }
@@ -166,13 +178,16 @@ private:
         const index stride = loops_.stride(output, loops_.column);
         for (index row = 0; row < b.rows; ++row) {
             sum_rows[row] = row * product_row_bytes;
-            if (!b.is_first) loops_.f.copy(bytes_, {sums + sum_rows[row], 0, bytes_, b.to + b.to_rows[row], 0, stride, 1, b.columns});
+            if (!b.is_first)
+                loops_.f.copy(bytes_, {sums + sum_rows[row], 0, bytes_, b.to + b.to_rows[row], 0, stride, 1,
+                                       b.columns});
         }
         product_block dense = b;
         dense.to = sums, dense.to_rows = sum_rows;
         code_.multiply(&dense);
         for (index row = 0; row < b.rows; ++row)
-            loops_.f.copy(bytes_, {b.to + b.to_rows[row], 0, stride, sums + sum_rows[row], 0, bytes_, 1, b.columns});
+            loops_.f.copy(bytes_,
+                          {b.to + b.to_rows[row], 0, stride, sums + sum_rows[row], 0, bytes_, 1, b.columns});
     }
 
     loop_order& loops_;
@@ -184,8 +199,10 @@ private:
 inline void run_product(const frame& f, const stage& s, const box& b, executor_ref workers) {
     placed_operand placed[3];
     loop_order loops(f, s, b, placed);
-    if (product_driver driver(loops); driver.applies()) driver.run();
-    else reduce_driver(loops).run(workers);
+    if (product_driver driver(loops); driver.applies())
+        driver.run();
+    else
+        reduce_driver(loops).run(workers);
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -1,10 +1,10 @@
 // Runs the sweeps in order, each tile by tile.
 #pragma once
 
-#include "kiln/emit/workspace.hpp"
 #include "kiln/emit/code.hpp"
+#include "kiln/emit/workspace.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 inline void run_box(const frame& f, const stage& s, const box& b, executor_ref workers) {
     for (int axis = 0; axis < b.rank; ++axis)
@@ -25,11 +25,10 @@ inline void run_stage(const frame& f, const stage& s, const stage_bounds& bounds
         if (bounds.parts[axis][1].stop > bounds.parts[axis][1].start) doubled |= only_axis(axis);
     for (axis_set second = doubled;; second = (second - 1) & doubled) {
         box b{s.loop.rank};
-        
+
         for (int axis = 0; axis < b.rank; ++axis) {
             const interval part = bounds.parts[axis][has_axis(second, axis) ? 1 : 0];
             b.start[axis] = part.start, b.extent[axis] = part.stop - part.start;
-            
         }
         run_box(f, s, b, workers);
         if (second == 0) return;
@@ -37,8 +36,8 @@ inline void run_stage(const frame& f, const stage& s, const stage_bounds& bounds
 }
 
 /// One task's tiles. It has its own scratch, and so its own table of memories.
-inline void run_tiles(const frame& shared, const sweep& w, const tile_grid& grid, interval tiles, std::byte* scratch,
-                      const index* tile_offsets, executor_ref workers) {
+inline void run_tiles(const frame& shared, const sweep& w, const tile_grid& grid, interval tiles,
+                      std::byte* scratch, const index* tile_offsets, executor_ref workers) {
     const auto count = static_cast<std::size_t>(shared.p.buffers.size());
     auto* const memories = static_cast<memory*>(__builtin_alloca(count * sizeof(memory)));
     auto* const regions = static_cast<region*>(__builtin_alloca(count * sizeof(region)));
@@ -59,13 +58,15 @@ inline void run_tiles(const frame& shared, const sweep& w, const tile_grid& grid
 }
 
 /// The call's own tables still hold the tile buffers' regions.
-inline void run_whole_sweep(const frame& shared, const sweep& w, const workspace_tables& t, std::byte* scratch, executor_ref workers) {
+inline void run_whole_sweep(const frame& shared, const sweep& w, const workspace_tables& t,
+                            std::byte* scratch, executor_ref workers) {
     frame f = shared;
     f.regions = t.regions, f.panel = scratch;
     for (int i = 0; i < w.stages; ++i) {
         const stage& s = f.p.stages[w.first_stage + i];
         for (int k = s.loads; k < s.operands(); ++k)
-            if (const int id = f.p.operand(s, k).buffer; f.p.buffers[id].kind == buffer_kind::tile) t.memories[id].data = scratch + t.tile_offsets[id];
+            if (const int id = f.p.operand(s, k).buffer; f.p.buffers[id].kind == buffer_kind::tile)
+                t.memories[id].data = scratch + t.tile_offsets[id];
         run_whole_stage(f, s, workers);
     }
 }
@@ -76,7 +77,9 @@ inline void bind_buffers(const locator& at, const workspace_tables& t, std::byte
         const buffer& b = at.p.buffers[id];
         memory& m = t.memories[id];
         const auto source = static_cast<int>(b.source);
-        const auto point_to = [&](const void* data) { m.data = static_cast<std::byte*>(const_cast<void*>(data)); };
+        const auto point_to = [&](const void* data) {
+            m.data = static_cast<std::byte*>(const_cast<void*>(data));
+        };
         if (b.kind == buffer_kind::result && !t.redirected[source]) {
             m = t.memories[at.p.output_buffer(source)];
         } else if (b.kind == buffer_kind::result || b.kind == buffer_kind::whole) {
@@ -87,7 +90,8 @@ inline void bind_buffers(const locator& at, const workspace_tables& t, std::byte
             m = t.memories[source];
             m.strides[b.type.rank - 1] = m.strides[b.axis];
         } else if (b.kind == buffer_kind::table || b.kind == buffer_kind::reshaped) {
-            point_to(b.kind == buffer_kind::table ? static_cast<const void*>(&at.p.tables[source]) : t.memories[source].data);
+            point_to(b.kind == buffer_kind::table ? static_cast<const void*>(&at.p.tables[source])
+                                                  : t.memories[source].data);
             lay_out_densely(at, id, m);
         }
     }
@@ -98,14 +102,16 @@ inline std::byte* aligned_start(std::byte* workspace) {
 }
 
 /// The threads share the tiles, or each stage if there is one tile.
-inline void run_sweep(const frame& f, int i, const workspace_tables& t, std::byte* workspace, executor_ref workers) {
+inline void run_sweep(const frame& f, int i, const workspace_tables& t, std::byte* workspace,
+                      executor_ref workers) {
     const sweep& w = f.p.sweeps[i];
     const int entry = f.p.buffers.size() + i;
     if (t.tasks[i] == 0) return run_whole_sweep(f, w, t, workspace + t.offsets[entry], workers);
     const tile_grid grid(f, w);
     const int tasks = t.tasks[i];
     workers.run(tasks, [&](int task) {
-        std::byte* const scratch = workspace + t.offsets[entry] + (task == 0 ? 0 : t.lifetimes[entry].bytes / tasks * task);
+        std::byte* const scratch =
+            workspace + t.offsets[entry] + (task == 0 ? 0 : t.lifetimes[entry].bytes / tasks * task);
         run_tiles(f, w, grid, balanced_part(grid.total, task, tasks), scratch, t.tile_offsets,
                   tasks == 1 ? workers : executor_ref());
     });
@@ -117,11 +123,12 @@ inline void copy_redirected_results(const frame& f, const workspace_tables& t, e
 }
 
 /// `t` holds the arguments, the outputs and the layout of the workspace, which may have any alignment.
-inline void run_program(const frame& f, const workspace_tables& t, std::byte* workspace, executor_ref workers) {
+inline void run_program(const frame& f, const workspace_tables& t, std::byte* workspace,
+                        executor_ref workers) {
     workspace = aligned_start(workspace);
     bind_buffers(f, t, workspace);
     for (int i = 0; i < f.p.sweeps.size(); ++i) run_sweep(f, i, t, workspace, workers);
     copy_redirected_results(f, t, workers);
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

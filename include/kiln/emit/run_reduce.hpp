@@ -1,10 +1,10 @@
-// Runs a stage that reduces. The order of its additions follows from the shapes and the strides of its inputs,
-// never from the pool or the output, so every way of running it gives the same bits.
+// Runs a stage that reduces. The order of its additions follows from the shapes and the strides of its
+// inputs, never from the pool or the output, so every way of running it gives the same bits.
 #pragma once
 
 #include "kiln/emit/run_map.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// The blocks along some of a loop's axes, numbered in the loop's order.
 struct block_grid {
@@ -32,16 +32,18 @@ struct block_grid {
 
 /// The block at `at`, cut short by the loop's ends.
 inline block_place place_at(const loop_order& loops, const index* at, index rows, index columns) {
-    const auto size = [&](int axis, index most) { return axis == none ? 1 : lesser_of(most, loops.extent(axis) - at[axis]); };
+    const auto size = [&](int axis, index most) {
+        return axis == none ? 1 : lesser_of(most, loops.extent(axis) - at[axis]);
+    };
     return {at, size(loops.row, rows), size(loops.column, columns)};
 }
 
 class reduce_driver {
 public:
     explicit reduce_driver(loop_order& loops)
-        : loops_(loops), s_(loops.s), code_(loops.f.code_of(s_)),
-          bytes_(bytes_of(s_.loop.element)) {
-        for (int axis = 0; axis < loops.whole.rank; ++axis) (has_axis(s_.reduced, axis) ? reduced_ : kept_) *= loops.extent(axis);
+        : loops_(loops), s_(loops.s), code_(loops.f.code_of(s_)), bytes_(bytes_of(s_.loop.element)) {
+        for (int axis = 0; axis < loops.whole.rank; ++axis)
+            (has_axis(s_.reduced, axis) ? reduced_ : kept_) *= loops.extent(axis);
     }
 
     void run(executor_ref workers) {
@@ -52,12 +54,15 @@ public:
         arena_bytes_ = need.bytes(rows_, columns_);
         const block_grid results(loops_, ~s_.reduced, rows_, columns_);
         const block_grid terms(loops_, s_.reduced, rows_, columns_);
-        const index parts = kept_ > most_kept_in_parts ? 1 : lesser_of(lesser_of(most_parts, terms.total), kept_ * reduced_ / loops_.f.p.least.task);
+        const index parts = kept_ > most_kept_in_parts ? 1
+                                                       : lesser_of(lesser_of(most_parts, terms.total),
+                                                                   kept_ * reduced_ / loops_.f.p.least.task);
         if (parts > 1) {
             for (index i = 0; i < results.total; ++i) run_in_parts(workers, results, i, terms, parts);
             return;
         }
-        const index tasks = greater_of(1, lesser_of(lesser_of(workers.concurrency(), results.total), kept_ * reduced_ / loops_.f.p.least.task));
+        const index tasks = greater_of(1, lesser_of(lesser_of(workers.concurrency(), results.total),
+                                                    kept_ * reduced_ / loops_.f.p.least.task));
         workers.run(static_cast<int>(tasks), [&](int task) {
             block_runner::with(loops_, arena_bytes_, [&](block_runner& runner) {
                 const interval share = balanced_part(results.total, task, tasks);
@@ -88,7 +93,8 @@ private:
         if (lead != none) loops_.sort_axes(lead);
         loops_.merge_axes(s_.reduced);
         index kept_inside = 1;
-        for (int i = loops_.count - 1; i >= 0 && !has_axis(s_.reduced, loops_.axes[i]); --i) kept_inside *= loops_.extent(loops_.axes[i]);
+        for (int i = loops_.count - 1; i >= 0 && !has_axis(s_.reduced, loops_.axes[i]); --i)
+            kept_inside *= loops_.extent(loops_.axes[i]);
         const index run = loops_.extent(loops_.innermost(s_.reduced));
         along_rows_ = kept_inside > 1 ? kept_inside < 8 && run >= 32 : run >= 16 || kept_ < 8;
         loops_.merge_axes(~s_.reduced);
@@ -102,13 +108,17 @@ private:
         if (along_rows_) {
             bool is_strided = false;
             for (int k = 0; k < s_.loads; ++k) is_strided = is_strided || loops_.is_strided(k);
-            const index fitting = lesser_of(greater_of(staging_bytes / 8 / (s_.loads + 1) / (is_strided ? 4 : 1) / unit, 1) * unit, 4096);
-            columns_ = lesser_of(s_.is_copy && !is_strided ? (loops_.operands[0].irregular != 0 ? 2048 : 4096) : fitting, loops_.extent(loops_.column));
+            const index fitting = lesser_of(
+                greater_of(staging_bytes / 8 / (s_.loads + 1) / (is_strided ? 4 : 1) / unit, 1) * unit, 4096);
+            columns_ = lesser_of(
+                s_.is_copy && !is_strided ? (loops_.operands[0].irregular != 0 ? 2048 : 4096) : fitting,
+                loops_.extent(loops_.column));
             rows_ = lesser_of(greater_of(need.rows_for(columns_), is_strided ? 4 : 1), strip_bytes / bytes_);
-            
+
         } else {
             rows_ = kept_ >= 256 ? 8 : 64;
-            columns_ = lesser_of(need.columns_for(lesser_of(rows_, loops_.extent(loops_.row)), 16), strip_bytes / bytes_);
+            columns_ = lesser_of(need.columns_for(lesser_of(rows_, loops_.extent(loops_.row)), 16),
+                                 strip_bytes / bytes_);
         }
         rows_ = greater_of(1, lesser_of(rows_, loops_.extent(loops_.row)));
         columns_ = greater_of(1, lesser_of(columns_, loops_.extent(loops_.column)));
@@ -117,13 +127,15 @@ private:
     block_place place_at(const index* at) const { return detail::place_at(loops_, at, rows_, columns_); }
     index results_at(const index* at) const { return along_rows_ ? place_at(at).rows : place_at(at).columns; }
 
-    void combine(std::byte* to, bool is_first, const std::byte* from, index row, index rows, index count) const {
+    void combine(std::byte* to, bool is_first, const std::byte* from, index row, index rows,
+                 index count) const {
         const reduction_block b{to, from, row, rows, count, is_first};
         code_.reduce_columns(&b);
     }
 
     /// A cascade: each level takes `radix` totals of the one below, so the error grows with the logarithm.
-    void reduce(block_runner& runner, index* at, const block_grid& terms, interval share, std::byte* total) const {
+    void reduce(block_runner& runner, index* at, const block_grid& terms, interval share,
+                std::byte* total) const {
         alignas(line_bytes) std::byte upper[levels][strip_bytes];
         const auto level = [&](int i) { return i == 0 ? total : upper[i]; };
         index held[levels] = {};
@@ -133,16 +145,19 @@ private:
             terms.go_to(i, at);
             const block_place place = place_at(at);
             const block_operand values = runner.values(place);
-            const reduction_block b{total, values.data, values.row, place.rows, place.columns, held[0]++ == 0};
+            const reduction_block b{total,      values.data,   values.row,
+                                    place.rows, place.columns, held[0]++ == 0};
             (along_rows_ ? code_.reduce_rows : code_.reduce_columns)(&b);
-            for (int l = 0; l + 1 < levels && held[l] == radix; held[l++] = 0) combine(level(l + 1), held[l + 1]++ == 0, level(l), 0, 1, count);
+            for (int l = 0; l + 1 < levels && held[l] == radix; held[l++] = 0)
+                combine(level(l + 1), held[l + 1]++ == 0, level(l), 0, 1, count);
         }
         for (int l = 1; l < levels; ++l)
             if (held[l] > 0) combine(total, held[0]++ == 0, level(l), 0, 1, count);
     }
 
     /// Few results of many terms: the terms are cut into parts, by their number alone.
-    void run_in_parts(executor_ref workers, const block_grid& results, index number, const block_grid& terms, index parts) const {
+    void run_in_parts(executor_ref workers, const block_grid& results, index number, const block_grid& terms,
+                      index parts) const {
         constexpr index row = most_kept_in_parts * 8;
         alignas(line_bytes) std::byte totals[most_parts + 1][row];
         const index tasks = lesser_of(workers.concurrency(), parts);
@@ -178,9 +193,10 @@ private:
 };
 
 inline void run_reduce(const frame& f, const stage& s, const box& b, executor_ref workers) {
-    auto* const placed = static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand)));
+    auto* const placed =
+        static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand)));
     loop_order loops(f, s, b, placed);
     reduce_driver(loops).run(workers);
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

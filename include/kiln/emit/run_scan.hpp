@@ -3,11 +3,12 @@
 
 #include "kiln/emit/run_reduce.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 inline void run_scan(const frame& f, const stage& s, const box& b, executor_ref workers) {
     constexpr index most_totals = 512;
-    auto* const placed = static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand)));
+    auto* const placed =
+        static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand)));
     loop_order loops(f, s, b, placed);
     loops.sort_axes(s.loads);
     loops.merge_axes(~s.reduced);
@@ -17,10 +18,12 @@ inline void run_scan(const frame& f, const stage& s, const box& b, executor_ref 
 
     const staging_need need(loops);
     const index rows = lesser_of(loops.extent(loops.row), 8);
-    const index columns = lesser_of(lesser_of(loops.extent(loops.column), most_totals), need.columns_for(rows, 16));
+    const index columns =
+        lesser_of(lesser_of(loops.extent(loops.column), most_totals), need.columns_for(rows, 16));
     const block_grid lines(loops, ~s.reduced, rows, columns);
     const block_grid terms(loops, s.reduced, rows, columns);
-    const index tasks = greater_of(1, lesser_of(lesser_of(workers.concurrency(), lines.total), volume_of(b) / f.p.least.task));
+    const index tasks = greater_of(
+        1, lesser_of(lesser_of(workers.concurrency(), lines.total), volume_of(b) / f.p.least.task));
     const auto scan = f.code_of(s).scan;
     workers.run(static_cast<int>(tasks), [&](int task) {
         block_runner::with(loops, need.bytes(rows, columns), [&](block_runner& runner) {
@@ -33,13 +36,16 @@ inline void run_scan(const frame& f, const stage& s, const box& b, executor_ref 
                     terms.go_to(i, at);
                     const block_place place = place_at(loops, at, rows, columns);
                     const block_operand values = runner.values(place);
-                    scan({{loops.address(s.loads, at), loops.stride(s.loads, loops.row), loops.stride(s.loads, loops.column),
-                           values.data, values.row, 0, place.rows, place.columns},
-                          totals, along_rows, i == 0});
+                    scan({{loops.address(s.loads, at), loops.stride(s.loads, loops.row),
+                           loops.stride(s.loads, loops.column), values.data, values.row, 0, place.rows,
+                           place.columns},
+                          totals,
+                          along_rows,
+                          i == 0});
                 }
             }
         });
     });
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -4,7 +4,7 @@
 #include "kiln/emit/placed_operand.hpp"
 #include "kiln/passes/index_map.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Where some rows go. A null source is a row of the constant border.
 struct scattered_rows {
@@ -20,15 +20,20 @@ public:
 
     /// The loop's `indices` along the buffer's `axis`, whose elements are `stride` bytes apart.
     scattered_columns(const frame& f, const stage_operand& o, int axis, interval indices, index stride)
-        : f_(f), operand_(o), axis_(axis), bytes_(bytes_of(f.p.buffers[o.buffer].type.element)), first_(indices.start),
-          count_(indices.stop - indices.start), stride_(stride) {
+        : f_(f),
+          operand_(o),
+          axis_(axis),
+          bytes_(bytes_of(f.p.buffers[o.buffer].type.element)),
+          first_(indices.start),
+          count_(indices.stop - indices.start),
+          stride_(stride) {
         const coordinate& c = o.at[axis];
         const index_step& last = f.p.steps[c.chain];
         if (last.kind != step_kind::divide || has_step(f.p.steps, last.previous, step_kind::lookup)) return;
         const run before = f.follow(last.previous, first_ + c.offset);
         const index times = f.size(last.a);
-        if (times >= 2 && times <= most_channels && before.slope == 1 && before.length >= count_ && before.position >= 0 &&
-            before.position + count_ <= times * f.extent(o.buffer, axis))
+        if (times >= 2 && times <= most_channels && before.slope == 1 && before.length >= count_ &&
+            before.position >= 0 && before.position + count_ <= times * f.extent(o.buffer, axis))
             times_ = times, first_repeated_ = before.position;
     }
 
@@ -38,8 +43,10 @@ public:
     void copy(const scattered_rows& rows) const {
         for (index y = 0; y < rows.count; ++y) {
             std::byte* const to = rows.to + y * rows.to_row;
-            if (rows.from[y] == nullptr) fill(to, rows.to_column, 1, 0, count_);
-            else if (repeat()) interleave(to, rows.to_column, rows.from[y]);
+            if (rows.from[y] == nullptr)
+                fill(to, rows.to_column, 1, 0, count_);
+            else if (repeat())
+                interleave(to, rows.to_column, rows.from[y]);
         }
         if (repeat()) return;
         for (index y = 0, run = 0; y < rows.count; y += run + 1) {
@@ -50,7 +57,8 @@ public:
 
 private:
     void fill(std::byte* to, index to_column, index rows, index to_row, index columns) const {
-        f_.copy(bytes_, {to, to_row, to_column, reinterpret_cast<const std::byte*>(&operand_.fill), 0, 0, rows, columns});
+        f_.copy(bytes_, {to, to_row, to_column, reinterpret_cast<const std::byte*>(&operand_.fill), 0, 0,
+                         rows, columns});
     }
 
     /// A row interleaved with itself.
@@ -65,8 +73,9 @@ private:
             f_.copy(bytes_, {dense, 0, bytes_, row + x * stride_, 0, stride_, 1, n});
             f_.copy(bytes_, {repeated, bytes_, times_ * bytes_, dense, 0, bytes_, times_, n});
             const index from = greater_of(x * times_, skipped);
-            f_.copy(bytes_, {to + (from - skipped) * to_column, 0, to_column, repeated + (from - x * times_) * bytes_, 0, bytes_, 1,
-                             lesser_of((x + n) * times_, skipped + count_) - from});
+            f_.copy(bytes_,
+                    {to + (from - skipped) * to_column, 0, to_column, repeated + (from - x * times_) * bytes_,
+                     0, bytes_, 1, lesser_of((x + n) * times_, skipped + count_) - from});
         }
     }
 
@@ -88,7 +97,8 @@ private:
         }
         for (; x < count; ++x)
             for (index y = 0; y < given.count; ++y)
-                __builtin_memcpy(given.to + y * given.to_row + x * given.to_column, given.from[y] + offsets[x], Bytes);
+                __builtin_memcpy(given.to + y * given.to_row + x * given.to_column,
+                                 given.from[y] + offsets[x], Bytes);
     }
 
     void gather(scattered_rows rows) const {
@@ -107,9 +117,12 @@ private:
                 rows.to = to + (done + x) * rows.to_column;
                 const bool is_outside = offsets[x] < 0;
                 for (; stop < count && (offsets[stop] < 0) == is_outside; ++stop)
-                    offsets[stop] = is_outside ? 0 : (offsets[stop] - start + (offsets[stop] < start ? n : 0)) * stride;
-                if (is_outside) fill(rows.to, rows.to_column, rows.count, rows.to_row, stop - x);
-                else pick_any(rows, offsets + x, stop - x);
+                    offsets[stop] =
+                        is_outside ? 0 : (offsets[stop] - start + (offsets[stop] < start ? n : 0)) * stride;
+                if (is_outside)
+                    fill(rows.to, rows.to_column, rows.count, rows.to_row, stop - x);
+                else
+                    pick_any(rows, offsets + x, stop - x);
             }
         }
     }
@@ -121,4 +134,4 @@ private:
     index times_ = 0, first_repeated_ = 0;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

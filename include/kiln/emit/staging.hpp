@@ -5,7 +5,7 @@
 #include "kiln/emit/scattered_columns.hpp"
 #include "kiln/emit/workspace.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// A block of a loop: where it starts, counted from the box's start, and its size.
 struct block_place {
@@ -17,7 +17,11 @@ struct block_place {
 class operand_patch {
 public:
     operand_patch(const loop_order& loops, int k, const block_place& place)
-        : loops_(loops), operand_(*loops.operands[k].operand), bytes_(loops.operands[k].bytes), data_(loops.operands[k].data), ahead_(loops.operands[k].ahead) {
+        : loops_(loops),
+          operand_(*loops.operands[k].operand),
+          bytes_(loops.operands[k].bytes),
+          data_(loops.operands[k].data),
+          ahead_(loops.operands[k].ahead) {
         const placed_operand& placed = loops.operands[k];
         const auto line_along = [&](int axis, index count) {
             return line{count, loops.stride(k, axis), 0, none};
@@ -31,7 +35,10 @@ public:
                 continue;
             }
             line point = line_along(axis, 1);
-            line& along = axis == loops.row ? rows_ : axis == loops.column ? columns_ : axis == loops.channel ? channels_ : point;
+            line& along = axis == loops.row       ? rows_
+                          : axis == loops.column  ? columns_
+                          : axis == loops.channel ? channels_
+                                                  : point;
             along.first = loops.whole.start[axis] + place.at[axis];
             along.axis = placed.buffer_axis[axis];
             if (!straighten(along)) return;
@@ -74,8 +81,9 @@ public:
     /// For a store, which is always regular.
     void stage_out(const block_operand& staged) const {
         for (index c = 0; c < channels_.count; ++c)
-            loops_.f.copy(bytes_, {data_ + c * channels_.stride, rows_.stride, columns_.stride, staged.data + c * bytes_,
-                                   staged.row, channels_.count * bytes_, rows_.count, columns_.count});
+            loops_.f.copy(bytes_, {data_ + c * channels_.stride, rows_.stride, columns_.stride,
+                                   staged.data + c * bytes_, staged.row, channels_.count * bytes_,
+                                   rows_.count, columns_.count});
     }
 
     void copy_to(const operand_patch& store) const {
@@ -99,10 +107,13 @@ private:
     stretch stretch_at(const line& l, index i) const {
         if (l.axis == none) return {i * l.stride, l.stride, l.count - i, false};
         const run r = locate_slots(loops_.f, operand_, l.axis, l.first + i);
-        return {r.position * l.stride, r.slope * l.stride, lesser_of(r.length, l.count - i), r.is_outside != 0};
+        return {r.position * l.stride, r.slope * l.stride, lesser_of(r.length, l.count - i),
+                r.is_outside != 0};
     }
 
-    std::byte* fill() const { return reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(&operand_.fill)); }
+    std::byte* fill() const {
+        return reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(&operand_.fill));
+    }
 
     /// Makes a line regular if it is one run. False if that puts the whole patch in a constant border.
     bool straighten(line& l) {
@@ -116,8 +127,10 @@ private:
     }
 
     void copy_to(std::byte* to, index to_row, index to_column) const {
-        if (columns_.axis != none && has_axis(operand_.scattered, loops_.column)) return copy_scattered(to, to_row, to_column);
-        const bool has_dense_pixels = channels_.count > 1 && channels_.axis == none && channels_.stride == bytes_;
+        if (columns_.axis != none && has_axis(operand_.scattered, loops_.column))
+            return copy_scattered(to, to_row, to_column);
+        const bool has_dense_pixels =
+            channels_.count > 1 && channels_.axis == none && channels_.stride == bytes_;
         for (index x = 0; x < columns_.count;) {
             const stretch across = stretch_at(columns_, x);
             const bool as_one = has_dense_pixels && across.stride == to_column;
@@ -125,8 +138,14 @@ private:
                 const stretch channel = stretch_at(channels_, c);
                 for (index y = 0; y < rows_.count;) {
                     const stretch down = stretch_at(rows_, y);
-                    block_move move{to + y * to_row + x * to_column + c * bytes_, to_row, to_column, fill(), 0, 0,
-                                    down.count, across.count};
+                    block_move move{to + y * to_row + x * to_column + c * bytes_,
+                                    to_row,
+                                    to_column,
+                                    fill(),
+                                    0,
+                                    0,
+                                    down.count,
+                                    across.count};
                     if (!across.is_outside && !down.is_outside && !channel.is_outside) {
                         move.from = data_ + (down.offset + across.offset + channel.offset);
                         move.from_row = down.stride, move.from_column = as_one ? bytes_ : across.stride;
@@ -142,7 +161,8 @@ private:
 
     /// Columns that come through `take` or `repeat`, a batch of rows at a time.
     void copy_scattered(std::byte* to, index to_row, index to_column) const {
-        const scattered_columns columns(loops_.f, operand_, columns_.axis, {columns_.first, columns_.first + columns_.count}, columns_.stride);
+        const scattered_columns columns(loops_.f, operand_, columns_.axis,
+                                        {columns_.first, columns_.first + columns_.count}, columns_.stride);
         const std::byte* rows[scattered_columns::most_rows];
         for (index c = 0; c < channels_.count; ++c) {
             const stretch channel = stretch_at(channels_, c);
@@ -151,7 +171,9 @@ private:
                 for (index i = 0; i < count;) {
                     const stretch down = stretch_at(rows_, y + i);
                     for (index k = 0; k < down.count && i < count; ++k, ++i)
-                        rows[i] = down.is_outside || channel.is_outside ? nullptr : data_ + (down.offset + k * down.stride + channel.offset);
+                        rows[i] = down.is_outside || channel.is_outside
+                                      ? nullptr
+                                      : data_ + (down.offset + k * down.stride + channel.offset);
                 }
                 columns.copy({to + y * to_row + c * bytes_, to_row, to_column, rows, count});
             }
@@ -166,4 +188,4 @@ private:
     line rows_, columns_, channels_;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

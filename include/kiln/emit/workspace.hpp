@@ -4,9 +4,7 @@
 #include "kiln/emit/bounds.hpp"
 #include "kiln/util/pack_buffers.hpp"
 
-namespace kiln::detail {
-
-
+namespace kiln::KILN_DETAIL {
 
 constexpr index checked_product(index a, index b) {
     index product = 0;
@@ -56,7 +54,8 @@ struct workspace_arrays {
 };
 
 /// Leaves in each tile buffer's strides the most that any tile needs of each axis.
-constexpr void find_capacities(const locator& at, const sweep& w, const tile_grid& grid, const workspace_tables& t) {
+constexpr void find_capacities(const locator& at, const sweep& w, const tile_grid& grid,
+                               const workspace_tables& t) {
     bounds_inference bounds(at, w, t.regions);
     index longest = 1;  // Without a halo, the first tile is the largest.
     for (int axis = 0; axis < grid.rank; ++axis)
@@ -66,7 +65,8 @@ constexpr void find_capacities(const locator& at, const sweep& w, const tile_gri
             bounds.take_all();
         } else {
             box tile{grid.rank};
-            for (int axis = 0; axis < grid.rank; ++axis) grid.place(tile, axis, lesser_of(number, grid.counts[axis] - 1));
+            for (int axis = 0; axis < grid.rank; ++axis)
+                grid.place(tile, axis, lesser_of(number, grid.counts[axis] - 1));
             bounds.infer(tile);
         }
         bounds.for_each_tile_buffer([&](int id) {
@@ -88,14 +88,17 @@ constexpr index panel_bytes(const locator& at, const sweep& w) {
             index& side = sides[has_axis(s.reduced, axis) ? 1 : 0];
             side = lesser_of(side * lesser_of(at.size(s.loop.extents[axis]), product_depth), product_depth);
         }
-        const index row = lesser_of(round_up(sides[0] * bytes_of(s.loop.element), line_bytes), product_row_bytes);
+        const index row =
+            lesser_of(round_up(sides[0] * bytes_of(s.loop.element), line_bytes), product_row_bytes);
         if (s.is_product) most = greater_of(most, row * sides[1]);
     }
     return most;
 }
 
-/// Lays out one thread's panel and then its tile buffers, and returns their bytes. Long rows start on a cache line.
-constexpr index lay_out_tiles(const locator& at, const sweep& w, const tile_grid& grid, const workspace_tables& t) {
+/// Lays out one thread's panel and then its tile buffers, and returns their bytes. Long rows start on a cache
+/// line.
+constexpr index lay_out_tiles(const locator& at, const sweep& w, const tile_grid& grid,
+                              const workspace_tables& t) {
     find_capacities(at, w, grid, t);
     index total = panel_bytes(at, w);
     bounds_inference(at, w, t.regions).for_each_tile_buffer([&](int id) {
@@ -116,7 +119,8 @@ constexpr index lay_out_tiles(const locator& at, const sweep& w, const tile_grid
     return total;
 }
 
-/// Sets the strides and offsets of the buffers that the workspace holds, and returns its bytes at any alignment.
+/// Sets the strides and offsets of the buffers that the workspace holds, and returns its bytes at any
+/// alignment.
 constexpr std::size_t lay_out_workspace(const locator& at, int workers, const workspace_tables& t) {
     const program_view& p = at.p;
     const int count = p.buffers.size() + p.sweeps.size();
@@ -129,8 +133,10 @@ constexpr std::size_t lay_out_workspace(const locator& at, int workers, const wo
     for (int id = 0; id < p.buffers.size(); ++id) {
         const buffer& b = p.buffers[id];
         const bool stands_in = b.kind == buffer_kind::result && t.redirected[b.source];
-        const index bytes = stands_in || b.kind == buffer_kind::whole ? lay_out_densely(at, id, t.memories[id]) : 0;
-        reserve(id, b.sweep, stands_in ? p.sweeps.size() : greater_of(b.sweep, b.last_sweep), b.home == id ? bytes : 0);
+        const index bytes =
+            stands_in || b.kind == buffer_kind::whole ? lay_out_densely(at, id, t.memories[id]) : 0;
+        reserve(id, b.sweep, stands_in ? p.sweeps.size() : greater_of(b.sweep, b.last_sweep),
+                b.home == id ? bytes : 0);
     }
     for (int i = 0; i < p.sweeps.size(); ++i) {
         index bytes = 0;
@@ -145,8 +151,10 @@ constexpr std::size_t lay_out_workspace(const locator& at, int workers, const wo
     }
     if (used == 0) return 0;
     const auto n = static_cast<std::size_t>(count);
-    return line_bytes - 1 + (used > 2 && count <= small_packing ? pack_buffers({t.lifetimes, n}, {t.offsets, n})
-                                                               : pack_greedily({t.lifetimes, n}, {t.offsets, n}, {t.order, n}));
+    return line_bytes - 1 +
+           (used > 2 && count <= small_packing
+                ? pack_buffers({t.lifetimes, n}, {t.offsets, n})
+                : pack_greedily({t.lifetimes, n}, {t.offsets, n}, {t.order, n}));
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -5,7 +5,7 @@
 #include "kiln/util/abi.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 /// A reference to something that can be called with a task number.
 class task_ref {
@@ -24,7 +24,7 @@ private:
     void (*call_)(const void*, int);
 };
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// Something that runs work in parallel. `concurrency()` is its number of workers. `run(count, f)` calls
 /// `f(task)` once for each task in `[0, count)`, on any threads, and returns when all are done.
@@ -35,7 +35,7 @@ concept executor = requires(E& e, detail::task_ref f) {
     e.run(1, f);
 };
 
-namespace detail {
+namespace KILN_DETAIL {
 
 /// A reference to any executor, for code that is not a template. The default runs on the calling thread.
 class executor_ref {
@@ -80,5 +80,5 @@ private:
     const operations* operations_ = nullptr;
 };
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 }  // namespace kiln

@@ -12,11 +12,23 @@
 
 namespace kiln {
 
+namespace KILN_DETAIL {
+
+// Unoptimised, g++ calls a constructor of the standard library's here, and the linker may take that from a
+// file built for AVX. A constant needs no call.
+#if defined(__GTHREAD_MUTEX_INIT) && !defined(__clang__)
+consteval std::mutex unlocked_mutex() { return {}; }
+#else
+inline std::mutex unlocked_mutex() { return {}; }
+#endif
+
+}  // namespace KILN_DETAIL
+
 /// The built-in executor. Any number of threads may call `run` at once, and so may a task.
 class thread_pool {
 public:
     /// `workers` counts the calling thread, so a pool of 1 starts no thread.
-    explicit thread_pool(int workers) : thread_pool(not_started{}) {
+    KILN_ABI explicit thread_pool(int workers) : thread_pool(not_started{}) {
         if (workers < 1) detail::fail("thread_pool: needs at least 1 worker, not ", workers);
 #if defined(__cpp_exceptions)
         try {
@@ -32,7 +44,7 @@ public:
     thread_pool(const thread_pool&) = delete;
     thread_pool& operator=(const thread_pool&) = delete;
 
-    ~thread_pool() {
+    KILN_ABI ~thread_pool() {
         {
             const std::lock_guard lock(mutex_);
             stopping_ = true;
@@ -42,12 +54,12 @@ public:
         delete[] threads_;
     }
 
-    int concurrency() const { return thread_count_ + 1; }
+    KILN_ABI int concurrency() const { return thread_count_ + 1; }
 
     /// Calls `f(task)` for each task in `[0, count)`, in the caller's floating-point mode, and allocates
     /// nothing. If tasks throw, the rest still run, and the lowest task's exception reaches the caller.
     template <class Function>
-    void run(int count, Function&& f) {
+    KILN_ABI void run(int count, Function&& f) {
         const auto call = [&f](int task) { f(task); };
         if (count == 1) call(0);
         if (count > 1) share(count, detail::task_ref(call));
@@ -68,9 +80,9 @@ private:
 
     // Once this constructor is done, a failure in the public one runs the destructor, which joins.
     struct not_started {};
-    explicit thread_pool(not_started) {}
+    KILN_ABI explicit thread_pool(not_started) {}
 
-    void start(int count) {
+    KILN_ABI void start(int count) {
         threads_ = new std::thread[static_cast<unsigned>(count)];
         for (; thread_count_ < count; ++thread_count_) {
             threads_[thread_count_] = std::thread([this] { serve(); });
@@ -79,7 +91,7 @@ private:
 
     // The caller takes every task that no worker has claimed, and so only ever waits for tasks that are
     // running. That is why a nested call cannot deadlock.
-    void share(int count, detail::task_ref body) {
+    KILN_ABI void share(int count, detail::task_ref body) {
         job mine{body, count, count};
         std::fegetenv(&mine.float_mode);
         post(mine);
@@ -95,7 +107,7 @@ private:
         if (mine.failure) std::rethrow_exception(mine.failure);
     }
 
-    void post(job& fresh) {
+    KILN_ABI void post(job& fresh) {
         {
             const std::lock_guard lock(mutex_);
             fresh.next = jobs_;
@@ -106,7 +118,7 @@ private:
     }
 
     /// The next task of a job that has one. Needs the lock.
-    int claim(job& from) {
+    KILN_ABI int claim(job& from) {
         if (from.claimed + 1 == from.count) {
             job** link = &jobs_;
             while (*link != &from) link = &(*link)->next;
@@ -116,12 +128,12 @@ private:
         return from.claimed++;
     }
 
-    int claim_own(job& mine) {
+    KILN_ABI int claim_own(job& mine) {
         const std::lock_guard lock(mutex_);
         return mine.claimed < mine.count ? claim(mine) : mine.count;
     }
 
-    void execute(job& from, int task) {
+    KILN_ABI void execute(job& from, int task) {
 #if defined(__cpp_exceptions)
         try {
             from.body(task);
@@ -142,7 +154,7 @@ private:
         }
     }
 
-    void serve() {
+    KILN_ABI void serve() {
         for (;;) {
             std::unique_lock lock(mutex_, std::defer_lock);
             if (!spin_until([&] { return has_work_ && lock.try_lock(); })) {
@@ -162,7 +174,7 @@ private:
 
     /// Waking a thread costs more than a short job, so poll for a moment before sleeping.
     template <class Condition>
-    static bool spin_until(Condition holds) {
+    KILN_ABI static bool spin_until(Condition holds) {
         for (int polls = 1; polls <= 1 << 14; ++polls) {
             if (holds()) return true;
             if (polls % 128 == 0) std::this_thread::yield();
@@ -173,7 +185,8 @@ private:
     std::thread* threads_ = nullptr;
     int thread_count_ = 0;
 
-    std::mutex mutex_;  // guards jobs_, stopping_, and each job's claims and failure
+    std::mutex mutex_ =
+        detail::unlocked_mutex();  // guards jobs_, stopping_, and each job's claims and failure
     job* jobs_ = nullptr;
     bool stopping_ = false;
     std::atomic<bool> has_work_ = false;

@@ -9,7 +9,7 @@
 #include "kiln/interop/detail/foreign.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 /// For each `number_type::family`. The 6 is `kDLBool`, which older headers lack.
 inline constexpr std::uint8_t dlpack_codes[] = {6, kDLInt, kDLUInt, kDLFloat, kDLBfloat, kDLComplex};
@@ -59,7 +59,7 @@ struct dlpack_export {
     std::int64_t steps[Holder::rank() + 1]{};
 };
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// Calls the tensor's deleter, unless `release()` has passed that duty to a consumer.
 template <class Managed = DLManagedTensor>
@@ -67,7 +67,7 @@ using dlpack_ptr = std::unique_ptr<Managed, detail::dlpack_deleter>;
 
 /// A view of the same elements. It borrows them, and calls no deleter.
 template <element_type T, int Rank>
-view_of<T, Rank> from_dlpack(const DLTensor& tensor) {
+KILN_ABI view_of<T, Rank> from_dlpack(const DLTensor& tensor) {
     detail::check_dlpack(tensor, detail::number_type_of<T>, Rank);
     auto* const bytes = static_cast<std::byte*>(tensor.data);
     T* const first = bytes == nullptr ? nullptr : reinterpret_cast<T*>(bytes + tensor.byte_offset);
@@ -79,13 +79,13 @@ view_of<T, Rank> from_dlpack(const DLTensor& tensor) {
 }
 
 template <element_type T, int Rank>
-view_of<T, Rank> from_dlpack(const DLManagedTensor& managed) {
+KILN_ABI view_of<T, Rank> from_dlpack(const DLManagedTensor& managed) {
     return from_dlpack<T, Rank>(managed.dl_tensor);
 }
 
 #if defined(DLPACK_MAJOR_VERSION)
 template <element_type T, int Rank>
-view_of<T, Rank> from_dlpack(const DLManagedTensorVersioned& managed) {
+KILN_ABI view_of<T, Rank> from_dlpack(const DLManagedTensorVersioned& managed) {
     if (managed.version.major != DLPACK_MAJOR_VERSION) {
         detail::fail("from_dlpack: the tensor has version ", managed.version.major, ", not ",
                      DLPACK_MAJOR_VERSION);
@@ -100,7 +100,7 @@ view_of<T, Rank> from_dlpack(const DLManagedTensorVersioned& managed) {
 /// Describes the same elements. A temporary or moved tensor is taken over, and freed by the deleter;
 /// anything else is borrowed. Only a `DLManagedTensorVersioned` can mark elements as constant.
 template <class Managed = DLManagedTensor, class Source>
-dlpack_ptr<Managed> to_dlpack(Source&& source) {
+KILN_ABI dlpack_ptr<Managed> to_dlpack(Source&& source) {
     static_assert(detail::is_view<Source> || detail::is_tensor<Source>,
                   "kiln: to_dlpack takes a view or a tensor");
     constexpr bool is_const = std::is_const_v<detail::pointee_of<Source>>;

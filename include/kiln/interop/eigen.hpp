@@ -6,7 +6,7 @@
 #include "kiln/interop/detail/foreign.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 template <int Extent>
 using entry_for_eigen = entry_for<Extent == Eigen::Dynamic ? dynamic : index{Extent}>;
@@ -21,12 +21,12 @@ inline constexpr bool eigen_may_own<Eigen::Ref<const Plain, Options, Stride>> = 
 template <class Derived>
 Derived eigen_type_of(const Eigen::DenseBase<Derived>&);
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// A view of the same elements, indexed (row, column) in either storage order. A type that Eigen knows to
 /// be a vector gives rank 1. Fixed sizes become constants.
 template <class Dense>
-auto from_eigen(Dense&& x) {
+KILN_ABI auto from_eigen(Dense&& x) {
     using type = decltype(detail::eigen_type_of(x));
     constexpr bool has_memory = (type::Flags & Eigen::DirectAccessBit) != 0;
     static_assert(has_memory, "kiln: from_eigen: this expression has no memory; assign it to a matrix first");
@@ -45,7 +45,7 @@ auto from_eigen(Dense&& x) {
 
 /// An `Eigen::Map` of the same elements: a column vector at rank 1, and a row-major matrix at rank 2.
 template <class Source>
-auto to_eigen(Source&& source) {
+KILN_ABI auto to_eigen(Source&& source) {
     static_assert(detail::viewable<Source>, "kiln: to_eigen takes a view, or a tensor that has a name");
     constexpr int rank = detail::rank_of<Source>;
     static_assert(rank == 1 || rank == 2, "kiln: to_eigen: the rank must be 1 or 2");

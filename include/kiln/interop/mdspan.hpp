@@ -8,12 +8,12 @@
 #endif
 
 #if defined(__cpp_lib_mdspan)
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 namespace md = std;
 }
 #elif __has_include(<experimental/mdspan>)
 #include <experimental/mdspan>
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 namespace md = std::experimental;
 }
 #else
@@ -21,7 +21,7 @@ namespace md = std::experimental;
 #endif
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 template <class Index, std::size_t... Extents>
 auto shape_for(md::extents<Index, Extents...>)
@@ -32,11 +32,11 @@ auto extents_for(shape<Es...>)
     -> md::extents<index, (constant_integer<Es> ? static_cast<std::size_t>(constant_of<Es>)
                                                 : std::dynamic_extent)...>;
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// A view of the same elements. Static extents become constants.
 template <class T, class Extents, class Layout, class Accessor>
-constexpr auto from_mdspan(const detail::md::mdspan<T, Extents, Layout, Accessor>& span) {
+KILN_ABI constexpr auto from_mdspan(const detail::md::mdspan<T, Extents, Layout, Accessor>& span) {
     static_assert(std::is_same_v<Accessor, detail::md::default_accessor<T>>,
                   "kiln: from_mdspan: only the default accessor promises plain memory");
     static_assert(Layout::template mapping<Extents>::is_always_strided(),
@@ -57,7 +57,7 @@ constexpr auto from_mdspan(const detail::md::mdspan<T, Extents, Layout, Accessor
 /// An mdspan of the same elements: `layout_right` for a tensor or a dense view, and else `layout_stride`.
 /// Constants become static extents. mdspan has no flipped, broadcast or overlapping layouts.
 template <class Source>
-constexpr auto to_mdspan(Source&& source) {
+KILN_ABI constexpr auto to_mdspan(Source&& source) {
     static_assert(detail::viewable<Source>, "kiln: to_mdspan takes a view, or a tensor that has a name");
     using element = detail::pointee_of<Source>;
     using shape_type = detail::shape_of<Source>;

@@ -8,7 +8,7 @@
 #include "kiln/interop/detail/replace_file.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 template <class T, int Rank>
 void write_npy(std::ostream& out, view_of<const T, Rank> from) {
@@ -31,12 +31,12 @@ void write_npy(std::ostream& out, view_of<const T, Rank> from) {
     write(buffer.data(), filled);
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// Reads what `numpy.save` wrote, in either order and byte order. The element type and rank must be the
 /// file's: nothing is converted.
 template <element_type T, int Rank>
-tensor_of<T, Rank> load_npy(const std::filesystem::path& path) {
+KILN_ABI tensor_of<T, Rank> load_npy(const std::filesystem::path& path) {
     const std::string where = "load_npy: " + path.string() + ": ";
     std::error_code problem;
     const bool is_regular = std::filesystem::is_regular_file(path, problem);
@@ -54,7 +54,7 @@ tensor_of<T, Rank> load_npy(const std::filesystem::path& path) {
 /// left as it was.
 template <class Source>
     requires(detail::is_view<Source> || detail::is_tensor<Source>)
-void save_npy(const std::filesystem::path& path, const Source& source) {
+KILN_ABI void save_npy(const std::filesystem::path& path, const Source& source) {
     using number = typename Source::value_type;
     static_assert(!std::is_same_v<number, bf16>, "kiln: a .npy file cannot hold bf16");
     const view_of<const number, Source::rank()> from = source;

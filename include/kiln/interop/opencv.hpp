@@ -7,7 +7,7 @@
 #include "kiln/interop/detail/foreign.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 template <class T>
 constexpr int opencv_depth() {
@@ -73,13 +73,13 @@ private:
     cv::Mat mat_;
 };
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// A view of the same elements, which is constant if the matrix or `Pixel` is. Channels are the last axis:
 /// `<float>` gives (rows, columns), `<cv::Vec3b>` gives (rows, columns, 3_c), and `<float, 3>` takes any
 /// number of channels.
 template <class Pixel, int Rank = detail::opencv_pixel<Pixel>::channels == detail::dynamic ? 2 : 3, class Mat>
-auto from_opencv(Mat&& matrix) {
+KILN_ABI auto from_opencv(Mat&& matrix) {
     static_assert(std::is_base_of_v<cv::Mat, std::remove_cvref_t<Mat>>,
                   "kiln: from_opencv takes a cv::Mat; assign an expression to one first");
     static_assert(Rank >= 2, "kiln: from_opencv: a matrix has rank 2 at least");
@@ -103,7 +103,7 @@ auto from_opencv(Mat&& matrix) {
 /// A `cv::Mat` over the same elements, from (rows, columns) or (rows, columns, channels). Rows may have a
 /// pitch, but no gaps inside. Constant elements give an object that OpenCV takes only as an input.
 template <class Source>
-auto to_opencv(Source&& source) {
+KILN_ABI auto to_opencv(Source&& source) {
     static_assert(detail::viewable<Source>, "kiln: to_opencv takes a view, or a tensor that has a name");
     constexpr int rank = detail::rank_of<Source>;
     static_assert(rank == 2 || rank == 3, "kiln: to_opencv: the rank must be 2, or 3 with channels last");

@@ -12,7 +12,7 @@ enum class border_mode : std::uint8_t { edge, reflect, symmetric, wrap, constant
 
 }  // namespace kiln::ir
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Where position `i` of an axis of `n` elements reads, or -1 for the constant.
 constexpr index apply_border(ir::border_mode mode, index i, index n) {
@@ -30,4 +30,4 @@ constexpr index apply_border(ir::border_mode mode, index i, index n) {
     return i < 0 ? 0 : n - 1;
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -7,7 +7,7 @@
 #include "kiln/ir/module.hpp"
 #include "kiln/ir/scalar.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// A parameter that takes a braced list or any contiguous range.
 template <class T>
@@ -28,7 +28,7 @@ private:
     std::span<const T> items_;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL
 
 namespace kiln::ir {
 

@@ -2,7 +2,7 @@
 
 #include "kiln/ir/scalar.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Zero, or so near 1 that one operation on two such numbers gives a normal f32.
 constexpr bool is_moderate(word w) {
@@ -51,4 +51,4 @@ constexpr folded fold(ir::opcode code, element from, element to, word a, word b,
     return {code != ir::opcode::fma, integer_result(code, from, a, b)};
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

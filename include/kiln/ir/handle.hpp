@@ -3,7 +3,7 @@
 #include "kiln/ir/store.hpp"
 #include "kiln/util/error.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// What every handle of the IR is: its module's records and a position in them. The default is null.
 template <class Self>
@@ -59,4 +59,4 @@ private:
     Link first_;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -59,7 +59,7 @@ constexpr array constant_array(operation op) {
 
 }  // namespace kiln::ir
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// NumPy's floor division and remainder, in the precision of `T`.
 template <class T>
@@ -279,7 +279,7 @@ private:
     list<ir::array> values_;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL
 
 namespace kiln::ir {
 

@@ -36,7 +36,7 @@ enum class opcode : std::uint8_t {
 
 }  // namespace kiln::ir
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 struct opcode_row {
     const char* name;
@@ -60,7 +60,7 @@ static_assert(sizeof(opcode_rows) / sizeof(opcode_row) == static_cast<int>(ir::o
 
 constexpr const opcode_row& row_of(ir::opcode code) { return opcode_rows[static_cast<int>(code)]; }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL
 
 namespace kiln::ir {
 

@@ -7,7 +7,7 @@
 #include "kiln/ir/scalar.hpp"
 #include "kiln/util/text.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 constexpr void write_number(text& out, element e, word w) {
     if (e == element::u64)
@@ -108,7 +108,7 @@ constexpr void write_function(text& out, ir::function f) {
     }
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL
 
 namespace kiln::ir {
 

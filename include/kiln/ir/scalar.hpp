@@ -9,7 +9,7 @@
 #include "kiln/ir/opcode.hpp"
 #include "kiln/tensor/element.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 using word = std::int64_t;
 using unsigned_word = std::uint64_t;
@@ -17,8 +17,8 @@ using unsigned_word = std::uint64_t;
 inline constexpr word infinity_word = 0x7FF0000000000000;
 inline constexpr word nan_word = 0x7FF8000000000000;
 
-constexpr word word_of(double x) { return std::bit_cast<word>(x); }
-constexpr double real_of(word w) { return std::bit_cast<double>(w); }
+constexpr word word_of(double x) { return __builtin_bit_cast(word, x); }
+constexpr double real_of(word w) { return __builtin_bit_cast(double, w); }
 constexpr word magnitude_of(word w) { return w & INT64_MAX; }
 constexpr bool is_nan_word(word w) { return magnitude_of(w) > infinity_word; }
 
@@ -170,4 +170,4 @@ constexpr word identity_of(ir::opcode reduction, element e) {
     return is_float(e) ? infinity_word : static_cast<word>(highest_of(e));
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -9,7 +9,7 @@
 #include "kiln/util/list.hpp"
 #include "kiln/util/text.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 enum class size_kind : std::uint8_t {
     input,      // the call's integer number `a`
@@ -195,4 +195,4 @@ constexpr void enforce(const Checks& checks, const Types& types, size_values val
             fail(describe(check, types, value_of).view());
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -9,7 +9,7 @@
 #include "kiln/util/freeze.hpp"
 #include "kiln/util/list.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 inline constexpr int none = -1;
 
@@ -165,4 +165,4 @@ struct ir_store : module_lists<growing_lists> {
     }
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -7,7 +7,7 @@
 #include "kiln/util/error.hpp"
 #include "kiln/util/index.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Sizes below this name an entry of the module's size table; the others are themselves.
 inline constexpr index lowest_constant = INT64_MIN + (index{1} << 31);
@@ -15,7 +15,7 @@ inline constexpr index lowest_constant = INT64_MIN + (index{1} << 31);
 constexpr index symbol_at(int position) { return INT64_MIN + position; }
 constexpr int position_of(index symbol) { return static_cast<int>(symbol - INT64_MIN); }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL
 
 namespace kiln::ir {
 
@@ -62,7 +62,7 @@ struct type {
 
 }  // namespace kiln::ir
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 constexpr ir::type with_element(ir::type t, element e) {
     t.element = e;
@@ -100,4 +100,4 @@ constexpr axis_set long_axes(const ir::type& t) {
     return set;
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -3,7 +3,7 @@
 #include "kiln/ir/module.hpp"
 #include "kiln/ir/print.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 constexpr bool is_in_chain(ir::operand use) {
     for (const ir::operand link : use.source().uses())
@@ -130,7 +130,7 @@ constexpr const char* operation_fault(ir::module& m, ir::operation op) {
     return nullptr;
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL
 
 namespace kiln::ir {
 

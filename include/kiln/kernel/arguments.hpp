@@ -10,7 +10,7 @@
 #include "kiln/tensor/spec.hpp"
 #include "kiln/tensor/tensor.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 template <class T>
 concept is_array_like = is_view<T> || is_tensor<T> || is_spec<T>;
@@ -31,18 +31,23 @@ concept is_donated = is_tensor<T> && !std::is_reference_v<T> && !std::is_const_v
 /// Every argument as something with a shape and strides. It refers to `x`.
 template <class T>
 constexpr decltype(auto) as_array(T& x) {
-    if constexpr (is_array_like<T>) return (x);
-    else if constexpr (is_element_range<T>) return view(std::data(x), shape(static_cast<index>(std::size(x))));
-    else if constexpr (is_named_argument<T>) return as_array(x.value);
-    else if constexpr (is_plain_number<T>) return view(unchecked{}, &x, shape<>(), dense{});
-    else return view(unchecked{}, &static_cast<const typename T::value_type&>(T::value), shape<>(), dense{});
+    if constexpr (is_array_like<T>)
+        return (x);
+    else if constexpr (is_element_range<T>)
+        return view(std::data(x), shape(static_cast<index>(std::size(x))));
+    else if constexpr (is_named_argument<T>)
+        return as_array(x.value);
+    else if constexpr (is_plain_number<T>)
+        return view(unchecked{}, &x, shape<>(), dense{});
+    else
+        return view(unchecked{}, &static_cast<const typename T::value_type&>(T::value), shape<>(), dense{});
 }
 
 template <class T>
-concept is_argument =
-    is_array_like<T> || is_element_range<T> || is_plain_number<T> || constant_integer<std::remove_cvref_t<T>> ||
-    (is_named_argument<T> && (is_plain_number<decltype(std::remove_cvref_t<T>::value)> ||
-                              constant_integer<decltype(std::remove_cvref_t<T>::value)>));
+concept is_argument = is_array_like<T> || is_element_range<T> || is_plain_number<T> ||
+                      constant_integer<std::remove_cvref_t<T>> ||
+                      (is_named_argument<T> && (is_plain_number<decltype(std::remove_cvref_t<T>::value)> ||
+                                                constant_integer<decltype(std::remove_cvref_t<T>::value)>));
 
 template <class T>
 using array_for = std::remove_cvref_t<decltype(as_array(std::declval<T&>()))>;
@@ -64,7 +69,8 @@ using key_for = argument_key<element_of<typename array_for<T>::value_type>, type
                              std::conditional_t<is_named_argument<T>, std::remove_cvref_t<T>, void>>;
 
 template <class T>
-inline constexpr bool is_dense_argument = std::is_base_of_v<geometry<typename array_for<T>::shape_type, dense>, array_for<T>>;
+inline constexpr bool is_dense_argument =
+    std::is_base_of_v<geometry<typename array_for<T>::shape_type, dense>, array_for<T>>;
 
 /// Sets the argument's eight entries of a call's integers.
 template <class T>
@@ -84,7 +90,8 @@ void read_memory(const Array& array, memory& m) {
     if (array.data() == nullptr && array.size() > 0) fail("kernel: a tensor is used after it was moved from");
     m.data = reinterpret_cast<std::byte*>(const_cast<value_type*>(array.data()));
     index* stride = m.strides;
-    for (const index step : array.strides().to_array()) *stride++ = step * static_cast<index>(sizeof(value_type));
+    for (const index step : array.strides().to_array())
+        *stride++ = step * static_cast<index>(sizeof(value_type));
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

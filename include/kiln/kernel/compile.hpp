@@ -10,7 +10,7 @@
 #include "kiln/passes/simplify.hpp"
 #include "kiln/simd/isa.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 template <class Body, class... Keys>
 struct traced {
@@ -56,7 +56,8 @@ struct scheduled {
     static constexpr auto run() {
         ir::module m;
         thaw<module_lists>(store_of(m), outcome<Simplified>);
-        return freeze<Room, program_lists>(schedule(m.entry(), {{Isa::bytes, Isa::registers}, DenseArguments}));
+        return freeze<Room, program_lists>(
+            schedule(m.entry(), {{Isa::bytes, Isa::registers}, DenseArguments}));
     }
 };
 
@@ -80,10 +81,11 @@ private:
     }
 
 public:
-    static constexpr program_view view{part<&all::sizes>(),   part<&all::checks>(), part<&all::types>(),
-                                       part<&all::tables>(),  part<&all::buffers>(), part<&all::steps>(),
-                                       part<&all::operands>(), {}, part<&all::stages>(), part<&all::sweeps>(),
-                                       part<&all::notes>(),   lists.arguments,       lists.results};
+    static constexpr program_view view{
+        part<&all::sizes>(),   part<&all::checks>(), part<&all::types>(),    part<&all::tables>(),
+        part<&all::buffers>(), part<&all::steps>(),  part<&all::operands>(), {},
+        part<&all::stages>(),  part<&all::sweeps>(), part<&all::notes>(),    lists.arguments,
+        lists.results};
 };
 
 /// clang prints a template argument as text only if it is short, and has no spare room.
@@ -92,7 +94,8 @@ struct words {
     char text[Length + 1];
 };
 
-/// Piece `i` of a message, or nothing. It cuts at spaces, so that a search of the compiler's output finds each word.
+/// Piece `i` of a message, or nothing. It cuts at spaces, so that a search of the compiler's output finds
+/// each word.
 constexpr std::string_view piece_of(std::string_view message, int i) {
     constexpr std::size_t longest = 31;
     for (;; --i) {
@@ -105,12 +108,14 @@ constexpr std::string_view piece_of(std::string_view message, int i) {
 
 template <auto... Message>
 struct mistake {
-    static_assert(sizeof...(Message) == 0, "kiln: this kernel cannot take these arguments; the cause is in mistake<...>");
+    static_assert(sizeof...(Message) == 0,
+                  "kiln: this kernel cannot take these arguments; the cause is in mistake<...>");
 };
 
 template <class Simplified>
 struct diagnosis {
-    static constexpr std::string_view message{outcome<Simplified>.error.items, static_cast<std::size_t>(outcome<Simplified>.error.count)};
+    static constexpr std::string_view message{outcome<Simplified>.error.items,
+                                              static_cast<std::size_t>(outcome<Simplified>.error.count)};
 
     static constexpr int count_pieces() {
         int count = 0;
@@ -135,8 +140,7 @@ using simplified_for = simplified<Body, key_for<Args>...>;
 /// Denseness matters only to `reshape`, so other kernels keep one program for all strides.
 template <class Simplified, class... Args>
 constexpr std::uint64_t dense_arguments() {
-    if (count_operations(outcome<Simplified>, "reshape") == 0)
-        return 0;
+    if (count_operations(outcome<Simplified>, "reshape") == 0) return 0;
     std::uint64_t mask = 0;
     std::uint64_t bit = 1;
     ((mask |= is_dense_argument<Args> ? bit : 0, bit <<= 1), ...);
@@ -144,17 +148,19 @@ constexpr std::uint64_t dense_arguments() {
 }
 
 template <class Body, class... Args>
-using program_for = program_of<simplified_for<Body, Args...>, simd::native, dense_arguments<simplified_for<Body, Args...>, Args...>()>;
+using program_for = program_of<simplified_for<Body, Args...>, simd::native,
+                               dense_arguments<simplified_for<Body, Args...>, Args...>()>;
 
 template <class Program, int Result>
 struct result_of {
     static constexpr ir::type traced_type = Program::lists.buffers[Program::lists.result_buffer(Result)].type;
 
     template <int... Axis>
-    static shape<entry_for<ir::is_constant(traced_type.extents[Axis]) ? traced_type.extents[Axis] : dynamic>...>
+    static shape<
+        entry_for<ir::is_constant(traced_type.extents[Axis]) ? traced_type.extents[Axis] : dynamic>...>
         shape_from(std::integer_sequence<int, Axis...>);
     using shape_type = decltype(shape_from(std::make_integer_sequence<int, traced_type.rank>{}));
     using type = tensor<type_of<traced_type.element>, shape_type>;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

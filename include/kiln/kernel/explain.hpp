@@ -7,7 +7,7 @@
 #include "kiln/ir/print.hpp"
 #include "kiln/passes/reuse_buffers.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// How one result of a call gets its memory.
 struct result_plan {
@@ -18,7 +18,8 @@ struct result_plan {
 class plan_printer {
 public:
     /// `tables` is laid out. `donated` has a flag for each argument.
-    plan_printer(const locator& at, const workspace_tables& tables, const result_plan* results, const bool* donated)
+    plan_printer(const locator& at, const workspace_tables& tables, const result_plan* results,
+                 const bool* donated)
         : at_(at), p_(at.p), tables_(tables), results_(results), donated_(donated) {}
 
     std::string explain(ir::function f, std::size_t workspace_bytes) {
@@ -45,14 +46,16 @@ public:
             for (int s = w.first_stage; s < w.first_stage + w.stages; ++s)
                 out_ << "    s" << s << " [label=\"" << name_of(p_.stages[s]) << "\"];\n";
             for (int id = 0; id < p_.buffers.size(); ++id)
-                if (p_.buffers[id].kind == buffer_kind::tile && p_.buffers[id].sweep == i) out_ << "    b" << id << ";\n";
+                if (p_.buffers[id].kind == buffer_kind::tile && p_.buffers[id].sweep == i)
+                    out_ << "    b" << id << ";\n";
             out_ << "  }\n";
         }
         for (int id = 0; id < p_.buffers.size(); ++id) {
             if (!is_shown(id)) continue;
             write_buffer(out_ << "  b" << id << " [shape=box, label=\"", id);
             out_ << (p_.buffers[id].kind == buffer_kind::tile ? "\", style=dashed];\n" : "\"];\n");
-            if (p_.buffers[id].home != id) out_ << "  b" << p_.buffers[id].home << " -> b" << id << " [style=dotted, label=reused];\n";
+            if (p_.buffers[id].home != id)
+                out_ << "  b" << p_.buffers[id].home << " -> b" << id << " [style=dotted, label=reused];\n";
         }
         for (int s = 0; s < p_.stages.size() - p_.results; ++s) {
             for (const int id : buffers_of(p_.stages[s], false)) out_ << "  b" << id << " -> s" << s << ";\n";
@@ -65,7 +68,8 @@ private:
     static const char* name_of(const stage& s) {
         if (s.kind == stage_kind::scan) return "cumsum";
         if (s.is_product) return "product";
-        if (s.kind != stage_kind::map) return ir::name_of(s.kind == stage_kind::count ? ir::opcode::arange : s.reduction);
+        if (s.kind != stage_kind::map)
+            return ir::name_of(s.kind == stage_kind::count ? ir::opcode::arange : s.reduction);
         return s.is_copy ? "copy" : s.is_stencil ? "stencil" : "map";
     }
 
@@ -118,27 +122,42 @@ private:
             out << "a tile in each thread's scratch, reused by the next tile";
             return;
         }
-        if (b.home != id) out << "reuses the storage of %" << p_.buffers[b.home].value;
-        else out << "a new buffer of " << tables_.lifetimes[id].bytes << " bytes at offset " << tables_.offsets[id];
-        constexpr const char* verdicts[] = {"is dead", "cannot be reused: it is the caller's", "cannot be reused: its type differs",
-                                            "cannot be reused: it is used later", "cannot be reused: a view of it is live",
+        if (b.home != id)
+            out << "reuses the storage of %" << p_.buffers[b.home].value;
+        else
+            out << "a new buffer of " << tables_.lifetimes[id].bytes << " bytes at offset "
+                << tables_.offsets[id];
+        constexpr const char* verdicts[] = {"is dead",
+                                            "cannot be reused: it is the caller's",
+                                            "cannot be reused: its type differs",
+                                            "cannot be reused: it is used later",
+                                            "cannot be reused: a view of it is live",
                                             "cannot be reused: it is read at other positions"};
         for (const reuse_note& note : p_.notes)
-            if (note.result == id) out << "; %" << p_.buffers[note.operand].value << ' ' << verdicts[static_cast<int>(note.verdict)];
+            if (note.result == id)
+                out << "; %" << p_.buffers[note.operand].value << ' '
+                    << verdicts[static_cast<int>(note.verdict)];
     }
 
     void write_argument(text& out, int k) const {
         bool is_taken = false;
         for (int i = 0; i < p_.results; ++i) is_taken = is_taken || results_[i].donor == k;
         out << "argument " << k;
-        if (!donated_[k]) out << ", not reused: it is the caller's";
-        else out << (is_taken ? ", donated and reused" : ", donated but not reused: no result of its type can be written over it");
+        if (!donated_[k])
+            out << ", not reused: it is the caller's";
+        else
+            out << (is_taken ? ", donated and reused"
+                             : ", donated but not reused: no result of its type can be written over it");
     }
 
     static void write_result(text& out, const result_plan& result) {
-        if (result.donor != none) out << "a result, which reuses the storage of argument " << result.donor;
-        else if (result.is_redirected) out << "a result, kept in the workspace first because its output overlaps an input";
-        else out << (result.has_output ? "a result, written straight to its output" : "a result, in a new tensor or an output");
+        if (result.donor != none)
+            out << "a result, which reuses the storage of argument " << result.donor;
+        else if (result.is_redirected)
+            out << "a result, kept in the workspace first because its output overlaps an input";
+        else
+            out << (result.has_output ? "a result, written straight to its output"
+                                      : "a result, in a new tensor or an output");
     }
 
     const locator& at_;
@@ -149,4 +168,4 @@ private:
     text out_;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

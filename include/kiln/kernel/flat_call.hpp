@@ -7,25 +7,27 @@
 
 #include "kiln/kernel/invocation.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Whether every check passes, and every result has that shape, when the arguments of `rank` axes share one.
 template <class Lists>
 constexpr bool accepts_one_shape(const Lists& p, int rank) {
-    
     // Sizes only choose among extents here, so one shape with unlike extents stands for all.
     list<index> integers(max_rank * p.arguments);
     index shape[max_rank] = {};
     for (int axis = 0; axis < rank; ++axis) {
         shape[axis] = INT32_MAX - axis;
         for (int k = 0; k < p.arguments; ++k)
-            if (p.buffers[k].type.rank > 0 && ir::is_constant(p.buffers[k].type.extents[axis])) shape[axis] = p.buffers[k].type.extents[axis];
-        for (int k = 0; k < p.arguments; ++k) integers[max_rank * k + axis] = p.buffers[k].type.rank > 0 ? shape[axis] : -2 - k;
+            if (p.buffers[k].type.rank > 0 && ir::is_constant(p.buffers[k].type.extents[axis]))
+                shape[axis] = p.buffers[k].type.extents[axis];
+        for (int k = 0; k < p.arguments; ++k)
+            integers[max_rank * k + axis] = p.buffers[k].type.rank > 0 ? shape[axis] : -2 - k;
     }
     list<index> known(p.sizes.size());
     const size_values size = evaluate_sizes(p.sizes, integers.data(), known.data());
     for (const size_check& check : p.checks)
-        if (check.test != relation::broadcasts_with || !holds(check.test, size(check.a), size(check.b))) return false;
+        if (check.test != relation::broadcasts_with || !holds(check.test, size(check.a), size(check.b)))
+            return false;
     for (int i = 0; i < p.results; ++i)
         for (int axis = 0; axis < rank; ++axis)
             if (size(p.buffers[p.result_buffer(i)].type.extents[axis]) != shape[axis]) return false;
@@ -36,14 +38,17 @@ constexpr bool accepts_one_shape(const Lists& p, int rank) {
 template <class Lists>
 constexpr bool is_flat(const Lists& p) {
     const stage& s = p.stages[0];
-    if (p.stages.size() != 1 + p.results || s.kind != stage_kind::map || s.is_copy || s.is_stencil) return false;
+    if (p.stages.size() != 1 + p.results || s.kind != stage_kind::map || s.is_copy || s.is_stencil)
+        return false;
     for (int k = 0; k < p.arguments; ++k)
         if (p.buffers[k].type.rank != 0 && p.buffers[k].type.rank != s.loop.rank) return false;
     for (const size_node& node : p.sizes) {
-        const bool chooses = node.kind == size_kind::broadcast || (node.kind == size_kind::integer && node.op == ir::opcode::maximum && !ir::is_constant(node.b));
+        const bool chooses =
+            node.kind == size_kind::broadcast ||
+            (node.kind == size_kind::integer && node.op == ir::opcode::maximum && !ir::is_constant(node.b));
         if (!chooses && node.kind != size_kind::input) return false;
     }
-    
+
     for (int k = 0; k < s.loads; ++k) {
         const stage_operand& o = p.operand(s, k);
         if (o.buffer >= p.arguments) return false;
@@ -64,7 +69,8 @@ struct flat_memory {
         if constexpr (Array::rank() > 0) {
             const auto extents = array.shape().to_array();
             const auto steps = array.strides().to_array();
-for (int axis = Rank - 1; axis >= 0; count *= shape[axis--]) fits = fits && extents[axis] == shape[axis] && steps[axis] == count;
+            for (int axis = Rank - 1; axis >= 0; count *= shape[axis--])
+                fits = fits && extents[axis] == shape[axis] && steps[axis] == count;
         }
         first = reinterpret_cast<std::uintptr_t>(array.data());
         stop = first + count * sizeof(typename Array::value_type);
@@ -78,7 +84,8 @@ for (int axis = Rank - 1; axis >= 0; count *= shape[axis--]) fits = fits && exte
 template <class Program, int K>
 struct flat_operand {
     static constexpr int buffer = Program::lists.operands[K].buffer;
-    static constexpr index step = Program::lists.operands[K].is_uniform ? 0 : bytes_of(Program::lists.buffers[buffer].type.element);
+    static constexpr index step =
+        Program::lists.operands[K].is_uniform ? 0 : bytes_of(Program::lists.buffers[buffer].type.element);
 };
 
 /// Returns false, having done nothing, unless the call is small and flat, and its overlap is none or exact.
@@ -91,12 +98,19 @@ bool try_flat_call(const executable& chosen, const std::tuple<Outputs...>& outpu
     const index count = std::get<0>(outputs).size();
     if (count >= 2 * Program::lists.least.task) return false;
     const auto shape = std::get<0>(outputs).shape().to_array();
-    const auto arrays = std::apply([&](const auto&... each) { return std::array<flat_memory, all>{flat_memory(as_array(given), shape)..., flat_memory(each, shape)...}; }, outputs);
+    const auto arrays = std::apply(
+        [&](const auto&... each) {
+            return std::array<flat_memory, all>{flat_memory(as_array(given), shape)...,
+                                                flat_memory(each, shape)...};
+        },
+        outputs);
 #pragma GCC unroll 16
     for (int k = 0; k < all; ++k) {
         if (!arrays[k].fits) return false;
-for (int output = k < arguments ? arguments : k + 1; output < all; ++output)
-            if (!arrays[k].is_apart(arrays[output]) && (k >= arguments || !has_axes[k] || !arrays[k].is_same(arrays[output]))) return false;
+        for (int output = k < arguments ? arguments : k + 1; output < all; ++output)
+            if (!arrays[k].is_apart(arrays[output]) &&
+                (k >= arguments || !has_axes[k] || !arrays[k].is_same(arrays[output])))
+                return false;
     }
 
     const stage_code& code = chosen.code.stages[0];
@@ -107,7 +121,8 @@ for (int output = k < arguments ? arguments : k + 1; output < all; ++output)
                 // NOLINTNEXTLINE(performance-no-int-to-ptr): the address came from a pointer
                 return block_operand{reinterpret_cast<std::byte*>(arrays[id].first + first * bytes), 0, 1};
             };
-            const block_operand operands[] = {operand(flat_operand<Program, K>::buffer, flat_operand<Program, K>::step)...};
+            const block_operand operands[] = {
+                operand(flat_operand<Program, K>::buffer, flat_operand<Program, K>::step)...};
             const block b{operands, 1, columns, 0, false, false};
             if (columns > 0) loop(&b);
         };
@@ -117,4 +132,4 @@ for (int output = k < arguments ? arguments : k + 1; output < all; ++output)
     return true;
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

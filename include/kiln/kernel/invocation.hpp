@@ -7,7 +7,7 @@
 #include "kiln/emit/call.hpp"
 #include "kiln/kernel/compile.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// A program for one instruction set. Those for the others differ only in their stages' loops.
 struct executable {
@@ -24,7 +24,8 @@ public:
 
     /// Checks the sizes. It reads no memory but that of numbers.
     template <class... Args>
-    constexpr explicit invocation(const program_view& p, const Args&... given) : call(p, integers_of(given...).data(), known, arrays.tables()) {}
+    constexpr explicit invocation(const program_view& p, const Args&... given)
+        : call(p, integers_of(given...).data(), known, arrays.tables()) {}
     invocation(const invocation&) = delete;
     invocation& operator=(const invocation&) = delete;
     constexpr ~invocation() = default;
@@ -42,8 +43,8 @@ public:
         call.redirect_overlapping_results();
     }
 
-    /// Gives each result the least used donated argument that it can be written over, or none. `donated` has a
-    /// flag for each argument.
+    /// Gives each result the least used donated argument that it can be written over, or none. `donated` has
+    /// a flag for each argument.
     std::array<int, results> choose_donors(std::array<bool, arguments> donated) {
         std::array<int, results> donors{};
         for (int i = 0; i < results; ++i) {
@@ -77,11 +78,15 @@ constexpr bool can_hold() {
     constexpr bool is_writable = !std::is_const_v<typename Output::element_type>;
     constexpr bool has_element = element_of<typename Output::value_type> == wanted::traced_type.element;
     constexpr bool has_rank = Output::rank() == wanted::traced_type.rank;
-    constexpr bool has_shape = std::is_constructible_v<typename Output::shape_type, typename wanted::shape_type>;
+    constexpr bool has_shape =
+        std::is_constructible_v<typename Output::shape_type, typename wanted::shape_type>;
     static_assert(is_writable, "kiln: into: the output is const");
-    static_assert(!is_writable || has_element, "kiln: into: the output's element type is not the result's; cast or saturate in the body");
-    static_assert(!is_writable || !has_element || has_rank, "kiln: into: the output's rank is not the result's");
-    static_assert(!is_writable || !has_element || !has_rank || has_shape, "kiln: into: a constant extent of the output's shape is not the result's");
+    static_assert(!is_writable || has_element,
+                  "kiln: into: the output's element type is not the result's; cast or saturate in the body");
+    static_assert(!is_writable || !has_element || has_rank,
+                  "kiln: into: the output's rank is not the result's");
+    static_assert(!is_writable || !has_element || !has_rank || has_shape,
+                  "kiln: into: a constant extent of the output's shape is not the result's");
     return is_writable && has_element && has_shape;
 }
 
@@ -90,8 +95,9 @@ constexpr bool can_hold_all() {
     constexpr bool has_count = sizeof...(Outputs) == Program::lists.results;
     static_assert(has_count, "kiln: into: give one output for each result");
     if constexpr (has_count)
-        return []<int... I>(std::integer_sequence<int, I...>) { return (can_hold<Program, I, Outputs>() && ...); }(
-            std::make_integer_sequence<int, sizeof...(Outputs)>{});
+        return []<int... I>(std::integer_sequence<int, I...>) {
+            return (can_hold<Program, I, Outputs>() && ...);
+        }(std::make_integer_sequence<int, sizeof...(Outputs)>{});
     return false;
 }
 
@@ -112,7 +118,8 @@ auto run_to_new_tensors(const executable& chosen, const call_options& options, A
     storage bytes[state.results];
     for (int i = 0; i < state.results; ++i) {
         if (donors[i] != none) continue;
-        bytes[i] = storage(lay_out_densely(state.call.sizes(), Program::view.output_buffer(i), state.output(i)));
+        bytes[i] =
+            storage(lay_out_densely(state.call.sizes(), Program::view.output_buffer(i), state.output(i)));
         state.output(i).data = bytes[i].data();
     }
     state.call.run(chosen.code, options);
@@ -121,14 +128,19 @@ auto run_to_new_tensors(const executable& chosen, const call_options& options, A
     const auto give = [&]<class Arg>(Arg&& argument) {
         if constexpr (is_donated<Arg>)
             for (int i = 0; i < state.results; ++i)
-                if (donors[i] == k) bytes[i] = take_storage(std::forward<Arg>(argument));  // NOLINT(bugprone-use-after-move): one result at most
+                if (donors[i] == k)
+                    bytes[i] = take_storage(
+                        std::forward<Arg>(argument));  // NOLINT(bugprone-use-after-move): one result at most
         ++k;
     };
     (give(std::forward<Args>(given)), ...);
     return [&]<int... I>(std::integer_sequence<int, I...>) {
-        if constexpr (AsTuple) return std::tuple<typename result_of<Program, I>::type...>(adopt_result<Program, I>(state.call, bytes[I])...);
-        else return adopt_result<Program, 0>(state.call, bytes[0]);
+        if constexpr (AsTuple)
+            return std::tuple<typename result_of<Program, I>::type...>(
+                adopt_result<Program, I>(state.call, bytes[I])...);
+        else
+            return adopt_result<Program, 0>(state.call, bytes[0]);
     }(std::make_integer_sequence<int, Program::lists.results>{});
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -9,7 +9,7 @@
 #include "kiln/simd/dispatch.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 /// What a call that does not compile gives, so that its one error is not followed by others.
 struct no_result {
@@ -21,7 +21,8 @@ struct no_result {
 /// `if constexpr` on it, and instantiate both.
 template <class Body, class... Args>
 constexpr bool is_valid_call() {
-    if constexpr ((is_argument<Args> && ...) && kernel_body<Body>) return outcome<simplified_for<Body, Args...>>.error.empty();
+    if constexpr ((is_argument<Args> && ...) && kernel_body<Body>)
+        return outcome<simplified_for<Body, Args...>>.error.empty();
     return false;
 }
 
@@ -29,14 +30,18 @@ constexpr bool is_valid_call() {
 template <class Body, class... Args>
 constexpr no_result refuse_call() {
     constexpr bool are_arguments = (is_argument<Args> && ...);
-    static_assert(are_arguments, "kiln: an argument is a view, a tensor, a number, a contiguous range or a kiln::arg of a number");
-    if constexpr (are_arguments && kernel_body<Body>) static_cast<void>(typename diagnosis<simplified_for<Body, Args...>>::type{});
+    static_assert(
+        are_arguments,
+        "kiln: an argument is a view, a tensor, a number, a contiguous range or a kiln::arg of a number");
+    if constexpr (are_arguments && kernel_body<Body>)
+        static_cast<void>(typename diagnosis<simplified_for<Body, Args...>>::type{});
     return {};
 }
 
 template <class T>
 constexpr auto as_output(T&& x) {
-    static_assert(is_view<T> || (is_argument<T> && !is_spec<T> && (std::is_lvalue_reference_v<T> || is_element_range<T>)),
+    static_assert(is_view<T> || (is_argument<T> && !is_spec<T> &&
+                                 (std::is_lvalue_reference_v<T> || is_element_range<T>)),
                   "kiln: into: an output is a view, or an lvalue tensor, range or number");
     return view(as_array(x));
 }
@@ -71,7 +76,8 @@ public:
     /// Writes the results to the caller's memory, which may overlap the arguments in any way.
     template <class... Targets>
     constexpr auto into(Targets&&... targets) const {
-        static_assert(sizeof...(Outputs) == 0 && sizeof...(Targets) > 0, "kiln: give all the outputs in one `into`");
+        static_assert(sizeof...(Outputs) == 0 && sizeof...(Targets) > 0,
+                      "kiln: give all the outputs in one `into`");
         return configured_kernel<Body, decltype(as_output(std::forward<Targets>(targets)))...>(
             options_, {as_output(std::forward<Targets>(targets))...});
     }
@@ -86,7 +92,8 @@ public:
             return refuse_call<Body, Args...>();
         } else if constexpr (sizeof...(Outputs) == 0) {
             using program = program_for<Body, Args...>;
-            return run_to_new_tensors<program, returns_tuple<Body>>(best_executable<program>(), options_, std::forward<Args>(arguments)...);
+            return run_to_new_tensors<program, returns_tuple<Body>>(best_executable<program>(), options_,
+                                                                    std::forward<Args>(arguments)...);
         } else if constexpr (can_hold_all<program_for<Body, Args...>, Outputs...>()) {
             using program = program_for<Body, Args...>;
             const executable chosen = best_executable<program>();
@@ -116,14 +123,16 @@ private:
     std::tuple<Outputs...> outputs_;
 };
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// Maths on whole tensors, compiled for each set of argument types that it is called with.
 template <class Body>
 class kernel : public detail::configured_kernel<Body> {
-    static_assert(std::is_empty_v<Body>, "kiln: a kernel's body cannot capture; pass a number as an argument or a kiln::arg");
-    static_assert(!std::is_empty_v<Body> || detail::kernel_body<Body>,
-                  "kiln: a body's parameters are kiln::value (at least one), kiln::size or kiln::param, never auto");
+    static_assert(std::is_empty_v<Body>,
+                  "kiln: a kernel's body cannot capture; pass a number as an argument or a kiln::arg");
+    static_assert(
+        !std::is_empty_v<Body> || detail::kernel_body<Body>,
+        "kiln: a body's parameters are kiln::value (at least one), kiln::size or kiln::param, never auto");
 
 public:
     constexpr explicit kernel(const Body&) {}

@@ -7,7 +7,7 @@
 #include "kiln/kernel/invocation.hpp"
 #include "kiln/passes/find_halo.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// What a call would do. `kernel::plan` gives one.
 template <class Program>
@@ -15,13 +15,16 @@ class call_plan {
 public:
     template <class... Outputs, class... Args>
     constexpr call_plan(const call_options& options, const std::tuple<Outputs...>& outputs, Args&&... given)
-        : donated_{(is_donated<Args> && sizeof...(Outputs) == 0)...}, workers_(options.workers.concurrency()) {
+        : donated_{(is_donated<Args> && sizeof...(Outputs) == 0)...},
+          workers_(options.workers.concurrency()) {
         invocation<Program> state(Program::view, given...);
         if constexpr (!(is_spec<Args> || ...) && (sizeof...(Outputs) > 0 || (is_donated<Args> || ...))) {
             state.read_arguments(given...);
-            if constexpr (sizeof...(Outputs) > 0) std::apply([&](const auto&... each) { state.read_outputs(each...); }, outputs);
+            if constexpr (sizeof...(Outputs) > 0)
+                std::apply([&](const auto&... each) { state.read_outputs(each...); }, outputs);
             const auto donors = state.choose_donors(donated_);
-            for (int i = 0; i < state.results; ++i) results_[i] = {donors[i], sizeof...(Outputs) > 0, state.arrays.redirected[i]};
+            for (int i = 0; i < state.results; ++i)
+                results_[i] = {donors[i], sizeof...(Outputs) > 0, state.arrays.redirected[i]};
         }
         bytes_ = state.call.lay_out(workers_);
         for (int i = 0; i < Program::lists.sizes.size(); ++i) known_[i] = state.known[i];
@@ -41,11 +44,13 @@ public:
         return 0;
     }
 
-    /// How far before and after an output element's index the kernel reads along an axis of an argument, borders
-    /// aside. Empty if there is no such bound, as under a reduction or a flip.
+    /// How far before and after an output element's index the kernel reads along an axis of an argument,
+    /// borders aside. Empty if there is no such bound, as under a reduction or a flip.
     constexpr std::optional<kiln::halo> halo(int argument, int axis) const {
-        if (argument < 0 || argument >= Program::view.arguments) fail("halo: there is no argument ", argument);
-        return find_halo(Program::view, {known_}, argument, checked_axis("halo", axis, Program::view.buffers[argument].type.rank));
+        if (argument < 0 || argument >= Program::view.arguments)
+            fail("halo: there is no argument ", argument);
+        return find_halo(Program::view, {known_}, argument,
+                         checked_axis("halo", axis, Program::view.buffers[argument].type.rank));
     }
 
     /// Enough at any alignment.
@@ -67,7 +72,8 @@ private:
     static constexpr int opcodes = static_cast<int>(ir::opcode::ret);
     static constexpr std::array<int, opcodes> counts = [] {
         std::array<int, opcodes> each{};
-        for (int op = Program::module.blocks[0].first_op; op != Program::module.blocks[0].last_op; op = Program::module.operations[op].next)
+        for (int op = Program::module.blocks[0].first_op; op != Program::module.blocks[0].last_op;
+             op = Program::module.operations[op].next)
             ++each[static_cast<int>(Program::module.operations[op].code)];
         return each;
     }();
@@ -88,4 +94,4 @@ private:
     std::size_t bytes_ = 0;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -3,7 +3,7 @@
 
 #include "kiln/ops/pointwise.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 constexpr value arithmetic(const char* name, ir::opcode code, const value& a, const value& b) {
     using enum ir::opcode;
@@ -71,4 +71,4 @@ constexpr value power(const value& a, const value& b) {
     return with_strength(varying_power(at, as_tensor(base), as_tensor(exponent), 8 * bytes), common.strength);
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

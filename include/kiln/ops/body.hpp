@@ -8,7 +8,7 @@
 #include "kiln/ops/op_site.hpp"
 #include "kiln/ops/param.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 template <class T>
 inline constexpr bool is_param = false;
@@ -174,4 +174,4 @@ private:
     int outer_;  // how many bindings the callers have
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

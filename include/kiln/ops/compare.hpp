@@ -2,7 +2,7 @@
 
 #include "kiln/ops/pointwise.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// `mask & condition` or `mask | condition`, at no cost if the condition is a number that changes nothing.
 constexpr value restrict_mask(op_site& at, ir::opcode code, const value& mask, const value& condition) {
@@ -66,4 +66,4 @@ constexpr value compare(const char* name, ir::opcode code, const value& a, const
     return apply_in(at, code, common_element(left, right), left, right);
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -17,7 +17,7 @@ struct conv_options {
     kiln::layout layout = kiln::layout::nhwc;
 };
 
-namespace detail {
+namespace KILN_DETAIL {
 
 constexpr value with_axis_split(op_site& at, const value& x, int axis, index outer, index inner) {
     return at.view(ir::opcode::reshape, x,
@@ -90,7 +90,7 @@ private:
     bool is_planar_;
 };
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// Correlates an image of rank 4, or of rank 3 without the batch, with weights of rank 4.
 constexpr value conv2d(const value& x, const value& weights, const conv_options& options) {

@@ -4,7 +4,7 @@
 #include "kiln/ops/operators.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 constexpr value as_float(const char* name, const value& x) {
     op_site at(name, x);
@@ -39,7 +39,7 @@ constexpr value conversion(ir::opcode how, const value& x, element to) {
     return converted(at, as_tensor(x), to, how);
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 #define KILN_ROW(name, operands, cost) \
     constexpr value name(const value& x) { return detail::float_function(ir::opcode::name, x); }

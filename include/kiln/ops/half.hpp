@@ -3,7 +3,7 @@
 
 #include "kiln/ops/pointwise.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// 64-bit integers that an f64 holds exactly, and that round to any narrower float as `n` does.
 constexpr value sticky_integers(op_site& at, const value& n) {
@@ -33,4 +33,4 @@ constexpr value rounded_to_half(op_site& at, const value& x, element to) {
     return at.recorded(at.record(ir::opcode::cast, {id}, with_element(traced_type(source), to)), to);
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -6,7 +6,7 @@
 
 #include "kiln/ops/value.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 template <class T>
 class argument_list : public list<T> {
@@ -47,4 +47,4 @@ public:
     }
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

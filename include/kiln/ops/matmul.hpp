@@ -5,7 +5,7 @@
 #include "kiln/ops/views.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 /// The type that the products of `a` and `b` are summed in.
 constexpr element product_element(const value& a, const value& b) {
@@ -31,7 +31,7 @@ constexpr value reduced(op_site& at, ir::opcode code, const value& x, axis_set a
     return at.view(code, x, t, {axes});
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// NumPy's: the last two axes are matrices and the others broadcast. A vector is a row on the left and a
 /// column on the right, and the result lacks that axis.

@@ -4,7 +4,7 @@
 
 #include "kiln/ops/lists.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// One call of a public operation: the recording that its arguments share, and its name for messages. After
 /// an error the body runs on, so each function still returns a value, though not a meaningful one.
@@ -191,4 +191,4 @@ private:
     recording_ref home_;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

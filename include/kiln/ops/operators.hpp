@@ -6,7 +6,7 @@
 #include "kiln/ops/arithmetic.hpp"
 #include "kiln/ops/compare.hpp"
 
-namespace kiln::detail::operators {
+namespace kiln::KILN_DETAIL::operators {
 
 // Hana's own operators accept anything beside a `3_c`, so these have to be the better match.
 #define KILN_WITH_CONSTANTS(symbol)                                             \
@@ -73,4 +73,4 @@ constexpr value operator!(const value& x) {
     return x == 0;
 }
 
-}  // namespace kiln::detail::operators
+}  // namespace kiln::KILN_DETAIL::operators

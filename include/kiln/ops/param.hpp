@@ -8,7 +8,7 @@
 #include "kiln/ops/value.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 template <std::size_t Size>
 struct fixed_name {
@@ -43,7 +43,7 @@ template <class T>
 concept is_traced =
     is_body_type<T> || (is_named_argument<T> && is_body_type<decltype(std::remove_cvref_t<T>::value)>);
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// A parameter of a body that is bound by name. It is a value of rank 0.
 template <detail::fixed_name Name>

@@ -5,7 +5,7 @@
 #include "kiln/tensor/layout.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 /// An option's height and width. One number stands for both.
 template <class T>
@@ -120,7 +120,7 @@ constexpr axis_set axes_from_end(int rank, int back, int count) {
     return (only_axis(count) - 1) << (rank - back);
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// NumPy's `sliding_window_view` on one axis: `x[i + j]`, with `j < length` on a new last axis.
 constexpr value windows(const value& x, detail::any_integer axis, const size& length) {

@@ -8,7 +8,7 @@
 #include "kiln/ops/op_site.hpp"
 #include "kiln/ops/promotion.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 constexpr ir::type broadcast_shapes(op_site& at, const ir::type a, const ir::type b) {
     const ir::type& shorter = a.rank < b.rank ? a : b;
@@ -142,4 +142,4 @@ constexpr value apply_in(op_site& at, ir::opcode code, element e, const value& a
 
 constexpr value as_tensor(const value& x) { return with_strength(x, strength::tensor); }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

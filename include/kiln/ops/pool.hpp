@@ -4,12 +4,12 @@
 #include "kiln/ops/patches.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 /// The stride of a pool whose options give none.
 inline constexpr index stride_of_size = INT64_MIN;
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// A pair is height, width; one number stands for both.
 struct pool_options {
@@ -23,7 +23,7 @@ struct pool_options {
     bool counts_pad = true;
 };
 
-namespace detail {
+namespace KILN_DETAIL {
 
 /// Pools up to this size become one term for each tap.
 inline constexpr index most_unrolled_pool = 9;
@@ -114,7 +114,7 @@ private:
     int axis_;  // of the height
 };
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// The largest element of each window of an image of rank 4, or of rank 3 without the batch. Padding never
 /// wins.

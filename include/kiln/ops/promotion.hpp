@@ -3,7 +3,7 @@
 
 #include "kiln/ops/value.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// NumPy's rule, except that an integer never widens a float.
 constexpr element wider_element(element a, element b) {
@@ -49,4 +49,4 @@ constexpr element float_for(element e) {
     return bytes_of(e) >= 4 ? element::f64 : element::f32;
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

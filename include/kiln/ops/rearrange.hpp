@@ -4,7 +4,7 @@
 #include "kiln/ops/views.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 /// The extent that is missing from `to` to hold the elements of `from`. Extents that both have
 /// cancel, which keeps the symbol simple.
@@ -59,7 +59,7 @@ constexpr value joined(op_site& at, const list<value>& parts, index axis, bool a
     return at.recorded(ids.size() == 1 ? ids[0] : at.record(ir::opcode::concat, ids, t, {a}), common.element);
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// The same elements in row-major order. One extent may be the constant -1, and is then inferred.
 constexpr value reshape(const value& x, detail::size_list extents) {

@@ -6,7 +6,7 @@
 
 #include "kiln/ir/builder.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Of two operands of one kind, the stronger gives the element type.
 enum class strength : std::uint8_t { literal, scalar, tensor };
@@ -148,4 +148,4 @@ namespace operators {
 struct found_by_lookup {};
 }  // namespace operators
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -12,7 +12,7 @@ struct keepdims_t {
 /// As a reduction's last argument: reduced axes stay, with extent 1.
 inline constexpr keepdims_t keepdims{};
 
-namespace detail {
+namespace KILN_DETAIL {
 
 /// A reduction over some axes of one shape. Each public reduction is a member.
 class reducer {
@@ -119,7 +119,7 @@ struct single_axis : list<index> {
     constexpr single_axis(E axis) : list<index>{static_cast<index>(axis)} {}
 };
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 #define KILN_REDUCTION(name, axis_type)                                                               \
     constexpr value name(const value& x) { return detail::reducer(#name, x, nullptr, false).name(); } \

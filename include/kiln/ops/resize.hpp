@@ -9,7 +9,7 @@ namespace kiln {
 
 enum class interp : std::uint8_t { nearest, bilinear };
 
-namespace detail {
+namespace KILN_DETAIL {
 
 /// The centre of result `i` lies at `(2i + 1) * n / (2 * count)` in the source. Integers keep that exact.
 constexpr value resized_axis(op_site& at, const value& x, int axis, index count, interp method) {
@@ -28,7 +28,7 @@ constexpr value resized_axis(op_site& at, const value& x, int axis, index count,
     return a + (b - a) * weight;
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// Gives `axes` the `extents`. Pixel centres are at halves, the border is `edge`, and nothing is antialiased.
 constexpr value resize(const value& x, const detail::size_list& extents, const detail::integer_list& axes,

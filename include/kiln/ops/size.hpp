@@ -28,7 +28,7 @@ private:
     index symbol_ = 0;
 };
 
-namespace detail {
+namespace KILN_DETAIL {
 
 constexpr size combine_sizes(ir::opcode code, const size& a, const size& b) {
     recording_ref home = home_of(a);
@@ -59,7 +59,7 @@ constexpr size& operator*=(size& a, const size& b) { return a = a * b; }
 constexpr size& operator/=(size& a, const size& b) { return a = a / b; }
 
 }  // namespace operators
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 template <class A, class B>
     requires detail::size_operands<A, B>

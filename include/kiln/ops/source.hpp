@@ -7,7 +7,7 @@
 #include "kiln/ops/half.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 template <element_type T>
 constexpr value constant_vector(const T* numbers, index count) {
@@ -29,7 +29,7 @@ constexpr value positions(op_site& at, index extent, int inner = 0) {
     return result;
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// A tensor of rank 1, whose element type is that of the numbers.
 template <element_type T, std::size_t Count>
@@ -56,7 +56,7 @@ constexpr value iota(const value& x, detail::any_integer axis) {
     return at.spread(detail::positions(at, t.extents[a], t.rank - 1 - a), t);
 }
 
-namespace detail {
+namespace KILN_DETAIL {
 
 constexpr value broadcast_checked(op_site& at, const value& x, const list<size>& extents) {
     const ir::type from = traced_type(x);
@@ -68,7 +68,7 @@ constexpr value broadcast_checked(op_site& at, const value& x, const list<size>&
     return at.spread(x, to);
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 template <element_type T>
 constexpr value full(const detail::size_list& extents, const value& fill) {

@@ -5,7 +5,7 @@
 #include "kiln/ops/views.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 /// `count` elements, of which the `i`th is `x[i + offset]`.
 constexpr value shifted(op_site& at, const value& x, int axis, index offset, index count,
@@ -94,7 +94,7 @@ constexpr value correlate_windows(op_site& at, const value& x, const value& taps
 /// Taps of a constant length up to this become one term each.
 inline constexpr index most_unrolled_taps = 32;
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// `x[i + offset]` along one axis.
 constexpr value neighbor(const value& x, detail::any_integer axis, detail::any_integer offset,

@@ -7,7 +7,7 @@
 #include "kiln/ops/body.hpp"
 #include "kiln/ops/tracer.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 using body_runner = value_list (*)(const list<value>&);
 
@@ -115,4 +115,4 @@ constexpr auto trace_call(const Args&... arguments) {
     }
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -4,7 +4,7 @@
 
 #include "kiln/ops/half.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// What the types of a call show about one argument.
 struct argument_info {
@@ -64,4 +64,4 @@ private:
     recording recording_;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -5,7 +5,7 @@
 #include "kiln/ops/size.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 /// The type that a number of each element is recorded with.
 inline constexpr ir::type scalar_types[element_count] = {
@@ -26,7 +26,7 @@ constexpr value_state literal_state(T number) {
     return number_state(keeps_type ? element_of<T> : element::i64, bits, strength::literal);
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// A tensor in a kernel's body. It holds no data: using it records an operation.
 class value : public detail::operators::found_by_lookup {
@@ -99,7 +99,7 @@ private:
     detail::value_state state_;
 };
 
-namespace detail {
+namespace KILN_DETAIL {
 
 constexpr element element_in(const value& x) { return state_of(x).element; }
 constexpr int rank_in(const value& x) { return traced_type(x).rank; }
@@ -117,5 +117,5 @@ constexpr value typed_literal(element e, word n) {
     return {{}, number_state(e, convert(ir::opcode::cast, n, element::i64, e), strength::literal)};
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 }  // namespace kiln

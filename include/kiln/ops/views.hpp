@@ -5,7 +5,7 @@
 #include "kiln/tensor/end.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 /// The stop of a slice in a body: a size or `kiln::end`.
 struct traced_stop {
@@ -49,7 +49,7 @@ constexpr value squeezed(op_site& at, const value& x, axis_set axes) {
     return result;
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// Axis `i` of the result is axis `order[i]` of `x`.
 constexpr value transpose(const value& x, const detail::integer_list& order) {

@@ -5,7 +5,7 @@
 
 #include "kiln/ir/builder.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 class variable_binder {
 public:
@@ -92,7 +92,7 @@ private:
     list<progress> progress_;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL
 
 namespace kiln::passes {
 

@@ -4,7 +4,7 @@
 
 #include "kiln/passes/program.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// How the stages that are already formed would use a value that is not stored.
 struct usage {
@@ -13,7 +13,7 @@ struct usage {
     bool is_broadcast = false;   // along an axis of some stage
     bool is_uniform = false;     // the same throughout a stage
     bool is_scattered = false;   // its columns are read through `take` or `repeat`
-    bool skips_rows = false;  // its rows are, so much of it may never be needed
+    bool skips_rows = false;     // its rows are, so much of it may never be needed
     bool nests_borders = false;  // read through a border on an axis that it has one on itself
 };
 
@@ -42,7 +42,8 @@ struct stencil_axes {
         int found[3] = {none, none, none};
         for (int axis = t.rank - 1, count = 0; axis >= 0 && count < 3; --axis)
             if (t.extents[axis] != 1) found[count++] = axis;
-        const bool has_channels = found[1] != none && t.extents[found[0]] > 1 && t.extents[found[0]] <= most_channels;
+        const bool has_channels =
+            found[1] != none && t.extents[found[0]] > 1 && t.extents[found[0]] <= most_channels;
         if (has_channels) channel = found[0];
         column = found[has_channels ? 1 : 0], row = found[has_channels ? 2 : 1];
     }
@@ -63,7 +64,9 @@ constexpr int rows_per_step(const target& t, int instructions, int span) {
 }
 
 /// Several rows at once are harder on the hardware's prefetching than one, so they must save real work.
-constexpr bool is_worth_unrolling(int one_row, int all_rows, int rows) { return 5 * all_rows <= 4 * rows * one_row; }
+constexpr bool is_worth_unrolling(int one_row, int all_rows, int rows) {
+    return 5 * all_rows <= 4 * rows * one_row;
+}
 
 /// The elements that a sweep's stages visit for one tile.
 template <class Program>
@@ -78,7 +81,10 @@ constexpr index tile_volume(const Program& p, const sweep& w, size_values size, 
             const int root = s.follows[axis];
             const index whole = root == none ? 0 : size(w.domain.extents[root]);
             // A stage may be larger than the domain, as before a strided slice.
-            const index part = whole == 0 || tile[root] >= whole ? extent : lesser_of(extent, tile[root] * greater_of(1, (extent + whole / 2) / whole));
+            const index part =
+                whole == 0 || tile[root] >= whole
+                    ? extent
+                    : lesser_of(extent, tile[root] * greater_of(1, (extent + whole / 2) / whole));
             if (__builtin_mul_overflow(volume, part, &volume) || volume > INT64_MAX >> 12) return INT64_MAX;
         }
         total += volume;
@@ -94,23 +100,25 @@ inline constexpr index product_depth = 128;
 /// Each factor is read again for each tile along the other's axes, so the two sides stay about equal.
 template <class Program>
 constexpr void choose_product_tile(const Program& p, const sweep& w, size_values size, index* tile) {
-    
     const stage& s = p.stages[w.product];
     axis_set own[2] = {};
     for (int axis = 0; axis < s.loop.rank; ++axis)
         for (int k = 0; k < 2; ++k)
-            if (s.follows[axis] != none && !has_axis(axes_covered(p.operand(s, 1 - k)), axis)) own[k] |= only_axis(s.follows[axis]);
+            if (s.follows[axis] != none && !has_axis(axes_covered(p.operand(s, 1 - k)), axis))
+                own[k] |= only_axis(s.follows[axis]);
     const auto side = [&](axis_set axes) {
         index elements = 1;
         for (int axis = 0; axis < w.domain.rank; ++axis)
-            if (has_axis(axes, axis)) elements = lesser_of(elements * lesser_of(tile[axis], INT32_MAX), INT32_MAX);
+            if (has_axis(axes, axis))
+                elements = lesser_of(elements * lesser_of(tile[axis], INT32_MAX), INT32_MAX);
         return elements;
     };
     const auto halve = [&](axis_set axes) {
         for (int axis = 0; axis < w.domain.rank; ++axis) {
-            const index unit = axis + 1 == w.domain.rank ? p.least.run / 4 + (p.least.run < 4 ? 1 : 0)
-                               : has_axis(w.haloed, axis) ? p.least.haloed_side / 2
-                               : tile[axis] > 8 * product_rows ? product_rows : 1;
+            const index unit = axis + 1 == w.domain.rank       ? p.least.run / 4 + (p.least.run < 4 ? 1 : 0)
+                               : has_axis(w.haloed, axis)      ? p.least.haloed_side / 2
+                               : tile[axis] > 8 * product_rows ? product_rows
+                                                               : 1;
             if (!has_axis(axes & w.tileable, axis) || tile[axis] <= unit) continue;
             tile[axis] = round_up(parts_of(tile[axis], 2), unit);
             return true;
@@ -120,12 +128,14 @@ constexpr void choose_product_tile(const Program& p, const sweep& w, size_values
     while (tile_volume(p, w, size, tile) > p.least.tile) {
         const int larger = side(own[0]) > side(own[1]) ? 0 : 1;
         if (halve(~own[0] & ~own[1])) continue;
-        if (side(own[larger]) <= p.least.run / 4 || (!halve(own[larger]) && (side(own[1 - larger]) <= p.least.run / 4 || !halve(own[1 - larger])))) return;
+        if (side(own[larger]) <= p.least.run / 4 ||
+            (!halve(own[larger]) && (side(own[1 - larger]) <= p.least.run / 4 || !halve(own[1 - larger]))))
+            return;
     }
 }
 
-/// Shrinks the outer axes first. It reads shapes alone, so every pool and instruction set gets the same tiles.
-/// Returns whether all of every stage fits in one tile.
+/// Shrinks the outer axes first. It reads shapes alone, so every pool and instruction set gets the same
+/// tiles. Returns whether all of every stage fits in one tile.
 template <class Program>
 constexpr bool choose_tile(const Program& p, const sweep& w, size_values size, index* tile) {
     for (int axis = 0; axis < w.domain.rank; ++axis) tile[axis] = greater_of(1, size(w.domain.extents[axis]));
@@ -138,7 +148,8 @@ constexpr bool choose_tile(const Program& p, const sweep& w, size_values size, i
 
     const index least_with_halo = p.least.haloed_side / (count_axes(w.haloed & w.tileable) > 2 ? 2 : 1);
     index inside[max_rank] = {};
-    for (index axis = w.domain.rank - 1, product = 1; axis >= 0; product = lesser_of(product * tile[axis--], p.least.run))
+    for (index axis = w.domain.rank - 1, product = 1; axis >= 0;
+         product = lesser_of(product * tile[axis--], p.least.run))
         inside[axis] = product;
     for (int axis = 0; axis < w.domain.rank; ++axis) {
         if (!has_axis(w.tileable, axis)) continue;
@@ -146,12 +157,14 @@ constexpr bool choose_tile(const Program& p, const sweep& w, size_values size, i
         if (volume <= budget) break;
         // Runs of memory stay long, and keep the alignment of vectors.
         const index unit = inside[axis] <= most_channels ? p.least.run
-                           : has_axis(w.haloed, axis) ? (w.tileable >> axis == 1 ? least_with_halo / 2 : least_with_halo)
-                                                         : parts_of(p.least.run, inside[axis]);
+                           : has_axis(w.haloed, axis)
+                               ? (w.tileable >> axis == 1 ? least_with_halo / 2 : least_with_halo)
+                               : parts_of(p.least.run, inside[axis]);
         const index fitting = greater_of(unit, tile[axis] / parts_of(volume, budget) / unit * unit);
-        tile[axis] = lesser_of(tile[axis], round_up(parts_of(tile[axis], parts_of(tile[axis], fitting)), unit));
+        tile[axis] =
+            lesser_of(tile[axis], round_up(parts_of(tile[axis], parts_of(tile[axis], fitting)), unit));
     }
     return false;
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -4,7 +4,7 @@
 #include "kiln/passes/cost_model.hpp"
 #include "kiln/passes/index_map.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// A stage's need for a value under one index map. It is met by a load, or from `sources`.
 struct demand {
@@ -51,4 +51,4 @@ struct draft {
     }
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

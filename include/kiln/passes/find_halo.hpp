@@ -13,7 +13,7 @@ struct halo {
     constexpr bool operator==(const halo&) const = default;
 };
 
-namespace detail {
+namespace KILN_DETAIL {
 
 /// The offsets from a result's index on its axis `root`, counted from the last, at which something is needed.
 struct reach {
@@ -41,23 +41,28 @@ constexpr std::optional<index> shift_of(const program_view& p, size_values size,
 }
 
 /// Follows the results' needs back through the stages.
-constexpr std::optional<halo> find_halo(const program_view& p, size_values size, int argument, int argument_axis) {
+constexpr std::optional<halo> find_halo(const program_view& p, size_values size, int argument,
+                                        int argument_axis) {
     list<reach> needs(p.buffers.size() * max_rank);
     const auto need = [&](int id, int axis) -> reach& { return needs[id * max_rank + axis]; };
     const auto rank = [&](int id) { return p.buffers[id].type.rank; };
     const auto need_all = [&](int id) {
-        for (int axis = 0; axis < rank(p.base_of(id)); ++axis) need(p.base_of(id), axis).cover({reach::anywhere});
+        for (int axis = 0; axis < rank(p.base_of(id)); ++axis)
+            need(p.base_of(id), axis).cover({reach::anywhere});
     };
     const auto add_load = [&](int id, int axis, reach more) {
         const buffer& b = p.buffers[id];
         if (b.kind == buffer_kind::reshaped) return need_all(id);
         if (b.kind != buffer_kind::windows) return need(id, axis).cover(more);
         if (axis == b.axis) more.high += size(b.type.extents[b.type.rank - 1]) - 1;
-        if (p.base_of(id) != b.source) need_all(id);
-        else if (axis < b.type.rank - 1) need(static_cast<int>(b.source), axis).cover(more);
+        if (p.base_of(id) != b.source)
+            need_all(id);
+        else if (axis < b.type.rank - 1)
+            need(static_cast<int>(b.source), axis).cover(more);
     };
     for (int i = 0; i < p.results; ++i)
-        for (int id = p.result_buffer(i), axis = 0; axis < rank(id); ++axis) need(id, axis) = {axis - rank(id)};
+        for (int id = p.result_buffer(i), axis = 0; axis < rank(id); ++axis)
+            need(id, axis) = {axis - rank(id)};
 
     for (int i = p.stages.size() - p.results - 1; i >= 0; --i) {
         const stage& s = p.stages[i];
@@ -71,15 +76,22 @@ constexpr std::optional<halo> find_halo(const program_view& p, size_values size,
                 const std::optional<index> shift = shift_of(p, size, c);
                 if (k >= s.loads) {
                     const reach stored = need(o.buffer, axis);
-                    if (c.axis != none) loop[c.axis].cover({stored.root, stored.low - shift.value_or(0), stored.high - shift.value_or(0)});
+                    if (c.axis != none)
+                        loop[c.axis].cover(
+                            {stored.root, stored.low - shift.value_or(0), stored.high - shift.value_or(0)});
                 } else if (c.axis != none && shift) {
-                    const index span = c.axis == s.row_axis ? o.row_span : c.axis == s.column_axis ? o.column_span : 0;
-                    add_load(o.buffer, axis, {loop[c.axis].root, loop[c.axis].low + *shift, loop[c.axis].high + *shift + span});
+                    const index span = c.axis == s.row_axis      ? o.row_span
+                                       : c.axis == s.column_axis ? o.column_span
+                                                                 : 0;
+                    add_load(
+                        o.buffer, axis,
+                        {loop[c.axis].root, loop[c.axis].low + *shift, loop[c.axis].high + *shift + span});
                 } else if (size(p.buffers[o.buffer].type.extents[axis]) != 1) {
                     add_load(o.buffer, axis, {reach::anywhere});
                 }
                 for (int chain = c.chain; chain != none; chain = p.steps[chain].previous)
-                    if (p.steps[chain].kind == step_kind::lookup) need_all(static_cast<int>(p.steps[chain].a));
+                    if (p.steps[chain].kind == step_kind::lookup)
+                        need_all(static_cast<int>(p.steps[chain].a));
             }
         }
     }
@@ -88,5 +100,5 @@ constexpr std::optional<halo> find_halo(const program_view& p, size_values size,
     return halo{greater_of(0, -found.low), greater_of(0, found.high)};
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 }  // namespace kiln

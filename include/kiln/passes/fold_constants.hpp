@@ -3,7 +3,7 @@
 #include "kiln/ir/builder.hpp"
 #include "kiln/ir/fold.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// A larger constant is left as it is: folding it would cost more steps than it is worth.
 inline constexpr int most_folded_elements = 64;
@@ -150,7 +150,7 @@ constexpr ir::value fold_view(ir::operation op) {
                                 {table.attribute(static_cast<int>(op.attribute(1)))});
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL
 
 namespace kiln::passes {
 

@@ -5,7 +5,7 @@
 #include "kiln/passes/draft.hpp"
 #include "kiln/passes/unroll_rows.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 class body_former {
 public:
@@ -28,16 +28,21 @@ public:
             if (s.stage != id) continue;
             const element e = program_.buffers[s.operand.buffer].type.element;
             if (s.demand != none)
-                code_.push_back({.kind = instruction_kind::store, .type = e, .source_type = e,
-                                 .sources = {instruction_of_[s.demand], none, none}, .operand = stage_.operands()});
+                code_.push_back({.kind = instruction_kind::store,
+                                 .type = e,
+                                 .source_type = e,
+                                 .sources = {instruction_of_[s.demand], none, none},
+                                 .operand = stage_.operands()});
             program_.operands.push_back(s.operand);
             ++stage_.stores;
         }
-        for (int k = 0; k < stage_.operands(); ++k) mark_prefetch(program_.operands[stage_.first_operand + k]);
+        for (int k = 0; k < stage_.operands(); ++k)
+            mark_prefetch(program_.operands[stage_.first_operand + k]);
         stage_.is_copy = code_.size() == 2 && stage_.loads == 1;
-        stage_.is_product = stage_.kind == stage_kind::reduce && stage_.reduction == ir::opcode::sum && code_.size() == 4 &&
-                            stage_.loads == 2 && code_[2].code == ir::opcode::multiply &&
-                            is_matrix_product(axes_covered(loads_[0].operand), axes_covered(loads_[1].operand), stage_.reduced);
+        stage_.is_product = stage_.kind == stage_kind::reduce && stage_.reduction == ir::opcode::sum &&
+                            code_.size() == 4 && stage_.loads == 2 && code_[2].code == ir::opcode::multiply &&
+                            is_matrix_product(axes_covered(loads_[0].operand),
+                                              axes_covered(loads_[1].operand), stage_.reduced);
         if (!stage_.is_copy && stage_.kind != stage_kind::count) add_bodies();
         program_.stages.push_back(stage_);
     }
@@ -58,7 +63,8 @@ private:
             const demand& d = draft_.demands[id];
             const int waiting = pending.size();
             for (int i = 2; i >= 0; --i)
-                if (d.sources[i] != none && instruction_of_[d.sources[i]] == none) pending.push_back(d.sources[i]);
+                if (d.sources[i] != none && instruction_of_[d.sources[i]] == none)
+                    pending.push_back(d.sources[i]);
             if (pending.size() > waiting) continue;
             pending.pop_back();
             if (instruction_of_[id] == none) instruction_of_[id] = add_instruction(d);
@@ -90,7 +96,8 @@ private:
     constexpr void add_load(const demand& d, instruction& next) {
         const index_map& map = draft_.maps[d.map];
         const ir::type& t = program_.buffers[d.buffer].type;
-        load added{{.buffer = d.buffer, .fill = bytes_in_memory(t.element, map.fill), .is_uniform = true}, map.has_fill};
+        load added{{.buffer = d.buffer, .fill = bytes_in_memory(t.element, map.fill), .is_uniform = true},
+                   map.has_fill};
         index row = 0;
         index column = 0;
         for (int axis = 0; axis < t.rank; ++axis) {
@@ -127,11 +134,14 @@ private:
             coordinate& c = joint.operand.at[axis];
             const coordinate& other = added.operand.at[axis];
             if (c.axis != other.axis) return false;
-            if (adds_idle_border(other, c, t.extents[axis])) c.chain = other.chain;
-            else if (c.chain != other.chain && !adds_idle_border(c, other, t.extents[axis])) return false;
+            if (adds_idle_border(other, c, t.extents[axis]))
+                c.chain = other.chain;
+            else if (c.chain != other.chain && !adds_idle_border(c, other, t.extents[axis]))
+                return false;
             if (c.offset == other.offset) continue;
             const bool is_row = c.axis == stage_.row_axis;
-            if (stage_.kind != stage_kind::map || c.axis == none || (!is_row && c.axis != stage_.column_axis)) return false;
+            if (stage_.kind != stage_kind::map || c.axis == none || (!is_row && c.axis != stage_.column_axis))
+                return false;
             index& last = is_row ? joint.last_row : joint.last_column;
             last = greater_of(last, other.offset);
             c.offset = lesser_of(c.offset, other.offset);
@@ -147,7 +157,8 @@ private:
             for (const coordinate& c : l.operand.at) {
                 if (c.axis == none) continue;
                 if (c.axis == stage_.row_axis) l.operand.row_span = static_cast<int>(l.last_row - c.offset);
-                if (c.axis == stage_.column_axis) l.operand.column_span = static_cast<int>(l.last_column - c.offset);
+                if (c.axis == stage_.column_axis)
+                    l.operand.column_span = static_cast<int>(l.last_column - c.offset);
             }
             stage_.is_stencil = stage_.is_stencil || l.operand.row_span > 0 || l.operand.column_span > 0;
             program_.operands.push_back(l.operand);
@@ -156,8 +167,8 @@ private:
             if (code_[i].kind != instruction_kind::load) continue;
             const load& l = loads_[code_[i].operand];
             code_[i].row = static_cast<int>(offsets_[2 * i] - l.last_row) + l.operand.row_span;
-            code_[i].column = static_cast<int>(
-                (offsets_[2 * i + 1] - l.last_column + l.operand.column_span) * stage_.channels());
+            code_[i].column = static_cast<int>((offsets_[2 * i + 1] - l.last_column + l.operand.column_span) *
+                                               stage_.channels());
         }
     }
 
@@ -183,18 +194,21 @@ private:
     static constexpr int vector_work(const list<instruction>& code) {
         int work = 0;
         for (const instruction& i : code)
-            if (i.kind >= instruction_kind::load) work += i.kind == instruction_kind::compute ? row_of(i.code).cost : 1;
+            if (i.kind >= instruction_kind::load)
+                work += i.kind == instruction_kind::compute ? row_of(i.code).cost : 1;
         return work;
     }
 
     constexpr void add_bodies() {
         const list<instruction> single = unroll_rows(code_, 1);
-        
+
         int span = 0;
         for (const instruction& i : single) {
-            const bool is_scalar = i.kind == instruction_kind::constant || i.kind == instruction_kind::uniform;
-            if (!is_scalar) stage_.mask_bytes = static_cast<int>(greater_of(stage_.mask_bytes, bytes_of(i.type)));
-            
+            const bool is_scalar =
+                i.kind == instruction_kind::constant || i.kind == instruction_kind::uniform;
+            if (!is_scalar)
+                stage_.mask_bytes = static_cast<int>(greater_of(stage_.mask_bytes, bytes_of(i.type)));
+
             span = static_cast<int>(greater_of(span, i.row));
         }
         int rows = span > 0 ? rows_per_step(target_, single.size(), span) : 1;
@@ -219,4 +233,4 @@ private:
     list<index> offsets_;  // the row and the column of each instruction that loads
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -1,16 +1,20 @@
-// Fusion. One backward walk takes each stage's demands through the operations, until they meet a value that is
-// stored. That value gets a stage of its own, in its users' sweep where it can be tiled with them.
+// Fusion. One backward walk takes each stage's demands through the operations, until they meet a value that
+// is stored. That value gets a stage of its own, in its users' sweep where it can be tiled with them.
 #pragma once
 
 #include "kiln/passes/place_value.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 class stage_former {
 public:
     constexpr stage_former(ir::function f, std::uint64_t dense_arguments, program& p, draft& d)
-        : store_(store_of(f)), program_(p), draft_(d), composer_(&p.steps, store_.algebra()),
-          facts_(fact_finder(f, dense_arguments).facts), first_demand_(facts_.size(), none),
+        : store_(store_of(f)),
+          program_(p),
+          draft_(d),
+          composer_(&p.steps, store_.algebra()),
+          facts_(fact_finder(f, dense_arguments).facts),
+          first_demand_(facts_.size(), none),
           buffer_of_(facts_.size(), none) {
         const ir::operation ret = f.terminator();
         p.arguments = f.body().argument_count();
@@ -31,14 +35,16 @@ public:
 private:
     constexpr int add_buffer(buffer_kind kind, ir::value v, index source = 0) {
         const int id = program_.buffers.size();
-        return program_.buffers.push_back({.kind = kind, .type = v.type(), .value = v.id(), .source = source, .home = id});
+        return program_.buffers.push_back(
+            {.kind = kind, .type = v.type(), .value = v.id(), .source = source, .home = id});
     }
 
     /// The buffer of a value that is in memory. It is made on first mention, by a view or by the walk.
     constexpr int buffer_of(ir::value v) {
         using enum ir::opcode;
         if (buffer_of_[v.id()] != none) return buffer_of_[v.id()];
-        return buffer_of_[v.id()] = facts_[v.id()].is_stored ? add_buffer(buffer_kind::whole, v) : add_leaf(v);
+        return buffer_of_[v.id()] =
+                   facts_[v.id()].is_stored ? add_buffer(buffer_kind::whole, v) : add_leaf(v);
     }
 
     constexpr int add_leaf(ir::value v) {
@@ -56,7 +62,8 @@ private:
         const int bytes = bytes_of(v.element());
         program_.tables.resize(first + op.attribute_count() * bytes / 8 + 1);
         for (int i = 0; i < op.attribute_count(); ++i)
-            program_.tables[first + i * bytes / 8] |= bytes_in_memory(v.element(), op.attribute(i)) << (i * bytes % 8 * 8);
+            program_.tables[first + i * bytes / 8] |= bytes_in_memory(v.element(), op.attribute(i))
+                                                      << (i * bytes % 8 * 8);
         return add_buffer(buffer_kind::table, v, first);
     }
 
@@ -67,7 +74,8 @@ private:
             known.loose |= loose;
             return i;
         }
-        return first_demand_[value] = draft_.demands.push_back({value, stage, map, loose, first_demand_[value]});
+        return first_demand_[value] =
+                   draft_.demands.push_back({value, stage, map, loose, first_demand_[value]});
     }
 
     constexpr int add_demand(ir::value v, int stage, loose_map m) {
@@ -90,7 +98,8 @@ private:
     constexpr int add_stage(draft_stage s, const ir::type& loop) {
         const stencil_axes axes(loop);
         s.header.loop = loop;
-        s.header.row_axis = axes.row, s.header.column_axis = axes.column, s.header.channel_axis = axes.channel;
+        s.header.row_axis = axes.row, s.header.column_axis = axes.column,
+        s.header.channel_axis = axes.channel;
         return draft_.stages.push_back(s);
     }
 
@@ -110,7 +119,8 @@ private:
             for (int axis = 0; alike && axis < t.rank; ++axis)
                 alike = loop.extents[axis] == t.extents[axis] || is_related_to_result(i, t, axis);
             if (!alike) continue;
-            for (int axis = 0; axis < t.rank; ++axis) loop.extents[axis] = sizes.maximum(loop.extents[axis], t.extents[axis]);
+            for (int axis = 0; axis < t.rank; ++axis)
+                loop.extents[axis] = sizes.maximum(loop.extents[axis], t.extents[axis]);
             draft_.stages[i].header.loop = draft_.sweeps[draft_.stages[i].header.sweep].header.domain = loop;
             return i;
         }
@@ -120,7 +130,8 @@ private:
     constexpr bool is_related_to_result(int stage, const ir::type& t, int axis) const {
         for (const draft_store& s : draft_.stores)
             if (s.stage == stage &&
-                store_.algebra().are_related(program_.buffers[s.operand.buffer].type.extents[axis], t.extents[axis]))
+                store_.algebra().are_related(program_.buffers[s.operand.buffer].type.extents[axis],
+                                             t.extents[axis]))
                 return true;
         return false;
     }
@@ -145,8 +156,10 @@ private:
                               (draft_.demands[first].next == none || !has_shared_factors(op, facts_));
         const int stored = facts.is_stored ? buffer_of(v) : none;
         for (int i = first; i != none; i = draft_.demands[i].next) {
-            if (stored != none) draft_.demands[i].buffer = stored;
-            else meet(v, i);
+            if (stored != none)
+                draft_.demands[i].buffer = stored;
+            else
+                meet(v, i);
         }
         if (stored != none) produce(v, stored, reader);
     }
@@ -169,7 +182,8 @@ private:
         } else {
             const int table = code == take && !takes_by_formula(op) ? buffer_of(op.source(1)) : none;
             if (table != none) read_by(table, d.stage);
-            const int source = add_demand(op.source(0), d.stage, composer_.through(op, {draft_.maps[d.map], d.loose}, table));
+            const int source = add_demand(op.source(0), d.stage,
+                                          composer_.through(op, {draft_.maps[d.map], d.loose}, table));
             draft_.demands[id].sources[0] = source;
         }
         if (draft_.demands[id].buffer != none) read_by(draft_.demands[id].buffer, d.stage);
@@ -212,7 +226,8 @@ private:
                 if (!has_axis(facts.varying, axis)) b.type.extents[axis] = 1;
             axis_set haloed = 0;
             draft_stage tiled = reader.tile_stage(facts.varying & ~scanned_axis(v), haloed);
-            if (tiled.header.sweep != none && joins(draft_.sweeps[tiled.header.sweep].header, tiled, haloed, facts)) {
+            if (tiled.header.sweep != none &&
+                joins(draft_.sweeps[tiled.header.sweep].header, tiled, haloed, facts)) {
                 b.kind = buffer_kind::tile;
                 for (int axis = 0; axis < b.type.rank; ++axis)
                     if (tiled.header.follows[axis] != none) b.tiled |= only_axis(axis);
@@ -224,7 +239,8 @@ private:
         return root_stage(b.type, static_cast<int>(greater_of(reader.sweep_level(), least_level_[id])));
     }
 
-    static constexpr bool joins(sweep& w, const draft_stage& tiled, axis_set haloed, const value_facts& facts) {
+    static constexpr bool joins(sweep& w, const draft_stage& tiled, axis_set haloed,
+                                const value_facts& facts) {
         axis_set followed = 0;
         for (const int root : tiled.header.follows)
             if (root != none) followed |= only_axis(root);
@@ -232,9 +248,12 @@ private:
         // smaller than its users is better made once, beforehand.
         axis_set large = w.tileable;
         for (int axis = 0; axis < w.domain.rank; ++axis)
-            if (w.domain.extents[axis] >= 0 && w.domain.extents[axis] <= most_channels) large &= ~only_axis(axis);
+            if (w.domain.extents[axis] >= 0 && w.domain.extents[axis] <= most_channels)
+                large &= ~only_axis(axis);
         const bool is_smaller = count_axes(facts.varying) < count_axes(large) && !facts.follows_reduction;
-        if ((w.tileable & followed) == 0 || is_smaller || (large != 0 && (large & followed) == 0 && !facts.follows_reduction)) return false;
+        if ((w.tileable & followed) == 0 || is_smaller ||
+            (large != 0 && (large & followed) == 0 && !facts.follows_reduction))
+            return false;
         w.tileable &= followed;
         w.haloed |= haloed;
         return w.has_tile_buffers = true;
@@ -253,9 +272,11 @@ private:
             s.header.kind = stage_kind::scan;
             s.header.reduced = scanned_axis(v);
             s.header.follows[op.attribute(0)] = none;
-            if (program_.buffers[id].kind != buffer_kind::tile) draft_.sweeps[s.header.sweep].header.tileable &= ~s.header.reduced;
+            if (program_.buffers[id].kind != buffer_kind::tile)
+                draft_.sweeps[s.header.sweep].header.tileable &= ~s.header.reduced;
             const int stage = add_stage(s, t);
-            return add_store(stage, add_demand(op.source(0), stage, {identity_map(t.rank)}), id, identity_map(t.rank));
+            return add_store(stage, add_demand(op.source(0), stage, {identity_map(t.rank)}), id,
+                             identity_map(t.rank));
         }
         if (code == ir::opcode::arange) {
             s.header.kind = stage_kind::count;
@@ -275,10 +296,11 @@ private:
     constexpr int find_sibling(const draft_stage& s, const ir::type& t) const {
         for (int i = 0; i < draft_.stages.size(); ++i) {
             const draft_stage& other = draft_.stages[i];
-            bool same = other.takes_siblings && other.header.sweep == s.header.sweep && other.level == s.level &&
-                        other.header.loop.same_shape(t);
+            bool same = other.takes_siblings && other.header.sweep == s.header.sweep &&
+                        other.level == s.level && other.header.loop.same_shape(t);
             for (int axis = 0; same && axis < t.rank; ++axis)
-                same = other.header.follows[axis] == s.header.follows[axis] && other.trend[axis] == s.trend[axis];
+                same = other.header.follows[axis] == s.header.follows[axis] &&
+                       other.trend[axis] == s.trend[axis];
             if (same) return i;
         }
         return none;
@@ -303,7 +325,8 @@ private:
         add_store(stage, add_demand(source, stage, {identity_map(source.rank())}), id, map);
     }
 
-    constexpr void produce_pieces(ir::operation op, int id, const draft_stage& whole, const demand_reader& reader) {
+    constexpr void produce_pieces(ir::operation op, int id, const draft_stage& whole,
+                                  const demand_reader& reader) {
         const auto axis = static_cast<int>(op.attribute(0));
         const int root = whole.header.follows[axis];
         if (program_.buffers[id].kind == buffer_kind::tile) {
@@ -332,4 +355,4 @@ private:
     int nowhere_ = draft_.maps.add(index_map());
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -1,17 +1,21 @@
-// Whether a sweep may write a buffer over one that it reads. The same test serves the workspace, with symbolic
-// sizes, and a call's overlapping or donated arguments, with real ones.
+// Whether a sweep may write a buffer over one that it reads. The same test serves the workspace, with
+// symbolic sizes, and a call's overlapping or donated arguments, with real ones.
 #pragma once
 
 #include "kiln/passes/program.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 template <class Program, class Size>
 class in_place_test {
 public:
     /// The two buffers have equal extents. `size` evaluates a size as far as it is known.
     constexpr in_place_test(const Program& p, int read, int written, Size size)
-        : program_(p), sweep_(p.sweeps[p.buffers[written].sweep]), read_(read), written_(written), size_(size) {}
+        : program_(p),
+          sweep_(p.sweeps[p.buffers[written].sweep]),
+          read_(read),
+          written_(written),
+          size_(size) {}
 
     constexpr bool passes() const {
         bool is_written = false;
@@ -25,7 +29,8 @@ public:
                 if (looks_up(load)) return false;
                 if (program_.base_of(load.buffer) != read_) continue;
                 if (is_written || load.buffer != read_) return false;
-                if (store != nullptr ? !reads_where_it_writes(s, load, *store) : !reads_own_tile(s, load)) return false;
+                if (store != nullptr ? !reads_where_it_writes(s, load, *store) : !reads_own_tile(s, load))
+                    return false;
             }
             is_written = is_written || store != nullptr;
         }
@@ -53,7 +58,8 @@ private:
     constexpr bool is_identity(const stage& s, const stage_operand& o, int axis) const {
         const coordinate& c = o.at[axis];
         if (c.axis == none || c.offset != 0) return false;
-        if ((c.axis == s.row_axis && o.row_span > 0) || (c.axis == s.column_axis && o.column_span > 0)) return false;
+        if ((c.axis == s.row_axis && o.row_span > 0) || (c.axis == s.column_axis && o.column_span > 0))
+            return false;
         for (int chain = c.chain; chain != none; chain = program_.steps[chain].previous) {
             const index_step& step = program_.steps[chain];
             if (step.kind != step_kind::affine || size_(step.a) != 1 || size_(step.b) != 0) return false;
@@ -61,11 +67,13 @@ private:
         return size_(s.loop.extents[c.axis]) == size_(program_.buffers[o.buffer].type.extents[axis]);
     }
 
-    constexpr bool reads_where_it_writes(const stage& s, const stage_operand& load, const stage_operand& store) const {
+    constexpr bool reads_where_it_writes(const stage& s, const stage_operand& load,
+                                         const stage_operand& store) const {
         const ir::type& t = program_.buffers[written_].type;
         for (int axis = 0; axis < t.rank; ++axis) {
             if (t.extents[axis] == 1 && size_(s.loop.extents[axis]) == 1) continue;
-            if (load.at[axis].axis != store.at[axis].axis || !is_identity(s, load, axis) || !is_identity(s, store, axis))
+            if (load.at[axis].axis != store.at[axis].axis || !is_identity(s, load, axis) ||
+                !is_identity(s, store, axis))
                 return false;
         }
         return s.kind == stage_kind::map;
@@ -75,7 +83,9 @@ private:
         if ((sweep_.haloed & sweep_.tileable) != 0) return false;
         for (int axis = 0; axis < sweep_.domain.rank; ++axis) {
             if (!has_axis(sweep_.tileable, axis)) continue;
-            if (!is_identity(s, load, axis) || s.follows[load.at[axis].axis] != axis || !all_stages_span(axis)) return false;
+            if (!is_identity(s, load, axis) || s.follows[load.at[axis].axis] != axis ||
+                !all_stages_span(axis))
+                return false;
         }
         return true;
     }
@@ -85,7 +95,8 @@ private:
         for (int i = 0; i < sweep_.stages; ++i) {
             const stage& s = program_.stages[sweep_.first_stage + i];
             for (int axis = 0; axis < s.loop.rank; ++axis)
-                if (s.follows[axis] == root && size_(s.loop.extents[axis]) != size_(sweep_.domain.extents[root]))
+                if (s.follows[axis] == root &&
+                    size_(s.loop.extents[axis]) != size_(sweep_.domain.extents[root]))
                     return false;
         }
         return true;
@@ -97,4 +108,4 @@ private:
     Size size_;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

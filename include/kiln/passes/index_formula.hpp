@@ -1,5 +1,5 @@
-// Indices such as `(arange(n) * a + b) // c`, which `resize` makes. Unlike a table they have known bounds, so what
-// they index can still be tiled.
+// Indices such as `(arange(n) * a + b) // c`, which `resize` makes. Unlike a table they have known bounds, so
+// what they index can still be tiled.
 #pragma once
 
 #include <optional>
@@ -7,13 +7,14 @@
 #include "kiln/ir/builder.hpp"
 #include "kiln/passes/cost_model.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// The value as a size, if it is a run-time size or a moderate constant.
 constexpr std::optional<index> as_size(ir::value v) {
     const ir::operation op = v.defining_op();
     if (!op || v.rank() != 0) return std::nullopt;
-    const bool is_moderate = op.code() == ir::opcode::constant && op.attribute(0) > INT32_MIN && op.attribute(0) < INT32_MAX;
+    const bool is_moderate =
+        op.code() == ir::opcode::constant && op.attribute(0) > INT32_MIN && op.attribute(0) < INT32_MAX;
     if (op.code() != ir::opcode::size && !is_moderate) return std::nullopt;
     return op.attribute(0);
 }
@@ -28,7 +29,8 @@ struct formula_step {
 constexpr std::optional<formula_step> last_step_of(ir::operation op) {
     using enum ir::opcode;
     const ir::opcode code = op.code();
-    if (code != add && code != subtract && code != multiply && code != floor_divide && code != shift_right) return std::nullopt;
+    if (code != add && code != subtract && code != multiply && code != floor_divide && code != shift_right)
+        return std::nullopt;
     const int side = ir::is_commutative(code) && as_size(op.source(0)) ? 0 : 1;
     const std::optional<index> number = as_size(op.source(side));
     if (!number || (code == shift_right && (*number < 0 || *number > 30))) return std::nullopt;
@@ -49,4 +51,4 @@ constexpr bool takes_by_formula(ir::operation take) {
     return false;
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -4,7 +4,7 @@
 #include "kiln/passes/index_formula.hpp"
 #include "kiln/passes/program.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 struct index_map {
     coordinate at[max_rank] = {};
@@ -66,13 +66,15 @@ public:
         if (c.chain != none && (*steps_)[c.chain].kind == step_kind::affine) {
             const index_step inner = (*steps_)[c.chain];
             c.chain = inner.previous;
-            push_affine(c, sizes_.multiply(inner.a, scale), sizes_.add(sizes_.multiply(inner.b, scale), offset));
+            push_affine(c, sizes_.multiply(inner.a, scale),
+                        sizes_.add(sizes_.multiply(inner.b, scale), offset));
             return;
         }
         push(c, {step_kind::affine, {}, none, scale, offset});
     }
 
-    /// The map of a view's source, given the view's. `table` is the buffer of a `take`'s indices, or none for a formula.
+    /// The map of a view's source, given the view's. `table` is the buffer of a `take`'s indices, or none for
+    /// a formula.
     constexpr loose_map through(ir::operation view, loose_map m, int table) const {
         using enum ir::opcode;
         if (view.code() == transpose) return transposed(view, m);
@@ -91,8 +93,10 @@ public:
         if (view.code() == repeat) {
             push(c, {step_kind::divide, {}, none, view.attribute(1)});
         } else if (view.code() == take) {
-            if (table == none) push_formula(c, view.source(1));
-            else push(c, {step_kind::lookup, {}, none, table});
+            if (table == none)
+                push_formula(c, view.source(1));
+            else
+                push(c, {step_kind::lookup, {}, none, table});
             push(c, {step_kind::border, ir::border_mode::edge, none, extent});
         } else {
             push_affine(c, view.code() == slice ? view.attribute(2) : 1, view.attribute(1));
@@ -116,9 +120,12 @@ private:
         const std::optional<formula_step> step = last_step_of(indices.defining_op());
         if (!step) return;
         push_formula(c, step->inner);
-        if (step->op == floor_divide) push(c, {step_kind::divide, {}, none, step->number});
-        else if (step->op == multiply) push_affine(c, step->number, 0);
-        else push_affine(c, 1, step->op == add ? step->number : sizes_.subtract(0, step->number));
+        if (step->op == floor_divide)
+            push(c, {step_kind::divide, {}, none, step->number});
+        else if (step->op == multiply)
+            push_affine(c, step->number, 0);
+        else
+            push_affine(c, 1, step->op == add ? step->number : sizes_.subtract(0, step->number));
     }
 
     static constexpr loose_map transposed(ir::operation view, const loose_map& m) {
@@ -136,4 +143,4 @@ private:
     size_algebra sizes_;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -2,7 +2,7 @@
 
 #include "kiln/ir/builder.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Works on the records, not the handles: it copies whole bodies, and that takes a third of the steps.
 class inliner {
@@ -99,7 +99,7 @@ constexpr void merge_blocks(ir::function f) {
     }
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL
 
 namespace kiln::passes {
 

@@ -3,7 +3,7 @@
 #include "kiln/ir/builder.hpp"
 #include "kiln/ir/scalar.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// For each f32 value that only moves f16 or bf16 elements, the value that it rounds back to.
 class narrow_twins {
@@ -38,7 +38,7 @@ private:
     list<ir::value> twins_;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL
 
 namespace kiln::passes {
 

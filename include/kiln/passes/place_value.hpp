@@ -4,7 +4,7 @@
 #include "kiln/passes/draft.hpp"
 #include "kiln/passes/value_facts.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 class demand_reader {
 public:
@@ -22,20 +22,25 @@ public:
                 if (c.axis != none) covered |= only_axis(c.axis);
                 if (c.chain == none) continue;
                 if (is_scattered(steps_, c.chain))
-                    (c.axis == draft_.stages[d.stage].header.column_axis ? result.is_scattered : result.skips_rows) = true;
+                    (c.axis == draft_.stages[d.stage].header.column_axis ? result.is_scattered
+                                                                         : result.skips_rows) = true;
                 if (has_axis(facts.bordered, axis) && has_step(steps_, c.chain, step_kind::border))
                     result.nests_borders = d.next != none || i != first_;
             }
             if ((long_axes(draft_.stages[d.stage].header.loop) & ~covered) != 0) result.is_broadcast = true;
             int earlier = first_;
-            while (earlier != i && !differ_by_rows(d, draft_.demands[earlier])) earlier = draft_.demands[earlier].next;
-            if (earlier == i) ++result.copies;
-            else result.shares_rows = true;
+            while (earlier != i && !differ_by_rows(d, draft_.demands[earlier]))
+                earlier = draft_.demands[earlier].next;
+            if (earlier == i)
+                ++result.copies;
+            else
+                result.shares_rows = true;
         }
         return result;
     }
 
-    /// The stage that would compute the value inside its users' sweep. Its sweep is none if they have several.
+    /// The stage that would compute the value inside its users' sweep. Its sweep is none if they have
+    /// several.
     constexpr draft_stage tile_stage(axis_set varying, axis_set& haloed) const {
         draft_stage result;
         for (int i = first_; i != none; i = draft_.demands[i].next) {
@@ -46,11 +51,13 @@ public:
             result.level = static_cast<int>(greater_of(result.level, user.level + 1));
             for (int axis = 0; axis < rank_; ++axis) {
                 const coordinate& c = draft_.maps[d.map].at[axis];
-                const bool moves = has_axis(varying, axis) && c.axis != none && !has_step(steps_, c.chain, step_kind::lookup);
+                const bool moves = has_axis(varying, axis) && c.axis != none &&
+                                   !has_step(steps_, c.chain, step_kind::lookup);
                 const int root = moves ? user.header.follows[c.axis] : none;
                 const std::uint64_t trend = moves ? trend_after(user.trend[c.axis], c) : 0;
                 if (i == first_) result.header.follows[axis] = root, result.trend[axis] = trend;
-                if (root != result.header.follows[axis] || trend != result.trend[axis]) result.header.follows[axis] = none;
+                if (root != result.header.follows[axis] || trend != result.trend[axis])
+                    result.header.follows[axis] = none;
                 if (root != none && (c.chain != none || c.offset != 0)) haloed |= only_axis(root);
             }
         }
@@ -61,7 +68,8 @@ public:
     constexpr int sweep_level() const {
         index level = 0;
         for (int i = first_; i != none; i = draft_.demands[i].next)
-            level = greater_of(level, draft_.sweeps[draft_.stages[draft_.demands[i].stage].header.sweep].level + 1);
+            level = greater_of(level,
+                               draft_.sweeps[draft_.stages[draft_.demands[i].stage].header.sweep].level + 1);
         return static_cast<int>(level);
     }
 
@@ -72,7 +80,8 @@ public:
         for (int link = c.chain; link != none; link = steps_[link].previous) {
             const index_step& step = steps_[link];
             const bool is_shift = step.kind == step_kind::affine && (step.a == 1 || !ir::is_constant(step.a));
-            if (step.kind != step_kind::border && !is_shift) trend = mix(mix(trend, step.a), static_cast<int>(step.kind));
+            if (step.kind != step_kind::border && !is_shift)
+                trend = mix(mix(trend, step.a), static_cast<int>(step.kind));
             if (!is_near(step.b)) trend = mix(trend, step.b);
         }
         return trend;
@@ -80,7 +89,8 @@ public:
 
 private:
     constexpr bool is_tap(const coordinate& c) const {
-        return c.chain == none || (steps_[c.chain].kind == step_kind::border && steps_[c.chain].previous == none);
+        return c.chain == none ||
+               (steps_[c.chain].kind == step_kind::border && steps_[c.chain].previous == none);
     }
 
     constexpr bool differ_by_rows(const demand& a, const demand& b) const {
@@ -90,7 +100,8 @@ private:
             const coordinate& x = draft_.maps[a.map].at[axis];
             const coordinate& y = draft_.maps[b.map].at[axis];
             if (x == y) continue;
-            if (s.kind != stage_kind::map || x.axis == none || x.axis != s.row_axis || y.axis != x.axis) return false;
+            if (s.kind != stage_kind::map || x.axis == none || x.axis != s.row_axis || y.axis != x.axis)
+                return false;
             if (!is_tap(x) || !is_tap(y) || distance_from_zero(x.offset - y.offset) > row_reach) return false;
         }
         return true;
@@ -101,4 +112,4 @@ private:
     int first_, rank_;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

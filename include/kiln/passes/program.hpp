@@ -10,7 +10,7 @@
 #include "kiln/util/freeze.hpp"
 #include "kiln/util/hash_table.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// All that the passes know of an instruction set. Sweeps and buffers do not depend on it.
 struct target {
@@ -20,8 +20,8 @@ struct target {
 
 /// Sizes of work, in elements. They are the same for every instruction set, so that one plan serves all.
 struct granularity {
-    // What a sweep's stages visit for one tile; it stays in a second-level cache. A halo is computed twice, so
-    // it asks for more.
+    // What a sweep's stages visit for one tile; it stays in a second-level cache. A halo is computed twice,
+    // so it asks for more.
     index tile = 96 * 1024, haloed_tile = 96 * 1024;
     index haloed_side = 24;
     index run = 256;         // of adjacent memory in a tile
@@ -131,13 +131,15 @@ struct stage {
     // A stencil's taps are compiled in, so its axes are fixed. Channels are folded into the columns.
     bool is_stencil = false;
     int row_axis = none, column_axis = none, channel_axis = none;
-    bool is_copy = false;  // the body is one load
+    bool is_copy = false;     // the body is one load
     bool is_product = false;  // a sum of two loads' products, each of which lacks an axis of the result
     int mask_bytes = 1;
     stage_body wide, narrow;
 
     constexpr int operands() const { return loads + stores; }
-    constexpr index channels() const { return is_stencil && channel_axis != none ? loop.extents[channel_axis] : 1; }
+    constexpr index channels() const {
+        return is_stencil && channel_axis != none ? loop.extents[channel_axis] : 1;
+    }
 };
 
 /// Stages that run tile by tile. The last ones write whole buffers, whose extents are the domain.
@@ -147,8 +149,8 @@ struct sweep {
     axis_set haloed = 0;  // axes on which some stage needs more than the tile
     int first_stage = 0, stages = 0;
     bool has_tile_buffers = false;  // or needs scratch for a product
-    int product = none;  // the last stage that is one
-    bool is_counted = true;  // false for one that prepares a scalar or a vector
+    int product = none;             // the last stage that is one
+    bool is_counted = true;         // false for one that prepares a scalar or a vector
 };
 
 /// Why a sweep's result did or did not take the storage of one of its operands.
@@ -180,7 +182,9 @@ struct program_lists {
 
     constexpr int result_buffer(int i) const { return arguments + i; }
     constexpr int output_buffer(int i) const { return arguments + results + i; }
-    constexpr const stage_operand& operand(const stage& s, int k) const { return operands[s.first_operand + k]; }
+    constexpr const stage_operand& operand(const stage& s, int k) const {
+        return operands[s.first_operand + k];
+    }
 
     /// The buffer that owns the memory which `id` shows.
     constexpr int base_of(int id) const {
@@ -220,7 +224,7 @@ constexpr std::uint64_t bytes_in_memory(element e, word w) {
     if (e != element::f32) return static_cast<std::uint64_t>(w) & UINT64_MAX >> (64 - 8 * bytes_of(e));
     const std::uint64_t sign = w < 0 ? 0x80000000 : 0;
     if (magnitude_of(w) >= infinity_word) return sign | (is_nan_word(w) ? 0x7FC00000 : 0x7F800000);
-    return std::bit_cast<std::uint32_t>(decode<float>(w));
+    return __builtin_bit_cast(std::uint32_t, decode<float>(w));
 }
 
 constexpr int count_axes(axis_set set) { return __builtin_popcount(set); }
@@ -233,4 +237,4 @@ constexpr index parts_of(index n, index each) {
 }
 constexpr index round_up(index n, index multiple) { return parts_of(n, multiple) * multiple; }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -5,7 +5,7 @@
 #include "kiln/passes/in_place.hpp"
 #include "kiln/passes/program.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Calls `f(buffer)` for each buffer that a sweep loads from or takes indices from.
 template <class Program, class F>
@@ -50,7 +50,8 @@ constexpr void reuse_buffers(program& p) {
             if (!value_of[id] || operands.find(value_of[id]) != none) return;
             operands.push_back(value_of[id]);
             const auto symbolic = [](index size) { return size; };
-            in_place.push_back(p.buffers[id].type == t && in_place_test(p, id, result, symbolic).passes() ? 1 : 0);
+            in_place.push_back(
+                p.buffers[id].type == t && in_place_test(p, id, result, symbolic).passes() ? 1 : 0);
         });
         value_of[result] = ir::builder(f.body()).make(ir::opcode::sweep, operands, t, in_place);
         written.push_back(result);
@@ -59,12 +60,14 @@ constexpr void reuse_buffers(program& p) {
         if (p.buffers[id].kind != buffer_kind::whole) continue;
         const ir::operation op = value_of[id].defining_op();
         for (int i = 0; i < op.operand_count(); ++i)
-            p.notes.push_back({id, value_of.find(op.source(i)), ir::can_overwrite(op.source(i), op.result())});
+            p.notes.push_back(
+                {id, value_of.find(op.source(i)), ir::can_overwrite(op.source(i), op.result())});
         if (const ir::value best = ir::best_output(op)) {
             const int home = p.buffers[id].home = p.buffers[value_of.find(best)].home;
-            p.buffers[home].last_sweep = static_cast<int>(greater_of(p.buffers[id].sweep, p.buffers[id].last_sweep));
+            p.buffers[home].last_sweep =
+                static_cast<int>(greater_of(p.buffers[id].sweep, p.buffers[id].last_sweep));
         }
     }
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -1,13 +1,13 @@
 // The passes from a simplified function to a program, in order.
 #pragma once
 
-#include "kiln/passes/select_arithmetic.hpp"
 #include "kiln/passes/form_bodies.hpp"
 #include "kiln/passes/form_stages.hpp"
 #include "kiln/passes/reuse_buffers.hpp"
+#include "kiln/passes/select_arithmetic.hpp"
 #include "kiln/util/simultaneous_sort.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 struct schedule_options {
     target machine;
@@ -44,8 +44,13 @@ constexpr void add_sweeps(program& p, const draft& d, body_former bodies) {
 
 constexpr void add_output_copies(program& p) {
     for (int i = 0; i < p.results; ++i) {
-        stage copy{.loop = p.buffers[p.result_buffer(i)].type, .first_operand = p.operands.size(), .loads = 1,
-                   .stores = 1, .is_copy = true, .wide = {}, .narrow = {}};
+        stage copy{.loop = p.buffers[p.result_buffer(i)].type,
+                   .first_operand = p.operands.size(),
+                   .loads = 1,
+                   .stores = 1,
+                   .is_copy = true,
+                   .wide = {},
+                   .narrow = {}};
         for (const int id : {p.result_buffer(i), p.output_buffer(i)}) {
             stage_operand& o = p.operands[p.operands.push_back(stage_operand{id})];
             for (int axis = 0; axis < copy.loop.rank; ++axis) o.at[axis].axis = axis;
@@ -82,4 +87,4 @@ constexpr program schedule(ir::function f, const schedule_options& options) {
     return p;
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

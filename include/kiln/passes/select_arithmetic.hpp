@@ -3,11 +3,12 @@
 
 #include "kiln/ir/builder.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// A product that is broadcast stays apart, so that it can be hoisted.
 constexpr bool is_contractible(ir::value product, ir::value total) {
-    return !product.is_argument() && product.defining_op().code() == ir::opcode::multiply && product.has_one_use() &&
+    return !product.is_argument() && product.defining_op().code() == ir::opcode::multiply &&
+           product.has_one_use() &&
            (product.has_type_of(total) ||
             (product.rank() == total.rank() && long_axes(product.type()) == long_axes(total.type())));
 }
@@ -31,8 +32,8 @@ constexpr void contract_fma(ir::function f) {
     });
 }
 
-/// Gives a division by moderate constants their reciprocals as a third operand, from which the emitter can get
-/// the same quotient sooner.
+/// Gives a division by moderate constants their reciprocals as a third operand, from which the emitter can
+/// get the same quotient sooner.
 constexpr void add_reciprocals(ir::function f) {
     ir::rewrite(f, [](ir::operation op, const ir::builder& before) -> ir::value {
         if (op.code() != ir::opcode::divide || op.result().element() != element::f32) return {};
@@ -53,4 +54,4 @@ constexpr void select_arithmetic(ir::function f) {
     add_reciprocals(f);
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

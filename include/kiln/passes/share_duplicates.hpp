@@ -5,7 +5,7 @@
 #include "kiln/ir/builder.hpp"
 #include "kiln/util/hash_table.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// An operation with one result, as what it computes: commuted operands are put in order.
 class computation {
@@ -44,7 +44,7 @@ private:
     bool swap_;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL
 
 namespace kiln::passes {
 

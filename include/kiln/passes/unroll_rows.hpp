@@ -2,7 +2,7 @@
 
 #include "kiln/passes/program.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Repeats a body for `rows` rows, and shares what is then equal. Neighbouring rows of a stencil thus keep
 /// their common loads and partial sums in registers.
@@ -21,8 +21,8 @@ constexpr list<instruction> unroll_rows(const list<instruction>& body, int rows)
     return static_cast<list<instruction>&&>(shared.items);
 }
 
-/// Appends the code to the program, with each value in a slot of its type that is free for its life. Few slots
-/// keep the C++ compiler's work small.
+/// Appends the code to the program, with each value in a slot of its type that is free for its life. Few
+/// slots keep the C++ compiler's work small.
 constexpr stage_body assign_slots(const list<instruction>& code, list<instruction>& out) {
     stage_body body{out.size(), code.size()};
     list<int> last_use(code.size(), none);
@@ -50,4 +50,4 @@ constexpr stage_body assign_slots(const list<instruction>& code, list<instructio
     return body;
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -5,7 +5,7 @@
 #include "kiln/passes/cost_model.hpp"
 #include "kiln/passes/index_formula.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 struct value_facts {
     axis_set varying = 0;   // along the other axes, all elements are equal
@@ -14,7 +14,8 @@ struct value_facts {
     bool is_stored = false;
     bool is_whole = false;  // and never a tile at a time
     bool follows_reduction = false;
-    // Whether it is a stored value seen through views that keep every axis, and the constant that they pad with.
+    // Whether it is a stored value seen through views that keep every axis, and the constant that they pad
+    // with.
     bool is_plain = true;
     bool has_fill = false;
     word fill = 0;
@@ -62,9 +63,11 @@ private:
             for (int i = 0, count = op.operand_count(); i < count; ++i) {
                 // What is broadcast is hoisted or stored if it costs much.
                 const value_facts& theirs = facts[op.source(i).id()];
-                const bool is_hoisted = theirs.varying << (rank - op.source(i).rank()) != own.varying &&
-                                        (theirs.varying == 0 || is_worth_storing({.is_broadcast = true}, theirs.cost));
-                own.cost = static_cast<int>(lesser_of(own.cost + (is_hoisted ? lesser_of(theirs.cost, 1) : theirs.cost), 1000));
+                const bool is_hoisted =
+                    theirs.varying << (rank - op.source(i).rank()) != own.varying &&
+                    (theirs.varying == 0 || is_worth_storing({.is_broadcast = true}, theirs.cost));
+                own.cost = static_cast<int>(
+                    lesser_of(own.cost + (is_hoisted ? lesser_of(theirs.cost, 1) : theirs.cost), 1000));
             }
             return;
         }
@@ -74,11 +77,15 @@ private:
             own.follows_reduction = own.follows_reduction || facts[op.source(i).id()].follows_reduction;
         own.follows_reduction = own.follows_reduction || ir::is_reduction(code) || code == cumsum;
         own.is_whole = code == materialize;
-        own.is_stored = own.is_whole || code == arange || code == concat || code == cumsum || ir::is_reduction(code);
+        own.is_stored =
+            own.is_whole || code == arange || code == concat || code == cumsum || ir::is_reduction(code);
         if (code == sum) store_factors(op);
-        if (code == reshape) store_whole(op.source(0));
-        else if (code == windows) keep_in_memory(op.source(0));
-        else if (ir::is_view(code)) visit_view(op, own);
+        if (code == reshape)
+            store_whole(op.source(0));
+        else if (code == windows)
+            keep_in_memory(op.source(0));
+        else if (ir::is_view(code))
+            visit_view(op, own);
     }
 
     constexpr void visit_view(ir::operation op, value_facts& own) {
@@ -86,7 +93,8 @@ private:
         if (op.code() == take && !takes_by_formula(op)) keep_in_memory(op.source(1));
         if (op.code() == shift) foresee_stencil(op.source(0), static_cast<int>(op.attribute(0)));
         value_facts& source = facts[op.source(0).id()];
-        const bool fills = op.code() == shift && op.attribute(2) == static_cast<int>(ir::border_mode::constant);
+        const bool fills =
+            op.code() == shift && op.attribute(2) == static_cast<int>(ir::border_mode::constant);
         // The constant is put in place of a load, so only views may lie between the two.
         if (fills && (!source.is_plain || (source.has_fill && source.fill != op.attribute(3)))) store(source);
 
@@ -103,18 +111,25 @@ private:
     constexpr void store_factors(ir::operation sum) {
         const ir::operation product = sum.source(0).defining_op();
         if (!product || product.code() != ir::opcode::multiply) return;
-        const auto axes = [&](int i) { return facts[product.source(i).id()].varying << (product.result().rank() - product.source(i).rank()); };
+        const auto axes = [&](int i) {
+            return facts[product.source(i).id()].varying
+                   << (product.result().rank() - product.source(i).rank());
+        };
         if (!is_matrix_product(axes(0), axes(1), static_cast<axis_set>(sum.attribute(0)))) return;
         for (int i = 0; i < 2; ++i) {
             ir::value v = product.source(i);
-            while (!v.is_argument() && !facts[v.id()].is_stored && is_strided_view(v.defining_op().code())) v = v.defining_op().source(0);
+            while (!v.is_argument() && !facts[v.id()].is_stored && is_strided_view(v.defining_op().code()))
+                v = v.defining_op().source(0);
             if (v.is_argument() || facts[v.id()].is_stored) continue;
             const ir::opcode code = v.defining_op().code();
-            if (code != ir::opcode::constant && code != ir::opcode::reshape && code != ir::opcode::windows) store(facts[v.id()]);
+            if (code != ir::opcode::constant && code != ir::opcode::reshape && code != ir::opcode::windows)
+                store(facts[v.id()]);
         }
     }
 
-    static constexpr bool is_strided_view(ir::opcode code) { return code >= ir::opcode::transpose && code <= ir::opcode::broadcast; }
+    static constexpr bool is_strided_view(ir::opcode code) {
+        return code >= ir::opcode::transpose && code <= ir::opcode::broadcast;
+    }
 
     /// Decides now whether a stencil's computed operand is stored, so that what follows is costed from there.
     constexpr void foresee_stencil(ir::value v, int axis) {
@@ -122,7 +137,8 @@ private:
         if (facts[v.id()].is_stored || !op || !ir::is_pointwise(op.code()) || v.has_one_use()) return;
         usage use{.copies = 1, .shares_rows = axis == stencil_axes(v.type()).row};
         for (const ir::operation user : v.users())
-            if (!use.shares_rows && user.code() == ir::opcode::shift && user.attribute(0) == axis) ++use.copies;
+            if (!use.shares_rows && user.code() == ir::opcode::shift && user.attribute(0) == axis)
+                ++use.copies;
         const auto store_if_worth = [&](value_facts& candidate) {
             use.nests_borders = has_axis(candidate.bordered, axis);
             if (candidate.cost > 1 && is_worth_storing(use, candidate.cost)) store(candidate);
@@ -158,4 +174,4 @@ private:
     std::uint64_t dense_;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -5,7 +5,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 /// `quarters * pi / 2 + high + low`. The count is in the low bits of its lane.
 template <class V>
@@ -96,6 +96,6 @@ KILN_INLINE angle<V> split_angle(V a) {
     return parts;
 }
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH

@@ -7,7 +7,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 template <class V>
 using fitted_for = fitted<lane_of<V>>;
@@ -117,6 +117,6 @@ KILN_INLINE V piecewise(V x, unsigned_vec<V> interval, const float (&pieces)[Row
     return sum;
 }
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH

@@ -5,7 +5,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 /// The register as unsigned lanes, whose overflow is defined.
 template <class V>
@@ -56,7 +56,7 @@ KILN_INLINE V shift_down(V a) {
         return {a.raw >> Count};
 }
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 namespace kiln::simd {
 

@@ -6,7 +6,7 @@
 #if defined(__x86_64__)
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 template <>
 struct leaves<simd::avx2> : leaves<simd::sse2> {
@@ -105,7 +105,7 @@ private:
     }
 };
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH
 #endif

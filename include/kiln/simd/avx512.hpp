@@ -7,7 +7,7 @@
 #if defined(__x86_64__)
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 template <>
 struct leaves<simd::avx512> : leaves<simd::avx2> {
@@ -163,7 +163,7 @@ private:
     }
 };
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH
 #endif

@@ -5,7 +5,7 @@
 
 #include "kiln/util/index.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// A copy of `rows` by `columns` elements. Strides are in bytes and may be negative, and the source's may
 /// be 0. The two sides do not overlap.
@@ -17,4 +17,4 @@ struct block_move {
     index rows, columns;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

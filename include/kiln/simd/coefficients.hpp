@@ -6,7 +6,7 @@
 #include "kiln/util/abi.hpp"
 
 // clang-format off
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 template <class T>
 struct fitted;
@@ -257,5 +257,5 @@ inline constexpr std::uint64_t turns_per_radian[] = {0x0000000000000000, 0x00000
     0x272117e2ef7e4a0e, 0xc7fe25fff7816603, 0xfbcbc462d6829b47, 0xdb4d9fb3c9f2c26d, 0xd3d18fd9a797fa8b,
     0x5d49eeb1faf97c5e, 0xcf41ce7de294a4ba, 0x9afed7ec47e35742, 0x1580cc11bf1edaea};
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 // clang-format on

@@ -4,7 +4,7 @@
 #include "kiln/simd/enter.hpp"
 #include "kiln/simd/transpose.hpp"
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 KILN_INLINE index magnitude(index stride) { return stride < 0 ? -stride : stride; }
 
@@ -122,9 +122,9 @@ KILN_ABI __attribute__((noinline)) inline void copy_with(const copy_loops& loops
                         m.from_column, m.from_row, m.columns, m.rows - row < band ? m.rows - row : band});
 }
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Writes only the elements named. Reads only those, and gaps of up to three elements between two of them.
 template <int Bytes, class Isa>
@@ -150,4 +150,4 @@ KILN_ABI void copy_block(const block_move& m) {
         copy_with(loops, m);
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -8,7 +8,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 /// The start of the step after the one at `at`, when the last must start at `last`. Past `last` at the end.
 KILN_INLINE index next_step(index at, index step, index last) {
@@ -166,6 +166,6 @@ struct merge_channels : pixel_registers<Bytes, Channels, Isa> {
     }
 };
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH

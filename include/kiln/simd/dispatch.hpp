@@ -8,18 +8,20 @@
 #include "kiln/util/error.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 #if KILN_DISPATCHES
 /// The processor's answers include whether the operating system saves the registers.
 inline int find_vector_bytes() {
     __builtin_cpu_init();
     const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-                            __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512f") &&
+                            __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                            __builtin_cpu_supports("avx512vl");
     const char* const setting = std::getenv("KILN_MAX_ISA");
     const std::string_view most = setting == nullptr || *setting == 0 ? "avx512" : setting;
-    if (most != "sse2" && most != "avx2" && most != "avx512") fail("KILN_MAX_ISA is \"", most, "\", not sse2, avx2 or avx512");
+    if (most != "sse2" && most != "avx2" && most != "avx512")
+        fail("KILN_MAX_ISA is \"", most, "\", not sse2, avx2 or avx512");
     return has_avx512 && most == "avx512" ? 64 : has_avx2 && most != "sse2" ? 32 : 16;
 }
 
@@ -45,7 +47,7 @@ auto with_best_isa(Use use) {
 }
 #endif
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// The set that this file's kernels run on: "sse2", "avx2", "avx512", "neon" or "portable".
 KILN_ABI inline std::string_view instruction_set() {

@@ -6,7 +6,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 template <class V>
 struct division {
@@ -80,7 +80,7 @@ KILN_INLINE division<V> divide_down(V a, V b) {
             where(inexact, add(r, zero_unless(step_down, b)), with_sign_of(zero, b))};
 }
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 namespace kiln::simd {
 

@@ -7,7 +7,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Calls `Kernel::run(args...)`, which is `KILN_INLINE`, compiled for `Isa` whatever the -m flags are.
 /// Pass vectors in and out by pointer: the caller may be built for a narrower set.
@@ -32,6 +32,6 @@ enter(Args... args) {
 }
 #endif
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL
 
 KILN_END_EXACT_MATH

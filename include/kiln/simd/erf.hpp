@@ -5,7 +5,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 /// For an `a` that is not negative.
 template <class V>
@@ -42,6 +42,6 @@ KILN_INLINE V erf_of(V x) {
     }
 }
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH

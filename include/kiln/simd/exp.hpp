@@ -5,7 +5,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 inline constexpr double log2_of_e = 1.4426950408889634;
 
@@ -69,6 +69,6 @@ KILN_INLINE V expm1_of(V x) {
     return with_sign_of(abs(scale(sum.high + (sum.low + (tail + zero_unless(n > 0, one.low))), n)), x);
 }
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH

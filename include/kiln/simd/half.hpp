@@ -5,7 +5,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 /// Instructions for f16. Every processor with AVX2 has F16C's, and as assembly they need no flag.
 template <class Isa>
@@ -137,6 +137,6 @@ KILN_INLINE rebind<std::uint16_t, V> to_f16(V v) {
     }
 }
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH

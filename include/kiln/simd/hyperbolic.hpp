@@ -6,7 +6,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 template <class V>
 KILN_INLINE V tanh_of(V x) {
@@ -81,6 +81,6 @@ KILN_INLINE V atanh_of(V x) {
     return with_sign_of(where(a <= 1, log * 0.5F, not_a_number<V>()), x);
 }
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH

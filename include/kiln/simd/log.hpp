@@ -5,7 +5,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 /// `2^exponent * (1 + fraction)`, where the last factor is within `sqrt(2)` of 1.
 template <class V>
@@ -91,6 +91,6 @@ KILN_INLINE V log1p_of(V x) {
     return with_sign_of(long_log1p(long_number<V>{x, V{}}), x);
 }
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH

@@ -7,7 +7,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 /// Under -ffast-math, hides a float operation's operands and result, which leaves nothing to rewrite.
 /// Unlike a function attribute, this holds in whatever function the operation is inlined into.
@@ -91,7 +91,7 @@ KILN_INLINE V lanes_below(int count) {
     }
 }
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 namespace kiln::simd {
 

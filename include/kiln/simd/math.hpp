@@ -9,7 +9,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 template <class Function, class V>
 struct in_memory {
@@ -43,7 +43,7 @@ KILN_INLINE V on_registers(V x, Same... others) {
     }
 }
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 // `inlined_bytes` is the largest element for which the function is inlined.
 #define KILN_REGISTER_FUNCTION(name, inlined_bytes)           \

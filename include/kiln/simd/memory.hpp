@@ -5,7 +5,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 template <class V>
 KILN_INLINE V read(const void* p) {
@@ -62,7 +62,7 @@ KILN_ABI __attribute__((noinline)) inline void copy_short(void* target, const vo
 template <class V>
 inline constexpr bool has_masked_moves = leaves_of<V>::template has_masked_moves<lane_bytes<V>>;
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 namespace kiln::simd {
 

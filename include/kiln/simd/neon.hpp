@@ -45,7 +45,7 @@ KILN_BEGIN_EXACT_MATH
     else                              \
         OP(name, "2d", "2d")
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 template <>
 struct leaves<simd::neon> : portable_leaves {
@@ -184,7 +184,7 @@ struct leaves<simd::neon> : portable_leaves {
     }
 };
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 #undef KILN_NEON_FLOAT
 #undef KILN_NEON_EXTEND

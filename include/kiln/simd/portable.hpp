@@ -5,7 +5,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 enum class relation { equal, not_equal, less, less_equal };
 
@@ -206,6 +206,6 @@ private:
 template <int Bytes>
 struct leaves<simd::portable<Bytes>> : portable_leaves {};
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH

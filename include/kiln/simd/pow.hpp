@@ -6,7 +6,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 /// `x^y` for floats with a clear sign. Doubles have the extra bits that the logarithm needs.
 template <class V>
@@ -87,6 +87,6 @@ KILN_INLINE V hypot_of(V x, V y) {
     return where(isinf(x) | isinf(y), infinity<V>(), length);
 }
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH

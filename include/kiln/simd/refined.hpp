@@ -6,7 +6,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 template <class V>
 inline constexpr bool avoids_divider =
@@ -34,25 +34,28 @@ KILN_INLINE V refined_sqrt(V x) {
         using U = unsigned_vec<V>;
         constexpr std::uint32_t lowest = (127 - 96) << 23, infinite = 255 << 23;
         const U above = simd::subtract(as<U>(x), simd::splat<U>(lowest));
-        if (__builtin_expect(!simd::any(simd::less_equal(simd::splat<U>(infinite - lowest), above)), 1)) return sqrt_by_newton(x);
+        if (__builtin_expect(!simd::any(simd::less_equal(simd::splat<U>(infinite - lowest), above)), 1))
+            return sqrt_by_newton(x);
     }
     return simd::sqrt(x);
 }
 
-/// `b` is from 2^-30 to 2^30, and `reciprocal` is its rounded inverse. Then one correction by the exact residual
-/// rounds correctly (Markstein), unless the residual underflows or the quotient is not finite.
+/// `b` is from 2^-30 to 2^30, and `reciprocal` is its rounded inverse. Then one correction by the exact
+/// residual rounds correctly (Markstein), unless the residual underflows or the quotient is not finite.
 template <class V>
 KILN_INLINE V refined_quotient(V a, V b, [[maybe_unused]] V reciprocal) {
     using namespace simd;
     if constexpr (avoids_divider<V>) {
         const V rough = multiply(a, reciprocal);
-        const V quotient = fma(negate(fma(rough, b, negate(a))), reciprocal, rough);  // These signs keep a zero's.
-        const auto is_doubtful = bit_and(bit_not(less_equal(splat<V>(0x1p-60F), abs(quotient))), not_equal(a, V{}));
+        const V quotient =
+            fma(negate(fma(rough, b, negate(a))), reciprocal, rough);  // These signs keep a zero's.
+        const auto is_doubtful =
+            bit_and(bit_not(less_equal(splat<V>(0x1p-60F), abs(quotient))), not_equal(a, V{}));
         if (__builtin_expect(!any(is_doubtful), 1)) return quotient;
     }
     return divide(a, b);
 }
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH

@@ -6,7 +6,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 /// Registers of `Width` bytes with elements of `Bytes`. No element leaves its span of `Span` bytes.
 template <int Bytes, int Width, int Span, class Lanes = std::make_integer_sequence<int, Width / Bytes>>
@@ -120,6 +120,6 @@ private:
     }
 };
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH

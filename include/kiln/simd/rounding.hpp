@@ -3,7 +3,7 @@
 
 #include "kiln/simd/arithmetic.hpp"
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 template <class V>
 inline constexpr int fraction_bits = lane_bytes<V> == 4 ? 23 : 52;
@@ -36,7 +36,7 @@ KILN_INLINE V to_whole(V a) {
     }
 }
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 namespace kiln::simd {
 

@@ -6,7 +6,7 @@
 #if defined(__x86_64__)
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 template <>
 struct leaves<simd::sse2> : portable_leaves {
@@ -47,7 +47,7 @@ struct leaves<simd::sse2> : portable_leaves {
     static KILN_INLINE void stream_fence() { __builtin_ia32_sfence(); }
 };
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH
 #endif

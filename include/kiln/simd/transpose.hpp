@@ -5,7 +5,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 inline constexpr index cache_line = 64;
 
@@ -122,6 +122,6 @@ private:
     }
 };
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH

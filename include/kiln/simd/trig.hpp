@@ -5,7 +5,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 template <class V>
 struct sine_and_cosine {
@@ -118,6 +118,6 @@ KILN_INLINE V atan2_of(V y, V x) {
     return with_sign_of(direction(up, across, with_sign_of(one, x)), y);
 }
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH

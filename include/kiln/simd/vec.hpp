@@ -9,7 +9,7 @@
 
 KILN_BEGIN_EXACT_MATH
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 template <int Bytes>
 using signed_of = std::conditional_t<
@@ -32,7 +32,7 @@ using raw_of = typename builtin_vector<T, Bytes>::type;
 template <class Isa>
 struct leaves;
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 namespace kiln::simd {
 
@@ -113,7 +113,7 @@ concept integer_vector = vector<V> && std::is_integral_v<typename V::value_type>
 
 }  // namespace kiln::simd
 
-namespace kiln::detail::lanewise {
+namespace kiln::KILN_DETAIL::lanewise {
 
 template <class V>
 using lane_of = typename V::value_type;
@@ -222,7 +222,7 @@ KILN_INLINE V lane_numbers(std::integer_sequence<int, I...>) {
     return {decltype(V::raw){I...}};
 }
 
-}  // namespace kiln::detail::lanewise
+}  // namespace kiln::KILN_DETAIL::lanewise
 
 namespace kiln::simd {
 

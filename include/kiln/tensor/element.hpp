@@ -10,17 +10,17 @@ namespace kiln {
 /// An element type as data, for the IR and for messages.
 enum class element : std::uint8_t { boolean, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, f16, bf16 };
 
-namespace detail {
+namespace KILN_DETAIL {
 template <class T>
 concept half_type = std::is_same_v<std::remove_cv_t<T>, f16> || std::is_same_v<std::remove_cv_t<T>, bf16>;
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// A C++ type that a view or tensor may hold.
 template <class T>
 concept element_type =
     (std::is_arithmetic_v<T> && !std::is_same_v<std::remove_cv_t<T>, long double>) || detail::half_type<T>;
 
-namespace detail {
+namespace KILN_DETAIL {
 
 constexpr bool is_float(element e) { return e >= element::f32; }
 constexpr bool is_half(element e) { return e >= element::f16; }
@@ -66,7 +66,7 @@ constexpr auto zero_of() {
 template <element E>
 using type_of = decltype(zero_of<E>());
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 template <element_type T>
 inline constexpr element element_of =

@@ -10,7 +10,7 @@
 #include "kiln/util/error.hpp"
 #include "kiln/util/index.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// The position of `axis`, which may count from the last, among `rank` axes.
 constexpr int checked_axis(const char* operation, index axis, int rank) {
@@ -126,4 +126,4 @@ private:
     [[no_unique_address]] stored_entries<entry_list, (0 + ... + int{!constant_integer<Es>})> stored_;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -10,7 +10,7 @@
 #include "kiln/util/error.hpp"
 #include "kiln/util/index.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Fails unless every element can be counted, and reached by a byte offset, in 64 bits.
 /// Empty `steps` mean a dense layout.
@@ -109,4 +109,4 @@ protected:
     [[no_unique_address]] Strides strides_;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -8,7 +8,7 @@
 
 #include "kiln/util/abi.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// A 16-bit float with a sign, `15 - fraction` bits of exponent and `fraction` bits of fraction. A NaN keeps
 /// its sign and the top of its payload, and becomes quiet.
@@ -63,7 +63,7 @@ constexpr double sticky_double(T n) {
     }
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL
 
 // Not in `detail`, whose name depends on the compiler's flags: these types pass between files.
 namespace kiln::half_detail {
@@ -74,13 +74,13 @@ class half {
 public:
     half() = default;
     KILN_ABI constexpr half(double x)
-        : bits_(detail::half_format{Fraction}.narrow(std::bit_cast<std::uint64_t>(x))) {}
+        : bits_(detail::half_format{Fraction}.narrow(__builtin_bit_cast(std::uint64_t, x))) {}
     template <class T>
         requires std::is_integral_v<T>
     KILN_ABI constexpr half(T n) : half(detail::sticky_double(n)) {}
 
     KILN_ABI constexpr operator float() const {
-        return std::bit_cast<float>(detail::half_format{Fraction}.widen(bits_));
+        return __builtin_bit_cast(float, detail::half_format{Fraction}.widen(bits_));
     }
 
     KILN_ABI constexpr half& operator+=(float x) { return *this = float{*this} + x; }
@@ -107,8 +107,8 @@ template <int Fraction>
 class std::numeric_limits<kiln::half_detail::half<Fraction>> : public std::numeric_limits<float> {
     using half = kiln::half_detail::half<Fraction>;
     static constexpr kiln::detail::half_format format{Fraction};
-    static constexpr half from_bits(unsigned bits) {
-        return std::bit_cast<half>(static_cast<std::uint16_t>(bits));
+    KILN_ABI static constexpr half from_bits(unsigned bits) {
+        return __builtin_bit_cast(half, static_cast<std::uint16_t>(bits));
     }
 
 public:
@@ -121,13 +121,15 @@ public:
     static constexpr int min_exponent10 = Fraction == 10 ? -4 : -37;
     static constexpr int max_exponent10 = Fraction == 10 ? 4 : 38;
 
-    static constexpr half(min)() noexcept { return from_bits(1U << Fraction); }
-    static constexpr half(max)() noexcept { return from_bits(format.infinity_bits() - 1); }
-    static constexpr half lowest() noexcept { return from_bits(0x8000 + format.infinity_bits() - 1); }
-    static constexpr half epsilon() noexcept { return 1.0 / (1 << Fraction); }
-    static constexpr half round_error() noexcept { return 0.5; }
-    static constexpr half infinity() noexcept { return from_bits(format.infinity_bits()); }
-    static constexpr half quiet_NaN() noexcept { return from_bits(format.quiet_nan()); }
-    static constexpr half signaling_NaN() noexcept { return from_bits(format.infinity_bits() + 1); }
-    static constexpr half denorm_min() noexcept { return from_bits(1); }
+    KILN_ABI static constexpr half(min)() noexcept { return from_bits(1U << Fraction); }
+    KILN_ABI static constexpr half(max)() noexcept { return from_bits(format.infinity_bits() - 1); }
+    KILN_ABI static constexpr half lowest() noexcept {
+        return from_bits(0x8000 + format.infinity_bits() - 1);
+    }
+    KILN_ABI static constexpr half epsilon() noexcept { return 1.0 / (1 << Fraction); }
+    KILN_ABI static constexpr half round_error() noexcept { return 0.5; }
+    KILN_ABI static constexpr half infinity() noexcept { return from_bits(format.infinity_bits()); }
+    KILN_ABI static constexpr half quiet_NaN() noexcept { return from_bits(format.quiet_nan()); }
+    KILN_ABI static constexpr half signaling_NaN() noexcept { return from_bits(format.infinity_bits() + 1); }
+    KILN_ABI static constexpr half denorm_min() noexcept { return from_bits(1); }
 };

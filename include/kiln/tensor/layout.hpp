@@ -11,7 +11,7 @@ enum class layout { nchw, nhwc, ncw, nwc, ncdhw, ndhwc };
 
 enum class dim { batch, channel, height, width, depth };
 
-namespace detail {
+namespace KILN_DETAIL {
 
 struct layout_row {
     const char* name;
@@ -43,10 +43,10 @@ constexpr const char* dim_name(dim which) {
     return "such";
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// The axis that holds a dimension. One that the layout lacks is an error.
-constexpr int axis_of(layout order, dim which) {
+KILN_ABI constexpr int axis_of(layout order, dim which) {
     const detail::layout_row row = detail::describe_layout(order);
     for (int axis = 0; axis < row.rank; ++axis)
         if (row.dims[axis] == which) return axis;
@@ -54,7 +54,7 @@ constexpr int axis_of(layout order, dim which) {
 }
 
 /// The dimension that an axis holds. A negative axis counts from the last.
-constexpr dim dim_at(layout order, index axis) {
+KILN_ABI constexpr dim dim_at(layout order, index axis) {
     const detail::layout_row row = detail::describe_layout(order);
     const auto known = normalize_axis(axis, row.rank);
     if (!known) detail::fail("dim_at: layout ", row.name, " has no axis ", axis);

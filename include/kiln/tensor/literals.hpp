@@ -23,7 +23,7 @@ namespace literals {
 using boost::hana::literals::operator""_c;
 }  // namespace literals
 
-namespace detail {
+namespace KILN_DETAIL {
 
 /// Stands for a run-time entry in a table of constants.
 inline constexpr index dynamic = -__PTRDIFF_MAX__ - 1;
@@ -62,5 +62,5 @@ struct any_integer {
     index value;
 };
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 }  // namespace kiln

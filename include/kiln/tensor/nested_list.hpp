@@ -6,7 +6,7 @@
 #include "kiln/util/error.hpp"
 #include "kiln/util/index.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Braces nested `Depth` deep around elements of type `T`.
 template <class T, int Depth>
@@ -46,4 +46,4 @@ struct nested_list<T, 0> {
     }
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -4,7 +4,7 @@
 
 #include "kiln/util/index.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// The bytes that a view touches. `base` is the address of the element whose indices are all 0.
 struct footprint {
@@ -172,4 +172,4 @@ constexpr bool overlaps_itself(const footprint& f) {
     return false;
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -5,7 +5,7 @@
 
 #include "kiln/util/index.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Like NumPy, print only the ends of each long axis once there are this many elements.
 inline constexpr index most_printed = 1000;
@@ -51,4 +51,4 @@ Stream& print_elements(Stream& out, const View& v) {
     return out;
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -16,6 +16,7 @@ struct shape : detail::entry_list<kiln::shape, Es...> {
     static_assert(((detail::constant_of<Es> >= 0 || !detail::constant_integer<Es>) && ...),
                   "kiln::shape: an extent is negative");
     using detail::entry_list<kiln::shape, Es...>::entry_list;
+    KILN_ABI constexpr shape() = default;
 };
 
 template <detail::integer_like... Values>
@@ -25,6 +26,7 @@ shape(Values...) -> shape<detail::entry_of<Values>...>;
 template <class... Es>
 struct strides : detail::entry_list<kiln::strides, Es...> {
     using detail::entry_list<kiln::strides, Es...>::entry_list;
+    KILN_ABI constexpr strides() = default;
 };
 
 template <detail::integer_like... Values>
@@ -33,7 +35,7 @@ strides(Values...) -> strides<detail::entry_of<Values>...>;
 /// In place of strides: row-major with no gaps.
 struct dense {};
 
-namespace detail {
+namespace KILN_DETAIL {
 
 template <template <class...> class List, std::size_t... Axes>
 List<entry_for<(static_cast<void>(Axes), dynamic)>...> run_time_entries(std::index_sequence<Axes...>);
@@ -66,5 +68,5 @@ constexpr auto dense_strides(const Shape& of, std::index_sequence<Axes...>) {
     return strides<entry_for<dense_stride_constant(Shape::constants, Axes)>...>::from_array(steps);
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 }  // namespace kiln

@@ -4,7 +4,7 @@
 #include "kiln/tensor/literals.hpp"
 #include "kiln/util/index.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// The stop of a slice: an integer or `kiln::end`.
 struct slice_stop {
@@ -35,4 +35,4 @@ constexpr slice_bounds resolve_slice(index extent, index start, slice_stop stop,
     return {first, (last - first + (step > 0 ? -1 : 1)) / step + 1};
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -7,7 +7,7 @@
 #include "kiln/tensor/shape.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 template <class T, class Shape, class Strides>
 class view_spec : public geometry<Shape, Strides> {
@@ -28,17 +28,17 @@ inline constexpr bool names_spec<view_spec<T, Shape, Strides>> = true;
 template <class T>
 concept is_spec = names_spec<std::remove_cvref_t<T>>;
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// A view without data, from which a kernel can be planned.
 template <element_type T, class... Es>
-constexpr detail::view_spec<T, shape<Es...>, dense> spec(shape<Es...> extents) {
+KILN_ABI constexpr detail::view_spec<T, shape<Es...>, dense> spec(shape<Es...> extents) {
     return {extents, {}};
 }
 
 template <element_type T, class... Es, class... Ss>
-constexpr detail::view_spec<T, shape<Es...>, strides<Ss...>> spec(shape<Es...> extents,
-                                                                  strides<Ss...> steps) {
+KILN_ABI constexpr detail::view_spec<T, shape<Es...>, strides<Ss...>> spec(shape<Es...> extents,
+                                                                           strides<Ss...> steps) {
     return {extents, steps};
 }
 

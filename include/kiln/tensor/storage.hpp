@@ -7,7 +7,7 @@
 #include "kiln/util/error.hpp"
 #include "kiln/util/index.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Owns uninitialised bytes on the heap, aligned to a cache line. Zero bytes need no allocation.
 class storage {
@@ -53,4 +53,4 @@ private:
     std::byte* data_ = nullptr;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -13,7 +13,7 @@
 #include "kiln/util/error.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 /// A view taken apart, so that its axes can be edited.
 template <class T, int Rank>
@@ -80,12 +80,12 @@ constexpr auto flip_axes(view_parts<T, Rank> parts, unsigned bits) {
     return parts.assemble();
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// `x[start:stop:step]` on one axis. Negative bounds count from the end, and bounds are clamped.
 template <detail::viewable Source>
-constexpr auto slice(Source&& x, index axis, detail::any_integer start, detail::slice_stop stop = kiln::end,
-                     detail::any_integer step = 1) {
+KILN_ABI constexpr auto slice(Source&& x, index axis, detail::any_integer start,
+                              detail::slice_stop stop = kiln::end, detail::any_integer step = 1) {
     auto parts = detail::take_apart(x);
     const int a = detail::checked_axis("slice", axis, x.rank());
     if (step == 0) detail::fail("slice: the step is 0 on axis ", axis, " of shape ", parts.extents);
@@ -98,7 +98,7 @@ constexpr auto slice(Source&& x, index axis, detail::any_integer start, detail::
 
 /// Fixes one axis at `i`, which may count from the end, and drops that axis.
 template <detail::viewable Source>
-constexpr auto select(Source&& x, index axis, detail::any_integer i) {
+KILN_ABI constexpr auto select(Source&& x, index axis, detail::any_integer i) {
     auto parts = detail::take_apart(x);
     const int a = detail::checked_axis("select", axis, x.rank());
     if (i < -parts.extents[a] || i >= parts.extents[a]) {
@@ -110,7 +110,7 @@ constexpr auto select(Source&& x, index axis, detail::any_integer i) {
 
 /// Reverses the order of the axes.
 template <detail::viewable Source>
-constexpr auto transpose(Source&& x) {
+KILN_ABI constexpr auto transpose(Source&& x) {
     const auto from = detail::take_apart(x);
     auto result = from;
     for (int axis = 0; axis < x.rank(); ++axis) result.copy_axis(axis, from, x.rank() - 1 - axis);
@@ -119,7 +119,7 @@ constexpr auto transpose(Source&& x) {
 
 /// Axis `i` of the result is axis `order[i]` of `x`.
 template <detail::viewable Source, int Count>
-constexpr auto transpose(Source&& x, const detail::any_integer (&order)[Count]) {
+KILN_ABI constexpr auto transpose(Source&& x, const detail::any_integer (&order)[Count]) {
     static_assert(Count == detail::rank_of<Source>, "kiln::transpose: name each axis once");
     detail::axis_bits("transpose", order, Count);
     const auto from = detail::take_apart(x);
@@ -132,21 +132,21 @@ constexpr auto transpose(Source&& x, const detail::any_integer (&order)[Count]) 
 
 /// Reverses the elements along the given axes, or along all of them.
 template <detail::viewable Source, int Count>
-constexpr auto flip(Source&& x, const detail::any_integer (&axes)[Count]) {
+KILN_ABI constexpr auto flip(Source&& x, const detail::any_integer (&axes)[Count]) {
     return detail::flip_axes(detail::take_apart(x), detail::axis_bits("flip", axes, x.rank()));
 }
 template <detail::viewable Source, detail::integer_like Axis>
-constexpr auto flip(Source&& x, Axis axis) {
+KILN_ABI constexpr auto flip(Source&& x, Axis axis) {
     return kiln::flip(x, {axis});
 }
 template <detail::viewable Source>
-constexpr auto flip(Source&& x) {
+KILN_ABI constexpr auto flip(Source&& x) {
     return detail::flip_axes(detail::take_apart(x), ~0U);
 }
 
 /// Adds axes of extent 1. They are numbered as in the result.
 template <detail::viewable Source, int Count>
-constexpr auto expand_dims(Source&& x, const detail::any_integer (&axes)[Count]) {
+KILN_ABI constexpr auto expand_dims(Source&& x, const detail::any_integer (&axes)[Count]) {
     constexpr int rank = detail::rank_of<Source> + Count;
     const unsigned added = detail::axis_bits("expand_dims", axes, rank);
     const auto from = detail::take_apart(x);
@@ -158,13 +158,13 @@ constexpr auto expand_dims(Source&& x, const detail::any_integer (&axes)[Count])
     return result.assemble();
 }
 template <detail::viewable Source, detail::integer_like Axis>
-constexpr auto expand_dims(Source&& x, Axis axis) {
+KILN_ABI constexpr auto expand_dims(Source&& x, Axis axis) {
     return kiln::expand_dims(x, {axis});
 }
 
 /// Drops the given axes, whose extents must be 1.
 template <detail::viewable Source, int Count>
-constexpr auto squeeze(Source&& x, const detail::any_integer (&axes)[Count]) {
+KILN_ABI constexpr auto squeeze(Source&& x, const detail::any_integer (&axes)[Count]) {
     const unsigned dropped = detail::axis_bits("squeeze", axes, x.rank());
     for (const index axis : axes) {
         if (x.extent(axis) != 1) {
@@ -174,13 +174,13 @@ constexpr auto squeeze(Source&& x, const detail::any_integer (&axes)[Count]) {
     return detail::drop_axes<Count>(detail::take_apart(x), dropped);
 }
 template <detail::viewable Source, detail::integer_like Axis>
-constexpr auto squeeze(Source&& x, Axis axis) {
+KILN_ABI constexpr auto squeeze(Source&& x, Axis axis) {
     return kiln::squeeze(x, {axis});
 }
 
 /// Drops every axis whose extent is the constant 1. Rank is static, so a run-time 1 is an error.
 template <detail::viewable Source>
-constexpr auto squeeze(Source&& x) {
+KILN_ABI constexpr auto squeeze(Source&& x) {
     constexpr unsigned dropped = [] {
         unsigned bits = 0;
         for (int axis = 0; axis < detail::rank_of<Source>; ++axis) {
@@ -199,7 +199,7 @@ constexpr auto squeeze(Source&& x) {
 
 /// Repeats axes of extent 1, and adds outer axes, by a stride of 0.
 template <detail::viewable Source, class... Es>
-constexpr auto broadcast_to(Source&& x, shape<Es...> target) {
+KILN_ABI constexpr auto broadcast_to(Source&& x, shape<Es...> target) {
     constexpr int rank = sizeof...(Es);
     constexpr int added = rank - detail::rank_of<Source>;
     static_assert(added >= 0, "kiln::broadcast_to: the shape has fewer axes than the view");
@@ -216,7 +216,7 @@ constexpr auto broadcast_to(Source&& x, shape<Es...> target) {
     return result.assemble();
 }
 template <detail::viewable Source, int Rank>
-constexpr auto broadcast_to(Source&& x, const detail::any_integer (&extents)[Rank]) {
+KILN_ABI constexpr auto broadcast_to(Source&& x, const detail::any_integer (&extents)[Rank]) {
     std::array<index, Rank> target{};
     for (int axis = 0; axis < Rank; ++axis) target[axis] = extents[axis];
     return kiln::broadcast_to(x, detail::dynamic_shape<Rank>::from_array(target));

@@ -15,7 +15,7 @@
 #include "kiln/tensor/view.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 /// Takes a tensor's memory, and leaves it as a move would.
 template <class T, class Shape>
@@ -26,6 +26,13 @@ template <class Tensor, class Shape>
 Tensor allocate(Shape extents) {
     return Tensor(typename Tensor::uninitialised{}, extents);
 }
+
+struct tensor_access {
+    template <class Tensor>
+    static Tensor uninitialised(typename Tensor::shape_type extents) {
+        return Tensor(typename Tensor::uninitialised{}, extents);
+    }
+};
 
 /// A tensor over `bytes`, which must be enough for `extents`.
 template <class Tensor>
@@ -39,7 +46,7 @@ concept may_hold_as =
     is_tensor<Source> && std::is_same_v<typename std::remove_cvref_t<Source>::value_type, T> &&
     !std::is_same_v<shape_of<Source>, Shape> && std::is_constructible_v<Shape, shape_of<Source>>;
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// Owns dense, row-major elements on the heap. A copy is deep. A move leaves null data and run-time
 /// extents of 0.
@@ -55,83 +62,86 @@ public:
     using value_type = T;
 
     /// Run-time extents are 0, and elements, if that leaves any, are 0.
-    tensor() : tensor(Shape{}) {}
+    KILN_ABI tensor() : tensor(Shape{}) {}
 
     /// Filled with zeros.
-    explicit tensor(Shape extents) : tensor(uninitialised{}, extents) {
+    KILN_ABI explicit tensor(Shape extents) : tensor(uninitialised{}, extents) {
         if (data() != nullptr) std::memset(storage_.data(), 0, bytes());
     }
 
     /// From nested braces, or from one number at rank 0.
-    explicit(Shape::rank() == 0) tensor(typename braces::type items)
+    KILN_ABI explicit(Shape::rank() == 0) tensor(typename braces::type items)
         : tensor(uninitialised{}, Shape::from_array(braces::extents(items))) {
         braces::flatten(items, this->shape_.to_array().data(), data());
     }
 
-    tensor(detail::unchecked, detail::storage&& memory, Shape extents) noexcept
+    KILN_ABI tensor(detail::unchecked, detail::storage&& memory, Shape extents) noexcept
         : base(extents, {}), storage_(std::move(memory)) {}
 
-    tensor(const tensor& other) : base(other) {
+    KILN_ABI tensor(const tensor& other) : base(other) {
         if (other.data() == nullptr) return;
         storage_ = detail::storage(static_cast<index>(bytes()));
         std::memcpy(storage_.data(), other.data(), bytes());
     }
-    tensor(tensor&& other) noexcept : base(other), storage_(detail::take_storage(std::move(other))) {}
+    KILN_ABI tensor(tensor&& other) noexcept
+        : base(other), storage_(detail::take_storage(std::move(other))) {}
 
     /// From a tensor with other constants in its shape. Gaining a constant is explicit, and checked.
     template <detail::may_hold_as<T, Shape> Source>
-    explicit(!std::is_convertible_v<detail::shape_of<Source>, Shape>) tensor(Source&& other)
+    KILN_ABI explicit(!std::is_convertible_v<detail::shape_of<Source>, Shape>) tensor(Source&& other)
         : base(Shape(other.shape()), {}),
           storage_(detail::take_storage(std::remove_cvref_t<Source>(std::forward<Source>(other)))) {}
 
-    tensor& operator=(tensor other) noexcept {
+    KILN_ABI ~tensor() = default;
+
+    KILN_ABI tensor& operator=(tensor other) noexcept {
         this->shape_ = other.shape_;
         storage_ = std::move(other.storage_);
         return *this;
     }
     template <detail::may_hold_as<T, Shape> Source>
-    tensor& operator=(Source&& other) {
+    KILN_ABI tensor& operator=(Source&& other) {
         return *this = tensor(std::forward<Source>(other));
     }
 
-    T* data() { return reinterpret_cast<T*>(storage_.data()); }
-    const T* data() const { return reinterpret_cast<const T*>(storage_.data()); }
+    KILN_ABI T* data() { return reinterpret_cast<T*>(storage_.data()); }
+    KILN_ABI const T* data() const { return reinterpret_cast<const T*>(storage_.data()); }
 
     /// The element at one index for each axis. The indices are not checked.
     template <detail::integer_like... At>
-    T& operator()(At... at) {
+    KILN_ABI T& operator()(At... at) {
         return data()[this->offset(at...)];
     }
     template <detail::integer_like... At>
-    const T& operator()(At... at) const {
+    KILN_ABI const T& operator()(At... at) const {
         return data()[this->offset(at...)];
     }
 
     /// The same, but an index outside the shape is an error.
     template <detail::integer_like... At>
-    T& at(At... at) {
+    KILN_ABI T& at(At... at) {
         return view(*this).at(at...);
     }
     template <detail::integer_like... At>
-    const T& at(At... at) const {
+    KILN_ABI const T& at(At... at) const {
         return view(*this).at(at...);
     }
 
     template <class Char, class Traits>
-    friend std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out,
-                                                        const tensor& t) {
+    KILN_ABI friend std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out,
+                                                                 const tensor& t) {
         return out << view(t);
     }
 
 private:
     struct uninitialised {};
 
-    tensor(uninitialised, Shape extents) : base(extents, {}) {
+    KILN_ABI tensor(uninitialised, Shape extents) : base(extents, {}) {
         this->check("tensor", sizeof(T));
         storage_ = detail::storage(static_cast<index>(bytes()));
     }
 
-    std::size_t bytes() const { return static_cast<std::size_t>(this->size()) * sizeof(T); }
+    KILN_ABI std::size_t bytes() const { return static_cast<std::size_t>(this->size()) * sizeof(T); }
 
     friend detail::storage detail::take_storage<>(tensor&&) noexcept;
     friend tensor detail::allocate<tensor>(Shape);
@@ -151,17 +161,17 @@ using tensor_of = tensor<T, detail::dynamic_shape<Rank>>;
 
 /// A new tensor whose elements are not initialised.
 template <element_type T, class... Es>
-tensor<T, shape<Es...>> empty(shape<Es...> extents) {
+KILN_ABI tensor<T, shape<Es...>> empty(shape<Es...> extents) {
     return detail::allocate<tensor<T, shape<Es...>>>(extents);
 }
 
 template <element_type T, class... Es>
-tensor<T, shape<Es...>> zeros(shape<Es...> extents) {
+KILN_ABI tensor<T, shape<Es...>> zeros(shape<Es...> extents) {
     return tensor<T, shape<Es...>>(extents);
 }
 
 template <element_type T, class... Es>
-tensor<T, shape<Es...>> full(shape<Es...> extents, T fill) {
+KILN_ABI tensor<T, shape<Es...>> full(shape<Es...> extents, T fill) {
     auto result = kiln::empty<T>(extents);
     T* const data = result.data();
     for (index i = 0, count = result.size(); i < count; ++i) data[i] = fill;

@@ -16,7 +16,7 @@ class view;
 template <class T, class Shape>
 class tensor;
 
-namespace detail {
+namespace KILN_DETAIL {
 
 template <class T>
 inline constexpr bool names_view = false;
@@ -57,7 +57,7 @@ concept always_fits = std::is_convertible_v<shape_of<Source>, Shape> &&
                         std::is_base_of_v<geometry<shape_of<Source>, dense>, std::remove_cvref_t<Source>>) ||
                        std::is_convertible_v<decltype(std::declval<Source&>().strides()), Strides>);
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// Elements that someone else owns. Like a span, a const view of mutable elements can write them.
 template <class T, class Shape, class Strides>
@@ -74,22 +74,22 @@ public:
         requires(!std::is_empty_v<Shape>)
     = default;
 
-    constexpr view(T* data, Shape extents)
+    KILN_ABI constexpr view(T* data, Shape extents)
         requires std::is_same_v<Strides, dense>
         : view(data, extents, dense{}) {}
 
-    constexpr view(T* data, Shape extents, Strides steps) : base(extents, steps), data_(data) {
+    KILN_ABI constexpr view(T* data, Shape extents, Strides steps) : base(extents, steps), data_(data) {
         this->check("view", sizeof(T));
         check_data();
     }
 
-    constexpr view(detail::unchecked, T* data, Shape extents, Strides steps)
+    KILN_ABI constexpr view(detail::unchecked, T* data, Shape extents, Strides steps)
         : base(extents, steps), data_(data) {}
 
     /// From a view or an lvalue tensor. Gaining a constant or denseness is explicit, and checked.
     template <detail::may_view_as<T, Shape> Source>
         requires(!std::is_same_v<std::remove_cvref_t<Source>, view>)
-    constexpr explicit(!detail::always_fits<Source, Shape, Strides>) view(Source&& source)
+    KILN_ABI constexpr explicit(!detail::always_fits<Source, Shape, Strides>) view(Source&& source)
         : base(Shape(source.shape()), strides_from(source)), data_(source.data()) {
         if constexpr (detail::is_tensor<Source>) check_data();
     }
@@ -97,35 +97,35 @@ public:
     /// Points this view elsewhere, with the checks of the explicit conversion. It copies no elements.
     template <detail::may_view_as<T, Shape> Source>
         requires(!std::is_same_v<std::remove_cvref_t<Source>, view>)
-    constexpr view& operator=(Source&& source) & {
+    KILN_ABI constexpr view& operator=(Source&& source) & {
         return *this = view(source);
     }
     // Only an lvalue: `slice(a, 0, 1) = b` would look like a copy, and do nothing.
     constexpr view& operator=(const view&) & = default;
     constexpr view(const view&) = default;
 
-    constexpr T* data() const { return data_; }
+    KILN_ABI constexpr T* data() const { return data_; }
 
     /// The element at one index for each axis. The indices are not checked.
     template <detail::integer_like... At>
-    constexpr T& operator()(At... at) const {
+    KILN_ABI constexpr T& operator()(At... at) const {
         return data_[this->offset(at...)];
     }
 
     /// The same, but an index outside the shape is an error.
     template <detail::integer_like... At>
-    constexpr T& at(At... at) const {
+    KILN_ABI constexpr T& at(At... at) const {
         return data_[this->checked_offset(at...)];
     }
 
     template <class Char, class Traits>
-    friend std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out,
-                                                        const view& v) {
+    KILN_ABI friend std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out,
+                                                                 const view& v) {
         return detail::print_elements(out, v);
     }
 
 private:
-    constexpr void check_data() const {
+    KILN_ABI constexpr void check_data() const {
         // Under UBSan, g++ cannot compare an address with null in a constant expression.
         if (!std::is_constant_evaluated() && data_ == nullptr && this->size() > 0) {
             detail::fail("view: null data for shape ", this->shape().to_array());
@@ -133,7 +133,7 @@ private:
     }
 
     template <class Source>
-    static constexpr Strides strides_from(const Source& source) {
+    KILN_ABI static constexpr Strides strides_from(const Source& source) {
         if constexpr (std::is_same_v<Strides, dense>) {
             index expected = 1;
             for (int axis = Shape::rank() - 1; axis >= 0 && source.size() > 0; --axis) {

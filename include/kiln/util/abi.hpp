@@ -1,7 +1,7 @@
 // The linker keeps one copy of an inline function. Without a name of its own, a copy built with -mavx2 could
-// serve a file built for any x86-64. So `kiln::detail` lies in a namespace named after the file's flags, and
-// public functions that are compiled to run-time code carry that name as KILN_ABI. Public types keep theirs, so
-// that they can pass between such files.
+// serve a file built for any x86-64. So all of `kiln::detail` lies in a namespace named after the file's
+// flags, and public functions that are compiled to run-time code carry that name as KILN_ABI. Public types
+// keep theirs, so that they can pass between such files.
 #pragma once
 
 #include "kiln/util/compiler.hpp"
@@ -40,8 +40,8 @@
 #define KILN_ABI_LEVEL base
 #endif
 
-// A build for plain x86-64 carries the wider sets too, unless KILN_DISPATCH is defined as 0. A build for AVX2 does
-// so only if it is defined as 1.
+// A build for plain x86-64 carries the wider sets too, unless KILN_DISPATCH is defined as 0. A build for AVX2
+// does so only if it is defined as 1.
 #if !defined(__x86_64__) || defined(KILN_PORTABLE) || defined(_WIN32)
 #define KILN_DISPATCHES 0
 #elif defined(KILN_DISPATCH) ? KILN_DISPATCH : !(defined(__AVX2__) && defined(__FMA__))
@@ -68,9 +68,5 @@
 #define KILN_ABI_TEXT(name) KILN_QUOTE_ABI(name)
 #define KILN_ABI __attribute__((abi_tag(KILN_ABI_TEXT(KILN_ABI_NAME))))
 
-// Every later `namespace kiln::detail` reopens this one.
-namespace kiln {
-inline namespace KILN_ABI_NAME {
-namespace detail {}
-}  // namespace KILN_ABI_NAME
-}  // namespace kiln
+/// Opens `kiln::detail`, whose names are then reached as `detail::name`.
+#define KILN_DETAIL detail::inline KILN_ABI_NAME

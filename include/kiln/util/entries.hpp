@@ -6,7 +6,7 @@
 
 #include "kiln/util/index.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 template <class T>
 concept has_to_array = requires(const T& list) { list.to_array(); };
@@ -48,4 +48,4 @@ constexpr index static_length() {
         return -1;
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

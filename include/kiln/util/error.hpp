@@ -11,7 +11,7 @@
 #include "kiln/util/index.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 /// The text of an error. It has a fixed capacity, so that a failed allocation can be reported too.
 class message {
@@ -43,19 +43,19 @@ public:
         append(")");
     }
 
-    const char* c_str() const noexcept { return text_; }
+    [[gnu::always_inline]] const char* c_str() const noexcept { return text_; }
 
 private:
     char text_[1024] = {};
     std::size_t length_ = 0;
 };
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// What kiln throws for bad input. `what()` names the operation and the values at fault.
 class error : public std::exception {
 public:
-    explicit error(std::string_view text) { text_.append(text); }
+    KILN_ABI explicit error(std::string_view text) { text_.append(text); }
     const char* what() const noexcept override { return text_.c_str(); }
 
 private:
@@ -70,13 +70,14 @@ namespace detail_shared {
 inline error_handler installed_error_handler = nullptr;
 }
 
-namespace detail {
+namespace KILN_DETAIL {
 
 [[noreturn, gnu::cold]] inline void report(const char* text) {
 #if defined(__cpp_exceptions)
     throw error(text);
 #else
-    if (const error_handler handler = __atomic_load_n(&detail_shared::installed_error_handler, __ATOMIC_ACQUIRE)) {
+    if (const error_handler handler =
+            __atomic_load_n(&detail_shared::installed_error_handler, __ATOMIC_ACQUIRE)) {
         handler(text);
     } else {
         std::fprintf(stderr, "kiln: %s\n", text);
@@ -94,10 +95,10 @@ template <class... Parts>
     report(text.c_str());
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// Replaces the handler and returns the old one. A null handler is the default, which prints and aborts.
-inline error_handler set_error_handler(error_handler handler) noexcept {
+KILN_ABI inline error_handler set_error_handler(error_handler handler) noexcept {
     return __atomic_exchange_n(&detail_shared::installed_error_handler, handler, __ATOMIC_ACQ_REL);
 }
 

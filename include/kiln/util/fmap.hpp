@@ -11,7 +11,7 @@
 #include "kiln/util/entries.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 /// Containers whose length is part of the type: how to read an element, and the same kind with new elements.
 template <class Container>
@@ -88,13 +88,13 @@ constexpr auto map_array(Array&& array, F& f, std::index_sequence<I...>) {
     return std::array<mapped_element<Array, F>, sizeof...(I)>{{f(pass_element<Array>(array[I]))...}};
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// Calls `f` on each element, in order, and collects the results in the same kind of container: a std:: or
 /// Hana tuple, a pair, or an array. A shape or a span of fixed length gives an array, and any other range a
 /// vector. The elements of an expiring container are passed as rvalues.
 template <class Container, class F>
-constexpr auto fmap(Container&& container, F&& f) {
+KILN_ABI constexpr auto fmap(Container&& container, F&& f) {
     using plain = std::remove_cvref_t<Container>;
     if constexpr (detail::tuple_kind<plain>) {
         return detail::map_tuple(std::forward<Container>(container), f,

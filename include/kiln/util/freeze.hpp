@@ -4,7 +4,7 @@
 
 #include "kiln/util/list.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 template <class T, int Room>
 struct fixed_list {
@@ -89,4 +89,4 @@ template <class Step, int Room = 512>
 inline constexpr const auto& outcome =
     attempt<Step, (attempt<Step, Room>.needed > Room ? attempt<Step, Room>.needed : Room)>.lists;
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -4,7 +4,7 @@
 
 #include "kiln/util/list.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t word) {
     return ((hash ^ (hash >> 29)) + word + 1) * 0x9E3779B97F4A7C15ULL;
@@ -67,4 +67,4 @@ private:
     hash_table table_;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -4,7 +4,7 @@
 
 #include "kiln/util/abi.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// A growable array for constant expressions. std::vector costs the compilers several times the steps, and
 /// clang rejects parts of libstdc++ 12's. `T` must be default-constructible.
@@ -12,7 +12,8 @@ template <class T>
 class list {
 public:
     constexpr list() = default;
-    constexpr explicit list(int count) : items_(count > 0 ? new T[count]() : nullptr), size_(count), room_(count) {}
+    constexpr explicit list(int count)
+        : items_(count > 0 ? new T[count]() : nullptr), size_(count), room_(count) {}
     constexpr list(int count, const T& item) : list(count) {
         for (int i = 0; i < count; ++i) items_[i] = item;
     }
@@ -101,4 +102,4 @@ private:
     int room_ = 0;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -7,7 +7,7 @@
 #include "kiln/util/fmap.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 /// Whether `To` holds exactly this value. No conversion is made before it is known to be defined.
 template <class To, class From>
@@ -48,12 +48,12 @@ void fail_to_narrow(From x) {
         fail("narrow: a floating-point value", verdict, bits, kind, " exactly");
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// Converts a number, or each number in whatever `fmap` takes, to `To`. A value that would change is an
 /// error.
 template <class To, class From>
-constexpr auto narrow(const From& x) {
+KILN_ABI constexpr auto narrow(const From& x) {
     static_assert(std::is_arithmetic_v<To>, "narrow: the target must be a number type, also for a container");
     if constexpr (std::is_arithmetic_v<From>) {
         if (!detail::fits_exactly<To>(x)) detail::fail_to_narrow<To>(x);

@@ -10,7 +10,7 @@
 #include "kiln/util/narrow.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 template <class A, class B>
 inline constexpr bool lengths_may_agree =
@@ -71,11 +71,11 @@ constexpr void locate_row_major(index_span extents, index flat, std::span<index>
     if (flat < 0 || rest != 0) fail("unravel: index ", flat, " is outside shape ", extents);
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// The distance in elements from the origin to `at`, which may lie on either side of it.
 template <class Strides, class Position = std::initializer_list<index>>
-constexpr index offset_of(const Strides& strides, const Position& at) {
+KILN_ABI constexpr index offset_of(const Strides& strides, const Position& at) {
     static_assert(detail::lengths_may_agree<Strides, Position>,
                   "offset_of: position and strides differ in rank");
     return detail::dot_strides(detail::as_indices(strides), detail::as_indices(at));
@@ -83,14 +83,14 @@ constexpr index offset_of(const Strides& strides, const Position& at) {
 
 /// How many elements come before `at` in row-major order. A position outside the shape is an error.
 template <class Shape, class Position = std::initializer_list<index>>
-constexpr index ravel(const Shape& shape, const Position& at) {
+KILN_ABI constexpr index ravel(const Shape& shape, const Position& at) {
     static_assert(detail::lengths_may_agree<Shape, Position>, "ravel: position and shape differ in rank");
     return detail::count_row_major(detail::as_indices(shape), detail::as_indices(at));
 }
 
 /// The inverse of `ravel`: a std::array, or a std::vector where the type of `shape` does not show its rank.
 template <class Shape>
-constexpr auto unravel(const Shape& shape, index flat) {
+KILN_ABI constexpr auto unravel(const Shape& shape, index flat) {
     auto at = kiln::narrow<index>(shape);
     detail::locate_row_major(detail::as_indices(shape), flat, at);
     return at;

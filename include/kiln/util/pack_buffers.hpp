@@ -11,7 +11,7 @@
 #include "kiln/util/small_buffer.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 constexpr void check_packing_problem(std::span<const lifetime> buffers, std::size_t offset_count) {
     if (buffers.size() != offset_count)
@@ -35,12 +35,13 @@ constexpr index search_rounds(index count) {
     return affordable < useful ? affordable : useful;
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// Gives each buffer an offset such that no two that are live at once share a byte, and returns the bytes
 /// needed. Greedy by size, then a bounded, deterministic search. Every offset is a sum of sizes, so sizes
 /// that are multiples of an alignment give aligned offsets. Allocates nothing for up to 64 buffers.
-constexpr std::size_t pack_buffers(std::span<const lifetime> buffers, std::span<std::size_t> offsets) {
+KILN_ABI constexpr std::size_t pack_buffers(std::span<const lifetime> buffers,
+                                            std::span<std::size_t> offsets) {
     detail::check_packing_problem(buffers, offsets.size());
     const int count = static_cast<int>(buffers.size());
     detail::small_buffer<int, detail::small_packing> storage(count);

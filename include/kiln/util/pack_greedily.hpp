@@ -16,7 +16,7 @@ struct lifetime {
 
 // These loops take pointers: in a constant expression, each call of a span's `[]` counts against the step
 // limit.
-namespace detail {
+namespace KILN_DETAIL {
 
 /// Gives each buffer of `order` in turn the lowest offset that is free for its whole life, and returns the
 /// bytes needed. The part of `order` already placed is kept sorted by offset.
@@ -65,5 +65,5 @@ constexpr std::size_t pack_greedily(std::span<const lifetime> buffers, std::span
     return place_first_fit(buffers.data(), order, count, offsets.data());
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 }  // namespace kiln

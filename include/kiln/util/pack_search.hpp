@@ -8,7 +8,7 @@
 #include "kiln/util/pack_greedily.hpp"
 #include "kiln/util/small_buffer.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Up to this many buffers, packing stays on the stack.
 inline constexpr int small_packing = 64;
@@ -101,4 +101,4 @@ constexpr std::size_t search_packings(const lifetime* buffers, int count, int* o
     return best;
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

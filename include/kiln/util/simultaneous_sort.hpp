@@ -15,7 +15,7 @@
 #include "kiln/util/stable_order.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 /// Keys in falling order of weight. An lvalue is held by reference, and a temporary such as a span by value.
 template <class... Keys>
@@ -161,11 +161,11 @@ constexpr auto sort_tuples(Chain& chain, Companions&&... companions) {
     });
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// Several keys for `simultaneous_sort`: a tie in one falls to the next.
 template <class First, class... Rest>
-constexpr auto keys(First&& first, Rest&&... rest) {
+KILN_ABI constexpr auto keys(First&& first, Rest&&... rest) {
     return detail::chain_keys(std::forward<First>(first), std::forward<Rest>(rest)...);
 }
 
@@ -175,7 +175,7 @@ constexpr auto keys(First&& first, Rest&&... rest) {
 /// Hana tuples are sorted at compile time instead. Their types change, so they are returned: a Hana tuple of
 /// the sorted keys, then the sorted companions.
 template <class Compare, class Keys, class... Companions>
-constexpr auto simultaneous_sort(Compare compare, Keys&& keys, Companions&&... companions) {
+KILN_ABI constexpr auto simultaneous_sort(Compare compare, Keys&& keys, Companions&&... companions) {
     if constexpr (detail::iterable<Keys>) {
         detail::sort_rows([&](index a, index b) { return detail::row_before(compare, a, b, keys); }, keys,
                           companions...);

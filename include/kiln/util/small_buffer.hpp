@@ -2,7 +2,7 @@
 
 #include "kiln/util/index.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Uninitialized scratch that is on the stack up to `Local` items, and on the heap beyond.
 template <class T, index Local>
@@ -22,4 +22,4 @@ private:
     T local_[Local];
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -2,7 +2,7 @@
 
 #include "kiln/util/index.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Fills `order` with 0 to `count - 1`, sorted by `before(i, j)`, with ties in rising order. A bottom-up
 /// merge sort over short runs sorted by insertion. `spare` has room for `count` items.
@@ -26,4 +26,4 @@ constexpr void stable_order(index count, index* order, index* spare, const Befor
     }
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

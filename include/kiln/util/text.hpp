@@ -7,7 +7,7 @@
 
 #include "kiln/util/list.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// A string that is built with `<<`, in constant expressions too.
 class text {
@@ -56,4 +56,4 @@ constexpr text join(const Parts&... parts) {
     return joined;
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

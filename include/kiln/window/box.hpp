@@ -3,7 +3,7 @@
 
 #include "kiln/util/index.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// The points `start[axis] <= i < start[axis] + extent[axis]` on each of `rank` axes.
 struct box {
@@ -104,4 +104,4 @@ constexpr void walk(int rank, const index* extents, Step&& step, Body&& body) {
     }
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -17,7 +17,7 @@ struct byte_pitch {
     index bytes;
 };
 
-namespace detail {
+namespace KILN_DETAIL {
 
 /// `a + b * times`. It wraps, because an offset that is never used may lie far outside the operand.
 [[gnu::always_inline]] constexpr index stepped(index a, index b, index times = 1) {
@@ -76,7 +76,7 @@ struct stepper {
 
 struct cursor_access;
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// A position in an operand that moves by the steps of a window. In `window_loop` it is an operand with a
 /// window of its own, where a step of 0 broadcasts.
@@ -92,36 +92,36 @@ public:
 
     /// Over the whole operand.
     template <detail::viewable Source>
-    constexpr explicit cursor(Source&& source) : cursor(source, kiln::window_of(source)) {}
+    KILN_ABI constexpr explicit cursor(Source&& source) : cursor(source, kiln::window_of(source)) {}
 
     /// Over memory that is dense but for the pitch of its outermost axis.
     template <class... Es, detail::is_window Window>
-    constexpr cursor(T* data, shape<Es...> extents, byte_pitch pitch, const Window& w)
+    KILN_ABI constexpr cursor(T* data, shape<Es...> extents, byte_pitch pitch, const Window& w)
         : cursor(detail::pitched_view(data, extents, pitch), w) {}
     template <class... Es>
-    constexpr cursor(T* data, shape<Es...> extents, byte_pitch pitch)
+    KILN_ABI constexpr cursor(T* data, shape<Es...> extents, byte_pitch pitch)
         : cursor(data, extents, pitch, kiln::window_of(extents)) {}
 
-    static constexpr int rank() { return Steps::rank(); }
+    KILN_ABI static constexpr int rank() { return Steps::rank(); }
 
     /// Takes `steps` steps of the window along an axis. The cursor may leave the window, and come back.
-    constexpr void advance(index axis, index steps = 1) {
+    KILN_ABI constexpr void advance(index axis, index steps = 1) {
         const int a = detail::checked_axis("cursor", axis, rank());
         state_.offset = detail::stepped(state_.offset, state_.steps[a], steps);
         taken_[a] = detail::stepped(taken_[a], steps);
     }
 
     /// Goes back to the window's start on one axis.
-    constexpr void reset(index axis) {
+    KILN_ABI constexpr void reset(index axis) {
         advance(axis, detail::stepped(0, taken_[detail::checked_axis("cursor", axis, rank())], -1));
     }
 
     /// These two need the cursor to be inside the operand, which is not checked.
-    constexpr T* pointer() const { return state_.data + state_.offset; }
-    constexpr T& operator*() const { return *pointer(); }
+    KILN_ABI constexpr T* pointer() const { return state_.data + state_.offset; }
+    KILN_ABI constexpr T& operator*() const { return *pointer(); }
 
     /// The distance from the operand's `data()`.
-    constexpr index byte_offset() const { return detail::stepped(0, state_.offset, sizeof(T)); }
+    KILN_ABI constexpr index byte_offset() const { return detail::stepped(0, state_.offset, sizeof(T)); }
 
 private:
     friend detail::cursor_access;

@@ -15,7 +15,7 @@ namespace kiln {
 /// fewer, longer loops. Where every operand's strides allow, an axis moves its points to the axis inside it
 /// and keeps a count of 1. The new window counts from 0, so a body's `at` is no longer a position.
 template <detail::is_window Window, class... Operands>
-constexpr auto merge_axes(const Window& w, Operands&&... operands) {
+KILN_ABI constexpr auto merge_axes(const Window& w, Operands&&... operands) {
     static_assert(((detail::viewable<Operands> || std::is_lvalue_reference_v<Operands> ||
                     detail::names_cursor<std::remove_cvref_t<Operands>>) &&
                    ...),

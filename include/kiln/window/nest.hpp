@@ -8,7 +8,7 @@
 #include "kiln/window/cursor.hpp"
 #include "kiln/window/window.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 inline constexpr index longest_unrolled_range = 8;
 inline constexpr index most_unrolled_copies = 64;
@@ -90,4 +90,4 @@ private:
     }
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

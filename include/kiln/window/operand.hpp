@@ -11,7 +11,7 @@
 #include "kiln/window/cursor.hpp"
 #include "kiln/window/window.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 template <class T>
 inline constexpr bool names_cursor = false;
@@ -87,4 +87,4 @@ template <class Operand, class Window>
     return cursor_access::stepper_of(detail::cursor_for(operand, w));
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

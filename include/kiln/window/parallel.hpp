@@ -16,7 +16,7 @@ struct grain {
     index points = 4096;
 };
 
-namespace detail {
+namespace KILN_DETAIL {
 
 struct work_split {
     int axis;
@@ -80,5 +80,5 @@ void share_out(executor_ref workers, grain least, const Window& w, const RunPart
     }
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 }  // namespace kiln

@@ -10,7 +10,7 @@
 #include "kiln/window/window.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 /// The part of `w` that a box of point numbers selects.
 template <class... Ranges>
@@ -45,11 +45,12 @@ constexpr box interior_box(const Window& w, const Shape& extents, const per_axis
     return inside;
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// Calls `f(tile)` in row-major order, for tiles of `sizes` points. Those at the far ends may be smaller.
 template <detail::is_window Window, class Function>
-constexpr void for_each_tile(const Window& w, const detail::per_axis<Window::rank()>& sizes, Function&& f) {
+KILN_ABI constexpr void for_each_tile(const Window& w, const detail::per_axis<Window::rank()>& sizes,
+                                      Function&& f) {
     const auto counts = w.counts();
     index tiles[max_rank] = {};
     for (int axis = 0; axis < w.rank(); ++axis) {
@@ -69,7 +70,7 @@ constexpr void for_each_tile(const Window& w, const detail::per_axis<Window::ran
 
 /// Calls `f(slice)` for each point of the first `outer_axes` axes. A slice keeps the rank of `w`.
 template <detail::is_window Window, class Function>
-constexpr void for_each_slice(const Window& w, int outer_axes, Function&& f) {
+KILN_ABI constexpr void for_each_slice(const Window& w, int outer_axes, Function&& f) {
     if (outer_axes < 0 || outer_axes > w.rank()) {
         detail::fail("for_each_slice: a window of rank ", w.rank(), " has no ", outer_axes, " outer axes");
     }
@@ -82,15 +83,15 @@ constexpr void for_each_slice(const Window& w, int outer_axes, Function&& f) {
 
 /// The points of `w` whose neighbours, up to `radius` away on each axis, all lie inside `extents`.
 template <detail::is_window Window, class... Es>
-constexpr auto interior(const Window& w, const shape<Es...>& extents,
-                        const detail::per_axis<Window::rank()>& radius) {
+KILN_ABI constexpr auto interior(const Window& w, const shape<Es...>& extents,
+                                 const detail::per_axis<Window::rank()>& radius) {
     return detail::take_box(w, detail::interior_box(w, extents, radius));
 }
 
 /// Calls `f(piece)` for non-empty windows that hold the points which `interior` leaves out.
 template <detail::is_window Window, class... Es, class Function>
-constexpr void for_each_border(const Window& w, const shape<Es...>& extents,
-                               const detail::per_axis<Window::rank()>& radius, Function&& f) {
+KILN_ABI constexpr void for_each_border(const Window& w, const shape<Es...>& extents,
+                                        const detail::per_axis<Window::rank()>& radius, Function&& f) {
     detail::box whole{w.rank()};
     for (int axis = 0; axis < w.rank(); ++axis) whole.extent[axis] = w.count(axis);
     detail::for_each_border_piece(whole, detail::interior_box(w, extents, radius),

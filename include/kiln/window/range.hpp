@@ -11,7 +11,7 @@
 #include "kiln/util/index.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 template <class... Es>
 struct range_bounds : entry_list<range_bounds, Es...> {
@@ -30,7 +30,7 @@ struct range_bounds : entry_list<range_bounds, Es...> {
     return (step > 0 ? whole_steps : -whole_steps) + 1;
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// The points `start`, `start + step`, ... that come before `stop`, as in Python's `range`. Each of the three
 /// is a run-time integer or a constant.
@@ -41,18 +41,20 @@ public:
     using stop_type = Stop;
     using step_type = Step;
 
-    constexpr range(detail::any_integer start, detail::any_integer stop, detail::any_integer step = 1)
+    KILN_ABI constexpr range(detail::any_integer start, detail::any_integer stop,
+                             detail::any_integer step = 1)
         : bounds_(start.value, stop.value, step.value) {}
 
     /// A range converts to one with fewer constants.
     template <class... Others>
         requires std::is_convertible_v<detail::range_bounds<Others...>,
                                        detail::range_bounds<Start, Stop, Step>>
-    constexpr range(const range<Others...>& other) : range(other.start(), other.stop(), other.step()) {}
+    KILN_ABI constexpr range(const range<Others...>& other)
+        : range(other.start(), other.stop(), other.step()) {}
 
-    constexpr index start() const { return bounds_.to_array()[0]; }
-    constexpr index stop() const { return bounds_.to_array()[1]; }
-    constexpr index step() const { return bounds_.to_array()[2]; }
+    KILN_ABI constexpr index start() const { return bounds_.to_array()[0]; }
+    KILN_ABI constexpr index stop() const { return bounds_.to_array()[1]; }
+    KILN_ABI constexpr index step() const { return bounds_.to_array()[2]; }
 
     /// The number of points. A step of 0 is an error.
     [[gnu::always_inline]] constexpr index size() const {
@@ -61,15 +63,15 @@ public:
 
     /// Ranges are equal if they give the same points in the same order.
     template <class... Others>
-    constexpr bool operator==(const range<Others...>& other) const {
+    KILN_ABI constexpr bool operator==(const range<Others...>& other) const {
         if (step() == 0 || other.step() == 0) return step() == other.step() && start() == other.start();
         return size() == other.size() && (size() == 0 || start() == other.start()) &&
                (size() <= 1 || step() == other.step());
     }
 
     template <class Char, class Traits>
-    friend std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out,
-                                                        const range& r) {
+    KILN_ABI friend std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out,
+                                                                 const range& r) {
         return out << "range" << r.bounds_;
     }
 
@@ -82,7 +84,7 @@ range(Start, Stop) -> range<detail::entry_of<Start>, detail::entry_of<Stop>, det
 template <detail::integer_like Start, detail::integer_like Stop, detail::integer_like Step>
 range(Start, Stop, Step) -> range<detail::entry_of<Start>, detail::entry_of<Stop>, detail::entry_of<Step>>;
 
-namespace detail {
+namespace KILN_DETAIL {
 
 template <class T>
 inline constexpr bool is_range = false;
@@ -118,5 +120,5 @@ template <std::size_t Rank>
          ") leaves axis ", axis, " of an operand of shape ", extents);
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 }  // namespace kiln

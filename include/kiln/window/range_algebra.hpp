@@ -8,7 +8,7 @@
 #include "kiln/window/box.hpp"
 #include "kiln/window/range.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Holds any product of two indices, so that only results need an overflow check.
 __extension__ typedef __int128 wide_index;
@@ -82,4 +82,4 @@ constexpr range<> intersect_ranges(const range<>& a, const range<>& b) {
     return checked_range("intersect", span.start(), span.stop(), a.step() * period);
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -15,7 +15,7 @@
 #include "kiln/window/window.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 /// An operand along the innermost axis, read and written `Lanes` points at a time. Lanes past `count` read as
 /// 0 and are not written.
@@ -139,7 +139,7 @@ void run_vector_loop(executor_ref workers, grain least, const Window& w, Body& b
     }
 }
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// Like `window_loop`, a vector of points of the innermost axis at a time: `out = body(at, inputs...)`, where
 /// `at` is the first lane's point. A row's tail runs the same body, with zeros in the spare lanes.
@@ -147,20 +147,21 @@ void run_vector_loop(executor_ref workers, grain least, const Window& w, Body& b
 /// For several outputs, or none, pass `std::tie(a, b)` or `std::tie()`, and return a std::tuple, or nothing.
 /// By default, a vector of the widest element fills a register.
 template <int Lanes = 0, detail::is_window Window, class Body, class Output, class... Inputs>
-void vector_loop(const Window& w, Body&& body, Output&& out, Inputs&&... inputs) {
+KILN_ABI void vector_loop(const Window& w, Body&& body, Output&& out, Inputs&&... inputs) {
     detail::run_vector_loop<Lanes>({}, grain{}, w, body, out, inputs...);
 }
 
 template <int Lanes = 0, executor Executor, detail::is_window Window, class Body, class Output,
           class... Inputs>
-void vector_loop(Executor&& workers, grain least, const Window& w, Body&& body, Output&& out,
-                 Inputs&&... inputs) {
+KILN_ABI void vector_loop(Executor&& workers, grain least, const Window& w, Body&& body, Output&& out,
+                          Inputs&&... inputs) {
     detail::run_vector_loop<Lanes>(workers, least, w, body, out, inputs...);
 }
 
 template <int Lanes = 0, executor Executor, detail::is_window Window, class Body, class Output,
           class... Inputs>
-void vector_loop(Executor&& workers, const Window& w, Body&& body, Output&& out, Inputs&&... inputs) {
+KILN_ABI void vector_loop(Executor&& workers, const Window& w, Body&& body, Output&& out,
+                          Inputs&&... inputs) {
     detail::run_vector_loop<Lanes>(workers, grain{}, w, body, out, inputs...);
 }
 

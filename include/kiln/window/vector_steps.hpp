@@ -2,7 +2,7 @@
 
 #include "kiln/util/index.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Covers `[0, n)` with vectors: `whole(i)` for each full one, then `tail(i, count)` once if `count`
 /// elements are left. No element is visited twice, so a loop may work in place.
@@ -16,4 +16,4 @@ template <index Lanes, class Whole, class Tail>
     }
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

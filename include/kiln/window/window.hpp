@@ -14,7 +14,7 @@
 #include "kiln/window/range_algebra.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 /// The range with run-time bounds. It keeps a constant step, which is what lets a compiler vectorise.
 template <class Range>
@@ -28,7 +28,7 @@ template <class Range, class Other>
 using intersection_of =
     std::conditional_t<constant_of<typename Other::step_type> == 1, with_any_bounds<Range>, range<>>;
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// One range for each axis, outermost first. The members return new windows, and a negative axis counts from
 /// the last.
@@ -43,27 +43,27 @@ class window {
     using part_type = window<detail::with_any_bounds<Ranges>...>;
 
 public:
-    constexpr explicit(sizeof...(Ranges) == 1) window(Ranges... each) : ranges_(each...) {}
+    KILN_ABI constexpr explicit(sizeof...(Ranges) == 1) window(Ranges... each) : ranges_(each...) {}
 
     /// From `axes()`. Fails if a range disagrees with a constant of this type.
-    constexpr explicit window(const ranges& each) : window(each, each_axis{}) {}
+    KILN_ABI constexpr explicit window(const ranges& each) : window(each, each_axis{}) {}
 
     /// A window converts to one with fewer constants.
     template <class... Others>
         requires(sizeof...(Others) == sizeof...(Ranges) && (std::is_convertible_v<Others, Ranges> && ...))
-    constexpr window(const window<Others...>& other) : window(other.axes()) {}
+    KILN_ABI constexpr window(const window<Others...>& other) : window(other.axes()) {}
 
-    static constexpr int rank() { return sizeof...(Ranges); }
+    KILN_ABI static constexpr int rank() { return sizeof...(Ranges); }
 
     [[gnu::always_inline]] constexpr ranges axes() const { return axes(each_axis{}); }
-    constexpr range<> operator[](index axis) const {
+    KILN_ABI constexpr range<> operator[](index axis) const {
         return axes()[detail::checked_axis("window", axis, rank())];
     }
 
     /// The number of points on each axis, on one axis, and in all. A step of 0 is an error.
     [[gnu::always_inline]] constexpr numbers counts() const { return counts(each_axis{}); }
-    constexpr index count(index axis) const { return (*this)[axis].size(); }
-    constexpr index size() const {
+    KILN_ABI constexpr index count(index axis) const { return (*this)[axis].size(); }
+    KILN_ABI constexpr index size() const {
         index total = 1;
         bool overflows = false;
         for (const index points : counts()) {
@@ -83,13 +83,13 @@ public:
 
     /// Fails unless a loop over this window could run on an operand of shape `extents`.
     template <class... Es>
-    constexpr void validate(const shape<Es...>& extents) const {
+    KILN_ABI constexpr void validate(const shape<Es...>& extents) const {
         static_cast<void>(size());
         if (!fits(extents)) detail::fail_outside(axes(), extents.to_array());
     }
 
     /// Adds `by` to each point of an axis.
-    constexpr part_type shift(index axis, index by) const {
+    KILN_ABI constexpr part_type shift(index axis, index by) const {
         const range<> r = (*this)[axis];
         const detail::wide_index distance = by;
         return with(axis,
@@ -97,7 +97,7 @@ public:
     }
 
     /// Multiplies each point of an axis by `factor`. A factor of 0 makes an operand's window broadcast.
-    constexpr window<detail::with_any_step<Ranges>...> scale(index axis, index factor) const {
+    KILN_ABI constexpr window<detail::with_any_step<Ranges>...> scale(index axis, index factor) const {
         const range<> r = (*this)[axis];
         const detail::wide_index f = factor;
         return with<window<detail::with_any_step<Ranges>...>>(
@@ -105,24 +105,24 @@ public:
     }
 
     /// Adds points before the first and after the last of an axis, at the same step.
-    constexpr part_type grow(index axis, index before, index after) const {
+    KILN_ABI constexpr part_type grow(index axis, index before, index after) const {
         return extend("grow", axis, before, after);
     }
 
     /// Removes points from the ends of an axis, down to none.
-    constexpr part_type shrink(index axis, index before, index after) const {
+    KILN_ABI constexpr part_type shrink(index axis, index before, index after) const {
         return extend("shrink", axis, -detail::wide_index{before}, -detail::wide_index{after});
     }
 
     /// Part `part` of an axis cut into `parts`, whose counts differ by 1 at most.
-    constexpr part_type split(index axis, index part, index parts) const {
+    KILN_ABI constexpr part_type split(index axis, index part, index parts) const {
         return with(axis, detail::split_range((*this)[axis], part, parts));
     }
 
     /// The points that both windows have, in this one's order.
     template <class... Others>
         requires(sizeof...(Others) == sizeof...(Ranges))
-    constexpr auto intersect(const window<Others...>& other) const {
+    KILN_ABI constexpr auto intersect(const window<Others...>& other) const {
         ranges each = axes();
         for (int axis = 0; axis < rank(); ++axis)
             each[axis] = detail::intersect_ranges(each[axis], other[axis]);
@@ -132,13 +132,13 @@ public:
     /// Whether the ranges are equal on every axis.
     template <class... Others>
         requires(sizeof...(Others) == sizeof...(Ranges))
-    constexpr bool operator==(const window<Others...>& other) const {
+    KILN_ABI constexpr bool operator==(const window<Others...>& other) const {
         return axes() == other.axes();
     }
 
     template <class Char, class Traits>
-    friend std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out,
-                                                        const window& w) {
+    KILN_ABI friend std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out,
+                                                                 const window& w) {
         out << "window(";
         for (int axis = 0; axis < rank(); ++axis) out << (axis > 0 ? ", " : "") << w[axis];
         return out << ')';
@@ -146,7 +146,7 @@ public:
 
 private:
     template <std::size_t... Axes>
-    constexpr window([[maybe_unused]] const ranges& each, std::index_sequence<Axes...>)
+    KILN_ABI constexpr window([[maybe_unused]] const ranges& each, std::index_sequence<Axes...>)
         : ranges_(Ranges(each[Axes].start(), each[Axes].stop(), each[Axes].step())...) {}
 
     // A loop's set-up is inlined, so that its checks fold and the compiler sees which operands step alike.
@@ -168,14 +168,14 @@ private:
     }
 
     template <class Result = part_type>
-    constexpr Result with(index axis, const range<>& replacement) const {
+    KILN_ABI constexpr Result with(index axis, const range<>& replacement) const {
         ranges each = axes();
         each[detail::checked_axis("window", axis, rank())] = replacement;
         return Result(each);
     }
 
-    constexpr part_type extend(const char* operation, index axis, detail::wide_index before,
-                               detail::wide_index after) const {
+    KILN_ABI constexpr part_type extend(const char* operation, index axis, detail::wide_index before,
+                                        detail::wide_index after) const {
         return with(axis,
                     detail::take_points(operation, (*this)[axis], -before, count(axis) + before + after));
     }
@@ -183,7 +183,7 @@ private:
     boost::hana::basic_tuple<Ranges...> ranges_;
 };
 
-namespace detail {
+namespace KILN_DETAIL {
 
 template <class T>
 inline constexpr bool names_window = false;
@@ -193,11 +193,11 @@ inline constexpr bool names_window<window<Ranges...>> = true;
 template <class T>
 concept is_window = names_window<std::remove_cvref_t<T>>;
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// Every point of a shape, or of a view or tensor. Constant extents stay constant.
 template <class... Es>
-constexpr auto window_of(const shape<Es...>& extents) {
+KILN_ABI constexpr auto window_of(const shape<Es...>& extents) {
     using zero = detail::constant_entry<0>;
     using one = detail::constant_entry<1>;
     return [&]<std::size_t... Axes>(std::index_sequence<Axes...>) {
@@ -207,7 +207,7 @@ constexpr auto window_of(const shape<Es...>& extents) {
 
 template <class Source>
     requires requires(const Source& source) { kiln::window_of(source.shape()); }
-constexpr auto window_of(const Source& source) {
+KILN_ABI constexpr auto window_of(const Source& source) {
     return kiln::window_of(source.shape());
 }
 

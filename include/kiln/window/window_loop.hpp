@@ -7,7 +7,7 @@
 #include "kiln/window/window.hpp"
 
 namespace kiln {
-namespace detail {
+namespace KILN_DETAIL {
 
 /// Gives a body one element of each operand.
 template <class Body>
@@ -20,7 +20,7 @@ struct element_loop {
     }
 };
 
-}  // namespace detail
+}  // namespace KILN_DETAIL
 
 /// Calls `body(at, elements...)` at each point of `w`, in row-major order. `at` is a std::array of the
 /// point's indices. An operand is a view, a tensor or a contiguous range, which is read at `at`, or a cursor,
@@ -37,7 +37,8 @@ template <detail::is_window Window, class Body, class... Operands>
 /// The same on an executor, whose workers share one `body`. An axis along which a writable operand broadcasts
 /// is never split, so a sum into such an operand has no race and keeps its order.
 template <executor Executor, detail::is_window Window, class Body, class... Operands>
-void window_loop(Executor&& workers, grain least, const Window& w, Body&& body, Operands&&... operands) {
+KILN_ABI void window_loop(Executor&& workers, grain least, const Window& w, Body&& body,
+                          Operands&&... operands) {
     // By value: the compiler then knows that no store of the body can change the bounds.
     const auto run_part = [&body](auto nest, auto... steppers) {
         nest.template run<Window::rank()>(detail::element_loop<Body>{body}, steppers...);
@@ -48,7 +49,7 @@ void window_loop(Executor&& workers, grain least, const Window& w, Body&& body, 
 }
 
 template <executor Executor, detail::is_window Window, class Body, class... Operands>
-void window_loop(Executor&& workers, const Window& w, Body&& body, Operands&&... operands) {
+KILN_ABI void window_loop(Executor&& workers, const Window& w, Body&& body, Operands&&... operands) {
     kiln::window_loop(workers, grain{}, w, body, operands...);
 }
 

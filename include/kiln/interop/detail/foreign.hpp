@@ -8,7 +8,7 @@
 
 #include "kiln/kiln.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// An element type as other libraries describe one, which kiln need not have.
 struct number_type {
@@ -63,4 +63,4 @@ constexpr bool is_contiguous(const View& v) {
     return tidy_strides(v) == tidy_strides(view(unchecked{}, v.data(), v.shape(), dense{}));
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

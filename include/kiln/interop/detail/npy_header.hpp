@@ -11,7 +11,7 @@
 
 #include "kiln/interop/detail/foreign.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
 inline constexpr char npy_native_order = std::endian::native == std::endian::little ? '<' : '>';
@@ -148,4 +148,4 @@ inline std::string npy_preamble(number_type type, bool is_fortran, std::span<con
     return std::string(npy_magic).append(version_and_length, 4).append(text);
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

@@ -6,7 +6,7 @@
 
 #include "kiln/interop/detail/npy_header.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Reads one array from a stream of known length. Nothing is allocated that the length does not justify.
 class npy_reader {
@@ -136,4 +136,4 @@ private:
     npy_header header_;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

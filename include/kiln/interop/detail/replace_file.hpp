@@ -8,7 +8,7 @@
 
 #include "kiln/kiln.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Streams do not say why they failed, but the system call under them does.
 inline std::error_code stream_failure() { return {errno != 0 ? errno : EIO, std::generic_category()}; }
@@ -77,4 +77,4 @@ std::error_code replace_file(std::filesystem::path path, Write write) {
     return problem;
 }
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL

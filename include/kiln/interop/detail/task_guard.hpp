@@ -7,7 +7,7 @@
 
 #include "kiln/kiln.hpp"
 
-namespace kiln::detail {
+namespace kiln::KILN_DETAIL {
 
 /// Gives tasks on another library's threads what the built-in pool promises: the caller's floating-point
 /// mode, and the lowest task's exception once all have run. Those threads get their own mode back.
@@ -47,4 +47,4 @@ private:
     int failed_task_ = INT_MAX;
 };
 
-}  // namespace kiln::detail
+}  // namespace kiln::KILN_DETAIL
