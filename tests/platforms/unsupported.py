@@ -27,7 +27,9 @@ CASES = [
 def main() -> None:
     for flags, expected in CASES:
         command = [*sys.argv[1:], *flags, "-w", "-fsyntax-only", "-x", "c++", "-"]
-        result = subprocess.run(command, input="#include <kiln/kiln.hpp>\n", capture_output=True, text=True, check=False)
+        result = subprocess.run(
+            command, input="#include <kiln/kiln.hpp>\n", capture_output=True, text=True, check=False
+        )
         lines = result.stderr.splitlines()
         errors = [line for line in lines if "error: " in line]
         if result.returncode == 0 or not errors or expected not in errors[0]:

@@ -35,10 +35,11 @@ std::vector<copier> copiers() {
     std::vector<copier> all;
     for_each_isa([&]<class Isa> {
         using kiln::detail::copy_block;
-        all.insert(all.end(), {{copy_block<1, Isa>, 1, Isa::name},
-                               {copy_block<2, Isa>, 2, Isa::name},
-                               {copy_block<4, Isa>, 4, Isa::name},
-                               {copy_block<8, Isa>, 8, Isa::name}});
+        for (const copier& each : std::initializer_list<copier>{{copy_block<1, Isa>, 1, Isa::name},
+                                                                {copy_block<2, Isa>, 2, Isa::name},
+                                                                {copy_block<4, Isa>, 4, Isa::name},
+                                                                {copy_block<8, Isa>, 8, Isa::name}})
+            all.push_back(each);
     });
     return all;
 }
