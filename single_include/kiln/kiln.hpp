@@ -2347,7 +2347,7 @@ constexpr word float_result(ir::opcode code, T a, T b, T c) {
         case atan2: return wide(__builtin_atan2l(a, b));
         case hypot: return wide(__builtin_hypotl(a, b));
 #define KILN_ROW(name, operands, cost) \
-    case name: return wide(__builtin_##name##l(a));
+    case name: return name == sqrt ? encode(static_cast<T>(__builtin_sqrt(a))) : wide(__builtin_##name##l(a));
             KILN_FLOAT_FUNCTIONS(KILN_ROW)
 #undef KILN_ROW
         default: return round_word(code, encode(a));
@@ -3540,8 +3540,9 @@ constexpr std::uint64_t bytes_in_memory(element e, word w) {
 }
 
 constexpr int count_axes(axis_set set) { return __builtin_popcount(set); }
-constexpr index lesser_of(index a, index b) { return a < b ? a : b; }
-constexpr index greater_of(index a, index b) { return a > b ? a : b; }
+// Vector loops call these two, and g++ inlines across a change of tuning only when it must.
+[[gnu::always_inline]] constexpr index lesser_of(index a, index b) { return a < b ? a : b; }
+[[gnu::always_inline]] constexpr index greater_of(index a, index b) { return a > b ? a : b; }
 constexpr index distance_from_zero(index a) { return a < 0 ? -a : a; }
 constexpr index parts_of(index n, index each) {
     if (n <= each) return n > 0 ? 1 : 0;  // Small calls skip the division.
@@ -4355,7 +4356,9 @@ struct frame : locator {
 #define KILN_BEGIN_EXACT_MATH _Pragma("float_control(precise, on, push)") _Pragma("clang fp contract(off)")
 #define KILN_END_EXACT_MATH _Pragma("float_control(pop)")
 #define KILN_EXACT_FUNCTION
+#define KILN_AVX512_TUNING ""
 #else
+#define KILN_AVX512_TUNING ",tune=icelake-server"
 #define KILN_BEGIN_EXACT_MATH _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wpsabi\"")
 #define KILN_END_EXACT_MATH _Pragma("GCC diagnostic pop")
 #if KILN_RELAXED_MATH
@@ -4383,7 +4386,9 @@ struct frame : locator {
 #define KILN_LEAF_AVX512 KILN_INLINE KILN_WHOLE_REGISTERS
 #else
 #define KILN_HAS_AVX512 0
-#define KILN_TARGET_AVX512 __attribute__((target("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl")))
+// With its generic tuning, g++ spills vectors before it uses the upper 16 registers.
+#define KILN_TARGET_AVX512 \
+    __attribute__((target("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl" KILN_AVX512_TUNING)))
 #define KILN_LEAF_AVX512 KILN_ABI KILN_TARGET_AVX512 KILN_WHOLE_REGISTERS inline
 #endif
 
@@ -11145,6 +11150,9 @@ private:
         if (loops_.f.p.buffers[output.operand->buffer].kind != buffer_kind::result ||
             is_always_staged(loops_, s_.loads))
             return;
+        // Lines that several rows fill bit by bit would be flushed half empty.
+        for (int k = s_.loads; k < s_.operands(); ++k)
+            if (s_.wide.rows > 1 && s_.wide.lanes * loops_.operands[k].bytes < line_bytes) return;
         const index row_bytes = loops_.extent(loops_.column) * loops_.extent(loops_.channel) * output.bytes;
         const bool keeps_alignment = rows_ == 1 || loops_.stride(s_.loads, loops_.row) % line_bytes == 0;
         const bool is_long = row_bytes >= 64 * line_bytes;

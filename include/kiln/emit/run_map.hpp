@@ -109,6 +109,9 @@ private:
         if (loops_.f.p.buffers[output.operand->buffer].kind != buffer_kind::result ||
             is_always_staged(loops_, s_.loads))
             return;
+        // Lines that several rows fill bit by bit would be flushed half empty.
+        for (int k = s_.loads; k < s_.operands(); ++k)
+            if (s_.wide.rows > 1 && s_.wide.lanes * loops_.operands[k].bytes < line_bytes) return;
         const index row_bytes = loops_.extent(loops_.column) * loops_.extent(loops_.channel) * output.bytes;
         const bool keeps_alignment = rows_ == 1 || loops_.stride(s_.loads, loops_.row) % line_bytes == 0;
         const bool is_long = row_bytes >= 64 * line_bytes;

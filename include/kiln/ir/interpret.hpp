@@ -102,7 +102,7 @@ constexpr word float_result(ir::opcode code, T a, T b, T c) {
         case atan2: return wide(__builtin_atan2l(a, b));
         case hypot: return wide(__builtin_hypotl(a, b));
 #define KILN_ROW(name, operands, cost) \
-    case name: return wide(__builtin_##name##l(a));
+    case name: return name == sqrt ? encode(static_cast<T>(__builtin_sqrt(a))) : wide(__builtin_##name##l(a));
             KILN_FLOAT_FUNCTIONS(KILN_ROW)
 #undef KILN_ROW
         default: return round_word(code, encode(a));

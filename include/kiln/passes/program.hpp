@@ -228,8 +228,9 @@ constexpr std::uint64_t bytes_in_memory(element e, word w) {
 }
 
 constexpr int count_axes(axis_set set) { return __builtin_popcount(set); }
-constexpr index lesser_of(index a, index b) { return a < b ? a : b; }
-constexpr index greater_of(index a, index b) { return a > b ? a : b; }
+// Vector loops call these two, and g++ inlines across a change of tuning only when it must.
+[[gnu::always_inline]] constexpr index lesser_of(index a, index b) { return a < b ? a : b; }
+[[gnu::always_inline]] constexpr index greater_of(index a, index b) { return a > b ? a : b; }
 constexpr index distance_from_zero(index a) { return a < 0 ? -a : a; }
 constexpr index parts_of(index n, index each) {
     if (n <= each) return n > 0 ? 1 : 0;  // Small calls skip the division.

@@ -15,7 +15,9 @@
 #define KILN_BEGIN_EXACT_MATH _Pragma("float_control(precise, on, push)") _Pragma("clang fp contract(off)")
 #define KILN_END_EXACT_MATH _Pragma("float_control(pop)")
 #define KILN_EXACT_FUNCTION
+#define KILN_AVX512_TUNING ""
 #else
+#define KILN_AVX512_TUNING ",tune=icelake-server"
 #define KILN_BEGIN_EXACT_MATH _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wpsabi\"")
 #define KILN_END_EXACT_MATH _Pragma("GCC diagnostic pop")
 #if KILN_RELAXED_MATH
@@ -43,7 +45,9 @@
 #define KILN_LEAF_AVX512 KILN_INLINE KILN_WHOLE_REGISTERS
 #else
 #define KILN_HAS_AVX512 0
-#define KILN_TARGET_AVX512 __attribute__((target("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl")))
+// With its generic tuning, g++ spills vectors before it uses the upper 16 registers.
+#define KILN_TARGET_AVX512 \
+    __attribute__((target("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl" KILN_AVX512_TUNING)))
 #define KILN_LEAF_AVX512 KILN_ABI KILN_TARGET_AVX512 KILN_WHOLE_REGISTERS inline
 #endif
 
