@@ -32,6 +32,33 @@ def residual_network(g: Graph) -> list[str]:
     return [g.node("Softmax", g.node("Gemm", x, g.weights(5, 8), g.weights(5), transB=1))]
 
 
+@case(17)
+def images_with_channels_last(g: Graph) -> list[str]:
+    """Eight filters move an image to NHWC. Each operator after that must still see NCHW."""
+    x = g.node("Conv", g.input(2, 4, 5, 6), g.weights(8, 2, 2, 3), group=2, pads=[1, 0, 0, 2])
+    y = g.node("Add", g.node("PRelu", x, g.weights(8, 1, 1)), g.node("Mul", g.weights(6), g.input(5, 1)))
+    y = g.node("Concat", g.node("Slice", y, [6, 1], [1, 5], [1, 2], [-2, 1]), g.input(2, 2, 4, 6), axis=1)
+    y = g.node("Resize", g.node("Pad", y, [0, 1, 0, 2, 0, 0, 1, 0], mode="edge"), "", "", [2, 6, 7, 4], mode="linear")
+    return [
+        g.node("InstanceNormalization", y, g.weights(6), g.weights(6)),
+        g.node("Conv", g.node("AveragePool", x, kernel_shape=[2, 3], pads=[1] * 4), g.weights(3, 8, 1, 2)),
+        g.node(
+            "Transpose", g.node("MaxPool", g.node("Neg", x), kernel_shape=[3, 2], strides=[1, 2]), perm=[3, 1, 0, 2]
+        ),
+        g.node("ArgMax", g.node("Where", g.node("Less", x, np.float32(0)), g.input(2, 8, 5, 6), x), axis=1),
+        g.node("Add", x, g.input(3, 1, 1, 1, 1)),
+        g.node("Flatten", x),
+    ]
+
+
+@case(17)
+def max_pool_after_bias_and_relu(g: Graph) -> list[str]:
+    """The pool may go before a bias for each channel, but not before one that varies over the image."""
+    x = g.node("Relu", g.node("Conv", g.input(1, 2, 6, 7), g.weights(8, 2, 3, 3), g.weights(8)))
+    biased = [g.node("Add", x, g.weights(*shape)) for shape in ((2, 8, 1, 1), (4, 1), (5,))]
+    return [x, *(g.node("MaxPool", each, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4) for each in biased)]
+
+
 @case(20)
 def attention_with_computed_shapes(g: Graph) -> list[str]:
     x = g.node("Gather", g.weights(11, 8), g.feed(np.array([[1, -1, 4, 7, 0]])))

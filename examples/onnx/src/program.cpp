@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "channels_last.hpp"
 #include "rearrange.hpp"
 
 namespace importer {
@@ -70,10 +71,14 @@ term program::constant(array numbers, const std::string& hint) {
     return constant(std::make_shared<array>(std::move(numbers)), hint);
 }
 
-term program::let(const term& x, const std::string& hint, const std::string& comment) {
+term program::let(const term& x, const std::string& hint, const std::string& op) {
     if (x.outermost == term::form::name || x.known) return x;
-    statements.push_back({new_name('v', hint), x.code, comment});
-    return {this, statements.back().name, x.type, x.shape, term::form::name};
+    if (!x.nhwc)
+        statements.push_back({new_name('v', hint), x.code, op.empty() ? "" : join(op, " ", braced(x.shape))});
+    term named = x.nhwc ? from_nhwc(let(*x.nhwc, hint, op))
+                        : term(this, statements.back().name, x.type, x.shape, term::form::name);
+    named.step = x.step;
+    return named;
 }
 
 void program::drop_unused() {

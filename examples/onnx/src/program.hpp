@@ -31,8 +31,9 @@ public:
     /// One number is written in place, and more become a weight.
     term constant(std::shared_ptr<const array> numbers, const std::string& hint);
     term constant(array numbers, const std::string& hint);
-    /// Names `x`, unless it is a name or a constant.
-    term let(const term& x, const std::string& hint, const std::string& comment = "");
+    /// Names `x`, unless it is a name or a constant. `op` is for the comment, and is never text from the
+    /// model.
+    term let(const term& x, const std::string& hint, const std::string& op = "");
 
     /// Removes the inputs, weights and statements that no result needs.
     void drop_unused();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "channels_last.hpp"
+
 namespace importer {
 namespace {
 
@@ -44,6 +46,11 @@ term transpose(const term& x, const dims& order) {
     require(std::is_permutation(order.begin(), order.end(), unchanged.begin(), unchanged.end()),
             braced(order), " is not an order of ", x.rank(), " axes");
     if (order == unchanged) return x;
+    if (x.nhwc) {
+        dims moved;
+        for (const index axis : order) moved.push_back(nhwc_axis(axis));
+        return transpose(*x.nhwc, moved);
+    }
     const dims from = dense_strides(x.shape);
     dims shape, strides;
     for (const index axis : order) {
@@ -57,6 +64,7 @@ term slice(const term& x, index axis, index start, index count, index step) {
     if (count <= 1) step = 1;
     if (count == 0) start = 0;
     if (count == x.shape[axis] && step == 1) return x;
+    if (x.nhwc) return from_nhwc(slice(*x.nhwc, nhwc_axis(axis), start, count, step));
     const index stop = start + (count - 1) * step + (step > 0 ? 1 : -1);
     const std::string bounds =
         join(axis, ", ", start, ", ", stop < 0 ? "kiln::end" : join(stop), step == 1 ? "" : join(", ", step));
@@ -92,6 +100,7 @@ term concat(const std::vector<term>& parts, index axis) {
         shape[axis] += part.shape[axis];
         list += join(list.empty() ? "" : ", ", part.code);
     }
+    if (prefer_nhwc(parts)) return from_nhwc(concat(to_nhwc(parts), nhwc_axis(axis)));
     term result(first.home, join("kiln::concat({", list, "}, ", axis, ")"), first.type, shape);
     const auto is_known = [](const term& part) { return part.known != nullptr; };
     if (result.size() == 0 || result.size() > small_constant ||
@@ -111,6 +120,7 @@ term concat(const std::vector<term>& parts, index axis) {
 
 term take(const term& x, const term& indices, index axis) {
     require(x.shape[axis] > 0 || indices.size() == 0, "cannot take from an empty axis");
+    if (x.nhwc && indices.rank() == 1) return from_nhwc(take(*x.nhwc, indices, nhwc_axis(axis)));
     const auto cut = x.shape.begin() + axis;
     const dims shape = dims(x.shape.begin(), cut) + indices.shape + dims(cut + 1, x.shape.end());
     term result = indices.known && indices.rank() == 0
@@ -136,6 +146,7 @@ term pad(const term& x, index axis, index before, index after, const std::string
     before = std::max<index>(before, 0);
     after = std::max<index>(after, 0);
     if (before + after == 0) return cropped;
+    if (x.nhwc) return from_nhwc(pad(*cropped.nhwc, nhwc_axis(axis), before, after, border));
     return call("pad", cropped, join(axis, ", ", before, ", ", after, ", ", border),
                 with_extent(x.shape, axis, before + kept + after));
 }

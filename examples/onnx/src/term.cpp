@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "channels_last.hpp"
+
 namespace importer {
 namespace {
 
@@ -58,6 +60,7 @@ term call(const char* function, const term& x, const std::string& rest, dims sha
 }
 
 term call(const char* function, const std::vector<term>& operands) {
+    if (prefer_nhwc(operands)) return from_nhwc(call(function, to_nhwc(operands)));
     const std::vector<term> plain = with_literals(operands);
     std::string list;
     for (const term& x : plain) list += join(list.empty() ? "" : ", ", x.code);
@@ -65,6 +68,7 @@ term call(const char* function, const std::vector<term>& operands) {
 }
 
 term infix(const term& a, const std::string& op, const term& b) {
+    if (prefer_nhwc({a, b})) return from_nhwc(infix(to_nhwc(a), op, to_nhwc(b)));
     const form outermost = op == "+" || op == "-"                ? form::sum
                            : op == "*" || op == "/" || op == "%" ? form::product
                                                                  : form::choice;
@@ -78,10 +82,12 @@ term infix(const term& a, const std::string& op, const term& b) {
 }
 
 term prefix(const char* op, const term& x) {
+    if (x.nhwc) return from_nhwc(prefix(op, *x.nhwc));
     return {x.home, op + operand_code(x, form::call), x.type, x.shape, form::prefix};
 }
 
 term where(const term& condition, const term& a, const term& b) {
+    if (prefer_nhwc({condition, a, b})) return from_nhwc(where(to_nhwc(condition), to_nhwc(a), to_nhwc(b)));
     const std::vector<term> plain = with_literals({a, b});
     const std::string code =
         join("kiln::where(", condition.code, ", ", plain[0].code, ", ", plain[1].code, ")");
@@ -89,6 +95,7 @@ term where(const term& condition, const term& a, const term& b) {
 }
 
 term narrowed(const term& x, element to) {
+    if (x.nhwc) return from_nhwc(narrowed(*x.nhwc, to));
     return {x.home, join("kiln::cast<", cpp_name(to), ">(", x.code, ")"), to, x.shape};
 }
 
@@ -98,6 +105,7 @@ term cast(const term& x, element to) {
 }
 
 term typed(term x, element type) {
+    if (x.nhwc) return from_nhwc(typed(*x.nhwc, type));
     x.type = type;
     return x;
 }
@@ -112,6 +120,11 @@ term truncated_quotient(const term& a, const term& b) {
 term reduce(const char* function, const term& x, const dims& axes, bool keepdims) {
     const std::string_view name = function;
     if (axes.empty()) return x;
+    if (x.nhwc && keepdims) {
+        dims moved;
+        for (const index axis : axes) moved.push_back(nhwc_axis(axis));
+        return from_nhwc(reduce(function, *x.nhwc, moved, true));
+    }
     dims shape;
     for (index axis = 0; axis < x.rank(); ++axis) {
         const bool is_reduced = std::count(axes.begin(), axes.end(), axis) > 0;

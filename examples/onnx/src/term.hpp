@@ -8,6 +8,7 @@
 namespace importer {
 
 class program;
+struct monotone_step;
 
 struct term {
     /// What `code` is at its outermost level, which decides where it needs parentheses.
@@ -35,6 +36,10 @@ struct term {
     std::shared_ptr<const array> known;
     /// The model's name for a constant, which constants made from it inherit.
     std::string origin;
+    /// For an image, the term that this one transposes, if any. See channels_last.hpp.
+    std::shared_ptr<const term> nhwc;
+    /// How this was made, if by such a step. See operators/monotone.hpp.
+    std::shared_ptr<const monotone_step> step;
 };
 
 /// `kiln::function(x, rest)`, for a result of the type of `x`.

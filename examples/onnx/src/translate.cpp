@@ -132,8 +132,7 @@ private:
             if (!n.wants(i)) continue;
             if (!n.more_outputs.contains(i)) refuse("its output ", i, " is not supported");
             const term& result = n.more_outputs[i];
-            define(given.outputs[i]) =
-                out_.let(result, given.outputs[i], join(row.name, " ", braced(result.shape)));
+            define(given.outputs[i]) = out_.let(result, given.outputs[i], row.name);
         }
     }
 

@@ -1,10 +1,14 @@
 // Activation functions.
-#include "../node.hpp"
+#include "monotone.hpp"
 
 namespace importer {
 namespace {
 
 term where_negative(const term& x, const term& instead) { return where(infix(x, "<", 0), instead, x); }
+
+term relu(node& n) {
+    return monotone(n[0], [](const term& x) { return call("relu", {x}); });
+}
 
 term elu(node& n) { return where_negative(n[0], n.real("alpha") * call("expm1", {n[0]})); }
 
@@ -66,7 +70,7 @@ term dropout(node& n) {
 
 operator_table activation_operators() {
     return {
-        {"Relu", [](node& n) { return call("relu", {n[0]}); }},
+        {"Relu", relu},
         {"Sigmoid", [](node& n) { return call("sigmoid", {n[0]}); }},
         {"LeakyRelu", [](node& n) { return where_negative(n[0], n.real("alpha") * n[0]); }, "alpha"},
         {"ThresholdedRelu", [](node& n) { return where(infix(n[0], ">", n.real("alpha")), n[0], 0); },

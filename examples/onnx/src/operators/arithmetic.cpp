@@ -1,5 +1,5 @@
 // Elementwise arithmetic, comparisons, logic and conversions.
-#include "../node.hpp"
+#include "monotone.hpp"
 
 namespace importer {
 namespace {
@@ -141,7 +141,7 @@ operator_table arithmetic_operators() {
         {"Neg", [](node& n) { return -n[0]; }},
         {"Reciprocal", [](node& n) { return 1 / n[0]; }},
 
-        {"Add", binary<"+">, old_broadcast},
+        {"Add", [](node& n) { return add_bias(n[0], second(n)); }, old_broadcast},
         {"Sub", binary<"-">, old_broadcast},
         {"Mul", binary<"*">, old_broadcast},
         {"Div", divide, old_broadcast},

@@ -1,4 +1,6 @@
 // Convolutions over one to three axes, all by way of kiln::conv2d.
+#include "../channels_last.hpp"
+#include "monotone.hpp"
 #include "sliding.hpp"
 
 namespace importer {
@@ -17,7 +19,12 @@ term convolve_plane(term x, const term& w, slides plane, index groups) {
         join(plane_option("stride", plane, &slide::stride, 1), plane_option("pad", plane, &slide::before, 0),
              plane_option("dilation", plane, &slide::dilation, 1),
              groups == 1 ? "" : join(".groups = ", groups, ", "));
-    return call("conv2d", x, join(w.code, ", {", options, ".layout = kiln::layout::nchw}"), shape);
+    // In NHWC a vector holds filters, so there must be enough, and their weights must be laid out at import.
+    if (!w.known || (w.shape[0] < 8 && !x.nhwc))
+        return call("conv2d", x, join(w.code, ", {", options, ".layout = kiln::layout::nchw}"), shape);
+    const std::string rest = options.empty() ? "" : join(", {", options.substr(0, options.size() - 2), "}");
+    return from_nhwc(call("conv2d", to_nhwc(x), transpose(w, {2, 3, 1, 0}).code + rest,
+                          {shape[0], shape[2], shape[3], shape[1]}));
 }
 
 /// A line is an image one row high.
@@ -51,7 +58,7 @@ term convolve(const node& n, const term& x, const term& w, const slides& all, in
                                : convolve_volume(n, x, w, all, groups);
     if (!n.has(2)) return y;
     require(n[2].shape == dims{w.shape[0]}, "the bias must have one number for each filter");
-    return y + along(n[2], 1, y.rank());
+    return add_bias(y, along(n[2], 1, y.rank()));
 }
 
 index groups_of(const node& n) { return checked({n.integer("group")}, 1, 1, "group")[0]; }

@@ -1,6 +1,8 @@
 // Pools over one to three axes.
 #include <cmath>
 
+#include "../channels_last.hpp"
+#include "monotone.hpp"
 #include "sliding.hpp"
 
 namespace importer {
@@ -31,11 +33,20 @@ bool is_plain(const slides& all) {
            });
 }
 
-term plain_pool(const char* function, const term& x, const slides& plane, const char* more_options) {
-    const std::string options = join(
-        "{", plane_option("size", plane, &slide::taps, 0), plane_option("stride", plane, &slide::stride, 0),
-        plane_option("pad", plane, &slide::before, 0), ".layout = kiln::layout::nchw", more_options, "}");
-    return call(function, x, options, {x.shape[0], x.shape[1], plane[0].count(), plane[1].count()});
+term plain_pool(const char* function, const term& x, const slides& plane, const char* last_option) {
+    std::string options =
+        join("{", plane_option("size", plane, &slide::taps, 0),
+             plane_option("stride", plane, &slide::stride, 0), plane_option("pad", plane, &slide::before, 0),
+             x.nhwc ? "" : ".layout = kiln::layout::nchw, ", last_option);
+    options.replace(options.size() - 2, 2, "}");
+    const index height = plane[0].count(), width = plane[1].count();
+    if (x.nhwc) return from_nhwc(call(function, *x.nhwc, options, {x.shape[0], height, width, x.shape[1]}));
+    return call(function, x, options, {x.shape[0], x.shape[1], height, width});
+}
+
+term plain_max_pool(const term& x, const slides& plane) {
+    return x.step ? x.step->apply(plain_max_pool(x.step->operand, plane))
+                  : plain_pool("max_pool", x, plane, "");
 }
 
 /// Reduces one axis at a time, which needs fewer steps than the whole window at once.
@@ -76,7 +87,7 @@ term max_pool(node& n) {
     const std::string lowest = constant_border(is_float(x.type)      ? term(-INFINITY)
                                                : is_unsigned(x.type) ? 0
                                                                      : -128);
-    term peaks = is_plain(all) ? plain_pool("max_pool", x, all, "") : pool(n, "amax", x, all, lowest);
+    term peaks = is_plain(all) ? plain_max_pool(x, all) : pool(n, "amax", x, all, lowest);
     if (!n.wants(1)) return peaks;
     peaks = n.let(peaks, "peaks");
     n.more_outputs[1] = maximum_positions(n, peaks, all, lowest);
@@ -89,7 +100,7 @@ term average_pool(node& n) {
         if (s.dilation != 1) refuse("attribute 'dilations' is not supported, unless all are 1");
     const bool counts_pad = n.integer("count_include_pad") != 0;
     if (is_plain(stated) && is_plain(all))
-        return plain_pool("avg_pool", n[0], all, counts_pad ? "" : ", .counts_pad = false");
+        return plain_pool("avg_pool", n[0], all, counts_pad ? "" : ".counts_pad = false, ");
 
     term result = pool(n, "sum", n[0], all, "kiln::border::zero");
     for (const slide& s : stated) {
