@@ -3443,15 +3443,14 @@ struct stage {
     // A stencil's taps are compiled in, so its axes are fixed. Channels are folded into the columns.
     bool is_stencil = false;
     int row_axis = none, column_axis = none, channel_axis = none;
-    bool is_copy = false;     // the body is one load
-    bool is_product = false;  // a sum of two loads' products, each of which lacks an axis of the result
+    bool is_copy = false;        // the body is one load
+    bool sums_products = false;  // of two loads
+    bool is_product = false;     // and each of them lacks an axis of the result
+    int for_pixels = none;       // a twin for calls in which the last axis turns out to hold a few channels
     int mask_bytes = 1;
     stage_body wide, narrow;
 
     constexpr int operands() const { return loads + stores; }
-    constexpr index channels() const {
-        return is_stencil && channel_axis != none ? loop.extents[channel_axis] : 1;
-    }
 };
 
 /// Stages that run tile by tile. The last ones write whole buffers, whose extents are the domain.
@@ -3471,8 +3470,8 @@ struct reuse_note {
     ir::reuse_verdict verdict = ir::reuse_verdict::allowed;
 };
 
-/// Buffer k is argument k. Then come the results, then their outputs. The last stages, one for each result,
-/// belong to no sweep: they copy a stand-in to its output.
+/// Buffer k is argument k. Then come the results, then their outputs. The sweeps' stages are followed by
+/// their twins for pixels, and then by one stage for each result that copies a stand-in to its output.
 template <class Lists>
 struct program_lists {
     template <class T>
@@ -3492,6 +3491,9 @@ struct program_lists {
     int arguments = 0, results = 0;
     granularity least = {};
 
+    constexpr int swept_stages() const {
+        return sweeps[sweeps.size() - 1].first_stage + sweeps[sweeps.size() - 1].stages;
+    }
     constexpr int result_buffer(int i) const { return arguments + i; }
     constexpr int output_buffer(int i) const { return arguments + results + i; }
     constexpr const stage_operand& operand(const stage& s, int k) const {
@@ -4230,6 +4232,7 @@ struct block {
     bool streams;  // the stores bypass the cache; the wide loop needs them aligned, the narrow one a single
                    // store
     bool prefetches;
+    index channels = 1;  // from a tap to the next along a row
 };
 
 /// A block to reduce, along its rows or down its columns, into dense elements at `to`.
@@ -4258,6 +4261,15 @@ struct product_block {
     bool is_first;
 };
 
+/// `to[column] += left[k][column] * right[k][column]` for each `k`. `to` is padded to whole vectors.
+struct column_products {
+    std::byte* to;
+    const std::byte *left, *right;
+    const index *left_terms, *right_terms;
+    index columns, depth;
+    bool repeats_left, is_first;
+};
+
 struct frame;
 using stage_driver = void (*)(const frame&, const stage&, const box&, executor_ref);
 
@@ -4269,6 +4281,7 @@ struct stage_code {
     void (*count)(std::byte* to, index stride, index first, index count) = nullptr;
     void (*scan)(const scan_block&) = nullptr;
     void (*multiply)(const product_block*) = nullptr;
+    void (*multiply_columns)(const column_products*) = nullptr;
     index product_lanes = 1, product_columns = 1;
     stage_driver drive = nullptr;
 };
@@ -8151,7 +8164,8 @@ class block_loop {
         bytes_of(Program::lists.buffers[Program::lists.operand(s, K).buffer].type.element);
 
     template <int I>
-    static KILN_INLINE void execute(registers& r, const cursor* c, index count, bool streams) {
+    static KILN_INLINE void execute(registers& r, const cursor* c, index count, bool streams,
+                                    index channels) {
         constexpr instruction i = Program::lists.instructions[body.first + I];
         constexpr element type = i.type;
         constexpr int target = i.target, x = i.sources[0], y = i.sources[1], z = i.sources[2], k = i.operand;
@@ -8174,7 +8188,7 @@ class block_loop {
             r.own::of[target] = format::template repeat<type>(c[k].scalar);
         } else {
             constexpr index row = i.row, column = index{i.column} * bytes_of(type);
-            std::byte* const at = c[k].at + row * c[k].row + column;
+            std::byte* const at = c[k].at + row * c[k].row + column * channels;
             if constexpr (i.kind == instruction_kind::load)
                 format::template load<type>(r.own::of[target], at, count);
             else
@@ -8222,6 +8236,8 @@ class block_loop {
     static KILN_INLINE void run(const block& given, std::integer_sequence<int, I...>,
                                 std::integer_sequence<int, K...>) {
         const block b = given;
+        constexpr index known_channels = s.channel_axis == none ? 1 : s.loop.extents[s.channel_axis];
+        const index channels = ir::is_constant(known_channels) ? known_channels : b.channels;
         cursor rows[] = {start<K>(b.operands[K])...};
         for (index left = b.rows; left > 0; left -= body.rows) {
             // A wide step that would pass the end goes back over elements that are done.
@@ -8238,7 +8254,7 @@ class block_loop {
                 if (b.prefetches) (void)each{(prefetch<K>(c[K], b.streams), char{})...};
                 const bool streams = IsWide ? b.streams : done >= lines.start && done < lines.stop;
                 registers r;
-                (void)each{(execute<I>(r, c, lanes, streams), char{})...};
+                (void)each{(execute<I>(r, c, lanes, streams, channels), char{})...};
                 (void)each{(c[K].at += lanes * c[K].step, char{})...};
             }
             (void)each{(rows[K].at += body.rows * rows[K].row, char{})...};
@@ -8319,6 +8335,47 @@ struct product_loop {
     static KILN_INLINE void run(const product_block* given) {
         const product_block b = *given;
         choose(b);
+    }
+};
+
+/// The same where no factor serves several rows, as in a depthwise convolution or a filter.
+template <class T, class Isa>
+struct column_product_loop {
+    static constexpr int lanes = Isa::bytes / sizeof(T);
+
+    template <int Lanes, bool RepeatsLeft>
+    static KILN_INLINE void step(const column_products& b, index column, index count) {
+        using V = simd::vec<T, Lanes, Isa>;
+        const auto load = [&](const std::byte* row) KILN_INLINE_LAMBDA {
+            const T* const p = reinterpret_cast<const T*>(row) + column;
+            return count == Lanes ? simd::load<V>(p) : simd::load_first<V>(p, count);
+        };
+        V sum{};
+        for (index k = 0; k < b.depth; ++k) {
+            T x{};
+            if constexpr (RepeatsLeft) __builtin_memcpy(&x, b.left + b.left_terms[k], sizeof(T));
+            sum = simd::fma(RepeatsLeft ? simd::splat<V>(x) : load(b.left + b.left_terms[k]),
+                            load(b.right + b.right_terms[k]), sum);
+        }
+        T* const to = reinterpret_cast<T*>(b.to) + column;
+        simd::store(to, b.is_first ? sum : simd::add(simd::load<V>(to), sum));
+    }
+
+    template <bool RepeatsLeft>
+    static KILN_INLINE void run(const column_products& b) {
+        index column = 0;
+        for (; column + 4 * lanes <= b.columns; column += 4 * lanes)
+            step<4 * lanes, RepeatsLeft>(b, column, 4 * lanes);
+        for (; column < b.columns; column += lanes)
+            step<lanes, RepeatsLeft>(b, column, lesser_of(lanes, b.columns - column));
+    }
+
+    static KILN_INLINE void run(const column_products* given) {
+        const column_products b = *given;
+        if (b.repeats_left)
+            run<true>(b);
+        else
+            run<false>(b);
     }
 };
 
@@ -8485,14 +8542,7 @@ KILN_END_EXACT_MATH
 // Runs a stage that reduces. The order of its additions follows from the shapes and the strides of its
 // inputs, never from the pool or the output, so every way of running it gives the same bits.
 
-// ==== kiln/emit/run_map.hpp
-// Runs a stage that stores what it computes, block by block.
-
-// ==== kiln/emit/run_block.hpp
-// Runs a stage's body on one block, with whatever staging its operands need.
-
-// ==== kiln/emit/staging.hpp
-// Borders and odd strides are copied to and from a little stack memory, so that a stage's loop sees neither.
+// ==== kiln/emit/offset_walk.hpp
 
 // ==== kiln/emit/loop_order.hpp
 // A stage's loops over one box: axes ordered by stride, merged where they can be, and two of them chosen for
@@ -8673,6 +8723,65 @@ private:
 };
 
 }  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// Walks some of a loop's axes in order, with the offsets of two operands.
+class offset_walk {
+public:
+    offset_walk(const loop_order& loops, axis_set among, int first, int second) {
+        for (int i = loops.count - 1; i >= 0; --i) {
+            const int axis = loops.axes[i];
+            if (!has_axis(among, axis)) continue;
+            axes_[count_++] = {
+                0, loops.extent(axis), {loops.stride(first, axis), loops.stride(second, axis)}};
+            total *= loops.extent(axis);
+        }
+    }
+
+    /// Writes the next `count` offsets. After the last, it starts again.
+    void take(index count, index* first, index* second) {
+        for (index i = 0; i < count;) {
+            const index run = count_ == 0 ? 1 : lesser_of(count - i, axes_[0].extent - axes_[0].at);
+            const index steps[2] = {axes_[0].strides[0], axes_[0].strides[1]};
+            index a = offsets_[0];
+            index b = offsets_[1];
+            for (const index stop = i + run; i < stop; ++i, a += steps[0], b += steps[1])
+                first[i] = a, second[i] = b;
+            for (int level = 0; level < count_ && move(axes_[level], level == 0 ? run : 1);) ++level;
+        }
+    }
+
+    index total = 1;
+
+private:
+    struct counter {
+        index at, extent, strides[2];
+    };
+
+    /// Returns whether the counter went round.
+    bool move(counter& c, index by) {
+        const bool is_round = c.at + by == c.extent;
+        if (is_round) by = -c.at;
+        c.at += by, offsets_[0] += by * c.strides[0], offsets_[1] += by * c.strides[1];
+        return is_round;
+    }
+
+    counter axes_[max_rank] = {};
+    int count_ = 0;
+    index offsets_[2] = {};
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/emit/run_map.hpp
+// Runs a stage that stores what it computes, block by block.
+
+// ==== kiln/emit/run_block.hpp
+// Runs a stage's body on one block, with whatever staging its operands need.
+
+// ==== kiln/emit/staging.hpp
+// Borders and odd strides are copied to and from a little stack memory, so that a stage's loop sees neither.
 
 // ==== kiln/emit/scattered_columns.hpp
 // Copies columns whose positions jump about, as they do behind `take`, `resize` and `repeat`.
@@ -8887,18 +8996,23 @@ class scattered_columns {
 public:
     static constexpr index most_rows = 32;
 
-    /// The loop's `indices` along the buffer's `axis`, whose elements are `stride` bytes apart.
-    scattered_columns(const frame& f, const stage_operand& o, int axis, interval indices, index stride)
+    /// The loop's `indices` along the buffer's `axis`, whose elements are `stride` bytes apart. Each is a
+    /// pixel of so many `channels`.
+    scattered_columns(const frame& f, const stage_operand& o, int axis, interval indices, index stride,
+                      index channels)
         : f_(f),
           operand_(o),
           axis_(axis),
           bytes_(bytes_of(f.p.buffers[o.buffer].type.element)),
           first_(indices.start),
           count_(indices.stop - indices.start),
-          stride_(stride) {
+          stride_(stride),
+          channels_(channels) {
         const coordinate& c = o.at[axis];
         const index_step& last = f.p.steps[c.chain];
-        if (last.kind != step_kind::divide || has_step(f.p.steps, last.previous, step_kind::lookup)) return;
+        if (channels > 1 || last.kind != step_kind::divide ||
+            has_step(f.p.steps, last.previous, step_kind::lookup))
+            return;
         const run before = f.follow(last.previous, first_ + c.offset);
         const index times = f.size(last.a);
         if (times >= 2 && times <= most_channels && before.slope == 1 && before.length >= count_ &&
@@ -8926,8 +9040,9 @@ public:
 
 private:
     void fill(std::byte* to, index to_column, index rows, index to_row, index columns) const {
-        f_.copy(bytes_, {to, to_row, to_column, reinterpret_cast<const std::byte*>(&operand_.fill), 0, 0,
-                         rows, columns});
+        for (index c = 0; c < channels_; ++c)
+            f_.copy(bytes_, {to + c * bytes_, to_row, to_column,
+                             reinterpret_cast<const std::byte*>(&operand_.fill), 0, 0, rows, columns});
     }
 
     /// A row interleaved with itself.
@@ -8975,7 +9090,13 @@ private:
         const index n = f_.extent(operand_.buffer, axis_);
         const bool is_tile = f_.p.buffers[operand_.buffer].kind == buffer_kind::tile;
         const index start = is_tile ? f_.regions[operand_.buffer].along[axis_].start : 0;
-        const auto pick_any = bytes_ == 1 ? pick<1> : bytes_ == 2 ? pick<2> : bytes_ == 4 ? pick<4> : pick<8>;
+        // By the element's size and the number of channels.
+        static constexpr void (*pickers[4][most_channels])(scattered_rows, const index*, index) = {
+            {pick<1>, pick<2>, pick<3>, pick<4>},
+            {pick<2>, pick<4>, pick<6>, pick<8>},
+            {pick<4>, pick<8>, pick<12>, pick<16>},
+            {pick<8>, pick<16>, pick<24>, pick<32>}};
+        const auto pick_any = pickers[__builtin_ctz(bytes_)][channels_ - 1];
         std::byte* const to = rows.to;
         const index stride = stride_;
         index offsets[batch];
@@ -8999,7 +9120,7 @@ private:
     const frame& f_;
     const stage_operand& operand_;
     int axis_, bytes_;
-    index first_, count_, stride_;
+    index first_, count_, stride_, channels_;
     index times_ = 0, first_repeated_ = 0;
 };
 
@@ -9533,10 +9654,15 @@ private:
 
     /// Columns that come through `take` or `repeat`, a batch of rows at a time.
     void copy_scattered(std::byte* to, index to_row, index to_column) const {
+        const index together =
+            channels_.axis == none && channels_.stride == bytes_ && channels_.count <= most_channels
+                ? channels_.count
+                : 1;
         const scattered_columns columns(loops_.f, operand_, columns_.axis,
-                                        {columns_.first, columns_.first + columns_.count}, columns_.stride);
+                                        {columns_.first, columns_.first + columns_.count}, columns_.stride,
+                                        together);
         const std::byte* rows[scattered_columns::most_rows];
-        for (index c = 0; c < channels_.count; ++c) {
+        for (index c = 0; c < channels_.count; c += together) {
             const stretch channel = stretch_at(channels_, c);
             for (index y = 0; y < rows_.count; y += scattered_columns::most_rows) {
                 const index count = lesser_of(scattered_columns::most_rows, rows_.count - y);
@@ -9568,8 +9694,8 @@ namespace kiln::KILN_DETAIL {
 inline constexpr index staging_bytes = 20 * 1024;
 
 inline bool is_repeated(const loop_order& loops, int k) {
-    return k < loops.s.loads && !loops.s.is_stencil && !loops.is_irregular(k, loops.column) &&
-           loops.stride(k, loops.column) == 0;
+    return k < loops.s.loads && !loops.s.is_stencil && loops.channel == none &&
+           !loops.is_irregular(k, loops.column) && loops.stride(k, loops.column) == 0;
 }
 
 /// Whether every block of the operand is staged at its full width.
@@ -9702,7 +9828,7 @@ private:
             operand_patch patch(loops_, k, place);
             if (patch.is_dense())
                 operands_[k] = patch.in_place();
-            else if (patch.repeats_columns() && !s.is_stencil)
+            else if (patch.repeats_columns() && !s.is_stencil && loops_.channel == none)
                 operands_[k] = patch.stage_repeated(arena, s.wide.lanes);
             else
                 operands_[k] = patch.stage_in(arena);
@@ -9736,7 +9862,13 @@ private:
                 moved[k].data += row * moved[k].row + column * moved[k].step * loops_.operands[k].bytes;
             }
             const bool streams = how != store_mode::cached && (loop == code.wide || s.stores == 1);
-            const block b{moved, rows, count, id, streams, loops_.f.memory_use.prefetches};
+            const block b{moved,
+                          rows,
+                          count,
+                          id,
+                          streams,
+                          loops_.f.memory_use.prefetches,
+                          loops_.extent(loops_.channel)};
             loop(&b);
         };
         call(code.wide, 0, 0, wide_rows, wide_columns);
@@ -11092,6 +11224,11 @@ private:
         loops_.row = loops_.innermost(~only_axis(loops_.column));
         // A few channels would leave most of a vector idle, so they become the rows.
         const index columns = loops_.extent(loops_.column);
+        if (columns <= most_channels && gathers_pixels()) {
+            loops_.channel = loops_.column, loops_.column = loops_.row;
+            loops_.row = loops_.innermost(~only_axis(loops_.channel) & ~only_axis(loops_.column));
+            return false;
+        }
         if (columns <= most_channels && loops_.extent(loops_.row) >= 4 * columns) {
             const int channels = loops_.column;
             loops_.column = loops_.row, loops_.row = channels;
@@ -11102,6 +11239,19 @@ private:
             loops_.row = loops_.denser_axis(k);
             return true;
         }
+        return false;
+    }
+
+    /// Whether the axis outside the channels is scattered, and the output's pixels are dense.
+    bool gathers_pixels() const {
+        const index bytes = loops_.operands[s_.loads].bytes;
+        if (loops_.stride(s_.loads, loops_.column) != bytes ||
+            loops_.stride(s_.loads, loops_.row) != loops_.extent(loops_.column) * bytes)
+            return false;
+        for (int k = 0; k < s_.loads; ++k)
+            if (loops_.is_irregular(k, loops_.row) &&
+                has_axis(loops_.operands[k].operand->scattered, loops_.row))
+                return true;
         return false;
     }
 
@@ -11117,7 +11267,7 @@ private:
                 const index first = loops_.whole.start[loops_.column];
                 const placed_operand& o = loops_.operands[k];
                 if (!scattered_columns(loops_.f, *o.operand, o.buffer_axis[loops_.column],
-                                       {first, first + columns}, 0)
+                                       {first, first + columns}, 0, loops_.extent(loops_.channel))
                          .repeat())
                     scatters_columns = true;
             }
@@ -11354,8 +11504,10 @@ public:
         const index tasks = greater_of(1, lesser_of(lesser_of(workers.concurrency(), results.total),
                                                     kept_ * reduced_ / loops_.f.p.least.task));
         workers.run(static_cast<int>(tasks), [&](int task) {
+            const interval share = balanced_part(results.total, task, tasks);
+            if (const int right = dense_factor(); right != none)
+                return multiply_columns(right, results, share);
             block_runner::with(loops_, arena_bytes_, [&](block_runner& runner) {
-                const interval share = balanced_part(results.total, task, tasks);
                 index at[max_rank] = {};
                 alignas(line_bytes) std::byte total[strip_bytes];
                 for (index i = share.start; i < share.stop; ++i) {
@@ -11386,6 +11538,11 @@ private:
         for (int i = loops_.count - 1; i >= 0 && !has_axis(s_.reduced, loops_.axes[i]); --i)
             kept_inside *= loops_.extent(loops_.axes[i]);
         const index run = loops_.extent(loops_.innermost(s_.reduced));
+        // Overlapping windows are as dense along a kept axis as along their taps.
+        const int kept = loops_.innermost(~s_.reduced);
+        if (lead != none && loops_.extent(kept) > run &&
+            loops_.stride(lead, kept) == loops_.operands[lead].bytes)
+            kept_inside = greater_of(kept_inside, loops_.extent(kept));
         along_rows_ = kept_inside > 1 ? kept_inside < 8 && run >= 32 : run >= 16 || kept_ < 8;
         loops_.merge_axes(~s_.reduced);
         loops_.column = loops_.innermost(along_rows_ ? s_.reduced : ~s_.reduced);
@@ -11407,8 +11564,10 @@ private:
 
         } else {
             rows_ = kept_ >= 256 ? 8 : 64;
-            columns_ = lesser_of(need.columns_for(lesser_of(rows_, loops_.extent(loops_.row)), 16),
-                                 strip_bytes / bytes_);
+            columns_ = strip_bytes / bytes_;
+            if (dense_factor() == none || kept_ <= most_kept_in_parts)
+                columns_ =
+                    lesser_of(need.columns_for(lesser_of(rows_, loops_.extent(loops_.row)), 16), columns_);
         }
         rows_ = greater_of(1, lesser_of(rows_, loops_.extent(loops_.row)));
         columns_ = greater_of(1, lesser_of(columns_, loops_.extent(loops_.column)));
@@ -11424,25 +11583,69 @@ private:
     }
 
     /// A cascade: each level takes `radix` totals of the one below, so the error grows with the logarithm.
-    void reduce(block_runner& runner, index* at, const block_grid& terms, interval share,
-                std::byte* total) const {
+    /// `add(i, is_first)` adds block `i` to `total`.
+    template <class Add>
+    void cascade(interval share, std::byte* total, index count, Add add) const {
         alignas(line_bytes) std::byte upper[levels][strip_bytes];
         const auto level = [&](int i) { return i == 0 ? total : upper[i]; };
         index held[levels] = {};
-        const index count = results_at(at);
         if (share.start == share.stop) combine(total, true, total, 0, 0, count);
         for (index i = share.start; i < share.stop; ++i) {
-            terms.go_to(i, at);
-            const block_place place = place_at(at);
-            const block_operand values = runner.values(place);
-            const reduction_block b{total,      values.data,   values.row,
-                                    place.rows, place.columns, held[0]++ == 0};
-            (along_rows_ ? code_.reduce_rows : code_.reduce_columns)(&b);
+            add(i, held[0]++ == 0);
             for (int l = 0; l + 1 < levels && held[l] == radix; held[l++] = 0)
                 combine(level(l + 1), held[l + 1]++ == 0, level(l), 0, 1, count);
         }
         for (int l = 1; l < levels; ++l)
             if (held[l] > 0) combine(total, held[0]++ == 0, level(l), 0, 1, count);
+    }
+
+    void reduce(block_runner& runner, index* at, const block_grid& terms, interval share,
+                std::byte* total) const {
+        cascade(share, total, results_at(at), [&](index i, bool is_first) {
+            terms.go_to(i, at);
+            const block_place place = place_at(at);
+            const block_operand values = runner.values(place);
+            const reduction_block b{total, values.data, values.row, place.rows, place.columns, is_first};
+            (along_rows_ ? code_.reduce_rows : code_.reduce_columns)(&b);
+        });
+    }
+
+    /// The factor whose columns are dense, if the other's are dense or repeated, and the stage only
+    /// multiplies them.
+    int dense_factor() const {
+        if (!s_.sums_products || along_rows_ || reduced_ == 0 ||
+            (loops_.operands[0].irregular | loops_.operands[1].irregular) != 0)
+            return none;
+        const int dense = loops_.stride(1, loops_.column) == bytes_ ? 1 : 0;
+        return loops_.stride(dense, loops_.column) == bytes_ && !loops_.is_strided(1 - dense) ? dense : none;
+    }
+
+    /// Keeps such products in registers until they are added.
+    void multiply_columns(int right, const block_grid& results, interval share) const {
+        offset_walk walk(loops_, s_.reduced, 1 - right, right);
+        const index depth = reduced_ <= product_depth ? reduced_ : rows_;
+        index terms[2][product_depth];
+        if (depth == reduced_) walk.take(depth, terms[0], terms[1]);
+        index at[max_rank] = {};
+        alignas(line_bytes) std::byte total[strip_bytes];
+        for (index i = share.start; i < share.stop; ++i) {
+            results.go_to(i, at);
+            column_products b{total,
+                              loops_.address(1 - right, at),
+                              loops_.address(right, at),
+                              terms[0],
+                              terms[1],
+                              results_at(at),
+                              depth,
+                              loops_.stride(1 - right, loops_.column) == 0,
+                              true};
+            cascade({0, parts_of(reduced_, depth)}, total, b.columns, [&](index block, bool is_first) {
+                b.depth = lesser_of(depth, reduced_ - block * depth), b.is_first = is_first;
+                if (depth != reduced_) walk.take(b.depth, terms[0], terms[1]);
+                code_.multiply_columns(&b);
+            });
+            store(at, total);
+        }
     }
 
     /// Few results of many terms: the terms are cut into parts, by their number alone.
@@ -11492,52 +11695,6 @@ inline void run_reduce(const frame& f, const stage& s, const box& b, executor_re
 }  // namespace kiln::KILN_DETAIL
 
 namespace kiln::KILN_DETAIL {
-
-/// Walks some of a loop's axes in order, with the offsets of two operands.
-class offset_walk {
-public:
-    offset_walk(const loop_order& loops, axis_set among, int first, int second) {
-        for (int i = loops.count - 1; i >= 0; --i) {
-            const int axis = loops.axes[i];
-            if (!has_axis(among, axis)) continue;
-            axes_[count_++] = {
-                0, loops.extent(axis), {loops.stride(first, axis), loops.stride(second, axis)}};
-            total *= loops.extent(axis);
-        }
-    }
-
-    /// Writes the next `count` offsets. After the last, it starts again.
-    void take(index count, index* first, index* second) {
-        for (index i = 0; i < count;) {
-            const index run = count_ == 0 ? 1 : lesser_of(count - i, axes_[0].extent - axes_[0].at);
-            const index steps[2] = {axes_[0].strides[0], axes_[0].strides[1]};
-            index a = offsets_[0];
-            index b = offsets_[1];
-            for (const index stop = i + run; i < stop; ++i, a += steps[0], b += steps[1])
-                first[i] = a, second[i] = b;
-            for (int level = 0; level < count_ && move(axes_[level], level == 0 ? run : 1);) ++level;
-        }
-    }
-
-    index total = 1;
-
-private:
-    struct counter {
-        index at, extent, strides[2];
-    };
-
-    /// Returns whether the counter went round.
-    bool move(counter& c, index by) {
-        const bool is_round = c.at + by == c.extent;
-        if (is_round) by = -c.at;
-        c.at += by, offsets_[0] += by * c.strides[0], offsets_[1] += by * c.strides[1];
-        return is_round;
-    }
-
-    counter axes_[max_rank] = {};
-    int count_ = 0;
-    index offsets_[2] = {};
-};
 
 class product_driver {
 public:
@@ -12339,6 +12496,9 @@ constexpr stage_code code_of_stage() {
         code.reduce_columns = enter<isa, typename loops::columns, const reduction_block*>;
     }
     if constexpr (s.kind == stage_kind::scan) code.scan = add_up<type_of<s.loop.element>>;
+    if constexpr (s.sums_products)
+        code.multiply_columns =
+            enter<isa, column_product_loop<type_of<s.loop.element>, isa>, const column_products*>;
     if constexpr (s.is_product) {
         using loop = product_loop<type_of<s.loop.element>, isa>;
         code.multiply = enter<isa, loop, const product_block*>;
@@ -12400,7 +12560,9 @@ namespace kiln::KILN_DETAIL {
 inline void run_box(const frame& f, const stage& s, const box& b, executor_ref workers) {
     for (int axis = 0; axis < b.rank; ++axis)
         if (b.extent[axis] <= 0 && (s.kind != stage_kind::reduce || !has_axis(s.reduced, axis))) return;
-    f.code_of(s).drive(f, s, b, workers);
+    const bool has_pixels = s.for_pixels != none && b.extent[s.column_axis] <= 2 * most_channels;
+    const stage& chosen = has_pixels ? f.p.stages[s.for_pixels] : s;
+    f.code_of(chosen).drive(f, chosen, b, workers);
 }
 
 inline void run_whole_stage(const frame& f, const stage& s, executor_ref workers) {
@@ -14085,22 +14247,24 @@ struct nested_list<T, 0> {
 namespace kiln {
 namespace KILN_DETAIL {
 
-/// Takes a tensor's memory, and leaves it as a move would.
-template <class T, class Shape>
-storage take_storage(tensor<T, Shape>&& donor) noexcept;
-
-/// For `empty`, which clang 16 would not match with a friend declaration, since it is constrained.
-template <class Tensor, class Shape>
-Tensor allocate(Shape extents) {
-    return Tensor(typename Tensor::uninitialised{}, extents);
-}
-
+/// A tensor's one friend.
 struct tensor_access {
     template <class Tensor>
     static Tensor uninitialised(typename Tensor::shape_type extents) {
         return Tensor(typename Tensor::uninitialised{}, extents);
     }
+    template <class Tensor>
+    static storage take(Tensor& donor) noexcept {
+        donor.shape_ = typename Tensor::shape_type{};
+        return std::move(donor.storage_);
+    }
 };
+
+/// Takes a tensor's memory, and leaves it as a move would.
+template <class T, class Shape>
+storage take_storage(tensor<T, Shape>&& donor) noexcept {
+    return tensor_access::take(donor);
+}
 
 /// A tensor over `bytes`, which must be enough for `extents`.
 template <class Tensor>
@@ -14211,17 +14375,10 @@ private:
 
     KILN_ABI std::size_t bytes() const { return static_cast<std::size_t>(this->size()) * sizeof(T); }
 
-    friend detail::storage detail::take_storage<>(tensor&&) noexcept;
-    friend tensor detail::allocate<tensor>(Shape);
+    friend struct detail::tensor_access;
 
     detail::storage storage_;
 };
-
-template <class T, class Shape>
-detail::storage detail::take_storage(tensor<T, Shape>&& donor) noexcept {
-    donor.shape_ = Shape{};
-    return std::move(donor.storage_);
-}
 
 /// A tensor with run-time extents. Any tensor of that element and rank converts to it.
 template <class T, int Rank>
@@ -14230,7 +14387,7 @@ using tensor_of = tensor<T, detail::dynamic_shape<Rank>>;
 /// A new tensor whose elements are not initialised.
 template <element_type T, class... Es>
 KILN_ABI tensor<T, shape<Es...>> empty(shape<Es...> extents) {
-    return detail::allocate<tensor<T, shape<Es...>>>(extents);
+    return detail::tensor_access::uninitialised<tensor<T, shape<Es...>>>(extents);
 }
 
 template <element_type T, class... Es>
@@ -14736,9 +14893,31 @@ public:
         : store_(store), program_(p), draft_(d), target_(t), instruction_of_(d.demands.size(), none) {}
 
     /// Appends the drafted stage to the program.
-    constexpr void form(int id, int sweep) {
-        stage_ = draft_.stages[id].header;
+    constexpr void form(int id, int sweep) { form_as(id, sweep, draft_.stages[id].header); }
+
+    /// Appends a twin of a stencil whose last extent is known only at run time, if it has no taps along that
+    /// axis.
+    constexpr void form_for_pixels(int id, int formed) {
+        const stage first = program_.stages[formed];
+        if (!first.is_stencil || first.channel_axis != none || first.row_axis == none ||
+            ir::is_constant(first.loop.extents[first.column_axis]))
+            return;
+        for (int k = 0; k < first.loads; ++k)
+            if (program_.operand(first, k).column_span > 0) return;
+        const stencil_axes axes(with_extent(first.loop, first.column_axis, most_channels));
+        if (axes.row == none) return;
+        stage twin = draft_.stages[id].header;
+        twin.row_axis = axes.row, twin.column_axis = axes.column, twin.channel_axis = axes.channel;
+        program_.stages[formed].for_pixels = program_.stages.size();
+        form_as(id, first.sweep, twin);
+    }
+
+private:
+    constexpr void form_as(int id, int sweep, const stage& header) {
+        stage_ = header;
         stage_.sweep = sweep;
+        for (const int formed : visited_) instruction_of_[formed] = none;
+        visited_.clear();
         code_.clear();
         loads_.clear();
         for (const draft_store& s : draft_.stores)
@@ -14762,15 +14941,15 @@ public:
         for (int k = 0; k < stage_.operands(); ++k)
             mark_prefetch(program_.operands[stage_.first_operand + k]);
         stage_.is_copy = code_.size() == 2 && stage_.loads == 1;
-        stage_.is_product = stage_.kind == stage_kind::reduce && stage_.reduction == ir::opcode::sum &&
-                            code_.size() == 4 && stage_.loads == 2 && code_[2].code == ir::opcode::multiply &&
-                            is_matrix_product(axes_covered(loads_[0].operand),
-                                              axes_covered(loads_[1].operand), stage_.reduced);
+        stage_.sums_products = stage_.kind == stage_kind::reduce && stage_.reduction == ir::opcode::sum &&
+                               code_.size() == 4 && stage_.loads == 2 &&
+                               code_[2].code == ir::opcode::multiply;
+        stage_.is_product =
+            stage_.sums_products && is_matrix_product(axes_covered(loads_[0].operand),
+                                                      axes_covered(loads_[1].operand), stage_.reduced);
         if (!stage_.is_copy && stage_.kind != stage_kind::count) add_bodies();
         program_.stages.push_back(stage_);
     }
-
-private:
     /// A load, with the furthest taps that have joined it. `operand.at` holds the nearest.
     struct load {
         stage_operand operand;
@@ -14790,7 +14969,9 @@ private:
                     pending.push_back(d.sources[i]);
             if (pending.size() > waiting) continue;
             pending.pop_back();
-            if (instruction_of_[id] == none) instruction_of_[id] = add_instruction(d);
+            if (instruction_of_[id] != none) continue;
+            instruction_of_[id] = add_instruction(d);
+            visited_.push_back(id);
         }
     }
 
@@ -14890,8 +15071,7 @@ private:
             if (code_[i].kind != instruction_kind::load) continue;
             const load& l = loads_[code_[i].operand];
             code_[i].row = static_cast<int>(offsets_[2 * i] - l.last_row) + l.operand.row_span;
-            code_[i].column = static_cast<int>((offsets_[2 * i + 1] - l.last_column + l.operand.column_span) *
-                                               stage_.channels());
+            code_[i].column = static_cast<int>(offsets_[2 * i + 1] - l.last_column) + l.operand.column_span;
         }
     }
 
@@ -14949,7 +15129,7 @@ private:
     program& program_;
     const draft& draft_;
     target target_;
-    list<int> instruction_of_;
+    list<int> instruction_of_, visited_;
     stage stage_;
     list<instruction> code_;
     list<load> loads_;
@@ -15749,16 +15929,18 @@ constexpr list<int> by_falling_level(const list<Item>& items) {
 constexpr void add_sweeps(program& p, const draft& d, body_former bodies) {
     const list<int> sweeps = by_falling_level(d.sweeps);
     const list<int> stages = by_falling_level(d.stages);
+    list<int> formed;
     for (const int id : sweeps) {
         sweep w = d.sweeps[id].header;
         w.first_stage = p.stages.size();
         for (const int s : stages)
-            if (d.stages[s].header.sweep == id) bodies.form(s, p.sweeps.size());
+            if (d.stages[s].header.sweep == id) bodies.form(s, p.sweeps.size()), formed.push_back(s);
         w.stages = p.stages.size() - w.first_stage;
         for (int s = w.first_stage; s < p.stages.size(); ++s)
             if (p.stages[s].is_product) w.product = s, w.has_tile_buffers = true;
         p.sweeps.push_back(w);
     }
+    for (int i = 0; i < formed.size(); ++i) bodies.form_for_pixels(formed[i], i);
     for (buffer& b : p.buffers)
         if (b.sweep != none) b.sweep = sweeps.find(b.sweep);
 }
@@ -16840,7 +17022,7 @@ public:
             if (p_.buffers[id].home != id)
                 out_ << "  b" << p_.buffers[id].home << " -> b" << id << " [style=dotted, label=reused];\n";
         }
-        for (int s = 0; s < p_.stages.size() - p_.results; ++s) {
+        for (int s = 0; s < p_.swept_stages(); ++s) {
             for (const int id : buffers_of(p_.stages[s], false)) out_ << "  b" << id << " -> s" << s << ";\n";
             for (const int id : buffers_of(p_.stages[s], true)) out_ << "  s" << s << " -> b" << id << ";\n";
         }
@@ -17015,7 +17197,7 @@ constexpr std::optional<halo> find_halo(const program_view& p, size_values size,
         for (int id = p.result_buffer(i), axis = 0; axis < rank(id); ++axis)
             need(id, axis) = {axis - rank(id)};
 
-    for (int i = p.stages.size() - p.results - 1; i >= 0; --i) {
+    for (int i = p.swept_stages() - 1; i >= 0; --i) {
         const stage& s = p.stages[i];
         reach loop[max_rank];
         for (int axis = 0; axis < s.loop.rank; ++axis)

@@ -52,7 +52,7 @@ private:
             };
             const auto address = [&] {
                 const detail::block_operand& o = b.operands[i.operand];
-                const index x = (o.step == 0 ? column % body.lanes : column) + i.column;
+                const index x = (o.step == 0 ? column % body.lanes : column) + i.column * b.channels;
                 return o.data + (row + i.row) * o.row + x * detail::bytes_of(i.type);
             };
             if (i.kind == store) {
@@ -125,6 +125,14 @@ private:
         }
     }
 
+    static void multiply_columns(const detail::column_products& b, element e) {
+        const index row = 0;
+        for (index at = 0; at < b.columns * detail::bytes_of(e); at += detail::bytes_of(e))
+            multiply({b.to + at, b.left + (b.repeats_left ? 0 : at), b.right + at, &row, &row, b.left_terms,
+                      b.right_terms, 1, 1, b.depth, b.is_first},
+                     e);
+    }
+
     static constexpr ir::opcode reduction_at(int i) {
         return static_cast<ir::opcode>(static_cast<int>(ir::opcode::sum) + i % 4);
     }
@@ -141,6 +149,7 @@ private:
             detail::add_up<std::conditional_t<e == element::f32, float,
                                               std::conditional_t<e == element::f64, double, std::int64_t>>>,
             [](const detail::product_block* b) { multiply(*b, e); },
+            [](const detail::column_products* b) { multiply_columns(*b, e); },
             4,
             8};
     }

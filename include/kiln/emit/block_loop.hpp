@@ -44,7 +44,8 @@ class block_loop {
         bytes_of(Program::lists.buffers[Program::lists.operand(s, K).buffer].type.element);
 
     template <int I>
-    static KILN_INLINE void execute(registers& r, const cursor* c, index count, bool streams) {
+    static KILN_INLINE void execute(registers& r, const cursor* c, index count, bool streams,
+                                    index channels) {
         constexpr instruction i = Program::lists.instructions[body.first + I];
         constexpr element type = i.type;
         constexpr int target = i.target, x = i.sources[0], y = i.sources[1], z = i.sources[2], k = i.operand;
@@ -67,7 +68,7 @@ class block_loop {
             r.own::of[target] = format::template repeat<type>(c[k].scalar);
         } else {
             constexpr index row = i.row, column = index{i.column} * bytes_of(type);
-            std::byte* const at = c[k].at + row * c[k].row + column;
+            std::byte* const at = c[k].at + row * c[k].row + column * channels;
             if constexpr (i.kind == instruction_kind::load)
                 format::template load<type>(r.own::of[target], at, count);
             else
@@ -115,6 +116,8 @@ class block_loop {
     static KILN_INLINE void run(const block& given, std::integer_sequence<int, I...>,
                                 std::integer_sequence<int, K...>) {
         const block b = given;
+        constexpr index known_channels = s.channel_axis == none ? 1 : s.loop.extents[s.channel_axis];
+        const index channels = ir::is_constant(known_channels) ? known_channels : b.channels;
         cursor rows[] = {start<K>(b.operands[K])...};
         for (index left = b.rows; left > 0; left -= body.rows) {
             // A wide step that would pass the end goes back over elements that are done.
@@ -131,7 +134,7 @@ class block_loop {
                 if (b.prefetches) (void)each{(prefetch<K>(c[K], b.streams), char{})...};
                 const bool streams = IsWide ? b.streams : done >= lines.start && done < lines.stop;
                 registers r;
-                (void)each{(execute<I>(r, c, lanes, streams), char{})...};
+                (void)each{(execute<I>(r, c, lanes, streams, channels), char{})...};
                 (void)each{(c[K].at += lanes * c[K].step, char{})...};
             }
             (void)each{(rows[K].at += body.rows * rows[K].row, char{})...};

@@ -25,6 +25,7 @@ struct block {
     bool streams;  // the stores bypass the cache; the wide loop needs them aligned, the narrow one a single
                    // store
     bool prefetches;
+    index channels = 1;  // from a tap to the next along a row
 };
 
 /// A block to reduce, along its rows or down its columns, into dense elements at `to`.
@@ -53,6 +54,15 @@ struct product_block {
     bool is_first;
 };
 
+/// `to[column] += left[k][column] * right[k][column]` for each `k`. `to` is padded to whole vectors.
+struct column_products {
+    std::byte* to;
+    const std::byte *left, *right;
+    const index *left_terms, *right_terms;
+    index columns, depth;
+    bool repeats_left, is_first;
+};
+
 struct frame;
 using stage_driver = void (*)(const frame&, const stage&, const box&, executor_ref);
 
@@ -64,6 +74,7 @@ struct stage_code {
     void (*count)(std::byte* to, index stride, index first, index count) = nullptr;
     void (*scan)(const scan_block&) = nullptr;
     void (*multiply)(const product_block*) = nullptr;
+    void (*multiply_columns)(const column_products*) = nullptr;
     index product_lanes = 1, product_columns = 1;
     stage_driver drive = nullptr;
 };

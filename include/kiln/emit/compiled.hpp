@@ -36,6 +36,9 @@ constexpr stage_code code_of_stage() {
         code.reduce_columns = enter<isa, typename loops::columns, const reduction_block*>;
     }
     if constexpr (s.kind == stage_kind::scan) code.scan = add_up<type_of<s.loop.element>>;
+    if constexpr (s.sums_products)
+        code.multiply_columns =
+            enter<isa, column_product_loop<type_of<s.loop.element>, isa>, const column_products*>;
     if constexpr (s.is_product) {
         using loop = product_loop<type_of<s.loop.element>, isa>;
         code.multiply = enter<isa, loop, const product_block*>;

@@ -60,6 +60,47 @@ struct product_loop {
     }
 };
 
+/// The same where no factor serves several rows, as in a depthwise convolution or a filter.
+template <class T, class Isa>
+struct column_product_loop {
+    static constexpr int lanes = Isa::bytes / sizeof(T);
+
+    template <int Lanes, bool RepeatsLeft>
+    static KILN_INLINE void step(const column_products& b, index column, index count) {
+        using V = simd::vec<T, Lanes, Isa>;
+        const auto load = [&](const std::byte* row) KILN_INLINE_LAMBDA {
+            const T* const p = reinterpret_cast<const T*>(row) + column;
+            return count == Lanes ? simd::load<V>(p) : simd::load_first<V>(p, count);
+        };
+        V sum{};
+        for (index k = 0; k < b.depth; ++k) {
+            T x{};
+            if constexpr (RepeatsLeft) __builtin_memcpy(&x, b.left + b.left_terms[k], sizeof(T));
+            sum = simd::fma(RepeatsLeft ? simd::splat<V>(x) : load(b.left + b.left_terms[k]),
+                            load(b.right + b.right_terms[k]), sum);
+        }
+        T* const to = reinterpret_cast<T*>(b.to) + column;
+        simd::store(to, b.is_first ? sum : simd::add(simd::load<V>(to), sum));
+    }
+
+    template <bool RepeatsLeft>
+    static KILN_INLINE void run(const column_products& b) {
+        index column = 0;
+        for (; column + 4 * lanes <= b.columns; column += 4 * lanes)
+            step<4 * lanes, RepeatsLeft>(b, column, 4 * lanes);
+        for (; column < b.columns; column += lanes)
+            step<lanes, RepeatsLeft>(b, column, lesser_of(lanes, b.columns - column));
+    }
+
+    static KILN_INLINE void run(const column_products* given) {
+        const column_products b = *given;
+        if (b.repeats_left)
+            run<true>(b);
+        else
+            run<false>(b);
+    }
+};
+
 }  // namespace kiln::KILN_DETAIL
 
 KILN_END_EXACT_MATH

@@ -9,8 +9,8 @@ namespace kiln::KILN_DETAIL {
 inline constexpr index staging_bytes = 20 * 1024;
 
 inline bool is_repeated(const loop_order& loops, int k) {
-    return k < loops.s.loads && !loops.s.is_stencil && !loops.is_irregular(k, loops.column) &&
-           loops.stride(k, loops.column) == 0;
+    return k < loops.s.loads && !loops.s.is_stencil && loops.channel == none &&
+           !loops.is_irregular(k, loops.column) && loops.stride(k, loops.column) == 0;
 }
 
 /// Whether every block of the operand is staged at its full width.
@@ -143,7 +143,7 @@ private:
             operand_patch patch(loops_, k, place);
             if (patch.is_dense())
                 operands_[k] = patch.in_place();
-            else if (patch.repeats_columns() && !s.is_stencil)
+            else if (patch.repeats_columns() && !s.is_stencil && loops_.channel == none)
                 operands_[k] = patch.stage_repeated(arena, s.wide.lanes);
             else
                 operands_[k] = patch.stage_in(arena);
@@ -177,7 +177,13 @@ private:
                 moved[k].data += row * moved[k].row + column * moved[k].step * loops_.operands[k].bytes;
             }
             const bool streams = how != store_mode::cached && (loop == code.wide || s.stores == 1);
-            const block b{moved, rows, count, id, streams, loops_.f.memory_use.prefetches};
+            const block b{moved,
+                          rows,
+                          count,
+                          id,
+                          streams,
+                          loops_.f.memory_use.prefetches,
+                          loops_.extent(loops_.channel)};
             loop(&b);
         };
         call(code.wide, 0, 0, wide_rows, wide_columns);

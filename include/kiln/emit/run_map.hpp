@@ -51,6 +51,11 @@ private:
         loops_.row = loops_.innermost(~only_axis(loops_.column));
         // A few channels would leave most of a vector idle, so they become the rows.
         const index columns = loops_.extent(loops_.column);
+        if (columns <= most_channels && gathers_pixels()) {
+            loops_.channel = loops_.column, loops_.column = loops_.row;
+            loops_.row = loops_.innermost(~only_axis(loops_.channel) & ~only_axis(loops_.column));
+            return false;
+        }
         if (columns <= most_channels && loops_.extent(loops_.row) >= 4 * columns) {
             const int channels = loops_.column;
             loops_.column = loops_.row, loops_.row = channels;
@@ -61,6 +66,19 @@ private:
             loops_.row = loops_.denser_axis(k);
             return true;
         }
+        return false;
+    }
+
+    /// Whether the axis outside the channels is scattered, and the output's pixels are dense.
+    bool gathers_pixels() const {
+        const index bytes = loops_.operands[s_.loads].bytes;
+        if (loops_.stride(s_.loads, loops_.column) != bytes ||
+            loops_.stride(s_.loads, loops_.row) != loops_.extent(loops_.column) * bytes)
+            return false;
+        for (int k = 0; k < s_.loads; ++k)
+            if (loops_.is_irregular(k, loops_.row) &&
+                has_axis(loops_.operands[k].operand->scattered, loops_.row))
+                return true;
         return false;
     }
 
@@ -76,7 +94,7 @@ private:
                 const index first = loops_.whole.start[loops_.column];
                 const placed_operand& o = loops_.operands[k];
                 if (!scattered_columns(loops_.f, *o.operand, o.buffer_axis[loops_.column],
-                                       {first, first + columns}, 0)
+                                       {first, first + columns}, 0, loops_.extent(loops_.channel))
                          .repeat())
                     scatters_columns = true;
             }

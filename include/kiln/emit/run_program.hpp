@@ -9,7 +9,9 @@ namespace kiln::KILN_DETAIL {
 inline void run_box(const frame& f, const stage& s, const box& b, executor_ref workers) {
     for (int axis = 0; axis < b.rank; ++axis)
         if (b.extent[axis] <= 0 && (s.kind != stage_kind::reduce || !has_axis(s.reduced, axis))) return;
-    f.code_of(s).drive(f, s, b, workers);
+    const bool has_pixels = s.for_pixels != none && b.extent[s.column_axis] <= 2 * most_channels;
+    const stage& chosen = has_pixels ? f.p.stages[s.for_pixels] : s;
+    f.code_of(chosen).drive(f, chosen, b, workers);
 }
 
 inline void run_whole_stage(const frame& f, const stage& s, executor_ref workers) {

@@ -2,6 +2,7 @@
 // inputs, never from the pool or the output, so every way of running it gives the same bits.
 #pragma once
 
+#include "kiln/emit/offset_walk.hpp"
 #include "kiln/emit/run_map.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -64,8 +65,10 @@ public:
         const index tasks = greater_of(1, lesser_of(lesser_of(workers.concurrency(), results.total),
                                                     kept_ * reduced_ / loops_.f.p.least.task));
         workers.run(static_cast<int>(tasks), [&](int task) {
+            const interval share = balanced_part(results.total, task, tasks);
+            if (const int right = dense_factor(); right != none)
+                return multiply_columns(right, results, share);
             block_runner::with(loops_, arena_bytes_, [&](block_runner& runner) {
-                const interval share = balanced_part(results.total, task, tasks);
                 index at[max_rank] = {};
                 alignas(line_bytes) std::byte total[strip_bytes];
                 for (index i = share.start; i < share.stop; ++i) {
@@ -96,6 +99,11 @@ private:
         for (int i = loops_.count - 1; i >= 0 && !has_axis(s_.reduced, loops_.axes[i]); --i)
             kept_inside *= loops_.extent(loops_.axes[i]);
         const index run = loops_.extent(loops_.innermost(s_.reduced));
+        // Overlapping windows are as dense along a kept axis as along their taps.
+        const int kept = loops_.innermost(~s_.reduced);
+        if (lead != none && loops_.extent(kept) > run &&
+            loops_.stride(lead, kept) == loops_.operands[lead].bytes)
+            kept_inside = greater_of(kept_inside, loops_.extent(kept));
         along_rows_ = kept_inside > 1 ? kept_inside < 8 && run >= 32 : run >= 16 || kept_ < 8;
         loops_.merge_axes(~s_.reduced);
         loops_.column = loops_.innermost(along_rows_ ? s_.reduced : ~s_.reduced);
@@ -117,8 +125,10 @@ private:
 
         } else {
             rows_ = kept_ >= 256 ? 8 : 64;
-            columns_ = lesser_of(need.columns_for(lesser_of(rows_, loops_.extent(loops_.row)), 16),
-                                 strip_bytes / bytes_);
+            columns_ = strip_bytes / bytes_;
+            if (dense_factor() == none || kept_ <= most_kept_in_parts)
+                columns_ =
+                    lesser_of(need.columns_for(lesser_of(rows_, loops_.extent(loops_.row)), 16), columns_);
         }
         rows_ = greater_of(1, lesser_of(rows_, loops_.extent(loops_.row)));
         columns_ = greater_of(1, lesser_of(columns_, loops_.extent(loops_.column)));
@@ -134,25 +144,69 @@ private:
     }
 
     /// A cascade: each level takes `radix` totals of the one below, so the error grows with the logarithm.
-    void reduce(block_runner& runner, index* at, const block_grid& terms, interval share,
-                std::byte* total) const {
+    /// `add(i, is_first)` adds block `i` to `total`.
+    template <class Add>
+    void cascade(interval share, std::byte* total, index count, Add add) const {
         alignas(line_bytes) std::byte upper[levels][strip_bytes];
         const auto level = [&](int i) { return i == 0 ? total : upper[i]; };
         index held[levels] = {};
-        const index count = results_at(at);
         if (share.start == share.stop) combine(total, true, total, 0, 0, count);
         for (index i = share.start; i < share.stop; ++i) {
-            terms.go_to(i, at);
-            const block_place place = place_at(at);
-            const block_operand values = runner.values(place);
-            const reduction_block b{total,      values.data,   values.row,
-                                    place.rows, place.columns, held[0]++ == 0};
-            (along_rows_ ? code_.reduce_rows : code_.reduce_columns)(&b);
+            add(i, held[0]++ == 0);
             for (int l = 0; l + 1 < levels && held[l] == radix; held[l++] = 0)
                 combine(level(l + 1), held[l + 1]++ == 0, level(l), 0, 1, count);
         }
         for (int l = 1; l < levels; ++l)
             if (held[l] > 0) combine(total, held[0]++ == 0, level(l), 0, 1, count);
+    }
+
+    void reduce(block_runner& runner, index* at, const block_grid& terms, interval share,
+                std::byte* total) const {
+        cascade(share, total, results_at(at), [&](index i, bool is_first) {
+            terms.go_to(i, at);
+            const block_place place = place_at(at);
+            const block_operand values = runner.values(place);
+            const reduction_block b{total, values.data, values.row, place.rows, place.columns, is_first};
+            (along_rows_ ? code_.reduce_rows : code_.reduce_columns)(&b);
+        });
+    }
+
+    /// The factor whose columns are dense, if the other's are dense or repeated, and the stage only
+    /// multiplies them.
+    int dense_factor() const {
+        if (!s_.sums_products || along_rows_ || reduced_ == 0 ||
+            (loops_.operands[0].irregular | loops_.operands[1].irregular) != 0)
+            return none;
+        const int dense = loops_.stride(1, loops_.column) == bytes_ ? 1 : 0;
+        return loops_.stride(dense, loops_.column) == bytes_ && !loops_.is_strided(1 - dense) ? dense : none;
+    }
+
+    /// Keeps such products in registers until they are added.
+    void multiply_columns(int right, const block_grid& results, interval share) const {
+        offset_walk walk(loops_, s_.reduced, 1 - right, right);
+        const index depth = reduced_ <= product_depth ? reduced_ : rows_;
+        index terms[2][product_depth];
+        if (depth == reduced_) walk.take(depth, terms[0], terms[1]);
+        index at[max_rank] = {};
+        alignas(line_bytes) std::byte total[strip_bytes];
+        for (index i = share.start; i < share.stop; ++i) {
+            results.go_to(i, at);
+            column_products b{total,
+                              loops_.address(1 - right, at),
+                              loops_.address(right, at),
+                              terms[0],
+                              terms[1],
+                              results_at(at),
+                              depth,
+                              loops_.stride(1 - right, loops_.column) == 0,
+                              true};
+            cascade({0, parts_of(reduced_, depth)}, total, b.columns, [&](index block, bool is_first) {
+                b.depth = lesser_of(depth, reduced_ - block * depth), b.is_first = is_first;
+                if (depth != reduced_) walk.take(b.depth, terms[0], terms[1]);
+                code_.multiply_columns(&b);
+            });
+            store(at, total);
+        }
     }
 
     /// Few results of many terms: the terms are cut into parts, by their number alone.

@@ -18,18 +18,23 @@ class scattered_columns {
 public:
     static constexpr index most_rows = 32;
 
-    /// The loop's `indices` along the buffer's `axis`, whose elements are `stride` bytes apart.
-    scattered_columns(const frame& f, const stage_operand& o, int axis, interval indices, index stride)
+    /// The loop's `indices` along the buffer's `axis`, whose elements are `stride` bytes apart. Each is a
+    /// pixel of so many `channels`.
+    scattered_columns(const frame& f, const stage_operand& o, int axis, interval indices, index stride,
+                      index channels)
         : f_(f),
           operand_(o),
           axis_(axis),
           bytes_(bytes_of(f.p.buffers[o.buffer].type.element)),
           first_(indices.start),
           count_(indices.stop - indices.start),
-          stride_(stride) {
+          stride_(stride),
+          channels_(channels) {
         const coordinate& c = o.at[axis];
         const index_step& last = f.p.steps[c.chain];
-        if (last.kind != step_kind::divide || has_step(f.p.steps, last.previous, step_kind::lookup)) return;
+        if (channels > 1 || last.kind != step_kind::divide ||
+            has_step(f.p.steps, last.previous, step_kind::lookup))
+            return;
         const run before = f.follow(last.previous, first_ + c.offset);
         const index times = f.size(last.a);
         if (times >= 2 && times <= most_channels && before.slope == 1 && before.length >= count_ &&
@@ -57,8 +62,9 @@ public:
 
 private:
     void fill(std::byte* to, index to_column, index rows, index to_row, index columns) const {
-        f_.copy(bytes_, {to, to_row, to_column, reinterpret_cast<const std::byte*>(&operand_.fill), 0, 0,
-                         rows, columns});
+        for (index c = 0; c < channels_; ++c)
+            f_.copy(bytes_, {to + c * bytes_, to_row, to_column,
+                             reinterpret_cast<const std::byte*>(&operand_.fill), 0, 0, rows, columns});
     }
 
     /// A row interleaved with itself.
@@ -106,7 +112,13 @@ private:
         const index n = f_.extent(operand_.buffer, axis_);
         const bool is_tile = f_.p.buffers[operand_.buffer].kind == buffer_kind::tile;
         const index start = is_tile ? f_.regions[operand_.buffer].along[axis_].start : 0;
-        const auto pick_any = bytes_ == 1 ? pick<1> : bytes_ == 2 ? pick<2> : bytes_ == 4 ? pick<4> : pick<8>;
+        // By the element's size and the number of channels.
+        static constexpr void (*pickers[4][most_channels])(scattered_rows, const index*, index) = {
+            {pick<1>, pick<2>, pick<3>, pick<4>},
+            {pick<2>, pick<4>, pick<6>, pick<8>},
+            {pick<4>, pick<8>, pick<12>, pick<16>},
+            {pick<8>, pick<16>, pick<24>, pick<32>}};
+        const auto pick_any = pickers[__builtin_ctz(bytes_)][channels_ - 1];
         std::byte* const to = rows.to;
         const index stride = stride_;
         index offsets[batch];
@@ -130,7 +142,7 @@ private:
     const frame& f_;
     const stage_operand& operand_;
     int axis_, bytes_;
-    index first_, count_, stride_;
+    index first_, count_, stride_, channels_;
     index times_ = 0, first_repeated_ = 0;
 };
 

@@ -161,10 +161,15 @@ private:
 
     /// Columns that come through `take` or `repeat`, a batch of rows at a time.
     void copy_scattered(std::byte* to, index to_row, index to_column) const {
+        const index together =
+            channels_.axis == none && channels_.stride == bytes_ && channels_.count <= most_channels
+                ? channels_.count
+                : 1;
         const scattered_columns columns(loops_.f, operand_, columns_.axis,
-                                        {columns_.first, columns_.first + columns_.count}, columns_.stride);
+                                        {columns_.first, columns_.first + columns_.count}, columns_.stride,
+                                        together);
         const std::byte* rows[scattered_columns::most_rows];
-        for (index c = 0; c < channels_.count; ++c) {
+        for (index c = 0; c < channels_.count; c += together) {
             const stretch channel = stretch_at(channels_, c);
             for (index y = 0; y < rows_.count; y += scattered_columns::most_rows) {
                 const index count = lesser_of(scattered_columns::most_rows, rows_.count - y);

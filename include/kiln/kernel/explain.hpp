@@ -57,7 +57,7 @@ public:
             if (p_.buffers[id].home != id)
                 out_ << "  b" << p_.buffers[id].home << " -> b" << id << " [style=dotted, label=reused];\n";
         }
-        for (int s = 0; s < p_.stages.size() - p_.results; ++s) {
+        for (int s = 0; s < p_.swept_stages(); ++s) {
             for (const int id : buffers_of(p_.stages[s], false)) out_ << "  b" << id << " -> s" << s << ";\n";
             for (const int id : buffers_of(p_.stages[s], true)) out_ << "  s" << s << " -> b" << id << ";\n";
         }

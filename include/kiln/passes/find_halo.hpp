@@ -64,7 +64,7 @@ constexpr std::optional<halo> find_halo(const program_view& p, size_values size,
         for (int id = p.result_buffer(i), axis = 0; axis < rank(id); ++axis)
             need(id, axis) = {axis - rank(id)};
 
-    for (int i = p.stages.size() - p.results - 1; i >= 0; --i) {
+    for (int i = p.swept_stages() - 1; i >= 0; --i) {
         const stage& s = p.stages[i];
         reach loop[max_rank];
         for (int axis = 0; axis < s.loop.rank; ++axis)

@@ -13,9 +13,31 @@ public:
         : store_(store), program_(p), draft_(d), target_(t), instruction_of_(d.demands.size(), none) {}
 
     /// Appends the drafted stage to the program.
-    constexpr void form(int id, int sweep) {
-        stage_ = draft_.stages[id].header;
+    constexpr void form(int id, int sweep) { form_as(id, sweep, draft_.stages[id].header); }
+
+    /// Appends a twin of a stencil whose last extent is known only at run time, if it has no taps along that
+    /// axis.
+    constexpr void form_for_pixels(int id, int formed) {
+        const stage first = program_.stages[formed];
+        if (!first.is_stencil || first.channel_axis != none || first.row_axis == none ||
+            ir::is_constant(first.loop.extents[first.column_axis]))
+            return;
+        for (int k = 0; k < first.loads; ++k)
+            if (program_.operand(first, k).column_span > 0) return;
+        const stencil_axes axes(with_extent(first.loop, first.column_axis, most_channels));
+        if (axes.row == none) return;
+        stage twin = draft_.stages[id].header;
+        twin.row_axis = axes.row, twin.column_axis = axes.column, twin.channel_axis = axes.channel;
+        program_.stages[formed].for_pixels = program_.stages.size();
+        form_as(id, first.sweep, twin);
+    }
+
+private:
+    constexpr void form_as(int id, int sweep, const stage& header) {
+        stage_ = header;
         stage_.sweep = sweep;
+        for (const int formed : visited_) instruction_of_[formed] = none;
+        visited_.clear();
         code_.clear();
         loads_.clear();
         for (const draft_store& s : draft_.stores)
@@ -39,15 +61,15 @@ public:
         for (int k = 0; k < stage_.operands(); ++k)
             mark_prefetch(program_.operands[stage_.first_operand + k]);
         stage_.is_copy = code_.size() == 2 && stage_.loads == 1;
-        stage_.is_product = stage_.kind == stage_kind::reduce && stage_.reduction == ir::opcode::sum &&
-                            code_.size() == 4 && stage_.loads == 2 && code_[2].code == ir::opcode::multiply &&
-                            is_matrix_product(axes_covered(loads_[0].operand),
-                                              axes_covered(loads_[1].operand), stage_.reduced);
+        stage_.sums_products = stage_.kind == stage_kind::reduce && stage_.reduction == ir::opcode::sum &&
+                               code_.size() == 4 && stage_.loads == 2 &&
+                               code_[2].code == ir::opcode::multiply;
+        stage_.is_product =
+            stage_.sums_products && is_matrix_product(axes_covered(loads_[0].operand),
+                                                      axes_covered(loads_[1].operand), stage_.reduced);
         if (!stage_.is_copy && stage_.kind != stage_kind::count) add_bodies();
         program_.stages.push_back(stage_);
     }
-
-private:
     /// A load, with the furthest taps that have joined it. `operand.at` holds the nearest.
     struct load {
         stage_operand operand;
@@ -67,7 +89,9 @@ private:
                     pending.push_back(d.sources[i]);
             if (pending.size() > waiting) continue;
             pending.pop_back();
-            if (instruction_of_[id] == none) instruction_of_[id] = add_instruction(d);
+            if (instruction_of_[id] != none) continue;
+            instruction_of_[id] = add_instruction(d);
+            visited_.push_back(id);
         }
     }
 
@@ -167,8 +191,7 @@ private:
             if (code_[i].kind != instruction_kind::load) continue;
             const load& l = loads_[code_[i].operand];
             code_[i].row = static_cast<int>(offsets_[2 * i] - l.last_row) + l.operand.row_span;
-            code_[i].column = static_cast<int>((offsets_[2 * i + 1] - l.last_column + l.operand.column_span) *
-                                               stage_.channels());
+            code_[i].column = static_cast<int>(offsets_[2 * i + 1] - l.last_column) + l.operand.column_span;
         }
     }
 
@@ -226,7 +249,7 @@ private:
     program& program_;
     const draft& draft_;
     target target_;
-    list<int> instruction_of_;
+    list<int> instruction_of_, visited_;
     stage stage_;
     list<instruction> code_;
     list<load> loads_;

@@ -131,15 +131,14 @@ struct stage {
     // A stencil's taps are compiled in, so its axes are fixed. Channels are folded into the columns.
     bool is_stencil = false;
     int row_axis = none, column_axis = none, channel_axis = none;
-    bool is_copy = false;     // the body is one load
-    bool is_product = false;  // a sum of two loads' products, each of which lacks an axis of the result
+    bool is_copy = false;        // the body is one load
+    bool sums_products = false;  // of two loads
+    bool is_product = false;     // and each of them lacks an axis of the result
+    int for_pixels = none;       // a twin for calls in which the last axis turns out to hold a few channels
     int mask_bytes = 1;
     stage_body wide, narrow;
 
     constexpr int operands() const { return loads + stores; }
-    constexpr index channels() const {
-        return is_stencil && channel_axis != none ? loop.extents[channel_axis] : 1;
-    }
 };
 
 /// Stages that run tile by tile. The last ones write whole buffers, whose extents are the domain.
@@ -159,8 +158,8 @@ struct reuse_note {
     ir::reuse_verdict verdict = ir::reuse_verdict::allowed;
 };
 
-/// Buffer k is argument k. Then come the results, then their outputs. The last stages, one for each result,
-/// belong to no sweep: they copy a stand-in to its output.
+/// Buffer k is argument k. Then come the results, then their outputs. The sweeps' stages are followed by
+/// their twins for pixels, and then by one stage for each result that copies a stand-in to its output.
 template <class Lists>
 struct program_lists {
     template <class T>
@@ -180,6 +179,9 @@ struct program_lists {
     int arguments = 0, results = 0;
     granularity least = {};
 
+    constexpr int swept_stages() const {
+        return sweeps[sweeps.size() - 1].first_stage + sweeps[sweeps.size() - 1].stages;
+    }
     constexpr int result_buffer(int i) const { return arguments + i; }
     constexpr int output_buffer(int i) const { return arguments + results + i; }
     constexpr const stage_operand& operand(const stage& s, int k) const {

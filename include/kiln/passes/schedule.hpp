@@ -28,16 +28,18 @@ constexpr list<int> by_falling_level(const list<Item>& items) {
 constexpr void add_sweeps(program& p, const draft& d, body_former bodies) {
     const list<int> sweeps = by_falling_level(d.sweeps);
     const list<int> stages = by_falling_level(d.stages);
+    list<int> formed;
     for (const int id : sweeps) {
         sweep w = d.sweeps[id].header;
         w.first_stage = p.stages.size();
         for (const int s : stages)
-            if (d.stages[s].header.sweep == id) bodies.form(s, p.sweeps.size());
+            if (d.stages[s].header.sweep == id) bodies.form(s, p.sweeps.size()), formed.push_back(s);
         w.stages = p.stages.size() - w.first_stage;
         for (int s = w.first_stage; s < p.stages.size(); ++s)
             if (p.stages[s].is_product) w.product = s, w.has_tile_buffers = true;
         p.sweeps.push_back(w);
     }
+    for (int i = 0; i < formed.size(); ++i) bodies.form_for_pixels(formed[i], i);
     for (buffer& b : p.buffers)
         if (b.sweep != none) b.sweep = sweeps.find(b.sweep);
 }

@@ -17,22 +17,24 @@
 namespace kiln {
 namespace KILN_DETAIL {
 
-/// Takes a tensor's memory, and leaves it as a move would.
-template <class T, class Shape>
-storage take_storage(tensor<T, Shape>&& donor) noexcept;
-
-/// For `empty`, which clang 16 would not match with a friend declaration, since it is constrained.
-template <class Tensor, class Shape>
-Tensor allocate(Shape extents) {
-    return Tensor(typename Tensor::uninitialised{}, extents);
-}
-
+/// A tensor's one friend.
 struct tensor_access {
     template <class Tensor>
     static Tensor uninitialised(typename Tensor::shape_type extents) {
         return Tensor(typename Tensor::uninitialised{}, extents);
     }
+    template <class Tensor>
+    static storage take(Tensor& donor) noexcept {
+        donor.shape_ = typename Tensor::shape_type{};
+        return std::move(donor.storage_);
+    }
 };
+
+/// Takes a tensor's memory, and leaves it as a move would.
+template <class T, class Shape>
+storage take_storage(tensor<T, Shape>&& donor) noexcept {
+    return tensor_access::take(donor);
+}
 
 /// A tensor over `bytes`, which must be enough for `extents`.
 template <class Tensor>
@@ -143,17 +145,10 @@ private:
 
     KILN_ABI std::size_t bytes() const { return static_cast<std::size_t>(this->size()) * sizeof(T); }
 
-    friend detail::storage detail::take_storage<>(tensor&&) noexcept;
-    friend tensor detail::allocate<tensor>(Shape);
+    friend struct detail::tensor_access;
 
     detail::storage storage_;
 };
-
-template <class T, class Shape>
-detail::storage detail::take_storage(tensor<T, Shape>&& donor) noexcept {
-    donor.shape_ = Shape{};
-    return std::move(donor.storage_);
-}
 
 /// A tensor with run-time extents. Any tensor of that element and rank converts to it.
 template <class T, int Rank>
@@ -162,7 +157,7 @@ using tensor_of = tensor<T, detail::dynamic_shape<Rank>>;
 /// A new tensor whose elements are not initialised.
 template <element_type T, class... Es>
 KILN_ABI tensor<T, shape<Es...>> empty(shape<Es...> extents) {
-    return detail::allocate<tensor<T, shape<Es...>>>(extents);
+    return detail::tensor_access::uninitialised<tensor<T, shape<Es...>>>(extents);
 }
 
 template <element_type T, class... Es>
