@@ -1,5 +1,7 @@
-// The workloads, written as a user would: run-time extents and no hints.
+// The workloads, written as a user would: run-time extents and no hints. THREADS=2 shares the
+// option pricing and the images between two threads.
 #include <cstdint>
+#include <cstdlib>
 #include <kiln/kiln.hpp>
 #include <tuple>
 
@@ -85,6 +87,12 @@ constexpr kiln::kernel dense_layer{[](value a, value b, value bias) { return rel
 constexpr kiln::kernel conv_layer{
     [](value x, value weights, value bias) { return relu(conv2d(x, weights, {.pad = {1, 1}}) + bias); }};
 
+kiln::thread_pool& pool() {
+    const char* const threads = std::getenv("THREADS");
+    static kiln::thread_pool shared(threads == nullptr ? 1 : std::atoi(threads));
+    return shared;
+}
+
 template <class T, class... Extents>
 auto view_of(const bench::Buf<T>& buffer, Extents... extents) {
     return kiln::view(buffer.data, kiln::shape(extents...));
@@ -100,7 +108,8 @@ void run_adam() {
 
 template <class W, class Kernel>
 void run_image(const char* variant, const Kernel& kernel) {
-    bench::run<W>(variant, [&](W& w) { kernel.into(view_of(w.out, W::h, W::w))(view_of(w.x, W::h, W::w)); });
+    bench::run<W>(
+        variant, [&](W& w) { kernel.on(pool()).into(view_of(w.out, W::h, W::w))(view_of(w.x, W::h, W::w)); });
 }
 
 template <class W>
@@ -133,7 +142,7 @@ int main() {
         bias_gelu.into(view_of(w.out, w.rows, w.cols))(view_of(w.x, w.rows, w.cols), view_of(w.bias, w.cols));
     });
     bench::run<bench::BlackScholes>("", [](auto& w) {
-        black_scholes.into(view_of(w.call, w.n), view_of(w.put, w.n))(
+        black_scholes.on(pool()).into(view_of(w.call, w.n), view_of(w.put, w.n))(
             view_of(w.spot, w.n), view_of(w.strike, w.n), view_of(w.years, w.n));
     });
     bench::run<bench::Softmax>(

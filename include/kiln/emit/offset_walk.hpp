@@ -8,6 +8,7 @@ namespace kiln::KILN_DETAIL {
 class offset_walk {
 public:
     offset_walk(const loop_order& loops, axis_set among, int first, int second) {
+        axes_[0] = {};
         for (int i = loops.count - 1; i >= 0; --i) {
             const int axis = loops.axes[i];
             if (!has_axis(among, axis)) continue;
@@ -45,7 +46,7 @@ private:
         return is_round;
     }
 
-    counter axes_[max_rank] = {};
+    counter axes_[max_rank];
     int count_ = 0;
     index offsets_[2] = {};
 };

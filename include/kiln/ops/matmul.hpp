@@ -31,6 +31,26 @@ constexpr value reduced(op_site& at, ir::opcode code, const value& x, axis_set a
     return at.view(code, x, t, {axes});
 }
 
+/// Over the axis that is `back` from the last in both, of extent `n`. A few terms are written out, which
+/// makes them elementwise work that fuses with whatever is around it.
+constexpr value sum_of_products(op_site& at, const value& a, const value& b, int back, index n) {
+    constexpr index most_unrolled = 4;
+    if (n < 1 || n > most_unrolled) {
+        const value products = as_tensor(apply_op(at, ir::opcode::multiply, a, b));
+        return reduced(at, ir::opcode::sum, products, only_axis(rank_in(products) - back));
+    }
+    value total;
+    for (index k = 0; k < n; ++k) {
+        const value term = as_tensor(apply_op(at, ir::opcode::multiply, selected(at, a, rank_in(a) - back, k),
+                                              selected(at, b, rank_in(b) - back, k)));
+        if (k == 0)
+            total = term;
+        else
+            total = apply_op(at, ir::opcode::add, total, term);
+    }
+    return total;
+}
+
 }  // namespace KILN_DETAIL
 
 /// NumPy's: the last two axes are matrices and the others broadcast. A vector is a row on the left and a
@@ -57,9 +77,7 @@ constexpr value matmul(const value& a, const value& b) {
     value columns = detail::respelled(at, detail::converted(at, b, e), down, inner);
     if (right.rank > 1) rows = detail::expanded(at, rows, left.rank);
     if (are_matrices && right.rank > 2) columns = detail::expanded(at, columns, down);
-    const value products = detail::as_tensor(detail::apply_op(at, ir::opcode::multiply, rows, columns));
-    const int axis = detail::rank_in(products) - (right.rank > 1 ? 2 : 1);
-    const value total = detail::reduced(at, ir::opcode::sum, products, detail::only_axis(axis));
+    const value total = detail::sum_of_products(at, rows, columns, right.rank > 1 ? 2 : 1, inner);
     const bool are_bools = left.element == element::boolean && right.element == element::boolean;
     return detail::converted(at, total, are_bools ? element::boolean : e);
 }
