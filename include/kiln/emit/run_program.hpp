@@ -27,7 +27,6 @@ inline void run_stage(const frame& f, const stage& s, const stage_bounds& bounds
         if (bounds.parts[axis][1].stop > bounds.parts[axis][1].start) doubled |= only_axis(axis);
     for (axis_set second = doubled;; second = (second - 1) & doubled) {
         box b{s.loop.rank};
-
         for (int axis = 0; axis < b.rank; ++axis) {
             const interval part = bounds.parts[axis][has_axis(second, axis) ? 1 : 0];
             b.start[axis] = part.start, b.extent[axis] = part.stop - part.start;

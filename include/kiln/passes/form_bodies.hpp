@@ -25,7 +25,7 @@ public:
         for (int k = 0; k < first.loads; ++k)
             if (program_.operand(first, k).column_span > 0) return;
         const stencil_axes axes(with_extent(first.loop, first.column_axis, most_channels));
-        if (axes.row == none) return;
+
         stage twin = draft_.stages[id].header;
         twin.row_axis = axes.row, twin.column_axis = axes.column, twin.channel_axis = axes.channel;
         program_.stages[formed].for_pixels = program_.stages.size();
