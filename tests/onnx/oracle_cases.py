@@ -157,6 +157,26 @@ def constants_of_every_kind(g: Graph) -> list[str]:
 
 
 @case(17)
+def empty_tensors_and_scalars(g: Graph) -> list[str]:
+    return [
+        g.node("MatMul", g.input(2, 0), g.input(0, 3)),
+        g.node("Concat", g.input(0, 3), g.input(2, 3), np.zeros((0, 3), np.float32), axis=0),
+        g.node("MatMul", g.input(3), g.input(3)),
+        g.node("ReduceMax", g.feed(np.array(2, np.float32))),
+        g.node("Elu", np.float32(-2)),
+    ]
+
+
+@case(17)
+def einstein_sums(g: Graph) -> list[str]:
+    return [
+        g.node("Einsum", g.input(3, 3), equation="ii->"),
+        g.node("Einsum", g.input(2, 3), g.input(3, 4), g.input(4, 2), equation="bj,jk,ka"),
+        g.node("Einsum", g.input(3, 2, 3), equation="iji->ji"),
+    ]
+
+
+@case(17)
 def outputs_that_repeat_or_are_inputs(g: Graph) -> list[str]:
     x = g.input(3, 5)
     y = g.node("Neg", x)
