@@ -147,4 +147,9 @@ TEST_CASE("three stencils at 4K make one sweep in a mebibyte, on every border") 
     [&]<int... Border>(std::integer_sequence<int, Border...>) {
         (check(plan_three_stages<Border>()), ...);
     }(std::make_integer_sequence<int, 6>{});
+    constexpr kiln::kernel with_taps{[](value x, value taps) {
+        for (const int axis : {0, 1, 0}) x = correlate(x, taps, axis, kiln::border::wrap);
+        return x;
+    }};
+    check(with_taps.plan(frame, kiln::spec<float>(kiln::shape(21))));
 }

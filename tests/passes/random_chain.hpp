@@ -45,7 +45,7 @@ constexpr detail::value_list random_chain(std::uint64_t seed, const value& image
         const border first = any_border();
         const border second = random.one_in(4) ? any_border() : first;
         const value total = cast<std::int32_t>(sum(x, axis, keepdims));
-        switch (random.below(16)) {
+        switch (random.below(18)) {
             case 0: made.push_back(x - amax(x, axis, keepdims)); break;
             case 1: made.push_back(x * x % 7 + total); break;
             case 2: made.push_back(materialize(x * 3 + 1)); break;
@@ -66,6 +66,17 @@ constexpr detail::value_list random_chain(std::uint64_t seed, const value& image
                 made.push_back(correlate(correlate(x, {1, 2, 1}, axis, first), {1, 4, 6, 4, 1},
                                          random.below(x.rank()), second));
                 break;
+            case 11: {
+                const size length = minimum(image.extent(random.below(x.rank())), random.between(1, 7)) + 1;
+                made.push_back(correlate(x, cast<std::int32_t>(arange(length)) + 2, axis, first));
+                break;
+            }
+            case 12: {
+                const value taps = cast<std::int32_t>(arange(minimum(n, 2) + 1)) + 2;
+                const value padded = pad(x, axis, 0, minimum(n, 2), border::zero) + 1;
+                made.push_back(correlate(padded, taps, axis, border::valid) + slice(padded, axis, 0, n));
+                break;
+            }
             default: {
                 value sum = earlier;
                 for (int a = 0; a < x.rank(); ++a)

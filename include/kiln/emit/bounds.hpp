@@ -103,8 +103,7 @@ public:
             unite_siblings(s);
             const stage_bounds bounds = bounds_of(s);
             for (int k = 0; k < s.loads; ++k)
-                if (p_.buffers[p_.operand(s, k).buffer].kind == buffer_kind::tile)
-                    add_need(s, p_.operand(s, k), bounds);
+                if (p_.tile_under(p_.operand(s, k).buffer) != none) add_need(s, p_.operand(s, k), bounds);
         }
     }
 
@@ -148,17 +147,20 @@ private:
     }
 
     constexpr void add_need(const stage& s, const stage_operand& load, const stage_bounds& bounds) {
-        const buffer& b = p_.buffers[load.buffer];
+        const int id = p_.tile_under(load.buffer);
+        const buffer& b = p_.buffers[id];
+        const int sliding = id == load.buffer ? none : p_.buffers[load.buffer].axis;
         for (int axis = 0; axis < b.type.rank; ++axis) {
             const coordinate& c = load.at[axis];
             const index n = at_.size(b.type.extents[axis]);
-            arc& need = regions_[load.buffer].along[axis];
+            arc& need = regions_[id].along[axis];
             const int root = c.axis == none ? none : s.follows[c.axis];
             if (!has_axis(b.tiled, axis) || !has_axis(sweep_.tileable, root)) {
                 need = {0, n};
                 continue;
             }
-            const index span = c.axis == s.row_axis      ? load.row_span
+            const index span = axis == sliding           ? at_.extent(load.buffer, b.type.rank) - 1
+                               : c.axis == s.row_axis    ? load.row_span
                                : c.axis == s.column_axis ? load.column_span
                                                          : 0;
             for (const interval& part : bounds.parts[c.axis])

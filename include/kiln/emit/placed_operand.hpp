@@ -26,7 +26,8 @@ struct placed_operand {
 
 /// A position of a tile buffer as a count from the start of the part that it holds.
 inline index slot_of(const frame& f, int id, int axis, index position) {
-    if (f.p.buffers[id].kind != buffer_kind::tile) return position;
+    id = f.p.tile_under(id);
+    if (id == none || axis == f.p.buffers[id].type.rank) return position;
     const index slot = position - f.regions[id].along[axis].start;
     return slot < 0 ? slot + f.extent(id, axis) : slot;
 }
@@ -41,7 +42,8 @@ inline void place_operand(const frame& f, const stage& s, int k, const box& b, p
     const stage_operand& o = f.p.operand(s, k);
     const ir::type& t = f.p.buffers[o.buffer].type;
     const memory& m = f.memories[o.buffer];
-    placed = {&o, m.data, {}, {}, 0, bytes_of(t.element), 0, false};
+    const int tile = f.p.tile_under(o.buffer);
+    placed = {&o, tile == none ? m.data : f.memories[tile].data, {}, {}, 0, bytes_of(t.element), 0, false};
     for (int axis = 0; axis < t.rank; ++axis) {
         const int along = o.at[axis].axis;
         const index first = along == none ? 0 : b.start[along];

@@ -68,6 +68,29 @@ constexpr bool is_worth_unrolling(int one_row, int all_rows, int rows) {
     return 5 * all_rows <= 4 * rows * one_row;
 }
 
+/// The windows that a stage slides over a tile buffer, or none.
+template <class Program>
+constexpr int sliding_windows(const Program& p, const stage& s) {
+    for (int k = 0; s.kind == stage_kind::reduce && k < s.loads; ++k) {
+        const int id = p.operand(s, k).buffer;
+        if (p.buffers[id].kind == buffer_kind::windows && p.tile_under(id) != none) return id;
+    }
+    return none;
+}
+
+/// The halo that taps of run-time length add along an axis of a sweep.
+template <class Program>
+constexpr index sliding_halo(const Program& p, const sweep& w, size_values size, int root) {
+    index total = 0;
+    for (int i = 0; i < w.stages; ++i) {
+        const stage& s = p.stages[w.first_stage + i];
+        const int id = sliding_windows(p, s);
+        if (id != none && s.follows[p.buffers[id].axis] == root)
+            total += lesser_of(size(s.loop.extents[s.loop.rank - 1]), INT32_MAX);
+    }
+    return total;
+}
+
 /// The elements that a sweep's stages visit for one tile.
 template <class Program>
 constexpr index tile_volume(const Program& p, const sweep& w, size_values size, const index* tile) {
@@ -77,6 +100,7 @@ constexpr index tile_volume(const Program& p, const sweep& w, size_values size, 
         index volume = s.stores * (bytes_of(s.loop.element) == 8 ? 2 : 1);
         for (int axis = 0; axis < s.loop.rank; ++axis) {
             if (s.is_product && has_axis(s.reduced, axis)) continue;
+            if (axis + 1 == s.loop.rank && sliding_windows(p, s) != none) continue;
             const index extent = size(s.loop.extents[axis]);
             const int root = s.follows[axis];
             const index whole = root == none ? 0 : size(w.domain.extents[root]);
@@ -160,7 +184,8 @@ constexpr bool choose_tile(const Program& p, const sweep& w, size_values size, i
                            : has_axis(w.haloed, axis)
                                ? (w.tileable >> axis == 1 ? least_with_halo / 2 : least_with_halo)
                                : parts_of(p.least.run, inside[axis]);
-        const index fitting = greater_of(unit, tile[axis] / parts_of(volume, budget) / unit * unit);
+        const index least = greater_of(unit, round_up(sliding_halo(p, w, size, axis) / 2, unit));
+        const index fitting = greater_of(least, tile[axis] / parts_of(volume, budget) / unit * unit);
         tile[axis] =
             lesser_of(tile[axis], round_up(parts_of(tile[axis], parts_of(tile[axis], fitting)), unit));
     }

@@ -174,6 +174,7 @@ private:
         if (code == constant || code == size || code == reshape || code == windows) {
             const int leaf = facts_[v.id()].is_stored ? add_leaf(v) : buffer_of(v);
             draft_.demands[id].buffer = leaf;
+            if (code == windows) demand_under_windows(op, d);
         } else if (ir::is_pointwise(code) || code == broadcast || code == materialize) {
             for (int i = 0, count = op.operand_count(); i < count; ++i) {
                 const int source = demand_broadcast(op.source(i), v, d);
@@ -187,6 +188,16 @@ private:
             draft_.demands[id].sources[0] = source;
         }
         if (draft_.demands[id].buffer != none) read_by(draft_.demands[id].buffer, d.stage);
+    }
+
+    /// A demand that no instruction meets. It places the windows' source, as if that were read with a halo.
+    constexpr void demand_under_windows(ir::operation view, const demand& d) {
+        const ir::value source = view.source(0);
+        if (!facts_[source.id()].is_stored || facts_[source.id()].is_whole) return;
+        index_map map = draft_.maps[d.map];
+        map.at[source.rank()] = {};
+        ++map.at[view.attribute(0)].offset;
+        add_demand(source, d.stage, {map});
     }
 
     /// A buffer that is read as a table or under other extents has no demand to order its sweep by.

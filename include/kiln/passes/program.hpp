@@ -195,6 +195,12 @@ struct program_lists {
         return id;
     }
 
+    /// The tile buffer that `id` is, or is windows of. None if there is none.
+    constexpr int tile_under(int id) const {
+        if (buffers[id].kind == buffer_kind::windows) id = static_cast<int>(buffers[id].source);
+        return buffers[id].kind == buffer_kind::tile ? id : none;
+    }
+
     template <class Other, class F>
     constexpr void pair_lists(const Other& o, F f) {
         f(sizes, o.sizes), f(checks, o.checks), f(types, o.types), f(tables, o.tables), f(buffers, o.buffers);
