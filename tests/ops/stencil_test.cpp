@@ -28,6 +28,8 @@ TEST_CASE("pad follows numpy.pad, far past the data too") {
 }
 
 TEST_CASE("neighbor") {
+    static_assert(border::constant(0) == border::zero && border::constant(1) != border::zero);
+    static_assert(border::edge != border::wrap);
     GIVES("f32(2,3) 4.5 4.5 0 4.5 4.5 0", neighbor(x, {1, -1}, border::edge));
     GIVES("f32(2,3) 9 9 9 -2 3 9", neighbor(x, {-1, 1}, border::constant(9)));
     GIVES("f32(2,3) -2 3 1 0 -6 4.5", neighbor(x, -1, 4, border::wrap));

@@ -19,6 +19,10 @@ struct border {
         return {ir::border_mode::constant, detail::literal_state(fill)};
     }
 
+    friend constexpr bool operator==(const border& a, const border& b) {
+        return a.mode == b.mode && a.fill.element == b.fill.element && a.fill.bits == b.fill.bits;
+    }
+
     ir::border_mode mode = ir::border_mode::edge;
     detail::value_state fill = detail::literal_state(0);
 };
