@@ -3507,6 +3507,12 @@ struct program_lists {
         return id;
     }
 
+    /// The tile buffer that `id` is, or is windows of. None if there is none.
+    constexpr int tile_under(int id) const {
+        if (buffers[id].kind == buffer_kind::windows) id = static_cast<int>(buffers[id].source);
+        return buffers[id].kind == buffer_kind::tile ? id : none;
+    }
+
     template <class Other, class F>
     constexpr void pair_lists(const Other& o, F f) {
         f(sizes, o.sizes), f(checks, o.checks), f(types, o.types), f(tables, o.tables), f(buffers, o.buffers);
@@ -3802,6 +3808,29 @@ constexpr bool is_worth_unrolling(int one_row, int all_rows, int rows) {
     return 5 * all_rows <= 4 * rows * one_row;
 }
 
+/// The windows that a stage slides over a tile buffer, or none.
+template <class Program>
+constexpr int sliding_windows(const Program& p, const stage& s) {
+    for (int k = 0; s.kind == stage_kind::reduce && k < s.loads; ++k) {
+        const int id = p.operand(s, k).buffer;
+        if (p.buffers[id].kind == buffer_kind::windows && p.tile_under(id) != none) return id;
+    }
+    return none;
+}
+
+/// The halo that taps of run-time length add along an axis of a sweep.
+template <class Program>
+constexpr index sliding_halo(const Program& p, const sweep& w, size_values size, int root) {
+    index total = 0;
+    for (int i = 0; i < w.stages; ++i) {
+        const stage& s = p.stages[w.first_stage + i];
+        const int id = sliding_windows(p, s);
+        if (id != none && s.follows[p.buffers[id].axis] == root)
+            total += lesser_of(size(s.loop.extents[s.loop.rank - 1]), INT32_MAX);
+    }
+    return total;
+}
+
 /// The elements that a sweep's stages visit for one tile.
 template <class Program>
 constexpr index tile_volume(const Program& p, const sweep& w, size_values size, const index* tile) {
@@ -3811,6 +3840,7 @@ constexpr index tile_volume(const Program& p, const sweep& w, size_values size, 
         index volume = s.stores * (bytes_of(s.loop.element) == 8 ? 2 : 1);
         for (int axis = 0; axis < s.loop.rank; ++axis) {
             if (s.is_product && has_axis(s.reduced, axis)) continue;
+            if (axis + 1 == s.loop.rank && sliding_windows(p, s) != none) continue;
             const index extent = size(s.loop.extents[axis]);
             const int root = s.follows[axis];
             const index whole = root == none ? 0 : size(w.domain.extents[root]);
@@ -3894,7 +3924,8 @@ constexpr bool choose_tile(const Program& p, const sweep& w, size_values size, i
                            : has_axis(w.haloed, axis)
                                ? (w.tileable >> axis == 1 ? least_with_halo / 2 : least_with_halo)
                                : parts_of(p.least.run, inside[axis]);
-        const index fitting = greater_of(unit, tile[axis] / parts_of(volume, budget) / unit * unit);
+        const index least = greater_of(unit, round_up(sliding_halo(p, w, size, axis) / 2, unit));
+        const index fitting = greater_of(least, tile[axis] / parts_of(volume, budget) / unit * unit);
         tile[axis] =
             lesser_of(tile[axis], round_up(parts_of(tile[axis], parts_of(tile[axis], fitting)), unit));
     }
@@ -4107,8 +4138,7 @@ public:
             unite_siblings(s);
             const stage_bounds bounds = bounds_of(s);
             for (int k = 0; k < s.loads; ++k)
-                if (p_.buffers[p_.operand(s, k).buffer].kind == buffer_kind::tile)
-                    add_need(s, p_.operand(s, k), bounds);
+                if (p_.tile_under(p_.operand(s, k).buffer) != none) add_need(s, p_.operand(s, k), bounds);
         }
     }
 
@@ -4152,17 +4182,20 @@ private:
     }
 
     constexpr void add_need(const stage& s, const stage_operand& load, const stage_bounds& bounds) {
-        const buffer& b = p_.buffers[load.buffer];
+        const int id = p_.tile_under(load.buffer);
+        const buffer& b = p_.buffers[id];
+        const int sliding = id == load.buffer ? none : p_.buffers[load.buffer].axis;
         for (int axis = 0; axis < b.type.rank; ++axis) {
             const coordinate& c = load.at[axis];
             const index n = at_.size(b.type.extents[axis]);
-            arc& need = regions_[load.buffer].along[axis];
+            arc& need = regions_[id].along[axis];
             const int root = c.axis == none ? none : s.follows[c.axis];
             if (!has_axis(b.tiled, axis) || !has_axis(sweep_.tileable, root)) {
                 need = {0, n};
                 continue;
             }
-            const index span = c.axis == s.row_axis      ? load.row_span
+            const index span = axis == sliding           ? at_.extent(load.buffer, b.type.rank) - 1
+                               : c.axis == s.row_axis    ? load.row_span
                                : c.axis == s.column_axis ? load.column_span
                                                          : 0;
             for (const interval& part : bounds.parts[c.axis])
@@ -8574,7 +8607,8 @@ struct placed_operand {
 
 /// A position of a tile buffer as a count from the start of the part that it holds.
 inline index slot_of(const frame& f, int id, int axis, index position) {
-    if (f.p.buffers[id].kind != buffer_kind::tile) return position;
+    id = f.p.tile_under(id);
+    if (id == none || axis == f.p.buffers[id].type.rank) return position;
     const index slot = position - f.regions[id].along[axis].start;
     return slot < 0 ? slot + f.extent(id, axis) : slot;
 }
@@ -8589,7 +8623,8 @@ inline void place_operand(const frame& f, const stage& s, int k, const box& b, p
     const stage_operand& o = f.p.operand(s, k);
     const ir::type& t = f.p.buffers[o.buffer].type;
     const memory& m = f.memories[o.buffer];
-    placed = {&o, m.data, {}, {}, 0, bytes_of(t.element), 0, false};
+    const int tile = f.p.tile_under(o.buffer);
+    placed = {&o, tile == none ? m.data : f.memories[tile].data, {}, {}, 0, bytes_of(t.element), 0, false};
     for (int axis = 0; axis < t.rank; ++axis) {
         const int along = o.at[axis].axis;
         const index first = along == none ? 0 : b.start[along];
@@ -8730,6 +8765,7 @@ namespace kiln::KILN_DETAIL {
 class offset_walk {
 public:
     offset_walk(const loop_order& loops, axis_set among, int first, int second) {
+        axes_[0] = {};
         for (int i = loops.count - 1; i >= 0; --i) {
             const int axis = loops.axes[i];
             if (!has_axis(among, axis)) continue;
@@ -8767,7 +8803,7 @@ private:
         return is_round;
     }
 
-    counter axes_[max_rank] = {};
+    counter axes_[max_rank];
     int count_ = 0;
     index offsets_[2] = {};
 };
@@ -12578,7 +12614,6 @@ inline void run_stage(const frame& f, const stage& s, const stage_bounds& bounds
         if (bounds.parts[axis][1].stop > bounds.parts[axis][1].start) doubled |= only_axis(axis);
     for (axis_set second = doubled;; second = (second - 1) & doubled) {
         box b{s.loop.rank};
-
         for (int axis = 0; axis < b.rank; ++axis) {
             const interval part = bounds.parts[axis][has_axis(second, axis) ? 1 : 0];
             b.start[axis] = part.start, b.extent[axis] = part.stop - part.start;
@@ -14905,7 +14940,7 @@ public:
         for (int k = 0; k < first.loads; ++k)
             if (program_.operand(first, k).column_span > 0) return;
         const stencil_axes axes(with_extent(first.loop, first.column_axis, most_channels));
-        if (axes.row == none) return;
+
         stage twin = draft_.stages[id].header;
         twin.row_axis = axes.row, twin.column_axis = axes.column, twin.channel_axis = axes.channel;
         program_.stages[formed].for_pixels = program_.stages.size();
@@ -15225,10 +15260,27 @@ private:
         if (code == sum) store_factors(op);
         if (code == reshape)
             store_whole(op.source(0));
+        else if (code == windows && can_slide_over_tiles(op))
+            store(facts[op.source(0).id()]);
         else if (code == windows)
             keep_in_memory(op.source(0));
         else if (ir::is_view(code))
             visit_view(op, own);
+    }
+
+    /// Whether the windows are of a computed value, and are only weighted by a vector and summed. They are
+    /// then read by one stage, at its own indices.
+    constexpr bool can_slide_over_tiles(ir::operation view) const {
+        using enum ir::opcode;
+        const ir::value source = view.source(0);
+        if (source.is_argument() || facts[source.id()].varying != long_axes(source.type())) return false;
+        const ir::opcode code = source.defining_op().code();
+        if (code == constant || code == reshape || code == windows || !view.result().has_one_use())
+            return false;
+        const ir::operation product = *view.result().users().begin();
+        return product.code() == multiply &&
+               (product.source(0).rank() == 1 || product.source(1).rank() == 1) &&
+               product.result().has_one_use() && (*product.result().users().begin()).code() == sum;
     }
 
     constexpr void visit_view(ir::operation op, value_facts& own) {
@@ -15599,6 +15651,7 @@ private:
         if (code == constant || code == size || code == reshape || code == windows) {
             const int leaf = facts_[v.id()].is_stored ? add_leaf(v) : buffer_of(v);
             draft_.demands[id].buffer = leaf;
+            if (code == windows) demand_under_windows(op, d);
         } else if (ir::is_pointwise(code) || code == broadcast || code == materialize) {
             for (int i = 0, count = op.operand_count(); i < count; ++i) {
                 const int source = demand_broadcast(op.source(i), v, d);
@@ -15612,6 +15665,16 @@ private:
             draft_.demands[id].sources[0] = source;
         }
         if (draft_.demands[id].buffer != none) read_by(draft_.demands[id].buffer, d.stage);
+    }
+
+    /// A demand that no instruction meets. It places the windows' source, as if that were read with a halo.
+    constexpr void demand_under_windows(ir::operation view, const demand& d) {
+        const ir::value source = view.source(0);
+        if (!facts_[source.id()].is_stored || facts_[source.id()].is_whole) return;
+        index_map map = draft_.maps[d.map];
+        map.at[source.rank()] = {};
+        ++map.at[view.attribute(0)].offset;
+        add_demand(source, d.stage, {map});
     }
 
     /// A buffer that is read as a table or under other extents has no demand to order its sweep by.
@@ -18310,6 +18373,26 @@ constexpr value reduced(op_site& at, ir::opcode code, const value& x, axis_set a
     return at.view(code, x, t, {axes});
 }
 
+/// Over the axis that is `back` from the last in both, of extent `n`. A few terms are written out, which
+/// makes them elementwise work that fuses with whatever is around it.
+constexpr value sum_of_products(op_site& at, const value& a, const value& b, int back, index n) {
+    constexpr index most_unrolled = 4;
+    if (n < 1 || n > most_unrolled) {
+        const value products = as_tensor(apply_op(at, ir::opcode::multiply, a, b));
+        return reduced(at, ir::opcode::sum, products, only_axis(rank_in(products) - back));
+    }
+    value total;
+    for (index k = 0; k < n; ++k) {
+        const value term = as_tensor(apply_op(at, ir::opcode::multiply, selected(at, a, rank_in(a) - back, k),
+                                              selected(at, b, rank_in(b) - back, k)));
+        if (k == 0)
+            total = term;
+        else
+            total = apply_op(at, ir::opcode::add, total, term);
+    }
+    return total;
+}
+
 }  // namespace KILN_DETAIL
 
 /// NumPy's: the last two axes are matrices and the others broadcast. A vector is a row on the left and a
@@ -18336,9 +18419,7 @@ constexpr value matmul(const value& a, const value& b) {
     value columns = detail::respelled(at, detail::converted(at, b, e), down, inner);
     if (right.rank > 1) rows = detail::expanded(at, rows, left.rank);
     if (are_matrices && right.rank > 2) columns = detail::expanded(at, columns, down);
-    const value products = detail::as_tensor(detail::apply_op(at, ir::opcode::multiply, rows, columns));
-    const int axis = detail::rank_in(products) - (right.rank > 1 ? 2 : 1);
-    const value total = detail::reduced(at, ir::opcode::sum, products, detail::only_axis(axis));
+    const value total = detail::sum_of_products(at, rows, columns, right.rank > 1 ? 2 : 1, inner);
     const bool are_bools = left.element == element::boolean && right.element == element::boolean;
     return detail::converted(at, total, are_bools ? element::boolean : e);
 }
@@ -18366,6 +18447,10 @@ struct border {
     template <element_type T>
     static constexpr border constant(T fill) {
         return {ir::border_mode::constant, detail::literal_state(fill)};
+    }
+
+    friend constexpr bool operator==(const border& a, const border& b) {
+        return a.mode == b.mode && a.fill.element == b.fill.element && a.fill.bits == b.fill.bits;
     }
 
     ir::border_mode mode = ir::border_mode::edge;

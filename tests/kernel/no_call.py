@@ -11,7 +11,7 @@ from pathlib import Path
 SOURCE = Path(__file__).with_name("long_kernel.cpp")
 # enter<Isa, block_loop<Program, Stage, true, ...>>, mangled.
 WIDE_LOOP = re.compile(
-    r"^_?_ZN4kiln6detail5enter\S*block_loop\S*Li\d+ELb1E\S*:.*?\.cfi_endproc", re.DOTALL | re.MULTILINE
+    r"^_?_ZN4kiln6detail\w*5enter\S*block_loop\S*Li\d+ELb1E\S*:.*?\.cfi_endproc", re.DOTALL | re.MULTILINE
 )
 CALL = re.compile(r"^\s+(?:callq?|blr?)\s+(?!_*stack_chk_fail).*", re.MULTILINE)
 
