@@ -1226,7 +1226,7 @@ public:
     }
 
 private:
-    constexpr void swap(list& other) {
+    constexpr void swap(list& other) noexcept {
         T* const items = items_;
         const int size = size_;
         const int room = room_;
@@ -2347,7 +2347,8 @@ constexpr word float_result(ir::opcode code, T a, T b, T c) {
         case atan2: return wide(__builtin_atan2l(a, b));
         case hypot: return wide(__builtin_hypotl(a, b));
 #define KILN_ROW(name, operands, cost) \
-    case name: return name == sqrt ? encode(static_cast<T>(__builtin_sqrt(a))) : wide(__builtin_##name##l(a));
+    case name:                         \
+        return (name) == sqrt ? encode(static_cast<T>(__builtin_sqrt(a))) : wide(__builtin_##name##l(a));
             KILN_FLOAT_FUNCTIONS(KILN_ROW)
 #undef KILN_ROW
         default: return round_word(code, encode(a));
@@ -2391,6 +2392,7 @@ private:
 
     constexpr std::vector<ir::array> operands_of(ir::operation op) const {
         std::vector<ir::array> operands;
+        operands.reserve(op.operand_count());
         for (int i = 0; i < op.operand_count(); ++i) operands.push_back(values_[op.source(i).id()]);
         return operands;
     }
@@ -3106,6 +3108,7 @@ inline constexpr std::array<index, Count> tuple_order = [] {
 
 template <const auto& Order, class Tuple, std::size_t... I>
 constexpr auto reorder_tuple([[maybe_unused]] Tuple&& tuple, std::index_sequence<I...>) {
+    // NOLINTNEXTLINE(bugprone-use-after-move): each takes another element
     return boost::hana::make_tuple(boost::hana::at_c<Order[I]>(std::forward<Tuple>(tuple))...);
 }
 
@@ -10630,7 +10633,7 @@ template <std::size_t Rank>
 namespace kiln::KILN_DETAIL {
 
 /// Holds any product of two indices, so that only results need an overflow check.
-__extension__ typedef __int128 wide_index;
+__extension__ using wide_index = __int128;
 
 constexpr range<> checked_range(const char* operation, wide_index start, wide_index stop, wide_index step) {
     const auto fit = [operation](wide_index n) {
@@ -12916,7 +12919,8 @@ private:
         if (target % t.divisor > slack_) return false;
         const bytes least = target > t.reach_below ? (target - t.reach_below - 1) / t.step + 1 : 0;
         for (bytes x = least; x <= t.most && x <= target / t.step; ++x) {
-            if (budget-- == 0 || search(level - 1, target - x * t.step, budget)) return true;
+            if (budget == 0) return true;
+            if (search(level - 1, target - x * t.step, --budget)) return true;
         }
         return false;
     }
@@ -13696,6 +13700,9 @@ public:
     constexpr argument_list(const Item (&items)[Count]) {
         for (const Item& item : items) this->push_back(item);
     }
+    template <class... Extents>
+        requires std::same_as<T, size>
+    constexpr argument_list(const shape<Extents...>& extents) : argument_list(extents.to_array()) {}
 };
 
 using value_list = argument_list<value>;
@@ -15486,13 +15493,18 @@ namespace kiln::KILN_DETAIL {
 class stage_former {
 public:
     constexpr stage_former(ir::function f, std::uint64_t dense_arguments, program& p, draft& d)
-        : store_(store_of(f)),
+        : function_(f),
+          store_(store_of(f)),
           program_(p),
           draft_(d),
           composer_(&p.steps, store_.algebra()),
           facts_(fact_finder(f, dense_arguments).facts),
           first_demand_(facts_.size(), none),
-          buffer_of_(facts_.size(), none) {
+          buffer_of_(facts_.size(), none) {}
+
+    constexpr void form() {
+        const ir::function f = function_;
+        program& p = program_;
         const ir::operation ret = f.terminator();
         p.arguments = f.body().argument_count();
         p.results = ret.operand_count();
@@ -15834,6 +15846,7 @@ private:
         }
     }
 
+    ir::function function_;
     ir_store& store_;
     program& program_;
     draft& draft_;
@@ -16041,7 +16054,7 @@ constexpr program schedule(ir::function f, const schedule_options& options) {
     program p;
     draft d;
     select_arithmetic(f);
-    stage_former(f, options.dense_arguments, p, d);
+    stage_former(f, options.dense_arguments, p, d).form();
     add_sweeps(p, d, body_former(store_of(f), p, d, options.machine));
     mark_counted_sweeps(p);
     add_output_copies(p);
@@ -17700,7 +17713,7 @@ constexpr value is_beyond(op_site& at, const value& n, element e, bool above) {
         return apply_op(at, ir::opcode::less, n, typed_literal(from, lowest_of(e)));
     }
     if (is_float(from)) {
-        const double limit = 2 * static_cast<double>(highest_of(e) / 2 + 1);
+        const double limit = 2 * static_cast<double>((highest_of(e) >> 1) + 1);
         return apply_op(at, ir::opcode::less_equal, at.number(from, word_of(limit), strength::literal), n);
     }
     if (highest_of(from) <= highest_of(e)) return false;
@@ -19632,6 +19645,7 @@ constexpr auto map_tuple(Tuple&& tuple, F& f, std::index_sequence<I...>) {
     using kind = fixed_container<std::remove_cvref_t<Tuple>>;
     using result =
         typename kind::template of<std::decay_t<decltype(f(kind::template at<I>(std::declval<Tuple>())))>...>;
+    // NOLINTNEXTLINE(bugprone-use-after-move): each takes another element
     return result{f(kind::template at<I>(std::forward<Tuple>(tuple)))...};
 }
 

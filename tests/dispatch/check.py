@@ -17,7 +17,9 @@ NEWER = re.compile(r"\t(v[a-z0-9]+|sh[lr]x|sarx|rorx|mulx|andn|bzhi|bls[ir]|lzcn
 
 
 def output_of(*command, **environment):
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env={**os.environ, **environment}).stdout
+    return subprocess.run(
+        command, check=True, stdout=subprocess.PIPE, text=True, env={**os.environ, **environment}
+    ).stdout
 
 
 def weak_symbols(path):
@@ -46,9 +48,22 @@ def main():
     folder, compiler = Path(sys.argv[1]), sys.argv[2:]
     folder.mkdir(parents=True, exist_ok=True)
     objects = {}
-    for name, source, arch in (("baseline", "use_kiln", "x86-64"), ("avx2", "use_kiln", "haswell"), ("main", "main", "x86-64")):
+    for name, source, arch in (
+        ("baseline", "use_kiln", "x86-64"),
+        ("avx2", "use_kiln", "haswell"),
+        ("main", "main", "x86-64"),
+    ):
         objects[name] = folder / f"{name}.o"
-        output_of(*compiler, "-O0", f"-march={arch}", f"-DFUNCTION=run_{name}", "-c", HERE / f"{source}.cpp", "-o", objects[name])
+        output_of(
+            *compiler,
+            "-O0",
+            f"-march={arch}",
+            f"-DFUNCTION=run_{name}",
+            "-c",
+            HERE / f"{source}.cpp",
+            "-o",
+            objects[name],
+        )
 
     shared = weak_symbols(objects["baseline"]) | weak_symbols(objects["main"])
     if unsafe := sorted(shared.intersection(functions_with_newer_instructions(objects["avx2"]))):
@@ -59,7 +74,9 @@ def main():
     for first, second in (("avx2", "baseline"), ("baseline", "avx2")):
         output_of(compiler[0], objects[first], objects[second], objects["main"], "-pthread", "-o", program)
         for cap in order:
-            expect(f"capped at {cap}", output_of(program, KILN_MAX_ISA=cap), min(cap, best_set(), key=order.index) + "\n")
+            expect(
+                f"capped at {cap}", output_of(program, KILN_MAX_ISA=cap), min(cap, best_set(), key=order.index) + "\n"
+            )
         expect("uncapped", output_of(program, KILN_MAX_ISA=""), best_set() + "\n")
         expect("a bad cap", output_of(program, KILN_MAX_ISA="avx3"), 'KILN_MAX_ISA is "avx3"')
         if qemu := shutil.which("qemu-x86_64"):

@@ -102,7 +102,8 @@ constexpr word float_result(ir::opcode code, T a, T b, T c) {
         case atan2: return wide(__builtin_atan2l(a, b));
         case hypot: return wide(__builtin_hypotl(a, b));
 #define KILN_ROW(name, operands, cost) \
-    case name: return name == sqrt ? encode(static_cast<T>(__builtin_sqrt(a))) : wide(__builtin_##name##l(a));
+    case name:                         \
+        return (name) == sqrt ? encode(static_cast<T>(__builtin_sqrt(a))) : wide(__builtin_##name##l(a));
             KILN_FLOAT_FUNCTIONS(KILN_ROW)
 #undef KILN_ROW
         default: return round_word(code, encode(a));
@@ -146,6 +147,7 @@ private:
 
     constexpr std::vector<ir::array> operands_of(ir::operation op) const {
         std::vector<ir::array> operands;
+        operands.reserve(op.operand_count());
         for (int i = 0; i < op.operand_count(); ++i) operands.push_back(values_[op.source(i).id()]);
         return operands;
     }

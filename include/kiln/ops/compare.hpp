@@ -18,7 +18,7 @@ constexpr value is_beyond(op_site& at, const value& n, element e, bool above) {
         return apply_op(at, ir::opcode::less, n, typed_literal(from, lowest_of(e)));
     }
     if (is_float(from)) {
-        const double limit = 2 * static_cast<double>(highest_of(e) / 2 + 1);
+        const double limit = 2 * static_cast<double>((highest_of(e) >> 1) + 1);
         return apply_op(at, ir::opcode::less_equal, at.number(from, word_of(limit), strength::literal), n);
     }
     if (highest_of(from) <= highest_of(e)) return false;

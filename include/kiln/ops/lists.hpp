@@ -5,6 +5,7 @@
 #include <initializer_list>
 
 #include "kiln/ops/value.hpp"
+#include "kiln/tensor/shape.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -24,6 +25,9 @@ public:
     constexpr argument_list(const Item (&items)[Count]) {
         for (const Item& item : items) this->push_back(item);
     }
+    template <class... Extents>
+        requires std::same_as<T, size>
+    constexpr argument_list(const shape<Extents...>& extents) : argument_list(extents.to_array()) {}
 };
 
 using value_list = argument_list<value>;

@@ -9,13 +9,18 @@ namespace kiln::KILN_DETAIL {
 class stage_former {
 public:
     constexpr stage_former(ir::function f, std::uint64_t dense_arguments, program& p, draft& d)
-        : store_(store_of(f)),
+        : function_(f),
+          store_(store_of(f)),
           program_(p),
           draft_(d),
           composer_(&p.steps, store_.algebra()),
           facts_(fact_finder(f, dense_arguments).facts),
           first_demand_(facts_.size(), none),
-          buffer_of_(facts_.size(), none) {
+          buffer_of_(facts_.size(), none) {}
+
+    constexpr void form() {
+        const ir::function f = function_;
+        program& p = program_;
         const ir::operation ret = f.terminator();
         p.arguments = f.body().argument_count();
         p.results = ret.operand_count();
@@ -357,6 +362,7 @@ private:
         }
     }
 
+    ir::function function_;
     ir_store& store_;
     program& program_;
     draft& draft_;

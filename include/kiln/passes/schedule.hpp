@@ -77,7 +77,7 @@ constexpr program schedule(ir::function f, const schedule_options& options) {
     program p;
     draft d;
     select_arithmetic(f);
-    stage_former(f, options.dense_arguments, p, d);
+    stage_former(f, options.dense_arguments, p, d).form();
     add_sweeps(p, d, body_former(store_of(f), p, d, options.machine));
     mark_counted_sweeps(p);
     add_output_copies(p);

@@ -87,7 +87,8 @@ private:
         if (target % t.divisor > slack_) return false;
         const bytes least = target > t.reach_below ? (target - t.reach_below - 1) / t.step + 1 : 0;
         for (bytes x = least; x <= t.most && x <= target / t.step; ++x) {
-            if (budget-- == 0 || search(level - 1, target - x * t.step, budget)) return true;
+            if (budget == 0) return true;
+            if (search(level - 1, target - x * t.step, --budget)) return true;
         }
         return false;
     }

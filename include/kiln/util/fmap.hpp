@@ -80,6 +80,7 @@ constexpr auto map_tuple(Tuple&& tuple, F& f, std::index_sequence<I...>) {
     using kind = fixed_container<std::remove_cvref_t<Tuple>>;
     using result =
         typename kind::template of<std::decay_t<decltype(f(kind::template at<I>(std::declval<Tuple>())))>...>;
+    // NOLINTNEXTLINE(bugprone-use-after-move): each takes another element
     return result{f(kind::template at<I>(std::forward<Tuple>(tuple)))...};
 }
 

@@ -89,7 +89,7 @@ public:
     }
 
 private:
-    constexpr void swap(list& other) {
+    constexpr void swap(list& other) noexcept {
         T* const items = items_;
         const int size = size_;
         const int room = room_;

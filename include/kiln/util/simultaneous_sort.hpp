@@ -141,6 +141,7 @@ inline constexpr std::array<index, Count> tuple_order = [] {
 
 template <const auto& Order, class Tuple, std::size_t... I>
 constexpr auto reorder_tuple([[maybe_unused]] Tuple&& tuple, std::index_sequence<I...>) {
+    // NOLINTNEXTLINE(bugprone-use-after-move): each takes another element
     return boost::hana::make_tuple(boost::hana::at_c<Order[I]>(std::forward<Tuple>(tuple))...);
 }
 

@@ -11,7 +11,7 @@
 namespace kiln::KILN_DETAIL {
 
 /// Holds any product of two indices, so that only results need an overflow check.
-__extension__ typedef __int128 wide_index;
+__extension__ using wide_index = __int128;
 
 constexpr range<> checked_range(const char* operation, wide_index start, wide_index stop, wide_index step) {
     const auto fit = [operation](wide_index n) {
