@@ -1,5 +1,5 @@
 if(CMAKE_SYSTEM_NAME STREQUAL Linux AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT KILN_SANITIZE)
   add_test(NAME dispatch/mixed_flags
-           COMMAND Python3::Interpreter "${CMAKE_CURRENT_LIST_DIR}/check.py" "${CMAKE_CURRENT_BINARY_DIR}/dispatch"
+           COMMAND Python3::Interpreter "${CMAKE_CURRENT_LIST_DIR}/mixed_flags.py" "${CMAKE_CURRENT_BINARY_DIR}/dispatch"
                    "${CMAKE_CXX_COMPILER}" -std=c++20 -I "${kiln_include_dir}" -idirafter "${KILN_HANA_DIR}")
 endif()

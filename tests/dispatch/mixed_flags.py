@@ -1,4 +1,4 @@
-"""Usage: check.py FOLDER COMPILER [FLAG...]
+"""Usage: mixed_flags.py FOLDER COMPILER [FLAG...]
 
 Links a file built for baseline x86-64 with one built for AVX2, at -O0 and in both orders, and checks which
 instruction set the first one's kernels choose.
@@ -9,6 +9,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -16,35 +17,35 @@ HERE = Path(__file__).resolve().parent
 NEWER = re.compile(r"\t(v[a-z0-9]+|sh[lr]x|sarx|rorx|mulx|andn|bzhi|bls[ir]|lzcnt|popcnt|movbe)\s|R_X86.*avx2_fma")
 
 
-def output_of(*command, **environment):
+def output_of(*command: str | Path, **environment: str) -> str:
     return subprocess.run(
         command, check=True, stdout=subprocess.PIPE, text=True, env={**os.environ, **environment}
     ).stdout
 
 
-def weak_symbols(path):
+def weak_symbols(path: Path) -> set[str]:
     return {line.split()[-1] for line in output_of("nm", path).splitlines() if " W " in line}
 
 
-def functions_with_newer_instructions(path):
+def functions_with_newer_instructions(path: Path) -> Iterator[str]:
     for function in output_of("objdump", "-dr", "--no-show-raw-insn", path).split("\n\n"):
         if (name := re.match(r"[0-9a-f]+ <(.*)>:", function)) and NEWER.search(function):
             yield name[1]
 
 
-def best_set():
+def best_set() -> str:
     flags = set(Path("/proc/cpuinfo").read_text(encoding="utf-8").split())
     if {"avx512f", "avx512bw", "avx512dq", "avx512vl"} <= flags:
         return "avx512"
     return "avx2" if {"avx2", "fma"} <= flags else "sse2"
 
 
-def expect(what, actual, expected):
+def expect(what: str, actual: str, expected: str) -> None:
     if expected not in actual:
         sys.exit(f"{what}: got {actual!r}, not {expected!r}")
 
 
-def main():
+def main() -> None:
     folder, compiler = Path(sys.argv[1]), sys.argv[2:]
     folder.mkdir(parents=True, exist_ok=True)
     objects = {}
