@@ -87,6 +87,7 @@ TEST_CASE("views") {
 
 TEST_CASE("reshape") {
     GIVES("f32(3,2) 1 -2 3 4.5 0 -6", reshape(x, {3, 2}));
+    GIVES("f32(3,2) 1 -2 3 4.5 0 -6", reshape(x, kiln::shape(3, 2)));
     GIVES("f32(6) 1 4.5 -2 0 3 -6", reshape(transpose(x), {-1}));
     GIVES("i16(3,2,2) 5 1 9 2 9 0 7 3 3 8 4 6", reshape(cube, {cube.extent(2), -1, two}));
     GIVES("f32(0,4)", reshape(none, {-1, 4}));
