@@ -81,6 +81,7 @@ constexpr void sort_rows(const Before& before, First& first, Rest&... rest) {
         const index lengths[] = {count, detail::length_of(rest)...};
         fail("simultaneous_sort: the ranges have unequal lengths ", std::span<const index>(lengths));
     }
+    if (count < 2) return;  // Or g++ may warn of a swap past the end of an array of one.
     small_buffer<index, 2 * 64> buffer(2 * count);
     index* const source = buffer.data();
     detail::stable_order(count, source, source + count, before);
