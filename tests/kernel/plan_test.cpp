@@ -75,6 +75,8 @@ TEST_CASE("a plan from specs is a constant, and its workspace is enough") {
 }
 
 TEST_CASE("the plan counts what the passes leave") {
+    constexpr kiln::kernel flattened{[](value x) { return reshape(materialize(x * 2), {-1}) + 1; }};
+    STATIC_REQUIRE(flattened.plan(frame).sweeps() == 2);
     constexpr kiln::kernel wasteful{[](value a, value b) {
         [[maybe_unused]] const value dead = log(a);
         return exp(a + b) * exp(b + a) * (value(2) - 1 + 3);

@@ -67,6 +67,12 @@ constexpr void mark_counted_sweeps(program& p) {
     index most = 0;
     for (const stage& s : p.stages) {
         axes[s.sweep] = greater_of(axes[s.sweep], count_axes(long_axes(s.loop)));
+        // A flattened tensor is as large as ever.
+        for (int k = 0; k < s.loads; ++k)
+            if (const buffer& b = p.buffers[p.operand(s, k).buffer];
+                b.kind == buffer_kind::reshaped && b.type.rank == 1)
+                axes[s.sweep] = greater_of(
+                    axes[s.sweep], count_axes(long_axes(p.buffers[p.base_of(p.operand(s, k).buffer)].type)));
         most = greater_of(most, axes[s.sweep]);
     }
     for (int i = 0; i < p.sweeps.size(); ++i) p.sweeps[i].is_counted = axes[i] >= lesser_of(most, 2);
