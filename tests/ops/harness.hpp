@@ -122,6 +122,7 @@ struct operands {
     kiln::value gain = p.number(2.5);
     kiln::value k3 = p.number(3);
     kiln::value k300 = p.number(300);
+    kiln::value largest = p.number(UINT64_MAX);
     kiln::size two = p.size(2);
 };
 
