@@ -3048,6 +3048,7 @@ constexpr void sort_rows(const Before& before, First& first, Rest&... rest) {
         const index lengths[] = {count, detail::length_of(rest)...};
         fail("simultaneous_sort: the ranges have unequal lengths ", std::span<const index>(lengths));
     }
+    if (count < 2) return;  // Or g++ may warn of a swap past the end of an array of one.
     small_buffer<index, 2 * 64> buffer(2 * count);
     index* const source = buffer.data();
     detail::stable_order(count, source, source + count, before);
@@ -3337,7 +3338,7 @@ struct target {
 struct granularity {
     // What a sweep's stages visit for one tile; it stays in a second-level cache. A halo is computed twice,
     // so it asks for more.
-    index tile = 96 * 1024, haloed_tile = 96 * 1024;
+    index tile = 128 * 1024, haloed_tile = 96 * 1024;
     index haloed_side = 24;
     index run = 256;         // of adjacent memory in a tile
     index task = 32 * 1024;  // fewer are not worth waking another thread for
@@ -16021,6 +16022,20 @@ constexpr void add_sweeps(program& p, const draft& d, body_former bodies) {
         if (b.sweep != none) b.sweep = sweeps.find(b.sweep);
 }
 
+/// Memory serves reads and writes quicker together than in turn. So where the stage that writes a sweep's
+/// results reads an input too, it alone asks for the next tile of it.
+constexpr void prefetch_beside_stores(program& p) {
+    for (const sweep& w : p.sweeps) {
+        const stage& last = p.stages[w.first_stage + w.stages - 1];
+        if (last.kind != stage_kind::map || last.is_copy || last.is_stencil) continue;
+        for (int k = 0; k < last.loads; ++k)
+            for (int i = p.stages[w.first_stage].first_operand; i < last.first_operand; ++i)
+                if (p.operand(last, k).is_prefetched && p.operands[i].buffer == p.operand(last, k).buffer &&
+                    p.operands[i].row_span == 0)
+                    p.operands[i].is_prefetched = false;
+    }
+}
+
 constexpr void add_output_copies(program& p) {
     for (int i = 0; i < p.results; ++i) {
         stage copy{.loop = p.buffers[p.result_buffer(i)].type,
@@ -16044,6 +16059,12 @@ constexpr void mark_counted_sweeps(program& p) {
     index most = 0;
     for (const stage& s : p.stages) {
         axes[s.sweep] = greater_of(axes[s.sweep], count_axes(long_axes(s.loop)));
+        // A flattened tensor is as large as ever.
+        for (int k = 0; k < s.loads; ++k)
+            if (const buffer& b = p.buffers[p.operand(s, k).buffer];
+                b.kind == buffer_kind::reshaped && b.type.rank == 1)
+                axes[s.sweep] = greater_of(
+                    axes[s.sweep], count_axes(long_axes(p.buffers[p.base_of(p.operand(s, k).buffer)].type)));
         most = greater_of(most, axes[s.sweep]);
     }
     for (int i = 0; i < p.sweeps.size(); ++i) p.sweeps[i].is_counted = axes[i] >= lesser_of(most, 2);
@@ -16057,6 +16078,7 @@ constexpr program schedule(ir::function f, const schedule_options& options) {
     stage_former(f, options.dense_arguments, p, d).form();
     add_sweeps(p, d, body_former(store_of(f), p, d, options.machine));
     mark_counted_sweeps(p);
+    prefetch_beside_stores(p);
     add_output_copies(p);
     find_lifetimes(p);
     if (options.reuses_buffers) reuse_buffers(p);

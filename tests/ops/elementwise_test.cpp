@@ -122,8 +122,7 @@ TEST_CASE("an integer must fit the tensor that it meets") {
     GIVES("u8(4) 200 203 144 199", u + (k300 - 100));
     GIVES("add: the integer -1 does not fit u8", u + (k3 - 4));
     GIVES("add: the integer 200 does not fit i8", s + two * 100);
-    GIVES("add: the integer 9223372036854775807 does not fit i64",
-          cast<std::int64_t>(j) + largest);
+    GIVES("add: the integer 9223372036854775807 does not fit i64", cast<std::int64_t>(j) + largest);
     GIVES("i8(4) -124 3 6 -125", s + (p.number(std::uint8_t{250}) + 10));
     GIVES("add: a value was never assigned", kiln::value() + x);
     GIVES("return: a value was never assigned", kiln::value());

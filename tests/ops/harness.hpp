@@ -147,7 +147,7 @@ inline void check(expression f, const char* source, const char* expected) {
     harness::check(                                                                                          \
         [](const harness::operands& in) -> kiln::value {                                                     \
             [[maybe_unused]] const auto& [p, x, row, column, d, odd, none, b, s, u, i, j, huge, cube, image, \
-                                          gain, k3, k300, two] = in;                                         \
+                                          gain, k3, k300, largest, two] = in;                                \
             return __VA_ARGS__;                                                                              \
         },                                                                                                   \
         #__VA_ARGS__, expected)

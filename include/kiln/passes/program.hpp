@@ -22,7 +22,7 @@ struct target {
 struct granularity {
     // What a sweep's stages visit for one tile; it stays in a second-level cache. A halo is computed twice,
     // so it asks for more.
-    index tile = 96 * 1024, haloed_tile = 96 * 1024;
+    index tile = 128 * 1024, haloed_tile = 96 * 1024;
     index haloed_side = 24;
     index run = 256;         // of adjacent memory in a tile
     index task = 32 * 1024;  // fewer are not worth waking another thread for

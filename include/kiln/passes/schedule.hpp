@@ -44,6 +44,20 @@ constexpr void add_sweeps(program& p, const draft& d, body_former bodies) {
         if (b.sweep != none) b.sweep = sweeps.find(b.sweep);
 }
 
+/// Memory serves reads and writes quicker together than in turn. So where the stage that writes a sweep's
+/// results reads an input too, it alone asks for the next tile of it.
+constexpr void prefetch_beside_stores(program& p) {
+    for (const sweep& w : p.sweeps) {
+        const stage& last = p.stages[w.first_stage + w.stages - 1];
+        if (last.kind != stage_kind::map || last.is_copy || last.is_stencil) continue;
+        for (int k = 0; k < last.loads; ++k)
+            for (int i = p.stages[w.first_stage].first_operand; i < last.first_operand; ++i)
+                if (p.operand(last, k).is_prefetched && p.operands[i].buffer == p.operand(last, k).buffer &&
+                    p.operands[i].row_span == 0)
+                    p.operands[i].is_prefetched = false;
+    }
+}
+
 constexpr void add_output_copies(program& p) {
     for (int i = 0; i < p.results; ++i) {
         stage copy{.loop = p.buffers[p.result_buffer(i)].type,
@@ -86,6 +100,7 @@ constexpr program schedule(ir::function f, const schedule_options& options) {
     stage_former(f, options.dense_arguments, p, d).form();
     add_sweeps(p, d, body_former(store_of(f), p, d, options.machine));
     mark_counted_sweeps(p);
+    prefetch_beside_stores(p);
     add_output_copies(p);
     find_lifetimes(p);
     if (options.reuses_buffers) reuse_buffers(p);
