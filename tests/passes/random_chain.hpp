@@ -67,7 +67,9 @@ constexpr detail::value_list random_chain(std::uint64_t seed, const value& image
                                          random.below(x.rank()), second));
                 break;
             case 11: {
-                const size length = minimum(image.extent(random.below(x.rank())), random.between(1, 7)) + 1;
+                // One draw a statement: g++ orders arguments differently in a constant expression.
+                const size extent = image.extent(random.below(x.rank()));
+                const size length = minimum(extent, random.between(1, 7)) + 1;
                 made.push_back(correlate(x, cast<std::int32_t>(arange(length)) + 2, axis, first));
                 break;
             }
