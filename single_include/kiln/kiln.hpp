@@ -3455,6 +3455,11 @@ struct stage {
     stage_body wide, narrow;
 
     constexpr int operands() const { return loads + stores; }
+
+    /// How many further indices of a loop axis the operand's taps cover.
+    constexpr index span_of(const stage_operand& o, int axis) const {
+        return axis == row_axis ? o.row_span : axis == column_axis ? o.column_span : 0;
+    }
 };
 
 /// Stages that run tile by tile. The last ones write whole buffers, whose extents are the domain.
@@ -4198,10 +4203,8 @@ private:
                 need = {0, n};
                 continue;
             }
-            const index span = axis == sliding           ? at_.extent(load.buffer, b.type.rank) - 1
-                               : c.axis == s.row_axis    ? load.row_span
-                               : c.axis == s.column_axis ? load.column_span
-                                                         : 0;
+            const index span =
+                axis == sliding ? at_.extent(load.buffer, b.type.rank) - 1 : s.span_of(load, c.axis);
             for (const interval& part : bounds.parts[c.axis])
                 if (part.stop > part.start) add_positions(c, {part.start, part.stop + span}, n, need);
         }
@@ -8633,8 +8636,7 @@ inline void place_operand(const frame& f, const stage& s, int k, const box& b, p
         const int along = o.at[axis].axis;
         const index first = along == none ? 0 : b.start[along];
         if (k >= s.loads && first >= f.size(t.extents[axis])) placed.is_dropped = true;
-        const index span = along == s.row_axis ? o.row_span : along == s.column_axis ? o.column_span : 0;
-        const index count = along == none ? 1 : b.extent[along] + span;
+        const index count = along == none ? 1 : b.extent[along] + s.span_of(o, along);
         const index plain = first + o.at[axis].offset;
         const bool is_plain =
             o.at[axis].chain == none && plain >= 0 && plain + count <= f.size(t.extents[axis]);
@@ -12783,8 +12785,7 @@ private:
     constexpr bool is_identity(const stage& s, const stage_operand& o, int axis) const {
         const coordinate& c = o.at[axis];
         if (c.axis == none || c.offset != 0) return false;
-        if ((c.axis == s.row_axis && o.row_span > 0) || (c.axis == s.column_axis && o.column_span > 0))
-            return false;
+        if (s.span_of(o, c.axis) > 0) return false;
         for (int chain = c.chain; chain != none; chain = program_.steps[chain].previous) {
             const index_step& step = program_.steps[chain];
             if (step.kind != step_kind::affine || size_(step.a) != 1 || size_(step.b) != 0) return false;
@@ -17311,9 +17312,7 @@ constexpr std::optional<halo> find_halo(const program_view& p, size_values size,
                         loop[c.axis].cover(
                             {stored.root, stored.low - shift.value_or(0), stored.high - shift.value_or(0)});
                 } else if (c.axis != none && shift) {
-                    const index span = c.axis == s.row_axis      ? o.row_span
-                                       : c.axis == s.column_axis ? o.column_span
-                                                                 : 0;
+                    const index span = s.span_of(o, c.axis);
                     add_load(
                         o.buffer, axis,
                         {loop[c.axis].root, loop[c.axis].low + *shift, loop[c.axis].high + *shift + span});

@@ -159,10 +159,8 @@ private:
                 need = {0, n};
                 continue;
             }
-            const index span = axis == sliding           ? at_.extent(load.buffer, b.type.rank) - 1
-                               : c.axis == s.row_axis    ? load.row_span
-                               : c.axis == s.column_axis ? load.column_span
-                                                         : 0;
+            const index span =
+                axis == sliding ? at_.extent(load.buffer, b.type.rank) - 1 : s.span_of(load, c.axis);
             for (const interval& part : bounds.parts[c.axis])
                 if (part.stop > part.start) add_positions(c, {part.start, part.stop + span}, n, need);
         }

@@ -48,8 +48,7 @@ inline void place_operand(const frame& f, const stage& s, int k, const box& b, p
         const int along = o.at[axis].axis;
         const index first = along == none ? 0 : b.start[along];
         if (k >= s.loads && first >= f.size(t.extents[axis])) placed.is_dropped = true;
-        const index span = along == s.row_axis ? o.row_span : along == s.column_axis ? o.column_span : 0;
-        const index count = along == none ? 1 : b.extent[along] + span;
+        const index count = along == none ? 1 : b.extent[along] + s.span_of(o, along);
         const index plain = first + o.at[axis].offset;
         const bool is_plain =
             o.at[axis].chain == none && plain >= 0 && plain + count <= f.size(t.extents[axis]);

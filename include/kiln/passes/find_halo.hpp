@@ -80,9 +80,7 @@ constexpr std::optional<halo> find_halo(const program_view& p, size_values size,
                         loop[c.axis].cover(
                             {stored.root, stored.low - shift.value_or(0), stored.high - shift.value_or(0)});
                 } else if (c.axis != none && shift) {
-                    const index span = c.axis == s.row_axis      ? o.row_span
-                                       : c.axis == s.column_axis ? o.column_span
-                                                                 : 0;
+                    const index span = s.span_of(o, c.axis);
                     add_load(
                         o.buffer, axis,
                         {loop[c.axis].root, loop[c.axis].low + *shift, loop[c.axis].high + *shift + span});

@@ -58,8 +58,7 @@ private:
     constexpr bool is_identity(const stage& s, const stage_operand& o, int axis) const {
         const coordinate& c = o.at[axis];
         if (c.axis == none || c.offset != 0) return false;
-        if ((c.axis == s.row_axis && o.row_span > 0) || (c.axis == s.column_axis && o.column_span > 0))
-            return false;
+        if (s.span_of(o, c.axis) > 0) return false;
         for (int chain = c.chain; chain != none; chain = program_.steps[chain].previous) {
             const index_step& step = program_.steps[chain];
             if (step.kind != step_kind::affine || size_(step.a) != 1 || size_(step.b) != 0) return false;

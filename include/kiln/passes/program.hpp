@@ -139,6 +139,11 @@ struct stage {
     stage_body wide, narrow;
 
     constexpr int operands() const { return loads + stores; }
+
+    /// How many further indices of a loop axis the operand's taps cover.
+    constexpr index span_of(const stage_operand& o, int axis) const {
+        return axis == row_axis ? o.row_span : axis == column_axis ? o.column_span : 0;
+    }
 };
 
 /// Stages that run tile by tile. The last ones write whole buffers, whose extents are the domain.
