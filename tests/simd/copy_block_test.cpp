@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "guarded.hpp"
 #include "harness.hpp"
+#include "support/guarded.hpp"
 
 using namespace harness;
 using kiln::detail::block_move;
@@ -74,7 +74,7 @@ public:
     }
 
 private:
-    guarded source_, target_;
+    support::guarded_memory source_, target_;
     std::vector<std::byte> expected_;
 };
 

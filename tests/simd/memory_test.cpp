@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "guarded.hpp"
 #include "harness.hpp"
+#include "support/guarded.hpp"
 
 using namespace harness;
 
@@ -19,7 +19,7 @@ struct partial_moves {
 
 template <class T>
 void check_partial_moves(void (*run)(T*, kiln::index, T*, const T*), int lanes, const char* isa) {
-    const guarded page(4096);
+    const support::guarded_memory page(4096);
     std::vector<T> fresh(lanes), loaded(lanes);
     std::iota(fresh.begin(), fresh.end(), T(101));
     for (int count = 0; count <= lanes; ++count) {

@@ -22,6 +22,9 @@ public:
     guarded_memory& operator=(const guarded_memory&) = delete;
     ~guarded_memory() { munmap(first_ - page(), bytes_ + 2 * page()); }
 
+    std::byte* begin() const { return first<std::byte>(); }
+    std::byte* end() const { return last<std::byte>(0); }
+
     /// Elements that begin just after an unreadable page.
     template <class T>
     T* first() const {
