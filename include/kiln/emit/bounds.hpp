@@ -12,7 +12,7 @@ namespace kiln::KILN_DETAIL {
 struct arc {
     index start, length;
 
-    constexpr void cover(const arc& other, index n) {
+    [[gnu::noinline]] constexpr void cover(const arc& other, index n) {
         if (other.length == 0) return;
         if (length == 0) start = other.start;
         const index ahead = other.start - start + (other.start < start ? n : 0);
@@ -22,11 +22,31 @@ struct arc {
         length = lesser_of(from_here, from_there);
         if (length >= n) *this = {0, n};
     }
+
+    /// The positions from `low` to `high`, with those outside moved to the ends.
+    constexpr void cover_clamped(index low, index high, index n) {
+        const auto inside = [n](index i) { return lesser_of(greater_of(i, 0), n - 1); };
+        if (low <= high && n > 0) cover({inside(low), inside(high) - inside(low) + 1}, n);
+    }
 };
 
 struct region {
     arc along[max_rank];
 };
+
+/// Widens `need`, on an axis of `n` elements, to the positions of `indices`.
+constexpr void cover_positions(const locator& at, const coordinate& c, interval indices, index n, arc& need) {
+    index low = indices.start + c.offset;
+    index high = indices.stop - 1 + c.offset;
+    if (at.follow_ends(c.chain, low, high)) return need.cover_clamped(low, high, n);
+    for (index i = indices.start; i < indices.stop && need.length < n;) {
+        const run r = at.locate(c, i, n);
+        const index length = lesser_of(r.length, indices.stop - i);
+        const index reach = r.slope * (length - 1);
+        if (!r.is_outside) need.cover({r.position + lesser_of(reach, 0), distance_from_zero(reach) + 1}, n);
+        i += length;
+    }
+}
 
 /// The indices that a stage visits: on each axis, two intervals that may be empty.
 struct stage_bounds {
@@ -124,7 +144,8 @@ public:
                 is_tile ? regions_[store.buffer].along[axis] : arc{tile_.start[axis], tile_.extent[axis]};
             const index n = is_tile ? at_.extent(store.buffer, axis) : endless;
             const index stop = need.start + need.length;
-            const index shift = c.chain == none ? c.offset : at_.follow(c.chain, c.offset).position;
+            // Only a piece of a `concat` has a chain, which is one step to its start.
+            const index shift = c.offset + (c.chain == none ? 0 : at_.size(p_.steps[c.chain].b));
             const index limit = bounds.parts[c.axis][0].stop;
             const auto clip = [&](index i) { return lesser_of(greater_of(i - shift, 0), limit); };
             bounds.parts[c.axis][0] = {clip(need.start), clip(lesser_of(stop, n))};
@@ -161,26 +182,13 @@ private:
             }
             const index span =
                 axis == sliding ? at_.extent(load.buffer, b.type.rank) - 1 : s.span_of(load, c.axis);
-            for (const interval& part : bounds.parts[c.axis])
-                if (part.stop > part.start) add_positions(c, {part.start, part.stop + span}, n, need);
-        }
-    }
-
-    constexpr void add_positions(const coordinate& c, interval indices, index n, arc& need) const {
-        index low = indices.start + c.offset;
-        index high = indices.stop - 1 + c.offset;
-        if (at_.follow_ends(c.chain, low, high)) {
-            const auto inside = [n](index i) { return lesser_of(greater_of(i, 0), n - 1); };
-            if (low <= high && n > 0) need.cover({inside(low), inside(high) - inside(low) + 1}, n);
-            return;
-        }
-        for (index i = indices.start; i < indices.stop && need.length < n;) {
-            const run r = at_.locate(c, i, n);
-            const index length = lesser_of(r.length, indices.stop - i);
-            const index reach = r.slope * (length - 1);
-            if (!r.is_outside)
-                need.cover({r.position + lesser_of(reach, 0), distance_from_zero(reach) + 1}, n);
-            i += length;
+            for (const interval& part : bounds.parts[c.axis]) {
+                if (part.stop <= part.start) continue;
+                if (c.chain == none)
+                    need.cover_clamped(part.start + c.offset, part.stop + span - 1 + c.offset, n);
+                else
+                    at_.parts->cover_positions(at_, c, {part.start, part.stop + span}, n, need);
+            }
         }
     }
 

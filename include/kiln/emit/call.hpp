@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "kiln/emit/choose_parts.hpp"
 #include "kiln/emit/run_program.hpp"
 #include "kiln/passes/in_place.hpp"
 #include "kiln/tensor/overlap.hpp"
@@ -21,8 +22,8 @@ class program_call {
 public:
     /// `integers` has eight entries for each argument. `known` has room for the program's sizes.
     constexpr program_call(const program_view& p, const index* integers, index* known,
-                           const workspace_tables& tables)
-        : at_{p, evaluate_sizes(p.sizes, integers, known), tables.memories}, tables_(tables) {
+                           const workspace_tables& tables, const driver_parts& parts = all_parts)
+        : at_{p, evaluate_sizes(p.sizes, integers, known), tables.memories, &parts}, tables_(tables) {
         enforce(p.checks, p.types, at_.size);
     }
 

@@ -15,7 +15,8 @@ namespace kiln::KILN_DETAIL {
 /// Only the drivers that a kernel names are compiled into it.
 constexpr stage_driver driver_for(const stage& s) {
     if (s.kind == stage_kind::scan) return run_scan;
-    if (s.kind == stage_kind::reduce) return s.is_product ? run_product : run_reduce;
+    if (s.kind == stage_kind::reduce)
+        return s.is_product ? run_product : s.sums_products ? run_column_products : run_reduce;
     return run_map;
 }
 

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "kiln/passes/program.hpp"
+#include "kiln/emit/driver_parts.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -51,6 +51,7 @@ struct locator {
     const program_view& p;
     size_values size;
     const memory* memories = nullptr;
+    const driver_parts* parts = &all_parts;
 
     constexpr index extent(int id, int axis) const { return size(p.buffers[id].type.extents[axis]); }
 

@@ -2,8 +2,9 @@
 // the rows and columns of a block.
 #pragma once
 
+#include <utility>
+
 #include "kiln/emit/placed_operand.hpp"
-#include "kiln/util/stable_order.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -41,6 +42,8 @@ struct loop_order {
 
     index extent(int axis) const { return axis == none ? 1 : whole.extent[axis]; }
     index stride(int k, int axis) const { return axis == none ? 0 : operands[k].strides[axis]; }
+    index channels(int) const { return extent(channel); }
+    index channel_stride(int k) const { return stride(k, channel); }
     bool is_irregular(int k, int axis) const { return axis != none && has_axis(operands[k].irregular, axis); }
 
     /// Of an operand that is regular on every axis.
@@ -55,18 +58,11 @@ struct loop_order {
 
     /// By operand `k`'s strides. Axes that it does not move along go outermost.
     void sort_axes(int k) {
-        if (count < 2) return;
         const auto weight = [&](index i) {
             return static_cast<std::uint64_t>(distance_from_zero(stride(k, axes[i]))) - 1;
         };
-        bool is_sorted = true;
-        for (int i = 1; i < count; ++i) is_sorted = is_sorted && weight(i - 1) >= weight(i);
-        if (is_sorted) return;
-        index order[max_rank];
-        index spare[max_rank];
-        stable_order(count, order, spare, [&](index i, index j) { return weight(i) > weight(j); });
-        for (int i = 0; i < count; ++i) spare[i] = axes[order[i]];
-        for (int i = 0; i < count; ++i) axes[i] = static_cast<int>(spare[i]);
+        for (int i = 1; i < count; ++i)
+            for (int j = i; j > 0 && weight(j - 1) < weight(j); --j) std::swap(axes[j - 1], axes[j]);
     }
 
     /// Merges neighbours that are both in `among`.

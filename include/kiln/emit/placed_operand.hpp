@@ -32,8 +32,8 @@ inline index slot_of(const frame& f, int id, int axis, index position) {
     return slot < 0 ? slot + f.extent(id, axis) : slot;
 }
 
-inline run locate_slots(const frame& f, const stage_operand& o, int axis, index i) {
-    run r = f.locate(o.at[axis], i, f.extent(o.buffer, axis));
+[[gnu::noinline]] inline run locate_slots(const frame& f, const stage_operand& o, int axis, index i) {
+    run r = f.parts->locate(f, o.at[axis], i, f.extent(o.buffer, axis));
     r.position = slot_of(f, o.buffer, axis, r.position);
     return r;
 }
@@ -47,13 +47,14 @@ inline void place_operand(const frame& f, const stage& s, int k, const box& b, p
     for (int axis = 0; axis < t.rank; ++axis) {
         const int along = o.at[axis].axis;
         const index first = along == none ? 0 : b.start[along];
-        if (k >= s.loads && first >= f.size(t.extents[axis])) placed.is_dropped = true;
+        const index n = f.size(t.extents[axis]);
+        if (k >= s.loads && first >= n) placed.is_dropped = true;
         const index count = along == none ? 1 : b.extent[along] + s.span_of(o, along);
         const index plain = first + o.at[axis].offset;
-        const bool is_plain =
-            o.at[axis].chain == none && plain >= 0 && plain + count <= f.size(t.extents[axis]);
-        const run r =
-            is_plain ? run{slot_of(f, o.buffer, axis, plain), 1, count} : locate_slots(f, o, axis, first);
+        const bool is_plain = o.at[axis].chain == none && (n == 1 || (plain >= 0 && plain + count <= n));
+        const run r = !is_plain ? locate_slots(f, o, axis, first)
+                      : n == 1  ? run{0, 0, count}
+                                : run{slot_of(f, o.buffer, axis, plain), 1, count};
         if (r.length < count) {
             placed.irregular |= only_axis(along);
             placed.strides[along] = m.strides[axis];

@@ -22,8 +22,8 @@ inline bool is_always_staged(const loop_order& loops, int k) {
     if (o.is_dropped || loops.is_irregular(k, loops.channel)) return true;
     if (loops.is_irregular(k, loops.column) && has_axis(o.operand->scattered, loops.column)) return true;
     return (loops.extent(loops.column) + o.operand->column_span > 1 &&
-            loops.stride(k, loops.column) != loops.extent(loops.channel) * o.bytes) ||
-           (loops.channel != none && loops.stride(k, loops.channel) != o.bytes);
+            loops.stride(k, loops.column) != loops.channels(k) * o.bytes) ||
+           (loops.channels(k) > 1 && loops.channel_stride(k) != o.bytes);
 }
 
 /// The most staging memory that a block takes: `(rows * per_row + extra) * columns + rows * per_row_fixed +
@@ -33,7 +33,7 @@ public:
     explicit staging_need(const loop_order& loops) {
         for (int k = 0; k < loops.s.operands(); ++k) {
             const placed_operand& o = loops.operands[k];
-            const index pixel = loops.extent(loops.channel) * o.bytes;
+            const index pixel = loops.channels(k) * o.bytes;
             const bool always = is_always_staged(loops, k);
             has_staged_operand = has_staged_operand || always;
             const bool is_load = k < loops.s.loads;

@@ -1,6 +1,7 @@
 // Runs a stage that stores what it computes, block by block.
 #pragma once
 
+#include "kiln/emit/border_cuts.hpp"
 #include "kiln/emit/run_block.hpp"
 #include "kiln/window/parallel.hpp"
 
@@ -90,14 +91,8 @@ private:
         for (int k = 0; k < s_.loads; ++k) {
             const axis_set scattered = loops_.operands[k].irregular & loops_.operands[k].operand->scattered;
             scatters_rows = scatters_rows || (loops_.row != none && has_axis(scattered, loops_.row));
-            if (loops_.column != none && has_axis(scattered, loops_.column)) {
-                const index first = loops_.whole.start[loops_.column];
-                const placed_operand& o = loops_.operands[k];
-                if (!scattered_columns(loops_.f, *o.operand, o.buffer_axis[loops_.column],
-                                       {first, first + columns}, 0, loops_.extent(loops_.channel))
-                         .repeat())
-                    scatters_columns = true;
-            }
+            if (loops_.column != none && has_axis(scattered, loops_.column))
+                scatters_columns = scatters_columns || loops_.f.parts->needs_offsets(loops_, k);
             has_borders_ = has_borders_ || loops_.operands[k].irregular != 0;
         }
         is_staged_ = need.has_staged_operand;
@@ -146,22 +141,6 @@ private:
         return reinterpret_cast<std::uintptr_t>(loops_.address(s_.loads, at_));
     }
 
-    /// Ends a block where a border begins or ends, so that few rows are staged.
-    index rows_from(index left) const {
-        index rows = left < rows_ + s_.wide.rows ? left : rows_;
-        for (int k = 0; has_borders_ && k < s_.loads; ++k) {
-            const placed_operand& o = loops_.operands[k];
-            if (!loops_.is_irregular(k, loops_.row) || has_axis(o.operand->scattered, loops_.row)) continue;
-            const index even = run_at(o, loops_.row).length - o.operand->row_span;
-            if (even < rows) rows = lesser_of(rows, greater_of(even / s_.wide.rows, 1) * s_.wide.rows);
-        }
-        return rows;
-    }
-
-    detail::run run_at(const placed_operand& o, int axis) const {
-        return locate_slots(loops_.f, *o.operand, o.buffer_axis[axis], loops_.whole.start[axis] + at_[axis]);
-    }
-
     /// Where planes are read more than once, as by a 3-D stencil, a strip of each stays in the cache until
     /// then.
     index strip_rows() const {
@@ -178,45 +157,27 @@ private:
         index unused = 0;
         index& y = loops_.row == none ? unused : at_[loops_.row];
         index& x = loops_.column == none ? unused : at_[loops_.column];
-        block_place place{at_, 0, 0};
-        for (index row = rows.start; row < rows.stop; row += place.rows) {
+        block_cut b{at_, 0, 0, unit_, false};
+        for (index row = rows.start; row < rows.stop; row += b.rows) {
             y = row;
-            place.rows = rows_from(rows.stop - row);
-            for (index column = 0; column < columns; column += place.columns) {
+            b.rows = rows.stop - row < rows_ + s_.wide.rows ? rows.stop - row : rows_;
+            if (has_borders_) loops_.f.parts->cut_rows(loops_, b);
+            for (index column = 0; column < columns; column += b.columns) {
                 x = column;
-                place.columns = columns_from(column, place.rows, columns - column);
-                runner.store(place, stores_);
+                b.columns = columns - column, b.is_staged = is_staged_;
+                if (has_borders_) loops_.f.parts->cut_columns(loops_, b);
+                if (b.is_staged) b.columns = lesser_of(b.columns, staged_columns_);
+                if (stores_ == store_mode::streamed && column == 0 && columns > 4 * unit_)
+                    end_where_aligned(b);
+                runner.store({at_, b.rows, b.columns}, stores_);
             }
         }
     }
 
-    /// Cuts a row into blocks such that few columns near a border are staged, and the others are read in
-    /// place.
-    index columns_from(index column, index rows, index left) const {
-        index even = endless;
-        bool is_staged = is_staged_;
-        for (int k = 0; has_borders_ && k < s_.loads; ++k) {
-            const placed_operand& o = loops_.operands[k];
-            for (int axis = 0; o.irregular >> axis != 0; ++axis) {
-                // Once the block is staged anyway, only a border along the columns matters.
-                const bool matters =
-                    axis == loops_.column ? !has_axis(o.operand->scattered, axis) : !is_staged;
-                if (!has_axis(o.irregular, axis) || !matters) continue;
-                const detail::run r = run_at(o, axis);
-                if (axis == loops_.column) even = lesser_of(even, r.length - o.operand->column_span);
-                is_staged = is_staged || r.is_outside || (axis == loops_.column && r.slope != 1) ||
-                            (axis == loops_.row && r.length < rows + o.operand->row_span);
-            }
-        }
-        index columns = lesser_of(even >= left ? left : greater_of(even / unit_, 1) * unit_, left);
-        if (is_staged) columns = lesser_of(columns, staged_columns_);
-        if (stores_ == store_mode::streamed && loops_.channel == none && left > 4 * unit_) {
-            // The first block ends where the output is aligned.
-            const placed_operand& o = loops_.operands[s_.loads];
-            const auto head = static_cast<index>((0 - output_address()) % line_bytes) / o.bytes;
-            if (head > 0 && column == 0) columns = lesser_of(columns, head);
-        }
-        return columns;
+    void end_where_aligned(block_cut& b) const {
+        const auto head =
+            static_cast<index>((0 - output_address()) % line_bytes) / loops_.operands[s_.loads].bytes;
+        if (head > 0 && loops_.channels(s_.loads) == 1) b.columns = lesser_of(b.columns, head);
     }
 
     loop_order& loops_;

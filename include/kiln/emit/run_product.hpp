@@ -3,7 +3,7 @@
 // whatever the tiles, the output's strides or the roles that the factors take.
 #pragma once
 
-#include "kiln/emit/run_reduce.hpp"
+#include "kiln/emit/run_column_products.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -156,7 +156,7 @@ inline void run_product(const frame& f, const stage& s, const box& b, executor_r
     if (product_driver driver(loops); driver.applies())
         driver.run();
     else
-        reduce_driver(loops).run(workers);
+        sum_products(loops, workers);
 }
 
 }  // namespace kiln::KILN_DETAIL

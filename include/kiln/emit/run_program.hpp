@@ -43,7 +43,7 @@ inline void run_tiles(const frame& shared, const sweep& w, const tile_grid& grid
     auto* const memories = static_cast<memory*>(__builtin_alloca(count * sizeof(memory)));
     auto* const regions = static_cast<region*>(__builtin_alloca(count * sizeof(region)));
     __builtin_memcpy(memories, shared.memories, count * sizeof(memory));
-    frame f{{shared.p, shared.size, memories}, shared.code, regions, shared.memory_use};
+    frame f{{shared.p, shared.size, memories, shared.parts}, shared.code, regions, shared.memory_use};
     for (int axis = 0; axis < grid.rank; ++axis)
         if (grid.counts[axis] > 1) f.next_axis = axis, f.next_step = grid.tile[axis];
     f.panel = scratch;

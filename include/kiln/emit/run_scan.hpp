@@ -1,7 +1,8 @@
 // Runs a stage that keeps a running total along one axis.
 #pragma once
 
-#include "kiln/emit/run_reduce.hpp"
+#include "kiln/emit/block_grid.hpp"
+#include "kiln/emit/run_map.hpp"
 
 namespace kiln::KILN_DETAIL {
 

@@ -119,6 +119,10 @@ constexpr index lay_out_tiles(const locator& at, const sweep& w, const tile_grid
     return total;
 }
 
+constexpr std::size_t pack_by_search(const workspace_tables& t, std::size_t count) {
+    return pack_buffers({t.lifetimes, count}, {t.offsets, count});
+}
+
 /// Sets the strides and offsets of the buffers that the workspace holds, and returns its bytes at any
 /// alignment.
 constexpr std::size_t lay_out_workspace(const locator& at, int workers, const workspace_tables& t) {
@@ -153,7 +157,7 @@ constexpr std::size_t lay_out_workspace(const locator& at, int workers, const wo
     const auto n = static_cast<std::size_t>(count);
     return line_bytes - 1 +
            (used > 2 && count <= small_packing
-                ? pack_buffers({t.lifetimes, n}, {t.offsets, n})
+                ? at.parts->pack(t, n)
                 : pack_greedily({t.lifetimes, n}, {t.offsets, n}, {t.order, n}));
 }
 

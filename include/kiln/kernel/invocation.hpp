@@ -25,7 +25,7 @@ public:
     /// Checks the sizes. It reads no memory but that of numbers.
     template <class... Args>
     constexpr explicit invocation(const program_view& p, const Args&... given)
-        : call(p, integers_of(given...).data(), known, arrays.tables()) {}
+        : call(p, integers_of(given...).data(), known, arrays.tables(), parts) {}
     invocation(const invocation&) = delete;
     invocation& operator=(const invocation&) = delete;
     constexpr ~invocation() = default;
@@ -63,6 +63,8 @@ public:
     program_call call;
 
 private:
+    static constexpr driver_parts parts = parts_for(Program::view);
+
     template <class... Args>
     static constexpr std::array<index, max_rank * sizeof...(Args)> integers_of(const Args&... given) {
         std::array<index, max_rank * sizeof...(Args)> integers{};

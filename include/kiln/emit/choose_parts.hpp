@@ -1,0 +1,37 @@
+#pragma once
+
+#include "kiln/emit/border_cuts.hpp"
+#include "kiln/emit/copy_irregular.hpp"
+#include "kiln/emit/copy_scattered.hpp"
+#include "kiln/emit/workspace.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+inline constexpr driver_parts all_parts{
+    [](const locator& at, const coordinate& c, index i, index n) { return at.locate(c, i, n); },
+    cover_positions,
+    copy_irregular,
+    cut_rows,
+    cut_columns,
+    copy_scattered,
+    needs_offsets,
+    pack_by_search};
+
+/// The parts that some call of the program could reach.
+constexpr driver_parts parts_for(const program_view& p) {
+    bool is_irregular = p.steps.size() > 0;
+    bool is_scattered = false;
+    int entries = 0;
+    for (const stage& s : p.stages) is_irregular = is_irregular || s.stores > 1 || s.is_stencil;
+    for (const stage_operand& o : p.operands) is_scattered = is_scattered || o.scattered != 0;
+    for (const buffer& b : p.buffers)
+        entries += b.kind == buffer_kind::whole || b.kind == buffer_kind::result ? 1 : 0;
+    for (const sweep& w : p.sweeps) entries += w.has_tile_buffers ? 1 : 0;
+
+    driver_parts parts = is_irregular ? all_parts : driver_parts{};
+    if (!is_scattered) parts.copy_scattered = nullptr, parts.needs_offsets = nullptr;
+    parts.pack = entries > 2 ? pack_by_search : nullptr;
+    return parts;
+}
+
+}  // namespace kiln::KILN_DETAIL

@@ -1,0 +1,36 @@
+// The parts of the driver that most kernels never reach. They are called through pointers, so that a file
+// compiles only those that its kernels need.
+#pragma once
+
+#include <cstddef>
+
+#include "kiln/passes/program.hpp"
+#include "kiln/window/box.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+struct run;
+struct arc;
+struct locator;
+struct loop_order;
+struct workspace_tables;
+struct patch_copy;
+struct block_cut;
+
+struct driver_parts {
+    // For index chains, and for results of unlike extents.
+    run (*locate)(const locator&, const coordinate&, index i, index n) = nullptr;
+    void (*cover_positions)(const locator&, const coordinate&, interval, index n, arc& need) = nullptr;
+    void (*copy_irregular)(const patch_copy&) = nullptr;
+    void (*cut_rows)(const loop_order&, block_cut&) = nullptr;
+    void (*cut_columns)(const loop_order&, block_cut&) = nullptr;
+    // For `take` and `repeat`.
+    void (*copy_scattered)(const patch_copy&) = nullptr;
+    bool (*needs_offsets)(const loop_order&, int k) = nullptr;
+    // For a workspace of more than two entries.
+    std::size_t (*pack)(const workspace_tables&, std::size_t count) = nullptr;
+};
+
+extern const driver_parts all_parts;
+
+}  // namespace kiln::KILN_DETAIL
