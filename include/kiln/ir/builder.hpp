@@ -14,18 +14,19 @@ template <class T>
 class items_of {
 public:
     constexpr items_of() = default;
-    constexpr items_of(std::initializer_list<T> items) : items_(items.begin(), items.size()) {}
+    constexpr items_of(std::initializer_list<T> given)
+        : items(std::data(given)), count(static_cast<int>(given.size())) {}
     template <class Range>
         requires requires(const Range& r) { std::span<const T>(r.data(), r.size()); }
-    constexpr items_of(const Range& range) : items_(range.data(), range.size()) {}
+    constexpr items_of(const Range& range) : items(range.data()), count(static_cast<int>(range.size())) {}
 
-    constexpr int size() const { return static_cast<int>(items_.size()); }
-    constexpr const T& operator[](int i) const { return items_[i]; }
-    constexpr const T* begin() const { return items_.data(); }
-    constexpr const T* end() const { return items_.empty() ? begin() : begin() + size(); }
+    constexpr int size() const { return count; }
+    constexpr const T& operator[](int i) const { return items[i]; }
+    constexpr const T* begin() const { return items; }
+    constexpr const T* end() const { return count == 0 ? items : items + count; }
 
-private:
-    std::span<const T> items_;
+    const T* items = nullptr;
+    int count = 0;
 };
 
 }  // namespace kiln::KILN_DETAIL
@@ -40,12 +41,13 @@ public:
 
     constexpr operation create(opcode code, detail::items_of<value> operands, detail::items_of<type> results,
                                detail::items_of<index> attributes = {}) const {
-        for (const value v : operands)
-            if (&store_of(v) != store_) detail::fail("ir: an operand belongs to another module");
+        for (int i = 0; i < operands.count; ++i)
+            if (&store_of(operands.items[i]) != store_)
+                detail::fail("ir: an operand belongs to another module");
         const int op = store_->insert(code, block_, next_);
-        for (const value v : operands) store_->add_operand(op, v.id());
-        for (const type& t : results) store_->add_result(op, store_->type_id(t));
-        for (const index a : attributes) store_->add_attribute(op, a);
+        for (int i = 0; i < operands.count; ++i) store_->add_operand(op, operands.items[i].id());
+        for (int i = 0; i < results.count; ++i) store_->add_result(op, store_->type_id(results.items[i]));
+        for (int i = 0; i < attributes.count; ++i) store_->add_attribute(op, attributes.items[i]);
         return {store_, op};
     }
 
@@ -116,8 +118,8 @@ template <class Visit>
 constexpr void walk(function f, Visit visit) {
     detail::ir_store& store = store_of(f);
     for (const block b : f.blocks())
-        for (int op = b.front().id(); op != detail::none; op = store.operations[op].next)
-            if (store.operations[op].block != detail::none) visit(operation(&store, op));
+        for (int op = b.front().id(); op != detail::none; op = store.operations.items[op].next)
+            if (store.operations.items[op].block != detail::none) visit(operation(&store, op));
 }
 
 /// Walks with `rule(operation, builder)`. A value that it returns replaces the operation; null keeps it.

@@ -21,10 +21,9 @@ public:
     friend constexpr ir_store& store_of(const handle& h) { return h.store(); }
 
 protected:
-    constexpr ir_store& store() const {
-        if (store_ == nullptr) fail("ir: use of a null ", Self::noun);
-        return *store_;
-    }
+    // Accessors are single expressions, since clang limits the statements that a constant expression runs.
+    constexpr ir_store& store() const { return store_ != nullptr ? *store_ : refuse_null(); }
+    [[noreturn]] static ir_store& refuse_null() { fail("ir: use of a null ", Self::noun); }
 
     ir_store* store_ = nullptr;
     int id_ = none;

@@ -46,7 +46,7 @@ public:
     }
 
 private:
-    constexpr detail::function_record& record() const { return store().functions[id_]; }
+    constexpr detail::function_record& record() const { return store().functions.items[id_]; }
 };
 
 constexpr function block::parent() const { return {store_, record().function}; }
@@ -71,11 +71,7 @@ public:
     constexpr auto functions() { return detail::chain<function, &function::next>(entry()); }
 
     /// Null if there is none of that name.
-    constexpr function find(std::string_view name) {
-        for (const function f : functions())
-            if (f.name() == name) return f;
-        return {};
-    }
+    constexpr function find(std::string_view name) { return {&store_, store_.find_function(name)}; }
 
     /// The size that stands for the `slot`th run-time integer of a call.
     constexpr index symbol(int slot) { return store_.algebra().input(slot); }
@@ -84,7 +80,8 @@ public:
     constexpr void report(std::string_view message) { store_.report(message); }
     /// The first fault reported; empty if none was.
     constexpr std::string_view error() const {
-        return store_.error.empty() ? "" : std::string_view(store_.error.data(), store_.error.size());
+        return store_.error.count == 0 ? std::string_view("", 0)
+                                       : std::string_view(store_.error.data(), store_.error.size());
     }
 
     friend constexpr detail::ir_store& store_of(module& m) { return m.store_; }

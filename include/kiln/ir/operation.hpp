@@ -27,44 +27,50 @@ public:
     constexpr int operand_count() const { return record().operands; }
     constexpr ir::operand operand(int i) const {
         const detail::operation_record& r = record();
-        return {store_, r.first_operand + checked(i, r.operands, "operand")};
+        return {store_,
+                r.first_operand + (i >= 0 && i < r.operands ? i : refuse_part(i, r.operands, "operand"))};
     }
     /// Short for `operand(i).source()`.
     constexpr value source(int i) const {
         const detail::operation_record& r = record();
-        return {store_, store_->operands[r.first_operand + checked(i, r.operands, "operand")].source};
+        return {store_, store_->operands
+                            .items[r.first_operand +
+                                   (i >= 0 && i < r.operands ? i : refuse_part(i, r.operands, "operand"))]
+                            .source};
     }
 
     constexpr int result_count() const { return record().results; }
     constexpr value result(int i = 0) const {
         const detail::operation_record& r = record();
-        return {store_, r.first_result + checked(i, r.results, "result")};
+        return {store_, r.first_result + (i >= 0 && i < r.results ? i : refuse_part(i, r.results, "result"))};
     }
 
     constexpr int attribute_count() const { return record().attributes; }
     constexpr index attribute(int i) const {
         const detail::operation_record& r = record();
-        return store_->attributes[r.first_attribute + checked(i, r.attributes, "attribute")];
+        return store_->attributes
+            .items[r.first_attribute +
+                   (i >= 0 && i < r.attributes ? i : refuse_part(i, r.attributes, "attribute"))];
     }
 
     constexpr block parent_block() const;
     constexpr operation next() const { return {store_, record().next}; }
     constexpr operation previous() const { return {store_, record().previous}; }
-    constexpr bool is_erased() const { return store().operations[id_].block == detail::none; }
+    constexpr bool is_erased() const { return store().operations.items[id_].block == detail::none; }
 
     /// O(1), but for one walk of the block after an insertion in its middle.
     constexpr bool is_before_in_block(operation other) const {
         const int parent = record().block;
         if (other.record().block != parent || other.store_ != store_)
             detail::fail("ir: ", name(), " and ", other.name(), " are in different blocks");
-        if (!store_->blocks[parent].ordered) store_->renumber(parent);
+        if (!store_->blocks.items[parent].ordered) store_->renumber(parent);
         return record().order < other.record().order;
     }
 
     constexpr bool is_used() const {
         const detail::operation_record& r = record();
         for (int i = 0; i < r.results; ++i)
-            if (store_->values[r.first_result + i].first_use != detail::none) return true;
+            if (store_->values.items[r.first_result + i].first_use != detail::none) return true;
         return false;
     }
 
@@ -73,21 +79,24 @@ public:
         if (is_used()) detail::fail("ir: cannot erase ", name(), ": a result is still used");
         detail::operation_record& r = record();
         for (int i = 0; i < r.operands; ++i) store_->unlink(r.first_operand + i);
-        detail::block_record& parent = store_->blocks[r.block];
-        (r.previous == detail::none ? parent.first_op : store_->operations[r.previous].next) = r.next;
-        (r.next == detail::none ? parent.last_op : store_->operations[r.next].previous) = r.previous;
+        detail::block_record& parent = store_->blocks.items[r.block];
+        (r.previous == detail::none ? parent.first_op : store_->operations.items[r.previous].next) = r.next;
+        (r.next == detail::none ? parent.last_op : store_->operations.items[r.next].previous) = r.previous;
         r.block = detail::none;
     }
 
 private:
     constexpr detail::operation_record& record() const {
-        detail::operation_record& r = store().operations[id_];
-        if (r.block == detail::none) detail::fail("ir: use of an erased operation");
-        return r;
+        return store_ != nullptr && store_->operations.items[id_].block != detail::none
+                   ? store_->operations.items[id_]
+                   : refuse_use();
     }
-    static constexpr int checked(int i, int count, const char* part) {
-        if (i < 0 || i >= count) detail::fail("ir: ", part, " ", i, " of an operation that has ", count);
-        return i;
+    [[noreturn]] detail::operation_record& refuse_use() const {
+        if (store_ == nullptr) refuse_null();
+        detail::fail("ir: use of an erased operation");
+    }
+    [[noreturn]] static int refuse_part(int i, int count, const char* part) {
+        detail::fail("ir: ", part, " ", i, " of an operation that has ", count);
     }
 };
 
@@ -130,15 +139,17 @@ public:
         const int added =
             s.values.push_back({s.type_id(t), detail::none, id_, detail::none, detail::none, name_id, false});
         int* link = &record().first_argument;
-        while (*link != detail::none && (name.empty() || s.values[*link].name != detail::none))
-            link = &s.values[*link].next_argument;
-        s.values[added].next_argument = *link;
+        while (*link != detail::none && (name.empty() || s.values.items[*link].name != detail::none))
+            link = &s.values.items[*link].next_argument;
+        s.values.items[added].next_argument = *link;
         *link = added;
         return {store_, added};
     }
 
 private:
-    constexpr detail::block_record& record() const { return store().blocks[id_]; }
+    constexpr detail::block_record& record() const {
+        return (store_ != nullptr ? *store_ : refuse_null()).blocks.items[id_];
+    }
 };
 
 constexpr operation operand::owner() const { return {store_, record().owner}; }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "kiln/ir/builder.hpp"
-#include "kiln/util/simultaneous_sort.hpp"
+#include "kiln/util/stable_order.hpp"
 
 namespace kiln::ir {
 
@@ -19,13 +19,13 @@ constexpr operation earliest_user(value v) {
 
 /// The operands' sources, least used first. Equals keep their order.
 constexpr std::vector<value> operands_by_use_count(operation op) {
+    const int count = op.operand_count();
+    detail::list<index> order(2 * count), uses(count);
+    for (int i = 0; i < count; ++i) uses[i] = op.source(i).use_count();
+    detail::stable_order(count, order.items, order.items + count,
+                         [&](index a, index b) { return uses.items[a] < uses.items[b]; });
     std::vector<value> sources;
-    detail::list<int> counts;
-    for (int i = 0; i < op.operand_count(); ++i) {
-        sources.push_back(op.source(i));
-        counts.push_back(op.source(i).use_count());
-    }
-    simultaneous_sort([](int a, int b) { return a < b; }, counts, sources);
+    for (int i = 0; i < count; ++i) sources.push_back(op.source(static_cast<int>(order[i])));
     return sources;
 }
 
@@ -89,9 +89,11 @@ constexpr value best_output(operation op, int i = 0) {
     value best;
     for (int result = 0; result <= i; ++result) {
         best = {};
-        for (const value candidate : operands_by_use_count(op))
-            if (!best && taken.find(candidate) < 0 &&
-                can_overwrite(candidate, op.result(result)) == reuse_verdict::allowed)
+        for (int k = 0; k < op.operand_count(); ++k)
+            if (const value candidate = op.source(k);
+                taken.find(candidate) < 0 &&
+                can_overwrite(candidate, op.result(result)) == reuse_verdict::allowed &&
+                (!best || candidate.use_count() < best.use_count()))
                 best = candidate;
         taken.push_back(best);
     }

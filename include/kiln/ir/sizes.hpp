@@ -27,6 +27,10 @@ struct size_node {
     constexpr bool operator==(const size_node&) const = default;
 };
 
+constexpr std::uint64_t hash_of(const size_node& node) {
+    return (node.a * hash_factor + node.b) * hash_factor + static_cast<int>(node.op);
+}
+
 /// Arithmetic sticks at the limits, so that an overflow ends in an error and never in a plausible size.
 constexpr index size_result(const size_node& node, index a, index b) {
     if (node.kind == size_kind::broadcast) return b == 1 ? a : b;
@@ -48,7 +52,7 @@ struct size_values {
     const index* known = nullptr;
 
     constexpr index operator()(index size) const {
-        return ir::is_constant(size) ? size : known[position_of(size)];
+        return size >= lowest_constant ? size : known[size - INT64_MIN];
     }
 };
 
@@ -61,15 +65,16 @@ constexpr size_values evaluate_sizes(const Nodes& nodes, const index* inputs, in
     return value_of;
 }
 
-constexpr index constant_size(index n) { return ir::is_constant(n) ? n : lowest_constant; }
+constexpr index constant_size(index n) { return n >= lowest_constant ? n : lowest_constant; }
 
 /// Builds expressions in a size table. Constants need no table.
 class size_algebra {
 public:
-    constexpr explicit size_algebra(list<size_node>* nodes) : nodes_(nodes) {}
+    constexpr size_algebra() = default;
+    constexpr size_algebra(list<size_node>* nodes, list_index* known) : nodes_(nodes), known_(known) {}
 
     constexpr index input(int slot) const {
-        return symbol_at(nodes_->intern({size_kind::input, {}, slot, 0}));
+        return symbol_at(known_->intern(*nodes_, {size_kind::input, {}, slot, 0}));
     }
     constexpr index add(index a, index b) const { return apply(ir::opcode::add, a, b); }
     constexpr index subtract(index a, index b) const { return apply(ir::opcode::subtract, a, b); }
@@ -86,15 +91,16 @@ public:
 
     constexpr index apply(ir::opcode op, index a, index b) const {
         using enum ir::opcode;
-        if (ir::is_constant(a) && ir::is_constant(b)) return make({size_kind::integer, op, a, b});
-        if (op == subtract && ir::is_constant(b)) return apply(add, a, -b);
-        const bool chooses = op == minimum || op == maximum;
-        if ((ir::is_commutative(op) || chooses) && a > b) return apply(op, b, a);  // Constants go last.
+        const bool knows_a = a >= lowest_constant, knows_b = b >= lowest_constant,
+                   chooses = op == minimum || op == maximum;
+        if (knows_a && knows_b) return make({size_kind::integer, op, a, b});
+        if (op == subtract && knows_b) return apply(add, a, -b);
+        if (a > b && (chooses || ir::is_commutative(op))) return apply(op, b, a);  // Constants go last.
         if (a == b && (chooses || op == subtract)) return chooses ? a : 0;
         if ((op == add && b == 0) || ((op == multiply || op == floor_divide) && b == 1)) return a;
         if (op == multiply && b == 0) return 0;
-        if (!ir::is_constant(a) && ir::is_constant(b) && (op == add || op == multiply)) {
-            const size_node inner = (*nodes_)[position_of(a)];
+        if (knows_b && (op == add || op == multiply)) {
+            const size_node inner = nodes_->items[position_of(a)];
             if (inner.kind == size_kind::integer && inner.op == op && ir::is_constant(inner.b))
                 return apply(op, inner.a, apply(op, inner.b, b));
         }
@@ -123,20 +129,21 @@ public:
 
 private:
     constexpr index make(const size_node& node) const {
-        if (ir::is_constant(node.a) && ir::is_constant(node.b))
+        if (node.a >= lowest_constant && node.b >= lowest_constant)
             return constant_size(size_result(node, node.a, node.b));
-        return symbol_at(nodes_->intern(node));
+        return symbol_at(known_->intern(*nodes_, node));
     }
     constexpr index last_member(index set) const {
-        const size_node& node = (*nodes_)[position_of(set)];
+        const size_node& node = nodes_->items[position_of(set)];
         return node.kind == size_kind::broadcast ? node.b : set;
     }
     constexpr index other_members(index set) const {
-        const size_node& node = (*nodes_)[position_of(set)];
+        const size_node& node = nodes_->items[position_of(set)];
         return node.kind == size_kind::broadcast ? node.a : 1;
     }
 
-    list<size_node>* nodes_;
+    list<size_node>* nodes_ = nullptr;
+    list_index* known_ = nullptr;
 };
 
 enum class relation : std::uint8_t { equal, at_most, broadcasts_with, broadcasts_to };
@@ -155,7 +162,14 @@ struct size_check {
     const char* cause;
     int types[2];
     index shown;
+
+    /// Whether it asks the same, in whatever words.
+    constexpr bool operator==(const size_check& other) const {
+        return test == other.test && a == other.a && b == other.b;
+    }
 };
+
+constexpr std::uint64_t hash_of(const size_check& check) { return check.a * hash_factor + check.b; }
 
 /// With no values, a run-time size is written as `?`.
 constexpr void write_size(text& out, index size, size_values value_of) {

@@ -69,27 +69,44 @@ struct module_lists {
 };
 
 struct ir_store : module_lists<growing_lists> {
-    constexpr size_algebra algebra() { return size_algebra(&sizes); }
+    constexpr size_algebra algebra() { return {&sizes, &size_index_}; }
 
-    /// Searches from the newest, which is the likeliest.
     constexpr int type_id(const ir::type& t) {
-        for (int i = types.size() - 1; i >= 0; --i)
-            if (types[i] == t) return i;
-        return types.push_back(t);
+        if (t.rank > 0) return type_index_.intern(types, t);
+        int& known = scalar_ids_plus_one_[static_cast<int>(t.element)];
+        return (known != 0 ? known : known = type_index_.intern(types, t) + 1) - 1;
     }
 
     constexpr std::string_view name_at(word id) const {
-        return id == none ? "" : &names[static_cast<int>(id)];
+        if (id == none) return {"", 0};
+        const char* const first = names.items + id;
+        std::size_t length = 0;
+        while (first[length] != 0) ++length;
+        return {first, length};
     }
 
     constexpr int name_id(std::string_view name) {
-        int id = 0;
-        while (id < names.size() && name_at(id) != name) id += static_cast<int>(name_at(id).size()) + 1;
-        if (id < names.size()) return id;
-        const text copy = join(name);  // `name` may lie in the list that is about to grow.
-        for (const char c : copy.view()) names.push_back(c);
-        names.push_back(0);
-        return id;
+        const int id = find_name(name);
+        if (id != none) return id;
+        list<char> copy;  // `name` may lie in the list that is about to grow.
+        copy.assign(name.data(), static_cast<int>(name.size()));
+        const int first = names.count;
+        names.resize(first + copy.count + 1);
+        for (int i = 0; i < copy.count; ++i) names.items[first + i] = copy.items[i];
+        return first;
+    }
+
+    /// The position of the function of that name, or none.
+    constexpr int find_function(std::string_view name) {
+        const int id = find_name(name);
+        // Functions are mostly named as they are added, so their names are mostly in order.
+        int at = 0;
+        for (int step = id == none ? 0 : 1 << 12; step > 0; step /= 2)
+            at += at + step < functions.count && functions.items[at + step].name <= id ? step : 0;
+        if (at < functions.count && functions.items[at].name == id) return at;
+        for (at = id == none ? none : functions.count - 1; at != none && functions.items[at].name != id;)
+            --at;
+        return at;
     }
 
     constexpr void report(std::string_view message) {
@@ -105,64 +122,93 @@ struct ir_store : module_lists<growing_lists> {
         }
         if (check.test >= relation::broadcasts_with && check.a == 1) return;
         if (check.test == relation::broadcasts_with && check.b == 1) return;
-        for (const size_check& known : checks)
-            if (known.a == check.a && known.b == check.b && known.test == check.test) return;
-        checks.push_back(check);
+        check_index_.intern(checks, check);
     }
 
     constexpr void link(int use, int source) {
-        operand_record& u = operands[use];
-        u.source = source;
-        u.previous = none;
+        operand_record& u = operands.items[use];
+        u.source = source, u.previous = none;
         if (source == none) return;
-        int& first = values[source].first_use;
-        u.next = first;
-        if (first != none) operands[first].previous = use;
-        first = use;
+        u.next = values.items[source].first_use, values.items[source].first_use = use;
+        if (u.next != none) operands.items[u.next].previous = use;
     }
 
     constexpr void unlink(int use) {
-        operand_record& u = operands[use];
+        operand_record& u = operands.items[use];
         if (u.source == none) return;
-        (u.previous == none ? values[u.source].first_use : operands[u.previous].next) = u.next;
-        if (u.next != none) operands[u.next].previous = u.previous;
+        (u.previous == none ? values.items[u.source].first_use : operands.items[u.previous].next) = u.next;
+        if (u.next != none) operands.items[u.next].previous = u.previous;
         u.source = u.next = none;
     }
 
     constexpr void add_operand(int op, int source) {
-        link(operands.push_back({none, op, none, none}), source);
-        ++operations[op].operands;
+        int& first = values.items[source].first_use;
+        if (first != none) operands.items[first].previous = operands.count;
+        first = operands.push_back({source, op, first, none}), ++operations.items[op].operands;
     }
 
     constexpr void add_attribute(int op, word attribute) {
-        attributes.push_back(attribute);
-        ++operations[op].attributes;
+        attributes.push_back(attribute), ++operations.items[op].attributes;
     }
 
     constexpr int add_result(int op, int type) {
-        ++operations[op].results;
-        return values.push_back({type, op, none, none, none, none, false});
+        return ++operations.items[op].results, values.push_back({type, op, none, none, none, none, false});
     }
 
     /// A bare operation before `next`, or at the block's end. Its parts must be added before another is made.
     constexpr int insert(ir::opcode code, int block, int next) {
-        block_record& b = blocks[block];
-        const int previous = next == none ? b.last_op : operations[next].previous;
-        const int order = previous == none ? 0 : operations[previous].order + 1;
-        const int op = operations.push_back(
-            {code, block, previous, next, order, operands.size(), 0, values.size(), 0, attributes.size(), 0});
-        (previous == none ? b.first_op : operations[previous].next) = op;
-        (next == none ? b.last_op : operations[next].previous) = op;
-        if (next != none) b.ordered = false;
+        block_record& b = blocks.items[block];
+        const int previous = next == none ? b.last_op : operations.items[next].previous,
+                  order = previous == none ? 0 : operations.items[previous].order + 1,
+                  op = operations.push_back({code, block, previous, next, order, operands.count, 0,
+                                             values.count, 0, attributes.count, 0});
+        (previous == none ? b.first_op : operations.items[previous].next) = op;
+        (next == none ? b.last_op : (b.ordered = false, operations.items[next].previous)) = op;
         return op;
     }
 
+    /// The record of the operation that gives a value, if it has that opcode; else null.
+    constexpr const operation_record* made_by(int value, ir::opcode code) const {
+        return values.items[value].op != none && operations.items[values.items[value].op].code == code
+                   ? operations.items + values.items[value].op
+                   : nullptr;
+    }
+    constexpr const ir::type& type_of(int value) const { return types.items[values.items[value].type]; }
+
     constexpr void renumber(int block) {
         int order = 0;
-        for (int op = blocks[block].first_op; op != none; op = operations[op].next)
-            operations[op].order = order++;
+        for (int op = blocks[block].first_op; op != none; op = operations.items[op].next)
+            operations.items[op].order = order++;
         blocks[block].ordered = true;
     }
+
+private:
+    static constexpr std::uint64_t hash_text(const char* text, std::size_t length) {
+        std::uint64_t hash = 0;
+        for (std::size_t i = 0; i < length; ++i) hash = hash * 131 + static_cast<unsigned char>(text[i]);
+        return hash;
+    }
+
+    constexpr int find_name(std::string_view name) {
+        while (indexed_chars_ < names.count) {
+            const std::size_t length = name_at(indexed_chars_).size();
+            name_table_.find_or_add(hash_text(names.items + indexed_chars_, length), indexed_chars_,
+                                    [](int) { return false; });
+            indexed_chars_ += static_cast<int>(length) + 1;
+        }
+        const char* const text = name.data();
+        const std::size_t length = name.size();
+        return name_table_.find_or_add(hash_text(text, length), none, [&](int id) {
+            std::size_t i = 0;
+            while (i < length && text[i] != 0 && names.items[id + i] == text[i]) ++i;
+            return i == length && names.items[id + i] == 0;
+        });
+    }
+
+    list_index type_index_, size_index_, check_index_;
+    hash_table name_table_;
+    int indexed_chars_ = 0;
+    int scalar_ids_plus_one_[element_count] = {};
 };
 
 }  // namespace kiln::KILN_DETAIL

@@ -5,6 +5,7 @@
 
 #include "kiln/tensor/element.hpp"
 #include "kiln/util/error.hpp"
+#include "kiln/util/hash_table.hpp"
 #include "kiln/util/index.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -29,18 +30,25 @@ struct type {
     index extents[max_rank] = {};  // Zero past the rank.
 
     constexpr type() = default;
-    constexpr type(kiln::element e, std::initializer_list<index> shape = {}) : element(e) {
+    constexpr type(kiln::element e) : element(e) {}
+    constexpr type(kiln::element e, std::initializer_list<index> shape) : element(e) {
         if (shape.size() > max_rank) detail::fail("ir::type: the rank is over 8");
         for (const index extent : shape) extents[rank++] = extent;
     }
 
     constexpr bool same_shape(const type& other) const {
-        for (int axis = 0; axis < rank; ++axis)
-            if (extents[axis] != other.extents[axis]) return false;
-        return rank == other.rank;
+        int axis = 0;
+        while (axis < rank && extents[axis] == other.extents[axis]) ++axis;
+        return axis == rank && rank == other.rank;
     }
     constexpr bool operator==(const type& other) const {
         return element == other.element && same_shape(other);
+    }
+
+    friend constexpr std::uint64_t hash_of(const type& t) {
+        auto hash = static_cast<std::uint64_t>(t.element);
+        for (int axis = 0; axis < t.rank; ++axis) hash = (hash + t.extents[axis] + 1) * detail::hash_factor;
+        return hash;
     }
 
     constexpr bool has_constant_shape() const {
@@ -95,8 +103,7 @@ constexpr axis_set only_axis(int axis) { return 1U << axis; }
 /// The axes whose extent may be other than 1.
 constexpr axis_set long_axes(const ir::type& t) {
     axis_set set = 0;
-    for (int axis = 0; axis < t.rank; ++axis)
-        if (t.extents[axis] != 1) set |= only_axis(axis);
+    for (int axis = 0; axis < t.rank; ++axis) set |= t.extents[axis] != 1 ? 1U << axis : 0;
     return set;
 }
 

@@ -27,7 +27,9 @@ public:
     constexpr operand next_use() const { return {store_, record().next}; }
 
 private:
-    constexpr detail::operand_record& record() const { return store().operands[id_]; }
+    constexpr detail::operand_record& record() const {
+        return (store_ != nullptr ? *store_ : refuse_null()).operands.items[id_];
+    }
 };
 
 /// An argument of a block or a result of an operation.
@@ -36,11 +38,11 @@ public:
     using handle::handle;
     static constexpr const char* noun = "value";
 
-    constexpr ir::type type() const { return store().types[record().type]; }
+    constexpr ir::type type() const { return type_record(); }
     constexpr void set_type(const ir::type& t) const { record().type = store().type_id(t); }
     constexpr bool has_type_of(value other) const { return record().type == other.record().type; }
-    constexpr kiln::element element() const { return store().types[record().type].element; }
-    constexpr int rank() const { return store().types[record().type].rank; }
+    constexpr kiln::element element() const { return type_record().element; }
+    constexpr int rank() const { return type_record().rank; }
     constexpr kiln::index size_in_bytes() const { return type().size_in_bytes(); }
 
     /// Null for an argument.
@@ -73,10 +75,14 @@ public:
         return detail::chain<operand, &operand::next_use, &operand::owner>(first_use());
     }
     constexpr bool use_empty() const { return record().first_use == detail::none; }
-    constexpr bool has_one_use() const { return !use_empty() && !first_use().next_use(); }
+    constexpr bool has_one_use() const {
+        const int first = record().first_use;
+        return first != detail::none && store_->operands.items[first].next == detail::none;
+    }
     constexpr int use_count() const {
         int count = 0;
-        for (int use = record().first_use; use != detail::none; use = store_->operands[use].next) ++count;
+        for (int use = record().first_use; use != detail::none; use = store_->operands.items[use].next)
+            ++count;
         return count;
     }
 
@@ -89,11 +95,20 @@ public:
             if (should_replace(use)) use.set_source(replacement);
     }
     constexpr void replace_all_uses_with(value replacement) const {
-        replace_uses_if(replacement, [](operand) { return true; });
+        if (&replacement.store() != &store()) detail::fail("ir: the replacement belongs to another module");
+        if (replacement.id_ == id_) return;
+        for (int use = 0; (use = store_->values.items[id_].first_use) != detail::none;)
+            store_->unlink(use), store_->link(use, replacement.id_);
     }
 
 private:
-    constexpr detail::value_record& record() const { return store().values[id_]; }
+    constexpr const ir::type& type_record() const {
+        return store_ != nullptr ? store_->types.items[store_->values.items[id_].type]
+                                 : refuse_null().types[0];
+    }
+    constexpr detail::value_record& record() const {
+        return (store_ != nullptr ? *store_ : refuse_null()).values.items[id_];
+    }
 };
 
 constexpr value operand::source() const { return {store_, record().source}; }

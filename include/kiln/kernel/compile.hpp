@@ -1,5 +1,5 @@
 // From a body and its argument types to a frozen program. Each phase is a constant of its own, and so has the
-// compiler's whole budget of steps.
+// compiler's whole budget of steps. A small kernel has three, and a large one as many as it needs.
 #pragma once
 
 #include <utility>
@@ -12,6 +12,23 @@
 
 namespace kiln::KILN_DETAIL {
 
+template <class Lists>
+struct simplifying {
+    module_lists<Lists> module;
+    progress at = {};
+
+    template <class Other, class F>
+    constexpr void pair_lists(const Other& o, F f) {
+        module.pair_lists(o.module, f);
+        at = o.at;
+    }
+};
+
+struct simplifying_parts {
+    const ir_store& module;
+    progress at;
+};
+
 template <class Body, class... Keys>
 struct traced {
     template <int Room>
@@ -19,20 +36,41 @@ struct traced {
         ir::module m;
         const argument_info arguments[] = {Keys::info()..., {}};
         trace<Body>(m, {arguments, sizeof...(Keys)});
-        return freeze<Room, module_lists>(store_of(m));
+        return freeze<Room, simplifying>(simplifying_parts{store_of(m), {}});
     }
 };
 
-template <class Body, class... Keys>
-struct simplified {
+/// Takes up the work where the phase `Before` left it.
+template <class Before>
+struct simplifying_phase {
     template <int Room>
     static constexpr auto run() {
         ir::module m;
-        thaw<module_lists>(store_of(m), outcome<traced<Body, Keys...>>);
-        passes::simplify(m);
-        return freeze<Room, module_lists>(store_of(m));
+        thaw<module_lists>(store_of(m), frozen_by<Before>.lists.module);
+        progress at = frozen_by<Before>.lists.at;
+        resume_simplifying(m, at, budget());
+        return freeze<Room, simplifying>(simplifying_parts{store_of(m), at});
     }
 };
+
+/// A null pointer to the phase that ends the work.
+template <template <class> class Next, class Phase>
+constexpr auto last_phase() {
+    if constexpr (frozen_by<Phase>.lists.at.is_done)
+        return static_cast<Phase*>(nullptr);
+    else
+        return last_phase<Next, Next<Phase>>();
+}
+
+template <class Body, class... Keys>
+struct simplified {
+    using last = std::remove_pointer_t<decltype(last_phase<simplifying_phase, traced<Body, Keys...>>())>;
+    static constexpr auto run() { return fitted<module_lists, last>(frozen_by<last>.lists.module); }
+};
+
+/// What `simplified` or `scheduled` gives.
+template <class Step>
+inline constexpr auto outcome = Step::run();
 
 /// The operations of one name in a frozen module's entry.
 template <class Lists>
@@ -43,22 +81,53 @@ constexpr int count_operations(const Lists& m, std::string_view name) {
     return count;
 }
 
-template <int Count, class T, int Room>
-constexpr auto first_items(const fixed_list<T, Room>& all) {
-    fixed_list<T, (Count > 0 ? Count : 1)> kept{{}, Count};
-    for (int i = 0; i < Count; ++i) kept.items[i] = all.items[i];
-    return kept;
-}
+template <class Lists>
+struct scheduling {
+    module_lists<Lists> module;
+    program_lists<Lists> made;
+    draft_lists<Lists> drafted;
+    progress at = {};
 
-template <class Simplified, class Isa, std::uint64_t DenseArguments>
-struct scheduled {
+    template <class Other, class F>
+    constexpr void pair_lists(const Other& o, F f) {
+        made.pair_lists(o.made, f);
+        at = o.drafted.at;
+        if (!at.is_done) module.pair_lists(o.module, f), drafted.pair_lists(o.drafted, f);
+    }
+};
+
+struct scheduling_parts {
+    const ir_store& module;
+    program made = {};
+    draft drafted = {};
+};
+
+/// `Before` is a phase, or for the first a `simplified`.
+template <class Before, class Isa, std::uint64_t DenseArguments>
+struct scheduling_phase {
     template <int Room>
     static constexpr auto run() {
         ir::module m;
-        thaw<module_lists>(store_of(m), outcome<Simplified>);
-        return freeze<Room, program_lists>(
-            schedule(m.entry(), {{Isa::bytes, Isa::registers}, DenseArguments}));
+        scheduling_parts parts{store_of(m)};
+        if constexpr (requires { typename Before::last; }) {
+            thaw<module_lists>(store_of(m), outcome<Before>);
+        } else {
+            thaw<module_lists>(store_of(m), frozen_by<Before>.lists.module);
+            thaw<program_lists>(parts.made, frozen_by<Before>.lists.made);
+            thaw<draft_lists>(parts.drafted, frozen_by<Before>.lists.drafted);
+        }
+        resume_scheduling(m.entry(), {{Isa::bytes, Isa::registers}, DenseArguments}, parts.made,
+                          parts.drafted);
+        return freeze<Room, scheduling>(parts);
     }
+};
+
+template <class Simplified, class Isa, std::uint64_t DenseArguments>
+struct scheduled {
+    template <class Before>
+    using phase = scheduling_phase<Before, Isa, DenseArguments>;
+    using last = std::remove_pointer_t<decltype(last_phase<phase, phase<Simplified>>())>;
+    static constexpr auto run() { return fitted<program_lists, last>(frozen_by<last>.lists.made); }
 };
 
 /// Names a program. Templates take this, since the program itself would make very long symbols.
@@ -72,9 +141,9 @@ struct program_of {
 
 private:
     using all = std::remove_cvref_t<decltype(lists)>;
-    // Only these reach the binary: no spare room, and no instructions.
+    // Only these reach the binary, and no instructions.
     template <auto List>
-    static constexpr auto kept = first_items<(lists.*List).count>(lists.*List);
+    static constexpr auto kept = lists.*List;
     template <auto List>
     static constexpr auto part() {
         return list_view{kept<List>.items, kept<List>.count};

@@ -7,6 +7,7 @@ namespace kiln::KILN_DETAIL {
 
 constexpr value arithmetic(const char* name, ir::opcode code, const value& a, const value& b) {
     using enum ir::opcode;
+    if (op_site::is_past_limit(a)) return a;
     op_site at(name, a, b);
     element e = common_element(a, b);
     const bool is_bitwise = code >= bit_and && code <= shift_right;
@@ -22,7 +23,7 @@ constexpr value arithmetic(const char* name, ir::opcode code, const value& a, co
 }
 
 constexpr value choose(op_site& at, const value& condition, const value& a, const value& b) {
-    return pointwise(at, ir::opcode::where, element_in(a), {&condition, &a, &b});
+    return pointwise(at, ir::opcode::where, element_in(a), condition, &a, &b);
 }
 
 constexpr value constant_power(op_site& at, value base, unsigned_word exponent) {

@@ -59,6 +59,8 @@ constexpr bool needs_exact_comparison(const value& x, const value& n) {
 
 constexpr value compare(const char* name, ir::opcode code, const value& a, const value& b) {
     op_site at(name, a, b);
+    if (is_float(element_in(a)) && is_float(element_in(b)))
+        return apply_in(at, code, common_element(a, b), a, b);
     const value left = without_bools(at, a);
     const value right = without_bools(at, b);
     if (needs_exact_comparison(left, right)) return compare_exactly(at, code, left, right, false);

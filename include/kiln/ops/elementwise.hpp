@@ -12,7 +12,9 @@ constexpr value as_float(const char* name, const value& x) {
 }
 
 constexpr value float_function(ir::opcode code, const value& x) {
-    op_site at(ir::name_of(code), x);
+    if (op_site::is_past_limit(x)) return x;
+    op_site at(row_of(code).name, x);
+    if (is_float(element_in(x))) return apply_op(at, code, x);
     return apply_op(at, code, converted(at, x, float_for(element_in(x))));
 }
 

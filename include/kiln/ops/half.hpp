@@ -17,7 +17,7 @@ constexpr value sticky_integers(op_site& at, const value& n) {
     value magnitude = n;
     if (e == element::i64) magnitude = apply_op(at, abs, n);
     const value fits = with(equal, with(shift_right, magnitude, 53), 0);
-    return pointwise(at, where, e, {&fits, &n, &folded});
+    return pointwise(at, where, e, fits, &n, &folded);
 }
 
 /// `x` rounded once, and held as `to`.

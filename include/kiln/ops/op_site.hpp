@@ -25,8 +25,8 @@ public:
 
     constexpr void include(const size& n) { meet(home_, home_of(n)); }
     constexpr void include(const value& x) {
-        meet(home_, home_of(x));
-        if (state_of(x).form == value_form::unassigned) report("a value was never assigned");
+        meet(home_, x.home_);
+        if (x.state_.form == value_form::unassigned) report("a value was never assigned");
     }
     template <class T>
     constexpr void include(const list<T>& items) {
@@ -37,7 +37,7 @@ public:
         if (home_.get() == nullptr) home_ = detached_recording();
         return home_;
     }
-    constexpr ir_store& store() { return *home()->store; }
+    constexpr ir_store& store() { return *target().store; }
     constexpr size_algebra algebra() { return store().algebra(); }
     constexpr size size_for(index symbol) const { return {home_, symbol}; }
     constexpr value number(element e, word bits, strength s = strength::tensor) const {
@@ -47,7 +47,7 @@ public:
     /// A condition on sizes; see `size_check` for what `cause` may hold.
     constexpr void require(relation test, index a, index b, const char* cause, const ir::type& first = {},
                            const ir::type& second = {}, index shown = 0) {
-        if (a == b || (ir::is_constant(a) && ir::is_constant(b) && holds(test, a, b))) return;
+        if (a == b || (a >= lowest_constant && b >= lowest_constant && holds(test, a, b))) return;
         ir_store& s = store();
         s.require({test, a, b, name_, cause, {s.type_id(first), s.type_id(second)}, shown});
     }
@@ -112,32 +112,45 @@ public:
     /// The id of `x` in the function that is being recorded, in the type that it is computed in.
     constexpr int id_of(const value& x) {
         const int id = held_id_of(x);
-        if (!is_half(state_of(x).element) || !is_half(traced_type(x).element)) return id;
+        if (x.state_.element < element::f16 || !is_half(traced_type(x).element)) return id;
         return record(ir::opcode::cast, {id}, with_element(traced_type(x), element::f32));
     }
 
     /// The same, but an argument or a `cast` of f16 or bf16 is not widened.
     constexpr int held_id_of(const value& x) {
-        const value_state& state = state_of(x);
-        if (state.form == value_form::recorded) {
-            if (home_of(x).get() == home().get()) return state.id;
-            if (!home_of(x)->store->error.empty()) store().report(home_of(x)->module->error());
-            return home_->adopt(home_of(x), state.id);
+        recording& to = target();
+        if (x.state_.form == value_form::recorded && x.home_.get() == &to) return x.state_.id;
+        if (x.state_.form == value_form::recorded) {
+            if (!x.home_->store->error.empty()) to.store->report(x.home_->module->error());
+            return to.adopt(x.home_, x.state_.id);
         }
-        const bool is_size = state.form == value_form::size;
-        const index attribute = is_size ? state.twin : state.bits;
-        return record(is_size ? ir::opcode::size : ir::opcode::constant, {}, traced_type(x), {attribute});
+        const bool is_size = x.state_.form == value_form::size;
+        const int op = insert(to, is_size ? ir::opcode::size : ir::opcode::constant);
+        to.store->add_attribute(op, is_size ? x.state_.twin : x.state_.bits);
+        return to.store->add_result(op, to.store->type_id(scalar_types[static_cast<int>(x.state_.element)]));
     }
 
     /// Appends an operation and gives its result's id.
     constexpr int record(ir::opcode code, items_of<int> operands, const ir::type& t,
                          items_of<index> attributes = {}) {
         ir_store& s = store();
-        const int type = s.type_id(t);
-        const int op = s.insert(code, home_->block, none);
-        for (const int id : operands) s.add_operand(op, id);
-        for (const index attribute : attributes) s.add_attribute(op, attribute);
-        return s.add_result(op, type);
+        const int id = record(code, operands.items, operands.count, s.type_id(t));
+        for (int i = 0; i < attributes.count; ++i)
+            s.add_attribute(s.operations.count - 1, attributes.items[i]);
+        return id;
+    }
+    constexpr int record(ir::opcode code, const int* operands, int count, int type) {
+        recording& to = target();
+        const int op = insert(to, code);
+        for (int i = 0; i < count; ++i) to.store->add_operand(op, operands[i]);
+        return to.store->add_result(op, type);
+    }
+
+    /// Whether `x` belongs to a kernel that is too large. The commonest operations then record nothing, so
+    /// that the body ends within the compiler's limit and the error is seen.
+    static constexpr bool is_past_limit(const value& x) {
+        const recording* const home = x.home_.get();
+        return home != nullptr && home->operations > most_operations;
     }
 
     constexpr value recorded(int id, element e, strength s = strength::tensor) const {
@@ -160,13 +173,24 @@ public:
 
     /// `x` in this site's recording, where the errors are.
     constexpr value own(const value& x) {
-        value_state state = state_of(x);
+        value_state state = x.state_;
         if (state.form == value_form::recorded) state.id = held_id_of(x);
         if (state.form == value_form::unassigned) state.form = value_form::number;
         return {home_, state};
     }
 
 private:
+    constexpr recording& target() {
+        recording* const known = home_.get();
+        return known != nullptr ? *known : *home().get();
+    }
+
+    /// A bare operation, unless the kernel is too large.
+    static constexpr int insert(recording& to, ir::opcode code) {
+        if (code != ir::opcode::constant && ++to.operations > most_operations) to.report_size();
+        return to.store->insert(code, to.block, none);
+    }
+
     static constexpr bool is_integer_node(const size_node& node, ir::opcode op) {
         return node.kind == size_kind::integer && node.op == op;
     }
@@ -174,9 +198,10 @@ private:
     /// Every extent has been checked, so whatever is one anywhere is never negative.
     constexpr bool is_never_negative(index n, int depth = 4) {
         if (ir::is_constant(n)) return n >= 0;
-        for (const ir::type& t : store().types)
-            for (int at = 0; at < t.rank; ++at)
-                if (t.extents[at] == n) return true;
+        const list<ir::type>& types = store().types;
+        for (int id = types.count - 1; id >= 0; --id)
+            for (int at = 0; at < types.items[id].rank; ++at)
+                if (types.items[id].extents[at] == n) return true;
         const size_node node = store().sizes[position_of(n)];
         if (node.kind != size_kind::integer || depth == 0) return false;
         using enum ir::opcode;

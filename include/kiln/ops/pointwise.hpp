@@ -37,52 +37,57 @@ constexpr index twin_of(op_site& at, ir::opcode code, element e, index a, index 
                      lowest_of(e));
 }
 
-/// The operands already have the element types that `code` needs.
-constexpr value pointwise(op_site& at, ir::opcode code, element e,
-                          std::initializer_list<const value*> operands) {
-    strength strongest = strength::literal;
-    bool are_numbers = true;
-    bool have_twins = true;
-    value_state in[3] = {};
-    int count = 0;
-    for (const value* const x : operands) {
-        const value_state& state = in[count++] = state_of(*x);
-        if (state.strength > strongest) strongest = state.strength;
-        are_numbers = are_numbers && state.form == value_form::number;
-        have_twins = have_twins && state.has_twin;
+/// A type whose shape is the broadcast of those of two others.
+constexpr int broadcast_types(op_site& at, int first, int second, element e) {
+    recording& home = *at.home().get();
+    auto& known = home.broadcasts[(5 * first + second) % 16];
+    if (known.result_plus_one == 0 || known.first != first || known.second != second) {
+        const ir::type both = broadcast_shapes(at, home.store->types[first], home.store->types[second]);
+        known = {first, second, home.store->type_id(with_element(both, e)) + 1};
     }
-    if (are_numbers) {
+    return known.result_plus_one - 1;
+}
+
+/// The type of a pointwise operation on the values `ids`.
+constexpr int result_type(op_site& at, ir_store& s, const int* ids, int count, element e) {
+    int id = s.values.items[ids[0]].type;
+    for (int i = 1, next = 0; i < count; ++i)
+        if ((next = s.values.items[ids[i]].type) != id && s.types.items[next].rank > 0)
+            id = s.types.items[id].rank == 0 ? next : broadcast_types(at, id, next, e);
+    return s.types.items[id].element == e ? id : s.type_id(with_element(s.types.items[id], e));
+}
+
+/// The operands already have the element types that `code` needs. Those past the last are null.
+constexpr value pointwise(op_site& at, ir::opcode code, element e, const value& x, const value* y = nullptr,
+                          const value* z = nullptr) {
+    const value_state &a = state_of(x), &b = y != nullptr ? state_of(*y) : a,
+                      &c = z != nullptr ? state_of(*z) : a;
+    const strength stronger = a.strength > b.strength ? a.strength : b.strength,
+                   strongest = stronger > c.strength ? stronger : c.strength;
+    if (a.form == value_form::number && b.form == a.form && c.form == a.form) {
         const folded known =
-            fold(code, computed_as(in[0].element), computed_as(e), in[0].bits, in[1].bits, in[2].bits);
+            fold(code, computed_as(a.element), computed_as(e), a.bits, y != nullptr ? b.bits : 0, c.bits);
         if (known.is_known) return at.number(e, known.bits, strongest);
     }
-    int ids[3] = {};
-    ir::type t;
-    count = 0;
-    for (const value* const x : operands) {
-        ids[count++] = at.id_of(*x);
-        const ir::type& next = traced_type(*x);
-        if (t.rank == 0)
-            t = next;
-        else if (next.rank > 0 && !t.same_shape(next))
-            t = broadcast_shapes(at, t, next);
-    }
-    t.element = computed_as(e);
-    value_state result{value_form::recorded, e, strongest, false, at.record(code, std::span(ids, count), t)};
-    if (have_twins && strongest != strength::tensor && is_integer(e) && e != element::u64) {
-        result.has_twin = true;
-        const bool converts = code == ir::opcode::cast || code == ir::opcode::saturate;
-        result.twin = converts ? in[0].twin : twin_of(at, code, e, in[0].twin, in[1].twin);
-    }
-    return {at.home(), result};
+    const int count = z != nullptr   ? 3
+                      : y != nullptr ? 2
+                                     : 1,
+              ids[] = {at.id_of(x), y != nullptr ? at.id_of(*y) : none, z != nullptr ? at.id_of(*z) : none},
+              id = at.record(code, ids, count, result_type(at, at.store(), ids, count, computed_as(e)));
+    if (!a.has_twin || !b.has_twin || !c.has_twin || strongest == strength::tensor || !is_integer(e) ||
+        e == element::u64)
+        return at.recorded(id, e, strongest);
+    const bool converts = code == ir::opcode::cast || code == ir::opcode::saturate;
+    const index twin = converts ? a.twin : twin_of(at, code, e, a.twin, y != nullptr ? b.twin : 0);
+    return {at.home(), {value_form::recorded, e, strongest, true, id, 0, twin}};
 }
 
 constexpr value apply_op(op_site& at, ir::opcode code, const value& x) {
-    return pointwise(at, code, ir::is_predicate(code) ? element::boolean : element_in(x), {&x});
+    return pointwise(at, code, ir::is_predicate(code) ? element::boolean : element_in(x), x);
 }
 
 constexpr value apply_op(op_site& at, ir::opcode code, const value& a, const value& b) {
-    return pointwise(at, code, ir::is_predicate(code) ? element::boolean : element_in(a), {&a, &b});
+    return pointwise(at, code, ir::is_predicate(code) ? element::boolean : element_in(a), a, &b);
 }
 
 /// `cast` or `saturate`, with no change of strength. Nothing is rounded to f16 or bf16 here.
@@ -96,7 +101,7 @@ constexpr value converted(op_site& at, const value& x, element to, ir::opcode ho
         return {at.home(), state};
     }
     if (to == element::boolean) return apply_op(at, ir::opcode::not_equal, x, typed_literal(from, 0));
-    return pointwise(at, is_float(to) || from == element::boolean ? ir::opcode::cast : how, to, {&x});
+    return pointwise(at, is_float(to) || from == element::boolean ? ir::opcode::cast : how, to, x);
 }
 
 /// The vector code holds bools as masks, which it neither compares nor reduces.
@@ -113,6 +118,9 @@ constexpr bool fits(word bits, element from, element to) {
 constexpr value coerced(op_site& at, const value& x, element to) {
     const value_state& state = state_of(x);
     const element from = state.element;
+    if (state.form == value_form::number && from != to && from <= element::f64 &&
+        (to == element::f32 || to == element::f64))
+        return at.number(to, convert(ir::opcode::cast, state.bits, from, to), state.strength);
     if (from != to && state.strength != strength::tensor && is_integer(from) && is_integer(to)) {
         constexpr const char* cause = "the integer $n does not fit $e";
         if (state.form == value_form::number) {
@@ -135,7 +143,10 @@ constexpr value coerced(op_site& at, const value& x, element to) {
 
 /// `a code b` in the type `e`.
 constexpr value apply_in(op_site& at, ir::opcode code, element e, const value& a, const value& b) {
-    if (element_in(a) == e && element_in(b) == e) return apply_op(at, code, a, b);
+    const bool has_a = element_in(a) == e, has_b = element_in(b) == e;
+    if (has_a && has_b) return apply_op(at, code, a, b);
+    if (has_a) return apply_op(at, code, a, coerced(at, b, e));
+    if (has_b) return apply_op(at, code, coerced(at, a, e), b);
     const value left = coerced(at, a, e);
     return apply_op(at, code, left, coerced(at, b, e));
 }

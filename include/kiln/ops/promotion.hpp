@@ -32,15 +32,16 @@ constexpr promoted promote(promoted a, promoted b) {
             a.strength != strength::tensor && is_integer(a.element) && is_integer(b.element);
         return {are_weak_integers && is_float(e) ? element::u64 : e, a.strength};
     }
-    const promoted strong = a.strength > b.strength ? a : b;
-    const promoted weak = a.strength > b.strength ? b : a;
+    const promoted strong = a.strength > b.strength ? a : b, weak = a.strength > b.strength ? b : a;
     if (is_float(weak.element) && !is_float(strong.element))
         return {strong.strength == strength::tensor ? element::f32 : weak.element, strong.strength};
     return {strong.element == element::boolean ? weak.element : strong.element, strong.strength};
 }
 
 constexpr element common_element(const value& a, const value& b) {
-    return promote(promoted_of(a), promoted_of(b)).element;
+    const value_state &x = state_of(a), &y = state_of(b);
+    return x.element == y.element ? x.element
+                                  : promote({x.element, x.strength}, {y.element, y.strength}).element;
 }
 
 /// What `exp` and its kind compute in: the narrowest float that holds every value of 32 bits or fewer.

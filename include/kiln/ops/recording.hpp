@@ -24,6 +24,13 @@ struct value_state {
     index twin = 0;  // a weak integer as a size, which a call can check
 };
 
+#if defined(KILN_MAX_OPERATIONS)
+inline constexpr int most_operations = KILN_MAX_OPERATIONS;
+#else
+/// In a kernel, constants aside. Tracing is one constant expression, and this many fit the compilers' limits.
+inline constexpr int most_operations = 2500;
+#endif
+
 struct recording;
 
 /// A counted reference; the last one frees a recording that holds values made only of numbers.
@@ -34,17 +41,14 @@ class recording_ref {
 public:
     constexpr recording_ref() = default;
     constexpr explicit recording_ref(recording* target);
-    constexpr recording_ref(const recording_ref& other) : recording_ref(other.target_) {}
-    constexpr recording_ref& operator=(recording_ref other) noexcept {
-        recording* const old = target_;
-        target_ = other.target_;
-        other.target_ = old;
-        return *this;
-    }
+    constexpr recording_ref(const recording_ref& other);
+    constexpr recording_ref& operator=(const recording_ref& other) noexcept;
     constexpr ~recording_ref();
 
     constexpr recording* get() const { return target_; }
     constexpr recording* operator->() const { return target_; }
+
+    friend constexpr void meet(recording_ref& home, const recording_ref& other);
 
 private:
     recording* target_ = nullptr;
@@ -72,11 +76,23 @@ struct recording {
     ir_store* store;
     int block;
     bool is_detached = false;  // It owns its module, in which operation i gives value i.
-    int references = 0;
+    int references = 0;        // if it is detached
+    int operations = 0;        // as `most_operations` counts them
     list<binding> bindings;
     list<adoption> adoptions;
+    /// Recent broadcasts of two types, so that their extents are not worked out and checked again.
+    struct {
+        int first, second, result_plus_one;
+    } broadcasts[16] = {};
 
     constexpr ir::function function() const { return ir::block(store, block).parent(); }
+
+    constexpr void report_size() const {
+        if (store->error.empty())
+            store->report(join("kernel: too large: it has over ", most_operations,
+                               " operations; split it, or raise KILN_MAX_OPERATIONS")
+                              .view());
+    }
 
     /// The id here of value `id` of a detached recording.
     constexpr int adopt(const recording_ref& source, int id) {
@@ -107,19 +123,32 @@ private:
     }
 };
 
-constexpr recording_ref::recording_ref(recording* target) : target_(target) {
-    if (target != nullptr) ++target->references;
-}
+constexpr recording_ref::recording_ref(recording* target)
+    : target_(target != nullptr && target->is_detached ? (++target->references, target) : target) {}
+
+constexpr recording_ref::recording_ref(const recording_ref& other)
+    : target_(other.target_ != nullptr && other.target_->is_detached
+                  ? (++other.target_->references, other.target_)
+                  : other.target_) {}
 
 // Out of line, g++ cannot mistake a counted reference for a use after free.
 [[gnu::noinline]] constexpr void release(recording* target) {
-    if (--target->references > 0 || !target->is_detached) return;
+    if (--target->references > 0) return;
     delete target->module;
     delete target;
 }
 
 constexpr recording_ref::~recording_ref() {
-    if (target_ != nullptr) release(target_);
+    if (target_ != nullptr && target_->is_detached) release(target_);
+}
+
+// NOLINTNEXTLINE(bugprone-unhandled-self-assignment): the same target changes nothing
+constexpr recording_ref& recording_ref::operator=(const recording_ref& other) noexcept {
+    if (target_ == other.target_) return *this;
+    recording* const old = target_;
+    if (target_ = other.target_; target_ != nullptr && target_->is_detached) ++target_->references;
+    if (old != nullptr && old->is_detached) release(old);
+    return *this;
 }
 
 constexpr recording_ref detached_recording() {
@@ -130,8 +159,8 @@ constexpr recording_ref detached_recording() {
 
 /// Makes `home` the recording that suits both: a kernel's own, or else the longer. Errors come along.
 constexpr void meet(recording_ref& home, const recording_ref& other) {
-    if (other.get() == nullptr || other.get() == home.get()) return;
-    if (home.get() == nullptr) {
+    if (other.target_ == nullptr || other.target_ == home.target_) return;
+    if (home.target_ == nullptr) {
         home = other;
         return;
     }

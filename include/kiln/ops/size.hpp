@@ -33,7 +33,7 @@ namespace KILN_DETAIL {
 constexpr size combine_sizes(ir::opcode code, const size& a, const size& b) {
     recording_ref home = home_of(a);
     meet(home, home_of(b));
-    const size_algebra algebra(home.get() == nullptr ? nullptr : &home->store->sizes);
+    const size_algebra algebra = home.get() == nullptr ? size_algebra() : home->store->algebra();
     return {home, algebra.apply(code, symbol_of(a), symbol_of(b))};
 }
 

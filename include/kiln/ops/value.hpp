@@ -5,7 +5,14 @@
 #include "kiln/ops/size.hpp"
 
 namespace kiln {
+
+class value;
+
 namespace KILN_DETAIL {
+
+constexpr element element_in(const value& x);
+constexpr bool is_number(const value& x);
+class op_site;
 
 /// The type that a number of each element is recorded with.
 inline constexpr ir::type scalar_types[element_count] = {
@@ -13,16 +20,21 @@ inline constexpr ir::type scalar_types[element_count] = {
     element::u32,     element::u64, element::f32, element::f64, element::f32, element::f32};
 
 constexpr value_state number_state(element e, word bits, strength s) {
-    const bool is_huge = e == element::u64 && bits < 0;
-    const index twin = is_huge ? INT64_MAX : constant_size(bits);
-    return {value_form::number, e, s, is_integer(e), none, bits, twin};
+    return {value_form::number,
+            e,
+            s,
+            is_integer(e),
+            none,
+            bits,
+            e == element::u64 && bits < 0 ? INT64_MAX : constant_size(bits)};
 }
 
 /// An integer literal is an i64 whatever its spelling, unless only a u64 holds it.
 template <element_type T>
 constexpr value_state literal_state(T number) {
     const word bits = encode(number);
-    const bool keeps_type = !is_integer(element_of<T>) || (element_of<T> == element::u64 && bits < 0);
+    const bool keeps_type = !std::is_integral_v<T> || element_of<T> == element::boolean ||
+                            (element_of<T> == element::u64 && bits < 0);
     return number_state(keeps_type ? element_of<T> : element::i64, bits, strength::literal);
 }
 
@@ -83,13 +95,16 @@ public:
     friend constexpr const detail::value_state& state_of(const value& x) { return x.state_; }
     /// The reference lasts until the next operation is recorded.
     friend constexpr const ir::type& traced_type(const value& x) {
-        if (x.state_.form != detail::value_form::recorded)
-            return detail::scalar_types[static_cast<int>(x.state_.element)];
-        const detail::ir_store& store = *x.home_->store;
-        return store.types[store.values[x.state_.id].type];
+        return x.state_.form == detail::value_form::recorded
+                   ? x.home_->store->type_of(x.state_.id)
+                   : detail::scalar_types[static_cast<int>(x.state_.element)];
     }
 
 private:
+    friend constexpr kiln::element detail::element_in(const value& x);
+    friend constexpr bool detail::is_number(const value& x);
+    friend class detail::op_site;
+
     constexpr const ir::type& assigned_type() const {
         if (state_.form == detail::value_form::unassigned) detail::fail("kiln: a value was never assigned");
         return traced_type(*this);
@@ -101,9 +116,9 @@ private:
 
 namespace KILN_DETAIL {
 
-constexpr element element_in(const value& x) { return state_of(x).element; }
+constexpr element element_in(const value& x) { return x.state_.element; }
 constexpr int rank_in(const value& x) { return traced_type(x).rank; }
-constexpr bool is_number(const value& x) { return state_of(x).form == value_form::number; }
+constexpr bool is_number(const value& x) { return x.state_.form == value_form::number; }
 constexpr bool is_weak(const value& x) { return state_of(x).strength != strength::tensor; }
 
 constexpr value with_strength(const value& x, strength s) {

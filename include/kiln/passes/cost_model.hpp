@@ -49,6 +49,12 @@ struct stencil_axes {
     }
 };
 
+constexpr int vector_cost(const instruction& i) {
+    return i.kind == instruction_kind::compute ? opcode_rows[static_cast<int>(i.code)].cost
+           : i.kind >= instruction_kind::load  ? 1
+                                               : 0;
+}
+
 /// Independent vectors in one step of a loop: they hide latency, until the registers run out.
 constexpr int vectors_per_step(const target& t, int cost, bool unrolls_rows) {
     if (unrolls_rows || cost > 400) return 1;

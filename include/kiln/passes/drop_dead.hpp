@@ -11,9 +11,9 @@ constexpr void drop_dead(ir::function f) {
     detail::list<int> last_ops;
     for (const ir::block b : f.blocks()) last_ops.push_back(b.back().id());
     for (; !last_ops.empty(); last_ops.pop_back()) {
-        for (int id = last_ops.back(); id != detail::none; id = store.operations[id].previous) {
+        for (int id = last_ops.back(); id != detail::none; id = store.operations.items[id].previous) {
             const ir::operation op(&store, id);
-            if (store.operations[id].results > 0 && !op.is_used()) op.erase();
+            if (store.operations.items[id].results > 0 && !op.is_used()) op.erase();
         }
     }
 }

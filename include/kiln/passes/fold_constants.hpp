@@ -15,8 +15,10 @@ constexpr ir::operation made_by(ir::value v, ir::opcode code) {
 }
 
 constexpr folded scalar_constant(ir::value v) {
-    const ir::operation op = made_by(v, ir::opcode::constant);
-    return op && v.rank() == 0 ? folded{true, op.attribute(0)} : folded{};
+    const ir_store& store = store_of(v);
+    const operation_record* const r = store.made_by(v.id(), ir::opcode::constant);
+    return r != nullptr && v.rank() == 0 ? folded{true, store.attributes.items[r->first_attribute]}
+                                         : folded{};
 }
 
 /// A pointwise operation on constants that are scalars or have the result's shape.
@@ -110,10 +112,20 @@ constexpr ir::value fold_conversion(ir::operation op) {
 }
 
 constexpr ir::value fold_pointwise(ir::operation op) {
-    if (const ir::value known = fold_elements(op)) return known;
-    const ir::opcode code = op.code();
+    const ir_store& store = store_of(op);
+    const operation_record& r = store.operations.items[op.id()];
+    const ir::opcode code = r.code;
+    int constants = 0;
+    for (int i = 0; i < r.operands; ++i)
+        constants +=
+            store.made_by(store.operands.items[r.first_operand + i].source, ir::opcode::constant) != nullptr
+                ? 1
+                : 0;
+    if (constants == r.operands)
+        if (const ir::value known = fold_elements(op)) return known;
     if (code >= ir::opcode::cast) return fold_conversion(op);
-    if (op.operand_count() < 2 || code == ir::opcode::fma || ir::is_predicate(code)) return {};
+    if (constants == 0 || op.operand_count() < 2 || code == ir::opcode::fma || ir::is_predicate(code))
+        return {};
     const folded first = scalar_constant(op.source(0));
     if (code == ir::opcode::where) {
         const ir::value chosen = op.source(first.bits != 0 ? 1 : 2);
@@ -150,19 +162,19 @@ constexpr ir::value fold_view(ir::operation op) {
                                 {table.attribute(static_cast<int>(op.attribute(1)))});
 }
 
+constexpr void fold_operation(ir::operation op) {
+    const ir::opcode code = op.code();
+    if (!ir::is_pointwise(code) && !ir::is_view(code)) return;
+    const ir::value simpler = ir::is_pointwise(code) ? fold_pointwise(op) : fold_view(op);
+    if (simpler) ir::replace(op, {simpler});
+}
+
 }  // namespace kiln::KILN_DETAIL
 
 namespace kiln::passes {
 
 /// Computes what constants decide, and drops or cheapens operations that a constant makes trivial. Every
 /// rewrite is exact: none loses a NaN, an infinity or the sign of a zero. Leaves unused constants behind.
-constexpr void fold_constants(ir::function f) {
-    ir::walk(f, [](ir::operation op) {
-        const ir::opcode code = op.code();
-        if (!ir::is_pointwise(code) && !ir::is_view(code)) return;
-        const ir::value simpler = ir::is_view(code) ? detail::fold_view(op) : detail::fold_pointwise(op);
-        if (simpler) ir::replace(op, {simpler});
-    });
-}
+constexpr void fold_constants(ir::function f) { ir::walk(f, detail::fold_operation); }
 
 }  // namespace kiln::passes

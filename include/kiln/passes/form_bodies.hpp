@@ -9,51 +9,73 @@ namespace kiln::KILN_DETAIL {
 
 class body_former {
 public:
-    constexpr body_former(ir_store& store, program& p, const draft& d, const target& t)
+    constexpr body_former(ir_store& store, program& p, draft& d, const target& t)
         : store_(store), program_(p), draft_(d), target_(t), instruction_of_(d.demands.size(), none) {}
 
-    /// Appends the drafted stage to the program.
-    constexpr void form(int id, int sweep) { form_as(id, sweep, draft_.stages[id].header); }
-
-    /// Appends a twin of a stencil whose last extent is known only at run time, if it has no taps along that
-    /// axis.
-    constexpr void form_for_pixels(int id, int formed) {
-        const stage first = program_.stages[formed];
-        if (!first.is_stencil || first.channel_axis != none || first.row_axis == none ||
-            ir::is_constant(first.loop.extents[first.column_axis]))
-            return;
-        for (int k = 0; k < first.loads; ++k)
-            if (program_.operand(first, k).column_span > 0) return;
-        const stencil_axes axes(with_extent(first.loop, first.column_axis, most_channels));
-
-        stage twin = draft_.stages[id].header;
-        twin.row_axis = axes.row, twin.column_axis = axes.column, twin.channel_axis = axes.channel;
-        program_.stages[formed].for_pixels = program_.stages.size();
-        form_as(id, first.sweep, twin);
+    /// Goes on appending the drafted stages to the program, in their order, and then their twins. Returns
+    /// whether all are there.
+    constexpr bool resume(budget& work) {
+        const int stages = draft_.order.size();
+        int& next = draft_.at.cursor;
+        for (next = next == none ? 0 : next;; ++next) {
+            if (!code_.empty()) {
+                if (!work.take(100 * code_.size())) return false;
+                const int before = program_.instructions.size();
+                add_bodies(program_.stages.back());
+                work.charge(unrolled_ * 60 + (program_.instructions.size() - before) * 10);
+                code_.clear();
+            }
+            if (next == 2 * stages) return true;
+            const draft_stage& s = draft_.stages[draft_.order[next % stages]];
+            if (next >= stages && !needs_twin(program_.stages[next - stages])) continue;
+            if (!work.take(500 + 100 * s.demands)) return false;
+            if (next < stages)
+                form(s, s.header);
+            else
+                form_for_pixels(s, next - stages);
+            work.charge(200 * loads_.size());
+        }
     }
 
 private:
-    constexpr void form_as(int id, int sweep, const stage& header) {
+    /// Whether it is a stencil whose last extent is known only at run time, with no taps along that axis.
+    constexpr bool needs_twin(const stage& s) const {
+        if (!s.is_stencil || s.channel_axis != none || s.row_axis == none ||
+            ir::is_constant(s.loop.extents[s.column_axis]))
+            return false;
+        for (int k = 0; k < s.loads; ++k)
+            if (program_.operand(s, k).column_span > 0) return false;
+        return true;
+    }
+
+    constexpr void form_for_pixels(const draft_stage& s, int formed) {
+        stage twin = s.header;
+        const stencil_axes axes(with_extent(twin.loop, twin.column_axis, most_channels));
+        twin.row_axis = axes.row, twin.column_axis = axes.column, twin.channel_axis = axes.channel;
+        program_.stages[formed].for_pixels = program_.stages.size();
+        form(s, twin);
+    }
+
+    /// Leaves in `code_` what is still to become the stage's bodies.
+    constexpr void form(const draft_stage& drafted, const stage& header) {
         stage_ = header;
-        stage_.sweep = sweep;
-        for (const int formed : visited_) instruction_of_[formed] = none;
+        for (int i = 0; i < visited_.count; ++i) instruction_of_.items[visited_.items[i]] = none;
         visited_.clear();
-        code_.clear();
         loads_.clear();
-        for (const draft_store& s : draft_.stores)
-            if (s.stage == id && s.demand != none) linearise(s.demand);
+        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next)
+            if (draft_.stores[i].demand != none) linearise(draft_.stores[i].demand);
         stage_.first_operand = program_.operands.size();
         stage_.loads = loads_.size();
         finish_loads();
         // Stores come last, so that a stage may write over what it reads.
-        for (const draft_store& s : draft_.stores) {
-            if (s.stage != id) continue;
+        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next) {
+            const draft_store& s = draft_.stores[i];
             const element e = program_.buffers[s.operand.buffer].type.element;
             if (s.demand != none)
                 code_.push_back({.kind = instruction_kind::store,
                                  .type = e,
                                  .source_type = e,
-                                 .sources = {instruction_of_[s.demand], none, none},
+                                 .sources = {instruction_of_.items[s.demand], none, none},
                                  .operand = stage_.operands()});
             program_.operands.push_back(s.operand);
             ++stage_.stores;
@@ -63,13 +85,14 @@ private:
         stage_.is_copy = code_.size() == 2 && stage_.loads == 1;
         stage_.sums_products = stage_.kind == stage_kind::reduce && stage_.reduction == ir::opcode::sum &&
                                code_.size() == 4 && stage_.loads == 2 &&
-                               code_[2].code == ir::opcode::multiply;
+                               code_.items[2].code == ir::opcode::multiply;
         stage_.is_product =
-            stage_.sums_products && is_matrix_product(axes_covered(loads_[0].operand),
-                                                      axes_covered(loads_[1].operand), stage_.reduced);
-        if (!stage_.is_copy && stage_.kind != stage_kind::count) add_bodies();
+            stage_.sums_products && is_matrix_product(axes_covered(loads_.items[0].operand),
+                                                      axes_covered(loads_.items[1].operand), stage_.reduced);
+        if (stage_.is_copy || stage_.kind == stage_kind::count) code_.clear();
         program_.stages.push_back(stage_);
     }
+
     /// A load, with the furthest taps that have joined it. `operand.at` holds the nearest.
     struct load {
         stage_operand operand;
@@ -77,42 +100,47 @@ private:
         index last_row = 0, last_column = 0;
     };
 
+    /// The row and the column at which an instruction loads.
+    struct tap {
+        int instruction;
+        index row, column;
+    };
+
     /// Depth first, which keeps few values live. A loop, since constant evaluation limits recursion.
     constexpr void linearise(int root) {
         list<int> pending{root};
-        while (!pending.empty()) {
-            const int id = pending.back();
-            const demand& d = draft_.demands[id];
-            const int waiting = pending.size();
+        while (pending.count > 0) {
+            const int waiting = pending.count, id = pending.items[waiting - 1];
+            const demand& d = draft_.demands.items[id];
             for (int i = 2; i >= 0; --i)
-                if (d.sources[i] != none && instruction_of_[d.sources[i]] == none)
+                if (d.sources[i] != none && instruction_of_.items[d.sources[i]] == none)
                     pending.push_back(d.sources[i]);
-            if (pending.size() > waiting) continue;
-            pending.pop_back();
-            if (instruction_of_[id] != none) continue;
-            instruction_of_[id] = add_instruction(d);
+            if (pending.count > waiting) continue;
+            --pending.count;
+            if (instruction_of_.items[id] != none) continue;
+            instruction_of_.items[id] = add_instruction(d);
             visited_.push_back(id);
         }
     }
 
     constexpr int add_instruction(const demand& d) {
-        const ir::value v(&store_, d.value);
-        instruction next{.type = v.element()};
+        instruction next{.type = store_.type_of(d.value).element};
         if (d.buffer != none) {
             add_load(d, next);
             return code_.push_back(next);
         }
-        const ir::operation op = v.defining_op();
-        if (op.code() == ir::opcode::constant) {
+        const operation_record& op = store_.operations.items[store_.values.items[d.value].op];
+        if (op.code == ir::opcode::constant) {
             next.kind = instruction_kind::constant;
-            next.number = static_cast<word>(bytes_in_memory(next.type, op.attribute(0)));
+            next.number =
+                static_cast<word>(bytes_in_memory(next.type, store_.attributes.items[op.first_attribute]));
             return code_.push_back(next);
         }
-        if (!ir::is_pointwise(op.code())) return instruction_of_[d.sources[0]];
-        next.code = op.code();
+        if (!ir::is_pointwise(op.code)) return instruction_of_.items[d.sources[0]];
+        next.code = op.code;
         for (int i = 0; i < 3 && d.sources[i] != none; ++i) {
-            next.sources[i] = instruction_of_[d.sources[i]];
-            next.source_type = code_[next.sources[i]].type;
+            next.sources[i] = instruction_of_.items[d.sources[i]];
+            next.source_type = code_.items[next.sources[i]].type;
         }
         return code_.push_back(next);
     }
@@ -134,10 +162,11 @@ private:
         }
         next.kind = added.operand.is_uniform ? instruction_kind::uniform : instruction_kind::load;
         next.operand = 0;
-        while (next.operand < loads_.size() && !absorb(loads_[next.operand], added, t)) ++next.operand;
+        while (next.operand < loads_.count && (loads_.items[next.operand].operand.buffer != d.buffer ||
+                                               !absorb(loads_.items[next.operand], added, t)))
+            ++next.operand;
         if (next.operand == loads_.size()) loads_.push_back(added);
-        offsets_.resize(2 * code_.size() + 2);
-        offsets_[2 * code_.size()] = row, offsets_[2 * code_.size() + 1] = column;
+        if (next.kind == instruction_kind::load) taps_.push_back({code_.count, row, column});
     }
 
     /// Whether `bordered` is `plain` with a border at the buffer's own ends, which no plain read reaches.
@@ -150,7 +179,6 @@ private:
 
     /// Makes `added` a tap of `known`, if the two differ only by short steps along the rows and columns.
     constexpr bool absorb(load& known, const load& added, const ir::type& t) const {
-        if (known.operand.buffer != added.operand.buffer) return false;
         if (known.has_fill && added.has_fill && known.operand.fill != added.operand.fill) return false;
         load joint = known;
         if (added.has_fill) joint.has_fill = true, joint.operand.fill = added.operand.fill;
@@ -187,12 +215,13 @@ private:
             stage_.is_stencil = stage_.is_stencil || l.operand.row_span > 0 || l.operand.column_span > 0;
             program_.operands.push_back(l.operand);
         }
-        for (int i = 0; i < code_.size(); ++i) {
-            if (code_[i].kind != instruction_kind::load) continue;
-            const load& l = loads_[code_[i].operand];
-            code_[i].row = static_cast<int>(offsets_[2 * i] - l.last_row) + l.operand.row_span;
-            code_[i].column = static_cast<int>(offsets_[2 * i + 1] - l.last_column) + l.operand.column_span;
+        for (const tap& t : taps_) {
+            instruction& i = code_.items[t.instruction];
+            const load& l = loads_.items[i.operand];
+            i.row = static_cast<int>(t.row - l.last_row) + l.operand.row_span;
+            i.column = static_cast<int>(t.column - l.last_column) + l.operand.column_span;
         }
+        taps_.clear();
     }
 
     constexpr void mark_prefetch(stage_operand& o) const {
@@ -200,8 +229,9 @@ private:
         const axis_set covered = axes_covered(o);
         o.is_prefetched = kind != buffer_kind::tile && kind != buffer_kind::table && covered != 0 &&
                           (long_axes(stage_.loop) & ~covered) == 0;
-        for (const load& other : loads_)
-            if (other.operand.buffer == o.buffer && trails(o, other.operand)) o.is_prefetched = false;
+        for (int k = 0; k < loads_.count && o.is_prefetched; ++k)
+            o.is_prefetched =
+                loads_.items[k].operand.buffer != o.buffer || !trails(o, loads_.items[k].operand);
     }
 
     /// Whether `o` reads what `leader` has read shortly before.
@@ -216,44 +246,42 @@ private:
 
     static constexpr int vector_work(const list<instruction>& code) {
         int work = 0;
-        for (const instruction& i : code)
-            if (i.kind >= instruction_kind::load)
-                work += i.kind == instruction_kind::compute ? row_of(i.code).cost : 1;
+        for (int i = 0; i < code.count; ++i) work += vector_cost(code.items[i]);
         return work;
     }
 
-    constexpr void add_bodies() {
+    constexpr void add_bodies(stage& s) {
         const list<instruction> single = unroll_rows(code_, 1);
-
         int span = 0;
-        for (const instruction& i : single) {
-            const bool is_scalar =
-                i.kind == instruction_kind::constant || i.kind == instruction_kind::uniform;
-            if (!is_scalar)
-                stage_.mask_bytes = static_cast<int>(greater_of(stage_.mask_bytes, bytes_of(i.type)));
-
-            span = static_cast<int>(greater_of(span, i.row));
+        for (int k = 0; k < single.count; ++k) {
+            const instruction& i = single.items[k];
+            if (i.kind >= instruction_kind::load && bytes_of(i.type) > s.mask_bytes)
+                s.mask_bytes = bytes_of(i.type);
+            if (i.row > span) span = i.row;
         }
+        const int work = vector_work(single);
         int rows = span > 0 ? rows_per_step(target_, single.size(), span) : 1;
         list<instruction> unrolled;
         if (rows > 1) unrolled = unroll_rows(single, rows);
-        if (rows > 1 && !is_worth_unrolling(vector_work(single), vector_work(unrolled), rows)) rows = 1;
-        stage_.wide = stage_.narrow = assign_slots(single, program_.instructions);
-        if (rows > 1) stage_.wide = assign_slots(unrolled, program_.instructions);
-        stage_.narrow.lanes = target_.vector_bytes / stage_.mask_bytes;
-        stage_.wide.lanes = stage_.narrow.lanes * vectors_per_step(target_, vector_work(single), rows > 1);
-        stage_.wide.rows = rows;
+        unrolled_ = rows > 1 ? rows * single.size() : 0;
+        if (rows > 1 && !is_worth_unrolling(work, vector_work(unrolled), rows)) rows = 1;
+        s.wide = s.narrow = assign_slots(single, program_.instructions);
+        if (rows > 1) s.wide = assign_slots(unrolled, program_.instructions);
+        s.narrow.lanes = target_.vector_bytes / s.mask_bytes;
+        s.wide.lanes = s.narrow.lanes * vectors_per_step(target_, work, rows > 1);
+        s.wide.rows = rows;
     }
 
     ir_store& store_;
     program& program_;
-    const draft& draft_;
+    draft& draft_;
     target target_;
     list<int> instruction_of_, visited_;
     stage stage_;
-    list<instruction> code_;
+    list<instruction>& code_ = draft_.code;
+    int unrolled_ = 0;  // instructions, for the last bodies
     list<load> loads_;
-    list<index> offsets_;  // the row and the column of each instruction that loads
+    list<tap> taps_;
 };
 
 }  // namespace kiln::KILN_DETAIL

@@ -8,17 +8,31 @@ namespace kiln::KILN_DETAIL {
 
 class stage_former {
 public:
-    constexpr stage_former(ir::function f, std::uint64_t dense_arguments, program& p, draft& d)
-        : function_(f),
-          store_(store_of(f)),
-          program_(p),
-          draft_(d),
-          composer_(&p.steps, store_.algebra()),
-          facts_(fact_finder(f, dense_arguments).facts),
-          first_demand_(facts_.size(), none),
-          buffer_of_(facts_.size(), none) {}
+    constexpr stage_former(ir::function f, program& p, draft& d)
+        : function_(f), store_(store_of(f)), program_(p), draft_(d), composer_(&p.steps, store_.algebra()) {}
 
-    constexpr void form() {
+    /// Goes on with the walk, and returns whether it has ended.
+    constexpr bool resume(budget& work) {
+        if (draft_.at.cursor == none) start();
+        for (int& op = draft_.at.cursor; op != none; op = store_.operations.items[op].previous) {
+            if (!work.take(60)) return false;
+            const int demands = draft_.demands.count, stages = draft_.stages.count,
+                      maps = draft_.maps.count + store_.sizes.count;
+            if (store_.operations.items[op].code != ir::opcode::ret)
+                visit({&store_, store_.operations.items[op].first_result});
+            work.charge(searched_ + 130 * (draft_.demands.count - demands) +
+                        (500 + 3 * stages) * (draft_.stages.count - stages) +
+                        100 * (draft_.maps.count + store_.sizes.count - maps));
+            searched_ = 0;
+        }
+        for (int k = 0; k < program_.arguments; ++k) visit({&store_, k});
+        return true;
+    }
+
+private:
+    constexpr void start() {
+        first_demand_.resize(facts_.size(), none);
+        buffer_of_.resize(facts_.size(), none);
         const ir::function f = function_;
         program& p = program_;
         const ir::operation ret = f.terminator();
@@ -27,17 +41,16 @@ public:
         for (int k = 0; k < p.arguments; ++k) {
             const ir::value argument(&store_, k);
             p.buffers[add_buffer(buffer_kind::input, argument, k)].uses = argument.use_count();
-            if (!facts_[k].is_stored) buffer_of_[k] = k;
+            if (!facts_.items[k].is_stored) buffer_of_.items[k] = k;
         }
         for (const buffer_kind kind : {buffer_kind::result, buffer_kind::output})
             for (int i = 0; i < p.results; ++i) add_buffer(kind, ret.source(i), i);
         for (int i = 0; i < p.results; ++i) demand_result(ret.source(i), p.result_buffer(i));
-        for (const ir::operation op : f.body().operations_reversed())
-            if (op != ret) visit(op.result());
-        for (int k = 0; k < p.arguments; ++k) visit({&store_, k});
+        draft_.at.cursor = ret.id();
     }
 
-private:
+    constexpr int map_id(const index_map& map) { return known_maps_.intern(draft_.maps, map); }
+
     constexpr int add_buffer(buffer_kind kind, ir::value v, index source = 0) {
         const int id = program_.buffers.size();
         return program_.buffers.push_back(
@@ -47,9 +60,9 @@ private:
     /// The buffer of a value that is in memory. It is made on first mention, by a view or by the walk.
     constexpr int buffer_of(ir::value v) {
         using enum ir::opcode;
-        if (buffer_of_[v.id()] != none) return buffer_of_[v.id()];
-        return buffer_of_[v.id()] =
-                   facts_[v.id()].is_stored ? add_buffer(buffer_kind::whole, v) : add_leaf(v);
+        if (buffer_of_.items[v.id()] != none) return buffer_of_.items[v.id()];
+        return buffer_of_.items[v.id()] =
+                   facts_.items[v.id()].is_stored ? add_buffer(buffer_kind::whole, v) : add_leaf(v);
     }
 
     constexpr int add_leaf(ir::value v) {
@@ -73,31 +86,33 @@ private:
     }
 
     constexpr int add_demand(int value, int stage, int map, axis_set loose) {
-        for (int i = first_demand_[value]; i != none; i = draft_.demands[i].next) {
-            demand& known = draft_.demands[i];
-            if (known.map != map || known.stage != stage) continue;
-            known.loose |= loose;
-            return i;
-        }
-        return first_demand_[value] =
-                   draft_.demands.push_back({value, stage, map, loose, first_demand_[value]});
+        int i = first_demand_.items[value];
+        while (i != none && (draft_.demands.items[i].map != map || draft_.demands.items[i].stage != stage))
+            i = draft_.demands.items[i].next, ++searched_;
+        if (i != none) return draft_.demands.items[i].loose |= loose, i;
+        ++draft_.stages.items[stage].demands;
+        return first_demand_.items[value] =
+                   draft_.demands.push_back({value, stage, map, loose, first_demand_.items[value]});
     }
 
     constexpr int add_demand(ir::value v, int stage, loose_map m) {
         if (!m.map.has_fill) {
-            const axis_set varying = facts_[v.id()].varying;
+            const axis_set varying = facts_.items[v.id()].varying;
             for (int axis = 0, rank = v.rank(); axis < rank; ++axis)
                 if (!has_axis(varying, axis)) m.map.at[axis] = {};
             m.loose &= varying;
         }
-        return add_demand(v.id(), stage, draft_.maps.add(m.map), m.loose);
+        return add_demand(v.id(), stage, map_id(m.map), m.loose);
     }
 
     constexpr void add_store(int stage, int demand, int buffer, const index_map& map) {
-        draft_store added{stage, demand, {.buffer = buffer}};
+        draft_store added{demand, {.buffer = buffer}};
         for (int axis = 0; axis < max_rank; ++axis) added.operand.at[axis] = map.at[axis];
-        draft_.stores.push_back(added);
-        program_.buffers[buffer].sweep = draft_.stages[stage].header.sweep;
+        const int id = draft_.stores.push_back(added);
+        int* link = &draft_.stages.items[stage].first_store;
+        while (*link != none) link = &draft_.stores[*link].next;
+        *link = id;
+        program_.buffers[buffer].sweep = draft_.stages.items[stage].header.sweep;
     }
 
     constexpr int add_stage(draft_stage s, const ir::type& loop) {
@@ -119,31 +134,31 @@ private:
     constexpr int result_stage(const ir::type& t) {
         const size_algebra sizes = store_.algebra();
         for (int i = 0; i < draft_.stages.size(); ++i) {
-            ir::type loop = draft_.stages[i].header.loop;
+            ir::type loop = draft_.stages.items[i].header.loop;
             bool alike = loop.rank == t.rank;
             for (int axis = 0; alike && axis < t.rank; ++axis)
                 alike = loop.extents[axis] == t.extents[axis] || is_related_to_result(i, t, axis);
             if (!alike) continue;
             for (int axis = 0; axis < t.rank; ++axis)
                 loop.extents[axis] = sizes.maximum(loop.extents[axis], t.extents[axis]);
-            draft_.stages[i].header.loop = draft_.sweeps[draft_.stages[i].header.sweep].header.domain = loop;
+            draft_.stages.items[i].header.loop =
+                draft_.sweeps[draft_.stages.items[i].header.sweep].header.domain = loop;
             return i;
         }
         return add_stage(root_stage(t, 0), t);
     }
 
     constexpr bool is_related_to_result(int stage, const ir::type& t, int axis) const {
-        for (const draft_store& s : draft_.stores)
-            if (s.stage == stage &&
-                store_.algebra().are_related(program_.buffers[s.operand.buffer].type.extents[axis],
-                                             t.extents[axis]))
+        for (int i = draft_.stages.items[stage].first_store; i != none; i = draft_.stores[i].next)
+            if (store_.algebra().are_related(
+                    program_.buffers[draft_.stores[i].operand.buffer].type.extents[axis], t.extents[axis]))
                 return true;
         return false;
     }
 
     constexpr void demand_result(ir::value v, int result) {
-        if (facts_[v.id()].is_stored && v.has_one_use()) {
-            buffer_of_[v.id()] = result;
+        if (facts_.items[v.id()].is_stored && v.has_one_use()) {
+            buffer_of_.items[v.id()] = result;
             return;
         }
         const int stage = result_stage(v.type());
@@ -151,18 +166,19 @@ private:
     }
 
     constexpr void visit(ir::value v) {
-        value_facts& facts = facts_[v.id()];
-        const int first = first_demand_[v.id()];
-        if (first == none && buffer_of_[v.id()] == none) return;
+        const int id = v.id(), first = first_demand_.items[id], rank = store_.type_of(id).rank;
+        value_facts& facts = facts_.items[id];
+        if (first == none && buffer_of_.items[id] == none) return;
+        if (rank == 0 && !facts.is_stored && store_.made_by(id, ir::opcode::constant) != nullptr) return;
         const ir::operation op = v.defining_op();
-        const demand_reader reader(draft_, program_.steps, first, v.rank());
+        const demand_reader reader(draft_, program_.steps, first, rank);
         if (!facts.is_stored && op && ir::is_pointwise(op.code()))
             facts.is_stored = is_worth_storing(reader.use(facts), facts.cost) &&
-                              (draft_.demands[first].next == none || !has_shared_factors(op, facts_));
+                              (draft_.demands.items[first].next == none || !has_shared_factors(op, facts_));
         const int stored = facts.is_stored ? buffer_of(v) : none;
-        for (int i = first; i != none; i = draft_.demands[i].next) {
+        for (int i = first; i != none; i = draft_.demands.items[i].next) {
             if (stored != none)
-                draft_.demands[i].buffer = stored;
+                draft_.demands.items[i].buffer = stored;
             else
                 meet(v, i);
         }
@@ -174,32 +190,33 @@ private:
         using enum ir::opcode;
         const ir::operation op = v.defining_op();
         const ir::opcode code = op ? op.code() : size;
-        const demand d = draft_.demands[id];
+        const demand d = draft_.demands.items[id];
         if (code == constant && v.rank() == 0) return;
         if (code == constant || code == size || code == reshape || code == windows) {
-            const int leaf = facts_[v.id()].is_stored ? add_leaf(v) : buffer_of(v);
-            draft_.demands[id].buffer = leaf;
+            const int leaf = facts_.items[v.id()].is_stored ? add_leaf(v) : buffer_of(v);
+            draft_.demands.items[id].buffer = leaf;
             if (code == windows) demand_under_windows(op, d);
         } else if (ir::is_pointwise(code) || code == broadcast || code == materialize) {
-            for (int i = 0, count = op.operand_count(); i < count; ++i) {
-                const int source = demand_broadcast(op.source(i), v, d);
-                draft_.demands[id].sources[i] = source;
+            const operation_record& r = store_.operations.items[op.id()];
+            for (int i = 0; i < r.operands; ++i) {
+                const int source = demand_broadcast(store_.operands.items[r.first_operand + i].source, d);
+                draft_.demands.items[id].sources[i] = source;
             }
         } else {
             const int table = code == take && !takes_by_formula(op) ? buffer_of(op.source(1)) : none;
             if (table != none) read_by(table, d.stage);
             const int source = add_demand(op.source(0), d.stage,
-                                          composer_.through(op, {draft_.maps[d.map], d.loose}, table));
-            draft_.demands[id].sources[0] = source;
+                                          composer_.through(op, {draft_.maps.items[d.map], d.loose}, table));
+            draft_.demands.items[id].sources[0] = source;
         }
-        if (draft_.demands[id].buffer != none) read_by(draft_.demands[id].buffer, d.stage);
+        if (draft_.demands.items[id].buffer != none) read_by(draft_.demands.items[id].buffer, d.stage);
     }
 
     /// A demand that no instruction meets. It places the windows' source, as if that were read with a halo.
     constexpr void demand_under_windows(ir::operation view, const demand& d) {
         const ir::value source = view.source(0);
-        if (!facts_[source.id()].is_stored || facts_[source.id()].is_whole) return;
-        index_map map = draft_.maps[d.map];
+        if (!facts_.items[source.id()].is_stored || facts_.items[source.id()].is_whole) return;
+        index_map map = draft_.maps.items[d.map];
         map.at[source.rank()] = {};
         ++map.at[view.attribute(0)].offset;
         add_demand(source, d.stage, {map});
@@ -209,23 +226,24 @@ private:
     constexpr void read_by(int buffer, int stage) {
         const int base = program_.base_of(buffer);
         least_level_.resize(program_.buffers.size());
-        const int level = draft_.sweeps[draft_.stages[stage].header.sweep].level + 1;
+        const int level = draft_.sweeps[draft_.stages.items[stage].header.sweep].level + 1;
         least_level_[base] = static_cast<int>(greater_of(least_level_[base], level));
     }
 
-    constexpr int demand_broadcast(ir::value source, ir::value v, const demand& d) {
-        if (source.has_type_of(v) && facts_[source.id()].varying == facts_[v.id()].varying)
-            return add_demand(source.id(), d.stage, d.map, d.loose);
-        if (source.rank() == 0) return add_demand(source.id(), d.stage, nowhere_, 0);
-        const ir::type from = source.type();
-        const ir::type to = v.type();
+    constexpr int demand_broadcast(int source, const demand& d) {
+        if (store_.values.items[source].type == store_.values.items[d.value].type &&
+            facts_.items[source].varying == facts_.items[d.value].varying)
+            return add_demand(source, d.stage, d.map, d.loose);
+        const ir::type& from = store_.type_of(source);
+        if (from.rank == 0) return add_demand(source, d.stage, nowhere_, 0);
+        const ir::type& to = store_.type_of(d.value);
         const int missing = to.rank - from.rank;
         loose_map m{{}, d.loose >> missing};
         for (int axis = 0; axis < from.rank; ++axis) {
-            m.map.at[axis] = draft_.maps[d.map].at[axis + missing];
+            m.map.at[axis] = draft_.maps.items[d.map].at[axis + missing];
             if (from.extents[axis] != to.extents[axis + missing]) m.loose |= only_axis(axis);
         }
-        return add_demand(source, d.stage, m);
+        return add_demand({&store_, source}, d.stage, m);
     }
 
     static constexpr axis_set scanned_axis(ir::value v) {
@@ -235,7 +253,7 @@ private:
 
     /// Makes the buffer a tile of its users' sweep if some axis can still be tiled, and else starts a sweep.
     constexpr draft_stage place(ir::value v, int id, const demand_reader& reader) {
-        const value_facts& facts = facts_[v.id()];
+        const value_facts& facts = facts_.items[v.id()];
         buffer& b = program_.buffers[id];
         if (b.kind == buffer_kind::whole && !facts.is_whole) {
             for (int axis = 0; axis < b.type.rank; ++axis)
@@ -303,17 +321,19 @@ private:
         const int stage = sibling != none ? sibling : add_stage(s, t);
         index_map map = identity_map(t.rank);
         for (int axis = 0; axis < t.rank; ++axis)
-            if (!has_axis(facts_[v.id()].varying, axis)) map.at[axis] = {};
-        const int own = draft_.demands.push_back({v.id(), stage, draft_.maps.add(map)});
+            if (!has_axis(facts_.items[v.id()].varying, axis)) map.at[axis] = {};
+        const int own = draft_.demands.push_back({v.id(), stage, map_id(map)});
         meet(v, own);
         add_store(stage, own, id, identity_map(t.rank));
     }
 
     constexpr int find_sibling(const draft_stage& s, const ir::type& t) const {
-        for (int i = 0; i < draft_.stages.size(); ++i) {
-            const draft_stage& other = draft_.stages[i];
-            bool same = other.takes_siblings && other.header.sweep == s.header.sweep &&
-                        other.level == s.level && other.header.loop.same_shape(t);
+        for (int i = 0; i < draft_.stages.count; ++i) {
+            if (draft_.stages.items[i].level != s.level ||
+                draft_.stages.items[i].header.sweep != s.header.sweep)
+                continue;
+            const draft_stage& other = draft_.stages.items[i];
+            bool same = other.takes_siblings && other.header.loop.same_shape(t);
             for (int axis = 0; same && axis < t.rank; ++axis)
                 same = other.header.follows[axis] == s.header.follows[axis] &&
                        other.trend[axis] == s.trend[axis];
@@ -367,9 +387,12 @@ private:
     program& program_;
     draft& draft_;
     map_composer composer_;
-    list<value_facts> facts_;
-    list<int> first_demand_, buffer_of_, least_level_;
-    int nowhere_ = draft_.maps.add(index_map());
+    list<value_facts>& facts_ = draft_.facts;
+    list<int>&first_demand_ = draft_.first_demand, &buffer_of_ = draft_.buffer_of,
+    &least_level_ = draft_.least_level;
+    list_index known_maps_;
+    int searched_ = 0;  // demands, for the present operation
+    int nowhere_ = map_id(index_map());
 };
 
 }  // namespace kiln::KILN_DETAIL

@@ -11,13 +11,21 @@ struct index_map {
     bool has_fill = false;
     word fill = 0;
 
-    constexpr bool operator==(const index_map&) const = default;
-    constexpr std::uint64_t hash() const {
-        std::uint64_t h = 0;
-        for (int axis = 0; axis < 4; ++axis) h = mix(h + at[axis].offset, at[axis].chain * 8 + at[axis].axis);
-        return h;
+    constexpr bool operator==(const index_map& other) const {
+        int i = 0;
+        while (i < max_rank && at[i].axis == other.at[i].axis && at[i].chain == other.at[i].chain &&
+               at[i].offset == other.at[i].offset)
+            ++i;
+        return i == max_rank && has_fill == other.has_fill && fill == other.fill;
     }
 };
+
+constexpr std::uint64_t hash_of(const index_map& map) {
+    std::uint64_t h = 0;
+    for (const coordinate* c = map.at; c != map.at + max_rank; ++c)
+        h = (h * hash_factor + c->offset) * hash_factor + c->chain * 8 + c->axis;
+    return h;
+}
 
 /// A map, with the axes on which it may pass the value's extent because that is a run-time 1 being broadcast.
 struct loose_map {
@@ -44,8 +52,8 @@ constexpr index_map identity_map(int rank) {
 
 template <class Steps>
 constexpr bool has_step(const Steps& steps, int chain, step_kind kind) {
-    for (; chain != none; chain = steps[chain].previous)
-        if (steps[chain].kind == kind) return true;
+    for (; chain != none; chain = steps.items[chain].previous)
+        if (steps.items[chain].kind == kind) return true;
     return false;
 }
 
@@ -58,7 +66,7 @@ class map_composer {
 public:
     constexpr map_composer(list<index_step>* steps, size_algebra sizes) : steps_(steps), sizes_(sizes) {}
 
-    constexpr void push_affine(coordinate& c, index scale, index offset) const {
+    constexpr void push_affine(coordinate& c, index scale, index offset) {
         if (scale == 1 && (offset == 0 || (c.chain == none && ir::is_constant(offset)))) {
             c.offset += offset;
             return;
@@ -75,7 +83,7 @@ public:
 
     /// The map of a view's source, given the view's. `table` is the buffer of a `take`'s indices, or none for
     /// a formula.
-    constexpr loose_map through(ir::operation view, loose_map m, int table) const {
+    constexpr loose_map through(ir::operation view, loose_map m, int table) {
         using enum ir::opcode;
         if (view.code() == transpose) return transposed(view, m);
         const auto axis = static_cast<int>(view.attribute(0));
@@ -110,12 +118,12 @@ public:
     }
 
 private:
-    constexpr void push(coordinate& c, index_step step) const {
+    constexpr void push(coordinate& c, index_step step) {
         step.previous = c.chain;
-        c.chain = steps_->intern(step);
+        c.chain = known_.intern(*steps_, step);
     }
 
-    constexpr void push_formula(coordinate& c, ir::value indices) const {
+    constexpr void push_formula(coordinate& c, ir::value indices) {
         using enum ir::opcode;
         const std::optional<formula_step> step = last_step_of(indices.defining_op());
         if (!step) return;
@@ -140,6 +148,7 @@ private:
     }
 
     list<index_step>* steps_;
+    list_index known_;
     size_algebra sizes_;
 };
 

@@ -12,7 +12,7 @@ public:
           store_(&store_of(m)),
           copy_of_(store_->values.size()),
           is_open_(store_->functions.size()) {
-        for (int id = 0; id < copy_of_.size(); ++id) copy_of_[id] = id;
+        for (int id = 0; id < copy_of_.size(); ++id) copy_of_.items[id] = id;
         is_open_[0] = true;
     }
 
@@ -22,12 +22,14 @@ public:
         next_ = call.id();
         if (!expand(call)) return;
         for (int i = 0; i < call.result_count(); ++i)
-            call.result(i).replace_all_uses_with({store_, copy_of_[call.result(i).id()]});
+            call.result(i).replace_all_uses_with({store_, copy_of_.items[call.result(i).id()]});
         call.erase();
     }
 
 private:
-    constexpr int copy_of(ir::value v) const { return v.id() < copy_of_.size() ? copy_of_[v.id()] : v.id(); }
+    constexpr int copy_of(ir::value v) const {
+        return v.id() < copy_of_.size() ? copy_of_.items[v.id()] : v.id();
+    }
 
     constexpr bool refuse(ir::operation call, const char* cause) const {
         module_->report(join("call: ", call.callee(), cause).view());
@@ -44,13 +46,14 @@ private:
             return refuse(call, " has other arguments or results than its call");
         int position = 0;
         for (const ir::value parameter : callee.body().arguments())
-            copy_of_[parameter.id()] = copy_of(call.source(position++));
+            copy_of_.items[parameter.id()] = copy_of(call.source(position++));
         is_open_[callee.id()] = true;
         for (const ir::block b : callee.blocks()) {
             for (int op = b.front().id(); op != none && op != returned.id();
-                 op = store_->operations[op].next) {
-                if (store_->operations[op].code == ir::opcode::variable) return refuse(call, " is not bound");
-                if (store_->operations[op].code != ir::opcode::call)
+                 op = store_->operations.items[op].next) {
+                if (store_->operations.items[op].code == ir::opcode::variable)
+                    return refuse(call, " is not bound");
+                if (store_->operations.items[op].code != ir::opcode::call)
                     copy(op);
                 else if (!expand({store_, op}))
                     return false;
@@ -58,19 +61,19 @@ private:
         }
         is_open_[callee.id()] = false;
         for (int i = 0; i < call.result_count(); ++i)
-            copy_of_[call.result(i).id()] = copy_of(returned.source(i));
+            copy_of_.items[call.result(i).id()] = copy_of(returned.source(i));
         return true;
     }
 
     constexpr void copy(int original) {
         ir_store& s = *store_;
-        const operation_record r = s.operations[original];
+        const operation_record r = s.operations.items[original];
         const int op = s.insert(r.code, block_, next_);
         for (int i = 0; i < r.operands; ++i)
-            s.add_operand(op, copy_of_[s.operands[r.first_operand + i].source]);
-        for (int i = 0; i < r.attributes; ++i) s.add_attribute(op, s.attributes[r.first_attribute + i]);
+            s.add_operand(op, copy_of_.items[s.operands.items[r.first_operand + i].source]);
+        for (int i = 0; i < r.attributes; ++i) s.add_attribute(op, s.attributes.items[r.first_attribute + i]);
         for (int i = 0; i < r.results; ++i)
-            copy_of_[r.first_result + i] = s.add_result(op, s.values[r.first_result + i].type);
+            copy_of_.items[r.first_result + i] = s.add_result(op, s.values.items[r.first_result + i].type);
     }
 
     ir::module* module_;
@@ -91,9 +94,10 @@ constexpr void merge_blocks(ir::function f) {
         if (later.first_argument != none)
             return s.report("inline_calls: a later block of the entry has arguments");
         if (later.first_op == none) continue;
-        for (int op = later.first_op; op != none; op = s.operations[op].next) s.operations[op].block = id;
-        (body.last_op == none ? body.first_op : s.operations[body.last_op].next) = later.first_op;
-        s.operations[later.first_op].previous = body.last_op;
+        for (int op = later.first_op; op != none; op = s.operations.items[op].next)
+            s.operations.items[op].block = id;
+        (body.last_op == none ? body.first_op : s.operations.items[body.last_op].next) = later.first_op;
+        s.operations.items[later.first_op].previous = body.last_op;
         body.last_op = later.last_op;
         body.ordered = false;
     }

@@ -5,6 +5,12 @@
 
 namespace kiln::KILN_DETAIL {
 
+constexpr bool has_halves(const ir_store& store) {
+    int id = 0;
+    while (id < store.types.count && !is_half(store.types.items[id].element)) ++id;
+    return id < store.types.count;
+}
+
 /// For each f32 value that only moves f16 or bf16 elements, the value that it rounds back to.
 class narrow_twins {
 public:
@@ -46,9 +52,7 @@ namespace kiln::passes {
 /// they keep their bits. Widens after a reshape, which then needs no copy. Leaves unused views behind.
 constexpr void narrow_copies(ir::function f) {
     using enum ir::opcode;
-    bool has_halves = false;
-    for (const ir::type& t : store_of(f).types) has_halves = has_halves || detail::is_half(t.element);
-    if (!has_halves) return;
+    if (!detail::has_halves(store_of(f))) return;
     detail::narrow_twins twins;
     ir::walk(f, [&](ir::operation op) {
         const ir::opcode code = op.code();

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kiln/passes/draft.hpp"
-#include "kiln/passes/value_facts.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -14,23 +13,25 @@ public:
     constexpr usage use(const value_facts& facts) const {
         usage result{.copies = 0};
         result.is_uniform = facts.varying == 0;
-        for (int i = first_; i != none; i = draft_.demands[i].next) {
-            const demand& d = draft_.demands[i];
+        for (int i = first_; i != none; i = draft_.demands.items[i].next) {
+            const demand& d = draft_.demands.items[i];
             axis_set covered = 0;
             for (int axis = 0; axis < rank_; ++axis) {
-                const coordinate& c = draft_.maps[d.map].at[axis];
-                if (c.axis != none) covered |= only_axis(c.axis);
+                const coordinate& c = draft_.maps.items[d.map].at[axis];
+                covered |= c.axis != none ? 1U << c.axis : 0;
                 if (c.chain == none) continue;
                 if (is_scattered(steps_, c.chain))
-                    (c.axis == draft_.stages[d.stage].header.column_axis ? result.is_scattered
-                                                                         : result.skips_rows) = true;
+                    (c.axis == draft_.stages.items[d.stage].header.column_axis ? result.is_scattered
+                                                                               : result.skips_rows) = true;
                 if (has_axis(facts.bordered, axis) && has_step(steps_, c.chain, step_kind::border))
                     result.nests_borders = d.next != none || i != first_;
             }
-            if ((long_axes(draft_.stages[d.stage].header.loop) & ~covered) != 0) result.is_broadcast = true;
+            if ((long_axes(draft_.stages.items[d.stage].header.loop) & ~covered) != 0)
+                result.is_broadcast = true;
             int earlier = first_;
-            while (earlier != i && !differ_by_rows(d, draft_.demands[earlier]))
-                earlier = draft_.demands[earlier].next;
+            while (earlier != i && (d.stage != draft_.demands.items[earlier].stage ||
+                                    !differ_by_rows(d, draft_.demands.items[earlier])))
+                earlier = draft_.demands.items[earlier].next;
             if (earlier == i)
                 ++result.copies;
             else
@@ -43,14 +44,14 @@ public:
     /// several.
     constexpr draft_stage tile_stage(axis_set varying, axis_set& haloed) const {
         draft_stage result;
-        for (int i = first_; i != none; i = draft_.demands[i].next) {
-            const demand& d = draft_.demands[i];
-            const draft_stage& user = draft_.stages[d.stage];
+        for (int i = first_; i != none; i = draft_.demands.items[i].next) {
+            const demand& d = draft_.demands.items[i];
+            const draft_stage& user = draft_.stages.items[d.stage];
             if (i != first_ && user.header.sweep != result.header.sweep) return {};
             result.header.sweep = user.header.sweep;
             result.level = static_cast<int>(greater_of(result.level, user.level + 1));
             for (int axis = 0; axis < rank_; ++axis) {
-                const coordinate& c = draft_.maps[d.map].at[axis];
+                const coordinate& c = draft_.maps.items[d.map].at[axis];
                 const bool moves = has_axis(varying, axis) && c.axis != none &&
                                    !has_step(steps_, c.chain, step_kind::lookup);
                 const int root = moves ? user.header.follows[c.axis] : none;
@@ -67,9 +68,11 @@ public:
     /// One more than the level of any sweep that uses the value.
     constexpr int sweep_level() const {
         index level = 0;
-        for (int i = first_; i != none; i = draft_.demands[i].next)
-            level = greater_of(level,
-                               draft_.sweeps[draft_.stages[draft_.demands[i].stage].header.sweep].level + 1);
+        for (int i = first_; i != none; i = draft_.demands.items[i].next)
+            level = greater_of(
+                level,
+                draft_.sweeps.items[draft_.stages.items[draft_.demands.items[i].stage].header.sweep].level +
+                    1);
         return static_cast<int>(level);
     }
 
@@ -77,8 +80,8 @@ public:
     constexpr std::uint64_t trend_after(std::uint64_t trend, const coordinate& c) const {
         const auto is_near = [](index offset) { return offset >= -column_reach && offset <= column_reach; };
         if (!is_near(c.offset)) trend = mix(trend, c.offset);
-        for (int link = c.chain; link != none; link = steps_[link].previous) {
-            const index_step& step = steps_[link];
+        for (int link = c.chain; link != none; link = steps_.items[link].previous) {
+            const index_step& step = steps_.items[link];
             const bool is_shift = step.kind == step_kind::affine && (step.a == 1 || !ir::is_constant(step.a));
             if (step.kind != step_kind::border && !is_shift)
                 trend = mix(mix(trend, step.a), static_cast<int>(step.kind));
@@ -90,15 +93,14 @@ public:
 private:
     constexpr bool is_tap(const coordinate& c) const {
         return c.chain == none ||
-               (steps_[c.chain].kind == step_kind::border && steps_[c.chain].previous == none);
+               (steps_.items[c.chain].kind == step_kind::border && steps_.items[c.chain].previous == none);
     }
 
     constexpr bool differ_by_rows(const demand& a, const demand& b) const {
-        if (a.stage != b.stage) return false;
-        const stage& s = draft_.stages[a.stage].header;
+        const stage& s = draft_.stages.items[a.stage].header;
         for (int axis = 0; axis < rank_; ++axis) {
-            const coordinate& x = draft_.maps[a.map].at[axis];
-            const coordinate& y = draft_.maps[b.map].at[axis];
+            const coordinate& x = draft_.maps.items[a.map].at[axis];
+            const coordinate& y = draft_.maps.items[b.map].at[axis];
             if (x == y) continue;
             if (s.kind != stage_kind::map || x.axis == none || x.axis != s.row_axis || y.axis != x.axis)
                 return false;

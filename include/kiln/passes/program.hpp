@@ -45,6 +45,10 @@ struct index_step {
     constexpr bool operator==(const index_step&) const = default;
 };
 
+constexpr std::uint64_t hash_of(const index_step& step) {
+    return (step.a * hash_factor + step.b) * hash_factor + step.previous;
+}
+
 /// The position `chain(i + offset)`, where `i` is the index on a loop's `axis`, or 0 if that is none.
 struct coordinate {
     int axis = none;
@@ -104,11 +108,13 @@ struct instruction {
     word number = 0;
 
     constexpr bool operator==(const instruction&) const = default;
-    constexpr std::uint64_t hash() const {
-        const word links = ((sources[0] * word{1021} + sources[1]) * 1021 + sources[2]) * 1021 + operand;
-        return mix(mix(links, number), (row * word{1021} + column) * 127 + static_cast<int>(code));
-    }
 };
+
+constexpr std::uint64_t hash_of(const instruction& i) {
+    const word links = ((i.sources[0] * word{8191} + i.sources[1]) * 8191 + i.sources[2]) * 8191 + i.operand;
+    return (links * hash_factor + i.number) * hash_factor + (i.row * word{1021} + i.column) * 127 +
+           static_cast<int>(i.code);
+}
 
 /// Straight-line code for `rows` rows of `lanes` elements.
 struct stage_body {
@@ -221,8 +227,7 @@ using program_view = program_lists<viewed_lists>;
 /// The loop axes that an operand moves along.
 constexpr axis_set axes_covered(const stage_operand& o) {
     axis_set covered = 0;
-    for (const coordinate& c : o.at)
-        if (c.axis != none) covered |= only_axis(c.axis);
+    for (int i = 0; i < max_rank; ++i) covered |= o.at[i].axis != none ? 1U << o.at[i].axis : 0;
     return covered;
 }
 

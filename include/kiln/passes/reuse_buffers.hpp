@@ -37,11 +37,12 @@ constexpr void reuse_buffers(program& p) {
     const ir::function f = schedule.add_function("schedule");
     list<ir::value> value_of(p.buffers.size());
     for (int k = 0; k < p.arguments; ++k) value_of[k] = f.add_argument(p.buffers[k].type);
-    list<int> written;
+    list<int> written(p.sweeps.size());
+    for (int id = 0; id < p.buffers.size(); ++id)
+        if (const buffer& b = p.buffers[id]; b.sweep != none && b.kind != buffer_kind::tile)
+            written[b.sweep] = id;
     for (int i = 0; i < p.sweeps.size(); ++i) {
-        int result = none;
-        for (int id = 0; id < p.buffers.size(); ++id)
-            if (p.buffers[id].sweep == i && p.buffers[id].kind != buffer_kind::tile) result = id;
+        const int result = written[i];
         const ir::type t = p.buffers[result].type;
         list<ir::value> operands;
         list<index> in_place;
@@ -54,16 +55,18 @@ constexpr void reuse_buffers(program& p) {
                 p.buffers[id].type == t && in_place_test(p, id, result, symbolic).passes() ? 1 : 0);
         });
         value_of[result] = ir::builder(f.body()).make(ir::opcode::sweep, operands, t, in_place);
-        written.push_back(result);
     }
+    // The function's values are the arguments, and then one for each sweep.
+    const auto buffer_of = [&](ir::value v) {
+        return v.id() < p.arguments ? v.id() : written[v.id() - p.arguments];
+    };
     for (const int id : written) {
         if (p.buffers[id].kind != buffer_kind::whole) continue;
         const ir::operation op = value_of[id].defining_op();
         for (int i = 0; i < op.operand_count(); ++i)
-            p.notes.push_back(
-                {id, value_of.find(op.source(i)), ir::can_overwrite(op.source(i), op.result())});
+            p.notes.push_back({id, buffer_of(op.source(i)), ir::can_overwrite(op.source(i), op.result())});
         if (const ir::value best = ir::best_output(op)) {
-            const int home = p.buffers[id].home = p.buffers[value_of.find(best)].home;
+            const int home = p.buffers[id].home = p.buffers[buffer_of(best)].home;
             p.buffers[home].last_sweep =
                 static_cast<int>(greater_of(p.buffers[id].sweep, p.buffers[id].last_sweep));
         }

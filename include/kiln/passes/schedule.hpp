@@ -5,7 +5,7 @@
 #include "kiln/passes/form_stages.hpp"
 #include "kiln/passes/reuse_buffers.hpp"
 #include "kiln/passes/select_arithmetic.hpp"
-#include "kiln/util/simultaneous_sort.hpp"
+#include "kiln/util/stable_order.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -13,35 +13,40 @@ struct schedule_options {
     target machine;
     std::uint64_t dense_arguments = 0;
     bool reuses_buffers = true;
+    index steps = budget::usual;  // between pauses
 };
 
-/// The positions of `items`, from the highest level down. Equals keep their order.
-template <class Item>
-constexpr list<int> by_falling_level(const list<Item>& items) {
-    list<int> levels;
-    list<int> order;
-    for (const Item& item : items) order.push_back(levels.push_back(item.level));
-    if (items.size() > 1) simultaneous_sort([](int a, int b) { return a > b; }, levels, order);
-    return order;
+template <class Before>
+constexpr list<int> sorted_positions(int count, Before before) {
+    list<index> order(2 * count);
+    stable_order(count, order.data(), order.data() + count, before);
+    list<int> positions(count);
+    for (int i = 0; i < count; ++i) positions.items[i] = static_cast<int>(order.items[i]);
+    return positions;
 }
 
-constexpr void add_sweeps(program& p, const draft& d, body_former bodies) {
-    const list<int> sweeps = by_falling_level(d.sweeps);
-    const list<int> stages = by_falling_level(d.stages);
-    list<int> formed;
-    for (const int id : sweeps) {
-        sweep w = d.sweeps[id].header;
-        w.first_stage = p.stages.size();
-        for (const int s : stages)
-            if (d.stages[s].header.sweep == id) bodies.form(s, p.sweeps.size()), formed.push_back(s);
-        w.stages = p.stages.size() - w.first_stage;
-        for (int s = w.first_stage; s < p.stages.size(); ++s)
-            if (p.stages[s].is_product) w.product = s, w.has_tile_buffers = true;
-        p.sweeps.push_back(w);
-    }
-    for (int i = 0; i < formed.size(); ++i) bodies.form_for_pixels(formed[i], i);
+/// Sweeps run from the highest level down, and so do the stages of each.
+constexpr void add_sweeps(program& p, draft& d) {
+    list<int> position(d.sweeps.size());
+    for (const int id : sorted_positions(d.sweeps.size(), [&](index a, index b) {
+             return d.sweeps.items[a].level > d.sweeps.items[b].level;
+         }))
+        position[id] = p.sweeps.push_back(d.sweeps[id].header);
     for (buffer& b : p.buffers)
-        if (b.sweep != none) b.sweep = sweeps.find(b.sweep);
+        if (b.sweep != none) b.sweep = position[b.sweep];
+    for (draft_stage& s : d.stages) ++p.sweeps[s.header.sweep = position[s.header.sweep]].stages;
+    for (int i = 1; i < p.sweeps.size(); ++i)
+        p.sweeps[i].first_stage = p.sweeps[i - 1].first_stage + p.sweeps[i - 1].stages;
+    d.order = sorted_positions(d.stages.size(), [&](index a, index b) {
+        const draft_stage &x = d.stages.items[a], &y = d.stages.items[b];
+        return x.header.sweep != y.header.sweep ? x.header.sweep < y.header.sweep : x.level > y.level;
+    });
+}
+
+constexpr void mark_products(program& p) {
+    for (int s = 0, swept = p.swept_stages(); s < swept; ++s)
+        if (sweep& w = p.sweeps[p.stages[s].sweep]; p.stages[s].is_product)
+            w.product = s, w.has_tile_buffers = true;
 }
 
 /// Memory serves reads and writes quicker together than in turn. So where the stage that writes a sweep's
@@ -92,21 +97,47 @@ constexpr void mark_counted_sweeps(program& p) {
     for (int i = 0; i < p.sweeps.size(); ++i) p.sweeps[i].is_counted = axes[i] >= lesser_of(most, 2);
 }
 
+/// Returns false if the budget ends before the present pass does.
+constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& options, program& p, draft& d,
+                                      budget& work) {
+    const ir_store& store = store_of(f);
+    switch (d.at.pass) {
+        case 0: return resume_walk(f, d.at, work, 40, select_arithmetic_of);
+        case 1: {
+            fact_finder finder(f, options.dense_arguments, d.facts);
+            return resume_walk(f, d.at, work, 100, [&](ir::operation op) { finder.visit(op); });
+        }
+        case 2: return stage_former(f, p, d).resume(work);
+        case 3:
+            if (!work.take(150 * d.stages.size())) return false;
+            add_sweeps(p, d);
+            return true;
+        case 4: return body_former(store_of(f), p, d, options.machine).resume(work);
+        case 5:
+            if (!work.take(100 * (p.stages.size() + p.operands.size()))) return false;
+            mark_products(p);
+            mark_counted_sweeps(p);
+            prefetch_beside_stores(p);
+            add_output_copies(p);
+            find_lifetimes(p);
+            return true;
+        default:
+            if (!work.take(2000 * p.sweeps.size() + 100 * p.operands.size())) return false;
+            if (options.reuses_buffers) reuse_buffers(p);
+            p.sizes = store.sizes, p.checks = store.checks, p.types = store.types;
+            return d.at.is_done = true;
+    }
+}
+
+constexpr void resume_scheduling(ir::function f, const schedule_options& options, program& p, draft& d) {
+    budget work(options.steps);
+    while (!d.at.is_done && resume_scheduling_pass(f, options, p, d, work)) d.at.next_pass();
+}
+
 /// `f` has one block, no calls, and the arguments of a traced kernel. It is changed.
 constexpr program schedule(ir::function f, const schedule_options& options) {
     program p;
-    draft d;
-    select_arithmetic(f);
-    stage_former(f, options.dense_arguments, p, d).form();
-    add_sweeps(p, d, body_former(store_of(f), p, d, options.machine));
-    mark_counted_sweeps(p);
-    prefetch_beside_stores(p);
-    add_output_copies(p);
-    find_lifetimes(p);
-    if (options.reuses_buffers) reuse_buffers(p);
-    p.sizes = store_of(f).sizes;
-    p.checks = store_of(f).checks;
-    p.types = store_of(f).types;
+    for (draft d; !d.at.is_done;) resume_scheduling(f, options, p, d);
     return p;
 }
 

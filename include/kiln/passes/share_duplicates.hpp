@@ -11,18 +11,18 @@ namespace kiln::KILN_DETAIL {
 class computation {
 public:
     constexpr computation(const ir_store& store, int op)
-        : record_(&store.operations[op]),
-          type_(store.values[record_->first_result].type),
-          operands_(record_->operands > 0 ? &store.operands[record_->first_operand] : nullptr),
-          attributes_(record_->attributes > 0 ? &store.attributes[record_->first_attribute] : nullptr),
+        : record_(&store.operations.items[op]),
+          type_(store.values.items[record_->first_result].type),
+          operands_(record_->operands > 0 ? &store.operands.items[record_->first_operand] : nullptr),
+          attributes_(record_->attributes > 0 ? &store.attributes.items[record_->first_attribute] : nullptr),
           swap_(record_->operands >= 2 && operands_[0].source > operands_[1].source &&
                 ir::is_commutative(record_->code)) {}
 
     constexpr std::uint64_t hash() const {
-        std::uint64_t h = mix(static_cast<std::uint64_t>(record_->code), type_);
-        for (int i = 0; i < record_->operands; ++i) h = mix(h, source(i));
-        for (int i = 0; i < record_->attributes; ++i) h = mix(h, attributes_[i]);
-        return mix(h, 0);
+        std::uint64_t h = static_cast<std::uint64_t>(record_->code) * hash_factor + type_;
+        for (int i = 0; i < record_->operands; ++i) h = h * hash_factor + source(i);
+        for (int i = 0; i < record_->attributes; ++i) h = (h ^ h >> 32) * hash_factor + attributes_[i];
+        return h;
     }
 
     constexpr bool operator==(const computation& other) const {
@@ -53,9 +53,10 @@ namespace kiln::passes {
 constexpr void share_duplicates(ir::function f) {
     const detail::ir_store& store = store_of(f);
     detail::hash_table seen;
+    seen.expect(store.operations.size());
     ir::walk(f, [&](ir::operation op) {
         const int id = op.id();
-        if (store.operations[id].code >= ir::opcode::call) return;
+        if (store.operations.items[id].code >= ir::opcode::call) return;
         const detail::computation wanted(store, id);
         const int first = seen.find_or_add(
             wanted.hash(), id, [&](int other) { return detail::computation(store, other) == wanted; });

@@ -1,23 +1,49 @@
 #pragma once
 
 #include "kiln/passes/bind_call_vars.hpp"
+#include "kiln/passes/budget.hpp"
 #include "kiln/passes/drop_dead.hpp"
 #include "kiln/passes/fold_constants.hpp"
 #include "kiln/passes/inline_calls.hpp"
 #include "kiln/passes/narrow_copies.hpp"
 #include "kiln/passes/share_duplicates.hpp"
 
+namespace kiln::KILN_DETAIL {
+
+/// Returns false if the budget ends before the present pass does.
+constexpr bool resume_simplifying_pass(ir::module& m, progress& at, budget& work) {
+    const index operations = store_of(m).operations.size();
+    const index functions = store_of(m).functions.size();
+    const auto run = [&](index steps, auto pass, auto&& subject) {
+        const bool fits = work.take(steps);
+        if (fits) pass(subject);
+        return fits;
+    };
+    switch (at.pass) {
+        case 0: return run(20 * operations + 800 * functions, passes::bind_call_vars, m);
+        case 1: return run((functions > 1 ? 70 : 15) * operations + 800 * functions, passes::inline_calls, m);
+        case 2: return resume_walk(m.entry(), at, work, 70, fold_operation);
+        case 3: return run(has_halves(store_of(m)) ? 200 * operations : 0, passes::narrow_copies, m.entry());
+        case 4: return run(70 * operations, passes::share_duplicates, m.entry());
+        // Last: the others leave orphans.
+        default: return at.is_done = run(20 * operations, passes::drop_dead, m.entry());
+    }
+}
+
+constexpr void resume_simplifying(ir::module& m, progress& at, budget work) {
+    for (; !at.is_done; at.next_pass()) {
+        at.is_done = !m.error().empty() || !m.entry();
+        if (at.is_done || !resume_simplifying_pass(m, at, work)) return;
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln::passes {
 
 /// Leaves one function of one block, with no calls, no duplicates and no dead work. Stops at an error.
 constexpr void simplify(ir::module& m) {
-    if (m.error().empty()) bind_call_vars(m);
-    if (m.error().empty()) inline_calls(m);
-    if (!m.error().empty() || !m.entry()) return;
-    fold_constants(m.entry());
-    narrow_copies(m.entry());
-    share_duplicates(m.entry());
-    drop_dead(m.entry());  // last: the others leave orphans
+    for (detail::progress at; !at.is_done;) detail::resume_simplifying(m, at, detail::budget());
 }
 
 }  // namespace kiln::passes

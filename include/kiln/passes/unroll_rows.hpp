@@ -7,18 +7,23 @@ namespace kiln::KILN_DETAIL {
 /// Repeats a body for `rows` rows, and shares what is then equal. Neighbouring rows of a stencil thus keep
 /// their common loads and partial sums in registers.
 constexpr list<instruction> unroll_rows(const list<instruction>& body, int rows) {
-    interner<instruction> shared;
-    list<int> copy_of(body.size());
+    list<instruction> shared;
+    hash_table known;
+    known.expect(body.count * rows);
+    list<int> copy_of(body.count);
+    instruction copy;
+    const auto is_copy = [&](int id) { return shared.items[id] == copy; };
     for (int row = 0; row < rows; ++row) {
-        for (int i = 0; i < body.size(); ++i) {
-            instruction copy = body[i];
-            for (int& source : copy.sources)
-                if (source != none) source = copy_of[source];
-            if (copy.kind == instruction_kind::load || copy.kind == instruction_kind::store) copy.row += row;
-            copy_of[i] = shared.add(copy);
+        for (int i = 0; i < body.count; ++i) {
+            copy = body.items[i];
+            for (int k = 0; k < 3 && copy.sources[k] != none; ++k)
+                copy.sources[k] = copy_of.items[copy.sources[k]];
+            copy.row += copy.kind == instruction_kind::load || copy.kind == instruction_kind::store ? row : 0;
+            copy_of.items[i] = known.find_or_add(hash_of(copy), shared.count, is_copy);
+            if (copy_of.items[i] == shared.count) shared.push_back(copy);
         }
     }
-    return static_cast<list<instruction>&&>(shared.items);
+    return shared;
 }
 
 /// Appends the code to the program, with each value in a slot of its type that is free for its life. Few
@@ -26,25 +31,22 @@ constexpr list<instruction> unroll_rows(const list<instruction>& body, int rows)
 constexpr stage_body assign_slots(const list<instruction>& code, list<instruction>& out) {
     stage_body body{out.size(), code.size()};
     list<int> last_use(code.size(), none);
-    for (int i = 0; i < code.size(); ++i)
-        for (const int source : code[i].sources)
-            if (source != none) last_use[source] = i;
+    for (int i = 0; i < code.count; ++i)
+        for (int k = 0; k < 3 && code.items[i].sources[k] != none; ++k)
+            last_use.items[code.items[i].sources[k]] = i;
     list<int> spare[element_count];
-    for (int i = 0; i < code.size(); ++i) {
-        instruction next = code[i];
-        for (int& source : next.sources) {
-            if (source == none) continue;
-            const instruction& from = out[body.first + source];
-            if (last_use[source] == i) spare[static_cast<int>(from.type)].push_back(from.target);
-            if (last_use[source] == i) last_use[source] = none;
-            source = from.target;
+    for (int i = 0; i < code.count; ++i) {
+        instruction next = code.items[i];
+        for (int k = 0; k < 3 && next.sources[k] != none; ++k) {
+            int& last = last_use.items[next.sources[k]];
+            const instruction& from = out.items[body.first + next.sources[k]];
+            if (last == i) spare[static_cast<int>(from.type)].push_back(from.target), last = none;
+            next.sources[k] = from.target;
         }
-        if (next.kind != instruction_kind::store) {
-            list<int>& slots = spare[static_cast<int>(next.type)];
-            if (slots.empty()) slots.push_back(body.slots[static_cast<int>(next.type)]++);
-            next.target = slots.back();
-            slots.pop_back();
-        }
+        list<int>& slots = spare[static_cast<int>(next.type)];
+        if (next.kind != instruction_kind::store)
+            next.target =
+                slots.count > 0 ? slots.items[--slots.count] : body.slots[static_cast<int>(next.type)]++;
         out.push_back(next);
     }
     return body;

@@ -25,9 +25,9 @@ struct value_facts {
 constexpr bool has_shared_factors(ir::operation op, const list<value_facts>& facts) {
     if (op.code() != ir::opcode::multiply) return false;
     for (int i = 0; i < 2; ++i) {
-        bool is_shared = false;
-        for (const ir::operation user : op.source(i).users()) is_shared = is_shared || user != op;
-        if (!is_shared && facts[op.source(i).id()].cost > 1) return false;
+        ir::operand other = op.source(i).first_use();
+        while (other && other.owner() == op) other = other.next_use();
+        if (!other && facts[op.source(i).id()].cost > 1) return false;
     }
     return true;
 }
@@ -35,46 +35,53 @@ constexpr bool has_shared_factors(ir::operation op, const list<value_facts>& fac
 class fact_finder {
 public:
     /// Bit k of `dense_arguments` says that argument k is row-major without gaps.
-    constexpr fact_finder(ir::function f, std::uint64_t dense_arguments)
-        : facts(store_of(f).values.size()), dense_(dense_arguments) {
-        for (const ir::value v : f.body().arguments()) facts[v.id()].varying = long_axes(v.type());
-        for (const ir::operation op : f.body().operations())
-            if (op.code() != ir::opcode::ret) visit(op, facts[op.result().id()]);
+    constexpr fact_finder(ir::function f, std::uint64_t dense_arguments, list<value_facts>& all)
+        : store_(store_of(f)), facts_(all), dense_(dense_arguments) {
+        if (!facts_.empty()) return;
+        facts_.resize(store_.values.size());
+        for (const ir::value v : f.body().arguments()) facts_[v.id()].varying = long_axes(v.type());
     }
 
-    list<value_facts> facts;
+    /// Takes the operations in order.
+    constexpr void visit(ir::operation op) {
+        const operation_record& r = store_.operations.items[op.id()];
+        if (ir::is_pointwise(r.code) || r.code == ir::opcode::broadcast)
+            visit_pointwise(r, facts_.items[r.first_result]);
+        else if (r.code == ir::opcode::constant && store_.type_of(r.first_result).rank == 0)
+            facts_.items[r.first_result].cost = 0;
+        else if (r.code != ir::opcode::ret)
+            visit_other(op, facts_.items[r.first_result]);
+    }
 
 private:
-    constexpr void visit(ir::operation op, value_facts& own) {
+    constexpr void visit_pointwise(const operation_record& r, value_facts& own) {
+        own.cost = row_of(r.code).cost, own.bordered = 0, own.is_plain = false;
+        const int rank = store_.type_of(r.first_result).rank;
+        axis_set varying[3] = {};
+        for (int i = 0; i < r.operands; ++i) {
+            const int source = store_.operands.items[r.first_operand + i].source,
+                      missing = rank - store_.type_of(source).rank;
+            const value_facts& theirs = facts_.items[source];
+            own.varying |= varying[i] = theirs.varying << missing;
+            own.bordered |= theirs.bordered << missing;
+            own.follows_reduction = own.follows_reduction || theirs.follows_reduction;
+        }
+        for (int i = 0; i < r.operands; ++i) {
+            // What is broadcast is hoisted or stored if it costs much.
+            const int cost = facts_.items[store_.operands.items[r.first_operand + i].source].cost;
+            const bool is_hoisted = cost > 1 && varying[i] != own.varying &&
+                                    (varying[i] == 0 || is_worth_storing({.is_broadcast = true}, cost));
+            own.cost += is_hoisted ? 1 : cost;
+        }
+        if (own.cost > 1000) own.cost = 1000;
+    }
+
+    constexpr void visit_other(ir::operation op, value_facts& own) {
         using enum ir::opcode;
         const ir::opcode code = op.code();
-        if (ir::is_pointwise(code) || code == broadcast) {
-            own.cost = row_of(code).cost;
-            own.bordered = 0;
-            own.is_plain = false;
-            const int rank = op.result().rank();
-            for (int i = 0, count = op.operand_count(); i < count; ++i) {
-                const ir::value source = op.source(i);
-                const value_facts& theirs = facts[source.id()];
-                own.varying |= theirs.varying << (rank - source.rank());
-                own.bordered |= theirs.bordered << (rank - source.rank());
-                own.follows_reduction = own.follows_reduction || theirs.follows_reduction;
-            }
-            for (int i = 0, count = op.operand_count(); i < count; ++i) {
-                // What is broadcast is hoisted or stored if it costs much.
-                const value_facts& theirs = facts[op.source(i).id()];
-                const bool is_hoisted =
-                    theirs.varying << (rank - op.source(i).rank()) != own.varying &&
-                    (theirs.varying == 0 || is_worth_storing({.is_broadcast = true}, theirs.cost));
-                own.cost = static_cast<int>(
-                    lesser_of(own.cost + (is_hoisted ? lesser_of(theirs.cost, 1) : theirs.cost), 1000));
-            }
-            return;
-        }
         own.varying = long_axes(op.result().type());
-        if (code == constant && op.result().rank() == 0) own.cost = 0;
         for (int i = 0; i < op.operand_count(); ++i)
-            own.follows_reduction = own.follows_reduction || facts[op.source(i).id()].follows_reduction;
+            own.follows_reduction = own.follows_reduction || facts_[op.source(i).id()].follows_reduction;
         own.follows_reduction = own.follows_reduction || ir::is_reduction(code) || code == cumsum;
         own.is_whole = code == materialize;
         own.is_stored =
@@ -83,7 +90,7 @@ private:
         if (code == reshape)
             store_whole(op.source(0));
         else if (code == windows && can_slide_over_tiles(op))
-            store(facts[op.source(0).id()]);
+            store(facts_[op.source(0).id()]);
         else if (code == windows)
             keep_in_memory(op.source(0));
         else if (ir::is_view(code))
@@ -95,7 +102,7 @@ private:
     constexpr bool can_slide_over_tiles(ir::operation view) const {
         using enum ir::opcode;
         const ir::value source = view.source(0);
-        if (source.is_argument() || facts[source.id()].varying != long_axes(source.type())) return false;
+        if (source.is_argument() || facts_[source.id()].varying != long_axes(source.type())) return false;
         const ir::opcode code = source.defining_op().code();
         if (code == constant || code == reshape || code == windows || !view.result().has_one_use())
             return false;
@@ -109,7 +116,7 @@ private:
         using enum ir::opcode;
         if (op.code() == take && !takes_by_formula(op)) keep_in_memory(op.source(1));
         if (op.code() == shift) foresee_stencil(op.source(0), static_cast<int>(op.attribute(0)));
-        value_facts& source = facts[op.source(0).id()];
+        value_facts& source = facts_[op.source(0).id()];
         const bool fills =
             op.code() == shift && op.attribute(2) == static_cast<int>(ir::border_mode::constant);
         // The constant is put in place of a load, so only views may lie between the two.
@@ -129,18 +136,18 @@ private:
         const ir::operation product = sum.source(0).defining_op();
         if (!product || product.code() != ir::opcode::multiply) return;
         const auto axes = [&](int i) {
-            return facts[product.source(i).id()].varying
+            return facts_[product.source(i).id()].varying
                    << (product.result().rank() - product.source(i).rank());
         };
         if (!is_matrix_product(axes(0), axes(1), static_cast<axis_set>(sum.attribute(0)))) return;
         for (int i = 0; i < 2; ++i) {
             ir::value v = product.source(i);
-            while (!v.is_argument() && !facts[v.id()].is_stored && is_strided_view(v.defining_op().code()))
+            while (!v.is_argument() && !facts_[v.id()].is_stored && is_strided_view(v.defining_op().code()))
                 v = v.defining_op().source(0);
-            if (v.is_argument() || facts[v.id()].is_stored) continue;
+            if (v.is_argument() || facts_[v.id()].is_stored) continue;
             const ir::opcode code = v.defining_op().code();
             if (code != ir::opcode::constant && code != ir::opcode::reshape && code != ir::opcode::windows)
-                store(facts[v.id()]);
+                store(facts_[v.id()]);
         }
     }
 
@@ -151,19 +158,21 @@ private:
     /// Decides now whether a stencil's computed operand is stored, so that what follows is costed from there.
     constexpr void foresee_stencil(ir::value v, int axis) {
         const ir::operation op = v.defining_op();
-        if (facts[v.id()].is_stored || !op || !ir::is_pointwise(op.code()) || v.has_one_use()) return;
+        if (facts_[v.id()].is_stored || !op || !ir::is_pointwise(op.code()) || v.has_one_use()) return;
         usage use{.copies = 1, .shares_rows = axis == stencil_axes(v.type()).row};
-        for (const ir::operation user : v.users())
-            if (!use.shares_rows && user.code() == ir::opcode::shift && user.attribute(0) == axis)
-                ++use.copies;
+        // More copies than this change no decision.
+        constexpr int most_copies = 16;
+        for (ir::operand at = v.first_use(); at && !use.shares_rows && use.copies < most_copies;
+             at = at.next_use())
+            if (at.owner().code() == ir::opcode::shift && at.owner().attribute(0) == axis) ++use.copies;
         const auto store_if_worth = [&](value_facts& candidate) {
             use.nests_borders = has_axis(candidate.bordered, axis);
             if (candidate.cost > 1 && is_worth_storing(use, candidate.cost)) store(candidate);
         };
-        if (!has_shared_factors(op, facts)) return store_if_worth(facts[v.id()]);
+        if (!has_shared_factors(op, facts_)) return store_if_worth(facts_[v.id()]);
         for (int i = 0; i < 2; ++i)
-            if (op.source(i).rank() == v.rank()) store_if_worth(facts[op.source(i).id()]);
-        visit(op, facts[v.id()]);
+            if (op.source(i).rank() == v.rank()) store_if_worth(facts_[op.source(i).id()]);
+        visit(op);
     }
 
     static constexpr void store(value_facts& v) {
@@ -184,10 +193,12 @@ private:
         if (v.is_argument() ? v.id() < 64 && (dense_ >> v.id() & 1) != 0
                             : v.defining_op().code() == constant || v.defining_op().code() == reshape)
             return;
-        store(facts[v.id()]);
-        facts[v.id()].is_whole = true;
+        store(facts_[v.id()]);
+        facts_[v.id()].is_whole = true;
     }
 
+    const ir_store& store_;
+    list<value_facts>& facts_;
     std::uint64_t dense_;
 };
 

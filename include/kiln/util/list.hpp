@@ -12,74 +12,74 @@ template <class T>
 class list {
 public:
     constexpr list() = default;
-    constexpr explicit list(int count)
-        : items_(count > 0 ? new T[count]() : nullptr), size_(count), room_(count) {}
-    constexpr list(int count, const T& item) : list(count) {
-        for (int i = 0; i < count; ++i) items_[i] = item;
+    constexpr explicit list(int n) : items(n > 0 ? new T[n]() : nullptr), count(n), room_(n) {}
+    constexpr list(int n, const T& item) { resize(n, item); }
+    constexpr list(std::initializer_list<T> given) { assign(given.begin(), static_cast<int>(given.size())); }
+    constexpr list(const list& other) { assign(other.items, other.count); }
+    constexpr list(list&& other) noexcept : items(other.items), count(other.count), room_(other.room_) {
+        other.items = nullptr, other.count = other.room_ = 0;
     }
-    constexpr list(std::initializer_list<T> items) { assign(items.begin(), static_cast<int>(items.size())); }
-    constexpr list(const list& other) { assign(other.items_, other.size_); }
-    constexpr list(list&& other) noexcept { swap(other); }
     constexpr list& operator=(const list& other) {
-        if (this != &other) assign(other.items_, other.size_);
+        if (this != &other) assign(other.items, other.count);
         return *this;
     }
     constexpr list& operator=(list&& other) noexcept {
-        swap(other);
+        T* const old_items = items;
+        const int old_count = count, old_room = room_;
+        items = other.items, count = other.count, room_ = other.room_;
+        other.items = old_items, other.count = old_count, other.room_ = old_room;
         return *this;
     }
-    constexpr ~list() { delete[] items_; }
+    constexpr ~list() { delete[] items; }
 
-    constexpr int size() const { return size_; }
-    constexpr bool empty() const { return size_ == 0; }
-    constexpr T* data() { return items_; }
-    constexpr const T* data() const { return items_; }
-    constexpr T* begin() { return items_; }
-    constexpr T* end() { return size_ == 0 ? items_ : items_ + size_; }
-    constexpr const T* begin() const { return items_; }
-    constexpr const T* end() const { return size_ == 0 ? items_ : items_ + size_; }
-    constexpr T& operator[](int i) { return items_[i]; }
-    constexpr const T& operator[](int i) const { return items_[i]; }
-    constexpr T& back() { return items_[size_ - 1]; }
-    constexpr const T& back() const { return items_[size_ - 1]; }
+    constexpr int size() const { return count; }
+    constexpr bool empty() const { return count == 0; }
+    constexpr T* data() { return items; }
+    constexpr const T* data() const { return items; }
+    constexpr T* begin() { return items; }
+    constexpr T* end() { return count == 0 ? items : items + count; }
+    constexpr const T* begin() const { return items; }
+    constexpr const T* end() const { return count == 0 ? items : items + count; }
+    constexpr T& operator[](int i) { return items[i]; }
+    constexpr const T& operator[](int i) const { return items[i]; }
+    constexpr T& back() { return items[count - 1]; }
+    constexpr const T& back() const { return items[count - 1]; }
 
     /// Returns the new item's position. Takes a copy, so the item may come from this list.
     constexpr int push_back(T item) {
-        if (size_ == room_) reserve(room_ == 0 ? 8 : 2 * room_);
-        items_[size_] = static_cast<T&&>(item);
-        return size_++;
+        if (count == room_) reserve(room_ == 0 ? 8 : 2 * room_);
+        return items[count] = static_cast<T&&>(item), count++;
     }
-    constexpr void pop_back() { --size_; }
-    constexpr void clear() { size_ = 0; }
+    constexpr void pop_back() { --count; }
+    constexpr void clear() { count = 0; }
 
-    constexpr void resize(int count, const T& item = T()) {
-        if (count > room_) reserve(count > 2 * room_ ? count : 2 * room_);
-        for (int i = size_; i < count; ++i) items_[i] = item;
-        size_ = count;
+    constexpr void resize(int n, const T& item = T()) {
+        if (n > room_) reserve(n > 2 * room_ ? n : 2 * room_);
+        for (int i = count; i < n; ++i) items[i] = item;
+        count = n;
     }
 
-    constexpr void assign(const T* items, int count) {
-        size_ = 0;
-        reserve(count);
-        for (int i = 0; i < count; ++i) items_[i] = items[i];
-        size_ = count;
+    constexpr void assign(const T* given, int n) {
+        count = 0;
+        reserve(n);
+        for (int i = 0; i < n; ++i) items[i] = given[i];
+        count = n;
     }
 
     constexpr void reserve(int room) {
         if (room <= room_) return;
         if (room <= 0) __builtin_unreachable();  // or g++ warns of an empty array
-        T* const grown = new T[room]();
-        for (int i = 0; i < size_; ++i) grown[i] = static_cast<T&&>(items_[i]);
-        delete[] items_;
-        items_ = grown;
-        room_ = room;
+        T* const grown = new T[room];
+        for (int i = 0; i < count; ++i) grown[i] = static_cast<T&&>(items[i]);
+        delete[] items;
+        items = grown, room_ = room;
     }
 
     /// The position of the first item equal to `item`, or -1.
     constexpr int find(const T& item) const {
-        for (int i = 0; i < size_; ++i)
-            if (items_[i] == item) return i;
-        return -1;
+        int i = 0;
+        while (i < count && !(items[i] == item)) ++i;
+        return i < count ? i : -1;
     }
 
     /// The position of `item`, which is appended if it is new.
@@ -88,17 +88,12 @@ public:
         return known >= 0 ? known : push_back(item);
     }
 
-private:
-    constexpr void swap(list& other) noexcept {
-        T* const items = items_;
-        const int size = size_;
-        const int room = room_;
-        items_ = other.items_, size_ = other.size_, room_ = other.room_;
-        other.items_ = items, other.size_ = size, other.room_ = room;
-    }
+    // Code that runs for every operation reads these: in a constant expression a call costs more than the
+    // work.
+    T* items = nullptr;
+    int count = 0;
 
-    T* items_ = nullptr;
-    int size_ = 0;
+private:
     int room_ = 0;
 };
 

@@ -13,7 +13,10 @@ namespace kiln::KILN_DETAIL {
 class text {
 public:
     constexpr text& operator<<(std::string_view part) {
-        for (const char c : part) chars_.push_back(c);
+        const char* const from = part.data();
+        const int first = chars_.count, count = static_cast<int>(part.size());
+        chars_.resize(first + count);
+        for (int i = 0; i < count; ++i) chars_.items[first + i] = from[i];
         return *this;
     }
     constexpr text& operator<<(const char* part) { return *this << std::string_view(part); }
