@@ -1,6 +1,3 @@
-#include <cstdio>
-#include <cstdlib>
-
 #include "accuracy.hpp"
 
 using namespace harness;
@@ -9,28 +6,23 @@ namespace {
 
 constexpr std::size_t batch = 1 << 15;
 
-/// MATH_BATCHES=n in the environment draws n batches, and prints the largest errors.
 template <class T>
 void check_accuracy() {
-    const char* asked = std::getenv("MATH_BATCHES");
     const auto functions = math_functions<T>();
     std::vector<std::vector<worst_case>> worst(functions.size());
-    for (int seed = 0; seed < (asked != nullptr ? std::stoi(asked) : 2); ++seed) {
+    for (int seed = 0; seed < 2; ++seed) {
         const auto drawn = arguments<T>::drawn(batch, seed);
         for (std::size_t i = 0; i < functions.size(); ++i) measure(functions[i], drawn, worst[i]);
     }
     for (std::size_t i = 0; i < functions.size(); ++i) {
         const auto& f = functions[i];
         measure(f, arguments<T>::special(f.is_binary), worst[i]);
-        if (asked != nullptr) std::printf("%-6s", f.name);
         for (std::size_t k = 0; k < worst[i].size(); ++k) {
             const auto [error, a, b, got] = worst[i][k];
-            if (asked != nullptr) std::printf("  %s %.2f", f.implementations[k].isa, error);
             INFO(f.name << std::hexfloat << "(" << double(a) << ", " << double(b) << ") gave " << double(got)
                         << " on " << f.implementations[k].isa);
             CHECK(error <= f.allowed);
         }
-        if (asked != nullptr) std::printf("\n");
     }
 }
 
