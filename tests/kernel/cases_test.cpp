@@ -60,6 +60,17 @@ TEST_CASE("a stored value lives until its last reader") {
         return std::tuple{materialize(later + flip(kept)) - row, kept};
     }};
     check_with_interpreter(rereads, 0, noise<float>(kiln::shape(37, 53), -9, 9));
+
+    // Each stored value has one way of being read again, so that no other reader keeps it alive.
+    constexpr kiln::kernel one_way_each{[](value x) {
+        const value direct = materialize(x + 1);
+        const value viewed = materialize(materialize(direct * 2) - direct);
+        const value view = transpose(viewed);
+        const value total = materialize(materialize(viewed * 3) + view);
+        const value row = materialize(select(total, 0, 1) + 5);
+        return materialize(materialize(row * 2) + total) - row;
+    }};
+    check_with_interpreter(one_way_each, 0, noise<float>(kiln::shape(53, 53), -9, 9));
 }
 
 TEST_CASE("a helper's locals do not dangle") {
@@ -74,7 +85,7 @@ TEST_CASE("reductions of nothing") {
     CHECK(across.shape() == kiln::shape(0));
     CHECK(total() == 0);
     constexpr kiln::kernel largest{[](value x) { return amax(x); }};
-    CHECK(contains(error_of([&] { largest(nothing); }), "amax"));
+    CHECK(error_of([&] { largest(nothing); }) == "amax: axis 0 of shape (0, 2) is empty");
 }
 
 TEST_CASE("a tail is done once, and padding is left alone") {
@@ -199,18 +210,27 @@ TEST_CASE("a stencil wider than the data") {
 }
 
 TEST_CASE("every pool gives the same bits") {
+    // Between them, these use each of the IR's reductions and its running total.
+    constexpr kiln::kernel others{
+        [](value x) { return std::tuple{prod(1 + x * 1e-4F), var(x, 0), argmax(x, 1), cumsum(x, 0)}; }};
     kiln::thread_pool pools[] = {kiln::thread_pool(1), kiln::thread_pool(2), kiln::thread_pool(3),
                                  kiln::thread_pool(7)};
     for (const auto& shape : {kiln::shape(700, 1031), kiln::shape(3, 400'001), kiln::shape(300'007, 2)}) {
         const auto x = noise<float>(shape, -9999, 9999, 1e-3);
         const auto [down, across, total] = sums(x);
         const auto smoothed = smooth(x);
+        const auto [product, spread, peaks, running] = others(x);
         for (kiln::thread_pool& pool : pools) {
             const auto shared = sums.on(pool)(x);
             CHECK(have_same_bits(std::get<0>(shared), down));
             CHECK(have_same_bits(std::get<1>(shared), across));
             CHECK(have_same_bits(std::get<2>(shared), total));
             CHECK(have_same_bits(smooth.on(pool)(x), smoothed));
+            const auto more = others.on(pool)(x);
+            CHECK(have_same_bits(std::get<0>(more), product));
+            CHECK(have_same_bits(std::get<1>(more), spread));
+            CHECK(have_same_bits(std::get<2>(more), peaks));
+            CHECK(have_same_bits(std::get<3>(more), running));
         }
     }
 }
