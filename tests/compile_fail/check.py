@@ -1,16 +1,20 @@
 """Usage: check.py CASE.cpp COMPILER [FLAG...]
 
-With -DKILN_BAD the case must fail, briefly, with the text that its first line expects. Without, it must compile.
+A case spells one mistake in several ways, under `#if KILN_BAD == 1`, `#elif KILN_BAD == 2` and so on, or in one way
+under `#ifdef KILN_BAD`. Each must give one short error, with the text of the nearest `// expect:` line above or on it.
+Without KILN_BAD, the case must compile.
 """
 
 import os
 import re
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 MAX_LINES = 40
-MARKER = "// expect: "
+# What a compiler prints between two pieces of a message from the trace.
+SEAM = re.compile(r'"\}, [\w:]*words<[^>]+>\{"')
 
 
 def compile_case(command: list[str]) -> tuple[bool, str]:
@@ -21,24 +25,46 @@ def compile_case(command: list[str]) -> tuple[bool, str]:
     return result.returncode == 0, result.stderr
 
 
+def spellings(case: Path) -> Iterator[tuple[str, str]]:
+    """Each value of KILN_BAD, with a pattern for its error."""
+    pattern = None
+    for line in case.read_text(encoding="utf-8").splitlines():
+        if marker := re.search(r"// expect(, in the compiler's words)?: (.+)", line):
+            pattern = marker[2] if marker[1] else re.escape(marker[2])
+        if branch := re.match(r"#(?:ifdef KILN_BAD|(?:el)?if KILN_BAD == (\d+))", line):
+            if pattern is None:
+                sys.exit(f"{case}: no '// expect: <text in the error>' comes before '{line}'")
+            yield branch[1] or "1", pattern
+
+
+def fault_in(output: str, pattern: str) -> str:
+    """Empty if the output is as it should be."""
+    lines = output.splitlines()
+    # Quoted source lines would match even if the assertion on them had not fired.
+    messages = "\n".join(line for line in lines if not re.match(r"\s*\d* \|", line))
+    said = re.search(pattern, re.sub(r"\\(['\"])", r"\1", SEAM.sub("", messages)))
+    if said is None:
+        return f"the error does not match: {pattern}"
+    if broken := [word for word in re.findall(r"\w+", said[0]) if word not in messages]:
+        return f"these words are cut in two: {broken}"
+    if (errors := messages.count("error: ")) != 1:
+        return f"there are {errors} errors"
+    if len(lines) > MAX_LINES:
+        return f"the error takes {len(lines)} lines; the limit is {MAX_LINES}"
+    return ""
+
+
 def main() -> None:
     case = Path(sys.argv[1])
     command = [*sys.argv[2:], str(case)]
-    first_line = case.read_text(encoding="utf-8").partition("\n")[0].strip()
-    if not first_line.startswith(MARKER):
-        sys.exit(f"{case} must start with '{MARKER}<text in the error>'")
-    expected = first_line.removeprefix(MARKER)
-
-    compiled, output = compile_case([*command, "-DKILN_BAD"])
-    lines = output.splitlines()
-    # Quoted source lines do not count: they would match even if the assertion on them had not fired.
-    messages = [line for line in lines if not re.match(r"\s*\d* \|", line)]
-    if compiled:
-        sys.exit("the bad case compiles")
-    if not any(expected in line for line in messages):
-        sys.exit(f"{output}\nthe error does not say: {expected}")
-    if len(lines) > MAX_LINES:
-        sys.exit(f"{output}\nthe error takes {len(lines)} lines; the limit is {MAX_LINES}")
+    bad = list(spellings(case))
+    if not bad:
+        sys.exit(f"{case} has no branch for KILN_BAD")
+    for number, pattern in bad:
+        compiled, output = compile_case([*command, f"-DKILN_BAD={number}"])
+        if fault := "it compiles" if compiled else fault_in(output, pattern):
+            sys.exit(f"{output}\nKILN_BAD={number}: {fault}")
+        print(f"KILN_BAD={number}: {len(output.splitlines())} lines")
 
     compiled, output = compile_case(command)
     if not compiled:

@@ -1,4 +1,4 @@
-// expect: missing arg
+// expect: kernel: missing arg "gain"
 #include <kiln/kiln.hpp>
 
 constexpr kiln::kernel scale{[](kiln::value x, kiln::param<"gain"> g) { return x * g; }};

@@ -1,4 +1,4 @@
-// expect: add: shapes (3) and (4)
+// expect: add: shapes (3) and (4) do not broadcast
 #include <kiln/kiln.hpp>
 
 using namespace kiln::literals;

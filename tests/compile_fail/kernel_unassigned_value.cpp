@@ -1,4 +1,4 @@
-// expect: add: a value was never
+// expect: add: a value was never assigned
 #include <kiln/kiln.hpp>
 
 constexpr kiln::kernel k{[](kiln::value x) {

@@ -1,4 +1,4 @@
-// expect: compare must give a bool, an ordering or a signed integer
+// expect: simultaneous_sort: compare must give a bool, an ordering or a signed integer
 #include "kiln/util/simultaneous_sort.hpp"
 
 #ifdef KILN_BAD

@@ -1,4 +1,4 @@
-// expect: the body must return a vector of the output's element type
+// expect: kiln::vector_loop: the body must return a vector of the output's element type
 #include "kiln/window/vector_loop.hpp"
 
 #ifdef KILN_BAD

@@ -1,4 +1,4 @@
-// expect: give one index for each axis
+// expect: kiln: give one index for each axis
 #include "kiln/tensor/view.hpp"
 
 float corner(kiln::view_of<float, 2> v) {

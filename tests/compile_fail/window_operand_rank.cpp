@@ -1,4 +1,4 @@
-// expect: an operand differs in rank
+// expect: kiln::window: an operand differs in rank
 #include "kiln/window/window_loop.hpp"
 
 #ifdef KILN_BAD
