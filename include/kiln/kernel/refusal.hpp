@@ -59,13 +59,12 @@ constexpr void check_body() {
 }
 
 /// False after the compiler has found a mistake of its own in the body.
-template <class Step>
-concept has_outcome = requires { typename std::bool_constant<outcome<Step>.error.empty()>; };
+template <class Simplified>
+concept has_outcome = requires { typename std::bool_constant<outcome<Simplified>.error.empty()>; };
 
 template <class Body, class... Args>
-concept is_traceable =
-    ((is_argument<Args> && !is_refused<Args>) && ...) && kernel_body<Body> &&
-    has_outcome<traced<Body, key_for<Args>...>> && has_outcome<simplified_for<Body, Args...>>;
+concept is_traceable = ((is_argument<Args> && !is_refused<Args>) && ...) && kernel_body<Body> &&
+                       has_outcome<simplified_for<Body, Args...>>;
 
 /// Whether the call compiles. It asserts nothing, since clang would then evaluate neither branch of an
 /// `if constexpr` on it, and instantiate both.
