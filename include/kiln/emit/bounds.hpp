@@ -106,13 +106,6 @@ public:
         }
     }
 
-    constexpr void take_all() {
-        for_each_tile_buffer([&](int id) {
-            for (int axis = 0; axis < p_.buffers[id].type.rank; ++axis)
-                regions_[id].along[axis] = {0, at_.extent(id, axis)};
-        });
-    }
-
     constexpr void infer(const box& tile) {
         tile_ = tile;
         for_each_tile_buffer([&](int id) {

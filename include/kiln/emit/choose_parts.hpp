@@ -3,6 +3,7 @@
 #include "kiln/emit/border_cuts.hpp"
 #include "kiln/emit/copy_irregular.hpp"
 #include "kiln/emit/copy_scattered.hpp"
+#include "kiln/emit/lengthen_rows.hpp"
 #include "kiln/emit/workspace.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -14,8 +15,17 @@ inline constexpr driver_parts all_parts{
     cut_rows,
     cut_columns,
     copy_scattered,
-    needs_offsets,
-    pack_by_search};
+    needs_offsets, run_lengthened_rows, pack_by_search};
+
+/// Whether some operand moves along the stage's last axis, but not along all.
+constexpr bool shares_a_row(const program_view& p, const stage& s) {
+const axis_set all = long_axes(s.loop);
+for (int k = 0; k < s.loads && s.kind == stage_kind::map && !s.is_copy && s.column_axis != none; ++k) {
+  const axis_set covered = axes_covered(p.operand(s, k));
+  if (covered != all && covered > (all & ~covered)) return true;
+}
+return false;
+}
 
 /// The parts that some call of the program could reach.
 constexpr driver_parts parts_for(const program_view& p) {
@@ -30,7 +40,9 @@ constexpr driver_parts parts_for(const program_view& p) {
 
     driver_parts parts = is_irregular ? all_parts : driver_parts{};
     if (!is_scattered) parts.copy_scattered = nullptr, parts.needs_offsets = nullptr;
-    parts.pack = entries > 2 ? pack_by_search : nullptr;
+    parts.run_lengthened_rows = nullptr;
+for (const stage& s : p.stages) if (shares_a_row(p, s)) parts.run_lengthened_rows = run_lengthened_rows;
+parts.pack = entries > 2 ? pack_by_search : nullptr;
     return parts;
 }
 

@@ -101,6 +101,7 @@ struct frame : locator {
     int next_axis = none;
     index next_step = 0;
     std::byte* panel = nullptr;  // scratch for a product
+ int overwritten = none;  // a buffer that holds a tile which its own stage reads
 
     const stage_code& code_of(const stage& s) const { return code.stages[&s - p.stages.begin()]; }
     void copy(int bytes, const block_move& move) const { code.copy[__builtin_ctz(bytes)](move); }

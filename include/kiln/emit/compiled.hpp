@@ -8,6 +8,7 @@
 #include "kiln/emit/reducers.hpp"
 #include "kiln/emit/run_product.hpp"
 #include "kiln/emit/run_scan.hpp"
+#include "kiln/emit/scan_loop.hpp"
 #include "kiln/simd/copy_block.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -36,7 +37,7 @@ constexpr stage_code code_of_stage() {
         code.reduce_rows = enter<isa, typename loops::rows, const reduction_block*>;
         code.reduce_columns = enter<isa, typename loops::columns, const reduction_block*>;
     }
-    if constexpr (s.kind == stage_kind::scan) code.scan = add_up<type_of<s.loop.element>>;
+    if constexpr (s.kind == stage_kind::scan) code.scan = add_up<type_of<s.loop.element>, isa>;
     if constexpr (s.sums_products)
         code.multiply_columns =
             enter<isa, column_product_loop<type_of<s.loop.element>, isa>, const column_products*>;

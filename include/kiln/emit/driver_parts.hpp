@@ -27,7 +27,9 @@ struct driver_parts {
     // For `take` and `repeat`.
     void (*copy_scattered)(const patch_copy&) = nullptr;
     bool (*needs_offsets)(const loop_order&, int k) = nullptr;
-    // For a workspace of more than two entries.
+    // For an operand that all rows share.
+ bool (*run_lengthened_rows)(loop_order&) = nullptr;
+ // For a workspace of more than two entries.
     std::size_t (*pack)(const workspace_tables&, std::size_t count) = nullptr;
 };
 

@@ -25,17 +25,17 @@ struct loop_order {
     }
 
     /// Where stages take turns, each asks for the next tile while it computes this one. A stencil asks for
-    /// its next rows, and any other loop for a little further on.
+    /// its next rows, as does a loop whose rows are short and far apart. Any other asks for a little further on.
     void aim_prefetches() const {
         constexpr index distance = 2048;
         for (int k = 0; k < s.operands() && f.memory_use.prefetches; ++k) {
+            const index length = extent(column) * channels(k) * operands[k].bytes;
+            const bool by_rows = s.wide.rows > 1 || (s.is_stencil && row != none && f.next_axis != none) ||
+                                 (length < 2 * distance && distance_from_zero(stride(k, row)) > 2 * length);
             operands[k].ahead =
-                s.wide.rows > 1 || (s.is_stencil && row != none && f.next_axis != none)
-                    ? stride(k, row) * parts_of(distance, s.wide.rows * extent(column) * operands[k].bytes) *
-                          s.wide.rows
-                    : distance;
+                by_rows ? stride(k, row) * parts_of(distance, greater_of(s.wide.rows * length, 1)) * s.wide.rows : distance;
             for (int axis = 0; axis < whole.rank && k < s.loads && !s.is_stencil; ++axis)
-                if (f.next_axis != none && s.follows[axis] == f.next_axis)
+                if (f.next_step != 0 && s.follows[axis] == f.next_axis)
                     operands[k].ahead = stride(k, axis) * f.next_step;
         }
     }
@@ -56,7 +56,13 @@ struct loop_order {
     /// Whether an operand's columns are neither adjacent nor one repeated element.
     bool is_strided(int k) const { return stride(k, column) != operands[k].bytes && stride(k, column) != 0; }
 
-    /// By operand `k`'s strides. Axes that it does not move along go outermost.
+    /// Whether a stage's loop could use the operand in place throughout, with its columns along `axis`.
+bool has_dense_columns(int k, int axis) const {
+const placed_operand& o = operands[k];
+return o.irregular == 0 && !o.is_dropped && channels(k) == 1 && (axis == none || o.strides[axis] == o.bytes);
+}
+
+/// By operand `k`'s strides. Axes that it does not move along go outermost.
     void sort_axes(int k) {
         const auto weight = [&](index i) {
             return static_cast<std::uint64_t>(distance_from_zero(stride(k, axes[i]))) - 1;

@@ -94,33 +94,6 @@ struct reduction_loops {
     };
 };
 
-/// Floats are totalled as doubles, so the error does not grow with the length.
-template <class T>
-KILN_ABI void add_up(const scan_block& b) {
-    using total_type = std::conditional_t<std::is_floating_point_v<T>, double, std::uint64_t>;
-    const block_move m = b.move;
-    if (b.is_first) __builtin_memset(b.totals, 0, (b.along_rows ? m.rows : m.columns) * sizeof(word));
-    for (index row = 0; row < m.rows; ++row) {
-        const auto add = [&](total_type total, index column) {
-            T x;
-            __builtin_memcpy(&x, m.from + row * m.from_row + column * sizeof(T), sizeof(T));
-            total += static_cast<total_type>(x);
-            x = static_cast<T>(total);
-            __builtin_memcpy(m.to + row * m.to_row + column * m.to_column, &x, sizeof(T));
-            return total;
-        };
-        if (b.along_rows) {
-            auto total = __builtin_bit_cast(total_type, b.totals[row]);
-            for (index column = 0; column < m.columns; ++column) total = add(total, column);
-            b.totals[row] = __builtin_bit_cast(word, total);
-        } else {
-            for (index column = 0; column < m.columns; ++column)
-                b.totals[column] =
-                    __builtin_bit_cast(word, add(__builtin_bit_cast(total_type, b.totals[column]), column));
-        }
-    }
-}
-
 /// The elements of an `arange`.
 template <class T>
 KILN_ABI void count_up(std::byte* to, index stride, index first, index count) {

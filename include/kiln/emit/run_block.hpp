@@ -1,6 +1,7 @@
 // Runs a stage's body on one block, with whatever staging its operands need.
 #pragma once
 
+#include "kiln/emit/call_loops.hpp"
 #include "kiln/emit/staging.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -66,12 +67,6 @@ private:
     index per_point_ = 0, per_column_ = 0, fixed_per_row_ = 0, fixed_ = 0;
 };
 
-enum class store_mode : std::uint8_t {
-    cached,
-    streamed,        // if the block turns out to be aligned
-    streamed_by_row  // by the narrow loop, which finds each row's alignment
-};
-
 class block_runner {
 public:
     /// Calls `use(runner)` with a runner whose memory is on this function's stack.
@@ -105,7 +100,7 @@ public:
                 reinterpret_cast<std::uintptr_t>(operands_[k].data) | (place.rows > 1 ? operands_[k].row : 0);
             is_aligned = is_aligned && bits % line_bytes == 0;
         }
-        compute(place, arena != first_staged || (how == store_mode::streamed && !is_aligned)
+        call_loops(loops_, operands_, place.rows, place.columns, arena != first_staged || (how == store_mode::streamed && !is_aligned)
                            ? store_mode::cached
                            : how);
         for (int k = s.loads; k < s.operands() && arena != first_staged; ++k)
@@ -123,7 +118,7 @@ public:
         }
         const int k = loops_.s.loads;
         operands_[k] = {fetch(place), round_up(place.columns * loops_.operands[k].bytes, line_bytes), 1};
-        compute(place, store_mode::cached);
+        call_loops(loops_, operands_, place.rows, place.columns, store_mode::cached);
         return operands_[k];
     }
 
@@ -132,7 +127,7 @@ private:
         : loops_(loops), operands_(operands), arena_(arena) {}
 
     /// Returns the arena's unused rest.
-    std::byte* fetch(const block_place& place) {
+    [[gnu::noinline]] std::byte* fetch(const block_place& place) {
         const stage& s = loops_.s;
         std::byte* arena = arena_;
         for (int k = 0; k < s.loads; ++k) {
@@ -149,46 +144,6 @@ private:
                 operands_[k] = patch.stage_in(arena);
         }
         return arena;
-    }
-
-    bool may_store_twice() const {
-        const int id = loops_.operands[loops_.s.loads].operand->buffer;
-        const buffer& b = loops_.f.p.buffers[id];
-        return b.kind == buffer_kind::result ? !loops_.f.memory_use.is_in_place : b.home == id;
-    }
-
-    void compute(const block_place& place, store_mode how) const {
-        const stage& s = loops_.s;
-        const auto id = static_cast<int>(&s - loops_.f.p.stages.begin());
-        const stage_code& code = loops_.f.code.stages[id];
-        const index columns = place.columns * loops_.extent(loops_.channel);
-        // The wide loop takes a ragged end by going back, if what it stores is not what it reads.
-        const bool goes_back = may_store_twice();
-        index wide_columns = how == store_mode::streamed_by_row ? 0 : columns & -index{s.wide.lanes};
-        if (wide_columns > 0 && goes_back && how == store_mode::cached) wide_columns = columns;
-        index wide_rows = wide_columns == 0 || place.rows < s.wide.rows ? 0 : place.rows;
-        if (s.wide.rows > 1 && (!goes_back || wide_rows % s.wide.rows == 1))
-            wide_rows -= wide_rows % s.wide.rows;
-        const auto call = [&](void (*loop)(const block*), index row, index column, index rows, index count) {
-            if (rows == 0 || count == 0) return;
-            block_operand* const moved = operands_ + s.operands();
-            for (int k = 0; k < s.operands(); ++k) {
-                moved[k] = operands_[k];
-                moved[k].data += row * moved[k].row + column * moved[k].step * loops_.operands[k].bytes;
-            }
-            const bool streams = how != store_mode::cached && (loop == code.wide || s.stores == 1);
-            const block b{moved,
-                          rows,
-                          count,
-                          id,
-                          streams,
-                          loops_.f.memory_use.prefetches,
-                          loops_.extent(loops_.channel)};
-            loop(&b);
-        };
-        call(code.wide, 0, 0, wide_rows, wide_columns);
-        call(code.narrow, 0, wide_columns, wide_rows, columns - wide_columns);
-        call(code.narrow, wide_rows, 0, place.rows - wide_rows, columns);
     }
 
     const loop_order& loops_;

@@ -13,7 +13,13 @@ public:
         : loops_(loops), s_(loops.s), unit_(greater_of(s_.wide.lanes, 16)) {}
 
     void run() {
-        const bool transposes = choose_axes();
+        if (!s_.is_stencil) {
+loops_.sort_axes(s_.loads);
+loops_.merge_axes(~0U);
+const auto lengthened = loops_.f.parts->run_lengthened_rows;
+if (!s_.is_copy && ((lengthened != nullptr && lengthened(loops_)) || run_as_one_block())) return;
+}
+const bool transposes = choose_axes();
         loops_.aim_prefetches();
         const staging_need need(loops_);
         choose_block(need, transposes);
@@ -39,14 +45,30 @@ public:
     }
 
 private:
-    /// Returns whether some operand is densest along the rows.
+static constexpr index short_row = 512;  // bytes
+
+/// The short way for data that is in the cache and needs no staging.
+bool run_as_one_block() const {
+if (loops_.f.memory_use.prefetches || loops_.count > 2) return false;
+const int column = loops_.count > 0 ? loops_.axes[loops_.count - 1] : none;
+const int row = loops_.count > 1 ? loops_.axes[0] : none;
+if (row != none && loops_.extent(column) <= most_channels) return false;
+auto* const operands = static_cast<block_operand*>(__builtin_alloca(2 * sizeof(block_operand) * s_.operands()));
+for (int k = 0; k < s_.operands(); ++k) {
+const placed_operand& o = loops_.operands[k];
+if (!o.operand->is_uniform && !loops_.has_dense_columns(k, column)) return false;
+operands[k] = {o.data, loops_.stride(k, row), o.operand->is_uniform ? 0 : 1};
+}
+call_loops(loops_, operands, loops_.extent(row), loops_.extent(column), store_mode::cached);
+return true;
+}
+
+/// Returns whether some operand is densest along the rows.
     bool choose_axes() {
         if (s_.is_stencil) {
             loops_.row = s_.row_axis, loops_.column = s_.column_axis, loops_.channel = s_.channel_axis;
             return false;
         }
-        loops_.sort_axes(s_.loads);
-        loops_.merge_axes(~0U);
         loops_.column = loops_.innermost(~0U);
         if (loops_.column == none) return false;
         loops_.row = loops_.innermost(~only_axis(loops_.column));
@@ -96,6 +118,9 @@ private:
             has_borders_ = has_borders_ || loops_.operands[k].irregular != 0;
         }
         is_staged_ = need.has_staged_operand;
+// Short rows are staged whole, which is quicker than cutting off their ends.
+for (int k = 0; k < s_.loads; ++k)
+if (loops_.is_irregular(k, loops_.column) && columns * loops_.channels(k) * loops_.operands[k].bytes <= short_row) is_staged_ = true, has_borders_ = false;
         if (s_.is_copy) {
             rows_ = scatters_columns ? 32 : rows;
             has_borders_ = false;
@@ -113,7 +138,7 @@ private:
         else if (scatters_rows && columns >= 2 * unit_)
             rows_ = 1;
         rows_ = lesser_of(greater_of(rows_ / s_.wide.rows, 1) * s_.wide.rows, rows);
-        staged_columns_ = need.columns_for(rows_, unit_);
+        staged_columns_ = need.bytes(rows_, columns) <= staging_bytes * 5 / 4 ? columns : need.columns_for(rows_, unit_);
         if (loops_.f.memory_use.streams) choose_stores(transposes);
     }
 

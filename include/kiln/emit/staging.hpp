@@ -15,7 +15,7 @@ struct block_place {
 /// One operand's part of a block, taps included.
 class operand_patch : patch_lines {
 public:
-    operand_patch(const loop_order& order, int k, const block_place& place)
+    [[gnu::noinline]] operand_patch(const loop_order& order, int k, const block_place& place)
         : patch_lines{order,
                       *order.operands[k].operand,
                       order.operands[k].bytes,
@@ -99,7 +99,7 @@ private:
         }
     }
 
-    void copy_to(std::byte* to, index to_row, index to_column) const {
+    [[gnu::noinline]] void copy_to(std::byte* to, index to_row, index to_column) const {
         const driver_parts& parts = *loops.f.parts;
         if (is_regular() && channels.count == 1)
             loops.f.copy(

@@ -1,0 +1,124 @@
+// Loads one channel of adjacent pixels as a vector, and stores a vector for each channel as pixels. A pixel's
+// channels number a product of twos and threes.
+#pragma once
+
+#include "kiln/simd/memory.hpp"
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// Whether one shuffle reaches every lane of `V`. Other vectors are taken in halves.
+template <class V>
+inline constexpr bool shuffles_whole =
+    !is_wide<V> && (used_bytes<V> <= 16 || leaves_of<V>::template permutes_whole<lane_bytes<V>>);
+
+/// Shuffles among two or three vectors that are laid end to end.
+template <class V, class Lanes = std::make_integer_sequence<int, register_lanes<V>>>
+struct weave;
+
+template <class V, int... I>
+struct weave<V, std::integer_sequence<int, I...>> {
+    static constexpr int lanes = V::lanes, second = register_lanes<V>;
+
+    /// Every second element, from `First`.
+    template <int First>
+    static KILN_INLINE V pick(V a, V b) {
+        return {__builtin_shufflevector(a.raw, b.raw, lane_at((2 * I + First) % (2 * lanes))...)};
+    }
+
+    /// Every third. A vector's length is no multiple of 3, so they lie in different lanes of each.
+    template <int First>
+    static KILN_INLINE V pick(V a, V b, V c) {
+        const V mixed = blend<First, lanes>(a, b, c);
+        return {__builtin_shufflevector(mixed.raw, mixed.raw, ((3 * I + First) % lanes)...)};
+    }
+
+    /// Vector number `Part` of those that the inputs make when their elements take turns.
+    template <int Part>
+    static KILN_INLINE V merge(V a, V b) {
+        return {__builtin_shufflevector(a.raw, b.raw, ((Part * lanes + I % lanes) / 2 + I % 2 * second)...)};
+    }
+
+    template <int Part>
+    static KILN_INLINE V merge(V a, V b, V c) {
+        return blend<2 * Part * lanes % 3, 2>(spread<0>(a), spread<1>(b), spread<2>(c));
+    }
+
+private:
+    static constexpr int lane_at(int i) { return i < lanes ? i : i - lanes + second; }
+
+    /// Moves each element to the lane that it will have among the pixels.
+    template <int Channel>
+    static KILN_INLINE V spread(V v) {
+        constexpr int third = lanes % 3 == 1 ? (2 * lanes + 1) / 3 : (lanes + 1) / 3;
+        return {__builtin_shufflevector(v.raw, v.raw, ((I + 3 * lanes - Channel) * third % lanes)...)};
+    }
+
+    /// Lane `i` comes from the input `k` for which `k * Step + i` is `Rest`, modulo 3.
+    template <int Rest, int Step>
+    static KILN_INLINE V blend(V a, V b, V c) {
+        const auto two = __builtin_shufflevector(a.raw, b.raw, (I + ((Step + I) % 3 == Rest) * second)...);
+        return {__builtin_shufflevector(two, c.raw, (I + ((2 * Step + I) % 3 == Rest) * second)...)};
+    }
+};
+
+template <class V, int Channels, int Channel>
+KILN_INLINE V read_channel(const std::byte* p) {
+    if constexpr (Channels == 1) {
+        return read<V>(p);
+    } else if constexpr (!shuffles_whole<V>) {
+        using half = with_lanes<V, V::lanes / 2>;
+        return join(read_channel<half, Channels, Channel>(p),
+                    read_channel<half, Channels, Channel>(p + Channels * used_bytes<half>));
+    } else {
+        // Each part holds the channels that are equal to this one modulo `rest`.
+        constexpr int ways = Channels % 2 == 0 ? 2 : 3, rest = Channels / ways, bytes = rest * used_bytes<V>;
+        constexpr int inner = Channel % rest;
+        const V a = read_channel<V, rest, inner>(p), b = read_channel<V, rest, inner>(p + bytes);
+        if constexpr (ways == 2)
+            return weave<V>::template pick<Channel / rest>(a, b);
+        else
+            return weave<V>::template pick<Channel / rest>(a, b, read_channel<V, rest, inner>(p + 2 * bytes));
+    }
+}
+
+/// Vector number `Part` of the elements that `Count` channels make, which are `Step` apart from `of`.
+template <int Count, int Step, int Part, class V>
+KILN_INLINE V merged_part(const V* of) {
+    if constexpr (Count == 1) {
+        return *of;
+    } else {
+        constexpr int ways = Count % 2 == 0 ? 2 : 3, rest = Count / ways, inner = Part / ways;
+        const V a = merged_part<rest, ways * Step, inner>(of);
+        const V b = merged_part<rest, ways * Step, inner>(of + Step);
+        if constexpr (ways == 2)
+            return weave<V>::template merge<Part % 2>(a, b);
+        else
+            return weave<V>::template merge<Part % 3>(a, b, merged_part<rest, 3 * Step, inner>(of + 2 * Step));
+    }
+}
+
+/// `streams` as in `simd::stream`.
+template <class V, int... C>
+KILN_INLINE void write_pixels(std::byte* p, const V* channels, bool streams, std::integer_sequence<int, C...> all) {
+    constexpr int count = sizeof...(C);
+    if constexpr (!shuffles_whole<V>) {
+        using half = with_lanes<V, V::lanes / 2>;
+        const half low[] = {low_half(channels[C])...};
+        write_pixels(p, low, streams, all);
+        const half high[] = {high_half(channels[C])...};
+        write_pixels(p + count * used_bytes<half>, high, streams, all);
+    } else {
+        const V parts[] = {merged_part<count, 1, C>(channels)...};
+        auto* const to = reinterpret_cast<lane_of<V>*>(p);
+        if (streams)
+            (simd::stream(to + C * V::lanes, parts[C]), ...);
+        else
+            (simd::store(to + C * V::lanes, parts[C]), ...);
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
