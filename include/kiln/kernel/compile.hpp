@@ -46,8 +46,8 @@ struct simplifying_phase {
     template <int Room>
     static constexpr auto run() {
         ir::module m;
-        thaw<module_lists>(store_of(m), frozen_by<Before>.lists.module);
-        progress at = frozen_by<Before>.lists.at;
+        thaw<module_lists>(store_of(m), frozen_by<Before>.module);
+        progress at = frozen_by<Before>.at;
         resume_simplifying(m, at, budget());
         return freeze<Room, simplifying>(simplifying_parts{store_of(m), at});
     }
@@ -56,7 +56,7 @@ struct simplifying_phase {
 /// A null pointer to the phase that ends the work.
 template <template <class> class Next, class Phase>
 constexpr auto last_phase() {
-    if constexpr (frozen_by<Phase>.lists.at.is_done)
+    if constexpr (frozen_by<Phase>.at.is_done)
         return static_cast<Phase*>(nullptr);
     else
         return last_phase<Next, Next<Phase>>();
@@ -65,12 +65,12 @@ constexpr auto last_phase() {
 template <class Body, class... Keys>
 struct simplified {
     using last = std::remove_pointer_t<decltype(last_phase<simplifying_phase, traced<Body, Keys...>>())>;
-    static constexpr auto run() { return fitted<module_lists, last>(frozen_by<last>.lists.module); }
+    static constexpr const auto& lists = frozen_by<last>.module;
 };
 
 /// What `simplified` or `scheduled` gives.
 template <class Step>
-inline constexpr auto outcome = Step::run();
+inline constexpr const auto& outcome = Step::lists;
 
 /// The operations of one name in a frozen module's entry.
 template <class Lists>
@@ -91,7 +91,7 @@ struct scheduling {
     template <class Other, class F>
     constexpr void pair_lists(const Other& o, F f) {
         made.pair_lists(o.made, f);
-        at = o.drafted.at;
+        at = drafted.at = o.drafted.at;
         if (!at.is_done) module.pair_lists(o.module, f), drafted.pair_lists(o.drafted, f);
     }
 };
@@ -112,9 +112,9 @@ struct scheduling_phase {
         if constexpr (requires { typename Before::last; }) {
             thaw<module_lists>(store_of(m), outcome<Before>);
         } else {
-            thaw<module_lists>(store_of(m), frozen_by<Before>.lists.module);
-            thaw<program_lists>(parts.made, frozen_by<Before>.lists.made);
-            thaw<draft_lists>(parts.drafted, frozen_by<Before>.lists.drafted);
+            thaw<module_lists>(store_of(m), frozen_by<Before>.module);
+            thaw<program_lists>(parts.made, frozen_by<Before>.made);
+            thaw<draft_lists>(parts.drafted, frozen_by<Before>.drafted);
         }
         resume_scheduling(m.entry(), {{Isa::bytes, Isa::registers}, DenseArguments}, parts.made,
                           parts.drafted);
@@ -127,7 +127,7 @@ struct scheduled {
     template <class Before>
     using phase = scheduling_phase<Before, Isa, DenseArguments>;
     using last = std::remove_pointer_t<decltype(last_phase<phase, phase<Simplified>>())>;
-    static constexpr auto run() { return fitted<program_lists, last>(frozen_by<last>.lists.made); }
+    static constexpr const auto& lists = frozen_by<last>.made;
 };
 
 /// Names a program. Templates take this, since the program itself would make very long symbols.

@@ -2,6 +2,8 @@
 // over its kind of list, with a `pair_lists` member, and is copied into fixed arrays to become a constant.
 #pragma once
 
+#include <type_traits>
+
 #include "kiln/util/list.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -60,12 +62,23 @@ struct roomy_lists {
 };
 
 struct list_lengths {
-    int needed;         // That of the longest list. If it is over their room, the lists are incomplete.
-    int longest[1024];  // The same among the lists whose items have each size.
+    static constexpr int groups = 97;
+
+    int needed;           // That of the longest list. If it is over their room, the lists are incomplete.
+    int longest[groups];  // The same within each group. Lists are grouped by the size of their items.
+};
+
+template <list_lengths Lengths>
+struct fitted_lists {
+    template <class T>
+    using of = fixed_list<T, Lengths.longest[sizeof(T) % list_lengths::groups] + 1>;
 };
 
 template <template <class> class Lists, int Room>
 struct frozen {
+    template <list_lengths Lengths>
+    using fitted = Lists<fitted_lists<Lengths>>;
+
     Lists<roomy_lists<Room>> lists;
     list_lengths lengths;
 };
@@ -77,7 +90,8 @@ struct freeze_list {
     constexpr void operator()(roomy_list<T, Room>& to, const list<T>& from) const {
         const int count = from.count;
         if (count > lengths.needed) lengths.needed = count;
-        if (count > lengths.longest[sizeof(T)]) lengths.longest[sizeof(T)] = count;
+        if (int& longest = lengths.longest[sizeof(T) % list_lengths::groups]; count > longest)
+            longest = count;
         if (count > Room) return;
         const T* const items = from.items;
         for (int i = 0; i < count; ++i) to.cells[i] = {.item = items[i]};
@@ -97,23 +111,10 @@ struct copy_list {
     constexpr void operator()(list<T>& to, const fixed_list<T, Room>& from) const {
         to.assign(from.items, from.count);
     }
-    template <class T, int Room>
-    constexpr void operator()(list<T>& to, const roomy_list<T, Room>& from) const {
-        to.clear();
-        to.reserve(from.count);
-        copy(to, from);
-    }
     template <class T, int Fixed, int Room>
     constexpr void operator()(fixed_list<T, Fixed>& to, const roomy_list<T, Room>& from) const {
-        copy(to, from);
-    }
-
-private:
-    template <class To, class From>
-    static constexpr void copy(To& to, const From& from) {
-        auto* const items = to.items;
         const int count = to.count = from.count;
-        for (int i = 0; i < count; ++i) items[i] = from.cells[i].item;
+        for (int i = 0; i < count; ++i) to.items[i] = from.cells[i].item;
     }
 };
 
@@ -132,25 +133,26 @@ constexpr Lists<viewed_lists> view_lists(const Lists<Kind>& source) {
 template <class Step, int Room>
 inline constexpr auto attempt = Step::template run<Room>();
 
-/// What `Step::run<Room>()` freezes. It is for constant expressions only: its spare room must not reach the
-/// binary. Measuring first would run every step twice; this runs twice only one with a huge table.
+/// Measuring first would run every step twice; this runs twice only one with a huge table.
 template <class Step, int Room = 1 << 15>
-inline constexpr const auto& frozen_by =
-    attempt<Step, (attempt<Step, Room>.lengths.needed > Room ? attempt<Step, Room>.lengths.needed : Room)>;
-
-template <class Step>
-struct fitted_lists {
-    template <class T>
-    using of = fixed_list<
-        T, (frozen_by<Step>.lengths.longest[sizeof(T)] > 0 ? frozen_by<Step>.lengths.longest[sizeof(T)] : 1)>;
-};
-
-/// The `Lists` within what `Step` freezes, without the spare room.
-template <template <class> class Lists, class Step, class Source>
-constexpr Lists<fitted_lists<Step>> fitted(const Source& source) {
-    Lists<fitted_lists<Step>> result{};
-    result.pair_lists(source, copy_list());
-    return result;
+consteval auto run_and_fit() {
+    // clang would run a local's initialiser again, and g++ -O0 would write out a global with its spare room.
+#if defined(__clang__)
+    constexpr const auto& roomy = attempt<Step, Room>;
+#else
+    constexpr auto roomy = Step::template run<Room>();
+#endif
+    if constexpr (roomy.lengths.needed > Room) {
+        return run_and_fit<Step, roomy.lengths.needed>();
+    } else {
+        typename std::remove_cvref_t<decltype(roomy)>::template fitted<roomy.lengths> result{};
+        result.pair_lists(roomy.lists, copy_list());
+        return result;
+    }
 }
+
+/// What `Step::run<Room>()` freezes, without the spare room.
+template <class Step>
+inline constexpr auto frozen_by = run_and_fit<Step>();
 
 }  // namespace kiln::KILN_DETAIL
