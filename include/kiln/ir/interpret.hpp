@@ -3,6 +3,7 @@
 #pragma once
 
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include "kiln/ir/border.hpp"
@@ -83,7 +84,11 @@ constexpr word float_result(ir::opcode code, T a, T b, T c) {
         case subtract: return encode<T>(a - b);
         case multiply: return encode<T>(a * b);
         case divide: return encode<T>(a / b);
-        case fma: return wide(__builtin_fmal(a, b, c));
+        case fma:
+            if constexpr (std::is_same_v<T, float>)
+                return encode(__builtin_fmaf(a, b, c));
+            else
+                return encode(__builtin_fma(a, b, c));
         case floor_divide: return encode(float_floor_division(a, b, false));
         case remainder: return encode(float_floor_division(a, b, true));
         case negate: return encode(a) ^ INT64_MIN;
@@ -98,7 +103,8 @@ constexpr word float_result(ir::opcode code, T a, T b, T c) {
         case isnan: return encode(is_nan_word(encode(a)));
         case isinf: return encode(magnitude_of(encode(a)) == infinity_word);
         case rsqrt: return wide(1 / __builtin_sqrtl(a));
-        case pow: return wide(__builtin_powl(a, b));
+        // glibc's powl takes -2^63 for an odd number.
+        case pow: return wide(__builtin_powl(b == T{-0x1p63} ? __builtin_fabsl(a) : a, b));
         case atan2: return wide(__builtin_atan2l(a, b));
         case hypot: return wide(__builtin_hypotl(a, b));
 #define KILN_ROW(name, operands, cost) \
