@@ -5,7 +5,8 @@
 #include <string>
 
 #include "kiln/ir/verify.hpp"
-#include "support/random_program.hpp"
+#include "kiln/ops/ops.hpp"
+#include "kiln/ops/tracer.hpp"
 #include "support/test.hpp"
 
 namespace {
@@ -61,15 +62,6 @@ struct three_levels {
         return std::string(m.error());
     }
 };
-
-constexpr bool simplifies_in_a_constant_expression(std::uint64_t seed) {
-    ir::module m;
-    kiln::test::trace_random_program(m, kiln::test::random_call(seed), seed);
-    passes::simplify(m);
-    return ir::verify(m);
-}
-static_assert(simplifies_in_a_constant_expression(1));
-static_assert(simplifies_in_a_constant_expression(2));
 
 constexpr bool survives_special_floats() {
     ir::module m;
@@ -175,23 +167,4 @@ TEST_CASE("blocks are merged in order") {
     passes::simplify(m);
     REQUIRE(ir::verify(m));
     CHECK(ir::print(m).str() == "function main(%0: f32):\n  %1 = negate %0 : f32\n  return %1\n");
-}
-
-TEST_CASE("after each pass, a random program is well formed and gives the same values") {
-    for (std::uint64_t seed = 0; seed < 300; ++seed) {
-        CAPTURE(seed);
-        const kiln::test::random_call call(seed);
-        const auto arguments = call.arrays(seed);
-        ir::module m;
-        kiln::test::trace_random_program(m, call, seed, {.steps = 16, .is_exact = seed % 2 == 0});
-        REQUIRE(ir::verify(m));
-        const auto expected = ir::interpret(m, arguments, call.integers);
-        for (const auto pass : {passes::fold_constants, passes::share_duplicates, passes::drop_dead}) {
-            pass(m.entry());
-            REQUIRE(ir::verify(m));
-            const auto actual = ir::interpret(m, arguments, call.integers);
-            for (std::size_t i = 0; i < expected.size(); ++i)
-                REQUIRE(kiln::test::same_values(expected[i], actual[i]));
-        }
-    }
 }

@@ -1,4 +1,4 @@
-// Seeded arguments for a random program, and how its results are compared.
+// Seeded numbers, and how the interpreter's arrays are compared.
 #pragma once
 
 #include <cstdint>
@@ -36,67 +36,6 @@ public:
 
 private:
     std::uint64_t state_;
-};
-
-/// The types of one call's arguments, and their run-time extents.
-struct random_call {
-    /// No element of `arrays` is larger in magnitude.
-    static constexpr int largest_element = 9;
-
-    detail::list<detail::argument_info> infos;
-    detail::list<index> integers;  // the value of each `m.symbol(i)`
-
-    constexpr random_call() = default;
-
-    /// One to four arguments that broadcast together. Extents are 0, 1, small, or up to 70.
-    constexpr explicit random_call(std::uint64_t seed) {
-        random_source random(~seed);
-        const int rank = random.among({1, 2, 2, 2, 2, 3, 3, 4});
-        index shape[max_rank] = {};
-        index room = 3000;
-        for (int axis = rank - 1; axis >= 0; --axis) {
-            const index drawn = random.one_in(3) ? random.between(6, 70) : random.between(1, 5);
-            shape[axis] = random.one_in(30) ? 0 : drawn < room ? drawn : room;
-            room /= shape[axis] > 0 ? shape[axis] : 1;
-        }
-        for (int k = 0, count = random.between(1, 4); k < count; ++k) {
-            detail::argument_info info{random.any_element()};
-            info.rank = k == 0 || random.one_in(2) ? rank : random.between(0, rank);
-            info.is_number = info.rank == 0 && !random.one_in(3);
-            index extents[max_rank] = {};
-            for (int axis = 0; axis < info.rank; ++axis) {
-                extents[axis] = k > 0 && random.one_in(4) ? 1 : shape[axis + rank - info.rank];
-                info.extents[axis] = random.one_in(4) ? extents[axis] : detail::dynamic;
-            }
-            if (info.is_number) extents[0] = info.element == element::boolean ? 1 : random.between(0, 5);
-            add(info, std::span<const index>(extents));
-        }
-    }
-
-    /// `extents` are those at run time. For a number, the first is its value.
-    constexpr void add(const detail::argument_info& info, detail::items_of<index> extents) {
-        infos.push_back(info);
-        for (int axis = 0; axis < max_rank; ++axis)
-            integers.push_back(axis < extents.size() ? extents[axis] : 0);
-    }
-
-    /// Whole numbers, for `ir::interpret`.
-    constexpr detail::list<ir::array> arrays(std::uint64_t seed) const {
-        random_source random(seed);
-        detail::list<ir::array> all;
-        for (int k = 0; k < infos.size(); ++k) {
-            const element e = infos[k].element;
-            ir::type t(e);
-            for (; t.rank < infos[k].rank; ++t.rank) t.extents[t.rank] = integers[max_rank * k + t.rank];
-            ir::array data(t);
-            const int lowest = detail::is_float(e) || detail::is_signed_integer(e) ? -largest_element : 0;
-            for (index i = 0; i < data.size(); ++i)
-                data.set(i, random.between(lowest, e == element::boolean ? 1 : largest_element));
-            if (infos[k].is_number) data.set(0, integers[max_rank * k]);
-            all.push_back(data);
-        }
-        return all;
-    }
 };
 
 /// Equal types and elements. The two zeros are equal, since the order of a sum or a maximum decides between

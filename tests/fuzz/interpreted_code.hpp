@@ -4,11 +4,11 @@
 #include <array>
 #include <vector>
 
+#include "fuzz/call_memory.hpp"
 #include "kiln/emit/call.hpp"
 #include "kiln/emit/compiled.hpp"
-#include "support/strided_array.hpp"
 
-namespace kiln::test {
+namespace fuzz {
 
 class interpreted_code {
 public:
@@ -27,19 +27,14 @@ public:
     detail::program_code code() const {
         using detail::copy_block;
         return {stages_.data(),
-                {copy_block<1, simd::native>, copy_block<2, simd::native>, copy_block<4, simd::native>,
-                 copy_block<8, simd::native>},
+                {copy_block<1, kiln::simd::native>, copy_block<2, kiln::simd::native>,
+                 copy_block<4, kiln::simd::native>, copy_block<8, kiln::simd::native>},
                 [] {}};
     }
 
 private:
     using word = detail::word;
     static inline const detail::program_view* program = nullptr;
-
-    static void put(std::byte* at, element e, word w) {
-        const std::uint64_t bits = detail::bytes_in_memory(e, w);
-        std::memcpy(at, &bits, detail::bytes_of(e));
-    }
 
     static void run_point(const detail::block& b, const detail::stage_body& body, index row, index column,
                           std::vector<word>* slots) {
@@ -56,16 +51,15 @@ private:
                 return o.data + (row + i.row) * o.row + x * detail::bytes_of(i.type);
             };
             if (i.kind == store) {
-                put(address(), i.type, source(0));
+                fuzz::store(address(), i.type, source(0));
                 continue;
             }
             slots[static_cast<int>(i.type)].at(i.target) =
                 i.kind == compute
                     ? detail::pointwise_result(i.code, i.source_type, i.type, source(0), source(1), source(2))
                 : i.kind == constant
-                    ? strided_array::word_in(&i.number, i.type)
-                    : strided_array::word_in(i.kind == uniform ? b.operands[i.operand].data : address(),
-                                             i.type);
+                    ? fuzz::load(&i.number, i.type)
+                    : fuzz::load(i.kind == uniform ? b.operands[i.operand].data : address(), i.type);
         }
     }
 
@@ -89,21 +83,19 @@ private:
                                          bool along_rows) {
         const index bytes = detail::bytes_of(e);
         for (index kept = 0; kept < (along_rows ? b.rows : b.columns); ++kept) {
-            word total =
-                b.is_first ? detail::identity_of(how, e) : strided_array::word_in(b.to + kept * bytes, e);
+            word total = b.is_first ? detail::identity_of(how, e) : fuzz::load(b.to + kept * bytes, e);
             for (index i = 0; i < (along_rows ? b.columns : b.rows); ++i) {
                 const std::byte* const at =
                     b.from + (along_rows ? kept * b.row + i * bytes : i * b.row + kept * bytes);
-                total = detail::pointwise_result(detail::step_of(how), e, e, total,
-                                                 strided_array::word_in(at, e), 0);
+                total = detail::pointwise_result(detail::step_of(how), e, e, total, fuzz::load(at, e), 0);
             }
-            put(b.to + kept * bytes, e, total);
+            fuzz::store(b.to + kept * bytes, e, total);
         }
     }
 
     [[gnu::noinline]] static void count(std::byte* to, index stride, index first, index n, element e) {
         for (index i = 0; i < n; ++i)
-            put(to + i * stride, e, detail::convert(ir::opcode::cast, first + i, element::i64, e));
+            fuzz::store(to + i * stride, e, detail::convert(ir::opcode::cast, first + i, element::i64, e));
     }
 
     [[gnu::noinline]] static void multiply(const detail::product_block& b, element e) {
@@ -113,14 +105,13 @@ private:
         for (index row = 0; row < b.rows; ++row) {
             for (index column = 0; column < b.columns * detail::bytes_of(e); column += detail::bytes_of(e)) {
                 std::byte* const to = b.to + b.to_rows[row] + column;
-                word total = b.is_first ? 0 : strided_array::word_in(to, e);
+                word total = b.is_first ? 0 : fuzz::load(to, e);
                 for (index k = 0; k < b.depth; ++k)
-                    total =
-                        apply(ir::opcode::add, total,
-                              apply(ir::opcode::multiply,
-                                    strided_array::word_in(b.left + b.left_rows[row] + b.left_terms[k], e),
-                                    strided_array::word_in(b.right + b.right_terms[k] + column, e)));
-                put(to, e, total);
+                    total = apply(ir::opcode::add, total,
+                                  apply(ir::opcode::multiply,
+                                        fuzz::load(b.left + b.left_rows[row] + b.left_terms[k], e),
+                                        fuzz::load(b.right + b.right_terms[k] + column, e)));
+                fuzz::store(to, e, total);
             }
         }
     }
@@ -161,4 +152,4 @@ private:
     std::vector<detail::stage_code> stages_;
 };
 
-}  // namespace kiln::test
+}  // namespace fuzz

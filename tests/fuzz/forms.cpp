@@ -1,0 +1,147 @@
+// Each expression is written once, and is both compiled and kept as text, so a printed kernel is the traced
+// one. `b`, `c` and the sizes may be printed as literals, so they never meet without `a`.
+#include "fuzz/forms.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "fuzz/callees.hpp"
+
+namespace fuzz {
+namespace {
+
+using kiln::value;
+
+template <class Make>
+value with_type(element e, Make make) {
+    value made;
+    [&]<int... E>(std::integer_sequence<int, E...>) {
+        ((static_cast<int>(e) == E ? void(made = make(detail::type_of<static_cast<element>(E)>{})) : void()),
+         ...);
+    }(std::make_integer_sequence<int, detail::element_count>{});
+    return made;
+}
+
+// clang-format off
+#define NAME_SLOTS \
+    [[maybe_unused]] const auto& [a, b, c, axis, axes, order, offsets, taps, k, l, d, n, m, i, j, length, shape, edge, type] = o
+#define F(...) form{#__VA_ARGS__, [](const operands& o) -> value { NAME_SLOTS; return __VA_ARGS__; }}
+#define TYPED(...) form{#__VA_ARGS__, [](const operands& o) { \
+    return with_type(o.type, [&o]<class T>(T) -> value { NAME_SLOTS; return __VA_ARGS__; }); }}
+
+struct section {
+    fuzz::family family;
+    fuzz::second second;
+    std::vector<form> forms;
+};
+
+std::vector<section> sections() {
+    return {
+        {family::arithmetic, second::broadcasts, {
+            F(a + b), F(b + a), F(a - b), F(b - a), F(a * b), F(a / b), F(b / a), F(a % b), F(floor_divide(a, b)), F(-a),
+            F(a * b + c), F(c - a * b), F(a * a - b), F(abs(a)), F(sign(a)), F(minimum(a, b)), F(maximum(b, a)),
+            F(clip(a, b, c)), F(relu(a)), F(where(a > b, a, c)), F(materialize(a)), F(materialize(a + b) * c),
+            F(a + a.extent(axis)), F(a * kiln::constant({.5f, -2.f})), F(a - kiln::constant({1, 2, 3})),
+            F(a / kiln::constant({.229f, .224f, .225f})), F(a + kiln::constant({1., 0., -.5, 4.}))}},
+        {family::logic, second::broadcasts, {
+            F(a < b), F(a <= b), F(a > b), F(a >= b), F(a == b), F(b != a), F(a & b), F(a | b), F(a ^ b), F(~a), F(!a),
+            F(a << b), F(a >> b), F(a << k), F(a >> k), F(where(a, b, c)), F((a > b) & (a != c)), F(isnan(a) | isinf(a))}},
+        {family::function, second::broadcasts, {
+            F(sqrt(a)), F(sqrt(abs(a))), F(rsqrt(abs(a) + 0.5)), F(exp(a)), F(expm1(a)), F(log(abs(a))), F(log1p(a * a)),
+            F(pow(a, b)), F(pow(a, k)), F(sin(a)), F(cos(a)), F(tan(a)), F(tanh(a)), F(erf(a)), F(erfc(a)),
+            F(asin(a / 9)), F(acos(a / 9)), F(atan(a)), F(sinh(a)), F(cosh(a)), F(asinh(a)), F(acosh(abs(a))),
+            F(atanh(a / 9)), F(atan2(a, b)), F(hypot(a, b)), F(floor(a)), F(ceil(a)), F(round(a)), F(trunc(a)),
+            F(sigmoid(a)), F(gelu(a)), F(gelu_tanh(a))}},
+        {family::conversion, second::scalar, {
+            TYPED(kiln::cast<T>(a)), TYPED(kiln::saturate<T>(a)), TYPED(kiln::saturate<T>(a * 37.5)),
+            TYPED(a + kiln::cast<T>(iota(a, axis))), TYPED(a + kiln::full<T>(shape, b)), F(a * kiln::arange(a.extent(-1)))}},
+        {family::view, second::broadcasts, {
+            F(transpose(a)), F(transpose(a, order)), F(flip(a, axis)), F(flip(a, axes) + b), F(slice(a, axis, i)),
+            F(slice(a, axis, n, kiln::end, k)), F(slice(a, axis, i, j, k)), F(slice(a, axis, i, j, -k)),
+            F(slice(a, axis, 1, -1) + slice(a, axis, 2) - slice(a, axis, 0, -2)), F(select(a, axis, i)),
+            F(select(a, -1, 0) * 2 + select(a, -1, -1)), F(expand_dims(a, axis)), F(expand_dims(a, -1)), F(squeeze(a, axis)),
+            F(broadcast_to(a, shape)), F(windows(a, axis, m))}},
+        {family::rearrange, second::alike, {
+            F(reshape(a, {-1})), F(reshape(a, {k, -1})), F(reshape(a, {-1, a.extent(axis)})), F(repeat(a, m, axis)),
+            F(kiln::concat({a, b}, axis)), F(kiln::concat({slice(a, axis, i), flip(b, axis), slice(b, axis, 0, j)}, axis)),
+            F(kiln::concat({slice(a, axis, 0, a.extent(axis) / 2), slice(b, axis, a.extent(axis) / 2)}, axis)),
+            F(kiln::stack({a, b}, axis)), F(kiln::stack({a, b, a * 2}, -1)),
+            F(take(a, kiln::arange(length) * 7 % 23 - 1, axis)), F(take(a, a.extent(axis) - kiln::arange(length), axis)),
+            F(take(kiln::constant({3, 1, 4, 1, 5, 9, 2, 6}), a, 0)), F(resize(a, {length}, {axis}, kiln::interp::nearest)),
+            F(resize(a, {length}, {axis})), F(resize(a, {length, m}, {1, 0}, kiln::interp::bilinear))}},
+        {family::rearrange, second::indices, {F(take(a, b, axis)), F(take(a, b, 0))}},
+        {family::rearrange, second::taps, {F(take(b, a, 0))}},
+        {family::stencil, second::broadcasts, {
+            F(neighbor(a, axis, d, edge)), F(neighbor(a, offsets, edge) - b), F(pad(a, axis, n, m, edge)),
+            F(neighbor(a, axis, -1, edge) * 3 + neighbor(a, axis, k, edge) + b),
+            F(maximum(neighbor(a, 0, d, edge), neighbor(a, axis, 1, kiln::border::edge))),
+            F(neighbor(a, 0, -1, edge) + neighbor(a, 0, 1, edge) + neighbor(a, 1, -1, edge) + neighbor(a, 1, 1, edge) - a),
+            F(slice(pad(a, axis, m, 2, edge), axis, 1, a.extent(axis) + 1)), F(correlate(a, taps, axis, edge)),
+            F(correlate(a, taps, axis, edge) - a), F(correlate(correlate(a, {1, 2, 1}, 0, edge), taps, 1, edge)),
+            F(correlate(a, kiln::arange(minimum(a.extent(axis), 3) + 1) + 2, axis, edge))}},
+        {family::stencil, second::taps, {F(correlate(a, b, axis, edge)), F(correlate(correlate(a, b, 1, edge), b, 0, edge))}},
+        {family::reduction, second::broadcasts, {
+            F(sum(a)), F(sum(a, axis)), F(sum(a, axes)), F(sum(a * b, axis)), F(a + sum(a, axes, kiln::keepdims)),
+            F(prod(a, axis)), F(prod(a | 1, axes, kiln::keepdims)), F(mean(a, axes)), F(a - mean(a, axis, kiln::keepdims)),
+            F(var(a, axes)), F(amax(a)), F(amax(a, axis)), F(a - amax(a, axis, kiln::keepdims)), F(amin(a, axes)),
+            F(any(a > b, axes)), F(all(a, axis, kiln::keepdims)), F(argmax(a, axis)), F(argmin(a, axis, kiln::keepdims)),
+            F(argmax(a)), F(cumsum(a, axis)), F(cumsum(a * b, axis)), F(cumsum(cumsum(a, 0), 1)), F(softmax(a, axis)),
+            F(layer_norm(a, b, c, 1e-3))}},
+        {family::product, second::row, {F(matmul(a, b)), F(matmul(a, transpose(a)))}},
+        {family::product, second::matrix, {
+            F(matmul(a, b)), F(relu(matmul(a, b) + 1)), F(matmul(a + 1, flip(b, -1))), F(matmul(transpose(b), transpose(a)))}},
+        {family::image, second::hwio, {
+            F(conv2d(a, b, {.pad = 1})), F(conv2d(a, b, {.stride = {k, l}, .pad = {n, 1}})),
+            F(conv2d(a, b, {.pad = n, .dilation = {k, l}})), F(max_pool(a, {.size = {2, 2}})),
+            F(max_pool(a, {.size = {m, 3}, .stride = {k, l}, .pad = {0, 1}})), F(avg_pool(a, {.size = {k, l}})),
+            F(avg_pool(a, {.size = 3, .stride = k, .pad = 1, .counts_pad = false}))}},
+        {family::image, second::depthwise, {F(conv2d(a, b, {.stride = k, .pad = 1, .groups = b.extent(3)}))}},
+        {family::image, second::grouped, {F(conv2d(a, b, {.pad = n, .groups = 2}))}},
+        {family::image, second::oihw, {
+            F(conv2d(a, b, {.stride = k, .pad = n, .layout = kiln::layout::nchw})),
+            F(max_pool(a, {.size = {k, l}, .layout = kiln::layout::nchw})),
+            F(avg_pool(a, {.size = {2, m}, .stride = l, .pad = {1, 0}, .layout = kiln::layout::nchw}))}},
+        {family::call, second::scalar, {F(fuzz::scaled_twice(a, kiln::arg<"gain">(b))), F(fuzz::delayed(a, n))}},
+        {family::call, second::gain, {F(fuzz::scaled(a)), F(fuzz::scaled_twice(a))}},
+        {family::call, second::broadcasts, {F(std::get<0>(fuzz::ordered(a, b)) + std::get<1>(fuzz::ordered(a, c)))}}};
+}
+
+constexpr std::string_view slot_names[slot_count] = {
+    "a", "b", "c", "axis", "axes", "order", "offsets", "taps", "k", "l", "d", "n", "m", "i", "j", "length", "shape", "edge", "T"};
+// clang-format on
+
+}  // namespace
+
+std::vector<std::string_view> tokens_of(std::string_view text) {
+    const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == ':'; };
+    std::vector<std::string_view> tokens;
+    for (std::size_t first = 0, stop = 1; first < text.size(); first = stop++) {
+        while (is_word(text[first]) && stop < text.size() && is_word(text[stop])) ++stop;
+        tokens.push_back(text.substr(first, stop - first));
+    }
+    return tokens;
+}
+
+int slot_named(std::string_view token) {
+    const auto* const found = std::ranges::find(slot_names, token);
+    return found == std::end(slot_names) ? -1 : static_cast<int>(found - slot_names);
+}
+
+const std::vector<form>& all_forms() {
+    static const std::vector<form> forms = [] {
+        std::vector<form> all;
+        for (const section& s : sections())
+            for (form f : s.forms) {
+                f.family = s.family, f.second = s.second;
+                const std::vector<std::string_view> tokens = tokens_of(f.text);
+                for (int i = 0; i < slot_count; ++i)
+                    if (std::ranges::count(tokens, slot_names[i]) > 0)
+                        f.slots.push_back(static_cast<slot>(i));
+                all.push_back(f);
+            }
+        return all;
+    }();
+    return forms;
+}
+
+}  // namespace fuzz

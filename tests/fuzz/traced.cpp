@@ -1,0 +1,127 @@
+#include "fuzz/traced.hpp"
+
+#include "fuzz/forms.hpp"
+#include "kiln/ops/trace.hpp"
+
+namespace fuzz {
+namespace {
+
+using kiln::value;
+
+/// Plays a program's steps as a kernel's body would.
+class body {
+public:
+    body(const program& p, const detail::list<value>& parameters) {
+        int next = 0;
+        for (const argument& x : p.arguments)
+            arguments_.push_back(x.kind == argument_kind::named ? value() : parameters[next++]);
+        for (const step& s : p.steps) steps.push_back(all_forms()[s.form].trace(operands_of(s)));
+    }
+
+    value value_of(const term& t) const {
+        if (t.kind == term_kind::argument) return arguments_[t.id];
+        if (t.kind == term_kind::step) return steps[t.id];
+        return t.kind == term_kind::real ? value(t.number) : value(static_cast<index>(t.number));
+    }
+
+    std::vector<value> steps;
+
+private:
+    kiln::size size_of(const term& t, const value& a) const {
+        if (t.kind == term_kind::argument)
+            return {home_of(arguments_[t.id]), state_of(arguments_[t.id]).twin};
+        const auto n = static_cast<index>(t.number);
+        return t.kind == term_kind::extent ? a.extent(t.id) + n : kiln::size(n);
+    }
+
+    operands operands_of(const step& s) const {
+        using enum slot;
+        const auto only = [&](slot name) { return s[name].empty() ? term{} : s[name][0]; };
+        const auto integer = [&](slot name) { return static_cast<index>(only(name).number); };
+        operands o{};
+        o.a = value_of(only(a)), o.b = value_of(only(b)), o.c = value_of(only(c));
+        o.axis = integer(axis), o.k = integer(k), o.l = integer(l), o.d = integer(d);
+        for (const term& t : s[axes]) o.axes.push_back(static_cast<index>(t.number));
+        for (const term& t : s[order]) o.order.push_back(static_cast<index>(t.number));
+        for (const term& t : s[offsets]) o.offsets.push_back(static_cast<index>(t.number));
+        for (const term& t : s[taps]) o.taps.push_back(value_of(t));
+        for (const term& t : s[shape]) o.shape.push_back(size_of(t, o.a));
+        o.n = size_of(only(n), o.a), o.m = size_of(only(m), o.a), o.length = size_of(only(length), o.a);
+        o.i = size_of(only(i), o.a), o.j = size_of(only(j), o.a);
+        o.edge = borders[integer(edge)].border;
+        o.type = static_cast<element>(integer(T));
+        return o;
+    }
+
+    std::vector<value> arguments_;
+};
+
+// A body has no captures.
+const program* playing = nullptr;
+std::vector<ir::type>* step_types = nullptr;
+
+detail::value_list play(const detail::list<value>& parameters) {
+    const body played(*playing, parameters);
+    for (const value& x : played.steps) {
+        ir::type t(x.element());
+        for (; t.rank < x.rank(); ++t.rank) t.extents[t.rank] = symbol_of(x.extent(t.rank));
+        step_types->push_back(t);
+    }
+    detail::value_list results;
+    for (const term& t : playing->results) results.push_back(played.value_of(t));
+    return results;
+}
+
+void trace(const program& p, traced& made) {
+    std::vector<detail::argument_info> infos;
+    detail::list<detail::parameter_info> parameters;
+    for (const argument& x : p.arguments) {
+        const ir::type t = p.type_of(x);
+        detail::argument_info info{x.type, t.rank, {}, !x.is_tensor()};
+        for (int axis = 0; axis < t.rank; ++axis)
+            info.extents[axis] = x.extents[axis].is_constant ? t.extents[axis] : detail::dynamic;
+        for (const index n : t.extents) made.integers.push_back(x.is_tensor() ? n : x.number);
+        if (x.kind == argument_kind::named)
+            info.name = "gain";
+        else
+            parameters.push_back({x.kind == argument_kind::size, {}});
+        infos.push_back(info);
+    }
+    playing = &p, step_types = &made.steps;
+    detail::trace_entry(made.module, infos, parameters, play);
+}
+
+}  // namespace
+
+traced::traced(const program& p) {
+    try {
+        trace(p, *this);
+        if (!module.error().empty()) return;
+        const detail::ir_store& store = store_of(module);
+        detail::list<index> known(store.sizes.size());
+        const detail::size_values size = detail::evaluate_sizes(store.sizes, integers.data(), known.data());
+        detail::enforce(store.checks, store.types, size);
+        const auto resolved = [&](ir::type t) {
+            for (int axis = 0; axis < t.rank; ++axis) t.extents[axis] = size(t.extents[axis]);
+            return t;
+        };
+        const auto count = [&](const ir::type& t) {
+            double elements = 1;
+            for (int axis = 0; axis < t.rank; ++axis)
+                elements *= static_cast<double>(std::max<index>(size(t.extents[axis]), 1));
+            work += elements;
+        };
+        for (ir::type& t : steps) t = resolved(t);
+        const ir::operation last = module.entry().terminator();
+        for (int i = 0; i < last.operand_count(); ++i) results.push_back(resolved(last.source(i).type()));
+        for (const argument& x : p.arguments) count(p.type_of(x));
+        for (const ir::function f : module.functions())
+            for (const ir::operation op : f.body().operations())
+                if (op.result_count() > 0) count(op.result().type()), ++operations;
+        is_valid = true;
+    } catch (const kiln::error&) {
+        is_valid = false;
+    }
+}
+
+}  // namespace fuzz
