@@ -103,7 +103,7 @@ void run(const detail::program_view& p, const traced& made, const call_memory& m
     for (int id = 0; id < p.buffers.size(); ++id) seen["reused"] += p.buffers[id].home != id ? 1 : 0;
 }
 
-/// For any vector width, and mostly with tiles and tasks so small that little data has many.
+/// For any vector width, with pauses now and then, and mostly with tiles so small that little data has many.
 detail::program scheduled(const trial& t, ir::function f) {
     kiln::test::random_source random(t.seed + 99);
     detail::schedule_options options{random.among<detail::target>({{16, 16}, {16, 32}, {32, 16}, {64, 32}}),
@@ -111,11 +111,19 @@ detail::program scheduled(const trial& t, ir::function f) {
     for (std::size_t k = 0; k < t.program.arguments.size(); ++k)
         if (t.program.arguments[k].kind != argument_kind::strided)
             options.dense_arguments |= std::uint64_t{1} << k;
+    if (random.one_in(4)) options.steps = random.between(1, 20000);
     detail::program p = schedule(f, options);
     if (!random.one_in(4))
         p.least = {random.between(1, 100), random.between(1, 300), 2 * random.between(1, 4),
                    random.between(1, 20), random.between(1, 100)};
     return p;
+}
+
+/// The part of `select_arithmetic` that stays within the public IR.
+void contract_products(ir::function f) {
+    ir::walk(f, [](ir::operation op) {
+        if (op.code() == ir::opcode::add || op.code() == ir::opcode::subtract) detail::contract_fma(op);
+    });
 }
 
 template <void (*Pass)(ir::function)>
@@ -133,7 +141,7 @@ std::vector<pass> all_passes() {
             {"narrow_copies", on_entry<narrow_copies>},
             {"share_duplicates", on_entry<share_duplicates>},
             {"drop_dead", on_entry<drop_dead>},
-            {"contract_fma", on_entry<detail::contract_fma>}};
+            {"contract_fma", on_entry<contract_products>}};
 }
 
 std::string check_passes(const trial& t, const std::vector<pass>& passes, tally& seen) {
