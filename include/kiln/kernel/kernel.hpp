@@ -62,7 +62,7 @@ public:
         static_assert(!(is_spec<Args> || ...), "kiln: a spec has no data; pass it to plan");
         if constexpr ((is_traced<Args> || ...)) {
             static_assert(sizeof...(Outputs) == 0, "kiln: a call inside a body takes no `into`");
-            if constexpr (kernel_body<Body>)
+            if constexpr (is_good_body<Body>)
                 return trace_call<Body>(arguments...);
             else
                 return no_value(arguments...);

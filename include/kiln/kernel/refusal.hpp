@@ -49,6 +49,11 @@ template <class T>
 concept is_refused = std::is_same_v<std::remove_cvref_t<T>, no_result>;
 
 template <class Body>
+concept is_good_body =
+    kernel_body<Body> &&
+    (returns_tuple<Body> || std::is_convertible_v<typename signature_of<Body>::result, value>);
+
+template <class Body>
 constexpr void check_body() {
     constexpr bool captures = !std::is_empty_v<Body> || !std::is_default_constructible_v<Body>;
     static_assert(!captures,
@@ -56,15 +61,18 @@ constexpr void check_body() {
     static_assert(
         captures || kernel_body<Body>,
         "kiln: a body's parameters are kiln::value (at least one), kiln::size or kiln::param, never auto");
+    static_assert(!kernel_body<Body> || is_good_body<Body>,
+                  "kiln: a body returns a value or a std::tuple of values");
 }
 
-/// False after the compiler has found a mistake of its own in the body.
-template <class Simplified>
-concept has_outcome = requires { typename std::bool_constant<outcome<Simplified>.error.empty()>; };
+/// False once the compiler has reported that it cannot run the body. The phases after that are then left
+/// alone.
+template <class Phase>
+concept has_run = requires { sizeof(frozen_by<Phase>); };
 
 template <class Body, class... Args>
-concept is_traceable = ((is_argument<Args> && !is_refused<Args>) && ...) && kernel_body<Body> &&
-                       has_outcome<simplified_for<Body, Args...>>;
+concept is_traceable = ((is_argument<Args> && !is_refused<Args>) && ...) && is_good_body<Body> &&
+                       has_run<traced<Body, key_for<Args>...>>;
 
 /// Whether the call compiles. It asserts nothing, since clang would then evaluate neither branch of an
 /// `if constexpr` on it, and instantiate both.
