@@ -4,7 +4,7 @@ set(compile "${CMAKE_CXX_COMPILER}" -std=c++20 ${kiln_program_flags} -I "${kiln_
 set(header "${CMAKE_CURRENT_BINARY_DIR}/precompiled.hpp")
 file(CONFIGURE OUTPUT "${header}" CONTENT "#include <kiln/kiln.hpp>\n#include <ostream>\n")
 add_test(NAME compile_fail/precompile
-         COMMAND ${compile} -x c++-header "${header}" -o "${header}.$<IF:$<CXX_COMPILER_ID:GNU>,gch,pch>")
+         COMMAND ${compile} -x c++-header "${header}" -o "${header}.$<IF:$<STREQUAL:${CMAKE_CXX_COMPILER_ID},GNU>,gch,pch>")
 set_tests_properties(compile_fail/precompile PROPERTIES FIXTURES_SETUP precompiled)
 
 file(GLOB cases CONFIGURE_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/*.cpp")
