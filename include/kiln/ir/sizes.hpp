@@ -187,7 +187,7 @@ constexpr void write_shape(text& out, const ir::type& t, size_values value_of) {
 }
 
 template <class Types>
-constexpr text describe(const size_check& check, const Types& types, size_values value_of) {
+[[gnu::cold]] constexpr text describe(const size_check& check, const Types& types, size_values value_of) {
     text out = join(check.operation, ": ");
     for (const char* c = check.cause; *c != 0; ++c) {
         if (*c != '$')

@@ -33,7 +33,7 @@ public:
                 form(s, s.header);
             else
                 form_for_pixels(s, next - stages);
-            work.charge(200 * loads_.size());
+            work.charge((200 + 2 * loads_.size()) * loads_.size());
         }
     }
 
@@ -98,6 +98,8 @@ private:
         stage_operand operand;
         bool has_fill = false;
         index last_row = 0, last_column = 0;
+        std::uint64_t family = 0;  // Loads that differ in this cannot be taps of one operand.
+        std::uint64_t shift = 0;   // Loads that agree in this do not trail each other.
     };
 
     /// The row and the column at which an instruction loads.
@@ -161,12 +163,26 @@ private:
             if (c.axis == stage_.column_axis) added.last_column = column = c.offset;
         }
         next.kind = added.operand.is_uniform ? instruction_kind::uniform : instruction_kind::load;
+        added.family = family_of(added.operand, t.rank);
         next.operand = 0;
-        while (next.operand < loads_.count && (loads_.items[next.operand].operand.buffer != d.buffer ||
+        while (next.operand < loads_.count && (loads_.items[next.operand].family != added.family ||
                                                !absorb(loads_.items[next.operand], added, t)))
             ++next.operand;
         if (next.operand == loads_.size()) loads_.push_back(added);
         if (next.kind == instruction_kind::load) taps_.push_back({code_.count, row, column});
+    }
+
+    constexpr std::uint64_t family_of(const stage_operand& o, int rank) const {
+        std::uint64_t hash = o.buffer;
+        for (int axis = 0; axis < rank; ++axis) {
+            const coordinate& c = o.at[axis];
+            int chain = c.chain;
+            while (chain != none && program_.steps[chain].kind == step_kind::border)
+                chain = program_.steps[chain].previous;
+            hash = mix(mix(hash, chain),
+                       c.axis == stage_.row_axis || c.axis == stage_.column_axis ? 0 : c.offset);
+        }
+        return hash;
     }
 
     /// Whether `bordered` is `plain` with a border at the buffer's own ends, which no plain read reaches.
@@ -179,6 +195,7 @@ private:
 
     /// Makes `added` a tap of `known`, if the two differ only by short steps along the rows and columns.
     constexpr bool absorb(load& known, const load& added, const ir::type& t) const {
+        if (known.operand.buffer != added.operand.buffer) return false;
         if (known.has_fill && added.has_fill && known.operand.fill != added.operand.fill) return false;
         load joint = known;
         if (added.has_fill) joint.has_fill = true, joint.operand.fill = added.operand.fill;
@@ -206,6 +223,7 @@ private:
     /// Counts each tap from its operand's first.
     constexpr void finish_loads() {
         for (load& l : loads_) {
+            l.shift = shift_of(l.operand);
             for (const coordinate& c : l.operand.at) {
                 if (c.axis == none) continue;
                 if (c.axis == stage_.row_axis) l.operand.row_span = static_cast<int>(l.last_row - c.offset);
@@ -229,9 +247,16 @@ private:
         const axis_set covered = axes_covered(o);
         o.is_prefetched = kind != buffer_kind::tile && kind != buffer_kind::table && covered != 0 &&
                           (long_axes(stage_.loop) & ~covered) == 0;
+        const std::uint64_t shift = shift_of(o);
         for (int k = 0; k < loads_.count && o.is_prefetched; ++k)
-            o.is_prefetched =
-                loads_.items[k].operand.buffer != o.buffer || !trails(o, loads_.items[k].operand);
+            o.is_prefetched = loads_.items[k].operand.buffer != o.buffer || loads_.items[k].shift == shift ||
+                              !trails(o, loads_.items[k].operand);
+    }
+
+    static constexpr std::uint64_t shift_of(const stage_operand& o) {
+        std::uint64_t hash = 0;
+        for (int axis = 0; axis < max_rank; ++axis) hash = hash * hash_factor + o.at[axis].offset;
+        return hash;
     }
 
     /// Whether `o` reads what `leader` has read shortly before.

@@ -9,10 +9,10 @@
 
 namespace kiln::KILN_DETAIL {
 
-/// A string that is built with `<<`, in constant expressions too.
+/// A string that is built with `<<`, in constant expressions too. Inlining would only lengthen builds.
 class text {
 public:
-    constexpr text& operator<<(std::string_view part) {
+    [[gnu::noinline]] constexpr text& operator<<(std::string_view part) {
         const char* const from = part.data();
         const int first = chars_.count, count = static_cast<int>(part.size());
         chars_.resize(first + count);
@@ -21,12 +21,12 @@ public:
     }
     constexpr text& operator<<(const char* part) { return *this << std::string_view(part); }
     constexpr text& operator<<(const text& part) { return *this << part.view(); }
-    constexpr text& operator<<(char c) {
+    [[gnu::noinline]] constexpr text& operator<<(char c) {
         chars_.push_back(c);
         return *this;
     }
     template <std::integral T>
-    constexpr text& operator<<(T number) {
+    [[gnu::noinline]] constexpr text& operator<<(T number) {
         auto magnitude = static_cast<std::uint64_t>(number);
         if (number < T{}) {
             *this << '-';
