@@ -78,7 +78,8 @@ void run_poisoned(const detail::program_call& call, const detail::workspace_tabl
 void run(const detail::program_view& p, const traced& made, const call_memory& memory, int threads,
          tally& seen) {
     tables_for state(p);
-    detail::program_call call(p, made.integers.data(), state.known.data(), state.tables());
+    const detail::driver_parts parts = detail::parts_for(p);
+    detail::program_call call(p, made.integers.data(), state.known.data(), state.tables(), parts);
     for (int k = 0; k < p.arguments; ++k) state.memories[k] = memory_of(memory.inputs[k]);
     for (int i = 0; i < p.results; ++i) {
         const placed_array& x = memory.outputs[i];

@@ -1,6 +1,7 @@
 // Stands in for the compiled loops, so that programs made at run time can go through the real driver.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -48,8 +49,17 @@ private:
             const auto address = [&] {
                 const detail::block_operand& o = b.operands[i.operand];
                 const index x = (o.step == 0 ? column % body.lanes : column) + i.column * b.channels;
-                return o.data + (row + i.row) * o.row + x * detail::bytes_of(i.type);
+                const index channels = program->operand(program->stages[b.stage], i.operand).pixel.channels;
+                return o.data + (row + i.row) * o.row + (x * channels + i.number) * detail::bytes_of(i.type);
             };
+            if (i.kind == look_up) {
+                const detail::block_operand& table = b.operands[i.operand];
+                const bool is_huge = i.source_type == element::u64 && source(0) < 0;
+                const index entry = is_huge ? table.ahead : std::clamp<index>(source(0), 0, table.ahead);
+                slots[static_cast<int>(i.type)].at(i.target) =
+                    fuzz::load(table.data + entry * table.row, i.type);
+                continue;
+            }
             if (i.kind == store) {
                 fuzz::store(address(), i.type, source(0));
                 continue;

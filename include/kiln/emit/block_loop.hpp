@@ -41,7 +41,23 @@ class block_loop {
 
     template <int K>
     static constexpr int operand_bytes =
-        bytes_of(Program::lists.buffers[Program::lists.operand(s, K).buffer].type.element);
+        bytes_of(Program::lists.buffers[Program::lists.operand(s, K).buffer].type.element) *
+        Program::lists.operand(s, K).pixel.channels;
+
+    template <int K>
+    static constexpr int channels_of = Program::lists.operand(s, K).pixel.channels;
+
+    /// The stores of a pixel's channels follow each other, so at the last their sources are all still in
+    /// place.
+    template <int Last, int... C>
+    static KILN_INLINE void store_pixels(const registers& r, std::byte* at, index count, bool streams,
+                                         std::integer_sequence<int, C...>) {
+        constexpr const instruction* first =
+            &Program::lists.instructions[body.first + Last + 1 - sizeof...(C)];
+        using own [[maybe_unused]] = slots_of<static_cast<int>(first->type)>;
+        format::template store_pixels<first->type>(
+            at, count, streams, r.own::of[std::integral_constant<int, first[C].sources[0]>::value]...);
+    }
 
     template <int I>
     static KILN_INLINE void execute(registers& r, const cursor* c, index count, bool streams,
@@ -66,13 +82,21 @@ class block_loop {
             r.own::of[target] = format::template repeat<type>(bits);
         } else if constexpr (i.kind == instruction_kind::uniform) {
             r.own::of[target] = format::template repeat<type>(c[k].scalar);
+        } else if constexpr (i.kind == instruction_kind::look_up) {
+            format::template look_up<type, i.source_type>(r.own::of[target], r.theirs::of[x], c[k].at,
+                                                          c[k].scalar, c[k].ahead);
         } else {
-            constexpr index row = i.row, column = index{i.column} * bytes_of(type);
+            constexpr int packed = channels_of<k>;
+            constexpr index row = i.row, column = index{i.column} * packed * bytes_of(type);
             std::byte* const at = c[k].at + row * c[k].row + column * channels;
-            if constexpr (i.kind == instruction_kind::load)
+            if constexpr (i.kind == instruction_kind::load && packed == 1)
                 format::template load<type>(r.own::of[target], at, count);
-            else
+            else if constexpr (i.kind == instruction_kind::load)
+                format::template load_channel<type, packed, i.number>(r.own::of[target], at, count);
+            else if constexpr (packed == 1)
                 format::template store<type>(at, r.own::of[x], count, streams);
+            else if constexpr (i.number + 1 == packed)
+                store_pixels<I>(r, at, count, streams, std::make_integer_sequence<int, packed>{});
         }
     }
 
@@ -81,8 +105,12 @@ class block_loop {
         constexpr index bytes = operand_bytes<K>;
         constexpr bool is_uniform = Program::lists.operand(s, K).is_uniform;
         constexpr bool may_repeat = K < s.loads && !s.is_stencil;
-        cursor c{o.data, o.row, is_uniform ? 0 : bytes * (may_repeat ? o.step : 1), o.ahead, 0};
-        if constexpr (is_uniform) __builtin_memcpy(&c.scalar, o.data, bytes);
+        cursor c{o.data, is_uniform ? 0 : o.row, is_uniform ? 0 : bytes * (may_repeat ? o.step : 1), o.ahead,
+                 0};
+        if constexpr (Program::lists.operand(s, K).is_table)
+            c.scalar = o.row;
+        else if constexpr (is_uniform)
+            __builtin_memcpy(&c.scalar, o.data, bytes);
         return c;
     }
 
@@ -124,7 +152,7 @@ class block_loop {
             if (left < body.rows) (void)each{(rows[K].at -= (body.rows - left) * rows[K].row, char{})...};
             cursor c[] = {rows[K]...};
             const interval lines =
-                IsWide || !b.streams ? interval{} : whole_lines(c[operands - 1], b.columns);
+                IsWide || s.has_pixels || !b.streams ? interval{} : whole_lines(c[operands - 1], b.columns);
             for (index done = 0, lanes = body.lanes; done < b.columns; done += lanes) {
                 if constexpr (!IsWide) {
                     lanes = lesser_of(body.lanes, (done < lines.start ? lines.start : b.columns) - done);

@@ -22,7 +22,7 @@ class program_call {
 public:
     /// `integers` has eight entries for each argument. `known` has room for the program's sizes.
     constexpr program_call(const program_view& p, const index* integers, index* known,
-                           const workspace_tables& tables, const driver_parts& parts = all_parts)
+                           const workspace_tables& tables, const driver_parts& parts)
         : at_{p, evaluate_sizes(p.sizes, integers, known), tables.memories, &parts}, tables_(tables) {
         enforce(p.checks, p.types, at_.size);
     }

@@ -38,7 +38,7 @@ inline bool may_store_twice(const frame& f, const stage& s) {
             channels};
     if (wide_rows > 0) code.wide(&b);
     block_operand* const moved = operands + s.operands();
-    b.operands = moved, b.streams = b.streams && s.stores == 1;
+    b.operands = moved, b.streams = b.streams && s.stores == 1 && !s.has_pixels;
     const struct {
         index row, column, rows;
     } rest[] = {{0, wide_columns, wide_rows}, {wide_rows, 0, rows - wide_rows}};
@@ -47,7 +47,10 @@ inline bool may_store_twice(const frame& f, const stage& s) {
         if (b.rows == 0 || b.columns == 0) continue;
         for (int k = 0; k < s.operands(); ++k) {
             moved[k] = operands[k];
-            moved[k].data += part.row * moved[k].row + part.column * moved[k].step * loops.operands[k].bytes;
+            const placed_operand& o = loops.operands[k];
+            if (!o.operand->is_uniform)
+                moved[k].data += part.row * moved[k].row +
+                                 part.column * moved[k].step * o.bytes * o.operand->pixel.channels;
         }
         code.narrow(&b);
     }

@@ -9,7 +9,8 @@
 
 namespace kiln::KILN_DETAIL {
 
-/// Rows of adjacent elements. With a `step` of 0, a row is one vector that is read again and again.
+/// Rows of adjacent elements. With a `step` of 0, a row is one vector that is read again and again. For a
+/// table, `row` is the stride of its entries, and `ahead` is the last index.
 struct block_operand {
     std::byte* data;
     index row;        // in bytes
@@ -101,7 +102,7 @@ struct frame : locator {
     int next_axis = none;
     index next_step = 0;
     std::byte* panel = nullptr;  // scratch for a product
- int overwritten = none;  // a buffer that holds a tile which its own stage reads
+    int overwritten = none;      // a buffer that holds a tile which its own stage reads
 
     const stage_code& code_of(const stage& s) const { return code.stages[&s - p.stages.begin()]; }
     void copy(int bytes, const block_move& move) const { code.copy[__builtin_ctz(bytes)](move); }

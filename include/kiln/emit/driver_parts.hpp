@@ -13,6 +13,7 @@ struct run;
 struct arc;
 struct locator;
 struct loop_order;
+struct placed_operand;
 struct workspace_tables;
 struct patch_copy;
 struct block_cut;
@@ -27,12 +28,12 @@ struct driver_parts {
     // For `take` and `repeat`.
     void (*copy_scattered)(const patch_copy&) = nullptr;
     bool (*needs_offsets)(const loop_order&, int k) = nullptr;
+    // For an operand with several channels at each index.
+    void (*copy_channels)(const patch_copy&, const placed_operand&, bool is_store) = nullptr;
     // For an operand that all rows share.
- bool (*run_lengthened_rows)(loop_order&) = nullptr;
- // For a workspace of more than two entries.
+    bool (*run_lengthened_rows)(loop_order&) = nullptr;
+    // For a workspace of more than two entries.
     std::size_t (*pack)(const workspace_tables&, std::size_t count) = nullptr;
 };
-
-extern const driver_parts all_parts;
 
 }  // namespace kiln::KILN_DETAIL

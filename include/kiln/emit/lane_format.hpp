@@ -2,6 +2,8 @@
 #pragma once
 
 #include "kiln/passes/program.hpp"
+#include "kiln/simd/look_up.hpp"
+#include "kiln/simd/pixels.hpp"
 #include "kiln/simd/refined.hpp"
 #include "kiln/simd/simd.hpp"
 
@@ -61,17 +63,46 @@ struct lane_format {
         to = from_memory<E>(count == Lanes ? simd::load<V>(p) : simd::load_first<V>(p, count));
     }
 
+    template <element E, int Channels, int Channel>
+    static KILN_INLINE void load_channel(value<E>& to, const std::byte* from, index count) {
+        using V = in_memory<E>;
+        std::byte padded[Channels * lanewise::used_bytes<V>];
+        if (count != Lanes)
+            from = lanewise::pad_with_zeros(padded, sizeof(padded), from, count * Channels * bytes_of(E));
+        to = from_memory<E>(lanewise::read_channel<V, Channels, Channel>(from));
+    }
+
+    template <element E, element Index>
+    static KILN_INLINE void look_up(value<E>& to, const value<Index>& indices, const std::byte* table,
+                                    index stride, index last) {
+        to = from_memory<E>(lanewise::look_up<in_memory<E>>(indices, table, stride, last));
+    }
+
+    template <element E>
+    static KILN_INLINE in_memory<E> to_memory(const value<E>& v) {
+        if constexpr (E == element::boolean)
+            return zero_or_one<in_memory<E>>(v);
+        else if constexpr (is_half(E))
+            return v.bits;
+        else
+            return v;
+    }
+
+    template <element E, class... Channels>
+    static KILN_INLINE void store_pixels(std::byte* to, index count, bool streams, const Channels&... from) {
+        using V = in_memory<E>;
+        constexpr int channels = sizeof...(from);
+        const V all[] = {to_memory<E>(from)...};
+        std::byte padded[channels * lanewise::used_bytes<V>];
+        lanewise::write_pixels(count == Lanes ? to : padded, all, streams,
+                               std::make_integer_sequence<int, channels>{});
+        if (count != Lanes) lanewise::copy_short(to, padded, count * channels * bytes_of(E));
+    }
+
     template <element E>
     static KILN_INLINE void store(std::byte* to, const value<E>& from, index count, bool streams) {
-        using V = in_memory<E>;
-        auto* const p = reinterpret_cast<typename V::value_type*>(to);
-        V v;
-        if constexpr (E == element::boolean)
-            v = zero_or_one<V>(from);
-        else if constexpr (is_half(E))
-            v = from.bits;
-        else
-            v = from;
+        const in_memory<E> v = to_memory<E>(from);
+        auto* const p = reinterpret_cast<typename in_memory<E>::value_type*>(to);
         if (count != Lanes)
             simd::store_first(p, v, count);
         else if (streams)

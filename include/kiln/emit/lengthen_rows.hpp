@@ -1,5 +1,6 @@
-// Short rows leave most of a vector idle. Where they follow one another in memory, as pixels do, many are taken
-// as one, and an operand that all rows share, as a gain for each channel, is written out that many times.
+// Short rows leave most of a vector idle. Where they follow one another in memory, as pixels do, many are
+// taken as one, and an operand that all rows share, as a gain for each channel, is written out that many
+// times.
 #pragma once
 
 #include "kiln/emit/call_loops.hpp"
@@ -34,7 +35,9 @@ inline bool run_lengthened_rows(loop_order& loops) {
     for (int k = 0; k < s.operands(); ++k) {
         const placed_operand& o = loops.operands[k];
         const index length = together * width * o.bytes;
-        operands[k] = {o.data, o.strides[row] == 0 ? 0 : length, o.operand->is_uniform ? 0 : 1, 2048};
+        operands[k] = o.operand->is_uniform
+                          ? loops.uniform(k)
+                          : block_operand{o.data, o.strides[row] == 0 ? 0 : length, 1, 2048};
         if (o.strides[row] != 0 || o.operand->is_uniform) continue;
         loops.f.copy(o.bytes, {spare, 0, o.bytes, o.data, 0, o.strides[column], 1, width});
         for (index done = width * o.bytes; done < length; done *= 2)
@@ -44,7 +47,7 @@ inline bool run_lengthened_rows(loop_order& loops) {
     }
     const index rows = loops.extent(row) / together;
     call_loops(loops, operands, rows, together * width, store_mode::cached);
-    for (int k = 0; k < s.operands(); ++k) operands[k].data += rows * operands[k].row;
+    for (int k = 0; k < s.operands(); ++k) operands[k].data += rows * operands[k].row * operands[k].step;
     call_loops(loops, operands, 1, loops.extent(row) % together * width, store_mode::cached);
     return true;
 }

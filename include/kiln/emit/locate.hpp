@@ -51,7 +51,7 @@ struct locator {
     const program_view& p;
     size_values size;
     const memory* memories = nullptr;
-    const driver_parts* parts = &all_parts;
+    const driver_parts* parts = nullptr;
 
     constexpr index extent(int id, int axis) const { return size(p.buffers[id].type.extents[axis]); }
 

@@ -25,15 +25,18 @@ struct loop_order {
     }
 
     /// Where stages take turns, each asks for the next tile while it computes this one. A stencil asks for
-    /// its next rows, as does a loop whose rows are short and far apart. Any other asks for a little further on.
+    /// its next rows, as does a loop whose rows are short and far apart. Any other asks for a little further
+    /// on.
     void aim_prefetches() const {
         constexpr index distance = 2048;
         for (int k = 0; k < s.operands() && f.memory_use.prefetches; ++k) {
-            const index length = extent(column) * channels(k) * operands[k].bytes;
+            const index length = extent(column) * pixel_bytes(k);
             const bool by_rows = s.wide.rows > 1 || (s.is_stencil && row != none && f.next_axis != none) ||
                                  (length < 2 * distance && distance_from_zero(stride(k, row)) > 2 * length);
             operands[k].ahead =
-                by_rows ? stride(k, row) * parts_of(distance, greater_of(s.wide.rows * length, 1)) * s.wide.rows : distance;
+                by_rows
+                    ? stride(k, row) * parts_of(distance, greater_of(s.wide.rows * length, 1)) * s.wide.rows
+                    : distance;
             for (int axis = 0; axis < whole.rank && k < s.loads && !s.is_stencil; ++axis)
                 if (f.next_step != 0 && s.follows[axis] == f.next_axis)
                     operands[k].ahead = stride(k, axis) * f.next_step;
@@ -42,8 +45,26 @@ struct loop_order {
 
     index extent(int axis) const { return axis == none ? 1 : whole.extent[axis]; }
     index stride(int k, int axis) const { return axis == none ? 0 : operands[k].strides[axis]; }
-    index channels(int) const { return extent(channel); }
-    index channel_stride(int k) const { return stride(k, channel); }
+    index channels(int k) const {
+        return channel != none ? extent(channel) : operands[k].operand->pixel.channels;
+    }
+    index pixel_bytes(int k) const { return channels(k) * operands[k].bytes; }
+    /// Zero if a pixel's channels are not evenly spaced.
+    index channel_stride(int k) const {
+        const placed_operand& o = operands[k];
+        if (o.operand->pixel.outer != none &&
+            o.channel_strides[1] !=
+                o.channel_strides[0] * f.extent(o.operand->buffer, o.operand->pixel.inner))
+            return 0;
+        return channel != none ? o.strides[channel] : o.channel_strides[0];
+    }
+
+    /// An operand that is the same throughout. A table has its stride and its last index in place of steps.
+    block_operand uniform(int k) const {
+        const int id = operands[k].operand->buffer;
+        if (!operands[k].operand->is_table) return {operands[k].data, 0, 0};
+        return {operands[k].data, f.memories[id].strides[0], 0, f.extent(id, 0) - 1};
+    }
     bool is_irregular(int k, int axis) const { return axis != none && has_axis(operands[k].irregular, axis); }
 
     /// Of an operand that is regular on every axis.
@@ -54,15 +75,16 @@ struct loop_order {
     }
 
     /// Whether an operand's columns are neither adjacent nor one repeated element.
-    bool is_strided(int k) const { return stride(k, column) != operands[k].bytes && stride(k, column) != 0; }
+    bool is_strided(int k) const { return stride(k, column) != pixel_bytes(k) && stride(k, column) != 0; }
 
     /// Whether a stage's loop could use the operand in place throughout, with its columns along `axis`.
-bool has_dense_columns(int k, int axis) const {
-const placed_operand& o = operands[k];
-return o.irregular == 0 && !o.is_dropped && channels(k) == 1 && (axis == none || o.strides[axis] == o.bytes);
-}
+    bool has_dense_columns(int k, int axis) const {
+        const placed_operand& o = operands[k];
+        return o.irregular == 0 && !o.is_dropped && (channels(k) == 1 || channel_stride(k) == o.bytes) &&
+               (axis == none || o.strides[axis] == pixel_bytes(k));
+    }
 
-/// By operand `k`'s strides. Axes that it does not move along go outermost.
+    /// By operand `k`'s strides. Axes that it does not move along go outermost.
     void sort_axes(int k) {
         const auto weight = [&](index i) {
             return static_cast<std::uint64_t>(distance_from_zero(stride(k, axes[i]))) - 1;

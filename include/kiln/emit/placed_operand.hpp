@@ -14,13 +14,15 @@ struct placed_operand {
     std::int8_t buffer_axis[max_rank];
     axis_set irregular;
     int bytes;
-    index ahead;      // from an element to the one that is prefetched with it
-    bool is_dropped;  // a store whose result is smaller than the loop, and ends before this box
+    index channel_strides[2];  // along the inner axis of a pixel, and along the outer
+    index ahead;               // from an element to the one that is prefetched with it
+    bool is_dropped;           // a store whose result is smaller than the loop, and ends before this box
 
     void become_fill() {
         data = reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(&operand->fill));
         irregular = 0;
         for (index& stride : strides) stride = 0;
+        channel_strides[0] = channel_strides[1] = 0;
     }
 };
 
@@ -43,17 +45,22 @@ inline void place_operand(const frame& f, const stage& s, int k, const box& b, p
     const ir::type& t = f.p.buffers[o.buffer].type;
     const memory& m = f.memories[o.buffer];
     const int tile = f.p.tile_under(o.buffer);
-    placed = {&o, tile == none ? m.data : f.memories[tile].data, {}, {}, 0, bytes_of(t.element), 0, false};
-    for (int axis = 0; axis < t.rank; ++axis) {
+    placed = {&o,   tile == none ? m.data : f.memories[tile].data, {}, {}, 0, bytes_of(t.element), {}, 0,
+              false};
+    if (o.pixel.inner != none && f.size(t.extents[o.pixel.inner]) != 1)
+        placed.channel_strides[0] = m.strides[o.pixel.inner];
+    if (o.pixel.outer != none) placed.channel_strides[1] = m.strides[o.pixel.outer];
+    for (int axis = o.is_table ? 1 : 0; axis < t.rank; ++axis) {
         const int along = o.at[axis].axis;
         const index first = along == none ? 0 : b.start[along];
         const index n = f.size(t.extents[axis]);
         if (k >= s.loads && first >= n) placed.is_dropped = true;
         const index count = along == none ? 1 : b.extent[along] + s.span_of(o, along);
         const index plain = first + o.at[axis].offset;
-        const bool is_plain = o.at[axis].chain == none && (n == 1 || (plain >= 0 && plain + count <= n));
+        const bool stays = n == 1 || count == 0;
+        const bool is_plain = o.at[axis].chain == none && (stays || (plain >= 0 && plain + count <= n));
         const run r = !is_plain ? locate_slots(f, o, axis, first)
-                      : n == 1  ? run{0, 0, count}
+                      : stays   ? run{0, 0, count}
                                 : run{slot_of(f, o.buffer, axis, plain), 1, count};
         if (r.length < count) {
             placed.irregular |= only_axis(along);

@@ -23,7 +23,7 @@ inline bool is_always_staged(const loop_order& loops, int k) {
     if (o.is_dropped || loops.is_irregular(k, loops.channel)) return true;
     if (loops.is_irregular(k, loops.column) && has_axis(o.operand->scattered, loops.column)) return true;
     return (loops.extent(loops.column) + o.operand->column_span > 1 &&
-            loops.stride(k, loops.column) != loops.channels(k) * o.bytes) ||
+            loops.stride(k, loops.column) != loops.pixel_bytes(k)) ||
            (loops.channels(k) > 1 && loops.channel_stride(k) != o.bytes);
 }
 
@@ -34,7 +34,7 @@ public:
     explicit staging_need(const loop_order& loops) {
         for (int k = 0; k < loops.s.operands(); ++k) {
             const placed_operand& o = loops.operands[k];
-            const index pixel = loops.channels(k) * o.bytes;
+            const index pixel = loops.pixel_bytes(k);
             const bool always = is_always_staged(loops, k);
             has_staged_operand = has_staged_operand || always;
             const bool is_load = k < loops.s.loads;
@@ -100,9 +100,9 @@ public:
                 reinterpret_cast<std::uintptr_t>(operands_[k].data) | (place.rows > 1 ? operands_[k].row : 0);
             is_aligned = is_aligned && bits % line_bytes == 0;
         }
-        call_loops(loops_, operands_, place.rows, place.columns, arena != first_staged || (how == store_mode::streamed && !is_aligned)
-                           ? store_mode::cached
-                           : how);
+        call_loops(
+            loops_, operands_, place.rows, place.columns,
+            arena != first_staged || (how == store_mode::streamed && !is_aligned) ? store_mode::cached : how);
         for (int k = s.loads; k < s.operands() && arena != first_staged; ++k)
             if (const operand_patch patch(loops_, k, place);
                 !patch.is_dense() && !loops_.operands[k].is_dropped)
@@ -132,7 +132,7 @@ private:
         std::byte* arena = arena_;
         for (int k = 0; k < s.loads; ++k) {
             if (loops_.operands[k].operand->is_uniform) {
-                operands_[k] = {loops_.operands[k].data, 0, 0};
+                operands_[k] = loops_.uniform(k);
                 continue;
             }
             operand_patch patch(loops_, k, place);

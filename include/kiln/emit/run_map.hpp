@@ -14,12 +14,12 @@ public:
 
     void run() {
         if (!s_.is_stencil) {
-loops_.sort_axes(s_.loads);
-loops_.merge_axes(~0U);
-const auto lengthened = loops_.f.parts->run_lengthened_rows;
-if (!s_.is_copy && ((lengthened != nullptr && lengthened(loops_)) || run_as_one_block())) return;
-}
-const bool transposes = choose_axes();
+            loops_.sort_axes(s_.loads);
+            loops_.merge_axes(~0U);
+            const auto lengthened = loops_.f.parts->run_lengthened_rows;
+            if (!s_.is_copy && ((lengthened != nullptr && lengthened(loops_)) || run_as_one_block())) return;
+        }
+        const bool transposes = choose_axes();
         loops_.aim_prefetches();
         const staging_need need(loops_);
         choose_block(need, transposes);
@@ -45,25 +45,27 @@ const bool transposes = choose_axes();
     }
 
 private:
-static constexpr index short_row = 512;  // bytes
+    static constexpr index short_row = 512;  // bytes
 
-/// The short way for data that is in the cache and needs no staging.
-bool run_as_one_block() const {
-if (loops_.f.memory_use.prefetches || loops_.count > 2) return false;
-const int column = loops_.count > 0 ? loops_.axes[loops_.count - 1] : none;
-const int row = loops_.count > 1 ? loops_.axes[0] : none;
-if (row != none && loops_.extent(column) <= most_channels) return false;
-auto* const operands = static_cast<block_operand*>(__builtin_alloca(2 * sizeof(block_operand) * s_.operands()));
-for (int k = 0; k < s_.operands(); ++k) {
-const placed_operand& o = loops_.operands[k];
-if (!o.operand->is_uniform && !loops_.has_dense_columns(k, column)) return false;
-operands[k] = {o.data, loops_.stride(k, row), o.operand->is_uniform ? 0 : 1};
-}
-call_loops(loops_, operands, loops_.extent(row), loops_.extent(column), store_mode::cached);
-return true;
-}
+    /// The short way for data that is in the cache and needs no staging.
+    bool run_as_one_block() const {
+        if (loops_.f.memory_use.prefetches || loops_.count > 2) return false;
+        const int column = loops_.count > 0 ? loops_.axes[loops_.count - 1] : none;
+        const int row = loops_.count > 1 ? loops_.axes[0] : none;
+        if (row != none && loops_.extent(column) <= most_channels) return false;
+        auto* const operands =
+            static_cast<block_operand*>(__builtin_alloca(2 * sizeof(block_operand) * s_.operands()));
+        for (int k = 0; k < s_.operands(); ++k) {
+            const placed_operand& o = loops_.operands[k];
+            if (!o.operand->is_uniform && !loops_.has_dense_columns(k, column)) return false;
+            operands[k] =
+                o.operand->is_uniform ? loops_.uniform(k) : block_operand{o.data, loops_.stride(k, row), 1};
+        }
+        call_loops(loops_, operands, loops_.extent(row), loops_.extent(column), store_mode::cached);
+        return true;
+    }
 
-/// Returns whether some operand is densest along the rows.
+    /// Returns whether some operand is densest along the rows.
     bool choose_axes() {
         if (s_.is_stencil) {
             loops_.row = s_.row_axis, loops_.column = s_.column_axis, loops_.channel = s_.channel_axis;
@@ -74,7 +76,7 @@ return true;
         loops_.row = loops_.innermost(~only_axis(loops_.column));
         // A few channels would leave most of a vector idle, so they become the rows.
         const index columns = loops_.extent(loops_.column);
-        if (columns <= most_channels && gathers_pixels()) {
+        if (columns <= most_channels && !s_.has_pixels && gathers_pixels()) {
             loops_.channel = loops_.column, loops_.column = loops_.row;
             loops_.row = loops_.innermost(~only_axis(loops_.channel) & ~only_axis(loops_.column));
             return false;
@@ -118,9 +120,10 @@ return true;
             has_borders_ = has_borders_ || loops_.operands[k].irregular != 0;
         }
         is_staged_ = need.has_staged_operand;
-// Short rows are staged whole, which is quicker than cutting off their ends.
-for (int k = 0; k < s_.loads; ++k)
-if (loops_.is_irregular(k, loops_.column) && columns * loops_.channels(k) * loops_.operands[k].bytes <= short_row) is_staged_ = true, has_borders_ = false;
+        // Short rows are staged whole, which is quicker than cutting off their ends.
+        for (int k = 0; k < s_.loads; ++k)
+            if (loops_.is_irregular(k, loops_.column) && columns * loops_.pixel_bytes(k) <= short_row)
+                is_staged_ = true, has_borders_ = false;
         if (s_.is_copy) {
             rows_ = scatters_columns ? 32 : rows;
             has_borders_ = false;
@@ -138,7 +141,8 @@ if (loops_.is_irregular(k, loops_.column) && columns * loops_.channels(k) * loop
         else if (scatters_rows && columns >= 2 * unit_)
             rows_ = 1;
         rows_ = lesser_of(greater_of(rows_ / s_.wide.rows, 1) * s_.wide.rows, rows);
-        staged_columns_ = need.bytes(rows_, columns) <= staging_bytes * 5 / 4 ? columns : need.columns_for(rows_, unit_);
+        staged_columns_ =
+            need.bytes(rows_, columns) <= staging_bytes * 5 / 4 ? columns : need.columns_for(rows_, unit_);
         if (loops_.f.memory_use.streams) choose_stores(transposes);
     }
 
@@ -150,14 +154,15 @@ if (loops_.is_irregular(k, loops_.column) && columns * loops_.channels(k) * loop
         // Lines that several rows fill bit by bit would be flushed half empty.
         for (int k = s_.loads; k < s_.operands(); ++k)
             if (s_.wide.rows > 1 && s_.wide.lanes * loops_.operands[k].bytes < line_bytes) return;
-        const index row_bytes = loops_.extent(loops_.column) * loops_.extent(loops_.channel) * output.bytes;
+        const index row_bytes = loops_.extent(loops_.column) * loops_.pixel_bytes(s_.loads);
         const bool keeps_alignment = rows_ == 1 || loops_.stride(s_.loads, loops_.row) % line_bytes == 0;
         const bool is_long = row_bytes >= 64 * line_bytes;
         if (keeps_alignment && (is_long || (output_address() | row_bytes) % line_bytes == 0)) {
             stores_ = store_mode::streamed;
         } else if (s_.wide.rows == 1 && !transposes && is_long) {
             stores_ = store_mode::streamed, rows_ = 1;
-        } else if (s_.wide.rows == 1 && !transposes && s_.stores == 1 && row_bytes >= 8 * line_bytes) {
+        } else if (s_.wide.rows == 1 && !transposes && s_.stores == 1 && !s_.has_pixels &&
+                   row_bytes >= 8 * line_bytes) {
             stores_ = store_mode::streamed_by_row;
         }
     }
@@ -200,9 +205,11 @@ if (loops_.is_irregular(k, loops_.column) && columns * loops_.channels(k) * loop
     }
 
     void end_where_aligned(block_cut& b) const {
-        const auto head =
-            static_cast<index>((0 - output_address()) % line_bytes) / loops_.operands[s_.loads].bytes;
-        if (head > 0 && loops_.channels(s_.loads) == 1) b.columns = lesser_of(b.columns, head);
+        const std::uintptr_t address = output_address();
+        const index step = loops_.pixel_bytes(s_.loads);
+        index head = 0;
+        while (head < line_bytes && (address + head * step) % line_bytes != 0) ++head;
+        if (head % line_bytes > 0) b.columns = lesser_of(b.columns, head);
     }
 
     loop_order& loops_;

@@ -47,9 +47,9 @@ inline void run_tiles(const frame& shared, const sweep& w, const tile_grid& grid
     for (int axis = 0; axis < grid.rank; ++axis)
         if (grid.counts[axis] > 1) f.next_axis = axis, f.next_step = grid.tile[axis];
     // The next tile would push out one that is already too large.
-if (tile_volume(f.p, w, f.size, grid.tile) > 2 * f.p.least.tile) f.next_step = 0;
-f.panel = scratch;
-bounds_inference bounds(f, w, regions);
+    if (tile_volume(f.p, w, f.size, grid.tile) > 2 * f.p.least.tile) f.next_step = 0;
+    f.panel = scratch;
+    bounds_inference bounds(f, w, regions);
     bounds.for_each_tile_buffer([&](int id) { memories[id].data = scratch + tile_offsets[id]; });
     for (index tile = tiles.start; tile < tiles.stop; ++tile) {
         bounds.infer(grid[tile]);

@@ -20,8 +20,10 @@ inline void run_scan(const frame& f, const stage& s, const box& b, executor_ref 
     const staging_need need(loops);
     const index rows = lesser_of(loops.extent(loops.row), 4);
     // Down the columns, threads share strips of them.
-const index strip = along_rows ? most_totals : round_up(parts_of(loops.extent(loops.column), workers.concurrency()), 64);
-const index columns = lesser_of(lesser_of(loops.extent(loops.column), lesser_of(strip, most_totals)), need.columns_for(rows, 16));
+    const index strip =
+        along_rows ? most_totals : round_up(parts_of(loops.extent(loops.column), workers.concurrency()), 64);
+    const index columns = lesser_of(lesser_of(loops.extent(loops.column), lesser_of(strip, most_totals)),
+                                    need.columns_for(rows, 16));
     const block_grid lines(loops, ~s.reduced, rows, columns);
     const block_grid terms(loops, s.reduced, rows, columns);
     const index tasks = greater_of(

@@ -57,14 +57,16 @@ struct scan_loop {
             for (; done < m.rows; ++done) along<1>(m, totals, done);
             return;
         }
-        for (; m.to_column == sizeof(T) && done + lanes <= m.columns; done += lanes) down<lanes>(m, totals, done);
+        for (; m.to_column == sizeof(T) && done + lanes <= m.columns; done += lanes)
+            down<lanes>(m, totals, done);
         for (; done < m.columns; ++done) down<1>(m, totals, done);
     }
 };
 
 template <class T, class Isa = simd::native>
 KILN_ABI void add_up(const scan_block& b) {
-    if (b.is_first) __builtin_memset(b.totals, 0, (b.along_rows ? b.move.rows : b.move.columns) * sizeof(word));
+    if (b.is_first)
+        __builtin_memset(b.totals, 0, (b.along_rows ? b.move.rows : b.move.columns) * sizeof(word));
     enter<Isa, scan_loop<T, Isa>>(&b);
 }
 

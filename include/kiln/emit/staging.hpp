@@ -24,8 +24,8 @@ public:
                       {place.columns + order.operands[k].operand->column_span, order.stride(k, order.column),
                        0, none},
                       {order.channels(k), order.channel_stride(k), 0, none}},
-          ahead_(order.operands[k].ahead) {
-        const placed_operand& placed = order.operands[k];
+          placed_(order.operands[k]) {
+        const placed_operand& placed = placed_;
         for (int axis = 0; axis < order.whole.rank; ++axis)
             if (!has_axis(placed.irregular, axis)) data += place.at[axis] * placed.strides[axis];
         if (placed.irregular != 0) locate_lines(placed, place.at);
@@ -38,7 +38,7 @@ public:
     }
     bool repeats_columns() const { return columns.axis == none && columns.stride == 0; }
 
-    block_operand in_place() const { return {data, rows.stride, 1, ahead_}; }
+    block_operand in_place() const { return {data, rows.stride, 1, placed_.ahead}; }
 
     /// Takes dense rows from `arena`, and copies the patch to them.
     block_operand stage_in(std::byte*& arena) {
@@ -65,6 +65,9 @@ public:
 
     /// For a store, which is always regular.
     void stage_out(const block_operand& staged) const {
+        if (operand.pixel.channels > 1)
+            return loops.f.parts->copy_channels({*this, staged.data, staged.row, channels.count * bytes},
+                                                placed_, true);
         for (index c = 0; c < channels.count; ++c)
             loops.f.copy(bytes,
                          {data + c * channels.stride, rows.stride, columns.stride, staged.data + c * bytes,
@@ -101,7 +104,9 @@ private:
 
     [[gnu::noinline]] void copy_to(std::byte* to, index to_row, index to_column) const {
         const driver_parts& parts = *loops.f.parts;
-        if (is_regular() && channels.count == 1)
+        if (operand.pixel.channels > 1 && channels.stride != bytes)
+            parts.copy_channels({*this, to, to_row, to_column}, placed_, false);
+        else if (is_regular() && channels.count == 1)
             loops.f.copy(
                 bytes, {to, to_row, to_column, data, rows.stride, columns.stride, rows.count, columns.count});
         else if (columns.axis != none && has_axis(operand.scattered, loops.column))
@@ -110,7 +115,7 @@ private:
             parts.copy_irregular({*this, to, to_row, to_column});
     }
 
-    index ahead_;
+    const placed_operand& placed_;
 };
 
 }  // namespace kiln::KILN_DETAIL

@@ -55,16 +55,16 @@ struct workspace_arrays {
 
 /// Leaves in each tile buffer's strides the most that any tile needs of each axis.
 [[gnu::noinline]] constexpr void find_capacities(const locator& at, const sweep& w, const tile_grid& grid,
-                               const workspace_tables& t) {
+                                                 const workspace_tables& t) {
     bounds_inference bounds(at, w, t.regions);
     index longest = 1;  // Without a halo, the first tile is the largest.
     for (int axis = 0; axis < grid.rank; ++axis)
         if (has_axis(w.haloed, axis)) longest = greater_of(longest, grid.counts[axis]);
     for (index number = 0; number < longest; ++number) {
         box tile{grid.rank};
-            for (int axis = 0; axis < grid.rank; ++axis)
-                grid.place(tile, axis, lesser_of(number, grid.counts[axis] - 1));
-            bounds.infer(tile);
+        for (int axis = 0; axis < grid.rank; ++axis)
+            grid.place(tile, axis, lesser_of(number, grid.counts[axis] - 1));
+        bounds.infer(tile);
         bounds.for_each_tile_buffer([&](int id) {
             for (int axis = 0; axis < at.p.buffers[id].type.rank; ++axis) {
                 index& most = t.memories[id].strides[axis];
@@ -96,18 +96,19 @@ constexpr index panel_bytes(const locator& at, const sweep& w) {
 constexpr index lay_out_tiles(const locator& at, const sweep& w, const tile_grid& grid,
                               const workspace_tables& t) {
     if (!grid.is_whole) find_capacities(at, w, grid, t);
- index total = panel_bytes(at, w);
+    index total = panel_bytes(at, w);
     bounds_inference(at, w, t.regions).for_each_tile_buffer([&](int id) {
         const buffer& b = at.p.buffers[id];
         index bytes = bytes_of(b.type.element);
         for (int i = b.type.rank - 1; i >= 0; --i) {
-        const int axis = i > b.axis ? i : i == 0 ? b.axis : i - 1;  // `b.axis` goes outermost.
-        if (grid.is_whole) t.regions[id].along[axis] = {0, at.extent(id, axis)};
-        const index capacity = grid.is_whole ? t.regions[id].along[axis].length : t.memories[id].strides[axis];
+            const int axis = i > b.axis ? i : i == 0 ? b.axis : i - 1;  // `b.axis` goes outermost.
+            if (grid.is_whole) t.regions[id].along[axis] = {0, at.extent(id, axis)};
+            const index capacity =
+                grid.is_whole ? t.regions[id].along[axis].length : t.memories[id].strides[axis];
             t.memories[id].strides[axis] = bytes;
             bytes = checked_product(bytes, capacity);
             if (bytes >= 8 * line_bytes) bytes = round_up(bytes, line_bytes);
-}
+        }
         t.tile_offsets[id] = total;
         total += round_up(bytes, line_bytes);
     });

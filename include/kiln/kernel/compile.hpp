@@ -103,7 +103,7 @@ struct scheduling_parts {
 };
 
 /// `Before` is a phase, or for the first a `simplified`.
-template <class Before, class Isa, std::uint64_t DenseArguments>
+template <class Before, class Isa, std::uint64_t DenseArguments, bool UnrollsPixels>
 struct scheduling_phase {
     template <int Room>
     static constexpr auto run() {
@@ -116,16 +116,19 @@ struct scheduling_phase {
             thaw<program_lists>(parts.made, frozen_by<Before>.made);
             thaw<draft_lists>(parts.drafted, frozen_by<Before>.drafted);
         }
-        resume_scheduling(m.entry(), {{Isa::bytes, Isa::registers}, DenseArguments}, parts.made,
-                          parts.drafted);
+        resume_scheduling(m.entry(),
+                          {.machine = {Isa::bytes, Isa::registers},
+                           .dense_arguments = DenseArguments,
+                           .unrolls_pixels = UnrollsPixels},
+                          parts.made, parts.drafted);
         return freeze<Room, scheduling>(parts);
     }
 };
 
-template <class Simplified, class Isa, std::uint64_t DenseArguments>
+template <class Simplified, class Isa, std::uint64_t DenseArguments, bool UnrollsPixels = true>
 struct scheduled {
     template <class Before>
-    using phase = scheduling_phase<Before, Isa, DenseArguments>;
+    using phase = scheduling_phase<Before, Isa, DenseArguments, UnrollsPixels>;
     using last = std::remove_pointer_t<decltype(last_phase<phase, phase<Simplified>>())>;
     static constexpr const auto& lists = frozen_by<last>.made;
 };
@@ -136,6 +139,7 @@ struct program_of {
     using isa = Isa;
     template <class Other>
     using for_isa = program_of<Simplified, Other, DenseArguments>;
+    using with_channel_loops = scheduled<Simplified, Isa, DenseArguments, false>;
     static constexpr const auto& module = outcome<Simplified>;
     static constexpr const auto& lists = outcome<scheduled<Simplified, Isa, DenseArguments>>;
 

@@ -38,7 +38,8 @@ constexpr bool accepts_one_shape(const Lists& p, int rank) {
 template <class Lists>
 constexpr bool is_flat(const Lists& p) {
     const stage& s = p.stages[0];
-    if (p.stages.size() != 1 + p.results || s.kind != stage_kind::map || s.is_copy || s.is_stencil)
+    if (p.stages.size() != 1 + p.results || s.kind != stage_kind::map || s.is_copy || s.is_stencil ||
+        s.has_pixels)
         return false;
     for (int k = 0; k < p.arguments; ++k)
         if (p.buffers[k].type.rank != 0 && p.buffers[k].type.rank != s.loop.rank) return false;
@@ -51,7 +52,7 @@ constexpr bool is_flat(const Lists& p) {
 
     for (int k = 0; k < s.loads; ++k) {
         const stage_operand& o = p.operand(s, k);
-        if (o.buffer >= p.arguments) return false;
+        if (o.buffer >= p.arguments || o.is_table) return false;
         for (int axis = 0; axis < p.buffers[o.buffer].type.rank; ++axis)
             if (o.at[axis] != coordinate{s.loop.extents[axis] == 1 ? none : axis}) return false;
     }

@@ -15,6 +15,14 @@ struct executable {
     const program_code& code;
 };
 
+template <class... Args>
+constexpr std::array<index, max_rank * sizeof...(Args)> integers_of(const Args&... given) {
+    std::array<index, max_rank * sizeof...(Args)> integers{};
+    int k = 0;
+    (read_integers(given, integers.data() + max_rank * k++), ...);
+    return integers;
+}
+
 /// A call's fixed-size state.
 template <class Program>
 class invocation {
@@ -64,14 +72,6 @@ public:
 
 private:
     static constexpr driver_parts parts = parts_for(Program::view);
-
-    template <class... Args>
-    static constexpr std::array<index, max_rank * sizeof...(Args)> integers_of(const Args&... given) {
-        std::array<index, max_rank * sizeof...(Args)> integers{};
-        int k = 0;
-        (read_integers(given, integers.data() + max_rank * k++), ...);
-        return integers;
-    }
 };
 
 template <class Program, int Result, class Output>

@@ -16,7 +16,8 @@ public:
     template <class... Outputs, class... Args>
     constexpr call_plan(const call_options& options, const std::tuple<Outputs...>& outputs, Args&&... given)
         : donated_{(is_donated<Args> && sizeof...(Outputs) == 0)...},
-          workers_(options.workers.concurrency()) {
+          workers_(options.workers.concurrency()),
+          integers_(integers_of(given...)) {
         invocation<Program> state(Program::view, given...);
         if constexpr (!(is_spec<Args> || ...) && (sizeof...(Outputs) > 0 || (is_donated<Args> || ...))) {
             state.read_arguments(given...);
@@ -49,8 +50,12 @@ public:
     constexpr std::optional<kiln::halo> halo(int argument, int axis) const {
         if (argument < 0 || argument >= Program::view.arguments)
             fail("halo: there is no argument ", argument);
-        return find_halo(Program::view, {known_}, argument,
-                         checked_axis("halo", axis, Program::view.buffers[argument].type.rank));
+        // A stage that is unrolled over channels no longer shows which of them a result's channel reads.
+        const auto& p =
+            outcome<std::conditional_t<has_pixels(), typename Program::with_channel_loops, Program>>;
+        list<index> known(p.sizes.size());
+        return find_halo(p, evaluate_sizes(p.sizes, integers_.data(), known.data()), argument,
+                         checked_axis("halo", axis, p.buffers[argument].type.rank));
     }
 
     /// Enough at any alignment.
@@ -78,11 +83,17 @@ private:
         return each;
     }();
 
+    static constexpr bool has_pixels() {
+        for (const stage& s : Program::view.stages)
+            if (s.has_pixels) return true;
+        return false;
+    }
+
     template <class Print>
     std::string print(Print with) const {
         decltype(invocation<Program>::arrays) arrays;
         for (int i = 0; i < Program::lists.results; ++i) arrays.redirected[i] = results_[i].is_redirected;
-        const locator at{Program::view, {known_}};
+        const locator at{Program::view, {known_}, nullptr, &all_parts};
         lay_out_workspace(at, workers_, arrays.tables());
         return with(plan_printer(at, arrays.tables(), results_, donated_.data()));
     }
@@ -91,6 +102,7 @@ private:
     result_plan results_[Program::lists.results];
     std::array<bool, Program::lists.arguments> donated_;
     int workers_;
+    std::array<index, max_rank * Program::lists.arguments> integers_;
     std::size_t bytes_ = 0;
 };
 

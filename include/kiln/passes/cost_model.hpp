@@ -30,6 +30,9 @@ constexpr bool is_worth_storing(const usage& use, int cost) {
 
 /// An innermost constant extent up to this is a pixel's channels: never tiled, never a vector's axis.
 inline constexpr index most_channels = 4;
+/// Staging costs little beside heavier work, and each channel's copy of it takes time to compile.
+constexpr bool is_worth_unrolling_channels(int channels, int cost) { return channels * cost <= 600; }
+
 /// Taps further apart than these become separate operands, which bounds the staging of a border.
 inline constexpr index row_reach = 12;
 inline constexpr index column_reach = 256;
@@ -49,10 +52,13 @@ struct stencil_axes {
     }
 };
 
+inline constexpr int lookup_cost = 20;
+
 constexpr int vector_cost(const instruction& i) {
-    return i.kind == instruction_kind::compute ? opcode_rows[static_cast<int>(i.code)].cost
-           : i.kind >= instruction_kind::load  ? 1
-                                               : 0;
+    return i.kind == instruction_kind::compute   ? opcode_rows[static_cast<int>(i.code)].cost
+           : i.kind == instruction_kind::look_up ? lookup_cost
+           : i.kind >= instruction_kind::load    ? 1
+                                                 : 0;
 }
 
 /// Independent vectors in one step of a loop: they hide latency, until the registers run out.
@@ -103,7 +109,8 @@ constexpr index tile_volume(const Program& p, const sweep& w, size_values size, 
     index total = 0;
     for (int i = 0; i < w.stages; ++i) {
         const stage& s = p.stages[w.first_stage + i];
-        index volume = s.stores * (bytes_of(s.loop.element) == 8 ? 2 : 1);
+        index volume =
+            s.stores * p.operand(s, s.loads).pixel.channels * (bytes_of(s.loop.element) == 8 ? 2 : 1);
         for (int axis = 0; axis < s.loop.rank; ++axis) {
             if (s.is_product && has_axis(s.reduced, axis)) continue;
             if (axis + 1 == s.loop.rank && sliding_windows(p, s) != none) continue;

@@ -19,6 +19,7 @@ struct demand {
 struct draft_store {
     int demand = none;
     stage_operand operand;
+    int channel = 0;  // The stores of one pixel follow each other, and share their operand.
     int next = none;  // of the same stage
 };
 

@@ -29,7 +29,8 @@ struct reach {
 };
 
 /// What a chain adds to an index, away from borders. Empty if it does more than add.
-constexpr std::optional<index> shift_of(const program_view& p, size_values size, const coordinate& c) {
+template <class Program>
+constexpr std::optional<index> shift_of(const Program& p, size_values size, const coordinate& c) {
     index shift = c.offset;
     for (int chain = c.chain; chain != none; chain = p.steps[chain].previous) {
         const index_step& step = p.steps[chain];
@@ -41,8 +42,8 @@ constexpr std::optional<index> shift_of(const program_view& p, size_values size,
 }
 
 /// Follows the results' needs back through the stages.
-constexpr std::optional<halo> find_halo(const program_view& p, size_values size, int argument,
-                                        int argument_axis) {
+template <class Program>
+constexpr std::optional<halo> find_halo(const Program& p, size_values size, int argument, int argument_axis) {
     list<reach> needs(p.buffers.size() * max_rank);
     const auto need = [&](int id, int axis) -> reach& { return needs[id * max_rank + axis]; };
     const auto rank = [&](int id) { return p.buffers[id].type.rank; };

@@ -3,6 +3,7 @@
 
 #include "kiln/ir/builder.hpp"
 #include "kiln/passes/draft.hpp"
+#include "kiln/passes/pack_pixels.hpp"
 #include "kiln/passes/unroll_rows.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -40,7 +41,7 @@ public:
 private:
     /// Whether it is a stencil whose last extent is known only at run time, with no taps along that axis.
     constexpr bool needs_twin(const stage& s) const {
-        if (!s.is_stencil || s.channel_axis != none || s.row_axis == none ||
+        if (!s.is_stencil || s.has_pixels || s.channel_axis != none || s.row_axis == none ||
             ir::is_constant(s.loop.extents[s.column_axis]))
             return false;
         for (int k = 0; k < s.loads; ++k)
@@ -67,25 +68,29 @@ private:
         stage_.first_operand = program_.operands.size();
         stage_.loads = loads_.size();
         finish_loads();
+        // A copy and a sum of products have loops of their own, which take any strides.
+        stage_.sums_products =
+            stage_.kind == stage_kind::reduce && stage_.reduction == ir::opcode::sum && code_.size() == 3 &&
+            stage_.loads == 2 && code_.items[2].kind == instruction_kind::compute &&
+            code_.items[2].code == ir::opcode::multiply && code_.items[1].kind != instruction_kind::look_up;
+        if (code_.size() > 1 && !stage_.sums_products) pack_pixels(program_, stage_, code_);
         // Stores come last, so that a stage may write over what it reads.
         for (int i = drafted.first_store; i != none; i = draft_.stores[i].next) {
             const draft_store& s = draft_.stores[i];
             const element e = program_.buffers[s.operand.buffer].type.element;
+            if (s.channel == 0) program_.operands.push_back(s.operand), ++stage_.stores;
             if (s.demand != none)
                 code_.push_back({.kind = instruction_kind::store,
                                  .type = e,
                                  .source_type = e,
                                  .sources = {instruction_of_.items[s.demand], none, none},
-                                 .operand = stage_.operands()});
-            program_.operands.push_back(s.operand);
-            ++stage_.stores;
+                                 .operand = stage_.operands() - 1,
+                                 .number = s.channel});
         }
         for (int k = 0; k < stage_.operands(); ++k)
             mark_prefetch(program_.operands[stage_.first_operand + k]);
         stage_.is_copy = code_.size() == 2 && stage_.loads == 1;
-        stage_.sums_products = stage_.kind == stage_kind::reduce && stage_.reduction == ir::opcode::sum &&
-                               code_.size() == 4 && stage_.loads == 2 &&
-                               code_.items[2].code == ir::opcode::multiply;
+
         stage_.is_product =
             stage_.sums_products && is_matrix_product(axes_covered(loads_.items[0].operand),
                                                       axes_covered(loads_.items[1].operand), stage_.reduced);
@@ -127,6 +132,7 @@ private:
 
     constexpr int add_instruction(const demand& d) {
         instruction next{.type = store_.type_of(d.value).element};
+        if (d.buffer != none && d.sources[0] != none) return add_lookup(d, next);
         if (d.buffer != none) {
             add_load(d, next);
             return code_.push_back(next);
@@ -144,6 +150,23 @@ private:
             next.sources[i] = instruction_of_.items[d.sources[i]];
             next.source_type = code_.items[next.sources[i]].type;
         }
+        return code_.push_back(next);
+    }
+
+    constexpr int add_lookup(const demand& d, instruction next) {
+        load table{{.buffer = d.buffer, .is_uniform = true, .is_table = true}};
+        if (program_.buffers[d.buffer].type.rank == 2)
+            table.operand.at[1] = draft_.maps[d.map].at[store_.type_of(d.value).rank - 1];
+        next.kind = instruction_kind::look_up;
+        next.sources[0] = instruction_of_.items[d.sources[0]];
+        next.source_type = code_.items[next.sources[0]].type;
+        next.operand = 0;
+        while (next.operand < loads_.count &&
+               !(loads_.items[next.operand].operand.is_table &&
+                 loads_.items[next.operand].operand.buffer == d.buffer &&
+                 loads_.items[next.operand].operand.at[1] == table.operand.at[1]))
+            ++next.operand;
+        if (next.operand == loads_.count) loads_.push_back(table);
         return code_.push_back(next);
     }
 
@@ -195,7 +218,7 @@ private:
 
     /// Makes `added` a tap of `known`, if the two differ only by short steps along the rows and columns.
     constexpr bool absorb(load& known, const load& added, const ir::type& t) const {
-        if (known.operand.buffer != added.operand.buffer) return false;
+        if (known.operand.buffer != added.operand.buffer || known.operand.is_table) return false;
         if (known.has_fill && added.has_fill && known.operand.fill != added.operand.fill) return false;
         load joint = known;
         if (added.has_fill) joint.has_fill = true, joint.operand.fill = added.operand.fill;
@@ -264,7 +287,7 @@ private:
         for (int axis = 0; axis < max_rank; ++axis) {
             if (o.at[axis].axis != leader.at[axis].axis) return false;
             const index lag = leader.at[axis].offset - o.at[axis].offset;
-            if (lag != 0) return lag > 0 && lag <= row_reach;
+            if (lag != 0 && !has_axis(o.pixel.axes(), axis)) return lag > 0 && lag <= row_reach;
         }
         return false;
     }

@@ -105,14 +105,16 @@ private:
         return add_demand(v.id(), stage, map_id(m.map), m.loose);
     }
 
-    constexpr void add_store(int stage, int demand, int buffer, const index_map& map) {
-        draft_store added{demand, {.buffer = buffer}};
+    constexpr void add_store(int stage, int demand, int buffer, const index_map& map,
+                             const pixel_layout& pixel = {}, int channel = 0) {
+        draft_store added{demand, {.buffer = buffer, .pixel = pixel}, channel};
         for (int axis = 0; axis < max_rank; ++axis) added.operand.at[axis] = map.at[axis];
         const int id = draft_.stores.push_back(added);
         int* link = &draft_.stages.items[stage].first_store;
         while (*link != none) link = &draft_.stores[*link].next;
         *link = id;
         program_.buffers[buffer].sweep = draft_.stages.items[stage].header.sweep;
+        if (pixel.channels > 1) draft_.stages.items[stage].header.unfold_channels();
     }
 
     constexpr int add_stage(draft_stage s, const ir::type& loop) {
@@ -161,8 +163,28 @@ private:
             buffer_of_.items[v.id()] = result;
             return;
         }
-        const int stage = result_stage(v.type());
-        add_store(stage, add_demand(v, stage, {identity_map(v.rank())}), result, identity_map(v.rank()));
+        // Results that have like pixels are unrolled together, so that they can still share a stage.
+        const ir::type t = v.type();
+        pixel_layout pixel;
+        for (int i = 0; i < program_.results && pixel.channels == 1; ++i)
+            if (const ir::value other = function_.terminator().source(i);
+                !facts_.items[other.id()].is_stored && other.rank() == t.rank &&
+                pixel_of(other.type()) == pixel_of(t))
+                pixel = unrolled_pixel(other, t);
+        const int stage = result_stage(without_channels(t, pixel));
+        for (int c = 0; c < pixel.channels; ++c)
+            add_store(stage, add_demand(v, stage, {channel_map(t, pixel, c)}), result,
+                      channel_map(t, pixel, 0), pixel, c);
+    }
+
+    /// The pixel that a stage which stores the value, as a `t`, takes at each index.
+    constexpr pixel_layout unrolled_pixel(ir::value v, const ir::type& t) const {
+        const value_facts& facts = facts_.items[v.id()];
+        if (!facts.mixes_channels) return {};
+        const pixel_layout pixel = pixel_of(t);
+        return facts.picks_channel || is_worth_unrolling_channels(pixel.channels, facts.cost)
+                   ? pixel
+                   : pixel_layout();
     }
 
     constexpr void visit(ir::value v) {
@@ -172,7 +194,8 @@ private:
         if (rank == 0 && !facts.is_stored && store_.made_by(id, ir::opcode::constant) != nullptr) return;
         const ir::operation op = v.defining_op();
         const demand_reader reader(draft_, program_.steps, first, rank);
-        if (!facts.is_stored && op && ir::is_pointwise(op.code()))
+        if (facts.picks_channel && !reader.asks_by_channel(v.type())) facts.is_stored = true;
+        if (!facts.is_stored && op && (ir::is_pointwise(op.code()) || facts.looks_up || facts.picks_channel))
             facts.is_stored = is_worth_storing(reader.use(facts), facts.cost) &&
                               (draft_.demands.items[first].next == none || !has_shared_factors(op, facts_));
         const int stored = facts.is_stored ? buffer_of(v) : none;
@@ -192,7 +215,22 @@ private:
         const ir::opcode code = op ? op.code() : size;
         const demand d = draft_.demands.items[id];
         if (code == constant && v.rank() == 0) return;
-        if (code == constant || code == size || code == reshape || code == windows) {
+        if (facts_.items[v.id()].looks_up) {
+            const table_lookup found = lookup_of(op);
+            loose_map m{draft_.maps.items[d.map], d.loose};
+            if (found.table.rank() == 2) m.remove_axis(v.rank() - 1);
+            const int indices = add_demand(found.indices, d.stage, m);
+            draft_.demands.items[id].sources[0] = indices,
+            draft_.demands.items[id].buffer = buffer_of(found.table);
+        } else if (code == concat) {
+            loose_map m{draft_.maps.items[d.map], d.loose};
+            index& channel = m.map.at[op.attribute(0)].offset;
+            int piece = 0;
+            while (channel >= op.source(piece).type().extents[op.attribute(0)])
+                channel -= op.source(piece++).type().extents[op.attribute(0)];
+            const int source = add_demand(op.source(piece), d.stage, m);
+            draft_.demands.items[id].sources[0] = source;
+        } else if (code == constant || code == size || code == reshape || code == windows) {
             const int leaf = facts_.items[v.id()].is_stored ? add_leaf(v) : buffer_of(v);
             draft_.demands.items[id].buffer = leaf;
             if (code == windows) demand_under_windows(op, d);
@@ -246,6 +284,10 @@ private:
         return add_demand({&store_, source}, d.stage, m);
     }
 
+    constexpr bool is_concat(ir::value v) const {
+        return store_.made_by(v.id(), ir::opcode::concat) != nullptr;
+    }
+
     static constexpr axis_set scanned_axis(ir::value v) {
         const ir::operation op = v.defining_op();
         return op && op.code() == ir::opcode::cumsum ? only_axis(static_cast<int>(op.attribute(0))) : 0;
@@ -259,7 +301,9 @@ private:
             for (int axis = 0; axis < b.type.rank; ++axis)
                 if (!has_axis(facts.varying, axis)) b.type.extents[axis] = 1;
             axis_set haloed = 0;
-            draft_stage tiled = reader.tile_stage(facts.varying & ~scanned_axis(v), haloed);
+            // Stacked channels are computed into planes of a tile.
+            const axis_set whole = is_concat(v) ? 0 : unrolled_pixel(v, b.type).axes();
+            draft_stage tiled = reader.tile_stage(facts.varying & ~scanned_axis(v) & ~whole, haloed);
             if (tiled.header.sweep != none &&
                 joins(draft_.sweeps[tiled.header.sweep].header, tiled, haloed, facts)) {
                 b.kind = buffer_kind::tile;
@@ -270,7 +314,8 @@ private:
             }
         }
         least_level_.resize(program_.buffers.size());
-        return root_stage(b.type, static_cast<int>(greater_of(reader.sweep_level(), least_level_[id])));
+        return root_stage(without_channels(b.type, unrolled_pixel(v, b.type)),
+                          static_cast<int>(greater_of(reader.sweep_level(), least_level_[id])));
     }
 
     static constexpr bool joins(sweep& w, const draft_stage& tiled, axis_set haloed,
@@ -301,7 +346,10 @@ private:
         const bool takes_siblings = s.takes_siblings;
         s.takes_siblings = false;
         if (ir::is_reduction(code)) return produce_reduction(op, id, s);
-        if (code == ir::opcode::concat) return produce_pieces(op, id, s, reader);
+        const pixel_layout pixel = unrolled_pixel(v, t);
+        if (code == ir::opcode::concat &&
+            (pixel.channels == 1 || program_.buffers[id].kind == buffer_kind::tile))
+            return produce_pieces(op, id, s, reader);
         if (code == ir::opcode::cumsum) {
             s.header.kind = stage_kind::scan;
             s.header.reduced = scanned_axis(v);
@@ -316,15 +364,17 @@ private:
             s.header.kind = stage_kind::count;
             return add_store(add_stage(s, t), none, id, identity_map(1));
         }
-        s.takes_siblings = takes_siblings;
-        const int sibling = takes_siblings ? find_sibling(s, t) : none;
-        const int stage = sibling != none ? sibling : add_stage(s, t);
-        index_map map = identity_map(t.rank);
-        for (int axis = 0; axis < t.rank; ++axis)
-            if (!has_axis(facts_.items[v.id()].varying, axis)) map.at[axis] = {};
-        const int own = draft_.demands.push_back({v.id(), stage, map_id(map)});
-        meet(v, own);
-        add_store(stage, own, id, identity_map(t.rank));
+        s.takes_siblings = takes_siblings && pixel.channels == 1;
+        const int sibling = s.takes_siblings ? find_sibling(s, t) : none;
+        const int stage = sibling != none ? sibling : add_stage(s, without_channels(t, pixel));
+        for (int c = 0; c < pixel.channels; ++c) {
+            index_map map = channel_map(t, pixel, c);
+            for (int axis = 0; axis < t.rank; ++axis)
+                if (!has_axis(facts_.items[v.id()].varying, axis)) map.at[axis] = {};
+            const int own = draft_.demands.push_back({v.id(), stage, map_id(map)});
+            meet(v, own);
+            add_store(stage, own, id, channel_map(t, pixel, 0), pixel, c);
+        }
     }
 
     constexpr int find_sibling(const draft_stage& s, const ir::type& t) const {

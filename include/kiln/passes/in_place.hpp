@@ -26,7 +26,7 @@ public:
                 if (program_.operand(s, k).buffer == written_) store = &program_.operand(s, k);
             for (int k = 0; k < s.loads; ++k) {
                 const stage_operand& load = program_.operand(s, k);
-                if (looks_up(load)) return false;
+                if (looks_up(load) || (load.is_table && program_.base_of(load.buffer) == read_)) return false;
                 if (program_.base_of(load.buffer) != read_) continue;
                 if (is_written || load.buffer != read_) return false;
                 if (store != nullptr ? !reads_where_it_writes(s, load, *store) : !reads_own_tile(s, load))
@@ -71,6 +71,8 @@ private:
         const ir::type& t = program_.buffers[written_].type;
         for (int axis = 0; axis < t.rank; ++axis) {
             if (t.extents[axis] == 1 && size_(s.loop.extents[axis]) == 1) continue;
+            // All of a pixel is read before any of it is written.
+            if (has_axis(store.pixel.axes(), axis) && load.at[axis].axis == none) continue;
             if (load.at[axis].axis != store.at[axis].axis || !is_identity(s, load, axis) ||
                 !is_identity(s, store, axis))
                 return false;

@@ -67,6 +67,11 @@ public:
     constexpr map_composer(list<index_step>* steps, size_algebra sizes) : steps_(steps), sizes_(sizes) {}
 
     constexpr void push_affine(coordinate& c, index scale, index offset) {
+        const auto is_small = [](index n) { return n > INT32_MIN && n < INT32_MAX; };
+        if (c.is_fixed() && is_small(c.offset) && is_small(scale) && is_small(offset)) {
+            c.offset = c.offset * scale + offset;
+            return;
+        }
         if (scale == 1 && (offset == 0 || (c.chain == none && ir::is_constant(offset)))) {
             c.offset += offset;
             return;
@@ -101,7 +106,12 @@ public:
         if (view.code() == repeat) {
             push(c, {step_kind::divide, {}, none, view.attribute(1)});
         } else if (view.code() == take) {
-            if (table == none)
+            const ir::operation indices = view.source(1).defining_op();
+            if (c.is_fixed() && indices && indices.code() == constant && c.offset >= 0 &&
+                c.offset < indices.attribute_count())
+                c.offset =
+                    lesser_of(greater_of(indices.attribute(static_cast<int>(c.offset)), 0), INT64_MAX / 2);
+            else if (table == none)
                 push_formula(c, view.source(1));
             else
                 push(c, {step_kind::lookup, {}, none, table});
@@ -119,6 +129,10 @@ public:
 
 private:
     constexpr void push(coordinate& c, index_step step) {
+        if (c.is_fixed() && c.offset >= 0 && step.a > 0) {
+            if (step.kind == step_kind::border && c.offset < step.a) return;
+            if (step.kind == step_kind::divide) return static_cast<void>(c.offset /= step.a);
+        }
         step.previous = c.chain;
         c.chain = known_.intern(*steps_, step);
     }

@@ -28,14 +28,13 @@ public:
             }
             if ((long_axes(draft_.stages.items[d.stage].header.loop) & ~covered) != 0)
                 result.is_broadcast = true;
-            int earlier = first_;
-            while (earlier != i && (d.stage != draft_.demands.items[earlier].stage ||
-                                    !differ_by_rows(d, draft_.demands.items[earlier])))
-                earlier = draft_.demands.items[earlier].next;
-            if (earlier == i)
-                ++result.copies;
-            else
-                result.shares_rows = true;
+            kinship closest = kinship::unrelated;
+            for (int earlier = first_; earlier != i && closest == kinship::unrelated;
+                 earlier = draft_.demands.items[earlier].next)
+                if (d.stage == draft_.demands.items[earlier].stage)
+                    closest = kinship_of(d, draft_.demands.items[earlier]);
+            result.copies += closest == kinship::unrelated ? 1 : 0;
+            result.shares_rows = result.shares_rows || closest == kinship::other_row;
         }
         return result;
     }
@@ -63,6 +62,17 @@ public:
             }
         }
         return result;
+    }
+
+    /// Whether each demand is for one given channel.
+    constexpr bool asks_by_channel(const ir::type& t) const {
+        const axis_set pixel = pixel_of(t).axes();
+        for (int i = first_; i != none; i = draft_.demands.items[i].next)
+            for (int axis = 0; axis < rank_; ++axis)
+                if (const coordinate& c = draft_.maps.items[draft_.demands.items[i].map].at[axis];
+                    has_axis(pixel, axis) && (!c.is_fixed() || c.offset < 0 || c.offset >= t.extents[axis]))
+                    return false;
+        return true;
     }
 
     /// One more than the level of any sweep that uses the value.
@@ -96,17 +106,22 @@ private:
                (steps_.items[c.chain].kind == step_kind::border && steps_.items[c.chain].previous == none);
     }
 
-    constexpr bool differ_by_rows(const demand& a, const demand& b) const {
+    enum class kinship : std::uint8_t { unrelated, other_row, other_channel };
+
+    constexpr kinship kinship_of(const demand& a, const demand& b) const {
+        kinship found = kinship::other_channel;
         const stage& s = draft_.stages.items[a.stage].header;
         for (int axis = 0; axis < rank_; ++axis) {
             const coordinate& x = draft_.maps.items[a.map].at[axis];
             const coordinate& y = draft_.maps.items[b.map].at[axis];
-            if (x == y) continue;
+            if (x == y || (x.is_fixed() && y.is_fixed())) continue;
             if (s.kind != stage_kind::map || x.axis == none || x.axis != s.row_axis || y.axis != x.axis)
-                return false;
-            if (!is_tap(x) || !is_tap(y) || distance_from_zero(x.offset - y.offset) > row_reach) return false;
+                return kinship::unrelated;
+            if (!is_tap(x) || !is_tap(y) || distance_from_zero(x.offset - y.offset) > row_reach)
+                return kinship::unrelated;
+            found = kinship::other_row;
         }
-        return true;
+        return found;
     }
 
     const draft& draft_;

@@ -55,6 +55,8 @@ struct coordinate {
     int chain = none;
     index offset = 0;
 
+    constexpr bool is_fixed() const { return axis == none && chain == none; }
+
     constexpr bool operator==(const coordinate&) const = default;
 };
 
@@ -83,18 +85,31 @@ struct buffer {
     axis_set tiled = 0;     // the axes of a tile that move with the sweep
 };
 
+/// The axes of an array along which a pixel's channels lie, the inner one varying faster.
+struct pixel_layout {
+    int channels = 1;
+    int inner = none, outer = none;
+
+    constexpr bool operator==(const pixel_layout&) const = default;
+    constexpr axis_set axes() const {
+        return (inner == none ? 0 : 1U << inner) | (outer == none ? 0 : 1U << outer);
+    }
+};
+
 /// A stage's access to a buffer. It covers `span` further rows and columns, which are a stencil's taps.
 struct stage_operand {
     int buffer = none;
     coordinate at[max_rank] = {};
     int row_span = 0, column_span = 0;
-    std::uint64_t fill = 0;  // the bytes of a constant border
-    axis_set scattered = 0;  // loop axes along which positions jump about
+    std::uint64_t fill = 0;   // the bytes of a constant border
+    axis_set scattered = 0;   // loop axes along which positions jump about
+    pixel_layout pixel = {};  // that the loop takes at each index
     bool is_uniform = false;
+    bool is_table = false;       // that indices choose from along its first axis; it counts as uniform
     bool is_prefetched = false;  // it moves through memory that may not be cached
 };
 
-enum class instruction_kind : std::uint8_t { constant, uniform, load, compute, store };
+enum class instruction_kind : std::uint8_t { constant, uniform, load, compute, look_up, store };
 
 struct instruction {
     instruction_kind kind = instruction_kind::compute;
@@ -105,7 +120,7 @@ struct instruction {
     int sources[3] = {none, none, none};  // earlier instructions, and in the end slots of their type
     int operand = none;
     int row = 0, column = 0;
-    word number = 0;
+    word number = 0;  // a constant, or the channel that is loaded or stored
 
     constexpr bool operator==(const instruction&) const = default;
 };
@@ -137,6 +152,7 @@ struct stage {
     // A stencil's taps are compiled in, so its axes are fixed. Channels are folded into the columns.
     bool is_stencil = false;
     int row_axis = none, column_axis = none, channel_axis = none;
+    bool has_pixels = false;     // some operand has several channels at each index
     bool is_copy = false;        // the body is one load
     bool sums_products = false;  // of two loads
     bool is_product = false;     // and each of them lacks an axis of the result
@@ -145,6 +161,13 @@ struct stage {
     stage_body wide, narrow;
 
     constexpr int operands() const { return loads + stores; }
+
+    /// For a stage that stores pixels: their channels are unrolled, so no other axis is folded into the
+    /// columns.
+    constexpr void unfold_channels() {
+        has_pixels = true;
+        if (channel_axis != none) row_axis = column_axis, column_axis = channel_axis, channel_axis = none;
+    }
 
     /// How many further indices of a loop axis the operand's taps cover.
     constexpr index span_of(const stage_operand& o, int axis) const {

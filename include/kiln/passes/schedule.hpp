@@ -14,6 +14,7 @@ struct schedule_options {
     std::uint64_t dense_arguments = 0;
     bool reuses_buffers = true;
     index steps = budget::usual;  // between pauses
+    bool unrolls_pixels = true;
 };
 
 template <class Before>
@@ -104,7 +105,7 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
     switch (d.at.pass) {
         case 0: return resume_walk(f, d.at, work, 40, select_arithmetic_of);
         case 1: {
-            fact_finder finder(f, options.dense_arguments, d.facts);
+            fact_finder finder(f, options.dense_arguments, options.unrolls_pixels, d.facts);
             return resume_walk(f, d.at, work, 100, [&](ir::operation op) { finder.visit(op); });
         }
         case 2: return stage_former(f, p, d).resume(work);

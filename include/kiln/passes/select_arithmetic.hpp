@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kiln/ir/builder.hpp"
+#include "kiln/passes/pixel.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -52,6 +53,7 @@ constexpr void select_arithmetic_of(ir::operation op) {
     const ir::opcode code = op.code();
     if (code == ir::opcode::add || code == ir::opcode::subtract) contract_fma(op);
     if (code == ir::opcode::divide) add_reciprocals(op);
+    if (ir::is_reduction(code)) unroll_reduction(op);
 }
 
 constexpr void select_arithmetic(ir::function f) { ir::walk(f, select_arithmetic_of); }

@@ -4,6 +4,7 @@
 #include "kiln/ir/builder.hpp"
 #include "kiln/passes/cost_model.hpp"
 #include "kiln/passes/index_formula.hpp"
+#include "kiln/passes/lookup.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -14,6 +15,9 @@ struct value_facts {
     bool is_stored = false;
     bool is_whole = false;  // and never a tile at a time
     bool follows_reduction = false;
+    bool mixes_channels = false;  // computing it treats a pixel's channels unalike
+    bool picks_channel = false;   // and is possible only for one given channel at a time
+    bool looks_up = false;
     // Whether it is a stored value seen through views that keep every axis, and the constant that they pad
     // with.
     bool is_plain = true;
@@ -35,8 +39,9 @@ constexpr bool has_shared_factors(ir::operation op, const list<value_facts>& fac
 class fact_finder {
 public:
     /// Bit k of `dense_arguments` says that argument k is row-major without gaps.
-    constexpr fact_finder(ir::function f, std::uint64_t dense_arguments, list<value_facts>& all)
-        : store_(store_of(f)), facts_(all), dense_(dense_arguments) {
+    constexpr fact_finder(ir::function f, std::uint64_t dense_arguments, bool unrolls_pixels,
+                          list<value_facts>& all)
+        : store_(store_of(f)), facts_(all), dense_(dense_arguments), unrolls_pixels_(unrolls_pixels) {
         if (!facts_.empty()) return;
         facts_.resize(store_.values.size());
         for (const ir::value v : f.body().arguments()) facts_[v.id()].varying = long_axes(v.type());
@@ -74,6 +79,53 @@ private:
             own.cost += is_hoisted ? 1 : cost;
         }
         if (own.cost > 1000) own.cost = 1000;
+
+        const ir::type& t = store_.type_of(r.first_result);
+        if (rank < 2 || t.extents[rank - 1] < 1 || t.extents[rank - 1] > most_channels) return;
+        // An operand that lacks a channel axis or the one before would have to be staged. A stencil stages
+        // anyway.
+        const axis_set pixel = pixel_layout_of(t).axes();
+        const axis_set before = long_axes(t) & ~pixel;
+        if (pixel == 0) return;
+        const axis_set run = pixel | only_axis(31 - __builtin_clz(before));
+        own.mixes_channels = false;
+        for (int i = 0; i < r.operands; ++i)
+            own.mixes_channels = own.mixes_channels ||
+                                 passes_on_mixing(store_.operands.items[r.first_operand + i].source) ||
+                                 (own.bordered == 0 && varying[i] != 0 && (varying[i] & run) != run);
+    }
+
+    constexpr pixel_layout pixel_layout_of(const ir::type& t) const {
+        return unrolls_pixels_ ? pixel_of(t) : pixel_layout();
+    }
+
+    constexpr bool passes_on_mixing(int value) const {
+        return facts_.items[value].mixes_channels && !facts_.items[value].is_stored;
+    }
+
+    /// Pieces that are channels need not be stored, if each user asks for one channel.
+    constexpr bool visit_stacked_channels(ir::operation op, value_facts& own) {
+        const auto axis = static_cast<int>(op.attribute(0));
+        if (!has_axis(pixel_layout_of(op.result().type()).axes(), axis)) return false;
+        for (int i = 0; i < op.operand_count(); ++i)
+            if (!ir::is_constant(op.source(i).type().extents[axis])) return false;
+        for (int i = 0; i < op.operand_count(); ++i) {
+            const value_facts& piece = facts_[op.source(i).id()];
+            own.cost = static_cast<int>(greater_of(own.cost, piece.cost)), own.bordered |= piece.bordered;
+        }
+        own.is_plain = false;
+        return own.mixes_channels = own.picks_channel = true;
+    }
+
+    constexpr bool visit_lookup(ir::operation op, value_facts& own) {
+        const table_lookup found = lookup_of(op);
+        if (!found.table || (found.table.rank() == 2 && !unrolls_pixels_)) return false;
+        keep_in_memory(found.table);
+        const value_facts& indices = facts_[found.indices.id()];
+        own.cost = indices.cost + lookup_cost, own.bordered = indices.bordered, own.is_plain = false;
+        own.picks_channel = found.table.rank() == 2;
+        own.mixes_channels = own.picks_channel || passes_on_mixing(found.indices.id());
+        return own.looks_up = true;
     }
 
     constexpr void visit_other(ir::operation op, value_facts& own) {
@@ -83,7 +135,9 @@ private:
         for (int i = 0; i < op.operand_count(); ++i)
             own.follows_reduction = own.follows_reduction || facts_[op.source(i).id()].follows_reduction;
         own.follows_reduction = own.follows_reduction || ir::is_reduction(code) || code == cumsum;
+        if (visit_lookup(op, own) || (code == concat && visit_stacked_channels(op, own))) return;
         own.is_whole = code == materialize;
+        own.mixes_channels = own.is_whole && passes_on_mixing(op.source(0).id());
         own.is_stored =
             own.is_whole || code == arange || code == concat || code == cumsum || ir::is_reduction(code);
         if (code == sum) store_factors(op);
@@ -129,6 +183,16 @@ private:
         own.is_plain = source.is_plain && op.code() != expand_dims;
         own.has_fill = fills || source.has_fill;
         own.fill = fills ? op.attribute(3) : source.fill;
+
+        const pixel_layout pixel = pixel_layout_of(op.result().type());
+        if (pixel.inner == none) return;
+        const int first = pixel.outer == none ? pixel.inner : pixel.outer;
+        own.mixes_channels = passes_on_mixing(op.source(0).id());
+        if (op.code() == transpose)
+            for (int axis = first; axis < op.attribute_count(); ++axis)
+                own.mixes_channels = own.mixes_channels || op.attribute(axis) != axis;
+        else if (op.code() != expand_dims && op.attribute(0) >= first)
+            own.mixes_channels = true;
     }
 
     /// A matrix product reads each factor many times, and from memory alone.
@@ -145,9 +209,7 @@ private:
             while (!v.is_argument() && !facts_[v.id()].is_stored && is_strided_view(v.defining_op().code()))
                 v = v.defining_op().source(0);
             if (v.is_argument() || facts_[v.id()].is_stored) continue;
-            const ir::opcode code = v.defining_op().code();
-            if (code != ir::opcode::constant && code != ir::opcode::reshape && code != ir::opcode::windows)
-                store(facts_[v.id()]);
+            if (!is_dense_leaf(v) && v.defining_op().code() != ir::opcode::windows) store(facts_[v.id()]);
         }
     }
 
@@ -182,6 +244,11 @@ private:
         v.cost = 1;
     }
 
+    constexpr bool is_dense_leaf(ir::value v) const {
+        const ir::opcode code = v.defining_op().code();
+        return code == ir::opcode::constant || (code == ir::opcode::reshape && !facts_[v.id()].looks_up);
+    }
+
     /// Makes sure that the value lies in memory, with any strides.
     constexpr void keep_in_memory(ir::value v) {
         if (!v.is_argument() && v.defining_op().code() != ir::opcode::windows) store_whole(v);
@@ -189,10 +256,7 @@ private:
 
     /// Makes sure that the value lies dense in memory.
     constexpr void store_whole(ir::value v) {
-        using enum ir::opcode;
-        if (v.is_argument() ? v.id() < 64 && (dense_ >> v.id() & 1) != 0
-                            : v.defining_op().code() == constant || v.defining_op().code() == reshape)
-            return;
+        if (v.is_argument() ? v.id() < 64 && (dense_ >> v.id() & 1) != 0 : is_dense_leaf(v)) return;
         store(facts_[v.id()]);
         facts_[v.id()].is_whole = true;
     }
@@ -200,6 +264,7 @@ private:
     const ir_store& store_;
     list<value_facts>& facts_;
     std::uint64_t dense_;
+    bool unrolls_pixels_;
 };
 
 }  // namespace kiln::KILN_DETAIL

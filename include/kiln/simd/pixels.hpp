@@ -83,6 +83,15 @@ KILN_INLINE V read_channel(const std::byte* p) {
     }
 }
 
+/// Copies the last few pixels of a row to where a whole vector of them can be read.
+KILN_ABI __attribute__((noinline)) inline const std::byte* pad_with_zeros(std::byte* to, index room,
+                                                                          const std::byte* from,
+                                                                          index bytes) {
+    __builtin_memset(to, 0, static_cast<std::size_t>(room));
+    copy_short(to, from, bytes);
+    return to;
+}
+
 /// Vector number `Part` of the elements that `Count` channels make, which are `Step` apart from `of`.
 template <int Count, int Step, int Part, class V>
 KILN_INLINE V merged_part(const V* of) {
@@ -95,13 +104,15 @@ KILN_INLINE V merged_part(const V* of) {
         if constexpr (ways == 2)
             return weave<V>::template merge<Part % 2>(a, b);
         else
-            return weave<V>::template merge<Part % 3>(a, b, merged_part<rest, 3 * Step, inner>(of + 2 * Step));
+            return weave<V>::template merge<Part % 3>(a, b,
+                                                      merged_part<rest, 3 * Step, inner>(of + 2 * Step));
     }
 }
 
 /// `streams` as in `simd::stream`.
 template <class V, int... C>
-KILN_INLINE void write_pixels(std::byte* p, const V* channels, bool streams, std::integer_sequence<int, C...> all) {
+KILN_INLINE void write_pixels(std::byte* p, const V* channels, bool streams,
+                              std::integer_sequence<int, C...> all) {
     constexpr int count = sizeof...(C);
     if constexpr (!shuffles_whole<V>) {
         using half = with_lanes<V, V::lanes / 2>;
