@@ -51,7 +51,7 @@ inline double ulps_off(float got, double expected) {
     const double error = std::abs(std::bit_cast<double>(near_a) - std::bit_cast<double>(near_b)) *
                          std::bit_cast<double>(std::bit_cast<std::int64_t>(0x1p23) - binade + one);
     const std::int64_t if_number =
-        (size_a > exponent) | ((a ^ b) < 0) ? exponent : std::bit_cast<std::int64_t>(error);
+        size_a > exponent || (a ^ b) < 0 ? exponent : std::bit_cast<std::int64_t>(error);
     const std::int64_t if_nan = size_a > exponent ? 0 : exponent;
     return std::bit_cast<double>(size_b > exponent ? if_nan : if_number);
 }
