@@ -84,6 +84,7 @@ struct program_code {
     const stage_code* stages;
     void (*copy[4])(const block_move&);  // for elements of 1, 2, 4 and 8 bytes
     void (*fence)();
+    bool (*permute)(const pixel_move&) = nullptr;
 };
 
 /// How a call's data sits in the caches.

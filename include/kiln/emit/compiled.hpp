@@ -10,6 +10,7 @@
 #include "kiln/emit/run_scan.hpp"
 #include "kiln/emit/scan_loop.hpp"
 #include "kiln/simd/copy_block.hpp"
+#include "kiln/simd/copy_pixels.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -64,6 +65,29 @@ constexpr auto copier_of() {
     return copy;
 }
 
+/// Null unless some load is scattered, or steps over what may be pixels.
+template <class Program>
+constexpr auto permuter_of() {
+    constexpr bool is_used = [] {
+        const auto& p = Program::lists;
+        for (const stage_operand& o : p.operands) {
+            if (o.scattered != 0) return true;
+            const ir::type& t = p.buffers[o.buffer].type;
+            if (t.rank < 2) continue;
+            const index channels = t.extents[t.rank - 1];
+            if (ir::is_constant(channels) ? channels > most_channels : t.rank == 2) continue;
+            for (int at = o.at[t.rank - 2].chain; at != none; at = p.steps[at].previous)
+                if (const index_step& step = p.steps[at];
+                    step.kind == step_kind::affine && ir::is_constant(step.a) && step.a != 0 && step.a != 1)
+                    return true;
+        }
+        return false;
+    }();
+    bool (*permute)(const pixel_move&) = nullptr;
+    if constexpr (is_used) permute = permute_pixels<typename Program::isa>;
+    return permute;
+}
+
 template <class Isa>
 struct fence_streams {
     static KILN_INLINE void run() { simd::stream_fence<Isa>(); }
@@ -79,7 +103,8 @@ struct compiled<Program, std::integer_sequence<int, Stage...>> {
     static constexpr program_code code{
         stages,
         {copier_of<Program, 1>(), copier_of<Program, 2>(), copier_of<Program, 4>(), copier_of<Program, 8>()},
-        enter<isa, fence_streams<isa>>};
+        enter<isa, fence_streams<isa>>,
+        permuter_of<Program>()};
 };
 
 }  // namespace kiln::KILN_DETAIL

@@ -1,21 +1,54 @@
+// Copies patches that cross borders or have channels, one evenly spaced piece at a time.
 #pragma once
 
 #include "kiln/emit/patch_lines.hpp"
 
 namespace kiln::KILN_DETAIL {
 
-/// Copies a patch that crosses borders, one evenly spaced piece at a time.
+/// Copies a piece whose columns are pixels, which are dense in the destination. Returns false if permutes do
+/// not suit it.
+inline bool permute_piece(const frame& f, const block_move& m, index pixel, index times) {
+    constexpr index least_columns = 16, batch = 16;
+    if (f.code.permute == nullptr || m.columns < least_columns || m.to_column != pixel * times) return false;
+    const std::byte* rows[batch];
+    for (index first = 0; first < m.rows; first += batch) {
+        const index count = lesser_of(batch, m.rows - first);
+        for (index y = 0; y < count; ++y) rows[y] = m.from + (first + y) * m.from_row;
+        if (!f.code.permute(
+                {m.to + first * m.to_row, m.to_row, rows, count, pixel, m.from_column, m.columns, times}))
+            return false;
+    }
+    return true;
+}
+
+/// Copies a piece whose columns are pixels. Their channels are `step` bytes apart in the source.
+inline void copy_pixels(const patch_lines& p, block_move m, index step) {
+    const frame& f = p.loops.f;
+    const index channels = p.channels.count;
+    const index pixel = channels * p.bytes;
+    if (m.to_column == pixel && m.from_column == channels * step)
+        return f.copy(p.bytes,
+                      {m.to, m.to_row, p.bytes, m.from, m.from_row, step, m.rows, m.columns * channels});
+    if (step == p.bytes ? permute_piece(f, m, pixel, 1) : step == 0 && permute_piece(f, m, p.bytes, channels))
+        return;
+    // A copy has two axes: the channels, and the longer of the others.
+    if (m.rows > m.columns)
+        m = {m.to, m.to_column, m.to_row, m.from, m.from_column, m.from_row, m.columns, m.rows};
+    for (index y = 0; y < m.rows; ++y)
+        f.copy(p.bytes, {m.to + y * m.to_row, m.to_column, p.bytes, m.from + y * m.from_row, m.from_column,
+                         step, m.columns, channels});
+}
+
 inline void copy_irregular(const patch_copy& c) {
     const patch_lines& p = c.from;
-    const bool has_dense_pixels =
-        p.channels.count > 1 && p.channels.axis == none && p.channels.stride == p.bytes;
+    const bool has_pixels = p.channels.count > 1 && p.channels.axis == none;
+    const stretch top = p.stretch_at(p.rows, 0);
     for (index x = 0; x < p.columns.count;) {
         const stretch across = p.stretch_at(p.columns, x);
-        const bool as_one = has_dense_pixels && across.stride == c.to_column;
-        for (index i = 0; i < (as_one ? 1 : p.channels.count); ++i) {
+        for (index i = 0; i < (has_pixels ? 1 : p.channels.count); ++i) {
             const stretch channel = p.stretch_at(p.channels, i);
             for (index y = 0; y < p.rows.count;) {
-                const stretch down = p.stretch_at(p.rows, y);
+                const stretch down = y == 0 ? top : p.stretch_at(p.rows, y);
                 block_move move{c.to + y * c.to_row + x * c.to_column + i * p.bytes,
                                 c.to_row,
                                 c.to_column,
@@ -24,12 +57,15 @@ inline void copy_irregular(const patch_copy& c) {
                                 0,
                                 down.count,
                                 across.count};
-                if (!across.is_outside && !down.is_outside && !channel.is_outside) {
+                const bool is_inside = !across.is_outside && !down.is_outside && !channel.is_outside;
+                if (is_inside) {
                     move.from = p.data + (down.offset + across.offset + channel.offset);
-                    move.from_row = down.stride, move.from_column = as_one ? p.bytes : across.stride;
+                    move.from_row = down.stride, move.from_column = across.stride;
                 }
-                if (as_one) move.to_column = p.bytes, move.columns *= p.channels.count;
-                p.loops.f.copy(p.bytes, move);
+                if (has_pixels)
+                    copy_pixels(p, move, is_inside ? channel.stride : 0);
+                else
+                    p.loops.f.copy(p.bytes, move);
                 y += down.count;
             }
         }

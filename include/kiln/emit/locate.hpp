@@ -16,6 +16,12 @@ struct memory {
 inline constexpr index line_bytes = 64;
 inline constexpr index endless = INT64_MAX;
 
+/// `floor_quotient`, for a `divisor` above 0. Most are powers of two, and a division takes long.
+[[gnu::always_inline]] constexpr index quotient_of(index i, index divisor) {
+    if ((divisor & (divisor - 1)) == 0) return i >> __builtin_ctzll(static_cast<std::uint64_t>(divisor));
+    return i / divisor - (i % divisor < 0 ? 1 : 0);
+}
+
 /// The next `length` loop indices read `position`, `position + slope` and so on, or else the constant border.
 struct run {
     index position, slope, length;
@@ -25,7 +31,7 @@ struct run {
     constexpr void keep_within(index low, index high) {
         const index room = slope > 0 ? high - position : position - low;
         if (slope == 0 || (slope > 0 ? high == endless : low == -endless)) return;
-        length = lesser_of(length, (slope == 1 ? room : room / distance_from_zero(slope)) + 1);
+        length = lesser_of(length, quotient_of(room, distance_from_zero(slope)) + 1);
     }
 };
 
@@ -41,9 +47,11 @@ struct run {
         return {i < 0 ? 0 : n - 1, 0, r.length, mode == constant || n == 0 ? 1 : 0};
     }
     const index period = mode == reflect ? n - 1 : n;
-    const index lap = floor_quotient(i, period);
-    r.keep_within(lap * period, lap * period + period - 1);
-    return {apply_border(mode, i, n), mode != wrap && (lap & 1) != 0 ? -r.slope : r.slope, r.length};
+    const index lap = i >= -period && i < 2 * period ? (i < 0 ? -1 : 1) : quotient_of(i, period);
+    const index phase = i - lap * period;
+    r.keep_within(i - phase, i - phase + period - 1);
+    if (mode == wrap || (lap & 1) == 0) return {phase, r.slope, r.length};
+    return {n - 1 - phase, -r.slope, r.length};
 }
 
 /// A program and the sizes of one call. Without `memories`, it cannot follow a lookup.
@@ -67,7 +75,7 @@ struct locator {
         if (step.kind == step_kind::affine) return {r.position * a + size(step.b), r.slope * a, r.length};
         if (a == 1) return r;
         if (a <= 0) return {floor_quotient(r.position, a), 0, r.slope == 0 ? r.length : 1};
-        const index quotient = floor_quotient(r.position, a);
+        const index quotient = quotient_of(r.position, a);
         if (r.slope >= a) return {quotient, 0, 1};
         r.keep_within(quotient * a, quotient * a + a - 1);
         return {quotient, 0, r.length};
@@ -120,6 +128,16 @@ struct locator {
         follow_each(c.chain, first, count, positions);
         for (index i = 0; i < count; ++i)
             if (positions[i] != outside) positions[i] = lesser_of(greater_of(positions[i], 0), n - 1);
+    }
+
+    /// Where `count` indices lie, one after another, if the positions are those clamped to the axis. Else
+    /// null.
+    const std::byte* dense_indices(const coordinate& c, index first, index count, index n) const {
+        if (!is_plain_take(c.chain, n)) return nullptr;
+        const index_table table = table_of(p.steps[p.steps[c.chain].previous]);
+        first += c.offset;
+        const bool is_dense = table.stride == sizeof(index) && first >= 0 && first + count <= table.count;
+        return is_dense ? table.data + first * table.stride : nullptr;
     }
 
 private:
@@ -178,6 +196,8 @@ private:
                 const index inside = a == 0 ? -1 : apply_border(step.mode, i, a);
                 return inside < 0 ? outside : inside;
             });
+        } else if (a > 0) {
+            change([&](index i) { return quotient_of(i, a); });
         } else {
             change([&](index i) { return floor_quotient(i, a); });
         }

@@ -6,7 +6,9 @@
 
 namespace kiln::KILN_DETAIL {
 
-/// Where some rows go. A null source is a row of the constant border.
+inline constexpr index batched_rows = 128;
+
+/// Where up to `batched_rows` rows go. A null source is a row of the constant border.
 struct scattered_rows {
     std::byte* to;
     index to_row, to_column;
@@ -14,10 +16,18 @@ struct scattered_rows {
     index count;
 };
 
+/// As `locate_slots`, for `count` indices. A slot outside is negative.
+inline void locate_each_slot(const frame& f, const stage_operand& o, int axis, index first, index count,
+                             index* slots) {
+    const index n = f.extent(o.buffer, axis);
+    f.locate_each(o.at[axis], first, count, n, slots);
+    if (n == 0 || slot_of(f, o.buffer, axis, 0) == 0) return;
+    for (index i = 0; i < count; ++i)
+        if (slots[i] >= 0) slots[i] = slot_of(f, o.buffer, axis, slots[i]);
+}
+
 class scattered_columns {
 public:
-    static constexpr index most_rows = 32;
-
     /// The loop's `indices` along the buffer's `axis`, whose elements are `stride` bytes apart. Each is a
     /// pixel of so many `channels`.
     scattered_columns(const frame& f, const stage_operand& o, int axis, interval indices, index stride,
@@ -32,48 +42,75 @@ public:
           channels_(channels) {
         const coordinate& c = o.at[axis];
         const index_step& last = f.p.steps[c.chain];
-        if (channels > 1 || last.kind != step_kind::divide ||
-            has_step(f.p.steps, last.previous, step_kind::lookup))
-            return;
+        if (last.kind != step_kind::divide || has_step(f.p.steps, last.previous, step_kind::lookup)) return;
         const run before = f.follow(last.previous, first_ + c.offset);
         const index times = f.size(last.a);
-        if (times >= 2 && times <= most_channels && before.slope == 1 && before.length >= count_ &&
+        if (times >= 2 && !before.is_outside && before.slope == 1 && before.length >= count_ &&
             before.position >= 0 && before.position + count_ <= times * f.extent(o.buffer, axis))
             times_ = times, first_repeated_ = before.position;
     }
 
     /// Whether they only repeat each element a few times, which needs no table of offsets.
-    bool repeat() const { return times_ > 0; }
+    bool interleave_themselves() const { return times_ > 0 && times_ <= most_channels && channels_ == 1; }
 
     void copy(const scattered_rows& rows) const {
-        for (index y = 0; y < rows.count; ++y) {
-            std::byte* const to = rows.to + y * rows.to_row;
-            if (rows.from[y] == nullptr)
-                fill(to, rows.to_column, 1, 0, count_);
-            else if (repeat())
-                interleave(to, rows.to_column, rows.from[y]);
-        }
-        if (repeat()) return;
-        for (index y = 0, run = 0; y < rows.count; y += run + 1) {
-            for (run = 0; y + run < rows.count && rows.from[y + run] != nullptr;) ++run;
-            if (run > 0) gather({rows.to + y * rows.to_row, rows.to_row, rows.to_column, rows.from + y, run});
+        for (index y = 0, run = 0; y < rows.count; y += run) {
+            const bool is_outside = rows.from[y] == nullptr;
+            for (run = 1; y + run < rows.count && (rows.from[y + run] == nullptr) == is_outside;) ++run;
+            const scattered_rows part{rows.to + y * rows.to_row, rows.to_row, rows.to_column, rows.from + y,
+                                      run};
+            if (is_outside)
+                fill(part, count_);
+            else if (times_ == 0 || !repeat(part))
+                gather(part);
         }
     }
 
 private:
-    void fill(std::byte* to, index to_column, index rows, index to_row, index columns) const {
+    void fill(const scattered_rows& rows, index columns) const {
         for (index c = 0; c < channels_; ++c)
-            f_.copy(bytes_, {to + c * bytes_, to_row, to_column,
-                             reinterpret_cast<const std::byte*>(&operand_.fill), 0, 0, rows, columns});
+            f_.copy(bytes_, {rows.to + c * bytes_, rows.to_row, rows.to_column,
+                             reinterpret_cast<const std::byte*>(&operand_.fill), 0, 0, rows.count, columns});
+    }
+
+    bool may_permute(const scattered_rows& rows) const {
+        return f_.code.permute != nullptr && rows.to_column == channels_ * bytes_;
+    }
+
+    /// Returns false if a table of offsets is the better way.
+    bool repeat(const scattered_rows& rows) const {
+        const index pixel = channels_ * bytes_;
+        const index source = quotient_of(first_repeated_, times_);
+        const index skipped = first_repeated_ - source * times_;
+        const index offset = slot_of(f_, operand_.buffer, axis_, source) * stride_;
+        // The pixels at the ends may appear fewer times than the rest.
+        const index head = skipped == 0 ? 0 : lesser_of(times_ - skipped, count_);
+        const index whole = quotient_of(count_ - head, times_);
+        const index middle = offset + (head == 0 ? 0 : stride_);
+        const std::byte* from[batched_rows];
+        for (index y = 0; y < rows.count; ++y) from[y] = rows.from[y] + middle;
+        const bool is_permuted =
+            may_permute(rows) && f_.code.permute({rows.to + head * pixel, rows.to_row, from, rows.count,
+                                                  pixel, stride_, whole, times_});
+        if (!is_permuted && !interleave_themselves()) return false;
+        for (index y = 0; y < rows.count; ++y) {
+            std::byte* const to = rows.to + y * rows.to_row;
+            if (!is_permuted) {
+                interleave(to, rows.to_column, rows.from[y] + offset, skipped);
+                continue;
+            }
+            for (index x = 0; x < head; ++x) __builtin_memcpy(to + x * pixel, rows.from[y] + offset, pixel);
+            for (index x = head + whole * times_; x < count_; ++x)
+                __builtin_memcpy(to + x * pixel, from[y] + whole * stride_, pixel);
+        }
+        return true;
     }
 
     /// A row interleaved with itself.
-    void interleave(std::byte* to, index to_column, const std::byte* row) const {
+    void interleave(std::byte* to, index to_column, const std::byte* row, index skipped) const {
         alignas(line_bytes) std::byte dense[1024];
         alignas(line_bytes) std::byte repeated[most_channels * sizeof(dense)];
-        const index skipped = first_repeated_ % times_;
         const index sources = parts_of(skipped + count_, times_);
-        row += slot_of(f_, operand_.buffer, axis_, first_repeated_ / times_) * stride_;
         for (index x = 0, batch = index{sizeof(dense)} / bytes_; x < sources; x += batch) {
             const index n = lesser_of(batch, sources - x);
             f_.copy(bytes_, {dense, 0, bytes_, row + x * stride_, 0, stride_, 1, n});
@@ -107,34 +144,50 @@ private:
                                  given.from[y] + offsets[x], Bytes);
     }
 
-    void gather(scattered_rows rows) const {
-        constexpr index batch = 256;
-        const index n = f_.extent(operand_.buffer, axis_);
-        const bool is_tile = f_.p.buffers[operand_.buffer].kind == buffer_kind::tile;
-        const index start = is_tile ? f_.regions[operand_.buffer].along[axis_].start : 0;
+    bool permute(const scattered_rows& rows, const void* slots, index count, index last) const {
+        return may_permute(rows) &&
+               f_.code.permute({rows.to, rows.to_row, rows.from, rows.count, rows.to_column, stride_, count,
+                                1, static_cast<const std::byte*>(slots), last});
+    }
+
+    /// For columns that are all inside. Overwrites `slots`.
+    void pick_each(const scattered_rows& rows, index* slots, index count) const {
         // By the element's size and the number of channels.
         static constexpr void (*pickers[4][most_channels])(scattered_rows, const index*, index) = {
             {pick<1>, pick<2>, pick<3>, pick<4>},
             {pick<2>, pick<4>, pick<6>, pick<8>},
             {pick<4>, pick<8>, pick<12>, pick<16>},
             {pick<8>, pick<16>, pick<24>, pick<32>}};
-        const auto pick_any = pickers[__builtin_ctz(bytes_)][channels_ - 1];
-        std::byte* const to = rows.to;
         const index stride = stride_;
-        index offsets[batch];
-        for (index done = 0; done < count_; done += batch) {
-            const index count = lesser_of(batch, count_ - done);
-            f_.locate_each(operand_.at[axis_], first_ + done, count, n, offsets);
+        for (index x = 0; x < count; ++x) slots[x] *= stride;
+        pickers[__builtin_ctz(bytes_)][channels_ - 1](rows, slots, count);
+    }
+
+    void gather(scattered_rows rows) const {
+        const index n = f_.extent(operand_.buffer, axis_);
+        const int tile = f_.p.tile_under(operand_.buffer);
+        const bool holds_all =
+            tile == none || (tile == operand_.buffer && f_.regions[tile].along[axis_].length == n &&
+                             f_.regions[tile].along[axis_].start == 0);
+        std::byte* const to = rows.to;
+        index slots[most_picked_pixels];
+        for (index done = 0; done < count_; done += most_picked_pixels) {
+            const index count = lesser_of(most_picked_pixels, count_ - done);
+            const std::byte* const table =
+                holds_all ? f_.dense_indices(operand_.at[axis_], first_ + done, count, n) : nullptr;
+            rows.to = to + done * rows.to_column;
+            if (table != nullptr && permute(rows, table, count, n - 1)) continue;
+            locate_each_slot(f_, operand_, axis_, first_ + done, count, slots);
             for (index x = 0, stop = 0; x < count; x = stop) {
                 rows.to = to + (done + x) * rows.to_column;
-                const bool is_outside = offsets[x] < 0;
-                for (; stop < count && (offsets[stop] < 0) == is_outside; ++stop)
-                    offsets[stop] =
-                        is_outside ? 0 : (offsets[stop] - start + (offsets[stop] < start ? n : 0)) * stride;
+                const bool is_outside = slots[x] < 0;
+                index last = holds_all ? n - 1 : 0;
+                for (; stop < count && (slots[stop] < 0) == is_outside; ++stop)
+                    last = greater_of(last, slots[stop]);
                 if (is_outside)
-                    fill(rows.to, rows.to_column, rows.count, rows.to_row, stop - x);
-                else
-                    pick_any(rows, offsets + x, stop - x);
+                    fill(rows, stop - x);
+                else if (table != nullptr || !permute(rows, slots + x, stop - x, last))
+                    pick_each(rows, slots + x, stop - x);
             }
         }
     }

@@ -1,4 +1,4 @@
-// The description of a strided copy.
+// The descriptions of copies.
 #pragma once
 
 #include <cstddef>
@@ -15,6 +15,24 @@ struct block_move {
     const std::byte* from;
     index from_row, from_column;
     index rows, columns;
+};
+
+inline constexpr index most_picked_pixels = 512;
+
+/// A copy of pixels from rows that lie anywhere to dense rows. A pixel is `pixel` adjacent bytes, and the
+/// source's are `stride` bytes apart.
+struct pixel_move {
+    std::byte* to;
+    index to_row;
+    const std::byte* const* from;
+    index rows, pixel, stride;
+    index count;  // of pixels that are read from each row
+    // Without positions, the first `count` pixels are written `times` times each.
+    index times = 1;
+    // Up to `most_picked_pixels` 64-bit integers, which are clamped to `[0, last]`. All of those pixels can
+    // be read.
+    const std::byte* positions = nullptr;
+    index last = 0;
 };
 
 }  // namespace kiln::KILN_DETAIL

@@ -6,8 +6,6 @@
 
 namespace kiln::KILN_DETAIL::lanewise {
 
-KILN_INLINE index magnitude(index stride) { return stride < 0 ? -stride : stride; }
-
 KILN_INLINE void swap_axes(block_move& m) {
     m = {m.to, m.to_column, m.to_row, m.from, m.from_column, m.from_row, m.columns, m.rows};
 }
@@ -41,6 +39,14 @@ KILN_ABI __attribute__((noinline)) void copy_elements(const block_move& move) {
         for (index i = 0; i < m.columns; ++i)
             __builtin_memcpy(to + i * m.to_column, from + i * m.from_column, Bytes);
     }
+}
+
+/// Dense rows of `Run` to `2 * Run` bytes, such as pixels.
+template <int Run>
+KILN_INLINE void copy_short_rows(block_move m, index bytes) {
+    for (index row = 0; row < m.rows; ++row)
+        copy_ends<Run>(reinterpret_cast<char*>(m.to + row * m.to_row),
+                       reinterpret_cast<const char*>(m.from + row * m.from_row), bytes);
 }
 
 /// A loop in registers, and the least length that it takes.
@@ -92,9 +98,18 @@ KILN_INLINE bool try_split(const copy_loops& loops, index channels, block_move& 
 /// For a destination with dense rows. On false, `m` is what is left to do.
 KILN_INLINE bool try_registers(const copy_loops& loops, block_move& m) {
     const index bytes = loops.bytes;
-    if (m.from_column == bytes)
-        return try_loop(loops.dense, m.columns * bytes,
-                        {m.to, m.to_row, 1, m.from, m.from_row, 1, m.rows, m.columns * bytes});
+    if (m.from_column == bytes) {
+        const index length = m.columns * bytes;
+        if (length <= 4)
+            copy_short_rows<2>(m, length);
+        else if (length <= 8)
+            copy_short_rows<4>(m, length);
+        else if (length <= 16)
+            copy_short_rows<8>(m, length);
+        else
+            return try_loop(loops.dense, length, {m.to, m.to_row, 1, m.from, m.from_row, 1, m.rows, length});
+        return true;
+    }
     if (m.from_row == bytes && m.columns >= 2 && m.columns <= 4 && m.to_row == m.columns * bytes)
         return try_loop(loops.merge[m.columns - 2], m.rows, m);
     if (m.from_column == 0) return try_loop(loops.filled, m.columns, m);

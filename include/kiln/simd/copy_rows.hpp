@@ -10,6 +10,12 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
 
+inline constexpr index cache_line = 64;
+
+KILN_INLINE index greatest(index a, index b) { return a > b ? a : b; }
+KILN_INLINE index least(index a, index b) { return a < b ? a : b; }
+KILN_INLINE index magnitude(index stride) { return stride < 0 ? -stride : stride; }
+
 /// The start of the step after the one at `at`, when the last must start at `last`. Past `last` at the end.
 KILN_INLINE index next_step(index at, index step, index last) {
     return at + step > last && at != last ? last : at + step;

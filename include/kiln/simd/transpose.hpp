@@ -7,10 +7,6 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
 
-inline constexpr index cache_line = 64;
-
-KILN_INLINE index least(index a, index b) { return a < b ? a : b; }
-
 KILN_INLINE index bytes_to_line(const std::byte* p) {
     return static_cast<index>(-reinterpret_cast<std::uintptr_t>(p) % cache_line);
 }

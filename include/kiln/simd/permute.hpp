@@ -1,0 +1,103 @@
+// Permutes whose order is known only at run time.
+#pragma once
+
+#include <concepts>
+
+#include "kiln/simd/memory.hpp"
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// Lane `i` of `pick(order, a)` is lane `order[i]` of `a`, and `pick(order, a, b)` goes on into `b`. A lane
+/// whose order is out of range is unspecified. Where a set has no such thing, there is no `type`.
+template <int LaneBytes, class Isa>
+struct run_time_permute {};
+
+template <int LaneBytes, class Isa>
+concept permutes_at_run_time = requires { typename run_time_permute<LaneBytes, Isa>::type; };
+
+#if defined(__x86_64__)
+/// `pshufb` gives 0 where the order's top bit is set.
+template <class Isa>
+struct byte_shuffles {
+    using type = simd::vec<std::uint8_t, 16, Isa>;
+
+    static KILN_LEAF_AVX2 type pick(type order, type a) {
+        asm("vpshufb {%2, %1, %0|%0, %1, %2}" : "=x"(a.raw) : "x"(a.raw), "x"(order.raw));
+        return a;
+    }
+    static KILN_LEAF_AVX2 type pick(type order, type a, type b) {
+        return {pick({order.raw + 0x70}, a).raw | pick({order.raw - 16}, b).raw};
+    }
+};
+
+template <std::same_as<simd::avx2> Isa>
+struct run_time_permute<1, Isa> : byte_shuffles<Isa> {};
+
+template <std::same_as<simd::avx2> Isa>
+struct run_time_permute<4, Isa> {
+    using type = simd::vec<std::int32_t, 8, Isa>;
+
+    static KILN_LEAF_AVX2 type pick(type order, type a) {
+        KILN_VEX_2("permd", a, order, a);
+        return a;
+    }
+    static KILN_LEAF_AVX2 type pick(type order, type a, type b) {
+        return {order.raw > 7 ? pick(order, b).raw : pick(order, a).raw};
+    }
+};
+
+#if defined(__AVX512VBMI__)
+/// Bytes serve every size here.
+template <std::same_as<simd::avx512> Isa>
+struct run_time_permute<1, Isa> {
+    using type = simd::vec<std::uint8_t, 64, Isa>;
+
+    static KILN_LEAF_AVX512 type pick(type order, type a) {
+        KILN_VEX_2("permb", a, order, a);
+        return a;
+    }
+    static KILN_LEAF_AVX512 type pick(type order, type a, type b) {
+        asm("vpermt2b {%2, %1, %0|%0, %1, %2}" : "+v"(a.raw) : "v"(order.raw), KILN_X86_SOURCE(b.raw));
+        return a;
+    }
+};
+#else
+template <std::same_as<simd::avx512> Isa>
+struct run_time_permute<1, Isa> : byte_shuffles<Isa> {};
+
+template <std::same_as<simd::avx512> Isa>
+struct run_time_permute<4, Isa> {
+    using type = simd::vec<std::int32_t, 16, Isa>;
+
+    static KILN_LEAF_AVX512 type pick(type order, type a) {
+        KILN_VEX_2("permd", a, order, a);
+        return a;
+    }
+    static KILN_LEAF_AVX512 type pick(type order, type a, type b) {
+        asm("vpermt2d {%2, %1, %0|%0, %1, %2}" : "+v"(a.raw) : "v"(order.raw), KILN_X86_SOURCE(b.raw));
+        return a;
+    }
+};
+#endif
+#elif KILN_HAS_NEON
+/// `tbl` gives 0 where the order is out of range. Its form for two registers needs them adjacent, which
+/// assembly cannot ask for.
+template <std::same_as<simd::neon> Isa>
+struct run_time_permute<1, Isa> {
+    using type = simd::vec<std::uint8_t, 16, Isa>;
+
+    static KILN_INLINE type pick(type order, type a) {
+        asm("tbl %0.16b, {%1.16b}, %2.16b" : "=w"(a.raw) : "w"(a.raw), "w"(order.raw));
+        return a;
+    }
+    static KILN_INLINE type pick(type order, type a, type b) {
+        return {pick(order, a).raw | pick({order.raw - 16}, b).raw};
+    }
+};
+#endif
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
