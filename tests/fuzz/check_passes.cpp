@@ -106,7 +106,7 @@ void run(const detail::program_view& p, const traced& made, const call_memory& m
 
 /// For any vector width, with pauses now and then, and mostly with tiles so small that little data has many.
 detail::program scheduled(const trial& t, ir::function f) {
-    kiln::test::random_source random(t.seed + 99);
+    kiln::test::random_source random(t.call.seed + 99);
     detail::schedule_options options{random.among<detail::target>({{16, 16}, {16, 32}, {32, 16}, {64, 32}}),
                                      0, !random.one_in(5)};
     for (std::size_t k = 0; k < t.program.arguments.size(); ++k)

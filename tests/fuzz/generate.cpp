@@ -75,8 +75,13 @@ private:
             // A 1 has a dimension of its own, so that another call may stretch it alone.
             const auto found = n == 1 ? p_.dimensions.end() : std::ranges::find(p_.dimensions, n);
             const auto dimension = static_cast<int>(found - p_.dimensions.begin());
-            if (dimension == std::ssize(p_.dimensions)) p_.dimensions.push_back(n);
-            x.extents.push_back({dimension, random_.one_in(n <= 4 ? 2 : 10)});
+            if (dimension == std::ssize(p_.dimensions)) {
+                p_.dimensions.push_back(n);
+                x.extents.push_back({dimension, random_.one_in(n > 4 ? 10 : axis + 1 < t.rank ? 3 : 2)});
+            } else {
+                // One constant pins a dimension for every call, so later uses mostly follow the first.
+                x.extents.push_back({dimension, p_.is_pinned(dimension) != random_.one_in(12)});
+            }
         }
         return add_argument(x);
     }

@@ -31,39 +31,52 @@ void report(const trial& t, const std::string& fault, const checker& check) {
     std::cout << "seed " << t.seed << " shrinks to: " << check(small) << "\n" << describe(small) << std::endl;
 }
 
-/// Each of these gives the number of seeds that fail.
+/// The seed's own call, and one more for each amount of work.
+std::vector<trial> calls_of(const trial& t, std::initializer_list<double> works) {
+    std::vector<trial> calls{t};
+    for (const double work : works) calls.push_back(vary(t, static_cast<int>(calls.size()), work));
+    return calls;
+}
+
+/// Reports the first call that fails, and gives 1 if there is one.
+int run_calls(const std::vector<trial>& calls, const checker& check) {
+    for (const trial& t : calls)
+        if (const std::string fault = check(t); !fault.empty()) return report(t, fault, check), 1;
+    return 0;
+}
+
+std::vector<trial> interpreted_calls(std::uint64_t seed) {
+    return calls_of(generate(seed), {seed % 16 == 0 ? 6e4 : 5e3});
+}
+
+/// Compiling costs far more than calling, so a kernel gets many calls, up to sizes that have real tiles and
+/// tasks. A few get results large enough to bypass the cache.
+std::vector<trial> compiled_calls(const trial& t) {
+    return calls_of(
+        t, {1e2, 3e2, 1e3, 1e3, 3e3, 3e3, 1e4, 1e4, 1e4, 3e4, 3e4, 1e5, t.seed % 50 == 49 ? 2e7 : 6e5});
+}
+
+/// This and `run_kernels` give the number of seeds that fail.
 int run_passes(seed_range seeds) {
     tally seen;
     const std::vector<pass> passes = all_passes();
-    const auto check_in_turn = [&] {
+    const std::string fault = isolated([&] {
         for (std::uint64_t seed = seeds.first; seed < seeds.stop; ++seed)
-            if (std::string fault = check_passes(generate(seed), passes, seen); !fault.empty())
-                return fault.insert(0, "seed " + std::to_string(seed) + " fails: ");
+            for (const trial& t : interpreted_calls(seed))
+                if (std::string found = check_passes(t, passes, seen); !found.empty())
+                    return found.insert(0, "seed " + std::to_string(seed) + " fails: ");
         return std::string();
-    };
-    const std::string fault = isolated(check_in_turn);
+    });
     if (fault.empty()) return 0;
 
     const checker check = [&](const trial& t) {
         return isolated([&] { return check_passes(t, passes, seen); }, 20);
     };
     int failures = 0;
-    for (std::uint64_t seed = seeds.first; seed < seeds.stop; ++seed) {
-        const trial t = generate(seed);
-        if (const std::string alone = check(t); !alone.empty()) report(t, alone, check), ++failures;
-    }
+    for (std::uint64_t seed = seeds.first; seed < seeds.stop; ++seed)
+        failures += run_calls(interpreted_calls(seed), check);
     if (failures == 0) std::cout << "only once, as a race would: " << fault << "\n";
     return std::max(failures, 1);
-}
-
-/// Compiling costs far more than calling, so a kernel gets many calls, up to sizes that have real tiles and
-/// tasks. A few get results large enough to bypass the cache.
-std::vector<trial> calls_of(const trial& t) {
-    std::vector<trial> calls{t};
-    for (const double work :
-         {1e2, 3e2, 1e3, 1e3, 3e3, 3e3, 1e4, 1e4, 1e4, 3e4, 3e4, 1e5, t.seed % 50 == 49 ? 2e7 : 6e5})
-        calls.push_back(vary(t, static_cast<int>(calls.size()), work));
-    return calls;
 }
 
 int run_kernels(seed_range seeds, const words& command) {
@@ -88,11 +101,7 @@ int run_kernels(seed_range seeds, const words& command) {
             if (source == source_of(trials[i].program, "k")) return library.check(i, t);
             return smaller.try_emplace(source, std::vector{t}, command).first->second.check(0, t);
         };
-        for (const trial& t : calls_of(trials[i]))
-            if (const std::string fault = check(t); !fault.empty()) {
-                report(t, fault, check), ++failures;
-                break;
-            }
+        failures += run_calls(compiled_calls(trials[i]), check);
     }
     return failures;
 }

@@ -66,6 +66,14 @@ struct program {
     std::vector<term> results;
     call_style style = call_style::into;
 
+    /// Whether some argument's type has the dimension as a constant.
+    bool is_pinned(int dimension) const {
+        for (const argument& x : arguments)
+            for (const extent& e : x.extents)
+                if (e.dimension == dimension && e.is_constant) return true;
+        return false;
+    }
+
     ir::type type_of(const argument& x) const {
         ir::type t(x.type);
         for (const extent& e : x.extents) t.extents[t.rank++] = dimensions[e.dimension];

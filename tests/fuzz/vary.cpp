@@ -41,17 +41,12 @@ call draw_call(std::uint64_t seed) {
 trial vary(const trial& t, int variant, double most_work) {
     const std::uint64_t seed = t.seed + (static_cast<std::uint64_t>(variant) << 40);
     random_source random(seed);
-    std::vector<bool> is_constant(t.program.dimensions.size());
-    for (const argument& x : t.program.arguments)
-        for (const extent& e : x.extents)
-            if (e.is_constant) is_constant[e.dimension] = true;
-
     trial best{t.seed, t.program, draw_call(seed)};
     double best_work = 0;
     for (int tries = 0; tries < 100 && best_work < most_work / 3; ++tries) {
         program p = best.program;
-        for (std::size_t i = 0; i < p.dimensions.size(); ++i)
-            if (!is_constant[i] && !random.one_in(3))
+        for (int i = 0; i < std::ssize(p.dimensions); ++i)
+            if (!p.is_pinned(i) && !random.one_in(3))
                 p.dimensions[i] = redrawn(p.dimensions[i], p, most_work, random);
         for (argument& x : p.arguments)
             if (x.kind == argument_kind::size && random.one_in(3)) x.number += random.between(-2, 4);
