@@ -8,7 +8,7 @@
 
 #include "kiln/passes/program.hpp"
 #include "support/guarded.hpp"
-#include "support/random_call.hpp"
+#include "support/random.hpp"
 
 namespace fuzz {
 namespace {
@@ -18,7 +18,7 @@ using kiln::test::random_source;
 
 const support::guarded_memory& arena_at(int i) {
     static std::deque<support::guarded_memory> arenas;
-    while (std::ssize(arenas) <= i) arenas.emplace_back(std::size_t{1} << 30);
+    while (std::ssize(arenas) <= i) arenas.emplace_back(std::size_t{1} << 29);
     return arenas[i];
 }
 

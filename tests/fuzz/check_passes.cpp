@@ -10,7 +10,7 @@
 #include "kiln/ir/verify.hpp"
 #include "kiln/passes/schedule.hpp"
 #include "kiln/passes/simplify.hpp"
-#include "support/random_call.hpp"
+#include "support/random.hpp"
 
 namespace fuzz {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "fuzz/forms.hpp"
 #include "fuzz/traced.hpp"
-#include "support/random_call.hpp"
+#include "support/random.hpp"
 
 namespace fuzz {
 namespace {

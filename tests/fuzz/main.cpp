@@ -53,7 +53,7 @@ std::vector<trial> interpreted_calls(std::uint64_t seed) {
 /// tasks. A few get results large enough to bypass the cache.
 std::vector<trial> compiled_calls(const trial& t) {
     return calls_of(
-        t, {1e2, 3e2, 1e3, 1e3, 3e3, 3e3, 1e4, 1e4, 1e4, 3e4, 3e4, 1e5, t.seed % 50 == 49 ? 2e7 : 6e5});
+        t, {1e2, 3e2, 1e3, 1e3, 3e3, 3e3, 1e4, 1e4, 1e4, 3e4, 3e4, 1e5, t.seed % 50 == 49 ? 1.2e7 : 6e5});
 }
 
 /// This and `run_kernels` give the number of seeds that fail.

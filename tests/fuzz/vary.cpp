@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "fuzz/traced.hpp"
-#include "support/random_call.hpp"
+#include "support/random.hpp"
 
 namespace fuzz {
 namespace {
@@ -42,6 +42,8 @@ trial vary(const trial& t, int variant, double most_work) {
     const std::uint64_t seed = t.seed + (static_cast<std::uint64_t>(variant) << 40);
     random_source random(seed);
     trial best{t.seed, t.program, draw_call(seed)};
+    // Gaps would multiply the memory that a huge call takes.
+    if (most_work > 1e6) best.call.inputs = {}, best.call.outputs = {};
     double best_work = 0;
     for (int tries = 0; tries < 100 && best_work < most_work / 3; ++tries) {
         program p = best.program;

@@ -8,7 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "support/random_call.hpp"
+#include "support/random.hpp"
 #include "support/test.hpp"
 
 namespace harness {

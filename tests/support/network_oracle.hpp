@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "support/random_call.hpp"
+#include "support/random.hpp"
 
 namespace kiln::test {
 

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <initializer_list>
-#include <span>
 
 #include "kiln/ir/interpret.hpp"
 #include "kiln/ops/tracer.hpp"
