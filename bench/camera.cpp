@@ -42,9 +42,9 @@ private:
 
 int main() {
     cv::setNumThreads(0);
-    const bench::Buf<std::uint8_t> bytes(std::size_t{frame_height} * 3 / 2 * pitch, 1, 16, 236);
-    const bench::Buf<> ours(3 * plane);
-    const bench::Buf<> theirs(3 * plane);
+    const bench::buffer<std::uint8_t> bytes(std::size_t{frame_height} * 3 / 2 * pitch, 1, 16, 236);
+    const bench::buffer<> ours(3 * plane);
+    const bench::buffer<> theirs(3 * plane);
 
     const camera::nv12_frame frame{bytes.data, frame_height, frame_width, pitch};
     const kiln::view out(ours.data, kiln::shape(3_c, side, side));

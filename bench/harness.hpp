@@ -1,125 +1,147 @@
-// What every workload shares: buffers, inputs, checksums and timing.
-// Each program prints "workload<TAB>peer<TAB>microseconds<TAB>checksum".
-// Environment: ONLY=W4,W11 runs a subset; SECONDS_EACH=0.4 is the time per line;
-// HUGE_PAGES=1 asks for transparent huge pages under every Buf.
+// Times calls under Google Benchmark, and prints "workload<TAB>label<TAB>microseconds<TAB>checksum".
+// README.md lists the environment variables that choose what runs, and for how long.
 #pragma once
+
+#include <benchmark/benchmark.h>
 #include <malloc.h>
-#include <sys/mman.h>
 
 #include <algorithm>
-#include <chrono>
-#include <cstddef>
-#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
+#include <functional>
+#include <limits>
 #include <string>
+#include <vector>
+
+#include "buffer.hpp"
 
 #ifndef PEER
-#define PEER "kiln"  // the label in the second column
+#define PEER "kiln"  // starts each label
 #endif
 
 namespace bench {
 
-// Keep freed memory in the heap, so a peer's internal temporaries are warm too.
-inline const bool heap_is_warm = mallopt(M_MMAP_MAX, 0) && mallopt(M_TRIM_THRESHOLD, -1);
+// Freed memory stays in the heap, so that a library's own temporaries are warm too.
+inline const bool heap_is_warm = mallopt(M_MMAP_MAX, 0) != 0 && mallopt(M_TRIM_THRESHOLD, -1) != 0;
 
-// Uniform in [0, 1); a pure function of (seed, i), the same under every compiler.
-inline float uniform(std::uint64_t seed, std::uint64_t i) {
-    std::uint64_t z = i * 0x9E3779B97F4A7C15ull + seed * 0xD1B54A32D192ED03ull;
-    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9ull;
-    z = (z ^ (z >> 27)) * 0x94D049BB133111EBull;
-    return float(std::int32_t(z >> 40)) * 0x1p-24f;
-}
-
-// Zeroed, 64-byte aligned storage. Buffers start at different page offsets (no 4K aliasing).
-template <class T = float>
-class Buf {
+/// Keeps the fastest of the batches of calls that Google Benchmark runs.
+class fastest_batch : public benchmark::BenchmarkReporter {
 public:
-    explicit Buf(std::size_t n) : size(n) {
-        static std::size_t count = 0;
-        constexpr std::size_t huge = std::size_t(2) << 20;
-        mapped_ = n * sizeof(T) + 3 * huge;
-        base_ = mmap(nullptr, mapped_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (base_ == MAP_FAILED) std::abort();
-        if (std::getenv("HUGE_PAGES")) madvise(base_, mapped_, MADV_HUGEPAGE);
-        const auto start = (reinterpret_cast<std::uintptr_t>(base_) + huge - 1) / huge * huge;
-        data = reinterpret_cast<T*>(start + count++ % 7 * 576);
-        std::memset(data, 0, n * sizeof(T));
+    void run(const std::function<void(benchmark::State&)>& batch, int repetitions) {
+        benchmark::RegisterBenchmark("batch", batch)
+            ->UseRealTime()
+            ->MinTime(200e-6)
+            ->Repetitions(repetitions);
+        benchmark::RunSpecifiedBenchmarks(this);
+        benchmark::ClearRegisteredBenchmarks();
     }
-    Buf(std::size_t n, int seed, double lo, double hi) : Buf(n) {
-        for (std::size_t i = 0; i < n; ++i) data[i] = T(lo + (hi - lo) * uniform(seed, i));
-    }
-    Buf(const Buf&) = delete;
-    Buf& operator=(const Buf&) = delete;
-    ~Buf() { munmap(base_, mapped_); }
-    operator T*() const { return data; }
 
-    T* data;
-    std::size_t size;
+    double call_seconds = std::numeric_limits<double>::max();
+    double batch_seconds = 0;
 
 private:
-    void* base_;
-    std::size_t mapped_;
+    bool ReportContext(const Context&) override { return true; }
+
+    void ReportRuns(const std::vector<Run>& runs) override {
+        for (const Run& each : runs) {
+            if (each.run_type != Run::RT_Iteration) continue;
+            batch_seconds = each.real_accumulated_time;
+            call_seconds = std::min(call_seconds, batch_seconds / double(each.iterations));
+        }
+    }
 };
 
-// Zero-mean random weights make the sum sensitive to layout and to border errors.
-inline double checksum(const Buf<>& b, int seed = 1000) {
-    double s = 0;
-    for (std::size_t i = 0; i < b.size; ++i) s += double(b.data[i]) * (uniform(seed, i) - 0.5);
-    return s;
+inline double time_batches(const std::function<void(benchmark::State&)>& batch) {
+    const char* const setting = std::getenv("SECONDS_EACH");
+    const double budget = setting != nullptr ? std::atof(setting) : 0.4;
+    fastest_batch fastest;
+    fastest.run(batch, 1);
+    const int at_least = fastest.batch_seconds > 0.1 ? 1 : 3;  // a long call averages the noise by itself
+    fastest.run(batch, std::max(at_least, int(budget / fastest.batch_seconds)));
+    return 1e6 * fastest.call_seconds;
 }
 
-// Minimum time of one call in microseconds. Short kernels run in batches of about 200 us.
-template <class F>
-double min_microseconds(F&& f) {
-    using clock = std::chrono::steady_clock;
-    const auto sample = [&](int calls) {
-        const auto t0 = clock::now();
-        for (int i = 0; i < calls; ++i) {
-            f();
-            asm volatile("" ::: "memory");
+/// The least time of one call. Short calls run in batches of 200 us or more.
+template <class Call>
+double min_microseconds(Call&& call) {
+    return time_batches([&](benchmark::State& state) {
+        for (auto _ : state) {
+            call();
+            benchmark::ClobberMemory();
         }
-        return std::chrono::duration<double, std::micro>(clock::now() - t0).count() / calls;
-    };
-    const char* seconds = std::getenv("SECONDS_EACH");
-    const double budget = 1e6 * (seconds ? std::atof(seconds) : 0.4);
-    double best = sample(1), spent = best;
-    const int calls = int(std::clamp(200.0 / best, 1.0, 1000.0));
-    for (int n = 1; n < 4 || spent < budget; ++n) {
-        const double t = sample(calls);
-        best = std::min(best, t);
-        spent += t * calls;
-    }
-    return best;
+    });
 }
 
+/// A pointer or integer that the compiler knows nothing about, so that it can hoist nothing that uses it.
+template <class T>
+[[gnu::always_inline]] inline T opaque(T x) {
+    asm volatile("" : "+r"(x));
+    return x;
+}
+
+/// Whether an environment variable, a list with commas, holds `item`.
+inline bool is_listed(const char* variable, const std::string& item) {
+    const char* const list = std::getenv(variable);
+    return list != nullptr && ("," + std::string(list) + ",").find("," + item + ",") != std::string::npos;
+}
+
+/// ONLY picks "odd/W4_softmax" by that name, by "odd/W4" or by "odd". A name with no group is in "main".
 inline bool selected(const std::string& workload) {
-    const char* only = std::getenv("ONLY");
-    const std::string id = workload.substr(0, workload.find('_'));
-    return !only || ("," + std::string(only) + ",").find("," + id + ",") != std::string::npos;
+    const std::size_t slash = workload.find('/');
+    return std::getenv("ONLY") == nullptr || is_listed("ONLY", workload) ||
+           is_listed("ONLY", workload.substr(0, workload.find('_'))) ||
+           is_listed("ONLY", slash == std::string::npos ? "main" : workload.substr(0, slash));
 }
 
-inline void report(const std::string& workload, const std::string& peer, double us, double sum) {
-    std::printf("%s\t%s\t%.3f\t%.8g\n", workload.c_str(), peer.c_str(), us, sum);
+inline void report(const std::string& workload, const std::string& label, double microseconds, double sum) {
+    std::printf("%s\t%s\t%.6g\t%.8g\n", workload.c_str(), label.c_str(), microseconds, sum);
     std::fflush(stdout);
 }
 
-// Builds a fresh W, lets setup(w) return the kernel, checksums one call, then times it.
-template <class W, class Setup>
-void run_prepared(const std::string& variant, Setup setup) {
-    if (!selected(W::name)) return;
-    W w;
-    auto kernel = setup(w);
-    kernel();
-    const double sum = w.sum();
-    report(W::name, variant.empty() ? PEER : PEER "/" + variant, min_microseconds(kernel), sum);
+/// A fact to keep with the results, such as a library's version.
+inline void note(const char* key, const std::string& value) {
+    std::fprintf(stderr, "%s\t%s\n", key, value.c_str());
 }
 
-// The same, for a kernel(w) that needs no setup.
-template <class W, class Kernel>
-void run(const std::string& variant, Kernel kernel) {
-    run_prepared<W>(variant, [&](W& w) { return [&] { kernel(w); }; });
+inline std::string dotted(int major, int minor, int patch) {
+    return std::to_string(major) + "." + std::to_string(minor) + "." + std::to_string(patch);
+}
+
+template <class Workload>
+std::string name_of() {
+    return std::string(Workload::setting::group) + Workload::name;
+}
+
+inline std::string label_of(const std::string& variant) {
+    return variant.empty() ? PEER : PEER "/" + variant;
+}
+
+/// Whether to time this variant. Under LIST=1 it is described instead.
+template <class Workload>
+bool is_wanted(const std::string& variant) {
+    if (!selected(name_of<Workload>()) || is_listed("SKIP", label_of(variant))) return false;
+    if (std::getenv("LIST") == nullptr) return true;
+    std::printf("%s\t%s\t%.0f", name_of<Workload>().c_str(), label_of(variant).c_str(), Workload::work);
+    for (const int extent : Workload::shape) std::printf("\t%d", extent);
+    std::puts("");
+    return false;
+}
+
+/// Makes fresh data, gets the call from `prepare(data)`, takes the checksum after one call, then times it.
+template <class Workload, class Prepare>
+void run_prepared(const std::string& variant, Prepare prepare) {
+    if (!is_wanted<Workload>(variant)) return;
+    Workload data;
+    auto call = prepare(data);
+    call();
+    const double sum = data.result();
+    report(name_of<Workload>(), label_of(variant), min_microseconds(call), sum);
+}
+
+/// The same for a `compute(data)` that needs no preparation.
+template <class Workload, class Compute>
+void run(const std::string& variant, Compute compute) {
+    run_prepared<Workload>(variant, [&](Workload& data) { return [&] { compute(data); }; });
 }
 
 }  // namespace bench

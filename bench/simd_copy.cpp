@@ -17,7 +17,7 @@ void time_copy(const char* name, count rows, count columns, strides to, strides 
     constexpr count bytes = sizeof(T);
     const count reach = rows * columns * batches;
     const count margin = reach < 100000 ? 4 * reach : offset;
-    const bench::Buf<T> source(reach + 2 * margin, 1, 0, 100), target(reach + 2 * margin);
+    const bench::buffer<T> source(reach + 2 * margin, 1, 0, 100), target(reach + 2 * margin);
     void (*volatile copy)(const kiln::detail::block_move&) =
         kiln::detail::copy_block<bytes, kiln::simd::native>;
     const double microseconds = bench::min_microseconds([&] {

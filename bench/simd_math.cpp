@@ -19,7 +19,7 @@ struct map {
 
 template <class T, class Op>
 double nanoseconds(double low, double high) {
-    const bench::Buf<T> a(count, 1, low, high), b(count, 2, -3, 3), out(count);
+    const bench::buffer<T> a(count, 1, low, high), b(count, 2, -3, 3), out(count);
     return 1e3 / count * bench::min_microseconds([&] {
                kiln::detail::enter<simd::native, map<T, Op>>(out.data, a.data, b.data);
            });

@@ -94,8 +94,8 @@ double median(std::vector<double> values) {
 
 /// The two sides take turns on the same buffers, so that they meet the same cache and clock.
 bool compare(const char* workload, loop by_kiln, loop by_hand, count n, std::size_t elements) {
-    const bench::Buf<> in(elements, 1, -1, 1);
-    const bench::Buf<> out(elements);
+    const bench::buffer<> in(elements, 1, -1, 1);
+    const bench::buffer<> out(elements);
     std::vector<float> expected(elements);
     by_hand(expected.data(), in, hidden(n));
     by_kiln(out, in, hidden(n));

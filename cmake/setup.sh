@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by the scripts in tests/ and examples/, and .ci/run: installs what is missing, and configures a build.
+# Shared by the scripts in tests/, examples/ and bench/, and .ci/run: installs what is missing, and configures a build.
 
 kiln_root=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
 kiln_cxx=${CXX:-c++}
@@ -28,6 +28,7 @@ have() {
     case $1 in
     g++) have_command "$kiln_cxx" ;;
     make) have_command make || have_command ninja ;;
+    ninja-build) have_command ninja ;;
     libboost-dev) have_header boost/hana.hpp ;;
     libstb-dev) have_header stb/stb_image.h stb_image.h ;;
     libbenchmark-dev) have_header benchmark/benchmark.h ;;

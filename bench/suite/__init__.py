@@ -1,0 +1,1 @@
+"""Builds, times and compares the benchmark's programs. bench/run.sh starts it."""
