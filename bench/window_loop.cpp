@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <vector>
 
-#include "harness.hpp"
+#include "buffer.hpp"
 
 using namespace kiln::literals;
 

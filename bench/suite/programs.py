@@ -118,7 +118,10 @@ class Builder:
         flags = flags.replace("-isystem /usr/include ", "")  # naming it would break the C library's #include_next
         if program.peer != "halide":
             return compile_edge(f"bin/{program.name}", program.compiler, program.source, flags)
-        generator = f"-isystem {prefix}/include -L {prefix}/lib64 -Wl,-rpath,{prefix}/lib64 -lHalide"
+        # Only the old kind of search path reaches libHalide's own dlopen of an autoscheduler.
+        generator = (
+            f"-isystem {prefix}/include -L {prefix}/lib64 -Wl,--disable-new-dtags,-rpath,{prefix}/lib64 -lHalide"
+        )
         return (
             compile_edge("halide/generator", program.compiler, "peers/halide_generator.cpp", generator)
             + "build halide/runtime.o: halide_runtime halide/generator\n"

@@ -16,7 +16,7 @@ OWN_VARIABLES = ("ONLY", "SKIP", "LIST", "THREADS")
 CORES = sorted(os.sched_getaffinity(0))
 
 
-def execute(folder: Path, program: str, cores: int = 1, **variables: str) -> tuple[list[list[str]], list[list[str]]]:
+def execute(folder: Path, program: str, cores: int = 1, **variables: str) -> tuple[list[list[str]], list[tuple[str, str]]]:
     """The fields of each line of its output, and those of its notes."""
     # OPENBLAS_CORETYPE, for one, can hold OpenBLAS to older instructions.
     inherited = {
@@ -28,8 +28,10 @@ def execute(folder: Path, program: str, cores: int = 1, **variables: str) -> tup
     command = ["taskset", "-c", ",".join(map(str, CORES[:cores])), f"bin/{program}"]
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
     if done.returncode != 0:
-        sys.exit(f"{done.stderr}kiln: {program} ended with status {done.returncode} on {variables.get('ONLY', 'listing')}")
-    notes = [line.split("\t") for line in done.stderr.splitlines() if line.count("\t") == 1]
+        sys.exit(
+            f"{done.stderr}kiln: {program} ended with status {done.returncode} on {variables.get('ONLY', 'listing')}"
+        )
+    notes = [line.partition("\t")[::2] for line in done.stderr.splitlines() if "\t" in line]
     return [line.split("\t") for line in done.stdout.splitlines()], notes
 
 
@@ -55,7 +57,8 @@ def choose(folder: Path, reference: Program, wanted: list[str]) -> dict[str, Wor
 def enter(folder: Path, program: Program, results: Results) -> None:
     """Adds an entry for each variant that the program has of each workload."""
     lines, notes = execute(folder, program.name, LIST="1")
-    results.versions.update({program.peer: value for key, value in notes if key == "version"})
+    if version := dict(notes).get("version"):
+        results.versions[program.peer] = version
     for name, label, *_ in lines:
         for each in (name, f"threads/{name}") if program.peer == "kiln" else (name,):
             if each in results.workloads and group_of(each) in program.groups:
