@@ -1,6 +1,7 @@
 // Compiles Halide's pipelines ahead of time, so that no round pays for LLVM or for a search again.
 //   halide_generator                  lists them, each as WORKLOAD/VARIANT
 //   halide_generator NAME FILE.o      compiles one of them, or "runtime"
+#include <cctype>
 #include <cstdio>
 #include <functional>
 #include <map>
@@ -29,9 +30,11 @@ public:
                                  [=] { return heat().in_strips(planes, prefetch); });
         }
         for (const int rows : {4, 6, 8})
-            by_hand<harris::W>("ring" + std::to_string(rows), false, [=] { return harris().in_ring(rows); });
+            by_hand<harris::W>("ring" + std::to_string(rows), false,
+                               [=] { return harris(false).in_ring(rows); });
         by_search<softmax::W>("", [] { return softmax(false); });
-        by_search<harris::W>("", [] { return harris(); });
+        by_search<harris::W>("", [] { return harris(false); });
+        by_search<harris::W>("+border_stages", [] { return harris(true); });
         by_search<heat::W>("", [] { return heat(); });
         add_separable<workload::blur<>>();
         add_separable<workload::unsharp<>>();
@@ -60,6 +63,9 @@ private:
             for (const bool prefetch : {false, true})
                 by_hand<W>("inline" + std::to_string(rows), prefetch,
                            [=] { return horizontal_first<W>().inlined(rows, prefetch); });
+        for (const int rows : {4, 8, 12})
+            by_hand<W>("registers" + std::to_string(rows), false,
+                       [=] { return horizontal_first<W>().in_registers(rows); });
         by_search<W>("+vertical_first", [] { return vertical_first<W>(); });
         by_search<W>("+horizontal_first", [] { return horizontal_first<W>(); });
     }

@@ -104,7 +104,6 @@ struct vertical_first : pipeline {
 template <class W>
 struct horizontal_first : pipeline {
     horizontal_first() : pipeline({W::w, W::h}) {
-        Func horizontal;
         horizontal(x, y) = filter<W>([&](int t) { return in(clamp_x(x + t), clamp_y(y)); });
         const Expr blurred = filter<W>([&](int t) { return horizontal(x, y + t); });
         out(x, y) = W::sharpens ? 2.F * in(x, y) - blurred : blurred;
@@ -116,17 +115,32 @@ struct horizontal_first : pipeline {
         if (prefetch) out.prefetch(in, xo, yo, 1, unchecked);
         return *this;
     }
+
+    /// The same with the sharing spelled out, since Halide 21 does not always find it.
+    pipeline in_registers(int rows) {
+        horizontal.compute_at(out, xo).store_in(MemoryType::Register).vectorize(x).unroll(y);
+        return inlined(rows, false);
+    }
+
+    Func horizontal;
 };
 
 struct harris : pipeline {
     using W = workload::harris<>;
 
-    harris() : pipeline({W::w, W::h}) {
-        const auto at = [&](int dx, int dy) {
-            return in(clamp_x(clamp_x(x) + dx), clamp_y(clamp_y(y) + dy));
+    /// A border that is a stage of its own leaves the other stages' reads affine, as an autoscheduler
+    /// prefers.
+    explicit harris(bool border_stages) : pipeline({W::w, W::h}) {
+        const auto with_border = [&](const Func& f) {
+            return border_stages ? BoundaryConditions::repeat_edge(f, {{0, W::w}, {0, W::h}}) : f;
         };
-        const auto difference = [&](int dy) { return at(1, dy) - at(-1, dy); };
-        const auto smooth = [&](int dy) { return at(-1, dy) + 2.F * at(0, dy) + at(1, dy); };
+        const Func image = with_border(in);
+        const auto at = [&](int right, int down) {
+            return border_stages ? Expr(image(x + right, y + down))
+                                 : in(clamp_x(clamp_x(x) + right), clamp_y(clamp_y(y) + down));
+        };
+        const auto difference = [&](int down) { return at(1, down) - at(-1, down); };
+        const auto smooth = [&](int down) { return at(-1, down) + 2.F * at(0, down) + at(1, down); };
         gx(x, y) = W::scale * (difference(-1) + 2.F * difference(0) + difference(1));
         gy(x, y) = W::scale * (smooth(1) - smooth(-1));
         const auto box = [&](const Func& a, const Func& b) {
@@ -135,7 +149,8 @@ struct harris : pipeline {
             across(x, y) = product(x - 1, y) + product(x, y) + product(x + 1, y);
             return across(x, y - 1) + across(x, y) + across(x, y + 1);
         };
-        const Expr xx = box(gx, gx), xy = box(gx, gy), yy = box(gy, gy);
+        const Func dx = with_border(gx), dy = with_border(gy);
+        const Expr xx = box(dx, dx), xy = box(dx, dy), yy = box(dy, dy);
         out(x, y) = xx * yy - xy * xy - W::k * (xx + yy) * (xx + yy);
     }
 

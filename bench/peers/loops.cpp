@@ -15,7 +15,8 @@ void run_adam() {
 
 template <class W>
 void run_transpose() {
-    run<W>("naive", [](W& w) { loops::transpose<W, 1>(w.x, w.out); });
+    if (!std::is_same_v<typename W::setting, tenfold>)  // where one call would take seconds
+        run<W>("naive", [](W& w) { loops::transpose<W, 1>(w.x, w.out); });
     run<W>("tile16", [](W& w) { loops::transpose<W, 16>(w.x, w.out); });
 }
 

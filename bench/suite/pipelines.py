@@ -1,5 +1,6 @@
 """Compiles Halide's pipelines, each to a library of its own that is kept until the generator changes."""
 
+import hashlib
 import shutil
 import subprocess
 from pathlib import Path
@@ -12,9 +13,15 @@ SEARCH_SECONDS = 120
 def generate(builder: Builder, workloads: set[str]) -> None:
     folder = builder.folder / "halide"
     generator = folder / "generator"
-    for stale in folder.glob("W*"):
-        if stale.stat().st_mtime < generator.stat().st_mtime:
+    # The runtime stands for Halide's version and for the CPU.
+    digest = hashlib.sha256(generator.read_bytes() + (folder / "runtime.o").read_bytes()).hexdigest()
+    stamp = folder / f"{digest}.stamp"
+    if not stamp.exists():
+        for stale in folder.glob("W*"):
             shutil.rmtree(stale)
+        for stale in folder.glob("*.stamp"):
+            stale.unlink()
+        stamp.touch()
 
     names = subprocess.run([generator], capture_output=True, text=True, check=True).stdout.split()
     for name in names:

@@ -56,7 +56,7 @@ OPTIONAL_PEERS = list(dict.fromkeys(program.peer for program in PROGRAMS if prog
 
 RULES = """\
 rule compile
-  command = rm -f $out && $compiler -std=c++20 -march=native -DNDEBUG -MMD -MF $out.d $source -o $out $flags
+  command = rm -f $out && $compiler -std=c++20 -march=native -DNDEBUG -MD -MF $out.d $source -o $out $flags
   description = building $out
   depfile = $out.d
   deps = gcc

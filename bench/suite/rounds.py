@@ -16,7 +16,9 @@ OWN_VARIABLES = ("ONLY", "SKIP", "LIST", "THREADS")
 CORES = sorted(os.sched_getaffinity(0))
 
 
-def execute(folder: Path, program: str, cores: int = 1, **variables: str) -> tuple[list[list[str]], list[tuple[str, str]]]:
+def execute(
+    folder: Path, program: str, cores: int = 1, **variables: str
+) -> tuple[list[list[str]], list[tuple[str, str]]]:
     """The fields of each line of its output, and those of its notes."""
     # OPENBLAS_CORETYPE, for one, can hold OpenBLAS to older instructions.
     inherited = {
@@ -69,6 +71,8 @@ def time_once(folder: Path, workload: Workload, seconds: float, turn: int) -> No
     """Runs each program on the workload. `turn` rotates their order."""
     rival = workload.rival()
     cutoff = OUT_OF_THE_RACE * rival.time if rival else 0
+    if workload.group == "tenfold" and turn > 0:
+        cutoff = 0  # the loops are slow there, and mainly give the checksum
     racing = [entry for entry in workload.entries if entry.column in ("kiln", "limit") or entry.time <= cutoff]
     variables = {
         "ONLY": workload.name.removeprefix("threads/"),

@@ -23,7 +23,7 @@ def number(microseconds: float) -> str:
     """Three figures, or all of the whole part. A time that was not measured is blank."""
     if not math.isfinite(microseconds):
         return ""
-    return f"{microseconds:,.{max(0, 2 - math.floor(math.log10(microseconds)))}f}"
+    return f"{microseconds:,.0f}" if microseconds >= 99.95 else f"{microseconds:#.3g}"
 
 
 def shape_of(workload: Workload) -> str:
@@ -75,8 +75,11 @@ def growth(results: Results) -> str:
         small = results.workloads[large.short_name]
         work = large.work / small.work
         factors = [large.time(column) / small.time(column) for column in ("kiln", "loops", "limit")]
-        faults = ["time"] * (factors[0] > TIE * work)
-        faults += ["memory"] * (large.workspace_bytes > TIE * work * small.workspace_bytes)
+        faults = []
+        if factors[0] > TIE * work:
+            faults.append("time, as the limit's does" if factors[0] <= TIE * factors[2] else "time")
+        if large.workspace_bytes > TIE * work * small.workspace_bytes:
+            faults.append("memory")
         return [
             large.short_name,
             shape_of(large),
