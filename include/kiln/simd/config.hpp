@@ -20,11 +20,21 @@
 #define KILN_AVX512_TUNING ",tune=icelake-server"
 #define KILN_BEGIN_EXACT_MATH _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wpsabi\"")
 #define KILN_END_EXACT_MATH _Pragma("GCC diagnostic pop")
-#if KILN_RELAXED_MATH
+#if !defined(__OPTIMIZE__)
+#define KILN_EXACT_FUNCTION __attribute__((optimize("O2", "inline", "no-fast-math", "fp-contract=off")))
+#elif KILN_RELAXED_MATH
 #define KILN_EXACT_FUNCTION __attribute__((optimize("no-fast-math", "fp-contract=off")))
 #else
 #define KILN_EXACT_FUNCTION __attribute__((optimize("fp-contract=off")))
 #endif
+#endif
+
+// Unoptimised vector code is a hundred times slower, so g++ optimises it in a debug build too. It inlines a
+// leaf there only if that is optimised as well. clang cannot optimise single functions.
+#if defined(__OPTIMIZE__)
+#define KILN_OPTIMISED_LEAF
+#else
+#define KILN_OPTIMISED_LEAF KILN_EXACT_FUNCTION
 #endif
 
 // A set that the -m flags lack is reached through a target attribute, which rules out `always_inline`.
@@ -35,7 +45,7 @@
 #else
 #define KILN_HAS_AVX2 0
 #define KILN_TARGET_AVX2 __attribute__((target("avx2,fma")))
-#define KILN_LEAF_AVX2 KILN_ABI KILN_TARGET_AVX2 inline
+#define KILN_LEAF_AVX2 KILN_ABI KILN_TARGET_AVX2 KILN_OPTIMISED_LEAF inline
 #endif
 
 #if KILN_HAS_AVX2 && defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && \
@@ -48,7 +58,7 @@
 // With its generic tuning, g++ spills vectors before it uses the upper 16 registers.
 #define KILN_TARGET_AVX512 \
     __attribute__((target("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl" KILN_AVX512_TUNING)))
-#define KILN_LEAF_AVX512 KILN_ABI KILN_TARGET_AVX512 KILN_WHOLE_REGISTERS inline
+#define KILN_LEAF_AVX512 KILN_ABI KILN_TARGET_AVX512 KILN_WHOLE_REGISTERS KILN_OPTIMISED_LEAF inline
 #endif
 
 #if defined(__aarch64__) && defined(__ARM_NEON)
