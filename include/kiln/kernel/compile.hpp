@@ -1,76 +1,13 @@
-// From a body and its argument types to a frozen program. Each phase is a constant of its own, and so has the
-// compiler's whole budget of steps. A small kernel has three, and a large one as many as it needs.
+// From a body and its argument types to a frozen program, or to the words of its error.
 #pragma once
 
 #include <utility>
 
 #include "kiln/kernel/arguments.hpp"
-#include "kiln/ops/trace.hpp"
-#include "kiln/passes/schedule.hpp"
-#include "kiln/passes/simplify.hpp"
+#include "kiln/kernel/phases.hpp"
 #include "kiln/simd/isa.hpp"
 
 namespace kiln::KILN_DETAIL {
-
-template <class Lists>
-struct simplifying {
-    module_lists<Lists> module;
-    progress at = {};
-
-    template <class Other, class F>
-    constexpr void pair_lists(const Other& o, F f) {
-        module.pair_lists(o.module, f);
-        at = o.at;
-    }
-};
-
-struct simplifying_parts {
-    const ir_store& module;
-    progress at;
-};
-
-template <class Body, class... Keys>
-struct traced {
-    template <int Room>
-    static constexpr auto run() {
-        ir::module m;
-        const argument_info arguments[] = {Keys::info()..., {}};
-        trace<Body>(m, {arguments, sizeof...(Keys)});
-        return freeze<Room, simplifying>(simplifying_parts{store_of(m), {}});
-    }
-};
-
-/// Takes up the work where the phase `Before` left it.
-template <class Before>
-struct simplifying_phase {
-    template <int Room>
-    static constexpr auto run() {
-        ir::module m;
-        thaw<module_lists>(store_of(m), frozen_by<Before>.module);
-        progress at = frozen_by<Before>.at;
-        resume_simplifying(m, at, budget());
-        return freeze<Room, simplifying>(simplifying_parts{store_of(m), at});
-    }
-};
-
-/// A null pointer to the phase that ends the work.
-template <template <class> class Next, class Phase>
-constexpr auto last_phase() {
-    if constexpr (frozen_by<Phase>.at.is_done)
-        return static_cast<Phase*>(nullptr);
-    else
-        return last_phase<Next, Next<Phase>>();
-}
-
-template <class Body, class... Keys>
-struct simplified {
-    using last = std::remove_pointer_t<decltype(last_phase<simplifying_phase, traced<Body, Keys...>>())>;
-    static constexpr const auto& lists = frozen_by<last>.module;
-};
-
-/// What `simplified` or `scheduled` gives.
-template <class Step>
-inline constexpr const auto& outcome = Step::lists;
 
 /// The operations of one name in a frozen module's entry.
 template <class Lists>
@@ -80,58 +17,6 @@ constexpr int count_operations(const Lists& m, std::string_view name) {
         if (name == ir::name_of(m.operations[op].code)) ++count;
     return count;
 }
-
-template <class Lists>
-struct scheduling {
-    module_lists<Lists> module;
-    program_lists<Lists> made;
-    draft_lists<Lists> drafted;
-    progress at = {};
-
-    template <class Other, class F>
-    constexpr void pair_lists(const Other& o, F f) {
-        made.pair_lists(o.made, f);
-        at = drafted.at = o.drafted.at;
-        if (!at.is_done) module.pair_lists(o.module, f), drafted.pair_lists(o.drafted, f);
-    }
-};
-
-struct scheduling_parts {
-    const ir_store& module;
-    program made = {};
-    draft drafted = {};
-};
-
-/// `Before` is a phase, or for the first a `simplified`.
-template <class Before, class Isa, std::uint64_t DenseArguments, bool UnrollsPixels>
-struct scheduling_phase {
-    template <int Room>
-    static constexpr auto run() {
-        ir::module m;
-        scheduling_parts parts{store_of(m)};
-        if constexpr (requires { typename Before::last; }) {
-            thaw<module_lists>(store_of(m), outcome<Before>);
-        } else {
-            thaw<module_lists>(store_of(m), frozen_by<Before>.module);
-            thaw<program_lists>(parts.made, frozen_by<Before>.made);
-            thaw<draft_lists>(parts.drafted, frozen_by<Before>.drafted);
-        }
-        resume_scheduling(m.entry(),
-                          {.machine = {Isa::bytes, Isa::registers},
-                           .dense_arguments = DenseArguments,
-                           .unrolls_pixels = UnrollsPixels},
-                          parts.made, parts.drafted);
-        return freeze<Room, scheduling>(parts);
-    }
-};
-
-template <class Simplified, class Isa, std::uint64_t DenseArguments, bool UnrollsPixels = true>
-struct scheduled {
-    template <class Before>
-    using phase = scheduling_phase<Before, Isa, DenseArguments, UnrollsPixels>;
-    using last = std::remove_pointer_t<decltype(last_phase<phase, phase<Simplified>>())>;
-    static constexpr const auto& lists = frozen_by<last>.made;
-};
 
 /// Names a program. Templates take this, since the program itself would make very long symbols.
 template <class Simplified, class Isa, std::uint64_t DenseArguments>

@@ -58,6 +58,7 @@ constexpr bool needs_exact_comparison(const value& x, const value& n) {
 }
 
 constexpr value compare(const char* name, ir::opcode code, const value& a, const value& b) {
+    if (op_site::is_past_limit(a)) return a;
     op_site at(name, a, b);
     if (is_float(element_in(a)) && is_float(element_in(b)))
         return apply_in(at, code, common_element(a, b), a, b);

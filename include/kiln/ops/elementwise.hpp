@@ -68,6 +68,7 @@ constexpr value isnan(const value& x) { return detail::classified(ir::opcode::is
 constexpr value isinf(const value& x) { return detail::classified(ir::opcode::isinf, x); }
 
 constexpr value abs(const value& x) {
+    if (detail::op_site::is_past_limit(x)) return x;
     detail::op_site at("abs", x);
     const element e = detail::element_in(x);
     if (e == element::boolean || detail::is_unsigned_integer(e)) return at.own(x);
@@ -98,6 +99,7 @@ constexpr value floor_divide(const value& a, const value& b) {
 
 /// `a` where the condition is not zero, else `b`. A choice between floating-point numbers is still a number.
 constexpr value where(const value& condition, const value& a, const value& b) {
+    if (detail::op_site::is_past_limit(condition)) return condition;
     detail::op_site at("where", condition, a, b);
     const detail::promoted common = detail::promote(detail::promoted_of(a), detail::promoted_of(b));
     const value mask = detail::converted(at, condition, element::boolean);

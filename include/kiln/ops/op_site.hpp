@@ -150,7 +150,7 @@ public:
     /// that the body ends within the compiler's limit and the error is seen.
     static constexpr bool is_past_limit(const value& x) {
         const recording* const home = x.home_.get();
-        return home != nullptr && home->operations > most_operations;
+        return home != nullptr && home->is_too_large;
     }
 
     constexpr value recorded(int id, element e, strength s = strength::tensor) const {
@@ -185,9 +185,10 @@ private:
         return known != nullptr ? *known : *home().get();
     }
 
-    /// A bare operation, unless the kernel is too large.
+    /// A bare operation. One that makes a new shape takes longer to trace, so it counts for more.
     static constexpr int insert(recording& to, ir::opcode code) {
-        if (code != ir::opcode::constant && ++to.operations > most_operations) to.report_size();
+        if (code != ir::opcode::constant && ++to.operations + to.store->types.count / 3 > most_operations)
+            to.refuse_size();
         return to.store->insert(code, to.block, none);
     }
 

@@ -76,8 +76,9 @@ struct recording {
     ir_store* store;
     int block;
     bool is_detached = false;  // It owns its module, in which operation i gives value i.
-    int references = 0;        // if it is detached
-    int operations = 0;        // as `most_operations` counts them
+    bool is_too_large = false;
+    int references = 0;  // if it is detached
+    int operations = 0;  // as `most_operations` counts them
     list<binding> bindings;
     list<adoption> adoptions;
     /// Recent broadcasts of two types, so that their extents are not worked out and checked again.
@@ -87,7 +88,8 @@ struct recording {
 
     constexpr ir::function function() const { return ir::block(store, block).parent(); }
 
-    constexpr void report_size() const {
+    constexpr void refuse_size() {
+        is_too_large = true;
         if (store->error.empty())
             store->report(join("kernel: too large: it has over ", most_operations,
                                " operations; split it, or raise KILN_MAX_OPERATIONS")
