@@ -18,10 +18,15 @@ template <class Format, element E>
 struct slot_array<Format, E, 0> {};
 
 /// `Program::lists` is the frozen program. The narrow loop takes a row's last elements with the same code.
-template <class Program, int Stage, bool IsWide>
+/// `Lanes`, unless 0, replaces the length of a step.
+template <class Program, int Stage, bool IsWide, int Lanes = 0>
 class block_loop {
     static constexpr const stage& s = Program::lists.stages[Stage];
-    static constexpr stage_body body = IsWide ? s.wide : s.narrow;
+    static constexpr stage_body body = [] {
+        stage_body chosen = IsWide ? s.wide : s.narrow;
+        if (Lanes > 0) chosen.lanes = Lanes;
+        return chosen;
+    }();
     static constexpr int operands = s.operands();
     using format = lane_format<typename Program::isa, body.lanes, s.mask_bytes>;
 

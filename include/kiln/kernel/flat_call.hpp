@@ -1,136 +1,156 @@
-// The short way for the commonest small call: elementwise work on dense arrays of one shape. It runs the same
-// loops as the driver, so it gives the same bits.
+// The short way for the commonest small call: elementwise work on dense arrays of one shape, or with a row
+// that is broadcast over them. It runs the same instructions as the driver, so it gives the same bits.
 #pragma once
 
 #include <array>
 #include <tuple>
 
+#include "kiln/emit/compiled.hpp"
+#include "kiln/kernel/flat_program.hpp"
 #include "kiln/kernel/invocation.hpp"
+#include "kiln/simd/dispatch.hpp"
+
+KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL {
 
-/// Whether every check passes, and every result has that shape, when the arguments of `rank` axes share one.
-template <class Lists>
-constexpr bool accepts_one_shape(const Lists& p, int rank) {
-    // Sizes only choose among extents here, so one shape with unlike extents stands for all.
-    list<index> integers(max_rank * p.arguments);
-    index shape[max_rank] = {};
-    for (int axis = 0; axis < rank; ++axis) {
-        shape[axis] = INT32_MAX - axis;
-        for (int k = 0; k < p.arguments; ++k)
-            if (p.buffers[k].type.rank > 0 && ir::is_constant(p.buffers[k].type.extents[axis]))
-                shape[axis] = p.buffers[k].type.extents[axis];
-        for (int k = 0; k < p.arguments; ++k)
-            integers[max_rank * k + axis] = p.buffers[k].type.rank > 0 ? shape[axis] : -2 - k;
-    }
-    list<index> known(p.sizes.size());
-    const size_values size = evaluate_sizes(p.sizes, integers.data(), known.data());
-    for (const size_check& check : p.checks)
-        if (check.test != relation::broadcasts_with || !holds(check.test, size(check.a), size(check.b)))
-            return false;
-    for (int i = 0; i < p.results; ++i)
-        for (int axis = 0; axis < rank; ++axis)
-            if (size(p.buffers[p.result_buffer(i)].type.extents[axis]) != shape[axis]) return false;
-    return true;
-}
-
-/// Whether the program is one stage that reads each argument where it writes.
-template <class Lists>
-constexpr bool is_flat(const Lists& p) {
-    const stage& s = p.stages[0];
-    if (p.stages.size() != 1 + p.results || s.kind != stage_kind::map || s.is_copy || s.is_stencil ||
-        s.has_pixels)
-        return false;
-    for (int k = 0; k < p.arguments; ++k)
-        if (p.buffers[k].type.rank != 0 && p.buffers[k].type.rank != s.loop.rank) return false;
-    for (const size_node& node : p.sizes) {
-        const bool chooses =
-            node.kind == size_kind::broadcast ||
-            (node.kind == size_kind::integer && node.op == ir::opcode::maximum && !ir::is_constant(node.b));
-        if (!chooses && node.kind != size_kind::input) return false;
-    }
-
-    for (int k = 0; k < s.loads; ++k) {
-        const stage_operand& o = p.operand(s, k);
-        if (o.buffer >= p.arguments || o.is_table) return false;
-        for (int axis = 0; axis < p.buffers[o.buffer].type.rank; ++axis)
-            if (o.at[axis] != coordinate{s.loop.extents[axis] == 1 ? none : axis}) return false;
-    }
-    return s.loop.rank > 0 && accepts_one_shape(p, s.loop.rank);
-}
-
-/// The bytes of an array that is dense and has this shape, or is a scalar.
+/// The bytes of an array that is dense and has the end of this shape.
 struct flat_memory {
-    std::uintptr_t first = 0, stop = 0;
+    std::byte* first;
+    std::size_t bytes;
     bool fits = true;
 
     template <class Array, std::size_t Rank>
-    [[gnu::always_inline]] flat_memory(const Array& array, const std::array<index, Rank>& shape) {
+    KILN_INLINE flat_memory(const Array& array, const std::array<index, Rank>& shape) {
         index count = 1;
         if constexpr (Array::rank() > 0) {
             const auto extents = array.shape().to_array();
             const auto steps = array.strides().to_array();
-            for (int axis = Rank - 1; axis >= 0; count *= shape[axis--])
-                fits = fits && extents[axis] == shape[axis] && steps[axis] == count;
+#pragma GCC unroll 8
+            for (int axis = Array::rank() - 1; axis >= 0; --axis) {
+                fits = fits && extents[axis] == shape[Rank - Array::rank() + axis] && steps[axis] == count;
+                count *= extents[axis];
+            }
         }
-        first = reinterpret_cast<std::uintptr_t>(array.data());
-        stop = first + count * sizeof(typename Array::value_type);
-        fits = fits && first != 0;
+        first = reinterpret_cast<std::byte*>(const_cast<typename Array::value_type*>(array.data()));
+        bytes = count * sizeof(typename Array::value_type);
+        if constexpr (is_tensor<Array>) fits = fits && first != nullptr;  // It may have been moved from.
     }
 
-    bool is_apart(const flat_memory& other) const { return stop <= other.first || other.stop <= first; }
-    bool is_same(const flat_memory& other) const { return first == other.first && stop == other.stop; }
+    KILN_INLINE bool is_apart(const flat_memory& other) const {
+        const auto own = reinterpret_cast<std::uintptr_t>(first);
+        const auto theirs = reinterpret_cast<std::uintptr_t>(other.first);
+        return own + bytes <= theirs || theirs + other.bytes <= own;
+    }
+    KILN_INLINE bool is_same(const flat_memory& other) const {
+        return first == other.first && bytes == other.bytes;
+    }
 };
 
-template <class Program, int K>
-struct flat_operand {
-    static constexpr int buffer = Program::lists.operands[K].buffer;
-    static constexpr index step =
-        Program::lists.operands[K].is_uniform ? 0 : bytes_of(Program::lists.buffers[buffer].type.element);
+template <class Program,
+          class Operands = std::make_integer_sequence<int, Program::lists.stages[0].operands()>>
+struct flat_loop;
+
+template <class Program, int... K>
+struct flat_loop<Program, std::integer_sequence<int, K...>> {
+    static constexpr stage s = Program::lists.stages[0];
+    /// A short body is compiled once more with the block's layout known. A long one would gain nothing.
+    static constexpr bool is_short = s.narrow.count <= 24 && sizeof...(K) <= 8;
+
+    template <int I>
+    static constexpr int buffer = Program::lists.operands[I].buffer;
+    template <int I>
+    static constexpr ir::type type = Program::lists.buffers[buffer<I>].type;
+    template <int I>
+    static constexpr index step = Program::lists.operands[I].is_uniform ? 0 : bytes_of(type<I>.element);
+    template <int>
+    using address = std::byte*;
+
+    template <bool IsWide, int Lanes = 0>
+    static KILN_INLINE void run_part(index rows, index width, index first, index columns,
+                                     address<K>... data) {
+        const block_operand operands[] = {
+            {data + first * step<K>, (type<K>.rank == s.loop.rank ? width * step<K> : 0), 1}...};
+        const block b{operands, row_rank(Program::lists) == s.loop.rank ? 1 : rows, columns, 0, false, false};
+        if constexpr (is_short)
+            block_loop<Program, 0, IsWide, Lanes>::run(&b);
+        else
+            enter<typename Program::isa, block_loop<Program, 0, IsWide>>(&b);
+    }
+
+    static KILN_INLINE void run(index rows, index width, address<K>... data) {
+        const index whole = width & -index{s.wide.lanes};
+        if (whole > 0) run_part<true>(rows, width, 0, whole, data...);
+        if (whole < width) run_part<false>(rows, width, whole, width - whole, data...);
+    }
+
+    static KILN_INLINE void call(index rows, index width, const flat_memory* arrays) {
+        enter<typename Program::isa, flat_loop>(rows, width, arrays[buffer<K>].first...);
+    }
+
+    /// One step in the caller's own code. It reads everything before it writes anything.
+    template <index Count>
+    static KILN_INLINE void step_once(const flat_memory* arrays) {
+        constexpr int lanes = s.narrow.lanes * (Count <= s.narrow.lanes       ? 1
+                                                : Count <= 2 * s.narrow.lanes ? 2
+                                                                              : 4);
+        run_part<false, lanes>(1, Count, 0, Count, arrays[buffer<K>].first...);
+    }
 };
+
+/// The number of elements, if it is a constant that one step can take in code that is built as the caller's
+/// is.
+template <class Program>
+constexpr index single_step_count() {
+    const stage& s = Program::lists.stages[0];
+    if (KILN_DISPATCHES || KILN_RELAXED_MATH || !flat_loop<Program>::is_short ||
+        row_rank(Program::lists) != s.loop.rank)
+        return 0;
+    index count = 1;
+    for (int axis = 0; axis < s.loop.rank; ++axis) {
+        if (s.loop.extents[axis] < 1 || s.loop.extents[axis] > 4 * s.narrow.lanes / count) return 0;
+        count *= s.loop.extents[axis];
+    }
+    return count;
+}
 
 /// Returns false, having done nothing, unless the call is small and flat, and its overlap is none or exact.
-template <class Program, class... Outputs, class... Args>
-bool try_flat_call(const executable& chosen, const std::tuple<Outputs...>& outputs, const Args&... given) {
-    constexpr stage s = Program::lists.stages[0];
-    constexpr int arguments = sizeof...(Args);
-    constexpr int all = arguments + sizeof...(Outputs);
-    constexpr bool has_axes[] = {(array_for<Args>::rank() > 0)...};
-    const index count = std::get<0>(outputs).size();
-    if (count >= 2 * Program::lists.least.task) return false;
+template <class Program, class... Outputs, int... I, class... Args>
+KILN_INLINE bool try_flat_call(const std::tuple<Outputs...>& outputs, std::integer_sequence<int, I...>,
+                               const Args&... given) {
+    constexpr int rank = Program::lists.stages[0].loop.rank, outer = rank - row_rank(Program::lists);
+    constexpr int arguments = sizeof...(Args), all = arguments + sizeof...(Outputs);
+    constexpr index single = single_step_count<Program>();
+    constexpr bool is_whole[] = {(array_for<Args>::rank() == rank)...};
     const auto shape = std::get<0>(outputs).shape().to_array();
-    const auto arrays = std::apply(
-        [&](const auto&... each) {
-            return std::array<flat_memory, all>{flat_memory(as_array(given), shape)...,
-                                                flat_memory(each, shape)...};
-        },
-        outputs);
+    index rows = 1, width = 1;
+#pragma GCC unroll 8
+    for (int axis = 0; axis < rank; ++axis) (axis < outer ? rows : width) *= shape[axis];
+    // The driver shares large calls among threads, and joins many short rows.
+    if (rows * width >= 2 * Program::lists.least.task || (rows > 64 && width % 16 != 0 && width < 64))
+        return false;
+
+    const flat_memory arrays[] = {flat_memory(as_array(given), shape)...,
+                                  flat_memory(std::get<I>(outputs), shape)...};
 #pragma GCC unroll 16
     for (int k = 0; k < all; ++k) {
         if (!arrays[k].fits) return false;
+        if (k < arguments && single > 0) continue;
+#pragma GCC unroll 4
         for (int output = k < arguments ? arguments : k + 1; output < all; ++output)
             if (!arrays[k].is_apart(arrays[output]) &&
-                (k >= arguments || !has_axes[k] || !arrays[k].is_same(arrays[output])))
+                (k >= arguments || !is_whole[k] || !arrays[k].is_same(arrays[output])))
                 return false;
     }
-
-    const stage_code& code = chosen.code.stages[0];
-    const index whole = count & -index{chosen.program.stages[0].wide.lanes};
-    [&]<int... K>(std::integer_sequence<int, K...>) {
-        const auto run = [&](void (*loop)(const block*), index first, index columns) {
-            const auto operand = [&](int id, index bytes) {
-                // NOLINTNEXTLINE(performance-no-int-to-ptr): the address came from a pointer
-                return block_operand{reinterpret_cast<std::byte*>(arrays[id].first + first * bytes), 0, 1};
-            };
-            const block_operand operands[] = {
-                operand(flat_operand<Program, K>::buffer, flat_operand<Program, K>::step)...};
-            const block b{operands, 1, columns, 0, false, false};
-            if (columns > 0) loop(&b);
-        };
-        run(code.wide, 0, whole);
-        run(code.narrow, whole, count - whole);
-    }(std::make_integer_sequence<int, s.operands()>{});
+    if constexpr (single > 0)
+        flat_loop<Program>::template step_once<single>(arrays);
+    else
+        with_best_isa([&]<class Isa>(Isa) KILN_INLINE_LAMBDA {
+            flat_loop<typename Program::template for_isa<Isa>>::call(rows, width, arrays);
+        });
     return true;
 }
 
 }  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH

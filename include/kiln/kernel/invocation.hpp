@@ -103,6 +103,16 @@ constexpr bool can_hold_all() {
     return false;
 }
 
+/// The options and the outputs are copies, so that a caller that takes the short way need not build them.
+template <class Program, class... Outputs, class... Args>
+[[gnu::noinline]] void run_into(const executable& chosen, const call_options options,
+                                const std::tuple<Outputs...> outputs, const Args&... given) {
+    invocation<Program> state(chosen.program, given...);
+    state.read_arguments(given...);
+    std::apply([&](const auto&... each) { state.read_outputs(each...); }, outputs);
+    state.call.run(chosen.code, options);
+}
+
 template <class Program, int Result>
 auto adopt_result(const program_call& call, storage& bytes) {
     using result = result_of<Program, Result>;

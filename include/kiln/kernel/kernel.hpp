@@ -58,7 +58,7 @@ public:
     }
 
     template <class... Args>
-    constexpr auto operator()(Args&&... arguments) const {
+    [[gnu::always_inline]] constexpr auto operator()(Args&&... arguments) const {
         static_assert(!(is_spec<Args> || ...), "kiln: a spec has no data; pass it to plan");
         if constexpr ((is_traced<Args> || ...)) {
             static_assert(sizeof...(Outputs) == 0, "kiln: a call inside a body takes no `into`");
@@ -75,13 +75,11 @@ public:
                                                                     std::forward<Args>(arguments)...);
         } else if constexpr (can_hold_all<program_for<Body, Args...>, Outputs...>()) {
             using program = program_for<Body, Args...>;
-            const executable chosen = best_executable<program>();
             if constexpr (is_flat(program::lists))
-                if (try_flat_call<program>(chosen, outputs_, arguments...)) return;
-            invocation<program> state(chosen.program, arguments...);
-            state.read_arguments(arguments...);
-            std::apply([&](const auto&... outputs) { state.read_outputs(outputs...); }, outputs_);
-            state.call.run(chosen.code, options_);
+                if (try_flat_call<program>(outputs_, std::make_integer_sequence<int, sizeof...(Outputs)>{},
+                                           arguments...))
+                    return;
+            run_into<program>(best_executable<program>(), options_, outputs_, arguments...);
         }
     }
 
