@@ -15,6 +15,7 @@ constexpr kiln::kernel positive_part{[](kiln::value x) {
     return where((x > 0) & (x < 1), x, 0);
 #endif
 }};
-constexpr kiln::kernel outer{[](kiln::value x) { return positive_part(x); }};
+constexpr kiln::kernel middle{[](kiln::value x) { return positive_part(x); }};
+constexpr kiln::kernel outer{[](kiln::value x) { return middle(x); }};
 
 auto run(kiln::view_of<float, 2> m) { return outer(m); }

@@ -7,7 +7,7 @@ constexpr kiln::kernel twice{[](kiln::value x) { return x * 2; }};
 
 void run(kiln::view_of<float, 2> floats, [[maybe_unused]] kiln::view_of<double, 2> doubles) {
 #if KILN_BAD == 1
-    twice.into(doubles)(floats);
+    kiln::kernel([](kiln::value x) { return std::tuple{x, -x}; }).into(doubles, doubles)(floats);
 #elif KILN_BAD == 2
     kiln::copy(floats, doubles);
 #elif KILN_BAD == 3  // expect: kiln: into: the output's rank is not the result's

@@ -9,7 +9,7 @@ namespace kiln::KILN_DETAIL {
 constexpr index checked_product(index a, index b) {
     index product = 0;
     if (__builtin_mul_overflow(a, b, &product) || product > INT64_MAX >> 8)
-        fail("kernel: the size of an intermediate value overflows 64 bits");
+        fail("kernel: the size of a result or a stored value overflows the address space");
     return product;
 }
 

@@ -56,12 +56,32 @@ struct size_values {
     }
 };
 
+/// The result of arithmetic on a size that has already overflowed, which is not to come back into range.
+constexpr index stuck_result(ir::opcode op, index a, index b, bool is_a_stuck) {
+    using enum ir::opcode;
+    if (op == add || op == subtract) return is_a_stuck ? a : op == add ? b : ~b;
+    if (a != 0 && b != 0 && (op == multiply || (op == floor_divide && is_a_stuck)))
+        return (a < 0) != (b < 0) ? INT64_MIN : INT64_MAX;
+    return integer_result(op, element::i64, a, b);
+}
+
 template <class Nodes>
 constexpr size_values evaluate_sizes(const Nodes& nodes, const index* inputs, index* known) {
     const size_values value_of{known};
-    for (const size_node& node : nodes)
-        *known++ = node.kind == size_kind::input ? inputs[node.a]
-                                                 : size_result(node, value_of(node.a), value_of(node.b));
+    const auto is_stuck = [&](index size, index n) {
+        return (n == INT64_MAX || n == INT64_MIN) && !ir::is_constant(size) &&
+               nodes[position_of(size)].kind == size_kind::integer;
+    };
+    for (const size_node& node : nodes) {
+        if (node.kind == size_kind::input) {
+            *known++ = inputs[node.a];
+            continue;
+        }
+        const index a = value_of(node.a), b = value_of(node.b);
+        *known++ = node.kind == size_kind::integer && (is_stuck(node.a, a) || is_stuck(node.b, b))
+                       ? stuck_result(node.op, a, b, is_stuck(node.a, a))
+                       : size_result(node, a, b);
+    }
     return value_of;
 }
 
@@ -202,11 +222,26 @@ template <class Types>
     return out;
 }
 
+/// Also for a value that is never stored, since its indices are still computed.
+constexpr void require_countable(const ir::type& t, size_values value_of) {
+    index count = 1;
+    for (int axis = 0; axis < t.rank; ++axis) {
+        const index n = value_of(t.extents[axis]);
+        if (n == INT64_MAX) fail("kernel: an extent computed in the body overflows 64 bits");
+        if (n > 0 && __builtin_mul_overflow(count, n, &count)) {
+            text shape;
+            write_shape(shape, t, value_of);
+            fail("kernel: the size of shape ", shape.view(), " overflows 64 bits");
+        }
+    }
+}
+
 template <class Checks, class Types>
 constexpr void enforce(const Checks& checks, const Types& types, size_values value_of) {
     for (const size_check& check : checks)
         if (!holds(check.test, value_of(check.a), value_of(check.b)))
             fail(describe(check, types, value_of).view());
+    for (const ir::type& t : types) require_countable(t, value_of);
 }
 
 }  // namespace kiln::KILN_DETAIL

@@ -74,7 +74,8 @@ private:
     static constexpr driver_parts parts = parts_for(Program::view);
 };
 
-template <class Program, int Result, class Output>
+/// Stops at the first output that is wrong, so that there is one error.
+template <class Program, int Result, class Output, class... Others>
 constexpr bool can_hold() {
     using wanted = result_of<Program, Result>;
     constexpr bool is_writable = !std::is_const_v<typename Output::element_type>;
@@ -89,17 +90,16 @@ constexpr bool can_hold() {
                   "kiln: into: the output's rank is not the result's");
     static_assert(!is_writable || !has_element || !has_rank || has_shape,
                   "kiln: into: a constant extent of the output's shape is not the result's");
-    return is_writable && has_element && has_shape;
+    constexpr bool fits = is_writable && has_element && has_shape;
+    if constexpr (fits && sizeof...(Others) > 0) return can_hold<Program, Result + 1, Others...>();
+    return fits;
 }
 
 template <class Program, class... Outputs>
 constexpr bool can_hold_all() {
     constexpr bool has_count = sizeof...(Outputs) == Program::lists.results;
     static_assert(has_count, "kiln: into: give one output for each result");
-    if constexpr (has_count)
-        return []<int... I>(std::integer_sequence<int, I...>) {
-            return (can_hold<Program, I, Outputs>() && ...);
-        }(std::make_integer_sequence<int, sizeof...(Outputs)>{});
+    if constexpr (has_count) return can_hold<Program, 0, Outputs...>();
     return false;
 }
 

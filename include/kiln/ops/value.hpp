@@ -38,6 +38,12 @@ constexpr value_state literal_state(T number) {
     return number_state(keeps_type ? element_of<T> : element::i64, bits, strength::literal);
 }
 
+template <class Never>
+struct condition {
+    static_assert(!std::is_void_v<Never>,
+                  "kiln: a value is not known while the body runs; use where, & or |");
+};
+
 }  // namespace KILN_DETAIL
 
 /// A tensor in a kernel's body. It holds no data: using it records an operation.
@@ -84,10 +90,10 @@ public:
         return {home, 1};
     }
 
+    // `noexcept` is instantiated at the condition. The function would be only deep inside a trace, and g++
+    // would list every call on the way there.
     template <class Never = void>
-    constexpr explicit operator bool() const {
-        static_assert(!std::is_void_v<Never>,
-                      "kiln: a value is not known while the body runs; use where, & or |");
+    constexpr explicit operator bool() const noexcept(requires { sizeof(detail::condition<Never>); }) {
         return false;
     }
 
