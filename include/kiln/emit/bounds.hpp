@@ -1,8 +1,7 @@
 // Bounds inference: for one tile of a sweep, the part of each tile buffer that must be computed.
 #pragma once
 
-#include "kiln/emit/locate.hpp"
-#include "kiln/passes/cost_model.hpp"
+#include "kiln/emit/tile_shape.hpp"
 #include "kiln/window/box.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -61,7 +60,7 @@ struct tile_grid {
     bool is_whole = false;  // every stage is computed in full, so there is nothing to infer
 
     constexpr tile_grid(const locator& at, const sweep& w) : rank(w.domain.rank) {
-        is_whole = choose_tile(at.p, w, at.size, tile);
+        is_whole = choose_tile(at, w, tile);
         for (int axis = 0; axis < rank; ++axis) {
             extents[axis] = at.size(w.domain.extents[axis]);
             counts[axis] = tile[axis] >= extents[axis] ? 1 : parts_of(extents[axis], tile[axis]);
@@ -85,6 +84,11 @@ struct tile_grid {
     }
 };
 
+template <class F>
+constexpr void for_each_tile_buffer(const program_view& p, const sweep& w, F f) {
+    for (int id = w.first_tile; id != none; id = p.buffers[id].next_tile) f(id);
+}
+
 /// Each axis is inferred apart from the others, so the largest need is found without visiting every tile.
 class bounds_inference {
 public:
@@ -92,23 +96,9 @@ public:
     constexpr bounds_inference(const locator& at, const sweep& w, region* regions)
         : at_(at), p_(at.p), sweep_(w), regions_(regions) {}
 
-    // Above its first use, or clang leaves it undefined in a constant expression.
-    template <class F>
-    constexpr void for_each_tile_buffer(F f) const {
-        int previous = none;  // The pieces of a `concat` store to one buffer in turn.
-        for (int i = 0; i < sweep_.stages; ++i) {
-            const stage& s = p_.stages[sweep_.first_stage + i];
-            for (int k = s.loads; k < s.operands(); ++k) {
-                const int id = p_.operand(s, k).buffer;
-                if (id != previous && p_.buffers[id].kind == buffer_kind::tile) f(id);
-                previous = id;
-            }
-        }
-    }
-
     constexpr void infer(const box& tile) {
         tile_ = tile;
-        for_each_tile_buffer([&](int id) {
+        for_each_tile_buffer(p_, sweep_, [&](int id) {
             for (int axis = 0; axis < p_.buffers[id].type.rank; ++axis) regions_[id].along[axis] = {0, 0};
         });
         for (int i = sweep_.stages - 1; i >= 0; --i) {

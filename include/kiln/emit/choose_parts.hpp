@@ -5,6 +5,7 @@
 #include "kiln/emit/copy_irregular.hpp"
 #include "kiln/emit/copy_scattered.hpp"
 #include "kiln/emit/lengthen_rows.hpp"
+#include "kiln/emit/sum_in_result.hpp"
 #include "kiln/emit/workspace.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -19,6 +20,9 @@ inline constexpr driver_parts all_parts{
     needs_offsets,
     copy_channels,
     run_lengthened_rows,
+    choose_product_tile,
+    panel_bytes,
+    sum_in_result,
     pack_by_search};
 
 /// Whether some operand moves along the stage's last axis, but not along all.
@@ -41,7 +45,9 @@ constexpr driver_parts parts_for(const program_view& p) {
     for (const stage_operand& o : p.operands) is_scattered = is_scattered || o.scattered != 0;
     for (const buffer& b : p.buffers)
         entries += b.kind == buffer_kind::whole || b.kind == buffer_kind::result ? 1 : 0;
-    for (const sweep& w : p.sweeps) entries += w.has_tile_buffers ? 1 : 0;
+    bool has_product = false;
+    for (const sweep& w : p.sweeps)
+        entries += w.has_tile_buffers ? 1 : 0, has_product = has_product || w.product != none;
 
     driver_parts parts = is_irregular ? all_parts : driver_parts{};
     if (!is_scattered) parts.copy_scattered = nullptr, parts.needs_offsets = nullptr;
@@ -50,6 +56,8 @@ constexpr driver_parts parts_for(const program_view& p) {
         if (s.has_pixels) parts.copy_channels = copy_channels;
         if (shares_a_row(p, s)) parts.run_lengthened_rows = run_lengthened_rows;
     }
+    if (!has_product)
+        parts.choose_product_tile = nullptr, parts.panel_bytes = nullptr, parts.sum_in_result = nullptr;
     parts.pack = entries > 2 ? pack_by_search : nullptr;
     return parts;
 }

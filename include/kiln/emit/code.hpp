@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "kiln/emit/bounds.hpp"
+#include "kiln/emit/product_tile.hpp"
 #include "kiln/exec/executor.hpp"
 #include "kiln/simd/block_move.hpp"
 

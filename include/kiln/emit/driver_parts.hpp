@@ -11,6 +11,8 @@ namespace kiln::KILN_DETAIL {
 
 struct run;
 struct arc;
+struct frame;
+struct memory;
 struct locator;
 struct loop_order;
 struct placed_operand;
@@ -32,6 +34,10 @@ struct driver_parts {
     void (*copy_channels)(const patch_copy&, const placed_operand&, bool is_store) = nullptr;
     // For an operand that all rows share.
     bool (*run_lengthened_rows)(loop_order&) = nullptr;
+    // For a matrix product.
+    void (*choose_product_tile)(const program_view&, const sweep&, size_values, index* tile) = nullptr;
+    index (*panel_bytes)(const locator&, const sweep&) = nullptr;
+    void (*sum_in_result)(frame&, const sweep&, memory* memories) = nullptr;
     // For a workspace of more than two entries.
     std::size_t (*pack)(const workspace_tables&, std::size_t count) = nullptr;
 };

@@ -50,9 +50,10 @@ inline void run_tiles(const frame& shared, const sweep& w, const tile_grid& grid
     if (tile_volume(f.p, w, f.size, grid.tile) > 2 * f.p.least.tile) f.next_step = 0;
     f.panel = scratch;
     bounds_inference bounds(f, w, regions);
-    bounds.for_each_tile_buffer([&](int id) { memories[id].data = scratch + tile_offsets[id]; });
+    for_each_tile_buffer(f.p, w, [&](int id) { memories[id].data = scratch + tile_offsets[id]; });
     for (index tile = tiles.start; tile < tiles.stop; ++tile) {
         bounds.infer(grid[tile]);
+        if (w.product != none) f.parts->sum_in_result(f, w, memories);
         for (int i = 0; i < w.stages; ++i) {
             const stage& s = f.p.stages[w.first_stage + i];
             run_stage(f, s, bounds.bounds_of(s), workers);
@@ -65,13 +66,9 @@ inline void run_whole_sweep(const frame& shared, const sweep& w, const workspace
                             std::byte* scratch, executor_ref workers) {
     frame f = shared;
     f.regions = t.regions, f.panel = scratch;
-    for (int i = 0; i < w.stages; ++i) {
-        const stage& s = f.p.stages[w.first_stage + i];
-        for (int k = s.loads; k < s.operands(); ++k)
-            if (const int id = f.p.operand(s, k).buffer; f.p.buffers[id].kind == buffer_kind::tile)
-                t.memories[id].data = scratch + t.tile_offsets[id];
-        run_whole_stage(f, s, workers);
-    }
+    for_each_tile_buffer(f.p, w, [&](int id) { t.memories[id].data = scratch + t.tile_offsets[id]; });
+    if (w.product != none) f.parts->sum_in_result(f, w, t.memories);
+    for (int i = 0; i < w.stages; ++i) run_whole_stage(f, f.p.stages[w.first_stage + i], workers);
 }
 
 /// Points every buffer that is not an argument or an output at its memory.

@@ -65,7 +65,7 @@ struct workspace_arrays {
         for (int axis = 0; axis < grid.rank; ++axis)
             grid.place(tile, axis, lesser_of(number, grid.counts[axis] - 1));
         bounds.infer(tile);
-        bounds.for_each_tile_buffer([&](int id) {
+        for_each_tile_buffer(at.p, w, [&](int id) {
             for (int axis = 0; axis < at.p.buffers[id].type.rank; ++axis) {
                 index& most = t.memories[id].strides[axis];
                 most = greater_of(number == 0 ? 0 : most, t.regions[id].along[axis].length);
@@ -74,30 +74,13 @@ struct workspace_arrays {
     }
 }
 
-/// Room to pack a factor of any of the sweep's products, whichever axis becomes its columns.
-constexpr index panel_bytes(const locator& at, const sweep& w) {
-    index most = 0;
-    for (int i = w.first_stage; i <= w.product; ++i) {
-        const stage& s = at.p.stages[i];
-        index sides[2] = {1, 1};  // kept, reduced
-        for (int axis = 0; s.is_product && axis < s.loop.rank; ++axis) {
-            index& side = sides[has_axis(s.reduced, axis) ? 1 : 0];
-            side = lesser_of(side * lesser_of(at.size(s.loop.extents[axis]), product_depth), product_depth);
-        }
-        const index row =
-            lesser_of(round_up(sides[0] * bytes_of(s.loop.element), line_bytes), product_row_bytes);
-        if (s.is_product) most = greater_of(most, row * sides[1]);
-    }
-    return most;
-}
-
 /// Lays out one thread's panel and then its tile buffers, and returns their bytes. Long rows start on a cache
 /// line.
 constexpr index lay_out_tiles(const locator& at, const sweep& w, const tile_grid& grid,
                               const workspace_tables& t) {
     if (!grid.is_whole) find_capacities(at, w, grid, t);
-    index total = panel_bytes(at, w);
-    bounds_inference(at, w, t.regions).for_each_tile_buffer([&](int id) {
+    index total = w.product == none ? 0 : at.parts->panel_bytes(at, w);
+    for_each_tile_buffer(at.p, w, [&](int id) {
         const buffer& b = at.p.buffers[id];
         index bytes = bytes_of(b.type.element);
         for (int i = b.type.rank - 1; i >= 0; --i) {

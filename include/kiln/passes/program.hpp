@@ -81,6 +81,7 @@ struct buffer {
     int sweep = none;       // that writes it
     int last_sweep = none;  // that reads its storage
     int home = none;        // the buffer whose storage it has: itself, or one that it overwrites
+    int next_tile = none;   // of the same sweep
     int uses = 0;           // of an input, in the IR
     axis_set tiled = 0;     // the axes of a tile that move with the sweep
 };
@@ -181,6 +182,7 @@ struct sweep {
     axis_set tileable = 0;
     axis_set haloed = 0;  // axes on which some stage needs more than the tile
     int first_stage = 0, stages = 0;
+    int first_tile = none;          // of its buffers
     bool has_tile_buffers = false;  // or needs scratch for a product
     int product = none;             // the last stage that is one
     bool is_counted = true;         // false for one that prepares a scalar or a vector

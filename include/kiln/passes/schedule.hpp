@@ -33,8 +33,12 @@ constexpr void add_sweeps(program& p, draft& d) {
              return d.sweeps.items[a].level > d.sweeps.items[b].level;
          }))
         position[id] = p.sweeps.push_back(d.sweeps[id].header);
-    for (buffer& b : p.buffers)
+    for (int id = 0; id < p.buffers.size(); ++id) {
+        buffer& b = p.buffers[id];
         if (b.sweep != none) b.sweep = position[b.sweep];
+        if (b.kind == buffer_kind::tile)
+            b.next_tile = p.sweeps[b.sweep].first_tile, p.sweeps[b.sweep].first_tile = id;
+    }
     for (draft_stage& s : d.stages) ++p.sweeps[s.header.sweep = position[s.header.sweep]].stages;
     for (int i = 1; i < p.sweeps.size(); ++i)
         p.sweeps[i].first_stage = p.sweeps[i - 1].first_stage + p.sweeps[i - 1].stages;

@@ -1,0 +1,102 @@
+// The size of a sweep's tiles.
+#pragma once
+
+#include "kiln/emit/locate.hpp"
+#include "kiln/passes/cost_model.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+/// The windows that a stage slides over a tile buffer, or none.
+constexpr int sliding_windows(const program_view& p, const stage& s) {
+    for (int k = 0; s.kind == stage_kind::reduce && k < s.loads; ++k) {
+        const int id = p.operand(s, k).buffer;
+        if (p.buffers[id].kind == buffer_kind::windows && p.tile_under(id) != none) return id;
+    }
+    return none;
+}
+
+/// The halo that taps of run-time length add along an axis of a sweep.
+constexpr index sliding_halo(const program_view& p, const sweep& w, size_values size, int root) {
+    index total = 0;
+    for (int i = 0; i < w.stages; ++i) {
+        const stage& s = p.stages[w.first_stage + i];
+        const int id = sliding_windows(p, s);
+        if (id != none && s.follows[p.buffers[id].axis] == root)
+            total += lesser_of(size(s.loop.extents[s.loop.rank - 1]), INT32_MAX);
+    }
+    return total;
+}
+
+/// The elements that a sweep's stages visit for one tile.
+[[gnu::noinline]] constexpr index tile_volume(const program_view& p, const sweep& w, size_values size,
+                                              const index* tile) {
+    index total = 0;
+    for (int i = 0; i < w.stages; ++i) {
+        const stage& s = p.stages[w.first_stage + i];
+        index volume =
+            s.stores * p.operand(s, s.loads).pixel.channels * (bytes_of(s.loop.element) == 8 ? 2 : 1);
+        for (int axis = 0; axis < s.loop.rank; ++axis) {
+            if (s.is_product && has_axis(s.reduced, axis)) continue;
+            if (axis + 1 == s.loop.rank && sliding_windows(p, s) != none) continue;
+            const index extent = size(s.loop.extents[axis]);
+            const int root = s.follows[axis];
+            const index whole = root == none ? 0 : size(w.domain.extents[root]);
+            // A stage may be larger than the domain, as before a strided slice.
+            const index part =
+                whole == 0 || tile[root] >= whole
+                    ? extent
+                    : lesser_of(extent, tile[root] * greater_of(1, (extent + whole / 2) / whole));
+            if (__builtin_mul_overflow(volume, part, &volume) || volume > INT64_MAX >> 12) return INT64_MAX;
+        }
+        total += volume;
+    }
+    return total;
+}
+
+/// Whether each tile buffer has one axis at most, so that a wider tile needs little more scratch.
+constexpr bool holds_only_lines(const program_view& p, const sweep& w) {
+    for (int id = w.first_tile; id != none; id = p.buffers[id].next_tile)
+        if (count_axes(long_axes(p.buffers[id].type)) > 1) return false;
+    return true;
+}
+
+/// Shrinks the outer axes first. It reads shapes alone, so every pool and instruction set gets the same
+/// tiles. Returns whether all of every stage fits in one tile.
+constexpr bool choose_tile(const locator& at, const sweep& w, index* tile) {
+    const program_view& p = at.p;
+    const size_values size = at.size;
+    for (int axis = 0; axis < w.domain.rank; ++axis) tile[axis] = greater_of(1, size(w.domain.extents[axis]));
+    if (!w.has_tile_buffers || tile_volume(p, w, size, tile) <= p.least.tile) return true;
+    if (w.product != none) {
+        at.parts->choose_product_tile(p, w, size, tile);
+        return false;
+    }
+    const index budget = (w.haloed & w.tileable) != 0 ? p.least.haloed_tile : p.least.tile;
+
+    const index least_with_halo = p.least.haloed_side / (count_axes(w.haloed & w.tileable) > 2 ? 2 : 1);
+    index inside[max_rank] = {};
+    for (index axis = w.domain.rank - 1, product = 1; axis >= 0;
+         product = lesser_of(product * tile[axis--], p.least.run))
+        inside[axis] = product;
+    for (int axis = 0; axis < w.domain.rank; ++axis) {
+        if (!has_axis(w.tileable, axis)) continue;
+        const index volume = tile_volume(p, w, size, tile);
+        if (volume <= budget) break;
+        // Runs of memory stay long, and keep the alignment of vectors.
+        const index unit = inside[axis] <= most_channels ? p.least.run
+                           : has_axis(w.haloed, axis)
+                               ? (w.tileable >> axis == 1 ? least_with_halo / 2 : least_with_halo)
+                               : parts_of(p.least.run, inside[axis]);
+        index least = greater_of(unit, round_up(sliding_halo(p, w, size, axis) / 2, unit));
+        // Where even the narrowest strip leaves the cache, a wide one at least reads long runs.
+        if (inside[axis] <= most_channels && volume / tile[axis] > 2 * budget / unit &&
+            holds_only_lines(p, w))
+            least = 16 * unit;
+        const index fitting = greater_of(least, tile[axis] / parts_of(volume, budget) / unit * unit);
+        tile[axis] =
+            lesser_of(tile[axis], round_up(parts_of(tile[axis], parts_of(tile[axis], fitting)), unit));
+    }
+    return false;
+}
+
+}  // namespace kiln::KILN_DETAIL
