@@ -10,21 +10,6 @@
 
 namespace kiln::KILN_DETAIL {
 
-inline constexpr driver_parts all_parts{
-    [](const locator& at, const coordinate& c, index i, index n) { return at.locate(c, i, n); },
-    cover_positions,
-    copy_irregular,
-    cut_rows,
-    cut_columns,
-    copy_scattered,
-    needs_offsets,
-    copy_channels,
-    run_lengthened_rows,
-    choose_product_tile,
-    panel_bytes,
-    sum_in_result,
-    pack_by_search};
-
 /// Whether some operand moves along the stage's last axis, but not along all.
 constexpr bool shares_a_row(const program_view& p, const stage& s) {
     const axis_set all = long_axes(s.loop);
@@ -35,30 +20,33 @@ constexpr bool shares_a_row(const program_view& p, const stage& s) {
     return false;
 }
 
+constexpr run locate_by_chain(const locator& at, const coordinate& c, index i, index n) {
+    return at.locate(c, i, n);
+}
+
 /// The parts that some call of the program could reach.
 constexpr driver_parts parts_for(const program_view& p) {
+    driver_parts parts;
     bool is_irregular = p.steps.size() > 0;
-    bool is_scattered = false;
-    int entries = 0;
-    for (const stage& s : p.stages)
-        is_irregular = is_irregular || s.stores > 1 || s.is_stencil || s.has_pixels;
-    for (const stage_operand& o : p.operands) is_scattered = is_scattered || o.scattered != 0;
-    for (const buffer& b : p.buffers)
-        entries += b.kind == buffer_kind::whole || b.kind == buffer_kind::result ? 1 : 0;
-    bool has_product = false;
-    for (const sweep& w : p.sweeps)
-        entries += w.has_tile_buffers ? 1 : 0, has_product = has_product || w.product != none;
-
-    driver_parts parts = is_irregular ? all_parts : driver_parts{};
-    if (!is_scattered) parts.copy_scattered = nullptr, parts.needs_offsets = nullptr;
-    parts.copy_channels = nullptr, parts.run_lengthened_rows = nullptr;
     for (const stage& s : p.stages) {
+        is_irregular = is_irregular || s.stores > 1 || s.is_stencil || s.has_pixels;
         if (s.has_pixels) parts.copy_channels = copy_channels;
         if (shares_a_row(p, s)) parts.run_lengthened_rows = run_lengthened_rows;
+        if (!s.is_product) continue;
+        parts.choose_product_tile = choose_product_tile, parts.panel_bytes = panel_bytes;
+        parts.sum_in_result = sum_in_result;
     }
-    if (!has_product)
-        parts.choose_product_tile = nullptr, parts.panel_bytes = nullptr, parts.sum_in_result = nullptr;
-    parts.pack = entries > 2 ? pack_by_search : nullptr;
+    if (is_irregular) {
+        parts.locate = locate_by_chain, parts.cover_positions = cover_positions;
+        parts.copy_irregular = copy_irregular, parts.cut_rows = cut_rows, parts.cut_columns = cut_columns;
+    }
+    for (const stage_operand& o : p.operands)
+        if (o.scattered != 0) parts.copy_scattered = copy_scattered, parts.needs_offsets = needs_offsets;
+    int entries = 0;
+    for (const buffer& b : p.buffers)
+        entries += b.kind == buffer_kind::whole || b.kind == buffer_kind::result ? 1 : 0;
+    for (const sweep& w : p.sweeps) entries += w.has_tile_buffers ? 1 : 0;
+    if (entries > 2) parts.pack = pack_by_search;
     return parts;
 }
 

@@ -23,6 +23,9 @@ constexpr std::array<index, max_rank * sizeof...(Args)> integers_of(const Args&.
     return integers;
 }
 
+template <class Program>
+inline constexpr driver_parts parts_of_program = parts_for(Program::view);
+
 /// A call's fixed-size state.
 template <class Program>
 class invocation {
@@ -33,7 +36,7 @@ public:
     /// Checks the sizes. It reads no memory but that of numbers.
     template <class... Args>
     constexpr explicit invocation(const program_view& p, const Args&... given)
-        : call(p, integers_of(given...).data(), known, arrays.tables(), parts) {}
+        : call(p, integers_of(given...).data(), known, arrays.tables(), parts_of_program<Program>) {}
     invocation(const invocation&) = delete;
     invocation& operator=(const invocation&) = delete;
     constexpr ~invocation() = default;
@@ -69,9 +72,6 @@ public:
     index known[Program::lists.sizes.size() + 1];
     workspace_arrays<Program::lists.buffers.size(), Program::lists.sweeps.size()> arrays;
     program_call call;
-
-private:
-    static constexpr driver_parts parts = parts_for(Program::view);
 };
 
 /// Stops at the first output that is wrong, so that there is one error.

@@ -93,7 +93,7 @@ private:
     std::string print(Print with) const {
         decltype(invocation<Program>::arrays) arrays;
         for (int i = 0; i < Program::lists.results; ++i) arrays.redirected[i] = results_[i].is_redirected;
-        const locator at{Program::view, {known_}, nullptr, &all_parts};
+        const locator at{Program::view, {known_}, nullptr, &parts_of_program<Program>};
         lay_out_workspace(at, workers_, arrays.tables());
         return with(plan_printer(at, arrays.tables(), results_, donated_.data()));
     }
