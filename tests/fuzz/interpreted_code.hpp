@@ -127,11 +127,14 @@ private:
     }
 
     static void multiply_columns(const detail::column_products& b, element e) {
-        const index row = 0;
-        for (index at = 0; at < b.columns * detail::bytes_of(e); at += detail::bytes_of(e))
-            multiply({b.to + at, b.left + (b.repeats_left ? 0 : at), b.right + at, &row, &row, b.left_terms,
-                      b.right_terms, 1, 1, b.depth, b.is_first},
-                     e);
+        const index zero = 0;
+        for (index row = 0; row < b.rows; ++row)
+            for (index at = 0; at < b.columns * detail::bytes_of(e); at += detail::bytes_of(e))
+                multiply({b.to + row * b.to_row + (b.along_rows ? 0 : at),
+                          b.left + row * b.left_row + (b.repeats_left ? 0 : at),
+                          b.right + row * b.right_row + at, &zero, &zero, b.left_terms, b.right_terms, 1, 1,
+                          b.depth, b.is_first && (at == 0 || !b.along_rows)},
+                         e);
     }
 
     static constexpr ir::opcode reduction_at(int i) {

@@ -47,22 +47,27 @@ struct scan_block {
 };
 
 /// `to[row][column] += left[row][k] * right[k][column]` for each `k`. Rows and terms are tables of byte
-/// offsets. Columns are dense, and `right` can be read to a whole vector.
+/// offsets. Columns are dense.
 struct product_block {
     std::byte* to;
     const std::byte *left, *right;
     const index *to_rows, *left_rows, *left_terms, *right_terms;
     index rows, columns, depth;
     bool is_first;
+    const index* left_ahead = left_terms;  // for each term, what to prefetch, as an offset from a row
+    std::byte* panel = nullptr;  // if given, the loop copies each strip of `right` there, and reads the copy
 };
 
-/// `to[column] += left[k][column] * right[k][column]` for each `k`. `to` is padded to whole vectors.
+/// `to[row][column] += left[row][k][column] * right[row][k][column]` for each `k`, or `to[row] +=` the same
+/// for each column too. Terms are tables of byte offsets. Columns are dense, unless `left` repeats.
 struct column_products {
     std::byte* to;
     const std::byte *left, *right;
+    index to_row, left_row, right_row;
     const index *left_terms, *right_terms;
-    index columns, depth;
-    bool repeats_left, is_first;
+    index rows, columns, depth;
+    bool repeats_left, along_rows, is_first;
+    bool slides;  // `left` repeats, and each term of `right` starts one element after the last
 };
 
 struct frame;

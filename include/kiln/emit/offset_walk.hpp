@@ -22,12 +22,34 @@ public:
     void take(index count, index* first, index* second) {
         for (index i = 0; i < count;) {
             const index run = count_ == 0 ? 1 : lesser_of(count - i, axes_[0].extent - axes_[0].at);
-            const index steps[2] = {axes_[0].strides[0], axes_[0].strides[1]};
-            index a = offsets_[0];
-            index b = offsets_[1];
-            for (const index stop = i + run; i < stop; ++i, a += steps[0], b += steps[1])
-                first[i] = a, second[i] = b;
-            for (int level = 0; level < count_ && move(axes_[level], level == 0 ? run : 1);) ++level;
+            list_run(first + i, run, offsets_[0], axes_[0].strides[0]);
+            list_run(second + i, run, offsets_[1], axes_[0].strides[1]);
+            advance(run);
+            i += run;
+        }
+    }
+
+    index offset(int k) const { return offsets_[k]; }
+
+    /// No further than the end of the innermost axis.
+    void advance(index by) {
+        for (int level = 0; level < count_ && move(axes_[level], level == 0 ? by : 1);) ++level;
+    }
+
+    /// How many of an operand's offsets in a row are evenly spaced.
+    index even_run(int k) const {
+        index run = 1;
+        for (int level = 0; level < count_ && axes_[level].strides[k] == run * axes_[0].strides[k]; ++level)
+            run *= axes_[level].extent;
+        return run;
+    }
+
+    /// Makes the offsets with this number the next.
+    void go_to(index number) {
+        for (int level = 0; level < count_; ++level) {
+            counter& c = axes_[level];
+            move(c, number % c.extent - c.at);
+            number /= c.extent;
         }
     }
 
@@ -37,6 +59,14 @@ private:
     struct counter {
         index at, extent, strides[2];
     };
+
+    static void list_run(index* to, index count, index offset, index step) {
+        index i = 0;
+        for (; i + 4 <= count; i += 4, offset += 4 * step)
+            to[i] = offset, to[i + 1] = offset + step, to[i + 2] = offset + 2 * step,
+            to[i + 3] = offset + 3 * step;
+        for (; i < count; ++i, offset += step) to[i] = offset;
+    }
 
     /// Returns whether the counter went round.
     bool move(counter& c, index by) {

@@ -1,10 +1,7 @@
 // The innermost loop of a matrix product: a few rows by a few vectors of sums, held in registers.
 #pragma once
 
-#include <utility>
-
-#include "kiln/emit/code.hpp"
-#include "kiln/simd/simd.hpp"
+#include "kiln/emit/column_strip.hpp"
 
 KILN_BEGIN_EXACT_MATH
 
@@ -16,88 +13,125 @@ struct product_loop {
     static constexpr int most_vectors = Isa::registers >= 32 ? 4 : 2;
     using V = simd::vec<T, lanes, Isa>;
 
-    template <int Vectors, int... I>
-    static KILN_INLINE void rows_of(const product_block& b, index first, std::integer_sequence<int, I...>) {
-        const std::byte* left[product_rows];
+    /// Stops the compiler from splitting a pointer into parts, which it would add again for every term.
+    template <class Byte>
+    static KILN_INLINE Byte* kept_whole(Byte* p) {
+        asm("" : "+r"(p));
+        return p;
+    }
+
+    /// Some of a block's rows, for the strip that starts at `column`. Each width is a function of its own,
+    /// which leaves all the registers to its loop.
+    template <class Strip>
+    struct strip_loop {
+        static constexpr int vectors = Strip::vectors;
+        /// Sixes and fours make up any even count of rows. Narrow strips have too few sums to gain by it.
+        static constexpr int fewer_rows = vectors == most_vectors ? 4 : product_rows;
+
+        const product_block& b;
+        index column;
+        Strip strip;
+        // The right factor's strip: where its first and last vectors start, and the end of its terms.
+        const std::byte *right, *last;
+        const index* right_terms;
+
+        /// Copies the strip to whole, aligned vectors that lie together.
+        template <int... I>
+        KILN_INLINE void pack(std::byte* panel, index* terms, std::integer_sequence<int, I...>) {
+            const index depth = b.depth;
+            for (index k = 0; k < depth; ++k) {
+                const T* const from = reinterpret_cast<const T*>(right + right_terms[k - depth]);
+                terms[k] = k * vectors * sizeof(V);
+                (simd::store(reinterpret_cast<T*>(panel) + (k * vectors + I) * lanes, strip.load(from, I)),
+                 ...);
+            }
+            right = panel, last = panel + (vectors - 1) * sizeof(V), right_terms = terms + depth;
+        }
+
+        template <int... I>
+        KILN_INLINE void multiply(const index* left_rows, const index* to_rows,
+                                  std::integer_sequence<int, I...> each) const {
+            constexpr int rows = sizeof...(I) / vectors;
+            const std::byte* left[rows];
 #pragma GCC unroll 8
-        for (int row = 0; row < product_rows; ++row)
-            left[row] = b.left + b.left_rows[lesser_of(first + row, b.rows - 1)];
-        V sums[] = {(static_cast<void>(I), V{})...};
-        for (index k = 0; k < b.depth; ++k) {
-            const T* const right = reinterpret_cast<const T*>(b.right + b.right_terms[k]);
-            const index term = b.left_terms[k];
-            const auto factor = [&](int row) KILN_INLINE_LAMBDA {
-                T x;
-                __builtin_memcpy(&x, left[row] + term, sizeof(T));
-                return simd::splat<V>(x);
+            for (int row = 0; row < rows; ++row) left[row] = kept_whole(b.left + left_rows[row]);
+            // Counting up to 0 takes one instruction.
+            const index* const left_terms = b.left_terms + b.depth;
+            const index* const left_ahead = b.left_ahead + b.depth;
+            V sums[] = {(static_cast<void>(I), V{})...};
+            index k = -b.depth;
+            const auto factor = [&](int vector) KILN_INLINE_LAMBDA {
+                const std::byte* const from = vector + 1 < vectors ? right + vector * sizeof(V) : last;
+                return simd::load<V>(reinterpret_cast<const T*>(from + right_terms[k]));
             };
-            ((sums[I] = simd::fma(factor(I / Vectors), simd::load<V>(right + I % Vectors * lanes), sums[I])),
-             ...);
+            do {
+                // Narrower strips have no loads to spare.
+                if constexpr (vectors > 2) __builtin_prefetch(left[0] + left_ahead[k]);
+                ((sums[I] = simd::fma(Strip::repeat(left[I / vectors] + left_terms[k]), factor(I % vectors),
+                                      sums[I])),
+                 ...);
+            } while (++k != 0);
+            std::byte* to[rows];
+#pragma GCC unroll 8
+            for (int row = 0; row < rows; ++row) to[row] = kept_whole(b.to + to_rows[row]);
+            strip.add_to(to, column, sums, b.is_first, each);
         }
-        const index last = b.columns - (Vectors - 1) * lanes;
-        const auto store = [&](int row, int vector, V sum) KILN_INLINE_LAMBDA {
-            if (first + row >= b.rows) return;
-            T* const to = reinterpret_cast<T*>(b.to + b.to_rows[first + row]) + vector * lanes;
-            if (vector + 1 < Vectors || last == lanes)
-                simd::store(to, b.is_first ? sum : simd::add(simd::load<V>(to), sum));
-            else
-                simd::store_first(to, b.is_first ? sum : simd::add(simd::load_first<V>(to, last), sum), last);
-        };
-        (store(I / Vectors, I % Vectors, sums[I]), ...);
-    }
 
-    template <int Vectors = most_vectors>
-    static KILN_INLINE void choose(const product_block& b) {
-        if constexpr (Vectors > 1)
-            if (b.columns <= (Vectors - 1) * lanes) return choose<Vectors - 1>(b);
-        for (index row = 0; row < b.rows; row += product_rows)
-            rows_of<Vectors>(b, row, std::make_integer_sequence<int, product_rows * Vectors>{});
-    }
-
-    static KILN_INLINE void run(const product_block* given) {
-        const product_block b = *given;
-        choose(b);
-    }
-};
-
-/// The same where no factor serves several rows, as in a depthwise convolution or a filter.
-template <class T, class Isa>
-struct column_product_loop {
-    static constexpr int lanes = Isa::bytes / sizeof(T);
-
-    template <int Lanes, bool RepeatsLeft>
-    static KILN_INLINE void step(const column_products& b, index column, index count) {
-        using V = simd::vec<T, Lanes, Isa>;
-        const auto load = [&](const std::byte* row) KILN_INLINE_LAMBDA {
-            const T* const p = reinterpret_cast<const T*>(row) + column;
-            return count == Lanes ? simd::load<V>(p) : simd::load_first<V>(p, count);
-        };
-        V sum{};
-        for (index k = 0; k < b.depth; ++k) {
-            T x{};
-            if constexpr (RepeatsLeft) __builtin_memcpy(&x, b.left + b.left_terms[k], sizeof(T));
-            sum = simd::fma(RepeatsLeft ? simd::splat<V>(x) : load(b.left + b.left_terms[k]),
-                            load(b.right + b.right_terms[k]), sum);
+        /// A group that runs past `stop` repeats its last row.
+        template <int Rows>
+        KILN_INLINE void take_group(index first, index stop) const {
+            const index* left_rows = b.left_rows + first;
+            const index* to_rows = b.to_rows + first;
+            index repeated[2][Rows];
+            if (stop - first < Rows) [[unlikely]] {
+                for (index i = 0, row = 0; i < Rows; ++i, row += first + i < stop ? 1 : 0)
+                    repeated[0][i] = left_rows[row], repeated[1][i] = to_rows[row];
+                left_rows = repeated[0], to_rows = repeated[1];
+            }
+            multiply(left_rows, to_rows, std::make_integer_sequence<int, Rows * vectors>{});
         }
-        T* const to = reinterpret_cast<T*>(b.to) + column;
-        simd::store(to, b.is_first ? sum : simd::add(simd::load<V>(to), sum));
-    }
 
-    template <bool RepeatsLeft>
-    static KILN_INLINE void run(const column_products& b) {
-        index column = 0;
-        for (; column + 4 * lanes <= b.columns; column += 4 * lanes)
-            step<4 * lanes, RepeatsLeft>(b, column, 4 * lanes);
-        for (; column < b.columns; column += lanes)
-            step<lanes, RepeatsLeft>(b, column, lesser_of(lanes, b.columns - column));
-    }
+        static KILN_INLINE void run(const product_block* b, index column, index columns, index row,
+                                    index stop) {
+            const Strip strip{columns};
+            const std::byte* const right = b->right + column * sizeof(T);
+            strip_loop loop{*b,
+                            column,
+                            strip,
+                            right,
+                            right + strip.start_of(vectors - 1) * sizeof(T),
+                            b->right_terms + b->depth};
+            // Part of a vector is always copied, since some sets are slow to read one.
+            alignas(V) std::byte padded[Strip::is_partial ? product_depth * sizeof(V) : 1];
+            index packed_terms[product_depth];
+            if (Strip::is_partial || b->panel != nullptr)
+                loop.pack(Strip::is_partial ? padded : b->panel, packed_terms,
+                          std::make_integer_sequence<int, vectors>{});
+            loop.last = kept_whole(loop.last);
+            for (; row < stop; row += product_rows) {
+                const index rest = stop - row;
+                if (fewer_rows < product_rows && rest <= 2 * fewer_rows &&
+                    (rest <= fewer_rows || rest > product_rows))
+                    break;
+                loop.template take_group<product_rows>(row, stop);
+            }
+            if constexpr (fewer_rows < product_rows)
+                for (; row < stop; row += fewer_rows) loop.template take_group<fewer_rows>(row, stop);
+        }
+    };
 
-    static KILN_INLINE void run(const column_products* given) {
-        const column_products b = *given;
-        if (b.repeats_left)
-            run<true>(b);
-        else
-            run<false>(b);
+    static KILN_INLINE void run(const product_block* b) {
+        // Wide results are written a few rows at a time, so that the stores run along them.
+        const index band =
+            b->columns > 2 * most_vectors * lanes && b->panel == nullptr ? 2 * product_rows : b->rows;
+        for (index row = 0; row < b->rows; row += band) {
+            for (index column = 0, columns = 0; column < b->columns; column += columns) {
+                columns = next_columns(b->columns - column, most_vectors * lanes, lanes);
+                column_strip<T, Isa, most_vectors>::fit(columns, [&]<class Strip>(Strip) KILN_INLINE_LAMBDA {
+                    enter<Isa, strip_loop<Strip>>(b, column, columns, row, lesser_of(row + band, b->rows));
+                });
+            }
+        }
     }
 };
 

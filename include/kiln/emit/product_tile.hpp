@@ -1,14 +1,10 @@
 // The tiles and the scratch of a sweep that has a matrix product.
 #pragma once
 
+#include "kiln/emit/product_scratch.hpp"
 #include "kiln/emit/tile_shape.hpp"
 
 namespace kiln::KILN_DETAIL {
-
-/// A product's loop takes this many rows, and up to so many bytes of a row, over up to so many terms.
-inline constexpr int product_rows = 6;
-inline constexpr index product_row_bytes = 256;
-inline constexpr index product_depth = 128;
 
 /// Each factor is read again for each tile along the other's axes, so the two sides stay about equal.
 constexpr void choose_product_tile(const program_view& p, const sweep& w, size_values size, index* tile) {
@@ -27,7 +23,9 @@ constexpr void choose_product_tile(const program_view& p, const sweep& w, size_v
     };
     const auto halve = [&](axis_set axes) {
         for (int axis = 0; axis < w.domain.rank; ++axis) {
-            const index unit = axis + 1 == w.domain.rank       ? p.least.run / 4 + (p.least.run < 4 ? 1 : 0)
+            // Runs of memory stay a few vectors long.
+            const bool is_innermost = side(static_cast<axis_set>(~0U << (axis + 1))) <= most_channels;
+            const index unit = is_innermost                    ? greater_of(p.least.run / 4, 1)
                                : has_axis(w.haloed, axis)      ? p.least.haloed_side / 2
                                : tile[axis] > 8 * product_rows ? product_rows
                                                                : 1;
@@ -46,19 +44,20 @@ constexpr void choose_product_tile(const program_view& p, const sweep& w, size_v
     }
 }
 
-/// Room to pack a factor of any of the sweep's products, whichever axis becomes its columns.
+/// The scratch for any of the sweep's products.
 constexpr index panel_bytes(const locator& at, const sweep& w) {
+    constexpr index plenty = index{1} << 44;
     index most = 0;
     for (int i = w.first_stage; i <= w.product; ++i) {
         const stage& s = at.p.stages[i];
-        index sides[2] = {1, 1};  // kept, reduced
-        for (int axis = 0; s.is_product && axis < s.loop.rank; ++axis) {
-            index& side = sides[has_axis(s.reduced, axis) ? 1 : 0];
-            side = lesser_of(side * lesser_of(at.size(s.loop.extents[axis]), product_depth), product_depth);
+        if (!s.is_product) continue;
+        index results = 1, terms = 1;
+        for (int axis = 0; axis < s.loop.rank; ++axis) {
+            index& side = has_axis(s.reduced, axis) ? terms : results;
+            if (__builtin_mul_overflow(side, at.size(s.loop.extents[axis]), &side) || side > plenty)
+                side = plenty;
         }
-        const index row =
-            lesser_of(round_up(sides[0] * bytes_of(s.loop.element), line_bytes), product_row_bytes);
-        if (s.is_product) most = greater_of(most, row * sides[1]);
+        most = greater_of(most, product_scratch(at.p.least, results, terms, bytes_of(s.loop.element)).total);
     }
     return most;
 }

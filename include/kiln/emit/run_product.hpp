@@ -3,6 +3,7 @@
 // whatever the tiles, the output's strides or the roles that the factors take.
 #pragma once
 
+#include "kiln/emit/product_panels.hpp"
 #include "kiln/emit/run_column_products.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -10,12 +11,21 @@ namespace kiln::KILN_DETAIL {
 class product_driver {
 public:
     explicit product_driver(loop_order& loops)
-        : loops_(loops), code_(loops.f.code_of(loops.s)), bytes_(loops.operands[0].bytes) {}
+        : loops_(loops), code_(loops.f.code_of(loops.s)), bytes_(loops.operands[0].bytes) {
+        for (int i = 0; i < loops.count; ++i) {
+            const int axis = loops.axes[i];
+            const bool is_reduced = has_axis(loops.s.reduced, axis);
+            (is_reduced ? terms_ : results_) *= loops.extent(axis);
+            const int k = loops.stride(1, axis) != 0 ? 1 : 0;
+            if (!is_reduced && loops.stride(k, axis) != 0 && loops.stride(1 - k, axis) == 0)
+                own_[k] |= only_axis(axis), sides_[k] *= loops.extent(axis);
+        }
+    }
 
     /// False if the extents or the strides of this call make it no matrix product.
     bool applies() const {
         return (loops_.operands[0].irregular | loops_.operands[1].irregular) == 0 &&
-               !is_empty(loops_.whole) && axes_of(0) != 0 && axes_of(1) != 0;
+               !is_empty(loops_.whole) && own_[0] != 0 && own_[1] != 0;
     }
 
     void run() {
@@ -25,129 +35,165 @@ public:
         offset_walk terms(loops_, reduced, 0, 1);
         loops_.sort_axes(output);
         loops_.merge_axes(~reduced);
-        choose_columns();
-        const axis_set rows = axes_of(1 - right_);
-        offset_walk row_walk(loops_, rows, 1 - right_, output);
-        const axis_set batch = ~reduced & ~rows & ~only_axis(loops_.column);
-        offset_walk factors(loops_, batch, 1 - right_, right_);
-        offset_walk results(loops_, batch, output, output);
-
-        const index each = parts_of(terms.total, parts_of(terms.total, product_depth));
-        index term_offsets[2][product_depth];
-        for (index done = 0; done < terms.total; done += each) {
-            product_block b{};
-            b.depth = lesser_of(each, terms.total - done);
-            b.is_first = done == 0;
-            terms.take(b.depth, term_offsets[0], term_offsets[1]);
-            b.left_terms = term_offsets[1 - right_], b.right_terms = term_offsets[right_];
-            for (index i = 0; i < factors.total; ++i) {
-                index at[3];
-                factors.take(1, &at[0], &at[1]);
-                results.take(1, &at[2], &at[2]);
-                b.left = loops_.operands[1 - right_].data + at[0];
-                b.right = loops_.operands[right_].data + at[1];
-                b.to = loops_.operands[output].data + at[2];
-                run_panels(b, row_walk);
-            }
-        }
+        choose_columns(terms);
+        const product_scratch scratch(loops_.f.p.least, results_, terms_, bytes_);
+        if (scratch.left > 0) left_scratch_ = loops_.f.panel + scratch.right;
+        if (scratch.blocks.levels == 1)
+            add_terms(terms, terms_, scratch.blocks.each);
+        else
+            add_in_pieces(terms, scratch);
     }
 
 private:
     static constexpr int output = 2;
-    static constexpr index rows_at_once = 8 * product_rows;
 
-    /// The kept axes that only this factor moves along.
-    axis_set axes_of(int k) const {
-        axis_set own = 0;
-        for (int i = 0; i < loops_.count; ++i)
-            if (const int axis = loops_.axes[i];
-                loops_.stride(k, axis) != 0 && loops_.stride(1 - k, axis) == 0)
-                own |= only_axis(axis);
-        return own & ~loops_.s.reduced;
-    }
-
-    /// The axis that fills vectors best. One that the output is dense along saves a copy.
-    void choose_columns() {
-        const axis_set own[2] = {axes_of(0), axes_of(1)};
-        index best = -1;
+    /// The axis along which vectors cost the fewest cycles for each product, with the copies that they need.
+    void choose_columns(const offset_walk& terms) {
+        float least = 0;
         for (int i = 0; i < loops_.count; ++i) {
             const int axis = loops_.axes[i];
-            if (!has_axis(own[0] | own[1], axis)) continue;
-            const index used = lesser_of(loops_.extent(axis), 4 * code_.product_lanes);
-            const index score = (loops_.stride(output, axis) == bytes_ ? 192 : 64) * used /
-                                round_up(used, code_.product_lanes);
-            if (score >= best) best = score, loops_.column = axis, right_ = has_axis(own[1], axis) ? 1 : 0;
+            if (!has_axis(own_[0] | own_[1], axis)) continue;
+            const int k = has_axis(own_[1], axis) ? 1 : 0;
+            const auto share = [](index a, index b) { return static_cast<float>(a) / static_cast<float>(b); };
+            const index columns = loops_.extent(axis), rows = sides_[1 - k];
+            const index steps = greater_of(3, 2 * parts_of(columns, code_.product_lanes));
+            constexpr index call = 200;  // what starting a copy costs, in elements
+            const index copied =
+                lesser_of(columns, code_.product_columns) * lesser_of(terms.even_run(k), product_depth);
+            const float cost =
+                share(steps, 4 * columns) * share(greater_of(rows, 4), rows) +
+                (loops_.stride(k, axis) == bytes_
+                     ? 0
+                     : share(copied + call, 2 * copied * lesser_of(rows, product_rows_at_once))) +
+                (loops_.stride(output, axis) == bytes_ ? 0 : share(2, lesser_of(terms_, product_depth)));
+            if (loops_.column == none || cost <= least) least = cost, loops_.column = axis, right_ = k;
         }
     }
 
-    void run_panels(const product_block& whole, offset_walk& rows) const {
-        const index columns = loops_.extent(loops_.column);
-        const index stride = loops_.stride(right_, loops_.column);
-        index packed_terms[product_depth];
-        for (index column = 0; column < columns; column += code_.product_columns) {
-            product_block b = whole;
-            b.columns = lesser_of(code_.product_columns, columns - column);
-            b.right += column * stride;
-            b.to += column * loops_.stride(output, loops_.column);
-            // Terms that lie close together, or are read just once or twice, are as quick to read where they
-            // are.
-            const bool is_near = distance_from_zero(b.right_terms[b.depth - 1] - b.right_terms[0]) <=
-                                 product_depth * product_row_bytes;
-            if (stride != bytes_ || b.columns % code_.product_lanes != 0 ||
-                (!is_near && rows.total > 2 * product_rows))
-                pack(b, packed_terms);
-            for (index done = 0; done < rows.total; done += rows_at_once) {
-                index left_rows[rows_at_once];
-                index to_rows[rows_at_once];
-                b.rows = lesser_of(rows_at_once, rows.total - done);
-                rows.take(b.rows, left_rows, to_rows);
-                b.left_rows = left_rows, b.to_rows = to_rows;
-                if (loops_.stride(output, loops_.column) == bytes_)
-                    code_.multiply(&b);
-                else
-                    multiply_to_strided(b);
+    /// Sets the output to the sum of the next `count` terms.
+    [[gnu::noinline]] void add_terms(offset_walk& terms, index count, index each) const {
+        const int left = 1 - right_, column = loops_.column, row_axis = loops_.innermost(own_[left]);
+        const axis_set batch = ~loops_.s.reduced & ~own_[left] & ~only_axis(column);
+        offset_walk factors(loops_, batch, left, right_);
+        offset_walk results(loops_, batch, output, output);
+        offset_walk rows(loops_, own_[left], left, output);
+        const index left_row = loops_.stride(left, row_axis);
+        const bool has_adjacent_rows = loops_.extent(row_axis) == rows.total && left_row == bytes_;
+        const product_panels panels{loops_.f,
+                                    code_,
+                                    bytes_,
+                                    loops_.extent(column),
+                                    loops_.stride(right_, column),
+                                    loops_.stride(output, column),
+                                    has_adjacent_rows ? left_scratch_ : nullptr};
+        index row_offsets[2][product_rows_at_once];
+        index term_offsets[2][product_depth];
+        index ahead[product_depth];
+        product_block b{nullptr,
+                        nullptr,
+                        nullptr,
+                        row_offsets[1],
+                        row_offsets[0],
+                        term_offsets[left],
+                        term_offsets[right_],
+                        0,
+                        0,
+                        0,
+                        true};
+        for (index done = 0; done < count; done += each, b.is_first = false) {
+            b.depth = lesser_of(each, count - done);
+            terms.take(b.depth, term_offsets[0], term_offsets[1]);
+            // The terms of a large factor take turns to ask for the rows of the next group.
+            if (rows.total * terms_ > loops_.f.p.least.task) {
+                for (index k = 0; k < b.depth; ++k)
+                    ahead[k] =
+                        b.left_terms[k] + (product_rows + lesser_of(k & 7, product_rows - 1)) * left_row;
+                b.left_ahead = ahead;
+            }
+            for (index i = 0; i < factors.total; ++i) {
+                b.left = loops_.operands[left].data + factors.offset(0);
+                b.right = loops_.operands[right_].data + factors.offset(1);
+                b.to = loops_.operands[output].data + results.offset(0);
+                factors.advance(1), results.advance(1);
+                for (index row = 0; row < rows.total; row += product_rows_at_once) {
+                    if (b.rows != rows.total) {  // A few rows are listed once for all.
+                        b.rows = lesser_of(product_rows_at_once, rows.total - row);
+                        rows.take(b.rows, row_offsets[0], row_offsets[1]);
+                    }
+                    panels.run(b);
+                }
             }
         }
     }
 
-    /// Copies the right factor's columns to the panel, one term a row, padded to whole vectors.
-    void pack(product_block& b, index* packed_terms) const {
-        const index row = round_up(b.columns, code_.product_lanes) * bytes_;
-        std::byte* const panel = loops_.f.panel;
-        if (row != b.columns * bytes_) __builtin_memset(panel, 0, row * b.depth);
-        for (index k = 0, run = 1; k < b.depth; k += run) {
-            const index step = k + 1 < b.depth ? b.right_terms[k + 1] - b.right_terms[k] : 0;
-            for (run = 1; k + run < b.depth && b.right_terms[k + run] - b.right_terms[k + run - 1] == step;)
-                ++run;
-            loops_.f.copy(bytes_, {panel + k * row, row, bytes_, b.right + b.right_terms[k], step,
-                                   loops_.stride(right_, loops_.column), run, b.columns});
+    /// Halves the results until their totals fit in the scratch.
+    [[gnu::noinline]] void add_in_pieces(offset_walk& terms, const product_scratch& scratch) {
+        int longest = loops_.column;
+        index results = 1;
+        for (int i = 0; i < loops_.count; ++i) {
+            const int axis = loops_.axes[i];
+            if (has_axis(loops_.s.reduced, axis)) continue;
+            results *= loops_.extent(axis);
+            if (loops_.extent(axis) > loops_.extent(longest)) longest = axis;
         }
-        for (index k = 0; k < b.depth; ++k) packed_terms[k] = k * row;
-        b.right = panel, b.right_terms = packed_terms;
+        if (results * bytes_ <= scratch.level) return add_in_levels(terms, scratch);
+        index& extent = loops_.whole.extent[longest];
+        const index all = extent, half = all / 2;
+        const auto move_by = [&](index count) {
+            for (int k = 0; k <= output; ++k) loops_.operands[k].data += count * loops_.stride(k, longest);
+        };
+        extent = half;
+        add_in_pieces(terms, scratch);
+        move_by(half);
+        extent = all - half;
+        add_in_pieces(terms, scratch);
+        move_by(-half);
+        extent = all;
     }
 
-    void multiply_to_strided(const product_block& b) const {
-        alignas(line_bytes) std::byte sums[rows_at_once * product_row_bytes];
-        index sum_rows[rows_at_once];
-        const index stride = loops_.stride(output, loops_.column);
-        for (index row = 0; row < b.rows; ++row) {
-            sum_rows[row] = row * product_row_bytes;
-            if (!b.is_first)
-                loops_.f.copy(bytes_, {sums + sum_rows[row], 0, bytes_, b.to + b.to_rows[row], 0, stride, 1,
-                                       b.columns});
+    /// Keeps dense totals at each level, so that the error grows with the logarithm of the number of terms.
+    void add_in_levels(offset_walk& terms, const product_scratch& scratch) {
+        const term_blocks& blocks = scratch.blocks;
+        const placed_operand target = loops_.operands[output];
+        const axis_set across = ~loops_.s.reduced & ~only_axis(loops_.column);
+        const index columns = loops_.extent(loops_.column);
+        offset_walk rows(loops_, across, output, output);
+        const auto totals = [&](int level) {
+            return loops_.f.panel + scratch.right + scratch.left + level * scratch.level;
+        };
+        placed_operand& dense = loops_.operands[output];
+        dense.data = totals(0), dense.strides[loops_.column] = bytes_;
+        for (index i = loops_.count - 1, stride = columns * bytes_; i >= 0; --i)
+            if (const int axis = loops_.axes[i]; has_axis(across, axis))
+                dense.strides[axis] = stride, stride *= loops_.extent(axis);
+
+        const index group = product_radix * blocks.each;
+        for (index number = 0; number * group < terms_; ++number) {
+            const index count = lesser_of(group, terms_ - number * group);
+            add_terms(terms, count, blocks.each);
+            index held = number;  // by each level in turn, before this carry
+            for (int level = 1; level < blocks.levels; ++level, held /= product_radix) {
+                const reduction_block carry{totals(level),        totals(level - 1),        0, 1,
+                                            rows.total * columns, held % product_radix == 0};
+                code_.reduce_columns(&carry);
+                if ((held + 1) % product_radix != 0 && number * group + count < terms_) break;
+            }
         }
-        product_block dense = b;
-        dense.to = sums, dense.to_rows = sum_rows;
-        code_.multiply(&dense);
-        for (index row = 0; row < b.rows; ++row)
+        dense = target;
+        for (index row = 0; row < rows.total; ++row, rows.advance(1))
             loops_.f.copy(bytes_,
-                          {b.to + b.to_rows[row], 0, stride, sums + sum_rows[row], 0, bytes_, 1, b.columns});
+                          {target.data + rows.offset(0), 0, target.strides[loops_.column],
+                           totals(blocks.levels - 1) + row * columns * bytes_, 0, bytes_, 1, columns});
     }
 
     loop_order& loops_;
     const stage_code& code_;
     int bytes_;
+    axis_set own_[2] = {};     // the kept axes that only this factor moves along
+    index sides_[2] = {1, 1};  // and their elements
+    index results_ = 1, terms_ = 1;
     int right_ = 1;  // the factor that is read a vector at a time
+    std::byte* left_scratch_ = nullptr;
 };
 
 inline void run_product(const frame& f, const stage& s, const box& b, executor_ref workers) {

@@ -1,0 +1,102 @@
+// The innermost loops of a sum of products in which no factor serves several rows.
+#pragma once
+
+#include "kiln/emit/column_strip.hpp"
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+template <class T, class Isa>
+struct column_product_loop {
+    static constexpr int lanes = Isa::bytes / sizeof(T);
+    static constexpr int most_vectors = 4;
+    using V = simd::vec<T, lanes, Isa>;
+
+    enum class left_kind { dense, repeated, sliding };
+
+    template <left_kind Left, class Strip, int... I>
+    static KILN_INLINE void step(const column_products& b, index column, Strip strip,
+                                 std::integer_sequence<int, I...> each) {
+        V sums[] = {(static_cast<void>(I), V{})...};
+        const auto at = [&](const std::byte* row)
+                            KILN_INLINE_LAMBDA { return reinterpret_cast<const T*>(row) + column; };
+        const auto add = [&](index k, const T* right) KILN_INLINE_LAMBDA {
+            const std::byte* const left = b.left + b.left_terms[k];
+            ((sums[I] = simd::fma(Left == left_kind::dense ? strip.load(at(left), I) : Strip::repeat(left),
+                                  strip.load(right, I), sums[I])),
+             ...);
+        };
+        if constexpr (Left == left_kind::sliding) {
+            // Most of these loads straddle two lines, which is slow. Terms a vector apart share theirs.
+            const T* const right = at(b.right + b.right_terms[0]);
+            for (index first = 0; first < b.depth; first += 2 * lanes) {
+                index k = first;
+                for (; k < lesser_of(first + lanes, b.depth - lanes); ++k)
+                    add(k, right + k), add(k + lanes, right + k + lanes);
+                for (; k < lesser_of(first + lanes, b.depth); ++k) add(k, right + k);
+            }
+        } else {
+            for (index k = 0; k < b.depth; ++k) add(k, at(b.right + b.right_terms[k]));
+        }
+        strip.add_to(&b.to, column, sums, b.is_first, each);
+    }
+
+    template <left_kind Left>
+    static KILN_INLINE void sum_down(const column_products& b) {
+        index column = 0;
+        const auto take = [&]<class Strip>(Strip strip) KILN_INLINE_LAMBDA {
+            step<Left>(b, column, strip, std::make_integer_sequence<int, Strip::vectors>{});
+            column += strip.columns;
+        };
+        if constexpr (Left == left_kind::sliding)
+            while (b.columns - column >= 9 * lanes) take(column_strip<T, Isa, 8>{8 * lanes});
+        while (column < b.columns)
+            column_strip<T, Isa, most_vectors>::fit(
+                next_columns(b.columns - column, most_vectors * lanes, lanes), take);
+    }
+
+    template <int... I>
+    static KILN_INLINE void sum_along(const column_products& b, std::integer_sequence<int, I...>) {
+        V sums[] = {(static_cast<void>(I), V{})...};
+        for (index k = 0; k < b.depth; ++k) {
+            const T* const left = reinterpret_cast<const T*>(b.left + b.left_terms[k]);
+            const T* const right = reinterpret_cast<const T*>(b.right + b.right_terms[k]);
+            const auto add = [&](index at, V sum) KILN_INLINE_LAMBDA {
+                return simd::fma(simd::load<V>(left + at), simd::load<V>(right + at), sum);
+            };
+            index i = 0;
+            for (; i + most_vectors * lanes <= b.columns; i += most_vectors * lanes)
+                ((sums[I] = add(i + I * lanes, sums[I])), ...);
+            for (; i + lanes <= b.columns; i += lanes) sums[0] = add(i, sums[0]);
+            if (i < b.columns)
+                sums[1] = simd::fma(simd::load_first<V>(left + i, b.columns - i),
+                                    simd::load_first<V>(right + i, b.columns - i), sums[1]);
+        }
+        const auto plus = [](auto x, auto y) KILN_INLINE_LAMBDA { return simd::add(x, y); };
+        using one = simd::vec<T, 1, Isa>;
+        const one sum =
+            simd::splat<one>(simd::fold(plus(plus(sums[0], sums[1]), plus(sums[2], sums[3])), plus));
+        T* const to = reinterpret_cast<T*>(b.to);
+        simd::store(to, b.is_first ? sum : plus(simd::load<one>(to), sum));
+    }
+
+    static KILN_INLINE void run(const column_products* given) {
+        column_products b = *given;
+        for (index row = 0; row < b.rows; ++row) {
+            if (row > 0) b.to += b.to_row, b.left += b.left_row, b.right += b.right_row;
+            if (b.along_rows)
+                sum_along(b, std::make_integer_sequence<int, most_vectors>{});
+            else if (b.slides)
+                sum_down<left_kind::sliding>(b);
+            else if (b.repeats_left)
+                sum_down<left_kind::repeated>(b);
+            else
+                sum_down<left_kind::dense>(b);
+        }
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
