@@ -123,7 +123,7 @@ TEST_CASE("pixels at rising or falling positions are copied as a plain loop copi
     }
 }
 
-TEST_CASE("positions that jump are copied rightly or refused") {
+TEST_CASE("positions that jump are copied as a plain loop copies them, or refused") {
     arena memory;
     const auto wild = [](count x) { return static_cast<count>(scramble(x)); };
     for (const permuter& p : permuters()) {

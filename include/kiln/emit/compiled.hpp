@@ -84,7 +84,8 @@ constexpr auto permuter_of() {
         return false;
     }();
     bool (*permute)(const pixel_move&) = nullptr;
-    if constexpr (is_used) permute = permute_pixels<typename Program::isa>;
+    if constexpr (is_used && lanewise::permutes_at_run_time<1, typename Program::isa>)
+        permute = permute_pixels<typename Program::isa>;
     return permute;
 }
 

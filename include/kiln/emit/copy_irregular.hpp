@@ -34,9 +34,16 @@ inline void copy_pixels(const patch_lines& p, block_move m, index step) {
     // A copy has two axes: the channels, and the longer of the others.
     if (m.rows > m.columns)
         m = {m.to, m.to_column, m.to_row, m.from, m.from_column, m.from_row, m.columns, m.rows};
-    for (index y = 0; y < m.rows; ++y)
-        f.copy(p.bytes, {m.to + y * m.to_row, m.to_column, p.bytes, m.from + y * m.from_row, m.from_column,
-                         step, m.columns, channels});
+    // In a transpose each pixel of a row is on a line of its own, which the next rows should find in the
+    // cache.
+    const bool transposes = distance_from_zero(m.from_row) < distance_from_zero(m.from_column) ||
+                            distance_from_zero(m.to_row) < distance_from_zero(m.to_column);
+    const index band = transposes ? 128 : m.columns;
+    for (index x = 0; x < m.columns; x += band)
+        for (index y = 0; y < m.rows; ++y)
+            f.copy(p.bytes, {m.to + y * m.to_row + x * m.to_column, m.to_column, p.bytes,
+                             m.from + y * m.from_row + x * m.from_column, m.from_column, step,
+                             lesser_of(band, m.columns - x), channels});
 }
 
 inline void copy_irregular(const patch_copy& c) {

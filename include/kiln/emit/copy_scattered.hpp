@@ -18,9 +18,21 @@ inline void locate_rows(const patch_lines& p, index first, index count, index of
     }
     for (index y = 0; y < count;) {
         const stretch down = p.stretch_at(p.rows, first + y);
-        for (index k = 0; k < down.count && y < count; ++k, ++y)
-            rows[y] = down.is_outside ? nullptr : p.data + (down.offset + k * down.stride + offset);
+        const std::byte* const start = down.is_outside ? nullptr : p.data + (down.offset + offset);
+        const index step = down.is_outside ? 0 : down.stride;
+        for (index k = 0; k < down.count && y < count; ++k, ++y) rows[y] = start + k * step;
     }
+}
+
+/// A call to `memcpy` would take as long as a short row.
+[[gnu::always_inline]] inline void copy_row(std::byte* to, const std::byte* from, index length) {
+    if (length < line_bytes || length > 8 * line_bytes) {
+        __builtin_memcpy(to, from, static_cast<std::size_t>(length));
+        return;
+    }
+    const index last = length - line_bytes;
+    for (index at = 0; at < last; at += line_bytes) __builtin_memcpy(to + at, from + at, line_bytes);
+    __builtin_memcpy(to + last, from + last, line_bytes);
 }
 
 /// For rows that are dense on both sides.
@@ -35,9 +47,43 @@ inline void copy_whole_rows(const patch_copy& c, index length) {
             if (rows[y] == nullptr)
                 p.loops.f.copy(p.bytes, {to, 0, p.bytes, p.fill(), 0, 0, 1, length / p.bytes});
             else
-                __builtin_memcpy(to, rows[y], static_cast<std::size_t>(length));
+                copy_row(to, rows[y], length);
         }
     }
+}
+
+/// Gathers short rows that follow one another on both sides as fewer, longer ones. Returns how many it
+/// copied.
+inline index copy_joined_rows(const patch_copy& c) {
+    constexpr index joined = 32;
+    const patch_lines& p = c.from;
+    const frame& f = p.loops.f;
+    const index columns = p.columns.count;
+    const index n = f.extent(p.operand.buffer, p.columns.axis);
+    const index count = lesser_of(p.rows.count / joined, batched_rows);
+    if (f.code.permute == nullptr || count < 4 || joined * columns > most_picked_pixels ||
+        p.rows.axis != none || p.channels.axis != none || p.channels.count != 1 ||
+        f.p.tile_under(p.operand.buffer) != none || p.rows.stride != n * p.columns.stride ||
+        c.to_column != p.bytes || c.to_row != columns * p.bytes)
+        return 0;
+    index slots[most_picked_pixels];
+    locate_each_slot(f, p.operand, p.columns.axis, p.columns.first, columns, slots);
+    for (index x = 0; x < columns; ++x)
+        if (slots[x] < 0) return 0;
+    for (index x = columns; x < joined * columns; ++x) slots[x] = slots[x - columns] + n;
+    const std::byte* rows[batched_rows];
+    for (index y = 0; y < count; ++y) rows[y] = p.data + y * joined * p.rows.stride;
+    const pixel_move move{c.to,
+                          joined * c.to_row,
+                          rows,
+                          count,
+                          p.bytes,
+                          p.columns.stride,
+                          joined * columns,
+                          1,
+                          reinterpret_cast<const std::byte*>(slots),
+                          joined * n - 1};
+    return f.code.permute(move) ? count * joined : 0;
 }
 
 inline void copy_scattered(const patch_copy& c) {
@@ -54,10 +100,11 @@ inline void copy_scattered(const patch_copy& c) {
     const scattered_columns columns(p.loops.f, p.operand, p.columns.axis,
                                     {p.columns.first, p.columns.first + p.columns.count}, p.columns.stride,
                                     together);
+    const index copied = copy_joined_rows(c);
     const std::byte* rows[batched_rows];
     for (index i = 0; i < p.channels.count; i += together) {
         const stretch channel = p.stretch_at(p.channels, i);
-        for (index y = 0; y < p.rows.count; y += batched_rows) {
+        for (index y = copied; y < p.rows.count; y += batched_rows) {
             const index count = lesser_of(batched_rows, p.rows.count - y);
             if (channel.is_outside)
                 for (const std::byte*& row : rows) row = nullptr;
@@ -74,7 +121,7 @@ inline bool needs_offsets(const loop_order& loops, int k) {
     const index first = loops.whole.start[loops.column];
     return !scattered_columns(loops.f, *o.operand, o.buffer_axis[loops.column],
                               {first, first + loops.extent(loops.column)}, 0, loops.channels(k))
-                .interleave_themselves();
+                .repeat_briefly();
 }
 
 }  // namespace kiln::KILN_DETAIL

@@ -28,9 +28,9 @@ struct run {
     index is_outside = 0;  // a whole word, so that copying a run does not stall on it
 
     /// Ends the run where it leaves `[low, high]`.
-    constexpr void keep_within(index low, index high) {
-        const index room = slope > 0 ? high - position : position - low;
+    [[gnu::always_inline]] constexpr void keep_within(index low, index high) {
         if (slope == 0 || (slope > 0 ? high == endless : low == -endless)) return;
+        const index room = slope > 0 ? high - position : position - low;
         length = lesser_of(length, quotient_of(room, distance_from_zero(slope)) + 1);
     }
 };
@@ -54,6 +54,15 @@ struct run {
     return {n - 1 - phase, -r.slope, r.length};
 }
 
+[[gnu::always_inline]] constexpr run through_division(run r, index divisor) {
+    if (divisor == 1) return r;
+    if (divisor <= 0) return {floor_quotient(r.position, divisor), 0, r.slope == 0 ? r.length : 1};
+    const index quotient = quotient_of(r.position, divisor);
+    if (r.slope >= divisor) return {quotient, 0, 1};
+    r.keep_within(quotient * divisor, quotient * divisor + divisor - 1);
+    return {quotient, 0, r.length};
+}
+
 /// A program and the sizes of one call. Without `memories`, it cannot follow a lookup.
 struct locator {
     const program_view& p;
@@ -64,21 +73,26 @@ struct locator {
     constexpr index extent(int id, int axis) const { return size(p.buffers[id].type.extents[axis]); }
 
     constexpr run follow(int chain, index i) const {
-        if (chain == none) return {i, 1, endless};
-        const index_step& step = p.steps[chain];
-        run r = step.previous == none ? run{i, 1, endless} : follow(step.previous, i);
-        if (r.is_outside) return r;
-        if (step.kind == step_kind::lookup)
-            return {table_of(step)(r.position), 0, r.slope == 0 ? r.length : 1};
-        const index a = size(step.a);
-        if (step.kind == step_kind::border) return through_border(r, step.mode, a);
-        if (step.kind == step_kind::affine) return {r.position * a + size(step.b), r.slope * a, r.length};
-        if (a == 1) return r;
-        if (a <= 0) return {floor_quotient(r.position, a), 0, r.slope == 0 ? r.length : 1};
-        const index quotient = quotient_of(r.position, a);
-        if (r.slope >= a) return {quotient, 0, 1};
-        r.keep_within(quotient * a, quotient * a + a - 1);
-        return {quotient, 0, r.length};
+        // A loop keeps the run in registers. Only a very long chain recurses.
+        constexpr int most_steps = 16;
+        const index_step* steps[most_steps];
+        int count = 0;
+        for (; chain != none && count < most_steps; chain = steps[count++]->previous)
+            steps[count] = &p.steps[chain];
+        run r = chain == none ? run{i, 1, endless} : follow(chain, i);
+        while (count > 0 && !r.is_outside) {
+            const index_step& step = *steps[--count];
+            const index a = size(step.a);
+            if (step.kind == step_kind::affine)
+                r = {r.position * a + size(step.b), r.slope * a, r.length};
+            else if (step.kind == step_kind::border)
+                r = through_border(r, step.mode, a);
+            else if (step.kind == step_kind::divide)
+                r = through_division(r, a);
+            else
+                r = {table_of(step)(r.position), 0, r.slope == 0 ? r.length : 1};
+        }
+        return r;
     }
 
     /// The run from loop index `i` on an axis of `n` elements. It never leaves them, and an `n` of 1

@@ -50,8 +50,12 @@ public:
             times_ = times, first_repeated_ = before.position;
     }
 
-    /// Whether they only repeat each element a few times, which needs no table of offsets.
-    bool interleave_themselves() const { return times_ > 0 && times_ <= most_channels && channels_ == 1; }
+    /// Whether they only repeat each pixel a few times, which needs no table of offsets.
+    bool repeat_briefly() const {
+        constexpr index half_register = 8;
+        return can_interleave() ||
+               (times_ > 0 && f_.code.permute != nullptr && times_ * channels_ * bytes_ <= half_register);
+    }
 
     void copy(const scattered_rows& rows) const {
         for (index y = 0, run = 0; y < rows.count; y += run) {
@@ -67,6 +71,8 @@ public:
     }
 
 private:
+    bool can_interleave() const { return times_ > 0 && times_ <= most_channels && channels_ == 1; }
+
     void fill(const scattered_rows& rows, index columns) const {
         for (index c = 0; c < channels_; ++c)
             f_.copy(bytes_, {rows.to + c * bytes_, rows.to_row, rows.to_column,
@@ -92,7 +98,7 @@ private:
         const bool is_permuted =
             may_permute(rows) && f_.code.permute({rows.to + head * pixel, rows.to_row, from, rows.count,
                                                   pixel, stride_, whole, times_});
-        if (!is_permuted && !interleave_themselves()) return false;
+        if (!is_permuted && !can_interleave()) return false;
         for (index y = 0; y < rows.count; ++y) {
             std::byte* const to = rows.to + y * rows.to_row;
             if (!is_permuted) {

@@ -36,6 +36,7 @@ KILN_ABI __attribute__((noinline)) void copy_elements(const block_move& move) {
     for (index row = 0; row < m.rows; ++row) {
         std::byte* to = m.to + row * m.to_row;
         const std::byte* from = m.from + row * m.from_row;
+#pragma GCC unroll 4
         for (index i = 0; i < m.columns; ++i)
             __builtin_memcpy(to + i * m.to_column, from + i * m.from_column, Bytes);
     }

@@ -9,7 +9,7 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
 
-/// The positions must rise or fall, unless one window holds all of the source.
+/// The positions of each step must lie close together.
 template <int Unit, class Isa>
 struct picked_pixels {
     using steps = pixel_steps<Unit, Isa>;
@@ -32,7 +32,7 @@ struct picked_pixels {
                 if (b.registers == 3) b.template copy<3>(m, source);
                 if (b.registers == 4) b.template copy<4>(m, source);
                 done += b.count * length;
-            } else if (length /= 2; length < 2 * m.pixel || !source.is_sorted) {
+            } else if (length /= 2; length < 2 * m.pixel) {
                 return;
             }
         }
@@ -105,11 +105,13 @@ private:
             index reach = 0, aligned_reach = 0;
             count = 0;
             for (index at = first; count < most_steps && at < m.count * m.pixel; ++count, at += length) {
-                const index ends[2] = {table.bytes[pixel_at(at)],
-                                       table.bytes[least(pixel_at(at + length - 1), m.count - 1)]};
-                const index bytes = source.is_sorted ? magnitude(ends[1] - ends[0]) + m.pixel : source.bytes;
+                const index x = pixel_at(at), last = least(pixel_at(at + length - 1), m.count - 1);
+                index low = table.bytes[last], high = low;
+                for (index i = x; i < (source.is_sorted ? x + 1 : last); ++i)
+                    low = least(low, table.bytes[i]), high = greatest(high, table.bytes[i]);
+                const index bytes = high - low + m.pixel;
                 if (bytes > widest) return false;
-                from_at[count] = source.is_sorted ? least(ends[0], ends[1]) : source.start;
+                from_at[count] = low;
                 reach = greatest(reach, bytes);
                 aligned_reach = greatest(aligned_reach, bytes + ((from_at[count] + skew) & (width - 1)));
             }
