@@ -13,9 +13,9 @@ struct column_product_loop {
     static constexpr int most_vectors = 4;
     using V = simd::vec<T, lanes, Isa>;
 
-    enum class left_kind { dense, repeated, sliding };
+    enum class kind { dense, repeated, sliding, along_rows };
 
-    template <left_kind Left, class Strip, int... I>
+    template <kind Kind, class Strip, int... I>
     static KILN_INLINE void step(const column_products& b, index column, Strip strip,
                                  std::integer_sequence<int, I...> each) {
         V sums[] = {(static_cast<void>(I), V{})...};
@@ -23,11 +23,11 @@ struct column_product_loop {
                             KILN_INLINE_LAMBDA { return reinterpret_cast<const T*>(row) + column; };
         const auto add = [&](index k, const T* right) KILN_INLINE_LAMBDA {
             const std::byte* const left = b.left + b.left_terms[k];
-            ((sums[I] = simd::fma(Left == left_kind::dense ? strip.load(at(left), I) : Strip::repeat(left),
+            ((sums[I] = simd::fma(Kind == kind::dense ? strip.load(at(left), I) : Strip::repeat(left),
                                   strip.load(right, I), sums[I])),
              ...);
         };
-        if constexpr (Left == left_kind::sliding) {
+        if constexpr (Kind == kind::sliding) {
             // Most of these loads straddle two lines, which is slow. Terms a vector apart share theirs.
             const T* const right = at(b.right + b.right_terms[0]);
             for (index first = 0; first < b.depth; first += 2 * lanes) {
@@ -42,15 +42,15 @@ struct column_product_loop {
         strip.add_to(&b.to, column, sums, b.is_first, each);
     }
 
-    template <left_kind Left>
+    template <kind Kind>
     static KILN_INLINE void sum_down(const column_products& b) {
         index column = 0;
         const auto take = [&]<class Strip>(Strip strip) KILN_INLINE_LAMBDA {
-            step<Left>(b, column, strip, std::make_integer_sequence<int, Strip::vectors>{});
+            step<Kind>(b, column, strip, std::make_integer_sequence<int, Strip::vectors>{});
             column += strip.columns;
         };
-        if constexpr (Left == left_kind::sliding)
-            while (b.columns - column >= 9 * lanes) take(column_strip<T, Isa, 8>{8 * lanes});
+        while (b.columns - column == 8 * lanes || b.columns - column >= 9 * lanes)
+            take(column_strip<T, Isa, 8>{8 * lanes});
         while (column < b.columns)
             column_strip<T, Isa, most_vectors>::fit(
                 next_columns(b.columns - column, most_vectors * lanes, lanes), take);
@@ -81,19 +81,25 @@ struct column_product_loop {
         simd::store(to, b.is_first ? sum : plus(simd::load<one>(to), sum));
     }
 
-    static KILN_INLINE void run(const column_products* given) {
-        column_products b = *given;
-        for (index row = 0; row < b.rows; ++row) {
-            if (row > 0) b.to += b.to_row, b.left += b.left_row, b.right += b.right_row;
-            if (b.along_rows)
-                sum_along(b, std::make_integer_sequence<int, most_vectors>{});
-            else if (b.slides)
-                sum_down<left_kind::sliding>(b);
-            else if (b.repeats_left)
-                sum_down<left_kind::repeated>(b);
-            else
-                sum_down<left_kind::dense>(b);
+    template <kind Kind>
+    struct rows {
+        static KILN_INLINE void run(const column_products* given) {
+            for (column_products b = *given;;
+                 b.to += b.to_row, b.left += b.left_row, b.right += b.right_row) {
+                if constexpr (Kind == kind::along_rows)
+                    sum_along(b, std::make_integer_sequence<int, most_vectors>{});
+                else
+                    sum_down<Kind>(b);
+                if (--b.rows == 0) return;
+            }
         }
+    };
+
+    static KILN_INLINE void run(const column_products* b) {
+        if (b->along_rows) return enter<Isa, rows<kind::along_rows>>(b);
+        if (b->slides) return enter<Isa, rows<kind::sliding>>(b);
+        if (b->repeats_left) return enter<Isa, rows<kind::repeated>>(b);
+        enter<Isa, rows<kind::dense>>(b);
     }
 };
 

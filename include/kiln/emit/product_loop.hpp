@@ -25,8 +25,10 @@ struct product_loop {
     template <class Strip>
     struct strip_loop {
         static constexpr int vectors = Strip::vectors;
-        /// Sixes and fours make up any even count of rows. Narrow strips have too few sums to gain by it.
-        static constexpr int fewer_rows = vectors == most_vectors ? 4 : product_rows;
+        /// A single vector needs more rows to hide the latency of its sums. Sixes and fours make up any even
+        /// count of rows, which only the widest strip gains by.
+        static constexpr int most_rows = vectors == 1 ? 8 : product_rows;
+        static constexpr int fewer_rows = vectors == most_vectors ? 4 : most_rows;
 
         const product_block& b;
         index column;
@@ -108,14 +110,14 @@ struct product_loop {
                 loop.pack(Strip::is_partial ? padded : b->panel, packed_terms,
                           std::make_integer_sequence<int, vectors>{});
             loop.last = kept_whole(loop.last);
-            for (; row < stop; row += product_rows) {
+            for (; row < stop; row += most_rows) {
                 const index rest = stop - row;
-                if (fewer_rows < product_rows && rest <= 2 * fewer_rows &&
-                    (rest <= fewer_rows || rest > product_rows))
+                if (fewer_rows < most_rows && rest <= 2 * fewer_rows &&
+                    (rest <= fewer_rows || rest > most_rows))
                     break;
-                loop.template take_group<product_rows>(row, stop);
+                loop.template take_group<most_rows>(row, stop);
             }
-            if constexpr (fewer_rows < product_rows)
+            if constexpr (fewer_rows < most_rows)
                 for (; row < stop; row += fewer_rows) loop.template take_group<fewer_rows>(row, stop);
         }
     };
@@ -123,7 +125,7 @@ struct product_loop {
     static KILN_INLINE void run(const product_block* b) {
         // Wide results are written a few rows at a time, so that the stores run along them.
         const index band =
-            b->columns > 2 * most_vectors * lanes && b->panel == nullptr ? 2 * product_rows : b->rows;
+            b->columns > 2 * most_vectors * lanes && b->panel == nullptr ? 4 * product_rows : b->rows;
         for (index row = 0; row < b->rows; row += band) {
             for (index column = 0, columns = 0; column < b->columns; column += columns) {
                 columns = next_columns(b->columns - column, most_vectors * lanes, lanes);

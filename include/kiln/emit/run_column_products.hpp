@@ -83,7 +83,7 @@ private:
                 kept >= 256 && distance_from_zero(loops.stride(right_, loops.row)) >= 1024;
             slides_ = loops.stride(left_, loops.column) == 0 && loops.stride(right_, loops.row) == bytes &&
                       loops.extent(loops.row) == terms;
-            depth_ = are_streams && terms > 16 ? 8 : product_depth;
+            depth_ = are_streams && terms > 32 ? 16 : product_depth;
         }
         blocks_ = parts_of(terms, depth_) * pieces_;
         is_direct_ = blocks_ == 1 && (along_rows || loops.stride(s.loads, loops.column) == bytes);
