@@ -52,6 +52,15 @@ class block_loop {
     template <int K>
     static constexpr int channels_of = Program::lists.operand(s, K).pixel.channels;
 
+    static constexpr index known_channels = s.channel_axis == none ? 1 : s.loop.extents[s.channel_axis];
+
+    template <int K>
+    static constexpr bool shares_taps =
+        IsWide && ir::is_constant(known_channels) && Program::lists.operand(s, K).has_close_taps &&
+        channels_of<K> == 1 &&
+        lanewise::shares_taps<typename format::template in_memory<
+            Program::lists.buffers[Program::lists.operand(s, K).buffer].type.element>>;
+
     /// The stores of a pixel's channels follow each other, so at the last their sources are all still in
     /// place.
     template <int Last, int... C>
@@ -93,8 +102,15 @@ class block_loop {
         } else {
             constexpr int packed = channels_of<k>;
             constexpr index row = i.row, column = index{i.column} * packed * bytes_of(type);
-            std::byte* const at = c[k].at + row * c[k].row + column * channels;
-            if constexpr (i.kind == instruction_kind::load && packed == 1)
+            std::byte* line = c[k].at + row * c[k].row;
+            // Or g++ keeps each tap's offset on the stack.
+            constexpr int span = Program::lists.operand(s, k).column_span;
+            if constexpr (row > 0 && span > 0) asm("" : "+r"(line));
+            std::byte* const at = line + column * channels;
+            if constexpr (i.kind == instruction_kind::load && shares_taps<k>)
+                format::template load_tap<type, i.column * known_channels, span * known_channels>(
+                    r.own::of[target], line);
+            else if constexpr (i.kind == instruction_kind::load && packed == 1)
                 format::template load<type>(r.own::of[target], at, count);
             else if constexpr (i.kind == instruction_kind::load)
                 format::template load_channel<type, packed, i.number>(r.own::of[target], at, count);
@@ -149,7 +165,6 @@ class block_loop {
     static KILN_INLINE void run(const block& given, std::integer_sequence<int, I...>,
                                 std::integer_sequence<int, K...>) {
         const block b = given;
-        constexpr index known_channels = s.channel_axis == none ? 1 : s.loop.extents[s.channel_axis];
         const index channels = ir::is_constant(known_channels) ? known_channels : b.channels;
         cursor rows[] = {start<K>(b.operands[K])...};
         for (index left = b.rows; left > 0; left -= body.rows) {

@@ -6,6 +6,7 @@
 #include "kiln/simd/pixels.hpp"
 #include "kiln/simd/refined.hpp"
 #include "kiln/simd/simd.hpp"
+#include "kiln/simd/taps.hpp"
 
 KILN_BEGIN_EXACT_MATH
 
@@ -61,6 +62,12 @@ struct lane_format {
         using V = in_memory<E>;
         const auto* const p = reinterpret_cast<const typename V::value_type*>(from);
         to = from_memory<E>(count == Lanes ? simd::load<V>(p) : simd::load_first<V>(p, count));
+    }
+
+    /// The tap that is `First` elements into a row, of those up to `Span`.
+    template <element E, int First, int Span>
+    static KILN_INLINE void load_tap(value<E>& to, const std::byte* row) {
+        to = lanewise::read_tap<in_memory<E>, First, Span / 2, Span + Lanes - Isa::bytes / bytes_of(E)>(row);
     }
 
     template <element E, int Channels, int Channel>

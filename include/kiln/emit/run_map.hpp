@@ -189,6 +189,10 @@ private:
         index& x = loops_.column == none ? unused : at_[loops_.column];
         block_cut b{at_, 0, 0, unit_, false};
         for (index row = rows.start; row < rows.stop; row += b.rows) {
+            // Too few rows for the wide loop are made up with some that are done.
+            if (rows.stop - row < s_.wide.rows && rows.stop - row > 1 && rows.stop >= s_.wide.rows &&
+                may_store_twice(loops_.f, s_))
+                row = rows.stop - s_.wide.rows;
             y = row;
             b.rows = rows.stop - row < rows_ + s_.wide.rows ? rows.stop - row : rows_;
             if (has_borders_) loops_.f.parts->cut_rows(loops_, b);

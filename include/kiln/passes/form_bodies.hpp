@@ -261,6 +261,8 @@ private:
             const load& l = loads_.items[i.operand];
             i.row = static_cast<int>(t.row - l.last_row) + l.operand.row_span;
             i.column = static_cast<int>(t.column - l.last_column) + l.operand.column_span;
+
+            if (i.column == 1) program_.operands[stage_.first_operand + i.operand].has_close_taps = true;
         }
         taps_.clear();
     }

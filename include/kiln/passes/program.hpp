@@ -106,8 +106,9 @@ struct stage_operand {
     axis_set scattered = 0;   // loop axes along which positions jump about
     pixel_layout pixel = {};  // that the loop takes at each index
     bool is_uniform = false;
-    bool is_table = false;       // that indices choose from along its first axis; it counts as uniform
-    bool is_prefetched = false;  // it moves through memory that may not be cached
+    bool is_table = false;        // that indices choose from along its first axis; it counts as uniform
+    bool has_close_taps = false;  // along the columns, so that a vector holds several
+    bool is_prefetched = false;   // it moves through memory that may not be cached
 };
 
 enum class instruction_kind : std::uint8_t { constant, uniform, load, compute, look_up, store };

@@ -1,0 +1,38 @@
+// A 64-byte load that is not aligned always crosses a cache line, and takes as long as several that are. So a
+// stencil's neighbouring taps are cut from a few loads that they share.
+#pragma once
+
+#include "kiln/simd/memory.hpp"
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+template <class V>
+inline constexpr bool shares_taps =
+    std::is_same_v<typename V::isa, simd::avx512> && used_bytes<V> >= 64 && lane_bytes<V> >= 4;
+
+/// The elements from `First`, where those up to `Last` can start a register, and `Middle` is likely aligned.
+template <class V, int First, int Middle, int Last>
+KILN_INLINE V read_tap(const std::byte* row) {
+    if constexpr (is_wide<V>) {
+        using half = decltype(V::low);
+        return {read_tap<half, First, Middle, Last>(row),
+                read_tap<half, First + half::lanes, Middle, Last>(row)};
+    } else {
+        constexpr int below = First - (First - Middle % V::lanes + V::lanes) % V::lanes;
+        constexpr int low = below < 0 ? 0 : below, high = below + V::lanes < Last ? below + V::lanes : Last;
+        if constexpr (First == low || First == high)
+            return read<V>(row + First * lane_bytes<V>);
+        else
+            return [&]<int... I>(std::integer_sequence<int, I...>) KILN_INLINE_LAMBDA {
+                return V{__builtin_shufflevector(
+                    read<V>(row + low * lane_bytes<V>).raw, read<V>(row + high * lane_bytes<V>).raw,
+                    (First - low + I < V::lanes ? First - low + I : First - high + I + V::lanes)...)};
+            }(std::make_integer_sequence<int, V::lanes>{});
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
