@@ -45,9 +45,13 @@ struct spaced_pixels {
         for (index row = 0; row < m.rows; ++row) {
             std::byte* const to = m.to + row * m.to_row;
             const std::byte* const from = m.from[row];
-            for (index x = 0; x <= last; x = next_step(x, each, last)) {
+            // Where steps fill a register, the second goes back to an aligned place.
+            const auto skew = static_cast<index>(reinterpret_cast<std::uintptr_t>(to) % width);
+            const index back = each * written == width ? skew >> __builtin_ctzll(written) : 0;
+            for (index x = 0; x <= last; x = next_step(x, x == 0 ? each - back : each, last)) {
                 index at = first + x * m.stride, to_at = x * written;
-                for (; x + each <= last && at <= end - Registers * width && to_at <= to_end - width;
+                for (; (x > 0 || back == 0) && x + each <= last && at <= end - Registers * width &&
+                       to_at <= to_end - width;
                      x += each, at += each * m.stride, to_at += each * written)
                     write(to + to_at, steps::template fetch<Registers>(from + at, order));
                 steps::template step_within<Registers>(to + to_at, to_end - to_at, from + at, end - at,
