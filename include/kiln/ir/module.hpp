@@ -80,8 +80,7 @@ public:
     constexpr void report(std::string_view message) { store_.report(message); }
     /// The first fault reported; empty if none was.
     constexpr std::string_view error() const {
-        return store_.error.count == 0 ? std::string_view("", 0)
-                                       : std::string_view(store_.error.data(), store_.error.size());
+        return store_.error.empty() ? "" : std::string_view(store_.error.data(), store_.error.size());
     }
 
     friend constexpr detail::ir_store& store_of(module& m) { return m.store_; }

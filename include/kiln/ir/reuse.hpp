@@ -25,6 +25,7 @@ constexpr std::vector<value> operands_by_use_count(operation op) {
     detail::stable_order(count, order.items, order.items + count,
                          [&](index a, index b) { return uses.items[a] < uses.items[b]; });
     std::vector<value> sources;
+    sources.reserve(count);
     for (int i = 0; i < count; ++i) sources.push_back(op.source(static_cast<int>(order[i])));
     return sources;
 }

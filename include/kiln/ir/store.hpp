@@ -78,7 +78,7 @@ struct ir_store : module_lists<growing_lists> {
     }
 
     constexpr std::string_view name_at(word id) const {
-        if (id == none) return {"", 0};
+        if (id == none) return "";
         const char* const first = names.items + id;
         std::size_t length = 0;
         while (first[length] != 0) ++length;

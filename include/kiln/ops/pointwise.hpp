@@ -51,8 +51,8 @@ constexpr int broadcast_types(op_site& at, int first, int second, element e) {
 /// The type of a pointwise operation on the values `ids`.
 constexpr int result_type(op_site& at, ir_store& s, const int* ids, int count, element e) {
     int id = s.values.items[ids[0]].type;
-    for (int i = 1, next = 0; i < count; ++i)
-        if ((next = s.values.items[ids[i]].type) != id && s.types.items[next].rank > 0)
+    for (int i = 1; i < count; ++i)
+        if (const int next = s.values.items[ids[i]].type; next != id && s.types.items[next].rank > 0)
             id = s.types.items[id].rank == 0 ? next : broadcast_types(at, id, next, e);
     return s.types.items[id].element == e ? id : s.type_id(with_element(s.types.items[id], e));
 }
