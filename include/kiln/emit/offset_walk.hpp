@@ -61,11 +61,12 @@ private:
     };
 
     static void list_run(index* to, index count, index offset, index step) {
+        using four = index __attribute__((vector_size(4 * sizeof(index))));
         index i = 0;
-        for (; i + 4 <= count; i += 4, offset += 4 * step)
-            to[i] = offset, to[i + 1] = offset + step, to[i + 2] = offset + 2 * step,
-            to[i + 3] = offset + 3 * step;
-        for (; i < count; ++i, offset += step) to[i] = offset;
+        for (four next = {offset, offset + step, offset + 2 * step, offset + 3 * step}; i + 4 <= count;
+             i += 4, next += 4 * step)
+            __builtin_memcpy(to + i, &next, sizeof(next));
+        for (; i < count; ++i) to[i] = offset + i * step;
     }
 
     /// Returns whether the counter went round.

@@ -49,7 +49,13 @@ private:
 
     /// The axis along which vectors cost the fewest cycles for each product, with the copies that they need.
     void choose_columns(const offset_walk& terms) {
-        float least = 0;
+        const int inner = loops_.innermost(own_[0] | own_[1]);
+        loops_.column = inner, right_ = has_axis(own_[1], inner) ? 1 : 0;
+        // Whole strips that need no copy are good enough, and a small product saves the search.
+        if (loops_.stride(right_, inner) == bytes_ && loops_.stride(output, inner) == bytes_ &&
+            loops_.extent(inner) >= code_.product_columns)
+            return;
+        float least = 1e9F;
         for (int i = 0; i < loops_.count; ++i) {
             const int axis = loops_.axes[i];
             if (!has_axis(own_[0] | own_[1], axis)) continue;
@@ -66,7 +72,7 @@ private:
                      ? 0
                      : share(copied + call, 2 * copied * lesser_of(rows, product_rows_at_once))) +
                 (loops_.stride(output, axis) == bytes_ ? 0 : share(2, lesser_of(terms_, product_depth)));
-            if (loops_.column == none || cost <= least) least = cost, loops_.column = axis, right_ = k;
+            if (cost <= least) least = cost, loops_.column = axis, right_ = k;
         }
     }
 
