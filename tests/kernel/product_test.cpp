@@ -95,7 +95,7 @@ TEST_CASE("a deep product adds every term once") {
 }
 
 TEST_CASE("the error of a deep product does not grow with its depth") {
-    // Blocks that were added in sequence would be off by about one part in 5,000.
+    // Blocks that were added in sequence would be off by about one part in 4,000.
     constexpr index depth = 1 << 22;
     const float tenths[] = {0.1F, 0.1F}, ones[] = {1, 1};
     const auto sums = product(matrix_at(tenths, 2, depth, 1, 0), matrix_at(ones, depth, 2, 0, 1));

@@ -61,12 +61,11 @@ private:
     };
 
     static void list_run(index* to, index count, index offset, index step) {
-        using four = index __attribute__((vector_size(4 * sizeof(index))));
+        using pair = index __attribute__((vector_size(2 * sizeof(index))));
         index i = 0;
-        for (four next = {offset, offset + step, offset + 2 * step, offset + 3 * step}; i + 4 <= count;
-             i += 4, next += 4 * step)
+        for (pair next = {offset, offset + step}; i + 2 <= count; i += 2, next += 2 * step)
             __builtin_memcpy(to + i, &next, sizeof(next));
-        for (; i < count; ++i) to[i] = offset + i * step;
+        if (i < count) to[i] = offset + i * step;
     }
 
     /// Returns whether the counter went round.

@@ -23,12 +23,13 @@ constexpr void choose_product_tile(const program_view& p, const sweep& w, size_v
     };
     const auto halve = [&](axis_set axes) {
         for (int axis = 0; axis < w.domain.rank; ++axis) {
-            // Runs of memory stay a few vectors long.
+            // Runs of memory stay a few vectors long, and the loop takes any even count of rows without
+            // waste.
             const bool is_innermost = side(static_cast<axis_set>(~0U << (axis + 1))) <= most_channels;
-            const index unit = is_innermost                    ? greater_of(p.least.run / 4, 1)
-                               : has_axis(w.haloed, axis)      ? p.least.haloed_side / 2
-                               : tile[axis] > 8 * product_rows ? product_rows
-                                                               : 1;
+            const index unit = is_innermost                ? greater_of(p.least.run / 4, 1)
+                               : has_axis(w.haloed, axis)  ? p.least.haloed_side / 2
+                               : tile[axis] > product_rows ? 2
+                                                           : 1;
             if (!has_axis(axes & w.tileable, axis) || tile[axis] <= unit) continue;
             tile[axis] = round_up(parts_of(tile[axis], 2), unit);
             return true;
