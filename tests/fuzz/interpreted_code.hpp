@@ -21,6 +21,7 @@ public:
             stages_.push_back(
                 typed(std::make_integer_sequence<
                       int, 4 * detail::element_count>{})[4 * static_cast<int>(s.loop.element) + kind]);
+            if (detail::reduces_in_loop(s)) stages_.back().reduce_wide = reduce_wide;
             stages_.back().drive = detail::driver_for(s);
         }
     }
@@ -87,6 +88,20 @@ private:
                 for (index column = first; column < std::min(first + body.lanes, b->columns); ++column)
                     run_point(*b, body, std::min(row, b->rows - body.rows), column, slots);
             }
+    }
+
+    static void reduce_wide(const detail::block* b, bool is_first) {
+        const detail::stage& s = program->stages[b->stage];
+        if (b->columns % s.wide.lanes != 0) detail::fail("a reducing block is ragged");
+        const index row = b->columns * detail::bytes_of(s.loop.element);
+        std::vector<std::byte> terms(b->rows * row);
+        std::vector<detail::block_operand> operands(b->operands, b->operands + s.loads);
+        operands.push_back({terms.data(), row, 1});
+        detail::block stored = *b;
+        stored.operands = operands.data();
+        run_block<true>(&stored);
+        reduce({b->operands[s.loads].data, terms.data(), row, b->rows, b->columns, is_first}, s.reduction,
+               s.loop.element, true);
     }
 
     [[gnu::noinline]] static void reduce(const detail::reduction_block& b, ir::opcode how, element e,

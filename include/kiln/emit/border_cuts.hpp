@@ -31,6 +31,7 @@ inline void cut_rows(const loop_order& loops, block_cut& b) {
 /// Also finds whether the block has to be staged.
 inline void cut_columns(const loop_order& loops, block_cut& b) {
     index even = endless;
+    bool crosses_rows = false;
     for (int k = 0; k < loops.s.loads; ++k) {
         const placed_operand& o = loops.operands[k];
         for (int axis = 0; o.irregular >> axis != 0; ++axis) {
@@ -39,11 +40,13 @@ inline void cut_columns(const loop_order& loops, block_cut& b) {
             if (!has_axis(o.irregular, axis) || !matters) continue;
             const run r = run_from(loops, o, axis, b.at);
             if (axis == loops.column) even = lesser_of(even, r.length - o.operand->column_span);
-            b.is_staged = b.is_staged || r.is_outside || (axis == loops.column && r.slope != 1) ||
-                          (axis == loops.row && r.length < b.rows + o.operand->row_span);
+            crosses_rows = crosses_rows || (axis == loops.row && r.length < b.rows + o.operand->row_span);
+            b.is_staged =
+                b.is_staged || r.is_outside || (axis == loops.column && r.slope != 1) || crosses_rows;
         }
     }
-    if (even < b.columns) b.columns = lesser_of(b.columns, greater_of(even / b.unit, 1) * b.unit);
+    if (even < b.columns && !crosses_rows)
+        b.columns = lesser_of(b.columns, greater_of(even / b.unit, 1) * b.unit);
 }
 
 }  // namespace kiln::KILN_DETAIL

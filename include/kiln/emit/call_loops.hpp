@@ -23,7 +23,7 @@ inline bool may_store_twice(const frame& f, const stage& s) {
 [[gnu::noinline]] inline void call_loops(const loop_order& loops, block_operand* operands, index rows,
                                          index pixels, store_mode how) {
     const stage& s = loops.s;
-    const auto id = static_cast<int>(&s - loops.f.p.stages.begin());
+    const int id = loops.stage_id();
     const stage_code& code = loops.f.code.stages[id];
     const index channels = loops.extent(loops.channel);
     const index columns = pixels * channels;

@@ -27,7 +27,7 @@ constexpr run locate_by_chain(const locator& at, const coordinate& c, index i, i
 /// The parts that some call of the program could reach.
 constexpr driver_parts parts_for(const program_view& p) {
     driver_parts parts;
-    bool is_irregular = p.steps.size() > 0;
+    bool is_irregular = !p.steps.empty();
     for (const stage& s : p.stages) {
         is_irregular = is_irregular || s.stores > 1 || s.is_stencil || s.has_pixels;
         if (s.has_pixels) parts.copy_channels = copy_channels;

@@ -83,6 +83,8 @@ struct stage_code {
     void (*multiply)(const product_block*) = nullptr;
     void (*multiply_columns)(const column_products*) = nullptr;
     index product_lanes = 1, product_columns = 1;
+    void (*reduce_wide)(const block*,
+                        bool is_first) = nullptr;  // computes and reduces whole wide steps of rows
     stage_driver drive = nullptr;
 };
 

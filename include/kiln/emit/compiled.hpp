@@ -5,7 +5,7 @@
 
 #include "kiln/emit/block_loop.hpp"
 #include "kiln/emit/product_loop.hpp"
-#include "kiln/emit/reducers.hpp"
+#include "kiln/emit/reducing_loop.hpp"
 #include "kiln/emit/run_product.hpp"
 #include "kiln/emit/run_scan.hpp"
 #include "kiln/emit/scan_loop.hpp"
@@ -20,6 +20,12 @@ constexpr stage_driver driver_for(const stage& s) {
     if (s.kind == stage_kind::reduce)
         return s.is_product ? run_product : s.sums_products ? run_column_products : run_reduce;
     return run_map;
+}
+
+/// Products have loops of their own, and a long body gains too little to be compiled once more.
+constexpr bool reduces_in_loop(const stage& s) {
+    return s.kind == stage_kind::reduce && !s.is_copy && !s.sums_products && s.loads > 0 &&
+           s.wide.count <= 64;
 }
 
 template <class Program, int Stage>
@@ -37,6 +43,8 @@ constexpr stage_code code_of_stage() {
         using loops = reduction_loops<s.reduction, s.loop.element, isa>;
         code.reduce_rows = enter<isa, typename loops::rows, const reduction_block*>;
         code.reduce_columns = enter<isa, typename loops::columns, const reduction_block*>;
+        if constexpr (reduces_in_loop(s))
+            code.reduce_wide = enter<isa, reducing_loop<Program, Stage>, const block*, bool>;
     }
     if constexpr (s.kind == stage_kind::scan) code.scan = add_up<type_of<s.loop.element>, isa>;
     if constexpr (s.sums_products)

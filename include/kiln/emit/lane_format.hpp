@@ -152,8 +152,7 @@ struct lane_format {
         } else if constexpr (Code == where) {
             to = simd::where(simd::mask_cast < To == element::boolean ? MaskBytes : bytes_of(To) > (a),
                              rest...);
-        } else if constexpr (Code == divide && sizeof...(rest) == 2) {
-            to = lanewise::refined_quotient(a, rest...);
+
         } else if constexpr (Code == sqrt) {
             to = lanewise::refined_sqrt(a);
         } else if constexpr (ir::is_predicate(Code)) {

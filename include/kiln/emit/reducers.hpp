@@ -29,9 +29,17 @@ struct reduction_loops {
         }
     };
 
-    static KILN_INLINE V identity() {
+    template <class Any = V>
+    static KILN_INLINE Any identity() {
         constexpr std::uint64_t bits = bytes_in_memory(E, identity_of(Reduction, E));
-        return lanewise::splat_bits<V>(static_cast<lanewise::unsigned_of<sizeof(T)>>(bits));
+        return lanewise::splat_bits<Any>(static_cast<lanewise::unsigned_of<sizeof(T)>>(bits));
+    }
+
+    template <class Any>
+    static KILN_INLINE void finish_row(Any total, T* to, bool is_first) {
+        using one = simd::vec<T, 1, Isa>;
+        const one result = simd::splat<one>(simd::fold(total, combine{}));
+        simd::store(to, is_first ? result : combine{}(simd::load<one>(to), result));
     }
 
     /// One result for each row.
@@ -42,13 +50,17 @@ struct reduction_loops {
             for (index row = 0; row < b.rows; ++row) {
                 const T* const from = reinterpret_cast<const T*>(b.from + row * b.row);
                 T* const to = reinterpret_cast<T*>(b.to) + row;
-                index done = 0;
+                // Memory serves four streams quicker than one.
+                const index quarter = b.columns / 4 & -lanes, done = 4 * quarter;
                 V total = identity();
-                if (b.columns >= 4 * lanes) {
-                    auto wide = simd::load<simd::vec<T, 4 * lanes, Isa>>(from);
-                    for (done = 4 * lanes; done + 4 * lanes <= b.columns; done += 4 * lanes)
-                        wide = op(wide, simd::load<decltype(wide)>(from + done));
-                    total = op(op(wide.low.low, wide.low.high), op(wide.high.low, wide.high.high));
+                if (quarter > 0) {
+                    V second = total, third = total, fourth = total;
+                    for (const T* p = from; p < from + quarter; p += lanes) {
+                        total = op(total, simd::load<V>(p)), second = op(second, simd::load<V>(p + quarter));
+                        third = op(third, simd::load<V>(p + 2 * quarter)),
+                        fourth = op(fourth, simd::load<V>(p + 3 * quarter));
+                    }
+                    total = op(op(total, second), op(third, fourth));
                 }
                 for_each_vector<lanes>(
                     b.columns - done,
@@ -58,9 +70,7 @@ struct reduction_loops {
                         total = op(total, simd::where(simd::first_lanes<typename V::mask_type>(count), last,
                                                       identity()));
                     });
-                using one = simd::vec<T, 1, Isa>;
-                const one result = simd::splat<one>(simd::fold(total, op));
-                simd::store(to, b.is_first ? result : op(simd::load<one>(to), result));
+                finish_row(total, to, b.is_first);
             }
         }
     };

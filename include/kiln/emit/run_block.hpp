@@ -31,7 +31,8 @@ inline bool is_always_staged(const loop_order& loops, int k) {
 /// fixed`.
 class staging_need {
 public:
-    explicit staging_need(const loop_order& loops) {
+    /// With `reduces_wide`, only the ragged ends of a reduction's terms are stored.
+    explicit staging_need(const loop_order& loops, bool reduces_wide = false) {
         for (int k = 0; k < loops.s.operands(); ++k) {
             const placed_operand& o = loops.operands[k];
             const index pixel = loops.pixel_bytes(k);
@@ -42,7 +43,7 @@ public:
                 is_load && (is_repeated(loops, k) || o.irregular != 0) && !o.operand->is_uniform;
             const index slack = line_bytes + pixel * greater_of(o.operand->column_span, loops.s.wide.lanes);
             if (always || may_repeat) fixed_per_row_ += slack, fixed_ += slack * o.operand->row_span;
-            if (always || (is_load && o.irregular != 0))
+            if (is_load ? always || o.irregular != 0 : always && !reduces_wide)
                 per_point_ += pixel, per_column_ += pixel * o.operand->row_span;
         }
     }
@@ -109,16 +110,27 @@ public:
                 patch.stage_out(operands_[k]);
     }
 
-    /// Computes the block for a reduction, and says where it is.
-    block_operand values(const block_place& place) {
+    /// Computes the block for a reduction, and says where it is. If there are `totals`, whole wide steps of
+    /// each row are
+    /// reduced to them at once, and `place` is left with the other columns.
+    block_operand values(block_place& place, std::byte* totals = nullptr, bool is_first = false) {
         if (loops_.s.is_copy) {
             std::byte* arena = arena_;
             operand_patch patch(loops_, 0, place);
             return patch.is_dense() ? patch.in_place() : patch.stage_in(arena);
         }
         const int k = loops_.s.loads;
-        operands_[k] = {fetch(place), round_up(place.columns * loops_.operands[k].bytes, line_bytes), 1};
-        call_loops(loops_, operands_, place.rows, place.columns, store_mode::cached);
+        std::byte* const arena = fetch(place);
+        if (const index wide = place.columns & -index{loops_.s.wide.lanes}; totals != nullptr && wide > 0) {
+            operands_[k].data = totals;
+            const block b{operands_,         place.rows, wide,
+                          loops_.stage_id(), false,      loops_.f.memory_use.prefetches};
+            loops_.f.code_of(loops_.s).reduce_wide(&b, is_first);
+            for (int i = 0; i < k; ++i) operands_[i].data += wide * operands_[i].step * loops_.pixel_bytes(i);
+            place.columns -= wide;
+        }
+        operands_[k] = {arena, round_up(place.columns * loops_.operands[k].bytes, line_bytes), 1};
+        if (place.columns > 0) call_loops(loops_, operands_, place.rows, place.columns, store_mode::cached);
         return operands_[k];
     }
 

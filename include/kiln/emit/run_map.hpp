@@ -28,9 +28,10 @@ public:
             outer[axis] = axis == loops_.row || axis == loops_.column || axis == loops_.channel
                               ? 1
                               : loops_.extent(axis);
+        const index tallest = rows_ + s_.wide.rows - 1;
         const index arena = s_.is_copy ? 0
-                                       : need.bytes(rows_ + s_.wide.rows - 1,
-                                                    lesser_of(staged_columns_, loops_.extent(loops_.column)));
+                                       : lesser_of(need.bytes(tallest, loops_.extent(loops_.column)),
+                                                   need.bytes(tallest, unit_) + 2 * staging_bytes);
         block_runner::with(loops_, arena, [&](block_runner& runner) {
             index extents[max_rank];
             for (int i = 0; i < loops_.count; ++i) extents[i] = outer[loops_.axes[i]];
@@ -39,7 +40,7 @@ public:
             const index strip = strip_rows();
             for (index row = 0; row < rows; row += strip)
                 walk(loops_.count, extents, step,
-                     [&](const index*) { run_rows(runner, {row, lesser_of(row + strip, rows)}); });
+                     [&](const index*) { run_rows(runner, need, {row, lesser_of(row + strip, rows)}); });
         });
         if (stores_ != store_mode::cached) loops_.f.code.fence();
     }
@@ -141,8 +142,7 @@ private:
         else if (scatters_rows && columns >= 2 * unit_)
             rows_ = 1;
         rows_ = lesser_of(greater_of(rows_ / s_.wide.rows, 1) * s_.wide.rows, rows);
-        staged_columns_ =
-            need.bytes(rows_, columns) <= staging_bytes * 5 / 4 ? columns : need.columns_for(rows_, unit_);
+
         if (loops_.f.memory_use.streams) choose_stores(transposes);
     }
 
@@ -182,7 +182,7 @@ private:
         return loops_.extent(loops_.row);
     }
 
-    void run_rows(block_runner& runner, interval rows) {
+    void run_rows(block_runner& runner, const staging_need& need, interval rows) {
         const index columns = loops_.extent(loops_.column);
         index unused = 0;
         index& y = loops_.row == none ? unused : at_[loops_.row];
@@ -200,7 +200,8 @@ private:
                 x = column;
                 b.columns = columns - column, b.is_staged = is_staged_;
                 if (has_borders_) loops_.f.parts->cut_columns(loops_, b);
-                if (b.is_staged) b.columns = lesser_of(b.columns, staged_columns_);
+                if (b.is_staged && !s_.is_copy && need.bytes(b.rows, b.columns) > staging_bytes * 5 / 4)
+                    b.columns = lesser_of(b.columns, need.columns_for(b.rows, unit_));
                 if (stores_ == store_mode::streamed && column == 0 && columns > 4 * unit_)
                     end_where_aligned(b);
                 runner.store({at_, b.rows, b.columns}, stores_);
@@ -220,7 +221,7 @@ private:
     const stage& s_;
     index unit_;  // of a block's columns
     index at_[max_rank] = {};
-    index rows_ = 1, staged_columns_ = endless;
+    index rows_ = 1;
     bool is_staged_ = false, has_borders_ = false;
     store_mode stores_ = store_mode::cached;
 };

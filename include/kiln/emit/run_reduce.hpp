@@ -72,7 +72,7 @@ public:
 
     void run(executor_ref workers) {
         loops.aim_prefetches();
-        const staging_need need(loops);
+        const staging_need need(loops, reduces_wide());
         choose_block(need);
         const block_grid results(loops, ~s.reduced, rows_, columns_);
         const block_grid terms(loops, s.reduced, rows_, columns_);
@@ -114,14 +114,18 @@ public:
 private:
     static constexpr index most_parts = 16;
 
+    bool reduces_wide() const { return along_rows && code.reduce_wide != nullptr; }
+
     /// The block's length along the reduced axis is chosen first, and without regard to the other.
     void choose_block(const staging_need& need) {
         const index unit = greater_of(s.wide.lanes, 64);
         if (along_rows) {
             bool is_strided = false;
             for (int k = 0; k < s.loads; ++k) is_strided = is_strided || loops.is_strided(k);
-            const index fitting = lesser_of(
+            index fitting = lesser_of(
                 greater_of(staging_bytes / 8 / (s.loads + 1) / (is_strided ? 4 : 1) / unit, 1) * unit, 4096);
+            if (reduces_wide() && !is_strided && loops.f.p.steps.empty())
+                fitting = lesser_of(64 * s.wide.lanes, 4096);
             columns_ = lesser_of(
                 s.is_copy && !is_strided ? (loops.operands[0].irregular != 0 ? 2048 : 4096) : fitting,
                 loops.extent(loops.column));
@@ -144,11 +148,14 @@ private:
                 cascade& totals) const {
         for (index i = share.start; i < share.stop && reduced > 0; ++i) {
             terms.go_to(i, at);
-            const block_place place = place_at(loops, at, rows_, columns_);
-            const block_operand values = runner.values(place);
-            const reduction_block b{totals.total(), values.data,   values.row,
-                                    place.rows,     place.columns, totals.is_empty()};
-            (along_rows ? code.reduce_rows : code.reduce_columns)(&b);
+            block_place place = place_at(loops, at, rows_, columns_);
+            const index columns = place.columns;
+            const block_operand values =
+                runner.values(place, reduces_wide() ? totals.total() : nullptr, totals.is_empty());
+            const reduction_block b{totals.total(), values.data,
+                                    values.row,     place.rows,
+                                    place.columns,  totals.is_empty() && place.columns == columns};
+            if (b.columns > 0) (along_rows ? code.reduce_rows : code.reduce_columns)(&b);
             totals.count_block();
         }
     }

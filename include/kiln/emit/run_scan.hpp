@@ -38,7 +38,7 @@ inline void run_scan(const frame& f, const stage& s, const box& b, executor_ref 
                 lines.go_to(line, at);
                 for (index i = 0; i < terms.total; ++i) {
                     terms.go_to(i, at);
-                    const block_place place = place_at(loops, at, rows, columns);
+                    block_place place = place_at(loops, at, rows, columns);
                     const block_operand values = runner.values(place);
                     scan({{loops.address(s.loads, at), loops.stride(s.loads, loops.row),
                            loops.stride(s.loads, loops.column), values.data, values.row, 0, place.rows,

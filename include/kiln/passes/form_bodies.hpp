@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kiln/ir/builder.hpp"
+#include "kiln/passes/bound_quotients.hpp"
 #include "kiln/passes/draft.hpp"
 #include "kiln/passes/pack_pixels.hpp"
 #include "kiln/passes/unroll_rows.hpp"
@@ -301,6 +302,7 @@ private:
     }
 
     constexpr void add_bodies(stage& s) {
+        bound_quotients(program_, s, code_);
         const list<instruction> single = unroll_rows(code_, 1);
         int span = 0;
         for (int k = 0; k < single.count; ++k) {

@@ -163,6 +163,7 @@ private:
             buffer_of_.items[v.id()] = result;
             return;
         }
+        if (demand_planes(v, result)) return;
         // Results that have like pixels are unrolled together, so that they can still share a stage.
         const ir::type t = v.type();
         pixel_layout pixel;
@@ -175,6 +176,23 @@ private:
         for (int c = 0; c < pixel.channels; ++c)
             add_store(stage, add_demand(v, stage, {channel_map(t, pixel, c)}), result,
                       channel_map(t, pixel, 0), pixel, c);
+    }
+
+    /// Work on pixels that ends as planes stores all the planes from one pass. A mere copy does that by
+    /// itself.
+    constexpr bool demand_planes(ir::value v, int result) {
+        const value_facts& facts = facts_.items[v.id()];
+        if (facts.plane_axis == none || facts.is_stored || facts.is_plain || program_.results > 1)
+            return false;
+        const ir::type t = v.type();
+        const pixel_layout planes{static_cast<int>(t.extents[facts.plane_axis]), facts.plane_axis};
+        if (!is_worth_unrolling_channels(planes.channels, facts.cost)) return false;
+        const int stage = result_stage(without_channels(t, planes));
+        draft_.stages.items[stage].header.unfold_channels();
+        for (int c = 0; c < planes.channels; ++c)
+            add_store(stage, add_demand(v, stage, {channel_map(t, planes, c)}), result,
+                      channel_map(t, planes, c));
+        return true;
     }
 
     /// The pixel that a stage which stores the value, as a `t`, takes at each index.

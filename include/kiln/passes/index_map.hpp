@@ -98,11 +98,16 @@ public:
         }
         if (view.code() == select) m.insert_axis(axis);
         coordinate& c = m.map.at[axis];
-        // A zero stride would not do: the broadcast has to come before an offset or a border.
-        if (has_axis(m.loose, axis)) push_affine(c, sizes_.not_one(view.result().type().extents[axis]), 0);
-        m.loose &= ~only_axis(axis);
-
         const index extent = view.source(0).type().extents[axis];
+        // A zero stride would not do: the broadcast has to come before an offset or a border. But most
+        // borders continue one element with itself, and without the factor their taps can share an operand.
+        const auto mode =
+            view.code() == shift ? static_cast<ir::border_mode>(view.attribute(2)) : ir::border_mode::valid;
+        const bool repeats_one = mode != ir::border_mode::valid && mode != ir::border_mode::constant &&
+                                 extent == view.result().type().extents[axis];
+        if (has_axis(m.loose, axis) && !repeats_one)
+            push_affine(c, sizes_.not_one(view.result().type().extents[axis]), 0);
+        m.loose &= ~only_axis(axis);
         if (view.code() == repeat) {
             push(c, {step_kind::divide, {}, none, view.attribute(1)});
         } else if (view.code() == take) {
@@ -119,11 +124,8 @@ public:
         } else {
             push_affine(c, view.code() == slice ? view.attribute(2) : 1, view.attribute(1));
         }
-        if (view.code() == shift) {
-            const auto mode = static_cast<ir::border_mode>(view.attribute(2));
-            if (mode != ir::border_mode::valid) push(c, {step_kind::border, mode, none, extent});
-            if (mode == ir::border_mode::constant) m.map.has_fill = true, m.map.fill = view.attribute(3);
-        }
+        if (mode != ir::border_mode::valid) push(c, {step_kind::border, mode, none, extent});
+        if (mode == ir::border_mode::constant) m.map.has_fill = true, m.map.fill = view.attribute(3);
         return m;
     }
 

@@ -18,6 +18,7 @@ struct value_facts {
     bool mixes_channels = false;  // computing it treats a pixel's channels unalike
     bool picks_channel = false;   // and is possible only for one given channel at a time
     bool looks_up = false;
+    int plane_axis = none;  // an outer axis that a transpose has made of a pixel's channels
     // Whether it is a stored value seen through views that keep every axis, and the constant that they pad
     // with.
     bool is_plain = true;
@@ -70,6 +71,7 @@ private:
             own.varying |= varying[i] = theirs.varying << missing;
             own.bordered |= theirs.bordered << missing;
             own.follows_reduction = own.follows_reduction || theirs.follows_reduction;
+            if (theirs.plane_axis != none && !theirs.is_stored) own.plane_axis = theirs.plane_axis + missing;
         }
         for (int i = 0; i < r.operands; ++i) {
             // What is broadcast is hoisted or stored if it costs much.
@@ -185,6 +187,10 @@ private:
         own.fill = fills ? op.attribute(3) : source.fill;
 
         const pixel_layout pixel = pixel_layout_of(op.result().type());
+        if (op.code() == transpose && pixel.inner == none && source.bordered == 0)
+            for (int axis = 0, channels = pixel_layout_of(op.source(0).type()).inner;
+                 axis < op.attribute_count(); ++axis)
+                if (op.attribute(axis) == channels) own.plane_axis = axis;
         if (pixel.inner == none) return;
         const int first = pixel.outer == none ? pixel.inner : pixel.outer;
         own.mixes_channels = passes_on_mixing(op.source(0).id());

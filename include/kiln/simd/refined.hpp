@@ -42,13 +42,15 @@ KILN_INLINE V refined_sqrt(V x) {
 
 /// `b` is from 2^-30 to 2^30, and `reciprocal` is its rounded inverse. Then one correction by the exact
 /// residual rounds correctly (Markstein), unless the residual underflows or the quotient is not finite.
-template <class V>
+/// `IsModerate` rules those out, which makes it worth while wherever there is a fused multiply-add.
+template <bool IsModerate, class V>
 KILN_INLINE V refined_quotient(V a, V b, [[maybe_unused]] V reciprocal) {
     using namespace simd;
-    if constexpr (avoids_divider<V>) {
+    if constexpr (avoids_divider<V> || (IsModerate && V::isa::has_fma)) {
         const V rough = multiply(a, reciprocal);
         const V quotient =
             fma(negate(fma(rough, b, negate(a))), reciprocal, rough);  // These signs keep a zero's.
+        if constexpr (IsModerate) return quotient;
         const auto is_doubtful =
             bit_and(bit_not(less_equal(splat<V>(0x1p-60F), abs(quotient))), not_equal(a, V{}));
         if (__builtin_expect(!any(is_doubtful), 1)) return quotient;

@@ -1,0 +1,69 @@
+// Finds the divisions by a constant whose dividends are moderate, as those that come from bytes are. Their
+// quotients need no check for underflow or overflow.
+#pragma once
+
+#include "kiln/passes/program.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+/// A float that is 0, or else from `2^least` to `2^most` in magnitude.
+struct magnitude_range {
+    int least = -200, most = 200;
+
+    constexpr bool is_moderate() const { return least >= -60 && most <= 60; }
+};
+
+constexpr magnitude_range range_of_float(std::uint64_t bits) {
+    const int exponent = static_cast<int>(bits >> 23 & 255) - 127;
+    return (bits & 0x7fffffff) == 0 ? magnitude_range{0, 0} : magnitude_range{exponent, exponent + 1};
+}
+
+/// What cancels in a sum leaves a multiple of the finer term's last digit.
+constexpr magnitude_range range_of_sum(magnitude_range a, magnitude_range b, int digits) {
+    return {static_cast<int>(lesser_of(a.least, b.least)) - digits,
+            static_cast<int>(greater_of(a.most, b.most)) + 1};
+}
+
+constexpr magnitude_range range_of_result(const instruction& i, const list<magnitude_range>& ranges) {
+    using enum ir::opcode;
+    if (i.code == cast)
+        return is_float(i.source_type) ? magnitude_range() : magnitude_range{0, 8 * bytes_of(i.source_type)};
+    magnitude_range of[3];
+    for (int k = 0; k < 3 && i.sources[k] != none; ++k)
+        if (of[k] = ranges.items[i.sources[k]]; !of[k].is_moderate()) return {};
+    const magnitude_range product{of[0].least + of[1].least, of[0].most + of[1].most};
+    if (i.code == negate || i.code == abs) return of[0];
+    if (i.code == add || i.code == subtract) return range_of_sum(of[0], of[1], 23);
+    if (i.code == multiply) return product;
+    if (i.code == fma) return range_of_sum(product, of[2], 46);
+    // Only a divisor that has a reciprocal is known not to be 0.
+    if (i.code == divide && i.sources[2] != none) return {of[0].least - of[1].most, of[0].most - of[1].least};
+    return {};
+}
+
+/// Sets the `number` of each such division. The sources in `code` are still instructions.
+constexpr void bound_quotients(const program& p, const stage& s, list<instruction>& code) {
+    bool divides = false;
+    for (int n = 0; n < code.count && !divides; ++n)
+        divides = code.items[n].code == ir::opcode::divide && code.items[n].sources[2] != none;
+    if (!divides) return;
+    list<magnitude_range> ranges(code.count);
+    for (int n = 0; n < code.count; ++n) {
+        instruction& i = code.items[n];
+        if (i.type != element::f32) continue;
+        if (i.kind == instruction_kind::constant) ranges.items[n] = range_of_float(i.number);
+        if (i.kind == instruction_kind::uniform) {
+            const stage_operand& o = p.operand(s, i.operand);
+            const buffer& b = p.buffers[o.buffer];
+            if (const index at = o.at[0].offset; b.kind == buffer_kind::table && b.type.rank == 1 &&
+                                                 o.at[0].is_fixed() && at >= 0 && at < b.type.extents[0])
+                ranges.items[n] =
+                    range_of_float(p.tables[static_cast<int>(b.source + at / 2)] >> at % 2 * 32);
+        }
+        if (i.kind != instruction_kind::compute) continue;
+        ranges.items[n] = range_of_result(i, ranges);
+        if (i.code == ir::opcode::divide) i.number = ranges.items[n].is_moderate() ? 1 : 0;
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
