@@ -155,3 +155,10 @@ TEST_CASE("three stencils at 4K make one sweep in a mebibyte, on every border") 
     }};
     check(with_taps.plan(frame, kiln::spec<float>(kiln::shape(21))));
 }
+
+TEST_CASE("a constant plan of a stencil is possible for a huge image") {
+    constexpr kiln::kernel twice{
+        [](value x) { return separable(exp(separable(x, kiln::border::edge)), kiln::border::reflect); }};
+    constexpr auto plan = twice.plan(kiln::spec<float>(kiln::shape(400'000, 400'000)));
+    STATIC_REQUIRE(plan.workspace_bytes() > 0 && plan.workspace_bytes() < mebibyte);
+}

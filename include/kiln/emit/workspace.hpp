@@ -1,7 +1,7 @@
 // Where each buffer lies in the workspace. A plan and a call both use this, so they agree.
 #pragma once
 
-#include "kiln/emit/bounds.hpp"
+#include "kiln/emit/plain_tiles.hpp"
 #include "kiln/util/pack_buffers.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -60,7 +60,10 @@ struct workspace_arrays {
     index longest = 1;  // Without a halo, the first tile is the largest.
     for (int axis = 0; axis < grid.rank; ++axis)
         if (has_axis(w.haloed, axis)) longest = greater_of(longest, grid.counts[axis]);
-    for (index number = 0; number < longest; ++number) {
+    interval plain[max_rank] = {};
+    for (int axis = 0; axis < grid.rank && longest > 4; ++axis)
+        if (grid.counts[axis] > 1) plain[axis] = plain_tiles(at, w, grid, axis);
+    for (index number = 0; number < longest; number = next_unlike_tile(grid, plain, number)) {
         box tile{grid.rank};
         for (int axis = 0; axis < grid.rank; ++axis)
             grid.place(tile, axis, lesser_of(number, grid.counts[axis] - 1));
