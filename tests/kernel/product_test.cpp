@@ -121,6 +121,14 @@ TEST_CASE("dot products, filters and products with a vector stay inside their op
         }
 }
 
+TEST_CASE("a column that is alone in its tile has the same bits as the others") {
+    const auto a = noise<float>(shape(300, 200), -999, 999, 0.013);
+    auto b = noise<float>(shape(200, 769), -999, 999, 0.007);
+    for (index k = 0; k < 200; ++k) b(k, 768) = b(k, 0);
+    const auto sums = product(matrix(a), matrix(b));
+    CHECK(values(kiln::select(sums, 1, 768)) == values(kiln::select(sums, 1, 0)));
+}
+
 TEST_CASE("sums of products have the same bits for any pool and any output") {
     const auto x = noise<float>(shape(400000), -999, 999, 0.013),
                y = noise<float>(shape(400000), -999, 998, 0.007);

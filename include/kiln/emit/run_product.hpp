@@ -20,6 +20,8 @@ public:
             if (!is_reduced && loops.stride(k, axis) != 0 && loops.stride(1 - k, axis) == 0)
                 own_[k] |= only_axis(axis), sides_[k] *= loops.extent(axis);
         }
+        for (int k = 0; k < 2; ++k)
+            if (own_[k] == 0) own_[k] = axes_cut_to_one(k);
     }
 
     /// False if the extents or the strides of this call make it no matrix product.
@@ -47,9 +49,21 @@ public:
 private:
     static constexpr int output = 2;
 
+    /// A factor's own axes of which a last tile has one index. That tile must add in the order of the others.
+    axis_set axes_cut_to_one(int k) const {
+        const frame& f = loops_.f;
+        const stage& s = loops_.s;
+        const axis_set own = axes_covered(f.p.operand(s, k)) & ~axes_covered(f.p.operand(s, 1 - k));
+        axis_set cut = 0;
+        for (int axis = 0; axis < s.loop.rank; ++axis)
+            if (loops_.extent(axis) == 1 && f.size(s.loop.extents[axis]) > 1) cut |= only_axis(axis);
+        return own & cut & ~s.reduced;
+    }
+
     /// The axis along which vectors cost the fewest cycles for each product, with the copies that they need.
     void choose_columns(const offset_walk& terms) {
-        const int inner = loops_.innermost(own_[0] | own_[1]);
+        int inner = loops_.innermost(own_[0] | own_[1]);
+        if (inner == none) inner = __builtin_ctz(own_[1]);
         loops_.column = inner, right_ = has_axis(own_[1], inner) ? 1 : 0;
         // Whole strips that need no copy are good enough, and a small product saves the search.
         if (loops_.stride(right_, inner) == bytes_ && loops_.stride(output, inner) == bytes_ &&
@@ -95,18 +109,11 @@ private:
         index row_offsets[2][product_rows_at_once];
         index term_offsets[2][product_depth];
         index ahead[product_depth];
-        product_block b{nullptr,
-                        nullptr,
-                        nullptr,
-                        row_offsets[1],
-                        row_offsets[0],
-                        term_offsets[left],
-                        term_offsets[right_],
-                        0,
-                        0,
-                        0,
-                        true};
-        for (index done = 0; done < count; done += each, b.is_first = false) {
+        product_block b{};
+        b.left_rows = row_offsets[0], b.to_rows = row_offsets[1];
+        b.left_terms = b.left_ahead = term_offsets[left], b.right_terms = term_offsets[right_];
+        for (index done = 0; done < count; done += each) {
+            b.is_first = done == 0;
             b.depth = lesser_of(each, count - done);
             terms.take(b.depth, term_offsets[0], term_offsets[1]);
             // The terms of a large factor take turns to ask for the rows of the next group.
