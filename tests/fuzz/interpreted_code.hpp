@@ -31,7 +31,8 @@ public:
         return {stages_.data(),
                 {copy_block<1, kiln::simd::native>, copy_block<2, kiln::simd::native>,
                  copy_block<4, kiln::simd::native>, copy_block<8, kiln::simd::native>},
-                [] {}};
+                [] {},
+                program->steps.size() > 0 ? detail::permute_pixels<kiln::simd::native> : nullptr};
     }
 
 private:

@@ -1,6 +1,9 @@
 #pragma once
 
 #include "kiln/emit/staging.hpp"
+#include "kiln/util/bookkeeping.hpp"
+
+KILN_BEGIN_BOOKKEEPING
 
 namespace kiln::KILN_DETAIL {
 
@@ -37,3 +40,5 @@ inline block_place place_at(const loop_order& loops, const index* at, index rows
 }
 
 }  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING

@@ -2,7 +2,10 @@
 #pragma once
 
 #include "kiln/emit/tile_shape.hpp"
+#include "kiln/util/bookkeeping.hpp"
 #include "kiln/window/box.hpp"
+
+KILN_BEGIN_BOOKKEEPING
 
 namespace kiln::KILN_DETAIL {
 
@@ -183,3 +186,5 @@ private:
 };
 
 }  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING

@@ -93,7 +93,8 @@ public:
     constexpr std::size_t lay_out(int workers) const { return lay_out_workspace(at_, workers, tables_); }
 
     void run(const program_code& code, const call_options& options) const {
-        constexpr std::size_t most_on_stack = 33 * 1024;
+        // Allocating its panel would slow a small product noticeably.
+        const std::size_t most_on_stack = (at_.parts->panel_bytes != nullptr ? 53 : 33) * std::size_t{1024};
         const std::size_t bytes = lay_out(options.workers.concurrency());
         if (options.has_workspace && options.workspace.size() < bytes)
             fail("with: the workspace has ", options.workspace.size(), " bytes, but this call needs ", bytes);

@@ -1,6 +1,9 @@
 #pragma once
 
 #include "kiln/emit/code.hpp"
+#include "kiln/util/bookkeeping.hpp"
+
+KILN_BEGIN_BOOKKEEPING
 
 namespace kiln::KILN_DETAIL {
 
@@ -49,3 +52,5 @@ private:
 };
 
 }  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING

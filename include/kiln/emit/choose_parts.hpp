@@ -45,7 +45,10 @@ constexpr driver_parts parts_for(const program_view& p) {
     int entries = 0;
     for (const buffer& b : p.buffers)
         entries += b.kind == buffer_kind::whole || b.kind == buffer_kind::result ? 1 : 0;
-    for (const sweep& w : p.sweeps) entries += w.has_tile_buffers ? 1 : 0;
+    for (const sweep& w : p.sweeps) {
+        entries += w.has_tile_buffers ? 1 : 0;
+        if ((w.haloed & w.tileable) != 0) parts.plain_tiles = plain_tiles;
+    }
     if (entries > 2) parts.pack = pack_by_search;
     return parts;
 }

@@ -12,6 +12,7 @@ namespace kiln::KILN_DETAIL {
 struct run;
 struct arc;
 struct frame;
+struct tile_grid;
 struct memory;
 struct locator;
 struct loop_order;
@@ -34,6 +35,8 @@ struct driver_parts {
     void (*copy_channels)(const patch_copy&, const placed_operand&, bool is_store) = nullptr;
     // For an operand that all rows share.
     bool (*run_lengthened_rows)(loop_order&) = nullptr;
+    // For tiles with a halo.
+    interval (*plain_tiles)(const locator&, const sweep&, const tile_grid&, int axis) = nullptr;
     // For a matrix product.
     void (*choose_product_tile)(const program_view&, const sweep&, size_values, index* tile) = nullptr;
     index (*panel_bytes)(const locator&, const sweep&) = nullptr;

@@ -3,6 +3,9 @@
 
 #include "kiln/emit/call_loops.hpp"
 #include "kiln/emit/staging.hpp"
+#include "kiln/util/bookkeeping.hpp"
+
+KILN_BEGIN_BOOKKEEPING
 
 namespace kiln::KILN_DETAIL {
 
@@ -32,7 +35,7 @@ inline bool is_always_staged(const loop_order& loops, int k) {
 class staging_need {
 public:
     /// With `reduces_wide`, only the ragged ends of a reduction's terms are stored.
-    explicit staging_need(const loop_order& loops, bool reduces_wide = false) {
+    explicit staging_need(const loop_order& loops, bool reduces_wide = false) : lanes_(loops.s.wide.lanes) {
         for (int k = 0; k < loops.s.operands(); ++k) {
             const placed_operand& o = loops.operands[k];
             const index pixel = loops.pixel_bytes(k);
@@ -41,30 +44,36 @@ public:
             const bool is_load = k < loops.s.loads;
             const bool may_repeat =
                 is_load && (is_repeated(loops, k) || o.irregular != 0) && !o.operand->is_uniform;
-            const index slack = line_bytes + pixel * greater_of(o.operand->column_span, loops.s.wide.lanes);
-            if (always || may_repeat) fixed_per_row_ += slack, fixed_ += slack * o.operand->row_span;
-            if (is_load ? always || o.irregular != 0 : always && !reduces_wide)
-                per_point_ += pixel, per_column_ += pixel * o.operand->row_span;
+            const bool is_wide = is_load ? always || o.irregular != 0 : always && !reduces_wide;
+            if (!always && !is_wide && !may_repeat) continue;
+            const index slack = line_bytes + pixel * (is_wide ? o.operand->column_span : lanes_);
+            const bool is_one_row = is_load && loops.row != none && !loops.is_irregular(k, loops.row) &&
+                                    loops.stride(k, loops.row) == 0;
+            const index further_rows = is_one_row ? 1 : o.operand->row_span;
+            fixed_ += slack * further_rows, per_column_ += is_wide ? pixel * further_rows : 0;
+            if (!is_one_row) fixed_per_row_ += slack, per_point_ += is_wide ? pixel : 0;
         }
     }
 
     index bytes(index rows, index columns) const {
-        return (rows * per_point_ + per_column_) * columns + rows * fixed_per_row_ + fixed_;
+        return (rows * per_point_ + per_column_) * greater_of(columns, lanes_) + rows * fixed_per_row_ +
+               fixed_;
     }
     /// A multiple of `unit`, and at least that.
     index columns_for(index rows, index unit) const {
-        if (per_point_ == 0) return endless;
-        const index room = staging_bytes - lesser_of(bytes(rows, 0), staging_bytes / 2);
+        if (per_point_ + per_column_ == 0) return endless;
+        const index room = staging_bytes - lesser_of(rows * fixed_per_row_ + fixed_, staging_bytes / 2);
         return greater_of(room / (rows * per_point_ + per_column_) / unit, 1) * unit;
     }
     index rows_for(index columns) const {
-        const index each = per_point_ * columns + fixed_per_row_;
+        const index each = per_point_ * greater_of(columns, lanes_) + fixed_per_row_;
         return each == 0 ? endless : greater_of(staging_bytes / each, 1);
     }
 
     bool has_staged_operand = false;
 
 private:
+    index lanes_;  // a repeated vector takes this many columns
     index per_point_ = 0, per_column_ = 0, fixed_per_row_ = 0, fixed_ = 0;
 };
 
@@ -164,3 +173,5 @@ private:
 };
 
 }  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING

@@ -5,6 +5,9 @@
 #include "kiln/emit/block_grid.hpp"
 #include "kiln/emit/cascade.hpp"
 #include "kiln/emit/run_block.hpp"
+#include "kiln/util/bookkeeping.hpp"
+
+KILN_BEGIN_BOOKKEEPING
 
 namespace kiln::KILN_DETAIL {
 
@@ -171,3 +174,5 @@ inline void run_reduce(const frame& f, const stage& s, const box& b, executor_re
 }
 
 }  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING

@@ -3,6 +3,9 @@
 
 #include "kiln/emit/patch_lines.hpp"
 #include "kiln/emit/workspace.hpp"
+#include "kiln/util/bookkeeping.hpp"
+
+KILN_BEGIN_BOOKKEEPING
 
 namespace kiln::KILN_DETAIL {
 
@@ -120,3 +123,5 @@ private:
 };
 
 }  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING

@@ -1,7 +1,7 @@
 // Where each buffer lies in the workspace. A plan and a call both use this, so they agree.
 #pragma once
 
-#include "kiln/emit/plain_tiles.hpp"
+#include "kiln/emit/tile_capacity.hpp"
 #include "kiln/util/pack_buffers.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -53,35 +53,11 @@ struct workspace_arrays {
     }
 };
 
-/// Leaves in each tile buffer's strides the most that any tile needs of each axis.
-[[gnu::noinline]] constexpr void find_capacities(const locator& at, const sweep& w, const tile_grid& grid,
-                                                 const workspace_tables& t) {
-    bounds_inference bounds(at, w, t.regions);
-    index longest = 1;  // Without a halo, the first tile is the largest.
-    for (int axis = 0; axis < grid.rank; ++axis)
-        if (has_axis(w.haloed, axis)) longest = greater_of(longest, grid.counts[axis]);
-    interval plain[max_rank] = {};
-    for (int axis = 0; axis < grid.rank && longest > 4; ++axis)
-        if (grid.counts[axis] > 1) plain[axis] = plain_tiles(at, w, grid, axis);
-    for (index number = 0; number < longest; number = next_unlike_tile(grid, plain, number)) {
-        box tile{grid.rank};
-        for (int axis = 0; axis < grid.rank; ++axis)
-            grid.place(tile, axis, lesser_of(number, grid.counts[axis] - 1));
-        bounds.infer(tile);
-        for_each_tile_buffer(at.p, w, [&](int id) {
-            for (int axis = 0; axis < at.p.buffers[id].type.rank; ++axis) {
-                index& most = t.memories[id].strides[axis];
-                most = greater_of(number == 0 ? 0 : most, t.regions[id].along[axis].length);
-            }
-        });
-    }
-}
-
 /// Lays out one thread's panel and then its tile buffers, and returns their bytes. Long rows start on a cache
 /// line.
 constexpr index lay_out_tiles(const locator& at, const sweep& w, const tile_grid& grid,
                               const workspace_tables& t) {
-    if (!grid.is_whole) find_capacities(at, w, grid, t);
+    if (!grid.is_whole) find_capacities(at, w, grid, t.regions, t.memories);
     index total = w.product == none ? 0 : at.parts->panel_bytes(at, w);
     for_each_tile_buffer(at.p, w, [&](int id) {
         const buffer& b = at.p.buffers[id];

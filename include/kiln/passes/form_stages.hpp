@@ -2,14 +2,15 @@
 // is stored. That value gets a stage of its own, in its users' sweep where it can be tiled with them.
 #pragma once
 
+#include "kiln/passes/meet_demands.hpp"
 #include "kiln/passes/place_value.hpp"
 
 namespace kiln::KILN_DETAIL {
 
-class stage_former {
+class stage_former : demand_meeter {
 public:
     constexpr stage_former(ir::function f, program& p, draft& d)
-        : function_(f), store_(store_of(f)), program_(p), draft_(d), composer_(&p.steps, store_.algebra()) {}
+        : demand_meeter(store_of(f), p, d), function_(f) {}
 
     /// Goes on with the walk, and returns whether it has ended.
     constexpr bool resume(budget& work) {
@@ -47,89 +48,6 @@ private:
             for (int i = 0; i < p.results; ++i) add_buffer(kind, ret.source(i), i);
         for (int i = 0; i < p.results; ++i) demand_result(ret.source(i), p.result_buffer(i));
         draft_.at.cursor = ret.id();
-    }
-
-    constexpr int map_id(const index_map& map) { return known_maps_.intern(draft_.maps, map); }
-
-    constexpr int add_buffer(buffer_kind kind, ir::value v, index source = 0) {
-        const int id = program_.buffers.size();
-        return program_.buffers.push_back(
-            {.kind = kind, .type = v.type(), .value = v.id(), .source = source, .home = id});
-    }
-
-    /// The buffer of a value that is in memory. It is made on first mention, by a view or by the walk.
-    constexpr int buffer_of(ir::value v) {
-        using enum ir::opcode;
-        if (buffer_of_.items[v.id()] != none) return buffer_of_.items[v.id()];
-        return buffer_of_.items[v.id()] =
-                   facts_.items[v.id()].is_stored ? add_buffer(buffer_kind::whole, v) : add_leaf(v);
-    }
-
-    constexpr int add_leaf(ir::value v) {
-        using enum ir::opcode;
-        if (v.is_argument()) return v.id();
-        const ir::operation op = v.defining_op();
-        if (op.code() == size) return add_buffer(buffer_kind::size, v, op.attribute(0));
-        if (op.code() == reshape) return add_buffer(buffer_kind::reshaped, v, buffer_of(op.source(0)));
-        if (op.code() == windows) {
-            const int id = add_buffer(buffer_kind::windows, v, buffer_of(op.source(0)));
-            program_.buffers[id].axis = static_cast<int>(op.attribute(0));
-            return id;
-        }
-        const int first = program_.tables.size();
-        const int bytes = bytes_of(v.element());
-        program_.tables.resize(first + op.attribute_count() * bytes / 8 + 1);
-        for (int i = 0; i < op.attribute_count(); ++i)
-            program_.tables[first + i * bytes / 8] |= bytes_in_memory(v.element(), op.attribute(i))
-                                                      << (i * bytes % 8 * 8);
-        return add_buffer(buffer_kind::table, v, first);
-    }
-
-    constexpr int add_demand(int value, int stage, int map, axis_set loose) {
-        int i = first_demand_.items[value];
-        while (i != none && (draft_.demands.items[i].map != map || draft_.demands.items[i].stage != stage))
-            i = draft_.demands.items[i].next, ++searched_;
-        if (i != none) return draft_.demands.items[i].loose |= loose, i;
-        ++draft_.stages.items[stage].demands;
-        return first_demand_.items[value] =
-                   draft_.demands.push_back({value, stage, map, loose, first_demand_.items[value]});
-    }
-
-    constexpr int add_demand(ir::value v, int stage, loose_map m) {
-        if (!m.map.has_fill) {
-            const axis_set varying = facts_.items[v.id()].varying;
-            for (int axis = 0, rank = v.rank(); axis < rank; ++axis)
-                if (!has_axis(varying, axis)) m.map.at[axis] = {};
-            m.loose &= varying;
-        }
-        return add_demand(v.id(), stage, map_id(m.map), m.loose);
-    }
-
-    constexpr void add_store(int stage, int demand, int buffer, const index_map& map,
-                             const pixel_layout& pixel = {}, int channel = 0) {
-        draft_store added{demand, {.buffer = buffer, .pixel = pixel}, channel};
-        for (int axis = 0; axis < max_rank; ++axis) added.operand.at[axis] = map.at[axis];
-        const int id = draft_.stores.push_back(added);
-        int* link = &draft_.stages.items[stage].first_store;
-        while (*link != none) link = &draft_.stores[*link].next;
-        *link = id;
-        program_.buffers[buffer].sweep = draft_.stages.items[stage].header.sweep;
-        if (pixel.channels > 1) draft_.stages.items[stage].header.unfold_channels();
-    }
-
-    constexpr int add_stage(draft_stage s, const ir::type& loop) {
-        const stencil_axes axes(loop);
-        s.header.loop = loop;
-        s.header.row_axis = axes.row, s.header.column_axis = axes.column,
-        s.header.channel_axis = axes.channel;
-        return draft_.stages.push_back(s);
-    }
-
-    constexpr draft_stage root_stage(const ir::type& domain, int level) {
-        draft_stage root;
-        root.header.sweep = draft_.add_sweep(domain, level);
-        for (int axis = 0; axis < domain.rank; ++axis) root.header.follows[axis] = axis;
-        return root;
     }
 
     /// Results whose extents will usually be equal share a stage. Its loop covers the largest.
@@ -224,82 +142,6 @@ private:
                 meet(v, i);
         }
         if (stored != none) produce(v, stored, reader);
-    }
-
-    /// Passes a demand on to the value's operands.
-    constexpr void meet(ir::value v, int id) {
-        using enum ir::opcode;
-        const ir::operation op = v.defining_op();
-        const ir::opcode code = op ? op.code() : size;
-        const demand d = draft_.demands.items[id];
-        if (code == constant && v.rank() == 0) return;
-        if (facts_.items[v.id()].looks_up) {
-            const table_lookup found = lookup_of(op);
-            loose_map m{draft_.maps.items[d.map], d.loose};
-            if (found.table.rank() == 2) m.remove_axis(v.rank() - 1);
-            const int indices = add_demand(found.indices, d.stage, m);
-            draft_.demands.items[id].sources[0] = indices,
-            draft_.demands.items[id].buffer = buffer_of(found.table);
-        } else if (code == concat) {
-            loose_map m{draft_.maps.items[d.map], d.loose};
-            index& channel = m.map.at[op.attribute(0)].offset;
-            int piece = 0;
-            while (channel >= op.source(piece).type().extents[op.attribute(0)])
-                channel -= op.source(piece++).type().extents[op.attribute(0)];
-            const int source = add_demand(op.source(piece), d.stage, m);
-            draft_.demands.items[id].sources[0] = source;
-        } else if (code == constant || code == size || code == reshape || code == windows) {
-            const int leaf = facts_.items[v.id()].is_stored ? add_leaf(v) : buffer_of(v);
-            draft_.demands.items[id].buffer = leaf;
-            if (code == windows) demand_under_windows(op, d);
-        } else if (ir::is_pointwise(code) || code == broadcast || code == materialize) {
-            const operation_record& r = store_.operations.items[op.id()];
-            for (int i = 0; i < r.operands; ++i) {
-                const int source = demand_broadcast(store_.operands.items[r.first_operand + i].source, d);
-                draft_.demands.items[id].sources[i] = source;
-            }
-        } else {
-            const int table = code == take && !takes_by_formula(op) ? buffer_of(op.source(1)) : none;
-            if (table != none) read_by(table, d.stage);
-            const int source = add_demand(op.source(0), d.stage,
-                                          composer_.through(op, {draft_.maps.items[d.map], d.loose}, table));
-            draft_.demands.items[id].sources[0] = source;
-        }
-        if (draft_.demands.items[id].buffer != none) read_by(draft_.demands.items[id].buffer, d.stage);
-    }
-
-    /// A demand that no instruction meets. It places the windows' source, as if that were read with a halo.
-    constexpr void demand_under_windows(ir::operation view, const demand& d) {
-        const ir::value source = view.source(0);
-        if (!facts_.items[source.id()].is_stored || facts_.items[source.id()].is_whole) return;
-        index_map map = draft_.maps.items[d.map];
-        map.at[source.rank()] = {};
-        ++map.at[view.attribute(0)].offset;
-        add_demand(source, d.stage, {map});
-    }
-
-    /// A buffer that is read as a table or under other extents has no demand to order its sweep by.
-    constexpr void read_by(int buffer, int stage) {
-        const int base = program_.base_of(buffer);
-        least_level_.resize(program_.buffers.size());
-        const int level = draft_.sweeps[draft_.stages.items[stage].header.sweep].level + 1;
-        least_level_[base] = static_cast<int>(greater_of(least_level_[base], level));
-    }
-
-    constexpr int demand_broadcast(int source, const demand& d) {
-        if (store_.values.items[source].type == store_.values.items[d.value].type &&
-            facts_.items[source].varying == facts_.items[d.value].varying)
-            return add_demand(source, d.stage, d.map, d.loose);
-        const ir::type& from = store_.type_of(source);
-        if (from.rank == 0) return add_demand(source, d.stage, nowhere_, 0);
-        const ir::type& to = store_.type_of(d.value);
-        const int missing = to.rank - from.rank;
-        loose_map m{{}, d.loose >> missing};
-        for (int axis = 0; axis < from.rank; ++axis) {
-            m.map.at[axis] = draft_.maps.items[d.map].at[axis + missing];
-            if (from.extents[axis] != to.extents[axis + missing]) m.loose |= only_axis(axis);
-        }
-        return add_demand({&store_, source}, d.stage, m);
     }
 
     constexpr bool is_concat(ir::value v) const {
@@ -451,16 +293,6 @@ private:
     }
 
     ir::function function_;
-    ir_store& store_;
-    program& program_;
-    draft& draft_;
-    map_composer composer_;
-    list<value_facts>& facts_ = draft_.facts;
-    list<int>&first_demand_ = draft_.first_demand, &buffer_of_ = draft_.buffer_of,
-    &least_level_ = draft_.least_level;
-    list_index known_maps_;
-    int searched_ = 0;  // demands, for the present operation
-    int nowhere_ = map_id(index_map());
 };
 
 }  // namespace kiln::KILN_DETAIL

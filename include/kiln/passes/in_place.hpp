@@ -3,6 +3,9 @@
 #pragma once
 
 #include "kiln/passes/program.hpp"
+#include "kiln/util/bookkeeping.hpp"
+
+KILN_BEGIN_BOOKKEEPING
 
 namespace kiln::KILN_DETAIL {
 
@@ -46,7 +49,7 @@ private:
         return false;
     }
 
-    constexpr bool chain_looks_up(int chain) const {
+    [[gnu::noinline]] constexpr bool chain_looks_up(int chain) const {
         for (; chain != none; chain = program_.steps[chain].previous)
             if (program_.steps[chain].kind == step_kind::lookup &&
                 program_.base_of(static_cast<int>(program_.steps[chain].a)) == read_)
@@ -55,7 +58,7 @@ private:
     }
 
     /// Whether the position is the loop's index, over the buffer's whole axis.
-    constexpr bool is_identity(const stage& s, const stage_operand& o, int axis) const {
+    [[gnu::noinline]] constexpr bool is_identity(const stage& s, const stage_operand& o, int axis) const {
         const coordinate& c = o.at[axis];
         if (c.axis == none || c.offset != 0) return false;
         if (s.span_of(o, c.axis) > 0) return false;
@@ -110,3 +113,5 @@ private:
 };
 
 }  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
