@@ -35,6 +35,21 @@ class block_loop {
                 } else if (const index over = done + lanes - b.columns; __builtin_expect(over > 0, 0)) {
                     (void)each{(c[K].at -= over * c[K].step, char{})...};
                 }
+                // A short body is worth a copy that takes a run of whole vectors without these tests.
+                if constexpr (!IsWide && Lanes == 0 && body.count <= 24) {
+                    if (const index stop = done < lines.start ? 0 : lines.stop;
+                        b.streams && stop - done >= body.lanes) {
+                        for (; stop - done >= body.lanes; done += body.lanes) {
+                            if (b.prefetches) (void)each{(step::template prefetch<K>(c[K], true), char{})...};
+                            typename step::registers r;
+                            (void)each{
+                                (step::template execute<I>(r, c, body.lanes, true, channels), char{})...};
+                            (void)each{(c[K].at += body.lanes * c[K].step, char{})...};
+                        }
+                        lanes = 0;
+                        continue;
+                    }
+                }
                 if (b.prefetches) (void)each{(step::template prefetch<K>(c[K], b.streams), char{})...};
                 const bool streams = IsWide ? b.streams : done >= lines.start && done < lines.stop;
                 typename step::registers r;

@@ -134,7 +134,8 @@ private:
                 loops.extent(loops.column));
             rows_ = lesser_of(greater_of(need.rows_for(columns_), is_strided ? 4 : 1), strip_bytes / bytes);
         } else {
-            rows_ = kept >= 256 ? 8 : 64;
+            // Rows that lie a page apart are streams, of which the processor follows only so many.
+            rows_ = kept * bytes >= 2048 ? 8 : kept >= 256 ? 32 : 64;
             columns_ = lesser_of(need.columns_for(lesser_of(rows_, loops.extent(loops.row)), 16),
                                  strip_bytes / bytes);
         }

@@ -47,22 +47,26 @@ struct flat_memory {
     }
 };
 
-template <class Program,
-          class Operands = std::make_integer_sequence<int, Program::lists.stages[0].operands()>>
+template <class Program, int Stage = 0,
+          class Operands = std::make_integer_sequence<int, Program::lists.stages[Stage].operands()>>
 struct flat_loop;
 
-template <class Program, int... K>
-struct flat_loop<Program, std::integer_sequence<int, K...>> {
-    static constexpr stage s = Program::lists.stages[0];
+template <class Program, int Stage, int... K>
+struct flat_loop<Program, Stage, std::integer_sequence<int, K...>> {
+    static constexpr stage s = Program::lists.stages[Stage];
+    static constexpr bool has_rows = row_rank(Program::lists, s) < s.loop.rank;
     /// A short body is compiled once more with the block's layout known. A long one would gain nothing.
     static constexpr bool is_short = s.narrow.count <= 24 && sizeof...(K) <= 8;
 
+    /// A product's sums lie in the output.
     template <int I>
-    static constexpr int buffer = Program::lists.operands[I].buffer;
+    static constexpr int buffer = Program::lists.tile_under(Program::lists.operand(s, I).buffer) == none
+                                      ? Program::lists.operand(s, I).buffer
+                                      : Program::lists.result_buffer(0);
     template <int I>
     static constexpr ir::type type = Program::lists.buffers[buffer<I>].type;
     template <int I>
-    static constexpr index step = Program::lists.operands[I].is_uniform ? 0 : bytes_of(type<I>.element);
+    static constexpr index step = Program::lists.operand(s, I).is_uniform ? 0 : bytes_of(type<I>.element);
     template <int>
     using address = std::byte*;
 
@@ -71,11 +75,11 @@ struct flat_loop<Program, std::integer_sequence<int, K...>> {
                                      address<K>... data) {
         const block_operand operands[] = {
             {data + first * step<K>, (type<K>.rank == s.loop.rank ? width * step<K> : 0), 1}...};
-        const block b{operands, row_rank(Program::lists) == s.loop.rank ? 1 : rows, columns, 0, false, false};
+        const block b{operands, has_rows ? rows : 1, columns, Stage, false, false};
         if constexpr (is_short)
-            block_loop<Program, 0, IsWide, Lanes>::run(&b);
+            block_loop<Program, Stage, IsWide, Lanes>::run(&b);
         else
-            enter<typename Program::isa, block_loop<Program, 0, IsWide>>(&b);
+            enter<typename Program::isa, block_loop<Program, Stage, IsWide>>(&b);
     }
 
     static KILN_INLINE void run(index rows, index width, address<K>... data) {
@@ -85,7 +89,8 @@ struct flat_loop<Program, std::integer_sequence<int, K...>> {
     }
 
     static KILN_INLINE void call(index rows, index width, const flat_memory* arrays) {
-        enter<typename Program::isa, flat_loop>(rows, width, arrays[buffer<K>].first...);
+        enter<typename Program::isa, flat_loop>(rows, has_rows ? width : rows * width,
+                                                arrays[buffer<K>].first...);
     }
 
     /// One step in the caller's own code. It reads everything before it writes anything.
@@ -103,8 +108,7 @@ struct flat_loop<Program, std::integer_sequence<int, K...>> {
 template <class Program>
 constexpr index single_step_count() {
     const stage& s = Program::lists.stages[0];
-    if (KILN_DISPATCHES || KILN_RELAXED_MATH || !flat_loop<Program>::is_short ||
-        row_rank(Program::lists) != s.loop.rank)
+    if (KILN_DISPATCHES || KILN_RELAXED_MATH || !flat_loop<Program>::is_short || flat_loop<Program>::has_rows)
         return 0;
     index count = 1;
     for (int axis = 0; axis < s.loop.rank; ++axis) {
@@ -118,7 +122,8 @@ constexpr index single_step_count() {
 template <class Program, class... Outputs, int... I, class... Args>
 KILN_INLINE bool try_flat_call(const std::tuple<Outputs...>& outputs, std::integer_sequence<int, I...>,
                                const Args&... given) {
-    constexpr int rank = Program::lists.stages[0].loop.rank, outer = rank - row_rank(Program::lists);
+    constexpr int rank = Program::lists.stages[0].loop.rank,
+                  outer = rank - row_rank(Program::lists, Program::lists.stages[0]);
     constexpr int arguments = sizeof...(Args), all = arguments + sizeof...(Outputs);
     constexpr index single = single_step_count<Program>();
     constexpr bool is_whole[] = {(array_for<Args>::rank() == rank)...};

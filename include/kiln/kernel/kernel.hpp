@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "kiln/emit/compiled.hpp"
-#include "kiln/kernel/flat_call.hpp"
+#include "kiln/kernel/flat_product.hpp"
 #include "kiln/kernel/plan.hpp"
 #include "kiln/kernel/refusal.hpp"
 #include "kiln/simd/dispatch.hpp"
@@ -78,6 +78,13 @@ public:
             if constexpr (is_flat(program::lists))
                 if (try_flat_call<program>(outputs_, std::make_integer_sequence<int, sizeof...(Outputs)>{},
                                            arguments...))
+                    return;
+            // A workspace that is too small for the plan is an error, even if this way needs none.
+            if constexpr (is_flat_product(program::lists))
+                if (!options_.has_workspace &&
+                    try_flat_product<program>(std::get<0>(outputs_),
+                                              std::make_integer_sequence<int, sizeof...(Args)>{},
+                                              arguments...))
                     return;
             run_into<program>(best_executable<program>(), options_, outputs_, arguments...);
         }

@@ -4,6 +4,7 @@
 #include "kiln/ir/builder.hpp"
 #include "kiln/passes/bound_quotients.hpp"
 #include "kiln/passes/draft.hpp"
+#include "kiln/passes/narrow_integers.hpp"
 #include "kiln/passes/pack_pixels.hpp"
 #include "kiln/passes/unroll_rows.hpp"
 
@@ -303,6 +304,7 @@ private:
 
     constexpr void add_bodies(stage& s) {
         bound_quotients(program_, s, code_);
+        const bool is_narrowed = narrow_integers(code_);
         const list<instruction> single = unroll_rows(code_, 1);
         int span = 0;
         for (int k = 0; k < single.count; ++k) {
@@ -321,6 +323,8 @@ private:
         if (rows > 1) s.wide = assign_slots(unrolled, program_.instructions);
         s.narrow.lanes = target_.vector_bytes / s.mask_bytes;
         s.wide.lanes = s.narrow.lanes * vectors_per_step(target_, work, rows > 1);
+        // The 16-bit values fill a register only if the others take two.
+        if (is_narrowed && s.mask_bytes == 4 && s.wide.lanes == s.narrow.lanes) s.wide.lanes *= 2;
         s.wide.rows = rows;
     }
 
