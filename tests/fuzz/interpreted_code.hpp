@@ -50,7 +50,12 @@ private:
             };
             const auto address = [&] {
                 const detail::block_operand& o = b.operands[i.operand];
-                const index x = (o.step == 0 ? column % body.lanes : column) + i.column * b.channels;
+                const bool is_scalar = program->operand(program->stages[b.stage], i.operand).is_row_scalar &&
+                                       (o.step == 0 || &body == &program->stages[b.stage].wide);
+                const index x = (is_scalar     ? 0
+                                 : o.step == 0 ? column % body.lanes
+                                               : column) +
+                                i.column * b.channels;
                 const index channels = program->operand(program->stages[b.stage], i.operand).pixel.channels;
                 return o.data + (row + i.row) * o.row + (x * channels + i.number) * detail::bytes_of(i.type);
             };

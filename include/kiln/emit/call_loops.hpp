@@ -30,6 +30,8 @@ inline bool may_store_twice(const frame& f, const stage& s) {
     // The wide loop takes a ragged end by going back, where it may.
     const bool goes_back = may_store_twice(loops.f, s);
     index wide_columns = how == store_mode::streamed_by_row ? 0 : columns & -index{s.wide.lanes};
+    for (int k = 0; k < s.loads && wide_columns > 0; ++k)
+        if (loops.operands[k].operand->is_row_scalar && operands[k].step != 0) wide_columns = 0;
     if (wide_columns > 0 && goes_back && how == store_mode::cached) wide_columns = columns;
     index wide_rows = wide_columns == 0 || rows < s.wide.rows ? 0 : rows;
     if (s.wide.rows > 1 && (!goes_back || wide_rows % s.wide.rows == 1)) wide_rows -= wide_rows % s.wide.rows;

@@ -10,8 +10,8 @@
 
 namespace kiln::KILN_DETAIL {
 
-/// Rows of adjacent elements. With a `step` of 0, a row is one vector that is read again and again. For a
-/// table, `row` is the stride of its entries, and `ahead` is the last index.
+/// Rows of adjacent elements. With a `step` of 0, a row is one vector that is read again and again, or one
+/// element of a row scalar. For a table, `row` is the stride of its entries, and `ahead` is the last index.
 struct block_operand {
     std::byte* data;
     index row;        // in bytes

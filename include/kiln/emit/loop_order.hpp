@@ -78,6 +78,12 @@ struct loop_order {
     /// Whether an operand's columns are neither adjacent nor one repeated element.
     bool is_strided(int k) const { return stride(k, column) != pixel_bytes(k) && stride(k, column) != 0; }
 
+    /// Whether a stage's loop can read the operand's one element of each row where it lies.
+    bool is_scalar_along(int k, int axis) const {
+        return operands[k].operand->is_row_scalar && operands[k].irregular == 0 && channel == none &&
+               stride(k, axis) == 0;
+    }
+
     /// Whether a stage's loop could use the operand in place throughout, with its columns along `axis`.
     bool has_dense_columns(int k, int axis) const {
         const placed_operand& o = operands[k];

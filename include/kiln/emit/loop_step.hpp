@@ -109,7 +109,15 @@ struct loop_step {
             constexpr int span = Program::lists.operand(s, k).column_span;
             if constexpr (row > 0 && span > 0) asm("" : "+r"(line));
             std::byte* const at = line + column * channels;
-            if constexpr (i.kind == instruction_kind::load && shares_taps<k>)
+            if constexpr (Program::lists.operand(s, k).is_row_scalar) {
+                if (IsWide || c[k].step == 0) {
+                    lanewise::unsigned_of<bytes_of(type)> bits;
+                    __builtin_memcpy(&bits, at, sizeof(bits));
+                    r.own::of[target] = format::template repeat<type>(bits);
+                } else {
+                    format::template load<type>(r.own::of[target], at, count);
+                }
+            } else if constexpr (i.kind == instruction_kind::load && shares_taps<k>)
                 format::template load_tap<type, i.column * known_channels, span * known_channels>(
                     r.own::of[target], line);
             else if constexpr (i.kind == instruction_kind::load && packed == 1)
@@ -127,9 +135,9 @@ struct loop_step {
     static KILN_INLINE cursor start(const block_operand& o) {
         constexpr index bytes = operand_bytes<K>;
         constexpr bool is_uniform = Program::lists.operand(s, K).is_uniform;
+        constexpr bool stays = is_uniform || (IsWide && Program::lists.operand(s, K).is_row_scalar);
         constexpr bool may_repeat = K < s.loads && !s.is_stencil;
-        cursor c{o.data, is_uniform ? 0 : o.row, is_uniform ? 0 : bytes * (may_repeat ? o.step : 1), o.ahead,
-                 0};
+        cursor c{o.data, is_uniform ? 0 : o.row, stays ? 0 : bytes * (may_repeat ? o.step : 1), o.ahead, 0};
         if constexpr (Program::lists.operand(s, K).is_table)
             c.scalar = o.row;
         else if constexpr (is_uniform)

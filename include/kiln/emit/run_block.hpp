@@ -42,8 +42,8 @@ public:
             const bool always = is_always_staged(loops, k);
             has_staged_operand = has_staged_operand || always;
             const bool is_load = k < loops.s.loads;
-            const bool may_repeat =
-                is_load && (is_repeated(loops, k) || o.irregular != 0) && !o.operand->is_uniform;
+            const bool may_repeat = is_load && (is_repeated(loops, k) || o.irregular != 0) &&
+                                    !o.operand->is_uniform && !loops.is_scalar_along(k, loops.column);
             const bool is_wide = is_load ? always || o.irregular != 0 : always && !reduces_wide;
             if (!always && !is_wide && !may_repeat) continue;
             const index slack = line_bytes + pixel * (is_wide ? o.operand->column_span : lanes_);
@@ -157,7 +157,9 @@ private:
                 continue;
             }
             operand_patch patch(loops_, k, place);
-            if (patch.is_dense())
+            if (loops_.is_scalar_along(k, loops_.column))
+                operands_[k] = patch.in_place(0);
+            else if (patch.is_dense())
                 operands_[k] = patch.in_place();
             else if (patch.repeats_columns() && !s.is_stencil && loops_.channel == none)
                 operands_[k] = patch.stage_repeated(arena, s.wide.lanes);

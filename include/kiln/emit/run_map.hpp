@@ -16,9 +16,10 @@ inline bool run_as_one_block(const loop_order& loops) {
         static_cast<block_operand*>(__builtin_alloca(2 * sizeof(block_operand) * loops.s.operands()));
     for (int k = 0; k < loops.s.operands(); ++k) {
         const placed_operand& o = loops.operands[k];
-        if (!o.operand->is_uniform && !loops.has_dense_columns(k, column)) return false;
-        operands[k] =
-            o.operand->is_uniform ? loops.uniform(k) : block_operand{o.data, loops.stride(k, row), 1};
+        const bool stays = loops.is_scalar_along(k, column);
+        if (!o.operand->is_uniform && !stays && !loops.has_dense_columns(k, column)) return false;
+        operands[k] = o.operand->is_uniform ? loops.uniform(k)
+                                            : block_operand{o.data, loops.stride(k, row), stays ? 0 : 1};
     }
     call_loops(loops, operands, loops.extent(row), loops.extent(column), store_mode::cached);
     return true;

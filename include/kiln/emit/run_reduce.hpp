@@ -75,7 +75,7 @@ public:
 
     void run(executor_ref workers) {
         loops.aim_prefetches();
-        const staging_need need(loops, reduces_wide());
+        const staging_need need(loops, reduces_wide_);
         choose_block(need);
         const block_grid results(loops, ~s.reduced, rows_, columns_);
         const block_grid terms(loops, s.reduced, rows_, columns_);
@@ -117,7 +117,11 @@ public:
 private:
     static constexpr index most_parts = 16;
 
-    bool reduces_wide() const { return along_rows && code.reduce_wide != nullptr; }
+    bool can_reduce_wide() const {
+        for (int k = 0; k < s.loads; ++k)
+            if (loops.operands[k].operand->is_row_scalar && !is_repeated(loops, k)) return false;
+        return along_rows && code.reduce_wide != nullptr;
+    }
 
     /// The block's length along the reduced axis is chosen first, and without regard to the other.
     void choose_block(const staging_need& need) {
@@ -127,7 +131,7 @@ private:
             for (int k = 0; k < s.loads; ++k) is_strided = is_strided || loops.is_strided(k);
             index fitting = lesser_of(
                 greater_of(staging_bytes / 8 / (s.loads + 1) / (is_strided ? 4 : 1) / unit, 1) * unit, 4096);
-            if (reduces_wide() && !is_strided && loops.f.p.steps.empty())
+            if (reduces_wide_ && !is_strided && loops.f.p.steps.empty())
                 fitting = lesser_of(64 * s.wide.lanes, 4096);
             columns_ = lesser_of(
                 s.is_copy && !is_strided ? (loops.operands[0].irregular != 0 ? 2048 : 4096) : fitting,
@@ -155,7 +159,7 @@ private:
             block_place place = place_at(loops, at, rows_, columns_);
             const index columns = place.columns;
             const block_operand values =
-                runner.values(place, reduces_wide() ? totals.total() : nullptr, totals.is_empty());
+                runner.values(place, reduces_wide_ ? totals.total() : nullptr, totals.is_empty());
             const reduction_block b{totals.total(), values.data,
                                     values.row,     place.rows,
                                     place.columns,  totals.is_empty() && place.columns == columns};
@@ -164,6 +168,7 @@ private:
         }
     }
 
+    bool reduces_wide_ = can_reduce_wide();
     index rows_ = 1, columns_ = 1;
 };
 

@@ -41,7 +41,7 @@ public:
     }
     bool repeats_columns() const { return columns.axis == none && columns.stride == 0; }
 
-    block_operand in_place() const { return {data, rows.stride, 1, placed_.ahead}; }
+    block_operand in_place(index step = 1) const { return {data, rows.stride, step, placed_.ahead}; }
 
     /// Takes dense rows from `arena`, and copies the patch to them.
     block_operand stage_in(std::byte*& arena) {

@@ -76,6 +76,7 @@ private:
             stage_.loads == 2 && code_.items[2].kind == instruction_kind::compute &&
             code_.items[2].code == ir::opcode::multiply && code_.items[1].kind != instruction_kind::look_up;
         if (code_.size() > 1 && !stage_.sums_products) pack_pixels(program_, stage_, code_);
+        mark_row_scalars();
         // Stores come last, so that a stage may write over what it reads.
         for (int i = drafted.first_store; i != none; i = draft_.stores[i].next) {
             const draft_store& s = draft_.stores[i];
@@ -267,6 +268,21 @@ private:
             if (i.column == 1) program_.operands[stage_.first_operand + i.operand].has_close_taps = true;
         }
         taps_.clear();
+    }
+
+    constexpr void mark_row_scalars() {
+        const int last = stage_.channel_axis == none ? stage_.column_axis : stage_.channel_axis;
+        if (stage_.is_stencil || last == none) return;
+        // Gathered pixels and a few channels do not become the columns.
+        if (const index n = stage_.loop.extents[last]; ir::is_constant(n) && n <= most_channels) return;
+        for (int k = 0; k < stage_.loads; ++k)
+            if (program_.operand(stage_, k).scattered != 0 && !ir::is_constant(stage_.loop.extents[last]) &&
+                !has_axis(program_.operand(stage_, k).scattered, last) && stage_.loop.rank > 2)
+                return;
+        for (int k = 0; k < stage_.loads; ++k) {
+            stage_operand& o = program_.operands[stage_.first_operand + k];
+            o.is_row_scalar = !o.is_uniform && o.pixel.channels == 1 && !has_axis(axes_covered(o), last);
+        }
     }
 
     constexpr void mark_prefetch(stage_operand& o) const {

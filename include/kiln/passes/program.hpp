@@ -106,7 +106,8 @@ struct stage_operand {
     axis_set scattered = 0;   // loop axes along which positions jump about
     pixel_layout pixel = {};  // that the loop takes at each index
     bool is_uniform = false;
-    bool is_table = false;        // that indices choose from along its first axis; it counts as uniform
+    bool is_table = false;       // that indices choose from along its first axis; it counts as uniform
+    bool is_row_scalar = false;  // it lacks the last axis, and the wide loop relies on that being the columns
     bool has_close_taps = false;  // along the columns, so that a vector holds several
     bool is_prefetched = false;   // it moves through memory that may not be cached
 };
