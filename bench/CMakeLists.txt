@@ -1,4 +1,4 @@
-# Each .cpp here is one program, linked to Google Benchmark, and to OpenCV if it includes that.
+# Each .cpp here is one program, and so is variety/. They link Google Benchmark, and OpenCV if they include that.
 # The peers in peers/ need two compilers and their own libraries, so run.sh builds them.
 find_package(benchmark QUIET)
 if(NOT benchmark_FOUND)
@@ -26,3 +26,13 @@ endforeach()
 
 # Where a short loop falls in a cache line can change its time by more than this benchmark has to resolve.
 target_compile_options(bench_window_loop PRIVATE -falign-loops=64)
+
+file(GLOB variety_loops CONFIGURE_DEPENDS variety/loops/*.cpp)
+add_library(variety_loops OBJECT ${variety_loops})
+target_link_libraries(variety_loops PRIVATE kiln_program)
+target_compile_options(variety_loops PRIVATE -O3 $<$<BOOL:${kiln_has_march_native}>:-march=native>)
+
+file(GLOB variety_kernels CONFIGURE_DEPENDS variety/*.cpp)
+add_executable(bench_variety ${variety_kernels})
+target_link_libraries(bench_variety PRIVATE variety_loops kiln_program benchmark::benchmark)
+target_compile_options(bench_variety PRIVATE -O2)

@@ -61,9 +61,6 @@ private:
     void* base_;
 };
 
-template <class T = float>
-using Buf = buffer<T>;
-
 /// Random weights of mean zero make the sum sensitive to layout and to errors at a border.
 template <class T, int Offset>
 double checksum(const buffer<T, Offset>& values, int seed = 1000) {
