@@ -68,7 +68,12 @@ private:
                 continue;
             }
             if (i.kind == store) {
-                fuzz::store(address(), i.type, source(0));
+                const detail::stage& s = program->stages[b.stage];
+                const bool combines = s.kind == detail::stage_kind::reduce && b.streams;
+                fuzz::store(address(), i.type,
+                            combines ? detail::pointwise_result(detail::step_of(s.reduction), i.type, i.type,
+                                                                fuzz::load(address(), i.type), source(0), 0)
+                                     : source(0));
                 continue;
             }
             slots[static_cast<int>(i.type)].at(i.target) =

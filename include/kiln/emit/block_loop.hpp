@@ -39,8 +39,9 @@ class block_loop {
                 (void)each{(c[K].at -= (body.lanes - left) * c[K].step, char{})...};
             }
         } else {
-            const interval lines =
-                s.has_pixels || !b.streams ? interval{} : whole_lines(c[operands - 1], b.columns);
+            interval lines{0, b.streams && s.kind == stage_kind::reduce ? b.columns : 0};
+            if constexpr (s.kind == stage_kind::map && !s.has_pixels)
+                if (b.streams) lines = whole_lines(c[operands - 1], b.columns);
             for (index done = 0; done < b.columns;) {
                 const index lanes =
                     lesser_of(body.lanes, (done < lines.start ? lines.start : b.columns) - done);

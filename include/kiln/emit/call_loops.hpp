@@ -7,8 +7,9 @@ namespace kiln::KILN_DETAIL {
 
 enum class store_mode : std::uint8_t {
     cached,
-    streamed,        // if the block turns out to be aligned
-    streamed_by_row  // by the narrow loop, which finds each row's alignment
+    streamed,         // if the block turns out to be aligned
+    streamed_by_row,  // by the narrow loop, which finds each row's alignment
+    combined          // with the totals of a reduction
 };
 
 /// Whether what the stage stores is not what it reads.
@@ -40,7 +41,8 @@ inline bool may_store_twice(const frame& f, const stage& s) {
             channels};
     if (wide_rows > 0) code.wide(&b);
     block_operand* const moved = operands + s.operands();
-    b.operands = moved, b.streams = b.streams && s.stores == 1 && !s.has_pixels;
+    b.operands = moved,
+    b.streams = b.streams && s.stores == 1 && (!s.has_pixels || how == store_mode::combined);
     const struct {
         index row, column, rows;
     } rest[] = {{0, wide_columns, wide_rows}, {wide_rows, 0, rows - wide_rows}};

@@ -24,8 +24,10 @@ struct block {
     const block_operand* operands;
     index rows, columns;
     int stage;
-    bool streams;  // the stores bypass the cache; the wide loop needs them aligned, the narrow one a single
-                   // store
+    // The stores bypass the cache: the wide loop needs them aligned, and the narrow one a single store. In a
+    // reduction, they
+    // combine with what is there instead.
+    bool streams;
     bool prefetches;
     index channels = 1;  // from a tap to the next along a row
 };

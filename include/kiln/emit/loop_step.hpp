@@ -5,6 +5,7 @@
 
 #include "kiln/emit/code.hpp"
 #include "kiln/emit/lane_format.hpp"
+#include "kiln/emit/reducers.hpp"
 
 KILN_BEGIN_EXACT_MATH
 
@@ -59,6 +60,17 @@ struct loop_step {
         channels_of<K> == 1 &&
         lanewise::shares_taps<typename format::template in_memory<
             Program::lists.buffers[Program::lists.operand(s, K).buffer].type.element>>;
+
+    template <element E>
+    static KILN_INLINE void store_term(std::byte* at, typename format::template value<E> term, index count,
+                                       bool combines) {
+        if (combines) {
+            decltype(term) total;
+            format::template load<E>(total, at, count);
+            term = typename reduction_loops<s.reduction, E, typename Program::isa>::combine{}(total, term);
+        }
+        format::template store<E>(at, term, count, false);
+    }
 
     /// The stores of a pixel's channels follow each other, so at the last their sources are all still in
     /// place.
@@ -124,6 +136,8 @@ struct loop_step {
                 format::template load<type>(r.own::of[target], at, count);
             else if constexpr (i.kind == instruction_kind::load)
                 format::template load_channel<type, packed, i.number>(r.own::of[target], at, count);
+            else if constexpr (s.kind == stage_kind::reduce)
+                store_term<type>(at, r.own::of[x], count, streams);
             else if constexpr (packed == 1)
                 format::template store<type>(at, r.own::of[x], count, streams);
             else if constexpr (i.number + 1 == packed)

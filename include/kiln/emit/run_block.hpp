@@ -34,8 +34,9 @@ inline bool is_always_staged(const loop_order& loops, int k) {
 /// fixed`.
 class staging_need {
 public:
-    /// With `reduces_wide`, only the ragged ends of a reduction's terms are stored.
-    explicit staging_need(const loop_order& loops, bool reduces_wide = false) : lanes_(loops.s.wide.lanes) {
+    /// With `reduces_in_loop`, at most the ragged ends of a reduction's terms are stored.
+    explicit staging_need(const loop_order& loops, bool reduces_in_loop = false)
+        : lanes_(loops.s.wide.lanes) {
         for (int k = 0; k < loops.s.operands(); ++k) {
             const placed_operand& o = loops.operands[k];
             const index pixel = loops.pixel_bytes(k);
@@ -44,7 +45,7 @@ public:
             const bool is_load = k < loops.s.loads;
             const bool may_repeat = is_load && (is_repeated(loops, k) || o.irregular != 0) &&
                                     !o.operand->is_uniform && !loops.is_scalar_along(k, loops.column);
-            const bool is_wide = is_load ? always || o.irregular != 0 : always && !reduces_wide;
+            const bool is_wide = is_load ? always || o.irregular != 0 : always && !reduces_in_loop;
             if (!always && !is_wide && !may_repeat) continue;
             const index slack = line_bytes + pixel * (is_wide ? o.operand->column_span : lanes_);
             const bool is_one_row = is_load && loops.row != none && !loops.is_irregular(k, loops.row) &&
@@ -117,6 +118,13 @@ public:
             if (const operand_patch patch(loops_, k, place);
                 !patch.is_dense() && !loops_.operands[k].is_dropped)
                 patch.stage_out(operands_[k]);
+    }
+
+    /// Computes the block, and combines each of its rows with the totals.
+    void combine_rows(const block_place& place, std::byte* totals) {
+        fetch(place);
+        operands_[loops_.s.loads] = {totals, 0, 1};
+        call_loops(loops_, operands_, place.rows, place.columns, store_mode::combined);
     }
 
     /// Computes the block for a reduction, and says where it is. If there are `totals`, whole wide steps of

@@ -75,8 +75,11 @@ public:
 
     void run(executor_ref workers) {
         loops.aim_prefetches();
-        const staging_need need(loops, reduces_wide_);
+        const staging_need need(loops, reduces_wide_ || combines_rows_);
         choose_block(need);
+        // Down the columns, the next elements to be read lie under these.
+        for (int k = 0; k < s.loads && !along_rows && columns_ < loops.extent(loops.column); ++k)
+            loops.operands[k].ahead = loops.stride(k, loops.row);
         const block_grid results(loops, ~s.reduced, rows_, columns_);
         const block_grid terms(loops, s.reduced, rows_, columns_);
         // Few results of many terms: the terms are cut into parts, by their number alone.
@@ -157,6 +160,13 @@ private:
         for (index i = share.start; i < share.stop && reduced > 0; ++i) {
             terms.go_to(i, at);
             block_place place = place_at(loops, at, rows_, columns_);
+            if (combines_rows_) {
+                const reduction_block none_yet{totals.total(), nullptr, 0, 0, place.columns, true};
+                if (totals.is_empty()) code.reduce_columns(&none_yet);
+                runner.combine_rows(place, totals.total());
+                totals.count_block();
+                continue;
+            }
             const index columns = place.columns;
             const block_operand values =
                 runner.values(place, reduces_wide_ ? totals.total() : nullptr, totals.is_empty());
@@ -169,6 +179,8 @@ private:
     }
 
     bool reduces_wide_ = can_reduce_wide();
+    // In a short row, each term would wait for the one above it.
+    bool combines_rows_ = !along_rows && !s.is_copy && loops.extent(loops.column) >= 128;
     index rows_ = 1, columns_ = 1;
 };
 
