@@ -1,0 +1,71 @@
+// Small calls skip the driver. They must give its bits, and leave to it whatever they cannot do.
+#include "kernel/harness.hpp"
+
+namespace {
+
+using namespace kiln::literals;
+using harness::have_same_bits;
+using harness::noise;
+using harness::values;
+using kiln::index;
+using kiln::value;
+
+constexpr kiln::kernel axpy{[](value x, value y) { return x * 1.5 + y; }};
+constexpr kiln::kernel layer{[](value a, value b, value bias) { return relu(matmul(a, b) + bias); }};
+
+/// A call that returns its result always goes through the driver.
+template <class Kernel, class... Args>
+void check_as_driver(const Kernel& k, const Args&... given) {
+    const auto expected = k(given...);
+    auto got = kiln::full<float>(expected.shape(), -1);
+    k.into(got)(given...);
+    CHECK(have_same_bits(got, expected));
+    harness::require_same(harness::interpreted(k, given...), harness::to_arrays(got), 1e-5);
+}
+
+TEST_CASE("a row is broadcast over dense rows") {
+    for (const index rows : {0, 1, 5, 70})
+        for (const index n : {1, 10, 64, 131})
+            for (const index length : {index{1}, n})
+                check_as_driver(axpy, noise<float>(kiln::shape(rows, n), -99, 99, 0.1),
+                                noise<float>(kiln::shape(length), -9, 9, 0.1));
+}
+
+TEST_CASE("a tiny constant shape reads all before it writes") {
+    for (const index shift : {0, 1, 5, 16}) {
+        std::vector<float> data(32);
+        for (index i = 0; i < 32; ++i) data[i] = static_cast<float>(2 * i);
+        const kiln::view x(data.data(), kiln::shape(3_c, 5_c)),
+            out(data.data() + shift, kiln::shape(3_c, 5_c));
+        axpy.into(out)(x, x);
+        for (index i = 0; i < 32; ++i)
+            CHECK(data[i] == static_cast<float>(i >= shift && i < shift + 15 ? 5 * (i - shift) : 2 * i));
+    }
+}
+
+TEST_CASE("a small product and the work after it") {
+    for (const index m : {1, 2, 7, 25, 129})
+        for (const index k : {0, 1, 17, 144, 145})
+            for (const index n : {1, 3, 16, 61})
+                check_as_driver(layer, noise<float>(kiln::shape(m, k), -99, 99, 0.1),
+                                noise<float>(kiln::shape(k, n), -9, 9, 0.1),
+                                noise<float>(kiln::shape(n), -9, 9, 0.1));
+}
+
+TEST_CASE("a small product may overwrite a factor, and checks its shapes and its workspace") {
+    auto a = noise<float>(kiln::shape(9, 9), -9, 9);
+    const auto b = noise<float>(kiln::shape(9, 9), -5, 5), taller = noise<float>(kiln::shape(10, 9), -5, 5);
+    const auto bias = noise<float>(kiln::shape(9), -9, 9);
+    const auto expected = harness::interpreted(layer, a, b, bias);
+    layer.into(a)(a, b, bias);
+    harness::require_same(expected, harness::to_arrays(a), 0);
+
+    auto out = kiln::zeros<float>(kiln::shape(9, 9));
+    CHECK(harness::contains(harness::error_of([&] { layer.into(out)(a, taller, bias); }), "inner extent"));
+    std::byte little[8];
+    CHECK(
+        harness::contains(harness::error_of([&] { layer.with(little).into(out)(a, b, bias); }), "workspace"));
+    CHECK(values(out) == harness::numbers(81, 0));
+}
+
+}  // namespace
