@@ -1044,6 +1044,179 @@ constexpr index apply_border(ir::border_mode mode, index i, index n) {
 
 // ==== kiln/ir/type.hpp
 
+// ==== kiln/util/hash_table.hpp
+
+// ==== kiln/util/list.hpp
+
+namespace kiln::KILN_DETAIL {
+
+/// A growable array for constant expressions. std::vector costs the compilers several times the steps, and
+/// clang rejects parts of libstdc++ 12's. `T` must be default-constructible.
+template <class T>
+class list {
+public:
+    constexpr list() = default;
+    constexpr explicit list(int n) : items(n > 0 ? new T[n]() : nullptr), count(n), room_(n) {}
+    constexpr list(int n, const T& item) { resize(n, item); }
+    constexpr list(std::initializer_list<T> given) { assign(given.begin(), static_cast<int>(given.size())); }
+    constexpr list(const list& other) { assign(other.items, other.count); }
+    constexpr list(list&& other) noexcept : items(other.items), count(other.count), room_(other.room_) {
+        other.items = nullptr, other.count = other.room_ = 0;
+    }
+    constexpr list& operator=(const list& other) {
+        if (this != &other) assign(other.items, other.count);
+        return *this;
+    }
+    constexpr list& operator=(list&& other) noexcept {
+        T* const old_items = items;
+        const int old_count = count, old_room = room_;
+        items = other.items, count = other.count, room_ = other.room_;
+        other.items = old_items, other.count = old_count, other.room_ = old_room;
+        return *this;
+    }
+    constexpr ~list() { delete[] items; }
+
+    constexpr int size() const { return count; }
+    constexpr bool empty() const { return count == 0; }
+    constexpr T* data() { return items; }
+    constexpr const T* data() const { return items; }
+    constexpr T* begin() { return items; }
+    constexpr T* end() { return count == 0 ? items : items + count; }
+    constexpr const T* begin() const { return items; }
+    constexpr const T* end() const { return count == 0 ? items : items + count; }
+    constexpr T& operator[](int i) { return items[i]; }
+    constexpr const T& operator[](int i) const { return items[i]; }
+    constexpr T& back() { return items[count - 1]; }
+    constexpr const T& back() const { return items[count - 1]; }
+
+    /// Returns the new item's position. Takes a copy, so the item may come from this list.
+    constexpr int push_back(T item) {
+        if (count == room_) reserve(room_ == 0 ? 8 : 2 * room_);
+        return items[count] = static_cast<T&&>(item), count++;
+    }
+    constexpr void pop_back() { --count; }
+    constexpr void clear() { count = 0; }
+
+    constexpr void resize(int n, const T& item = T()) {
+        if (n > room_) reserve(n > 2 * room_ ? n : 2 * room_);
+        for (int i = count; i < n; ++i) items[i] = item;
+        count = n;
+    }
+
+    constexpr void assign(const T* given, int n) {
+        count = 0;
+        reserve(n);
+        for (int i = 0; i < n; ++i) items[i] = given[i];
+        count = n;
+    }
+
+    constexpr void reserve(int room) {
+        if (room <= room_) return;
+        if (room <= 0) __builtin_unreachable();  // or g++ warns of an empty array
+        T* const grown = new T[room];
+        for (int i = 0; i < count; ++i) grown[i] = static_cast<T&&>(items[i]);
+        delete[] items;
+        items = grown, room_ = room;
+    }
+
+    /// The position of the first item equal to `item`, or -1.
+    constexpr int find(const T& item) const {
+        int i = 0;
+        while (i < count && !(items[i] == item)) ++i;
+        return i < count ? i : -1;
+    }
+
+    /// The position of `item`, which is appended if it is new.
+    constexpr int intern(const T& item) {
+        const int known = find(item);
+        return known >= 0 ? known : push_back(item);
+    }
+
+    // Code that runs for every operation reads these: in a constant expression a call costs more than the
+    // work.
+    T* items = nullptr;
+    int count = 0;
+
+private:
+    int room_ = 0;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+inline constexpr std::uint64_t hash_factor = 0x9E3779B97F4A7C15ULL;
+
+constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t word) {
+    return ((hash ^ (hash >> 29)) + word + 1) * hash_factor;
+}
+
+/// A set of ids whose keys live elsewhere. It keeps the passes linear, which constant evaluation needs.
+class hash_table {
+public:
+    /// Makes room for `count` ids, if none has been added yet.
+    constexpr void expect(int count) {
+        if (slots_.count == 0) slots_ = list<slot>(64 << (32 - __builtin_clz(count / 32 + 1)));
+    }
+
+    /// The id with this hash that `same` accepts. If there is none, `fresh` is returned, and added unless it
+    /// is -1.
+    template <class Same>
+    constexpr int find_or_add(std::uint64_t hash, int fresh, Same same) {
+        if (2 * count_ >= slots_.count) grow();
+        const int tag = static_cast<int>((hash ^ hash >> 32) * hash_factor >> 33), mask = slots_.count - 1;
+        slot* at = slots_.items + (tag & mask);
+        while (at->id_plus_one != 0 && (at->tag != tag || !same(at->id_plus_one - 1)))
+            at = slots_.items + ((at - slots_.items + 1) & mask);
+        if (at->id_plus_one == 0 && fresh >= 0) *at = {tag, fresh + 1}, ++count_;
+        return at->id_plus_one - 1;
+    }
+
+private:
+    struct slot {
+        int tag;
+        int id_plus_one;
+    };
+
+    constexpr void grow() {
+        list<slot> grown(slots_.count == 0 ? 32 : 4 * slots_.count);
+        const int mask = grown.count - 1;
+        for (int i = 0; i < slots_.count; ++i) {
+            int at = slots_.items[i].tag & mask;
+            while (slots_.items[i].id_plus_one != 0 && grown.items[at].id_plus_one != 0) at = (at + 1) & mask;
+            if (slots_.items[i].id_plus_one != 0) grown.items[at] = slots_.items[i];
+        }
+        slots_ = static_cast<list<slot>&&>(grown);
+    }
+
+    list<slot> slots_;
+    int count_ = 0;
+};
+
+/// Finds the items of one list that only grows. It catches up with items that it has not seen, so it need not
+/// be frozen with the list. `T` has `hash_of` and `==`.
+class list_index {
+public:
+    /// The position of `item`, which is appended if it is new.
+    template <class T>
+    constexpr int intern(list<T>& all, const T& item) {
+        const T* wanted = &item;
+        const auto same = [&](int i) { return all.items[i] == *wanted; };
+        if (seen_ < all.count) table_.expect(all.count);
+        for (; seen_ < all.count; ++seen_)
+            wanted = all.items + seen_, table_.find_or_add(hash_of(*wanted), seen_, same);
+        wanted = &item;
+        const int id = table_.find_or_add(hash_of(item), seen_, same);
+        return id < seen_ ? id : (++seen_, all.push_back(item));
+    }
+
+private:
+    hash_table table_;
+    int seen_ = 0;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln::KILN_DETAIL {
 
 /// Sizes below this name an entry of the module's size table; the others are themselves.
@@ -1066,18 +1239,25 @@ struct type {
     index extents[max_rank] = {};  // Zero past the rank.
 
     constexpr type() = default;
-    constexpr type(kiln::element e, std::initializer_list<index> shape = {}) : element(e) {
+    constexpr type(kiln::element e) : element(e) {}
+    constexpr type(kiln::element e, std::initializer_list<index> shape) : element(e) {
         if (shape.size() > max_rank) detail::fail("ir::type: the rank is over 8");
         for (const index extent : shape) extents[rank++] = extent;
     }
 
     constexpr bool same_shape(const type& other) const {
-        for (int axis = 0; axis < rank; ++axis)
-            if (extents[axis] != other.extents[axis]) return false;
-        return rank == other.rank;
+        int axis = 0;
+        while (axis < rank && extents[axis] == other.extents[axis]) ++axis;
+        return axis == rank && rank == other.rank;
     }
     constexpr bool operator==(const type& other) const {
         return element == other.element && same_shape(other);
+    }
+
+    friend constexpr std::uint64_t hash_of(const type& t) {
+        auto hash = static_cast<std::uint64_t>(t.element);
+        for (int axis = 0; axis < t.rank; ++axis) hash = (hash + t.extents[axis] + 1) * detail::hash_factor;
+        return hash;
     }
 
     constexpr bool has_constant_shape() const {
@@ -1132,112 +1312,9 @@ constexpr axis_set only_axis(int axis) { return 1U << axis; }
 /// The axes whose extent may be other than 1.
 constexpr axis_set long_axes(const ir::type& t) {
     axis_set set = 0;
-    for (int axis = 0; axis < t.rank; ++axis)
-        if (t.extents[axis] != 1) set |= only_axis(axis);
+    for (int axis = 0; axis < t.rank; ++axis) set |= t.extents[axis] != 1 ? 1U << axis : 0;
     return set;
 }
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/util/list.hpp
-
-namespace kiln::KILN_DETAIL {
-
-/// A growable array for constant expressions. std::vector costs the compilers several times the steps, and
-/// clang rejects parts of libstdc++ 12's. `T` must be default-constructible.
-template <class T>
-class list {
-public:
-    constexpr list() = default;
-    constexpr explicit list(int count)
-        : items_(count > 0 ? new T[count]() : nullptr), size_(count), room_(count) {}
-    constexpr list(int count, const T& item) : list(count) {
-        for (int i = 0; i < count; ++i) items_[i] = item;
-    }
-    constexpr list(std::initializer_list<T> items) { assign(items.begin(), static_cast<int>(items.size())); }
-    constexpr list(const list& other) { assign(other.items_, other.size_); }
-    constexpr list(list&& other) noexcept { swap(other); }
-    constexpr list& operator=(const list& other) {
-        if (this != &other) assign(other.items_, other.size_);
-        return *this;
-    }
-    constexpr list& operator=(list&& other) noexcept {
-        swap(other);
-        return *this;
-    }
-    constexpr ~list() { delete[] items_; }
-
-    constexpr int size() const { return size_; }
-    constexpr bool empty() const { return size_ == 0; }
-    constexpr T* data() { return items_; }
-    constexpr const T* data() const { return items_; }
-    constexpr T* begin() { return items_; }
-    constexpr T* end() { return size_ == 0 ? items_ : items_ + size_; }
-    constexpr const T* begin() const { return items_; }
-    constexpr const T* end() const { return size_ == 0 ? items_ : items_ + size_; }
-    constexpr T& operator[](int i) { return items_[i]; }
-    constexpr const T& operator[](int i) const { return items_[i]; }
-    constexpr T& back() { return items_[size_ - 1]; }
-    constexpr const T& back() const { return items_[size_ - 1]; }
-
-    /// Returns the new item's position. Takes a copy, so the item may come from this list.
-    constexpr int push_back(T item) {
-        if (size_ == room_) reserve(room_ == 0 ? 8 : 2 * room_);
-        items_[size_] = static_cast<T&&>(item);
-        return size_++;
-    }
-    constexpr void pop_back() { --size_; }
-    constexpr void clear() { size_ = 0; }
-
-    constexpr void resize(int count, const T& item = T()) {
-        if (count > room_) reserve(count > 2 * room_ ? count : 2 * room_);
-        for (int i = size_; i < count; ++i) items_[i] = item;
-        size_ = count;
-    }
-
-    constexpr void assign(const T* items, int count) {
-        size_ = 0;
-        reserve(count);
-        for (int i = 0; i < count; ++i) items_[i] = items[i];
-        size_ = count;
-    }
-
-    constexpr void reserve(int room) {
-        if (room <= room_) return;
-        if (room <= 0) __builtin_unreachable();  // or g++ warns of an empty array
-        T* const grown = new T[room]();
-        for (int i = 0; i < size_; ++i) grown[i] = static_cast<T&&>(items_[i]);
-        delete[] items_;
-        items_ = grown;
-        room_ = room;
-    }
-
-    /// The position of the first item equal to `item`, or -1.
-    constexpr int find(const T& item) const {
-        for (int i = 0; i < size_; ++i)
-            if (items_[i] == item) return i;
-        return -1;
-    }
-
-    /// The position of `item`, which is appended if it is new.
-    constexpr int intern(const T& item) {
-        const int known = find(item);
-        return known >= 0 ? known : push_back(item);
-    }
-
-private:
-    constexpr void swap(list& other) noexcept {
-        T* const items = items_;
-        const int size = size_;
-        const int room = room_;
-        items_ = other.items_, size_ = other.size_, room_ = other.room_;
-        other.items_ = items, other.size_ = size, other.room_ = room;
-    }
-
-    T* items_ = nullptr;
-    int size_ = 0;
-    int room_ = 0;
-};
 
 }  // namespace kiln::KILN_DETAIL
 
@@ -1248,21 +1325,24 @@ private:
 
 namespace kiln::KILN_DETAIL {
 
-/// A string that is built with `<<`, in constant expressions too.
+/// A string that is built with `<<`, in constant expressions too. Inlining would only lengthen builds.
 class text {
 public:
-    constexpr text& operator<<(std::string_view part) {
-        for (const char c : part) chars_.push_back(c);
+    [[gnu::noinline]] constexpr text& operator<<(std::string_view part) {
+        const char* const from = part.data();
+        const int first = chars_.count, count = static_cast<int>(part.size());
+        chars_.resize(first + count);
+        for (int i = 0; i < count; ++i) chars_.items[first + i] = from[i];
         return *this;
     }
     constexpr text& operator<<(const char* part) { return *this << std::string_view(part); }
     constexpr text& operator<<(const text& part) { return *this << part.view(); }
-    constexpr text& operator<<(char c) {
+    [[gnu::noinline]] constexpr text& operator<<(char c) {
         chars_.push_back(c);
         return *this;
     }
     template <std::integral T>
-    constexpr text& operator<<(T number) {
+    [[gnu::noinline]] constexpr text& operator<<(T number) {
         auto magnitude = static_cast<std::uint64_t>(number);
         if (number < T{}) {
             *this << '-';
@@ -1315,6 +1395,10 @@ struct size_node {
     constexpr bool operator==(const size_node&) const = default;
 };
 
+constexpr std::uint64_t hash_of(const size_node& node) {
+    return (node.a * hash_factor + node.b) * hash_factor + static_cast<int>(node.op);
+}
+
 /// Arithmetic sticks at the limits, so that an overflow ends in an error and never in a plausible size.
 constexpr index size_result(const size_node& node, index a, index b) {
     if (node.kind == size_kind::broadcast) return b == 1 ? a : b;
@@ -1336,28 +1420,49 @@ struct size_values {
     const index* known = nullptr;
 
     constexpr index operator()(index size) const {
-        return ir::is_constant(size) ? size : known[position_of(size)];
+        return size >= lowest_constant ? size : known[size - INT64_MIN];
     }
 };
+
+/// The result of arithmetic on a size that has already overflowed, which is not to come back into range.
+constexpr index stuck_result(ir::opcode op, index a, index b, bool is_a_stuck) {
+    using enum ir::opcode;
+    if (op == add || op == subtract) return is_a_stuck ? a : op == add ? b : ~b;
+    if (a != 0 && b != 0 && (op == multiply || (op == floor_divide && is_a_stuck)))
+        return (a < 0) != (b < 0) ? INT64_MIN : INT64_MAX;
+    return integer_result(op, element::i64, a, b);
+}
 
 template <class Nodes>
 constexpr size_values evaluate_sizes(const Nodes& nodes, const index* inputs, index* known) {
     const size_values value_of{known};
-    for (const size_node& node : nodes)
-        *known++ = node.kind == size_kind::input ? inputs[node.a]
-                                                 : size_result(node, value_of(node.a), value_of(node.b));
+    const auto is_stuck = [&](index size, index n) {
+        return (n == INT64_MAX || n == INT64_MIN) && !ir::is_constant(size) &&
+               nodes[position_of(size)].kind == size_kind::integer;
+    };
+    for (const size_node& node : nodes) {
+        if (node.kind == size_kind::input) {
+            *known++ = inputs[node.a];
+            continue;
+        }
+        const index a = value_of(node.a), b = value_of(node.b);
+        *known++ = node.kind == size_kind::integer && (is_stuck(node.a, a) || is_stuck(node.b, b))
+                       ? stuck_result(node.op, a, b, is_stuck(node.a, a))
+                       : size_result(node, a, b);
+    }
     return value_of;
 }
 
-constexpr index constant_size(index n) { return ir::is_constant(n) ? n : lowest_constant; }
+constexpr index constant_size(index n) { return n >= lowest_constant ? n : lowest_constant; }
 
 /// Builds expressions in a size table. Constants need no table.
 class size_algebra {
 public:
-    constexpr explicit size_algebra(list<size_node>* nodes) : nodes_(nodes) {}
+    constexpr size_algebra() = default;
+    constexpr size_algebra(list<size_node>* nodes, list_index* known) : nodes_(nodes), known_(known) {}
 
     constexpr index input(int slot) const {
-        return symbol_at(nodes_->intern({size_kind::input, {}, slot, 0}));
+        return symbol_at(known_->intern(*nodes_, {size_kind::input, {}, slot, 0}));
     }
     constexpr index add(index a, index b) const { return apply(ir::opcode::add, a, b); }
     constexpr index subtract(index a, index b) const { return apply(ir::opcode::subtract, a, b); }
@@ -1374,15 +1479,16 @@ public:
 
     constexpr index apply(ir::opcode op, index a, index b) const {
         using enum ir::opcode;
-        if (ir::is_constant(a) && ir::is_constant(b)) return make({size_kind::integer, op, a, b});
-        if (op == subtract && ir::is_constant(b)) return apply(add, a, -b);
-        const bool chooses = op == minimum || op == maximum;
-        if ((ir::is_commutative(op) || chooses) && a > b) return apply(op, b, a);  // Constants go last.
+        const bool knows_a = a >= lowest_constant, knows_b = b >= lowest_constant,
+                   chooses = op == minimum || op == maximum;
+        if (knows_a && knows_b) return make({size_kind::integer, op, a, b});
+        if (op == subtract && knows_b) return apply(add, a, -b);
+        if (a > b && (chooses || ir::is_commutative(op))) return apply(op, b, a);  // Constants go last.
         if (a == b && (chooses || op == subtract)) return chooses ? a : 0;
         if ((op == add && b == 0) || ((op == multiply || op == floor_divide) && b == 1)) return a;
         if (op == multiply && b == 0) return 0;
-        if (!ir::is_constant(a) && ir::is_constant(b) && (op == add || op == multiply)) {
-            const size_node inner = (*nodes_)[position_of(a)];
+        if (knows_b && (op == add || op == multiply)) {
+            const size_node inner = nodes_->items[position_of(a)];
             if (inner.kind == size_kind::integer && inner.op == op && ir::is_constant(inner.b))
                 return apply(op, inner.a, apply(op, inner.b, b));
         }
@@ -1411,20 +1517,21 @@ public:
 
 private:
     constexpr index make(const size_node& node) const {
-        if (ir::is_constant(node.a) && ir::is_constant(node.b))
+        if (node.a >= lowest_constant && node.b >= lowest_constant)
             return constant_size(size_result(node, node.a, node.b));
-        return symbol_at(nodes_->intern(node));
+        return symbol_at(known_->intern(*nodes_, node));
     }
     constexpr index last_member(index set) const {
-        const size_node& node = (*nodes_)[position_of(set)];
+        const size_node& node = nodes_->items[position_of(set)];
         return node.kind == size_kind::broadcast ? node.b : set;
     }
     constexpr index other_members(index set) const {
-        const size_node& node = (*nodes_)[position_of(set)];
+        const size_node& node = nodes_->items[position_of(set)];
         return node.kind == size_kind::broadcast ? node.a : 1;
     }
 
-    list<size_node>* nodes_;
+    list<size_node>* nodes_ = nullptr;
+    list_index* known_ = nullptr;
 };
 
 enum class relation : std::uint8_t { equal, at_most, broadcasts_with, broadcasts_to };
@@ -1443,7 +1550,14 @@ struct size_check {
     const char* cause;
     int types[2];
     index shown;
+
+    /// Whether it asks the same, in whatever words.
+    constexpr bool operator==(const size_check& other) const {
+        return test == other.test && a == other.a && b == other.b;
+    }
 };
+
+constexpr std::uint64_t hash_of(const size_check& check) { return check.a * hash_factor + check.b; }
 
 /// With no values, a run-time size is written as `?`.
 constexpr void write_size(text& out, index size, size_values value_of) {
@@ -1461,7 +1575,7 @@ constexpr void write_shape(text& out, const ir::type& t, size_values value_of) {
 }
 
 template <class Types>
-constexpr text describe(const size_check& check, const Types& types, size_values value_of) {
+[[gnu::cold]] constexpr text describe(const size_check& check, const Types& types, size_values value_of) {
     text out = join(check.operation, ": ");
     for (const char* c = check.cause; *c != 0; ++c) {
         if (*c != '$')
@@ -1476,11 +1590,26 @@ constexpr text describe(const size_check& check, const Types& types, size_values
     return out;
 }
 
+/// Also for a value that is never stored, since its indices are still computed.
+constexpr void require_countable(const ir::type& t, size_values value_of) {
+    index count = 1;
+    for (int axis = 0; axis < t.rank; ++axis) {
+        const index n = value_of(t.extents[axis]);
+        if (n == INT64_MAX) fail("kernel: an extent computed in the body overflows 64 bits");
+        if (n > 0 && __builtin_mul_overflow(count, n, &count)) {
+            text shape;
+            write_shape(shape, t, value_of);
+            fail("kernel: the size of shape ", shape.view(), " overflows 64 bits");
+        }
+    }
+}
+
 template <class Checks, class Types>
 constexpr void enforce(const Checks& checks, const Types& types, size_values value_of) {
     for (const size_check& check : checks)
         if (!holds(check.test, value_of(check.a), value_of(check.b)))
             fail(describe(check, types, value_of).view());
+    for (const ir::type& t : types) require_countable(t, value_of);
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -1519,6 +1648,17 @@ struct list_view {
 template <class T>
 list_view(const T*, int) -> list_view<T>;
 
+/// A list whose spare room costs the compiler nothing, since no `T` is made there.
+template <class T, int Room>
+struct roomy_list {
+    union cell {
+        char unused;
+        T item;
+    };
+    cell cells[Room];
+    int count;
+};
+
 struct growing_lists {
     template <class T>
     using of = list<T>;
@@ -1528,51 +1668,104 @@ struct viewed_lists {
     using of = list_view<T>;
 };
 template <int Room>
-struct fixed_lists {
+struct roomy_lists {
     template <class T>
-    using of = fixed_list<T, Room>;
+    using of = roomy_list<T, Room>;
+};
+
+struct list_lengths {
+    static constexpr int groups = 97;
+
+    int needed;           // That of the longest list. If it is over their room, the lists are incomplete.
+    int longest[groups];  // The same within each group. Lists are grouped by the size of their items.
+};
+
+template <list_lengths Lengths>
+struct fitted_lists {
+    template <class T>
+    using of = fixed_list<T, Lengths.longest[sizeof(T) % list_lengths::groups] + 1>;
 };
 
 template <template <class> class Lists, int Room>
 struct frozen {
-    Lists<fixed_lists<Room>> lists;
-    int needed;  // The length of the longest list. Over `Room`, the lists are incomplete.
+    template <list_lengths Lengths>
+    using fitted = Lists<fitted_lists<Lengths>>;
+
+    Lists<roomy_lists<Room>> lists;
+    list_lengths lengths;
 };
 
-template <int Room, template <class> class Lists>
-constexpr frozen<Lists, Room> freeze(const Lists<growing_lists>& source) {
-    frozen<Lists, Room> result{};
-    result.lists.pair_lists(source, [&](auto& to, const auto& from) {
-        const int count = from.size();
-        if (count > result.needed) result.needed = count;
+struct freeze_list {
+    list_lengths& lengths;
+
+    template <class T, int Room>
+    constexpr void operator()(roomy_list<T, Room>& to, const list<T>& from) const {
+        const int count = from.count;
+        if (count > lengths.needed) lengths.needed = count;
+        if (int& longest = lengths.longest[sizeof(T) % list_lengths::groups]; count > longest)
+            longest = count;
         if (count > Room) return;
-        const auto* const items = from.data();
-        for (int i = 0; i < count; ++i) to.items[i] = items[i];
+        const T* const items = from.items;
+        for (int i = 0; i < count; ++i) to.cells[i] = {.item = items[i]};
         to.count = count;
-    });
+    }
+};
+
+template <int Room, template <class> class Lists, class Source>
+constexpr frozen<Lists, Room> freeze(const Source& source) {
+    frozen<Lists, Room> result{};
+    result.lists.pair_lists(source, freeze_list{result.lengths});
     return result;
 }
 
-template <template <class> class Lists, int Room>
-constexpr void thaw(Lists<growing_lists>& target, const Lists<fixed_lists<Room>>& source) {
-    target.pair_lists(source, [](auto& to, const auto& from) { to.assign(from.items, from.count); });
+struct copy_list {
+    template <class T, int Room>
+    constexpr void operator()(list<T>& to, const fixed_list<T, Room>& from) const {
+        to.assign(from.items, from.count);
+    }
+    template <class T, int Fixed, int Room>
+    constexpr void operator()(fixed_list<T, Fixed>& to, const roomy_list<T, Room>& from) const {
+        const int count = to.count = from.count;
+        for (int i = 0; i < count; ++i) to.items[i] = from.cells[i].item;
+    }
+};
+
+template <template <class> class Lists, class Source>
+constexpr void thaw(Lists<growing_lists>& target, const Source& source) {
+    target.pair_lists(source, copy_list());
 }
 
 template <template <class> class Lists, class Kind>
 constexpr Lists<viewed_lists> view_lists(const Lists<Kind>& source) {
     Lists<viewed_lists> result{};
-    result.pair_lists(source, [](auto& to, const auto& from) { to = {from.data(), from.size()}; });
+    result.pair_lists(source, [](auto& to, const auto& from) { to = {from.items, from.count}; });
     return result;
 }
 
 template <class Step, int Room>
 inline constexpr auto attempt = Step::template run<Room>();
 
-/// What `Step::run<Room>()` freezes. Measuring first would run every step twice; this runs only a large one
-/// twice.
-template <class Step, int Room = 512>
-inline constexpr const auto& outcome =
-    attempt<Step, (attempt<Step, Room>.needed > Room ? attempt<Step, Room>.needed : Room)>.lists;
+/// Measuring first would run every step twice; this runs twice only one with a huge table.
+template <class Step, int Room = 1 << 15>
+consteval auto run_and_fit() {
+    // clang would run a local's initialiser again, and g++ -O0 would write out a global with its spare room.
+#if defined(__clang__)
+    constexpr const auto& roomy = attempt<Step, Room>;
+#else
+    constexpr auto roomy = Step::template run<Room>();
+#endif
+    if constexpr (roomy.lengths.needed > Room) {
+        return run_and_fit<Step, roomy.lengths.needed>();
+    } else {
+        typename std::remove_cvref_t<decltype(roomy)>::template fitted<roomy.lengths> result{};
+        result.pair_lists(roomy.lists, copy_list());
+        return result;
+    }
+}
+
+/// What `Step::run<Room>()` freezes, without the spare room.
+template <class Step>
+inline constexpr auto frozen_by = run_and_fit<Step>();
 
 }  // namespace kiln::KILN_DETAIL
 
@@ -1636,27 +1829,44 @@ struct module_lists {
 };
 
 struct ir_store : module_lists<growing_lists> {
-    constexpr size_algebra algebra() { return size_algebra(&sizes); }
+    constexpr size_algebra algebra() { return {&sizes, &size_index_}; }
 
-    /// Searches from the newest, which is the likeliest.
     constexpr int type_id(const ir::type& t) {
-        for (int i = types.size() - 1; i >= 0; --i)
-            if (types[i] == t) return i;
-        return types.push_back(t);
+        if (t.rank > 0) return type_index_.intern(types, t);
+        int& known = scalar_ids_plus_one_[static_cast<int>(t.element)];
+        return (known != 0 ? known : known = type_index_.intern(types, t) + 1) - 1;
     }
 
     constexpr std::string_view name_at(word id) const {
-        return id == none ? "" : &names[static_cast<int>(id)];
+        if (id == none) return "";
+        const char* const first = names.items + id;
+        std::size_t length = 0;
+        while (first[length] != 0) ++length;
+        return {first, length};
     }
 
     constexpr int name_id(std::string_view name) {
-        int id = 0;
-        while (id < names.size() && name_at(id) != name) id += static_cast<int>(name_at(id).size()) + 1;
-        if (id < names.size()) return id;
-        const text copy = join(name);  // `name` may lie in the list that is about to grow.
-        for (const char c : copy.view()) names.push_back(c);
-        names.push_back(0);
-        return id;
+        const int id = find_name(name);
+        if (id != none) return id;
+        list<char> copy;  // `name` may lie in the list that is about to grow.
+        copy.assign(name.data(), static_cast<int>(name.size()));
+        const int first = names.count;
+        names.resize(first + copy.count + 1);
+        for (int i = 0; i < copy.count; ++i) names.items[first + i] = copy.items[i];
+        return first;
+    }
+
+    /// The position of the function of that name, or none.
+    constexpr int find_function(std::string_view name) {
+        const int id = find_name(name);
+        // Functions are mostly named as they are added, so their names are mostly in order.
+        int at = 0;
+        for (int step = id == none ? 0 : 1 << 12; step > 0; step /= 2)
+            at += at + step < functions.count && functions.items[at + step].name <= id ? step : 0;
+        if (at < functions.count && functions.items[at].name == id) return at;
+        for (at = id == none ? none : functions.count - 1; at != none && functions.items[at].name != id;)
+            --at;
+        return at;
     }
 
     constexpr void report(std::string_view message) {
@@ -1672,64 +1882,93 @@ struct ir_store : module_lists<growing_lists> {
         }
         if (check.test >= relation::broadcasts_with && check.a == 1) return;
         if (check.test == relation::broadcasts_with && check.b == 1) return;
-        for (const size_check& known : checks)
-            if (known.a == check.a && known.b == check.b && known.test == check.test) return;
-        checks.push_back(check);
+        check_index_.intern(checks, check);
     }
 
     constexpr void link(int use, int source) {
-        operand_record& u = operands[use];
-        u.source = source;
-        u.previous = none;
+        operand_record& u = operands.items[use];
+        u.source = source, u.previous = none;
         if (source == none) return;
-        int& first = values[source].first_use;
-        u.next = first;
-        if (first != none) operands[first].previous = use;
-        first = use;
+        u.next = values.items[source].first_use, values.items[source].first_use = use;
+        if (u.next != none) operands.items[u.next].previous = use;
     }
 
     constexpr void unlink(int use) {
-        operand_record& u = operands[use];
+        operand_record& u = operands.items[use];
         if (u.source == none) return;
-        (u.previous == none ? values[u.source].first_use : operands[u.previous].next) = u.next;
-        if (u.next != none) operands[u.next].previous = u.previous;
+        (u.previous == none ? values.items[u.source].first_use : operands.items[u.previous].next) = u.next;
+        if (u.next != none) operands.items[u.next].previous = u.previous;
         u.source = u.next = none;
     }
 
     constexpr void add_operand(int op, int source) {
-        link(operands.push_back({none, op, none, none}), source);
-        ++operations[op].operands;
+        int& first = values.items[source].first_use;
+        if (first != none) operands.items[first].previous = operands.count;
+        first = operands.push_back({source, op, first, none}), ++operations.items[op].operands;
     }
 
     constexpr void add_attribute(int op, word attribute) {
-        attributes.push_back(attribute);
-        ++operations[op].attributes;
+        attributes.push_back(attribute), ++operations.items[op].attributes;
     }
 
     constexpr int add_result(int op, int type) {
-        ++operations[op].results;
-        return values.push_back({type, op, none, none, none, none, false});
+        return ++operations.items[op].results, values.push_back({type, op, none, none, none, none, false});
     }
 
     /// A bare operation before `next`, or at the block's end. Its parts must be added before another is made.
     constexpr int insert(ir::opcode code, int block, int next) {
-        block_record& b = blocks[block];
-        const int previous = next == none ? b.last_op : operations[next].previous;
-        const int order = previous == none ? 0 : operations[previous].order + 1;
-        const int op = operations.push_back(
-            {code, block, previous, next, order, operands.size(), 0, values.size(), 0, attributes.size(), 0});
-        (previous == none ? b.first_op : operations[previous].next) = op;
-        (next == none ? b.last_op : operations[next].previous) = op;
-        if (next != none) b.ordered = false;
+        block_record& b = blocks.items[block];
+        const int previous = next == none ? b.last_op : operations.items[next].previous,
+                  order = previous == none ? 0 : operations.items[previous].order + 1,
+                  op = operations.push_back({code, block, previous, next, order, operands.count, 0,
+                                             values.count, 0, attributes.count, 0});
+        (previous == none ? b.first_op : operations.items[previous].next) = op;
+        (next == none ? b.last_op : (b.ordered = false, operations.items[next].previous)) = op;
         return op;
     }
 
+    /// The record of the operation that gives a value, if it has that opcode; else null.
+    constexpr const operation_record* made_by(int value, ir::opcode code) const {
+        return values.items[value].op != none && operations.items[values.items[value].op].code == code
+                   ? operations.items + values.items[value].op
+                   : nullptr;
+    }
+    constexpr const ir::type& type_of(int value) const { return types.items[values.items[value].type]; }
+
     constexpr void renumber(int block) {
         int order = 0;
-        for (int op = blocks[block].first_op; op != none; op = operations[op].next)
-            operations[op].order = order++;
+        for (int op = blocks[block].first_op; op != none; op = operations.items[op].next)
+            operations.items[op].order = order++;
         blocks[block].ordered = true;
     }
+
+private:
+    static constexpr std::uint64_t hash_text(const char* text, std::size_t length) {
+        std::uint64_t hash = 0;
+        for (std::size_t i = 0; i < length; ++i) hash = hash * 131 + static_cast<unsigned char>(text[i]);
+        return hash;
+    }
+
+    constexpr int find_name(std::string_view name) {
+        while (indexed_chars_ < names.count) {
+            const std::size_t length = name_at(indexed_chars_).size();
+            name_table_.find_or_add(hash_text(names.items + indexed_chars_, length), indexed_chars_,
+                                    [](int) { return false; });
+            indexed_chars_ += static_cast<int>(length) + 1;
+        }
+        const char* const text = name.data();
+        const std::size_t length = name.size();
+        return name_table_.find_or_add(hash_text(text, length), none, [&](int id) {
+            std::size_t i = 0;
+            while (i < length && text[i] != 0 && names.items[id + i] == text[i]) ++i;
+            return i == length && names.items[id + i] == 0;
+        });
+    }
+
+    list_index type_index_, size_index_, check_index_;
+    hash_table name_table_;
+    int indexed_chars_ = 0;
+    int scalar_ids_plus_one_[element_count] = {};
 };
 
 }  // namespace kiln::KILN_DETAIL
@@ -1752,10 +1991,9 @@ public:
     friend constexpr ir_store& store_of(const handle& h) { return h.store(); }
 
 protected:
-    constexpr ir_store& store() const {
-        if (store_ == nullptr) fail("ir: use of a null ", Self::noun);
-        return *store_;
-    }
+    // Accessors are single expressions, since clang limits the statements that a constant expression runs.
+    constexpr ir_store& store() const { return store_ != nullptr ? *store_ : refuse_null(); }
+    [[noreturn]] static ir_store& refuse_null() { fail("ir: use of a null ", Self::noun); }
 
     ir_store* store_ = nullptr;
     int id_ = none;
@@ -1815,7 +2053,9 @@ public:
     constexpr operand next_use() const { return {store_, record().next}; }
 
 private:
-    constexpr detail::operand_record& record() const { return store().operands[id_]; }
+    constexpr detail::operand_record& record() const {
+        return (store_ != nullptr ? *store_ : refuse_null()).operands.items[id_];
+    }
 };
 
 /// An argument of a block or a result of an operation.
@@ -1824,11 +2064,11 @@ public:
     using handle::handle;
     static constexpr const char* noun = "value";
 
-    constexpr ir::type type() const { return store().types[record().type]; }
+    constexpr ir::type type() const { return type_record(); }
     constexpr void set_type(const ir::type& t) const { record().type = store().type_id(t); }
     constexpr bool has_type_of(value other) const { return record().type == other.record().type; }
-    constexpr kiln::element element() const { return store().types[record().type].element; }
-    constexpr int rank() const { return store().types[record().type].rank; }
+    constexpr kiln::element element() const { return type_record().element; }
+    constexpr int rank() const { return type_record().rank; }
     constexpr kiln::index size_in_bytes() const { return type().size_in_bytes(); }
 
     /// Null for an argument.
@@ -1861,10 +2101,14 @@ public:
         return detail::chain<operand, &operand::next_use, &operand::owner>(first_use());
     }
     constexpr bool use_empty() const { return record().first_use == detail::none; }
-    constexpr bool has_one_use() const { return !use_empty() && !first_use().next_use(); }
+    constexpr bool has_one_use() const {
+        const int first = record().first_use;
+        return first != detail::none && store_->operands.items[first].next == detail::none;
+    }
     constexpr int use_count() const {
         int count = 0;
-        for (int use = record().first_use; use != detail::none; use = store_->operands[use].next) ++count;
+        for (int use = record().first_use; use != detail::none; use = store_->operands.items[use].next)
+            ++count;
         return count;
     }
 
@@ -1877,11 +2121,20 @@ public:
             if (should_replace(use)) use.set_source(replacement);
     }
     constexpr void replace_all_uses_with(value replacement) const {
-        replace_uses_if(replacement, [](operand) { return true; });
+        if (&replacement.store() != &store()) detail::fail("ir: the replacement belongs to another module");
+        if (replacement.id_ == id_) return;
+        for (int use = 0; (use = store_->values.items[id_].first_use) != detail::none;)
+            store_->unlink(use), store_->link(use, replacement.id_);
     }
 
 private:
-    constexpr detail::value_record& record() const { return store().values[id_]; }
+    constexpr const ir::type& type_record() const {
+        return store_ != nullptr ? store_->types.items[store_->values.items[id_].type]
+                                 : refuse_null().types[0];
+    }
+    constexpr detail::value_record& record() const {
+        return (store_ != nullptr ? *store_ : refuse_null()).values.items[id_];
+    }
 };
 
 constexpr value operand::source() const { return {store_, record().source}; }
@@ -1917,44 +2170,50 @@ public:
     constexpr int operand_count() const { return record().operands; }
     constexpr ir::operand operand(int i) const {
         const detail::operation_record& r = record();
-        return {store_, r.first_operand + checked(i, r.operands, "operand")};
+        return {store_,
+                r.first_operand + (i >= 0 && i < r.operands ? i : refuse_part(i, r.operands, "operand"))};
     }
     /// Short for `operand(i).source()`.
     constexpr value source(int i) const {
         const detail::operation_record& r = record();
-        return {store_, store_->operands[r.first_operand + checked(i, r.operands, "operand")].source};
+        return {store_, store_->operands
+                            .items[r.first_operand +
+                                   (i >= 0 && i < r.operands ? i : refuse_part(i, r.operands, "operand"))]
+                            .source};
     }
 
     constexpr int result_count() const { return record().results; }
     constexpr value result(int i = 0) const {
         const detail::operation_record& r = record();
-        return {store_, r.first_result + checked(i, r.results, "result")};
+        return {store_, r.first_result + (i >= 0 && i < r.results ? i : refuse_part(i, r.results, "result"))};
     }
 
     constexpr int attribute_count() const { return record().attributes; }
     constexpr index attribute(int i) const {
         const detail::operation_record& r = record();
-        return store_->attributes[r.first_attribute + checked(i, r.attributes, "attribute")];
+        return store_->attributes
+            .items[r.first_attribute +
+                   (i >= 0 && i < r.attributes ? i : refuse_part(i, r.attributes, "attribute"))];
     }
 
     constexpr block parent_block() const;
     constexpr operation next() const { return {store_, record().next}; }
     constexpr operation previous() const { return {store_, record().previous}; }
-    constexpr bool is_erased() const { return store().operations[id_].block == detail::none; }
+    constexpr bool is_erased() const { return store().operations.items[id_].block == detail::none; }
 
     /// O(1), but for one walk of the block after an insertion in its middle.
     constexpr bool is_before_in_block(operation other) const {
         const int parent = record().block;
         if (other.record().block != parent || other.store_ != store_)
             detail::fail("ir: ", name(), " and ", other.name(), " are in different blocks");
-        if (!store_->blocks[parent].ordered) store_->renumber(parent);
+        if (!store_->blocks.items[parent].ordered) store_->renumber(parent);
         return record().order < other.record().order;
     }
 
     constexpr bool is_used() const {
         const detail::operation_record& r = record();
         for (int i = 0; i < r.results; ++i)
-            if (store_->values[r.first_result + i].first_use != detail::none) return true;
+            if (store_->values.items[r.first_result + i].first_use != detail::none) return true;
         return false;
     }
 
@@ -1963,21 +2222,24 @@ public:
         if (is_used()) detail::fail("ir: cannot erase ", name(), ": a result is still used");
         detail::operation_record& r = record();
         for (int i = 0; i < r.operands; ++i) store_->unlink(r.first_operand + i);
-        detail::block_record& parent = store_->blocks[r.block];
-        (r.previous == detail::none ? parent.first_op : store_->operations[r.previous].next) = r.next;
-        (r.next == detail::none ? parent.last_op : store_->operations[r.next].previous) = r.previous;
+        detail::block_record& parent = store_->blocks.items[r.block];
+        (r.previous == detail::none ? parent.first_op : store_->operations.items[r.previous].next) = r.next;
+        (r.next == detail::none ? parent.last_op : store_->operations.items[r.next].previous) = r.previous;
         r.block = detail::none;
     }
 
 private:
     constexpr detail::operation_record& record() const {
-        detail::operation_record& r = store().operations[id_];
-        if (r.block == detail::none) detail::fail("ir: use of an erased operation");
-        return r;
+        return store_ != nullptr && store_->operations.items[id_].block != detail::none
+                   ? store_->operations.items[id_]
+                   : refuse_use();
     }
-    static constexpr int checked(int i, int count, const char* part) {
-        if (i < 0 || i >= count) detail::fail("ir: ", part, " ", i, " of an operation that has ", count);
-        return i;
+    [[noreturn]] detail::operation_record& refuse_use() const {
+        if (store_ == nullptr) refuse_null();
+        detail::fail("ir: use of an erased operation");
+    }
+    [[noreturn]] static int refuse_part(int i, int count, const char* part) {
+        detail::fail("ir: ", part, " ", i, " of an operation that has ", count);
     }
 };
 
@@ -2020,15 +2282,17 @@ public:
         const int added =
             s.values.push_back({s.type_id(t), detail::none, id_, detail::none, detail::none, name_id, false});
         int* link = &record().first_argument;
-        while (*link != detail::none && (name.empty() || s.values[*link].name != detail::none))
-            link = &s.values[*link].next_argument;
-        s.values[added].next_argument = *link;
+        while (*link != detail::none && (name.empty() || s.values.items[*link].name != detail::none))
+            link = &s.values.items[*link].next_argument;
+        s.values.items[added].next_argument = *link;
         *link = added;
         return {store_, added};
     }
 
 private:
-    constexpr detail::block_record& record() const { return store().blocks[id_]; }
+    constexpr detail::block_record& record() const {
+        return (store_ != nullptr ? *store_ : refuse_null()).blocks.items[id_];
+    }
 };
 
 constexpr operation operand::owner() const { return {store_, record().owner}; }
@@ -2082,7 +2346,7 @@ public:
     }
 
 private:
-    constexpr detail::function_record& record() const { return store().functions[id_]; }
+    constexpr detail::function_record& record() const { return store().functions.items[id_]; }
 };
 
 constexpr function block::parent() const { return {store_, record().function}; }
@@ -2107,11 +2371,7 @@ public:
     constexpr auto functions() { return detail::chain<function, &function::next>(entry()); }
 
     /// Null if there is none of that name.
-    constexpr function find(std::string_view name) {
-        for (const function f : functions())
-            if (f.name() == name) return f;
-        return {};
-    }
+    constexpr function find(std::string_view name) { return {&store_, store_.find_function(name)}; }
 
     /// The size that stands for the `slot`th run-time integer of a call.
     constexpr index symbol(int slot) { return store_.algebra().input(slot); }
@@ -2138,18 +2398,19 @@ template <class T>
 class items_of {
 public:
     constexpr items_of() = default;
-    constexpr items_of(std::initializer_list<T> items) : items_(items.begin(), items.size()) {}
+    constexpr items_of(std::initializer_list<T> given)
+        : items(std::data(given)), count(static_cast<int>(given.size())) {}
     template <class Range>
         requires requires(const Range& r) { std::span<const T>(r.data(), r.size()); }
-    constexpr items_of(const Range& range) : items_(range.data(), range.size()) {}
+    constexpr items_of(const Range& range) : items(range.data()), count(static_cast<int>(range.size())) {}
 
-    constexpr int size() const { return static_cast<int>(items_.size()); }
-    constexpr const T& operator[](int i) const { return items_[i]; }
-    constexpr const T* begin() const { return items_.data(); }
-    constexpr const T* end() const { return items_.empty() ? begin() : begin() + size(); }
+    constexpr int size() const { return count; }
+    constexpr const T& operator[](int i) const { return items[i]; }
+    constexpr const T* begin() const { return items; }
+    constexpr const T* end() const { return count == 0 ? items : items + count; }
 
-private:
-    std::span<const T> items_;
+    const T* items = nullptr;
+    int count = 0;
 };
 
 }  // namespace kiln::KILN_DETAIL
@@ -2164,12 +2425,13 @@ public:
 
     constexpr operation create(opcode code, detail::items_of<value> operands, detail::items_of<type> results,
                                detail::items_of<index> attributes = {}) const {
-        for (const value v : operands)
-            if (&store_of(v) != store_) detail::fail("ir: an operand belongs to another module");
+        for (int i = 0; i < operands.count; ++i)
+            if (&store_of(operands.items[i]) != store_)
+                detail::fail("ir: an operand belongs to another module");
         const int op = store_->insert(code, block_, next_);
-        for (const value v : operands) store_->add_operand(op, v.id());
-        for (const type& t : results) store_->add_result(op, store_->type_id(t));
-        for (const index a : attributes) store_->add_attribute(op, a);
+        for (int i = 0; i < operands.count; ++i) store_->add_operand(op, operands.items[i].id());
+        for (int i = 0; i < results.count; ++i) store_->add_result(op, store_->type_id(results.items[i]));
+        for (int i = 0; i < attributes.count; ++i) store_->add_attribute(op, attributes.items[i]);
         return {store_, op};
     }
 
@@ -2240,8 +2502,8 @@ template <class Visit>
 constexpr void walk(function f, Visit visit) {
     detail::ir_store& store = store_of(f);
     for (const block b : f.blocks())
-        for (int op = b.front().id(); op != detail::none; op = store.operations[op].next)
-            if (store.operations[op].block != detail::none) visit(operation(&store, op));
+        for (int op = b.front().id(); op != detail::none; op = store.operations.items[op].next)
+            if (store.operations.items[op].block != detail::none) visit(operation(&store, op));
 }
 
 /// Walks with `rule(operation, builder)`. A value that it returns replaces the operation; null keeps it.
@@ -2328,7 +2590,11 @@ constexpr word float_result(ir::opcode code, T a, T b, T c) {
         case subtract: return encode<T>(a - b);
         case multiply: return encode<T>(a * b);
         case divide: return encode<T>(a / b);
-        case fma: return wide(__builtin_fmal(a, b, c));
+        case fma:
+            if constexpr (std::is_same_v<T, float>)
+                return encode(__builtin_fmaf(a, b, c));
+            else
+                return encode(__builtin_fma(a, b, c));
         case floor_divide: return encode(float_floor_division(a, b, false));
         case remainder: return encode(float_floor_division(a, b, true));
         case negate: return encode(a) ^ INT64_MIN;
@@ -2343,7 +2609,8 @@ constexpr word float_result(ir::opcode code, T a, T b, T c) {
         case isnan: return encode(is_nan_word(encode(a)));
         case isinf: return encode(magnitude_of(encode(a)) == infinity_word);
         case rsqrt: return wide(1 / __builtin_sqrtl(a));
-        case pow: return wide(__builtin_powl(a, b));
+        // glibc's powl takes -2^63 for an odd number.
+        case pow: return wide(__builtin_powl(b == T{-0x1p63} ? __builtin_fabsl(a) : a, b));
         case atan2: return wide(__builtin_atan2l(a, b));
         case hypot: return wide(__builtin_hypotl(a, b));
 #define KILN_ROW(name, operands, cost) \
@@ -2858,7 +3125,10 @@ constexpr bool verify(module& m) {
 #include <array>
 
 // ==== kiln/emit/block_loop.hpp
-// Unrolls a stage's instructions into a loop over vectors. Nothing is left of the instructions at run time.
+// A stage's loop over a block, which stores what it computes.
+
+// ==== kiln/emit/loop_step.hpp
+// Unrolls a stage's instructions into one step of a loop over vectors. Nothing is left of them at run time.
 
 #include <utility>
 
@@ -2868,8 +3138,15 @@ constexpr bool verify(module& m) {
 // ==== kiln/emit/bounds.hpp
 // Bounds inference: for one tile of a sweep, the part of each tile buffer that must be computed.
 
+// ==== kiln/emit/tile_shape.hpp
+// The size of a sweep's tiles.
+
 // ==== kiln/emit/locate.hpp
 // Evaluates index chains, a run of evenly spaced positions at a time.
+
+// ==== kiln/emit/driver_parts.hpp
+// The parts of the driver that most kernels never reach. They are called through pointers, so that a file
+// compiles only those that its kernels need.
 
 // ==== kiln/passes/program.hpp
 // What scheduling makes of a function: buffers, the stages that fill them, and the sweeps that run the
@@ -2877,81 +3154,6 @@ constexpr bool verify(module& m) {
 
 // ==== kiln/ir/reuse.hpp
 // Operand reuse: whether an operation may write its result over one of its operands.
-
-// ==== kiln/util/simultaneous_sort.hpp
-
-#include <boost/hana/tuple.hpp>
-
-// ==== kiln/util/entries.hpp
-// One way to read a list of numbers, whether it is a range or, like a shape, only converts to an array.
-
-namespace kiln::KILN_DETAIL {
-
-template <class T>
-concept has_to_array = requires(const T& list) { list.to_array(); };
-
-template <class T>
-concept iterable = requires(T& range) { std::begin(range) != std::end(range); };
-
-template <class List>
-constexpr decltype(auto) entries_of(List& list) {
-    if constexpr (has_to_array<List>)
-        return list.to_array();
-    else
-        return (list);
-}
-
-template <class Range>
-constexpr index length_of(Range& range) {
-    if constexpr (requires { std::end(range) - std::begin(range); }) {
-        return static_cast<index>(std::end(range) - std::begin(range));
-    } else {
-        index length = 0;
-        for (auto at = std::begin(range); at != std::end(range); ++at) ++length;
-        return length;
-    }
-}
-
-/// The number of entries where the type shows it, and otherwise -1.
-template <class List>
-constexpr index static_length() {
-    if constexpr (has_to_array<List>)
-        return static_cast<index>(List::rank());
-    else if constexpr (std::is_bounded_array_v<List>)
-        return std::extent_v<List>;
-    else if constexpr (requires { std::tuple_size<List>::value; })
-        return std::tuple_size_v<List>;
-    else if constexpr (requires { std::integral_constant<std::size_t, List::extent>{}; })
-        return static_cast<index>(List::extent);  // std::dynamic_extent converts to -1
-    else
-        return -1;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/util/small_buffer.hpp
-
-namespace kiln::KILN_DETAIL {
-
-/// Uninitialized scratch that is on the stack up to `Local` items, and on the heap beyond.
-template <class T, index Local>
-class small_buffer {
-public:
-    constexpr explicit small_buffer(index count) : heap_(count > Local ? new T[count] : nullptr) {}
-    small_buffer(const small_buffer&) = delete;
-    small_buffer& operator=(const small_buffer&) = delete;
-    constexpr ~small_buffer() {
-        if (heap_ != nullptr) delete[] heap_;
-    }
-
-    constexpr T* data() { return heap_ != nullptr ? heap_ : local_; }
-
-private:
-    T* heap_;
-    T local_[Local];
-};
-
-}  // namespace kiln::KILN_DETAIL
 
 // ==== kiln/util/stable_order.hpp
 
@@ -2981,190 +3183,6 @@ constexpr void stable_order(index count, index* order, index* spare, const Befor
 
 }  // namespace kiln::KILN_DETAIL
 
-namespace kiln {
-namespace KILN_DETAIL {
-
-/// Keys in falling order of weight. An lvalue is held by reference, and a temporary such as a span by value.
-template <class... Keys>
-struct key_chain {};
-
-template <class First, class... Rest>
-struct key_chain<First, Rest...> {
-    First first;
-    key_chain<Rest...> rest;
-};
-
-constexpr key_chain<> chain_keys() { return {}; }
-
-template <class First, class... Rest>
-constexpr key_chain<First, Rest...> chain_keys(First&& first, Rest&&... rest) {
-    return {std::forward<First>(first), detail::chain_keys(std::forward<Rest>(rest)...)};
-}
-
-template <class T>
-inline constexpr bool is_key_chain = false;
-template <class... Keys>
-inline constexpr bool is_key_chain<key_chain<Keys...>> = true;
-
-/// Calls `f` with the keys of the chain as its arguments.
-template <class Chain, class F, class... Seen>
-constexpr decltype(auto) unpack_keys(Chain& chain, const F& f, Seen&... seen) {
-    if constexpr (requires { chain.first; })
-        return detail::unpack_keys(chain.rest, f, seen..., chain.first);
-    else
-        return f(seen...);
-}
-
-/// Whether a comparison's answer (a bool, an ordering or a signed integer) says "before".
-template <class Answer>
-constexpr bool says_before(const Answer& answer) {
-    static_assert(std::is_same_v<Answer, bool> || !std::is_unsigned_v<Answer>,
-                  "simultaneous_sort: compare must give a bool, an ordering or a signed integer");
-    if constexpr (std::is_same_v<Answer, bool>)
-        return answer;
-    else if constexpr (requires { Answer::value; })
-        return detail::says_before(Answer::value);
-    else
-        return answer < 0;
-}
-
-template <class Compare, class Key, class... Rest>
-constexpr bool row_before(Compare& compare, index a, index b, Key& key, Rest&... rest) {
-    const auto items = std::begin(key);
-    const bool before = detail::says_before(compare(items[a], items[b]));
-    if constexpr (sizeof...(Rest) == 0)
-        return before;
-    else
-        return before || (!detail::says_before(compare(items[b], items[a])) &&
-                          detail::row_before(compare, a, b, rest...));
-}
-
-/// Sorts row numbers first and moves rows afterwards, so a comparison that throws leaves every range as it
-/// was.
-template <class Before, class First, class... Rest>
-constexpr void sort_rows(const Before& before, First& first, Rest&... rest) {
-    const index count = detail::length_of(first);
-    if (((detail::length_of(rest) != count) || ...)) {
-        const index lengths[] = {count, detail::length_of(rest)...};
-        fail("simultaneous_sort: the ranges have unequal lengths ", std::span<const index>(lengths));
-    }
-    if (count < 2) return;  // Or g++ may warn of a swap past the end of an array of one.
-    small_buffer<index, 2 * 64> buffer(2 * count);
-    index* const source = buffer.data();
-    detail::stable_order(count, source, source + count, before);
-
-    // Each cycle of the permutation is walked once, carrying its first row along by swaps.
-    for (index start = 0; start < count; ++start) {
-        index to = start;
-        for (index from = source[to]; from != start; to = from, from = source[to]) {
-            std::ranges::swap(std::begin(first)[to], std::begin(first)[from]);
-            (std::ranges::swap(std::begin(rest)[to], std::begin(rest)[from]), ...);
-            source[to] = to;
-        }
-        source[to] = to;
-    }
-}
-
-template <class T>
-inline constexpr index hana_length = -1;
-template <class... T>
-inline constexpr index hana_length<boost::hana::tuple<T...>> = sizeof...(T);
-
-template <class Compare, class A, class B>
-constexpr bool type_before() {
-    using answer =
-        std::remove_cvref_t<decltype(std::declval<Compare&>()(std::declval<A&>(), std::declval<B&>()))>;
-    if constexpr (requires { answer::value; }) {
-        return detail::says_before(answer::value);
-    } else {
-        static_assert(std::is_empty_v<Compare> && std::is_empty_v<A> && std::is_empty_v<B>,
-                      "simultaneous_sort: the order of a tuple's keys must follow from their types");
-        return detail::says_before(Compare{}(A{}, B{}));
-    }
-}
-
-/// `table[a][b]` tells whether key `a` goes before key `b`.
-template <class Compare, class Tuple>
-struct before_table;
-
-template <class Compare, class... Key>
-struct before_table<Compare, boost::hana::tuple<Key...>> {
-    using row_type = std::array<bool, sizeof...(Key)>;
-    template <class A>
-    static constexpr row_type row = {type_before<Compare, A, Key>()...};
-    static constexpr std::array<row_type, sizeof...(Key)> table = {row<Key>...};
-};
-
-template <std::size_t Count, class Compare, class... KeyTuples>
-inline constexpr std::array<index, Count> tuple_order = [] {
-    std::array<index, Count> order{};
-    std::array<index, Count> spare{};
-    detail::stable_order(Count, order.data(), spare.data(), [](index a, index b) {
-        for (const auto* table : {&before_table<Compare, KeyTuples>::table...})
-            if ((*table)[a][b] || (*table)[b][a]) return (*table)[a][b];
-        return false;
-    });
-    return order;
-}();
-
-template <const auto& Order, class Tuple, std::size_t... I>
-constexpr auto reorder_tuple([[maybe_unused]] Tuple&& tuple, std::index_sequence<I...>) {
-    // NOLINTNEXTLINE(bugprone-use-after-move): each takes another element
-    return boost::hana::make_tuple(boost::hana::at_c<Order[I]>(std::forward<Tuple>(tuple))...);
-}
-
-template <class Compare, class Chain, class... Companions>
-constexpr auto sort_tuples(Chain& chain, Companions&&... companions) {
-    return detail::unpack_keys(chain, [&]<class... Key>(Key&... key) {
-        constexpr index count = hana_length<std::remove_cvref_t<decltype(chain.first)>>;
-        constexpr bool same_length = ((hana_length<std::remove_const_t<Key>> == count) && ...) &&
-                                     ((hana_length<std::remove_cvref_t<Companions>> == count) && ...);
-        static_assert(same_length, "simultaneous_sort: needs Hana tuples of one length");
-        if constexpr (same_length) {
-            constexpr auto& order = tuple_order<count, Compare, std::remove_const_t<Key>...>;
-            constexpr std::make_index_sequence<count> all;
-            return boost::hana::make_tuple(
-                detail::reorder_tuple<order>(key, all)...,
-                detail::reorder_tuple<order>(std::forward<Companions>(companions), all)...);
-        }
-    });
-}
-
-}  // namespace KILN_DETAIL
-
-/// Several keys for `simultaneous_sort`: a tie in one falls to the next.
-template <class First, class... Rest>
-KILN_ABI constexpr auto keys(First&& first, Rest&&... rest) {
-    return detail::chain_keys(std::forward<First>(first), std::forward<Rest>(rest)...);
-}
-
-/// Sorts random-access ranges in place by `keys`, moving each companion's elements the same way. Stable and
-/// O(n log n), with no allocation up to 64 elements. No two ranges may share an element.
-///
-/// Hana tuples are sorted at compile time instead. Their types change, so they are returned: a Hana tuple of
-/// the sorted keys, then the sorted companions.
-template <class Compare, class Keys, class... Companions>
-KILN_ABI constexpr auto simultaneous_sort(Compare compare, Keys&& keys, Companions&&... companions) {
-    if constexpr (detail::iterable<Keys>) {
-        detail::sort_rows([&](index a, index b) { return detail::row_before(compare, a, b, keys); }, keys,
-                          companions...);
-    } else if constexpr (!detail::is_key_chain<std::remove_cvref_t<Keys>>) {
-        return kiln::simultaneous_sort(compare, kiln::keys(keys), std::forward<Companions>(companions)...);
-    } else if constexpr (detail::iterable<decltype(keys.first)>) {
-        detail::unpack_keys(keys, [&](auto&... key) {
-            detail::sort_rows([&](index a, index b) { return detail::row_before(compare, a, b, key...); },
-                              key..., companions...);
-        });
-    } else {
-        constexpr bool tuples = detail::hana_length<std::remove_cvref_t<decltype(keys.first)>> >= 0;
-        static_assert(tuples, "simultaneous_sort: keys must be random-access ranges or Hana tuples");
-        if constexpr (tuples)
-            return detail::sort_tuples<Compare>(keys, std::forward<Companions>(companions)...);
-    }
-}
-
-}  // namespace kiln
-
 namespace kiln::ir {
 
 /// The first operation of the value's own block that uses it; null if none does.
@@ -3178,13 +3196,14 @@ constexpr operation earliest_user(value v) {
 
 /// The operands' sources, least used first. Equals keep their order.
 constexpr std::vector<value> operands_by_use_count(operation op) {
+    const int count = op.operand_count();
+    detail::list<index> order(2 * count), uses(count);
+    for (int i = 0; i < count; ++i) uses[i] = op.source(i).use_count();
+    detail::stable_order(count, order.items, order.items + count,
+                         [&](index a, index b) { return uses.items[a] < uses.items[b]; });
     std::vector<value> sources;
-    detail::list<int> counts;
-    for (int i = 0; i < op.operand_count(); ++i) {
-        sources.push_back(op.source(i));
-        counts.push_back(op.source(i).use_count());
-    }
-    simultaneous_sort([](int a, int b) { return a < b; }, counts, sources);
+    sources.reserve(count);
+    for (int i = 0; i < count; ++i) sources.push_back(op.source(static_cast<int>(order[i])));
     return sources;
 }
 
@@ -3248,9 +3267,11 @@ constexpr value best_output(operation op, int i = 0) {
     value best;
     for (int result = 0; result <= i; ++result) {
         best = {};
-        for (const value candidate : operands_by_use_count(op))
-            if (!best && taken.find(candidate) < 0 &&
-                can_overwrite(candidate, op.result(result)) == reuse_verdict::allowed)
+        for (int k = 0; k < op.operand_count(); ++k)
+            if (const value candidate = op.source(k);
+                taken.find(candidate) < 0 &&
+                can_overwrite(candidate, op.result(result)) == reuse_verdict::allowed &&
+                (!best || candidate.use_count() < best.use_count()))
                 best = candidate;
         taken.push_back(best);
     }
@@ -3258,73 +3279,6 @@ constexpr value best_output(operation op, int i = 0) {
 }
 
 }  // namespace kiln::ir
-
-// ==== kiln/util/hash_table.hpp
-
-namespace kiln::KILN_DETAIL {
-
-constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t word) {
-    return ((hash ^ (hash >> 29)) + word + 1) * 0x9E3779B97F4A7C15ULL;
-}
-
-/// A set of ids whose keys live elsewhere. It keeps the passes linear, which constant evaluation needs.
-class hash_table {
-public:
-    /// The id with this hash that `same` accepts. If there is none, `fresh` is added and returned.
-    template <class Same>
-    constexpr int find_or_add(std::uint64_t hash, int fresh, Same same) {
-        if (2 * count_ >= slots_.size()) grow();
-        const auto tag = static_cast<int>(hash >> 33);
-        const int mask = slots_.size() - 1;
-        slot* const slots = slots_.data();
-        int at = tag & mask;
-        for (; slots[at].id_plus_one != 0; at = (at + 1) & mask)
-            if (slots[at].tag == tag && same(slots[at].id_plus_one - 1)) return slots[at].id_plus_one - 1;
-        slots[at] = {tag, fresh + 1};
-        ++count_;
-        return fresh;
-    }
-
-private:
-    struct slot {
-        int tag;
-        int id_plus_one;
-    };
-
-    constexpr void grow() {
-        list<slot> grown(slots_.empty() ? 64 : 4 * slots_.size());
-        const int mask = grown.size() - 1;
-        for (const slot& old : slots_) {
-            if (old.id_plus_one == 0) continue;
-            int at = old.tag & mask;
-            while (grown[at].id_plus_one != 0) at = (at + 1) & mask;
-            grown[at] = old;
-        }
-        slots_ = static_cast<list<slot>&&>(grown);
-    }
-
-    list<slot> slots_;
-    int count_ = 0;
-};
-
-/// Gives equal items one id. `T` has `hash()` and `==`.
-template <class T>
-class interner {
-public:
-    constexpr int add(const T& item) {
-        const int id = table_.find_or_add(item.hash(), items.size(), [&](int i) { return items[i] == item; });
-        if (id == items.size()) items.push_back(item);
-        return id;
-    }
-    constexpr const T& operator[](int id) const { return items[id]; }
-
-    list<T> items;
-
-private:
-    hash_table table_;
-};
-
-}  // namespace kiln::KILN_DETAIL
 
 namespace kiln::KILN_DETAIL {
 
@@ -3361,11 +3315,17 @@ struct index_step {
     constexpr bool operator==(const index_step&) const = default;
 };
 
+constexpr std::uint64_t hash_of(const index_step& step) {
+    return (step.a * hash_factor + step.b) * hash_factor + step.previous;
+}
+
 /// The position `chain(i + offset)`, where `i` is the index on a loop's `axis`, or 0 if that is none.
 struct coordinate {
     int axis = none;
     int chain = none;
     index offset = 0;
+
+    constexpr bool is_fixed() const { return axis == none && chain == none; }
 
     constexpr bool operator==(const coordinate&) const = default;
 };
@@ -3391,8 +3351,20 @@ struct buffer {
     int sweep = none;       // that writes it
     int last_sweep = none;  // that reads its storage
     int home = none;        // the buffer whose storage it has: itself, or one that it overwrites
+    int next_tile = none;   // of the same sweep
     int uses = 0;           // of an input, in the IR
     axis_set tiled = 0;     // the axes of a tile that move with the sweep
+};
+
+/// The axes of an array along which a pixel's channels lie, the inner one varying faster.
+struct pixel_layout {
+    int channels = 1;
+    int inner = none, outer = none;
+
+    constexpr bool operator==(const pixel_layout&) const = default;
+    constexpr axis_set axes() const {
+        return (inner == none ? 0 : 1U << inner) | (outer == none ? 0 : 1U << outer);
+    }
 };
 
 /// A stage's access to a buffer. It covers `span` further rows and columns, which are a stencil's taps.
@@ -3400,13 +3372,17 @@ struct stage_operand {
     int buffer = none;
     coordinate at[max_rank] = {};
     int row_span = 0, column_span = 0;
-    std::uint64_t fill = 0;  // the bytes of a constant border
-    axis_set scattered = 0;  // loop axes along which positions jump about
+    std::uint64_t fill = 0;   // the bytes of a constant border
+    axis_set scattered = 0;   // loop axes along which positions jump about
+    pixel_layout pixel = {};  // that the loop takes at each index
     bool is_uniform = false;
-    bool is_prefetched = false;  // it moves through memory that may not be cached
+    bool is_table = false;       // that indices choose from along its first axis; it counts as uniform
+    bool is_row_scalar = false;  // it lacks the last axis, and the wide loop relies on that being the columns
+    bool has_close_taps = false;  // along the columns, so that a vector holds several
+    bool is_prefetched = false;   // it moves through memory that may not be cached
 };
 
-enum class instruction_kind : std::uint8_t { constant, uniform, load, compute, store };
+enum class instruction_kind : std::uint8_t { constant, uniform, load, compute, look_up, store };
 
 struct instruction {
     instruction_kind kind = instruction_kind::compute;
@@ -3417,14 +3393,16 @@ struct instruction {
     int sources[3] = {none, none, none};  // earlier instructions, and in the end slots of their type
     int operand = none;
     int row = 0, column = 0;
-    word number = 0;
+    word number = 0;  // a constant, a channel that is loaded or stored, or 1 for a moderate quotient
 
     constexpr bool operator==(const instruction&) const = default;
-    constexpr std::uint64_t hash() const {
-        const word links = ((sources[0] * word{1021} + sources[1]) * 1021 + sources[2]) * 1021 + operand;
-        return mix(mix(links, number), (row * word{1021} + column) * 127 + static_cast<int>(code));
-    }
 };
+
+constexpr std::uint64_t hash_of(const instruction& i) {
+    const word links = ((i.sources[0] * word{8191} + i.sources[1]) * 8191 + i.sources[2]) * 8191 + i.operand;
+    return (links * hash_factor + i.number) * hash_factor + (i.row * word{1021} + i.column) * 127 +
+           static_cast<int>(i.code);
+}
 
 /// Straight-line code for `rows` rows of `lanes` elements.
 struct stage_body {
@@ -3447,6 +3425,7 @@ struct stage {
     // A stencil's taps are compiled in, so its axes are fixed. Channels are folded into the columns.
     bool is_stencil = false;
     int row_axis = none, column_axis = none, channel_axis = none;
+    bool has_pixels = false;     // some operand has several channels at each index
     bool is_copy = false;        // the body is one load
     bool sums_products = false;  // of two loads
     bool is_product = false;     // and each of them lacks an axis of the result
@@ -3455,6 +3434,13 @@ struct stage {
     stage_body wide, narrow;
 
     constexpr int operands() const { return loads + stores; }
+
+    /// For a stage that stores pixels: their channels are unrolled, so no other axis is folded into the
+    /// columns.
+    constexpr void unfold_channels() {
+        has_pixels = true;
+        if (channel_axis != none) row_axis = column_axis, column_axis = channel_axis, channel_axis = none;
+    }
 
     /// How many further indices of a loop axis the operand's taps cover.
     constexpr index span_of(const stage_operand& o, int axis) const {
@@ -3468,6 +3454,7 @@ struct sweep {
     axis_set tileable = 0;
     axis_set haloed = 0;  // axes on which some stage needs more than the tile
     int first_stage = 0, stages = 0;
+    int first_tile = none;          // of its buffers
     bool has_tile_buffers = false;  // or needs scratch for a product
     int product = none;             // the last stage that is one
     bool is_counted = true;         // false for one that prepares a scalar or a vector
@@ -3537,8 +3524,7 @@ using program_view = program_lists<viewed_lists>;
 /// The loop axes that an operand moves along.
 constexpr axis_set axes_covered(const stage_operand& o) {
     axis_set covered = 0;
-    for (const coordinate& c : o.at)
-        if (c.axis != none) covered |= only_axis(c.axis);
+    for (int i = 0; i < max_rank; ++i) covered |= o.at[i].axis != none ? 1U << o.at[i].axis : 0;
     return covered;
 }
 
@@ -3566,380 +3552,6 @@ constexpr index parts_of(index n, index each) {
     return n / each + (n % each != 0 ? 1 : 0);
 }
 constexpr index round_up(index n, index multiple) { return parts_of(n, multiple) * multiple; }
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-/// Where a buffer's elements are in one call. Strides are in bytes.
-struct memory {
-    std::byte* data;
-    index strides[max_rank];
-};
-
-inline constexpr index line_bytes = 64;
-inline constexpr index endless = INT64_MAX;
-
-/// The next `length` loop indices read `position`, `position + slope` and so on, or else the constant border.
-struct run {
-    index position, slope, length;
-    index is_outside = 0;  // a whole word, so that copying a run does not stall on it
-
-    /// Ends the run where it leaves `[low, high]`.
-    constexpr void keep_within(index low, index high) {
-        const index room = slope > 0 ? high - position : position - low;
-        if (slope == 0 || (slope > 0 ? high == endless : low == -endless)) return;
-        length = lesser_of(length, (slope == 1 ? room : room / distance_from_zero(slope)) + 1);
-    }
-};
-
-[[gnu::always_inline]] constexpr run through_border(run r, ir::border_mode mode, index n) {
-    using enum ir::border_mode;
-    const index i = r.position;
-    if (i >= 0 && i < n) {
-        r.keep_within(0, n - 1);
-        return r;
-    }
-    if (mode == edge || mode == constant || n <= 1) {
-        r.keep_within(i < 0 ? -endless : n, i < 0 ? -1 : endless);
-        return {i < 0 ? 0 : n - 1, 0, r.length, mode == constant || n == 0 ? 1 : 0};
-    }
-    const index period = mode == reflect ? n - 1 : n;
-    const index lap = floor_quotient(i, period);
-    r.keep_within(lap * period, lap * period + period - 1);
-    return {apply_border(mode, i, n), mode != wrap && (lap & 1) != 0 ? -r.slope : r.slope, r.length};
-}
-
-/// A program and the sizes of one call. Without `memories`, it cannot follow a lookup.
-struct locator {
-    const program_view& p;
-    size_values size;
-    const memory* memories = nullptr;
-
-    constexpr index extent(int id, int axis) const { return size(p.buffers[id].type.extents[axis]); }
-
-    constexpr run follow(int chain, index i) const {
-        if (chain == none) return {i, 1, endless};
-        const index_step& step = p.steps[chain];
-        run r = step.previous == none ? run{i, 1, endless} : follow(step.previous, i);
-        if (r.is_outside) return r;
-        if (step.kind == step_kind::lookup)
-            return {table_of(step)(r.position), 0, r.slope == 0 ? r.length : 1};
-        const index a = size(step.a);
-        if (step.kind == step_kind::border) return through_border(r, step.mode, a);
-        if (step.kind == step_kind::affine) return {r.position * a + size(step.b), r.slope * a, r.length};
-        if (a == 1) return r;
-        if (a <= 0) return {floor_quotient(r.position, a), 0, r.slope == 0 ? r.length : 1};
-        const index quotient = floor_quotient(r.position, a);
-        if (r.slope >= a) return {quotient, 0, 1};
-        r.keep_within(quotient * a, quotient * a + a - 1);
-        return {quotient, 0, r.length};
-    }
-
-    /// The run from loop index `i` on an axis of `n` elements. It never leaves them, and an `n` of 1
-    /// broadcasts.
-    constexpr run locate(const coordinate& c, index i, index n) const {
-        run r = c.chain == none ? run{i + c.offset, 1, endless} : follow(c.chain, i + c.offset);
-        if (r.is_outside) return r;
-        if (n == 1) return {0, 0, r.length};
-        return through_border(r, ir::border_mode::edge, n);
-    }
-
-    /// The least and the greatest position for the indices from `low` to `high`, if the chain keeps or
-    /// reverses their order. They cross if all lie in a constant border.
-    constexpr bool follow_ends(int chain, index& low, index& high) const {
-        if (chain == none) return true;
-        const index_step& step = p.steps[chain];
-        if (step.kind == step_kind::lookup || !follow_ends(step.previous, low, high)) return false;
-        if (low > high) return true;
-        const index a = size(step.a);
-        if (step.kind == step_kind::border) {
-            if (step.mode == ir::border_mode::edge)
-                low = lesser_of(low, a - 1), high = greater_of(high, 0);
-            else if (step.mode != ir::border_mode::constant)
-                return low >= 0 && high < a;
-            low = greater_of(low, 0), high = lesser_of(high, a - 1);
-            return true;
-        }
-        const auto apply = [&](index i) {
-            return step.kind == step_kind::affine ? i * a + size(step.b) : floor_quotient(i, a);
-        };
-        const index ends[2] = {apply(low), apply(high)};
-        low = lesser_of(ends[0], ends[1]), high = greater_of(ends[0], ends[1]);
-        return true;
-    }
-
-    /// As `locate`, for `count` indices, one step at a time. A position outside is negative.
-    void locate_each(const coordinate& c, index first, index count, index n, index* positions) const {
-        first += c.offset;
-        if (is_plain_take(c.chain, n)) {
-            const index_table table = table_of(p.steps[p.steps[c.chain].previous]);
-            if (first >= 0 && first + count <= table.count) {
-                for (index i = 0; i < count; ++i)
-                    positions[i] = lesser_of(greater_of(table.inside(first + i), 0), n - 1);
-                return;
-            }
-        }
-        follow_each(c.chain, first, count, positions);
-        for (index i = 0; i < count; ++i)
-            if (positions[i] != outside) positions[i] = lesser_of(greater_of(positions[i], 0), n - 1);
-    }
-
-private:
-    static constexpr index outside = INT64_MIN;
-
-    struct index_table {
-        const std::byte* data;
-        index stride, count;
-
-        index inside(index i) const {
-            index found = 0;
-            __builtin_memcpy(&found, data + i * stride, sizeof(found));
-            return found;
-        }
-        /// An index is clamped later; this keeps the arithmetic until then from overflowing.
-        index operator()(index i) const {
-            return count == 0 ? 0
-                              : lesser_of(greater_of(inside(lesser_of(greater_of(i, 0), count - 1)), -1),
-                                          endless / 2);
-        }
-    };
-
-    /// A lookup and its clamp alone, which take one pass.
-    bool is_plain_take(int chain, index n) const {
-        const index_step& last = p.steps[chain];
-        return last.previous != none && p.steps[last.previous].kind == step_kind::lookup &&
-               p.steps[last.previous].previous == none && size(last.a) == n;
-    }
-
-    index_table table_of(const index_step& lookup) const {
-        const auto id = static_cast<int>(lookup.a);
-        return {memories[id].data, memories[id].strides[0], extent(id, 0)};
-    }
-
-    void follow_each(int chain, index first, index count, index* positions) const {
-        if (chain == none) {
-            for (index i = 0; i < count; ++i) positions[i] = first + i;
-            return;
-        }
-        const index_step step = p.steps[chain];
-        follow_each(step.previous, first, count, positions);
-        const auto change = [&](auto f) {
-            for (index i = 0; i < count; ++i)
-                if (positions[i] != outside) positions[i] = f(positions[i]);
-        };
-        const index a = size(step.a);
-        const index b = size(step.b);
-        if (step.kind == step_kind::lookup) {
-            change(table_of(step));
-        } else if (step.kind == step_kind::affine) {
-            change([&](index i) { return i * a + b; });
-        } else if (step.kind == step_kind::border && step.mode == ir::border_mode::edge && a > 0) {
-            change([&](index i) { return lesser_of(greater_of(i, 0), a - 1); });
-        } else if (step.kind == step_kind::border) {
-            change([&](index i) {
-                const index inside = a == 0 ? -1 : apply_border(step.mode, i, a);
-                return inside < 0 ? outside : inside;
-            });
-        } else {
-            change([&](index i) { return floor_quotient(i, a); });
-        }
-    }
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/passes/cost_model.hpp
-// Every choice that trades one cost for another: store or recompute, the shape of a stage's inner loop, and
-// the size of a tile. Costs are in vector instructions.
-
-namespace kiln::KILN_DETAIL {
-
-/// How the stages that are already formed would use a value that is not stored.
-struct usage {
-    int copies = 1;              // of its code; rows that unrolling shares count once
-    bool shares_rows = false;    // some of it is read from several rows
-    bool is_broadcast = false;   // along an axis of some stage
-    bool is_uniform = false;     // the same throughout a stage
-    bool is_scattered = false;   // its columns are read through `take` or `repeat`
-    bool skips_rows = false;     // its rows are, so much of it may never be needed
-    bool nests_borders = false;  // read through a border on an axis that it has one on itself
-};
-
-constexpr bool is_worth_storing(const usage& use, int cost) {
-    constexpr int round_trip = 8;
-    // Loads behind two borders cannot be taps of one operand, so they would share nothing.
-    if (use.nests_borders) return true;
-    if (use.is_uniform) return cost > 5 * round_trip;  // The C++ compiler hoists the rest.
-    if (use.is_broadcast && cost >= round_trip) return true;
-    if (use.is_scattered && use.copies > 1 && cost > 3) return true;
-    if (use.skips_rows && use.copies <= 2) return cost > 6 * round_trip;
-    return (use.copies - 1) * cost + (use.shares_rows ? cost / 4 : 0) > round_trip;
-}
-
-/// An innermost constant extent up to this is a pixel's channels: never tiled, never a vector's axis.
-inline constexpr index most_channels = 4;
-/// Taps further apart than these become separate operands, which bounds the staging of a border.
-inline constexpr index row_reach = 12;
-inline constexpr index column_reach = 256;
-
-/// The axes along which a stencil over this shape has its taps compiled in: the innermost that are long.
-struct stencil_axes {
-    int row = none, column = none, channel = none;
-
-    constexpr explicit stencil_axes(const ir::type& t) {
-        int found[3] = {none, none, none};
-        for (int axis = t.rank - 1, count = 0; axis >= 0 && count < 3; --axis)
-            if (t.extents[axis] != 1) found[count++] = axis;
-        const bool has_channels =
-            found[1] != none && t.extents[found[0]] > 1 && t.extents[found[0]] <= most_channels;
-        if (has_channels) channel = found[0];
-        column = found[has_channels ? 1 : 0], row = found[has_channels ? 2 : 1];
-    }
-};
-
-/// Independent vectors in one step of a loop: they hide latency, until the registers run out.
-constexpr int vectors_per_step(const target& t, int cost, bool unrolls_rows) {
-    if (unrolls_rows || cost > 400) return 1;
-    return cost <= t.registers / 2 ? 4 : 2;
-}
-
-/// The rows that a stencil spans are computed again by each step, so a taller one takes more rows at once.
-constexpr int rows_per_step(const target& t, int instructions, int span) {
-    if (instructions > 400) return 1;
-    if (instructions > 160) return 2;
-    if (t.registers < 32) return span > 2 ? 6 : 4;
-    return span > 4 ? 12 : span > 2 ? 8 : 6;
-}
-
-/// Several rows at once are harder on the hardware's prefetching than one, so they must save real work.
-constexpr bool is_worth_unrolling(int one_row, int all_rows, int rows) {
-    return 5 * all_rows <= 4 * rows * one_row;
-}
-
-/// The windows that a stage slides over a tile buffer, or none.
-template <class Program>
-constexpr int sliding_windows(const Program& p, const stage& s) {
-    for (int k = 0; s.kind == stage_kind::reduce && k < s.loads; ++k) {
-        const int id = p.operand(s, k).buffer;
-        if (p.buffers[id].kind == buffer_kind::windows && p.tile_under(id) != none) return id;
-    }
-    return none;
-}
-
-/// The halo that taps of run-time length add along an axis of a sweep.
-template <class Program>
-constexpr index sliding_halo(const Program& p, const sweep& w, size_values size, int root) {
-    index total = 0;
-    for (int i = 0; i < w.stages; ++i) {
-        const stage& s = p.stages[w.first_stage + i];
-        const int id = sliding_windows(p, s);
-        if (id != none && s.follows[p.buffers[id].axis] == root)
-            total += lesser_of(size(s.loop.extents[s.loop.rank - 1]), INT32_MAX);
-    }
-    return total;
-}
-
-/// The elements that a sweep's stages visit for one tile.
-template <class Program>
-constexpr index tile_volume(const Program& p, const sweep& w, size_values size, const index* tile) {
-    index total = 0;
-    for (int i = 0; i < w.stages; ++i) {
-        const stage& s = p.stages[w.first_stage + i];
-        index volume = s.stores * (bytes_of(s.loop.element) == 8 ? 2 : 1);
-        for (int axis = 0; axis < s.loop.rank; ++axis) {
-            if (s.is_product && has_axis(s.reduced, axis)) continue;
-            if (axis + 1 == s.loop.rank && sliding_windows(p, s) != none) continue;
-            const index extent = size(s.loop.extents[axis]);
-            const int root = s.follows[axis];
-            const index whole = root == none ? 0 : size(w.domain.extents[root]);
-            // A stage may be larger than the domain, as before a strided slice.
-            const index part =
-                whole == 0 || tile[root] >= whole
-                    ? extent
-                    : lesser_of(extent, tile[root] * greater_of(1, (extent + whole / 2) / whole));
-            if (__builtin_mul_overflow(volume, part, &volume) || volume > INT64_MAX >> 12) return INT64_MAX;
-        }
-        total += volume;
-    }
-    return total;
-}
-
-/// A product's loop takes this many rows, and up to so many bytes of a row, over up to so many terms.
-inline constexpr int product_rows = 6;
-inline constexpr index product_row_bytes = 256;
-inline constexpr index product_depth = 128;
-
-/// Each factor is read again for each tile along the other's axes, so the two sides stay about equal.
-template <class Program>
-constexpr void choose_product_tile(const Program& p, const sweep& w, size_values size, index* tile) {
-    const stage& s = p.stages[w.product];
-    axis_set own[2] = {};
-    for (int axis = 0; axis < s.loop.rank; ++axis)
-        for (int k = 0; k < 2; ++k)
-            if (s.follows[axis] != none && !has_axis(axes_covered(p.operand(s, 1 - k)), axis))
-                own[k] |= only_axis(s.follows[axis]);
-    const auto side = [&](axis_set axes) {
-        index elements = 1;
-        for (int axis = 0; axis < w.domain.rank; ++axis)
-            if (has_axis(axes, axis))
-                elements = lesser_of(elements * lesser_of(tile[axis], INT32_MAX), INT32_MAX);
-        return elements;
-    };
-    const auto halve = [&](axis_set axes) {
-        for (int axis = 0; axis < w.domain.rank; ++axis) {
-            const index unit = axis + 1 == w.domain.rank       ? p.least.run / 4 + (p.least.run < 4 ? 1 : 0)
-                               : has_axis(w.haloed, axis)      ? p.least.haloed_side / 2
-                               : tile[axis] > 8 * product_rows ? product_rows
-                                                               : 1;
-            if (!has_axis(axes & w.tileable, axis) || tile[axis] <= unit) continue;
-            tile[axis] = round_up(parts_of(tile[axis], 2), unit);
-            return true;
-        }
-        return false;
-    };
-    while (tile_volume(p, w, size, tile) > p.least.tile) {
-        const int larger = side(own[0]) > side(own[1]) ? 0 : 1;
-        if (halve(~own[0] & ~own[1])) continue;
-        if (side(own[larger]) <= p.least.run / 4 ||
-            (!halve(own[larger]) && (side(own[1 - larger]) <= p.least.run / 4 || !halve(own[1 - larger]))))
-            return;
-    }
-}
-
-/// Shrinks the outer axes first. It reads shapes alone, so every pool and instruction set gets the same
-/// tiles. Returns whether all of every stage fits in one tile.
-template <class Program>
-constexpr bool choose_tile(const Program& p, const sweep& w, size_values size, index* tile) {
-    for (int axis = 0; axis < w.domain.rank; ++axis) tile[axis] = greater_of(1, size(w.domain.extents[axis]));
-    if (!w.has_tile_buffers || tile_volume(p, w, size, tile) <= p.least.tile) return true;
-    if (w.product != none) {
-        choose_product_tile(p, w, size, tile);
-        return false;
-    }
-    const index budget = (w.haloed & w.tileable) != 0 ? p.least.haloed_tile : p.least.tile;
-
-    const index least_with_halo = p.least.haloed_side / (count_axes(w.haloed & w.tileable) > 2 ? 2 : 1);
-    index inside[max_rank] = {};
-    for (index axis = w.domain.rank - 1, product = 1; axis >= 0;
-         product = lesser_of(product * tile[axis--], p.least.run))
-        inside[axis] = product;
-    for (int axis = 0; axis < w.domain.rank; ++axis) {
-        if (!has_axis(w.tileable, axis)) continue;
-        const index volume = tile_volume(p, w, size, tile);
-        if (volume <= budget) break;
-        // Runs of memory stay long, and keep the alignment of vectors.
-        const index unit = inside[axis] <= most_channels ? p.least.run
-                           : has_axis(w.haloed, axis)
-                               ? (w.tileable >> axis == 1 ? least_with_halo / 2 : least_with_halo)
-                               : parts_of(p.least.run, inside[axis]);
-        const index least = greater_of(unit, round_up(sliding_halo(p, w, size, axis) / 2, unit));
-        const index fitting = greater_of(least, tile[axis] / parts_of(volume, budget) / unit * unit);
-        tile[axis] =
-            lesser_of(tile[axis], round_up(parts_of(tile[axis], parts_of(tile[axis], fitting)), unit));
-    }
-    return false;
-}
 
 }  // namespace kiln::KILN_DETAIL
 
@@ -4051,12 +3663,463 @@ constexpr void walk(int rank, const index* extents, Step&& step, Body&& body) {
 
 namespace kiln::KILN_DETAIL {
 
+struct run;
+struct arc;
+struct frame;
+struct tile_grid;
+struct memory;
+struct locator;
+struct loop_order;
+struct placed_operand;
+struct workspace_tables;
+struct patch_copy;
+struct block_cut;
+
+struct driver_parts {
+    // For index chains, and for results of unlike extents.
+    run (*locate)(const locator&, const coordinate&, index i, index n) = nullptr;
+    void (*cover_positions)(const locator&, const coordinate&, interval, index n, arc& need) = nullptr;
+    void (*copy_irregular)(const patch_copy&) = nullptr;
+    void (*cut_rows)(const loop_order&, block_cut&) = nullptr;
+    void (*cut_columns)(const loop_order&, block_cut&) = nullptr;
+    // For `take` and `repeat`.
+    void (*copy_scattered)(const patch_copy&) = nullptr;
+    bool (*needs_offsets)(const loop_order&, int k) = nullptr;
+    // For an operand with several channels at each index.
+    void (*copy_channels)(const patch_copy&, const placed_operand&, bool is_store) = nullptr;
+    // For an operand that all rows share.
+    bool (*run_lengthened_rows)(loop_order&) = nullptr;
+    // For tiles with a halo.
+    interval (*plain_tiles)(const locator&, const sweep&, const tile_grid&, int axis) = nullptr;
+    // For a matrix product.
+    void (*choose_product_tile)(const program_view&, const sweep&, size_values, index* tile) = nullptr;
+    index (*panel_bytes)(const locator&, const sweep&) = nullptr;
+    void (*sum_in_result)(frame&, const sweep&, memory* memories) = nullptr;
+    // For a workspace of more than two entries.
+    std::size_t (*pack)(const workspace_tables&, std::size_t count) = nullptr;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// Where a buffer's elements are in one call. Strides are in bytes.
+struct memory {
+    std::byte* data;
+    index strides[max_rank];
+};
+
+inline constexpr index line_bytes = 64;
+inline constexpr index endless = INT64_MAX;
+
+/// `floor_quotient`, for a `divisor` above 0. Most are powers of two, and a division takes long.
+[[gnu::always_inline]] constexpr index quotient_of(index i, index divisor) {
+    if ((divisor & (divisor - 1)) == 0) return i >> __builtin_ctzll(static_cast<std::uint64_t>(divisor));
+    return i / divisor - (i % divisor < 0 ? 1 : 0);
+}
+
+/// The next `length` loop indices read `position`, `position + slope` and so on, or else the constant border.
+struct run {
+    index position, slope, length;
+    index is_outside = 0;  // a whole word, so that copying a run does not stall on it
+
+    /// Ends the run where it leaves `[low, high]`.
+    [[gnu::always_inline]] constexpr void keep_within(index low, index high) {
+        if (slope == 0 || (slope > 0 ? high == endless : low == -endless)) return;
+        const index room = slope > 0 ? high - position : position - low;
+        length = lesser_of(length, quotient_of(room, distance_from_zero(slope)) + 1);
+    }
+};
+
+[[gnu::always_inline]] constexpr run through_border(run r, ir::border_mode mode, index n) {
+    using enum ir::border_mode;
+    const index i = r.position;
+    if (i >= 0 && i < n) {
+        r.keep_within(0, n - 1);
+        return r;
+    }
+    if (mode == edge || mode == constant || n <= 1) {
+        r.keep_within(i < 0 ? -endless : n, i < 0 ? -1 : endless);
+        return {i < 0 ? 0 : n - 1, 0, r.length, mode == constant || n == 0 ? 1 : 0};
+    }
+    const index period = mode == reflect ? n - 1 : n;
+    const index lap = i >= -period && i < 2 * period ? (i < 0 ? -1 : 1) : quotient_of(i, period);
+    const index phase = i - lap * period;
+    r.keep_within(i - phase, i - phase + period - 1);
+    if (mode == wrap || (lap & 1) == 0) return {phase, r.slope, r.length};
+    return {n - 1 - phase, -r.slope, r.length};
+}
+
+[[gnu::always_inline]] constexpr run through_division(run r, index divisor) {
+    if (divisor == 1) return r;
+    if (divisor <= 0) return {floor_quotient(r.position, divisor), 0, r.slope == 0 ? r.length : 1};
+    const index quotient = quotient_of(r.position, divisor);
+    if (r.slope >= divisor) return {quotient, 0, 1};
+    r.keep_within(quotient * divisor, quotient * divisor + divisor - 1);
+    return {quotient, 0, r.length};
+}
+
+/// A program and the sizes of one call. Without `memories`, it cannot follow a lookup.
+struct locator {
+    const program_view& p;
+    size_values size;
+    const memory* memories = nullptr;
+    const driver_parts* parts = nullptr;
+
+    constexpr index extent(int id, int axis) const { return size(p.buffers[id].type.extents[axis]); }
+
+    constexpr run follow(int chain, index i) const {
+        // A loop keeps the run in registers. Only a very long chain recurses.
+        constexpr int most_steps = 16;
+        const index_step* steps[most_steps];
+        int count = 0;
+        for (; chain != none && count < most_steps; chain = steps[count++]->previous)
+            steps[count] = &p.steps[chain];
+        run r = chain == none ? run{i, 1, endless} : follow(chain, i);
+        while (count > 0 && !r.is_outside) {
+            const index_step& step = *steps[--count];
+            const index a = size(step.a);
+            if (step.kind == step_kind::affine)
+                r = {r.position * a + size(step.b), r.slope * a, r.length};
+            else if (step.kind == step_kind::border)
+                r = through_border(r, step.mode, a);
+            else if (step.kind == step_kind::divide)
+                r = through_division(r, a);
+            else
+                r = {table_of(step)(r.position), 0, r.slope == 0 ? r.length : 1};
+        }
+        return r;
+    }
+
+    /// The run from loop index `i` on an axis of `n` elements. It never leaves them, and an `n` of 1
+    /// broadcasts.
+    constexpr run locate(const coordinate& c, index i, index n) const {
+        run r = c.chain == none ? run{i + c.offset, 1, endless} : follow(c.chain, i + c.offset);
+        if (r.is_outside) return r;
+        if (n == 1) return {0, 0, r.length};
+        return through_border(r, ir::border_mode::edge, n);
+    }
+
+    /// The least and the greatest position for the indices from `low` to `high`, if the chain keeps or
+    /// reverses their order. They cross if all lie in a constant border.
+    constexpr bool follow_ends(int chain, index& low, index& high) const {
+        if (chain == none) return true;
+        const index_step& step = p.steps[chain];
+        if (step.kind == step_kind::lookup || !follow_ends(step.previous, low, high)) return false;
+        if (low > high) return true;
+        const index a = size(step.a);
+        if (step.kind == step_kind::border) {
+            if (step.mode == ir::border_mode::edge)
+                low = lesser_of(low, a - 1), high = greater_of(high, 0);
+            else if (step.mode != ir::border_mode::constant)
+                return low >= 0 && high < a;
+            low = greater_of(low, 0), high = lesser_of(high, a - 1);
+            return true;
+        }
+        const auto apply = [&](index i) {
+            return step.kind == step_kind::affine ? i * a + size(step.b) : floor_quotient(i, a);
+        };
+        const index ends[2] = {apply(low), apply(high)};
+        low = lesser_of(ends[0], ends[1]), high = greater_of(ends[0], ends[1]);
+        return true;
+    }
+
+    /// As `locate`, for `count` indices, one step at a time. A position outside is negative.
+    void locate_each(const coordinate& c, index first, index count, index n, index* positions) const {
+        first += c.offset;
+        if (is_plain_take(c.chain, n)) {
+            const index_table table = table_of(p.steps[p.steps[c.chain].previous]);
+            if (first >= 0 && first + count <= table.count) {
+                for (index i = 0; i < count; ++i)
+                    positions[i] = lesser_of(greater_of(table.inside(first + i), 0), n - 1);
+                return;
+            }
+        }
+        follow_each(c.chain, first, count, positions);
+        for (index i = 0; i < count; ++i)
+            if (positions[i] != outside) positions[i] = lesser_of(greater_of(positions[i], 0), n - 1);
+    }
+
+    /// Where `count` indices lie, one after another, if the positions are those clamped to the axis. Else
+    /// null.
+    const std::byte* dense_indices(const coordinate& c, index first, index count, index n) const {
+        if (!is_plain_take(c.chain, n)) return nullptr;
+        const index_table table = table_of(p.steps[p.steps[c.chain].previous]);
+        first += c.offset;
+        const bool is_dense = table.stride == sizeof(index) && first >= 0 && first + count <= table.count;
+        return is_dense ? table.data + first * table.stride : nullptr;
+    }
+
+private:
+    static constexpr index outside = INT64_MIN;
+
+    struct index_table {
+        const std::byte* data;
+        index stride, count;
+
+        index inside(index i) const {
+            index found = 0;
+            __builtin_memcpy(&found, data + i * stride, sizeof(found));
+            return found;
+        }
+        /// An index is clamped later; this keeps the arithmetic until then from overflowing.
+        index operator()(index i) const {
+            return count == 0 ? 0
+                              : lesser_of(greater_of(inside(lesser_of(greater_of(i, 0), count - 1)), -1),
+                                          endless / 2);
+        }
+    };
+
+    /// A lookup and its clamp alone, which take one pass.
+    bool is_plain_take(int chain, index n) const {
+        const index_step& last = p.steps[chain];
+        return last.previous != none && p.steps[last.previous].kind == step_kind::lookup &&
+               p.steps[last.previous].previous == none && size(last.a) == n;
+    }
+
+    index_table table_of(const index_step& lookup) const {
+        const auto id = static_cast<int>(lookup.a);
+        return {memories[id].data, memories[id].strides[0], extent(id, 0)};
+    }
+
+    void follow_each(int chain, index first, index count, index* positions) const {
+        if (chain == none) {
+            for (index i = 0; i < count; ++i) positions[i] = first + i;
+            return;
+        }
+        const index_step step = p.steps[chain];
+        follow_each(step.previous, first, count, positions);
+        const auto change = [&](auto f) {
+            for (index i = 0; i < count; ++i)
+                if (positions[i] != outside) positions[i] = f(positions[i]);
+        };
+        const index a = size(step.a);
+        const index b = size(step.b);
+        if (step.kind == step_kind::lookup) {
+            change(table_of(step));
+        } else if (step.kind == step_kind::affine) {
+            change([&](index i) { return i * a + b; });
+        } else if (step.kind == step_kind::border && step.mode == ir::border_mode::edge && a > 0) {
+            change([&](index i) { return lesser_of(greater_of(i, 0), a - 1); });
+        } else if (step.kind == step_kind::border) {
+            change([&](index i) {
+                const index inside = a == 0 ? -1 : apply_border(step.mode, i, a);
+                return inside < 0 ? outside : inside;
+            });
+        } else if (a > 0) {
+            change([&](index i) { return quotient_of(i, a); });
+        } else {
+            change([&](index i) { return floor_quotient(i, a); });
+        }
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/passes/cost_model.hpp
+// Every choice that trades one cost for another: store or recompute, and the shape of a stage's inner loop.
+// Costs are in vector instructions.
+
+namespace kiln::KILN_DETAIL {
+
+/// How the stages that are already formed would use a value that is not stored.
+struct usage {
+    int copies = 1;              // of its code; rows that unrolling shares count once
+    bool shares_rows = false;    // some of it is read from several rows
+    bool is_broadcast = false;   // along an axis of some stage
+    bool is_uniform = false;     // the same throughout a stage
+    bool is_scattered = false;   // its columns are read through `take` or `repeat`
+    bool skips_rows = false;     // its rows are, so much of it may never be needed
+    bool nests_borders = false;  // read through a border on an axis that it has one on itself
+};
+
+constexpr bool is_worth_storing(const usage& use, int cost) {
+    constexpr int round_trip = 8;
+    // Loads behind two borders cannot be taps of one operand, so they would share nothing.
+    if (use.nests_borders) return true;
+    if (use.is_uniform) return cost > 5 * round_trip;  // The C++ compiler hoists the rest.
+    if (use.is_broadcast && cost >= round_trip) return true;
+    if (use.is_scattered && use.copies > 1 && cost > 3) return true;
+    if (use.skips_rows && use.copies <= 2) return cost > 6 * round_trip;
+    return (use.copies - 1) * cost + (use.shares_rows ? cost / 4 : 0) > round_trip;
+}
+
+/// An innermost constant extent up to this is a pixel's channels: never tiled, never a vector's axis.
+inline constexpr index most_channels = 4;
+/// Staging costs little beside heavier work, and each channel's copy of it takes time to compile.
+constexpr bool is_worth_unrolling_channels(int channels, int cost) { return channels * cost <= 600; }
+
+/// Taps further apart than these become separate operands, which bounds the staging of a border.
+inline constexpr index row_reach = 12;
+inline constexpr index column_reach = 256;
+
+/// The axes along which a stencil over this shape has its taps compiled in: the innermost that are long.
+struct stencil_axes {
+    int row = none, column = none, channel = none;
+
+    constexpr explicit stencil_axes(const ir::type& t) {
+        int found[3] = {none, none, none};
+        for (int axis = t.rank - 1, count = 0; axis >= 0 && count < 3; --axis)
+            if (t.extents[axis] != 1) found[count++] = axis;
+        const bool has_channels =
+            found[1] != none && t.extents[found[0]] > 1 && t.extents[found[0]] <= most_channels;
+        if (has_channels) channel = found[0];
+        column = found[has_channels ? 1 : 0], row = found[has_channels ? 2 : 1];
+    }
+};
+
+inline constexpr int lookup_cost = 20;
+
+constexpr int vector_cost(const instruction& i) {
+    return i.kind == instruction_kind::compute   ? opcode_rows[static_cast<int>(i.code)].cost
+           : i.kind == instruction_kind::look_up ? lookup_cost
+           : i.kind >= instruction_kind::load    ? 1
+                                                 : 0;
+}
+
+/// Independent vectors in one step of a loop: they hide latency, until the registers run out.
+constexpr int vectors_per_step(const target& t, int cost, bool unrolls_rows) {
+    if (unrolls_rows || cost > 400) return 1;
+    return cost <= t.registers / 2 ? 4 : 2;
+}
+
+/// The rows that a stencil spans are computed again by each step, so a taller one takes more rows at once.
+constexpr int rows_per_step(const target& t, int instructions, int span) {
+    if (instructions > 400) return 1;
+    if (instructions > 160) return 2;
+    if (t.registers < 32) return span > 2 ? 6 : 4;
+    return span > 4 ? 12 : span > 2 ? 8 : 6;
+}
+
+/// Several rows at once are harder on the hardware's prefetching than one, so they must save real work.
+constexpr bool is_worth_unrolling(int one_row, int all_rows, int rows) {
+    return 5 * all_rows <= 4 * rows * one_row;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// The windows that a stage slides over a tile buffer, or none.
+constexpr int sliding_windows(const program_view& p, const stage& s) {
+    for (int k = 0; s.kind == stage_kind::reduce && k < s.loads; ++k) {
+        const int id = p.operand(s, k).buffer;
+        if (p.buffers[id].kind == buffer_kind::windows && p.tile_under(id) != none) return id;
+    }
+    return none;
+}
+
+/// The halo that taps of run-time length add along an axis of a sweep.
+constexpr index sliding_halo(const program_view& p, const sweep& w, size_values size, int root) {
+    index total = 0;
+    for (int i = 0; i < w.stages; ++i) {
+        const stage& s = p.stages[w.first_stage + i];
+        const int id = sliding_windows(p, s);
+        if (id != none && s.follows[p.buffers[id].axis] == root)
+            total += lesser_of(size(s.loop.extents[s.loop.rank - 1]), INT32_MAX);
+    }
+    return total;
+}
+
+/// The elements that a sweep's stages visit for one tile.
+[[gnu::noinline]] constexpr index tile_volume(const program_view& p, const sweep& w, size_values size,
+                                              const index* tile) {
+    index total = 0;
+    for (int i = 0; i < w.stages; ++i) {
+        const stage& s = p.stages[w.first_stage + i];
+        index volume =
+            s.stores * p.operand(s, s.loads).pixel.channels * (bytes_of(s.loop.element) == 8 ? 2 : 1);
+        for (int axis = 0; axis < s.loop.rank; ++axis) {
+            if (s.is_product && has_axis(s.reduced, axis)) continue;
+            if (axis + 1 == s.loop.rank && sliding_windows(p, s) != none) continue;
+            const index extent = size(s.loop.extents[axis]);
+            const int root = s.follows[axis];
+            const index whole = root == none ? 0 : size(w.domain.extents[root]);
+            // A stage may be larger than the domain, as before a strided slice.
+            const index part =
+                whole == 0 || tile[root] >= whole
+                    ? extent
+                    : lesser_of(extent, tile[root] * greater_of(1, (extent + whole / 2) / whole));
+            if (__builtin_mul_overflow(volume, part, &volume) || volume > INT64_MAX >> 12) return INT64_MAX;
+        }
+        total += volume;
+    }
+    return total;
+}
+
+/// Whether each tile buffer has one axis at most, so that a wider tile needs little more scratch.
+constexpr bool holds_only_lines(const program_view& p, const sweep& w) {
+    for (int id = w.first_tile; id != none; id = p.buffers[id].next_tile)
+        if (count_axes(long_axes(p.buffers[id].type)) > 1) return false;
+    return true;
+}
+
+/// Shrinks the outer axes first. It reads shapes alone, so every pool and instruction set gets the same
+/// tiles. Returns whether all of every stage fits in one tile.
+constexpr bool choose_tile(const locator& at, const sweep& w, index* tile) {
+    const program_view& p = at.p;
+    const size_values size = at.size;
+    for (int axis = 0; axis < w.domain.rank; ++axis) tile[axis] = greater_of(1, size(w.domain.extents[axis]));
+    if (!w.has_tile_buffers || tile_volume(p, w, size, tile) <= p.least.tile) return true;
+    if (w.product != none) {
+        at.parts->choose_product_tile(p, w, size, tile);
+        return false;
+    }
+    const index budget = (w.haloed & w.tileable) != 0 ? p.least.haloed_tile : p.least.tile;
+
+    const index least_with_halo = p.least.haloed_side / (count_axes(w.haloed & w.tileable) > 2 ? 2 : 1);
+    index inside[max_rank] = {};
+    for (index axis = w.domain.rank - 1, product = 1; axis >= 0;
+         product = lesser_of(product * tile[axis--], p.least.run))
+        inside[axis] = product;
+    for (int axis = 0; axis < w.domain.rank; ++axis) {
+        if (!has_axis(w.tileable, axis)) continue;
+        const index volume = tile_volume(p, w, size, tile);
+        if (volume <= budget) break;
+        // Runs of memory stay long, and keep the alignment of vectors.
+        const index unit = inside[axis] <= most_channels ? p.least.run
+                           : has_axis(w.haloed, axis)
+                               ? (w.tileable >> axis == 1 ? least_with_halo / 2 : least_with_halo)
+                               : parts_of(p.least.run, inside[axis]);
+        index least = greater_of(unit, round_up(sliding_halo(p, w, size, axis) / 2, unit));
+        // Where even the narrowest strip leaves the cache, a wide one at least reads long runs.
+        if (inside[axis] <= most_channels && volume / tile[axis] > 2 * budget / unit &&
+            holds_only_lines(p, w))
+            least = 16 * unit;
+        const index fitting = greater_of(least, tile[axis] / parts_of(volume, budget) / unit * unit);
+        tile[axis] =
+            lesser_of(tile[axis], round_up(parts_of(tile[axis], parts_of(tile[axis], fitting)), unit));
+    }
+    return false;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/util/bookkeeping.hpp
+// Around code that runs once for a call, a tile or a block. Every file that calls a kernel compiles it, and
+// optimising it fully would take a seventh of that time for little gain.
+
+#if !defined(__OPTIMIZE__) || defined(__OPTIMIZE_SIZE__)
+#define KILN_BEGIN_BOOKKEEPING
+#define KILN_END_BOOKKEEPING
+#elif defined(__clang__)
+#define KILN_BEGIN_BOOKKEEPING _Pragma("clang attribute push(__attribute__((minsize)), apply_to = function)")
+#define KILN_END_BOOKKEEPING _Pragma("clang attribute pop")
+#else
+#define KILN_BEGIN_BOOKKEEPING _Pragma("GCC push_options") _Pragma("GCC optimize(\"O1\")")
+#define KILN_END_BOOKKEEPING _Pragma("GCC pop_options")
+#endif
+
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
 /// Part of an axis that may run over its end and on from its start, so that a tile at the edge of a `wrap`
 /// border needs little.
 struct arc {
     index start, length;
 
-    constexpr void cover(const arc& other, index n) {
+    [[gnu::noinline]] constexpr void cover(const arc& other, index n) {
         if (other.length == 0) return;
         if (length == 0) start = other.start;
         const index ahead = other.start - start + (other.start < start ? n : 0);
@@ -4066,11 +4129,31 @@ struct arc {
         length = lesser_of(from_here, from_there);
         if (length >= n) *this = {0, n};
     }
+
+    /// The positions from `low` to `high`, with those outside moved to the ends.
+    constexpr void cover_clamped(index low, index high, index n) {
+        const auto inside = [n](index i) { return lesser_of(greater_of(i, 0), n - 1); };
+        if (low <= high && n > 0) cover({inside(low), inside(high) - inside(low) + 1}, n);
+    }
 };
 
 struct region {
     arc along[max_rank];
 };
+
+/// Widens `need`, on an axis of `n` elements, to the positions of `indices`.
+constexpr void cover_positions(const locator& at, const coordinate& c, interval indices, index n, arc& need) {
+    index low = indices.start + c.offset;
+    index high = indices.stop - 1 + c.offset;
+    if (at.follow_ends(c.chain, low, high)) return need.cover_clamped(low, high, n);
+    for (index i = indices.start; i < indices.stop && need.length < n;) {
+        const run r = at.locate(c, i, n);
+        const index length = lesser_of(r.length, indices.stop - i);
+        const index reach = r.slope * (length - 1);
+        if (!r.is_outside) need.cover({r.position + lesser_of(reach, 0), distance_from_zero(reach) + 1}, n);
+        i += length;
+    }
+}
 
 /// The indices that a stage visits: on each axis, two intervals that may be empty.
 struct stage_bounds {
@@ -4085,7 +4168,7 @@ struct tile_grid {
     bool is_whole = false;  // every stage is computed in full, so there is nothing to infer
 
     constexpr tile_grid(const locator& at, const sweep& w) : rank(w.domain.rank) {
-        is_whole = choose_tile(at.p, w, at.size, tile);
+        is_whole = choose_tile(at, w, tile);
         for (int axis = 0; axis < rank; ++axis) {
             extents[axis] = at.size(w.domain.extents[axis]);
             counts[axis] = tile[axis] >= extents[axis] ? 1 : parts_of(extents[axis], tile[axis]);
@@ -4109,6 +4192,11 @@ struct tile_grid {
     }
 };
 
+template <class F>
+constexpr void for_each_tile_buffer(const program_view& p, const sweep& w, F f) {
+    for (int id = w.first_tile; id != none; id = p.buffers[id].next_tile) f(id);
+}
+
 /// Each axis is inferred apart from the others, so the largest need is found without visiting every tile.
 class bounds_inference {
 public:
@@ -4116,30 +4204,9 @@ public:
     constexpr bounds_inference(const locator& at, const sweep& w, region* regions)
         : at_(at), p_(at.p), sweep_(w), regions_(regions) {}
 
-    // Above its first use, or clang leaves it undefined in a constant expression.
-    template <class F>
-    constexpr void for_each_tile_buffer(F f) const {
-        int previous = none;  // The pieces of a `concat` store to one buffer in turn.
-        for (int i = 0; i < sweep_.stages; ++i) {
-            const stage& s = p_.stages[sweep_.first_stage + i];
-            for (int k = s.loads; k < s.operands(); ++k) {
-                const int id = p_.operand(s, k).buffer;
-                if (id != previous && p_.buffers[id].kind == buffer_kind::tile) f(id);
-                previous = id;
-            }
-        }
-    }
-
-    constexpr void take_all() {
-        for_each_tile_buffer([&](int id) {
-            for (int axis = 0; axis < p_.buffers[id].type.rank; ++axis)
-                regions_[id].along[axis] = {0, at_.extent(id, axis)};
-        });
-    }
-
     constexpr void infer(const box& tile) {
         tile_ = tile;
-        for_each_tile_buffer([&](int id) {
+        for_each_tile_buffer(p_, sweep_, [&](int id) {
             for (int axis = 0; axis < p_.buffers[id].type.rank; ++axis) regions_[id].along[axis] = {0, 0};
         });
         for (int i = sweep_.stages - 1; i >= 0; --i) {
@@ -4168,7 +4235,8 @@ public:
                 is_tile ? regions_[store.buffer].along[axis] : arc{tile_.start[axis], tile_.extent[axis]};
             const index n = is_tile ? at_.extent(store.buffer, axis) : endless;
             const index stop = need.start + need.length;
-            const index shift = c.chain == none ? c.offset : at_.follow(c.chain, c.offset).position;
+            // Only a piece of a `concat` has a chain, which is one step to its start.
+            const index shift = c.offset + (c.chain == none ? 0 : at_.size(p_.steps[c.chain].b));
             const index limit = bounds.parts[c.axis][0].stop;
             const auto clip = [&](index i) { return lesser_of(greater_of(i - shift, 0), limit); };
             bounds.parts[c.axis][0] = {clip(need.start), clip(lesser_of(stop, n))};
@@ -4205,26 +4273,13 @@ private:
             }
             const index span =
                 axis == sliding ? at_.extent(load.buffer, b.type.rank) - 1 : s.span_of(load, c.axis);
-            for (const interval& part : bounds.parts[c.axis])
-                if (part.stop > part.start) add_positions(c, {part.start, part.stop + span}, n, need);
-        }
-    }
-
-    constexpr void add_positions(const coordinate& c, interval indices, index n, arc& need) const {
-        index low = indices.start + c.offset;
-        index high = indices.stop - 1 + c.offset;
-        if (at_.follow_ends(c.chain, low, high)) {
-            const auto inside = [n](index i) { return lesser_of(greater_of(i, 0), n - 1); };
-            if (low <= high && n > 0) need.cover({inside(low), inside(high) - inside(low) + 1}, n);
-            return;
-        }
-        for (index i = indices.start; i < indices.stop && need.length < n;) {
-            const run r = at_.locate(c, i, n);
-            const index length = lesser_of(r.length, indices.stop - i);
-            const index reach = r.slope * (length - 1);
-            if (!r.is_outside)
-                need.cover({r.position + lesser_of(reach, 0), distance_from_zero(reach) + 1}, n);
-            i += length;
+            for (const interval& part : bounds.parts[c.axis]) {
+                if (part.stop <= part.start) continue;
+                if (c.chain == none)
+                    need.cover_clamped(part.start + c.offset, part.stop + span - 1 + c.offset, n);
+                else
+                    at_.parts->cover_positions(at_, c, {part.start, part.stop + span}, n, need);
+            }
         }
     }
 
@@ -4237,8 +4292,126 @@ private:
 
 }  // namespace kiln::KILN_DETAIL
 
+KILN_END_BOOKKEEPING
+
+// ==== kiln/emit/product_tile.hpp
+// The tiles and the scratch of a sweep that has a matrix product.
+
+// ==== kiln/emit/product_scratch.hpp
+// The scratch that one thread needs for a matrix product. A plan and a call both use this, so they agree.
+
+namespace kiln::KILN_DETAIL {
+
+/// A product's loop takes this many rows, and up to so many bytes of a row, over up to so many terms. The
+/// panel stays in the nearest cache, and the depth divides that of most 3x3 convolutions.
+inline constexpr int product_rows = 6;
+inline constexpr index product_row_bytes = 256;
+inline constexpr index product_depth = 144;
+/// The rows that pass one panel of the right factor before the next is packed.
+inline constexpr index product_rows_at_once = 44 * product_rows;
+/// So many blocks of terms are added in sequence, then so many of those totals, and so on.
+inline constexpr index product_radix = 64;
+
+/// A product's terms, cut into blocks by their number alone.
+struct term_blocks {
+    index count, each;
+    int levels = 1;  // of totals
+
+    constexpr explicit term_blocks(index terms) : count(parts_of(terms, product_depth)), each(terms) {
+        // Whole cache lines, in blocks that are about equal.
+        if (count > 1) each = round_up(parts_of(terms, count), 16), count = parts_of(terms, each);
+        for (index left = count; left > product_radix; left = parts_of(left, product_radix)) ++levels;
+    }
+};
+
+/// The bytes of each part, in their order. None shrinks as `results` grows.
+struct product_scratch {
+    term_blocks blocks;
+    index right = 0;  // a panel, whichever axis becomes the columns
+    index left = 0;   // packed rows; only many results repay them
+    index level = 0;  // each level of totals, if there are several; further results take turns
+    index total = 0;
+
+    /// An odd number of lines from term to term spreads them over the cache.
+    static constexpr index left_term_bytes(index rows, index bytes) {
+        return (parts_of(rows * bytes, line_bytes) | 1) * line_bytes;
+    }
+
+    constexpr product_scratch(const granularity& least, index results, index terms, index bytes)
+        : blocks(terms) {
+        const index depth = lesser_of(terms, product_depth);
+        right = lesser_of(round_up(results * bytes, line_bytes) * depth, product_row_bytes * product_depth);
+        if (results > least.tile / 8) left = left_term_bytes(product_rows_at_once, bytes) * depth;
+        if (blocks.levels > 1) level = round_up(lesser_of(results, least.tile / 2 + 1) * bytes, line_bytes);
+        total = right + left + blocks.levels * level;
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// Each factor is read again for each tile along the other's axes, so the two sides stay about equal.
+constexpr void choose_product_tile(const program_view& p, const sweep& w, size_values size, index* tile) {
+    const stage& s = p.stages[w.product];
+    axis_set own[2] = {};
+    for (int axis = 0; axis < s.loop.rank; ++axis)
+        for (int k = 0; k < 2; ++k)
+            if (s.follows[axis] != none && !has_axis(axes_covered(p.operand(s, 1 - k)), axis))
+                own[k] |= only_axis(s.follows[axis]);
+    const auto side = [&](axis_set axes) {
+        index elements = 1;
+        for (int axis = 0; axis < w.domain.rank; ++axis)
+            if (has_axis(axes, axis))
+                elements = lesser_of(elements * lesser_of(tile[axis], INT32_MAX), INT32_MAX);
+        return elements;
+    };
+    const auto halve = [&](axis_set axes) {
+        for (int axis = 0; axis < w.domain.rank; ++axis) {
+            // Runs of memory stay a few vectors long, and the loop takes any even count of rows without
+            // waste.
+            const bool is_innermost = side(static_cast<axis_set>(~0U << (axis + 1))) <= most_channels;
+            const index unit = is_innermost                ? greater_of(p.least.run / 4, 1)
+                               : has_axis(w.haloed, axis)  ? p.least.haloed_side / 2
+                               : tile[axis] > product_rows ? 2
+                                                           : 1;
+            if (!has_axis(axes & w.tileable, axis) || tile[axis] <= unit) continue;
+            tile[axis] = round_up(parts_of(tile[axis], 2), unit);
+            return true;
+        }
+        return false;
+    };
+    while (tile_volume(p, w, size, tile) > p.least.tile) {
+        const int larger = side(own[0]) > side(own[1]) ? 0 : 1;
+        if (halve(~own[0] & ~own[1])) continue;
+        if (side(own[larger]) <= p.least.run / 4 ||
+            (!halve(own[larger]) && (side(own[1 - larger]) <= p.least.run / 4 || !halve(own[1 - larger]))))
+            return;
+    }
+}
+
+/// The scratch for any of the sweep's products.
+constexpr index panel_bytes(const locator& at, const sweep& w) {
+    constexpr index plenty = index{1} << 44;
+    index most = 0;
+    for (int i = w.first_stage; i <= w.product; ++i) {
+        const stage& s = at.p.stages[i];
+        if (!s.is_product) continue;
+        index results = 1, terms = 1;
+        for (int axis = 0; axis < s.loop.rank; ++axis) {
+            index& side = has_axis(s.reduced, axis) ? terms : results;
+            if (__builtin_mul_overflow(side, at.size(s.loop.extents[axis]), &side) || side > plenty)
+                side = plenty;
+        }
+        most = greater_of(most, product_scratch(at.p.least, results, terms, bytes_of(s.loop.element)).total);
+    }
+    return most;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/simd/block_move.hpp
-// The description of a strided copy.
+// The descriptions of copies.
 
 namespace kiln::KILN_DETAIL {
 
@@ -4252,11 +4425,30 @@ struct block_move {
     index rows, columns;
 };
 
+inline constexpr index most_picked_pixels = 512;
+
+/// A copy of pixels from rows that lie anywhere to dense rows. A pixel is `pixel` adjacent bytes, and the
+/// source's are `stride` bytes apart.
+struct pixel_move {
+    std::byte* to;
+    index to_row;
+    const std::byte* const* from;
+    index rows, pixel, stride;
+    index count;  // of pixels that are read from each row
+    // Without positions, the first `count` pixels are written `times` times each.
+    index times = 1;
+    // Up to `most_picked_pixels` 64-bit integers, which are clamped to `[0, last]`. All of those pixels can
+    // be read.
+    const std::byte* positions = nullptr;
+    index last = 0;
+};
+
 }  // namespace kiln::KILN_DETAIL
 
 namespace kiln::KILN_DETAIL {
 
-/// Rows of adjacent elements. With a `step` of 0, a row is one vector that is read again and again.
+/// Rows of adjacent elements. With a `step` of 0, a row is one vector that is read again and again, or one
+/// element of a row scalar. For a table, `row` is the stride of its entries, and `ahead` is the last index.
 struct block_operand {
     std::byte* data;
     index row;        // in bytes
@@ -4269,8 +4461,10 @@ struct block {
     const block_operand* operands;
     index rows, columns;
     int stage;
-    bool streams;  // the stores bypass the cache; the wide loop needs them aligned, the narrow one a single
-                   // store
+    // The stores bypass the cache: the wide loop needs them aligned, and the narrow one a single store. In a
+    // reduction, they
+    // combine with what is there instead.
+    bool streams;
     bool prefetches;
     index channels = 1;  // from a tap to the next along a row
 };
@@ -4292,22 +4486,27 @@ struct scan_block {
 };
 
 /// `to[row][column] += left[row][k] * right[k][column]` for each `k`. Rows and terms are tables of byte
-/// offsets. Columns are dense, and `right` can be read to a whole vector.
+/// offsets. Columns are dense.
 struct product_block {
     std::byte* to;
     const std::byte *left, *right;
     const index *to_rows, *left_rows, *left_terms, *right_terms;
     index rows, columns, depth;
     bool is_first;
+    const index* left_ahead = left_terms;  // for each term, what to prefetch, as an offset from a row
+    std::byte* panel = nullptr;  // if given, the loop copies each strip of `right` there, and reads the copy
 };
 
-/// `to[column] += left[k][column] * right[k][column]` for each `k`. `to` is padded to whole vectors.
+/// `to[row][column] += left[row][k][column] * right[row][k][column]` for each `k`, or `to[row] +=` the same
+/// for each column too. Terms are tables of byte offsets. Columns are dense, unless `left` repeats.
 struct column_products {
     std::byte* to;
     const std::byte *left, *right;
+    index to_row, left_row, right_row;
     const index *left_terms, *right_terms;
-    index columns, depth;
-    bool repeats_left, is_first;
+    index rows, columns, depth;
+    bool repeats_left, along_rows, is_first;
+    bool slides;  // `left` repeats, and each term of `right` starts one element after the last
 };
 
 struct frame;
@@ -4323,6 +4522,8 @@ struct stage_code {
     void (*multiply)(const product_block*) = nullptr;
     void (*multiply_columns)(const column_products*) = nullptr;
     index product_lanes = 1, product_columns = 1;
+    void (*reduce_wide)(const block*,
+                        bool is_first) = nullptr;  // computes and reduces whole wide steps of rows
     stage_driver drive = nullptr;
 };
 
@@ -4330,6 +4531,7 @@ struct program_code {
     const stage_code* stages;
     void (*copy[4])(const block_move&);  // for elements of 1, 2, 4 and 8 bytes
     void (*fence)();
+    bool (*permute)(const pixel_move&) = nullptr;
 };
 
 /// How a call's data sits in the caches.
@@ -4348,6 +4550,7 @@ struct frame : locator {
     int next_axis = none;
     index next_step = 0;
     std::byte* panel = nullptr;  // scratch for a product
+    int overwritten = none;      // a buffer that holds a tile which its own stage reads
 
     const stage_code& code_of(const stage& s) const { return code.stages[&s - p.stages.begin()]; }
     void copy(int bytes, const block_move& move) const { code.copy[__builtin_ctz(bytes)](move); }
@@ -4358,9 +4561,7 @@ struct frame : locator {
 // ==== kiln/emit/lane_format.hpp
 // One instruction on vectors.
 
-// ==== kiln/simd/refined.hpp
-// Square roots and quotients that leave the divider free. On AVX-512 that unit can take several times as long
-// as these multiplications, which give the same bits.
+// ==== kiln/simd/look_up.hpp
 
 // ==== kiln/simd/arithmetic.hpp
 // Arithmetic. Integers wrap, and floats round once for each call: only `fma` fuses.
@@ -4414,11 +4615,21 @@ struct frame : locator {
 #define KILN_AVX512_TUNING ",tune=icelake-server"
 #define KILN_BEGIN_EXACT_MATH _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wpsabi\"")
 #define KILN_END_EXACT_MATH _Pragma("GCC diagnostic pop")
-#if KILN_RELAXED_MATH
+#if !defined(__OPTIMIZE__)
+#define KILN_EXACT_FUNCTION __attribute__((optimize("O2", "inline", "no-fast-math", "fp-contract=off")))
+#elif KILN_RELAXED_MATH
 #define KILN_EXACT_FUNCTION __attribute__((optimize("no-fast-math", "fp-contract=off")))
 #else
 #define KILN_EXACT_FUNCTION __attribute__((optimize("fp-contract=off")))
 #endif
+#endif
+
+// Unoptimised vector code is a hundred times slower, so g++ optimises it in a debug build too. It inlines a
+// leaf there only if that is optimised as well. clang cannot optimise single functions.
+#if defined(__OPTIMIZE__)
+#define KILN_OPTIMISED_LEAF
+#else
+#define KILN_OPTIMISED_LEAF KILN_EXACT_FUNCTION
 #endif
 
 // A set that the -m flags lack is reached through a target attribute, which rules out `always_inline`.
@@ -4429,7 +4640,7 @@ struct frame : locator {
 #else
 #define KILN_HAS_AVX2 0
 #define KILN_TARGET_AVX2 __attribute__((target("avx2,fma")))
-#define KILN_LEAF_AVX2 KILN_ABI KILN_TARGET_AVX2 inline
+#define KILN_LEAF_AVX2 KILN_ABI KILN_TARGET_AVX2 KILN_OPTIMISED_LEAF inline
 #endif
 
 #if KILN_HAS_AVX2 && defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && \
@@ -4442,7 +4653,7 @@ struct frame : locator {
 // With its generic tuning, g++ spills vectors before it uses the upper 16 registers.
 #define KILN_TARGET_AVX512 \
     __attribute__((target("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl" KILN_AVX512_TUNING)))
-#define KILN_LEAF_AVX512 KILN_ABI KILN_TARGET_AVX512 KILN_WHOLE_REGISTERS inline
+#define KILN_LEAF_AVX512 KILN_ABI KILN_TARGET_AVX512 KILN_WHOLE_REGISTERS KILN_OPTIMISED_LEAF inline
 #endif
 
 #if defined(__aarch64__) && defined(__ARM_NEON)
@@ -6063,6 +6274,310 @@ KILN_INLINE V shift_right(V a, V count) {
 
 KILN_END_EXACT_MATH
 
+// ==== kiln/simd/memory.hpp
+// Loads and stores. They need no alignment beyond the element's, and may alias anything.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+template <class V>
+KILN_INLINE V read(const void* p) {
+    if constexpr (is_wide<V>) {
+        using half = decltype(V::low);
+        return {read<half>(p), read<half>(static_cast<const char*>(p) + sizeof(half))};
+    } else if constexpr (used_bytes<V> >= 16) {
+        return {*static_cast<const typename builtin_vector<lane_of<V>, sizeof(V)>::unaligned*>(p)};
+    } else {
+        unsigned_of<used_bytes<V>> word;
+        __builtin_memcpy(&word, p, sizeof(word));
+        return {decltype(V::raw)(raw_of<decltype(word), 16>{word})};
+    }
+}
+
+template <class V>
+KILN_INLINE void write(void* p, V v) {
+    if constexpr (is_wide<V>) {
+        write(p, v.low);
+        write(static_cast<char*>(p) + sizeof(v.low), v.high);
+    } else if constexpr (used_bytes<V> >= 16) {
+        *static_cast<typename builtin_vector<lane_of<V>, sizeof(V)>::unaligned*>(p) = v.raw;
+    } else {
+        const auto word = raw_of<unsigned_of<used_bytes<V>>, 16>(v.raw)[0];
+        __builtin_memcpy(p, &word, sizeof(word));
+    }
+}
+
+/// Copies `Run` to `2 * Run` bytes as two runs that may overlap.
+template <int Run>
+KILN_INLINE void copy_ends(char* to, const char* from, index bytes) {
+    __builtin_memcpy(to, from, Run);
+    __builtin_memcpy(to + bytes - Run, from + bytes - Run, Run);
+}
+
+/// `memcpy` for a few bytes. Not inlined, since every tail without masked moves would hold a copy.
+KILN_ABI __attribute__((noinline)) inline void copy_short(void* target, const void* source, index bytes) {
+    auto* to = static_cast<char*>(target);
+    const auto* from = static_cast<const char*>(source);
+    if (bytes > 32)
+        __builtin_memcpy(to, from, static_cast<std::size_t>(bytes));
+    else if (bytes >= 16)
+        copy_ends<16>(to, from, bytes);
+    else if (bytes >= 8)
+        copy_ends<8>(to, from, bytes);
+    else if (bytes >= 4)
+        copy_ends<4>(to, from, bytes);
+    else if (bytes >= 2)
+        copy_ends<2>(to, from, bytes);
+    else if (bytes == 1)
+        *to = *from;
+}
+
+template <class V>
+inline constexpr bool has_masked_moves = leaves_of<V>::template has_masked_moves<lane_bytes<V>>;
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+namespace kiln::simd {
+
+template <vector V>
+KILN_INLINE V load(const typename V::value_type* p) {
+    return detail::lanewise::read<V>(p);
+}
+
+template <vector V>
+KILN_INLINE void store(typename V::value_type* p, V v) {
+    detail::lanewise::write(p, v);
+}
+
+/// Reads `count` elements, from 0 to the number of lanes, and nothing past them. The other lanes are zero.
+template <vector V>
+KILN_INLINE V load_first(const typename V::value_type* p, index count) {
+    namespace impl = detail::lanewise;
+    if constexpr (!impl::has_masked_moves<V>) {
+        alignas(V) char buffer[sizeof(V)];
+        impl::write(buffer, V{});
+        impl::copy_short(buffer, p, count * impl::lane_bytes<V>);
+        return impl::read<V>(buffer);
+    } else if constexpr (impl::is_wide<V>) {
+        using half = decltype(V::low);
+        const index low = count < half::lanes ? count : half::lanes;
+        return {load_first<half>(p, low), load_first<half>(p + low, count - low)};
+    } else {
+        return impl::leaves_of<V>::template load_first<V>(p, static_cast<int>(count) * impl::lane_bytes<V>);
+    }
+}
+
+/// Writes the first `count` lanes, and nothing past them.
+template <vector V>
+KILN_INLINE void store_first(typename V::value_type* p, V v, index count) {
+    namespace impl = detail::lanewise;
+    if constexpr (!impl::has_masked_moves<V>) {
+        alignas(V) char buffer[sizeof(V)];
+        impl::write(buffer, v);
+        impl::copy_short(p, buffer, count * impl::lane_bytes<V>);
+    } else if constexpr (impl::is_wide<V>) {
+        constexpr index half = V::lanes / 2;
+        store_first(p, v.low, count < half ? count : half);
+        if (count > half) store_first(p + half, v.high, count - half);
+    } else {
+        impl::leaves_of<V>::store_first(p, v, static_cast<int>(count) * impl::lane_bytes<V>);
+    }
+}
+
+/// A store that bypasses the cache. `p` is aligned to the vector's size or the set's, whichever is less.
+template <vector V>
+KILN_INLINE void stream(typename V::value_type* p, V v) {
+    if constexpr (detail::lanewise::is_wide<V>) {
+        stream(p, v.low);
+        stream(p + V::lanes / 2, v.high);
+    } else if constexpr (detail::lanewise::used_bytes<V> >= 16) {
+        detail::lanewise::leaves_of<V>::stream(p, v);
+    } else {
+        store(p, v);
+    }
+}
+
+/// Orders this thread's streamed stores before its later stores. Call it before another thread reads them.
+template <class Isa = native>
+KILN_INLINE void stream_fence() {
+    detail::lanewise::leaves<Isa>::stream_fence();
+}
+
+}  // namespace kiln::simd
+
+KILN_END_EXACT_MATH
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// The entries of a table that `indices` name, once they are clamped to `[0, last]`. They are read one at a
+/// time: many processors' gather instructions are slower than that.
+template <class V, class Indices>
+KILN_INLINE V look_up(Indices indices, const std::byte* table, index stride, index last) {
+    using I = lane_of<Indices>;
+    using U = unsigned_of<sizeof(I)>;
+    constexpr std::uint64_t most = static_cast<U>(~U{0}) >> (std::is_signed_v<I> ? 1 : 0);
+    if constexpr (std::is_signed_v<I>) indices = simd::maximum(indices, Indices{});
+    const auto limit = static_cast<std::uint64_t>(last);
+    U clamped[V::lanes];
+    write(clamped, simd::minimum(indices, simd::splat<Indices>(static_cast<I>(limit < most ? limit : most))));
+    unsigned_of<lane_bytes<V>> found[V::lanes];
+    // Or the compiler takes each index out of its vector, and puts each entry into one.
+    asm("" : "+m"(clamped));
+#pragma GCC unroll 8
+    for (int i = 0; i < V::lanes; ++i) {
+        unsigned_of<lane_bytes<V>> entry;
+        __builtin_memcpy(&entry, table + static_cast<index>(clamped[i]) * stride, sizeof(entry));
+        asm("" : "+r"(entry));
+        found[i] = entry;
+    }
+    return read<V>(found);
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
+// ==== kiln/simd/pixels.hpp
+// Loads one channel of adjacent pixels as a vector, and stores a vector for each channel as pixels. A pixel's
+// channels number a product of twos and threes.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// Whether one shuffle reaches every lane of `V`. Other vectors are taken in halves.
+template <class V>
+inline constexpr bool shuffles_whole =
+    !is_wide<V> && (used_bytes<V> <= 16 || leaves_of<V>::template permutes_whole<lane_bytes<V>>);
+
+/// Shuffles among two or three vectors that are laid end to end.
+template <class V, class Lanes = std::make_integer_sequence<int, register_lanes<V>>>
+struct weave;
+
+template <class V, int... I>
+struct weave<V, std::integer_sequence<int, I...>> {
+    static constexpr int lanes = V::lanes, second = register_lanes<V>;
+
+    /// Every second element, from `First`.
+    template <int First>
+    static KILN_INLINE V pick(V a, V b) {
+        return {__builtin_shufflevector(a.raw, b.raw, lane_at((2 * I + First) % (2 * lanes))...)};
+    }
+
+    /// Every third. A vector's length is no multiple of 3, so they lie in different lanes of each.
+    template <int First>
+    static KILN_INLINE V pick(V a, V b, V c) {
+        const V mixed = blend<First, lanes>(a, b, c);
+        return {__builtin_shufflevector(mixed.raw, mixed.raw, ((3 * I + First) % lanes)...)};
+    }
+
+    /// Vector number `Part` of those that the inputs make when their elements take turns.
+    template <int Part>
+    static KILN_INLINE V merge(V a, V b) {
+        return {__builtin_shufflevector(a.raw, b.raw, ((Part * lanes + I % lanes) / 2 + I % 2 * second)...)};
+    }
+
+    template <int Part>
+    static KILN_INLINE V merge(V a, V b, V c) {
+        return blend<2 * Part * lanes % 3, 2>(spread<0>(a), spread<1>(b), spread<2>(c));
+    }
+
+private:
+    static constexpr int lane_at(int i) { return i < lanes ? i : i - lanes + second; }
+
+    /// Moves each element to the lane that it will have among the pixels.
+    template <int Channel>
+    static KILN_INLINE V spread(V v) {
+        constexpr int third = lanes % 3 == 1 ? (2 * lanes + 1) / 3 : (lanes + 1) / 3;
+        return {__builtin_shufflevector(v.raw, v.raw, ((I + 3 * lanes - Channel) * third % lanes)...)};
+    }
+
+    /// Lane `i` comes from the input `k` for which `k * Step + i` is `Rest`, modulo 3.
+    template <int Rest, int Step>
+    static KILN_INLINE V blend(V a, V b, V c) {
+        const auto two = __builtin_shufflevector(a.raw, b.raw, (I + ((Step + I) % 3 == Rest) * second)...);
+        return {__builtin_shufflevector(two, c.raw, (I + ((2 * Step + I) % 3 == Rest) * second)...)};
+    }
+};
+
+template <class V, int Channels, int Channel>
+KILN_INLINE V read_channel(const std::byte* p) {
+    if constexpr (Channels == 1) {
+        return read<V>(p);
+    } else if constexpr (!shuffles_whole<V>) {
+        using half = with_lanes<V, V::lanes / 2>;
+        return join(read_channel<half, Channels, Channel>(p),
+                    read_channel<half, Channels, Channel>(p + Channels * used_bytes<half>));
+    } else {
+        // Each part holds the channels that are equal to this one modulo `rest`.
+        constexpr int ways = Channels % 2 == 0 ? 2 : 3, rest = Channels / ways, bytes = rest * used_bytes<V>;
+        constexpr int inner = Channel % rest;
+        const V a = read_channel<V, rest, inner>(p), b = read_channel<V, rest, inner>(p + bytes);
+        if constexpr (ways == 2)
+            return weave<V>::template pick<Channel / rest>(a, b);
+        else
+            return weave<V>::template pick<Channel / rest>(a, b, read_channel<V, rest, inner>(p + 2 * bytes));
+    }
+}
+
+/// Copies the last few pixels of a row to where a whole vector of them can be read.
+KILN_ABI __attribute__((noinline)) inline const std::byte* pad_with_zeros(std::byte* to, index room,
+                                                                          const std::byte* from,
+                                                                          index bytes) {
+    __builtin_memset(to, 0, static_cast<std::size_t>(room));
+    copy_short(to, from, bytes);
+    return to;
+}
+
+/// Vector number `Part` of the elements that `Count` channels make, which are `Step` apart from `of`.
+template <int Count, int Step, int Part, class V>
+KILN_INLINE V merged_part(const V* of) {
+    if constexpr (Count == 1) {
+        return *of;
+    } else {
+        constexpr int ways = Count % 2 == 0 ? 2 : 3, rest = Count / ways, inner = Part / ways;
+        const V a = merged_part<rest, ways * Step, inner>(of);
+        const V b = merged_part<rest, ways * Step, inner>(of + Step);
+        if constexpr (ways == 2)
+            return weave<V>::template merge<Part % 2>(a, b);
+        else
+            return weave<V>::template merge<Part % 3>(a, b,
+                                                      merged_part<rest, 3 * Step, inner>(of + 2 * Step));
+    }
+}
+
+/// `streams` as in `simd::stream`.
+template <class V, int... C>
+KILN_INLINE void write_pixels(std::byte* p, const V* channels, bool streams,
+                              std::integer_sequence<int, C...> all) {
+    constexpr int count = sizeof...(C);
+    if constexpr (!shuffles_whole<V>) {
+        using half = with_lanes<V, V::lanes / 2>;
+        const half low[] = {low_half(channels[C])...};
+        write_pixels(p, low, streams, all);
+        const half high[] = {high_half(channels[C])...};
+        write_pixels(p + count * used_bytes<half>, high, streams, all);
+    } else {
+        const V parts[] = {merged_part<count, 1, C>(channels)...};
+        auto* const to = reinterpret_cast<lane_of<V>*>(p);
+        if (streams)
+            (simd::stream(to + C * V::lanes, parts[C]), ...);
+        else
+            (simd::store(to + C * V::lanes, parts[C]), ...);
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
+// ==== kiln/simd/refined.hpp
+// Square roots and quotients that leave the divider free. On AVX-512 that unit can take several times as long
+// as these multiplications, which give the same bits.
+
 KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
@@ -6101,13 +6616,15 @@ KILN_INLINE V refined_sqrt(V x) {
 
 /// `b` is from 2^-30 to 2^30, and `reciprocal` is its rounded inverse. Then one correction by the exact
 /// residual rounds correctly (Markstein), unless the residual underflows or the quotient is not finite.
-template <class V>
+/// `IsModerate` rules those out, which makes it worth while wherever there is a fused multiply-add.
+template <bool IsModerate, class V>
 KILN_INLINE V refined_quotient(V a, V b, [[maybe_unused]] V reciprocal) {
     using namespace simd;
-    if constexpr (avoids_divider<V>) {
+    if constexpr (avoids_divider<V> || (IsModerate && V::isa::has_fma)) {
         const V rough = multiply(a, reciprocal);
         const V quotient =
             fma(negate(fma(rough, b, negate(a))), reciprocal, rough);  // These signs keep a zero's.
+        if constexpr (IsModerate) return quotient;
         const auto is_doubtful =
             bit_and(bit_not(less_equal(splat<V>(0x1p-60F), abs(quotient))), not_equal(a, V{}));
         if (__builtin_expect(!any(is_doubtful), 1)) return quotient;
@@ -6916,140 +7433,6 @@ inline constexpr std::uint64_t turns_per_radian[] = {0x0000000000000000, 0x00000
 
 // ==== kiln/simd/division.hpp
 // Division that rounds down, and its remainder, as NumPy defines them.
-
-// ==== kiln/simd/memory.hpp
-// Loads and stores. They need no alignment beyond the element's, and may alias anything.
-
-KILN_BEGIN_EXACT_MATH
-
-namespace kiln::KILN_DETAIL::lanewise {
-
-template <class V>
-KILN_INLINE V read(const void* p) {
-    if constexpr (is_wide<V>) {
-        using half = decltype(V::low);
-        return {read<half>(p), read<half>(static_cast<const char*>(p) + sizeof(half))};
-    } else if constexpr (used_bytes<V> >= 16) {
-        return {*static_cast<const typename builtin_vector<lane_of<V>, sizeof(V)>::unaligned*>(p)};
-    } else {
-        unsigned_of<used_bytes<V>> word;
-        __builtin_memcpy(&word, p, sizeof(word));
-        return {decltype(V::raw)(raw_of<decltype(word), 16>{word})};
-    }
-}
-
-template <class V>
-KILN_INLINE void write(void* p, V v) {
-    if constexpr (is_wide<V>) {
-        write(p, v.low);
-        write(static_cast<char*>(p) + sizeof(v.low), v.high);
-    } else if constexpr (used_bytes<V> >= 16) {
-        *static_cast<typename builtin_vector<lane_of<V>, sizeof(V)>::unaligned*>(p) = v.raw;
-    } else {
-        const auto word = raw_of<unsigned_of<used_bytes<V>>, 16>(v.raw)[0];
-        __builtin_memcpy(p, &word, sizeof(word));
-    }
-}
-
-/// Copies `Run` to `2 * Run` bytes as two runs that may overlap.
-template <int Run>
-KILN_INLINE void copy_ends(char* to, const char* from, index bytes) {
-    __builtin_memcpy(to, from, Run);
-    __builtin_memcpy(to + bytes - Run, from + bytes - Run, Run);
-}
-
-/// `memcpy` for a few bytes. Not inlined, since every tail without masked moves would hold a copy.
-KILN_ABI __attribute__((noinline)) inline void copy_short(void* target, const void* source, index bytes) {
-    auto* to = static_cast<char*>(target);
-    const auto* from = static_cast<const char*>(source);
-    if (bytes > 32)
-        __builtin_memcpy(to, from, static_cast<std::size_t>(bytes));
-    else if (bytes >= 16)
-        copy_ends<16>(to, from, bytes);
-    else if (bytes >= 8)
-        copy_ends<8>(to, from, bytes);
-    else if (bytes >= 4)
-        copy_ends<4>(to, from, bytes);
-    else if (bytes >= 2)
-        copy_ends<2>(to, from, bytes);
-    else if (bytes == 1)
-        *to = *from;
-}
-
-template <class V>
-inline constexpr bool has_masked_moves = leaves_of<V>::template has_masked_moves<lane_bytes<V>>;
-
-}  // namespace kiln::KILN_DETAIL::lanewise
-
-namespace kiln::simd {
-
-template <vector V>
-KILN_INLINE V load(const typename V::value_type* p) {
-    return detail::lanewise::read<V>(p);
-}
-
-template <vector V>
-KILN_INLINE void store(typename V::value_type* p, V v) {
-    detail::lanewise::write(p, v);
-}
-
-/// Reads `count` elements, from 0 to the number of lanes, and nothing past them. The other lanes are zero.
-template <vector V>
-KILN_INLINE V load_first(const typename V::value_type* p, index count) {
-    namespace impl = detail::lanewise;
-    if constexpr (!impl::has_masked_moves<V>) {
-        alignas(V) char buffer[sizeof(V)];
-        impl::write(buffer, V{});
-        impl::copy_short(buffer, p, count * impl::lane_bytes<V>);
-        return impl::read<V>(buffer);
-    } else if constexpr (impl::is_wide<V>) {
-        using half = decltype(V::low);
-        const index low = count < half::lanes ? count : half::lanes;
-        return {load_first<half>(p, low), load_first<half>(p + low, count - low)};
-    } else {
-        return impl::leaves_of<V>::template load_first<V>(p, static_cast<int>(count) * impl::lane_bytes<V>);
-    }
-}
-
-/// Writes the first `count` lanes, and nothing past them.
-template <vector V>
-KILN_INLINE void store_first(typename V::value_type* p, V v, index count) {
-    namespace impl = detail::lanewise;
-    if constexpr (!impl::has_masked_moves<V>) {
-        alignas(V) char buffer[sizeof(V)];
-        impl::write(buffer, v);
-        impl::copy_short(p, buffer, count * impl::lane_bytes<V>);
-    } else if constexpr (impl::is_wide<V>) {
-        constexpr index half = V::lanes / 2;
-        store_first(p, v.low, count < half ? count : half);
-        if (count > half) store_first(p + half, v.high, count - half);
-    } else {
-        impl::leaves_of<V>::store_first(p, v, static_cast<int>(count) * impl::lane_bytes<V>);
-    }
-}
-
-/// A store that bypasses the cache. `p` is aligned to the vector's size or the set's, whichever is less.
-template <vector V>
-KILN_INLINE void stream(typename V::value_type* p, V v) {
-    if constexpr (detail::lanewise::is_wide<V>) {
-        stream(p, v.low);
-        stream(p + V::lanes / 2, v.high);
-    } else if constexpr (detail::lanewise::used_bytes<V> >= 16) {
-        detail::lanewise::leaves_of<V>::stream(p, v);
-    } else {
-        store(p, v);
-    }
-}
-
-/// Orders this thread's streamed stores before its later stores. Call it before another thread reads them.
-template <class Isa = native>
-KILN_INLINE void stream_fence() {
-    detail::lanewise::leaves<Isa>::stream_fence();
-}
-
-}  // namespace kiln::simd
-
-KILN_END_EXACT_MATH
 
 KILN_BEGIN_EXACT_MATH
 
@@ -8041,6 +8424,43 @@ KILN_BINARY_FUNCTION(hypot)
 
 KILN_END_EXACT_MATH
 
+// ==== kiln/simd/taps.hpp
+// A 64-byte load that is not aligned always crosses a cache line, and takes as long as several that are. So a
+// stencil's neighbouring taps are cut from a few loads that they share.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+template <class V>
+inline constexpr bool shares_taps =
+    std::is_same_v<typename V::isa, simd::avx512> && used_bytes<V> >= 64 && lane_bytes<V> >= 4;
+
+/// The elements from `First`, where those up to `Last` can start a register, and `Middle` is likely aligned.
+template <class V, int First, int Middle, int Last>
+KILN_INLINE V read_tap(const std::byte* row) {
+    if constexpr (is_wide<V>) {
+        using half = decltype(V::low);
+        return {read_tap<half, First, Middle, Last>(row),
+                read_tap<half, First + half::lanes, Middle, Last>(row)};
+    } else {
+        constexpr int below = First - (First - Middle % V::lanes + V::lanes) % V::lanes;
+        constexpr int low = below < 0 ? 0 : below, high = below + V::lanes < Last ? below + V::lanes : Last;
+        if constexpr (First == low || First == high)
+            return read<V>(row + First * lane_bytes<V>);
+        else
+            return [&]<int... I>(std::integer_sequence<int, I...>) KILN_INLINE_LAMBDA {
+                return V{__builtin_shufflevector(
+                    read<V>(row + low * lane_bytes<V>).raw, read<V>(row + high * lane_bytes<V>).raw,
+                    (First - low + I < V::lanes ? First - low + I : First - high + I + V::lanes)...)};
+            }(std::make_integer_sequence<int, V::lanes>{});
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
 KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL {
@@ -8097,17 +8517,52 @@ struct lane_format {
         to = from_memory<E>(count == Lanes ? simd::load<V>(p) : simd::load_first<V>(p, count));
     }
 
+    /// The tap that is `First` elements into a row, of those up to `Span`.
+    template <element E, int First, int Span>
+    static KILN_INLINE void load_tap(value<E>& to, const std::byte* row) {
+        to = lanewise::read_tap<in_memory<E>, First, Span / 2, Span + Lanes - Isa::bytes / bytes_of(E)>(row);
+    }
+
+    template <element E, int Channels, int Channel>
+    static KILN_INLINE void load_channel(value<E>& to, const std::byte* from, index count) {
+        using V = in_memory<E>;
+        std::byte padded[Channels * lanewise::used_bytes<V>];
+        if (count != Lanes)
+            from = lanewise::pad_with_zeros(padded, sizeof(padded), from, count * Channels * bytes_of(E));
+        to = from_memory<E>(lanewise::read_channel<V, Channels, Channel>(from));
+    }
+
+    template <element E, element Index>
+    static KILN_INLINE void look_up(value<E>& to, const value<Index>& indices, const std::byte* table,
+                                    index stride, index last) {
+        to = from_memory<E>(lanewise::look_up<in_memory<E>>(indices, table, stride, last));
+    }
+
+    template <element E>
+    static KILN_INLINE in_memory<E> to_memory(const value<E>& v) {
+        if constexpr (E == element::boolean)
+            return zero_or_one<in_memory<E>>(v);
+        else if constexpr (is_half(E))
+            return v.bits;
+        else
+            return v;
+    }
+
+    template <element E, class... Channels>
+    static KILN_INLINE void store_pixels(std::byte* to, index count, bool streams, const Channels&... from) {
+        using V = in_memory<E>;
+        constexpr int channels = sizeof...(from);
+        const V all[] = {to_memory<E>(from)...};
+        std::byte padded[channels * lanewise::used_bytes<V>];
+        lanewise::write_pixels(count == Lanes ? to : padded, all, streams,
+                               std::make_integer_sequence<int, channels>{});
+        if (count != Lanes) lanewise::copy_short(to, padded, count * channels * bytes_of(E));
+    }
+
     template <element E>
     static KILN_INLINE void store(std::byte* to, const value<E>& from, index count, bool streams) {
-        using V = in_memory<E>;
-        auto* const p = reinterpret_cast<typename V::value_type*>(to);
-        V v;
-        if constexpr (E == element::boolean)
-            v = zero_or_one<V>(from);
-        else if constexpr (is_half(E))
-            v = from.bits;
-        else
-            v = from;
+        const in_memory<E> v = to_memory<E>(from);
+        auto* const p = reinterpret_cast<typename in_memory<E>::value_type*>(to);
         if (count != Lanes)
             simd::store_first(p, v, count);
         else if (streams)
@@ -8150,8 +8605,7 @@ struct lane_format {
         } else if constexpr (Code == where) {
             to = simd::where(simd::mask_cast < To == element::boolean ? MaskBytes : bytes_of(To) > (a),
                              rest...);
-        } else if constexpr (Code == divide && sizeof...(rest) == 2) {
-            to = lanewise::refined_quotient(a, rest...);
+
         } else if constexpr (Code == sqrt) {
             to = lanewise::refined_sqrt(a);
         } else if constexpr (ir::is_predicate(Code)) {
@@ -8159,263 +8613,6 @@ struct lane_format {
         } else {
             to = apply<Code>(a, rest...);
         }
-    }
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-KILN_END_EXACT_MATH
-
-KILN_BEGIN_EXACT_MATH
-
-namespace kiln::KILN_DETAIL {
-
-template <class Format, element E, int Count>
-struct slot_array {
-    typename Format::template value<E> of[Count];
-};
-template <class Format, element E>
-struct slot_array<Format, E, 0> {};
-
-/// `Program::lists` is the frozen program. The narrow loop takes a row's last elements with the same code.
-template <class Program, int Stage, bool IsWide>
-class block_loop {
-    static constexpr const stage& s = Program::lists.stages[Stage];
-    static constexpr stage_body body = IsWide ? s.wide : s.narrow;
-    static constexpr int operands = s.operands();
-    using format = lane_format<typename Program::isa, body.lanes, s.mask_bytes>;
-
-    template <int E>
-    using slots_of = slot_array<format, static_cast<element>(E), body.slots[E]>;
-    template <int... E>
-    struct slots : slots_of<E>... {};
-    template <int... E>
-    static slots<E...> all_slots(std::integer_sequence<int, E...>);
-    using registers = decltype(all_slots(std::make_integer_sequence<int, element_count>{}));
-
-    struct cursor {
-        std::byte* at;
-        index row, step, ahead;
-        std::uint64_t scalar;  // read before the loop, so that what depends on it alone can be hoisted
-    };
-
-    template <int K>
-    static constexpr int operand_bytes =
-        bytes_of(Program::lists.buffers[Program::lists.operand(s, K).buffer].type.element);
-
-    template <int I>
-    static KILN_INLINE void execute(registers& r, const cursor* c, index count, bool streams,
-                                    index channels) {
-        constexpr instruction i = Program::lists.instructions[body.first + I];
-        constexpr element type = i.type;
-        constexpr int target = i.target, x = i.sources[0], y = i.sources[1], z = i.sources[2], k = i.operand;
-        using own [[maybe_unused]] = slots_of<static_cast<int>(type)>;
-        using theirs [[maybe_unused]] = slots_of<static_cast<int>(i.source_type)>;
-        if constexpr (i.kind == instruction_kind::compute) {
-            using first [[maybe_unused]] =
-                std::conditional_t<i.code == ir::opcode::where, slots_of<0>, theirs>;
-            auto& to = r.own::of[target];
-            if constexpr (y == none)
-                format::template compute<i.code, type>(to, r.first::of[x]);
-            else if constexpr (z == none)
-                format::template compute<i.code, type>(to, r.first::of[x], r.theirs::of[y]);
-            else
-                format::template compute<i.code, type>(to, r.first::of[x], r.theirs::of[y], r.theirs::of[z]);
-        } else if constexpr (i.kind == instruction_kind::constant) {
-            constexpr auto bits = static_cast<std::uint64_t>(i.number);
-            r.own::of[target] = format::template repeat<type>(bits);
-        } else if constexpr (i.kind == instruction_kind::uniform) {
-            r.own::of[target] = format::template repeat<type>(c[k].scalar);
-        } else {
-            constexpr index row = i.row, column = index{i.column} * bytes_of(type);
-            std::byte* const at = c[k].at + row * c[k].row + column * channels;
-            if constexpr (i.kind == instruction_kind::load)
-                format::template load<type>(r.own::of[target], at, count);
-            else
-                format::template store<type>(at, r.own::of[x], count, streams);
-        }
-    }
-
-    template <int K>
-    static KILN_INLINE cursor start(const block_operand& o) {
-        constexpr index bytes = operand_bytes<K>;
-        constexpr bool is_uniform = Program::lists.operand(s, K).is_uniform;
-        constexpr bool may_repeat = K < s.loads && !s.is_stencil;
-        cursor c{o.data, o.row, is_uniform ? 0 : bytes * (may_repeat ? o.step : 1), o.ahead, 0};
-        if constexpr (is_uniform) __builtin_memcpy(&c.scalar, o.data, bytes);
-        return c;
-    }
-
-    /// `Locality` is 3 for the first-level cache, and 2 for the second.
-    template <int Locality>
-    static KILN_INLINE void fetch_line(const cursor& c, index offset) {
-        const auto address = reinterpret_cast<std::uintptr_t>(c.at) + c.ahead + offset;
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the buffer
-        __builtin_prefetch(reinterpret_cast<const void*>(address), 0, Locality);
-    }
-
-    /// One request for each line that a step brings in.
-    template <int K>
-    static KILN_INLINE void prefetch(const cursor& c, bool streams) {
-        constexpr stage_operand o = Program::lists.operand(s, K);
-        if constexpr (o.is_prefetched) {
-            constexpr int lines = (body.lanes * operand_bytes<K> + line_bytes - 1) / line_bytes;
-            constexpr index first_row = o.row_span;
-            constexpr bool is_far = s.wide.rows > 1 || Program::lists.sweeps[s.sweep].has_tile_buffers;
-            if (K >= s.loads && streams) return;
-#pragma GCC unroll 32
-            for (int i = 0; i < body.rows * lines; ++i)
-                fetch_line<is_far ? 2 : 3>(c, (first_row + i / lines) * c.row + i % lines * line_bytes);
-        }
-    }
-
-    // Braced lists, since clang limits the length of a fold expression.
-    using each = const char[];
-
-    template <int... I, int... K>
-    static KILN_INLINE void run(const block& given, std::integer_sequence<int, I...>,
-                                std::integer_sequence<int, K...>) {
-        const block b = given;
-        constexpr index known_channels = s.channel_axis == none ? 1 : s.loop.extents[s.channel_axis];
-        const index channels = ir::is_constant(known_channels) ? known_channels : b.channels;
-        cursor rows[] = {start<K>(b.operands[K])...};
-        for (index left = b.rows; left > 0; left -= body.rows) {
-            // A wide step that would pass the end goes back over elements that are done.
-            if (left < body.rows) (void)each{(rows[K].at -= (body.rows - left) * rows[K].row, char{})...};
-            cursor c[] = {rows[K]...};
-            const interval lines =
-                IsWide || !b.streams ? interval{} : whole_lines(c[operands - 1], b.columns);
-            for (index done = 0, lanes = body.lanes; done < b.columns; done += lanes) {
-                if constexpr (!IsWide) {
-                    lanes = lesser_of(body.lanes, (done < lines.start ? lines.start : b.columns) - done);
-                } else if (const index over = done + lanes - b.columns; __builtin_expect(over > 0, 0)) {
-                    (void)each{(c[K].at -= over * c[K].step, char{})...};
-                }
-                if (b.prefetches) (void)each{(prefetch<K>(c[K], b.streams), char{})...};
-                const bool streams = IsWide ? b.streams : done >= lines.start && done < lines.stop;
-                registers r;
-                (void)each{(execute<I>(r, c, lanes, streams, channels), char{})...};
-                (void)each{(c[K].at += lanes * c[K].step, char{})...};
-            }
-            (void)each{(rows[K].at += body.rows * rows[K].row, char{})...};
-        }
-    }
-
-    /// The columns of a row that fill cache lines. The lines at its ends have to be read.
-    static KILN_INLINE interval whole_lines(const cursor& output, index columns) {
-        constexpr index bytes = operand_bytes<operands - 1>;
-        fetch_line<3>(output, 0);
-        fetch_line<3>(output, columns * bytes - 1);
-        const auto head =
-            static_cast<index>((0 - reinterpret_cast<std::uintptr_t>(output.at)) % line_bytes) / bytes;
-        return {lesser_of(head, columns), head + ((columns - head) & -(line_bytes / bytes))};
-    }
-
-public:
-    static KILN_INLINE void run(const block* b) {
-        run(*b, std::make_integer_sequence<int, body.count>{}, std::make_integer_sequence<int, operands>{});
-    }
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-KILN_END_EXACT_MATH
-
-// ==== kiln/emit/product_loop.hpp
-// The innermost loop of a matrix product: a few rows by a few vectors of sums, held in registers.
-
-KILN_BEGIN_EXACT_MATH
-
-namespace kiln::KILN_DETAIL {
-
-template <class T, class Isa>
-struct product_loop {
-    static constexpr int lanes = Isa::bytes / sizeof(T);
-    static constexpr int most_vectors = Isa::registers >= 32 ? 4 : 2;
-    using V = simd::vec<T, lanes, Isa>;
-
-    template <int Vectors, int... I>
-    static KILN_INLINE void rows_of(const product_block& b, index first, std::integer_sequence<int, I...>) {
-        const std::byte* left[product_rows];
-#pragma GCC unroll 8
-        for (int row = 0; row < product_rows; ++row)
-            left[row] = b.left + b.left_rows[lesser_of(first + row, b.rows - 1)];
-        V sums[] = {(static_cast<void>(I), V{})...};
-        for (index k = 0; k < b.depth; ++k) {
-            const T* const right = reinterpret_cast<const T*>(b.right + b.right_terms[k]);
-            const index term = b.left_terms[k];
-            const auto factor = [&](int row) KILN_INLINE_LAMBDA {
-                T x;
-                __builtin_memcpy(&x, left[row] + term, sizeof(T));
-                return simd::splat<V>(x);
-            };
-            ((sums[I] = simd::fma(factor(I / Vectors), simd::load<V>(right + I % Vectors * lanes), sums[I])),
-             ...);
-        }
-        const index last = b.columns - (Vectors - 1) * lanes;
-        const auto store = [&](int row, int vector, V sum) KILN_INLINE_LAMBDA {
-            if (first + row >= b.rows) return;
-            T* const to = reinterpret_cast<T*>(b.to + b.to_rows[first + row]) + vector * lanes;
-            if (vector + 1 < Vectors || last == lanes)
-                simd::store(to, b.is_first ? sum : simd::add(simd::load<V>(to), sum));
-            else
-                simd::store_first(to, b.is_first ? sum : simd::add(simd::load_first<V>(to, last), sum), last);
-        };
-        (store(I / Vectors, I % Vectors, sums[I]), ...);
-    }
-
-    template <int Vectors = most_vectors>
-    static KILN_INLINE void choose(const product_block& b) {
-        if constexpr (Vectors > 1)
-            if (b.columns <= (Vectors - 1) * lanes) return choose<Vectors - 1>(b);
-        for (index row = 0; row < b.rows; row += product_rows)
-            rows_of<Vectors>(b, row, std::make_integer_sequence<int, product_rows * Vectors>{});
-    }
-
-    static KILN_INLINE void run(const product_block* given) {
-        const product_block b = *given;
-        choose(b);
-    }
-};
-
-/// The same where no factor serves several rows, as in a depthwise convolution or a filter.
-template <class T, class Isa>
-struct column_product_loop {
-    static constexpr int lanes = Isa::bytes / sizeof(T);
-
-    template <int Lanes, bool RepeatsLeft>
-    static KILN_INLINE void step(const column_products& b, index column, index count) {
-        using V = simd::vec<T, Lanes, Isa>;
-        const auto load = [&](const std::byte* row) KILN_INLINE_LAMBDA {
-            const T* const p = reinterpret_cast<const T*>(row) + column;
-            return count == Lanes ? simd::load<V>(p) : simd::load_first<V>(p, count);
-        };
-        V sum{};
-        for (index k = 0; k < b.depth; ++k) {
-            T x{};
-            if constexpr (RepeatsLeft) __builtin_memcpy(&x, b.left + b.left_terms[k], sizeof(T));
-            sum = simd::fma(RepeatsLeft ? simd::splat<V>(x) : load(b.left + b.left_terms[k]),
-                            load(b.right + b.right_terms[k]), sum);
-        }
-        T* const to = reinterpret_cast<T*>(b.to) + column;
-        simd::store(to, b.is_first ? sum : simd::add(simd::load<V>(to), sum));
-    }
-
-    template <bool RepeatsLeft>
-    static KILN_INLINE void run(const column_products& b) {
-        index column = 0;
-        for (; column + 4 * lanes <= b.columns; column += 4 * lanes)
-            step<4 * lanes, RepeatsLeft>(b, column, 4 * lanes);
-        for (; column < b.columns; column += lanes)
-            step<lanes, RepeatsLeft>(b, column, lesser_of(lanes, b.columns - column));
-    }
-
-    static KILN_INLINE void run(const column_products* given) {
-        const column_products b = *given;
-        if (b.repeats_left)
-            run<true>(b);
-        else
-            run<false>(b);
     }
 };
 
@@ -8468,9 +8665,17 @@ struct reduction_loops {
         }
     };
 
-    static KILN_INLINE V identity() {
+    template <class Any = V>
+    static KILN_INLINE Any identity() {
         constexpr std::uint64_t bits = bytes_in_memory(E, identity_of(Reduction, E));
-        return lanewise::splat_bits<V>(static_cast<lanewise::unsigned_of<sizeof(T)>>(bits));
+        return lanewise::splat_bits<Any>(static_cast<lanewise::unsigned_of<sizeof(T)>>(bits));
+    }
+
+    template <class Any>
+    static KILN_INLINE void finish_row(Any total, T* to, bool is_first) {
+        using one = simd::vec<T, 1, Isa>;
+        const one result = simd::splat<one>(simd::fold(total, combine{}));
+        simd::store(to, is_first ? result : combine{}(simd::load<one>(to), result));
     }
 
     /// One result for each row.
@@ -8481,13 +8686,17 @@ struct reduction_loops {
             for (index row = 0; row < b.rows; ++row) {
                 const T* const from = reinterpret_cast<const T*>(b.from + row * b.row);
                 T* const to = reinterpret_cast<T*>(b.to) + row;
-                index done = 0;
+                // Memory serves four streams quicker than one.
+                const index quarter = b.columns / 4 & -lanes, done = 4 * quarter;
                 V total = identity();
-                if (b.columns >= 4 * lanes) {
-                    auto wide = simd::load<simd::vec<T, 4 * lanes, Isa>>(from);
-                    for (done = 4 * lanes; done + 4 * lanes <= b.columns; done += 4 * lanes)
-                        wide = op(wide, simd::load<decltype(wide)>(from + done));
-                    total = op(op(wide.low.low, wide.low.high), op(wide.high.low, wide.high.high));
+                if (quarter > 0) {
+                    V second = total, third = total, fourth = total;
+                    for (const T* p = from; p < from + quarter; p += lanes) {
+                        total = op(total, simd::load<V>(p)), second = op(second, simd::load<V>(p + quarter));
+                        third = op(third, simd::load<V>(p + 2 * quarter)),
+                        fourth = op(fourth, simd::load<V>(p + 3 * quarter));
+                    }
+                    total = op(op(total, second), op(third, fourth));
                 }
                 for_each_vector<lanes>(
                     b.columns - done,
@@ -8497,9 +8706,7 @@ struct reduction_loops {
                         total = op(total, simd::where(simd::first_lanes<typename V::mask_type>(count), last,
                                                       identity()));
                     });
-                using one = simd::vec<T, 1, Isa>;
-                const one result = simd::splat<one>(simd::fold(total, op));
-                simd::store(to, b.is_first ? result : op(simd::load<one>(to), result));
+                finish_row(total, to, b.is_first);
             }
         }
     };
@@ -8533,33 +8740,6 @@ struct reduction_loops {
     };
 };
 
-/// Floats are totalled as doubles, so the error does not grow with the length.
-template <class T>
-KILN_ABI void add_up(const scan_block& b) {
-    using total_type = std::conditional_t<std::is_floating_point_v<T>, double, std::uint64_t>;
-    const block_move m = b.move;
-    if (b.is_first) __builtin_memset(b.totals, 0, (b.along_rows ? m.rows : m.columns) * sizeof(word));
-    for (index row = 0; row < m.rows; ++row) {
-        const auto add = [&](total_type total, index column) {
-            T x;
-            __builtin_memcpy(&x, m.from + row * m.from_row + column * sizeof(T), sizeof(T));
-            total += static_cast<total_type>(x);
-            x = static_cast<T>(total);
-            __builtin_memcpy(m.to + row * m.to_row + column * m.to_column, &x, sizeof(T));
-            return total;
-        };
-        if (b.along_rows) {
-            auto total = __builtin_bit_cast(total_type, b.totals[row]);
-            for (index column = 0; column < m.columns; ++column) total = add(total, column);
-            b.totals[row] = __builtin_bit_cast(word, total);
-        } else {
-            for (index column = 0; column < m.columns; ++column)
-                b.totals[column] =
-                    __builtin_bit_cast(word, add(__builtin_bit_cast(total_type, b.totals[column]), column));
-        }
-    }
-}
-
 /// The elements of an `arange`.
 template <class T>
 KILN_ABI void count_up(std::byte* to, index stride, index first, index count) {
@@ -8573,14 +8753,762 @@ KILN_ABI void count_up(std::byte* to, index stride, index first, index count) {
 
 KILN_END_EXACT_MATH
 
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+template <class Format, element E, int Count>
+struct slot_array {
+    typename Format::template value<E> of[Count];
+};
+template <class Format, element E>
+struct slot_array<Format, E, 0> {};
+
+/// `Program::lists` is the frozen program. `Lanes`, unless 0, replaces the length of a step.
+template <class Program, int Stage, bool IsWide, int Lanes = 0>
+struct loop_step {
+    static constexpr const stage& s = Program::lists.stages[Stage];
+    static constexpr stage_body body = [] {
+        stage_body chosen = IsWide ? s.wide : s.narrow;
+        if (Lanes > 0) chosen.lanes = Lanes;
+        return chosen;
+    }();
+
+    using format = lane_format<typename Program::isa, body.lanes, s.mask_bytes>;
+
+    template <int E>
+    using slots_of = slot_array<format, static_cast<element>(E), body.slots[E]>;
+    template <int... E>
+    struct slots : slots_of<E>... {};
+    template <int... E>
+    static slots<E...> all_slots(std::integer_sequence<int, E...>);
+    using registers = decltype(all_slots(std::make_integer_sequence<int, element_count>{}));
+
+    struct cursor {
+        std::byte* at;
+        index row, step, ahead;
+        std::uint64_t scalar;  // read before the loop, so that what depends on it alone can be hoisted
+    };
+
+    template <int K>
+    static constexpr int operand_bytes =
+        bytes_of(Program::lists.buffers[Program::lists.operand(s, K).buffer].type.element) *
+        Program::lists.operand(s, K).pixel.channels;
+
+    template <int K>
+    static constexpr int channels_of = Program::lists.operand(s, K).pixel.channels;
+
+    static constexpr index known_channels = s.channel_axis == none ? 1 : s.loop.extents[s.channel_axis];
+
+    template <int K>
+    static constexpr bool shares_taps =
+        IsWide && ir::is_constant(known_channels) && Program::lists.operand(s, K).has_close_taps &&
+        channels_of<K> == 1 &&
+        lanewise::shares_taps<typename format::template in_memory<
+            Program::lists.buffers[Program::lists.operand(s, K).buffer].type.element>>;
+
+    template <element E>
+    static KILN_INLINE void store_term(std::byte* at, typename format::template value<E> term, index count,
+                                       bool combines) {
+        if (combines) {
+            decltype(term) total;
+            format::template load<E>(total, at, count);
+            term = typename reduction_loops<s.reduction, E, typename Program::isa>::combine{}(total, term);
+        }
+        format::template store<E>(at, term, count, false);
+    }
+
+    /// The stores of a pixel's channels follow each other, so at the last their sources are all still in
+    /// place.
+    template <int Last, int... C>
+    static KILN_INLINE void store_pixels(const registers& r, std::byte* at, index count, bool streams,
+                                         std::integer_sequence<int, C...>) {
+        constexpr const instruction* first =
+            &Program::lists.instructions[body.first + Last + 1 - sizeof...(C)];
+        using own [[maybe_unused]] = slots_of<static_cast<int>(first->type)>;
+        format::template store_pixels<first->type>(
+            at, count, streams, r.own::of[std::integral_constant<int, first[C].sources[0]>::value]...);
+    }
+
+    template <int I>
+    static KILN_INLINE void execute(registers& r, const cursor* c, index count, bool streams,
+                                    index channels) {
+        constexpr instruction i = Program::lists.instructions[body.first + I];
+        constexpr element type = i.type;
+        constexpr int target = i.target, x = i.sources[0], y = i.sources[1], z = i.sources[2], k = i.operand;
+        using own [[maybe_unused]] = slots_of<static_cast<int>(type)>;
+        using theirs [[maybe_unused]] = slots_of<static_cast<int>(i.source_type)>;
+        if constexpr (i.kind == instruction_kind::compute) {
+            using first [[maybe_unused]] =
+                std::conditional_t<i.code == ir::opcode::where, slots_of<0>, theirs>;
+            auto& to = r.own::of[target];
+            if constexpr (y == none)
+                format::template compute<i.code, type>(to, r.first::of[x]);
+            else if constexpr (z == none)
+                format::template compute<i.code, type>(to, r.first::of[x], r.theirs::of[y]);
+            else if constexpr (i.code == ir::opcode::divide)
+                to = lanewise::refined_quotient < i.number !=
+                     0 > (r.first::of[x], r.theirs::of[y], r.theirs::of[z]);
+            else
+                format::template compute<i.code, type>(to, r.first::of[x], r.theirs::of[y], r.theirs::of[z]);
+        } else if constexpr (i.kind == instruction_kind::constant) {
+            constexpr auto bits = static_cast<std::uint64_t>(i.number);
+            r.own::of[target] = format::template repeat<type>(bits);
+        } else if constexpr (i.kind == instruction_kind::uniform) {
+            r.own::of[target] = format::template repeat<type>(c[k].scalar);
+        } else if constexpr (i.kind == instruction_kind::look_up) {
+            format::template look_up<type, i.source_type>(r.own::of[target], r.theirs::of[x], c[k].at,
+                                                          c[k].scalar, c[k].ahead);
+        } else {
+            constexpr int packed = channels_of<k>;
+            constexpr index row = i.row, column = index{i.column} * packed * bytes_of(type);
+            std::byte* line = c[k].at + row * c[k].row;
+            // Or g++ keeps each tap's offset on the stack.
+            constexpr int span = Program::lists.operand(s, k).column_span;
+            if constexpr (row > 0 && span > 0) asm("" : "+r"(line));
+            std::byte* const at = line + column * channels;
+            if constexpr (Program::lists.operand(s, k).is_row_scalar) {
+                if (IsWide || c[k].step == 0) {
+                    lanewise::unsigned_of<bytes_of(type)> bits;
+                    __builtin_memcpy(&bits, at, sizeof(bits));
+                    r.own::of[target] = format::template repeat<type>(bits);
+                } else {
+                    format::template load<type>(r.own::of[target], at, count);
+                }
+            } else if constexpr (i.kind == instruction_kind::load && shares_taps<k>)
+                format::template load_tap<type, i.column * known_channels, span * known_channels>(
+                    r.own::of[target], line);
+            else if constexpr (i.kind == instruction_kind::load && packed == 1)
+                format::template load<type>(r.own::of[target], at, count);
+            else if constexpr (i.kind == instruction_kind::load)
+                format::template load_channel<type, packed, i.number>(r.own::of[target], at, count);
+            else if constexpr (s.kind == stage_kind::reduce)
+                store_term<type>(at, r.own::of[x], count, streams);
+            else if constexpr (packed == 1)
+                format::template store<type>(at, r.own::of[x], count, streams);
+            else if constexpr (i.number + 1 == packed)
+                store_pixels<I>(r, at, count, streams, std::make_integer_sequence<int, packed>{});
+        }
+    }
+
+    template <int K>
+    static KILN_INLINE cursor start(const block_operand& o) {
+        constexpr index bytes = operand_bytes<K>;
+        constexpr bool is_uniform = Program::lists.operand(s, K).is_uniform;
+        constexpr bool stays = is_uniform || (IsWide && Program::lists.operand(s, K).is_row_scalar);
+        constexpr bool may_repeat = K < s.loads && !s.is_stencil;
+        cursor c{o.data, is_uniform ? 0 : o.row, stays ? 0 : bytes * (may_repeat ? o.step : 1), o.ahead, 0};
+        if constexpr (Program::lists.operand(s, K).is_table)
+            c.scalar = o.row;
+        else if constexpr (is_uniform)
+            __builtin_memcpy(&c.scalar, o.data, bytes);
+        return c;
+    }
+
+    /// `Locality` is 3 for the first-level cache, and 2 for the second.
+    template <int Locality>
+    static KILN_INLINE void fetch_line(const cursor& c, index offset) {
+        const auto address = reinterpret_cast<std::uintptr_t>(c.at) + c.ahead + offset;
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the buffer
+        __builtin_prefetch(reinterpret_cast<const void*>(address), 0, Locality);
+    }
+
+    /// One request for each line that a step brings in.
+    template <int K>
+    static KILN_INLINE void prefetch(const cursor& c, bool streams) {
+        constexpr stage_operand o = Program::lists.operand(s, K);
+        if constexpr (o.is_prefetched) {
+            constexpr int lines = (body.lanes * operand_bytes<K> + line_bytes - 1) / line_bytes;
+            constexpr index first_row = o.row_span;
+            constexpr bool is_far = s.wide.rows > 1 || Program::lists.sweeps[s.sweep].has_tile_buffers;
+            if (K >= s.loads && streams) return;
+#pragma GCC unroll 32
+            for (int i = 0; i < body.rows * lines; ++i)
+                fetch_line<is_far ? 2 : 3>(c, (first_row + i / lines) * c.row + i % lines * line_bytes);
+        }
+    }
+
+    // Braced lists, since clang limits the length of a fold expression.
+    using each = const char[];
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+/// The narrow loop takes a row's last elements with the same instructions as the wide one.
+template <class Program, int Stage, bool IsWide, int Lanes = 0>
+class block_loop {
+    using step = loop_step<Program, Stage, IsWide, Lanes>;
+    using cursor = typename step::cursor;
+    using each = typename step::each;
+    static constexpr const stage& s = step::s;
+    static constexpr stage_body body = step::body;
+    static constexpr int operands = s.operands();
+
+    template <int... I, int... K>
+    static KILN_INLINE void take_step(const block& b, cursor* c, index lanes, bool streams,
+                                      std::integer_sequence<int, I...>, std::integer_sequence<int, K...>) {
+        const index channels = ir::is_constant(step::known_channels) ? step::known_channels : b.channels;
+        if (b.prefetches) (void)each{(step::template prefetch<K>(c[K], b.streams), char{})...};
+        typename step::registers r;
+        (void)each{(step::template execute<I>(r, c, lanes, streams, channels), char{})...};
+        (void)each{(c[K].at += lanes * c[K].step, char{})...};
+    }
+
+    template <int... K>
+    static KILN_INLINE void run_row(const block& b, cursor* c, std::integer_sequence<int, K...> all) {
+        constexpr std::make_integer_sequence<int, body.count> instructions;
+        if constexpr (IsWide) {
+            for (index left = b.columns;; left = body.lanes) {
+                do take_step(b, c, body.lanes, b.streams, instructions, all);
+                while ((left -= body.lanes) >= body.lanes);
+                if (left == 0) return;
+                // A step that would pass the end goes back over elements that are done.
+                (void)each{(c[K].at -= (body.lanes - left) * c[K].step, char{})...};
+            }
+        } else {
+            interval lines{0, b.streams && s.kind == stage_kind::reduce ? b.columns : 0};
+            if constexpr (s.kind == stage_kind::map && !s.has_pixels)
+                if (b.streams) lines = whole_lines(c[operands - 1], b.columns);
+            for (index done = 0; done < b.columns;) {
+                const index lanes =
+                    lesser_of(body.lanes, (done < lines.start ? lines.start : b.columns) - done);
+                take_step(b, c, lanes, done >= lines.start && done < lines.stop, instructions, all);
+                done += lanes;
+            }
+        }
+    }
+
+    template <int... K>
+    static KILN_INLINE void run(const block b, std::integer_sequence<int, K...> all) {
+        cursor rows[] = {step::template start<K>(b.operands[K])...};
+        for (index left = b.rows; left > 0; left -= body.rows) {
+            if (left < body.rows) (void)each{(rows[K].at -= (body.rows - left) * rows[K].row, char{})...};
+            cursor c[] = {rows[K]...};
+            run_row(b, c, all);
+            (void)each{(rows[K].at += body.rows * rows[K].row, char{})...};
+        }
+    }
+
+    /// The columns of a row that fill cache lines. The lines at the ends of a row have to be read, so it asks
+    /// for those of a later one.
+    static KILN_INLINE interval whole_lines(cursor output, index columns) {
+        output.ahead = 2 * output.row;
+        constexpr index bytes = step::template operand_bytes<operands - 1>;
+        step::template fetch_line<3>(output, 0);
+        step::template fetch_line<3>(output, columns * bytes - 1);
+        const auto head =
+            static_cast<index>((0 - reinterpret_cast<std::uintptr_t>(output.at)) % line_bytes) / bytes;
+        return {lesser_of(head, columns), head + ((columns - head) & -(line_bytes / bytes))};
+    }
+
+public:
+    static KILN_INLINE void run(const block* b) { run(*b, std::make_integer_sequence<int, operands>{}); }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
+
+// ==== kiln/emit/product_loop.hpp
+// The innermost loop of a matrix product: a few rows by a few vectors of sums, held in registers.
+
+// ==== kiln/emit/column_strip.hpp
+// The few vectors of a row that a sum of products holds in registers.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+/// `Vectors` vectors of adjacent columns. The last ends with the columns, and so may overlap the one
+/// before it. With 0, the columns do not fill one vector.
+template <class T, class Isa, int Vectors>
+struct column_strip {
+    static constexpr int lanes = Isa::bytes / sizeof(T);
+    static constexpr bool is_partial = Vectors == 0;
+    static constexpr int vectors = is_partial ? 1 : Vectors;
+    using V = simd::vec<T, lanes, Isa>;
+
+    index columns;
+
+    KILN_INLINE index start_of(int vector) const {
+        return vector > 0 && vector + 1 == Vectors ? columns - lanes : vector * lanes;
+    }
+
+    KILN_INLINE V load(const T* row, int vector) const {
+        if constexpr (is_partial)
+            return simd::load_first<V>(row, columns);
+        else
+            return simd::load<V>(row + start_of(vector));
+    }
+
+    /// Every load comes before every store, so vectors that overlap and rows that repeat are added once.
+    template <int... I>
+    KILN_INLINE void add_to(std::byte* const* rows, index column, V* sums, bool is_first,
+                            std::integer_sequence<int, I...>) const {
+        const auto to = [&](int i)
+                            KILN_INLINE_LAMBDA { return reinterpret_cast<T*>(rows[i / vectors]) + column; };
+        if (!is_first) ((sums[I] = simd::add(load(to(I), I % vectors), sums[I])), ...);
+        if constexpr (is_partial)
+            (simd::store_first(to(I), sums[I], columns), ...);
+        else
+            (simd::store(to(I) + start_of(I % vectors), sums[I]), ...);
+    }
+
+    static KILN_INLINE V repeat(const std::byte* element) {
+        T x;
+        __builtin_memcpy(&x, element, sizeof(T));
+        return simd::splat<V>(x);
+    }
+
+    /// Calls `f` with the narrowest strip that holds the columns.
+    template <class F>
+    static KILN_INLINE void fit(index columns, F f) {
+        if constexpr (Vectors > 0)
+            if (columns <= greater_of((Vectors - 1) * lanes, lanes - 1))
+                return column_strip<T, Isa, Vectors - 1>::fit(columns, f);
+        f(column_strip{columns});
+    }
+};
+
+/// How many of the `left` columns to take at once. A lone vector is slow, so none is left for the end.
+KILN_INLINE constexpr index next_columns(index left, index most, index lanes) {
+    return left <= most ? left : left <= most + lanes ? most - lanes : most;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+template <class T, class Isa>
+struct product_loop {
+    static constexpr int lanes = Isa::bytes / sizeof(T);
+    static constexpr int most_vectors = Isa::registers >= 32 ? 4 : 2;
+    using V = simd::vec<T, lanes, Isa>;
+
+    /// Stops the compiler from splitting a pointer into parts, which it would add again for every term.
+    template <class Byte>
+    static KILN_INLINE Byte* kept_whole(Byte* p) {
+        asm("" : "+r"(p));
+        return p;
+    }
+
+    /// Some of a block's rows, for the strip that starts at `column`. Each width is a function of its own,
+    /// which leaves all the registers to its loop.
+    template <class Strip>
+    struct strip_loop {
+        static constexpr int vectors = Strip::vectors;
+        /// A single vector needs more rows to hide the latency of its sums. Sixes and fours make up any even
+        /// count of rows, which only the widest strip gains by.
+        static constexpr int most_rows = vectors == 1 ? 8 : product_rows;
+        static constexpr int fewer_rows = vectors == most_vectors ? 4 : most_rows;
+
+        const product_block& b;
+        index column;
+        Strip strip;
+        // The right factor's strip: where its first and last vectors start, and the end of its terms.
+        const std::byte *right, *last;
+        const index* right_terms;
+
+        /// Copies the strip to whole, aligned vectors that lie together.
+        template <int... I>
+        KILN_INLINE void pack(std::byte* panel, index* terms, std::integer_sequence<int, I...>) {
+            const index depth = b.depth;
+            for (index k = 0; k < depth; ++k) {
+                const T* const from = reinterpret_cast<const T*>(right + right_terms[k - depth]);
+                terms[k] = k * vectors * sizeof(V);
+                (simd::store(reinterpret_cast<T*>(panel) + (k * vectors + I) * lanes, strip.load(from, I)),
+                 ...);
+            }
+            right = panel, last = panel + (vectors - 1) * sizeof(V), right_terms = terms + depth;
+        }
+
+        template <int... I>
+        KILN_INLINE void multiply(const index* left_rows, const index* to_rows,
+                                  std::integer_sequence<int, I...> each) const {
+            constexpr int rows = sizeof...(I) / vectors;
+            const std::byte* left[rows];
+#pragma GCC unroll 8
+            for (int row = 0; row < rows; ++row) left[row] = kept_whole(b.left + left_rows[row]);
+            // Counting up to 0 takes one instruction.
+            const index* const left_terms = b.left_terms + b.depth;
+            const index* const left_ahead = b.left_ahead + b.depth;
+            V sums[] = {(static_cast<void>(I), V{})...};
+            index k = -b.depth;
+            const auto factor = [&](int vector) KILN_INLINE_LAMBDA {
+                const std::byte* const from = vector + 1 < vectors ? right + vector * sizeof(V) : last;
+                return simd::load<V>(reinterpret_cast<const T*>(from + right_terms[k]));
+            };
+            do {
+                // Narrower strips have no loads to spare.
+                if constexpr (vectors > 2) __builtin_prefetch(left[0] + left_ahead[k]);
+                ((sums[I] = simd::fma(Strip::repeat(left[I / vectors] + left_terms[k]), factor(I % vectors),
+                                      sums[I])),
+                 ...);
+            } while (++k != 0);
+            std::byte* to[rows];
+#pragma GCC unroll 8
+            for (int row = 0; row < rows; ++row) to[row] = kept_whole(b.to + to_rows[row]);
+            strip.add_to(to, column, sums, b.is_first, each);
+        }
+
+        /// A group that runs past `stop` repeats its last row.
+        template <int Rows>
+        KILN_INLINE void take_group(index first, index stop) const {
+            const index* left_rows = b.left_rows + first;
+            const index* to_rows = b.to_rows + first;
+            index repeated[2][Rows];
+            if (stop - first < Rows) [[unlikely]] {
+                for (index i = 0, row = 0; i < Rows; ++i, row += first + i < stop ? 1 : 0)
+                    repeated[0][i] = left_rows[row], repeated[1][i] = to_rows[row];
+                left_rows = repeated[0], to_rows = repeated[1];
+            }
+            multiply(left_rows, to_rows, std::make_integer_sequence<int, Rows * vectors>{});
+        }
+
+        static KILN_INLINE void run(const product_block* b, index column, index columns, index row,
+                                    index stop) {
+            const Strip strip{columns};
+            const std::byte* const right = b->right + column * sizeof(T);
+            strip_loop loop{*b,
+                            column,
+                            strip,
+                            right,
+                            right + strip.start_of(vectors - 1) * sizeof(T),
+                            b->right_terms + b->depth};
+            // Part of a vector is always copied, since some sets are slow to read one.
+            alignas(V) std::byte padded[Strip::is_partial ? product_depth * sizeof(V) : 1];
+            index packed_terms[product_depth];
+            if (Strip::is_partial || b->panel != nullptr)
+                loop.pack(Strip::is_partial ? padded : b->panel, packed_terms,
+                          std::make_integer_sequence<int, vectors>{});
+            loop.last = kept_whole(loop.last);
+            for (; row < stop; row += most_rows) {
+                const index rest = stop - row;
+                if (fewer_rows < most_rows && rest <= 2 * fewer_rows &&
+                    (rest <= fewer_rows || rest > most_rows))
+                    break;
+                loop.template take_group<most_rows>(row, stop);
+            }
+            if constexpr (fewer_rows < most_rows)
+                for (; row < stop; row += fewer_rows) loop.template take_group<fewer_rows>(row, stop);
+        }
+    };
+
+    static KILN_INLINE void run(const product_block* b) {
+        // Wide results are written a few rows at a time, so that the stores run along them.
+        const index band =
+            b->columns > 2 * most_vectors * lanes && b->panel == nullptr ? 4 * product_rows : b->rows;
+        for (index row = 0; row < b->rows; row += band) {
+            for (index column = 0, columns = 0; column < b->columns; column += columns) {
+                columns = next_columns(b->columns - column, most_vectors * lanes, lanes);
+                column_strip<T, Isa, most_vectors>::fit(columns, [&]<class Strip>(Strip) KILN_INLINE_LAMBDA {
+                    enter<Isa, strip_loop<Strip>>(b, column, columns, row, lesser_of(row + band, b->rows));
+                });
+            }
+        }
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
+
+// ==== kiln/emit/reducing_loop.hpp
+// A stage's loop over a block whose rows are reduced, which keeps the totals in registers.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+/// The columns are whole wide steps. The last operand has one total for each row.
+template <class Program, int Stage>
+class reducing_loop {
+    using step = loop_step<Program, Stage, true>;
+    using cursor = typename step::cursor;
+    using each = typename step::each;
+    static constexpr const stage& s = step::s;
+    using reduction = reduction_loops<s.reduction, s.loop.element, typename Program::isa>;
+    static constexpr instruction last = Program::lists.instructions[s.wide.first + s.wide.count - 2];
+    /// A row of a block is short enough to total small integers in 32 bits.
+    static constexpr bool skips_widening = s.reduction == ir::opcode::sum &&
+                                           last.kind == instruction_kind::compute &&
+                                           last.code == ir::opcode::cast && !is_float(last.type) &&
+                                           bytes_of(last.type) == 8 && last.source_type != element::boolean &&
+                                           !is_float(last.source_type) && bytes_of(last.source_type) <= 2;
+    static constexpr element term_type = skips_widening ? last.source_type : s.loop.element;
+    static constexpr int term = skips_widening ? last.sources[0] : last.target;
+    static constexpr int instructions = s.wide.count - (skips_widening ? 2 : 1);
+
+    template <int... I, int... K>
+    static KILN_INLINE void run(const block b, bool is_first, std::integer_sequence<int, I...>,
+                                std::integer_sequence<int, K...>) {
+        using terms [[maybe_unused]] = typename step::template slots_of<static_cast<int>(term_type)>;
+        using T = std::conditional_t<skips_widening, std::int32_t, typename reduction::T>;
+        using V = simd::vec<T, s.wide.lanes, typename Program::isa>;
+        cursor rows[] = {step::template start<K>(b.operands[K])...};
+        auto* const totals = reinterpret_cast<typename reduction::T*>(b.operands[s.loads].data);
+        for (index row = 0; row < b.rows; ++row) {
+            cursor c[] = {rows[K]...};
+            V total{};
+            if constexpr (!skips_widening) total = reduction::template identity<V>();
+            for (index done = 0; done < b.columns; done += V::lanes) {
+                if (b.prefetches) (void)each{(step::template prefetch<K>(c[K], false), char{})...};
+                typename step::registers r;
+                (void)each{(step::template execute<I>(r, c, V::lanes, false, 1), char{})...};
+                total = typename reduction::combine{}(total, simd::cast<T>(r.terms::of[term]));
+                (void)each{(c[K].at += V::lanes * c[K].step, char{})...};
+            }
+            reduction::finish_row(simd::cast<typename reduction::T>(total), totals + row, is_first);
+            (void)each{(rows[K].at += rows[K].row, char{})...};
+        }
+    }
+
+public:
+    static KILN_INLINE void run(const block* b, bool is_first) {
+        run(*b, is_first, std::make_integer_sequence<int, instructions>{},
+            std::make_integer_sequence<int, s.loads>{});
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
+
 // ==== kiln/emit/run_product.hpp
 // Runs a sum of products as a blocked matrix product. Any number of axes may stand for its rows, its depth
 // and its batch, so a convolution over windows is one too. Each result adds its terms in the same order,
 // whatever the tiles, the output's strides or the roles that the factors take.
 
-// ==== kiln/emit/run_reduce.hpp
-// Runs a stage that reduces. The order of its additions follows from the shapes and the strides of its
-// inputs, never from the pool or the output, so every way of running it gives the same bits.
+// ==== kiln/emit/product_panels.hpp
+// Multiplies some rows by all the columns, over one block of terms. It copies whatever the loop cannot read
+// or write where it lies, or would read slowly there.
+
+namespace kiln::KILN_DETAIL {
+
+struct product_panels {
+    const frame& f;
+    const stage_code& code;
+    int bytes;
+    index columns, right_column, to_column;  // their number, and their strides
+    std::byte* left_scratch;  // null unless there is some, and the left factor's rows are adjacent
+
+    /// Sets all of `b` that concerns columns, and leaves the rest as it was.
+    void run(product_block& b) const {
+        const std::byte* const left = b.left;
+        const index* const left_terms = b.left_terms;
+        const index* const left_ahead = b.left_ahead;
+        index packed_terms[product_depth];
+        if (left_scratch != nullptr && b.depth > 16 && columns > code.product_columns &&
+            are_far(b.left_terms, b.depth))
+            pack_left(b, packed_terms);
+        run_columns(b);
+        b.left = left, b.left_terms = left_terms, b.left_ahead = left_ahead;
+    }
+
+private:
+    /// Terms that lie close together do not crowd each other out of the cache.
+    static bool are_far(const index* terms, index depth) {
+        return distance_from_zero(terms[depth - 1] - terms[0]) > product_depth * product_row_bytes;
+    }
+
+    /// Of dense columns. Vectors that straddle two lines take twice as long to read.
+    bool is_worth_packing(const product_block& b) const {
+        if (b.rows <= 3 * product_rows || b.depth <= 16) return false;
+        const auto starts = reinterpret_cast<std::uintptr_t>(b.right) | b.right_terms[1] | columns * bytes;
+        return (starts & (code.product_lanes * bytes - 1)) != 0 || are_far(b.right_terms, b.depth);
+    }
+
+    /// Takes as many columns at once as stay in the nearest cache while the rows pass.
+    void run_columns(product_block& b) const {
+        b.panel = right_column == bytes && is_worth_packing(b) ? f.panel : nullptr;
+        const bool is_wide = to_column == bytes && columns > code.product_columns;
+        const index width = code.product_columns * (is_wide ? product_depth / b.depth : 1);
+        std::byte* const to = b.to;
+        const std::byte* const right = b.right;
+        const index* const right_terms = b.right_terms;
+        index packed_terms[product_depth];
+        for (index column = 0; column < columns; column += b.columns) {
+            b.columns = next_columns(columns - column, width, code.product_lanes);
+            b.right = right + column * right_column, b.to = to + column * to_column;
+            if (right_column != bytes) pack_right(b, packed_terms);
+            if (to_column == bytes)
+                code.multiply(&b);
+            else
+                multiply_to_strided(b);
+            b.right_terms = right_terms;
+        }
+        b.right = right, b.to = to;
+    }
+
+    /// A move whose source or target has its rows at the listed offsets. Each evenly spaced run is one copy.
+    [[gnu::noinline]] void copy_listed(const block_move& m, const index* offsets, bool lists_source) const {
+        for (index k = 0, run = 1; k < m.rows; k += run) {
+            const index step = k + 1 < m.rows ? offsets[k + 1] - offsets[k] : 0;
+            for (run = 1; k + run < m.rows && offsets[k + run] - offsets[k + run - 1] == step;) ++run;
+            block_move part = m;
+            part.rows = run;
+            (lists_source ? part.from_row : part.to_row) = step;
+            part.to += lists_source ? k * m.to_row : offsets[k];
+            part.from += lists_source ? offsets[k] : k * m.from_row;
+            f.copy(bytes, part);
+        }
+    }
+
+    [[gnu::noinline]] void pack_left(product_block& b, index* terms) const {
+        const index row = product_scratch::left_term_bytes(b.rows, bytes);
+        copy_listed({left_scratch, row, bytes, b.left + b.left_rows[0], 0, bytes, b.depth, b.rows},
+                    b.left_terms, true);
+        for (index k = 0; k < b.depth; ++k) terms[k] = k * row - b.left_rows[0];
+        b.left = left_scratch, b.left_terms = b.left_ahead = terms;
+    }
+
+    [[gnu::noinline]] void pack_right(product_block& b, index* terms) const {
+        const index row = round_up(b.columns, code.product_lanes) * bytes;
+        copy_listed({f.panel, row, bytes, b.right, 0, right_column, b.depth, b.columns}, b.right_terms, true);
+        for (index k = 0; k < b.depth; ++k) terms[k] = k * row;
+        b.right = f.panel, b.right_terms = terms;
+    }
+
+    [[gnu::noinline]] void multiply_to_strided(const product_block& b) const {
+        constexpr index most = 8 * product_rows, row = product_row_bytes;
+        alignas(line_bytes) std::byte sums[most * row];
+        index sum_rows[most];
+        for (index i = 0; i < most; ++i) sum_rows[i] = i * row;
+        product_block dense = b;
+        dense.to = sums, dense.to_rows = sum_rows;
+        for (index done = 0; done < b.rows; done += most) {
+            const index* const to_rows = b.to_rows + done;
+            dense.rows = lesser_of(most, b.rows - done), dense.left_rows = b.left_rows + done;
+            if (!b.is_first)
+                copy_listed({sums, row, bytes, b.to, 0, to_column, dense.rows, b.columns}, to_rows, true);
+            code.multiply(&dense);
+            copy_listed({b.to, 0, to_column, sums, row, bytes, dense.rows, b.columns}, to_rows, false);
+        }
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/emit/run_column_products.hpp
+// Runs a sum of products in which no factor serves several rows, as in a depthwise convolution, a filter or a
+// dot product. The products stay in registers until they are added.
+
+// ==== kiln/emit/column_product_loop.hpp
+// The innermost loops of a sum of products in which no factor serves several rows.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+template <class T, class Isa>
+struct column_product_loop {
+    static constexpr int lanes = Isa::bytes / sizeof(T);
+    static constexpr int most_vectors = 4;
+    using V = simd::vec<T, lanes, Isa>;
+
+    enum class kind { dense, repeated, sliding, along_rows };
+
+    template <kind Kind, class Strip, int... I>
+    static KILN_INLINE void step(const column_products& b, index column, Strip strip,
+                                 std::integer_sequence<int, I...> each) {
+        V sums[] = {(static_cast<void>(I), V{})...};
+        const auto at = [&](const std::byte* row)
+                            KILN_INLINE_LAMBDA { return reinterpret_cast<const T*>(row) + column; };
+        const auto add = [&](index k, const T* right) KILN_INLINE_LAMBDA {
+            const std::byte* const left = b.left + b.left_terms[k];
+            ((sums[I] = simd::fma(Kind == kind::dense ? strip.load(at(left), I) : Strip::repeat(left),
+                                  strip.load(right, I), sums[I])),
+             ...);
+        };
+        if constexpr (Kind == kind::sliding) {
+            // Most of these loads straddle two lines, which is slow. Terms a vector apart share theirs.
+            const T* const right = at(b.right + b.right_terms[0]);
+            for (index first = 0; first < b.depth; first += 2 * lanes) {
+                index k = first;
+                for (; k < lesser_of(first + lanes, b.depth - lanes); ++k)
+                    add(k, right + k), add(k + lanes, right + k + lanes);
+                for (; k < lesser_of(first + lanes, b.depth); ++k) add(k, right + k);
+            }
+        } else {
+            for (index k = 0; k < b.depth; ++k) add(k, at(b.right + b.right_terms[k]));
+        }
+        strip.add_to(&b.to, column, sums, b.is_first, each);
+    }
+
+    template <kind Kind>
+    static KILN_INLINE void sum_down(const column_products& b) {
+        index column = 0;
+        const auto take = [&]<class Strip>(Strip strip) KILN_INLINE_LAMBDA {
+            step<Kind>(b, column, strip, std::make_integer_sequence<int, Strip::vectors>{});
+            column += strip.columns;
+        };
+        while (b.columns - column == 8 * lanes || b.columns - column >= 9 * lanes)
+            take(column_strip<T, Isa, 8>{8 * lanes});
+        while (column < b.columns)
+            column_strip<T, Isa, most_vectors>::fit(
+                next_columns(b.columns - column, most_vectors * lanes, lanes), take);
+    }
+
+    template <int... I>
+    static KILN_INLINE void sum_along(const column_products& b, std::integer_sequence<int, I...>) {
+        V sums[] = {(static_cast<void>(I), V{})...};
+        for (index k = 0; k < b.depth; ++k) {
+            const T* const left = reinterpret_cast<const T*>(b.left + b.left_terms[k]);
+            const T* const right = reinterpret_cast<const T*>(b.right + b.right_terms[k]);
+            const auto add = [&](index at, V sum) KILN_INLINE_LAMBDA {
+                return simd::fma(simd::load<V>(left + at), simd::load<V>(right + at), sum);
+            };
+            index i = 0;
+            for (; i + most_vectors * lanes <= b.columns; i += most_vectors * lanes)
+                ((sums[I] = add(i + I * lanes, sums[I])), ...);
+            for (; i + lanes <= b.columns; i += lanes) sums[0] = add(i, sums[0]);
+            if (i < b.columns)
+                sums[1] = simd::fma(simd::load_first<V>(left + i, b.columns - i),
+                                    simd::load_first<V>(right + i, b.columns - i), sums[1]);
+        }
+        const auto plus = [](auto x, auto y) KILN_INLINE_LAMBDA { return simd::add(x, y); };
+        using one = simd::vec<T, 1, Isa>;
+        const one sum =
+            simd::splat<one>(simd::fold(plus(plus(sums[0], sums[1]), plus(sums[2], sums[3])), plus));
+        T* const to = reinterpret_cast<T*>(b.to);
+        simd::store(to, b.is_first ? sum : plus(simd::load<one>(to), sum));
+    }
+
+    template <kind Kind>
+    struct rows {
+        static KILN_INLINE void run(const column_products* given) {
+            for (column_products b = *given;;
+                 b.to += b.to_row, b.left += b.left_row, b.right += b.right_row) {
+                if constexpr (Kind == kind::along_rows)
+                    sum_along(b, std::make_integer_sequence<int, most_vectors>{});
+                else
+                    sum_down<Kind>(b);
+                if (--b.rows == 0) return;
+            }
+        }
+    };
+
+    static KILN_INLINE void run(const column_products* b) {
+        if (b->along_rows) return enter<Isa, rows<kind::along_rows>>(b);
+        if (b->slides) return enter<Isa, rows<kind::sliding>>(b);
+        if (b->repeats_left) return enter<Isa, rows<kind::repeated>>(b);
+        enter<Isa, rows<kind::dense>>(b);
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
 
 // ==== kiln/emit/offset_walk.hpp
 
@@ -8602,13 +9530,15 @@ struct placed_operand {
     std::int8_t buffer_axis[max_rank];
     axis_set irregular;
     int bytes;
-    index ahead;      // from an element to the one that is prefetched with it
-    bool is_dropped;  // a store whose result is smaller than the loop, and ends before this box
+    index channel_strides[2];  // along the inner axis of a pixel, and along the outer
+    index ahead;               // from an element to the one that is prefetched with it
+    bool is_dropped;           // a store whose result is smaller than the loop, and ends before this box
 
     void become_fill() {
         data = reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(&operand->fill));
         irregular = 0;
         for (index& stride : strides) stride = 0;
+        channel_strides[0] = channel_strides[1] = 0;
     }
 };
 
@@ -8620,8 +9550,8 @@ inline index slot_of(const frame& f, int id, int axis, index position) {
     return slot < 0 ? slot + f.extent(id, axis) : slot;
 }
 
-inline run locate_slots(const frame& f, const stage_operand& o, int axis, index i) {
-    run r = f.locate(o.at[axis], i, f.extent(o.buffer, axis));
+[[gnu::noinline]] inline run locate_slots(const frame& f, const stage_operand& o, int axis, index i) {
+    run r = f.parts->locate(f, o.at[axis], i, f.extent(o.buffer, axis));
     r.position = slot_of(f, o.buffer, axis, r.position);
     return r;
 }
@@ -8631,17 +9561,23 @@ inline void place_operand(const frame& f, const stage& s, int k, const box& b, p
     const ir::type& t = f.p.buffers[o.buffer].type;
     const memory& m = f.memories[o.buffer];
     const int tile = f.p.tile_under(o.buffer);
-    placed = {&o, tile == none ? m.data : f.memories[tile].data, {}, {}, 0, bytes_of(t.element), 0, false};
-    for (int axis = 0; axis < t.rank; ++axis) {
+    placed = {&o,   tile == none ? m.data : f.memories[tile].data, {}, {}, 0, bytes_of(t.element), {}, 0,
+              false};
+    if (o.pixel.inner != none && f.size(t.extents[o.pixel.inner]) != 1)
+        placed.channel_strides[0] = m.strides[o.pixel.inner];
+    if (o.pixel.outer != none) placed.channel_strides[1] = m.strides[o.pixel.outer];
+    for (int axis = o.is_table ? 1 : 0; axis < t.rank; ++axis) {
         const int along = o.at[axis].axis;
         const index first = along == none ? 0 : b.start[along];
-        if (k >= s.loads && first >= f.size(t.extents[axis])) placed.is_dropped = true;
+        const index n = f.size(t.extents[axis]);
+        if (k >= s.loads && first >= n) placed.is_dropped = true;
         const index count = along == none ? 1 : b.extent[along] + s.span_of(o, along);
         const index plain = first + o.at[axis].offset;
-        const bool is_plain =
-            o.at[axis].chain == none && plain >= 0 && plain + count <= f.size(t.extents[axis]);
-        const run r =
-            is_plain ? run{slot_of(f, o.buffer, axis, plain), 1, count} : locate_slots(f, o, axis, first);
+        const bool stays = n == 1 || count == 0;
+        const bool is_plain = o.at[axis].chain == none && (stays || (plain >= 0 && plain + count <= n));
+        const run r = !is_plain ? locate_slots(f, o, axis, first)
+                      : stays   ? run{0, 0, count}
+                                : run{slot_of(f, o.buffer, axis, plain), 1, count};
         if (r.length < count) {
             placed.irregular |= only_axis(along);
             placed.strides[along] = m.strides[axis];
@@ -8677,23 +9613,47 @@ struct loop_order {
     }
 
     /// Where stages take turns, each asks for the next tile while it computes this one. A stencil asks for
-    /// its next rows, and any other loop for a little further on.
+    /// its next rows, as does a loop whose rows are short and far apart. Any other asks for a little further
+    /// on.
     void aim_prefetches() const {
         constexpr index distance = 2048;
         for (int k = 0; k < s.operands() && f.memory_use.prefetches; ++k) {
+            const index length = extent(column) * pixel_bytes(k);
+            const bool by_rows = s.wide.rows > 1 || (s.is_stencil && row != none && f.next_axis != none) ||
+                                 (length < 2 * distance && distance_from_zero(stride(k, row)) > 2 * length);
             operands[k].ahead =
-                s.wide.rows > 1 || (s.is_stencil && row != none && f.next_axis != none)
-                    ? stride(k, row) * parts_of(distance, s.wide.rows * extent(column) * operands[k].bytes) *
-                          s.wide.rows
+                by_rows
+                    ? stride(k, row) * parts_of(distance, greater_of(s.wide.rows * length, 1)) * s.wide.rows
                     : distance;
             for (int axis = 0; axis < whole.rank && k < s.loads && !s.is_stencil; ++axis)
-                if (f.next_axis != none && s.follows[axis] == f.next_axis)
+                if (f.next_step != 0 && s.follows[axis] == f.next_axis)
                     operands[k].ahead = stride(k, axis) * f.next_step;
         }
     }
 
+    int stage_id() const { return static_cast<int>(&s - f.p.stages.begin()); }
     index extent(int axis) const { return axis == none ? 1 : whole.extent[axis]; }
     index stride(int k, int axis) const { return axis == none ? 0 : operands[k].strides[axis]; }
+    index channels(int k) const {
+        return channel != none ? extent(channel) : operands[k].operand->pixel.channels;
+    }
+    index pixel_bytes(int k) const { return channels(k) * operands[k].bytes; }
+    /// Zero if a pixel's channels are not evenly spaced.
+    index channel_stride(int k) const {
+        const placed_operand& o = operands[k];
+        if (o.operand->pixel.outer != none &&
+            o.channel_strides[1] !=
+                o.channel_strides[0] * f.extent(o.operand->buffer, o.operand->pixel.inner))
+            return 0;
+        return channel != none ? o.strides[channel] : o.channel_strides[0];
+    }
+
+    /// An operand that is the same throughout. A table has its stride and its last index in place of steps.
+    block_operand uniform(int k) const {
+        const int id = operands[k].operand->buffer;
+        if (!operands[k].operand->is_table) return {operands[k].data, 0, 0};
+        return {operands[k].data, f.memories[id].strides[0], 0, f.extent(id, 0) - 1};
+    }
     bool is_irregular(int k, int axis) const { return axis != none && has_axis(operands[k].irregular, axis); }
 
     /// Of an operand that is regular on every axis.
@@ -8704,22 +9664,28 @@ struct loop_order {
     }
 
     /// Whether an operand's columns are neither adjacent nor one repeated element.
-    bool is_strided(int k) const { return stride(k, column) != operands[k].bytes && stride(k, column) != 0; }
+    bool is_strided(int k) const { return stride(k, column) != pixel_bytes(k) && stride(k, column) != 0; }
+
+    /// Whether a stage's loop can read the operand's one element of each row where it lies.
+    bool is_scalar_along(int k, int axis) const {
+        return operands[k].operand->is_row_scalar && operands[k].irregular == 0 && channel == none &&
+               stride(k, axis) == 0;
+    }
+
+    /// Whether a stage's loop could use the operand in place throughout, with its columns along `axis`.
+    bool has_dense_columns(int k, int axis) const {
+        const placed_operand& o = operands[k];
+        return o.irregular == 0 && !o.is_dropped && (channels(k) == 1 || channel_stride(k) == o.bytes) &&
+               (axis == none || o.strides[axis] == pixel_bytes(k));
+    }
 
     /// By operand `k`'s strides. Axes that it does not move along go outermost.
     void sort_axes(int k) {
-        if (count < 2) return;
         const auto weight = [&](index i) {
             return static_cast<std::uint64_t>(distance_from_zero(stride(k, axes[i]))) - 1;
         };
-        bool is_sorted = true;
-        for (int i = 1; i < count; ++i) is_sorted = is_sorted && weight(i - 1) >= weight(i);
-        if (is_sorted) return;
-        index order[max_rank];
-        index spare[max_rank];
-        stable_order(count, order, spare, [&](index i, index j) { return weight(i) > weight(j); });
-        for (int i = 0; i < count; ++i) spare[i] = axes[order[i]];
-        for (int i = 0; i < count; ++i) axes[i] = static_cast<int>(spare[i]);
+        for (int i = 1; i < count; ++i)
+            for (int j = i; j > 0 && weight(j - 1) < weight(j); --j) std::swap(axes[j - 1], axes[j]);
     }
 
     /// Merges neighbours that are both in `among`.
@@ -8785,12 +9751,34 @@ public:
     void take(index count, index* first, index* second) {
         for (index i = 0; i < count;) {
             const index run = count_ == 0 ? 1 : lesser_of(count - i, axes_[0].extent - axes_[0].at);
-            const index steps[2] = {axes_[0].strides[0], axes_[0].strides[1]};
-            index a = offsets_[0];
-            index b = offsets_[1];
-            for (const index stop = i + run; i < stop; ++i, a += steps[0], b += steps[1])
-                first[i] = a, second[i] = b;
-            for (int level = 0; level < count_ && move(axes_[level], level == 0 ? run : 1);) ++level;
+            list_run(first + i, run, offsets_[0], axes_[0].strides[0]);
+            list_run(second + i, run, offsets_[1], axes_[0].strides[1]);
+            advance(run);
+            i += run;
+        }
+    }
+
+    index offset(int k) const { return offsets_[k]; }
+
+    /// No further than the end of the innermost axis.
+    void advance(index by) {
+        for (int level = 0; level < count_ && move(axes_[level], level == 0 ? by : 1);) ++level;
+    }
+
+    /// How many of an operand's offsets in a row are evenly spaced.
+    index even_run(int k) const {
+        index run = 1;
+        for (int level = 0; level < count_ && axes_[level].strides[k] == run * axes_[0].strides[k]; ++level)
+            run *= axes_[level].extent;
+        return run;
+    }
+
+    /// Makes the offsets with this number the next.
+    void go_to(index number) {
+        for (int level = 0; level < count_; ++level) {
+            counter& c = axes_[level];
+            move(c, number % c.extent - c.at);
+            number /= c.extent;
         }
     }
 
@@ -8800,6 +9788,14 @@ private:
     struct counter {
         index at, extent, strides[2];
     };
+
+    static void list_run(index* to, index count, index offset, index step) {
+        using pair = index __attribute__((vector_size(2 * sizeof(index))));
+        index i = 0;
+        for (pair next = {offset, offset + step}; i + 2 <= count; i += 2, next += 2 * step)
+            __builtin_memcpy(to + i, &next, sizeof(next));
+        if (i < count) to[i] = offset + i * step;
+    }
 
     /// Returns whether the counter went round.
     bool move(counter& c, index by) {
@@ -8816,360 +9812,164 @@ private:
 
 }  // namespace kiln::KILN_DETAIL
 
-// ==== kiln/emit/run_map.hpp
-// Runs a stage that stores what it computes, block by block.
+// ==== kiln/emit/run_reduce.hpp
+// Runs a stage that reduces. The order of its additions follows from the shapes and the strides of its
+// inputs, never from the pool or the output, so every way of running it gives the same bits.
 
-// ==== kiln/emit/run_block.hpp
-// Runs a stage's body on one block, with whatever staging its operands need.
+// ==== kiln/emit/block_grid.hpp
 
 // ==== kiln/emit/staging.hpp
 // Borders and odd strides are copied to and from a little stack memory, so that a stage's loop sees neither.
 
-// ==== kiln/emit/scattered_columns.hpp
-// Copies columns whose positions jump about, as they do behind `take`, `resize` and `repeat`.
-
-// ==== kiln/passes/index_map.hpp
-// Views compute nothing: each changes the map from a stage's loop to the positions that are read.
-
-// ==== kiln/passes/index_formula.hpp
-// Indices such as `(arange(n) * a + b) // c`, which `resize` makes. Unlike a table they have known bounds, so
-// what they index can still be tiled.
-
-#include <optional>
+// ==== kiln/emit/patch_lines.hpp
+// The addresses of one operand's part of a block.
 
 namespace kiln::KILN_DETAIL {
 
-/// The value as a size, if it is a run-time size or a moderate constant.
-constexpr std::optional<index> as_size(ir::value v) {
-    const ir::operation op = v.defining_op();
-    if (!op || v.rank() != 0) return std::nullopt;
-    const bool is_moderate =
-        op.code() == ir::opcode::constant && op.attribute(0) > INT32_MIN && op.attribute(0) < INT32_MAX;
-    if (op.code() != ir::opcode::size && !is_moderate) return std::nullopt;
-    return op.attribute(0);
-}
-
-/// `inner op number`.
-struct formula_step {
-    ir::value inner;
-    ir::opcode op;
-    index number;
+/// `count` steps along a loop axis. Unless `axis`, the buffer's, is none, they have to be located.
+struct patch_line {
+    index count, stride, first;
+    int axis;
 };
 
-constexpr std::optional<formula_step> last_step_of(ir::operation op) {
-    using enum ir::opcode;
-    const ir::opcode code = op.code();
-    if (code != add && code != subtract && code != multiply && code != floor_divide && code != shift_right)
-        return std::nullopt;
-    const int side = ir::is_commutative(code) && as_size(op.source(0)) ? 0 : 1;
-    const std::optional<index> number = as_size(op.source(side));
-    if (!number || (code == shift_right && (*number < 0 || *number > 30))) return std::nullopt;
-    if (code == shift_right) return formula_step{op.source(0), floor_divide, index{1} << *number};
-    return formula_step{op.source(1 - side), code, *number};
-}
-
-/// Columns are gathered one by one, which is quicker from a table that is computed once.
-constexpr bool takes_by_formula(ir::operation take) {
-    if (take.attribute(0) == stencil_axes(take.result().type()).column) return false;
-    ir::value v = take.source(1);
-    for (int steps = 0; steps < 8 && !v.is_argument(); ++steps) {
-        if (v.defining_op().code() == ir::opcode::arange) return true;
-        const std::optional<formula_step> step = last_step_of(v.defining_op());
-        if (!step) return false;
-        v = step->inner;
-    }
-    return false;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-struct index_map {
-    coordinate at[max_rank] = {};
-    bool has_fill = false;
-    word fill = 0;
-
-    constexpr bool operator==(const index_map&) const = default;
-    constexpr std::uint64_t hash() const {
-        std::uint64_t h = 0;
-        for (int axis = 0; axis < 4; ++axis) h = mix(h + at[axis].offset, at[axis].chain * 8 + at[axis].axis);
-        return h;
-    }
+/// Evenly spaced steps of a line, in bytes.
+struct stretch {
+    index offset, stride, count;
+    bool is_outside;
 };
 
-/// A map, with the axes on which it may pass the value's extent because that is a run-time 1 being broadcast.
-struct loose_map {
-    index_map map;
-    axis_set loose = 0;
+struct patch_lines {
+    const loop_order& loops;
+    const stage_operand& operand;
+    int bytes;
+    std::byte* data;
+    patch_line rows, columns, channels;
 
-    constexpr void remove_axis(int axis) {
-        for (int i = axis; i + 1 < max_rank; ++i) map.at[i] = map.at[i + 1];
-        map.at[max_rank - 1] = {};
-        loose = (loose & (only_axis(axis) - 1)) | (loose >> (axis + 1) << axis);
-    }
-    constexpr void insert_axis(int axis) {
-        for (int i = max_rank - 1; i > axis; --i) map.at[i] = map.at[i - 1];
-        map.at[axis] = {};
-        loose = (loose & (only_axis(axis) - 1)) | (loose >> axis << (axis + 1));
-    }
-};
+    bool is_regular() const { return rows.axis == none && columns.axis == none && channels.axis == none; }
 
-constexpr index_map identity_map(int rank) {
-    index_map map;
-    for (int axis = 0; axis < rank; ++axis) map.at[axis].axis = axis;
-    return map;
-}
-
-template <class Steps>
-constexpr bool has_step(const Steps& steps, int chain, step_kind kind) {
-    for (; chain != none; chain = steps[chain].previous)
-        if (steps[chain].kind == kind) return true;
-    return false;
-}
-
-template <class Steps>
-constexpr bool is_scattered(const Steps& steps, int chain) {
-    return has_step(steps, chain, step_kind::lookup) || has_step(steps, chain, step_kind::divide);
-}
-
-class map_composer {
-public:
-    constexpr map_composer(list<index_step>* steps, size_algebra sizes) : steps_(steps), sizes_(sizes) {}
-
-    constexpr void push_affine(coordinate& c, index scale, index offset) const {
-        if (scale == 1 && (offset == 0 || (c.chain == none && ir::is_constant(offset)))) {
-            c.offset += offset;
-            return;
-        }
-        if (c.chain != none && (*steps_)[c.chain].kind == step_kind::affine) {
-            const index_step inner = (*steps_)[c.chain];
-            c.chain = inner.previous;
-            push_affine(c, sizes_.multiply(inner.a, scale),
-                        sizes_.add(sizes_.multiply(inner.b, scale), offset));
-            return;
-        }
-        push(c, {step_kind::affine, {}, none, scale, offset});
+    stretch stretch_at(const patch_line& l, index i) const {
+        if (l.axis == none) return {i * l.stride, l.stride, l.count - i, false};
+        return located_stretch(l, i);
     }
 
-    /// The map of a view's source, given the view's. `table` is the buffer of a `take`'s indices, or none for
-    /// a formula.
-    constexpr loose_map through(ir::operation view, loose_map m, int table) const {
-        using enum ir::opcode;
-        if (view.code() == transpose) return transposed(view, m);
-        const auto axis = static_cast<int>(view.attribute(0));
-        if (view.code() == expand_dims) {
-            m.remove_axis(axis);
-            return m;
-        }
-        if (view.code() == select) m.insert_axis(axis);
-        coordinate& c = m.map.at[axis];
-        // A zero stride would not do: the broadcast has to come before an offset or a border.
-        if (has_axis(m.loose, axis)) push_affine(c, sizes_.not_one(view.result().type().extents[axis]), 0);
-        m.loose &= ~only_axis(axis);
-
-        const index extent = view.source(0).type().extents[axis];
-        if (view.code() == repeat) {
-            push(c, {step_kind::divide, {}, none, view.attribute(1)});
-        } else if (view.code() == take) {
-            if (table == none)
-                push_formula(c, view.source(1));
-            else
-                push(c, {step_kind::lookup, {}, none, table});
-            push(c, {step_kind::border, ir::border_mode::edge, none, extent});
-        } else {
-            push_affine(c, view.code() == slice ? view.attribute(2) : 1, view.attribute(1));
-        }
-        if (view.code() == shift) {
-            const auto mode = static_cast<ir::border_mode>(view.attribute(2));
-            if (mode != ir::border_mode::valid) push(c, {step_kind::border, mode, none, extent});
-            if (mode == ir::border_mode::constant) m.map.has_fill = true, m.map.fill = view.attribute(3);
-        }
-        return m;
+    std::byte* fill() const {
+        return reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(&operand.fill));
     }
 
 private:
-    constexpr void push(coordinate& c, index_step step) const {
-        step.previous = c.chain;
-        c.chain = steps_->intern(step);
+    [[gnu::noinline]] stretch located_stretch(const patch_line& l, index i) const {
+        const run r = locate_slots(loops.f, operand, l.axis, l.first + i);
+        return {r.position * l.stride, r.slope * l.stride, lesser_of(r.length, l.count - i),
+                r.is_outside != 0};
     }
-
-    constexpr void push_formula(coordinate& c, ir::value indices) const {
-        using enum ir::opcode;
-        const std::optional<formula_step> step = last_step_of(indices.defining_op());
-        if (!step) return;
-        push_formula(c, step->inner);
-        if (step->op == floor_divide)
-            push(c, {step_kind::divide, {}, none, step->number});
-        else if (step->op == multiply)
-            push_affine(c, step->number, 0);
-        else
-            push_affine(c, 1, step->op == add ? step->number : sizes_.subtract(0, step->number));
-    }
-
-    static constexpr loose_map transposed(ir::operation view, const loose_map& m) {
-        loose_map source = m;
-        source.loose = 0;
-        for (int axis = 0; axis < view.attribute_count(); ++axis) {
-            const auto from = static_cast<int>(view.attribute(axis));
-            source.map.at[from] = m.map.at[axis];
-            if (has_axis(m.loose, axis)) source.loose |= only_axis(from);
-        }
-        return source;
-    }
-
-    list<index_step>* steps_;
-    size_algebra sizes_;
 };
 
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-/// Where some rows go. A null source is a row of the constant border.
-struct scattered_rows {
+/// A patch and where it goes. A pixel's channels are adjacent there.
+struct patch_copy {
+    const patch_lines& from;
     std::byte* to;
     index to_row, to_column;
-    const std::byte* const* from;
-    index count;
-};
-
-class scattered_columns {
-public:
-    static constexpr index most_rows = 32;
-
-    /// The loop's `indices` along the buffer's `axis`, whose elements are `stride` bytes apart. Each is a
-    /// pixel of so many `channels`.
-    scattered_columns(const frame& f, const stage_operand& o, int axis, interval indices, index stride,
-                      index channels)
-        : f_(f),
-          operand_(o),
-          axis_(axis),
-          bytes_(bytes_of(f.p.buffers[o.buffer].type.element)),
-          first_(indices.start),
-          count_(indices.stop - indices.start),
-          stride_(stride),
-          channels_(channels) {
-        const coordinate& c = o.at[axis];
-        const index_step& last = f.p.steps[c.chain];
-        if (channels > 1 || last.kind != step_kind::divide ||
-            has_step(f.p.steps, last.previous, step_kind::lookup))
-            return;
-        const run before = f.follow(last.previous, first_ + c.offset);
-        const index times = f.size(last.a);
-        if (times >= 2 && times <= most_channels && before.slope == 1 && before.length >= count_ &&
-            before.position >= 0 && before.position + count_ <= times * f.extent(o.buffer, axis))
-            times_ = times, first_repeated_ = before.position;
-    }
-
-    /// Whether they only repeat each element a few times, which needs no table of offsets.
-    bool repeat() const { return times_ > 0; }
-
-    void copy(const scattered_rows& rows) const {
-        for (index y = 0; y < rows.count; ++y) {
-            std::byte* const to = rows.to + y * rows.to_row;
-            if (rows.from[y] == nullptr)
-                fill(to, rows.to_column, 1, 0, count_);
-            else if (repeat())
-                interleave(to, rows.to_column, rows.from[y]);
-        }
-        if (repeat()) return;
-        for (index y = 0, run = 0; y < rows.count; y += run + 1) {
-            for (run = 0; y + run < rows.count && rows.from[y + run] != nullptr;) ++run;
-            if (run > 0) gather({rows.to + y * rows.to_row, rows.to_row, rows.to_column, rows.from + y, run});
-        }
-    }
-
-private:
-    void fill(std::byte* to, index to_column, index rows, index to_row, index columns) const {
-        for (index c = 0; c < channels_; ++c)
-            f_.copy(bytes_, {to + c * bytes_, to_row, to_column,
-                             reinterpret_cast<const std::byte*>(&operand_.fill), 0, 0, rows, columns});
-    }
-
-    /// A row interleaved with itself.
-    void interleave(std::byte* to, index to_column, const std::byte* row) const {
-        alignas(line_bytes) std::byte dense[1024];
-        alignas(line_bytes) std::byte repeated[most_channels * sizeof(dense)];
-        const index skipped = first_repeated_ % times_;
-        const index sources = parts_of(skipped + count_, times_);
-        row += slot_of(f_, operand_.buffer, axis_, first_repeated_ / times_) * stride_;
-        for (index x = 0, batch = index{sizeof(dense)} / bytes_; x < sources; x += batch) {
-            const index n = lesser_of(batch, sources - x);
-            f_.copy(bytes_, {dense, 0, bytes_, row + x * stride_, 0, stride_, 1, n});
-            f_.copy(bytes_, {repeated, bytes_, times_ * bytes_, dense, 0, bytes_, times_, n});
-            const index from = greater_of(x * times_, skipped);
-            f_.copy(bytes_,
-                    {to + (from - skipped) * to_column, 0, to_column, repeated + (from - x * times_) * bytes_,
-                     0, bytes_, 1, lesser_of((x + n) * times_, skipped + count_) - from});
-        }
-    }
-
-    /// A few columns at a time, so that their offsets stay in registers.
-    template <int Bytes>
-    static void pick(const scattered_rows given, const index* offsets, index count) {
-        constexpr int group = 8;
-        index x = 0;
-        for (; given.to_column == Bytes && x + group <= count; x += group) {
-            index held[group];
-#pragma GCC unroll 8
-            for (int i = 0; i < group; ++i) held[i] = offsets[x + i];
-            std::byte* to = given.to + x * Bytes;
-            for (index y = 0; y < given.count; ++y, to += given.to_row) {
-                const std::byte* const from = given.from[y];
-#pragma GCC unroll 8
-                for (int i = 0; i < group; ++i) __builtin_memcpy(to + i * Bytes, from + held[i], Bytes);
-            }
-        }
-        for (; x < count; ++x)
-            for (index y = 0; y < given.count; ++y)
-                __builtin_memcpy(given.to + y * given.to_row + x * given.to_column,
-                                 given.from[y] + offsets[x], Bytes);
-    }
-
-    void gather(scattered_rows rows) const {
-        constexpr index batch = 256;
-        const index n = f_.extent(operand_.buffer, axis_);
-        const bool is_tile = f_.p.buffers[operand_.buffer].kind == buffer_kind::tile;
-        const index start = is_tile ? f_.regions[operand_.buffer].along[axis_].start : 0;
-        // By the element's size and the number of channels.
-        static constexpr void (*pickers[4][most_channels])(scattered_rows, const index*, index) = {
-            {pick<1>, pick<2>, pick<3>, pick<4>},
-            {pick<2>, pick<4>, pick<6>, pick<8>},
-            {pick<4>, pick<8>, pick<12>, pick<16>},
-            {pick<8>, pick<16>, pick<24>, pick<32>}};
-        const auto pick_any = pickers[__builtin_ctz(bytes_)][channels_ - 1];
-        std::byte* const to = rows.to;
-        const index stride = stride_;
-        index offsets[batch];
-        for (index done = 0; done < count_; done += batch) {
-            const index count = lesser_of(batch, count_ - done);
-            f_.locate_each(operand_.at[axis_], first_ + done, count, n, offsets);
-            for (index x = 0, stop = 0; x < count; x = stop) {
-                rows.to = to + (done + x) * rows.to_column;
-                const bool is_outside = offsets[x] < 0;
-                for (; stop < count && (offsets[stop] < 0) == is_outside; ++stop)
-                    offsets[stop] =
-                        is_outside ? 0 : (offsets[stop] - start + (offsets[stop] < start ? n : 0)) * stride;
-                if (is_outside)
-                    fill(rows.to, rows.to_column, rows.count, rows.to_row, stop - x);
-                else
-                    pick_any(rows, offsets + x, stop - x);
-            }
-        }
-    }
-
-    const frame& f_;
-    const stage_operand& operand_;
-    int axis_, bytes_;
-    index first_, count_, stride_, channels_;
-    index times_ = 0, first_repeated_ = 0;
 };
 
 }  // namespace kiln::KILN_DETAIL
 
 // ==== kiln/emit/workspace.hpp
 // Where each buffer lies in the workspace. A plan and a call both use this, so they agree.
+
+// ==== kiln/emit/tile_capacity.hpp
+// How much of each tile buffer the largest tile needs.
+
+// ==== kiln/emit/plain_tiles.hpp
+// Far from the ends of an axis, every tile of a stencil needs as much as the one before. Skipping those tiles
+// makes planning independent of the image's size.
+
+namespace kiln::KILN_DETAIL {
+
+/// Tiles along one axis of a sweep whose needs differ only in where they start. Empty unless every access to
+/// a tile is a shift, so that nothing comes near a border or an end.
+[[gnu::noinline]] constexpr interval plain_tiles(const locator& at, const sweep& w, const tile_grid& grid,
+                                                 int root) {
+    index reach = 0;  // of all accesses together, which bounds that of any path through them
+    index shortest = grid.extents[root];
+    bool are_shifts = true;
+    const auto add_shift = [&](index by) {
+        are_shifts = are_shifts && by > -INT32_MAX && by < INT32_MAX;
+        if (are_shifts) reach += distance_from_zero(by);
+    };
+    for (int i = 0; i < w.stages; ++i) {
+        const stage& s = at.p.stages[w.first_stage + i];
+        for (int k = 0; k < s.operands(); ++k) {
+            const stage_operand& o = at.p.operand(s, k);
+            const int tile = at.p.tile_under(o.buffer);
+            if (tile == none && k < s.loads) continue;
+            if (tile != none && tile != o.buffer) return {};
+            for (int axis = 0; axis < at.p.buffers[o.buffer].type.rank; ++axis) {
+                const coordinate& c = o.at[axis];
+                if (c.axis == none || s.follows[c.axis] != root) continue;
+                shortest = lesser_of(shortest,
+                                     lesser_of(at.extent(o.buffer, axis), at.size(s.loop.extents[c.axis])));
+                add_shift(c.offset), add_shift(s.span_of(o, c.axis));
+                for (int link = c.chain; link != none; link = at.p.steps[link].previous) {
+                    const index_step& step = at.p.steps[link];
+                    if (step.kind == step_kind::border)
+                        shortest = lesser_of(shortest, at.size(step.a));
+                    else if (step.kind == step_kind::affine && at.size(step.a) == 1)
+                        add_shift(at.size(step.b));
+                    else
+                        return {};
+                }
+            }
+        }
+    }
+    if (!are_shifts) return {};
+    return {parts_of(reach, grid.tile[root]), (shortest - reach) / grid.tile[root]};
+}
+
+/// The next number after `number` at which the tile on the grid's diagonal may need something new.
+constexpr index next_unlike_tile(const tile_grid& grid, const interval* plain, index number) {
+    index next = endless;
+    for (int axis = 0; axis < grid.rank; ++axis) {
+        const bool is_plain = number >= plain[axis].start && number < plain[axis].stop;
+        if (number + 1 < grid.counts[axis])
+            next =
+                lesser_of(next, is_plain ? lesser_of(plain[axis].stop, grid.counts[axis] - 1) : number + 1);
+    }
+    return next;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+/// Leaves in each tile buffer's strides the most that any tile needs of each axis.
+[[gnu::noinline]] constexpr void find_capacities(const locator& at, const sweep& w, const tile_grid& grid,
+                                                 region* regions, memory* memories) {
+    bounds_inference bounds(at, w, regions);
+    index longest = 1;  // Without a halo, the first tile is the largest.
+    for (int axis = 0; axis < grid.rank; ++axis)
+        if (has_axis(w.haloed, axis)) longest = greater_of(longest, grid.counts[axis]);
+    interval plain[max_rank] = {};
+    for (int axis = 0; axis < grid.rank && longest > 4; ++axis)
+        if (grid.counts[axis] > 1) plain[axis] = at.parts->plain_tiles(at, w, grid, axis);
+    for (index number = 0; number < longest; number = next_unlike_tile(grid, plain, number)) {
+        box tile{grid.rank};
+        for (int axis = 0; axis < grid.rank; ++axis)
+            grid.place(tile, axis, lesser_of(number, grid.counts[axis] - 1));
+        bounds.infer(tile);
+        for_each_tile_buffer(at.p, w, [&](int id) {
+            for (int axis = 0; axis < at.p.buffers[id].type.rank; ++axis) {
+                index& most = memories[id].strides[axis];
+                most = greater_of(number == 0 ? 0 : most, regions[id].along[axis].length);
+            }
+        });
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
 
 // ==== kiln/util/pack_buffers.hpp
 
@@ -9240,6 +10040,30 @@ constexpr std::size_t pack_greedily(std::span<const lifetime> buffers, std::span
 
 // ==== kiln/util/pack_search.hpp
 // The second phase of `pack_buffers`: a search over the priorities with which buffers are stacked.
+
+// ==== kiln/util/small_buffer.hpp
+
+namespace kiln::KILN_DETAIL {
+
+/// Uninitialized scratch that is on the stack up to `Local` items, and on the heap beyond.
+template <class T, index Local>
+class small_buffer {
+public:
+    constexpr explicit small_buffer(index count) : heap_(count > Local ? new T[count] : nullptr) {}
+    small_buffer(const small_buffer&) = delete;
+    small_buffer& operator=(const small_buffer&) = delete;
+    constexpr ~small_buffer() {
+        if (heap_ != nullptr) delete[] heap_;
+    }
+
+    constexpr T* data() { return heap_ != nullptr ? heap_ : local_; }
+
+private:
+    T* heap_;
+    T local_[Local];
+};
+
+}  // namespace kiln::KILN_DETAIL
 
 namespace kiln::KILN_DETAIL {
 
@@ -9390,7 +10214,7 @@ namespace kiln::KILN_DETAIL {
 constexpr index checked_product(index a, index b) {
     index product = 0;
     if (__builtin_mul_overflow(a, b, &product) || product > INT64_MAX >> 8)
-        fail("kernel: the size of an intermediate value overflows 64 bits");
+        fail("kernel: the size of a result or a stored value overflows the address space");
     return product;
 }
 
@@ -9434,70 +10258,32 @@ struct workspace_arrays {
     }
 };
 
-/// Leaves in each tile buffer's strides the most that any tile needs of each axis.
-constexpr void find_capacities(const locator& at, const sweep& w, const tile_grid& grid,
-                               const workspace_tables& t) {
-    bounds_inference bounds(at, w, t.regions);
-    index longest = 1;  // Without a halo, the first tile is the largest.
-    for (int axis = 0; axis < grid.rank; ++axis)
-        if (has_axis(w.haloed, axis)) longest = greater_of(longest, grid.counts[axis]);
-    for (index number = 0; number < longest; ++number) {
-        if (grid.is_whole) {
-            bounds.take_all();
-        } else {
-            box tile{grid.rank};
-            for (int axis = 0; axis < grid.rank; ++axis)
-                grid.place(tile, axis, lesser_of(number, grid.counts[axis] - 1));
-            bounds.infer(tile);
-        }
-        bounds.for_each_tile_buffer([&](int id) {
-            for (int axis = 0; axis < at.p.buffers[id].type.rank; ++axis) {
-                index& most = t.memories[id].strides[axis];
-                most = greater_of(number == 0 ? 0 : most, t.regions[id].along[axis].length);
-            }
-        });
-    }
-}
-
-/// Room to pack a factor of any of the sweep's products, whichever axis becomes its columns.
-constexpr index panel_bytes(const locator& at, const sweep& w) {
-    index most = 0;
-    for (int i = w.first_stage; i <= w.product; ++i) {
-        const stage& s = at.p.stages[i];
-        index sides[2] = {1, 1};  // kept, reduced
-        for (int axis = 0; s.is_product && axis < s.loop.rank; ++axis) {
-            index& side = sides[has_axis(s.reduced, axis) ? 1 : 0];
-            side = lesser_of(side * lesser_of(at.size(s.loop.extents[axis]), product_depth), product_depth);
-        }
-        const index row =
-            lesser_of(round_up(sides[0] * bytes_of(s.loop.element), line_bytes), product_row_bytes);
-        if (s.is_product) most = greater_of(most, row * sides[1]);
-    }
-    return most;
-}
-
 /// Lays out one thread's panel and then its tile buffers, and returns their bytes. Long rows start on a cache
 /// line.
 constexpr index lay_out_tiles(const locator& at, const sweep& w, const tile_grid& grid,
                               const workspace_tables& t) {
-    find_capacities(at, w, grid, t);
-    index total = panel_bytes(at, w);
-    bounds_inference(at, w, t.regions).for_each_tile_buffer([&](int id) {
+    if (!grid.is_whole) find_capacities(at, w, grid, t.regions, t.memories);
+    index total = w.product == none ? 0 : at.parts->panel_bytes(at, w);
+    for_each_tile_buffer(at.p, w, [&](int id) {
         const buffer& b = at.p.buffers[id];
         index bytes = bytes_of(b.type.element);
-        const auto add_axis = [&](int axis) {
-            const index capacity = t.memories[id].strides[axis];
+        for (int i = b.type.rank - 1; i >= 0; --i) {
+            const int axis = i > b.axis ? i : i == 0 ? b.axis : i - 1;  // `b.axis` goes outermost.
+            if (grid.is_whole) t.regions[id].along[axis] = {0, at.extent(id, axis)};
+            const index capacity =
+                grid.is_whole ? t.regions[id].along[axis].length : t.memories[id].strides[axis];
             t.memories[id].strides[axis] = bytes;
             bytes = checked_product(bytes, capacity);
             if (bytes >= 8 * line_bytes) bytes = round_up(bytes, line_bytes);
-        };
-        for (int axis = b.type.rank - 1; axis >= 0; --axis)
-            if (axis != b.axis) add_axis(axis);
-        if (b.axis != none) add_axis(b.axis);
+        }
         t.tile_offsets[id] = total;
         total += round_up(bytes, line_bytes);
     });
     return total;
+}
+
+constexpr std::size_t pack_by_search(const workspace_tables& t, std::size_t count) {
+    return pack_buffers({t.lifetimes, count}, {t.offsets, count});
 }
 
 /// Sets the strides and offsets of the buffers that the workspace holds, and returns its bytes at any
@@ -9534,11 +10320,13 @@ constexpr std::size_t lay_out_workspace(const locator& at, int workers, const wo
     const auto n = static_cast<std::size_t>(count);
     return line_bytes - 1 +
            (used > 2 && count <= small_packing
-                ? pack_buffers({t.lifetimes, n}, {t.offsets, n})
+                ? at.parts->pack(t, n)
                 : pack_greedily({t.lifetimes, n}, {t.offsets, n}, {t.order, n}));
 }
 
 }  // namespace kiln::KILN_DETAIL
+
+KILN_BEGIN_BOOKKEEPING
 
 namespace kiln::KILN_DETAIL {
 
@@ -9549,186 +10337,276 @@ struct block_place {
 };
 
 /// One operand's part of a block, taps included.
-class operand_patch {
+class operand_patch : patch_lines {
 public:
-    operand_patch(const loop_order& loops, int k, const block_place& place)
-        : loops_(loops),
-          operand_(*loops.operands[k].operand),
-          bytes_(loops.operands[k].bytes),
-          data_(loops.operands[k].data),
-          ahead_(loops.operands[k].ahead) {
-        const placed_operand& placed = loops.operands[k];
-        const auto line_along = [&](int axis, index count) {
-            return line{count, loops.stride(k, axis), 0, none};
-        };
-        rows_ = line_along(loops.row, place.rows + operand_.row_span);
-        columns_ = line_along(loops.column, place.columns + operand_.column_span);
-        channels_ = line_along(loops.channel, loops.extent(loops.channel));
-        for (int axis = 0; axis < loops.whole.rank; ++axis) {
-            if (!has_axis(placed.irregular, axis)) {
-                data_ += place.at[axis] * placed.strides[axis];
-                continue;
-            }
-            line point = line_along(axis, 1);
-            line& along = axis == loops.row       ? rows_
-                          : axis == loops.column  ? columns_
-                          : axis == loops.channel ? channels_
-                                                  : point;
-            along.first = loops.whole.start[axis] + place.at[axis];
-            along.axis = placed.buffer_axis[axis];
-            if (!straighten(along)) return;
-        }
+    [[gnu::noinline]] operand_patch(const loop_order& order, int k, const block_place& place)
+        : patch_lines{order,
+                      *order.operands[k].operand,
+                      order.operands[k].bytes,
+                      order.operands[k].data,
+                      {place.rows + order.operands[k].operand->row_span, order.stride(k, order.row), 0, none},
+                      {place.columns + order.operands[k].operand->column_span, order.stride(k, order.column),
+                       0, none},
+                      {order.channels(k), order.channel_stride(k), 0, none}},
+          placed_(order.operands[k]) {
+        const placed_operand& placed = placed_;
+        for (int axis = 0; axis < order.whole.rank; ++axis)
+            if (!has_axis(placed.irregular, axis)) data += place.at[axis] * placed.strides[axis];
+        if (placed.irregular != 0) locate_lines(placed, place.at);
     }
 
     /// Whether a stage's loop can use the memory as it is.
     bool is_dense() const {
-        return is_regular() && (columns_.count == 1 || columns_.stride == channels_.count * bytes_) &&
-               (channels_.count == 1 || channels_.stride == bytes_);
+        return is_regular() && (columns.count == 1 || columns.stride == channels.count * bytes) &&
+               (channels.count == 1 || channels.stride == bytes);
     }
-    bool is_regular() const { return rows_.axis == none && columns_.axis == none && channels_.axis == none; }
-    bool repeats_columns() const { return columns_.axis == none && columns_.stride == 0; }
+    bool repeats_columns() const { return columns.axis == none && columns.stride == 0; }
 
-    block_operand in_place() const { return {data_, rows_.stride, 1, ahead_}; }
+    block_operand in_place(index step = 1) const { return {data, rows.stride, step, placed_.ahead}; }
 
     /// Takes dense rows from `arena`, and copies the patch to them.
     block_operand stage_in(std::byte*& arena) {
-        const bool repeats_rows = rows_.axis == none && rows_.stride == 0;
-        if (repeats_rows) rows_.count = 1;
+        const bool repeats_rows = rows.axis == none && rows.stride == 0;
+        if (repeats_rows) rows.count = 1;
         const block_operand staged = reserve(arena);
-        copy_to(staged.data, staged.row, channels_.count * bytes_);
+        copy_to(staged.data, staged.row, channels.count * bytes);
         return {staged.data, repeats_rows ? 0 : staged.row, 1};
     }
 
     /// The same, but each row is only `lanes` copies of one element.
     block_operand stage_repeated(std::byte*& arena, index lanes) {
-        columns_.count = lanes;
+        columns.count = lanes;
         block_operand staged = stage_in(arena);
         staged.step = 0;
         return staged;
     }
 
     block_operand reserve(std::byte*& arena) const {
-        const block_operand staged{arena, round_up(columns_.count * channels_.count * bytes_, line_bytes), 1};
-        arena += staged.row * rows_.count;
+        const block_operand staged{arena, round_up(columns.count * channels.count * bytes, line_bytes), 1};
+        arena += staged.row * rows.count;
         return staged;
     }
 
     /// For a store, which is always regular.
     void stage_out(const block_operand& staged) const {
-        for (index c = 0; c < channels_.count; ++c)
-            loops_.f.copy(bytes_, {data_ + c * channels_.stride, rows_.stride, columns_.stride,
-                                   staged.data + c * bytes_, staged.row, channels_.count * bytes_,
-                                   rows_.count, columns_.count});
+        if (operand.pixel.channels > 1)
+            return loops.f.parts->copy_channels({*this, staged.data, staged.row, channels.count * bytes},
+                                                placed_, true);
+        for (index c = 0; c < channels.count; ++c)
+            loops.f.copy(bytes,
+                         {data + c * channels.stride, rows.stride, columns.stride, staged.data + c * bytes,
+                          staged.row, channels.count * bytes, rows.count, columns.count});
     }
 
     void copy_to(const operand_patch& store) const {
-        const bool is_same = is_regular() && data_ == store.data_ && rows_.stride == store.rows_.stride &&
-                             columns_.stride == store.columns_.stride;
-        if (!is_same) copy_to(store.data_, store.rows_.stride, store.columns_.stride);
+        const bool is_same = is_regular() && data == store.data && rows.stride == store.rows.stride &&
+                             columns.stride == store.columns.stride;
+        if (!is_same) copy_to(store.data, store.rows.stride, store.columns.stride);
     }
 
 private:
-    /// `count` steps along a loop axis. Unless `axis`, the buffer's, is none, they have to be located.
-    struct line {
-        index count, stride, first;
-        int axis;
-    };
-    /// Evenly spaced steps of a line, in bytes.
-    struct stretch {
-        index offset, stride, count;
-        bool is_outside;
-    };
-
-    stretch stretch_at(const line& l, index i) const {
-        if (l.axis == none) return {i * l.stride, l.stride, l.count - i, false};
-        const run r = locate_slots(loops_.f, operand_, l.axis, l.first + i);
-        return {r.position * l.stride, r.slope * l.stride, lesser_of(r.length, l.count - i),
-                r.is_outside != 0};
-    }
-
-    std::byte* fill() const {
-        return reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(&operand_.fill));
-    }
-
-    /// Makes a line regular if it is one run. False if that puts the whole patch in a constant border.
-    bool straighten(line& l) {
-        const stretch s = stretch_at(l, 0);
-        if (s.count < l.count) return true;
-        l = {l.count, s.stride, 0, none};
-        data_ = s.is_outside ? fill() : data_ + s.offset;
-        if (s.is_outside)
-            for (line* each : {&rows_, &columns_, &channels_}) *each = {each->count, 0, 0, none};
-        return !s.is_outside;
-    }
-
-    void copy_to(std::byte* to, index to_row, index to_column) const {
-        if (columns_.axis != none && has_axis(operand_.scattered, loops_.column))
-            return copy_scattered(to, to_row, to_column);
-        const bool has_dense_pixels =
-            channels_.count > 1 && channels_.axis == none && channels_.stride == bytes_;
-        for (index x = 0; x < columns_.count;) {
-            const stretch across = stretch_at(columns_, x);
-            const bool as_one = has_dense_pixels && across.stride == to_column;
-            for (index c = 0; c < (as_one ? 1 : channels_.count); ++c) {
-                const stretch channel = stretch_at(channels_, c);
-                for (index y = 0; y < rows_.count;) {
-                    const stretch down = stretch_at(rows_, y);
-                    block_move move{to + y * to_row + x * to_column + c * bytes_,
-                                    to_row,
-                                    to_column,
-                                    fill(),
-                                    0,
-                                    0,
-                                    down.count,
-                                    across.count};
-                    if (!across.is_outside && !down.is_outside && !channel.is_outside) {
-                        move.from = data_ + (down.offset + across.offset + channel.offset);
-                        move.from_row = down.stride, move.from_column = as_one ? bytes_ : across.stride;
-                    }
-                    if (as_one) move.to_column = bytes_, move.columns *= channels_.count;
-                    loops_.f.copy(bytes_, move);
-                    y += down.count;
-                }
-            }
-            x += across.count;
+    /// Makes each line regular that is one run here. All are, if the patch lies in a constant border.
+    [[gnu::noinline]] void locate_lines(const placed_operand& placed, const index* at) {
+        for (int axis = 0; placed.irregular >> axis != 0; ++axis) {
+            if (!has_axis(placed.irregular, axis)) continue;
+            patch_line point{1, placed.strides[axis], 0, none};
+            patch_line& l = axis == loops.row       ? rows
+                            : axis == loops.column  ? columns
+                            : axis == loops.channel ? channels
+                                                    : point;
+            l.first = loops.whole.start[axis] + at[axis];
+            l.axis = placed.buffer_axis[axis];
+            const stretch s = stretch_at(l, 0);
+            if (s.count < l.count) continue;
+            l = {l.count, s.stride, 0, none};
+            data = s.is_outside ? fill() : data + s.offset;
+            if (!s.is_outside) continue;
+            for (patch_line* each : {&rows, &columns, &channels}) *each = {each->count, 0, 0, none};
+            return;
         }
     }
 
-    /// Columns that come through `take` or `repeat`, a batch of rows at a time.
-    void copy_scattered(std::byte* to, index to_row, index to_column) const {
-        const index together =
-            channels_.axis == none && channels_.stride == bytes_ && channels_.count <= most_channels
-                ? channels_.count
-                : 1;
-        const scattered_columns columns(loops_.f, operand_, columns_.axis,
-                                        {columns_.first, columns_.first + columns_.count}, columns_.stride,
-                                        together);
-        const std::byte* rows[scattered_columns::most_rows];
-        for (index c = 0; c < channels_.count; c += together) {
-            const stretch channel = stretch_at(channels_, c);
-            for (index y = 0; y < rows_.count; y += scattered_columns::most_rows) {
-                const index count = lesser_of(scattered_columns::most_rows, rows_.count - y);
-                for (index i = 0; i < count;) {
-                    const stretch down = stretch_at(rows_, y + i);
-                    for (index k = 0; k < down.count && i < count; ++k, ++i)
-                        rows[i] = down.is_outside || channel.is_outside
-                                      ? nullptr
-                                      : data_ + (down.offset + k * down.stride + channel.offset);
-                }
-                columns.copy({to + y * to_row + c * bytes_, to_row, to_column, rows, count});
-            }
-        }
+    [[gnu::noinline]] void copy_to(std::byte* to, index to_row, index to_column) const {
+        const driver_parts& parts = *loops.f.parts;
+        if (operand.pixel.channels > 1 && channels.stride != bytes)
+            parts.copy_channels({*this, to, to_row, to_column}, placed_, false);
+        else if (is_regular() && channels.count == 1)
+            loops.f.copy(
+                bytes, {to, to_row, to_column, data, rows.stride, columns.stride, rows.count, columns.count});
+        else if ((columns.axis != none && has_axis(operand.scattered, loops.column)) ||
+                 (rows.axis != none && has_axis(operand.scattered, loops.row)))
+            parts.copy_scattered({*this, to, to_row, to_column});
+        else
+            parts.copy_irregular({*this, to, to_row, to_column});
     }
 
-    const loop_order& loops_;
-    const stage_operand& operand_;
-    int bytes_;
-    std::byte* data_;
-    index ahead_;
-    line rows_, columns_, channels_;
+    const placed_operand& placed_;
 };
 
 }  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
+
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+/// The blocks along some of a loop's axes, numbered in the loop's order.
+struct block_grid {
+    int count = 0;
+    int axes[max_rank];
+    index steps[max_rank], blocks[max_rank];
+    index total = 1;
+
+    [[gnu::noinline]] block_grid(const loop_order& loops, axis_set among, index rows, index columns) {
+        for (int i = 0; i < loops.count; ++i) {
+            const int axis = loops.axes[i];
+            if (!has_axis(among, axis)) continue;
+            axes[count] = axis;
+            steps[count] = axis == loops.row ? rows : axis == loops.column ? columns : 1;
+            total *= blocks[count] = parts_of(loops.extent(axis), steps[count]);
+            ++count;
+        }
+    }
+
+    void go_to(index number, index* at) const {
+        for (int i = count - 1; i > 0; number /= blocks[i--]) at[axes[i]] = number % blocks[i] * steps[i];
+        if (count > 0) at[axes[0]] = number * steps[0];
+    }
+};
+
+/// The block at `at`, cut short by the loop's ends.
+inline block_place place_at(const loop_order& loops, const index* at, index rows, index columns) {
+    const auto size = [&](int axis, index most) {
+        return axis == none ? 1 : lesser_of(most, loops.extent(axis) - at[axis]);
+    };
+    return {at, size(loops.row, rows), size(loops.column, columns)};
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
+
+// ==== kiln/emit/cascade.hpp
+
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+/// Of results that are reduced together.
+inline constexpr index strip_bytes = 4096;
+
+/// Totals a strip of results block by block. Each level takes `radix` totals of the one below, so the error
+/// grows with the logarithm of their number.
+class cascade {
+public:
+    cascade(const stage_code& code, index count) : reduce_(code.reduce_columns), count_(count) {}
+
+    /// Where the next block is reduced to.
+    std::byte* total() { return totals_[0]; }
+    bool is_empty() const { return held_[0] == 0; }
+
+    void count_block() {
+        if (++held_[0] == radix) carry();
+    }
+
+    /// With no blocks, the totals are the reduction's identity.
+    [[gnu::noinline]] const std::byte* finish() {
+        for (int level = 1; level < levels; ++level)
+            if (held_[level] > 0) combine(0, level, 1);
+        if (is_empty()) combine(0, 0, 0);
+        return total();
+    }
+
+private:
+    static constexpr int levels = 4, radix = 64;
+
+    void combine(int to, int from, index rows) {
+        const reduction_block b{totals_[to], totals_[from], 0, rows, count_, held_[to]++ == 0};
+        reduce_(&b);
+    }
+
+    [[gnu::noinline]] void carry() {
+        for (int level = 0; level + 1 < levels && held_[level] == radix; held_[level++] = 0)
+            combine(level + 1, level, 1);
+    }
+
+    alignas(line_bytes) std::byte totals_[levels][strip_bytes];
+    void (*reduce_)(const reduction_block*);
+    index count_;
+    index held_[levels] = {};
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
+
+// ==== kiln/emit/run_block.hpp
+// Runs a stage's body on one block, with whatever staging its operands need.
+
+// ==== kiln/emit/call_loops.hpp
+// Shares a block between a stage's wide loop and its narrow one.
+
+namespace kiln::KILN_DETAIL {
+
+enum class store_mode : std::uint8_t {
+    cached,
+    streamed,         // if the block turns out to be aligned
+    streamed_by_row,  // by the narrow loop, which finds each row's alignment
+    combined          // with the totals of a reduction
+};
+
+/// Whether what the stage stores is not what it reads.
+inline bool may_store_twice(const frame& f, const stage& s) {
+    const int id = f.p.operand(s, s.loads).buffer;
+    const buffer& b = f.p.buffers[id];
+    if (id == f.overwritten) return false;
+    return b.kind == buffer_kind::result ? !f.memory_use.is_in_place : b.home == id;
+}
+
+/// `operands` has the block's, and then room for as many more.
+[[gnu::noinline]] inline void call_loops(const loop_order& loops, block_operand* operands, index rows,
+                                         index pixels, store_mode how) {
+    const stage& s = loops.s;
+    const int id = loops.stage_id();
+    const stage_code& code = loops.f.code.stages[id];
+    const index channels = loops.extent(loops.channel);
+    const index columns = pixels * channels;
+    // The wide loop takes a ragged end by going back, where it may.
+    const bool goes_back = may_store_twice(loops.f, s);
+    index wide_columns = how == store_mode::streamed_by_row ? 0 : columns & -index{s.wide.lanes};
+    for (int k = 0; k < s.loads && wide_columns > 0; ++k)
+        if (loops.operands[k].operand->is_row_scalar && operands[k].step != 0) wide_columns = 0;
+    if (wide_columns > 0 && goes_back && how == store_mode::cached) wide_columns = columns;
+    index wide_rows = wide_columns == 0 || rows < s.wide.rows ? 0 : rows;
+    if (s.wide.rows > 1 && (!goes_back || wide_rows % s.wide.rows == 1)) wide_rows -= wide_rows % s.wide.rows;
+
+    block b{operands, wide_rows, wide_columns, id, how != store_mode::cached, loops.f.memory_use.prefetches,
+            channels};
+    if (wide_rows > 0) code.wide(&b);
+    block_operand* const moved = operands + s.operands();
+    b.operands = moved,
+    b.streams = b.streams && s.stores == 1 && (!s.has_pixels || how == store_mode::combined);
+    const struct {
+        index row, column, rows;
+    } rest[] = {{0, wide_columns, wide_rows}, {wide_rows, 0, rows - wide_rows}};
+    for (const auto& part : rest) {
+        b.rows = part.rows, b.columns = columns - part.column;
+        if (b.rows == 0 || b.columns == 0) continue;
+        for (int k = 0; k < s.operands(); ++k) {
+            moved[k] = operands[k];
+            const placed_operand& o = loops.operands[k];
+            if (!o.operand->is_uniform)
+                moved[k].data += part.row * moved[k].row +
+                                 part.column * moved[k].step * o.bytes * o.operand->pixel.channels;
+        }
+        code.narrow(&b);
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_BEGIN_BOOKKEEPING
 
 namespace kiln::KILN_DETAIL {
 
@@ -9749,54 +10627,56 @@ inline bool is_always_staged(const loop_order& loops, int k) {
     if (o.is_dropped || loops.is_irregular(k, loops.channel)) return true;
     if (loops.is_irregular(k, loops.column) && has_axis(o.operand->scattered, loops.column)) return true;
     return (loops.extent(loops.column) + o.operand->column_span > 1 &&
-            loops.stride(k, loops.column) != loops.extent(loops.channel) * o.bytes) ||
-           (loops.channel != none && loops.stride(k, loops.channel) != o.bytes);
+            loops.stride(k, loops.column) != loops.pixel_bytes(k)) ||
+           (loops.channels(k) > 1 && loops.channel_stride(k) != o.bytes);
 }
 
 /// The most staging memory that a block takes: `(rows * per_row + extra) * columns + rows * per_row_fixed +
 /// fixed`.
 class staging_need {
 public:
-    explicit staging_need(const loop_order& loops) {
+    /// With `reduces_in_loop`, at most the ragged ends of a reduction's terms are stored.
+    explicit staging_need(const loop_order& loops, bool reduces_in_loop = false)
+        : lanes_(loops.s.wide.lanes) {
         for (int k = 0; k < loops.s.operands(); ++k) {
             const placed_operand& o = loops.operands[k];
-            const index pixel = loops.extent(loops.channel) * o.bytes;
+            const index pixel = loops.pixel_bytes(k);
             const bool always = is_always_staged(loops, k);
             has_staged_operand = has_staged_operand || always;
             const bool is_load = k < loops.s.loads;
-            const bool may_repeat =
-                is_load && (is_repeated(loops, k) || o.irregular != 0) && !o.operand->is_uniform;
-            const index slack = line_bytes + pixel * greater_of(o.operand->column_span, loops.s.wide.lanes);
-            if (always || may_repeat) fixed_per_row_ += slack, fixed_ += slack * o.operand->row_span;
-            if (always || (is_load && o.irregular != 0))
-                per_point_ += pixel, per_column_ += pixel * o.operand->row_span;
+            const bool may_repeat = is_load && (is_repeated(loops, k) || o.irregular != 0) &&
+                                    !o.operand->is_uniform && !loops.is_scalar_along(k, loops.column);
+            const bool is_wide = is_load ? always || o.irregular != 0 : always && !reduces_in_loop;
+            if (!always && !is_wide && !may_repeat) continue;
+            const index slack = line_bytes + pixel * (is_wide ? o.operand->column_span : lanes_);
+            const bool is_one_row = is_load && loops.row != none && !loops.is_irregular(k, loops.row) &&
+                                    loops.stride(k, loops.row) == 0;
+            const index further_rows = is_one_row ? 1 : o.operand->row_span;
+            fixed_ += slack * further_rows, per_column_ += is_wide ? pixel * further_rows : 0;
+            if (!is_one_row) fixed_per_row_ += slack, per_point_ += is_wide ? pixel : 0;
         }
     }
 
     index bytes(index rows, index columns) const {
-        return (rows * per_point_ + per_column_) * columns + rows * fixed_per_row_ + fixed_;
+        return (rows * per_point_ + per_column_) * greater_of(columns, lanes_) + rows * fixed_per_row_ +
+               fixed_;
     }
     /// A multiple of `unit`, and at least that.
     index columns_for(index rows, index unit) const {
-        if (per_point_ == 0) return endless;
-        const index room = staging_bytes - lesser_of(bytes(rows, 0), staging_bytes / 2);
+        if (per_point_ + per_column_ == 0) return endless;
+        const index room = staging_bytes - lesser_of(rows * fixed_per_row_ + fixed_, staging_bytes / 2);
         return greater_of(room / (rows * per_point_ + per_column_) / unit, 1) * unit;
     }
     index rows_for(index columns) const {
-        const index each = per_point_ * columns + fixed_per_row_;
+        const index each = per_point_ * greater_of(columns, lanes_) + fixed_per_row_;
         return each == 0 ? endless : greater_of(staging_bytes / each, 1);
     }
 
     bool has_staged_operand = false;
 
 private:
+    index lanes_;  // a repeated vector takes this many columns
     index per_point_ = 0, per_column_ = 0, fixed_per_row_ = 0, fixed_ = 0;
-};
-
-enum class store_mode : std::uint8_t {
-    cached,
-    streamed,        // if the block turns out to be aligned
-    streamed_by_row  // by the narrow loop, which finds each row's alignment
 };
 
 class block_runner {
@@ -9832,25 +10712,43 @@ public:
                 reinterpret_cast<std::uintptr_t>(operands_[k].data) | (place.rows > 1 ? operands_[k].row : 0);
             is_aligned = is_aligned && bits % line_bytes == 0;
         }
-        compute(place, arena != first_staged || (how == store_mode::streamed && !is_aligned)
-                           ? store_mode::cached
-                           : how);
+        call_loops(
+            loops_, operands_, place.rows, place.columns,
+            arena != first_staged || (how == store_mode::streamed && !is_aligned) ? store_mode::cached : how);
         for (int k = s.loads; k < s.operands() && arena != first_staged; ++k)
             if (const operand_patch patch(loops_, k, place);
                 !patch.is_dense() && !loops_.operands[k].is_dropped)
                 patch.stage_out(operands_[k]);
     }
 
-    /// Computes the block for a reduction, and says where it is.
-    block_operand values(const block_place& place) {
+    /// Computes the block, and combines each of its rows with the totals.
+    void combine_rows(const block_place& place, std::byte* totals) {
+        fetch(place);
+        operands_[loops_.s.loads] = {totals, 0, 1};
+        call_loops(loops_, operands_, place.rows, place.columns, store_mode::combined);
+    }
+
+    /// Computes the block for a reduction, and says where it is. If there are `totals`, whole wide steps of
+    /// each row are
+    /// reduced to them at once, and `place` is left with the other columns.
+    block_operand values(block_place& place, std::byte* totals = nullptr, bool is_first = false) {
         if (loops_.s.is_copy) {
             std::byte* arena = arena_;
             operand_patch patch(loops_, 0, place);
             return patch.is_dense() ? patch.in_place() : patch.stage_in(arena);
         }
         const int k = loops_.s.loads;
-        operands_[k] = {fetch(place), round_up(place.columns * loops_.operands[k].bytes, line_bytes), 1};
-        compute(place, store_mode::cached);
+        std::byte* const arena = fetch(place);
+        if (const index wide = place.columns & -index{loops_.s.wide.lanes}; totals != nullptr && wide > 0) {
+            operands_[k].data = totals;
+            const block b{operands_,         place.rows, wide,
+                          loops_.stage_id(), false,      loops_.f.memory_use.prefetches};
+            loops_.f.code_of(loops_.s).reduce_wide(&b, is_first);
+            for (int i = 0; i < k; ++i) operands_[i].data += wide * operands_[i].step * loops_.pixel_bytes(i);
+            place.columns -= wide;
+        }
+        operands_[k] = {arena, round_up(place.columns * loops_.operands[k].bytes, line_bytes), 1};
+        if (place.columns > 0) call_loops(loops_, operands_, place.rows, place.columns, store_mode::cached);
         return operands_[k];
     }
 
@@ -9859,16 +10757,18 @@ private:
         : loops_(loops), operands_(operands), arena_(arena) {}
 
     /// Returns the arena's unused rest.
-    std::byte* fetch(const block_place& place) {
+    [[gnu::noinline]] std::byte* fetch(const block_place& place) {
         const stage& s = loops_.s;
         std::byte* arena = arena_;
         for (int k = 0; k < s.loads; ++k) {
             if (loops_.operands[k].operand->is_uniform) {
-                operands_[k] = {loops_.operands[k].data, 0, 0};
+                operands_[k] = loops_.uniform(k);
                 continue;
             }
             operand_patch patch(loops_, k, place);
-            if (patch.is_dense())
+            if (loops_.is_scalar_along(k, loops_.column))
+                operands_[k] = patch.in_place(0);
+            else if (patch.is_dense())
                 operands_[k] = patch.in_place();
             else if (patch.repeats_columns() && !s.is_stencil && loops_.channel == none)
                 operands_[k] = patch.stage_repeated(arena, s.wide.lanes);
@@ -9878,52 +10778,847 @@ private:
         return arena;
     }
 
-    bool may_store_twice() const {
-        const int id = loops_.operands[loops_.s.loads].operand->buffer;
-        const buffer& b = loops_.f.p.buffers[id];
-        return b.kind == buffer_kind::result ? !loops_.f.memory_use.is_in_place : b.home == id;
-    }
-
-    void compute(const block_place& place, store_mode how) const {
-        const stage& s = loops_.s;
-        const auto id = static_cast<int>(&s - loops_.f.p.stages.begin());
-        const stage_code& code = loops_.f.code.stages[id];
-        const index columns = place.columns * loops_.extent(loops_.channel);
-        // The wide loop takes a ragged end by going back, if what it stores is not what it reads.
-        const bool goes_back = may_store_twice();
-        index wide_columns = how == store_mode::streamed_by_row ? 0 : columns & -index{s.wide.lanes};
-        if (wide_columns > 0 && goes_back && how == store_mode::cached) wide_columns = columns;
-        index wide_rows = wide_columns == 0 || place.rows < s.wide.rows ? 0 : place.rows;
-        if (s.wide.rows > 1 && (!goes_back || wide_rows % s.wide.rows == 1))
-            wide_rows -= wide_rows % s.wide.rows;
-        const auto call = [&](void (*loop)(const block*), index row, index column, index rows, index count) {
-            if (rows == 0 || count == 0) return;
-            block_operand* const moved = operands_ + s.operands();
-            for (int k = 0; k < s.operands(); ++k) {
-                moved[k] = operands_[k];
-                moved[k].data += row * moved[k].row + column * moved[k].step * loops_.operands[k].bytes;
-            }
-            const bool streams = how != store_mode::cached && (loop == code.wide || s.stores == 1);
-            const block b{moved,
-                          rows,
-                          count,
-                          id,
-                          streams,
-                          loops_.f.memory_use.prefetches,
-                          loops_.extent(loops_.channel)};
-            loop(&b);
-        };
-        call(code.wide, 0, 0, wide_rows, wide_columns);
-        call(code.narrow, 0, wide_columns, wide_rows, columns - wide_columns);
-        call(code.narrow, wide_rows, 0, place.rows - wide_rows, columns);
-    }
-
     const loop_order& loops_;
     block_operand* operands_;  // the block's, then room for those of a part of it
     std::byte* arena_;
 };
 
 }  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
+
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+/// A reduction's loops, with their rows and columns chosen.
+struct reduction_order {
+    /// With no more results than this, threads share the terms instead.
+    static constexpr index most_kept_in_parts = 64;
+
+    loop_order& loops;
+    const stage& s;
+    const stage_code& code;
+    int bytes;
+    index kept = 1, reduced = 1;  // how many results, and terms of each
+    bool along_rows = true;       // each row of a block gives a result; otherwise each column does
+
+    explicit reduction_order(loop_order& order)
+        : loops(order), s(order.s), code(order.f.code_of(s)), bytes(bytes_of(s.loop.element)) {
+        for (int axis = 0; axis < loops.whole.rank; ++axis)
+            (has_axis(s.reduced, axis) ? reduced : kept) *= loops.extent(axis);
+        const int lead = leading_operand();
+        if (lead != none) loops.sort_axes(lead);
+        loops.merge_axes(s.reduced);
+        index kept_inside = 1;
+        for (int i = loops.count - 1; i >= 0 && !has_axis(s.reduced, loops.axes[i]); --i)
+            kept_inside *= loops.extent(loops.axes[i]);
+        const index run = loops.extent(loops.innermost(s.reduced));
+        // Overlapping windows are as dense along a kept axis as along their taps.
+        const int inner = loops.innermost(~s.reduced);
+        if (lead != none && loops.extent(inner) > run &&
+            loops.stride(lead, inner) == loops.operands[lead].bytes)
+            kept_inside = greater_of(kept_inside, loops.extent(inner));
+        along_rows = kept_inside > 1 ? kept_inside < 8 && run >= 32 : run >= 16 || kept < 8;
+        loops.merge_axes(~s.reduced);
+        loops.column = loops.innermost(along_rows ? s.reduced : ~s.reduced);
+        loops.row = loops.innermost(along_rows ? ~s.reduced : s.reduced);
+    }
+
+    /// How many threads the work is worth.
+    index worth() const { return kept * reduced / loops.f.p.least.task; }
+
+    /// Writes `count` results, from the one at `at`.
+    void store(const index* at, const std::byte* totals, index count) const {
+        const index stride = loops.stride(s.loads, along_rows ? loops.row : loops.column);
+        loops.f.copy(
+            bytes, {loops.address(s.loads, at), 0, stride == 0 ? bytes : stride, totals, 0, bytes, 1, count});
+    }
+
+private:
+    /// The load that moves along the most axes.
+    int leading_operand() const {
+        int lead = none;
+        int most = -1;
+        for (int k = 0; k < s.loads; ++k) {
+            int moves = 0;
+            for (int i = 0; i < loops.count; ++i) moves += loops.stride(k, loops.axes[i]) != 0 ? 1 : 0;
+            if (moves > most) lead = k, most = moves;
+        }
+        return lead;
+    }
+};
+
+class reduce_driver : reduction_order {
+public:
+    explicit reduce_driver(const reduction_order& order) : reduction_order(order) {}
+
+    void run(executor_ref workers) {
+        loops.aim_prefetches();
+        const staging_need need(loops, reduces_wide_ || combines_rows_);
+        choose_block(need);
+        // Down the columns, the next elements to be read lie under these.
+        for (int k = 0; k < s.loads && !along_rows && columns_ < loops.extent(loops.column); ++k)
+            loops.operands[k].ahead = loops.stride(k, loops.row);
+        const block_grid results(loops, ~s.reduced, rows_, columns_);
+        const block_grid terms(loops, s.reduced, rows_, columns_);
+        // Few results of many terms: the terms are cut into parts, by their number alone.
+        const index parts =
+            kept > most_kept_in_parts ? 1 : lesser_of(lesser_of(most_parts, terms.total), worth());
+        const bool has_parts = parts > 1;
+        const index shared = has_parts ? parts : lesser_of(results.total, worth());
+        const auto tasks = static_cast<int>(greater_of(1, lesser_of(workers.concurrency(), shared)));
+        alignas(line_bytes) std::byte partial[most_parts + 1][most_kept_in_parts * 8];
+        for (index number = 0; number < (has_parts ? results.total : 1); ++number) {
+            workers.run(tasks, [&](int task) __attribute__((noinline)) {
+                block_runner::with(loops, need.bytes(rows_, columns_), [&](block_runner& runner) {
+                    index at[max_rank] = {};
+                    const interval share = balanced_part(has_parts ? parts : results.total, task, tasks);
+                    for (index i = share.start; i < share.stop; ++i) {
+                        results.go_to(has_parts ? number : i, at);
+                        cascade totals(code, results_at(at));
+                        reduce(runner, at, terms,
+                               has_parts ? balanced_part(terms.total, i, parts) : interval{0, terms.total},
+                               totals);
+                        if (has_parts)
+                            __builtin_memcpy(partial[i], totals.finish(), sizeof(partial[i]));
+                        else
+                            store(at, totals.finish(), results_at(at));
+                    }
+                });
+            });
+            if (!has_parts) return;
+            index at[max_rank] = {};
+            results.go_to(number, at);
+            const reduction_block b{partial[parts], partial[0],     sizeof(partial[0]),
+                                    parts,          results_at(at), true};
+            code.reduce_columns(&b);
+            store(at, b.to, b.columns);
+        }
+    }
+
+private:
+    static constexpr index most_parts = 16;
+
+    bool can_reduce_wide() const {
+        for (int k = 0; k < s.loads; ++k)
+            if (loops.operands[k].operand->is_row_scalar && !is_repeated(loops, k)) return false;
+        return along_rows && code.reduce_wide != nullptr;
+    }
+
+    /// The block's length along the reduced axis is chosen first, and without regard to the other.
+    void choose_block(const staging_need& need) {
+        const index unit = greater_of(s.wide.lanes, 64);
+        if (along_rows) {
+            bool is_strided = false;
+            for (int k = 0; k < s.loads; ++k) is_strided = is_strided || loops.is_strided(k);
+            index fitting = lesser_of(
+                greater_of(staging_bytes / 8 / (s.loads + 1) / (is_strided ? 4 : 1) / unit, 1) * unit, 4096);
+            if (reduces_wide_ && !is_strided && loops.f.p.steps.empty())
+                fitting = lesser_of(64 * s.wide.lanes, 4096);
+            columns_ = lesser_of(
+                s.is_copy && !is_strided ? (loops.operands[0].irregular != 0 ? 2048 : 4096) : fitting,
+                loops.extent(loops.column));
+            rows_ = lesser_of(greater_of(need.rows_for(columns_), is_strided ? 4 : 1), strip_bytes / bytes);
+        } else {
+            // Rows that lie a page apart are streams, of which the processor follows only so many.
+            rows_ = kept * bytes >= 2048 ? 8 : kept >= 256 ? 32 : 64;
+            columns_ = lesser_of(need.columns_for(lesser_of(rows_, loops.extent(loops.row)), 16),
+                                 strip_bytes / bytes);
+        }
+        rows_ = greater_of(1, lesser_of(rows_, loops.extent(loops.row)));
+        columns_ = greater_of(1, lesser_of(columns_, loops.extent(loops.column)));
+    }
+
+    index results_at(const index* at) const {
+        const int axis = along_rows ? loops.row : loops.column;
+        return axis == none ? 1 : lesser_of(along_rows ? rows_ : columns_, loops.extent(axis) - at[axis]);
+    }
+
+    void reduce(block_runner& runner, index* at, const block_grid& terms, interval share,
+                cascade& totals) const {
+        for (index i = share.start; i < share.stop && reduced > 0; ++i) {
+            terms.go_to(i, at);
+            block_place place = place_at(loops, at, rows_, columns_);
+            if (combines_rows_) {
+                const reduction_block none_yet{totals.total(), nullptr, 0, 0, place.columns, true};
+                if (totals.is_empty()) code.reduce_columns(&none_yet);
+                runner.combine_rows(place, totals.total());
+                totals.count_block();
+                continue;
+            }
+            const index columns = place.columns;
+            const block_operand values =
+                runner.values(place, reduces_wide_ ? totals.total() : nullptr, totals.is_empty());
+            const reduction_block b{totals.total(), values.data,
+                                    values.row,     place.rows,
+                                    place.columns,  totals.is_empty() && place.columns == columns};
+            if (b.columns > 0) (along_rows ? code.reduce_rows : code.reduce_columns)(&b);
+            totals.count_block();
+        }
+    }
+
+    bool reduces_wide_ = can_reduce_wide();
+    // In a short row, each term would wait for the one above it.
+    bool combines_rows_ = !along_rows && !s.is_copy && loops.extent(loops.column) >= 128;
+    index rows_ = 1, columns_ = 1;
+};
+
+inline void run_reduce(const frame& f, const stage& s, const box& b, executor_ref workers) {
+    auto* const placed =
+        static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand)));
+    loop_order loops(f, s, b, placed);
+    reduce_driver(reduction_order(loops)).run(workers);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+class column_product_driver : reduction_order {
+public:
+    explicit column_product_driver(const reduction_order& order) : reduction_order(order) {
+        if (loops.stride(right_, loops.column) != bytes) std::swap(left_, right_);
+    }
+
+    /// Whether one factor's columns are dense, and the other's are dense or, across results, repeated.
+    bool applies() const {
+        const index step = loops.stride(left_, loops.column);
+        return reduced > 0 && (loops.operands[left_].irregular | loops.operands[right_].irregular) == 0 &&
+               loops.stride(right_, loops.column) == bytes && (step == bytes || (step == 0 && !along_rows));
+    }
+
+    void run(executor_ref workers) {
+        choose_block();
+        const block_grid results(loops, ~s.reduced, rows_, columns_);
+        // Few results of many terms: the terms are cut into parts, by their number alone.
+        const index parts =
+            kept > most_kept_in_parts ? 1 : lesser_of(lesser_of(most_parts, blocks_), worth());
+        const bool has_parts = parts > 1;
+        const index shared = has_parts ? parts : results.total;
+        const auto tasks =
+            static_cast<int>(greater_of(1, lesser_of(lesser_of(workers.concurrency(), shared), worth())));
+        alignas(line_bytes) std::byte partial[most_parts + 1][most_kept_in_parts * 8];
+        for (index number = 0; number < (has_parts ? results.total : 1); ++number) {
+            workers.run(tasks, [&](int task) __attribute__((noinline)) {
+                term_tables terms{offset_walk(loops, tabled_axes(), left_, right_)};
+                index at[max_rank] = {};
+                const interval share = balanced_part(shared, task, tasks);
+                for (index i = share.start; i < share.stop; ++i) {
+                    results.go_to(has_parts ? number : i, at);
+                    if (has_parts)
+                        add_up(at, terms, balanced_part(blocks_, i, parts), partial[i]);
+                    else
+                        add_up(at, terms, {0, blocks_}, nullptr);
+                }
+            });
+            if (!has_parts) return;
+            index at[max_rank] = {};
+            results.go_to(number, at);
+            const reduction_block b{partial[parts], partial[0],     sizeof(partial[0]),
+                                    parts,          results_at(at), true};
+            code.reduce_columns(&b);
+            store(at, b.to, b.columns);
+        }
+    }
+
+private:
+    static constexpr index most_parts = 16;
+    static constexpr index longest_run = 4096;
+
+    /// The offsets of one group of terms.
+    struct term_tables {
+        explicit term_tables(const offset_walk& all) : walk(all) {}
+
+        offset_walk walk;
+        index group = none, depth = 0;
+        index left[product_depth], right[product_depth];
+    };
+
+    axis_set tabled_axes() const { return s.reduced & ~only_axis(loops.column); }
+
+    /// A block is a group of `depth_` terms from the tables. Along rows, it is one piece of their runs.
+    void choose_block() {
+        const index length = loops.extent(loops.column);
+        const index terms = along_rows ? reduced / length : reduced;
+        if (along_rows) {
+            columns_ = lesser_of(length, longest_run), pieces_ = parts_of(length, longest_run);
+            depth_ = lesser_of(longest_run / columns_, product_depth);
+        } else {
+            // Long rows that lie far apart are streams, and the hardware follows only a few.
+            const bool are_streams =
+                kept >= 256 && distance_from_zero(loops.stride(right_, loops.row)) >= 1024;
+            slides_ = loops.stride(left_, loops.column) == 0 && loops.stride(right_, loops.row) == bytes &&
+                      loops.extent(loops.row) == terms;
+            depth_ = are_streams && terms > 32 ? 16 : product_depth;
+        }
+        blocks_ = parts_of(terms, depth_) * pieces_;
+        is_direct_ = blocks_ == 1 && (along_rows || loops.stride(s.loads, loops.column) == bytes);
+        if (along_rows) {
+            rows_ = lesser_of(parts_of(loops.f.p.least.task, reduced), strip_bytes / bytes);
+            if (kept <= most_kept_in_parts) rows_ = kept;
+        } else {
+            loops.row = is_direct_ ? loops.innermost(~s.reduced & ~only_axis(loops.column)) : none;
+            columns_ = lesser_of(length, strip_bytes / bytes);
+            rows_ = longest_run / columns_;
+        }
+    }
+
+    index results_at(const index* at) const {
+        const block_place place = place_at(loops, at, rows_, columns_);
+        return along_rows ? place.rows : place.columns;
+    }
+
+    /// Adds some of the blocks of the results at `at`. They go to `partial`, or to the output if that is
+    /// null.
+    void add_up(index* at, term_tables& terms, interval blocks, std::byte* partial) const {
+        if (is_direct_)
+            return multiply(at, terms, 0, loops.address(s.loads, at), loops.stride(s.loads, loops.row), true);
+        const index count = results_at(at);
+        cascade totals(code, count);
+        for (index block = blocks.start; block < blocks.stop; ++block) {
+            multiply(at, terms, block, totals.total(), bytes, totals.is_empty());
+            totals.count_block();
+        }
+        if (partial == nullptr)
+            store(at, totals.finish(), count);
+        else
+            __builtin_memcpy(partial, totals.finish(), count * bytes);
+    }
+
+    [[gnu::noinline]] void multiply(index* at, term_tables& terms, index block, std::byte* to, index to_row,
+                                    bool is_first) const {
+        const index group = pieces_ == 1 ? block : block / pieces_;
+        if (group != terms.group) {
+            if (group != terms.group + 1) terms.walk.go_to(group * depth_);
+            terms.group = group, terms.depth = lesser_of(depth_, terms.walk.total - group * depth_);
+            terms.walk.take(terms.depth, terms.left, terms.right);
+        }
+        if (along_rows) at[loops.column] = (block - group * pieces_) * columns_;
+        const block_place place = place_at(loops, at, rows_, columns_);
+        const column_products b{to,
+                                loops.address(left_, at),
+                                loops.address(right_, at),
+                                to_row,
+                                loops.stride(left_, loops.row),
+                                loops.stride(right_, loops.row),
+                                terms.left,
+                                terms.right,
+                                place.rows,
+                                place.columns,
+                                terms.depth,
+                                loops.stride(left_, loops.column) == 0,
+                                along_rows,
+                                is_first,
+                                slides_};
+        code.multiply_columns(&b);
+    }
+
+    int left_ = 0, right_ = s.loads - 1;  // The right factor's columns are dense.
+    index rows_ = 1, columns_ = 1, depth_ = 1, pieces_ = 1, blocks_ = 1;
+    bool slides_ = false;
+    bool is_direct_ = false;  // one block holds all the terms, and is written straight to the output
+};
+
+inline void sum_products(loop_order& loops, executor_ref workers) {
+    const reduction_order order(loops);
+    if (column_product_driver driver(order); driver.applies())
+        driver.run(workers);
+    else
+        reduce_driver(order).run(workers);
+}
+
+inline void run_column_products(const frame& f, const stage& s, const box& b, executor_ref workers) {
+    placed_operand placed[3];
+    loop_order loops(f, s, b, placed);
+    sum_products(loops, workers);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+class product_driver {
+public:
+    explicit product_driver(loop_order& loops)
+        : loops_(loops), code_(loops.f.code_of(loops.s)), bytes_(loops.operands[0].bytes) {
+        for (int i = 0; i < loops.count; ++i) {
+            const int axis = loops.axes[i];
+            const bool is_reduced = has_axis(loops.s.reduced, axis);
+            (is_reduced ? terms_ : results_) *= loops.extent(axis);
+            const int k = loops.stride(1, axis) != 0 ? 1 : 0;
+            if (!is_reduced && loops.stride(k, axis) != 0 && loops.stride(1 - k, axis) == 0)
+                own_[k] |= only_axis(axis), sides_[k] *= loops.extent(axis);
+        }
+        for (int k = 0; k < 2; ++k)
+            if (own_[k] == 0) own_[k] = axes_cut_to_one(k);
+    }
+
+    /// False if the extents or the strides of this call make it no matrix product.
+    bool applies() const {
+        return (loops_.operands[0].irregular | loops_.operands[1].irregular) == 0 &&
+               !is_empty(loops_.whole) && own_[0] != 0 && own_[1] != 0;
+    }
+
+    void run() {
+        const axis_set reduced = loops_.s.reduced;
+        loops_.sort_axes(0);
+        loops_.merge_axes(reduced);
+        offset_walk terms(loops_, reduced, 0, 1);
+        loops_.sort_axes(output);
+        loops_.merge_axes(~reduced);
+        choose_columns(terms);
+        const product_scratch scratch(loops_.f.p.least, results_, terms_, bytes_);
+        if (scratch.left > 0) left_scratch_ = loops_.f.panel + scratch.right;
+        if (scratch.blocks.levels == 1)
+            add_terms(terms, terms_, scratch.blocks.each);
+        else
+            add_in_pieces(terms, scratch);
+    }
+
+private:
+    static constexpr int output = 2;
+
+    /// A factor's own axes of which a last tile has one index. That tile must add in the order of the others.
+    axis_set axes_cut_to_one(int k) const {
+        const frame& f = loops_.f;
+        const stage& s = loops_.s;
+        const axis_set own = axes_covered(f.p.operand(s, k)) & ~axes_covered(f.p.operand(s, 1 - k));
+        axis_set cut = 0;
+        for (int axis = 0; axis < s.loop.rank; ++axis)
+            if (loops_.extent(axis) == 1 && f.size(s.loop.extents[axis]) > 1) cut |= only_axis(axis);
+        return own & cut & ~s.reduced;
+    }
+
+    /// The axis along which vectors cost the fewest cycles for each product, with the copies that they need.
+    void choose_columns(const offset_walk& terms) {
+        int inner = loops_.innermost(own_[0] | own_[1]);
+        if (inner == none) inner = __builtin_ctz(own_[1]);
+        loops_.column = inner, right_ = has_axis(own_[1], inner) ? 1 : 0;
+        // Whole strips that need no copy are good enough, and a small product saves the search.
+        if (loops_.stride(right_, inner) == bytes_ && loops_.stride(output, inner) == bytes_ &&
+            loops_.extent(inner) >= code_.product_columns)
+            return;
+        float least = 1e9F;
+        for (int i = 0; i < loops_.count; ++i) {
+            const int axis = loops_.axes[i];
+            if (!has_axis(own_[0] | own_[1], axis)) continue;
+            const int k = has_axis(own_[1], axis) ? 1 : 0;
+            const auto share = [](index a, index b) { return static_cast<float>(a) / static_cast<float>(b); };
+            const index columns = loops_.extent(axis), rows = sides_[1 - k];
+            const index steps = greater_of(3, 2 * parts_of(columns, code_.product_lanes));
+            constexpr index call = 200;  // what starting a copy costs, in elements
+            const index copied =
+                lesser_of(columns, code_.product_columns) * lesser_of(terms.even_run(k), product_depth);
+            const float cost =
+                share(steps, 4 * columns) * share(greater_of(rows, 4), rows) +
+                (loops_.stride(k, axis) == bytes_
+                     ? 0
+                     : share(copied + call, 2 * copied * lesser_of(rows, product_rows_at_once))) +
+                (loops_.stride(output, axis) == bytes_ ? 0 : share(2, lesser_of(terms_, product_depth)));
+            if (cost <= least) least = cost, loops_.column = axis, right_ = k;
+        }
+    }
+
+    /// Sets the output to the sum of the next `count` terms.
+    [[gnu::noinline]] void add_terms(offset_walk& terms, index count, index each) const {
+        const int left = 1 - right_, column = loops_.column, row_axis = loops_.innermost(own_[left]);
+        const axis_set batch = ~loops_.s.reduced & ~own_[left] & ~only_axis(column);
+        offset_walk factors(loops_, batch, left, right_);
+        offset_walk results(loops_, batch, output, output);
+        offset_walk rows(loops_, own_[left], left, output);
+        const index left_row = loops_.stride(left, row_axis);
+        const bool has_adjacent_rows = loops_.extent(row_axis) == rows.total && left_row == bytes_;
+        const product_panels panels{loops_.f,
+                                    code_,
+                                    bytes_,
+                                    loops_.extent(column),
+                                    loops_.stride(right_, column),
+                                    loops_.stride(output, column),
+                                    has_adjacent_rows ? left_scratch_ : nullptr};
+        index row_offsets[2][product_rows_at_once];
+        index term_offsets[2][product_depth];
+        index ahead[product_depth];
+        product_block b{};
+        b.left_rows = row_offsets[0], b.to_rows = row_offsets[1];
+        b.left_terms = b.left_ahead = term_offsets[left], b.right_terms = term_offsets[right_];
+        for (index done = 0; done < count; done += each) {
+            b.is_first = done == 0;
+            b.depth = lesser_of(each, count - done);
+            terms.take(b.depth, term_offsets[0], term_offsets[1]);
+            // The terms of a large factor take turns to ask for the rows of the next group.
+            if (rows.total * terms_ > loops_.f.p.least.task) {
+                for (index k = 0; k < b.depth; ++k)
+                    ahead[k] =
+                        b.left_terms[k] + (product_rows + lesser_of(k & 7, product_rows - 1)) * left_row;
+                b.left_ahead = ahead;
+            }
+            for (index i = 0; i < factors.total; ++i) {
+                b.left = loops_.operands[left].data + factors.offset(0);
+                b.right = loops_.operands[right_].data + factors.offset(1);
+                b.to = loops_.operands[output].data + results.offset(0);
+                factors.advance(1), results.advance(1);
+                for (index row = 0; row < rows.total; row += product_rows_at_once) {
+                    if (b.rows != rows.total) {  // A few rows are listed once for all.
+                        b.rows = lesser_of(product_rows_at_once, rows.total - row);
+                        rows.take(b.rows, row_offsets[0], row_offsets[1]);
+                    }
+                    panels.run(b);
+                }
+            }
+        }
+    }
+
+    /// Halves the results until their totals fit in the scratch.
+    [[gnu::noinline]] void add_in_pieces(offset_walk& terms, const product_scratch& scratch) {
+        int longest = loops_.column;
+        index results = 1;
+        for (int i = 0; i < loops_.count; ++i) {
+            const int axis = loops_.axes[i];
+            if (has_axis(loops_.s.reduced, axis)) continue;
+            results *= loops_.extent(axis);
+            if (loops_.extent(axis) > loops_.extent(longest)) longest = axis;
+        }
+        if (results * bytes_ <= scratch.level) return add_in_levels(terms, scratch);
+        index& extent = loops_.whole.extent[longest];
+        const index all = extent, half = all / 2;
+        const auto move_by = [&](index count) {
+            for (int k = 0; k <= output; ++k) loops_.operands[k].data += count * loops_.stride(k, longest);
+        };
+        extent = half;
+        add_in_pieces(terms, scratch);
+        move_by(half);
+        extent = all - half;
+        add_in_pieces(terms, scratch);
+        move_by(-half);
+        extent = all;
+    }
+
+    /// Keeps dense totals at each level, so that the error grows with the logarithm of the number of terms.
+    void add_in_levels(offset_walk& terms, const product_scratch& scratch) {
+        const term_blocks& blocks = scratch.blocks;
+        const placed_operand target = loops_.operands[output];
+        const axis_set across = ~loops_.s.reduced & ~only_axis(loops_.column);
+        const index columns = loops_.extent(loops_.column);
+        offset_walk rows(loops_, across, output, output);
+        const auto totals = [&](int level) {
+            return loops_.f.panel + scratch.right + scratch.left + level * scratch.level;
+        };
+        placed_operand& dense = loops_.operands[output];
+        dense.data = totals(0), dense.strides[loops_.column] = bytes_;
+        for (index i = loops_.count - 1, stride = columns * bytes_; i >= 0; --i)
+            if (const int axis = loops_.axes[i]; has_axis(across, axis))
+                dense.strides[axis] = stride, stride *= loops_.extent(axis);
+
+        const index group = product_radix * blocks.each;
+        for (index number = 0; number * group < terms_; ++number) {
+            const index count = lesser_of(group, terms_ - number * group);
+            add_terms(terms, count, blocks.each);
+            index held = number;  // by each level in turn, before this carry
+            for (int level = 1; level < blocks.levels; ++level, held /= product_radix) {
+                const reduction_block carry{totals(level),        totals(level - 1),        0, 1,
+                                            rows.total * columns, held % product_radix == 0};
+                code_.reduce_columns(&carry);
+                if ((held + 1) % product_radix != 0 && number * group + count < terms_) break;
+            }
+        }
+        dense = target;
+        for (index row = 0; row < rows.total; ++row, rows.advance(1))
+            loops_.f.copy(bytes_,
+                          {target.data + rows.offset(0), 0, target.strides[loops_.column],
+                           totals(blocks.levels - 1) + row * columns * bytes_, 0, bytes_, 1, columns});
+    }
+
+    loop_order& loops_;
+    const stage_code& code_;
+    int bytes_;
+    axis_set own_[2] = {};     // the kept axes that only this factor moves along
+    index sides_[2] = {1, 1};  // and their elements
+    index results_ = 1, terms_ = 1;
+    int right_ = 1;  // the factor that is read a vector at a time
+    std::byte* left_scratch_ = nullptr;
+};
+
+inline void run_product(const frame& f, const stage& s, const box& b, executor_ref workers) {
+    placed_operand placed[3];
+    loop_order loops(f, s, b, placed);
+    if (product_driver driver(loops); driver.applies())
+        driver.run();
+    else
+        sum_products(loops, workers);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/emit/run_scan.hpp
+// Runs a stage that keeps a running total along one axis.
+
+// ==== kiln/emit/run_map.hpp
+// Runs a stage that stores what it computes.
+
+// ==== kiln/emit/map_driver.hpp
+// Cuts the loops of a stage that stores what it computes into blocks, and runs them.
+
+// ==== kiln/emit/border_cuts.hpp
+// Cuts a stage's blocks where a border begins or ends, so that little is staged and the rest is read in
+// place.
+
+namespace kiln::KILN_DETAIL {
+
+/// A block that starts `at` so many indices into the box. A cut lowers its `rows` or its `columns`.
+struct block_cut {
+    const index* at;
+    index rows, columns;
+    index unit;  // of the columns
+    bool is_staged;
+};
+
+inline run run_from(const loop_order& loops, const placed_operand& o, int axis, const index* at) {
+    return locate_slots(loops.f, *o.operand, o.buffer_axis[axis], loops.whole.start[axis] + at[axis]);
+}
+
+inline void cut_rows(const loop_order& loops, block_cut& b) {
+    const index step = loops.s.wide.rows;
+    for (int k = 0; k < loops.s.loads; ++k) {
+        const placed_operand& o = loops.operands[k];
+        if (!loops.is_irregular(k, loops.row) || has_axis(o.operand->scattered, loops.row)) continue;
+        const index even = run_from(loops, o, loops.row, b.at).length - o.operand->row_span;
+        if (even < b.rows) b.rows = lesser_of(b.rows, greater_of(even / step, 1) * step);
+    }
+}
+
+/// Also finds whether the block has to be staged.
+inline void cut_columns(const loop_order& loops, block_cut& b) {
+    index even = endless;
+    bool crosses_rows = false;
+    for (int k = 0; k < loops.s.loads; ++k) {
+        const placed_operand& o = loops.operands[k];
+        for (int axis = 0; o.irregular >> axis != 0; ++axis) {
+            // Once the block is staged anyway, only a border along the columns matters.
+            const bool matters = axis == loops.column ? !has_axis(o.operand->scattered, axis) : !b.is_staged;
+            if (!has_axis(o.irregular, axis) || !matters) continue;
+            const run r = run_from(loops, o, axis, b.at);
+            if (axis == loops.column) even = lesser_of(even, r.length - o.operand->column_span);
+            crosses_rows = crosses_rows || (axis == loops.row && r.length < b.rows + o.operand->row_span);
+            b.is_staged =
+                b.is_staged || r.is_outside || (axis == loops.column && r.slope != 1) || crosses_rows;
+        }
+    }
+    if (even < b.columns && !crosses_rows)
+        b.columns = lesser_of(b.columns, greater_of(even / b.unit, 1) * b.unit);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+class map_driver {
+public:
+    explicit map_driver(loop_order& loops)
+        : loops_(loops), s_(loops.s), unit_(greater_of(s_.wide.lanes, 16)) {}
+
+    /// Unless the stage is a stencil, its axes are sorted and merged.
+    [[gnu::noinline]] void run() {
+        const bool transposes = choose_axes();
+        loops_.aim_prefetches();
+        const staging_need need(loops_);
+        choose_block(need, transposes);
+        index outer[max_rank];
+        for (int axis = 0; axis < loops_.whole.rank; ++axis)
+            outer[axis] = axis == loops_.row || axis == loops_.column || axis == loops_.channel
+                              ? 1
+                              : loops_.extent(axis);
+        const index tallest = rows_ + s_.wide.rows - 1;
+        const index arena = s_.is_copy ? 0
+                                       : lesser_of(need.bytes(tallest, loops_.extent(loops_.column)),
+                                                   need.bytes(tallest, unit_) + staging_bytes * 5 / 4);
+        block_runner::with(loops_, arena, [&](block_runner& runner) {
+            index extents[max_rank];
+            for (int i = 0; i < loops_.count; ++i) extents[i] = outer[loops_.axes[i]];
+            const auto step = [&](int i, index by) { at_[loops_.axes[i]] += by; };
+            const index rows = loops_.extent(loops_.row);
+            const index strip = strip_rows();
+            for (index row = 0; row < rows; row += strip)
+                walk(loops_.count, extents, step,
+                     [&](const index*) { run_rows(runner, need, {row, lesser_of(row + strip, rows)}); });
+        });
+        if (stores_ != store_mode::cached) loops_.f.code.fence();
+    }
+
+private:
+    static constexpr index short_row = 512;  // bytes
+
+    /// Returns whether some operand is densest along the rows.
+    bool choose_axes() {
+        if (s_.is_stencil) {
+            loops_.row = s_.row_axis, loops_.column = s_.column_axis, loops_.channel = s_.channel_axis;
+            return false;
+        }
+        loops_.column = loops_.innermost(~0U);
+        if (loops_.column == none) return false;
+        loops_.row = loops_.innermost(~only_axis(loops_.column));
+        // A few channels would leave most of a vector idle, so they become the rows.
+        const index columns = loops_.extent(loops_.column);
+        if (columns <= most_channels && !s_.has_pixels && gathers_pixels()) {
+            loops_.channel = loops_.column, loops_.column = loops_.row;
+            loops_.row = loops_.innermost(~only_axis(loops_.channel) & ~only_axis(loops_.column));
+            return false;
+        }
+        if (columns <= most_channels && loops_.extent(loops_.row) >= 4 * columns) {
+            const int channels = loops_.column;
+            loops_.column = loops_.row, loops_.row = channels;
+            return true;
+        }
+        for (int k = 0; k < s_.loads; ++k) {
+            if (!loops_.is_strided(k) || loops_.denser_axis(k) == none) continue;
+            loops_.row = loops_.denser_axis(k);
+            return true;
+        }
+        return false;
+    }
+
+    /// Whether the axis outside the channels is scattered or skips pixels, and the output's pixels are dense.
+    bool gathers_pixels() const {
+        const index bytes = loops_.operands[s_.loads].bytes;
+        if (loops_.stride(s_.loads, loops_.column) != bytes ||
+            loops_.stride(s_.loads, loops_.row) != loops_.extent(loops_.column) * bytes)
+            return false;
+        for (int k = 0; k < s_.loads; ++k) {
+            const placed_operand& o = loops_.operands[k];
+            if (loops_.is_irregular(k, loops_.row) && has_axis(o.operand->scattered, loops_.row)) return true;
+            const index step = loops_.stride(k, loops_.row);
+            if (loops_.stride(k, loops_.column) == o.bytes && step != 0 &&
+                step != loops_.extent(loops_.column) * o.bytes && loops_.f.code.permute != nullptr)
+                return true;
+        }
+        return false;
+    }
+
+    void choose_block(const staging_need& need, bool transposes) {
+        const index rows = loops_.extent(loops_.row);
+        const index columns = loops_.extent(loops_.column);
+        bool scatters_rows = false;
+        bool scatters_columns = false;
+        for (int k = 0; k < s_.loads; ++k) {
+            const axis_set scattered = loops_.operands[k].irregular & loops_.operands[k].operand->scattered;
+            scatters_rows = scatters_rows || (loops_.row != none && has_axis(scattered, loops_.row));
+            if (loops_.column != none && has_axis(scattered, loops_.column))
+                scatters_columns = scatters_columns || loops_.f.parts->needs_offsets(loops_, k);
+            has_borders_ = has_borders_ || loops_.operands[k].irregular != 0;
+        }
+        is_staged_ = need.has_staged_operand;
+        // Short rows are staged whole, which is quicker than cutting off their ends.
+        for (int k = 0; k < s_.loads; ++k)
+            if (loops_.is_irregular(k, loops_.column) && columns * loops_.pixel_bytes(k) <= short_row)
+                is_staged_ = true, has_borders_ = false;
+        if (s_.is_copy) {
+            rows_ = scatters_columns ? 32 * greater_of(512 / columns, 1) : rows;
+            has_borders_ = false;
+            return;
+        }
+        // Long rows go a few at a time, so that a tail finds its row still in the cache.
+        rows_ = columns % s_.wide.lanes == 0 && !has_borders_
+                    ? rows
+                    : greater_of((has_borders_ ? 32768 : 4096) / columns, 1);
+        rows_ = lesser_of(rows_, need.rows_for(is_staged_     ? columns
+                                               : has_borders_ ? lesser_of(columns, unit_)
+                                                              : 0));
+        if (transposes || scatters_columns)
+            rows_ = greater_of(rows_, transposes ? 16 : 24);
+        else if (scatters_rows && columns >= 2 * unit_)
+            rows_ = 1;
+        rows_ = lesser_of(greater_of(rows_ / s_.wide.rows, 1) * s_.wide.rows, rows);
+
+        if (loops_.f.memory_use.streams) choose_stores(transposes);
+    }
+
+    void choose_stores(bool transposes) {
+        const placed_operand& output = loops_.operands[s_.loads];
+        if (loops_.f.p.buffers[output.operand->buffer].kind != buffer_kind::result ||
+            is_always_staged(loops_, s_.loads))
+            return;
+        // Lines that several rows fill bit by bit would be flushed half empty.
+        for (int k = s_.loads; k < s_.operands(); ++k)
+            if (s_.wide.rows > 1 && s_.wide.lanes * loops_.operands[k].bytes < line_bytes) return;
+        const index row_bytes = loops_.extent(loops_.column) * loops_.pixel_bytes(s_.loads);
+        const bool keeps_alignment = rows_ == 1 || loops_.stride(s_.loads, loops_.row) % line_bytes == 0;
+        const bool is_long = row_bytes >= 64 * line_bytes;
+        if (keeps_alignment && (is_long || (output_address() | row_bytes) % line_bytes == 0)) {
+            stores_ = store_mode::streamed;
+        } else if (s_.wide.rows == 1 && !transposes && is_long) {
+            stores_ = store_mode::streamed, rows_ = 1;
+        } else if (s_.wide.rows == 1 && !transposes && s_.stores == 1 && !s_.has_pixels &&
+                   row_bytes >= 8 * line_bytes) {
+            stores_ = store_mode::streamed_by_row;
+        }
+    }
+
+    std::uintptr_t output_address() const {
+        return reinterpret_cast<std::uintptr_t>(loops_.address(s_.loads, at_));
+    }
+
+    /// Where planes are read more than once, as by a 3-D stencil, a strip of each stays in the cache until
+    /// then.
+    index strip_rows() const {
+        constexpr index strip_elements = 16 * 1024;
+        for (int k = 1; k < s_.loads && s_.is_stencil && loops_.count > 2; ++k)
+            for (int earlier = 0; earlier < k; ++earlier)
+                if (loops_.operands[k].operand->buffer == loops_.operands[earlier].operand->buffer)
+                    return round_up(greater_of(strip_elements / loops_.extent(loops_.column), 16), rows_);
+        return loops_.extent(loops_.row);
+    }
+
+    void run_rows(block_runner& runner, const staging_need& need, interval rows) {
+        const index columns = loops_.extent(loops_.column);
+        index unused = 0;
+        index& y = loops_.row == none ? unused : at_[loops_.row];
+        index& x = loops_.column == none ? unused : at_[loops_.column];
+        block_cut b{at_, 0, 0, unit_, false};
+        for (index row = rows.start; row < rows.stop; row += b.rows) {
+            // Too few rows for the wide loop are made up with some that are done.
+            if (rows.stop - row < s_.wide.rows && rows.stop - row > 1 && rows.stop >= s_.wide.rows &&
+                may_store_twice(loops_.f, s_))
+                row = rows.stop - s_.wide.rows;
+            y = row;
+            b.rows = rows.stop - row < rows_ + s_.wide.rows ? rows.stop - row : rows_;
+            if (has_borders_) loops_.f.parts->cut_rows(loops_, b);
+            for (index column = 0; column < columns; column += b.columns) {
+                x = column;
+                b.columns = columns - column, b.is_staged = is_staged_;
+                if (has_borders_) loops_.f.parts->cut_columns(loops_, b);
+                if (b.is_staged && !s_.is_copy && need.bytes(b.rows, b.columns) > staging_bytes * 5 / 4)
+                    b.columns = lesser_of(b.columns, need.columns_for(b.rows, unit_));
+                if (stores_ == store_mode::streamed && column == 0 && columns > 4 * unit_)
+                    end_where_aligned(b);
+                runner.store({at_, b.rows, b.columns}, stores_);
+            }
+        }
+    }
+
+    void end_where_aligned(block_cut& b) const {
+        const std::uintptr_t address = output_address();
+        const index step = loops_.pixel_bytes(s_.loads);
+        index head = 0;
+        while (head < line_bytes && (address + head * step) % line_bytes != 0) ++head;
+        if (head % line_bytes > 0) b.columns = lesser_of(b.columns, head);
+    }
+
+    loop_order& loops_;
+    const stage& s_;
+    index unit_;  // of a block's columns
+    index at_[max_rank] = {};
+    index rows_ = 1;
+    bool is_staged_ = false, has_borders_ = false;
+    store_mode stores_ = store_mode::cached;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
 
 // ==== kiln/window/parallel.hpp
 // How a loop nest is shared among the workers of an executor.
@@ -10004,6 +11699,8 @@ struct any_integer {
 }  // namespace kiln
 
 // ==== kiln/util/axes.hpp
+
+#include <optional>
 
 namespace kiln {
 
@@ -11221,227 +12918,24 @@ void share_out(executor_ref workers, grain least, const Window& w, const RunPart
 
 namespace kiln::KILN_DETAIL {
 
-class map_driver {
-public:
-    explicit map_driver(loop_order& loops)
-        : loops_(loops), s_(loops.s), unit_(greater_of(s_.wide.lanes, 16)) {}
-
-    void run() {
-        const bool transposes = choose_axes();
-        loops_.aim_prefetches();
-        const staging_need need(loops_);
-        choose_block(need, transposes);
-        index outer[max_rank];
-        for (int axis = 0; axis < loops_.whole.rank; ++axis)
-            outer[axis] = axis == loops_.row || axis == loops_.column || axis == loops_.channel
-                              ? 1
-                              : loops_.extent(axis);
-        const index arena = s_.is_copy ? 0
-                                       : need.bytes(rows_ + s_.wide.rows - 1,
-                                                    lesser_of(staged_columns_, loops_.extent(loops_.column)));
-        block_runner::with(loops_, arena, [&](block_runner& runner) {
-            index extents[max_rank];
-            for (int i = 0; i < loops_.count; ++i) extents[i] = outer[loops_.axes[i]];
-            const auto step = [&](int i, index by) { at_[loops_.axes[i]] += by; };
-            const index rows = loops_.extent(loops_.row);
-            const index strip = strip_rows();
-            for (index row = 0; row < rows; row += strip)
-                walk(loops_.count, extents, step,
-                     [&](const index*) { run_rows(runner, {row, lesser_of(row + strip, rows)}); });
-        });
-        if (stores_ != store_mode::cached) loops_.f.code.fence();
+/// The short way for data that is in the cache and needs no staging.
+inline bool run_as_one_block(const loop_order& loops) {
+    if (loops.f.memory_use.prefetches || loops.count > 2) return false;
+    const int column = loops.count > 0 ? loops.axes[loops.count - 1] : none;
+    const int row = loops.count > 1 ? loops.axes[0] : none;
+    if (row != none && loops.extent(column) <= most_channels) return false;
+    auto* const operands =
+        static_cast<block_operand*>(__builtin_alloca(2 * sizeof(block_operand) * loops.s.operands()));
+    for (int k = 0; k < loops.s.operands(); ++k) {
+        const placed_operand& o = loops.operands[k];
+        const bool stays = loops.is_scalar_along(k, column);
+        if (!o.operand->is_uniform && !stays && !loops.has_dense_columns(k, column)) return false;
+        operands[k] = o.operand->is_uniform ? loops.uniform(k)
+                                            : block_operand{o.data, loops.stride(k, row), stays ? 0 : 1};
     }
-
-private:
-    /// Returns whether some operand is densest along the rows.
-    bool choose_axes() {
-        if (s_.is_stencil) {
-            loops_.row = s_.row_axis, loops_.column = s_.column_axis, loops_.channel = s_.channel_axis;
-            return false;
-        }
-        loops_.sort_axes(s_.loads);
-        loops_.merge_axes(~0U);
-        loops_.column = loops_.innermost(~0U);
-        if (loops_.column == none) return false;
-        loops_.row = loops_.innermost(~only_axis(loops_.column));
-        // A few channels would leave most of a vector idle, so they become the rows.
-        const index columns = loops_.extent(loops_.column);
-        if (columns <= most_channels && gathers_pixels()) {
-            loops_.channel = loops_.column, loops_.column = loops_.row;
-            loops_.row = loops_.innermost(~only_axis(loops_.channel) & ~only_axis(loops_.column));
-            return false;
-        }
-        if (columns <= most_channels && loops_.extent(loops_.row) >= 4 * columns) {
-            const int channels = loops_.column;
-            loops_.column = loops_.row, loops_.row = channels;
-            return true;
-        }
-        for (int k = 0; k < s_.loads; ++k) {
-            if (!loops_.is_strided(k) || loops_.denser_axis(k) == none) continue;
-            loops_.row = loops_.denser_axis(k);
-            return true;
-        }
-        return false;
-    }
-
-    /// Whether the axis outside the channels is scattered, and the output's pixels are dense.
-    bool gathers_pixels() const {
-        const index bytes = loops_.operands[s_.loads].bytes;
-        if (loops_.stride(s_.loads, loops_.column) != bytes ||
-            loops_.stride(s_.loads, loops_.row) != loops_.extent(loops_.column) * bytes)
-            return false;
-        for (int k = 0; k < s_.loads; ++k)
-            if (loops_.is_irregular(k, loops_.row) &&
-                has_axis(loops_.operands[k].operand->scattered, loops_.row))
-                return true;
-        return false;
-    }
-
-    void choose_block(const staging_need& need, bool transposes) {
-        const index rows = loops_.extent(loops_.row);
-        const index columns = loops_.extent(loops_.column);
-        bool scatters_rows = false;
-        bool scatters_columns = false;
-        for (int k = 0; k < s_.loads; ++k) {
-            const axis_set scattered = loops_.operands[k].irregular & loops_.operands[k].operand->scattered;
-            scatters_rows = scatters_rows || (loops_.row != none && has_axis(scattered, loops_.row));
-            if (loops_.column != none && has_axis(scattered, loops_.column)) {
-                const index first = loops_.whole.start[loops_.column];
-                const placed_operand& o = loops_.operands[k];
-                if (!scattered_columns(loops_.f, *o.operand, o.buffer_axis[loops_.column],
-                                       {first, first + columns}, 0, loops_.extent(loops_.channel))
-                         .repeat())
-                    scatters_columns = true;
-            }
-            has_borders_ = has_borders_ || loops_.operands[k].irregular != 0;
-        }
-        is_staged_ = need.has_staged_operand;
-        if (s_.is_copy) {
-            rows_ = scatters_columns ? 32 : rows;
-            has_borders_ = false;
-            return;
-        }
-        // Long rows go a few at a time, so that a tail finds its row still in the cache.
-        rows_ = columns % s_.wide.lanes == 0 && !has_borders_
-                    ? rows
-                    : greater_of((has_borders_ ? 32768 : 4096) / columns, 1);
-        rows_ = lesser_of(rows_, need.rows_for(is_staged_     ? columns
-                                               : has_borders_ ? lesser_of(columns, unit_)
-                                                              : 0));
-        if (transposes || scatters_columns)
-            rows_ = greater_of(rows_, transposes ? 16 : 24);
-        else if (scatters_rows && columns >= 2 * unit_)
-            rows_ = 1;
-        rows_ = lesser_of(greater_of(rows_ / s_.wide.rows, 1) * s_.wide.rows, rows);
-        staged_columns_ = need.columns_for(rows_, unit_);
-        if (loops_.f.memory_use.streams) choose_stores(transposes);
-    }
-
-    void choose_stores(bool transposes) {
-        const placed_operand& output = loops_.operands[s_.loads];
-        if (loops_.f.p.buffers[output.operand->buffer].kind != buffer_kind::result ||
-            is_always_staged(loops_, s_.loads))
-            return;
-        // Lines that several rows fill bit by bit would be flushed half empty.
-        for (int k = s_.loads; k < s_.operands(); ++k)
-            if (s_.wide.rows > 1 && s_.wide.lanes * loops_.operands[k].bytes < line_bytes) return;
-        const index row_bytes = loops_.extent(loops_.column) * loops_.extent(loops_.channel) * output.bytes;
-        const bool keeps_alignment = rows_ == 1 || loops_.stride(s_.loads, loops_.row) % line_bytes == 0;
-        const bool is_long = row_bytes >= 64 * line_bytes;
-        if (keeps_alignment && (is_long || (output_address() | row_bytes) % line_bytes == 0)) {
-            stores_ = store_mode::streamed;
-        } else if (s_.wide.rows == 1 && !transposes && is_long) {
-            stores_ = store_mode::streamed, rows_ = 1;
-        } else if (s_.wide.rows == 1 && !transposes && s_.stores == 1 && row_bytes >= 8 * line_bytes) {
-            stores_ = store_mode::streamed_by_row;
-        }
-    }
-
-    std::uintptr_t output_address() const {
-        return reinterpret_cast<std::uintptr_t>(loops_.address(s_.loads, at_));
-    }
-
-    /// Ends a block where a border begins or ends, so that few rows are staged.
-    index rows_from(index left) const {
-        index rows = left < rows_ + s_.wide.rows ? left : rows_;
-        for (int k = 0; has_borders_ && k < s_.loads; ++k) {
-            const placed_operand& o = loops_.operands[k];
-            if (!loops_.is_irregular(k, loops_.row) || has_axis(o.operand->scattered, loops_.row)) continue;
-            const index even = run_at(o, loops_.row).length - o.operand->row_span;
-            if (even < rows) rows = lesser_of(rows, greater_of(even / s_.wide.rows, 1) * s_.wide.rows);
-        }
-        return rows;
-    }
-
-    detail::run run_at(const placed_operand& o, int axis) const {
-        return locate_slots(loops_.f, *o.operand, o.buffer_axis[axis], loops_.whole.start[axis] + at_[axis]);
-    }
-
-    /// Where planes are read more than once, as by a 3-D stencil, a strip of each stays in the cache until
-    /// then.
-    index strip_rows() const {
-        constexpr index strip_elements = 16 * 1024;
-        for (int k = 1; k < s_.loads && s_.is_stencil && loops_.count > 2; ++k)
-            for (int earlier = 0; earlier < k; ++earlier)
-                if (loops_.operands[k].operand->buffer == loops_.operands[earlier].operand->buffer)
-                    return round_up(greater_of(strip_elements / loops_.extent(loops_.column), 16), rows_);
-        return loops_.extent(loops_.row);
-    }
-
-    void run_rows(block_runner& runner, interval rows) {
-        const index columns = loops_.extent(loops_.column);
-        index unused = 0;
-        index& y = loops_.row == none ? unused : at_[loops_.row];
-        index& x = loops_.column == none ? unused : at_[loops_.column];
-        block_place place{at_, 0, 0};
-        for (index row = rows.start; row < rows.stop; row += place.rows) {
-            y = row;
-            place.rows = rows_from(rows.stop - row);
-            for (index column = 0; column < columns; column += place.columns) {
-                x = column;
-                place.columns = columns_from(column, place.rows, columns - column);
-                runner.store(place, stores_);
-            }
-        }
-    }
-
-    /// Cuts a row into blocks such that few columns near a border are staged, and the others are read in
-    /// place.
-    index columns_from(index column, index rows, index left) const {
-        index even = endless;
-        bool is_staged = is_staged_;
-        for (int k = 0; has_borders_ && k < s_.loads; ++k) {
-            const placed_operand& o = loops_.operands[k];
-            for (int axis = 0; o.irregular >> axis != 0; ++axis) {
-                // Once the block is staged anyway, only a border along the columns matters.
-                const bool matters =
-                    axis == loops_.column ? !has_axis(o.operand->scattered, axis) : !is_staged;
-                if (!has_axis(o.irregular, axis) || !matters) continue;
-                const detail::run r = run_at(o, axis);
-                if (axis == loops_.column) even = lesser_of(even, r.length - o.operand->column_span);
-                is_staged = is_staged || r.is_outside || (axis == loops_.column && r.slope != 1) ||
-                            (axis == loops_.row && r.length < rows + o.operand->row_span);
-            }
-        }
-        index columns = lesser_of(even >= left ? left : greater_of(even / unit_, 1) * unit_, left);
-        if (is_staged) columns = lesser_of(columns, staged_columns_);
-        if (stores_ == store_mode::streamed && loops_.channel == none && left > 4 * unit_) {
-            // The first block ends where the output is aligned.
-            const placed_operand& o = loops_.operands[s_.loads];
-            const auto head = static_cast<index>((0 - output_address()) % line_bytes) / o.bytes;
-            if (head > 0 && column == 0) columns = lesser_of(columns, head);
-        }
-        return columns;
-    }
-
-    loop_order& loops_;
-    const stage& s_;
-    index unit_;  // of a block's columns
-    index at_[max_rank] = {};
-    index rows_ = 1, staged_columns_ = endless;
-    bool is_staged_ = false, has_borders_ = false;
-    store_mode stores_ = store_mode::cached;
-};
+    call_loops(loops, operands, loops.extent(row), loops.extent(column), store_mode::cached);
+    return true;
+}
 
 inline void run_map_alone(const frame& f, const stage& s, const box& b) {
     // A result that is smaller than the others of its stage is stored in some boxes and dropped in the rest.
@@ -11459,8 +12953,15 @@ inline void run_map_alone(const frame& f, const stage& s, const box& b) {
     auto* const placed =
         static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand)));
     loop_order loops(f, s, b, placed);
-    if (s.kind != stage_kind::count) return map_driver(loops).run();
-    f.code_of(s).count(placed->data, placed->strides[0], b.start[0], b.extent[0]);
+    if (s.kind == stage_kind::count)
+        return f.code_of(s).count(placed->data, placed->strides[0], b.start[0], b.extent[0]);
+    if (!s.is_stencil) {
+        loops.sort_axes(s.loads);
+        loops.merge_axes(~0U);
+        const auto lengthened = f.parts->run_lengthened_rows;
+        if (!s.is_copy && ((lengthened != nullptr && lengthened(loops)) || run_as_one_block(loops))) return;
+    }
+    map_driver(loops).run();
 }
 
 inline index volume_of(const box& b) {
@@ -11488,417 +12989,8 @@ inline void run_map(const frame& f, const stage& s, const box& b, executor_ref w
 
 namespace kiln::KILN_DETAIL {
 
-/// The blocks along some of a loop's axes, numbered in the loop's order.
-struct block_grid {
-    int count = 0;
-    int axes[max_rank];
-    index steps[max_rank], blocks[max_rank];
-    index total = 1;
-
-    block_grid(const loop_order& loops, axis_set among, index rows, index columns) {
-        for (int i = 0; i < loops.count; ++i) {
-            const int axis = loops.axes[i];
-            if (!has_axis(among, axis)) continue;
-            axes[count] = axis;
-            steps[count] = axis == loops.row ? rows : axis == loops.column ? columns : 1;
-            total *= blocks[count] = parts_of(loops.extent(axis), steps[count]);
-            ++count;
-        }
-    }
-
-    void go_to(index number, index* at) const {
-        for (int i = count - 1; i > 0; number /= blocks[i--]) at[axes[i]] = number % blocks[i] * steps[i];
-        if (count > 0) at[axes[0]] = number * steps[0];
-    }
-};
-
-/// The block at `at`, cut short by the loop's ends.
-inline block_place place_at(const loop_order& loops, const index* at, index rows, index columns) {
-    const auto size = [&](int axis, index most) {
-        return axis == none ? 1 : lesser_of(most, loops.extent(axis) - at[axis]);
-    };
-    return {at, size(loops.row, rows), size(loops.column, columns)};
-}
-
-class reduce_driver {
-public:
-    explicit reduce_driver(loop_order& loops)
-        : loops_(loops), s_(loops.s), code_(loops.f.code_of(s_)), bytes_(bytes_of(s_.loop.element)) {
-        for (int axis = 0; axis < loops.whole.rank; ++axis)
-            (has_axis(s_.reduced, axis) ? reduced_ : kept_) *= loops.extent(axis);
-    }
-
-    void run(executor_ref workers) {
-        choose_axes();
-        loops_.aim_prefetches();
-        const staging_need need(loops_);
-        choose_block(need);
-        arena_bytes_ = need.bytes(rows_, columns_);
-        const block_grid results(loops_, ~s_.reduced, rows_, columns_);
-        const block_grid terms(loops_, s_.reduced, rows_, columns_);
-        const index parts = kept_ > most_kept_in_parts ? 1
-                                                       : lesser_of(lesser_of(most_parts, terms.total),
-                                                                   kept_ * reduced_ / loops_.f.p.least.task);
-        if (parts > 1) {
-            for (index i = 0; i < results.total; ++i) run_in_parts(workers, results, i, terms, parts);
-            return;
-        }
-        const index tasks = greater_of(1, lesser_of(lesser_of(workers.concurrency(), results.total),
-                                                    kept_ * reduced_ / loops_.f.p.least.task));
-        workers.run(static_cast<int>(tasks), [&](int task) {
-            const interval share = balanced_part(results.total, task, tasks);
-            if (const int right = dense_factor(); right != none)
-                return multiply_columns(right, results, share);
-            block_runner::with(loops_, arena_bytes_, [&](block_runner& runner) {
-                index at[max_rank] = {};
-                alignas(line_bytes) std::byte total[strip_bytes];
-                for (index i = share.start; i < share.stop; ++i) {
-                    results.go_to(i, at);
-                    reduce(runner, at, terms, {0, reduced_ == 0 ? 0 : terms.total}, total);
-                    store(at, total);
-                }
-            });
-        });
-    }
-
-private:
-    static constexpr index strip_bytes = 4096;  // of results that are reduced together
-    static constexpr index most_parts = 16, most_kept_in_parts = 64;
-    static constexpr int levels = 4, radix = 64;
-
-    void choose_axes() {
-        int lead = none;
-        int most = -1;
-        for (int k = 0; k < s_.loads; ++k) {
-            int moves = 0;
-            for (int i = 0; i < loops_.count; ++i) moves += loops_.stride(k, loops_.axes[i]) != 0 ? 1 : 0;
-            if (moves > most) lead = k, most = moves;
-        }
-        if (lead != none) loops_.sort_axes(lead);
-        loops_.merge_axes(s_.reduced);
-        index kept_inside = 1;
-        for (int i = loops_.count - 1; i >= 0 && !has_axis(s_.reduced, loops_.axes[i]); --i)
-            kept_inside *= loops_.extent(loops_.axes[i]);
-        const index run = loops_.extent(loops_.innermost(s_.reduced));
-        // Overlapping windows are as dense along a kept axis as along their taps.
-        const int kept = loops_.innermost(~s_.reduced);
-        if (lead != none && loops_.extent(kept) > run &&
-            loops_.stride(lead, kept) == loops_.operands[lead].bytes)
-            kept_inside = greater_of(kept_inside, loops_.extent(kept));
-        along_rows_ = kept_inside > 1 ? kept_inside < 8 && run >= 32 : run >= 16 || kept_ < 8;
-        loops_.merge_axes(~s_.reduced);
-        loops_.column = loops_.innermost(along_rows_ ? s_.reduced : ~s_.reduced);
-        loops_.row = loops_.innermost(along_rows_ ? ~s_.reduced : s_.reduced);
-    }
-
-    /// The block's length along the reduced axis is chosen first, and without regard to the other.
-    void choose_block(const staging_need& need) {
-        const index unit = greater_of(s_.wide.lanes, 64);
-        if (along_rows_) {
-            bool is_strided = false;
-            for (int k = 0; k < s_.loads; ++k) is_strided = is_strided || loops_.is_strided(k);
-            const index fitting = lesser_of(
-                greater_of(staging_bytes / 8 / (s_.loads + 1) / (is_strided ? 4 : 1) / unit, 1) * unit, 4096);
-            columns_ = lesser_of(
-                s_.is_copy && !is_strided ? (loops_.operands[0].irregular != 0 ? 2048 : 4096) : fitting,
-                loops_.extent(loops_.column));
-            rows_ = lesser_of(greater_of(need.rows_for(columns_), is_strided ? 4 : 1), strip_bytes / bytes_);
-
-        } else {
-            rows_ = kept_ >= 256 ? 8 : 64;
-            columns_ = strip_bytes / bytes_;
-            if (dense_factor() == none || kept_ <= most_kept_in_parts)
-                columns_ =
-                    lesser_of(need.columns_for(lesser_of(rows_, loops_.extent(loops_.row)), 16), columns_);
-        }
-        rows_ = greater_of(1, lesser_of(rows_, loops_.extent(loops_.row)));
-        columns_ = greater_of(1, lesser_of(columns_, loops_.extent(loops_.column)));
-    }
-
-    block_place place_at(const index* at) const { return detail::place_at(loops_, at, rows_, columns_); }
-    index results_at(const index* at) const { return along_rows_ ? place_at(at).rows : place_at(at).columns; }
-
-    void combine(std::byte* to, bool is_first, const std::byte* from, index row, index rows,
-                 index count) const {
-        const reduction_block b{to, from, row, rows, count, is_first};
-        code_.reduce_columns(&b);
-    }
-
-    /// A cascade: each level takes `radix` totals of the one below, so the error grows with the logarithm.
-    /// `add(i, is_first)` adds block `i` to `total`.
-    template <class Add>
-    void cascade(interval share, std::byte* total, index count, Add add) const {
-        alignas(line_bytes) std::byte upper[levels][strip_bytes];
-        const auto level = [&](int i) { return i == 0 ? total : upper[i]; };
-        index held[levels] = {};
-        if (share.start == share.stop) combine(total, true, total, 0, 0, count);
-        for (index i = share.start; i < share.stop; ++i) {
-            add(i, held[0]++ == 0);
-            for (int l = 0; l + 1 < levels && held[l] == radix; held[l++] = 0)
-                combine(level(l + 1), held[l + 1]++ == 0, level(l), 0, 1, count);
-        }
-        for (int l = 1; l < levels; ++l)
-            if (held[l] > 0) combine(total, held[0]++ == 0, level(l), 0, 1, count);
-    }
-
-    void reduce(block_runner& runner, index* at, const block_grid& terms, interval share,
-                std::byte* total) const {
-        cascade(share, total, results_at(at), [&](index i, bool is_first) {
-            terms.go_to(i, at);
-            const block_place place = place_at(at);
-            const block_operand values = runner.values(place);
-            const reduction_block b{total, values.data, values.row, place.rows, place.columns, is_first};
-            (along_rows_ ? code_.reduce_rows : code_.reduce_columns)(&b);
-        });
-    }
-
-    /// The factor whose columns are dense, if the other's are dense or repeated, and the stage only
-    /// multiplies them.
-    int dense_factor() const {
-        if (!s_.sums_products || along_rows_ || reduced_ == 0 ||
-            (loops_.operands[0].irregular | loops_.operands[1].irregular) != 0)
-            return none;
-        const int dense = loops_.stride(1, loops_.column) == bytes_ ? 1 : 0;
-        return loops_.stride(dense, loops_.column) == bytes_ && !loops_.is_strided(1 - dense) ? dense : none;
-    }
-
-    /// Keeps such products in registers until they are added.
-    void multiply_columns(int right, const block_grid& results, interval share) const {
-        offset_walk walk(loops_, s_.reduced, 1 - right, right);
-        const index depth = reduced_ <= product_depth ? reduced_ : rows_;
-        index terms[2][product_depth];
-        if (depth == reduced_) walk.take(depth, terms[0], terms[1]);
-        index at[max_rank] = {};
-        alignas(line_bytes) std::byte total[strip_bytes];
-        for (index i = share.start; i < share.stop; ++i) {
-            results.go_to(i, at);
-            column_products b{total,
-                              loops_.address(1 - right, at),
-                              loops_.address(right, at),
-                              terms[0],
-                              terms[1],
-                              results_at(at),
-                              depth,
-                              loops_.stride(1 - right, loops_.column) == 0,
-                              true};
-            cascade({0, parts_of(reduced_, depth)}, total, b.columns, [&](index block, bool is_first) {
-                b.depth = lesser_of(depth, reduced_ - block * depth), b.is_first = is_first;
-                if (depth != reduced_) walk.take(b.depth, terms[0], terms[1]);
-                code_.multiply_columns(&b);
-            });
-            store(at, total);
-        }
-    }
-
-    /// Few results of many terms: the terms are cut into parts, by their number alone.
-    void run_in_parts(executor_ref workers, const block_grid& results, index number, const block_grid& terms,
-                      index parts) const {
-        constexpr index row = most_kept_in_parts * 8;
-        alignas(line_bytes) std::byte totals[most_parts + 1][row];
-        const index tasks = lesser_of(workers.concurrency(), parts);
-        workers.run(static_cast<int>(tasks), [&](int task) {
-            block_runner::with(loops_, arena_bytes_, [&](block_runner& runner) {
-                index at[max_rank] = {};
-                results.go_to(number, at);
-                const interval share = balanced_part(parts, task, tasks);
-                for (index part = share.start; part < share.stop; ++part)
-                    reduce(runner, at, terms, balanced_part(terms.total, part, parts), totals[part]);
-            });
-        });
-        index at[max_rank] = {};
-        results.go_to(number, at);
-        combine(totals[most_parts], true, totals[0], row, parts, results_at(at));
-        store(at, totals[most_parts]);
-    }
-
-    void store(const index* at, const std::byte* total) const {
-        const int k = s_.loads;
-        std::byte* const to = loops_.address(k, at);
-        const index stride = loops_.stride(k, along_rows_ ? loops_.row : loops_.column);
-        loops_.f.copy(bytes_, {to, 0, stride == 0 ? bytes_ : stride, total, 0, bytes_, 1, results_at(at)});
-    }
-
-    loop_order& loops_;
-    const stage& s_;
-    const stage_code& code_;
-    int bytes_;
-    index kept_ = 1, reduced_ = 1;
-    bool along_rows_ = true;  // each row of a block gives a result; otherwise each column does
-    index rows_ = 1, columns_ = 1, arena_bytes_ = 0;
-};
-
-inline void run_reduce(const frame& f, const stage& s, const box& b, executor_ref workers) {
-    auto* const placed =
-        static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand)));
-    loop_order loops(f, s, b, placed);
-    reduce_driver(loops).run(workers);
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-class product_driver {
-public:
-    explicit product_driver(loop_order& loops)
-        : loops_(loops), code_(loops.f.code_of(loops.s)), bytes_(loops.operands[0].bytes) {}
-
-    /// False if the extents or the strides of this call make it no matrix product.
-    bool applies() const {
-        return (loops_.operands[0].irregular | loops_.operands[1].irregular) == 0 &&
-               !is_empty(loops_.whole) && axes_of(0) != 0 && axes_of(1) != 0;
-    }
-
-    void run() {
-        const axis_set reduced = loops_.s.reduced;
-        loops_.sort_axes(0);
-        loops_.merge_axes(reduced);
-        offset_walk terms(loops_, reduced, 0, 1);
-        loops_.sort_axes(output);
-        loops_.merge_axes(~reduced);
-        choose_columns();
-        const axis_set rows = axes_of(1 - right_);
-        offset_walk row_walk(loops_, rows, 1 - right_, output);
-        const axis_set batch = ~reduced & ~rows & ~only_axis(loops_.column);
-        offset_walk factors(loops_, batch, 1 - right_, right_);
-        offset_walk results(loops_, batch, output, output);
-
-        const index each = parts_of(terms.total, parts_of(terms.total, product_depth));
-        index term_offsets[2][product_depth];
-        for (index done = 0; done < terms.total; done += each) {
-            product_block b{};
-            b.depth = lesser_of(each, terms.total - done);
-            b.is_first = done == 0;
-            terms.take(b.depth, term_offsets[0], term_offsets[1]);
-            b.left_terms = term_offsets[1 - right_], b.right_terms = term_offsets[right_];
-            for (index i = 0; i < factors.total; ++i) {
-                index at[3];
-                factors.take(1, &at[0], &at[1]);
-                results.take(1, &at[2], &at[2]);
-                b.left = loops_.operands[1 - right_].data + at[0];
-                b.right = loops_.operands[right_].data + at[1];
-                b.to = loops_.operands[output].data + at[2];
-                run_panels(b, row_walk);
-            }
-        }
-    }
-
-private:
-    static constexpr int output = 2;
-    static constexpr index rows_at_once = 8 * product_rows;
-
-    /// The kept axes that only this factor moves along.
-    axis_set axes_of(int k) const {
-        axis_set own = 0;
-        for (int i = 0; i < loops_.count; ++i)
-            if (const int axis = loops_.axes[i];
-                loops_.stride(k, axis) != 0 && loops_.stride(1 - k, axis) == 0)
-                own |= only_axis(axis);
-        return own & ~loops_.s.reduced;
-    }
-
-    /// The axis that fills vectors best. One that the output is dense along saves a copy.
-    void choose_columns() {
-        const axis_set own[2] = {axes_of(0), axes_of(1)};
-        index best = -1;
-        for (int i = 0; i < loops_.count; ++i) {
-            const int axis = loops_.axes[i];
-            if (!has_axis(own[0] | own[1], axis)) continue;
-            const index used = lesser_of(loops_.extent(axis), 4 * code_.product_lanes);
-            const index score = (loops_.stride(output, axis) == bytes_ ? 192 : 64) * used /
-                                round_up(used, code_.product_lanes);
-            if (score >= best) best = score, loops_.column = axis, right_ = has_axis(own[1], axis) ? 1 : 0;
-        }
-    }
-
-    void run_panels(const product_block& whole, offset_walk& rows) const {
-        const index columns = loops_.extent(loops_.column);
-        const index stride = loops_.stride(right_, loops_.column);
-        index packed_terms[product_depth];
-        for (index column = 0; column < columns; column += code_.product_columns) {
-            product_block b = whole;
-            b.columns = lesser_of(code_.product_columns, columns - column);
-            b.right += column * stride;
-            b.to += column * loops_.stride(output, loops_.column);
-            // Terms that lie close together, or are read just once or twice, are as quick to read where they
-            // are.
-            const bool is_near = distance_from_zero(b.right_terms[b.depth - 1] - b.right_terms[0]) <=
-                                 product_depth * product_row_bytes;
-            if (stride != bytes_ || b.columns % code_.product_lanes != 0 ||
-                (!is_near && rows.total > 2 * product_rows))
-                pack(b, packed_terms);
-            for (index done = 0; done < rows.total; done += rows_at_once) {
-                index left_rows[rows_at_once];
-                index to_rows[rows_at_once];
-                b.rows = lesser_of(rows_at_once, rows.total - done);
-                rows.take(b.rows, left_rows, to_rows);
-                b.left_rows = left_rows, b.to_rows = to_rows;
-                if (loops_.stride(output, loops_.column) == bytes_)
-                    code_.multiply(&b);
-                else
-                    multiply_to_strided(b);
-            }
-        }
-    }
-
-    /// Copies the right factor's columns to the panel, one term a row, padded to whole vectors.
-    void pack(product_block& b, index* packed_terms) const {
-        const index row = round_up(b.columns, code_.product_lanes) * bytes_;
-        std::byte* const panel = loops_.f.panel;
-        if (row != b.columns * bytes_) __builtin_memset(panel, 0, row * b.depth);
-        for (index k = 0, run = 1; k < b.depth; k += run) {
-            const index step = k + 1 < b.depth ? b.right_terms[k + 1] - b.right_terms[k] : 0;
-            for (run = 1; k + run < b.depth && b.right_terms[k + run] - b.right_terms[k + run - 1] == step;)
-                ++run;
-            loops_.f.copy(bytes_, {panel + k * row, row, bytes_, b.right + b.right_terms[k], step,
-                                   loops_.stride(right_, loops_.column), run, b.columns});
-        }
-        for (index k = 0; k < b.depth; ++k) packed_terms[k] = k * row;
-        b.right = panel, b.right_terms = packed_terms;
-    }
-
-    void multiply_to_strided(const product_block& b) const {
-        alignas(line_bytes) std::byte sums[rows_at_once * product_row_bytes];
-        index sum_rows[rows_at_once];
-        const index stride = loops_.stride(output, loops_.column);
-        for (index row = 0; row < b.rows; ++row) {
-            sum_rows[row] = row * product_row_bytes;
-            if (!b.is_first)
-                loops_.f.copy(bytes_, {sums + sum_rows[row], 0, bytes_, b.to + b.to_rows[row], 0, stride, 1,
-                                       b.columns});
-        }
-        product_block dense = b;
-        dense.to = sums, dense.to_rows = sum_rows;
-        code_.multiply(&dense);
-        for (index row = 0; row < b.rows; ++row)
-            loops_.f.copy(bytes_,
-                          {b.to + b.to_rows[row], 0, stride, sums + sum_rows[row], 0, bytes_, 1, b.columns});
-    }
-
-    loop_order& loops_;
-    const stage_code& code_;
-    int bytes_;
-    int right_ = 1;  // the factor that is read a vector at a time
-};
-
-inline void run_product(const frame& f, const stage& s, const box& b, executor_ref workers) {
-    placed_operand placed[3];
-    loop_order loops(f, s, b, placed);
-    if (product_driver driver(loops); driver.applies())
-        driver.run();
-    else
-        reduce_driver(loops).run(workers);
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/emit/run_scan.hpp
-// Runs a stage that keeps a running total along one axis.
-
-namespace kiln::KILN_DETAIL {
-
 inline void run_scan(const frame& f, const stage& s, const box& b, executor_ref workers) {
-    constexpr index most_totals = 512;
+    constexpr index most_totals = 2048;
     auto* const placed =
         static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand)));
     loop_order loops(f, s, b, placed);
@@ -11909,9 +13001,12 @@ inline void run_scan(const frame& f, const stage& s, const box& b, executor_ref 
     loops.row = loops.innermost(along_rows ? ~s.reduced : s.reduced);
 
     const staging_need need(loops);
-    const index rows = lesser_of(loops.extent(loops.row), 8);
-    const index columns =
-        lesser_of(lesser_of(loops.extent(loops.column), most_totals), need.columns_for(rows, 16));
+    const index rows = lesser_of(loops.extent(loops.row), 4);
+    // Down the columns, threads share strips of them.
+    const index strip =
+        along_rows ? most_totals : round_up(parts_of(loops.extent(loops.column), workers.concurrency()), 64);
+    const index columns = lesser_of(lesser_of(loops.extent(loops.column), lesser_of(strip, most_totals)),
+                                    need.columns_for(rows, 16));
     const block_grid lines(loops, ~s.reduced, rows, columns);
     const block_grid terms(loops, s.reduced, rows, columns);
     const index tasks = greater_of(
@@ -11926,7 +13021,7 @@ inline void run_scan(const frame& f, const stage& s, const box& b, executor_ref 
                 lines.go_to(line, at);
                 for (index i = 0; i < terms.total; ++i) {
                     terms.go_to(i, at);
-                    const block_place place = place_at(loops, at, rows, columns);
+                    block_place place = place_at(loops, at, rows, columns);
                     const block_operand values = runner.values(place);
                     scan({{loops.address(s.loads, at), loops.stride(s.loads, loops.row),
                            loops.stride(s.loads, loops.column), values.data, values.row, 0, place.rows,
@@ -11941,6 +13036,79 @@ inline void run_scan(const frame& f, const stage& s, const box& b, executor_ref 
 }
 
 }  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/emit/scan_loop.hpp
+// The loops of a running total. Floats are totalled as doubles, so the error does not grow with the length.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+template <class T, class Isa>
+struct scan_loop {
+    static_assert(sizeof(T) == 8 || std::is_same_v<T, float>);
+    using total_type = std::conditional_t<std::is_floating_point_v<T>, double, T>;
+    static constexpr int lanes = Isa::bytes / sizeof(T);
+    template <int Lanes>
+    using totals_of = simd::vec<total_type, Lanes, Isa>;
+
+    /// Adds the elements at `from` to `total`, and writes the sums.
+    template <int Lanes>
+    static KILN_INLINE void add(totals_of<Lanes>& total, const std::byte* from, std::byte* to) {
+        total = simd::add(total, simd::cast<total_type>(lanewise::read<simd::vec<T, Lanes, Isa>>(from)));
+        lanewise::write(to, simd::cast<T>(total));
+    }
+
+    /// Several rows at once, since each addition waits for the one before.
+    template <int Rows>
+    static KILN_INLINE void along(const block_move& m, word* totals, index first) {
+        totals_of<1> held[Rows];
+#pragma GCC unroll 4
+        for (int i = 0; i < Rows; ++i) held[i] = lanewise::read<totals_of<1>>(totals + first + i);
+        for (index column = 0; column < m.columns; ++column) {
+#pragma GCC unroll 4
+            for (int i = 0; i < Rows; ++i)
+                add<1>(held[i], m.from + (first + i) * m.from_row + column * sizeof(T),
+                       m.to + (first + i) * m.to_row + column * m.to_column);
+        }
+#pragma GCC unroll 4
+        for (int i = 0; i < Rows; ++i) lanewise::write(totals + first + i, held[i]);
+    }
+
+    template <int Lanes>
+    static KILN_INLINE void down(const block_move& m, word* totals, index column) {
+        auto held = lanewise::read<totals_of<Lanes>>(totals + column);
+        for (index row = 0; row < m.rows; ++row)
+            add<Lanes>(held, m.from + row * m.from_row + column * sizeof(T),
+                       m.to + row * m.to_row + column * m.to_column);
+        lanewise::write(totals + column, held);
+    }
+
+    static KILN_INLINE void run(const scan_block* b) {
+        const block_move m = b->move;
+        word* const totals = b->totals;
+        index done = 0;
+        if (b->along_rows) {
+            for (; done + 4 <= m.rows; done += 4) along<4>(m, totals, done);
+            for (; done < m.rows; ++done) along<1>(m, totals, done);
+            return;
+        }
+        for (; m.to_column == sizeof(T) && done + lanes <= m.columns; done += lanes)
+            down<lanes>(m, totals, done);
+        for (; done < m.columns; ++done) down<1>(m, totals, done);
+    }
+};
+
+template <class T, class Isa = simd::native>
+KILN_ABI void add_up(const scan_block& b) {
+    if (b.is_first)
+        __builtin_memset(b.totals, 0, (b.along_rows ? b.move.rows : b.move.columns) * sizeof(word));
+    enter<Isa, scan_loop<T, Isa>>(&b);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
 
 // ==== kiln/simd/copy_block.hpp
 // Copies a block of elements between any two pairs of strides, in registers where the strides allow.
@@ -12080,6 +13248,12 @@ KILN_END_EXACT_MATH
 KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
+
+inline constexpr index cache_line = 64;
+
+KILN_INLINE index greatest(index a, index b) { return a > b ? a : b; }
+KILN_INLINE index least(index a, index b) { return a < b ? a : b; }
+KILN_INLINE index magnitude(index stride) { return stride < 0 ? -stride : stride; }
 
 /// The start of the step after the one at `at`, when the last must start at `last`. Past `last` at the end.
 KILN_INLINE index next_step(index at, index step, index last) {
@@ -12245,10 +13419,6 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
 
-inline constexpr index cache_line = 64;
-
-KILN_INLINE index least(index a, index b) { return a < b ? a : b; }
-
 KILN_INLINE index bytes_to_line(const std::byte* p) {
     return static_cast<index>(-reinterpret_cast<std::uintptr_t>(p) % cache_line);
 }
@@ -12366,8 +13536,6 @@ KILN_END_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
 
-KILN_INLINE index magnitude(index stride) { return stride < 0 ? -stride : stride; }
-
 KILN_INLINE void swap_axes(block_move& m) {
     m = {m.to, m.to_column, m.to_row, m.from, m.from_column, m.from_row, m.columns, m.rows};
 }
@@ -12398,9 +13566,18 @@ KILN_ABI __attribute__((noinline)) void copy_elements(const block_move& move) {
     for (index row = 0; row < m.rows; ++row) {
         std::byte* to = m.to + row * m.to_row;
         const std::byte* from = m.from + row * m.from_row;
+#pragma GCC unroll 4
         for (index i = 0; i < m.columns; ++i)
             __builtin_memcpy(to + i * m.to_column, from + i * m.from_column, Bytes);
     }
+}
+
+/// Dense rows of `Run` to `2 * Run` bytes, such as pixels.
+template <int Run>
+KILN_INLINE void copy_short_rows(block_move m, index bytes) {
+    for (index row = 0; row < m.rows; ++row)
+        copy_ends<Run>(reinterpret_cast<char*>(m.to + row * m.to_row),
+                       reinterpret_cast<const char*>(m.from + row * m.from_row), bytes);
 }
 
 /// A loop in registers, and the least length that it takes.
@@ -12452,9 +13629,18 @@ KILN_INLINE bool try_split(const copy_loops& loops, index channels, block_move& 
 /// For a destination with dense rows. On false, `m` is what is left to do.
 KILN_INLINE bool try_registers(const copy_loops& loops, block_move& m) {
     const index bytes = loops.bytes;
-    if (m.from_column == bytes)
-        return try_loop(loops.dense, m.columns * bytes,
-                        {m.to, m.to_row, 1, m.from, m.from_row, 1, m.rows, m.columns * bytes});
+    if (m.from_column == bytes) {
+        const index length = m.columns * bytes;
+        if (length <= 4)
+            copy_short_rows<2>(m, length);
+        else if (length <= 8)
+            copy_short_rows<4>(m, length);
+        else if (length <= 16)
+            copy_short_rows<8>(m, length);
+        else
+            return try_loop(loops.dense, length, {m.to, m.to_row, 1, m.from, m.from_row, 1, m.rows, length});
+        return true;
+    }
     if (m.from_row == bytes && m.columns >= 2 && m.columns <= 4 && m.to_row == m.columns * bytes)
         return try_loop(loops.merge[m.columns - 2], m.rows, m);
     if (m.from_column == 0) return try_loop(loops.filled, m.columns, m);
@@ -12512,13 +13698,460 @@ KILN_ABI void copy_block(const block_move& m) {
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/simd/copy_pixels.hpp
+// Gathers pixels along rows by permutes.
+
+// ==== kiln/simd/pick_pixels.hpp
+// Gathers pixels at given positions. The steps' windows and orders are found once for all rows.
+
+// ==== kiln/simd/pixel_steps.hpp
+// One step of a gather along a row: it loads a window of a few registers, and permutes them into one.
+
+// ==== kiln/simd/permute.hpp
+// Permutes whose order is known only at run time.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// Lane `i` of `pick(order, a)` is lane `order[i]` of `a`, and `pick(order, a, b)` goes on into `b`. A lane
+/// whose order is out of range is unspecified. Where a set has no such thing, there is no `type`.
+template <int LaneBytes, class Isa>
+struct run_time_permute {};
+
+template <int LaneBytes, class Isa>
+concept permutes_at_run_time = requires { typename run_time_permute<LaneBytes, Isa>::type; };
+
+#if defined(__x86_64__)
+/// `pshufb` gives 0 where the order's top bit is set.
+template <class Isa>
+struct byte_shuffles {
+    using type = simd::vec<std::uint8_t, 16, Isa>;
+
+    static KILN_LEAF_AVX2 type pick(type order, type a) {
+        asm("vpshufb {%2, %1, %0|%0, %1, %2}" : "=x"(a.raw) : "x"(a.raw), "x"(order.raw));
+        return a;
+    }
+    static KILN_LEAF_AVX2 type pick(type order, type a, type b) {
+        return {pick({order.raw + 0x70}, a).raw | pick({order.raw - 16}, b).raw};
+    }
+};
+
+template <std::same_as<simd::avx2> Isa>
+struct run_time_permute<1, Isa> : byte_shuffles<Isa> {};
+
+template <std::same_as<simd::avx2> Isa>
+struct run_time_permute<4, Isa> {
+    using type = simd::vec<std::int32_t, 8, Isa>;
+
+    static KILN_LEAF_AVX2 type pick(type order, type a) {
+        KILN_VEX_2("permd", a, order, a);
+        return a;
+    }
+    static KILN_LEAF_AVX2 type pick(type order, type a, type b) {
+        return {order.raw > 7 ? pick(order, b).raw : pick(order, a).raw};
+    }
+};
+
+#if defined(__AVX512VBMI__)
+/// Bytes serve every size here.
+template <std::same_as<simd::avx512> Isa>
+struct run_time_permute<1, Isa> {
+    using type = simd::vec<std::uint8_t, 64, Isa>;
+
+    static KILN_LEAF_AVX512 type pick(type order, type a) {
+        KILN_VEX_2("permb", a, order, a);
+        return a;
+    }
+    static KILN_LEAF_AVX512 type pick(type order, type a, type b) {
+        asm("vpermt2b {%2, %1, %0|%0, %1, %2}" : "+v"(a.raw) : "v"(order.raw), KILN_X86_SOURCE(b.raw));
+        return a;
+    }
+};
+#else
+template <std::same_as<simd::avx512> Isa>
+struct run_time_permute<1, Isa> : byte_shuffles<Isa> {};
+
+template <std::same_as<simd::avx512> Isa>
+struct run_time_permute<4, Isa> {
+    using type = simd::vec<std::int32_t, 16, Isa>;
+
+    static KILN_LEAF_AVX512 type pick(type order, type a) {
+        KILN_VEX_2("permd", a, order, a);
+        return a;
+    }
+    static KILN_LEAF_AVX512 type pick(type order, type a, type b) {
+        asm("vpermt2d {%2, %1, %0|%0, %1, %2}" : "+v"(a.raw) : "v"(order.raw), KILN_X86_SOURCE(b.raw));
+        return a;
+    }
+};
+#endif
+#elif KILN_HAS_NEON
+/// `tbl` gives 0 where the order is out of range. Its form for two registers needs them adjacent, which
+/// assembly cannot ask for.
+template <std::same_as<simd::neon> Isa>
+struct run_time_permute<1, Isa> {
+    using type = simd::vec<std::uint8_t, 16, Isa>;
+
+    static KILN_INLINE type pick(type order, type a) {
+        asm("tbl %0.16b, {%1.16b}, %2.16b" : "=w"(a.raw) : "w"(a.raw), "w"(order.raw));
+        return a;
+    }
+    static KILN_INLINE type pick(type order, type a, type b) {
+        return {pick(order, a).raw | pick({order.raw - 16}, b).raw};
+    }
+};
+#endif
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// Lengths and offsets are in bytes, and multiples of `Unit`.
+template <int Unit, class Isa>
+struct pixel_steps {
+    using permute = run_time_permute<Unit, Isa>;
+    using V = typename permute::type;
+    using lane = lane_of<V>;
+    static constexpr index width = sizeof(V);
+
+    /// In a row of pixels of so many `bytes`, which is at most half a register: each lane's pixel, and its
+    /// place in that pixel. The register starts `phase` bytes into the first.
+    static KILN_INLINE V pixel_numbers(index bytes, index phase = 0) {
+        return read<V>(divided.quotients[bytes / Unit - 1] + phase / Unit);
+    }
+    static KILN_INLINE V places(index bytes, index phase = 0) {
+        return read<V>(divided.remainders[bytes / Unit - 1] + phase / Unit);
+    }
+
+    static KILN_INLINE lane lanes_in(index bytes) { return static_cast<lane>(bytes / Unit); }
+
+    template <int Registers>
+    static KILN_INLINE V fetch(const std::byte* from, V order) {
+        V window[Registers];
+#pragma GCC unroll 4
+        for (int i = 0; i < Registers; ++i) window[i] = read<V>(from + i * width);
+        return pick(order, window);
+    }
+
+    /// A step that keeps within so many bytes on each side.
+    template <int Registers>
+    static KILN_INLINE void step_within(std::byte* to, index writable, const std::byte* from, index readable,
+                                        V order) {
+        V window[Registers];
+#pragma GCC unroll 4
+        for (int i = 0; i < Registers; ++i) {
+            const index left = readable - i * width;
+            window[i] = left >= width ? read<V>(from + i * width)
+                        : left <= 0   ? V{}
+                                      : simd::load_first<V>(reinterpret_cast<const lane*>(from + i * width),
+                                                            left / Unit);
+        }
+        const V v = pick(order, window);
+        if (writable >= width)
+            write(to, v);
+        else
+            simd::store_first(reinterpret_cast<lane*>(to), v, writable / Unit);
+    }
+
+private:
+    struct divisions {
+        lane quotients[V::lanes / 2][V::lanes * 3 / 2], remainders[V::lanes / 2][V::lanes * 3 / 2];
+    };
+    static constexpr divisions divided = [] {
+        divisions all{};
+        for (int d = 1; d <= V::lanes / 2; ++d)
+            for (int i = 0; i < V::lanes + d; ++i)
+                all.quotients[d - 1][i] = static_cast<lane>(i / d),
+                                  all.remainders[d - 1][i] = static_cast<lane>(i % d);
+        return all;
+    }();
+
+    template <int Registers>
+    static KILN_INLINE V pick(V order, const V (&window)[Registers]) {
+        if constexpr (Registers == 1) {
+            return permute::pick(order, window[0]);
+        } else if constexpr (Registers == 2) {
+            return permute::pick(order, window[0], window[1]);
+        } else {
+            const V further{order.raw - 2 * V::lanes};
+            const V high = Registers == 3 ? permute::pick(further, window[2])
+                                          : permute::pick(further, window[2], window[Registers - 1]);
+            // The bit that tells the pairs apart becomes the sign.
+            const auto is_high = simd::less(
+                as<signed_vec<V>>(V{order.raw << (8 * Unit - 2 - __builtin_ctz(V::lanes))}), signed_vec<V>{});
+            return simd::where(is_high, high, permute::pick(order, window[0], window[1]));
+        }
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// The positions of each step must lie close together.
+template <int Unit, class Isa>
+struct picked_pixels {
+    using steps = pixel_steps<Unit, Isa>;
+    using lane = typename steps::lane;
+    using V = typename steps::V;
+    static constexpr index width = steps::width;
+
+    static KILN_INLINE void run(const pixel_move* move, bool* is_done) {
+        const pixel_move m = *move;
+        const index gap = magnitude(m.stride);
+        if (2 * m.pixel > width || m.last > INT32_MAX / 2 / gap) return;
+        offset_table table;
+        const source_row source{least(m.last * m.stride, 0), m.last * gap + m.pixel, table.fill(m)};
+        // A step fills a register if it can, since a store that spans two lines costs twice as much.
+        for (index length = width, done = 0; done < m.count * m.pixel;) {
+            batch b;
+            if (b.plan(m, table, source, done, length)) {
+                if (b.registers == 1) b.template copy<1>(m, source);
+                if (b.registers == 2) b.template copy<2>(m, source);
+                if (b.registers == 3) b.template copy<3>(m, source);
+                if (b.registers == 4) b.template copy<4>(m, source);
+                done += b.count * length;
+            } else if (length /= 2; length < 2 * m.pixel) {
+                return;
+            }
+        }
+        *is_done = true;
+    }
+
+private:
+    struct source_row {
+        index start, bytes;
+        bool is_sorted;
+    };
+
+    struct offset_table {
+        std::int32_t bytes[most_picked_pixels];
+        lane lanes[most_picked_pixels + V::lanes];  // these wrap, but a step needs only their differences
+
+        /// Returns whether the positions rise or fall throughout.
+        KILN_INLINE bool fill(const pixel_move& m) {
+            constexpr int group = Isa::bytes / 4;
+            using positions = simd::vec<index, group, Isa>;
+            using offsets = simd::vec<std::int32_t, group, Isa>;
+            const auto offsets_at = [&](index x) KILN_INLINE_LAMBDA {
+                const auto given = read<positions>(m.positions + x * sizeof(index));
+                const auto inside =
+                    simd::minimum(simd::maximum(given, positions{}), simd::splat<positions>(m.last));
+                return offsets{simd::cast<std::int32_t>(inside).raw * static_cast<std::int32_t>(m.stride)};
+            };
+            write(lanes + m.count, V{});
+            if (m.count <= group) {
+                for (index x = 0; x < m.count; ++x) {
+                    index given = 0;
+                    __builtin_memcpy(&given, m.positions + x * sizeof(index), sizeof(index));
+                    bytes[x] = static_cast<std::int32_t>((given < 0 ? 0 : least(given, m.last)) * m.stride);
+                    lanes[x] = steps::lanes_in(bytes[x]);
+                }
+                return false;
+            }
+            for (index x = 0; x <= m.count - group; x = next_step(x, group, m.count - group)) {
+                const offsets found = offsets_at(x);
+                write(bytes + x, found);
+                write(lanes + x, simd::cast<lane>(offsets{found.raw >> __builtin_ctz(Unit)}));
+            }
+            offsets rises{}, falls{};
+            for (index x = 0; x < m.count - group; x = next_step(x, group, m.count - group - 1)) {
+                const auto change = read<offsets>(bytes + x + 1).raw - read<offsets>(bytes + x).raw;
+                falls.raw |= change, rises.raw |= -change;
+            }
+            return !simd::any(simd::less(rises, offsets{})) || !simd::any(simd::less(falls, offsets{}));
+        }
+    };
+
+    /// Steps of `length` bytes each, from byte `first` of the destination's rows.
+    struct batch {
+        static constexpr index most_steps = 64, most_registers = 4;
+        index first, length, count, registers;
+        index from_at[most_steps];
+        V orders[most_steps];
+
+        /// Returns false if the windows would be too wide to pay.
+        KILN_INLINE bool plan(const pixel_move& m, const offset_table& table, source_row source, index done,
+                              index step) {
+            first = done, length = step;
+            const auto pixel = static_cast<std::uint32_t>(m.pixel);
+            const std::uint32_t inverse = (1U << 24) / pixel + 1;
+            const auto pixel_at = [&](index at) KILN_INLINE_LAMBDA { return at * inverse >> 24; };
+            // An odd size takes two moves.
+            const index plain_cost = pixel_at(length) * ((pixel & (pixel - 1)) == 0 ? 1 : 2);
+            const index widest = least((plain_cost - 1) / 2, most_registers) * width;
+            const index skew = skew_of(m);
+            index reach = 0, aligned_reach = 0;
+            count = 0;
+            for (index at = first; count < most_steps && at < m.count * m.pixel; ++count, at += length) {
+                const index x = pixel_at(at), last = least(pixel_at(at + length - 1), m.count - 1);
+                index low = table.bytes[last], high = low;
+                for (index i = x; i < (source.is_sorted ? x + 1 : last); ++i)
+                    low = least(low, table.bytes[i]), high = greatest(high, table.bytes[i]);
+                const index bytes = high - low + m.pixel;
+                if (bytes > widest) return false;
+                from_at[count] = low;
+                reach = greatest(reach, bytes);
+                aligned_reach = greatest(aligned_reach, bytes + ((from_at[count] + skew) & (width - 1)));
+            }
+            // One more load costs less than loads that all span two lines.
+            const bool aligns = skew >= 0 && reach > width && aligned_reach <= widest;
+            registers = ((aligns ? aligned_reach : reach) + width - 1) / width;
+            const index highest = source.start + source.bytes - registers * width;
+            for (index i = 0, at = first; i < count; ++i, at += length) {
+                const index wanted = from_at[i] - (aligns ? (from_at[i] + skew) & (width - 1) : 0);
+                from_at[i] = greatest(least(wanted, highest), source.start);
+                const index x = pixel_at(at), phase = at - x * m.pixel;
+                orders[i] = {
+                    steps::permute::pick(steps::pixel_numbers(m.pixel, phase), read<V>(table.lanes + x)).raw +
+                    steps::places(m.pixel, phase).raw - steps::lanes_in(from_at[i])};
+            }
+            return true;
+        }
+
+        template <int Registers>
+        KILN_INLINE void copy(const pixel_move& m, source_row source) const {
+            const index writable = m.count * m.pixel - first, step = length, all = count;
+            index whole = source.bytes < Registers * width ? 0 : all;  // steps that stay clear of the ends
+            while (whole > 0 && (whole - 1) * step + width > writable) --whole;
+            for (index row = 0; row < m.rows; ++row) {
+                std::byte* const to = m.to + row * m.to_row + first;
+                const std::byte* const from = m.from[row];
+                for (index i = 0; i < whole; ++i)
+                    write(to + i * step, steps::template fetch<Registers>(from + from_at[i], orders[i]));
+                for (index i = whole; i < all; ++i)
+                    steps::template step_within<Registers>(to + i * step, writable - i * step,
+                                                           from + from_at[i], source.bytes, orders[i]);
+            }
+        }
+    };
+
+    /// How far past the start of a cache line all rows start. Negative if they differ, or if a register is
+    /// too short for that to matter.
+    static KILN_INLINE index skew_of(const pixel_move& m) {
+        if (width < cache_line) return -1;
+        const auto first = reinterpret_cast<std::uintptr_t>(m.from[0]);
+        std::uintptr_t differences = first % Unit;
+        for (index row = 1; row < m.rows && differences % width == 0; ++row)
+            differences |= first ^ reinterpret_cast<std::uintptr_t>(m.from[row]);
+        return differences % width == 0 ? static_cast<index>(first % width) : -1;
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// Evenly spaced pixels, for which one order serves every step. A step stores whole pixels, and then
+/// spare lanes that the next one overwrites.
+template <int Unit, class Isa>
+struct spaced_pixels {
+    using steps = pixel_steps<Unit, Isa>;
+    using V = typename steps::V;
+    static constexpr index width = steps::width;
+
+    /// How many pixels that are `stride` bytes apart lie in `room`, where the first takes `first`.
+    static KILN_INLINE index fitting(index room, index first, index stride) {
+        return static_cast<int>(room - first) / static_cast<int>(stride) + 1;
+    }
+
+    static KILN_INLINE void run(const pixel_move* move, bool* is_done) {
+        const pixel_move m = *move;
+        const index written = m.pixel * m.times, gap = magnitude(m.stride);
+        if (2 * written > width) return;
+        const index most = least(fitting(width, written, written), m.count);
+        const index each = least(fitting(2 * width, m.pixel, gap), most);
+        const V order{steps::pixel_numbers(written).raw * steps::lanes_in(m.stride) +
+                      steps::places(m.pixel).raw + steps::lanes_in(m.stride < 0 ? (each - 1) * gap : 0)};
+        if ((each - 1) * gap + m.pixel <= width)
+            copy<1>(m, each, order);
+        else
+            copy<2>(m, each, order);
+        *is_done = true;
+    }
+
+    template <int Registers>
+    static KILN_INLINE void copy(const pixel_move& m, index each, V order) {
+        const index written = m.pixel * m.times, last = m.count - each;
+        const index first = m.stride < 0 ? (each - 1) * m.stride : 0;
+        const index end = (m.stride < 0 ? 0 : (m.count - 1) * m.stride) + m.pixel;
+        const index to_end = m.count * written;
+        for (index row = 0; row < m.rows; ++row) {
+            std::byte* const to = m.to + row * m.to_row;
+            const std::byte* const from = m.from[row];
+            // Where steps fill a register, the second goes back to an aligned place.
+            const auto skew = static_cast<index>(reinterpret_cast<std::uintptr_t>(to) % width);
+            const index back = each * written == width ? skew >> __builtin_ctzll(written) : 0;
+            for (index x = 0; x <= last; x = next_step(x, x == 0 ? each - back : each, last)) {
+                index at = first + x * m.stride, to_at = x * written;
+                for (; (x > 0 || back == 0) && x + each <= last && at <= end - Registers * width &&
+                       to_at <= to_end - width;
+                     x += each, at += each * m.stride, to_at += each * written)
+                    write(to + to_at, steps::template fetch<Registers>(from + at, order));
+                steps::template step_within<Registers>(to + to_at, to_end - to_at, from + at, end - at,
+                                                       order);
+            }
+        }
+    }
+};
+
+template <int Unit, class Isa>
+KILN_INLINE bool permute_by(const pixel_move& m) {
+    bool is_done = false;
+    if constexpr (permutes_at_run_time<Unit, Isa>) {
+        if ((m.pixel | m.stride) % Unit != 0) return false;
+        if (m.positions == nullptr)
+            enter<Isa, spaced_pixels<Unit, Isa>>(&m, &is_done);
+        else
+            enter<Isa, picked_pixels<Unit, Isa>>(&m, &is_done);
+    }
+    return is_done;
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+namespace kiln::KILN_DETAIL {
+
+/// Returns false, with the copy unfinished, where permutes would not pay. Writes only the pixels named. Reads
+/// only the source's pixels, and gaps of up to three pixels between two of them.
+template <class Isa>
+KILN_ABI bool permute_pixels(const pixel_move& m) {
+    using namespace lanewise;
+    if (m.rows == 0 || m.count == 0 || m.stride == 0 || magnitude(m.stride) > 4 * m.pixel) return false;
+    return permute_by<4, Isa>(m) || permute_by<1, Isa>(m);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
+
 namespace kiln::KILN_DETAIL {
 
 /// Only the drivers that a kernel names are compiled into it.
 constexpr stage_driver driver_for(const stage& s) {
     if (s.kind == stage_kind::scan) return run_scan;
-    if (s.kind == stage_kind::reduce) return s.is_product ? run_product : run_reduce;
+    if (s.kind == stage_kind::reduce)
+        return s.is_product ? run_product : s.sums_products ? run_column_products : run_reduce;
     return run_map;
+}
+
+/// Products have loops of their own, and a long body gains too little to be compiled once more.
+constexpr bool reduces_in_loop(const stage& s) {
+    return s.kind == stage_kind::reduce && !s.is_copy && !s.sums_products && s.loads > 0 &&
+           s.wide.count <= 64;
 }
 
 template <class Program, int Stage>
@@ -12536,8 +14169,10 @@ constexpr stage_code code_of_stage() {
         using loops = reduction_loops<s.reduction, s.loop.element, isa>;
         code.reduce_rows = enter<isa, typename loops::rows, const reduction_block*>;
         code.reduce_columns = enter<isa, typename loops::columns, const reduction_block*>;
+        if constexpr (reduces_in_loop(s))
+            code.reduce_wide = enter<isa, reducing_loop<Program, Stage>, const block*, bool>;
     }
-    if constexpr (s.kind == stage_kind::scan) code.scan = add_up<type_of<s.loop.element>>;
+    if constexpr (s.kind == stage_kind::scan) code.scan = add_up<type_of<s.loop.element>, isa>;
     if constexpr (s.sums_products)
         code.multiply_columns =
             enter<isa, column_product_loop<type_of<s.loop.element>, isa>, const column_products*>;
@@ -12564,6 +14199,30 @@ constexpr auto copier_of() {
     return copy;
 }
 
+/// Null unless some load is scattered, or steps over what may be pixels.
+template <class Program>
+constexpr auto permuter_of() {
+    constexpr bool is_used = [] {
+        const auto& p = Program::lists;
+        for (const stage_operand& o : p.operands) {
+            if (o.scattered != 0) return true;
+            const ir::type& t = p.buffers[o.buffer].type;
+            if (t.rank < 2) continue;
+            const index channels = t.extents[t.rank - 1];
+            if (ir::is_constant(channels) ? channels > most_channels : t.rank == 2) continue;
+            for (int at = o.at[t.rank - 2].chain; at != none; at = p.steps[at].previous)
+                if (const index_step& step = p.steps[at];
+                    step.kind == step_kind::affine && ir::is_constant(step.a) && step.a != 0 && step.a != 1)
+                    return true;
+        }
+        return false;
+    }();
+    bool (*permute)(const pixel_move&) = nullptr;
+    if constexpr (is_used && lanewise::permutes_at_run_time<1, typename Program::isa>)
+        permute = permute_pixels<typename Program::isa>;
+    return permute;
+}
+
 template <class Isa>
 struct fence_streams {
     static KILN_INLINE void run() { simd::stream_fence<Isa>(); }
@@ -12579,14 +14238,141 @@ struct compiled<Program, std::integer_sequence<int, Stage...>> {
     static constexpr program_code code{
         stages,
         {copier_of<Program, 1>(), copier_of<Program, 2>(), copier_of<Program, 4>(), copier_of<Program, 8>()},
-        enter<isa, fence_streams<isa>>};
+        enter<isa, fence_streams<isa>>,
+        permuter_of<Program>()};
 };
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/kernel/flat_product.hpp
+// The short way for a product of two small, dense matrices, and the elementwise work after it. It adds the
+// terms in the driver's order, so it gives the same bits.
+
 // ==== kiln/kernel/flat_call.hpp
-// The short way for the commonest small call: elementwise work on dense arrays of one shape. It runs the same
-// loops as the driver, so it gives the same bits.
+// The short way for the commonest small call: elementwise work on dense arrays of one shape, or with a row
+// that is broadcast over them. It runs the same instructions as the driver, so it gives the same bits.
+
+// ==== kiln/kernel/flat_program.hpp
+// Which programs can take the short ways of kernel/flat_call.hpp and kernel/flat_product.hpp.
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether every check passes, and every result has the first `rank` extents of a shape, when axis `axis` of
+/// argument `k` has that shape's extent number `place(k, axis)`.
+template <class Lists, class Place>
+constexpr bool accepts_one_shape(const Lists& p, int rank, Place place) {
+    // If sizes only choose among extents, one shape with unlike extents stands for all.
+    for (const size_node& node : p.sizes) {
+        const bool chooses =
+            node.kind == size_kind::broadcast ||
+            (node.kind == size_kind::integer && node.op == ir::opcode::maximum && !ir::is_constant(node.b));
+        if (!chooses && node.kind != size_kind::input) return false;
+    }
+    index shape[max_rank] = {};
+    for (int axis = 0; axis < max_rank; ++axis) shape[axis] = INT32_MAX - axis;
+    for (int k = 0; k < p.arguments; ++k)
+        for (int axis = 0; axis < p.buffers[k].type.rank; ++axis)
+            if (ir::is_constant(p.buffers[k].type.extents[axis]))
+                shape[place(k, axis)] = p.buffers[k].type.extents[axis];
+    list<index> integers(max_rank * p.arguments);
+    for (int k = 0; k < p.arguments; ++k) {
+        integers[max_rank * k] = -2 - k;
+        for (int axis = 0; axis < p.buffers[k].type.rank; ++axis)
+            integers[max_rank * k + axis] = shape[place(k, axis)];
+    }
+    list<index> known(p.sizes.size());
+    const size_values size = evaluate_sizes(p.sizes, integers.data(), known.data());
+    for (const size_check& check : p.checks) {
+        const bool are_extents = size(check.a) >= 0 && size(check.b) >= 0;
+        if (check.test == relation::at_most || !are_extents ||
+            !holds(check.test, size(check.a), size(check.b)))
+            return false;
+    }
+    for (int i = 0; i < p.results; ++i) {
+        const ir::type& t = p.buffers[p.result_buffer(i)].type;
+        if (t.rank != rank) return false;
+        for (int axis = 0; axis < rank; ++axis)
+            if (size(t.extents[axis]) != shape[axis]) return false;
+    }
+    return true;
+}
+
+/// The least rank of the stage's operands that have axes. Those of that rank are a row, which the others
+/// repeat.
+template <class Lists>
+constexpr int row_rank(const Lists& p, const stage& s) {
+    int least = s.loop.rank;
+    for (int k = 0; k < s.loads; ++k)
+        if (const int own = p.buffers[p.operand(s, k).buffer].type.rank; own > 0 && own < least) least = own;
+    return least;
+}
+
+/// Whether the stage reads each operand where it writes, or the same row for all. They are arguments or
+/// `sums`.
+template <class Lists>
+constexpr bool is_flat_stage(const Lists& p, const stage& s, int sums = none) {
+    if (s.kind != stage_kind::map || s.is_copy || s.is_stencil || s.has_pixels || s.loop.rank == 0)
+        return false;
+    for (int k = 0; k < s.loads; ++k) {
+        const stage_operand& o = p.operand(s, k);
+        const int own = p.buffers[o.buffer].type.rank;
+        if ((o.buffer >= p.arguments && o.buffer != sums) || o.is_table) return false;
+        if (own != 0 && own != s.loop.rank && own != row_rank(p, s)) return false;
+        for (int axis = 0; axis < own; ++axis) {
+            const int along = s.loop.rank - own + axis;
+            if (o.at[axis] != coordinate{s.loop.extents[along] == 1 ? none : along}) return false;
+        }
+    }
+    return true;
+}
+
+template <class Lists>
+constexpr bool has_no_rank_over(const Lists& p, int rank) {
+    for (int k = 0; k < p.arguments; ++k)
+        if (p.buffers[k].type.rank > rank) return false;
+    return true;
+}
+
+template <class Lists>
+constexpr bool is_flat(const Lists& p) {
+    const int rank = p.stages[0].loop.rank;
+    return p.stages.size() == 1 + p.results && is_flat_stage(p, p.stages[0]) && has_no_rank_over(p, rank) &&
+           accepts_one_shape(p, rank, [&](int k, int axis) { return rank - p.buffers[k].type.rank + axis; });
+}
+
+/// Whether the program multiplies two arguments that are matrices, and then does at most a flat stage that
+/// keeps the element type and reads neither of them.
+template <class Lists>
+constexpr bool is_flat_product(const Lists& p) {
+    const stage& s = p.stages[0];
+    if (!s.is_product || s.loop.rank != 3 || p.results != 1 || p.sweeps.size() != 1 || p.stages.size() > 3 ||
+        !has_no_rank_over(p, 2))
+        return false;
+    constexpr int axes[3][2] = {{0, 1}, {1, 2}, {0, 2}};
+    for (int k = 0; k < 3; ++k) {
+        const stage_operand& o = p.operand(s, k);
+        if (p.buffers[o.buffer].type.rank != 2 || o.at[0] != coordinate{axes[k][0]} ||
+            o.at[1] != coordinate{axes[k][1]})
+            return false;
+    }
+    const int left = p.operand(s, 0).buffer, right = p.operand(s, 1).buffer;
+    if (left >= p.arguments || right >= p.arguments || left == right) return false;
+    if (p.stages.size() == 3) {
+        const stage& after = p.stages[1];
+        if (!is_flat_stage(p, after, p.operand(s, 2).buffer) ||
+            p.buffers[p.result_buffer(0)].type.element != s.loop.element)
+            return false;
+        for (int k = 0; k < after.loads; ++k)
+            if (p.operand(after, k).buffer == left || p.operand(after, k).buffer == right) return false;
+    }
+    constexpr int inner = 2;
+    return accepts_one_shape(p, 2, [&](int k, int axis) {
+        return (k == left && axis == 1) || (k == right && axis == 0) ? inner
+                                                                     : 2 - p.buffers[k].type.rank + axis;
+    });
+}
+
+}  // namespace kiln::KILN_DETAIL
 
 // ==== kiln/kernel/invocation.hpp
 // The typed side of a call: it reads the arguments and makes the results. The rest is in emit/call.hpp.
@@ -12594,8 +14380,835 @@ struct compiled<Program, std::integer_sequence<int, Stage...>> {
 // ==== kiln/emit/call.hpp
 // One call of a program: check the sizes and the outputs, find overlap, lay out the workspace, run.
 
+// ==== kiln/emit/choose_parts.hpp
+
+// ==== kiln/emit/copy_channels.hpp
+
+namespace kiln::KILN_DETAIL {
+
+/// Stages pixels whose channels may lie apart, or writes them back.
+inline void copy_channels(const patch_copy& c, const placed_operand& o, bool is_store) {
+    const patch_lines& p = c.from;
+    const frame& f = p.loops.f;
+    const auto copy = [&](std::byte* staged, index staged_row, std::byte* data, index row, index rows) {
+        if (is_store)
+            f.copy(p.bytes,
+                   {data, row, p.columns.stride, staged, staged_row, c.to_column, rows, p.columns.count});
+        else
+            f.copy(p.bytes,
+                   {staged, staged_row, c.to_column, data, row, p.columns.stride, rows, p.columns.count});
+    };
+    if (p.is_regular() && p.channels.stride != 0 && p.columns.stride == p.bytes) {
+        // Planes are interleaved in registers.
+        for (index y = 0; y < p.rows.count; ++y)
+            copy(c.to + y * c.to_row, p.bytes, p.data + y * p.rows.stride, p.channels.stride,
+                 p.channels.count);
+        return;
+    }
+    const pixel_layout& pixel = p.operand.pixel;
+    const index inner = pixel.outer == none ? pixel.channels : f.extent(p.operand.buffer, pixel.inner);
+    patch_lines one = p;
+    one.channels.count = 1;
+    for (index i = 0; i < pixel.channels; ++i) {
+        if (p.data != p.fill())
+            one.data = p.data + (i % inner * o.channel_strides[0] + i / inner * o.channel_strides[1]);
+        const patch_copy channel{one, c.to + i * p.bytes, c.to_row, c.to_column};
+        if (p.is_regular())
+            copy(channel.to, c.to_row, one.data, p.rows.stride, p.rows.count);
+        else if (p.columns.axis != none && has_axis(p.operand.scattered, p.loops.column))
+            f.parts->copy_scattered(channel);
+        else
+            f.parts->copy_irregular(channel);
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/emit/copy_irregular.hpp
+// Copies patches that cross borders or have channels, one evenly spaced piece at a time.
+
+namespace kiln::KILN_DETAIL {
+
+/// Copies a piece whose columns are pixels, which are dense in the destination. Returns false if permutes do
+/// not suit it.
+inline bool permute_piece(const frame& f, const block_move& m, index pixel, index times) {
+    constexpr index least_columns = 16, batch = 16;
+    if (f.code.permute == nullptr || m.columns < least_columns || m.to_column != pixel * times) return false;
+    const std::byte* rows[batch];
+    for (index first = 0; first < m.rows; first += batch) {
+        const index count = lesser_of(batch, m.rows - first);
+        for (index y = 0; y < count; ++y) rows[y] = m.from + (first + y) * m.from_row;
+        if (!f.code.permute(
+                {m.to + first * m.to_row, m.to_row, rows, count, pixel, m.from_column, m.columns, times}))
+            return false;
+    }
+    return true;
+}
+
+/// Copies a piece whose columns are pixels. Their channels are `step` bytes apart in the source.
+inline void copy_pixels(const patch_lines& p, block_move m, index step) {
+    const frame& f = p.loops.f;
+    const index channels = p.channels.count;
+    const index pixel = channels * p.bytes;
+    if (m.to_column == pixel && m.from_column == channels * step)
+        return f.copy(p.bytes,
+                      {m.to, m.to_row, p.bytes, m.from, m.from_row, step, m.rows, m.columns * channels});
+    if (step == p.bytes ? permute_piece(f, m, pixel, 1) : step == 0 && permute_piece(f, m, p.bytes, channels))
+        return;
+    // A copy has two axes: the channels, and the longer of the others.
+    if (m.rows > m.columns)
+        m = {m.to, m.to_column, m.to_row, m.from, m.from_column, m.from_row, m.columns, m.rows};
+    // In a transpose each pixel of a row is on a line of its own, which the next rows should find in the
+    // cache.
+    const bool transposes = distance_from_zero(m.from_row) < distance_from_zero(m.from_column) ||
+                            distance_from_zero(m.to_row) < distance_from_zero(m.to_column);
+    const index band = transposes ? 128 : m.columns;
+    for (index x = 0; x < m.columns; x += band)
+        for (index y = 0; y < m.rows; ++y)
+            f.copy(p.bytes, {m.to + y * m.to_row + x * m.to_column, m.to_column, p.bytes,
+                             m.from + y * m.from_row + x * m.from_column, m.from_column, step,
+                             lesser_of(band, m.columns - x), channels});
+}
+
+inline void copy_irregular(const patch_copy& c) {
+    const patch_lines& p = c.from;
+    const bool has_pixels = p.channels.count > 1 && p.channels.axis == none;
+    const stretch top = p.stretch_at(p.rows, 0);
+    for (index x = 0; x < p.columns.count;) {
+        const stretch across = p.stretch_at(p.columns, x);
+        for (index i = 0; i < (has_pixels ? 1 : p.channels.count); ++i) {
+            const stretch channel = p.stretch_at(p.channels, i);
+            for (index y = 0; y < p.rows.count;) {
+                const stretch down = y == 0 ? top : p.stretch_at(p.rows, y);
+                block_move move{c.to + y * c.to_row + x * c.to_column + i * p.bytes,
+                                c.to_row,
+                                c.to_column,
+                                p.fill(),
+                                0,
+                                0,
+                                down.count,
+                                across.count};
+                const bool is_inside = !across.is_outside && !down.is_outside && !channel.is_outside;
+                if (is_inside) {
+                    move.from = p.data + (down.offset + across.offset + channel.offset);
+                    move.from_row = down.stride, move.from_column = across.stride;
+                }
+                if (has_pixels)
+                    copy_pixels(p, move, is_inside ? channel.stride : 0);
+                else
+                    p.loops.f.copy(p.bytes, move);
+                y += down.count;
+            }
+        }
+        x += across.count;
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/emit/copy_scattered.hpp
+// Copies patches that come through `take` or `repeat`, a batch of rows at a time.
+
+// ==== kiln/emit/scattered_columns.hpp
+// Copies columns whose positions jump about, as they do behind `take`, `resize` and `repeat`.
+
+// ==== kiln/passes/index_map.hpp
+// Views compute nothing: each changes the map from a stage's loop to the positions that are read.
+
+// ==== kiln/passes/index_formula.hpp
+// Indices such as `(arange(n) * a + b) // c`, which `resize` makes. Unlike a table they have known bounds, so
+// what they index can still be tiled.
+
+namespace kiln::KILN_DETAIL {
+
+/// The value as a size, if it is a run-time size or a moderate constant.
+constexpr std::optional<index> as_size(ir::value v) {
+    const ir::operation op = v.defining_op();
+    if (!op || v.rank() != 0) return std::nullopt;
+    const bool is_moderate =
+        op.code() == ir::opcode::constant && op.attribute(0) > INT32_MIN && op.attribute(0) < INT32_MAX;
+    if (op.code() != ir::opcode::size && !is_moderate) return std::nullopt;
+    return op.attribute(0);
+}
+
+/// `inner op number`.
+struct formula_step {
+    ir::value inner;
+    ir::opcode op;
+    index number;
+};
+
+constexpr std::optional<formula_step> last_step_of(ir::operation op) {
+    using enum ir::opcode;
+    const ir::opcode code = op.code();
+    if (code != add && code != subtract && code != multiply && code != floor_divide && code != shift_right)
+        return std::nullopt;
+    const int side = ir::is_commutative(code) && as_size(op.source(0)) ? 0 : 1;
+    const std::optional<index> number = as_size(op.source(side));
+    if (!number || (code == shift_right && (*number < 0 || *number > 30))) return std::nullopt;
+    if (code == shift_right) return formula_step{op.source(0), floor_divide, index{1} << *number};
+    return formula_step{op.source(1 - side), code, *number};
+}
+
+/// Columns are gathered one by one, which is quicker from a table that is computed once.
+constexpr bool takes_by_formula(ir::operation take) {
+    if (take.attribute(0) == stencil_axes(take.result().type()).column) return false;
+    ir::value v = take.source(1);
+    for (int steps = 0; steps < 8 && !v.is_argument(); ++steps) {
+        if (v.defining_op().code() == ir::opcode::arange) return true;
+        const std::optional<formula_step> step = last_step_of(v.defining_op());
+        if (!step) return false;
+        v = step->inner;
+    }
+    return false;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+struct index_map {
+    coordinate at[max_rank] = {};
+    bool has_fill = false;
+    word fill = 0;
+
+    constexpr bool operator==(const index_map& other) const {
+        int i = 0;
+        while (i < max_rank && at[i].axis == other.at[i].axis && at[i].chain == other.at[i].chain &&
+               at[i].offset == other.at[i].offset)
+            ++i;
+        return i == max_rank && has_fill == other.has_fill && fill == other.fill;
+    }
+};
+
+constexpr std::uint64_t hash_of(const index_map& map) {
+    std::uint64_t h = 0;
+    for (const coordinate* c = map.at; c != map.at + max_rank; ++c)
+        h = (h * hash_factor + c->offset) * hash_factor + c->chain * 8 + c->axis;
+    return h;
+}
+
+/// A map, with the axes on which it may pass the value's extent because that is a run-time 1 being broadcast.
+struct loose_map {
+    index_map map;
+    axis_set loose = 0;
+
+    constexpr void remove_axis(int axis) {
+        for (int i = axis; i + 1 < max_rank; ++i) map.at[i] = map.at[i + 1];
+        map.at[max_rank - 1] = {};
+        loose = (loose & (only_axis(axis) - 1)) | (loose >> (axis + 1) << axis);
+    }
+    constexpr void insert_axis(int axis) {
+        for (int i = max_rank - 1; i > axis; --i) map.at[i] = map.at[i - 1];
+        map.at[axis] = {};
+        loose = (loose & (only_axis(axis) - 1)) | (loose >> axis << (axis + 1));
+    }
+};
+
+constexpr index_map identity_map(int rank) {
+    index_map map;
+    for (int axis = 0; axis < rank; ++axis) map.at[axis].axis = axis;
+    return map;
+}
+
+template <class Steps>
+constexpr bool has_step(const Steps& steps, int chain, step_kind kind) {
+    for (; chain != none; chain = steps.items[chain].previous)
+        if (steps.items[chain].kind == kind) return true;
+    return false;
+}
+
+template <class Steps>
+constexpr bool is_scattered(const Steps& steps, int chain) {
+    return has_step(steps, chain, step_kind::lookup) || has_step(steps, chain, step_kind::divide);
+}
+
+class map_composer {
+public:
+    constexpr map_composer(list<index_step>* steps, size_algebra sizes) : steps_(steps), sizes_(sizes) {}
+
+    constexpr void push_affine(coordinate& c, index scale, index offset) {
+        const auto is_small = [](index n) { return n > INT32_MIN && n < INT32_MAX; };
+        if (c.is_fixed() && is_small(c.offset) && is_small(scale) && is_small(offset)) {
+            c.offset = c.offset * scale + offset;
+            return;
+        }
+        if (scale == 1 && (offset == 0 || (c.chain == none && ir::is_constant(offset)))) {
+            c.offset += offset;
+            return;
+        }
+        if (c.chain != none && (*steps_)[c.chain].kind == step_kind::affine) {
+            const index_step inner = (*steps_)[c.chain];
+            c.chain = inner.previous;
+            push_affine(c, sizes_.multiply(inner.a, scale),
+                        sizes_.add(sizes_.multiply(inner.b, scale), offset));
+            return;
+        }
+        push(c, {step_kind::affine, {}, none, scale, offset});
+    }
+
+    /// The map of a view's source, given the view's. `table` is the buffer of a `take`'s indices, or none for
+    /// a formula.
+    constexpr loose_map through(ir::operation view, loose_map m, int table) {
+        using enum ir::opcode;
+        if (view.code() == transpose) return transposed(view, m);
+        const auto axis = static_cast<int>(view.attribute(0));
+        if (view.code() == expand_dims) {
+            m.remove_axis(axis);
+            return m;
+        }
+        if (view.code() == select) m.insert_axis(axis);
+        coordinate& c = m.map.at[axis];
+        const index extent = view.source(0).type().extents[axis];
+        // A zero stride would not do: the broadcast has to come before an offset or a border. But most
+        // borders continue one element with itself, and without the factor their taps can share an operand.
+        const auto mode =
+            view.code() == shift ? static_cast<ir::border_mode>(view.attribute(2)) : ir::border_mode::valid;
+        const bool repeats_one = mode != ir::border_mode::valid && mode != ir::border_mode::constant &&
+                                 extent == view.result().type().extents[axis];
+        if (has_axis(m.loose, axis) && !repeats_one)
+            push_affine(c, sizes_.not_one(view.result().type().extents[axis]), 0);
+        m.loose &= ~only_axis(axis);
+        if (view.code() == repeat) {
+            push(c, {step_kind::divide, {}, none, view.attribute(1)});
+        } else if (view.code() == take) {
+            const ir::operation indices = view.source(1).defining_op();
+            if (c.is_fixed() && indices && indices.code() == constant && c.offset >= 0 &&
+                c.offset < indices.attribute_count())
+                c.offset =
+                    lesser_of(greater_of(indices.attribute(static_cast<int>(c.offset)), 0), INT64_MAX / 2);
+            else if (table == none)
+                push_formula(c, view.source(1));
+            else
+                push(c, {step_kind::lookup, {}, none, table});
+            push(c, {step_kind::border, ir::border_mode::edge, none, extent});
+        } else {
+            push_affine(c, view.code() == slice ? view.attribute(2) : 1, view.attribute(1));
+        }
+        if (mode != ir::border_mode::valid) push(c, {step_kind::border, mode, none, extent});
+        if (mode == ir::border_mode::constant) m.map.has_fill = true, m.map.fill = view.attribute(3);
+        return m;
+    }
+
+private:
+    constexpr void push(coordinate& c, index_step step) {
+        if (c.is_fixed() && c.offset >= 0 && step.a > 0) {
+            if (step.kind == step_kind::border && c.offset < step.a) return;
+            if (step.kind == step_kind::divide) return static_cast<void>(c.offset /= step.a);
+        }
+        step.previous = c.chain;
+        c.chain = known_.intern(*steps_, step);
+    }
+
+    constexpr void push_formula(coordinate& c, ir::value indices) {
+        using enum ir::opcode;
+        const std::optional<formula_step> step = last_step_of(indices.defining_op());
+        if (!step) return;
+        push_formula(c, step->inner);
+        if (step->op == floor_divide)
+            push(c, {step_kind::divide, {}, none, step->number});
+        else if (step->op == multiply)
+            push_affine(c, step->number, 0);
+        else
+            push_affine(c, 1, step->op == add ? step->number : sizes_.subtract(0, step->number));
+    }
+
+    static constexpr loose_map transposed(ir::operation view, const loose_map& m) {
+        loose_map source = m;
+        source.loose = 0;
+        for (int axis = 0; axis < view.attribute_count(); ++axis) {
+            const auto from = static_cast<int>(view.attribute(axis));
+            source.map.at[from] = m.map.at[axis];
+            if (has_axis(m.loose, axis)) source.loose |= only_axis(from);
+        }
+        return source;
+    }
+
+    list<index_step>* steps_;
+    list_index known_;
+    size_algebra sizes_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+inline constexpr index batched_rows = 128;
+
+/// Where up to `batched_rows` rows go. A null source is a row of the constant border.
+struct scattered_rows {
+    std::byte* to;
+    index to_row, to_column;
+    const std::byte* const* from;
+    index count;
+};
+
+/// As `locate_slots`, for `count` indices. A slot outside is negative.
+inline void locate_each_slot(const frame& f, const stage_operand& o, int axis, index first, index count,
+                             index* slots) {
+    const index n = f.extent(o.buffer, axis);
+    f.locate_each(o.at[axis], first, count, n, slots);
+    if (n == 0 || slot_of(f, o.buffer, axis, 0) == 0) return;
+    for (index i = 0; i < count; ++i)
+        if (slots[i] >= 0) slots[i] = slot_of(f, o.buffer, axis, slots[i]);
+}
+
+class scattered_columns {
+public:
+    /// The loop's `indices` along the buffer's `axis`, whose elements are `stride` bytes apart. Each is a
+    /// pixel of so many `channels`.
+    scattered_columns(const frame& f, const stage_operand& o, int axis, interval indices, index stride,
+                      index channels)
+        : f_(f),
+          operand_(o),
+          axis_(axis),
+          bytes_(bytes_of(f.p.buffers[o.buffer].type.element)),
+          first_(indices.start),
+          count_(indices.stop - indices.start),
+          stride_(stride),
+          channels_(channels) {
+        const coordinate& c = o.at[axis];
+        const index_step& last = f.p.steps[c.chain];
+        if (last.kind != step_kind::divide || has_step(f.p.steps, last.previous, step_kind::lookup)) return;
+        const run before = f.follow(last.previous, first_ + c.offset);
+        const index times = f.size(last.a);
+        if (times >= 2 && !before.is_outside && before.slope == 1 && before.length >= count_ &&
+            before.position >= 0 && before.position + count_ <= times * f.extent(o.buffer, axis))
+            times_ = times, first_repeated_ = before.position;
+    }
+
+    /// Whether they only repeat each pixel a few times, which needs no table of offsets.
+    bool repeat_briefly() const {
+        constexpr index half_register = 8;
+        return can_interleave() ||
+               (times_ > 0 && f_.code.permute != nullptr && times_ * channels_ * bytes_ <= half_register);
+    }
+
+    void copy(const scattered_rows& rows) const {
+        for (index y = 0, run = 0; y < rows.count; y += run) {
+            const bool is_outside = rows.from[y] == nullptr;
+            for (run = 1; y + run < rows.count && (rows.from[y + run] == nullptr) == is_outside;) ++run;
+            const scattered_rows part{rows.to + y * rows.to_row, rows.to_row, rows.to_column, rows.from + y,
+                                      run};
+            if (is_outside)
+                fill(part, count_);
+            else if (times_ == 0 || !repeat(part))
+                gather(part);
+        }
+    }
+
+private:
+    bool can_interleave() const { return times_ > 0 && times_ <= most_channels && channels_ == 1; }
+
+    void fill(const scattered_rows& rows, index columns) const {
+        for (index c = 0; c < channels_; ++c)
+            f_.copy(bytes_, {rows.to + c * bytes_, rows.to_row, rows.to_column,
+                             reinterpret_cast<const std::byte*>(&operand_.fill), 0, 0, rows.count, columns});
+    }
+
+    bool may_permute(const scattered_rows& rows) const {
+        return f_.code.permute != nullptr && rows.to_column == channels_ * bytes_;
+    }
+
+    /// Returns false if a table of offsets is the better way.
+    bool repeat(const scattered_rows& rows) const {
+        const index pixel = channels_ * bytes_;
+        const index source = quotient_of(first_repeated_, times_);
+        const index skipped = first_repeated_ - source * times_;
+        const index offset = slot_of(f_, operand_.buffer, axis_, source) * stride_;
+        // The pixels at the ends may appear fewer times than the rest.
+        const index head = skipped == 0 ? 0 : lesser_of(times_ - skipped, count_);
+        const index whole = quotient_of(count_ - head, times_);
+        const index middle = offset + (head == 0 ? 0 : stride_);
+        const std::byte* from[batched_rows];
+        for (index y = 0; y < rows.count; ++y) from[y] = rows.from[y] + middle;
+        const bool is_permuted =
+            may_permute(rows) && f_.code.permute({rows.to + head * pixel, rows.to_row, from, rows.count,
+                                                  pixel, stride_, whole, times_});
+        if (!is_permuted && !can_interleave()) return false;
+        for (index y = 0; y < rows.count; ++y) {
+            std::byte* const to = rows.to + y * rows.to_row;
+            if (!is_permuted) {
+                interleave(to, rows.to_column, rows.from[y] + offset, skipped);
+                continue;
+            }
+            for (index x = 0; x < head; ++x) __builtin_memcpy(to + x * pixel, rows.from[y] + offset, pixel);
+            for (index x = head + whole * times_; x < count_; ++x)
+                __builtin_memcpy(to + x * pixel, from[y] + whole * stride_, pixel);
+        }
+        return true;
+    }
+
+    /// A row interleaved with itself.
+    void interleave(std::byte* to, index to_column, const std::byte* row, index skipped) const {
+        alignas(line_bytes) std::byte dense[1024];
+        alignas(line_bytes) std::byte repeated[most_channels * sizeof(dense)];
+        const index sources = parts_of(skipped + count_, times_);
+        for (index x = 0, batch = index{sizeof(dense)} / bytes_; x < sources; x += batch) {
+            const index n = lesser_of(batch, sources - x);
+            f_.copy(bytes_, {dense, 0, bytes_, row + x * stride_, 0, stride_, 1, n});
+            f_.copy(bytes_, {repeated, bytes_, times_ * bytes_, dense, 0, bytes_, times_, n});
+            const index from = greater_of(x * times_, skipped);
+            f_.copy(bytes_,
+                    {to + (from - skipped) * to_column, 0, to_column, repeated + (from - x * times_) * bytes_,
+                     0, bytes_, 1, lesser_of((x + n) * times_, skipped + count_) - from});
+        }
+    }
+
+    /// A few columns at a time, so that their offsets stay in registers.
+    template <int Bytes>
+    static void pick(const scattered_rows given, const index* offsets, index count) {
+        constexpr int group = 8;
+        index x = 0;
+        for (; given.to_column == Bytes && x + group <= count; x += group) {
+            index held[group];
+#pragma GCC unroll 8
+            for (int i = 0; i < group; ++i) held[i] = offsets[x + i];
+            std::byte* to = given.to + x * Bytes;
+            for (index y = 0; y < given.count; ++y, to += given.to_row) {
+                const std::byte* const from = given.from[y];
+#pragma GCC unroll 8
+                for (int i = 0; i < group; ++i) __builtin_memcpy(to + i * Bytes, from + held[i], Bytes);
+            }
+        }
+        for (; x < count; ++x)
+            for (index y = 0; y < given.count; ++y)
+                __builtin_memcpy(given.to + y * given.to_row + x * given.to_column,
+                                 given.from[y] + offsets[x], Bytes);
+    }
+
+    bool permute(const scattered_rows& rows, const void* slots, index count, index last) const {
+        return may_permute(rows) &&
+               f_.code.permute({rows.to, rows.to_row, rows.from, rows.count, rows.to_column, stride_, count,
+                                1, static_cast<const std::byte*>(slots), last});
+    }
+
+    /// For columns that are all inside. Overwrites `slots`.
+    void pick_each(const scattered_rows& rows, index* slots, index count) const {
+        // By the element's size and the number of channels.
+        static constexpr void (*pickers[4][most_channels])(scattered_rows, const index*, index) = {
+            {pick<1>, pick<2>, pick<3>, pick<4>},
+            {pick<2>, pick<4>, pick<6>, pick<8>},
+            {pick<4>, pick<8>, pick<12>, pick<16>},
+            {pick<8>, pick<16>, pick<24>, pick<32>}};
+        const index stride = stride_;
+        for (index x = 0; x < count; ++x) slots[x] *= stride;
+        pickers[__builtin_ctz(bytes_)][channels_ - 1](rows, slots, count);
+    }
+
+    void gather(scattered_rows rows) const {
+        const index n = f_.extent(operand_.buffer, axis_);
+        const int tile = f_.p.tile_under(operand_.buffer);
+        const bool holds_all =
+            tile == none || (tile == operand_.buffer && f_.regions[tile].along[axis_].length == n &&
+                             f_.regions[tile].along[axis_].start == 0);
+        std::byte* const to = rows.to;
+        index slots[most_picked_pixels];
+        for (index done = 0; done < count_; done += most_picked_pixels) {
+            const index count = lesser_of(most_picked_pixels, count_ - done);
+            const std::byte* const table =
+                holds_all ? f_.dense_indices(operand_.at[axis_], first_ + done, count, n) : nullptr;
+            rows.to = to + done * rows.to_column;
+            if (table != nullptr && permute(rows, table, count, n - 1)) continue;
+            locate_each_slot(f_, operand_, axis_, first_ + done, count, slots);
+            for (index x = 0, stop = 0; x < count; x = stop) {
+                rows.to = to + (done + x) * rows.to_column;
+                const bool is_outside = slots[x] < 0;
+                index last = holds_all ? n - 1 : 0;
+                for (; stop < count && (slots[stop] < 0) == is_outside; ++stop)
+                    last = greater_of(last, slots[stop]);
+                if (is_outside)
+                    fill(rows, stop - x);
+                else if (table != nullptr || !permute(rows, slots + x, stop - x, last))
+                    pick_each(rows, slots + x, stop - x);
+            }
+        }
+    }
+
+    const frame& f_;
+    const stage_operand& operand_;
+    int axis_, bytes_;
+    index first_, count_, stride_, channels_;
+    index times_ = 0, first_repeated_ = 0;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// The addresses of `count` rows from row `first`, plus `offset`. Null for a row of the constant border.
+inline void locate_rows(const patch_lines& p, index first, index count, index offset,
+                        const std::byte** rows) {
+    if (p.rows.axis != none && has_axis(p.operand.scattered, p.loops.row)) {
+        index slots[batched_rows];
+        locate_each_slot(p.loops.f, p.operand, p.rows.axis, p.rows.first + first, count, slots);
+        for (index y = 0; y < count; ++y)
+            rows[y] = slots[y] < 0 ? nullptr : p.data + (slots[y] * p.rows.stride + offset);
+        return;
+    }
+    for (index y = 0; y < count;) {
+        const stretch down = p.stretch_at(p.rows, first + y);
+        const std::byte* const start = down.is_outside ? nullptr : p.data + (down.offset + offset);
+        const index step = down.is_outside ? 0 : down.stride;
+        for (index k = 0; k < down.count && y < count; ++k, ++y) rows[y] = start + k * step;
+    }
+}
+
+/// A call to `memcpy` would take as long as a short row.
+[[gnu::always_inline]] inline void copy_row(std::byte* to, const std::byte* from, index length) {
+    if (length < line_bytes || length > 8 * line_bytes) {
+        __builtin_memcpy(to, from, static_cast<std::size_t>(length));
+        return;
+    }
+    const index last = length - line_bytes;
+    for (index at = 0; at < last; at += line_bytes) __builtin_memcpy(to + at, from + at, line_bytes);
+    __builtin_memcpy(to + last, from + last, line_bytes);
+}
+
+/// For rows that are dense on both sides.
+inline void copy_whole_rows(const patch_copy& c, index length) {
+    const patch_lines& p = c.from;
+    const std::byte* rows[batched_rows];
+    for (index first = 0; first < p.rows.count; first += batched_rows) {
+        const index count = lesser_of(batched_rows, p.rows.count - first);
+        locate_rows(p, first, count, 0, rows);
+        for (index y = 0; y < count; ++y) {
+            std::byte* const to = c.to + (first + y) * c.to_row;
+            if (rows[y] == nullptr)
+                p.loops.f.copy(p.bytes, {to, 0, p.bytes, p.fill(), 0, 0, 1, length / p.bytes});
+            else
+                copy_row(to, rows[y], length);
+        }
+    }
+}
+
+/// Gathers short rows that follow one another on both sides as fewer, longer ones. Returns how many it
+/// copied.
+inline index copy_joined_rows(const patch_copy& c) {
+    constexpr index joined = 32;
+    const patch_lines& p = c.from;
+    const frame& f = p.loops.f;
+    const index columns = p.columns.count;
+    const index n = f.extent(p.operand.buffer, p.columns.axis);
+    const index count = lesser_of(p.rows.count / joined, batched_rows);
+    if (f.code.permute == nullptr || count < 4 || joined * columns > most_picked_pixels ||
+        p.rows.axis != none || p.channels.axis != none || p.channels.count != 1 ||
+        f.p.tile_under(p.operand.buffer) != none || p.rows.stride != n * p.columns.stride ||
+        c.to_column != p.bytes || c.to_row != columns * p.bytes)
+        return 0;
+    index slots[most_picked_pixels];
+    locate_each_slot(f, p.operand, p.columns.axis, p.columns.first, columns, slots);
+    for (index x = 0; x < columns; ++x)
+        if (slots[x] < 0) return 0;
+    for (index x = columns; x < joined * columns; ++x) slots[x] = slots[x - columns] + n;
+    const std::byte* rows[batched_rows];
+    for (index y = 0; y < count; ++y) rows[y] = p.data + y * joined * p.rows.stride;
+    const pixel_move move{c.to,
+                          joined * c.to_row,
+                          rows,
+                          count,
+                          p.bytes,
+                          p.columns.stride,
+                          joined * columns,
+                          1,
+                          reinterpret_cast<const std::byte*>(slots),
+                          joined * n - 1};
+    return f.code.permute(move) ? count * joined : 0;
+}
+
+inline void copy_scattered(const patch_copy& c) {
+    const patch_lines& p = c.from;
+    const bool has_dense_pixels =
+        p.channels.axis == none && (p.channels.count == 1 || p.channels.stride == p.bytes);
+    if (p.columns.axis == none || !has_axis(p.operand.scattered, p.loops.column)) {
+        const index pixel = p.channels.count * p.bytes;
+        const bool is_dense =
+            has_dense_pixels && p.columns.axis == none && p.columns.stride == pixel && c.to_column == pixel;
+        return is_dense ? copy_whole_rows(c, p.columns.count * pixel) : copy_irregular(c);
+    }
+    const index together = has_dense_pixels && p.channels.count <= most_channels ? p.channels.count : 1;
+    const scattered_columns columns(p.loops.f, p.operand, p.columns.axis,
+                                    {p.columns.first, p.columns.first + p.columns.count}, p.columns.stride,
+                                    together);
+    const index copied = copy_joined_rows(c);
+    const std::byte* rows[batched_rows];
+    for (index i = 0; i < p.channels.count; i += together) {
+        const stretch channel = p.stretch_at(p.channels, i);
+        for (index y = copied; y < p.rows.count; y += batched_rows) {
+            const index count = lesser_of(batched_rows, p.rows.count - y);
+            if (channel.is_outside)
+                for (const std::byte*& row : rows) row = nullptr;
+            else
+                locate_rows(p, y, count, channel.offset, rows);
+            columns.copy({c.to + y * c.to_row + i * p.bytes, c.to_row, c.to_column, rows, count});
+        }
+    }
+}
+
+/// Whether operand `k`'s scattered columns take a table of offsets, which many rows should then share.
+inline bool needs_offsets(const loop_order& loops, int k) {
+    const placed_operand& o = loops.operands[k];
+    const index first = loops.whole.start[loops.column];
+    return !scattered_columns(loops.f, *o.operand, o.buffer_axis[loops.column],
+                              {first, first + loops.extent(loops.column)}, 0, loops.channels(k))
+                .repeat_briefly();
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/emit/lengthen_rows.hpp
+// Short rows leave most of a vector idle. Where they follow one another in memory, as pixels do, many are
+// taken as one, and an operand that all rows share, as a gain for each channel, is written out that many
+// times.
+
+namespace kiln::KILN_DETAIL {
+
+/// Runs the stage and returns true, if its sorted and merged loops are of that kind.
+inline bool run_lengthened_rows(loop_order& loops) {
+    constexpr index room = 16 * 1024, least_length = 512;
+    const stage& s = loops.s;
+    if (loops.count != 2) return false;
+    const int row = loops.axes[0], column = loops.axes[1];
+    const index width = loops.extent(column);
+    if (width >= 4 * s.wide.lanes || width % s.wide.lanes == 0) return false;
+    index together = s.wide.lanes >> lesser_of(__builtin_ctzll(width), __builtin_ctz(s.wide.lanes));
+    together *= parts_of(least_length, together * width);
+
+    index shared_bytes = 0;
+    for (int k = 0; k < s.operands(); ++k) {
+        const placed_operand& o = loops.operands[k];
+        if (o.irregular != 0 || o.is_dropped || loops.channels(k) > 1) return false;
+        if (k < s.loads && o.strides[row] == 0)
+            shared_bytes += o.operand->is_uniform ? 0 : together * width * o.bytes + line_bytes;
+        else if (o.strides[column] != o.bytes || o.strides[row] != width * o.bytes)
+            return false;
+    }
+    if (shared_bytes > room || loops.extent(row) < 2 * together) return false;
+
+    auto* spare = static_cast<std::byte*>(__builtin_alloca_with_align(shared_bytes + 1, 8 * line_bytes));
+    auto* const operands =
+        static_cast<block_operand*>(__builtin_alloca(2 * sizeof(block_operand) * s.operands()));
+    for (int k = 0; k < s.operands(); ++k) {
+        const placed_operand& o = loops.operands[k];
+        const index length = together * width * o.bytes;
+        operands[k] = o.operand->is_uniform
+                          ? loops.uniform(k)
+                          : block_operand{o.data, o.strides[row] == 0 ? 0 : length, 1, 2048};
+        if (o.strides[row] != 0 || o.operand->is_uniform) continue;
+        loops.f.copy(o.bytes, {spare, 0, o.bytes, o.data, 0, o.strides[column], 1, width});
+        for (index done = width * o.bytes; done < length; done *= 2)
+            __builtin_memcpy(spare + done, spare, lesser_of(done, length - done));
+        operands[k].data = spare;
+        spare += round_up(length, line_bytes);
+    }
+    const index rows = loops.extent(row) / together;
+    call_loops(loops, operands, rows, together * width, store_mode::cached);
+    for (int k = 0; k < s.operands(); ++k) operands[k].data += rows * operands[k].row * operands[k].step;
+    call_loops(loops, operands, 1, loops.extent(row) % together * width, store_mode::cached);
+    return true;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/emit/sum_in_result.hpp
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether an operand is the element at the loop's own index, in a buffer of the loop's extents.
+inline bool is_at_own_index(const frame& f, const stage& s, const stage_operand& o) {
+    const ir::type& t = f.p.buffers[o.buffer].type;
+    if (t.rank != s.loop.rank) return false;
+    for (int axis = 0; axis < t.rank; ++axis) {
+        const index n = f.size(t.extents[axis]);
+        if (n != f.size(s.loop.extents[axis]) || (n != 1 && o.at[axis] != coordinate{axis})) return false;
+    }
+    return true;
+}
+
+/// If a product is followed only by elementwise work, as by a bias and an activation, sums it in the memory
+/// of the sweep's result, which that work then overwrites. That keeps one tile less in the cache.
+inline void sum_in_result(frame& f, const sweep& w, memory* memories) {
+    if (w.product + 2 != w.first_stage + w.stages) return;
+    const stage& last = f.p.stages[w.product + 1];
+    if (last.kind != stage_kind::map || last.is_stencil || last.stores != 1 || last.has_pixels ||
+        last.loop.rank == 0)
+        return;
+    const int sums = f.p.operand(f.p.stages[w.product], 2).buffer;
+    const stage_operand& store = f.p.operand(last, last.loads);
+    const buffer &tile = f.p.buffers[sums], &result = f.p.buffers[store.buffer];
+    const bool is_unread = result.kind == buffer_kind::result
+                               ? !f.memory_use.is_in_place && !f.memory_use.streams
+                               : result.kind == buffer_kind::whole && result.home == store.buffer;
+    if (!is_unread || tile.kind != buffer_kind::tile || tile.type.element != result.type.element ||
+        memories[store.buffer].strides[last.loop.rank - 1] != bytes_of(result.type.element) ||
+        !is_at_own_index(f, last, store))
+        return;
+    for (int k = 0; k < last.loads; ++k)
+        if (const stage_operand& o = f.p.operand(last, k);
+            f.p.base_of(o.buffer) == sums && (o.buffer != sums || !is_at_own_index(f, last, o)))
+            return;
+    memories[sums] = memories[store.buffer];
+    for (int axis = 0; axis < last.loop.rank; ++axis)
+        memories[sums].data += f.regions[sums].along[axis].start * memories[sums].strides[axis];
+    f.overwritten = store.buffer;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether some operand moves along the stage's last axis, but not along all.
+constexpr bool shares_a_row(const program_view& p, const stage& s) {
+    const axis_set all = long_axes(s.loop);
+    for (int k = 0; k < s.loads && s.kind == stage_kind::map && !s.is_copy && s.column_axis != none; ++k) {
+        const axis_set covered = axes_covered(p.operand(s, k));
+        if (covered != all && covered > (all & ~covered)) return true;
+    }
+    return false;
+}
+
+constexpr run locate_by_chain(const locator& at, const coordinate& c, index i, index n) {
+    return at.locate(c, i, n);
+}
+
+/// The parts that some call of the program could reach.
+constexpr driver_parts parts_for(const program_view& p) {
+    driver_parts parts;
+    bool is_irregular = !p.steps.empty();
+    for (const stage& s : p.stages) {
+        is_irregular = is_irregular || s.stores > 1 || s.is_stencil || s.has_pixels;
+        if (s.has_pixels) parts.copy_channels = copy_channels;
+        if (shares_a_row(p, s)) parts.run_lengthened_rows = run_lengthened_rows;
+        if (!s.is_product) continue;
+        parts.choose_product_tile = choose_product_tile, parts.panel_bytes = panel_bytes;
+        parts.sum_in_result = sum_in_result;
+    }
+    if (is_irregular) {
+        parts.locate = locate_by_chain, parts.cover_positions = cover_positions;
+        parts.copy_irregular = copy_irregular, parts.cut_rows = cut_rows, parts.cut_columns = cut_columns;
+    }
+    for (const stage_operand& o : p.operands)
+        if (o.scattered != 0) parts.copy_scattered = copy_scattered, parts.needs_offsets = needs_offsets;
+    int entries = 0;
+    for (const buffer& b : p.buffers)
+        entries += b.kind == buffer_kind::whole || b.kind == buffer_kind::result ? 1 : 0;
+    for (const sweep& w : p.sweeps) {
+        entries += w.has_tile_buffers ? 1 : 0;
+        if ((w.haloed & w.tileable) != 0) parts.plain_tiles = plain_tiles;
+    }
+    if (entries > 2) parts.pack = pack_by_search;
+    return parts;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/emit/run_program.hpp
 // Runs the sweeps in order, each tile by tile.
+
+// ==== kiln/emit/run_tiles.hpp
+// Runs a sweep's stages for one tile after another.
+
+KILN_BEGIN_BOOKKEEPING
 
 namespace kiln::KILN_DETAIL {
 
@@ -12605,12 +15218,6 @@ inline void run_box(const frame& f, const stage& s, const box& b, executor_ref w
     const bool has_pixels = s.for_pixels != none && b.extent[s.column_axis] <= 2 * most_channels;
     const stage& chosen = has_pixels ? f.p.stages[s.for_pixels] : s;
     f.code_of(chosen).drive(f, chosen, b, workers);
-}
-
-inline void run_whole_stage(const frame& f, const stage& s, executor_ref workers) {
-    box b{s.loop.rank};
-    for (int axis = 0; axis < b.rank; ++axis) b.extent[axis] = f.size(s.loop.extents[axis]);
-    run_box(f, s, b, workers);
 }
 
 /// Runs the stage on each box that its bounds make: more than one only across a `wrap` border.
@@ -12630,20 +15237,24 @@ inline void run_stage(const frame& f, const stage& s, const stage_bounds& bounds
 }
 
 /// One task's tiles. It has its own scratch, and so its own table of memories.
-inline void run_tiles(const frame& shared, const sweep& w, const tile_grid& grid, interval tiles,
-                      std::byte* scratch, const index* tile_offsets, executor_ref workers) {
+[[gnu::noinline]] inline void run_tiles(const frame& shared, const sweep& w, const tile_grid& grid,
+                                        interval tiles, std::byte* scratch, const index* tile_offsets,
+                                        executor_ref workers) {
     const auto count = static_cast<std::size_t>(shared.p.buffers.size());
     auto* const memories = static_cast<memory*>(__builtin_alloca(count * sizeof(memory)));
     auto* const regions = static_cast<region*>(__builtin_alloca(count * sizeof(region)));
     __builtin_memcpy(memories, shared.memories, count * sizeof(memory));
-    frame f{{shared.p, shared.size, memories}, shared.code, regions, shared.memory_use};
+    frame f{{shared.p, shared.size, memories, shared.parts}, shared.code, regions, shared.memory_use};
     for (int axis = 0; axis < grid.rank; ++axis)
         if (grid.counts[axis] > 1) f.next_axis = axis, f.next_step = grid.tile[axis];
+    // The next tile would push out one that is already too large.
+    if (tile_volume(f.p, w, f.size, grid.tile) > 2 * f.p.least.tile) f.next_step = 0;
     f.panel = scratch;
     bounds_inference bounds(f, w, regions);
-    bounds.for_each_tile_buffer([&](int id) { memories[id].data = scratch + tile_offsets[id]; });
+    for_each_tile_buffer(f.p, w, [&](int id) { memories[id].data = scratch + tile_offsets[id]; });
     for (index tile = tiles.start; tile < tiles.stop; ++tile) {
         bounds.infer(grid[tile]);
+        if (w.product != none) f.parts->sum_in_result(f, w, memories);
         for (int i = 0; i < w.stages; ++i) {
             const stage& s = f.p.stages[w.first_stage + i];
             run_stage(f, s, bounds.bounds_of(s), workers);
@@ -12651,18 +15262,26 @@ inline void run_tiles(const frame& shared, const sweep& w, const tile_grid& grid
     }
 }
 
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+inline void run_whole_stage(const frame& f, const stage& s, executor_ref workers) {
+    box b{s.loop.rank};
+    for (int axis = 0; axis < b.rank; ++axis) b.extent[axis] = f.size(s.loop.extents[axis]);
+    run_box(f, s, b, workers);
+}
+
 /// The call's own tables still hold the tile buffers' regions.
 inline void run_whole_sweep(const frame& shared, const sweep& w, const workspace_tables& t,
                             std::byte* scratch, executor_ref workers) {
     frame f = shared;
     f.regions = t.regions, f.panel = scratch;
-    for (int i = 0; i < w.stages; ++i) {
-        const stage& s = f.p.stages[w.first_stage + i];
-        for (int k = s.loads; k < s.operands(); ++k)
-            if (const int id = f.p.operand(s, k).buffer; f.p.buffers[id].kind == buffer_kind::tile)
-                t.memories[id].data = scratch + t.tile_offsets[id];
-        run_whole_stage(f, s, workers);
-    }
+    for_each_tile_buffer(f.p, w, [&](int id) { t.memories[id].data = scratch + t.tile_offsets[id]; });
+    if (w.product != none) f.parts->sum_in_result(f, w, t.memories);
+    for (int i = 0; i < w.stages; ++i) run_whole_stage(f, f.p.stages[w.first_stage + i], workers);
 }
 
 /// Points every buffer that is not an argument or an output at its memory.
@@ -12731,6 +15350,8 @@ inline void run_program(const frame& f, const workspace_tables& t, std::byte* wo
 // Whether a sweep may write a buffer over one that it reads. The same test serves the workspace, with
 // symbolic sizes, and a call's overlapping or donated arguments, with real ones.
 
+KILN_BEGIN_BOOKKEEPING
+
 namespace kiln::KILN_DETAIL {
 
 template <class Program, class Size>
@@ -12753,7 +15374,7 @@ public:
                 if (program_.operand(s, k).buffer == written_) store = &program_.operand(s, k);
             for (int k = 0; k < s.loads; ++k) {
                 const stage_operand& load = program_.operand(s, k);
-                if (looks_up(load)) return false;
+                if (looks_up(load) || (load.is_table && program_.base_of(load.buffer) == read_)) return false;
                 if (program_.base_of(load.buffer) != read_) continue;
                 if (is_written || load.buffer != read_) return false;
                 if (store != nullptr ? !reads_where_it_writes(s, load, *store) : !reads_own_tile(s, load))
@@ -12773,7 +15394,7 @@ private:
         return false;
     }
 
-    constexpr bool chain_looks_up(int chain) const {
+    [[gnu::noinline]] constexpr bool chain_looks_up(int chain) const {
         for (; chain != none; chain = program_.steps[chain].previous)
             if (program_.steps[chain].kind == step_kind::lookup &&
                 program_.base_of(static_cast<int>(program_.steps[chain].a)) == read_)
@@ -12782,7 +15403,7 @@ private:
     }
 
     /// Whether the position is the loop's index, over the buffer's whole axis.
-    constexpr bool is_identity(const stage& s, const stage_operand& o, int axis) const {
+    [[gnu::noinline]] constexpr bool is_identity(const stage& s, const stage_operand& o, int axis) const {
         const coordinate& c = o.at[axis];
         if (c.axis == none || c.offset != 0) return false;
         if (s.span_of(o, c.axis) > 0) return false;
@@ -12798,6 +15419,8 @@ private:
         const ir::type& t = program_.buffers[written_].type;
         for (int axis = 0; axis < t.rank; ++axis) {
             if (t.extents[axis] == 1 && size_(s.loop.extents[axis]) == 1) continue;
+            // All of a pixel is read before any of it is written.
+            if (has_axis(store.pixel.axes(), axis) && load.at[axis].axis == none) continue;
             if (load.at[axis].axis != store.at[axis].axis || !is_identity(s, load, axis) ||
                 !is_identity(s, store, axis))
                 return false;
@@ -12836,18 +15459,15 @@ private:
 
 }  // namespace kiln::KILN_DETAIL
 
+KILN_END_BOOKKEEPING
+
 // ==== kiln/tensor/overlap.hpp
 
-namespace kiln::KILN_DETAIL {
+// ==== kiln/tensor/offset_equation.hpp
 
-/// The bytes that a view touches. `base` is the address of the element whose indices are all 0.
-struct footprint {
-    std::uintptr_t base;
-    int element_bytes;
-    int rank;
-    const index* extents;
-    const index* byte_strides;
-};
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
 
 /// Decides whether `step[0] * x[0] + step[1] * x[1] + ... + slack == target` has a solution with each
 /// `x[i]` in `[0, most[i]]` and `slack` in `[0, most_slack]`. Every question about overlap has this form.
@@ -12859,7 +15479,7 @@ public:
     constexpr explicit offset_equation(bytes most_slack) : slack_(most_slack) {}
 
     /// Keeps the terms in rising order of step.
-    constexpr void add_term(bytes step, bytes most) {
+    [[gnu::noinline]] constexpr void add_term(bytes step, bytes most) {
         if (step == 0 || most == 0) return;
         int at = count_++;
         for (; at > 0 && terms_[at - 1].step > step; --at) terms_[at] = terms_[at - 1];
@@ -12867,7 +15487,7 @@ public:
     }
 
     /// Gives up, and says yes, after trying `budget` values.
-    constexpr bool has_solution(bytes target, bytes budget) {
+    [[gnu::noinline]] constexpr bool has_solution(bytes target, bytes budget) {
         merge_terms();
         return search(count_ - 1, target, budget);
     }
@@ -12915,7 +15535,7 @@ private:
 
     static constexpr bytes common_divisor(bytes a, bytes b) { return b == 0 ? a : common_divisor(b, a % b); }
 
-    constexpr bool search(int level, bytes target, bytes& budget) const {
+    [[gnu::noinline]] constexpr bool search(int level, bytes target, bytes& budget) const {
         if (level < 0) return target <= slack_;
         const term& t = terms_[level];
         if (target % t.divisor > slack_) return false;
@@ -12930,6 +15550,21 @@ private:
     term terms_[2 * max_rank] = {};
     int count_ = 0;
     bytes slack_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+/// The bytes that a view touches. `base` is the address of the element whose indices are all 0.
+struct footprint {
+    std::uintptr_t base;
+    int element_bytes;
+    int rank;
+    const index* extents;
+    const index* byte_strides;
 };
 
 /// The addresses `[first, stop)` that hold a footprint. They are equal if it has no elements.
@@ -13074,8 +15709,8 @@ class program_call {
 public:
     /// `integers` has eight entries for each argument. `known` has room for the program's sizes.
     constexpr program_call(const program_view& p, const index* integers, index* known,
-                           const workspace_tables& tables)
-        : at_{p, evaluate_sizes(p.sizes, integers, known), tables.memories}, tables_(tables) {
+                           const workspace_tables& tables, const driver_parts& parts)
+        : at_{p, evaluate_sizes(p.sizes, integers, known), tables.memories, &parts}, tables_(tables) {
         enforce(p.checks, p.types, at_.size);
     }
 
@@ -13145,7 +15780,8 @@ public:
     constexpr std::size_t lay_out(int workers) const { return lay_out_workspace(at_, workers, tables_); }
 
     void run(const program_code& code, const call_options& options) const {
-        constexpr std::size_t most_on_stack = 33 * 1024;
+        // Allocating its panel would slow a small product noticeably.
+        const std::size_t most_on_stack = (at_.parts->panel_bytes != nullptr ? 53 : 33) * std::size_t{1024};
         const std::size_t bytes = lay_out(options.workers.concurrency());
         if (options.has_workspace && options.workspace.size() < bytes)
             fail("with: the workspace has ", options.workspace.size(), " bytes, but this call needs ", bytes);
@@ -13217,8 +15853,7 @@ private:
 }  // namespace kiln::KILN_DETAIL
 
 // ==== kiln/kernel/compile.hpp
-// From a body and its argument types to a frozen program. Each phase is a constant of its own, and so has the
-// compiler's whole budget of steps.
+// From a body and its argument types to a frozen program, or to the words of its error.
 
 // ==== kiln/kernel/arguments.hpp
 // What a call takes: views, tensors, specs, contiguous ranges, numbers and named numbers.
@@ -13253,6 +15888,13 @@ struct value_state {
     index twin = 0;  // a weak integer as a size, which a call can check
 };
 
+#if defined(KILN_MAX_OPERATIONS)
+inline constexpr int most_operations = KILN_MAX_OPERATIONS;
+#else
+/// In a kernel, constants aside. Tracing is one constant expression, and this many fit the compilers' limits.
+inline constexpr int most_operations = 2500;
+#endif
+
 struct recording;
 
 /// A counted reference; the last one frees a recording that holds values made only of numbers.
@@ -13263,17 +15905,14 @@ class recording_ref {
 public:
     constexpr recording_ref() = default;
     constexpr explicit recording_ref(recording* target);
-    constexpr recording_ref(const recording_ref& other) : recording_ref(other.target_) {}
-    constexpr recording_ref& operator=(recording_ref other) noexcept {
-        recording* const old = target_;
-        target_ = other.target_;
-        other.target_ = old;
-        return *this;
-    }
+    constexpr recording_ref(const recording_ref& other);
+    constexpr recording_ref& operator=(const recording_ref& other) noexcept;
     constexpr ~recording_ref();
 
     constexpr recording* get() const { return target_; }
     constexpr recording* operator->() const { return target_; }
+
+    friend constexpr void meet(recording_ref& home, const recording_ref& other);
 
 private:
     recording* target_ = nullptr;
@@ -13301,11 +15940,25 @@ struct recording {
     ir_store* store;
     int block;
     bool is_detached = false;  // It owns its module, in which operation i gives value i.
-    int references = 0;
+    bool is_too_large = false;
+    int references = 0;  // if it is detached
+    int operations = 0;  // as `most_operations` counts them
     list<binding> bindings;
     list<adoption> adoptions;
+    /// Recent broadcasts of two types, so that their extents are not worked out and checked again.
+    struct {
+        int first, second, result_plus_one;
+    } broadcasts[16] = {};
 
     constexpr ir::function function() const { return ir::block(store, block).parent(); }
+
+    constexpr void refuse_size() {
+        is_too_large = true;
+        if (store->error.empty())
+            store->report(join("kernel: too large: it has over ", most_operations,
+                               " operations; split it, or raise KILN_MAX_OPERATIONS")
+                              .view());
+    }
 
     /// The id here of value `id` of a detached recording.
     constexpr int adopt(const recording_ref& source, int id) {
@@ -13336,19 +15989,32 @@ private:
     }
 };
 
-constexpr recording_ref::recording_ref(recording* target) : target_(target) {
-    if (target != nullptr) ++target->references;
-}
+constexpr recording_ref::recording_ref(recording* target)
+    : target_(target != nullptr && target->is_detached ? (++target->references, target) : target) {}
+
+constexpr recording_ref::recording_ref(const recording_ref& other)
+    : target_(other.target_ != nullptr && other.target_->is_detached
+                  ? (++other.target_->references, other.target_)
+                  : other.target_) {}
 
 // Out of line, g++ cannot mistake a counted reference for a use after free.
 [[gnu::noinline]] constexpr void release(recording* target) {
-    if (--target->references > 0 || !target->is_detached) return;
+    if (--target->references > 0) return;
     delete target->module;
     delete target;
 }
 
 constexpr recording_ref::~recording_ref() {
-    if (target_ != nullptr) release(target_);
+    if (target_ != nullptr && target_->is_detached) release(target_);
+}
+
+// NOLINTNEXTLINE(bugprone-unhandled-self-assignment): the same target changes nothing
+constexpr recording_ref& recording_ref::operator=(const recording_ref& other) noexcept {
+    if (target_ == other.target_) return *this;
+    recording* const old = target_;
+    if (target_ = other.target_; target_ != nullptr && target_->is_detached) ++target_->references;
+    if (old != nullptr && old->is_detached) release(old);
+    return *this;
 }
 
 constexpr recording_ref detached_recording() {
@@ -13359,8 +16025,8 @@ constexpr recording_ref detached_recording() {
 
 /// Makes `home` the recording that suits both: a kernel's own, or else the longer. Errors come along.
 constexpr void meet(recording_ref& home, const recording_ref& other) {
-    if (other.get() == nullptr || other.get() == home.get()) return;
-    if (home.get() == nullptr) {
+    if (other.target_ == nullptr || other.target_ == home.target_) return;
+    if (home.target_ == nullptr) {
         home = other;
         return;
     }
@@ -13406,7 +16072,7 @@ namespace KILN_DETAIL {
 constexpr size combine_sizes(ir::opcode code, const size& a, const size& b) {
     recording_ref home = home_of(a);
     meet(home, home_of(b));
-    const size_algebra algebra(home.get() == nullptr ? nullptr : &home->store->sizes);
+    const size_algebra algebra = home.get() == nullptr ? size_algebra() : home->store->algebra();
     return {home, algebra.apply(code, symbol_of(a), symbol_of(b))};
 }
 
@@ -13449,7 +16115,14 @@ constexpr size maximum(const A& a, const B& b) {
 }  // namespace kiln
 
 namespace kiln {
+
+class value;
+
 namespace KILN_DETAIL {
+
+constexpr element element_in(const value& x);
+constexpr bool is_number(const value& x);
+class op_site;
 
 /// The type that a number of each element is recorded with.
 inline constexpr ir::type scalar_types[element_count] = {
@@ -13457,18 +16130,29 @@ inline constexpr ir::type scalar_types[element_count] = {
     element::u32,     element::u64, element::f32, element::f64, element::f32, element::f32};
 
 constexpr value_state number_state(element e, word bits, strength s) {
-    const bool is_huge = e == element::u64 && bits < 0;
-    const index twin = is_huge ? INT64_MAX : constant_size(bits);
-    return {value_form::number, e, s, is_integer(e), none, bits, twin};
+    return {value_form::number,
+            e,
+            s,
+            is_integer(e),
+            none,
+            bits,
+            e == element::u64 && bits < 0 ? INT64_MAX : constant_size(bits)};
 }
 
 /// An integer literal is an i64 whatever its spelling, unless only a u64 holds it.
 template <element_type T>
 constexpr value_state literal_state(T number) {
     const word bits = encode(number);
-    const bool keeps_type = !is_integer(element_of<T>) || (element_of<T> == element::u64 && bits < 0);
+    const bool keeps_type = !std::is_integral_v<T> || element_of<T> == element::boolean ||
+                            (element_of<T> == element::u64 && bits < 0);
     return number_state(keeps_type ? element_of<T> : element::i64, bits, strength::literal);
 }
+
+template <class Never>
+struct condition {
+    static_assert(!std::is_void_v<Never>,
+                  "kiln: a value is not known while the body runs; use where, & or |");
+};
 
 }  // namespace KILN_DETAIL
 
@@ -13516,10 +16200,10 @@ public:
         return {home, 1};
     }
 
+    // `noexcept` is instantiated at the condition. The function would be only deep inside a trace, and g++
+    // would list every call on the way there.
     template <class Never = void>
-    constexpr explicit operator bool() const {
-        static_assert(!std::is_void_v<Never>,
-                      "kiln: a value is not known while the body runs; use where, & or |");
+    constexpr explicit operator bool() const noexcept(requires { sizeof(detail::condition<Never>); }) {
         return false;
     }
 
@@ -13527,13 +16211,16 @@ public:
     friend constexpr const detail::value_state& state_of(const value& x) { return x.state_; }
     /// The reference lasts until the next operation is recorded.
     friend constexpr const ir::type& traced_type(const value& x) {
-        if (x.state_.form != detail::value_form::recorded)
-            return detail::scalar_types[static_cast<int>(x.state_.element)];
-        const detail::ir_store& store = *x.home_->store;
-        return store.types[store.values[x.state_.id].type];
+        return x.state_.form == detail::value_form::recorded
+                   ? x.home_->store->type_of(x.state_.id)
+                   : detail::scalar_types[static_cast<int>(x.state_.element)];
     }
 
 private:
+    friend constexpr kiln::element detail::element_in(const value& x);
+    friend constexpr bool detail::is_number(const value& x);
+    friend class detail::op_site;
+
     constexpr const ir::type& assigned_type() const {
         if (state_.form == detail::value_form::unassigned) detail::fail("kiln: a value was never assigned");
         return traced_type(*this);
@@ -13545,9 +16232,9 @@ private:
 
 namespace KILN_DETAIL {
 
-constexpr element element_in(const value& x) { return state_of(x).element; }
+constexpr element element_in(const value& x) { return x.state_.element; }
 constexpr int rank_in(const value& x) { return traced_type(x).rank; }
-constexpr bool is_number(const value& x) { return state_of(x).form == value_form::number; }
+constexpr bool is_number(const value& x) { return x.state_.form == value_form::number; }
 constexpr bool is_weak(const value& x) { return state_of(x).strength != strength::tensor; }
 
 constexpr value with_strength(const value& x, strength s) {
@@ -13751,8 +16438,8 @@ public:
 
     constexpr void include(const size& n) { meet(home_, home_of(n)); }
     constexpr void include(const value& x) {
-        meet(home_, home_of(x));
-        if (state_of(x).form == value_form::unassigned) report("a value was never assigned");
+        meet(home_, x.home_);
+        if (x.state_.form == value_form::unassigned) report("a value was never assigned");
     }
     template <class T>
     constexpr void include(const list<T>& items) {
@@ -13763,7 +16450,7 @@ public:
         if (home_.get() == nullptr) home_ = detached_recording();
         return home_;
     }
-    constexpr ir_store& store() { return *home()->store; }
+    constexpr ir_store& store() { return *target().store; }
     constexpr size_algebra algebra() { return store().algebra(); }
     constexpr size size_for(index symbol) const { return {home_, symbol}; }
     constexpr value number(element e, word bits, strength s = strength::tensor) const {
@@ -13773,7 +16460,7 @@ public:
     /// A condition on sizes; see `size_check` for what `cause` may hold.
     constexpr void require(relation test, index a, index b, const char* cause, const ir::type& first = {},
                            const ir::type& second = {}, index shown = 0) {
-        if (a == b || (ir::is_constant(a) && ir::is_constant(b) && holds(test, a, b))) return;
+        if (a == b || (a >= lowest_constant && b >= lowest_constant && holds(test, a, b))) return;
         ir_store& s = store();
         s.require({test, a, b, name_, cause, {s.type_id(first), s.type_id(second)}, shown});
     }
@@ -13838,32 +16525,45 @@ public:
     /// The id of `x` in the function that is being recorded, in the type that it is computed in.
     constexpr int id_of(const value& x) {
         const int id = held_id_of(x);
-        if (!is_half(state_of(x).element) || !is_half(traced_type(x).element)) return id;
+        if (x.state_.element < element::f16 || !is_half(traced_type(x).element)) return id;
         return record(ir::opcode::cast, {id}, with_element(traced_type(x), element::f32));
     }
 
     /// The same, but an argument or a `cast` of f16 or bf16 is not widened.
     constexpr int held_id_of(const value& x) {
-        const value_state& state = state_of(x);
-        if (state.form == value_form::recorded) {
-            if (home_of(x).get() == home().get()) return state.id;
-            if (!home_of(x)->store->error.empty()) store().report(home_of(x)->module->error());
-            return home_->adopt(home_of(x), state.id);
+        recording& to = target();
+        if (x.state_.form == value_form::recorded && x.home_.get() == &to) return x.state_.id;
+        if (x.state_.form == value_form::recorded) {
+            if (!x.home_->store->error.empty()) to.store->report(x.home_->module->error());
+            return to.adopt(x.home_, x.state_.id);
         }
-        const bool is_size = state.form == value_form::size;
-        const index attribute = is_size ? state.twin : state.bits;
-        return record(is_size ? ir::opcode::size : ir::opcode::constant, {}, traced_type(x), {attribute});
+        const bool is_size = x.state_.form == value_form::size;
+        const int op = insert(to, is_size ? ir::opcode::size : ir::opcode::constant);
+        to.store->add_attribute(op, is_size ? x.state_.twin : x.state_.bits);
+        return to.store->add_result(op, to.store->type_id(scalar_types[static_cast<int>(x.state_.element)]));
     }
 
     /// Appends an operation and gives its result's id.
     constexpr int record(ir::opcode code, items_of<int> operands, const ir::type& t,
                          items_of<index> attributes = {}) {
         ir_store& s = store();
-        const int type = s.type_id(t);
-        const int op = s.insert(code, home_->block, none);
-        for (const int id : operands) s.add_operand(op, id);
-        for (const index attribute : attributes) s.add_attribute(op, attribute);
-        return s.add_result(op, type);
+        const int id = record(code, operands.items, operands.count, s.type_id(t));
+        for (int i = 0; i < attributes.count; ++i)
+            s.add_attribute(s.operations.count - 1, attributes.items[i]);
+        return id;
+    }
+    constexpr int record(ir::opcode code, const int* operands, int count, int type) {
+        recording& to = target();
+        const int op = insert(to, code);
+        for (int i = 0; i < count; ++i) to.store->add_operand(op, operands[i]);
+        return to.store->add_result(op, type);
+    }
+
+    /// Whether `x` belongs to a kernel that is too large. The commonest operations then record nothing, so
+    /// that the body ends within the compiler's limit and the error is seen.
+    static constexpr bool is_past_limit(const value& x) {
+        const recording* const home = x.home_.get();
+        return home != nullptr && home->is_too_large;
     }
 
     constexpr value recorded(int id, element e, strength s = strength::tensor) const {
@@ -13886,13 +16586,25 @@ public:
 
     /// `x` in this site's recording, where the errors are.
     constexpr value own(const value& x) {
-        value_state state = state_of(x);
+        value_state state = x.state_;
         if (state.form == value_form::recorded) state.id = held_id_of(x);
         if (state.form == value_form::unassigned) state.form = value_form::number;
         return {home_, state};
     }
 
 private:
+    constexpr recording& target() {
+        recording* const known = home_.get();
+        return known != nullptr ? *known : *home().get();
+    }
+
+    /// A bare operation. One that makes a new shape takes longer to trace, so it counts for more.
+    static constexpr int insert(recording& to, ir::opcode code) {
+        if (code != ir::opcode::constant && ++to.operations + to.store->types.count / 3 > most_operations)
+            to.refuse_size();
+        return to.store->insert(code, to.block, none);
+    }
+
     static constexpr bool is_integer_node(const size_node& node, ir::opcode op) {
         return node.kind == size_kind::integer && node.op == op;
     }
@@ -13900,9 +16612,10 @@ private:
     /// Every extent has been checked, so whatever is one anywhere is never negative.
     constexpr bool is_never_negative(index n, int depth = 4) {
         if (ir::is_constant(n)) return n >= 0;
-        for (const ir::type& t : store().types)
-            for (int at = 0; at < t.rank; ++at)
-                if (t.extents[at] == n) return true;
+        const list<ir::type>& types = store().types;
+        for (int id = types.count - 1; id >= 0; --id)
+            for (int at = 0; at < types.items[id].rank; ++at)
+                if (types.items[id].extents[at] == n) return true;
         const size_node node = store().sizes[position_of(n)];
         if (node.kind != size_kind::integer || depth == 0) return false;
         using enum ir::opcode;
@@ -13951,15 +16664,16 @@ constexpr promoted promote(promoted a, promoted b) {
             a.strength != strength::tensor && is_integer(a.element) && is_integer(b.element);
         return {are_weak_integers && is_float(e) ? element::u64 : e, a.strength};
     }
-    const promoted strong = a.strength > b.strength ? a : b;
-    const promoted weak = a.strength > b.strength ? b : a;
+    const promoted strong = a.strength > b.strength ? a : b, weak = a.strength > b.strength ? b : a;
     if (is_float(weak.element) && !is_float(strong.element))
         return {strong.strength == strength::tensor ? element::f32 : weak.element, strong.strength};
     return {strong.element == element::boolean ? weak.element : strong.element, strong.strength};
 }
 
 constexpr element common_element(const value& a, const value& b) {
-    return promote(promoted_of(a), promoted_of(b)).element;
+    const value_state &x = state_of(a), &y = state_of(b);
+    return x.element == y.element ? x.element
+                                  : promote({x.element, x.strength}, {y.element, y.strength}).element;
 }
 
 /// What `exp` and its kind compute in: the narrowest float that holds every value of 32 bits or fewer.
@@ -13999,52 +16713,57 @@ constexpr index twin_of(op_site& at, ir::opcode code, element e, index a, index 
                      lowest_of(e));
 }
 
-/// The operands already have the element types that `code` needs.
-constexpr value pointwise(op_site& at, ir::opcode code, element e,
-                          std::initializer_list<const value*> operands) {
-    strength strongest = strength::literal;
-    bool are_numbers = true;
-    bool have_twins = true;
-    value_state in[3] = {};
-    int count = 0;
-    for (const value* const x : operands) {
-        const value_state& state = in[count++] = state_of(*x);
-        if (state.strength > strongest) strongest = state.strength;
-        are_numbers = are_numbers && state.form == value_form::number;
-        have_twins = have_twins && state.has_twin;
+/// A type whose shape is the broadcast of those of two others.
+constexpr int broadcast_types(op_site& at, int first, int second, element e) {
+    recording& home = *at.home().get();
+    auto& known = home.broadcasts[(5 * first + second) % 16];
+    if (known.result_plus_one == 0 || known.first != first || known.second != second) {
+        const ir::type both = broadcast_shapes(at, home.store->types[first], home.store->types[second]);
+        known = {first, second, home.store->type_id(with_element(both, e)) + 1};
     }
-    if (are_numbers) {
+    return known.result_plus_one - 1;
+}
+
+/// The type of a pointwise operation on the values `ids`.
+constexpr int result_type(op_site& at, ir_store& s, const int* ids, int count, element e) {
+    int id = s.values.items[ids[0]].type;
+    for (int i = 1; i < count; ++i)
+        if (const int next = s.values.items[ids[i]].type; next != id && s.types.items[next].rank > 0)
+            id = s.types.items[id].rank == 0 ? next : broadcast_types(at, id, next, e);
+    return s.types.items[id].element == e ? id : s.type_id(with_element(s.types.items[id], e));
+}
+
+/// The operands already have the element types that `code` needs. Those past the last are null.
+constexpr value pointwise(op_site& at, ir::opcode code, element e, const value& x, const value* y = nullptr,
+                          const value* z = nullptr) {
+    const value_state &a = state_of(x), &b = y != nullptr ? state_of(*y) : a,
+                      &c = z != nullptr ? state_of(*z) : a;
+    const strength stronger = a.strength > b.strength ? a.strength : b.strength,
+                   strongest = stronger > c.strength ? stronger : c.strength;
+    if (a.form == value_form::number && b.form == a.form && c.form == a.form) {
         const folded known =
-            fold(code, computed_as(in[0].element), computed_as(e), in[0].bits, in[1].bits, in[2].bits);
+            fold(code, computed_as(a.element), computed_as(e), a.bits, y != nullptr ? b.bits : 0, c.bits);
         if (known.is_known) return at.number(e, known.bits, strongest);
     }
-    int ids[3] = {};
-    ir::type t;
-    count = 0;
-    for (const value* const x : operands) {
-        ids[count++] = at.id_of(*x);
-        const ir::type& next = traced_type(*x);
-        if (t.rank == 0)
-            t = next;
-        else if (next.rank > 0 && !t.same_shape(next))
-            t = broadcast_shapes(at, t, next);
-    }
-    t.element = computed_as(e);
-    value_state result{value_form::recorded, e, strongest, false, at.record(code, std::span(ids, count), t)};
-    if (have_twins && strongest != strength::tensor && is_integer(e) && e != element::u64) {
-        result.has_twin = true;
-        const bool converts = code == ir::opcode::cast || code == ir::opcode::saturate;
-        result.twin = converts ? in[0].twin : twin_of(at, code, e, in[0].twin, in[1].twin);
-    }
-    return {at.home(), result};
+    const int count = z != nullptr   ? 3
+                      : y != nullptr ? 2
+                                     : 1,
+              ids[] = {at.id_of(x), y != nullptr ? at.id_of(*y) : none, z != nullptr ? at.id_of(*z) : none},
+              id = at.record(code, ids, count, result_type(at, at.store(), ids, count, computed_as(e)));
+    if (!a.has_twin || !b.has_twin || !c.has_twin || strongest == strength::tensor || !is_integer(e) ||
+        e == element::u64)
+        return at.recorded(id, e, strongest);
+    const bool converts = code == ir::opcode::cast || code == ir::opcode::saturate;
+    const index twin = converts ? a.twin : twin_of(at, code, e, a.twin, y != nullptr ? b.twin : 0);
+    return {at.home(), {value_form::recorded, e, strongest, true, id, 0, twin}};
 }
 
 constexpr value apply_op(op_site& at, ir::opcode code, const value& x) {
-    return pointwise(at, code, ir::is_predicate(code) ? element::boolean : element_in(x), {&x});
+    return pointwise(at, code, ir::is_predicate(code) ? element::boolean : element_in(x), x);
 }
 
 constexpr value apply_op(op_site& at, ir::opcode code, const value& a, const value& b) {
-    return pointwise(at, code, ir::is_predicate(code) ? element::boolean : element_in(a), {&a, &b});
+    return pointwise(at, code, ir::is_predicate(code) ? element::boolean : element_in(a), a, &b);
 }
 
 /// `cast` or `saturate`, with no change of strength. Nothing is rounded to f16 or bf16 here.
@@ -14058,7 +16777,7 @@ constexpr value converted(op_site& at, const value& x, element to, ir::opcode ho
         return {at.home(), state};
     }
     if (to == element::boolean) return apply_op(at, ir::opcode::not_equal, x, typed_literal(from, 0));
-    return pointwise(at, is_float(to) || from == element::boolean ? ir::opcode::cast : how, to, {&x});
+    return pointwise(at, is_float(to) || from == element::boolean ? ir::opcode::cast : how, to, x);
 }
 
 /// The vector code holds bools as masks, which it neither compares nor reduces.
@@ -14075,6 +16794,9 @@ constexpr bool fits(word bits, element from, element to) {
 constexpr value coerced(op_site& at, const value& x, element to) {
     const value_state& state = state_of(x);
     const element from = state.element;
+    if (state.form == value_form::number && from != to && from <= element::f64 &&
+        (to == element::f32 || to == element::f64))
+        return at.number(to, convert(ir::opcode::cast, state.bits, from, to), state.strength);
     if (from != to && state.strength != strength::tensor && is_integer(from) && is_integer(to)) {
         constexpr const char* cause = "the integer $n does not fit $e";
         if (state.form == value_form::number) {
@@ -14097,7 +16819,10 @@ constexpr value coerced(op_site& at, const value& x, element to) {
 
 /// `a code b` in the type `e`.
 constexpr value apply_in(op_site& at, ir::opcode code, element e, const value& a, const value& b) {
-    if (element_in(a) == e && element_in(b) == e) return apply_op(at, code, a, b);
+    const bool has_a = element_in(a) == e, has_b = element_in(b) == e;
+    if (has_a && has_b) return apply_op(at, code, a, b);
+    if (has_a) return apply_op(at, code, a, coerced(at, b, e));
+    if (has_b) return apply_op(at, code, coerced(at, a, e), b);
     const value left = coerced(at, a, e);
     return apply_op(at, code, left, coerced(at, b, e));
 }
@@ -14120,7 +16845,7 @@ constexpr value sticky_integers(op_site& at, const value& n) {
     value magnitude = n;
     if (e == element::i64) magnitude = apply_op(at, abs, n);
     const value fits = with(equal, with(shift_right, magnitude, 53), 0);
-    return pointwise(at, where, e, {&fits, &n, &folded});
+    return pointwise(at, where, e, fits, &n, &folded);
 }
 
 /// `x` rounded once, and held as `to`.
@@ -14535,6 +17260,10 @@ void read_memory(const Array& array, memory& m) {
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/kernel/phases.hpp
+// Runs the passes inside the C++ compiler. Each phase is a constant of its own, and so has the compiler's
+// whole budget of steps. A small kernel has three phases, and a large one as many as it needs.
+
 // ==== kiln/ops/trace.hpp
 // Running a body to record it: as a module's entry, or as a call inside another body.
 
@@ -14825,8 +17554,518 @@ constexpr auto trace_call(const Args&... arguments) {
 // ==== kiln/passes/form_bodies.hpp
 // Turns a stage's demands into its operands and its straight-line code.
 
+// ==== kiln/passes/bound_quotients.hpp
+// Finds the divisions by a constant whose dividends are moderate, as those that come from bytes are. Their
+// quotients need no check for underflow or overflow.
+
+namespace kiln::KILN_DETAIL {
+
+/// A float that is 0, or else from `2^least` to `2^most` in magnitude.
+struct magnitude_range {
+    int least = -200, most = 200;
+
+    constexpr bool is_moderate() const { return least >= -60 && most <= 60; }
+};
+
+constexpr magnitude_range range_of_float(std::uint64_t bits) {
+    const int exponent = static_cast<int>(bits >> 23 & 255) - 127;
+    return (bits & 0x7fffffff) == 0 ? magnitude_range{0, 0} : magnitude_range{exponent, exponent + 1};
+}
+
+/// What cancels in a sum leaves a multiple of the finer term's last digit.
+constexpr magnitude_range range_of_sum(magnitude_range a, magnitude_range b, int digits) {
+    return {static_cast<int>(lesser_of(a.least, b.least)) - digits,
+            static_cast<int>(greater_of(a.most, b.most)) + 1};
+}
+
+constexpr magnitude_range range_of_result(const instruction& i, const list<magnitude_range>& ranges) {
+    using enum ir::opcode;
+    if (i.code == cast)
+        return is_float(i.source_type) ? magnitude_range() : magnitude_range{0, 8 * bytes_of(i.source_type)};
+    magnitude_range of[3];
+    for (int k = 0; k < 3 && i.sources[k] != none; ++k)
+        if (of[k] = ranges.items[i.sources[k]]; !of[k].is_moderate()) return {};
+    const magnitude_range product{of[0].least + of[1].least, of[0].most + of[1].most};
+    if (i.code == negate || i.code == abs) return of[0];
+    if (i.code == add || i.code == subtract) return range_of_sum(of[0], of[1], 23);
+    if (i.code == multiply) return product;
+    if (i.code == fma) return range_of_sum(product, of[2], 46);
+    // Only a divisor that has a reciprocal is known not to be 0.
+    if (i.code == divide && i.sources[2] != none) return {of[0].least - of[1].most, of[0].most - of[1].least};
+    return {};
+}
+
+/// Sets the `number` of each such division. The sources in `code` are still instructions.
+constexpr void bound_quotients(const program& p, const stage& s, list<instruction>& code) {
+    bool divides = false;
+    for (int n = 0; n < code.count && !divides; ++n)
+        divides = code.items[n].code == ir::opcode::divide && code.items[n].sources[2] != none;
+    if (!divides) return;
+    list<magnitude_range> ranges(code.count);
+    for (int n = 0; n < code.count; ++n) {
+        instruction& i = code.items[n];
+        if (i.type != element::f32) continue;
+        if (i.kind == instruction_kind::constant) ranges.items[n] = range_of_float(i.number);
+        if (i.kind == instruction_kind::uniform) {
+            const stage_operand& o = p.operand(s, i.operand);
+            const buffer& b = p.buffers[o.buffer];
+            if (const index at = o.at[0].offset; b.kind == buffer_kind::table && b.type.rank == 1 &&
+                                                 o.at[0].is_fixed() && at >= 0 && at < b.type.extents[0])
+                ranges.items[n] =
+                    range_of_float(p.tables[static_cast<int>(b.source + at / 2)] >> at % 2 * 32);
+        }
+        if (i.kind != instruction_kind::compute) continue;
+        ranges.items[n] = range_of_result(i, ranges);
+        if (i.code == ir::opcode::divide) i.number = ranges.items[n].is_moderate() ? 1 : 0;
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/passes/draft.hpp
 // A schedule in the making: who needs each value, and where.
+
+// ==== kiln/passes/budget.hpp
+// A compiler limits the steps of one constant expression. So the passes can pause, be frozen, and go on in
+// another. Work is counted in estimates of clang's steps, whose limit is the tighter one.
+
+namespace kiln::KILN_DETAIL {
+
+/// Where a series of passes stands.
+struct progress {
+    int pass = 0;
+    int cursor = none;  // within the pass, or none at its start
+    bool is_done = false;
+
+    constexpr void next_pass() { ++pass, cursor = none; }
+};
+
+/// What one constant expression may still do.
+class budget {
+public:
+    /// Half of what clang allows, since the estimates are rough.
+    static constexpr index usual = 500'000;
+
+    constexpr explicit budget(index steps = usual) : limit_(steps) {}
+
+    /// Takes `steps`, unless they are better left to the next expression.
+    constexpr bool take(index steps) {
+        return (spent_ == 0 || spent_ + steps <= limit_) && (spent_ += steps + 1) > 0;
+    }
+    /// For work whose amount is known only afterwards.
+    constexpr void charge(index steps) { spent_ += steps; }
+
+private:
+    index limit_, spent_ = 0;
+};
+
+/// Goes on with a walk of a function that has one block, and returns whether the end was reached. `visit` may
+/// do what that of `ir::walk` may, and takes about `steps` unless it adds operations.
+template <class Visit>
+constexpr bool resume_walk(ir::function f, progress& at, budget& work, int steps, Visit visit) {
+    constexpr int batch = 32, steps_to_add = 300;
+    ir_store& store = store_of(f);
+    int op = at.cursor == none ? f.body().front().id() : at.cursor;
+    while (op != none && work.take(batch * steps)) {
+        const int before = store.operations.count;
+        for (int i = 0; i < batch && op != none; ++i, op = store.operations.items[op].next)
+            if (store.operations.items[op].block != none) visit(ir::operation(&store, op));
+        work.charge((store.operations.count - before) * steps_to_add);
+    }
+    at.cursor = op;
+    return op == none;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/passes/value_facts.hpp
+// What one forward walk can tell about each value, for the choice of what to store.
+
+// ==== kiln/passes/lookup.hpp
+// A `take` from a table of numbers or of pixels is elementwise work on its indices, whatever their rank.
+
+// ==== kiln/passes/pixel.hpp
+// The last axes of an array often hold a few channels, or a small vector or matrix. Work that treats them
+// unalike is unrolled over them, so that each lane of a vector holds a whole pixel's share.
+
+namespace kiln::KILN_DETAIL {
+
+/// Up to two last axes of small constant extents, after one that may be long. Empty if there are none.
+constexpr pixel_layout pixel_of(const ir::type& t) {
+    pixel_layout pixel;
+    int axis = t.rank - 1;
+    for (; axis >= 0 && t.extents[axis] >= 1 && t.extents[axis] <= most_channels; --axis) {
+        if (t.extents[axis] == 1 || pixel.outer != none) continue;
+        (pixel.inner == none ? pixel.inner : pixel.outer) = axis;
+        pixel.channels *= static_cast<int>(t.extents[axis]);
+    }
+    return axis < 0 ? pixel_layout() : pixel;
+}
+
+/// The loop of a stage that takes a whole pixel at each index.
+constexpr ir::type without_channels(ir::type t, const pixel_layout& pixel) {
+    if (pixel.inner != none) t.extents[pixel.inner] = 1;
+    if (pixel.outer != none) t.extents[pixel.outer] = 1;
+    return t;
+}
+
+/// That loop's map to one channel.
+constexpr index_map channel_map(const ir::type& t, const pixel_layout& pixel, int channel) {
+    index_map map = identity_map(t.rank);
+    if (pixel.inner != none) map.at[pixel.inner] = {none, none, channel % t.extents[pixel.inner]};
+    if (pixel.outer != none) map.at[pixel.outer] = {none, none, channel / t.extents[pixel.inner]};
+    return map;
+}
+
+/// Writes out a reduction of a few terms, or over a pixel, which makes it elementwise work.
+constexpr void unroll_reduction(ir::operation op) {
+    using enum ir::opcode;
+    const ir::value x = op.source(0);
+    const ir::type from = x.type();
+    const auto reduced = static_cast<axis_set>(op.attribute(0));
+    index terms = 1;
+    for (int axis = 0; axis < from.rank; ++axis) {
+        if (!has_axis(reduced, axis)) continue;
+        if (from.extents[axis] < 1 || from.extents[axis] > most_channels) return;
+        terms *= from.extents[axis];
+    }
+    if (terms > most_channels && (reduced & long_axes(from) & ~pixel_of(from).axes()) != 0) return;
+    // Weighted windows slide over a tile only if one stage reads them.
+    if (const ir::operation product = x.defining_op(); product && product.code() == multiply)
+        for (int i = 0; i < 2; ++i)
+            if (store_of(x).made_by(product.source(i).id(), windows) != nullptr) return;
+
+    const ir::builder before(op);
+    const ir::type to = op.result().type();
+    ir::value total;
+    for (index term = 0; term < terms; ++term) {
+        ir::value part = x;
+        for (index axis = from.rank - 1, rest = term; axis >= 0; --axis) {
+            if (!has_axis(reduced, static_cast<int>(axis))) continue;
+            const index at = rest % from.extents[axis];
+            rest /= from.extents[axis];
+            if (to.rank == from.rank)
+                part = before.make(slice, {part}, with_extent(part.type(), static_cast<int>(axis), 1),
+                                   {axis, at, 1});
+            else
+                part = before.make(select, {part}, without_axis(part.type(), static_cast<int>(axis)),
+                                   {axis, at});
+        }
+        total = term == 0 ? part : before.make(step_of(op.code()), {total, part}, to);
+    }
+    ir::replace(op, {total});
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+struct table_lookup {
+    ir::value table, indices;  // both null if the operation is no lookup
+};
+
+/// Indices of rank 2 or more are traced as a `take` between two reshapes. A vector of them is a lookup only
+/// if the table is in memory already, since it may need few of a computed table's entries.
+constexpr table_lookup lookup_of(ir::operation op) {
+    using enum ir::opcode;
+    if (op.code() != take && op.code() != reshape) return {};
+    const ir::operation taken = op.code() == take ? op : op.source(0).defining_op();
+    if (!taken || taken.code() != take || taken.attribute(0) != 0) return {};
+    const ir::value table = taken.source(0);
+    ir::value indices = taken.source(1);
+    const ir_store& store = store_of(table);
+    if (op.code() == reshape) {
+        if (store.made_by(indices.id(), reshape) == nullptr) return {};
+        indices = indices.defining_op().source(0);
+    } else if (!table.is_argument() && store.made_by(table.id(), constant) == nullptr) {
+        return {};
+    }
+    ir::type shape = op.result().type();
+    if (table.rank() > 2 || (table.rank() == 2 && (pixel_of(shape).inner != shape.rank - 1 ||
+                                                   shape.extents[shape.rank - 1] != table.type().extents[1])))
+        return {};
+    if (table.rank() == 2) shape = without_axis(shape, shape.rank - 1);
+    if (!shape.same_shape(indices.type())) return {};
+    // Narrow indices are clamped as they are.
+    if (const ir::operation wide = indices.defining_op();
+        wide && (wide.code() == cast || wide.code() == saturate)) {
+        const element from = wide.source(0).element();
+        if (!is_float(from) && from != element::boolean && (from != element::u64 || wide.code() == saturate))
+            indices = wide.source(0);
+    }
+    return {table, indices};
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+struct value_facts {
+    axis_set varying = 0;   // along the other axes, all elements are equal
+    axis_set bordered = 0;  // computing it applies a border along these
+    int cost = 1;           // of computing it from stored values
+    bool is_stored = false;
+    bool is_whole = false;  // and never a tile at a time
+    bool follows_reduction = false;
+    bool mixes_channels = false;  // computing it treats a pixel's channels unalike
+    bool picks_channel = false;   // and is possible only for one given channel at a time
+    bool looks_up = false;
+    int plane_axis = none;  // an outer axis that a transpose has made of a pixel's channels
+    // Whether it is a stored value seen through views that keep every axis, and the constant that they pad
+    // with.
+    bool is_plain = true;
+    bool has_fill = false;
+    word fill = 0;
+};
+
+/// A product is recomputed if its factors have other users too: storing the factors then takes fewer buffers.
+constexpr bool has_shared_factors(ir::operation op, const list<value_facts>& facts) {
+    if (op.code() != ir::opcode::multiply) return false;
+    for (int i = 0; i < 2; ++i) {
+        ir::operand other = op.source(i).first_use();
+        while (other && other.owner() == op) other = other.next_use();
+        if (!other && facts[op.source(i).id()].cost > 1) return false;
+    }
+    return true;
+}
+
+class fact_finder {
+public:
+    /// Bit k of `dense_arguments` says that argument k is row-major without gaps.
+    constexpr fact_finder(ir::function f, std::uint64_t dense_arguments, bool unrolls_pixels,
+                          list<value_facts>& all)
+        : store_(store_of(f)), facts_(all), dense_(dense_arguments), unrolls_pixels_(unrolls_pixels) {
+        if (!facts_.empty()) return;
+        facts_.resize(store_.values.size());
+        for (const ir::value v : f.body().arguments()) facts_[v.id()].varying = long_axes(v.type());
+    }
+
+    /// Takes the operations in order.
+    constexpr void visit(ir::operation op) {
+        const operation_record& r = store_.operations.items[op.id()];
+        if (ir::is_pointwise(r.code) || r.code == ir::opcode::broadcast)
+            visit_pointwise(r, facts_.items[r.first_result]);
+        else if (r.code == ir::opcode::constant && store_.type_of(r.first_result).rank == 0)
+            facts_.items[r.first_result].cost = 0;
+        else if (r.code != ir::opcode::ret)
+            visit_other(op, facts_.items[r.first_result]);
+    }
+
+private:
+    constexpr void visit_pointwise(const operation_record& r, value_facts& own) {
+        own.cost = row_of(r.code).cost, own.bordered = 0, own.is_plain = false;
+        const int rank = store_.type_of(r.first_result).rank;
+        axis_set varying[3] = {};
+        for (int i = 0; i < r.operands; ++i) {
+            const int source = store_.operands.items[r.first_operand + i].source,
+                      missing = rank - store_.type_of(source).rank;
+            const value_facts& theirs = facts_.items[source];
+            own.varying |= varying[i] = theirs.varying << missing;
+            own.bordered |= theirs.bordered << missing;
+            own.follows_reduction = own.follows_reduction || theirs.follows_reduction;
+            if (theirs.plane_axis != none && !theirs.is_stored) own.plane_axis = theirs.plane_axis + missing;
+        }
+        for (int i = 0; i < r.operands; ++i) {
+            // What is broadcast is hoisted or stored if it costs much.
+            const int cost = facts_.items[store_.operands.items[r.first_operand + i].source].cost;
+            const bool is_hoisted = cost > 1 && varying[i] != own.varying &&
+                                    (varying[i] == 0 || is_worth_storing({.is_broadcast = true}, cost));
+            own.cost += is_hoisted ? 1 : cost;
+        }
+        if (own.cost > 1000) own.cost = 1000;
+
+        const ir::type& t = store_.type_of(r.first_result);
+        if (rank < 2 || t.extents[rank - 1] < 1 || t.extents[rank - 1] > most_channels) return;
+        // An operand that lacks a channel axis or the one before would have to be staged. A stencil stages
+        // anyway.
+        const axis_set pixel = pixel_layout_of(t).axes();
+        const axis_set before = long_axes(t) & ~pixel;
+        if (pixel == 0) return;
+        const axis_set run = pixel | only_axis(31 - __builtin_clz(before));
+        own.mixes_channels = false;
+        for (int i = 0; i < r.operands; ++i)
+            own.mixes_channels = own.mixes_channels ||
+                                 passes_on_mixing(store_.operands.items[r.first_operand + i].source) ||
+                                 (own.bordered == 0 && varying[i] != 0 && (varying[i] & run) != run);
+    }
+
+    constexpr pixel_layout pixel_layout_of(const ir::type& t) const {
+        return unrolls_pixels_ ? pixel_of(t) : pixel_layout();
+    }
+
+    constexpr bool passes_on_mixing(int value) const {
+        return facts_.items[value].mixes_channels && !facts_.items[value].is_stored;
+    }
+
+    /// Pieces that are channels need not be stored, if each user asks for one channel.
+    constexpr bool visit_stacked_channels(ir::operation op, value_facts& own) {
+        const auto axis = static_cast<int>(op.attribute(0));
+        if (!has_axis(pixel_layout_of(op.result().type()).axes(), axis)) return false;
+        for (int i = 0; i < op.operand_count(); ++i)
+            if (!ir::is_constant(op.source(i).type().extents[axis])) return false;
+        for (int i = 0; i < op.operand_count(); ++i) {
+            const value_facts& piece = facts_[op.source(i).id()];
+            own.cost = static_cast<int>(greater_of(own.cost, piece.cost)), own.bordered |= piece.bordered;
+        }
+        own.is_plain = false;
+        return own.mixes_channels = own.picks_channel = true;
+    }
+
+    constexpr bool visit_lookup(ir::operation op, value_facts& own) {
+        const table_lookup found = lookup_of(op);
+        if (!found.table || (found.table.rank() == 2 && !unrolls_pixels_)) return false;
+        keep_in_memory(found.table);
+        const value_facts& indices = facts_[found.indices.id()];
+        own.cost = indices.cost + lookup_cost, own.bordered = indices.bordered, own.is_plain = false;
+        own.picks_channel = found.table.rank() == 2;
+        own.mixes_channels = own.picks_channel || passes_on_mixing(found.indices.id());
+        return own.looks_up = true;
+    }
+
+    constexpr void visit_other(ir::operation op, value_facts& own) {
+        using enum ir::opcode;
+        const ir::opcode code = op.code();
+        own.varying = long_axes(op.result().type());
+        for (int i = 0; i < op.operand_count(); ++i)
+            own.follows_reduction = own.follows_reduction || facts_[op.source(i).id()].follows_reduction;
+        own.follows_reduction = own.follows_reduction || ir::is_reduction(code) || code == cumsum;
+        if (visit_lookup(op, own) || (code == concat && visit_stacked_channels(op, own))) return;
+        own.is_whole = code == materialize;
+        own.mixes_channels = own.is_whole && passes_on_mixing(op.source(0).id());
+        own.is_stored =
+            own.is_whole || code == arange || code == concat || code == cumsum || ir::is_reduction(code);
+        if (code == sum) store_factors(op);
+        if (code == reshape)
+            store_whole(op.source(0));
+        else if (code == windows && can_slide_over_tiles(op))
+            store(facts_[op.source(0).id()]);
+        else if (code == windows)
+            keep_in_memory(op.source(0));
+        else if (ir::is_view(code))
+            visit_view(op, own);
+    }
+
+    /// Whether the windows are of a computed value, and are only weighted by a vector and summed. They are
+    /// then read by one stage, at its own indices.
+    constexpr bool can_slide_over_tiles(ir::operation view) const {
+        using enum ir::opcode;
+        const ir::value source = view.source(0);
+        if (source.is_argument() || facts_[source.id()].varying != long_axes(source.type())) return false;
+        const ir::opcode code = source.defining_op().code();
+        if (code == constant || code == reshape || code == windows || !view.result().has_one_use())
+            return false;
+        const ir::operation product = *view.result().users().begin();
+        return product.code() == multiply &&
+               (product.source(0).rank() == 1 || product.source(1).rank() == 1) &&
+               product.result().has_one_use() && (*product.result().users().begin()).code() == sum;
+    }
+
+    constexpr void visit_view(ir::operation op, value_facts& own) {
+        using enum ir::opcode;
+        if (op.code() == take && !takes_by_formula(op)) keep_in_memory(op.source(1));
+        if (op.code() == shift) foresee_stencil(op.source(0), static_cast<int>(op.attribute(0)));
+        value_facts& source = facts_[op.source(0).id()];
+        const bool fills =
+            op.code() == shift && op.attribute(2) == static_cast<int>(ir::border_mode::constant);
+        // The constant is put in place of a load, so only views may lie between the two.
+        if (fills && (!source.is_plain || (source.has_fill && source.fill != op.attribute(3)))) store(source);
+
+        const bool moves_axes = op.code() == transpose || op.code() == select || op.code() == expand_dims;
+        own.cost = source.cost;
+        own.bordered = moves_axes && source.bordered != 0 ? own.varying : source.bordered;
+        if (op.code() == shift) own.bordered |= only_axis(static_cast<int>(op.attribute(0)));
+        own.is_plain = source.is_plain && op.code() != expand_dims;
+        own.has_fill = fills || source.has_fill;
+        own.fill = fills ? op.attribute(3) : source.fill;
+
+        const pixel_layout pixel = pixel_layout_of(op.result().type());
+        if (op.code() == transpose && pixel.inner == none && source.bordered == 0)
+            for (int axis = 0, channels = pixel_layout_of(op.source(0).type()).inner;
+                 axis < op.attribute_count(); ++axis)
+                if (op.attribute(axis) == channels) own.plane_axis = axis;
+        if (pixel.inner == none) return;
+        const int first = pixel.outer == none ? pixel.inner : pixel.outer;
+        own.mixes_channels = passes_on_mixing(op.source(0).id());
+        if (op.code() == transpose)
+            for (int axis = first; axis < op.attribute_count(); ++axis)
+                own.mixes_channels = own.mixes_channels || op.attribute(axis) != axis;
+        else if (op.code() != expand_dims && op.attribute(0) >= first)
+            own.mixes_channels = true;
+    }
+
+    /// A matrix product reads each factor many times, and from memory alone.
+    constexpr void store_factors(ir::operation sum) {
+        const ir::operation product = sum.source(0).defining_op();
+        if (!product || product.code() != ir::opcode::multiply) return;
+        const auto axes = [&](int i) {
+            return facts_[product.source(i).id()].varying
+                   << (product.result().rank() - product.source(i).rank());
+        };
+        if (!is_matrix_product(axes(0), axes(1), static_cast<axis_set>(sum.attribute(0)))) return;
+        for (int i = 0; i < 2; ++i) {
+            ir::value v = product.source(i);
+            while (!v.is_argument() && !facts_[v.id()].is_stored && is_strided_view(v.defining_op().code()))
+                v = v.defining_op().source(0);
+            if (v.is_argument() || facts_[v.id()].is_stored) continue;
+            if (!is_dense_leaf(v) && v.defining_op().code() != ir::opcode::windows) store(facts_[v.id()]);
+        }
+    }
+
+    static constexpr bool is_strided_view(ir::opcode code) {
+        return code >= ir::opcode::transpose && code <= ir::opcode::broadcast;
+    }
+
+    /// Decides now whether a stencil's computed operand is stored, so that what follows is costed from there.
+    constexpr void foresee_stencil(ir::value v, int axis) {
+        const ir::operation op = v.defining_op();
+        if (facts_[v.id()].is_stored || !op || !ir::is_pointwise(op.code()) || v.has_one_use()) return;
+        usage use{.copies = 1, .shares_rows = axis == stencil_axes(v.type()).row};
+        // More copies than this change no decision.
+        constexpr int most_copies = 16;
+        for (ir::operand at = v.first_use(); at && !use.shares_rows && use.copies < most_copies;
+             at = at.next_use())
+            if (at.owner().code() == ir::opcode::shift && at.owner().attribute(0) == axis) ++use.copies;
+        const auto store_if_worth = [&](value_facts& candidate) {
+            use.nests_borders = has_axis(candidate.bordered, axis);
+            if (candidate.cost > 1 && is_worth_storing(use, candidate.cost)) store(candidate);
+        };
+        if (!has_shared_factors(op, facts_)) return store_if_worth(facts_[v.id()]);
+        for (int i = 0; i < 2; ++i)
+            if (op.source(i).rank() == v.rank()) store_if_worth(facts_[op.source(i).id()]);
+        visit(op);
+    }
+
+    static constexpr void store(value_facts& v) {
+        v.is_stored = v.is_plain = true;
+        v.has_fill = false;
+        v.bordered = 0;
+        v.cost = 1;
+    }
+
+    constexpr bool is_dense_leaf(ir::value v) const {
+        const ir::opcode code = v.defining_op().code();
+        return code == ir::opcode::constant || (code == ir::opcode::reshape && !facts_[v.id()].looks_up);
+    }
+
+    /// Makes sure that the value lies in memory, with any strides.
+    constexpr void keep_in_memory(ir::value v) {
+        if (!v.is_argument() && v.defining_op().code() != ir::opcode::windows) store_whole(v);
+    }
+
+    /// Makes sure that the value lies dense in memory.
+    constexpr void store_whole(ir::value v) {
+        if (v.is_argument() ? v.id() < 64 && (dense_ >> v.id() & 1) != 0 : is_dense_leaf(v)) return;
+        store(facts_[v.id()]);
+        facts_[v.id()].is_whole = true;
+    }
+
+    const ir_store& store_;
+    list<value_facts>& facts_;
+    std::uint64_t dense_;
+    bool unrolls_pixels_;
+};
+
+}  // namespace kiln::KILN_DETAIL
 
 namespace kiln::KILN_DETAIL {
 
@@ -14840,9 +18079,10 @@ struct demand {
 };
 
 struct draft_store {
-    int stage = none;
     int demand = none;
     stage_operand operand;
+    int channel = 0;  // The stores of one pixel follow each other, and share their operand.
+    int next = none;  // of the same stage
 };
 
 struct draft_stage {
@@ -14851,6 +18091,8 @@ struct draft_stage {
     // How each axis moves as the tile does. Two stages can share a tile only if these agree.
     std::uint64_t trend[max_rank] = {};
     bool takes_siblings = false;
+    int first_store = none;
+    int demands = 0;
 };
 
 struct draft_sweep {
@@ -14858,12 +18100,31 @@ struct draft_sweep {
     int level = 0;
 };
 
-struct draft {
-    list<demand> demands;
-    interner<index_map> maps;
-    list<draft_store> stores;
-    list<draft_stage> stages;
-    list<draft_sweep> sweeps;
+/// All that scheduling needs to go on after a pause, beside the function and the program.
+template <class Lists>
+struct draft_lists {
+    template <class T>
+    using of = typename Lists::template of<T>;
+
+    of<value_facts> facts;
+    of<int> first_demand, buffer_of;  // of each value
+    of<int> least_level;              // of the sweep that writes each buffer
+    of<demand> demands;
+    of<index_map> maps;
+    of<draft_store> stores;
+    of<draft_stage> stages;
+    of<draft_sweep> sweeps;
+    of<int> order;         // in which the stages run
+    of<instruction> code;  // of the program's last stage, until that has its bodies
+    progress at = {};
+
+    template <class Other, class F>
+    constexpr void pair_lists(const Other& o, F f) {
+        f(facts, o.facts), f(first_demand, o.first_demand), f(buffer_of, o.buffer_of);
+        f(least_level, o.least_level), f(demands, o.demands), f(maps, o.maps), f(stores, o.stores);
+        f(stages, o.stages), f(sweeps, o.sweeps), f(order, o.order), f(code, o.code);
+        at = o.at;
+    }
 
     constexpr int add_sweep(const ir::type& domain, int level) {
         draft_sweep added{{}, level};
@@ -14875,6 +18136,157 @@ struct draft {
     }
 };
 
+using draft = draft_lists<growing_lists>;
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/passes/narrow_integers.hpp
+// Stencils and sums of bytes compute in 32 bits, but their values often fit in 16, of which a vector holds
+// twice as many.
+
+namespace kiln::KILN_DETAIL {
+
+struct integer_range {
+    index low = INT32_MIN, high = INT32_MAX;
+
+    constexpr bool fits(index least, index most) const { return low >= least && high <= most; }
+};
+
+/// Of an i32 instruction whose i32 sources fit in 16 bits. Any i32 if it is not known to give the same there.
+constexpr integer_range range_of(const instruction& i, const list<integer_range>& ranges) {
+    using enum ir::opcode;
+    if (i.kind == instruction_kind::constant)
+        return {static_cast<std::int32_t>(i.number), static_cast<std::int32_t>(i.number)};
+    if (i.kind != instruction_kind::compute) return {};
+    if (i.code == cast)
+        return i.source_type == element::u8        ? integer_range{0, 255}
+               : i.source_type == element::i8      ? integer_range{-128, 127}
+               : i.source_type == element::boolean ? integer_range{0, 1}
+                                                   : integer_range();
+    const int first = i.code == where ? 1 : 0;
+    const integer_range a = ranges.items[i.sources[first]];
+    if (i.code == negate) return {-a.high, -a.low};
+    if (i.code == abs) return {0, greater_of(-a.low, a.high)};
+    if (i.sources[1] == none) return {};
+    const integer_range b = ranges.items[i.sources[first + 1]];
+    if (i.code == add) return {a.low + b.low, a.high + b.high};
+    if (i.code == subtract) return {a.low - b.high, a.high - b.low};
+    if (i.code == minimum || i.code == maximum || i.code == where)
+        return {lesser_of(a.low, b.low), greater_of(a.high, b.high)};
+    if (i.code == shift_right && b.fits(0, 15)) return {lesser_of(a.low, 0), greater_of(a.high, 0) >> b.low};
+    if (i.code != multiply) return {};
+    const index ends[] = {a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high};
+    return {lesser_of(lesser_of(ends[0], ends[1]), lesser_of(ends[2], ends[3])),
+            greater_of(greater_of(ends[0], ends[1]), greater_of(ends[2], ends[3]))};
+}
+
+/// Gives all of a body's i32 values one 16-bit type, if they fit it and none is loaded or stored. Returns
+/// whether it did.
+constexpr bool narrow_integers(list<instruction>& code) {
+    int first = 0;
+    while (first < code.count && code.items[first].type != element::i32) ++first;
+    if (first == code.count) return false;
+    list<integer_range> ranges(code.count);
+    bool fits_signed = true, fits_unsigned = true;
+    for (int n = first; n < code.count; ++n) {
+        if (code.items[n].type != element::i32) continue;
+        const integer_range range = ranges.items[n] = range_of(code.items[n], ranges);
+        fits_signed = fits_signed && range.fits(INT16_MIN, INT16_MAX);
+        fits_unsigned = fits_unsigned && range.fits(0, UINT16_MAX);
+        if (!fits_signed && !fits_unsigned) return false;
+    }
+    const element narrow = fits_signed ? element::i16 : element::u16;
+    for (instruction& i : code) {
+        if (i.type == element::i32 && i.kind == instruction_kind::constant) i.number &= UINT16_MAX;
+        if (i.type == element::i32) i.type = narrow;
+        if (i.source_type == element::i32) i.source_type = narrow;
+    }
+    return true;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/passes/pack_pixels.hpp
+// Joins a stage's loads of single channels into loads of whole pixels, which its loop takes apart in
+// registers.
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether two loads differ at most in which given channel they read.
+constexpr bool read_one_pixel(const stage_operand& a, const stage_operand& b, axis_set channel_axes) {
+    if (a.buffer != b.buffer || a.row_span != b.row_span || a.column_span != b.column_span ||
+        a.fill != b.fill)
+        return false;
+    for (int axis = 0; axis < max_rank; ++axis)
+        if (has_axis(channel_axes, axis) ? !a.at[axis].is_fixed() || !b.at[axis].is_fixed()
+                                         : a.at[axis] != b.at[axis])
+            return false;
+    return true;
+}
+
+/// The pixel that holds load `k`'s channel. Where the last extent is known only at run time, it is the first
+/// few channels, if the stage reads just those.
+constexpr pixel_layout pixel_around(const program& p, const stage& s, int k) {
+    const stage_operand& o = p.operand(s, k);
+    const buffer& b = p.buffers[o.buffer];
+    const int last = b.type.rank - 1;
+    if (last < 1 || !o.at[last].is_fixed() || o.is_uniform || b.axis != none) return {};
+    pixel_layout pixel = pixel_of(b.type);
+    if (pixel.outer != none && !o.at[pixel.outer].is_fixed())
+        pixel = {static_cast<int>(b.type.extents[pixel.inner]), pixel.inner};
+    if (!ir::is_constant(b.type.extents[last])) {
+        unsigned read = 0;
+        for (int i = 0; i < s.loads; ++i)
+            if (const index channel = p.operand(s, i).at[last].offset;
+                read_one_pixel(o, p.operand(s, i), only_axis(last)))
+                read |= 1U << (channel >= 0 && channel < most_channels ? channel : most_channels + 1);
+        if (read > 1 && (read & (read + 1)) == 0) pixel = {count_axes(read), last};
+    }
+    if (pixel.inner == none) return {};
+    for (const int axis : {pixel.inner, pixel.outer})
+        if (axis != none && ir::is_constant(b.type.extents[axis]) &&
+            (!o.at[axis].is_fixed() || o.at[axis].offset < 0 || o.at[axis].offset >= b.type.extents[axis]))
+            return {};
+    // It pays where the pixels that the columns step through are neighbours.
+    int before = (pixel.outer == none ? pixel.inner : pixel.outer) - 1;
+    while (before > 0 && b.type.extents[before] == 1) --before;
+    const int column = s.channel_axis == none ? s.column_axis : s.channel_axis;
+    return before >= 0 && column != none && o.at[before].axis == column ? pixel : pixel_layout();
+}
+
+/// The program's last operands are the stage's loads, and `code` has no stores yet.
+constexpr void pack_pixels(program& p, stage& s, list<instruction>& code) {
+    if (s.is_stencil && s.channel_axis != none) return;
+    list<stage_operand> packed;
+    list<int> operand_of(s.loads);
+    list<index> channel_of(s.loads);
+    bool has_pixels = false;
+    for (int k = 0; k < s.loads; ++k) {
+        stage_operand o = p.operand(s, k);
+        o.pixel = pixel_around(p, s, k);
+        operand_of[k] = packed.size();
+        if (o.pixel.inner != none) {
+            has_pixels = true;
+            channel_of[k] = o.at[o.pixel.inner].offset, o.at[o.pixel.inner] = {};
+            if (o.pixel.outer != none)
+                channel_of[k] += o.at[o.pixel.outer].offset * p.buffers[o.buffer].type.extents[o.pixel.inner],
+                    o.at[o.pixel.outer] = {};
+            for (int i = 0; i < packed.size(); ++i)
+                if (packed[i].pixel == o.pixel && read_one_pixel(packed[i], o, 0)) operand_of[k] = i;
+        }
+        if (operand_of[k] == packed.size()) packed.push_back(o);
+    }
+    if (!has_pixels) return;
+    s.has_pixels = true;
+    for (instruction& i : code) {
+        if (i.kind == instruction_kind::load) i.number = channel_of[i.operand];
+        if (i.operand != none) i.operand = operand_of[i.operand];
+    }
+    s.loads = packed.size();
+    p.operands.resize(s.first_operand);
+    for (const stage_operand& o : packed) p.operands.push_back(o);
+}
+
 }  // namespace kiln::KILN_DETAIL
 
 // ==== kiln/passes/unroll_rows.hpp
@@ -14884,18 +18296,23 @@ namespace kiln::KILN_DETAIL {
 /// Repeats a body for `rows` rows, and shares what is then equal. Neighbouring rows of a stencil thus keep
 /// their common loads and partial sums in registers.
 constexpr list<instruction> unroll_rows(const list<instruction>& body, int rows) {
-    interner<instruction> shared;
-    list<int> copy_of(body.size());
+    list<instruction> shared;
+    hash_table known;
+    known.expect(body.count * rows);
+    list<int> copy_of(body.count);
+    instruction copy;
+    const auto is_copy = [&](int id) { return shared.items[id] == copy; };
     for (int row = 0; row < rows; ++row) {
-        for (int i = 0; i < body.size(); ++i) {
-            instruction copy = body[i];
-            for (int& source : copy.sources)
-                if (source != none) source = copy_of[source];
-            if (copy.kind == instruction_kind::load || copy.kind == instruction_kind::store) copy.row += row;
-            copy_of[i] = shared.add(copy);
+        for (int i = 0; i < body.count; ++i) {
+            copy = body.items[i];
+            for (int k = 0; k < 3 && copy.sources[k] != none; ++k)
+                copy.sources[k] = copy_of.items[copy.sources[k]];
+            copy.row += copy.kind == instruction_kind::load || copy.kind == instruction_kind::store ? row : 0;
+            copy_of.items[i] = known.find_or_add(hash_of(copy), shared.count, is_copy);
+            if (copy_of.items[i] == shared.count) shared.push_back(copy);
         }
     }
-    return static_cast<list<instruction>&&>(shared.items);
+    return shared;
 }
 
 /// Appends the code to the program, with each value in a slot of its type that is free for its life. Few
@@ -14903,25 +18320,22 @@ constexpr list<instruction> unroll_rows(const list<instruction>& body, int rows)
 constexpr stage_body assign_slots(const list<instruction>& code, list<instruction>& out) {
     stage_body body{out.size(), code.size()};
     list<int> last_use(code.size(), none);
-    for (int i = 0; i < code.size(); ++i)
-        for (const int source : code[i].sources)
-            if (source != none) last_use[source] = i;
+    for (int i = 0; i < code.count; ++i)
+        for (int k = 0; k < 3 && code.items[i].sources[k] != none; ++k)
+            last_use.items[code.items[i].sources[k]] = i;
     list<int> spare[element_count];
-    for (int i = 0; i < code.size(); ++i) {
-        instruction next = code[i];
-        for (int& source : next.sources) {
-            if (source == none) continue;
-            const instruction& from = out[body.first + source];
-            if (last_use[source] == i) spare[static_cast<int>(from.type)].push_back(from.target);
-            if (last_use[source] == i) last_use[source] = none;
-            source = from.target;
+    for (int i = 0; i < code.count; ++i) {
+        instruction next = code.items[i];
+        for (int k = 0; k < 3 && next.sources[k] != none; ++k) {
+            int& last = last_use.items[next.sources[k]];
+            const instruction& from = out.items[body.first + next.sources[k]];
+            if (last == i) spare[static_cast<int>(from.type)].push_back(from.target), last = none;
+            next.sources[k] = from.target;
         }
-        if (next.kind != instruction_kind::store) {
-            list<int>& slots = spare[static_cast<int>(next.type)];
-            if (slots.empty()) slots.push_back(body.slots[static_cast<int>(next.type)]++);
-            next.target = slots.back();
-            slots.pop_back();
-        }
+        list<int>& slots = spare[static_cast<int>(next.type)];
+        if (next.kind != instruction_kind::store)
+            next.target =
+                slots.count > 0 ? slots.items[--slots.count] : body.slots[static_cast<int>(next.type)]++;
         out.push_back(next);
     }
     return body;
@@ -14933,111 +18347,164 @@ namespace kiln::KILN_DETAIL {
 
 class body_former {
 public:
-    constexpr body_former(ir_store& store, program& p, const draft& d, const target& t)
+    constexpr body_former(ir_store& store, program& p, draft& d, const target& t)
         : store_(store), program_(p), draft_(d), target_(t), instruction_of_(d.demands.size(), none) {}
 
-    /// Appends the drafted stage to the program.
-    constexpr void form(int id, int sweep) { form_as(id, sweep, draft_.stages[id].header); }
-
-    /// Appends a twin of a stencil whose last extent is known only at run time, if it has no taps along that
-    /// axis.
-    constexpr void form_for_pixels(int id, int formed) {
-        const stage first = program_.stages[formed];
-        if (!first.is_stencil || first.channel_axis != none || first.row_axis == none ||
-            ir::is_constant(first.loop.extents[first.column_axis]))
-            return;
-        for (int k = 0; k < first.loads; ++k)
-            if (program_.operand(first, k).column_span > 0) return;
-        const stencil_axes axes(with_extent(first.loop, first.column_axis, most_channels));
-
-        stage twin = draft_.stages[id].header;
-        twin.row_axis = axes.row, twin.column_axis = axes.column, twin.channel_axis = axes.channel;
-        program_.stages[formed].for_pixels = program_.stages.size();
-        form_as(id, first.sweep, twin);
+    /// Goes on appending the drafted stages to the program, in their order, and then their twins. Returns
+    /// whether all are there.
+    constexpr bool resume(budget& work) {
+        const int stages = draft_.order.size();
+        int& next = draft_.at.cursor;
+        for (next = next == none ? 0 : next;; ++next) {
+            if (!code_.empty()) {
+                if (!work.take(100 * code_.size())) return false;
+                const int before = program_.instructions.size();
+                add_bodies(program_.stages.back());
+                work.charge(unrolled_ * 60 + (program_.instructions.size() - before) * 10);
+                code_.clear();
+            }
+            if (next == 2 * stages) return true;
+            const draft_stage& s = draft_.stages[draft_.order[next % stages]];
+            if (next >= stages && !needs_twin(program_.stages[next - stages])) continue;
+            if (!work.take(500 + 100 * s.demands)) return false;
+            if (next < stages)
+                form(s, s.header);
+            else
+                form_for_pixels(s, next - stages);
+            work.charge((200 + 2 * loads_.size()) * loads_.size());
+        }
     }
 
 private:
-    constexpr void form_as(int id, int sweep, const stage& header) {
+    /// Whether it is a stencil whose last extent is known only at run time, with no taps along that axis.
+    constexpr bool needs_twin(const stage& s) const {
+        if (!s.is_stencil || s.has_pixels || s.channel_axis != none || s.row_axis == none ||
+            ir::is_constant(s.loop.extents[s.column_axis]))
+            return false;
+        for (int k = 0; k < s.loads; ++k)
+            if (program_.operand(s, k).column_span > 0) return false;
+        return true;
+    }
+
+    constexpr void form_for_pixels(const draft_stage& s, int formed) {
+        stage twin = s.header;
+        const stencil_axes axes(with_extent(twin.loop, twin.column_axis, most_channels));
+        twin.row_axis = axes.row, twin.column_axis = axes.column, twin.channel_axis = axes.channel;
+        program_.stages[formed].for_pixels = program_.stages.size();
+        form(s, twin);
+    }
+
+    /// Leaves in `code_` what is still to become the stage's bodies.
+    constexpr void form(const draft_stage& drafted, const stage& header) {
         stage_ = header;
-        stage_.sweep = sweep;
-        for (const int formed : visited_) instruction_of_[formed] = none;
+        for (int i = 0; i < visited_.count; ++i) instruction_of_.items[visited_.items[i]] = none;
         visited_.clear();
-        code_.clear();
         loads_.clear();
-        for (const draft_store& s : draft_.stores)
-            if (s.stage == id && s.demand != none) linearise(s.demand);
+        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next)
+            if (draft_.stores[i].demand != none) linearise(draft_.stores[i].demand);
         stage_.first_operand = program_.operands.size();
         stage_.loads = loads_.size();
         finish_loads();
+        // A copy and a sum of products have loops of their own, which take any strides.
+        stage_.sums_products =
+            stage_.kind == stage_kind::reduce && stage_.reduction == ir::opcode::sum && code_.size() == 3 &&
+            stage_.loads == 2 && code_.items[2].kind == instruction_kind::compute &&
+            code_.items[2].code == ir::opcode::multiply && code_.items[1].kind != instruction_kind::look_up;
+        if (code_.size() > 1 && !stage_.sums_products) pack_pixels(program_, stage_, code_);
+        mark_row_scalars();
         // Stores come last, so that a stage may write over what it reads.
-        for (const draft_store& s : draft_.stores) {
-            if (s.stage != id) continue;
+        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next) {
+            const draft_store& s = draft_.stores[i];
             const element e = program_.buffers[s.operand.buffer].type.element;
+            if (s.channel == 0) program_.operands.push_back(s.operand), ++stage_.stores;
             if (s.demand != none)
                 code_.push_back({.kind = instruction_kind::store,
                                  .type = e,
                                  .source_type = e,
-                                 .sources = {instruction_of_[s.demand], none, none},
-                                 .operand = stage_.operands()});
-            program_.operands.push_back(s.operand);
-            ++stage_.stores;
+                                 .sources = {instruction_of_.items[s.demand], none, none},
+                                 .operand = stage_.operands() - 1,
+                                 .number = s.channel});
         }
         for (int k = 0; k < stage_.operands(); ++k)
             mark_prefetch(program_.operands[stage_.first_operand + k]);
         stage_.is_copy = code_.size() == 2 && stage_.loads == 1;
-        stage_.sums_products = stage_.kind == stage_kind::reduce && stage_.reduction == ir::opcode::sum &&
-                               code_.size() == 4 && stage_.loads == 2 &&
-                               code_[2].code == ir::opcode::multiply;
+
         stage_.is_product =
-            stage_.sums_products && is_matrix_product(axes_covered(loads_[0].operand),
-                                                      axes_covered(loads_[1].operand), stage_.reduced);
-        if (!stage_.is_copy && stage_.kind != stage_kind::count) add_bodies();
+            stage_.sums_products && is_matrix_product(axes_covered(loads_.items[0].operand),
+                                                      axes_covered(loads_.items[1].operand), stage_.reduced);
+        if (stage_.is_copy || stage_.kind == stage_kind::count) code_.clear();
         program_.stages.push_back(stage_);
     }
+
     /// A load, with the furthest taps that have joined it. `operand.at` holds the nearest.
     struct load {
         stage_operand operand;
         bool has_fill = false;
         index last_row = 0, last_column = 0;
+        std::uint64_t family = 0;  // Loads that differ in this cannot be taps of one operand.
+        std::uint64_t shift = 0;   // Loads that agree in this do not trail each other.
+    };
+
+    /// The row and the column at which an instruction loads.
+    struct tap {
+        int instruction;
+        index row, column;
     };
 
     /// Depth first, which keeps few values live. A loop, since constant evaluation limits recursion.
     constexpr void linearise(int root) {
         list<int> pending{root};
-        while (!pending.empty()) {
-            const int id = pending.back();
-            const demand& d = draft_.demands[id];
-            const int waiting = pending.size();
+        while (pending.count > 0) {
+            const int waiting = pending.count, id = pending.items[waiting - 1];
+            const demand& d = draft_.demands.items[id];
             for (int i = 2; i >= 0; --i)
-                if (d.sources[i] != none && instruction_of_[d.sources[i]] == none)
+                if (d.sources[i] != none && instruction_of_.items[d.sources[i]] == none)
                     pending.push_back(d.sources[i]);
-            if (pending.size() > waiting) continue;
-            pending.pop_back();
-            if (instruction_of_[id] != none) continue;
-            instruction_of_[id] = add_instruction(d);
+            if (pending.count > waiting) continue;
+            --pending.count;
+            if (instruction_of_.items[id] != none) continue;
+            instruction_of_.items[id] = add_instruction(d);
             visited_.push_back(id);
         }
     }
 
     constexpr int add_instruction(const demand& d) {
-        const ir::value v(&store_, d.value);
-        instruction next{.type = v.element()};
+        instruction next{.type = store_.type_of(d.value).element};
+        if (d.buffer != none && d.sources[0] != none) return add_lookup(d, next);
         if (d.buffer != none) {
             add_load(d, next);
             return code_.push_back(next);
         }
-        const ir::operation op = v.defining_op();
-        if (op.code() == ir::opcode::constant) {
+        const operation_record& op = store_.operations.items[store_.values.items[d.value].op];
+        if (op.code == ir::opcode::constant) {
             next.kind = instruction_kind::constant;
-            next.number = static_cast<word>(bytes_in_memory(next.type, op.attribute(0)));
+            next.number =
+                static_cast<word>(bytes_in_memory(next.type, store_.attributes.items[op.first_attribute]));
             return code_.push_back(next);
         }
-        if (!ir::is_pointwise(op.code())) return instruction_of_[d.sources[0]];
-        next.code = op.code();
+        if (!ir::is_pointwise(op.code)) return instruction_of_.items[d.sources[0]];
+        next.code = op.code;
         for (int i = 0; i < 3 && d.sources[i] != none; ++i) {
-            next.sources[i] = instruction_of_[d.sources[i]];
-            next.source_type = code_[next.sources[i]].type;
+            next.sources[i] = instruction_of_.items[d.sources[i]];
+            next.source_type = code_.items[next.sources[i]].type;
         }
+        return code_.push_back(next);
+    }
+
+    constexpr int add_lookup(const demand& d, instruction next) {
+        load table{{.buffer = d.buffer, .is_uniform = true, .is_table = true}};
+        if (program_.buffers[d.buffer].type.rank == 2)
+            table.operand.at[1] = draft_.maps[d.map].at[store_.type_of(d.value).rank - 1];
+        next.kind = instruction_kind::look_up;
+        next.sources[0] = instruction_of_.items[d.sources[0]];
+        next.source_type = code_.items[next.sources[0]].type;
+        next.operand = 0;
+        while (next.operand < loads_.count &&
+               !(loads_.items[next.operand].operand.is_table &&
+                 loads_.items[next.operand].operand.buffer == d.buffer &&
+                 loads_.items[next.operand].operand.at[1] == table.operand.at[1]))
+            ++next.operand;
+        if (next.operand == loads_.count) loads_.push_back(table);
         return code_.push_back(next);
     }
 
@@ -15057,11 +18524,26 @@ private:
             if (c.axis == stage_.column_axis) added.last_column = column = c.offset;
         }
         next.kind = added.operand.is_uniform ? instruction_kind::uniform : instruction_kind::load;
+        added.family = family_of(added.operand, t.rank);
         next.operand = 0;
-        while (next.operand < loads_.size() && !absorb(loads_[next.operand], added, t)) ++next.operand;
+        while (next.operand < loads_.count && (loads_.items[next.operand].family != added.family ||
+                                               !absorb(loads_.items[next.operand], added, t)))
+            ++next.operand;
         if (next.operand == loads_.size()) loads_.push_back(added);
-        offsets_.resize(2 * code_.size() + 2);
-        offsets_[2 * code_.size()] = row, offsets_[2 * code_.size() + 1] = column;
+        if (next.kind == instruction_kind::load) taps_.push_back({code_.count, row, column});
+    }
+
+    constexpr std::uint64_t family_of(const stage_operand& o, int rank) const {
+        std::uint64_t hash = o.buffer;
+        for (int axis = 0; axis < rank; ++axis) {
+            const coordinate& c = o.at[axis];
+            int chain = c.chain;
+            while (chain != none && program_.steps[chain].kind == step_kind::border)
+                chain = program_.steps[chain].previous;
+            hash = mix(mix(hash, chain),
+                       c.axis == stage_.row_axis || c.axis == stage_.column_axis ? 0 : c.offset);
+        }
+        return hash;
     }
 
     /// Whether `bordered` is `plain` with a border at the buffer's own ends, which no plain read reaches.
@@ -15074,7 +18556,7 @@ private:
 
     /// Makes `added` a tap of `known`, if the two differ only by short steps along the rows and columns.
     constexpr bool absorb(load& known, const load& added, const ir::type& t) const {
-        if (known.operand.buffer != added.operand.buffer) return false;
+        if (known.operand.buffer != added.operand.buffer || known.operand.is_table) return false;
         if (known.has_fill && added.has_fill && known.operand.fill != added.operand.fill) return false;
         load joint = known;
         if (added.has_fill) joint.has_fill = true, joint.operand.fill = added.operand.fill;
@@ -15102,6 +18584,7 @@ private:
     /// Counts each tap from its operand's first.
     constexpr void finish_loads() {
         for (load& l : loads_) {
+            l.shift = shift_of(l.operand);
             for (const coordinate& c : l.operand.at) {
                 if (c.axis == none) continue;
                 if (c.axis == stage_.row_axis) l.operand.row_span = static_cast<int>(l.last_row - c.offset);
@@ -15111,11 +18594,29 @@ private:
             stage_.is_stencil = stage_.is_stencil || l.operand.row_span > 0 || l.operand.column_span > 0;
             program_.operands.push_back(l.operand);
         }
-        for (int i = 0; i < code_.size(); ++i) {
-            if (code_[i].kind != instruction_kind::load) continue;
-            const load& l = loads_[code_[i].operand];
-            code_[i].row = static_cast<int>(offsets_[2 * i] - l.last_row) + l.operand.row_span;
-            code_[i].column = static_cast<int>(offsets_[2 * i + 1] - l.last_column) + l.operand.column_span;
+        for (const tap& t : taps_) {
+            instruction& i = code_.items[t.instruction];
+            const load& l = loads_.items[i.operand];
+            i.row = static_cast<int>(t.row - l.last_row) + l.operand.row_span;
+            i.column = static_cast<int>(t.column - l.last_column) + l.operand.column_span;
+
+            if (i.column == 1) program_.operands[stage_.first_operand + i.operand].has_close_taps = true;
+        }
+        taps_.clear();
+    }
+
+    constexpr void mark_row_scalars() {
+        const int last = stage_.channel_axis == none ? stage_.column_axis : stage_.channel_axis;
+        if (stage_.is_stencil || last == none) return;
+        // Gathered pixels and a few channels do not become the columns.
+        if (const index n = stage_.loop.extents[last]; ir::is_constant(n) && n <= most_channels) return;
+        for (int k = 0; k < stage_.loads; ++k)
+            if (program_.operand(stage_, k).scattered != 0 && !ir::is_constant(stage_.loop.extents[last]) &&
+                !has_axis(program_.operand(stage_, k).scattered, last) && stage_.loop.rank > 2)
+                return;
+        for (int k = 0; k < stage_.loads; ++k) {
+            stage_operand& o = program_.operands[stage_.first_operand + k];
+            o.is_row_scalar = !o.is_uniform && o.pixel.channels == 1 && !has_axis(axes_covered(o), last);
         }
     }
 
@@ -15124,8 +18625,16 @@ private:
         const axis_set covered = axes_covered(o);
         o.is_prefetched = kind != buffer_kind::tile && kind != buffer_kind::table && covered != 0 &&
                           (long_axes(stage_.loop) & ~covered) == 0;
-        for (const load& other : loads_)
-            if (other.operand.buffer == o.buffer && trails(o, other.operand)) o.is_prefetched = false;
+        const std::uint64_t shift = shift_of(o);
+        for (int k = 0; k < loads_.count && o.is_prefetched; ++k)
+            o.is_prefetched = loads_.items[k].operand.buffer != o.buffer || loads_.items[k].shift == shift ||
+                              !trails(o, loads_.items[k].operand);
+    }
+
+    static constexpr std::uint64_t shift_of(const stage_operand& o) {
+        std::uint64_t hash = 0;
+        for (int axis = 0; axis < max_rank; ++axis) hash = hash * hash_factor + o.at[axis].offset;
+        return hash;
     }
 
     /// Whether `o` reads what `leader` has read shortly before.
@@ -15133,51 +18642,53 @@ private:
         for (int axis = 0; axis < max_rank; ++axis) {
             if (o.at[axis].axis != leader.at[axis].axis) return false;
             const index lag = leader.at[axis].offset - o.at[axis].offset;
-            if (lag != 0) return lag > 0 && lag <= row_reach;
+            if (lag != 0 && !has_axis(o.pixel.axes(), axis)) return lag > 0 && lag <= row_reach;
         }
         return false;
     }
 
     static constexpr int vector_work(const list<instruction>& code) {
         int work = 0;
-        for (const instruction& i : code)
-            if (i.kind >= instruction_kind::load)
-                work += i.kind == instruction_kind::compute ? row_of(i.code).cost : 1;
+        for (int i = 0; i < code.count; ++i) work += vector_cost(code.items[i]);
         return work;
     }
 
-    constexpr void add_bodies() {
+    constexpr void add_bodies(stage& s) {
+        bound_quotients(program_, s, code_);
+        const bool is_narrowed = narrow_integers(code_);
         const list<instruction> single = unroll_rows(code_, 1);
-
         int span = 0;
-        for (const instruction& i : single) {
-            const bool is_scalar =
-                i.kind == instruction_kind::constant || i.kind == instruction_kind::uniform;
-            if (!is_scalar)
-                stage_.mask_bytes = static_cast<int>(greater_of(stage_.mask_bytes, bytes_of(i.type)));
-
-            span = static_cast<int>(greater_of(span, i.row));
+        for (int k = 0; k < single.count; ++k) {
+            const instruction& i = single.items[k];
+            if (i.kind >= instruction_kind::load && bytes_of(i.type) > s.mask_bytes)
+                s.mask_bytes = bytes_of(i.type);
+            if (i.row > span) span = i.row;
         }
+        const int work = vector_work(single);
         int rows = span > 0 ? rows_per_step(target_, single.size(), span) : 1;
         list<instruction> unrolled;
         if (rows > 1) unrolled = unroll_rows(single, rows);
-        if (rows > 1 && !is_worth_unrolling(vector_work(single), vector_work(unrolled), rows)) rows = 1;
-        stage_.wide = stage_.narrow = assign_slots(single, program_.instructions);
-        if (rows > 1) stage_.wide = assign_slots(unrolled, program_.instructions);
-        stage_.narrow.lanes = target_.vector_bytes / stage_.mask_bytes;
-        stage_.wide.lanes = stage_.narrow.lanes * vectors_per_step(target_, vector_work(single), rows > 1);
-        stage_.wide.rows = rows;
+        unrolled_ = rows > 1 ? rows * single.size() : 0;
+        if (rows > 1 && !is_worth_unrolling(work, vector_work(unrolled), rows)) rows = 1;
+        s.wide = s.narrow = assign_slots(single, program_.instructions);
+        if (rows > 1) s.wide = assign_slots(unrolled, program_.instructions);
+        s.narrow.lanes = target_.vector_bytes / s.mask_bytes;
+        s.wide.lanes = s.narrow.lanes * vectors_per_step(target_, work, rows > 1);
+        // The 16-bit values fill a register only if the others take two.
+        if (is_narrowed && s.mask_bytes == 4 && s.wide.lanes == s.narrow.lanes) s.wide.lanes *= 2;
+        s.wide.rows = rows;
     }
 
     ir_store& store_;
     program& program_;
-    const draft& draft_;
+    draft& draft_;
     target target_;
     list<int> instruction_of_, visited_;
     stage stage_;
-    list<instruction> code_;
+    list<instruction>& code_ = draft_.code;
+    int unrolled_ = 0;  // instructions, for the last bodies
     list<load> loads_;
-    list<index> offsets_;  // the row and the column of each instruction that loads
+    list<tap> taps_;
 };
 
 }  // namespace kiln::KILN_DETAIL
@@ -15186,344 +18697,20 @@ private:
 // Fusion. One backward walk takes each stage's demands through the operations, until they meet a value that
 // is stored. That value gets a stage of its own, in its users' sweep where it can be tiled with them.
 
-// ==== kiln/passes/place_value.hpp
-// Reads a value's demands: how they use it, and whether their sweep can hold it a tile at a time.
+// ==== kiln/passes/meet_demands.hpp
+// Takes a demand for a value one operation further back: to its operands, or to the memory that holds it.
 
-// ==== kiln/passes/value_facts.hpp
-// What one forward walk can tell about each value, for the choice of what to store.
-
-namespace kiln::KILN_DETAIL {
-
-struct value_facts {
-    axis_set varying = 0;   // along the other axes, all elements are equal
-    axis_set bordered = 0;  // computing it applies a border along these
-    int cost = 1;           // of computing it from stored values
-    bool is_stored = false;
-    bool is_whole = false;  // and never a tile at a time
-    bool follows_reduction = false;
-    // Whether it is a stored value seen through views that keep every axis, and the constant that they pad
-    // with.
-    bool is_plain = true;
-    bool has_fill = false;
-    word fill = 0;
-};
-
-/// A product is recomputed if its factors have other users too: storing the factors then takes fewer buffers.
-constexpr bool has_shared_factors(ir::operation op, const list<value_facts>& facts) {
-    if (op.code() != ir::opcode::multiply) return false;
-    for (int i = 0; i < 2; ++i) {
-        bool is_shared = false;
-        for (const ir::operation user : op.source(i).users()) is_shared = is_shared || user != op;
-        if (!is_shared && facts[op.source(i).id()].cost > 1) return false;
-    }
-    return true;
-}
-
-class fact_finder {
-public:
-    /// Bit k of `dense_arguments` says that argument k is row-major without gaps.
-    constexpr fact_finder(ir::function f, std::uint64_t dense_arguments)
-        : facts(store_of(f).values.size()), dense_(dense_arguments) {
-        for (const ir::value v : f.body().arguments()) facts[v.id()].varying = long_axes(v.type());
-        for (const ir::operation op : f.body().operations())
-            if (op.code() != ir::opcode::ret) visit(op, facts[op.result().id()]);
-    }
-
-    list<value_facts> facts;
-
-private:
-    constexpr void visit(ir::operation op, value_facts& own) {
-        using enum ir::opcode;
-        const ir::opcode code = op.code();
-        if (ir::is_pointwise(code) || code == broadcast) {
-            own.cost = row_of(code).cost;
-            own.bordered = 0;
-            own.is_plain = false;
-            const int rank = op.result().rank();
-            for (int i = 0, count = op.operand_count(); i < count; ++i) {
-                const ir::value source = op.source(i);
-                const value_facts& theirs = facts[source.id()];
-                own.varying |= theirs.varying << (rank - source.rank());
-                own.bordered |= theirs.bordered << (rank - source.rank());
-                own.follows_reduction = own.follows_reduction || theirs.follows_reduction;
-            }
-            for (int i = 0, count = op.operand_count(); i < count; ++i) {
-                // What is broadcast is hoisted or stored if it costs much.
-                const value_facts& theirs = facts[op.source(i).id()];
-                const bool is_hoisted =
-                    theirs.varying << (rank - op.source(i).rank()) != own.varying &&
-                    (theirs.varying == 0 || is_worth_storing({.is_broadcast = true}, theirs.cost));
-                own.cost = static_cast<int>(
-                    lesser_of(own.cost + (is_hoisted ? lesser_of(theirs.cost, 1) : theirs.cost), 1000));
-            }
-            return;
-        }
-        own.varying = long_axes(op.result().type());
-        if (code == constant && op.result().rank() == 0) own.cost = 0;
-        for (int i = 0; i < op.operand_count(); ++i)
-            own.follows_reduction = own.follows_reduction || facts[op.source(i).id()].follows_reduction;
-        own.follows_reduction = own.follows_reduction || ir::is_reduction(code) || code == cumsum;
-        own.is_whole = code == materialize;
-        own.is_stored =
-            own.is_whole || code == arange || code == concat || code == cumsum || ir::is_reduction(code);
-        if (code == sum) store_factors(op);
-        if (code == reshape)
-            store_whole(op.source(0));
-        else if (code == windows && can_slide_over_tiles(op))
-            store(facts[op.source(0).id()]);
-        else if (code == windows)
-            keep_in_memory(op.source(0));
-        else if (ir::is_view(code))
-            visit_view(op, own);
-    }
-
-    /// Whether the windows are of a computed value, and are only weighted by a vector and summed. They are
-    /// then read by one stage, at its own indices.
-    constexpr bool can_slide_over_tiles(ir::operation view) const {
-        using enum ir::opcode;
-        const ir::value source = view.source(0);
-        if (source.is_argument() || facts[source.id()].varying != long_axes(source.type())) return false;
-        const ir::opcode code = source.defining_op().code();
-        if (code == constant || code == reshape || code == windows || !view.result().has_one_use())
-            return false;
-        const ir::operation product = *view.result().users().begin();
-        return product.code() == multiply &&
-               (product.source(0).rank() == 1 || product.source(1).rank() == 1) &&
-               product.result().has_one_use() && (*product.result().users().begin()).code() == sum;
-    }
-
-    constexpr void visit_view(ir::operation op, value_facts& own) {
-        using enum ir::opcode;
-        if (op.code() == take && !takes_by_formula(op)) keep_in_memory(op.source(1));
-        if (op.code() == shift) foresee_stencil(op.source(0), static_cast<int>(op.attribute(0)));
-        value_facts& source = facts[op.source(0).id()];
-        const bool fills =
-            op.code() == shift && op.attribute(2) == static_cast<int>(ir::border_mode::constant);
-        // The constant is put in place of a load, so only views may lie between the two.
-        if (fills && (!source.is_plain || (source.has_fill && source.fill != op.attribute(3)))) store(source);
-
-        const bool moves_axes = op.code() == transpose || op.code() == select || op.code() == expand_dims;
-        own.cost = source.cost;
-        own.bordered = moves_axes && source.bordered != 0 ? own.varying : source.bordered;
-        if (op.code() == shift) own.bordered |= only_axis(static_cast<int>(op.attribute(0)));
-        own.is_plain = source.is_plain && op.code() != expand_dims;
-        own.has_fill = fills || source.has_fill;
-        own.fill = fills ? op.attribute(3) : source.fill;
-    }
-
-    /// A matrix product reads each factor many times, and from memory alone.
-    constexpr void store_factors(ir::operation sum) {
-        const ir::operation product = sum.source(0).defining_op();
-        if (!product || product.code() != ir::opcode::multiply) return;
-        const auto axes = [&](int i) {
-            return facts[product.source(i).id()].varying
-                   << (product.result().rank() - product.source(i).rank());
-        };
-        if (!is_matrix_product(axes(0), axes(1), static_cast<axis_set>(sum.attribute(0)))) return;
-        for (int i = 0; i < 2; ++i) {
-            ir::value v = product.source(i);
-            while (!v.is_argument() && !facts[v.id()].is_stored && is_strided_view(v.defining_op().code()))
-                v = v.defining_op().source(0);
-            if (v.is_argument() || facts[v.id()].is_stored) continue;
-            const ir::opcode code = v.defining_op().code();
-            if (code != ir::opcode::constant && code != ir::opcode::reshape && code != ir::opcode::windows)
-                store(facts[v.id()]);
-        }
-    }
-
-    static constexpr bool is_strided_view(ir::opcode code) {
-        return code >= ir::opcode::transpose && code <= ir::opcode::broadcast;
-    }
-
-    /// Decides now whether a stencil's computed operand is stored, so that what follows is costed from there.
-    constexpr void foresee_stencil(ir::value v, int axis) {
-        const ir::operation op = v.defining_op();
-        if (facts[v.id()].is_stored || !op || !ir::is_pointwise(op.code()) || v.has_one_use()) return;
-        usage use{.copies = 1, .shares_rows = axis == stencil_axes(v.type()).row};
-        for (const ir::operation user : v.users())
-            if (!use.shares_rows && user.code() == ir::opcode::shift && user.attribute(0) == axis)
-                ++use.copies;
-        const auto store_if_worth = [&](value_facts& candidate) {
-            use.nests_borders = has_axis(candidate.bordered, axis);
-            if (candidate.cost > 1 && is_worth_storing(use, candidate.cost)) store(candidate);
-        };
-        if (!has_shared_factors(op, facts)) return store_if_worth(facts[v.id()]);
-        for (int i = 0; i < 2; ++i)
-            if (op.source(i).rank() == v.rank()) store_if_worth(facts[op.source(i).id()]);
-        visit(op, facts[v.id()]);
-    }
-
-    static constexpr void store(value_facts& v) {
-        v.is_stored = v.is_plain = true;
-        v.has_fill = false;
-        v.bordered = 0;
-        v.cost = 1;
-    }
-
-    /// Makes sure that the value lies in memory, with any strides.
-    constexpr void keep_in_memory(ir::value v) {
-        if (!v.is_argument() && v.defining_op().code() != ir::opcode::windows) store_whole(v);
-    }
-
-    /// Makes sure that the value lies dense in memory.
-    constexpr void store_whole(ir::value v) {
-        using enum ir::opcode;
-        if (v.is_argument() ? v.id() < 64 && (dense_ >> v.id() & 1) != 0
-                            : v.defining_op().code() == constant || v.defining_op().code() == reshape)
-            return;
-        store(facts[v.id()]);
-        facts[v.id()].is_whole = true;
-    }
-
-    std::uint64_t dense_;
-};
-
-}  // namespace kiln::KILN_DETAIL
+// ==== kiln/passes/drafter.hpp
+// Adds buffers, demands, stores and stages to a draft.
 
 namespace kiln::KILN_DETAIL {
 
-class demand_reader {
-public:
-    constexpr demand_reader(const draft& d, const list<index_step>& steps, int first, int rank)
-        : draft_(d), steps_(steps), first_(first), rank_(rank) {}
+class drafter {
+protected:
+    constexpr drafter(ir_store& store, program& p, draft& d) : store_(store), program_(p), draft_(d) {}
 
-    constexpr usage use(const value_facts& facts) const {
-        usage result{.copies = 0};
-        result.is_uniform = facts.varying == 0;
-        for (int i = first_; i != none; i = draft_.demands[i].next) {
-            const demand& d = draft_.demands[i];
-            axis_set covered = 0;
-            for (int axis = 0; axis < rank_; ++axis) {
-                const coordinate& c = draft_.maps[d.map].at[axis];
-                if (c.axis != none) covered |= only_axis(c.axis);
-                if (c.chain == none) continue;
-                if (is_scattered(steps_, c.chain))
-                    (c.axis == draft_.stages[d.stage].header.column_axis ? result.is_scattered
-                                                                         : result.skips_rows) = true;
-                if (has_axis(facts.bordered, axis) && has_step(steps_, c.chain, step_kind::border))
-                    result.nests_borders = d.next != none || i != first_;
-            }
-            if ((long_axes(draft_.stages[d.stage].header.loop) & ~covered) != 0) result.is_broadcast = true;
-            int earlier = first_;
-            while (earlier != i && !differ_by_rows(d, draft_.demands[earlier]))
-                earlier = draft_.demands[earlier].next;
-            if (earlier == i)
-                ++result.copies;
-            else
-                result.shares_rows = true;
-        }
-        return result;
-    }
+    constexpr int map_id(const index_map& map) { return known_maps_.intern(draft_.maps, map); }
 
-    /// The stage that would compute the value inside its users' sweep. Its sweep is none if they have
-    /// several.
-    constexpr draft_stage tile_stage(axis_set varying, axis_set& haloed) const {
-        draft_stage result;
-        for (int i = first_; i != none; i = draft_.demands[i].next) {
-            const demand& d = draft_.demands[i];
-            const draft_stage& user = draft_.stages[d.stage];
-            if (i != first_ && user.header.sweep != result.header.sweep) return {};
-            result.header.sweep = user.header.sweep;
-            result.level = static_cast<int>(greater_of(result.level, user.level + 1));
-            for (int axis = 0; axis < rank_; ++axis) {
-                const coordinate& c = draft_.maps[d.map].at[axis];
-                const bool moves = has_axis(varying, axis) && c.axis != none &&
-                                   !has_step(steps_, c.chain, step_kind::lookup);
-                const int root = moves ? user.header.follows[c.axis] : none;
-                const std::uint64_t trend = moves ? trend_after(user.trend[c.axis], c) : 0;
-                if (i == first_) result.header.follows[axis] = root, result.trend[axis] = trend;
-                if (root != result.header.follows[axis] || trend != result.trend[axis])
-                    result.header.follows[axis] = none;
-                if (root != none && (c.chain != none || c.offset != 0)) haloed |= only_axis(root);
-            }
-        }
-        return result;
-    }
-
-    /// One more than the level of any sweep that uses the value.
-    constexpr int sweep_level() const {
-        index level = 0;
-        for (int i = first_; i != none; i = draft_.demands[i].next)
-            level = greater_of(level,
-                               draft_.sweeps[draft_.stages[draft_.demands[i].stage].header.sweep].level + 1);
-        return static_cast<int>(level);
-    }
-
-    /// Borders, broadcasts and near offsets leave a trend as it is.
-    constexpr std::uint64_t trend_after(std::uint64_t trend, const coordinate& c) const {
-        const auto is_near = [](index offset) { return offset >= -column_reach && offset <= column_reach; };
-        if (!is_near(c.offset)) trend = mix(trend, c.offset);
-        for (int link = c.chain; link != none; link = steps_[link].previous) {
-            const index_step& step = steps_[link];
-            const bool is_shift = step.kind == step_kind::affine && (step.a == 1 || !ir::is_constant(step.a));
-            if (step.kind != step_kind::border && !is_shift)
-                trend = mix(mix(trend, step.a), static_cast<int>(step.kind));
-            if (!is_near(step.b)) trend = mix(trend, step.b);
-        }
-        return trend;
-    }
-
-private:
-    constexpr bool is_tap(const coordinate& c) const {
-        return c.chain == none ||
-               (steps_[c.chain].kind == step_kind::border && steps_[c.chain].previous == none);
-    }
-
-    constexpr bool differ_by_rows(const demand& a, const demand& b) const {
-        if (a.stage != b.stage) return false;
-        const stage& s = draft_.stages[a.stage].header;
-        for (int axis = 0; axis < rank_; ++axis) {
-            const coordinate& x = draft_.maps[a.map].at[axis];
-            const coordinate& y = draft_.maps[b.map].at[axis];
-            if (x == y) continue;
-            if (s.kind != stage_kind::map || x.axis == none || x.axis != s.row_axis || y.axis != x.axis)
-                return false;
-            if (!is_tap(x) || !is_tap(y) || distance_from_zero(x.offset - y.offset) > row_reach) return false;
-        }
-        return true;
-    }
-
-    const draft& draft_;
-    const list<index_step>& steps_;
-    int first_, rank_;
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-class stage_former {
-public:
-    constexpr stage_former(ir::function f, std::uint64_t dense_arguments, program& p, draft& d)
-        : function_(f),
-          store_(store_of(f)),
-          program_(p),
-          draft_(d),
-          composer_(&p.steps, store_.algebra()),
-          facts_(fact_finder(f, dense_arguments).facts),
-          first_demand_(facts_.size(), none),
-          buffer_of_(facts_.size(), none) {}
-
-    constexpr void form() {
-        const ir::function f = function_;
-        program& p = program_;
-        const ir::operation ret = f.terminator();
-        p.arguments = f.body().argument_count();
-        p.results = ret.operand_count();
-        for (int k = 0; k < p.arguments; ++k) {
-            const ir::value argument(&store_, k);
-            p.buffers[add_buffer(buffer_kind::input, argument, k)].uses = argument.use_count();
-            if (!facts_[k].is_stored) buffer_of_[k] = k;
-        }
-        for (const buffer_kind kind : {buffer_kind::result, buffer_kind::output})
-            for (int i = 0; i < p.results; ++i) add_buffer(kind, ret.source(i), i);
-        for (int i = 0; i < p.results; ++i) demand_result(ret.source(i), p.result_buffer(i));
-        for (const ir::operation op : f.body().operations_reversed())
-            if (op != ret) visit(op.result());
-        for (int k = 0; k < p.arguments; ++k) visit({&store_, k});
-    }
-
-private:
     constexpr int add_buffer(buffer_kind kind, ir::value v, index source = 0) {
         const int id = program_.buffers.size();
         return program_.buffers.push_back(
@@ -15533,9 +18720,9 @@ private:
     /// The buffer of a value that is in memory. It is made on first mention, by a view or by the walk.
     constexpr int buffer_of(ir::value v) {
         using enum ir::opcode;
-        if (buffer_of_[v.id()] != none) return buffer_of_[v.id()];
-        return buffer_of_[v.id()] =
-                   facts_[v.id()].is_stored ? add_buffer(buffer_kind::whole, v) : add_leaf(v);
+        if (buffer_of_.items[v.id()] != none) return buffer_of_.items[v.id()];
+        return buffer_of_.items[v.id()] =
+                   facts_.items[v.id()].is_stored ? add_buffer(buffer_kind::whole, v) : add_leaf(v);
     }
 
     constexpr int add_leaf(ir::value v) {
@@ -15559,31 +18746,35 @@ private:
     }
 
     constexpr int add_demand(int value, int stage, int map, axis_set loose) {
-        for (int i = first_demand_[value]; i != none; i = draft_.demands[i].next) {
-            demand& known = draft_.demands[i];
-            if (known.map != map || known.stage != stage) continue;
-            known.loose |= loose;
-            return i;
-        }
-        return first_demand_[value] =
-                   draft_.demands.push_back({value, stage, map, loose, first_demand_[value]});
+        int i = first_demand_.items[value];
+        while (i != none && (draft_.demands.items[i].map != map || draft_.demands.items[i].stage != stage))
+            i = draft_.demands.items[i].next, ++searched_;
+        if (i != none) return draft_.demands.items[i].loose |= loose, i;
+        ++draft_.stages.items[stage].demands;
+        return first_demand_.items[value] =
+                   draft_.demands.push_back({value, stage, map, loose, first_demand_.items[value]});
     }
 
     constexpr int add_demand(ir::value v, int stage, loose_map m) {
         if (!m.map.has_fill) {
-            const axis_set varying = facts_[v.id()].varying;
+            const axis_set varying = facts_.items[v.id()].varying;
             for (int axis = 0, rank = v.rank(); axis < rank; ++axis)
                 if (!has_axis(varying, axis)) m.map.at[axis] = {};
             m.loose &= varying;
         }
-        return add_demand(v.id(), stage, draft_.maps.add(m.map), m.loose);
+        return add_demand(v.id(), stage, map_id(m.map), m.loose);
     }
 
-    constexpr void add_store(int stage, int demand, int buffer, const index_map& map) {
-        draft_store added{stage, demand, {.buffer = buffer}};
+    constexpr void add_store(int stage, int demand, int buffer, const index_map& map,
+                             const pixel_layout& pixel = {}, int channel = 0) {
+        draft_store added{demand, {.buffer = buffer, .pixel = pixel}, channel};
         for (int axis = 0; axis < max_rank; ++axis) added.operand.at[axis] = map.at[axis];
-        draft_.stores.push_back(added);
-        program_.buffers[buffer].sweep = draft_.stages[stage].header.sweep;
+        const int id = draft_.stores.push_back(added);
+        int* link = &draft_.stages.items[stage].first_store;
+        while (*link != none) link = &draft_.stores[*link].next;
+        *link = id;
+        program_.buffers[buffer].sweep = draft_.stages.items[stage].header.sweep;
+        if (pixel.channels > 1) draft_.stages.items[stage].header.unfold_channels();
     }
 
     constexpr int add_stage(draft_stage s, const ir::type& loop) {
@@ -15601,91 +18792,73 @@ private:
         return root;
     }
 
-    /// Results whose extents will usually be equal share a stage. Its loop covers the largest.
-    constexpr int result_stage(const ir::type& t) {
-        const size_algebra sizes = store_.algebra();
-        for (int i = 0; i < draft_.stages.size(); ++i) {
-            ir::type loop = draft_.stages[i].header.loop;
-            bool alike = loop.rank == t.rank;
-            for (int axis = 0; alike && axis < t.rank; ++axis)
-                alike = loop.extents[axis] == t.extents[axis] || is_related_to_result(i, t, axis);
-            if (!alike) continue;
-            for (int axis = 0; axis < t.rank; ++axis)
-                loop.extents[axis] = sizes.maximum(loop.extents[axis], t.extents[axis]);
-            draft_.stages[i].header.loop = draft_.sweeps[draft_.stages[i].header.sweep].header.domain = loop;
-            return i;
-        }
-        return add_stage(root_stage(t, 0), t);
-    }
+    ir_store& store_;
+    program& program_;
+    draft& draft_;
+    list<value_facts>& facts_ = draft_.facts;
+    list<int>&first_demand_ = draft_.first_demand, &buffer_of_ = draft_.buffer_of,
+    &least_level_ = draft_.least_level;
+    list_index known_maps_;
+    int searched_ = 0;  // demands, for the present operation
+    int nowhere_ = map_id(index_map());
+};
 
-    constexpr bool is_related_to_result(int stage, const ir::type& t, int axis) const {
-        for (const draft_store& s : draft_.stores)
-            if (s.stage == stage &&
-                store_.algebra().are_related(program_.buffers[s.operand.buffer].type.extents[axis],
-                                             t.extents[axis]))
-                return true;
-        return false;
-    }
+}  // namespace kiln::KILN_DETAIL
 
-    constexpr void demand_result(ir::value v, int result) {
-        if (facts_[v.id()].is_stored && v.has_one_use()) {
-            buffer_of_[v.id()] = result;
-            return;
-        }
-        const int stage = result_stage(v.type());
-        add_store(stage, add_demand(v, stage, {identity_map(v.rank())}), result, identity_map(v.rank()));
-    }
+namespace kiln::KILN_DETAIL {
 
-    constexpr void visit(ir::value v) {
-        value_facts& facts = facts_[v.id()];
-        const int first = first_demand_[v.id()];
-        if (first == none && buffer_of_[v.id()] == none) return;
-        const ir::operation op = v.defining_op();
-        const demand_reader reader(draft_, program_.steps, first, v.rank());
-        if (!facts.is_stored && op && ir::is_pointwise(op.code()))
-            facts.is_stored = is_worth_storing(reader.use(facts), facts.cost) &&
-                              (draft_.demands[first].next == none || !has_shared_factors(op, facts_));
-        const int stored = facts.is_stored ? buffer_of(v) : none;
-        for (int i = first; i != none; i = draft_.demands[i].next) {
-            if (stored != none)
-                draft_.demands[i].buffer = stored;
-            else
-                meet(v, i);
-        }
-        if (stored != none) produce(v, stored, reader);
-    }
+class demand_meeter : protected drafter {
+protected:
+    constexpr demand_meeter(ir_store& store, program& p, draft& d)
+        : drafter(store, p, d), composer_(&p.steps, store.algebra()) {}
 
     /// Passes a demand on to the value's operands.
     constexpr void meet(ir::value v, int id) {
         using enum ir::opcode;
         const ir::operation op = v.defining_op();
         const ir::opcode code = op ? op.code() : size;
-        const demand d = draft_.demands[id];
+        const demand d = draft_.demands.items[id];
         if (code == constant && v.rank() == 0) return;
-        if (code == constant || code == size || code == reshape || code == windows) {
-            const int leaf = facts_[v.id()].is_stored ? add_leaf(v) : buffer_of(v);
-            draft_.demands[id].buffer = leaf;
+        if (facts_.items[v.id()].looks_up) {
+            const table_lookup found = lookup_of(op);
+            loose_map m{draft_.maps.items[d.map], d.loose};
+            if (found.table.rank() == 2) m.remove_axis(v.rank() - 1);
+            const int indices = add_demand(found.indices, d.stage, m);
+            draft_.demands.items[id].sources[0] = indices,
+            draft_.demands.items[id].buffer = buffer_of(found.table);
+        } else if (code == concat) {
+            loose_map m{draft_.maps.items[d.map], d.loose};
+            index& channel = m.map.at[op.attribute(0)].offset;
+            int piece = 0;
+            while (channel >= op.source(piece).type().extents[op.attribute(0)])
+                channel -= op.source(piece++).type().extents[op.attribute(0)];
+            const int source = add_demand(op.source(piece), d.stage, m);
+            draft_.demands.items[id].sources[0] = source;
+        } else if (code == constant || code == size || code == reshape || code == windows) {
+            const int leaf = facts_.items[v.id()].is_stored ? add_leaf(v) : buffer_of(v);
+            draft_.demands.items[id].buffer = leaf;
             if (code == windows) demand_under_windows(op, d);
         } else if (ir::is_pointwise(code) || code == broadcast || code == materialize) {
-            for (int i = 0, count = op.operand_count(); i < count; ++i) {
-                const int source = demand_broadcast(op.source(i), v, d);
-                draft_.demands[id].sources[i] = source;
+            const operation_record& r = store_.operations.items[op.id()];
+            for (int i = 0; i < r.operands; ++i) {
+                const int source = demand_broadcast(store_.operands.items[r.first_operand + i].source, d);
+                draft_.demands.items[id].sources[i] = source;
             }
         } else {
             const int table = code == take && !takes_by_formula(op) ? buffer_of(op.source(1)) : none;
             if (table != none) read_by(table, d.stage);
             const int source = add_demand(op.source(0), d.stage,
-                                          composer_.through(op, {draft_.maps[d.map], d.loose}, table));
-            draft_.demands[id].sources[0] = source;
+                                          composer_.through(op, {draft_.maps.items[d.map], d.loose}, table));
+            draft_.demands.items[id].sources[0] = source;
         }
-        if (draft_.demands[id].buffer != none) read_by(draft_.demands[id].buffer, d.stage);
+        if (draft_.demands.items[id].buffer != none) read_by(draft_.demands.items[id].buffer, d.stage);
     }
 
     /// A demand that no instruction meets. It places the windows' source, as if that were read with a halo.
     constexpr void demand_under_windows(ir::operation view, const demand& d) {
         const ir::value source = view.source(0);
-        if (!facts_[source.id()].is_stored || facts_[source.id()].is_whole) return;
-        index_map map = draft_.maps[d.map];
+        if (!facts_.items[source.id()].is_stored || facts_.items[source.id()].is_whole) return;
+        index_map map = draft_.maps.items[d.map];
         map.at[source.rank()] = {};
         ++map.at[view.attribute(0)].offset;
         add_demand(source, d.stage, {map});
@@ -15695,23 +18868,303 @@ private:
     constexpr void read_by(int buffer, int stage) {
         const int base = program_.base_of(buffer);
         least_level_.resize(program_.buffers.size());
-        const int level = draft_.sweeps[draft_.stages[stage].header.sweep].level + 1;
+        const int level = draft_.sweeps[draft_.stages.items[stage].header.sweep].level + 1;
         least_level_[base] = static_cast<int>(greater_of(least_level_[base], level));
     }
 
-    constexpr int demand_broadcast(ir::value source, ir::value v, const demand& d) {
-        if (source.has_type_of(v) && facts_[source.id()].varying == facts_[v.id()].varying)
-            return add_demand(source.id(), d.stage, d.map, d.loose);
-        if (source.rank() == 0) return add_demand(source.id(), d.stage, nowhere_, 0);
-        const ir::type from = source.type();
-        const ir::type to = v.type();
+    constexpr int demand_broadcast(int source, const demand& d) {
+        if (store_.values.items[source].type == store_.values.items[d.value].type &&
+            facts_.items[source].varying == facts_.items[d.value].varying)
+            return add_demand(source, d.stage, d.map, d.loose);
+        const ir::type& from = store_.type_of(source);
+        if (from.rank == 0) return add_demand(source, d.stage, nowhere_, 0);
+        const ir::type& to = store_.type_of(d.value);
         const int missing = to.rank - from.rank;
         loose_map m{{}, d.loose >> missing};
         for (int axis = 0; axis < from.rank; ++axis) {
-            m.map.at[axis] = draft_.maps[d.map].at[axis + missing];
+            m.map.at[axis] = draft_.maps.items[d.map].at[axis + missing];
             if (from.extents[axis] != to.extents[axis + missing]) m.loose |= only_axis(axis);
         }
-        return add_demand(source, d.stage, m);
+        return add_demand({&store_, source}, d.stage, m);
+    }
+
+    map_composer composer_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/passes/place_value.hpp
+// Reads a value's demands: how they use it, and whether their sweep can hold it a tile at a time.
+
+namespace kiln::KILN_DETAIL {
+
+class demand_reader {
+public:
+    constexpr demand_reader(const draft& d, const list<index_step>& steps, int first, int rank)
+        : draft_(d), steps_(steps), first_(first), rank_(rank) {}
+
+    constexpr usage use(const value_facts& facts) const {
+        usage result{.copies = 0};
+        result.is_uniform = facts.varying == 0;
+        for (int i = first_; i != none; i = draft_.demands.items[i].next) {
+            const demand& d = draft_.demands.items[i];
+            axis_set covered = 0;
+            for (int axis = 0; axis < rank_; ++axis) {
+                const coordinate& c = draft_.maps.items[d.map].at[axis];
+                covered |= c.axis != none ? 1U << c.axis : 0;
+                if (c.chain == none) continue;
+                if (is_scattered(steps_, c.chain))
+                    (c.axis == draft_.stages.items[d.stage].header.column_axis ? result.is_scattered
+                                                                               : result.skips_rows) = true;
+                if (has_axis(facts.bordered, axis) && has_step(steps_, c.chain, step_kind::border))
+                    result.nests_borders = d.next != none || i != first_;
+            }
+            if ((long_axes(draft_.stages.items[d.stage].header.loop) & ~covered) != 0)
+                result.is_broadcast = true;
+            kinship closest = kinship::unrelated;
+            for (int earlier = first_; earlier != i && closest == kinship::unrelated;
+                 earlier = draft_.demands.items[earlier].next)
+                if (d.stage == draft_.demands.items[earlier].stage)
+                    closest = kinship_of(d, draft_.demands.items[earlier]);
+            result.copies += closest == kinship::unrelated ? 1 : 0;
+            result.shares_rows = result.shares_rows || closest == kinship::other_row;
+        }
+        return result;
+    }
+
+    /// The stage that would compute the value inside its users' sweep. Its sweep is none if they have
+    /// several.
+    constexpr draft_stage tile_stage(axis_set varying, axis_set& haloed) const {
+        draft_stage result;
+        for (int i = first_; i != none; i = draft_.demands.items[i].next) {
+            const demand& d = draft_.demands.items[i];
+            const draft_stage& user = draft_.stages.items[d.stage];
+            if (i != first_ && user.header.sweep != result.header.sweep) return {};
+            result.header.sweep = user.header.sweep;
+            result.level = static_cast<int>(greater_of(result.level, user.level + 1));
+            for (int axis = 0; axis < rank_; ++axis) {
+                const coordinate& c = draft_.maps.items[d.map].at[axis];
+                const bool moves = has_axis(varying, axis) && c.axis != none &&
+                                   !has_step(steps_, c.chain, step_kind::lookup);
+                const int root = moves ? user.header.follows[c.axis] : none;
+                const std::uint64_t trend = moves ? trend_after(user.trend[c.axis], c) : 0;
+                if (i == first_) result.header.follows[axis] = root, result.trend[axis] = trend;
+                if (root != result.header.follows[axis] || trend != result.trend[axis])
+                    result.header.follows[axis] = none;
+                if (root != none && (c.chain != none || c.offset != 0)) haloed |= only_axis(root);
+            }
+        }
+        return result;
+    }
+
+    /// Whether each demand is for one given channel.
+    constexpr bool asks_by_channel(const ir::type& t) const {
+        const axis_set pixel = pixel_of(t).axes();
+        for (int i = first_; i != none; i = draft_.demands.items[i].next)
+            for (int axis = 0; axis < rank_; ++axis)
+                if (const coordinate& c = draft_.maps.items[draft_.demands.items[i].map].at[axis];
+                    has_axis(pixel, axis) && (!c.is_fixed() || c.offset < 0 || c.offset >= t.extents[axis]))
+                    return false;
+        return true;
+    }
+
+    /// One more than the level of any sweep that uses the value.
+    constexpr int sweep_level() const {
+        index level = 0;
+        for (int i = first_; i != none; i = draft_.demands.items[i].next)
+            level = greater_of(
+                level,
+                draft_.sweeps.items[draft_.stages.items[draft_.demands.items[i].stage].header.sweep].level +
+                    1);
+        return static_cast<int>(level);
+    }
+
+    /// Borders, broadcasts and near offsets leave a trend as it is.
+    constexpr std::uint64_t trend_after(std::uint64_t trend, const coordinate& c) const {
+        const auto is_near = [](index offset) { return offset >= -column_reach && offset <= column_reach; };
+        if (!is_near(c.offset)) trend = mix(trend, c.offset);
+        for (int link = c.chain; link != none; link = steps_.items[link].previous) {
+            const index_step& step = steps_.items[link];
+            const bool is_shift = step.kind == step_kind::affine && (step.a == 1 || !ir::is_constant(step.a));
+            if (step.kind != step_kind::border && !is_shift)
+                trend = mix(mix(trend, step.a), static_cast<int>(step.kind));
+            if (!is_near(step.b)) trend = mix(trend, step.b);
+        }
+        return trend;
+    }
+
+private:
+    constexpr bool is_tap(const coordinate& c) const {
+        return c.chain == none ||
+               (steps_.items[c.chain].kind == step_kind::border && steps_.items[c.chain].previous == none);
+    }
+
+    enum class kinship : std::uint8_t { unrelated, other_row, other_channel };
+
+    constexpr kinship kinship_of(const demand& a, const demand& b) const {
+        kinship found = kinship::other_channel;
+        const stage& s = draft_.stages.items[a.stage].header;
+        for (int axis = 0; axis < rank_; ++axis) {
+            const coordinate& x = draft_.maps.items[a.map].at[axis];
+            const coordinate& y = draft_.maps.items[b.map].at[axis];
+            if (x == y || (x.is_fixed() && y.is_fixed())) continue;
+            if (s.kind != stage_kind::map || x.axis == none || x.axis != s.row_axis || y.axis != x.axis)
+                return kinship::unrelated;
+            if (!is_tap(x) || !is_tap(y) || distance_from_zero(x.offset - y.offset) > row_reach)
+                return kinship::unrelated;
+            found = kinship::other_row;
+        }
+        return found;
+    }
+
+    const draft& draft_;
+    const list<index_step>& steps_;
+    int first_, rank_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+class stage_former : demand_meeter {
+public:
+    constexpr stage_former(ir::function f, program& p, draft& d)
+        : demand_meeter(store_of(f), p, d), function_(f) {}
+
+    /// Goes on with the walk, and returns whether it has ended.
+    constexpr bool resume(budget& work) {
+        if (draft_.at.cursor == none) start();
+        for (int& op = draft_.at.cursor; op != none; op = store_.operations.items[op].previous) {
+            if (!work.take(60)) return false;
+            const int demands = draft_.demands.count, stages = draft_.stages.count,
+                      maps = draft_.maps.count + store_.sizes.count;
+            if (store_.operations.items[op].code != ir::opcode::ret)
+                visit({&store_, store_.operations.items[op].first_result});
+            work.charge(searched_ + 130 * (draft_.demands.count - demands) +
+                        (500 + 3 * stages) * (draft_.stages.count - stages) +
+                        100 * (draft_.maps.count + store_.sizes.count - maps));
+            searched_ = 0;
+        }
+        for (int k = 0; k < program_.arguments; ++k) visit({&store_, k});
+        return true;
+    }
+
+private:
+    constexpr void start() {
+        first_demand_.resize(facts_.size(), none);
+        buffer_of_.resize(facts_.size(), none);
+        const ir::function f = function_;
+        program& p = program_;
+        const ir::operation ret = f.terminator();
+        p.arguments = f.body().argument_count();
+        p.results = ret.operand_count();
+        for (int k = 0; k < p.arguments; ++k) {
+            const ir::value argument(&store_, k);
+            p.buffers[add_buffer(buffer_kind::input, argument, k)].uses = argument.use_count();
+            if (!facts_.items[k].is_stored) buffer_of_.items[k] = k;
+        }
+        for (const buffer_kind kind : {buffer_kind::result, buffer_kind::output})
+            for (int i = 0; i < p.results; ++i) add_buffer(kind, ret.source(i), i);
+        for (int i = 0; i < p.results; ++i) demand_result(ret.source(i), p.result_buffer(i));
+        draft_.at.cursor = ret.id();
+    }
+
+    /// Results whose extents will usually be equal share a stage. Its loop covers the largest.
+    constexpr int result_stage(const ir::type& t) {
+        const size_algebra sizes = store_.algebra();
+        for (int i = 0; i < draft_.stages.size(); ++i) {
+            ir::type loop = draft_.stages.items[i].header.loop;
+            bool alike = loop.rank == t.rank;
+            for (int axis = 0; alike && axis < t.rank; ++axis)
+                alike = loop.extents[axis] == t.extents[axis] || is_related_to_result(i, t, axis);
+            if (!alike) continue;
+            for (int axis = 0; axis < t.rank; ++axis)
+                loop.extents[axis] = sizes.maximum(loop.extents[axis], t.extents[axis]);
+            draft_.stages.items[i].header.loop =
+                draft_.sweeps[draft_.stages.items[i].header.sweep].header.domain = loop;
+            return i;
+        }
+        return add_stage(root_stage(t, 0), t);
+    }
+
+    constexpr bool is_related_to_result(int stage, const ir::type& t, int axis) const {
+        for (int i = draft_.stages.items[stage].first_store; i != none; i = draft_.stores[i].next)
+            if (store_.algebra().are_related(
+                    program_.buffers[draft_.stores[i].operand.buffer].type.extents[axis], t.extents[axis]))
+                return true;
+        return false;
+    }
+
+    constexpr void demand_result(ir::value v, int result) {
+        if (facts_.items[v.id()].is_stored && v.has_one_use()) {
+            buffer_of_.items[v.id()] = result;
+            return;
+        }
+        if (demand_planes(v, result)) return;
+        // Results that have like pixels are unrolled together, so that they can still share a stage.
+        const ir::type t = v.type();
+        pixel_layout pixel;
+        for (int i = 0; i < program_.results && pixel.channels == 1; ++i)
+            if (const ir::value other = function_.terminator().source(i);
+                !facts_.items[other.id()].is_stored && other.rank() == t.rank &&
+                pixel_of(other.type()) == pixel_of(t))
+                pixel = unrolled_pixel(other, t);
+        const int stage = result_stage(without_channels(t, pixel));
+        for (int c = 0; c < pixel.channels; ++c)
+            add_store(stage, add_demand(v, stage, {channel_map(t, pixel, c)}), result,
+                      channel_map(t, pixel, 0), pixel, c);
+    }
+
+    /// Work on pixels that ends as planes stores all the planes from one pass. A mere copy does that by
+    /// itself.
+    constexpr bool demand_planes(ir::value v, int result) {
+        const value_facts& facts = facts_.items[v.id()];
+        if (facts.plane_axis == none || facts.is_stored || facts.is_plain || program_.results > 1)
+            return false;
+        const ir::type t = v.type();
+        const pixel_layout planes{static_cast<int>(t.extents[facts.plane_axis]), facts.plane_axis};
+        if (!is_worth_unrolling_channels(planes.channels, facts.cost)) return false;
+        const int stage = result_stage(without_channels(t, planes));
+        draft_.stages.items[stage].header.unfold_channels();
+        for (int c = 0; c < planes.channels; ++c)
+            add_store(stage, add_demand(v, stage, {channel_map(t, planes, c)}), result,
+                      channel_map(t, planes, c));
+        return true;
+    }
+
+    /// The pixel that a stage which stores the value, as a `t`, takes at each index.
+    constexpr pixel_layout unrolled_pixel(ir::value v, const ir::type& t) const {
+        const value_facts& facts = facts_.items[v.id()];
+        if (!facts.mixes_channels) return {};
+        const pixel_layout pixel = pixel_of(t);
+        return facts.picks_channel || is_worth_unrolling_channels(pixel.channels, facts.cost)
+                   ? pixel
+                   : pixel_layout();
+    }
+
+    constexpr void visit(ir::value v) {
+        const int id = v.id(), first = first_demand_.items[id], rank = store_.type_of(id).rank;
+        value_facts& facts = facts_.items[id];
+        if (first == none && buffer_of_.items[id] == none) return;
+        if (rank == 0 && !facts.is_stored && store_.made_by(id, ir::opcode::constant) != nullptr) return;
+        const ir::operation op = v.defining_op();
+        const demand_reader reader(draft_, program_.steps, first, rank);
+        if (facts.picks_channel && !reader.asks_by_channel(v.type())) facts.is_stored = true;
+        if (!facts.is_stored && op && (ir::is_pointwise(op.code()) || facts.looks_up || facts.picks_channel))
+            facts.is_stored = is_worth_storing(reader.use(facts), facts.cost) &&
+                              (draft_.demands.items[first].next == none || !has_shared_factors(op, facts_));
+        const int stored = facts.is_stored ? buffer_of(v) : none;
+        for (int i = first; i != none; i = draft_.demands.items[i].next) {
+            if (stored != none)
+                draft_.demands.items[i].buffer = stored;
+            else
+                meet(v, i);
+        }
+        if (stored != none) produce(v, stored, reader);
+    }
+
+    constexpr bool is_concat(ir::value v) const {
+        return store_.made_by(v.id(), ir::opcode::concat) != nullptr;
     }
 
     static constexpr axis_set scanned_axis(ir::value v) {
@@ -15721,13 +19174,15 @@ private:
 
     /// Makes the buffer a tile of its users' sweep if some axis can still be tiled, and else starts a sweep.
     constexpr draft_stage place(ir::value v, int id, const demand_reader& reader) {
-        const value_facts& facts = facts_[v.id()];
+        const value_facts& facts = facts_.items[v.id()];
         buffer& b = program_.buffers[id];
         if (b.kind == buffer_kind::whole && !facts.is_whole) {
             for (int axis = 0; axis < b.type.rank; ++axis)
                 if (!has_axis(facts.varying, axis)) b.type.extents[axis] = 1;
             axis_set haloed = 0;
-            draft_stage tiled = reader.tile_stage(facts.varying & ~scanned_axis(v), haloed);
+            // Stacked channels are computed into planes of a tile.
+            const axis_set whole = is_concat(v) ? 0 : unrolled_pixel(v, b.type).axes();
+            draft_stage tiled = reader.tile_stage(facts.varying & ~scanned_axis(v) & ~whole, haloed);
             if (tiled.header.sweep != none &&
                 joins(draft_.sweeps[tiled.header.sweep].header, tiled, haloed, facts)) {
                 b.kind = buffer_kind::tile;
@@ -15738,7 +19193,8 @@ private:
             }
         }
         least_level_.resize(program_.buffers.size());
-        return root_stage(b.type, static_cast<int>(greater_of(reader.sweep_level(), least_level_[id])));
+        return root_stage(without_channels(b.type, unrolled_pixel(v, b.type)),
+                          static_cast<int>(greater_of(reader.sweep_level(), least_level_[id])));
     }
 
     static constexpr bool joins(sweep& w, const draft_stage& tiled, axis_set haloed,
@@ -15769,7 +19225,10 @@ private:
         const bool takes_siblings = s.takes_siblings;
         s.takes_siblings = false;
         if (ir::is_reduction(code)) return produce_reduction(op, id, s);
-        if (code == ir::opcode::concat) return produce_pieces(op, id, s, reader);
+        const pixel_layout pixel = unrolled_pixel(v, t);
+        if (code == ir::opcode::concat &&
+            (pixel.channels == 1 || program_.buffers[id].kind == buffer_kind::tile))
+            return produce_pieces(op, id, s, reader);
         if (code == ir::opcode::cumsum) {
             s.header.kind = stage_kind::scan;
             s.header.reduced = scanned_axis(v);
@@ -15784,22 +19243,26 @@ private:
             s.header.kind = stage_kind::count;
             return add_store(add_stage(s, t), none, id, identity_map(1));
         }
-        s.takes_siblings = takes_siblings;
-        const int sibling = takes_siblings ? find_sibling(s, t) : none;
-        const int stage = sibling != none ? sibling : add_stage(s, t);
-        index_map map = identity_map(t.rank);
-        for (int axis = 0; axis < t.rank; ++axis)
-            if (!has_axis(facts_[v.id()].varying, axis)) map.at[axis] = {};
-        const int own = draft_.demands.push_back({v.id(), stage, draft_.maps.add(map)});
-        meet(v, own);
-        add_store(stage, own, id, identity_map(t.rank));
+        s.takes_siblings = takes_siblings && pixel.channels == 1;
+        const int sibling = s.takes_siblings ? find_sibling(s, t) : none;
+        const int stage = sibling != none ? sibling : add_stage(s, without_channels(t, pixel));
+        for (int c = 0; c < pixel.channels; ++c) {
+            index_map map = channel_map(t, pixel, c);
+            for (int axis = 0; axis < t.rank; ++axis)
+                if (!has_axis(facts_.items[v.id()].varying, axis)) map.at[axis] = {};
+            const int own = draft_.demands.push_back({v.id(), stage, map_id(map)});
+            meet(v, own);
+            add_store(stage, own, id, channel_map(t, pixel, 0), pixel, c);
+        }
     }
 
     constexpr int find_sibling(const draft_stage& s, const ir::type& t) const {
-        for (int i = 0; i < draft_.stages.size(); ++i) {
-            const draft_stage& other = draft_.stages[i];
-            bool same = other.takes_siblings && other.header.sweep == s.header.sweep &&
-                        other.level == s.level && other.header.loop.same_shape(t);
+        for (int i = 0; i < draft_.stages.count; ++i) {
+            if (draft_.stages.items[i].level != s.level ||
+                draft_.stages.items[i].header.sweep != s.header.sweep)
+                continue;
+            const draft_stage& other = draft_.stages.items[i];
+            bool same = other.takes_siblings && other.header.loop.same_shape(t);
             for (int axis = 0; same && axis < t.rank; ++axis)
                 same = other.header.follows[axis] == s.header.follows[axis] &&
                        other.trend[axis] == s.trend[axis];
@@ -15849,13 +19312,6 @@ private:
     }
 
     ir::function function_;
-    ir_store& store_;
-    program& program_;
-    draft& draft_;
-    map_composer composer_;
-    list<value_facts> facts_;
-    list<int> first_demand_, buffer_of_, least_level_;
-    int nowhere_ = draft_.maps.add(index_map());
 };
 
 }  // namespace kiln::KILN_DETAIL
@@ -15895,11 +19351,12 @@ constexpr void reuse_buffers(program& p) {
     const ir::function f = schedule.add_function("schedule");
     list<ir::value> value_of(p.buffers.size());
     for (int k = 0; k < p.arguments; ++k) value_of[k] = f.add_argument(p.buffers[k].type);
-    list<int> written;
+    list<int> written(p.sweeps.size());
+    for (int id = 0; id < p.buffers.size(); ++id)
+        if (const buffer& b = p.buffers[id]; b.sweep != none && b.kind != buffer_kind::tile)
+            written[b.sweep] = id;
     for (int i = 0; i < p.sweeps.size(); ++i) {
-        int result = none;
-        for (int id = 0; id < p.buffers.size(); ++id)
-            if (p.buffers[id].sweep == i && p.buffers[id].kind != buffer_kind::tile) result = id;
+        const int result = written[i];
         const ir::type t = p.buffers[result].type;
         list<ir::value> operands;
         list<index> in_place;
@@ -15912,16 +19369,18 @@ constexpr void reuse_buffers(program& p) {
                 p.buffers[id].type == t && in_place_test(p, id, result, symbolic).passes() ? 1 : 0);
         });
         value_of[result] = ir::builder(f.body()).make(ir::opcode::sweep, operands, t, in_place);
-        written.push_back(result);
     }
+    // The function's values are the arguments, and then one for each sweep.
+    const auto buffer_of = [&](ir::value v) {
+        return v.id() < p.arguments ? v.id() : written[v.id() - p.arguments];
+    };
     for (const int id : written) {
         if (p.buffers[id].kind != buffer_kind::whole) continue;
         const ir::operation op = value_of[id].defining_op();
         for (int i = 0; i < op.operand_count(); ++i)
-            p.notes.push_back(
-                {id, value_of.find(op.source(i)), ir::can_overwrite(op.source(i), op.result())});
+            p.notes.push_back({id, buffer_of(op.source(i)), ir::can_overwrite(op.source(i), op.result())});
         if (const ir::value best = ir::best_output(op)) {
-            const int home = p.buffers[id].home = p.buffers[value_of.find(best)].home;
+            const int home = p.buffers[id].home = p.buffers[buffer_of(best)].home;
             p.buffers[home].last_sweep =
                 static_cast<int>(greater_of(p.buffers[id].sweep, p.buffers[id].last_sweep));
         }
@@ -15937,52 +19396,55 @@ namespace kiln::KILN_DETAIL {
 
 /// A product that is broadcast stays apart, so that it can be hoisted.
 constexpr bool is_contractible(ir::value product, ir::value total) {
-    return !product.is_argument() && product.defining_op().code() == ir::opcode::multiply &&
+    return store_of(product).made_by(product.id(), ir::opcode::multiply) != nullptr &&
            product.has_one_use() &&
            (product.has_type_of(total) ||
             (product.rank() == total.rank() && long_axes(product.type()) == long_axes(total.type())));
 }
 
-/// Fuses each float product that only a sum or a difference uses.
-constexpr void contract_fma(ir::function f) {
+/// Fuses a float product into the sum or the difference that alone uses it.
+constexpr void contract_fma(ir::operation op) {
     using enum ir::opcode;
-    ir::walk(f, [](ir::operation op) {
-        if ((op.code() != add && op.code() != subtract) || !is_float(op.result().element())) return;
-        const int side = is_contractible(op.source(1), op.result()) ? 1 : 0;
-        if (side == 0 && !is_contractible(op.source(0), op.result())) return;
-        const ir::operation product = op.source(side).defining_op();
-        const ir::builder before(op);
-        ir::value terms[3] = {product.source(0), product.source(1), op.source(1 - side)};
-        if (op.code() == subtract) {
-            ir::value& negated = terms[side == 0 ? 2 : terms[0].rank() < terms[1].rank() ? 0 : 1];
-            negated = before.make(negate, {negated}, negated.type());
-        }
-        ir::replace(op, {before.make(fma, {terms[0], terms[1], terms[2]}, op.result().type())});
-        product.erase();
-    });
+    const ir::value total = op.result();
+    if (!is_float(total.element())) return;
+    const int side = is_contractible(op.source(1), total) ? 1 : 0;
+    if (side == 0 && !is_contractible(op.source(0), total)) return;
+    const ir::operation product = op.source(side).defining_op();
+    const ir::builder before(op);
+    ir::value terms[3] = {product.source(0), product.source(1), op.source(1 - side)};
+    if (op.code() == subtract) {
+        ir::value& negated = terms[side == 0 ? 2 : terms[0].rank() < terms[1].rank() ? 0 : 1];
+        negated = before.make(negate, {negated}, negated.type());
+    }
+    ir::replace(op, {before.make(fma, {terms[0], terms[1], terms[2]}, total.type())});
+    product.erase();
 }
 
 /// Gives a division by moderate constants their reciprocals as a third operand, from which the emitter can
 /// get the same quotient sooner.
-constexpr void add_reciprocals(ir::function f) {
-    ir::rewrite(f, [](ir::operation op, const ir::builder& before) -> ir::value {
-        if (op.code() != ir::opcode::divide || op.result().element() != element::f32) return {};
-        const ir::operation divisor = op.source(1).defining_op();
-        if (!divisor || divisor.code() != ir::opcode::constant || divisor.attribute_count() > 16) return {};
-        list<word> reciprocals;
-        for (int i = 0; i < divisor.attribute_count(); ++i) {
-            if (divisor.attribute(i) < word_of(0x1p-30) || divisor.attribute(i) > word_of(0x1p30)) return {};
-            reciprocals.push_back(encode(1 / decode<float>(divisor.attribute(i))));
-        }
-        const ir::value inverse = before.make(ir::opcode::constant, {}, divisor.result().type(), reciprocals);
-        return before.make(ir::opcode::divide, {op.source(0), op.source(1), inverse}, op.result().type());
-    });
+constexpr void add_reciprocals(ir::operation op) {
+    if (op.result().element() != element::f32) return;
+    const ir::operation divisor = op.source(1).defining_op();
+    if (!divisor || divisor.code() != ir::opcode::constant || divisor.attribute_count() > 16) return;
+    list<word> reciprocals;
+    for (int i = 0; i < divisor.attribute_count(); ++i) {
+        if (divisor.attribute(i) < word_of(0x1p-30) || divisor.attribute(i) > word_of(0x1p30)) return;
+        reciprocals.push_back(encode(1 / decode<float>(divisor.attribute(i))));
+    }
+    const ir::builder before(op);
+    const ir::value inverse = before.make(ir::opcode::constant, {}, divisor.result().type(), reciprocals);
+    ir::replace(op,
+                {before.make(ir::opcode::divide, {op.source(0), op.source(1), inverse}, op.result().type())});
 }
 
-constexpr void select_arithmetic(ir::function f) {
-    contract_fma(f);
-    add_reciprocals(f);
+constexpr void select_arithmetic_of(ir::operation op) {
+    const ir::opcode code = op.code();
+    if (code == ir::opcode::add || code == ir::opcode::subtract) contract_fma(op);
+    if (code == ir::opcode::divide) add_reciprocals(op);
+    if (ir::is_reduction(code)) unroll_reduction(op);
 }
+
+constexpr void select_arithmetic(ir::function f) { ir::walk(f, select_arithmetic_of); }
 
 }  // namespace kiln::KILN_DETAIL
 
@@ -15992,35 +19454,45 @@ struct schedule_options {
     target machine;
     std::uint64_t dense_arguments = 0;
     bool reuses_buffers = true;
+    index steps = budget::usual;  // between pauses
+    bool unrolls_pixels = true;
 };
 
-/// The positions of `items`, from the highest level down. Equals keep their order.
-template <class Item>
-constexpr list<int> by_falling_level(const list<Item>& items) {
-    list<int> levels;
-    list<int> order;
-    for (const Item& item : items) order.push_back(levels.push_back(item.level));
-    if (items.size() > 1) simultaneous_sort([](int a, int b) { return a > b; }, levels, order);
-    return order;
+template <class Before>
+constexpr list<int> sorted_positions(int count, Before before) {
+    list<index> order(2 * count);
+    stable_order(count, order.data(), order.data() + count, before);
+    list<int> positions(count);
+    for (int i = 0; i < count; ++i) positions.items[i] = static_cast<int>(order.items[i]);
+    return positions;
 }
 
-constexpr void add_sweeps(program& p, const draft& d, body_former bodies) {
-    const list<int> sweeps = by_falling_level(d.sweeps);
-    const list<int> stages = by_falling_level(d.stages);
-    list<int> formed;
-    for (const int id : sweeps) {
-        sweep w = d.sweeps[id].header;
-        w.first_stage = p.stages.size();
-        for (const int s : stages)
-            if (d.stages[s].header.sweep == id) bodies.form(s, p.sweeps.size()), formed.push_back(s);
-        w.stages = p.stages.size() - w.first_stage;
-        for (int s = w.first_stage; s < p.stages.size(); ++s)
-            if (p.stages[s].is_product) w.product = s, w.has_tile_buffers = true;
-        p.sweeps.push_back(w);
+/// Sweeps run from the highest level down, and so do the stages of each.
+constexpr void add_sweeps(program& p, draft& d) {
+    list<int> position(d.sweeps.size());
+    for (const int id : sorted_positions(d.sweeps.size(), [&](index a, index b) {
+             return d.sweeps.items[a].level > d.sweeps.items[b].level;
+         }))
+        position[id] = p.sweeps.push_back(d.sweeps[id].header);
+    for (int id = 0; id < p.buffers.size(); ++id) {
+        buffer& b = p.buffers[id];
+        if (b.sweep != none) b.sweep = position[b.sweep];
+        if (b.kind == buffer_kind::tile)
+            b.next_tile = p.sweeps[b.sweep].first_tile, p.sweeps[b.sweep].first_tile = id;
     }
-    for (int i = 0; i < formed.size(); ++i) bodies.form_for_pixels(formed[i], i);
-    for (buffer& b : p.buffers)
-        if (b.sweep != none) b.sweep = sweeps.find(b.sweep);
+    for (draft_stage& s : d.stages) ++p.sweeps[s.header.sweep = position[s.header.sweep]].stages;
+    for (int i = 1; i < p.sweeps.size(); ++i)
+        p.sweeps[i].first_stage = p.sweeps[i - 1].first_stage + p.sweeps[i - 1].stages;
+    d.order = sorted_positions(d.stages.size(), [&](index a, index b) {
+        const draft_stage &x = d.stages.items[a], &y = d.stages.items[b];
+        return x.header.sweep != y.header.sweep ? x.header.sweep < y.header.sweep : x.level > y.level;
+    });
+}
+
+constexpr void mark_products(program& p) {
+    for (int s = 0, swept = p.swept_stages(); s < swept; ++s)
+        if (sweep& w = p.sweeps[p.stages[s].sweep]; p.stages[s].is_product)
+            w.product = s, w.has_tile_buffers = true;
 }
 
 /// Memory serves reads and writes quicker together than in turn. So where the stage that writes a sweep's
@@ -16071,21 +19543,47 @@ constexpr void mark_counted_sweeps(program& p) {
     for (int i = 0; i < p.sweeps.size(); ++i) p.sweeps[i].is_counted = axes[i] >= lesser_of(most, 2);
 }
 
+/// Returns false if the budget ends before the present pass does.
+constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& options, program& p, draft& d,
+                                      budget& work) {
+    const ir_store& store = store_of(f);
+    switch (d.at.pass) {
+        case 0: return resume_walk(f, d.at, work, 40, select_arithmetic_of);
+        case 1: {
+            fact_finder finder(f, options.dense_arguments, options.unrolls_pixels, d.facts);
+            return resume_walk(f, d.at, work, 100, [&](ir::operation op) { finder.visit(op); });
+        }
+        case 2: return stage_former(f, p, d).resume(work);
+        case 3:
+            if (!work.take(150 * d.stages.size())) return false;
+            add_sweeps(p, d);
+            return true;
+        case 4: return body_former(store_of(f), p, d, options.machine).resume(work);
+        case 5:
+            if (!work.take(100 * (p.stages.size() + p.operands.size()))) return false;
+            mark_products(p);
+            mark_counted_sweeps(p);
+            prefetch_beside_stores(p);
+            add_output_copies(p);
+            find_lifetimes(p);
+            return true;
+        default:
+            if (!work.take(2000 * p.sweeps.size() + 100 * p.operands.size())) return false;
+            if (options.reuses_buffers) reuse_buffers(p);
+            p.sizes = store.sizes, p.checks = store.checks, p.types = store.types;
+            return d.at.is_done = true;
+    }
+}
+
+constexpr void resume_scheduling(ir::function f, const schedule_options& options, program& p, draft& d) {
+    budget work(options.steps);
+    while (!d.at.is_done && resume_scheduling_pass(f, options, p, d, work)) d.at.next_pass();
+}
+
 /// `f` has one block, no calls, and the arguments of a traced kernel. It is changed.
 constexpr program schedule(ir::function f, const schedule_options& options) {
     program p;
-    draft d;
-    select_arithmetic(f);
-    stage_former(f, options.dense_arguments, p, d).form();
-    add_sweeps(p, d, body_former(store_of(f), p, d, options.machine));
-    mark_counted_sweeps(p);
-    prefetch_beside_stores(p);
-    add_output_copies(p);
-    find_lifetimes(p);
-    if (options.reuses_buffers) reuse_buffers(p);
-    p.sizes = store_of(f).sizes;
-    p.checks = store_of(f).checks;
-    p.types = store_of(f).types;
+    for (draft d; !d.at.is_done;) resume_scheduling(f, options, p, d);
     return p;
 }
 
@@ -16207,9 +19705,9 @@ constexpr void drop_dead(ir::function f) {
     detail::list<int> last_ops;
     for (const ir::block b : f.blocks()) last_ops.push_back(b.back().id());
     for (; !last_ops.empty(); last_ops.pop_back()) {
-        for (int id = last_ops.back(); id != detail::none; id = store.operations[id].previous) {
+        for (int id = last_ops.back(); id != detail::none; id = store.operations.items[id].previous) {
             const ir::operation op(&store, id);
-            if (store.operations[id].results > 0 && !op.is_used()) op.erase();
+            if (store.operations.items[id].results > 0 && !op.is_used()) op.erase();
         }
     }
 }
@@ -16230,8 +19728,10 @@ constexpr ir::operation made_by(ir::value v, ir::opcode code) {
 }
 
 constexpr folded scalar_constant(ir::value v) {
-    const ir::operation op = made_by(v, ir::opcode::constant);
-    return op && v.rank() == 0 ? folded{true, op.attribute(0)} : folded{};
+    const ir_store& store = store_of(v);
+    const operation_record* const r = store.made_by(v.id(), ir::opcode::constant);
+    return r != nullptr && v.rank() == 0 ? folded{true, store.attributes.items[r->first_attribute]}
+                                         : folded{};
 }
 
 /// A pointwise operation on constants that are scalars or have the result's shape.
@@ -16325,10 +19825,20 @@ constexpr ir::value fold_conversion(ir::operation op) {
 }
 
 constexpr ir::value fold_pointwise(ir::operation op) {
-    if (const ir::value known = fold_elements(op)) return known;
-    const ir::opcode code = op.code();
+    const ir_store& store = store_of(op);
+    const operation_record& r = store.operations.items[op.id()];
+    const ir::opcode code = r.code;
+    int constants = 0;
+    for (int i = 0; i < r.operands; ++i)
+        constants +=
+            store.made_by(store.operands.items[r.first_operand + i].source, ir::opcode::constant) != nullptr
+                ? 1
+                : 0;
+    if (constants == r.operands)
+        if (const ir::value known = fold_elements(op)) return known;
     if (code >= ir::opcode::cast) return fold_conversion(op);
-    if (op.operand_count() < 2 || code == ir::opcode::fma || ir::is_predicate(code)) return {};
+    if (constants == 0 || op.operand_count() < 2 || code == ir::opcode::fma || ir::is_predicate(code))
+        return {};
     const folded first = scalar_constant(op.source(0));
     if (code == ir::opcode::where) {
         const ir::value chosen = op.source(first.bits != 0 ? 1 : 2);
@@ -16365,20 +19875,20 @@ constexpr ir::value fold_view(ir::operation op) {
                                 {table.attribute(static_cast<int>(op.attribute(1)))});
 }
 
+constexpr void fold_operation(ir::operation op) {
+    const ir::opcode code = op.code();
+    if (!ir::is_pointwise(code) && !ir::is_view(code)) return;
+    const ir::value simpler = ir::is_pointwise(code) ? fold_pointwise(op) : fold_view(op);
+    if (simpler) ir::replace(op, {simpler});
+}
+
 }  // namespace kiln::KILN_DETAIL
 
 namespace kiln::passes {
 
 /// Computes what constants decide, and drops or cheapens operations that a constant makes trivial. Every
 /// rewrite is exact: none loses a NaN, an infinity or the sign of a zero. Leaves unused constants behind.
-constexpr void fold_constants(ir::function f) {
-    ir::walk(f, [](ir::operation op) {
-        const ir::opcode code = op.code();
-        if (!ir::is_pointwise(code) && !ir::is_view(code)) return;
-        const ir::value simpler = ir::is_view(code) ? detail::fold_view(op) : detail::fold_pointwise(op);
-        if (simpler) ir::replace(op, {simpler});
-    });
-}
+constexpr void fold_constants(ir::function f) { ir::walk(f, detail::fold_operation); }
 
 }  // namespace kiln::passes
 
@@ -16394,7 +19904,7 @@ public:
           store_(&store_of(m)),
           copy_of_(store_->values.size()),
           is_open_(store_->functions.size()) {
-        for (int id = 0; id < copy_of_.size(); ++id) copy_of_[id] = id;
+        for (int id = 0; id < copy_of_.size(); ++id) copy_of_.items[id] = id;
         is_open_[0] = true;
     }
 
@@ -16404,12 +19914,14 @@ public:
         next_ = call.id();
         if (!expand(call)) return;
         for (int i = 0; i < call.result_count(); ++i)
-            call.result(i).replace_all_uses_with({store_, copy_of_[call.result(i).id()]});
+            call.result(i).replace_all_uses_with({store_, copy_of_.items[call.result(i).id()]});
         call.erase();
     }
 
 private:
-    constexpr int copy_of(ir::value v) const { return v.id() < copy_of_.size() ? copy_of_[v.id()] : v.id(); }
+    constexpr int copy_of(ir::value v) const {
+        return v.id() < copy_of_.size() ? copy_of_.items[v.id()] : v.id();
+    }
 
     constexpr bool refuse(ir::operation call, const char* cause) const {
         module_->report(join("call: ", call.callee(), cause).view());
@@ -16426,13 +19938,14 @@ private:
             return refuse(call, " has other arguments or results than its call");
         int position = 0;
         for (const ir::value parameter : callee.body().arguments())
-            copy_of_[parameter.id()] = copy_of(call.source(position++));
+            copy_of_.items[parameter.id()] = copy_of(call.source(position++));
         is_open_[callee.id()] = true;
         for (const ir::block b : callee.blocks()) {
             for (int op = b.front().id(); op != none && op != returned.id();
-                 op = store_->operations[op].next) {
-                if (store_->operations[op].code == ir::opcode::variable) return refuse(call, " is not bound");
-                if (store_->operations[op].code != ir::opcode::call)
+                 op = store_->operations.items[op].next) {
+                if (store_->operations.items[op].code == ir::opcode::variable)
+                    return refuse(call, " is not bound");
+                if (store_->operations.items[op].code != ir::opcode::call)
                     copy(op);
                 else if (!expand({store_, op}))
                     return false;
@@ -16440,19 +19953,19 @@ private:
         }
         is_open_[callee.id()] = false;
         for (int i = 0; i < call.result_count(); ++i)
-            copy_of_[call.result(i).id()] = copy_of(returned.source(i));
+            copy_of_.items[call.result(i).id()] = copy_of(returned.source(i));
         return true;
     }
 
     constexpr void copy(int original) {
         ir_store& s = *store_;
-        const operation_record r = s.operations[original];
+        const operation_record r = s.operations.items[original];
         const int op = s.insert(r.code, block_, next_);
         for (int i = 0; i < r.operands; ++i)
-            s.add_operand(op, copy_of_[s.operands[r.first_operand + i].source]);
-        for (int i = 0; i < r.attributes; ++i) s.add_attribute(op, s.attributes[r.first_attribute + i]);
+            s.add_operand(op, copy_of_.items[s.operands.items[r.first_operand + i].source]);
+        for (int i = 0; i < r.attributes; ++i) s.add_attribute(op, s.attributes.items[r.first_attribute + i]);
         for (int i = 0; i < r.results; ++i)
-            copy_of_[r.first_result + i] = s.add_result(op, s.values[r.first_result + i].type);
+            copy_of_.items[r.first_result + i] = s.add_result(op, s.values.items[r.first_result + i].type);
     }
 
     ir::module* module_;
@@ -16473,9 +19986,10 @@ constexpr void merge_blocks(ir::function f) {
         if (later.first_argument != none)
             return s.report("inline_calls: a later block of the entry has arguments");
         if (later.first_op == none) continue;
-        for (int op = later.first_op; op != none; op = s.operations[op].next) s.operations[op].block = id;
-        (body.last_op == none ? body.first_op : s.operations[body.last_op].next) = later.first_op;
-        s.operations[later.first_op].previous = body.last_op;
+        for (int op = later.first_op; op != none; op = s.operations.items[op].next)
+            s.operations.items[op].block = id;
+        (body.last_op == none ? body.first_op : s.operations.items[body.last_op].next) = later.first_op;
+        s.operations.items[later.first_op].previous = body.last_op;
         body.last_op = later.last_op;
         body.ordered = false;
     }
@@ -16502,6 +20016,12 @@ constexpr void inline_calls(ir::module& m) {
 // ==== kiln/passes/narrow_copies.hpp
 
 namespace kiln::KILN_DETAIL {
+
+constexpr bool has_halves(const ir_store& store) {
+    int id = 0;
+    while (id < store.types.count && !is_half(store.types.items[id].element)) ++id;
+    return id < store.types.count;
+}
 
 /// For each f32 value that only moves f16 or bf16 elements, the value that it rounds back to.
 class narrow_twins {
@@ -16544,9 +20064,7 @@ namespace kiln::passes {
 /// they keep their bits. Widens after a reshape, which then needs no copy. Leaves unused views behind.
 constexpr void narrow_copies(ir::function f) {
     using enum ir::opcode;
-    bool has_halves = false;
-    for (const ir::type& t : store_of(f).types) has_halves = has_halves || detail::is_half(t.element);
-    if (!has_halves) return;
+    if (!detail::has_halves(store_of(f))) return;
     detail::narrow_twins twins;
     ir::walk(f, [&](ir::operation op) {
         const ir::opcode code = op.code();
@@ -16577,18 +20095,18 @@ namespace kiln::KILN_DETAIL {
 class computation {
 public:
     constexpr computation(const ir_store& store, int op)
-        : record_(&store.operations[op]),
-          type_(store.values[record_->first_result].type),
-          operands_(record_->operands > 0 ? &store.operands[record_->first_operand] : nullptr),
-          attributes_(record_->attributes > 0 ? &store.attributes[record_->first_attribute] : nullptr),
+        : record_(&store.operations.items[op]),
+          type_(store.values.items[record_->first_result].type),
+          operands_(record_->operands > 0 ? &store.operands.items[record_->first_operand] : nullptr),
+          attributes_(record_->attributes > 0 ? &store.attributes.items[record_->first_attribute] : nullptr),
           swap_(record_->operands >= 2 && operands_[0].source > operands_[1].source &&
                 ir::is_commutative(record_->code)) {}
 
     constexpr std::uint64_t hash() const {
-        std::uint64_t h = mix(static_cast<std::uint64_t>(record_->code), type_);
-        for (int i = 0; i < record_->operands; ++i) h = mix(h, source(i));
-        for (int i = 0; i < record_->attributes; ++i) h = mix(h, attributes_[i]);
-        return mix(h, 0);
+        std::uint64_t h = static_cast<std::uint64_t>(record_->code) * hash_factor + type_;
+        for (int i = 0; i < record_->operands; ++i) h = h * hash_factor + source(i);
+        for (int i = 0; i < record_->attributes; ++i) h = (h ^ h >> 32) * hash_factor + attributes_[i];
+        return h;
     }
 
     constexpr bool operator==(const computation& other) const {
@@ -16619,9 +20137,10 @@ namespace kiln::passes {
 constexpr void share_duplicates(ir::function f) {
     const detail::ir_store& store = store_of(f);
     detail::hash_table seen;
+    seen.expect(store.operations.size());
     ir::walk(f, [&](ir::operation op) {
         const int id = op.id();
-        if (store.operations[id].code >= ir::opcode::call) return;
+        if (store.operations.items[id].code >= ir::opcode::call) return;
         const detail::computation wanted(store, id);
         const int first = seen.find_or_add(
             wanted.hash(), id, [&](int other) { return detail::computation(store, other) == wanted; });
@@ -16631,22 +20150,64 @@ constexpr void share_duplicates(ir::function f) {
 
 }  // namespace kiln::passes
 
+namespace kiln::KILN_DETAIL {
+
+/// Returns false if the budget ends before the present pass does.
+constexpr bool resume_simplifying_pass(ir::module& m, progress& at, budget& work) {
+    const index operations = store_of(m).operations.size();
+    const index functions = store_of(m).functions.size();
+    const auto run = [&](index steps, auto pass, auto&& subject) {
+        const bool fits = work.take(steps);
+        if (fits) pass(subject);
+        return fits;
+    };
+    switch (at.pass) {
+        case 0: return run(20 * operations + 800 * functions, passes::bind_call_vars, m);
+        case 1: return run((functions > 1 ? 70 : 15) * operations + 800 * functions, passes::inline_calls, m);
+        case 2: return resume_walk(m.entry(), at, work, 70, fold_operation);
+        case 3: return run(has_halves(store_of(m)) ? 200 * operations : 0, passes::narrow_copies, m.entry());
+        case 4: return run(70 * operations, passes::share_duplicates, m.entry());
+        // Last: the others leave orphans.
+        default: return at.is_done = run(20 * operations, passes::drop_dead, m.entry());
+    }
+}
+
+constexpr void resume_simplifying(ir::module& m, progress& at, budget work) {
+    for (; !at.is_done; at.next_pass()) {
+        at.is_done = !m.error().empty() || !m.entry();
+        if (at.is_done || !resume_simplifying_pass(m, at, work)) return;
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln::passes {
 
 /// Leaves one function of one block, with no calls, no duplicates and no dead work. Stops at an error.
 constexpr void simplify(ir::module& m) {
-    if (m.error().empty()) bind_call_vars(m);
-    if (m.error().empty()) inline_calls(m);
-    if (!m.error().empty() || !m.entry()) return;
-    fold_constants(m.entry());
-    narrow_copies(m.entry());
-    share_duplicates(m.entry());
-    drop_dead(m.entry());  // last: the others leave orphans
+    for (detail::progress at; !at.is_done;) detail::resume_simplifying(m, at, detail::budget());
 }
 
 }  // namespace kiln::passes
 
 namespace kiln::KILN_DETAIL {
+
+template <class Lists>
+struct simplifying {
+    module_lists<Lists> module;
+    progress at = {};
+
+    template <class Other, class F>
+    constexpr void pair_lists(const Other& o, F f) {
+        module.pair_lists(o.module, f);
+        at = o.at;
+    }
+};
+
+struct simplifying_parts {
+    const ir_store& module;
+    progress at;
+};
 
 template <class Body, class... Keys>
 struct traced {
@@ -16655,20 +20216,97 @@ struct traced {
         ir::module m;
         const argument_info arguments[] = {Keys::info()..., {}};
         trace<Body>(m, {arguments, sizeof...(Keys)});
-        return freeze<Room, module_lists>(store_of(m));
+        return freeze<Room, simplifying>(simplifying_parts{store_of(m), {}});
     }
 };
 
-template <class Body, class... Keys>
-struct simplified {
+/// Takes up the work where the phase `Before` left it.
+template <class Before>
+struct simplifying_phase {
     template <int Room>
     static constexpr auto run() {
         ir::module m;
-        thaw<module_lists>(store_of(m), outcome<traced<Body, Keys...>>);
-        passes::simplify(m);
-        return freeze<Room, module_lists>(store_of(m));
+        thaw<module_lists>(store_of(m), frozen_by<Before>.module);
+        progress at = frozen_by<Before>.at;
+        resume_simplifying(m, at, budget());
+        return freeze<Room, simplifying>(simplifying_parts{store_of(m), at});
     }
 };
+
+/// A null pointer to the phase that ends the work.
+template <template <class> class Next, class Phase>
+constexpr auto last_phase() {
+    if constexpr (frozen_by<Phase>.at.is_done)
+        return static_cast<Phase*>(nullptr);
+    else
+        return last_phase<Next, Next<Phase>>();
+}
+
+template <class Body, class... Keys>
+struct simplified {
+    using last = std::remove_pointer_t<decltype(last_phase<simplifying_phase, traced<Body, Keys...>>())>;
+    static constexpr const auto& lists = frozen_by<last>.module;
+};
+
+/// What `simplified` or `scheduled` gives.
+template <class Step>
+inline constexpr const auto& outcome = Step::lists;
+
+template <class Lists>
+struct scheduling {
+    module_lists<Lists> module;
+    program_lists<Lists> made;
+    draft_lists<Lists> drafted;
+    progress at = {};
+
+    template <class Other, class F>
+    constexpr void pair_lists(const Other& o, F f) {
+        made.pair_lists(o.made, f);
+        at = drafted.at = o.drafted.at;
+        if (!at.is_done) module.pair_lists(o.module, f), drafted.pair_lists(o.drafted, f);
+    }
+};
+
+struct scheduling_parts {
+    const ir_store& module;
+    program made = {};
+    draft drafted = {};
+};
+
+/// `Before` is a phase, or for the first a `simplified`.
+template <class Before, class Isa, std::uint64_t DenseArguments, bool UnrollsPixels>
+struct scheduling_phase {
+    template <int Room>
+    static constexpr auto run() {
+        ir::module m;
+        scheduling_parts parts{store_of(m)};
+        if constexpr (requires { typename Before::last; }) {
+            thaw<module_lists>(store_of(m), outcome<Before>);
+        } else {
+            thaw<module_lists>(store_of(m), frozen_by<Before>.module);
+            thaw<program_lists>(parts.made, frozen_by<Before>.made);
+            thaw<draft_lists>(parts.drafted, frozen_by<Before>.drafted);
+        }
+        resume_scheduling(m.entry(),
+                          {.machine = {Isa::bytes, Isa::registers},
+                           .dense_arguments = DenseArguments,
+                           .unrolls_pixels = UnrollsPixels},
+                          parts.made, parts.drafted);
+        return freeze<Room, scheduling>(parts);
+    }
+};
+
+template <class Simplified, class Isa, std::uint64_t DenseArguments, bool UnrollsPixels = true>
+struct scheduled {
+    template <class Before>
+    using phase = scheduling_phase<Before, Isa, DenseArguments, UnrollsPixels>;
+    using last = std::remove_pointer_t<decltype(last_phase<phase, phase<Simplified>>())>;
+    static constexpr const auto& lists = frozen_by<last>.made;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
 
 /// The operations of one name in a frozen module's entry.
 template <class Lists>
@@ -16679,38 +20317,21 @@ constexpr int count_operations(const Lists& m, std::string_view name) {
     return count;
 }
 
-template <int Count, class T, int Room>
-constexpr auto first_items(const fixed_list<T, Room>& all) {
-    fixed_list<T, (Count > 0 ? Count : 1)> kept{{}, Count};
-    for (int i = 0; i < Count; ++i) kept.items[i] = all.items[i];
-    return kept;
-}
-
-template <class Simplified, class Isa, std::uint64_t DenseArguments>
-struct scheduled {
-    template <int Room>
-    static constexpr auto run() {
-        ir::module m;
-        thaw<module_lists>(store_of(m), outcome<Simplified>);
-        return freeze<Room, program_lists>(
-            schedule(m.entry(), {{Isa::bytes, Isa::registers}, DenseArguments}));
-    }
-};
-
 /// Names a program. Templates take this, since the program itself would make very long symbols.
 template <class Simplified, class Isa, std::uint64_t DenseArguments>
 struct program_of {
     using isa = Isa;
     template <class Other>
     using for_isa = program_of<Simplified, Other, DenseArguments>;
+    using with_channel_loops = scheduled<Simplified, Isa, DenseArguments, false>;
     static constexpr const auto& module = outcome<Simplified>;
     static constexpr const auto& lists = outcome<scheduled<Simplified, Isa, DenseArguments>>;
 
 private:
     using all = std::remove_cvref_t<decltype(lists)>;
-    // Only these reach the binary: no spare room, and no instructions.
+    // Only these reach the binary, and no instructions.
     template <auto List>
-    static constexpr auto kept = first_items<(lists.*List).count>(lists.*List);
+    static constexpr auto kept = lists.*List;
     template <auto List>
     static constexpr auto part() {
         return list_view{kept<List>.items, kept<List>.count};
@@ -16809,6 +20430,17 @@ struct executable {
     const program_code& code;
 };
 
+template <class... Args>
+constexpr std::array<index, max_rank * sizeof...(Args)> integers_of(const Args&... given) {
+    std::array<index, max_rank * sizeof...(Args)> integers{};
+    int k = 0;
+    (read_integers(given, integers.data() + max_rank * k++), ...);
+    return integers;
+}
+
+template <class Program>
+inline constexpr driver_parts parts_of_program = parts_for(Program::view);
+
 /// A call's fixed-size state.
 template <class Program>
 class invocation {
@@ -16819,7 +20451,7 @@ public:
     /// Checks the sizes. It reads no memory but that of numbers.
     template <class... Args>
     constexpr explicit invocation(const program_view& p, const Args&... given)
-        : call(p, integers_of(given...).data(), known, arrays.tables()) {}
+        : call(p, integers_of(given...).data(), known, arrays.tables(), parts_of_program<Program>) {}
     invocation(const invocation&) = delete;
     invocation& operator=(const invocation&) = delete;
     constexpr ~invocation() = default;
@@ -16855,18 +20487,10 @@ public:
     index known[Program::lists.sizes.size() + 1];
     workspace_arrays<Program::lists.buffers.size(), Program::lists.sweeps.size()> arrays;
     program_call call;
-
-private:
-    template <class... Args>
-    static constexpr std::array<index, max_rank * sizeof...(Args)> integers_of(const Args&... given) {
-        std::array<index, max_rank * sizeof...(Args)> integers{};
-        int k = 0;
-        (read_integers(given, integers.data() + max_rank * k++), ...);
-        return integers;
-    }
 };
 
-template <class Program, int Result, class Output>
+/// Stops at the first output that is wrong, so that there is one error.
+template <class Program, int Result, class Output, class... Others>
 constexpr bool can_hold() {
     using wanted = result_of<Program, Result>;
     constexpr bool is_writable = !std::is_const_v<typename Output::element_type>;
@@ -16881,18 +20505,27 @@ constexpr bool can_hold() {
                   "kiln: into: the output's rank is not the result's");
     static_assert(!is_writable || !has_element || !has_rank || has_shape,
                   "kiln: into: a constant extent of the output's shape is not the result's");
-    return is_writable && has_element && has_shape;
+    constexpr bool fits = is_writable && has_element && has_shape;
+    if constexpr (fits && sizeof...(Others) > 0) return can_hold<Program, Result + 1, Others...>();
+    return fits;
 }
 
 template <class Program, class... Outputs>
 constexpr bool can_hold_all() {
     constexpr bool has_count = sizeof...(Outputs) == Program::lists.results;
     static_assert(has_count, "kiln: into: give one output for each result");
-    if constexpr (has_count)
-        return []<int... I>(std::integer_sequence<int, I...>) {
-            return (can_hold<Program, I, Outputs>() && ...);
-        }(std::make_integer_sequence<int, sizeof...(Outputs)>{});
+    if constexpr (has_count) return can_hold<Program, 0, Outputs...>();
     return false;
+}
+
+/// The options and the outputs are copies, so that a caller that takes the short way need not build them.
+template <class Program, class... Outputs, class... Args>
+[[gnu::noinline]] void run_into(const executable& chosen, const call_options options,
+                                const std::tuple<Outputs...> outputs, const Args&... given) {
+    invocation<Program> state(chosen.program, given...);
+    state.read_arguments(given...);
+    std::apply([&](const auto&... each) { state.read_outputs(each...); }, outputs);
+    state.call.run(chosen.code, options);
 }
 
 template <class Program, int Result>
@@ -16939,132 +20572,278 @@ auto run_to_new_tensors(const executable& chosen, const call_options& options, A
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/simd/dispatch.hpp
+// Which instruction set kernels run on. docs/platforms.md has the switches.
+
+namespace kiln {
+namespace KILN_DETAIL {
+
+#if KILN_DISPATCHES
+/// The processor's answers include whether the operating system saves the registers.
+inline int find_vector_bytes() {
+    __builtin_cpu_init();
+    const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512f") &&
+                            __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                            __builtin_cpu_supports("avx512vl");
+    const char* const setting = std::getenv("KILN_MAX_ISA");
+    const std::string_view most = setting == nullptr || *setting == 0 ? "avx512" : setting;
+    if (most != "sse2" && most != "avx2" && most != "avx512")
+        fail("KILN_MAX_ISA is \"", most, "\", not sse2, avx2 or avx512");
+    return has_avx512 && most == "avx512" ? 64 : has_avx2 && most != "sse2" ? 32 : 16;
+}
+
+inline int chosen_vector_bytes() {
+    static const int bytes = find_vector_bytes();
+    return bytes;
+}
+
+/// Gives `use(isa)` for the set that this process uses.
+template <class Use>
+auto with_best_isa(Use use) {
+    const int bytes = chosen_vector_bytes();
+    if constexpr (simd::native::bytes < 64)
+        if (bytes == 64) return use(simd::avx512{});
+    if constexpr (simd::native::bytes < 32)
+        if (bytes == 32) return use(simd::avx2{});
+    return use(simd::native{});
+}
+#else
+template <class Use>
+auto with_best_isa(Use use) {
+    return use(simd::native{});
+}
+#endif
+
+}  // namespace KILN_DETAIL
+
+/// The set that this file's kernels run on: "sse2", "avx2", "avx512", "neon" or "portable".
+KILN_ABI inline std::string_view instruction_set() {
+    return detail::with_best_isa([](auto isa) { return decltype(isa)::name; });
+}
+
+}  // namespace kiln
+
+KILN_BEGIN_EXACT_MATH
+
 namespace kiln::KILN_DETAIL {
 
-/// Whether every check passes, and every result has that shape, when the arguments of `rank` axes share one.
-template <class Lists>
-constexpr bool accepts_one_shape(const Lists& p, int rank) {
-    // Sizes only choose among extents here, so one shape with unlike extents stands for all.
-    list<index> integers(max_rank * p.arguments);
-    index shape[max_rank] = {};
-    for (int axis = 0; axis < rank; ++axis) {
-        shape[axis] = INT32_MAX - axis;
-        for (int k = 0; k < p.arguments; ++k)
-            if (p.buffers[k].type.rank > 0 && ir::is_constant(p.buffers[k].type.extents[axis]))
-                shape[axis] = p.buffers[k].type.extents[axis];
-        for (int k = 0; k < p.arguments; ++k)
-            integers[max_rank * k + axis] = p.buffers[k].type.rank > 0 ? shape[axis] : -2 - k;
-    }
-    list<index> known(p.sizes.size());
-    const size_values size = evaluate_sizes(p.sizes, integers.data(), known.data());
-    for (const size_check& check : p.checks)
-        if (check.test != relation::broadcasts_with || !holds(check.test, size(check.a), size(check.b)))
-            return false;
-    for (int i = 0; i < p.results; ++i)
-        for (int axis = 0; axis < rank; ++axis)
-            if (size(p.buffers[p.result_buffer(i)].type.extents[axis]) != shape[axis]) return false;
-    return true;
-}
-
-/// Whether the program is one stage that reads each argument where it writes.
-template <class Lists>
-constexpr bool is_flat(const Lists& p) {
-    const stage& s = p.stages[0];
-    if (p.stages.size() != 1 + p.results || s.kind != stage_kind::map || s.is_copy || s.is_stencil)
-        return false;
-    for (int k = 0; k < p.arguments; ++k)
-        if (p.buffers[k].type.rank != 0 && p.buffers[k].type.rank != s.loop.rank) return false;
-    for (const size_node& node : p.sizes) {
-        const bool chooses =
-            node.kind == size_kind::broadcast ||
-            (node.kind == size_kind::integer && node.op == ir::opcode::maximum && !ir::is_constant(node.b));
-        if (!chooses && node.kind != size_kind::input) return false;
-    }
-
-    for (int k = 0; k < s.loads; ++k) {
-        const stage_operand& o = p.operand(s, k);
-        if (o.buffer >= p.arguments) return false;
-        for (int axis = 0; axis < p.buffers[o.buffer].type.rank; ++axis)
-            if (o.at[axis] != coordinate{s.loop.extents[axis] == 1 ? none : axis}) return false;
-    }
-    return s.loop.rank > 0 && accepts_one_shape(p, s.loop.rank);
-}
-
-/// The bytes of an array that is dense and has this shape, or is a scalar.
+/// The bytes of an array that is dense and has the end of this shape.
 struct flat_memory {
-    std::uintptr_t first = 0, stop = 0;
+    std::byte* first;
+    std::size_t bytes;
     bool fits = true;
 
     template <class Array, std::size_t Rank>
-    [[gnu::always_inline]] flat_memory(const Array& array, const std::array<index, Rank>& shape) {
+    KILN_INLINE flat_memory(const Array& array, const std::array<index, Rank>& shape) {
         index count = 1;
         if constexpr (Array::rank() > 0) {
             const auto extents = array.shape().to_array();
             const auto steps = array.strides().to_array();
-            for (int axis = Rank - 1; axis >= 0; count *= shape[axis--])
-                fits = fits && extents[axis] == shape[axis] && steps[axis] == count;
+#pragma GCC unroll 8
+            for (int axis = Array::rank() - 1; axis >= 0; --axis) {
+                fits = fits && extents[axis] == shape[Rank - Array::rank() + axis] && steps[axis] == count;
+                count *= extents[axis];
+            }
         }
-        first = reinterpret_cast<std::uintptr_t>(array.data());
-        stop = first + count * sizeof(typename Array::value_type);
-        fits = fits && first != 0;
+        first = reinterpret_cast<std::byte*>(const_cast<typename Array::value_type*>(array.data()));
+        bytes = count * sizeof(typename Array::value_type);
+        if constexpr (is_tensor<Array>) fits = fits && first != nullptr;  // It may have been moved from.
     }
 
-    bool is_apart(const flat_memory& other) const { return stop <= other.first || other.stop <= first; }
-    bool is_same(const flat_memory& other) const { return first == other.first && stop == other.stop; }
+    KILN_INLINE bool is_apart(const flat_memory& other) const {
+        const auto own = reinterpret_cast<std::uintptr_t>(first);
+        const auto theirs = reinterpret_cast<std::uintptr_t>(other.first);
+        return own + bytes <= theirs || theirs + other.bytes <= own;
+    }
+    KILN_INLINE bool is_same(const flat_memory& other) const {
+        return first == other.first && bytes == other.bytes;
+    }
 };
 
-template <class Program, int K>
-struct flat_operand {
-    static constexpr int buffer = Program::lists.operands[K].buffer;
-    static constexpr index step =
-        Program::lists.operands[K].is_uniform ? 0 : bytes_of(Program::lists.buffers[buffer].type.element);
+template <class Program, int Stage = 0,
+          class Operands = std::make_integer_sequence<int, Program::lists.stages[Stage].operands()>>
+struct flat_loop;
+
+template <class Program, int Stage, int... K>
+struct flat_loop<Program, Stage, std::integer_sequence<int, K...>> {
+    static constexpr stage s = Program::lists.stages[Stage];
+    static constexpr bool has_rows = row_rank(Program::lists, s) < s.loop.rank;
+    /// A short body is compiled once more with the block's layout known. A long one would gain nothing.
+    static constexpr bool is_short = s.narrow.count <= 24 && sizeof...(K) <= 8;
+
+    /// A product's sums lie in the output.
+    template <int I>
+    static constexpr int buffer = Program::lists.tile_under(Program::lists.operand(s, I).buffer) == none
+                                      ? Program::lists.operand(s, I).buffer
+                                      : Program::lists.result_buffer(0);
+    template <int I>
+    static constexpr ir::type type = Program::lists.buffers[buffer<I>].type;
+    template <int I>
+    static constexpr index step = Program::lists.operand(s, I).is_uniform ? 0 : bytes_of(type<I>.element);
+    template <int>
+    using address = std::byte*;
+
+    template <bool IsWide, int Lanes = 0>
+    static KILN_INLINE void run_part(index rows, index width, index first, index columns,
+                                     address<K>... data) {
+        const block_operand operands[] = {
+            {data + first * step<K>, (type<K>.rank == s.loop.rank ? width * step<K> : 0), 1}...};
+        const block b{operands, has_rows ? rows : 1, columns, Stage, false, false};
+        if constexpr (is_short)
+            block_loop<Program, Stage, IsWide, Lanes>::run(&b);
+        else
+            enter<typename Program::isa, block_loop<Program, Stage, IsWide>>(&b);
+    }
+
+    static KILN_INLINE void run(index rows, index width, address<K>... data) {
+        const index whole = width & -index{s.wide.lanes};
+        if (whole > 0) run_part<true>(rows, width, 0, whole, data...);
+        if (whole < width) run_part<false>(rows, width, whole, width - whole, data...);
+    }
+
+    static KILN_INLINE void call(index rows, index width, const flat_memory* arrays) {
+        enter<typename Program::isa, flat_loop>(rows, has_rows ? width : rows * width,
+                                                arrays[buffer<K>].first...);
+    }
+
+    /// One step in the caller's own code. It reads everything before it writes anything.
+    template <index Count>
+    static KILN_INLINE void step_once(const flat_memory* arrays) {
+        constexpr int lanes = s.narrow.lanes * (Count <= s.narrow.lanes       ? 1
+                                                : Count <= 2 * s.narrow.lanes ? 2
+                                                                              : 4);
+        run_part<false, lanes>(1, Count, 0, Count, arrays[buffer<K>].first...);
+    }
 };
+
+/// The number of elements, if it is a constant that one step can take in code that is built as the caller's
+/// is.
+template <class Program>
+constexpr index single_step_count() {
+    const stage& s = Program::lists.stages[0];
+    if (KILN_DISPATCHES || KILN_RELAXED_MATH || !flat_loop<Program>::is_short || flat_loop<Program>::has_rows)
+        return 0;
+    index count = 1;
+    for (int axis = 0; axis < s.loop.rank; ++axis) {
+        if (s.loop.extents[axis] < 1 || s.loop.extents[axis] > 4 * s.narrow.lanes / count) return 0;
+        count *= s.loop.extents[axis];
+    }
+    return count;
+}
 
 /// Returns false, having done nothing, unless the call is small and flat, and its overlap is none or exact.
-template <class Program, class... Outputs, class... Args>
-bool try_flat_call(const executable& chosen, const std::tuple<Outputs...>& outputs, const Args&... given) {
-    constexpr stage s = Program::lists.stages[0];
-    constexpr int arguments = sizeof...(Args);
-    constexpr int all = arguments + sizeof...(Outputs);
-    constexpr bool has_axes[] = {(array_for<Args>::rank() > 0)...};
-    const index count = std::get<0>(outputs).size();
-    if (count >= 2 * Program::lists.least.task) return false;
+template <class Program, class... Outputs, int... I, class... Args>
+KILN_INLINE bool try_flat_call(const std::tuple<Outputs...>& outputs, std::integer_sequence<int, I...>,
+                               const Args&... given) {
+    constexpr int rank = Program::lists.stages[0].loop.rank,
+                  outer = rank - row_rank(Program::lists, Program::lists.stages[0]);
+    constexpr int arguments = sizeof...(Args), all = arguments + sizeof...(Outputs);
+    constexpr index single = single_step_count<Program>();
+    constexpr bool is_whole[] = {(array_for<Args>::rank() == rank)...};
     const auto shape = std::get<0>(outputs).shape().to_array();
-    const auto arrays = std::apply(
-        [&](const auto&... each) {
-            return std::array<flat_memory, all>{flat_memory(as_array(given), shape)...,
-                                                flat_memory(each, shape)...};
-        },
-        outputs);
+    index rows = 1, width = 1;
+#pragma GCC unroll 8
+    for (int axis = 0; axis < rank; ++axis) (axis < outer ? rows : width) *= shape[axis];
+    // The driver shares large calls among threads, and joins many short rows.
+    if (rows * width >= 2 * Program::lists.least.task || (rows > 64 && width % 16 != 0 && width < 64))
+        return false;
+
+    const flat_memory arrays[] = {flat_memory(as_array(given), shape)...,
+                                  flat_memory(std::get<I>(outputs), shape)...};
 #pragma GCC unroll 16
     for (int k = 0; k < all; ++k) {
         if (!arrays[k].fits) return false;
+        if (k < arguments && single > 0) continue;
+#pragma GCC unroll 4
         for (int output = k < arguments ? arguments : k + 1; output < all; ++output)
             if (!arrays[k].is_apart(arrays[output]) &&
-                (k >= arguments || !has_axes[k] || !arrays[k].is_same(arrays[output])))
+                (k >= arguments || !is_whole[k] || !arrays[k].is_same(arrays[output])))
                 return false;
     }
-
-    const stage_code& code = chosen.code.stages[0];
-    const index whole = count & -index{chosen.program.stages[0].wide.lanes};
-    [&]<int... K>(std::integer_sequence<int, K...>) {
-        const auto run = [&](void (*loop)(const block*), index first, index columns) {
-            const auto operand = [&](int id, index bytes) {
-                // NOLINTNEXTLINE(performance-no-int-to-ptr): the address came from a pointer
-                return block_operand{reinterpret_cast<std::byte*>(arrays[id].first + first * bytes), 0, 1};
-            };
-            const block_operand operands[] = {
-                operand(flat_operand<Program, K>::buffer, flat_operand<Program, K>::step)...};
-            const block b{operands, 1, columns, 0, false, false};
-            if (columns > 0) loop(&b);
-        };
-        run(code.wide, 0, whole);
-        run(code.narrow, whole, count - whole);
-    }(std::make_integer_sequence<int, s.operands()>{});
+    if constexpr (single > 0)
+        flat_loop<Program>::template step_once<single>(arrays);
+    else
+        with_best_isa([&]<class Isa>(Isa) KILN_INLINE_LAMBDA {
+            flat_loop<typename Program::template for_isa<Isa>>::call(rows, width, arrays);
+        });
     return true;
 }
 
 }  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+template <class T, class Isa>
+struct dense_product {
+    static constexpr index most_rows = 128, bytes = sizeof(T);
+    using offsets = simd::vec<index, 8, Isa>;
+
+    static KILN_INLINE void count_by(index step, index count, index* to) {
+        constexpr index first[] = {0, 1, 2, 3, 4, 5, 6, 7};
+        offsets next = simd::multiply(simd::load<offsets>(first), simd::splat<offsets>(step));
+        for (index i = 0; i < count; i += offsets::lanes) {
+            simd::store(to + i, next);
+            next = simd::add(next, simd::splat<offsets>(offsets::lanes * step));
+        }
+    }
+
+    static KILN_INLINE void run(std::byte* to, const std::byte* left, const std::byte* right, index rows,
+                                index depth, index columns) {
+        static_assert(most_rows <= product_depth && product_depth % offsets::lanes == 0);
+        alignas(line_bytes) index left_rows[most_rows], left_terms[product_depth], whole_rows[product_depth];
+        count_by(depth * bytes, rows, left_rows);
+        count_by(bytes, depth, left_terms);
+        count_by(columns * bytes, greater_of(rows, depth), whole_rows);
+        product_block b{to,         left, right,   whole_rows, left_rows, left_terms,
+                        whole_rows, rows, columns, depth,      true};
+        // Vectors that straddle two lines take twice as long to read.
+        const bool packs = (reinterpret_cast<std::uintptr_t>(right) | columns * bytes) % Isa::bytes != 0 &&
+                           rows > 3 * product_rows && depth > 16;
+        alignas(line_bytes) std::byte panel[product_depth * product_row_bytes];
+        if (packs) b.panel = panel;
+        enter<Isa, product_loop<T, Isa>>(static_cast<const product_block*>(&b));
+    }
+};
+
+/// Returns false, having done nothing, unless the matrices are small and dense, and the output overlaps
+/// nothing.
+template <class Program, class Output, int... K, class... Args>
+KILN_INLINE bool try_flat_product(const Output& output, std::integer_sequence<int, K...>,
+                                  const Args&... given) {
+    using T = typename Output::value_type;
+    constexpr int left = Program::lists.operands[0].buffer, right = Program::lists.operands[1].buffer;
+    constexpr int arguments = sizeof...(Args);
+    const index rows = output.extent(0), columns = output.extent(1);
+    const index depth = as_array(std::get<left>(std::tie(given...))).extent(1);
+    // The driver takes one row or column in another order, and runs its vectors down a few long columns.
+    if (rows < 2 || rows > dense_product<T, simd::native>::most_rows || depth < 1 || depth > product_depth ||
+        columns < 2 || columns * depth * index{sizeof(T)} > product_depth * product_row_bytes ||
+        rows * columns > Program::lists.least.task || (columns < 8 && rows > 16))
+        return false;
+
+    const flat_memory arrays[] = {
+        flat_memory(as_array(given), std::array{K == right ? depth : rows, K == left ? depth : columns})...,
+        flat_memory(output, std::array{rows, columns})};
+    if (!((arrays[K].fits && arrays[K].is_apart(arrays[arguments])) && ... && arrays[arguments].fits))
+        return false;
+    with_best_isa([&]<class Isa>(Isa) KILN_INLINE_LAMBDA {
+        enter<Isa, dense_product<type_of<element_of<T>>, Isa>>(
+            arrays[arguments].first, static_cast<const std::byte*>(arrays[left].first),
+            static_cast<const std::byte*>(arrays[right].first), rows, depth, columns);
+        if constexpr (Program::lists.stages.size() == 3)
+            flat_loop<typename Program::template for_isa<Isa>, 1>::call(rows, columns, arrays);
+    });
+    return true;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
 
 // ==== kiln/kernel/plan.hpp
 
@@ -17261,7 +21040,8 @@ struct reach {
 };
 
 /// What a chain adds to an index, away from borders. Empty if it does more than add.
-constexpr std::optional<index> shift_of(const program_view& p, size_values size, const coordinate& c) {
+template <class Program>
+constexpr std::optional<index> shift_of(const Program& p, size_values size, const coordinate& c) {
     index shift = c.offset;
     for (int chain = c.chain; chain != none; chain = p.steps[chain].previous) {
         const index_step& step = p.steps[chain];
@@ -17273,8 +21053,8 @@ constexpr std::optional<index> shift_of(const program_view& p, size_values size,
 }
 
 /// Follows the results' needs back through the stages.
-constexpr std::optional<halo> find_halo(const program_view& p, size_values size, int argument,
-                                        int argument_axis) {
+template <class Program>
+constexpr std::optional<halo> find_halo(const Program& p, size_values size, int argument, int argument_axis) {
     list<reach> needs(p.buffers.size() * max_rank);
     const auto need = [&](int id, int axis) -> reach& { return needs[id * max_rank + axis]; };
     const auto rank = [&](int id) { return p.buffers[id].type.rank; };
@@ -17342,7 +21122,8 @@ public:
     template <class... Outputs, class... Args>
     constexpr call_plan(const call_options& options, const std::tuple<Outputs...>& outputs, Args&&... given)
         : donated_{(is_donated<Args> && sizeof...(Outputs) == 0)...},
-          workers_(options.workers.concurrency()) {
+          workers_(options.workers.concurrency()),
+          integers_(integers_of(given...)) {
         invocation<Program> state(Program::view, given...);
         if constexpr (!(is_spec<Args> || ...) && (sizeof...(Outputs) > 0 || (is_donated<Args> || ...))) {
             state.read_arguments(given...);
@@ -17375,8 +21156,12 @@ public:
     constexpr std::optional<kiln::halo> halo(int argument, int axis) const {
         if (argument < 0 || argument >= Program::view.arguments)
             fail("halo: there is no argument ", argument);
-        return find_halo(Program::view, {known_}, argument,
-                         checked_axis("halo", axis, Program::view.buffers[argument].type.rank));
+        // A stage that is unrolled over channels no longer shows which of them a result's channel reads.
+        const auto& p =
+            outcome<std::conditional_t<has_pixels(), typename Program::with_channel_loops, Program>>;
+        list<index> known(p.sizes.size());
+        return find_halo(p, evaluate_sizes(p.sizes, integers_.data(), known.data()), argument,
+                         checked_axis("halo", axis, p.buffers[argument].type.rank));
     }
 
     /// Enough at any alignment.
@@ -17404,11 +21189,17 @@ private:
         return each;
     }();
 
+    static constexpr bool has_pixels() {
+        for (const stage& s : Program::view.stages)
+            if (s.has_pixels) return true;
+        return false;
+    }
+
     template <class Print>
     std::string print(Print with) const {
         decltype(invocation<Program>::arrays) arrays;
         for (int i = 0; i < Program::lists.results; ++i) arrays.redirected[i] = results_[i].is_redirected;
-        const locator at{Program::view, {known_}};
+        const locator at{Program::view, {known_}, nullptr, &parts_of_program<Program>};
         lay_out_workspace(at, workers_, arrays.tables());
         return with(plan_printer(at, arrays.tables(), results_, donated_.data()));
     }
@@ -17417,100 +21208,129 @@ private:
     result_plan results_[Program::lists.results];
     std::array<bool, Program::lists.arguments> donated_;
     int workers_;
+    std::array<index, max_rank * Program::lists.arguments> integers_;
     std::size_t bytes_ = 0;
 };
 
 }  // namespace kiln::KILN_DETAIL
 
-// ==== kiln/simd/dispatch.hpp
-// Which instruction set kernels run on. docs/platforms.md has the switches.
+// ==== kiln/kernel/refusal.hpp
+// How a mistake in a kernel or its call becomes one error. A refused call still gives something that the
+// caller's next lines accept, so that they add no errors of their own.
 
-namespace kiln {
-namespace KILN_DETAIL {
+namespace kiln::KILN_DETAIL {
 
-#if KILN_DISPATCHES
-/// The processor's answers include whether the operating system saves the registers.
-inline int find_vector_bytes() {
-    __builtin_cpu_init();
-    const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512f") &&
-                            __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-                            __builtin_cpu_supports("avx512vl");
-    const char* const setting = std::getenv("KILN_MAX_ISA");
-    const std::string_view most = setting == nullptr || *setting == 0 ? "avx512" : setting;
-    if (most != "sse2" && most != "avx2" && most != "avx512")
-        fail("KILN_MAX_ISA is \"", most, "\", not sse2, avx2 or avx512");
-    return has_avx512 && most == "avx512" ? 64 : has_avx2 && most != "sse2" ? 32 : 16;
-}
-
-inline int chosen_vector_bytes() {
-    static const int bytes = find_vector_bytes();
-    return bytes;
-}
-
-/// Gives `use(isa)` for the set that this process uses.
-template <class Use>
-auto with_best_isa(Use use) {
-    const int bytes = chosen_vector_bytes();
-    if constexpr (simd::native::bytes < 64)
-        if (bytes == 64) return use(simd::avx512{});
-    if constexpr (simd::native::bytes < 32)
-        if (bytes == 32) return use(simd::avx2{});
-    return use(simd::native{});
-}
-#else
-template <class Use>
-auto with_best_isa(Use use) {
-    return use(simd::native{});
-}
-#endif
-
-}  // namespace KILN_DETAIL
-
-/// The set that this file's kernels run on: "sse2", "avx2", "avx512", "neon" or "portable".
-KILN_ABI inline std::string_view instruction_set() {
-    return detail::with_best_isa([](auto isa) { return decltype(isa)::name; });
-}
-
-}  // namespace kiln
-
-namespace kiln {
-namespace KILN_DETAIL {
-
-/// What a call that does not compile gives, so that its one error is not followed by others.
+/// Stands for a result, or for a kernel whose `into` was refused. As an argument, it passes for a range.
 struct no_result {
     template <class T>
     operator T() const;
+    float& operator()(const auto&...) const;
+    float& at(const auto&...) const;
+    float* data() const;
+    kiln::shape<> shape() const;
+    index size() const;
+    index extent(index) const;
+    index stride(index) const;
+    static constexpr int rank() { return 0; }
 };
+
+template <class Char, class Traits>
+std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>&, const no_result&);
+
+/// Passes any `static_assert` on a plan's figure.
+struct no_figure {
+    constexpr operator std::size_t() const { return 1; }
+    constexpr bool operator==(const auto&) const { return true; }
+    constexpr bool operator<(const auto&) const { return true; }
+    constexpr bool operator<=(const auto&) const { return true; }
+    constexpr bool operator>(const auto&) const { return true; }
+    constexpr bool operator>=(const auto&) const { return true; }
+};
+
+struct no_plan {
+    constexpr no_figure sweeps() const { return {}; }
+    constexpr no_figure count(std::string_view) const { return {}; }
+    constexpr no_figure workspace_bytes() const { return {}; }
+    std::string explain() const;
+    std::string graphviz() const;
+};
+
+template <class T>
+concept is_refused = std::is_same_v<std::remove_cvref_t<T>, no_result>;
+
+template <class Body>
+concept is_good_body =
+    kernel_body<Body> &&
+    (returns_tuple<Body> || std::is_convertible_v<typename signature_of<Body>::result, value>);
+
+template <class Body>
+constexpr void check_body() {
+    constexpr bool captures = !std::is_empty_v<Body> || !std::is_default_constructible_v<Body>;
+    static_assert(!captures,
+                  "kiln: a kernel's body cannot capture; pass a number as an argument or a kiln::arg");
+    static_assert(
+        captures || kernel_body<Body>,
+        "kiln: a body's parameters are kiln::value (at least one), kiln::size or kiln::param, never auto");
+    static_assert(!kernel_body<Body> || is_good_body<Body>,
+                  "kiln: a body returns a value or a std::tuple of values");
+}
+
+/// False once the compiler has reported that it cannot run the body. The phases after that are then left
+/// alone.
+template <class Phase>
+concept has_run = requires { sizeof(frozen_by<Phase>); };
+
+template <class Body, class... Args>
+concept is_traceable = ((is_argument<Args> && !is_refused<Args>) && ...) && is_good_body<Body> &&
+                       has_run<traced<Body, key_for<Args>...>>;
 
 /// Whether the call compiles. It asserts nothing, since clang would then evaluate neither branch of an
 /// `if constexpr` on it, and instantiate both.
 template <class Body, class... Args>
-constexpr bool is_valid_call() {
-    if constexpr ((is_argument<Args> && ...) && kernel_body<Body>)
-        return outcome<simplified_for<Body, Args...>>.error.empty();
-    return false;
-}
+concept is_valid_call = is_traceable<Body, Args...> && outcome<simplified_for<Body, Args...>>.error.empty();
 
-/// Gives the one error of a call that is not valid.
+/// Gives the one error of a call that is not valid, unless it follows from an earlier one.
 template <class Body, class... Args>
-constexpr no_result refuse_call() {
+constexpr void refuse_call() {
     constexpr bool are_arguments = (is_argument<Args> && ...);
     static_assert(
         are_arguments,
         "kiln: an argument is a view, a tensor, a number, a contiguous range or a kiln::arg of a number");
-    if constexpr (are_arguments && kernel_body<Body>)
-        static_cast<void>(typename diagnosis<simplified_for<Body, Args...>>::type{});
-    return {};
+    // In an expression, the failed type would make this function invalid for clang, and its callers too.
+    if constexpr (is_traceable<Body, Args...>)
+        static_cast<void>(requires { sizeof(typename diagnosis<simplified_for<Body, Args...>>::type); });
 }
 
-template <class T>
-constexpr auto as_output(T&& x) {
-    static_assert(is_view<T> || (is_argument<T> && !is_spec<T> &&
-                                 (std::is_lvalue_reference_v<T> || is_element_range<T>)),
-                  "kiln: into: an output is a view, or an lvalue tensor, range or number");
-    return view(as_array(x));
+template <class Body>
+constexpr auto no_results() {
+    if constexpr (returns_tuple<Body>) {
+        return []<std::size_t... I>(std::index_sequence<I...>) {
+            return std::tuple{(static_cast<void>(I), no_result{})...};
+        }(std::make_index_sequence<std::tuple_size_v<typename signature_of<Body>::result>>{});
+    } else {
+        return no_result{};
+    }
 }
+
+/// What a refused kernel gives inside another: its first value, whose rank is the likeliest to fit.
+template <class First, class... Others>
+constexpr value no_value(const First& first, const Others&... others) {
+    if constexpr (is_body_type<First>)
+        return first;
+    else if constexpr (sizeof...(Others) > 0)
+        return no_value(others...);
+    else
+        return 0;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln {
+namespace KILN_DETAIL {
+
+template <class T>
+concept is_output =
+    is_view<T> || (is_argument<T> && !is_spec<T> && (std::is_lvalue_reference_v<T> || is_element_range<T>));
 
 template <class Program>
 executable best_executable() {
@@ -17544,39 +21364,54 @@ public:
     constexpr auto into(Targets&&... targets) const {
         static_assert(sizeof...(Outputs) == 0 && sizeof...(Targets) > 0,
                       "kiln: give all the outputs in one `into`");
-        return configured_kernel<Body, decltype(as_output(std::forward<Targets>(targets)))...>(
-            options_, {as_output(std::forward<Targets>(targets))...});
+        constexpr bool are_outputs = (is_output<Targets> && ...);
+        static_assert(are_outputs, "kiln: into: an output is a view, or an lvalue tensor, range or number");
+        if constexpr (are_outputs)
+            return configured_kernel<Body, decltype(view(as_array(targets)))...>(
+                options_, {view(as_array(targets))...});
+        else
+            return no_result{};
     }
 
     template <class... Args>
-    constexpr auto operator()(Args&&... arguments) const {
-        static_assert(!(is_spec<Args> || ...), "kiln: a spec has no data; pass it to `plan`");
+    [[gnu::always_inline]] constexpr auto operator()(Args&&... arguments) const {
+        static_assert(!(is_spec<Args> || ...), "kiln: a spec has no data; pass it to plan");
         if constexpr ((is_traced<Args> || ...)) {
             static_assert(sizeof...(Outputs) == 0, "kiln: a call inside a body takes no `into`");
-            return trace_call<Body>(arguments...);
-        } else if constexpr ((is_spec<Args> || ...) || !is_valid_call<Body, Args...>()) {
-            return refuse_call<Body, Args...>();
+            if constexpr (is_good_body<Body>)
+                return trace_call<Body>(arguments...);
+            else
+                return no_value(arguments...);
+        } else if constexpr ((is_spec<Args> || ...) || !is_valid_call<Body, Args...>) {
+            refuse_call<Body, Args...>();
+            return no_results<Body>();
         } else if constexpr (sizeof...(Outputs) == 0) {
             using program = program_for<Body, Args...>;
             return run_to_new_tensors<program, returns_tuple<Body>>(best_executable<program>(), options_,
                                                                     std::forward<Args>(arguments)...);
         } else if constexpr (can_hold_all<program_for<Body, Args...>, Outputs...>()) {
             using program = program_for<Body, Args...>;
-            const executable chosen = best_executable<program>();
             if constexpr (is_flat(program::lists))
-                if (try_flat_call<program>(chosen, outputs_, arguments...)) return;
-            invocation<program> state(chosen.program, arguments...);
-            state.read_arguments(arguments...);
-            std::apply([&](const auto&... outputs) { state.read_outputs(outputs...); }, outputs_);
-            state.call.run(chosen.code, options_);
+                if (try_flat_call<program>(outputs_, std::make_integer_sequence<int, sizeof...(Outputs)>{},
+                                           arguments...))
+                    return;
+            // A workspace that is too small for the plan is an error, even if this way needs none.
+            if constexpr (is_flat_product(program::lists))
+                if (!options_.has_workspace &&
+                    try_flat_product<program>(std::get<0>(outputs_),
+                                              std::make_integer_sequence<int, sizeof...(Args)>{},
+                                              arguments...))
+                    return;
+            run_into<program>(best_executable<program>(), options_, outputs_, arguments...);
         }
     }
 
     /// What the call would do. Specs may stand for tensors, and then it is a constant expression.
     template <class... Args>
     constexpr auto plan(Args&&... arguments) const {
-        if constexpr (!is_valid_call<Body, Args...>()) {
-            return refuse_call<Body, Args...>();
+        if constexpr (!is_valid_call<Body, Args...>) {
+            refuse_call<Body, Args...>();
+            return no_plan{};
         } else {
             using program = program_for<Body, Args...>;
             if constexpr (sizeof...(Outputs) > 0) can_hold_all<program, Outputs...>();
@@ -17594,14 +21429,9 @@ private:
 /// Maths on whole tensors, compiled for each set of argument types that it is called with.
 template <class Body>
 class kernel : public detail::configured_kernel<Body> {
-    static_assert(std::is_empty_v<Body>,
-                  "kiln: a kernel's body cannot capture; pass a number as an argument or a kiln::arg");
-    static_assert(
-        !std::is_empty_v<Body> || detail::kernel_body<Body>,
-        "kiln: a body's parameters are kiln::value (at least one), kiln::size or kiln::param, never auto");
-
 public:
-    constexpr explicit kernel(const Body&) {}
+    // Not in the class: clang would then refuse each use of the kernel too.
+    constexpr explicit kernel(const Body&) { detail::check_body<Body>(); }
 };
 
 }  // namespace kiln
@@ -17650,6 +21480,7 @@ namespace kiln::KILN_DETAIL {
 
 constexpr value arithmetic(const char* name, ir::opcode code, const value& a, const value& b) {
     using enum ir::opcode;
+    if (op_site::is_past_limit(a)) return a;
     op_site at(name, a, b);
     element e = common_element(a, b);
     const bool is_bitwise = code >= bit_and && code <= shift_right;
@@ -17665,7 +21496,7 @@ constexpr value arithmetic(const char* name, ir::opcode code, const value& a, co
 }
 
 constexpr value choose(op_site& at, const value& condition, const value& a, const value& b) {
-    return pointwise(at, ir::opcode::where, element_in(a), {&condition, &a, &b});
+    return pointwise(at, ir::opcode::where, element_in(a), condition, &a, &b);
 }
 
 constexpr value constant_power(op_site& at, value base, unsigned_word exponent) {
@@ -17774,7 +21605,10 @@ constexpr bool needs_exact_comparison(const value& x, const value& n) {
 }
 
 constexpr value compare(const char* name, ir::opcode code, const value& a, const value& b) {
+    if (op_site::is_past_limit(a)) return a;
     op_site at(name, a, b);
+    if (is_float(element_in(a)) && is_float(element_in(b)))
+        return apply_in(at, code, common_element(a, b), a, b);
     const value left = without_bools(at, a);
     const value right = without_bools(at, b);
     if (needs_exact_comparison(left, right)) return compare_exactly(at, code, left, right, false);
@@ -17862,7 +21696,9 @@ constexpr value as_float(const char* name, const value& x) {
 }
 
 constexpr value float_function(ir::opcode code, const value& x) {
-    op_site at(ir::name_of(code), x);
+    if (op_site::is_past_limit(x)) return x;
+    op_site at(row_of(code).name, x);
+    if (is_float(element_in(x))) return apply_op(at, code, x);
     return apply_op(at, code, converted(at, x, float_for(element_in(x))));
 }
 
@@ -17916,6 +21752,7 @@ constexpr value isnan(const value& x) { return detail::classified(ir::opcode::is
 constexpr value isinf(const value& x) { return detail::classified(ir::opcode::isinf, x); }
 
 constexpr value abs(const value& x) {
+    if (detail::op_site::is_past_limit(x)) return x;
     detail::op_site at("abs", x);
     const element e = detail::element_in(x);
     if (e == element::boolean || detail::is_unsigned_integer(e)) return at.own(x);
@@ -17946,6 +21783,7 @@ constexpr value floor_divide(const value& a, const value& b) {
 
 /// `a` where the condition is not zero, else `b`. A choice between floating-point numbers is still a number.
 constexpr value where(const value& condition, const value& a, const value& b) {
+    if (detail::op_site::is_past_limit(condition)) return condition;
     detail::op_site at("where", condition, a, b);
     const detail::promoted common = detail::promote(detail::promoted_of(a), detail::promoted_of(b));
     const value mask = detail::converted(at, condition, element::boolean);
@@ -19582,6 +23420,53 @@ KILN_ABI constexpr auto broadcast_to(Source&& x, const detail::any_integer (&ext
 
 // ==== kiln/util/all_zero.hpp
 
+// ==== kiln/util/entries.hpp
+// One way to read a list of numbers, whether it is a range or, like a shape, only converts to an array.
+
+namespace kiln::KILN_DETAIL {
+
+template <class T>
+concept has_to_array = requires(const T& list) { list.to_array(); };
+
+template <class T>
+concept iterable = requires(T& range) { std::begin(range) != std::end(range); };
+
+template <class List>
+constexpr decltype(auto) entries_of(List& list) {
+    if constexpr (has_to_array<List>)
+        return list.to_array();
+    else
+        return (list);
+}
+
+template <class Range>
+constexpr index length_of(Range& range) {
+    if constexpr (requires { std::end(range) - std::begin(range); }) {
+        return static_cast<index>(std::end(range) - std::begin(range));
+    } else {
+        index length = 0;
+        for (auto at = std::begin(range); at != std::end(range); ++at) ++length;
+        return length;
+    }
+}
+
+/// The number of entries where the type shows it, and otherwise -1.
+template <class List>
+constexpr index static_length() {
+    if constexpr (has_to_array<List>)
+        return static_cast<index>(List::rank());
+    else if constexpr (std::is_bounded_array_v<List>)
+        return std::extent_v<List>;
+    else if constexpr (requires { std::tuple_size<List>::value; })
+        return std::tuple_size_v<List>;
+    else if constexpr (requires { std::integral_constant<std::size_t, List::extent>{}; })
+        return static_cast<index>(List::extent);  // std::dynamic_extent converts to -1
+    else
+        return -1;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln {
 
 /// Whether every entry of a range, a shape or strides is zero. True of an empty one.
@@ -19595,6 +23480,8 @@ KILN_ABI constexpr bool all_zero(Range&& range) {
 }  // namespace kiln
 
 // ==== kiln/util/fmap.hpp
+
+#include <boost/hana/tuple.hpp>
 
 namespace kiln {
 namespace KILN_DETAIL {
@@ -19891,6 +23778,192 @@ KILN_ABI constexpr auto unravel(const Shape& shape, index flat) {
     auto at = kiln::narrow<index>(shape);
     detail::locate_row_major(detail::as_indices(shape), flat, at);
     return at;
+}
+
+}  // namespace kiln
+
+// ==== kiln/util/simultaneous_sort.hpp
+
+namespace kiln {
+namespace KILN_DETAIL {
+
+/// Keys in falling order of weight. An lvalue is held by reference, and a temporary such as a span by value.
+template <class... Keys>
+struct key_chain {};
+
+template <class First, class... Rest>
+struct key_chain<First, Rest...> {
+    First first;
+    key_chain<Rest...> rest;
+};
+
+constexpr key_chain<> chain_keys() { return {}; }
+
+template <class First, class... Rest>
+constexpr key_chain<First, Rest...> chain_keys(First&& first, Rest&&... rest) {
+    return {std::forward<First>(first), detail::chain_keys(std::forward<Rest>(rest)...)};
+}
+
+template <class T>
+inline constexpr bool is_key_chain = false;
+template <class... Keys>
+inline constexpr bool is_key_chain<key_chain<Keys...>> = true;
+
+/// Calls `f` with the keys of the chain as its arguments.
+template <class Chain, class F, class... Seen>
+constexpr decltype(auto) unpack_keys(Chain& chain, const F& f, Seen&... seen) {
+    if constexpr (requires { chain.first; })
+        return detail::unpack_keys(chain.rest, f, seen..., chain.first);
+    else
+        return f(seen...);
+}
+
+/// Whether a comparison's answer (a bool, an ordering or a signed integer) says "before".
+template <class Answer>
+constexpr bool says_before(const Answer& answer) {
+    static_assert(std::is_same_v<Answer, bool> || !std::is_unsigned_v<Answer>,
+                  "simultaneous_sort: compare must give a bool, an ordering or a signed integer");
+    if constexpr (std::is_same_v<Answer, bool>)
+        return answer;
+    else if constexpr (requires { Answer::value; })
+        return detail::says_before(Answer::value);
+    else
+        return answer < 0;
+}
+
+template <class Compare, class Key, class... Rest>
+constexpr bool row_before(Compare& compare, index a, index b, Key& key, Rest&... rest) {
+    const auto items = std::begin(key);
+    const bool before = detail::says_before(compare(items[a], items[b]));
+    if constexpr (sizeof...(Rest) == 0)
+        return before;
+    else
+        return before || (!detail::says_before(compare(items[b], items[a])) &&
+                          detail::row_before(compare, a, b, rest...));
+}
+
+/// Sorts row numbers first and moves rows afterwards, so a comparison that throws leaves every range as it
+/// was.
+template <class Before, class First, class... Rest>
+constexpr void sort_rows(const Before& before, First& first, Rest&... rest) {
+    const index count = detail::length_of(first);
+    if (((detail::length_of(rest) != count) || ...)) {
+        const index lengths[] = {count, detail::length_of(rest)...};
+        fail("simultaneous_sort: the ranges have unequal lengths ", std::span<const index>(lengths));
+    }
+    if (count < 2) return;  // Or g++ may warn of a swap past the end of an array of one.
+    small_buffer<index, 2 * 64> buffer(2 * count);
+    index* const source = buffer.data();
+    detail::stable_order(count, source, source + count, before);
+
+    // Each cycle of the permutation is walked once, carrying its first row along by swaps.
+    for (index start = 0; start < count; ++start) {
+        index to = start;
+        for (index from = source[to]; from != start; to = from, from = source[to]) {
+            std::ranges::swap(std::begin(first)[to], std::begin(first)[from]);
+            (std::ranges::swap(std::begin(rest)[to], std::begin(rest)[from]), ...);
+            source[to] = to;
+        }
+        source[to] = to;
+    }
+}
+
+template <class T>
+inline constexpr index hana_length = -1;
+template <class... T>
+inline constexpr index hana_length<boost::hana::tuple<T...>> = sizeof...(T);
+
+template <class Compare, class A, class B>
+constexpr bool type_before() {
+    using answer =
+        std::remove_cvref_t<decltype(std::declval<Compare&>()(std::declval<A&>(), std::declval<B&>()))>;
+    if constexpr (requires { answer::value; }) {
+        return detail::says_before(answer::value);
+    } else {
+        static_assert(std::is_empty_v<Compare> && std::is_empty_v<A> && std::is_empty_v<B>,
+                      "simultaneous_sort: the order of a tuple's keys must follow from their types");
+        return detail::says_before(Compare{}(A{}, B{}));
+    }
+}
+
+/// `table[a][b]` tells whether key `a` goes before key `b`.
+template <class Compare, class Tuple>
+struct before_table;
+
+template <class Compare, class... Key>
+struct before_table<Compare, boost::hana::tuple<Key...>> {
+    using row_type = std::array<bool, sizeof...(Key)>;
+    template <class A>
+    static constexpr row_type row = {type_before<Compare, A, Key>()...};
+    static constexpr std::array<row_type, sizeof...(Key)> table = {row<Key>...};
+};
+
+template <std::size_t Count, class Compare, class... KeyTuples>
+inline constexpr std::array<index, Count> tuple_order = [] {
+    std::array<index, Count> order{};
+    std::array<index, Count> spare{};
+    detail::stable_order(Count, order.data(), spare.data(), [](index a, index b) {
+        for (const auto* table : {&before_table<Compare, KeyTuples>::table...})
+            if ((*table)[a][b] || (*table)[b][a]) return (*table)[a][b];
+        return false;
+    });
+    return order;
+}();
+
+template <const auto& Order, class Tuple, std::size_t... I>
+constexpr auto reorder_tuple([[maybe_unused]] Tuple&& tuple, std::index_sequence<I...>) {
+    // NOLINTNEXTLINE(bugprone-use-after-move): each takes another element
+    return boost::hana::make_tuple(boost::hana::at_c<Order[I]>(std::forward<Tuple>(tuple))...);
+}
+
+template <class Compare, class Chain, class... Companions>
+constexpr auto sort_tuples(Chain& chain, Companions&&... companions) {
+    return detail::unpack_keys(chain, [&]<class... Key>(Key&... key) {
+        constexpr index count = hana_length<std::remove_cvref_t<decltype(chain.first)>>;
+        constexpr bool same_length = ((hana_length<std::remove_const_t<Key>> == count) && ...) &&
+                                     ((hana_length<std::remove_cvref_t<Companions>> == count) && ...);
+        static_assert(same_length, "simultaneous_sort: needs Hana tuples of one length");
+        if constexpr (same_length) {
+            constexpr auto& order = tuple_order<count, Compare, std::remove_const_t<Key>...>;
+            constexpr std::make_index_sequence<count> all;
+            return boost::hana::make_tuple(
+                detail::reorder_tuple<order>(key, all)...,
+                detail::reorder_tuple<order>(std::forward<Companions>(companions), all)...);
+        }
+    });
+}
+
+}  // namespace KILN_DETAIL
+
+/// Several keys for `simultaneous_sort`: a tie in one falls to the next.
+template <class First, class... Rest>
+KILN_ABI constexpr auto keys(First&& first, Rest&&... rest) {
+    return detail::chain_keys(std::forward<First>(first), std::forward<Rest>(rest)...);
+}
+
+/// Sorts random-access ranges in place by `keys`, moving each companion's elements the same way. Stable and
+/// O(n log n), with no allocation up to 64 elements. No two ranges may share an element.
+///
+/// Hana tuples are sorted at compile time instead. Their types change, so they are returned: a Hana tuple of
+/// the sorted keys, then the sorted companions.
+template <class Compare, class Keys, class... Companions>
+KILN_ABI constexpr auto simultaneous_sort(Compare compare, Keys&& keys, Companions&&... companions) {
+    if constexpr (detail::iterable<Keys>) {
+        detail::sort_rows([&](index a, index b) { return detail::row_before(compare, a, b, keys); }, keys,
+                          companions...);
+    } else if constexpr (!detail::is_key_chain<std::remove_cvref_t<Keys>>) {
+        return kiln::simultaneous_sort(compare, kiln::keys(keys), std::forward<Companions>(companions)...);
+    } else if constexpr (detail::iterable<decltype(keys.first)>) {
+        detail::unpack_keys(keys, [&](auto&... key) {
+            detail::sort_rows([&](index a, index b) { return detail::row_before(compare, a, b, key...); },
+                              key..., companions...);
+        });
+    } else {
+        constexpr bool tuples = detail::hana_length<std::remove_cvref_t<decltype(keys.first)>> >= 0;
+        static_assert(tuples, "simultaneous_sort: keys must be random-access ranges or Hana tuples");
+        if constexpr (tuples)
+            return detail::sort_tuples<Compare>(keys, std::forward<Companions>(companions)...);
+    }
 }
 
 }  // namespace kiln
