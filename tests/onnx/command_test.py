@@ -165,7 +165,7 @@ class Importer(InFolder):
 
 class Runner(InFolder):
     def summary(self, **environment: str) -> tuple[int, str]:
-        command: list[str | Path] = [sys.executable, "-B", Path(__file__).with_name("suite.py"), self.folder]
+        command: list[str | Path] = [sys.executable, "-B", Path(__file__).with_name("node_suite.py"), self.folder]
         command += ["--build", BUILD, "--jobs", "1"]
         done = subprocess.run(command, capture_output=True, text=True, env={**os.environ, **environment})
         return done.returncode, done.stdout.splitlines()[-1]

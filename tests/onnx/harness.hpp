@@ -1,4 +1,4 @@
-// Runs one imported model on one data set. suite.py writes the `main` that lists the models.
+// Runs one imported model on one data set. node_suite.py writes the `main` that lists the models.
 #pragma once
 
 #include <kiln/kiln.hpp>

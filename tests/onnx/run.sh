@@ -10,4 +10,4 @@ case ${1:---help} in
 -h | --help) ;;
 *) build_importer ;;
 esac
-CXX=$kiln_cxx exec python3 -B "$kiln_root/tests/onnx/suite.py" --build "$onnx_build" "$@"
+CXX=$kiln_cxx exec python3 -B "$kiln_root/tests/onnx/node_suite.py" --build "$onnx_build" "$@"
