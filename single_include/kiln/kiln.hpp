@@ -9813,8 +9813,11 @@ private:
 }  // namespace kiln::KILN_DETAIL
 
 // ==== kiln/emit/run_reduce.hpp
-// Runs a stage that reduces. The order of its additions follows from the shapes and the strides of its
-// inputs, never from the pool or the output, so every way of running it gives the same bits.
+// Runs a stage that reduces, block by block.
+
+// ==== kiln/emit/reduction_order.hpp
+// The order of a reduction's additions follows from the shapes and the strides of its inputs, never from the
+// pool or the output, so every way of running it gives the same bits.
 
 // ==== kiln/emit/block_grid.hpp
 
@@ -10541,6 +10544,123 @@ private:
 
 KILN_END_BOOKKEEPING
 
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+/// A reduction's loops, with their rows and columns chosen.
+struct reduction_order {
+    /// With no more results than this, threads share the terms instead.
+    static constexpr index most_kept_in_parts = 64;
+
+    loop_order& loops;
+    const stage& s;
+    const stage_code& code;
+    int bytes;
+    index kept = 1, reduced = 1;  // how many results, and terms of each
+    bool along_rows = true;       // each row of a block gives a result; otherwise each column does
+
+    explicit reduction_order(loop_order& order)
+        : loops(order), s(order.s), code(order.f.code_of(s)), bytes(bytes_of(s.loop.element)) {
+        for (int axis = 0; axis < loops.whole.rank; ++axis)
+            (has_axis(s.reduced, axis) ? reduced : kept) *= loops.extent(axis);
+        const int lead = leading_operand();
+        if (lead != none) loops.sort_axes(lead);
+        loops.merge_axes(s.reduced);
+        index kept_inside = 1;
+        for (int i = loops.count - 1; i >= 0 && !has_axis(s.reduced, loops.axes[i]); --i)
+            kept_inside *= loops.extent(loops.axes[i]);
+        const index run = loops.extent(loops.innermost(s.reduced));
+        // Overlapping windows are as dense along a kept axis as along their taps.
+        const int inner = loops.innermost(~s.reduced);
+        if (lead != none && loops.extent(inner) > run &&
+            loops.stride(lead, inner) == loops.operands[lead].bytes)
+            kept_inside = greater_of(kept_inside, loops.extent(inner));
+        along_rows = kept_inside > 1 ? kept_inside < 8 && run >= 32 : run >= 16 || kept < 8;
+        loops.merge_axes(~s.reduced);
+        loops.column = loops.innermost(along_rows ? s.reduced : ~s.reduced);
+        loops.row = loops.innermost(along_rows ? ~s.reduced : s.reduced);
+    }
+
+    /// How many threads the work is worth.
+    index worth() const { return kept * reduced / loops.f.p.least.task; }
+
+    /// Writes `count` results, from the one at `at`.
+    void store(const index* at, const std::byte* totals, index count) const {
+        const index stride = loops.stride(s.loads, along_rows ? loops.row : loops.column);
+        loops.f.copy(
+            bytes, {loops.address(s.loads, at), 0, stride == 0 ? bytes : stride, totals, 0, bytes, 1, count});
+    }
+
+protected:
+    index results_at(const index* at) const {
+        const int axis = along_rows ? loops.row : loops.column;
+        return axis == none ? 1 : lesser_of(along_rows ? rows_ : columns_, loops.extent(axis) - at[axis]);
+    }
+
+    /// To `partial`, or to the output if that is null.
+    void deliver(const index* at, cascade& totals, std::byte* partial) const {
+        if (partial == nullptr)
+            store(at, totals.finish(), results_at(at));
+        else
+            __builtin_memcpy(partial, totals.finish(), results_at(at) * bytes);
+    }
+
+    /// Each thread calls `task(for_each)`. Then `for_each(add)` calls `add(at, some_blocks, partial)` for
+    /// each of its strips of results. With few results of many terms, the `blocks` are cut into parts, by
+    /// their number alone.
+    template <class Task>
+    void share_out(executor_ref workers, index blocks, Task task) const {
+        constexpr index most_parts = 16;
+        const block_grid results(loops, ~s.reduced, rows_, columns_);
+        const index parts = kept > most_kept_in_parts ? 1 : lesser_of(lesser_of(most_parts, blocks), worth());
+        const bool has_parts = parts > 1;
+        const index shared = has_parts ? parts : results.total;
+        const auto tasks =
+            static_cast<int>(greater_of(1, lesser_of(lesser_of(workers.concurrency(), shared), worth())));
+        alignas(line_bytes) std::byte partial[most_parts + 1][most_kept_in_parts * 8];
+        for (index number = 0; number < (has_parts ? results.total : 1); ++number) {
+            workers.run(tasks, [&](int own) __attribute__((noinline)) {
+                task([&](auto add) {
+                    index at[max_rank] = {};
+                    const interval share = balanced_part(shared, own, tasks);
+                    for (index i = share.start; i < share.stop; ++i) {
+                        results.go_to(has_parts ? number : i, at);
+                        add(at, has_parts ? balanced_part(blocks, i, parts) : interval{0, blocks},
+                            has_parts ? partial[i] : nullptr);
+                    }
+                });
+            });
+            if (!has_parts) return;
+            index at[max_rank] = {};
+            results.go_to(number, at);
+            const reduction_block b{partial[parts], partial[0],     sizeof(partial[0]),
+                                    parts,          results_at(at), true};
+            code.reduce_columns(&b);
+            store(at, b.to, b.columns);
+        }
+    }
+
+    index rows_ = 1, columns_ = 1;  // of a block
+
+private:
+    /// The load that moves along the most axes.
+    int leading_operand() const {
+        int lead = none;
+        int most = -1;
+        for (int k = 0; k < s.loads; ++k) {
+            int moves = 0;
+            for (int i = 0; i < loops.count; ++i) moves += loops.stride(k, loops.axes[i]) != 0 ? 1 : 0;
+            if (moves > most) lead = k, most = moves;
+        }
+        return lead;
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
+
 // ==== kiln/emit/run_block.hpp
 // Runs a stage's body on one block, with whatever staging its operands need.
 
@@ -10791,64 +10911,6 @@ KILN_BEGIN_BOOKKEEPING
 
 namespace kiln::KILN_DETAIL {
 
-/// A reduction's loops, with their rows and columns chosen.
-struct reduction_order {
-    /// With no more results than this, threads share the terms instead.
-    static constexpr index most_kept_in_parts = 64;
-
-    loop_order& loops;
-    const stage& s;
-    const stage_code& code;
-    int bytes;
-    index kept = 1, reduced = 1;  // how many results, and terms of each
-    bool along_rows = true;       // each row of a block gives a result; otherwise each column does
-
-    explicit reduction_order(loop_order& order)
-        : loops(order), s(order.s), code(order.f.code_of(s)), bytes(bytes_of(s.loop.element)) {
-        for (int axis = 0; axis < loops.whole.rank; ++axis)
-            (has_axis(s.reduced, axis) ? reduced : kept) *= loops.extent(axis);
-        const int lead = leading_operand();
-        if (lead != none) loops.sort_axes(lead);
-        loops.merge_axes(s.reduced);
-        index kept_inside = 1;
-        for (int i = loops.count - 1; i >= 0 && !has_axis(s.reduced, loops.axes[i]); --i)
-            kept_inside *= loops.extent(loops.axes[i]);
-        const index run = loops.extent(loops.innermost(s.reduced));
-        // Overlapping windows are as dense along a kept axis as along their taps.
-        const int inner = loops.innermost(~s.reduced);
-        if (lead != none && loops.extent(inner) > run &&
-            loops.stride(lead, inner) == loops.operands[lead].bytes)
-            kept_inside = greater_of(kept_inside, loops.extent(inner));
-        along_rows = kept_inside > 1 ? kept_inside < 8 && run >= 32 : run >= 16 || kept < 8;
-        loops.merge_axes(~s.reduced);
-        loops.column = loops.innermost(along_rows ? s.reduced : ~s.reduced);
-        loops.row = loops.innermost(along_rows ? ~s.reduced : s.reduced);
-    }
-
-    /// How many threads the work is worth.
-    index worth() const { return kept * reduced / loops.f.p.least.task; }
-
-    /// Writes `count` results, from the one at `at`.
-    void store(const index* at, const std::byte* totals, index count) const {
-        const index stride = loops.stride(s.loads, along_rows ? loops.row : loops.column);
-        loops.f.copy(
-            bytes, {loops.address(s.loads, at), 0, stride == 0 ? bytes : stride, totals, 0, bytes, 1, count});
-    }
-
-private:
-    /// The load that moves along the most axes.
-    int leading_operand() const {
-        int lead = none;
-        int most = -1;
-        for (int k = 0; k < s.loads; ++k) {
-            int moves = 0;
-            for (int i = 0; i < loops.count; ++i) moves += loops.stride(k, loops.axes[i]) != 0 ? 1 : 0;
-            if (moves > most) lead = k, most = moves;
-        }
-        return lead;
-    }
-};
-
 class reduce_driver : reduction_order {
 public:
     explicit reduce_driver(const reduction_order& order) : reduction_order(order) {}
@@ -10860,46 +10922,19 @@ public:
         // Down the columns, the next elements to be read lie under these.
         for (int k = 0; k < s.loads && !along_rows && columns_ < loops.extent(loops.column); ++k)
             loops.operands[k].ahead = loops.stride(k, loops.row);
-        const block_grid results(loops, ~s.reduced, rows_, columns_);
         const block_grid terms(loops, s.reduced, rows_, columns_);
-        // Few results of many terms: the terms are cut into parts, by their number alone.
-        const index parts =
-            kept > most_kept_in_parts ? 1 : lesser_of(lesser_of(most_parts, terms.total), worth());
-        const bool has_parts = parts > 1;
-        const index shared = has_parts ? parts : lesser_of(results.total, worth());
-        const auto tasks = static_cast<int>(greater_of(1, lesser_of(workers.concurrency(), shared)));
-        alignas(line_bytes) std::byte partial[most_parts + 1][most_kept_in_parts * 8];
-        for (index number = 0; number < (has_parts ? results.total : 1); ++number) {
-            workers.run(tasks, [&](int task) __attribute__((noinline)) {
-                block_runner::with(loops, need.bytes(rows_, columns_), [&](block_runner& runner) {
-                    index at[max_rank] = {};
-                    const interval share = balanced_part(has_parts ? parts : results.total, task, tasks);
-                    for (index i = share.start; i < share.stop; ++i) {
-                        results.go_to(has_parts ? number : i, at);
-                        cascade totals(code, results_at(at));
-                        reduce(runner, at, terms,
-                               has_parts ? balanced_part(terms.total, i, parts) : interval{0, terms.total},
-                               totals);
-                        if (has_parts)
-                            __builtin_memcpy(partial[i], totals.finish(), sizeof(partial[i]));
-                        else
-                            store(at, totals.finish(), results_at(at));
-                    }
+        share_out(workers, terms.total, [&](auto for_each) {
+            block_runner::with(loops, need.bytes(rows_, columns_), [&](block_runner& runner) {
+                for_each([&](index* at, interval blocks, std::byte* partial) {
+                    cascade totals(code, results_at(at));
+                    reduce(runner, at, terms, blocks, totals);
+                    deliver(at, totals, partial);
                 });
             });
-            if (!has_parts) return;
-            index at[max_rank] = {};
-            results.go_to(number, at);
-            const reduction_block b{partial[parts], partial[0],     sizeof(partial[0]),
-                                    parts,          results_at(at), true};
-            code.reduce_columns(&b);
-            store(at, b.to, b.columns);
-        }
+        });
     }
 
 private:
-    static constexpr index most_parts = 16;
-
     bool can_reduce_wide() const {
         for (int k = 0; k < s.loads; ++k)
             if (loops.operands[k].operand->is_row_scalar && !is_repeated(loops, k)) return false;
@@ -10930,11 +10965,6 @@ private:
         columns_ = greater_of(1, lesser_of(columns_, loops.extent(loops.column)));
     }
 
-    index results_at(const index* at) const {
-        const int axis = along_rows ? loops.row : loops.column;
-        return axis == none ? 1 : lesser_of(along_rows ? rows_ : columns_, loops.extent(axis) - at[axis]);
-    }
-
     void reduce(block_runner& runner, index* at, const block_grid& terms, interval share,
                 cascade& totals) const {
         for (index i = share.start; i < share.stop && reduced > 0; ++i) {
@@ -10961,7 +10991,6 @@ private:
     bool reduces_wide_ = can_reduce_wide();
     // In a short row, each term would wait for the one above it.
     bool combines_rows_ = !along_rows && !s.is_copy && loops.extent(loops.column) >= 128;
-    index rows_ = 1, columns_ = 1;
 };
 
 inline void run_reduce(const frame& f, const stage& s, const box& b, executor_ref workers) {
@@ -10992,40 +11021,14 @@ public:
 
     void run(executor_ref workers) {
         choose_block();
-        const block_grid results(loops, ~s.reduced, rows_, columns_);
-        // Few results of many terms: the terms are cut into parts, by their number alone.
-        const index parts =
-            kept > most_kept_in_parts ? 1 : lesser_of(lesser_of(most_parts, blocks_), worth());
-        const bool has_parts = parts > 1;
-        const index shared = has_parts ? parts : results.total;
-        const auto tasks =
-            static_cast<int>(greater_of(1, lesser_of(lesser_of(workers.concurrency(), shared), worth())));
-        alignas(line_bytes) std::byte partial[most_parts + 1][most_kept_in_parts * 8];
-        for (index number = 0; number < (has_parts ? results.total : 1); ++number) {
-            workers.run(tasks, [&](int task) __attribute__((noinline)) {
-                term_tables terms{offset_walk(loops, tabled_axes(), left_, right_)};
-                index at[max_rank] = {};
-                const interval share = balanced_part(shared, task, tasks);
-                for (index i = share.start; i < share.stop; ++i) {
-                    results.go_to(has_parts ? number : i, at);
-                    if (has_parts)
-                        add_up(at, terms, balanced_part(blocks_, i, parts), partial[i]);
-                    else
-                        add_up(at, terms, {0, blocks_}, nullptr);
-                }
-            });
-            if (!has_parts) return;
-            index at[max_rank] = {};
-            results.go_to(number, at);
-            const reduction_block b{partial[parts], partial[0],     sizeof(partial[0]),
-                                    parts,          results_at(at), true};
-            code.reduce_columns(&b);
-            store(at, b.to, b.columns);
-        }
+        share_out(workers, blocks_, [&](auto for_each) {
+            term_tables terms{offset_walk(loops, tabled_axes(), left_, right_)};
+            for_each(
+                [&](index* at, interval blocks, std::byte* partial) { add_up(at, terms, blocks, partial); });
+        });
     }
 
 private:
-    static constexpr index most_parts = 16;
     static constexpr index longest_run = 4096;
 
     /// The offsets of one group of terms.
@@ -11066,26 +11069,16 @@ private:
         }
     }
 
-    index results_at(const index* at) const {
-        const block_place place = place_at(loops, at, rows_, columns_);
-        return along_rows ? place.rows : place.columns;
-    }
-
-    /// Adds some of the blocks of the results at `at`. They go to `partial`, or to the output if that is
-    /// null.
+    /// Adds some of the blocks of the results at `at`.
     void add_up(index* at, term_tables& terms, interval blocks, std::byte* partial) const {
         if (is_direct_)
             return multiply(at, terms, 0, loops.address(s.loads, at), loops.stride(s.loads, loops.row), true);
-        const index count = results_at(at);
-        cascade totals(code, count);
+        cascade totals(code, results_at(at));
         for (index block = blocks.start; block < blocks.stop; ++block) {
             multiply(at, terms, block, totals.total(), bytes, totals.is_empty());
             totals.count_block();
         }
-        if (partial == nullptr)
-            store(at, totals.finish(), count);
-        else
-            __builtin_memcpy(partial, totals.finish(), count * bytes);
+        deliver(at, totals, partial);
     }
 
     [[gnu::noinline]] void multiply(index* at, term_tables& terms, index block, std::byte* to, index to_row,
@@ -11117,7 +11110,7 @@ private:
     }
 
     int left_ = 0, right_ = s.loads - 1;  // The right factor's columns are dense.
-    index rows_ = 1, columns_ = 1, depth_ = 1, pieces_ = 1, blocks_ = 1;
+    index depth_ = 1, pieces_ = 1, blocks_ = 1;
     bool slides_ = false;
     bool is_direct_ = false;  // one block holds all the terms, and is written straight to the output
 };

@@ -23,40 +23,14 @@ public:
 
     void run(executor_ref workers) {
         choose_block();
-        const block_grid results(loops, ~s.reduced, rows_, columns_);
-        // Few results of many terms: the terms are cut into parts, by their number alone.
-        const index parts =
-            kept > most_kept_in_parts ? 1 : lesser_of(lesser_of(most_parts, blocks_), worth());
-        const bool has_parts = parts > 1;
-        const index shared = has_parts ? parts : results.total;
-        const auto tasks =
-            static_cast<int>(greater_of(1, lesser_of(lesser_of(workers.concurrency(), shared), worth())));
-        alignas(line_bytes) std::byte partial[most_parts + 1][most_kept_in_parts * 8];
-        for (index number = 0; number < (has_parts ? results.total : 1); ++number) {
-            workers.run(tasks, [&](int task) __attribute__((noinline)) {
-                term_tables terms{offset_walk(loops, tabled_axes(), left_, right_)};
-                index at[max_rank] = {};
-                const interval share = balanced_part(shared, task, tasks);
-                for (index i = share.start; i < share.stop; ++i) {
-                    results.go_to(has_parts ? number : i, at);
-                    if (has_parts)
-                        add_up(at, terms, balanced_part(blocks_, i, parts), partial[i]);
-                    else
-                        add_up(at, terms, {0, blocks_}, nullptr);
-                }
-            });
-            if (!has_parts) return;
-            index at[max_rank] = {};
-            results.go_to(number, at);
-            const reduction_block b{partial[parts], partial[0],     sizeof(partial[0]),
-                                    parts,          results_at(at), true};
-            code.reduce_columns(&b);
-            store(at, b.to, b.columns);
-        }
+        share_out(workers, blocks_, [&](auto for_each) {
+            term_tables terms{offset_walk(loops, tabled_axes(), left_, right_)};
+            for_each(
+                [&](index* at, interval blocks, std::byte* partial) { add_up(at, terms, blocks, partial); });
+        });
     }
 
 private:
-    static constexpr index most_parts = 16;
     static constexpr index longest_run = 4096;
 
     /// The offsets of one group of terms.
@@ -97,26 +71,16 @@ private:
         }
     }
 
-    index results_at(const index* at) const {
-        const block_place place = place_at(loops, at, rows_, columns_);
-        return along_rows ? place.rows : place.columns;
-    }
-
-    /// Adds some of the blocks of the results at `at`. They go to `partial`, or to the output if that is
-    /// null.
+    /// Adds some of the blocks of the results at `at`.
     void add_up(index* at, term_tables& terms, interval blocks, std::byte* partial) const {
         if (is_direct_)
             return multiply(at, terms, 0, loops.address(s.loads, at), loops.stride(s.loads, loops.row), true);
-        const index count = results_at(at);
-        cascade totals(code, count);
+        cascade totals(code, results_at(at));
         for (index block = blocks.start; block < blocks.stop; ++block) {
             multiply(at, terms, block, totals.total(), bytes, totals.is_empty());
             totals.count_block();
         }
-        if (partial == nullptr)
-            store(at, totals.finish(), count);
-        else
-            __builtin_memcpy(partial, totals.finish(), count * bytes);
+        deliver(at, totals, partial);
     }
 
     [[gnu::noinline]] void multiply(index* at, term_tables& terms, index block, std::byte* to, index to_row,
@@ -148,7 +112,7 @@ private:
     }
 
     int left_ = 0, right_ = s.loads - 1;  // The right factor's columns are dense.
-    index rows_ = 1, columns_ = 1, depth_ = 1, pieces_ = 1, blocks_ = 1;
+    index depth_ = 1, pieces_ = 1, blocks_ = 1;
     bool slides_ = false;
     bool is_direct_ = false;  // one block holds all the terms, and is written straight to the output
 };
