@@ -96,3 +96,12 @@ if(numpy_python AND NOT KILN_SANITIZE)
 else()
   kiln_skip_interop(numpy "python3-numpy, and a build without sanitizers")
 endif()
+
+if(numpy_python AND KILN_EIGEN_DIR)
+  add_test(NAME interop/spellings
+           COMMAND "${numpy_python}" "${here}/spellings.py" "${CMAKE_CXX_COMPILER}" -std=c++20 -pthread
+                   ${kiln_program_flags} -I "${kiln_include_dir}" -idirafter "${KILN_HANA_DIR}"
+                   -isystem "${KILN_EIGEN_DIR}")
+else()
+  kiln_skip_interop(spellings "python3-numpy and libeigen3-dev")
+endif()
