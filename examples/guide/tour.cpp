@@ -60,12 +60,14 @@ constexpr kiln::value blurred(kiln::value x) {
 
 constexpr kiln::kernel sharpen{
     [](kiln::value rgb) { return kiln::saturate<std::uint8_t>(2.0F * rgb - blurred(rgb)); }};
+// [/stencil]
 
+// [image]
 void sharpen_in_place(std::uint8_t* pixels, int height, int width, int pitch) {
     const kiln::view image(pixels, kiln::shape(height, width, 3_c), kiln::strides(pitch, 3_c, 1_c));
     sharpen.into(image)(image);
 }
-// [/stencil]
+// [/image]
 
 void images() {
     std::uint8_t pixels[] = {100, 0, 9, 200, 255, 9, 77};

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fails if a snippet in the docs differs from the program that it quotes.
+"""Fails if a snippet in the docs differs from the program that it quotes, or if a block of C++ quotes none.
 
 A source file marks one with `// [name]` and `// [/name]`. A page quotes it in a fence that follows the line
 `<!-- snippet: path/to/file.cpp name -->`.
@@ -13,7 +13,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 QUOTATION = re.compile(r"(<!-- snippet: (\S+) (\S+) -->\n```\w*\n)(.*?)(?=^```)", re.DOTALL | re.MULTILINE)
+CPP_FENCE = re.compile(r"^[ >]*(```+|~~~+) *(c|cc|cpp|cxx|c\+\+|h|hpp)(?!\S)", re.IGNORECASE)
 MARKER = re.compile(r"\s*// \[/?[\w-]+\]\s*")
+
+
+def all_pages() -> list[Path]:
+    return sorted(page for pattern in ("*.md", "bench/*.md", "docs/**/*.md") for page in ROOT.glob(pattern))
 
 
 def snippet(source: str, name: str) -> str:
@@ -33,6 +38,10 @@ def check(page: Path, *, fix: bool) -> list[str]:
     quotations = QUOTATION.findall(text)
     if len(quotations) != len(re.findall(r"^\s*<!-- snippet", text, re.MULTILINE)):
         return ["a snippet comment is malformed, or has no fence on the next line"]
+    lines = ["", *text.splitlines()]
+    unmarked = [i for i, line in enumerate(lines) if CPP_FENCE.match(line) and "<!-- snippet" not in lines[i - 1]]
+    if unmarked:
+        return [f"line {i}: a block of C++ has no snippet comment, so no test compiles it" for i in unmarked]
     try:
         stale = [f"{source} {name}" for _, source, name, quoted in quotations if quoted != snippet(source, name)]
     except (OSError, ValueError) as error:
@@ -48,7 +57,7 @@ def main() -> None:
     parser.add_argument("--fix", action="store_true", help="rewrite the quotations from their sources")
     parser.add_argument("pages", nargs="*", type=Path, help="by default, every page")
     args = parser.parse_args()
-    pages = args.pages or sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+    pages = args.pages or all_pages()
     if faults := [f"{page}: {fault}" for page in pages for fault in check(page, fix=args.fix)]:
         sys.exit("\n".join(faults))
 
