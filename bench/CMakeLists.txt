@@ -30,7 +30,7 @@ target_compile_options(bench_window_loop PRIVATE -falign-loops=64)
 file(GLOB variety_loops CONFIGURE_DEPENDS variety/loops/*.cpp)
 add_library(variety_loops OBJECT ${variety_loops})
 target_link_libraries(variety_loops PRIVATE kiln_program)
-target_compile_options(variety_loops PRIVATE -O3 $<$<BOOL:${kiln_has_march_native}>:-march=native>)
+target_compile_options(variety_loops PRIVATE -O3 -falign-loops=64 $<$<BOOL:${kiln_has_march_native}>:-march=native>)
 
 file(GLOB variety_kernels CONFIGURE_DEPENDS variety/*.cpp)
 add_executable(bench_variety ${variety_kernels})

@@ -31,11 +31,9 @@ void add_transposed(float* __restrict to, const float* __restrict p, const float
 
 void batched_4x4(float* __restrict to, const float* __restrict p, const float* __restrict q) {
     for (index i = 0, count = h * w / 16; i < count; ++i, to += 16, p += 16, q += 16)
-        for (int j = 0; j < 16; ++j) {
-            float total = 0;
-            for (int k = 0; k < 4; ++k) total += p[j / 4 * 4 + k] * q[4 * k + j % 4];
-            to[j] = total;
-        }
+        for (int y = 0; y < 16; y += 4)
+            for (int c = 0; c < 4; ++c)
+                to[y + c] = p[y] * q[c] + p[y + 1] * q[4 + c] + p[y + 2] * q[8 + c] + p[y + 3] * q[12 + c];
 }
 
 void transform_points(float* __restrict to, const float* __restrict p, const float* __restrict t) {

@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
+#include <cstdlib>
 
 #include "../loops.hpp"
 
@@ -20,12 +20,13 @@ void blur(u8* __restrict o, const u8* __restrict x) {
 }
 
 void erode(u8* __restrict to, const u8* __restrict p) {
+    // By value: g++ 12 does not vectorise a choice between references into the image.
+    const auto least = [](u8 a, u8 b, u8 c) { return std::min(std::min(a, b), c); };
     for (index y = 0, n = w; y < h; ++y) {
         const u8 *a = p + std::max<index>(y - 1, 0) * n, *b = p + y * n, *c = p + std::min(y + 1, h - 1) * n;
-        const auto down = [&](index i) { return std::min(std::min(a[i], b[i]), c[i]); };
+        const auto down = [&](index i) { return least(a[i], b[i], c[i]); };
         to[y * n] = std::min(down(0), down(1)), to[y * n + n - 1] = std::min(down(n - 2), down(n - 1));
-        for (index i = 1; i < n - 1; ++i)
-            to[y * n + i] = std::min(std::min(down(i - 1), down(i)), down(i + 1));
+        for (index i = 1; i < n - 1; ++i) to[y * n + i] = least(down(i - 1), down(i), down(i + 1));
     }
 }
 
@@ -39,14 +40,17 @@ void lookup_table(u8* __restrict to, const u8* __restrict p, const u8* __restric
 
 void frame_difference(std::uint64_t* to, const u8* p, const u8* q) {
     std::uint64_t total = 0;
-    for (index i = 0, n = h * w; i < n; ++i)
-        total += static_cast<u8>(std::max(p[i], q[i]) - std::min(p[i], q[i]));
+    for (index y = 0; y < h; ++y) {
+        int row = 0;
+        for (index i = y * w; i < y * w + w; ++i) row += std::abs(p[i] - q[i]);
+        total += row;
+    }
     *to = total;
 }
 
 void grey(u8* __restrict to, const u8* __restrict p) {
     for (index i = 0, n = h * w; i < n; ++i)
-        to[i] = static_cast<u8>(std::lrint(.299F * p[3 * i] + .587F * p[3 * i + 1] + .114F * p[3 * i + 2]));
+        to[i] = static_cast<u8>(.299F * p[3 * i] + .587F * p[3 * i + 1] + .114F * p[3 * i + 2] + 0.5F);
 }
 
 void channel_gain(float* __restrict to, const float* __restrict p, const float* __restrict gain) {
