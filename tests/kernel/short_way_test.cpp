@@ -68,4 +68,17 @@ TEST_CASE("a small product may overwrite a factor, and checks its shapes and its
     CHECK(values(out) == harness::numbers(81, 0));
 }
 
+TEST_CASE("a reshaped result is right whether or not its output can stand in for its source") {
+    constexpr kiln::kernel flatten{[](value x) { return reshape(transpose(x) * 2, {-1}); }};
+    for (const index start : {0, 3, 6})
+        for (const index step : {1, 2}) {
+            std::vector<float> data(18, -1);
+            for (index i = 0; i < 6; ++i) data[i] = static_cast<float>(i);
+            const kiln::view x(data.data(), kiln::shape(2, 3));
+            const kiln::view out(data.data() + start, kiln::shape(6), kiln::strides(step));
+            flatten.into(out)(x);
+            CHECK(values(out) == harness::numbers{0, 6, 2, 8, 4, 10});
+        }
+}
+
 }  // namespace

@@ -5,6 +5,7 @@
 #include "kiln/emit/copy_irregular.hpp"
 #include "kiln/emit/copy_scattered.hpp"
 #include "kiln/emit/lengthen_rows.hpp"
+#include "kiln/emit/reshape_in_output.hpp"
 #include "kiln/emit/sum_in_result.hpp"
 #include "kiln/emit/workspace.hpp"
 
@@ -32,6 +33,7 @@ constexpr driver_parts parts_for(const program_view& p) {
         is_irregular = is_irregular || s.stores > 1 || s.is_stencil || s.has_pixels;
         if (s.has_pixels) parts.copy_channels = copy_channels;
         if (shares_a_row(p, s)) parts.run_lengthened_rows = run_lengthened_rows;
+        if (reshaped_to_result(p, s) != none) parts.output_to_reshape_in = output_to_reshape_in;
         if (!s.is_product) continue;
         parts.choose_product_tile = choose_product_tile, parts.panel_bytes = panel_bytes;
         parts.sum_in_result = sum_in_result;

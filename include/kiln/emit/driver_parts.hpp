@@ -41,6 +41,8 @@ struct driver_parts {
     void (*choose_product_tile)(const program_view&, const sweep&, size_values, index* tile) = nullptr;
     index (*panel_bytes)(const locator&, const sweep&) = nullptr;
     void (*sum_in_result)(frame&, const sweep&, memory* memories) = nullptr;
+    // For a result that reshapes a stored value.
+    std::byte* (*output_to_reshape_in)(const locator&, int id) = nullptr;
     // For a workspace of more than two entries.
     std::size_t (*pack)(const workspace_tables&, std::size_t count) = nullptr;
 };

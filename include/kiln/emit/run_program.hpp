@@ -34,7 +34,9 @@ inline void bind_buffers(const locator& at, const workspace_tables& t, std::byte
         if (b.kind == buffer_kind::result && !t.redirected[source]) {
             m = t.memories[at.p.output_buffer(source)];
         } else if (b.kind == buffer_kind::result || b.kind == buffer_kind::whole) {
-            m.data = workspace + t.offsets[b.home];
+            m.data =
+                at.parts->output_to_reshape_in != nullptr ? at.parts->output_to_reshape_in(at, id) : nullptr;
+            if (m.data == nullptr) m.data = workspace + t.offsets[b.home];
         } else if (b.kind == buffer_kind::size) {
             point_to(ir::is_constant(b.source) ? &b.source : at.size.known + position_of(b.source));
         } else if (b.kind == buffer_kind::windows) {
