@@ -1828,7 +1828,16 @@ struct module_lists {
     }
 };
 
+#if defined(KILN_MAX_OPERATIONS)
+inline constexpr int usual_most_operations = KILN_MAX_OPERATIONS;
+#else
+/// In a kernel, constants aside. Tracing is one constant expression, and this many fit the compilers' limits.
+inline constexpr int usual_most_operations = 2500;
+#endif
+
 struct ir_store : module_lists<growing_lists> {
+    int most_operations = usual_most_operations;  // that a body may record
+
     constexpr size_algebra algebra() { return {&sizes, &size_index_}; }
 
     constexpr int type_id(const ir::type& t) {
@@ -3695,6 +3704,8 @@ struct driver_parts {
     void (*choose_product_tile)(const program_view&, const sweep&, size_values, index* tile) = nullptr;
     index (*panel_bytes)(const locator&, const sweep&) = nullptr;
     void (*sum_in_result)(frame&, const sweep&, memory* memories) = nullptr;
+    // For a result that reshapes a stored value.
+    std::byte* (*output_to_reshape_in)(const locator&, int id) = nullptr;
     // For a workspace of more than two entries.
     std::size_t (*pack)(const workspace_tables&, std::size_t count) = nullptr;
 };
@@ -15103,356 +15114,9 @@ inline bool run_lengthened_rows(loop_order& loops) {
 
 }  // namespace kiln::KILN_DETAIL
 
-// ==== kiln/emit/sum_in_result.hpp
-
-namespace kiln::KILN_DETAIL {
-
-/// Whether an operand is the element at the loop's own index, in a buffer of the loop's extents.
-inline bool is_at_own_index(const frame& f, const stage& s, const stage_operand& o) {
-    const ir::type& t = f.p.buffers[o.buffer].type;
-    if (t.rank != s.loop.rank) return false;
-    for (int axis = 0; axis < t.rank; ++axis) {
-        const index n = f.size(t.extents[axis]);
-        if (n != f.size(s.loop.extents[axis]) || (n != 1 && o.at[axis] != coordinate{axis})) return false;
-    }
-    return true;
-}
-
-/// If a product is followed only by elementwise work, as by a bias and an activation, sums it in the memory
-/// of the sweep's result, which that work then overwrites. That keeps one tile less in the cache.
-inline void sum_in_result(frame& f, const sweep& w, memory* memories) {
-    if (w.product + 2 != w.first_stage + w.stages) return;
-    const stage& last = f.p.stages[w.product + 1];
-    if (last.kind != stage_kind::map || last.is_stencil || last.stores != 1 || last.has_pixels ||
-        last.loop.rank == 0)
-        return;
-    const int sums = f.p.operand(f.p.stages[w.product], 2).buffer;
-    const stage_operand& store = f.p.operand(last, last.loads);
-    const buffer &tile = f.p.buffers[sums], &result = f.p.buffers[store.buffer];
-    const bool is_unread = result.kind == buffer_kind::result
-                               ? !f.memory_use.is_in_place && !f.memory_use.streams
-                               : result.kind == buffer_kind::whole && result.home == store.buffer;
-    if (!is_unread || tile.kind != buffer_kind::tile || tile.type.element != result.type.element ||
-        memories[store.buffer].strides[last.loop.rank - 1] != bytes_of(result.type.element) ||
-        !is_at_own_index(f, last, store))
-        return;
-    for (int k = 0; k < last.loads; ++k)
-        if (const stage_operand& o = f.p.operand(last, k);
-            f.p.base_of(o.buffer) == sums && (o.buffer != sums || !is_at_own_index(f, last, o)))
-            return;
-    memories[sums] = memories[store.buffer];
-    for (int axis = 0; axis < last.loop.rank; ++axis)
-        memories[sums].data += f.regions[sums].along[axis].start * memories[sums].strides[axis];
-    f.overwritten = store.buffer;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-/// Whether some operand moves along the stage's last axis, but not along all.
-constexpr bool shares_a_row(const program_view& p, const stage& s) {
-    const axis_set all = long_axes(s.loop);
-    for (int k = 0; k < s.loads && s.kind == stage_kind::map && !s.is_copy && s.column_axis != none; ++k) {
-        const axis_set covered = axes_covered(p.operand(s, k));
-        if (covered != all && covered > (all & ~covered)) return true;
-    }
-    return false;
-}
-
-constexpr run locate_by_chain(const locator& at, const coordinate& c, index i, index n) {
-    return at.locate(c, i, n);
-}
-
-/// The parts that some call of the program could reach.
-constexpr driver_parts parts_for(const program_view& p) {
-    driver_parts parts;
-    bool is_irregular = !p.steps.empty();
-    for (const stage& s : p.stages) {
-        is_irregular = is_irregular || s.stores > 1 || s.is_stencil || s.has_pixels;
-        if (s.has_pixels) parts.copy_channels = copy_channels;
-        if (shares_a_row(p, s)) parts.run_lengthened_rows = run_lengthened_rows;
-        if (!s.is_product) continue;
-        parts.choose_product_tile = choose_product_tile, parts.panel_bytes = panel_bytes;
-        parts.sum_in_result = sum_in_result;
-    }
-    if (is_irregular) {
-        parts.locate = locate_by_chain, parts.cover_positions = cover_positions;
-        parts.copy_irregular = copy_irregular, parts.cut_rows = cut_rows, parts.cut_columns = cut_columns;
-    }
-    for (const stage_operand& o : p.operands)
-        if (o.scattered != 0) parts.copy_scattered = copy_scattered, parts.needs_offsets = needs_offsets;
-    int entries = 0;
-    for (const buffer& b : p.buffers)
-        entries += b.kind == buffer_kind::whole || b.kind == buffer_kind::result ? 1 : 0;
-    for (const sweep& w : p.sweeps) {
-        entries += w.has_tile_buffers ? 1 : 0;
-        if ((w.haloed & w.tileable) != 0) parts.plain_tiles = plain_tiles;
-    }
-    if (entries > 2) parts.pack = pack_by_search;
-    return parts;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/emit/run_program.hpp
-// Runs the sweeps in order, each tile by tile.
-
-// ==== kiln/emit/run_tiles.hpp
-// Runs a sweep's stages for one tile after another.
-
-KILN_BEGIN_BOOKKEEPING
-
-namespace kiln::KILN_DETAIL {
-
-inline void run_box(const frame& f, const stage& s, const box& b, executor_ref workers) {
-    for (int axis = 0; axis < b.rank; ++axis)
-        if (b.extent[axis] <= 0 && (s.kind != stage_kind::reduce || !has_axis(s.reduced, axis))) return;
-    const bool has_pixels = s.for_pixels != none && b.extent[s.column_axis] <= 2 * most_channels;
-    const stage& chosen = has_pixels ? f.p.stages[s.for_pixels] : s;
-    f.code_of(chosen).drive(f, chosen, b, workers);
-}
-
-/// Runs the stage on each box that its bounds make: more than one only across a `wrap` border.
-inline void run_stage(const frame& f, const stage& s, const stage_bounds& bounds, executor_ref workers) {
-    axis_set doubled = 0;
-    for (int axis = 0; axis < s.loop.rank; ++axis)
-        if (bounds.parts[axis][1].stop > bounds.parts[axis][1].start) doubled |= only_axis(axis);
-    for (axis_set second = doubled;; second = (second - 1) & doubled) {
-        box b{s.loop.rank};
-        for (int axis = 0; axis < b.rank; ++axis) {
-            const interval part = bounds.parts[axis][has_axis(second, axis) ? 1 : 0];
-            b.start[axis] = part.start, b.extent[axis] = part.stop - part.start;
-        }
-        run_box(f, s, b, workers);
-        if (second == 0) return;
-    }
-}
-
-/// One task's tiles. It has its own scratch, and so its own table of memories.
-[[gnu::noinline]] inline void run_tiles(const frame& shared, const sweep& w, const tile_grid& grid,
-                                        interval tiles, std::byte* scratch, const index* tile_offsets,
-                                        executor_ref workers) {
-    const auto count = static_cast<std::size_t>(shared.p.buffers.size());
-    auto* const memories = static_cast<memory*>(__builtin_alloca(count * sizeof(memory)));
-    auto* const regions = static_cast<region*>(__builtin_alloca(count * sizeof(region)));
-    __builtin_memcpy(memories, shared.memories, count * sizeof(memory));
-    frame f{{shared.p, shared.size, memories, shared.parts}, shared.code, regions, shared.memory_use};
-    for (int axis = 0; axis < grid.rank; ++axis)
-        if (grid.counts[axis] > 1) f.next_axis = axis, f.next_step = grid.tile[axis];
-    // The next tile would push out one that is already too large.
-    if (tile_volume(f.p, w, f.size, grid.tile) > 2 * f.p.least.tile) f.next_step = 0;
-    f.panel = scratch;
-    bounds_inference bounds(f, w, regions);
-    for_each_tile_buffer(f.p, w, [&](int id) { memories[id].data = scratch + tile_offsets[id]; });
-    for (index tile = tiles.start; tile < tiles.stop; ++tile) {
-        bounds.infer(grid[tile]);
-        if (w.product != none) f.parts->sum_in_result(f, w, memories);
-        for (int i = 0; i < w.stages; ++i) {
-            const stage& s = f.p.stages[w.first_stage + i];
-            run_stage(f, s, bounds.bounds_of(s), workers);
-        }
-    }
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-KILN_END_BOOKKEEPING
-
-namespace kiln::KILN_DETAIL {
-
-inline void run_whole_stage(const frame& f, const stage& s, executor_ref workers) {
-    box b{s.loop.rank};
-    for (int axis = 0; axis < b.rank; ++axis) b.extent[axis] = f.size(s.loop.extents[axis]);
-    run_box(f, s, b, workers);
-}
-
-/// The call's own tables still hold the tile buffers' regions.
-inline void run_whole_sweep(const frame& shared, const sweep& w, const workspace_tables& t,
-                            std::byte* scratch, executor_ref workers) {
-    frame f = shared;
-    f.regions = t.regions, f.panel = scratch;
-    for_each_tile_buffer(f.p, w, [&](int id) { t.memories[id].data = scratch + t.tile_offsets[id]; });
-    if (w.product != none) f.parts->sum_in_result(f, w, t.memories);
-    for (int i = 0; i < w.stages; ++i) run_whole_stage(f, f.p.stages[w.first_stage + i], workers);
-}
-
-/// Points every buffer that is not an argument or an output at its memory.
-inline void bind_buffers(const locator& at, const workspace_tables& t, std::byte* workspace) {
-    for (int id = at.p.arguments; id < at.p.buffers.size(); ++id) {
-        const buffer& b = at.p.buffers[id];
-        memory& m = t.memories[id];
-        const auto source = static_cast<int>(b.source);
-        const auto point_to = [&](const void* data) {
-            m.data = static_cast<std::byte*>(const_cast<void*>(data));
-        };
-        if (b.kind == buffer_kind::result && !t.redirected[source]) {
-            m = t.memories[at.p.output_buffer(source)];
-        } else if (b.kind == buffer_kind::result || b.kind == buffer_kind::whole) {
-            m.data = workspace + t.offsets[b.home];
-        } else if (b.kind == buffer_kind::size) {
-            point_to(ir::is_constant(b.source) ? &b.source : at.size.known + position_of(b.source));
-        } else if (b.kind == buffer_kind::windows) {
-            m = t.memories[source];
-            m.strides[b.type.rank - 1] = m.strides[b.axis];
-        } else if (b.kind == buffer_kind::table || b.kind == buffer_kind::reshaped) {
-            point_to(b.kind == buffer_kind::table ? static_cast<const void*>(&at.p.tables[source])
-                                                  : t.memories[source].data);
-            lay_out_densely(at, id, m);
-        }
-    }
-}
-
-inline std::byte* aligned_start(std::byte* workspace) {
-    return workspace + (0 - reinterpret_cast<std::uintptr_t>(workspace)) % line_bytes;
-}
-
-/// The threads share the tiles, or each stage if there is one tile.
-inline void run_sweep(const frame& f, int i, const workspace_tables& t, std::byte* workspace,
-                      executor_ref workers) {
-    const sweep& w = f.p.sweeps[i];
-    const int entry = f.p.buffers.size() + i;
-    if (t.tasks[i] == 0) return run_whole_sweep(f, w, t, workspace + t.offsets[entry], workers);
-    const tile_grid grid(f, w);
-    const int tasks = t.tasks[i];
-    workers.run(tasks, [&](int task) {
-        std::byte* const scratch =
-            workspace + t.offsets[entry] + (task == 0 ? 0 : t.lifetimes[entry].bytes / tasks * task);
-        run_tiles(f, w, grid, balanced_part(grid.total, task, tasks), scratch, t.tile_offsets,
-                  tasks == 1 ? workers : executor_ref());
-    });
-}
-
-inline void copy_redirected_results(const frame& f, const workspace_tables& t, executor_ref workers) {
-    for (int i = 0; i < f.p.results; ++i)
-        if (t.redirected[i]) run_whole_stage(f, f.p.stages[f.p.stages.size() - f.p.results + i], workers);
-}
-
-/// `t` holds the arguments, the outputs and the layout of the workspace, which may have any alignment.
-inline void run_program(const frame& f, const workspace_tables& t, std::byte* workspace,
-                        executor_ref workers) {
-    workspace = aligned_start(workspace);
-    bind_buffers(f, t, workspace);
-    for (int i = 0; i < f.p.sweeps.size(); ++i) run_sweep(f, i, t, workspace, workers);
-    copy_redirected_results(f, t, workers);
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/passes/in_place.hpp
-// Whether a sweep may write a buffer over one that it reads. The same test serves the workspace, with
-// symbolic sizes, and a call's overlapping or donated arguments, with real ones.
-
-KILN_BEGIN_BOOKKEEPING
-
-namespace kiln::KILN_DETAIL {
-
-template <class Program, class Size>
-class in_place_test {
-public:
-    /// The two buffers have equal extents. `size` evaluates a size as far as it is known.
-    constexpr in_place_test(const Program& p, int read, int written, Size size)
-        : program_(p),
-          sweep_(p.sweeps[p.buffers[written].sweep]),
-          read_(read),
-          written_(written),
-          size_(size) {}
-
-    constexpr bool passes() const {
-        bool is_written = false;
-        for (int i = 0; i < sweep_.stages; ++i) {
-            const stage& s = program_.stages[sweep_.first_stage + i];
-            const stage_operand* store = nullptr;
-            for (int k = s.loads; k < s.operands(); ++k)
-                if (program_.operand(s, k).buffer == written_) store = &program_.operand(s, k);
-            for (int k = 0; k < s.loads; ++k) {
-                const stage_operand& load = program_.operand(s, k);
-                if (looks_up(load) || (load.is_table && program_.base_of(load.buffer) == read_)) return false;
-                if (program_.base_of(load.buffer) != read_) continue;
-                if (is_written || load.buffer != read_) return false;
-                if (store != nullptr ? !reads_where_it_writes(s, load, *store) : !reads_own_tile(s, load))
-                    return false;
-            }
-            is_written = is_written || store != nullptr;
-        }
-        return true;
-    }
-
-private:
-    constexpr bool looks_up(const stage_operand& load) const {
-        for (int axis = 0; load.scattered != 0 && axis < max_rank; ++axis)
-            if (chain_looks_up(load.at[axis].chain)) return true;
-        for (int axis = 0; load.scattered == 0 && axis < program_.buffers[load.buffer].type.rank; ++axis)
-            if (load.at[axis].axis == none && chain_looks_up(load.at[axis].chain)) return true;
-        return false;
-    }
-
-    [[gnu::noinline]] constexpr bool chain_looks_up(int chain) const {
-        for (; chain != none; chain = program_.steps[chain].previous)
-            if (program_.steps[chain].kind == step_kind::lookup &&
-                program_.base_of(static_cast<int>(program_.steps[chain].a)) == read_)
-                return true;
-        return false;
-    }
-
-    /// Whether the position is the loop's index, over the buffer's whole axis.
-    [[gnu::noinline]] constexpr bool is_identity(const stage& s, const stage_operand& o, int axis) const {
-        const coordinate& c = o.at[axis];
-        if (c.axis == none || c.offset != 0) return false;
-        if (s.span_of(o, c.axis) > 0) return false;
-        for (int chain = c.chain; chain != none; chain = program_.steps[chain].previous) {
-            const index_step& step = program_.steps[chain];
-            if (step.kind != step_kind::affine || size_(step.a) != 1 || size_(step.b) != 0) return false;
-        }
-        return size_(s.loop.extents[c.axis]) == size_(program_.buffers[o.buffer].type.extents[axis]);
-    }
-
-    constexpr bool reads_where_it_writes(const stage& s, const stage_operand& load,
-                                         const stage_operand& store) const {
-        const ir::type& t = program_.buffers[written_].type;
-        for (int axis = 0; axis < t.rank; ++axis) {
-            if (t.extents[axis] == 1 && size_(s.loop.extents[axis]) == 1) continue;
-            // All of a pixel is read before any of it is written.
-            if (has_axis(store.pixel.axes(), axis) && load.at[axis].axis == none) continue;
-            if (load.at[axis].axis != store.at[axis].axis || !is_identity(s, load, axis) ||
-                !is_identity(s, store, axis))
-                return false;
-        }
-        return s.kind == stage_kind::map;
-    }
-
-    constexpr bool reads_own_tile(const stage& s, const stage_operand& load) const {
-        if ((sweep_.haloed & sweep_.tileable) != 0) return false;
-        for (int axis = 0; axis < sweep_.domain.rank; ++axis) {
-            if (!has_axis(sweep_.tileable, axis)) continue;
-            if (!is_identity(s, load, axis) || s.follows[load.at[axis].axis] != axis ||
-                !all_stages_span(axis))
-                return false;
-        }
-        return true;
-    }
-
-    /// A stage of extent 1 would be broadcast, and so be computed again for every tile.
-    constexpr bool all_stages_span(int root) const {
-        for (int i = 0; i < sweep_.stages; ++i) {
-            const stage& s = program_.stages[sweep_.first_stage + i];
-            for (int axis = 0; axis < s.loop.rank; ++axis)
-                if (s.follows[axis] == root &&
-                    size_(s.loop.extents[axis]) != size_(sweep_.domain.extents[root]))
-                    return false;
-        }
-        return true;
-    }
-
-    const Program& program_;
-    const sweep& sweep_;
-    int read_, written_;
-    Size size_;
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-KILN_END_BOOKKEEPING
+// ==== kiln/emit/reshape_in_output.hpp
+// A result that only reshapes a stored value is a copy of it. If the value is computed in the output to begin
+// with, that copy finds nothing to do.
 
 // ==== kiln/tensor/overlap.hpp
 
@@ -15636,6 +15300,404 @@ constexpr bool overlaps_itself(const footprint& f) {
 }
 
 }  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// The whole buffer that the stage copies to a result under other extents, or none.
+constexpr int reshaped_to_result(const program_view& p, const stage& s) {
+    if (s.kind != stage_kind::map || !s.is_copy) return none;
+    const stage_operand &from = p.operand(s, 0), &to = p.operand(s, 1);
+    const buffer &view = p.buffers[from.buffer], &result = p.buffers[to.buffer];
+    if (view.kind != buffer_kind::reshaped || result.kind != buffer_kind::result ||
+        view.value != result.value)
+        return none;
+    const auto source = static_cast<int>(view.source);
+    return p.buffers[source].kind == buffer_kind::whole ? source : none;
+}
+
+inline byte_range bytes_under(const locator& at, int id) {
+    const ir::type& t = at.p.buffers[id].type;
+    index extents[max_rank];
+    for (int axis = 0; axis < t.rank; ++axis) extents[axis] = at.extent(id, axis);
+    return bounds_of({reinterpret_cast<std::uintptr_t>(at.memories[id].data), bytes_of(t.element), t.rank,
+                      extents, at.memories[id].strides});
+}
+
+/// The output that whole buffer `id` can be computed in, or null. It is dense, and apart from every argument.
+inline std::byte* output_to_reshape_in(const locator& at, int id) {
+    for (const stage& s : at.p.stages) {
+        if (reshaped_to_result(at.p, s) != id) continue;
+        const int output =
+            at.p.output_buffer(static_cast<int>(at.p.buffers[at.p.operand(s, 1).buffer].source));
+        memory dense;
+        lay_out_densely(at, output, dense);
+        for (int axis = 0; axis < at.p.buffers[output].type.rank; ++axis)
+            if (at.memories[output].strides[axis] != dense.strides[axis]) return nullptr;
+        const byte_range written = bytes_under(at, output);
+        for (int k = 0; k < at.p.arguments; ++k)
+            if (const byte_range read = bytes_under(at, k);
+                read.first < written.stop && written.first < read.stop)
+                return nullptr;
+        return at.memories[output].data;
+    }
+    return nullptr;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/emit/sum_in_result.hpp
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether an operand is the element at the loop's own index, in a buffer of the loop's extents.
+inline bool is_at_own_index(const frame& f, const stage& s, const stage_operand& o) {
+    const ir::type& t = f.p.buffers[o.buffer].type;
+    if (t.rank != s.loop.rank) return false;
+    for (int axis = 0; axis < t.rank; ++axis) {
+        const index n = f.size(t.extents[axis]);
+        if (n != f.size(s.loop.extents[axis]) || (n != 1 && o.at[axis] != coordinate{axis})) return false;
+    }
+    return true;
+}
+
+/// If a product is followed only by elementwise work, as by a bias and an activation, sums it in the memory
+/// of the sweep's result, which that work then overwrites. That keeps one tile less in the cache.
+inline void sum_in_result(frame& f, const sweep& w, memory* memories) {
+    if (w.product + 2 != w.first_stage + w.stages) return;
+    const stage& last = f.p.stages[w.product + 1];
+    if (last.kind != stage_kind::map || last.is_stencil || last.stores != 1 || last.has_pixels ||
+        last.loop.rank == 0)
+        return;
+    const int sums = f.p.operand(f.p.stages[w.product], 2).buffer;
+    const stage_operand& store = f.p.operand(last, last.loads);
+    const buffer &tile = f.p.buffers[sums], &result = f.p.buffers[store.buffer];
+    const bool is_unread = result.kind == buffer_kind::result
+                               ? !f.memory_use.is_in_place && !f.memory_use.streams
+                               : result.kind == buffer_kind::whole && result.home == store.buffer;
+    if (!is_unread || tile.kind != buffer_kind::tile || tile.type.element != result.type.element ||
+        memories[store.buffer].strides[last.loop.rank - 1] != bytes_of(result.type.element) ||
+        !is_at_own_index(f, last, store))
+        return;
+    for (int k = 0; k < last.loads; ++k)
+        if (const stage_operand& o = f.p.operand(last, k);
+            f.p.base_of(o.buffer) == sums && (o.buffer != sums || !is_at_own_index(f, last, o)))
+            return;
+    memories[sums] = memories[store.buffer];
+    for (int axis = 0; axis < last.loop.rank; ++axis)
+        memories[sums].data += f.regions[sums].along[axis].start * memories[sums].strides[axis];
+    f.overwritten = store.buffer;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether some operand moves along the stage's last axis, but not along all.
+constexpr bool shares_a_row(const program_view& p, const stage& s) {
+    const axis_set all = long_axes(s.loop);
+    for (int k = 0; k < s.loads && s.kind == stage_kind::map && !s.is_copy && s.column_axis != none; ++k) {
+        const axis_set covered = axes_covered(p.operand(s, k));
+        if (covered != all && covered > (all & ~covered)) return true;
+    }
+    return false;
+}
+
+constexpr run locate_by_chain(const locator& at, const coordinate& c, index i, index n) {
+    return at.locate(c, i, n);
+}
+
+/// The parts that some call of the program could reach.
+constexpr driver_parts parts_for(const program_view& p) {
+    driver_parts parts;
+    bool is_irregular = !p.steps.empty();
+    for (const stage& s : p.stages) {
+        is_irregular = is_irregular || s.stores > 1 || s.is_stencil || s.has_pixels;
+        if (s.has_pixels) parts.copy_channels = copy_channels;
+        if (shares_a_row(p, s)) parts.run_lengthened_rows = run_lengthened_rows;
+        if (reshaped_to_result(p, s) != none) parts.output_to_reshape_in = output_to_reshape_in;
+        if (!s.is_product) continue;
+        parts.choose_product_tile = choose_product_tile, parts.panel_bytes = panel_bytes;
+        parts.sum_in_result = sum_in_result;
+    }
+    if (is_irregular) {
+        parts.locate = locate_by_chain, parts.cover_positions = cover_positions;
+        parts.copy_irregular = copy_irregular, parts.cut_rows = cut_rows, parts.cut_columns = cut_columns;
+    }
+    for (const stage_operand& o : p.operands)
+        if (o.scattered != 0) parts.copy_scattered = copy_scattered, parts.needs_offsets = needs_offsets;
+    int entries = 0;
+    for (const buffer& b : p.buffers)
+        entries += b.kind == buffer_kind::whole || b.kind == buffer_kind::result ? 1 : 0;
+    for (const sweep& w : p.sweeps) {
+        entries += w.has_tile_buffers ? 1 : 0;
+        if ((w.haloed & w.tileable) != 0) parts.plain_tiles = plain_tiles;
+    }
+    if (entries > 2) parts.pack = pack_by_search;
+    return parts;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/emit/run_program.hpp
+// Runs the sweeps in order, each tile by tile.
+
+// ==== kiln/emit/run_tiles.hpp
+// Runs a sweep's stages for one tile after another.
+
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+inline void run_box(const frame& f, const stage& s, const box& b, executor_ref workers) {
+    for (int axis = 0; axis < b.rank; ++axis)
+        if (b.extent[axis] <= 0 && (s.kind != stage_kind::reduce || !has_axis(s.reduced, axis))) return;
+    const bool has_pixels = s.for_pixels != none && b.extent[s.column_axis] <= 2 * most_channels;
+    const stage& chosen = has_pixels ? f.p.stages[s.for_pixels] : s;
+    f.code_of(chosen).drive(f, chosen, b, workers);
+}
+
+/// Runs the stage on each box that its bounds make: more than one only across a `wrap` border.
+inline void run_stage(const frame& f, const stage& s, const stage_bounds& bounds, executor_ref workers) {
+    axis_set doubled = 0;
+    for (int axis = 0; axis < s.loop.rank; ++axis)
+        if (bounds.parts[axis][1].stop > bounds.parts[axis][1].start) doubled |= only_axis(axis);
+    for (axis_set second = doubled;; second = (second - 1) & doubled) {
+        box b{s.loop.rank};
+        for (int axis = 0; axis < b.rank; ++axis) {
+            const interval part = bounds.parts[axis][has_axis(second, axis) ? 1 : 0];
+            b.start[axis] = part.start, b.extent[axis] = part.stop - part.start;
+        }
+        run_box(f, s, b, workers);
+        if (second == 0) return;
+    }
+}
+
+/// One task's tiles. It has its own scratch, and so its own table of memories.
+[[gnu::noinline]] inline void run_tiles(const frame& shared, const sweep& w, const tile_grid& grid,
+                                        interval tiles, std::byte* scratch, const index* tile_offsets,
+                                        executor_ref workers) {
+    const auto count = static_cast<std::size_t>(shared.p.buffers.size());
+    auto* const memories = static_cast<memory*>(__builtin_alloca(count * sizeof(memory)));
+    auto* const regions = static_cast<region*>(__builtin_alloca(count * sizeof(region)));
+    __builtin_memcpy(memories, shared.memories, count * sizeof(memory));
+    frame f{{shared.p, shared.size, memories, shared.parts}, shared.code, regions, shared.memory_use};
+    for (int axis = 0; axis < grid.rank; ++axis)
+        if (grid.counts[axis] > 1) f.next_axis = axis, f.next_step = grid.tile[axis];
+    // The next tile would push out one that is already too large.
+    if (tile_volume(f.p, w, f.size, grid.tile) > 2 * f.p.least.tile) f.next_step = 0;
+    f.panel = scratch;
+    bounds_inference bounds(f, w, regions);
+    for_each_tile_buffer(f.p, w, [&](int id) { memories[id].data = scratch + tile_offsets[id]; });
+    for (index tile = tiles.start; tile < tiles.stop; ++tile) {
+        bounds.infer(grid[tile]);
+        if (w.product != none) f.parts->sum_in_result(f, w, memories);
+        for (int i = 0; i < w.stages; ++i) {
+            const stage& s = f.p.stages[w.first_stage + i];
+            run_stage(f, s, bounds.bounds_of(s), workers);
+        }
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+inline void run_whole_stage(const frame& f, const stage& s, executor_ref workers) {
+    box b{s.loop.rank};
+    for (int axis = 0; axis < b.rank; ++axis) b.extent[axis] = f.size(s.loop.extents[axis]);
+    run_box(f, s, b, workers);
+}
+
+/// The call's own tables still hold the tile buffers' regions.
+inline void run_whole_sweep(const frame& shared, const sweep& w, const workspace_tables& t,
+                            std::byte* scratch, executor_ref workers) {
+    frame f = shared;
+    f.regions = t.regions, f.panel = scratch;
+    for_each_tile_buffer(f.p, w, [&](int id) { t.memories[id].data = scratch + t.tile_offsets[id]; });
+    if (w.product != none) f.parts->sum_in_result(f, w, t.memories);
+    for (int i = 0; i < w.stages; ++i) run_whole_stage(f, f.p.stages[w.first_stage + i], workers);
+}
+
+/// Points every buffer that is not an argument or an output at its memory.
+inline void bind_buffers(const locator& at, const workspace_tables& t, std::byte* workspace) {
+    for (int id = at.p.arguments; id < at.p.buffers.size(); ++id) {
+        const buffer& b = at.p.buffers[id];
+        memory& m = t.memories[id];
+        const auto source = static_cast<int>(b.source);
+        const auto point_to = [&](const void* data) {
+            m.data = static_cast<std::byte*>(const_cast<void*>(data));
+        };
+        if (b.kind == buffer_kind::result && !t.redirected[source]) {
+            m = t.memories[at.p.output_buffer(source)];
+        } else if (b.kind == buffer_kind::result || b.kind == buffer_kind::whole) {
+            m.data =
+                at.parts->output_to_reshape_in != nullptr ? at.parts->output_to_reshape_in(at, id) : nullptr;
+            if (m.data == nullptr) m.data = workspace + t.offsets[b.home];
+        } else if (b.kind == buffer_kind::size) {
+            point_to(ir::is_constant(b.source) ? &b.source : at.size.known + position_of(b.source));
+        } else if (b.kind == buffer_kind::windows) {
+            m = t.memories[source];
+            m.strides[b.type.rank - 1] = m.strides[b.axis];
+        } else if (b.kind == buffer_kind::table || b.kind == buffer_kind::reshaped) {
+            point_to(b.kind == buffer_kind::table ? static_cast<const void*>(&at.p.tables[source])
+                                                  : t.memories[source].data);
+            lay_out_densely(at, id, m);
+        }
+    }
+}
+
+inline std::byte* aligned_start(std::byte* workspace) {
+    return workspace + (0 - reinterpret_cast<std::uintptr_t>(workspace)) % line_bytes;
+}
+
+/// The threads share the tiles, or each stage if there is one tile.
+inline void run_sweep(const frame& f, int i, const workspace_tables& t, std::byte* workspace,
+                      executor_ref workers) {
+    const sweep& w = f.p.sweeps[i];
+    const int entry = f.p.buffers.size() + i;
+    if (t.tasks[i] == 0) return run_whole_sweep(f, w, t, workspace + t.offsets[entry], workers);
+    const tile_grid grid(f, w);
+    const int tasks = t.tasks[i];
+    workers.run(tasks, [&](int task) {
+        std::byte* const scratch =
+            workspace + t.offsets[entry] + (task == 0 ? 0 : t.lifetimes[entry].bytes / tasks * task);
+        run_tiles(f, w, grid, balanced_part(grid.total, task, tasks), scratch, t.tile_offsets,
+                  tasks == 1 ? workers : executor_ref());
+    });
+}
+
+inline void copy_redirected_results(const frame& f, const workspace_tables& t, executor_ref workers) {
+    for (int i = 0; i < f.p.results; ++i)
+        if (t.redirected[i]) run_whole_stage(f, f.p.stages[f.p.stages.size() - f.p.results + i], workers);
+}
+
+/// `t` holds the arguments, the outputs and the layout of the workspace, which may have any alignment.
+inline void run_program(const frame& f, const workspace_tables& t, std::byte* workspace,
+                        executor_ref workers) {
+    workspace = aligned_start(workspace);
+    bind_buffers(f, t, workspace);
+    for (int i = 0; i < f.p.sweeps.size(); ++i) run_sweep(f, i, t, workspace, workers);
+    copy_redirected_results(f, t, workers);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/passes/in_place.hpp
+// Whether a sweep may write a buffer over one that it reads. The same test serves the workspace, with
+// symbolic sizes, and a call's overlapping or donated arguments, with real ones.
+
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+template <class Program, class Size>
+class in_place_test {
+public:
+    /// The two buffers have equal extents. `size` evaluates a size as far as it is known.
+    constexpr in_place_test(const Program& p, int read, int written, Size size)
+        : program_(p),
+          sweep_(p.sweeps[p.buffers[written].sweep]),
+          read_(read),
+          written_(written),
+          size_(size) {}
+
+    constexpr bool passes() const {
+        bool is_written = false;
+        for (int i = 0; i < sweep_.stages; ++i) {
+            const stage& s = program_.stages[sweep_.first_stage + i];
+            const stage_operand* store = nullptr;
+            for (int k = s.loads; k < s.operands(); ++k)
+                if (program_.operand(s, k).buffer == written_) store = &program_.operand(s, k);
+            for (int k = 0; k < s.loads; ++k) {
+                const stage_operand& load = program_.operand(s, k);
+                if (looks_up(load) || (load.is_table && program_.base_of(load.buffer) == read_)) return false;
+                if (program_.base_of(load.buffer) != read_) continue;
+                if (is_written || load.buffer != read_) return false;
+                if (store != nullptr ? !reads_where_it_writes(s, load, *store) : !reads_own_tile(s, load))
+                    return false;
+            }
+            is_written = is_written || store != nullptr;
+        }
+        return true;
+    }
+
+private:
+    constexpr bool looks_up(const stage_operand& load) const {
+        for (int axis = 0; load.scattered != 0 && axis < max_rank; ++axis)
+            if (chain_looks_up(load.at[axis].chain)) return true;
+        for (int axis = 0; load.scattered == 0 && axis < program_.buffers[load.buffer].type.rank; ++axis)
+            if (load.at[axis].axis == none && chain_looks_up(load.at[axis].chain)) return true;
+        return false;
+    }
+
+    [[gnu::noinline]] constexpr bool chain_looks_up(int chain) const {
+        for (; chain != none; chain = program_.steps[chain].previous)
+            if (program_.steps[chain].kind == step_kind::lookup &&
+                program_.base_of(static_cast<int>(program_.steps[chain].a)) == read_)
+                return true;
+        return false;
+    }
+
+    /// Whether the position is the loop's index, over the buffer's whole axis.
+    [[gnu::noinline]] constexpr bool is_identity(const stage& s, const stage_operand& o, int axis) const {
+        const coordinate& c = o.at[axis];
+        if (c.axis == none || c.offset != 0) return false;
+        if (s.span_of(o, c.axis) > 0) return false;
+        for (int chain = c.chain; chain != none; chain = program_.steps[chain].previous) {
+            const index_step& step = program_.steps[chain];
+            if (step.kind != step_kind::affine || size_(step.a) != 1 || size_(step.b) != 0) return false;
+        }
+        return size_(s.loop.extents[c.axis]) == size_(program_.buffers[o.buffer].type.extents[axis]);
+    }
+
+    constexpr bool reads_where_it_writes(const stage& s, const stage_operand& load,
+                                         const stage_operand& store) const {
+        const ir::type& t = program_.buffers[written_].type;
+        for (int axis = 0; axis < t.rank; ++axis) {
+            if (t.extents[axis] == 1 && size_(s.loop.extents[axis]) == 1) continue;
+            // All of a pixel is read before any of it is written.
+            if (has_axis(store.pixel.axes(), axis) && load.at[axis].axis == none) continue;
+            if (load.at[axis].axis != store.at[axis].axis || !is_identity(s, load, axis) ||
+                !is_identity(s, store, axis))
+                return false;
+        }
+        return s.kind == stage_kind::map;
+    }
+
+    constexpr bool reads_own_tile(const stage& s, const stage_operand& load) const {
+        if ((sweep_.haloed & sweep_.tileable) != 0) return false;
+        for (int axis = 0; axis < sweep_.domain.rank; ++axis) {
+            if (!has_axis(sweep_.tileable, axis)) continue;
+            if (!is_identity(s, load, axis) || s.follows[load.at[axis].axis] != axis ||
+                !all_stages_span(axis))
+                return false;
+        }
+        return true;
+    }
+
+    /// A stage of extent 1 would be broadcast, and so be computed again for every tile.
+    constexpr bool all_stages_span(int root) const {
+        for (int i = 0; i < sweep_.stages; ++i) {
+            const stage& s = program_.stages[sweep_.first_stage + i];
+            for (int axis = 0; axis < s.loop.rank; ++axis)
+                if (s.follows[axis] == root &&
+                    size_(s.loop.extents[axis]) != size_(sweep_.domain.extents[root]))
+                    return false;
+        }
+        return true;
+    }
+
+    const Program& program_;
+    const sweep& sweep_;
+    int read_, written_;
+    Size size_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
 
 // ==== kiln/tensor/storage.hpp
 
@@ -15881,12 +15943,7 @@ struct value_state {
     index twin = 0;  // a weak integer as a size, which a call can check
 };
 
-#if defined(KILN_MAX_OPERATIONS)
-inline constexpr int most_operations = KILN_MAX_OPERATIONS;
-#else
-/// In a kernel, constants aside. Tracing is one constant expression, and this many fit the compilers' limits.
-inline constexpr int most_operations = 2500;
-#endif
+inline constexpr std::string_view too_large = "kernel: too large";
 
 struct recording;
 
@@ -15935,7 +15992,7 @@ struct recording {
     bool is_detached = false;  // It owns its module, in which operation i gives value i.
     bool is_too_large = false;
     int references = 0;  // if it is detached
-    int operations = 0;  // as `most_operations` counts them
+    int operations = 0;  // as the store's `most_operations` counts them
     list<binding> bindings;
     list<adoption> adoptions;
     /// Recent broadcasts of two types, so that their extents are not worked out and checked again.
@@ -15948,7 +16005,7 @@ struct recording {
     constexpr void refuse_size() {
         is_too_large = true;
         if (store->error.empty())
-            store->report(join("kernel: too large: it has over ", most_operations,
+            store->report(join(too_large, ": it has over ", store->most_operations,
                                " operations; split it, or raise KILN_MAX_OPERATIONS")
                               .view());
     }
@@ -16593,7 +16650,8 @@ private:
 
     /// A bare operation. One that makes a new shape takes longer to trace, so it counts for more.
     static constexpr int insert(recording& to, ir::opcode code) {
-        if (code != ir::opcode::constant && ++to.operations + to.store->types.count / 3 > most_operations)
+        if (code != ir::opcode::constant &&
+            ++to.operations + to.store->types.count / 3 > to.store->most_operations)
             to.refuse_size();
         return to.store->insert(code, to.block, none);
     }
@@ -20202,16 +20260,47 @@ struct simplifying_parts {
     progress at;
 };
 
-template <class Body, class... Keys>
-struct traced {
+template <int MostOperations, class Body, class... Keys>
+struct traced_within {
     template <int Room>
     static constexpr auto run() {
         ir::module m;
+        store_of(m).most_operations = MostOperations;
         const argument_info arguments[] = {Keys::info()..., {}};
         trace<Body>(m, {arguments, sizeof...(Keys)});
         return freeze<Room, simplifying>(simplifying_parts{store_of(m), {}});
     }
 };
+
+template <class Body, class... Keys>
+using traced = traced_within<usual_most_operations, Body, Keys...>;
+
+/// Takes a little over the steps that the compiler allows by default.
+template <class>
+constexpr bool outlast_usual_steps() {
+#if defined(__clang__)
+    constexpr int rounds = 1200;
+#else
+    constexpr int rounds = 6000;
+#endif
+    for (int round = 0; round < rounds; ++round)
+        for (int step = 0; step < 1000; ++step) {
+        }
+    return true;
+}
+
+/// A null pointer to the trace. The size limit stands in for the compiler's limit on steps, so it does not
+/// hold where a flag has raised that.
+template <class Body, class... Keys>
+constexpr auto chosen_trace() {
+    constexpr auto& error = frozen_by<traced<Body, Keys...>>.module.error;
+    if constexpr (!std::string_view(error.items, error.count).starts_with(too_large))
+        return static_cast<traced<Body, Keys...>*>(nullptr);
+    else if constexpr (requires { typename std::bool_constant<outlast_usual_steps<Body>()>; })
+        return static_cast<traced_within<INT32_MAX, Body, Keys...>*>(nullptr);
+    else
+        return static_cast<traced<Body, Keys...>*>(nullptr);
+}
 
 /// Takes up the work where the phase `Before` left it.
 template <class Before>
@@ -20237,7 +20326,9 @@ constexpr auto last_phase() {
 
 template <class Body, class... Keys>
 struct simplified {
-    using last = std::remove_pointer_t<decltype(last_phase<simplifying_phase, traced<Body, Keys...>>())>;
+    using last = std::remove_pointer_t<
+        decltype(last_phase<simplifying_phase,
+                            std::remove_pointer_t<decltype(chosen_trace<Body, Keys...>())>>())>;
     static constexpr const auto& lists = frozen_by<last>.module;
 };
 

@@ -5,6 +5,12 @@ foreach(topic IN ITEMS hostile long_kernel)
 endforeach()
 target_compile_options(kernel_hostile PRIVATE -O2 -ffast-math -fno-exceptions -fno-rtti)
 
+# Raising the compiler's limit on steps lifts kiln's limit on operations, which is lowered here to keep the test quick.
+add_test(NAME kernel/raised_limit
+         COMMAND "${CMAKE_CXX_COMPILER}" -std=c++20 -fsyntax-only -DKILN_MAX_OPERATIONS=100 ${kiln_program_flags}
+                 $<IF:$<STREQUAL:${CMAKE_CXX_COMPILER_ID},GNU>,-fconstexpr-ops-limit=1000000000,-fconstexpr-steps=100000000>
+                 -I "${kiln_include_dir}" -idirafter "${KILN_HANA_DIR}" "${CMAKE_CURRENT_LIST_DIR}/long_kernel.cpp")
+
 add_test(NAME kernel/no_call
          COMMAND Python3::Interpreter "${CMAKE_CURRENT_LIST_DIR}/no_call.py" "${CMAKE_CXX_COMPILER}" -std=c++20
                  ${kiln_program_flags} -I "${kiln_include_dir}" -idirafter "${KILN_HANA_DIR}")

@@ -68,7 +68,16 @@ struct module_lists {
     }
 };
 
+#if defined(KILN_MAX_OPERATIONS)
+inline constexpr int usual_most_operations = KILN_MAX_OPERATIONS;
+#else
+/// In a kernel, constants aside. Tracing is one constant expression, and this many fit the compilers' limits.
+inline constexpr int usual_most_operations = 2500;
+#endif
+
 struct ir_store : module_lists<growing_lists> {
+    int most_operations = usual_most_operations;  // that a body may record
+
     constexpr size_algebra algebra() { return {&sizes, &size_index_}; }
 
     constexpr int type_id(const ir::type& t) {

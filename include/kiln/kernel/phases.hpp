@@ -27,16 +27,47 @@ struct simplifying_parts {
     progress at;
 };
 
-template <class Body, class... Keys>
-struct traced {
+template <int MostOperations, class Body, class... Keys>
+struct traced_within {
     template <int Room>
     static constexpr auto run() {
         ir::module m;
+        store_of(m).most_operations = MostOperations;
         const argument_info arguments[] = {Keys::info()..., {}};
         trace<Body>(m, {arguments, sizeof...(Keys)});
         return freeze<Room, simplifying>(simplifying_parts{store_of(m), {}});
     }
 };
+
+template <class Body, class... Keys>
+using traced = traced_within<usual_most_operations, Body, Keys...>;
+
+/// Takes a little over the steps that the compiler allows by default.
+template <class>
+constexpr bool outlast_usual_steps() {
+#if defined(__clang__)
+    constexpr int rounds = 1200;
+#else
+    constexpr int rounds = 6000;
+#endif
+    for (int round = 0; round < rounds; ++round)
+        for (int step = 0; step < 1000; ++step) {
+        }
+    return true;
+}
+
+/// A null pointer to the trace. The size limit stands in for the compiler's limit on steps, so it does not
+/// hold where a flag has raised that.
+template <class Body, class... Keys>
+constexpr auto chosen_trace() {
+    constexpr auto& error = frozen_by<traced<Body, Keys...>>.module.error;
+    if constexpr (!std::string_view(error.items, error.count).starts_with(too_large))
+        return static_cast<traced<Body, Keys...>*>(nullptr);
+    else if constexpr (requires { typename std::bool_constant<outlast_usual_steps<Body>()>; })
+        return static_cast<traced_within<INT32_MAX, Body, Keys...>*>(nullptr);
+    else
+        return static_cast<traced<Body, Keys...>*>(nullptr);
+}
 
 /// Takes up the work where the phase `Before` left it.
 template <class Before>
@@ -62,7 +93,9 @@ constexpr auto last_phase() {
 
 template <class Body, class... Keys>
 struct simplified {
-    using last = std::remove_pointer_t<decltype(last_phase<simplifying_phase, traced<Body, Keys...>>())>;
+    using last = std::remove_pointer_t<
+        decltype(last_phase<simplifying_phase,
+                            std::remove_pointer_t<decltype(chosen_trace<Body, Keys...>())>>())>;
     static constexpr const auto& lists = frozen_by<last>.module;
 };
 

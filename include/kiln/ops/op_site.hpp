@@ -187,7 +187,8 @@ private:
 
     /// A bare operation. One that makes a new shape takes longer to trace, so it counts for more.
     static constexpr int insert(recording& to, ir::opcode code) {
-        if (code != ir::opcode::constant && ++to.operations + to.store->types.count / 3 > most_operations)
+        if (code != ir::opcode::constant &&
+            ++to.operations + to.store->types.count / 3 > to.store->most_operations)
             to.refuse_size();
         return to.store->insert(code, to.block, none);
     }

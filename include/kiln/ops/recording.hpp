@@ -24,12 +24,7 @@ struct value_state {
     index twin = 0;  // a weak integer as a size, which a call can check
 };
 
-#if defined(KILN_MAX_OPERATIONS)
-inline constexpr int most_operations = KILN_MAX_OPERATIONS;
-#else
-/// In a kernel, constants aside. Tracing is one constant expression, and this many fit the compilers' limits.
-inline constexpr int most_operations = 2500;
-#endif
+inline constexpr std::string_view too_large = "kernel: too large";
 
 struct recording;
 
@@ -78,7 +73,7 @@ struct recording {
     bool is_detached = false;  // It owns its module, in which operation i gives value i.
     bool is_too_large = false;
     int references = 0;  // if it is detached
-    int operations = 0;  // as `most_operations` counts them
+    int operations = 0;  // as the store's `most_operations` counts them
     list<binding> bindings;
     list<adoption> adoptions;
     /// Recent broadcasts of two types, so that their extents are not worked out and checked again.
@@ -91,7 +86,7 @@ struct recording {
     constexpr void refuse_size() {
         is_too_large = true;
         if (store->error.empty())
-            store->report(join("kernel: too large: it has over ", most_operations,
+            store->report(join(too_large, ": it has over ", store->most_operations,
                                " operations; split it, or raise KILN_MAX_OPERATIONS")
                               .view());
     }
