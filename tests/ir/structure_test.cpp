@@ -155,12 +155,13 @@ TEST_CASE("a walk may erase what lies ahead, and skips what it inserts") {
 }
 
 TEST_CASE("a module prints") {
+    constexpr kiln::index quiet_nan = 0x7FF8000000000000;
     example e;
     e.w.set_donated();
     e.f.variable("gain", element::f32);
-    ir::builder(e.last).make(constant, {}, {element::f64, {4}},
-                             {kiln::detail::encode(0.25), kiln::detail::encode(-1e-9),
-                              kiln::detail::encode(1200.0), kiln::detail::nan_word});
+    ir::builder(e.last).make(
+        constant, {}, {element::f64, {4}},
+        {kiln::detail::encode(0.25), kiln::detail::encode(-1e-9), kiln::detail::encode(1200.0), quiet_nan});
     CHECK(ir::print(e.m).str() ==
           "function main(%gain: f32, %0: donated f32[4]):\n"
           "  %1, %2 = top %0 : f32[4], i64\n"

@@ -15,7 +15,6 @@ using word = std::int64_t;
 using unsigned_word = std::uint64_t;
 
 inline constexpr word infinity_word = 0x7FF0000000000000;
-inline constexpr word nan_word = 0x7FF8000000000000;
 
 constexpr word word_of(double x) { return __builtin_bit_cast(word, x); }
 constexpr double real_of(word w) { return __builtin_bit_cast(double, w); }

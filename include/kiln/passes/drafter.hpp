@@ -19,7 +19,6 @@ protected:
 
     /// The buffer of a value that is in memory. It is made on first mention, by a view or by the walk.
     constexpr int buffer_of(ir::value v) {
-        using enum ir::opcode;
         if (buffer_of_.items[v.id()] != none) return buffer_of_.items[v.id()];
         return buffer_of_.items[v.id()] =
                    facts_.items[v.id()].is_stored ? add_buffer(buffer_kind::whole, v) : add_leaf(v);

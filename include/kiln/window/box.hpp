@@ -70,13 +70,6 @@ constexpr void for_each_border_piece(box whole, const box& interior, Function&& 
     }
 }
 
-/// Calls `f(piece)` for the part of `interior` that lies in `whole`, if any, and then for each border piece.
-template <class Function>
-constexpr void for_each_piece(const box& whole, const box& interior, Function&& f) {
-    if (const box inside = clip_to(whole, interior); !is_empty(inside)) f(inside);
-    for_each_border_piece(whole, interior, f);
-}
-
 /// Whether a step on the outer axis carries on where the inner axis ends, so that the two are one axis.
 constexpr bool can_merge(index outer_stride, index inner_stride, index inner_extent) {
     index length = 0;
