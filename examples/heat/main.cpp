@@ -1,5 +1,4 @@
 // Lets heat spread through a plate until it is steady. The step and its residual are one kernel.
-#include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <kiln/kiln.hpp>

@@ -2,7 +2,6 @@
 // the vector code, which makes it their oracle.
 #pragma once
 
-#include <span>
 #include <type_traits>
 #include <vector>
 

@@ -2,7 +2,6 @@
 // classified by their bits, because a constant expression may not compute with an infinity or a NaN.
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <type_traits>
 

@@ -1,7 +1,6 @@
 // A product is the `sum` of one `multiply` of two views, which is the form that the scheduler looks for.
 #pragma once
 
-#include "kiln/ops/reduction.hpp"
 #include "kiln/ops/views.hpp"
 
 namespace kiln {

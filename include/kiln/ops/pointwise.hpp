@@ -1,8 +1,6 @@
 // Recording one pointwise operation: broadcasting, conversions, and folding where every operand is a number.
 #pragma once
 
-#include <initializer_list>
-
 #include "kiln/ir/fold.hpp"
 #include "kiln/ir/print.hpp"
 #include "kiln/ops/op_site.hpp"
