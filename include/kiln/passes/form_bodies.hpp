@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kiln/ir/builder.hpp"
+#include "kiln/passes/assign_slots.hpp"
 #include "kiln/passes/bound_quotients.hpp"
 #include "kiln/passes/draft.hpp"
 #include "kiln/passes/narrow_integers.hpp"

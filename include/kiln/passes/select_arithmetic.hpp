@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kiln/ir/builder.hpp"
-#include "kiln/passes/pixel.hpp"
+#include "kiln/passes/unroll_reduction.hpp"
 
 namespace kiln::KILN_DETAIL {
 
