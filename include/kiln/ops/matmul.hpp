@@ -8,8 +8,7 @@ namespace KILN_DETAIL {
 
 /// The type that the products of `a` and `b` are summed in.
 constexpr element product_element(const value& a, const value& b) {
-    const element e = wider_element(element_in(a), element_in(b));
-    return !is_float(e) && bytes_of(e) < 4 ? element::i32 : e;
+    return widened_for_products(wider_element(element_in(a), element_in(b)));
 }
 
 /// Of two extents that a check makes equal, the one that tells the scheduler more.

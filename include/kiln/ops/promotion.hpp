@@ -50,4 +50,9 @@ constexpr element float_for(element e) {
     return bytes_of(e) >= 4 ? element::f64 : element::f32;
 }
 
+/// What products are summed in: bools and narrow integers widen to i32.
+constexpr element widened_for_products(element e) {
+    return !is_float(e) && bytes_of(e) < 4 ? element::i32 : e;
+}
+
 }  // namespace kiln::KILN_DETAIL

@@ -18,8 +18,8 @@ constexpr value shifted(op_site& at, const value& x, int axis, index offset, ind
 }
 
 /// The type that `correlate` sums in.
-constexpr element sum_of_products(element e, promoted taps) {
-    return promote({!is_float(e) && bytes_of(e) < 4 ? element::i32 : e, strength::tensor}, taps).element;
+constexpr element correlation_element(element e, promoted taps) {
+    return promote({widened_for_products(e), strength::tensor}, taps).element;
 }
 
 constexpr index valid_extent(op_site& at, index n, index taps) {
@@ -47,7 +47,7 @@ constexpr value correlate_unrolled(op_site& at, const value& x, list<value> taps
     if (taps.empty()) return at.report("there are no taps");
     promoted common = promoted_of(taps[0]);
     for (const value& tap : taps) common = promote(common, promoted_of(tap));
-    const element e = sum_of_products(element_in(x), common);
+    const element e = correlation_element(element_in(x), common);
     for (value& tap : taps) tap = coerced(at, tap, e);
     const value source = converted(at, as_tensor(x), e);
     const index n = traced_type(x).extents[axis];
@@ -76,7 +76,7 @@ constexpr value correlate_windows(op_site& at, const value& x, const value& taps
     const size_algebra sizes = at.algebra();
     const index count = traced_type(taps).extents[0];
     at.require(relation::at_most, 1, count, "there are no taps");
-    const element e = sum_of_products(element_in(x), promoted_of(taps));
+    const element e = correlation_element(element_in(x), promoted_of(taps));
     value source = converted(at, as_tensor(x), e);
     ir::type t = traced_type(source);
     const index n = t.extents[axis];

@@ -9,13 +9,16 @@
 
 namespace kiln::KILN_DETAIL {
 
-/// The value as a size, if it is a run-time size or a moderate constant.
+/// Whether a size is a constant so small that the product of two such cannot overflow.
+constexpr bool is_small(index n) { return n > INT32_MIN && n < INT32_MAX; }
+
+/// The value as a size, if it is a run-time size or a small constant.
 constexpr std::optional<index> as_size(ir::value v) {
     const ir::operation op = v.defining_op();
     if (!op || v.rank() != 0) return std::nullopt;
-    const bool is_moderate =
-        op.code() == ir::opcode::constant && op.attribute(0) > INT32_MIN && op.attribute(0) < INT32_MAX;
-    if (op.code() != ir::opcode::size && !is_moderate) return std::nullopt;
+    const ir::opcode code = op.code();
+    if (code != ir::opcode::size && !(code == ir::opcode::constant && is_small(op.attribute(0))))
+        return std::nullopt;
     return op.attribute(0);
 }
 

@@ -67,7 +67,6 @@ public:
     constexpr map_composer(list<index_step>* steps, size_algebra sizes) : steps_(steps), sizes_(sizes) {}
 
     constexpr void push_affine(coordinate& c, index scale, index offset) {
-        const auto is_small = [](index n) { return n > INT32_MIN && n < INT32_MAX; };
         if (c.is_fixed() && is_small(c.offset) && is_small(scale) && is_small(offset)) {
             c.offset = c.offset * scale + offset;
             return;
