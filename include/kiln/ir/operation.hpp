@@ -33,10 +33,8 @@ public:
     /// Short for `operand(i).source()`.
     constexpr value source(int i) const {
         const detail::operation_record& r = record();
-        return {store_, store_->operands
-                            .items[r.first_operand +
-                                   (i >= 0 && i < r.operands ? i : refuse_part(i, r.operands, "operand"))]
-                            .source};
+        return {store_, i >= 0 && i < r.operands ? store_->operands.items[r.first_operand + i].source
+                                                 : refuse_part(i, r.operands, "operand")};
     }
 
     constexpr int result_count() const { return record().results; }
@@ -48,9 +46,8 @@ public:
     constexpr int attribute_count() const { return record().attributes; }
     constexpr index attribute(int i) const {
         const detail::operation_record& r = record();
-        return store_->attributes
-            .items[r.first_attribute +
-                   (i >= 0 && i < r.attributes ? i : refuse_part(i, r.attributes, "attribute"))];
+        return i >= 0 && i < r.attributes ? store_->attributes.items[r.first_attribute + i]
+                                          : refuse_part(i, r.attributes, "attribute");
     }
 
     constexpr block parent_block() const;

@@ -95,8 +95,9 @@ protected:
     program& program_;
     draft& draft_;
     list<value_facts>& facts_ = draft_.facts;
-    list<int>&first_demand_ = draft_.first_demand, &buffer_of_ = draft_.buffer_of,
-    &least_level_ = draft_.least_level;
+    list<int>& first_demand_ = draft_.first_demand;
+    list<int>& buffer_of_ = draft_.buffer_of;
+    list<int>& least_level_ = draft_.least_level;
     list_index known_maps_;
     int searched_ = 0;  // demands, for the present operation
     int nowhere_ = map_id(index_map());

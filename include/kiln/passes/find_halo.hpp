@@ -81,10 +81,9 @@ constexpr std::optional<halo> find_halo(const Program& p, size_values size, int 
                         loop[c.axis].cover(
                             {stored.root, stored.low - shift.value_or(0), stored.high - shift.value_or(0)});
                 } else if (c.axis != none && shift) {
-                    const index span = s.span_of(o, c.axis);
-                    add_load(
-                        o.buffer, axis,
-                        {loop[c.axis].root, loop[c.axis].low + *shift, loop[c.axis].high + *shift + span});
+                    const reach at = loop[c.axis];
+                    add_load(o.buffer, axis,
+                             {at.root, at.low + *shift, at.high + *shift + s.span_of(o, c.axis)});
                 } else if (size(p.buffers[o.buffer].type.extents[axis]) != 1) {
                     add_load(o.buffer, axis, {reach::anywhere});
                 }

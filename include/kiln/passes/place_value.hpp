@@ -77,13 +77,12 @@ public:
 
     /// One more than the level of any sweep that uses the value.
     constexpr int sweep_level() const {
-        index level = 0;
-        for (int i = first_; i != none; i = draft_.demands.items[i].next)
-            level = greater_of(
-                level,
-                draft_.sweeps.items[draft_.stages.items[draft_.demands.items[i].stage].header.sweep].level +
-                    1);
-        return static_cast<int>(level);
+        int level = 0;
+        for (int i = first_; i != none; i = draft_.demands.items[i].next) {
+            const int sweep = draft_.stages.items[draft_.demands.items[i].stage].header.sweep;
+            if (draft_.sweeps.items[sweep].level >= level) level = draft_.sweeps.items[sweep].level + 1;
+        }
+        return level;
     }
 
     /// Borders, broadcasts and near offsets leave a trend as it is.
