@@ -1,5 +1,5 @@
-// The meaning of the IR, one whole operation and one element at a time. It shares nothing with the passes or
-// the vector code, which makes it their oracle.
+// The meaning of the IR, one whole operation and one element at a time. It is the oracle for the passes and
+// the vector code, and shares with them only the rules for single numbers, sizes and borders.
 #pragma once
 
 #include <type_traits>
