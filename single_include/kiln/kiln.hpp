@@ -240,7 +240,6 @@ namespace kiln {
 
 /// The type of every extent, stride, offset and count.
 using index = std::ptrdiff_t;
-static_assert(sizeof(index) == 8, "kiln needs a 64-bit target");
 
 inline constexpr int max_rank = 8;
 
@@ -528,8 +527,8 @@ private:
 }  // namespace kiln
 
 // ==== kiln/ir/interpret.hpp
-// The meaning of the IR, one whole operation and one element at a time. It shares nothing with the passes or
-// the vector code, which makes it their oracle.
+// The meaning of the IR, one whole operation and one element at a time. It is the oracle for the passes and
+// the vector code, and shares with them only the rules for single numbers, sizes and borders.
 
 #include <vector>
 
@@ -540,8 +539,6 @@ private:
 // ==== kiln/ir/scalar.hpp
 // One element as 64 bits: an integer extended by its sign, a float as the bits of a double. Floats are
 // classified by their bits, because a constant expression may not compute with an infinity or a NaN.
-
-#include <bit>
 
 // ==== kiln/ir/opcode.hpp
 
@@ -632,6 +629,7 @@ constexpr bool is_commutative(opcode code) {
 // ==== kiln/tensor/half.hpp
 // The two 16-bit floats. They convert by integer arithmetic, which no compiler flag or rounding mode changes.
 
+#include <bit>
 #include <limits>
 
 namespace kiln::KILN_DETAIL {
@@ -839,7 +837,6 @@ using word = std::int64_t;
 using unsigned_word = std::uint64_t;
 
 inline constexpr word infinity_word = 0x7FF0000000000000;
-inline constexpr word nan_word = 0x7FF8000000000000;
 
 constexpr word word_of(double x) { return __builtin_bit_cast(word, x); }
 constexpr double real_of(word w) { return __builtin_bit_cast(double, w); }
@@ -2185,10 +2182,8 @@ public:
     /// Short for `operand(i).source()`.
     constexpr value source(int i) const {
         const detail::operation_record& r = record();
-        return {store_, store_->operands
-                            .items[r.first_operand +
-                                   (i >= 0 && i < r.operands ? i : refuse_part(i, r.operands, "operand"))]
-                            .source};
+        return {store_, i >= 0 && i < r.operands ? store_->operands.items[r.first_operand + i].source
+                                                 : refuse_part(i, r.operands, "operand")};
     }
 
     constexpr int result_count() const { return record().results; }
@@ -2200,9 +2195,8 @@ public:
     constexpr int attribute_count() const { return record().attributes; }
     constexpr index attribute(int i) const {
         const detail::operation_record& r = record();
-        return store_->attributes
-            .items[r.first_attribute +
-                   (i >= 0 && i < r.attributes ? i : refuse_part(i, r.attributes, "attribute"))];
+        return i >= 0 && i < r.attributes ? store_->attributes.items[r.first_attribute + i]
+                                          : refuse_part(i, r.attributes, "attribute");
     }
 
     constexpr block parent_block() const;
@@ -3131,15 +3125,13 @@ constexpr bool verify(module& m) {
 // ==== kiln/emit/compiled.hpp
 // A frozen program with the addresses of its loops.
 
-#include <array>
+#include <utility>
 
 // ==== kiln/emit/block_loop.hpp
 // A stage's loop over a block, which stores what it computes.
 
 // ==== kiln/emit/loop_step.hpp
 // Unrolls a stage's instructions into one step of a loop over vectors. Nothing is left of them at run time.
-
-#include <utility>
 
 // ==== kiln/emit/code.hpp
 // The border between the loops that are compiled for one kernel and the driver that all kernels share.
@@ -3288,6 +3280,24 @@ constexpr value best_output(operation op, int i = 0) {
 }
 
 }  // namespace kiln::ir
+
+// ==== kiln/util/index_math.hpp
+// Arithmetic on indices, without the weight of <algorithm>.
+
+namespace kiln::KILN_DETAIL {
+
+// Vector loops call these two, and g++ inlines across a change of tuning only when it must.
+[[gnu::always_inline]] constexpr index lesser_of(index a, index b) { return a < b ? a : b; }
+[[gnu::always_inline]] constexpr index greater_of(index a, index b) { return a > b ? a : b; }
+constexpr index clamped(index i, index last) { return lesser_of(greater_of(i, 0), last); }
+constexpr index distance_from_zero(index a) { return a < 0 ? -a : a; }
+constexpr index parts_of(index n, index each) {
+    if (n <= each) return n > 0 ? 1 : 0;  // Small calls skip the division.
+    return n / each + (n % each != 0 ? 1 : 0);
+}
+constexpr index round_up(index n, index multiple) { return parts_of(n, multiple) * multiple; }
+
+}  // namespace kiln::KILN_DETAIL
 
 namespace kiln::KILN_DETAIL {
 
@@ -3552,15 +3562,6 @@ constexpr std::uint64_t bytes_in_memory(element e, word w) {
 }
 
 constexpr int count_axes(axis_set set) { return __builtin_popcount(set); }
-// Vector loops call these two, and g++ inlines across a change of tuning only when it must.
-[[gnu::always_inline]] constexpr index lesser_of(index a, index b) { return a < b ? a : b; }
-[[gnu::always_inline]] constexpr index greater_of(index a, index b) { return a > b ? a : b; }
-constexpr index distance_from_zero(index a) { return a < 0 ? -a : a; }
-constexpr index parts_of(index n, index each) {
-    if (n <= each) return n > 0 ? 1 : 0;  // Small calls skip the division.
-    return n / each + (n % each != 0 ? 1 : 0);
-}
-constexpr index round_up(index n, index multiple) { return parts_of(n, multiple) * multiple; }
 
 }  // namespace kiln::KILN_DETAIL
 
@@ -3632,13 +3633,6 @@ constexpr void for_each_border_piece(box whole, const box& interior, Function&& 
         whole.start[axis] = inside.start[axis];
         whole.extent[axis] = inside.extent[axis];
     }
-}
-
-/// Calls `f(piece)` for the part of `interior` that lies in `whole`, if any, and then for each border piece.
-template <class Function>
-constexpr void for_each_piece(const box& whole, const box& interior, Function&& f) {
-    if (const box inside = clip_to(whole, interior); !is_empty(inside)) f(inside);
-    for_each_border_piece(whole, interior, f);
 }
 
 /// Whether a step on the outer axis carries on where the inner axis ends, so that the two are one axis.
@@ -3841,14 +3835,13 @@ struct locator {
         if (is_plain_take(c.chain, n)) {
             const index_table table = table_of(p.steps[p.steps[c.chain].previous]);
             if (first >= 0 && first + count <= table.count) {
-                for (index i = 0; i < count; ++i)
-                    positions[i] = lesser_of(greater_of(table.inside(first + i), 0), n - 1);
+                for (index i = 0; i < count; ++i) positions[i] = clamped(table.inside(first + i), n - 1);
                 return;
             }
         }
         follow_each(c.chain, first, count, positions);
         for (index i = 0; i < count; ++i)
-            if (positions[i] != outside) positions[i] = lesser_of(greater_of(positions[i], 0), n - 1);
+            if (positions[i] != outside) positions[i] = clamped(positions[i], n - 1);
     }
 
     /// Where `count` indices lie, one after another, if the positions are those clamped to the axis. Else
@@ -3875,9 +3868,7 @@ private:
         }
         /// An index is clamped later; this keeps the arithmetic until then from overflowing.
         index operator()(index i) const {
-            return count == 0 ? 0
-                              : lesser_of(greater_of(inside(lesser_of(greater_of(i, 0), count - 1)), -1),
-                                          endless / 2);
+            return count == 0 ? 0 : lesser_of(greater_of(inside(clamped(i, count - 1)), -1), endless / 2);
         }
     };
 
@@ -3911,7 +3902,7 @@ private:
         } else if (step.kind == step_kind::affine) {
             change([&](index i) { return i * a + b; });
         } else if (step.kind == step_kind::border && step.mode == ir::border_mode::edge && a > 0) {
-            change([&](index i) { return lesser_of(greater_of(i, 0), a - 1); });
+            change([&](index i) { return clamped(i, a - 1); });
         } else if (step.kind == step_kind::border) {
             change([&](index i) {
                 const index inside = a == 0 ? -1 : apply_border(step.mode, i, a);
@@ -4143,7 +4134,7 @@ struct arc {
 
     /// The positions from `low` to `high`, with those outside moved to the ends.
     constexpr void cover_clamped(index low, index high, index n) {
-        const auto inside = [n](index i) { return lesser_of(greater_of(i, 0), n - 1); };
+        const auto inside = [n](index i) { return clamped(i, n - 1); };
         if (low <= high && n > 0) cover({inside(low), inside(high) - inside(low) + 1}, n);
     }
 };
@@ -4249,7 +4240,7 @@ public:
             // Only a piece of a `concat` has a chain, which is one step to its start.
             const index shift = c.offset + (c.chain == none ? 0 : at_.size(p_.steps[c.chain].b));
             const index limit = bounds.parts[c.axis][0].stop;
-            const auto clip = [&](index i) { return lesser_of(greater_of(i - shift, 0), limit); };
+            const auto clip = [&](index i) { return clamped(i - shift, limit); };
             bounds.parts[c.axis][0] = {clip(need.start), clip(lesser_of(stop, n))};
             if (stop > n) bounds.parts[c.axis][1] = {clip(0), clip(stop - n)};
         }
@@ -4471,10 +4462,9 @@ struct block_operand {
 struct block {
     const block_operand* operands;
     index rows, columns;
-    int stage;
+    int stage;  // for loops that are interpreted, as the tests' are
     // The stores bypass the cache: the wide loop needs them aligned, and the narrow one a single store. In a
-    // reduction, they
-    // combine with what is there instead.
+    // reduction, they combine with what is there instead.
     bool streams;
     bool prefetches;
     index channels = 1;  // from a tap to the next along a row
@@ -4533,8 +4523,8 @@ struct stage_code {
     void (*multiply)(const product_block*) = nullptr;
     void (*multiply_columns)(const column_products*) = nullptr;
     index product_lanes = 1, product_columns = 1;
-    void (*reduce_wide)(const block*,
-                        bool is_first) = nullptr;  // computes and reduces whole wide steps of rows
+    // Computes and reduces whole wide steps of rows.
+    void (*reduce_wide)(const block*, bool is_first) = nullptr;
     stage_driver drive = nullptr;
 };
 
@@ -4563,7 +4553,8 @@ struct frame : locator {
     std::byte* panel = nullptr;  // scratch for a product
     int overwritten = none;      // a buffer that holds a tile which its own stage reads
 
-    const stage_code& code_of(const stage& s) const { return code.stages[&s - p.stages.begin()]; }
+    int id_of(const stage& s) const { return static_cast<int>(&s - p.stages.begin()); }
+    const stage_code& code_of(const stage& s) const { return code.stages[id_of(s)]; }
     void copy(int bytes, const block_move& move) const { code.copy[__builtin_ctz(bytes)](move); }
 };
 
@@ -8614,9 +8605,8 @@ struct lane_format {
             else
                 to = simd::saturate<type_of<To>>(a);
         } else if constexpr (Code == where) {
-            to = simd::where(simd::mask_cast < To == element::boolean ? MaskBytes : bytes_of(To) > (a),
-                             rest...);
-
+            constexpr int bytes = To == element::boolean ? MaskBytes : bytes_of(To);
+            to = simd::where(simd::mask_cast<bytes>(a), rest...);
         } else if constexpr (Code == sqrt) {
             to = lanewise::refined_sqrt(a);
         } else if constexpr (ir::is_predicate(Code)) {
@@ -8751,15 +8741,6 @@ struct reduction_loops {
     };
 };
 
-/// The elements of an `arange`.
-template <class T>
-KILN_ABI void count_up(std::byte* to, index stride, index first, index count) {
-    for (index i = 0; i < count; ++i) {
-        const auto number = static_cast<T>(first + i);
-        __builtin_memcpy(to + i * stride, &number, sizeof(T));
-    }
-}
-
 }  // namespace kiln::KILN_DETAIL
 
 KILN_END_EXACT_MATH
@@ -8858,8 +8839,8 @@ struct loop_step {
             else if constexpr (z == none)
                 format::template compute<i.code, type>(to, r.first::of[x], r.theirs::of[y]);
             else if constexpr (i.code == ir::opcode::divide)
-                to = lanewise::refined_quotient < i.number !=
-                     0 > (r.first::of[x], r.theirs::of[y], r.theirs::of[z]);
+                to = lanewise::refined_quotient<(i.number != 0)>(r.first::of[x], r.theirs::of[y],
+                                                                 r.theirs::of[z]);
             else
                 format::template compute<i.code, type>(to, r.first::of[x], r.theirs::of[y], r.theirs::of[z]);
         } else if constexpr (i.kind == instruction_kind::constant) {
@@ -9025,6 +9006,21 @@ public:
 }  // namespace kiln::KILN_DETAIL
 
 KILN_END_EXACT_MATH
+
+// ==== kiln/emit/count_loop.hpp
+
+namespace kiln::KILN_DETAIL {
+
+/// The elements of an `arange`.
+template <class T>
+KILN_ABI void count_up(std::byte* to, index stride, index first, index count) {
+    for (index i = 0; i < count; ++i) {
+        const auto number = static_cast<T>(first + i);
+        __builtin_memcpy(to + i * stride, &number, sizeof(T));
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
 
 // ==== kiln/emit/product_loop.hpp
 // The innermost loop of a matrix product: a few rows by a few vectors of sums, held in registers.
@@ -9642,7 +9638,6 @@ struct loop_order {
         }
     }
 
-    int stage_id() const { return static_cast<int>(&s - f.p.stages.begin()); }
     index extent(int axis) const { return axis == none ? 1 : whole.extent[axis]; }
     index stride(int k, int axis) const { return axis == none ? 0 : operands[k].strides[axis]; }
     index channels(int k) const {
@@ -9860,6 +9855,10 @@ struct patch_lines {
     patch_line rows, columns, channels;
 
     bool is_regular() const { return rows.axis == none && columns.axis == none && channels.axis == none; }
+    bool scatters_rows() const { return rows.axis != none && has_axis(operand.scattered, loops.row); }
+    bool scatters_columns() const {
+        return columns.axis != none && has_axis(operand.scattered, loops.column);
+    }
 
     stretch stretch_at(const patch_line& l, index i) const {
         if (l.axis == none) return {i * l.stride, l.stride, l.count - i, false};
@@ -10447,8 +10446,7 @@ private:
         else if (is_regular() && channels.count == 1)
             loops.f.copy(
                 bytes, {to, to_row, to_column, data, rows.stride, columns.stride, rows.count, columns.count});
-        else if ((columns.axis != none && has_axis(operand.scattered, loops.column)) ||
-                 (rows.axis != none && has_axis(operand.scattered, loops.row)))
+        else if (scatters_columns() || scatters_rows())
             parts.copy_scattered({*this, to, to_row, to_column});
         else
             parts.copy_irregular({*this, to, to_row, to_column});
@@ -10699,7 +10697,7 @@ inline bool may_store_twice(const frame& f, const stage& s) {
 [[gnu::noinline]] inline void call_loops(const loop_order& loops, block_operand* operands, index rows,
                                          index pixels, store_mode how) {
     const stage& s = loops.s;
-    const int id = loops.stage_id();
+    const int id = loops.f.id_of(s);
     const stage_code& code = loops.f.code.stages[id];
     const index channels = loops.extent(loops.channel);
     const index columns = pixels * channels;
@@ -10860,8 +10858,7 @@ public:
     }
 
     /// Computes the block for a reduction, and says where it is. If there are `totals`, whole wide steps of
-    /// each row are
-    /// reduced to them at once, and `place` is left with the other columns.
+    /// each row are reduced to them at once, and `place` is left with the other columns.
     block_operand values(block_place& place, std::byte* totals = nullptr, bool is_first = false) {
         if (loops_.s.is_copy) {
             std::byte* arena = arena_;
@@ -10872,8 +10869,8 @@ public:
         std::byte* const arena = fetch(place);
         if (const index wide = place.columns & -index{loops_.s.wide.lanes}; totals != nullptr && wide > 0) {
             operands_[k].data = totals;
-            const block b{operands_,         place.rows, wide,
-                          loops_.stage_id(), false,      loops_.f.memory_use.prefetches};
+            const block b{
+                operands_, place.rows, wide, loops_.f.id_of(loops_.s), false, loops_.f.memory_use.prefetches};
             loops_.f.code_of(loops_.s).reduce_wide(&b, is_first);
             for (int i = 0; i < k; ++i) operands_[i].data += wide * operands_[i].step * loops_.pixel_bytes(i);
             place.columns -= wide;
@@ -11629,6 +11626,8 @@ KILN_END_BOOKKEEPING
 
 // ==== kiln/window/nest.hpp
 // The nested loops themselves: one for each axis, generated at compile time.
+
+#include <array>
 
 // ==== kiln/window/cursor.hpp
 
@@ -14419,7 +14418,7 @@ inline void copy_channels(const patch_copy& c, const placed_operand& o, bool is_
         const patch_copy channel{one, c.to + i * p.bytes, c.to_row, c.to_column};
         if (p.is_regular())
             copy(channel.to, c.to_row, one.data, p.rows.stride, p.rows.count);
-        else if (p.columns.axis != none && has_axis(p.operand.scattered, p.loops.column))
+        else if (p.scatters_columns())
             f.parts->copy_scattered(channel);
         else
             f.parts->copy_irregular(channel);
@@ -14525,13 +14524,16 @@ inline void copy_irregular(const patch_copy& c) {
 
 namespace kiln::KILN_DETAIL {
 
-/// The value as a size, if it is a run-time size or a moderate constant.
+/// Whether a size is a constant so small that the product of two such cannot overflow.
+constexpr bool is_small(index n) { return n > INT32_MIN && n < INT32_MAX; }
+
+/// The value as a size, if it is a run-time size or a small constant.
 constexpr std::optional<index> as_size(ir::value v) {
     const ir::operation op = v.defining_op();
     if (!op || v.rank() != 0) return std::nullopt;
-    const bool is_moderate =
-        op.code() == ir::opcode::constant && op.attribute(0) > INT32_MIN && op.attribute(0) < INT32_MAX;
-    if (op.code() != ir::opcode::size && !is_moderate) return std::nullopt;
+    const ir::opcode code = op.code();
+    if (code != ir::opcode::size && !(code == ir::opcode::constant && is_small(op.attribute(0))))
+        return std::nullopt;
     return op.attribute(0);
 }
 
@@ -14632,7 +14634,6 @@ public:
     constexpr map_composer(list<index_step>* steps, size_algebra sizes) : steps_(steps), sizes_(sizes) {}
 
     constexpr void push_affine(coordinate& c, index scale, index offset) {
-        const auto is_small = [](index n) { return n > INT32_MIN && n < INT32_MAX; };
         if (c.is_fixed() && is_small(c.offset) && is_small(scale) && is_small(offset)) {
             c.offset = c.offset * scale + offset;
             return;
@@ -14943,7 +14944,7 @@ namespace kiln::KILN_DETAIL {
 /// The addresses of `count` rows from row `first`, plus `offset`. Null for a row of the constant border.
 inline void locate_rows(const patch_lines& p, index first, index count, index offset,
                         const std::byte** rows) {
-    if (p.rows.axis != none && has_axis(p.operand.scattered, p.loops.row)) {
+    if (p.scatters_rows()) {
         index slots[batched_rows];
         locate_each_slot(p.loops.f, p.operand, p.rows.axis, p.rows.first + first, count, slots);
         for (index y = 0; y < count; ++y)
@@ -15024,7 +15025,7 @@ inline void copy_scattered(const patch_copy& c) {
     const patch_lines& p = c.from;
     const bool has_dense_pixels =
         p.channels.axis == none && (p.channels.count == 1 || p.channels.stride == p.bytes);
-    if (p.columns.axis == none || !has_axis(p.operand.scattered, p.loops.column)) {
+    if (!p.scatters_columns()) {
         const index pixel = p.channels.count * p.bytes;
         const bool is_dense =
             has_dense_pixels && p.columns.axis == none && p.columns.stride == pixel && c.to_column == pixel;
@@ -15908,7 +15909,7 @@ private:
 }  // namespace kiln::KILN_DETAIL
 
 // ==== kiln/kernel/compile.hpp
-// From a body and its argument types to a frozen program, or to the words of its error.
+// From a body and its argument types to a frozen program.
 
 // ==== kiln/kernel/arguments.hpp
 // What a call takes: views, tensors, specs, contiguous ranges, numbers and named numbers.
@@ -16004,10 +16005,10 @@ struct recording {
 
     constexpr void refuse_size() {
         is_too_large = true;
-        if (store->error.empty())
-            store->report(join(too_large, ": it has over ", store->most_operations,
-                               " operations; split it, or raise KILN_MAX_OPERATIONS")
-                              .view());
+        if (!store->error.empty()) return;
+        const auto message = join(too_large, ": it has over ", store->most_operations,
+                                  " operations; split it, or raise KILN_MAX_OPERATIONS");
+        store->report(message.view());
     }
 
     /// The id here of value `id` of a detached recording.
@@ -16731,6 +16732,11 @@ constexpr element common_element(const value& a, const value& b) {
 constexpr element float_for(element e) {
     if (is_float(e)) return e;
     return bytes_of(e) >= 4 ? element::f64 : element::f32;
+}
+
+/// What products are summed in: bools and narrow integers widen to i32.
+constexpr element widened_for_products(element e) {
+    return !is_float(e) && bytes_of(e) < 4 ? element::i32 : e;
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -17605,6 +17611,38 @@ constexpr auto trace_call(const Args&... arguments) {
 // ==== kiln/passes/form_bodies.hpp
 // Turns a stage's demands into its operands and its straight-line code.
 
+// ==== kiln/passes/assign_slots.hpp
+
+namespace kiln::KILN_DETAIL {
+
+/// Appends the code to the program, with each value in a slot of its type that is free for its life. Few
+/// slots keep the C++ compiler's work small.
+constexpr stage_body assign_slots(const list<instruction>& code, list<instruction>& out) {
+    stage_body body{out.size(), code.size()};
+    list<int> last_use(code.size(), none);
+    for (int i = 0; i < code.count; ++i)
+        for (int k = 0; k < 3 && code.items[i].sources[k] != none; ++k)
+            last_use.items[code.items[i].sources[k]] = i;
+    list<int> spare[element_count];
+    for (int i = 0; i < code.count; ++i) {
+        instruction next = code.items[i];
+        for (int k = 0; k < 3 && next.sources[k] != none; ++k) {
+            int& last = last_use.items[next.sources[k]];
+            const instruction& from = out.items[body.first + next.sources[k]];
+            if (last == i) spare[static_cast<int>(from.type)].push_back(from.target), last = none;
+            next.sources[k] = from.target;
+        }
+        list<int>& slots = spare[static_cast<int>(next.type)];
+        if (next.kind != instruction_kind::store)
+            next.target =
+                slots.count > 0 ? slots.items[--slots.count] : body.slots[static_cast<int>(next.type)]++;
+        out.push_back(next);
+    }
+    return body;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/passes/bound_quotients.hpp
 // Finds the divisions by a constant whose dividends are moderate, as those that come from bytes are. Their
 // quotients need no check for underflow or overflow.
@@ -17766,45 +17804,6 @@ constexpr index_map channel_map(const ir::type& t, const pixel_layout& pixel, in
     if (pixel.inner != none) map.at[pixel.inner] = {none, none, channel % t.extents[pixel.inner]};
     if (pixel.outer != none) map.at[pixel.outer] = {none, none, channel / t.extents[pixel.inner]};
     return map;
-}
-
-/// Writes out a reduction of a few terms, or over a pixel, which makes it elementwise work.
-constexpr void unroll_reduction(ir::operation op) {
-    using enum ir::opcode;
-    const ir::value x = op.source(0);
-    const ir::type from = x.type();
-    const auto reduced = static_cast<axis_set>(op.attribute(0));
-    index terms = 1;
-    for (int axis = 0; axis < from.rank; ++axis) {
-        if (!has_axis(reduced, axis)) continue;
-        if (from.extents[axis] < 1 || from.extents[axis] > most_channels) return;
-        terms *= from.extents[axis];
-    }
-    if (terms > most_channels && (reduced & long_axes(from) & ~pixel_of(from).axes()) != 0) return;
-    // Weighted windows slide over a tile only if one stage reads them.
-    if (const ir::operation product = x.defining_op(); product && product.code() == multiply)
-        for (int i = 0; i < 2; ++i)
-            if (store_of(x).made_by(product.source(i).id(), windows) != nullptr) return;
-
-    const ir::builder before(op);
-    const ir::type to = op.result().type();
-    ir::value total;
-    for (index term = 0; term < terms; ++term) {
-        ir::value part = x;
-        for (index axis = from.rank - 1, rest = term; axis >= 0; --axis) {
-            if (!has_axis(reduced, static_cast<int>(axis))) continue;
-            const index at = rest % from.extents[axis];
-            rest /= from.extents[axis];
-            if (to.rank == from.rank)
-                part = before.make(slice, {part}, with_extent(part.type(), static_cast<int>(axis), 1),
-                                   {axis, at, 1});
-            else
-                part = before.make(select, {part}, without_axis(part.type(), static_cast<int>(axis)),
-                                   {axis, at});
-        }
-        total = term == 0 ? part : before.make(step_of(op.code()), {total, part}, to);
-    }
-    ir::replace(op, {total});
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -18366,32 +18365,6 @@ constexpr list<instruction> unroll_rows(const list<instruction>& body, int rows)
     return shared;
 }
 
-/// Appends the code to the program, with each value in a slot of its type that is free for its life. Few
-/// slots keep the C++ compiler's work small.
-constexpr stage_body assign_slots(const list<instruction>& code, list<instruction>& out) {
-    stage_body body{out.size(), code.size()};
-    list<int> last_use(code.size(), none);
-    for (int i = 0; i < code.count; ++i)
-        for (int k = 0; k < 3 && code.items[i].sources[k] != none; ++k)
-            last_use.items[code.items[i].sources[k]] = i;
-    list<int> spare[element_count];
-    for (int i = 0; i < code.count; ++i) {
-        instruction next = code.items[i];
-        for (int k = 0; k < 3 && next.sources[k] != none; ++k) {
-            int& last = last_use.items[next.sources[k]];
-            const instruction& from = out.items[body.first + next.sources[k]];
-            if (last == i) spare[static_cast<int>(from.type)].push_back(from.target), last = none;
-            next.sources[k] = from.target;
-        }
-        list<int>& slots = spare[static_cast<int>(next.type)];
-        if (next.kind != instruction_kind::store)
-            next.target =
-                slots.count > 0 ? slots.items[--slots.count] : body.slots[static_cast<int>(next.type)]++;
-        out.push_back(next);
-    }
-    return body;
-}
-
 }  // namespace kiln::KILN_DETAIL
 
 namespace kiln::KILN_DETAIL {
@@ -18770,7 +18743,6 @@ protected:
 
     /// The buffer of a value that is in memory. It is made on first mention, by a view or by the walk.
     constexpr int buffer_of(ir::value v) {
-        using enum ir::opcode;
         if (buffer_of_.items[v.id()] != none) return buffer_of_.items[v.id()];
         return buffer_of_.items[v.id()] =
                    facts_.items[v.id()].is_stored ? add_buffer(buffer_kind::whole, v) : add_leaf(v);
@@ -18847,8 +18819,9 @@ protected:
     program& program_;
     draft& draft_;
     list<value_facts>& facts_ = draft_.facts;
-    list<int>&first_demand_ = draft_.first_demand, &buffer_of_ = draft_.buffer_of,
-    &least_level_ = draft_.least_level;
+    list<int>& first_demand_ = draft_.first_demand;
+    list<int>& buffer_of_ = draft_.buffer_of;
+    list<int>& least_level_ = draft_.least_level;
     list_index known_maps_;
     int searched_ = 0;  // demands, for the present operation
     int nowhere_ = map_id(index_map());
@@ -19021,13 +18994,12 @@ public:
 
     /// One more than the level of any sweep that uses the value.
     constexpr int sweep_level() const {
-        index level = 0;
-        for (int i = first_; i != none; i = draft_.demands.items[i].next)
-            level = greater_of(
-                level,
-                draft_.sweeps.items[draft_.stages.items[draft_.demands.items[i].stage].header.sweep].level +
-                    1);
-        return static_cast<int>(level);
+        int level = 0;
+        for (int i = first_; i != none; i = draft_.demands.items[i].next) {
+            const int sweep = draft_.stages.items[draft_.demands.items[i].stage].header.sweep;
+            if (draft_.sweeps.items[sweep].level >= level) level = draft_.sweeps.items[sweep].level + 1;
+        }
+        return level;
     }
 
     /// Borders, broadcasts and near offsets leave a trend as it is.
@@ -19442,6 +19414,51 @@ constexpr void reuse_buffers(program& p) {
 
 // ==== kiln/passes/select_arithmetic.hpp
 // Chooses how floats are computed. It is done here, once, so that every copy of a stage's body rounds alike.
+
+// ==== kiln/passes/unroll_reduction.hpp
+
+namespace kiln::KILN_DETAIL {
+
+/// Writes out a reduction of a few terms, or over a pixel, which makes it elementwise work.
+constexpr void unroll_reduction(ir::operation op) {
+    using enum ir::opcode;
+    const ir::value x = op.source(0);
+    const ir::type from = x.type();
+    const auto reduced = static_cast<axis_set>(op.attribute(0));
+    index terms = 1;
+    for (int axis = 0; axis < from.rank; ++axis) {
+        if (!has_axis(reduced, axis)) continue;
+        if (from.extents[axis] < 1 || from.extents[axis] > most_channels) return;
+        terms *= from.extents[axis];
+    }
+    if (terms > most_channels && (reduced & long_axes(from) & ~pixel_of(from).axes()) != 0) return;
+    // Weighted windows slide over a tile only if one stage reads them.
+    if (const ir::operation product = x.defining_op(); product && product.code() == multiply)
+        for (int i = 0; i < 2; ++i)
+            if (store_of(x).made_by(product.source(i).id(), windows) != nullptr) return;
+
+    const ir::builder before(op);
+    const ir::type to = op.result().type();
+    ir::value total;
+    for (index term = 0; term < terms; ++term) {
+        ir::value part = x;
+        for (index axis = from.rank - 1, rest = term; axis >= 0; --axis) {
+            if (!has_axis(reduced, static_cast<int>(axis))) continue;
+            const index at = rest % from.extents[axis];
+            rest /= from.extents[axis];
+            if (to.rank == from.rank)
+                part = before.make(slice, {part}, with_extent(part.type(), static_cast<int>(axis), 1),
+                                   {axis, at, 1});
+            else
+                part = before.make(select, {part}, without_axis(part.type(), static_cast<int>(axis)),
+                                   {axis, at});
+        }
+        total = term == 0 ? part : before.make(step_of(op.code()), {total, part}, to);
+    }
+    ir::replace(op, {total});
+}
+
+}  // namespace kiln::KILN_DETAIL
 
 namespace kiln::KILN_DETAIL {
 
@@ -20429,52 +20446,6 @@ public:
         lists.results};
 };
 
-/// clang prints a template argument as text only if it is short, and has no spare room.
-template <std::size_t Length>
-struct words {
-    char text[Length + 1];
-};
-
-/// Piece `i` of a message, or nothing. It cuts at spaces, so that a search of the compiler's output finds
-/// each word.
-constexpr std::string_view piece_of(std::string_view message, int i) {
-    constexpr std::size_t longest = 31;
-    for (;; --i) {
-        std::size_t length = message.size() <= longest ? message.size() : message.rfind(' ', longest - 1) + 1;
-        if (length == 0) length = longest;
-        if (i == 0 || message.empty()) return message.substr(0, length);
-        message.remove_prefix(length);
-    }
-}
-
-template <auto... Message>
-struct mistake {
-    static_assert(sizeof...(Message) == 0,
-                  "kiln: this kernel cannot take these arguments; the cause is in mistake<...>");
-};
-
-template <class Simplified>
-struct diagnosis {
-    static constexpr std::string_view message{outcome<Simplified>.error.items,
-                                              static_cast<std::size_t>(outcome<Simplified>.error.count)};
-
-    static constexpr int count_pieces() {
-        int count = 0;
-        while (!piece_of(message, count).empty()) ++count;
-        return count;
-    }
-    template <int I>
-    static constexpr auto piece() {
-        constexpr std::string_view text = piece_of(message, I);
-        return [&]<std::size_t... K>(std::index_sequence<K...>) {
-            return words<sizeof...(K)>{{text[K]..., '\0'}};
-        }(std::make_index_sequence<text.size()>{});
-    }
-    template <int... I>
-    static mistake<piece<I>()...> name(std::integer_sequence<int, I...>);
-    using type = decltype(name(std::make_integer_sequence<int, count_pieces()>{}));
-};
-
 template <class Body, class... Args>
 using simplified_for = simplified<Body, key_for<Args>...>;
 
@@ -21176,10 +21147,9 @@ constexpr std::optional<halo> find_halo(const Program& p, size_values size, int 
                         loop[c.axis].cover(
                             {stored.root, stored.low - shift.value_or(0), stored.high - shift.value_or(0)});
                 } else if (c.axis != none && shift) {
-                    const index span = s.span_of(o, c.axis);
-                    add_load(
-                        o.buffer, axis,
-                        {loop[c.axis].root, loop[c.axis].low + *shift, loop[c.axis].high + *shift + span});
+                    const reach at = loop[c.axis];
+                    add_load(o.buffer, axis,
+                             {at.root, at.low + *shift, at.high + *shift + s.span_of(o, c.axis)});
                 } else if (size(p.buffers[o.buffer].type.extents[axis]) != 1) {
                     add_load(o.buffer, axis, {reach::anywhere});
                 }
@@ -21301,6 +21271,59 @@ private:
 // ==== kiln/kernel/refusal.hpp
 // How a mistake in a kernel or its call becomes one error. A refused call still gives something that the
 // caller's next lines accept, so that they add no errors of their own.
+
+// ==== kiln/kernel/diagnosis.hpp
+// Shows the error that a traced module holds, as the arguments of a template.
+
+namespace kiln::KILN_DETAIL {
+
+/// clang prints a template argument as text only if it is short, and has no spare room.
+template <std::size_t Length>
+struct words {
+    char text[Length + 1];
+};
+
+/// Piece `i` of a message, or nothing. It cuts at spaces, so that a search of the compiler's output finds
+/// each word.
+constexpr std::string_view piece_of(std::string_view message, int i) {
+    constexpr std::size_t longest = 31;
+    for (;; --i) {
+        std::size_t length = message.size() <= longest ? message.size() : message.rfind(' ', longest - 1) + 1;
+        if (length == 0) length = longest;
+        if (i == 0 || message.empty()) return message.substr(0, length);
+        message.remove_prefix(length);
+    }
+}
+
+template <auto... Message>
+struct mistake {
+    static_assert(sizeof...(Message) == 0,
+                  "kiln: this kernel cannot take these arguments; the cause is in mistake<...>");
+};
+
+template <class Simplified>
+struct diagnosis {
+    static constexpr std::string_view message{outcome<Simplified>.error.items,
+                                              static_cast<std::size_t>(outcome<Simplified>.error.count)};
+
+    static constexpr int count_pieces() {
+        int count = 0;
+        while (!piece_of(message, count).empty()) ++count;
+        return count;
+    }
+    template <int I>
+    static constexpr auto piece() {
+        constexpr std::string_view text = piece_of(message, I);
+        return [&]<std::size_t... K>(std::index_sequence<K...>) {
+            return words<sizeof...(K)>{{text[K]..., '\0'}};
+        }(std::make_index_sequence<text.size()>{});
+    }
+    template <int... I>
+    static mistake<piece<I>()...> name(std::integer_sequence<int, I...>);
+    using type = decltype(name(std::make_integer_sequence<int, count_pieces()>{}));
+};
+
+}  // namespace kiln::KILN_DETAIL
 
 namespace kiln::KILN_DETAIL {
 
@@ -21550,6 +21573,381 @@ KILN_ABI auto copy(const From& from) {
 
 // ==== kiln/ops/matmul.hpp
 // A product is the `sum` of one `multiply` of two views, which is the form that the scheduler looks for.
+
+// ==== kiln/ops/views.hpp
+// Operations that give the same elements under another index map.
+
+// ==== kiln/ops/source.hpp
+// Values that come from numbers and sizes.
+
+namespace kiln {
+namespace KILN_DETAIL {
+
+template <element_type T>
+constexpr value constant_vector(const T* numbers, index count) {
+    op_site at("constant");
+    list<index> words;
+    for (index i = 0; i < count; ++i) words.push_back(encode(numbers[i]));
+    return at.recorded(at.record(ir::opcode::constant, {}, {computed_as(element_of<T>), {count}}, words),
+                       element_of<T>);
+}
+
+/// The positions along an axis of `extent` elements that has `inner` axes after it.
+constexpr value positions(op_site& at, index extent, int inner = 0) {
+    ir::type t(element::i64, {extent});
+    value result = at.recorded(at.record(ir::opcode::arange, {}, t), element::i64);
+    for (int axis = 1; axis <= inner; ++axis) {
+        t = with_new_axis(t, axis, 1);
+        result = at.view(ir::opcode::expand_dims, result, t, {axis});
+    }
+    return result;
+}
+
+}  // namespace KILN_DETAIL
+
+/// A tensor of rank 1, whose element type is that of the numbers.
+template <element_type T, std::size_t Count>
+constexpr value constant(const T (&numbers)[Count]) {
+    return detail::constant_vector(numbers, Count);
+}
+template <element_type T, std::size_t Count>
+constexpr value constant(const std::array<T, Count>& numbers) {
+    return detail::constant_vector(numbers.data(), Count);
+}
+
+/// 0 to `n - 1`, as i64. Empty unless `n` is positive.
+constexpr value arange(const size& n) {
+    detail::op_site at("arange", n);
+    return detail::positions(at, at.at_least_zero(symbol_of(n)));
+}
+
+/// Each element's index along `axis`, as i64, in the shape of `x`.
+constexpr value iota(const value& x, detail::any_integer axis) {
+    detail::op_site at("iota", x);
+    const ir::type t = traced_type(x);
+    const int a = at.axis(axis, t.rank);
+    if (a == detail::none) return at.own(x);
+    return at.spread(detail::positions(at, t.extents[a], t.rank - 1 - a), t);
+}
+
+namespace KILN_DETAIL {
+
+constexpr value broadcast_checked(op_site& at, const value& x, const list<size>& extents) {
+    const ir::type from = traced_type(x);
+    const ir::type to = at.type_with(from.element, extents);
+    if (from.rank > to.rank) return at.report("cannot broadcast rank ", from.rank, " to rank ", to.rank);
+    for (int axis = 0; axis < from.rank; ++axis)
+        at.require(relation::broadcasts_to, from.extents[axis], to.extents[axis + to.rank - from.rank],
+                   "cannot broadcast shape $0 to $1", from, to);
+    return at.spread(x, to);
+}
+
+}  // namespace KILN_DETAIL
+
+template <element_type T>
+constexpr value full(const detail::size_list& extents, const value& fill) {
+    detail::op_site at("full", extents, fill);
+    if constexpr (detail::half_type<T>)
+        return detail::broadcast_checked(at, detail::rounded_to_half(at, fill, element_of<T>), extents);
+    return detail::broadcast_checked(at, detail::as_tensor(detail::coerced(at, fill, element_of<T>)),
+                                     extents);
+}
+
+}  // namespace kiln
+
+// ==== kiln/tensor/end.hpp
+
+namespace kiln {
+
+struct end_t {
+    explicit end_t() = default;
+};
+
+/// The open stop of a slice: past the last element, or before the first if the step is negative.
+inline constexpr end_t end{};
+
+}  // namespace kiln
+
+namespace kiln {
+namespace KILN_DETAIL {
+
+/// The stop of a slice in a body: a size or `kiln::end`.
+struct traced_stop {
+    template <std::convertible_to<size> N>
+    constexpr traced_stop(const N& n) : at(n) {}
+    constexpr traced_stop(end_t) : is_open(true) {}
+
+    size at;
+    bool is_open = false;
+};
+
+constexpr value strided(op_site& at, const value& x, int axis, index start, index count, index step) {
+    return at.view(ir::opcode::slice, x, with_extent(traced_type(x), axis, count), {axis, start, step});
+}
+
+constexpr value selected(op_site& at, const value& x, int axis, index i) {
+    return at.view(ir::opcode::select, x, without_axis(traced_type(x), axis), {axis, i});
+}
+
+constexpr value expanded(op_site& at, const value& x, int axis) {
+    return at.view(ir::opcode::expand_dims, x, with_new_axis(traced_type(x), axis, 1), {axis});
+}
+
+constexpr value flipped(op_site& at, const value& x, axis_set axes) {
+    const ir::type t = traced_type(x);
+    value result = at.own(x);
+    for (int axis = 0; axis < t.rank; ++axis)
+        if (has_axis(axes, axis))
+            result = strided(at, result, axis, at.algebra().add(t.extents[axis], -1), t.extents[axis], -1);
+    return result;
+}
+
+constexpr value squeezed(op_site& at, const value& x, axis_set axes) {
+    const ir::type t = traced_type(x);
+    value result = at.own(x);
+    for (int axis = t.rank - 1; axis >= 0; --axis) {
+        if (!has_axis(axes, axis)) continue;
+        at.require(relation::equal, t.extents[axis], 1, "axis $n of shape $0 is not 1", t, {}, axis);
+        result = selected(at, result, axis, 0);
+    }
+    return result;
+}
+
+}  // namespace KILN_DETAIL
+
+/// Axis `i` of the result is axis `order[i]` of `x`.
+constexpr value transpose(const value& x, const detail::integer_list& order) {
+    detail::op_site at("transpose", x);
+    const ir::type from = traced_type(x);
+    if (at.axes(order, from.rank) + 1 != detail::only_axis(from.rank) || order.size() != from.rank)
+        return at.report("name each axis of rank ", from.rank, " once");
+    ir::type to = from;
+    detail::list<index> permutation;
+    for (const index axis : order) {
+        to.extents[permutation.size()] = from.extents[at.axis(axis, from.rank)];
+        permutation.push_back(at.axis(axis, from.rank));
+    }
+    if (from.rank < 2) return at.own(x);
+    return at.view(ir::opcode::transpose, x, to, permutation);
+}
+
+/// Reverses the order of the axes.
+constexpr value transpose(const value& x) {
+    detail::integer_list order;
+    for (int axis = detail::rank_in(x) - 1; axis >= 0; --axis) order.push_back(axis);
+    return kiln::transpose(x, order);
+}
+
+/// `x[start:stop:step]` on one axis. Negative bounds count from the end, and bounds are clamped.
+constexpr value slice(const value& x, detail::any_integer axis, const size& start,
+                      const detail::traced_stop& stop = kiln::end, detail::any_integer step = 1) {
+    detail::op_site at("slice", x, start, stop.at);
+    const int a = at.axis(axis, detail::rank_in(x));
+    if (a == detail::none) return at.own(x);
+    if (step.value == 0) return at.report("the step is 0");
+    const detail::size_algebra sizes = at.algebra();
+    const index n = traced_type(x).extents[a];
+    const bool forward = step.value > 0;
+    // A bound needs a clamp only on the side where it would lengthen the slice, and only if it can get there.
+    const auto low_bound = [&](index given) {
+        if (ir::is_constant(given) && given >= 0) return given;
+        return sizes.maximum(sizes.from_end(given, n), forward ? 0 : -1);
+    };
+    const auto high_bound = [&](index given) {
+        if (ir::is_constant(given) && given < 0) return sizes.add(n, given);
+        return given == n && forward
+                   ? n
+                   : sizes.minimum(sizes.from_end(given, n), sizes.add(n, forward ? 0 : -1));
+    };
+    const index first = forward ? low_bound(symbol_of(start)) : high_bound(symbol_of(start));
+    const index last = stop.is_open ? (forward ? n : -1)
+                       : forward    ? high_bound(symbol_of(stop.at))
+                                    : low_bound(symbol_of(stop.at));
+    const index span = at.at_least_zero(forward ? sizes.subtract(last, first) : sizes.subtract(first, last));
+    const index stride = forward ? step.value : -detail::constant_size(step.value);
+    const index count = sizes.add(sizes.divide(sizes.add(span, -1), stride), 1);
+    return detail::strided(at, x, a, count == 0 ? 0 : first, count,
+                           count == 0 || count == 1 ? 1 : step.value);
+}
+
+/// Fixes one axis at `i`, which may count from the end, and drops that axis.
+constexpr value select(const value& x, detail::any_integer axis, const size& i) {
+    detail::op_site at("select", x, i);
+    const ir::type t = traced_type(x);
+    const int a = at.axis(axis, t.rank);
+    if (a == detail::none) return at.own(x);
+    constexpr const char* cause = "index $n is outside its axis of shape $0";
+    const index position = at.algebra().from_end(symbol_of(i), t.extents[a]);
+    at.require(detail::relation::at_most, 0, position, cause, t, {}, symbol_of(i));
+    at.require(detail::relation::at_most, at.algebra().add(position, 1), t.extents[a], cause, t, {},
+               symbol_of(i));
+    return detail::selected(at, x, a, position);
+}
+
+/// Reverses the elements along the given axes, or along all of them.
+constexpr value flip(const value& x, const detail::integer_list& axes) {
+    detail::op_site at("flip", x);
+    return detail::flipped(at, x, at.axes(axes, detail::rank_in(x)));
+}
+constexpr value flip(const value& x) {
+    detail::op_site at("flip", x);
+    return detail::flipped(at, x, ~0U);
+}
+
+/// Adds axes of extent 1. They are numbered as in the result.
+constexpr value expand_dims(const value& x, const detail::integer_list& axes) {
+    detail::op_site at("expand_dims", x);
+    const int rank = detail::rank_in(x) + axes.size();
+    const detail::axis_set added = at.allows_rank(rank) ? at.axes(axes, rank) : 0;
+    value result = at.own(x);
+    for (int axis = 0; axis < max_rank; ++axis)
+        if (detail::has_axis(added, axis) && axis <= detail::rank_in(result))
+            result = detail::expanded(at, result, axis);
+    return result;
+}
+
+/// Drops the given axes, whose extents must be 1.
+constexpr value squeeze(const value& x, const detail::integer_list& axes) {
+    detail::op_site at("squeeze", x);
+    return detail::squeezed(at, x, at.axes(axes, detail::rank_in(x)));
+}
+
+/// Drops every axis whose extent is the constant 1. Rank is static, so a run-time 1 is an error.
+constexpr value squeeze(const value& x) {
+    detail::op_site at("squeeze", x);
+    const ir::type t = traced_type(x);
+    for (int axis = 0; axis < t.rank; ++axis)
+        if (!ir::is_constant(t.extents[axis]))
+            at.require(detail::relation::equal, at.algebra().not_one(t.extents[axis]), 1,
+                       "axis $n of shape $0 is 1 only at run time; name the axes to drop", t, {}, axis);
+    return detail::squeezed(at, x, ~detail::long_axes(t));
+}
+
+constexpr value broadcast_to(const value& x, const detail::size_list& extents) {
+    detail::op_site at("broadcast_to", x, extents);
+    return detail::broadcast_checked(at, x, extents);
+}
+
+}  // namespace kiln
+
+namespace kiln {
+namespace KILN_DETAIL {
+
+/// The type that the products of `a` and `b` are summed in.
+constexpr element product_element(const value& a, const value& b) {
+    return widened_for_products(wider_element(element_in(a), element_in(b)));
+}
+
+/// Of two extents that a check makes equal, the one that tells the scheduler more.
+constexpr index better_known(index a, index b) { return ir::is_constant(b) ? b : a; }
+
+/// `x` with its extent on `axis` spelled as `n`, which a check makes equal to it. Otherwise two run-time
+/// extents would be taken to broadcast.
+constexpr value respelled(op_site& at, const value& x, int axis, index n) {
+    if (traced_type(x).extents[axis] == n) return at.own(x);
+    return strided(at, x, axis, 0, n, 1);
+}
+
+/// Reduces `axes` and drops them, in the element type of `x`.
+constexpr value reduced(op_site& at, ir::opcode code, const value& x, axis_set axes) {
+    ir::type t = traced_type(x);
+    for (int axis = t.rank - 1; axis >= 0; --axis)
+        if (has_axis(axes, axis)) t = without_axis(t, axis);
+    return at.view(code, x, t, {axes});
+}
+
+/// Over the axis that is `back` from the last in both, of extent `n`. A few terms are written out, which
+/// makes them elementwise work that fuses with whatever is around it.
+constexpr value sum_of_products(op_site& at, const value& a, const value& b, int back, index n) {
+    constexpr index most_unrolled = 4;
+    if (n < 1 || n > most_unrolled) {
+        const value products = as_tensor(apply_op(at, ir::opcode::multiply, a, b));
+        return reduced(at, ir::opcode::sum, products, only_axis(rank_in(products) - back));
+    }
+    value total;
+    for (index k = 0; k < n; ++k) {
+        const value term = as_tensor(apply_op(at, ir::opcode::multiply, selected(at, a, rank_in(a) - back, k),
+                                              selected(at, b, rank_in(b) - back, k)));
+        if (k == 0)
+            total = term;
+        else
+            total = apply_op(at, ir::opcode::add, total, term);
+    }
+    return total;
+}
+
+}  // namespace KILN_DETAIL
+
+/// NumPy's: the last two axes are matrices and the others broadcast. A vector is a row on the left and a
+/// column on the right, and the result lacks that axis.
+constexpr value matmul(const value& a, const value& b) {
+    detail::op_site at("matmul", a, b);
+    const ir::type left = traced_type(a);
+    const ir::type right = traced_type(b);
+    if (left.rank == 0 || right.rank == 0) return at.report("an operand has rank 0");
+    const bool are_matrices = left.rank > 1 && right.rank > 1;
+    if (are_matrices && !at.allows_rank((left.rank > right.rank ? left.rank : right.rank) + 1))
+        return at.own(a);
+    const int down = right.rank == 1 ? 0 : right.rank - 2;
+    at.require(detail::relation::equal, left.extents[left.rank - 1], right.extents[down],
+               "shapes $0 and $1 differ in the inner extent", left, right);
+    for (int back = 3; back <= left.rank && back <= right.rank; ++back)
+        at.require(detail::relation::broadcasts_with, left.extents[left.rank - back],
+                   right.extents[right.rank - back], "the batches of shapes $0 and $1 do not broadcast", left,
+                   right);
+
+    const element e = detail::product_element(a, b);
+    const index inner = detail::better_known(left.extents[left.rank - 1], right.extents[down]);
+    value rows = detail::respelled(at, detail::converted(at, a, e), left.rank - 1, inner);
+    value columns = detail::respelled(at, detail::converted(at, b, e), down, inner);
+    if (right.rank > 1) rows = detail::expanded(at, rows, left.rank);
+    if (are_matrices && right.rank > 2) columns = detail::expanded(at, columns, down);
+    const value total = detail::sum_of_products(at, rows, columns, right.rank > 1 ? 2 : 1, inner);
+    const bool are_bools = left.element == element::boolean && right.element == element::boolean;
+    return detail::converted(at, total, are_bools ? element::boolean : e);
+}
+
+}  // namespace kiln
+
+// ==== kiln/ops/patches.hpp
+// Sliding windows, and what convolutions and pools share: a window that steps over an image.
+
+// ==== kiln/ops/stencil.hpp
+
+// ==== kiln/ops/border.hpp
+
+namespace kiln {
+
+/// How a stencil continues an axis past its ends: the modes of `numpy.pad`, continued periodically.
+struct border {
+    static const border edge;       ///< a a | a b c | c c
+    static const border reflect;    ///< c b | a b c | b a
+    static const border symmetric;  ///< b a | a b c | c b
+    static const border wrap;       ///< b c | a b c | a b
+    static const border zero;       ///< 0 0 | a b c | 0 0
+    static const border valid;      ///< For `correlate`: the axis shrinks, and nothing outside is read.
+
+    template <element_type T>
+    static constexpr border constant(T fill) {
+        return {ir::border_mode::constant, detail::literal_state(fill)};
+    }
+
+    friend constexpr bool operator==(const border& a, const border& b) {
+        return a.mode == b.mode && a.fill.element == b.fill.element && a.fill.bits == b.fill.bits;
+    }
+
+    ir::border_mode mode = ir::border_mode::edge;
+    detail::value_state fill = detail::literal_state(0);
+};
+
+inline constexpr border border::edge{ir::border_mode::edge};
+inline constexpr border border::reflect{ir::border_mode::reflect};
+inline constexpr border border::symmetric{ir::border_mode::symmetric};
+inline constexpr border border::wrap{ir::border_mode::wrap};
+inline constexpr border border::zero{ir::border_mode::constant};
+inline constexpr border border::valid{ir::border_mode::valid};
+
+}  // namespace kiln
 
 // ==== kiln/ops/reduction.hpp
 
@@ -21896,84 +22294,6 @@ constexpr value materialize(const value& x) {
 
 }  // namespace kiln
 
-// ==== kiln/ops/source.hpp
-// Values that come from numbers and sizes.
-
-namespace kiln {
-namespace KILN_DETAIL {
-
-template <element_type T>
-constexpr value constant_vector(const T* numbers, index count) {
-    op_site at("constant");
-    list<index> words;
-    for (index i = 0; i < count; ++i) words.push_back(encode(numbers[i]));
-    return at.recorded(at.record(ir::opcode::constant, {}, {computed_as(element_of<T>), {count}}, words),
-                       element_of<T>);
-}
-
-/// The positions along an axis of `extent` elements that has `inner` axes after it.
-constexpr value positions(op_site& at, index extent, int inner = 0) {
-    ir::type t(element::i64, {extent});
-    value result = at.recorded(at.record(ir::opcode::arange, {}, t), element::i64);
-    for (int axis = 1; axis <= inner; ++axis) {
-        t = with_new_axis(t, axis, 1);
-        result = at.view(ir::opcode::expand_dims, result, t, {axis});
-    }
-    return result;
-}
-
-}  // namespace KILN_DETAIL
-
-/// A tensor of rank 1, whose element type is that of the numbers.
-template <element_type T, std::size_t Count>
-constexpr value constant(const T (&numbers)[Count]) {
-    return detail::constant_vector(numbers, Count);
-}
-template <element_type T, std::size_t Count>
-constexpr value constant(const std::array<T, Count>& numbers) {
-    return detail::constant_vector(numbers.data(), Count);
-}
-
-/// 0 to `n - 1`, as i64. Empty unless `n` is positive.
-constexpr value arange(const size& n) {
-    detail::op_site at("arange", n);
-    return detail::positions(at, at.at_least_zero(symbol_of(n)));
-}
-
-/// Each element's index along `axis`, as i64, in the shape of `x`.
-constexpr value iota(const value& x, detail::any_integer axis) {
-    detail::op_site at("iota", x);
-    const ir::type t = traced_type(x);
-    const int a = at.axis(axis, t.rank);
-    if (a == detail::none) return at.own(x);
-    return at.spread(detail::positions(at, t.extents[a], t.rank - 1 - a), t);
-}
-
-namespace KILN_DETAIL {
-
-constexpr value broadcast_checked(op_site& at, const value& x, const list<size>& extents) {
-    const ir::type from = traced_type(x);
-    const ir::type to = at.type_with(from.element, extents);
-    if (from.rank > to.rank) return at.report("cannot broadcast rank ", from.rank, " to rank ", to.rank);
-    for (int axis = 0; axis < from.rank; ++axis)
-        at.require(relation::broadcasts_to, from.extents[axis], to.extents[axis + to.rank - from.rank],
-                   "cannot broadcast shape $0 to $1", from, to);
-    return at.spread(x, to);
-}
-
-}  // namespace KILN_DETAIL
-
-template <element_type T>
-constexpr value full(const detail::size_list& extents, const value& fill) {
-    detail::op_site at("full", extents, fill);
-    if constexpr (detail::half_type<T>)
-        return detail::broadcast_checked(at, detail::rounded_to_half(at, fill, element_of<T>), extents);
-    return detail::broadcast_checked(at, detail::as_tensor(detail::coerced(at, fill, element_of<T>)),
-                                     extents);
-}
-
-}  // namespace kiln
-
 namespace kiln {
 
 struct keepdims_t {
@@ -22124,304 +22444,6 @@ constexpr value cumsum(const value& x, const detail::single_axis& axis) {
 
 }  // namespace kiln
 
-// ==== kiln/ops/views.hpp
-// Operations that give the same elements under another index map.
-
-// ==== kiln/tensor/end.hpp
-
-namespace kiln {
-
-struct end_t {
-    explicit end_t() = default;
-};
-
-/// The open stop of a slice: past the last element, or before the first if the step is negative.
-inline constexpr end_t end{};
-
-}  // namespace kiln
-
-namespace kiln {
-namespace KILN_DETAIL {
-
-/// The stop of a slice in a body: a size or `kiln::end`.
-struct traced_stop {
-    template <std::convertible_to<size> N>
-    constexpr traced_stop(const N& n) : at(n) {}
-    constexpr traced_stop(end_t) : is_open(true) {}
-
-    size at;
-    bool is_open = false;
-};
-
-constexpr value strided(op_site& at, const value& x, int axis, index start, index count, index step) {
-    return at.view(ir::opcode::slice, x, with_extent(traced_type(x), axis, count), {axis, start, step});
-}
-
-constexpr value selected(op_site& at, const value& x, int axis, index i) {
-    return at.view(ir::opcode::select, x, without_axis(traced_type(x), axis), {axis, i});
-}
-
-constexpr value expanded(op_site& at, const value& x, int axis) {
-    return at.view(ir::opcode::expand_dims, x, with_new_axis(traced_type(x), axis, 1), {axis});
-}
-
-constexpr value flipped(op_site& at, const value& x, axis_set axes) {
-    const ir::type t = traced_type(x);
-    value result = at.own(x);
-    for (int axis = 0; axis < t.rank; ++axis)
-        if (has_axis(axes, axis))
-            result = strided(at, result, axis, at.algebra().add(t.extents[axis], -1), t.extents[axis], -1);
-    return result;
-}
-
-constexpr value squeezed(op_site& at, const value& x, axis_set axes) {
-    const ir::type t = traced_type(x);
-    value result = at.own(x);
-    for (int axis = t.rank - 1; axis >= 0; --axis) {
-        if (!has_axis(axes, axis)) continue;
-        at.require(relation::equal, t.extents[axis], 1, "axis $n of shape $0 is not 1", t, {}, axis);
-        result = selected(at, result, axis, 0);
-    }
-    return result;
-}
-
-}  // namespace KILN_DETAIL
-
-/// Axis `i` of the result is axis `order[i]` of `x`.
-constexpr value transpose(const value& x, const detail::integer_list& order) {
-    detail::op_site at("transpose", x);
-    const ir::type from = traced_type(x);
-    if (at.axes(order, from.rank) + 1 != detail::only_axis(from.rank) || order.size() != from.rank)
-        return at.report("name each axis of rank ", from.rank, " once");
-    ir::type to = from;
-    detail::list<index> permutation;
-    for (const index axis : order) {
-        to.extents[permutation.size()] = from.extents[at.axis(axis, from.rank)];
-        permutation.push_back(at.axis(axis, from.rank));
-    }
-    if (from.rank < 2) return at.own(x);
-    return at.view(ir::opcode::transpose, x, to, permutation);
-}
-
-/// Reverses the order of the axes.
-constexpr value transpose(const value& x) {
-    detail::integer_list order;
-    for (int axis = detail::rank_in(x) - 1; axis >= 0; --axis) order.push_back(axis);
-    return kiln::transpose(x, order);
-}
-
-/// `x[start:stop:step]` on one axis. Negative bounds count from the end, and bounds are clamped.
-constexpr value slice(const value& x, detail::any_integer axis, const size& start,
-                      const detail::traced_stop& stop = kiln::end, detail::any_integer step = 1) {
-    detail::op_site at("slice", x, start, stop.at);
-    const int a = at.axis(axis, detail::rank_in(x));
-    if (a == detail::none) return at.own(x);
-    if (step.value == 0) return at.report("the step is 0");
-    const detail::size_algebra sizes = at.algebra();
-    const index n = traced_type(x).extents[a];
-    const bool forward = step.value > 0;
-    // A bound needs a clamp only on the side where it would lengthen the slice, and only if it can get there.
-    const auto low_bound = [&](index given) {
-        if (ir::is_constant(given) && given >= 0) return given;
-        return sizes.maximum(sizes.from_end(given, n), forward ? 0 : -1);
-    };
-    const auto high_bound = [&](index given) {
-        if (ir::is_constant(given) && given < 0) return sizes.add(n, given);
-        return given == n && forward
-                   ? n
-                   : sizes.minimum(sizes.from_end(given, n), sizes.add(n, forward ? 0 : -1));
-    };
-    const index first = forward ? low_bound(symbol_of(start)) : high_bound(symbol_of(start));
-    const index last = stop.is_open ? (forward ? n : -1)
-                       : forward    ? high_bound(symbol_of(stop.at))
-                                    : low_bound(symbol_of(stop.at));
-    const index span = at.at_least_zero(forward ? sizes.subtract(last, first) : sizes.subtract(first, last));
-    const index stride = forward ? step.value : -detail::constant_size(step.value);
-    const index count = sizes.add(sizes.divide(sizes.add(span, -1), stride), 1);
-    return detail::strided(at, x, a, count == 0 ? 0 : first, count,
-                           count == 0 || count == 1 ? 1 : step.value);
-}
-
-/// Fixes one axis at `i`, which may count from the end, and drops that axis.
-constexpr value select(const value& x, detail::any_integer axis, const size& i) {
-    detail::op_site at("select", x, i);
-    const ir::type t = traced_type(x);
-    const int a = at.axis(axis, t.rank);
-    if (a == detail::none) return at.own(x);
-    constexpr const char* cause = "index $n is outside its axis of shape $0";
-    const index position = at.algebra().from_end(symbol_of(i), t.extents[a]);
-    at.require(detail::relation::at_most, 0, position, cause, t, {}, symbol_of(i));
-    at.require(detail::relation::at_most, at.algebra().add(position, 1), t.extents[a], cause, t, {},
-               symbol_of(i));
-    return detail::selected(at, x, a, position);
-}
-
-/// Reverses the elements along the given axes, or along all of them.
-constexpr value flip(const value& x, const detail::integer_list& axes) {
-    detail::op_site at("flip", x);
-    return detail::flipped(at, x, at.axes(axes, detail::rank_in(x)));
-}
-constexpr value flip(const value& x) {
-    detail::op_site at("flip", x);
-    return detail::flipped(at, x, ~0U);
-}
-
-/// Adds axes of extent 1. They are numbered as in the result.
-constexpr value expand_dims(const value& x, const detail::integer_list& axes) {
-    detail::op_site at("expand_dims", x);
-    const int rank = detail::rank_in(x) + axes.size();
-    const detail::axis_set added = at.allows_rank(rank) ? at.axes(axes, rank) : 0;
-    value result = at.own(x);
-    for (int axis = 0; axis < max_rank; ++axis)
-        if (detail::has_axis(added, axis) && axis <= detail::rank_in(result))
-            result = detail::expanded(at, result, axis);
-    return result;
-}
-
-/// Drops the given axes, whose extents must be 1.
-constexpr value squeeze(const value& x, const detail::integer_list& axes) {
-    detail::op_site at("squeeze", x);
-    return detail::squeezed(at, x, at.axes(axes, detail::rank_in(x)));
-}
-
-/// Drops every axis whose extent is the constant 1. Rank is static, so a run-time 1 is an error.
-constexpr value squeeze(const value& x) {
-    detail::op_site at("squeeze", x);
-    const ir::type t = traced_type(x);
-    for (int axis = 0; axis < t.rank; ++axis)
-        if (!ir::is_constant(t.extents[axis]))
-            at.require(detail::relation::equal, at.algebra().not_one(t.extents[axis]), 1,
-                       "axis $n of shape $0 is 1 only at run time; name the axes to drop", t, {}, axis);
-    return detail::squeezed(at, x, ~detail::long_axes(t));
-}
-
-constexpr value broadcast_to(const value& x, const detail::size_list& extents) {
-    detail::op_site at("broadcast_to", x, extents);
-    return detail::broadcast_checked(at, x, extents);
-}
-
-}  // namespace kiln
-
-namespace kiln {
-namespace KILN_DETAIL {
-
-/// The type that the products of `a` and `b` are summed in.
-constexpr element product_element(const value& a, const value& b) {
-    const element e = wider_element(element_in(a), element_in(b));
-    return !is_float(e) && bytes_of(e) < 4 ? element::i32 : e;
-}
-
-/// Of two extents that a check makes equal, the one that tells the scheduler more.
-constexpr index better_known(index a, index b) { return ir::is_constant(b) ? b : a; }
-
-/// `x` with its extent on `axis` spelled as `n`, which a check makes equal to it. Otherwise two run-time
-/// extents would be taken to broadcast.
-constexpr value respelled(op_site& at, const value& x, int axis, index n) {
-    if (traced_type(x).extents[axis] == n) return at.own(x);
-    return strided(at, x, axis, 0, n, 1);
-}
-
-/// Reduces `axes` and drops them, in the element type of `x`.
-constexpr value reduced(op_site& at, ir::opcode code, const value& x, axis_set axes) {
-    ir::type t = traced_type(x);
-    for (int axis = t.rank - 1; axis >= 0; --axis)
-        if (has_axis(axes, axis)) t = without_axis(t, axis);
-    return at.view(code, x, t, {axes});
-}
-
-/// Over the axis that is `back` from the last in both, of extent `n`. A few terms are written out, which
-/// makes them elementwise work that fuses with whatever is around it.
-constexpr value sum_of_products(op_site& at, const value& a, const value& b, int back, index n) {
-    constexpr index most_unrolled = 4;
-    if (n < 1 || n > most_unrolled) {
-        const value products = as_tensor(apply_op(at, ir::opcode::multiply, a, b));
-        return reduced(at, ir::opcode::sum, products, only_axis(rank_in(products) - back));
-    }
-    value total;
-    for (index k = 0; k < n; ++k) {
-        const value term = as_tensor(apply_op(at, ir::opcode::multiply, selected(at, a, rank_in(a) - back, k),
-                                              selected(at, b, rank_in(b) - back, k)));
-        if (k == 0)
-            total = term;
-        else
-            total = apply_op(at, ir::opcode::add, total, term);
-    }
-    return total;
-}
-
-}  // namespace KILN_DETAIL
-
-/// NumPy's: the last two axes are matrices and the others broadcast. A vector is a row on the left and a
-/// column on the right, and the result lacks that axis.
-constexpr value matmul(const value& a, const value& b) {
-    detail::op_site at("matmul", a, b);
-    const ir::type left = traced_type(a);
-    const ir::type right = traced_type(b);
-    if (left.rank == 0 || right.rank == 0) return at.report("an operand has rank 0");
-    const bool are_matrices = left.rank > 1 && right.rank > 1;
-    if (are_matrices && !at.allows_rank((left.rank > right.rank ? left.rank : right.rank) + 1))
-        return at.own(a);
-    const int down = right.rank == 1 ? 0 : right.rank - 2;
-    at.require(detail::relation::equal, left.extents[left.rank - 1], right.extents[down],
-               "shapes $0 and $1 differ in the inner extent", left, right);
-    for (int back = 3; back <= left.rank && back <= right.rank; ++back)
-        at.require(detail::relation::broadcasts_with, left.extents[left.rank - back],
-                   right.extents[right.rank - back], "the batches of shapes $0 and $1 do not broadcast", left,
-                   right);
-
-    const element e = detail::product_element(a, b);
-    const index inner = detail::better_known(left.extents[left.rank - 1], right.extents[down]);
-    value rows = detail::respelled(at, detail::converted(at, a, e), left.rank - 1, inner);
-    value columns = detail::respelled(at, detail::converted(at, b, e), down, inner);
-    if (right.rank > 1) rows = detail::expanded(at, rows, left.rank);
-    if (are_matrices && right.rank > 2) columns = detail::expanded(at, columns, down);
-    const value total = detail::sum_of_products(at, rows, columns, right.rank > 1 ? 2 : 1, inner);
-    const bool are_bools = left.element == element::boolean && right.element == element::boolean;
-    return detail::converted(at, total, are_bools ? element::boolean : e);
-}
-
-}  // namespace kiln
-
-// ==== kiln/ops/patches.hpp
-// Sliding windows, and what convolutions and pools share: a window that steps over an image.
-
-// ==== kiln/ops/stencil.hpp
-
-// ==== kiln/ops/border.hpp
-
-namespace kiln {
-
-/// How a stencil continues an axis past its ends: the modes of `numpy.pad`, continued periodically.
-struct border {
-    static const border edge;       ///< a a | a b c | c c
-    static const border reflect;    ///< c b | a b c | b a
-    static const border symmetric;  ///< b a | a b c | c b
-    static const border wrap;       ///< b c | a b c | a b
-    static const border zero;       ///< 0 0 | a b c | 0 0
-    static const border valid;      ///< For `correlate`: the axis shrinks, and nothing outside is read.
-
-    template <element_type T>
-    static constexpr border constant(T fill) {
-        return {ir::border_mode::constant, detail::literal_state(fill)};
-    }
-
-    friend constexpr bool operator==(const border& a, const border& b) {
-        return a.mode == b.mode && a.fill.element == b.fill.element && a.fill.bits == b.fill.bits;
-    }
-
-    ir::border_mode mode = ir::border_mode::edge;
-    detail::value_state fill = detail::literal_state(0);
-};
-
-inline constexpr border border::edge{ir::border_mode::edge};
-inline constexpr border border::reflect{ir::border_mode::reflect};
-inline constexpr border border::symmetric{ir::border_mode::symmetric};
-inline constexpr border border::wrap{ir::border_mode::wrap};
-inline constexpr border border::zero{ir::border_mode::constant};
-inline constexpr border border::valid{ir::border_mode::valid};
-
-}  // namespace kiln
-
 namespace kiln {
 namespace KILN_DETAIL {
 
@@ -22436,8 +22458,8 @@ constexpr value shifted(op_site& at, const value& x, int axis, index offset, ind
 }
 
 /// The type that `correlate` sums in.
-constexpr element sum_of_products(element e, promoted taps) {
-    return promote({!is_float(e) && bytes_of(e) < 4 ? element::i32 : e, strength::tensor}, taps).element;
+constexpr element correlation_element(element e, promoted taps) {
+    return promote({widened_for_products(e), strength::tensor}, taps).element;
 }
 
 constexpr index valid_extent(op_site& at, index n, index taps) {
@@ -22465,7 +22487,7 @@ constexpr value correlate_unrolled(op_site& at, const value& x, list<value> taps
     if (taps.empty()) return at.report("there are no taps");
     promoted common = promoted_of(taps[0]);
     for (const value& tap : taps) common = promote(common, promoted_of(tap));
-    const element e = sum_of_products(element_in(x), common);
+    const element e = correlation_element(element_in(x), common);
     for (value& tap : taps) tap = coerced(at, tap, e);
     const value source = converted(at, as_tensor(x), e);
     const index n = traced_type(x).extents[axis];
@@ -22494,7 +22516,7 @@ constexpr value correlate_windows(op_site& at, const value& x, const value& taps
     const size_algebra sizes = at.algebra();
     const index count = traced_type(taps).extents[0];
     at.require(relation::at_most, 1, count, "there are no taps");
-    const element e = sum_of_products(element_in(x), promoted_of(taps));
+    const element e = correlation_element(element_in(x), promoted_of(taps));
     value source = converted(at, as_tensor(x), e);
     ir::type t = traced_type(source);
     const index n = t.extents[axis];

@@ -27,7 +27,7 @@ struct arc {
 
     /// The positions from `low` to `high`, with those outside moved to the ends.
     constexpr void cover_clamped(index low, index high, index n) {
-        const auto inside = [n](index i) { return lesser_of(greater_of(i, 0), n - 1); };
+        const auto inside = [n](index i) { return clamped(i, n - 1); };
         if (low <= high && n > 0) cover({inside(low), inside(high) - inside(low) + 1}, n);
     }
 };
@@ -133,7 +133,7 @@ public:
             // Only a piece of a `concat` has a chain, which is one step to its start.
             const index shift = c.offset + (c.chain == none ? 0 : at_.size(p_.steps[c.chain].b));
             const index limit = bounds.parts[c.axis][0].stop;
-            const auto clip = [&](index i) { return lesser_of(greater_of(i - shift, 0), limit); };
+            const auto clip = [&](index i) { return clamped(i - shift, limit); };
             bounds.parts[c.axis][0] = {clip(need.start), clip(lesser_of(stop, n))};
             if (stop > n) bounds.parts[c.axis][1] = {clip(0), clip(stop - n)};
         }

@@ -24,7 +24,7 @@ inline bool may_store_twice(const frame& f, const stage& s) {
 [[gnu::noinline]] inline void call_loops(const loop_order& loops, block_operand* operands, index rows,
                                          index pixels, store_mode how) {
     const stage& s = loops.s;
-    const int id = loops.stage_id();
+    const int id = loops.f.id_of(s);
     const stage_code& code = loops.f.code.stages[id];
     const index channels = loops.extent(loops.channel);
     const index columns = pixels * channels;

@@ -23,10 +23,9 @@ struct block_operand {
 struct block {
     const block_operand* operands;
     index rows, columns;
-    int stage;
+    int stage;  // for loops that are interpreted, as the tests' are
     // The stores bypass the cache: the wide loop needs them aligned, and the narrow one a single store. In a
-    // reduction, they
-    // combine with what is there instead.
+    // reduction, they combine with what is there instead.
     bool streams;
     bool prefetches;
     index channels = 1;  // from a tap to the next along a row
@@ -85,8 +84,8 @@ struct stage_code {
     void (*multiply)(const product_block*) = nullptr;
     void (*multiply_columns)(const column_products*) = nullptr;
     index product_lanes = 1, product_columns = 1;
-    void (*reduce_wide)(const block*,
-                        bool is_first) = nullptr;  // computes and reduces whole wide steps of rows
+    // Computes and reduces whole wide steps of rows.
+    void (*reduce_wide)(const block*, bool is_first) = nullptr;
     stage_driver drive = nullptr;
 };
 
@@ -115,7 +114,8 @@ struct frame : locator {
     std::byte* panel = nullptr;  // scratch for a product
     int overwritten = none;      // a buffer that holds a tile which its own stage reads
 
-    const stage_code& code_of(const stage& s) const { return code.stages[&s - p.stages.begin()]; }
+    int id_of(const stage& s) const { return static_cast<int>(&s - p.stages.begin()); }
+    const stage_code& code_of(const stage& s) const { return code.stages[id_of(s)]; }
     void copy(int bytes, const block_move& move) const { code.copy[__builtin_ctz(bytes)](move); }
 };
 

@@ -1,9 +1,10 @@
 // A frozen program with the addresses of its loops.
 #pragma once
 
-#include <array>
+#include <utility>
 
 #include "kiln/emit/block_loop.hpp"
+#include "kiln/emit/count_loop.hpp"
 #include "kiln/emit/product_loop.hpp"
 #include "kiln/emit/reducing_loop.hpp"
 #include "kiln/emit/run_product.hpp"

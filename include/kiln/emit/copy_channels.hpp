@@ -33,7 +33,7 @@ inline void copy_channels(const patch_copy& c, const placed_operand& o, bool is_
         const patch_copy channel{one, c.to + i * p.bytes, c.to_row, c.to_column};
         if (p.is_regular())
             copy(channel.to, c.to_row, one.data, p.rows.stride, p.rows.count);
-        else if (p.columns.axis != none && has_axis(p.operand.scattered, p.loops.column))
+        else if (p.scatters_columns())
             f.parts->copy_scattered(channel);
         else
             f.parts->copy_irregular(channel);

@@ -9,7 +9,7 @@ namespace kiln::KILN_DETAIL {
 /// The addresses of `count` rows from row `first`, plus `offset`. Null for a row of the constant border.
 inline void locate_rows(const patch_lines& p, index first, index count, index offset,
                         const std::byte** rows) {
-    if (p.rows.axis != none && has_axis(p.operand.scattered, p.loops.row)) {
+    if (p.scatters_rows()) {
         index slots[batched_rows];
         locate_each_slot(p.loops.f, p.operand, p.rows.axis, p.rows.first + first, count, slots);
         for (index y = 0; y < count; ++y)
@@ -90,7 +90,7 @@ inline void copy_scattered(const patch_copy& c) {
     const patch_lines& p = c.from;
     const bool has_dense_pixels =
         p.channels.axis == none && (p.channels.count == 1 || p.channels.stride == p.bytes);
-    if (p.columns.axis == none || !has_axis(p.operand.scattered, p.loops.column)) {
+    if (!p.scatters_columns()) {
         const index pixel = p.channels.count * p.bytes;
         const bool is_dense =
             has_dense_pixels && p.columns.axis == none && p.columns.stride == pixel && c.to_column == pixel;

@@ -150,9 +150,8 @@ struct lane_format {
             else
                 to = simd::saturate<type_of<To>>(a);
         } else if constexpr (Code == where) {
-            to = simd::where(simd::mask_cast < To == element::boolean ? MaskBytes : bytes_of(To) > (a),
-                             rest...);
-
+            constexpr int bytes = To == element::boolean ? MaskBytes : bytes_of(To);
+            to = simd::where(simd::mask_cast<bytes>(a), rest...);
         } else if constexpr (Code == sqrt) {
             to = lanewise::refined_sqrt(a);
         } else if constexpr (ir::is_predicate(Code)) {

@@ -134,14 +134,13 @@ struct locator {
         if (is_plain_take(c.chain, n)) {
             const index_table table = table_of(p.steps[p.steps[c.chain].previous]);
             if (first >= 0 && first + count <= table.count) {
-                for (index i = 0; i < count; ++i)
-                    positions[i] = lesser_of(greater_of(table.inside(first + i), 0), n - 1);
+                for (index i = 0; i < count; ++i) positions[i] = clamped(table.inside(first + i), n - 1);
                 return;
             }
         }
         follow_each(c.chain, first, count, positions);
         for (index i = 0; i < count; ++i)
-            if (positions[i] != outside) positions[i] = lesser_of(greater_of(positions[i], 0), n - 1);
+            if (positions[i] != outside) positions[i] = clamped(positions[i], n - 1);
     }
 
     /// Where `count` indices lie, one after another, if the positions are those clamped to the axis. Else
@@ -168,9 +167,7 @@ private:
         }
         /// An index is clamped later; this keeps the arithmetic until then from overflowing.
         index operator()(index i) const {
-            return count == 0 ? 0
-                              : lesser_of(greater_of(inside(lesser_of(greater_of(i, 0), count - 1)), -1),
-                                          endless / 2);
+            return count == 0 ? 0 : lesser_of(greater_of(inside(clamped(i, count - 1)), -1), endless / 2);
         }
     };
 
@@ -204,7 +201,7 @@ private:
         } else if (step.kind == step_kind::affine) {
             change([&](index i) { return i * a + b; });
         } else if (step.kind == step_kind::border && step.mode == ir::border_mode::edge && a > 0) {
-            change([&](index i) { return lesser_of(greater_of(i, 0), a - 1); });
+            change([&](index i) { return clamped(i, a - 1); });
         } else if (step.kind == step_kind::border) {
             change([&](index i) {
                 const index inside = a == 0 ? -1 : apply_border(step.mode, i, a);

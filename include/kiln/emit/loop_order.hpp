@@ -43,7 +43,6 @@ struct loop_order {
         }
     }
 
-    int stage_id() const { return static_cast<int>(&s - f.p.stages.begin()); }
     index extent(int axis) const { return axis == none ? 1 : whole.extent[axis]; }
     index stride(int k, int axis) const { return axis == none ? 0 : operands[k].strides[axis]; }
     index channels(int k) const {

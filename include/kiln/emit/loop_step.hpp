@@ -101,8 +101,8 @@ struct loop_step {
             else if constexpr (z == none)
                 format::template compute<i.code, type>(to, r.first::of[x], r.theirs::of[y]);
             else if constexpr (i.code == ir::opcode::divide)
-                to = lanewise::refined_quotient < i.number !=
-                     0 > (r.first::of[x], r.theirs::of[y], r.theirs::of[z]);
+                to = lanewise::refined_quotient<(i.number != 0)>(r.first::of[x], r.theirs::of[y],
+                                                                 r.theirs::of[z]);
             else
                 format::template compute<i.code, type>(to, r.first::of[x], r.theirs::of[y], r.theirs::of[z]);
         } else if constexpr (i.kind == instruction_kind::constant) {

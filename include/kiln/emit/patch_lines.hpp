@@ -25,6 +25,10 @@ struct patch_lines {
     patch_line rows, columns, channels;
 
     bool is_regular() const { return rows.axis == none && columns.axis == none && channels.axis == none; }
+    bool scatters_rows() const { return rows.axis != none && has_axis(operand.scattered, loops.row); }
+    bool scatters_columns() const {
+        return columns.axis != none && has_axis(operand.scattered, loops.column);
+    }
 
     stretch stretch_at(const patch_line& l, index i) const {
         if (l.axis == none) return {i * l.stride, l.stride, l.count - i, false};

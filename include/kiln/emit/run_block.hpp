@@ -128,8 +128,7 @@ public:
     }
 
     /// Computes the block for a reduction, and says where it is. If there are `totals`, whole wide steps of
-    /// each row are
-    /// reduced to them at once, and `place` is left with the other columns.
+    /// each row are reduced to them at once, and `place` is left with the other columns.
     block_operand values(block_place& place, std::byte* totals = nullptr, bool is_first = false) {
         if (loops_.s.is_copy) {
             std::byte* arena = arena_;
@@ -140,8 +139,8 @@ public:
         std::byte* const arena = fetch(place);
         if (const index wide = place.columns & -index{loops_.s.wide.lanes}; totals != nullptr && wide > 0) {
             operands_[k].data = totals;
-            const block b{operands_,         place.rows, wide,
-                          loops_.stage_id(), false,      loops_.f.memory_use.prefetches};
+            const block b{
+                operands_, place.rows, wide, loops_.f.id_of(loops_.s), false, loops_.f.memory_use.prefetches};
             loops_.f.code_of(loops_.s).reduce_wide(&b, is_first);
             for (int i = 0; i < k; ++i) operands_[i].data += wide * operands_[i].step * loops_.pixel_bytes(i);
             place.columns -= wide;

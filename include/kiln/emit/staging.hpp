@@ -112,8 +112,7 @@ private:
         else if (is_regular() && channels.count == 1)
             loops.f.copy(
                 bytes, {to, to_row, to_column, data, rows.stride, columns.stride, rows.count, columns.count});
-        else if ((columns.axis != none && has_axis(operand.scattered, loops.column)) ||
-                 (rows.axis != none && has_axis(operand.scattered, loops.row)))
+        else if (scatters_columns() || scatters_rows())
             parts.copy_scattered({*this, to, to_row, to_column});
         else
             parts.copy_irregular({*this, to, to_row, to_column});

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "kiln/kernel/compile.hpp"
+#include "kiln/kernel/diagnosis.hpp"
 
 namespace kiln::KILN_DETAIL {
 

@@ -85,10 +85,10 @@ struct recording {
 
     constexpr void refuse_size() {
         is_too_large = true;
-        if (store->error.empty())
-            store->report(join(too_large, ": it has over ", store->most_operations,
-                               " operations; split it, or raise KILN_MAX_OPERATIONS")
-                              .view());
+        if (!store->error.empty()) return;
+        const auto message = join(too_large, ": it has over ", store->most_operations,
+                                  " operations; split it, or raise KILN_MAX_OPERATIONS");
+        store->report(message.view());
     }
 
     /// The id here of value `id` of a detached recording.

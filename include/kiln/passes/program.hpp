@@ -9,6 +9,7 @@
 #include "kiln/ir/store.hpp"
 #include "kiln/util/freeze.hpp"
 #include "kiln/util/hash_table.hpp"
+#include "kiln/util/index_math.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -273,14 +274,5 @@ constexpr std::uint64_t bytes_in_memory(element e, word w) {
 }
 
 constexpr int count_axes(axis_set set) { return __builtin_popcount(set); }
-// Vector loops call these two, and g++ inlines across a change of tuning only when it must.
-[[gnu::always_inline]] constexpr index lesser_of(index a, index b) { return a < b ? a : b; }
-[[gnu::always_inline]] constexpr index greater_of(index a, index b) { return a > b ? a : b; }
-constexpr index distance_from_zero(index a) { return a < 0 ? -a : a; }
-constexpr index parts_of(index n, index each) {
-    if (n <= each) return n > 0 ? 1 : 0;  // Small calls skip the division.
-    return n / each + (n % each != 0 ? 1 : 0);
-}
-constexpr index round_up(index n, index multiple) { return parts_of(n, multiple) * multiple; }
 
 }  // namespace kiln::KILN_DETAIL
