@@ -81,4 +81,13 @@ TEST_CASE("a reshaped result is right whether or not its output can stand in for
         }
 }
 
+TEST_CASE("a small product of slices adds only the terms in them") {
+    static constexpr kiln::kernel first_six{
+        [](value a, value b) { return matmul(slice(a, 1, 0, 6), slice(b, 0, 0, 6)); }};
+    auto out = kiln::zeros<float>(kiln::shape(4, 16));
+    first_six.into(out)(kiln::full<float>(kiln::shape(4, 8_c), 1),
+                        kiln::full<float>(kiln::shape(8_c, 16), 1));
+    CHECK(values(out) == harness::numbers(64, 6));
+}
+
 }  // namespace

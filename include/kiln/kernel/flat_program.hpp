@@ -6,7 +6,8 @@
 namespace kiln::KILN_DETAIL {
 
 /// Whether every check passes, and every result has the first `rank` extents of a shape, when axis `axis` of
-/// argument `k` has that shape's extent number `place(k, axis)`.
+/// argument `k` has that shape's extent number `place(k, axis)`. A product's loop must span its first three,
+/// as rows, columns and depth.
 template <class Lists, class Place>
 constexpr bool accepts_one_shape(const Lists& p, int rank, Place place) {
     // If sizes only choose among extents, one shape with unlike extents stands for all.
@@ -42,7 +43,10 @@ constexpr bool accepts_one_shape(const Lists& p, int rank, Place place) {
         for (int axis = 0; axis < rank; ++axis)
             if (size(t.extents[axis]) != shape[axis]) return false;
     }
-    return true;
+    // A slice from 0 of a constant extent shows only here.
+    const auto& loop = p.stages[0].loop.extents;
+    return !p.stages[0].is_product ||
+           (size(loop[0]) == shape[0] && size(loop[2]) == shape[1] && size(loop[1]) == shape[2]);
 }
 
 /// The least rank of the stage's operands that have axes. Those of that rank are a row, which the others
