@@ -90,4 +90,17 @@ TEST_CASE("a small product of slices adds only the terms in them") {
     CHECK(values(out) == harness::numbers(64, 6));
 }
 
+TEST_CASE("a small call checks an extent that is the greater of two sizes") {
+    static constexpr kiln::kernel at_least{
+        [](value x, kiln::size n) { return broadcast_to(x + 1, {maximum(x.extent(0), n)}); }};
+    static constexpr kiln::kernel squared{
+        [](value x) { return broadcast_to(x + 1, {maximum(x.extent(0), x.extent(1)), x.extent(1)}); }};
+    auto three = kiln::zeros<float>(kiln::shape(3));
+    auto row = kiln::zeros<float>(kiln::shape(1, 5));
+    CHECK(harness::contains(harness::error_of([&] { at_least.into(three)(three, 10); }), "(3) to (10)"));
+    CHECK(harness::contains(harness::error_of([&] { squared.into(row)(row); }), "has shape (5, 5)"));
+    CHECK(values(three) == harness::numbers(3, 0));
+    CHECK(values(row) == harness::numbers(5, 0));
+}
+
 }  // namespace

@@ -31,6 +31,9 @@ constexpr bool accepts_one_shape(const Lists& p, int rank, Place place) {
     }
     list<index> known(p.sizes.size());
     const size_values size = evaluate_sizes(p.sizes, integers.data(), known.data());
+    // Of two unlike sizes, either may be the greater in a call.
+    for (const size_node& node : p.sizes)
+        if (node.kind == size_kind::integer && size(node.a) != size(node.b)) return false;
     for (const size_check& check : p.checks) {
         const bool are_extents = size(check.a) >= 0 && size(check.b) >= 0;
         if (check.test == relation::at_most || !are_extents ||
