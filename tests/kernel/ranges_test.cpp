@@ -44,4 +44,35 @@ TEST_CASE("a quotient that may underflow is still correctly rounded") {
     for (index i = 0; i < 256; ++i) REQUIRE(got(i) == static_cast<float>(i) * 0x1p-126F / 3.0F);
 }
 
+template <float Divisor>
+void check_quotients_of_integers() {
+    constexpr kiln::kernel k{
+        [](value x) { return std::tuple{x / Divisor, -kiln::cast<float>(x) / Divisor}; }};
+    auto x = kiln::empty<int>(kiln::shape(1 << 16));
+    // The last is the one dividend that two products would round wrongly for the last divisor.
+    for (int i = 0; i < 1 << 16; ++i) x(i) = i < 256 ? i : i * 251;
+    x(65535) = 10373444;
+    const auto [plain, negated] = k(x);
+    index wrong = 0;
+    for (index i = 0; i < x.extent(0); ++i) {
+        const float expected = static_cast<float>(x(i)) / Divisor;
+        if (plain(i) != expected || negated(i) != -expected || !std::signbit(negated(i))) ++wrong;
+    }
+    CHECK(wrong == 0);
+}
+
+TEST_CASE("integers over a constant are correctly rounded, and keep the sign of a zero") {
+    check_quotients_of_integers<255.0F>();
+    check_quotients_of_integers<0.229F>();
+    check_quotients_of_integers<10420791.0F>();
+}
+
+TEST_CASE("only a value less its own maximum is known not to overflow exp") {
+    constexpr kiln::kernel k{
+        [](value x) { return std::tuple{exp(x - amax(x, -1, kiln::keepdims)), exp(x - amax(x, -1))}; }};
+    const auto [own, other] = k(kiln::tensor_of<float, 2>{{0, -1e30F}, {1e30F, 1e30F}});
+    CHECK(harness::values(own) == harness::numbers{1, 0, 1, 1});
+    CHECK(harness::values(other) == harness::numbers{1, 0, INFINITY, 1});
+}
+
 }  // namespace

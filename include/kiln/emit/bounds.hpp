@@ -99,8 +99,9 @@ public:
     constexpr bounds_inference(const locator& at, const sweep& w, region* regions)
         : at_(at), p_(at.p), sweep_(w), regions_(regions) {}
 
+    /// `tile` must outlive the calls of `bounds_of`.
     constexpr void infer(const box& tile) {
-        tile_ = tile;
+        tile_ = &tile;
         for_each_tile_buffer(p_, sweep_, [&](int id) {
             for (int axis = 0; axis < p_.buffers[id].type.rank; ++axis) regions_[id].along[axis] = {0, 0};
         });
@@ -127,7 +128,7 @@ public:
             if (c.axis == none) continue;
             const bool is_tile = b.kind == buffer_kind::tile;
             const arc need =
-                is_tile ? regions_[store.buffer].along[axis] : arc{tile_.start[axis], tile_.extent[axis]};
+                is_tile ? regions_[store.buffer].along[axis] : arc{tile_->start[axis], tile_->extent[axis]};
             const index n = is_tile ? at_.extent(store.buffer, axis) : endless;
             const index stop = need.start + need.length;
             // Only a piece of a `concat` has a chain, which is one step to its start.
@@ -182,7 +183,7 @@ private:
     const program_view& p_;
     const sweep& sweep_;
     region* regions_;
-    box tile_;
+    const box* tile_ = nullptr;
 };
 
 }  // namespace kiln::KILN_DETAIL

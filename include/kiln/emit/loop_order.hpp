@@ -18,21 +18,24 @@ struct loop_order {
     int row = none, column = none, channel = none;
 
     loop_order(const frame& in, const stage& of, const box& b, placed_operand* placed)
-        : f(in), s(of), operands(placed), whole(b) {
+        : f(in), s(of), operands(placed), whole{b.rank} {
         for (int k = 0; k < s.operands(); ++k) place_operand(f, s, k, b, operands[k]);
-        for (int axis = 0; axis < b.rank; ++axis)
+        // A wide copy of what was just written would wait for all the stores of the last stage.
+        for (int axis = 0; axis < b.rank; ++axis) {
+            whole.start[axis] = b.start[axis], whole.extent[axis] = b.extent[axis];
             if (b.extent[axis] > 1) axes[count++] = axis;
+        }
     }
 
     /// Where stages take turns, each asks for the next tile while it computes this one. A stencil asks for
     /// its next rows, as does a loop whose rows are short and far apart. Any other asks for a little further
     /// on.
     void aim_prefetches() const {
-        constexpr index distance = 2048;
+        constexpr index distance = 4096;
         for (int k = 0; k < s.operands() && f.memory_use.prefetches; ++k) {
             const index length = extent(column) * pixel_bytes(k);
             const bool by_rows = s.wide.rows > 1 || (s.is_stencil && row != none && f.next_axis != none) ||
-                                 (length < 2 * distance && distance_from_zero(stride(k, row)) > 2 * length);
+                                 (length < distance && distance_from_zero(stride(k, row)) > 2 * length);
             operands[k].ahead =
                 by_rows
                     ? stride(k, row) * parts_of(distance, greater_of(s.wide.rows * length, 1)) * s.wide.rows
@@ -43,12 +46,14 @@ struct loop_order {
         }
     }
 
-    index extent(int axis) const { return axis == none ? 1 : whole.extent[axis]; }
-    index stride(int k, int axis) const { return axis == none ? 0 : operands[k].strides[axis]; }
-    index channels(int k) const {
+    [[gnu::always_inline]] index extent(int axis) const { return axis == none ? 1 : whole.extent[axis]; }
+    [[gnu::always_inline]] index stride(int k, int axis) const {
+        return axis == none ? 0 : operands[k].strides[axis];
+    }
+    [[gnu::always_inline]] index channels(int k) const {
         return channel != none ? extent(channel) : operands[k].operand->pixel.channels;
     }
-    index pixel_bytes(int k) const { return channels(k) * operands[k].bytes; }
+    [[gnu::always_inline]] index pixel_bytes(int k) const { return channels(k) * operands[k].bytes; }
     /// Zero if a pixel's channels are not evenly spaced.
     index channel_stride(int k) const {
         const placed_operand& o = operands[k];
@@ -65,7 +70,9 @@ struct loop_order {
         if (!operands[k].operand->is_table) return {operands[k].data, 0, 0};
         return {operands[k].data, f.memories[id].strides[0], 0, f.extent(id, 0) - 1};
     }
-    bool is_irregular(int k, int axis) const { return axis != none && has_axis(operands[k].irregular, axis); }
+    [[gnu::always_inline]] bool is_irregular(int k, int axis) const {
+        return axis != none && has_axis(operands[k].irregular, axis);
+    }
 
     /// Of an operand that is regular on every axis.
     std::byte* address(int k, const index* at) const {
@@ -78,7 +85,7 @@ struct loop_order {
     bool is_strided(int k) const { return stride(k, column) != pixel_bytes(k) && stride(k, column) != 0; }
 
     /// Whether a stage's loop can read the operand's one element of each row where it lies.
-    bool is_scalar_along(int k, int axis) const {
+    [[gnu::always_inline]] bool is_scalar_along(int k, int axis) const {
         return operands[k].operand->is_row_scalar && operands[k].irregular == 0 && channel == none &&
                stride(k, axis) == 0;
     }

@@ -96,13 +96,15 @@ struct loop_step {
             using first [[maybe_unused]] =
                 std::conditional_t<i.code == ir::opcode::where, slots_of<0>, theirs>;
             auto& to = r.own::of[target];
-            if constexpr (y == none)
+            if constexpr (i.code == ir::opcode::exp && i.number != 0)
+                to = lanewise::on_registers<lanewise::exp_of_non_positive>(r.first::of[x]);
+            else if constexpr (y == none)
                 format::template compute<i.code, type>(to, r.first::of[x]);
             else if constexpr (z == none)
                 format::template compute<i.code, type>(to, r.first::of[x], r.theirs::of[y]);
             else if constexpr (i.code == ir::opcode::divide)
-                to = lanewise::refined_quotient<(i.number != 0)>(r.first::of[x], r.theirs::of[y],
-                                                                 r.theirs::of[z]);
+                to = lanewise::refined_quotient<(i.number != 0), static_cast<std::uint32_t>(i.number >> 1)>(
+                    r.first::of[x], r.theirs::of[y], r.theirs::of[z]);
             else
                 format::template compute<i.code, type>(to, r.first::of[x], r.theirs::of[y], r.theirs::of[z]);
         } else if constexpr (i.kind == instruction_kind::constant) {

@@ -72,7 +72,7 @@ protected:
     /// each of its strips of results. With few results of many terms, the `blocks` are cut into parts, by
     /// their number alone.
     template <class Task>
-    void share_out(executor_ref workers, index blocks, Task task) const {
+    void share_out(executor_ref workers, index blocks, const Task& task) const {
         constexpr index most_parts = 16;
         const block_grid results(loops, ~s.reduced, rows_, columns_);
         const index parts = kept > most_kept_in_parts ? 1 : lesser_of(lesser_of(most_parts, blocks), worth());
@@ -83,7 +83,7 @@ protected:
         alignas(line_bytes) std::byte partial[most_parts + 1][most_kept_in_parts * 8];
         for (index number = 0; number < (has_parts ? results.total : 1); ++number) {
             workers.run(tasks, [&](int own) __attribute__((noinline)) {
-                task([&](auto add) {
+                task([&](const auto& add) {
                     index at[max_rank] = {};
                     const interval share = balanced_part(shared, own, tasks);
                     for (index i = share.start; i < share.stop; ++i) {

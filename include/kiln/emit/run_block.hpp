@@ -82,7 +82,7 @@ class block_runner {
 public:
     /// Calls `use(runner)` with a runner whose memory is on this function's stack.
     template <class Use>
-    [[gnu::noinline]] static void with(const loop_order& loops, index arena_bytes, Use use) {
+    [[gnu::noinline]] static void with(const loop_order& loops, index arena_bytes, const Use& use) {
         const auto count = static_cast<std::size_t>(loops.s.operands());
         auto* const operands =
             static_cast<block_operand*>(__builtin_alloca(2 * count * sizeof(block_operand)));

@@ -23,7 +23,7 @@ public:
 
     void run(executor_ref workers) {
         choose_block();
-        share_out(workers, blocks_, [&](auto for_each) {
+        share_out(workers, blocks_, [&](const auto& for_each) {
             term_tables terms{offset_walk(loops, tabled_axes(), left_, right_)};
             for_each(
                 [&](index* at, interval blocks, std::byte* partial) { add_up(at, terms, blocks, partial); });

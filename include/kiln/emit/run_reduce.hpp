@@ -11,6 +11,7 @@ namespace kiln::KILN_DETAIL {
 
 class reduce_driver : reduction_order {
 public:
+    using reduction_order::reduction_order;
     explicit reduce_driver(const reduction_order& order) : reduction_order(order) {}
 
     void run(executor_ref workers) {
@@ -21,7 +22,7 @@ public:
         for (int k = 0; k < s.loads && !along_rows && columns_ < loops.extent(loops.column); ++k)
             loops.operands[k].ahead = loops.stride(k, loops.row);
         const block_grid terms(loops, s.reduced, rows_, columns_);
-        share_out(workers, terms.total, [&](auto for_each) {
+        share_out(workers, terms.total, [&](const auto& for_each) {
             block_runner::with(loops, need.bytes(rows_, columns_), [&](block_runner& runner) {
                 for_each([&](index* at, interval blocks, std::byte* partial) {
                     cascade totals(code, results_at(at));
@@ -95,7 +96,7 @@ inline void run_reduce(const frame& f, const stage& s, const box& b, executor_re
     auto* const placed =
         static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand)));
     loop_order loops(f, s, b, placed);
-    reduce_driver(reduction_order(loops)).run(workers);
+    reduce_driver(loops).run(workers);
 }
 
 }  // namespace kiln::KILN_DETAIL

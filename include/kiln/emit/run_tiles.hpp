@@ -49,7 +49,8 @@ inline void run_stage(const frame& f, const stage& s, const stage_bounds& bounds
     bounds_inference bounds(f, w, regions);
     for_each_tile_buffer(f.p, w, [&](int id) { memories[id].data = scratch + tile_offsets[id]; });
     for (index tile = tiles.start; tile < tiles.stop; ++tile) {
-        bounds.infer(grid[tile]);
+        const box part = grid[tile];
+        bounds.infer(part);
         if (w.product != none) f.parts->sum_in_result(f, w, memories);
         for (int i = 0; i < w.stages; ++i) {
             const stage& s = f.p.stages[w.first_stage + i];

@@ -150,11 +150,26 @@ private:
         }
         if (!ir::is_pointwise(op.code)) return instruction_of_.items[d.sources[0]];
         next.code = op.code;
+        if (op.code == ir::opcode::exp) next.number = is_less_its_maximum(source_of(op, 0)) ? 1 : 0;
         for (int i = 0; i < 3 && d.sources[i] != none; ++i) {
             next.sources[i] = instruction_of_.items[d.sources[i]];
             next.source_type = code_.items[next.sources[i]].type;
         }
         return code_.push_back(next);
+    }
+
+    constexpr int source_of(const operation_record& op, int i) const {
+        return store_.operands.items[op.first_operand + i].source;
+    }
+
+    /// Whether the value is `x - amax(x, axes, keepdims)`, and so never above 0.
+    constexpr bool is_less_its_maximum(int value) const {
+        const operation_record* const difference = store_.made_by(value, ir::opcode::subtract);
+        if (difference == nullptr) return false;
+        const int x = source_of(*difference, 0), top = source_of(*difference, 1);
+        const operation_record* const maximum = store_.made_by(top, ir::opcode::amax);
+        return maximum != nullptr && source_of(*maximum, 0) == x &&
+               store_.type_of(top).rank == store_.type_of(x).rank;
     }
 
     constexpr int add_lookup(const demand& d, instruction next) {

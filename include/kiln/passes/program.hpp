@@ -124,7 +124,7 @@ struct instruction {
     int sources[3] = {none, none, none};  // earlier instructions, and in the end slots of their type
     int operand = none;
     int row = 0, column = 0;
-    word number = 0;  // a constant, a channel that is loaded or stored, or 1 for a moderate quotient
+    word number = 0;  // a constant, a channel that is loaded or stored, or what is known of a source's range
 
     constexpr bool operator==(const instruction&) const = default;
 };

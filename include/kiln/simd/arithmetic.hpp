@@ -218,8 +218,12 @@ KILN_INLINE V maximum(V a, V b) {
         // Adding a zero settles the sign of a tie with it.
         if (is_known_number(b)) return add(greater(b, a), b);
         if (is_known_number(a)) return add(greater(a, b), a);
-        // As in `minimum`. The difference of the bits is -0 for opposite zeros, and +0 for other numbers.
+        // As in `minimum`, except for the sign.
         const V one_way = greater(a, b), other_way = greater(b, a);
+        if constexpr (std::is_same_v<typename V::isa, avx512>)
+            return leaves_of<V>::majority(one_way, other_way,
+                                          splat_bits<V>(~unsigned_of<lane_bytes<V>>{0} >> 1));
+        // The difference of the bits is -0 for opposite zeros, and +0 for other numbers.
         return subtract(bit_or(one_way, other_way), bit_xor(one_way, other_way));
     }
 }

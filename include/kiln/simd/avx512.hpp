@@ -75,6 +75,13 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
         return r;
     }
 
+    /// The bits that at least two of them have.
+    template <class V>
+    static KILN_LEAF_AVX512 V majority(V a, V b, V c) {
+        asm("vpternlogd {$0xe8, %2, %1, %0|%0, %1, %2, 0xe8}" : "+v"(a.raw) : "v"(b.raw), "v"(c.raw));
+        return a;
+    }
+
     /// `floor(log2(|a|))`, with -inf for 0.
     template <class V>
     static KILN_LEAF_AVX512 V exponent(V a) {

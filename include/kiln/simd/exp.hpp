@@ -26,13 +26,13 @@ KILN_INLINE exp_parts<V> split_exp(V x, Low... low) {
 }
 
 /// Floats, with a table of as many powers of two as a register has lanes.
-template <class V, class... Low>
+template <bool MayOverflow, class V, class... Low>
 KILN_INLINE V exp_by_table(V x, Low... low) {
     using fit = fitted<float>;
     using leaf = leaves_of<V>;
     // The bias is for building two exponents from the bits of `rounded`.
     const V shift = constant<V>(rounder<V> / V::lanes + 2 * exponent_bias<V>);
-    x = lesser(constant<V>(89), x);
+    if constexpr (MayOverflow) x = lesser(constant<V>(89), x);
     if constexpr (!leaf::has_scale) x = greater(constant<V>(-150), x);
     const V rounded = fma(x, constant<V>(log2_of_e), shift), n = rounded - shift;
     V r = fma(n, constant<V>(-fit::ln2_fused[1]), fma(n, constant<V>(-fit::ln2_fused[0]), x));
@@ -51,10 +51,10 @@ KILN_INLINE V exp_by_table(V x, Low... low) {
     }
 }
 
-template <class V, class... Low>
+template <bool MayOverflow = true, class V, class... Low>
 KILN_INLINE V exp_of(V x, Low... low) {
     if constexpr (is_single<V> && leaves_of<V>::has_lookup) {
-        return exp_by_table(x, low...);
+        return exp_by_table<MayOverflow>(x, low...);
     } else {
         const auto [n, r, tail] = split_exp(clamp(x, constant<V>(-150, -1000), constant<V>(89, 710)), low...);
         return scale((r + tail) + 1, n);

@@ -43,6 +43,15 @@ KILN_INLINE V on_registers(V x, Same... others) {
     }
 }
 
+/// For arguments that are at most 0, or NaN.
+struct exp_of_non_positive {
+    static constexpr int inlined_up_to = 8;
+    template <class V>
+    static KILN_INLINE V of(V x) {
+        return exp_of<false>(x);
+    }
+};
+
 }  // namespace kiln::KILN_DETAIL::lanewise
 
 // `inlined_bytes` is the largest element for which the function is inlined.

@@ -1,5 +1,5 @@
-// Square roots and quotients that leave the divider free. On AVX-512 that unit can take several times as long
-// as these multiplications, which give the same bits.
+// Square roots and quotients that leave the divider free. On Intel's AVX-512 that unit can take several times
+// as long as these multiplications, which give the same bits.
 #pragma once
 
 #include "kiln/simd/arithmetic.hpp"
@@ -8,9 +8,15 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
 
+#if defined(__tune_znver3__) || defined(__tune_znver4__) || defined(__tune_znver5__)
+inline constexpr bool has_quick_divider = true;  // Older compilers take any later Zen for the third.
+#else
+inline constexpr bool has_quick_divider = false;
+#endif
+
 template <class V>
-inline constexpr bool avoids_divider =
-    std::is_same_v<typename V::isa, simd::avx512> && std::is_same_v<lane_of<V>, float> && used_bytes<V> >= 64;
+inline constexpr bool avoids_divider = !has_quick_divider && std::is_same_v<typename V::isa, simd::avx512> &&
+                                       std::is_same_v<lane_of<V>, float> && used_bytes<V> >= 64;
 
 /// One Newton step on the root and on half its reciprocal, and a last one from the exact residual.
 template <class V>
@@ -43,10 +49,13 @@ KILN_INLINE V refined_sqrt(V x) {
 /// `b` is from 2^-30 to 2^30, and `reciprocal` is its rounded inverse. Then one correction by the exact
 /// residual rounds correctly (Markstein), unless the residual underflows or the quotient is not finite.
 /// `IsModerate` rules those out, which makes it worth while wherever there is a fused multiply-add.
-template <bool IsModerate, class V>
-KILN_INLINE V refined_quotient(V a, V b, [[maybe_unused]] V reciprocal) {
+/// `Rest`, unless 0, has the bits of what `reciprocal` lacks, and two products are known to round correctly.
+template <bool IsModerate, std::uint32_t Rest, class V>
+KILN_INLINE V refined_quotient(V a, [[maybe_unused]] V b, [[maybe_unused]] V reciprocal) {
     using namespace simd;
-    if constexpr (avoids_divider<V> || (IsModerate && V::isa::has_fma)) {
+    if constexpr (Rest != 0 && V::isa::has_fma) {
+        return fma(a, reciprocal, multiply(a, splat_bits<V>(Rest)));
+    } else if constexpr (avoids_divider<V> || (IsModerate && V::isa::has_fma)) {
         const V rough = multiply(a, reciprocal);
         const V quotient =
             fma(negate(fma(rough, b, negate(a))), reciprocal, rough);  // These signs keep a zero's.
