@@ -44,7 +44,8 @@ private:
     void run_columns(product_block& b) const {
         b.panel = right_column == bytes && is_worth_packing(b) ? f.panel : nullptr;
         const bool is_wide = to_column == bytes && columns > code.product_columns;
-        const index width = code.product_columns * (is_wide ? product_depth / b.depth : 1);
+        const index strips = right_column == bytes ? product_depth / b.depth : strips_at_once(b.depth);
+        const index width = code.product_columns * (is_wide ? strips : 1);
         std::byte* const to = b.to;
         const std::byte* const right = b.right;
         const index* const right_terms = b.right_terms;

@@ -15,6 +15,11 @@ inline constexpr index product_rows_at_once = 44 * product_rows;
 /// So many blocks of terms are added in sequence, then so many of those totals, and so on.
 inline constexpr index product_radix = 64;
 
+/// A shallow panel may be this many strips wide, so that copying it costs less for each column.
+constexpr index strips_at_once(index depth) {
+    return greater_of(product_depth / 3 / greater_of(depth, 1), 1);
+}
+
 /// A product's terms, cut into blocks by their number alone.
 struct term_blocks {
     index count, each;
@@ -42,8 +47,9 @@ struct product_scratch {
 
     constexpr product_scratch(const granularity& least, index results, index terms, index bytes)
         : blocks(terms) {
-        const index depth = lesser_of(terms, product_depth);
-        right = lesser_of(round_up(results * bytes, line_bytes) * depth, product_row_bytes * product_depth);
+        const index depth = blocks.each;
+        right = lesser_of(round_up(results * bytes, line_bytes), product_row_bytes * strips_at_once(depth)) *
+                depth;
         if (results > least.tile / 8) left = left_term_bytes(product_rows_at_once, bytes) * depth;
         if (blocks.levels > 1) level = round_up(lesser_of(results, least.tile / 2 + 1) * bytes, line_bytes);
         total = right + left + blocks.levels * level;
