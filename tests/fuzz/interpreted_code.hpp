@@ -104,6 +104,7 @@ private:
     static void reduce_wide(const detail::block* b, bool is_first) {
         const detail::stage& s = program->stages[b->stage];
         if (b->columns % s.wide.lanes != 0) detail::fail("a reducing block is ragged");
+        if (b->columns > 256 * s.wide.lanes) detail::fail("a reducing block is too long");
         const index row = b->columns * detail::bytes_of(s.loop.element);
         std::vector<std::byte> terms(b->rows * row);
         std::vector<detail::block_operand> operands(b->operands, b->operands + s.loads);

@@ -29,9 +29,25 @@ TEST_CASE("sums of bytes that just fit 16 bits, and that just do not") {
         kiln::kernel([](value x) { return kiln::saturate<u8>(correlate(x, {-129, 0, 128}, 1, edge) >> 7); }));
 }
 
+TEST_CASE("a sum of bytes over a power of two rounds ties to even, and saturates") {
+    constexpr kiln::kernel k{[](value x) {
+        const value total = correlate(x, {-9, 40, 2}, 1, edge);
+        return std::tuple{kiln::saturate<u8>(total / 16.0F), kiln::saturate<std::int8_t>(0.5F * total),
+                          kiln::saturate<u8>(total / -16.0F)};
+    }};
+    check_with_interpreter(k, 0, noise<u8>(kiln::shape(30, 333), 0, 255));
+    check_with_interpreter(k, 0, noise<u8>(kiln::shape(30, 333), 0, 9));
+    check_on_extremes(kiln::kernel(
+        [](value x) { return kiln::saturate<u8>(correlate(x, {64, 128, 64}, 1, edge) / 256.0F); }));
+    check_on_extremes(kiln::kernel(
+        [](value x) { return kiln::saturate<u8>(correlate(x, {64, 129, 64}, 1, edge) / 256.0F); }));
+}
+
 TEST_CASE("a long sum of small integers does not overflow") {
     constexpr kiln::kernel total{[](value x) { return sum(x, -1); }};
     constexpr index n = 100'003;
+    CHECK(total(kiln::full<u8>(kiln::shape(2, n), 255))(1) == std::uint64_t{255} * n);
+    check_with_interpreter(total, 0, noise<u8>(kiln::shape(3, 9001), 0, 255));
     CHECK(total(kiln::full<std::uint16_t>(kiln::shape(2, n), 65535))(1) == std::uint64_t{65535} * n);
     CHECK(total(kiln::full<std::int16_t>(kiln::shape(2, n), -32768))(1) == -32768 * n);
 }

@@ -14,10 +14,17 @@ inline constexpr index strip_bytes = 4096;
 /// grows with the logarithm of their number.
 class cascade {
 public:
-    cascade(const stage_code& code, index count) : reduce_(code.reduce_columns), count_(count) {}
+    /// `count` results of `bytes` each take no more than `strip_bytes`, or than `widest_strip` allows.
+    cascade(const stage_code& code, index count, index bytes)
+        : reduce_(code.reduce_columns),
+          count_(count),
+          width_((count * bytes + line_bytes - 1) & -line_bytes) {}
+
+    /// Fewer blocks reach fewer levels, which leaves more bytes to each.
+    static index widest_strip(index blocks) { return room / (blocks < radix * radix ? 2 : levels); }
 
     /// Where the next block is reduced to.
-    std::byte* total() { return totals_[0]; }
+    std::byte* total() { return totals_; }
     bool is_empty() const { return held_[0] == 0; }
 
     void count_block() {
@@ -34,9 +41,11 @@ public:
 
 private:
     static constexpr int levels = 4, radix = 64;
+    static constexpr index room = 2 * levels * strip_bytes;
 
     void combine(int to, int from, index rows) {
-        const reduction_block b{totals_[to], totals_[from], 0, rows, count_, held_[to]++ == 0};
+        const reduction_block b{totals_ + to * width_, totals_ + from * width_, 0, rows, count_,
+                                held_[to]++ == 0};
         reduce_(&b);
     }
 
@@ -45,9 +54,9 @@ private:
             combine(level + 1, level, 1);
     }
 
-    alignas(line_bytes) std::byte totals_[levels][strip_bytes];
+    alignas(line_bytes) std::byte totals_[room];
     void (*reduce_)(const reduction_block*);
-    index count_;
+    index count_, width_;
     index held_[levels] = {};
 };
 

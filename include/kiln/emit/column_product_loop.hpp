@@ -56,6 +56,44 @@ struct column_product_loop {
                 next_columns(b.columns - column, most_vectors * lanes, lanes), take);
     }
 
+    /// Several rows that share the left factor, as the pixels of a depthwise convolution share its weights.
+    struct shared_rows {
+        static constexpr int rows = 4, vectors = Isa::registers >= 32 ? 4 : 2, columns = vectors * lanes;
+
+        template <int... I>
+        static KILN_INLINE void step(const column_products& b, index row, index column,
+                                     std::integer_sequence<int, I...> each) {
+            const column_strip<T, Isa, vectors> strip{columns};
+            const auto at = [&](const std::byte* p)
+                                KILN_INLINE_LAMBDA { return reinterpret_cast<const T*>(p) + column; };
+            const std::byte* const right = b.right + row * b.right_row;
+            V sums[] = {(static_cast<void>(I), V{})...};
+            for (index k = 0; k < b.depth; ++k)
+                ((sums[I] = simd::fma(
+                      strip.load(at(b.left + b.left_terms[k]), I % vectors),
+                      strip.load(at(right + b.right_terms[k] + I / vectors * b.right_row), I % vectors),
+                      sums[I])),
+                 ...);
+            std::byte* const first = b.to + row * b.to_row;
+            std::byte* const to[] = {first, first + b.to_row, first + 2 * b.to_row, first + 3 * b.to_row};
+            strip.add_to(to, column, sums, true, each);
+        }
+
+        /// The last steps go back over sums that are done.
+        static KILN_INLINE void run(const column_products* given) {
+            const column_products b = *given;
+            for (index row = 0; row < b.rows; row += rows)
+                for (index column = 0; column < b.columns; column += columns)
+                    step(b, lesser_of(row, b.rows - rows), lesser_of(column, b.columns - columns),
+                         std::make_integer_sequence<int, rows * vectors>{});
+        }
+
+        static KILN_INLINE bool suits(const column_products& b) {
+            return b.left_row == 0 && b.is_first && b.rows >= 2 * rows &&
+                   (b.columns % columns == 0 || b.columns > 2 * columns);
+        }
+    };
+
     template <int... I>
     static KILN_INLINE void sum_along(const column_products& b, std::integer_sequence<int, I...>) {
         V sums[] = {(static_cast<void>(I), V{})...};
@@ -99,6 +137,7 @@ struct column_product_loop {
         if (b->along_rows) return enter<Isa, rows<kind::along_rows>>(b);
         if (b->slides) return enter<Isa, rows<kind::sliding>>(b);
         if (b->repeats_left) return enter<Isa, rows<kind::repeated>>(b);
+        if (shared_rows::suits(*b)) return enter<Isa, shared_rows>(b);
         enter<Isa, rows<kind::dense>>(b);
     }
 };

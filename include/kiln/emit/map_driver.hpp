@@ -114,9 +114,9 @@ private:
             return;
         }
         // Long rows go a few at a time, so that a tail finds its row still in the cache.
-        rows_ = columns % s_.wide.lanes == 0 && !has_borders_
-                    ? rows
-                    : greater_of((has_borders_ ? 32768 : 4096) / columns, 1);
+        const bool has_tails =
+            columns % s_.wide.lanes != 0 && (loops_.f.memory_use.streams || !may_store_twice(loops_.f, s_));
+        rows_ = !has_tails && !has_borders_ ? rows : greater_of((has_borders_ ? 32768 : 4096) / columns, 1);
         rows_ = lesser_of(rows_, need.rows_for(is_staged_     ? columns
                                                : has_borders_ ? lesser_of(columns, unit_)
                                                               : 0));

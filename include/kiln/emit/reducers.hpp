@@ -77,7 +77,7 @@ struct reduction_loops {
 
     /// One result for each column.
     struct columns {
-        static KILN_INLINE void step(const reduction_block& b, index i, index count) {
+        static KILN_INLINE void step(const reduction_block& b, index left, index i, index count) {
             const combine op;
             const auto load = [&](const std::byte* row) KILN_INLINE_LAMBDA {
                 const T* const p = reinterpret_cast<const T*>(row) + i;
@@ -85,10 +85,11 @@ struct reduction_loops {
             };
             V total = identity();
             const std::byte* at = b.from;
-            index left = b.rows;
-            for (; left >= 4; left -= 4, at += 4 * b.row)
-                total = op(total, op(op(load(at), load(at + b.row)),
-                                     op(load(at + 2 * b.row), load(at + 3 * b.row))));
+            const auto four = [&](const std::byte* p) KILN_INLINE_LAMBDA {
+                return op(op(load(p), load(p + b.row)), op(load(p + 2 * b.row), load(p + 3 * b.row)));
+            };
+            for (; left >= 8; left -= 8, at += 8 * b.row)
+                total = op(total, op(four(at), four(at + 4 * b.row)));
             for (; left > 0; --left, at += b.row) total = op(total, load(at));
             // The totals are in the driver's scratch, which is padded to whole vectors.
             T* const to = reinterpret_cast<T*>(b.to) + i;
@@ -96,10 +97,19 @@ struct reduction_loops {
         }
 
         static KILN_INLINE void run(const reduction_block* given) {
-            const reduction_block b = *given;
-            for_each_vector<lanes>(
-                b.columns, [&](index i) KILN_INLINE_LAMBDA { step(b, i, lanes); },
-                [&](index i, index count) KILN_INLINE_LAMBDA { step(b, i, count); });
+            // A few rows are long ones. Eight at a time make a loop that is short enough to run far ahead.
+            const index group = given->rows <= 32 ? 8 : given->rows;
+            reduction_block b = *given;
+            for (index left = b.rows;; b.from += group * b.row, b.is_first = false) {
+                b.rows = lesser_of(group, left);
+                index done = 0;
+                if (b.rows == 8)
+                    for (; done + lanes <= b.columns; done += lanes) step(b, 8, done, lanes);
+                for_each_vector<lanes>(
+                    b.columns - done, [&](index i) KILN_INLINE_LAMBDA { step(b, b.rows, done + i, lanes); },
+                    [&](index i, index count) KILN_INLINE_LAMBDA { step(b, b.rows, done + i, count); });
+                if ((left -= group) <= 0) return;
+            }
         }
     };
 };

@@ -67,7 +67,9 @@ private:
         } else {
             loops.row = is_direct_ ? loops.innermost(~s.reduced & ~only_axis(loops.column)) : none;
             columns_ = lesser_of(length, strip_bytes / bytes);
-            rows_ = longest_run / columns_;
+            rows_ = greater_of(longest_run / columns_, 16);
+            if (loops.stride(right_, loops.row) == 0 && loops.stride(left_, loops.column) == bytes)
+                std::swap(left_, right_);
         }
     }
 
@@ -75,7 +77,7 @@ private:
     void add_up(index* at, term_tables& terms, interval blocks, std::byte* partial) const {
         if (is_direct_)
             return multiply(at, terms, 0, loops.address(s.loads, at), loops.stride(s.loads, loops.row), true);
-        cascade totals(code, results_at(at));
+        cascade totals(code, results_at(at), bytes);
         for (index block = blocks.start; block < blocks.stop; ++block) {
             multiply(at, terms, block, totals.total(), bytes, totals.is_empty());
             totals.count_block();

@@ -17,7 +17,7 @@ public:
     void run(executor_ref workers) {
         loops.aim_prefetches();
         const staging_need need(loops, reduces_wide_ || combines_rows_);
-        choose_block(need);
+        choose_block(need, workers.concurrency());
         // Down the columns, the next elements to be read lie under these.
         for (int k = 0; k < s.loads && !along_rows && columns_ < loops.extent(loops.column); ++k)
             loops.operands[k].ahead = loops.stride(k, loops.row);
@@ -25,7 +25,7 @@ public:
         share_out(workers, terms.total, [&](const auto& for_each) {
             block_runner::with(loops, need.bytes(rows_, columns_), [&](block_runner& runner) {
                 for_each([&](index* at, interval blocks, std::byte* partial) {
-                    cascade totals(code, results_at(at));
+                    cascade totals(code, results_at(at), bytes);
                     reduce(runner, at, terms, blocks, totals);
                     deliver(at, totals, partial);
                 });
@@ -41,7 +41,7 @@ private:
     }
 
     /// The block's length along the reduced axis is chosen first, and without regard to the other.
-    void choose_block(const staging_need& need) {
+    void choose_block(const staging_need& need, index threads) {
         const index unit = greater_of(s.wide.lanes, 64);
         if (along_rows) {
             bool is_strided = false;
@@ -49,7 +49,7 @@ private:
             index fitting = lesser_of(
                 greater_of(staging_bytes / 8 / (s.loads + 1) / (is_strided ? 4 : 1) / unit, 1) * unit, 4096);
             if (reduces_wide_ && !is_strided && loops.f.p.steps.empty())
-                fitting = lesser_of(64 * s.wide.lanes, 4096);
+                fitting = is_float(s.loop.element) ? lesser_of(64 * s.wide.lanes, 4096) : 256 * s.wide.lanes;
             columns_ = lesser_of(
                 s.is_copy && !is_strided ? (loops.operands[0].irregular != 0 ? 2048 : 4096) : fitting,
                 loops.extent(loops.column));
@@ -57,8 +57,12 @@ private:
         } else {
             // Rows that lie a page apart are streams, of which the processor follows only so many.
             rows_ = kept * bytes >= 2048 ? 8 : kept >= 256 ? 32 : 64;
-            columns_ = lesser_of(need.columns_for(lesser_of(rows_, loops.extent(loops.row)), 16),
-                                 strip_bytes / bytes);
+            // It takes a while to find each stream, so strips are as wide as leaves one for every thread.
+            const index terms = loops.extent(loops.row), share = round_up(parts_of(kept, threads), unit);
+            const index widest =
+                cascade::widest_strip(parts_of(terms, rows_) * (reduced / greater_of(terms, 1)));
+            columns_ = lesser_of(need.columns_for(lesser_of(rows_, terms), 16),
+                                 lesser_of(widest / bytes, greater_of(share, strip_bytes / bytes)));
         }
         rows_ = greater_of(1, lesser_of(rows_, loops.extent(loops.row)));
         columns_ = greater_of(1, lesser_of(columns_, loops.extent(loops.column)));

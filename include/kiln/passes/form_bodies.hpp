@@ -5,8 +5,8 @@
 #include "kiln/passes/assign_slots.hpp"
 #include "kiln/passes/bound_quotients.hpp"
 #include "kiln/passes/draft.hpp"
-#include "kiln/passes/narrow_integers.hpp"
 #include "kiln/passes/pack_pixels.hpp"
+#include "kiln/passes/round_in_integers.hpp"
 #include "kiln/passes/unroll_rows.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -336,7 +336,7 @@ private:
 
     constexpr void add_bodies(stage& s) {
         bound_quotients(program_, s, code_);
-        const bool is_narrowed = narrow_integers(code_);
+        const bool is_narrowed = round_in_integers(code_) || narrow_integers(code_);
         const list<instruction> single = unroll_rows(code_, 1);
         int span = 0;
         for (int k = 0; k < single.count; ++k) {

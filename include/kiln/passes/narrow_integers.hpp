@@ -34,6 +34,7 @@ constexpr integer_range range_of(const instruction& i, const list<integer_range>
     if (i.code == minimum || i.code == maximum || i.code == where)
         return {lesser_of(a.low, b.low), greater_of(a.high, b.high)};
     if (i.code == shift_right && b.fits(0, 15)) return {lesser_of(a.low, 0), greater_of(a.high, 0) >> b.low};
+    if (i.code == bit_and && b.low >= 0) return {0, b.high};
     if (i.code != multiply) return {};
     const index ends[] = {a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high};
     return {lesser_of(lesser_of(ends[0], ends[1]), lesser_of(ends[2], ends[3])),

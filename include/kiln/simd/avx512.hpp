@@ -75,6 +75,16 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
         return r;
     }
 
+    template <class V>
+    static KILN_LEAF_AVX512 rebind<float, V> long_to_float(V v) {
+        rebind<float, V> r;
+        if constexpr (std::is_signed_v<lane_of<V>>)
+            KILN_VEX_1("cvtqq2ps", r, v);
+        else
+            KILN_VEX_1("cvtuqq2ps", r, v);
+        return r;
+    }
+
     /// The bits that at least two of them have.
     template <class V>
     static KILN_LEAF_AVX512 V majority(V a, V b, V c) {

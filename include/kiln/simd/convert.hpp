@@ -153,6 +153,12 @@ KILN_INLINE rebind<To, V> integer_to_float(V v) {
             return widen<double>(v);
         else
             return add(widen<double>(as<signed_vec<V>>(bit_xor(v, sign_bit<V>()))), splat<R>(0x1p31));
+    } else if constexpr (lane_bytes<V> > sizeof(To) && std::is_same_v<typename V::isa, avx512> &&
+                         used_bytes<V> >= 64) {
+        if constexpr (is_wide<V>)
+            return join(integer_to_float<To>(v.low), integer_to_float<To>(v.high));
+        else
+            return leaves_of<V>::long_to_float(v);
     } else if constexpr (lane_bytes<V> > sizeof(To)) {
         // Past 2^53, fold the low bits into a sticky one, so that the way through double rounds only once.
         const V low = splat<V>(0x7ff), sticky = bit_and(bit_or(v, add(bit_and(v, low), low)), bit_not(low));
