@@ -86,6 +86,19 @@ TEST_CASE("reductions in the middle of an expression make one sweep") {
     }
 }
 
+TEST_CASE("a large output that follows a reduction, with rows at every alignment") {
+    constexpr kiln::kernel above_least{[](value x) { return x - amin(x, -1, kiln::keepdims); }};
+    auto ramp = kiln::empty<float>(kiln::shape(20'000));
+    for (int i = 0; i < ramp.size(); ++i) ramp(i) = static_cast<float>(i);
+    for (const auto& [offset, width, pitch] : {std::tuple{0, 761, 761}, {1, 336, 341}, {3, 200, 200}})
+        check_large_output<float>(
+            offset, width, pitch,
+            [&](auto out) {
+                above_least.into(out)(kiln::view(ramp.data(), out.shape(), kiln::strides(1, 1)));
+            },
+            [](kiln::index, kiln::index x) { return static_cast<float>(x); });
+}
+
 TEST_CASE("large outputs, at any alignment and pitch") {
     kiln::thread_pool pool(2);
     auto ramp = kiln::empty<float>(kiln::shape(10'000));

@@ -8,7 +8,7 @@ namespace kiln::KILN_DETAIL {
 enum class store_mode : std::uint8_t {
     cached,
     streamed,         // if the block turns out to be aligned
-    streamed_by_row,  // by the narrow loop, which finds each row's alignment
+    streamed_by_row,  // from wherever each row is aligned
     combined          // with the totals of a reduction
 };
 
@@ -20,6 +20,14 @@ inline bool may_store_twice(const frame& f, const stage& s) {
     return b.kind == buffer_kind::result ? !f.memory_use.is_in_place : b.home == id;
 }
 
+/// Whether the wide loop takes the ragged end of a row, by going back over elements that are done. In a short
+/// row of heavy work, that costs more than the narrow loop.
+inline bool goes_back_for_tail(const frame& f, const stage& s, index columns) {
+    const bool wastes = s.wide.rows == 1 && s.narrow.count > 4 && columns < 4 * s.wide.lanes &&
+                        (columns & (s.wide.lanes - 1)) <= s.wide.lanes / 4;
+    return !wastes && may_store_twice(f, s);
+}
+
 /// `operands` has the block's, and then room for as many more.
 [[gnu::noinline]] inline void call_loops(const loop_order& loops, block_operand* operands, index rows,
                                          index pixels, store_mode how) {
@@ -28,9 +36,11 @@ inline bool may_store_twice(const frame& f, const stage& s) {
     const stage_code& code = loops.f.code.stages[id];
     const index channels = loops.extent(loops.channel);
     const index columns = pixels * channels;
-    // The wide loop takes a ragged end by going back, where it may.
-    const bool goes_back = may_store_twice(loops.f, s);
-    index wide_columns = how == store_mode::streamed_by_row ? 0 : columns & -index{s.wide.lanes};
+    const bool goes_back = goes_back_for_tail(loops.f, s, columns);
+    index wide_columns = columns & -index{s.wide.lanes};
+    if (how == store_mode::streamed_by_row &&
+        (!loops_share_rows(loops.f.p, s) || columns < 4 * s.wide.lanes + line_bytes))
+        wide_columns = 0;
     for (int k = 0; k < s.loads && wide_columns > 0; ++k)
         if (loops.operands[k].operand->is_row_scalar && operands[k].step != 0) wide_columns = 0;
     if (wide_columns > 0 && goes_back && how == store_mode::cached) wide_columns = columns;
@@ -39,6 +49,11 @@ inline bool may_store_twice(const frame& f, const stage& s) {
 
     block b{operands, wide_rows, wide_columns, id, how != store_mode::cached, loops.f.memory_use.prefetches,
             channels};
+    if (how == store_mode::streamed_by_row && wide_rows > 0) {
+        b.columns = columns, b.shares_rows = true;
+        code.wide(&b);
+        return code.narrow(&b);
+    }
     if (wide_rows > 0) code.wide(&b);
     block_operand* const moved = operands + s.operands();
     b.operands = moved,

@@ -29,7 +29,20 @@ struct block {
     bool streams;
     bool prefetches;
     index channels = 1;  // from a tap to the next along a row
+    // Both loops get the whole block. The wide one takes the steps that fit after each row's first line
+    // boundary, and the narrow one the rest.
+    bool shares_rows = false;
 };
+
+constexpr bool can_stream_by_row(const stage& s) {
+    return s.kind == stage_kind::map && s.wide.rows == 1 && s.stores == 1 && !s.has_pixels;
+}
+
+/// Two passes over a block pay only where what it reads is in the cache already.
+template <class Lists>
+constexpr bool loops_share_rows(const Lists& p, const stage& s) {
+    return can_stream_by_row(s) && p.sweeps[s.sweep].has_tile_buffers;
+}
 
 /// A block to reduce, along its rows or down its columns, into dense elements at `to`.
 struct reduction_block {
@@ -112,6 +125,7 @@ struct frame : locator {
     int next_axis = none;
     index next_step = 0;
     std::byte* panel = nullptr;  // scratch for a product
+    bool fences_later = false;   // This thread's streamed stores are awaited once, after its last tile.
     int overwritten = none;      // a buffer that holds a tile which its own stage reads
 
     int id_of(const stage& s) const { return static_cast<int>(&s - p.stages.begin()); }

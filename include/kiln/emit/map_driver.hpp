@@ -39,7 +39,7 @@ public:
                 walk(loops_.count, extents, step,
                      [&](const index*) { run_rows(runner, need, {row, lesser_of(row + strip, rows)}); });
         });
-        if (stores_ != store_mode::cached) loops_.f.code.fence();
+        if (stores_ != store_mode::cached && !loops_.f.fences_later) loops_.f.code.fence();
     }
 
 private:
@@ -114,8 +114,8 @@ private:
             return;
         }
         // Long rows go a few at a time, so that a tail finds its row still in the cache.
-        const bool has_tails =
-            columns % s_.wide.lanes != 0 && (loops_.f.memory_use.streams || !may_store_twice(loops_.f, s_));
+        const bool has_tails = columns % s_.wide.lanes != 0 &&
+                               (loops_.f.memory_use.streams || !goes_back_for_tail(loops_.f, s_, columns));
         rows_ = !has_tails && !has_borders_ ? rows : greater_of((has_borders_ ? 32768 : 4096) / columns, 1);
         rows_ = lesser_of(rows_, need.rows_for(is_staged_     ? columns
                                                : has_borders_ ? lesser_of(columns, unit_)
@@ -126,10 +126,10 @@ private:
             rows_ = 1;
         rows_ = lesser_of(greater_of(rows_ / s_.wide.rows, 1) * s_.wide.rows, rows);
 
-        if (loops_.f.memory_use.streams) choose_stores(transposes);
+        if (loops_.f.memory_use.streams) choose_stores(need, transposes);
     }
 
-    void choose_stores(bool transposes) {
+    void choose_stores(const staging_need& need, bool transposes) {
         const placed_operand& output = loops_.operands[s_.loads];
         if (loops_.f.p.buffers[output.operand->buffer].kind != buffer_kind::result ||
             is_always_staged(loops_, s_.loads))
@@ -144,9 +144,10 @@ private:
             stores_ = store_mode::streamed;
         } else if (s_.wide.rows == 1 && !transposes && is_long) {
             stores_ = store_mode::streamed, rows_ = 1;
-        } else if (s_.wide.rows == 1 && !transposes && s_.stores == 1 && !s_.has_pixels &&
-                   row_bytes >= 8 * line_bytes) {
+        } else if (can_stream_by_row(s_) && !transposes && row_bytes >= 8 * line_bytes) {
             stores_ = store_mode::streamed_by_row;
+            if (!is_staged_ && !has_borders_)
+                rows_ = lesser_of(parts_of(64 * 1024, row_bytes), need.rows_for(0));
         }
     }
 
@@ -157,7 +158,7 @@ private:
     /// Where planes are read more than once, as by a 3-D stencil, a strip of each stays in the cache until
     /// then.
     index strip_rows() const {
-        constexpr index strip_elements = 16 * 1024;
+        constexpr index strip_elements = 32 * 1024;
         for (int k = 1; k < s_.loads && s_.is_stencil && loops_.count > 2; ++k)
             for (int earlier = 0; earlier < k; ++earlier)
                 if (loops_.operands[k].operand->buffer == loops_.operands[earlier].operand->buffer)

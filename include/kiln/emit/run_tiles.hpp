@@ -45,7 +45,7 @@ inline void run_stage(const frame& f, const stage& s, const stage_bounds& bounds
         if (grid.counts[axis] > 1) f.next_axis = axis, f.next_step = grid.tile[axis];
     // The next tile would push out one that is already too large.
     if (tile_volume(f.p, w, f.size, grid.tile) > 2 * f.p.least.tile) f.next_step = 0;
-    f.panel = scratch;
+    f.panel = scratch, f.fences_later = workers.concurrency() == 1;
     bounds_inference bounds(f, w, regions);
     for_each_tile_buffer(f.p, w, [&](int id) { memories[id].data = scratch + tile_offsets[id]; });
     for (index tile = tiles.start; tile < tiles.stop; ++tile) {
@@ -57,6 +57,7 @@ inline void run_stage(const frame& f, const stage& s, const stage_bounds& bounds
             run_stage(f, s, bounds.bounds_of(s), workers);
         }
     }
+    if (f.memory_use.streams) f.code.fence();
 }
 
 }  // namespace kiln::KILN_DETAIL

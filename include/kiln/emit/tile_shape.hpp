@@ -27,7 +27,7 @@ constexpr index sliding_halo(const program_view& p, const sweep& w, size_values 
     return total;
 }
 
-/// The elements that a sweep's stages visit for one tile.
+/// The elements that a sweep's stages visit for one tile. A reduction's count half, since it stores little.
 [[gnu::noinline]] constexpr index tile_volume(const program_view& p, const sweep& w, size_values size,
                                               const index* tile) {
     index total = 0;
@@ -48,7 +48,7 @@ constexpr index sliding_halo(const program_view& p, const sweep& w, size_values 
                     : lesser_of(extent, tile[root] * greater_of(1, (extent + whole / 2) / whole));
             if (__builtin_mul_overflow(volume, part, &volume) || volume > INT64_MAX >> 12) return INT64_MAX;
         }
-        total += volume;
+        total += s.kind == stage_kind::reduce && !s.is_product ? volume / 2 : volume;
     }
     return total;
 }
