@@ -3412,7 +3412,7 @@ struct instruction {
     int sources[3] = {none, none, none};  // earlier instructions, and in the end slots of their type
     int operand = none;
     int row = 0, column = 0;
-    word number = 0;  // a constant, a channel that is loaded or stored, or 1 for a moderate quotient
+    word number = 0;  // a constant, a channel that is loaded or stored, or what is known of a source's range
 
     constexpr bool operator==(const instruction&) const = default;
 };
@@ -3982,7 +3982,7 @@ constexpr int vector_cost(const instruction& i) {
 /// Independent vectors in one step of a loop: they hide latency, until the registers run out.
 constexpr int vectors_per_step(const target& t, int cost, bool unrolls_rows) {
     if (unrolls_rows || cost > 400) return 1;
-    return cost <= t.registers / 2 ? 4 : 2;
+    return cost <= (t.registers < 32 ? 8 : 200) ? 4 : 2;
 }
 
 /// The rows that a stencil spans are computed again by each step, so a taller one takes more rows at once.
@@ -4023,7 +4023,7 @@ constexpr index sliding_halo(const program_view& p, const sweep& w, size_values 
     return total;
 }
 
-/// The elements that a sweep's stages visit for one tile.
+/// The elements that a sweep's stages visit for one tile. A reduction's count half, since it stores little.
 [[gnu::noinline]] constexpr index tile_volume(const program_view& p, const sweep& w, size_values size,
                                               const index* tile) {
     index total = 0;
@@ -4044,7 +4044,7 @@ constexpr index sliding_halo(const program_view& p, const sweep& w, size_values 
                     : lesser_of(extent, tile[root] * greater_of(1, (extent + whole / 2) / whole));
             if (__builtin_mul_overflow(volume, part, &volume) || volume > INT64_MAX >> 12) return INT64_MAX;
         }
-        total += volume;
+        total += s.kind == stage_kind::reduce && !s.is_product ? volume / 2 : volume;
     }
     return total;
 }
@@ -4206,8 +4206,9 @@ public:
     constexpr bounds_inference(const locator& at, const sweep& w, region* regions)
         : at_(at), p_(at.p), sweep_(w), regions_(regions) {}
 
+    /// `tile` must outlive the calls of `bounds_of`.
     constexpr void infer(const box& tile) {
-        tile_ = tile;
+        tile_ = &tile;
         for_each_tile_buffer(p_, sweep_, [&](int id) {
             for (int axis = 0; axis < p_.buffers[id].type.rank; ++axis) regions_[id].along[axis] = {0, 0};
         });
@@ -4234,7 +4235,7 @@ public:
             if (c.axis == none) continue;
             const bool is_tile = b.kind == buffer_kind::tile;
             const arc need =
-                is_tile ? regions_[store.buffer].along[axis] : arc{tile_.start[axis], tile_.extent[axis]};
+                is_tile ? regions_[store.buffer].along[axis] : arc{tile_->start[axis], tile_->extent[axis]};
             const index n = is_tile ? at_.extent(store.buffer, axis) : endless;
             const index stop = need.start + need.length;
             // Only a piece of a `concat` has a chain, which is one step to its start.
@@ -4289,7 +4290,7 @@ private:
     const program_view& p_;
     const sweep& sweep_;
     region* regions_;
-    box tile_;
+    const box* tile_ = nullptr;
 };
 
 }  // namespace kiln::KILN_DETAIL
@@ -4313,6 +4314,11 @@ inline constexpr index product_depth = 144;
 inline constexpr index product_rows_at_once = 44 * product_rows;
 /// So many blocks of terms are added in sequence, then so many of those totals, and so on.
 inline constexpr index product_radix = 64;
+
+/// A shallow panel may be this many strips wide, so that copying it costs less for each column.
+constexpr index strips_at_once(index depth) {
+    return greater_of(product_depth / 3 / greater_of(depth, 1), 1);
+}
 
 /// A product's terms, cut into blocks by their number alone.
 struct term_blocks {
@@ -4341,8 +4347,9 @@ struct product_scratch {
 
     constexpr product_scratch(const granularity& least, index results, index terms, index bytes)
         : blocks(terms) {
-        const index depth = lesser_of(terms, product_depth);
-        right = lesser_of(round_up(results * bytes, line_bytes) * depth, product_row_bytes * product_depth);
+        const index depth = blocks.each;
+        right = lesser_of(round_up(results * bytes, line_bytes), product_row_bytes * strips_at_once(depth)) *
+                depth;
         if (results > least.tile / 8) left = left_term_bytes(product_rows_at_once, bytes) * depth;
         if (blocks.levels > 1) level = round_up(lesser_of(results, least.tile / 2 + 1) * bytes, line_bytes);
         total = right + left + blocks.levels * level;
@@ -4468,7 +4475,20 @@ struct block {
     bool streams;
     bool prefetches;
     index channels = 1;  // from a tap to the next along a row
+    // Both loops get the whole block. The wide one takes the steps that fit after each row's first line
+    // boundary, and the narrow one the rest.
+    bool shares_rows = false;
 };
+
+constexpr bool can_stream_by_row(const stage& s) {
+    return s.kind == stage_kind::map && s.wide.rows == 1 && s.stores == 1 && !s.has_pixels;
+}
+
+/// Two passes over a block pay only where what it reads is in the cache already.
+template <class Lists>
+constexpr bool loops_share_rows(const Lists& p, const stage& s) {
+    return can_stream_by_row(s) && p.sweeps[s.sweep].has_tile_buffers;
+}
 
 /// A block to reduce, along its rows or down its columns, into dense elements at `to`.
 struct reduction_block {
@@ -4551,6 +4571,7 @@ struct frame : locator {
     int next_axis = none;
     index next_step = 0;
     std::byte* panel = nullptr;  // scratch for a product
+    bool fences_later = false;   // This thread's streamed stores are awaited once, after its last tile.
     int overwritten = none;      // a buffer that holds a tile which its own stage reads
 
     int id_of(const stage& s) const { return static_cast<int>(&s - p.stages.begin()); }
@@ -5558,6 +5579,23 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
         return r;
     }
 
+    template <class V>
+    static KILN_LEAF_AVX512 rebind<float, V> long_to_float(V v) {
+        rebind<float, V> r;
+        if constexpr (std::is_signed_v<lane_of<V>>)
+            KILN_VEX_1("cvtqq2ps", r, v);
+        else
+            KILN_VEX_1("cvtuqq2ps", r, v);
+        return r;
+    }
+
+    /// The bits that at least two of them have.
+    template <class V>
+    static KILN_LEAF_AVX512 V majority(V a, V b, V c) {
+        asm("vpternlogd {$0xe8, %2, %1, %0|%0, %1, %2, 0xe8}" : "+v"(a.raw) : "v"(b.raw), "v"(c.raw));
+        return a;
+    }
+
     /// `floor(log2(|a|))`, with -inf for 0.
     template <class V>
     static KILN_LEAF_AVX512 V exponent(V a) {
@@ -6237,8 +6275,12 @@ KILN_INLINE V maximum(V a, V b) {
         // Adding a zero settles the sign of a tie with it.
         if (is_known_number(b)) return add(greater(b, a), b);
         if (is_known_number(a)) return add(greater(a, b), a);
-        // As in `minimum`. The difference of the bits is -0 for opposite zeros, and +0 for other numbers.
+        // As in `minimum`, except for the sign.
         const V one_way = greater(a, b), other_way = greater(b, a);
+        if constexpr (std::is_same_v<typename V::isa, avx512>)
+            return leaves_of<V>::majority(one_way, other_way,
+                                          splat_bits<V>(~unsigned_of<lane_bytes<V>>{0} >> 1));
+        // The difference of the bits is -0 for opposite zeros, and +0 for other numbers.
         return subtract(bit_or(one_way, other_way), bit_xor(one_way, other_way));
     }
 }
@@ -6577,16 +6619,22 @@ KILN_INLINE void write_pixels(std::byte* p, const V* channels, bool streams,
 KILN_END_EXACT_MATH
 
 // ==== kiln/simd/refined.hpp
-// Square roots and quotients that leave the divider free. On AVX-512 that unit can take several times as long
-// as these multiplications, which give the same bits.
+// Square roots and quotients that leave the divider free. On Intel's AVX-512 that unit can take several times
+// as long as these multiplications, which give the same bits.
 
 KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
 
+#if defined(__tune_znver3__) || defined(__tune_znver4__) || defined(__tune_znver5__)
+inline constexpr bool has_quick_divider = true;  // Older compilers take any later Zen for the third.
+#else
+inline constexpr bool has_quick_divider = false;
+#endif
+
 template <class V>
-inline constexpr bool avoids_divider =
-    std::is_same_v<typename V::isa, simd::avx512> && std::is_same_v<lane_of<V>, float> && used_bytes<V> >= 64;
+inline constexpr bool avoids_divider = !has_quick_divider && std::is_same_v<typename V::isa, simd::avx512> &&
+                                       std::is_same_v<lane_of<V>, float> && used_bytes<V> >= 64;
 
 /// One Newton step on the root and on half its reciprocal, and a last one from the exact residual.
 template <class V>
@@ -6619,10 +6667,13 @@ KILN_INLINE V refined_sqrt(V x) {
 /// `b` is from 2^-30 to 2^30, and `reciprocal` is its rounded inverse. Then one correction by the exact
 /// residual rounds correctly (Markstein), unless the residual underflows or the quotient is not finite.
 /// `IsModerate` rules those out, which makes it worth while wherever there is a fused multiply-add.
-template <bool IsModerate, class V>
-KILN_INLINE V refined_quotient(V a, V b, [[maybe_unused]] V reciprocal) {
+/// `Rest`, unless 0, has the bits of what `reciprocal` lacks, and two products are known to round correctly.
+template <bool IsModerate, std::uint32_t Rest, class V>
+KILN_INLINE V refined_quotient(V a, [[maybe_unused]] V b, [[maybe_unused]] V reciprocal) {
     using namespace simd;
-    if constexpr (avoids_divider<V> || (IsModerate && V::isa::has_fma)) {
+    if constexpr (Rest != 0 && V::isa::has_fma) {
+        return fma(a, reciprocal, multiply(a, splat_bits<V>(Rest)));
+    } else if constexpr (avoids_divider<V> || (IsModerate && V::isa::has_fma)) {
         const V rough = multiply(a, reciprocal);
         const V quotient =
             fma(negate(fma(rough, b, negate(a))), reciprocal, rough);  // These signs keep a zero's.
@@ -6857,6 +6908,12 @@ KILN_INLINE rebind<To, V> integer_to_float(V v) {
             return widen<double>(v);
         else
             return add(widen<double>(as<signed_vec<V>>(bit_xor(v, sign_bit<V>()))), splat<R>(0x1p31));
+    } else if constexpr (lane_bytes<V> > sizeof(To) && std::is_same_v<typename V::isa, avx512> &&
+                         used_bytes<V> >= 64) {
+        if constexpr (is_wide<V>)
+            return join(integer_to_float<To>(v.low), integer_to_float<To>(v.high));
+        else
+            return leaves_of<V>::long_to_float(v);
     } else if constexpr (lane_bytes<V> > sizeof(To)) {
         // Past 2^53, fold the low bits into a sticky one, so that the way through double rounds only once.
         const V low = splat<V>(0x7ff), sticky = bit_and(bit_or(v, add(bit_and(v, low), low)), bit_not(low));
@@ -7744,13 +7801,13 @@ KILN_INLINE exp_parts<V> split_exp(V x, Low... low) {
 }
 
 /// Floats, with a table of as many powers of two as a register has lanes.
-template <class V, class... Low>
+template <bool MayOverflow, class V, class... Low>
 KILN_INLINE V exp_by_table(V x, Low... low) {
     using fit = fitted<float>;
     using leaf = leaves_of<V>;
     // The bias is for building two exponents from the bits of `rounded`.
     const V shift = constant<V>(rounder<V> / V::lanes + 2 * exponent_bias<V>);
-    x = lesser(constant<V>(89), x);
+    if constexpr (MayOverflow) x = lesser(constant<V>(89), x);
     if constexpr (!leaf::has_scale) x = greater(constant<V>(-150), x);
     const V rounded = fma(x, constant<V>(log2_of_e), shift), n = rounded - shift;
     V r = fma(n, constant<V>(-fit::ln2_fused[1]), fma(n, constant<V>(-fit::ln2_fused[0]), x));
@@ -7769,10 +7826,10 @@ KILN_INLINE V exp_by_table(V x, Low... low) {
     }
 }
 
-template <class V, class... Low>
+template <bool MayOverflow = true, class V, class... Low>
 KILN_INLINE V exp_of(V x, Low... low) {
     if constexpr (is_single<V> && leaves_of<V>::has_lookup) {
-        return exp_by_table(x, low...);
+        return exp_by_table<MayOverflow>(x, low...);
     } else {
         const auto [n, r, tail] = split_exp(clamp(x, constant<V>(-150, -1000), constant<V>(89, 710)), low...);
         return scale((r + tail) + 1, n);
@@ -8361,6 +8418,15 @@ KILN_INLINE V on_registers(V x, Same... others) {
     }
 }
 
+/// For arguments that are at most 0, or NaN.
+struct exp_of_non_positive {
+    static constexpr int inlined_up_to = 8;
+    template <class V>
+    static KILN_INLINE V of(V x) {
+        return exp_of<false>(x);
+    }
+};
+
 }  // namespace kiln::KILN_DETAIL::lanewise
 
 // `inlined_bytes` is the largest element for which the function is inlined.
@@ -8714,7 +8780,7 @@ struct reduction_loops {
 
     /// One result for each column.
     struct columns {
-        static KILN_INLINE void step(const reduction_block& b, index i, index count) {
+        static KILN_INLINE void step(const reduction_block& b, index left, index i, index count) {
             const combine op;
             const auto load = [&](const std::byte* row) KILN_INLINE_LAMBDA {
                 const T* const p = reinterpret_cast<const T*>(row) + i;
@@ -8722,10 +8788,11 @@ struct reduction_loops {
             };
             V total = identity();
             const std::byte* at = b.from;
-            index left = b.rows;
-            for (; left >= 4; left -= 4, at += 4 * b.row)
-                total = op(total, op(op(load(at), load(at + b.row)),
-                                     op(load(at + 2 * b.row), load(at + 3 * b.row))));
+            const auto four = [&](const std::byte* p) KILN_INLINE_LAMBDA {
+                return op(op(load(p), load(p + b.row)), op(load(p + 2 * b.row), load(p + 3 * b.row)));
+            };
+            for (; left >= 8; left -= 8, at += 8 * b.row)
+                total = op(total, op(four(at), four(at + 4 * b.row)));
             for (; left > 0; --left, at += b.row) total = op(total, load(at));
             // The totals are in the driver's scratch, which is padded to whole vectors.
             T* const to = reinterpret_cast<T*>(b.to) + i;
@@ -8733,10 +8800,19 @@ struct reduction_loops {
         }
 
         static KILN_INLINE void run(const reduction_block* given) {
-            const reduction_block b = *given;
-            for_each_vector<lanes>(
-                b.columns, [&](index i) KILN_INLINE_LAMBDA { step(b, i, lanes); },
-                [&](index i, index count) KILN_INLINE_LAMBDA { step(b, i, count); });
+            // A few rows are long ones. Eight at a time make a loop that is short enough to run far ahead.
+            const index group = given->rows <= 32 ? 8 : given->rows;
+            reduction_block b = *given;
+            for (index left = b.rows;; b.from += group * b.row, b.is_first = false) {
+                b.rows = lesser_of(group, left);
+                index done = 0;
+                if (b.rows == 8)
+                    for (; done + lanes <= b.columns; done += lanes) step(b, 8, done, lanes);
+                for_each_vector<lanes>(
+                    b.columns - done, [&](index i) KILN_INLINE_LAMBDA { step(b, b.rows, done + i, lanes); },
+                    [&](index i, index count) KILN_INLINE_LAMBDA { step(b, b.rows, done + i, count); });
+                if ((left -= group) <= 0) return;
+            }
         }
     };
 };
@@ -8834,13 +8910,15 @@ struct loop_step {
             using first [[maybe_unused]] =
                 std::conditional_t<i.code == ir::opcode::where, slots_of<0>, theirs>;
             auto& to = r.own::of[target];
-            if constexpr (y == none)
+            if constexpr (i.code == ir::opcode::exp && i.number != 0)
+                to = lanewise::on_registers<lanewise::exp_of_non_positive>(r.first::of[x]);
+            else if constexpr (y == none)
                 format::template compute<i.code, type>(to, r.first::of[x]);
             else if constexpr (z == none)
                 format::template compute<i.code, type>(to, r.first::of[x], r.theirs::of[y]);
             else if constexpr (i.code == ir::opcode::divide)
-                to = lanewise::refined_quotient<(i.number != 0)>(r.first::of[x], r.theirs::of[y],
-                                                                 r.theirs::of[z]);
+                to = lanewise::refined_quotient<(i.number != 0), static_cast<std::uint32_t>(i.number >> 1)>(
+                    r.first::of[x], r.theirs::of[y], r.theirs::of[z]);
             else
                 format::template compute<i.code, type>(to, r.first::of[x], r.theirs::of[y], r.theirs::of[z]);
         } else if constexpr (i.kind == instruction_kind::constant) {
@@ -8917,6 +8995,12 @@ struct loop_step {
 #pragma GCC unroll 32
             for (int i = 0; i < body.rows * lines; ++i)
                 fetch_line<is_far ? 2 : 3>(c, (first_row + i / lines) * c.row + i % lines * line_bytes);
+            // The hardware does not bring so many rows at once from the second-level cache to the first.
+            if constexpr (K < s.loads && body.rows > 1) {
+                const cursor soon{c.at, c.row, c.step, 3 * line_bytes, 0};
+#pragma GCC unroll 32
+                for (int i = 0; i < body.rows + o.row_span; ++i) fetch_line<3>(soon, i * c.row);
+            }
         }
     }
 
@@ -8941,6 +9025,7 @@ class block_loop {
     static constexpr const stage& s = step::s;
     static constexpr stage_body body = step::body;
     static constexpr int operands = s.operands();
+    static constexpr bool aligns_rows = loops_share_rows(Program::lists, s);
 
     template <int... I, int... K>
     static KILN_INLINE void take_step(const block& b, cursor* c, index lanes, bool streams,
@@ -8955,19 +9040,36 @@ class block_loop {
     template <int... K>
     static KILN_INLINE void run_row(const block& b, cursor* c, std::integer_sequence<int, K...> all) {
         constexpr std::make_integer_sequence<int, body.count> instructions;
+        const auto skip = [&](index columns)
+                              KILN_INLINE_LAMBDA { (void)each{(c[K].at += columns * c[K].step, char{})...}; };
         if constexpr (IsWide) {
-            for (index left = b.columns;; left = body.lanes) {
+            index left = b.columns;
+            if constexpr (aligns_rows) {
+                if (b.shares_rows) {
+                    const index head = whole_lines(c[operands - 1], b.columns).start;
+                    fetch_ends(c[operands - 1], b.columns, 0);
+                    skip(head), left = (left - head) & -body.lanes;
+                }
+            }
+            for (;; left = body.lanes) {
                 do take_step(b, c, body.lanes, b.streams, instructions, all);
                 while ((left -= body.lanes) >= body.lanes);
                 if (left == 0) return;
                 // A step that would pass the end goes back over elements that are done.
-                (void)each{(c[K].at -= (body.lanes - left) * c[K].step, char{})...};
+                skip(left - body.lanes);
             }
         } else {
             interval lines{0, b.streams && s.kind == stage_kind::reduce ? b.columns : 0};
-            if constexpr (s.kind == stage_kind::map && !s.has_pixels)
+            if constexpr (s.kind == stage_kind::map && s.stores == 1 && !s.has_pixels) {
                 if (b.streams) lines = whole_lines(c[operands - 1], b.columns);
+                if (b.streams && !b.shares_rows) fetch_ends(c[operands - 1], b.columns, 2);
+            }
             for (index done = 0; done < b.columns;) {
+                if (aligns_rows && b.shares_rows && done == lines.start) {
+                    const index taken = (b.columns - done) & -s.wide.lanes;
+                    skip(taken);
+                    if ((done += taken) == b.columns) return;
+                }
                 const index lanes =
                     lesser_of(body.lanes, (done < lines.start ? lines.start : b.columns) - done);
                 take_step(b, c, lanes, done >= lines.start && done < lines.stop, instructions, all);
@@ -8987,13 +9089,16 @@ class block_loop {
         }
     }
 
-    /// The columns of a row that fill cache lines. The lines at the ends of a row have to be read, so it asks
-    /// for those of a later one.
-    static KILN_INLINE interval whole_lines(cursor output, index columns) {
-        output.ahead = 2 * output.row;
-        constexpr index bytes = step::template operand_bytes<operands - 1>;
+    /// The lines at the ends of a row are not written whole, so they have to be read.
+    static KILN_INLINE void fetch_ends(cursor output, index columns, index rows_ahead) {
+        output.ahead = rows_ahead * output.row;
         step::template fetch_line<3>(output, 0);
-        step::template fetch_line<3>(output, columns * bytes - 1);
+        step::template fetch_line<3>(output, columns * step::template operand_bytes<operands - 1> - 1);
+    }
+
+    /// The columns of a row that fill cache lines.
+    static KILN_INLINE interval whole_lines(const cursor& output, index columns) {
+        constexpr index bytes = step::template operand_bytes<operands - 1>;
         const auto head =
             static_cast<index>((0 - reinterpret_cast<std::uintptr_t>(output.at)) % line_bytes) / bytes;
         return {lesser_of(head, columns), head + ((columns - head) & -(line_bytes / bytes))};
@@ -9237,7 +9342,7 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL {
 
-/// The columns are whole wide steps. The last operand has one total for each row.
+/// The columns are whole wide steps, 256 at most. The last operand has one total for each row.
 template <class Program, int Stage>
 class reducing_loop {
     using step = loop_step<Program, Stage, true>;
@@ -9256,26 +9361,59 @@ class reducing_loop {
     static constexpr int term = skips_widening ? last.sources[0] : last.target;
     static constexpr int instructions = s.wide.count - (skips_widening ? 2 : 1);
 
+    /// Bytes are added two to a lane. What the upper ones add to such totals is taken out at the end.
+    template <class Bytes>
+    struct byte_totals {
+        using pairs = simd::vec<std::uint16_t, Bytes::lanes / 2, typename Program::isa>;
+        pairs both{}, upper{};
+
+        KILN_INLINE void add(Bytes terms) {
+            both = simd::add(both, lanewise::as<pairs>(terms));
+            upper = simd::add(upper, lanewise::shift_down<8>(lanewise::as<pairs>(terms)));
+        }
+        KILN_INLINE auto lanes() const {
+            const pairs lower = simd::subtract(both, lanewise::shift_up<8>(upper));
+            return simd::add(simd::cast<std::int32_t>(lower), simd::cast<std::int32_t>(upper));
+        }
+    };
+
+    template <class V>
+    struct plain_totals {
+        V total{};
+
+        KILN_INLINE plain_totals() {
+            if constexpr (!skips_widening) total = reduction::template identity<V>();
+        }
+        template <class Terms>
+        KILN_INLINE void add(Terms terms) {
+            total = typename reduction::combine{}(total, simd::cast<lanewise::lane_of<V>>(terms));
+        }
+        KILN_INLINE V lanes() const { return total; }
+    };
+
     template <int... I, int... K>
     static KILN_INLINE void run(const block b, bool is_first, std::integer_sequence<int, I...>,
                                 std::integer_sequence<int, K...>) {
         using terms [[maybe_unused]] = typename step::template slots_of<static_cast<int>(term_type)>;
         using T = std::conditional_t<skips_widening, std::int32_t, typename reduction::T>;
         using V = simd::vec<T, s.wide.lanes, typename Program::isa>;
+        using totals_type =
+            std::conditional_t<skips_widening && term_type == element::u8 && V::lanes >= 16,
+                               byte_totals<simd::vec<std::uint8_t, V::lanes, typename Program::isa>>,
+                               plain_totals<V>>;
         cursor rows[] = {step::template start<K>(b.operands[K])...};
         auto* const totals = reinterpret_cast<typename reduction::T*>(b.operands[s.loads].data);
         for (index row = 0; row < b.rows; ++row) {
             cursor c[] = {rows[K]...};
-            V total{};
-            if constexpr (!skips_widening) total = reduction::template identity<V>();
+            totals_type total;
             for (index done = 0; done < b.columns; done += V::lanes) {
                 if (b.prefetches) (void)each{(step::template prefetch<K>(c[K], false), char{})...};
                 typename step::registers r;
                 (void)each{(step::template execute<I>(r, c, V::lanes, false, 1), char{})...};
-                total = typename reduction::combine{}(total, simd::cast<T>(r.terms::of[term]));
+                total.add(r.terms::of[term]);
                 (void)each{(c[K].at += V::lanes * c[K].step, char{})...};
             }
-            reduction::finish_row(simd::cast<typename reduction::T>(total), totals + row, is_first);
+            reduction::finish_row(simd::cast<typename reduction::T>(total.lanes()), totals + row, is_first);
             (void)each{(rows[K].at += rows[K].row, char{})...};
         }
     }
@@ -9339,7 +9477,8 @@ private:
     void run_columns(product_block& b) const {
         b.panel = right_column == bytes && is_worth_packing(b) ? f.panel : nullptr;
         const bool is_wide = to_column == bytes && columns > code.product_columns;
-        const index width = code.product_columns * (is_wide ? product_depth / b.depth : 1);
+        const index strips = right_column == bytes ? product_depth / b.depth : strips_at_once(b.depth);
+        const index width = code.product_columns * (is_wide ? strips : 1);
         std::byte* const to = b.to;
         const std::byte* const right = b.right;
         const index* const right_terms = b.right_terms;
@@ -9466,6 +9605,44 @@ struct column_product_loop {
                 next_columns(b.columns - column, most_vectors * lanes, lanes), take);
     }
 
+    /// Several rows that share the left factor, as the pixels of a depthwise convolution share its weights.
+    struct shared_rows {
+        static constexpr int rows = 4, vectors = Isa::registers >= 32 ? 4 : 2, columns = vectors * lanes;
+
+        template <int... I>
+        static KILN_INLINE void step(const column_products& b, index row, index column,
+                                     std::integer_sequence<int, I...> each) {
+            const column_strip<T, Isa, vectors> strip{columns};
+            const auto at = [&](const std::byte* p)
+                                KILN_INLINE_LAMBDA { return reinterpret_cast<const T*>(p) + column; };
+            const std::byte* const right = b.right + row * b.right_row;
+            V sums[] = {(static_cast<void>(I), V{})...};
+            for (index k = 0; k < b.depth; ++k)
+                ((sums[I] = simd::fma(
+                      strip.load(at(b.left + b.left_terms[k]), I % vectors),
+                      strip.load(at(right + b.right_terms[k] + I / vectors * b.right_row), I % vectors),
+                      sums[I])),
+                 ...);
+            std::byte* const first = b.to + row * b.to_row;
+            std::byte* const to[] = {first, first + b.to_row, first + 2 * b.to_row, first + 3 * b.to_row};
+            strip.add_to(to, column, sums, true, each);
+        }
+
+        /// The last steps go back over sums that are done.
+        static KILN_INLINE void run(const column_products* given) {
+            const column_products b = *given;
+            for (index row = 0; row < b.rows; row += rows)
+                for (index column = 0; column < b.columns; column += columns)
+                    step(b, lesser_of(row, b.rows - rows), lesser_of(column, b.columns - columns),
+                         std::make_integer_sequence<int, rows * vectors>{});
+        }
+
+        static KILN_INLINE bool suits(const column_products& b) {
+            return b.left_row == 0 && b.is_first && b.rows >= 2 * rows &&
+                   (b.columns % columns == 0 || b.columns > 2 * columns);
+        }
+    };
+
     template <int... I>
     static KILN_INLINE void sum_along(const column_products& b, std::integer_sequence<int, I...>) {
         V sums[] = {(static_cast<void>(I), V{})...};
@@ -9509,6 +9686,7 @@ struct column_product_loop {
         if (b->along_rows) return enter<Isa, rows<kind::along_rows>>(b);
         if (b->slides) return enter<Isa, rows<kind::sliding>>(b);
         if (b->repeats_left) return enter<Isa, rows<kind::repeated>>(b);
+        if (shared_rows::suits(*b)) return enter<Isa, shared_rows>(b);
         enter<Isa, rows<kind::dense>>(b);
     }
 };
@@ -9613,21 +9791,24 @@ struct loop_order {
     int row = none, column = none, channel = none;
 
     loop_order(const frame& in, const stage& of, const box& b, placed_operand* placed)
-        : f(in), s(of), operands(placed), whole(b) {
+        : f(in), s(of), operands(placed), whole{b.rank} {
         for (int k = 0; k < s.operands(); ++k) place_operand(f, s, k, b, operands[k]);
-        for (int axis = 0; axis < b.rank; ++axis)
+        // A wide copy of what was just written would wait for all the stores of the last stage.
+        for (int axis = 0; axis < b.rank; ++axis) {
+            whole.start[axis] = b.start[axis], whole.extent[axis] = b.extent[axis];
             if (b.extent[axis] > 1) axes[count++] = axis;
+        }
     }
 
     /// Where stages take turns, each asks for the next tile while it computes this one. A stencil asks for
     /// its next rows, as does a loop whose rows are short and far apart. Any other asks for a little further
     /// on.
     void aim_prefetches() const {
-        constexpr index distance = 2048;
+        constexpr index distance = 4096;
         for (int k = 0; k < s.operands() && f.memory_use.prefetches; ++k) {
             const index length = extent(column) * pixel_bytes(k);
             const bool by_rows = s.wide.rows > 1 || (s.is_stencil && row != none && f.next_axis != none) ||
-                                 (length < 2 * distance && distance_from_zero(stride(k, row)) > 2 * length);
+                                 (length < distance && distance_from_zero(stride(k, row)) > 2 * length);
             operands[k].ahead =
                 by_rows
                     ? stride(k, row) * parts_of(distance, greater_of(s.wide.rows * length, 1)) * s.wide.rows
@@ -9638,12 +9819,14 @@ struct loop_order {
         }
     }
 
-    index extent(int axis) const { return axis == none ? 1 : whole.extent[axis]; }
-    index stride(int k, int axis) const { return axis == none ? 0 : operands[k].strides[axis]; }
-    index channels(int k) const {
+    [[gnu::always_inline]] index extent(int axis) const { return axis == none ? 1 : whole.extent[axis]; }
+    [[gnu::always_inline]] index stride(int k, int axis) const {
+        return axis == none ? 0 : operands[k].strides[axis];
+    }
+    [[gnu::always_inline]] index channels(int k) const {
         return channel != none ? extent(channel) : operands[k].operand->pixel.channels;
     }
-    index pixel_bytes(int k) const { return channels(k) * operands[k].bytes; }
+    [[gnu::always_inline]] index pixel_bytes(int k) const { return channels(k) * operands[k].bytes; }
     /// Zero if a pixel's channels are not evenly spaced.
     index channel_stride(int k) const {
         const placed_operand& o = operands[k];
@@ -9660,7 +9843,9 @@ struct loop_order {
         if (!operands[k].operand->is_table) return {operands[k].data, 0, 0};
         return {operands[k].data, f.memories[id].strides[0], 0, f.extent(id, 0) - 1};
     }
-    bool is_irregular(int k, int axis) const { return axis != none && has_axis(operands[k].irregular, axis); }
+    [[gnu::always_inline]] bool is_irregular(int k, int axis) const {
+        return axis != none && has_axis(operands[k].irregular, axis);
+    }
 
     /// Of an operand that is regular on every axis.
     std::byte* address(int k, const index* at) const {
@@ -9673,7 +9858,7 @@ struct loop_order {
     bool is_strided(int k) const { return stride(k, column) != pixel_bytes(k) && stride(k, column) != 0; }
 
     /// Whether a stage's loop can read the operand's one element of each row where it lies.
-    bool is_scalar_along(int k, int axis) const {
+    [[gnu::always_inline]] bool is_scalar_along(int k, int axis) const {
         return operands[k].operand->is_row_scalar && operands[k].irregular == 0 && channel == none &&
                stride(k, axis) == 0;
     }
@@ -10512,10 +10697,17 @@ inline constexpr index strip_bytes = 4096;
 /// grows with the logarithm of their number.
 class cascade {
 public:
-    cascade(const stage_code& code, index count) : reduce_(code.reduce_columns), count_(count) {}
+    /// `count` results of `bytes` each take no more than `strip_bytes`, or than `widest_strip` allows.
+    cascade(const stage_code& code, index count, index bytes)
+        : reduce_(code.reduce_columns),
+          count_(count),
+          width_((count * bytes + line_bytes - 1) & -line_bytes) {}
+
+    /// Fewer blocks reach fewer levels, which leaves more bytes to each.
+    static index widest_strip(index blocks) { return room / (blocks < radix * radix ? 2 : levels); }
 
     /// Where the next block is reduced to.
-    std::byte* total() { return totals_[0]; }
+    std::byte* total() { return totals_; }
     bool is_empty() const { return held_[0] == 0; }
 
     void count_block() {
@@ -10532,9 +10724,11 @@ public:
 
 private:
     static constexpr int levels = 4, radix = 64;
+    static constexpr index room = 2 * levels * strip_bytes;
 
     void combine(int to, int from, index rows) {
-        const reduction_block b{totals_[to], totals_[from], 0, rows, count_, held_[to]++ == 0};
+        const reduction_block b{totals_ + to * width_, totals_ + from * width_, 0, rows, count_,
+                                held_[to]++ == 0};
         reduce_(&b);
     }
 
@@ -10543,9 +10737,9 @@ private:
             combine(level + 1, level, 1);
     }
 
-    alignas(line_bytes) std::byte totals_[levels][strip_bytes];
+    alignas(line_bytes) std::byte totals_[room];
     void (*reduce_)(const reduction_block*);
-    index count_;
+    index count_, width_;
     index held_[levels] = {};
 };
 
@@ -10619,7 +10813,7 @@ protected:
     /// each of its strips of results. With few results of many terms, the `blocks` are cut into parts, by
     /// their number alone.
     template <class Task>
-    void share_out(executor_ref workers, index blocks, Task task) const {
+    void share_out(executor_ref workers, index blocks, const Task& task) const {
         constexpr index most_parts = 16;
         const block_grid results(loops, ~s.reduced, rows_, columns_);
         const index parts = kept > most_kept_in_parts ? 1 : lesser_of(lesser_of(most_parts, blocks), worth());
@@ -10630,7 +10824,7 @@ protected:
         alignas(line_bytes) std::byte partial[most_parts + 1][most_kept_in_parts * 8];
         for (index number = 0; number < (has_parts ? results.total : 1); ++number) {
             workers.run(tasks, [&](int own) __attribute__((noinline)) {
-                task([&](auto add) {
+                task([&](const auto& add) {
                     index at[max_rank] = {};
                     const interval share = balanced_part(shared, own, tasks);
                     for (index i = share.start; i < share.stop; ++i) {
@@ -10681,7 +10875,7 @@ namespace kiln::KILN_DETAIL {
 enum class store_mode : std::uint8_t {
     cached,
     streamed,         // if the block turns out to be aligned
-    streamed_by_row,  // by the narrow loop, which finds each row's alignment
+    streamed_by_row,  // from wherever each row is aligned
     combined          // with the totals of a reduction
 };
 
@@ -10693,6 +10887,14 @@ inline bool may_store_twice(const frame& f, const stage& s) {
     return b.kind == buffer_kind::result ? !f.memory_use.is_in_place : b.home == id;
 }
 
+/// Whether the wide loop takes the ragged end of a row, by going back over elements that are done. In a short
+/// row of heavy work, that costs more than the narrow loop.
+inline bool goes_back_for_tail(const frame& f, const stage& s, index columns) {
+    const bool wastes = s.wide.rows == 1 && s.narrow.count > 4 && columns < 4 * s.wide.lanes &&
+                        (columns & (s.wide.lanes - 1)) <= s.wide.lanes / 4;
+    return !wastes && may_store_twice(f, s);
+}
+
 /// `operands` has the block's, and then room for as many more.
 [[gnu::noinline]] inline void call_loops(const loop_order& loops, block_operand* operands, index rows,
                                          index pixels, store_mode how) {
@@ -10701,9 +10903,11 @@ inline bool may_store_twice(const frame& f, const stage& s) {
     const stage_code& code = loops.f.code.stages[id];
     const index channels = loops.extent(loops.channel);
     const index columns = pixels * channels;
-    // The wide loop takes a ragged end by going back, where it may.
-    const bool goes_back = may_store_twice(loops.f, s);
-    index wide_columns = how == store_mode::streamed_by_row ? 0 : columns & -index{s.wide.lanes};
+    const bool goes_back = goes_back_for_tail(loops.f, s, columns);
+    index wide_columns = columns & -index{s.wide.lanes};
+    if (how == store_mode::streamed_by_row &&
+        (!loops_share_rows(loops.f.p, s) || columns < 4 * s.wide.lanes + line_bytes))
+        wide_columns = 0;
     for (int k = 0; k < s.loads && wide_columns > 0; ++k)
         if (loops.operands[k].operand->is_row_scalar && operands[k].step != 0) wide_columns = 0;
     if (wide_columns > 0 && goes_back && how == store_mode::cached) wide_columns = columns;
@@ -10712,6 +10916,11 @@ inline bool may_store_twice(const frame& f, const stage& s) {
 
     block b{operands, wide_rows, wide_columns, id, how != store_mode::cached, loops.f.memory_use.prefetches,
             channels};
+    if (how == store_mode::streamed_by_row && wide_rows > 0) {
+        b.columns = columns, b.shares_rows = true;
+        code.wide(&b);
+        return code.narrow(&b);
+    }
     if (wide_rows > 0) code.wide(&b);
     block_operand* const moved = operands + s.operands();
     b.operands = moved,
@@ -10812,7 +11021,7 @@ class block_runner {
 public:
     /// Calls `use(runner)` with a runner whose memory is on this function's stack.
     template <class Use>
-    [[gnu::noinline]] static void with(const loop_order& loops, index arena_bytes, Use use) {
+    [[gnu::noinline]] static void with(const loop_order& loops, index arena_bytes, const Use& use) {
         const auto count = static_cast<std::size_t>(loops.s.operands());
         auto* const operands =
             static_cast<block_operand*>(__builtin_alloca(2 * count * sizeof(block_operand)));
@@ -10921,20 +11130,21 @@ namespace kiln::KILN_DETAIL {
 
 class reduce_driver : reduction_order {
 public:
+    using reduction_order::reduction_order;
     explicit reduce_driver(const reduction_order& order) : reduction_order(order) {}
 
     void run(executor_ref workers) {
         loops.aim_prefetches();
         const staging_need need(loops, reduces_wide_ || combines_rows_);
-        choose_block(need);
+        choose_block(need, workers.concurrency());
         // Down the columns, the next elements to be read lie under these.
         for (int k = 0; k < s.loads && !along_rows && columns_ < loops.extent(loops.column); ++k)
             loops.operands[k].ahead = loops.stride(k, loops.row);
         const block_grid terms(loops, s.reduced, rows_, columns_);
-        share_out(workers, terms.total, [&](auto for_each) {
+        share_out(workers, terms.total, [&](const auto& for_each) {
             block_runner::with(loops, need.bytes(rows_, columns_), [&](block_runner& runner) {
                 for_each([&](index* at, interval blocks, std::byte* partial) {
-                    cascade totals(code, results_at(at));
+                    cascade totals(code, results_at(at), bytes);
                     reduce(runner, at, terms, blocks, totals);
                     deliver(at, totals, partial);
                 });
@@ -10950,7 +11160,7 @@ private:
     }
 
     /// The block's length along the reduced axis is chosen first, and without regard to the other.
-    void choose_block(const staging_need& need) {
+    void choose_block(const staging_need& need, index threads) {
         const index unit = greater_of(s.wide.lanes, 64);
         if (along_rows) {
             bool is_strided = false;
@@ -10958,7 +11168,7 @@ private:
             index fitting = lesser_of(
                 greater_of(staging_bytes / 8 / (s.loads + 1) / (is_strided ? 4 : 1) / unit, 1) * unit, 4096);
             if (reduces_wide_ && !is_strided && loops.f.p.steps.empty())
-                fitting = lesser_of(64 * s.wide.lanes, 4096);
+                fitting = is_float(s.loop.element) ? lesser_of(64 * s.wide.lanes, 4096) : 256 * s.wide.lanes;
             columns_ = lesser_of(
                 s.is_copy && !is_strided ? (loops.operands[0].irregular != 0 ? 2048 : 4096) : fitting,
                 loops.extent(loops.column));
@@ -10966,8 +11176,12 @@ private:
         } else {
             // Rows that lie a page apart are streams, of which the processor follows only so many.
             rows_ = kept * bytes >= 2048 ? 8 : kept >= 256 ? 32 : 64;
-            columns_ = lesser_of(need.columns_for(lesser_of(rows_, loops.extent(loops.row)), 16),
-                                 strip_bytes / bytes);
+            // It takes a while to find each stream, so strips are as wide as leaves one for every thread.
+            const index terms = loops.extent(loops.row), share = round_up(parts_of(kept, threads), unit);
+            const index widest =
+                cascade::widest_strip(parts_of(terms, rows_) * (reduced / greater_of(terms, 1)));
+            columns_ = lesser_of(need.columns_for(lesser_of(rows_, terms), 16),
+                                 lesser_of(widest / bytes, greater_of(share, strip_bytes / bytes)));
         }
         rows_ = greater_of(1, lesser_of(rows_, loops.extent(loops.row)));
         columns_ = greater_of(1, lesser_of(columns_, loops.extent(loops.column)));
@@ -11005,7 +11219,7 @@ inline void run_reduce(const frame& f, const stage& s, const box& b, executor_re
     auto* const placed =
         static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand)));
     loop_order loops(f, s, b, placed);
-    reduce_driver(reduction_order(loops)).run(workers);
+    reduce_driver(loops).run(workers);
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -11029,7 +11243,7 @@ public:
 
     void run(executor_ref workers) {
         choose_block();
-        share_out(workers, blocks_, [&](auto for_each) {
+        share_out(workers, blocks_, [&](const auto& for_each) {
             term_tables terms{offset_walk(loops, tabled_axes(), left_, right_)};
             for_each(
                 [&](index* at, interval blocks, std::byte* partial) { add_up(at, terms, blocks, partial); });
@@ -11073,7 +11287,9 @@ private:
         } else {
             loops.row = is_direct_ ? loops.innermost(~s.reduced & ~only_axis(loops.column)) : none;
             columns_ = lesser_of(length, strip_bytes / bytes);
-            rows_ = longest_run / columns_;
+            rows_ = greater_of(longest_run / columns_, 16);
+            if (loops.stride(right_, loops.row) == 0 && loops.stride(left_, loops.column) == bytes)
+                std::swap(left_, right_);
         }
     }
 
@@ -11081,7 +11297,7 @@ private:
     void add_up(index* at, term_tables& terms, interval blocks, std::byte* partial) const {
         if (is_direct_)
             return multiply(at, terms, 0, loops.address(s.loads, at), loops.stride(s.loads, loops.row), true);
-        cascade totals(code, results_at(at));
+        cascade totals(code, results_at(at), bytes);
         for (index block = blocks.start; block < blocks.stop; ++block) {
             multiply(at, terms, block, totals.total(), bytes, totals.is_empty());
             totals.count_block();
@@ -11447,7 +11663,7 @@ public:
                 walk(loops_.count, extents, step,
                      [&](const index*) { run_rows(runner, need, {row, lesser_of(row + strip, rows)}); });
         });
-        if (stores_ != store_mode::cached) loops_.f.code.fence();
+        if (stores_ != store_mode::cached && !loops_.f.fences_later) loops_.f.code.fence();
     }
 
 private:
@@ -11522,9 +11738,9 @@ private:
             return;
         }
         // Long rows go a few at a time, so that a tail finds its row still in the cache.
-        rows_ = columns % s_.wide.lanes == 0 && !has_borders_
-                    ? rows
-                    : greater_of((has_borders_ ? 32768 : 4096) / columns, 1);
+        const bool has_tails = columns % s_.wide.lanes != 0 &&
+                               (loops_.f.memory_use.streams || !goes_back_for_tail(loops_.f, s_, columns));
+        rows_ = !has_tails && !has_borders_ ? rows : greater_of((has_borders_ ? 32768 : 4096) / columns, 1);
         rows_ = lesser_of(rows_, need.rows_for(is_staged_     ? columns
                                                : has_borders_ ? lesser_of(columns, unit_)
                                                               : 0));
@@ -11534,10 +11750,10 @@ private:
             rows_ = 1;
         rows_ = lesser_of(greater_of(rows_ / s_.wide.rows, 1) * s_.wide.rows, rows);
 
-        if (loops_.f.memory_use.streams) choose_stores(transposes);
+        if (loops_.f.memory_use.streams) choose_stores(need, transposes);
     }
 
-    void choose_stores(bool transposes) {
+    void choose_stores(const staging_need& need, bool transposes) {
         const placed_operand& output = loops_.operands[s_.loads];
         if (loops_.f.p.buffers[output.operand->buffer].kind != buffer_kind::result ||
             is_always_staged(loops_, s_.loads))
@@ -11552,9 +11768,10 @@ private:
             stores_ = store_mode::streamed;
         } else if (s_.wide.rows == 1 && !transposes && is_long) {
             stores_ = store_mode::streamed, rows_ = 1;
-        } else if (s_.wide.rows == 1 && !transposes && s_.stores == 1 && !s_.has_pixels &&
-                   row_bytes >= 8 * line_bytes) {
+        } else if (can_stream_by_row(s_) && !transposes && row_bytes >= 8 * line_bytes) {
             stores_ = store_mode::streamed_by_row;
+            if (!is_staged_ && !has_borders_)
+                rows_ = lesser_of(parts_of(64 * 1024, row_bytes), need.rows_for(0));
         }
     }
 
@@ -11565,7 +11782,7 @@ private:
     /// Where planes are read more than once, as by a 3-D stencil, a strip of each stays in the cache until
     /// then.
     index strip_rows() const {
-        constexpr index strip_elements = 16 * 1024;
+        constexpr index strip_elements = 32 * 1024;
         for (int k = 1; k < s_.loads && s_.is_stencil && loops_.count > 2; ++k)
             for (int earlier = 0; earlier < k; ++earlier)
                 if (loops_.operands[k].operand->buffer == loops_.operands[earlier].operand->buffer)
@@ -14261,7 +14478,8 @@ struct compiled<Program, std::integer_sequence<int, Stage...>> {
 namespace kiln::KILN_DETAIL {
 
 /// Whether every check passes, and every result has the first `rank` extents of a shape, when axis `axis` of
-/// argument `k` has that shape's extent number `place(k, axis)`.
+/// argument `k` has that shape's extent number `place(k, axis)`. A product's loop must span its first three,
+/// as rows, columns and depth.
 template <class Lists, class Place>
 constexpr bool accepts_one_shape(const Lists& p, int rank, Place place) {
     // If sizes only choose among extents, one shape with unlike extents stands for all.
@@ -14285,6 +14503,9 @@ constexpr bool accepts_one_shape(const Lists& p, int rank, Place place) {
     }
     list<index> known(p.sizes.size());
     const size_values size = evaluate_sizes(p.sizes, integers.data(), known.data());
+    // Of two unlike sizes, either may be the greater in a call.
+    for (const size_node& node : p.sizes)
+        if (node.kind == size_kind::integer && size(node.a) != size(node.b)) return false;
     for (const size_check& check : p.checks) {
         const bool are_extents = size(check.a) >= 0 && size(check.b) >= 0;
         if (check.test == relation::at_most || !are_extents ||
@@ -14297,7 +14518,10 @@ constexpr bool accepts_one_shape(const Lists& p, int rank, Place place) {
         for (int axis = 0; axis < rank; ++axis)
             if (size(t.extents[axis]) != shape[axis]) return false;
     }
-    return true;
+    // A slice from 0 of a constant extent shows only here.
+    const auto& loop = p.stages[0].loop.extents;
+    return !p.stages[0].is_product ||
+           (size(loop[0]) == shape[0] && size(loop[2]) == shape[1] && size(loop[1]) == shape[2]);
 }
 
 /// The least rank of the stage's operands that have axes. Those of that rank are a row, which the others
@@ -15486,17 +15710,19 @@ inline void run_stage(const frame& f, const stage& s, const stage_bounds& bounds
         if (grid.counts[axis] > 1) f.next_axis = axis, f.next_step = grid.tile[axis];
     // The next tile would push out one that is already too large.
     if (tile_volume(f.p, w, f.size, grid.tile) > 2 * f.p.least.tile) f.next_step = 0;
-    f.panel = scratch;
+    f.panel = scratch, f.fences_later = workers.concurrency() == 1;
     bounds_inference bounds(f, w, regions);
     for_each_tile_buffer(f.p, w, [&](int id) { memories[id].data = scratch + tile_offsets[id]; });
     for (index tile = tiles.start; tile < tiles.stop; ++tile) {
-        bounds.infer(grid[tile]);
+        const box part = grid[tile];
+        bounds.infer(part);
         if (w.product != none) f.parts->sum_in_result(f, w, memories);
         for (int i = 0; i < w.stages; ++i) {
             const stage& s = f.p.stages[w.first_stage + i];
             run_stage(f, s, bounds.bounds_of(s), workers);
         }
     }
+    if (f.memory_use.streams) f.code.fence();
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -17647,44 +17873,79 @@ constexpr stage_body assign_slots(const list<instruction>& code, list<instructio
 // Finds the divisions by a constant whose dividends are moderate, as those that come from bytes are. Their
 // quotients need no check for underflow or overflow.
 
+// ==== kiln/passes/split_reciprocal.hpp
+// With `1 / y` as a sum of two floats, `fma(x, high, x * low)` is `x / y`, correctly rounded, for all but
+// about one `y` in eighty (Brisebarre, Muller and Raina). This finds whether it is.
+
+namespace kiln::KILN_DETAIL {
+
+/// The bits of `low`, for a positive, normal `y`. It is 0 if some `x` would round the wrong way.
+constexpr std::uint32_t rest_of_reciprocal(float y) {
+    const float high = 1 / y;
+    const auto low = static_cast<float>((1 - double{high} * y) / y);
+    const std::uint32_t digits = (__builtin_bit_cast(std::uint32_t, y) & 0x7fffff) | 0x800000;
+    // Only a quotient as close to a tie as can be is in doubt. Then `tie * digits` is 1 from a multiple of
+    // 2^25, which takes an odd divisor.
+    std::uint32_t inverse = digits;
+    for (int i = 0; i < 4; ++i) inverse *= 2 - digits * inverse;
+    for (int side = -1; side <= 1 && digits % 2 == 1; side += 2) {
+        const std::uint32_t tie = inverse * side & 0x1ffffff;
+        if (tie < 0x1000000) continue;
+        const double product = static_cast<double>(tie) * y;
+        const auto x = static_cast<float>(product);
+        const double past_tie = double{x} * high - tie + x * low;
+        if (past_tie * (x - product) <= 0) return 0;
+    }
+    return __builtin_bit_cast(std::uint32_t, low);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln::KILN_DETAIL {
 
 /// A float that is 0, or else from `2^least` to `2^most` in magnitude.
 struct magnitude_range {
     int least = -200, most = 200;
+    bool may_be_minus_zero = true;
+    std::uint32_t bits = 0;  // of a constant
 
     constexpr bool is_moderate() const { return least >= -60 && most <= 60; }
 };
 
 constexpr magnitude_range range_of_float(std::uint64_t bits) {
     const int exponent = static_cast<int>(bits >> 23 & 255) - 127;
-    return (bits & 0x7fffffff) == 0 ? magnitude_range{0, 0} : magnitude_range{exponent, exponent + 1};
+    if ((bits & 0x7fffffff) == 0) return {0, 0};
+    return {exponent, exponent + 1, false, static_cast<std::uint32_t>(bits)};
 }
 
 /// What cancels in a sum leaves a multiple of the finer term's last digit.
-constexpr magnitude_range range_of_sum(magnitude_range a, magnitude_range b, int digits) {
+constexpr magnitude_range range_of_sum(magnitude_range a, magnitude_range b, int digits,
+                                       bool may_be_minus_zero) {
     return {static_cast<int>(lesser_of(a.least, b.least)) - digits,
-            static_cast<int>(greater_of(a.most, b.most)) + 1};
+            static_cast<int>(greater_of(a.most, b.most)) + 1, may_be_minus_zero};
 }
 
 constexpr magnitude_range range_of_result(const instruction& i, const list<magnitude_range>& ranges) {
     using enum ir::opcode;
     if (i.code == cast)
-        return is_float(i.source_type) ? magnitude_range() : magnitude_range{0, 8 * bytes_of(i.source_type)};
+        return is_float(i.source_type) ? magnitude_range()
+                                       : magnitude_range{0, 8 * bytes_of(i.source_type), false};
     magnitude_range of[3];
     for (int k = 0; k < 3 && i.sources[k] != none; ++k)
         if (of[k] = ranges.items[i.sources[k]]; !of[k].is_moderate()) return {};
     const magnitude_range product{of[0].least + of[1].least, of[0].most + of[1].most};
-    if (i.code == negate || i.code == abs) return of[0];
-    if (i.code == add || i.code == subtract) return range_of_sum(of[0], of[1], 23);
+    if (i.code == negate || i.code == abs) return {of[0].least, of[0].most};
+    if (i.code == add || i.code == subtract) return range_of_sum(of[0], of[1], 23, of[0].may_be_minus_zero);
     if (i.code == multiply) return product;
-    if (i.code == fma) return range_of_sum(product, of[2], 46);
-    // Only a divisor that has a reciprocal is known not to be 0.
-    if (i.code == divide && i.sources[2] != none) return {of[0].least - of[1].most, of[0].most - of[1].least};
+    if (i.code == fma) return range_of_sum(product, of[2], 46, of[2].may_be_minus_zero);
+    // Only a divisor that has a reciprocal is known to be above 0.
+    if (i.code == divide && i.sources[2] != none)
+        return {of[0].least - of[1].most, of[0].most - of[1].least, of[0].may_be_minus_zero};
     return {};
 }
 
-/// Sets the `number` of each such division. The sources in `code` are still instructions.
+/// Sets the lowest bit of each such division's `number`. Above it goes the rest of the divisor's reciprocal,
+/// where that is of use. The sources in `code` are still instructions.
 constexpr void bound_quotients(const program& p, const stage& s, list<instruction>& code) {
     bool divides = false;
     for (int n = 0; n < code.count && !divides; ++n)
@@ -17705,7 +17966,11 @@ constexpr void bound_quotients(const program& p, const stage& s, list<instructio
         }
         if (i.kind != instruction_kind::compute) continue;
         ranges.items[n] = range_of_result(i, ranges);
-        if (i.code == ir::opcode::divide) i.number = ranges.items[n].is_moderate() ? 1 : 0;
+        if (i.code != ir::opcode::divide || !ranges.items[n].is_moderate()) continue;
+        // A negative rest would turn -0 into +0.
+        const std::uint32_t divisor = ranges.items[i.sources[1]].bits;
+        const word rest = divisor == 0 ? 0 : rest_of_reciprocal(__builtin_bit_cast(float, divisor));
+        i.number = 1 + (rest >> 31 != 0 && ranges.items[n].may_be_minus_zero ? 0 : 2 * rest);
     }
 }
 
@@ -18190,72 +18455,6 @@ using draft = draft_lists<growing_lists>;
 
 }  // namespace kiln::KILN_DETAIL
 
-// ==== kiln/passes/narrow_integers.hpp
-// Stencils and sums of bytes compute in 32 bits, but their values often fit in 16, of which a vector holds
-// twice as many.
-
-namespace kiln::KILN_DETAIL {
-
-struct integer_range {
-    index low = INT32_MIN, high = INT32_MAX;
-
-    constexpr bool fits(index least, index most) const { return low >= least && high <= most; }
-};
-
-/// Of an i32 instruction whose i32 sources fit in 16 bits. Any i32 if it is not known to give the same there.
-constexpr integer_range range_of(const instruction& i, const list<integer_range>& ranges) {
-    using enum ir::opcode;
-    if (i.kind == instruction_kind::constant)
-        return {static_cast<std::int32_t>(i.number), static_cast<std::int32_t>(i.number)};
-    if (i.kind != instruction_kind::compute) return {};
-    if (i.code == cast)
-        return i.source_type == element::u8        ? integer_range{0, 255}
-               : i.source_type == element::i8      ? integer_range{-128, 127}
-               : i.source_type == element::boolean ? integer_range{0, 1}
-                                                   : integer_range();
-    const int first = i.code == where ? 1 : 0;
-    const integer_range a = ranges.items[i.sources[first]];
-    if (i.code == negate) return {-a.high, -a.low};
-    if (i.code == abs) return {0, greater_of(-a.low, a.high)};
-    if (i.sources[1] == none) return {};
-    const integer_range b = ranges.items[i.sources[first + 1]];
-    if (i.code == add) return {a.low + b.low, a.high + b.high};
-    if (i.code == subtract) return {a.low - b.high, a.high - b.low};
-    if (i.code == minimum || i.code == maximum || i.code == where)
-        return {lesser_of(a.low, b.low), greater_of(a.high, b.high)};
-    if (i.code == shift_right && b.fits(0, 15)) return {lesser_of(a.low, 0), greater_of(a.high, 0) >> b.low};
-    if (i.code != multiply) return {};
-    const index ends[] = {a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high};
-    return {lesser_of(lesser_of(ends[0], ends[1]), lesser_of(ends[2], ends[3])),
-            greater_of(greater_of(ends[0], ends[1]), greater_of(ends[2], ends[3]))};
-}
-
-/// Gives all of a body's i32 values one 16-bit type, if they fit it and none is loaded or stored. Returns
-/// whether it did.
-constexpr bool narrow_integers(list<instruction>& code) {
-    int first = 0;
-    while (first < code.count && code.items[first].type != element::i32) ++first;
-    if (first == code.count) return false;
-    list<integer_range> ranges(code.count);
-    bool fits_signed = true, fits_unsigned = true;
-    for (int n = first; n < code.count; ++n) {
-        if (code.items[n].type != element::i32) continue;
-        const integer_range range = ranges.items[n] = range_of(code.items[n], ranges);
-        fits_signed = fits_signed && range.fits(INT16_MIN, INT16_MAX);
-        fits_unsigned = fits_unsigned && range.fits(0, UINT16_MAX);
-        if (!fits_signed && !fits_unsigned) return false;
-    }
-    const element narrow = fits_signed ? element::i16 : element::u16;
-    for (instruction& i : code) {
-        if (i.type == element::i32 && i.kind == instruction_kind::constant) i.number &= UINT16_MAX;
-        if (i.type == element::i32) i.type = narrow;
-        if (i.source_type == element::i32) i.source_type = narrow;
-    }
-    return true;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
 // ==== kiln/passes/pack_pixels.hpp
 // Joins a stage's loads of single channels into loads of whole pixels, which its loop takes apart in
 // registers.
@@ -18335,6 +18534,175 @@ constexpr void pack_pixels(program& p, stage& s, list<instruction>& code) {
     s.loads = packed.size();
     p.operands.resize(s.first_operand);
     for (const stage_operand& o : packed) p.operands.push_back(o);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/passes/round_in_integers.hpp
+// A filter of bytes mostly ends as `saturate<u8>(total / 16.0F)`. Rounding that with shifts gives the same
+// numbers, and lets the whole stage run in 16 bits.
+
+// ==== kiln/passes/narrow_integers.hpp
+// Stencils and sums of bytes compute in 32 bits, but their values often fit in 16, of which a vector holds
+// twice as many.
+
+namespace kiln::KILN_DETAIL {
+
+struct integer_range {
+    index low = INT32_MIN, high = INT32_MAX;
+
+    constexpr bool fits(index least, index most) const { return low >= least && high <= most; }
+};
+
+/// Of an i32 instruction whose i32 sources fit in 16 bits. Any i32 if it is not known to give the same there.
+constexpr integer_range range_of(const instruction& i, const list<integer_range>& ranges) {
+    using enum ir::opcode;
+    if (i.kind == instruction_kind::constant)
+        return {static_cast<std::int32_t>(i.number), static_cast<std::int32_t>(i.number)};
+    if (i.kind != instruction_kind::compute) return {};
+    if (i.code == cast)
+        return i.source_type == element::u8        ? integer_range{0, 255}
+               : i.source_type == element::i8      ? integer_range{-128, 127}
+               : i.source_type == element::boolean ? integer_range{0, 1}
+                                                   : integer_range();
+    const int first = i.code == where ? 1 : 0;
+    const integer_range a = ranges.items[i.sources[first]];
+    if (i.code == negate) return {-a.high, -a.low};
+    if (i.code == abs) return {0, greater_of(-a.low, a.high)};
+    if (i.sources[1] == none) return {};
+    const integer_range b = ranges.items[i.sources[first + 1]];
+    if (i.code == add) return {a.low + b.low, a.high + b.high};
+    if (i.code == subtract) return {a.low - b.high, a.high - b.low};
+    if (i.code == minimum || i.code == maximum || i.code == where)
+        return {lesser_of(a.low, b.low), greater_of(a.high, b.high)};
+    if (i.code == shift_right && b.fits(0, 15)) return {lesser_of(a.low, 0), greater_of(a.high, 0) >> b.low};
+    if (i.code == bit_and && b.low >= 0) return {0, b.high};
+    if (i.code != multiply) return {};
+    const index ends[] = {a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high};
+    return {lesser_of(lesser_of(ends[0], ends[1]), lesser_of(ends[2], ends[3])),
+            greater_of(greater_of(ends[0], ends[1]), greater_of(ends[2], ends[3]))};
+}
+
+/// Gives all of a body's i32 values one 16-bit type, if they fit it and none is loaded or stored. Returns
+/// whether it did.
+constexpr bool narrow_integers(list<instruction>& code) {
+    int first = 0;
+    while (first < code.count && code.items[first].type != element::i32) ++first;
+    if (first == code.count) return false;
+    list<integer_range> ranges(code.count);
+    bool fits_signed = true, fits_unsigned = true;
+    for (int n = first; n < code.count; ++n) {
+        if (code.items[n].type != element::i32) continue;
+        const integer_range range = ranges.items[n] = range_of(code.items[n], ranges);
+        fits_signed = fits_signed && range.fits(INT16_MIN, INT16_MAX);
+        fits_unsigned = fits_unsigned && range.fits(0, UINT16_MAX);
+        if (!fits_signed && !fits_unsigned) return false;
+    }
+    const element narrow = fits_signed ? element::i16 : element::u16;
+    for (instruction& i : code) {
+        if (i.type == element::i32 && i.kind == instruction_kind::constant) i.number &= UINT16_MAX;
+        if (i.type == element::i32) i.type = narrow;
+        if (i.source_type == element::i32) i.source_type = narrow;
+    }
+    return true;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// An integer instruction, and the power of two that it is divided by.
+struct scaled_integer {
+    int source = none, places = 0;
+};
+
+/// Of the float that instruction `n` gives.
+constexpr scaled_integer as_scaled_integer(const list<instruction>& code, int n) {
+    const instruction& product = code.items[n];
+    if (product.kind != instruction_kind::compute || product.code != ir::opcode::multiply ||
+        product.type != element::f32)
+        return {};
+    for (int k = 0; k < 2; ++k) {
+        const instruction &whole = code.items[product.sources[k]],
+                          &factor = code.items[product.sources[1 - k]];
+        const word places = 127 - (factor.number >> 23);
+        if (whole.kind == instruction_kind::compute && whole.code == ir::opcode::cast &&
+            whole.source_type == element::i32 && factor.kind == instruction_kind::constant &&
+            (factor.number & 0x7fffff) == 0 && places >= 1 && places <= 14)
+            return {whole.sources[0], static_cast<int>(places)};
+    }
+    return {};
+}
+
+/// Appends `(x + half - 1 + (x >> places & 1)) >> places`, which takes a tie to the even side.
+constexpr int append_rounded_shift(list<instruction>& code, int x, int places) {
+    using enum ir::opcode;
+    constexpr element e = element::i32;
+    const auto number = [&](word n) {
+        return code.push_back({.kind = instruction_kind::constant, .type = e, .number = n});
+    };
+    const auto apply = [&](ir::opcode op, int a, int b) {
+        return code.push_back({.kind = instruction_kind::compute,
+                               .code = op,
+                               .type = e,
+                               .source_type = e,
+                               .sources = {a, b, none}});
+    };
+    const int count = number(places), below = apply(shift_right, x, count),
+              is_odd = apply(bit_and, below, number(1));
+    const int raised = apply(add, x, number((1 << (places - 1)) - 1));
+    return apply(shift_right, apply(add, raised, is_odd), count);
+}
+
+constexpr list<instruction> without_unused(const list<instruction>& code) {
+    list<int> position(code.count, none);
+    for (int n = code.count - 1; n >= 0; --n)
+        if (position.items[n] != none || code.items[n].kind == instruction_kind::store) {
+            position.items[n] = n;
+            for (const int source : code.items[n].sources)
+                if (source != none) position.items[source] = source;
+        }
+    list<instruction> used;
+    for (int n = 0; n < code.count; ++n) {
+        if (position.items[n] == none) continue;
+        instruction next = code.items[n];
+        for (int& source : next.sources)
+            if (source != none) source = position.items[source];
+        position.items[n] = used.push_back(next);
+    }
+    return used;
+}
+
+/// Changes the code only if it can then be narrowed, which also shows that the floats were exact. Returns
+/// whether it did both.
+constexpr bool round_in_integers(list<instruction>& code) {
+    const auto rounded_by = [&](int n) {
+        const instruction& i = code.items[n];
+        return i.code == ir::opcode::saturate && !is_float(i.type) ? as_scaled_integer(code, i.sources[0])
+                                                                   : scaled_integer();
+    };
+    int first = 0;
+    while (first < code.count &&
+           (code.items[first].code != ir::opcode::saturate || rounded_by(first).source == none))
+        ++first;
+    if (first == code.count) return false;
+
+    list<instruction> changed;
+    list<int> position(code.count);
+    for (int n = 0; n < code.count; ++n) {
+        instruction next = code.items[n];
+        for (int& source : next.sources)
+            if (source != none) source = position.items[source];
+        if (const scaled_integer x = rounded_by(n); x.source != none) {
+            next.sources[0] = append_rounded_shift(changed, position.items[x.source], x.places);
+            next.source_type = element::i32;
+        }
+        position.items[n] = changed.push_back(next);
+    }
+    changed = without_unused(changed);
+    if (!narrow_integers(changed)) return false;
+    code = changed;
+    return true;
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -18508,11 +18876,26 @@ private:
         }
         if (!ir::is_pointwise(op.code)) return instruction_of_.items[d.sources[0]];
         next.code = op.code;
+        if (op.code == ir::opcode::exp) next.number = is_less_its_maximum(source_of(op, 0)) ? 1 : 0;
         for (int i = 0; i < 3 && d.sources[i] != none; ++i) {
             next.sources[i] = instruction_of_.items[d.sources[i]];
             next.source_type = code_.items[next.sources[i]].type;
         }
         return code_.push_back(next);
+    }
+
+    constexpr int source_of(const operation_record& op, int i) const {
+        return store_.operands.items[op.first_operand + i].source;
+    }
+
+    /// Whether the value is `x - amax(x, axes, keepdims)`, and so never above 0.
+    constexpr bool is_less_its_maximum(int value) const {
+        const operation_record* const difference = store_.made_by(value, ir::opcode::subtract);
+        if (difference == nullptr) return false;
+        const int x = source_of(*difference, 0), top = source_of(*difference, 1);
+        const operation_record* const maximum = store_.made_by(top, ir::opcode::amax);
+        return maximum != nullptr && source_of(*maximum, 0) == x &&
+               store_.type_of(top).rank == store_.type_of(x).rank;
     }
 
     constexpr int add_lookup(const demand& d, instruction next) {
@@ -18679,7 +19062,7 @@ private:
 
     constexpr void add_bodies(stage& s) {
         bound_quotients(program_, s, code_);
-        const bool is_narrowed = narrow_integers(code_);
+        const bool is_narrowed = round_in_integers(code_) || narrow_integers(code_);
         const list<instruction> single = unroll_rows(code_, 1);
         int span = 0;
         for (int k = 0; k < single.count; ++k) {

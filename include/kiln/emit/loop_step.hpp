@@ -181,6 +181,12 @@ struct loop_step {
 #pragma GCC unroll 32
             for (int i = 0; i < body.rows * lines; ++i)
                 fetch_line<is_far ? 2 : 3>(c, (first_row + i / lines) * c.row + i % lines * line_bytes);
+            // The hardware does not bring so many rows at once from the second-level cache to the first.
+            if constexpr (K < s.loads && body.rows > 1) {
+                const cursor soon{c.at, c.row, c.step, 3 * line_bytes, 0};
+#pragma GCC unroll 32
+                for (int i = 0; i < body.rows + o.row_span; ++i) fetch_line<3>(soon, i * c.row);
+            }
         }
     }
 
