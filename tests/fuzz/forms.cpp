@@ -54,6 +54,8 @@ std::vector<section> sections() {
             F(sigmoid(a)), F(gelu(a)), F(gelu_tanh(a))}},
         {family::conversion, second::scalar, {
             TYPED(kiln::cast<T>(a)), TYPED(kiln::saturate<T>(a)), TYPED(kiln::saturate<T>(a * 37.5)),
+            TYPED(kiln::saturate<T>((kiln::cast<int>(kiln::cast<std::uint8_t>(a)) * 3 - 70) / 4.f)),
+            F((kiln::cast<std::uint8_t>(a) / 255.f - .485f) / .229f),
             TYPED(a + kiln::cast<T>(iota(a, axis))), TYPED(a + kiln::full<T>(shape, b)), F(a * kiln::arange(a.extent(-1)))}},
         {family::view, second::broadcasts, {
             F(transpose(a)), F(transpose(a, order)), F(flip(a, axis)), F(flip(a, axes) + b), F(slice(a, axis, i)),

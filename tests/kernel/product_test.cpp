@@ -150,3 +150,12 @@ TEST_CASE("sums of products have the same bits for any pool and any output") {
 }
 
 }  // namespace
+
+TEST_CASE("a depthwise convolution of many channels, whose pixels share the weights") {
+    constexpr kiln::kernel depthwise{[](value x, value w) { return conv2d(x, w, {.groups = w.extent(3)}); }};
+    for (const kiln::index channels : {64, 131})
+        for (const kiln::index width : {9, 13, 71})
+            harness::check_with_interpreter(depthwise, 0,
+                                            noise<float>(kiln::shape(1, 4, width, channels), -9, 9),
+                                            noise<float>(kiln::shape(3, 3, 1, channels), -9, 9));
+}
