@@ -1,6 +1,4 @@
 // Every reduction's loops, along rows and along columns, on every element type.
-#include <numeric>
-
 #include <cstdint>
 #include <limits>
 
@@ -58,14 +56,16 @@ TEST_CASE("a NaN is found at every position") {
 
 TEST_CASE("wide sums down the columns, on either side of a third level of totals") {
     constexpr kiln::kernel down{[](value x) { return sum(x, 0); }};
-    const auto row = noise<float>(kiln::shape(4101), -99, 99);
+    constexpr kiln::index columns = 4101;
     for (const kiln::index rows : {9, 8 * 4095, 8 * 4095 + 1}) {
-        // Each row starts one element on, so little memory holds them all.
-        auto data = kiln::empty<float>(kiln::shape(rows + 4101));
-        for (kiln::index i = 0; i < data.size(); ++i) data(i) = row(i % 4101);
-        const auto got = down(kiln::view(data.data(), kiln::shape(rows, 4101), kiln::strides(1, 1)));
-        double expected = std::accumulate(data.data(), data.data() + rows, 0.0);
-        for (kiln::index x = 0; x < 4101; expected += data(x + rows) - data(x), ++x)
-            REQUIRE(got(x) == expected);
+        // Each row starts two elements on, so little memory holds them all.
+        const auto data = noise<float>(kiln::shape(2 * rows + columns), -99, 99);
+        const auto got = down(kiln::view(data.data(), kiln::shape(rows, columns), kiln::strides(2, 1)));
+        double expected[2] = {};
+        for (kiln::index i = 0; i < 2 * rows; ++i) expected[i % 2] += data(i);
+        for (kiln::index x = 0; x < columns; ++x) {
+            REQUIRE(got(x) == expected[x % 2]);
+            expected[x % 2] += data(x + 2 * rows) - data(x);
+        }
     }
 }
