@@ -67,6 +67,13 @@
 #define KILN_HAS_NEON 0
 #endif
 
+// This changes speed alone, never a result. An older compiler takes any later Zen for the third.
+#if defined(__tune_znver3__) || defined(__tune_znver4__) || defined(__tune_znver5__)
+#define KILN_TUNED_FOR_ZEN 1
+#else
+#define KILN_TUNED_FOR_ZEN 0
+#endif
+
 // On Windows g++ aligns the stack to 16 bytes only, yet may move a wider vector there with an instruction
 // that faults unless it is aligned. docs/platforms.md gives the flags that make such vectors safe.
 #if (defined(_WIN32) || defined(__CYGWIN__)) && !defined(__clang__) && !defined(KILN_UNALIGNED_VECTOR_MOVES)

@@ -8,14 +8,8 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
 
-#if defined(__tune_znver3__) || defined(__tune_znver4__) || defined(__tune_znver5__)
-inline constexpr bool has_quick_divider = true;  // Older compilers take any later Zen for the third.
-#else
-inline constexpr bool has_quick_divider = false;
-#endif
-
 template <class V>
-inline constexpr bool avoids_divider = !has_quick_divider && std::is_same_v<typename V::isa, simd::avx512> &&
+inline constexpr bool avoids_divider = !KILN_TUNED_FOR_ZEN && std::is_same_v<typename V::isa, simd::avx512> &&
                                        std::is_same_v<lane_of<V>, float> && used_bytes<V> >= 64;
 
 /// One Newton step on the root and on half its reciprocal, and a last one from the exact residual.

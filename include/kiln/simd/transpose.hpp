@@ -67,7 +67,10 @@ struct streamed_transpose {
         const index skew = in_step ? bytes_to_line(m.to) : 0;
         // Short rows that follow one another are written as one run, so that few lines are visited twice.
         const bool as_one_run = m.to_row == length && length <= widest && (!in_step || skew != 0);
-        const index strip = as_one_run ? length : in_step && bytes < 8 ? cache_line : 2 * cache_line;
+        const bool pairs_lines = KILN_TUNED_FOR_ZEN && in_step && bytes == 4 && length >= 4096;
+        const index strip = as_one_run                             ? length
+                            : in_step && bytes < 8 && !pairs_lines ? cache_line
+                                                                   : 2 * cache_line;
         const index rows = least(m.rows, band), last_top = m.rows - least_streamed_rows;
         for (index top = 0; top < m.rows; top += rows) {
             const index first = least(top, last_top);
@@ -80,11 +83,13 @@ struct streamed_transpose {
                 part.from += first * bytes + start / bytes * m.from_column;
                 part.rows = least(rows, m.rows - first);
                 part.columns = (stop - start) / bytes;
-                if (in_step && bytes_to_line(part.to) == 0 && stop - start == strip &&
-                    tiles_can_stream(bytes))
-                    tiles(&part, true);
-                else
+                if (!in_step || bytes_to_line(part.to) != 0 || stop - start != strip ||
+                    !tiles_can_stream(bytes))
                     stage(part, tiles, start == 0, stop == length);
+                else if (pairs_lines)
+                    write_in_pairs(part, tiles);
+                else
+                    tiles(&part, true);
             }
         }
         simd::stream_fence<Isa>();
@@ -93,6 +98,18 @@ struct streamed_transpose {
 private:
     // A band's pages, one for each row, must stay in the TLB from one strip to the next.
     static constexpr index band = 1024, chunk = 64, widest = 4 * cache_line;
+
+    /// Zen writes far rows quicker two lines at a time, but needs help to read twice as many.
+    static KILN_INLINE void write_in_pairs(block_move m, tile_loop tiles) {
+        block_move part = m;
+        part.rows = least_streamed_rows;
+        for (index row = 0, last = m.rows - part.rows; row <= last; row = next_step(row, part.rows, last)) {
+            part.to = m.to + row * m.to_row, part.from = m.from + row * m.from_row;
+            for (index i = 0; i < m.columns && row + 4 * part.rows <= m.rows; ++i)
+                __builtin_prefetch(part.from + i * m.from_column + 3 * cache_line, 0, 2);
+            tiles(&part, true);
+        }
+    }
 
     /// Goes through a buffer. Of the lines that a row only partly covers, writes its `head` and `tail` if
     /// asked.
