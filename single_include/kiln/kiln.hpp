@@ -4685,6 +4685,13 @@ struct frame : locator {
 #define KILN_HAS_NEON 0
 #endif
 
+// This changes speed alone, never a result. An older compiler takes any later Zen for the third.
+#if defined(__tune_znver3__) || defined(__tune_znver4__) || defined(__tune_znver5__)
+#define KILN_TUNED_FOR_ZEN 1
+#else
+#define KILN_TUNED_FOR_ZEN 0
+#endif
+
 // On Windows g++ aligns the stack to 16 bytes only, yet may move a wider vector there with an instruction
 // that faults unless it is aligned. docs/platforms.md gives the flags that make such vectors safe.
 #if (defined(_WIN32) || defined(__CYGWIN__)) && !defined(__clang__) && !defined(KILN_UNALIGNED_VECTOR_MOVES)
@@ -6626,14 +6633,8 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
 
-#if defined(__tune_znver3__) || defined(__tune_znver4__) || defined(__tune_znver5__)
-inline constexpr bool has_quick_divider = true;  // Older compilers take any later Zen for the third.
-#else
-inline constexpr bool has_quick_divider = false;
-#endif
-
 template <class V>
-inline constexpr bool avoids_divider = !has_quick_divider && std::is_same_v<typename V::isa, simd::avx512> &&
+inline constexpr bool avoids_divider = !KILN_TUNED_FOR_ZEN && std::is_same_v<typename V::isa, simd::avx512> &&
                                        std::is_same_v<lane_of<V>, float> && used_bytes<V> >= 64;
 
 /// One Newton step on the root and on half its reciprocal, and a last one from the exact residual.
@@ -13699,7 +13700,10 @@ struct streamed_transpose {
         const index skew = in_step ? bytes_to_line(m.to) : 0;
         // Short rows that follow one another are written as one run, so that few lines are visited twice.
         const bool as_one_run = m.to_row == length && length <= widest && (!in_step || skew != 0);
-        const index strip = as_one_run ? length : in_step && bytes < 8 ? cache_line : 2 * cache_line;
+        const bool pairs_lines = KILN_TUNED_FOR_ZEN && in_step && bytes == 4 && length >= 4096;
+        const index strip = as_one_run                             ? length
+                            : in_step && bytes < 8 && !pairs_lines ? cache_line
+                                                                   : 2 * cache_line;
         const index rows = least(m.rows, band), last_top = m.rows - least_streamed_rows;
         for (index top = 0; top < m.rows; top += rows) {
             const index first = least(top, last_top);
@@ -13712,11 +13716,13 @@ struct streamed_transpose {
                 part.from += first * bytes + start / bytes * m.from_column;
                 part.rows = least(rows, m.rows - first);
                 part.columns = (stop - start) / bytes;
-                if (in_step && bytes_to_line(part.to) == 0 && stop - start == strip &&
-                    tiles_can_stream(bytes))
-                    tiles(&part, true);
-                else
+                if (!in_step || bytes_to_line(part.to) != 0 || stop - start != strip ||
+                    !tiles_can_stream(bytes))
                     stage(part, tiles, start == 0, stop == length);
+                else if (pairs_lines)
+                    write_in_pairs(part, tiles);
+                else
+                    tiles(&part, true);
             }
         }
         simd::stream_fence<Isa>();
@@ -13724,7 +13730,19 @@ struct streamed_transpose {
 
 private:
     // A band's pages, one for each row, must stay in the TLB from one strip to the next.
-    static constexpr index band = 1024, chunk = 64, widest = 4 * cache_line;
+    static constexpr index band = 1024, chunk = 64, widest = 4 * cache_line, none_wanted = -1;
+
+    /// Zen writes far rows quicker two lines at a time, but needs help to read twice as many.
+    static KILN_INLINE void write_in_pairs(block_move m, tile_loop tiles) {
+        block_move part = m;
+        part.rows = least_streamed_rows;
+        for (index row = 0, last = m.rows - part.rows; row <= last; row = next_step(row, part.rows, last)) {
+            part.to = m.to + row * m.to_row, part.from = m.from + row * m.from_row;
+            for (index i = 0; i < m.columns && row + 4 * part.rows <= m.rows; ++i)
+                __builtin_prefetch(part.from + i * m.from_column + 3 * cache_line, 0, 2);
+            tiles(&part, true);
+        }
+    }
 
     /// Goes through a buffer. Of the lines that a row only partly covers, writes its `head` and `tail` if
     /// asked.
@@ -13737,13 +13755,20 @@ private:
             const block_move part{buffer, width,         bytes, m.from + row * bytes,
                                   bytes,  m.from_column, rows,  m.columns};
             tiles(&part, false);
+            // As each line goes out, one of the next chunk is asked for.
+            const std::byte* wanted = part.from + rows * bytes;
+            index column = row + 2 * rows <= m.rows ? 0 : none_wanted;
             for (index i = 0; i < runs; ++i) {
                 std::byte* to = m.to + (row + i) * m.to_row;
                 const std::byte* from = buffer + i * width;
                 index at = bytes_to_line(to);
                 if (head) copy_short(to, from, at);
-                for (; at + cache_line <= length; at += cache_line)
+                for (; at + cache_line <= length; at += cache_line) {
                     simd::stream(reinterpret_cast<std::uint32_t*>(to + at), read<line>(from + at));
+                    if (column == none_wanted) continue;
+                    __builtin_prefetch(wanted + column * m.from_column, 0, 2);
+                    if (++column == m.columns) column = 0, wanted += cache_line;
+                }
                 if (tail) copy_short(to + at, from + at, length - at);
             }
         }

@@ -97,7 +97,7 @@ struct streamed_transpose {
 
 private:
     // A band's pages, one for each row, must stay in the TLB from one strip to the next.
-    static constexpr index band = 1024, chunk = 64, widest = 4 * cache_line;
+    static constexpr index band = 1024, chunk = 64, widest = 4 * cache_line, none_wanted = -1;
 
     /// Zen writes far rows quicker two lines at a time, but needs help to read twice as many.
     static KILN_INLINE void write_in_pairs(block_move m, tile_loop tiles) {
@@ -122,13 +122,20 @@ private:
             const block_move part{buffer, width,         bytes, m.from + row * bytes,
                                   bytes,  m.from_column, rows,  m.columns};
             tiles(&part, false);
+            // As each line goes out, one of the next chunk is asked for.
+            const std::byte* wanted = part.from + rows * bytes;
+            index column = row + 2 * rows <= m.rows ? 0 : none_wanted;
             for (index i = 0; i < runs; ++i) {
                 std::byte* to = m.to + (row + i) * m.to_row;
                 const std::byte* from = buffer + i * width;
                 index at = bytes_to_line(to);
                 if (head) copy_short(to, from, at);
-                for (; at + cache_line <= length; at += cache_line)
+                for (; at + cache_line <= length; at += cache_line) {
                     simd::stream(reinterpret_cast<std::uint32_t*>(to + at), read<line>(from + at));
+                    if (column == none_wanted) continue;
+                    __builtin_prefetch(wanted + column * m.from_column, 0, 2);
+                    if (++column == m.columns) column = 0, wanted += cache_line;
+                }
                 if (tail) copy_short(to + at, from + at, length - at);
             }
         }
