@@ -4913,12 +4913,23 @@ KILN_INLINE R as(V v) {
         return {reinterpret_cast<decltype(R::raw)>(v.raw)};
 }
 
+template <class V, int... I>
+KILN_INLINE V all_lanes(lane_of<V> x, std::integer_sequence<int, I...>) {
+    return {decltype(V::raw){(static_cast<void>(I), x)...}};
+}
+
 /// Every lane holds the bit pattern `bits`.
 template <class V>
 KILN_INLINE V splat_bits(unsigned_of<lane_bytes<V>> bits) {
     if constexpr (is_wide<V>) {
         return {splat_bits<decltype(V::low)>(bits), splat_bits<decltype(V::low)>(bits)};
     } else {
+#if !defined(__clang__)
+        // g++ 12 crashes if it takes half of a vector that was built from lanes of another type.
+        if (!__builtin_constant_p(bits))
+            return all_lanes<V>(__builtin_bit_cast(lane_of<V>, bits),
+                                std::make_integer_sequence<int, sizeof(V) / sizeof(bits)>{});
+#endif
         return {reinterpret_cast<decltype(V::raw)>(raw_of<decltype(bits), sizeof(V)>{} + bits)};
     }
 }
@@ -6887,11 +6898,24 @@ KILN_INLINE rebind<To, V> convert(V v) {
 }
 
 template <class To, class V>
+KILN_INLINE rebind<To, V> change_sign(V v) {
+#if !defined(__clang__)
+    // It may be a splat; see `splat_bits`.
+    if constexpr (is_wide<V>)
+        return {change_sign<To>(v.low), change_sign<To>(v.high)};
+    else if constexpr (sizeof(V) > 16 && !std::is_same_v<To, lane_of<V>>)
+        return leaves_of<V>::opaque(as<rebind<To, V>>(v));
+    else
+#endif
+        return as<rebind<To, V>>(v);
+}
+
+template <class To, class V>
 KILN_INLINE rebind<To, V> integer_to_integer(V v) {
     if constexpr (sizeof(To) > lane_bytes<V>)
         return widen<To>(v);
     else if constexpr (sizeof(To) == lane_bytes<V>)
-        return as<rebind<To, V>>(v);
+        return change_sign<To>(v);
     else
         return drop_high_bytes<To>(v);
 }
@@ -8804,7 +8828,7 @@ struct reduction_loops {
             // A few rows are long ones. Eight at a time make a loop that is short enough to run far ahead.
             const index group = given->rows <= 32 ? 8 : given->rows;
             reduction_block b = *given;
-            for (index left = b.rows;; b.from += group * b.row, b.is_first = false) {
+            for (index left = b.rows;; left -= group, b.from += group * b.row, b.is_first = false) {
                 b.rows = lesser_of(group, left);
                 index done = 0;
                 if (b.rows == 8)
@@ -8812,7 +8836,7 @@ struct reduction_loops {
                 for_each_vector<lanes>(
                     b.columns - done, [&](index i) KILN_INLINE_LAMBDA { step(b, b.rows, done + i, lanes); },
                     [&](index i, index count) KILN_INLINE_LAMBDA { step(b, b.rows, done + i, count); });
-                if ((left -= group) <= 0) return;
+                if (left <= group) return;
             }
         }
     };
@@ -9068,8 +9092,8 @@ class block_loop {
             for (index done = 0; done < b.columns;) {
                 if (aligns_rows && b.shares_rows && done == lines.start) {
                     const index taken = (b.columns - done) & -s.wide.lanes;
-                    skip(taken);
-                    if ((done += taken) == b.columns) return;
+                    skip(taken), done += taken;
+                    if (done == b.columns) return;
                 }
                 const index lanes =
                     lesser_of(body.lanes, (done < lines.start ? lines.start : b.columns) - done);

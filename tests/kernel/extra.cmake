@@ -1,9 +1,10 @@
-foreach(topic IN ITEMS hostile long_kernel)
+foreach(topic IN ITEMS hostile long_kernel scalars)
   add_executable(kernel_${topic} "${CMAKE_CURRENT_LIST_DIR}/${topic}.cpp")
   target_link_libraries(kernel_${topic} PRIVATE kiln_test_options)
   add_test(NAME kernel/${topic} COMMAND kernel_${topic})
 endforeach()
 target_compile_options(kernel_hostile PRIVATE -O2 -ffast-math -fno-exceptions -fno-rtti)
+target_compile_options(kernel_scalars PRIVATE -O2)
 
 # Raising the compiler's limit on steps lifts kiln's limit on operations, which is lowered here to keep the test quick.
 add_test(NAME kernel/raised_limit

@@ -58,8 +58,8 @@ class block_loop {
             for (index done = 0; done < b.columns;) {
                 if (aligns_rows && b.shares_rows && done == lines.start) {
                     const index taken = (b.columns - done) & -s.wide.lanes;
-                    skip(taken);
-                    if ((done += taken) == b.columns) return;
+                    skip(taken), done += taken;
+                    if (done == b.columns) return;
                 }
                 const index lanes =
                     lesser_of(body.lanes, (done < lines.start ? lines.start : b.columns) - done);

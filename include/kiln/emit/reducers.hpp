@@ -100,7 +100,7 @@ struct reduction_loops {
             // A few rows are long ones. Eight at a time make a loop that is short enough to run far ahead.
             const index group = given->rows <= 32 ? 8 : given->rows;
             reduction_block b = *given;
-            for (index left = b.rows;; b.from += group * b.row, b.is_first = false) {
+            for (index left = b.rows;; left -= group, b.from += group * b.row, b.is_first = false) {
                 b.rows = lesser_of(group, left);
                 index done = 0;
                 if (b.rows == 8)
@@ -108,7 +108,7 @@ struct reduction_loops {
                 for_each_vector<lanes>(
                     b.columns - done, [&](index i) KILN_INLINE_LAMBDA { step(b, b.rows, done + i, lanes); },
                     [&](index i, index count) KILN_INLINE_LAMBDA { step(b, b.rows, done + i, count); });
-                if ((left -= group) <= 0) return;
+                if (left <= group) return;
             }
         }
     };

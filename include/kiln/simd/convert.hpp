@@ -131,11 +131,24 @@ KILN_INLINE rebind<To, V> convert(V v) {
 }
 
 template <class To, class V>
+KILN_INLINE rebind<To, V> change_sign(V v) {
+#if !defined(__clang__)
+    // It may be a splat; see `splat_bits`.
+    if constexpr (is_wide<V>)
+        return {change_sign<To>(v.low), change_sign<To>(v.high)};
+    else if constexpr (sizeof(V) > 16 && !std::is_same_v<To, lane_of<V>>)
+        return leaves_of<V>::opaque(as<rebind<To, V>>(v));
+    else
+#endif
+        return as<rebind<To, V>>(v);
+}
+
+template <class To, class V>
 KILN_INLINE rebind<To, V> integer_to_integer(V v) {
     if constexpr (sizeof(To) > lane_bytes<V>)
         return widen<To>(v);
     else if constexpr (sizeof(To) == lane_bytes<V>)
-        return as<rebind<To, V>>(v);
+        return change_sign<To>(v);
     else
         return drop_high_bytes<To>(v);
 }
