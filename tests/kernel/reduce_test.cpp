@@ -69,3 +69,10 @@ TEST_CASE("wide sums down the columns, on either side of a third level of totals
         }
     }
 }
+
+TEST_CASE("the interpreter's sum of doubles does not drift") {
+    constexpr kiln::kernel total{[](value x) { return sum(x); }};
+    // Each term is exactly 0.1 (1 + 2^-54), so the nearest double to the sum is 10,000.
+    const auto got = harness::interpreted(total, kiln::full<double>(kiln::shape(100'000), 0.1));
+    CHECK(got[0].get<double>(0) == 10'000);
+}

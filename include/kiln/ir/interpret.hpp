@@ -203,12 +203,25 @@ private:
         for (int axis = 0; axis < kept.rank; ++axis)
             if (has_axis(op.attribute(0), axis)) kept.extents[axis] = 1;
         for (index i = 0; i < result.size(); ++i) word_at(result, i) = identity_of(op.code(), e);
+        // Doubles have no wider type to be totalled in, so what each addition loses is kept (Neumaier).
+        const bool keeps_lost = op.code() == ir::opcode::sum && kept.element == element::f64;
+        list<double> lost(keeps_lost ? static_cast<int>(result.size()) : 0);
         for (index i = 0; i < source.size(); ++i) {
-            word& total = word_at(result, flat_at(kept, point_at(source.type(), i)));
-            total = pointwise_result(step_of(op.code()), e, e, total, word_at(source, i), 0);
+            const index at = flat_at(kept, point_at(source.type(), i));
+            const word before = word_at(result, at), term = word_at(source, i);
+            const word after = word_at(result, at) =
+                pointwise_result(step_of(op.code()), e, e, before, term, 0);
+            if (!keeps_lost || magnitude_of(after) >= infinity_word) continue;
+            const bool is_greater = magnitude_of(before) >= magnitude_of(term);
+            lost.items[at] += (decode<double>(is_greater ? before : term) - decode<double>(after)) +
+                              decode<double>(is_greater ? term : before);
         }
-        for (index i = 0; i < result.size(); ++i)
-            word_at(result, i) = convert(ir::opcode::cast, word_at(result, i), e, kept.element);
+        for (index i = 0; i < result.size(); ++i) {
+            word& total = word_at(result, i);
+            if (keeps_lost && lost.items[i] != 0)
+                total = pointwise_result(ir::opcode::add, e, e, total, encode(lost.items[i]), 0);
+            total = convert(ir::opcode::cast, total, e, kept.element);
+        }
     }
 
     constexpr void accumulate(ir::operation op, ir::array& result) const {
