@@ -4646,9 +4646,9 @@ struct frame : locator {
 #define KILN_BEGIN_EXACT_MATH _Pragma("float_control(precise, on, push)") _Pragma("clang fp contract(off)")
 #define KILN_END_EXACT_MATH _Pragma("float_control(pop)")
 #define KILN_EXACT_FUNCTION
-#define KILN_AVX512_TUNING ""
+#define KILN_AVX_TUNING ""
 #else
-#define KILN_AVX512_TUNING ",tune=icelake-server"
+#define KILN_AVX_TUNING ",tune=icelake-server"
 #define KILN_BEGIN_EXACT_MATH _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wpsabi\"")
 #define KILN_END_EXACT_MATH _Pragma("GCC diagnostic pop")
 #if !defined(__OPTIMIZE__)
@@ -4675,7 +4675,9 @@ struct frame : locator {
 #define KILN_LEAF_AVX2 KILN_INLINE
 #else
 #define KILN_HAS_AVX2 0
-#define KILN_TARGET_AVX2 __attribute__((target("avx2,fma")))
+// AVX-512 code uses these leaves for half a register. Tuned unlike it, g++ would call them, and lose the
+// upper lanes of what they return.
+#define KILN_TARGET_AVX2 __attribute__((target("avx2,fma" KILN_AVX_TUNING)))
 #define KILN_LEAF_AVX2 KILN_ABI KILN_TARGET_AVX2 KILN_OPTIMISED_LEAF inline
 #endif
 
@@ -4688,7 +4690,7 @@ struct frame : locator {
 #define KILN_HAS_AVX512 0
 // With its generic tuning, g++ spills vectors before it uses the upper 16 registers.
 #define KILN_TARGET_AVX512 \
-    __attribute__((target("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl" KILN_AVX512_TUNING)))
+    __attribute__((target("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl" KILN_AVX_TUNING)))
 #define KILN_LEAF_AVX512 KILN_ABI KILN_TARGET_AVX512 KILN_WHOLE_REGISTERS KILN_OPTIMISED_LEAF inline
 #endif
 
