@@ -3993,9 +3993,9 @@ constexpr int vector_cost(const instruction& i) {
 }
 
 /// Independent vectors in one step of a loop: they hide latency, until the registers run out.
-constexpr int vectors_per_step(const target& t, int cost, bool unrolls_rows) {
+constexpr int vectors_per_step(const target& t, int cost, bool unrolls_rows, bool has_pixels) {
     if (unrolls_rows || cost > 400) return 1;
-    return cost <= (t.registers < 32 ? 8 : 200) ? 4 : 2;
+    return cost <= (t.registers < 32 || has_pixels ? t.registers / 2 : 200) ? 4 : 2;
 }
 
 /// The rows that a stencil spans are computed again by each step, so a taller one takes more rows at once.
@@ -4928,11 +4928,6 @@ KILN_INLINE R as(V v) {
         return {reinterpret_cast<decltype(R::raw)>(v.raw)};
 }
 
-template <class V, int... I>
-KILN_INLINE V all_lanes(lane_of<V> x, std::integer_sequence<int, I...>) {
-    return {decltype(V::raw){(static_cast<void>(I), x)...}};
-}
-
 /// Every lane holds the bit pattern `bits`.
 template <class V>
 KILN_INLINE V splat_bits(unsigned_of<lane_bytes<V>> bits) {
@@ -4942,8 +4937,8 @@ KILN_INLINE V splat_bits(unsigned_of<lane_bytes<V>> bits) {
 #if !defined(__clang__)
         // g++ 12 crashes if it takes half of a vector that was built from lanes of another type.
         if (!__builtin_constant_p(bits))
-            return all_lanes<V>(__builtin_bit_cast(lane_of<V>, bits),
-                                std::make_integer_sequence<int, sizeof(V) / sizeof(bits)>{});
+            return leaves_of<V>::template broadcast<V>(__builtin_bit_cast(lane_of<V>, bits),
+                                                       std::make_integer_sequence<int, register_lanes<V>>{});
 #endif
         return {reinterpret_cast<decltype(V::raw)>(raw_of<decltype(bits), sizeof(V)>{} + bits)};
     }
@@ -5059,28 +5054,32 @@ KILN_INLINE bool is_known_number(V v) {
            first == first;
 }
 
-// g++ lowers a comparison by the target of the function it is written in, so each set needs its own copy.
+// g++ lowers these by the target of the function that they are written in, so each set needs its own copy.
 // `min` and `max` give `b` for a tie or a NaN.
-#define KILN_COMPARING_LEAVES(LEAF)                   \
-    template <relation R, class V>                    \
-    static LEAF signed_vec<V> compare(V a, V b) {     \
-        using bits = decltype(signed_vec<V>::raw);    \
-        if constexpr (R == relation::equal)           \
-            return {bits(a.raw == b.raw)};            \
-        else if constexpr (R == relation::less)       \
-            return {bits(a.raw < b.raw)};             \
-        else if constexpr (R == relation::less_equal) \
-            return {bits(a.raw <= b.raw)};            \
-        else                                          \
-            return {bits(a.raw != b.raw)};            \
-    }                                                 \
-    template <simd::integer_vector V>                 \
-    static LEAF V min(V a, V b) {                     \
-        return {a.raw < b.raw ? a.raw : b.raw};       \
-    }                                                 \
-    template <simd::integer_vector V>                 \
-    static LEAF V max(V a, V b) {                     \
-        return {a.raw > b.raw ? a.raw : b.raw};       \
+#define KILN_LOWERED_LEAVES(LEAF)                                             \
+    template <class V, int... I>                                              \
+    static LEAF V broadcast(lane_of<V> x, std::integer_sequence<int, I...>) { \
+        return {decltype(V::raw){(static_cast<void>(I), x)...}};              \
+    }                                                                         \
+    template <relation R, class V>                                            \
+    static LEAF signed_vec<V> compare(V a, V b) {                             \
+        using bits = decltype(signed_vec<V>::raw);                            \
+        if constexpr (R == relation::equal)                                   \
+            return {bits(a.raw == b.raw)};                                    \
+        else if constexpr (R == relation::less)                               \
+            return {bits(a.raw < b.raw)};                                     \
+        else if constexpr (R == relation::less_equal)                         \
+            return {bits(a.raw <= b.raw)};                                    \
+        else                                                                  \
+            return {bits(a.raw != b.raw)};                                    \
+    }                                                                         \
+    template <simd::integer_vector V>                                         \
+    static LEAF V min(V a, V b) {                                             \
+        return {a.raw < b.raw ? a.raw : b.raw};                               \
+    }                                                                         \
+    template <simd::integer_vector V>                                         \
+    static LEAF V max(V a, V b) {                                             \
+        return {a.raw > b.raw ? a.raw : b.raw};                               \
     }
 
 struct portable_leaves {
@@ -5097,7 +5096,7 @@ struct portable_leaves {
     template <int LaneBytes>
     static constexpr bool permutes_whole = false;  // any constant shuffle of a whole register is cheap
 
-    KILN_COMPARING_LEAVES(KILN_INLINE)
+    KILN_LOWERED_LEAVES(KILN_INLINE)
 
     /// Hides where a value came from, so that the compiler cannot merge the operations on its two sides.
     /// Nor can it tell that two values hidden with different tags are the same.
@@ -5274,7 +5273,7 @@ KILN_END_EXACT_MATH
     return r
 
 #define KILN_X86_LEAVES(LEAF, OP1, OP2)                           \
-    KILN_COMPARING_LEAVES(LEAF)                                   \
+    KILN_LOWERED_LEAVES(LEAF)                                     \
     template <int Tag = 0, class V>                               \
     static LEAF V opaque(V v) {                                   \
         auto raw = v.raw;                                         \
@@ -19144,7 +19143,7 @@ private:
         s.wide = s.narrow = assign_slots(single, program_.instructions);
         if (rows > 1) s.wide = assign_slots(unrolled, program_.instructions);
         s.narrow.lanes = target_.vector_bytes / s.mask_bytes;
-        s.wide.lanes = s.narrow.lanes * vectors_per_step(target_, work, rows > 1);
+        s.wide.lanes = s.narrow.lanes * vectors_per_step(target_, work, rows > 1, s.has_pixels);
         // The 16-bit values fill a register only if the others take two.
         if (is_narrowed && s.mask_bytes == 4 && s.wide.lanes == s.narrow.lanes) s.wide.lanes *= 2;
         s.wide.rows = rows;

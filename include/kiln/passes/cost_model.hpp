@@ -62,9 +62,9 @@ constexpr int vector_cost(const instruction& i) {
 }
 
 /// Independent vectors in one step of a loop: they hide latency, until the registers run out.
-constexpr int vectors_per_step(const target& t, int cost, bool unrolls_rows) {
+constexpr int vectors_per_step(const target& t, int cost, bool unrolls_rows, bool has_pixels) {
     if (unrolls_rows || cost > 400) return 1;
-    return cost <= (t.registers < 32 ? 8 : 200) ? 4 : 2;
+    return cost <= (t.registers < 32 || has_pixels ? t.registers / 2 : 200) ? 4 : 2;
 }
 
 /// The rows that a stencil spans are computed again by each step, so a taller one takes more rows at once.

@@ -354,7 +354,7 @@ private:
         s.wide = s.narrow = assign_slots(single, program_.instructions);
         if (rows > 1) s.wide = assign_slots(unrolled, program_.instructions);
         s.narrow.lanes = target_.vector_bytes / s.mask_bytes;
-        s.wide.lanes = s.narrow.lanes * vectors_per_step(target_, work, rows > 1);
+        s.wide.lanes = s.narrow.lanes * vectors_per_step(target_, work, rows > 1, s.has_pixels);
         // The 16-bit values fill a register only if the others take two.
         if (is_narrowed && s.mask_bytes == 4 && s.wide.lanes == s.narrow.lanes) s.wide.lanes *= 2;
         s.wide.rows = rows;

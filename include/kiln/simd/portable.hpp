@@ -26,28 +26,32 @@ KILN_INLINE bool is_known_number(V v) {
            first == first;
 }
 
-// g++ lowers a comparison by the target of the function it is written in, so each set needs its own copy.
+// g++ lowers these by the target of the function that they are written in, so each set needs its own copy.
 // `min` and `max` give `b` for a tie or a NaN.
-#define KILN_COMPARING_LEAVES(LEAF)                   \
-    template <relation R, class V>                    \
-    static LEAF signed_vec<V> compare(V a, V b) {     \
-        using bits = decltype(signed_vec<V>::raw);    \
-        if constexpr (R == relation::equal)           \
-            return {bits(a.raw == b.raw)};            \
-        else if constexpr (R == relation::less)       \
-            return {bits(a.raw < b.raw)};             \
-        else if constexpr (R == relation::less_equal) \
-            return {bits(a.raw <= b.raw)};            \
-        else                                          \
-            return {bits(a.raw != b.raw)};            \
-    }                                                 \
-    template <simd::integer_vector V>                 \
-    static LEAF V min(V a, V b) {                     \
-        return {a.raw < b.raw ? a.raw : b.raw};       \
-    }                                                 \
-    template <simd::integer_vector V>                 \
-    static LEAF V max(V a, V b) {                     \
-        return {a.raw > b.raw ? a.raw : b.raw};       \
+#define KILN_LOWERED_LEAVES(LEAF)                                             \
+    template <class V, int... I>                                              \
+    static LEAF V broadcast(lane_of<V> x, std::integer_sequence<int, I...>) { \
+        return {decltype(V::raw){(static_cast<void>(I), x)...}};              \
+    }                                                                         \
+    template <relation R, class V>                                            \
+    static LEAF signed_vec<V> compare(V a, V b) {                             \
+        using bits = decltype(signed_vec<V>::raw);                            \
+        if constexpr (R == relation::equal)                                   \
+            return {bits(a.raw == b.raw)};                                    \
+        else if constexpr (R == relation::less)                               \
+            return {bits(a.raw < b.raw)};                                     \
+        else if constexpr (R == relation::less_equal)                         \
+            return {bits(a.raw <= b.raw)};                                    \
+        else                                                                  \
+            return {bits(a.raw != b.raw)};                                    \
+    }                                                                         \
+    template <simd::integer_vector V>                                         \
+    static LEAF V min(V a, V b) {                                             \
+        return {a.raw < b.raw ? a.raw : b.raw};                               \
+    }                                                                         \
+    template <simd::integer_vector V>                                         \
+    static LEAF V max(V a, V b) {                                             \
+        return {a.raw > b.raw ? a.raw : b.raw};                               \
     }
 
 struct portable_leaves {
@@ -64,7 +68,7 @@ struct portable_leaves {
     template <int LaneBytes>
     static constexpr bool permutes_whole = false;  // any constant shuffle of a whole register is cheap
 
-    KILN_COMPARING_LEAVES(KILN_INLINE)
+    KILN_LOWERED_LEAVES(KILN_INLINE)
 
     /// Hides where a value came from, so that the compiler cannot merge the operations on its two sides.
     /// Nor can it tell that two values hidden with different tags are the same.

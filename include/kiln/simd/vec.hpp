@@ -148,11 +148,6 @@ KILN_INLINE R as(V v) {
         return {reinterpret_cast<decltype(R::raw)>(v.raw)};
 }
 
-template <class V, int... I>
-KILN_INLINE V all_lanes(lane_of<V> x, std::integer_sequence<int, I...>) {
-    return {decltype(V::raw){(static_cast<void>(I), x)...}};
-}
-
 /// Every lane holds the bit pattern `bits`.
 template <class V>
 KILN_INLINE V splat_bits(unsigned_of<lane_bytes<V>> bits) {
@@ -162,8 +157,8 @@ KILN_INLINE V splat_bits(unsigned_of<lane_bytes<V>> bits) {
 #if !defined(__clang__)
         // g++ 12 crashes if it takes half of a vector that was built from lanes of another type.
         if (!__builtin_constant_p(bits))
-            return all_lanes<V>(__builtin_bit_cast(lane_of<V>, bits),
-                                std::make_integer_sequence<int, sizeof(V) / sizeof(bits)>{});
+            return leaves_of<V>::template broadcast<V>(__builtin_bit_cast(lane_of<V>, bits),
+                                                       std::make_integer_sequence<int, register_lanes<V>>{});
 #endif
         return {reinterpret_cast<decltype(V::raw)>(raw_of<decltype(bits), sizeof(V)>{} + bits)};
     }

@@ -38,7 +38,7 @@
     return r
 
 #define KILN_X86_LEAVES(LEAF, OP1, OP2)                           \
-    KILN_COMPARING_LEAVES(LEAF)                                   \
+    KILN_LOWERED_LEAVES(LEAF)                                     \
     template <int Tag = 0, class V>                               \
     static LEAF V opaque(V v) {                                   \
         auto raw = v.raw;                                         \
