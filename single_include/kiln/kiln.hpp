@@ -4700,7 +4700,7 @@ struct frame : locator {
 #define KILN_HAS_NEON 0
 #endif
 
-// This changes speed alone, never a result. An older compiler takes any later Zen for the third.
+// Of results, this changes only the order of a sum. An older compiler takes any later Zen for the third.
 #if defined(__tune_znver3__) || defined(__tune_znver4__) || defined(__tune_znver5__)
 #define KILN_TUNED_FOR_ZEN 1
 #else
@@ -8792,15 +8792,17 @@ struct reduction_loops {
             for (index row = 0; row < b.rows; ++row) {
                 const T* const from = reinterpret_cast<const T*>(b.from + row * b.row);
                 T* const to = reinterpret_cast<T*>(b.to) + row;
-                // Memory serves four streams quicker than one.
+                // Intel's memory serves four streams quicker than one, and AMD's the reverse.
                 const index quarter = b.columns / 4 & -lanes, done = 4 * quarter;
+                const index apart = KILN_TUNED_FOR_ZEN ? lanes : quarter;
                 V total = identity();
                 if (quarter > 0) {
                     V second = total, third = total, fourth = total;
-                    for (const T* p = from; p < from + quarter; p += lanes) {
-                        total = op(total, simd::load<V>(p)), second = op(second, simd::load<V>(p + quarter));
-                        third = op(third, simd::load<V>(p + 2 * quarter)),
-                        fourth = op(fourth, simd::load<V>(p + 3 * quarter));
+                    for (index i = 0; i < quarter; i += lanes) {
+                        const T* const p = from + (KILN_TUNED_FOR_ZEN ? 4 * i : i);
+                        total = op(total, simd::load<V>(p)), second = op(second, simd::load<V>(p + apart));
+                        third = op(third, simd::load<V>(p + 2 * apart));
+                        fourth = op(fourth, simd::load<V>(p + 3 * apart));
                     }
                     total = op(op(total, second), op(third, fourth));
                 }
