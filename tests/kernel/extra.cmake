@@ -1,4 +1,4 @@
-foreach(topic IN ITEMS hostile long_kernel scalars)
+foreach(topic IN ITEMS earlier_kernel hostile long_kernel scalars)
   add_executable(kernel_${topic} "${CMAKE_CURRENT_LIST_DIR}/${topic}.cpp")
   target_link_libraries(kernel_${topic} PRIVATE kiln_test_options)
   add_test(NAME kernel/${topic} COMMAND kernel_${topic})

@@ -7,7 +7,7 @@
 namespace kiln::KILN_DETAIL {
 
 struct index_map {
-    coordinate at[max_rank] = {};
+    coordinate at[max_rank] = {{}, {}, {}, {}, {}, {}, {}, {}};
     bool has_fill = false;
     word fill = 0;
 

@@ -61,6 +61,11 @@ struct coordinate {
     constexpr bool operator==(const coordinate&) const = default;
 };
 
+// An array of coordinates lists every element's initialiser. For `= {}`, g++ 12 shares one index range among
+// all such arrays in a file's constant expressions. A write to the middle of one shortens that range, and
+// later arrays then get zeros in place of `none`.
+static_assert(max_rank == 8);
+
 enum class buffer_kind : std::uint8_t {
     input,     // argument number `source`
     table,     // constants, from word `source` of the tables
@@ -101,7 +106,7 @@ struct pixel_layout {
 /// A stage's access to a buffer. It covers `span` further rows and columns, which are a stencil's taps.
 struct stage_operand {
     int buffer = none;
-    coordinate at[max_rank] = {};
+    coordinate at[max_rank] = {{}, {}, {}, {}, {}, {}, {}, {}};
     int row_span = 0, column_span = 0;
     std::uint64_t fill = 0;   // the bytes of a constant border
     axis_set scattered = 0;   // loop axes along which positions jump about
