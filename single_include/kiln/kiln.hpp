@@ -4705,7 +4705,8 @@ struct frame : locator {
 #define KILN_HAS_NEON 0
 #endif
 
-// Of results, this changes only the order of a sum. An older compiler takes any later Zen for the third.
+// This changes speed, and the order in which a row is reduced. An older compiler takes any later Zen for the
+// third.
 #if defined(__tune_znver3__) || defined(__tune_znver4__) || defined(__tune_znver5__)
 #define KILN_TUNED_FOR_ZEN 1
 #else
@@ -8797,7 +8798,7 @@ struct reduction_loops {
             for (index row = 0; row < b.rows; ++row) {
                 const T* const from = reinterpret_cast<const T*>(b.from + row * b.row);
                 T* const to = reinterpret_cast<T*>(b.to) + row;
-                // Intel's memory serves four streams quicker than one, and AMD's the reverse.
+                // Ice Lake's memory serves four streams quicker than one, and Zen 5's the reverse.
                 const index quarter = b.columns / 4 & -lanes, done = 4 * quarter;
                 const index apart = KILN_TUNED_FOR_ZEN ? lanes : quarter;
                 V total = identity();

@@ -50,7 +50,7 @@ struct reduction_loops {
             for (index row = 0; row < b.rows; ++row) {
                 const T* const from = reinterpret_cast<const T*>(b.from + row * b.row);
                 T* const to = reinterpret_cast<T*>(b.to) + row;
-                // Intel's memory serves four streams quicker than one, and AMD's the reverse.
+                // Ice Lake's memory serves four streams quicker than one, and Zen 5's the reverse.
                 const index quarter = b.columns / 4 & -lanes, done = 4 * quarter;
                 const index apart = KILN_TUNED_FOR_ZEN ? lanes : quarter;
                 V total = identity();

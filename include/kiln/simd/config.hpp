@@ -69,7 +69,8 @@
 #define KILN_HAS_NEON 0
 #endif
 
-// Of results, this changes only the order of a sum. An older compiler takes any later Zen for the third.
+// This changes speed, and the order in which a row is reduced. An older compiler takes any later Zen for the
+// third.
 #if defined(__tune_znver3__) || defined(__tune_znver4__) || defined(__tune_znver5__)
 #define KILN_TUNED_FOR_ZEN 1
 #else
