@@ -11,5 +11,6 @@
 #include "kiln/ops/resize.hpp"
 #include "kiln/ops/source.hpp"
 #include "kiln/ops/stencil.hpp"
+#include "kiln/ops/take.hpp"
 #include "kiln/ops/trace.hpp"
 #include "kiln/ops/views.hpp"

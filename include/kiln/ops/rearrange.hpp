@@ -91,26 +91,6 @@ constexpr value repeat(const value& x, const size& n, detail::any_integer axis) 
                    detail::with_extent(t, a, at.algebra().multiply(t.extents[a], times)), {a, times});
 }
 
-/// The axes of `indices` take the place of `axis`. An index is clamped to the axis; negatives do not wrap.
-constexpr value take(const value& x, const value& indices, detail::any_integer axis) {
-    detail::op_site at("take", x, indices);
-    const ir::type from = traced_type(x);
-    const ir::type picks = traced_type(indices);
-    const int a = at.axis(axis, from.rank);
-    if (a == detail::none || !at.allows_rank(from.rank - 1 + picks.rank)) return at.own(x);
-    if (detail::is_float(picks.element))
-        return at.report("the indices must be integers, not ", detail::name_of(picks.element));
-    const ir::opcode how = picks.element == element::u64 ? ir::opcode::saturate : ir::opcode::cast;
-    const value wide = detail::converted(at, detail::as_tensor(indices), element::i64, how);
-    if (picks.rank == 1) return detail::gathered(at, x, wide, a);
-    if (picks.rank == 0)
-        return detail::selected(at, detail::gathered(at, x, detail::expanded(at, wide, 0), a), a, 0);
-    const value flat = at.view(ir::opcode::reshape, wide, {element::i64, {at.elements_in(picks)}});
-    ir::type to = detail::without_axis(from, a);
-    for (int i = 0; i < picks.rank; ++i) to = detail::with_new_axis(to, a + i, picks.extents[i]);
-    return at.view(ir::opcode::reshape, detail::gathered(at, x, flat, a), to);
-}
-
 /// Joins along an axis that the parts have.
 constexpr value concat(const detail::value_list& parts, detail::any_integer axis = 0) {
     detail::op_site at("concat", parts);

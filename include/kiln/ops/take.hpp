@@ -1,0 +1,75 @@
+// Elements at indices that are data. The IR's `take` clamps, so every other rule is work on the indices.
+#pragma once
+
+#include "kiln/ops/rearrange.hpp"
+#include "kiln/ops/stencil.hpp"
+
+namespace kiln {
+namespace KILN_DETAIL {
+
+/// The axis to take from, or `none` after an error.
+constexpr int axis_to_take(op_site& at, const value& x, const value& indices, index axis) {
+    const int a = at.axis(axis, rank_in(x));
+    if (a == none || !at.allows_rank(rank_in(x) - 1 + rank_in(indices))) return none;
+    if (!is_float(element_in(indices))) return a;
+    at.report("the indices must be integers, not ", name_of(element_in(indices)));
+    return none;
+}
+
+/// As i64. What only a u64 holds is past every axis, and stays so.
+constexpr value widened_indices(op_site& at, const value& indices) {
+    const ir::opcode how = element_in(indices) == element::u64 ? ir::opcode::saturate : ir::opcode::cast;
+    return converted(at, as_tensor(indices), element::i64, how);
+}
+
+/// `x` at the i64 `places`, which are clamped to the axis and whose axes take its place.
+constexpr value taken(op_site& at, const value& x, const value& places, int axis) {
+    const ir::type picks = traced_type(places);
+    if (picks.rank == 1) return gathered(at, x, places, axis);
+    if (picks.rank == 0) return selected(at, gathered(at, x, expanded(at, places, 0), axis), axis, 0);
+    ir::type to = without_axis(traced_type(x), axis);
+    for (int i = 0; i < picks.rank; ++i) to = with_new_axis(to, axis + i, picks.extents[i]);
+    const value flat = at.view(ir::opcode::reshape, places, {element::i64, {at.elements_in(picks)}});
+    return at.view(ir::opcode::reshape, gathered(at, x, flat, axis), to);
+}
+
+/// Where the indices fall in a period, as i64.
+constexpr value phase_of(op_site& at, const value& indices, const size& period) {
+    const element e = element_in(indices) == element::u64 ? element::u64 : element::i64;
+    const value phase =
+        apply_op(at, ir::opcode::remainder, converted(at, as_tensor(indices), e), converted(at, period, e));
+    return converted(at, phase, element::i64);
+}
+
+/// Where the indices read an axis of `n` elements that is continued with its own elements.
+constexpr value continued(op_site& at, const value& indices, const size& n, ir::border_mode mode) {
+    if (mode == ir::border_mode::edge) return widened_indices(at, indices);
+    if (mode == ir::border_mode::wrap) return phase_of(at, indices, n);
+    const bool repeats_ends = mode == ir::border_mode::symmetric;
+    const value phase = phase_of(at, indices, 2 * n - (repeats_ends ? 0 : 2));
+    return kiln::minimum(phase, 2 * n - (repeats_ends ? 1 : 2) - phase);
+}
+
+}  // namespace KILN_DETAIL
+
+/// The axes of `indices` take the place of `axis`, which `outside` continues in both directions.
+constexpr value take(const value& x, const value& indices, detail::any_integer axis, const border& outside) {
+    detail::op_site at("take", x, indices);
+    const int a = detail::axis_to_take(at, x, indices, axis);
+    if (a == detail::none) return at.own(x);
+    if (outside.mode == ir::border_mode::valid) return at.report("border::valid is only for correlate");
+    const size n = at.size_for(traced_type(x).extents[a]);
+    if (outside.mode != ir::border_mode::constant)
+        return detail::taken(at, x, detail::continued(at, indices, n, outside.mode), a);
+    // The constant follows the last element, where the clamp leads every index that is too large.
+    const value padded = detail::shifted(at, x, a, 0, symbol_of(n + 1), outside);
+    const value wide = detail::widened_indices(at, indices);
+    return detail::taken(at, padded, kiln::where(wide < 0, n, wide), a);
+}
+
+/// The axes of `indices` take the place of `axis`. An index is clamped to the axis; negatives do not wrap.
+constexpr value take(const value& x, const value& indices, detail::any_integer axis) {
+    return kiln::take(x, indices, axis, border::edge);
+}
+
+}  // namespace kiln
