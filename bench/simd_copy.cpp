@@ -1,6 +1,6 @@
 // Times copy_block: large transposes from memory to memory, and staging through a block that stays in L1.
 #include "harness.hpp"
-#include "kiln/simd/copy_block.hpp"
+#include "kiln/cpu/copy/copy_block.hpp"
 
 namespace {
 

@@ -3140,1304 +3140,18 @@ constexpr bool verify(module& m) {
 
 #include <utility>
 
-// ==== kiln/emit/block_loop.hpp
-// A stage's loop over a block, which stores what it computes.
+// ==== kiln/cpu/copy/copy_block.hpp
+// Copies a block of elements between any two pairs of strides, in registers where the strides allow.
 
-// ==== kiln/emit/loop_step.hpp
-// Unrolls a stage's instructions into one step of a loop over vectors. Nothing is left of them at run time.
+// ==== kiln/cpu/copy/transpose.hpp
+// The loops of `copy_block` for a source that is dense down the rows and a destination dense along them.
 
-// ==== kiln/emit/code.hpp
-// The border between the loops that are compiled for one kernel and the driver that all kernels share.
+// ==== kiln/cpu/copy/copy_rows.hpp
+// The loops of `copy_block` that run along a row: dense, filled, reversed, and with 2 to 4 channels.
+// Each needs a row of at least `lanes` elements: its last step moves back to end with the row, and so
+// copies some elements twice.
 
-// ==== kiln/emit/bounds.hpp
-// Bounds inference: for one tile of a sweep, the part of each tile buffer that must be computed.
-
-// ==== kiln/emit/tile_shape.hpp
-// The size of a sweep's tiles.
-
-// ==== kiln/emit/locate.hpp
-// Evaluates index chains, a run of evenly spaced positions at a time.
-
-// ==== kiln/emit/driver_parts.hpp
-// The parts of the driver that most kernels never reach. They are called through pointers, so that a file
-// compiles only those that its kernels need.
-
-// ==== kiln/passes/program.hpp
-// What scheduling makes of a function: buffers, the stages that fill them, and the sweeps that run the
-// stages tile by tile. It is plain data, which emit/ turns into code.
-
-// ==== kiln/ir/reuse.hpp
-// Operand reuse: whether an operation may write its result over one of its operands.
-
-// ==== kiln/util/stable_order.hpp
-
-namespace kiln::KILN_DETAIL {
-
-/// Fills `order` with 0 to `count - 1`, sorted by `before(i, j)`, with ties in rising order. A bottom-up
-/// merge sort over short runs sorted by insertion. `spare` has room for `count` items.
-template <class Before>
-constexpr void stable_order(index count, index* order, index* spare, const Before& before) {
-    constexpr index first_run = 8;
-    for (index item = 0; item < count; ++item) {
-        index at = item;
-        for (; at % first_run != 0 && before(item, order[at - 1]); --at) order[at] = order[at - 1];
-        order[at] = item;
-    }
-    for (index run = first_run; run < count; run *= 2) {
-        for (index start = 0; start + run < count; start += 2 * run) {
-            const index stop = count - start < 2 * run ? count : start + 2 * run;
-            for (index i = 0; i < run; ++i) spare[i] = order[start + i];
-            index right = start + run;
-            for (index left = 0, out = start; left < run; ++out)
-                order[out] =
-                    right < stop && before(order[right], spare[left]) ? order[right++] : spare[left++];
-        }
-    }
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::ir {
-
-/// The first operation of the value's own block that uses it; null if none does.
-constexpr operation earliest_user(value v) {
-    operation earliest;
-    for (const operation user : v.users())
-        if (user.parent_block() == v.parent_block() && (!earliest || user.is_before_in_block(earliest)))
-            earliest = user;
-    return earliest;
-}
-
-/// The operands' sources, least used first. Equals keep their order.
-constexpr std::vector<value> operands_by_use_count(operation op) {
-    const int count = op.operand_count();
-    detail::list<index> order(2 * count), uses(count);
-    for (int i = 0; i < count; ++i) uses[i] = op.source(i).use_count();
-    detail::stable_order(count, order.items, order.items + count,
-                         [&](index a, index b) { return uses.items[a] < uses.items[b]; });
-    std::vector<value> sources;
-    sources.reserve(count);
-    for (int i = 0; i < count; ++i) sources.push_back(op.source(static_cast<int>(order[i])));
-    return sources;
-}
-
-/// Whether `v` is used after `op`. A user in another block counts as later.
-constexpr bool has_later_user(value v, operation op) {
-    for (const operation user : v.users())
-        if (user.parent_block() != op.parent_block() || op.is_before_in_block(user)) return true;
-    return false;
-}
-
-/// Whether the function may write the value's storage: a view has none, and a constant's is shared.
-constexpr bool is_owned(value v) {
-    if (v.is_argument()) return v.is_donated();
-    const opcode code = v.defining_op().code();
-    return !is_view(code) && code != opcode::constant && code != opcode::size && code != opcode::arange;
-}
-
-/// Whether `op` or a later operation reads the storage of `v` through a view.
-constexpr bool has_live_view(value v, operation op) {
-    for (const operation user : v.users()) {
-        if (!is_view(user.code())) continue;
-        for (const operation reader : user.result().users())
-            if (reader == op) return true;
-        if (has_later_user(user.result(), op) || has_live_view(user.result(), op)) return true;
-    }
-    return false;
-}
-
-/// Whether `op` reads each element of `v` only at the index that it is writing. A sweep has one attribute for
-/// each operand, which says so.
-constexpr bool reads_only_in_place(operation op, value v) {
-    if (op.code() != opcode::sweep) return is_pointwise(op.code()) || op.code() == opcode::materialize;
-    for (int i = 0; i < op.operand_count(); ++i)
-        if (op.source(i) == v && op.attribute(i) == 0) return false;
-    return true;
-}
-
-enum class reuse_verdict : std::uint8_t {
-    allowed,
-    not_owned,
-    other_type,
-    used_later,
-    live_view,
-    read_elsewhere
-};
-
-/// Whether `result` may take the storage of `operand`, or the first reason why not.
-constexpr reuse_verdict can_overwrite(value operand, value result) {
-    const operation op = result.defining_op();
-    if (!is_owned(operand)) return reuse_verdict::not_owned;
-    if (!operand.has_type_of(result)) return reuse_verdict::other_type;
-    if (has_later_user(operand, op)) return reuse_verdict::used_later;
-    if (has_live_view(operand, op)) return reuse_verdict::live_view;
-    return reads_only_in_place(op, operand) ? reuse_verdict::allowed : reuse_verdict::read_elsewhere;
-}
-
-/// The least used operand that result `i` may overwrite, and that no earlier result takes. Null means a new
-/// buffer.
-constexpr value best_output(operation op, int i = 0) {
-    detail::list<value> taken;
-    value best;
-    for (int result = 0; result <= i; ++result) {
-        best = {};
-        for (int k = 0; k < op.operand_count(); ++k)
-            if (const value candidate = op.source(k);
-                taken.find(candidate) < 0 &&
-                can_overwrite(candidate, op.result(result)) == reuse_verdict::allowed &&
-                (!best || candidate.use_count() < best.use_count()))
-                best = candidate;
-        taken.push_back(best);
-    }
-    return best;
-}
-
-}  // namespace kiln::ir
-
-// ==== kiln/util/index_math.hpp
-// Arithmetic on indices, without the weight of <algorithm>.
-
-namespace kiln::KILN_DETAIL {
-
-// Vector loops call these two, and g++ inlines across a change of tuning only when it must.
-[[gnu::always_inline]] constexpr index lesser_of(index a, index b) { return a < b ? a : b; }
-[[gnu::always_inline]] constexpr index greater_of(index a, index b) { return a > b ? a : b; }
-constexpr index clamped(index i, index last) { return lesser_of(greater_of(i, 0), last); }
-constexpr index distance_from_zero(index a) { return a < 0 ? -a : a; }
-constexpr index parts_of(index n, index each) {
-    if (n <= each) return n > 0 ? 1 : 0;  // Small calls skip the division.
-    return n / each + (n % each != 0 ? 1 : 0);
-}
-constexpr index round_up(index n, index multiple) { return parts_of(n, multiple) * multiple; }
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-/// All that the passes know of an instruction set. Sweeps and buffers do not depend on it.
-struct target {
-    int vector_bytes = 64;
-    int registers = 32;
-};
-
-/// Sizes of work, in elements. They are the same for every instruction set, so that one plan serves all.
-struct granularity {
-    // What a sweep's stages visit for one tile; it stays in a second-level cache. A halo is computed twice,
-    // so it asks for more.
-    index tile = 128 * 1024, haloed_tile = 96 * 1024;
-    index haloed_side = 24;
-    index run = 256;         // of adjacent memory in a tile
-    index task = 32 * 1024;  // fewer are not worth waking another thread for
-};
-
-enum class step_kind : std::uint8_t {
-    affine,  // a * i + b
-    border,  // continues an axis of extent `a`
-    divide,  // i / a
-    lookup   // element i of buffer `a`
-};
-
-/// One link of a chain that turns a loop index into a position. It applies after `previous`.
-struct index_step {
-    step_kind kind = step_kind::affine;
-    ir::border_mode mode = ir::border_mode::edge;
-    int previous = none;
-    index a = 0, b = 0;
-
-    constexpr bool operator==(const index_step&) const = default;
-};
-
-constexpr std::uint64_t hash_of(const index_step& step) {
-    return (step.a * hash_factor + step.b) * hash_factor + step.previous;
-}
-
-/// The position `chain(i + offset)`, where `i` is the index on a loop's `axis`, or 0 if that is none.
-struct coordinate {
-    int axis = none;
-    int chain = none;
-    index offset = 0;
-
-    constexpr bool is_fixed() const { return axis == none && chain == none; }
-
-    constexpr bool operator==(const coordinate&) const = default;
-};
-
-// An array of coordinates lists every element's initialiser. For `= {}`, g++ 12 shares one index range among
-// all such arrays in a file's constant expressions. A write to the middle of one shortens that range, and
-// later arrays then get zeros in place of `none`.
-static_assert(max_rank == 8);
-
-enum class buffer_kind : std::uint8_t {
-    input,     // argument number `source`
-    table,     // constants, from word `source` of the tables
-    size,      // the size `source`
-    reshaped,  // the dense buffer `source`, with other extents
-    windows,   // buffer `source`, with a last axis that steps along `axis`
-    whole,     // in the workspace
-    tile,      // in a thread's scratch, a part at a time
-    result,    // result number `source`: the output itself, or a stand-in if that overlaps an input
-    output     // the caller's memory for result number `source`
-};
-
-struct buffer {
-    buffer_kind kind = buffer_kind::whole;
-    ir::type type;
-    int value = none;
-    index source = 0;
-    int axis = none;        // of a tile: laid out outermost
-    int sweep = none;       // that writes it
-    int last_sweep = none;  // that reads its storage
-    int home = none;        // the buffer whose storage it has: itself, or one that it overwrites
-    int next_tile = none;   // of the same sweep
-    int uses = 0;           // of an input, in the IR
-    axis_set tiled = 0;     // the axes of a tile that move with the sweep
-};
-
-/// The axes of an array along which a pixel's channels lie, the inner one varying faster.
-struct pixel_layout {
-    int channels = 1;
-    int inner = none, outer = none;
-
-    constexpr bool operator==(const pixel_layout&) const = default;
-    constexpr axis_set axes() const {
-        return (inner == none ? 0 : 1U << inner) | (outer == none ? 0 : 1U << outer);
-    }
-};
-
-/// A stage's access to a buffer. It covers `span` further rows and columns, which are a stencil's taps.
-struct stage_operand {
-    int buffer = none;
-    coordinate at[max_rank] = {{}, {}, {}, {}, {}, {}, {}, {}};
-    int row_span = 0, column_span = 0;
-    std::uint64_t fill = 0;   // the bytes of a constant border
-    axis_set scattered = 0;   // loop axes along which positions jump about
-    pixel_layout pixel = {};  // that the loop takes at each index
-    bool is_uniform = false;
-    bool is_table = false;       // that indices choose from along its first axis; it counts as uniform
-    bool is_row_scalar = false;  // it lacks the last axis, and the wide loop relies on that being the columns
-    bool has_close_taps = false;  // along the columns, so that a vector holds several
-    bool is_prefetched = false;   // it moves through memory that may not be cached
-};
-
-enum class instruction_kind : std::uint8_t { constant, uniform, load, compute, look_up, store };
-
-struct instruction {
-    instruction_kind kind = instruction_kind::compute;
-    ir::opcode code = ir::opcode::add;
-    element type = element::f32;
-    element source_type = element::f32;  // of the last source
-    int target = none;
-    int sources[3] = {none, none, none};  // earlier instructions, and in the end slots of their type
-    int operand = none;
-    int row = 0, column = 0;
-    word number = 0;  // a constant, a channel that is loaded or stored, or what is known of a source's range
-
-    constexpr bool operator==(const instruction&) const = default;
-};
-
-constexpr std::uint64_t hash_of(const instruction& i) {
-    const word links = ((i.sources[0] * word{8191} + i.sources[1]) * 8191 + i.sources[2]) * 8191 + i.operand;
-    return (links * hash_factor + i.number) * hash_factor + (i.row * word{1021} + i.column) * 127 +
-           static_cast<int>(i.code);
-}
-
-/// Straight-line code for `rows` rows of `lanes` elements.
-struct stage_body {
-    int first = 0, count = 0;
-    int rows = 1, lanes = 1;
-    int slots[element_count] = {};
-};
-
-enum class stage_kind : std::uint8_t { map, reduce, scan, count };
-
-/// One loop nest. Its operands are its loads, then its stores.
-struct stage {
-    stage_kind kind = stage_kind::map;
-    ir::opcode reduction = ir::opcode::sum;
-    axis_set reduced = 0;
-    ir::type loop;
-    int follows[max_rank] = {none, none, none, none, none, none, none, none};  // the sweep's axis
-    int sweep = none;
-    int first_operand = 0, loads = 0, stores = 0;
-    // A stencil's taps are compiled in, so its axes are fixed. Channels are folded into the columns.
-    bool is_stencil = false;
-    int row_axis = none, column_axis = none, channel_axis = none;
-    bool has_pixels = false;     // some operand has several channels at each index
-    bool is_copy = false;        // the body is one load
-    bool sums_products = false;  // of two loads
-    bool is_product = false;     // and each of them lacks an axis of the result
-    int for_pixels = none;       // a twin for calls in which the last axis turns out to hold a few channels
-    int mask_bytes = 1;
-    stage_body wide, narrow;
-
-    constexpr int operands() const { return loads + stores; }
-
-    /// For a stage that stores pixels: their channels are unrolled, so no other axis is folded into the
-    /// columns.
-    constexpr void unfold_channels() {
-        has_pixels = true;
-        if (channel_axis != none) row_axis = column_axis, column_axis = channel_axis, channel_axis = none;
-    }
-
-    /// How many further indices of a loop axis the operand's taps cover.
-    constexpr index span_of(const stage_operand& o, int axis) const {
-        return axis == row_axis ? o.row_span : axis == column_axis ? o.column_span : 0;
-    }
-};
-
-/// Stages that run tile by tile. The last ones write whole buffers, whose extents are the domain.
-struct sweep {
-    ir::type domain;
-    axis_set tileable = 0;
-    axis_set haloed = 0;  // axes on which some stage needs more than the tile
-    int first_stage = 0, stages = 0;
-    int first_tile = none;          // of its buffers
-    bool has_tile_buffers = false;  // or needs scratch for a product
-    int product = none;             // the last stage that is one
-    bool is_counted = true;         // false for one that prepares a scalar or a vector
-};
-
-/// Why a sweep's result did or did not take the storage of one of its operands.
-struct reuse_note {
-    int result = none, operand = none;
-    ir::reuse_verdict verdict = ir::reuse_verdict::allowed;
-};
-
-/// Buffer k is argument k. Then come the results, then their outputs. The sweeps' stages are followed by
-/// their twins for pixels, and then by one stage for each result that copies a stand-in to its output.
-template <class Lists>
-struct program_lists {
-    template <class T>
-    using of = typename Lists::template of<T>;
-
-    of<size_node> sizes;
-    of<size_check> checks;
-    of<ir::type> types;
-    of<std::uint64_t> tables;
-    of<buffer> buffers;
-    of<index_step> steps;
-    of<stage_operand> operands;
-    of<instruction> instructions;
-    of<stage> stages;
-    of<sweep> sweeps;
-    of<reuse_note> notes;
-    int arguments = 0, results = 0;
-    granularity least = {};
-
-    constexpr int swept_stages() const {
-        return sweeps[sweeps.size() - 1].first_stage + sweeps[sweeps.size() - 1].stages;
-    }
-    constexpr int result_buffer(int i) const { return arguments + i; }
-    constexpr int output_buffer(int i) const { return arguments + results + i; }
-    constexpr const stage_operand& operand(const stage& s, int k) const {
-        return operands[s.first_operand + k];
-    }
-
-    /// The buffer that owns the memory which `id` shows.
-    constexpr int base_of(int id) const {
-        while (buffers[id].kind == buffer_kind::reshaped || buffers[id].kind == buffer_kind::windows)
-            id = static_cast<int>(buffers[id].source);
-        return id;
-    }
-
-    /// The tile buffer that `id` is, or is windows of. None if there is none.
-    constexpr int tile_under(int id) const {
-        if (buffers[id].kind == buffer_kind::windows) id = static_cast<int>(buffers[id].source);
-        return buffers[id].kind == buffer_kind::tile ? id : none;
-    }
-
-    template <class Other, class F>
-    constexpr void pair_lists(const Other& o, F f) {
-        f(sizes, o.sizes), f(checks, o.checks), f(types, o.types), f(tables, o.tables), f(buffers, o.buffers);
-        f(steps, o.steps), f(operands, o.operands), f(instructions, o.instructions), f(stages, o.stages);
-        f(sweeps, o.sweeps), f(notes, o.notes);
-        arguments = o.arguments, results = o.results, least = o.least;
-    }
-};
-
-using program = program_lists<growing_lists>;
-using program_view = program_lists<viewed_lists>;
-
-/// The loop axes that an operand moves along.
-constexpr axis_set axes_covered(const stage_operand& o) {
-    axis_set covered = 0;
-    for (int i = 0; i < max_rank; ++i) covered |= o.at[i].axis != none ? 1U << o.at[i].axis : 0;
-    return covered;
-}
-
-/// Whether a sum over `reduced` of products, whose factors vary along `a` and `b`, is a matrix product.
-constexpr bool is_matrix_product(axis_set a, axis_set b, axis_set reduced) {
-    return (a & ~b & ~reduced) != 0 && (b & ~a & ~reduced) != 0 && (a & b & reduced) != 0;
-}
-
-/// An element as it lies in memory.
-constexpr std::uint64_t bytes_in_memory(element e, word w) {
-    if (is_half(e)) return format_of(e).narrow(static_cast<std::uint64_t>(w));
-    if (e != element::f32) return static_cast<std::uint64_t>(w) & UINT64_MAX >> (64 - 8 * bytes_of(e));
-    const std::uint64_t sign = w < 0 ? 0x80000000 : 0;
-    if (magnitude_of(w) >= infinity_word) return sign | (is_nan_word(w) ? 0x7FC00000 : 0x7F800000);
-    return __builtin_bit_cast(std::uint32_t, decode<float>(w));
-}
-
-constexpr int count_axes(axis_set set) { return __builtin_popcount(set); }
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/window/box.hpp
-// The part of the window layer whose rank is a run-time value. Typed windows and compiled kernels share it.
-
-namespace kiln::KILN_DETAIL {
-
-/// The points `start[axis] <= i < start[axis] + extent[axis]` on each of `rank` axes.
-struct box {
-    int rank = 0;
-    index start[max_rank] = {};
-    index extent[max_rank] = {};
-};
-
-constexpr bool is_empty(const box& b) {
-    for (int axis = 0; axis < b.rank; ++axis) {
-        if (b.extent[axis] <= 0) return true;
-    }
-    return false;
-}
-
-struct interval {
-    index start;
-    index stop;
-};
-
-/// Part `part` of `[0, n)` cut into `parts`. Lengths differ by 1 at most, and the longer ones come first.
-constexpr interval balanced_part(index n, index part, index parts) {
-    const index length = n / parts;
-    const index longer = n % parts;
-    const index start = part * length + (part < longer ? part : longer);
-    return {start, start + length + (part < longer ? 1 : 0)};
-}
-
-/// The points that two boxes of one rank share. It starts inside `whole`, or at its end, even if empty.
-constexpr box clip_to(const box& whole, box part) {
-    for (int axis = 0; axis < whole.rank; ++axis) {
-        const index limit = whole.start[axis] + whole.extent[axis];
-        const auto clamp = [limit](index i, index least) {
-            return i < least ? least : i > limit ? limit : i;
-        };
-        const index start = clamp(part.start[axis], whole.start[axis]);
-        part.extent[axis] = clamp(part.start[axis] + part.extent[axis], start) - start;
-        part.start[axis] = start;
-    }
-    return part;
-}
-
-/// Calls `f(piece)` for non-empty boxes that cover each point of `whole` outside `interior` once. Outer
-/// axes are peeled first, so that the pieces keep the longest rows.
-template <class Function>
-constexpr void for_each_border_piece(box whole, const box& interior, Function&& f) {
-    if (is_empty(whole)) return;
-    const box inside = clip_to(whole, interior);
-    if (is_empty(inside)) {
-        f(whole);
-        return;
-    }
-    for (int axis = 0; axis < whole.rank; ++axis) {
-        const interval sides[] = {
-            {whole.start[axis], inside.start[axis]},
-            {inside.start[axis] + inside.extent[axis], whole.start[axis] + whole.extent[axis]}};
-        for (const interval side : sides) {
-            whole.start[axis] = side.start;
-            whole.extent[axis] = side.stop - side.start;
-            if (side.stop > side.start) f(static_cast<const box&>(whole));
-        }
-        whole.start[axis] = inside.start[axis];
-        whole.extent[axis] = inside.extent[axis];
-    }
-}
-
-/// Whether a step on the outer axis carries on where the inner axis ends, so that the two are one axis.
-constexpr bool can_merge(index outer_stride, index inner_stride, index inner_extent) {
-    index length = 0;
-    return !__builtin_mul_overflow(inner_stride, inner_extent, &length) && length == outer_stride;
-}
-
-/// Calls `body(at)` at each point of `extents` in row-major order, and `step(axis, delta)` whenever an index
-/// changes. No step leaves the box, and the steps add up to 0, so pointers end where they began.
-template <class Step, class Body>
-constexpr void walk(int rank, const index* extents, Step&& step, Body&& body) {
-    for (int axis = 0; axis < rank; ++axis) {
-        if (extents[axis] <= 0) return;
-    }
-    index at[max_rank] = {};
-    for (;;) {
-        body(static_cast<const index*>(at));
-        int axis = rank - 1;
-        for (; axis >= 0 && at[axis] + 1 == extents[axis]; --axis) {
-            if (at[axis] != 0) step(axis, -at[axis]);
-            at[axis] = 0;
-        }
-        if (axis < 0) return;
-        ++at[axis];
-        step(axis, index{1});
-    }
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-struct run;
-struct arc;
-struct frame;
-struct tile_grid;
-struct memory;
-struct locator;
-struct loop_order;
-struct placed_operand;
-struct workspace_tables;
-struct patch_copy;
-struct block_cut;
-
-struct driver_parts {
-    // For index chains, and for results of unlike extents.
-    run (*locate)(const locator&, const coordinate&, index i, index n) = nullptr;
-    void (*cover_positions)(const locator&, const coordinate&, interval, index n, arc& need) = nullptr;
-    void (*copy_irregular)(const patch_copy&) = nullptr;
-    void (*cut_rows)(const loop_order&, block_cut&) = nullptr;
-    void (*cut_columns)(const loop_order&, block_cut&) = nullptr;
-    // For `take` and `repeat`.
-    void (*copy_scattered)(const patch_copy&) = nullptr;
-    bool (*needs_offsets)(const loop_order&, int k) = nullptr;
-    // For an operand with several channels at each index.
-    void (*copy_channels)(const patch_copy&, const placed_operand&, bool is_store) = nullptr;
-    // For an operand that all rows share.
-    bool (*run_lengthened_rows)(loop_order&) = nullptr;
-    // For tiles with a halo.
-    interval (*plain_tiles)(const locator&, const sweep&, const tile_grid&, int axis) = nullptr;
-    // For a matrix product.
-    void (*choose_product_tile)(const program_view&, const sweep&, size_values, index* tile) = nullptr;
-    index (*panel_bytes)(const locator&, const sweep&) = nullptr;
-    void (*sum_in_result)(frame&, const sweep&, memory* memories) = nullptr;
-    // For a result that reshapes a stored value.
-    std::byte* (*output_to_reshape_in)(const locator&, int id) = nullptr;
-    // For a workspace of more than two entries.
-    std::size_t (*pack)(const workspace_tables&, std::size_t count) = nullptr;
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-/// Where a buffer's elements are in one call. Strides are in bytes.
-struct memory {
-    std::byte* data;
-    index strides[max_rank];
-};
-
-inline constexpr index line_bytes = 64;
-inline constexpr index endless = INT64_MAX;
-
-/// `floor_quotient`, for a `divisor` above 0. Most are powers of two, and a division takes long.
-[[gnu::always_inline]] constexpr index quotient_of(index i, index divisor) {
-    if ((divisor & (divisor - 1)) == 0) return i >> __builtin_ctzll(static_cast<std::uint64_t>(divisor));
-    return i / divisor - (i % divisor < 0 ? 1 : 0);
-}
-
-/// The next `length` loop indices read `position`, `position + slope` and so on, or else the constant border.
-struct run {
-    index position, slope, length;
-    index is_outside = 0;  // a whole word, so that copying a run does not stall on it
-
-    /// Ends the run where it leaves `[low, high]`.
-    [[gnu::always_inline]] constexpr void keep_within(index low, index high) {
-        if (slope == 0 || (slope > 0 ? high == endless : low == -endless)) return;
-        const index room = slope > 0 ? high - position : position - low;
-        length = lesser_of(length, quotient_of(room, distance_from_zero(slope)) + 1);
-    }
-};
-
-[[gnu::always_inline]] constexpr run through_border(run r, ir::border_mode mode, index n) {
-    using enum ir::border_mode;
-    const index i = r.position;
-    if (i >= 0 && i < n) {
-        r.keep_within(0, n - 1);
-        return r;
-    }
-    if (mode == edge || mode == constant || n <= 1) {
-        r.keep_within(i < 0 ? -endless : n, i < 0 ? -1 : endless);
-        return {i < 0 ? 0 : n - 1, 0, r.length, mode == constant || n == 0 ? 1 : 0};
-    }
-    const index period = mode == reflect ? n - 1 : n;
-    const index lap = i >= -period && i < 2 * period ? (i < 0 ? -1 : 1) : quotient_of(i, period);
-    const index phase = i - lap * period;
-    r.keep_within(i - phase, i - phase + period - 1);
-    if (mode == wrap || (lap & 1) == 0) return {phase, r.slope, r.length};
-    return {n - 1 - phase, -r.slope, r.length};
-}
-
-[[gnu::always_inline]] constexpr run through_division(run r, index divisor) {
-    if (divisor == 1) return r;
-    if (divisor <= 0) return {floor_quotient(r.position, divisor), 0, r.slope == 0 ? r.length : 1};
-    const index quotient = quotient_of(r.position, divisor);
-    if (r.slope >= divisor) return {quotient, 0, 1};
-    r.keep_within(quotient * divisor, quotient * divisor + divisor - 1);
-    return {quotient, 0, r.length};
-}
-
-/// A program and the sizes of one call. Without `memories`, it cannot follow a lookup.
-struct locator {
-    const program_view& p;
-    size_values size;
-    const memory* memories = nullptr;
-    const driver_parts* parts = nullptr;
-
-    constexpr index extent(int id, int axis) const { return size(p.buffers[id].type.extents[axis]); }
-
-    constexpr run follow(int chain, index i) const {
-        // A loop keeps the run in registers. Only a very long chain recurses.
-        constexpr int most_steps = 16;
-        const index_step* steps[most_steps];
-        int count = 0;
-        for (; chain != none && count < most_steps; chain = steps[count++]->previous)
-            steps[count] = &p.steps[chain];
-        run r = chain == none ? run{i, 1, endless} : follow(chain, i);
-        while (count > 0 && !r.is_outside) {
-            const index_step& step = *steps[--count];
-            const index a = size(step.a);
-            if (step.kind == step_kind::affine)
-                r = {r.position * a + size(step.b), r.slope * a, r.length};
-            else if (step.kind == step_kind::border)
-                r = through_border(r, step.mode, a);
-            else if (step.kind == step_kind::divide)
-                r = through_division(r, a);
-            else
-                r = {table_of(step)(r.position), 0, r.slope == 0 ? r.length : 1};
-        }
-        return r;
-    }
-
-    /// The run from loop index `i` on an axis of `n` elements. It never leaves them, and an `n` of 1
-    /// broadcasts.
-    constexpr run locate(const coordinate& c, index i, index n) const {
-        run r = c.chain == none ? run{i + c.offset, 1, endless} : follow(c.chain, i + c.offset);
-        if (r.is_outside) return r;
-        if (n == 1) return {0, 0, r.length};
-        return through_border(r, ir::border_mode::edge, n);
-    }
-
-    /// The least and the greatest position for the indices from `low` to `high`, if the chain keeps or
-    /// reverses their order. They cross if all lie in a constant border.
-    constexpr bool follow_ends(int chain, index& low, index& high) const {
-        if (chain == none) return true;
-        const index_step& step = p.steps[chain];
-        if (step.kind == step_kind::lookup || !follow_ends(step.previous, low, high)) return false;
-        if (low > high) return true;
-        const index a = size(step.a);
-        if (step.kind == step_kind::border) {
-            if (step.mode == ir::border_mode::edge)
-                low = lesser_of(low, a - 1), high = greater_of(high, 0);
-            else if (step.mode != ir::border_mode::constant)
-                return low >= 0 && high < a;
-            low = greater_of(low, 0), high = lesser_of(high, a - 1);
-            return true;
-        }
-        const auto apply = [&](index i) {
-            return step.kind == step_kind::affine ? i * a + size(step.b) : floor_quotient(i, a);
-        };
-        const index ends[2] = {apply(low), apply(high)};
-        low = lesser_of(ends[0], ends[1]), high = greater_of(ends[0], ends[1]);
-        return true;
-    }
-
-    /// As `locate`, for `count` indices, one step at a time. A position outside is negative.
-    void locate_each(const coordinate& c, index first, index count, index n, index* positions) const {
-        first += c.offset;
-        if (is_plain_take(c.chain, n)) {
-            const index_table table = table_of(p.steps[p.steps[c.chain].previous]);
-            if (first >= 0 && first + count <= table.count) {
-                for (index i = 0; i < count; ++i) positions[i] = clamped(table.inside(first + i), n - 1);
-                return;
-            }
-        }
-        follow_each(c.chain, first, count, positions);
-        for (index i = 0; i < count; ++i)
-            if (positions[i] != outside) positions[i] = clamped(positions[i], n - 1);
-    }
-
-    /// Where `count` indices lie, one after another, if the positions are those clamped to the axis. Else
-    /// null.
-    const std::byte* dense_indices(const coordinate& c, index first, index count, index n) const {
-        if (!is_plain_take(c.chain, n)) return nullptr;
-        const index_table table = table_of(p.steps[p.steps[c.chain].previous]);
-        first += c.offset;
-        const bool is_dense = table.stride == sizeof(index) && first >= 0 && first + count <= table.count;
-        return is_dense ? table.data + first * table.stride : nullptr;
-    }
-
-private:
-    static constexpr index outside = INT64_MIN;
-
-    struct index_table {
-        const std::byte* data;
-        index stride, count;
-
-        index inside(index i) const {
-            index found = 0;
-            __builtin_memcpy(&found, data + i * stride, sizeof(found));
-            return found;
-        }
-        /// An index is clamped later; this keeps the arithmetic until then from overflowing.
-        index operator()(index i) const {
-            return count == 0 ? 0 : lesser_of(greater_of(inside(clamped(i, count - 1)), -1), endless / 2);
-        }
-    };
-
-    /// A lookup and its clamp alone, which take one pass.
-    bool is_plain_take(int chain, index n) const {
-        const index_step& last = p.steps[chain];
-        return last.previous != none && p.steps[last.previous].kind == step_kind::lookup &&
-               p.steps[last.previous].previous == none && size(last.a) == n;
-    }
-
-    index_table table_of(const index_step& lookup) const {
-        const auto id = static_cast<int>(lookup.a);
-        return {memories[id].data, memories[id].strides[0], extent(id, 0)};
-    }
-
-    void follow_each(int chain, index first, index count, index* positions) const {
-        if (chain == none) {
-            for (index i = 0; i < count; ++i) positions[i] = first + i;
-            return;
-        }
-        const index_step step = p.steps[chain];
-        follow_each(step.previous, first, count, positions);
-        const auto change = [&](auto f) {
-            for (index i = 0; i < count; ++i)
-                if (positions[i] != outside) positions[i] = f(positions[i]);
-        };
-        const index a = size(step.a);
-        const index b = size(step.b);
-        if (step.kind == step_kind::lookup) {
-            change(table_of(step));
-        } else if (step.kind == step_kind::affine) {
-            change([&](index i) { return i * a + b; });
-        } else if (step.kind == step_kind::border && step.mode == ir::border_mode::edge && a > 0) {
-            change([&](index i) { return clamped(i, a - 1); });
-        } else if (step.kind == step_kind::border) {
-            change([&](index i) {
-                const index inside = a == 0 ? -1 : apply_border(step.mode, i, a);
-                return inside < 0 ? outside : inside;
-            });
-        } else if (a > 0) {
-            change([&](index i) { return quotient_of(i, a); });
-        } else {
-            change([&](index i) { return floor_quotient(i, a); });
-        }
-    }
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/passes/cost_model.hpp
-// Every choice that trades one cost for another: store or recompute, and the shape of a stage's inner loop.
-// Costs are in vector instructions.
-
-namespace kiln::KILN_DETAIL {
-
-/// How the stages that are already formed would use a value that is not stored.
-struct usage {
-    int copies = 1;              // of its code; rows that unrolling shares count once
-    bool shares_rows = false;    // some of it is read from several rows
-    bool is_broadcast = false;   // along an axis of some stage
-    bool is_uniform = false;     // the same throughout a stage
-    bool is_scattered = false;   // its columns are read through `take` or `repeat`
-    bool skips_rows = false;     // its rows are, so much of it may never be needed
-    bool nests_borders = false;  // read through a border on an axis that it has one on itself
-};
-
-constexpr bool is_worth_storing(const usage& use, int cost) {
-    constexpr int round_trip = 8;
-    // Loads behind two borders cannot be taps of one operand, so they would share nothing.
-    if (use.nests_borders) return true;
-    if (use.is_uniform) return cost > 5 * round_trip;  // The C++ compiler hoists the rest.
-    if (use.is_broadcast && cost >= round_trip) return true;
-    if (use.is_scattered && use.copies > 1 && cost > 3) return true;
-    if (use.skips_rows && use.copies <= 2) return cost > 6 * round_trip;
-    return (use.copies - 1) * cost + (use.shares_rows ? cost / 4 : 0) > round_trip;
-}
-
-/// An innermost constant extent up to this is a pixel's channels: never tiled, never a vector's axis.
-inline constexpr index most_channels = 4;
-/// Staging costs little beside heavier work, and each channel's copy of it takes time to compile.
-constexpr bool is_worth_unrolling_channels(int channels, int cost) { return channels * cost <= 600; }
-
-/// Taps further apart than these become separate operands, which bounds the staging of a border.
-inline constexpr index row_reach = 12;
-inline constexpr index column_reach = 256;
-
-/// The axes along which a stencil over this shape has its taps compiled in: the innermost that are long.
-struct stencil_axes {
-    int row = none, column = none, channel = none;
-
-    constexpr explicit stencil_axes(const ir::type& t) {
-        int found[3] = {none, none, none};
-        for (int axis = t.rank - 1, count = 0; axis >= 0 && count < 3; --axis)
-            if (t.extents[axis] != 1) found[count++] = axis;
-        const bool has_channels =
-            found[1] != none && t.extents[found[0]] > 1 && t.extents[found[0]] <= most_channels;
-        if (has_channels) channel = found[0];
-        column = found[has_channels ? 1 : 0], row = found[has_channels ? 2 : 1];
-    }
-};
-
-inline constexpr int lookup_cost = 20;
-
-constexpr int vector_cost(const instruction& i) {
-    return i.kind == instruction_kind::compute   ? opcode_rows[static_cast<int>(i.code)].cost
-           : i.kind == instruction_kind::look_up ? lookup_cost
-           : i.kind >= instruction_kind::load    ? 1
-                                                 : 0;
-}
-
-/// Independent vectors in one step of a loop: they hide latency, until the registers run out.
-constexpr int vectors_per_step(const target& t, int cost, bool unrolls_rows, bool has_pixels) {
-    if (unrolls_rows || cost > 400) return 1;
-    return cost <= (t.registers < 32 || has_pixels ? t.registers / 2 : 200) ? 4 : 2;
-}
-
-/// The rows that a stencil spans are computed again by each step, so a taller one takes more rows at once.
-constexpr int rows_per_step(const target& t, int instructions, int span) {
-    if (instructions > 400) return 1;
-    if (instructions > 160) return 2;
-    if (t.registers < 32) return span > 2 ? 6 : 4;
-    return span > 4 ? 12 : span > 2 ? 8 : 6;
-}
-
-/// Several rows at once are harder on the hardware's prefetching than one, so they must save real work.
-constexpr bool is_worth_unrolling(int one_row, int all_rows, int rows) {
-    return 5 * all_rows <= 4 * rows * one_row;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-/// The windows that a stage slides over a tile buffer, or none.
-constexpr int sliding_windows(const program_view& p, const stage& s) {
-    for (int k = 0; s.kind == stage_kind::reduce && k < s.loads; ++k) {
-        const int id = p.operand(s, k).buffer;
-        if (p.buffers[id].kind == buffer_kind::windows && p.tile_under(id) != none) return id;
-    }
-    return none;
-}
-
-/// The halo that taps of run-time length add along an axis of a sweep.
-constexpr index sliding_halo(const program_view& p, const sweep& w, size_values size, int root) {
-    index total = 0;
-    for (int i = 0; i < w.stages; ++i) {
-        const stage& s = p.stages[w.first_stage + i];
-        const int id = sliding_windows(p, s);
-        if (id != none && s.follows[p.buffers[id].axis] == root)
-            total += lesser_of(size(s.loop.extents[s.loop.rank - 1]), INT32_MAX);
-    }
-    return total;
-}
-
-/// The elements that a sweep's stages visit for one tile. A reduction's count half, since it stores little.
-[[gnu::noinline]] constexpr index tile_volume(const program_view& p, const sweep& w, size_values size,
-                                              const index* tile) {
-    index total = 0;
-    for (int i = 0; i < w.stages; ++i) {
-        const stage& s = p.stages[w.first_stage + i];
-        index volume =
-            s.stores * p.operand(s, s.loads).pixel.channels * (bytes_of(s.loop.element) == 8 ? 2 : 1);
-        for (int axis = 0; axis < s.loop.rank; ++axis) {
-            if (s.is_product && has_axis(s.reduced, axis)) continue;
-            if (axis + 1 == s.loop.rank && sliding_windows(p, s) != none) continue;
-            const index extent = size(s.loop.extents[axis]);
-            const int root = s.follows[axis];
-            const index whole = root == none ? 0 : size(w.domain.extents[root]);
-            // A stage may be larger than the domain, as before a strided slice.
-            const index part =
-                whole == 0 || tile[root] >= whole
-                    ? extent
-                    : lesser_of(extent, tile[root] * greater_of(1, (extent + whole / 2) / whole));
-            if (__builtin_mul_overflow(volume, part, &volume) || volume > INT64_MAX >> 12) return INT64_MAX;
-        }
-        total += s.kind == stage_kind::reduce && !s.is_product ? volume / 2 : volume;
-    }
-    return total;
-}
-
-/// Whether each tile buffer has one axis at most, so that a wider tile needs little more scratch.
-constexpr bool holds_only_lines(const program_view& p, const sweep& w) {
-    for (int id = w.first_tile; id != none; id = p.buffers[id].next_tile)
-        if (count_axes(long_axes(p.buffers[id].type)) > 1) return false;
-    return true;
-}
-
-/// Shrinks the outer axes first. It reads shapes alone, so every pool and instruction set gets the same
-/// tiles. Returns whether all of every stage fits in one tile.
-constexpr bool choose_tile(const locator& at, const sweep& w, index* tile) {
-    const program_view& p = at.p;
-    const size_values size = at.size;
-    for (int axis = 0; axis < w.domain.rank; ++axis) tile[axis] = greater_of(1, size(w.domain.extents[axis]));
-    if (!w.has_tile_buffers || tile_volume(p, w, size, tile) <= p.least.tile) return true;
-    if (w.product != none) {
-        at.parts->choose_product_tile(p, w, size, tile);
-        return false;
-    }
-    const index budget = (w.haloed & w.tileable) != 0 ? p.least.haloed_tile : p.least.tile;
-
-    const index least_with_halo = p.least.haloed_side / (count_axes(w.haloed & w.tileable) > 2 ? 2 : 1);
-    index inside[max_rank] = {};
-    for (index axis = w.domain.rank - 1, product = 1; axis >= 0;
-         product = lesser_of(product * tile[axis--], p.least.run))
-        inside[axis] = product;
-    for (int axis = 0; axis < w.domain.rank; ++axis) {
-        if (!has_axis(w.tileable, axis)) continue;
-        const index volume = tile_volume(p, w, size, tile);
-        if (volume <= budget) break;
-        // Runs of memory stay long, and keep the alignment of vectors.
-        const index unit = inside[axis] <= most_channels ? p.least.run
-                           : has_axis(w.haloed, axis)
-                               ? (w.tileable >> axis == 1 ? least_with_halo / 2 : least_with_halo)
-                               : parts_of(p.least.run, inside[axis]);
-        index least = greater_of(unit, round_up(sliding_halo(p, w, size, axis) / 2, unit));
-        // Where even the narrowest strip leaves the cache, a wide one at least reads long runs.
-        if (inside[axis] <= most_channels && volume / tile[axis] > 2 * budget / unit &&
-            holds_only_lines(p, w))
-            least = 16 * unit;
-        const index fitting = greater_of(least, tile[axis] / parts_of(volume, budget) / unit * unit);
-        tile[axis] =
-            lesser_of(tile[axis], round_up(parts_of(tile[axis], parts_of(tile[axis], fitting)), unit));
-    }
-    return false;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/util/bookkeeping.hpp
-// Around code that runs once for a call, a tile or a block. Every file that calls a kernel compiles it, and
-// optimising it fully would take a seventh of that time for little gain.
-
-#if !defined(__OPTIMIZE__) || defined(__OPTIMIZE_SIZE__)
-#define KILN_BEGIN_BOOKKEEPING
-#define KILN_END_BOOKKEEPING
-#elif defined(__clang__)
-#define KILN_BEGIN_BOOKKEEPING _Pragma("clang attribute push(__attribute__((minsize)), apply_to = function)")
-#define KILN_END_BOOKKEEPING _Pragma("clang attribute pop")
-#else
-#define KILN_BEGIN_BOOKKEEPING _Pragma("GCC push_options") _Pragma("GCC optimize(\"O1\")")
-#define KILN_END_BOOKKEEPING _Pragma("GCC pop_options")
-#endif
-
-KILN_BEGIN_BOOKKEEPING
-
-namespace kiln::KILN_DETAIL {
-
-/// Part of an axis that may run over its end and on from its start, so that a tile at the edge of a `wrap`
-/// border needs little.
-struct arc {
-    index start, length;
-
-    [[gnu::noinline]] constexpr void cover(const arc& other, index n) {
-        if (other.length == 0) return;
-        if (length == 0) start = other.start;
-        const index ahead = other.start - start + (other.start < start ? n : 0);
-        const index from_here = greater_of(length, ahead + other.length);
-        const index from_there = greater_of(other.length, n - ahead + length);
-        if (from_there < from_here) start = other.start;
-        length = lesser_of(from_here, from_there);
-        if (length >= n) *this = {0, n};
-    }
-
-    /// The positions from `low` to `high`, with those outside moved to the ends.
-    constexpr void cover_clamped(index low, index high, index n) {
-        const auto inside = [n](index i) { return clamped(i, n - 1); };
-        if (low <= high && n > 0) cover({inside(low), inside(high) - inside(low) + 1}, n);
-    }
-};
-
-struct region {
-    arc along[max_rank];
-};
-
-/// Widens `need`, on an axis of `n` elements, to the positions of `indices`.
-constexpr void cover_positions(const locator& at, const coordinate& c, interval indices, index n, arc& need) {
-    index low = indices.start + c.offset;
-    index high = indices.stop - 1 + c.offset;
-    if (at.follow_ends(c.chain, low, high)) return need.cover_clamped(low, high, n);
-    for (index i = indices.start; i < indices.stop && need.length < n;) {
-        const run r = at.locate(c, i, n);
-        const index length = lesser_of(r.length, indices.stop - i);
-        const index reach = r.slope * (length - 1);
-        if (!r.is_outside) need.cover({r.position + lesser_of(reach, 0), distance_from_zero(reach) + 1}, n);
-        i += length;
-    }
-}
-
-/// The indices that a stage visits: on each axis, two intervals that may be empty.
-struct stage_bounds {
-    interval parts[max_rank][2];
-};
-
-/// The tiles of a sweep, in row-major order.
-struct tile_grid {
-    int rank;
-    index extents[max_rank] = {}, tile[max_rank] = {}, counts[max_rank] = {};
-    index total = 1;
-    bool is_whole = false;  // every stage is computed in full, so there is nothing to infer
-
-    constexpr tile_grid(const locator& at, const sweep& w) : rank(w.domain.rank) {
-        is_whole = choose_tile(at, w, tile);
-        for (int axis = 0; axis < rank; ++axis) {
-            extents[axis] = at.size(w.domain.extents[axis]);
-            counts[axis] = tile[axis] >= extents[axis] ? 1 : parts_of(extents[axis], tile[axis]);
-            total *= counts[axis];
-        }
-    }
-
-    constexpr void place(box& b, int axis, index number) const {
-        b.start[axis] = number * tile[axis];
-        b.extent[axis] = lesser_of(tile[axis], extents[axis] - b.start[axis]);
-    }
-
-    constexpr box operator[](index number) const {
-        box b{rank};
-        for (int axis = rank - 1; axis >= 0; --axis) {
-            const index outer = number < counts[axis] ? 0 : number / counts[axis];
-            place(b, axis, number - outer * counts[axis]);
-            number = outer;
-        }
-        return b;
-    }
-};
-
-template <class F>
-constexpr void for_each_tile_buffer(const program_view& p, const sweep& w, F f) {
-    for (int id = w.first_tile; id != none; id = p.buffers[id].next_tile) f(id);
-}
-
-/// Each axis is inferred apart from the others, so the largest need is found without visiting every tile.
-class bounds_inference {
-public:
-    /// `regions` has an entry for each buffer.
-    constexpr bounds_inference(const locator& at, const sweep& w, region* regions)
-        : at_(at), p_(at.p), sweep_(w), regions_(regions) {}
-
-    /// `tile` must outlive the calls of `bounds_of`.
-    constexpr void infer(const box& tile) {
-        tile_ = &tile;
-        for_each_tile_buffer(p_, sweep_, [&](int id) {
-            for (int axis = 0; axis < p_.buffers[id].type.rank; ++axis) regions_[id].along[axis] = {0, 0};
-        });
-        for (int i = sweep_.stages - 1; i >= 0; --i) {
-            const stage& s = p_.stages[sweep_.first_stage + i];
-            unite_siblings(s);
-            const stage_bounds bounds = bounds_of(s);
-            for (int k = 0; k < s.loads; ++k)
-                if (p_.tile_under(p_.operand(s, k).buffer) != none) add_need(s, p_.operand(s, k), bounds);
-        }
-    }
-
-    constexpr stage_bounds bounds_of(const stage& s) const {
-        stage_bounds bounds;
-        if (std::is_constant_evaluated()) bounds = {};  // clang copies nothing that is partly unset
-        for (int axis = 0; axis < s.loop.rank; ++axis) {
-            bounds.parts[axis][0] = {0, at_.size(s.loop.extents[axis])};
-            bounds.parts[axis][1] = {0, 0};
-        }
-        const stage_operand& store = p_.operand(s, s.loads);
-        const buffer& b = p_.buffers[store.buffer];
-        for (int axis = 0; axis < b.type.rank; ++axis) {
-            const coordinate& c = store.at[axis];
-            if (c.axis == none) continue;
-            const bool is_tile = b.kind == buffer_kind::tile;
-            const arc need =
-                is_tile ? regions_[store.buffer].along[axis] : arc{tile_->start[axis], tile_->extent[axis]};
-            const index n = is_tile ? at_.extent(store.buffer, axis) : endless;
-            const index stop = need.start + need.length;
-            // Only a piece of a `concat` has a chain, which is one step to its start.
-            const index shift = c.offset + (c.chain == none ? 0 : at_.size(p_.steps[c.chain].b));
-            const index limit = bounds.parts[c.axis][0].stop;
-            const auto clip = [&](index i) { return clamped(i - shift, limit); };
-            bounds.parts[c.axis][0] = {clip(need.start), clip(lesser_of(stop, n))};
-            if (stop > n) bounds.parts[c.axis][1] = {clip(0), clip(stop - n)};
-        }
-        return bounds;
-    }
-
-private:
-    constexpr void unite_siblings(const stage& s) {
-        const int first = p_.operand(s, s.loads).buffer;
-        if (p_.buffers[first].kind != buffer_kind::tile) return;
-        for (int k = s.loads + 1; k < s.operands(); ++k)
-            for (int axis = 0; axis < s.loop.rank; ++axis)
-                regions_[first].along[axis].cover(regions_[p_.operand(s, k).buffer].along[axis],
-                                                  at_.extent(first, axis));
-        for (int k = s.loads + 1; k < s.operands(); ++k)
-            for (int axis = 0; axis < s.loop.rank; ++axis)
-                regions_[p_.operand(s, k).buffer].along[axis] = regions_[first].along[axis];
-    }
-
-    constexpr void add_need(const stage& s, const stage_operand& load, const stage_bounds& bounds) {
-        const int id = p_.tile_under(load.buffer);
-        const buffer& b = p_.buffers[id];
-        const int sliding = id == load.buffer ? none : p_.buffers[load.buffer].axis;
-        for (int axis = 0; axis < b.type.rank; ++axis) {
-            const coordinate& c = load.at[axis];
-            const index n = at_.size(b.type.extents[axis]);
-            arc& need = regions_[id].along[axis];
-            const int root = c.axis == none ? none : s.follows[c.axis];
-            if (!has_axis(b.tiled, axis) || !has_axis(sweep_.tileable, root)) {
-                need = {0, n};
-                continue;
-            }
-            const index span =
-                axis == sliding ? at_.extent(load.buffer, b.type.rank) - 1 : s.span_of(load, c.axis);
-            for (const interval& part : bounds.parts[c.axis]) {
-                if (part.stop <= part.start) continue;
-                if (c.chain == none)
-                    need.cover_clamped(part.start + c.offset, part.stop + span - 1 + c.offset, n);
-                else
-                    at_.parts->cover_positions(at_, c, {part.start, part.stop + span}, n, need);
-            }
-        }
-    }
-
-    const locator& at_;
-    const program_view& p_;
-    const sweep& sweep_;
-    region* regions_;
-    const box* tile_ = nullptr;
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-KILN_END_BOOKKEEPING
-
-// ==== kiln/emit/product_tile.hpp
-// The tiles and the scratch of a sweep that has a matrix product.
-
-// ==== kiln/emit/product_scratch.hpp
-// The scratch that one thread needs for a matrix product. A plan and a call both use this, so they agree.
-
-namespace kiln::KILN_DETAIL {
-
-/// A product's loop takes this many rows, and up to so many bytes of a row, over up to so many terms. The
-/// panel stays in the nearest cache, and the depth divides that of most 3x3 convolutions.
-inline constexpr int product_rows = 6;
-inline constexpr index product_row_bytes = 256;
-inline constexpr index product_depth = 144;
-/// The rows that pass one panel of the right factor before the next is packed.
-inline constexpr index product_rows_at_once = 44 * product_rows;
-/// So many blocks of terms are added in sequence, then so many of those totals, and so on.
-inline constexpr index product_radix = 64;
-
-/// A shallow panel may be this many strips wide, so that copying it costs less for each column.
-constexpr index strips_at_once(index depth) {
-    return greater_of(product_depth / 3 / greater_of(depth, 1), 1);
-}
-
-/// A product's terms, cut into blocks by their number alone.
-struct term_blocks {
-    index count, each;
-    int levels = 1;  // of totals
-
-    constexpr explicit term_blocks(index terms) : count(parts_of(terms, product_depth)), each(terms) {
-        // Whole cache lines, in blocks that are about equal.
-        if (count > 1) each = round_up(parts_of(terms, count), 16), count = parts_of(terms, each);
-        for (index left = count; left > product_radix; left = parts_of(left, product_radix)) ++levels;
-    }
-};
-
-/// The bytes of each part, in their order. None shrinks as `results` grows.
-struct product_scratch {
-    term_blocks blocks;
-    index right = 0;  // a panel, whichever axis becomes the columns
-    index left = 0;   // packed rows; only many results repay them
-    index level = 0;  // each level of totals, if there are several; further results take turns
-    index total = 0;
-
-    /// An odd number of lines from term to term spreads them over the cache.
-    static constexpr index left_term_bytes(index rows, index bytes) {
-        return (parts_of(rows * bytes, line_bytes) | 1) * line_bytes;
-    }
-
-    constexpr product_scratch(const granularity& least, index results, index terms, index bytes)
-        : blocks(terms) {
-        const index depth = blocks.each;
-        right = lesser_of(round_up(results * bytes, line_bytes), product_row_bytes * strips_at_once(depth)) *
-                depth;
-        if (results > least.tile / 8) left = left_term_bytes(product_rows_at_once, bytes) * depth;
-        if (blocks.levels > 1) level = round_up(lesser_of(results, least.tile / 2 + 1) * bytes, line_bytes);
-        total = right + left + blocks.levels * level;
-    }
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-/// Each factor is read again for each tile along the other's axes, so the two sides stay about equal.
-constexpr void choose_product_tile(const program_view& p, const sweep& w, size_values size, index* tile) {
-    const stage& s = p.stages[w.product];
-    axis_set own[2] = {};
-    for (int axis = 0; axis < s.loop.rank; ++axis)
-        for (int k = 0; k < 2; ++k)
-            if (s.follows[axis] != none && !has_axis(axes_covered(p.operand(s, 1 - k)), axis))
-                own[k] |= only_axis(s.follows[axis]);
-    const auto side = [&](axis_set axes) {
-        index elements = 1;
-        for (int axis = 0; axis < w.domain.rank; ++axis)
-            if (has_axis(axes, axis))
-                elements = lesser_of(elements * lesser_of(tile[axis], INT32_MAX), INT32_MAX);
-        return elements;
-    };
-    const auto halve = [&](axis_set axes) {
-        for (int axis = 0; axis < w.domain.rank; ++axis) {
-            // Runs of memory stay a few vectors long, and the loop takes any even count of rows without
-            // waste.
-            const bool is_innermost = side(static_cast<axis_set>(~0U << (axis + 1))) <= most_channels;
-            const index unit = is_innermost                ? greater_of(p.least.run / 4, 1)
-                               : has_axis(w.haloed, axis)  ? p.least.haloed_side / 2
-                               : tile[axis] > product_rows ? 2
-                                                           : 1;
-            if (!has_axis(axes & w.tileable, axis) || tile[axis] <= unit) continue;
-            tile[axis] = round_up(parts_of(tile[axis], 2), unit);
-            return true;
-        }
-        return false;
-    };
-    while (tile_volume(p, w, size, tile) > p.least.tile) {
-        const int larger = side(own[0]) > side(own[1]) ? 0 : 1;
-        if (halve(~own[0] & ~own[1])) continue;
-        if (side(own[larger]) <= p.least.run / 4 ||
-            (!halve(own[larger]) && (side(own[1 - larger]) <= p.least.run / 4 || !halve(own[1 - larger]))))
-            return;
-    }
-}
-
-/// The scratch for any of the sweep's products.
-constexpr index panel_bytes(const locator& at, const sweep& w) {
-    constexpr index plenty = index{1} << 44;
-    index most = 0;
-    for (int i = w.first_stage; i <= w.product; ++i) {
-        const stage& s = at.p.stages[i];
-        if (!s.is_product) continue;
-        index results = 1, terms = 1;
-        for (int axis = 0; axis < s.loop.rank; ++axis) {
-            index& side = has_axis(s.reduced, axis) ? terms : results;
-            if (__builtin_mul_overflow(side, at.size(s.loop.extents[axis]), &side) || side > plenty)
-                side = plenty;
-        }
-        most = greater_of(most, product_scratch(at.p.least, results, terms, bytes_of(s.loop.element)).total);
-    }
-    return most;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/simd/block_move.hpp
+// ==== kiln/cpu/copy/block_move.hpp
 // The descriptions of copies.
 
 namespace kiln::KILN_DETAIL {
@@ -4472,162 +3186,34 @@ struct pixel_move {
 
 }  // namespace kiln::KILN_DETAIL
 
-namespace kiln::KILN_DETAIL {
+// ==== kiln/simd/regroup.hpp
+// Moves elements between a few registers: the steps of transposing, interleaving and de-interleaving.
+// These work on the compiler's own vectors, which costs half the compile time of going through `vec`.
 
-/// Rows of adjacent elements. With a `step` of 0, a row is one vector that is read again and again, or one
-/// element of a row scalar. For a table, `row` is the stride of its entries, and `ahead` is the last index.
-struct block_operand {
-    std::byte* data;
-    index row;        // in bytes
-    index step;       // 0 or 1
-    index ahead = 0;  // from each element to one that will be needed soon
-};
-
-/// One call of a stage's loop: no borders, no strides along a row.
-struct block {
-    const block_operand* operands;
-    index rows, columns;
-    int stage;  // for loops that are interpreted, as the tests' are
-    // The stores bypass the cache: the wide loop needs them aligned, and the narrow one a single store. In a
-    // reduction, they combine with what is there instead.
-    bool streams;
-    bool prefetches;
-    index channels = 1;  // from a tap to the next along a row
-    // Both loops get the whole block. The wide one takes the steps that fit after each row's first line
-    // boundary, and the narrow one the rest.
-    bool shares_rows = false;
-};
-
-constexpr bool can_stream_by_row(const stage& s) {
-    return s.kind == stage_kind::map && s.wide.rows == 1 && s.stores == 1 && !s.has_pixels;
-}
-
-/// Two passes over a block pay only where what it reads is in the cache already.
-template <class Lists>
-constexpr bool loops_share_rows(const Lists& p, const stage& s) {
-    return can_stream_by_row(s) && p.sweeps[s.sweep].has_tile_buffers;
-}
-
-/// A block to reduce, along its rows or down its columns, into dense elements at `to`.
-struct reduction_block {
-    std::byte* to;
-    const std::byte* from;
-    index row, rows, columns;
-    bool is_first;  // `to` holds nothing yet
-};
-
-/// `totals` has a word for each row or column, and carries it from block to block. The source's columns are
-/// dense.
-struct scan_block {
-    block_move move;
-    word* totals;
-    bool along_rows, is_first;
-};
-
-/// `to[row][column] += left[row][k] * right[k][column]` for each `k`. Rows and terms are tables of byte
-/// offsets. Columns are dense.
-struct product_block {
-    std::byte* to;
-    const std::byte *left, *right;
-    const index *to_rows, *left_rows, *left_terms, *right_terms;
-    index rows, columns, depth;
-    bool is_first;
-    const index* left_ahead = left_terms;  // for each term, what to prefetch, as an offset from a row
-    std::byte* panel = nullptr;  // if given, the loop copies each strip of `right` there, and reads the copy
-};
-
-/// `to[row][column] += left[row][k][column] * right[row][k][column]` for each `k`, or `to[row] +=` the same
-/// for each column too. Terms are tables of byte offsets. Columns are dense, unless `left` repeats.
-struct column_products {
-    std::byte* to;
-    const std::byte *left, *right;
-    index to_row, left_row, right_row;
-    const index *left_terms, *right_terms;
-    index rows, columns, depth;
-    bool repeats_left, along_rows, is_first;
-    bool slides;  // `left` repeats, and each term of `right` starts one element after the last
-};
-
-struct frame;
-using stage_driver = void (*)(const frame&, const stage&, const box&, executor_ref);
-
-struct stage_code {
-    void (*wide)(const block*) = nullptr;    // at least one step of `stage::wide` each way
-    void (*narrow)(const block*) = nullptr;  // any rows and columns
-    void (*reduce_rows)(const reduction_block*) = nullptr;
-    void (*reduce_columns)(const reduction_block*) = nullptr;
-    void (*count)(std::byte* to, index stride, index first, index count) = nullptr;
-    void (*scan)(const scan_block&) = nullptr;
-    void (*multiply)(const product_block*) = nullptr;
-    void (*multiply_columns)(const column_products*) = nullptr;
-    index product_lanes = 1, product_columns = 1;
-    // Computes and reduces whole wide steps of rows.
-    void (*reduce_wide)(const block*, bool is_first) = nullptr;
-    stage_driver drive = nullptr;
-};
-
-struct program_code {
-    const stage_code* stages;
-    void (*copy[4])(const block_move&);  // for elements of 1, 2, 4 and 8 bytes
-    void (*fence)();
-    bool (*permute)(const pixel_move&) = nullptr;
-};
-
-/// How a call's data sits in the caches.
-struct traffic {
-    bool prefetches = false;  // it is larger than the near ones
-    bool streams = false;     // the results are too large to be worth keeping there
-    bool is_in_place = true;  // some result may be written over an argument
-};
-
-/// What a thread needs to run a stage.
-struct frame : locator {
-    const program_code& code;
-    const region* regions;
-    traffic memory_use;
-    // From one tile of the sweep to the next.
-    int next_axis = none;
-    index next_step = 0;
-    std::byte* panel = nullptr;  // scratch for a product
-    bool fences_later = false;   // This thread's streamed stores are awaited once, after its last tile.
-    int overwritten = none;      // a buffer that holds a tile which its own stage reads
-
-    int id_of(const stage& s) const { return static_cast<int>(&s - p.stages.begin()); }
-    const stage_code& code_of(const stage& s) const { return code.stages[id_of(s)]; }
-    void copy(int bytes, const block_move& move) const { code.copy[__builtin_ctz(bytes)](move); }
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/emit/lane_format.hpp
-// One instruction on vectors.
-
-// ==== kiln/simd/look_up.hpp
-
-// ==== kiln/simd/arithmetic.hpp
-// Arithmetic. Integers wrap, and floats round once for each call: only `fma` fuses.
+// ==== kiln/simd/memory.hpp
+// Loads and stores. They need no alignment beyond the element's, and may alias anything.
 
 // ==== kiln/simd/logic.hpp
 // Bit operations, comparisons, masks and selection.
 
-// ==== kiln/simd/avx512.hpp
+// ==== kiln/simd/isa/avx512.hpp
 // The primitives of AVX-512 F, BW, DQ and VL, on registers of 16, 32 and 64 bytes.
 // Masks are vectors here too: both compilers keep a comparison that feeds a selection in a mask register.
 
-// ==== kiln/simd/avx2.hpp
+// ==== kiln/simd/isa/avx2.hpp
 // The primitives of AVX2 with FMA, on registers of 16 and 32 bytes.
 
-// ==== kiln/simd/sse2.hpp
+// ==== kiln/simd/isa/sse2.hpp
 // The primitives of baseline x86-64.
 
-// ==== kiln/simd/x86.hpp
+// ==== kiln/simd/isa/x86.hpp
 // The primitives that are the same instruction at every x86 width.
 //
 // They are written as assembly: one mnemonic serves every width and both compilers, where builtins differ
 // by width, compiler and version, and -ffast-math cannot replace it with an estimate or swap its operands.
 // They are macros because each set's copy must carry that set's target.
 
-// ==== kiln/simd/portable.hpp
+// ==== kiln/simd/isa/portable.hpp
 // The primitives on one register, in vector extensions alone. The other sets override what they do better.
 
 // ==== kiln/simd/vec.hpp
@@ -5727,7 +4313,7 @@ private:
 KILN_END_EXACT_MATH
 #endif
 
-// ==== kiln/simd/neon.hpp
+// ==== kiln/simd/isa/neon.hpp
 // The primitives of NEON on AArch64.
 //
 // They are written as assembly for the reasons given in x86.hpp, and because <arm_neon.h> is slow to compile.
@@ -6102,6 +4688,972 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
 
+template <class V>
+KILN_INLINE V read(const void* p) {
+    if constexpr (is_wide<V>) {
+        using half = decltype(V::low);
+        return {read<half>(p), read<half>(static_cast<const char*>(p) + sizeof(half))};
+    } else if constexpr (used_bytes<V> >= 16) {
+        return {*static_cast<const typename builtin_vector<lane_of<V>, sizeof(V)>::unaligned*>(p)};
+    } else {
+        unsigned_of<used_bytes<V>> word;
+        __builtin_memcpy(&word, p, sizeof(word));
+        return {decltype(V::raw)(raw_of<decltype(word), 16>{word})};
+    }
+}
+
+template <class V>
+KILN_INLINE void write(void* p, V v) {
+    if constexpr (is_wide<V>) {
+        write(p, v.low);
+        write(static_cast<char*>(p) + sizeof(v.low), v.high);
+    } else if constexpr (used_bytes<V> >= 16) {
+        *static_cast<typename builtin_vector<lane_of<V>, sizeof(V)>::unaligned*>(p) = v.raw;
+    } else {
+        const auto word = raw_of<unsigned_of<used_bytes<V>>, 16>(v.raw)[0];
+        __builtin_memcpy(p, &word, sizeof(word));
+    }
+}
+
+/// Copies `Run` to `2 * Run` bytes as two runs that may overlap.
+template <int Run>
+KILN_INLINE void copy_ends(char* to, const char* from, index bytes) {
+    __builtin_memcpy(to, from, Run);
+    __builtin_memcpy(to + bytes - Run, from + bytes - Run, Run);
+}
+
+/// `memcpy` for a few bytes. Not inlined, since every tail without masked moves would hold a copy.
+KILN_ABI __attribute__((noinline)) inline void copy_short(void* target, const void* source, index bytes) {
+    auto* to = static_cast<char*>(target);
+    const auto* from = static_cast<const char*>(source);
+    if (bytes > 32)
+        __builtin_memcpy(to, from, static_cast<std::size_t>(bytes));
+    else if (bytes >= 16)
+        copy_ends<16>(to, from, bytes);
+    else if (bytes >= 8)
+        copy_ends<8>(to, from, bytes);
+    else if (bytes >= 4)
+        copy_ends<4>(to, from, bytes);
+    else if (bytes >= 2)
+        copy_ends<2>(to, from, bytes);
+    else if (bytes == 1)
+        *to = *from;
+}
+
+template <class V>
+inline constexpr bool has_masked_moves = leaves_of<V>::template has_masked_moves<lane_bytes<V>>;
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+namespace kiln::simd {
+
+template <vector V>
+KILN_INLINE V load(const typename V::value_type* p) {
+    return detail::lanewise::read<V>(p);
+}
+
+template <vector V>
+KILN_INLINE void store(typename V::value_type* p, V v) {
+    detail::lanewise::write(p, v);
+}
+
+/// Reads `count` elements, from 0 to the number of lanes, and nothing past them. The other lanes are zero.
+template <vector V>
+KILN_INLINE V load_first(const typename V::value_type* p, index count) {
+    namespace impl = detail::lanewise;
+    if constexpr (!impl::has_masked_moves<V>) {
+        alignas(V) char buffer[sizeof(V)];
+        impl::write(buffer, V{});
+        impl::copy_short(buffer, p, count * impl::lane_bytes<V>);
+        return impl::read<V>(buffer);
+    } else if constexpr (impl::is_wide<V>) {
+        using half = decltype(V::low);
+        const index low = count < half::lanes ? count : half::lanes;
+        return {load_first<half>(p, low), load_first<half>(p + low, count - low)};
+    } else {
+        return impl::leaves_of<V>::template load_first<V>(p, static_cast<int>(count) * impl::lane_bytes<V>);
+    }
+}
+
+/// Writes the first `count` lanes, and nothing past them.
+template <vector V>
+KILN_INLINE void store_first(typename V::value_type* p, V v, index count) {
+    namespace impl = detail::lanewise;
+    if constexpr (!impl::has_masked_moves<V>) {
+        alignas(V) char buffer[sizeof(V)];
+        impl::write(buffer, v);
+        impl::copy_short(p, buffer, count * impl::lane_bytes<V>);
+    } else if constexpr (impl::is_wide<V>) {
+        constexpr index half = V::lanes / 2;
+        store_first(p, v.low, count < half ? count : half);
+        if (count > half) store_first(p + half, v.high, count - half);
+    } else {
+        impl::leaves_of<V>::store_first(p, v, static_cast<int>(count) * impl::lane_bytes<V>);
+    }
+}
+
+/// A store that bypasses the cache. `p` is aligned to the vector's size or the set's, whichever is less.
+template <vector V>
+KILN_INLINE void stream(typename V::value_type* p, V v) {
+    if constexpr (detail::lanewise::is_wide<V>) {
+        stream(p, v.low);
+        stream(p + V::lanes / 2, v.high);
+    } else if constexpr (detail::lanewise::used_bytes<V> >= 16) {
+        detail::lanewise::leaves_of<V>::stream(p, v);
+    } else {
+        store(p, v);
+    }
+}
+
+/// Orders this thread's streamed stores before its later stores. Call it before another thread reads them.
+template <class Isa = native>
+KILN_INLINE void stream_fence() {
+    detail::lanewise::leaves<Isa>::stream_fence();
+}
+
+}  // namespace kiln::simd
+
+KILN_END_EXACT_MATH
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// Registers of `Width` bytes with elements of `Bytes`. No element leaves its span of `Span` bytes.
+template <int Bytes, int Width, int Span, class Lanes = std::make_integer_sequence<int, Width / Bytes>>
+struct regroup;
+
+template <int Bytes, int Width, int Span, int... I>
+struct regroup<Bytes, Width, Span, std::integer_sequence<int, I...>> {
+    using element = unsigned_of<Bytes>;
+    using raw = raw_of<element, Width>;
+    static constexpr int lanes = Width / Bytes, run = Span / Bytes;
+
+    /// Each span comes from `step` bytes after the one before.
+    static KILN_INLINE void load(raw& r, const std::byte* p, index step) {
+        if constexpr (Span == Width) {
+            r = *reinterpret_cast<const typename builtin_vector<element, Width>::unaligned*>(p);
+        } else {
+            using half = regroup<Bytes, Width / 2, Span>;
+            typename half::raw low, high;
+            half::load(low, p, step);
+            half::load(high, p + Width / 2 / Span * step, step);
+            r = __builtin_shufflevector(low, high, I...);
+        }
+    }
+
+    static KILN_INLINE void store(std::byte* p, const raw& r) {
+        *reinterpret_cast<typename builtin_vector<element, Width>::unaligned*>(p) = r;
+    }
+
+    static KILN_INLINE void store(std::byte* p, const raw& r, index step) {
+        if constexpr (Span == Width) {
+            store(p, r);
+        } else {
+            static_assert(Span == 16 && Width == 32);
+            const auto words = raw_of<std::uint64_t, 32>(r);
+            regroup<8, 16, 16>::store(p, __builtin_shufflevector(words, words, 0, 1));
+            regroup<8, 16, 16>::store(p + step, __builtin_shufflevector(words, words, 2, 3));
+        }
+    }
+
+    static KILN_INLINE void reverse(raw& r) { r = __builtin_shufflevector(r, r, (I ^ (run - 1))...); }
+
+    /// Perfect shuffles of the registers laid end to end. Each doubles an element's place, modulo the last.
+    template <int Count>
+    static KILN_INLINE void zip(raw (&r)[Count], int rounds) {
+#pragma GCC unroll 5
+        for (int round = 0; round < rounds; ++round) {
+            raw next[Count];
+#pragma GCC unroll 8
+            for (int i = 0; i < Count / 2; ++i) {
+                next[2 * i] = __builtin_shufflevector(r[i], r[i + Count / 2], zipped(I)...);
+                next[2 * i + 1] = __builtin_shufflevector(r[i], r[i + Count / 2], (zipped(I) + run / 2)...);
+            }
+#pragma GCC unroll 16
+            for (int i = 0; i < Count; ++i) r[i] = next[i];
+        }
+    }
+
+    /// Undoes `zip`.
+    template <int Count>
+    static KILN_INLINE void unzip(raw (&r)[Count], int rounds) {
+        static_assert(Span == Width);
+#pragma GCC unroll 5
+        for (int round = 0; round < rounds; ++round) {
+            raw next[Count];
+#pragma GCC unroll 3
+            for (int i = 0; i < Count / 2; ++i) {
+                next[i] = __builtin_shufflevector(r[2 * i], r[2 * i + 1], (2 * I)...);
+                next[i + Count / 2] = __builtin_shufflevector(r[2 * i], r[2 * i + 1], (2 * I + 1)...);
+            }
+#pragma GCC unroll 6
+            for (int i = 0; i < Count; ++i) r[i] = next[i];
+        }
+    }
+
+    // A span's length is no multiple of 3, so the three registers hold a channel in different lanes.
+    // Two blends then bring it into one register, and one shuffle puts it in order.
+    static KILN_INLINE void split_three(raw (&r)[3]) {
+        raw red, green, blue;
+        blend<0, run>(red, r);
+        blend<1, run>(green, r);
+        blend<2, run>(blue, r);
+        r[0] = __builtin_shufflevector(red, red, place(I, 0)...);
+        r[1] = __builtin_shufflevector(green, green, place(I, 1)...);
+        r[2] = __builtin_shufflevector(blue, blue, place(I, 2)...);
+    }
+
+    static KILN_INLINE void merge_three(raw (&r)[3]) {
+        const raw placed[3] = {__builtin_shufflevector(r[0], r[0], pixel(I, 0)...),
+                               __builtin_shufflevector(r[1], r[1], pixel(I, 1)...),
+                               __builtin_shufflevector(r[2], r[2], pixel(I, 2)...)};
+        blend<0, 2>(r[0], placed);
+        blend<2 * run % 3, 2>(r[1], placed);
+        blend<run % 3, 2>(r[2], placed);
+    }
+
+private:
+    static constexpr int zipped(int i) { return i / run * run + i % run / 2 + i % 2 * lanes; }
+
+    /// The lane in which pixel `i` has that channel, and its inverse.
+    static constexpr int place(int i, int channel) { return i / run * run + (3 * i + channel) % run; }
+    static constexpr int pixel(int i, int channel) {
+        constexpr int third = run % 3 == 1 ? (2 * run + 1) / 3 : (run + 1) / 3;
+        return i / run * run + (i + 3 * run - channel) * third % run;
+    }
+
+    /// Lane `i` of a span comes from the `r[k]` for which `k * Step + i` is `Rest`, modulo 3.
+    template <int Rest, int Step>
+    static KILN_INLINE void blend(raw& out, const raw (&r)[3]) {
+        out = __builtin_shufflevector(r[0], r[1], (I + ((Step + I % run) % 3 == Rest) * lanes)...);
+        out = __builtin_shufflevector(out, r[2], (I + ((2 * Step + I % run) % 3 == Rest) * lanes)...);
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+inline constexpr index cache_line = 64;
+
+KILN_INLINE index greatest(index a, index b) { return a > b ? a : b; }
+KILN_INLINE index least(index a, index b) { return a < b ? a : b; }
+KILN_INLINE index magnitude(index stride) { return stride < 0 ? -stride : stride; }
+
+/// The start of the step after the one at `at`, when the last must start at `last`. Past `last` at the end.
+KILN_INLINE index next_step(index at, index step, index last) {
+    return at + step > last && at != last ? last : at + step;
+}
+
+/// The widest register in which one instruction puts elements of `Bytes` in any order.
+template <int Bytes, class Isa>
+inline constexpr int permute_bytes = leaves<Isa>::template permutes_whole<Bytes> ? Isa::bytes : 16;
+
+/// Two spans share a register where a whole one cannot be permuted.
+template <int Bytes, class Isa, int Span = permute_bytes<Bytes, Isa>>
+using permuter = regroup<Bytes, (Span == 16 && Isa::bytes > 16 ? 32 : Span), Span>;
+
+/// Columns are bytes here, so that all element sizes share it.
+template <class Isa>
+struct dense_rows {
+    static constexpr int lanes = 16;
+
+    static KILN_INLINE void run(const block_move* move) {
+        if (move->columns >= Isa::bytes)
+            copy<Isa::bytes>(*move);
+        else
+            copy<lanes>(*move);
+    }
+
+    template <int Width>
+    static KILN_INLINE void copy(block_move m) {
+        using group = regroup<8, Width, Width>;
+        const index last = m.columns - Width;
+        for (index row = 0; row < m.rows; ++row) {
+            std::byte* to = m.to + row * m.to_row;
+            const std::byte* from = m.from + row * m.from_row;
+            typename group::raw r;
+            for (index at = 0; at < last; at += Width) {
+                group::load(r, from + at, 0);
+                group::store(to + at, r);
+            }
+            group::load(r, from + last, 0);
+            group::store(to + last, r);
+        }
+    }
+};
+
+template <int Bytes, class Isa>
+struct filled_rows {
+    using group = regroup<Bytes, (Isa::bytes < 32 ? 16 : 32), (Isa::bytes < 32 ? 16 : 32)>;
+    static constexpr int lanes = group::lanes;
+
+    static KILN_INLINE void run(const block_move* move) {
+        const block_move m = *move;
+        const index last = m.columns - lanes;
+        for (index row = 0; row < m.rows; ++row) {
+            typename group::element x;
+            __builtin_memcpy(&x, m.from + row * m.from_row, Bytes);
+            const auto r = typename group::raw{} + x;
+            std::byte* to = m.to + row * m.to_row;
+            for (index at = 0; at < last; at += lanes) group::store(to + at * Bytes, r);
+            group::store(to + last * Bytes, r);
+        }
+    }
+};
+
+template <int Bytes, class Isa>
+struct reversed_rows {
+    using group = permuter<Bytes, Isa>;
+    static constexpr int lanes = group::lanes;
+
+    static KILN_INLINE void run(const block_move* move) {
+        const block_move m = *move;
+        const index last = m.columns - lanes;
+        for (index row = 0; row < m.rows; ++row) {
+            for (index at = 0; at <= last; at = next_step(at, lanes, last)) {
+                typename group::raw r;
+                group::load(r, m.from + row * m.from_row - (at + group::run - 1) * Bytes, -16);
+                if constexpr (Bytes == 1 && !leaves<Isa>::has_byte_shuffle) {
+                    auto pairs = raw_of<std::uint16_t, 16>(r);
+                    regroup<2, 16, 16>::reverse(pairs);
+                    r = typename group::raw(pairs << 8 | pairs >> 8);
+                } else {
+                    group::reverse(r);
+                }
+                group::store(m.to + row * m.to_row + at * Bytes, r);
+            }
+        }
+    }
+};
+
+/// How pixels of `Channels` elements are held: in `count` registers, `count / Channels` for each channel.
+template <int Bytes, int Channels, class Isa>
+struct pixel_registers {
+    static constexpr bool blends = Channels == 3 && leaves<Isa>::has_byte_shuffle;
+    using group = permuter<Bytes, Isa>;
+    static constexpr int count = Channels == 3 && !blends ? 6 : Channels, each = count / Channels;
+    static constexpr int lanes = group::lanes * each, width = group::lanes * Bytes, span = group::run * Bytes;
+    // This many perfect shuffles turn pixels into planes, and for 2 or 4 channels a few more turn them back.
+    static constexpr int zips_to_planes = __builtin_ctz(group::run * each), zips_to_pixels = Channels / 2;
+};
+
+/// From pixels to planes. `rows` may be less than `Channels`; whole pixels are read all the same.
+template <int Bytes, int Channels, class Isa>
+struct split_channels : pixel_registers<Bytes, Channels, Isa> {
+    static KILN_INLINE void run(const block_move* move) {
+        using held = pixel_registers<Bytes, Channels, Isa>;
+        using group = typename held::group;
+        const block_move m = *move;
+        const index last = m.columns - held::lanes;
+        for (index at = 0; at <= last; at = next_step(at, held::lanes, last)) {
+            typename group::raw r[held::count];
+#pragma GCC unroll 6
+            for (int i = 0; i < held::count; ++i)
+                group::load(r[i], m.from + at * Channels * Bytes + i * held::span, held::count * held::span);
+            if constexpr (held::blends)
+                group::split_three(r);
+            else if constexpr (Channels != 3 && held::span == held::width)
+                group::unzip(r, held::zips_to_pixels);
+            else
+                group::zip(r, held::zips_to_planes);
+#pragma GCC unroll 6
+            for (int i = 0; i < held::count; ++i) {
+                if (i >= held::each && i / held::each >= m.rows) break;
+                group::store(m.to + i / held::each * m.to_row + at * Bytes + i % held::each * held::width,
+                             r[i]);
+            }
+        }
+    }
+};
+
+/// From planes to pixels. Here a column is a channel, and a row is a pixel.
+template <int Bytes, int Channels, class Isa>
+struct merge_channels : pixel_registers<Bytes, Channels, Isa> {
+    static KILN_INLINE void run(const block_move* move) {
+        using held = pixel_registers<Bytes, Channels, Isa>;
+        using group = typename held::group;
+        const block_move m = *move;
+        const index last = m.rows - held::lanes;
+        for (index at = 0; at <= last; at = next_step(at, held::lanes, last)) {
+            typename group::raw r[held::count];
+#pragma GCC unroll 6
+            for (int i = 0; i < held::count; ++i) {
+                const std::byte* plane = m.from + i / held::each * m.from_column;
+                regroup<Bytes, held::width, held::width>::load(
+                    r[i], plane + at * Bytes + i % held::each * held::width, 0);
+            }
+            if constexpr (held::blends)
+                group::merge_three(r);
+            else if constexpr (Channels == 3)
+                group::unzip(r, held::zips_to_planes);
+            else
+                group::zip(r, held::zips_to_pixels);
+#pragma GCC unroll 6
+            for (int i = 0; i < held::count; ++i)
+                group::store(m.to + at * Channels * Bytes + i * held::span, r[i], held::count * held::span);
+        }
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+KILN_INLINE index bytes_to_line(const std::byte* p) {
+    return static_cast<index>(-reinterpret_cast<std::uintptr_t>(p) % cache_line);
+}
+
+/// A tile of narrower elements has more rows than the processor has buffers for unfinished lines.
+constexpr bool tiles_can_stream(index bytes) { return bytes >= 4; }
+
+/// Needs 16 bytes of rows and `lanes` columns. To stream, every row must be whole cache lines.
+template <int Bytes, class Isa>
+struct transposed_tiles {
+    // Loads put each 16 bytes in their place for free, which leaves only shuffles within them.
+    using group = regroup<Bytes, (16 * Bytes < Isa::bytes ? 16 * Bytes : Isa::bytes), 16>;
+    static constexpr int rows = group::run, lanes = group::lanes;
+
+    static KILN_INLINE void run(const block_move* move, bool stream) {
+        const block_move m = *move;
+        constexpr index strip = cache_line / Bytes;
+        const index last_row = m.rows - rows, last = m.columns - lanes;
+        for (index left = 0; left < m.columns; left += strip) {
+            for (index row = 0; row <= last_row; row = next_step(row, rows, last_row)) {
+                for (index at = left; at < least(left + strip, m.columns); at += lanes)
+                    tile(m, row, least(at, last), stream);
+            }
+        }
+    }
+
+    static KILN_INLINE void tile(const block_move& m, index row, index column, bool stream) {
+        const std::byte* from = m.from + row * Bytes + column * m.from_column;
+        std::byte* to = m.to + row * m.to_row + column * Bytes;
+        typename group::raw r[rows];
+#pragma GCC unroll 16
+        for (int i = 0; i < rows; ++i) group::load(r[i], from + i * m.from_column, rows * m.from_column);
+        group::zip(r, __builtin_ctz(rows));
+#pragma GCC unroll 16
+        for (int i = 0; i < rows; ++i) {
+            if (tiles_can_stream(Bytes) && stream)
+                leaves<Isa>::stream(to + i * m.to_row, simd::vec<typename group::element, lanes, Isa>{r[i]});
+            else
+                group::store(to + i * m.to_row, r[i]);
+        }
+    }
+};
+
+using tile_loop = void (*)(const block_move*, bool stream);
+
+/// From this many bytes, source and destination together are well past a core's own cache.
+inline constexpr index streamed_from = index{1} << 20;
+inline constexpr index least_streamed_rows = 16;
+
+/// Transposes a large block, whose rows are a cache line or more. A strip of columns is a few sequential
+/// reads, which the processor prefetches. The writes are scattered, so they go past the cache as whole lines.
+template <class Isa>
+struct streamed_transpose {
+    static KILN_INLINE void run(const block_move* move, tile_loop tiles) {
+        const block_move m = *move;
+        const index bytes = m.to_column, length = m.columns * bytes;
+        const bool in_step = m.to_row % cache_line == 0;  // lines start at the same columns in every row
+        const index skew = in_step ? bytes_to_line(m.to) : 0;
+        // Short rows that follow one another are written as one run, so that few lines are visited twice.
+        const bool as_one_run = m.to_row == length && length <= widest && (!in_step || skew != 0);
+        const bool pairs_lines = KILN_TUNED_FOR_ZEN && in_step && bytes == 4 && length >= 4096;
+        const index strip = as_one_run                             ? length
+                            : in_step && bytes < 8 && !pairs_lines ? cache_line
+                                                                   : 2 * cache_line;
+        const index rows = least(m.rows, band), last_top = m.rows - least_streamed_rows;
+        for (index top = 0; top < m.rows; top += rows) {
+            const index first = least(top, last_top);
+            // Out of step, strips overlap by a line, so that each line of each row is whole in one of them.
+            for (index at = 0, stop = 0; stop < length; at += strip) {
+                stop = least(at + strip + (in_step ? skew : cache_line), length);
+                const index start = at == 0 ? 0 : least(at + skew, stop - cache_line);
+                block_move part = m;
+                part.to += first * m.to_row + start;
+                part.from += first * bytes + start / bytes * m.from_column;
+                part.rows = least(rows, m.rows - first);
+                part.columns = (stop - start) / bytes;
+                if (!in_step || bytes_to_line(part.to) != 0 || stop - start != strip ||
+                    !tiles_can_stream(bytes))
+                    stage(part, tiles, start == 0, stop == length);
+                else if (pairs_lines)
+                    write_in_pairs(part, tiles);
+                else
+                    tiles(&part, true);
+            }
+        }
+        simd::stream_fence<Isa>();
+    }
+
+private:
+    // A band's pages, one for each row, must stay in the TLB from one strip to the next.
+    static constexpr index band = 1024, chunk = 64, widest = 4 * cache_line, none_wanted = -1;
+
+    /// Zen writes far rows quicker two lines at a time, but needs help to read twice as many.
+    static KILN_INLINE void write_in_pairs(block_move m, tile_loop tiles) {
+        block_move part = m;
+        part.rows = least_streamed_rows;
+        for (index row = 0, last = m.rows - part.rows; row <= last; row = next_step(row, part.rows, last)) {
+            part.to = m.to + row * m.to_row, part.from = m.from + row * m.from_row;
+            for (index i = 0; i < m.columns && row + 4 * part.rows <= m.rows; ++i)
+                __builtin_prefetch(part.from + i * m.from_column + 3 * cache_line, 0, 2);
+            tiles(&part, true);
+        }
+    }
+
+    /// Goes through a buffer. Of the lines that a row only partly covers, writes its `head` and `tail` if
+    /// asked.
+    static KILN_INLINE void stage(block_move m, tile_loop tiles, bool head, bool tail) {
+        using line = simd::vec<std::uint32_t, cache_line / 4, Isa>;
+        alignas(cache_line) std::byte buffer[chunk * widest];
+        const index bytes = m.to_column, width = m.columns * bytes, rows = least(chunk, m.rows);
+        const index runs = m.to_row == width ? 1 : rows, length = m.to_row == width ? rows * width : width;
+        for (index row = 0; row <= m.rows - rows; row = next_step(row, rows, m.rows - rows)) {
+            const block_move part{buffer, width,         bytes, m.from + row * bytes,
+                                  bytes,  m.from_column, rows,  m.columns};
+            tiles(&part, false);
+            // As each line goes out, one of the next chunk is asked for.
+            const std::byte* wanted = part.from + rows * bytes;
+            index column = row + 2 * rows <= m.rows ? 0 : none_wanted;
+            for (index i = 0; i < runs; ++i) {
+                std::byte* to = m.to + (row + i) * m.to_row;
+                const std::byte* from = buffer + i * width;
+                index at = bytes_to_line(to);
+                if (head) copy_short(to, from, at);
+                for (; at + cache_line <= length; at += cache_line) {
+                    simd::stream(reinterpret_cast<std::uint32_t*>(to + at), read<line>(from + at));
+                    if (column == none_wanted) continue;
+                    __builtin_prefetch(wanted + column * m.from_column, 0, 2);
+                    if (++column == m.columns) column = 0, wanted += cache_line;
+                }
+                if (tail) copy_short(to + at, from + at, length - at);
+            }
+        }
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
+// ==== kiln/simd/enter.hpp
+// The door between ordinary code and the code of one instruction set.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+/// Calls `Kernel::run(args...)`, which is `KILN_INLINE`, compiled for `Isa` whatever the -m flags are.
+/// Pass vectors in and out by pointer: the caller may be built for a narrower set.
+template <class Isa, class Kernel, class... Args>
+    requires(!std::is_same_v<Isa, simd::avx2> && !std::is_same_v<Isa, simd::avx512>)
+KILN_ABI KILN_EXACT_FUNCTION __attribute__((flatten, noinline)) void enter(Args... args) {
+    Kernel::run(args...);
+}
+
+#if defined(__x86_64__)
+template <class Isa, class Kernel, class... Args>
+    requires(std::is_same_v<Isa, simd::avx2>)
+KILN_ABI KILN_EXACT_FUNCTION KILN_TARGET_AVX2 __attribute__((flatten, noinline)) void enter(Args... args) {
+    Kernel::run(args...);
+}
+
+template <class Isa, class Kernel, class... Args>
+    requires(std::is_same_v<Isa, simd::avx512>)
+KILN_ABI KILN_EXACT_FUNCTION KILN_TARGET_AVX512 KILN_WHOLE_REGISTERS __attribute__((flatten, noinline)) void
+enter(Args... args) {
+    Kernel::run(args...);
+}
+#endif
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+KILN_INLINE void swap_axes(block_move& m) {
+    m = {m.to, m.to_column, m.to_row, m.from, m.from_column, m.from_row, m.columns, m.rows};
+}
+
+KILN_INLINE void flip_rows(block_move& m) {
+    m.to += (m.rows - 1) * m.to_row;
+    m.from += (m.rows - 1) * m.from_row;
+    m.to_row = -m.to_row;
+    m.from_row = -m.from_row;
+}
+
+/// Restates the move so that columns are the destination's inner axis, ascending, and as long as can be.
+KILN_ABI __attribute__((noinline)) inline void put_in_order(block_move& m) {
+    if (m.rows == 1 || (m.columns > 1 && magnitude(m.to_column) <= magnitude(m.to_row))) swap_axes(m);
+    if (m.to_row < 0) flip_rows(m);
+    swap_axes(m);
+    if (m.rows == 1) return;
+    if (m.from_row < 0) flip_rows(m);
+    if (m.to_row == m.columns * m.to_column && m.from_row == m.columns * m.from_column) {
+        m.columns *= m.rows;
+        m.rows = 1;
+    }
+}
+
+template <int Bytes>
+KILN_ABI __attribute__((noinline)) void copy_elements(const block_move& move) {
+    const block_move m = move;
+    for (index row = 0; row < m.rows; ++row) {
+        std::byte* to = m.to + row * m.to_row;
+        const std::byte* from = m.from + row * m.from_row;
+#pragma GCC unroll 4
+        for (index i = 0; i < m.columns; ++i)
+            __builtin_memcpy(to + i * m.to_column, from + i * m.from_column, Bytes);
+    }
+}
+
+/// Dense rows of `Run` to `2 * Run` bytes, such as pixels.
+template <int Run>
+KILN_INLINE void copy_short_rows(block_move m, index bytes) {
+    for (index row = 0; row < m.rows; ++row)
+        copy_ends<Run>(reinterpret_cast<char*>(m.to + row * m.to_row),
+                       reinterpret_cast<const char*>(m.from + row * m.from_row), bytes);
+}
+
+/// A loop in registers, and the least length that it takes.
+struct copy_loop {
+    void (*run)(const block_move*);
+    index lanes;
+};
+
+template <class Isa, class Loop>
+inline constexpr copy_loop loop_of{enter<Isa, Loop, const block_move*>, Loop::lanes};
+
+/// Everything that depends on the element and the set, so that the choice among them is compiled once.
+struct copy_loops {
+    index bytes;
+    void (*elements)(const block_move&);
+    copy_loop dense, filled, reversed, split[3], merge[3];
+    tile_loop tiles;
+    index tile_columns;
+    void (*streamed)(const block_move*, tile_loop);
+};
+
+KILN_INLINE bool try_loop(copy_loop loop, index length, const block_move& m) {
+    if (length < loop.lanes) return false;
+    loop.run(&m);
+    return true;
+}
+
+/// For a source whose columns are 2 to 4 elements apart.
+KILN_INLINE bool try_split(const copy_loops& loops, index channels, block_move& m) {
+    const copy_loop split = loops.split[channels - 2];
+    const bool is_planes = m.from_row == loops.bytes && m.rows <= channels;
+    if (is_planes && m.rows == channels) return try_loop(split, m.columns, m);
+    // The last pixel is left to the plain loop, since its other channels may not be there.
+    if (m.columns <= split.lanes) return false;
+    block_move part = m;
+    --part.columns;
+    if (!is_planes) part.rows = 1;
+    for (index row = 0; row < m.rows; row += part.rows) {
+        part.to = m.to + row * m.to_row;
+        part.from = m.from + row * m.from_row;
+        split.run(&part);
+    }
+    m.to += part.columns * m.to_column;
+    m.from += part.columns * m.from_column;
+    m.columns = 1;
+    return false;
+}
+
+/// For a destination with dense rows. On false, `m` is what is left to do.
+KILN_INLINE bool try_registers(const copy_loops& loops, block_move& m) {
+    const index bytes = loops.bytes;
+    if (m.from_column == bytes) {
+        const index length = m.columns * bytes;
+        if (length <= 4)
+            copy_short_rows<2>(m, length);
+        else if (length <= 8)
+            copy_short_rows<4>(m, length);
+        else if (length <= 16)
+            copy_short_rows<8>(m, length);
+        else
+            return try_loop(loops.dense, length, {m.to, m.to_row, 1, m.from, m.from_row, 1, m.rows, length});
+        return true;
+    }
+    if (m.from_row == bytes && m.columns >= 2 && m.columns <= 4 && m.to_row == m.columns * bytes)
+        return try_loop(loops.merge[m.columns - 2], m.rows, m);
+    if (m.from_column == 0) return try_loop(loops.filled, m.columns, m);
+    if (m.from_column == -bytes) return try_loop(loops.reversed, m.columns, m);
+    for (index channels = 2; channels <= 4; ++channels)
+        if (m.from_column == channels * bytes) return try_split(loops, channels, m);
+    if (m.from_row != bytes || m.rows * bytes < 16 || m.columns < loops.tile_columns) return false;
+    if (m.rows * m.columns * bytes < streamed_from || m.columns * bytes < cache_line ||
+        m.rows < least_streamed_rows)
+        loops.tiles(&m, false);
+    else
+        loops.streamed(&m, loops.tiles);
+    return true;
+}
+
+KILN_ABI __attribute__((noinline)) inline void copy_with(const copy_loops& loops, const block_move& move) {
+    block_move m = move;
+    put_in_order(m);
+    if (m.to_column == loops.bytes && try_registers(loops, m)) return;
+    // Short rows run better down the columns, in bands that stay in the cache.
+    constexpr index short_row = 4, band = 128;
+    if (m.columns > short_row || m.rows <= m.columns) return loops.elements(m);
+    for (index row = 0; row < m.rows; row += band)
+        loops.elements({m.to + row * m.to_row, m.to_column, m.to_row, m.from + row * m.from_row,
+                        m.from_column, m.from_row, m.columns, m.rows - row < band ? m.rows - row : band});
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+namespace kiln::KILN_DETAIL {
+
+/// Writes only the elements named. Reads only those, and gaps of up to three elements between two of them.
+template <int Bytes, class Isa>
+KILN_ABI void copy_block(const block_move& m) {
+    using namespace lanewise;
+    static constexpr copy_loops loops{
+        Bytes,
+        copy_elements<Bytes>,
+        loop_of<Isa, dense_rows<Isa>>,
+        loop_of<Isa, filled_rows<Bytes, Isa>>,
+        loop_of<Isa, reversed_rows<Bytes, Isa>>,
+        {loop_of<Isa, split_channels<Bytes, 2, Isa>>, loop_of<Isa, split_channels<Bytes, 3, Isa>>,
+         loop_of<Isa, split_channels<Bytes, 4, Isa>>},
+        {loop_of<Isa, merge_channels<Bytes, 2, Isa>>, loop_of<Isa, merge_channels<Bytes, 3, Isa>>,
+         loop_of<Isa, merge_channels<Bytes, 4, Isa>>},
+        enter<Isa, transposed_tiles<Bytes, Isa>>,
+        transposed_tiles<Bytes, Isa>::lanes,
+        enter<Isa, streamed_transpose<Isa>>};
+    constexpr index not_worth_choosing = 32;
+    if (m.rows * m.columns <= not_worth_choosing)
+        copy_elements<Bytes>(m);
+    else
+        copy_with(loops, m);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/cpu/copy/copy_pixels.hpp
+// Gathers pixels along rows by permutes.
+
+// ==== kiln/cpu/copy/pick_pixels.hpp
+// Gathers pixels at given positions. The steps' windows and orders are found once for all rows.
+
+// ==== kiln/cpu/copy/pixel_steps.hpp
+// One step of a gather along a row: it loads a window of a few registers, and permutes them into one.
+
+// ==== kiln/simd/permute.hpp
+// Permutes whose order is known only at run time.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// Lane `i` of `pick(order, a)` is lane `order[i]` of `a`, and `pick(order, a, b)` goes on into `b`. A lane
+/// whose order is out of range is unspecified. Where a set has no such thing, there is no `type`.
+template <int LaneBytes, class Isa>
+struct run_time_permute {};
+
+template <int LaneBytes, class Isa>
+concept permutes_at_run_time = requires { typename run_time_permute<LaneBytes, Isa>::type; };
+
+#if defined(__x86_64__)
+/// `pshufb` gives 0 where the order's top bit is set.
+template <class Isa>
+struct byte_shuffles {
+    using type = simd::vec<std::uint8_t, 16, Isa>;
+
+    static KILN_LEAF_AVX2 type pick(type order, type a) {
+        asm("vpshufb {%2, %1, %0|%0, %1, %2}" : "=x"(a.raw) : "x"(a.raw), "x"(order.raw));
+        return a;
+    }
+    static KILN_LEAF_AVX2 type pick(type order, type a, type b) {
+        return {pick({order.raw + 0x70}, a).raw | pick({order.raw - 16}, b).raw};
+    }
+};
+
+template <std::same_as<simd::avx2> Isa>
+struct run_time_permute<1, Isa> : byte_shuffles<Isa> {};
+
+template <std::same_as<simd::avx2> Isa>
+struct run_time_permute<4, Isa> {
+    using type = simd::vec<std::int32_t, 8, Isa>;
+
+    static KILN_LEAF_AVX2 type pick(type order, type a) {
+        KILN_VEX_2("permd", a, order, a);
+        return a;
+    }
+    static KILN_LEAF_AVX2 type pick(type order, type a, type b) {
+        return {order.raw > 7 ? pick(order, b).raw : pick(order, a).raw};
+    }
+};
+
+#if defined(__AVX512VBMI__)
+/// Bytes serve every size here.
+template <std::same_as<simd::avx512> Isa>
+struct run_time_permute<1, Isa> {
+    using type = simd::vec<std::uint8_t, 64, Isa>;
+
+    static KILN_LEAF_AVX512 type pick(type order, type a) {
+        KILN_VEX_2("permb", a, order, a);
+        return a;
+    }
+    static KILN_LEAF_AVX512 type pick(type order, type a, type b) {
+        asm("vpermt2b {%2, %1, %0|%0, %1, %2}" : "+v"(a.raw) : "v"(order.raw), KILN_X86_SOURCE(b.raw));
+        return a;
+    }
+};
+#else
+template <std::same_as<simd::avx512> Isa>
+struct run_time_permute<1, Isa> : byte_shuffles<Isa> {};
+
+template <std::same_as<simd::avx512> Isa>
+struct run_time_permute<4, Isa> {
+    using type = simd::vec<std::int32_t, 16, Isa>;
+
+    static KILN_LEAF_AVX512 type pick(type order, type a) {
+        KILN_VEX_2("permd", a, order, a);
+        return a;
+    }
+    static KILN_LEAF_AVX512 type pick(type order, type a, type b) {
+        asm("vpermt2d {%2, %1, %0|%0, %1, %2}" : "+v"(a.raw) : "v"(order.raw), KILN_X86_SOURCE(b.raw));
+        return a;
+    }
+};
+#endif
+#elif KILN_HAS_NEON
+/// `tbl` gives 0 where the order is out of range. Its form for two registers needs them adjacent, which
+/// assembly cannot ask for.
+template <std::same_as<simd::neon> Isa>
+struct run_time_permute<1, Isa> {
+    using type = simd::vec<std::uint8_t, 16, Isa>;
+
+    static KILN_INLINE type pick(type order, type a) {
+        asm("tbl %0.16b, {%1.16b}, %2.16b" : "=w"(a.raw) : "w"(a.raw), "w"(order.raw));
+        return a;
+    }
+    static KILN_INLINE type pick(type order, type a, type b) {
+        return {pick(order, a).raw | pick({order.raw - 16}, b).raw};
+    }
+};
+#endif
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// Lengths and offsets are in bytes, and multiples of `Unit`.
+template <int Unit, class Isa>
+struct pixel_steps {
+    using permute = run_time_permute<Unit, Isa>;
+    using V = typename permute::type;
+    using lane = lane_of<V>;
+    static constexpr index width = sizeof(V);
+
+    /// In a row of pixels of so many `bytes`, which is at most half a register: each lane's pixel, and its
+    /// place in that pixel. The register starts `phase` bytes into the first.
+    static KILN_INLINE V pixel_numbers(index bytes, index phase = 0) {
+        return read<V>(divided.quotients[bytes / Unit - 1] + phase / Unit);
+    }
+    static KILN_INLINE V places(index bytes, index phase = 0) {
+        return read<V>(divided.remainders[bytes / Unit - 1] + phase / Unit);
+    }
+
+    static KILN_INLINE lane lanes_in(index bytes) { return static_cast<lane>(bytes / Unit); }
+
+    template <int Registers>
+    static KILN_INLINE V fetch(const std::byte* from, V order) {
+        V window[Registers];
+#pragma GCC unroll 4
+        for (int i = 0; i < Registers; ++i) window[i] = read<V>(from + i * width);
+        return pick(order, window);
+    }
+
+    /// A step that keeps within so many bytes on each side.
+    template <int Registers>
+    static KILN_INLINE void step_within(std::byte* to, index writable, const std::byte* from, index readable,
+                                        V order) {
+        V window[Registers];
+#pragma GCC unroll 4
+        for (int i = 0; i < Registers; ++i) {
+            const index left = readable - i * width;
+            window[i] = left >= width ? read<V>(from + i * width)
+                        : left <= 0   ? V{}
+                                      : simd::load_first<V>(reinterpret_cast<const lane*>(from + i * width),
+                                                            left / Unit);
+        }
+        const V v = pick(order, window);
+        if (writable >= width)
+            write(to, v);
+        else
+            simd::store_first(reinterpret_cast<lane*>(to), v, writable / Unit);
+    }
+
+private:
+    struct divisions {
+        lane quotients[V::lanes / 2][V::lanes * 3 / 2], remainders[V::lanes / 2][V::lanes * 3 / 2];
+    };
+    static constexpr divisions divided = [] {
+        divisions all{};
+        for (int d = 1; d <= V::lanes / 2; ++d)
+            for (int i = 0; i < V::lanes + d; ++i)
+                all.quotients[d - 1][i] = static_cast<lane>(i / d),
+                                  all.remainders[d - 1][i] = static_cast<lane>(i % d);
+        return all;
+    }();
+
+    template <int Registers>
+    static KILN_INLINE V pick(V order, const V (&window)[Registers]) {
+        if constexpr (Registers == 1) {
+            return permute::pick(order, window[0]);
+        } else if constexpr (Registers == 2) {
+            return permute::pick(order, window[0], window[1]);
+        } else {
+            const V further{order.raw - 2 * V::lanes};
+            const V high = Registers == 3 ? permute::pick(further, window[2])
+                                          : permute::pick(further, window[2], window[Registers - 1]);
+            // The bit that tells the pairs apart becomes the sign.
+            const auto is_high = simd::less(
+                as<signed_vec<V>>(V{order.raw << (8 * Unit - 2 - __builtin_ctz(V::lanes))}), signed_vec<V>{});
+            return simd::where(is_high, high, permute::pick(order, window[0], window[1]));
+        }
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
+// ==== kiln/simd/convert.hpp
+// Conversions between element types, and between masks of different lane sizes.
+
+// ==== kiln/simd/rounding.hpp
+// Rounding to whole numbers. Zeros keep their sign, and integers are returned as they are.
+
+// ==== kiln/simd/arithmetic.hpp
+// Arithmetic. Integers wrap, and floats round once for each call: only `fma` fuses.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
 /// The register as unsigned lanes, whose overflow is defined.
 template <class V>
 using wrapping = decltype(unsigned_vec<V>::raw);
@@ -6355,380 +5907,6 @@ KILN_INLINE V shift_right(V a, V count) {
 }  // namespace kiln::simd
 
 KILN_END_EXACT_MATH
-
-// ==== kiln/simd/memory.hpp
-// Loads and stores. They need no alignment beyond the element's, and may alias anything.
-
-KILN_BEGIN_EXACT_MATH
-
-namespace kiln::KILN_DETAIL::lanewise {
-
-template <class V>
-KILN_INLINE V read(const void* p) {
-    if constexpr (is_wide<V>) {
-        using half = decltype(V::low);
-        return {read<half>(p), read<half>(static_cast<const char*>(p) + sizeof(half))};
-    } else if constexpr (used_bytes<V> >= 16) {
-        return {*static_cast<const typename builtin_vector<lane_of<V>, sizeof(V)>::unaligned*>(p)};
-    } else {
-        unsigned_of<used_bytes<V>> word;
-        __builtin_memcpy(&word, p, sizeof(word));
-        return {decltype(V::raw)(raw_of<decltype(word), 16>{word})};
-    }
-}
-
-template <class V>
-KILN_INLINE void write(void* p, V v) {
-    if constexpr (is_wide<V>) {
-        write(p, v.low);
-        write(static_cast<char*>(p) + sizeof(v.low), v.high);
-    } else if constexpr (used_bytes<V> >= 16) {
-        *static_cast<typename builtin_vector<lane_of<V>, sizeof(V)>::unaligned*>(p) = v.raw;
-    } else {
-        const auto word = raw_of<unsigned_of<used_bytes<V>>, 16>(v.raw)[0];
-        __builtin_memcpy(p, &word, sizeof(word));
-    }
-}
-
-/// Copies `Run` to `2 * Run` bytes as two runs that may overlap.
-template <int Run>
-KILN_INLINE void copy_ends(char* to, const char* from, index bytes) {
-    __builtin_memcpy(to, from, Run);
-    __builtin_memcpy(to + bytes - Run, from + bytes - Run, Run);
-}
-
-/// `memcpy` for a few bytes. Not inlined, since every tail without masked moves would hold a copy.
-KILN_ABI __attribute__((noinline)) inline void copy_short(void* target, const void* source, index bytes) {
-    auto* to = static_cast<char*>(target);
-    const auto* from = static_cast<const char*>(source);
-    if (bytes > 32)
-        __builtin_memcpy(to, from, static_cast<std::size_t>(bytes));
-    else if (bytes >= 16)
-        copy_ends<16>(to, from, bytes);
-    else if (bytes >= 8)
-        copy_ends<8>(to, from, bytes);
-    else if (bytes >= 4)
-        copy_ends<4>(to, from, bytes);
-    else if (bytes >= 2)
-        copy_ends<2>(to, from, bytes);
-    else if (bytes == 1)
-        *to = *from;
-}
-
-template <class V>
-inline constexpr bool has_masked_moves = leaves_of<V>::template has_masked_moves<lane_bytes<V>>;
-
-}  // namespace kiln::KILN_DETAIL::lanewise
-
-namespace kiln::simd {
-
-template <vector V>
-KILN_INLINE V load(const typename V::value_type* p) {
-    return detail::lanewise::read<V>(p);
-}
-
-template <vector V>
-KILN_INLINE void store(typename V::value_type* p, V v) {
-    detail::lanewise::write(p, v);
-}
-
-/// Reads `count` elements, from 0 to the number of lanes, and nothing past them. The other lanes are zero.
-template <vector V>
-KILN_INLINE V load_first(const typename V::value_type* p, index count) {
-    namespace impl = detail::lanewise;
-    if constexpr (!impl::has_masked_moves<V>) {
-        alignas(V) char buffer[sizeof(V)];
-        impl::write(buffer, V{});
-        impl::copy_short(buffer, p, count * impl::lane_bytes<V>);
-        return impl::read<V>(buffer);
-    } else if constexpr (impl::is_wide<V>) {
-        using half = decltype(V::low);
-        const index low = count < half::lanes ? count : half::lanes;
-        return {load_first<half>(p, low), load_first<half>(p + low, count - low)};
-    } else {
-        return impl::leaves_of<V>::template load_first<V>(p, static_cast<int>(count) * impl::lane_bytes<V>);
-    }
-}
-
-/// Writes the first `count` lanes, and nothing past them.
-template <vector V>
-KILN_INLINE void store_first(typename V::value_type* p, V v, index count) {
-    namespace impl = detail::lanewise;
-    if constexpr (!impl::has_masked_moves<V>) {
-        alignas(V) char buffer[sizeof(V)];
-        impl::write(buffer, v);
-        impl::copy_short(p, buffer, count * impl::lane_bytes<V>);
-    } else if constexpr (impl::is_wide<V>) {
-        constexpr index half = V::lanes / 2;
-        store_first(p, v.low, count < half ? count : half);
-        if (count > half) store_first(p + half, v.high, count - half);
-    } else {
-        impl::leaves_of<V>::store_first(p, v, static_cast<int>(count) * impl::lane_bytes<V>);
-    }
-}
-
-/// A store that bypasses the cache. `p` is aligned to the vector's size or the set's, whichever is less.
-template <vector V>
-KILN_INLINE void stream(typename V::value_type* p, V v) {
-    if constexpr (detail::lanewise::is_wide<V>) {
-        stream(p, v.low);
-        stream(p + V::lanes / 2, v.high);
-    } else if constexpr (detail::lanewise::used_bytes<V> >= 16) {
-        detail::lanewise::leaves_of<V>::stream(p, v);
-    } else {
-        store(p, v);
-    }
-}
-
-/// Orders this thread's streamed stores before its later stores. Call it before another thread reads them.
-template <class Isa = native>
-KILN_INLINE void stream_fence() {
-    detail::lanewise::leaves<Isa>::stream_fence();
-}
-
-}  // namespace kiln::simd
-
-KILN_END_EXACT_MATH
-
-KILN_BEGIN_EXACT_MATH
-
-namespace kiln::KILN_DETAIL::lanewise {
-
-/// The entries of a table that `indices` name, once they are clamped to `[0, last]`. They are read one at a
-/// time: many processors' gather instructions are slower than that.
-template <class V, class Indices>
-KILN_INLINE V look_up(Indices indices, const std::byte* table, index stride, index last) {
-    using I = lane_of<Indices>;
-    using U = unsigned_of<sizeof(I)>;
-    constexpr std::uint64_t most = static_cast<U>(~U{0}) >> (std::is_signed_v<I> ? 1 : 0);
-    if constexpr (std::is_signed_v<I>) indices = simd::maximum(indices, Indices{});
-    const auto limit = static_cast<std::uint64_t>(last);
-    U clamped[V::lanes];
-    write(clamped, simd::minimum(indices, simd::splat<Indices>(static_cast<I>(limit < most ? limit : most))));
-    unsigned_of<lane_bytes<V>> found[V::lanes];
-    // Or the compiler takes each index out of its vector, and puts each entry into one.
-    asm("" : "+m"(clamped));
-#pragma GCC unroll 8
-    for (int i = 0; i < V::lanes; ++i) {
-        unsigned_of<lane_bytes<V>> entry;
-        __builtin_memcpy(&entry, table + static_cast<index>(clamped[i]) * stride, sizeof(entry));
-        asm("" : "+r"(entry));
-        found[i] = entry;
-    }
-    return read<V>(found);
-}
-
-}  // namespace kiln::KILN_DETAIL::lanewise
-
-KILN_END_EXACT_MATH
-
-// ==== kiln/simd/pixels.hpp
-// Loads one channel of adjacent pixels as a vector, and stores a vector for each channel as pixels. A pixel's
-// channels number a product of twos and threes.
-
-KILN_BEGIN_EXACT_MATH
-
-namespace kiln::KILN_DETAIL::lanewise {
-
-/// Whether one shuffle reaches every lane of `V`. Other vectors are taken in halves.
-template <class V>
-inline constexpr bool shuffles_whole =
-    !is_wide<V> && (used_bytes<V> <= 16 || leaves_of<V>::template permutes_whole<lane_bytes<V>>);
-
-/// Shuffles among two or three vectors that are laid end to end.
-template <class V, class Lanes = std::make_integer_sequence<int, register_lanes<V>>>
-struct weave;
-
-template <class V, int... I>
-struct weave<V, std::integer_sequence<int, I...>> {
-    static constexpr int lanes = V::lanes, second = register_lanes<V>;
-
-    /// Every second element, from `First`.
-    template <int First>
-    static KILN_INLINE V pick(V a, V b) {
-        return {__builtin_shufflevector(a.raw, b.raw, lane_at((2 * I + First) % (2 * lanes))...)};
-    }
-
-    /// Every third. A vector's length is no multiple of 3, so they lie in different lanes of each.
-    template <int First>
-    static KILN_INLINE V pick(V a, V b, V c) {
-        const V mixed = blend<First, lanes>(a, b, c);
-        return {__builtin_shufflevector(mixed.raw, mixed.raw, ((3 * I + First) % lanes)...)};
-    }
-
-    /// Vector number `Part` of those that the inputs make when their elements take turns.
-    template <int Part>
-    static KILN_INLINE V merge(V a, V b) {
-        return {__builtin_shufflevector(a.raw, b.raw, ((Part * lanes + I % lanes) / 2 + I % 2 * second)...)};
-    }
-
-    template <int Part>
-    static KILN_INLINE V merge(V a, V b, V c) {
-        return blend<2 * Part * lanes % 3, 2>(spread<0>(a), spread<1>(b), spread<2>(c));
-    }
-
-private:
-    static constexpr int lane_at(int i) { return i < lanes ? i : i - lanes + second; }
-
-    /// Moves each element to the lane that it will have among the pixels.
-    template <int Channel>
-    static KILN_INLINE V spread(V v) {
-        constexpr int third = lanes % 3 == 1 ? (2 * lanes + 1) / 3 : (lanes + 1) / 3;
-        return {__builtin_shufflevector(v.raw, v.raw, ((I + 3 * lanes - Channel) * third % lanes)...)};
-    }
-
-    /// Lane `i` comes from the input `k` for which `k * Step + i` is `Rest`, modulo 3.
-    template <int Rest, int Step>
-    static KILN_INLINE V blend(V a, V b, V c) {
-        const auto two = __builtin_shufflevector(a.raw, b.raw, (I + ((Step + I) % 3 == Rest) * second)...);
-        return {__builtin_shufflevector(two, c.raw, (I + ((2 * Step + I) % 3 == Rest) * second)...)};
-    }
-};
-
-template <class V, int Channels, int Channel>
-KILN_INLINE V read_channel(const std::byte* p) {
-    if constexpr (Channels == 1) {
-        return read<V>(p);
-    } else if constexpr (!shuffles_whole<V>) {
-        using half = with_lanes<V, V::lanes / 2>;
-        return join(read_channel<half, Channels, Channel>(p),
-                    read_channel<half, Channels, Channel>(p + Channels * used_bytes<half>));
-    } else {
-        // Each part holds the channels that are equal to this one modulo `rest`.
-        constexpr int ways = Channels % 2 == 0 ? 2 : 3, rest = Channels / ways, bytes = rest * used_bytes<V>;
-        constexpr int inner = Channel % rest;
-        const V a = read_channel<V, rest, inner>(p), b = read_channel<V, rest, inner>(p + bytes);
-        if constexpr (ways == 2)
-            return weave<V>::template pick<Channel / rest>(a, b);
-        else
-            return weave<V>::template pick<Channel / rest>(a, b, read_channel<V, rest, inner>(p + 2 * bytes));
-    }
-}
-
-/// Copies the last few pixels of a row to where a whole vector of them can be read.
-KILN_ABI __attribute__((noinline)) inline const std::byte* pad_with_zeros(std::byte* to, index room,
-                                                                          const std::byte* from,
-                                                                          index bytes) {
-    __builtin_memset(to, 0, static_cast<std::size_t>(room));
-    copy_short(to, from, bytes);
-    return to;
-}
-
-/// Vector number `Part` of the elements that `Count` channels make, which are `Step` apart from `of`.
-template <int Count, int Step, int Part, class V>
-KILN_INLINE V merged_part(const V* of) {
-    if constexpr (Count == 1) {
-        return *of;
-    } else {
-        constexpr int ways = Count % 2 == 0 ? 2 : 3, rest = Count / ways, inner = Part / ways;
-        const V a = merged_part<rest, ways * Step, inner>(of);
-        const V b = merged_part<rest, ways * Step, inner>(of + Step);
-        if constexpr (ways == 2)
-            return weave<V>::template merge<Part % 2>(a, b);
-        else
-            return weave<V>::template merge<Part % 3>(a, b,
-                                                      merged_part<rest, 3 * Step, inner>(of + 2 * Step));
-    }
-}
-
-/// `streams` as in `simd::stream`.
-template <class V, int... C>
-KILN_INLINE void write_pixels(std::byte* p, const V* channels, bool streams,
-                              std::integer_sequence<int, C...> all) {
-    constexpr int count = sizeof...(C);
-    if constexpr (!shuffles_whole<V>) {
-        using half = with_lanes<V, V::lanes / 2>;
-        const half low[] = {low_half(channels[C])...};
-        write_pixels(p, low, streams, all);
-        const half high[] = {high_half(channels[C])...};
-        write_pixels(p + count * used_bytes<half>, high, streams, all);
-    } else {
-        const V parts[] = {merged_part<count, 1, C>(channels)...};
-        auto* const to = reinterpret_cast<lane_of<V>*>(p);
-        if (streams)
-            (simd::stream(to + C * V::lanes, parts[C]), ...);
-        else
-            (simd::store(to + C * V::lanes, parts[C]), ...);
-    }
-}
-
-}  // namespace kiln::KILN_DETAIL::lanewise
-
-KILN_END_EXACT_MATH
-
-// ==== kiln/simd/refined.hpp
-// Square roots and quotients that leave the divider free. On Intel's AVX-512 that unit can take several times
-// as long as these multiplications, which give the same bits.
-
-KILN_BEGIN_EXACT_MATH
-
-namespace kiln::KILN_DETAIL::lanewise {
-
-template <class V>
-inline constexpr bool avoids_divider = !KILN_TUNED_FOR_ZEN && std::is_same_v<typename V::isa, simd::avx512> &&
-                                       std::is_same_v<lane_of<V>, float> && used_bytes<V> >= 64;
-
-/// One Newton step on the root and on half its reciprocal, and a last one from the exact residual.
-template <class V>
-KILN_INLINE V sqrt_by_newton(V x) {
-    using namespace simd;
-    if constexpr (is_wide<V>) {
-        return {sqrt_by_newton(x.low), sqrt_by_newton(x.high)};
-    } else {
-        const V estimate = leaves_of<V>::estimate_rsqrt(x), half = splat<V>(0.5F);
-        const V rough = multiply(x, estimate), slope = multiply(half, estimate);
-        const V error = fma(negate(rough), slope, half);
-        const V root = fma(rough, error, rough);
-        return fma(fma(negate(root), root, x), fma(slope, error, slope), root);
-    }
-}
-
-template <class V>
-KILN_INLINE V refined_sqrt(V x) {
-    if constexpr (avoids_divider<V>) {
-        // Below 2^-96 the residual underflows. Zeros, infinities, NaNs and negative numbers are outside too.
-        using U = unsigned_vec<V>;
-        constexpr std::uint32_t lowest = (127 - 96) << 23, infinite = 255 << 23;
-        const U above = simd::subtract(as<U>(x), simd::splat<U>(lowest));
-        if (__builtin_expect(!simd::any(simd::less_equal(simd::splat<U>(infinite - lowest), above)), 1))
-            return sqrt_by_newton(x);
-    }
-    return simd::sqrt(x);
-}
-
-/// `b` is from 2^-30 to 2^30, and `reciprocal` is its rounded inverse. Then one correction by the exact
-/// residual rounds correctly (Markstein), unless the residual underflows or the quotient is not finite.
-/// `IsModerate` rules those out, which makes it worth while wherever there is a fused multiply-add.
-/// `Rest`, unless 0, has the bits of what `reciprocal` lacks, and two products are known to round correctly.
-template <bool IsModerate, std::uint32_t Rest, class V>
-KILN_INLINE V refined_quotient(V a, [[maybe_unused]] V b, [[maybe_unused]] V reciprocal) {
-    using namespace simd;
-    if constexpr (Rest != 0 && V::isa::has_fma) {
-        return fma(a, reciprocal, multiply(a, splat_bits<V>(Rest)));
-    } else if constexpr (avoids_divider<V> || (IsModerate && V::isa::has_fma)) {
-        const V rough = multiply(a, reciprocal);
-        const V quotient =
-            fma(negate(fma(rough, b, negate(a))), reciprocal, rough);  // These signs keep a zero's.
-        if constexpr (IsModerate) return quotient;
-        const auto is_doubtful =
-            bit_and(bit_not(less_equal(splat<V>(0x1p-60F), abs(quotient))), not_equal(a, V{}));
-        if (__builtin_expect(!any(is_doubtful), 1)) return quotient;
-    }
-    return divide(a, b);
-}
-
-}  // namespace kiln::KILN_DETAIL::lanewise
-
-KILN_END_EXACT_MATH
-
-// ==== kiln/simd/simd.hpp
-// Vectors of any element and length, for each instruction set, and the maths on them. See docs/simd.md.
-
-// ==== kiln/simd/convert.hpp
-// Conversions between element types, and between masks of different lane sizes.
-
-// ==== kiln/simd/rounding.hpp
-// Rounding to whole numbers. Zeros keep their sign, and integers are returned as they are.
 
 namespace kiln::KILN_DETAIL::lanewise {
 
@@ -7087,39 +6265,1913 @@ KILN_INLINE mask<ToBytes, N, Isa> mask_cast(mask<Bytes, N, Isa> m) {
 
 KILN_END_EXACT_MATH
 
-// ==== kiln/simd/enter.hpp
-// The door between ordinary code and the code of one instruction set.
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// The positions of each step must lie close together.
+template <int Unit, class Isa>
+struct picked_pixels {
+    using steps = pixel_steps<Unit, Isa>;
+    using lane = typename steps::lane;
+    using V = typename steps::V;
+    static constexpr index width = steps::width;
+
+    static KILN_INLINE void run(const pixel_move* move, bool* is_done) {
+        const pixel_move m = *move;
+        const index gap = magnitude(m.stride);
+        if (2 * m.pixel > width || m.last > INT32_MAX / 2 / gap) return;
+        offset_table table;
+        const source_row source{least(m.last * m.stride, 0), m.last * gap + m.pixel, table.fill(m)};
+        // A step fills a register if it can, since a store that spans two lines costs twice as much.
+        for (index length = width, done = 0; done < m.count * m.pixel;) {
+            batch b;
+            if (b.plan(m, table, source, done, length)) {
+                if (b.registers == 1) b.template copy<1>(m, source);
+                if (b.registers == 2) b.template copy<2>(m, source);
+                if (b.registers == 3) b.template copy<3>(m, source);
+                if (b.registers == 4) b.template copy<4>(m, source);
+                done += b.count * length;
+            } else if (length /= 2; length < 2 * m.pixel) {
+                return;
+            }
+        }
+        *is_done = true;
+    }
+
+private:
+    struct source_row {
+        index start, bytes;
+        bool is_sorted;
+    };
+
+    struct offset_table {
+        std::int32_t bytes[most_picked_pixels];
+        lane lanes[most_picked_pixels + V::lanes];  // these wrap, but a step needs only their differences
+
+        /// Returns whether the positions rise or fall throughout.
+        KILN_INLINE bool fill(const pixel_move& m) {
+            constexpr int group = Isa::bytes / 4;
+            using positions = simd::vec<index, group, Isa>;
+            using offsets = simd::vec<std::int32_t, group, Isa>;
+            const auto offsets_at = [&](index x) KILN_INLINE_LAMBDA {
+                const auto given = read<positions>(m.positions + x * sizeof(index));
+                const auto inside =
+                    simd::minimum(simd::maximum(given, positions{}), simd::splat<positions>(m.last));
+                return offsets{simd::cast<std::int32_t>(inside).raw * static_cast<std::int32_t>(m.stride)};
+            };
+            write(lanes + m.count, V{});
+            if (m.count <= group) {
+                for (index x = 0; x < m.count; ++x) {
+                    index given = 0;
+                    __builtin_memcpy(&given, m.positions + x * sizeof(index), sizeof(index));
+                    bytes[x] = static_cast<std::int32_t>((given < 0 ? 0 : least(given, m.last)) * m.stride);
+                    lanes[x] = steps::lanes_in(bytes[x]);
+                }
+                return false;
+            }
+            for (index x = 0; x <= m.count - group; x = next_step(x, group, m.count - group)) {
+                const offsets found = offsets_at(x);
+                write(bytes + x, found);
+                write(lanes + x, simd::cast<lane>(offsets{found.raw >> __builtin_ctz(Unit)}));
+            }
+            offsets rises{}, falls{};
+            for (index x = 0; x < m.count - group; x = next_step(x, group, m.count - group - 1)) {
+                const auto change = read<offsets>(bytes + x + 1).raw - read<offsets>(bytes + x).raw;
+                falls.raw |= change, rises.raw |= -change;
+            }
+            return !simd::any(simd::less(rises, offsets{})) || !simd::any(simd::less(falls, offsets{}));
+        }
+    };
+
+    /// Steps of `length` bytes each, from byte `first` of the destination's rows.
+    struct batch {
+        static constexpr index most_steps = 64, most_registers = 4;
+        index first, length, count, registers;
+        index from_at[most_steps];
+        V orders[most_steps];
+
+        /// Returns false if the windows would be too wide to pay.
+        KILN_INLINE bool plan(const pixel_move& m, const offset_table& table, source_row source, index done,
+                              index step) {
+            first = done, length = step;
+            const auto pixel = static_cast<std::uint32_t>(m.pixel);
+            const std::uint32_t inverse = (1U << 24) / pixel + 1;
+            const auto pixel_at = [&](index at) KILN_INLINE_LAMBDA { return at * inverse >> 24; };
+            // An odd size takes two moves.
+            const index plain_cost = pixel_at(length) * ((pixel & (pixel - 1)) == 0 ? 1 : 2);
+            const index widest = least((plain_cost - 1) / 2, most_registers) * width;
+            const index skew = skew_of(m);
+            index reach = 0, aligned_reach = 0;
+            count = 0;
+            for (index at = first; count < most_steps && at < m.count * m.pixel; ++count, at += length) {
+                const index x = pixel_at(at), last = least(pixel_at(at + length - 1), m.count - 1);
+                index low = table.bytes[last], high = low;
+                for (index i = x; i < (source.is_sorted ? x + 1 : last); ++i)
+                    low = least(low, table.bytes[i]), high = greatest(high, table.bytes[i]);
+                const index bytes = high - low + m.pixel;
+                if (bytes > widest) return false;
+                from_at[count] = low;
+                reach = greatest(reach, bytes);
+                aligned_reach = greatest(aligned_reach, bytes + ((from_at[count] + skew) & (width - 1)));
+            }
+            // One more load costs less than loads that all span two lines.
+            const bool aligns = skew >= 0 && reach > width && aligned_reach <= widest;
+            registers = ((aligns ? aligned_reach : reach) + width - 1) / width;
+            const index highest = source.start + source.bytes - registers * width;
+            for (index i = 0, at = first; i < count; ++i, at += length) {
+                const index wanted = from_at[i] - (aligns ? (from_at[i] + skew) & (width - 1) : 0);
+                from_at[i] = greatest(least(wanted, highest), source.start);
+                const index x = pixel_at(at), phase = at - x * m.pixel;
+                orders[i] = {
+                    steps::permute::pick(steps::pixel_numbers(m.pixel, phase), read<V>(table.lanes + x)).raw +
+                    steps::places(m.pixel, phase).raw - steps::lanes_in(from_at[i])};
+            }
+            return true;
+        }
+
+        template <int Registers>
+        KILN_INLINE void copy(const pixel_move& m, source_row source) const {
+            const index writable = m.count * m.pixel - first, step = length, all = count;
+            index whole = source.bytes < Registers * width ? 0 : all;  // steps that stay clear of the ends
+            while (whole > 0 && (whole - 1) * step + width > writable) --whole;
+            for (index row = 0; row < m.rows; ++row) {
+                std::byte* const to = m.to + row * m.to_row + first;
+                const std::byte* const from = m.from[row];
+                for (index i = 0; i < whole; ++i)
+                    write(to + i * step, steps::template fetch<Registers>(from + from_at[i], orders[i]));
+                for (index i = whole; i < all; ++i)
+                    steps::template step_within<Registers>(to + i * step, writable - i * step,
+                                                           from + from_at[i], source.bytes, orders[i]);
+            }
+        }
+    };
+
+    /// How far past the start of a cache line all rows start. Negative if they differ, or if a register is
+    /// too short for that to matter.
+    static KILN_INLINE index skew_of(const pixel_move& m) {
+        if (width < cache_line) return -1;
+        const auto first = reinterpret_cast<std::uintptr_t>(m.from[0]);
+        std::uintptr_t differences = first % Unit;
+        for (index row = 1; row < m.rows && differences % width == 0; ++row)
+            differences |= first ^ reinterpret_cast<std::uintptr_t>(m.from[row]);
+        return differences % width == 0 ? static_cast<index>(first % width) : -1;
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
 
 KILN_BEGIN_EXACT_MATH
 
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// Evenly spaced pixels, for which one order serves every step. A step stores whole pixels, and then
+/// spare lanes that the next one overwrites.
+template <int Unit, class Isa>
+struct spaced_pixels {
+    using steps = pixel_steps<Unit, Isa>;
+    using V = typename steps::V;
+    static constexpr index width = steps::width;
+
+    /// How many pixels that are `stride` bytes apart lie in `room`, where the first takes `first`.
+    static KILN_INLINE index fitting(index room, index first, index stride) {
+        return static_cast<int>(room - first) / static_cast<int>(stride) + 1;
+    }
+
+    static KILN_INLINE void run(const pixel_move* move, bool* is_done) {
+        const pixel_move m = *move;
+        const index written = m.pixel * m.times, gap = magnitude(m.stride);
+        if (2 * written > width) return;
+        const index most = least(fitting(width, written, written), m.count);
+        const index each = least(fitting(2 * width, m.pixel, gap), most);
+        const V order{steps::pixel_numbers(written).raw * steps::lanes_in(m.stride) +
+                      steps::places(m.pixel).raw + steps::lanes_in(m.stride < 0 ? (each - 1) * gap : 0)};
+        if ((each - 1) * gap + m.pixel <= width)
+            copy<1>(m, each, order);
+        else
+            copy<2>(m, each, order);
+        *is_done = true;
+    }
+
+    template <int Registers>
+    static KILN_INLINE void copy(const pixel_move& m, index each, V order) {
+        const index written = m.pixel * m.times, last = m.count - each;
+        const index first = m.stride < 0 ? (each - 1) * m.stride : 0;
+        const index end = (m.stride < 0 ? 0 : (m.count - 1) * m.stride) + m.pixel;
+        const index to_end = m.count * written;
+        for (index row = 0; row < m.rows; ++row) {
+            std::byte* const to = m.to + row * m.to_row;
+            const std::byte* const from = m.from[row];
+            // Where steps fill a register, the second goes back to an aligned place.
+            const auto skew = static_cast<index>(reinterpret_cast<std::uintptr_t>(to) % width);
+            const index back = each * written == width ? skew >> __builtin_ctzll(written) : 0;
+            for (index x = 0; x <= last; x = next_step(x, x == 0 ? each - back : each, last)) {
+                index at = first + x * m.stride, to_at = x * written;
+                for (; (x > 0 || back == 0) && x + each <= last && at <= end - Registers * width &&
+                       to_at <= to_end - width;
+                     x += each, at += each * m.stride, to_at += each * written)
+                    write(to + to_at, steps::template fetch<Registers>(from + at, order));
+                steps::template step_within<Registers>(to + to_at, to_end - to_at, from + at, end - at,
+                                                       order);
+            }
+        }
+    }
+};
+
+template <int Unit, class Isa>
+KILN_INLINE bool permute_by(const pixel_move& m) {
+    bool is_done = false;
+    if constexpr (permutes_at_run_time<Unit, Isa>) {
+        if ((m.pixel | m.stride) % Unit != 0) return false;
+        if (m.positions == nullptr)
+            enter<Isa, spaced_pixels<Unit, Isa>>(&m, &is_done);
+        else
+            enter<Isa, picked_pixels<Unit, Isa>>(&m, &is_done);
+    }
+    return is_done;
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
 namespace kiln::KILN_DETAIL {
 
-/// Calls `Kernel::run(args...)`, which is `KILN_INLINE`, compiled for `Isa` whatever the -m flags are.
-/// Pass vectors in and out by pointer: the caller may be built for a narrower set.
-template <class Isa, class Kernel, class... Args>
-    requires(!std::is_same_v<Isa, simd::avx2> && !std::is_same_v<Isa, simd::avx512>)
-KILN_ABI KILN_EXACT_FUNCTION __attribute__((flatten, noinline)) void enter(Args... args) {
-    Kernel::run(args...);
+/// Returns false, with the copy unfinished, where permutes would not pay. Writes only the pixels named. Reads
+/// only the source's pixels, and gaps of up to three pixels between two of them.
+template <class Isa>
+KILN_ABI bool permute_pixels(const pixel_move& m) {
+    using namespace lanewise;
+    if (m.rows == 0 || m.count == 0 || m.stride == 0 || magnitude(m.stride) > 4 * m.pixel) return false;
+    return permute_by<4, Isa>(m) || permute_by<1, Isa>(m);
 }
-
-#if defined(__x86_64__)
-template <class Isa, class Kernel, class... Args>
-    requires(std::is_same_v<Isa, simd::avx2>)
-KILN_ABI KILN_EXACT_FUNCTION KILN_TARGET_AVX2 __attribute__((flatten, noinline)) void enter(Args... args) {
-    Kernel::run(args...);
-}
-
-template <class Isa, class Kernel, class... Args>
-    requires(std::is_same_v<Isa, simd::avx512>)
-KILN_ABI KILN_EXACT_FUNCTION KILN_TARGET_AVX512 KILN_WHOLE_REGISTERS __attribute__((flatten, noinline)) void
-enter(Args... args) {
-    Kernel::run(args...);
-}
-#endif
 
 }  // namespace kiln::KILN_DETAIL
 
 KILN_END_EXACT_MATH
+
+// ==== kiln/emit/block_loop.hpp
+// A stage's loop over a block, which stores what it computes.
+
+// ==== kiln/emit/loop_step.hpp
+// Unrolls a stage's instructions into one step of a loop over vectors. Nothing is left of them at run time.
+
+// ==== kiln/emit/code.hpp
+// The border between the loops that are compiled for one kernel and the driver that all kernels share.
+
+// ==== kiln/emit/bounds.hpp
+// Bounds inference: for one tile of a sweep, the part of each tile buffer that must be computed.
+
+// ==== kiln/emit/tile_shape.hpp
+// The size of a sweep's tiles.
+
+// ==== kiln/emit/locate.hpp
+// Evaluates index chains, a run of evenly spaced positions at a time.
+
+// ==== kiln/emit/driver_parts.hpp
+// The parts of the driver that most kernels never reach. They are called through pointers, so that a file
+// compiles only those that its kernels need.
+
+// ==== kiln/schedule/program.hpp
+// What scheduling makes of a function: buffers, the stages that fill them, and the sweeps that run the
+// stages tile by tile. It is plain data, which emit/ turns into code.
+
+// ==== kiln/ir/reuse.hpp
+// Operand reuse: whether an operation may write its result over one of its operands.
+
+// ==== kiln/util/stable_order.hpp
+
+namespace kiln::KILN_DETAIL {
+
+/// Fills `order` with 0 to `count - 1`, sorted by `before(i, j)`, with ties in rising order. A bottom-up
+/// merge sort over short runs sorted by insertion. `spare` has room for `count` items.
+template <class Before>
+constexpr void stable_order(index count, index* order, index* spare, const Before& before) {
+    constexpr index first_run = 8;
+    for (index item = 0; item < count; ++item) {
+        index at = item;
+        for (; at % first_run != 0 && before(item, order[at - 1]); --at) order[at] = order[at - 1];
+        order[at] = item;
+    }
+    for (index run = first_run; run < count; run *= 2) {
+        for (index start = 0; start + run < count; start += 2 * run) {
+            const index stop = count - start < 2 * run ? count : start + 2 * run;
+            for (index i = 0; i < run; ++i) spare[i] = order[start + i];
+            index right = start + run;
+            for (index left = 0, out = start; left < run; ++out)
+                order[out] =
+                    right < stop && before(order[right], spare[left]) ? order[right++] : spare[left++];
+        }
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::ir {
+
+/// The first operation of the value's own block that uses it; null if none does.
+constexpr operation earliest_user(value v) {
+    operation earliest;
+    for (const operation user : v.users())
+        if (user.parent_block() == v.parent_block() && (!earliest || user.is_before_in_block(earliest)))
+            earliest = user;
+    return earliest;
+}
+
+/// The operands' sources, least used first. Equals keep their order.
+constexpr std::vector<value> operands_by_use_count(operation op) {
+    const int count = op.operand_count();
+    detail::list<index> order(2 * count), uses(count);
+    for (int i = 0; i < count; ++i) uses[i] = op.source(i).use_count();
+    detail::stable_order(count, order.items, order.items + count,
+                         [&](index a, index b) { return uses.items[a] < uses.items[b]; });
+    std::vector<value> sources;
+    sources.reserve(count);
+    for (int i = 0; i < count; ++i) sources.push_back(op.source(static_cast<int>(order[i])));
+    return sources;
+}
+
+/// Whether `v` is used after `op`. A user in another block counts as later.
+constexpr bool has_later_user(value v, operation op) {
+    for (const operation user : v.users())
+        if (user.parent_block() != op.parent_block() || op.is_before_in_block(user)) return true;
+    return false;
+}
+
+/// Whether the function may write the value's storage: a view has none, and a constant's is shared.
+constexpr bool is_owned(value v) {
+    if (v.is_argument()) return v.is_donated();
+    const opcode code = v.defining_op().code();
+    return !is_view(code) && code != opcode::constant && code != opcode::size && code != opcode::arange;
+}
+
+/// Whether `op` or a later operation reads the storage of `v` through a view.
+constexpr bool has_live_view(value v, operation op) {
+    for (const operation user : v.users()) {
+        if (!is_view(user.code())) continue;
+        for (const operation reader : user.result().users())
+            if (reader == op) return true;
+        if (has_later_user(user.result(), op) || has_live_view(user.result(), op)) return true;
+    }
+    return false;
+}
+
+/// Whether `op` reads each element of `v` only at the index that it is writing. A sweep has one attribute for
+/// each operand, which says so.
+constexpr bool reads_only_in_place(operation op, value v) {
+    if (op.code() != opcode::sweep) return is_pointwise(op.code()) || op.code() == opcode::materialize;
+    for (int i = 0; i < op.operand_count(); ++i)
+        if (op.source(i) == v && op.attribute(i) == 0) return false;
+    return true;
+}
+
+enum class reuse_verdict : std::uint8_t {
+    allowed,
+    not_owned,
+    other_type,
+    used_later,
+    live_view,
+    read_elsewhere
+};
+
+/// Whether `result` may take the storage of `operand`, or the first reason why not.
+constexpr reuse_verdict can_overwrite(value operand, value result) {
+    const operation op = result.defining_op();
+    if (!is_owned(operand)) return reuse_verdict::not_owned;
+    if (!operand.has_type_of(result)) return reuse_verdict::other_type;
+    if (has_later_user(operand, op)) return reuse_verdict::used_later;
+    if (has_live_view(operand, op)) return reuse_verdict::live_view;
+    return reads_only_in_place(op, operand) ? reuse_verdict::allowed : reuse_verdict::read_elsewhere;
+}
+
+/// The least used operand that result `i` may overwrite, and that no earlier result takes. Null means a new
+/// buffer.
+constexpr value best_output(operation op, int i = 0) {
+    detail::list<value> taken;
+    value best;
+    for (int result = 0; result <= i; ++result) {
+        best = {};
+        for (int k = 0; k < op.operand_count(); ++k)
+            if (const value candidate = op.source(k);
+                taken.find(candidate) < 0 &&
+                can_overwrite(candidate, op.result(result)) == reuse_verdict::allowed &&
+                (!best || candidate.use_count() < best.use_count()))
+                best = candidate;
+        taken.push_back(best);
+    }
+    return best;
+}
+
+}  // namespace kiln::ir
+
+// ==== kiln/util/index_math.hpp
+// Arithmetic on indices, without the weight of <algorithm>.
+
+namespace kiln::KILN_DETAIL {
+
+// Vector loops call these two, and g++ inlines across a change of tuning only when it must.
+[[gnu::always_inline]] constexpr index lesser_of(index a, index b) { return a < b ? a : b; }
+[[gnu::always_inline]] constexpr index greater_of(index a, index b) { return a > b ? a : b; }
+constexpr index clamped(index i, index last) { return lesser_of(greater_of(i, 0), last); }
+constexpr index distance_from_zero(index a) { return a < 0 ? -a : a; }
+constexpr index parts_of(index n, index each) {
+    if (n <= each) return n > 0 ? 1 : 0;  // Small calls skip the division.
+    return n / each + (n % each != 0 ? 1 : 0);
+}
+constexpr index round_up(index n, index multiple) { return parts_of(n, multiple) * multiple; }
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// All that the passes know of an instruction set. Sweeps and buffers do not depend on it.
+struct target {
+    int vector_bytes = 64;
+    int registers = 32;
+};
+
+/// Sizes of work, in elements. They are the same for every instruction set, so that one plan serves all.
+struct granularity {
+    // What a sweep's stages visit for one tile; it stays in a second-level cache. A halo is computed twice,
+    // so it asks for more.
+    index tile = 128 * 1024, haloed_tile = 96 * 1024;
+    index haloed_side = 24;
+    index run = 256;         // of adjacent memory in a tile
+    index task = 32 * 1024;  // fewer are not worth waking another thread for
+};
+
+enum class step_kind : std::uint8_t {
+    affine,  // a * i + b
+    border,  // continues an axis of extent `a`
+    divide,  // i / a
+    lookup   // element i of buffer `a`
+};
+
+/// One link of a chain that turns a loop index into a position. It applies after `previous`.
+struct index_step {
+    step_kind kind = step_kind::affine;
+    ir::border_mode mode = ir::border_mode::edge;
+    int previous = none;
+    index a = 0, b = 0;
+
+    constexpr bool operator==(const index_step&) const = default;
+};
+
+constexpr std::uint64_t hash_of(const index_step& step) {
+    return (step.a * hash_factor + step.b) * hash_factor + step.previous;
+}
+
+/// The position `chain(i + offset)`, where `i` is the index on a loop's `axis`, or 0 if that is none.
+struct coordinate {
+    int axis = none;
+    int chain = none;
+    index offset = 0;
+
+    constexpr bool is_fixed() const { return axis == none && chain == none; }
+
+    constexpr bool operator==(const coordinate&) const = default;
+};
+
+// An array of coordinates lists every element's initialiser. For `= {}`, g++ 12 shares one index range among
+// all such arrays in a file's constant expressions. A write to the middle of one shortens that range, and
+// later arrays then get zeros in place of `none`.
+static_assert(max_rank == 8);
+
+enum class buffer_kind : std::uint8_t {
+    input,     // argument number `source`
+    table,     // constants, from word `source` of the tables
+    size,      // the size `source`
+    reshaped,  // the dense buffer `source`, with other extents
+    windows,   // buffer `source`, with a last axis that steps along `axis`
+    whole,     // in the workspace
+    tile,      // in a thread's scratch, a part at a time
+    result,    // result number `source`: the output itself, or a stand-in if that overlaps an input
+    output     // the caller's memory for result number `source`
+};
+
+struct buffer {
+    buffer_kind kind = buffer_kind::whole;
+    ir::type type;
+    int value = none;
+    index source = 0;
+    int axis = none;        // of a tile: laid out outermost
+    int sweep = none;       // that writes it
+    int last_sweep = none;  // that reads its storage
+    int home = none;        // the buffer whose storage it has: itself, or one that it overwrites
+    int next_tile = none;   // of the same sweep
+    int uses = 0;           // of an input, in the IR
+    axis_set tiled = 0;     // the axes of a tile that move with the sweep
+};
+
+/// The axes of an array along which a pixel's channels lie, the inner one varying faster.
+struct pixel_layout {
+    int channels = 1;
+    int inner = none, outer = none;
+
+    constexpr bool operator==(const pixel_layout&) const = default;
+    constexpr axis_set axes() const {
+        return (inner == none ? 0 : 1U << inner) | (outer == none ? 0 : 1U << outer);
+    }
+};
+
+/// A stage's access to a buffer. It covers `span` further rows and columns, which are a stencil's taps.
+struct stage_operand {
+    int buffer = none;
+    coordinate at[max_rank] = {{}, {}, {}, {}, {}, {}, {}, {}};
+    int row_span = 0, column_span = 0;
+    std::uint64_t fill = 0;   // the bytes of a constant border
+    axis_set scattered = 0;   // loop axes along which positions jump about
+    pixel_layout pixel = {};  // that the loop takes at each index
+    bool is_uniform = false;
+    bool is_table = false;       // that indices choose from along its first axis; it counts as uniform
+    bool is_row_scalar = false;  // it lacks the last axis, and the wide loop relies on that being the columns
+    bool has_close_taps = false;  // along the columns, so that a vector holds several
+    bool is_prefetched = false;   // it moves through memory that may not be cached
+};
+
+enum class instruction_kind : std::uint8_t { constant, uniform, load, compute, look_up, store };
+
+struct instruction {
+    instruction_kind kind = instruction_kind::compute;
+    ir::opcode code = ir::opcode::add;
+    element type = element::f32;
+    element source_type = element::f32;  // of the last source
+    int target = none;
+    int sources[3] = {none, none, none};  // earlier instructions, and in the end slots of their type
+    int operand = none;
+    int row = 0, column = 0;
+    word number = 0;  // a constant, a channel that is loaded or stored, or what is known of a source's range
+
+    constexpr bool operator==(const instruction&) const = default;
+};
+
+constexpr std::uint64_t hash_of(const instruction& i) {
+    const word links = ((i.sources[0] * word{8191} + i.sources[1]) * 8191 + i.sources[2]) * 8191 + i.operand;
+    return (links * hash_factor + i.number) * hash_factor + (i.row * word{1021} + i.column) * 127 +
+           static_cast<int>(i.code);
+}
+
+/// Straight-line code for `rows` rows of `lanes` elements.
+struct stage_body {
+    int first = 0, count = 0;
+    int rows = 1, lanes = 1;
+    int slots[element_count] = {};
+};
+
+enum class stage_kind : std::uint8_t { map, reduce, scan, count };
+
+/// One loop nest. Its operands are its loads, then its stores.
+struct stage {
+    stage_kind kind = stage_kind::map;
+    ir::opcode reduction = ir::opcode::sum;
+    axis_set reduced = 0;
+    ir::type loop;
+    int follows[max_rank] = {none, none, none, none, none, none, none, none};  // the sweep's axis
+    int sweep = none;
+    int first_operand = 0, loads = 0, stores = 0;
+    // A stencil's taps are compiled in, so its axes are fixed. Channels are folded into the columns.
+    bool is_stencil = false;
+    int row_axis = none, column_axis = none, channel_axis = none;
+    bool has_pixels = false;     // some operand has several channels at each index
+    bool is_copy = false;        // the body is one load
+    bool sums_products = false;  // of two loads
+    bool is_product = false;     // and each of them lacks an axis of the result
+    int for_pixels = none;       // a twin for calls in which the last axis turns out to hold a few channels
+    int mask_bytes = 1;
+    stage_body wide, narrow;
+
+    constexpr int operands() const { return loads + stores; }
+
+    /// For a stage that stores pixels: their channels are unrolled, so no other axis is folded into the
+    /// columns.
+    constexpr void unfold_channels() {
+        has_pixels = true;
+        if (channel_axis != none) row_axis = column_axis, column_axis = channel_axis, channel_axis = none;
+    }
+
+    /// How many further indices of a loop axis the operand's taps cover.
+    constexpr index span_of(const stage_operand& o, int axis) const {
+        return axis == row_axis ? o.row_span : axis == column_axis ? o.column_span : 0;
+    }
+};
+
+/// Stages that run tile by tile. The last ones write whole buffers, whose extents are the domain.
+struct sweep {
+    ir::type domain;
+    axis_set tileable = 0;
+    axis_set haloed = 0;  // axes on which some stage needs more than the tile
+    int first_stage = 0, stages = 0;
+    int first_tile = none;          // of its buffers
+    bool has_tile_buffers = false;  // or needs scratch for a product
+    int product = none;             // the last stage that is one
+    bool is_counted = true;         // false for one that prepares a scalar or a vector
+};
+
+/// Why a sweep's result did or did not take the storage of one of its operands.
+struct reuse_note {
+    int result = none, operand = none;
+    ir::reuse_verdict verdict = ir::reuse_verdict::allowed;
+};
+
+/// Buffer k is argument k. Then come the results, then their outputs. The sweeps' stages are followed by
+/// their twins for pixels, and then by one stage for each result that copies a stand-in to its output.
+template <class Lists>
+struct program_lists {
+    template <class T>
+    using of = typename Lists::template of<T>;
+
+    of<size_node> sizes;
+    of<size_check> checks;
+    of<ir::type> types;
+    of<std::uint64_t> tables;
+    of<buffer> buffers;
+    of<index_step> steps;
+    of<stage_operand> operands;
+    of<instruction> instructions;
+    of<stage> stages;
+    of<sweep> sweeps;
+    of<reuse_note> notes;
+    int arguments = 0, results = 0;
+    granularity least = {};
+
+    constexpr int swept_stages() const {
+        return sweeps[sweeps.size() - 1].first_stage + sweeps[sweeps.size() - 1].stages;
+    }
+    constexpr int result_buffer(int i) const { return arguments + i; }
+    constexpr int output_buffer(int i) const { return arguments + results + i; }
+    constexpr const stage_operand& operand(const stage& s, int k) const {
+        return operands[s.first_operand + k];
+    }
+
+    /// The buffer that owns the memory which `id` shows.
+    constexpr int base_of(int id) const {
+        while (buffers[id].kind == buffer_kind::reshaped || buffers[id].kind == buffer_kind::windows)
+            id = static_cast<int>(buffers[id].source);
+        return id;
+    }
+
+    /// The tile buffer that `id` is, or is windows of. None if there is none.
+    constexpr int tile_under(int id) const {
+        if (buffers[id].kind == buffer_kind::windows) id = static_cast<int>(buffers[id].source);
+        return buffers[id].kind == buffer_kind::tile ? id : none;
+    }
+
+    template <class Other, class F>
+    constexpr void pair_lists(const Other& o, F f) {
+        f(sizes, o.sizes), f(checks, o.checks), f(types, o.types), f(tables, o.tables), f(buffers, o.buffers);
+        f(steps, o.steps), f(operands, o.operands), f(instructions, o.instructions), f(stages, o.stages);
+        f(sweeps, o.sweeps), f(notes, o.notes);
+        arguments = o.arguments, results = o.results, least = o.least;
+    }
+};
+
+using program = program_lists<growing_lists>;
+using program_view = program_lists<viewed_lists>;
+
+/// The loop axes that an operand moves along.
+constexpr axis_set axes_covered(const stage_operand& o) {
+    axis_set covered = 0;
+    for (int i = 0; i < max_rank; ++i) covered |= o.at[i].axis != none ? 1U << o.at[i].axis : 0;
+    return covered;
+}
+
+/// Whether a sum over `reduced` of products, whose factors vary along `a` and `b`, is a matrix product.
+constexpr bool is_matrix_product(axis_set a, axis_set b, axis_set reduced) {
+    return (a & ~b & ~reduced) != 0 && (b & ~a & ~reduced) != 0 && (a & b & reduced) != 0;
+}
+
+/// An element as it lies in memory.
+constexpr std::uint64_t bytes_in_memory(element e, word w) {
+    if (is_half(e)) return format_of(e).narrow(static_cast<std::uint64_t>(w));
+    if (e != element::f32) return static_cast<std::uint64_t>(w) & UINT64_MAX >> (64 - 8 * bytes_of(e));
+    const std::uint64_t sign = w < 0 ? 0x80000000 : 0;
+    if (magnitude_of(w) >= infinity_word) return sign | (is_nan_word(w) ? 0x7FC00000 : 0x7F800000);
+    return __builtin_bit_cast(std::uint32_t, decode<float>(w));
+}
+
+constexpr int count_axes(axis_set set) { return __builtin_popcount(set); }
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/window/box.hpp
+// The part of the window layer whose rank is a run-time value. Typed windows and compiled kernels share it.
+
+namespace kiln::KILN_DETAIL {
+
+/// The points `start[axis] <= i < start[axis] + extent[axis]` on each of `rank` axes.
+struct box {
+    int rank = 0;
+    index start[max_rank] = {};
+    index extent[max_rank] = {};
+};
+
+constexpr bool is_empty(const box& b) {
+    for (int axis = 0; axis < b.rank; ++axis) {
+        if (b.extent[axis] <= 0) return true;
+    }
+    return false;
+}
+
+struct interval {
+    index start;
+    index stop;
+};
+
+/// Part `part` of `[0, n)` cut into `parts`. Lengths differ by 1 at most, and the longer ones come first.
+constexpr interval balanced_part(index n, index part, index parts) {
+    const index length = n / parts;
+    const index longer = n % parts;
+    const index start = part * length + (part < longer ? part : longer);
+    return {start, start + length + (part < longer ? 1 : 0)};
+}
+
+/// The points that two boxes of one rank share. It starts inside `whole`, or at its end, even if empty.
+constexpr box clip_to(const box& whole, box part) {
+    for (int axis = 0; axis < whole.rank; ++axis) {
+        const index limit = whole.start[axis] + whole.extent[axis];
+        const auto clamp = [limit](index i, index least) {
+            return i < least ? least : i > limit ? limit : i;
+        };
+        const index start = clamp(part.start[axis], whole.start[axis]);
+        part.extent[axis] = clamp(part.start[axis] + part.extent[axis], start) - start;
+        part.start[axis] = start;
+    }
+    return part;
+}
+
+/// Calls `f(piece)` for non-empty boxes that cover each point of `whole` outside `interior` once. Outer
+/// axes are peeled first, so that the pieces keep the longest rows.
+template <class Function>
+constexpr void for_each_border_piece(box whole, const box& interior, Function&& f) {
+    if (is_empty(whole)) return;
+    const box inside = clip_to(whole, interior);
+    if (is_empty(inside)) {
+        f(whole);
+        return;
+    }
+    for (int axis = 0; axis < whole.rank; ++axis) {
+        const interval sides[] = {
+            {whole.start[axis], inside.start[axis]},
+            {inside.start[axis] + inside.extent[axis], whole.start[axis] + whole.extent[axis]}};
+        for (const interval side : sides) {
+            whole.start[axis] = side.start;
+            whole.extent[axis] = side.stop - side.start;
+            if (side.stop > side.start) f(static_cast<const box&>(whole));
+        }
+        whole.start[axis] = inside.start[axis];
+        whole.extent[axis] = inside.extent[axis];
+    }
+}
+
+/// Whether a step on the outer axis carries on where the inner axis ends, so that the two are one axis.
+constexpr bool can_merge(index outer_stride, index inner_stride, index inner_extent) {
+    index length = 0;
+    return !__builtin_mul_overflow(inner_stride, inner_extent, &length) && length == outer_stride;
+}
+
+/// Calls `body(at)` at each point of `extents` in row-major order, and `step(axis, delta)` whenever an index
+/// changes. No step leaves the box, and the steps add up to 0, so pointers end where they began.
+template <class Step, class Body>
+constexpr void walk(int rank, const index* extents, Step&& step, Body&& body) {
+    for (int axis = 0; axis < rank; ++axis) {
+        if (extents[axis] <= 0) return;
+    }
+    index at[max_rank] = {};
+    for (;;) {
+        body(static_cast<const index*>(at));
+        int axis = rank - 1;
+        for (; axis >= 0 && at[axis] + 1 == extents[axis]; --axis) {
+            if (at[axis] != 0) step(axis, -at[axis]);
+            at[axis] = 0;
+        }
+        if (axis < 0) return;
+        ++at[axis];
+        step(axis, index{1});
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+struct run;
+struct arc;
+struct frame;
+struct tile_grid;
+struct memory;
+struct locator;
+struct loop_order;
+struct placed_operand;
+struct workspace_tables;
+struct patch_copy;
+struct block_cut;
+
+struct driver_parts {
+    // For index chains, and for results of unlike extents.
+    run (*locate)(const locator&, const coordinate&, index i, index n) = nullptr;
+    void (*cover_positions)(const locator&, const coordinate&, interval, index n, arc& need) = nullptr;
+    void (*copy_irregular)(const patch_copy&) = nullptr;
+    void (*cut_rows)(const loop_order&, block_cut&) = nullptr;
+    void (*cut_columns)(const loop_order&, block_cut&) = nullptr;
+    // For `take` and `repeat`.
+    void (*copy_scattered)(const patch_copy&) = nullptr;
+    bool (*needs_offsets)(const loop_order&, int k) = nullptr;
+    // For an operand with several channels at each index.
+    void (*copy_channels)(const patch_copy&, const placed_operand&, bool is_store) = nullptr;
+    // For an operand that all rows share.
+    bool (*run_lengthened_rows)(loop_order&) = nullptr;
+    // For tiles with a halo.
+    interval (*plain_tiles)(const locator&, const sweep&, const tile_grid&, int axis) = nullptr;
+    // For a matrix product.
+    void (*choose_product_tile)(const program_view&, const sweep&, size_values, index* tile) = nullptr;
+    index (*panel_bytes)(const locator&, const sweep&) = nullptr;
+    void (*sum_in_result)(frame&, const sweep&, memory* memories) = nullptr;
+    // For a result that reshapes a stored value.
+    std::byte* (*output_to_reshape_in)(const locator&, int id) = nullptr;
+    // For a workspace of more than two entries.
+    std::size_t (*pack)(const workspace_tables&, std::size_t count) = nullptr;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// Where a buffer's elements are in one call. Strides are in bytes.
+struct memory {
+    std::byte* data;
+    index strides[max_rank];
+};
+
+inline constexpr index line_bytes = 64;
+inline constexpr index endless = INT64_MAX;
+
+/// `floor_quotient`, for a `divisor` above 0. Most are powers of two, and a division takes long.
+[[gnu::always_inline]] constexpr index quotient_of(index i, index divisor) {
+    if ((divisor & (divisor - 1)) == 0) return i >> __builtin_ctzll(static_cast<std::uint64_t>(divisor));
+    return i / divisor - (i % divisor < 0 ? 1 : 0);
+}
+
+/// The next `length` loop indices read `position`, `position + slope` and so on, or else the constant border.
+struct run {
+    index position, slope, length;
+    index is_outside = 0;  // a whole word, so that copying a run does not stall on it
+
+    /// Ends the run where it leaves `[low, high]`.
+    [[gnu::always_inline]] constexpr void keep_within(index low, index high) {
+        if (slope == 0 || (slope > 0 ? high == endless : low == -endless)) return;
+        const index room = slope > 0 ? high - position : position - low;
+        length = lesser_of(length, quotient_of(room, distance_from_zero(slope)) + 1);
+    }
+};
+
+[[gnu::always_inline]] constexpr run through_border(run r, ir::border_mode mode, index n) {
+    using enum ir::border_mode;
+    const index i = r.position;
+    if (i >= 0 && i < n) {
+        r.keep_within(0, n - 1);
+        return r;
+    }
+    if (mode == edge || mode == constant || n <= 1) {
+        r.keep_within(i < 0 ? -endless : n, i < 0 ? -1 : endless);
+        return {i < 0 ? 0 : n - 1, 0, r.length, mode == constant || n == 0 ? 1 : 0};
+    }
+    const index period = mode == reflect ? n - 1 : n;
+    const index lap = i >= -period && i < 2 * period ? (i < 0 ? -1 : 1) : quotient_of(i, period);
+    const index phase = i - lap * period;
+    r.keep_within(i - phase, i - phase + period - 1);
+    if (mode == wrap || (lap & 1) == 0) return {phase, r.slope, r.length};
+    return {n - 1 - phase, -r.slope, r.length};
+}
+
+[[gnu::always_inline]] constexpr run through_division(run r, index divisor) {
+    if (divisor == 1) return r;
+    if (divisor <= 0) return {floor_quotient(r.position, divisor), 0, r.slope == 0 ? r.length : 1};
+    const index quotient = quotient_of(r.position, divisor);
+    if (r.slope >= divisor) return {quotient, 0, 1};
+    r.keep_within(quotient * divisor, quotient * divisor + divisor - 1);
+    return {quotient, 0, r.length};
+}
+
+/// A program and the sizes of one call. Without `memories`, it cannot follow a lookup.
+struct locator {
+    const program_view& p;
+    size_values size;
+    const memory* memories = nullptr;
+    const driver_parts* parts = nullptr;
+
+    constexpr index extent(int id, int axis) const { return size(p.buffers[id].type.extents[axis]); }
+
+    constexpr run follow(int chain, index i) const {
+        // A loop keeps the run in registers. Only a very long chain recurses.
+        constexpr int most_steps = 16;
+        const index_step* steps[most_steps];
+        int count = 0;
+        for (; chain != none && count < most_steps; chain = steps[count++]->previous)
+            steps[count] = &p.steps[chain];
+        run r = chain == none ? run{i, 1, endless} : follow(chain, i);
+        while (count > 0 && !r.is_outside) {
+            const index_step& step = *steps[--count];
+            const index a = size(step.a);
+            if (step.kind == step_kind::affine)
+                r = {r.position * a + size(step.b), r.slope * a, r.length};
+            else if (step.kind == step_kind::border)
+                r = through_border(r, step.mode, a);
+            else if (step.kind == step_kind::divide)
+                r = through_division(r, a);
+            else
+                r = {table_of(step)(r.position), 0, r.slope == 0 ? r.length : 1};
+        }
+        return r;
+    }
+
+    /// The run from loop index `i` on an axis of `n` elements. It never leaves them, and an `n` of 1
+    /// broadcasts.
+    constexpr run locate(const coordinate& c, index i, index n) const {
+        run r = c.chain == none ? run{i + c.offset, 1, endless} : follow(c.chain, i + c.offset);
+        if (r.is_outside) return r;
+        if (n == 1) return {0, 0, r.length};
+        return through_border(r, ir::border_mode::edge, n);
+    }
+
+    /// The least and the greatest position for the indices from `low` to `high`, if the chain keeps or
+    /// reverses their order. They cross if all lie in a constant border.
+    constexpr bool follow_ends(int chain, index& low, index& high) const {
+        if (chain == none) return true;
+        const index_step& step = p.steps[chain];
+        if (step.kind == step_kind::lookup || !follow_ends(step.previous, low, high)) return false;
+        if (low > high) return true;
+        const index a = size(step.a);
+        if (step.kind == step_kind::border) {
+            if (step.mode == ir::border_mode::edge)
+                low = lesser_of(low, a - 1), high = greater_of(high, 0);
+            else if (step.mode != ir::border_mode::constant)
+                return low >= 0 && high < a;
+            low = greater_of(low, 0), high = lesser_of(high, a - 1);
+            return true;
+        }
+        const auto apply = [&](index i) {
+            return step.kind == step_kind::affine ? i * a + size(step.b) : floor_quotient(i, a);
+        };
+        const index ends[2] = {apply(low), apply(high)};
+        low = lesser_of(ends[0], ends[1]), high = greater_of(ends[0], ends[1]);
+        return true;
+    }
+
+    /// As `locate`, for `count` indices, one step at a time. A position outside is negative.
+    void locate_each(const coordinate& c, index first, index count, index n, index* positions) const {
+        first += c.offset;
+        if (is_plain_take(c.chain, n)) {
+            const index_table table = table_of(p.steps[p.steps[c.chain].previous]);
+            if (first >= 0 && first + count <= table.count) {
+                for (index i = 0; i < count; ++i) positions[i] = clamped(table.inside(first + i), n - 1);
+                return;
+            }
+        }
+        follow_each(c.chain, first, count, positions);
+        for (index i = 0; i < count; ++i)
+            if (positions[i] != outside) positions[i] = clamped(positions[i], n - 1);
+    }
+
+    /// Where `count` indices lie, one after another, if the positions are those clamped to the axis. Else
+    /// null.
+    const std::byte* dense_indices(const coordinate& c, index first, index count, index n) const {
+        if (!is_plain_take(c.chain, n)) return nullptr;
+        const index_table table = table_of(p.steps[p.steps[c.chain].previous]);
+        first += c.offset;
+        const bool is_dense = table.stride == sizeof(index) && first >= 0 && first + count <= table.count;
+        return is_dense ? table.data + first * table.stride : nullptr;
+    }
+
+private:
+    static constexpr index outside = INT64_MIN;
+
+    struct index_table {
+        const std::byte* data;
+        index stride, count;
+
+        index inside(index i) const {
+            index found = 0;
+            __builtin_memcpy(&found, data + i * stride, sizeof(found));
+            return found;
+        }
+        /// An index is clamped later; this keeps the arithmetic until then from overflowing.
+        index operator()(index i) const {
+            return count == 0 ? 0 : lesser_of(greater_of(inside(clamped(i, count - 1)), -1), endless / 2);
+        }
+    };
+
+    /// A lookup and its clamp alone, which take one pass.
+    bool is_plain_take(int chain, index n) const {
+        const index_step& last = p.steps[chain];
+        return last.previous != none && p.steps[last.previous].kind == step_kind::lookup &&
+               p.steps[last.previous].previous == none && size(last.a) == n;
+    }
+
+    index_table table_of(const index_step& lookup) const {
+        const auto id = static_cast<int>(lookup.a);
+        return {memories[id].data, memories[id].strides[0], extent(id, 0)};
+    }
+
+    void follow_each(int chain, index first, index count, index* positions) const {
+        if (chain == none) {
+            for (index i = 0; i < count; ++i) positions[i] = first + i;
+            return;
+        }
+        const index_step step = p.steps[chain];
+        follow_each(step.previous, first, count, positions);
+        const auto change = [&](auto f) {
+            for (index i = 0; i < count; ++i)
+                if (positions[i] != outside) positions[i] = f(positions[i]);
+        };
+        const index a = size(step.a);
+        const index b = size(step.b);
+        if (step.kind == step_kind::lookup) {
+            change(table_of(step));
+        } else if (step.kind == step_kind::affine) {
+            change([&](index i) { return i * a + b; });
+        } else if (step.kind == step_kind::border && step.mode == ir::border_mode::edge && a > 0) {
+            change([&](index i) { return clamped(i, a - 1); });
+        } else if (step.kind == step_kind::border) {
+            change([&](index i) {
+                const index inside = a == 0 ? -1 : apply_border(step.mode, i, a);
+                return inside < 0 ? outside : inside;
+            });
+        } else if (a > 0) {
+            change([&](index i) { return quotient_of(i, a); });
+        } else {
+            change([&](index i) { return floor_quotient(i, a); });
+        }
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/schedule/cost_model.hpp
+// Every choice that trades one cost for another: store or recompute, and the shape of a stage's inner loop.
+// Costs are in vector instructions.
+
+namespace kiln::KILN_DETAIL {
+
+/// How the stages that are already formed would use a value that is not stored.
+struct usage {
+    int copies = 1;              // of its code; rows that unrolling shares count once
+    bool shares_rows = false;    // some of it is read from several rows
+    bool is_broadcast = false;   // along an axis of some stage
+    bool is_uniform = false;     // the same throughout a stage
+    bool is_scattered = false;   // its columns are read through `take` or `repeat`
+    bool skips_rows = false;     // its rows are, so much of it may never be needed
+    bool nests_borders = false;  // read through a border on an axis that it has one on itself
+};
+
+constexpr bool is_worth_storing(const usage& use, int cost) {
+    constexpr int round_trip = 8;
+    // Loads behind two borders cannot be taps of one operand, so they would share nothing.
+    if (use.nests_borders) return true;
+    if (use.is_uniform) return cost > 5 * round_trip;  // The C++ compiler hoists the rest.
+    if (use.is_broadcast && cost >= round_trip) return true;
+    if (use.is_scattered && use.copies > 1 && cost > 3) return true;
+    if (use.skips_rows && use.copies <= 2) return cost > 6 * round_trip;
+    return (use.copies - 1) * cost + (use.shares_rows ? cost / 4 : 0) > round_trip;
+}
+
+/// An innermost constant extent up to this is a pixel's channels: never tiled, never a vector's axis.
+inline constexpr index most_channels = 4;
+/// Staging costs little beside heavier work, and each channel's copy of it takes time to compile.
+constexpr bool is_worth_unrolling_channels(int channels, int cost) { return channels * cost <= 600; }
+
+/// Taps further apart than these become separate operands, which bounds the staging of a border.
+inline constexpr index row_reach = 12;
+inline constexpr index column_reach = 256;
+
+/// The axes along which a stencil over this shape has its taps compiled in: the innermost that are long.
+struct stencil_axes {
+    int row = none, column = none, channel = none;
+
+    constexpr explicit stencil_axes(const ir::type& t) {
+        int found[3] = {none, none, none};
+        for (int axis = t.rank - 1, count = 0; axis >= 0 && count < 3; --axis)
+            if (t.extents[axis] != 1) found[count++] = axis;
+        const bool has_channels =
+            found[1] != none && t.extents[found[0]] > 1 && t.extents[found[0]] <= most_channels;
+        if (has_channels) channel = found[0];
+        column = found[has_channels ? 1 : 0], row = found[has_channels ? 2 : 1];
+    }
+};
+
+inline constexpr int lookup_cost = 20;
+
+constexpr int vector_cost(const instruction& i) {
+    return i.kind == instruction_kind::compute   ? opcode_rows[static_cast<int>(i.code)].cost
+           : i.kind == instruction_kind::look_up ? lookup_cost
+           : i.kind >= instruction_kind::load    ? 1
+                                                 : 0;
+}
+
+/// Independent vectors in one step of a loop: they hide latency, until the registers run out.
+constexpr int vectors_per_step(const target& t, int cost, bool unrolls_rows, bool has_pixels) {
+    if (unrolls_rows || cost > 400) return 1;
+    return cost <= (t.registers < 32 || has_pixels ? t.registers / 2 : 200) ? 4 : 2;
+}
+
+/// The rows that a stencil spans are computed again by each step, so a taller one takes more rows at once.
+constexpr int rows_per_step(const target& t, int instructions, int span) {
+    if (instructions > 400) return 1;
+    if (instructions > 160) return 2;
+    if (t.registers < 32) return span > 2 ? 6 : 4;
+    return span > 4 ? 12 : span > 2 ? 8 : 6;
+}
+
+/// Several rows at once are harder on the hardware's prefetching than one, so they must save real work.
+constexpr bool is_worth_unrolling(int one_row, int all_rows, int rows) {
+    return 5 * all_rows <= 4 * rows * one_row;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// The windows that a stage slides over a tile buffer, or none.
+constexpr int sliding_windows(const program_view& p, const stage& s) {
+    for (int k = 0; s.kind == stage_kind::reduce && k < s.loads; ++k) {
+        const int id = p.operand(s, k).buffer;
+        if (p.buffers[id].kind == buffer_kind::windows && p.tile_under(id) != none) return id;
+    }
+    return none;
+}
+
+/// The halo that taps of run-time length add along an axis of a sweep.
+constexpr index sliding_halo(const program_view& p, const sweep& w, size_values size, int root) {
+    index total = 0;
+    for (int i = 0; i < w.stages; ++i) {
+        const stage& s = p.stages[w.first_stage + i];
+        const int id = sliding_windows(p, s);
+        if (id != none && s.follows[p.buffers[id].axis] == root)
+            total += lesser_of(size(s.loop.extents[s.loop.rank - 1]), INT32_MAX);
+    }
+    return total;
+}
+
+/// The elements that a sweep's stages visit for one tile. A reduction's count half, since it stores little.
+[[gnu::noinline]] constexpr index tile_volume(const program_view& p, const sweep& w, size_values size,
+                                              const index* tile) {
+    index total = 0;
+    for (int i = 0; i < w.stages; ++i) {
+        const stage& s = p.stages[w.first_stage + i];
+        index volume =
+            s.stores * p.operand(s, s.loads).pixel.channels * (bytes_of(s.loop.element) == 8 ? 2 : 1);
+        for (int axis = 0; axis < s.loop.rank; ++axis) {
+            if (s.is_product && has_axis(s.reduced, axis)) continue;
+            if (axis + 1 == s.loop.rank && sliding_windows(p, s) != none) continue;
+            const index extent = size(s.loop.extents[axis]);
+            const int root = s.follows[axis];
+            const index whole = root == none ? 0 : size(w.domain.extents[root]);
+            // A stage may be larger than the domain, as before a strided slice.
+            const index part =
+                whole == 0 || tile[root] >= whole
+                    ? extent
+                    : lesser_of(extent, tile[root] * greater_of(1, (extent + whole / 2) / whole));
+            if (__builtin_mul_overflow(volume, part, &volume) || volume > INT64_MAX >> 12) return INT64_MAX;
+        }
+        total += s.kind == stage_kind::reduce && !s.is_product ? volume / 2 : volume;
+    }
+    return total;
+}
+
+/// Whether each tile buffer has one axis at most, so that a wider tile needs little more scratch.
+constexpr bool holds_only_lines(const program_view& p, const sweep& w) {
+    for (int id = w.first_tile; id != none; id = p.buffers[id].next_tile)
+        if (count_axes(long_axes(p.buffers[id].type)) > 1) return false;
+    return true;
+}
+
+/// Shrinks the outer axes first. It reads shapes alone, so every pool and instruction set gets the same
+/// tiles. Returns whether all of every stage fits in one tile.
+constexpr bool choose_tile(const locator& at, const sweep& w, index* tile) {
+    const program_view& p = at.p;
+    const size_values size = at.size;
+    for (int axis = 0; axis < w.domain.rank; ++axis) tile[axis] = greater_of(1, size(w.domain.extents[axis]));
+    if (!w.has_tile_buffers || tile_volume(p, w, size, tile) <= p.least.tile) return true;
+    if (w.product != none) {
+        at.parts->choose_product_tile(p, w, size, tile);
+        return false;
+    }
+    const index budget = (w.haloed & w.tileable) != 0 ? p.least.haloed_tile : p.least.tile;
+
+    const index least_with_halo = p.least.haloed_side / (count_axes(w.haloed & w.tileable) > 2 ? 2 : 1);
+    index inside[max_rank] = {};
+    for (index axis = w.domain.rank - 1, product = 1; axis >= 0;
+         product = lesser_of(product * tile[axis--], p.least.run))
+        inside[axis] = product;
+    for (int axis = 0; axis < w.domain.rank; ++axis) {
+        if (!has_axis(w.tileable, axis)) continue;
+        const index volume = tile_volume(p, w, size, tile);
+        if (volume <= budget) break;
+        // Runs of memory stay long, and keep the alignment of vectors.
+        const index unit = inside[axis] <= most_channels ? p.least.run
+                           : has_axis(w.haloed, axis)
+                               ? (w.tileable >> axis == 1 ? least_with_halo / 2 : least_with_halo)
+                               : parts_of(p.least.run, inside[axis]);
+        index least = greater_of(unit, round_up(sliding_halo(p, w, size, axis) / 2, unit));
+        // Where even the narrowest strip leaves the cache, a wide one at least reads long runs.
+        if (inside[axis] <= most_channels && volume / tile[axis] > 2 * budget / unit &&
+            holds_only_lines(p, w))
+            least = 16 * unit;
+        const index fitting = greater_of(least, tile[axis] / parts_of(volume, budget) / unit * unit);
+        tile[axis] =
+            lesser_of(tile[axis], round_up(parts_of(tile[axis], parts_of(tile[axis], fitting)), unit));
+    }
+    return false;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/util/bookkeeping.hpp
+// Around code that runs once for a call, a tile or a block. Every file that calls a kernel compiles it, and
+// optimising it fully would take a seventh of that time for little gain.
+
+#if !defined(__OPTIMIZE__) || defined(__OPTIMIZE_SIZE__)
+#define KILN_BEGIN_BOOKKEEPING
+#define KILN_END_BOOKKEEPING
+#elif defined(__clang__)
+#define KILN_BEGIN_BOOKKEEPING _Pragma("clang attribute push(__attribute__((minsize)), apply_to = function)")
+#define KILN_END_BOOKKEEPING _Pragma("clang attribute pop")
+#else
+#define KILN_BEGIN_BOOKKEEPING _Pragma("GCC push_options") _Pragma("GCC optimize(\"O1\")")
+#define KILN_END_BOOKKEEPING _Pragma("GCC pop_options")
+#endif
+
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+/// Part of an axis that may run over its end and on from its start, so that a tile at the edge of a `wrap`
+/// border needs little.
+struct arc {
+    index start, length;
+
+    [[gnu::noinline]] constexpr void cover(const arc& other, index n) {
+        if (other.length == 0) return;
+        if (length == 0) start = other.start;
+        const index ahead = other.start - start + (other.start < start ? n : 0);
+        const index from_here = greater_of(length, ahead + other.length);
+        const index from_there = greater_of(other.length, n - ahead + length);
+        if (from_there < from_here) start = other.start;
+        length = lesser_of(from_here, from_there);
+        if (length >= n) *this = {0, n};
+    }
+
+    /// The positions from `low` to `high`, with those outside moved to the ends.
+    constexpr void cover_clamped(index low, index high, index n) {
+        const auto inside = [n](index i) { return clamped(i, n - 1); };
+        if (low <= high && n > 0) cover({inside(low), inside(high) - inside(low) + 1}, n);
+    }
+};
+
+struct region {
+    arc along[max_rank];
+};
+
+/// Widens `need`, on an axis of `n` elements, to the positions of `indices`.
+constexpr void cover_positions(const locator& at, const coordinate& c, interval indices, index n, arc& need) {
+    index low = indices.start + c.offset;
+    index high = indices.stop - 1 + c.offset;
+    if (at.follow_ends(c.chain, low, high)) return need.cover_clamped(low, high, n);
+    for (index i = indices.start; i < indices.stop && need.length < n;) {
+        const run r = at.locate(c, i, n);
+        const index length = lesser_of(r.length, indices.stop - i);
+        const index reach = r.slope * (length - 1);
+        if (!r.is_outside) need.cover({r.position + lesser_of(reach, 0), distance_from_zero(reach) + 1}, n);
+        i += length;
+    }
+}
+
+/// The indices that a stage visits: on each axis, two intervals that may be empty.
+struct stage_bounds {
+    interval parts[max_rank][2];
+};
+
+/// The tiles of a sweep, in row-major order.
+struct tile_grid {
+    int rank;
+    index extents[max_rank] = {}, tile[max_rank] = {}, counts[max_rank] = {};
+    index total = 1;
+    bool is_whole = false;  // every stage is computed in full, so there is nothing to infer
+
+    constexpr tile_grid(const locator& at, const sweep& w) : rank(w.domain.rank) {
+        is_whole = choose_tile(at, w, tile);
+        for (int axis = 0; axis < rank; ++axis) {
+            extents[axis] = at.size(w.domain.extents[axis]);
+            counts[axis] = tile[axis] >= extents[axis] ? 1 : parts_of(extents[axis], tile[axis]);
+            total *= counts[axis];
+        }
+    }
+
+    constexpr void place(box& b, int axis, index number) const {
+        b.start[axis] = number * tile[axis];
+        b.extent[axis] = lesser_of(tile[axis], extents[axis] - b.start[axis]);
+    }
+
+    constexpr box operator[](index number) const {
+        box b{rank};
+        for (int axis = rank - 1; axis >= 0; --axis) {
+            const index outer = number < counts[axis] ? 0 : number / counts[axis];
+            place(b, axis, number - outer * counts[axis]);
+            number = outer;
+        }
+        return b;
+    }
+};
+
+template <class F>
+constexpr void for_each_tile_buffer(const program_view& p, const sweep& w, F f) {
+    for (int id = w.first_tile; id != none; id = p.buffers[id].next_tile) f(id);
+}
+
+/// Each axis is inferred apart from the others, so the largest need is found without visiting every tile.
+class bounds_inference {
+public:
+    /// `regions` has an entry for each buffer.
+    constexpr bounds_inference(const locator& at, const sweep& w, region* regions)
+        : at_(at), p_(at.p), sweep_(w), regions_(regions) {}
+
+    /// `tile` must outlive the calls of `bounds_of`.
+    constexpr void infer(const box& tile) {
+        tile_ = &tile;
+        for_each_tile_buffer(p_, sweep_, [&](int id) {
+            for (int axis = 0; axis < p_.buffers[id].type.rank; ++axis) regions_[id].along[axis] = {0, 0};
+        });
+        for (int i = sweep_.stages - 1; i >= 0; --i) {
+            const stage& s = p_.stages[sweep_.first_stage + i];
+            unite_siblings(s);
+            const stage_bounds bounds = bounds_of(s);
+            for (int k = 0; k < s.loads; ++k)
+                if (p_.tile_under(p_.operand(s, k).buffer) != none) add_need(s, p_.operand(s, k), bounds);
+        }
+    }
+
+    constexpr stage_bounds bounds_of(const stage& s) const {
+        stage_bounds bounds;
+        if (std::is_constant_evaluated()) bounds = {};  // clang copies nothing that is partly unset
+        for (int axis = 0; axis < s.loop.rank; ++axis) {
+            bounds.parts[axis][0] = {0, at_.size(s.loop.extents[axis])};
+            bounds.parts[axis][1] = {0, 0};
+        }
+        const stage_operand& store = p_.operand(s, s.loads);
+        const buffer& b = p_.buffers[store.buffer];
+        for (int axis = 0; axis < b.type.rank; ++axis) {
+            const coordinate& c = store.at[axis];
+            if (c.axis == none) continue;
+            const bool is_tile = b.kind == buffer_kind::tile;
+            const arc need =
+                is_tile ? regions_[store.buffer].along[axis] : arc{tile_->start[axis], tile_->extent[axis]};
+            const index n = is_tile ? at_.extent(store.buffer, axis) : endless;
+            const index stop = need.start + need.length;
+            // Only a piece of a `concat` has a chain, which is one step to its start.
+            const index shift = c.offset + (c.chain == none ? 0 : at_.size(p_.steps[c.chain].b));
+            const index limit = bounds.parts[c.axis][0].stop;
+            const auto clip = [&](index i) { return clamped(i - shift, limit); };
+            bounds.parts[c.axis][0] = {clip(need.start), clip(lesser_of(stop, n))};
+            if (stop > n) bounds.parts[c.axis][1] = {clip(0), clip(stop - n)};
+        }
+        return bounds;
+    }
+
+private:
+    constexpr void unite_siblings(const stage& s) {
+        const int first = p_.operand(s, s.loads).buffer;
+        if (p_.buffers[first].kind != buffer_kind::tile) return;
+        for (int k = s.loads + 1; k < s.operands(); ++k)
+            for (int axis = 0; axis < s.loop.rank; ++axis)
+                regions_[first].along[axis].cover(regions_[p_.operand(s, k).buffer].along[axis],
+                                                  at_.extent(first, axis));
+        for (int k = s.loads + 1; k < s.operands(); ++k)
+            for (int axis = 0; axis < s.loop.rank; ++axis)
+                regions_[p_.operand(s, k).buffer].along[axis] = regions_[first].along[axis];
+    }
+
+    constexpr void add_need(const stage& s, const stage_operand& load, const stage_bounds& bounds) {
+        const int id = p_.tile_under(load.buffer);
+        const buffer& b = p_.buffers[id];
+        const int sliding = id == load.buffer ? none : p_.buffers[load.buffer].axis;
+        for (int axis = 0; axis < b.type.rank; ++axis) {
+            const coordinate& c = load.at[axis];
+            const index n = at_.size(b.type.extents[axis]);
+            arc& need = regions_[id].along[axis];
+            const int root = c.axis == none ? none : s.follows[c.axis];
+            if (!has_axis(b.tiled, axis) || !has_axis(sweep_.tileable, root)) {
+                need = {0, n};
+                continue;
+            }
+            const index span =
+                axis == sliding ? at_.extent(load.buffer, b.type.rank) - 1 : s.span_of(load, c.axis);
+            for (const interval& part : bounds.parts[c.axis]) {
+                if (part.stop <= part.start) continue;
+                if (c.chain == none)
+                    need.cover_clamped(part.start + c.offset, part.stop + span - 1 + c.offset, n);
+                else
+                    at_.parts->cover_positions(at_, c, {part.start, part.stop + span}, n, need);
+            }
+        }
+    }
+
+    const locator& at_;
+    const program_view& p_;
+    const sweep& sweep_;
+    region* regions_;
+    const box* tile_ = nullptr;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
+
+// ==== kiln/emit/product_tile.hpp
+// The tiles and the scratch of a sweep that has a matrix product.
+
+// ==== kiln/emit/product_scratch.hpp
+// The scratch that one thread needs for a matrix product. A plan and a call both use this, so they agree.
+
+namespace kiln::KILN_DETAIL {
+
+/// A product's loop takes this many rows, and up to so many bytes of a row, over up to so many terms. The
+/// panel stays in the nearest cache, and the depth divides that of most 3x3 convolutions.
+inline constexpr int product_rows = 6;
+inline constexpr index product_row_bytes = 256;
+inline constexpr index product_depth = 144;
+/// The rows that pass one panel of the right factor before the next is packed.
+inline constexpr index product_rows_at_once = 44 * product_rows;
+/// So many blocks of terms are added in sequence, then so many of those totals, and so on.
+inline constexpr index product_radix = 64;
+
+/// A shallow panel may be this many strips wide, so that copying it costs less for each column.
+constexpr index strips_at_once(index depth) {
+    return greater_of(product_depth / 3 / greater_of(depth, 1), 1);
+}
+
+/// A product's terms, cut into blocks by their number alone.
+struct term_blocks {
+    index count, each;
+    int levels = 1;  // of totals
+
+    constexpr explicit term_blocks(index terms) : count(parts_of(terms, product_depth)), each(terms) {
+        // Whole cache lines, in blocks that are about equal.
+        if (count > 1) each = round_up(parts_of(terms, count), 16), count = parts_of(terms, each);
+        for (index left = count; left > product_radix; left = parts_of(left, product_radix)) ++levels;
+    }
+};
+
+/// The bytes of each part, in their order. None shrinks as `results` grows.
+struct product_scratch {
+    term_blocks blocks;
+    index right = 0;  // a panel, whichever axis becomes the columns
+    index left = 0;   // packed rows; only many results repay them
+    index level = 0;  // each level of totals, if there are several; further results take turns
+    index total = 0;
+
+    /// An odd number of lines from term to term spreads them over the cache.
+    static constexpr index left_term_bytes(index rows, index bytes) {
+        return (parts_of(rows * bytes, line_bytes) | 1) * line_bytes;
+    }
+
+    constexpr product_scratch(const granularity& least, index results, index terms, index bytes)
+        : blocks(terms) {
+        const index depth = blocks.each;
+        right = lesser_of(round_up(results * bytes, line_bytes), product_row_bytes * strips_at_once(depth)) *
+                depth;
+        if (results > least.tile / 8) left = left_term_bytes(product_rows_at_once, bytes) * depth;
+        if (blocks.levels > 1) level = round_up(lesser_of(results, least.tile / 2 + 1) * bytes, line_bytes);
+        total = right + left + blocks.levels * level;
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// Each factor is read again for each tile along the other's axes, so the two sides stay about equal.
+constexpr void choose_product_tile(const program_view& p, const sweep& w, size_values size, index* tile) {
+    const stage& s = p.stages[w.product];
+    axis_set own[2] = {};
+    for (int axis = 0; axis < s.loop.rank; ++axis)
+        for (int k = 0; k < 2; ++k)
+            if (s.follows[axis] != none && !has_axis(axes_covered(p.operand(s, 1 - k)), axis))
+                own[k] |= only_axis(s.follows[axis]);
+    const auto side = [&](axis_set axes) {
+        index elements = 1;
+        for (int axis = 0; axis < w.domain.rank; ++axis)
+            if (has_axis(axes, axis))
+                elements = lesser_of(elements * lesser_of(tile[axis], INT32_MAX), INT32_MAX);
+        return elements;
+    };
+    const auto halve = [&](axis_set axes) {
+        for (int axis = 0; axis < w.domain.rank; ++axis) {
+            // Runs of memory stay a few vectors long, and the loop takes any even count of rows without
+            // waste.
+            const bool is_innermost = side(static_cast<axis_set>(~0U << (axis + 1))) <= most_channels;
+            const index unit = is_innermost                ? greater_of(p.least.run / 4, 1)
+                               : has_axis(w.haloed, axis)  ? p.least.haloed_side / 2
+                               : tile[axis] > product_rows ? 2
+                                                           : 1;
+            if (!has_axis(axes & w.tileable, axis) || tile[axis] <= unit) continue;
+            tile[axis] = round_up(parts_of(tile[axis], 2), unit);
+            return true;
+        }
+        return false;
+    };
+    while (tile_volume(p, w, size, tile) > p.least.tile) {
+        const int larger = side(own[0]) > side(own[1]) ? 0 : 1;
+        if (halve(~own[0] & ~own[1])) continue;
+        if (side(own[larger]) <= p.least.run / 4 ||
+            (!halve(own[larger]) && (side(own[1 - larger]) <= p.least.run / 4 || !halve(own[1 - larger]))))
+            return;
+    }
+}
+
+/// The scratch for any of the sweep's products.
+constexpr index panel_bytes(const locator& at, const sweep& w) {
+    constexpr index plenty = index{1} << 44;
+    index most = 0;
+    for (int i = w.first_stage; i <= w.product; ++i) {
+        const stage& s = at.p.stages[i];
+        if (!s.is_product) continue;
+        index results = 1, terms = 1;
+        for (int axis = 0; axis < s.loop.rank; ++axis) {
+            index& side = has_axis(s.reduced, axis) ? terms : results;
+            if (__builtin_mul_overflow(side, at.size(s.loop.extents[axis]), &side) || side > plenty)
+                side = plenty;
+        }
+        most = greater_of(most, product_scratch(at.p.least, results, terms, bytes_of(s.loop.element)).total);
+    }
+    return most;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// Rows of adjacent elements. With a `step` of 0, a row is one vector that is read again and again, or one
+/// element of a row scalar. For a table, `row` is the stride of its entries, and `ahead` is the last index.
+struct block_operand {
+    std::byte* data;
+    index row;        // in bytes
+    index step;       // 0 or 1
+    index ahead = 0;  // from each element to one that will be needed soon
+};
+
+/// One call of a stage's loop: no borders, no strides along a row.
+struct block {
+    const block_operand* operands;
+    index rows, columns;
+    int stage;  // for loops that are interpreted, as the tests' are
+    // The stores bypass the cache: the wide loop needs them aligned, and the narrow one a single store. In a
+    // reduction, they combine with what is there instead.
+    bool streams;
+    bool prefetches;
+    index channels = 1;  // from a tap to the next along a row
+    // Both loops get the whole block. The wide one takes the steps that fit after each row's first line
+    // boundary, and the narrow one the rest.
+    bool shares_rows = false;
+};
+
+constexpr bool can_stream_by_row(const stage& s) {
+    return s.kind == stage_kind::map && s.wide.rows == 1 && s.stores == 1 && !s.has_pixels;
+}
+
+/// Two passes over a block pay only where what it reads is in the cache already.
+template <class Lists>
+constexpr bool loops_share_rows(const Lists& p, const stage& s) {
+    return can_stream_by_row(s) && p.sweeps[s.sweep].has_tile_buffers;
+}
+
+/// A block to reduce, along its rows or down its columns, into dense elements at `to`.
+struct reduction_block {
+    std::byte* to;
+    const std::byte* from;
+    index row, rows, columns;
+    bool is_first;  // `to` holds nothing yet
+};
+
+/// `totals` has a word for each row or column, and carries it from block to block. The source's columns are
+/// dense.
+struct scan_block {
+    block_move move;
+    word* totals;
+    bool along_rows, is_first;
+};
+
+/// `to[row][column] += left[row][k] * right[k][column]` for each `k`. Rows and terms are tables of byte
+/// offsets. Columns are dense.
+struct product_block {
+    std::byte* to;
+    const std::byte *left, *right;
+    const index *to_rows, *left_rows, *left_terms, *right_terms;
+    index rows, columns, depth;
+    bool is_first;
+    const index* left_ahead = left_terms;  // for each term, what to prefetch, as an offset from a row
+    std::byte* panel = nullptr;  // if given, the loop copies each strip of `right` there, and reads the copy
+};
+
+/// `to[row][column] += left[row][k][column] * right[row][k][column]` for each `k`, or `to[row] +=` the same
+/// for each column too. Terms are tables of byte offsets. Columns are dense, unless `left` repeats.
+struct column_products {
+    std::byte* to;
+    const std::byte *left, *right;
+    index to_row, left_row, right_row;
+    const index *left_terms, *right_terms;
+    index rows, columns, depth;
+    bool repeats_left, along_rows, is_first;
+    bool slides;  // `left` repeats, and each term of `right` starts one element after the last
+};
+
+struct frame;
+using stage_driver = void (*)(const frame&, const stage&, const box&, executor_ref);
+
+struct stage_code {
+    void (*wide)(const block*) = nullptr;    // at least one step of `stage::wide` each way
+    void (*narrow)(const block*) = nullptr;  // any rows and columns
+    void (*reduce_rows)(const reduction_block*) = nullptr;
+    void (*reduce_columns)(const reduction_block*) = nullptr;
+    void (*count)(std::byte* to, index stride, index first, index count) = nullptr;
+    void (*scan)(const scan_block&) = nullptr;
+    void (*multiply)(const product_block*) = nullptr;
+    void (*multiply_columns)(const column_products*) = nullptr;
+    index product_lanes = 1, product_columns = 1;
+    // Computes and reduces whole wide steps of rows.
+    void (*reduce_wide)(const block*, bool is_first) = nullptr;
+    stage_driver drive = nullptr;
+};
+
+struct program_code {
+    const stage_code* stages;
+    void (*copy[4])(const block_move&);  // for elements of 1, 2, 4 and 8 bytes
+    void (*fence)();
+    bool (*permute)(const pixel_move&) = nullptr;
+};
+
+/// How a call's data sits in the caches.
+struct traffic {
+    bool prefetches = false;  // it is larger than the near ones
+    bool streams = false;     // the results are too large to be worth keeping there
+    bool is_in_place = true;  // some result may be written over an argument
+};
+
+/// What a thread needs to run a stage.
+struct frame : locator {
+    const program_code& code;
+    const region* regions;
+    traffic memory_use;
+    // From one tile of the sweep to the next.
+    int next_axis = none;
+    index next_step = 0;
+    std::byte* panel = nullptr;  // scratch for a product
+    bool fences_later = false;   // This thread's streamed stores are awaited once, after its last tile.
+    int overwritten = none;      // a buffer that holds a tile which its own stage reads
+
+    int id_of(const stage& s) const { return static_cast<int>(&s - p.stages.begin()); }
+    const stage_code& code_of(const stage& s) const { return code.stages[id_of(s)]; }
+    void copy(int bytes, const block_move& move) const { code.copy[__builtin_ctz(bytes)](move); }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/emit/lane_format.hpp
+// One instruction on vectors.
+
+// ==== kiln/simd/look_up.hpp
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// The entries of a table that `indices` name, once they are clamped to `[0, last]`. They are read one at a
+/// time: many processors' gather instructions are slower than that.
+template <class V, class Indices>
+KILN_INLINE V look_up(Indices indices, const std::byte* table, index stride, index last) {
+    using I = lane_of<Indices>;
+    using U = unsigned_of<sizeof(I)>;
+    constexpr std::uint64_t most = static_cast<U>(~U{0}) >> (std::is_signed_v<I> ? 1 : 0);
+    if constexpr (std::is_signed_v<I>) indices = simd::maximum(indices, Indices{});
+    const auto limit = static_cast<std::uint64_t>(last);
+    U clamped[V::lanes];
+    write(clamped, simd::minimum(indices, simd::splat<Indices>(static_cast<I>(limit < most ? limit : most))));
+    unsigned_of<lane_bytes<V>> found[V::lanes];
+    // Or the compiler takes each index out of its vector, and puts each entry into one.
+    asm("" : "+m"(clamped));
+#pragma GCC unroll 8
+    for (int i = 0; i < V::lanes; ++i) {
+        unsigned_of<lane_bytes<V>> entry;
+        __builtin_memcpy(&entry, table + static_cast<index>(clamped[i]) * stride, sizeof(entry));
+        asm("" : "+r"(entry));
+        found[i] = entry;
+    }
+    return read<V>(found);
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
+// ==== kiln/simd/pixels.hpp
+// Loads one channel of adjacent pixels as a vector, and stores a vector for each channel as pixels. A pixel's
+// channels number a product of twos and threes.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// Whether one shuffle reaches every lane of `V`. Other vectors are taken in halves.
+template <class V>
+inline constexpr bool shuffles_whole =
+    !is_wide<V> && (used_bytes<V> <= 16 || leaves_of<V>::template permutes_whole<lane_bytes<V>>);
+
+/// Shuffles among two or three vectors that are laid end to end.
+template <class V, class Lanes = std::make_integer_sequence<int, register_lanes<V>>>
+struct weave;
+
+template <class V, int... I>
+struct weave<V, std::integer_sequence<int, I...>> {
+    static constexpr int lanes = V::lanes, second = register_lanes<V>;
+
+    /// Every second element, from `First`.
+    template <int First>
+    static KILN_INLINE V pick(V a, V b) {
+        return {__builtin_shufflevector(a.raw, b.raw, lane_at((2 * I + First) % (2 * lanes))...)};
+    }
+
+    /// Every third. A vector's length is no multiple of 3, so they lie in different lanes of each.
+    template <int First>
+    static KILN_INLINE V pick(V a, V b, V c) {
+        const V mixed = blend<First, lanes>(a, b, c);
+        return {__builtin_shufflevector(mixed.raw, mixed.raw, ((3 * I + First) % lanes)...)};
+    }
+
+    /// Vector number `Part` of those that the inputs make when their elements take turns.
+    template <int Part>
+    static KILN_INLINE V merge(V a, V b) {
+        return {__builtin_shufflevector(a.raw, b.raw, ((Part * lanes + I % lanes) / 2 + I % 2 * second)...)};
+    }
+
+    template <int Part>
+    static KILN_INLINE V merge(V a, V b, V c) {
+        return blend<2 * Part * lanes % 3, 2>(spread<0>(a), spread<1>(b), spread<2>(c));
+    }
+
+private:
+    static constexpr int lane_at(int i) { return i < lanes ? i : i - lanes + second; }
+
+    /// Moves each element to the lane that it will have among the pixels.
+    template <int Channel>
+    static KILN_INLINE V spread(V v) {
+        constexpr int third = lanes % 3 == 1 ? (2 * lanes + 1) / 3 : (lanes + 1) / 3;
+        return {__builtin_shufflevector(v.raw, v.raw, ((I + 3 * lanes - Channel) * third % lanes)...)};
+    }
+
+    /// Lane `i` comes from the input `k` for which `k * Step + i` is `Rest`, modulo 3.
+    template <int Rest, int Step>
+    static KILN_INLINE V blend(V a, V b, V c) {
+        const auto two = __builtin_shufflevector(a.raw, b.raw, (I + ((Step + I) % 3 == Rest) * second)...);
+        return {__builtin_shufflevector(two, c.raw, (I + ((2 * Step + I) % 3 == Rest) * second)...)};
+    }
+};
+
+template <class V, int Channels, int Channel>
+KILN_INLINE V read_channel(const std::byte* p) {
+    if constexpr (Channels == 1) {
+        return read<V>(p);
+    } else if constexpr (!shuffles_whole<V>) {
+        using half = with_lanes<V, V::lanes / 2>;
+        return join(read_channel<half, Channels, Channel>(p),
+                    read_channel<half, Channels, Channel>(p + Channels * used_bytes<half>));
+    } else {
+        // Each part holds the channels that are equal to this one modulo `rest`.
+        constexpr int ways = Channels % 2 == 0 ? 2 : 3, rest = Channels / ways, bytes = rest * used_bytes<V>;
+        constexpr int inner = Channel % rest;
+        const V a = read_channel<V, rest, inner>(p), b = read_channel<V, rest, inner>(p + bytes);
+        if constexpr (ways == 2)
+            return weave<V>::template pick<Channel / rest>(a, b);
+        else
+            return weave<V>::template pick<Channel / rest>(a, b, read_channel<V, rest, inner>(p + 2 * bytes));
+    }
+}
+
+/// Copies the last few pixels of a row to where a whole vector of them can be read.
+KILN_ABI __attribute__((noinline)) inline const std::byte* pad_with_zeros(std::byte* to, index room,
+                                                                          const std::byte* from,
+                                                                          index bytes) {
+    __builtin_memset(to, 0, static_cast<std::size_t>(room));
+    copy_short(to, from, bytes);
+    return to;
+}
+
+/// Vector number `Part` of the elements that `Count` channels make, which are `Step` apart from `of`.
+template <int Count, int Step, int Part, class V>
+KILN_INLINE V merged_part(const V* of) {
+    if constexpr (Count == 1) {
+        return *of;
+    } else {
+        constexpr int ways = Count % 2 == 0 ? 2 : 3, rest = Count / ways, inner = Part / ways;
+        const V a = merged_part<rest, ways * Step, inner>(of);
+        const V b = merged_part<rest, ways * Step, inner>(of + Step);
+        if constexpr (ways == 2)
+            return weave<V>::template merge<Part % 2>(a, b);
+        else
+            return weave<V>::template merge<Part % 3>(a, b,
+                                                      merged_part<rest, 3 * Step, inner>(of + 2 * Step));
+    }
+}
+
+/// `streams` as in `simd::stream`.
+template <class V, int... C>
+KILN_INLINE void write_pixels(std::byte* p, const V* channels, bool streams,
+                              std::integer_sequence<int, C...> all) {
+    constexpr int count = sizeof...(C);
+    if constexpr (!shuffles_whole<V>) {
+        using half = with_lanes<V, V::lanes / 2>;
+        const half low[] = {low_half(channels[C])...};
+        write_pixels(p, low, streams, all);
+        const half high[] = {high_half(channels[C])...};
+        write_pixels(p + count * used_bytes<half>, high, streams, all);
+    } else {
+        const V parts[] = {merged_part<count, 1, C>(channels)...};
+        auto* const to = reinterpret_cast<lane_of<V>*>(p);
+        if (streams)
+            (simd::stream(to + C * V::lanes, parts[C]), ...);
+        else
+            (simd::store(to + C * V::lanes, parts[C]), ...);
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
+// ==== kiln/simd/refined.hpp
+// Square roots and quotients that leave the divider free. On Intel's AVX-512 that unit can take several times
+// as long as these multiplications, which give the same bits.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+template <class V>
+inline constexpr bool avoids_divider = !KILN_TUNED_FOR_ZEN && std::is_same_v<typename V::isa, simd::avx512> &&
+                                       std::is_same_v<lane_of<V>, float> && used_bytes<V> >= 64;
+
+/// One Newton step on the root and on half its reciprocal, and a last one from the exact residual.
+template <class V>
+KILN_INLINE V sqrt_by_newton(V x) {
+    using namespace simd;
+    if constexpr (is_wide<V>) {
+        return {sqrt_by_newton(x.low), sqrt_by_newton(x.high)};
+    } else {
+        const V estimate = leaves_of<V>::estimate_rsqrt(x), half = splat<V>(0.5F);
+        const V rough = multiply(x, estimate), slope = multiply(half, estimate);
+        const V error = fma(negate(rough), slope, half);
+        const V root = fma(rough, error, rough);
+        return fma(fma(negate(root), root, x), fma(slope, error, slope), root);
+    }
+}
+
+template <class V>
+KILN_INLINE V refined_sqrt(V x) {
+    if constexpr (avoids_divider<V>) {
+        // Below 2^-96 the residual underflows. Zeros, infinities, NaNs and negative numbers are outside too.
+        using U = unsigned_vec<V>;
+        constexpr std::uint32_t lowest = (127 - 96) << 23, infinite = 255 << 23;
+        const U above = simd::subtract(as<U>(x), simd::splat<U>(lowest));
+        if (__builtin_expect(!simd::any(simd::less_equal(simd::splat<U>(infinite - lowest), above)), 1))
+            return sqrt_by_newton(x);
+    }
+    return simd::sqrt(x);
+}
+
+/// `b` is from 2^-30 to 2^30, and `reciprocal` is its rounded inverse. Then one correction by the exact
+/// residual rounds correctly (Markstein), unless the residual underflows or the quotient is not finite.
+/// `IsModerate` rules those out, which makes it worth while wherever there is a fused multiply-add.
+/// `Rest`, unless 0, has the bits of what `reciprocal` lacks, and two products are known to round correctly.
+template <bool IsModerate, std::uint32_t Rest, class V>
+KILN_INLINE V refined_quotient(V a, [[maybe_unused]] V b, [[maybe_unused]] V reciprocal) {
+    using namespace simd;
+    if constexpr (Rest != 0 && V::isa::has_fma) {
+        return fma(a, reciprocal, multiply(a, splat_bits<V>(Rest)));
+    } else if constexpr (avoids_divider<V> || (IsModerate && V::isa::has_fma)) {
+        const V rough = multiply(a, reciprocal);
+        const V quotient =
+            fma(negate(fma(rough, b, negate(a))), reciprocal, rough);  // These signs keep a zero's.
+        if constexpr (IsModerate) return quotient;
+        const auto is_doubtful =
+            bit_and(bit_not(less_equal(splat<V>(0x1p-60F), abs(quotient))), not_equal(a, V{}));
+        if (__builtin_expect(!any(is_doubtful), 1)) return quotient;
+    }
+    return divide(a, b);
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
+// ==== kiln/simd/simd.hpp
+// Vectors of any element and length, for each instruction set, and the maths on them. See docs/simd.md.
 
 // ==== kiln/simd/half.hpp
 // Conversions between floats and the bits of f16 and bf16. Each set gives the bits that tensor/half.hpp does.
@@ -7265,16 +8317,16 @@ KILN_END_EXACT_MATH
 // ==== kiln/simd/math.hpp
 // The maths functions, for float and double. docs/simd.md gives the error of each.
 
-// ==== kiln/simd/erf.hpp
+// ==== kiln/simd/math/erf.hpp
 // The error function and its complement.
 
-// ==== kiln/simd/exp.hpp
+// ==== kiln/simd/math/exp.hpp
 // The exponential, as a power of two times a polynomial of what is left.
 
-// ==== kiln/simd/approximate.hpp
+// ==== kiln/simd/math/approximate.hpp
 // What the maths functions are built from: polynomials, powers of two, and sums of twice the precision.
 
-// ==== kiln/simd/coefficients.hpp
+// ==== kiln/simd/math/coefficients.hpp
 // Written by tests/simd/fit_coefficients.py. Polynomials list their lowest power first.
 
 // clang-format off
@@ -7936,10 +8988,10 @@ KILN_INLINE V erf_of(V x) {
 
 KILN_END_EXACT_MATH
 
-// ==== kiln/simd/hyperbolic.hpp
+// ==== kiln/simd/math/hyperbolic.hpp
 // The hyperbolic functions and their inverses.
 
-// ==== kiln/simd/log.hpp
+// ==== kiln/simd/math/log.hpp
 // The logarithm, as an exponent's share plus a polynomial of the mantissa.
 
 KILN_BEGIN_EXACT_MATH
@@ -8115,7 +9167,7 @@ KILN_INLINE V atanh_of(V x) {
 
 KILN_END_EXACT_MATH
 
-// ==== kiln/simd/pow.hpp
+// ==== kiln/simd/math/pow.hpp
 // Powers and roots.
 
 KILN_BEGIN_EXACT_MATH
@@ -8205,10 +9257,10 @@ KILN_INLINE V hypot_of(V x, V y) {
 
 KILN_END_EXACT_MATH
 
-// ==== kiln/simd/trig.hpp
+// ==== kiln/simd/math/trig.hpp
 // The circular functions and their inverses.
 
-// ==== kiln/simd/angle.hpp
+// ==== kiln/simd/math/angle.hpp
 // Takes whole quarter turns out of an angle, without losing the bits of what is left.
 
 KILN_BEGIN_EXACT_MATH
@@ -13377,1058 +14429,6 @@ KILN_ABI void add_up(const scan_block& b) {
 
 KILN_END_EXACT_MATH
 
-// ==== kiln/simd/copy_block.hpp
-// Copies a block of elements between any two pairs of strides, in registers where the strides allow.
-
-// ==== kiln/simd/transpose.hpp
-// The loops of `copy_block` for a source that is dense down the rows and a destination dense along them.
-
-// ==== kiln/simd/copy_rows.hpp
-// The loops of `copy_block` that run along a row: dense, filled, reversed, and with 2 to 4 channels.
-// Each needs a row of at least `lanes` elements: its last step moves back to end with the row, and so
-// copies some elements twice.
-
-// ==== kiln/simd/regroup.hpp
-// Moves elements between a few registers: the steps of transposing, interleaving and de-interleaving.
-// These work on the compiler's own vectors, which costs half the compile time of going through `vec`.
-
-KILN_BEGIN_EXACT_MATH
-
-namespace kiln::KILN_DETAIL::lanewise {
-
-/// Registers of `Width` bytes with elements of `Bytes`. No element leaves its span of `Span` bytes.
-template <int Bytes, int Width, int Span, class Lanes = std::make_integer_sequence<int, Width / Bytes>>
-struct regroup;
-
-template <int Bytes, int Width, int Span, int... I>
-struct regroup<Bytes, Width, Span, std::integer_sequence<int, I...>> {
-    using element = unsigned_of<Bytes>;
-    using raw = raw_of<element, Width>;
-    static constexpr int lanes = Width / Bytes, run = Span / Bytes;
-
-    /// Each span comes from `step` bytes after the one before.
-    static KILN_INLINE void load(raw& r, const std::byte* p, index step) {
-        if constexpr (Span == Width) {
-            r = *reinterpret_cast<const typename builtin_vector<element, Width>::unaligned*>(p);
-        } else {
-            using half = regroup<Bytes, Width / 2, Span>;
-            typename half::raw low, high;
-            half::load(low, p, step);
-            half::load(high, p + Width / 2 / Span * step, step);
-            r = __builtin_shufflevector(low, high, I...);
-        }
-    }
-
-    static KILN_INLINE void store(std::byte* p, const raw& r) {
-        *reinterpret_cast<typename builtin_vector<element, Width>::unaligned*>(p) = r;
-    }
-
-    static KILN_INLINE void store(std::byte* p, const raw& r, index step) {
-        if constexpr (Span == Width) {
-            store(p, r);
-        } else {
-            static_assert(Span == 16 && Width == 32);
-            const auto words = raw_of<std::uint64_t, 32>(r);
-            regroup<8, 16, 16>::store(p, __builtin_shufflevector(words, words, 0, 1));
-            regroup<8, 16, 16>::store(p + step, __builtin_shufflevector(words, words, 2, 3));
-        }
-    }
-
-    static KILN_INLINE void reverse(raw& r) { r = __builtin_shufflevector(r, r, (I ^ (run - 1))...); }
-
-    /// Perfect shuffles of the registers laid end to end. Each doubles an element's place, modulo the last.
-    template <int Count>
-    static KILN_INLINE void zip(raw (&r)[Count], int rounds) {
-#pragma GCC unroll 5
-        for (int round = 0; round < rounds; ++round) {
-            raw next[Count];
-#pragma GCC unroll 8
-            for (int i = 0; i < Count / 2; ++i) {
-                next[2 * i] = __builtin_shufflevector(r[i], r[i + Count / 2], zipped(I)...);
-                next[2 * i + 1] = __builtin_shufflevector(r[i], r[i + Count / 2], (zipped(I) + run / 2)...);
-            }
-#pragma GCC unroll 16
-            for (int i = 0; i < Count; ++i) r[i] = next[i];
-        }
-    }
-
-    /// Undoes `zip`.
-    template <int Count>
-    static KILN_INLINE void unzip(raw (&r)[Count], int rounds) {
-        static_assert(Span == Width);
-#pragma GCC unroll 5
-        for (int round = 0; round < rounds; ++round) {
-            raw next[Count];
-#pragma GCC unroll 3
-            for (int i = 0; i < Count / 2; ++i) {
-                next[i] = __builtin_shufflevector(r[2 * i], r[2 * i + 1], (2 * I)...);
-                next[i + Count / 2] = __builtin_shufflevector(r[2 * i], r[2 * i + 1], (2 * I + 1)...);
-            }
-#pragma GCC unroll 6
-            for (int i = 0; i < Count; ++i) r[i] = next[i];
-        }
-    }
-
-    // A span's length is no multiple of 3, so the three registers hold a channel in different lanes.
-    // Two blends then bring it into one register, and one shuffle puts it in order.
-    static KILN_INLINE void split_three(raw (&r)[3]) {
-        raw red, green, blue;
-        blend<0, run>(red, r);
-        blend<1, run>(green, r);
-        blend<2, run>(blue, r);
-        r[0] = __builtin_shufflevector(red, red, place(I, 0)...);
-        r[1] = __builtin_shufflevector(green, green, place(I, 1)...);
-        r[2] = __builtin_shufflevector(blue, blue, place(I, 2)...);
-    }
-
-    static KILN_INLINE void merge_three(raw (&r)[3]) {
-        const raw placed[3] = {__builtin_shufflevector(r[0], r[0], pixel(I, 0)...),
-                               __builtin_shufflevector(r[1], r[1], pixel(I, 1)...),
-                               __builtin_shufflevector(r[2], r[2], pixel(I, 2)...)};
-        blend<0, 2>(r[0], placed);
-        blend<2 * run % 3, 2>(r[1], placed);
-        blend<run % 3, 2>(r[2], placed);
-    }
-
-private:
-    static constexpr int zipped(int i) { return i / run * run + i % run / 2 + i % 2 * lanes; }
-
-    /// The lane in which pixel `i` has that channel, and its inverse.
-    static constexpr int place(int i, int channel) { return i / run * run + (3 * i + channel) % run; }
-    static constexpr int pixel(int i, int channel) {
-        constexpr int third = run % 3 == 1 ? (2 * run + 1) / 3 : (run + 1) / 3;
-        return i / run * run + (i + 3 * run - channel) * third % run;
-    }
-
-    /// Lane `i` of a span comes from the `r[k]` for which `k * Step + i` is `Rest`, modulo 3.
-    template <int Rest, int Step>
-    static KILN_INLINE void blend(raw& out, const raw (&r)[3]) {
-        out = __builtin_shufflevector(r[0], r[1], (I + ((Step + I % run) % 3 == Rest) * lanes)...);
-        out = __builtin_shufflevector(out, r[2], (I + ((2 * Step + I % run) % 3 == Rest) * lanes)...);
-    }
-};
-
-}  // namespace kiln::KILN_DETAIL::lanewise
-
-KILN_END_EXACT_MATH
-
-KILN_BEGIN_EXACT_MATH
-
-namespace kiln::KILN_DETAIL::lanewise {
-
-inline constexpr index cache_line = 64;
-
-KILN_INLINE index greatest(index a, index b) { return a > b ? a : b; }
-KILN_INLINE index least(index a, index b) { return a < b ? a : b; }
-KILN_INLINE index magnitude(index stride) { return stride < 0 ? -stride : stride; }
-
-/// The start of the step after the one at `at`, when the last must start at `last`. Past `last` at the end.
-KILN_INLINE index next_step(index at, index step, index last) {
-    return at + step > last && at != last ? last : at + step;
-}
-
-/// The widest register in which one instruction puts elements of `Bytes` in any order.
-template <int Bytes, class Isa>
-inline constexpr int permute_bytes = leaves<Isa>::template permutes_whole<Bytes> ? Isa::bytes : 16;
-
-/// Two spans share a register where a whole one cannot be permuted.
-template <int Bytes, class Isa, int Span = permute_bytes<Bytes, Isa>>
-using permuter = regroup<Bytes, (Span == 16 && Isa::bytes > 16 ? 32 : Span), Span>;
-
-/// Columns are bytes here, so that all element sizes share it.
-template <class Isa>
-struct dense_rows {
-    static constexpr int lanes = 16;
-
-    static KILN_INLINE void run(const block_move* move) {
-        if (move->columns >= Isa::bytes)
-            copy<Isa::bytes>(*move);
-        else
-            copy<lanes>(*move);
-    }
-
-    template <int Width>
-    static KILN_INLINE void copy(block_move m) {
-        using group = regroup<8, Width, Width>;
-        const index last = m.columns - Width;
-        for (index row = 0; row < m.rows; ++row) {
-            std::byte* to = m.to + row * m.to_row;
-            const std::byte* from = m.from + row * m.from_row;
-            typename group::raw r;
-            for (index at = 0; at < last; at += Width) {
-                group::load(r, from + at, 0);
-                group::store(to + at, r);
-            }
-            group::load(r, from + last, 0);
-            group::store(to + last, r);
-        }
-    }
-};
-
-template <int Bytes, class Isa>
-struct filled_rows {
-    using group = regroup<Bytes, (Isa::bytes < 32 ? 16 : 32), (Isa::bytes < 32 ? 16 : 32)>;
-    static constexpr int lanes = group::lanes;
-
-    static KILN_INLINE void run(const block_move* move) {
-        const block_move m = *move;
-        const index last = m.columns - lanes;
-        for (index row = 0; row < m.rows; ++row) {
-            typename group::element x;
-            __builtin_memcpy(&x, m.from + row * m.from_row, Bytes);
-            const auto r = typename group::raw{} + x;
-            std::byte* to = m.to + row * m.to_row;
-            for (index at = 0; at < last; at += lanes) group::store(to + at * Bytes, r);
-            group::store(to + last * Bytes, r);
-        }
-    }
-};
-
-template <int Bytes, class Isa>
-struct reversed_rows {
-    using group = permuter<Bytes, Isa>;
-    static constexpr int lanes = group::lanes;
-
-    static KILN_INLINE void run(const block_move* move) {
-        const block_move m = *move;
-        const index last = m.columns - lanes;
-        for (index row = 0; row < m.rows; ++row) {
-            for (index at = 0; at <= last; at = next_step(at, lanes, last)) {
-                typename group::raw r;
-                group::load(r, m.from + row * m.from_row - (at + group::run - 1) * Bytes, -16);
-                if constexpr (Bytes == 1 && !leaves<Isa>::has_byte_shuffle) {
-                    auto pairs = raw_of<std::uint16_t, 16>(r);
-                    regroup<2, 16, 16>::reverse(pairs);
-                    r = typename group::raw(pairs << 8 | pairs >> 8);
-                } else {
-                    group::reverse(r);
-                }
-                group::store(m.to + row * m.to_row + at * Bytes, r);
-            }
-        }
-    }
-};
-
-/// How pixels of `Channels` elements are held: in `count` registers, `count / Channels` for each channel.
-template <int Bytes, int Channels, class Isa>
-struct pixel_registers {
-    static constexpr bool blends = Channels == 3 && leaves<Isa>::has_byte_shuffle;
-    using group = permuter<Bytes, Isa>;
-    static constexpr int count = Channels == 3 && !blends ? 6 : Channels, each = count / Channels;
-    static constexpr int lanes = group::lanes * each, width = group::lanes * Bytes, span = group::run * Bytes;
-    // This many perfect shuffles turn pixels into planes, and for 2 or 4 channels a few more turn them back.
-    static constexpr int zips_to_planes = __builtin_ctz(group::run * each), zips_to_pixels = Channels / 2;
-};
-
-/// From pixels to planes. `rows` may be less than `Channels`; whole pixels are read all the same.
-template <int Bytes, int Channels, class Isa>
-struct split_channels : pixel_registers<Bytes, Channels, Isa> {
-    static KILN_INLINE void run(const block_move* move) {
-        using held = pixel_registers<Bytes, Channels, Isa>;
-        using group = typename held::group;
-        const block_move m = *move;
-        const index last = m.columns - held::lanes;
-        for (index at = 0; at <= last; at = next_step(at, held::lanes, last)) {
-            typename group::raw r[held::count];
-#pragma GCC unroll 6
-            for (int i = 0; i < held::count; ++i)
-                group::load(r[i], m.from + at * Channels * Bytes + i * held::span, held::count * held::span);
-            if constexpr (held::blends)
-                group::split_three(r);
-            else if constexpr (Channels != 3 && held::span == held::width)
-                group::unzip(r, held::zips_to_pixels);
-            else
-                group::zip(r, held::zips_to_planes);
-#pragma GCC unroll 6
-            for (int i = 0; i < held::count; ++i) {
-                if (i >= held::each && i / held::each >= m.rows) break;
-                group::store(m.to + i / held::each * m.to_row + at * Bytes + i % held::each * held::width,
-                             r[i]);
-            }
-        }
-    }
-};
-
-/// From planes to pixels. Here a column is a channel, and a row is a pixel.
-template <int Bytes, int Channels, class Isa>
-struct merge_channels : pixel_registers<Bytes, Channels, Isa> {
-    static KILN_INLINE void run(const block_move* move) {
-        using held = pixel_registers<Bytes, Channels, Isa>;
-        using group = typename held::group;
-        const block_move m = *move;
-        const index last = m.rows - held::lanes;
-        for (index at = 0; at <= last; at = next_step(at, held::lanes, last)) {
-            typename group::raw r[held::count];
-#pragma GCC unroll 6
-            for (int i = 0; i < held::count; ++i) {
-                const std::byte* plane = m.from + i / held::each * m.from_column;
-                regroup<Bytes, held::width, held::width>::load(
-                    r[i], plane + at * Bytes + i % held::each * held::width, 0);
-            }
-            if constexpr (held::blends)
-                group::merge_three(r);
-            else if constexpr (Channels == 3)
-                group::unzip(r, held::zips_to_planes);
-            else
-                group::zip(r, held::zips_to_pixels);
-#pragma GCC unroll 6
-            for (int i = 0; i < held::count; ++i)
-                group::store(m.to + at * Channels * Bytes + i * held::span, r[i], held::count * held::span);
-        }
-    }
-};
-
-}  // namespace kiln::KILN_DETAIL::lanewise
-
-KILN_END_EXACT_MATH
-
-KILN_BEGIN_EXACT_MATH
-
-namespace kiln::KILN_DETAIL::lanewise {
-
-KILN_INLINE index bytes_to_line(const std::byte* p) {
-    return static_cast<index>(-reinterpret_cast<std::uintptr_t>(p) % cache_line);
-}
-
-/// A tile of narrower elements has more rows than the processor has buffers for unfinished lines.
-constexpr bool tiles_can_stream(index bytes) { return bytes >= 4; }
-
-/// Needs 16 bytes of rows and `lanes` columns. To stream, every row must be whole cache lines.
-template <int Bytes, class Isa>
-struct transposed_tiles {
-    // Loads put each 16 bytes in their place for free, which leaves only shuffles within them.
-    using group = regroup<Bytes, (16 * Bytes < Isa::bytes ? 16 * Bytes : Isa::bytes), 16>;
-    static constexpr int rows = group::run, lanes = group::lanes;
-
-    static KILN_INLINE void run(const block_move* move, bool stream) {
-        const block_move m = *move;
-        constexpr index strip = cache_line / Bytes;
-        const index last_row = m.rows - rows, last = m.columns - lanes;
-        for (index left = 0; left < m.columns; left += strip) {
-            for (index row = 0; row <= last_row; row = next_step(row, rows, last_row)) {
-                for (index at = left; at < least(left + strip, m.columns); at += lanes)
-                    tile(m, row, least(at, last), stream);
-            }
-        }
-    }
-
-    static KILN_INLINE void tile(const block_move& m, index row, index column, bool stream) {
-        const std::byte* from = m.from + row * Bytes + column * m.from_column;
-        std::byte* to = m.to + row * m.to_row + column * Bytes;
-        typename group::raw r[rows];
-#pragma GCC unroll 16
-        for (int i = 0; i < rows; ++i) group::load(r[i], from + i * m.from_column, rows * m.from_column);
-        group::zip(r, __builtin_ctz(rows));
-#pragma GCC unroll 16
-        for (int i = 0; i < rows; ++i) {
-            if (tiles_can_stream(Bytes) && stream)
-                leaves<Isa>::stream(to + i * m.to_row, simd::vec<typename group::element, lanes, Isa>{r[i]});
-            else
-                group::store(to + i * m.to_row, r[i]);
-        }
-    }
-};
-
-using tile_loop = void (*)(const block_move*, bool stream);
-
-/// From this many bytes, source and destination together are well past a core's own cache.
-inline constexpr index streamed_from = index{1} << 20;
-inline constexpr index least_streamed_rows = 16;
-
-/// Transposes a large block, whose rows are a cache line or more. A strip of columns is a few sequential
-/// reads, which the processor prefetches. The writes are scattered, so they go past the cache as whole lines.
-template <class Isa>
-struct streamed_transpose {
-    static KILN_INLINE void run(const block_move* move, tile_loop tiles) {
-        const block_move m = *move;
-        const index bytes = m.to_column, length = m.columns * bytes;
-        const bool in_step = m.to_row % cache_line == 0;  // lines start at the same columns in every row
-        const index skew = in_step ? bytes_to_line(m.to) : 0;
-        // Short rows that follow one another are written as one run, so that few lines are visited twice.
-        const bool as_one_run = m.to_row == length && length <= widest && (!in_step || skew != 0);
-        const bool pairs_lines = KILN_TUNED_FOR_ZEN && in_step && bytes == 4 && length >= 4096;
-        const index strip = as_one_run                             ? length
-                            : in_step && bytes < 8 && !pairs_lines ? cache_line
-                                                                   : 2 * cache_line;
-        const index rows = least(m.rows, band), last_top = m.rows - least_streamed_rows;
-        for (index top = 0; top < m.rows; top += rows) {
-            const index first = least(top, last_top);
-            // Out of step, strips overlap by a line, so that each line of each row is whole in one of them.
-            for (index at = 0, stop = 0; stop < length; at += strip) {
-                stop = least(at + strip + (in_step ? skew : cache_line), length);
-                const index start = at == 0 ? 0 : least(at + skew, stop - cache_line);
-                block_move part = m;
-                part.to += first * m.to_row + start;
-                part.from += first * bytes + start / bytes * m.from_column;
-                part.rows = least(rows, m.rows - first);
-                part.columns = (stop - start) / bytes;
-                if (!in_step || bytes_to_line(part.to) != 0 || stop - start != strip ||
-                    !tiles_can_stream(bytes))
-                    stage(part, tiles, start == 0, stop == length);
-                else if (pairs_lines)
-                    write_in_pairs(part, tiles);
-                else
-                    tiles(&part, true);
-            }
-        }
-        simd::stream_fence<Isa>();
-    }
-
-private:
-    // A band's pages, one for each row, must stay in the TLB from one strip to the next.
-    static constexpr index band = 1024, chunk = 64, widest = 4 * cache_line, none_wanted = -1;
-
-    /// Zen writes far rows quicker two lines at a time, but needs help to read twice as many.
-    static KILN_INLINE void write_in_pairs(block_move m, tile_loop tiles) {
-        block_move part = m;
-        part.rows = least_streamed_rows;
-        for (index row = 0, last = m.rows - part.rows; row <= last; row = next_step(row, part.rows, last)) {
-            part.to = m.to + row * m.to_row, part.from = m.from + row * m.from_row;
-            for (index i = 0; i < m.columns && row + 4 * part.rows <= m.rows; ++i)
-                __builtin_prefetch(part.from + i * m.from_column + 3 * cache_line, 0, 2);
-            tiles(&part, true);
-        }
-    }
-
-    /// Goes through a buffer. Of the lines that a row only partly covers, writes its `head` and `tail` if
-    /// asked.
-    static KILN_INLINE void stage(block_move m, tile_loop tiles, bool head, bool tail) {
-        using line = simd::vec<std::uint32_t, cache_line / 4, Isa>;
-        alignas(cache_line) std::byte buffer[chunk * widest];
-        const index bytes = m.to_column, width = m.columns * bytes, rows = least(chunk, m.rows);
-        const index runs = m.to_row == width ? 1 : rows, length = m.to_row == width ? rows * width : width;
-        for (index row = 0; row <= m.rows - rows; row = next_step(row, rows, m.rows - rows)) {
-            const block_move part{buffer, width,         bytes, m.from + row * bytes,
-                                  bytes,  m.from_column, rows,  m.columns};
-            tiles(&part, false);
-            // As each line goes out, one of the next chunk is asked for.
-            const std::byte* wanted = part.from + rows * bytes;
-            index column = row + 2 * rows <= m.rows ? 0 : none_wanted;
-            for (index i = 0; i < runs; ++i) {
-                std::byte* to = m.to + (row + i) * m.to_row;
-                const std::byte* from = buffer + i * width;
-                index at = bytes_to_line(to);
-                if (head) copy_short(to, from, at);
-                for (; at + cache_line <= length; at += cache_line) {
-                    simd::stream(reinterpret_cast<std::uint32_t*>(to + at), read<line>(from + at));
-                    if (column == none_wanted) continue;
-                    __builtin_prefetch(wanted + column * m.from_column, 0, 2);
-                    if (++column == m.columns) column = 0, wanted += cache_line;
-                }
-                if (tail) copy_short(to + at, from + at, length - at);
-            }
-        }
-    }
-};
-
-}  // namespace kiln::KILN_DETAIL::lanewise
-
-KILN_END_EXACT_MATH
-
-namespace kiln::KILN_DETAIL::lanewise {
-
-KILN_INLINE void swap_axes(block_move& m) {
-    m = {m.to, m.to_column, m.to_row, m.from, m.from_column, m.from_row, m.columns, m.rows};
-}
-
-KILN_INLINE void flip_rows(block_move& m) {
-    m.to += (m.rows - 1) * m.to_row;
-    m.from += (m.rows - 1) * m.from_row;
-    m.to_row = -m.to_row;
-    m.from_row = -m.from_row;
-}
-
-/// Restates the move so that columns are the destination's inner axis, ascending, and as long as can be.
-KILN_ABI __attribute__((noinline)) inline void put_in_order(block_move& m) {
-    if (m.rows == 1 || (m.columns > 1 && magnitude(m.to_column) <= magnitude(m.to_row))) swap_axes(m);
-    if (m.to_row < 0) flip_rows(m);
-    swap_axes(m);
-    if (m.rows == 1) return;
-    if (m.from_row < 0) flip_rows(m);
-    if (m.to_row == m.columns * m.to_column && m.from_row == m.columns * m.from_column) {
-        m.columns *= m.rows;
-        m.rows = 1;
-    }
-}
-
-template <int Bytes>
-KILN_ABI __attribute__((noinline)) void copy_elements(const block_move& move) {
-    const block_move m = move;
-    for (index row = 0; row < m.rows; ++row) {
-        std::byte* to = m.to + row * m.to_row;
-        const std::byte* from = m.from + row * m.from_row;
-#pragma GCC unroll 4
-        for (index i = 0; i < m.columns; ++i)
-            __builtin_memcpy(to + i * m.to_column, from + i * m.from_column, Bytes);
-    }
-}
-
-/// Dense rows of `Run` to `2 * Run` bytes, such as pixels.
-template <int Run>
-KILN_INLINE void copy_short_rows(block_move m, index bytes) {
-    for (index row = 0; row < m.rows; ++row)
-        copy_ends<Run>(reinterpret_cast<char*>(m.to + row * m.to_row),
-                       reinterpret_cast<const char*>(m.from + row * m.from_row), bytes);
-}
-
-/// A loop in registers, and the least length that it takes.
-struct copy_loop {
-    void (*run)(const block_move*);
-    index lanes;
-};
-
-template <class Isa, class Loop>
-inline constexpr copy_loop loop_of{enter<Isa, Loop, const block_move*>, Loop::lanes};
-
-/// Everything that depends on the element and the set, so that the choice among them is compiled once.
-struct copy_loops {
-    index bytes;
-    void (*elements)(const block_move&);
-    copy_loop dense, filled, reversed, split[3], merge[3];
-    tile_loop tiles;
-    index tile_columns;
-    void (*streamed)(const block_move*, tile_loop);
-};
-
-KILN_INLINE bool try_loop(copy_loop loop, index length, const block_move& m) {
-    if (length < loop.lanes) return false;
-    loop.run(&m);
-    return true;
-}
-
-/// For a source whose columns are 2 to 4 elements apart.
-KILN_INLINE bool try_split(const copy_loops& loops, index channels, block_move& m) {
-    const copy_loop split = loops.split[channels - 2];
-    const bool is_planes = m.from_row == loops.bytes && m.rows <= channels;
-    if (is_planes && m.rows == channels) return try_loop(split, m.columns, m);
-    // The last pixel is left to the plain loop, since its other channels may not be there.
-    if (m.columns <= split.lanes) return false;
-    block_move part = m;
-    --part.columns;
-    if (!is_planes) part.rows = 1;
-    for (index row = 0; row < m.rows; row += part.rows) {
-        part.to = m.to + row * m.to_row;
-        part.from = m.from + row * m.from_row;
-        split.run(&part);
-    }
-    m.to += part.columns * m.to_column;
-    m.from += part.columns * m.from_column;
-    m.columns = 1;
-    return false;
-}
-
-/// For a destination with dense rows. On false, `m` is what is left to do.
-KILN_INLINE bool try_registers(const copy_loops& loops, block_move& m) {
-    const index bytes = loops.bytes;
-    if (m.from_column == bytes) {
-        const index length = m.columns * bytes;
-        if (length <= 4)
-            copy_short_rows<2>(m, length);
-        else if (length <= 8)
-            copy_short_rows<4>(m, length);
-        else if (length <= 16)
-            copy_short_rows<8>(m, length);
-        else
-            return try_loop(loops.dense, length, {m.to, m.to_row, 1, m.from, m.from_row, 1, m.rows, length});
-        return true;
-    }
-    if (m.from_row == bytes && m.columns >= 2 && m.columns <= 4 && m.to_row == m.columns * bytes)
-        return try_loop(loops.merge[m.columns - 2], m.rows, m);
-    if (m.from_column == 0) return try_loop(loops.filled, m.columns, m);
-    if (m.from_column == -bytes) return try_loop(loops.reversed, m.columns, m);
-    for (index channels = 2; channels <= 4; ++channels)
-        if (m.from_column == channels * bytes) return try_split(loops, channels, m);
-    if (m.from_row != bytes || m.rows * bytes < 16 || m.columns < loops.tile_columns) return false;
-    if (m.rows * m.columns * bytes < streamed_from || m.columns * bytes < cache_line ||
-        m.rows < least_streamed_rows)
-        loops.tiles(&m, false);
-    else
-        loops.streamed(&m, loops.tiles);
-    return true;
-}
-
-KILN_ABI __attribute__((noinline)) inline void copy_with(const copy_loops& loops, const block_move& move) {
-    block_move m = move;
-    put_in_order(m);
-    if (m.to_column == loops.bytes && try_registers(loops, m)) return;
-    // Short rows run better down the columns, in bands that stay in the cache.
-    constexpr index short_row = 4, band = 128;
-    if (m.columns > short_row || m.rows <= m.columns) return loops.elements(m);
-    for (index row = 0; row < m.rows; row += band)
-        loops.elements({m.to + row * m.to_row, m.to_column, m.to_row, m.from + row * m.from_row,
-                        m.from_column, m.from_row, m.columns, m.rows - row < band ? m.rows - row : band});
-}
-
-}  // namespace kiln::KILN_DETAIL::lanewise
-
-namespace kiln::KILN_DETAIL {
-
-/// Writes only the elements named. Reads only those, and gaps of up to three elements between two of them.
-template <int Bytes, class Isa>
-KILN_ABI void copy_block(const block_move& m) {
-    using namespace lanewise;
-    static constexpr copy_loops loops{
-        Bytes,
-        copy_elements<Bytes>,
-        loop_of<Isa, dense_rows<Isa>>,
-        loop_of<Isa, filled_rows<Bytes, Isa>>,
-        loop_of<Isa, reversed_rows<Bytes, Isa>>,
-        {loop_of<Isa, split_channels<Bytes, 2, Isa>>, loop_of<Isa, split_channels<Bytes, 3, Isa>>,
-         loop_of<Isa, split_channels<Bytes, 4, Isa>>},
-        {loop_of<Isa, merge_channels<Bytes, 2, Isa>>, loop_of<Isa, merge_channels<Bytes, 3, Isa>>,
-         loop_of<Isa, merge_channels<Bytes, 4, Isa>>},
-        enter<Isa, transposed_tiles<Bytes, Isa>>,
-        transposed_tiles<Bytes, Isa>::lanes,
-        enter<Isa, streamed_transpose<Isa>>};
-    constexpr index not_worth_choosing = 32;
-    if (m.rows * m.columns <= not_worth_choosing)
-        copy_elements<Bytes>(m);
-    else
-        copy_with(loops, m);
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/simd/copy_pixels.hpp
-// Gathers pixels along rows by permutes.
-
-// ==== kiln/simd/pick_pixels.hpp
-// Gathers pixels at given positions. The steps' windows and orders are found once for all rows.
-
-// ==== kiln/simd/pixel_steps.hpp
-// One step of a gather along a row: it loads a window of a few registers, and permutes them into one.
-
-// ==== kiln/simd/permute.hpp
-// Permutes whose order is known only at run time.
-
-KILN_BEGIN_EXACT_MATH
-
-namespace kiln::KILN_DETAIL::lanewise {
-
-/// Lane `i` of `pick(order, a)` is lane `order[i]` of `a`, and `pick(order, a, b)` goes on into `b`. A lane
-/// whose order is out of range is unspecified. Where a set has no such thing, there is no `type`.
-template <int LaneBytes, class Isa>
-struct run_time_permute {};
-
-template <int LaneBytes, class Isa>
-concept permutes_at_run_time = requires { typename run_time_permute<LaneBytes, Isa>::type; };
-
-#if defined(__x86_64__)
-/// `pshufb` gives 0 where the order's top bit is set.
-template <class Isa>
-struct byte_shuffles {
-    using type = simd::vec<std::uint8_t, 16, Isa>;
-
-    static KILN_LEAF_AVX2 type pick(type order, type a) {
-        asm("vpshufb {%2, %1, %0|%0, %1, %2}" : "=x"(a.raw) : "x"(a.raw), "x"(order.raw));
-        return a;
-    }
-    static KILN_LEAF_AVX2 type pick(type order, type a, type b) {
-        return {pick({order.raw + 0x70}, a).raw | pick({order.raw - 16}, b).raw};
-    }
-};
-
-template <std::same_as<simd::avx2> Isa>
-struct run_time_permute<1, Isa> : byte_shuffles<Isa> {};
-
-template <std::same_as<simd::avx2> Isa>
-struct run_time_permute<4, Isa> {
-    using type = simd::vec<std::int32_t, 8, Isa>;
-
-    static KILN_LEAF_AVX2 type pick(type order, type a) {
-        KILN_VEX_2("permd", a, order, a);
-        return a;
-    }
-    static KILN_LEAF_AVX2 type pick(type order, type a, type b) {
-        return {order.raw > 7 ? pick(order, b).raw : pick(order, a).raw};
-    }
-};
-
-#if defined(__AVX512VBMI__)
-/// Bytes serve every size here.
-template <std::same_as<simd::avx512> Isa>
-struct run_time_permute<1, Isa> {
-    using type = simd::vec<std::uint8_t, 64, Isa>;
-
-    static KILN_LEAF_AVX512 type pick(type order, type a) {
-        KILN_VEX_2("permb", a, order, a);
-        return a;
-    }
-    static KILN_LEAF_AVX512 type pick(type order, type a, type b) {
-        asm("vpermt2b {%2, %1, %0|%0, %1, %2}" : "+v"(a.raw) : "v"(order.raw), KILN_X86_SOURCE(b.raw));
-        return a;
-    }
-};
-#else
-template <std::same_as<simd::avx512> Isa>
-struct run_time_permute<1, Isa> : byte_shuffles<Isa> {};
-
-template <std::same_as<simd::avx512> Isa>
-struct run_time_permute<4, Isa> {
-    using type = simd::vec<std::int32_t, 16, Isa>;
-
-    static KILN_LEAF_AVX512 type pick(type order, type a) {
-        KILN_VEX_2("permd", a, order, a);
-        return a;
-    }
-    static KILN_LEAF_AVX512 type pick(type order, type a, type b) {
-        asm("vpermt2d {%2, %1, %0|%0, %1, %2}" : "+v"(a.raw) : "v"(order.raw), KILN_X86_SOURCE(b.raw));
-        return a;
-    }
-};
-#endif
-#elif KILN_HAS_NEON
-/// `tbl` gives 0 where the order is out of range. Its form for two registers needs them adjacent, which
-/// assembly cannot ask for.
-template <std::same_as<simd::neon> Isa>
-struct run_time_permute<1, Isa> {
-    using type = simd::vec<std::uint8_t, 16, Isa>;
-
-    static KILN_INLINE type pick(type order, type a) {
-        asm("tbl %0.16b, {%1.16b}, %2.16b" : "=w"(a.raw) : "w"(a.raw), "w"(order.raw));
-        return a;
-    }
-    static KILN_INLINE type pick(type order, type a, type b) {
-        return {pick(order, a).raw | pick({order.raw - 16}, b).raw};
-    }
-};
-#endif
-
-}  // namespace kiln::KILN_DETAIL::lanewise
-
-KILN_END_EXACT_MATH
-
-KILN_BEGIN_EXACT_MATH
-
-namespace kiln::KILN_DETAIL::lanewise {
-
-/// Lengths and offsets are in bytes, and multiples of `Unit`.
-template <int Unit, class Isa>
-struct pixel_steps {
-    using permute = run_time_permute<Unit, Isa>;
-    using V = typename permute::type;
-    using lane = lane_of<V>;
-    static constexpr index width = sizeof(V);
-
-    /// In a row of pixels of so many `bytes`, which is at most half a register: each lane's pixel, and its
-    /// place in that pixel. The register starts `phase` bytes into the first.
-    static KILN_INLINE V pixel_numbers(index bytes, index phase = 0) {
-        return read<V>(divided.quotients[bytes / Unit - 1] + phase / Unit);
-    }
-    static KILN_INLINE V places(index bytes, index phase = 0) {
-        return read<V>(divided.remainders[bytes / Unit - 1] + phase / Unit);
-    }
-
-    static KILN_INLINE lane lanes_in(index bytes) { return static_cast<lane>(bytes / Unit); }
-
-    template <int Registers>
-    static KILN_INLINE V fetch(const std::byte* from, V order) {
-        V window[Registers];
-#pragma GCC unroll 4
-        for (int i = 0; i < Registers; ++i) window[i] = read<V>(from + i * width);
-        return pick(order, window);
-    }
-
-    /// A step that keeps within so many bytes on each side.
-    template <int Registers>
-    static KILN_INLINE void step_within(std::byte* to, index writable, const std::byte* from, index readable,
-                                        V order) {
-        V window[Registers];
-#pragma GCC unroll 4
-        for (int i = 0; i < Registers; ++i) {
-            const index left = readable - i * width;
-            window[i] = left >= width ? read<V>(from + i * width)
-                        : left <= 0   ? V{}
-                                      : simd::load_first<V>(reinterpret_cast<const lane*>(from + i * width),
-                                                            left / Unit);
-        }
-        const V v = pick(order, window);
-        if (writable >= width)
-            write(to, v);
-        else
-            simd::store_first(reinterpret_cast<lane*>(to), v, writable / Unit);
-    }
-
-private:
-    struct divisions {
-        lane quotients[V::lanes / 2][V::lanes * 3 / 2], remainders[V::lanes / 2][V::lanes * 3 / 2];
-    };
-    static constexpr divisions divided = [] {
-        divisions all{};
-        for (int d = 1; d <= V::lanes / 2; ++d)
-            for (int i = 0; i < V::lanes + d; ++i)
-                all.quotients[d - 1][i] = static_cast<lane>(i / d),
-                                  all.remainders[d - 1][i] = static_cast<lane>(i % d);
-        return all;
-    }();
-
-    template <int Registers>
-    static KILN_INLINE V pick(V order, const V (&window)[Registers]) {
-        if constexpr (Registers == 1) {
-            return permute::pick(order, window[0]);
-        } else if constexpr (Registers == 2) {
-            return permute::pick(order, window[0], window[1]);
-        } else {
-            const V further{order.raw - 2 * V::lanes};
-            const V high = Registers == 3 ? permute::pick(further, window[2])
-                                          : permute::pick(further, window[2], window[Registers - 1]);
-            // The bit that tells the pairs apart becomes the sign.
-            const auto is_high = simd::less(
-                as<signed_vec<V>>(V{order.raw << (8 * Unit - 2 - __builtin_ctz(V::lanes))}), signed_vec<V>{});
-            return simd::where(is_high, high, permute::pick(order, window[0], window[1]));
-        }
-    }
-};
-
-}  // namespace kiln::KILN_DETAIL::lanewise
-
-KILN_END_EXACT_MATH
-
-KILN_BEGIN_EXACT_MATH
-
-namespace kiln::KILN_DETAIL::lanewise {
-
-/// The positions of each step must lie close together.
-template <int Unit, class Isa>
-struct picked_pixels {
-    using steps = pixel_steps<Unit, Isa>;
-    using lane = typename steps::lane;
-    using V = typename steps::V;
-    static constexpr index width = steps::width;
-
-    static KILN_INLINE void run(const pixel_move* move, bool* is_done) {
-        const pixel_move m = *move;
-        const index gap = magnitude(m.stride);
-        if (2 * m.pixel > width || m.last > INT32_MAX / 2 / gap) return;
-        offset_table table;
-        const source_row source{least(m.last * m.stride, 0), m.last * gap + m.pixel, table.fill(m)};
-        // A step fills a register if it can, since a store that spans two lines costs twice as much.
-        for (index length = width, done = 0; done < m.count * m.pixel;) {
-            batch b;
-            if (b.plan(m, table, source, done, length)) {
-                if (b.registers == 1) b.template copy<1>(m, source);
-                if (b.registers == 2) b.template copy<2>(m, source);
-                if (b.registers == 3) b.template copy<3>(m, source);
-                if (b.registers == 4) b.template copy<4>(m, source);
-                done += b.count * length;
-            } else if (length /= 2; length < 2 * m.pixel) {
-                return;
-            }
-        }
-        *is_done = true;
-    }
-
-private:
-    struct source_row {
-        index start, bytes;
-        bool is_sorted;
-    };
-
-    struct offset_table {
-        std::int32_t bytes[most_picked_pixels];
-        lane lanes[most_picked_pixels + V::lanes];  // these wrap, but a step needs only their differences
-
-        /// Returns whether the positions rise or fall throughout.
-        KILN_INLINE bool fill(const pixel_move& m) {
-            constexpr int group = Isa::bytes / 4;
-            using positions = simd::vec<index, group, Isa>;
-            using offsets = simd::vec<std::int32_t, group, Isa>;
-            const auto offsets_at = [&](index x) KILN_INLINE_LAMBDA {
-                const auto given = read<positions>(m.positions + x * sizeof(index));
-                const auto inside =
-                    simd::minimum(simd::maximum(given, positions{}), simd::splat<positions>(m.last));
-                return offsets{simd::cast<std::int32_t>(inside).raw * static_cast<std::int32_t>(m.stride)};
-            };
-            write(lanes + m.count, V{});
-            if (m.count <= group) {
-                for (index x = 0; x < m.count; ++x) {
-                    index given = 0;
-                    __builtin_memcpy(&given, m.positions + x * sizeof(index), sizeof(index));
-                    bytes[x] = static_cast<std::int32_t>((given < 0 ? 0 : least(given, m.last)) * m.stride);
-                    lanes[x] = steps::lanes_in(bytes[x]);
-                }
-                return false;
-            }
-            for (index x = 0; x <= m.count - group; x = next_step(x, group, m.count - group)) {
-                const offsets found = offsets_at(x);
-                write(bytes + x, found);
-                write(lanes + x, simd::cast<lane>(offsets{found.raw >> __builtin_ctz(Unit)}));
-            }
-            offsets rises{}, falls{};
-            for (index x = 0; x < m.count - group; x = next_step(x, group, m.count - group - 1)) {
-                const auto change = read<offsets>(bytes + x + 1).raw - read<offsets>(bytes + x).raw;
-                falls.raw |= change, rises.raw |= -change;
-            }
-            return !simd::any(simd::less(rises, offsets{})) || !simd::any(simd::less(falls, offsets{}));
-        }
-    };
-
-    /// Steps of `length` bytes each, from byte `first` of the destination's rows.
-    struct batch {
-        static constexpr index most_steps = 64, most_registers = 4;
-        index first, length, count, registers;
-        index from_at[most_steps];
-        V orders[most_steps];
-
-        /// Returns false if the windows would be too wide to pay.
-        KILN_INLINE bool plan(const pixel_move& m, const offset_table& table, source_row source, index done,
-                              index step) {
-            first = done, length = step;
-            const auto pixel = static_cast<std::uint32_t>(m.pixel);
-            const std::uint32_t inverse = (1U << 24) / pixel + 1;
-            const auto pixel_at = [&](index at) KILN_INLINE_LAMBDA { return at * inverse >> 24; };
-            // An odd size takes two moves.
-            const index plain_cost = pixel_at(length) * ((pixel & (pixel - 1)) == 0 ? 1 : 2);
-            const index widest = least((plain_cost - 1) / 2, most_registers) * width;
-            const index skew = skew_of(m);
-            index reach = 0, aligned_reach = 0;
-            count = 0;
-            for (index at = first; count < most_steps && at < m.count * m.pixel; ++count, at += length) {
-                const index x = pixel_at(at), last = least(pixel_at(at + length - 1), m.count - 1);
-                index low = table.bytes[last], high = low;
-                for (index i = x; i < (source.is_sorted ? x + 1 : last); ++i)
-                    low = least(low, table.bytes[i]), high = greatest(high, table.bytes[i]);
-                const index bytes = high - low + m.pixel;
-                if (bytes > widest) return false;
-                from_at[count] = low;
-                reach = greatest(reach, bytes);
-                aligned_reach = greatest(aligned_reach, bytes + ((from_at[count] + skew) & (width - 1)));
-            }
-            // One more load costs less than loads that all span two lines.
-            const bool aligns = skew >= 0 && reach > width && aligned_reach <= widest;
-            registers = ((aligns ? aligned_reach : reach) + width - 1) / width;
-            const index highest = source.start + source.bytes - registers * width;
-            for (index i = 0, at = first; i < count; ++i, at += length) {
-                const index wanted = from_at[i] - (aligns ? (from_at[i] + skew) & (width - 1) : 0);
-                from_at[i] = greatest(least(wanted, highest), source.start);
-                const index x = pixel_at(at), phase = at - x * m.pixel;
-                orders[i] = {
-                    steps::permute::pick(steps::pixel_numbers(m.pixel, phase), read<V>(table.lanes + x)).raw +
-                    steps::places(m.pixel, phase).raw - steps::lanes_in(from_at[i])};
-            }
-            return true;
-        }
-
-        template <int Registers>
-        KILN_INLINE void copy(const pixel_move& m, source_row source) const {
-            const index writable = m.count * m.pixel - first, step = length, all = count;
-            index whole = source.bytes < Registers * width ? 0 : all;  // steps that stay clear of the ends
-            while (whole > 0 && (whole - 1) * step + width > writable) --whole;
-            for (index row = 0; row < m.rows; ++row) {
-                std::byte* const to = m.to + row * m.to_row + first;
-                const std::byte* const from = m.from[row];
-                for (index i = 0; i < whole; ++i)
-                    write(to + i * step, steps::template fetch<Registers>(from + from_at[i], orders[i]));
-                for (index i = whole; i < all; ++i)
-                    steps::template step_within<Registers>(to + i * step, writable - i * step,
-                                                           from + from_at[i], source.bytes, orders[i]);
-            }
-        }
-    };
-
-    /// How far past the start of a cache line all rows start. Negative if they differ, or if a register is
-    /// too short for that to matter.
-    static KILN_INLINE index skew_of(const pixel_move& m) {
-        if (width < cache_line) return -1;
-        const auto first = reinterpret_cast<std::uintptr_t>(m.from[0]);
-        std::uintptr_t differences = first % Unit;
-        for (index row = 1; row < m.rows && differences % width == 0; ++row)
-            differences |= first ^ reinterpret_cast<std::uintptr_t>(m.from[row]);
-        return differences % width == 0 ? static_cast<index>(first % width) : -1;
-    }
-};
-
-}  // namespace kiln::KILN_DETAIL::lanewise
-
-KILN_END_EXACT_MATH
-
-KILN_BEGIN_EXACT_MATH
-
-namespace kiln::KILN_DETAIL::lanewise {
-
-/// Evenly spaced pixels, for which one order serves every step. A step stores whole pixels, and then
-/// spare lanes that the next one overwrites.
-template <int Unit, class Isa>
-struct spaced_pixels {
-    using steps = pixel_steps<Unit, Isa>;
-    using V = typename steps::V;
-    static constexpr index width = steps::width;
-
-    /// How many pixels that are `stride` bytes apart lie in `room`, where the first takes `first`.
-    static KILN_INLINE index fitting(index room, index first, index stride) {
-        return static_cast<int>(room - first) / static_cast<int>(stride) + 1;
-    }
-
-    static KILN_INLINE void run(const pixel_move* move, bool* is_done) {
-        const pixel_move m = *move;
-        const index written = m.pixel * m.times, gap = magnitude(m.stride);
-        if (2 * written > width) return;
-        const index most = least(fitting(width, written, written), m.count);
-        const index each = least(fitting(2 * width, m.pixel, gap), most);
-        const V order{steps::pixel_numbers(written).raw * steps::lanes_in(m.stride) +
-                      steps::places(m.pixel).raw + steps::lanes_in(m.stride < 0 ? (each - 1) * gap : 0)};
-        if ((each - 1) * gap + m.pixel <= width)
-            copy<1>(m, each, order);
-        else
-            copy<2>(m, each, order);
-        *is_done = true;
-    }
-
-    template <int Registers>
-    static KILN_INLINE void copy(const pixel_move& m, index each, V order) {
-        const index written = m.pixel * m.times, last = m.count - each;
-        const index first = m.stride < 0 ? (each - 1) * m.stride : 0;
-        const index end = (m.stride < 0 ? 0 : (m.count - 1) * m.stride) + m.pixel;
-        const index to_end = m.count * written;
-        for (index row = 0; row < m.rows; ++row) {
-            std::byte* const to = m.to + row * m.to_row;
-            const std::byte* const from = m.from[row];
-            // Where steps fill a register, the second goes back to an aligned place.
-            const auto skew = static_cast<index>(reinterpret_cast<std::uintptr_t>(to) % width);
-            const index back = each * written == width ? skew >> __builtin_ctzll(written) : 0;
-            for (index x = 0; x <= last; x = next_step(x, x == 0 ? each - back : each, last)) {
-                index at = first + x * m.stride, to_at = x * written;
-                for (; (x > 0 || back == 0) && x + each <= last && at <= end - Registers * width &&
-                       to_at <= to_end - width;
-                     x += each, at += each * m.stride, to_at += each * written)
-                    write(to + to_at, steps::template fetch<Registers>(from + at, order));
-                steps::template step_within<Registers>(to + to_at, to_end - to_at, from + at, end - at,
-                                                       order);
-            }
-        }
-    }
-};
-
-template <int Unit, class Isa>
-KILN_INLINE bool permute_by(const pixel_move& m) {
-    bool is_done = false;
-    if constexpr (permutes_at_run_time<Unit, Isa>) {
-        if ((m.pixel | m.stride) % Unit != 0) return false;
-        if (m.positions == nullptr)
-            enter<Isa, spaced_pixels<Unit, Isa>>(&m, &is_done);
-        else
-            enter<Isa, picked_pixels<Unit, Isa>>(&m, &is_done);
-    }
-    return is_done;
-}
-
-}  // namespace kiln::KILN_DETAIL::lanewise
-
-namespace kiln::KILN_DETAIL {
-
-/// Returns false, with the copy unfinished, where permutes would not pay. Writes only the pixels named. Reads
-/// only the source's pixels, and gaps of up to three pixels between two of them.
-template <class Isa>
-KILN_ABI bool permute_pixels(const pixel_move& m) {
-    using namespace lanewise;
-    if (m.rows == 0 || m.count == 0 || m.stride == 0 || magnitude(m.stride) > 4 * m.pixel) return false;
-    return permute_by<4, Isa>(m) || permute_by<1, Isa>(m);
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-KILN_END_EXACT_MATH
-
 namespace kiln::KILN_DETAIL {
 
 /// Only the drivers that a kernel names are compiled into it.
@@ -14810,10 +14810,10 @@ inline void copy_irregular(const patch_copy& c) {
 // ==== kiln/emit/scattered_columns.hpp
 // Copies columns whose positions jump about, as they do behind `take`, `resize` and `repeat`.
 
-// ==== kiln/passes/index_map.hpp
+// ==== kiln/schedule/index_map.hpp
 // Views compute nothing: each changes the map from a stage's loop to the positions that are read.
 
-// ==== kiln/passes/index_formula.hpp
+// ==== kiln/schedule/index_formula.hpp
 // Indices such as `(arange(n) * a + b) // c`, which `resize` makes. Unlike a table they have known bounds, so
 // what they index can still be tiled.
 
@@ -15882,7 +15882,7 @@ inline void run_program(const frame& f, const workspace_tables& t, std::byte* wo
 
 }  // namespace kiln::KILN_DETAIL
 
-// ==== kiln/passes/in_place.hpp
+// ==== kiln/schedule/in_place.hpp
 // Whether a sweep may write a buffer over one that it reads. The same test serves the workspace, with
 // symbolic sizes, and a call's overlapping or donated arguments, with real ones.
 
@@ -17902,2215 +17902,6 @@ constexpr auto trace_call(const Args&... arguments) {
 
 }  // namespace kiln::KILN_DETAIL
 
-// ==== kiln/passes/schedule.hpp
-// The passes from a simplified function to a program, in order.
-
-// ==== kiln/passes/form_bodies.hpp
-// Turns a stage's demands into its operands and its straight-line code.
-
-// ==== kiln/passes/assign_slots.hpp
-
-namespace kiln::KILN_DETAIL {
-
-/// Appends the code to the program, with each value in a slot of its type that is free for its life. Few
-/// slots keep the C++ compiler's work small.
-constexpr stage_body assign_slots(const list<instruction>& code, list<instruction>& out) {
-    stage_body body{out.size(), code.size()};
-    list<int> last_use(code.size(), none);
-    for (int i = 0; i < code.count; ++i)
-        for (int k = 0; k < 3 && code.items[i].sources[k] != none; ++k)
-            last_use.items[code.items[i].sources[k]] = i;
-    list<int> spare[element_count];
-    for (int i = 0; i < code.count; ++i) {
-        instruction next = code.items[i];
-        for (int k = 0; k < 3 && next.sources[k] != none; ++k) {
-            int& last = last_use.items[next.sources[k]];
-            const instruction& from = out.items[body.first + next.sources[k]];
-            if (last == i) spare[static_cast<int>(from.type)].push_back(from.target), last = none;
-            next.sources[k] = from.target;
-        }
-        list<int>& slots = spare[static_cast<int>(next.type)];
-        if (next.kind != instruction_kind::store)
-            next.target =
-                slots.count > 0 ? slots.items[--slots.count] : body.slots[static_cast<int>(next.type)]++;
-        out.push_back(next);
-    }
-    return body;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/passes/bound_quotients.hpp
-// Finds the divisions by a constant whose dividends are moderate, as those that come from bytes are. Their
-// quotients need no check for underflow or overflow.
-
-// ==== kiln/passes/split_reciprocal.hpp
-// With `1 / y` as a sum of two floats, `fma(x, high, x * low)` is `x / y`, correctly rounded, for all but
-// about one `y` in eighty (Brisebarre, Muller and Raina). This finds whether it is.
-
-namespace kiln::KILN_DETAIL {
-
-/// The bits of `low`, for a positive, normal `y`. It is 0 if some `x` would round the wrong way.
-constexpr std::uint32_t rest_of_reciprocal(float y) {
-    const float high = 1 / y;
-    const auto low = static_cast<float>((1 - double{high} * y) / y);
-    const std::uint32_t digits = (__builtin_bit_cast(std::uint32_t, y) & 0x7fffff) | 0x800000;
-    // Only a quotient as close to a tie as can be is in doubt. Then `tie * digits` is 1 from a multiple of
-    // 2^25, which takes an odd divisor.
-    std::uint32_t inverse = digits;
-    for (int i = 0; i < 4; ++i) inverse *= 2 - digits * inverse;
-    for (int side = -1; side <= 1 && digits % 2 == 1; side += 2) {
-        const std::uint32_t tie = inverse * side & 0x1ffffff;
-        if (tie < 0x1000000) continue;
-        const double product = static_cast<double>(tie) * y;
-        const auto x = static_cast<float>(product);
-        const double past_tie = double{x} * high - tie + x * low;
-        if (past_tie * (x - product) <= 0) return 0;
-    }
-    return __builtin_bit_cast(std::uint32_t, low);
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-/// A float that is 0, or else from `2^least` to `2^most` in magnitude.
-struct magnitude_range {
-    int least = -200, most = 200;
-    bool may_be_minus_zero = true;
-    std::uint32_t bits = 0;  // of a constant
-
-    constexpr bool is_moderate() const { return least >= -60 && most <= 60; }
-};
-
-constexpr magnitude_range range_of_float(std::uint64_t bits) {
-    const int exponent = static_cast<int>(bits >> 23 & 255) - 127;
-    if ((bits & 0x7fffffff) == 0) return {0, 0};
-    return {exponent, exponent + 1, false, static_cast<std::uint32_t>(bits)};
-}
-
-/// What cancels in a sum leaves a multiple of the finer term's last digit.
-constexpr magnitude_range range_of_sum(magnitude_range a, magnitude_range b, int digits,
-                                       bool may_be_minus_zero) {
-    return {static_cast<int>(lesser_of(a.least, b.least)) - digits,
-            static_cast<int>(greater_of(a.most, b.most)) + 1, may_be_minus_zero};
-}
-
-constexpr magnitude_range range_of_result(const instruction& i, const list<magnitude_range>& ranges) {
-    using enum ir::opcode;
-    if (i.code == cast)
-        return is_float(i.source_type) ? magnitude_range()
-                                       : magnitude_range{0, 8 * bytes_of(i.source_type), false};
-    magnitude_range of[3];
-    for (int k = 0; k < 3 && i.sources[k] != none; ++k)
-        if (of[k] = ranges.items[i.sources[k]]; !of[k].is_moderate()) return {};
-    const magnitude_range product{of[0].least + of[1].least, of[0].most + of[1].most};
-    if (i.code == negate || i.code == abs) return {of[0].least, of[0].most};
-    if (i.code == add || i.code == subtract) return range_of_sum(of[0], of[1], 23, of[0].may_be_minus_zero);
-    if (i.code == multiply) return product;
-    if (i.code == fma) return range_of_sum(product, of[2], 46, of[2].may_be_minus_zero);
-    // Only a divisor that has a reciprocal is known to be above 0.
-    if (i.code == divide && i.sources[2] != none)
-        return {of[0].least - of[1].most, of[0].most - of[1].least, of[0].may_be_minus_zero};
-    return {};
-}
-
-/// Sets the lowest bit of each such division's `number`. Above it goes the rest of the divisor's reciprocal,
-/// where that is of use. The sources in `code` are still instructions.
-constexpr void bound_quotients(const program& p, const stage& s, list<instruction>& code) {
-    bool divides = false;
-    for (int n = 0; n < code.count && !divides; ++n)
-        divides = code.items[n].code == ir::opcode::divide && code.items[n].sources[2] != none;
-    if (!divides) return;
-    list<magnitude_range> ranges(code.count);
-    for (int n = 0; n < code.count; ++n) {
-        instruction& i = code.items[n];
-        if (i.type != element::f32) continue;
-        if (i.kind == instruction_kind::constant) ranges.items[n] = range_of_float(i.number);
-        if (i.kind == instruction_kind::uniform) {
-            const stage_operand& o = p.operand(s, i.operand);
-            const buffer& b = p.buffers[o.buffer];
-            if (const index at = o.at[0].offset; b.kind == buffer_kind::table && b.type.rank == 1 &&
-                                                 o.at[0].is_fixed() && at >= 0 && at < b.type.extents[0])
-                ranges.items[n] =
-                    range_of_float(p.tables[static_cast<int>(b.source + at / 2)] >> at % 2 * 32);
-        }
-        if (i.kind != instruction_kind::compute) continue;
-        ranges.items[n] = range_of_result(i, ranges);
-        if (i.code != ir::opcode::divide || !ranges.items[n].is_moderate()) continue;
-        // A negative rest would turn -0 into +0.
-        const std::uint32_t divisor = ranges.items[i.sources[1]].bits;
-        const word rest = divisor == 0 ? 0 : rest_of_reciprocal(__builtin_bit_cast(float, divisor));
-        i.number = 1 + (rest >> 31 != 0 && ranges.items[n].may_be_minus_zero ? 0 : 2 * rest);
-    }
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/passes/draft.hpp
-// A schedule in the making: who needs each value, and where.
-
-// ==== kiln/passes/budget.hpp
-// A compiler limits the steps of one constant expression. So the passes can pause, be frozen, and go on in
-// another. Work is counted in estimates of clang's steps, whose limit is the tighter one.
-
-namespace kiln::KILN_DETAIL {
-
-/// Where a series of passes stands.
-struct progress {
-    int pass = 0;
-    int cursor = none;  // within the pass, or none at its start
-    bool is_done = false;
-
-    constexpr void next_pass() { ++pass, cursor = none; }
-};
-
-/// What one constant expression may still do.
-class budget {
-public:
-    /// Half of what clang allows, since the estimates are rough.
-    static constexpr index usual = 500'000;
-
-    constexpr explicit budget(index steps = usual) : limit_(steps) {}
-
-    /// Takes `steps`, unless they are better left to the next expression.
-    constexpr bool take(index steps) {
-        return (spent_ == 0 || spent_ + steps <= limit_) && (spent_ += steps + 1) > 0;
-    }
-    /// For work whose amount is known only afterwards.
-    constexpr void charge(index steps) { spent_ += steps; }
-
-private:
-    index limit_, spent_ = 0;
-};
-
-/// Goes on with a walk of a function that has one block, and returns whether the end was reached. `visit` may
-/// do what that of `ir::walk` may, and takes about `steps` unless it adds operations.
-template <class Visit>
-constexpr bool resume_walk(ir::function f, progress& at, budget& work, int steps, Visit visit) {
-    constexpr int batch = 32, steps_to_add = 300;
-    ir_store& store = store_of(f);
-    int op = at.cursor == none ? f.body().front().id() : at.cursor;
-    while (op != none && work.take(batch * steps)) {
-        const int before = store.operations.count;
-        for (int i = 0; i < batch && op != none; ++i, op = store.operations.items[op].next)
-            if (store.operations.items[op].block != none) visit(ir::operation(&store, op));
-        work.charge((store.operations.count - before) * steps_to_add);
-    }
-    at.cursor = op;
-    return op == none;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/passes/value_facts.hpp
-// What one forward walk can tell about each value, for the choice of what to store.
-
-// ==== kiln/passes/lookup.hpp
-// A `take` from a table of numbers or of pixels is elementwise work on its indices, whatever their rank.
-
-// ==== kiln/passes/pixel.hpp
-// The last axes of an array often hold a few channels, or a small vector or matrix. Work that treats them
-// unalike is unrolled over them, so that each lane of a vector holds a whole pixel's share.
-
-namespace kiln::KILN_DETAIL {
-
-/// Up to two last axes of small constant extents, after one that may be long. Empty if there are none.
-constexpr pixel_layout pixel_of(const ir::type& t) {
-    pixel_layout pixel;
-    int axis = t.rank - 1;
-    for (; axis >= 0 && t.extents[axis] >= 1 && t.extents[axis] <= most_channels; --axis) {
-        if (t.extents[axis] == 1 || pixel.outer != none) continue;
-        (pixel.inner == none ? pixel.inner : pixel.outer) = axis;
-        pixel.channels *= static_cast<int>(t.extents[axis]);
-    }
-    return axis < 0 ? pixel_layout() : pixel;
-}
-
-/// The loop of a stage that takes a whole pixel at each index.
-constexpr ir::type without_channels(ir::type t, const pixel_layout& pixel) {
-    if (pixel.inner != none) t.extents[pixel.inner] = 1;
-    if (pixel.outer != none) t.extents[pixel.outer] = 1;
-    return t;
-}
-
-/// That loop's map to one channel.
-constexpr index_map channel_map(const ir::type& t, const pixel_layout& pixel, int channel) {
-    index_map map = identity_map(t.rank);
-    if (pixel.inner != none) map.at[pixel.inner] = {none, none, channel % t.extents[pixel.inner]};
-    if (pixel.outer != none) map.at[pixel.outer] = {none, none, channel / t.extents[pixel.inner]};
-    return map;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-struct table_lookup {
-    ir::value table, indices;  // both null if the operation is no lookup
-};
-
-/// Indices of rank 2 or more are traced as a `take` between two reshapes. A vector of them is a lookup only
-/// if the table is in memory already, since it may need few of a computed table's entries.
-constexpr table_lookup lookup_of(ir::operation op) {
-    using enum ir::opcode;
-    if (op.code() != take && op.code() != reshape) return {};
-    const ir::operation taken = op.code() == take ? op : op.source(0).defining_op();
-    if (!taken || taken.code() != take || taken.attribute(0) != 0) return {};
-    const ir::value table = taken.source(0);
-    ir::value indices = taken.source(1);
-    const ir_store& store = store_of(table);
-    if (op.code() == reshape) {
-        if (store.made_by(indices.id(), reshape) == nullptr) return {};
-        indices = indices.defining_op().source(0);
-    } else if (!table.is_argument() && store.made_by(table.id(), constant) == nullptr) {
-        return {};
-    }
-    ir::type shape = op.result().type();
-    if (table.rank() > 2 || (table.rank() == 2 && (pixel_of(shape).inner != shape.rank - 1 ||
-                                                   shape.extents[shape.rank - 1] != table.type().extents[1])))
-        return {};
-    if (table.rank() == 2) shape = without_axis(shape, shape.rank - 1);
-    if (!shape.same_shape(indices.type())) return {};
-    // Narrow indices are clamped as they are.
-    if (const ir::operation wide = indices.defining_op();
-        wide && (wide.code() == cast || wide.code() == saturate)) {
-        const element from = wide.source(0).element();
-        if (!is_float(from) && from != element::boolean && (from != element::u64 || wide.code() == saturate))
-            indices = wide.source(0);
-    }
-    return {table, indices};
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-struct value_facts {
-    axis_set varying = 0;   // along the other axes, all elements are equal
-    axis_set bordered = 0;  // computing it applies a border along these
-    int cost = 1;           // of computing it from stored values
-    bool is_stored = false;
-    bool is_whole = false;  // and never a tile at a time
-    bool follows_reduction = false;
-    bool mixes_channels = false;  // computing it treats a pixel's channels unalike
-    bool picks_channel = false;   // and is possible only for one given channel at a time
-    bool looks_up = false;
-    int plane_axis = none;  // an outer axis that a transpose has made of a pixel's channels
-    // Whether it is a stored value seen through views that keep every axis, and the constant that they pad
-    // with.
-    bool is_plain = true;
-    bool has_fill = false;
-    word fill = 0;
-};
-
-/// A product is recomputed if its factors have other users too: storing the factors then takes fewer buffers.
-constexpr bool has_shared_factors(ir::operation op, const list<value_facts>& facts) {
-    if (op.code() != ir::opcode::multiply) return false;
-    for (int i = 0; i < 2; ++i) {
-        ir::operand other = op.source(i).first_use();
-        while (other && other.owner() == op) other = other.next_use();
-        if (!other && facts[op.source(i).id()].cost > 1) return false;
-    }
-    return true;
-}
-
-class fact_finder {
-public:
-    /// Bit k of `dense_arguments` says that argument k is row-major without gaps.
-    constexpr fact_finder(ir::function f, std::uint64_t dense_arguments, bool unrolls_pixels,
-                          list<value_facts>& all)
-        : store_(store_of(f)), facts_(all), dense_(dense_arguments), unrolls_pixels_(unrolls_pixels) {
-        if (!facts_.empty()) return;
-        facts_.resize(store_.values.size());
-        for (const ir::value v : f.body().arguments()) facts_[v.id()].varying = long_axes(v.type());
-    }
-
-    /// Takes the operations in order.
-    constexpr void visit(ir::operation op) {
-        const operation_record& r = store_.operations.items[op.id()];
-        if (ir::is_pointwise(r.code) || r.code == ir::opcode::broadcast)
-            visit_pointwise(r, facts_.items[r.first_result]);
-        else if (r.code == ir::opcode::constant && store_.type_of(r.first_result).rank == 0)
-            facts_.items[r.first_result].cost = 0;
-        else if (r.code != ir::opcode::ret)
-            visit_other(op, facts_.items[r.first_result]);
-    }
-
-private:
-    constexpr void visit_pointwise(const operation_record& r, value_facts& own) {
-        own.cost = row_of(r.code).cost, own.bordered = 0, own.is_plain = false;
-        const int rank = store_.type_of(r.first_result).rank;
-        axis_set varying[3] = {};
-        for (int i = 0; i < r.operands; ++i) {
-            const int source = store_.operands.items[r.first_operand + i].source,
-                      missing = rank - store_.type_of(source).rank;
-            const value_facts& theirs = facts_.items[source];
-            own.varying |= varying[i] = theirs.varying << missing;
-            own.bordered |= theirs.bordered << missing;
-            own.follows_reduction = own.follows_reduction || theirs.follows_reduction;
-            if (theirs.plane_axis != none && !theirs.is_stored) own.plane_axis = theirs.plane_axis + missing;
-        }
-        for (int i = 0; i < r.operands; ++i) {
-            // What is broadcast is hoisted or stored if it costs much.
-            const int cost = facts_.items[store_.operands.items[r.first_operand + i].source].cost;
-            const bool is_hoisted = cost > 1 && varying[i] != own.varying &&
-                                    (varying[i] == 0 || is_worth_storing({.is_broadcast = true}, cost));
-            own.cost += is_hoisted ? 1 : cost;
-        }
-        if (own.cost > 1000) own.cost = 1000;
-
-        const ir::type& t = store_.type_of(r.first_result);
-        if (rank < 2 || t.extents[rank - 1] < 1 || t.extents[rank - 1] > most_channels) return;
-        // An operand that lacks a channel axis or the one before would have to be staged. A stencil stages
-        // anyway.
-        const axis_set pixel = pixel_layout_of(t).axes();
-        const axis_set before = long_axes(t) & ~pixel;
-        if (pixel == 0) return;
-        const axis_set run = pixel | only_axis(31 - __builtin_clz(before));
-        own.mixes_channels = false;
-        for (int i = 0; i < r.operands; ++i)
-            own.mixes_channels = own.mixes_channels ||
-                                 passes_on_mixing(store_.operands.items[r.first_operand + i].source) ||
-                                 (own.bordered == 0 && varying[i] != 0 && (varying[i] & run) != run);
-    }
-
-    constexpr pixel_layout pixel_layout_of(const ir::type& t) const {
-        return unrolls_pixels_ ? pixel_of(t) : pixel_layout();
-    }
-
-    constexpr bool passes_on_mixing(int value) const {
-        return facts_.items[value].mixes_channels && !facts_.items[value].is_stored;
-    }
-
-    /// Pieces that are channels need not be stored, if each user asks for one channel.
-    constexpr bool visit_stacked_channels(ir::operation op, value_facts& own) {
-        const auto axis = static_cast<int>(op.attribute(0));
-        if (!has_axis(pixel_layout_of(op.result().type()).axes(), axis)) return false;
-        for (int i = 0; i < op.operand_count(); ++i)
-            if (!ir::is_constant(op.source(i).type().extents[axis])) return false;
-        for (int i = 0; i < op.operand_count(); ++i) {
-            const value_facts& piece = facts_[op.source(i).id()];
-            own.cost = static_cast<int>(greater_of(own.cost, piece.cost)), own.bordered |= piece.bordered;
-        }
-        own.is_plain = false;
-        return own.mixes_channels = own.picks_channel = true;
-    }
-
-    constexpr bool visit_lookup(ir::operation op, value_facts& own) {
-        const table_lookup found = lookup_of(op);
-        if (!found.table || (found.table.rank() == 2 && !unrolls_pixels_)) return false;
-        keep_in_memory(found.table);
-        const value_facts& indices = facts_[found.indices.id()];
-        own.cost = indices.cost + lookup_cost, own.bordered = indices.bordered, own.is_plain = false;
-        own.picks_channel = found.table.rank() == 2;
-        own.mixes_channels = own.picks_channel || passes_on_mixing(found.indices.id());
-        return own.looks_up = true;
-    }
-
-    constexpr void visit_other(ir::operation op, value_facts& own) {
-        using enum ir::opcode;
-        const ir::opcode code = op.code();
-        own.varying = long_axes(op.result().type());
-        for (int i = 0; i < op.operand_count(); ++i)
-            own.follows_reduction = own.follows_reduction || facts_[op.source(i).id()].follows_reduction;
-        own.follows_reduction = own.follows_reduction || ir::is_reduction(code) || code == cumsum;
-        if (visit_lookup(op, own) || (code == concat && visit_stacked_channels(op, own))) return;
-        own.is_whole = code == materialize;
-        own.mixes_channels = own.is_whole && passes_on_mixing(op.source(0).id());
-        own.is_stored =
-            own.is_whole || code == arange || code == concat || code == cumsum || ir::is_reduction(code);
-        if (code == sum) store_factors(op);
-        if (code == reshape)
-            store_whole(op.source(0));
-        else if (code == windows && can_slide_over_tiles(op))
-            store(facts_[op.source(0).id()]);
-        else if (code == windows)
-            keep_in_memory(op.source(0));
-        else if (ir::is_view(code))
-            visit_view(op, own);
-    }
-
-    /// Whether the windows are of a computed value, and are only weighted by a vector and summed. They are
-    /// then read by one stage, at its own indices.
-    constexpr bool can_slide_over_tiles(ir::operation view) const {
-        using enum ir::opcode;
-        const ir::value source = view.source(0);
-        if (source.is_argument() || facts_[source.id()].varying != long_axes(source.type())) return false;
-        const ir::opcode code = source.defining_op().code();
-        if (code == constant || code == reshape || code == windows || !view.result().has_one_use())
-            return false;
-        const ir::operation product = *view.result().users().begin();
-        return product.code() == multiply &&
-               (product.source(0).rank() == 1 || product.source(1).rank() == 1) &&
-               product.result().has_one_use() && (*product.result().users().begin()).code() == sum;
-    }
-
-    constexpr void visit_view(ir::operation op, value_facts& own) {
-        using enum ir::opcode;
-        if (op.code() == take && !takes_by_formula(op)) keep_in_memory(op.source(1));
-        if (op.code() == shift) foresee_stencil(op.source(0), static_cast<int>(op.attribute(0)));
-        value_facts& source = facts_[op.source(0).id()];
-        const bool fills =
-            op.code() == shift && op.attribute(2) == static_cast<int>(ir::border_mode::constant);
-        // The constant is put in place of a load, so only views may lie between the two.
-        if (fills && (!source.is_plain || (source.has_fill && source.fill != op.attribute(3)))) store(source);
-
-        const bool moves_axes = op.code() == transpose || op.code() == select || op.code() == expand_dims;
-        own.cost = source.cost;
-        own.bordered = moves_axes && source.bordered != 0 ? own.varying : source.bordered;
-        if (op.code() == shift) own.bordered |= only_axis(static_cast<int>(op.attribute(0)));
-        own.is_plain = source.is_plain && op.code() != expand_dims;
-        own.has_fill = fills || source.has_fill;
-        own.fill = fills ? op.attribute(3) : source.fill;
-
-        const pixel_layout pixel = pixel_layout_of(op.result().type());
-        if (op.code() == transpose && pixel.inner == none && source.bordered == 0)
-            for (int axis = 0, channels = pixel_layout_of(op.source(0).type()).inner;
-                 axis < op.attribute_count(); ++axis)
-                if (op.attribute(axis) == channels) own.plane_axis = axis;
-        if (pixel.inner == none) return;
-        const int first = pixel.outer == none ? pixel.inner : pixel.outer;
-        own.mixes_channels = passes_on_mixing(op.source(0).id());
-        if (op.code() == transpose)
-            for (int axis = first; axis < op.attribute_count(); ++axis)
-                own.mixes_channels = own.mixes_channels || op.attribute(axis) != axis;
-        else if (op.code() != expand_dims && op.attribute(0) >= first)
-            own.mixes_channels = true;
-    }
-
-    /// A matrix product reads each factor many times, and from memory alone.
-    constexpr void store_factors(ir::operation sum) {
-        const ir::operation product = sum.source(0).defining_op();
-        if (!product || product.code() != ir::opcode::multiply) return;
-        const auto axes = [&](int i) {
-            return facts_[product.source(i).id()].varying
-                   << (product.result().rank() - product.source(i).rank());
-        };
-        if (!is_matrix_product(axes(0), axes(1), static_cast<axis_set>(sum.attribute(0)))) return;
-        for (int i = 0; i < 2; ++i) {
-            ir::value v = product.source(i);
-            while (!v.is_argument() && !facts_[v.id()].is_stored && is_strided_view(v.defining_op().code()))
-                v = v.defining_op().source(0);
-            if (v.is_argument() || facts_[v.id()].is_stored) continue;
-            if (!is_dense_leaf(v) && v.defining_op().code() != ir::opcode::windows) store(facts_[v.id()]);
-        }
-    }
-
-    static constexpr bool is_strided_view(ir::opcode code) {
-        return code >= ir::opcode::transpose && code <= ir::opcode::broadcast;
-    }
-
-    /// Decides now whether a stencil's computed operand is stored, so that what follows is costed from there.
-    constexpr void foresee_stencil(ir::value v, int axis) {
-        const ir::operation op = v.defining_op();
-        if (facts_[v.id()].is_stored || !op || !ir::is_pointwise(op.code()) || v.has_one_use()) return;
-        usage use{.copies = 1, .shares_rows = axis == stencil_axes(v.type()).row};
-        // More copies than this change no decision.
-        constexpr int most_copies = 16;
-        for (ir::operand at = v.first_use(); at && !use.shares_rows && use.copies < most_copies;
-             at = at.next_use())
-            if (at.owner().code() == ir::opcode::shift && at.owner().attribute(0) == axis) ++use.copies;
-        const auto store_if_worth = [&](value_facts& candidate) {
-            use.nests_borders = has_axis(candidate.bordered, axis);
-            if (candidate.cost > 1 && is_worth_storing(use, candidate.cost)) store(candidate);
-        };
-        if (!has_shared_factors(op, facts_)) return store_if_worth(facts_[v.id()]);
-        for (int i = 0; i < 2; ++i)
-            if (op.source(i).rank() == v.rank()) store_if_worth(facts_[op.source(i).id()]);
-        visit(op);
-    }
-
-    static constexpr void store(value_facts& v) {
-        v.is_stored = v.is_plain = true;
-        v.has_fill = false;
-        v.bordered = 0;
-        v.cost = 1;
-    }
-
-    constexpr bool is_dense_leaf(ir::value v) const {
-        const ir::opcode code = v.defining_op().code();
-        return code == ir::opcode::constant || (code == ir::opcode::reshape && !facts_[v.id()].looks_up);
-    }
-
-    /// Makes sure that the value lies in memory, with any strides.
-    constexpr void keep_in_memory(ir::value v) {
-        if (!v.is_argument() && v.defining_op().code() != ir::opcode::windows) store_whole(v);
-    }
-
-    /// Makes sure that the value lies dense in memory.
-    constexpr void store_whole(ir::value v) {
-        if (v.is_argument() ? v.id() < 64 && (dense_ >> v.id() & 1) != 0 : is_dense_leaf(v)) return;
-        store(facts_[v.id()]);
-        facts_[v.id()].is_whole = true;
-    }
-
-    const ir_store& store_;
-    list<value_facts>& facts_;
-    std::uint64_t dense_;
-    bool unrolls_pixels_;
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-/// A stage's need for a value under one index map. It is met by a load, or from `sources`.
-struct demand {
-    int value = none, stage = none, map = none;
-    axis_set loose = 0;
-    int next = none;  // of the same value
-    int buffer = none;
-    int sources[3] = {none, none, none};
-};
-
-struct draft_store {
-    int demand = none;
-    stage_operand operand;
-    int channel = 0;  // The stores of one pixel follow each other, and share their operand.
-    int next = none;  // of the same stage
-};
-
-struct draft_stage {
-    stage header;
-    int level = 0;  // it runs before the stages of its sweep that have a lower one
-    // How each axis moves as the tile does. Two stages can share a tile only if these agree.
-    std::uint64_t trend[max_rank] = {};
-    bool takes_siblings = false;
-    int first_store = none;
-    int demands = 0;
-};
-
-struct draft_sweep {
-    sweep header;
-    int level = 0;
-};
-
-/// All that scheduling needs to go on after a pause, beside the function and the program.
-template <class Lists>
-struct draft_lists {
-    template <class T>
-    using of = typename Lists::template of<T>;
-
-    of<value_facts> facts;
-    of<int> first_demand, buffer_of;  // of each value
-    of<int> least_level;              // of the sweep that writes each buffer
-    of<demand> demands;
-    of<index_map> maps;
-    of<draft_store> stores;
-    of<draft_stage> stages;
-    of<draft_sweep> sweeps;
-    of<int> order;         // in which the stages run
-    of<instruction> code;  // of the program's last stage, until that has its bodies
-    progress at = {};
-
-    template <class Other, class F>
-    constexpr void pair_lists(const Other& o, F f) {
-        f(facts, o.facts), f(first_demand, o.first_demand), f(buffer_of, o.buffer_of);
-        f(least_level, o.least_level), f(demands, o.demands), f(maps, o.maps), f(stores, o.stores);
-        f(stages, o.stages), f(sweeps, o.sweeps), f(order, o.order), f(code, o.code);
-        at = o.at;
-    }
-
-    constexpr int add_sweep(const ir::type& domain, int level) {
-        draft_sweep added{{}, level};
-        added.header.domain = domain;
-        added.header.tileable = long_axes(domain);
-        const int channels = stencil_axes(domain).channel;
-        if (channels != none) added.header.tileable &= ~only_axis(channels);
-        return sweeps.push_back(added);
-    }
-};
-
-using draft = draft_lists<growing_lists>;
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/passes/pack_pixels.hpp
-// Joins a stage's loads of single channels into loads of whole pixels, which its loop takes apart in
-// registers.
-
-namespace kiln::KILN_DETAIL {
-
-/// Whether two loads differ at most in which given channel they read.
-constexpr bool read_one_pixel(const stage_operand& a, const stage_operand& b, axis_set channel_axes) {
-    if (a.buffer != b.buffer || a.row_span != b.row_span || a.column_span != b.column_span ||
-        a.fill != b.fill)
-        return false;
-    for (int axis = 0; axis < max_rank; ++axis)
-        if (has_axis(channel_axes, axis) ? !a.at[axis].is_fixed() || !b.at[axis].is_fixed()
-                                         : a.at[axis] != b.at[axis])
-            return false;
-    return true;
-}
-
-/// The pixel that holds load `k`'s channel. Where the last extent is known only at run time, it is the first
-/// few channels, if the stage reads just those.
-constexpr pixel_layout pixel_around(const program& p, const stage& s, int k) {
-    const stage_operand& o = p.operand(s, k);
-    const buffer& b = p.buffers[o.buffer];
-    const int last = b.type.rank - 1;
-    if (last < 1 || !o.at[last].is_fixed() || o.is_uniform || b.axis != none) return {};
-    pixel_layout pixel = pixel_of(b.type);
-    if (pixel.outer != none && !o.at[pixel.outer].is_fixed())
-        pixel = {static_cast<int>(b.type.extents[pixel.inner]), pixel.inner};
-    if (!ir::is_constant(b.type.extents[last])) {
-        unsigned read = 0;
-        for (int i = 0; i < s.loads; ++i)
-            if (const index channel = p.operand(s, i).at[last].offset;
-                read_one_pixel(o, p.operand(s, i), only_axis(last)))
-                read |= 1U << (channel >= 0 && channel < most_channels ? channel : most_channels + 1);
-        if (read > 1 && (read & (read + 1)) == 0) pixel = {count_axes(read), last};
-    }
-    if (pixel.inner == none) return {};
-    for (const int axis : {pixel.inner, pixel.outer})
-        if (axis != none && ir::is_constant(b.type.extents[axis]) &&
-            (!o.at[axis].is_fixed() || o.at[axis].offset < 0 || o.at[axis].offset >= b.type.extents[axis]))
-            return {};
-    // It pays where the pixels that the columns step through are neighbours.
-    int before = (pixel.outer == none ? pixel.inner : pixel.outer) - 1;
-    while (before > 0 && b.type.extents[before] == 1) --before;
-    const int column = s.channel_axis == none ? s.column_axis : s.channel_axis;
-    return before >= 0 && column != none && o.at[before].axis == column ? pixel : pixel_layout();
-}
-
-/// The program's last operands are the stage's loads, and `code` has no stores yet.
-constexpr void pack_pixels(program& p, stage& s, list<instruction>& code) {
-    if (s.is_stencil && s.channel_axis != none) return;
-    list<stage_operand> packed;
-    list<int> operand_of(s.loads);
-    list<index> channel_of(s.loads);
-    bool has_pixels = false;
-    for (int k = 0; k < s.loads; ++k) {
-        stage_operand o = p.operand(s, k);
-        o.pixel = pixel_around(p, s, k);
-        operand_of[k] = packed.size();
-        if (o.pixel.inner != none) {
-            has_pixels = true;
-            channel_of[k] = o.at[o.pixel.inner].offset, o.at[o.pixel.inner] = {};
-            if (o.pixel.outer != none)
-                channel_of[k] += o.at[o.pixel.outer].offset * p.buffers[o.buffer].type.extents[o.pixel.inner],
-                    o.at[o.pixel.outer] = {};
-            for (int i = 0; i < packed.size(); ++i)
-                if (packed[i].pixel == o.pixel && read_one_pixel(packed[i], o, 0)) operand_of[k] = i;
-        }
-        if (operand_of[k] == packed.size()) packed.push_back(o);
-    }
-    if (!has_pixels) return;
-    s.has_pixels = true;
-    for (instruction& i : code) {
-        if (i.kind == instruction_kind::load) i.number = channel_of[i.operand];
-        if (i.operand != none) i.operand = operand_of[i.operand];
-    }
-    s.loads = packed.size();
-    p.operands.resize(s.first_operand);
-    for (const stage_operand& o : packed) p.operands.push_back(o);
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/passes/round_in_integers.hpp
-// A filter of bytes mostly ends as `saturate<u8>(total / 16.0F)`. Rounding that with shifts gives the same
-// numbers, and lets the whole stage run in 16 bits.
-
-// ==== kiln/passes/narrow_integers.hpp
-// Stencils and sums of bytes compute in 32 bits, but their values often fit in 16, of which a vector holds
-// twice as many.
-
-namespace kiln::KILN_DETAIL {
-
-struct integer_range {
-    index low = INT32_MIN, high = INT32_MAX;
-
-    constexpr bool fits(index least, index most) const { return low >= least && high <= most; }
-};
-
-/// Of an i32 instruction whose i32 sources fit in 16 bits. Any i32 if it is not known to give the same there.
-constexpr integer_range range_of(const instruction& i, const list<integer_range>& ranges) {
-    using enum ir::opcode;
-    if (i.kind == instruction_kind::constant)
-        return {static_cast<std::int32_t>(i.number), static_cast<std::int32_t>(i.number)};
-    if (i.kind != instruction_kind::compute) return {};
-    if (i.code == cast)
-        return i.source_type == element::u8        ? integer_range{0, 255}
-               : i.source_type == element::i8      ? integer_range{-128, 127}
-               : i.source_type == element::boolean ? integer_range{0, 1}
-                                                   : integer_range();
-    const int first = i.code == where ? 1 : 0;
-    const integer_range a = ranges.items[i.sources[first]];
-    if (i.code == negate) return {-a.high, -a.low};
-    if (i.code == abs) return {0, greater_of(-a.low, a.high)};
-    if (i.sources[1] == none) return {};
-    const integer_range b = ranges.items[i.sources[first + 1]];
-    if (i.code == add) return {a.low + b.low, a.high + b.high};
-    if (i.code == subtract) return {a.low - b.high, a.high - b.low};
-    if (i.code == minimum || i.code == maximum || i.code == where)
-        return {lesser_of(a.low, b.low), greater_of(a.high, b.high)};
-    if (i.code == shift_right && b.fits(0, 15)) return {lesser_of(a.low, 0), greater_of(a.high, 0) >> b.low};
-    if (i.code == bit_and && b.low >= 0) return {0, b.high};
-    if (i.code != multiply) return {};
-    const index ends[] = {a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high};
-    return {lesser_of(lesser_of(ends[0], ends[1]), lesser_of(ends[2], ends[3])),
-            greater_of(greater_of(ends[0], ends[1]), greater_of(ends[2], ends[3]))};
-}
-
-/// Gives all of a body's i32 values one 16-bit type, if they fit it and none is loaded or stored. Returns
-/// whether it did.
-constexpr bool narrow_integers(list<instruction>& code) {
-    int first = 0;
-    while (first < code.count && code.items[first].type != element::i32) ++first;
-    if (first == code.count) return false;
-    list<integer_range> ranges(code.count);
-    bool fits_signed = true, fits_unsigned = true;
-    for (int n = first; n < code.count; ++n) {
-        if (code.items[n].type != element::i32) continue;
-        const integer_range range = ranges.items[n] = range_of(code.items[n], ranges);
-        fits_signed = fits_signed && range.fits(INT16_MIN, INT16_MAX);
-        fits_unsigned = fits_unsigned && range.fits(0, UINT16_MAX);
-        if (!fits_signed && !fits_unsigned) return false;
-    }
-    const element narrow = fits_signed ? element::i16 : element::u16;
-    for (instruction& i : code) {
-        if (i.type == element::i32 && i.kind == instruction_kind::constant) i.number &= UINT16_MAX;
-        if (i.type == element::i32) i.type = narrow;
-        if (i.source_type == element::i32) i.source_type = narrow;
-    }
-    return true;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-/// An integer instruction, and the power of two that it is divided by.
-struct scaled_integer {
-    int source = none, places = 0;
-};
-
-/// Of the float that instruction `n` gives.
-constexpr scaled_integer as_scaled_integer(const list<instruction>& code, int n) {
-    const instruction& product = code.items[n];
-    if (product.kind != instruction_kind::compute || product.code != ir::opcode::multiply ||
-        product.type != element::f32)
-        return {};
-    for (int k = 0; k < 2; ++k) {
-        const instruction &whole = code.items[product.sources[k]],
-                          &factor = code.items[product.sources[1 - k]];
-        const word places = 127 - (factor.number >> 23);
-        if (whole.kind == instruction_kind::compute && whole.code == ir::opcode::cast &&
-            whole.source_type == element::i32 && factor.kind == instruction_kind::constant &&
-            (factor.number & 0x7fffff) == 0 && places >= 1 && places <= 14)
-            return {whole.sources[0], static_cast<int>(places)};
-    }
-    return {};
-}
-
-/// Appends `(x + half - 1 + (x >> places & 1)) >> places`, which takes a tie to the even side.
-constexpr int append_rounded_shift(list<instruction>& code, int x, int places) {
-    using enum ir::opcode;
-    constexpr element e = element::i32;
-    const auto number = [&](word n) {
-        return code.push_back({.kind = instruction_kind::constant, .type = e, .number = n});
-    };
-    const auto apply = [&](ir::opcode op, int a, int b) {
-        return code.push_back({.kind = instruction_kind::compute,
-                               .code = op,
-                               .type = e,
-                               .source_type = e,
-                               .sources = {a, b, none}});
-    };
-    const int count = number(places), below = apply(shift_right, x, count),
-              is_odd = apply(bit_and, below, number(1));
-    const int raised = apply(add, x, number((1 << (places - 1)) - 1));
-    return apply(shift_right, apply(add, raised, is_odd), count);
-}
-
-constexpr list<instruction> without_unused(const list<instruction>& code) {
-    list<int> position(code.count, none);
-    for (int n = code.count - 1; n >= 0; --n)
-        if (position.items[n] != none || code.items[n].kind == instruction_kind::store) {
-            position.items[n] = n;
-            for (const int source : code.items[n].sources)
-                if (source != none) position.items[source] = source;
-        }
-    list<instruction> used;
-    for (int n = 0; n < code.count; ++n) {
-        if (position.items[n] == none) continue;
-        instruction next = code.items[n];
-        for (int& source : next.sources)
-            if (source != none) source = position.items[source];
-        position.items[n] = used.push_back(next);
-    }
-    return used;
-}
-
-/// Changes the code only if it can then be narrowed, which also shows that the floats were exact. Returns
-/// whether it did both.
-constexpr bool round_in_integers(list<instruction>& code) {
-    const auto rounded_by = [&](int n) {
-        const instruction& i = code.items[n];
-        return i.code == ir::opcode::saturate && !is_float(i.type) ? as_scaled_integer(code, i.sources[0])
-                                                                   : scaled_integer();
-    };
-    int first = 0;
-    while (first < code.count &&
-           (code.items[first].code != ir::opcode::saturate || rounded_by(first).source == none))
-        ++first;
-    if (first == code.count) return false;
-
-    list<instruction> changed;
-    list<int> position(code.count);
-    for (int n = 0; n < code.count; ++n) {
-        instruction next = code.items[n];
-        for (int& source : next.sources)
-            if (source != none) source = position.items[source];
-        if (const scaled_integer x = rounded_by(n); x.source != none) {
-            next.sources[0] = append_rounded_shift(changed, position.items[x.source], x.places);
-            next.source_type = element::i32;
-        }
-        position.items[n] = changed.push_back(next);
-    }
-    changed = without_unused(changed);
-    if (!narrow_integers(changed)) return false;
-    code = changed;
-    return true;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/passes/unroll_rows.hpp
-
-namespace kiln::KILN_DETAIL {
-
-/// Repeats a body for `rows` rows, and shares what is then equal. Neighbouring rows of a stencil thus keep
-/// their common loads and partial sums in registers.
-constexpr list<instruction> unroll_rows(const list<instruction>& body, int rows) {
-    list<instruction> shared;
-    hash_table known;
-    known.expect(body.count * rows);
-    list<int> copy_of(body.count);
-    instruction copy;
-    const auto is_copy = [&](int id) { return shared.items[id] == copy; };
-    for (int row = 0; row < rows; ++row) {
-        for (int i = 0; i < body.count; ++i) {
-            copy = body.items[i];
-            for (int k = 0; k < 3 && copy.sources[k] != none; ++k)
-                copy.sources[k] = copy_of.items[copy.sources[k]];
-            copy.row += copy.kind == instruction_kind::load || copy.kind == instruction_kind::store ? row : 0;
-            copy_of.items[i] = known.find_or_add(hash_of(copy), shared.count, is_copy);
-            if (copy_of.items[i] == shared.count) shared.push_back(copy);
-        }
-    }
-    return shared;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-class body_former {
-public:
-    constexpr body_former(ir_store& store, program& p, draft& d, const target& t)
-        : store_(store), program_(p), draft_(d), target_(t), instruction_of_(d.demands.size(), none) {}
-
-    /// Goes on appending the drafted stages to the program, in their order, and then their twins. Returns
-    /// whether all are there.
-    constexpr bool resume(budget& work) {
-        const int stages = draft_.order.size();
-        int& next = draft_.at.cursor;
-        for (next = next == none ? 0 : next;; ++next) {
-            if (!code_.empty()) {
-                if (!work.take(100 * code_.size())) return false;
-                const int before = program_.instructions.size();
-                add_bodies(program_.stages.back());
-                work.charge(unrolled_ * 60 + (program_.instructions.size() - before) * 10);
-                code_.clear();
-            }
-            if (next == 2 * stages) return true;
-            const draft_stage& s = draft_.stages[draft_.order[next % stages]];
-            if (next >= stages && !needs_twin(program_.stages[next - stages])) continue;
-            if (!work.take(500 + 100 * s.demands)) return false;
-            if (next < stages)
-                form(s, s.header);
-            else
-                form_for_pixels(s, next - stages);
-            work.charge((200 + 2 * loads_.size()) * loads_.size());
-        }
-    }
-
-private:
-    /// Whether it is a stencil whose last extent is known only at run time, with no taps along that axis.
-    constexpr bool needs_twin(const stage& s) const {
-        if (!s.is_stencil || s.has_pixels || s.channel_axis != none || s.row_axis == none ||
-            ir::is_constant(s.loop.extents[s.column_axis]))
-            return false;
-        for (int k = 0; k < s.loads; ++k)
-            if (program_.operand(s, k).column_span > 0) return false;
-        return true;
-    }
-
-    constexpr void form_for_pixels(const draft_stage& s, int formed) {
-        stage twin = s.header;
-        const stencil_axes axes(with_extent(twin.loop, twin.column_axis, most_channels));
-        twin.row_axis = axes.row, twin.column_axis = axes.column, twin.channel_axis = axes.channel;
-        program_.stages[formed].for_pixels = program_.stages.size();
-        form(s, twin);
-    }
-
-    /// Leaves in `code_` what is still to become the stage's bodies.
-    constexpr void form(const draft_stage& drafted, const stage& header) {
-        stage_ = header;
-        for (int i = 0; i < visited_.count; ++i) instruction_of_.items[visited_.items[i]] = none;
-        visited_.clear();
-        loads_.clear();
-        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next)
-            if (draft_.stores[i].demand != none) linearise(draft_.stores[i].demand);
-        stage_.first_operand = program_.operands.size();
-        stage_.loads = loads_.size();
-        finish_loads();
-        // A copy and a sum of products have loops of their own, which take any strides.
-        stage_.sums_products =
-            stage_.kind == stage_kind::reduce && stage_.reduction == ir::opcode::sum && code_.size() == 3 &&
-            stage_.loads == 2 && code_.items[2].kind == instruction_kind::compute &&
-            code_.items[2].code == ir::opcode::multiply && code_.items[1].kind != instruction_kind::look_up;
-        if (code_.size() > 1 && !stage_.sums_products) pack_pixels(program_, stage_, code_);
-        mark_row_scalars();
-        // Stores come last, so that a stage may write over what it reads.
-        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next) {
-            const draft_store& s = draft_.stores[i];
-            const element e = program_.buffers[s.operand.buffer].type.element;
-            if (s.channel == 0) program_.operands.push_back(s.operand), ++stage_.stores;
-            if (s.demand != none)
-                code_.push_back({.kind = instruction_kind::store,
-                                 .type = e,
-                                 .source_type = e,
-                                 .sources = {instruction_of_.items[s.demand], none, none},
-                                 .operand = stage_.operands() - 1,
-                                 .number = s.channel});
-        }
-        for (int k = 0; k < stage_.operands(); ++k)
-            mark_prefetch(program_.operands[stage_.first_operand + k]);
-        stage_.is_copy = code_.size() == 2 && stage_.loads == 1;
-
-        stage_.is_product =
-            stage_.sums_products && is_matrix_product(axes_covered(loads_.items[0].operand),
-                                                      axes_covered(loads_.items[1].operand), stage_.reduced);
-        if (stage_.is_copy || stage_.kind == stage_kind::count) code_.clear();
-        program_.stages.push_back(stage_);
-    }
-
-    /// A load, with the furthest taps that have joined it. `operand.at` holds the nearest.
-    struct load {
-        stage_operand operand;
-        bool has_fill = false;
-        index last_row = 0, last_column = 0;
-        std::uint64_t family = 0;  // Loads that differ in this cannot be taps of one operand.
-        std::uint64_t shift = 0;   // Loads that agree in this do not trail each other.
-    };
-
-    /// The row and the column at which an instruction loads.
-    struct tap {
-        int instruction;
-        index row, column;
-    };
-
-    /// Depth first, which keeps few values live. A loop, since constant evaluation limits recursion.
-    constexpr void linearise(int root) {
-        list<int> pending{root};
-        while (pending.count > 0) {
-            const int waiting = pending.count, id = pending.items[waiting - 1];
-            const demand& d = draft_.demands.items[id];
-            for (int i = 2; i >= 0; --i)
-                if (d.sources[i] != none && instruction_of_.items[d.sources[i]] == none)
-                    pending.push_back(d.sources[i]);
-            if (pending.count > waiting) continue;
-            --pending.count;
-            if (instruction_of_.items[id] != none) continue;
-            instruction_of_.items[id] = add_instruction(d);
-            visited_.push_back(id);
-        }
-    }
-
-    constexpr int add_instruction(const demand& d) {
-        instruction next{.type = store_.type_of(d.value).element};
-        if (d.buffer != none && d.sources[0] != none) return add_lookup(d, next);
-        if (d.buffer != none) {
-            add_load(d, next);
-            return code_.push_back(next);
-        }
-        const operation_record& op = store_.operations.items[store_.values.items[d.value].op];
-        if (op.code == ir::opcode::constant) {
-            next.kind = instruction_kind::constant;
-            next.number =
-                static_cast<word>(bytes_in_memory(next.type, store_.attributes.items[op.first_attribute]));
-            return code_.push_back(next);
-        }
-        if (!ir::is_pointwise(op.code)) return instruction_of_.items[d.sources[0]];
-        next.code = op.code;
-        if (op.code == ir::opcode::exp) next.number = is_less_its_maximum(source_of(op, 0)) ? 1 : 0;
-        for (int i = 0; i < 3 && d.sources[i] != none; ++i) {
-            next.sources[i] = instruction_of_.items[d.sources[i]];
-            next.source_type = code_.items[next.sources[i]].type;
-        }
-        return code_.push_back(next);
-    }
-
-    constexpr int source_of(const operation_record& op, int i) const {
-        return store_.operands.items[op.first_operand + i].source;
-    }
-
-    /// Whether the value is `x - amax(x, axes, keepdims)`, and so never above 0.
-    constexpr bool is_less_its_maximum(int value) const {
-        const operation_record* const difference = store_.made_by(value, ir::opcode::subtract);
-        if (difference == nullptr) return false;
-        const int x = source_of(*difference, 0), top = source_of(*difference, 1);
-        const operation_record* const maximum = store_.made_by(top, ir::opcode::amax);
-        return maximum != nullptr && source_of(*maximum, 0) == x &&
-               store_.type_of(top).rank == store_.type_of(x).rank;
-    }
-
-    constexpr int add_lookup(const demand& d, instruction next) {
-        load table{{.buffer = d.buffer, .is_uniform = true, .is_table = true}};
-        if (program_.buffers[d.buffer].type.rank == 2)
-            table.operand.at[1] = draft_.maps[d.map].at[store_.type_of(d.value).rank - 1];
-        next.kind = instruction_kind::look_up;
-        next.sources[0] = instruction_of_.items[d.sources[0]];
-        next.source_type = code_.items[next.sources[0]].type;
-        next.operand = 0;
-        while (next.operand < loads_.count &&
-               !(loads_.items[next.operand].operand.is_table &&
-                 loads_.items[next.operand].operand.buffer == d.buffer &&
-                 loads_.items[next.operand].operand.at[1] == table.operand.at[1]))
-            ++next.operand;
-        if (next.operand == loads_.count) loads_.push_back(table);
-        return code_.push_back(next);
-    }
-
-    constexpr void add_load(const demand& d, instruction& next) {
-        const index_map& map = draft_.maps[d.map];
-        const ir::type& t = program_.buffers[d.buffer].type;
-        load added{{.buffer = d.buffer, .fill = bytes_in_memory(t.element, map.fill), .is_uniform = true},
-                   map.has_fill};
-        index row = 0;
-        index column = 0;
-        for (int axis = 0; axis < t.rank; ++axis) {
-            const coordinate& c = added.operand.at[axis] = map.at[axis];
-            if (c.axis == none) continue;
-            added.operand.is_uniform = false;
-            if (is_scattered(program_.steps, c.chain)) added.operand.scattered |= only_axis(c.axis);
-            if (c.axis == stage_.row_axis) added.last_row = row = c.offset;
-            if (c.axis == stage_.column_axis) added.last_column = column = c.offset;
-        }
-        next.kind = added.operand.is_uniform ? instruction_kind::uniform : instruction_kind::load;
-        added.family = family_of(added.operand, t.rank);
-        next.operand = 0;
-        while (next.operand < loads_.count && (loads_.items[next.operand].family != added.family ||
-                                               !absorb(loads_.items[next.operand], added, t)))
-            ++next.operand;
-        if (next.operand == loads_.size()) loads_.push_back(added);
-        if (next.kind == instruction_kind::load) taps_.push_back({code_.count, row, column});
-    }
-
-    constexpr std::uint64_t family_of(const stage_operand& o, int rank) const {
-        std::uint64_t hash = o.buffer;
-        for (int axis = 0; axis < rank; ++axis) {
-            const coordinate& c = o.at[axis];
-            int chain = c.chain;
-            while (chain != none && program_.steps[chain].kind == step_kind::border)
-                chain = program_.steps[chain].previous;
-            hash = mix(mix(hash, chain),
-                       c.axis == stage_.row_axis || c.axis == stage_.column_axis ? 0 : c.offset);
-        }
-        return hash;
-    }
-
-    /// Whether `bordered` is `plain` with a border at the buffer's own ends, which no plain read reaches.
-    constexpr bool adds_idle_border(const coordinate& bordered, const coordinate& plain, index extent) const {
-        if (bordered.chain == none || plain.axis == none) return false;
-        const index_step& last = program_.steps[bordered.chain];
-        return last.kind == step_kind::border && last.previous == plain.chain && last.a == extent &&
-               (last.mode != ir::border_mode::constant || stage_.loop.extents[plain.axis] == extent);
-    }
-
-    /// Makes `added` a tap of `known`, if the two differ only by short steps along the rows and columns.
-    constexpr bool absorb(load& known, const load& added, const ir::type& t) const {
-        if (known.operand.buffer != added.operand.buffer || known.operand.is_table) return false;
-        if (known.has_fill && added.has_fill && known.operand.fill != added.operand.fill) return false;
-        load joint = known;
-        if (added.has_fill) joint.has_fill = true, joint.operand.fill = added.operand.fill;
-        for (int axis = 0; axis < t.rank; ++axis) {
-            coordinate& c = joint.operand.at[axis];
-            const coordinate& other = added.operand.at[axis];
-            if (c.axis != other.axis) return false;
-            if (adds_idle_border(other, c, t.extents[axis]))
-                c.chain = other.chain;
-            else if (c.chain != other.chain && !adds_idle_border(c, other, t.extents[axis]))
-                return false;
-            if (c.offset == other.offset) continue;
-            const bool is_row = c.axis == stage_.row_axis;
-            if (stage_.kind != stage_kind::map || c.axis == none || (!is_row && c.axis != stage_.column_axis))
-                return false;
-            index& last = is_row ? joint.last_row : joint.last_column;
-            last = greater_of(last, other.offset);
-            c.offset = lesser_of(c.offset, other.offset);
-            if (last - c.offset > (is_row ? row_reach : column_reach)) return false;
-        }
-        known = joint;
-        return true;
-    }
-
-    /// Counts each tap from its operand's first.
-    constexpr void finish_loads() {
-        for (load& l : loads_) {
-            l.shift = shift_of(l.operand);
-            for (const coordinate& c : l.operand.at) {
-                if (c.axis == none) continue;
-                if (c.axis == stage_.row_axis) l.operand.row_span = static_cast<int>(l.last_row - c.offset);
-                if (c.axis == stage_.column_axis)
-                    l.operand.column_span = static_cast<int>(l.last_column - c.offset);
-            }
-            stage_.is_stencil = stage_.is_stencil || l.operand.row_span > 0 || l.operand.column_span > 0;
-            program_.operands.push_back(l.operand);
-        }
-        for (const tap& t : taps_) {
-            instruction& i = code_.items[t.instruction];
-            const load& l = loads_.items[i.operand];
-            i.row = static_cast<int>(t.row - l.last_row) + l.operand.row_span;
-            i.column = static_cast<int>(t.column - l.last_column) + l.operand.column_span;
-
-            if (i.column == 1) program_.operands[stage_.first_operand + i.operand].has_close_taps = true;
-        }
-        taps_.clear();
-    }
-
-    constexpr void mark_row_scalars() {
-        const int last = stage_.channel_axis == none ? stage_.column_axis : stage_.channel_axis;
-        if (stage_.is_stencil || last == none) return;
-        // Gathered pixels and a few channels do not become the columns.
-        if (const index n = stage_.loop.extents[last]; ir::is_constant(n) && n <= most_channels) return;
-        for (int k = 0; k < stage_.loads; ++k)
-            if (program_.operand(stage_, k).scattered != 0 && !ir::is_constant(stage_.loop.extents[last]) &&
-                !has_axis(program_.operand(stage_, k).scattered, last) && stage_.loop.rank > 2)
-                return;
-        for (int k = 0; k < stage_.loads; ++k) {
-            stage_operand& o = program_.operands[stage_.first_operand + k];
-            o.is_row_scalar = !o.is_uniform && o.pixel.channels == 1 && !has_axis(axes_covered(o), last);
-        }
-    }
-
-    constexpr void mark_prefetch(stage_operand& o) const {
-        const buffer_kind kind = program_.buffers[program_.base_of(o.buffer)].kind;
-        const axis_set covered = axes_covered(o);
-        o.is_prefetched = kind != buffer_kind::tile && kind != buffer_kind::table && covered != 0 &&
-                          (long_axes(stage_.loop) & ~covered) == 0;
-        const std::uint64_t shift = shift_of(o);
-        for (int k = 0; k < loads_.count && o.is_prefetched; ++k)
-            o.is_prefetched = loads_.items[k].operand.buffer != o.buffer || loads_.items[k].shift == shift ||
-                              !trails(o, loads_.items[k].operand);
-    }
-
-    static constexpr std::uint64_t shift_of(const stage_operand& o) {
-        std::uint64_t hash = 0;
-        for (int axis = 0; axis < max_rank; ++axis) hash = hash * hash_factor + o.at[axis].offset;
-        return hash;
-    }
-
-    /// Whether `o` reads what `leader` has read shortly before.
-    static constexpr bool trails(const stage_operand& o, const stage_operand& leader) {
-        for (int axis = 0; axis < max_rank; ++axis) {
-            if (o.at[axis].axis != leader.at[axis].axis) return false;
-            const index lag = leader.at[axis].offset - o.at[axis].offset;
-            if (lag != 0 && !has_axis(o.pixel.axes(), axis)) return lag > 0 && lag <= row_reach;
-        }
-        return false;
-    }
-
-    static constexpr int vector_work(const list<instruction>& code) {
-        int work = 0;
-        for (int i = 0; i < code.count; ++i) work += vector_cost(code.items[i]);
-        return work;
-    }
-
-    constexpr void add_bodies(stage& s) {
-        bound_quotients(program_, s, code_);
-        const bool is_narrowed = round_in_integers(code_) || narrow_integers(code_);
-        const list<instruction> single = unroll_rows(code_, 1);
-        int span = 0;
-        for (int k = 0; k < single.count; ++k) {
-            const instruction& i = single.items[k];
-            if (i.kind >= instruction_kind::load && bytes_of(i.type) > s.mask_bytes)
-                s.mask_bytes = bytes_of(i.type);
-            if (i.row > span) span = i.row;
-        }
-        const int work = vector_work(single);
-        int rows = span > 0 ? rows_per_step(target_, single.size(), span) : 1;
-        list<instruction> unrolled;
-        if (rows > 1) unrolled = unroll_rows(single, rows);
-        unrolled_ = rows > 1 ? rows * single.size() : 0;
-        if (rows > 1 && !is_worth_unrolling(work, vector_work(unrolled), rows)) rows = 1;
-        s.wide = s.narrow = assign_slots(single, program_.instructions);
-        if (rows > 1) s.wide = assign_slots(unrolled, program_.instructions);
-        s.narrow.lanes = target_.vector_bytes / s.mask_bytes;
-        s.wide.lanes = s.narrow.lanes * vectors_per_step(target_, work, rows > 1, s.has_pixels);
-        // The 16-bit values fill a register only if the others take two.
-        if (is_narrowed && s.mask_bytes == 4 && s.wide.lanes == s.narrow.lanes) s.wide.lanes *= 2;
-        s.wide.rows = rows;
-    }
-
-    ir_store& store_;
-    program& program_;
-    draft& draft_;
-    target target_;
-    list<int> instruction_of_, visited_;
-    stage stage_;
-    list<instruction>& code_ = draft_.code;
-    int unrolled_ = 0;  // instructions, for the last bodies
-    list<load> loads_;
-    list<tap> taps_;
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/passes/form_stages.hpp
-// Fusion. One backward walk takes each stage's demands through the operations, until they meet a value that
-// is stored. That value gets a stage of its own, in its users' sweep where it can be tiled with them.
-
-// ==== kiln/passes/meet_demands.hpp
-// Takes a demand for a value one operation further back: to its operands, or to the memory that holds it.
-
-// ==== kiln/passes/drafter.hpp
-// Adds buffers, demands, stores and stages to a draft.
-
-namespace kiln::KILN_DETAIL {
-
-class drafter {
-protected:
-    constexpr drafter(ir_store& store, program& p, draft& d) : store_(store), program_(p), draft_(d) {}
-
-    constexpr int map_id(const index_map& map) { return known_maps_.intern(draft_.maps, map); }
-
-    constexpr int add_buffer(buffer_kind kind, ir::value v, index source = 0) {
-        const int id = program_.buffers.size();
-        return program_.buffers.push_back(
-            {.kind = kind, .type = v.type(), .value = v.id(), .source = source, .home = id});
-    }
-
-    /// The buffer of a value that is in memory. It is made on first mention, by a view or by the walk.
-    constexpr int buffer_of(ir::value v) {
-        if (buffer_of_.items[v.id()] != none) return buffer_of_.items[v.id()];
-        return buffer_of_.items[v.id()] =
-                   facts_.items[v.id()].is_stored ? add_buffer(buffer_kind::whole, v) : add_leaf(v);
-    }
-
-    constexpr int add_leaf(ir::value v) {
-        using enum ir::opcode;
-        if (v.is_argument()) return v.id();
-        const ir::operation op = v.defining_op();
-        if (op.code() == size) return add_buffer(buffer_kind::size, v, op.attribute(0));
-        if (op.code() == reshape) return add_buffer(buffer_kind::reshaped, v, buffer_of(op.source(0)));
-        if (op.code() == windows) {
-            const int id = add_buffer(buffer_kind::windows, v, buffer_of(op.source(0)));
-            program_.buffers[id].axis = static_cast<int>(op.attribute(0));
-            return id;
-        }
-        const int first = program_.tables.size();
-        const int bytes = bytes_of(v.element());
-        program_.tables.resize(first + op.attribute_count() * bytes / 8 + 1);
-        for (int i = 0; i < op.attribute_count(); ++i)
-            program_.tables[first + i * bytes / 8] |= bytes_in_memory(v.element(), op.attribute(i))
-                                                      << (i * bytes % 8 * 8);
-        return add_buffer(buffer_kind::table, v, first);
-    }
-
-    constexpr int add_demand(int value, int stage, int map, axis_set loose) {
-        int i = first_demand_.items[value];
-        while (i != none && (draft_.demands.items[i].map != map || draft_.demands.items[i].stage != stage))
-            i = draft_.demands.items[i].next, ++searched_;
-        if (i != none) return draft_.demands.items[i].loose |= loose, i;
-        ++draft_.stages.items[stage].demands;
-        return first_demand_.items[value] =
-                   draft_.demands.push_back({value, stage, map, loose, first_demand_.items[value]});
-    }
-
-    constexpr int add_demand(ir::value v, int stage, loose_map m) {
-        if (!m.map.has_fill) {
-            const axis_set varying = facts_.items[v.id()].varying;
-            for (int axis = 0, rank = v.rank(); axis < rank; ++axis)
-                if (!has_axis(varying, axis)) m.map.at[axis] = {};
-            m.loose &= varying;
-        }
-        return add_demand(v.id(), stage, map_id(m.map), m.loose);
-    }
-
-    constexpr void add_store(int stage, int demand, int buffer, const index_map& map,
-                             const pixel_layout& pixel = {}, int channel = 0) {
-        draft_store added{demand, {.buffer = buffer, .pixel = pixel}, channel};
-        for (int axis = 0; axis < max_rank; ++axis) added.operand.at[axis] = map.at[axis];
-        const int id = draft_.stores.push_back(added);
-        int* link = &draft_.stages.items[stage].first_store;
-        while (*link != none) link = &draft_.stores[*link].next;
-        *link = id;
-        program_.buffers[buffer].sweep = draft_.stages.items[stage].header.sweep;
-        if (pixel.channels > 1) draft_.stages.items[stage].header.unfold_channels();
-    }
-
-    constexpr int add_stage(draft_stage s, const ir::type& loop) {
-        const stencil_axes axes(loop);
-        s.header.loop = loop;
-        s.header.row_axis = axes.row, s.header.column_axis = axes.column,
-        s.header.channel_axis = axes.channel;
-        return draft_.stages.push_back(s);
-    }
-
-    constexpr draft_stage root_stage(const ir::type& domain, int level) {
-        draft_stage root;
-        root.header.sweep = draft_.add_sweep(domain, level);
-        for (int axis = 0; axis < domain.rank; ++axis) root.header.follows[axis] = axis;
-        return root;
-    }
-
-    ir_store& store_;
-    program& program_;
-    draft& draft_;
-    list<value_facts>& facts_ = draft_.facts;
-    list<int>& first_demand_ = draft_.first_demand;
-    list<int>& buffer_of_ = draft_.buffer_of;
-    list<int>& least_level_ = draft_.least_level;
-    list_index known_maps_;
-    int searched_ = 0;  // demands, for the present operation
-    int nowhere_ = map_id(index_map());
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-class demand_meeter : protected drafter {
-protected:
-    constexpr demand_meeter(ir_store& store, program& p, draft& d)
-        : drafter(store, p, d), composer_(&p.steps, store.algebra()) {}
-
-    /// Passes a demand on to the value's operands.
-    constexpr void meet(ir::value v, int id) {
-        using enum ir::opcode;
-        const ir::operation op = v.defining_op();
-        const ir::opcode code = op ? op.code() : size;
-        const demand d = draft_.demands.items[id];
-        if (code == constant && v.rank() == 0) return;
-        if (facts_.items[v.id()].looks_up) {
-            const table_lookup found = lookup_of(op);
-            loose_map m{draft_.maps.items[d.map], d.loose};
-            if (found.table.rank() == 2) m.remove_axis(v.rank() - 1);
-            const int indices = add_demand(found.indices, d.stage, m);
-            draft_.demands.items[id].sources[0] = indices,
-            draft_.demands.items[id].buffer = buffer_of(found.table);
-        } else if (code == concat) {
-            loose_map m{draft_.maps.items[d.map], d.loose};
-            index& channel = m.map.at[op.attribute(0)].offset;
-            int piece = 0;
-            while (channel >= op.source(piece).type().extents[op.attribute(0)])
-                channel -= op.source(piece++).type().extents[op.attribute(0)];
-            const int source = add_demand(op.source(piece), d.stage, m);
-            draft_.demands.items[id].sources[0] = source;
-        } else if (code == constant || code == size || code == reshape || code == windows) {
-            const int leaf = facts_.items[v.id()].is_stored ? add_leaf(v) : buffer_of(v);
-            draft_.demands.items[id].buffer = leaf;
-            if (code == windows) demand_under_windows(op, d);
-        } else if (ir::is_pointwise(code) || code == broadcast || code == materialize) {
-            const operation_record& r = store_.operations.items[op.id()];
-            for (int i = 0; i < r.operands; ++i) {
-                const int source = demand_broadcast(store_.operands.items[r.first_operand + i].source, d);
-                draft_.demands.items[id].sources[i] = source;
-            }
-        } else {
-            const int table = code == take && !takes_by_formula(op) ? buffer_of(op.source(1)) : none;
-            if (table != none) read_by(table, d.stage);
-            const int source = add_demand(op.source(0), d.stage,
-                                          composer_.through(op, {draft_.maps.items[d.map], d.loose}, table));
-            draft_.demands.items[id].sources[0] = source;
-        }
-        if (draft_.demands.items[id].buffer != none) read_by(draft_.demands.items[id].buffer, d.stage);
-    }
-
-    /// A demand that no instruction meets. It places the windows' source, as if that were read with a halo.
-    constexpr void demand_under_windows(ir::operation view, const demand& d) {
-        const ir::value source = view.source(0);
-        if (!facts_.items[source.id()].is_stored || facts_.items[source.id()].is_whole) return;
-        index_map map = draft_.maps.items[d.map];
-        map.at[source.rank()] = {};
-        ++map.at[view.attribute(0)].offset;
-        add_demand(source, d.stage, {map});
-    }
-
-    /// A buffer that is read as a table or under other extents has no demand to order its sweep by.
-    constexpr void read_by(int buffer, int stage) {
-        const int base = program_.base_of(buffer);
-        least_level_.resize(program_.buffers.size());
-        const int level = draft_.sweeps[draft_.stages.items[stage].header.sweep].level + 1;
-        least_level_[base] = static_cast<int>(greater_of(least_level_[base], level));
-    }
-
-    constexpr int demand_broadcast(int source, const demand& d) {
-        if (store_.values.items[source].type == store_.values.items[d.value].type &&
-            facts_.items[source].varying == facts_.items[d.value].varying)
-            return add_demand(source, d.stage, d.map, d.loose);
-        const ir::type& from = store_.type_of(source);
-        if (from.rank == 0) return add_demand(source, d.stage, nowhere_, 0);
-        const ir::type& to = store_.type_of(d.value);
-        const int missing = to.rank - from.rank;
-        loose_map m{{}, d.loose >> missing};
-        for (int axis = 0; axis < from.rank; ++axis) {
-            m.map.at[axis] = draft_.maps.items[d.map].at[axis + missing];
-            if (from.extents[axis] != to.extents[axis + missing]) m.loose |= only_axis(axis);
-        }
-        return add_demand({&store_, source}, d.stage, m);
-    }
-
-    map_composer composer_;
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/passes/place_value.hpp
-// Reads a value's demands: how they use it, and whether their sweep can hold it a tile at a time.
-
-namespace kiln::KILN_DETAIL {
-
-class demand_reader {
-public:
-    constexpr demand_reader(const draft& d, const list<index_step>& steps, int first, int rank)
-        : draft_(d), steps_(steps), first_(first), rank_(rank) {}
-
-    constexpr usage use(const value_facts& facts) const {
-        usage result{.copies = 0};
-        result.is_uniform = facts.varying == 0;
-        for (int i = first_; i != none; i = draft_.demands.items[i].next) {
-            const demand& d = draft_.demands.items[i];
-            axis_set covered = 0;
-            for (int axis = 0; axis < rank_; ++axis) {
-                const coordinate& c = draft_.maps.items[d.map].at[axis];
-                covered |= c.axis != none ? 1U << c.axis : 0;
-                if (c.chain == none) continue;
-                if (is_scattered(steps_, c.chain))
-                    (c.axis == draft_.stages.items[d.stage].header.column_axis ? result.is_scattered
-                                                                               : result.skips_rows) = true;
-                if (has_axis(facts.bordered, axis) && has_step(steps_, c.chain, step_kind::border))
-                    result.nests_borders = d.next != none || i != first_;
-            }
-            if ((long_axes(draft_.stages.items[d.stage].header.loop) & ~covered) != 0)
-                result.is_broadcast = true;
-            kinship closest = kinship::unrelated;
-            for (int earlier = first_; earlier != i && closest == kinship::unrelated;
-                 earlier = draft_.demands.items[earlier].next)
-                if (d.stage == draft_.demands.items[earlier].stage)
-                    closest = kinship_of(d, draft_.demands.items[earlier]);
-            result.copies += closest == kinship::unrelated ? 1 : 0;
-            result.shares_rows = result.shares_rows || closest == kinship::other_row;
-        }
-        return result;
-    }
-
-    /// The stage that would compute the value inside its users' sweep. Its sweep is none if they have
-    /// several.
-    constexpr draft_stage tile_stage(axis_set varying, axis_set& haloed) const {
-        draft_stage result;
-        for (int i = first_; i != none; i = draft_.demands.items[i].next) {
-            const demand& d = draft_.demands.items[i];
-            const draft_stage& user = draft_.stages.items[d.stage];
-            if (i != first_ && user.header.sweep != result.header.sweep) return {};
-            result.header.sweep = user.header.sweep;
-            result.level = static_cast<int>(greater_of(result.level, user.level + 1));
-            for (int axis = 0; axis < rank_; ++axis) {
-                const coordinate& c = draft_.maps.items[d.map].at[axis];
-                const bool moves = has_axis(varying, axis) && c.axis != none &&
-                                   !has_step(steps_, c.chain, step_kind::lookup);
-                const int root = moves ? user.header.follows[c.axis] : none;
-                const std::uint64_t trend = moves ? trend_after(user.trend[c.axis], c) : 0;
-                if (i == first_) result.header.follows[axis] = root, result.trend[axis] = trend;
-                if (root != result.header.follows[axis] || trend != result.trend[axis])
-                    result.header.follows[axis] = none;
-                if (root != none && (c.chain != none || c.offset != 0)) haloed |= only_axis(root);
-            }
-        }
-        return result;
-    }
-
-    /// Whether each demand is for one given channel.
-    constexpr bool asks_by_channel(const ir::type& t) const {
-        const axis_set pixel = pixel_of(t).axes();
-        for (int i = first_; i != none; i = draft_.demands.items[i].next)
-            for (int axis = 0; axis < rank_; ++axis)
-                if (const coordinate& c = draft_.maps.items[draft_.demands.items[i].map].at[axis];
-                    has_axis(pixel, axis) && (!c.is_fixed() || c.offset < 0 || c.offset >= t.extents[axis]))
-                    return false;
-        return true;
-    }
-
-    /// One more than the level of any sweep that uses the value.
-    constexpr int sweep_level() const {
-        int level = 0;
-        for (int i = first_; i != none; i = draft_.demands.items[i].next) {
-            const int sweep = draft_.stages.items[draft_.demands.items[i].stage].header.sweep;
-            if (draft_.sweeps.items[sweep].level >= level) level = draft_.sweeps.items[sweep].level + 1;
-        }
-        return level;
-    }
-
-    /// Borders, broadcasts and near offsets leave a trend as it is.
-    constexpr std::uint64_t trend_after(std::uint64_t trend, const coordinate& c) const {
-        const auto is_near = [](index offset) { return offset >= -column_reach && offset <= column_reach; };
-        if (!is_near(c.offset)) trend = mix(trend, c.offset);
-        for (int link = c.chain; link != none; link = steps_.items[link].previous) {
-            const index_step& step = steps_.items[link];
-            const bool is_shift = step.kind == step_kind::affine && (step.a == 1 || !ir::is_constant(step.a));
-            if (step.kind != step_kind::border && !is_shift)
-                trend = mix(mix(trend, step.a), static_cast<int>(step.kind));
-            if (!is_near(step.b)) trend = mix(trend, step.b);
-        }
-        return trend;
-    }
-
-private:
-    constexpr bool is_tap(const coordinate& c) const {
-        return c.chain == none ||
-               (steps_.items[c.chain].kind == step_kind::border && steps_.items[c.chain].previous == none);
-    }
-
-    enum class kinship : std::uint8_t { unrelated, other_row, other_channel };
-
-    constexpr kinship kinship_of(const demand& a, const demand& b) const {
-        kinship found = kinship::other_channel;
-        const stage& s = draft_.stages.items[a.stage].header;
-        for (int axis = 0; axis < rank_; ++axis) {
-            const coordinate& x = draft_.maps.items[a.map].at[axis];
-            const coordinate& y = draft_.maps.items[b.map].at[axis];
-            if (x == y || (x.is_fixed() && y.is_fixed())) continue;
-            if (s.kind != stage_kind::map || x.axis == none || x.axis != s.row_axis || y.axis != x.axis)
-                return kinship::unrelated;
-            if (!is_tap(x) || !is_tap(y) || distance_from_zero(x.offset - y.offset) > row_reach)
-                return kinship::unrelated;
-            found = kinship::other_row;
-        }
-        return found;
-    }
-
-    const draft& draft_;
-    const list<index_step>& steps_;
-    int first_, rank_;
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-class stage_former : demand_meeter {
-public:
-    constexpr stage_former(ir::function f, program& p, draft& d)
-        : demand_meeter(store_of(f), p, d), function_(f) {}
-
-    /// Goes on with the walk, and returns whether it has ended.
-    constexpr bool resume(budget& work) {
-        if (draft_.at.cursor == none) start();
-        for (int& op = draft_.at.cursor; op != none; op = store_.operations.items[op].previous) {
-            if (!work.take(60)) return false;
-            const int demands = draft_.demands.count, stages = draft_.stages.count,
-                      maps = draft_.maps.count + store_.sizes.count;
-            if (store_.operations.items[op].code != ir::opcode::ret)
-                visit({&store_, store_.operations.items[op].first_result});
-            work.charge(searched_ + 130 * (draft_.demands.count - demands) +
-                        (500 + 3 * stages) * (draft_.stages.count - stages) +
-                        100 * (draft_.maps.count + store_.sizes.count - maps));
-            searched_ = 0;
-        }
-        for (int k = 0; k < program_.arguments; ++k) visit({&store_, k});
-        return true;
-    }
-
-private:
-    constexpr void start() {
-        first_demand_.resize(facts_.size(), none);
-        buffer_of_.resize(facts_.size(), none);
-        const ir::function f = function_;
-        program& p = program_;
-        const ir::operation ret = f.terminator();
-        p.arguments = f.body().argument_count();
-        p.results = ret.operand_count();
-        for (int k = 0; k < p.arguments; ++k) {
-            const ir::value argument(&store_, k);
-            p.buffers[add_buffer(buffer_kind::input, argument, k)].uses = argument.use_count();
-            if (!facts_.items[k].is_stored) buffer_of_.items[k] = k;
-        }
-        for (const buffer_kind kind : {buffer_kind::result, buffer_kind::output})
-            for (int i = 0; i < p.results; ++i) add_buffer(kind, ret.source(i), i);
-        for (int i = 0; i < p.results; ++i) demand_result(ret.source(i), p.result_buffer(i));
-        draft_.at.cursor = ret.id();
-    }
-
-    /// Results whose extents will usually be equal share a stage. Its loop covers the largest.
-    constexpr int result_stage(const ir::type& t) {
-        const size_algebra sizes = store_.algebra();
-        for (int i = 0; i < draft_.stages.size(); ++i) {
-            ir::type loop = draft_.stages.items[i].header.loop;
-            bool alike = loop.rank == t.rank;
-            for (int axis = 0; alike && axis < t.rank; ++axis)
-                alike = loop.extents[axis] == t.extents[axis] || is_related_to_result(i, t, axis);
-            if (!alike) continue;
-            for (int axis = 0; axis < t.rank; ++axis)
-                loop.extents[axis] = sizes.maximum(loop.extents[axis], t.extents[axis]);
-            draft_.stages.items[i].header.loop =
-                draft_.sweeps[draft_.stages.items[i].header.sweep].header.domain = loop;
-            return i;
-        }
-        return add_stage(root_stage(t, 0), t);
-    }
-
-    constexpr bool is_related_to_result(int stage, const ir::type& t, int axis) const {
-        for (int i = draft_.stages.items[stage].first_store; i != none; i = draft_.stores[i].next)
-            if (store_.algebra().are_related(
-                    program_.buffers[draft_.stores[i].operand.buffer].type.extents[axis], t.extents[axis]))
-                return true;
-        return false;
-    }
-
-    constexpr void demand_result(ir::value v, int result) {
-        if (facts_.items[v.id()].is_stored && v.has_one_use()) {
-            buffer_of_.items[v.id()] = result;
-            return;
-        }
-        if (demand_planes(v, result)) return;
-        // Results that have like pixels are unrolled together, so that they can still share a stage.
-        const ir::type t = v.type();
-        pixel_layout pixel;
-        for (int i = 0; i < program_.results && pixel.channels == 1; ++i)
-            if (const ir::value other = function_.terminator().source(i);
-                !facts_.items[other.id()].is_stored && other.rank() == t.rank &&
-                pixel_of(other.type()) == pixel_of(t))
-                pixel = unrolled_pixel(other, t);
-        const int stage = result_stage(without_channels(t, pixel));
-        for (int c = 0; c < pixel.channels; ++c)
-            add_store(stage, add_demand(v, stage, {channel_map(t, pixel, c)}), result,
-                      channel_map(t, pixel, 0), pixel, c);
-    }
-
-    /// Work on pixels that ends as planes stores all the planes from one pass. A mere copy does that by
-    /// itself.
-    constexpr bool demand_planes(ir::value v, int result) {
-        const value_facts& facts = facts_.items[v.id()];
-        if (facts.plane_axis == none || facts.is_stored || facts.is_plain || program_.results > 1)
-            return false;
-        const ir::type t = v.type();
-        const pixel_layout planes{static_cast<int>(t.extents[facts.plane_axis]), facts.plane_axis};
-        if (!is_worth_unrolling_channels(planes.channels, facts.cost)) return false;
-        const int stage = result_stage(without_channels(t, planes));
-        draft_.stages.items[stage].header.unfold_channels();
-        for (int c = 0; c < planes.channels; ++c)
-            add_store(stage, add_demand(v, stage, {channel_map(t, planes, c)}), result,
-                      channel_map(t, planes, c));
-        return true;
-    }
-
-    /// The pixel that a stage which stores the value, as a `t`, takes at each index.
-    constexpr pixel_layout unrolled_pixel(ir::value v, const ir::type& t) const {
-        const value_facts& facts = facts_.items[v.id()];
-        if (!facts.mixes_channels) return {};
-        const pixel_layout pixel = pixel_of(t);
-        return facts.picks_channel || is_worth_unrolling_channels(pixel.channels, facts.cost)
-                   ? pixel
-                   : pixel_layout();
-    }
-
-    constexpr void visit(ir::value v) {
-        const int id = v.id(), first = first_demand_.items[id], rank = store_.type_of(id).rank;
-        value_facts& facts = facts_.items[id];
-        if (first == none && buffer_of_.items[id] == none) return;
-        if (rank == 0 && !facts.is_stored && store_.made_by(id, ir::opcode::constant) != nullptr) return;
-        const ir::operation op = v.defining_op();
-        const demand_reader reader(draft_, program_.steps, first, rank);
-        if (facts.picks_channel && !reader.asks_by_channel(v.type())) facts.is_stored = true;
-        if (!facts.is_stored && op && (ir::is_pointwise(op.code()) || facts.looks_up || facts.picks_channel))
-            facts.is_stored = is_worth_storing(reader.use(facts), facts.cost) &&
-                              (draft_.demands.items[first].next == none || !has_shared_factors(op, facts_));
-        const int stored = facts.is_stored ? buffer_of(v) : none;
-        for (int i = first; i != none; i = draft_.demands.items[i].next) {
-            if (stored != none)
-                draft_.demands.items[i].buffer = stored;
-            else
-                meet(v, i);
-        }
-        if (stored != none) produce(v, stored, reader);
-    }
-
-    constexpr bool is_concat(ir::value v) const {
-        return store_.made_by(v.id(), ir::opcode::concat) != nullptr;
-    }
-
-    static constexpr axis_set scanned_axis(ir::value v) {
-        const ir::operation op = v.defining_op();
-        return op && op.code() == ir::opcode::cumsum ? only_axis(static_cast<int>(op.attribute(0))) : 0;
-    }
-
-    /// Makes the buffer a tile of its users' sweep if some axis can still be tiled, and else starts a sweep.
-    constexpr draft_stage place(ir::value v, int id, const demand_reader& reader) {
-        const value_facts& facts = facts_.items[v.id()];
-        buffer& b = program_.buffers[id];
-        if (b.kind == buffer_kind::whole && !facts.is_whole) {
-            for (int axis = 0; axis < b.type.rank; ++axis)
-                if (!has_axis(facts.varying, axis)) b.type.extents[axis] = 1;
-            axis_set haloed = 0;
-            // Stacked channels are computed into planes of a tile.
-            const axis_set whole = is_concat(v) ? 0 : unrolled_pixel(v, b.type).axes();
-            draft_stage tiled = reader.tile_stage(facts.varying & ~scanned_axis(v) & ~whole, haloed);
-            if (tiled.header.sweep != none &&
-                joins(draft_.sweeps[tiled.header.sweep].header, tiled, haloed, facts)) {
-                b.kind = buffer_kind::tile;
-                for (int axis = 0; axis < b.type.rank; ++axis)
-                    if (tiled.header.follows[axis] != none) b.tiled |= only_axis(axis);
-                tiled.takes_siblings = true;
-                return tiled;
-            }
-        }
-        least_level_.resize(program_.buffers.size());
-        return root_stage(without_channels(b.type, unrolled_pixel(v, b.type)),
-                          static_cast<int>(greater_of(reader.sweep_level(), least_level_[id])));
-    }
-
-    static constexpr bool joins(sweep& w, const draft_stage& tiled, axis_set haloed,
-                                const value_facts& facts) {
-        axis_set followed = 0;
-        for (const int root : tiled.header.follows)
-            if (root != none) followed |= only_axis(root);
-        // Tiling an axis that the value lacks would compute it again for each tile. A value that is merely
-        // smaller than its users is better made once, beforehand.
-        axis_set large = w.tileable;
-        for (int axis = 0; axis < w.domain.rank; ++axis)
-            if (w.domain.extents[axis] >= 0 && w.domain.extents[axis] <= most_channels)
-                large &= ~only_axis(axis);
-        const bool is_smaller = count_axes(facts.varying) < count_axes(large) && !facts.follows_reduction;
-        if ((w.tileable & followed) == 0 || is_smaller ||
-            (large != 0 && (large & followed) == 0 && !facts.follows_reduction))
-            return false;
-        w.tileable &= followed;
-        w.haloed |= haloed;
-        return w.has_tile_buffers = true;
-    }
-
-    constexpr void produce(ir::value v, int id, const demand_reader& reader) {
-        draft_stage s = place(v, id, reader);
-        const ir::type t = program_.buffers[id].type;
-        const ir::operation op = v.defining_op();
-        const ir::opcode code = op ? op.code() : ir::opcode::materialize;
-        const bool takes_siblings = s.takes_siblings;
-        s.takes_siblings = false;
-        if (ir::is_reduction(code)) return produce_reduction(op, id, s);
-        const pixel_layout pixel = unrolled_pixel(v, t);
-        if (code == ir::opcode::concat &&
-            (pixel.channels == 1 || program_.buffers[id].kind == buffer_kind::tile))
-            return produce_pieces(op, id, s, reader);
-        if (code == ir::opcode::cumsum) {
-            s.header.kind = stage_kind::scan;
-            s.header.reduced = scanned_axis(v);
-            s.header.follows[op.attribute(0)] = none;
-            if (program_.buffers[id].kind != buffer_kind::tile)
-                draft_.sweeps[s.header.sweep].header.tileable &= ~s.header.reduced;
-            const int stage = add_stage(s, t);
-            return add_store(stage, add_demand(op.source(0), stage, {identity_map(t.rank)}), id,
-                             identity_map(t.rank));
-        }
-        if (code == ir::opcode::arange) {
-            s.header.kind = stage_kind::count;
-            return add_store(add_stage(s, t), none, id, identity_map(1));
-        }
-        s.takes_siblings = takes_siblings && pixel.channels == 1;
-        const int sibling = s.takes_siblings ? find_sibling(s, t) : none;
-        const int stage = sibling != none ? sibling : add_stage(s, without_channels(t, pixel));
-        for (int c = 0; c < pixel.channels; ++c) {
-            index_map map = channel_map(t, pixel, c);
-            for (int axis = 0; axis < t.rank; ++axis)
-                if (!has_axis(facts_.items[v.id()].varying, axis)) map.at[axis] = {};
-            const int own = draft_.demands.push_back({v.id(), stage, map_id(map)});
-            meet(v, own);
-            add_store(stage, own, id, channel_map(t, pixel, 0), pixel, c);
-        }
-    }
-
-    constexpr int find_sibling(const draft_stage& s, const ir::type& t) const {
-        for (int i = 0; i < draft_.stages.count; ++i) {
-            if (draft_.stages.items[i].level != s.level ||
-                draft_.stages.items[i].header.sweep != s.header.sweep)
-                continue;
-            const draft_stage& other = draft_.stages.items[i];
-            bool same = other.takes_siblings && other.header.loop.same_shape(t);
-            for (int axis = 0; same && axis < t.rank; ++axis)
-                same = other.header.follows[axis] == s.header.follows[axis] &&
-                       other.trend[axis] == s.trend[axis];
-            if (same) return i;
-        }
-        return none;
-    }
-
-    constexpr void produce_reduction(ir::operation op, int id, const draft_stage& result) {
-        const ir::value source = op.source(0);
-        draft_stage s = result;
-        s.header.kind = stage_kind::reduce;
-        s.header.reduction = op.code();
-        s.header.reduced = static_cast<axis_set>(op.attribute(0));
-        const bool keeps_axes = op.result().rank() == source.rank();
-        index_map map;
-        for (int axis = 0, kept = 0; axis < source.rank(); ++axis) {
-            const bool is_reduced = has_axis(s.header.reduced, axis);
-            s.header.follows[axis] = is_reduced ? none : result.header.follows[kept];
-            s.trend[axis] = is_reduced ? 0 : result.trend[kept];
-            if (!is_reduced) map.at[kept].axis = axis;
-            if (!is_reduced || keeps_axes) ++kept;
-        }
-        const int stage = add_stage(s, source.type());
-        add_store(stage, add_demand(source, stage, {identity_map(source.rank())}), id, map);
-    }
-
-    constexpr void produce_pieces(ir::operation op, int id, const draft_stage& whole,
-                                  const demand_reader& reader) {
-        const auto axis = static_cast<int>(op.attribute(0));
-        const int root = whole.header.follows[axis];
-        if (program_.buffers[id].kind == buffer_kind::tile) {
-            program_.buffers[id].axis = axis;  // Each piece is then dense, as channels that are stacked last.
-        }
-        if (root != none) draft_.sweeps[whole.header.sweep].header.haloed |= only_axis(root);
-        index start = 0;
-        for (int i = 0; i < op.operand_count(); ++i) {
-            const ir::value piece = op.source(i);
-            index_map map = identity_map(piece.rank());
-            composer_.push_affine(map.at[axis], 1, start);
-            draft_stage s = whole;
-            s.trend[axis] = reader.trend_after(s.trend[axis], map.at[axis]);
-            const int stage = add_stage(s, piece.type());
-            add_store(stage, add_demand(piece, stage, {identity_map(piece.rank())}), id, map);
-            start = store_.algebra().add(start, piece.type().extents[axis]);
-        }
-    }
-
-    ir::function function_;
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/passes/reuse_buffers.hpp
-// The life of each buffer, and which ones write over a dead operand.
-
-namespace kiln::KILN_DETAIL {
-
-/// Calls `f(buffer)` for each buffer that a sweep loads from or takes indices from.
-template <class Program, class F>
-constexpr void for_each_read(const Program& p, const sweep& w, F f) {
-    for (int i = 0; i < w.stages; ++i) {
-        const stage& s = p.stages[w.first_stage + i];
-        for (int k = 0; k < s.loads; ++k) {
-            const stage_operand& load = p.operand(s, k);
-            f(load.buffer);
-            for (int axis = 0; axis < p.buffers[load.buffer].type.rank; ++axis)
-                for (int chain = load.at[axis].chain; chain != none; chain = p.steps[chain].previous)
-                    if (p.steps[chain].kind == step_kind::lookup) f(static_cast<int>(p.steps[chain].a));
-        }
-    }
-}
-
-constexpr void find_lifetimes(program& p) {
-    for (int i = 0; i < p.sweeps.size(); ++i)
-        for_each_read(p, p.sweeps[i], [&](int id) { p.buffers[p.base_of(id)].last_sweep = i; });
-}
-
-/// Writes the sweeps as a function with one operation each, and asks the IR's analysis for their outputs.
-constexpr void reuse_buffers(program& p) {
-    bool has_whole = false;
-    for (const buffer& b : p.buffers) has_whole = has_whole || b.kind == buffer_kind::whole;
-    if (!has_whole) return;
-
-    ir::module schedule;
-    const ir::function f = schedule.add_function("schedule");
-    list<ir::value> value_of(p.buffers.size());
-    for (int k = 0; k < p.arguments; ++k) value_of[k] = f.add_argument(p.buffers[k].type);
-    list<int> written(p.sweeps.size());
-    for (int id = 0; id < p.buffers.size(); ++id)
-        if (const buffer& b = p.buffers[id]; b.sweep != none && b.kind != buffer_kind::tile)
-            written[b.sweep] = id;
-    for (int i = 0; i < p.sweeps.size(); ++i) {
-        const int result = written[i];
-        const ir::type t = p.buffers[result].type;
-        list<ir::value> operands;
-        list<index> in_place;
-        for_each_read(p, p.sweeps[i], [&](int read) {
-            const int id = p.base_of(read);
-            if (!value_of[id] || operands.find(value_of[id]) != none) return;
-            operands.push_back(value_of[id]);
-            const auto symbolic = [](index size) { return size; };
-            in_place.push_back(
-                p.buffers[id].type == t && in_place_test(p, id, result, symbolic).passes() ? 1 : 0);
-        });
-        value_of[result] = ir::builder(f.body()).make(ir::opcode::sweep, operands, t, in_place);
-    }
-    // The function's values are the arguments, and then one for each sweep.
-    const auto buffer_of = [&](ir::value v) {
-        return v.id() < p.arguments ? v.id() : written[v.id() - p.arguments];
-    };
-    for (const int id : written) {
-        if (p.buffers[id].kind != buffer_kind::whole) continue;
-        const ir::operation op = value_of[id].defining_op();
-        for (int i = 0; i < op.operand_count(); ++i)
-            p.notes.push_back({id, buffer_of(op.source(i)), ir::can_overwrite(op.source(i), op.result())});
-        if (const ir::value best = ir::best_output(op)) {
-            const int home = p.buffers[id].home = p.buffers[buffer_of(best)].home;
-            p.buffers[home].last_sweep =
-                static_cast<int>(greater_of(p.buffers[id].sweep, p.buffers[id].last_sweep));
-        }
-    }
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/passes/select_arithmetic.hpp
-// Chooses how floats are computed. It is done here, once, so that every copy of a stage's body rounds alike.
-
-// ==== kiln/passes/unroll_reduction.hpp
-
-namespace kiln::KILN_DETAIL {
-
-/// Writes out a reduction of a few terms, or over a pixel, which makes it elementwise work.
-constexpr void unroll_reduction(ir::operation op) {
-    using enum ir::opcode;
-    const ir::value x = op.source(0);
-    const ir::type from = x.type();
-    const auto reduced = static_cast<axis_set>(op.attribute(0));
-    index terms = 1;
-    for (int axis = 0; axis < from.rank; ++axis) {
-        if (!has_axis(reduced, axis)) continue;
-        if (from.extents[axis] < 1 || from.extents[axis] > most_channels) return;
-        terms *= from.extents[axis];
-    }
-    if (terms > most_channels && (reduced & long_axes(from) & ~pixel_of(from).axes()) != 0) return;
-    // Weighted windows slide over a tile only if one stage reads them.
-    if (const ir::operation product = x.defining_op(); product && product.code() == multiply)
-        for (int i = 0; i < 2; ++i)
-            if (store_of(x).made_by(product.source(i).id(), windows) != nullptr) return;
-
-    const ir::builder before(op);
-    const ir::type to = op.result().type();
-    ir::value total;
-    for (index term = 0; term < terms; ++term) {
-        ir::value part = x;
-        for (index axis = from.rank - 1, rest = term; axis >= 0; --axis) {
-            if (!has_axis(reduced, static_cast<int>(axis))) continue;
-            const index at = rest % from.extents[axis];
-            rest /= from.extents[axis];
-            if (to.rank == from.rank)
-                part = before.make(slice, {part}, with_extent(part.type(), static_cast<int>(axis), 1),
-                                   {axis, at, 1});
-            else
-                part = before.make(select, {part}, without_axis(part.type(), static_cast<int>(axis)),
-                                   {axis, at});
-        }
-        total = term == 0 ? part : before.make(step_of(op.code()), {total, part}, to);
-    }
-    ir::replace(op, {total});
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-/// A product that is broadcast stays apart, so that it can be hoisted.
-constexpr bool is_contractible(ir::value product, ir::value total) {
-    return store_of(product).made_by(product.id(), ir::opcode::multiply) != nullptr &&
-           product.has_one_use() &&
-           (product.has_type_of(total) ||
-            (product.rank() == total.rank() && long_axes(product.type()) == long_axes(total.type())));
-}
-
-/// Fuses a float product into the sum or the difference that alone uses it.
-constexpr void contract_fma(ir::operation op) {
-    using enum ir::opcode;
-    const ir::value total = op.result();
-    if (!is_float(total.element())) return;
-    const int side = is_contractible(op.source(1), total) ? 1 : 0;
-    if (side == 0 && !is_contractible(op.source(0), total)) return;
-    const ir::operation product = op.source(side).defining_op();
-    const ir::builder before(op);
-    ir::value terms[3] = {product.source(0), product.source(1), op.source(1 - side)};
-    if (op.code() == subtract) {
-        ir::value& negated = terms[side == 0 ? 2 : terms[0].rank() < terms[1].rank() ? 0 : 1];
-        negated = before.make(negate, {negated}, negated.type());
-    }
-    ir::replace(op, {before.make(fma, {terms[0], terms[1], terms[2]}, total.type())});
-    product.erase();
-}
-
-/// Gives a division by moderate constants their reciprocals as a third operand, from which the emitter can
-/// get the same quotient sooner.
-constexpr void add_reciprocals(ir::operation op) {
-    if (op.result().element() != element::f32) return;
-    const ir::operation divisor = op.source(1).defining_op();
-    if (!divisor || divisor.code() != ir::opcode::constant || divisor.attribute_count() > 16) return;
-    list<word> reciprocals;
-    for (int i = 0; i < divisor.attribute_count(); ++i) {
-        if (divisor.attribute(i) < word_of(0x1p-30) || divisor.attribute(i) > word_of(0x1p30)) return;
-        reciprocals.push_back(encode(1 / decode<float>(divisor.attribute(i))));
-    }
-    const ir::builder before(op);
-    const ir::value inverse = before.make(ir::opcode::constant, {}, divisor.result().type(), reciprocals);
-    ir::replace(op,
-                {before.make(ir::opcode::divide, {op.source(0), op.source(1), inverse}, op.result().type())});
-}
-
-constexpr void select_arithmetic_of(ir::operation op) {
-    const ir::opcode code = op.code();
-    if (code == ir::opcode::add || code == ir::opcode::subtract) contract_fma(op);
-    if (code == ir::opcode::divide) add_reciprocals(op);
-    if (ir::is_reduction(code)) unroll_reduction(op);
-}
-
-constexpr void select_arithmetic(ir::function f) { ir::walk(f, select_arithmetic_of); }
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-struct schedule_options {
-    target machine;
-    std::uint64_t dense_arguments = 0;
-    bool reuses_buffers = true;
-    index steps = budget::usual;  // between pauses
-    bool unrolls_pixels = true;
-};
-
-template <class Before>
-constexpr list<int> sorted_positions(int count, Before before) {
-    list<index> order(2 * count);
-    stable_order(count, order.data(), order.data() + count, before);
-    list<int> positions(count);
-    for (int i = 0; i < count; ++i) positions.items[i] = static_cast<int>(order.items[i]);
-    return positions;
-}
-
-/// Sweeps run from the highest level down, and so do the stages of each.
-constexpr void add_sweeps(program& p, draft& d) {
-    list<int> position(d.sweeps.size());
-    for (const int id : sorted_positions(d.sweeps.size(), [&](index a, index b) {
-             return d.sweeps.items[a].level > d.sweeps.items[b].level;
-         }))
-        position[id] = p.sweeps.push_back(d.sweeps[id].header);
-    for (int id = 0; id < p.buffers.size(); ++id) {
-        buffer& b = p.buffers[id];
-        if (b.sweep != none) b.sweep = position[b.sweep];
-        if (b.kind == buffer_kind::tile)
-            b.next_tile = p.sweeps[b.sweep].first_tile, p.sweeps[b.sweep].first_tile = id;
-    }
-    for (draft_stage& s : d.stages) ++p.sweeps[s.header.sweep = position[s.header.sweep]].stages;
-    for (int i = 1; i < p.sweeps.size(); ++i)
-        p.sweeps[i].first_stage = p.sweeps[i - 1].first_stage + p.sweeps[i - 1].stages;
-    d.order = sorted_positions(d.stages.size(), [&](index a, index b) {
-        const draft_stage &x = d.stages.items[a], &y = d.stages.items[b];
-        return x.header.sweep != y.header.sweep ? x.header.sweep < y.header.sweep : x.level > y.level;
-    });
-}
-
-constexpr void mark_products(program& p) {
-    for (int s = 0, swept = p.swept_stages(); s < swept; ++s)
-        if (sweep& w = p.sweeps[p.stages[s].sweep]; p.stages[s].is_product)
-            w.product = s, w.has_tile_buffers = true;
-}
-
-/// Memory serves reads and writes quicker together than in turn. So where the stage that writes a sweep's
-/// results reads an input too, it alone asks for the next tile of it.
-constexpr void prefetch_beside_stores(program& p) {
-    for (const sweep& w : p.sweeps) {
-        const stage& last = p.stages[w.first_stage + w.stages - 1];
-        if (last.kind != stage_kind::map || last.is_copy || last.is_stencil) continue;
-        for (int k = 0; k < last.loads; ++k)
-            for (int i = p.stages[w.first_stage].first_operand; i < last.first_operand; ++i)
-                if (p.operand(last, k).is_prefetched && p.operands[i].buffer == p.operand(last, k).buffer &&
-                    p.operands[i].row_span == 0)
-                    p.operands[i].is_prefetched = false;
-    }
-}
-
-constexpr void add_output_copies(program& p) {
-    for (int i = 0; i < p.results; ++i) {
-        stage copy{.loop = p.buffers[p.result_buffer(i)].type,
-                   .first_operand = p.operands.size(),
-                   .loads = 1,
-                   .stores = 1,
-                   .is_copy = true,
-                   .wide = {},
-                   .narrow = {}};
-        for (const int id : {p.result_buffer(i), p.output_buffer(i)}) {
-            stage_operand& o = p.operands[p.operands.push_back(stage_operand{id})];
-            for (int axis = 0; axis < copy.loop.rank; ++axis) o.at[axis].axis = axis;
-        }
-        p.stages.push_back(copy);
-    }
-}
-
-/// A sweep over a scalar, or over a vector in a kernel that has more axes, is no trip over a tensor.
-constexpr void mark_counted_sweeps(program& p) {
-    list<index> axes(p.sweeps.size());
-    index most = 0;
-    for (const stage& s : p.stages) {
-        axes[s.sweep] = greater_of(axes[s.sweep], count_axes(long_axes(s.loop)));
-        // A flattened tensor is as large as ever.
-        for (int k = 0; k < s.loads; ++k)
-            if (const buffer& b = p.buffers[p.operand(s, k).buffer];
-                b.kind == buffer_kind::reshaped && b.type.rank == 1)
-                axes[s.sweep] = greater_of(
-                    axes[s.sweep], count_axes(long_axes(p.buffers[p.base_of(p.operand(s, k).buffer)].type)));
-        most = greater_of(most, axes[s.sweep]);
-    }
-    for (int i = 0; i < p.sweeps.size(); ++i) p.sweeps[i].is_counted = axes[i] >= lesser_of(most, 2);
-}
-
-/// Returns false if the budget ends before the present pass does.
-constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& options, program& p, draft& d,
-                                      budget& work) {
-    const ir_store& store = store_of(f);
-    switch (d.at.pass) {
-        case 0: return resume_walk(f, d.at, work, 40, select_arithmetic_of);
-        case 1: {
-            fact_finder finder(f, options.dense_arguments, options.unrolls_pixels, d.facts);
-            return resume_walk(f, d.at, work, 100, [&](ir::operation op) { finder.visit(op); });
-        }
-        case 2: return stage_former(f, p, d).resume(work);
-        case 3:
-            if (!work.take(150 * d.stages.size())) return false;
-            add_sweeps(p, d);
-            return true;
-        case 4: return body_former(store_of(f), p, d, options.machine).resume(work);
-        case 5:
-            if (!work.take(100 * (p.stages.size() + p.operands.size()))) return false;
-            mark_products(p);
-            mark_counted_sweeps(p);
-            prefetch_beside_stores(p);
-            add_output_copies(p);
-            find_lifetimes(p);
-            return true;
-        default:
-            if (!work.take(2000 * p.sweeps.size() + 100 * p.operands.size())) return false;
-            if (options.reuses_buffers) reuse_buffers(p);
-            p.sizes = store.sizes, p.checks = store.checks, p.types = store.types;
-            return d.at.is_done = true;
-    }
-}
-
-constexpr void resume_scheduling(ir::function f, const schedule_options& options, program& p, draft& d) {
-    budget work(options.steps);
-    while (!d.at.is_done && resume_scheduling_pass(f, options, p, d, work)) d.at.next_pass();
-}
-
-/// `f` has one block, no calls, and the arguments of a traced kernel. It is changed.
-constexpr program schedule(ir::function f, const schedule_options& options) {
-    program p;
-    for (draft d; !d.at.is_done;) resume_scheduling(f, options, p, d);
-    return p;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
 // ==== kiln/passes/simplify.hpp
 
 // ==== kiln/passes/bind_call_vars.hpp
@@ -20215,6 +18006,59 @@ constexpr void bind_call_vars(ir::module& m) {
 }
 
 }  // namespace kiln::passes
+
+// ==== kiln/passes/budget.hpp
+// A compiler limits the steps of one constant expression. So the passes can pause, be frozen, and go on in
+// another. Work is counted in estimates of clang's steps, whose limit is the tighter one.
+
+namespace kiln::KILN_DETAIL {
+
+/// Where a series of passes stands.
+struct progress {
+    int pass = 0;
+    int cursor = none;  // within the pass, or none at its start
+    bool is_done = false;
+
+    constexpr void next_pass() { ++pass, cursor = none; }
+};
+
+/// What one constant expression may still do.
+class budget {
+public:
+    /// Half of what clang allows, since the estimates are rough.
+    static constexpr index usual = 500'000;
+
+    constexpr explicit budget(index steps = usual) : limit_(steps) {}
+
+    /// Takes `steps`, unless they are better left to the next expression.
+    constexpr bool take(index steps) {
+        return (spent_ == 0 || spent_ + steps <= limit_) && (spent_ += steps + 1) > 0;
+    }
+    /// For work whose amount is known only afterwards.
+    constexpr void charge(index steps) { spent_ += steps; }
+
+private:
+    index limit_, spent_ = 0;
+};
+
+/// Goes on with a walk of a function that has one block, and returns whether the end was reached. `visit` may
+/// do what that of `ir::walk` may, and takes about `steps` unless it adds operations.
+template <class Visit>
+constexpr bool resume_walk(ir::function f, progress& at, budget& work, int steps, Visit visit) {
+    constexpr int batch = 32, steps_to_add = 300;
+    ir_store& store = store_of(f);
+    int op = at.cursor == none ? f.body().front().id() : at.cursor;
+    while (op != none && work.take(batch * steps)) {
+        const int before = store.operations.count;
+        for (int i = 0; i < batch && op != none; ++i, op = store.operations.items[op].next)
+            if (store.operations.items[op].block != none) visit(ir::operation(&store, op));
+        work.charge((store.operations.count - before) * steps_to_add);
+    }
+    at.cursor = op;
+    return op == none;
+}
+
+}  // namespace kiln::KILN_DETAIL
 
 // ==== kiln/passes/drop_dead.hpp
 
@@ -20711,6 +18555,2162 @@ constexpr void simplify(ir::module& m) {
 }
 
 }  // namespace kiln::passes
+
+// ==== kiln/schedule/schedule.hpp
+// The passes from a simplified function to a program, in order.
+
+// ==== kiln/schedule/form_bodies.hpp
+// Turns a stage's demands into its operands and its straight-line code.
+
+// ==== kiln/schedule/assign_slots.hpp
+
+namespace kiln::KILN_DETAIL {
+
+/// Appends the code to the program, with each value in a slot of its type that is free for its life. Few
+/// slots keep the C++ compiler's work small.
+constexpr stage_body assign_slots(const list<instruction>& code, list<instruction>& out) {
+    stage_body body{out.size(), code.size()};
+    list<int> last_use(code.size(), none);
+    for (int i = 0; i < code.count; ++i)
+        for (int k = 0; k < 3 && code.items[i].sources[k] != none; ++k)
+            last_use.items[code.items[i].sources[k]] = i;
+    list<int> spare[element_count];
+    for (int i = 0; i < code.count; ++i) {
+        instruction next = code.items[i];
+        for (int k = 0; k < 3 && next.sources[k] != none; ++k) {
+            int& last = last_use.items[next.sources[k]];
+            const instruction& from = out.items[body.first + next.sources[k]];
+            if (last == i) spare[static_cast<int>(from.type)].push_back(from.target), last = none;
+            next.sources[k] = from.target;
+        }
+        list<int>& slots = spare[static_cast<int>(next.type)];
+        if (next.kind != instruction_kind::store)
+            next.target =
+                slots.count > 0 ? slots.items[--slots.count] : body.slots[static_cast<int>(next.type)]++;
+        out.push_back(next);
+    }
+    return body;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/schedule/bound_quotients.hpp
+// Finds the divisions by a constant whose dividends are moderate, as those that come from bytes are. Their
+// quotients need no check for underflow or overflow.
+
+// ==== kiln/schedule/split_reciprocal.hpp
+// With `1 / y` as a sum of two floats, `fma(x, high, x * low)` is `x / y`, correctly rounded, for all but
+// about one `y` in eighty (Brisebarre, Muller and Raina). This finds whether it is.
+
+namespace kiln::KILN_DETAIL {
+
+/// The bits of `low`, for a positive, normal `y`. It is 0 if some `x` would round the wrong way.
+constexpr std::uint32_t rest_of_reciprocal(float y) {
+    const float high = 1 / y;
+    const auto low = static_cast<float>((1 - double{high} * y) / y);
+    const std::uint32_t digits = (__builtin_bit_cast(std::uint32_t, y) & 0x7fffff) | 0x800000;
+    // Only a quotient as close to a tie as can be is in doubt. Then `tie * digits` is 1 from a multiple of
+    // 2^25, which takes an odd divisor.
+    std::uint32_t inverse = digits;
+    for (int i = 0; i < 4; ++i) inverse *= 2 - digits * inverse;
+    for (int side = -1; side <= 1 && digits % 2 == 1; side += 2) {
+        const std::uint32_t tie = inverse * side & 0x1ffffff;
+        if (tie < 0x1000000) continue;
+        const double product = static_cast<double>(tie) * y;
+        const auto x = static_cast<float>(product);
+        const double past_tie = double{x} * high - tie + x * low;
+        if (past_tie * (x - product) <= 0) return 0;
+    }
+    return __builtin_bit_cast(std::uint32_t, low);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// A float that is 0, or else from `2^least` to `2^most` in magnitude.
+struct magnitude_range {
+    int least = -200, most = 200;
+    bool may_be_minus_zero = true;
+    std::uint32_t bits = 0;  // of a constant
+
+    constexpr bool is_moderate() const { return least >= -60 && most <= 60; }
+};
+
+constexpr magnitude_range range_of_float(std::uint64_t bits) {
+    const int exponent = static_cast<int>(bits >> 23 & 255) - 127;
+    if ((bits & 0x7fffffff) == 0) return {0, 0};
+    return {exponent, exponent + 1, false, static_cast<std::uint32_t>(bits)};
+}
+
+/// What cancels in a sum leaves a multiple of the finer term's last digit.
+constexpr magnitude_range range_of_sum(magnitude_range a, magnitude_range b, int digits,
+                                       bool may_be_minus_zero) {
+    return {static_cast<int>(lesser_of(a.least, b.least)) - digits,
+            static_cast<int>(greater_of(a.most, b.most)) + 1, may_be_minus_zero};
+}
+
+constexpr magnitude_range range_of_result(const instruction& i, const list<magnitude_range>& ranges) {
+    using enum ir::opcode;
+    if (i.code == cast)
+        return is_float(i.source_type) ? magnitude_range()
+                                       : magnitude_range{0, 8 * bytes_of(i.source_type), false};
+    magnitude_range of[3];
+    for (int k = 0; k < 3 && i.sources[k] != none; ++k)
+        if (of[k] = ranges.items[i.sources[k]]; !of[k].is_moderate()) return {};
+    const magnitude_range product{of[0].least + of[1].least, of[0].most + of[1].most};
+    if (i.code == negate || i.code == abs) return {of[0].least, of[0].most};
+    if (i.code == add || i.code == subtract) return range_of_sum(of[0], of[1], 23, of[0].may_be_minus_zero);
+    if (i.code == multiply) return product;
+    if (i.code == fma) return range_of_sum(product, of[2], 46, of[2].may_be_minus_zero);
+    // Only a divisor that has a reciprocal is known to be above 0.
+    if (i.code == divide && i.sources[2] != none)
+        return {of[0].least - of[1].most, of[0].most - of[1].least, of[0].may_be_minus_zero};
+    return {};
+}
+
+/// Sets the lowest bit of each such division's `number`. Above it goes the rest of the divisor's reciprocal,
+/// where that is of use. The sources in `code` are still instructions.
+constexpr void bound_quotients(const program& p, const stage& s, list<instruction>& code) {
+    bool divides = false;
+    for (int n = 0; n < code.count && !divides; ++n)
+        divides = code.items[n].code == ir::opcode::divide && code.items[n].sources[2] != none;
+    if (!divides) return;
+    list<magnitude_range> ranges(code.count);
+    for (int n = 0; n < code.count; ++n) {
+        instruction& i = code.items[n];
+        if (i.type != element::f32) continue;
+        if (i.kind == instruction_kind::constant) ranges.items[n] = range_of_float(i.number);
+        if (i.kind == instruction_kind::uniform) {
+            const stage_operand& o = p.operand(s, i.operand);
+            const buffer& b = p.buffers[o.buffer];
+            if (const index at = o.at[0].offset; b.kind == buffer_kind::table && b.type.rank == 1 &&
+                                                 o.at[0].is_fixed() && at >= 0 && at < b.type.extents[0])
+                ranges.items[n] =
+                    range_of_float(p.tables[static_cast<int>(b.source + at / 2)] >> at % 2 * 32);
+        }
+        if (i.kind != instruction_kind::compute) continue;
+        ranges.items[n] = range_of_result(i, ranges);
+        if (i.code != ir::opcode::divide || !ranges.items[n].is_moderate()) continue;
+        // A negative rest would turn -0 into +0.
+        const std::uint32_t divisor = ranges.items[i.sources[1]].bits;
+        const word rest = divisor == 0 ? 0 : rest_of_reciprocal(__builtin_bit_cast(float, divisor));
+        i.number = 1 + (rest >> 31 != 0 && ranges.items[n].may_be_minus_zero ? 0 : 2 * rest);
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/schedule/draft.hpp
+// A schedule in the making: who needs each value, and where.
+
+// ==== kiln/schedule/value_facts.hpp
+// What one forward walk can tell about each value, for the choice of what to store.
+
+// ==== kiln/schedule/lookup.hpp
+// A `take` from a table of numbers or of pixels is elementwise work on its indices, whatever their rank.
+
+// ==== kiln/schedule/pixel.hpp
+// The last axes of an array often hold a few channels, or a small vector or matrix. Work that treats them
+// unalike is unrolled over them, so that each lane of a vector holds a whole pixel's share.
+
+namespace kiln::KILN_DETAIL {
+
+/// Up to two last axes of small constant extents, after one that may be long. Empty if there are none.
+constexpr pixel_layout pixel_of(const ir::type& t) {
+    pixel_layout pixel;
+    int axis = t.rank - 1;
+    for (; axis >= 0 && t.extents[axis] >= 1 && t.extents[axis] <= most_channels; --axis) {
+        if (t.extents[axis] == 1 || pixel.outer != none) continue;
+        (pixel.inner == none ? pixel.inner : pixel.outer) = axis;
+        pixel.channels *= static_cast<int>(t.extents[axis]);
+    }
+    return axis < 0 ? pixel_layout() : pixel;
+}
+
+/// The loop of a stage that takes a whole pixel at each index.
+constexpr ir::type without_channels(ir::type t, const pixel_layout& pixel) {
+    if (pixel.inner != none) t.extents[pixel.inner] = 1;
+    if (pixel.outer != none) t.extents[pixel.outer] = 1;
+    return t;
+}
+
+/// That loop's map to one channel.
+constexpr index_map channel_map(const ir::type& t, const pixel_layout& pixel, int channel) {
+    index_map map = identity_map(t.rank);
+    if (pixel.inner != none) map.at[pixel.inner] = {none, none, channel % t.extents[pixel.inner]};
+    if (pixel.outer != none) map.at[pixel.outer] = {none, none, channel / t.extents[pixel.inner]};
+    return map;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+struct table_lookup {
+    ir::value table, indices;  // both null if the operation is no lookup
+};
+
+/// Indices of rank 2 or more are traced as a `take` between two reshapes. A vector of them is a lookup only
+/// if the table is in memory already, since it may need few of a computed table's entries.
+constexpr table_lookup lookup_of(ir::operation op) {
+    using enum ir::opcode;
+    if (op.code() != take && op.code() != reshape) return {};
+    const ir::operation taken = op.code() == take ? op : op.source(0).defining_op();
+    if (!taken || taken.code() != take || taken.attribute(0) != 0) return {};
+    const ir::value table = taken.source(0);
+    ir::value indices = taken.source(1);
+    const ir_store& store = store_of(table);
+    if (op.code() == reshape) {
+        if (store.made_by(indices.id(), reshape) == nullptr) return {};
+        indices = indices.defining_op().source(0);
+    } else if (!table.is_argument() && store.made_by(table.id(), constant) == nullptr) {
+        return {};
+    }
+    ir::type shape = op.result().type();
+    if (table.rank() > 2 || (table.rank() == 2 && (pixel_of(shape).inner != shape.rank - 1 ||
+                                                   shape.extents[shape.rank - 1] != table.type().extents[1])))
+        return {};
+    if (table.rank() == 2) shape = without_axis(shape, shape.rank - 1);
+    if (!shape.same_shape(indices.type())) return {};
+    // Narrow indices are clamped as they are.
+    if (const ir::operation wide = indices.defining_op();
+        wide && (wide.code() == cast || wide.code() == saturate)) {
+        const element from = wide.source(0).element();
+        if (!is_float(from) && from != element::boolean && (from != element::u64 || wide.code() == saturate))
+            indices = wide.source(0);
+    }
+    return {table, indices};
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+struct value_facts {
+    axis_set varying = 0;   // along the other axes, all elements are equal
+    axis_set bordered = 0;  // computing it applies a border along these
+    int cost = 1;           // of computing it from stored values
+    bool is_stored = false;
+    bool is_whole = false;  // and never a tile at a time
+    bool follows_reduction = false;
+    bool mixes_channels = false;  // computing it treats a pixel's channels unalike
+    bool picks_channel = false;   // and is possible only for one given channel at a time
+    bool looks_up = false;
+    int plane_axis = none;  // an outer axis that a transpose has made of a pixel's channels
+    // Whether it is a stored value seen through views that keep every axis, and the constant that they pad
+    // with.
+    bool is_plain = true;
+    bool has_fill = false;
+    word fill = 0;
+};
+
+/// A product is recomputed if its factors have other users too: storing the factors then takes fewer buffers.
+constexpr bool has_shared_factors(ir::operation op, const list<value_facts>& facts) {
+    if (op.code() != ir::opcode::multiply) return false;
+    for (int i = 0; i < 2; ++i) {
+        ir::operand other = op.source(i).first_use();
+        while (other && other.owner() == op) other = other.next_use();
+        if (!other && facts[op.source(i).id()].cost > 1) return false;
+    }
+    return true;
+}
+
+class fact_finder {
+public:
+    /// Bit k of `dense_arguments` says that argument k is row-major without gaps.
+    constexpr fact_finder(ir::function f, std::uint64_t dense_arguments, bool unrolls_pixels,
+                          list<value_facts>& all)
+        : store_(store_of(f)), facts_(all), dense_(dense_arguments), unrolls_pixels_(unrolls_pixels) {
+        if (!facts_.empty()) return;
+        facts_.resize(store_.values.size());
+        for (const ir::value v : f.body().arguments()) facts_[v.id()].varying = long_axes(v.type());
+    }
+
+    /// Takes the operations in order.
+    constexpr void visit(ir::operation op) {
+        const operation_record& r = store_.operations.items[op.id()];
+        if (ir::is_pointwise(r.code) || r.code == ir::opcode::broadcast)
+            visit_pointwise(r, facts_.items[r.first_result]);
+        else if (r.code == ir::opcode::constant && store_.type_of(r.first_result).rank == 0)
+            facts_.items[r.first_result].cost = 0;
+        else if (r.code != ir::opcode::ret)
+            visit_other(op, facts_.items[r.first_result]);
+    }
+
+private:
+    constexpr void visit_pointwise(const operation_record& r, value_facts& own) {
+        own.cost = row_of(r.code).cost, own.bordered = 0, own.is_plain = false;
+        const int rank = store_.type_of(r.first_result).rank;
+        axis_set varying[3] = {};
+        for (int i = 0; i < r.operands; ++i) {
+            const int source = store_.operands.items[r.first_operand + i].source,
+                      missing = rank - store_.type_of(source).rank;
+            const value_facts& theirs = facts_.items[source];
+            own.varying |= varying[i] = theirs.varying << missing;
+            own.bordered |= theirs.bordered << missing;
+            own.follows_reduction = own.follows_reduction || theirs.follows_reduction;
+            if (theirs.plane_axis != none && !theirs.is_stored) own.plane_axis = theirs.plane_axis + missing;
+        }
+        for (int i = 0; i < r.operands; ++i) {
+            // What is broadcast is hoisted or stored if it costs much.
+            const int cost = facts_.items[store_.operands.items[r.first_operand + i].source].cost;
+            const bool is_hoisted = cost > 1 && varying[i] != own.varying &&
+                                    (varying[i] == 0 || is_worth_storing({.is_broadcast = true}, cost));
+            own.cost += is_hoisted ? 1 : cost;
+        }
+        if (own.cost > 1000) own.cost = 1000;
+
+        const ir::type& t = store_.type_of(r.first_result);
+        if (rank < 2 || t.extents[rank - 1] < 1 || t.extents[rank - 1] > most_channels) return;
+        // An operand that lacks a channel axis or the one before would have to be staged. A stencil stages
+        // anyway.
+        const axis_set pixel = pixel_layout_of(t).axes();
+        const axis_set before = long_axes(t) & ~pixel;
+        if (pixel == 0) return;
+        const axis_set run = pixel | only_axis(31 - __builtin_clz(before));
+        own.mixes_channels = false;
+        for (int i = 0; i < r.operands; ++i)
+            own.mixes_channels = own.mixes_channels ||
+                                 passes_on_mixing(store_.operands.items[r.first_operand + i].source) ||
+                                 (own.bordered == 0 && varying[i] != 0 && (varying[i] & run) != run);
+    }
+
+    constexpr pixel_layout pixel_layout_of(const ir::type& t) const {
+        return unrolls_pixels_ ? pixel_of(t) : pixel_layout();
+    }
+
+    constexpr bool passes_on_mixing(int value) const {
+        return facts_.items[value].mixes_channels && !facts_.items[value].is_stored;
+    }
+
+    /// Pieces that are channels need not be stored, if each user asks for one channel.
+    constexpr bool visit_stacked_channels(ir::operation op, value_facts& own) {
+        const auto axis = static_cast<int>(op.attribute(0));
+        if (!has_axis(pixel_layout_of(op.result().type()).axes(), axis)) return false;
+        for (int i = 0; i < op.operand_count(); ++i)
+            if (!ir::is_constant(op.source(i).type().extents[axis])) return false;
+        for (int i = 0; i < op.operand_count(); ++i) {
+            const value_facts& piece = facts_[op.source(i).id()];
+            own.cost = static_cast<int>(greater_of(own.cost, piece.cost)), own.bordered |= piece.bordered;
+        }
+        own.is_plain = false;
+        return own.mixes_channels = own.picks_channel = true;
+    }
+
+    constexpr bool visit_lookup(ir::operation op, value_facts& own) {
+        const table_lookup found = lookup_of(op);
+        if (!found.table || (found.table.rank() == 2 && !unrolls_pixels_)) return false;
+        keep_in_memory(found.table);
+        const value_facts& indices = facts_[found.indices.id()];
+        own.cost = indices.cost + lookup_cost, own.bordered = indices.bordered, own.is_plain = false;
+        own.picks_channel = found.table.rank() == 2;
+        own.mixes_channels = own.picks_channel || passes_on_mixing(found.indices.id());
+        return own.looks_up = true;
+    }
+
+    constexpr void visit_other(ir::operation op, value_facts& own) {
+        using enum ir::opcode;
+        const ir::opcode code = op.code();
+        own.varying = long_axes(op.result().type());
+        for (int i = 0; i < op.operand_count(); ++i)
+            own.follows_reduction = own.follows_reduction || facts_[op.source(i).id()].follows_reduction;
+        own.follows_reduction = own.follows_reduction || ir::is_reduction(code) || code == cumsum;
+        if (visit_lookup(op, own) || (code == concat && visit_stacked_channels(op, own))) return;
+        own.is_whole = code == materialize;
+        own.mixes_channels = own.is_whole && passes_on_mixing(op.source(0).id());
+        own.is_stored =
+            own.is_whole || code == arange || code == concat || code == cumsum || ir::is_reduction(code);
+        if (code == sum) store_factors(op);
+        if (code == reshape)
+            store_whole(op.source(0));
+        else if (code == windows && can_slide_over_tiles(op))
+            store(facts_[op.source(0).id()]);
+        else if (code == windows)
+            keep_in_memory(op.source(0));
+        else if (ir::is_view(code))
+            visit_view(op, own);
+    }
+
+    /// Whether the windows are of a computed value, and are only weighted by a vector and summed. They are
+    /// then read by one stage, at its own indices.
+    constexpr bool can_slide_over_tiles(ir::operation view) const {
+        using enum ir::opcode;
+        const ir::value source = view.source(0);
+        if (source.is_argument() || facts_[source.id()].varying != long_axes(source.type())) return false;
+        const ir::opcode code = source.defining_op().code();
+        if (code == constant || code == reshape || code == windows || !view.result().has_one_use())
+            return false;
+        const ir::operation product = *view.result().users().begin();
+        return product.code() == multiply &&
+               (product.source(0).rank() == 1 || product.source(1).rank() == 1) &&
+               product.result().has_one_use() && (*product.result().users().begin()).code() == sum;
+    }
+
+    constexpr void visit_view(ir::operation op, value_facts& own) {
+        using enum ir::opcode;
+        if (op.code() == take && !takes_by_formula(op)) keep_in_memory(op.source(1));
+        if (op.code() == shift) foresee_stencil(op.source(0), static_cast<int>(op.attribute(0)));
+        value_facts& source = facts_[op.source(0).id()];
+        const bool fills =
+            op.code() == shift && op.attribute(2) == static_cast<int>(ir::border_mode::constant);
+        // The constant is put in place of a load, so only views may lie between the two.
+        if (fills && (!source.is_plain || (source.has_fill && source.fill != op.attribute(3)))) store(source);
+
+        const bool moves_axes = op.code() == transpose || op.code() == select || op.code() == expand_dims;
+        own.cost = source.cost;
+        own.bordered = moves_axes && source.bordered != 0 ? own.varying : source.bordered;
+        if (op.code() == shift) own.bordered |= only_axis(static_cast<int>(op.attribute(0)));
+        own.is_plain = source.is_plain && op.code() != expand_dims;
+        own.has_fill = fills || source.has_fill;
+        own.fill = fills ? op.attribute(3) : source.fill;
+
+        const pixel_layout pixel = pixel_layout_of(op.result().type());
+        if (op.code() == transpose && pixel.inner == none && source.bordered == 0)
+            for (int axis = 0, channels = pixel_layout_of(op.source(0).type()).inner;
+                 axis < op.attribute_count(); ++axis)
+                if (op.attribute(axis) == channels) own.plane_axis = axis;
+        if (pixel.inner == none) return;
+        const int first = pixel.outer == none ? pixel.inner : pixel.outer;
+        own.mixes_channels = passes_on_mixing(op.source(0).id());
+        if (op.code() == transpose)
+            for (int axis = first; axis < op.attribute_count(); ++axis)
+                own.mixes_channels = own.mixes_channels || op.attribute(axis) != axis;
+        else if (op.code() != expand_dims && op.attribute(0) >= first)
+            own.mixes_channels = true;
+    }
+
+    /// A matrix product reads each factor many times, and from memory alone.
+    constexpr void store_factors(ir::operation sum) {
+        const ir::operation product = sum.source(0).defining_op();
+        if (!product || product.code() != ir::opcode::multiply) return;
+        const auto axes = [&](int i) {
+            return facts_[product.source(i).id()].varying
+                   << (product.result().rank() - product.source(i).rank());
+        };
+        if (!is_matrix_product(axes(0), axes(1), static_cast<axis_set>(sum.attribute(0)))) return;
+        for (int i = 0; i < 2; ++i) {
+            ir::value v = product.source(i);
+            while (!v.is_argument() && !facts_[v.id()].is_stored && is_strided_view(v.defining_op().code()))
+                v = v.defining_op().source(0);
+            if (v.is_argument() || facts_[v.id()].is_stored) continue;
+            if (!is_dense_leaf(v) && v.defining_op().code() != ir::opcode::windows) store(facts_[v.id()]);
+        }
+    }
+
+    static constexpr bool is_strided_view(ir::opcode code) {
+        return code >= ir::opcode::transpose && code <= ir::opcode::broadcast;
+    }
+
+    /// Decides now whether a stencil's computed operand is stored, so that what follows is costed from there.
+    constexpr void foresee_stencil(ir::value v, int axis) {
+        const ir::operation op = v.defining_op();
+        if (facts_[v.id()].is_stored || !op || !ir::is_pointwise(op.code()) || v.has_one_use()) return;
+        usage use{.copies = 1, .shares_rows = axis == stencil_axes(v.type()).row};
+        // More copies than this change no decision.
+        constexpr int most_copies = 16;
+        for (ir::operand at = v.first_use(); at && !use.shares_rows && use.copies < most_copies;
+             at = at.next_use())
+            if (at.owner().code() == ir::opcode::shift && at.owner().attribute(0) == axis) ++use.copies;
+        const auto store_if_worth = [&](value_facts& candidate) {
+            use.nests_borders = has_axis(candidate.bordered, axis);
+            if (candidate.cost > 1 && is_worth_storing(use, candidate.cost)) store(candidate);
+        };
+        if (!has_shared_factors(op, facts_)) return store_if_worth(facts_[v.id()]);
+        for (int i = 0; i < 2; ++i)
+            if (op.source(i).rank() == v.rank()) store_if_worth(facts_[op.source(i).id()]);
+        visit(op);
+    }
+
+    static constexpr void store(value_facts& v) {
+        v.is_stored = v.is_plain = true;
+        v.has_fill = false;
+        v.bordered = 0;
+        v.cost = 1;
+    }
+
+    constexpr bool is_dense_leaf(ir::value v) const {
+        const ir::opcode code = v.defining_op().code();
+        return code == ir::opcode::constant || (code == ir::opcode::reshape && !facts_[v.id()].looks_up);
+    }
+
+    /// Makes sure that the value lies in memory, with any strides.
+    constexpr void keep_in_memory(ir::value v) {
+        if (!v.is_argument() && v.defining_op().code() != ir::opcode::windows) store_whole(v);
+    }
+
+    /// Makes sure that the value lies dense in memory.
+    constexpr void store_whole(ir::value v) {
+        if (v.is_argument() ? v.id() < 64 && (dense_ >> v.id() & 1) != 0 : is_dense_leaf(v)) return;
+        store(facts_[v.id()]);
+        facts_[v.id()].is_whole = true;
+    }
+
+    const ir_store& store_;
+    list<value_facts>& facts_;
+    std::uint64_t dense_;
+    bool unrolls_pixels_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// A stage's need for a value under one index map. It is met by a load, or from `sources`.
+struct demand {
+    int value = none, stage = none, map = none;
+    axis_set loose = 0;
+    int next = none;  // of the same value
+    int buffer = none;
+    int sources[3] = {none, none, none};
+};
+
+struct draft_store {
+    int demand = none;
+    stage_operand operand;
+    int channel = 0;  // The stores of one pixel follow each other, and share their operand.
+    int next = none;  // of the same stage
+};
+
+struct draft_stage {
+    stage header;
+    int level = 0;  // it runs before the stages of its sweep that have a lower one
+    // How each axis moves as the tile does. Two stages can share a tile only if these agree.
+    std::uint64_t trend[max_rank] = {};
+    bool takes_siblings = false;
+    int first_store = none;
+    int demands = 0;
+};
+
+struct draft_sweep {
+    sweep header;
+    int level = 0;
+};
+
+/// All that scheduling needs to go on after a pause, beside the function and the program.
+template <class Lists>
+struct draft_lists {
+    template <class T>
+    using of = typename Lists::template of<T>;
+
+    of<value_facts> facts;
+    of<int> first_demand, buffer_of;  // of each value
+    of<int> least_level;              // of the sweep that writes each buffer
+    of<demand> demands;
+    of<index_map> maps;
+    of<draft_store> stores;
+    of<draft_stage> stages;
+    of<draft_sweep> sweeps;
+    of<int> order;         // in which the stages run
+    of<instruction> code;  // of the program's last stage, until that has its bodies
+    progress at = {};
+
+    template <class Other, class F>
+    constexpr void pair_lists(const Other& o, F f) {
+        f(facts, o.facts), f(first_demand, o.first_demand), f(buffer_of, o.buffer_of);
+        f(least_level, o.least_level), f(demands, o.demands), f(maps, o.maps), f(stores, o.stores);
+        f(stages, o.stages), f(sweeps, o.sweeps), f(order, o.order), f(code, o.code);
+        at = o.at;
+    }
+
+    constexpr int add_sweep(const ir::type& domain, int level) {
+        draft_sweep added{{}, level};
+        added.header.domain = domain;
+        added.header.tileable = long_axes(domain);
+        const int channels = stencil_axes(domain).channel;
+        if (channels != none) added.header.tileable &= ~only_axis(channels);
+        return sweeps.push_back(added);
+    }
+};
+
+using draft = draft_lists<growing_lists>;
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/schedule/pack_pixels.hpp
+// Joins a stage's loads of single channels into loads of whole pixels, which its loop takes apart in
+// registers.
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether two loads differ at most in which given channel they read.
+constexpr bool read_one_pixel(const stage_operand& a, const stage_operand& b, axis_set channel_axes) {
+    if (a.buffer != b.buffer || a.row_span != b.row_span || a.column_span != b.column_span ||
+        a.fill != b.fill)
+        return false;
+    for (int axis = 0; axis < max_rank; ++axis)
+        if (has_axis(channel_axes, axis) ? !a.at[axis].is_fixed() || !b.at[axis].is_fixed()
+                                         : a.at[axis] != b.at[axis])
+            return false;
+    return true;
+}
+
+/// The pixel that holds load `k`'s channel. Where the last extent is known only at run time, it is the first
+/// few channels, if the stage reads just those.
+constexpr pixel_layout pixel_around(const program& p, const stage& s, int k) {
+    const stage_operand& o = p.operand(s, k);
+    const buffer& b = p.buffers[o.buffer];
+    const int last = b.type.rank - 1;
+    if (last < 1 || !o.at[last].is_fixed() || o.is_uniform || b.axis != none) return {};
+    pixel_layout pixel = pixel_of(b.type);
+    if (pixel.outer != none && !o.at[pixel.outer].is_fixed())
+        pixel = {static_cast<int>(b.type.extents[pixel.inner]), pixel.inner};
+    if (!ir::is_constant(b.type.extents[last])) {
+        unsigned read = 0;
+        for (int i = 0; i < s.loads; ++i)
+            if (const index channel = p.operand(s, i).at[last].offset;
+                read_one_pixel(o, p.operand(s, i), only_axis(last)))
+                read |= 1U << (channel >= 0 && channel < most_channels ? channel : most_channels + 1);
+        if (read > 1 && (read & (read + 1)) == 0) pixel = {count_axes(read), last};
+    }
+    if (pixel.inner == none) return {};
+    for (const int axis : {pixel.inner, pixel.outer})
+        if (axis != none && ir::is_constant(b.type.extents[axis]) &&
+            (!o.at[axis].is_fixed() || o.at[axis].offset < 0 || o.at[axis].offset >= b.type.extents[axis]))
+            return {};
+    // It pays where the pixels that the columns step through are neighbours.
+    int before = (pixel.outer == none ? pixel.inner : pixel.outer) - 1;
+    while (before > 0 && b.type.extents[before] == 1) --before;
+    const int column = s.channel_axis == none ? s.column_axis : s.channel_axis;
+    return before >= 0 && column != none && o.at[before].axis == column ? pixel : pixel_layout();
+}
+
+/// The program's last operands are the stage's loads, and `code` has no stores yet.
+constexpr void pack_pixels(program& p, stage& s, list<instruction>& code) {
+    if (s.is_stencil && s.channel_axis != none) return;
+    list<stage_operand> packed;
+    list<int> operand_of(s.loads);
+    list<index> channel_of(s.loads);
+    bool has_pixels = false;
+    for (int k = 0; k < s.loads; ++k) {
+        stage_operand o = p.operand(s, k);
+        o.pixel = pixel_around(p, s, k);
+        operand_of[k] = packed.size();
+        if (o.pixel.inner != none) {
+            has_pixels = true;
+            channel_of[k] = o.at[o.pixel.inner].offset, o.at[o.pixel.inner] = {};
+            if (o.pixel.outer != none)
+                channel_of[k] += o.at[o.pixel.outer].offset * p.buffers[o.buffer].type.extents[o.pixel.inner],
+                    o.at[o.pixel.outer] = {};
+            for (int i = 0; i < packed.size(); ++i)
+                if (packed[i].pixel == o.pixel && read_one_pixel(packed[i], o, 0)) operand_of[k] = i;
+        }
+        if (operand_of[k] == packed.size()) packed.push_back(o);
+    }
+    if (!has_pixels) return;
+    s.has_pixels = true;
+    for (instruction& i : code) {
+        if (i.kind == instruction_kind::load) i.number = channel_of[i.operand];
+        if (i.operand != none) i.operand = operand_of[i.operand];
+    }
+    s.loads = packed.size();
+    p.operands.resize(s.first_operand);
+    for (const stage_operand& o : packed) p.operands.push_back(o);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/schedule/round_in_integers.hpp
+// A filter of bytes mostly ends as `saturate<u8>(total / 16.0F)`. Rounding that with shifts gives the same
+// numbers, and lets the whole stage run in 16 bits.
+
+// ==== kiln/schedule/narrow_integers.hpp
+// Stencils and sums of bytes compute in 32 bits, but their values often fit in 16, of which a vector holds
+// twice as many.
+
+namespace kiln::KILN_DETAIL {
+
+struct integer_range {
+    index low = INT32_MIN, high = INT32_MAX;
+
+    constexpr bool fits(index least, index most) const { return low >= least && high <= most; }
+};
+
+/// Of an i32 instruction whose i32 sources fit in 16 bits. Any i32 if it is not known to give the same there.
+constexpr integer_range range_of(const instruction& i, const list<integer_range>& ranges) {
+    using enum ir::opcode;
+    if (i.kind == instruction_kind::constant)
+        return {static_cast<std::int32_t>(i.number), static_cast<std::int32_t>(i.number)};
+    if (i.kind != instruction_kind::compute) return {};
+    if (i.code == cast)
+        return i.source_type == element::u8        ? integer_range{0, 255}
+               : i.source_type == element::i8      ? integer_range{-128, 127}
+               : i.source_type == element::boolean ? integer_range{0, 1}
+                                                   : integer_range();
+    const int first = i.code == where ? 1 : 0;
+    const integer_range a = ranges.items[i.sources[first]];
+    if (i.code == negate) return {-a.high, -a.low};
+    if (i.code == abs) return {0, greater_of(-a.low, a.high)};
+    if (i.sources[1] == none) return {};
+    const integer_range b = ranges.items[i.sources[first + 1]];
+    if (i.code == add) return {a.low + b.low, a.high + b.high};
+    if (i.code == subtract) return {a.low - b.high, a.high - b.low};
+    if (i.code == minimum || i.code == maximum || i.code == where)
+        return {lesser_of(a.low, b.low), greater_of(a.high, b.high)};
+    if (i.code == shift_right && b.fits(0, 15)) return {lesser_of(a.low, 0), greater_of(a.high, 0) >> b.low};
+    if (i.code == bit_and && b.low >= 0) return {0, b.high};
+    if (i.code != multiply) return {};
+    const index ends[] = {a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high};
+    return {lesser_of(lesser_of(ends[0], ends[1]), lesser_of(ends[2], ends[3])),
+            greater_of(greater_of(ends[0], ends[1]), greater_of(ends[2], ends[3]))};
+}
+
+/// Gives all of a body's i32 values one 16-bit type, if they fit it and none is loaded or stored. Returns
+/// whether it did.
+constexpr bool narrow_integers(list<instruction>& code) {
+    int first = 0;
+    while (first < code.count && code.items[first].type != element::i32) ++first;
+    if (first == code.count) return false;
+    list<integer_range> ranges(code.count);
+    bool fits_signed = true, fits_unsigned = true;
+    for (int n = first; n < code.count; ++n) {
+        if (code.items[n].type != element::i32) continue;
+        const integer_range range = ranges.items[n] = range_of(code.items[n], ranges);
+        fits_signed = fits_signed && range.fits(INT16_MIN, INT16_MAX);
+        fits_unsigned = fits_unsigned && range.fits(0, UINT16_MAX);
+        if (!fits_signed && !fits_unsigned) return false;
+    }
+    const element narrow = fits_signed ? element::i16 : element::u16;
+    for (instruction& i : code) {
+        if (i.type == element::i32 && i.kind == instruction_kind::constant) i.number &= UINT16_MAX;
+        if (i.type == element::i32) i.type = narrow;
+        if (i.source_type == element::i32) i.source_type = narrow;
+    }
+    return true;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// An integer instruction, and the power of two that it is divided by.
+struct scaled_integer {
+    int source = none, places = 0;
+};
+
+/// Of the float that instruction `n` gives.
+constexpr scaled_integer as_scaled_integer(const list<instruction>& code, int n) {
+    const instruction& product = code.items[n];
+    if (product.kind != instruction_kind::compute || product.code != ir::opcode::multiply ||
+        product.type != element::f32)
+        return {};
+    for (int k = 0; k < 2; ++k) {
+        const instruction &whole = code.items[product.sources[k]],
+                          &factor = code.items[product.sources[1 - k]];
+        const word places = 127 - (factor.number >> 23);
+        if (whole.kind == instruction_kind::compute && whole.code == ir::opcode::cast &&
+            whole.source_type == element::i32 && factor.kind == instruction_kind::constant &&
+            (factor.number & 0x7fffff) == 0 && places >= 1 && places <= 14)
+            return {whole.sources[0], static_cast<int>(places)};
+    }
+    return {};
+}
+
+/// Appends `(x + half - 1 + (x >> places & 1)) >> places`, which takes a tie to the even side.
+constexpr int append_rounded_shift(list<instruction>& code, int x, int places) {
+    using enum ir::opcode;
+    constexpr element e = element::i32;
+    const auto number = [&](word n) {
+        return code.push_back({.kind = instruction_kind::constant, .type = e, .number = n});
+    };
+    const auto apply = [&](ir::opcode op, int a, int b) {
+        return code.push_back({.kind = instruction_kind::compute,
+                               .code = op,
+                               .type = e,
+                               .source_type = e,
+                               .sources = {a, b, none}});
+    };
+    const int count = number(places), below = apply(shift_right, x, count),
+              is_odd = apply(bit_and, below, number(1));
+    const int raised = apply(add, x, number((1 << (places - 1)) - 1));
+    return apply(shift_right, apply(add, raised, is_odd), count);
+}
+
+constexpr list<instruction> without_unused(const list<instruction>& code) {
+    list<int> position(code.count, none);
+    for (int n = code.count - 1; n >= 0; --n)
+        if (position.items[n] != none || code.items[n].kind == instruction_kind::store) {
+            position.items[n] = n;
+            for (const int source : code.items[n].sources)
+                if (source != none) position.items[source] = source;
+        }
+    list<instruction> used;
+    for (int n = 0; n < code.count; ++n) {
+        if (position.items[n] == none) continue;
+        instruction next = code.items[n];
+        for (int& source : next.sources)
+            if (source != none) source = position.items[source];
+        position.items[n] = used.push_back(next);
+    }
+    return used;
+}
+
+/// Changes the code only if it can then be narrowed, which also shows that the floats were exact. Returns
+/// whether it did both.
+constexpr bool round_in_integers(list<instruction>& code) {
+    const auto rounded_by = [&](int n) {
+        const instruction& i = code.items[n];
+        return i.code == ir::opcode::saturate && !is_float(i.type) ? as_scaled_integer(code, i.sources[0])
+                                                                   : scaled_integer();
+    };
+    int first = 0;
+    while (first < code.count &&
+           (code.items[first].code != ir::opcode::saturate || rounded_by(first).source == none))
+        ++first;
+    if (first == code.count) return false;
+
+    list<instruction> changed;
+    list<int> position(code.count);
+    for (int n = 0; n < code.count; ++n) {
+        instruction next = code.items[n];
+        for (int& source : next.sources)
+            if (source != none) source = position.items[source];
+        if (const scaled_integer x = rounded_by(n); x.source != none) {
+            next.sources[0] = append_rounded_shift(changed, position.items[x.source], x.places);
+            next.source_type = element::i32;
+        }
+        position.items[n] = changed.push_back(next);
+    }
+    changed = without_unused(changed);
+    if (!narrow_integers(changed)) return false;
+    code = changed;
+    return true;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/schedule/unroll_rows.hpp
+
+namespace kiln::KILN_DETAIL {
+
+/// Repeats a body for `rows` rows, and shares what is then equal. Neighbouring rows of a stencil thus keep
+/// their common loads and partial sums in registers.
+constexpr list<instruction> unroll_rows(const list<instruction>& body, int rows) {
+    list<instruction> shared;
+    hash_table known;
+    known.expect(body.count * rows);
+    list<int> copy_of(body.count);
+    instruction copy;
+    const auto is_copy = [&](int id) { return shared.items[id] == copy; };
+    for (int row = 0; row < rows; ++row) {
+        for (int i = 0; i < body.count; ++i) {
+            copy = body.items[i];
+            for (int k = 0; k < 3 && copy.sources[k] != none; ++k)
+                copy.sources[k] = copy_of.items[copy.sources[k]];
+            copy.row += copy.kind == instruction_kind::load || copy.kind == instruction_kind::store ? row : 0;
+            copy_of.items[i] = known.find_or_add(hash_of(copy), shared.count, is_copy);
+            if (copy_of.items[i] == shared.count) shared.push_back(copy);
+        }
+    }
+    return shared;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+class body_former {
+public:
+    constexpr body_former(ir_store& store, program& p, draft& d, const target& t)
+        : store_(store), program_(p), draft_(d), target_(t), instruction_of_(d.demands.size(), none) {}
+
+    /// Goes on appending the drafted stages to the program, in their order, and then their twins. Returns
+    /// whether all are there.
+    constexpr bool resume(budget& work) {
+        const int stages = draft_.order.size();
+        int& next = draft_.at.cursor;
+        for (next = next == none ? 0 : next;; ++next) {
+            if (!code_.empty()) {
+                if (!work.take(100 * code_.size())) return false;
+                const int before = program_.instructions.size();
+                add_bodies(program_.stages.back());
+                work.charge(unrolled_ * 60 + (program_.instructions.size() - before) * 10);
+                code_.clear();
+            }
+            if (next == 2 * stages) return true;
+            const draft_stage& s = draft_.stages[draft_.order[next % stages]];
+            if (next >= stages && !needs_twin(program_.stages[next - stages])) continue;
+            if (!work.take(500 + 100 * s.demands)) return false;
+            if (next < stages)
+                form(s, s.header);
+            else
+                form_for_pixels(s, next - stages);
+            work.charge((200 + 2 * loads_.size()) * loads_.size());
+        }
+    }
+
+private:
+    /// Whether it is a stencil whose last extent is known only at run time, with no taps along that axis.
+    constexpr bool needs_twin(const stage& s) const {
+        if (!s.is_stencil || s.has_pixels || s.channel_axis != none || s.row_axis == none ||
+            ir::is_constant(s.loop.extents[s.column_axis]))
+            return false;
+        for (int k = 0; k < s.loads; ++k)
+            if (program_.operand(s, k).column_span > 0) return false;
+        return true;
+    }
+
+    constexpr void form_for_pixels(const draft_stage& s, int formed) {
+        stage twin = s.header;
+        const stencil_axes axes(with_extent(twin.loop, twin.column_axis, most_channels));
+        twin.row_axis = axes.row, twin.column_axis = axes.column, twin.channel_axis = axes.channel;
+        program_.stages[formed].for_pixels = program_.stages.size();
+        form(s, twin);
+    }
+
+    /// Leaves in `code_` what is still to become the stage's bodies.
+    constexpr void form(const draft_stage& drafted, const stage& header) {
+        stage_ = header;
+        for (int i = 0; i < visited_.count; ++i) instruction_of_.items[visited_.items[i]] = none;
+        visited_.clear();
+        loads_.clear();
+        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next)
+            if (draft_.stores[i].demand != none) linearise(draft_.stores[i].demand);
+        stage_.first_operand = program_.operands.size();
+        stage_.loads = loads_.size();
+        finish_loads();
+        // A copy and a sum of products have loops of their own, which take any strides.
+        stage_.sums_products =
+            stage_.kind == stage_kind::reduce && stage_.reduction == ir::opcode::sum && code_.size() == 3 &&
+            stage_.loads == 2 && code_.items[2].kind == instruction_kind::compute &&
+            code_.items[2].code == ir::opcode::multiply && code_.items[1].kind != instruction_kind::look_up;
+        if (code_.size() > 1 && !stage_.sums_products) pack_pixels(program_, stage_, code_);
+        mark_row_scalars();
+        // Stores come last, so that a stage may write over what it reads.
+        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next) {
+            const draft_store& s = draft_.stores[i];
+            const element e = program_.buffers[s.operand.buffer].type.element;
+            if (s.channel == 0) program_.operands.push_back(s.operand), ++stage_.stores;
+            if (s.demand != none)
+                code_.push_back({.kind = instruction_kind::store,
+                                 .type = e,
+                                 .source_type = e,
+                                 .sources = {instruction_of_.items[s.demand], none, none},
+                                 .operand = stage_.operands() - 1,
+                                 .number = s.channel});
+        }
+        for (int k = 0; k < stage_.operands(); ++k)
+            mark_prefetch(program_.operands[stage_.first_operand + k]);
+        stage_.is_copy = code_.size() == 2 && stage_.loads == 1;
+
+        stage_.is_product =
+            stage_.sums_products && is_matrix_product(axes_covered(loads_.items[0].operand),
+                                                      axes_covered(loads_.items[1].operand), stage_.reduced);
+        if (stage_.is_copy || stage_.kind == stage_kind::count) code_.clear();
+        program_.stages.push_back(stage_);
+    }
+
+    /// A load, with the furthest taps that have joined it. `operand.at` holds the nearest.
+    struct load {
+        stage_operand operand;
+        bool has_fill = false;
+        index last_row = 0, last_column = 0;
+        std::uint64_t family = 0;  // Loads that differ in this cannot be taps of one operand.
+        std::uint64_t shift = 0;   // Loads that agree in this do not trail each other.
+    };
+
+    /// The row and the column at which an instruction loads.
+    struct tap {
+        int instruction;
+        index row, column;
+    };
+
+    /// Depth first, which keeps few values live. A loop, since constant evaluation limits recursion.
+    constexpr void linearise(int root) {
+        list<int> pending{root};
+        while (pending.count > 0) {
+            const int waiting = pending.count, id = pending.items[waiting - 1];
+            const demand& d = draft_.demands.items[id];
+            for (int i = 2; i >= 0; --i)
+                if (d.sources[i] != none && instruction_of_.items[d.sources[i]] == none)
+                    pending.push_back(d.sources[i]);
+            if (pending.count > waiting) continue;
+            --pending.count;
+            if (instruction_of_.items[id] != none) continue;
+            instruction_of_.items[id] = add_instruction(d);
+            visited_.push_back(id);
+        }
+    }
+
+    constexpr int add_instruction(const demand& d) {
+        instruction next{.type = store_.type_of(d.value).element};
+        if (d.buffer != none && d.sources[0] != none) return add_lookup(d, next);
+        if (d.buffer != none) {
+            add_load(d, next);
+            return code_.push_back(next);
+        }
+        const operation_record& op = store_.operations.items[store_.values.items[d.value].op];
+        if (op.code == ir::opcode::constant) {
+            next.kind = instruction_kind::constant;
+            next.number =
+                static_cast<word>(bytes_in_memory(next.type, store_.attributes.items[op.first_attribute]));
+            return code_.push_back(next);
+        }
+        if (!ir::is_pointwise(op.code)) return instruction_of_.items[d.sources[0]];
+        next.code = op.code;
+        if (op.code == ir::opcode::exp) next.number = is_less_its_maximum(source_of(op, 0)) ? 1 : 0;
+        for (int i = 0; i < 3 && d.sources[i] != none; ++i) {
+            next.sources[i] = instruction_of_.items[d.sources[i]];
+            next.source_type = code_.items[next.sources[i]].type;
+        }
+        return code_.push_back(next);
+    }
+
+    constexpr int source_of(const operation_record& op, int i) const {
+        return store_.operands.items[op.first_operand + i].source;
+    }
+
+    /// Whether the value is `x - amax(x, axes, keepdims)`, and so never above 0.
+    constexpr bool is_less_its_maximum(int value) const {
+        const operation_record* const difference = store_.made_by(value, ir::opcode::subtract);
+        if (difference == nullptr) return false;
+        const int x = source_of(*difference, 0), top = source_of(*difference, 1);
+        const operation_record* const maximum = store_.made_by(top, ir::opcode::amax);
+        return maximum != nullptr && source_of(*maximum, 0) == x &&
+               store_.type_of(top).rank == store_.type_of(x).rank;
+    }
+
+    constexpr int add_lookup(const demand& d, instruction next) {
+        load table{{.buffer = d.buffer, .is_uniform = true, .is_table = true}};
+        if (program_.buffers[d.buffer].type.rank == 2)
+            table.operand.at[1] = draft_.maps[d.map].at[store_.type_of(d.value).rank - 1];
+        next.kind = instruction_kind::look_up;
+        next.sources[0] = instruction_of_.items[d.sources[0]];
+        next.source_type = code_.items[next.sources[0]].type;
+        next.operand = 0;
+        while (next.operand < loads_.count &&
+               !(loads_.items[next.operand].operand.is_table &&
+                 loads_.items[next.operand].operand.buffer == d.buffer &&
+                 loads_.items[next.operand].operand.at[1] == table.operand.at[1]))
+            ++next.operand;
+        if (next.operand == loads_.count) loads_.push_back(table);
+        return code_.push_back(next);
+    }
+
+    constexpr void add_load(const demand& d, instruction& next) {
+        const index_map& map = draft_.maps[d.map];
+        const ir::type& t = program_.buffers[d.buffer].type;
+        load added{{.buffer = d.buffer, .fill = bytes_in_memory(t.element, map.fill), .is_uniform = true},
+                   map.has_fill};
+        index row = 0;
+        index column = 0;
+        for (int axis = 0; axis < t.rank; ++axis) {
+            const coordinate& c = added.operand.at[axis] = map.at[axis];
+            if (c.axis == none) continue;
+            added.operand.is_uniform = false;
+            if (is_scattered(program_.steps, c.chain)) added.operand.scattered |= only_axis(c.axis);
+            if (c.axis == stage_.row_axis) added.last_row = row = c.offset;
+            if (c.axis == stage_.column_axis) added.last_column = column = c.offset;
+        }
+        next.kind = added.operand.is_uniform ? instruction_kind::uniform : instruction_kind::load;
+        added.family = family_of(added.operand, t.rank);
+        next.operand = 0;
+        while (next.operand < loads_.count && (loads_.items[next.operand].family != added.family ||
+                                               !absorb(loads_.items[next.operand], added, t)))
+            ++next.operand;
+        if (next.operand == loads_.size()) loads_.push_back(added);
+        if (next.kind == instruction_kind::load) taps_.push_back({code_.count, row, column});
+    }
+
+    constexpr std::uint64_t family_of(const stage_operand& o, int rank) const {
+        std::uint64_t hash = o.buffer;
+        for (int axis = 0; axis < rank; ++axis) {
+            const coordinate& c = o.at[axis];
+            int chain = c.chain;
+            while (chain != none && program_.steps[chain].kind == step_kind::border)
+                chain = program_.steps[chain].previous;
+            hash = mix(mix(hash, chain),
+                       c.axis == stage_.row_axis || c.axis == stage_.column_axis ? 0 : c.offset);
+        }
+        return hash;
+    }
+
+    /// Whether `bordered` is `plain` with a border at the buffer's own ends, which no plain read reaches.
+    constexpr bool adds_idle_border(const coordinate& bordered, const coordinate& plain, index extent) const {
+        if (bordered.chain == none || plain.axis == none) return false;
+        const index_step& last = program_.steps[bordered.chain];
+        return last.kind == step_kind::border && last.previous == plain.chain && last.a == extent &&
+               (last.mode != ir::border_mode::constant || stage_.loop.extents[plain.axis] == extent);
+    }
+
+    /// Makes `added` a tap of `known`, if the two differ only by short steps along the rows and columns.
+    constexpr bool absorb(load& known, const load& added, const ir::type& t) const {
+        if (known.operand.buffer != added.operand.buffer || known.operand.is_table) return false;
+        if (known.has_fill && added.has_fill && known.operand.fill != added.operand.fill) return false;
+        load joint = known;
+        if (added.has_fill) joint.has_fill = true, joint.operand.fill = added.operand.fill;
+        for (int axis = 0; axis < t.rank; ++axis) {
+            coordinate& c = joint.operand.at[axis];
+            const coordinate& other = added.operand.at[axis];
+            if (c.axis != other.axis) return false;
+            if (adds_idle_border(other, c, t.extents[axis]))
+                c.chain = other.chain;
+            else if (c.chain != other.chain && !adds_idle_border(c, other, t.extents[axis]))
+                return false;
+            if (c.offset == other.offset) continue;
+            const bool is_row = c.axis == stage_.row_axis;
+            if (stage_.kind != stage_kind::map || c.axis == none || (!is_row && c.axis != stage_.column_axis))
+                return false;
+            index& last = is_row ? joint.last_row : joint.last_column;
+            last = greater_of(last, other.offset);
+            c.offset = lesser_of(c.offset, other.offset);
+            if (last - c.offset > (is_row ? row_reach : column_reach)) return false;
+        }
+        known = joint;
+        return true;
+    }
+
+    /// Counts each tap from its operand's first.
+    constexpr void finish_loads() {
+        for (load& l : loads_) {
+            l.shift = shift_of(l.operand);
+            for (const coordinate& c : l.operand.at) {
+                if (c.axis == none) continue;
+                if (c.axis == stage_.row_axis) l.operand.row_span = static_cast<int>(l.last_row - c.offset);
+                if (c.axis == stage_.column_axis)
+                    l.operand.column_span = static_cast<int>(l.last_column - c.offset);
+            }
+            stage_.is_stencil = stage_.is_stencil || l.operand.row_span > 0 || l.operand.column_span > 0;
+            program_.operands.push_back(l.operand);
+        }
+        for (const tap& t : taps_) {
+            instruction& i = code_.items[t.instruction];
+            const load& l = loads_.items[i.operand];
+            i.row = static_cast<int>(t.row - l.last_row) + l.operand.row_span;
+            i.column = static_cast<int>(t.column - l.last_column) + l.operand.column_span;
+
+            if (i.column == 1) program_.operands[stage_.first_operand + i.operand].has_close_taps = true;
+        }
+        taps_.clear();
+    }
+
+    constexpr void mark_row_scalars() {
+        const int last = stage_.channel_axis == none ? stage_.column_axis : stage_.channel_axis;
+        if (stage_.is_stencil || last == none) return;
+        // Gathered pixels and a few channels do not become the columns.
+        if (const index n = stage_.loop.extents[last]; ir::is_constant(n) && n <= most_channels) return;
+        for (int k = 0; k < stage_.loads; ++k)
+            if (program_.operand(stage_, k).scattered != 0 && !ir::is_constant(stage_.loop.extents[last]) &&
+                !has_axis(program_.operand(stage_, k).scattered, last) && stage_.loop.rank > 2)
+                return;
+        for (int k = 0; k < stage_.loads; ++k) {
+            stage_operand& o = program_.operands[stage_.first_operand + k];
+            o.is_row_scalar = !o.is_uniform && o.pixel.channels == 1 && !has_axis(axes_covered(o), last);
+        }
+    }
+
+    constexpr void mark_prefetch(stage_operand& o) const {
+        const buffer_kind kind = program_.buffers[program_.base_of(o.buffer)].kind;
+        const axis_set covered = axes_covered(o);
+        o.is_prefetched = kind != buffer_kind::tile && kind != buffer_kind::table && covered != 0 &&
+                          (long_axes(stage_.loop) & ~covered) == 0;
+        const std::uint64_t shift = shift_of(o);
+        for (int k = 0; k < loads_.count && o.is_prefetched; ++k)
+            o.is_prefetched = loads_.items[k].operand.buffer != o.buffer || loads_.items[k].shift == shift ||
+                              !trails(o, loads_.items[k].operand);
+    }
+
+    static constexpr std::uint64_t shift_of(const stage_operand& o) {
+        std::uint64_t hash = 0;
+        for (int axis = 0; axis < max_rank; ++axis) hash = hash * hash_factor + o.at[axis].offset;
+        return hash;
+    }
+
+    /// Whether `o` reads what `leader` has read shortly before.
+    static constexpr bool trails(const stage_operand& o, const stage_operand& leader) {
+        for (int axis = 0; axis < max_rank; ++axis) {
+            if (o.at[axis].axis != leader.at[axis].axis) return false;
+            const index lag = leader.at[axis].offset - o.at[axis].offset;
+            if (lag != 0 && !has_axis(o.pixel.axes(), axis)) return lag > 0 && lag <= row_reach;
+        }
+        return false;
+    }
+
+    static constexpr int vector_work(const list<instruction>& code) {
+        int work = 0;
+        for (int i = 0; i < code.count; ++i) work += vector_cost(code.items[i]);
+        return work;
+    }
+
+    constexpr void add_bodies(stage& s) {
+        bound_quotients(program_, s, code_);
+        const bool is_narrowed = round_in_integers(code_) || narrow_integers(code_);
+        const list<instruction> single = unroll_rows(code_, 1);
+        int span = 0;
+        for (int k = 0; k < single.count; ++k) {
+            const instruction& i = single.items[k];
+            if (i.kind >= instruction_kind::load && bytes_of(i.type) > s.mask_bytes)
+                s.mask_bytes = bytes_of(i.type);
+            if (i.row > span) span = i.row;
+        }
+        const int work = vector_work(single);
+        int rows = span > 0 ? rows_per_step(target_, single.size(), span) : 1;
+        list<instruction> unrolled;
+        if (rows > 1) unrolled = unroll_rows(single, rows);
+        unrolled_ = rows > 1 ? rows * single.size() : 0;
+        if (rows > 1 && !is_worth_unrolling(work, vector_work(unrolled), rows)) rows = 1;
+        s.wide = s.narrow = assign_slots(single, program_.instructions);
+        if (rows > 1) s.wide = assign_slots(unrolled, program_.instructions);
+        s.narrow.lanes = target_.vector_bytes / s.mask_bytes;
+        s.wide.lanes = s.narrow.lanes * vectors_per_step(target_, work, rows > 1, s.has_pixels);
+        // The 16-bit values fill a register only if the others take two.
+        if (is_narrowed && s.mask_bytes == 4 && s.wide.lanes == s.narrow.lanes) s.wide.lanes *= 2;
+        s.wide.rows = rows;
+    }
+
+    ir_store& store_;
+    program& program_;
+    draft& draft_;
+    target target_;
+    list<int> instruction_of_, visited_;
+    stage stage_;
+    list<instruction>& code_ = draft_.code;
+    int unrolled_ = 0;  // instructions, for the last bodies
+    list<load> loads_;
+    list<tap> taps_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/schedule/form_stages.hpp
+// Fusion. One backward walk takes each stage's demands through the operations, until they meet a value that
+// is stored. That value gets a stage of its own, in its users' sweep where it can be tiled with them.
+
+// ==== kiln/schedule/meet_demands.hpp
+// Takes a demand for a value one operation further back: to its operands, or to the memory that holds it.
+
+// ==== kiln/schedule/drafter.hpp
+// Adds buffers, demands, stores and stages to a draft.
+
+namespace kiln::KILN_DETAIL {
+
+class drafter {
+protected:
+    constexpr drafter(ir_store& store, program& p, draft& d) : store_(store), program_(p), draft_(d) {}
+
+    constexpr int map_id(const index_map& map) { return known_maps_.intern(draft_.maps, map); }
+
+    constexpr int add_buffer(buffer_kind kind, ir::value v, index source = 0) {
+        const int id = program_.buffers.size();
+        return program_.buffers.push_back(
+            {.kind = kind, .type = v.type(), .value = v.id(), .source = source, .home = id});
+    }
+
+    /// The buffer of a value that is in memory. It is made on first mention, by a view or by the walk.
+    constexpr int buffer_of(ir::value v) {
+        if (buffer_of_.items[v.id()] != none) return buffer_of_.items[v.id()];
+        return buffer_of_.items[v.id()] =
+                   facts_.items[v.id()].is_stored ? add_buffer(buffer_kind::whole, v) : add_leaf(v);
+    }
+
+    constexpr int add_leaf(ir::value v) {
+        using enum ir::opcode;
+        if (v.is_argument()) return v.id();
+        const ir::operation op = v.defining_op();
+        if (op.code() == size) return add_buffer(buffer_kind::size, v, op.attribute(0));
+        if (op.code() == reshape) return add_buffer(buffer_kind::reshaped, v, buffer_of(op.source(0)));
+        if (op.code() == windows) {
+            const int id = add_buffer(buffer_kind::windows, v, buffer_of(op.source(0)));
+            program_.buffers[id].axis = static_cast<int>(op.attribute(0));
+            return id;
+        }
+        const int first = program_.tables.size();
+        const int bytes = bytes_of(v.element());
+        program_.tables.resize(first + op.attribute_count() * bytes / 8 + 1);
+        for (int i = 0; i < op.attribute_count(); ++i)
+            program_.tables[first + i * bytes / 8] |= bytes_in_memory(v.element(), op.attribute(i))
+                                                      << (i * bytes % 8 * 8);
+        return add_buffer(buffer_kind::table, v, first);
+    }
+
+    constexpr int add_demand(int value, int stage, int map, axis_set loose) {
+        int i = first_demand_.items[value];
+        while (i != none && (draft_.demands.items[i].map != map || draft_.demands.items[i].stage != stage))
+            i = draft_.demands.items[i].next, ++searched_;
+        if (i != none) return draft_.demands.items[i].loose |= loose, i;
+        ++draft_.stages.items[stage].demands;
+        return first_demand_.items[value] =
+                   draft_.demands.push_back({value, stage, map, loose, first_demand_.items[value]});
+    }
+
+    constexpr int add_demand(ir::value v, int stage, loose_map m) {
+        if (!m.map.has_fill) {
+            const axis_set varying = facts_.items[v.id()].varying;
+            for (int axis = 0, rank = v.rank(); axis < rank; ++axis)
+                if (!has_axis(varying, axis)) m.map.at[axis] = {};
+            m.loose &= varying;
+        }
+        return add_demand(v.id(), stage, map_id(m.map), m.loose);
+    }
+
+    constexpr void add_store(int stage, int demand, int buffer, const index_map& map,
+                             const pixel_layout& pixel = {}, int channel = 0) {
+        draft_store added{demand, {.buffer = buffer, .pixel = pixel}, channel};
+        for (int axis = 0; axis < max_rank; ++axis) added.operand.at[axis] = map.at[axis];
+        const int id = draft_.stores.push_back(added);
+        int* link = &draft_.stages.items[stage].first_store;
+        while (*link != none) link = &draft_.stores[*link].next;
+        *link = id;
+        program_.buffers[buffer].sweep = draft_.stages.items[stage].header.sweep;
+        if (pixel.channels > 1) draft_.stages.items[stage].header.unfold_channels();
+    }
+
+    constexpr int add_stage(draft_stage s, const ir::type& loop) {
+        const stencil_axes axes(loop);
+        s.header.loop = loop;
+        s.header.row_axis = axes.row, s.header.column_axis = axes.column,
+        s.header.channel_axis = axes.channel;
+        return draft_.stages.push_back(s);
+    }
+
+    constexpr draft_stage root_stage(const ir::type& domain, int level) {
+        draft_stage root;
+        root.header.sweep = draft_.add_sweep(domain, level);
+        for (int axis = 0; axis < domain.rank; ++axis) root.header.follows[axis] = axis;
+        return root;
+    }
+
+    ir_store& store_;
+    program& program_;
+    draft& draft_;
+    list<value_facts>& facts_ = draft_.facts;
+    list<int>& first_demand_ = draft_.first_demand;
+    list<int>& buffer_of_ = draft_.buffer_of;
+    list<int>& least_level_ = draft_.least_level;
+    list_index known_maps_;
+    int searched_ = 0;  // demands, for the present operation
+    int nowhere_ = map_id(index_map());
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+class demand_meeter : protected drafter {
+protected:
+    constexpr demand_meeter(ir_store& store, program& p, draft& d)
+        : drafter(store, p, d), composer_(&p.steps, store.algebra()) {}
+
+    /// Passes a demand on to the value's operands.
+    constexpr void meet(ir::value v, int id) {
+        using enum ir::opcode;
+        const ir::operation op = v.defining_op();
+        const ir::opcode code = op ? op.code() : size;
+        const demand d = draft_.demands.items[id];
+        if (code == constant && v.rank() == 0) return;
+        if (facts_.items[v.id()].looks_up) {
+            const table_lookup found = lookup_of(op);
+            loose_map m{draft_.maps.items[d.map], d.loose};
+            if (found.table.rank() == 2) m.remove_axis(v.rank() - 1);
+            const int indices = add_demand(found.indices, d.stage, m);
+            draft_.demands.items[id].sources[0] = indices,
+            draft_.demands.items[id].buffer = buffer_of(found.table);
+        } else if (code == concat) {
+            loose_map m{draft_.maps.items[d.map], d.loose};
+            index& channel = m.map.at[op.attribute(0)].offset;
+            int piece = 0;
+            while (channel >= op.source(piece).type().extents[op.attribute(0)])
+                channel -= op.source(piece++).type().extents[op.attribute(0)];
+            const int source = add_demand(op.source(piece), d.stage, m);
+            draft_.demands.items[id].sources[0] = source;
+        } else if (code == constant || code == size || code == reshape || code == windows) {
+            const int leaf = facts_.items[v.id()].is_stored ? add_leaf(v) : buffer_of(v);
+            draft_.demands.items[id].buffer = leaf;
+            if (code == windows) demand_under_windows(op, d);
+        } else if (ir::is_pointwise(code) || code == broadcast || code == materialize) {
+            const operation_record& r = store_.operations.items[op.id()];
+            for (int i = 0; i < r.operands; ++i) {
+                const int source = demand_broadcast(store_.operands.items[r.first_operand + i].source, d);
+                draft_.demands.items[id].sources[i] = source;
+            }
+        } else {
+            const int table = code == take && !takes_by_formula(op) ? buffer_of(op.source(1)) : none;
+            if (table != none) read_by(table, d.stage);
+            const int source = add_demand(op.source(0), d.stage,
+                                          composer_.through(op, {draft_.maps.items[d.map], d.loose}, table));
+            draft_.demands.items[id].sources[0] = source;
+        }
+        if (draft_.demands.items[id].buffer != none) read_by(draft_.demands.items[id].buffer, d.stage);
+    }
+
+    /// A demand that no instruction meets. It places the windows' source, as if that were read with a halo.
+    constexpr void demand_under_windows(ir::operation view, const demand& d) {
+        const ir::value source = view.source(0);
+        if (!facts_.items[source.id()].is_stored || facts_.items[source.id()].is_whole) return;
+        index_map map = draft_.maps.items[d.map];
+        map.at[source.rank()] = {};
+        ++map.at[view.attribute(0)].offset;
+        add_demand(source, d.stage, {map});
+    }
+
+    /// A buffer that is read as a table or under other extents has no demand to order its sweep by.
+    constexpr void read_by(int buffer, int stage) {
+        const int base = program_.base_of(buffer);
+        least_level_.resize(program_.buffers.size());
+        const int level = draft_.sweeps[draft_.stages.items[stage].header.sweep].level + 1;
+        least_level_[base] = static_cast<int>(greater_of(least_level_[base], level));
+    }
+
+    constexpr int demand_broadcast(int source, const demand& d) {
+        if (store_.values.items[source].type == store_.values.items[d.value].type &&
+            facts_.items[source].varying == facts_.items[d.value].varying)
+            return add_demand(source, d.stage, d.map, d.loose);
+        const ir::type& from = store_.type_of(source);
+        if (from.rank == 0) return add_demand(source, d.stage, nowhere_, 0);
+        const ir::type& to = store_.type_of(d.value);
+        const int missing = to.rank - from.rank;
+        loose_map m{{}, d.loose >> missing};
+        for (int axis = 0; axis < from.rank; ++axis) {
+            m.map.at[axis] = draft_.maps.items[d.map].at[axis + missing];
+            if (from.extents[axis] != to.extents[axis + missing]) m.loose |= only_axis(axis);
+        }
+        return add_demand({&store_, source}, d.stage, m);
+    }
+
+    map_composer composer_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/schedule/place_value.hpp
+// Reads a value's demands: how they use it, and whether their sweep can hold it a tile at a time.
+
+namespace kiln::KILN_DETAIL {
+
+class demand_reader {
+public:
+    constexpr demand_reader(const draft& d, const list<index_step>& steps, int first, int rank)
+        : draft_(d), steps_(steps), first_(first), rank_(rank) {}
+
+    constexpr usage use(const value_facts& facts) const {
+        usage result{.copies = 0};
+        result.is_uniform = facts.varying == 0;
+        for (int i = first_; i != none; i = draft_.demands.items[i].next) {
+            const demand& d = draft_.demands.items[i];
+            axis_set covered = 0;
+            for (int axis = 0; axis < rank_; ++axis) {
+                const coordinate& c = draft_.maps.items[d.map].at[axis];
+                covered |= c.axis != none ? 1U << c.axis : 0;
+                if (c.chain == none) continue;
+                if (is_scattered(steps_, c.chain))
+                    (c.axis == draft_.stages.items[d.stage].header.column_axis ? result.is_scattered
+                                                                               : result.skips_rows) = true;
+                if (has_axis(facts.bordered, axis) && has_step(steps_, c.chain, step_kind::border))
+                    result.nests_borders = d.next != none || i != first_;
+            }
+            if ((long_axes(draft_.stages.items[d.stage].header.loop) & ~covered) != 0)
+                result.is_broadcast = true;
+            kinship closest = kinship::unrelated;
+            for (int earlier = first_; earlier != i && closest == kinship::unrelated;
+                 earlier = draft_.demands.items[earlier].next)
+                if (d.stage == draft_.demands.items[earlier].stage)
+                    closest = kinship_of(d, draft_.demands.items[earlier]);
+            result.copies += closest == kinship::unrelated ? 1 : 0;
+            result.shares_rows = result.shares_rows || closest == kinship::other_row;
+        }
+        return result;
+    }
+
+    /// The stage that would compute the value inside its users' sweep. Its sweep is none if they have
+    /// several.
+    constexpr draft_stage tile_stage(axis_set varying, axis_set& haloed) const {
+        draft_stage result;
+        for (int i = first_; i != none; i = draft_.demands.items[i].next) {
+            const demand& d = draft_.demands.items[i];
+            const draft_stage& user = draft_.stages.items[d.stage];
+            if (i != first_ && user.header.sweep != result.header.sweep) return {};
+            result.header.sweep = user.header.sweep;
+            result.level = static_cast<int>(greater_of(result.level, user.level + 1));
+            for (int axis = 0; axis < rank_; ++axis) {
+                const coordinate& c = draft_.maps.items[d.map].at[axis];
+                const bool moves = has_axis(varying, axis) && c.axis != none &&
+                                   !has_step(steps_, c.chain, step_kind::lookup);
+                const int root = moves ? user.header.follows[c.axis] : none;
+                const std::uint64_t trend = moves ? trend_after(user.trend[c.axis], c) : 0;
+                if (i == first_) result.header.follows[axis] = root, result.trend[axis] = trend;
+                if (root != result.header.follows[axis] || trend != result.trend[axis])
+                    result.header.follows[axis] = none;
+                if (root != none && (c.chain != none || c.offset != 0)) haloed |= only_axis(root);
+            }
+        }
+        return result;
+    }
+
+    /// Whether each demand is for one given channel.
+    constexpr bool asks_by_channel(const ir::type& t) const {
+        const axis_set pixel = pixel_of(t).axes();
+        for (int i = first_; i != none; i = draft_.demands.items[i].next)
+            for (int axis = 0; axis < rank_; ++axis)
+                if (const coordinate& c = draft_.maps.items[draft_.demands.items[i].map].at[axis];
+                    has_axis(pixel, axis) && (!c.is_fixed() || c.offset < 0 || c.offset >= t.extents[axis]))
+                    return false;
+        return true;
+    }
+
+    /// One more than the level of any sweep that uses the value.
+    constexpr int sweep_level() const {
+        int level = 0;
+        for (int i = first_; i != none; i = draft_.demands.items[i].next) {
+            const int sweep = draft_.stages.items[draft_.demands.items[i].stage].header.sweep;
+            if (draft_.sweeps.items[sweep].level >= level) level = draft_.sweeps.items[sweep].level + 1;
+        }
+        return level;
+    }
+
+    /// Borders, broadcasts and near offsets leave a trend as it is.
+    constexpr std::uint64_t trend_after(std::uint64_t trend, const coordinate& c) const {
+        const auto is_near = [](index offset) { return offset >= -column_reach && offset <= column_reach; };
+        if (!is_near(c.offset)) trend = mix(trend, c.offset);
+        for (int link = c.chain; link != none; link = steps_.items[link].previous) {
+            const index_step& step = steps_.items[link];
+            const bool is_shift = step.kind == step_kind::affine && (step.a == 1 || !ir::is_constant(step.a));
+            if (step.kind != step_kind::border && !is_shift)
+                trend = mix(mix(trend, step.a), static_cast<int>(step.kind));
+            if (!is_near(step.b)) trend = mix(trend, step.b);
+        }
+        return trend;
+    }
+
+private:
+    constexpr bool is_tap(const coordinate& c) const {
+        return c.chain == none ||
+               (steps_.items[c.chain].kind == step_kind::border && steps_.items[c.chain].previous == none);
+    }
+
+    enum class kinship : std::uint8_t { unrelated, other_row, other_channel };
+
+    constexpr kinship kinship_of(const demand& a, const demand& b) const {
+        kinship found = kinship::other_channel;
+        const stage& s = draft_.stages.items[a.stage].header;
+        for (int axis = 0; axis < rank_; ++axis) {
+            const coordinate& x = draft_.maps.items[a.map].at[axis];
+            const coordinate& y = draft_.maps.items[b.map].at[axis];
+            if (x == y || (x.is_fixed() && y.is_fixed())) continue;
+            if (s.kind != stage_kind::map || x.axis == none || x.axis != s.row_axis || y.axis != x.axis)
+                return kinship::unrelated;
+            if (!is_tap(x) || !is_tap(y) || distance_from_zero(x.offset - y.offset) > row_reach)
+                return kinship::unrelated;
+            found = kinship::other_row;
+        }
+        return found;
+    }
+
+    const draft& draft_;
+    const list<index_step>& steps_;
+    int first_, rank_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+class stage_former : demand_meeter {
+public:
+    constexpr stage_former(ir::function f, program& p, draft& d)
+        : demand_meeter(store_of(f), p, d), function_(f) {}
+
+    /// Goes on with the walk, and returns whether it has ended.
+    constexpr bool resume(budget& work) {
+        if (draft_.at.cursor == none) start();
+        for (int& op = draft_.at.cursor; op != none; op = store_.operations.items[op].previous) {
+            if (!work.take(60)) return false;
+            const int demands = draft_.demands.count, stages = draft_.stages.count,
+                      maps = draft_.maps.count + store_.sizes.count;
+            if (store_.operations.items[op].code != ir::opcode::ret)
+                visit({&store_, store_.operations.items[op].first_result});
+            work.charge(searched_ + 130 * (draft_.demands.count - demands) +
+                        (500 + 3 * stages) * (draft_.stages.count - stages) +
+                        100 * (draft_.maps.count + store_.sizes.count - maps));
+            searched_ = 0;
+        }
+        for (int k = 0; k < program_.arguments; ++k) visit({&store_, k});
+        return true;
+    }
+
+private:
+    constexpr void start() {
+        first_demand_.resize(facts_.size(), none);
+        buffer_of_.resize(facts_.size(), none);
+        const ir::function f = function_;
+        program& p = program_;
+        const ir::operation ret = f.terminator();
+        p.arguments = f.body().argument_count();
+        p.results = ret.operand_count();
+        for (int k = 0; k < p.arguments; ++k) {
+            const ir::value argument(&store_, k);
+            p.buffers[add_buffer(buffer_kind::input, argument, k)].uses = argument.use_count();
+            if (!facts_.items[k].is_stored) buffer_of_.items[k] = k;
+        }
+        for (const buffer_kind kind : {buffer_kind::result, buffer_kind::output})
+            for (int i = 0; i < p.results; ++i) add_buffer(kind, ret.source(i), i);
+        for (int i = 0; i < p.results; ++i) demand_result(ret.source(i), p.result_buffer(i));
+        draft_.at.cursor = ret.id();
+    }
+
+    /// Results whose extents will usually be equal share a stage. Its loop covers the largest.
+    constexpr int result_stage(const ir::type& t) {
+        const size_algebra sizes = store_.algebra();
+        for (int i = 0; i < draft_.stages.size(); ++i) {
+            ir::type loop = draft_.stages.items[i].header.loop;
+            bool alike = loop.rank == t.rank;
+            for (int axis = 0; alike && axis < t.rank; ++axis)
+                alike = loop.extents[axis] == t.extents[axis] || is_related_to_result(i, t, axis);
+            if (!alike) continue;
+            for (int axis = 0; axis < t.rank; ++axis)
+                loop.extents[axis] = sizes.maximum(loop.extents[axis], t.extents[axis]);
+            draft_.stages.items[i].header.loop =
+                draft_.sweeps[draft_.stages.items[i].header.sweep].header.domain = loop;
+            return i;
+        }
+        return add_stage(root_stage(t, 0), t);
+    }
+
+    constexpr bool is_related_to_result(int stage, const ir::type& t, int axis) const {
+        for (int i = draft_.stages.items[stage].first_store; i != none; i = draft_.stores[i].next)
+            if (store_.algebra().are_related(
+                    program_.buffers[draft_.stores[i].operand.buffer].type.extents[axis], t.extents[axis]))
+                return true;
+        return false;
+    }
+
+    constexpr void demand_result(ir::value v, int result) {
+        if (facts_.items[v.id()].is_stored && v.has_one_use()) {
+            buffer_of_.items[v.id()] = result;
+            return;
+        }
+        if (demand_planes(v, result)) return;
+        // Results that have like pixels are unrolled together, so that they can still share a stage.
+        const ir::type t = v.type();
+        pixel_layout pixel;
+        for (int i = 0; i < program_.results && pixel.channels == 1; ++i)
+            if (const ir::value other = function_.terminator().source(i);
+                !facts_.items[other.id()].is_stored && other.rank() == t.rank &&
+                pixel_of(other.type()) == pixel_of(t))
+                pixel = unrolled_pixel(other, t);
+        const int stage = result_stage(without_channels(t, pixel));
+        for (int c = 0; c < pixel.channels; ++c)
+            add_store(stage, add_demand(v, stage, {channel_map(t, pixel, c)}), result,
+                      channel_map(t, pixel, 0), pixel, c);
+    }
+
+    /// Work on pixels that ends as planes stores all the planes from one pass. A mere copy does that by
+    /// itself.
+    constexpr bool demand_planes(ir::value v, int result) {
+        const value_facts& facts = facts_.items[v.id()];
+        if (facts.plane_axis == none || facts.is_stored || facts.is_plain || program_.results > 1)
+            return false;
+        const ir::type t = v.type();
+        const pixel_layout planes{static_cast<int>(t.extents[facts.plane_axis]), facts.plane_axis};
+        if (!is_worth_unrolling_channels(planes.channels, facts.cost)) return false;
+        const int stage = result_stage(without_channels(t, planes));
+        draft_.stages.items[stage].header.unfold_channels();
+        for (int c = 0; c < planes.channels; ++c)
+            add_store(stage, add_demand(v, stage, {channel_map(t, planes, c)}), result,
+                      channel_map(t, planes, c));
+        return true;
+    }
+
+    /// The pixel that a stage which stores the value, as a `t`, takes at each index.
+    constexpr pixel_layout unrolled_pixel(ir::value v, const ir::type& t) const {
+        const value_facts& facts = facts_.items[v.id()];
+        if (!facts.mixes_channels) return {};
+        const pixel_layout pixel = pixel_of(t);
+        return facts.picks_channel || is_worth_unrolling_channels(pixel.channels, facts.cost)
+                   ? pixel
+                   : pixel_layout();
+    }
+
+    constexpr void visit(ir::value v) {
+        const int id = v.id(), first = first_demand_.items[id], rank = store_.type_of(id).rank;
+        value_facts& facts = facts_.items[id];
+        if (first == none && buffer_of_.items[id] == none) return;
+        if (rank == 0 && !facts.is_stored && store_.made_by(id, ir::opcode::constant) != nullptr) return;
+        const ir::operation op = v.defining_op();
+        const demand_reader reader(draft_, program_.steps, first, rank);
+        if (facts.picks_channel && !reader.asks_by_channel(v.type())) facts.is_stored = true;
+        if (!facts.is_stored && op && (ir::is_pointwise(op.code()) || facts.looks_up || facts.picks_channel))
+            facts.is_stored = is_worth_storing(reader.use(facts), facts.cost) &&
+                              (draft_.demands.items[first].next == none || !has_shared_factors(op, facts_));
+        const int stored = facts.is_stored ? buffer_of(v) : none;
+        for (int i = first; i != none; i = draft_.demands.items[i].next) {
+            if (stored != none)
+                draft_.demands.items[i].buffer = stored;
+            else
+                meet(v, i);
+        }
+        if (stored != none) produce(v, stored, reader);
+    }
+
+    constexpr bool is_concat(ir::value v) const {
+        return store_.made_by(v.id(), ir::opcode::concat) != nullptr;
+    }
+
+    static constexpr axis_set scanned_axis(ir::value v) {
+        const ir::operation op = v.defining_op();
+        return op && op.code() == ir::opcode::cumsum ? only_axis(static_cast<int>(op.attribute(0))) : 0;
+    }
+
+    /// Makes the buffer a tile of its users' sweep if some axis can still be tiled, and else starts a sweep.
+    constexpr draft_stage place(ir::value v, int id, const demand_reader& reader) {
+        const value_facts& facts = facts_.items[v.id()];
+        buffer& b = program_.buffers[id];
+        if (b.kind == buffer_kind::whole && !facts.is_whole) {
+            for (int axis = 0; axis < b.type.rank; ++axis)
+                if (!has_axis(facts.varying, axis)) b.type.extents[axis] = 1;
+            axis_set haloed = 0;
+            // Stacked channels are computed into planes of a tile.
+            const axis_set whole = is_concat(v) ? 0 : unrolled_pixel(v, b.type).axes();
+            draft_stage tiled = reader.tile_stage(facts.varying & ~scanned_axis(v) & ~whole, haloed);
+            if (tiled.header.sweep != none &&
+                joins(draft_.sweeps[tiled.header.sweep].header, tiled, haloed, facts)) {
+                b.kind = buffer_kind::tile;
+                for (int axis = 0; axis < b.type.rank; ++axis)
+                    if (tiled.header.follows[axis] != none) b.tiled |= only_axis(axis);
+                tiled.takes_siblings = true;
+                return tiled;
+            }
+        }
+        least_level_.resize(program_.buffers.size());
+        return root_stage(without_channels(b.type, unrolled_pixel(v, b.type)),
+                          static_cast<int>(greater_of(reader.sweep_level(), least_level_[id])));
+    }
+
+    static constexpr bool joins(sweep& w, const draft_stage& tiled, axis_set haloed,
+                                const value_facts& facts) {
+        axis_set followed = 0;
+        for (const int root : tiled.header.follows)
+            if (root != none) followed |= only_axis(root);
+        // Tiling an axis that the value lacks would compute it again for each tile. A value that is merely
+        // smaller than its users is better made once, beforehand.
+        axis_set large = w.tileable;
+        for (int axis = 0; axis < w.domain.rank; ++axis)
+            if (w.domain.extents[axis] >= 0 && w.domain.extents[axis] <= most_channels)
+                large &= ~only_axis(axis);
+        const bool is_smaller = count_axes(facts.varying) < count_axes(large) && !facts.follows_reduction;
+        if ((w.tileable & followed) == 0 || is_smaller ||
+            (large != 0 && (large & followed) == 0 && !facts.follows_reduction))
+            return false;
+        w.tileable &= followed;
+        w.haloed |= haloed;
+        return w.has_tile_buffers = true;
+    }
+
+    constexpr void produce(ir::value v, int id, const demand_reader& reader) {
+        draft_stage s = place(v, id, reader);
+        const ir::type t = program_.buffers[id].type;
+        const ir::operation op = v.defining_op();
+        const ir::opcode code = op ? op.code() : ir::opcode::materialize;
+        const bool takes_siblings = s.takes_siblings;
+        s.takes_siblings = false;
+        if (ir::is_reduction(code)) return produce_reduction(op, id, s);
+        const pixel_layout pixel = unrolled_pixel(v, t);
+        if (code == ir::opcode::concat &&
+            (pixel.channels == 1 || program_.buffers[id].kind == buffer_kind::tile))
+            return produce_pieces(op, id, s, reader);
+        if (code == ir::opcode::cumsum) {
+            s.header.kind = stage_kind::scan;
+            s.header.reduced = scanned_axis(v);
+            s.header.follows[op.attribute(0)] = none;
+            if (program_.buffers[id].kind != buffer_kind::tile)
+                draft_.sweeps[s.header.sweep].header.tileable &= ~s.header.reduced;
+            const int stage = add_stage(s, t);
+            return add_store(stage, add_demand(op.source(0), stage, {identity_map(t.rank)}), id,
+                             identity_map(t.rank));
+        }
+        if (code == ir::opcode::arange) {
+            s.header.kind = stage_kind::count;
+            return add_store(add_stage(s, t), none, id, identity_map(1));
+        }
+        s.takes_siblings = takes_siblings && pixel.channels == 1;
+        const int sibling = s.takes_siblings ? find_sibling(s, t) : none;
+        const int stage = sibling != none ? sibling : add_stage(s, without_channels(t, pixel));
+        for (int c = 0; c < pixel.channels; ++c) {
+            index_map map = channel_map(t, pixel, c);
+            for (int axis = 0; axis < t.rank; ++axis)
+                if (!has_axis(facts_.items[v.id()].varying, axis)) map.at[axis] = {};
+            const int own = draft_.demands.push_back({v.id(), stage, map_id(map)});
+            meet(v, own);
+            add_store(stage, own, id, channel_map(t, pixel, 0), pixel, c);
+        }
+    }
+
+    constexpr int find_sibling(const draft_stage& s, const ir::type& t) const {
+        for (int i = 0; i < draft_.stages.count; ++i) {
+            if (draft_.stages.items[i].level != s.level ||
+                draft_.stages.items[i].header.sweep != s.header.sweep)
+                continue;
+            const draft_stage& other = draft_.stages.items[i];
+            bool same = other.takes_siblings && other.header.loop.same_shape(t);
+            for (int axis = 0; same && axis < t.rank; ++axis)
+                same = other.header.follows[axis] == s.header.follows[axis] &&
+                       other.trend[axis] == s.trend[axis];
+            if (same) return i;
+        }
+        return none;
+    }
+
+    constexpr void produce_reduction(ir::operation op, int id, const draft_stage& result) {
+        const ir::value source = op.source(0);
+        draft_stage s = result;
+        s.header.kind = stage_kind::reduce;
+        s.header.reduction = op.code();
+        s.header.reduced = static_cast<axis_set>(op.attribute(0));
+        const bool keeps_axes = op.result().rank() == source.rank();
+        index_map map;
+        for (int axis = 0, kept = 0; axis < source.rank(); ++axis) {
+            const bool is_reduced = has_axis(s.header.reduced, axis);
+            s.header.follows[axis] = is_reduced ? none : result.header.follows[kept];
+            s.trend[axis] = is_reduced ? 0 : result.trend[kept];
+            if (!is_reduced) map.at[kept].axis = axis;
+            if (!is_reduced || keeps_axes) ++kept;
+        }
+        const int stage = add_stage(s, source.type());
+        add_store(stage, add_demand(source, stage, {identity_map(source.rank())}), id, map);
+    }
+
+    constexpr void produce_pieces(ir::operation op, int id, const draft_stage& whole,
+                                  const demand_reader& reader) {
+        const auto axis = static_cast<int>(op.attribute(0));
+        const int root = whole.header.follows[axis];
+        if (program_.buffers[id].kind == buffer_kind::tile) {
+            program_.buffers[id].axis = axis;  // Each piece is then dense, as channels that are stacked last.
+        }
+        if (root != none) draft_.sweeps[whole.header.sweep].header.haloed |= only_axis(root);
+        index start = 0;
+        for (int i = 0; i < op.operand_count(); ++i) {
+            const ir::value piece = op.source(i);
+            index_map map = identity_map(piece.rank());
+            composer_.push_affine(map.at[axis], 1, start);
+            draft_stage s = whole;
+            s.trend[axis] = reader.trend_after(s.trend[axis], map.at[axis]);
+            const int stage = add_stage(s, piece.type());
+            add_store(stage, add_demand(piece, stage, {identity_map(piece.rank())}), id, map);
+            start = store_.algebra().add(start, piece.type().extents[axis]);
+        }
+    }
+
+    ir::function function_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/schedule/reuse_buffers.hpp
+// The life of each buffer, and which ones write over a dead operand.
+
+namespace kiln::KILN_DETAIL {
+
+/// Calls `f(buffer)` for each buffer that a sweep loads from or takes indices from.
+template <class Program, class F>
+constexpr void for_each_read(const Program& p, const sweep& w, F f) {
+    for (int i = 0; i < w.stages; ++i) {
+        const stage& s = p.stages[w.first_stage + i];
+        for (int k = 0; k < s.loads; ++k) {
+            const stage_operand& load = p.operand(s, k);
+            f(load.buffer);
+            for (int axis = 0; axis < p.buffers[load.buffer].type.rank; ++axis)
+                for (int chain = load.at[axis].chain; chain != none; chain = p.steps[chain].previous)
+                    if (p.steps[chain].kind == step_kind::lookup) f(static_cast<int>(p.steps[chain].a));
+        }
+    }
+}
+
+constexpr void find_lifetimes(program& p) {
+    for (int i = 0; i < p.sweeps.size(); ++i)
+        for_each_read(p, p.sweeps[i], [&](int id) { p.buffers[p.base_of(id)].last_sweep = i; });
+}
+
+/// Writes the sweeps as a function with one operation each, and asks the IR's analysis for their outputs.
+constexpr void reuse_buffers(program& p) {
+    bool has_whole = false;
+    for (const buffer& b : p.buffers) has_whole = has_whole || b.kind == buffer_kind::whole;
+    if (!has_whole) return;
+
+    ir::module schedule;
+    const ir::function f = schedule.add_function("schedule");
+    list<ir::value> value_of(p.buffers.size());
+    for (int k = 0; k < p.arguments; ++k) value_of[k] = f.add_argument(p.buffers[k].type);
+    list<int> written(p.sweeps.size());
+    for (int id = 0; id < p.buffers.size(); ++id)
+        if (const buffer& b = p.buffers[id]; b.sweep != none && b.kind != buffer_kind::tile)
+            written[b.sweep] = id;
+    for (int i = 0; i < p.sweeps.size(); ++i) {
+        const int result = written[i];
+        const ir::type t = p.buffers[result].type;
+        list<ir::value> operands;
+        list<index> in_place;
+        for_each_read(p, p.sweeps[i], [&](int read) {
+            const int id = p.base_of(read);
+            if (!value_of[id] || operands.find(value_of[id]) != none) return;
+            operands.push_back(value_of[id]);
+            const auto symbolic = [](index size) { return size; };
+            in_place.push_back(
+                p.buffers[id].type == t && in_place_test(p, id, result, symbolic).passes() ? 1 : 0);
+        });
+        value_of[result] = ir::builder(f.body()).make(ir::opcode::sweep, operands, t, in_place);
+    }
+    // The function's values are the arguments, and then one for each sweep.
+    const auto buffer_of = [&](ir::value v) {
+        return v.id() < p.arguments ? v.id() : written[v.id() - p.arguments];
+    };
+    for (const int id : written) {
+        if (p.buffers[id].kind != buffer_kind::whole) continue;
+        const ir::operation op = value_of[id].defining_op();
+        for (int i = 0; i < op.operand_count(); ++i)
+            p.notes.push_back({id, buffer_of(op.source(i)), ir::can_overwrite(op.source(i), op.result())});
+        if (const ir::value best = ir::best_output(op)) {
+            const int home = p.buffers[id].home = p.buffers[buffer_of(best)].home;
+            p.buffers[home].last_sweep =
+                static_cast<int>(greater_of(p.buffers[id].sweep, p.buffers[id].last_sweep));
+        }
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/schedule/select_arithmetic.hpp
+// Chooses how floats are computed. It is done here, once, so that every copy of a stage's body rounds alike.
+
+// ==== kiln/schedule/unroll_reduction.hpp
+
+namespace kiln::KILN_DETAIL {
+
+/// Writes out a reduction of a few terms, or over a pixel, which makes it elementwise work.
+constexpr void unroll_reduction(ir::operation op) {
+    using enum ir::opcode;
+    const ir::value x = op.source(0);
+    const ir::type from = x.type();
+    const auto reduced = static_cast<axis_set>(op.attribute(0));
+    index terms = 1;
+    for (int axis = 0; axis < from.rank; ++axis) {
+        if (!has_axis(reduced, axis)) continue;
+        if (from.extents[axis] < 1 || from.extents[axis] > most_channels) return;
+        terms *= from.extents[axis];
+    }
+    if (terms > most_channels && (reduced & long_axes(from) & ~pixel_of(from).axes()) != 0) return;
+    // Weighted windows slide over a tile only if one stage reads them.
+    if (const ir::operation product = x.defining_op(); product && product.code() == multiply)
+        for (int i = 0; i < 2; ++i)
+            if (store_of(x).made_by(product.source(i).id(), windows) != nullptr) return;
+
+    const ir::builder before(op);
+    const ir::type to = op.result().type();
+    ir::value total;
+    for (index term = 0; term < terms; ++term) {
+        ir::value part = x;
+        for (index axis = from.rank - 1, rest = term; axis >= 0; --axis) {
+            if (!has_axis(reduced, static_cast<int>(axis))) continue;
+            const index at = rest % from.extents[axis];
+            rest /= from.extents[axis];
+            if (to.rank == from.rank)
+                part = before.make(slice, {part}, with_extent(part.type(), static_cast<int>(axis), 1),
+                                   {axis, at, 1});
+            else
+                part = before.make(select, {part}, without_axis(part.type(), static_cast<int>(axis)),
+                                   {axis, at});
+        }
+        total = term == 0 ? part : before.make(step_of(op.code()), {total, part}, to);
+    }
+    ir::replace(op, {total});
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// A product that is broadcast stays apart, so that it can be hoisted.
+constexpr bool is_contractible(ir::value product, ir::value total) {
+    return store_of(product).made_by(product.id(), ir::opcode::multiply) != nullptr &&
+           product.has_one_use() &&
+           (product.has_type_of(total) ||
+            (product.rank() == total.rank() && long_axes(product.type()) == long_axes(total.type())));
+}
+
+/// Fuses a float product into the sum or the difference that alone uses it.
+constexpr void contract_fma(ir::operation op) {
+    using enum ir::opcode;
+    const ir::value total = op.result();
+    if (!is_float(total.element())) return;
+    const int side = is_contractible(op.source(1), total) ? 1 : 0;
+    if (side == 0 && !is_contractible(op.source(0), total)) return;
+    const ir::operation product = op.source(side).defining_op();
+    const ir::builder before(op);
+    ir::value terms[3] = {product.source(0), product.source(1), op.source(1 - side)};
+    if (op.code() == subtract) {
+        ir::value& negated = terms[side == 0 ? 2 : terms[0].rank() < terms[1].rank() ? 0 : 1];
+        negated = before.make(negate, {negated}, negated.type());
+    }
+    ir::replace(op, {before.make(fma, {terms[0], terms[1], terms[2]}, total.type())});
+    product.erase();
+}
+
+/// Gives a division by moderate constants their reciprocals as a third operand, from which the emitter can
+/// get the same quotient sooner.
+constexpr void add_reciprocals(ir::operation op) {
+    if (op.result().element() != element::f32) return;
+    const ir::operation divisor = op.source(1).defining_op();
+    if (!divisor || divisor.code() != ir::opcode::constant || divisor.attribute_count() > 16) return;
+    list<word> reciprocals;
+    for (int i = 0; i < divisor.attribute_count(); ++i) {
+        if (divisor.attribute(i) < word_of(0x1p-30) || divisor.attribute(i) > word_of(0x1p30)) return;
+        reciprocals.push_back(encode(1 / decode<float>(divisor.attribute(i))));
+    }
+    const ir::builder before(op);
+    const ir::value inverse = before.make(ir::opcode::constant, {}, divisor.result().type(), reciprocals);
+    ir::replace(op,
+                {before.make(ir::opcode::divide, {op.source(0), op.source(1), inverse}, op.result().type())});
+}
+
+constexpr void select_arithmetic_of(ir::operation op) {
+    const ir::opcode code = op.code();
+    if (code == ir::opcode::add || code == ir::opcode::subtract) contract_fma(op);
+    if (code == ir::opcode::divide) add_reciprocals(op);
+    if (ir::is_reduction(code)) unroll_reduction(op);
+}
+
+constexpr void select_arithmetic(ir::function f) { ir::walk(f, select_arithmetic_of); }
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+struct schedule_options {
+    target machine;
+    std::uint64_t dense_arguments = 0;
+    bool reuses_buffers = true;
+    index steps = budget::usual;  // between pauses
+    bool unrolls_pixels = true;
+};
+
+template <class Before>
+constexpr list<int> sorted_positions(int count, Before before) {
+    list<index> order(2 * count);
+    stable_order(count, order.data(), order.data() + count, before);
+    list<int> positions(count);
+    for (int i = 0; i < count; ++i) positions.items[i] = static_cast<int>(order.items[i]);
+    return positions;
+}
+
+/// Sweeps run from the highest level down, and so do the stages of each.
+constexpr void add_sweeps(program& p, draft& d) {
+    list<int> position(d.sweeps.size());
+    for (const int id : sorted_positions(d.sweeps.size(), [&](index a, index b) {
+             return d.sweeps.items[a].level > d.sweeps.items[b].level;
+         }))
+        position[id] = p.sweeps.push_back(d.sweeps[id].header);
+    for (int id = 0; id < p.buffers.size(); ++id) {
+        buffer& b = p.buffers[id];
+        if (b.sweep != none) b.sweep = position[b.sweep];
+        if (b.kind == buffer_kind::tile)
+            b.next_tile = p.sweeps[b.sweep].first_tile, p.sweeps[b.sweep].first_tile = id;
+    }
+    for (draft_stage& s : d.stages) ++p.sweeps[s.header.sweep = position[s.header.sweep]].stages;
+    for (int i = 1; i < p.sweeps.size(); ++i)
+        p.sweeps[i].first_stage = p.sweeps[i - 1].first_stage + p.sweeps[i - 1].stages;
+    d.order = sorted_positions(d.stages.size(), [&](index a, index b) {
+        const draft_stage &x = d.stages.items[a], &y = d.stages.items[b];
+        return x.header.sweep != y.header.sweep ? x.header.sweep < y.header.sweep : x.level > y.level;
+    });
+}
+
+constexpr void mark_products(program& p) {
+    for (int s = 0, swept = p.swept_stages(); s < swept; ++s)
+        if (sweep& w = p.sweeps[p.stages[s].sweep]; p.stages[s].is_product)
+            w.product = s, w.has_tile_buffers = true;
+}
+
+/// Memory serves reads and writes quicker together than in turn. So where the stage that writes a sweep's
+/// results reads an input too, it alone asks for the next tile of it.
+constexpr void prefetch_beside_stores(program& p) {
+    for (const sweep& w : p.sweeps) {
+        const stage& last = p.stages[w.first_stage + w.stages - 1];
+        if (last.kind != stage_kind::map || last.is_copy || last.is_stencil) continue;
+        for (int k = 0; k < last.loads; ++k)
+            for (int i = p.stages[w.first_stage].first_operand; i < last.first_operand; ++i)
+                if (p.operand(last, k).is_prefetched && p.operands[i].buffer == p.operand(last, k).buffer &&
+                    p.operands[i].row_span == 0)
+                    p.operands[i].is_prefetched = false;
+    }
+}
+
+constexpr void add_output_copies(program& p) {
+    for (int i = 0; i < p.results; ++i) {
+        stage copy{.loop = p.buffers[p.result_buffer(i)].type,
+                   .first_operand = p.operands.size(),
+                   .loads = 1,
+                   .stores = 1,
+                   .is_copy = true,
+                   .wide = {},
+                   .narrow = {}};
+        for (const int id : {p.result_buffer(i), p.output_buffer(i)}) {
+            stage_operand& o = p.operands[p.operands.push_back(stage_operand{id})];
+            for (int axis = 0; axis < copy.loop.rank; ++axis) o.at[axis].axis = axis;
+        }
+        p.stages.push_back(copy);
+    }
+}
+
+/// A sweep over a scalar, or over a vector in a kernel that has more axes, is no trip over a tensor.
+constexpr void mark_counted_sweeps(program& p) {
+    list<index> axes(p.sweeps.size());
+    index most = 0;
+    for (const stage& s : p.stages) {
+        axes[s.sweep] = greater_of(axes[s.sweep], count_axes(long_axes(s.loop)));
+        // A flattened tensor is as large as ever.
+        for (int k = 0; k < s.loads; ++k)
+            if (const buffer& b = p.buffers[p.operand(s, k).buffer];
+                b.kind == buffer_kind::reshaped && b.type.rank == 1)
+                axes[s.sweep] = greater_of(
+                    axes[s.sweep], count_axes(long_axes(p.buffers[p.base_of(p.operand(s, k).buffer)].type)));
+        most = greater_of(most, axes[s.sweep]);
+    }
+    for (int i = 0; i < p.sweeps.size(); ++i) p.sweeps[i].is_counted = axes[i] >= lesser_of(most, 2);
+}
+
+/// Returns false if the budget ends before the present pass does.
+constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& options, program& p, draft& d,
+                                      budget& work) {
+    const ir_store& store = store_of(f);
+    switch (d.at.pass) {
+        case 0: return resume_walk(f, d.at, work, 40, select_arithmetic_of);
+        case 1: {
+            fact_finder finder(f, options.dense_arguments, options.unrolls_pixels, d.facts);
+            return resume_walk(f, d.at, work, 100, [&](ir::operation op) { finder.visit(op); });
+        }
+        case 2: return stage_former(f, p, d).resume(work);
+        case 3:
+            if (!work.take(150 * d.stages.size())) return false;
+            add_sweeps(p, d);
+            return true;
+        case 4: return body_former(store_of(f), p, d, options.machine).resume(work);
+        case 5:
+            if (!work.take(100 * (p.stages.size() + p.operands.size()))) return false;
+            mark_products(p);
+            mark_counted_sweeps(p);
+            prefetch_beside_stores(p);
+            add_output_copies(p);
+            find_lifetimes(p);
+            return true;
+        default:
+            if (!work.take(2000 * p.sweeps.size() + 100 * p.operands.size())) return false;
+            if (options.reuses_buffers) reuse_buffers(p);
+            p.sizes = store.sizes, p.checks = store.checks, p.types = store.types;
+            return d.at.is_done = true;
+    }
+}
+
+constexpr void resume_scheduling(ir::function f, const schedule_options& options, program& p, draft& d) {
+    budget work(options.steps);
+    while (!d.at.is_done && resume_scheduling_pass(f, options, p, d, work)) d.at.next_pass();
+}
+
+/// `f` has one block, no calls, and the arguments of a traced kernel. It is changed.
+constexpr program schedule(ir::function f, const schedule_options& options) {
+    program p;
+    for (draft d; !d.at.is_done;) resume_scheduling(f, options, p, d);
+    return p;
+}
+
+}  // namespace kiln::KILN_DETAIL
 
 namespace kiln::KILN_DETAIL {
 
@@ -21522,7 +21522,7 @@ private:
 
 }  // namespace kiln::KILN_DETAIL
 
-// ==== kiln/passes/find_halo.hpp
+// ==== kiln/schedule/find_halo.hpp
 
 namespace kiln {
 

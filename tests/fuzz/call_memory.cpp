@@ -6,7 +6,7 @@
 #include <limits>
 #include <sstream>
 
-#include "kiln/passes/program.hpp"
+#include "kiln/schedule/program.hpp"
 #include "support/guarded.hpp"
 #include "support/random.hpp"
 

@@ -8,8 +8,8 @@
 #include "fuzz/traced.hpp"
 #include "kiln/exec/thread_pool.hpp"
 #include "kiln/ir/verify.hpp"
-#include "kiln/passes/schedule.hpp"
 #include "kiln/passes/simplify.hpp"
+#include "kiln/schedule/schedule.hpp"
 #include "support/random.hpp"
 
 namespace fuzz {

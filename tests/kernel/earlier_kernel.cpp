@@ -1,5 +1,5 @@
 // Compiling one kernel must not change the next one in its file. With g++ 12, a reduction that keeps only a
-// late axis can do so, through the arrays that passes/program.hpp describes.
+// late axis can do so, through the arrays that schedule/program.hpp describes.
 #include <kiln/kiln.hpp>
 
 int main() {

@@ -1,4 +1,4 @@
-#include "kiln/simd/copy_block.hpp"
+#include "kiln/cpu/copy/copy_block.hpp"
 
 #include <algorithm>
 #include <cstring>

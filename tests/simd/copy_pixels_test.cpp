@@ -1,4 +1,4 @@
-#include "kiln/simd/copy_pixels.hpp"
+#include "kiln/cpu/copy/copy_pixels.hpp"
 
 #include <algorithm>
 #include <cstring>

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints include/kiln/simd/coefficients.hpp, and each fit's relative error on standard error."""
+"""Prints include/kiln/simd/math/coefficients.hpp, and each fit's relative error on standard error."""
 
 import decimal
 import math

@@ -5,7 +5,7 @@
 
 #include "kiln/emit/choose_parts.hpp"
 #include "kiln/emit/run_program.hpp"
-#include "kiln/passes/in_place.hpp"
+#include "kiln/schedule/in_place.hpp"
 #include "kiln/tensor/overlap.hpp"
 #include "kiln/tensor/storage.hpp"
 

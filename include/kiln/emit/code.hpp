@@ -3,10 +3,10 @@
 
 #include <cstddef>
 
+#include "kiln/cpu/copy/block_move.hpp"
 #include "kiln/emit/bounds.hpp"
 #include "kiln/emit/product_tile.hpp"
 #include "kiln/exec/executor.hpp"
-#include "kiln/simd/block_move.hpp"
 
 namespace kiln::KILN_DETAIL {
 

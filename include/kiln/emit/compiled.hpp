@@ -3,6 +3,8 @@
 
 #include <utility>
 
+#include "kiln/cpu/copy/copy_block.hpp"
+#include "kiln/cpu/copy/copy_pixels.hpp"
 #include "kiln/emit/block_loop.hpp"
 #include "kiln/emit/count_loop.hpp"
 #include "kiln/emit/product_loop.hpp"
@@ -10,8 +12,6 @@
 #include "kiln/emit/run_product.hpp"
 #include "kiln/emit/run_scan.hpp"
 #include "kiln/emit/scan_loop.hpp"
-#include "kiln/simd/copy_block.hpp"
-#include "kiln/simd/copy_pixels.hpp"
 
 namespace kiln::KILN_DETAIL {
 

@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include "kiln/passes/program.hpp"
+#include "kiln/schedule/program.hpp"
 #include "kiln/window/box.hpp"
 
 namespace kiln::KILN_DETAIL {

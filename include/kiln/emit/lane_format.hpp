@@ -1,7 +1,7 @@
 // One instruction on vectors.
 #pragma once
 
-#include "kiln/passes/program.hpp"
+#include "kiln/schedule/program.hpp"
 #include "kiln/simd/look_up.hpp"
 #include "kiln/simd/pixels.hpp"
 #include "kiln/simd/refined.hpp"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kiln/emit/placed_operand.hpp"
-#include "kiln/passes/index_map.hpp"
+#include "kiln/schedule/index_map.hpp"
 
 namespace kiln::KILN_DETAIL {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kiln/emit/locate.hpp"
-#include "kiln/passes/cost_model.hpp"
+#include "kiln/schedule/cost_model.hpp"
 
 namespace kiln::KILN_DETAIL {
 

@@ -5,7 +5,7 @@
 
 #include "kiln/emit/workspace.hpp"
 #include "kiln/ir/print.hpp"
-#include "kiln/passes/reuse_buffers.hpp"
+#include "kiln/schedule/reuse_buffers.hpp"
 
 namespace kiln::KILN_DETAIL {
 

@@ -1,7 +1,7 @@
 // Which programs can take the short ways of kernel/flat_call.hpp and kernel/flat_product.hpp.
 #pragma once
 
-#include "kiln/passes/program.hpp"
+#include "kiln/schedule/program.hpp"
 
 namespace kiln::KILN_DETAIL {
 

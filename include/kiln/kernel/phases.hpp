@@ -5,8 +5,8 @@
 #include <type_traits>
 
 #include "kiln/ops/trace.hpp"
-#include "kiln/passes/schedule.hpp"
 #include "kiln/passes/simplify.hpp"
+#include "kiln/schedule/schedule.hpp"
 
 namespace kiln::KILN_DETAIL {
 

@@ -5,7 +5,7 @@
 
 #include "kiln/kernel/explain.hpp"
 #include "kiln/kernel/invocation.hpp"
-#include "kiln/passes/find_halo.hpp"
+#include "kiln/schedule/find_halo.hpp"
 
 namespace kiln::KILN_DETAIL {
 

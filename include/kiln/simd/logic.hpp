@@ -1,8 +1,8 @@
 // Bit operations, comparisons, masks and selection.
 #pragma once
 
-#include "kiln/simd/avx512.hpp"
-#include "kiln/simd/neon.hpp"
+#include "kiln/simd/isa/avx512.hpp"
+#include "kiln/simd/isa/neon.hpp"
 #include "kiln/util/index.hpp"
 
 KILN_BEGIN_EXACT_MATH

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "kiln/simd/enter.hpp"
-#include "kiln/simd/erf.hpp"
-#include "kiln/simd/hyperbolic.hpp"
-#include "kiln/simd/pow.hpp"
-#include "kiln/simd/trig.hpp"
+#include "kiln/simd/math/erf.hpp"
+#include "kiln/simd/math/hyperbolic.hpp"
+#include "kiln/simd/math/pow.hpp"
+#include "kiln/simd/math/trig.hpp"
 
 KILN_BEGIN_EXACT_MATH
 

@@ -1,0 +1,92 @@
+// Gathers pixels along rows by permutes.
+#pragma once
+
+#include "kiln/cpu/copy/pick_pixels.hpp"
+#include "kiln/simd/enter.hpp"
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// Evenly spaced pixels, for which one order serves every step. A step stores whole pixels, and then
+/// spare lanes that the next one overwrites.
+template <int Unit, class Isa>
+struct spaced_pixels {
+    using steps = pixel_steps<Unit, Isa>;
+    using V = typename steps::V;
+    static constexpr index width = steps::width;
+
+    /// How many pixels that are `stride` bytes apart lie in `room`, where the first takes `first`.
+    static KILN_INLINE index fitting(index room, index first, index stride) {
+        return static_cast<int>(room - first) / static_cast<int>(stride) + 1;
+    }
+
+    static KILN_INLINE void run(const pixel_move* move, bool* is_done) {
+        const pixel_move m = *move;
+        const index written = m.pixel * m.times, gap = magnitude(m.stride);
+        if (2 * written > width) return;
+        const index most = least(fitting(width, written, written), m.count);
+        const index each = least(fitting(2 * width, m.pixel, gap), most);
+        const V order{steps::pixel_numbers(written).raw * steps::lanes_in(m.stride) +
+                      steps::places(m.pixel).raw + steps::lanes_in(m.stride < 0 ? (each - 1) * gap : 0)};
+        if ((each - 1) * gap + m.pixel <= width)
+            copy<1>(m, each, order);
+        else
+            copy<2>(m, each, order);
+        *is_done = true;
+    }
+
+    template <int Registers>
+    static KILN_INLINE void copy(const pixel_move& m, index each, V order) {
+        const index written = m.pixel * m.times, last = m.count - each;
+        const index first = m.stride < 0 ? (each - 1) * m.stride : 0;
+        const index end = (m.stride < 0 ? 0 : (m.count - 1) * m.stride) + m.pixel;
+        const index to_end = m.count * written;
+        for (index row = 0; row < m.rows; ++row) {
+            std::byte* const to = m.to + row * m.to_row;
+            const std::byte* const from = m.from[row];
+            // Where steps fill a register, the second goes back to an aligned place.
+            const auto skew = static_cast<index>(reinterpret_cast<std::uintptr_t>(to) % width);
+            const index back = each * written == width ? skew >> __builtin_ctzll(written) : 0;
+            for (index x = 0; x <= last; x = next_step(x, x == 0 ? each - back : each, last)) {
+                index at = first + x * m.stride, to_at = x * written;
+                for (; (x > 0 || back == 0) && x + each <= last && at <= end - Registers * width &&
+                       to_at <= to_end - width;
+                     x += each, at += each * m.stride, to_at += each * written)
+                    write(to + to_at, steps::template fetch<Registers>(from + at, order));
+                steps::template step_within<Registers>(to + to_at, to_end - to_at, from + at, end - at,
+                                                       order);
+            }
+        }
+    }
+};
+
+template <int Unit, class Isa>
+KILN_INLINE bool permute_by(const pixel_move& m) {
+    bool is_done = false;
+    if constexpr (permutes_at_run_time<Unit, Isa>) {
+        if ((m.pixel | m.stride) % Unit != 0) return false;
+        if (m.positions == nullptr)
+            enter<Isa, spaced_pixels<Unit, Isa>>(&m, &is_done);
+        else
+            enter<Isa, picked_pixels<Unit, Isa>>(&m, &is_done);
+    }
+    return is_done;
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+namespace kiln::KILN_DETAIL {
+
+/// Returns false, with the copy unfinished, where permutes would not pay. Writes only the pixels named. Reads
+/// only the source's pixels, and gaps of up to three pixels between two of them.
+template <class Isa>
+KILN_ABI bool permute_pixels(const pixel_move& m) {
+    using namespace lanewise;
+    if (m.rows == 0 || m.count == 0 || m.stride == 0 || magnitude(m.stride) > 4 * m.pixel) return false;
+    return permute_by<4, Isa>(m) || permute_by<1, Isa>(m);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH

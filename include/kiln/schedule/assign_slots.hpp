@@ -1,0 +1,33 @@
+#pragma once
+
+#include "kiln/schedule/program.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+/// Appends the code to the program, with each value in a slot of its type that is free for its life. Few
+/// slots keep the C++ compiler's work small.
+constexpr stage_body assign_slots(const list<instruction>& code, list<instruction>& out) {
+    stage_body body{out.size(), code.size()};
+    list<int> last_use(code.size(), none);
+    for (int i = 0; i < code.count; ++i)
+        for (int k = 0; k < 3 && code.items[i].sources[k] != none; ++k)
+            last_use.items[code.items[i].sources[k]] = i;
+    list<int> spare[element_count];
+    for (int i = 0; i < code.count; ++i) {
+        instruction next = code.items[i];
+        for (int k = 0; k < 3 && next.sources[k] != none; ++k) {
+            int& last = last_use.items[next.sources[k]];
+            const instruction& from = out.items[body.first + next.sources[k]];
+            if (last == i) spare[static_cast<int>(from.type)].push_back(from.target), last = none;
+            next.sources[k] = from.target;
+        }
+        list<int>& slots = spare[static_cast<int>(next.type)];
+        if (next.kind != instruction_kind::store)
+            next.target =
+                slots.count > 0 ? slots.items[--slots.count] : body.slots[static_cast<int>(next.type)]++;
+        out.push_back(next);
+    }
+    return body;
+}
+
+}  // namespace kiln::KILN_DETAIL

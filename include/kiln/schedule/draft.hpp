@@ -1,0 +1,79 @@
+// A schedule in the making: who needs each value, and where.
+#pragma once
+
+#include "kiln/passes/budget.hpp"
+#include "kiln/schedule/index_map.hpp"
+#include "kiln/schedule/value_facts.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+/// A stage's need for a value under one index map. It is met by a load, or from `sources`.
+struct demand {
+    int value = none, stage = none, map = none;
+    axis_set loose = 0;
+    int next = none;  // of the same value
+    int buffer = none;
+    int sources[3] = {none, none, none};
+};
+
+struct draft_store {
+    int demand = none;
+    stage_operand operand;
+    int channel = 0;  // The stores of one pixel follow each other, and share their operand.
+    int next = none;  // of the same stage
+};
+
+struct draft_stage {
+    stage header;
+    int level = 0;  // it runs before the stages of its sweep that have a lower one
+    // How each axis moves as the tile does. Two stages can share a tile only if these agree.
+    std::uint64_t trend[max_rank] = {};
+    bool takes_siblings = false;
+    int first_store = none;
+    int demands = 0;
+};
+
+struct draft_sweep {
+    sweep header;
+    int level = 0;
+};
+
+/// All that scheduling needs to go on after a pause, beside the function and the program.
+template <class Lists>
+struct draft_lists {
+    template <class T>
+    using of = typename Lists::template of<T>;
+
+    of<value_facts> facts;
+    of<int> first_demand, buffer_of;  // of each value
+    of<int> least_level;              // of the sweep that writes each buffer
+    of<demand> demands;
+    of<index_map> maps;
+    of<draft_store> stores;
+    of<draft_stage> stages;
+    of<draft_sweep> sweeps;
+    of<int> order;         // in which the stages run
+    of<instruction> code;  // of the program's last stage, until that has its bodies
+    progress at = {};
+
+    template <class Other, class F>
+    constexpr void pair_lists(const Other& o, F f) {
+        f(facts, o.facts), f(first_demand, o.first_demand), f(buffer_of, o.buffer_of);
+        f(least_level, o.least_level), f(demands, o.demands), f(maps, o.maps), f(stores, o.stores);
+        f(stages, o.stages), f(sweeps, o.sweeps), f(order, o.order), f(code, o.code);
+        at = o.at;
+    }
+
+    constexpr int add_sweep(const ir::type& domain, int level) {
+        draft_sweep added{{}, level};
+        added.header.domain = domain;
+        added.header.tileable = long_axes(domain);
+        const int channels = stencil_axes(domain).channel;
+        if (channels != none) added.header.tileable &= ~only_axis(channels);
+        return sweeps.push_back(added);
+    }
+};
+
+using draft = draft_lists<growing_lists>;
+
+}  // namespace kiln::KILN_DETAIL

@@ -1,0 +1,106 @@
+// Adds buffers, demands, stores and stages to a draft.
+#pragma once
+
+#include "kiln/schedule/draft.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+class drafter {
+protected:
+    constexpr drafter(ir_store& store, program& p, draft& d) : store_(store), program_(p), draft_(d) {}
+
+    constexpr int map_id(const index_map& map) { return known_maps_.intern(draft_.maps, map); }
+
+    constexpr int add_buffer(buffer_kind kind, ir::value v, index source = 0) {
+        const int id = program_.buffers.size();
+        return program_.buffers.push_back(
+            {.kind = kind, .type = v.type(), .value = v.id(), .source = source, .home = id});
+    }
+
+    /// The buffer of a value that is in memory. It is made on first mention, by a view or by the walk.
+    constexpr int buffer_of(ir::value v) {
+        if (buffer_of_.items[v.id()] != none) return buffer_of_.items[v.id()];
+        return buffer_of_.items[v.id()] =
+                   facts_.items[v.id()].is_stored ? add_buffer(buffer_kind::whole, v) : add_leaf(v);
+    }
+
+    constexpr int add_leaf(ir::value v) {
+        using enum ir::opcode;
+        if (v.is_argument()) return v.id();
+        const ir::operation op = v.defining_op();
+        if (op.code() == size) return add_buffer(buffer_kind::size, v, op.attribute(0));
+        if (op.code() == reshape) return add_buffer(buffer_kind::reshaped, v, buffer_of(op.source(0)));
+        if (op.code() == windows) {
+            const int id = add_buffer(buffer_kind::windows, v, buffer_of(op.source(0)));
+            program_.buffers[id].axis = static_cast<int>(op.attribute(0));
+            return id;
+        }
+        const int first = program_.tables.size();
+        const int bytes = bytes_of(v.element());
+        program_.tables.resize(first + op.attribute_count() * bytes / 8 + 1);
+        for (int i = 0; i < op.attribute_count(); ++i)
+            program_.tables[first + i * bytes / 8] |= bytes_in_memory(v.element(), op.attribute(i))
+                                                      << (i * bytes % 8 * 8);
+        return add_buffer(buffer_kind::table, v, first);
+    }
+
+    constexpr int add_demand(int value, int stage, int map, axis_set loose) {
+        int i = first_demand_.items[value];
+        while (i != none && (draft_.demands.items[i].map != map || draft_.demands.items[i].stage != stage))
+            i = draft_.demands.items[i].next, ++searched_;
+        if (i != none) return draft_.demands.items[i].loose |= loose, i;
+        ++draft_.stages.items[stage].demands;
+        return first_demand_.items[value] =
+                   draft_.demands.push_back({value, stage, map, loose, first_demand_.items[value]});
+    }
+
+    constexpr int add_demand(ir::value v, int stage, loose_map m) {
+        if (!m.map.has_fill) {
+            const axis_set varying = facts_.items[v.id()].varying;
+            for (int axis = 0, rank = v.rank(); axis < rank; ++axis)
+                if (!has_axis(varying, axis)) m.map.at[axis] = {};
+            m.loose &= varying;
+        }
+        return add_demand(v.id(), stage, map_id(m.map), m.loose);
+    }
+
+    constexpr void add_store(int stage, int demand, int buffer, const index_map& map,
+                             const pixel_layout& pixel = {}, int channel = 0) {
+        draft_store added{demand, {.buffer = buffer, .pixel = pixel}, channel};
+        for (int axis = 0; axis < max_rank; ++axis) added.operand.at[axis] = map.at[axis];
+        const int id = draft_.stores.push_back(added);
+        int* link = &draft_.stages.items[stage].first_store;
+        while (*link != none) link = &draft_.stores[*link].next;
+        *link = id;
+        program_.buffers[buffer].sweep = draft_.stages.items[stage].header.sweep;
+        if (pixel.channels > 1) draft_.stages.items[stage].header.unfold_channels();
+    }
+
+    constexpr int add_stage(draft_stage s, const ir::type& loop) {
+        const stencil_axes axes(loop);
+        s.header.loop = loop;
+        s.header.row_axis = axes.row, s.header.column_axis = axes.column,
+        s.header.channel_axis = axes.channel;
+        return draft_.stages.push_back(s);
+    }
+
+    constexpr draft_stage root_stage(const ir::type& domain, int level) {
+        draft_stage root;
+        root.header.sweep = draft_.add_sweep(domain, level);
+        for (int axis = 0; axis < domain.rank; ++axis) root.header.follows[axis] = axis;
+        return root;
+    }
+
+    ir_store& store_;
+    program& program_;
+    draft& draft_;
+    list<value_facts>& facts_ = draft_.facts;
+    list<int>& first_demand_ = draft_.first_demand;
+    list<int>& buffer_of_ = draft_.buffer_of;
+    list<int>& least_level_ = draft_.least_level;
+    list_index known_maps_;
+    int searched_ = 0;  // demands, for the present operation
+    int nowhere_ = map_id(index_map());
+};
+
+}  // namespace kiln::KILN_DETAIL

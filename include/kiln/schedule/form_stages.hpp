@@ -1,0 +1,298 @@
+// Fusion. One backward walk takes each stage's demands through the operations, until they meet a value that
+// is stored. That value gets a stage of its own, in its users' sweep where it can be tiled with them.
+#pragma once
+
+#include "kiln/schedule/meet_demands.hpp"
+#include "kiln/schedule/place_value.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+class stage_former : demand_meeter {
+public:
+    constexpr stage_former(ir::function f, program& p, draft& d)
+        : demand_meeter(store_of(f), p, d), function_(f) {}
+
+    /// Goes on with the walk, and returns whether it has ended.
+    constexpr bool resume(budget& work) {
+        if (draft_.at.cursor == none) start();
+        for (int& op = draft_.at.cursor; op != none; op = store_.operations.items[op].previous) {
+            if (!work.take(60)) return false;
+            const int demands = draft_.demands.count, stages = draft_.stages.count,
+                      maps = draft_.maps.count + store_.sizes.count;
+            if (store_.operations.items[op].code != ir::opcode::ret)
+                visit({&store_, store_.operations.items[op].first_result});
+            work.charge(searched_ + 130 * (draft_.demands.count - demands) +
+                        (500 + 3 * stages) * (draft_.stages.count - stages) +
+                        100 * (draft_.maps.count + store_.sizes.count - maps));
+            searched_ = 0;
+        }
+        for (int k = 0; k < program_.arguments; ++k) visit({&store_, k});
+        return true;
+    }
+
+private:
+    constexpr void start() {
+        first_demand_.resize(facts_.size(), none);
+        buffer_of_.resize(facts_.size(), none);
+        const ir::function f = function_;
+        program& p = program_;
+        const ir::operation ret = f.terminator();
+        p.arguments = f.body().argument_count();
+        p.results = ret.operand_count();
+        for (int k = 0; k < p.arguments; ++k) {
+            const ir::value argument(&store_, k);
+            p.buffers[add_buffer(buffer_kind::input, argument, k)].uses = argument.use_count();
+            if (!facts_.items[k].is_stored) buffer_of_.items[k] = k;
+        }
+        for (const buffer_kind kind : {buffer_kind::result, buffer_kind::output})
+            for (int i = 0; i < p.results; ++i) add_buffer(kind, ret.source(i), i);
+        for (int i = 0; i < p.results; ++i) demand_result(ret.source(i), p.result_buffer(i));
+        draft_.at.cursor = ret.id();
+    }
+
+    /// Results whose extents will usually be equal share a stage. Its loop covers the largest.
+    constexpr int result_stage(const ir::type& t) {
+        const size_algebra sizes = store_.algebra();
+        for (int i = 0; i < draft_.stages.size(); ++i) {
+            ir::type loop = draft_.stages.items[i].header.loop;
+            bool alike = loop.rank == t.rank;
+            for (int axis = 0; alike && axis < t.rank; ++axis)
+                alike = loop.extents[axis] == t.extents[axis] || is_related_to_result(i, t, axis);
+            if (!alike) continue;
+            for (int axis = 0; axis < t.rank; ++axis)
+                loop.extents[axis] = sizes.maximum(loop.extents[axis], t.extents[axis]);
+            draft_.stages.items[i].header.loop =
+                draft_.sweeps[draft_.stages.items[i].header.sweep].header.domain = loop;
+            return i;
+        }
+        return add_stage(root_stage(t, 0), t);
+    }
+
+    constexpr bool is_related_to_result(int stage, const ir::type& t, int axis) const {
+        for (int i = draft_.stages.items[stage].first_store; i != none; i = draft_.stores[i].next)
+            if (store_.algebra().are_related(
+                    program_.buffers[draft_.stores[i].operand.buffer].type.extents[axis], t.extents[axis]))
+                return true;
+        return false;
+    }
+
+    constexpr void demand_result(ir::value v, int result) {
+        if (facts_.items[v.id()].is_stored && v.has_one_use()) {
+            buffer_of_.items[v.id()] = result;
+            return;
+        }
+        if (demand_planes(v, result)) return;
+        // Results that have like pixels are unrolled together, so that they can still share a stage.
+        const ir::type t = v.type();
+        pixel_layout pixel;
+        for (int i = 0; i < program_.results && pixel.channels == 1; ++i)
+            if (const ir::value other = function_.terminator().source(i);
+                !facts_.items[other.id()].is_stored && other.rank() == t.rank &&
+                pixel_of(other.type()) == pixel_of(t))
+                pixel = unrolled_pixel(other, t);
+        const int stage = result_stage(without_channels(t, pixel));
+        for (int c = 0; c < pixel.channels; ++c)
+            add_store(stage, add_demand(v, stage, {channel_map(t, pixel, c)}), result,
+                      channel_map(t, pixel, 0), pixel, c);
+    }
+
+    /// Work on pixels that ends as planes stores all the planes from one pass. A mere copy does that by
+    /// itself.
+    constexpr bool demand_planes(ir::value v, int result) {
+        const value_facts& facts = facts_.items[v.id()];
+        if (facts.plane_axis == none || facts.is_stored || facts.is_plain || program_.results > 1)
+            return false;
+        const ir::type t = v.type();
+        const pixel_layout planes{static_cast<int>(t.extents[facts.plane_axis]), facts.plane_axis};
+        if (!is_worth_unrolling_channels(planes.channels, facts.cost)) return false;
+        const int stage = result_stage(without_channels(t, planes));
+        draft_.stages.items[stage].header.unfold_channels();
+        for (int c = 0; c < planes.channels; ++c)
+            add_store(stage, add_demand(v, stage, {channel_map(t, planes, c)}), result,
+                      channel_map(t, planes, c));
+        return true;
+    }
+
+    /// The pixel that a stage which stores the value, as a `t`, takes at each index.
+    constexpr pixel_layout unrolled_pixel(ir::value v, const ir::type& t) const {
+        const value_facts& facts = facts_.items[v.id()];
+        if (!facts.mixes_channels) return {};
+        const pixel_layout pixel = pixel_of(t);
+        return facts.picks_channel || is_worth_unrolling_channels(pixel.channels, facts.cost)
+                   ? pixel
+                   : pixel_layout();
+    }
+
+    constexpr void visit(ir::value v) {
+        const int id = v.id(), first = first_demand_.items[id], rank = store_.type_of(id).rank;
+        value_facts& facts = facts_.items[id];
+        if (first == none && buffer_of_.items[id] == none) return;
+        if (rank == 0 && !facts.is_stored && store_.made_by(id, ir::opcode::constant) != nullptr) return;
+        const ir::operation op = v.defining_op();
+        const demand_reader reader(draft_, program_.steps, first, rank);
+        if (facts.picks_channel && !reader.asks_by_channel(v.type())) facts.is_stored = true;
+        if (!facts.is_stored && op && (ir::is_pointwise(op.code()) || facts.looks_up || facts.picks_channel))
+            facts.is_stored = is_worth_storing(reader.use(facts), facts.cost) &&
+                              (draft_.demands.items[first].next == none || !has_shared_factors(op, facts_));
+        const int stored = facts.is_stored ? buffer_of(v) : none;
+        for (int i = first; i != none; i = draft_.demands.items[i].next) {
+            if (stored != none)
+                draft_.demands.items[i].buffer = stored;
+            else
+                meet(v, i);
+        }
+        if (stored != none) produce(v, stored, reader);
+    }
+
+    constexpr bool is_concat(ir::value v) const {
+        return store_.made_by(v.id(), ir::opcode::concat) != nullptr;
+    }
+
+    static constexpr axis_set scanned_axis(ir::value v) {
+        const ir::operation op = v.defining_op();
+        return op && op.code() == ir::opcode::cumsum ? only_axis(static_cast<int>(op.attribute(0))) : 0;
+    }
+
+    /// Makes the buffer a tile of its users' sweep if some axis can still be tiled, and else starts a sweep.
+    constexpr draft_stage place(ir::value v, int id, const demand_reader& reader) {
+        const value_facts& facts = facts_.items[v.id()];
+        buffer& b = program_.buffers[id];
+        if (b.kind == buffer_kind::whole && !facts.is_whole) {
+            for (int axis = 0; axis < b.type.rank; ++axis)
+                if (!has_axis(facts.varying, axis)) b.type.extents[axis] = 1;
+            axis_set haloed = 0;
+            // Stacked channels are computed into planes of a tile.
+            const axis_set whole = is_concat(v) ? 0 : unrolled_pixel(v, b.type).axes();
+            draft_stage tiled = reader.tile_stage(facts.varying & ~scanned_axis(v) & ~whole, haloed);
+            if (tiled.header.sweep != none &&
+                joins(draft_.sweeps[tiled.header.sweep].header, tiled, haloed, facts)) {
+                b.kind = buffer_kind::tile;
+                for (int axis = 0; axis < b.type.rank; ++axis)
+                    if (tiled.header.follows[axis] != none) b.tiled |= only_axis(axis);
+                tiled.takes_siblings = true;
+                return tiled;
+            }
+        }
+        least_level_.resize(program_.buffers.size());
+        return root_stage(without_channels(b.type, unrolled_pixel(v, b.type)),
+                          static_cast<int>(greater_of(reader.sweep_level(), least_level_[id])));
+    }
+
+    static constexpr bool joins(sweep& w, const draft_stage& tiled, axis_set haloed,
+                                const value_facts& facts) {
+        axis_set followed = 0;
+        for (const int root : tiled.header.follows)
+            if (root != none) followed |= only_axis(root);
+        // Tiling an axis that the value lacks would compute it again for each tile. A value that is merely
+        // smaller than its users is better made once, beforehand.
+        axis_set large = w.tileable;
+        for (int axis = 0; axis < w.domain.rank; ++axis)
+            if (w.domain.extents[axis] >= 0 && w.domain.extents[axis] <= most_channels)
+                large &= ~only_axis(axis);
+        const bool is_smaller = count_axes(facts.varying) < count_axes(large) && !facts.follows_reduction;
+        if ((w.tileable & followed) == 0 || is_smaller ||
+            (large != 0 && (large & followed) == 0 && !facts.follows_reduction))
+            return false;
+        w.tileable &= followed;
+        w.haloed |= haloed;
+        return w.has_tile_buffers = true;
+    }
+
+    constexpr void produce(ir::value v, int id, const demand_reader& reader) {
+        draft_stage s = place(v, id, reader);
+        const ir::type t = program_.buffers[id].type;
+        const ir::operation op = v.defining_op();
+        const ir::opcode code = op ? op.code() : ir::opcode::materialize;
+        const bool takes_siblings = s.takes_siblings;
+        s.takes_siblings = false;
+        if (ir::is_reduction(code)) return produce_reduction(op, id, s);
+        const pixel_layout pixel = unrolled_pixel(v, t);
+        if (code == ir::opcode::concat &&
+            (pixel.channels == 1 || program_.buffers[id].kind == buffer_kind::tile))
+            return produce_pieces(op, id, s, reader);
+        if (code == ir::opcode::cumsum) {
+            s.header.kind = stage_kind::scan;
+            s.header.reduced = scanned_axis(v);
+            s.header.follows[op.attribute(0)] = none;
+            if (program_.buffers[id].kind != buffer_kind::tile)
+                draft_.sweeps[s.header.sweep].header.tileable &= ~s.header.reduced;
+            const int stage = add_stage(s, t);
+            return add_store(stage, add_demand(op.source(0), stage, {identity_map(t.rank)}), id,
+                             identity_map(t.rank));
+        }
+        if (code == ir::opcode::arange) {
+            s.header.kind = stage_kind::count;
+            return add_store(add_stage(s, t), none, id, identity_map(1));
+        }
+        s.takes_siblings = takes_siblings && pixel.channels == 1;
+        const int sibling = s.takes_siblings ? find_sibling(s, t) : none;
+        const int stage = sibling != none ? sibling : add_stage(s, without_channels(t, pixel));
+        for (int c = 0; c < pixel.channels; ++c) {
+            index_map map = channel_map(t, pixel, c);
+            for (int axis = 0; axis < t.rank; ++axis)
+                if (!has_axis(facts_.items[v.id()].varying, axis)) map.at[axis] = {};
+            const int own = draft_.demands.push_back({v.id(), stage, map_id(map)});
+            meet(v, own);
+            add_store(stage, own, id, channel_map(t, pixel, 0), pixel, c);
+        }
+    }
+
+    constexpr int find_sibling(const draft_stage& s, const ir::type& t) const {
+        for (int i = 0; i < draft_.stages.count; ++i) {
+            if (draft_.stages.items[i].level != s.level ||
+                draft_.stages.items[i].header.sweep != s.header.sweep)
+                continue;
+            const draft_stage& other = draft_.stages.items[i];
+            bool same = other.takes_siblings && other.header.loop.same_shape(t);
+            for (int axis = 0; same && axis < t.rank; ++axis)
+                same = other.header.follows[axis] == s.header.follows[axis] &&
+                       other.trend[axis] == s.trend[axis];
+            if (same) return i;
+        }
+        return none;
+    }
+
+    constexpr void produce_reduction(ir::operation op, int id, const draft_stage& result) {
+        const ir::value source = op.source(0);
+        draft_stage s = result;
+        s.header.kind = stage_kind::reduce;
+        s.header.reduction = op.code();
+        s.header.reduced = static_cast<axis_set>(op.attribute(0));
+        const bool keeps_axes = op.result().rank() == source.rank();
+        index_map map;
+        for (int axis = 0, kept = 0; axis < source.rank(); ++axis) {
+            const bool is_reduced = has_axis(s.header.reduced, axis);
+            s.header.follows[axis] = is_reduced ? none : result.header.follows[kept];
+            s.trend[axis] = is_reduced ? 0 : result.trend[kept];
+            if (!is_reduced) map.at[kept].axis = axis;
+            if (!is_reduced || keeps_axes) ++kept;
+        }
+        const int stage = add_stage(s, source.type());
+        add_store(stage, add_demand(source, stage, {identity_map(source.rank())}), id, map);
+    }
+
+    constexpr void produce_pieces(ir::operation op, int id, const draft_stage& whole,
+                                  const demand_reader& reader) {
+        const auto axis = static_cast<int>(op.attribute(0));
+        const int root = whole.header.follows[axis];
+        if (program_.buffers[id].kind == buffer_kind::tile) {
+            program_.buffers[id].axis = axis;  // Each piece is then dense, as channels that are stacked last.
+        }
+        if (root != none) draft_.sweeps[whole.header.sweep].header.haloed |= only_axis(root);
+        index start = 0;
+        for (int i = 0; i < op.operand_count(); ++i) {
+            const ir::value piece = op.source(i);
+            index_map map = identity_map(piece.rank());
+            composer_.push_affine(map.at[axis], 1, start);
+            draft_stage s = whole;
+            s.trend[axis] = reader.trend_after(s.trend[axis], map.at[axis]);
+            const int stage = add_stage(s, piece.type());
+            add_store(stage, add_demand(piece, stage, {identity_map(piece.rank())}), id, map);
+            start = store_.algebra().add(start, piece.type().extents[axis]);
+        }
+    }
+
+    ir::function function_;
+};
+
+}  // namespace kiln::KILN_DETAIL

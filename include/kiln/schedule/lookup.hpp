@@ -1,0 +1,44 @@
+// A `take` from a table of numbers or of pixels is elementwise work on its indices, whatever their rank.
+#pragma once
+
+#include "kiln/schedule/pixel.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+struct table_lookup {
+    ir::value table, indices;  // both null if the operation is no lookup
+};
+
+/// Indices of rank 2 or more are traced as a `take` between two reshapes. A vector of them is a lookup only
+/// if the table is in memory already, since it may need few of a computed table's entries.
+constexpr table_lookup lookup_of(ir::operation op) {
+    using enum ir::opcode;
+    if (op.code() != take && op.code() != reshape) return {};
+    const ir::operation taken = op.code() == take ? op : op.source(0).defining_op();
+    if (!taken || taken.code() != take || taken.attribute(0) != 0) return {};
+    const ir::value table = taken.source(0);
+    ir::value indices = taken.source(1);
+    const ir_store& store = store_of(table);
+    if (op.code() == reshape) {
+        if (store.made_by(indices.id(), reshape) == nullptr) return {};
+        indices = indices.defining_op().source(0);
+    } else if (!table.is_argument() && store.made_by(table.id(), constant) == nullptr) {
+        return {};
+    }
+    ir::type shape = op.result().type();
+    if (table.rank() > 2 || (table.rank() == 2 && (pixel_of(shape).inner != shape.rank - 1 ||
+                                                   shape.extents[shape.rank - 1] != table.type().extents[1])))
+        return {};
+    if (table.rank() == 2) shape = without_axis(shape, shape.rank - 1);
+    if (!shape.same_shape(indices.type())) return {};
+    // Narrow indices are clamped as they are.
+    if (const ir::operation wide = indices.defining_op();
+        wide && (wide.code() == cast || wide.code() == saturate)) {
+        const element from = wide.source(0).element();
+        if (!is_float(from) && from != element::boolean && (from != element::u64 || wide.code() == saturate))
+            indices = wide.source(0);
+    }
+    return {table, indices};
+}
+
+}  // namespace kiln::KILN_DETAIL

@@ -1,0 +1,84 @@
+// Joins a stage's loads of single channels into loads of whole pixels, which its loop takes apart in
+// registers.
+#pragma once
+
+#include "kiln/schedule/pixel.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether two loads differ at most in which given channel they read.
+constexpr bool read_one_pixel(const stage_operand& a, const stage_operand& b, axis_set channel_axes) {
+    if (a.buffer != b.buffer || a.row_span != b.row_span || a.column_span != b.column_span ||
+        a.fill != b.fill)
+        return false;
+    for (int axis = 0; axis < max_rank; ++axis)
+        if (has_axis(channel_axes, axis) ? !a.at[axis].is_fixed() || !b.at[axis].is_fixed()
+                                         : a.at[axis] != b.at[axis])
+            return false;
+    return true;
+}
+
+/// The pixel that holds load `k`'s channel. Where the last extent is known only at run time, it is the first
+/// few channels, if the stage reads just those.
+constexpr pixel_layout pixel_around(const program& p, const stage& s, int k) {
+    const stage_operand& o = p.operand(s, k);
+    const buffer& b = p.buffers[o.buffer];
+    const int last = b.type.rank - 1;
+    if (last < 1 || !o.at[last].is_fixed() || o.is_uniform || b.axis != none) return {};
+    pixel_layout pixel = pixel_of(b.type);
+    if (pixel.outer != none && !o.at[pixel.outer].is_fixed())
+        pixel = {static_cast<int>(b.type.extents[pixel.inner]), pixel.inner};
+    if (!ir::is_constant(b.type.extents[last])) {
+        unsigned read = 0;
+        for (int i = 0; i < s.loads; ++i)
+            if (const index channel = p.operand(s, i).at[last].offset;
+                read_one_pixel(o, p.operand(s, i), only_axis(last)))
+                read |= 1U << (channel >= 0 && channel < most_channels ? channel : most_channels + 1);
+        if (read > 1 && (read & (read + 1)) == 0) pixel = {count_axes(read), last};
+    }
+    if (pixel.inner == none) return {};
+    for (const int axis : {pixel.inner, pixel.outer})
+        if (axis != none && ir::is_constant(b.type.extents[axis]) &&
+            (!o.at[axis].is_fixed() || o.at[axis].offset < 0 || o.at[axis].offset >= b.type.extents[axis]))
+            return {};
+    // It pays where the pixels that the columns step through are neighbours.
+    int before = (pixel.outer == none ? pixel.inner : pixel.outer) - 1;
+    while (before > 0 && b.type.extents[before] == 1) --before;
+    const int column = s.channel_axis == none ? s.column_axis : s.channel_axis;
+    return before >= 0 && column != none && o.at[before].axis == column ? pixel : pixel_layout();
+}
+
+/// The program's last operands are the stage's loads, and `code` has no stores yet.
+constexpr void pack_pixels(program& p, stage& s, list<instruction>& code) {
+    if (s.is_stencil && s.channel_axis != none) return;
+    list<stage_operand> packed;
+    list<int> operand_of(s.loads);
+    list<index> channel_of(s.loads);
+    bool has_pixels = false;
+    for (int k = 0; k < s.loads; ++k) {
+        stage_operand o = p.operand(s, k);
+        o.pixel = pixel_around(p, s, k);
+        operand_of[k] = packed.size();
+        if (o.pixel.inner != none) {
+            has_pixels = true;
+            channel_of[k] = o.at[o.pixel.inner].offset, o.at[o.pixel.inner] = {};
+            if (o.pixel.outer != none)
+                channel_of[k] += o.at[o.pixel.outer].offset * p.buffers[o.buffer].type.extents[o.pixel.inner],
+                    o.at[o.pixel.outer] = {};
+            for (int i = 0; i < packed.size(); ++i)
+                if (packed[i].pixel == o.pixel && read_one_pixel(packed[i], o, 0)) operand_of[k] = i;
+        }
+        if (operand_of[k] == packed.size()) packed.push_back(o);
+    }
+    if (!has_pixels) return;
+    s.has_pixels = true;
+    for (instruction& i : code) {
+        if (i.kind == instruction_kind::load) i.number = channel_of[i.operand];
+        if (i.operand != none) i.operand = operand_of[i.operand];
+    }
+    s.loads = packed.size();
+    p.operands.resize(s.first_operand);
+    for (const stage_operand& o : packed) p.operands.push_back(o);
+}
+
+}  // namespace kiln::KILN_DETAIL

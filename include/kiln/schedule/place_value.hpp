@@ -1,0 +1,131 @@
+// Reads a value's demands: how they use it, and whether their sweep can hold it a tile at a time.
+#pragma once
+
+#include "kiln/schedule/draft.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+class demand_reader {
+public:
+    constexpr demand_reader(const draft& d, const list<index_step>& steps, int first, int rank)
+        : draft_(d), steps_(steps), first_(first), rank_(rank) {}
+
+    constexpr usage use(const value_facts& facts) const {
+        usage result{.copies = 0};
+        result.is_uniform = facts.varying == 0;
+        for (int i = first_; i != none; i = draft_.demands.items[i].next) {
+            const demand& d = draft_.demands.items[i];
+            axis_set covered = 0;
+            for (int axis = 0; axis < rank_; ++axis) {
+                const coordinate& c = draft_.maps.items[d.map].at[axis];
+                covered |= c.axis != none ? 1U << c.axis : 0;
+                if (c.chain == none) continue;
+                if (is_scattered(steps_, c.chain))
+                    (c.axis == draft_.stages.items[d.stage].header.column_axis ? result.is_scattered
+                                                                               : result.skips_rows) = true;
+                if (has_axis(facts.bordered, axis) && has_step(steps_, c.chain, step_kind::border))
+                    result.nests_borders = d.next != none || i != first_;
+            }
+            if ((long_axes(draft_.stages.items[d.stage].header.loop) & ~covered) != 0)
+                result.is_broadcast = true;
+            kinship closest = kinship::unrelated;
+            for (int earlier = first_; earlier != i && closest == kinship::unrelated;
+                 earlier = draft_.demands.items[earlier].next)
+                if (d.stage == draft_.demands.items[earlier].stage)
+                    closest = kinship_of(d, draft_.demands.items[earlier]);
+            result.copies += closest == kinship::unrelated ? 1 : 0;
+            result.shares_rows = result.shares_rows || closest == kinship::other_row;
+        }
+        return result;
+    }
+
+    /// The stage that would compute the value inside its users' sweep. Its sweep is none if they have
+    /// several.
+    constexpr draft_stage tile_stage(axis_set varying, axis_set& haloed) const {
+        draft_stage result;
+        for (int i = first_; i != none; i = draft_.demands.items[i].next) {
+            const demand& d = draft_.demands.items[i];
+            const draft_stage& user = draft_.stages.items[d.stage];
+            if (i != first_ && user.header.sweep != result.header.sweep) return {};
+            result.header.sweep = user.header.sweep;
+            result.level = static_cast<int>(greater_of(result.level, user.level + 1));
+            for (int axis = 0; axis < rank_; ++axis) {
+                const coordinate& c = draft_.maps.items[d.map].at[axis];
+                const bool moves = has_axis(varying, axis) && c.axis != none &&
+                                   !has_step(steps_, c.chain, step_kind::lookup);
+                const int root = moves ? user.header.follows[c.axis] : none;
+                const std::uint64_t trend = moves ? trend_after(user.trend[c.axis], c) : 0;
+                if (i == first_) result.header.follows[axis] = root, result.trend[axis] = trend;
+                if (root != result.header.follows[axis] || trend != result.trend[axis])
+                    result.header.follows[axis] = none;
+                if (root != none && (c.chain != none || c.offset != 0)) haloed |= only_axis(root);
+            }
+        }
+        return result;
+    }
+
+    /// Whether each demand is for one given channel.
+    constexpr bool asks_by_channel(const ir::type& t) const {
+        const axis_set pixel = pixel_of(t).axes();
+        for (int i = first_; i != none; i = draft_.demands.items[i].next)
+            for (int axis = 0; axis < rank_; ++axis)
+                if (const coordinate& c = draft_.maps.items[draft_.demands.items[i].map].at[axis];
+                    has_axis(pixel, axis) && (!c.is_fixed() || c.offset < 0 || c.offset >= t.extents[axis]))
+                    return false;
+        return true;
+    }
+
+    /// One more than the level of any sweep that uses the value.
+    constexpr int sweep_level() const {
+        int level = 0;
+        for (int i = first_; i != none; i = draft_.demands.items[i].next) {
+            const int sweep = draft_.stages.items[draft_.demands.items[i].stage].header.sweep;
+            if (draft_.sweeps.items[sweep].level >= level) level = draft_.sweeps.items[sweep].level + 1;
+        }
+        return level;
+    }
+
+    /// Borders, broadcasts and near offsets leave a trend as it is.
+    constexpr std::uint64_t trend_after(std::uint64_t trend, const coordinate& c) const {
+        const auto is_near = [](index offset) { return offset >= -column_reach && offset <= column_reach; };
+        if (!is_near(c.offset)) trend = mix(trend, c.offset);
+        for (int link = c.chain; link != none; link = steps_.items[link].previous) {
+            const index_step& step = steps_.items[link];
+            const bool is_shift = step.kind == step_kind::affine && (step.a == 1 || !ir::is_constant(step.a));
+            if (step.kind != step_kind::border && !is_shift)
+                trend = mix(mix(trend, step.a), static_cast<int>(step.kind));
+            if (!is_near(step.b)) trend = mix(trend, step.b);
+        }
+        return trend;
+    }
+
+private:
+    constexpr bool is_tap(const coordinate& c) const {
+        return c.chain == none ||
+               (steps_.items[c.chain].kind == step_kind::border && steps_.items[c.chain].previous == none);
+    }
+
+    enum class kinship : std::uint8_t { unrelated, other_row, other_channel };
+
+    constexpr kinship kinship_of(const demand& a, const demand& b) const {
+        kinship found = kinship::other_channel;
+        const stage& s = draft_.stages.items[a.stage].header;
+        for (int axis = 0; axis < rank_; ++axis) {
+            const coordinate& x = draft_.maps.items[a.map].at[axis];
+            const coordinate& y = draft_.maps.items[b.map].at[axis];
+            if (x == y || (x.is_fixed() && y.is_fixed())) continue;
+            if (s.kind != stage_kind::map || x.axis == none || x.axis != s.row_axis || y.axis != x.axis)
+                return kinship::unrelated;
+            if (!is_tap(x) || !is_tap(y) || distance_from_zero(x.offset - y.offset) > row_reach)
+                return kinship::unrelated;
+            found = kinship::other_row;
+        }
+        return found;
+    }
+
+    const draft& draft_;
+    const list<index_step>& steps_;
+    int first_, rank_;
+};
+
+}  // namespace kiln::KILN_DETAIL

@@ -1,0 +1,61 @@
+// Chooses how floats are computed. It is done here, once, so that every copy of a stage's body rounds alike.
+#pragma once
+
+#include "kiln/ir/builder.hpp"
+#include "kiln/schedule/unroll_reduction.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+/// A product that is broadcast stays apart, so that it can be hoisted.
+constexpr bool is_contractible(ir::value product, ir::value total) {
+    return store_of(product).made_by(product.id(), ir::opcode::multiply) != nullptr &&
+           product.has_one_use() &&
+           (product.has_type_of(total) ||
+            (product.rank() == total.rank() && long_axes(product.type()) == long_axes(total.type())));
+}
+
+/// Fuses a float product into the sum or the difference that alone uses it.
+constexpr void contract_fma(ir::operation op) {
+    using enum ir::opcode;
+    const ir::value total = op.result();
+    if (!is_float(total.element())) return;
+    const int side = is_contractible(op.source(1), total) ? 1 : 0;
+    if (side == 0 && !is_contractible(op.source(0), total)) return;
+    const ir::operation product = op.source(side).defining_op();
+    const ir::builder before(op);
+    ir::value terms[3] = {product.source(0), product.source(1), op.source(1 - side)};
+    if (op.code() == subtract) {
+        ir::value& negated = terms[side == 0 ? 2 : terms[0].rank() < terms[1].rank() ? 0 : 1];
+        negated = before.make(negate, {negated}, negated.type());
+    }
+    ir::replace(op, {before.make(fma, {terms[0], terms[1], terms[2]}, total.type())});
+    product.erase();
+}
+
+/// Gives a division by moderate constants their reciprocals as a third operand, from which the emitter can
+/// get the same quotient sooner.
+constexpr void add_reciprocals(ir::operation op) {
+    if (op.result().element() != element::f32) return;
+    const ir::operation divisor = op.source(1).defining_op();
+    if (!divisor || divisor.code() != ir::opcode::constant || divisor.attribute_count() > 16) return;
+    list<word> reciprocals;
+    for (int i = 0; i < divisor.attribute_count(); ++i) {
+        if (divisor.attribute(i) < word_of(0x1p-30) || divisor.attribute(i) > word_of(0x1p30)) return;
+        reciprocals.push_back(encode(1 / decode<float>(divisor.attribute(i))));
+    }
+    const ir::builder before(op);
+    const ir::value inverse = before.make(ir::opcode::constant, {}, divisor.result().type(), reciprocals);
+    ir::replace(op,
+                {before.make(ir::opcode::divide, {op.source(0), op.source(1), inverse}, op.result().type())});
+}
+
+constexpr void select_arithmetic_of(ir::operation op) {
+    const ir::opcode code = op.code();
+    if (code == ir::opcode::add || code == ir::opcode::subtract) contract_fma(op);
+    if (code == ir::opcode::divide) add_reciprocals(op);
+    if (ir::is_reduction(code)) unroll_reduction(op);
+}
+
+constexpr void select_arithmetic(ir::function f) { ir::walk(f, select_arithmetic_of); }
+
+}  // namespace kiln::KILN_DETAIL

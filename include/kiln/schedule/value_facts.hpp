@@ -1,0 +1,276 @@
+// What one forward walk can tell about each value, for the choice of what to store.
+#pragma once
+
+#include "kiln/ir/builder.hpp"
+#include "kiln/schedule/cost_model.hpp"
+#include "kiln/schedule/index_formula.hpp"
+#include "kiln/schedule/lookup.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+struct value_facts {
+    axis_set varying = 0;   // along the other axes, all elements are equal
+    axis_set bordered = 0;  // computing it applies a border along these
+    int cost = 1;           // of computing it from stored values
+    bool is_stored = false;
+    bool is_whole = false;  // and never a tile at a time
+    bool follows_reduction = false;
+    bool mixes_channels = false;  // computing it treats a pixel's channels unalike
+    bool picks_channel = false;   // and is possible only for one given channel at a time
+    bool looks_up = false;
+    int plane_axis = none;  // an outer axis that a transpose has made of a pixel's channels
+    // Whether it is a stored value seen through views that keep every axis, and the constant that they pad
+    // with.
+    bool is_plain = true;
+    bool has_fill = false;
+    word fill = 0;
+};
+
+/// A product is recomputed if its factors have other users too: storing the factors then takes fewer buffers.
+constexpr bool has_shared_factors(ir::operation op, const list<value_facts>& facts) {
+    if (op.code() != ir::opcode::multiply) return false;
+    for (int i = 0; i < 2; ++i) {
+        ir::operand other = op.source(i).first_use();
+        while (other && other.owner() == op) other = other.next_use();
+        if (!other && facts[op.source(i).id()].cost > 1) return false;
+    }
+    return true;
+}
+
+class fact_finder {
+public:
+    /// Bit k of `dense_arguments` says that argument k is row-major without gaps.
+    constexpr fact_finder(ir::function f, std::uint64_t dense_arguments, bool unrolls_pixels,
+                          list<value_facts>& all)
+        : store_(store_of(f)), facts_(all), dense_(dense_arguments), unrolls_pixels_(unrolls_pixels) {
+        if (!facts_.empty()) return;
+        facts_.resize(store_.values.size());
+        for (const ir::value v : f.body().arguments()) facts_[v.id()].varying = long_axes(v.type());
+    }
+
+    /// Takes the operations in order.
+    constexpr void visit(ir::operation op) {
+        const operation_record& r = store_.operations.items[op.id()];
+        if (ir::is_pointwise(r.code) || r.code == ir::opcode::broadcast)
+            visit_pointwise(r, facts_.items[r.first_result]);
+        else if (r.code == ir::opcode::constant && store_.type_of(r.first_result).rank == 0)
+            facts_.items[r.first_result].cost = 0;
+        else if (r.code != ir::opcode::ret)
+            visit_other(op, facts_.items[r.first_result]);
+    }
+
+private:
+    constexpr void visit_pointwise(const operation_record& r, value_facts& own) {
+        own.cost = row_of(r.code).cost, own.bordered = 0, own.is_plain = false;
+        const int rank = store_.type_of(r.first_result).rank;
+        axis_set varying[3] = {};
+        for (int i = 0; i < r.operands; ++i) {
+            const int source = store_.operands.items[r.first_operand + i].source,
+                      missing = rank - store_.type_of(source).rank;
+            const value_facts& theirs = facts_.items[source];
+            own.varying |= varying[i] = theirs.varying << missing;
+            own.bordered |= theirs.bordered << missing;
+            own.follows_reduction = own.follows_reduction || theirs.follows_reduction;
+            if (theirs.plane_axis != none && !theirs.is_stored) own.plane_axis = theirs.plane_axis + missing;
+        }
+        for (int i = 0; i < r.operands; ++i) {
+            // What is broadcast is hoisted or stored if it costs much.
+            const int cost = facts_.items[store_.operands.items[r.first_operand + i].source].cost;
+            const bool is_hoisted = cost > 1 && varying[i] != own.varying &&
+                                    (varying[i] == 0 || is_worth_storing({.is_broadcast = true}, cost));
+            own.cost += is_hoisted ? 1 : cost;
+        }
+        if (own.cost > 1000) own.cost = 1000;
+
+        const ir::type& t = store_.type_of(r.first_result);
+        if (rank < 2 || t.extents[rank - 1] < 1 || t.extents[rank - 1] > most_channels) return;
+        // An operand that lacks a channel axis or the one before would have to be staged. A stencil stages
+        // anyway.
+        const axis_set pixel = pixel_layout_of(t).axes();
+        const axis_set before = long_axes(t) & ~pixel;
+        if (pixel == 0) return;
+        const axis_set run = pixel | only_axis(31 - __builtin_clz(before));
+        own.mixes_channels = false;
+        for (int i = 0; i < r.operands; ++i)
+            own.mixes_channels = own.mixes_channels ||
+                                 passes_on_mixing(store_.operands.items[r.first_operand + i].source) ||
+                                 (own.bordered == 0 && varying[i] != 0 && (varying[i] & run) != run);
+    }
+
+    constexpr pixel_layout pixel_layout_of(const ir::type& t) const {
+        return unrolls_pixels_ ? pixel_of(t) : pixel_layout();
+    }
+
+    constexpr bool passes_on_mixing(int value) const {
+        return facts_.items[value].mixes_channels && !facts_.items[value].is_stored;
+    }
+
+    /// Pieces that are channels need not be stored, if each user asks for one channel.
+    constexpr bool visit_stacked_channels(ir::operation op, value_facts& own) {
+        const auto axis = static_cast<int>(op.attribute(0));
+        if (!has_axis(pixel_layout_of(op.result().type()).axes(), axis)) return false;
+        for (int i = 0; i < op.operand_count(); ++i)
+            if (!ir::is_constant(op.source(i).type().extents[axis])) return false;
+        for (int i = 0; i < op.operand_count(); ++i) {
+            const value_facts& piece = facts_[op.source(i).id()];
+            own.cost = static_cast<int>(greater_of(own.cost, piece.cost)), own.bordered |= piece.bordered;
+        }
+        own.is_plain = false;
+        return own.mixes_channels = own.picks_channel = true;
+    }
+
+    constexpr bool visit_lookup(ir::operation op, value_facts& own) {
+        const table_lookup found = lookup_of(op);
+        if (!found.table || (found.table.rank() == 2 && !unrolls_pixels_)) return false;
+        keep_in_memory(found.table);
+        const value_facts& indices = facts_[found.indices.id()];
+        own.cost = indices.cost + lookup_cost, own.bordered = indices.bordered, own.is_plain = false;
+        own.picks_channel = found.table.rank() == 2;
+        own.mixes_channels = own.picks_channel || passes_on_mixing(found.indices.id());
+        return own.looks_up = true;
+    }
+
+    constexpr void visit_other(ir::operation op, value_facts& own) {
+        using enum ir::opcode;
+        const ir::opcode code = op.code();
+        own.varying = long_axes(op.result().type());
+        for (int i = 0; i < op.operand_count(); ++i)
+            own.follows_reduction = own.follows_reduction || facts_[op.source(i).id()].follows_reduction;
+        own.follows_reduction = own.follows_reduction || ir::is_reduction(code) || code == cumsum;
+        if (visit_lookup(op, own) || (code == concat && visit_stacked_channels(op, own))) return;
+        own.is_whole = code == materialize;
+        own.mixes_channels = own.is_whole && passes_on_mixing(op.source(0).id());
+        own.is_stored =
+            own.is_whole || code == arange || code == concat || code == cumsum || ir::is_reduction(code);
+        if (code == sum) store_factors(op);
+        if (code == reshape)
+            store_whole(op.source(0));
+        else if (code == windows && can_slide_over_tiles(op))
+            store(facts_[op.source(0).id()]);
+        else if (code == windows)
+            keep_in_memory(op.source(0));
+        else if (ir::is_view(code))
+            visit_view(op, own);
+    }
+
+    /// Whether the windows are of a computed value, and are only weighted by a vector and summed. They are
+    /// then read by one stage, at its own indices.
+    constexpr bool can_slide_over_tiles(ir::operation view) const {
+        using enum ir::opcode;
+        const ir::value source = view.source(0);
+        if (source.is_argument() || facts_[source.id()].varying != long_axes(source.type())) return false;
+        const ir::opcode code = source.defining_op().code();
+        if (code == constant || code == reshape || code == windows || !view.result().has_one_use())
+            return false;
+        const ir::operation product = *view.result().users().begin();
+        return product.code() == multiply &&
+               (product.source(0).rank() == 1 || product.source(1).rank() == 1) &&
+               product.result().has_one_use() && (*product.result().users().begin()).code() == sum;
+    }
+
+    constexpr void visit_view(ir::operation op, value_facts& own) {
+        using enum ir::opcode;
+        if (op.code() == take && !takes_by_formula(op)) keep_in_memory(op.source(1));
+        if (op.code() == shift) foresee_stencil(op.source(0), static_cast<int>(op.attribute(0)));
+        value_facts& source = facts_[op.source(0).id()];
+        const bool fills =
+            op.code() == shift && op.attribute(2) == static_cast<int>(ir::border_mode::constant);
+        // The constant is put in place of a load, so only views may lie between the two.
+        if (fills && (!source.is_plain || (source.has_fill && source.fill != op.attribute(3)))) store(source);
+
+        const bool moves_axes = op.code() == transpose || op.code() == select || op.code() == expand_dims;
+        own.cost = source.cost;
+        own.bordered = moves_axes && source.bordered != 0 ? own.varying : source.bordered;
+        if (op.code() == shift) own.bordered |= only_axis(static_cast<int>(op.attribute(0)));
+        own.is_plain = source.is_plain && op.code() != expand_dims;
+        own.has_fill = fills || source.has_fill;
+        own.fill = fills ? op.attribute(3) : source.fill;
+
+        const pixel_layout pixel = pixel_layout_of(op.result().type());
+        if (op.code() == transpose && pixel.inner == none && source.bordered == 0)
+            for (int axis = 0, channels = pixel_layout_of(op.source(0).type()).inner;
+                 axis < op.attribute_count(); ++axis)
+                if (op.attribute(axis) == channels) own.plane_axis = axis;
+        if (pixel.inner == none) return;
+        const int first = pixel.outer == none ? pixel.inner : pixel.outer;
+        own.mixes_channels = passes_on_mixing(op.source(0).id());
+        if (op.code() == transpose)
+            for (int axis = first; axis < op.attribute_count(); ++axis)
+                own.mixes_channels = own.mixes_channels || op.attribute(axis) != axis;
+        else if (op.code() != expand_dims && op.attribute(0) >= first)
+            own.mixes_channels = true;
+    }
+
+    /// A matrix product reads each factor many times, and from memory alone.
+    constexpr void store_factors(ir::operation sum) {
+        const ir::operation product = sum.source(0).defining_op();
+        if (!product || product.code() != ir::opcode::multiply) return;
+        const auto axes = [&](int i) {
+            return facts_[product.source(i).id()].varying
+                   << (product.result().rank() - product.source(i).rank());
+        };
+        if (!is_matrix_product(axes(0), axes(1), static_cast<axis_set>(sum.attribute(0)))) return;
+        for (int i = 0; i < 2; ++i) {
+            ir::value v = product.source(i);
+            while (!v.is_argument() && !facts_[v.id()].is_stored && is_strided_view(v.defining_op().code()))
+                v = v.defining_op().source(0);
+            if (v.is_argument() || facts_[v.id()].is_stored) continue;
+            if (!is_dense_leaf(v) && v.defining_op().code() != ir::opcode::windows) store(facts_[v.id()]);
+        }
+    }
+
+    static constexpr bool is_strided_view(ir::opcode code) {
+        return code >= ir::opcode::transpose && code <= ir::opcode::broadcast;
+    }
+
+    /// Decides now whether a stencil's computed operand is stored, so that what follows is costed from there.
+    constexpr void foresee_stencil(ir::value v, int axis) {
+        const ir::operation op = v.defining_op();
+        if (facts_[v.id()].is_stored || !op || !ir::is_pointwise(op.code()) || v.has_one_use()) return;
+        usage use{.copies = 1, .shares_rows = axis == stencil_axes(v.type()).row};
+        // More copies than this change no decision.
+        constexpr int most_copies = 16;
+        for (ir::operand at = v.first_use(); at && !use.shares_rows && use.copies < most_copies;
+             at = at.next_use())
+            if (at.owner().code() == ir::opcode::shift && at.owner().attribute(0) == axis) ++use.copies;
+        const auto store_if_worth = [&](value_facts& candidate) {
+            use.nests_borders = has_axis(candidate.bordered, axis);
+            if (candidate.cost > 1 && is_worth_storing(use, candidate.cost)) store(candidate);
+        };
+        if (!has_shared_factors(op, facts_)) return store_if_worth(facts_[v.id()]);
+        for (int i = 0; i < 2; ++i)
+            if (op.source(i).rank() == v.rank()) store_if_worth(facts_[op.source(i).id()]);
+        visit(op);
+    }
+
+    static constexpr void store(value_facts& v) {
+        v.is_stored = v.is_plain = true;
+        v.has_fill = false;
+        v.bordered = 0;
+        v.cost = 1;
+    }
+
+    constexpr bool is_dense_leaf(ir::value v) const {
+        const ir::opcode code = v.defining_op().code();
+        return code == ir::opcode::constant || (code == ir::opcode::reshape && !facts_[v.id()].looks_up);
+    }
+
+    /// Makes sure that the value lies in memory, with any strides.
+    constexpr void keep_in_memory(ir::value v) {
+        if (!v.is_argument() && v.defining_op().code() != ir::opcode::windows) store_whole(v);
+    }
+
+    /// Makes sure that the value lies dense in memory.
+    constexpr void store_whole(ir::value v) {
+        if (v.is_argument() ? v.id() < 64 && (dense_ >> v.id() & 1) != 0 : is_dense_leaf(v)) return;
+        store(facts_[v.id()]);
+        facts_[v.id()].is_whole = true;
+    }
+
+    const ir_store& store_;
+    list<value_facts>& facts_;
+    std::uint64_t dense_;
+    bool unrolls_pixels_;
+};
+
+}  // namespace kiln::KILN_DETAIL

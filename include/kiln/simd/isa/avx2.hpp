@@ -1,0 +1,111 @@
+// The primitives of AVX2 with FMA, on registers of 16 and 32 bytes.
+#pragma once
+
+#include "kiln/simd/isa/sse2.hpp"
+
+#if defined(__x86_64__)
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+template <>
+struct leaves<simd::avx2> : leaves<simd::sse2> {
+    static constexpr bool has_rounding = true;
+    static constexpr bool has_byte_shuffle = true;
+    static constexpr bool has_lookup = true;
+    template <int LaneBytes>
+    static constexpr bool has_masked_moves = LaneBytes >= 4;
+    template <int LaneBytes>
+    static constexpr bool permutes_whole = LaneBytes >= 4;
+
+    KILN_VEX_LEAVES(KILN_LEAF_AVX2)
+
+    template <class M>
+    static KILN_LEAF_AVX2 bool any(M m) {
+        if constexpr (sizeof(M) == 16)
+            return leaves<simd::sse2>::any(m);
+        else if constexpr (lane_bytes<M> >= 4)
+            return __builtin_ia32_movmskps256(raw_of<float, sizeof(M)>(m.raw)) != 0;
+        else
+            return __builtin_ia32_pmovmskb256(raw_of<char, sizeof(M)>(m.raw)) != 0;
+    }
+
+    template <class V>
+    static KILN_LEAF_AVX2 V fma(V a, V b, V c) {
+#if __has_builtin(__builtin_elementwise_fma)
+        return {__builtin_elementwise_fma(a.raw, b.raw, c.raw)};
+#else
+        if constexpr (sizeof(V) == 16 && lane_bytes<V> == 4)
+            return {__builtin_ia32_vfmaddps(a.raw, b.raw, c.raw)};
+        else if constexpr (sizeof(V) == 16)
+            return {__builtin_ia32_vfmaddpd(a.raw, b.raw, c.raw)};
+        else if constexpr (lane_bytes<V> == 4)
+            return {__builtin_ia32_vfmaddps256(a.raw, b.raw, c.raw)};
+        else
+            return {__builtin_ia32_vfmaddpd256(a.raw, b.raw, c.raw)};
+#endif
+    }
+
+    template <rounding Mode, class V>
+    static KILN_LEAF_AVX2 V round(V a) {
+        constexpr int mode = static_cast<int>(Mode);
+        if constexpr (sizeof(V) == 16 && lane_bytes<V> == 4)
+            return {__builtin_ia32_roundps(a.raw, mode)};
+        else if constexpr (sizeof(V) == 16)
+            return {__builtin_ia32_roundpd(a.raw, mode)};
+        else if constexpr (lane_bytes<V> == 4)
+            return {__builtin_ia32_roundps256(a.raw, mode)};
+        else
+            return {__builtin_ia32_roundpd256(a.raw, mode)};
+    }
+
+    /// The entry that the low bits of each lane name.
+    template <class Entry, class V>
+    static KILN_LEAF_AVX2 V lookup(const Entry (&table)[8], V bits) {
+        V r;
+        const V entries{*reinterpret_cast<const builtin_vector<float, 32>::unaligned*>(table)};
+        KILN_VEX_2("permps", r, bits, entries);
+        return r;
+    }
+
+    template <class V>
+    static KILN_LEAF_AVX2 V load_first(const void* p, int bytes) {
+        using words = raw_of<int, sizeof(V)>;
+        const words m = first_words<V>(bytes).raw;
+        if constexpr (sizeof(V) == 16)
+            return {decltype(V::raw)(__builtin_ia32_maskloadd(static_cast<const words*>(p), m))};
+        else
+            return {decltype(V::raw)(__builtin_ia32_maskloadd256(static_cast<const words*>(p), m))};
+    }
+
+    template <class V>
+    static KILN_LEAF_AVX2 void store_first(void* p, V v, int bytes) {
+        using words = raw_of<int, sizeof(V)>;
+        const words m = first_words<V>(bytes).raw;
+        if constexpr (sizeof(V) == 16)
+            __builtin_ia32_maskstored(static_cast<words*>(p), m, words(v.raw));
+        else
+            __builtin_ia32_maskstored256(static_cast<words*>(p), m, words(v.raw));
+    }
+
+    template <class V>
+    static KILN_LEAF_AVX2 void stream(void* p, V v) {
+#if !defined(__clang__)
+        if constexpr (sizeof(V) == 32)
+            __builtin_ia32_movntps256(static_cast<float*>(p), raw_of<float, sizeof(V)>(v.raw));
+        else
+#endif
+            leaves<simd::sse2>::stream(p, v);
+    }
+
+private:
+    template <class V, class W = simd::vec<int, sizeof(V) / 4, simd::avx2>>
+    static KILN_LEAF_AVX2 W first_words(int bytes) {
+        return {lane_numbers<W>(std::make_integer_sequence<int, W::lanes>{}).raw * 4 < bytes};
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+#endif
