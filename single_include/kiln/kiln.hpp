@@ -3211,7 +3211,8 @@ struct pixel_move {
 //
 // They are written as assembly: one mnemonic serves every width and both compilers, where builtins differ
 // by width, compiler and version, and -ffast-math cannot replace it with an estimate or swap its operands.
-// They are macros because each set's copy must carry that set's target.
+// They are macros because each set's copy must carry that set's target. They return `{r.raw}`, since for a
+// plain `r` g++ builds the result in memory, and keeps that store after inlining.
 
 // ==== kiln/simd/isa/portable.hpp
 // The primitives on one register, in vector extensions alone. The other sets override what they do better.
@@ -3226,10 +3227,12 @@ struct pixel_move {
 // The attributes and pragmas that vector code is written with.
 
 /// For every function between `detail::enter` and a leaf. It has no target of its own, so it takes the
-/// entry's, and clang's `flatten` alone would not reach it.
-#define KILN_INLINE __attribute__((always_inline)) inline
+/// entry's, and clang's `flatten` alone would not reach it. Left out of line, it would look for a wide vector
+/// on the stack, where its caller passes it in a register. It is not instrumented, since
+/// -finstrument-functions would put two calls around every instruction.
+#define KILN_INLINE KILN_INLINE_LAMBDA inline
 /// The same for a lambda: `[&](auto i) KILN_INLINE_LAMBDA { ... }`.
-#define KILN_INLINE_LAMBDA __attribute__((always_inline))
+#define KILN_INLINE_LAMBDA __attribute__((always_inline, no_instrument_function))
 
 // clang relaxes each operation where it is written, and has no macro for some of its flags. g++ relaxes
 // whole functions, after inlining.
@@ -3252,11 +3255,21 @@ struct pixel_move {
 #endif
 
 // Unoptimised vector code is a hundred times slower, so g++ optimises it in a debug build too. It inlines a
-// leaf there only if that is optimised as well. clang cannot optimise single functions.
-#if defined(__OPTIMIZE__)
-#define KILN_OPTIMISED_LEAF
+// leaf there only if that is optimised as well, and one that it calls must not be relaxed. clang cannot
+// optimise single functions.
+#if defined(__OPTIMIZE__) && !KILN_RELAXED_MATH
+#define KILN_LEAF_OPTIONS
 #else
-#define KILN_OPTIMISED_LEAF KILN_EXACT_FUNCTION
+#define KILN_LEAF_OPTIONS KILN_EXACT_FUNCTION
+#endif
+
+// A leaf with a target of its own may be called, not inlined. g++ would return a vector that is wider than
+// the -m flags in a register, and then clear all of it but 16 bytes. Microsoft's convention passes it in
+// memory.
+#if defined(__clang__)
+#define KILN_CALLABLE_LEAF KILN_ABI __attribute__((no_instrument_function)) inline
+#else
+#define KILN_CALLABLE_LEAF KILN_ABI KILN_LEAF_OPTIONS __attribute__((ms_abi, no_instrument_function)) inline
 #endif
 
 // A set that the -m flags lack is reached through a target attribute, which rules out `always_inline`.
@@ -3266,10 +3279,9 @@ struct pixel_move {
 #define KILN_LEAF_AVX2 KILN_INLINE
 #else
 #define KILN_HAS_AVX2 0
-// AVX-512 code uses these leaves for half a register. Tuned unlike it, g++ would call them, and lose the
-// upper lanes of what they return.
+// AVX-512 code uses these leaves for half a register, and g++ inlines them only if they are tuned like it.
 #define KILN_TARGET_AVX2 __attribute__((target("avx2,fma" KILN_AVX_TUNING)))
-#define KILN_LEAF_AVX2 KILN_ABI KILN_TARGET_AVX2 KILN_OPTIMISED_LEAF inline
+#define KILN_LEAF_AVX2 KILN_TARGET_AVX2 KILN_CALLABLE_LEAF
 #endif
 
 #if KILN_HAS_AVX2 && defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && \
@@ -3282,7 +3294,7 @@ struct pixel_move {
 // With its generic tuning, g++ spills vectors before it uses the upper 16 registers.
 #define KILN_TARGET_AVX512 \
     __attribute__((target("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl" KILN_AVX_TUNING)))
-#define KILN_LEAF_AVX512 KILN_ABI KILN_TARGET_AVX512 KILN_WHOLE_REGISTERS KILN_OPTIMISED_LEAF inline
+#define KILN_LEAF_AVX512 KILN_TARGET_AVX512 KILN_WHOLE_REGISTERS KILN_CALLABLE_LEAF
 #endif
 
 #if defined(__aarch64__) && defined(__ARM_NEON)
@@ -3862,7 +3874,7 @@ KILN_END_EXACT_MATH
         OP(name "ps", r, __VA_ARGS__); \
     else                               \
         OP(name "pd", r, __VA_ARGS__); \
-    return r
+    return { r.raw }
 
 #define KILN_X86_LEAVES(LEAF, OP1, OP2)                           \
     KILN_LOWERED_LEAVES(LEAF)                                     \
@@ -3896,13 +3908,13 @@ KILN_END_EXACT_MATH
             OP1("cvtps2pd", r, v);                                \
         else                                                      \
             OP1("cvtdq2pd", r, v);                                \
-        return r;                                                 \
+        return {r.raw};                                           \
     }                                                             \
     template <class V>                                            \
     static LEAF rebind<float, V> to_float(V v) {                  \
         rebind<float, V> r;                                       \
         OP1("cvtpd2ps", r, v);                                    \
-        return r;                                                 \
+        return {r.raw};                                           \
     }                                                             \
     template <class V>                                            \
     static LEAF rebind<std::int32_t, V> to_int32(V v) {           \
@@ -3911,7 +3923,7 @@ KILN_END_EXACT_MATH
             OP1("cvttps2dq", r, v);                               \
         else                                                      \
             OP1("cvttpd2dq", r, v);                               \
-        return r;                                                 \
+        return {r.raw};                                           \
     }                                                             \
     template <class V>                                            \
     static LEAF rebind<std::int32_t, V> to_nearest_int32(V v) {   \
@@ -3920,7 +3932,7 @@ KILN_END_EXACT_MATH
             OP1("cvtps2dq", r, v);                                \
         else                                                      \
             OP1("cvtpd2dq", r, v);                                \
-        return r;                                                 \
+        return {r.raw};                                           \
     }                                                             \
     template <class R, class V>                                   \
     static LEAF R pack(V a, V b) {                                \
@@ -3935,7 +3947,7 @@ KILN_END_EXACT_MATH
             OP2("packusdw", r, a, b);                             \
         else                                                      \
             r = portable_leaves::pack<R>(a, b);                   \
-        return r;                                                 \
+        return {r.raw};                                           \
     }
 
 // g++ 12 widens through every size between, or lane by lane. clang needs no help, and folds the load.
@@ -3973,7 +3985,7 @@ KILN_END_EXACT_MATH
             KILN_VEX_EXTEND("wq");                           \
         else                                                 \
             KILN_VEX_EXTEND("dq");                           \
-        return r;                                            \
+        return {r.raw};                                      \
     }
 
 #if defined(__x86_64__)
@@ -4087,7 +4099,7 @@ struct leaves<simd::avx2> : leaves<simd::sse2> {
         V r;
         const V entries{*reinterpret_cast<const builtin_vector<float, 32>::unaligned*>(table)};
         KILN_VEX_2("permps", r, bits, entries);
-        return r;
+        return {r.raw};
     }
 
     template <class V>
@@ -4181,7 +4193,7 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
             asm("vrndscaleps {%2, %1, %0|%0, %1, %2}" : "=v"(r.raw) : "v"(a.raw), "n"(mode));
         else
             asm("vrndscalepd {%2, %1, %0|%0, %1, %2}" : "=v"(r.raw) : "v"(a.raw), "n"(mode));
-        return r;
+        return {r.raw};
     }
 
     /// `a * 2^floor(b)`, rounded once, and 0 where `b < lowest`: an underflow would take a hundred cycles.
@@ -4200,7 +4212,7 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
                 : "=v"(r.raw)
                 : "v"(a.raw), "v"(b.raw), "Yk"(live));
         }
-        return r;
+        return {r.raw};
     }
 
     template <class V>
@@ -4210,7 +4222,7 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
             KILN_VEX_1("cvtqq2ps", r, v);
         else
             KILN_VEX_1("cvtuqq2ps", r, v);
-        return r;
+        return {r.raw};
     }
 
     /// The bits that at least two of them have.
@@ -4234,7 +4246,7 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
             asm("vgetmantps {$12, %1, %0|%0, %1, 12}" : "=v"(r.raw) : "v"(a.raw));
         else
             asm("vgetmantpd {$12, %1, %0|%0, %1, 12}" : "=v"(r.raw) : "v"(a.raw));
-        return r;
+        return {r.raw};
     }
 
     /// To 14 bits.
@@ -4253,7 +4265,7 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
             asm("vpermt2ps {%2, %1, %0|%0, %1, %2}"
                 : "+v"(r.raw)
                 : "v"(bits.raw), KILN_X86_SOURCE(halves[1]));
-        return r;
+        return {r.raw};
     }
 
     template <class V>
@@ -8192,13 +8204,13 @@ struct f16_leaves {};
         static LEAF rebind<float, V> widen(V v) {                               \
             rebind<float, V> r;                                                 \
             KILN_VEX_1("cvtph2ps", r, v);                                       \
-            return r;                                                           \
+            return {r.raw};                                                     \
         }                                                                       \
         template <class V>                                                      \
         static LEAF rebind<std::uint16_t, V> narrow(V v) {                      \
             rebind<std::uint16_t, V> r;                                         \
             asm("vcvtps2ph {$0, %1, %0|%0, %1, 0}" : "=v"(r.raw) : "v"(v.raw)); \
-            return r;                                                           \
+            return {r.raw};                                                     \
         }                                                                       \
     };
 KILN_F16_LEAVES(simd::avx2, KILN_LEAF_AVX2)

@@ -4,7 +4,16 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 A
                    "${CMAKE_CXX_COMPILER}" -std=c++20 -I "${kiln_include_dir}" -idirafter "${KILN_HANA_DIR}")
 endif()
 
-add_executable(dispatch_half_registers "${CMAKE_CURRENT_LIST_DIR}/half_registers.cpp")
-target_link_libraries(dispatch_half_registers PRIVATE kiln::kiln)
-target_compile_options(dispatch_half_registers PRIVATE -O2)
-add_test(NAME dispatch/half_registers COMMAND dispatch_half_registers)
+# Builds every_set.cpp with the remaining arguments as its flags, and runs it on each instruction set.
+function(kiln_test_every_set name)
+  add_executable(dispatch_${name} "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/every_set.cpp")
+  target_link_libraries(dispatch_${name} PRIVATE kiln::kiln)
+  target_compile_options(dispatch_${name} PRIVATE ${ARGN})
+  foreach(set IN ITEMS sse2 avx2 avx512)
+    add_test(NAME dispatch/${name}_${set} COMMAND dispatch_${name})
+    set_tests_properties(dispatch/${name}_${set} PROPERTIES ENVIRONMENT KILN_MAX_ISA=${set})
+  endforeach()
+endfunction()
+
+kiln_test_every_set(inlined -O2)
+kiln_test_every_set(not_inlined -O2 -fno-inline)

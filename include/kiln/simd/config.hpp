@@ -4,10 +4,12 @@
 #include "kiln/util/abi.hpp"
 
 /// For every function between `detail::enter` and a leaf. It has no target of its own, so it takes the
-/// entry's, and clang's `flatten` alone would not reach it.
-#define KILN_INLINE __attribute__((always_inline)) inline
+/// entry's, and clang's `flatten` alone would not reach it. Left out of line, it would look for a wide vector
+/// on the stack, where its caller passes it in a register. It is not instrumented, since
+/// -finstrument-functions would put two calls around every instruction.
+#define KILN_INLINE KILN_INLINE_LAMBDA inline
 /// The same for a lambda: `[&](auto i) KILN_INLINE_LAMBDA { ... }`.
-#define KILN_INLINE_LAMBDA __attribute__((always_inline))
+#define KILN_INLINE_LAMBDA __attribute__((always_inline, no_instrument_function))
 
 // clang relaxes each operation where it is written, and has no macro for some of its flags. g++ relaxes
 // whole functions, after inlining.
@@ -30,11 +32,21 @@
 #endif
 
 // Unoptimised vector code is a hundred times slower, so g++ optimises it in a debug build too. It inlines a
-// leaf there only if that is optimised as well. clang cannot optimise single functions.
-#if defined(__OPTIMIZE__)
-#define KILN_OPTIMISED_LEAF
+// leaf there only if that is optimised as well, and one that it calls must not be relaxed. clang cannot
+// optimise single functions.
+#if defined(__OPTIMIZE__) && !KILN_RELAXED_MATH
+#define KILN_LEAF_OPTIONS
 #else
-#define KILN_OPTIMISED_LEAF KILN_EXACT_FUNCTION
+#define KILN_LEAF_OPTIONS KILN_EXACT_FUNCTION
+#endif
+
+// A leaf with a target of its own may be called, not inlined. g++ would return a vector that is wider than
+// the -m flags in a register, and then clear all of it but 16 bytes. Microsoft's convention passes it in
+// memory.
+#if defined(__clang__)
+#define KILN_CALLABLE_LEAF KILN_ABI __attribute__((no_instrument_function)) inline
+#else
+#define KILN_CALLABLE_LEAF KILN_ABI KILN_LEAF_OPTIONS __attribute__((ms_abi, no_instrument_function)) inline
 #endif
 
 // A set that the -m flags lack is reached through a target attribute, which rules out `always_inline`.
@@ -44,10 +56,9 @@
 #define KILN_LEAF_AVX2 KILN_INLINE
 #else
 #define KILN_HAS_AVX2 0
-// AVX-512 code uses these leaves for half a register. Tuned unlike it, g++ would call them, and lose the
-// upper lanes of what they return.
+// AVX-512 code uses these leaves for half a register, and g++ inlines them only if they are tuned like it.
 #define KILN_TARGET_AVX2 __attribute__((target("avx2,fma" KILN_AVX_TUNING)))
-#define KILN_LEAF_AVX2 KILN_ABI KILN_TARGET_AVX2 KILN_OPTIMISED_LEAF inline
+#define KILN_LEAF_AVX2 KILN_TARGET_AVX2 KILN_CALLABLE_LEAF
 #endif
 
 #if KILN_HAS_AVX2 && defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && \
@@ -60,7 +71,7 @@
 // With its generic tuning, g++ spills vectors before it uses the upper 16 registers.
 #define KILN_TARGET_AVX512 \
     __attribute__((target("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl" KILN_AVX_TUNING)))
-#define KILN_LEAF_AVX512 KILN_ABI KILN_TARGET_AVX512 KILN_WHOLE_REGISTERS KILN_OPTIMISED_LEAF inline
+#define KILN_LEAF_AVX512 KILN_TARGET_AVX512 KILN_WHOLE_REGISTERS KILN_CALLABLE_LEAF
 #endif
 
 #if defined(__aarch64__) && defined(__ARM_NEON)

@@ -19,13 +19,13 @@ struct f16_leaves {};
         static LEAF rebind<float, V> widen(V v) {                               \
             rebind<float, V> r;                                                 \
             KILN_VEX_1("cvtph2ps", r, v);                                       \
-            return r;                                                           \
+            return {r.raw};                                                     \
         }                                                                       \
         template <class V>                                                      \
         static LEAF rebind<std::uint16_t, V> narrow(V v) {                      \
             rebind<std::uint16_t, V> r;                                         \
             asm("vcvtps2ph {$0, %1, %0|%0, %1, 0}" : "=v"(r.raw) : "v"(v.raw)); \
-            return r;                                                           \
+            return {r.raw};                                                     \
         }                                                                       \
     };
 KILN_F16_LEAVES(simd::avx2, KILN_LEAF_AVX2)

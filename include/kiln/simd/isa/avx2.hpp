@@ -65,7 +65,7 @@ struct leaves<simd::avx2> : leaves<simd::sse2> {
         V r;
         const V entries{*reinterpret_cast<const builtin_vector<float, 32>::unaligned*>(table)};
         KILN_VEX_2("permps", r, bits, entries);
-        return r;
+        return {r.raw};
     }
 
     template <class V>

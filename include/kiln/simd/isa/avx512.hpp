@@ -53,7 +53,7 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
             asm("vrndscaleps {%2, %1, %0|%0, %1, %2}" : "=v"(r.raw) : "v"(a.raw), "n"(mode));
         else
             asm("vrndscalepd {%2, %1, %0|%0, %1, %2}" : "=v"(r.raw) : "v"(a.raw), "n"(mode));
-        return r;
+        return {r.raw};
     }
 
     /// `a * 2^floor(b)`, rounded once, and 0 where `b < lowest`: an underflow would take a hundred cycles.
@@ -72,7 +72,7 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
                 : "=v"(r.raw)
                 : "v"(a.raw), "v"(b.raw), "Yk"(live));
         }
-        return r;
+        return {r.raw};
     }
 
     template <class V>
@@ -82,7 +82,7 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
             KILN_VEX_1("cvtqq2ps", r, v);
         else
             KILN_VEX_1("cvtuqq2ps", r, v);
-        return r;
+        return {r.raw};
     }
 
     /// The bits that at least two of them have.
@@ -106,7 +106,7 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
             asm("vgetmantps {$12, %1, %0|%0, %1, 12}" : "=v"(r.raw) : "v"(a.raw));
         else
             asm("vgetmantpd {$12, %1, %0|%0, %1, 12}" : "=v"(r.raw) : "v"(a.raw));
-        return r;
+        return {r.raw};
     }
 
     /// To 14 bits.
@@ -125,7 +125,7 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
             asm("vpermt2ps {%2, %1, %0|%0, %1, %2}"
                 : "+v"(r.raw)
                 : "v"(bits.raw), KILN_X86_SOURCE(halves[1]));
-        return r;
+        return {r.raw};
     }
 
     template <class V>

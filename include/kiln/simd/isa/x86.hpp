@@ -2,7 +2,8 @@
 //
 // They are written as assembly: one mnemonic serves every width and both compilers, where builtins differ
 // by width, compiler and version, and -ffast-math cannot replace it with an estimate or swap its operands.
-// They are macros because each set's copy must carry that set's target.
+// They are macros because each set's copy must carry that set's target. They return `{r.raw}`, since for a
+// plain `r` g++ builds the result in memory, and keeps that store after inlining.
 #pragma once
 
 #include "kiln/simd/isa/portable.hpp"
@@ -35,7 +36,7 @@
         OP(name "ps", r, __VA_ARGS__); \
     else                               \
         OP(name "pd", r, __VA_ARGS__); \
-    return r
+    return { r.raw }
 
 #define KILN_X86_LEAVES(LEAF, OP1, OP2)                           \
     KILN_LOWERED_LEAVES(LEAF)                                     \
@@ -69,13 +70,13 @@
             OP1("cvtps2pd", r, v);                                \
         else                                                      \
             OP1("cvtdq2pd", r, v);                                \
-        return r;                                                 \
+        return {r.raw};                                           \
     }                                                             \
     template <class V>                                            \
     static LEAF rebind<float, V> to_float(V v) {                  \
         rebind<float, V> r;                                       \
         OP1("cvtpd2ps", r, v);                                    \
-        return r;                                                 \
+        return {r.raw};                                           \
     }                                                             \
     template <class V>                                            \
     static LEAF rebind<std::int32_t, V> to_int32(V v) {           \
@@ -84,7 +85,7 @@
             OP1("cvttps2dq", r, v);                               \
         else                                                      \
             OP1("cvttpd2dq", r, v);                               \
-        return r;                                                 \
+        return {r.raw};                                           \
     }                                                             \
     template <class V>                                            \
     static LEAF rebind<std::int32_t, V> to_nearest_int32(V v) {   \
@@ -93,7 +94,7 @@
             OP1("cvtps2dq", r, v);                                \
         else                                                      \
             OP1("cvtpd2dq", r, v);                                \
-        return r;                                                 \
+        return {r.raw};                                           \
     }                                                             \
     template <class R, class V>                                   \
     static LEAF R pack(V a, V b) {                                \
@@ -108,7 +109,7 @@
             OP2("packusdw", r, a, b);                             \
         else                                                      \
             r = portable_leaves::pack<R>(a, b);                   \
-        return r;                                                 \
+        return {r.raw};                                           \
     }
 
 // g++ 12 widens through every size between, or lane by lane. clang needs no help, and folds the load.
@@ -146,5 +147,5 @@
             KILN_VEX_EXTEND("wq");                           \
         else                                                 \
             KILN_VEX_EXTEND("dq");                           \
-        return r;                                            \
+        return {r.raw};                                      \
     }
