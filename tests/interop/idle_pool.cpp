@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <thread>
 
 #include "kiln/exec/thread_pool.hpp"
 #include "support/test.hpp"

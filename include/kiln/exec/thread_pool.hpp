@@ -1,56 +1,40 @@
 #pragma once
 
-#include <atomic>
+#include <pthread.h>
+#include <sched.h>
+
 #include <cfenv>
-#include <condition_variable>
+#include <cstring>
 #include <exception>
-#include <mutex>
-#include <thread>
+#include <new>
 
 #include "kiln/exec/executor.hpp"
+#include "kiln/exec/threads.hpp"
 #include "kiln/util/error.hpp"
 
 namespace kiln {
 
-namespace KILN_DETAIL {
-
-// Unoptimised, g++ calls a constructor of the standard library's here, and the linker may take that from a
-// file built for AVX. A constant needs no call.
-#if defined(__GTHREAD_MUTEX_INIT) && !defined(__clang__)
-consteval std::mutex unlocked_mutex() { return {}; }
-#else
-inline std::mutex unlocked_mutex() { return {}; }
-#endif
-
-}  // namespace KILN_DETAIL
-
-/// The built-in executor. Any number of threads may call `run` at once, and so may a task.
+/// The built-in executor. Any number of threads may call `run` at once, and so may a task. `fork` copies no
+/// threads, so in a child the parent's pool runs every task on its caller.
 class thread_pool {
 public:
     /// `workers` counts the calling thread, so a pool of 1 starts no thread.
     KILN_ABI explicit thread_pool(int workers) : thread_pool(not_started{}) {
         if (workers < 1) detail::fail("thread_pool: needs at least 1 worker, not ", workers);
-#if defined(__cpp_exceptions)
-        try {
-            start(workers - 1);
-        } catch (const std::exception& problem) {
-            detail::fail("thread_pool: cannot start ", workers, " workers: ", problem.what());
+        detail::watch_forks();
+        threads_ = new (std::nothrow) pthread_t[static_cast<unsigned>(workers - 1)];
+        if (threads_ == nullptr) detail::fail("thread_pool: out of memory");
+        for (; thread_count_ < workers - 1; ++thread_count_) {
+            if (const int problem = pthread_create(&threads_[thread_count_], nullptr, serve, this))
+                detail::fail("thread_pool: cannot start ", workers, " workers: ", std::strerror(problem));
         }
-#else
-        start(workers - 1);
-#endif
     }
 
     thread_pool(const thread_pool&) = delete;
     thread_pool& operator=(const thread_pool&) = delete;
 
     KILN_ABI ~thread_pool() {
-        {
-            const std::lock_guard lock(mutex_);
-            stopping_ = true;
-        }
-        work_posted_.notify_all();
-        for (int i = 0; i < thread_count_; ++i) threads_[i].join();
+        if (!is_inherited()) stop();
         delete[] threads_;
     }
 
@@ -62,7 +46,9 @@ public:
     KILN_ABI void run(int count, Function&& f) {
         const auto call = [&f](int task) { f(task); };
         if (count == 1) call(0);
-        if (count > 1) share(count, detail::task_ref(call));
+        if (count <= 1) return;
+        if (is_inherited()) return run_alone(count, detail::task_ref(call));
+        share(count, detail::task_ref(call));
     }
 
 private:
@@ -70,7 +56,7 @@ private:
     struct job {
         detail::task_ref body;
         int count;
-        std::atomic<int> unfinished;
+        detail::shared_count unfinished{count};
         int claimed = 1;  // the caller keeps task 0
         job* next = nullptr;
         std::fenv_t float_mode{};
@@ -82,39 +68,71 @@ private:
     struct not_started {};
     KILN_ABI explicit thread_pool(not_started) {}
 
-    KILN_ABI void start(int count) {
-        threads_ = new std::thread[static_cast<unsigned>(count)];
-        for (; thread_count_ < count; ++thread_count_) {
-            threads_[thread_count_] = std::thread([this] { serve(); });
+    /// If so, the mutex and the jobs are as some thread of the parent left them, and must not be touched.
+    KILN_ABI bool is_inherited() const { return *forks_ != forks_at_start_; }
+
+    KILN_ABI void stop() {
+        {
+            const detail::mutex_lock lock(mutex_);
+            stopping_ = true;
         }
+        pthread_cond_broadcast(&work_posted_);
+        for (int i = 0; i < thread_count_; ++i) pthread_join(threads_[i], nullptr);
+        pthread_cond_destroy(&job_done_);
+        pthread_cond_destroy(&work_posted_);
+        pthread_mutex_destroy(&mutex_);
+    }
+
+    /// Runs a task, and gives what it threw.
+    KILN_ABI static std::exception_ptr attempt(detail::task_ref body, int task) {
+#if defined(__cpp_exceptions)
+        try {
+            body(task);
+        } catch (...) {
+            return std::current_exception();
+        }
+#else
+        body(task);
+#endif
+        return nullptr;
+    }
+
+    KILN_ABI static void run_alone(int count, detail::task_ref body) {
+        std::exception_ptr first;
+        for (int task = 0; task < count; ++task) {
+            const std::exception_ptr failure = attempt(body, task);
+            if (!first) first = failure;
+        }
+        if (first) std::rethrow_exception(first);
     }
 
     // The caller takes every task that no worker has claimed, and so only ever waits for tasks that are
     // running. That is why a nested call cannot deadlock.
     KILN_ABI void share(int count, detail::task_ref body) {
-        job mine{body, count, count};
+        job mine{body, count};
         std::fegetenv(&mine.float_mode);
         post(mine);
         for (int task = 0; task < count; task = claim_own(mine)) execute(mine, task);
 
-        const auto is_done = [&mine] { return mine.unfinished == 0; };
+        const auto is_done = [&mine] { return mine.unfinished.get() == 0; };
         if (!spin_until(is_done)) {
-            std::unique_lock lock(mutex_);
-            ++sleeping_callers_;
-            job_done_.wait(lock, is_done);
-            --sleeping_callers_;
+            const detail::mutex_lock lock(mutex_);
+            sleeping_callers_.add(1);
+            while (!is_done()) pthread_cond_wait(&job_done_, &mutex_);
+            sleeping_callers_.add(-1);
         }
         if (mine.failure) std::rethrow_exception(mine.failure);
     }
 
     KILN_ABI void post(job& fresh) {
         {
-            const std::lock_guard lock(mutex_);
+            const detail::mutex_lock lock(mutex_);
             fresh.next = jobs_;
             jobs_ = &fresh;
-            has_work_ = true;
+            listed_jobs_.add(1);
         }
-        for (int task = 1; task < fresh.count && task <= thread_count_; ++task) work_posted_.notify_one();
+        for (int task = 1; task < fresh.count && task <= thread_count_; ++task)
+            pthread_cond_signal(&work_posted_);
     }
 
     /// The next task of a job that has one. Needs the lock.
@@ -123,52 +141,52 @@ private:
             job** link = &jobs_;
             while (*link != &from) link = &(*link)->next;
             *link = from.next;
-            has_work_ = jobs_ != nullptr;
+            listed_jobs_.add(-1);
         }
         return from.claimed++;
     }
 
     KILN_ABI int claim_own(job& mine) {
-        const std::lock_guard lock(mutex_);
+        const detail::mutex_lock lock(mutex_);
         return mine.claimed < mine.count ? claim(mine) : mine.count;
     }
 
     KILN_ABI void execute(job& from, int task) {
-#if defined(__cpp_exceptions)
-        try {
-            from.body(task);
-        } catch (...) {
-            const std::lock_guard lock(mutex_);
+        if (const std::exception_ptr failure = attempt(from.body, task)) {
+            const detail::mutex_lock lock(mutex_);
             if (task < from.failed_task) {
                 from.failed_task = task;
-                from.failure = std::current_exception();
+                from.failure = failure;
             }
         }
-#else
-        from.body(task);
-#endif
         // The job may be gone as soon as its count reaches 0.
-        if (--from.unfinished == 0 && sleeping_callers_ > 0) {
-            const std::lock_guard lock(mutex_);
-            job_done_.notify_all();
+        if (from.unfinished.add(-1) == 0 && sleeping_callers_.get() > 0) {
+            const detail::mutex_lock lock(mutex_);
+            pthread_cond_broadcast(&job_done_);
         }
     }
 
-    KILN_ABI void serve() {
+    /// Returns with the lock, when there may be a job or the pool is stopping.
+    KILN_ABI void await_work() {
+        if (spin_until([this] { return listed_jobs_.get() > 0 && pthread_mutex_trylock(&mutex_) == 0; }))
+            return;
+        pthread_mutex_lock(&mutex_);
+        // After any wake-up, the worker spins again: a caller that got there first is likely to be back soon.
+        if (jobs_ == nullptr && !stopping_) pthread_cond_wait(&work_posted_, &mutex_);
+    }
+
+    KILN_ABI static void* serve(void* owner) {
+        thread_pool& pool = *static_cast<thread_pool*>(owner);
         for (;;) {
-            std::unique_lock lock(mutex_, std::defer_lock);
-            if (!spin_until([&] { return has_work_ && lock.try_lock(); })) {
-                lock.lock();
-                // After any wake-up, spin again: a caller that got there first is likely to be back soon.
-                if (jobs_ == nullptr && !stopping_) work_posted_.wait(lock);
-            }
-            if (stopping_) return;
-            if (jobs_ == nullptr) continue;
-            job& from = *jobs_;
-            const int task = claim(from);
-            lock.unlock();
-            std::fesetenv(&from.float_mode);  // or the bits of a result would depend on the thread
-            execute(from, task);
+            pool.await_work();
+            const bool is_stopping = pool.stopping_;
+            job* const from = is_stopping ? nullptr : pool.jobs_;
+            const int task = from == nullptr ? 0 : pool.claim(*from);
+            pthread_mutex_unlock(&pool.mutex_);
+            if (is_stopping) return nullptr;
+            if (from == nullptr) continue;
+            std::fesetenv(&from->float_mode);  // or the bits of a result would depend on the thread
+            pool.execute(*from, task);
         }
     }
 
@@ -177,22 +195,26 @@ private:
     KILN_ABI static bool spin_until(Condition holds) {
         for (int polls = 1; polls <= 1 << 14; ++polls) {
             if (holds()) return true;
-            if (polls % 128 == 0) std::this_thread::yield();
+            if (polls % 128 == 0) sched_yield();
         }
         return false;
     }
 
-    std::thread* threads_ = nullptr;
+    pthread_t* threads_ = nullptr;
     int thread_count_ = 0;
 
-    std::mutex mutex_ =
-        detail::unlocked_mutex();  // guards jobs_, stopping_, and each job's claims and failure
+    // A pointer, since each shared library may have a count of its own.
+    const unsigned* forks_ = &detail_shared::fork_count;
+    unsigned forks_at_start_ = *forks_;
+
+    // Guards jobs_, stopping_, and each job's claims and failure.
+    pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
     job* jobs_ = nullptr;
     bool stopping_ = false;
-    std::atomic<bool> has_work_ = false;
-    std::atomic<int> sleeping_callers_ = 0;
-    std::condition_variable work_posted_;
-    std::condition_variable job_done_;
+    detail::shared_count listed_jobs_{0};
+    detail::shared_count sleeping_callers_{0};
+    pthread_cond_t work_posted_ = PTHREAD_COND_INITIALIZER;
+    pthread_cond_t job_done_ = PTHREAD_COND_INITIALIZER;
 };
 
 }  // namespace kiln
