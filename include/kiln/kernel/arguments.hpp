@@ -7,6 +7,7 @@
 #include "kiln/emit/locate.hpp"
 #include "kiln/ops/param.hpp"
 #include "kiln/ops/tracer.hpp"
+#include "kiln/tensor/foreign_range.hpp"
 #include "kiln/tensor/spec.hpp"
 #include "kiln/tensor/tensor.hpp"
 
@@ -16,8 +17,7 @@ template <class T>
 concept is_array_like = is_view<T> || is_tensor<T> || is_spec<T>;
 
 template <class T>
-concept is_element_range = !is_array_like<T> && requires(T& range) {
-    std::size(range);
+concept is_element_range = !is_array_like<T> && contiguous_range<T> && requires(T& range) {
     requires element_type<std::remove_pointer_t<decltype(std::data(range))>>;
 };
 

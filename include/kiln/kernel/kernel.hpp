@@ -14,7 +14,7 @@ namespace KILN_DETAIL {
 
 template <class T>
 concept is_output =
-    is_view<T> || (is_argument<T> && !is_spec<T> && (std::is_lvalue_reference_v<T> || is_element_range<T>));
+    is_view<T> || (is_argument<T> && !is_spec<T> && (std::is_lvalue_reference_v<T> || lasting_range<T>));
 
 template <class Program>
 executable best_executable() {
@@ -37,6 +37,7 @@ public:
     constexpr configured_kernel on(Executor& workers) const {
         return {{workers, options_.workspace, options_.has_workspace}, outputs_};
     }
+    void on(const auto&&) const = delete;
 
     /// Takes intermediate values from `workspace`, which `plan` gives the size of.
     constexpr configured_kernel with(std::span<std::byte> workspace) const {
@@ -49,7 +50,9 @@ public:
         static_assert(sizeof...(Outputs) == 0 && sizeof...(Targets) > 0,
                       "kiln: give all the outputs in one `into`");
         constexpr bool are_outputs = (is_output<Targets> && ...);
-        static_assert(are_outputs, "kiln: into: an output is a view, or an lvalue tensor, range or number");
+        static_assert(
+            are_outputs,
+            "kiln: into: an output is a view or a span, or a tensor, range or number that has a name");
         if constexpr (are_outputs)
             return configured_kernel<Body, decltype(view(as_array(targets)))...>(
                 options_, {view(as_array(targets))...});

@@ -17,7 +17,7 @@ namespace kiln {
 template <detail::is_window Window, class... Operands>
 KILN_ABI constexpr auto merge_axes(const Window& w, Operands&&... operands) {
     static_assert(((detail::viewable<Operands> || std::is_lvalue_reference_v<Operands> ||
-                    detail::names_cursor<std::remove_cvref_t<Operands>>) &&
+                    detail::lasting_range<Operands> || detail::names_cursor<std::remove_cvref_t<Operands>>) &&
                    ...),
                   "kiln::merge_axes: a cursor would outlive a temporary operand");
     static_assert(detail::accepts_operands<Window, Operands...>());

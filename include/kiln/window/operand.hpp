@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "kiln/tensor/foreign_range.hpp"
 #include "kiln/tensor/view.hpp"
 #include "kiln/util/error.hpp"
 #include "kiln/window/cursor.hpp"
@@ -53,8 +54,10 @@ template <class Operand>
 constexpr int operand_rank() {
     if constexpr (names_cursor<std::remove_cvref_t<Operand>> || is_view<Operand> || is_tensor<Operand>) {
         return std::remove_cvref_t<Operand>::rank();
-    } else {
+    } else if constexpr (contiguous_range<Operand>) {
         return requires(Operand& line) { view(std::data(line), shape(std::size(line))); } ? 1 : -1;
+    } else {
+        return -1;
     }
 }
 
