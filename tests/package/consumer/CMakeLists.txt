@@ -8,7 +8,7 @@ elseif(KILN_URL)
   FetchContent_Declare(kiln GIT_REPOSITORY "${KILN_URL}" GIT_TAG "${KILN_TAG}")
   FetchContent_MakeAvailable(kiln)
 else()
-  find_package(kiln 0.1 REQUIRED)
+  find_package(kiln 0.2 REQUIRED)
   find_package(kiln REQUIRED)  # as a second dependency would
 endif()
 
