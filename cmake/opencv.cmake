@@ -1,5 +1,5 @@
 # Defines kiln_opencv if OpenCV is installed. Debian's libopencv-imgproc-dev has no CMake config file.
-find_path(KILN_OPENCV_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4 DOC "The folder that holds opencv2/")
+find_path(KILN_OPENCV_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv5 opencv4 DOC "The folder that holds opencv2/")
 find_library(KILN_OPENCV_CORE opencv_core)
 find_library(KILN_OPENCV_IMGPROC opencv_imgproc)
 

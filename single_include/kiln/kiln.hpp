@@ -17362,6 +17362,39 @@ private:
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/tensor/foreign_range.hpp
+// What kiln may assume of another library's container or span, from its type.
+
+namespace kiln::KILN_DETAIL {
+
+/// Eigen's types have `data()` and `size()` even where the elements are not one row without gaps.
+template <class T>
+concept may_have_gaps = requires(T& x) { x.innerStride(); } && !requires {
+    requires T::IsVectorAtCompileTime != 0 && T::InnerStrideAtCompileTime == 1;
+};
+
+/// The elements are the `size()` that start at `data()`.
+template <class T>
+concept contiguous_range = !may_have_gaps<std::remove_cvref_t<T>> && requires(T& range) {
+    std::data(range);
+    std::size(range);
+};
+
+/// A span that has not opted into `std::ranges::borrowed_range`. It frees nothing, and its elements are not
+/// its members, since they can be written through a constant one.
+template <class T>
+concept acts_as_span = std::is_trivially_destructible_v<T> && requires(const T& range) {
+    requires !std::is_const_v<std::remove_pointer_t<decltype(std::data(range))>>;
+};
+
+/// The deduced type of a forwarding reference to a range whose elements outlive the expression.
+template <class T>
+concept lasting_range =
+    contiguous_range<T> &&
+    (std::ranges::borrowed_range<T> || std::is_lvalue_reference_v<T> || acts_as_span<std::remove_cv_t<T>>);
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/tensor/spec.hpp
 
 namespace kiln {
@@ -17615,8 +17648,7 @@ template <class T>
 concept is_array_like = is_view<T> || is_tensor<T> || is_spec<T>;
 
 template <class T>
-concept is_element_range = !is_array_like<T> && requires(T& range) {
-    std::size(range);
+concept is_element_range = !is_array_like<T> && contiguous_range<T> && requires(T& range) {
     requires element_type<std::remove_pointer_t<decltype(std::data(range))>>;
 };
 
@@ -21972,7 +22004,7 @@ namespace KILN_DETAIL {
 
 template <class T>
 concept is_output =
-    is_view<T> || (is_argument<T> && !is_spec<T> && (std::is_lvalue_reference_v<T> || is_element_range<T>));
+    is_view<T> || (is_argument<T> && !is_spec<T> && (std::is_lvalue_reference_v<T> || lasting_range<T>));
 
 template <class Program>
 executable best_executable() {
@@ -21995,6 +22027,7 @@ public:
     constexpr configured_kernel on(Executor& workers) const {
         return {{workers, options_.workspace, options_.has_workspace}, outputs_};
     }
+    void on(const auto&&) const = delete;
 
     /// Takes intermediate values from `workspace`, which `plan` gives the size of.
     constexpr configured_kernel with(std::span<std::byte> workspace) const {
@@ -22007,7 +22040,9 @@ public:
         static_assert(sizeof...(Outputs) == 0 && sizeof...(Targets) > 0,
                       "kiln: give all the outputs in one `into`");
         constexpr bool are_outputs = (is_output<Targets> && ...);
-        static_assert(are_outputs, "kiln: into: an output is a view, or an lvalue tensor, range or number");
+        static_assert(
+            are_outputs,
+            "kiln: into: an output is a view or a span, or a tensor, range or number that has a name");
         if constexpr (are_outputs)
             return configured_kernel<Body, decltype(view(as_array(targets)))...>(
                 options_, {view(as_array(targets))...});
@@ -24666,7 +24701,7 @@ KILN_ABI constexpr auto simultaneous_sort(Compare compare, Keys&& keys, Companio
 // The one place that holds kiln's version: CMake and the Conan recipe read it from here.
 
 #define KILN_VERSION_MAJOR 0
-#define KILN_VERSION_MINOR 1
+#define KILN_VERSION_MINOR 2
 #define KILN_VERSION_PATCH 0
 
 /// One number to compare in `#if`: 1.2.3 is 10203.
@@ -24722,8 +24757,10 @@ template <class Operand>
 constexpr int operand_rank() {
     if constexpr (names_cursor<std::remove_cvref_t<Operand>> || is_view<Operand> || is_tensor<Operand>) {
         return std::remove_cvref_t<Operand>::rank();
-    } else {
+    } else if constexpr (contiguous_range<Operand>) {
         return requires(Operand& line) { view(std::data(line), shape(std::size(line))); } ? 1 : -1;
+    } else {
+        return -1;
     }
 }
 
@@ -24766,7 +24803,7 @@ namespace kiln {
 template <detail::is_window Window, class... Operands>
 KILN_ABI constexpr auto merge_axes(const Window& w, Operands&&... operands) {
     static_assert(((detail::viewable<Operands> || std::is_lvalue_reference_v<Operands> ||
-                    detail::names_cursor<std::remove_cvref_t<Operands>>) &&
+                    detail::lasting_range<Operands> || detail::names_cursor<std::remove_cvref_t<Operands>>) &&
                    ...),
                   "kiln::merge_axes: a cursor would outlive a temporary operand");
     static_assert(detail::accepts_operands<Window, Operands...>());

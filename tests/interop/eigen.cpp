@@ -1,5 +1,7 @@
 #include "kiln/interop/eigen.hpp"
 
+#include <vector>
+
 #include "interop/checks.hpp"
 
 using namespace kiln::literals;
@@ -10,6 +12,14 @@ bool is_viewed(auto&& x) {
     const auto v = kiln::from_eigen(x);
     const auto cell = [&x](kiln::index row, kiln::index column) -> auto& { return x.coeffRef(row, column); };
     return v.shape() == kiln::shape(x.rows(), x.cols()) && checks::same_cells(v, cell, x.rows(), x.cols());
+}
+
+/// In row-major order.
+std::vector<float> elements_of(auto&& x) {
+    const auto v = kiln::from_eigen(x);
+    std::vector<float> elements;
+    kiln::window_loop(kiln::window_of(v), [&](auto, float element) { elements.push_back(element); }, v);
+    return elements;
 }
 
 bool is_mapped(auto&& v) {
@@ -47,6 +57,21 @@ TEST_CASE("vectors have rank 1") {
     CHECK(&kiln::from_eigen(m.col(2))(3) == &m(3, 2));
     CHECK(&kiln::from_eigen(m.diagonal())(3) == &m(3, 3));
     CHECK(&kiln::from_eigen(m.row(1).segment(2, 4).transpose())(3) == &m(1, 5));
+}
+
+TEST_CASE("nested expressions give their own elements") {
+    using numbers = std::vector<float>;
+    auto t = checks::counting<float>(4, 6);
+    Eigen::MatrixXf m = kiln::to_eigen(t);
+    CHECK(elements_of(m.diagonal()) == numbers{0, 7, 14, 21});
+    CHECK(elements_of(m.transpose().diagonal(-1).tail(2)) == numbers{15, 22});
+    CHECK(elements_of(std::as_const(m).block(1, 2, 2, 3).diagonal().transpose()) == numbers{8, 15});
+    CHECK(elements_of(kiln::to_eigen(t).diagonal(3)) == numbers{3, 10, 17});
+    CHECK(elements_of(m.col(1).reshaped(2, 2)) == numbers{1, 13, 7, 19});
+    CHECK(elements_of(m.reshaped(8, 3).row(5).array().matrix()) == numbers{7, 9, 11});
+    CHECK(elements_of(m(Eigen::seq(1, 2), Eigen::seq(3, 4))) == numbers{9, 10, 15, 16});
+    Eigen::VectorXcf z{{{1, 2}, {3, 4}}};
+    CHECK(elements_of(z.imag()) == numbers{2, 4});
 }
 
 TEST_CASE("views give maps") {

@@ -1,5 +1,7 @@
 #include "kiln/interop/mdspan.hpp"
 
+#include <algorithm>
+
 #include "interop/checks.hpp"
 
 namespace md = kiln::detail::md;
@@ -70,4 +72,29 @@ TEST_CASE("layouts that mdspan forbids are errors") {
     CHECK_FAILS(kiln::to_mdspan(kiln::flip(t, 1)), "shape (4, 6) with strides (6, -1) is flipped");
     CHECK_FAILS(kiln::to_mdspan(kiln::view(t.data(), kiln::shape(4, 6), kiln::strides(0, 1))), "repeats");
     CHECK_FAILS(kiln::to_mdspan(kiln::view(t.data(), kiln::shape(4, 6), kiln::strides(1, 1))), "repeats");
+    auto odd = checks::counting<int>(2, 5);
+    CHECK_FAILS(kiln::to_mdspan(kiln::slice(odd, 1, 0, kiln::end, 2)), "shape (2, 3) with strides (5, 2)");
+    CHECK(kiln::to_mdspan(kiln::slice(t, 1, 0, kiln::end, 2)).stride(1) == 2);
+}
+
+TEST_CASE("a layout is taken just if some order of its axes meets the standard's precondition") {
+    using numbers = std::array<kiln::index, 3>;
+    const auto is_allowed = [](const numbers& extents, const numbers& steps) {
+        std::array order{0, 1, 2};
+        do {
+            kiln::index least = 1;
+            const auto comes_next = [&](int axis) {
+                return extents[axis] == 1 || steps[axis] >= std::exchange(least, steps[axis] * extents[axis]);
+            };
+            if (comes_next(order[0]) && comes_next(order[1]) && comes_next(order[2])) return true;
+        } while (std::ranges::next_permutation(order).found);
+        return false;
+    };
+    int data[64] = {};
+    for (int n = 0; n < 27 * 512; ++n) {
+        const numbers e{1 + n % 3, 1 + n / 3 % 3, 1 + n / 9 % 3}, s{n / 27 % 8, n / 216 % 8, n / 1728};
+        const kiln::view v(data, kiln::shape(e[0], e[1], e[2]), kiln::strides(s[0], s[1], s[2]));
+        CAPTURE(n);
+        REQUIRE((checks::error_of([&] { kiln::to_mdspan(v); }) == "no error") == is_allowed(e, s));
+    }
 }

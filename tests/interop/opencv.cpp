@@ -35,6 +35,48 @@ TEST_CASE("a matrix with a pitch, or a region of one, gives a view") {
     CHECK(&kiln::from_opencv<double>(typed)(2, 1) == &typed(2, 1));
 }
 
+TEST_CASE("a matrix made from a vector has OpenCV's rows and columns") {
+    std::vector<float> numbers{1, 2, 3};
+    std::vector<cv::Vec2f> points(3);
+    cv::Mat line(numbers), pairs(points);
+    const auto cell = [&line](kiln::index y, kiln::index x) -> auto& {
+        return line.at<float>(static_cast<int>(y), static_cast<int>(x));
+    };
+    CHECK(kiln::from_opencv<float>(line).shape() == kiln::shape(line.rows, line.cols));
+    CHECK(checks::same_cells(kiln::from_opencv<float>(line), cell, line.rows, line.cols));
+    CHECK(kiln::from_opencv<float, 3>(pairs).shape() == kiln::shape(pairs.rows, pairs.cols, 2));
+    CHECK(&kiln::from_opencv<cv::Vec2f>(pairs)(pairs.rows - 1, pairs.cols - 1, 1) == &points[2][1]);
+    CHECK_FAILS(kiln::from_opencv<float>(pairs), "has rank 3, not 2");
+#if CV_VERSION_MAJOR >= 5
+    CHECK(kiln::from_opencv<float>(line).shape() == kiln::shape(1, 3));
+    CHECK(&kiln::from_opencv<float, 1>(line)(2) == &numbers[2]);
+    CHECK(&kiln::from_opencv<cv::Vec2f, 2>(pairs)(2, 1) == &points[2][1]);
+#else
+    CHECK_FAILS((kiln::from_opencv<float, 1>(line)), "has rank 2, not 1");
+#endif
+}
+
+#if CV_VERSION_MAJOR >= 5
+TEST_CASE("OpenCV 5's scalars and depths") {
+    cv::Mat scalar(0, nullptr, CV_32F, cv::Scalar(7));
+    CHECK(kiln::from_opencv<float, 0>(scalar)() == 7);
+    CHECK(kiln::from_opencv<float>(scalar).shape() == kiln::shape(scalar.rows, scalar.cols));
+    CHECK(kiln::from_opencv<float>(scalar)(0, 0) == 7);
+
+    const auto crosses = []<class T>(T expected, int depth) {
+        cv::Mat mat;
+        cv::Mat(2, 3, CV_32F, cv::Scalar(5)).convertTo(mat, depth);
+        const auto v = kiln::from_opencv<T>(mat);
+        return v(1, 2) == expected && kiln::to_opencv(v).type() == depth;
+    };
+    CHECK(crosses(true, CV_Bool));
+    CHECK(crosses(std::uint32_t{5}, CV_32U));
+    CHECK(crosses(std::uint64_t{5}, CV_64U));
+    CHECK(crosses(std::int64_t{5}, CV_64S));
+    CHECK(crosses(kiln::bf16(5.0F), CV_16BF));
+}
+#endif
+
 TEST_CASE("the wrong matrix is an error") {
     cv::Mat image(8, 10, CV_8UC3), nothing;
     CHECK_FAILS(kiln::from_opencv<cv::Vec3f>(image), "the matrix holds CV_8UC3, not CV_32FC3");
@@ -65,6 +107,6 @@ TEST_CASE("a view gives a matrix") {
     CHECK_FAILS(kiln::to_opencv(kiln::select(t, 2, 0)),
                 "shape (6, 8) with strides (24, 3) does not have dense");
     CHECK_FAILS(kiln::to_opencv(kiln::flip(t, 0)), "does not have dense, ascending rows");
-    CHECK_FAILS(kiln::to_opencv(kiln::view(t.data(), kiln::shape(1, 1, 513))), "1 to 512 channels");
+    CHECK_FAILS(kiln::to_opencv(kiln::view(t.data(), kiln::shape(1, 1, CV_CN_MAX + 1))), " channels, and");
     CHECK_FAILS(kiln::to_opencv(kiln::view(t.data(), kiln::shape(1LL << 31, 0))), "32-bit sizes");
 }

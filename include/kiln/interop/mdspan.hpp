@@ -32,6 +32,20 @@ auto extents_for(shape<Es...>)
     -> md::extents<index, (constant_integer<Es> ? static_cast<std::size_t>(constant_of<Es>)
                                                 : std::dynamic_extent)...>;
 
+/// What `layout_stride` requires: strides are positive, and of any two axes one steps over all of the other.
+template <std::size_t Rank>
+constexpr bool axes_nest(const std::array<index, Rank>& extents, const std::array<index, Rank>& steps) {
+    const auto steps_over = [&](std::size_t outer, std::size_t inner) {
+        return extents[inner] <= steps[outer] / steps[inner];
+    };
+    for (std::size_t a = 0; a < Rank; ++a) {
+        if (steps[a] <= 0) return false;
+        for (std::size_t b = 0; b < a; ++b)
+            if (!steps_over(a, b) && !steps_over(b, a)) return false;
+    }
+    return true;
+}
+
 }  // namespace KILN_DETAIL
 
 /// A view of the same elements. Static extents become constants.
@@ -55,7 +69,7 @@ KILN_ABI constexpr auto from_mdspan(const detail::md::mdspan<T, Extents, Layout,
 }
 
 /// An mdspan of the same elements: `layout_right` for a tensor or a dense view, and else `layout_stride`.
-/// Constants become static extents. mdspan has no flipped, broadcast or overlapping layouts.
+/// Constants become static extents. mdspan has no flipped, broadcast or interleaved layouts.
 template <class Source>
 KILN_ABI constexpr auto to_mdspan(Source&& source) {
     static_assert(detail::viewable<Source>, "kiln: to_mdspan takes a view, or a tensor that has a name");
@@ -68,12 +82,12 @@ KILN_ABI constexpr auto to_mdspan(Source&& source) {
         return detail::md::mdspan<element, extents_type>(v.data(), extents);
     } else {
         const auto steps = detail::tidy_strides(v);
-        bool ascends = true;
-        for (const index step : steps) ascends = ascends && step > 0;
         const auto sizes = v.shape().to_array();
-        if (!ascends || detail::overlaps_itself({0, 1, v.rank(), sizes.data(), steps.data()})) {
+        if (!detail::axes_nest(sizes, steps)) {
             detail::fail("to_mdspan: shape ", sizes, " with strides ", v.strides().to_array(),
-                         " is flipped or repeats elements, which mdspan forbids; use kiln::copy first");
+                         " is flipped, repeats elements or has a stride that falls short of an inner axis's "
+                         "extent times "
+                         "its stride, which mdspan forbids; use kiln::copy first");
         }
         const detail::md::layout_stride::mapping<extents_type> mapping(extents, steps);
         return detail::md::mdspan<element, extents_type, detail::md::layout_stride>(v.data(), mapping);

@@ -9,18 +9,31 @@
 namespace kiln {
 namespace KILN_DETAIL {
 
+constexpr int opencv_depth_of(element type) {
+    switch (type) {
+        case element::u8: return CV_8U;
+        case element::i8: return CV_8S;
+        case element::u16: return CV_16U;
+        case element::i16: return CV_16S;
+        case element::i32: return CV_32S;
+        case element::f16: return CV_16F;
+        case element::f32: return CV_32F;
+        case element::f64: return CV_64F;
+#if CV_VERSION_MAJOR >= 5
+        case element::boolean: return CV_Bool;
+        case element::u32: return CV_32U;
+        case element::u64: return CV_64U;
+        case element::i64: return CV_64S;
+        case element::bf16: return CV_16BF;
+#endif
+        default: return -1;
+    }
+}
+
 template <class T>
 constexpr int opencv_depth() {
-    constexpr int depth = element_of<T> == element::u8    ? CV_8U
-                          : element_of<T> == element::i8  ? CV_8S
-                          : element_of<T> == element::u16 ? CV_16U
-                          : element_of<T> == element::i16 ? CV_16S
-                          : element_of<T> == element::i32 ? CV_32S
-                          : element_of<T> == element::f16 ? CV_16F
-                          : element_of<T> == element::f32 ? CV_32F
-                          : element_of<T> == element::f64 ? CV_64F
-                                                          : -1;
-    static_assert(depth >= 0, "kiln: cv::Mat has no such element type");
+    constexpr int depth = opencv_depth_of(element_of<T>);
+    static_assert(depth >= 0, "kiln: cv::Mat has no such element type before OpenCV 5");
     return depth;
 }
 
@@ -40,22 +53,31 @@ struct opencv_pixel<const Pixel> : opencv_pixel<Pixel> {
     using number = const typename opencv_pixel<Pixel>::number;
 };
 
-template <index Last, std::size_t... Outer>
-auto shape_ending_in(std::index_sequence<Outer...>)
-    -> shape<entry_for<(static_cast<void>(Outer), dynamic)>..., entry_for<Last>>;
+template <index Last, std::size_t... Axes>
+auto shape_ending_in(std::index_sequence<Axes...>)
+    -> shape<entry_for<Axes + 1 == sizeof...(Axes) ? Last : dynamic>...>;
 
-inline void check_mat(const cv::Mat& mat, int depth, index channels, int rank, bool is_temporary) {
-    if (mat.dims == 0) fail("from_opencv: the matrix is empty");
+/// How many axes of a view of that rank are the matrix's own. One more, if there is one, holds the channels.
+/// OpenCV 5 has matrices of 0 and 1 dimensions, which it also sees as one row.
+inline int matrix_axes(const cv::Mat& mat, index channels, int rank) {
+    const int most = mat.dims < 2 ? 2 : mat.dims;
+    const bool has_channel_axis = channels != dynamic || rank == most + 1;
+    const int axes = has_channel_axis ? rank - 1 : rank;
+    const bool needs_channel_axis = channels != dynamic || mat.channels() > 1;
+    if ((axes != mat.dims && axes != most) || (needs_channel_axis && !has_channel_axis)) {
+        fail("from_opencv: a ", mat.dims, "-dimensional matrix of ", cv::typeToString(mat.type()).c_str(),
+             " has rank ", needs_channel_axis ? most + 1 : most, ", not ", rank);
+    }
+    return axes;
+}
+
+inline void check_mat(const cv::Mat& mat, int depth, index channels, bool is_temporary) {
+    if (mat.dims == 0 && mat.data == nullptr) fail("from_opencv: the matrix is empty");
     if (mat.depth() != depth || (channels != dynamic && channels != mat.channels())) {
         const int wanted =
             CV_MAKETYPE(depth, channels == dynamic ? mat.channels() : static_cast<int>(channels));
         fail("from_opencv: the matrix holds ", cv::typeToString(mat.type()).c_str(), ", not ",
              cv::typeToString(wanted).c_str());
-    }
-    const bool may_omit_channels = mat.channels() == 1 && channels == dynamic;
-    if (rank != mat.dims + 1 && !(rank == mat.dims && may_omit_channels)) {
-        fail("from_opencv: a ", mat.dims, "-dimensional matrix of ", cv::typeToString(mat.type()).c_str(),
-             " has rank ", may_omit_channels ? mat.dims : mat.dims + 1, ", not ", rank);
     }
     // The type cannot tell a region of a living image from the last owner of one.
     if (is_temporary && mat.u != nullptr && CV_XADD(&mat.u->refcount, 0) == 1) {
@@ -82,21 +104,21 @@ template <class Pixel, int Rank = detail::opencv_pixel<Pixel>::channels == detai
 KILN_ABI auto from_opencv(Mat&& matrix) {
     static_assert(std::is_base_of_v<cv::Mat, std::remove_cvref_t<Mat>>,
                   "kiln: from_opencv takes a cv::Mat; assign an expression to one first");
-    static_assert(Rank >= 2, "kiln: from_opencv: a matrix has rank 2 at least");
     constexpr bool is_const = std::is_const_v<std::remove_reference_t<Mat>>;
     using pixel = detail::opencv_pixel<std::conditional_t<is_const, const Pixel, Pixel>>;
     using number = typename pixel::number;
     const cv::Mat& mat = matrix;
-    detail::check_mat(mat, detail::opencv_depth<number>(), pixel::channels, Rank,
-                      !std::is_lvalue_reference_v<Mat>);
+    detail::check_mat(mat, detail::opencv_depth<number>(), pixel::channels, !std::is_lvalue_reference_v<Mat>);
+
+    const int axes = detail::matrix_axes(mat, pixel::channels, Rank);
 
     std::array<index, Rank> extents{}, steps{};
     for (int axis = 0; axis < Rank; ++axis) {
-        extents[axis] = axis < mat.dims ? mat.size[axis] : mat.channels();
-        steps[axis] = axis < mat.dims ? static_cast<index>(mat.step[axis] / sizeof(number)) : 1;
+        const int own = axis - (axes - mat.dims);  // negative on an axis that the matrix lacks
+        extents[axis] = own < 0 ? 1 : own < mat.dims ? mat.size[own] : mat.channels();
+        steps[axis] = own >= 0 && own < mat.dims ? static_cast<index>(mat.step[own] / sizeof(number)) : 1;
     }
-    using shape_type =
-        decltype(detail::shape_ending_in<pixel::channels>(std::make_index_sequence<Rank - 1>{}));
+    using shape_type = decltype(detail::shape_ending_in<pixel::channels>(std::make_index_sequence<Rank>{}));
     return detail::strided_view<shape_type>(reinterpret_cast<number*>(mat.data), extents, steps);
 }
 

@@ -17,6 +17,34 @@ inline constexpr bool eigen_may_own = std::is_base_of_v<Eigen::PlainObjectBase<T
 template <class Plain, int Options, class Stride>
 inline constexpr bool eigen_may_own<Eigen::Ref<const Plain, Options, Stride>> = true;
 
+/// Whether `data()` and the strides of an expression with memory lead to its elements. Eigen does not see
+/// to that for every expression, so only those named here are believed.
+template <class T>
+inline constexpr bool eigen_knows_strides = std::is_base_of_v<Eigen::PlainObjectBase<T>, T>;
+template <class T>
+inline constexpr bool eigen_knows_strides<const T> = eigen_knows_strides<T>;
+template <class Plain, int Options, class Stride>
+inline constexpr bool eigen_knows_strides<Eigen::Map<Plain, Options, Stride>> = true;
+template <class Plain, int Options, class Stride>
+inline constexpr bool eigen_knows_strides<Eigen::Ref<Plain, Options, Stride>> = true;
+template <class T, int Rows, int Columns, bool IsPanel>
+inline constexpr bool eigen_knows_strides<Eigen::Block<T, Rows, Columns, IsPanel>> = eigen_knows_strides<T>;
+template <class T>
+inline constexpr bool eigen_knows_strides<Eigen::Transpose<T>> = eigen_knows_strides<T>;
+template <class T>
+inline constexpr bool eigen_knows_strides<Eigen::ArrayWrapper<T>> = eigen_knows_strides<T>;
+template <class T>
+inline constexpr bool eigen_knows_strides<Eigen::MatrixWrapper<T>> = eigen_knows_strides<T>;
+template <class Part, class T, class... Stride>
+inline constexpr bool eigen_knows_strides<Eigen::CwiseUnaryView<Part, T, Stride...>> = eigen_knows_strides<T>;
+// These two take the inner stride of what they wrap to be 1.
+template <class T, int Offset>
+inline constexpr bool eigen_knows_strides<Eigen::Diagonal<T, Offset>> =
+    eigen_knows_strides<T> && T::InnerStrideAtCompileTime == 1;
+template <class T, int Rows, int Columns, int Order>
+inline constexpr bool eigen_knows_strides<Eigen::Reshaped<T, Rows, Columns, Order>> =
+    eigen_knows_strides<T> && T::InnerStrideAtCompileTime == 1;
+
 // A class derived from a matrix names the matrix, and not itself, in its bases.
 template <class Derived>
 Derived eigen_type_of(const Eigen::DenseBase<Derived>&);
@@ -30,12 +58,16 @@ KILN_ABI auto from_eigen(Dense&& x) {
     using type = decltype(detail::eigen_type_of(x));
     constexpr bool has_memory = (type::Flags & Eigen::DirectAccessBit) != 0;
     static_assert(has_memory, "kiln: from_eigen: this expression has no memory; assign it to a matrix first");
+    constexpr bool has_strides = has_memory && detail::eigen_knows_strides<type>;
+    static_assert(
+        has_strides || !has_memory,
+        "kiln: from_eigen: Eigen may misreport this expression's strides; assign it to a matrix first");
     static_assert(std::is_lvalue_reference_v<Dense> || !detail::eigen_may_own<type>,
                   "kiln: from_eigen: the view would outlive this temporary; give the matrix a name");
-    if constexpr (has_memory && type::IsVectorAtCompileTime) {
+    if constexpr (has_strides && type::IsVectorAtCompileTime) {
         using shape_type = shape<detail::entry_for_eigen<type::SizeAtCompileTime>>;
         return detail::strided_view<shape_type>(x.data(), std::array<index, 1>{x.size()}, {x.innerStride()});
-    } else if constexpr (has_memory) {
+    } else if constexpr (has_strides) {
         using shape_type = shape<detail::entry_for_eigen<type::RowsAtCompileTime>,
                                  detail::entry_for_eigen<type::ColsAtCompileTime>>;
         return detail::strided_view<shape_type>(x.data(), std::array<index, 2>{x.rows(), x.cols()},
