@@ -14,7 +14,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 # A newer instruction, or a reference to a function that may hold some.
-NEWER = re.compile(r"\t(v[a-z0-9]+|sh[lr]x|sarx|rorx|mulx|andn|bzhi|bls[ir]|lzcnt|popcnt|movbe)\s|R_X86.*avx2_fma")
+NEWER = r"\t(v[a-z0-9]+|sh[lr]x|sarx|rorx|mulx|andn|bzhi|bls[ir]|lzcnt|popcnt|movbe)\s|R_X86.*{abi_name}"
+CHOICES = {"qemu64": "sse2", "Haswell": "avx2", "Haswell,-f16c": "sse2", "Haswell,-fma": "sse2"}
 
 
 def output_of(*command: str | Path, **environment: str) -> str:
@@ -28,8 +29,10 @@ def weak_symbols(path: Path) -> set[str]:
 
 
 def functions_with_newer_instructions(path: Path) -> Iterator[str]:
+    (abi_name,) = set(re.findall(r"abi\d{12}_\d{3}", output_of("nm", path)))
+    newer = re.compile(NEWER.format(abi_name=abi_name))
     for function in output_of("objdump", "-dr", "--no-show-raw-insn", path).split("\n\n"):
-        if (name := re.match(r"[0-9a-f]+ <(.*)>:", function)) and NEWER.search(function):
+        if (name := re.match(r"[0-9a-f]+ <(.*)>:", function)) and newer.search(function):
             yield name[1]
 
 
@@ -81,7 +84,7 @@ def main() -> None:
         expect("uncapped", output_of(program, KILN_MAX_ISA=""), best_set() + "\n")
         expect("a bad cap", output_of(program, KILN_MAX_ISA="avx3"), 'KILN_MAX_ISA is "avx3"')
         if qemu := shutil.which("qemu-x86_64"):
-            for cpu, chosen in (("qemu64", "sse2"), ("Haswell", "avx2")):
+            for cpu, chosen in CHOICES.items():
                 expect(cpu, output_of(qemu, "-cpu", cpu, program, KILN_MAX_ISA=""), chosen + "\n")
 
 

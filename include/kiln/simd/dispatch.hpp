@@ -11,10 +11,21 @@ namespace kiln {
 namespace KILN_DETAIL {
 
 #if KILN_DISPATCHES
-/// The processor's answers include whether the operating system saves the registers.
+/// What code for AVX2 takes for granted. A virtual machine can hide any of it, and not every compiler's
+/// `__builtin_cpu_supports` knows F16C.
+inline bool has_features_under_avx2() {
+    constexpr unsigned sse3 = 1U << 0, ssse3 = 1U << 9, fma = 1U << 12, sse4_1 = 1U << 19, sse4_2 = 1U << 20,
+                       popcnt = 1U << 23, avx = 1U << 28, f16c = 1U << 29;
+    constexpr unsigned wanted = sse3 | ssse3 | fma | sse4_1 | sse4_2 | popcnt | avx | f16c;
+    unsigned leaf = 1, present;
+    asm("cpuid" : "+a"(leaf), "=c"(present) : : "rbx", "rdx");
+    return (present & wanted) == wanted;
+}
+
+/// The builtin's answers include whether the operating system saves the registers.
 inline int find_vector_bytes() {
     __builtin_cpu_init();
-    const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    const bool has_avx2 = __builtin_cpu_supports("avx2") && has_features_under_avx2();
     const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512f") &&
                             __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
                             __builtin_cpu_supports("avx512vl");

@@ -7,7 +7,7 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
 
-/// Instructions for f16. Every processor with AVX2 has F16C's, and as assembly they need no flag.
+/// Instructions for f16. As assembly they need no flag.
 template <class Isa>
 struct f16_leaves {};
 
@@ -49,10 +49,18 @@ struct f16_leaves<simd::neon> {
 };
 #endif
 
-template <class V>
+#if defined(__F16C__)
+inline constexpr bool flags_give_f16c = true;
+#else
+inline constexpr bool flags_give_f16c = false;
+#endif
+
+/// A set that is chosen at run time was checked for F16C. One that the flags give was not.
+template <class V, class Isa = typename V::isa>
 inline constexpr bool has_f16_leaves =
-    std::is_same_v<typename V::isa, simd::avx2> || std::is_same_v<typename V::isa, simd::avx512> ||
-    std::is_same_v<typename V::isa, simd::neon>;
+    (std::is_same_v<Isa, simd::avx2> && (flags_give_f16c || !KILN_HAS_AVX2)) ||
+    (std::is_same_v<Isa, simd::avx512> && (flags_give_f16c || !KILN_HAS_AVX512)) ||
+    std::is_same_v<Isa, simd::neon>;
 
 template <class V>
 KILN_INLINE rebind<float, V> from_bf16(V bits) {

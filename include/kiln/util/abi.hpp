@@ -5,6 +5,7 @@
 #pragma once
 
 #include "kiln/util/compiler.hpp"
+#include "kiln/util/flags_hash.hpp"
 
 // Whether the user's flags let the compiler change floating-point results.
 #if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \
@@ -12,32 +13,6 @@
 #define KILN_RELAXED_MATH 1
 #else
 #define KILN_RELAXED_MATH 0
-#endif
-
-#if defined(__AVX512VBMI__)
-#define KILN_ABI_LEVEL avx512vbmi
-#elif defined(__AVX512VL__)
-#define KILN_ABI_LEVEL avx512vl
-#elif defined(__AVX512F__)
-#define KILN_ABI_LEVEL avx512f
-#elif defined(__AVX2__) && defined(__FMA__) && defined(__BMI2__)
-#define KILN_ABI_LEVEL avx2_fma_bmi2
-#elif defined(__AVX2__) && defined(__FMA__)
-#define KILN_ABI_LEVEL avx2_fma
-#elif defined(__AVX2__)
-#define KILN_ABI_LEVEL avx2
-#elif defined(__FMA__)
-#define KILN_ABI_LEVEL fma
-#elif defined(__AVX__)
-#define KILN_ABI_LEVEL avx
-#elif defined(__SSE4_2__)
-#define KILN_ABI_LEVEL sse4_2
-#elif defined(__SSE4_1__)
-#define KILN_ABI_LEVEL sse4_1
-#elif defined(__SSE3__)
-#define KILN_ABI_LEVEL sse3
-#else
-#define KILN_ABI_LEVEL base
 #endif
 
 // A build for plain x86-64 carries the wider sets too, unless KILN_DISPATCH is defined as 0. A build for AVX2
@@ -61,9 +36,10 @@
 #define KILN_ABI_THROWS 0
 #endif
 
-#define KILN_PASTE_ABI(level, math, throws, vectors) level##_##math##throws##vectors
+#define KILN_PASTE_ABI(a, b, c, d, e, f, g, h, i, j, k, l, math, throws, vectors) \
+    abi##a##b##c##d##e##f##g##h##i##j##k##l##_##math##throws##vectors
 #define KILN_EXPAND_ABI(...) KILN_PASTE_ABI(__VA_ARGS__)
-#define KILN_ABI_NAME KILN_EXPAND_ABI(KILN_ABI_LEVEL, KILN_RELAXED_MATH, KILN_ABI_THROWS, KILN_ABI_VECTORS)
+#define KILN_ABI_NAME KILN_EXPAND_ABI(KILN_FLAGS_DIGITS, KILN_RELAXED_MATH, KILN_ABI_THROWS, KILN_ABI_VECTORS)
 #define KILN_QUOTE_ABI(name) #name
 #define KILN_ABI_TEXT(name) KILN_QUOTE_ABI(name)
 #define KILN_ABI __attribute__((abi_tag(KILN_ABI_TEXT(KILN_ABI_NAME))))

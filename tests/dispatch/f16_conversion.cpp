@@ -1,0 +1,7 @@
+// Only compiled, to see which instructions convert f16 in code that follows the flags.
+#include "kiln/simd/simd.hpp"
+
+void round_to_f16(float* x) {
+    using namespace kiln::detail::lanewise;
+    kiln::simd::store(x, from_f16(to_f16(kiln::simd::load<kiln::simd::vec<float, 8>>(x))));
+}
