@@ -77,6 +77,14 @@
 
 #include <type_traits>
 
+// ==== kiln/simd/float_mode.hpp
+// A thread's floating-point mode: how it rounds, what traps, and whether it flushes subnormals.
+
+#include <cstdint>
+
+// ==== kiln/simd/config.hpp
+// The attributes and pragmas that vector code is written with.
+
 // ==== kiln/util/abi.hpp
 // The linker keeps one copy of an inline function. Without a name of its own, a copy built with -mavx2 could
 // serve a file built for any x86-64. So all of `kiln::detail` lies in a namespace named after the file's
@@ -302,6 +310,198 @@
 /// Opens `kiln::detail`, whose names are then reached as `detail::name`.
 #define KILN_DETAIL detail::inline KILN_ABI_NAME
 
+/// For every function between `detail::enter` and a leaf. It has no target of its own, so it takes the
+/// entry's, and clang's `flatten` alone would not reach it. Left out of line, it would look for a wide vector
+/// on the stack, where its caller passes it in a register. It is not instrumented, since
+/// -finstrument-functions would put two calls around every instruction.
+#define KILN_INLINE KILN_INLINE_LAMBDA inline
+/// The same for a lambda: `[&](auto i) KILN_INLINE_LAMBDA { ... }`.
+#define KILN_INLINE_LAMBDA __attribute__((always_inline, no_instrument_function))
+
+// clang relaxes each operation where it is written, and has no macro for some of its flags. g++ relaxes
+// whole functions, after inlining.
+#if defined(__clang__)
+#define KILN_BEGIN_EXACT_MATH _Pragma("float_control(precise, on, push)") _Pragma("clang fp contract(off)")
+#define KILN_END_EXACT_MATH _Pragma("float_control(pop)")
+#define KILN_EXACT_FUNCTION
+#define KILN_AVX_TUNING ""
+#else
+#define KILN_AVX_TUNING ",tune=icelake-server"
+#define KILN_BEGIN_EXACT_MATH _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wpsabi\"")
+#define KILN_END_EXACT_MATH _Pragma("GCC diagnostic pop")
+#if !defined(__OPTIMIZE__)
+#define KILN_EXACT_FUNCTION __attribute__((optimize("O2", "inline", "no-fast-math", "fp-contract=off")))
+#elif KILN_RELAXED_MATH
+#define KILN_EXACT_FUNCTION __attribute__((optimize("no-fast-math", "fp-contract=off")))
+#else
+#define KILN_EXACT_FUNCTION __attribute__((optimize("fp-contract=off")))
+#endif
+#endif
+
+// Unoptimised vector code is a hundred times slower, so g++ optimises it in a debug build too. It inlines a
+// leaf there only if that is optimised as well, and one that it calls must not be relaxed. clang cannot
+// optimise single functions.
+#if defined(__OPTIMIZE__) && !KILN_RELAXED_MATH
+#define KILN_LEAF_OPTIONS
+#else
+#define KILN_LEAF_OPTIONS KILN_EXACT_FUNCTION
+#endif
+
+// A leaf with a target of its own may be called, not inlined. g++ would return a vector that is wider than
+// the -m flags in a register, and then clear all of it but 16 bytes. Microsoft's convention passes it in
+// memory.
+#if defined(__clang__)
+#define KILN_CALLABLE_LEAF KILN_ABI __attribute__((no_instrument_function)) inline
+#else
+#define KILN_CALLABLE_LEAF KILN_ABI KILN_LEAF_OPTIONS __attribute__((ms_abi, no_instrument_function)) inline
+#endif
+
+// A set that the -m flags lack is reached through a target attribute, which rules out `always_inline`.
+#if defined(__AVX2__) && defined(__FMA__)
+#define KILN_HAS_AVX2 1
+#define KILN_TARGET_AVX2
+#define KILN_LEAF_AVX2 KILN_INLINE
+#else
+#define KILN_HAS_AVX2 0
+// AVX-512 code uses these leaves for half a register, and g++ inlines them only if they are tuned like it.
+#define KILN_TARGET_AVX2 __attribute__((target("avx2,fma" KILN_AVX_TUNING)))
+#define KILN_LEAF_AVX2 KILN_TARGET_AVX2 KILN_CALLABLE_LEAF
+#endif
+
+#if KILN_HAS_AVX2 && defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && \
+    defined(__AVX512VL__)
+#define KILN_HAS_AVX512 1
+#define KILN_TARGET_AVX512
+#define KILN_LEAF_AVX512 KILN_INLINE KILN_WHOLE_REGISTERS
+#else
+#define KILN_HAS_AVX512 0
+// With its generic tuning, g++ spills vectors before it uses the upper 16 registers.
+#define KILN_TARGET_AVX512 \
+    __attribute__((target("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl" KILN_AVX_TUNING)))
+#define KILN_LEAF_AVX512 KILN_TARGET_AVX512 KILN_WHOLE_REGISTERS KILN_CALLABLE_LEAF
+#endif
+
+#if defined(__aarch64__) && defined(__ARM_NEON)
+#define KILN_HAS_NEON 1
+#else
+#define KILN_HAS_NEON 0
+#endif
+
+// This changes speed, and the order in which a row is reduced. An older compiler takes any later Zen for the
+// third.
+#if defined(__tune_znver3__) || defined(__tune_znver4__) || defined(__tune_znver5__)
+#define KILN_TUNED_FOR_ZEN 1
+#else
+#define KILN_TUNED_FOR_ZEN 0
+#endif
+
+// On Windows g++ aligns the stack to 16 bytes only, yet may move a wider vector there with an instruction
+// that faults unless it is aligned. docs/platforms.md gives the flags that make such vectors safe.
+#if (defined(_WIN32) || defined(__CYGWIN__)) && !defined(__clang__) && !defined(KILN_UNALIGNED_VECTOR_MOVES)
+#define KILN_ALLOWS_AVX 0
+#else
+#define KILN_ALLOWS_AVX 1
+#endif
+
+// Tuned for Intel, clang splits 64-byte vectors in two unless a function asks for them whole.
+#if defined(__clang__)
+#define KILN_WHOLE_REGISTERS __attribute__((min_vector_width(512)))
+#else
+#define KILN_WHOLE_REGISTERS
+#endif
+
+namespace kiln::KILN_DETAIL {
+
+/// The mode as the control register holds it, which is far quicker to read than <cfenv>'s. No access to
+/// memory moves across the reading.
+class float_control {
+public:
+    static KILN_INLINE float_control current() {
+        float_control now;
+#if defined(__x86_64__)
+        asm volatile("stmxcsr %0" : "=m"(now.bits_) : : "memory");
+#elif defined(__aarch64__)
+        asm volatile("mrs %0, fpcr" : "=r"(now.bits_) : : "memory");
+#endif
+        return now;
+    }
+
+    /// Whether it is known to round to nearest and never trap.
+    KILN_INLINE bool is_default() const { return is_known && (bits_ & rounding_and_traps) == default_bits; }
+
+    KILN_INLINE bool is_known_to_equal(float_control other) const {
+        return is_known && ((bits_ ^ other.bits_) & ~status_flags) == 0;
+    }
+
+private:
+#if defined(__x86_64__)
+    static constexpr bool is_known = true;
+    static constexpr std::uint32_t rounding_and_traps = 0x7F80, default_bits = 0x1F80, status_flags = 0x3F;
+    std::uint32_t bits_;
+#elif defined(__aarch64__)
+    static constexpr bool is_known = true;
+    static constexpr std::uint64_t rounding_and_traps = 0xC09F00, default_bits = 0, status_flags = 0;
+    std::uint64_t bits_;
+#else
+    static constexpr bool is_known = false;
+    static constexpr unsigned rounding_and_traps = 0, default_bits = 0, status_flags = 0;
+    unsigned bits_ = 0;
+#endif
+};
+
+/// The mode of the thread that made it, for other threads to take.
+struct float_mode {
+    float_mode() { std::fegetenv(&environment); }
+
+    float_control control = float_control::current();
+    std::fenv_t environment;
+};
+
+/// Changes the thread's mode for its lifetime, if that is needed. <cfenv> makes the change, since it also
+/// knows the x87 unit, which the C library and `long double` use.
+///
+/// A compiler takes arithmetic to be free of the mode, but keeps calls and accesses to shared memory between
+/// the guard's two ends. So work that is inlined there must pass its operands and results to `share_memory`.
+class float_mode_guard {
+public:
+    /// Rounds to nearest and never traps. Subnormals are left as they are.
+    KILN_INLINE constexpr float_mode_guard() {
+        if (!std::is_constant_evaluated() && !float_control::current().is_default()) [[unlikely]] {
+            set_default(saved_);
+            has_changed_ = true;
+        }
+    }
+
+    explicit float_mode_guard(const float_mode& wanted) {
+        if (float_control::current().is_known_to_equal(wanted.control)) return;
+        std::fegetenv(&saved_);
+        std::fesetenv(&wanted.environment);
+        has_changed_ = true;
+    }
+
+    float_mode_guard(const float_mode_guard&) = delete;
+    float_mode_guard& operator=(const float_mode_guard&) = delete;
+
+    KILN_INLINE constexpr ~float_mode_guard() {
+        if (has_changed_) [[unlikely]]
+            std::fesetenv(&saved_);
+    }
+
+private:
+    [[gnu::cold, gnu::noinline]] static void set_default(std::fenv_t& saved) {
+        std::feholdexcept(&saved);
+        std::fesetround(FE_TONEAREST);
+    }
+
+    bool has_changed_ = false;
+    std::fenv_t saved_;
+};
+
+/// Makes the compiler assume that other code reads and writes this memory, here and in any later call.
+KILN_INLINE void share_memory(const void* data) { asm volatile("" : : "r"(data) : "memory"); }
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln {
 namespace KILN_DETAIL {
 
@@ -349,16 +549,27 @@ public:
         return workers < 1 ? 1 : workers;
     }
 
+    /// Each task runs in the caller's floating-point mode, or the bits of a result would depend on the
+    /// thread.
     template <class Function>
     constexpr void run(int count, Function&& f) const {
         if (executor_ == nullptr || count <= 1) {
             for (int task = 0; task < count; ++task) f(task);
         } else {
-            operations_->run(executor_, count, task_ref(f));
+            share(count, task_ref(f));
         }
     }
 
 private:
+    void share(int count, task_ref body) const {
+        const float_mode callers;
+        const auto in_callers_mode = [&](int task) {
+            const float_mode_guard mode(callers);
+            body(task);
+        };
+        operations_->run(executor_, count, task_ref(in_callers_mode));
+    }
+
     struct operations {
         int (*concurrency)(const void*);
         void (*run)(const void*, int, task_ref);
@@ -760,8 +971,6 @@ private:
 #include <vector>
 
 // ==== kiln/ir/border.hpp
-
-#include <cstdint>
 
 // ==== kiln/ir/scalar.hpp
 // One element as 64 bits: an integer extended by its sign, a float as the bits of a double. Floats are
@@ -3051,6 +3260,7 @@ constexpr std::vector<array> interpret(module& m, detail::items_of<array> argume
     detail::list<index> known(store.sizes.size());
     const detail::size_values sizes = detail::evaluate_sizes(store.sizes, integers.begin(), known.data());
     detail::enforce(store.checks, store.types, sizes);
+    const detail::float_mode_guard mode;
     return detail::interpreter(m, sizes).run(m.entry(), arguments);
 }
 
@@ -3449,109 +3659,6 @@ struct pixel_move {
 
 // ==== kiln/simd/isa.hpp
 // The instruction sets, as tags.
-
-// ==== kiln/simd/config.hpp
-// The attributes and pragmas that vector code is written with.
-
-/// For every function between `detail::enter` and a leaf. It has no target of its own, so it takes the
-/// entry's, and clang's `flatten` alone would not reach it. Left out of line, it would look for a wide vector
-/// on the stack, where its caller passes it in a register. It is not instrumented, since
-/// -finstrument-functions would put two calls around every instruction.
-#define KILN_INLINE KILN_INLINE_LAMBDA inline
-/// The same for a lambda: `[&](auto i) KILN_INLINE_LAMBDA { ... }`.
-#define KILN_INLINE_LAMBDA __attribute__((always_inline, no_instrument_function))
-
-// clang relaxes each operation where it is written, and has no macro for some of its flags. g++ relaxes
-// whole functions, after inlining.
-#if defined(__clang__)
-#define KILN_BEGIN_EXACT_MATH _Pragma("float_control(precise, on, push)") _Pragma("clang fp contract(off)")
-#define KILN_END_EXACT_MATH _Pragma("float_control(pop)")
-#define KILN_EXACT_FUNCTION
-#define KILN_AVX_TUNING ""
-#else
-#define KILN_AVX_TUNING ",tune=icelake-server"
-#define KILN_BEGIN_EXACT_MATH _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wpsabi\"")
-#define KILN_END_EXACT_MATH _Pragma("GCC diagnostic pop")
-#if !defined(__OPTIMIZE__)
-#define KILN_EXACT_FUNCTION __attribute__((optimize("O2", "inline", "no-fast-math", "fp-contract=off")))
-#elif KILN_RELAXED_MATH
-#define KILN_EXACT_FUNCTION __attribute__((optimize("no-fast-math", "fp-contract=off")))
-#else
-#define KILN_EXACT_FUNCTION __attribute__((optimize("fp-contract=off")))
-#endif
-#endif
-
-// Unoptimised vector code is a hundred times slower, so g++ optimises it in a debug build too. It inlines a
-// leaf there only if that is optimised as well, and one that it calls must not be relaxed. clang cannot
-// optimise single functions.
-#if defined(__OPTIMIZE__) && !KILN_RELAXED_MATH
-#define KILN_LEAF_OPTIONS
-#else
-#define KILN_LEAF_OPTIONS KILN_EXACT_FUNCTION
-#endif
-
-// A leaf with a target of its own may be called, not inlined. g++ would return a vector that is wider than
-// the -m flags in a register, and then clear all of it but 16 bytes. Microsoft's convention passes it in
-// memory.
-#if defined(__clang__)
-#define KILN_CALLABLE_LEAF KILN_ABI __attribute__((no_instrument_function)) inline
-#else
-#define KILN_CALLABLE_LEAF KILN_ABI KILN_LEAF_OPTIONS __attribute__((ms_abi, no_instrument_function)) inline
-#endif
-
-// A set that the -m flags lack is reached through a target attribute, which rules out `always_inline`.
-#if defined(__AVX2__) && defined(__FMA__)
-#define KILN_HAS_AVX2 1
-#define KILN_TARGET_AVX2
-#define KILN_LEAF_AVX2 KILN_INLINE
-#else
-#define KILN_HAS_AVX2 0
-// AVX-512 code uses these leaves for half a register, and g++ inlines them only if they are tuned like it.
-#define KILN_TARGET_AVX2 __attribute__((target("avx2,fma" KILN_AVX_TUNING)))
-#define KILN_LEAF_AVX2 KILN_TARGET_AVX2 KILN_CALLABLE_LEAF
-#endif
-
-#if KILN_HAS_AVX2 && defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && \
-    defined(__AVX512VL__)
-#define KILN_HAS_AVX512 1
-#define KILN_TARGET_AVX512
-#define KILN_LEAF_AVX512 KILN_INLINE KILN_WHOLE_REGISTERS
-#else
-#define KILN_HAS_AVX512 0
-// With its generic tuning, g++ spills vectors before it uses the upper 16 registers.
-#define KILN_TARGET_AVX512 \
-    __attribute__((target("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl" KILN_AVX_TUNING)))
-#define KILN_LEAF_AVX512 KILN_TARGET_AVX512 KILN_WHOLE_REGISTERS KILN_CALLABLE_LEAF
-#endif
-
-#if defined(__aarch64__) && defined(__ARM_NEON)
-#define KILN_HAS_NEON 1
-#else
-#define KILN_HAS_NEON 0
-#endif
-
-// This changes speed, and the order in which a row is reduced. An older compiler takes any later Zen for the
-// third.
-#if defined(__tune_znver3__) || defined(__tune_znver4__) || defined(__tune_znver5__)
-#define KILN_TUNED_FOR_ZEN 1
-#else
-#define KILN_TUNED_FOR_ZEN 0
-#endif
-
-// On Windows g++ aligns the stack to 16 bytes only, yet may move a wider vector there with an instruction
-// that faults unless it is aligned. docs/platforms.md gives the flags that make such vectors safe.
-#if (defined(_WIN32) || defined(__CYGWIN__)) && !defined(__clang__) && !defined(KILN_UNALIGNED_VECTOR_MOVES)
-#define KILN_ALLOWS_AVX 0
-#else
-#define KILN_ALLOWS_AVX 1
-#endif
-
-// Tuned for Intel, clang splits 64-byte vectors in two unless a function asks for them whole.
-#if defined(__clang__)
-#define KILN_WHOLE_REGISTERS __attribute__((min_vector_width(512)))
-#else
-#define KILN_WHOLE_REGISTERS
-#endif
 
 namespace kiln::simd {
 
@@ -21508,6 +21615,7 @@ struct flat_loop<Program, Stage, std::integer_sequence<int, K...>> {
         constexpr int lanes = s.narrow.lanes * (Count <= s.narrow.lanes       ? 1
                                                 : Count <= 2 * s.narrow.lanes ? 2
                                                                               : 4);
+        (share_memory(arrays[buffer<K>].first), ...);
         run_part<false, lanes>(1, Count, 0, Count, arrays[buffer<K>].first...);
     }
 };
@@ -22226,6 +22334,7 @@ public:
     template <class... Args>
     [[gnu::always_inline]] constexpr auto operator()(Args&&... arguments) const {
         static_assert(!(is_spec<Args> || ...), "kiln: a spec has no data; pass it to plan");
+        const float_mode_guard mode;
         if constexpr ((is_traced<Args> || ...)) {
             static_assert(sizeof...(Outputs) == 0, "kiln: a call inside a body takes no `into`");
             if constexpr (is_good_body<Body>)
@@ -25200,6 +25309,8 @@ template <int Lanes, class Window, class Body, class Outputs, class... Inputs>
 void run_vector_loop(executor_ref workers, grain least, const Window& w, Body& body, Outputs& outputs,
                      Inputs&... inputs) {
     static_assert(Window::rank() > 0, "kiln::vector_loop: the window needs an axis");
+    // The spare lanes of a tail would trap, and the maths functions rely on rounding to nearest.
+    const float_mode_guard mode;
     // An input is never written, so it does not restrict the choice of an axis to split.
     const auto read_only = []<class T, class Steps>(const stepper<T, Steps>& input) {
         return stepper<const T, Steps>{input.data, input.offset, input.steps};

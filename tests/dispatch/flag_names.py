@@ -7,7 +7,8 @@ import subprocess
 import sys
 
 X86_MODELS = """x86-64 core2 nehalem silvermont sandybridge ivybridge haswell broadwell alderlake skylake-avx512
-    cascadelake cooperlake cannonlake icelake-server sapphirerapids amdfam10 btver2 bdver1 bdver2 bdver4 znver1 znver3"""
+    cascadelake cooperlake cannonlake icelake-server sapphirerapids amdfam10 btver2 bdver1 bdver2 bdver4 znver1
+    znver3"""
 X86_FEATURES = """sse3 ssse3 sse4.1 sse4.2 sse4a popcnt lzcnt movbe bmi bmi2 tbm prfchw gfni avx f16c fma fma4 xop avx2
     avxvnni avx512f avx512bw avx512cd avx512dq avx512vl avx512vbmi avx512vbmi2 avx512ifma avx512vnni avx512fp16"""
 ARM_MODELS = """armv8-a armv8-a+lse armv8-a+crc armv8.1-a armv8.2-a+dotprod armv8.2-a+fp16 armv8.2-a+i8mm armv8.2-a+sha3

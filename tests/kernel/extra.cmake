@@ -4,6 +4,7 @@ foreach(topic IN ITEMS earlier_kernel hostile long_kernel scalars)
   add_test(NAME kernel/${topic} COMMAND kernel_${topic})
 endforeach()
 target_compile_options(kernel_hostile PRIVATE -O2 -ffast-math -fno-exceptions -fno-rtti)
+target_compile_options(kernel_float_mode_test PRIVATE -O2)
 target_compile_options(kernel_scalars PRIVATE -O2)
 
 # Raising the compiler's limit on steps lifts kiln's limit on operations, which is lowered here to keep the test quick.

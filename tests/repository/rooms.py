@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 LIBRARY = Path(__file__).resolve().parents[2] / "include/kiln"
-ORDER = "util tensor exec simd window ir ops passes schedule cpu emit kernel kiln.hpp interop".split()
+ORDER = "util tensor simd exec window ir ops passes schedule cpu emit kernel kiln.hpp interop".split()
 OPENS_DETAIL = re.compile(r"^namespace (kiln::)?detail\b", re.MULTILINE)
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 

@@ -2,7 +2,7 @@
 
 #include <type_traits>
 
-#include "kiln/util/abi.hpp"
+#include "kiln/simd/float_mode.hpp"
 
 namespace kiln {
 namespace KILN_DETAIL {
@@ -51,16 +51,27 @@ public:
         return workers < 1 ? 1 : workers;
     }
 
+    /// Each task runs in the caller's floating-point mode, or the bits of a result would depend on the
+    /// thread.
     template <class Function>
     constexpr void run(int count, Function&& f) const {
         if (executor_ == nullptr || count <= 1) {
             for (int task = 0; task < count; ++task) f(task);
         } else {
-            operations_->run(executor_, count, task_ref(f));
+            share(count, task_ref(f));
         }
     }
 
 private:
+    void share(int count, task_ref body) const {
+        const float_mode callers;
+        const auto in_callers_mode = [&](int task) {
+            const float_mode_guard mode(callers);
+            body(task);
+        };
+        operations_->run(executor_, count, task_ref(in_callers_mode));
+    }
+
     struct operations {
         int (*concurrency)(const void*);
         void (*run)(const void*, int, task_ref);

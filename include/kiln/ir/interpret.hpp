@@ -8,6 +8,7 @@
 #include "kiln/ir/border.hpp"
 #include "kiln/ir/builder.hpp"
 #include "kiln/ir/scalar.hpp"
+#include "kiln/simd/float_mode.hpp"
 
 namespace kiln::ir {
 
@@ -314,6 +315,7 @@ constexpr std::vector<array> interpret(module& m, detail::items_of<array> argume
     detail::list<index> known(store.sizes.size());
     const detail::size_values sizes = detail::evaluate_sizes(store.sizes, integers.begin(), known.data());
     detail::enforce(store.checks, store.types, sizes);
+    const detail::float_mode_guard mode;
     return detail::interpreter(m, sizes).run(m.entry(), arguments);
 }
 

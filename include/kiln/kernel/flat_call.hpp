@@ -99,6 +99,7 @@ struct flat_loop<Program, Stage, std::integer_sequence<int, K...>> {
         constexpr int lanes = s.narrow.lanes * (Count <= s.narrow.lanes       ? 1
                                                 : Count <= 2 * s.narrow.lanes ? 2
                                                                               : 4);
+        (share_memory(arrays[buffer<K>].first), ...);
         run_part<false, lanes>(1, Count, 0, Count, arrays[buffer<K>].first...);
     }
 };

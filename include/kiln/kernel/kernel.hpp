@@ -8,6 +8,7 @@
 #include "kiln/kernel/plan.hpp"
 #include "kiln/kernel/refusal.hpp"
 #include "kiln/simd/dispatch.hpp"
+#include "kiln/simd/float_mode.hpp"
 
 namespace kiln {
 namespace KILN_DETAIL {
@@ -63,6 +64,7 @@ public:
     template <class... Args>
     [[gnu::always_inline]] constexpr auto operator()(Args&&... arguments) const {
         static_assert(!(is_spec<Args> || ...), "kiln: a spec has no data; pass it to plan");
+        const float_mode_guard mode;
         if constexpr ((is_traced<Args> || ...)) {
             static_assert(sizeof...(Outputs) == 0, "kiln: a call inside a body takes no `into`");
             if constexpr (is_good_body<Body>)

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "kiln/exec/executor.hpp"
+#include "kiln/simd/float_mode.hpp"
 #include "kiln/simd/simd.hpp"
 #include "kiln/window/nest.hpp"
 #include "kiln/window/operand.hpp"
@@ -116,6 +117,8 @@ template <int Lanes, class Window, class Body, class Outputs, class... Inputs>
 void run_vector_loop(executor_ref workers, grain least, const Window& w, Body& body, Outputs& outputs,
                      Inputs&... inputs) {
     static_assert(Window::rank() > 0, "kiln::vector_loop: the window needs an axis");
+    // The spare lanes of a tail would trap, and the maths functions rely on rounding to nearest.
+    const float_mode_guard mode;
     // An input is never written, so it does not restrict the choice of an axis to split.
     const auto read_only = []<class T, class Steps>(const stepper<T, Steps>& input) {
         return stepper<const T, Steps>{input.data, input.offset, input.steps};
