@@ -22,9 +22,26 @@ const support::guarded_memory& arena_at(int i) {
     return arenas[i];
 }
 
+/// Infinities and the largest finite numbers, with enough small ones that each often has those beside it.
+word draw_near_limits(element e, random_source& random) {
+    if (random.one_in(2))
+        return detail::convert(ir::opcode::saturate, random.between(-3, 3), element::i64, e);
+    if (!detail::is_float(e))
+        return random.one_in(2) ? detail::lowest_of(e) + random.below(2)
+                                : static_cast<word>(detail::highest_of(e) - random.below(2));
+    const double most = e == element::f16    ? 65504
+                        : e == element::bf16 ? 0x1.FEp127
+                        : e == element::f32  ? std::numeric_limits<float>::max()
+                                             : std::numeric_limits<double>::max();
+    const double magnitude =
+        random.among({most, most, 0.75 * most, 1 / most, std::numeric_limits<double>::infinity()});
+    return detail::round_to(e, detail::word_of(random.one_in(2) ? magnitude : -magnitude));
+}
+
 word draw_element(element e, data_kind kind, random_source& random) {
     const auto rounded = [&](double x) { return detail::round_to(e, detail::word_of(x)); };
     if (e == element::boolean) return random.below(2);
+    if (kind == data_kind::limits) return draw_near_limits(e, random);
     if (!detail::is_float(e)) {
         if (kind == data_kind::whole) return random.between(detail::is_signed_integer(e) ? -9 : 0, 9);
         if (kind == data_kind::fractions)
@@ -172,6 +189,15 @@ call_memory::call_memory(const program& p, const call& c, const std::vector<ir::
             store(at, x.type, is_fixed ? x.number : draw_element(x.type, c.data, data));
     }
     for (zone& z : zones_) z.before.assign(z.first, z.stop);
+}
+
+bool call_memory::are_inputs_intact() const {
+    for (const placed_array& x : inputs) {
+        const zone& z = zones_[x.arena];
+        for (const std::byte* const at : x.addresses())
+            if (std::memcmp(at, &z.before[at - z.first], detail::bytes_of(x.type.element)) != 0) return false;
+    }
+    return true;
 }
 
 bool call_memory::is_otherwise_intact() const {

@@ -44,6 +44,8 @@ public:
 
     /// Whether every byte outside the outputs' elements is as it was.
     bool is_otherwise_intact() const;
+    /// Even where an output lies over them.
+    bool are_inputs_intact() const;
 
     /// There is plenty of room before it.
     static std::byte* workspace_end();

@@ -142,11 +142,14 @@ std::vector<pass> all_passes() {
             {"narrow_copies", on_entry<narrow_copies>},
             {"share_duplicates", on_entry<share_duplicates>},
             {"drop_dead", on_entry<drop_dead>},
+            {"expand_indices", on_entry<expand_indices>},
+            {"expand_products", on_entry<expand_products>},
             {"contract_fma", on_entry<contract_products>}};
 }
 
 std::string check_passes(const trial& t, const std::vector<pass>& passes, tally& seen) {
     const reference expected(t);
+    seen["bad index"] += expected.indices.is_certain ? 1 : 0;
     for (const expectation& x : expected.results) {
         seen["elements"] += static_cast<double>(x.values.size());
         seen["inexact"] +=
@@ -165,8 +168,9 @@ std::string check_passes(const trial& t, const std::vector<pass>& passes, tally&
         if (text == checked) continue;
         checked = std::move(text);
         ++seen[each.name];
-        const std::string fault =
-            mismatch(expected.results, ir::interpret(made.module, expected.arguments, made.integers));
+        const std::string fault = expected.indices.judge([&] {
+            return mismatch(expected.results, ir::interpret(made.module, expected.arguments, made.integers));
+        });
         if (!fault.empty()) return each.name + (": " + fault);
     }
     for (const ir::operation op : made.module.entry().body().operations()) ++seen[std::string(op.name())];

@@ -77,12 +77,32 @@ std::tuple<Tensor> as_tuple(Tensor result) {
     return {std::move(result)};
 }
 
+/// A donated tensor is a copy of its input, so the fuzzer cannot see for itself what became of it.
+template <class Arg>
+void require_intact(const Arg& x, const raw_array& input) {
+    if constexpr (kiln::detail::is_donated<Arg>) {
+        if (x.size() > 0 &&
+            (x.data() == nullptr || std::memcmp(x.data(), input.data, x.size() * sizeof(*x.data())) != 0))
+            throw std::runtime_error("a call that fails has changed a donated tensor");
+    }
+}
+
+template <class Kernel, class... Args>
+auto call_donating(const Kernel& kernel, const raw_array* inputs, Args&... given) {
+    try {
+        return as_tuple(kernel(std::move(given)...));
+    } catch (const kiln::error&) {
+        (require_intact(given, *inputs++), ...);
+        throw;
+    }
+}
+
 template <call_style Style, class Kernel, class... Args>
 void call_on(const Kernel& kernel, const raw_call& call, Args... given) {
     using results = decltype(as_tuple(kernel(std::move(given)...)));
     [&]<std::size_t... I>(std::index_sequence<I...>) {
         if constexpr (Style == call_style::returned) {
-            const results all = as_tuple(kernel(std::move(given)...));
+            const results all = call_donating(kernel, call.inputs, given...);
             (keep(std::get<I>(all), call.outputs[I]), ...);
         } else {
             auto writer = kernel.into(

@@ -8,6 +8,7 @@ add_executable(fuzzer "${CMAKE_CURRENT_LIST_DIR}/main.cpp")
 target_link_libraries(fuzzer PRIVATE fuzz_parts)
 kiln_add_test(fuzz harness "${CMAKE_CURRENT_LIST_DIR}/harness.cpp")
 target_link_libraries(fuzz_harness_test PRIVATE fuzz_parts)
+target_link_libraries(fuzz_ranges_test PRIVATE fuzz_parts)
 
 add_test(NAME fuzz/passes COMMAND fuzzer passes 0 2000)
 if(NOT KILN_SANITIZE AND NOT CMAKE_CROSSCOMPILING)

@@ -68,11 +68,17 @@ std::vector<section> sections() {
             F(kiln::concat({a, b}, axis)), F(kiln::concat({slice(a, axis, i), flip(b, axis), slice(b, axis, 0, j)}, axis)),
             F(kiln::concat({slice(a, axis, 0, a.extent(axis) / 2), slice(b, axis, a.extent(axis) / 2)}, axis)),
             F(kiln::stack({a, b}, axis)), F(kiln::stack({a, b, a * 2}, -1)),
-            F(take(a, kiln::arange(length) * 7 % 23 - 1, axis)), F(take(a, a.extent(axis) - kiln::arange(length), axis)),
-            F(take(kiln::constant({3, 1, 4, 1, 5, 9, 2, 6}), a, 0)), F(resize(a, {length}, {axis}, kiln::interp::nearest)),
+            F(take(a, kiln::arange(length) * 7 % 23 - 1, axis, edge)), F(take(a, a.extent(axis) - 1 - kiln::arange(length), axis)),
+            F(take(a, kiln::arange(length) / 2 > 1, axis)), F(take(a, kiln::arange(length) >> 1, axis)), F(take(a, i, axis)),
+            F(take(kiln::constant({3, 1, 4, 1, 5, 9, 2, 6}), a, 0, edge)), F(take(a, argmax(b, axis), axis)),
+            F(take(kiln::constant({3, 1, 4, 1, 5, 9, 2, 6}), kiln::cast<int>(clip(a, 0, 8)) - k, 0)), F(resize(a, {length}, {axis}, kiln::interp::nearest)),
             F(resize(a, {length}, {axis})), F(resize(a, {length, m}, {1, 0}, kiln::interp::bilinear))}},
-        {family::rearrange, second::indices, {F(take(a, b, axis)), F(take(a, b, 0))}},
-        {family::rearrange, second::taps, {F(take(b, a, 0))}},
+        {family::rearrange, second::indices, {
+            F(take(a, b, axis)), F(take(a, b, axis, edge)), F(take(a, b, 0, edge)), F(take(a, b & 3, axis)),
+            F(take(a, b % a.extent(0) - (b & 1) * a.extent(0), 0))}},
+        {family::rearrange, second::taps, {
+            F(take(b, a, 0)), F(take(b, a, 0, edge)), F(take(b, kiln::saturate<std::uint8_t>(a) >> 6, 0)),
+            F(where(a > 0, take(b, a, 0), a))}},
         {family::stencil, second::broadcasts, {
             F(neighbor(a, axis, d, edge)), F(neighbor(a, offsets, edge) - b), F(pad(a, axis, n, m, edge)),
             F(neighbor(a, axis, -1, edge) * 3 + neighbor(a, axis, k, edge) + b),

@@ -145,7 +145,8 @@ TEST_CASE("the programs make every pass and schedule work, and nearly all elemen
     for (std::uint64_t seed = 0; seed < 500; ++seed)
         REQUIRE(check_passes(generate(seed), all_passes(), seen).empty());
     for (const pass& each : all_passes()) CHECK(seen[each.name] > 0);
-    for (const char* const name : {"tiled", "unrolled", "product", "reused", "in place", "redirected"}) {
+    for (const char* const name :
+         {"tiled", "unrolled", "product", "reused", "in place", "redirected", "bad index"}) {
         INFO(name);
         CHECK(seen[name] > 0);
     }
@@ -192,6 +193,24 @@ TEST_CASE("a planted fault is found, and shrinks to one step on a few elements")
         CHECK(text.find("kiln::border::reflect") != std::string::npos);
     }
     CHECK(found == 5);
+}
+
+TEST_CASE("a bad index must be named, and must leave the arguments as they were") {
+    trial t = trial_of("take(b, a, 0)");
+    t.program.arguments[0].type = t.program.arguments[1].type = element::i32;
+    t.call.overlaps[0] = overlap::exact;
+    const reference expected(t);
+    REQUIRE(expected.indices.is_certain);
+    const std::string message = *expected.indices.errors.begin();
+    const auto fail = [&](const call_memory&, int) { throw kiln::error(message); };
+    const auto write_and_fail = [&](const call_memory& memory, int) {
+        *memory.outputs[0].data ^= std::byte{1};
+        fail(memory, 0);
+    };
+    CHECK(expected.fault_of(t, fail).empty());
+    CHECK(expected.fault_of(t, write_and_fail) == "a call that fails has changed an argument");
+    CHECK(expected.fault_of(t, [](const call_memory&, int) {}).starts_with("it does not fail"));
+    CHECK_THROWS(expected.fault_of(t, [](const call_memory&, int) { throw kiln::error("take: index 0"); }));
 }
 
 TEST_CASE("a stray write, an exception and a signal are failures") {

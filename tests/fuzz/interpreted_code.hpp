@@ -18,9 +18,8 @@ public:
         program = &p;
         for (const detail::stage& s : p.stages) {
             const int kind = static_cast<int>(s.reduction) - static_cast<int>(ir::opcode::sum);
-            stages_.push_back(
-                typed(std::make_integer_sequence<
-                      int, 4 * detail::element_count>{})[4 * static_cast<int>(s.loop.element) + kind]);
+            stages_.push_back(typed(std::make_integer_sequence<int, reductions * detail::element_count>{})
+                                  [reductions * static_cast<int>(s.loop.element) + kind]);
             if (detail::reduces_in_loop(s)) stages_.back().reduce_wide = reduce_wide;
             stages_.back().drive = detail::driver_for(s);
         }
@@ -37,6 +36,7 @@ public:
 
 private:
     using word = detail::word;
+    static constexpr int reductions = 5;
     static inline const detail::program_view* program = nullptr;
 
     static void run_point(const detail::block& b, const detail::stage_body& body, index row, index column,
@@ -165,12 +165,12 @@ private:
     }
 
     static constexpr ir::opcode reduction_at(int i) {
-        return static_cast<ir::opcode>(static_cast<int>(ir::opcode::sum) + i % 4);
+        return static_cast<ir::opcode>(static_cast<int>(ir::opcode::sum) + i % reductions);
     }
 
     template <int I>
     static detail::stage_code typed_one() {
-        static constexpr auto e = static_cast<element>(I / 4);
+        static constexpr auto e = static_cast<element>(I / reductions);
         return {
             run_block<true>,
             run_block<false>,

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <cfenv>
 #include <filesystem>
 #include <fstream>
 
@@ -58,12 +59,16 @@ kernel_library::kernel_library(const std::vector<trial>& trials, const std::vect
     std::vector<std::string> words = command;
     words.insert(words.end(), {"-std=c++20", "-shared", "-fPIC", "-fvisibility=hidden", "-pthread", source,
                                "-o", library});
+    // A library that is built with -ffast-math may turn off subnormals as it loads, for the oracle too.
+    std::fenv_t mode;
+    std::fegetenv(&mode);
     if (const std::string fault = run_command(words); !fault.empty())
         error_ = "the compiler fails: " + fault;
     else if (void* const loaded = dlopen(library.c_str(), RTLD_NOW))
         handle_.reset(loaded, dlclose);
     else
         error_ = dlerror();
+    std::fesetenv(&mode);
     std::filesystem::remove_all(folder);
     if (!handle_) return;
 

@@ -41,21 +41,27 @@ reference::reference(const trial& t) {
         arguments.push_back(memory.inputs[x.id()].read());
     kiln::passes::bind_call_vars(made.module);
     kiln::passes::inline_calls(made.module);
-    results = expect(made.module, arguments, made.integers);
+    results = expect(made.module, arguments, made.integers, indices);
 }
 
 std::string reference::fault_of(const trial& t,
                                 const std::function<void(const call_memory&, int)>& run) const {
-    const auto results_of = [&](const call& c, std::vector<ir::array>& got) {
+    // A call that rightly fails leaves `got` empty.
+    const auto results_of = [&](const call& c, std::vector<ir::array>& got) -> std::string {
         const call_memory memory(t.program, c, types);
-        run(memory, c.threads);
-        for (const placed_array& x : memory.outputs) got.push_back(x.read());
-        return memory.is_otherwise_intact();
+        const std::string fault = indices.judge(
+            [&] {
+                run(memory, c.threads);
+                for (const placed_array& x : memory.outputs) got.push_back(x.read());
+                return mismatch(results, got);
+            },
+            [&] { return memory.are_inputs_intact() ? "" : "a call that fails has changed an argument"; });
+        return memory.is_otherwise_intact() ? fault : "a byte outside the outputs was written";
     };
     std::vector<ir::array> first, second;
-    if (!results_of(t.call, first)) return "a byte outside the outputs was written";
-    std::string fault = mismatch(results, first);
-    if (!fault.empty() || std::ranges::all_of(results, [](const expectation& x) { return x.slack.empty(); }))
+    std::string fault = results_of(t.call, first);
+    if (!fault.empty() || first.empty() ||
+        std::ranges::all_of(results, [](const expectation& x) { return x.slack.empty(); }))
         return fault;
 
     call plain = t.call;

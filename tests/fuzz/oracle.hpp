@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "fuzz/call_memory.hpp"
+#include "fuzz/index_outcome.hpp"
 
 namespace fuzz {
 
@@ -14,9 +15,10 @@ struct expectation {
     std::vector<double> slack;
 };
 
-/// The entry of `m` must have no calls, and is changed.
+/// The entry of `m` must have no calls, and is changed. The results are those of a call that clamps bad
+/// indices.
 std::vector<expectation> expect(ir::module& m, const std::vector<ir::array>& arguments,
-                                const std::vector<index>& integers);
+                                const std::vector<index>& integers, index_outcome& indices);
 
 /// The first wrong element in words, or nothing. The two zeros are equal, and so are all NaNs.
 std::string mismatch(const std::vector<expectation>& expected, const std::vector<ir::array>& got);
@@ -32,6 +34,7 @@ struct reference {
     std::vector<ir::type> types;
     std::vector<ir::array> arguments;
     std::vector<expectation> results;
+    index_outcome indices;
 };
 
 }  // namespace fuzz

@@ -141,22 +141,24 @@ private:
         return slack;
     }
 
-    /// Relative errors add up, unless some order of the factors could overflow or underflow.
+    /// Relative errors add up, and only the whole product can overflow or underflow.
     reals of_product() const {
         const bounded& x = *in_[0];
         const float_limits limits(type_.element);
-        const reals octaves = total([&](index i) {
-            return std::isfinite(x.real_at(i)) && x.real_at(i) != 0
-                       ? std::abs(std::log2(std::abs(x.real_at(i))))
-                       : 0;
-        });
+        const reals octaves = total([&](index i) { return std::log2(std::abs(x.real_at(i))); });
         reals slack = total([&](index i) {
             return limits.epsilon + (x.slack_at(i) > 0 ? x.slack[i] / std::abs(x.real_at(i)) : 0);
         });
-        for (index i = 0; i < std::ssize(slack); ++i)
-            slack[i] = octaves[i] > std::log2(limits.most) - 4 || !(slack[i] < 0.5) ? anything
-                       : std::isfinite(out_.real_at(i)) ? std::abs(out_.real_at(i)) * std::expm1(slack[i])
-                                                        : 0;
+        for (index i = 0; i < std::ssize(slack); ++i) {
+            const bool may_just_overflow =
+                std::abs(octaves[i] - std::log2(limits.most)) <= 2 * slack[i] + 1e-9;
+            if (may_just_overflow || !(slack[i] < 0.5))
+                slack[i] = anything;
+            else if (std::isfinite(out_.real_at(i)) && std::isfinite(octaves[i]))
+                slack[i] = std::abs(out_.real_at(i)) * std::expm1(slack[i]) + limits.least;
+            else
+                slack[i] = 0;
+        }
         return slack;
     }
 
@@ -173,11 +175,62 @@ bool loosens_zeros(ir::opcode code) {
     return code == minimum || code == maximum || code == cumsum || ir::is_reduction(code);
 }
 
+/// A `resolve_index` that has been replaced.
+struct index_use {
+    ir::value indices;
+    index extent;
+    bool reaches_result;
+};
+
+/// For each value, whether it leads to a result by some way other than a branch of `where`.
+std::vector<bool> find_needed(ir::function f) {
+    std::vector<bool> is_needed(store_of(f).values.size());
+    for (const ir::operation op : f.body().operations_reversed()) {
+        if (op.code() != ir::opcode::ret && !is_needed[op.result().id()]) continue;
+        for (int i = 0; i < (op.code() == ir::opcode::where ? 1 : op.operand_count()); ++i)
+            is_needed[op.source(i).id()] = true;
+    }
+    return is_needed;
+}
+
+/// Leaves negative indices counting from the end, and none failing.
+std::vector<index_use> remove_index_errors(ir::function f) {
+    using enum ir::opcode;
+    const std::vector<bool> is_needed = find_needed(f);
+    std::vector<index_use> uses;
+    ir::walk(f, [&](ir::operation op) {
+        if (op.code() != resolve_index) return;
+        const ir::builder b(op);
+        const ir::type t = op.result().type();
+        const ir::value wide = b.make(saturate, {op.source(0)}, t);
+        const ir::value from_end = b.make(add, {wide, b.make(size, {}, element::i64, {op.attribute(0)})}, t);
+        const ir::value is_negative =
+            b.make(less, {wide, b.constant(std::int64_t{0})}, detail::with_element(t, element::boolean));
+        uses.push_back({op.source(0), op.attribute(0), is_needed[op.result().id()]});
+        ir::replace(op, {b.make(where, {is_negative, from_end, wide}, t)});
+    });
+    return uses;
+}
+
+void add_bad_indices(index_outcome& outcome, const bounded& indices, index n, bool reaches_result) {
+    for (index i = 0; i < indices.values.size(); ++i) {
+        const auto at = indices.values.get<double>(i);
+        if (indices.slack_at(i) > 0) {
+            outcome.is_undecided = true;
+        } else if (at < static_cast<double>(-n) || at >= static_cast<double>(n)) {
+            outcome.errors.insert("take: index " + show(indices.values, i) +
+                                  " is outside an axis of extent " + std::to_string(n));
+            outcome.is_certain = outcome.is_certain || reaches_result;
+        }
+    }
+}
+
 }  // namespace
 
 std::vector<expectation> expect(ir::module& m, const std::vector<ir::array>& arguments,
-                                const std::vector<index>& integers) {
+                                const std::vector<index>& integers, index_outcome& indices) {
     const ir::function f = m.entry();
+    const std::vector<index_use> uses = remove_index_errors(f);
     std::vector<ir::value> results, all;
     for (int i = 0; i < f.terminator().operand_count(); ++i) results.push_back(f.terminator().source(i));
     f.terminator().erase();
@@ -210,6 +263,8 @@ std::vector<expectation> expect(ir::module& m, const std::vector<ir::array>& arg
                  return x->has_loose_zeros || !x->slack.empty();
              }));
     }
+    for (const index_use& use : uses)
+        add_bad_indices(indices, bounds[use.indices.id()], size(use.extent), use.reaches_result);
     std::vector<expectation> expected;
     for (const ir::value x : results) expected.push_back({bounds[x.id()].values, bounds[x.id()].slack});
     return expected;

@@ -103,7 +103,8 @@ std::string source_of(const program& p, const std::string& name) {
 }
 
 std::string describe(const trial& t) {
-    constexpr const char* data[] = {"small whole numbers", "fractions", "extreme values"};
+    constexpr const char* data[] = {"small whole numbers", "fractions", "extreme values",
+                                    "the types' limits"};
     constexpr const char* overlaps[] = {"", ", in place of x", ", shifted against x", ", across x",
                                         ", interleaved with result "};
     const call_memory memory(t.program, t.call, traced(t.program).results);

@@ -82,7 +82,7 @@ struct program {
 };
 
 // In each of these the first is the simplest, and the last counts the others.
-enum class data_kind { whole, fractions, extremes, count };
+enum class data_kind { whole, fractions, extremes, limits, count };
 enum class stride_pattern { dense, padded, permuted, spread, reversed, broadcast, mixed, count };
 /// An output is an input's very memory, or that moved a little, or lies over an input with strides of its
 /// own, or between the elements of another output.

@@ -81,9 +81,9 @@ TEST_CASE("rows and columns are taken in any order") {
         for (const index w : widths) {
             for (const index count : {5, 16, 300}) {
                 std::vector<index> indices(count);
-                for (index i = 0; i < count; ++i) indices[i] = i * 7919 % (w + 2) - 1;
+                for (index i = 0; i < count; ++i) indices[i] = i * 7919 % (2 * w) - w;
                 const kiln::view table(indices.data(), kiln::shape(count));
-                const auto taken = [&](index i) { return std::clamp<index>(indices[i], 0, w - 1); };
+                const auto taken = [&](index i) { return (indices[i] + w) % w; };
                 check_pixels(
                     {301, w}, {301, count}, channels,
                     [&](auto to, auto from) { columns.into(to)(from, table); },

@@ -86,8 +86,9 @@ TEST_CASE("a plan knows the halo along a channel axis, and needs no copy to work
     CHECK(gain.into(image).plan(image).workspace_bytes() == 0);
 }
 
-TEST_CASE("a table is looked up in one sweep, and indices are clamped") {
-    constexpr kiln::kernel look_up{[](value table, value at) { return take(table, at, 0); }};
+TEST_CASE("a table is looked up in one sweep, and an edge clamps the indices") {
+    constexpr kiln::kernel look_up{
+        [](value table, value at) { return take(table, at, 0, kiln::border::edge); }};
     constexpr auto plan =
         look_up.plan(kiln::spec<u8>(kiln::shape(256)), kiln::spec<u8>(kiln::shape(1080, 1920)));
     STATIC_REQUIRE(plan.sweeps() == 1 && plan.workspace_bytes() == 0);
@@ -107,7 +108,7 @@ TEST_CASE("a table is looked up in one sweep, and indices are clamped") {
 
 TEST_CASE("a table's entries can be reshaped once they are looked up") {
     constexpr kiln::kernel k{[](value at) { return reshape(take(kiln::constant({3, 1, 4}), at, 0), {-1}); }};
-    CHECK(values(k(kiln::tensor_of<int, 2>{{7, 1}, {0, 2}})) == harness::numbers{4, 1, 3, 4});
+    CHECK(values(k(kiln::tensor_of<int, 2>{{-1, 1}, {0, 2}})) == harness::numbers{4, 1, 3, 4});
 }
 
 }  // namespace

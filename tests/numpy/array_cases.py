@@ -66,7 +66,8 @@ def sliced(x: Array, axis: int, bounds: Sequence[int], step: int) -> Array:
 def taken(x: Array, indices: Value, axis: int) -> Array:
     if indices.element in FLOATS:
         raise TypeError
-    return np.asarray(np.take(x, np.clip(indices.data.astype(object), 0, 2**62).astype("i8"), axis, mode="clip"))
+    # As Python's integers, since NumPy would wrap a large u64 to a negative index.
+    return np.asarray(np.take(x, np.asarray(indices.data.astype(object), "i8"), axis))
 
 
 def joined(function: Function, axis: int, a: Value, b: Value) -> Value:

@@ -70,6 +70,8 @@ public:
         return traced;
     }
 
+    kiln::ir::function entry() { return module_.entry(); }
+
 private:
     kiln::value add(const kiln::ir::array& data, bool is_number) {
         kiln::detail::argument_info info{data.type().element, data.type().rank};

@@ -110,10 +110,10 @@ TEST_CASE("joining, repeating and gathering") {
     GIVES("f32(4,3) 1 -2 3 1 -2 3 4.5 0 -6 4.5 0 -6", repeat(x, two, 0));
     GIVES("f32(0)", repeat(row, 0, 0));
     GIVES("repeat: the count -2 is negative", repeat(row, -two, 0));
-    GIVES("f32(2,4) 1 3 1 1 4.5 -6 4.5 4.5", take(x, j, 1));
-    GIVES("f32(4) 3 3 3 1", take(row, huge, 0));
+    GIVES("f32(2,4) 3 3 -2 1 -6 -6 0 4.5", take(x, j, 1));
+    GIVES("f32(4) 3 3 3 1", take(row, huge, 0, kiln::border::edge));
     GIVES("f32(3) 4.5 0 -6", take(x, 1, 0));
-    GIVES("f64(2,2,3) 7 -1.5 7 2.5 7 0.25 7 7 7 7 7 7", take(d, cube, 0));
+    GIVES("f64(2,2,3) 7 -1.5 7 2.5 7 0.25 7 7 7 7 7 7", take(d, cube, 0, kiln::border::edge));
     GIVES("take: the indices must be integers, not f32", take(x, image / 100, 0));
     GIVES("f32(2,3,3) 1 -2 3 1 -2 3 1 -2 3 4.5 0 -6 1 -2 3 1 -2 3", take(x, image % 2, 0));
     GIVES("take: axis 0 of shape (0, 2) is empty", take(none, j, 0));

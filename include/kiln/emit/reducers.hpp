@@ -22,6 +22,8 @@ struct reduction_loops {
                 return simd::add(a, b);
             else if constexpr (Reduction == ir::opcode::prod)
                 return simd::multiply(a, b);
+            else if constexpr (Reduction == ir::opcode::prod_significands)
+                return simd::multiply_significands(a, b);
             else if constexpr (Reduction == ir::opcode::amax)
                 return simd::maximum(a, b);
             else

@@ -3,6 +3,7 @@
 
 #include "kiln/emit/run_tiles.hpp"
 #include "kiln/emit/workspace.hpp"
+#include "kiln/ir/index_check.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -55,8 +56,8 @@ inline std::byte* aligned_start(std::byte* workspace) {
 }
 
 /// The threads share the tiles, or each stage if there is one tile.
-inline void run_sweep(const frame& f, int i, const workspace_tables& t, std::byte* workspace,
-                      executor_ref workers) {
+inline void run_stages(const frame& f, int i, const workspace_tables& t, std::byte* workspace,
+                       executor_ref workers) {
     const sweep& w = f.p.sweeps[i];
     const int entry = f.p.buffers.size() + i;
     if (t.tasks[i] == 0) return run_whole_sweep(f, w, t, workspace + t.offsets[entry], workers);
@@ -68,6 +69,20 @@ inline void run_sweep(const frame& f, int i, const workspace_tables& t, std::byt
         run_tiles(f, w, grid, balanced_part(grid.total, task, tasks), scratch, t.tile_offsets,
                   tasks == 1 ? workers : executor_ref());
     });
+}
+
+/// Runs sweep `i`, and then the index checks whose keys it has written.
+inline void run_sweep(const frame& f, int i, const workspace_tables& t, std::byte* workspace,
+                      executor_ref workers) {
+    if (f.p.skips(i, f.size)) return;
+    run_stages(f, i, t, workspace, workers);
+    for (const index_check& check : f.p.index_checks) {
+        const buffer& b = f.p.buffers[check.key];
+        if (b.sweep != i || f.size(check.when) <= 0) continue;
+        unsigned_word key = 0;
+        __builtin_memcpy(&key, t.memories[check.key].data, bytes_of(b.type.element));
+        require_index(key, check.is_signed, f.size(check.extent));
+    }
 }
 
 inline void copy_redirected_results(const frame& f, const workspace_tables& t, executor_ref workers) {

@@ -65,8 +65,9 @@ struct scan_loop {
 
 template <class T, class Isa = simd::native>
 KILN_ABI void add_up(const scan_block& b) {
-    if (b.is_first)
-        __builtin_memset(b.totals, 0, (b.along_rows ? b.move.rows : b.move.columns) * sizeof(word));
+    // Floats start from -0, the one number that leaves both zeros as they are.
+    for (index i = 0; b.is_first && i < (b.along_rows ? b.move.rows : b.move.columns); ++i)
+        b.totals[i] = std::is_floating_point_v<T> ? INT64_MIN : 0;
     enter<Isa, scan_loop<T, Isa>>(&b);
 }
 

@@ -95,15 +95,15 @@ constexpr std::size_t lay_out_workspace(const locator& at, int workers, const wo
     for (int id = 0; id < p.buffers.size(); ++id) {
         const buffer& b = p.buffers[id];
         const bool stands_in = b.kind == buffer_kind::result && t.redirected[b.source];
-        const index bytes =
-            stands_in || b.kind == buffer_kind::whole ? lay_out_densely(at, id, t.memories[id]) : 0;
+        const bool is_made = b.kind == buffer_kind::whole && !p.skips(b.sweep, at.size);
+        const index bytes = stands_in || is_made ? lay_out_densely(at, id, t.memories[id]) : 0;
         reserve(id, b.sweep, stands_in ? p.sweeps.size() : greater_of(b.sweep, b.last_sweep),
                 b.home == id ? bytes : 0);
     }
     for (int i = 0; i < p.sweeps.size(); ++i) {
         index bytes = 0;
         t.tasks[i] = 0;
-        if (p.sweeps[i].has_tile_buffers) {
+        if (p.sweeps[i].has_tile_buffers && !p.skips(i, at.size)) {
             const tile_grid grid(at, p.sweeps[i]);
             const index tasks = lesser_of(workers, grid.total);
             bytes = checked_product(lay_out_tiles(at, p.sweeps[i], grid, t), tasks);

@@ -7,6 +7,7 @@
 
 #include "kiln/ir/border.hpp"
 #include "kiln/ir/builder.hpp"
+#include "kiln/ir/index_check.hpp"
 #include "kiln/ir/scalar.hpp"
 #include "kiln/simd/float_mode.hpp"
 
@@ -75,6 +76,12 @@ constexpr T float_floor_division(T a, T b, bool want_remainder) {
     return quotient - whole > T{0.5} ? whole + 1 : whole;
 }
 
+/// `x` with the exponent of 1.
+template <class T>
+constexpr T with_unit_exponent(T x) {
+    return decode<T>((encode(x) & ~infinity_word) | word_of(1.0));
+}
+
 template <class T>
 constexpr word float_result(ir::opcode code, T a, T b, T c) {
     using enum ir::opcode;
@@ -102,6 +109,9 @@ constexpr word float_result(ir::opcode code, T a, T b, T c) {
         case less_equal: return encode(a <= b);
         case isnan: return encode(is_nan_word(encode(a)));
         case isinf: return encode(magnitude_of(encode(a)) == infinity_word);
+        case multiply_significands: return encode<T>(with_unit_exponent(a) * with_unit_exponent(b));
+        case times_power_of_two:
+            return wide(__builtin_ldexpl(a, static_cast<int>(float_to_integer(encode(b), element::i32))));
         case rsqrt: return wide(1 / __builtin_sqrtl(a));
         // glibc's powl takes -2^63 for an odd number.
         case pow: return wide(__builtin_powl(b == T{-0x1p63} ? __builtin_fabsl(a) : a, b));
@@ -184,9 +194,18 @@ private:
             for (int i = 0; i < op.result_count(); ++i) values_[op.result(i).id()] = results[i];
             return;
         }
-        if (op.code() > ir::opcode::materialize) fail("interpret: ", op.name(), " has no meaning here");
+        if (op.code() == ir::opcode::check_index) {
+            if (size_(op.attribute(2)) > 0)
+                require_index(read(op.source(0), {}), op.attribute(1) != 0, size_(op.attribute(0)));
+            return;
+        }
+        if (op.code() > ir::opcode::resolve_index) fail("interpret: ", op.name(), " has no meaning here");
         ir::array result(known(op.result().type()));
-        if (ir::is_reduction(op.code()))
+        if (op.code() == ir::opcode::resolve_index)
+            locate(op, result);
+        else if (op.code() == ir::opcode::prod && is_float(result.type().element))
+            multiply_out(op, result);
+        else if (ir::is_reduction(op.code()))
             reduce(op, result);
         else if (op.code() == ir::opcode::cumsum)
             accumulate(op, result);
@@ -196,13 +215,52 @@ private:
         values_[op.result().id()] = result;
     }
 
+    /// An error names the index that is furthest out.
+    constexpr void locate(ir::operation op, ir::array& result) const {
+        const ir::array& indices = values_[op.source(0).id()];
+        const bool is_signed = is_signed_integer(indices.type().element);
+        const index n = size_(op.attribute(0));
+        unsigned_word furthest = 0;
+        for (index i = 0; i < indices.size(); ++i) {
+            const word given = word_at(indices, i);
+            if (key_of_index(given, is_signed) > furthest) furthest = key_of_index(given, is_signed);
+            word_at(result, i) = given < 0 ? given + n : given;
+        }
+        if (indices.size() > 0) require_index(furthest, is_signed, n);
+    }
+
+    /// The operand's type, with extent 1 on the reduced axes.
+    constexpr ir::type kept_by(ir::operation reduction) const {
+        ir::type kept = values_[reduction.source(0).id()].type();
+        for (int axis = 0; axis < kept.rank; ++axis)
+            if (has_axis(reduction.attribute(0), axis)) kept.extents[axis] = 1;
+        return kept;
+    }
+
+    /// Each product of floats is a fraction and a count of doublings, which cannot overflow.
+    constexpr void multiply_out(ir::operation op, ir::array& result) const {
+        const ir::array& source = values_[op.source(0).id()];
+        const ir::type kept = kept_by(op);
+        list<double> fractions(static_cast<int>(result.size()), 1);
+        list<word> doublings(fractions.size());
+        for (index i = 0; i < source.size(); ++i) {
+            const index at = flat_at(kept, point_at(source.type(), i));
+            int own = 0, carried = 0;
+            const double factor = __builtin_frexp(real_of(word_at(source, i)), &own);
+            fractions.items[at] = __builtin_frexp(fractions.items[at] * factor, &carried);
+            doublings.items[at] += word{own} + carried;
+        }
+        for (int i = 0; i < fractions.size(); ++i) {
+            const word count = convert(ir::opcode::saturate, doublings[i], element::i64, element::i32);
+            result.set(i, __builtin_ldexp(fractions[i], static_cast<int>(count)));
+        }
+    }
+
     /// Floats are accumulated as doubles.
     constexpr void reduce(ir::operation op, ir::array& result) const {
         const ir::array& source = values_[op.source(0).id()];
         const element e = is_float(source.type().element) ? element::f64 : source.type().element;
-        ir::type kept = source.type();
-        for (int axis = 0; axis < kept.rank; ++axis)
-            if (has_axis(op.attribute(0), axis)) kept.extents[axis] = 1;
+        const ir::type kept = kept_by(op);
         for (index i = 0; i < result.size(); ++i) word_at(result, i) = identity_of(op.code(), e);
         // Doubles have no wider type to be totalled in, so what each addition loses is kept (Neumaier).
         const bool keeps_lost = op.code() == ir::opcode::sum && kept.element == element::f64;

@@ -12,7 +12,8 @@
     X(negate, 1, 1) X(abs, 1, 1) X(sign, 1, 4) X(minimum, 2, 2) X(maximum, 2, 2) X(fma, 3, 1) \
     X(bit_and, 2, 1) X(bit_or, 2, 1) X(bit_xor, 2, 1) X(bit_not, 1, 1) X(shift_left, 2, 1) X(shift_right, 2, 1) \
     X(equal, 2, 1) X(not_equal, 2, 1) X(less, 2, 1) X(less_equal, 2, 1) X(isnan, 1, 1) X(isinf, 1, 2) \
-    X(where, 3, 1) X(floor, 1, 1) X(ceil, 1, 1) X(round, 1, 1) X(trunc, 1, 1) X(rsqrt, 1, 18) X(pow, 2, 60) \
+    X(where, 3, 1) X(floor, 1, 1) X(ceil, 1, 1) X(round, 1, 1) X(trunc, 1, 1) \
+    X(multiply_significands, 2, 5) X(times_power_of_two, 2, 7) X(rsqrt, 1, 18) X(pow, 2, 60) \
     X(atan2, 2, 50) X(hypot, 2, 35)
 
 #define KILN_FLOAT_FUNCTIONS(X) \
@@ -30,8 +31,8 @@ enum class opcode : std::uint8_t {
     cast, saturate,
     constant, size, arange,
     transpose, slice, select, expand_dims, broadcast, shift, repeat, take, windows, reshape,
-    sum, prod, amax, amin,
-    cumsum, concat, materialize, variable, call, sweep, custom, ret
+    sum, prod, amax, amin, prod_significands,
+    cumsum, concat, materialize, resolve_index, variable, call, check_index, sweep, custom, ret
 };
 
 }  // namespace kiln::ir
@@ -52,9 +53,9 @@ inline constexpr opcode_row opcode_rows[] = {
     {"constant", 0, 0}, {"size", 0, 0}, {"arange", 0, 8},
     {"transpose", 1, 0}, {"slice", 1, 0}, {"select", 1, 0}, {"expand_dims", 1, 0}, {"broadcast", 1, 0},
     {"shift", 1, 0}, {"repeat", 1, 0}, {"take", 2, 0}, {"windows", 1, 0}, {"reshape", 1, 0},
-    {"sum", 1, 1}, {"prod", 1, 1}, {"amax", 1, 2}, {"amin", 1, 2},
-    {"cumsum", 1, 1}, {"concat", -1, 0}, {"materialize", 1, 0}, {"variable", 0, 0}, {"call", -1, 0},
-    {"sweep", -1, 0}, {"custom", -1, 0}, {"return", -1, 0}};
+    {"sum", 1, 1}, {"prod", 1, 1}, {"amax", 1, 2}, {"amin", 1, 2}, {"prod_significands", 1, 5},
+    {"cumsum", 1, 1}, {"concat", -1, 0}, {"materialize", 1, 0}, {"resolve_index", 1, 0},
+    {"variable", 0, 0}, {"call", -1, 0}, {"check_index", 1, 0}, {"sweep", -1, 0}, {"custom", -1, 0}, {"return", -1, 0}};
 // clang-format on
 static_assert(sizeof(opcode_rows) / sizeof(opcode_row) == static_cast<int>(ir::opcode::ret) + 1);
 
@@ -72,7 +73,7 @@ constexpr bool is_pointwise(opcode code) { return code <= opcode::saturate; }
 /// The result is the first operand under another index map: nothing is computed.
 constexpr bool is_view(opcode code) { return code >= opcode::transpose && code <= opcode::reshape; }
 
-constexpr bool is_reduction(opcode code) { return code >= opcode::sum && code <= opcode::amin; }
+constexpr bool is_reduction(opcode code) { return code >= opcode::sum && code <= opcode::prod_significands; }
 
 /// Gives bool, whatever its operands are.
 constexpr bool is_predicate(opcode code) { return code >= opcode::equal && code <= opcode::isinf; }

@@ -157,13 +157,15 @@ constexpr word integer_result(ir::opcode code, element e, word a, word b) {
 /// The pointwise operation that a reduction repeats.
 constexpr ir::opcode step_of(ir::opcode reduction) {
     using enum ir::opcode;
+    if (reduction == prod_significands) return multiply_significands;
     return reduction == sum ? add : reduction == prod ? multiply : reduction == amax ? maximum : minimum;
 }
 
 /// What a reduction of nothing gives.
 constexpr word identity_of(ir::opcode reduction, element e) {
     if (reduction == ir::opcode::sum) return 0;
-    if (reduction == ir::opcode::prod) return is_float(e) ? word_of(1.0) : 1;
+    if (reduction == ir::opcode::prod || reduction == ir::opcode::prod_significands)
+        return is_float(e) ? word_of(1.0) : 1;
     if (reduction == ir::opcode::amax) return is_float(e) ? infinity_word | INT64_MIN : lowest_of(e);
     return is_float(e) ? infinity_word : static_cast<word>(highest_of(e));
 }

@@ -88,6 +88,21 @@ constexpr const char* axis_fault(ir::operation op) {
     return dropped == -rule.added_axes ? nullptr : "the result has the wrong rank";
 }
 
+constexpr const char* index_fault(ir::operation op) {
+    const bool is_check = op.code() == ir::opcode::check_index;
+    if (op.attribute_count() != (is_check ? 3 : 1)) return "wrong number of attributes";
+    const ir::type from = op.source(0).type();
+    if (is_check) {
+        if (op.result_count() != 0) return "wrong number of results";
+        return is_unsigned_integer(from.element) && from.rank == 0 ? nullptr
+                                                                   : "the key must be an unsigned scalar";
+    }
+    if (!is_integer(from.element)) return "the indices must be integers";
+    return op.result().type() == with_element(from, element::i64)
+               ? nullptr
+               : "the result must be i64, in the same shape";
+}
+
 constexpr const char* call_fault(ir::module& m, ir::operation call) {
     const ir::function callee = m.find(call.callee());
     if (!callee) return "the function does not exist";
@@ -120,6 +135,7 @@ constexpr const char* operation_fault(ir::module& m, ir::operation op) {
     if (computes_in_halves(op)) return "f16 and bf16 must be cast to f32 first";
     if (ir::is_pointwise(code)) return pointwise_fault(op);
     if (code == ir::opcode::call) return call_fault(m, op);
+    if (code == ir::opcode::resolve_index || code == ir::opcode::check_index) return index_fault(op);
     if (code == ir::opcode::ret && op != op.parent_block().parent().terminator()) return "it is not last";
     if (code > ir::opcode::arange && code <= ir::opcode::materialize) return axis_fault(op);
     if (code == ir::opcode::constant) {

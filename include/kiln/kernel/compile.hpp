@@ -42,8 +42,8 @@ public:
     static constexpr program_view view{
         part<&all::sizes>(),   part<&all::checks>(), part<&all::types>(),    part<&all::tables>(),
         part<&all::buffers>(), part<&all::steps>(),  part<&all::operands>(), {},
-        part<&all::stages>(),  part<&all::sweeps>(), part<&all::notes>(),    lists.arguments,
-        lists.results};
+        part<&all::stages>(),  part<&all::sweeps>(), part<&all::notes>(),    part<&all::index_checks>(),
+        lists.arguments,       lists.results};
 };
 
 template <class Body, class... Args>

@@ -102,6 +102,8 @@ private:
         const sweep& w = p_.sweeps[i];
         write_shape(out_ << "sweep " << i << " over ", w.domain, at_.size);
         write_tiles(w);
+        if (w.only_for_check != none) out_ << ", to check indices";
+        if (p_.skips(i, at_.size)) out_ << ", skipped at these extents";
         out_ << (w.is_counted ? ":\n" : ", too small to count:\n");
         for (int k = 0; k < w.stages; ++k) {
             const stage& s = p_.stages[w.first_stage + k];

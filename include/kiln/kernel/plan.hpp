@@ -34,7 +34,8 @@ public:
     /// Trips over whole tensors. One that only prepares a scalar, or a vector for an image, is not counted.
     constexpr int sweeps() const {
         int count = 0;
-        for (const sweep& w : Program::view.sweeps) count += w.is_counted ? 1 : 0;
+        for (int i = 0; i < Program::view.sweeps.size(); ++i)
+            count += Program::view.sweeps[i].is_counted && !Program::view.skips(i, {known_}) ? 1 : 0;
         return count;
     }
 

@@ -47,6 +47,8 @@ public:
 
     /// `x` has the reducer's shape, and is not bool.
     constexpr value reduce(ir::opcode code, const value& x, bool keeps_axes) {
+        // A sum starts from +0, so it is never -0.
+        if (axes_ == 0 && code == ir::opcode::sum && is_float(element_in(x))) return at_.own(x + 0);
         if (axes_ == 0) return at_.own(x);
         ir::type t = with_element(type_, element_in(x));
         for (int axis = t.rank - 1; axis >= 0; --axis)
@@ -103,7 +105,9 @@ private:
             else
                 flat = flat * at_.size_for(type_.extents[axis]) + along;
         }
-        return reduce(ir::opcode::amin, kiln::where(is_hit, flat, INT64_MAX), keeps_axes_);
+        // The last position stands for a miss, so that the result's range shows it to be a position.
+        const size last = at_.size_for(at_.elements_in(type_, axes_)) - 1;
+        return reduce(ir::opcode::amin, kiln::where(is_hit, flat, last), keeps_axes_);
     }
 
     op_site at_;

@@ -22,6 +22,13 @@ constexpr value widened_indices(op_site& at, const value& indices) {
     return converted(at, as_tensor(indices), element::i64, how);
 }
 
+/// As i64 from 0 to `n - 1`. A call fails if an index is outside `[-n, n)`.
+constexpr value checked_places(op_site& at, const value& indices, index n) {
+    const value given = without_bools(at, as_tensor(indices));
+    const ir::type t = with_element(traced_type(given), element::i64);
+    return at.recorded(at.record(ir::opcode::resolve_index, {at.id_of(given)}, t, {n}), element::i64);
+}
+
 /// `x` at the i64 `places`, which are clamped to the axis and whose axes take its place.
 constexpr value taken(op_site& at, const value& x, const value& places, int axis) {
     const ir::type picks = traced_type(places);
@@ -67,9 +74,12 @@ constexpr value take(const value& x, const value& indices, detail::any_integer a
     return detail::taken(at, padded, kiln::where(wide < 0, n, wide), a);
 }
 
-/// The axes of `indices` take the place of `axis`. An index is clamped to the axis; negatives do not wrap.
+/// A negative index counts from the end, and one that is outside the axis is an error.
 constexpr value take(const value& x, const value& indices, detail::any_integer axis) {
-    return kiln::take(x, indices, axis, border::edge);
+    detail::op_site at("take", x, indices);
+    const int a = detail::axis_to_take(at, x, indices, axis);
+    if (a == detail::none) return at.own(x);
+    return detail::taken(at, x, detail::checked_places(at, indices, traced_type(x).extents[a]), a);
 }
 
 }  // namespace kiln

@@ -3,6 +3,8 @@
 #include "kiln/passes/bind_call_vars.hpp"
 #include "kiln/passes/budget.hpp"
 #include "kiln/passes/drop_dead.hpp"
+#include "kiln/passes/expand_indices.hpp"
+#include "kiln/passes/expand_products.hpp"
 #include "kiln/passes/fold_constants.hpp"
 #include "kiln/passes/inline_calls.hpp"
 #include "kiln/passes/narrow_copies.hpp"
@@ -25,6 +27,15 @@ constexpr bool resume_simplifying_pass(ir::module& m, progress& at, budget& work
         case 2: return resume_walk(m.entry(), at, work, 70, fold_operation);
         case 3: return run(has_halves(store_of(m)) ? 200 * operations : 0, passes::narrow_copies, m.entry());
         case 4: return run(70 * operations, passes::share_duplicates, m.entry());
+        // An index that nothing uses gets no check.
+        case 5: return run(20 * operations, passes::drop_dead, m.entry());
+        case 6:
+            return resume_walk(m.entry(), at, work, 30, [&](ir::operation op) {
+                if (op.code() == ir::opcode::resolve_index)
+                    work.charge(expand_index(op));
+                else
+                    expand_product(op);
+            });
         // Last: the others leave orphans.
         default: return at.is_done = run(20 * operations, passes::drop_dead, m.entry());
     }

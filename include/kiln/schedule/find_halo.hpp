@@ -67,6 +67,7 @@ constexpr std::optional<halo> find_halo(const Program& p, size_values size, int 
 
     for (int i = p.swept_stages() - 1; i >= 0; --i) {
         const stage& s = p.stages[i];
+        if (p.sweeps[s.sweep].only_for_check != none) continue;
         reach loop[max_rank];
         for (int axis = 0; axis < s.loop.rank; ++axis)
             if (has_axis(s.reduced, axis)) loop[axis].root = reach::anywhere;

@@ -19,7 +19,9 @@ public:
             if (!work.take(60)) return false;
             const int demands = draft_.demands.count, stages = draft_.stages.count,
                       maps = draft_.maps.count + store_.sizes.count;
-            if (store_.operations.items[op].code != ir::opcode::ret)
+            if (store_.operations.items[op].code == ir::opcode::check_index)
+                add_check({&store_, op});
+            else if (store_.operations.items[op].code != ir::opcode::ret)
                 visit({&store_, store_.operations.items[op].first_result});
             work.charge(searched_ + 130 * (draft_.demands.count - demands) +
                         (500 + 3 * stages) * (draft_.stages.count - stages) +
@@ -48,6 +50,15 @@ private:
             for (int i = 0; i < p.results; ++i) add_buffer(kind, ret.source(i), i);
         for (int i = 0; i < p.results; ++i) demand_result(ret.source(i), p.result_buffer(i));
         draft_.at.cursor = ret.id();
+    }
+
+    /// Results are written at level 0, so a call that fails here has not yet written over an argument.
+    constexpr void add_check(ir::operation check) {
+        const int key = buffer_of(check.source(0));
+        least_level_.resize(program_.buffers.size());
+        least_level_[key] = static_cast<int>(greater_of(least_level_[key], 1));
+        program_.index_checks.push_back(
+            {key, check.attribute(0), check.attribute(1) != 0, check.attribute(2)});
     }
 
     /// Results whose extents will usually be equal share a stage. Its loop covers the largest.

@@ -194,6 +194,16 @@ struct sweep {
     bool has_tile_buffers = false;  // or needs scratch for a product
     int product = none;             // the last stage that is one
     bool is_counted = true;         // false for one that prepares a scalar or a vector
+    int only_for_check = none;      // the index check that alone needs it
+};
+
+/// An IR `check_index`. It is made as soon as a sweep has written the buffer `key`, and so before any result
+/// is.
+struct index_check {
+    int key = none;
+    index extent = 0;
+    bool is_signed = false;
+    index when = 0;  // Calls in which this size is not positive skip it.
 };
 
 /// Why a sweep's result did or did not take the storage of one of its operands.
@@ -220,6 +230,7 @@ struct program_lists {
     of<stage> stages;
     of<sweep> sweeps;
     of<reuse_note> notes;
+    of<index_check> index_checks;
     int arguments = 0, results = 0;
     granularity least = {};
 
@@ -230,6 +241,11 @@ struct program_lists {
     constexpr int output_buffer(int i) const { return arguments + results + i; }
     constexpr const stage_operand& operand(const stage& s, int k) const {
         return operands[s.first_operand + k];
+    }
+
+    constexpr bool skips(int sweep, size_values size) const {
+        const int check = sweeps[sweep].only_for_check;
+        return check != none && size(index_checks[check].when) <= 0;
     }
 
     /// The buffer that owns the memory which `id` shows.
@@ -249,7 +265,7 @@ struct program_lists {
     constexpr void pair_lists(const Other& o, F f) {
         f(sizes, o.sizes), f(checks, o.checks), f(types, o.types), f(tables, o.tables), f(buffers, o.buffers);
         f(steps, o.steps), f(operands, o.operands), f(instructions, o.instructions), f(stages, o.stages);
-        f(sweeps, o.sweeps), f(notes, o.notes);
+        f(sweeps, o.sweeps), f(notes, o.notes), f(index_checks, o.index_checks);
         arguments = o.arguments, results = o.results, least = o.least;
     }
 };

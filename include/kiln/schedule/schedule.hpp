@@ -3,6 +3,7 @@
 
 #include "kiln/schedule/form_bodies.hpp"
 #include "kiln/schedule/form_stages.hpp"
+#include "kiln/schedule/mark_check_sweeps.hpp"
 #include "kiln/schedule/reuse_buffers.hpp"
 #include "kiln/schedule/select_arithmetic.hpp"
 #include "kiln/util/stable_order.hpp"
@@ -122,6 +123,7 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
             if (!work.take(100 * (p.stages.size() + p.operands.size()))) return false;
             mark_products(p);
             mark_counted_sweeps(p);
+            mark_check_sweeps(p);
             prefetch_beside_stores(p);
             add_output_copies(p);
             find_lifetimes(p);

@@ -41,6 +41,9 @@ constexpr void unroll_reduction(ir::operation op) {
         }
         total = term == 0 ? part : before.make(step_of(op.code()), {total, part}, to);
     }
+    // A sum starts from +0, so it is never -0.
+    if (op.code() == sum && is_float(to.element))
+        total = before.make(add, {total, before.make(constant, {}, to.element, {0})}, to);
     ir::replace(op, {total});
 }
 

@@ -55,6 +55,8 @@ public:
             visit_pointwise(r, facts_.items[r.first_result]);
         else if (r.code == ir::opcode::constant && store_.type_of(r.first_result).rank == 0)
             facts_.items[r.first_result].cost = 0;
+        else if (r.code == ir::opcode::check_index)
+            store(facts_[op.source(0).id()]), facts_[op.source(0).id()].is_whole = true;
         else if (r.code != ir::opcode::ret)
             visit_other(op, facts_.items[r.first_result]);
     }

@@ -6,3 +6,4 @@
 #include "kiln/simd/half.hpp"
 #include "kiln/simd/math.hpp"
 #include "kiln/simd/operators.hpp"
+#include "kiln/simd/significand.hpp"

@@ -1,0 +1,113 @@
+#pragma once
+
+#include "kiln/passes/elementwise_builder.hpp"
+#include "kiln/passes/value_range.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether a value is cheap enough to compute a second time. A long reduction is not.
+constexpr bool is_recomputable(ir::operation op) {
+    using enum ir::opcode;
+    constexpr index most_terms = 16;
+    if (!ir::is_reduction(op.code()))
+        return op.code() == arange || op.code() == concat || ir::is_pointwise(op.code()) ||
+               ir::is_view(op.code());
+    const ir::type t = op.source(0).type();
+    for (int axis = 0; axis < t.rank; ++axis)
+        if (has_axis(op.attribute(0), axis) && (t.extents[axis] < 0 || t.extents[axis] > most_terms))
+            return false;
+    return true;
+}
+
+/// A second computation of `v`, made before `user`. A value that two sweeps share may be stored whole, which
+/// a check that is seldom run must not cause.
+constexpr ir::value recomputed(ir::value v, ir::operation user) {
+    constexpr int most_copies = 200;
+    list<ir::value> wanted{v};
+    list<ir::operation> originals;
+    for (ir::operation op = v.defining_op(); op && originals.size() < most_copies; op = op.previous()) {
+        if (op.result_count() != 1 || wanted.find(op.result()) == none || !is_recomputable(op)) continue;
+        originals.push_back(op);
+        for (int i = 0; i < op.operand_count(); ++i) wanted.intern(op.source(i));
+    }
+    list<ir::value> copies = wanted;
+    const auto copy_of = [&](ir::value x) -> ir::value& { return copies[wanted.find(x)]; };
+    for (; !originals.empty(); originals.pop_back())
+        copy_of(originals.back().result()) = ir::builder(user).clone(originals.back(), copy_of).result();
+    return copy_of(v);
+}
+
+/// Adds a `check_index` of the greatest of the indices' keys; see ir/index_check.hpp.
+constexpr void add_check(ir::operation op, ir::value indices, bool is_signed, index when) {
+    using enum ir::opcode;
+    const elementwise_builder apply(op);
+    const element e = indices.element();
+    ir::value key = indices;
+    if (is_signed)
+        key = apply(bit_xor, {apply(add, {key, key}),
+                              apply(shift_right, {key, apply.number(e, 8 * bytes_of(e) - 1)})});
+    key = apply.convert(key, integer_element(bytes_of(e), false));
+    const ir::builder before(op);
+    if (key.rank() > 0) key = before.make(amax, {key}, key.element(), {only_axis(key.rank()) - 1});
+    before.create(check_index, {key}, {}, {op.attribute(0), is_signed ? 1 : 0, when});
+}
+
+/// Checks the indices, except in the calls whose sizes put all their range inside the axis.
+constexpr void check_unless_proved(ir::operation op, const value_range& range, bool is_signed) {
+    // An axis longer than this is too rare to be worth a second computation of the indices.
+    constexpr index longest_likely = 1 << 16;
+    const ir::value indices = op.source(0);
+    const index n = op.attribute(0);
+    const size_bounds known(store_of(indices), n);
+    const size_algebra sizes = store_of(indices).algebra();
+    // How far the range passes each end.
+    index over = 0, under = 0;
+    if (!known.is_below_positive(constant_size(range.fixed.high)) && !known.is_below_positive(range.top))
+        over = sizes.subtract(sizes.add(range.top, 1), n);
+    if (is_signed && !known.is_below_positive(~range.fixed.low))
+        under = sizes.subtract(sizes.subtract(0, range.bottom), n);
+    const index excess = sizes.maximum(over, under);
+    if (ir::is_constant(excess) && excess <= 0) return;
+    const bool may_be_proved = !ir::is_constant(excess) &&
+                               (over == 0 || known.of(range.top).low < longest_likely) &&
+                               (under == 0 || known.of(range.bottom).high >= -longest_likely);
+    // Only no indices at all can be taken from an empty axis, and they need no check.
+    if (may_be_proved)
+        add_check(op, recomputed(indices, op), is_signed, sizes.minimum(excess, n));
+    else
+        add_check(op, indices, is_signed, n);
+}
+
+/// Gives an estimate of the steps that it took.
+constexpr index expand_index(ir::operation op) {
+    using enum ir::opcode;
+    const ir::value indices = op.source(0);
+    const index n = op.attribute(0);
+    range_finder finder(store_of(indices));
+    const value_range range = finder.of(indices);
+    const bool is_signed = range.fixed.low < 0 && size_bounds(store_of(indices), n).of(range.bottom).low < 0;
+    check_unless_proved(op, range, is_signed);
+
+    const elementwise_builder apply(op);
+    ir::value place =
+        apply.convert(indices, element::i64, indices.element() == element::u64 ? saturate : cast);
+    if (is_signed)
+        place =
+            apply(where, {apply(less, {place, apply.size(0)}), apply(add, {place, apply.size(n)}), place});
+    ir::replace(op, {place});
+    return 10'000 + 1000 * finder.values_visited();
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::passes {
+
+/// Replaces each `resolve_index` by arithmetic and a `check_index`, and leaves out whichever of them the
+/// range of its indices makes needless. A `check_index` is never dead, so dead work should be dropped first.
+constexpr void expand_indices(ir::function f) {
+    ir::walk(f, [](ir::operation op) {
+        if (op.code() == ir::opcode::resolve_index) detail::expand_index(op);
+    });
+}
+
+}  // namespace kiln::passes
