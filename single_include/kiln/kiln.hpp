@@ -986,7 +986,8 @@ private:
     X(negate, 1, 1) X(abs, 1, 1) X(sign, 1, 4) X(minimum, 2, 2) X(maximum, 2, 2) X(fma, 3, 1) \
     X(bit_and, 2, 1) X(bit_or, 2, 1) X(bit_xor, 2, 1) X(bit_not, 1, 1) X(shift_left, 2, 1) X(shift_right, 2, 1) \
     X(equal, 2, 1) X(not_equal, 2, 1) X(less, 2, 1) X(less_equal, 2, 1) X(isnan, 1, 1) X(isinf, 1, 2) \
-    X(where, 3, 1) X(floor, 1, 1) X(ceil, 1, 1) X(round, 1, 1) X(trunc, 1, 1) X(rsqrt, 1, 18) X(pow, 2, 60) \
+    X(where, 3, 1) X(floor, 1, 1) X(ceil, 1, 1) X(round, 1, 1) X(trunc, 1, 1) \
+    X(multiply_significands, 2, 5) X(times_power_of_two, 2, 7) X(rsqrt, 1, 18) X(pow, 2, 60) \
     X(atan2, 2, 50) X(hypot, 2, 35)
 
 #define KILN_FLOAT_FUNCTIONS(X) \
@@ -1004,8 +1005,8 @@ enum class opcode : std::uint8_t {
     cast, saturate,
     constant, size, arange,
     transpose, slice, select, expand_dims, broadcast, shift, repeat, take, windows, reshape,
-    sum, prod, amax, amin,
-    cumsum, concat, materialize, variable, call, sweep, custom, ret
+    sum, prod, amax, amin, prod_significands,
+    cumsum, concat, materialize, resolve_index, variable, call, check_index, sweep, custom, ret
 };
 
 }  // namespace kiln::ir
@@ -1026,9 +1027,9 @@ inline constexpr opcode_row opcode_rows[] = {
     {"constant", 0, 0}, {"size", 0, 0}, {"arange", 0, 8},
     {"transpose", 1, 0}, {"slice", 1, 0}, {"select", 1, 0}, {"expand_dims", 1, 0}, {"broadcast", 1, 0},
     {"shift", 1, 0}, {"repeat", 1, 0}, {"take", 2, 0}, {"windows", 1, 0}, {"reshape", 1, 0},
-    {"sum", 1, 1}, {"prod", 1, 1}, {"amax", 1, 2}, {"amin", 1, 2},
-    {"cumsum", 1, 1}, {"concat", -1, 0}, {"materialize", 1, 0}, {"variable", 0, 0}, {"call", -1, 0},
-    {"sweep", -1, 0}, {"custom", -1, 0}, {"return", -1, 0}};
+    {"sum", 1, 1}, {"prod", 1, 1}, {"amax", 1, 2}, {"amin", 1, 2}, {"prod_significands", 1, 5},
+    {"cumsum", 1, 1}, {"concat", -1, 0}, {"materialize", 1, 0}, {"resolve_index", 1, 0},
+    {"variable", 0, 0}, {"call", -1, 0}, {"check_index", 1, 0}, {"sweep", -1, 0}, {"custom", -1, 0}, {"return", -1, 0}};
 // clang-format on
 static_assert(sizeof(opcode_rows) / sizeof(opcode_row) == static_cast<int>(ir::opcode::ret) + 1);
 
@@ -1046,7 +1047,7 @@ constexpr bool is_pointwise(opcode code) { return code <= opcode::saturate; }
 /// The result is the first operand under another index map: nothing is computed.
 constexpr bool is_view(opcode code) { return code >= opcode::transpose && code <= opcode::reshape; }
 
-constexpr bool is_reduction(opcode code) { return code >= opcode::sum && code <= opcode::amin; }
+constexpr bool is_reduction(opcode code) { return code >= opcode::sum && code <= opcode::prod_significands; }
 
 /// Gives bool, whatever its operands are.
 constexpr bool is_predicate(opcode code) { return code >= opcode::equal && code <= opcode::isinf; }
@@ -1416,13 +1417,15 @@ constexpr word integer_result(ir::opcode code, element e, word a, word b) {
 /// The pointwise operation that a reduction repeats.
 constexpr ir::opcode step_of(ir::opcode reduction) {
     using enum ir::opcode;
+    if (reduction == prod_significands) return multiply_significands;
     return reduction == sum ? add : reduction == prod ? multiply : reduction == amax ? maximum : minimum;
 }
 
 /// What a reduction of nothing gives.
 constexpr word identity_of(ir::opcode reduction, element e) {
     if (reduction == ir::opcode::sum) return 0;
-    if (reduction == ir::opcode::prod) return is_float(e) ? word_of(1.0) : 1;
+    if (reduction == ir::opcode::prod || reduction == ir::opcode::prod_significands)
+        return is_float(e) ? word_of(1.0) : 1;
     if (reduction == ir::opcode::amax) return is_float(e) ? infinity_word | INT64_MIN : lowest_of(e);
     return is_float(e) ? infinity_word : static_cast<word>(highest_of(e));
 }
@@ -2955,6 +2958,29 @@ constexpr void rewrite(function f, Rule rule) {
 
 }  // namespace kiln::ir
 
+// ==== kiln/ir/index_check.hpp
+// The rule for an index that is data. One unsigned key says how far out an index lies, so the greatest key
+// stands for a whole tensor of them, and still names the one at fault.
+
+namespace kiln::KILN_DETAIL {
+
+/// An unsigned index is its own key. The signed 0, -1, 1, -2 and so on have the keys 0, 1, 2, 3.
+constexpr unsigned_word key_of_index(word i, bool is_signed) {
+    const auto bits = static_cast<unsigned_word>(i);
+    return is_signed ? bits << 1 ^ static_cast<unsigned_word>(i >> 63) : bits;
+}
+
+/// Fails unless the index that has this key is in `[-n, n)`.
+constexpr void require_index(unsigned_word key, bool is_signed, index n) {
+    const unsigned_word reach = is_signed ? key >> 1 : key;
+    if (reach < static_cast<unsigned_word>(n)) return;
+    const bool is_negative = is_signed && key % 2 == 1;
+    fail("take: index ", is_negative ? "-" : "", reach + (is_negative ? 1 : 0),
+         " is outside an axis of extent ", n);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln::ir {
 
 /// A dense, row-major value in the interpreter.
@@ -3020,6 +3046,12 @@ constexpr T float_floor_division(T a, T b, bool want_remainder) {
     return quotient - whole > T{0.5} ? whole + 1 : whole;
 }
 
+/// `x` with the exponent of 1.
+template <class T>
+constexpr T with_unit_exponent(T x) {
+    return decode<T>((encode(x) & ~infinity_word) | word_of(1.0));
+}
+
 template <class T>
 constexpr word float_result(ir::opcode code, T a, T b, T c) {
     using enum ir::opcode;
@@ -3047,6 +3079,9 @@ constexpr word float_result(ir::opcode code, T a, T b, T c) {
         case less_equal: return encode(a <= b);
         case isnan: return encode(is_nan_word(encode(a)));
         case isinf: return encode(magnitude_of(encode(a)) == infinity_word);
+        case multiply_significands: return encode<T>(with_unit_exponent(a) * with_unit_exponent(b));
+        case times_power_of_two:
+            return wide(__builtin_ldexpl(a, static_cast<int>(float_to_integer(encode(b), element::i32))));
         case rsqrt: return wide(1 / __builtin_sqrtl(a));
         // glibc's powl takes -2^63 for an odd number.
         case pow: return wide(__builtin_powl(b == T{-0x1p63} ? __builtin_fabsl(a) : a, b));
@@ -3129,9 +3164,18 @@ private:
             for (int i = 0; i < op.result_count(); ++i) values_[op.result(i).id()] = results[i];
             return;
         }
-        if (op.code() > ir::opcode::materialize) fail("interpret: ", op.name(), " has no meaning here");
+        if (op.code() == ir::opcode::check_index) {
+            if (size_(op.attribute(2)) > 0)
+                require_index(read(op.source(0), {}), op.attribute(1) != 0, size_(op.attribute(0)));
+            return;
+        }
+        if (op.code() > ir::opcode::resolve_index) fail("interpret: ", op.name(), " has no meaning here");
         ir::array result(known(op.result().type()));
-        if (ir::is_reduction(op.code()))
+        if (op.code() == ir::opcode::resolve_index)
+            locate(op, result);
+        else if (op.code() == ir::opcode::prod && is_float(result.type().element))
+            multiply_out(op, result);
+        else if (ir::is_reduction(op.code()))
             reduce(op, result);
         else if (op.code() == ir::opcode::cumsum)
             accumulate(op, result);
@@ -3141,13 +3185,52 @@ private:
         values_[op.result().id()] = result;
     }
 
+    /// An error names the index that is furthest out.
+    constexpr void locate(ir::operation op, ir::array& result) const {
+        const ir::array& indices = values_[op.source(0).id()];
+        const bool is_signed = is_signed_integer(indices.type().element);
+        const index n = size_(op.attribute(0));
+        unsigned_word furthest = 0;
+        for (index i = 0; i < indices.size(); ++i) {
+            const word given = word_at(indices, i);
+            if (key_of_index(given, is_signed) > furthest) furthest = key_of_index(given, is_signed);
+            word_at(result, i) = given < 0 ? given + n : given;
+        }
+        if (indices.size() > 0) require_index(furthest, is_signed, n);
+    }
+
+    /// The operand's type, with extent 1 on the reduced axes.
+    constexpr ir::type kept_by(ir::operation reduction) const {
+        ir::type kept = values_[reduction.source(0).id()].type();
+        for (int axis = 0; axis < kept.rank; ++axis)
+            if (has_axis(reduction.attribute(0), axis)) kept.extents[axis] = 1;
+        return kept;
+    }
+
+    /// Each product of floats is a fraction and a count of doublings, which cannot overflow.
+    constexpr void multiply_out(ir::operation op, ir::array& result) const {
+        const ir::array& source = values_[op.source(0).id()];
+        const ir::type kept = kept_by(op);
+        list<double> fractions(static_cast<int>(result.size()), 1);
+        list<word> doublings(fractions.size());
+        for (index i = 0; i < source.size(); ++i) {
+            const index at = flat_at(kept, point_at(source.type(), i));
+            int own = 0, carried = 0;
+            const double factor = __builtin_frexp(real_of(word_at(source, i)), &own);
+            fractions.items[at] = __builtin_frexp(fractions.items[at] * factor, &carried);
+            doublings.items[at] += word{own} + carried;
+        }
+        for (int i = 0; i < fractions.size(); ++i) {
+            const word count = convert(ir::opcode::saturate, doublings[i], element::i64, element::i32);
+            result.set(i, __builtin_ldexp(fractions[i], static_cast<int>(count)));
+        }
+    }
+
     /// Floats are accumulated as doubles.
     constexpr void reduce(ir::operation op, ir::array& result) const {
         const ir::array& source = values_[op.source(0).id()];
         const element e = is_float(source.type().element) ? element::f64 : source.type().element;
-        ir::type kept = source.type();
-        for (int axis = 0; axis < kept.rank; ++axis)
-            if (has_axis(op.attribute(0), axis)) kept.extents[axis] = 1;
+        const ir::type kept = kept_by(op);
         for (index i = 0; i < result.size(); ++i) word_at(result, i) = identity_of(op.code(), e);
         // Doubles have no wider type to be totalled in, so what each addition loses is kept (Neumaier).
         const bool keeps_lost = op.code() == ir::opcode::sum && kept.element == element::f64;
@@ -3504,6 +3587,21 @@ constexpr const char* axis_fault(ir::operation op) {
     return dropped == -rule.added_axes ? nullptr : "the result has the wrong rank";
 }
 
+constexpr const char* index_fault(ir::operation op) {
+    const bool is_check = op.code() == ir::opcode::check_index;
+    if (op.attribute_count() != (is_check ? 3 : 1)) return "wrong number of attributes";
+    const ir::type from = op.source(0).type();
+    if (is_check) {
+        if (op.result_count() != 0) return "wrong number of results";
+        return is_unsigned_integer(from.element) && from.rank == 0 ? nullptr
+                                                                   : "the key must be an unsigned scalar";
+    }
+    if (!is_integer(from.element)) return "the indices must be integers";
+    return op.result().type() == with_element(from, element::i64)
+               ? nullptr
+               : "the result must be i64, in the same shape";
+}
+
 constexpr const char* call_fault(ir::module& m, ir::operation call) {
     const ir::function callee = m.find(call.callee());
     if (!callee) return "the function does not exist";
@@ -3536,6 +3634,7 @@ constexpr const char* operation_fault(ir::module& m, ir::operation op) {
     if (computes_in_halves(op)) return "f16 and bf16 must be cast to f32 first";
     if (ir::is_pointwise(code)) return pointwise_fault(op);
     if (code == ir::opcode::call) return call_fault(m, op);
+    if (code == ir::opcode::resolve_index || code == ir::opcode::check_index) return index_fault(op);
     if (code == ir::opcode::ret && op != op.parent_block().parent().terminator()) return "it is not last";
     if (code > ir::opcode::arange && code <= ir::opcode::materialize) return axis_fault(op);
     if (code == ir::opcode::constant) {
@@ -7211,6 +7310,16 @@ struct sweep {
     bool has_tile_buffers = false;  // or needs scratch for a product
     int product = none;             // the last stage that is one
     bool is_counted = true;         // false for one that prepares a scalar or a vector
+    int only_for_check = none;      // the index check that alone needs it
+};
+
+/// An IR `check_index`. It is made as soon as a sweep has written the buffer `key`, and so before any result
+/// is.
+struct index_check {
+    int key = none;
+    index extent = 0;
+    bool is_signed = false;
+    index when = 0;  // Calls in which this size is not positive skip it.
 };
 
 /// Why a sweep's result did or did not take the storage of one of its operands.
@@ -7237,6 +7346,7 @@ struct program_lists {
     of<stage> stages;
     of<sweep> sweeps;
     of<reuse_note> notes;
+    of<index_check> index_checks;
     int arguments = 0, results = 0;
     granularity least = {};
 
@@ -7247,6 +7357,11 @@ struct program_lists {
     constexpr int output_buffer(int i) const { return arguments + results + i; }
     constexpr const stage_operand& operand(const stage& s, int k) const {
         return operands[s.first_operand + k];
+    }
+
+    constexpr bool skips(int sweep, size_values size) const {
+        const int check = sweeps[sweep].only_for_check;
+        return check != none && size(index_checks[check].when) <= 0;
     }
 
     /// The buffer that owns the memory which `id` shows.
@@ -7266,7 +7381,7 @@ struct program_lists {
     constexpr void pair_lists(const Other& o, F f) {
         f(sizes, o.sizes), f(checks, o.checks), f(types, o.types), f(tables, o.tables), f(buffers, o.buffers);
         f(steps, o.steps), f(operands, o.operands), f(instructions, o.instructions), f(stages, o.stages);
-        f(sweeps, o.sweeps), f(notes, o.notes);
+        f(sweeps, o.sweeps), f(notes, o.notes), f(index_checks, o.index_checks);
         arguments = o.arguments, results = o.results, least = o.least;
     }
 };
@@ -9943,6 +10058,48 @@ KILN_BINARY_FUNCTION(hypot)
 
 KILN_END_EXACT_MATH
 
+// ==== kiln/simd/significand.hpp
+// The two steps of a product that keeps its exponent apart, so that it cannot overflow on the way.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// `x` with the exponent of 1.
+template <class V>
+KILN_INLINE V significand_of(V x) {
+    return as<V>((as<unsigned_vec<V>>(x) & ~as<unsigned_vec<V>>(infinity<V>())) |
+                 as<unsigned_vec<V>>(constant<V>(1)));
+}
+
+struct scale_function {
+    static constexpr int inlined_up_to = 8;
+    template <class V>
+    static KILN_INLINE V of(V x, V n) {
+        return scale(x, n);
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+namespace kiln::simd {
+
+/// The product of `a` and `b`, each with its exponent replaced by that of 1.
+template <float_vector V>
+KILN_INLINE V multiply_significands(V a, V b) {
+    return multiply(detail::lanewise::significand_of(a), detail::lanewise::significand_of(b));
+}
+
+/// `x * 2^n`, rounded once, for an `x` from 1 to 2 and a whole `n` within twice the range of exponents.
+template <float_vector V>
+KILN_INLINE V times_power_of_two(V x, V n) {
+    return detail::lanewise::on_registers<detail::lanewise::scale_function>(x, n);
+}
+
+}  // namespace kiln::simd
+
+KILN_END_EXACT_MATH
+
 // ==== kiln/simd/taps.hpp
 // A 64-byte load that is not aligned always crosses a cache line, and takes as long as several that are. So a
 // stencil's neighbouring taps are cut from a few loads that they share.
@@ -10176,6 +10333,8 @@ struct reduction_loops {
                 return simd::add(a, b);
             else if constexpr (Reduction == ir::opcode::prod)
                 return simd::multiply(a, b);
+            else if constexpr (Reduction == ir::opcode::prod_significands)
+                return simd::multiply_significands(a, b);
             else if constexpr (Reduction == ir::opcode::amax)
                 return simd::maximum(a, b);
             else
@@ -11951,15 +12110,15 @@ constexpr std::size_t lay_out_workspace(const locator& at, int workers, const wo
     for (int id = 0; id < p.buffers.size(); ++id) {
         const buffer& b = p.buffers[id];
         const bool stands_in = b.kind == buffer_kind::result && t.redirected[b.source];
-        const index bytes =
-            stands_in || b.kind == buffer_kind::whole ? lay_out_densely(at, id, t.memories[id]) : 0;
+        const bool is_made = b.kind == buffer_kind::whole && !p.skips(b.sweep, at.size);
+        const index bytes = stands_in || is_made ? lay_out_densely(at, id, t.memories[id]) : 0;
         reserve(id, b.sweep, stands_in ? p.sweeps.size() : greater_of(b.sweep, b.last_sweep),
                 b.home == id ? bytes : 0);
     }
     for (int i = 0; i < p.sweeps.size(); ++i) {
         index bytes = 0;
         t.tasks[i] = 0;
-        if (p.sweeps[i].has_tile_buffers) {
+        if (p.sweeps[i].has_tile_buffers && !p.skips(i, at.size)) {
             const tile_grid grid(at, p.sweeps[i]);
             const index tasks = lesser_of(workers, grid.total);
             bytes = checked_product(lay_out_tiles(at, p.sweeps[i], grid, t), tasks);
@@ -14774,8 +14933,9 @@ struct scan_loop {
 
 template <class T, class Isa = simd::native>
 KILN_ABI void add_up(const scan_block& b) {
-    if (b.is_first)
-        __builtin_memset(b.totals, 0, (b.along_rows ? b.move.rows : b.move.columns) * sizeof(word));
+    // Floats start from -0, the one number that leaves both zeros as they are.
+    for (index i = 0; b.is_first && i < (b.along_rows ? b.move.rows : b.move.columns); ++i)
+        b.totals[i] = std::is_floating_point_v<T> ? INT64_MIN : 0;
     enter<Isa, scan_loop<T, Isa>>(&b);
 }
 
@@ -16205,8 +16365,8 @@ inline std::byte* aligned_start(std::byte* workspace) {
 }
 
 /// The threads share the tiles, or each stage if there is one tile.
-inline void run_sweep(const frame& f, int i, const workspace_tables& t, std::byte* workspace,
-                      executor_ref workers) {
+inline void run_stages(const frame& f, int i, const workspace_tables& t, std::byte* workspace,
+                       executor_ref workers) {
     const sweep& w = f.p.sweeps[i];
     const int entry = f.p.buffers.size() + i;
     if (t.tasks[i] == 0) return run_whole_sweep(f, w, t, workspace + t.offsets[entry], workers);
@@ -16218,6 +16378,20 @@ inline void run_sweep(const frame& f, int i, const workspace_tables& t, std::byt
         run_tiles(f, w, grid, balanced_part(grid.total, task, tasks), scratch, t.tile_offsets,
                   tasks == 1 ? workers : executor_ref());
     });
+}
+
+/// Runs sweep `i`, and then the index checks whose keys it has written.
+inline void run_sweep(const frame& f, int i, const workspace_tables& t, std::byte* workspace,
+                      executor_ref workers) {
+    if (f.p.skips(i, f.size)) return;
+    run_stages(f, i, t, workspace, workers);
+    for (const index_check& check : f.p.index_checks) {
+        const buffer& b = f.p.buffers[check.key];
+        if (b.sweep != i || f.size(check.when) <= 0) continue;
+        unsigned_word key = 0;
+        __builtin_memcpy(&key, t.memories[check.key].data, bytes_of(b.type.element));
+        require_index(key, check.is_signed, f.size(check.extent));
+    }
 }
 
 inline void copy_redirected_results(const frame& f, const workspace_tables& t, executor_ref workers) {
@@ -18462,6 +18636,10 @@ constexpr void drop_dead(ir::function f) {
 
 }  // namespace kiln::passes
 
+// ==== kiln/passes/expand_indices.hpp
+
+// ==== kiln/passes/elementwise_builder.hpp
+
 // ==== kiln/passes/fold_constants.hpp
 
 namespace kiln::KILN_DETAIL {
@@ -18637,6 +18815,522 @@ namespace kiln::passes {
 /// Computes what constants decide, and drops or cheapens operations that a constant makes trivial. Every
 /// rewrite is exact: none loses a NaN, an infinity or the sign of a zero. Leaves unused constants behind.
 constexpr void fold_constants(ir::function f) { ir::walk(f, detail::fold_operation); }
+
+}  // namespace kiln::passes
+
+namespace kiln::KILN_DETAIL {
+
+/// Writes a formula before an operation, and folds what is constant in it. Each operand has the shape of the
+/// result, or rank 0.
+class elementwise_builder {
+public:
+    constexpr explicit elementwise_builder(ir::operation before) : before_(before) {}
+
+    constexpr ir::value number(element e, word bits) const {
+        return before_.make(ir::opcode::constant, {}, e, {bits});
+    }
+    constexpr ir::value real(double x) const { return number(element::f64, word_of(x)); }
+    constexpr ir::value size(index n) const {
+        return before_.make(ir::is_constant(n) ? ir::opcode::constant : ir::opcode::size, {}, element::i64,
+                            {n});
+    }
+
+    constexpr ir::value operator()(ir::opcode code, items_of<ir::value> operands) const {
+        return make(code, operands,
+                    ir::is_predicate(code) ? element::boolean : operands[operands.size() - 1].element());
+    }
+
+    constexpr ir::value convert(ir::value x, element to, ir::opcode how = ir::opcode::cast) const {
+        return x.element() == to ? x : make(how, {x}, to);
+    }
+
+private:
+    constexpr ir::value make(ir::opcode code, items_of<ir::value> operands, element e) const {
+        ir::value widest = operands[0];
+        for (const ir::value x : operands) widest = x.rank() > widest.rank() ? x : widest;
+        const ir::value made = before_.make(code, operands, with_element(widest.type(), e));
+        const ir::value simpler = fold_pointwise(made.defining_op());
+        return simpler ? simpler : made;
+    }
+
+    ir::builder before_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/passes/value_range.hpp
+// Bounds on the elements of a value, from its type and from the operations that give it.
+
+// ==== kiln/passes/size_bounds.hpp
+// What every call that passes the size checks makes true of a size.
+
+// ==== kiln/passes/whole_bounds.hpp
+// Interval arithmetic on whole numbers.
+
+namespace kiln::KILN_DETAIL {
+
+/// Both ends belong to it. The limits of `index` stand for no bound, so a u64 or a float may lie beyond them.
+struct whole_bounds {
+    index low = INT64_MIN, high = INT64_MAX;
+
+    constexpr bool is_within(index least, index most) const { return low >= least && high <= most; }
+    /// Then the sum of two ends cannot overflow.
+    constexpr bool is_finite() const { return is_within(INT64_MIN / 2 + 1, INT64_MAX / 2); }
+};
+
+constexpr whole_bounds bounds_of_type(element e) {
+    if (is_float(e)) return {};
+    return {lowest_of(e), bytes_of(e) == 8 ? INT64_MAX : static_cast<index>(highest_of(e))};
+}
+
+constexpr whole_bounds hull_of(whole_bounds a, whole_bounds b) {
+    return {lesser_of(a.low, b.low), greater_of(a.high, b.high)};
+}
+
+constexpr whole_bounds bounds_of_product(whole_bounds a, whole_bounds b) {
+    whole_bounds all{INT64_MAX, INT64_MIN};
+    for (int corner = 0; corner < 4; ++corner) {
+        index end = 0;
+        if (__builtin_mul_overflow(corner < 2 ? a.low : a.high, corner % 2 == 0 ? b.low : b.high, &end))
+            return {};
+        all = hull_of(all, {end, end});
+    }
+    return all;
+}
+
+/// Of `a code b` on whole numbers that never wrap. A divisor of 0 gives 0.
+constexpr whole_bounds bounds_of_result(ir::opcode code, whole_bounds a, whole_bounds b) {
+    using enum ir::opcode;
+    if (code == minimum) return {lesser_of(a.low, b.low), lesser_of(a.high, b.high)};
+    if (code == maximum) return {greater_of(a.low, b.low), greater_of(a.high, b.high)};
+    if (code == remainder && b.low >= 0) return {0, b.high == INT64_MAX ? b.high : greater_of(b.high - 1, 0)};
+    if (code == bit_and && (a.low >= 0 || b.low >= 0))
+        return {0, lesser_of(a.low >= 0 ? a.high : INT64_MAX, b.low >= 0 ? b.high : INT64_MAX)};
+    if (!a.is_finite() || !b.is_finite()) return {};
+    if (code == add) return {a.low + b.low, a.high + b.high};
+    if (code == subtract) return {a.low - b.high, a.high - b.low};
+    if (code == multiply) return bounds_of_product(a, b);
+    if (code == floor_divide && b.low >= 0) {
+        const index least = greater_of(b.low, 1);
+        return {lesser_of(floor_quotient(a.low, least), 0), greater_of(floor_quotient(a.high, least), 0)};
+    }
+    if ((code == bit_or || code == bit_xor) && a.low >= 0 && b.low >= 0)
+        return {0, INT64_MAX >> (__builtin_clzll(a.high | b.high | 1) - 1)};
+    return {};
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+class size_bounds {
+public:
+    /// The size `positive`, if given, is taken to be at least 1.
+    constexpr explicit size_bounds(ir_store& store, index positive = 0)
+        : store_(&store), positive_(positive) {}
+
+    /// An extent gets an upper bound by a size check, which this adds.
+    constexpr whole_bounds of(index n, int depth = deepest) const {
+        if (ir::is_constant(n)) return {n, n};
+        const size_node node = store_->sizes[position_of(n)];
+        whole_bounds known;
+        if (node.kind == size_kind::integer && depth > 0)
+            known = bounds_of_result(node.op, of(node.a, depth - 1), of(node.b, depth - 1));
+        if (is_extent(n)) {
+            known.low = greater_of(known.low, 0);
+            if (known.high > longest_axis)
+                store_->require({relation::at_most,
+                                 n,
+                                 longest_axis,
+                                 "take",
+                                 "indices cannot be computed from an extent of $n",
+                                 {},
+                                 n});
+        }
+        for (const size_check& check : store_->checks) {
+            if (check.test != relation::at_most) continue;
+            if (check.a == n && ir::is_constant(check.b)) known.high = lesser_of(known.high, check.b);
+            if (check.b == n && ir::is_constant(check.a)) known.low = greater_of(known.low, check.a);
+        }
+        if (n == positive_) known.low = greater_of(known.low, 1);
+        return known;
+    }
+
+    /// Whether `a` is less than the size `positive` in every call.
+    constexpr bool is_below_positive(index a, int depth = deepest) const {
+        if (ir::is_constant(a)) return a < (ir::is_constant(positive_) ? positive_ : 1);
+        if (a == store_->algebra().add(positive_, -1)) return true;
+        const size_node node = store_->sizes[position_of(a)];
+        if (node.kind != size_kind::integer || depth == 0) return false;
+        const bool first = is_below_positive(node.a, depth - 1);
+        if (node.op == ir::opcode::minimum) return first || is_below_positive(node.b, depth - 1);
+        if (node.op == ir::opcode::maximum) return first && is_below_positive(node.b, depth - 1);
+        return node.op == ir::opcode::add && ir::is_constant(node.b) && node.b <= 0 && first;
+    }
+
+private:
+    /// More than any memory holds, and little enough that arithmetic on positions cannot wrap.
+    static constexpr index longest_axis = index{1} << 48;
+    static constexpr int deepest = 5;
+
+    constexpr bool is_extent(index n) const {
+        for (const ir::type& t : store_->types)
+            for (int axis = 0; axis < t.rank; ++axis)
+                if (t.extents[axis] == n) return true;
+        return false;
+    }
+
+    ir_store* store_;
+    index positive_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// Every element that is not NaN lies within `fixed`, and from the size `bottom` to the size `top`.
+struct value_range {
+    whole_bounds fixed;
+    index bottom = constant_size(fixed.low), top = constant_size(fixed.high);
+};
+
+class range_finder {
+public:
+    constexpr explicit range_finder(ir_store& store) : store_(&store), sizes_(store.algebra()) {}
+
+    constexpr value_range of(ir::value v) {
+        if (v.is_argument() || depth_ == deepest) return {bounds_of_type(v.element())};
+        if (const int at = visited_.find(v.id()); at != none) return ranges_[at];
+        ++depth_;
+        const value_range found = held_in(v.element(), exact_range(v.defining_op()));
+        --depth_;
+        visited_.push_back(v.id()), ranges_.push_back(found);
+        return found;
+    }
+
+    constexpr int values_visited() const { return visited_.size(); }
+
+private:
+    static constexpr int deepest = 16;
+    /// An f32 holds every whole number up to this, so no rounding crosses such a bound.
+    static constexpr index exact_in_floats = 1 << 24;
+
+    /// What is left of a range once its numbers are rounded or wrapped to `e`.
+    static constexpr value_range held_in(element e, const value_range& exact) {
+        const whole_bounds b = exact.fixed, type = bounds_of_type(e);
+        if (is_half(e)) return {};
+        if (is_float(e))
+            return {{is_exact_float(b.low) ? b.low : type.low, is_exact_float(b.high) ? b.high : type.high}};
+        return b.is_within(type.low, type.high) ? exact : value_range{type};
+    }
+    static constexpr bool is_exact_float(index n) { return n >= -exact_in_floats && n <= exact_in_floats; }
+
+    static constexpr whole_bounds around(element e, word w) {
+        if (!is_float(e)) return w < 0 && e == element::u64 ? whole_bounds{0} : whole_bounds{w, w};
+        if (is_nan_word(w)) return {};
+        return {float_to_integer(round_word(ir::opcode::floor, w), element::i64),
+                float_to_integer(round_word(ir::opcode::ceil, w), element::i64)};
+    }
+
+    constexpr value_range either(const value_range& a, const value_range& b) const {
+        return {hull_of(a.fixed, b.fixed), sizes_.minimum(a.bottom, b.bottom), sizes_.maximum(a.top, b.top)};
+    }
+
+    constexpr value_range exact_range(ir::operation op) {
+        using enum ir::opcode;
+        const ir::opcode code = op.code();
+        if (ir::is_pointwise(code)) return of_pointwise(op);
+        if (code == constant) return of_constant(op);
+        if (code == size) return {size_bounds(*store_).of(op.attribute(0)), op.attribute(0), op.attribute(0)};
+        if (code == arange) {
+            const index n = op.result().type().extents[0];
+            return {{0, greater_of(size_bounds(*store_).of(n).high - 1, 0)}, 0, sizes_.add(n, -1)};
+        }
+        if (code == shift && op.attribute(2) == static_cast<index>(ir::border_mode::constant))
+            return either(of(op.source(0)), {around(op.result().element(), op.attribute(3))});
+        if (ir::is_view(code) || code == materialize || ((code == amax || code == amin) && has_terms(op)))
+            return of(op.source(0));
+        if (code != concat) return {};
+        value_range all = of(op.source(0));
+        for (int i = 1; i < op.operand_count(); ++i) all = either(all, of(op.source(i)));
+        return all;
+    }
+
+    constexpr value_range of_constant(ir::operation op) const {
+        const operation_record& r = store_->operations[op.id()];
+        if (r.attributes == 0) return {{0, 0}};
+        const word* const words = &store_->attributes[r.first_attribute];
+        const element e = op.result().element();
+        // Floats are slower to bound, and a long table of them seldom gives indices.
+        if (is_float(e) && r.attributes > 16) return {};
+        whole_bounds all = around(e, words[0]);
+        for (int i = 1; i < r.attributes; ++i)
+            if (is_float(e) || words[i] < all.low || words[i] > all.high)
+                all = hull_of(all, around(e, words[i]));
+        return {all};
+    }
+
+    constexpr bool has_terms(ir::operation reduction) const {
+        const ir::type t = reduction.source(0).type();
+        for (int axis = 0; axis < t.rank; ++axis)
+            if (has_axis(reduction.attribute(0), axis) && size_bounds(*store_).of(t.extents[axis]).low < 1)
+                return false;
+        return true;
+    }
+
+    constexpr value_range of_pointwise(ir::operation op) {
+        using enum ir::opcode;
+        const ir::opcode code = op.code();
+        if (op.result().element() == element::boolean) return {};
+        if (code == cast || code == saturate) return of_conversion(op);
+        if (code == where) {
+            const value_range first = of(op.source(1));
+            return either(first, of(op.source(2)));
+        }
+        if (code >= floor && code <= trunc) return of(op.source(0));
+        if (code == negate || code == abs) {
+            const value_range x = of(op.source(0)), opposite = of_arithmetic(subtract, {{0, 0}}, x);
+            if (code == negate || !opposite.fixed.is_finite()) return opposite;
+            return {
+                {0, greater_of(x.fixed.high, opposite.fixed.high)}, 0, sizes_.maximum(x.top, opposite.top)};
+        }
+        const bool is_real = is_float(op.result().element());
+        if (op.operand_count() != 2 || (is_real && code > multiply && code != minimum && code != maximum))
+            return {};
+        const value_range a = of(op.source(0));
+        if (code <= multiply && !a.fixed.is_finite()) return {};
+        const value_range b = of(op.source(1));
+        if (code == shift_left || code == shift_right) return of_shift(op, a, b.fixed);
+        return of_arithmetic(code, a, b);
+    }
+
+    constexpr value_range of_conversion(ir::operation op) {
+        const element from = op.source(0).element(), to = op.result().element();
+        const value_range x = of(op.source(0));
+        if (is_float(to)) return x;
+        const whole_bounds type = bounds_of_type(to);
+        const bool may_wrap = from == element::u64 && x.fixed.high == INT64_MAX;
+        if (!is_float(from) && op.code() == ir::opcode::cast) return may_wrap ? value_range() : x;
+        if (!is_float(from) && x.fixed.is_within(type.low, type.high)) return x;
+        // It clamps, and a NaN gives 0.
+        const whole_bounds reached = hull_of(x.fixed, {0, 0});
+        return {{greater_of(reached.low, type.low), lesser_of(reached.high, type.high)}};
+    }
+
+    constexpr value_range of_shift(ir::operation op, const value_range& a, whole_bounds count) const {
+        const element e = op.result().element();
+        if (count.low != count.high || !count.is_within(1, 8 * bytes_of(e) - 1)) return {};
+        const value_range power{count.low < 62 ? whole_bounds{index{1} << count.low, index{1} << count.low}
+                                               : whole_bounds()};
+        if (op.code() == ir::opcode::shift_left) return of_arithmetic(ir::opcode::multiply, a, power);
+        if (a.fixed.is_finite() && power.fixed.is_finite())
+            return of_arithmetic(ir::opcode::floor_divide, a, power);
+        return {{a.fixed.low >> count.low, static_cast<index>(highest_of(e) >> count.low)}};
+    }
+
+    constexpr value_range of_arithmetic(ir::opcode code, const value_range& a, const value_range& b) const {
+        using enum ir::opcode;
+        const whole_bounds fixed = bounds_of_result(code, a.fixed, b.fixed);
+        const auto apply = [&](index x, index y) { return sizes_.apply(code, x, y); };
+        if (code == minimum || code == maximum)
+            return {fixed, apply(a.bottom, b.bottom), apply(a.top, b.top)};
+        if (code == remainder && b.fixed.low >= 0 && !ir::is_constant(b.top))
+            return {fixed, 0, sizes_.maximum(sizes_.add(b.top, -1), 0)};
+        if (!fixed.is_finite()) return {fixed};
+        if (code == add) return {fixed, apply(a.bottom, b.bottom), apply(a.top, b.top)};
+        if (code == subtract) return {fixed, apply(a.bottom, b.top), apply(a.top, b.bottom)};
+        if (code == multiply && a.fixed.low >= 0 && b.fixed.low >= 0)
+            return {fixed, fixed.low, apply(a.top, b.top)};
+        if (code == floor_divide && b.fixed.low > 0 && b.fixed.low == b.fixed.high)
+            return {fixed, apply(a.bottom, b.fixed.low), apply(a.top, b.fixed.low)};
+        return {fixed};
+    }
+
+    ir_store* store_;
+    size_algebra sizes_;
+    list<int> visited_;
+    list<value_range> ranges_;
+    int depth_ = 0;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether a value is cheap enough to compute a second time. A long reduction is not.
+constexpr bool is_recomputable(ir::operation op) {
+    using enum ir::opcode;
+    constexpr index most_terms = 16;
+    if (!ir::is_reduction(op.code()))
+        return op.code() == arange || op.code() == concat || ir::is_pointwise(op.code()) ||
+               ir::is_view(op.code());
+    const ir::type t = op.source(0).type();
+    for (int axis = 0; axis < t.rank; ++axis)
+        if (has_axis(op.attribute(0), axis) && (t.extents[axis] < 0 || t.extents[axis] > most_terms))
+            return false;
+    return true;
+}
+
+/// A second computation of `v`, made before `user`. A value that two sweeps share may be stored whole, which
+/// a check that is seldom run must not cause.
+constexpr ir::value recomputed(ir::value v, ir::operation user) {
+    constexpr int most_copies = 200;
+    list<ir::value> wanted{v};
+    list<ir::operation> originals;
+    for (ir::operation op = v.defining_op(); op && originals.size() < most_copies; op = op.previous()) {
+        if (op.result_count() != 1 || wanted.find(op.result()) == none || !is_recomputable(op)) continue;
+        originals.push_back(op);
+        for (int i = 0; i < op.operand_count(); ++i) wanted.intern(op.source(i));
+    }
+    list<ir::value> copies = wanted;
+    const auto copy_of = [&](ir::value x) -> ir::value& { return copies[wanted.find(x)]; };
+    for (; !originals.empty(); originals.pop_back())
+        copy_of(originals.back().result()) = ir::builder(user).clone(originals.back(), copy_of).result();
+    return copy_of(v);
+}
+
+/// Adds a `check_index` of the greatest of the indices' keys; see ir/index_check.hpp.
+constexpr void add_check(ir::operation op, ir::value indices, bool is_signed, index when) {
+    using enum ir::opcode;
+    const elementwise_builder apply(op);
+    const element e = indices.element();
+    ir::value key = indices;
+    if (is_signed)
+        key = apply(bit_xor, {apply(add, {key, key}),
+                              apply(shift_right, {key, apply.number(e, 8 * bytes_of(e) - 1)})});
+    key = apply.convert(key, integer_element(bytes_of(e), false));
+    const ir::builder before(op);
+    if (key.rank() > 0) key = before.make(amax, {key}, key.element(), {only_axis(key.rank()) - 1});
+    before.create(check_index, {key}, {}, {op.attribute(0), is_signed ? 1 : 0, when});
+}
+
+/// Checks the indices, except in the calls whose sizes put all their range inside the axis.
+constexpr void check_unless_proved(ir::operation op, const value_range& range, bool is_signed) {
+    // An axis longer than this is too rare to be worth a second computation of the indices.
+    constexpr index longest_likely = 1 << 16;
+    const ir::value indices = op.source(0);
+    const index n = op.attribute(0);
+    const size_bounds known(store_of(indices), n);
+    const size_algebra sizes = store_of(indices).algebra();
+    // How far the range passes each end.
+    index over = 0, under = 0;
+    if (!known.is_below_positive(constant_size(range.fixed.high)) && !known.is_below_positive(range.top))
+        over = sizes.subtract(sizes.add(range.top, 1), n);
+    if (is_signed && !known.is_below_positive(~range.fixed.low))
+        under = sizes.subtract(sizes.subtract(0, range.bottom), n);
+    const index excess = sizes.maximum(over, under);
+    if (ir::is_constant(excess) && excess <= 0) return;
+    const bool may_be_proved = !ir::is_constant(excess) &&
+                               (over == 0 || known.of(range.top).low < longest_likely) &&
+                               (under == 0 || known.of(range.bottom).high >= -longest_likely);
+    // Only no indices at all can be taken from an empty axis, and they need no check.
+    if (may_be_proved)
+        add_check(op, recomputed(indices, op), is_signed, sizes.minimum(excess, n));
+    else
+        add_check(op, indices, is_signed, n);
+}
+
+/// Gives an estimate of the steps that it took.
+constexpr index expand_index(ir::operation op) {
+    using enum ir::opcode;
+    const ir::value indices = op.source(0);
+    const index n = op.attribute(0);
+    range_finder finder(store_of(indices));
+    const value_range range = finder.of(indices);
+    const bool is_signed = range.fixed.low < 0 && size_bounds(store_of(indices), n).of(range.bottom).low < 0;
+    check_unless_proved(op, range, is_signed);
+
+    const elementwise_builder apply(op);
+    ir::value place =
+        apply.convert(indices, element::i64, indices.element() == element::u64 ? saturate : cast);
+    if (is_signed)
+        place =
+            apply(where, {apply(less, {place, apply.size(0)}), apply(add, {place, apply.size(n)}), place});
+    ir::replace(op, {place});
+    return 10'000 + 1000 * finder.values_visited();
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::passes {
+
+/// Replaces each `resolve_index` by arithmetic and a `check_index`, and leaves out whichever of them the
+/// range of its indices makes needless. A `check_index` is never dead, so dead work should be dropped first.
+constexpr void expand_indices(ir::function f) {
+    ir::walk(f, [](ir::operation op) {
+        if (op.code() == ir::opcode::resolve_index) detail::expand_index(op);
+    });
+}
+
+}  // namespace kiln::passes
+
+// ==== kiln/passes/expand_products.hpp
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether a reduction has at most `most` terms for each result, in every call.
+constexpr bool has_few_terms(ir::operation reduction, index most) {
+    const ir::type t = reduction.source(0).type();
+    index terms = 1;
+    for (int axis = 0; axis < t.rank; ++axis) {
+        if (!has_axis(reduction.attribute(0), axis)) continue;
+        if (!ir::is_constant(t.extents[axis]) || t.extents[axis] > most) return false;
+        terms *= t.extents[axis];
+    }
+    return terms <= most;
+}
+
+constexpr ir::value reduced_like(ir::operation reduction, ir::opcode code, ir::value terms) {
+    return ir::builder(reduction).make(
+        code, {terms}, with_element(reduction.result().type(), terms.element()), {reduction.attribute(0)});
+}
+
+/// The f64 product of `factors`. Their significands give its sign and its digits. The sum of their logarithms
+/// gives its exponent, for which it need only be right to a half, and tells of zeros, infinities and NaNs.
+constexpr ir::value product_by_parts(ir::operation product, ir::value factors) {
+    using enum ir::opcode;
+    constexpr double per_octave = 1.4426950408889634, beyond_doubles = 1100;
+    const elementwise_builder apply(product);
+    const ir::value magnitudes = apply(abs, {factors});
+    ir::value normal = factors;
+    if (product.source(0).element() == element::f64)
+        normal = apply(where, {apply(less, {magnitudes, apply.real(0x1p-1022)}),
+                               apply(multiply, {factors, apply.real(0x1p64)}), factors});
+    const ir::value digits =
+        apply(multiply_significands, {reduced_like(product, prod_significands, normal), apply.real(1)});
+    const ir::value logarithm = reduced_like(product, sum, apply(log, {magnitudes}));
+
+    // The logarithm of digits from 1 to 2 is within 0.09 octaves of their excess over 1.
+    const ir::value significand = apply(abs, {digits});
+    const ir::value octaves = apply(add, {apply(multiply, {logarithm, apply.real(per_octave)}),
+                                          apply(subtract, {apply.real(1), significand})});
+    const ir::value exponent = apply(
+        minimum,
+        {apply(maximum, {apply(round, {octaves}), apply.real(-beyond_doubles)}), apply.real(beyond_doubles)});
+    const ir::value whole =
+        apply(multiply, {apply(times_power_of_two, {significand, exponent}), apply(sign, {digits})});
+    return apply(where, {apply(isnan, {logarithm}), logarithm, whole});
+}
+
+constexpr void expand_product(ir::operation op) {
+    // No product of so many f32 leaves the range of an f64, unless it is the last and gives 0 anyway.
+    constexpr index most_widened = 7;
+    if (op.code() != ir::opcode::prod || !is_float(op.result().element()) || has_few_terms(op, 2)) return;
+    const element e = op.result().element();
+    const elementwise_builder apply(op);
+    const ir::value factors = apply.convert(op.source(0), element::f64);
+    const ir::value wide = e == element::f32 && has_few_terms(op, most_widened)
+                               ? reduced_like(op, ir::opcode::prod, factors)
+                               : product_by_parts(op, factors);
+    ir::replace(op, {apply.convert(wide, e)});
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::passes {
+
+/// Rewrites each `prod` of floats so that no grouping of its factors overflows or underflows on the way.
+constexpr void expand_products(ir::function f) { ir::walk(f, detail::expand_product); }
 
 }  // namespace kiln::passes
 
@@ -18915,6 +19609,15 @@ constexpr bool resume_simplifying_pass(ir::module& m, progress& at, budget& work
         case 2: return resume_walk(m.entry(), at, work, 70, fold_operation);
         case 3: return run(has_halves(store_of(m)) ? 200 * operations : 0, passes::narrow_copies, m.entry());
         case 4: return run(70 * operations, passes::share_duplicates, m.entry());
+        // An index that nothing uses gets no check.
+        case 5: return run(20 * operations, passes::drop_dead, m.entry());
+        case 6:
+            return resume_walk(m.entry(), at, work, 30, [&](ir::operation op) {
+                if (op.code() == ir::opcode::resolve_index)
+                    work.charge(expand_index(op));
+                else
+                    expand_product(op);
+            });
         // Last: the others leave orphans.
         default: return at.is_done = run(20 * operations, passes::drop_dead, m.entry());
     }
@@ -19216,6 +19919,8 @@ public:
             visit_pointwise(r, facts_.items[r.first_result]);
         else if (r.code == ir::opcode::constant && store_.type_of(r.first_result).rank == 0)
             facts_.items[r.first_result].cost = 0;
+        else if (r.code == ir::opcode::check_index)
+            store(facts_[op.source(0).id()]), facts_[op.source(0).id()].is_whole = true;
         else if (r.code != ir::opcode::ret)
             visit_other(op, facts_.items[r.first_result]);
     }
@@ -20498,7 +21203,9 @@ public:
             if (!work.take(60)) return false;
             const int demands = draft_.demands.count, stages = draft_.stages.count,
                       maps = draft_.maps.count + store_.sizes.count;
-            if (store_.operations.items[op].code != ir::opcode::ret)
+            if (store_.operations.items[op].code == ir::opcode::check_index)
+                add_check({&store_, op});
+            else if (store_.operations.items[op].code != ir::opcode::ret)
                 visit({&store_, store_.operations.items[op].first_result});
             work.charge(searched_ + 130 * (draft_.demands.count - demands) +
                         (500 + 3 * stages) * (draft_.stages.count - stages) +
@@ -20527,6 +21234,15 @@ private:
             for (int i = 0; i < p.results; ++i) add_buffer(kind, ret.source(i), i);
         for (int i = 0; i < p.results; ++i) demand_result(ret.source(i), p.result_buffer(i));
         draft_.at.cursor = ret.id();
+    }
+
+    /// Results are written at level 0, so a call that fails here has not yet written over an argument.
+    constexpr void add_check(ir::operation check) {
+        const int key = buffer_of(check.source(0));
+        least_level_.resize(program_.buffers.size());
+        least_level_[key] = static_cast<int>(greater_of(least_level_[key], 1));
+        program_.index_checks.push_back(
+            {key, check.attribute(0), check.attribute(1) != 0, check.attribute(2)});
     }
 
     /// Results whose extents will usually be equal share a stage. Its loop covers the largest.
@@ -20776,6 +21492,8 @@ private:
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/schedule/mark_check_sweeps.hpp
+
 // ==== kiln/schedule/reuse_buffers.hpp
 // The life of each buffer, and which ones write over a dead operand.
 
@@ -20849,6 +21567,27 @@ constexpr void reuse_buffers(program& p) {
 
 }  // namespace kiln::KILN_DETAIL
 
+namespace kiln::KILN_DETAIL {
+
+/// Finds the sweeps that only one index check needs, so that a call which skips the check skips them too.
+constexpr void mark_check_sweeps(program& p) {
+    if (p.index_checks.empty()) return;
+    list<bool> is_needed(p.sweeps.size());
+    const auto need = [&](int buffer, int check) {
+        const int writer = p.buffers[p.base_of(buffer)].sweep;
+        if (writer == none) return;
+        int& only_for = p.sweeps[writer].only_for_check;
+        only_for = !is_needed[writer] || only_for == check ? check : none;
+        is_needed[writer] = true;
+    };
+    for (int i = 0; i < p.results; ++i) need(p.result_buffer(i), none);
+    for (int i = 0; i < p.index_checks.size(); ++i) need(p.index_checks[i].key, i);
+    for (int i = p.sweeps.size() - 1; i >= 0; --i)
+        for_each_read(p, p.sweeps[i], [&](int buffer) { need(buffer, p.sweeps[i].only_for_check); });
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/schedule/select_arithmetic.hpp
 // Chooses how floats are computed. It is done here, once, so that every copy of a stage's body rounds alike.
 
@@ -20892,6 +21631,9 @@ constexpr void unroll_reduction(ir::operation op) {
         }
         total = term == 0 ? part : before.make(step_of(op.code()), {total, part}, to);
     }
+    // A sum starts from +0, so it is never -0.
+    if (op.code() == sum && is_float(to.element))
+        total = before.make(add, {total, before.make(constant, {}, to.element, {0})}, to);
     ir::replace(op, {total});
 }
 
@@ -21068,6 +21810,7 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
             if (!work.take(100 * (p.stages.size() + p.operands.size()))) return false;
             mark_products(p);
             mark_counted_sweeps(p);
+            mark_check_sweeps(p);
             prefetch_beside_stores(p);
             add_output_copies(p);
             find_lifetimes(p);
@@ -21278,8 +22021,8 @@ public:
     static constexpr program_view view{
         part<&all::sizes>(),   part<&all::checks>(), part<&all::types>(),    part<&all::tables>(),
         part<&all::buffers>(), part<&all::steps>(),  part<&all::operands>(), {},
-        part<&all::stages>(),  part<&all::sweeps>(), part<&all::notes>(),    lists.arguments,
-        lists.results};
+        part<&all::stages>(),  part<&all::sweeps>(), part<&all::notes>(),    part<&all::index_checks>(),
+        lists.arguments,       lists.results};
 };
 
 template <class Body, class... Args>
@@ -21848,6 +22591,8 @@ private:
         const sweep& w = p_.sweeps[i];
         write_shape(out_ << "sweep " << i << " over ", w.domain, at_.size);
         write_tiles(w);
+        if (w.only_for_check != none) out_ << ", to check indices";
+        if (p_.skips(i, at_.size)) out_ << ", skipped at these extents";
         out_ << (w.is_counted ? ":\n" : ", too small to count:\n");
         for (int k = 0; k < w.stages; ++k) {
             const stage& s = p_.stages[w.first_stage + k];
@@ -21981,6 +22726,7 @@ constexpr std::optional<halo> find_halo(const Program& p, size_values size, int 
 
     for (int i = p.swept_stages() - 1; i >= 0; --i) {
         const stage& s = p.stages[i];
+        if (p.sweeps[s.sweep].only_for_check != none) continue;
         reach loop[max_rank];
         for (int axis = 0; axis < s.loop.rank; ++axis)
             if (has_axis(s.reduced, axis)) loop[axis].root = reach::anywhere;
@@ -22042,7 +22788,8 @@ public:
     /// Trips over whole tensors. One that only prepares a scalar, or a vector for an image, is not counted.
     constexpr int sweeps() const {
         int count = 0;
-        for (const sweep& w : Program::view.sweeps) count += w.is_counted ? 1 : 0;
+        for (int i = 0; i < Program::view.sweeps.size(); ++i)
+            count += Program::view.sweeps[i].is_counted && !Program::view.skips(i, {known_}) ? 1 : 0;
         return count;
     }
 
@@ -23190,6 +23937,8 @@ public:
 
     /// `x` has the reducer's shape, and is not bool.
     constexpr value reduce(ir::opcode code, const value& x, bool keeps_axes) {
+        // A sum starts from +0, so it is never -0.
+        if (axes_ == 0 && code == ir::opcode::sum && is_float(element_in(x))) return at_.own(x + 0);
         if (axes_ == 0) return at_.own(x);
         ir::type t = with_element(type_, element_in(x));
         for (int axis = t.rank - 1; axis >= 0; --axis)
@@ -23246,7 +23995,9 @@ private:
             else
                 flat = flat * at_.size_for(type_.extents[axis]) + along;
         }
-        return reduce(ir::opcode::amin, kiln::where(is_hit, flat, INT64_MAX), keeps_axes_);
+        // The last position stands for a miss, so that the result's range shows it to be a position.
+        const size last = at_.size_for(at_.elements_in(type_, axes_)) - 1;
+        return reduce(ir::opcode::amin, kiln::where(is_hit, flat, last), keeps_axes_);
     }
 
     op_site at_;
@@ -24126,6 +24877,13 @@ constexpr value widened_indices(op_site& at, const value& indices) {
     return converted(at, as_tensor(indices), element::i64, how);
 }
 
+/// As i64 from 0 to `n - 1`. A call fails if an index is outside `[-n, n)`.
+constexpr value checked_places(op_site& at, const value& indices, index n) {
+    const value given = without_bools(at, as_tensor(indices));
+    const ir::type t = with_element(traced_type(given), element::i64);
+    return at.recorded(at.record(ir::opcode::resolve_index, {at.id_of(given)}, t, {n}), element::i64);
+}
+
 /// `x` at the i64 `places`, which are clamped to the axis and whose axes take its place.
 constexpr value taken(op_site& at, const value& x, const value& places, int axis) {
     const ir::type picks = traced_type(places);
@@ -24171,9 +24929,12 @@ constexpr value take(const value& x, const value& indices, detail::any_integer a
     return detail::taken(at, padded, kiln::where(wide < 0, n, wide), a);
 }
 
-/// The axes of `indices` take the place of `axis`. An index is clamped to the axis; negatives do not wrap.
+/// A negative index counts from the end, and one that is outside the axis is an error.
 constexpr value take(const value& x, const value& indices, detail::any_integer axis) {
-    return kiln::take(x, indices, axis, border::edge);
+    detail::op_site at("take", x, indices);
+    const int a = detail::axis_to_take(at, x, indices, axis);
+    if (a == detail::none) return at.own(x);
+    return detail::taken(at, x, detail::checked_places(at, indices, traced_type(x).extents[a]), a);
 }
 
 }  // namespace kiln
