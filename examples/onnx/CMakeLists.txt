@@ -4,10 +4,13 @@ project(kiln_onnx LANGUAGES CXX)
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
 
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra)
-# Nearly all the time of a build is in the headers that these files share.
+# These files share their headers, which are then read only once.
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile the importer's files together")
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
