@@ -19,12 +19,4 @@ grep -q ' 0 failed, 0 skipped$' "$scratch/log"
 
 CXX=$kiln_cxx KILN_ONNX_BUILD=$onnx_build "$python" -B "$here/command_test.py"
 
-mnist=$kiln_root/../shared/data/mnist-8
-if [[ ! -d $mnist ]]; then echo "skipped MNIST-8: there is no $mnist" && exit; fi
-# The runner fails a kernel that allocates, and the example one whose scores differ from the reference.
-"$here/run.sh" "$mnist" | tee "$scratch/log"
-grep -q '^1 passed' "$scratch/log"
-"$kiln_root/examples/onnx/run.sh" | tee "$scratch/log"
-[[ $(sed -n 's/.*input_0.pb: \(.\) (the scores match.*/\1/p' "$scratch/log" | xargs) == '2 0 9' ]]
-arena=$(sed -n 's/^arena: \([0-9]*\) bytes$/\1/p' "$scratch/log")
-((arena <= 65536)) || { echo "the arena is over 64 KiB" >&2 && exit 1; }
+"$here/mnist.sh" || (($? == 77))

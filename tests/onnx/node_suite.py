@@ -1,12 +1,14 @@
 """Imports, compiles and runs a folder of ONNX test cases.
 
 Each case is a folder with model.onnx and test_data_set_*/. One that the importer refuses is skipped. A damaged model,
-a compile error, a crash or a wrong value fails. CXX names the compiler, and CXXFLAGS replaces -march=native.
+a compile error, a crash or a wrong value fails. If every case is skipped, the exit status is 77. CXX names the
+compiler, and CXXFLAGS replaces -march=native.
 """
 
 from __future__ import annotations
 
 import argparse
+import hashlib
 import json
 import os
 import re
@@ -22,7 +24,17 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 REFUSED = 3  # the importer's exit status
+NONE_RAN = 77  # the usual exit status of a skipped test
 BATCH = 40  # cases in one file, since the library's headers cost more than a kernel
+# Results in ONNX 1.12's tests that ONNX has since corrected, by their SHA-256, so that the corrected cases do run.
+OUTDATED = {
+    "test_resize_downsample_scales_cubic_align_corners": (
+        "d9c809aac405d4f1a6d4b2efbdcf43739bbafd80fc0c7c5f4a090a355d2042d9"
+    ),
+    "test_resize_downsample_scales_linear_align_corners": (
+        "76ab1d0e499b207cd868003957581733d7edec428f3bc63ea827f10fc4a38c15"
+    ),
+}
 
 
 @dataclass
@@ -37,6 +49,12 @@ class Model:
 class Case:
     folder: Path
     models: list[Model] = field(default_factory=list)
+
+
+def is_outdated(case: Case) -> bool:
+    result = case.folder / "test_data_set_0" / "output_0.pb"
+    digest = OUTDATED.get(case.folder.name)
+    return digest is not None and result.exists() and hashlib.sha256(result.read_bytes()).hexdigest() == digest
 
 
 def execute(command: list[str | Path], seconds: int) -> tuple[int, str]:
@@ -92,6 +110,9 @@ class Suite:
         data_sets = sorted(path for path in case.folder.glob("test_data_set_*") if path.is_dir())
         if not (case.folder / "model.onnx").exists() or not data_sets:
             self.record(case, "failed" if data_sets else "skipped", "it needs model.onnx and test_data_set_*")
+            return False
+        if is_outdated(case):
+            self.record(case, "skipped", "ONNX has since corrected this case's result")
             return False
         constants: set[str] = set()
         for data_set in data_sets:
@@ -214,7 +235,7 @@ def main() -> None:
         finally:
             pool.shutdown(cancel_futures=True)
     print(", ".join(f"{suite.counts[outcome]} {outcome}" for outcome in ("passed", "failed", "skipped")))
-    sys.exit(1 if suite.counts["failed"] else 0)
+    sys.exit(1 if suite.counts["failed"] else 0 if suite.counts["passed"] else NONE_RAN)
 
 
 if __name__ == "__main__":
