@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 import subprocess
@@ -13,10 +14,10 @@ from typing import Any
 
 import numpy as np
 import oracle_cases
-from models import STRING, Graph
+from models import STRING, Graph, write_tensor
 
 BUILD = Path(os.environ["KILN_ONNX_BUILD"])
-INVALID, USAGE, REFUSED = 1, 2, 3
+INVALID, USAGE, REFUSED, SKIPPED = 1, 2, 3, 77
 
 
 def small_network() -> Any:
@@ -91,6 +92,9 @@ class Importer(InFolder):
             ("Transpose", [], {"perm": [0, 0]}, "not an order"),
             ("Reshape", [[4, -1]], {}, "cannot reshape"),
             ("Gather", [[2]], {}, "index 2 is outside"),
+            ("GatherElements", [[[0, -3]]], {}, "index -3 is outside"),
+            ("Pad", [[0, -2, 0, -2]], {}, "crop more than the 3 elements"),
+            ("Pad", [[0, -4, 0, 2]], {"mode": "edge"}, "only a constant"),
             ("Einsum", [], {"equation": "ab->c"}, "label"),
         ]
         for op, inputs, attributes, phrase in faults:
@@ -158,17 +162,25 @@ class Importer(InFolder):
         self.assertEqual(self.convert(g.model(y), "--constant", "to=case/test_data_set_0/input_1.pb"), (0, ""))
         self.assertIn("kiln::reshape(x0_x0, {3, 2})", self.header())
 
+    def test_the_build_is_optimised(self) -> None:
+        for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+            self.assertRegex(entry["command"], r" -O[23] ")
+
     def test_usage(self) -> None:
         for options in (["--fast"], ["--batch", "-1"], ["--namespace", "a b"], ["--shape", "y=1"], ["third"]):
             self.fails(self.convert(small_network(), *options), USAGE, "--help")
 
 
 class Runner(InFolder):
-    def summary(self, **environment: str) -> tuple[int, str]:
+    def report(self, **environment: str) -> tuple[int, str]:
         command: list[str | Path] = [sys.executable, "-B", Path(__file__).with_name("node_suite.py"), self.folder]
         command += ["--build", BUILD, "--jobs", "1"]
         done = subprocess.run(command, capture_output=True, text=True, env={**os.environ, **environment})
-        return done.returncode, done.stdout.splitlines()[-1]
+        return done.returncode, done.stdout
+
+    def summary(self, **environment: str) -> tuple[int, str]:
+        status, text = self.report(**environment)
+        return status, text.splitlines()[-1]
 
     def write_case(self, name: str, op: str) -> Path:
         g = Graph()
@@ -181,6 +193,23 @@ class Runner(InFolder):
         (self.write_case("damaged", "Neg") / "model.onnx").write_bytes(b"\xff")
         self.write_case("refused", "Det")
         self.assertEqual(self.summary(), (1, "1 passed, 2 failed, 1 skipped"))
+
+    def test_absent_data_is_no_pass(self) -> None:
+        shutil.rmtree(self.write_case("bare", "Neg") / "test_data_set_0")
+        self.assertEqual(self.summary(), (SKIPPED, "0 passed, 0 failed, 1 skipped"))
+
+    def test_a_bad_index_is_an_error_in_the_call(self) -> None:
+        # As offsets into all the data, the last two would be in range.
+        faults = {"Gather": ([1, 99], 99), "GatherElements": ([[0, -7]], -7), "GatherND": ([[0, 8]], 8)}
+        for op, (indices, _) in faults.items():
+            g = Graph()
+            axis = {"axis": 1} if op == "GatherElements" else {}
+            g.write_case(self.folder / op, g.node(op, g.input(4, 5), g.feed(np.zeros_like(indices)), **axis))
+            write_tensor(self.folder / op / "test_data_set_0" / "input_1.pb", np.array(indices))
+        status, text = self.report()
+        self.assertEqual(status, 1)
+        for op, (_, index) in faults.items():
+            self.assertRegex(text, rf"failed: {op}\n.*take.*index {index}\b")
 
     def test_a_compile_error_fails_one_case(self) -> None:
         self.write_case("first", "Neg")

@@ -1,4 +1,4 @@
-"""Builds small ONNX models, and writes them as test cases whose expected outputs are ONNX Runtime's."""
+"""Builds small ONNX models, and writes them as test cases whose expected outputs are by default ONNX Runtime's."""
 
 from __future__ import annotations
 
@@ -13,11 +13,17 @@ from numpy.typing import NDArray
 FLOAT, INT64, STRING = 1, 7, 8
 
 
+def write_tensor(path: Path, values: NDArray[Any]) -> None:
+    path.write_bytes(onnx.numpy_helper.from_array(values).SerializeToString())
+
+
 class Graph:
     def __init__(self, opset: int = 17) -> None:
         self.opset = opset
         self.random = np.random.default_rng(7)
         self.feeds: dict[str, NDArray[Any]] = {}
+        # The results that ONNX Runtime does not give as the specification does, by name.
+        self.expected: dict[str, NDArray[Any]] = {}
         self.proto: Any = onnx.GraphProto(name="graph")
 
     def numbers(self, *shape: int) -> NDArray[np.float32]:
@@ -51,6 +57,10 @@ class Graph:
     def node(self, op: str, *inputs: Any, **attributes: Any) -> str:
         return self.nodes(op, list(inputs), [f"{op}{len(self.proto.node)}"], **attributes)[0]
 
+    def expect(self, output: str, values: NDArray[Any]) -> str:
+        self.expected[output] = values
+        return output
+
     def model(self, *outputs: str) -> Any:
         opsets = [onnx.helper.make_opsetid("", self.opset)]
         model = onnx.helper.make_model(self.proto, opset_imports=opsets, ir_version=8)
@@ -67,7 +77,8 @@ class Graph:
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
         results = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"]).run(None, self.feeds)
+        results = [self.expected.get(name, values) for name, values in zip(outputs, results)]
         for kind, arrays in (("input", self.feeds.values()), ("output", results)):
             for i, values in enumerate(arrays):
-                (data / f"{kind}_{i}.pb").write_bytes(onnx.numpy_helper.from_array(values).SerializeToString())
+                write_tensor(data / f"{kind}_{i}.pb", values)
         (folder / "data.json").write_text('{"rtol": 1e-4, "atol": 1e-5}')

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from models import FLOAT, INT64, Graph
+from numpy.typing import NDArray
 
 Builder = Callable[[Graph], list[str]]
 CASES: dict[str, tuple[int, Builder]] = {}
@@ -19,6 +22,15 @@ def case(opset: int) -> Callable[[Builder], Builder]:
         return build
 
     return register
+
+
+def floats(*values: float) -> NDArray[np.float32]:
+    return np.array(values, np.float32)
+
+
+def joined(g: Graph, parts: list[str]) -> str:
+    """One vector, which costs the compiler less than many outputs."""
+    return g.node("Concat", *(g.node("Reshape", part, [-1]) for part in parts), axis=0)
 
 
 @case(17)
@@ -100,6 +112,136 @@ def pools_at_the_edges(g: Graph) -> list[str]:
         g.node("AveragePool", x, kernel_shape=[3, 2], pads=[2, 0, 0, 1], count_include_pad=1),
         *g.nodes("MaxPool", [x], ["peaks", "places"], kernel_shape=[2, 2], dilations=[2, 1], storage_order=1),
     ]
+
+
+@case(17)
+def valid_pools_with_ceil_mode(g: Graph) -> list[str]:
+    x, image = g.feed(floats(1, 2, 3, 4, 5).reshape(1, 1, 5)), g.input(1, 2, 5, 2)
+    mode: dict[str, Any] = {"auto_pad": "VALID", "ceil_mode": 1}
+    return [
+        *g.nodes("MaxPool", [x], ["peaks", "places"], kernel_shape=[2], strides=[2], **mode),
+        g.node("MaxPool", x, kernel_shape=[1], strides=[3], **mode),
+        g.node("AveragePool", image, kernel_shape=[2, 3], strides=[2, 2], count_include_pad=1, **mode),
+    ]
+
+
+@case(13)
+def resize_by_inexact_scales(g: Graph) -> list[str]:
+    four, nine = g.feed(floats(1, 2, 3, 4)[None]), g.feed(np.arange(9, dtype=np.float32)[None])
+    corners = {"mode": "linear", "coordinate_transformation_mode": "align_corners"}
+    floor = {"nearest_mode": "floor", "coordinate_transformation_mode": "asymmetric"}
+    return [
+        g.node("Resize", four, "", floats(1, 0.6), **corners),
+        g.node("Resize", nine, "", floats(1, 1 / 3), **floor),
+    ]
+
+
+@case(13)
+def resize_in_every_mode(g: Graph) -> list[str]:
+    """The image is constant, so the importer applies its own tables and the kernel is cheap."""
+    x = g.constant(np.arange(20, dtype=np.float32)[None] ** 2 / 64)
+    roundings = ("floor", "ceil", "round_prefer_floor", "round_prefer_ceil")
+    modes = [{"mode": "linear"}, {"mode": "cubic"}, *({"nearest_mode": each} for each in roundings)]
+    outputs = []
+    for name in ("half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric"):
+        parts = [
+            g.node("Resize", x, "", floats(1, scale), coordinate_transformation_mode=name, **mode)
+            for mode, scale in product(modes, (0.06, 0.3, 1 / 3, 0.6, 1.2, 7 / 3))
+        ]
+        outputs.append(joined(g, parts))
+    return outputs
+
+
+@case(13)
+def resize_beside_infinities(g: Graph) -> list[str]:
+    """ONNX Runtime multiplies an infinity by a weight of 0, so these results are worked out from the formulas."""
+    inf, nan, most = np.inf, np.nan, float(np.finfo(np.float32).max)
+
+    def resized(rows: list[list[float]], expected: list[list[float]], **mode: str) -> str:
+        y = g.node("Resize", g.feed(np.array(rows, np.float32)), "", "", [len(rows), len(expected[0])], **mode)
+        return g.expect(y, np.array(expected, np.float32))
+
+    corners = {"coordinate_transformation_mode": "align_corners"}
+    return [
+        resized([[1, inf, inf, 2], [-most] * 4], [[1, *[inf] * 6, 2], [-most] * 8], mode="linear"),
+        resized([[-3e38, 3e38]], [[-3e38, -1.5e38, 1.5e38, 3e38]], mode="linear"),
+        resized([[1, nan, 3, 4]], [[1, nan, nan, nan, 3, 3.5, 4]], mode="linear", **corners),
+        resized([[inf, 2, 2, 2], [3e38] * 4], [[inf, inf, 2, -inf, 2, 2, 2], [3e38] * 7], mode="cubic", **corners),
+    ]
+
+
+@case(17)
+def gathers_from_the_end(g: Graph) -> list[str]:
+    x = g.input(3, 4)
+    return [
+        g.node("Gather", x, g.feed(np.array([[-1, -4], [3, 0]], np.int32)), axis=1),
+        g.node("Gather", x, g.feed(np.array(-3))),
+        g.node("GatherElements", x, g.feed(np.array([[-1, 0], [3, -4]])), axis=1),
+        g.node("GatherND", x, g.feed(np.array([[-1, -4], [1, -1], [-3, 3]]))),
+    ]
+
+
+@case(18)
+def pads_that_crop_everything(g: Graph) -> list[str]:
+    x, fill = g.feed(floats(1, 2, 3)), np.float32(-1)
+    return [
+        *(g.node("Pad", x, widths, fill) for widths in ([-4, 2], [3, -4], [-3, 2], [-4, 1])),
+        g.node("Pad", g.input(2, 3), [1, -5, 0, 4], g.feed(np.array(7, np.float32))),
+    ]
+
+
+@case(18)
+def reductions_of_nothing(g: Graph) -> list[str]:
+    def reduced(dtype: Any, *ops: str) -> str:
+        x = g.feed(np.zeros((2, 0), dtype))
+        return joined(g, [g.node(f"Reduce{op}", x, [1]) for op in ops])
+
+    return [
+        reduced(np.float32, "Max", "Min", "Sum", "Prod", "L1", "L2", "SumSquare", "LogSum", "LogSumExp"),
+        reduced(np.int32, "Max", "Min", "Sum", "Prod"),
+        *(reduced(dtype, "Max", "Min") for dtype in (np.float64, np.int64, np.uint8)),
+    ]
+
+
+@case(15)
+def batch_norm_of_a_vector(g: Graph) -> list[str]:
+    return [g.node("BatchNormalization", g.input(5), floats(2), floats(1), floats(-1), g.feed(floats(4)))]
+
+
+@case(19)
+def shapes_from_arithmetic(g: Graph) -> list[str]:
+    """Range needs a constant, and part of a vector is one only if all of it is."""
+    shape = g.node("Shape", g.input(3, 4, 10))
+    real, table = g.node("Cast", shape, to=FLOAT), np.array([[7, -7, 2], [-3, 5, 1]])
+    is_small, is_even = g.node("LessOrEqual", shape, 4), g.node("Equal", g.node("Mod", shape, 2), 0)
+    numbers = [
+        *(g.node(op, shape, [5, -3, 4]) for op in ("Max", "Min", "Mod", "Div")),
+        *(g.node(op, table) for op in ("Abs", "Sign", "Neg")),
+        *(g.node(op, real) for op in ("Sqrt", "Log", "Exp")),
+        *(g.node(f"Reduce{op}", table, [0]) for op in ("Prod", "Sum", "Max", "Min", "Mean", "L1")),
+        *(g.node(op, is_small, is_even) for op in ("And", "Or", "Xor")),
+        *(g.node("Pad", shape, [2, 1], 9, mode=mode) for mode in ("constant", "edge", "reflect", "wrap")),
+        g.node("ReduceProd", shape),
+        g.node("ReduceProd", g.node("Shape", g.feed(np.array(0)))),
+        g.node("ReduceMean", real),
+        g.node("Min", shape, 2**63 - 1),
+        g.node("Div", g.node("Mul", shape, 2**40 + 1), 2**39),
+        g.node("Mod", table, [4, 4, -3], fmod=1),
+        g.node("Mod", real, floats(-2.5), fmod=1),
+        g.node("Round", g.node("Div", real, floats(2, 8, 4))),
+        g.node("Pow", shape, 2),
+        g.node("Pow", shape, floats(0.5)),
+        g.node("Clip", shape, 4, 9),
+        g.node("Where", g.node("Not", is_small), shape, -1),
+        g.node("CumSum", table, 0, exclusive=1, reverse=1),
+        g.node("Tile", shape, [2]),
+        g.node("GatherElements", shape, [-1, 0]),
+        g.node("GatherND", table, [[1, -2]]),
+        g.node("Range", np.float32(1.5), np.float32(6), np.float32(2)),
+    ]
+    every = joined(g, [g.node("Cast", each, to=INT64) for each in numbers])
+    first = g.node("Gather", every, 0)
+    return [every, g.node("Range", first, g.node("Add", first, 2), 1)]
 
 
 @case(14)

@@ -32,6 +32,40 @@ dims with_extent(dims shape, index axis, index extent) {
     return shape;
 }
 
+term call_take(const term& x, const term& indices, index axis, const char* more_arguments) {
+    require(x.shape[axis] > 0 || indices.size() == 0, "cannot take from an empty axis");
+    if (x.nhwc && indices.rank() == 1)
+        return from_nhwc(call_take(*x.nhwc, indices, nhwc_axis(axis), more_arguments));
+    const auto cut = x.shape.begin() + axis;
+    const dims shape = dims(x.shape.begin(), cut) + indices.shape + dims(cut + 1, x.shape.end());
+    if (indices.known && indices.rank() == 0)
+        return call("select", x, join(axis, ", ", indices.known->integer(0)), shape);
+    return call("take", x, join(indices.code, ", ", axis, more_arguments), shape);
+}
+
+std::string border_code(const border& outside) {
+    if (outside.mode != "constant") return "kiln::border::" + outside.mode;
+    const std::string fill = literal(*outside.fill.known, 0);
+    return fill == "0" ? "kiln::border::zero" : join("kiln::border::constant(", fill, ")");
+}
+
+/// Where position `i` of a continued axis reads. A constant is at `extent`.
+index continued(const std::string& mode, index i, index extent) {
+    if (mode == "constant") return i >= 0 && i < extent ? i : extent;
+    if (mode == "edge" || extent == 1) return std::clamp<index>(i, 0, extent - 1);
+    const index period = mode == "wrap" ? extent : 2 * extent - 2;
+    const index phase = (i % period + period) % period;
+    return phase < extent ? phase : period - phase;
+}
+
+term padded_constant(const term& x, index axis, index before, index length, const border& outside) {
+    dims indices;
+    for (index i = 0; i < length; ++i) indices.push_back(continued(outside.mode, i - before, x.shape[axis]));
+    const term fill = cast(x.home->constant(outside.fill.known, ""), x.type);
+    const term source = concat({x, broadcast_to(fill, with_extent(x.shape, axis, 1))}, axis);
+    return take_clamped(source, x.home->constant(integer_array(indices, {length}), ""), axis);
+}
+
 }  // namespace
 
 term reshape(const term& x, const dims& shape) {
@@ -118,17 +152,26 @@ term concat(const std::vector<term>& parts, index axis) {
     return first.home->constant(std::move(numbers), first.origin);
 }
 
+term normal_indices(const term& indices, index extent) {
+    dims numbers;
+    for (index i = 0; i < indices.known->size(); ++i) {
+        const index at = indices.known->integer(i);
+        require(at >= -extent && at < extent, "index ", at, " is outside an axis of ", extent);
+        numbers.push_back(at < 0 ? at + extent : at);
+    }
+    return indices.home->constant(integer_array(numbers, indices.shape), indices.origin);
+}
+
 term take(const term& x, const term& indices, index axis) {
-    require(x.shape[axis] > 0 || indices.size() == 0, "cannot take from an empty axis");
-    if (x.nhwc && indices.rank() == 1) return from_nhwc(take(*x.nhwc, indices, nhwc_axis(axis)));
-    const auto cut = x.shape.begin() + axis;
-    const dims shape = dims(x.shape.begin(), cut) + indices.shape + dims(cut + 1, x.shape.end());
-    term result = indices.known && indices.rank() == 0
-                      ? call("select", x, join(axis, ", ", indices.known->integer(0)), shape)
-                      : call("take", x, join(indices.code, ", ", axis), shape);
+    if (!indices.known) return call_take(x, indices, axis, "");
+    return take_clamped(x, normal_indices(indices, x.shape[axis]), axis);
+}
+
+term take_clamped(const term& x, const term& indices, index axis) {
+    term result = call_take(x, indices, axis, ", kiln::border::edge");
     if (!x.known || !indices.known || result.size() > small_constant) return result;
 
-    array numbers{x.type, shape, {}};
+    array numbers{x.type, result.shape, {}};
     const index inner = count_of(x.shape, axis + 1, x.rank());
     for (index i = 0; i < result.size(); ++i) {
         const index outer = i / inner / indices.size();
@@ -138,17 +181,23 @@ term take(const term& x, const term& indices, index axis) {
     return x.home->constant(std::move(numbers), x.origin);
 }
 
-term pad(const term& x, index axis, index before, index after, const std::string& border) {
+term pad(const term& x, index axis, index before, index after, const border& outside) {
+    const index extent = x.shape[axis], length = before + extent + after;
+    require(length >= 0, "widths ", before, " and ", after, " crop more than the ", extent,
+            " elements of axis ", axis);
     const index skipped = std::max<index>(-before, 0);
-    const index kept = x.shape[axis] - skipped - std::max<index>(-after, 0);
-    require(kept >= 0, "cannot crop more than the ", x.shape[axis], " elements of axis ", axis);
+    const index kept = std::max<index>(extent - skipped - std::max<index>(-after, 0), 0);
     term cropped = slice(x, axis, skipped, kept);
-    before = std::max<index>(before, 0);
-    after = std::max<index>(after, 0);
-    if (before + after == 0) return cropped;
-    if (x.nhwc) return from_nhwc(pad(*cropped.nhwc, nhwc_axis(axis), before, after, border));
-    return call("pad", cropped, join(axis, ", ", before, ", ", after, ", ", border),
-                with_extent(x.shape, axis, before + kept + after));
+    if (kept == length) return cropped;
+    require(kept > 0 || outside.mode == "constant", "only a constant can continue an empty axis");
+    before = std::clamp<index>(before, 0, length);
+    after = length - kept - before;
+    if (x.nhwc) return from_nhwc(pad(*cropped.nhwc, nhwc_axis(axis), before, after, outside));
+    term result = call("pad", cropped, join(axis, ", ", before, ", ", after, ", ", border_code(outside)),
+                       with_extent(x.shape, axis, length));
+    if (!cropped.known || result.size() == 0 || result.size() > small_constant) return result;
+    const term folded = padded_constant(cropped, axis, before, length, outside);
+    return folded.known ? folded : result;
 }
 
 term windows(const term& x, index axis, index length) {
@@ -172,7 +221,5 @@ term positions(program& home, const dims& shape, index axis) {
 term along(const term& vector, index axis, index rank) {
     return reshape(vector, dims{vector.size()} + dims(rank - axis - 1, 1));
 }
-
-std::string constant_border(const term& fill) { return join("kiln::border::constant(", fill.code, ")"); }
 
 }  // namespace importer

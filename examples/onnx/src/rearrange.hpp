@@ -13,11 +13,23 @@ term slice(const term& x, index axis, index start, index count, index step = 1);
 term flip(const term& x, index axis);
 term broadcast_to(const term& x, const dims& shape);
 term concat(const std::vector<term>& parts, index axis);
-/// The indices are not negative.
+/// Checks known indices, and counts them from the start, as i64.
+term normal_indices(const term& indices, index extent);
+/// An index may count from the end. A known one outside the axis is an error now, and any other in the call.
 term take(const term& x, const term& indices, index axis);
-/// A negative width crops. `border` is the code of a kiln::border.
-term pad(const term& x, index axis, index before, index after,
-         const std::string& border = "kiln::border::zero");
+/// For indices that the importer has computed. They are clamped, which spares the kernel a check.
+term take_clamped(const term& x, const term& indices, index axis);
+
+/// How `pad` continues an axis.
+struct border {
+    /// As ONNX and kiln both name it: constant, edge, reflect or wrap.
+    std::string mode = "constant";
+    /// One known number.
+    term fill = 0;
+};
+
+/// A negative width crops, and does so first. What it crops beyond the axis comes off the other width.
+term pad(const term& x, index axis, index before, index after, const border& outside = {});
 /// Every run of `length` neighbours along `axis`, on a new last axis.
 term windows(const term& x, index axis, index length);
 
@@ -27,7 +39,5 @@ term arange(program& home, index count);
 term positions(program& home, const dims& shape, index axis);
 /// A vector laid along `axis` of a tensor of that rank, to broadcast against it.
 term along(const term& vector, index axis, index rank);
-
-std::string constant_border(const term& fill);
 
 }  // namespace importer

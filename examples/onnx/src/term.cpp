@@ -1,8 +1,11 @@
 #include "term.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "channels_last.hpp"
+#include "fold.hpp"
+#include "rearrange.hpp"
 
 namespace importer {
 namespace {
@@ -15,8 +18,11 @@ std::string operand_code(const term& x, form at_least) {
     return x.outermost >= at_least ? x.code : "(" + x.code + ")";
 }
 
-term literal_term(const std::string& code, element type) {
-    return {nullptr, code, type, {}, code.starts_with('-') ? form::prefix : form::name};
+term literal_term(const array& number) {
+    const std::string code = literal(number, 0);
+    term result(nullptr, code, number.type, {}, code.starts_with('-') ? form::prefix : form::name);
+    result.known = std::make_shared<array>(number);
+    return result;
 }
 
 /// Known numbers read best as literals, which is safe while another operand fixes the type.
@@ -38,6 +44,27 @@ term combined(const std::vector<term>& operands, const std::string& code, form o
     return {strong->home, code, strong->type, shape, outermost};
 }
 
+term limit_of(program& home, element type, bool is_highest) {
+    if (is_float(type)) {
+        const array infinity = real_array(element::f32, {is_highest ? INFINITY : -INFINITY}, {});
+        return cast(home.constant(infinity, ""), type);
+    }
+    const std::uint64_t least = is_unsigned(type) ? 0 : std::uint64_t{1} << (8 * bytes_of(type) - 1);
+    array number{type, {}, {}};
+    number.push_bits(is_highest ? ~least : least);
+    return home.constant(number, "");
+}
+
+/// ONNX gives a reduction of no elements its identity, where kiln reports an error for an extreme.
+term reduce_nothing(std::string_view function, const term& x, const term& result) {
+    if (function.starts_with("arg")) refuse("no elements have no extreme");
+    if (function == "mean") return result;
+    if (function == "amax" || function == "amin")
+        return broadcast_to(limit_of(*x.home, x.type, function == "amin"), result.shape);
+    const term identity = x.home->constant(integer_array({function == "prod" ? 1 : 0}, {}), "");
+    return broadcast_to(cast(identity, x.type), result.shape);
+}
+
 }  // namespace
 
 term::term(program* home, std::string code, element type, dims shape, form outermost)
@@ -45,13 +72,13 @@ term::term(program* home, std::string code, element type, dims shape, form outer
     if (rank() > max_rank) refuse("it needs a tensor of rank ", rank(), ", and kiln's limit is ", max_rank);
     count_of(this->shape);
 }
-term::term(index n) : term(literal_term(literal(n), element::i64)) {}
-term::term(float x) : term(literal_term(literal(x, true), element::f32)) {}
-term::term(double x) : term(literal_term(literal(x, false), element::f64)) {}
+term::term(index n) : term(literal_term(integer_array({n}, {}))) {}
+term::term(float x) : term(literal_term(real_array(element::f32, {x}, {}))) {}
+term::term(double x) : term(literal_term(real_array(element::f64, {x}, {}))) {}
 
 term as_literal(const term& x) {
     if (!x.known || x.rank() > 0 || x.type == element::boolean) return x;
-    return literal_term(literal(*x.known, 0), x.type);
+    return literal_term(*x.known);
 }
 
 term call(const char* function, const term& x, const std::string& rest, dims shape) {
@@ -64,7 +91,7 @@ term call(const char* function, const std::vector<term>& operands) {
     const std::vector<term> plain = with_literals(operands);
     std::string list;
     for (const term& x : plain) list += join(list.empty() ? "" : ", ", x.code);
-    return combined(plain, join("kiln::", function, "(", list, ")"), form::call);
+    return fold(function, operands, combined(plain, join("kiln::", function, "(", list, ")"), form::call));
 }
 
 term infix(const term& a, const std::string& op, const term& b) {
@@ -78,12 +105,13 @@ term infix(const term& a, const std::string& op, const term& b) {
     term result = combined(
         plain, join(operand_code(plain[0], left), " ", op, " ", operand_code(plain[1], right)), outermost);
     if (op == "<" || op == ">" || op.ends_with('=')) result.type = element::boolean;
-    return result;
+    return fold(op, {a, b}, result);
 }
 
 term prefix(const char* op, const term& x) {
     if (x.nhwc) return from_nhwc(prefix(op, *x.nhwc));
-    return {x.home, op + operand_code(x, form::call), x.type, x.shape, form::prefix};
+    return fold(*op == '-' ? "negate" : op, {x},
+                {x.home, op + operand_code(x, form::call), x.type, x.shape, form::prefix});
 }
 
 term where(const term& condition, const term& a, const term& b) {
@@ -91,12 +119,12 @@ term where(const term& condition, const term& a, const term& b) {
     const std::vector<term> plain = with_literals({a, b});
     const std::string code =
         join("kiln::where(", condition.code, ", ", plain[0].code, ", ", plain[1].code, ")");
-    return combined({plain[0], plain[1], condition}, code, form::call);
+    return fold("where", {condition, a, b}, combined({plain[0], plain[1], condition}, code, form::call));
 }
 
 term narrowed(const term& x, element to) {
     if (x.nhwc) return from_nhwc(narrowed(*x.nhwc, to));
-    return {x.home, join("kiln::cast<", cpp_name(to), ">(", x.code, ")"), to, x.shape};
+    return fold("cast", {x}, {x.home, join("kiln::cast<", cpp_name(to), ">(", x.code, ")"), to, x.shape});
 }
 
 term cast(const term& x, element to) {
@@ -126,16 +154,23 @@ term reduce(const char* function, const term& x, const dims& axes, bool keepdims
         return from_nhwc(reduce(function, *x.nhwc, moved, true));
     }
     dims shape;
+    bool has_nothing = false;
     for (index axis = 0; axis < x.rank(); ++axis) {
         const bool is_reduced = std::count(axes.begin(), axes.end(), axis) > 0;
-        if (is_reduced && x.shape[axis] == 0 && name.starts_with('a')) refuse("no elements have no extreme");
+        has_nothing |= is_reduced && x.shape[axis] == 0;
         if (!is_reduced || keepdims) shape.push_back(is_reduced ? 1 : x.shape[axis]);
     }
     const std::string listed = axes.size() == 1 ? join(axes[0]) : braced(axes);
     const term result = call(function, x, listed + (keepdims ? ", kiln::keepdims" : ""), shape);
+    if (has_nothing) return reduce_nothing(name, x, result);
     if (name.starts_with("arg")) return typed(result, element::i64);
     const bool widens = !is_float(x.type) && bytes_of(x.type) < 8 && (name == "sum" || name == "prod");
-    return widens ? narrowed(result, x.type) : result;
+    return fold_reduction(name, x, axes, widens ? narrowed(result, x.type) : result);
+}
+
+term cumsum(const term& x, index axis) {
+    const term result = call("cumsum", x, join(axis), x.shape);
+    return fold_cumsum(x, axis, is_float(x.type) ? result : narrowed(result, x.type));
 }
 
 }  // namespace importer

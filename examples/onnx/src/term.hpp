@@ -1,4 +1,5 @@
-// A C++ expression of type kiln::value, with the element type and shape that it will have.
+// A C++ expression of type kiln::value, with the element type and shape that it will have. An operation on
+// known numbers gives a constant where it can: see fold.hpp.
 #pragma once
 
 #include <memory>
@@ -32,7 +33,7 @@ struct term {
     element type = element::f32;
     dims shape;
     form outermost = form::name;
-    /// The numbers, if they are known at import.
+    /// The numbers, if they are known at import, as a literal's are.
     std::shared_ptr<const array> known;
     /// The model's name for a constant, which constants made from it inherit.
     std::string origin;
@@ -69,5 +70,7 @@ term truncated_quotient(const term& a, const term& b);
 
 /// Reduces with `kiln::function`. Integers keep their type.
 term reduce(const char* function, const term& x, const dims& axes, bool keepdims);
+/// Integers keep their type.
+term cumsum(const term& x, index axis);
 
 }  // namespace importer

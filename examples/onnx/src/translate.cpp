@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "check_node.hpp"
-#include "fold.hpp"
 #include "opsets.hpp"
 
 namespace importer {
@@ -18,19 +17,20 @@ public:
             attempt("the model",
                     [&] { refuse("opset ", source_.opset, " is not supported, only 1 to ", last_opset); });
         for (const model_tensor& each : source_.initializers)
-            attempt("initializer " + quote(each.name), [&] { define_tensor(each, 0); });
+            attempt(join("initializer ", quote(each.name)), [&] { define_tensor(each, 0); });
         for (index i = 0; i < std::ssize(source_.inputs); ++i)
-            attempt("input " + quote(source_.inputs[i].name), [&] { define_tensor(source_.inputs[i], i); });
+            attempt(join("input ", quote(source_.inputs[i].name)),
+                    [&] { define_tensor(source_.inputs[i], i); });
         for (index i = 0; i < std::ssize(source_.nodes); ++i) {
             const model_node& each = source_.nodes[i];
             const std::string op = quote(each.domain.empty() ? each.op : join(each.domain, ".", each.op));
-            attempt(join("node ", i, each.name.empty() ? "" : " " + quote(each.name), ", operator ", op),
+            attempt(join("node ", i, each.name.empty() ? "" : join(" ", quote(each.name)), ", operator ", op),
                     [&] { translate_node(each); });
             // What a refused node gives has no term, so that its users add no faults of their own.
             for (const std::string& name : each.outputs) values_.try_emplace(name);
         }
         for (const model_tensor& each : source_.outputs)
-            attempt("output " + quote(each.name), [&] { add_result(each); });
+            attempt(join("output ", quote(each.name)), [&] { add_result(each); });
 
         if (has_refusal_) throw unsupported("the model cannot be imported:" + faults_);
         require(faults_.empty(), "the model is not valid:", faults_);
@@ -126,7 +126,7 @@ private:
         check_types(n, *spec);
         if (!has_its_constants(given, n, row) || !has_inputs) return;
 
-        const term first = fold(given.op, n, row.translate(n));
+        const term first = row.translate(n);
         n.more_outputs[0] = first;
         for (index i = 0; i < std::ssize(given.outputs); ++i) {
             if (!n.wants(i)) continue;

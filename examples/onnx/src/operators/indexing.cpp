@@ -4,45 +4,26 @@
 namespace importer {
 namespace {
 
-/// As i64, with negative ones counted from the end. Known ones are checked; kiln clamps the others.
-term wrapped(const node& n, const term& indices, index extent) {
-    if (!indices.known) {
-        const term wide = n.let(cast(indices, element::i64), "indices");
-        return where(infix(wide, "<", 0), wide + extent, wide);
-    }
-    dims numbers;
-    for (index i = 0; i < indices.known->size(); ++i) {
-        const index at = indices.known->integer(i);
-        require(at >= -extent && at < extent, "index ", at, " is outside an axis of ", extent);
-        numbers.push_back(at < 0 ? at + extent : at);
-    }
-    return n.home.constant(integer_array(numbers, indices.shape), indices.origin);
+/// Counted from the start. An index that joins an offset must first be checked against its own axis.
+term position_on(const node& n, const term& indices, index extent) {
+    if (!indices.known) return take(arange(n.home, extent), indices, 0);
+    return normal_indices(indices, extent);
 }
 
-/// One step of a row-major offset, which keeps a wrong index inside its own axis.
-term offset_after(const node& n, const std::optional<term>& outer, const term& indices, index extent) {
-    term inside = call("clip", {wrapped(n, indices, extent), 0, extent - 1});
-    return outer ? *outer * extent + inside : inside;
-}
-
-term gather(node& n) {
-    const index axis = normal_axis(n.integer("axis"), n[0].rank());
-    return take(n[0], wrapped(n, n[1], n[0].shape[axis]), axis);
-}
+term gather(node& n) { return take(n[0], n[1], normal_axis(n.integer("axis"), n[0].rank())); }
 
 term gather_elements(node& n) {
     const term &x = n[0], &indices = n[1];
     const index axis = normal_axis(n.integer("axis"), x.rank());
     require(indices.rank() == x.rank(), "the data and the indices differ in rank");
-    term offset =
-        offset_after(n, std::nullopt, indices, x.shape[axis]) * count_of(x.shape, axis + 1, x.rank());
+    term offset = position_on(n, indices, x.shape[axis]) * count_of(x.shape, axis + 1, x.rank());
     for (index other = 0; other < x.rank(); ++other) {
         if (other == axis) continue;
         require(indices.shape[other] <= x.shape[other], "the indices are longer than the data on axis ",
                 other);
         offset = offset + positions(n.home, indices.shape, other) * count_of(x.shape, other + 1, x.rank());
     }
-    return take(reshape(x, {x.size()}), n.let(offset, "offsets"), 0);
+    return take_clamped(reshape(x, {x.size()}), n.let(offset, "offsets"), 0);
 }
 
 term gather_nd(node& n) {
@@ -59,11 +40,12 @@ term gather_nd(node& n) {
         offset = reshape(arange(n.home, count_of(batch_shape)), batch_shape + dims(last - batch, 1));
     for (index k = 0; k < depth; ++k) {
         const term column = take(indices, n.home.constant(integer_array({k}, {}), ""), last);
-        offset = n.let(offset_after(n, offset, column, x.shape[batch + k]), "offsets");
+        const term position = position_on(n, column, x.shape[batch + k]);
+        offset = n.let(offset ? *offset * x.shape[batch + k] + position : position, "offsets");
     }
     const dims rows =
         dims{count_of(x.shape, 0, batch + depth)} + dims(x.shape.begin() + batch + depth, x.shape.end());
-    return take(reshape(x, rows), offset.value(), 0);
+    return take_clamped(reshape(x, rows), offset.value(), 0);
 }
 
 term one_hot(node& n) {

@@ -6,11 +6,13 @@ namespace {
 
 element working_type(const term& x) { return x.type == element::f64 ? element::f64 : element::f32; }
 
-/// An input with one number for each channel, laid out to broadcast against the first input.
+/// An input with one number for each channel, laid out to broadcast against the first input. A vector
+/// has one channel.
 term per_channel(const node& n, index input) {
-    const term& x = n.ranked(0, 2);
-    require(n[input].shape == dims{x.shape[1]}, "input ", input, " must have one number for each channel");
-    return cast(along(n[input], 1, x.rank()), working_type(x));
+    const term& x = n.ranked(0, 1);
+    const dims channels = {x.rank() == 1 ? 1 : x.shape[1]};
+    require(n[input].shape == channels, "input ", input, " must have one number for each channel");
+    return cast(along(n[input], 1, std::max<index>(x.rank(), 2)), working_type(x));
 }
 
 struct moments {

@@ -10,7 +10,7 @@ namespace {
 
 /// `ceil_mode` adds a last window that overhangs the padding, if it would start before the input ends.
 slides with_overhang(const node& n, slides all) {
-    if (n.integer("ceil_mode") == 0 || n.text("auto_pad") != "NOTSET") return all;
+    if (n.integer("ceil_mode") == 0) return all;
     for (slide& s : all) {
         const index last_start = (s.padded() - s.reach() + s.stride - 1) / s.stride * s.stride;
         if (last_start < s.before + s.extent) s.after = last_start + s.reach() - s.before - s.extent;
@@ -50,21 +50,21 @@ term plain_max_pool(const term& x, const slides& plane) {
 }
 
 /// Reduces one axis at a time, which needs fewer steps than the whole window at once.
-term pool(const node& n, const char* function, term x, const slides& all, const std::string& border) {
+term pool(const node& n, const char* function, term x, const slides& all, const border& outside) {
     for (const slide& s : all)
-        x = n.let(reduce(function, taps_of(pad(x, s.axis, s.before, s.after, border), s), {x.rank()}, false),
+        x = n.let(reduce(function, taps_of(pad(x, s.axis, s.before, s.after, outside), s), {x.rank()}, false),
                   "pooled");
     return x;
 }
 
 /// Where in the whole input each maximum is. The first one in row-major order wins.
-term maximum_positions(const node& n, const term& peaks, const slides& all, const std::string& lowest) {
+term maximum_positions(const node& n, const term& peaks, const slides& all, const border& lowest) {
     const term& x = n[0];
     const term places = n.let(reshape(arange(n.home, x.size()), x.shape), "places");
     term values = x, candidates = places;
     for (const slide& s : all) {
         values = taps_of(pad(values, s.axis, s.before, s.after, lowest), s);
-        candidates = taps_of(pad(candidates, s.axis, s.before, s.after, constant_border(x.size())), s);
+        candidates = taps_of(pad(candidates, s.axis, s.before, s.after, {.fill = x.size()}), s);
     }
     values = n.let(values, "values");
     const term is_peak = infix(infix(values, "==", reshape(peaks, peaks.shape + dims(all.size(), 1))), "|",
@@ -78,15 +78,13 @@ term maximum_positions(const node& n, const term& peaks, const slides& all, cons
     std::reverse(reversed.begin() + 2, reversed.end());
     std::reverse(order.begin() + 2, order.end());
     const term table = reshape(transpose(reshape(places, reversed), order), {x.size()});
-    return take(table, n.let(first, "first"), 0);
+    return take_clamped(table, n.let(first, "first"), 0);
 }
 
 term max_pool(node& n) {
     const term& x = n[0];
     const slides all = with_overhang(n, pool_slides(n));
-    const std::string lowest = constant_border(is_float(x.type)      ? term(-INFINITY)
-                                               : is_unsigned(x.type) ? 0
-                                                                     : -128);
+    const border lowest = {.fill = is_float(x.type) ? term(-INFINITY) : is_unsigned(x.type) ? 0 : -128};
     term peaks = is_plain(all) ? plain_max_pool(x, all) : pool(n, "amax", x, all, lowest);
     if (!n.wants(1)) return peaks;
     peaks = n.let(peaks, "peaks");
@@ -102,7 +100,7 @@ term average_pool(node& n) {
     if (is_plain(stated) && is_plain(all))
         return plain_pool("avg_pool", n[0], all, counts_pad ? "" : ".counts_pad = false, ");
 
-    term result = pool(n, "sum", n[0], all, "kiln::border::zero");
+    term result = pool(n, "sum", n[0], all, {});
     for (const slide& s : stated) {
         const term starts = n.let(positions(n.home, result.shape, s.axis) * s.stride - s.before, "starts");
         const term first = counts_pad ? starts : call("maximum", {starts, 0});

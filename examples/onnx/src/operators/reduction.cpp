@@ -59,8 +59,7 @@ term running_total(node& n) {
     if (n[0].size() == 0) return n[0];
     term x = is_reversed ? flip(n[0], axis) : n[0];
     if (n.integer("exclusive") != 0) x = pad(x, axis, 1, -1);
-    x = call("cumsum", x, join(axis), x.shape);
-    if (!is_float(x.type)) x = narrowed(x, x.type);
+    x = cumsum(x, axis);
     return is_reversed ? flip(x, axis) : x;
 }
 

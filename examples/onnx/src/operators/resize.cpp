@@ -21,23 +21,33 @@ struct axis_map {
 
 std::string transformation(const node& n) { return n.text("coordinate_transformation_mode", "asymmetric"); }
 
-/// Each formula divides once, so that a position that is exactly a half stays one.
-double source_position(const std::string& mode, const axis_map& m, double x) {
-    if (mode == "asymmetric") return x * m.from / m.scaled;
-    if (mode == "tf_half_pixel_for_nn") return (x + 0.5) * m.from / m.scaled;
-    if (mode == "align_corners") return m.scaled == 1 ? 0 : x * (m.from - 1) / (m.scaled - 1);
+/// In double precision each formula divides once, so that a whole position stays whole. In single precision
+/// the scale is rounded first, as ONNX Runtime does it. Only so is a scale of 1/3 a step of exactly 3.
+template <class Real>
+Real source_position(const std::string& mode, const axis_map& m, index i) {
+    const auto unscaled = [&](Real at) -> Real {
+        return std::is_same_v<Real, float> ? at / static_cast<Real>(m.scaled / m.from)
+                                           : at * m.from / m.scaled;
+    };
+    const Real half = 0.5, x = i, last_from = m.from - 1, last_to = m.to - 1;
+    if (mode == "asymmetric") return unscaled(x);
+    if (mode == "tf_half_pixel_for_nn") return unscaled(x + half);
+    if (mode == "align_corners") return m.to == 1 ? 0 : x * last_from / last_to;
     if (mode == "tf_crop_and_resize") {
-        if (m.to == 1) return (m.roi_start + m.roi_end) / 2 * (m.from - 1);
-        return m.roi_start * (m.from - 1) + x * (m.roi_end - m.roi_start) * (m.from - 1) / (m.to - 1);
+        const Real start = m.roi_start, end = m.roi_end;
+        if (m.to == 1) return (start + end) * half * last_from;
+        return start * last_from + x * (end - start) * last_from / last_to;
     }
     if (mode == "pytorch_half_pixel" && m.to == 1) return 0;
-    return (x + 0.5) * m.from / m.scaled - 0.5;
+    return unscaled(x + half) - half;
 }
 
 double nearest(const std::string& mode, double x) {
     if (mode == "floor") return std::floor(x);
     if (mode == "ceil") return std::ceil(x);
-    return mode == "round_prefer_ceil" ? std::floor(x + 0.5) : std::ceil(x - 0.5);
+    // So near to a half is a tie, as in ONNX Runtime: 4.5 / 0.3f - 0.5 falls short of 14.5.
+    constexpr double tie = 1e-6;
+    return mode == "round_prefer_ceil" ? std::floor(x + 0.5 + tie) : std::ceil(x - 0.5 - tie);
 }
 
 /// Keys' cubic convolution kernel, at a distance of at most 2.
@@ -45,43 +55,69 @@ double cubic_weight(double a, double d) {
     return d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : a * (d - 1) * (d - 2) * (d - 2);
 }
 
-/// What one term of the sum reads at each position of the result.
 struct tap {
-    dims indices;
-    std::vector<double> weights;
+    index source;
+    double weight;
 };
 
-std::vector<tap> taps_at(const node& n, const std::vector<double>& sources, double extent) {
+using blend = std::vector<tap>;
+
+/// Each element appears once, and none with a weight of 0, which would make NaN of an infinity.
+blend blend_at(const node& n, double x, double extent) {
+    const auto clamped = [&](double at) { return static_cast<index>(std::clamp(at, 0.0, extent - 1)); };
     const std::string mode = n.text("mode");
-    std::vector<tap> taps(mode == "nearest" ? 1 : mode == "linear" ? 2 : 4);
-    for (const double x : sources) {
-        double at = mode == "nearest" ? nearest(n.text("nearest_mode", "floor"), x)
-                                      : std::floor(x) - (mode == "cubic" ? 1 : 0);
-        double total = 0;
-        for (tap& t : taps) {
-            const double distance = std::abs(x - at), inside = std::clamp(at, 0.0, extent - 1);
-            double weight = mode == "cubic" ? cubic_weight(n.real("cubic_coeff_a"), distance) : 1 - distance;
-            if (mode == "cubic" && at != inside && n.integer("exclude_outside") != 0) weight = 0;
-            t.indices.push_back(static_cast<index>(inside));
-            t.weights.push_back(weight);
-            total += weight;
-            at += 1;
-        }
-        for (tap& t : taps) t.weights.back() = total == 0 ? 0 : t.weights.back() / total;
+    if (mode == "nearest") return {{clamped(nearest(n.text("nearest_mode", "floor"), x)), 1}};
+    const bool is_cubic = mode == "cubic", excludes_outside = is_cubic && n.integer("exclude_outside") != 0;
+    std::map<index, double> weights;
+    double total = 0;
+    for (int step = is_cubic ? -1 : 0; step <= (is_cubic ? 2 : 1); ++step) {
+        const double at = std::floor(x) + step, distance = std::abs(x - at);
+        if (excludes_outside && (at < 0 || at >= extent)) continue;
+        const double weight = is_cubic ? cubic_weight(n.real("cubic_coeff_a"), distance) : 1 - distance;
+        weights[clamped(at)] += weight;
+        total += weight;
     }
+    // Such a position is outside a crop, and its value is replaced.
+    if (total == 0) return {{clamped(x), 1}};
+    blend taps;
+    for (const auto& [source, weight] : weights)
+        if (weight != 0) taps.push_back({source, weight / total});
     return taps;
 }
 
+/// Halves the heaviest tap until there are `count`. Negative weights go first, so that no partial sum is
+/// larger than the result need be.
+void lengthen(blend& taps, std::size_t count) {
+    const auto is_lighter = [](const tap& a, const tap& b) { return a.weight < b.weight; };
+    while (taps.size() < count) {
+        tap& heaviest = *std::max_element(taps.begin(), taps.end(), is_lighter);
+        heaviest.weight /= 2;
+        taps.push_back(tap{heaviest});
+    }
+    std::sort(taps.begin(), taps.end(), is_lighter);
+}
+
 term resample(const node& n, const term& x, index axis, const std::vector<double>& sources) {
+    std::vector<blend> blends;
+    std::size_t count = 1;
+    for (const double at : sources)
+        count =
+            std::max(count, blends.emplace_back(blend_at(n, at, static_cast<double>(x.shape[axis]))).size());
+    for (blend& taps : blends) lengthen(taps, count);
+
     const dims length = {std::ssize(sources)};
-    const std::vector<tap> taps = taps_at(n, sources, static_cast<double>(x.shape[axis]));
     std::optional<term> total;
-    for (const tap& t : taps) {
-        term part = take(x, n.home.constant(integer_array(t.indices, length), "indices"), axis);
-        if (taps.size() > 1) {
-            const term weights = n.home.constant(real_array(x.type, t.weights, length), "weights");
-            part = part * along(weights, axis, x.rank());
+    for (std::size_t k = 0; k < count; ++k) {
+        dims indices;
+        std::vector<double> weights;
+        for (const blend& taps : blends) {
+            indices.push_back(taps[k].source);
+            weights.push_back(taps[k].weight);
         }
+        term part = take_clamped(x, n.home.constant(integer_array(indices, length), "indices"), axis);
+        if (count > 1)
+            part =
+                part * along(n.home.constant(real_array(x.type, weights, length), "weights"), axis, x.rank());
         total = total ? *total + part : part;
     }
     return n.let(total.value(), "resized");
@@ -110,7 +146,7 @@ std::vector<axis_map> axis_maps(const node& n) {
         m.scaled = sizes.empty() ? m.from * scales[i] : static_cast<double>(sizes[i]);
         require(m.scaled >= 0 && (m.from > 0 || m.scaled == 0), "a scale or a size is out of range");
         if (m.scaled > longest_axis) refuse("an axis of over 2^20 elements is not supported");
-        // ONNX infers the extent in single precision, where 10 * 0.7f is 7.
+        // ONNX Runtime finds the extent in single precision, where 10 * 0.7f is 7.
         m.to = std::floor(static_cast<float>(m.scaled));
         if (n.opset < 11 && m.scaled < m.from && n.text("mode") == "nearest")
             refuse("shrinking by nearest is not defined before opset 11");
@@ -130,8 +166,10 @@ term resize(node& n) {
         array outside{element::boolean, {static_cast<index>(m.to)}, {}};
         bool is_unchanged = m.to == m.from;
         for (index i = 0; i < outside.shape[0]; ++i) {
-            sources.push_back(source_position(transformation(n), m, static_cast<double>(i)));
-            outside.push_bits(sources.back() < 0 || sources.back() > m.from - 1);
+            // A choice between elements must fall as ONNX Runtime's does, but weights need all their digits.
+            const double rounded = source_position<float>(transformation(n), m, i);
+            sources.push_back(interpolates ? source_position<double>(transformation(n), m, i) : rounded);
+            outside.push_bits(rounded < 0 || rounded > m.from - 1);
             is_unchanged &= sources.back() == static_cast<double>(i);
         }
         if (is_unchanged) continue;

@@ -99,13 +99,13 @@ term tile(node& n) {
     term x = n[0];
     const dims repeats = checked(n.integers(1), x.rank(), 0, "repeats");
     for (index axis = 0; axis < x.rank(); ++axis)
-        x = pad(x, axis, 0, count_of({x.shape[axis], repeats[axis]}) - x.shape[axis], "kiln::border::wrap");
+        x = pad(x, axis, 0, count_of({x.shape[axis], repeats[axis]}) - x.shape[axis], {"wrap"});
     return x;
 }
 
-term pad_axes(term x, const dims& widths, const std::string& border) {
+term pad_axes(term x, const dims& widths, const border& outside = {}) {
     for (index axis = 0; axis < x.rank(); ++axis)
-        x = pad(x, axis, widths[axis], widths[x.rank() + axis], border);
+        x = pad(x, axis, widths[axis], widths[x.rank() + axis], outside);
     return x;
 }
 
@@ -126,23 +126,14 @@ term pad_node(node& n) {
     const dims widths = pad_widths(n);
     if (const std::string mode = n.text("mode"); mode != "constant") {
         require(mode != "wrap" || n.opset >= 19, "mode wrap needs opset 19");
-        for (index axis = 0; axis < x.rank(); ++axis) {
-            const index before = widths[axis], after = widths[x.rank() + axis];
-            const index kept = x.shape[axis] + std::min({before, after, index{0}});
-            require(std::max(before, after) <= 0 || kept > 0, "only a constant can continue an empty axis");
-        }
-        return pad_axes(x, widths,
-                        mode == "edge"   ? "kiln::border::edge"
-                        : mode == "wrap" ? "kiln::border::wrap"
-                                         : "kiln::border::reflect");
+        return pad_axes(x, widths, {mode});
     }
-    if (n.has("value") && n.real("value") != 0) return pad_axes(x, widths, constant_border(n.real("value")));
-    if (n.has(2) && n[2].known)
-        return pad_axes(x, widths, join("kiln::border::constant(", literal(*n.scalar(2).known, 0), ")"));
-    term padded = pad_axes(x, widths, "kiln::border::zero");
+    if (n.has("value") && n.real("value") != 0) return pad_axes(x, widths, {.fill = n.real("value")});
+    if (n.has(2) && n[2].known) return pad_axes(x, widths, {.fill = n.scalar(2)});
+    term padded = pad_axes(x, widths);
     if (!n.has(2)) return padded;
     // A border's number is part of the kernel, so one that comes with the call is chosen afterwards.
-    const term inside = pad_axes(full(n.home, element::boolean, x.shape, 1), widths, "kiln::border::zero");
+    const term inside = pad_axes(full(n.home, element::boolean, x.shape, 1), widths);
     return where(inside, padded, n.scalar(2));
 }
 

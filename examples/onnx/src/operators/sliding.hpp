@@ -50,8 +50,8 @@ inline slides slides_of(const node& n, const dims& taps) {
             const index needed = (s.extent - 1) / s.stride * s.stride + s.reach();
             s.share_padding(std::max<index>(needed - s.extent, 0), mode == "SAME_UPPER");
         }
-        const index slack = n.integer("ceil_mode") != 0 && mode == "NOTSET" ? s.stride - 1 : 0;
-        require(s.reach() <= s.padded() + slack, "the kernel is larger than the padded input");
+        const index slack = n.integer("ceil_mode") != 0 ? s.stride - 1 : 0;
+        if (s.reach() > s.padded() + slack) refuse("a kernel larger than the padded input is not supported");
     }
     return result;
 }

@@ -43,14 +43,11 @@ term range(node& n) {
     const double length = std::max(std::ceil((limit - first) / step), 0.0);
     require(length <= 0x1p40, "the length is out of range");
     const auto count = static_cast<index>(length);
-    if (is_float(start.type) || count > small_constant)
-        return cast(arange(n.home, count), start.type) * delta + start;
-
-    // A short run of integers may be part of a shape, or a list of axes.
-    array numbers{start.type, {count}, {}};
-    for (index i = 0; i < count; ++i)
-        numbers.push_bits(start.known->integer(0) + i * delta.known->integer(0));
-    return n.home.constant(numbers, n.output_names[0]);
+    // A short run may be part of a shape, or a list of axes.
+    const term steps = count > small_constant
+                           ? arange(n.home, count)
+                           : n.home.constant(integer_array(sequence(0, count), {count}), n.output_names[0]);
+    return cast(steps, start.type) * delta + start;
 }
 
 }  // namespace
