@@ -7,7 +7,7 @@ list(JOIN kiln_version . kiln_version)
 project(kiln VERSION ${kiln_version} DESCRIPTION "A tensor compiler that runs inside the C++20 compiler" LANGUAGES CXX)
 
 option(KILN_BUILD_TESTS "Build the tests (needs Catch2 and Python)" OFF)
-option(KILN_BUILD_EXAMPLES "Build the examples (the photo example needs stb)" OFF)
+option(KILN_BUILD_EXAMPLES "Build the examples (the photo example needs Magick++)" OFF)
 option(KILN_BUILD_BENCHMARKS "Build the benchmarks (needs Google Benchmark)" OFF)
 option(KILN_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 

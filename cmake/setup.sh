@@ -30,7 +30,8 @@ have() {
     make) have_command make || have_command ninja ;;
     ninja-build) have_command ninja ;;
     libboost-dev) have_header boost/hana.hpp ;;
-    libstb-dev) have_header stb/stb_image.h stb_image.h ;;
+    libmagick++-6.q16-dev) PKG_CONFIG_PATH=${PKG_CONFIG_PATH:-}:${kiln_prefixes//://lib/pkgconfig:}/lib/pkgconfig \
+        pkg-config --exists Magick++ 2>/dev/null ;;
     libbenchmark-dev) have_header benchmark/benchmark.h ;;
     catch2) have_header catch2/catch_test_macros.hpp catch2/catch.hpp ;;
     openmpi-bin) have_command mpirun ;;

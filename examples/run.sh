@@ -10,7 +10,7 @@ case ${1:-} in
 -h | --help) sed -n '2,4s/^# //p' "$0" && exit ;;
 esac
 
-need g++ make cmake libboost-dev libstb-dev
+need g++ make cmake libboost-dev pkg-config libmagick++-6.q16-dev
 build=$(build_folder examples)
 program=$build/examples/photo/photo
 if [[ ! -x $program && -t 2 ]]; then echo "kiln: building the photo example" >&2; fi

@@ -31,6 +31,12 @@ function(kiln_add_test room topic)
   add_test(NAME ${room}/${topic} COMMAND ${room}_${topic}_test)
 endfunction()
 
+# Stands in for a test that cannot run here, so that CTest lists it as skipped.
+function(kiln_skip_test name needs)
+  add_test(NAME ${name} COMMAND "${CMAKE_COMMAND}" -E echo "skipped: needs ${needs}")
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "^skipped")
+endfunction()
+
 function(kiln_add_room room)
   file(GLOB sources CONFIGURE_DEPENDS "${room}/*_test.cpp")
   foreach(source IN LISTS sources)

@@ -1,17 +1,15 @@
-find_path(KILN_STB_DIR stb_image.h PATH_SUFFIXES stb DOC "The folder that holds stb_image.h")
-if(NOT KILN_STB_DIR)
-  message(WARNING "Skipping the photo example, which needs stb (Debian: libstb-dev)")
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(KILN_MAGICK QUIET IMPORTED_TARGET GLOBAL Magick++)
+endif()
+if(NOT KILN_MAGICK_FOUND)
+  message(WARNING "Skipping the photo example, which needs pkg-config and Magick++ (Debian: libmagick++-6.q16-dev)")
   return()
 endif()
 
-# stb is other people's code, so it gets neither kiln's warnings nor its sanitizers.
-add_library(photo_stb STATIC EXCLUDE_FROM_ALL stb.cpp)
-target_include_directories(photo_stb SYSTEM PUBLIC "${KILN_STB_DIR}")
-target_compile_options(photo_stb PRIVATE -w)
-
-add_library(photo_images STATIC EXCLUDE_FROM_ALL image_file.cpp pnm.cpp still_life.cpp)
+add_library(photo_images STATIC EXCLUDE_FROM_ALL image_file.cpp still_life.cpp)
 target_include_directories(photo_images PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(photo_images PRIVATE photo_stb kiln_program)
+target_link_libraries(photo_images PRIVATE PkgConfig::KILN_MAGICK kiln_program)
 
 add_executable(photo ${only_on_request} main.cpp)
 target_link_libraries(photo PRIVATE photo_images kiln_program)

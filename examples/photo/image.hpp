@@ -15,9 +15,4 @@ struct image {
     std::vector<std::uint8_t> alpha;    ///< height x width, or empty if the picture is opaque
 };
 
-/// The nearest 8-bit level to a sample that runs from 0 to `white`.
-constexpr std::uint8_t to_byte(unsigned sample, unsigned white) {
-    return static_cast<std::uint8_t>((sample * 255 + white / 2) / white);
-}
-
 }  // namespace photo

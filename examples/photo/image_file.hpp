@@ -7,7 +7,8 @@
 
 namespace photo {
 
-/// Reads PNG, JPEG or PNM. Samples of more than 8 bits are rounded to 8.
+/// Reads PNG, PNM, or JPEG, which it turns upright as its EXIF data says. Deeper samples are rounded to 8
+/// bits.
 image read_image(const std::string& path);
 
 /// Leaves no partial file when it fails.

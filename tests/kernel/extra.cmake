@@ -18,9 +18,10 @@ add_test(NAME kernel/no_call
                  ${kiln_program_flags} -I "${kiln_include_dir}" -idirafter "${KILN_HANA_DIR}")
 
 include("${PROJECT_SOURCE_DIR}/cmake/opencv.cmake")
-if(TARGET kiln_opencv AND EXISTS "${KILN_SHARED_DIR}/data/photos/coffee.ppm")
+if(TARGET kiln_opencv AND EXISTS "${KILN_SHARED_DIR}/data/photos/coffee.ppm"
+   AND EXISTS "${KILN_SHARED_DIR}/data/photos/camera.pgm")
   kiln_add_test(kernel opencv "${CMAKE_CURRENT_LIST_DIR}/opencv.cpp")
   target_link_libraries(kernel_opencv_test PRIVATE kiln_opencv)
 else()
-  message(STATUS "Skipping kernel/opencv, which needs OpenCV and the photographs under KILN_SHARED_DIR")
+  kiln_skip_test(kernel/opencv "OpenCV, and the photographs in ${KILN_SHARED_DIR}/data/photos")
 endif()

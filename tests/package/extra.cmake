@@ -2,6 +2,8 @@ set(ways add_subdirectory fetch_content find_package include_path single_header 
 find_program(KILN_PKG_CONFIG pkg-config)
 if(KILN_PKG_CONFIG)
   list(APPEND ways pkg_config)
+else()
+  kiln_skip_test(package/pkg_config pkg-config)
 endif()
 
 foreach(way IN LISTS ways)

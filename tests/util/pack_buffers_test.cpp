@@ -57,14 +57,11 @@ lifetimes read_problem(const std::string& name) {
 
 void check_problem(const std::string& name, double limit) {
     const lifetimes buffers = read_problem(name);
-    if (buffers.empty()) {
-        WARN("skipped: " << name << ".csv is not in " KILN_SHARED_DIR "/data/lifetimes");
-        return;
-    }
+    CAPTURE(name);
+    REQUIRE(!buffers.empty());
     std::vector<std::size_t> offsets(buffers.size());
     const std::size_t total = kiln::pack_buffers(buffers, offsets);
     const double ratio = static_cast<double>(total) / static_cast<double>(most_live_bytes(buffers));
-    CAPTURE(name);
     CHECK(is_packing(buffers, offsets, total));
     CHECK(ratio <= limit);
 }
@@ -137,7 +134,8 @@ TEST_CASE("pack_buffers refuses a malformed problem") {
                       "pack_buffers: the sizes overflow 64 bits");
 }
 
-TEST_CASE("pack_buffers comes close to the bound on published problems") {
+// Hidden, since it needs outside data. extra.cmake runs it as a test of its own.
+TEST_CASE("pack_buffers comes close to the bound on published problems", "[.published]") {
     check_problem("resnet50", 1.01);
     for (char letter = 'A'; letter <= 'K'; ++letter) check_problem(std::string("minimalloc-") + letter, 1.2);
 }

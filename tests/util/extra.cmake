@@ -1,0 +1,5 @@
+if(IS_DIRECTORY "${KILN_SHARED_DIR}/data/lifetimes")
+  add_test(NAME util/published_packings COMMAND util_pack_buffers_test "[published]")
+else()
+  kiln_skip_test(util/published_packings "the problems in ${KILN_SHARED_DIR}/data/lifetimes")
+endif()
