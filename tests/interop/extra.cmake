@@ -6,8 +6,7 @@ function(kiln_skip_interop topic advice)
   if(NOT topic MATCHES "^(${KILN_MAY_SKIP})$")
     message(FATAL_ERROR "interop/${topic} may not be skipped, and needs ${advice}")
   endif()
-  add_test(NAME interop/${topic} COMMAND "${CMAKE_COMMAND}" -E echo "skipped: needs ${advice}")
-  set_tests_properties(interop/${topic} PROPERTIES SKIP_REGULAR_EXPRESSION "^skipped")
+  kiln_skip_test(interop/${topic} "${advice}")
 endfunction()
 
 # Adds the test of a library whose headers are in `folder`, and the flags with which refusals.cpp sees them.
@@ -56,6 +55,8 @@ if(view_flags)
   add_test(NAME interop/refusals
            COMMAND Python3::Interpreter "${here}/refusals.py" "${CMAKE_CXX_COMPILER}" -std=c++20
                    -I "${kiln_include_dir}" -idirafter "${KILN_HANA_DIR}" ${view_flags})
+else()
+  kiln_skip_interop(refusals "Eigen, OpenCV, DLPack or mdspan")
 endif()
 
 find_package(OpenMP QUIET COMPONENTS CXX)
@@ -76,6 +77,12 @@ endif()
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   kiln_add_test(interop idle_pool "${here}/idle_pool.cpp")
+  execute_process(COMMAND id -u OUTPUT_VARIABLE user OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(user EQUAL 0)
+    add_test(NAME interop/npy_owners COMMAND interop_npy_save_test "[root]")
+  else()
+    kiln_skip_test(interop/npy_owners root)
+  endif()
 endif()
 
 # The first Python on the path need not be the one that the system's NumPy belongs to.
@@ -95,6 +102,8 @@ if(numpy_python AND NOT KILN_SANITIZE)
     target_compile_definitions(interop_numpy_bridge PRIVATE KILN_HAS_DLPACK)
     target_include_directories(interop_numpy_bridge SYSTEM PRIVATE "${KILN_DLPACK_DIR}")
     add_test(NAME interop/numpy_dlpack COMMAND ${with_numpy} DLPack)
+  else()
+    kiln_skip_interop(numpy_dlpack libdlpack-dev)
   endif()
 else()
   kiln_skip_interop(numpy "python3-numpy, and a build without sanitizers")
