@@ -1,6 +1,7 @@
 // NumPy's .npy files. This needs no other library.
 #pragma once
 
+#include <cstdio>
 #include <filesystem>
 #include <fstream>
 
@@ -11,13 +12,15 @@ namespace kiln {
 namespace KILN_DETAIL {
 
 template <class T, int Rank>
-void write_npy(std::ostream& out, view_of<const T, Rank> from) {
-    const auto write = [&out](const T* first, index count) {
-        out.write(reinterpret_cast<const char*>(first), count * static_cast<index>(sizeof(T)));
+void write_npy(std::FILE* out, view_of<const T, Rank> from) {
+    const auto write = [out](const T* first, index count) {
+        if (count > 0 && std::ferror(out) == 0)
+            std::fwrite(first, sizeof(T), static_cast<std::size_t>(count), out);
     };
     const bool is_c = is_contiguous(from);
     const bool is_fortran = !is_c && is_contiguous(kiln::transpose(from));
-    out << npy_preamble(number_type_of<T>, is_fortran, from.shape().to_array());
+    const std::string preamble = npy_preamble(number_type_of<T>, is_fortran, from.shape().to_array());
+    std::fwrite(preamble.data(), 1, preamble.size(), out);
     if (is_c || is_fortran) return write(from.data(), from.size());
 
     constexpr index capacity = 1 << 14;
@@ -51,7 +54,7 @@ KILN_ABI tensor_of<T, Rank> load_npy(const std::filesystem::path& path) {
 }
 
 /// Writes a view or a tensor, with any strides, for `numpy.load`. If that fails, a file that was there is
-/// left as it was.
+/// left as it was, unless it is one that has to be written in place.
 template <class Source>
     requires(detail::is_view<Source> || detail::is_tensor<Source>)
 KILN_ABI void save_npy(const std::filesystem::path& path, const Source& source) {
@@ -59,7 +62,7 @@ KILN_ABI void save_npy(const std::filesystem::path& path, const Source& source) 
     static_assert(!std::is_same_v<number, bf16>, "kiln: a .npy file cannot hold bf16");
     const view_of<const number, Source::rank()> from = source;
     const std::error_code problem = detail::replace_file(
-        path, [&from](std::ostream& out) { detail::write_npy<number, Source::rank()>(out, from); });
+        path, [&from](std::FILE* out) { detail::write_npy<number, Source::rank()>(out, from); });
     if (problem) detail::fail("save_npy: ", path.string().c_str(), ": ", problem.message().c_str());
 }
 

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cerrno>
+#include <cstdio>
 #include <filesystem>
-#include <fstream>
+#include <memory>
 #include <string>
 #include <system_error>
 
-#include "kiln/kiln.hpp"
+#include "kiln/interop/detail/draft_file.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -14,67 +15,71 @@ namespace kiln::KILN_DETAIL {
 inline std::error_code stream_failure() { return {errno != 0 ? errno : EIO, std::generic_category()}; }
 
 template <class Write>
-std::error_code write_file(const std::filesystem::path& path, Write& write) {
+std::error_code fill(std::FILE* stream, Write& write) {
     errno = 0;
-    std::ofstream out(path, std::ios::binary);
-    if (!out) return stream_failure();
-    write(out);
-    out.close();
-    return out ? std::error_code{} : stream_failure();
+    write(stream);
+    return std::fflush(stream) == 0 && std::ferror(stream) == 0 ? std::error_code{} : stream_failure();
 }
 
-/// A new folder in `parent`, removed with its contents. Making one is the portable way to claim a name.
-class scratch_folder {
-public:
-    scratch_folder(const std::filesystem::path& parent, std::error_code& problem) {
-        for (int attempt = 0; !is_made_; ++attempt) {
-            path_ = parent / (".kiln-save-" + std::to_string(attempt));
-            is_made_ = std::filesystem::create_directory(path_, problem);
-            if (problem && problem != std::errc::file_exists) return;
-        }
-    }
-    scratch_folder(const scratch_folder&) = delete;
-    scratch_folder& operator=(const scratch_folder&) = delete;
-    ~scratch_folder() {
-        std::error_code ignored;
-        if (is_made_) std::filesystem::remove_all(path_, ignored);
-    }
+/// A null stream is one that could not be opened.
+template <class Write>
+std::error_code fill_and_close(std::FILE* stream, Write& write) {
+    if (stream == nullptr) return stream_failure();
+    const auto close = [](std::FILE* file) { std::fclose(file); };
+    std::unique_ptr<std::FILE, decltype(close)> owner(stream, close);
+    if (const std::error_code problem = detail::fill(stream, write)) return problem;
+    return std::fclose(owner.release()) == 0 ? std::error_code{} : stream_failure();
+}
 
-    const std::filesystem::path& path() const { return path_; }
+template <class Write>
+std::error_code replace_by_draft(const std::filesystem::path& target, Write& write) {
+    draft_file draft(target);
+    if (const std::error_code problem = detail::fill_and_close(draft.open(), write)) return problem;
+    return draft.replace_target() ? std::error_code{} : stream_failure();
+}
 
-private:
-    std::filesystem::path path_;
-    bool is_made_ = false;
-};
+/// Whether the path is one such as /dev/fd/3, which stands for an open file and not for its name.
+inline bool names_descriptor(const std::filesystem::path& path) {
+    std::error_code ignored;
+    const std::string folder = std::filesystem::canonical(path.parent_path() / ".", ignored).generic_string();
+    return folder == "/dev/fd" || (folder.starts_with("/proc/") && folder.ends_with("/fd"));
+}
 
-/// Has `write(std::ostream&)` fill a file that takes the place of `path` only once it is complete. Symbolic
-/// links and permissions are kept. A device or a pipe is written directly.
+/// `stdout` or `stderr`, if the path stands for one.
+inline std::FILE* standard_stream(const std::filesystem::path& path) {
+    std::error_code ignored;
+    if (!std::filesystem::equivalent(path.parent_path(), "/dev/fd", ignored)) return nullptr;
+    return path.filename() == "1" ? stdout : path.filename() == "2" ? stderr : nullptr;
+}
+
+/// The file may be writable though no other can stand in for it: its owner is someone else, its folder is
+/// protected, or it is a mount point.
+inline bool forbids_replacing(std::error_code problem) {
+    return problem == std::errc::operation_not_permitted || problem == std::errc::permission_denied ||
+           problem == std::errc::read_only_file_system || problem == std::errc::device_or_resource_busy;
+}
+
+/// Has `write(std::FILE*)` fill a file that takes the place of `path` only once it is complete. Where a new
+/// file would differ from the old one in more than its contents, the old one is written in place.
 template <class Write>
 std::error_code replace_file(std::filesystem::path path, Write write) {
     namespace fs = std::filesystem;
     std::error_code problem;
     const fs::file_status old = fs::status(path, problem);
     if (!fs::status_known(old)) return problem;
-    if (fs::exists(old) && !fs::is_regular_file(old)) return write_file(path, write);
-    // A rename would go around the file's write protection.
-    if (fs::exists(old) && !std::ofstream(path, std::ios::app)) return stream_failure();
-    while (fs::is_symlink(path, problem)) {
+    while (fs::is_symlink(path, problem) && !names_descriptor(path)) {
         path = path.parent_path() / fs::read_symlink(path, problem);
         if (problem) return problem;
     }
+    // Opening it anew would wipe what the program has sent to a redirected stream.
+    if (std::FILE* const stream = standard_stream(path)) return detail::fill(stream, write);
 
-    const scratch_folder scratch(path.parent_path(), problem);
-    if (problem) return problem;
-    // Nobody else may read the draft of a private file. Not every file system has permissions.
-    std::error_code ignored;
-    fs::permissions(scratch.path(), fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove,
-                    ignored);
-    const fs::path draft = scratch.path() / "draft";
-    problem = write_file(draft, write);
-    if (problem) return problem;
-    if (fs::exists(old)) fs::permissions(draft, old.permissions(), ignored);
-    fs::rename(draft, path, problem);
-    return problem;
+    if (!fs::exists(old)) return detail::replace_by_draft(path, write);
+    if (fs::is_regular_file(old) && !names_descriptor(path) && fs::hard_link_count(path, problem) <= 1) {
+        problem = detail::replace_by_draft(path, write);
+        if (!forbids_replacing(problem)) return problem;
+    }
+    return detail::fill_and_close(open_to_write(path), write);
 }
 
 }  // namespace kiln::KILN_DETAIL

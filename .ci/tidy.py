@@ -1,0 +1,106 @@
+"""Usage: tidy.py BUILD_FOLDER... [--only FILE...]
+
+Runs clang-tidy with the compile commands of those folders. Each file added since the first release gets every check.
+Older files, moved or not, get only the checks for faults, and only through a few programs.
+"""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+FIRST_RELEASE = "debde643b8a902d8851bc8b04aa63e28fc675d30"
+SOURCES = ["*.cpp", "*.hpp", ":!single_include"]
+# Between them, these include all of kiln.hpp.
+OLDER_PROGRAMS = [
+    "examples/photo/*.cpp",
+    "examples/windows/*.cpp",
+    "tests/util/helpers_test.cpp",
+    "tests/util/sort_test.cpp",
+    "tests/tensor/subview_test.cpp",
+]
+# What -H prints for each header.
+INCLUDED = re.compile(r"^\.+ (.+)\n", re.MULTILINE)
+
+
+def git_paths(*arguments: str) -> set[Path]:
+    result = subprocess.run(["git", *arguments], cwd=ROOT, stdout=subprocess.PIPE, text=True, check=False)
+    if result.returncode != 0:
+        sys.exit("tidy.py needs the repository's history; in a shallow clone, run: git fetch --unshallow")
+    return {ROOT / name for name in result.stdout.split("\0") if name}
+
+
+def added_files() -> set[Path]:
+    added = git_paths("diff", "-z", "--name-only", "--find-renames", "--diff-filter=A", FIRST_RELEASE, "--", *SOURCES)
+    return added | git_paths("ls-files", "-z", "--others", "--exclude-standard", "--", *SOURCES)
+
+
+def merge_commands(builds: list[Path], folder: Path) -> None:
+    """Keeps one command for each file. For a file that has none, clang-tidy borrows a neighbour's."""
+    commands = {
+        command["file"]: command
+        for build in builds
+        for command in json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
+    }
+    (folder / "compile_commands.json").write_text(json.dumps(list(commands.values())), encoding="utf-8")
+
+
+class Tidy:
+    def __init__(self, commands: Path, added: set[Path]) -> None:
+        self.commands = commands
+        self.added = added
+        self.seen: set[Path] = set()
+        self.failed: list[Path] = []
+
+    def check(self, source: Path) -> None:
+        if source in self.added:
+            scope = "--line-filter=" + json.dumps([{"name": str(path.relative_to(ROOT))} for path in self.added])
+        else:
+            scope = "--checks=-readability-function-cognitive-complexity"
+        # A borrowed command may lack these folders.
+        flags = [f"--extra-arg={flag}" for flag in ("-H", f"-I{ROOT}/include", f"-I{ROOT}/tests")]
+        result = subprocess.run(
+            ["clang-tidy-19", "--quiet", "-p", str(self.commands), *flags, scope, str(source)],
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        if source in self.added:
+            self.seen.update([source], (Path(name).resolve() for name in INCLUDED.findall(result.stderr)))
+        print(source.relative_to(ROOT), flush=True)
+        if result.returncode != 0:
+            self.failed.append(source)
+            print(result.stdout + INCLUDED.sub("", result.stderr), flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("builds", nargs="+", type=Path)
+    parser.add_argument("--only", nargs="+", type=Path)
+    options = parser.parse_args()
+
+    added = added_files()
+    wanted = added | {path for pattern in OLDER_PROGRAMS for path in ROOT.glob(pattern)}
+    if options.only:
+        wanted = {path.resolve() for path in options.only}
+    with tempfile.TemporaryDirectory() as folder:
+        merge_commands(options.builds, Path(folder))
+        tidy = Tidy(Path(folder), added)
+        with ThreadPoolExecutor(int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", "2"))) as pool:
+            list(pool.map(tidy.check, sorted(path for path in wanted if path.suffix == ".cpp")))
+        # A header is checked alone only if nothing so far has included it.
+        for header in sorted(path for path in wanted if path.suffix == ".hpp"):
+            if header not in tidy.seen:
+                tidy.check(header)
+    if tidy.failed:
+        sys.exit(f"clang-tidy found faults through {len(tidy.failed)} files")
+
+
+if __name__ == "__main__":
+    main()
