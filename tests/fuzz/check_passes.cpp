@@ -138,6 +138,7 @@ std::vector<pass> all_passes() {
     using namespace kiln::passes;
     return {{"bind_call_vars", bind_call_vars},
             {"inline_calls", inline_calls},
+            {"settle_open_floats", on_entry<settle_open_floats>},
             {"fold_constants", on_entry<fold_constants>},
             {"narrow_copies", on_entry<narrow_copies>},
             {"share_duplicates", on_entry<share_duplicates>},
@@ -161,11 +162,14 @@ std::string check_passes(const trial& t, const std::vector<pass>& passes, tally&
     traced made(t.program);
     // Interpreting is most of the cost, so it is spared where a pass changed nothing.
     std::string checked = made.module.entry().next() ? "" : ir::print(made.module).str();
+    // Until then, open floats have more digits than the reference's.
+    bool is_settled = !detail::has_open_floats(store_of(made.module));
     for (const pass& each : passes) {
         each.run(made.module);
         if (!ir::verify(made.module)) return each.name + (": " + std::string(made.module.error()));
         std::string text = ir::print(made.module).str();
-        if (text == checked) continue;
+        is_settled = is_settled || each.name == std::string_view("settle_open_floats");
+        if (!is_settled || text == checked) continue;
         checked = std::move(text);
         ++seen[each.name];
         const std::string fault = expected.indices.judge([&] {

@@ -39,7 +39,7 @@ std::vector<section> sections() {
     return {
         {family::arithmetic, second::broadcasts, {
             F(a + b), F(b + a), F(a - b), F(b - a), F(a * b), F(a / b), F(b / a), F(a % b), F(floor_divide(a, b)), F(-a),
-            F(a * b + c), F(c - a * b), F(a * a - b), F(abs(a)), F(sign(a)), F(minimum(a, b)), F(maximum(b, a)),
+            F(a * b + c), F(c - a * b), F(a * a - b), F(a * a - a * b), F(abs(a)), F(sign(a)), F(minimum(a, b)), F(maximum(b, a)),
             F(clip(a, b, c)), F(relu(a)), F(where(a > b, a, c)), F(materialize(a)), F(materialize(a + b) * c),
             F(a + a.extent(axis)), F(a * kiln::constant({.5f, -2.f})), F(a - kiln::constant({1, 2, 3})),
             F(a / kiln::constant({.229f, .224f, .225f})), F(a + kiln::constant({1., 0., -.5, 4.}))}},
@@ -55,7 +55,8 @@ std::vector<section> sections() {
         {family::conversion, second::scalar, {
             TYPED(kiln::cast<T>(a)), TYPED(kiln::saturate<T>(a)), TYPED(kiln::saturate<T>(a * 37.5)),
             TYPED(kiln::saturate<T>((kiln::cast<int>(kiln::cast<std::uint8_t>(a)) * 3 - 70) / 4.f)),
-            F((kiln::cast<std::uint8_t>(a) / 255.f - .485f) / .229f),
+            F((kiln::cast<std::uint8_t>(a) / 255.f - .485f) / .229f), F(a + iota(a, axis) * 0.1), F(a + (a >= 0) * 0.1),
+            TYPED(kiln::cast<T>(a) / 3), F(kiln::cast<double>(a) - a),
             TYPED(a + kiln::cast<T>(iota(a, axis))), TYPED(a + kiln::full<T>(shape, b)), F(a * kiln::arange(a.extent(-1)))}},
         {family::view, second::broadcasts, {
             F(transpose(a)), F(transpose(a, order)), F(flip(a, axis)), F(flip(a, axes) + b), F(slice(a, axis, i)),

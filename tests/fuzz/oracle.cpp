@@ -7,6 +7,7 @@
 #include "fuzz/traced.hpp"
 #include "kiln/passes/bind_call_vars.hpp"
 #include "kiln/passes/inline_calls.hpp"
+#include "kiln/passes/settle_open_floats.hpp"
 
 namespace fuzz {
 
@@ -41,6 +42,7 @@ reference::reference(const trial& t) {
         arguments.push_back(memory.inputs[x.id()].read());
     kiln::passes::bind_call_vars(made.module);
     kiln::passes::inline_calls(made.module);
+    kiln::passes::settle_open_floats(made.module.entry());
     results = expect(made.module, arguments, made.integers, indices);
 }
 

@@ -90,13 +90,16 @@ arrays to_arrays(const std::tuple<Results...>& results) {
     return std::apply([](const auto&... each) { return arrays{to_array(each)...}; }, results);
 }
 
-/// What the body means, with no pass run on it.
+/// What the body means, with no pass run on it but those that settle its types.
 template <class Body, class... Args>
 arrays interpreted(const kiln::kernel<Body>&, const Args&... given) {
     using namespace kiln::detail;
     kiln::ir::module m;
     const argument_info infos[] = {key_for<const Args&>::info()...};
     trace<Body>(m, infos);
+    kiln::passes::bind_call_vars(m);
+    kiln::passes::inline_calls(m);
+    kiln::passes::settle_open_floats(m.entry());
     std::vector<kiln::index> integers(kiln::max_rank * sizeof...(Args));
     int k = 0;
     (read_integers(given, integers.data() + kiln::max_rank * k++), ...);

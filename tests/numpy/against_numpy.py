@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from array_cases import check_reductions, check_shapes, check_sources
 from evaluator import Evaluator
-from pointwise_cases import check_binary, check_ternary, check_unary
-from stencil_cases import check_networks, check_stencils
+from pointwise_cases import check_binary, check_open_floats, check_ternary, check_unary
+from stencil_cases import check_extreme_stencils, check_networks, check_stencils
 
 OPS = Path(__file__).resolve().parents[2] / "include/kiln/ops"
 # The interpreter gives these no meaning.
@@ -41,10 +41,12 @@ def main() -> None:
             check_unary,
             check_binary,
             check_ternary,
+            check_open_floats,
             check_sources,
             check_reductions,
             check_shapes,
             check_stencils,
+            check_extreme_stencils,
             check_networks,
         ):
             check(kiln)

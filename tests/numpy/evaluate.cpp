@@ -4,8 +4,8 @@
 // words.
 //   tensor ELEMENT RANK EXTENT... WORD...    scalar ELEMENT 0 WORD    literal ELEMENT 0 WORD
 //   integers COUNT N...                      sizes COUNT N...         word TEXT
-// A `constant` call has constant extents and sizes, and is simplified. A `symbolic` one is run as it was
-// traced. The line `unused` asks for the opcodes that no call has had yet.
+// A `constant` call has constant extents and sizes, and is simplified. A `symbolic` one only has its open
+// floats settled. The line `unused` asks for the opcodes that no call has had yet.
 #include <iostream>
 #include <set>
 #include <sstream>
@@ -72,6 +72,7 @@ public:
             kiln::passes::simplify(module_);
         else
             kiln::passes::bind_call_vars(module_);
+        if (!module_.entry().next()) kiln::passes::settle_open_floats(module_.entry());
         if (!ir::verify(module_)) throw std::runtime_error(std::string(module_.error()));
         return ir::interpret(module_, arrays_, integers_)[0];
     }

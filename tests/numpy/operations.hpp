@@ -96,6 +96,7 @@ inline const std::map<std::string, value (*)(const operands&)> operations{
     OPERATOR(greater, >) OPERATOR(greater_equal, >=)
     ROW(positive, +a[0].x) ROW(negate, -a[0].x) ROW(bit_not, ~a[0].x) ROW(logical_not, !a[0].x)
     ROW(fma, fused(a[0].x, a[1].x, a[2].x))
+    ROW(scale_and_add, a[0].x * a[1].x + a[2].x) ROW(divide_and_add, a[0].x / a[1].x + a[2].x)
     ROW(call, kiln::detail::trace_call<scale_twice>(a[0].x, kiln::arg<"gain">(a[1].x)))
 
     KILN_FLOAT_FUNCTIONS(UNARY)

@@ -22,6 +22,7 @@ from rules import (
     float_for,
     literal,
     noise,
+    open_float,
     promoted,
     result,
     tensor,
@@ -73,7 +74,7 @@ def in_doubles(function: Function, element: str, *operands: Value) -> Value:
 
 
 def divided(a: Value, b: Value) -> Value:
-    element = promoted(a, b) if FLOATS.keys() & {a.element, b.element} else "f32"
+    element = promoted(a, b) if FLOATS.keys() & {a.element, b.element} else open_float(a, b)
     return result(element, a.to(element) / b.to(element))
 
 
@@ -147,6 +148,22 @@ def fused(a: Value, b: Value, c: Value) -> Value:
     """Python rounds a fraction to a double once. NumPy has no fma."""
     exact: Array = np.vectorize(Fraction)(np.array([a.data, b.data, c.data]))
     return tensor("f64", (exact[0] * exact[1] + exact[2]).astype("f8"))
+
+
+def then_added(function: Function, whole: Value, number: Value, real: Value) -> Value:
+    """An open float is computed in the type of the float tensor that it meets."""
+    operands = (x.data.astype(DTYPES[real.element]) for x in (whole, number))
+    return tensor(real.element, function(*operands) + real.data)
+
+
+def check_open_floats(kiln: Evaluator) -> None:
+    weak = [literal(0.1), literal(1e30), literal(math.inf), Value("f32", np.array(0.1, "f4"), "scalar")]
+    for whole, real in product((e for e in ELEMENTS if e not in FLOATS), FLOATS):
+        x, y = Value(whole, edge_values(whole).data[:, None]), edge_values(real)
+        for number in weak:
+            kiln.check("scale_and_add", partial(then_added, np.multiply), x, number, y)
+        for divisor in (literal(1000), literal(0), tensor("i8", [[3]]), tensor("i64", [[3]])):
+            kiln.check("divide_and_add", partial(then_added, np.divide), x, divisor, y)
 
 
 def check_ternary(kiln: Evaluator) -> None:

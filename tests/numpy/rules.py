@@ -72,6 +72,13 @@ def literal(number: float) -> Value:
     return Value("i64" if isinstance(number, int) else "f64", np.array(number), "literal")
 
 
+def open_float(*operands: Value) -> str:
+    """The type, as a result, of a float that is made from integers. One of the operands is a tensor."""
+    has_single = any(x.element in FLOATS and x.element != "f64" for x in operands)
+    are_short = all(x.data.itemsize <= 2 for x in operands if x.kind == "tensor")
+    return "f32" if has_single or are_short else "f64"
+
+
 def promoted(a: Value, b: Value) -> str:
     """One of the two is a tensor."""
     if a.kind != "tensor":
@@ -79,7 +86,7 @@ def promoted(a: Value, b: Value) -> str:
     if b.kind != "tensor" and a.element in FLOATS:
         return a.element
     if b.kind != "tensor":
-        return "f32" if b.element in FLOATS else b.element if a.element == "bool" else a.element
+        return open_float(a, b) if b.element in FLOATS else b.element if a.element == "bool" else a.element
     if a.element == b.element or (a.element in FLOATS) != (b.element in FLOATS):
         return a.element if a.element in FLOATS else b.element
     return name_of(np.result_type(a.data, b.data))
@@ -116,6 +123,13 @@ def edge_values(element: str) -> Value:
     largest, smallest = (2 - 2.0 ** (1 - digits)) * 2.0 ** (top - 1), 2.0 ** (3 - top - digits)
     sizes = [0, smallest, 0.1, 0.5, 1, 1.5, 2.5, 3, 20.25, 255.5, 65520, 2.0**31, 2.0**63, largest, np.inf]
     return tensor(element, [*sizes, *(-float(size) for size in sizes), np.nan])
+
+
+def extreme_pairs(element: str) -> Value:
+    """Each column is two of: small numbers, the largest finite ones, infinities and NaN."""
+    edges = edge_values(element).data
+    some = edges[np.isin(abs(edges), (1, 3, np.inf, edges[np.isfinite(edges)].max())) | np.isnan(edges)]
+    return Value(element, np.stack(np.meshgrid(some, some)).reshape(2, -1))
 
 
 def noise(element: str, *shape: int, most: int = 200) -> Value:

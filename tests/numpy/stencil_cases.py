@@ -9,7 +9,21 @@ from itertools import product
 import numpy as np
 from evaluator import Evaluator, Sizes
 from numpy.lib.stride_tricks import sliding_window_view
-from rules import ELEMENTS, FLOATS, Array, Value, accumulated, float_for, literal, noise, promoted, result, tensor
+from rules import (
+    ELEMENTS,
+    FLOATS,
+    Array,
+    Value,
+    accumulated,
+    extreme_pairs,
+    float_for,
+    literal,
+    noise,
+    open_float,
+    promoted,
+    result,
+    tensor,
+)
 
 BORDERS: list[str | Value] = ["edge", "reflect", "symmetric", "wrap", "zero", literal(1)]
 
@@ -33,7 +47,7 @@ def neighbors(x: Value, offsets: Sequence[int], border: str | Value) -> Value:
 
 
 def correlated(x: Value, axis: int, border: str | Value, *taps: Value) -> Value:
-    element = promoted(tensor(accumulated(x.element), x.data), taps[0])
+    element = promoted(x if taps[0].element in FLOATS else tensor(accumulated(x.element), x.data), taps[0])
     weights = np.hstack([tap.to(element) for tap in taps])
     n = len(weights)
     if isinstance(border, Value) or border != "valid":
@@ -52,8 +66,9 @@ def resized(x: Value, extents: Sequence[int], axes: Sequence[int], method: str) 
         if method == "nearest":
             data = np.take(data, centres.astype(int), axis)
         else:
-            data = np.apply_along_axis(partial(np.interp, centres - 0.5, np.arange(n)), axis, data)
-    return tensor(x.element if method == "nearest" or x.element in FLOATS else "f32", data)
+            # Halved, so that NumPy's slope between the largest doubles is finite.
+            data = 2 * np.apply_along_axis(partial(np.interp, centres - 0.5, np.arange(n)), axis, data.astype("f8") / 2)
+    return tensor(x.element if method == "nearest" or x.element in FLOATS else open_float(x), data)
 
 
 def check_stencils(kiln: Evaluator) -> None:
@@ -75,6 +90,17 @@ def check_stencils(kiln: Evaluator) -> None:
             kiln.check("resize", resized, x, Sizes(extents), (0, -1), method, ulps=ulps, summed=True)
     for border in BORDERS:
         kiln.check("pad", padded, noise("f32", 0, 2), 0, Sizes((1, 2)), border)
+
+
+def check_extreme_stencils(kiln: Evaluator) -> None:
+    for element in FLOATS:
+        # One pair at a time, since the tolerance follows the largest result.
+        for pair in extreme_pairs(element).data.T:
+            x = Value(element, pair[[0, 1, 1, 0]])
+            for count in (2, 4, 8, 12):
+                kiln.check("resize", resized, x, Sizes([count]), (0,), "bilinear", ulps=4, summed=True)
+            for taps in ((0.25, 0.5, 0.25), (1.0, -1.0, 1.0)):
+                kiln.check("correlate", correlated, x, 0, "edge", *map(literal, taps), ulps=1, summed=True)
 
 
 def product_type(a: Value, b: Value) -> str:

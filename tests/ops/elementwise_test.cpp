@@ -24,7 +24,7 @@ TEST_CASE("operators broadcast") {
     GIVES("bool(2,3) 0 0 0 1 0 0", 3_c < x);
     GIVES("add: shapes (2, 3) and (4) do not broadcast", x + d);
     GIVES("multiply: shapes (0, 2) and (2, 1) do not broadcast", none * column);
-    GIVES("f32(4) 6.5 16.5 18.5 20.5", [&] {
+    GIVES("f64(4) 6.5 16.5 18.5 20.5", [&] {
         kiln::value v = j;
         v += 5;
         v *= v;
@@ -51,7 +51,7 @@ TEST_CASE("integers wrap and never trap") {
     GIVES("i32(4) -536870912 -2 1 1", floor_divide(i, 4));
     GIVES("i32(4) 0 1 7 5", i % 8);
     GIVES("f32(4) 0 0.003 0.2 0.255", u / 1000);
-    GIVES("f32(4) 1 1 1 nan", j / j);
+    GIVES("f64(4) 1 1 1 nan", j / j);
     GIVES("u8(4) 0 24 64 248", u << 3);
     GIVES("u8(4) 0 24 0 0", u << u);
     GIVES("i32(4) -1 -1 0 0", i >> 40);
@@ -92,7 +92,7 @@ TEST_CASE("promotion") {
     GIVES("f64(4) 0.125 -0.75 1.25 3.5", d * 0.5F);
     GIVES("u8(4) 3 6 203 2", u + k3);
     GIVES("f32(4) 0 1.5 100 127.5", u * 0.5);
-    GIVES("f32(4) -2.5 5 -5 0", j * gain);
+    GIVES("f64(4) -2.5 5 -5 0", j * gain);
     GIVES("f32(4) -0.25 -3 -5 0", j * cast<float>(d));
     GIVES("f64(4) 0 -4.5 500 1785", u * d);
     GIVES("i16(4) -128 2 202 382", u + s);

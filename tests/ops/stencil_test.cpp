@@ -1,5 +1,6 @@
 // Expected values are those of NumPy 2.4, except where docs/operations.md gives another rule.
 #include <array>
+#include <cmath>
 
 #include "ops/harness.hpp"
 
@@ -70,6 +71,16 @@ TEST_CASE("correlate with taps that are a value") {
     GIVES("f32(0,2)", correlate(none, row, 0, border::edge));
     GIVES("correlate: there are no taps", correlate(row, select(none, 1, 0), 0, border::edge));
     GIVES("correlate: the taps must have rank 1, not 2", correlate(row, x, 0, border::edge));
+}
+
+TEST_CASE("resize subtracts only floats that are sure to be moderate") {
+    GIVES("f32(8) inf inf inf inf inf 2.25 2.75 3",
+          resize(where(u < 9, INFINITY, u * 0.0 + (u > 200) + 2), {8}, {0}));
+    GIVES("f32(4) inf inf inf 85", resize(slice(255 / u, 0, 0, 2), {4}, {0}));
+    GIVES("f32(4) inf inf inf inf", resize(slice(u + 1, 0, 0, 2) / 0.0 * 1e-30, {4}, {0}));
+    GIVES("f32(4) -3e+38 -1.5e+38 1.5e+38 3e+38", resize(slice(u - 1.5, 0, 0, 2) * 2e38, {4}, {0}));
+    GIVES("f32(4) 0 inf inf inf",
+          resize(pad(slice(u, 0, 0, 1) * 0.5, 0, 0, 1, border::constant(INFINITY)), {4}, {0}));
 }
 
 TEST_CASE("resize") {

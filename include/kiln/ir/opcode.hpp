@@ -35,6 +35,12 @@ enum class opcode : std::uint8_t {
     cumsum, concat, materialize, resolve_index, variable, call, check_index, sweep, custom, ret
 };
 
+/// The one attribute that a pointwise operation may have.
+enum class mark : std::uint8_t {
+    accepts_f32,  ///< Its f64 operands may be computed in f32: see `settle_open_floats`.
+    unfused       ///< No product is fused into this sum or difference.
+};
+
 }  // namespace kiln::ir
 
 namespace kiln::KILN_DETAIL {

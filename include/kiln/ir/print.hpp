@@ -73,6 +73,8 @@ constexpr void write_attributes(text& out, ir::operation op) {
         out << (i == 0 ? " {" : ", ");
         if (named)
             out << store_of(op).name_at(op.attribute(i));
+        else if (ir::is_pointwise(op.code()))
+            out << (store_of(op).has_mark(op.id(), ir::mark::unfused) ? "unfused" : "accepts_f32");
         else if (op.code() == ir::opcode::constant || (op.code() == ir::opcode::shift && i == 3))
             write_number(out, op.result().element(), op.attribute(i));
         else

@@ -182,6 +182,13 @@ struct ir_store : module_lists<growing_lists> {
                    ? operations.items + values.items[value].op
                    : nullptr;
     }
+    constexpr bool has_mark(int op, ir::mark m) const {
+        return operations.items[op].code <= ir::opcode::saturate && operations.items[op].attributes > 0 &&
+               attributes.items[operations.items[op].first_attribute] == static_cast<word>(m);
+    }
+    /// Of the newest operation, which is pointwise.
+    constexpr void add_mark(ir::mark m) { add_attribute(operations.count - 1, static_cast<word>(m)); }
+
     constexpr const ir::type& type_of(int value) const { return types.items[values.items[value].type]; }
 
     constexpr void renumber(int block) {

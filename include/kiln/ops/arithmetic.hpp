@@ -5,6 +5,13 @@
 
 namespace kiln::KILN_DETAIL {
 
+/// Marks the sum or difference that was just made. If one of its two products were fused, and so not rounded,
+/// equal ones would not cancel.
+constexpr value unfused(op_site& at, const value& total) {
+    if (!is_number(total)) at.store().add_mark(ir::mark::unfused);
+    return total;
+}
+
 constexpr value arithmetic(const char* name, ir::opcode code, const value& a, const value& b) {
     using enum ir::opcode;
     if (op_site::is_past_limit(a)) return a;
@@ -12,13 +19,15 @@ constexpr value arithmetic(const char* name, ir::opcode code, const value& a, co
     element e = common_element(a, b);
     const bool is_bitwise = code >= bit_and && code <= shift_right;
     if (is_bitwise && is_float(e)) return at.report("needs integers or bools, not ", name_of(e));
-    if (code == divide && !(is_float(element_in(a)) || is_float(element_in(b)))) e = element::f32;
+    if (code == divide && !(is_float(element_in(a)) || is_float(element_in(b)))) e = quotient_element(a, b);
     if (e == element::boolean) {
         if (code == subtract) return at.report("bools cannot be subtracted; use ^");
         if (code == add || code == maximum) code = bit_or;
         if (code == multiply || code == minimum) code = bit_and;
         if (code < bit_and || code > bit_xor) e = element::i8;
     }
+    if (code <= subtract && state_of(a).is_product && state_of(b).is_product && is_float(e))
+        return unfused(at, apply_in(at, code, e, a, b));
     return apply_in(at, code, e, a, b);
 }
 

@@ -38,6 +38,9 @@ constexpr value classified(ir::opcode code, const value& x) {
 constexpr value conversion(ir::opcode how, const value& x, element to) {
     op_site at(ir::name_of(how), x);
     if (is_half(to)) return rounded_to_half(at, x, to);
+    // Unlike a float tensor that it meets, a cast takes an open float as a result would.
+    if (element_in(x) == open_double)
+        return converted(at, converted(at, as_tensor(x), element::f64), to, how);
     return converted(at, as_tensor(x), to, how);
 }
 

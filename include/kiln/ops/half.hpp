@@ -28,7 +28,8 @@ constexpr value rounded_to_half(op_site& at, const value& x, element to) {
     // What an f32 cannot hold is beyond every f16, but not every bf16.
     const bool is_long = to == element::bf16 && is_integer(from) && bytes_of(from) >= 4;
     if (is_long && bytes_of(from) == 8) source = sticky_integers(at, source);
-    source = converted(at, source, is_long || from == element::f64 ? element::f64 : element::f32);
+    source =
+        converted(at, source, is_long || returned_as(from) == element::f64 ? element::f64 : element::f32);
     const int id = at.id_of(source);
     return at.recorded(at.record(ir::opcode::cast, {id}, with_element(traced_type(source), to)), to);
 }

@@ -8,7 +8,7 @@ namespace KILN_DETAIL {
 
 /// The type that the products of `a` and `b` are summed in.
 constexpr element product_element(const value& a, const value& b) {
-    return widened_for_products(wider_element(element_in(a), element_in(b)));
+    return widened_for_products(common_element(as_tensor(a), as_tensor(b)));
 }
 
 /// Of two extents that a check makes equal, the one that tells the scheduler more.

@@ -157,12 +157,19 @@ public:
         return {home_, {value_form::recorded, e, s, false, id}};
     }
 
+    /// The value `id`, which holds elements of `x`.
+    constexpr value moved(int id, const value& x, strength s = strength::tensor) const {
+        return {home_,
+                {value_form::recorded, x.state_.element, s, false, id, 0, 0, x.state_.is_short,
+                 x.state_.is_product}};
+    }
+
     /// An operation on `x` alone. A weak float stays weak, so that a view of it widens nothing.
     constexpr value view(ir::opcode code, const value& x, ir::type t, items_of<index> attributes = {}) {
         const element e = element_in(x);
         t.element = computed_as(e);
-        return recorded(record(code, {id_of(x)}, t, attributes), e,
-                        is_float(e) ? state_of(x).strength : strength::tensor);
+        return moved(record(code, {id_of(x)}, t, attributes), x,
+                     is_float(e) ? x.state_.strength : strength::tensor);
     }
 
     /// `x`, which is known to broadcast to the shape of `t`.

@@ -55,6 +55,12 @@ constexpr int result_type(op_site& at, ir_store& s, const int* ids, int count, e
     return s.types.items[id].element == e ? id : s.type_id(with_element(s.types.items[id], e));
 }
 
+/// Whether an operation from `from` to `to` would be content with an open operand in f32: it gives that
+/// operand to a narrower float tensor, or uses it as a result would be.
+constexpr bool accepts_f32(element from, element to) {
+    return computed_as(to) != element::f64 && (from != open_double || is_float(to));
+}
+
 /// The operands already have the element types that `code` needs. Those past the last are null.
 constexpr value pointwise(op_site& at, ir::opcode code, element e, const value& x, const value* y = nullptr,
                           const value* z = nullptr) {
@@ -62,22 +68,30 @@ constexpr value pointwise(op_site& at, ir::opcode code, element e, const value& 
                       &c = z != nullptr ? state_of(*z) : a;
     const strength stronger = a.strength > b.strength ? a.strength : b.strength,
                    strongest = stronger > c.strength ? stronger : c.strength;
+    using enum ir::opcode;
+    const bool is_product = code == multiply || code == pow ||
+                            (a.is_product && (code == negate || code == abs || code == cast)),
+               is_short = (e == element::i32 || e == element::u32) && strongest == strength::tensor &&
+                          has_short_integers(a) && has_short_integers(b) && has_short_integers(c);
     if (a.form == value_form::number && b.form == a.form && c.form == a.form) {
         const folded known =
             fold(code, computed_as(a.element), computed_as(e), a.bits, y != nullptr ? b.bits : 0, c.bits);
-        if (known.is_known) return at.number(e, known.bits, strongest);
+        value_state state = number_state(e, known.bits, strongest);
+        state.is_short = is_short, state.is_product = is_product;
+        if (known.is_known) return {at.home(), state};
     }
     const int count = z != nullptr   ? 3
                       : y != nullptr ? 2
                                      : 1,
               ids[] = {at.id_of(x), y != nullptr ? at.id_of(*y) : none, z != nullptr ? at.id_of(*z) : none},
               id = at.record(code, ids, count, result_type(at, at.store(), ids, count, computed_as(e)));
+    if (a.element >= open_short && accepts_f32(a.element, e)) at.store().add_mark(ir::mark::accepts_f32);
     if (!a.has_twin || !b.has_twin || !c.has_twin || strongest == strength::tensor || !is_integer(e) ||
         e == element::u64)
-        return at.recorded(id, e, strongest);
-    const bool converts = code == ir::opcode::cast || code == ir::opcode::saturate;
+        return {at.home(), {value_form::recorded, e, strongest, false, id, 0, 0, is_short, is_product}};
+    const bool converts = code == cast || code == saturate;
     const index twin = converts ? a.twin : twin_of(at, code, e, a.twin, y != nullptr ? b.twin : 0);
-    return {at.home(), {value_form::recorded, e, strongest, true, id, 0, twin}};
+    return {at.home(), {value_form::recorded, e, strongest, true, id, 0, twin, false, is_product}};
 }
 
 constexpr value apply_op(op_site& at, ir::opcode code, const value& x) {
@@ -92,7 +106,8 @@ constexpr value apply_op(op_site& at, ir::opcode code, const value& a, const val
 constexpr value converted(op_site& at, const value& x, element to, ir::opcode how = ir::opcode::cast) {
     const element from = element_in(x);
     if (from == to) return at.own(x);
-    if (computed_as(from) == computed_as(to)) {
+    // A cast shows where an open float begins: what comes before it stays in f64.
+    if (computed_as(from) == computed_as(to) && (from != element::f64 || is_number(x))) {
         value_state state = state_of(at.own(x));
         if (state.form == value_form::recorded) state.id = at.id_of(x);
         state.element = to;

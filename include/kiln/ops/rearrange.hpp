@@ -23,8 +23,7 @@ constexpr value gathered(op_site& at, const value& x, const value& indices, int 
     at.require(relation::at_most, at.algebra().minimum(count, 1), from.extents[axis],
                "axis $n of shape $0 is empty", from, {}, axis);
     const ir::type to = with_element(with_extent(from, axis, count), computed_as(from.element));
-    return at.recorded(at.record(ir::opcode::take, {at.id_of(x), at.id_of(indices)}, to, {axis}),
-                       element_in(x));
+    return at.moved(at.record(ir::opcode::take, {at.id_of(x), at.id_of(indices)}, to, {axis}), x);
 }
 
 constexpr value joined(op_site& at, const list<value>& parts, index axis, bool adds_axis) {
@@ -56,7 +55,10 @@ constexpr value joined(op_site& at, const list<value>& parts, index axis, bool a
     }
     if (adds_axis) t = with_new_axis(t, a, parts.size());
     t.element = computed_as(common.element);
-    return at.recorded(ids.size() == 1 ? ids[0] : at.record(ir::opcode::concat, ids, t, {a}), common.element);
+    const int id = ids.size() == 1 ? ids[0] : at.record(ir::opcode::concat, ids, t, {a});
+    value_state state = state_of(at.recorded(id, common.element));
+    state.is_short = common.is_short && common.strength == strength::tensor && bytes_of(common.element) == 4;
+    return {at.home(), state};
 }
 
 }  // namespace KILN_DETAIL

@@ -16,12 +16,14 @@ enum class value_form : std::uint8_t { unassigned, number, size, recorded };
 
 struct value_state {
     value_form form = value_form::unassigned;
-    kiln::element element = kiln::element::f32;  // f16 and bf16 only steer promotion: see `computed_as`
+    kiln::element element = kiln::element::f32;  // past f64, it only steers promotion: see `computed_as`
     detail::strength strength = detail::strength::literal;
     bool has_twin = false;
-    int id = none;   // if recorded
-    word bits = 0;   // of a number
-    index twin = 0;  // a weak integer as a size, which a call can check
+    int id = none;            // if recorded
+    word bits = 0;            // of a number
+    index twin = 0;           // a weak integer as a size, which a call can check
+    bool is_short = false;    // a tensor of 32-bit integers that come from tensors of 16 bits or fewer
+    bool is_product = false;  // though it may since have changed its sign, its type or its shape
 };
 
 inline constexpr std::string_view too_large = "kernel: too large";

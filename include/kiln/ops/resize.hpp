@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "kiln/ops/elementwise.hpp"
+#include "kiln/ops/magnitude.hpp"
 #include "kiln/ops/rearrange.hpp"
 
 namespace kiln {
@@ -11,10 +12,19 @@ enum class interp : std::uint8_t { nearest, bilinear };
 
 namespace KILN_DETAIL {
 
+/// Between `a` and `b`, at a `weight` from 0 to 1, and with no difference that could overflow or be NaN. The
+/// result is `a` itself if `b` is the same or has no share.
+constexpr value blend_any(const value& a, const value& b, const value& weight) {
+    // On a very long axis a weight may round to 1, and an infinity times 0 is NaN.
+    const value rest = kiln::maximum(1 - weight, 0x1p-60);
+    return kiln::where((a == b) | (weight == 0), a, a * rest + fusable(b * weight));
+}
+
 /// The centre of result `i` lies at `(2i + 1) * n / (2 * count)` in the source. Integers keep that exact.
-constexpr value resized_axis(op_site& at, const value& x, int axis, index count, interp method) {
+constexpr value resized_axis(op_site& at, const value& x, int axis, index count, interp method,
+                             bool may_subtract) {
     const ir::type t = traced_type(x);
-    const element e = is_float(t.element) ? element_in(x) : element::f32;
+    const element e = is_float(t.element) ? element_in(x) : open_float(has_short_integers(state_of(x)));
     if (count == t.extents[axis]) return converted(at, x, method == interp::nearest ? element_in(x) : e);
     const size length = at.size_for(count);
     const value centre = (positions(at, count) * 2 + 1) * at.size_for(t.extents[axis]);
@@ -25,7 +35,8 @@ constexpr value resized_axis(op_site& at, const value& x, int axis, index count,
     for (int inner = 1; inner < t.rank - axis; ++inner) weight = expanded(at, weight, inner);
     const value a = converted(at, gathered(at, x, lower, axis), e);
     const value b = converted(at, gathered(at, x, lower + 1, axis), e);
-    return a + (b - a) * weight;
+    if (!may_subtract) return blend_any(a, b, weight);
+    return a + fusable((b - a) * weight);
 }
 
 }  // namespace KILN_DETAIL
@@ -39,11 +50,12 @@ constexpr value resize(const value& x, const detail::size_list& extents, const d
         return at.report("needs one size for each axis, not ", extents.size(), " for ", axes.size());
     const detail::axis_set resized = at.axes(axes, rank);
     value result = detail::as_tensor(at.own(x));
+    const bool may_subtract = method == interp::bilinear && detail::has_finite_differences(at, result);
     // Outermost first: whole rows are blended before single elements are gathered.
     for (int axis = 0; axis < rank; ++axis)
         for (int i = 0; i < axes.size() && detail::has_axis(resized, axis); ++i)
             if (at.axis(axes[i], rank) == axis)
-                result = detail::resized_axis(at, result, axis, at.count(extents[i]), method);
+                result = detail::resized_axis(at, result, axis, at.count(extents[i]), method, may_subtract);
     return result;
 }
 

@@ -18,8 +18,10 @@ constexpr value shifted(op_site& at, const value& x, int axis, index offset, ind
 }
 
 /// The type that `correlate` sums in.
-constexpr element correlation_element(element e, promoted taps) {
-    return promote({widened_for_products(e), strength::tensor}, taps).element;
+constexpr element correlation_element(const value& x, promoted taps) {
+    promoted source = promoted_of(as_tensor(x));
+    source.element = widened_for_products(source.element);
+    return promote(source, taps).element;
 }
 
 constexpr index valid_extent(op_site& at, index n, index taps) {
@@ -34,12 +36,12 @@ constexpr bool is_number_equal_to(const value& x, word n) {
 /// time, `total` is unassigned.
 constexpr value with_product(const value& total, const value& tap, value term) {
     const bool is_first = state_of(total).form == value_form::unassigned;
-    if (!is_first && is_number_equal_to(tap, -1)) return total - term;
+    if (!is_first && is_number_equal_to(tap, -1)) return total - fusable(term);
     if (!is_first && is_number_equal_to(tap, 0) && !is_float(element_in(tap))) return total;
     if (is_number_equal_to(tap, -1)) return -term;
     if (!is_number_equal_to(tap, 1)) term = tap * term;
     if (is_first) return term;
-    return total + term;
+    return total + fusable(term);
 }
 
 constexpr value correlate_unrolled(op_site& at, const value& x, list<value> taps, int axis,
@@ -47,7 +49,7 @@ constexpr value correlate_unrolled(op_site& at, const value& x, list<value> taps
     if (taps.empty()) return at.report("there are no taps");
     promoted common = promoted_of(taps[0]);
     for (const value& tap : taps) common = promote(common, promoted_of(tap));
-    const element e = correlation_element(element_in(x), common);
+    const element e = correlation_element(x, common);
     for (value& tap : taps) tap = coerced(at, tap, e);
     const value source = converted(at, as_tensor(x), e);
     const index n = traced_type(x).extents[axis];
@@ -57,10 +59,12 @@ constexpr value correlate_unrolled(op_site& at, const value& x, list<value> taps
             return shifted(at, source, axis, k - count / 2, n, outside);
         return strided(at, source, axis, k, valid_extent(at, n, count), 1);
     };
+    // Equal taps can share a product, but the sum of two floats may overflow before it is scaled.
+    const bool may_pair = !is_float(element_in(x));
     value total;
     for (int k = 0; k < count; ++k) {
         const int mirror = count - 1 - k;
-        const bool is_paired = k != mirror && is_number(taps[k]) && is_number(taps[mirror]) &&
+        const bool is_paired = may_pair && k != mirror && is_number(taps[k]) && is_number(taps[mirror]) &&
                                state_of(taps[k]).bits == state_of(taps[mirror]).bits;
         if (is_paired && k > mirror) continue;
         value term = under(k);
@@ -76,7 +80,7 @@ constexpr value correlate_windows(op_site& at, const value& x, const value& taps
     const size_algebra sizes = at.algebra();
     const index count = traced_type(taps).extents[0];
     at.require(relation::at_most, 1, count, "there are no taps");
-    const element e = correlation_element(element_in(x), promoted_of(taps));
+    const element e = correlation_element(x, promoted_of(taps));
     value source = converted(at, as_tensor(x), e);
     ir::type t = traced_type(source);
     const index n = t.extents[axis];

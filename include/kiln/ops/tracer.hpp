@@ -41,13 +41,14 @@ public:
 
     constexpr op_site site(const char* name) { return op_site(name, size(recording_ref(&recording_), 0)); }
 
-    /// Rounds the results that are f16 or bf16.
+    /// Rounds the results that are f16 or bf16, and closes those that are open.
     constexpr void finish(const value_list& results) {
         op_site at = site("return");
         at.include(results);
         list<ir::value> returned;
         for (value result : results) {
             if (is_half(element_in(result))) result = rounded_to_half(at, result, element_in(result));
+            if (is_open(element_in(result))) result = converted(at, result, result.element());
             returned.push_back({&at.store(), at.held_id_of(result)});
         }
         ir::builder(ir::block(&at.store(), at.home()->block)).ret(returned);

@@ -15,9 +15,10 @@ constexpr bool is_number(const value& x);
 class op_site;
 
 /// The type that a number of each element is recorded with.
-inline constexpr ir::type scalar_types[element_count] = {
-    element::boolean, element::i8,  element::i16, element::i32, element::i64, element::u8, element::u16,
-    element::u32,     element::u64, element::f32, element::f64, element::f32, element::f32};
+inline constexpr ir::type scalar_types[] = {element::boolean, element::i8,  element::i16, element::i32,
+                                            element::i64,     element::u8,  element::u16, element::u32,
+                                            element::u64,     element::f32, element::f64, element::f32,
+                                            element::f32,     element::f64, element::f64, element::f64};
 
 constexpr value_state number_state(element e, word bits, strength s) {
     return {value_form::number,
@@ -70,9 +71,10 @@ public:
         : home_(home), state_(state) {}
 
     constexpr int rank() const { return assigned_type().rank; }
+    /// The type that it would have as a result.
     constexpr kiln::element element() const {
         assigned_type();
-        return state_.element;
+        return detail::returned_as(state_.element);
     }
 
     /// A negative axis counts from the last.
@@ -133,9 +135,17 @@ constexpr value with_strength(const value& x, strength s) {
     return {home_of(x), state};
 }
 
+/// A product that may be fused into a sum whatever the other term is. Library functions need not cancel.
+constexpr value fusable(const value& product) {
+    value_state state = state_of(product);
+    state.is_product = false;
+    return {home_of(product), state};
+}
+
 /// A small integer as a literal of exactly that type.
 constexpr value typed_literal(element e, word n) {
-    return {{}, number_state(e, convert(ir::opcode::cast, n, element::i64, e), strength::literal)};
+    return {{},
+            number_state(e, convert(ir::opcode::cast, n, element::i64, computed_as(e)), strength::literal)};
 }
 
 }  // namespace KILN_DETAIL

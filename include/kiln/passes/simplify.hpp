@@ -8,6 +8,7 @@
 #include "kiln/passes/fold_constants.hpp"
 #include "kiln/passes/inline_calls.hpp"
 #include "kiln/passes/narrow_copies.hpp"
+#include "kiln/passes/settle_open_floats.hpp"
 #include "kiln/passes/share_duplicates.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -24,12 +25,15 @@ constexpr bool resume_simplifying_pass(ir::module& m, progress& at, budget& work
     switch (at.pass) {
         case 0: return run(20 * operations + 800 * functions, passes::bind_call_vars, m);
         case 1: return run((functions > 1 ? 70 : 15) * operations + 800 * functions, passes::inline_calls, m);
-        case 2: return resume_walk(m.entry(), at, work, 70, fold_operation);
-        case 3: return run(has_halves(store_of(m)) ? 200 * operations : 0, passes::narrow_copies, m.entry());
-        case 4: return run(70 * operations, passes::share_duplicates, m.entry());
+        case 2:
+            return run((has_open_floats(store_of(m)) ? 120 : 4) * operations, passes::settle_open_floats,
+                       m.entry());
+        case 3: return resume_walk(m.entry(), at, work, 70, fold_operation);
+        case 4: return run(has_halves(store_of(m)) ? 200 * operations : 0, passes::narrow_copies, m.entry());
+        case 5: return run(70 * operations, passes::share_duplicates, m.entry());
         // An index that nothing uses gets no check.
-        case 5: return run(20 * operations, passes::drop_dead, m.entry());
-        case 6:
+        case 6: return run(20 * operations, passes::drop_dead, m.entry());
+        case 7:
             return resume_walk(m.entry(), at, work, 30, [&](ir::operation op) {
                 if (op.code() == ir::opcode::resolve_index)
                     work.charge(expand_index(op));

@@ -14,11 +14,11 @@ constexpr bool is_contractible(ir::value product, ir::value total) {
             (product.rank() == total.rank() && long_axes(product.type()) == long_axes(total.type())));
 }
 
-/// Fuses a float product into the sum or the difference that alone uses it.
+/// Fuses a float product into the sum or the difference that alone uses it, unless that is marked `unfused`.
 constexpr void contract_fma(ir::operation op) {
     using enum ir::opcode;
     const ir::value total = op.result();
-    if (!is_float(total.element())) return;
+    if (!is_float(total.element()) || store_of(op).has_mark(op.id(), ir::mark::unfused)) return;
     const int side = is_contractible(op.source(1), total) ? 1 : 0;
     if (side == 0 && !is_contractible(op.source(0), total)) return;
     const ir::operation product = op.source(side).defining_op();

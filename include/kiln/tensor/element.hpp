@@ -22,8 +22,15 @@ concept element_type =
 
 namespace KILN_DETAIL {
 
+/// Only a body's values have these: floats that are made from integers, whose use settles their precision.
+/// Where two meet, the later one wins.
+inline constexpr element open_short{13};   // f32 as a result, since its integers are short
+inline constexpr element open_single{14};  // f32 as a result, since its weak float is a `float`
+inline constexpr element open_double{15};
+
 constexpr bool is_float(element e) { return e >= element::f32; }
-constexpr bool is_half(element e) { return e >= element::f16; }
+constexpr bool is_half(element e) { return e == element::f16 || e == element::bf16; }
+constexpr bool is_open(element e) { return e >= open_short; }
 constexpr bool is_signed_integer(element e) { return e >= element::i8 && e <= element::i64; }
 constexpr bool is_unsigned_integer(element e) { return e >= element::u8 && e <= element::u64; }
 constexpr bool is_integer(element e) { return e >= element::i8 && e <= element::u64; }
@@ -33,11 +40,17 @@ inline constexpr int element_bytes[element_count] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 
 inline constexpr const char* element_names[element_count] = {"bool", "i8",  "i16", "i32", "i64", "u8",  "u16",
                                                              "u32",  "u64", "f32", "f64", "f16", "bf16"};
 
-constexpr int bytes_of(element e) { return element_bytes[static_cast<int>(e)]; }
-constexpr const char* name_of(element e) { return element_names[static_cast<int>(e)]; }
+/// The type of a result.
+constexpr element returned_as(element e) {
+    return e < open_short ? e : e == open_double ? element::f64 : element::f32;
+}
+/// The type that operations are recorded in.
+constexpr element computed_as(element e) {
+    return e < element::f16 ? e : e < open_short ? element::f32 : element::f64;
+}
 
-/// The type that a kernel computes in.
-constexpr element computed_as(element e) { return e >= element::f16 ? element::f32 : e; }
+constexpr int bytes_of(element e) { return e < open_short ? element_bytes[static_cast<int>(e)] : 8; }
+constexpr const char* name_of(element e) { return element_names[static_cast<int>(returned_as(e))]; }
 constexpr half_format format_of(element e) { return {e == element::f16 ? 10 : 7}; }
 
 constexpr element integer_element(int bytes, bool is_signed) {
