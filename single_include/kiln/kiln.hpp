@@ -1009,6 +1009,12 @@ enum class opcode : std::uint8_t {
     cumsum, concat, materialize, resolve_index, variable, call, check_index, sweep, custom, ret
 };
 
+/// The one attribute that a pointwise operation may have.
+enum class mark : std::uint8_t {
+    accepts_f32,  ///< Its f64 operands may be computed in f32: see `settle_open_floats`.
+    unfused       ///< No product is fused into this sum or difference.
+};
+
 }  // namespace kiln::ir
 
 namespace kiln::KILN_DETAIL {
@@ -1212,8 +1218,15 @@ concept element_type =
 
 namespace KILN_DETAIL {
 
+/// Only a body's values have these: floats that are made from integers, whose use settles their precision.
+/// Where two meet, the later one wins.
+inline constexpr element open_short{13};   // f32 as a result, since its integers are short
+inline constexpr element open_single{14};  // f32 as a result, since its weak float is a `float`
+inline constexpr element open_double{15};
+
 constexpr bool is_float(element e) { return e >= element::f32; }
-constexpr bool is_half(element e) { return e >= element::f16; }
+constexpr bool is_half(element e) { return e == element::f16 || e == element::bf16; }
+constexpr bool is_open(element e) { return e >= open_short; }
 constexpr bool is_signed_integer(element e) { return e >= element::i8 && e <= element::i64; }
 constexpr bool is_unsigned_integer(element e) { return e >= element::u8 && e <= element::u64; }
 constexpr bool is_integer(element e) { return e >= element::i8 && e <= element::u64; }
@@ -1223,11 +1236,17 @@ inline constexpr int element_bytes[element_count] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 
 inline constexpr const char* element_names[element_count] = {"bool", "i8",  "i16", "i32", "i64", "u8",  "u16",
                                                              "u32",  "u64", "f32", "f64", "f16", "bf16"};
 
-constexpr int bytes_of(element e) { return element_bytes[static_cast<int>(e)]; }
-constexpr const char* name_of(element e) { return element_names[static_cast<int>(e)]; }
+/// The type of a result.
+constexpr element returned_as(element e) {
+    return e < open_short ? e : e == open_double ? element::f64 : element::f32;
+}
+/// The type that operations are recorded in.
+constexpr element computed_as(element e) {
+    return e < element::f16 ? e : e < open_short ? element::f32 : element::f64;
+}
 
-/// The type that a kernel computes in.
-constexpr element computed_as(element e) { return e >= element::f16 ? element::f32 : e; }
+constexpr int bytes_of(element e) { return e < open_short ? element_bytes[static_cast<int>(e)] : 8; }
+constexpr const char* name_of(element e) { return element_names[static_cast<int>(returned_as(e))]; }
 constexpr half_format format_of(element e) { return {e == element::f16 ? 10 : 7}; }
 
 constexpr element integer_element(int bytes, bool is_signed) {
@@ -2378,6 +2397,13 @@ struct ir_store : module_lists<growing_lists> {
                    ? operations.items + values.items[value].op
                    : nullptr;
     }
+    constexpr bool has_mark(int op, ir::mark m) const {
+        return operations.items[op].code <= ir::opcode::saturate && operations.items[op].attributes > 0 &&
+               attributes.items[operations.items[op].first_attribute] == static_cast<word>(m);
+    }
+    /// Of the newest operation, which is pointwise.
+    constexpr void add_mark(ir::mark m) { add_attribute(operations.count - 1, static_cast<word>(m)); }
+
     constexpr const ir::type& type_of(int value) const { return types.items[values.items[value].type]; }
 
     constexpr void renumber(int block) {
@@ -3419,6 +3445,8 @@ constexpr void write_attributes(text& out, ir::operation op) {
         out << (i == 0 ? " {" : ", ");
         if (named)
             out << store_of(op).name_at(op.attribute(i));
+        else if (ir::is_pointwise(op.code()))
+            out << (store_of(op).has_mark(op.id(), ir::mark::unfused) ? "unfused" : "accepts_f32");
         else if (op.code() == ir::opcode::constant || (op.code() == ir::opcode::shift && i == 3))
             write_number(out, op.result().element(), op.attribute(i));
         else
@@ -16759,12 +16787,14 @@ enum class value_form : std::uint8_t { unassigned, number, size, recorded };
 
 struct value_state {
     value_form form = value_form::unassigned;
-    kiln::element element = kiln::element::f32;  // f16 and bf16 only steer promotion: see `computed_as`
+    kiln::element element = kiln::element::f32;  // past f64, it only steers promotion: see `computed_as`
     detail::strength strength = detail::strength::literal;
     bool has_twin = false;
-    int id = none;   // if recorded
-    word bits = 0;   // of a number
-    index twin = 0;  // a weak integer as a size, which a call can check
+    int id = none;            // if recorded
+    word bits = 0;            // of a number
+    index twin = 0;           // a weak integer as a size, which a call can check
+    bool is_short = false;    // a tensor of 32-bit integers that come from tensors of 16 bits or fewer
+    bool is_product = false;  // though it may since have changed its sign, its type or its shape
 };
 
 inline constexpr std::string_view too_large = "kernel: too large";
@@ -16999,9 +17029,10 @@ constexpr bool is_number(const value& x);
 class op_site;
 
 /// The type that a number of each element is recorded with.
-inline constexpr ir::type scalar_types[element_count] = {
-    element::boolean, element::i8,  element::i16, element::i32, element::i64, element::u8, element::u16,
-    element::u32,     element::u64, element::f32, element::f64, element::f32, element::f32};
+inline constexpr ir::type scalar_types[] = {element::boolean, element::i8,  element::i16, element::i32,
+                                            element::i64,     element::u8,  element::u16, element::u32,
+                                            element::u64,     element::f32, element::f64, element::f32,
+                                            element::f32,     element::f64, element::f64, element::f64};
 
 constexpr value_state number_state(element e, word bits, strength s) {
     return {value_form::number,
@@ -17054,9 +17085,10 @@ public:
         : home_(home), state_(state) {}
 
     constexpr int rank() const { return assigned_type().rank; }
+    /// The type that it would have as a result.
     constexpr kiln::element element() const {
         assigned_type();
-        return state_.element;
+        return detail::returned_as(state_.element);
     }
 
     /// A negative axis counts from the last.
@@ -17117,9 +17149,17 @@ constexpr value with_strength(const value& x, strength s) {
     return {home_of(x), state};
 }
 
+/// A product that may be fused into a sum whatever the other term is. Library functions need not cancel.
+constexpr value fusable(const value& product) {
+    value_state state = state_of(product);
+    state.is_product = false;
+    return {home_of(product), state};
+}
+
 /// A small integer as a literal of exactly that type.
 constexpr value typed_literal(element e, word n) {
-    return {{}, number_state(e, convert(ir::opcode::cast, n, element::i64, e), strength::literal)};
+    return {{},
+            number_state(e, convert(ir::opcode::cast, n, element::i64, computed_as(e)), strength::literal)};
 }
 
 }  // namespace KILN_DETAIL
@@ -17444,12 +17484,19 @@ public:
         return {home_, {value_form::recorded, e, s, false, id}};
     }
 
+    /// The value `id`, which holds elements of `x`.
+    constexpr value moved(int id, const value& x, strength s = strength::tensor) const {
+        return {home_,
+                {value_form::recorded, x.state_.element, s, false, id, 0, 0, x.state_.is_short,
+                 x.state_.is_product}};
+    }
+
     /// An operation on `x` alone. A weak float stays weak, so that a view of it widens nothing.
     constexpr value view(ir::opcode code, const value& x, ir::type t, items_of<index> attributes = {}) {
         const element e = element_in(x);
         t.element = computed_as(e);
-        return recorded(record(code, {id_of(x)}, t, attributes), e,
-                        is_float(e) ? state_of(x).strength : strength::tensor);
+        return moved(record(code, {id_of(x)}, t, attributes), x,
+                     is_float(e) ? x.state_.strength : strength::tensor);
     }
 
     /// `x`, which is known to broadcast to the shape of `t`.
@@ -17512,49 +17559,83 @@ private:
 
 namespace kiln::KILN_DETAIL {
 
-/// NumPy's rule, except that an integer never widens a float.
-constexpr element wider_element(element a, element b) {
+/// NumPy's rule, for two integers or bools.
+constexpr element wider_integer(element a, element b) {
     if (a == b || b == element::boolean) return a;
     if (a == element::boolean) return b;
-    if (is_float(a) && is_float(b))
-        return a == element::f64 || b == element::f64 ? element::f64 : element::f32;
-    if (is_float(a) || is_float(b) || is_signed_integer(a) == is_signed_integer(b)) return a > b ? a : b;
+    if (is_signed_integer(a) == is_signed_integer(b)) return a > b ? a : b;
     const element with_sign = is_signed_integer(a) ? a : b;
     const element without = is_signed_integer(a) ? b : a;
     if (bytes_of(with_sign) > bytes_of(without)) return with_sign;
     return without == element::u64 ? element::f64 : integer_element(2 * bytes_of(without), true);
 }
 
+/// Of two floats of equal strength. An open one takes the type of a tensor, but only f64 from a number.
+constexpr element wider_float(element a, element b, strength s) {
+    if (a == b) return a;
+    if (a == element::f64 || b == element::f64) return element::f64;
+    if (!is_open(a) && !is_open(b)) return element::f32;
+    if (s == strength::tensor && is_open(a) != is_open(b)) return is_open(a) ? b : a;
+    return a > b ? a : b;
+}
+
 struct promoted {
     kiln::element element;
     detail::strength strength;
+    bool is_short;  // of integers: see `has_short_integers`
 };
 
-constexpr promoted promoted_of(const value& x) { return {state_of(x).element, state_of(x).strength}; }
+/// Whether these integers leave a float that is made from them in f32.
+constexpr bool has_short_integers(const value_state& x) {
+    return x.element < element::f32 &&
+           (x.strength != strength::tensor || x.is_short || bytes_of(x.element) <= 2);
+}
+
+constexpr promoted promoted_of(const value_state& x) {
+    return {x.element, x.strength, has_short_integers(x)};
+}
+constexpr promoted promoted_of(const value& x) { return promoted_of(state_of(x)); }
+
+constexpr element open_float(bool of_short_integers) { return of_short_integers ? open_short : open_double; }
+
+/// Integers never widen a float tensor. Where there is none, they make an open float.
+constexpr element float_with_integers(promoted real, promoted whole) {
+    const element e = real.element;
+    const bool is_tensor = real.strength == strength::tensor;
+    if (whole.strength < real.strength || (is_tensor && e != open_short)) return e;
+    if (whole.strength != strength::tensor) return e == element::f32 ? open_single : e;
+    return e == element::f32 || is_half(e) || e == open_single ? open_single : open_float(whole.is_short);
+}
 
 constexpr promoted promote(promoted a, promoted b) {
-    if (a.strength == b.strength) {
-        const element e = wider_element(a.element, b.element);
-        const bool are_weak_integers =
-            a.strength != strength::tensor && is_integer(a.element) && is_integer(b.element);
-        return {are_weak_integers && is_float(e) ? element::u64 : e, a.strength};
-    }
-    const promoted strong = a.strength > b.strength ? a : b, weak = a.strength > b.strength ? b : a;
-    if (is_float(weak.element) && !is_float(strong.element))
-        return {strong.strength == strength::tensor ? element::f32 : weak.element, strong.strength};
-    return {strong.element == element::boolean ? weak.element : strong.element, strong.strength};
+    const promoted &strong = a.strength > b.strength ? a : b, &weak = a.strength > b.strength ? b : a;
+    const strength s = strong.strength;
+    if (a.element >= element::f32 && b.element >= element::f32)
+        return {s == weak.strength ? wider_float(a.element, b.element, s) : strong.element, s, false};
+    if (a.element >= element::f32 || b.element >= element::f32)
+        return {a.element >= element::f32 ? float_with_integers(a, b) : float_with_integers(b, a), s, false};
+    const bool are_short = a.is_short && b.is_short;
+    if (s != weak.strength)
+        return {strong.element == element::boolean ? weak.element : strong.element, s, are_short};
+    const element e = wider_integer(a.element, b.element);
+    return {s != strength::tensor && is_float(e) ? element::u64 : e, s, are_short};
 }
 
 constexpr element common_element(const value& a, const value& b) {
     const value_state &x = state_of(a), &y = state_of(b);
-    return x.element == y.element ? x.element
-                                  : promote({x.element, x.strength}, {y.element, y.strength}).element;
+    return x.element == y.element ? x.element : promote(promoted_of(x), promoted_of(y)).element;
+}
+
+/// Of the true division of two integers.
+constexpr element quotient_element(const value& a, const value& b) {
+    if (is_weak(a) && is_weak(b)) return element::f64;
+    return open_float(has_short_integers(state_of(a)) && has_short_integers(state_of(b)));
 }
 
 /// What `exp` and its kind compute in: the narrowest float that holds every value of 32 bits or fewer.
 constexpr element float_for(element e) {
     if (is_float(e)) return e;
-    return bytes_of(e) >= 4 ? element::f64 : element::f32;
+    return bytes_of(e) >= 4 ? element::f64 : open_short;
 }
 
 /// What products are summed in: bools and narrow integers widen to i32.
@@ -17613,6 +17694,12 @@ constexpr int result_type(op_site& at, ir_store& s, const int* ids, int count, e
     return s.types.items[id].element == e ? id : s.type_id(with_element(s.types.items[id], e));
 }
 
+/// Whether an operation from `from` to `to` would be content with an open operand in f32: it gives that
+/// operand to a narrower float tensor, or uses it as a result would be.
+constexpr bool accepts_f32(element from, element to) {
+    return computed_as(to) != element::f64 && (from != open_double || is_float(to));
+}
+
 /// The operands already have the element types that `code` needs. Those past the last are null.
 constexpr value pointwise(op_site& at, ir::opcode code, element e, const value& x, const value* y = nullptr,
                           const value* z = nullptr) {
@@ -17620,22 +17707,30 @@ constexpr value pointwise(op_site& at, ir::opcode code, element e, const value& 
                       &c = z != nullptr ? state_of(*z) : a;
     const strength stronger = a.strength > b.strength ? a.strength : b.strength,
                    strongest = stronger > c.strength ? stronger : c.strength;
+    using enum ir::opcode;
+    const bool is_product = code == multiply || code == pow ||
+                            (a.is_product && (code == negate || code == abs || code == cast)),
+               is_short = (e == element::i32 || e == element::u32) && strongest == strength::tensor &&
+                          has_short_integers(a) && has_short_integers(b) && has_short_integers(c);
     if (a.form == value_form::number && b.form == a.form && c.form == a.form) {
         const folded known =
             fold(code, computed_as(a.element), computed_as(e), a.bits, y != nullptr ? b.bits : 0, c.bits);
-        if (known.is_known) return at.number(e, known.bits, strongest);
+        value_state state = number_state(e, known.bits, strongest);
+        state.is_short = is_short, state.is_product = is_product;
+        if (known.is_known) return {at.home(), state};
     }
     const int count = z != nullptr   ? 3
                       : y != nullptr ? 2
                                      : 1,
               ids[] = {at.id_of(x), y != nullptr ? at.id_of(*y) : none, z != nullptr ? at.id_of(*z) : none},
               id = at.record(code, ids, count, result_type(at, at.store(), ids, count, computed_as(e)));
+    if (a.element >= open_short && accepts_f32(a.element, e)) at.store().add_mark(ir::mark::accepts_f32);
     if (!a.has_twin || !b.has_twin || !c.has_twin || strongest == strength::tensor || !is_integer(e) ||
         e == element::u64)
-        return at.recorded(id, e, strongest);
-    const bool converts = code == ir::opcode::cast || code == ir::opcode::saturate;
+        return {at.home(), {value_form::recorded, e, strongest, false, id, 0, 0, is_short, is_product}};
+    const bool converts = code == cast || code == saturate;
     const index twin = converts ? a.twin : twin_of(at, code, e, a.twin, y != nullptr ? b.twin : 0);
-    return {at.home(), {value_form::recorded, e, strongest, true, id, 0, twin}};
+    return {at.home(), {value_form::recorded, e, strongest, true, id, 0, twin, false, is_product}};
 }
 
 constexpr value apply_op(op_site& at, ir::opcode code, const value& x) {
@@ -17650,7 +17745,8 @@ constexpr value apply_op(op_site& at, ir::opcode code, const value& a, const val
 constexpr value converted(op_site& at, const value& x, element to, ir::opcode how = ir::opcode::cast) {
     const element from = element_in(x);
     if (from == to) return at.own(x);
-    if (computed_as(from) == computed_as(to)) {
+    // A cast shows where an open float begins: what comes before it stays in f64.
+    if (computed_as(from) == computed_as(to) && (from != element::f64 || is_number(x))) {
         value_state state = state_of(at.own(x));
         if (state.form == value_form::recorded) state.id = at.id_of(x);
         state.element = to;
@@ -17736,7 +17832,8 @@ constexpr value rounded_to_half(op_site& at, const value& x, element to) {
     // What an f32 cannot hold is beyond every f16, but not every bf16.
     const bool is_long = to == element::bf16 && is_integer(from) && bytes_of(from) >= 4;
     if (is_long && bytes_of(from) == 8) source = sticky_integers(at, source);
-    source = converted(at, source, is_long || from == element::f64 ? element::f64 : element::f32);
+    source =
+        converted(at, source, is_long || returned_as(from) == element::f64 ? element::f64 : element::f32);
     const int id = at.id_of(source);
     return at.recorded(at.record(ir::opcode::cast, {id}, with_element(traced_type(source), to)), to);
 }
@@ -17780,13 +17877,14 @@ public:
 
     constexpr op_site site(const char* name) { return op_site(name, size(recording_ref(&recording_), 0)); }
 
-    /// Rounds the results that are f16 or bf16.
+    /// Rounds the results that are f16 or bf16, and closes those that are open.
     constexpr void finish(const value_list& results) {
         op_site at = site("return");
         at.include(results);
         list<ir::value> returned;
         for (value result : results) {
             if (is_half(element_in(result))) result = rounded_to_half(at, result, element_in(result));
+            if (is_open(element_in(result))) result = converted(at, result, result.element());
             returned.push_back({&at.store(), at.held_id_of(result)});
         }
         ir::builder(ir::block(&at.store(), at.home()->block)).ret(returned);
@@ -19529,6 +19627,115 @@ constexpr void narrow_copies(ir::function f) {
 
 }  // namespace kiln::passes
 
+// ==== kiln/passes/settle_open_floats.hpp
+// The tracer records a float that is made from integers as an f64, since its later uses are not known yet.
+// It marks the operations that would accept an f32 instead.
+
+namespace kiln::KILN_DETAIL {
+
+constexpr bool has_open_floats(const ir_store& store) {
+    int op = 0;
+    while (op < store.operations.count && !store.has_mark(op, ir::mark::accepts_f32)) ++op;
+    return op < store.operations.count;
+}
+
+/// Works on the records, not the handles, so that the largest kernel fits one constant expression.
+class float_settler {
+public:
+    constexpr explicit float_settler(ir::function f)
+        : store_(store_of(f)),
+          first_op_(f.body().front().id()),
+          may_narrow_(store_.values.count),
+          narrow_type_(store_.types.count, none) {}
+
+    constexpr void run() {
+        const auto next = [&](int op) { return store_.operations.items[op].next; };
+        for (int op = first_op_; op != none; op = next(op)) note_result(store_.operations.items[op]);
+        for (int op = first_op_; op != none; op = next(op))
+            if (!inherits_precision(op) && !store_.has_mark(op, ir::mark::accepts_f32))
+                pending_.push_back(op);
+        while (!pending_.empty()) keep_operands_wide(pending_.items[--pending_.count]);
+        for (int op = first_op_; op != none; op = next(op)) settle(op);
+    }
+
+private:
+    constexpr void note_result(const operation_record& r) {
+        if (r.code <= ir::opcode::materialize)
+            may_narrow_.items[r.first_result] = store_.type_of(r.first_result).element == element::f64;
+    }
+
+    /// Whether the operation needs only as many digits as its result does. A conversion starts anew.
+    constexpr bool inherits_precision(int op) const {
+        const operation_record& r = store_.operations.items[op];
+        return r.code <= ir::opcode::materialize && r.code != ir::opcode::cast &&
+               r.code != ir::opcode::saturate && may_narrow_.items[r.first_result];
+    }
+
+    constexpr void keep_operands_wide(int op) {
+        const operation_record& r = store_.operations.items[op];
+        for (int i = 0; i < r.operands; ++i)
+            if (const int v = store_.operands.items[r.first_operand + i].source; may_narrow_.items[v])
+                keep_wide(v);
+    }
+
+    /// What it is compared with stays wide too, or equal numbers would differ.
+    constexpr void keep_wide(int v) {
+        may_narrow_.items[v] = false;
+        pending_.push_back(store_.values.items[v].op);
+        for (int use = store_.values.items[v].first_use; use != none; use = store_.operands.items[use].next)
+            if (const int user = store_.operands.items[use].owner;
+                store_.has_mark(user, ir::mark::accepts_f32))
+                pending_.push_back(user);
+    }
+
+    constexpr void settle(int op) {
+        const operation_record r = store_.operations.items[op];
+        if (store_.has_mark(op, ir::mark::accepts_f32)) store_.operations.items[op].attributes = 0;
+        if (r.code > ir::opcode::materialize || !may_narrow_.items[r.first_result]) return;
+        if (inherits_precision(op))
+            for (int i = 0; i < r.operands; ++i) narrow_operand(op, r.first_operand + i);
+        store_.values.items[r.first_result].type = narrow_type_of(r.first_result);
+        // A constant's attributes are all numbers, and a shift's last one is its fill.
+        const int numbers = r.code == ir::opcode::constant ? r.attributes
+                            : r.code == ir::opcode::shift  ? 1
+                                                           : 0;
+        for (int i = r.first_attribute + r.attributes - numbers; i < r.first_attribute + r.attributes; ++i)
+            store_.attributes.items[i] = round_to(element::f32, store_.attributes.items[i]);
+    }
+
+    constexpr void narrow_operand(int op, int use) {
+        const int source = store_.operands.items[use].source;
+        if (store_.type_of(source).element != element::f64) return;
+        const int cast = store_.insert(ir::opcode::cast, store_.operations.items[op].block, op);
+        store_.add_operand(cast, source);
+        store_.unlink(use);
+        store_.link(use, store_.add_result(cast, narrow_type_of(source)));
+    }
+
+    constexpr int narrow_type_of(int v) {
+        int& known = narrow_type_.items[store_.values.items[v].type];
+        return known != none ? known : known = store_.type_id(with_element(store_.type_of(v), element::f32));
+    }
+
+    ir_store& store_;
+    int first_op_;
+    list<bool> may_narrow_;  // by value: it is an f64 that no use is known to need
+    list<int> narrow_type_;  // by type, once it is known
+    list<int> pending_;      // operations whose operands must stay f64
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::passes {
+
+/// Computes in f32 each f64 that reaches only operations marked `accepts_f32`, and removes those marks. `f`
+/// has one block and no calls. Leaves casts that change nothing behind.
+constexpr void settle_open_floats(ir::function f) {
+    if (detail::has_open_floats(store_of(f))) detail::float_settler(f).run();
+}
+
+}  // namespace kiln::passes
+
 // ==== kiln/passes/share_duplicates.hpp
 
 namespace kiln::KILN_DETAIL {
@@ -19606,12 +19813,15 @@ constexpr bool resume_simplifying_pass(ir::module& m, progress& at, budget& work
     switch (at.pass) {
         case 0: return run(20 * operations + 800 * functions, passes::bind_call_vars, m);
         case 1: return run((functions > 1 ? 70 : 15) * operations + 800 * functions, passes::inline_calls, m);
-        case 2: return resume_walk(m.entry(), at, work, 70, fold_operation);
-        case 3: return run(has_halves(store_of(m)) ? 200 * operations : 0, passes::narrow_copies, m.entry());
-        case 4: return run(70 * operations, passes::share_duplicates, m.entry());
+        case 2:
+            return run((has_open_floats(store_of(m)) ? 120 : 4) * operations, passes::settle_open_floats,
+                       m.entry());
+        case 3: return resume_walk(m.entry(), at, work, 70, fold_operation);
+        case 4: return run(has_halves(store_of(m)) ? 200 * operations : 0, passes::narrow_copies, m.entry());
+        case 5: return run(70 * operations, passes::share_duplicates, m.entry());
         // An index that nothing uses gets no check.
-        case 5: return run(20 * operations, passes::drop_dead, m.entry());
-        case 6:
+        case 6: return run(20 * operations, passes::drop_dead, m.entry());
+        case 7:
             return resume_walk(m.entry(), at, work, 30, [&](ir::operation op) {
                 if (op.code() == ir::opcode::resolve_index)
                     work.charge(expand_index(op));
@@ -21649,11 +21859,11 @@ constexpr bool is_contractible(ir::value product, ir::value total) {
             (product.rank() == total.rank() && long_axes(product.type()) == long_axes(total.type())));
 }
 
-/// Fuses a float product into the sum or the difference that alone uses it.
+/// Fuses a float product into the sum or the difference that alone uses it, unless that is marked `unfused`.
 constexpr void contract_fma(ir::operation op) {
     using enum ir::opcode;
     const ir::value total = op.result();
-    if (!is_float(total.element())) return;
+    if (!is_float(total.element()) || store_of(op).has_mark(op.id(), ir::mark::unfused)) return;
     const int side = is_contractible(op.source(1), total) ? 1 : 0;
     if (side == 0 && !is_contractible(op.source(0), total)) return;
     const ir::operation product = op.source(side).defining_op();
@@ -23434,7 +23644,7 @@ namespace KILN_DETAIL {
 
 /// The type that the products of `a` and `b` are summed in.
 constexpr element product_element(const value& a, const value& b) {
-    return widened_for_products(wider_element(element_in(a), element_in(b)));
+    return widened_for_products(common_element(as_tensor(a), as_tensor(b)));
 }
 
 /// Of two extents that a check makes equal, the one that tells the scheduler more.
@@ -23559,6 +23769,13 @@ inline constexpr border border::valid{ir::border_mode::valid};
 
 namespace kiln::KILN_DETAIL {
 
+/// Marks the sum or difference that was just made. If one of its two products were fused, and so not rounded,
+/// equal ones would not cancel.
+constexpr value unfused(op_site& at, const value& total) {
+    if (!is_number(total)) at.store().add_mark(ir::mark::unfused);
+    return total;
+}
+
 constexpr value arithmetic(const char* name, ir::opcode code, const value& a, const value& b) {
     using enum ir::opcode;
     if (op_site::is_past_limit(a)) return a;
@@ -23566,13 +23783,15 @@ constexpr value arithmetic(const char* name, ir::opcode code, const value& a, co
     element e = common_element(a, b);
     const bool is_bitwise = code >= bit_and && code <= shift_right;
     if (is_bitwise && is_float(e)) return at.report("needs integers or bools, not ", name_of(e));
-    if (code == divide && !(is_float(element_in(a)) || is_float(element_in(b)))) e = element::f32;
+    if (code == divide && !(is_float(element_in(a)) || is_float(element_in(b)))) e = quotient_element(a, b);
     if (e == element::boolean) {
         if (code == subtract) return at.report("bools cannot be subtracted; use ^");
         if (code == add || code == maximum) code = bit_or;
         if (code == multiply || code == minimum) code = bit_and;
         if (code < bit_and || code > bit_xor) e = element::i8;
     }
+    if (code <= subtract && state_of(a).is_product && state_of(b).is_product && is_float(e))
+        return unfused(at, apply_in(at, code, e, a, b));
     return apply_in(at, code, e, a, b);
 }
 
@@ -23803,6 +24022,9 @@ constexpr value classified(ir::opcode code, const value& x) {
 constexpr value conversion(ir::opcode how, const value& x, element to) {
     op_site at(ir::name_of(how), x);
     if (is_half(to)) return rounded_to_half(at, x, to);
+    // Unlike a float tensor that it meets, a cast takes an open float as a result would.
+    if (element_in(x) == open_double)
+        return converted(at, converted(at, as_tensor(x), element::f64), to, how);
     return converted(at, as_tensor(x), to, how);
 }
 
@@ -24061,8 +24283,10 @@ constexpr value shifted(op_site& at, const value& x, int axis, index offset, ind
 }
 
 /// The type that `correlate` sums in.
-constexpr element correlation_element(element e, promoted taps) {
-    return promote({widened_for_products(e), strength::tensor}, taps).element;
+constexpr element correlation_element(const value& x, promoted taps) {
+    promoted source = promoted_of(as_tensor(x));
+    source.element = widened_for_products(source.element);
+    return promote(source, taps).element;
 }
 
 constexpr index valid_extent(op_site& at, index n, index taps) {
@@ -24077,12 +24301,12 @@ constexpr bool is_number_equal_to(const value& x, word n) {
 /// time, `total` is unassigned.
 constexpr value with_product(const value& total, const value& tap, value term) {
     const bool is_first = state_of(total).form == value_form::unassigned;
-    if (!is_first && is_number_equal_to(tap, -1)) return total - term;
+    if (!is_first && is_number_equal_to(tap, -1)) return total - fusable(term);
     if (!is_first && is_number_equal_to(tap, 0) && !is_float(element_in(tap))) return total;
     if (is_number_equal_to(tap, -1)) return -term;
     if (!is_number_equal_to(tap, 1)) term = tap * term;
     if (is_first) return term;
-    return total + term;
+    return total + fusable(term);
 }
 
 constexpr value correlate_unrolled(op_site& at, const value& x, list<value> taps, int axis,
@@ -24090,7 +24314,7 @@ constexpr value correlate_unrolled(op_site& at, const value& x, list<value> taps
     if (taps.empty()) return at.report("there are no taps");
     promoted common = promoted_of(taps[0]);
     for (const value& tap : taps) common = promote(common, promoted_of(tap));
-    const element e = correlation_element(element_in(x), common);
+    const element e = correlation_element(x, common);
     for (value& tap : taps) tap = coerced(at, tap, e);
     const value source = converted(at, as_tensor(x), e);
     const index n = traced_type(x).extents[axis];
@@ -24100,10 +24324,12 @@ constexpr value correlate_unrolled(op_site& at, const value& x, list<value> taps
             return shifted(at, source, axis, k - count / 2, n, outside);
         return strided(at, source, axis, k, valid_extent(at, n, count), 1);
     };
+    // Equal taps can share a product, but the sum of two floats may overflow before it is scaled.
+    const bool may_pair = !is_float(element_in(x));
     value total;
     for (int k = 0; k < count; ++k) {
         const int mirror = count - 1 - k;
-        const bool is_paired = k != mirror && is_number(taps[k]) && is_number(taps[mirror]) &&
+        const bool is_paired = may_pair && k != mirror && is_number(taps[k]) && is_number(taps[mirror]) &&
                                state_of(taps[k]).bits == state_of(taps[mirror]).bits;
         if (is_paired && k > mirror) continue;
         value term = under(k);
@@ -24119,7 +24345,7 @@ constexpr value correlate_windows(op_site& at, const value& x, const value& taps
     const size_algebra sizes = at.algebra();
     const index count = traced_type(taps).extents[0];
     at.require(relation::at_most, 1, count, "there are no taps");
-    const element e = correlation_element(element_in(x), promoted_of(taps));
+    const element e = correlation_element(x, promoted_of(taps));
     value source = converted(at, as_tensor(x), e);
     ir::type t = traced_type(source);
     const index n = t.extents[axis];
@@ -24728,8 +24954,7 @@ constexpr value gathered(op_site& at, const value& x, const value& indices, int 
     at.require(relation::at_most, at.algebra().minimum(count, 1), from.extents[axis],
                "axis $n of shape $0 is empty", from, {}, axis);
     const ir::type to = with_element(with_extent(from, axis, count), computed_as(from.element));
-    return at.recorded(at.record(ir::opcode::take, {at.id_of(x), at.id_of(indices)}, to, {axis}),
-                       element_in(x));
+    return at.moved(at.record(ir::opcode::take, {at.id_of(x), at.id_of(indices)}, to, {axis}), x);
 }
 
 constexpr value joined(op_site& at, const list<value>& parts, index axis, bool adds_axis) {
@@ -24761,7 +24986,10 @@ constexpr value joined(op_site& at, const list<value>& parts, index axis, bool a
     }
     if (adds_axis) t = with_new_axis(t, a, parts.size());
     t.element = computed_as(common.element);
-    return at.recorded(ids.size() == 1 ? ids[0] : at.record(ir::opcode::concat, ids, t, {a}), common.element);
+    const int id = ids.size() == 1 ? ids[0] : at.record(ir::opcode::concat, ids, t, {a});
+    value_state state = state_of(at.recorded(id, common.element));
+    state.is_short = common.is_short && common.strength == strength::tensor && bytes_of(common.element) == 4;
+    return {at.home(), state};
 }
 
 }  // namespace KILN_DETAIL
@@ -24812,16 +25040,97 @@ constexpr value stack(const detail::value_list& parts, detail::any_integer axis 
 
 // ==== kiln/ops/resize.hpp
 
+// ==== kiln/ops/magnitude.hpp
+// Whether a value is sure to be finite and far from overflow, as most arithmetic on bytes is.
+
+namespace kiln::KILN_DETAIL {
+
+/// Looks back through the operations that made a value, but not far: tracing cannot pause.
+class magnitude_finder {
+public:
+    /// Numbers up to 2 to this power have finite differences, in f32 too.
+    static constexpr int most_bits = 120;
+
+    constexpr explicit magnitude_finder(const ir_store& store) : store_(store) {}
+
+    /// No element of value `id` is NaN, or above 2 to this power. It is over `most_bits` if that is unknown.
+    constexpr int bits_of(int id) {
+        const element e = store_.type_of(id).element;
+        if (!is_float(e)) return 8 * bytes_of(e);
+        const int op = store_.values.items[id].op;
+        if (op == none || is_half(e) || --visits_left_ < 0) return unknown;
+        const int bits = bits_of_result(store_.operations.items[op]);
+        // Never negative, so that no factor makes up for an unknown one.
+        return bits > most_bits ? unknown : greater(bits, 0);
+    }
+
+private:
+    static constexpr int unknown = 1 << 12;
+
+    static constexpr int exponent_of(word w) { return static_cast<int>(magnitude_of(w) >> 52) - 1023; }
+    static constexpr int greater(int a, int b) { return a > b ? a : b; }
+
+    constexpr int bits_of_result(const operation_record& r) {
+        using enum ir::opcode;
+        const auto source = [&](int i) { return store_.operands.items[r.first_operand + i].source; };
+        const auto bits_at = [&](int i) {
+            return exponent_of(store_.attributes.items[r.first_attribute + i]) + 1;
+        };
+        switch (r.code) {
+            case constant: return r.attributes == 1 ? bits_at(0) : unknown;
+            case add:
+            case subtract: return greater(bits_of(source(0)), bits_of(source(1))) + 1;
+            case minimum:
+            case maximum: return greater(bits_of(source(0)), bits_of(source(1)));
+            case where: return greater(bits_of(source(1)), bits_of(source(2)));
+            case multiply: return bits_of(source(0)) + bits_of(source(1));
+            case divide: return bits_of(source(0)) + bits_of_reciprocal(source(1));
+            case shift: return greater(bits_of(source(0)), bits_at(3));
+            case negate:
+            case abs:
+            case cast:
+            case materialize: return bits_of(source(0));
+            default: return ir::is_view(r.code) ? bits_of(source(0)) : unknown;
+        }
+    }
+
+    constexpr int bits_of_reciprocal(int id) const {
+        const operation_record* const r = store_.made_by(id, ir::opcode::constant);
+        if (r == nullptr || r->attributes != 1) return unknown;
+        const int exponent = exponent_of(store_.attributes.items[r->first_attribute]);
+        return exponent < -most_bits || exponent > most_bits ? unknown : -exponent;
+    }
+
+    const ir_store& store_;
+    int visits_left_ = 128;
+};
+
+constexpr bool has_finite_differences(op_site& at, const value& x) {
+    const int id = at.held_id_of(x);
+    return magnitude_finder(at.store()).bits_of(id) <= magnitude_finder::most_bits;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln {
 
 enum class interp : std::uint8_t { nearest, bilinear };
 
 namespace KILN_DETAIL {
 
+/// Between `a` and `b`, at a `weight` from 0 to 1, and with no difference that could overflow or be NaN. The
+/// result is `a` itself if `b` is the same or has no share.
+constexpr value blend_any(const value& a, const value& b, const value& weight) {
+    // On a very long axis a weight may round to 1, and an infinity times 0 is NaN.
+    const value rest = kiln::maximum(1 - weight, 0x1p-60);
+    return kiln::where((a == b) | (weight == 0), a, a * rest + fusable(b * weight));
+}
+
 /// The centre of result `i` lies at `(2i + 1) * n / (2 * count)` in the source. Integers keep that exact.
-constexpr value resized_axis(op_site& at, const value& x, int axis, index count, interp method) {
+constexpr value resized_axis(op_site& at, const value& x, int axis, index count, interp method,
+                             bool may_subtract) {
     const ir::type t = traced_type(x);
-    const element e = is_float(t.element) ? element_in(x) : element::f32;
+    const element e = is_float(t.element) ? element_in(x) : open_float(has_short_integers(state_of(x)));
     if (count == t.extents[axis]) return converted(at, x, method == interp::nearest ? element_in(x) : e);
     const size length = at.size_for(count);
     const value centre = (positions(at, count) * 2 + 1) * at.size_for(t.extents[axis]);
@@ -24832,7 +25141,8 @@ constexpr value resized_axis(op_site& at, const value& x, int axis, index count,
     for (int inner = 1; inner < t.rank - axis; ++inner) weight = expanded(at, weight, inner);
     const value a = converted(at, gathered(at, x, lower, axis), e);
     const value b = converted(at, gathered(at, x, lower + 1, axis), e);
-    return a + (b - a) * weight;
+    if (!may_subtract) return blend_any(a, b, weight);
+    return a + fusable((b - a) * weight);
 }
 
 }  // namespace KILN_DETAIL
@@ -24846,11 +25156,12 @@ constexpr value resize(const value& x, const detail::size_list& extents, const d
         return at.report("needs one size for each axis, not ", extents.size(), " for ", axes.size());
     const detail::axis_set resized = at.axes(axes, rank);
     value result = detail::as_tensor(at.own(x));
+    const bool may_subtract = method == interp::bilinear && detail::has_finite_differences(at, result);
     // Outermost first: whole rows are blended before single elements are gathered.
     for (int axis = 0; axis < rank; ++axis)
         for (int i = 0; i < axes.size() && detail::has_axis(resized, axis); ++i)
             if (at.axis(axes[i], rank) == axis)
-                result = detail::resized_axis(at, result, axis, at.count(extents[i]), method);
+                result = detail::resized_axis(at, result, axis, at.count(extents[i]), method, may_subtract);
     return result;
 }
 

@@ -10,7 +10,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from array_cases import check_reductions, check_shapes, check_sources
+from array_cases import check_extreme_products, check_indices, check_reductions, check_shapes, check_sources
 from evaluator import Evaluator
 from pointwise_cases import check_binary, check_open_floats, check_ternary, check_unary
 from stencil_cases import check_extreme_stencils, check_networks, check_stencils
@@ -44,7 +44,9 @@ def main() -> None:
             check_open_floats,
             check_sources,
             check_reductions,
+            check_extreme_products,
             check_shapes,
+            check_indices,
             check_stencils,
             check_extreme_stencils,
             check_networks,

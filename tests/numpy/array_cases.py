@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from evaluator import Evaluator, Operand, Sizes
 from numpy.lib.stride_tricks import sliding_window_view
-from rules import ELEMENTS, FLOATS, Array, Value, edge_values, literal, noise, promoted, result, tensor
+from rules import ELEMENTS, FLOATS, Array, Value, edge_values, extreme_pairs, literal, noise, promoted, result, tensor
 
 Function = Callable[..., Any]
 
@@ -58,6 +58,21 @@ def check_reductions(kiln: Evaluator) -> None:
         kiln.check("cumsum", on_data(np.cumsum), inputs[0], -1)
 
 
+def multiplied_out(x: Value, axis: int) -> Value:
+    """In long doubles, whose range holds every partial product. NumPy's own may overflow on the way."""
+    return tensor(x.element, np.prod(x.data.astype(np.longdouble), axis))
+
+
+def check_extreme_products(kiln: Evaluator) -> None:
+    for element, (_, top) in FLOATS.items():
+        pairs = extreme_pairs(element).data
+        tiny = 2.0 ** (2 - top)
+        for others in ([0], [tiny], [tiny, tiny], [tiny, -tiny, 3, 1, 1, 1, 1]):
+            rest = np.broadcast_to(tensor(element, others).data[:, None], (len(others), pairs.shape[1]))
+            for factors in ((pairs, rest), (rest, pairs)):
+                kiln.check("prod", multiplied_out, Value(element, np.vstack(factors)), 0, ulps=4)
+
+
 def sliced(x: Array, axis: int, bounds: Sequence[int], step: int) -> Array:
     stop = bounds[1] if len(bounds) > 1 else None
     return np.take(x, np.arange(x.shape[axis])[bounds[0] : stop : step], axis)
@@ -68,6 +83,17 @@ def taken(x: Array, indices: Value, axis: int) -> Array:
         raise TypeError
     # As Python's integers, since NumPy would wrap a large u64 to a negative index.
     return np.asarray(np.take(x, np.asarray(indices.data.astype(object), "i8"), axis))
+
+
+def check_indices(kiln: Evaluator) -> None:
+    """One suspect index at a time, since the first bad one hides the others."""
+    for element in (e for e in ELEMENTS if e not in FLOATS):
+        near_ends = tensor(element, np.arange(-5, 5)).data
+        for index, n in product(np.union1d(near_ends, edge_values(element).data), (0, 1, 3)):
+            indices = Value(element, np.array([0, index], index.dtype))
+            kiln.check("take", on_data(taken), noise("f32", 2, n), indices, 1)
+    for index in range(-5, 5):
+        kiln.check("take", on_data(taken), noise("f32", 2, 3), literal(index), -1)
 
 
 def joined(function: Function, axis: int, a: Value, b: Value) -> Value:

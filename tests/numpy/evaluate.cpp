@@ -67,12 +67,12 @@ public:
     ir::array run(const kiln::value& result, std::set<ir::opcode>& seen) {
         tracer_.finish({result});
         if (!module_.error().empty()) throw kiln::error(module_.error());
-        for (const auto& op : store_of(module_).operations) seen.insert(op.code);
         if (is_constant_)
             kiln::passes::simplify(module_);
         else
             kiln::passes::bind_call_vars(module_);
         if (!module_.entry().next()) kiln::passes::settle_open_floats(module_.entry());
+        for (const auto& op : store_of(module_).operations) seen.insert(op.code);
         if (!ir::verify(module_)) throw std::runtime_error(std::string(module_.error()));
         return ir::interpret(module_, arrays_, integers_)[0];
     }

@@ -126,7 +126,8 @@ inline const std::map<std::string, value (*)(const operands&)> operations{
     ROW(concat, kiln::concat(values_from(a, 1), a[0].integer()))
     ROW(stack, kiln::stack(values_from(a, 1), a[0].integer()))
     ROW(repeat, kiln::repeat(a[0].x, a[1].size(), a[2].integer()))
-    ROW(take, kiln::take(a[0].x, a[1].x, a[2].integer()))
+    ROW(take, a.size() == 3 ? kiln::take(a[0].x, a[1].x, a[2].integer())
+                            : kiln::take(a[0].x, a[1].x, a[2].integer(), a[3].border()))
     ROW(windows, kiln::windows(a[0].x, a[1].integer(), a[2].size()))
 
     ROW(neighbor, a.size() == 3 ? kiln::neighbor(a[0].x, a[1].integers, a[2].border())

@@ -46,6 +46,11 @@ def neighbors(x: Value, offsets: Sequence[int], border: str | Value) -> Value:
     return neighbor(neighbor(x, 0, offsets[0], border), 1, offsets[1], border)
 
 
+def taken_past_ends(x: Value, indices: Value, axis: int, border: str | Value) -> Value:
+    reach = int(abs(indices.data).max())
+    return Value(x.element, np.take(padded(x, axis, (reach, reach), border).data, indices.data + reach, axis))
+
+
 def correlated(x: Value, axis: int, border: str | Value, *taps: Value) -> Value:
     element = promoted(x if taps[0].element in FLOATS else tensor(accumulated(x.element), x.data), taps[0])
     weights = np.hstack([tap.to(element) for tap in taps])
@@ -80,6 +85,7 @@ def check_stencils(kiln: Evaluator) -> None:
             for axis, offset in ((0, -1), (0, 12), (-1, 2)):
                 kiln.check("neighbor", neighbor, x, axis, offset, border)
             kiln.check("neighbor", neighbors, x, (1, -2), border)
+            kiln.check("take", taken_past_ends, x, tensor("i32", np.arange(-12, 12).reshape(4, 6)), 0, border)
         for border in (*BORDERS, "valid"):
             for taps in ((1, 4, 6, 4, 1), (-1, 0, 2, 1), (0.25, 0.5)):
                 kiln.check("correlate", correlated, x, 0, border, *map(literal, taps), summed=True)
