@@ -68,9 +68,11 @@ public:
 
     constexpr void reserve(int room) {
         if (room <= room_) return;
-        if (room <= 0) __builtin_unreachable();  // or g++ warns of an empty array
+        // g++ warns of writes past the array unless it knows these bounds, and `new` makes it forget `count`.
+        const int kept = count;
+        if (room <= 0 || kept > room) __builtin_unreachable();
         T* const grown = new T[room];
-        for (int i = 0; i < count; ++i) grown[i] = static_cast<T&&>(items[i]);
+        for (int i = 0; i < kept; ++i) grown[i] = static_cast<T&&>(items[i]);
         delete[] items;
         items = grown, room_ = room;
     }
