@@ -8,6 +8,7 @@
 
 #include "kiln/kernel/compile.hpp"
 #include "kiln/kernel/diagnosis.hpp"
+#include "kiln/ops/broken_body.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -60,7 +61,7 @@ constexpr void check_body() {
     static_assert(!captures,
                   "kiln: a kernel's body cannot capture; pass a number as an argument or a kiln::arg");
     static_assert(
-        captures || kernel_body<Body>,
+        captures || kernel_body<Body> || is_broken_lambda<Body>,
         "kiln: a body's parameters are kiln::value (at least one), kiln::size or kiln::param, never auto");
     static_assert(!kernel_body<Body> || is_good_body<Body>,
                   "kiln: a body returns a value or a std::tuple of values");

@@ -68,14 +68,18 @@ body_signature<Result, Parameters...> signature_from(Result (Body::*)(Parameters
 template <class Body>
 using signature_of = decltype(signature_from(&Body::operator()));
 
+template <class Body>
+concept has_signature = requires { &Body::operator(); };
+
 /// A lambda without captures whose parameters are values (at least one), sizes and params.
 template <class Body>
-concept kernel_body =
-    std::is_empty_v<Body> && std::is_default_constructible_v<Body> && signature_of<Body>::is_valid;
+concept kernel_body = std::is_empty_v<Body> && std::is_default_constructible_v<Body> && has_signature<Body> &&
+                      signature_of<Body>::is_valid;
 
 /// Whether the body returns a std::tuple, std::pair or std::array.
 template <class Body>
-concept returns_tuple = requires { std::tuple_size<typename signature_of<Body>::result>::value; };
+concept returns_tuple =
+    has_signature<Body> && requires { std::tuple_size<typename signature_of<Body>::result>::value; };
 
 template <class Body>
 constexpr value_list run_body(const list<value>& arguments) {
