@@ -51,6 +51,13 @@
 #endif
 #undef KILN_COMPILER_IS_SUPPORTED
 
+/// For a function that holds a std::vector. libstdc++'s checked one cannot be used in a constant expression.
+#if defined(_GLIBCXX_DEBUG)
+#define KILN_VECTOR_CONSTEXPR inline
+#else
+#define KILN_VECTOR_CONSTEXPR constexpr
+#endif
+
 // Some platform headers define these names as macros. They are put back at the end.
 #pragma push_macro("min")
 #pragma push_macro("max")
@@ -968,6 +975,7 @@ private:
 // The meaning of the IR, one whole operation and one element at a time. It is the oracle for the passes and
 // the vector code, and shares with them only the rules for single numbers, sizes and borders.
 
+#include <utility>
 #include <vector>
 
 // ==== kiln/ir/border.hpp
@@ -1567,9 +1575,11 @@ public:
 
     constexpr void reserve(int room) {
         if (room <= room_) return;
-        if (room <= 0) __builtin_unreachable();  // or g++ warns of an empty array
+        // g++ warns of writes past the array unless it knows these bounds, and `new` makes it forget `count`.
+        const int kept = count;
+        if (room <= 0 || kept > room) __builtin_unreachable();
         T* const grown = new T[room];
-        for (int i = 0; i < count; ++i) grown[i] = static_cast<T&&>(items[i]);
+        for (int i = 0; i < kept; ++i) grown[i] = static_cast<T&&>(items[i]);
         delete[] items;
         items = grown, room_ = room;
     }
@@ -3136,7 +3146,7 @@ public:
     constexpr interpreter(ir::module& m, size_values sizes)
         : module_(&m), size_(sizes), values_(store_of(m).values.size()) {}
 
-    constexpr std::vector<ir::array> run(ir::function f, items_of<ir::array> arguments) {
+    constexpr list<ir::array> run(ir::function f, items_of<ir::array> arguments) {
         if (arguments.size() != f.body().argument_count())
             fail("interpret: ", f.name(), " takes ", f.body().argument_count(), " arguments");
         for (const ir::value v : f.body().arguments()) {
@@ -3157,8 +3167,8 @@ private:
         return t;
     }
 
-    constexpr std::vector<ir::array> operands_of(ir::operation op) const {
-        std::vector<ir::array> operands;
+    constexpr list<ir::array> operands_of(ir::operation op) const {
+        list<ir::array> operands;
         operands.reserve(op.operand_count());
         for (int i = 0; i < op.operand_count(); ++i) operands.push_back(values_[op.source(i).id()]);
         return operands;
@@ -3186,7 +3196,7 @@ private:
     constexpr void run(ir::operation op) {
         if (op.code() == ir::opcode::ret) return;
         if (op.code() == ir::opcode::call) {
-            const std::vector<ir::array> results = run(module_->find(op.callee()), operands_of(op));
+            const list<ir::array> results = run(module_->find(op.callee()), operands_of(op));
             for (int i = 0; i < op.result_count(); ++i) values_[op.result(i).id()] = results[i];
             return;
         }
@@ -3359,8 +3369,8 @@ private:
 namespace kiln::ir {
 
 /// Runs the entry function, whose calls must be bound. `integers[i]` is the value of `m.symbol(i)`.
-constexpr std::vector<array> interpret(module& m, detail::items_of<array> arguments,
-                                       detail::items_of<index> integers = {}) {
+KILN_VECTOR_CONSTEXPR std::vector<array> interpret(module& m, detail::items_of<array> arguments,
+                                                   detail::items_of<index> integers = {}) {
     if (!m.error().empty()) detail::fail(m.error());
     const detail::ir_store& store = store_of(m);
     for (const detail::size_node& node : store.sizes)
@@ -3370,7 +3380,10 @@ constexpr std::vector<array> interpret(module& m, detail::items_of<array> argume
     const detail::size_values sizes = detail::evaluate_sizes(store.sizes, integers.begin(), known.data());
     detail::enforce(store.checks, store.types, sizes);
     const detail::float_mode_guard mode;
-    return detail::interpreter(m, sizes).run(m.entry(), arguments);
+    std::vector<array> results;
+    for (array& result : detail::interpreter(m, sizes).run(m.entry(), arguments))
+        results.push_back(std::move(result));
+    return results;
 }
 
 }  // namespace kiln::ir
@@ -3701,8 +3714,6 @@ constexpr bool verify(module& m) {
 
 // ==== kiln/emit/compiled.hpp
 // A frozen program with the addresses of its loops.
-
-#include <utility>
 
 // ==== kiln/cpu/copy/copy_block.hpp
 // Copies a block of elements between any two pairs of strides, in registers where the strides allow.
@@ -7052,7 +7063,7 @@ constexpr operation earliest_user(value v) {
 }
 
 /// The operands' sources, least used first. Equals keep their order.
-constexpr std::vector<value> operands_by_use_count(operation op) {
+KILN_VECTOR_CONSTEXPR std::vector<value> operands_by_use_count(operation op) {
     const int count = op.operand_count();
     detail::list<index> order(2 * count), uses(count);
     for (int i = 0; i < count; ++i) uses[i] = op.source(i).use_count();
@@ -18338,14 +18349,18 @@ body_signature<Result, Parameters...> signature_from(Result (Body::*)(Parameters
 template <class Body>
 using signature_of = decltype(signature_from(&Body::operator()));
 
+template <class Body>
+concept has_signature = requires { &Body::operator(); };
+
 /// A lambda without captures whose parameters are values (at least one), sizes and params.
 template <class Body>
-concept kernel_body =
-    std::is_empty_v<Body> && std::is_default_constructible_v<Body> && signature_of<Body>::is_valid;
+concept kernel_body = std::is_empty_v<Body> && std::is_default_constructible_v<Body> && has_signature<Body> &&
+                      signature_of<Body>::is_valid;
 
 /// Whether the body returns a std::tuple, std::pair or std::array.
 template <class Body>
-concept returns_tuple = requires { std::tuple_size<typename signature_of<Body>::result>::value; };
+concept returns_tuple =
+    has_signature<Body> && requires { std::tuple_size<typename signature_of<Body>::result>::value; };
 
 template <class Body>
 constexpr value_list run_body(const list<value>& arguments) {
@@ -23130,6 +23145,54 @@ struct diagnosis {
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/ops/broken_body.hpp
+// Tells a lambda that failed to compile from one whose parameters are `auto`. Neither has a signature, but
+// only the second needs an error from kiln.
+
+namespace kiln::KILN_DETAIL {
+
+template <std::size_t>
+struct any_argument {
+    template <class T>
+    operator T() const;
+};
+
+template <std::size_t I>
+struct other_parameter {
+    any_argument<I> argument;
+};
+
+/// `Body`'s call operator, and a rival that any call of `any_argument`s suits equally well.
+template <class Body, std::size_t... I>
+struct with_rival : Body {
+    using Body::operator();
+    void operator()(other_parameter<I>...) const;
+};
+
+/// g++ keeps a broken operator among the overloads, where it makes a call ambiguous. A template does not,
+/// since nothing is deduced from braces.
+template <class Body, std::size_t... I>
+constexpr bool ties_with_rival(std::index_sequence<I...>) {
+    return !requires(with_rival<Body, I...> body) { body({any_argument<I>{}}...); };
+}
+
+template <class Body, std::size_t... Count>
+constexpr bool has_plain_parameters(std::index_sequence<Count...>) {
+    return (ties_with_rival<Body>(std::make_index_sequence<Count + 1>{}) || ...);
+}
+
+/// clang drops a broken operator, which leaves the rival alone.
+template <class Body>
+concept has_lost_operator = requires { &with_rival<Body>::operator(); };
+
+/// A closure is neither an aggregate nor final. One with over 32 parameters passes for a template.
+template <class Body>
+concept is_broken_lambda =
+    std::is_class_v<Body> && !std::is_aggregate_v<Body> && !std::is_final_v<Body> && !has_signature<Body> &&
+    (has_lost_operator<Body> || has_plain_parameters<Body>(std::make_index_sequence<32>{}));
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln::KILN_DETAIL {
 
 /// Stands for a result, or for a kernel whose `into` was refused. As an argument, it passes for a range.
@@ -23181,7 +23244,7 @@ constexpr void check_body() {
     static_assert(!captures,
                   "kiln: a kernel's body cannot capture; pass a number as an argument or a kiln::arg");
     static_assert(
-        captures || kernel_body<Body>,
+        captures || kernel_body<Body> || is_broken_lambda<Body>,
         "kiln: a body's parameters are kiln::value (at least one), kiln::size or kiln::param, never auto");
     static_assert(!kernel_body<Body> || is_good_body<Body>,
                   "kiln: a body returns a value or a std::tuple of values");

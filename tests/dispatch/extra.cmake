@@ -14,6 +14,10 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 A
   add_test(NAME dispatch/without_f16c COMMAND ${show_f16})
   set_tests_properties(dispatch/with_f16c PROPERTIES PASS_REGULAR_EXPRESSION vcvtph2ps)
   set_tests_properties(dispatch/without_f16c PROPERTIES FAIL_REGULAR_EXPRESSION "vcvtph2ps|vcvtps2ph")
+
+  # An instrumented function is also compiled on its own, so its name would show.
+  add_test(NAME dispatch/not_instrumented COMMAND ${show_f16} -finstrument-functions)
+  set_tests_properties(dispatch/not_instrumented PROPERTIES FAIL_REGULAR_EXPRESSION lanewise)
 endif()
 
 # Builds every_set.cpp with the remaining arguments as its flags, and runs it on each instruction set.

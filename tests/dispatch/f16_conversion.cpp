@@ -1,4 +1,4 @@
-// Only compiled, to see which instructions convert f16 in code that follows the flags.
+// Only compiled, to see what each set of flags makes of conversions to and from f16.
 #include "kiln/simd/simd.hpp"
 
 void round_to_f16(float* x) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "kiln/ir/border.hpp"
@@ -140,7 +141,7 @@ public:
     constexpr interpreter(ir::module& m, size_values sizes)
         : module_(&m), size_(sizes), values_(store_of(m).values.size()) {}
 
-    constexpr std::vector<ir::array> run(ir::function f, items_of<ir::array> arguments) {
+    constexpr list<ir::array> run(ir::function f, items_of<ir::array> arguments) {
         if (arguments.size() != f.body().argument_count())
             fail("interpret: ", f.name(), " takes ", f.body().argument_count(), " arguments");
         for (const ir::value v : f.body().arguments()) {
@@ -161,8 +162,8 @@ private:
         return t;
     }
 
-    constexpr std::vector<ir::array> operands_of(ir::operation op) const {
-        std::vector<ir::array> operands;
+    constexpr list<ir::array> operands_of(ir::operation op) const {
+        list<ir::array> operands;
         operands.reserve(op.operand_count());
         for (int i = 0; i < op.operand_count(); ++i) operands.push_back(values_[op.source(i).id()]);
         return operands;
@@ -190,7 +191,7 @@ private:
     constexpr void run(ir::operation op) {
         if (op.code() == ir::opcode::ret) return;
         if (op.code() == ir::opcode::call) {
-            const std::vector<ir::array> results = run(module_->find(op.callee()), operands_of(op));
+            const list<ir::array> results = run(module_->find(op.callee()), operands_of(op));
             for (int i = 0; i < op.result_count(); ++i) values_[op.result(i).id()] = results[i];
             return;
         }
@@ -363,8 +364,8 @@ private:
 namespace kiln::ir {
 
 /// Runs the entry function, whose calls must be bound. `integers[i]` is the value of `m.symbol(i)`.
-constexpr std::vector<array> interpret(module& m, detail::items_of<array> arguments,
-                                       detail::items_of<index> integers = {}) {
+KILN_VECTOR_CONSTEXPR std::vector<array> interpret(module& m, detail::items_of<array> arguments,
+                                                   detail::items_of<index> integers = {}) {
     if (!m.error().empty()) detail::fail(m.error());
     const detail::ir_store& store = store_of(m);
     for (const detail::size_node& node : store.sizes)
@@ -374,7 +375,10 @@ constexpr std::vector<array> interpret(module& m, detail::items_of<array> argume
     const detail::size_values sizes = detail::evaluate_sizes(store.sizes, integers.begin(), known.data());
     detail::enforce(store.checks, store.types, sizes);
     const detail::float_mode_guard mode;
-    return detail::interpreter(m, sizes).run(m.entry(), arguments);
+    std::vector<array> results;
+    for (array& result : detail::interpreter(m, sizes).run(m.entry(), arguments))
+        results.push_back(std::move(result));
+    return results;
 }
 
 }  // namespace kiln::ir

@@ -18,7 +18,7 @@ constexpr operation earliest_user(value v) {
 }
 
 /// The operands' sources, least used first. Equals keep their order.
-constexpr std::vector<value> operands_by_use_count(operation op) {
+KILN_VECTOR_CONSTEXPR std::vector<value> operands_by_use_count(operation op) {
     const int count = op.operand_count();
     detail::list<index> order(2 * count), uses(count);
     for (int i = 0; i < count; ++i) uses[i] = op.source(i).use_count();

@@ -22,3 +22,10 @@
 #include <stopping because of the error above>
 #endif
 #undef KILN_COMPILER_IS_SUPPORTED
+
+/// For a function that holds a std::vector. libstdc++'s checked one cannot be used in a constant expression.
+#if defined(_GLIBCXX_DEBUG)
+#define KILN_VECTOR_CONSTEXPR inline
+#else
+#define KILN_VECTOR_CONSTEXPR constexpr
+#endif
