@@ -16776,8 +16776,6 @@ private:
 // ==== kiln/kernel/arguments.hpp
 // What a call takes: views, tensors, specs, contiguous ranges, numbers and named numbers.
 
-#include <iterator>
-
 // ==== kiln/ops/param.hpp
 // Named scalars: `kiln::arg<"gain">(3.0f)` at a call reaches every `kiln::param<"gain">` below it.
 

@@ -15,7 +15,7 @@ constexpr kiln::index length = 131;
 
 void require(bool holds, const char* what) {
     if (holds) return;
-    std::fprintf(stderr, "wrong on %s: %s\n", kiln::instruction_set().data(), what);
+    std::fprintf(stderr, "wrong: %s\n", what);
     std::_Exit(1);
 }
 

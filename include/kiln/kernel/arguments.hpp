@@ -1,7 +1,7 @@
 // What a call takes: views, tensors, specs, contiguous ranges, numbers and named numbers.
 #pragma once
 
-#include <iterator>
+#include <span>
 #include <type_traits>
 
 #include "kiln/emit/locate.hpp"

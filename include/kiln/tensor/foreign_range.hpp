@@ -1,7 +1,6 @@
 // What kiln may assume of another library's container or span, from its type.
 #pragma once
 
-#include <iterator>
 #include <span>
 #include <type_traits>
 
