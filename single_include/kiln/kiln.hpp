@@ -108,6 +108,7 @@
 #define KILN_SET_3 ,
 #define KILN_SET_1000000 ,
 #define KILN_SECOND(first, second, ...) second
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the probe may be a comma
 #define KILN_BIT(probe) KILN_SECOND(probe 1, 0, )
 #define KILN_IS_SET(value) KILN_BIT(KILN_SET_##value)
 #define KILN_FOUR_FLAGS(group, a, b, c, d) \
