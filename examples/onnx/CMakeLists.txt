@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(kiln_onnx LANGUAGES CXX)
 
+add_subdirectory(../.. kiln)
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
 
@@ -21,4 +22,4 @@ target_link_libraries(onnx_files PRIVATE onnx)
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp src/operators/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/(array|read_model|schema)\\.cpp$")
 add_executable(kiln-onnx ${sources})
-target_link_libraries(kiln-onnx PRIVATE onnx_files)
+target_link_libraries(kiln-onnx PRIVATE kiln::kiln onnx_files)

@@ -130,6 +130,25 @@ class Importer(InFolder):
         self.fails(self.call("out.hpp", "m.onnx"), USAGE, "is a model")
         self.assertEqual(self.header(), before)
 
+    def test_old_headers_keep_their_links_and_mode(self) -> None:
+        (self.folder / "m.onnx").write_bytes(small_network().SerializeToString())
+        header, weights, twin = (self.folder / name for name in ("out.hpp", "out.weights.hpp", "twin"))
+        header.touch()
+        header.chmod(0o640)
+        twin.touch()
+        os.link(twin, weights)
+        self.assertEqual(self.call("m.onnx", "out.hpp"), (0, ""))
+        self.assertEqual(header.stat().st_mode & 0o777, 0o640)
+        self.assertIn("namespace model::weights", twin.read_text())
+
+    def test_weights_that_cannot_be_written_keep_the_old_header(self) -> None:
+        (self.folder / "m.onnx").write_bytes(small_network().SerializeToString())
+        (self.folder / "out.hpp").write_text("old")
+        (self.folder / "out.weights.hpp").symlink_to("nowhere/weights.hpp")
+        self.fails(self.call("m.onnx", "out.hpp"), INVALID, "cannot write 'out.weights.hpp'")
+        self.assertEqual(self.header(), "old")
+        self.assertEqual(len(list(self.folder.iterdir())), 3)
+
     def test_names_stay_out_of_code_and_messages(self) -> None:
         g = Graph()
         self.assertEqual(self.convert(g.model(*oracle_cases.names_that_look_like_code(g))), (0, ""))

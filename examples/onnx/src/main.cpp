@@ -1,11 +1,8 @@
 // kiln-onnx: turns an ONNX model into a header that holds a kiln kernel.
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstring>
+#include <cstdio>
 #include <filesystem>
-#include <fstream>
 #include <iostream>
+#include <kiln/interop/detail/replace_file.hpp>
 
 #include "node.hpp"
 #include "options.hpp"
@@ -17,32 +14,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A file that is written under another name, and appears whole or not at all.
-class pending_file {
-public:
-    explicit pending_file(const fs::path& path)
-        : path_(path), draft_(join(path.string(), ".", getpid(), ".part")) {
-        require(!fs::exists(path) || fs::is_regular_file(path), "cannot write ", quote(path.string()),
-                ": it is not a plain file");
-    }
-    pending_file(const pending_file&) = delete;
-    pending_file& operator=(const pending_file&) = delete;
-    ~pending_file() {
-        std::error_code ignored;
-        fs::remove(draft_, ignored);
-    }
-
-    void write(const std::string& text) const {
-        std::ofstream file(draft_, std::ios::binary);
-        file << text;
-        file.close();
-        require(file.good(), "cannot write ", quote(path_.string()), ": ", std::strerror(errno));
-    }
-    void publish() const { fs::rename(draft_, path_); }
-
-private:
-    fs::path path_, draft_;
-};
+/// Saves as kiln::save_npy does. `meanwhile` runs once the text is written, and if it throws, the old file
+/// stays.
+template <class Step>
+void save(const fs::path& path, const std::string& text, Step meanwhile) {
+    const std::error_code problem = kiln::detail::replace_file(path, [&](std::FILE* file) {
+        if (std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0)
+            meanwhile();
+    });
+    require(!problem, "cannot write ", quote(path.string()), ": ", problem.message());
+}
 
 void import_model(const options& given) {
     const fs::path header_path = given.header;
@@ -54,17 +35,20 @@ void import_model(const options& given) {
     std::error_code absent;
     if (header_path.extension() == ".onnx" || fs::equivalent(given.model, header_path, absent))
         throw usage_error(quote(given.header) + " is a model, not the header to write");
+    if (fs::equivalent(given.model, weights_path, absent))
+        throw usage_error(
+            join(quote(weights_path.string()), " is the model, and the weights would replace it"));
+    for (const fs::path& path : {header_path, weights_path})
+        require(!fs::exists(path) || fs::is_regular_file(path), "cannot write ", quote(path.string()),
+                ": it is not a plain file");
 
     model source = read_model(given.model);
     bind_inputs(given, source);
     program code;
     translate(source, code);
 
-    const pending_file header(header_path), weights(weights_path);
-    header.write(model_header(code, given.space, included));
-    weights.write(weights_header(code, given.space));
-    weights.publish();
-    header.publish();
+    const std::string weights = weights_header(code, given.space);
+    save(header_path, model_header(code, given.space, included), [&] { save(weights_path, weights, [] {}); });
 }
 
 int report(const std::exception& error, int status) {
