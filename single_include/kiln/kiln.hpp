@@ -12821,6 +12821,7 @@ private:
                 greater_of(staging_bytes / 8 / (s.loads + 1) / (is_strided ? 4 : 1) / unit, 1) * unit, 4096);
             if (reduces_wide_ && !is_strided && loops.f.p.steps.empty())
                 fitting = is_float(s.loop.element) ? lesser_of(64 * s.wide.lanes, 4096) : 256 * s.wide.lanes;
+            if (reduces_wide_) fitting = lesser_of(fitting, 256 * s.wide.lanes);
             columns_ = lesser_of(
                 s.is_copy && !is_strided ? (loops.operands[0].irregular != 0 ? 2048 : 4096) : fitting,
                 loops.extent(loops.column));
@@ -18983,7 +18984,9 @@ namespace kiln::KILN_DETAIL {
 
 /// Both ends belong to it. The limits of `index` stand for no bound, so a u64 or a float may lie beyond them.
 struct whole_bounds {
-    index low = INT64_MIN, high = INT64_MAX;
+    // Named, since g++ 16 may leave a default of INT64_MIN unevaluated in a constant expression.
+    static constexpr index no_low = INT64_MIN, no_high = INT64_MAX;
+    index low = no_low, high = no_high;
 
     constexpr bool is_within(index least, index most) const { return low >= least && high <= most; }
     /// Then the sum of two ends cannot overflow.

@@ -59,7 +59,8 @@ for name in "${names[@]}"; do
     choose_compiler "$name"
     read -ra flags <<<"$(flags_of "$name")"
     echo "==== $name: ${compiler[0]} ${flags[*]}"
-    "$kiln_root/tests/fuzz/run.sh" kernels "$1" "$2" "${compiler[@]}" "${flags[@]}" || failed+=("$name")
+    "$kiln_root/tests/fuzz/run.sh" kernels "$1" "$2" "${compiler[@]}" "${flags[@]}" -Wfatal-errors ||
+        failed+=("$name")
 done
 echo "==== ${#failed[@]} of ${#names[@]} configurations failed${failed[*]:+: ${failed[*]}}"
 ((${#failed[@]} == 0))

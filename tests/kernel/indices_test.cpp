@@ -42,6 +42,7 @@ TEST_CASE("a bad index leaves every argument intact, in place or donated") {
     // NOLINTNEXTLINE(bugprone-use-after-move): a call that fails takes nothing
     REQUIRE(values(x) == numbers(n, 0));
     at.back() = 1;
+    // NOLINTNEXTLINE(bugprone-use-after-move)
     CHECK(values(k(std::move(x), table, at)) == numbers(n, 2));
 }
 

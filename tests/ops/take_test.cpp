@@ -24,8 +24,8 @@ std::string work_left(harness::expression f, bool has_constant_extents) {
     do {                                                                                       \
         INFO(#__VA_ARGS__);                                                                    \
         const auto f = [](const harness::operands& in) { return take(in.d, __VA_ARGS__, 0); }; \
-        CHECK(work_left(f, true) == (constant));                                               \
-        CHECK(work_left(f, false) == (run_time));                                              \
+        CHECK(work_left(f, true) == std::string_view(constant));                               \
+        CHECK(work_left(f, false) == std::string_view(run_time));                              \
     } while (false)
 
 TEST_CASE("an index counts from either end, and any other is an error that names it") {

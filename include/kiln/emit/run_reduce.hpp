@@ -50,6 +50,7 @@ private:
                 greater_of(staging_bytes / 8 / (s.loads + 1) / (is_strided ? 4 : 1) / unit, 1) * unit, 4096);
             if (reduces_wide_ && !is_strided && loops.f.p.steps.empty())
                 fitting = is_float(s.loop.element) ? lesser_of(64 * s.wide.lanes, 4096) : 256 * s.wide.lanes;
+            if (reduces_wide_) fitting = lesser_of(fitting, 256 * s.wide.lanes);
             columns_ = lesser_of(
                 s.is_copy && !is_strided ? (loops.operands[0].irregular != 0 ? 2048 : 4096) : fitting,
                 loops.extent(loops.column));

@@ -8,7 +8,9 @@ namespace kiln::KILN_DETAIL {
 
 /// Both ends belong to it. The limits of `index` stand for no bound, so a u64 or a float may lie beyond them.
 struct whole_bounds {
-    index low = INT64_MIN, high = INT64_MAX;
+    // Named, since g++ 16 may leave a default of INT64_MIN unevaluated in a constant expression.
+    static constexpr index no_low = INT64_MIN, no_high = INT64_MAX;
+    index low = no_low, high = no_high;
 
     constexpr bool is_within(index least, index most) const { return low >= least && high <= most; }
     /// Then the sum of two ends cannot overflow.
