@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "fuzz/call_memory.hpp"
-#include "kiln/emit/call.hpp"
-#include "kiln/emit/compiled.hpp"
+#include "kiln/cpu/nest/compiled.hpp"
+#include "kiln/launch/overlap.hpp"
 
 namespace fuzz {
 

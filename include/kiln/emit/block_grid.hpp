@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kiln/emit/staging.hpp"
+#include "kiln/cpu/copy/staging.hpp"
 #include "kiln/util/bookkeeping.hpp"
 
 KILN_BEGIN_BOOKKEEPING

@@ -1,7 +1,7 @@
 // A stage's loop over a block, which stores what it computes.
 #pragma once
 
-#include "kiln/emit/loop_step.hpp"
+#include "kiln/cpu/nest/loop_step.hpp"
 
 KILN_BEGIN_EXACT_MATH
 

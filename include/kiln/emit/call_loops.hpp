@@ -1,7 +1,7 @@
 // Shares a block between a stage's wide loop and its narrow one.
 #pragma once
 
-#include "kiln/emit/loop_order.hpp"
+#include "kiln/cpu/copy/loop_order.hpp"
 
 namespace kiln::KILN_DETAIL {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kiln/emit/code.hpp"
+#include "kiln/cpu/code.hpp"
 #include "kiln/util/bookkeeping.hpp"
 
 KILN_BEGIN_BOOKKEEPING

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "kiln/emit/border_cuts.hpp"
-#include "kiln/emit/copy_channels.hpp"
-#include "kiln/emit/copy_irregular.hpp"
-#include "kiln/emit/copy_scattered.hpp"
-#include "kiln/emit/lengthen_rows.hpp"
+#include "kiln/cpu/copy/border_cuts.hpp"
+#include "kiln/cpu/copy/copy_channels.hpp"
+#include "kiln/cpu/copy/copy_irregular.hpp"
+#include "kiln/cpu/copy/copy_scattered.hpp"
+#include "kiln/cpu/copy/lengthen_rows.hpp"
 #include "kiln/emit/reshape_in_output.hpp"
 #include "kiln/emit/sum_in_result.hpp"
-#include "kiln/emit/workspace.hpp"
+#include "kiln/launch/workspace.hpp"
 
 namespace kiln::KILN_DETAIL {
 

@@ -1,7 +1,7 @@
 // The innermost loops of a sum of products in which no factor serves several rows.
 #pragma once
 
-#include "kiln/emit/column_strip.hpp"
+#include "kiln/cpu/product/column_strip.hpp"
 
 KILN_BEGIN_EXACT_MATH
 

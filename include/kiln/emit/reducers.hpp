@@ -1,7 +1,7 @@
 // The loops that reduce a block. They depend on the operation and the element alone, so kernels share them.
 #pragma once
 
-#include "kiln/emit/code.hpp"
+#include "kiln/cpu/code.hpp"
 #include "kiln/simd/simd.hpp"
 #include "kiln/window/vector_steps.hpp"
 

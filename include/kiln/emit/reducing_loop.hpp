@@ -1,7 +1,7 @@
 // A stage's loop over a block whose rows are reduced, which keeps the totals in registers.
 #pragma once
 
-#include "kiln/emit/loop_step.hpp"
+#include "kiln/cpu/nest/loop_step.hpp"
 #include "kiln/emit/reducers.hpp"
 
 KILN_BEGIN_EXACT_MATH

@@ -2,7 +2,7 @@
 // with, that copy finds nothing to do.
 #pragma once
 
-#include "kiln/emit/workspace.hpp"
+#include "kiln/launch/workspace.hpp"
 #include "kiln/tensor/overlap.hpp"
 
 namespace kiln::KILN_DETAIL {

@@ -2,8 +2,8 @@
 // dot product. The products stay in registers until they are added.
 #pragma once
 
+#include "kiln/cpu/product/offset_walk.hpp"
 #include "kiln/emit/column_product_loop.hpp"
-#include "kiln/emit/offset_walk.hpp"
 #include "kiln/emit/run_reduce.hpp"
 
 namespace kiln::KILN_DETAIL {

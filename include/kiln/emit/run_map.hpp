@@ -1,7 +1,7 @@
 // Runs a stage that stores what it computes.
 #pragma once
 
-#include "kiln/emit/map_driver.hpp"
+#include "kiln/cpu/copy/conform_map.hpp"
 #include "kiln/window/parallel.hpp"
 
 namespace kiln::KILN_DETAIL {

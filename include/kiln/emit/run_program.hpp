@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kiln/emit/run_tiles.hpp"
-#include "kiln/emit/workspace.hpp"
+#include "kiln/launch/workspace.hpp"
 #include "kiln/ir/index_check.hpp"
 
 namespace kiln::KILN_DETAIL {

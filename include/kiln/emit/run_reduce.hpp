@@ -1,8 +1,8 @@
 // Runs a stage that reduces, block by block.
 #pragma once
 
+#include "kiln/cpu/copy/run_block.hpp"
 #include "kiln/emit/reduction_order.hpp"
-#include "kiln/emit/run_block.hpp"
 #include "kiln/util/bookkeeping.hpp"
 
 KILN_BEGIN_BOOKKEEPING

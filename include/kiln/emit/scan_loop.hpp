@@ -1,7 +1,7 @@
 // The loops of a running total. Floats are totalled as doubles, so the error does not grow with the length.
 #pragma once
 
-#include "kiln/emit/code.hpp"
+#include "kiln/cpu/code.hpp"
 #include "kiln/simd/simd.hpp"
 
 KILN_BEGIN_EXACT_MATH

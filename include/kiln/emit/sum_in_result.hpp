@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kiln/emit/code.hpp"
+#include "kiln/cpu/code.hpp"
 
 namespace kiln::KILN_DETAIL {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <type_traits>
 
-#include "kiln/emit/locate.hpp"
+#include "kiln/launch/locate.hpp"
 #include "kiln/ops/param.hpp"
 #include "kiln/ops/tracer.hpp"
 #include "kiln/tensor/foreign_range.hpp"

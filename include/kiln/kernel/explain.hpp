@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "kiln/emit/workspace.hpp"
 #include "kiln/ir/print.hpp"
+#include "kiln/launch/workspace.hpp"
 #include "kiln/schedule/reuse_buffers.hpp"
 
 namespace kiln::KILN_DETAIL {

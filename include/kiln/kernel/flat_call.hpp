@@ -5,7 +5,7 @@
 #include <array>
 #include <tuple>
 
-#include "kiln/emit/compiled.hpp"
+#include "kiln/cpu/nest/compiled.hpp"
 #include "kiln/kernel/flat_program.hpp"
 #include "kiln/kernel/invocation.hpp"
 #include "kiln/simd/dispatch.hpp"

@@ -1,11 +1,11 @@
-// The typed side of a call: it reads the arguments and makes the results. The rest is in emit/call.hpp.
+// The typed side of a call: it reads the arguments and makes the results. The rest is in launch/overlap.hpp.
 #pragma once
 
 #include <array>
 #include <tuple>
 
-#include "kiln/emit/call.hpp"
 #include "kiln/kernel/compile.hpp"
+#include "kiln/launch/overlap.hpp"
 
 namespace kiln::KILN_DETAIL {
 

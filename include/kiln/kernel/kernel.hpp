@@ -3,7 +3,7 @@
 #include <span>
 #include <tuple>
 
-#include "kiln/emit/compiled.hpp"
+#include "kiln/cpu/nest/compiled.hpp"
 #include "kiln/kernel/flat_product.hpp"
 #include "kiln/kernel/plan.hpp"
 #include "kiln/kernel/refusal.hpp"

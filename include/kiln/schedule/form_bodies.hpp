@@ -1,13 +1,13 @@
 // Turns a stage's demands into its operands and its straight-line code.
 #pragma once
 
+#include "kiln/cpu/lower/assign_slots.hpp"
+#include "kiln/cpu/lower/bound_quotients.hpp"
+#include "kiln/cpu/lower/round_in_integers.hpp"
+#include "kiln/cpu/lower/unroll_rows.hpp"
 #include "kiln/ir/builder.hpp"
-#include "kiln/schedule/assign_slots.hpp"
-#include "kiln/schedule/bound_quotients.hpp"
 #include "kiln/schedule/draft.hpp"
 #include "kiln/schedule/pack_pixels.hpp"
-#include "kiln/schedule/round_in_integers.hpp"
-#include "kiln/schedule/unroll_rows.hpp"
 
 namespace kiln::KILN_DETAIL {
 

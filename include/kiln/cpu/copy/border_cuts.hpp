@@ -2,7 +2,7 @@
 // place.
 #pragma once
 
-#include "kiln/emit/loop_order.hpp"
+#include "kiln/cpu/copy/loop_order.hpp"
 
 namespace kiln::KILN_DETAIL {
 

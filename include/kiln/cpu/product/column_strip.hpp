@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "kiln/emit/code.hpp"
+#include "kiln/cpu/code.hpp"
 #include "kiln/simd/simd.hpp"
 
 KILN_BEGIN_EXACT_MATH

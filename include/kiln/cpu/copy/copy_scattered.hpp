@@ -1,8 +1,8 @@
 // Copies patches that come through `take` or `repeat`, a batch of rows at a time.
 #pragma once
 
-#include "kiln/emit/copy_irregular.hpp"
-#include "kiln/emit/scattered_columns.hpp"
+#include "kiln/cpu/copy/copy_irregular.hpp"
+#include "kiln/cpu/copy/scattered_columns.hpp"
 
 namespace kiln::KILN_DETAIL {
 

@@ -4,9 +4,9 @@
 #include <cstddef>
 
 #include "kiln/cpu/copy/block_move.hpp"
-#include "kiln/emit/bounds.hpp"
-#include "kiln/emit/product_tile.hpp"
 #include "kiln/exec/executor.hpp"
+#include "kiln/launch/bounds.hpp"
+#include "kiln/launch/product_tile.hpp"
 
 namespace kiln::KILN_DETAIL {
 

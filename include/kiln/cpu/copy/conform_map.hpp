@@ -1,8 +1,8 @@
 // Cuts the loops of a stage that stores what it computes into blocks, and runs them.
 #pragma once
 
-#include "kiln/emit/border_cuts.hpp"
-#include "kiln/emit/run_block.hpp"
+#include "kiln/cpu/copy/border_cuts.hpp"
+#include "kiln/cpu/copy/run_block.hpp"
 #include "kiln/util/bookkeeping.hpp"
 
 KILN_BEGIN_BOOKKEEPING

@@ -5,11 +5,11 @@
 
 #include "kiln/cpu/copy/copy_block.hpp"
 #include "kiln/cpu/copy/copy_pixels.hpp"
+#include "kiln/cpu/product/product_loop.hpp"
+#include "kiln/cpu/product/run_product.hpp"
 #include "kiln/emit/block_loop.hpp"
 #include "kiln/emit/count_loop.hpp"
-#include "kiln/emit/product_loop.hpp"
 #include "kiln/emit/reducing_loop.hpp"
-#include "kiln/emit/run_product.hpp"
 #include "kiln/emit/run_scan.hpp"
 #include "kiln/emit/scan_loop.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "kiln/emit/placed_operand.hpp"
+#include "kiln/cpu/copy/placed_operand.hpp"
 
 namespace kiln::KILN_DETAIL {
 

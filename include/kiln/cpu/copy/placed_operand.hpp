@@ -1,7 +1,7 @@
 // An operand's addresses over one box of a stage's loop.
 #pragma once
 
-#include "kiln/emit/code.hpp"
+#include "kiln/cpu/code.hpp"
 
 namespace kiln::KILN_DETAIL {
 

@@ -1,7 +1,7 @@
 // The scratch that one thread needs for a matrix product. A plan and a call both use this, so they agree.
 #pragma once
 
-#include "kiln/emit/locate.hpp"
+#include "kiln/launch/locate.hpp"
 
 namespace kiln::KILN_DETAIL {
 

@@ -1,7 +1,7 @@
 // Copies columns whose positions jump about, as they do behind `take`, `resize` and `repeat`.
 #pragma once
 
-#include "kiln/emit/placed_operand.hpp"
+#include "kiln/cpu/copy/placed_operand.hpp"
 #include "kiln/schedule/index_map.hpp"
 
 namespace kiln::KILN_DETAIL {

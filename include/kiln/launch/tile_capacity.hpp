@@ -1,7 +1,7 @@
 // How much of each tile buffer the largest tile needs.
 #pragma once
 
-#include "kiln/emit/plain_tiles.hpp"
+#include "kiln/launch/plain_tiles.hpp"
 #include "kiln/util/bookkeeping.hpp"
 
 KILN_BEGIN_BOOKKEEPING

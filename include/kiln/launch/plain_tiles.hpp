@@ -2,7 +2,7 @@
 // makes planning independent of the image's size.
 #pragma once
 
-#include "kiln/emit/bounds.hpp"
+#include "kiln/launch/bounds.hpp"
 
 namespace kiln::KILN_DETAIL {
 

@@ -1,7 +1,7 @@
 // The size of a sweep's tiles.
 #pragma once
 
-#include "kiln/emit/locate.hpp"
+#include "kiln/launch/locate.hpp"
 #include "kiln/schedule/cost_model.hpp"
 
 namespace kiln::KILN_DETAIL {

@@ -3,8 +3,8 @@
 
 #include <utility>
 
-#include "kiln/emit/code.hpp"
-#include "kiln/emit/lane_format.hpp"
+#include "kiln/cpu/code.hpp"
+#include "kiln/cpu/nest/lane_format.hpp"
 #include "kiln/emit/reducers.hpp"
 
 KILN_BEGIN_EXACT_MATH

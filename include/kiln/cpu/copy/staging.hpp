@@ -1,8 +1,8 @@
 // Borders and odd strides are copied to and from a little stack memory, so that a stage's loop sees neither.
 #pragma once
 
-#include "kiln/emit/patch_lines.hpp"
-#include "kiln/emit/workspace.hpp"
+#include "kiln/cpu/copy/patch_lines.hpp"
+#include "kiln/launch/workspace.hpp"
 #include "kiln/util/bookkeeping.hpp"
 
 KILN_BEGIN_BOOKKEEPING

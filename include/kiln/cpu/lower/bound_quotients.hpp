@@ -2,8 +2,8 @@
 // quotients need no check for underflow or overflow.
 #pragma once
 
+#include "kiln/cpu/lower/split_reciprocal.hpp"
 #include "kiln/schedule/program.hpp"
-#include "kiln/schedule/split_reciprocal.hpp"
 
 namespace kiln::KILN_DETAIL {
 

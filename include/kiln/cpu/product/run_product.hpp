@@ -3,7 +3,7 @@
 // whatever the tiles, the output's strides or the roles that the factors take.
 #pragma once
 
-#include "kiln/emit/product_panels.hpp"
+#include "kiln/cpu/product/product_panels.hpp"
 #include "kiln/emit/run_column_products.hpp"
 
 namespace kiln::KILN_DETAIL {

@@ -2,7 +2,7 @@
 // numbers, and lets the whole stage run in 16 bits.
 #pragma once
 
-#include "kiln/schedule/narrow_integers.hpp"
+#include "kiln/cpu/lower/narrow_integers.hpp"
 
 namespace kiln::KILN_DETAIL {
 

@@ -1,7 +1,7 @@
 // The addresses of one operand's part of a block.
 #pragma once
 
-#include "kiln/emit/loop_order.hpp"
+#include "kiln/cpu/copy/loop_order.hpp"
 
 namespace kiln::KILN_DETAIL {
 

@@ -1,7 +1,7 @@
 // Where each buffer lies in the workspace. A plan and a call both use this, so they agree.
 #pragma once
 
-#include "kiln/emit/tile_capacity.hpp"
+#include "kiln/launch/tile_capacity.hpp"
 #include "kiln/util/pack_buffers.hpp"
 
 namespace kiln::KILN_DETAIL {

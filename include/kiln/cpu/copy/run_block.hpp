@@ -1,8 +1,8 @@
 // Runs a stage's body on one block, with whatever staging its operands need.
 #pragma once
 
+#include "kiln/cpu/copy/staging.hpp"
 #include "kiln/emit/call_loops.hpp"
-#include "kiln/emit/staging.hpp"
 #include "kiln/util/bookkeeping.hpp"
 
 KILN_BEGIN_BOOKKEEPING

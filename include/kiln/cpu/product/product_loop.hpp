@@ -1,7 +1,7 @@
 // The innermost loop of a matrix product: a few rows by a few vectors of sums, held in registers.
 #pragma once
 
-#include "kiln/emit/column_strip.hpp"
+#include "kiln/cpu/product/column_strip.hpp"
 
 KILN_BEGIN_EXACT_MATH
 

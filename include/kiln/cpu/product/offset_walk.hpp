@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kiln/emit/loop_order.hpp"
+#include "kiln/cpu/copy/loop_order.hpp"
 
 namespace kiln::KILN_DETAIL {
 

@@ -1,8 +1,8 @@
 // The tiles and the scratch of a sweep that has a matrix product.
 #pragma once
 
-#include "kiln/emit/product_scratch.hpp"
-#include "kiln/emit/tile_shape.hpp"
+#include "kiln/launch/product_scratch.hpp"
+#include "kiln/launch/tile_shape.hpp"
 
 namespace kiln::KILN_DETAIL {
 

@@ -2,8 +2,8 @@
 // or write where it lies, or would read slowly there.
 #pragma once
 
-#include "kiln/emit/column_strip.hpp"
-#include "kiln/emit/product_scratch.hpp"
+#include "kiln/cpu/product/column_strip.hpp"
+#include "kiln/launch/product_scratch.hpp"
 
 namespace kiln::KILN_DETAIL {
 

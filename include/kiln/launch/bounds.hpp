@@ -1,7 +1,7 @@
 // Bounds inference: for one tile of a sweep, the part of each tile buffer that must be computed.
 #pragma once
 
-#include "kiln/emit/tile_shape.hpp"
+#include "kiln/launch/tile_shape.hpp"
 #include "kiln/util/bookkeeping.hpp"
 #include "kiln/window/box.hpp"
 

@@ -1,7 +1,7 @@
 // Copies patches that cross borders or have channels, one evenly spaced piece at a time.
 #pragma once
 
-#include "kiln/emit/patch_lines.hpp"
+#include "kiln/cpu/copy/patch_lines.hpp"
 
 namespace kiln::KILN_DETAIL {
 

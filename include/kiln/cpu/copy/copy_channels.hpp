@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kiln/emit/patch_lines.hpp"
+#include "kiln/cpu/copy/patch_lines.hpp"
 
 namespace kiln::KILN_DETAIL {
 
