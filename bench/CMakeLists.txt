@@ -6,6 +6,7 @@ if(NOT benchmark_FOUND)
   return()
 endif()
 include("${PROJECT_SOURCE_DIR}/cmake/opencv.cmake")
+find_package(Eigen3 QUIET)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS sources)
@@ -16,6 +17,11 @@ foreach(source IN LISTS sources)
     continue()
   endif()
 
+  if(name STREQUAL "small" AND NOT TARGET Eigen3::Eigen)
+    message(STATUS "Skipping bench/small.cpp, which needs Eigen (Debian: libeigen3-dev)")
+    continue()
+  endif()
+
   add_executable(bench_${name} "${source}")
   target_compile_options(bench_${name} PRIVATE -O2)
   target_link_libraries(bench_${name} PRIVATE kiln_program benchmark::benchmark)
@@ -23,6 +29,12 @@ foreach(source IN LISTS sources)
     target_link_libraries(bench_${name} PRIVATE kiln_opencv)
   endif()
 endforeach()
+
+# Its plain loops and Eigen's are at their best at -O3.
+if(TARGET bench_small)
+  target_compile_options(bench_small PRIVATE -O3)
+  target_link_libraries(bench_small PRIVATE Eigen3::Eigen)
+endif()
 
 # Where a short loop falls in a cache line can change its time by more than this benchmark has to resolve.
 target_compile_options(bench_window_loop PRIVATE -falign-loops=64)

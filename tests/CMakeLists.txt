@@ -29,6 +29,10 @@ function(kiln_add_test room topic)
   add_executable(${room}_${topic}_test ${ARGN})
   target_link_libraries(${room}_${topic}_test PRIVATE kiln_test_options kiln_test_main)
   add_test(NAME ${room}/${topic} COMMAND ${room}_${topic}_test)
+  # A compiler takes minutes to optimise an unrolled loop that is full of this sanitizer's checks.
+  if(room STREQUAL "kernel" AND KILN_SANITIZE MATCHES "undefined")
+    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -O0)
+  endif()
 endfunction()
 
 # Stands in for a test that cannot run here, so that CTest lists it as skipped.

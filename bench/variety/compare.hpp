@@ -35,8 +35,15 @@ bool agree(std::span<const T> results, std::span<const T> expected, double slack
                               [=](double a, double b) { return std::abs(a - b) <= slack; });
 }
 
+/// What a call may spend on its checks, in microseconds.
+inline constexpr double allowance = 0.010;
+
 struct scoreboard {
     int wins = 0, ties = 0, losses = 0, different = 0;
+    double log_speeds = 0;
+
+    int count() const { return wins + ties + losses + different; }
+    double mean_speed() const { return std::exp(log_speeds / count()); }
 
     /// `loop` takes the data of `out`, and then of each argument. All of them are dense.
     template <int Slack = 0, class Loop, class Body, class Out, class... Args>
@@ -55,9 +62,10 @@ struct scoreboard {
 private:
     void record(const char* name, double ours, double plain, bool is_same) {
         constexpr double tie = 1.15;
-        const double speed = plain / ours;
+        const double speed = (plain + allowance) / ours;
+        log_speeds += std::log(speed);
         ++(!is_same ? different : speed > tie ? wins : speed < 1 / tie ? losses : ties);
-        std::printf("%-22s kiln %9.1f us   loop %9.1f us   %6.2fx%s\n", name, ours, plain, speed,
+        std::printf("%-22s kiln %9.3f us   loop %9.3f us   %6.2fx%s\n", name, ours, plain, speed,
                     is_same ? "" : "   DIFFERENT");
         std::fflush(stdout);
     }

@@ -16,7 +16,7 @@ constexpr auto blur = [](value x) {
 
 void run_images(scoreboard& score) {
     const index n = h * w;
-    const bench::buffer<u8> bytes(n * 4, 1, 0, 256), more_bytes(n * 4, 2, 0, 256), byte_out(n * 4);
+    const bench::buffer<u8> bytes(n * 4, 1, 0, 256), more_bytes(n * 4 + 256, 2, 0, 256), byte_out(n * 4);
     const bench::buffer<> levels(n * 3, 2, 0, 255), gains(3, 3, 0.5, 1.5), out(n * 3);
     const bench::buffer<std::uint64_t> total(1);
     const auto rgb = view_of(bytes, h, w, 3_c);

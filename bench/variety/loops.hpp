@@ -9,8 +9,9 @@ namespace variety {
 using index = std::ptrdiff_t;
 using u8 = std::uint8_t;
 
-/// The extents of most of the data, and of the one small grid. Only main.cpp sees their values.
-extern const index h, w, side;
+/// The extents of most of the data, the side of the one small grid, the side of a network's image, and
+/// numbers of rows of 64. They are set before each size is run.
+extern index h, w, side, image_side, norm_rows, embedded_rows;
 
 }  // namespace variety
 

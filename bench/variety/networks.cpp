@@ -7,8 +7,9 @@ namespace variety {
 
 void run_networks(scoreboard& score) {
     const index n = h * w;
-    const bench::buffer<> a(n, 1, -1, 1), b(n, 2, -1, 1), out(n);
-    const bench::buffer<int> ids(8192, 3, 0, 4096);
+    const index m = image_side, room = std::max({n, m * m * 64, index{4096} * 64, embedded_rows * 64});
+    const bench::buffer<> a(room, 1, -1, 1), b(room, 2, -1, 1), out(room);
+    const bench::buffer<int> ids(embedded_rows, 3, 0, 4096);
     const bench::buffer<std::int64_t> found(n);
 
     score.compare(
@@ -22,8 +23,8 @@ void run_networks(scoreboard& score) {
         view_of(out, n / 10, 10), view_of(a, n / 10, 10), view_of(b, 10));
     score.compare(
         "rms-norm-64", loops::rms_norm_64,
-        [](value v) { return v * rsqrt(mean(v * v, -1, kiln::keepdims) + 1e-5F); }, view_of(out, 1024, 64),
-        view_of(a, 1024, 64));
+        [](value v) { return v * rsqrt(mean(v * v, -1, kiln::keepdims) + 1e-5F); },
+        view_of(out, norm_rows, 64), view_of(a, norm_rows, 64));
     score.compare(
         "standardise-columns", loops::standardise_columns,
         [](value v) { return (v - mean(v, 0)) * rsqrt(var(v, 0)); }, view_of(out, h, w), view_of(a, h, w));
@@ -37,13 +38,13 @@ void run_networks(scoreboard& score) {
         view_of(a, h, w));
     score.compare(
         "embedding", loops::embedding, [](value table, value ids) { return take(table, ids, 0); },
-        view_of(out, 8192, 64), view_of(a, 4096, 64), view_of(ids, 8192));
+        view_of(out, embedded_rows, 64), view_of(a, 4096, 64), view_of(ids, embedded_rows));
     score.compare(
         "max-pool", loops::max_pool, [](value v) { return max_pool(v, {.size = {2, 2}}); },
-        view_of(out, 1, 56, 56, 64), view_of(a, 1, 112, 112, 64));
+        view_of(out, 1, m / 2, m / 2, 64), view_of(a, 1, m, m, 64));
     score.compare(
         "depthwise", loops::depthwise, [](value v, value k) { return conv2d(v, k, {.groups = 64}); },
-        view_of(out, 1, 110, 110, 64), view_of(a, 1, 112, 112, 64_c), view_of(b, 3_c, 3_c, 1_c, 64_c));
+        view_of(out, 1, m - 2, m - 2, 64), view_of(a, 1, m, m, 64_c), view_of(b, 3_c, 3_c, 1_c, 64_c));
 }
 
 }  // namespace variety

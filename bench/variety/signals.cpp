@@ -7,7 +7,7 @@ namespace variety {
 
 void run_signals(scoreboard& score) {
     const index n = h * w;
-    const bench::buffer<> a(n, 1, -1, 1), b(31, 2, -1, 1), out((h + 4) * (w + 4));
+    const bench::buffer<> a(std::max<index>(n, 4096), 1, -1, 1), b(31, 2, -1, 1), out((h + 4) * (w + 4));
     const bench::buffer<int> ids(n, 3, 0, 4096), integers(n);
     const bench::buffer<std::int16_t> stereo(2 * n, 1, -30000, 30000), mono(n);
     const bench::buffer<std::int64_t> found(1);
@@ -49,8 +49,9 @@ void run_signals(scoreboard& score) {
         "ramp", loops::ramp, [](value v) { return v * kiln::cast<float>(iota(v, 1) + iota(v, 0)); },
         view_of(out, h, w), view_of(a, h, w));
     score.compare(
-        "gather", loops::gather, [](value table, value ids) { return take(table, ids, 0) * 2; },
-        view_of(out, n), view_of(a, 4096), view_of(ids, n));
+        "gather", loops::gather,
+        [](value table, value ids) { return take(table, ids, 0, kiln::border::edge) * 2; }, view_of(out, n),
+        view_of(a, 4096), view_of(ids, n));
     score.compare(
         "stereo-mix", loops::stereo_mix,
         [](value s) {

@@ -1,4 +1,8 @@
 #include "fuzz/check_passes.hpp"
+#include "kiln/cpu/lower/lower.hpp"
+#include "kiln/cpu/lower/verify_nests.hpp"
+#include "kiln/cpu/run_program.hpp"
+#include "kiln/schedule/verify_program.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -15,35 +19,14 @@
 namespace fuzz {
 namespace {
 
-/// A call's tables, for a program of any size.
-struct tables_for {
-    explicit tables_for(const detail::program_view& p)
-        : count(p.buffers.size() + p.sweeps.size()),
-          known(p.sizes.size()),
-          memories(count),
-          regions(count),
-          lifetimes(count),
-          offsets(count),
-          order(count),
-          redirected(count),
-          tasks(count),
-          tile_offsets(count) {}
-
-    detail::workspace_tables tables() {
-        return {memories.data(), regions.data(),    lifetimes.data(), offsets.data(),
-                order.data(),    redirected.data(), tasks.data(),     tile_offsets.data()};
-    }
-
-    int count;
-    detail::list<index> known;
-    detail::list<detail::memory> memories;
-    detail::list<detail::region> regions;
-    detail::list<kiln::lifetime> lifetimes;
-    detail::list<std::size_t> offsets;
-    detail::list<int> order;
-    detail::list<bool> redirected;
-    detail::list<int> tasks;
-    detail::list<index> tile_offsets;
+/// The program that is running, in the form that a launch takes.
+struct present {
+    static constexpr detail::program_room room{1024, 1024, 1024, 256, 256, 256, 64, 64};
+    static constexpr bool packs = true;
+    static constexpr int most_tile_buffers = 256;
+    static inline detail::program_view view;
+    static inline detail::tiling_rules tiling;
+    static inline detail::array_layout layouts[room.arguments + room.results];
 };
 
 detail::memory memory_of(const placed_array& x) {
@@ -54,61 +37,106 @@ detail::memory memory_of(const placed_array& x) {
     return m;
 }
 
+void run_sweep(const detail::frame& f, const detail::sweep& w, const detail::sweep_layout& layout) {
+    const std::vector<detail::stage_runner> stages(w.stages, interpreted_code::run_stage);
+    if (layout.tasks > 0) return for_each_tile_of(f, w, present::tiling, layout, stages.data());
+    for (int id = w.first_stage; id < w.first_stage + w.stages; ++id)
+        interpreted_code::run_stage(f, id, whole_box(f.p.stages[id].loop, f.size));
+}
+
 /// Runs a sweep at a time, and overwrites what is dead in the workspace between them.
-void run_poisoned(const detail::program_call& call, const detail::workspace_tables& t,
+void run_poisoned(detail::launch<present>& call, const detail::nests_view& made,
                   detail::executor_ref workers) {
-    const detail::program_view& p = call.sizes().p;
+    const detail::program_view& p = present::view;
     const std::size_t bytes = call.lay_out(workers.concurrency());
     std::byte* const workspace = call_memory::workspace_end() - bytes;
     std::fill_n(workspace, bytes, std::byte{0x7F});
     std::byte* const start = detail::aligned_start(workspace);
-    const interpreted_code loops(p);
+    const interpreted_code loops(p, made);
     const detail::program_code code = loops.code();
-    const detail::frame f{call.sizes(), code, nullptr, call.expected_traffic()};
-    bind_buffers(f, t, start);
+    call.bind(start);
+    detail::frame f{call.at(),
+                    code,
+                    call.layout.offsets,
+                    workers,
+                    workers.concurrency(),
+                    workers.concurrency() > 1 ? detail::least_stack_room : detail::stack_bytes,
+                    expected_traffic(call)};
     for (int i = 0; i < p.sweeps.size(); ++i) {
-        run_sweep(f, i, t, start, workers);
-        for (int entry = 0; entry < p.buffers.size() + p.sweeps.size(); ++entry)
-            if (t.lifetimes[entry].end == i + 1)
-                std::fill_n(start + t.offsets[entry], t.lifetimes[entry].bytes, std::byte{0x7F});
+        detail::run_sweep(call, f, start, i,
+                          [&](const auto& own, const auto& layout) { run_sweep(own, p.sweeps[i], layout); });
+        if (p.sweeps[i].has_tile_buffers && !p.skips(i, call.sizes()))
+            std::fill_n(f.scratch, call.layout.sweeps[i].scratch, std::byte{0x7F});
+        for (int id = 0; id < p.buffers.size(); ++id)
+            if (const detail::buffer& b = p.buffers[id];
+                b.kind == detail::buffer_kind::whole && std::max(b.sweep, b.last_sweep) == i)
+                std::fill_n(start + call.layout.offsets[id], call.layout.bytes[id], std::byte{0x7F});
     }
-    copy_redirected_results(f, t, workers);
+    copy_stand_ins(call);
 }
 
-void run(const detail::program_view& p, const traced& made, const call_memory& memory, int threads,
-         tally& seen) {
-    tables_for state(p);
-    const detail::driver_parts parts = detail::parts_for(p);
-    detail::program_call call(p, made.integers.data(), state.known.data(), state.tables(), parts);
-    for (int k = 0; k < p.arguments; ++k) state.memories[k] = memory_of(memory.inputs[k]);
-    for (int i = 0; i < p.results; ++i) {
-        const placed_array& x = memory.outputs[i];
-        state.memories[p.output_buffer(i)] = memory_of(x);
-        call.check_output(i, {x.type.extents, static_cast<std::size_t>(x.type.rank)});
+/// As if the types gave the strides of each dense array, and of some others.
+detail::array_layout layout_of(const placed_array& x, const ir::type& traced_type, bool tells) {
+    detail::array_layout known{true};
+    for (index axis = x.type.rank - 1, dense = 1; axis >= 0; dense *= x.type.extents[axis--])
+        known.is_dense = known.is_dense && x.strides[axis] == dense;
+    known.is_dense = known.is_dense && tells;
+    for (int axis = x.type.rank - 1; axis >= 0 && tells; --axis) {
+        known.strides[axis] = x.strides[axis];
+        if (known.is_dense && !ir::is_constant(traced_type.extents[axis])) break;
     }
-    call.redirect_overlapping_results();
-    if (threads > 0) {
-        kiln::thread_pool pool(threads);
-        run_poisoned(call, state.tables(), pool);
-    } else {
-        run_poisoned(call, state.tables(), {});
-    }
+    return known;
+}
 
+void tally_up(const detail::launch<present>& call, const detail::nests_view& made, const call_memory& memory,
+              tally& seen) {
+    const detail::program_view& p = present::view;
     for (int i = 0; i < p.results; ++i)
         if (memory.outputs[i].overlap == overlap::exact)
-            ++seen[state.redirected[i] ? "redirected" : "in place"];
-    for (const detail::sweep& w : p.sweeps)
-        seen["tiled"] += detail::tile_grid(call.sizes(), w).total > 1 ? 1 : 0;
+            ++seen[call.redirected[i] ? "redirected" : "in place"];
+    for (int i = 0; i < p.sweeps.size(); ++i) seen["tiled"] += call.layout.sweeps[i].tasks > 0 ? 1 : 0;
+    for (const detail::loop& l : made.loops) seen["unrolled"] += l.wide.rows > 1 ? 1 : 0;
     for (const detail::stage& s : p.stages)
-        seen["unrolled"] += s.wide.rows > 1 ? 1 : 0, seen["product"] += s.is_product ? 1 : 0;
+        seen["product"] += s.is_product ? 1 : 0,
+            seen["shared loop"] += s.totals > 0 && s.stores + s.totals > 1 ? 1 : 0;
     for (int id = 0; id < p.buffers.size(); ++id) seen["reused"] += p.buffers[id].home != id ? 1 : 0;
 }
 
-/// For any vector width, with pauses now and then, and mostly with tiles so small that little data has many.
+/// Lowers the program for any vector width, and runs it.
+void run(const detail::program_view& p, const traced& made, const call_memory& memory, int threads,
+         std::uint64_t seed, tally& seen) {
+    kiln::test::random_source random(seed + 98);
+    present::view = p, present::tiling = detail::tiling_rules_of(p);
+    const auto machine = random.among<detail::target>({{16, 16}, {16, 32}, {32, 16}, {64, 32}});
+    detail::launch<present> call(made.integers.data());
+    for (int k = 0; k < p.arguments; ++k) {
+        call.memories[k] = memory_of(memory.inputs[k]);
+        present::layouts[k] = layout_of(memory.inputs[k], p.buffers[k].type, random.one_in(2));
+    }
+    for (int i = 0; i < p.results; ++i) {
+        const placed_array& x = memory.outputs[i];
+        call.output(i) = memory_of(x);
+        call.check_shape(i, {x.type.extents, static_cast<std::size_t>(x.type.rank)});
+        present::layouts[p.arguments + i] =
+            layout_of(x, p.buffers[p.result_buffer(i)].type, random.one_in(2));
+    }
+    const detail::nests lowered = lower({p, present::layouts}, machine);
+    const detail::nests_view nests = view_lists(lowered);
+    if (const char* const fault = fault_in_nests(p, nests)) detail::fail(fault);
+    call.find_overlap();
+    if (threads > 0) {
+        kiln::thread_pool pool(threads);
+        run_poisoned(call, nests, pool);
+    } else {
+        run_poisoned(call, nests, {});
+    }
+    tally_up(call, nests, memory, seen);
+}
+
+/// With pauses now and then, and mostly with tiles so small that little data has many.
 detail::program scheduled(const trial& t, ir::function f) {
     kiln::test::random_source random(t.call.seed + 99);
-    detail::schedule_options options{random.among<detail::target>({{16, 16}, {16, 32}, {32, 16}, {64, 32}}),
-                                     0, !random.one_in(5)};
+    detail::schedule_options options{0, !random.one_in(5)};
     for (std::size_t k = 0; k < t.program.arguments.size(); ++k)
         if (t.program.arguments[k].kind != argument_kind::strided)
             options.dense_arguments |= std::uint64_t{1} << k;
@@ -183,9 +211,11 @@ std::string check_passes(const trial& t, const std::vector<pass>& passes, tally&
     kiln::passes::simplify(whole.module);
     if (!ir::verify(whole.module)) return "simplify: " + std::string(whole.module.error());
     const detail::program p = scheduled(t, whole.module.entry());
-    const std::string fault = expected.fault_of(
-        t, [&](const call_memory& memory, int threads) { run(view_lists(p), whole, memory, threads, seen); });
-    return fault.empty() ? fault : "schedule and driver: " + fault;
+    if (const char* const fault = fault_in_program(view_lists(p))) return std::string("schedule: ") + fault;
+    const std::string fault = expected.fault_of(t, [&](const call_memory& memory, int threads) {
+        run(view_lists(p), whole, memory, threads, t.call.seed, seen);
+    });
+    return fault.empty() ? fault : "nests: " + fault;
 }
 
 }  // namespace fuzz

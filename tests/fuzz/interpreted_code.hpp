@@ -1,4 +1,5 @@
-// Stands in for the compiled loops, so that programs made at run time can go through the real driver.
+// Stands in for the compiled loops, so that programs made at run time can go through the real launch, tiles,
+// cuts and copies.
 #pragma once
 
 #include <algorithm>
@@ -6,190 +7,278 @@
 #include <vector>
 
 #include "fuzz/call_memory.hpp"
-#include "kiln/cpu/nest/compiled.hpp"
-#include "kiln/launch/overlap.hpp"
+#include "kiln/cpu/copy/copy_code.hpp"
+#include "kiln/cpu/nest/run_sweep.hpp"
 
 namespace fuzz {
+
+using detail::word;
+
+/// One call of a loop. It takes wide steps where they fit, and keeps totals for each lane as the real one
+/// does.
+class interpreted_block {
+public:
+    interpreted_block(const detail::nests_view& made, const detail::loop& l, const detail::block& b)
+        : made_(made), loop_(l), block_(b) {
+        for (int e = 0; e < detail::element_count; ++e)
+            slots_[e].resize(std::max(l.wide.slots[e], l.narrow.slots[e]));
+    }
+
+    void run(int level = 0) {
+        const bool is_row = level == loop_.row_level();
+        for (index& i = at_[level] = 0; level < loop_.kept && i < block_.extents[level];) {
+            if (is_row)
+                body_ =
+                    i + loop_.wide.rows <= block_.extents[level] && is_wide() ? &loop_.wide : &loop_.narrow;
+            run(level + 1);
+            i += is_row ? body_->rows : 1;
+        }
+        if (level == loop_.kept) run_results();
+    }
+
+    static void merge(const detail::loop_total* totals, int count, word* to, const word* from) {
+        const std::vector<word> before(to, to + count);
+        for (int c = 0; c < count; ++c) {
+            const detail::carried_value& value = totals[c].value;
+            const int by = value.ranked_by;
+            if (by != detail::none && beats(totals[by].value, from[by], before[by]))
+                to[c] = from[c];
+            else if (by == detail::none || !beats(totals[by].value, before[by], from[by]))
+                to[c] = detail::pointwise_result(value.merge, value.type, value.type, to[c], from[c], 0);
+        }
+    }
+
+private:
+    static bool beats(const detail::carried_value& order, word a, word b) {
+        const auto test = [&](ir::opcode code, word x, word y) {
+            return detail::pointwise_result(code, order.type, element::boolean, x, y, 0) != 0;
+        };
+        if (order.merge == ir::opcode::minimum)
+            return test(ir::opcode::equal, b, b) && !test(ir::opcode::less_equal, b, a);
+        return test(ir::opcode::equal, b, b) && !test(ir::opcode::less_equal, a, b);
+    }
+
+    bool is_wide() const { return block_.extents[loop_.column_level()] % 3 != 1; }
+    const detail::loop_total* totals() const { return made_.totals.items + loop_.first_total; }
+
+    void run_results() {
+        const int lanes = loop_.form == detail::loop_form::along ? loop_.wide.lanes : body_->rows;
+        carried_.clear();
+        for (int i = 0; i < lanes * loop_.totals; ++i) {
+            const detail::loop_total& total = totals()[i % loop_.totals];
+            const bool goes_on = loop_.form == detail::loop_form::scan && block_.holds_totals;
+            carried_.push_back(load(
+                goes_on ? total_address(i % loop_.totals, 0) : static_cast<const void*>(&total.value.first),
+                total.step_type));
+        }
+        run_terms(loop_.kept);
+        for (int lane = 1; lane < lanes && loop_.form == detail::loop_form::along; ++lane)
+            merge(totals(), loop_.totals, carried_.data(), &carried_[lane * loop_.totals]);
+        for (int row = 0; row < body_->rows && loop_.totals > 0; ++row)
+            deliver(row, &carried_[row * loop_.totals]);
+    }
+
+    void deliver(int row, word* own) const {
+        std::vector<word> held(loop_.totals);
+        if (block_.holds_totals && loop_.form != detail::loop_form::scan) {
+            for (int c = 0; c < loop_.totals; ++c)
+                held[c] = load(total_address(c, row), totals()[c].value.type);
+            merge(totals(), loop_.totals, own, held.data());
+        }
+        for (int c = 0; c < loop_.totals; ++c) store(total_address(c, row), totals()[c].value.type, own[c]);
+    }
+
+    void run_terms(int level) {
+        if (level == loop_.levels())
+            for (int n = 0; n < body_->count; ++n) execute(made_.instructions[body_->first + n]);
+        for (index& i = at_[level] = 0; level < loop_.levels() && i < block_.extents[level]; ++i)
+            run_terms(level + 1);
+    }
+
+    std::byte* total_address(int c, int row) const {
+        return address(loop_.loads + loop_.stores + c, row, loop_.kept);
+    }
+
+    std::byte* address(int k, int row, int levels) const {
+        const detail::loop_operand& o = made_.operand(loop_, k);
+        std::byte* at = block_.operands[k].data;
+        for (int level = 0; level < levels && o.how > detail::access::table; ++level) {
+            index stride = block_.strides[level * loop_.operands() + k];
+            if (level == loop_.column_level() && o.how == detail::access::dense) stride = o.bytes();
+            if (level == loop_.column_level() && o.how == detail::access::scalar) stride = 0;
+            at += (at_[level] + (level == loop_.row_level() ? row : 0)) * stride;
+        }
+        return at;
+    }
+
+    std::byte* address(const detail::instruction& i) const {
+        const index tap = i.column * block_.channels * made_.operand(loop_, i.operand).channels;
+        return address(i.operand, i.row, loop_.levels()) + (tap + i.channel) * detail::bytes_of(i.type);
+    }
+
+    word& carried_by(const detail::instruction& i) {
+        const index lane =
+            loop_.form == detail::loop_form::along ? at_[loop_.column_level()] % loop_.wide.lanes : i.row;
+        return carried_.at(lane * loop_.totals + i.operand);
+    }
+
+    word source(const detail::instruction& i, int k) const {
+        const element e = k == 0 && i.code == ir::opcode::where ? element::boolean : i.source_type;
+        return i.sources[k] == detail::none ? 0 : slots_[static_cast<int>(e)].at(i.sources[k]);
+    }
+
+    word looked_up(const detail::instruction& i) const {
+        const detail::block_operand& table = block_.operands[i.operand];
+        const bool is_huge = i.source_type == element::u64 && source(i, 0) < 0;
+        const index given = source(i, 0),
+                    at = i.counts_from_end && given < 0 ? given + table.last_entry + 1 : given;
+        const index entry = is_huge ? table.last_entry : std::clamp<index>(at, 0, table.last_entry);
+        return load(table.data + entry * table.entry_stride, i.type);
+    }
+
+    word result_of(const detail::instruction& i) {
+        using enum detail::instruction_kind;
+        if (i.kind == compute)
+            return detail::pointwise_result(i.code, i.source_type, i.type, source(i, 0), source(i, 1),
+                                            source(i, 2));
+        if (i.kind == constant) return fuzz::load(&i.bits, i.type);
+        if (i.kind == look_up) return looked_up(i);
+        if (i.kind == carried) return carried_by(i);
+        if (made_.operand(loop_, i.operand).how == detail::access::position)
+            return static_cast<word>(reinterpret_cast<std::uintptr_t>(address(i)) - detail::position_origin);
+        return fuzz::load(address(i), i.type);
+    }
+
+    void execute(const detail::instruction& i) {
+        if (i.kind == detail::instruction_kind::store)
+            store(address(i), i.type, source(i, 0));
+        else if (i.kind == detail::instruction_kind::carry)
+            carried_by(i) = source(i, 0);
+        else
+            slots_[static_cast<int>(i.type)].at(i.target) = result_of(i);
+    }
+
+    const detail::nests_view& made_;
+    const detail::loop& loop_;
+    const detail::block& block_;
+    const detail::loop_body* body_ = nullptr;
+    index at_[detail::most_levels + 1] = {};
+    std::vector<word> slots_[detail::element_count], carried_;
+};
 
 class interpreted_code {
 public:
     /// One at a time.
-    explicit interpreted_code(const detail::program_view& p) {
-        program = &p;
-        for (const detail::stage& s : p.stages) {
-            const int kind = static_cast<int>(s.reduction) - static_cast<int>(ir::opcode::sum);
-            stages_.push_back(typed(std::make_integer_sequence<int, reductions * detail::element_count>{})
-                                  [reductions * static_cast<int>(s.loop.element) + kind]);
-            if (detail::reduces_in_loop(s)) stages_.back().reduce_wide = reduce_wide;
-            stages_.back().drive = detail::driver_for(s);
-        }
+    interpreted_code(const detail::program_view& p, const detail::nests_view& made) {
+        lowered = &made;
+        if (made.loops.size() > most_loops) detail::fail("the program has too many loops");
+        for (const detail::stage& s : p.stages)
+            products_.push_back(products[static_cast<int>(s.loop.element)]);
+        // Only the copies that a compiled kernel would have.
+        const detail::reached_copies reached = detail::copies_reached(p, with_no_nest_conforming(made));
+        constexpr detail::reached_copies all{15, true, true, true, true, true};
+        copies_ = detail::copy_code_for<all, kiln::simd::native>();
+        if (!reached.is_irregular) copies_.locate = nullptr, copies_.irregular = nullptr;
+        if (!reached.is_scattered) copies_.scattered = nullptr;
+        if (!reached.permutes) copies_.permute = nullptr;
     }
 
-    detail::program_code code() const {
-        using detail::copy_block;
-        return {stages_.data(),
-                {copy_block<1, kiln::simd::native>, copy_block<2, kiln::simd::native>,
-                 copy_block<4, kiln::simd::native>, copy_block<8, kiln::simd::native>},
-                [] {},
-                program->steps.size() > 0 ? detail::permute_pixels<kiln::simd::native> : nullptr};
+    detail::program_code code() const { return {*lowered, loops.data(), products_.data(), nullptr, copies_}; }
+
+    /// A `stage_runner` that takes every operand for an odd one.
+    static void run_stage(const detail::frame& f, int id, const detail::box& b) {
+        const detail::stage& s = f.p.stages[id];
+        if (detail::has_no_work(s, b)) return;
+        if (s.for_pixels != detail::none && b.extent[s.column_axis] <= 2 * detail::most_channels)
+            return run_stage(f, s.for_pixels, b);
+        const detail::lowered_stage& own = f.code.lowered.stages[id];
+        if (s.is_product) return static_cast<void>(detail::run_product(f, id, b, nullptr));
+        if (s.is_copy && f.data_of(f.p.operand(s, 0).buffer) == f.data_of(f.p.operand(s, 1).buffer) &&
+            f.p.buffers[f.p.base_of(f.p.operand(s, 0).buffer)].lies_in != detail::none)
+            return;
+        const int nest = own.first_nest + static_cast<int>(f.p.least.task % own.nests);
+        if (s.kind == detail::stage_kind::map) return detail::share_box(f, nest, b, detail::conform_map);
+        detail::total_in_blocks(f, nest, b, detail::conform_totals, f.p.least.run);
     }
 
 private:
-    using word = detail::word;
-    static constexpr int reductions = 5;
-    static inline const detail::program_view* program = nullptr;
+    static constexpr int most_loops = 96;
+    static inline const detail::nests_view* lowered = nullptr;
 
-    static void run_point(const detail::block& b, const detail::stage_body& body, index row, index column,
-                          std::vector<word>* slots) {
-        using enum detail::instruction_kind;
-        for (int n = 0; n < body.count; ++n) {
-            const detail::instruction& i = program->instructions[body.first + n];
-            const auto source = [&](int k) {
-                const element e = k == 0 && i.code == ir::opcode::where ? element::boolean : i.source_type;
-                return i.sources[k] == detail::none ? 0 : slots[static_cast<int>(e)].at(i.sources[k]);
-            };
-            const auto address = [&] {
-                const detail::block_operand& o = b.operands[i.operand];
-                const bool is_scalar = program->operand(program->stages[b.stage], i.operand).is_row_scalar &&
-                                       (o.step == 0 || &body == &program->stages[b.stage].wide);
-                const index x = (is_scalar     ? 0
-                                 : o.step == 0 ? column % body.lanes
-                                               : column) +
-                                i.column * b.channels;
-                const index channels = program->operand(program->stages[b.stage], i.operand).pixel.channels;
-                return o.data + (row + i.row) * o.row + (x * channels + i.number) * detail::bytes_of(i.type);
-            };
-            if (i.kind == look_up) {
-                const detail::block_operand& table = b.operands[i.operand];
-                const bool is_huge = i.source_type == element::u64 && source(0) < 0;
-                const index entry = is_huge ? table.ahead : std::clamp<index>(source(0), 0, table.ahead);
-                slots[static_cast<int>(i.type)].at(i.target) =
-                    fuzz::load(table.data + entry * table.row, i.type);
-                continue;
+    static detail::nests with_no_nest_conforming(const detail::nests_view& made) {
+        detail::nests copy;
+        copy.pair_lists(made, [](auto& to, const auto& from) { to.assign(from.items, from.count); });
+        for (detail::nest& n : copy.nests) n.is_optional = false, n.conforms = detail::conformity::never;
+        return copy;
+    }
+
+    [[gnu::noinline]] static void run_loop(int id, const detail::block& b) {
+        interpreted_block(*lowered, lowered->loops[id], b).run();
+    }
+
+    [[gnu::noinline]] static void merge(int id, std::byte* to, const std::byte* from, index count,
+                                        index width) {
+        const detail::loop& l = lowered->loops[id];
+        const detail::loop_total* const totals = &lowered->totals[l.first_total];
+        std::vector<word> own(l.totals), other(l.totals);
+        for (index i = 0; i < count; ++i) {
+            const auto offset = [&](int c) { return c * width + i * detail::bytes_of(totals[c].value.type); };
+            for (int c = 0; c < l.totals; ++c) {
+                const element e = totals[c].value.type;
+                own[c] = from == nullptr ? load(&totals[c].value.first, e) : load(to + offset(c), e);
+                if (from != nullptr) other[c] = load(from + offset(c), e);
             }
-            if (i.kind == store) {
-                const detail::stage& s = program->stages[b.stage];
-                const bool combines = s.kind == detail::stage_kind::reduce && b.streams;
-                fuzz::store(address(), i.type,
-                            combines ? detail::pointwise_result(detail::step_of(s.reduction), i.type, i.type,
-                                                                fuzz::load(address(), i.type), source(0), 0)
-                                     : source(0));
-                continue;
-            }
-            slots[static_cast<int>(i.type)].at(i.target) =
-                i.kind == compute
-                    ? detail::pointwise_result(i.code, i.source_type, i.type, source(0), source(1), source(2))
-                : i.kind == constant
-                    ? fuzz::load(&i.number, i.type)
-                    : fuzz::load(i.kind == uniform ? b.operands[i.operand].data : address(), i.type);
+            if (from != nullptr) interpreted_block::merge(totals, l.totals, own.data(), other.data());
+            for (int c = 0; c < l.totals; ++c) store(to + offset(c), totals[c].value.type, own[c]);
         }
     }
 
-    template <bool IsWide>
-    static void run_block(const detail::block* b) {
-        const detail::stage_body& body =
-            IsWide ? program->stages[b->stage].wide : program->stages[b->stage].narrow;
-        if (IsWide && (b->rows < body.rows || b->columns < body.lanes))
-            detail::fail("a wide block is too small");
-        std::vector<word> slots[detail::element_count];
-        for (int e = 0; e < detail::element_count; ++e) slots[e].resize(body.slots[e]);
-        for (index row = 0; row < b->rows; row += body.rows)
-            for (index step = 0; step < b->columns; step += body.lanes) {
-                const index first = IsWide ? std::min(step, b->columns - body.lanes) : step;
-                for (index column = first; column < std::min(first + body.lanes, b->columns); ++column)
-                    run_point(*b, body, std::min(row, b->rows - body.rows), column, slots);
-            }
-    }
-
-    static void reduce_wide(const detail::block* b, bool is_first) {
-        const detail::stage& s = program->stages[b->stage];
-        if (b->columns % s.wide.lanes != 0) detail::fail("a reducing block is ragged");
-        if (b->columns > 256 * s.wide.lanes) detail::fail("a reducing block is too long");
-        const index row = b->columns * detail::bytes_of(s.loop.element);
-        std::vector<std::byte> terms(b->rows * row);
-        std::vector<detail::block_operand> operands(b->operands, b->operands + s.loads);
-        operands.push_back({terms.data(), row, 1});
-        detail::block stored = *b;
-        stored.operands = operands.data();
-        run_block<true>(&stored);
-        reduce({b->operands[s.loads].data, terms.data(), row, b->rows, b->columns, is_first}, s.reduction,
-               s.loop.element, true);
-    }
-
-    [[gnu::noinline]] static void reduce(const detail::reduction_block& b, ir::opcode how, element e,
-                                         bool along_rows) {
-        const index bytes = detail::bytes_of(e);
-        for (index kept = 0; kept < (along_rows ? b.rows : b.columns); ++kept) {
-            word total = b.is_first ? detail::identity_of(how, e) : fuzz::load(b.to + kept * bytes, e);
-            for (index i = 0; i < (along_rows ? b.columns : b.rows); ++i) {
-                const std::byte* const at =
-                    b.from + (along_rows ? kept * b.row + i * bytes : i * b.row + kept * bytes);
-                total = detail::pointwise_result(detail::step_of(how), e, e, total, fuzz::load(at, e), 0);
-            }
-            fuzz::store(b.to + kept * bytes, e, total);
-        }
-    }
-
-    [[gnu::noinline]] static void count(std::byte* to, index stride, index first, index n, element e) {
-        for (index i = 0; i < n; ++i)
-            fuzz::store(to + i * stride, e, detail::convert(ir::opcode::cast, first + i, element::i64, e));
+    static word apply(ir::opcode code, element e, word x, word y) {
+        return detail::pointwise_result(code, e, e, x, y, 0);
     }
 
     [[gnu::noinline]] static void multiply(const detail::product_block& b, element e) {
-        const auto apply = [e](ir::opcode code, word x, word y) {
-            return detail::pointwise_result(code, e, e, x, y, 0);
-        };
         for (index row = 0; row < b.rows; ++row) {
             for (index column = 0; column < b.columns * detail::bytes_of(e); column += detail::bytes_of(e)) {
                 std::byte* const to = b.to + b.to_rows[row] + column;
-                word total = b.is_first ? 0 : fuzz::load(to, e);
+                word total = b.is_first ? 0 : load(to, e);
                 for (index k = 0; k < b.depth; ++k)
-                    total = apply(ir::opcode::add, total,
-                                  apply(ir::opcode::multiply,
-                                        fuzz::load(b.left + b.left_rows[row] + b.left_terms[k], e),
-                                        fuzz::load(b.right + b.right_terms[k] + column, e)));
-                fuzz::store(to, e, total);
+                    total = apply(
+                        ir::opcode::add, e, total,
+                        apply(ir::opcode::multiply, e, load(b.left + b.left_rows[row] + b.left_terms[k], e),
+                              load(b.right + b.right_terms[k] + column, e)));
+                store(to, e, total);
             }
         }
     }
 
-    static void multiply_columns(const detail::column_products& b, element e) {
-        const index zero = 0;
-        for (index row = 0; row < b.rows; ++row)
-            for (index at = 0; at < b.columns * detail::bytes_of(e); at += detail::bytes_of(e))
-                multiply({b.to + row * b.to_row + (b.along_rows ? 0 : at),
-                          b.left + row * b.left_row + (b.repeats_left ? 0 : at),
-                          b.right + row * b.right_row + at, &zero, &zero, b.left_terms, b.right_terms, 1, 1,
-                          b.depth, b.is_first && (at == 0 || !b.along_rows)},
-                         e);
+    [[gnu::noinline]] static void add(std::byte* to, const std::byte* from, index count, element e) {
+        for (index at = 0; at < count * detail::bytes_of(e); at += detail::bytes_of(e))
+            store(to + at, e, apply(ir::opcode::add, e, load(to + at, e), load(from + at, e)));
     }
 
-    static constexpr ir::opcode reduction_at(int i) {
-        return static_cast<ir::opcode>(static_cast<int>(ir::opcode::sum) + i % reductions);
-    }
-
-    template <int I>
-    static detail::stage_code typed_one() {
-        static constexpr auto e = static_cast<element>(I / reductions);
-        return {
-            run_block<true>,
-            run_block<false>,
-            [](const detail::reduction_block* b) { reduce(*b, reduction_at(I), e, true); },
-            [](const detail::reduction_block* b) { reduce(*b, reduction_at(I), e, false); },
-            [](std::byte* to, index stride, index first, index n) { count(to, stride, first, n, e); },
-            detail::add_up<std::conditional_t<e == element::f32, float,
-                                              std::conditional_t<e == element::f64, double, std::int64_t>>>,
-            [](const detail::product_block* b) { multiply(*b, e); },
-            [](const detail::column_products* b) { multiply_columns(*b, e); },
-            4,
-            8};
-    }
     template <int... I>
-    static std::array<detail::stage_code, sizeof...(I)> typed(std::integer_sequence<int, I...>) {
-        return {typed_one<I>()...};
+    static std::array<detail::loop_code, sizeof...(I)> loops_of(std::integer_sequence<int, I...>) {
+        return {detail::loop_code{[](const detail::block* b) { run_loop(I, *b); },
+                                  [](std::byte* to, const std::byte* from, index count, index width) {
+                                      merge(I, to, from, count, width);
+                                  }}...};
     }
 
-    std::vector<detail::stage_code> stages_;
+    template <int... E>
+    static std::array<detail::product_code, sizeof...(E)> products_of(std::integer_sequence<int, E...>) {
+        return {detail::product_code{
+            [](const detail::product_block* b) { multiply(*b, static_cast<element>(E)); },
+            [](std::byte* to, const std::byte* from, index count) {
+                add(to, from, count, static_cast<element>(E));
+            },
+            4, 8}...};
+    }
+
+    static inline const auto loops = loops_of(std::make_integer_sequence<int, most_loops>{});
+    static inline const auto products = products_of(std::make_integer_sequence<int, detail::element_count>{});
+    std::vector<detail::product_code> products_;
+    detail::copy_code copies_;
 };
 
 }  // namespace fuzz

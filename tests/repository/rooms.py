@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 LIBRARY = Path(__file__).resolve().parents[2] / "include/kiln"
-ORDER = "util tensor simd exec window ir ops passes schedule cpu emit kernel kiln.hpp interop".split()
+# A schedule and a launch serve any target.
+TARGET_FREE = ["passes", "schedule", "launch"]
+ORDER = ["util", "tensor", "simd", "exec", "window", "ir", "ops", *TARGET_FREE, "cpu", "kernel", "kiln.hpp", "interop"]
 OPENS_DETAIL = re.compile(r"^namespace (kiln::)?detail\b", re.MULTILINE)
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 
@@ -23,6 +25,8 @@ def faults_of(header: Path) -> Iterator[str]:
         if name.startswith("kiln/"):
             if name.split("/")[1] not in allowed:
                 yield f"includes {name}, from a later room"
+            elif room in TARGET_FREE and name.startswith("kiln/simd/"):
+                yield f"includes {name}, but must not know the processor"
         elif "/" in name and not name.startswith(("boost/hana/", "sys/")) and room != "interop":
             yield f"includes {name}, which is neither standard nor Hana"
 

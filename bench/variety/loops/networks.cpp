@@ -30,7 +30,7 @@ void bias_of_10(float* __restrict to, const float* __restrict p, const float* __
 }
 
 void rms_norm_64(float* __restrict to, const float* __restrict v) {
-    for (index y = 0; y < 1024; ++y, to += 64, v += 64) {
+    for (index y = 0, rows = norm_rows; y < rows; ++y, to += 64, v += 64) {
         float total = 0;
         for (index i = 0; i < 64; ++i) total += v[i] * v[i];
         const float scale = 1 / std::sqrt(total / 64 + 1e-5F);
@@ -64,26 +64,30 @@ void argmax_of_10(std::int64_t* to, const float* v) {
 void argmax_of_all(std::int64_t* to, const float* v) { *to = std::max_element(v, v + h * w) - v; }
 
 void embedding(float* __restrict to, const float* __restrict table, const int* __restrict ids) {
-    for (index y = 0; y < 8192; ++y)
+    for (index y = 0, rows = embedded_rows; y < rows; ++y)
         for (index i = 0; i < 64; ++i) to[y * 64 + i] = table[ids[y] * index{64} + i];
 }
 
 void max_pool(float* __restrict to, const float* __restrict v) {
-    for (index i = 0; i < 56 * 56; ++i)
-        for (index c = 0; c < 64; ++c) {
-            const float* p = v + (i / 56 * 224 + i % 56 * 2) * 64 + c;
-            to[i * 64 + c] = std::max(std::max(p[0], p[64]), std::max(p[112 * 64], p[113 * 64]));
+    const index n = image_side;
+    for (index y = 0; y < n / 2; ++y)
+        for (index x = 0; x < n / 2; ++x, to += 64) {
+            const float *p = v + (2 * y * n + 2 * x) * 64, *q = p + n * 64;
+            for (index c = 0; c < 64; ++c)
+                to[c] = std::max(std::max(p[c], p[c + 64]), std::max(q[c], q[c + 64]));
         }
 }
 
 void depthwise(float* __restrict to, const float* __restrict v, const float* __restrict k) {
-    for (index i = 0; i < 110 * 110; ++i)
-        for (index c = 0; c < 64; ++c) {
-            float total = 0;
-            for (index t = 0; t < 9; ++t)
-                total += v[((i / 110 + t / 3) * 112 + i % 110 + t % 3) * 64 + c] * k[t * 64 + c];
-            to[i * 64 + c] = total;
-        }
+    const index n = image_side;
+    for (index y = 0; y < n - 2; ++y)
+        for (index x = 0; x < n - 2; ++x, to += 64)
+            for (index c = 0; c < 64; ++c) {
+                float total = 0;
+                for (index t = 0; t < 9; ++t)
+                    total += v[((y + t / 3) * n + x + t % 3) * 64 + c] * k[t * 64 + c];
+                to[c] = total;
+            }
 }
 
 }  // namespace variety::loops

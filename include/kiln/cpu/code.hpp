@@ -1,136 +1,150 @@
-// The border between the loops that are compiled for one kernel and the driver that all kernels share.
+// The border between the code that is compiled for one kernel and the code that all kernels share.
 #pragma once
 
-#include <cstddef>
-
 #include "kiln/cpu/copy/block_move.hpp"
+#include "kiln/cpu/lower/nest.hpp"
 #include "kiln/exec/executor.hpp"
 #include "kiln/launch/bounds.hpp"
-#include "kiln/launch/product_tile.hpp"
 
 namespace kiln::KILN_DETAIL {
 
-/// Rows of adjacent elements. With a `step` of 0, a row is one vector that is read again and again, or one
-/// element of a row scalar. For a table, `row` is the stride of its entries, and `ahead` is the last index.
 struct block_operand {
-    std::byte* data;
-    index row;        // in bytes
-    index step;       // 0 or 1
-    index ahead = 0;  // from each element to one that will be needed soon
+    std::byte* data;                 // null for a total that nobody wants
+    index ahead;                     // from each element to one that will be needed soon, if any is
+    index entry_stride, last_entry;  // of a table
 };
 
-/// One call of a stage's loop: no borders, no strides along a row.
+/// One call of a loop. It has no borders, and each operand lies as its `access` says.
 struct block {
     const block_operand* operands;
-    index rows, columns;
-    int stage;  // for loops that are interpreted, as the tests' are
-    // The stores bypass the cache: the wide loop needs them aligned, and the narrow one a single store. In a
-    // reduction, they combine with what is there instead.
-    bool streams;
-    bool prefetches;
-    index channels = 1;  // from a tap to the next along a row
-    // Both loops get the whole block. The wide one takes the steps that fit after each row's first line
-    // boundary, and the narrow one the rest.
-    bool shares_rows = false;
+    const index* extents;  // of each level
+    const index* strides;  // in bytes: each operand's on the first level, then on the next
+    index channels = 1;    // from a tap to the next along a row
+    bool prefetches = false;
+    bool streams = false;       // the stores bypass the cache, where they fill lines
+    bool may_repeat = false;    // storing an element twice does no harm
+    bool holds_totals = false;  // those in memory are dense, and take in the block's
 };
 
-constexpr bool can_stream_by_row(const stage& s) {
-    return s.kind == stage_kind::map && s.wide.rows == 1 && s.stores == 1 && !s.has_pixels;
-}
-
-/// Two passes over a block pay only where what it reads is in the cache already.
-template <class Lists>
-constexpr bool loops_share_rows(const Lists& p, const stage& s) {
-    return can_stream_by_row(s) && p.sweeps[s.sweep].has_tile_buffers;
-}
-
-/// A block to reduce, along its rows or down its columns, into dense elements at `to`.
-struct reduction_block {
-    std::byte* to;
-    const std::byte* from;
-    index row, rows, columns;
-    bool is_first;  // `to` holds nothing yet
-};
-
-/// `totals` has a word for each row or column, and carries it from block to block. The source's columns are
-/// dense.
-struct scan_block {
-    block_move move;
-    word* totals;
-    bool along_rows, is_first;
-};
-
-/// `to[row][column] += left[row][k] * right[k][column]` for each `k`. Rows and terms are tables of byte
-/// offsets. Columns are dense.
-struct product_block {
-    std::byte* to;
-    const std::byte *left, *right;
-    const index *to_rows, *left_rows, *left_terms, *right_terms;
-    index rows, columns, depth;
-    bool is_first;
-    const index* left_ahead = left_terms;  // for each term, what to prefetch, as an offset from a row
-    std::byte* panel = nullptr;  // if given, the loop copies each strip of `right` there, and reads the copy
-};
-
-/// `to[row][column] += left[row][k][column] * right[row][k][column]` for each `k`, or `to[row] +=` the same
-/// for each column too. Terms are tables of byte offsets. Columns are dense, unless `left` repeats.
-struct column_products {
-    std::byte* to;
-    const std::byte *left, *right;
-    index to_row, left_row, right_row;
-    const index *left_terms, *right_terms;
-    index rows, columns, depth;
-    bool repeats_left, along_rows, is_first;
-    bool slides;  // `left` repeats, and each term of `right` starts one element after the last
+/// Where a piece of a box leaves its totals: an array for each, `width` bytes apart.
+struct partial_totals {
+    std::byte* data = nullptr;  // if null, they go to the stage's buffers
+    index width = 0;
+    index steps[max_rank] = {};  // in elements
+    bool holds_totals = false;
 };
 
 struct frame;
-using stage_driver = void (*)(const frame&, const stage&, const box&, executor_ref);
+struct placed_operand;
+struct loop_order;
+struct placed_nest;
 
-struct stage_code {
-    void (*wide)(const block*) = nullptr;    // at least one step of `stage::wide` each way
-    void (*narrow)(const block*) = nullptr;  // any rows and columns
-    void (*reduce_rows)(const reduction_block*) = nullptr;
-    void (*reduce_columns)(const reduction_block*) = nullptr;
-    void (*count)(std::byte* to, index stride, index first, index count) = nullptr;
-    void (*scan)(const scan_block&) = nullptr;
+struct patch_copy;
+struct product_block;
+
+/// Runs a stage on a box of its loop.
+using stage_runner = void (*)(const frame&, int stage, const box&);
+/// Runs a nest on a piece of such a box, which needs no further cuts for threads or for totals.
+using piece_runner = void (*)(const frame&, int nest, const box&, const partial_totals&);
+
+struct program_code;
+/// A sweep that needs nothing of its frame but where its buffers are.
+using fixed_sweep = void (*)(const program_code*, const memory*, const index* offsets, std::byte* scratch);
+
+struct loop_code {
+    void (*run)(const block*) = nullptr;
+    /// Merges `count` of each total at `from` into those at `to`. Without `from`, it sets them to their
+    /// first.
+    void (*merge)(std::byte* to, const std::byte* from, index count, index width) = nullptr;
+};
+
+struct product_code {
     void (*multiply)(const product_block*) = nullptr;
-    void (*multiply_columns)(const column_products*) = nullptr;
-    index product_lanes = 1, product_columns = 1;
-    // Computes and reduces whole wide steps of rows.
-    void (*reduce_wide)(const block*, bool is_first) = nullptr;
-    stage_driver drive = nullptr;
+    void (*add)(std::byte* to, const std::byte* from, index count) = nullptr;
+    index lanes = 1, columns = 1;
 };
 
-struct program_code {
-    const stage_code* stages;
-    void (*copy[4])(const block_move&);  // for elements of 1, 2, 4 and 8 bytes
-    void (*fence)();
+/// Each is null unless the program's types can reach it, so that a file compiles only what it needs.
+struct copy_code {
+    void (*elements[4])(const block_move&) = {};  // of 1, 2, 4 and 8 bytes
     bool (*permute)(const pixel_move&) = nullptr;
+    // For borders, and for results of unlike extents.
+    run (*locate)(const locator&, const coordinate&, index i, index n) = nullptr;
+    void (*irregular)(const patch_copy&) = nullptr;
+    // For `take` and `repeat`.
+    void (*scattered)(const patch_copy&) = nullptr;
+    bool (*needs_offsets)(const loop_order&, int k) = nullptr;
+    // For an operand that all rows share, and for one with several channels at each index.
+    bool (*lengthen)(const placed_nest&) = nullptr;
+    void (*channels)(const patch_copy&, const placed_operand&, bool is_store) = nullptr;
 };
 
-/// How a call's data sits in the caches.
+/// A program's nests, compiled for one instruction set.
+struct program_code {
+    nests_view lowered;
+    const loop_code* loops;
+    const product_code* products;     // for each stage
+    const fixed_sweep* fixed_sweeps;  // for each sweep that is one function
+    copy_code copies;
+};
+
+/// How a call's data sits in the caches. These are bits: g++ would read two new bytes as one, and wait for
+/// that.
 struct traffic {
-    bool prefetches = false;  // it is larger than the near ones
-    bool streams = false;     // the results are too large to be worth keeping there
-    bool is_in_place = true;  // some result may be written over an argument
+    bool prefetches : 1 = false;   // it is larger than the near ones
+    bool streams : 1 = false;      // the results are too large to be worth keeping there
+    bool is_in_place : 1 = false;  // some result may be written over an argument
 };
 
 /// What a thread needs to run a stage.
 struct frame : locator {
+    /// An aggregate would be cleared first, which shows in a small call.
+    [[gnu::always_inline]] frame(const locator& at, const program_code& compiled, const index* tile_offsets,
+                                 executor_ref pool, int thread_count, index room, traffic expected)
+        : locator(at),
+          code(compiled),
+          offsets(tile_offsets),
+          workers(pool),
+          threads(thread_count),
+          stack_room(room),
+          memory_use(expected) {}
+
     const program_code& code;
-    const region* regions;
+    const index* offsets;  // of the tile buffers in `scratch`, which a product's panel begins
+    executor_ref workers;
+    int threads;
+    index stack_room;
     traffic memory_use;
+    std::byte* scratch = nullptr;
+    const region* regions = nullptr;  // of the tile buffers, unless the sweep is one tile
     // From one tile of the sweep to the next.
     int next_axis = none;
     index next_step = 0;
-    std::byte* panel = nullptr;  // scratch for a product
-    bool fences_later = false;   // This thread's streamed stores are awaited once, after its last tile.
-    int overwritten = none;      // a buffer that holds a tile which its own stage reads
 
-    int id_of(const stage& s) const { return static_cast<int>(&s - p.stages.begin()); }
-    const stage_code& code_of(const stage& s) const { return code.stages[id_of(s)]; }
-    void copy(int bytes, const block_move& move) const { code.copy[__builtin_ctz(bytes)](move); }
+    std::byte* data_of(int id) const {
+        const int tile = p.tile_under(id);
+        return tile == none ? memories[id].data : scratch + offsets[tile];
+    }
+
+    /// The part of an axis that a tile buffer holds.
+    arc held(int tile, int axis) const {
+        return regions == nullptr ? arc{0, extent(tile, axis)} : regions[p.buffers[tile].slot].along[axis];
+    }
+
+    /// A position as a count from the start of the part that the buffer holds.
+    index slot_of(int id, int axis, index position) const {
+        id = regions == nullptr ? none : p.tile_under(id);
+        if (id == none || axis == p.buffers[id].type.rank) return position;
+        const index slot = position - held(id, axis).start;
+        return slot < 0 ? slot + extent(id, axis) : slot;
+    }
+
+    void copy(int bytes, const block_move& move) const { code.copies.elements[__builtin_ctz(bytes)](move); }
 };
+
+/// Whether a map's stores cannot change what it reads.
+[[gnu::always_inline]] inline bool may_store_twice(const buffer& stored, int id, const traffic& use) {
+    return stored.kind == buffer_kind::result ? !use.is_in_place : stored.home == id;
+}
 
 }  // namespace kiln::KILN_DETAIL

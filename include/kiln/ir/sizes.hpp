@@ -32,32 +32,31 @@ constexpr std::uint64_t hash_of(const size_node& node) {
 }
 
 /// Arithmetic sticks at the limits, so that an overflow ends in an error and never in a plausible size.
-constexpr index size_result(const size_node& node, index a, index b) {
+[[gnu::always_inline]] constexpr index size_result(const size_node& node, index a, index b) {
+    using enum ir::opcode;
     if (node.kind == size_kind::broadcast) return b == 1 ? a : b;
     if (node.kind == size_kind::not_one) return a != 1 ? 1 : 0;
     if (node.kind == size_kind::from_end) return a < 0 ? a + b : a;
-    index result = integer_result(node.op, element::i64, a, b);
     index exact = 0;
-    if (node.op == ir::opcode::add && __builtin_add_overflow(a, b, &exact))
-        result = a < 0 ? INT64_MIN : INT64_MAX;
-    if (node.op == ir::opcode::subtract && __builtin_sub_overflow(a, b, &exact))
-        result = a < 0 ? INT64_MIN : INT64_MAX;
-    if (node.op == ir::opcode::multiply && __builtin_mul_overflow(a, b, &exact))
-        result = (a < 0) != (b < 0) ? INT64_MIN : INT64_MAX;
-    return result;
+    const index stuck = (a < 0) != (node.op == multiply && b < 0) ? INT64_MIN : INT64_MAX;
+    if (node.op == add) return __builtin_add_overflow(a, b, &exact) ? stuck : exact;
+    if (node.op == subtract) return __builtin_sub_overflow(a, b, &exact) ? stuck : exact;
+    if (node.op == multiply) return __builtin_mul_overflow(a, b, &exact) ? stuck : exact;
+    if (node.op == minimum || node.op == maximum) return (a < b) == (node.op == minimum) ? a : b;
+    return node.op == floor_divide ? floor_quotient(a, b) : integer_result(node.op, element::i64, a, b);
 }
 
 /// The sizes of one call.
 struct size_values {
     const index* known = nullptr;
 
-    constexpr index operator()(index size) const {
+    [[gnu::always_inline]] constexpr index operator()(index size) const {
         return size >= lowest_constant ? size : known[size - INT64_MIN];
     }
 };
 
 /// The result of arithmetic on a size that has already overflowed, which is not to come back into range.
-constexpr index stuck_result(ir::opcode op, index a, index b, bool is_a_stuck) {
+[[gnu::noinline]] constexpr index stuck_result(ir::opcode op, index a, index b, bool is_a_stuck) {
     using enum ir::opcode;
     if (op == add || op == subtract) return is_a_stuck ? a : op == add ? b : ~b;
     if (a != 0 && b != 0 && (op == multiply || (op == floor_divide && is_a_stuck)))
@@ -65,24 +64,24 @@ constexpr index stuck_result(ir::opcode op, index a, index b, bool is_a_stuck) {
     return integer_result(op, element::i64, a, b);
 }
 
+/// `value_of` knows the nodes before this one.
+[[gnu::always_inline]] constexpr index evaluate_size(const size_node* nodes, const size_node& node,
+                                                     const index* inputs, size_values value_of) {
+    if (node.kind == size_kind::input) return inputs[node.a];
+    const auto is_stuck = [&](index size, index n) __attribute__((always_inline)) {
+        return !ir::is_constant(size) && nodes[position_of(size)].kind == size_kind::integer &&
+               (n == INT64_MAX || n == INT64_MIN);
+    };
+    const index a = value_of(node.a), b = value_of(node.b);
+    if (node.kind == size_kind::integer && (is_stuck(node.a, a) || is_stuck(node.b, b)))
+        return stuck_result(node.op, a, b, is_stuck(node.a, a));
+    return size_result(node, a, b);
+}
+
 template <class Nodes>
 constexpr size_values evaluate_sizes(const Nodes& nodes, const index* inputs, index* known) {
-    const size_values value_of{known};
-    const auto is_stuck = [&](index size, index n) {
-        return (n == INT64_MAX || n == INT64_MIN) && !ir::is_constant(size) &&
-               nodes[position_of(size)].kind == size_kind::integer;
-    };
-    for (const size_node& node : nodes) {
-        if (node.kind == size_kind::input) {
-            *known++ = inputs[node.a];
-            continue;
-        }
-        const index a = value_of(node.a), b = value_of(node.b);
-        *known++ = node.kind == size_kind::integer && (is_stuck(node.a, a) || is_stuck(node.b, b))
-                       ? stuck_result(node.op, a, b, is_stuck(node.a, a))
-                       : size_result(node, a, b);
-    }
-    return value_of;
+    for (int i = 0; i < nodes.size(); ++i) known[i] = evaluate_size(&nodes[0], nodes[i], inputs, {known});
+    return {known};
 }
 
 constexpr index constant_size(index n) { return n >= lowest_constant ? n : lowest_constant; }

@@ -4,12 +4,13 @@
 #include <span>
 #include <type_traits>
 
-#include "kiln/launch/locate.hpp"
+#include "kiln/launch/array_layout.hpp"
 #include "kiln/ops/param.hpp"
 #include "kiln/ops/tracer.hpp"
 #include "kiln/tensor/foreign_range.hpp"
 #include "kiln/tensor/spec.hpp"
 #include "kiln/tensor/tensor.hpp"
+#include "kiln/util/unrolled.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -72,24 +73,44 @@ template <class T>
 inline constexpr bool is_dense_argument =
     std::is_base_of_v<geometry<typename array_for<T>::shape_type, dense>, array_for<T>>;
 
+/// All of an argument's or an output's type that lowering depends on.
+template <bool IsDense, class Strides>
+struct layout_key {
+    static constexpr array_layout info() {
+        array_layout result{IsDense};
+        for (int axis = 0; axis < Strides::rank(); ++axis) result.strides[axis] = Strides::constants[axis];
+        return result;
+    }
+};
+
+template <class T>
+using layout_for = layout_key<is_dense_argument<T>, decltype(std::declval<array_for<T>>().strides())>;
+
 /// Sets the argument's eight entries of a call's integers.
 template <class T>
-constexpr void read_integers(const T& x, index* integers) {
+[[gnu::always_inline]] constexpr void read_integers(const T& x, index* integers) {
     const auto& array = as_array(x);
     using value_type = typename array_for<T>::value_type;
     if constexpr (key_for<T>::info().is_number && std::is_integral_v<value_type>) {
         const value_type n = *array.data();
         *integers = n > 0 && static_cast<std::uint64_t>(n) > INT64_MAX ? INT64_MAX : static_cast<index>(n);
     }
+
+#pragma GCC unroll 8
     for (const index extent : array.shape().to_array()) *integers++ = extent;
 }
 
 template <class Array>
-void read_memory(const Array& array, memory& m) {
+[[gnu::always_inline]] inline void read_memory(const Array& array, memory& m) {
     using value_type = typename Array::value_type;
-    if (array.data() == nullptr && array.size() > 0) fail("kernel: a tensor is used after it was moved from");
     m.data = reinterpret_cast<std::byte*>(const_cast<value_type*>(array.data()));
+    if (is_rare(m.data == nullptr)) {
+        if (array.size() > 0) fail("kernel: a tensor is used after it was moved from");
+        m.data = reinterpret_cast<std::byte*>(&m);  // Loops step through an empty array, too.
+    }
     index* stride = m.strides;
+
+#pragma GCC unroll 8
     for (const index step : array.strides().to_array())
         *stride++ = step * static_cast<index>(sizeof(value_type));
 }

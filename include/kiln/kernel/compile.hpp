@@ -5,6 +5,7 @@
 
 #include "kiln/kernel/arguments.hpp"
 #include "kiln/kernel/phases.hpp"
+#include "kiln/launch/workspace.hpp"
 #include "kiln/simd/isa.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -18,38 +19,58 @@ constexpr int count_operations(const Lists& m, std::string_view name) {
     return count;
 }
 
-/// Names a program. Templates take this, since the program itself would make very long symbols.
-template <class Simplified, class Isa, std::uint64_t DenseArguments>
-struct program_of {
-    using isa = Isa;
-    template <class Other>
-    using for_isa = program_of<Simplified, Other, DenseArguments>;
-    using with_channel_loops = scheduled<Simplified, Isa, DenseArguments, false>;
+/// Names a schedule. Templates take this, since the schedule itself would make very long symbols.
+template <class Simplified, std::uint64_t DenseArguments>
+struct schedule_of {
+    using with_channel_loops = scheduled<Simplified, DenseArguments, false>;
     static constexpr const auto& module = outcome<Simplified>;
-    static constexpr const auto& lists = outcome<scheduled<Simplified, Isa, DenseArguments>>;
+    static constexpr const auto& lists = outcome<scheduled<Simplified, DenseArguments>>;
 
 private:
     using all = std::remove_cvref_t<decltype(lists)>;
-    // Only these reach the binary, and no instructions.
     template <auto List>
-    static constexpr auto kept = lists.*List;
-    template <auto List>
-    static constexpr auto part() {
-        return list_view{kept<List>.items, kept<List>.count};
-    }
+    static constexpr auto part = view_of_kept<typename scheduled<Simplified, DenseArguments>::last, List>;
 
 public:
-    static constexpr program_view view{
-        part<&all::sizes>(),   part<&all::checks>(), part<&all::types>(),    part<&all::tables>(),
-        part<&all::buffers>(), part<&all::steps>(),  part<&all::operands>(), {},
-        part<&all::stages>(),  part<&all::sweeps>(), part<&all::notes>(),    part<&all::index_checks>(),
-        lists.arguments,       lists.results};
+    static constexpr program_view view{.sizes = part<&all::sizes>,
+                                       .checks = part<&all::checks>,
+                                       .types = part<&all::types>,
+                                       .extents = part<&all::extents>,
+                                       .tables = part<&all::tables>,
+                                       .buffers = part<&all::buffers>,
+                                       .steps = part<&all::steps>,
+                                       .operands = part<&all::operands>,
+                                       .instructions = {},
+                                       .carried = part<&all::carried>,
+                                       .stages = part<&all::stages>,
+                                       .sweeps = part<&all::sweeps>,
+                                       .notes = part<&all::notes>,
+                                       .index_checks = part<&all::index_checks>,
+                                       .arguments = lists.arguments,
+                                       .results = lists.results,
+                                       .modest_extent = lists.modest_extent};
+    static constexpr program_room room = room_of(view);
+    static constexpr tiling_rules tiling = tiling_rules_of(view);
+    static constexpr bool packs = can_share_workspace(view);
+    static constexpr int most_tile_buffers = [] {
+        int most = 0;
+        for (const sweep& w : view.sweeps) most = static_cast<int>(greater_of(most, w.tile_buffers));
+        return most;
+    }();
+};
+
+/// A schedule with the layouts of a call's arguments and outputs, which are the rest of a kernel's key.
+template <class Schedule, class... Layouts>
+struct program_of : Schedule {
+    static constexpr array_layout layouts[] = {Layouts::info()...};
+    template <class Isa>
+    using lowered = lowered_for<program_of, Isa>;
 };
 
 template <class Body, class... Args>
 using simplified_for = simplified<Body, key_for<Args>...>;
 
-/// Denseness matters only to `reshape`, so other kernels keep one program for all strides.
+/// Denseness matters only to `reshape`, so other kernels keep one schedule for all strides.
 template <class Simplified, class... Args>
 constexpr std::uint64_t dense_arguments() {
     if (count_operations(outcome<Simplified>, "reshape") == 0) return 0;
@@ -60,8 +81,8 @@ constexpr std::uint64_t dense_arguments() {
 }
 
 template <class Body, class... Args>
-using program_for = program_of<simplified_for<Body, Args...>, simd::native,
-                               dense_arguments<simplified_for<Body, Args...>, Args...>()>;
+using schedule_for =
+    schedule_of<simplified_for<Body, Args...>, dense_arguments<simplified_for<Body, Args...>, Args...>()>;
 
 template <class Program, int Result>
 struct result_of {
@@ -74,5 +95,22 @@ struct result_of {
     using shape_type = decltype(shape_from(std::make_integer_sequence<int, traced_type.rank>{}));
     using type = tensor<type_of<traced_type.element>, shape_type>;
 };
+
+template <class Schedule, class Arguments, class Results, class... Outputs>
+struct program_into;
+
+template <class Schedule, class... Args, int... I, class... Outputs>
+struct program_into<Schedule, std::tuple<Args...>, std::integer_sequence<int, I...>, Outputs...> {
+    using type = std::conditional_t<
+        sizeof...(Outputs) == 0,
+        program_of<Schedule, layout_for<Args>..., layout_for<typename result_of<Schedule, I>::type>...>,
+        program_of<Schedule, layout_for<Args>..., layout_for<Outputs>...>>;
+};
+
+/// `Arguments` is a tuple of their types. Without `Outputs`, the results are new tensors.
+template <class Schedule, class Arguments, class... Outputs>
+using program_for =
+    typename program_into<Schedule, Arguments, std::make_integer_sequence<int, Schedule::lists.results>,
+                          Outputs...>::type;
 
 }  // namespace kiln::KILN_DETAIL

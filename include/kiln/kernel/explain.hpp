@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "kiln/cpu/lower/print_nests.hpp"
 #include "kiln/ir/print.hpp"
 #include "kiln/launch/workspace.hpp"
 #include "kiln/schedule/reuse_buffers.hpp"
@@ -15,12 +16,19 @@ struct result_plan {
     bool has_output = false, is_redirected = false;
 };
 
+/// The arrays of a `workspace_layout` that is laid out.
+struct laid_out {
+    const index *offsets, *bytes;
+    const index* capacities;  // of each axis of each tile buffer
+    const sweep_layout* sweeps;
+};
+
 class plan_printer {
 public:
-    /// `tables` is laid out. `donated` has a flag for each argument.
-    plan_printer(const locator& at, const workspace_tables& tables, const result_plan* results,
-                 const bool* donated)
-        : at_(at), p_(at.p), tables_(tables), results_(results), donated_(donated) {}
+    ///  `donated` has a flag for each argument.
+    plan_printer(const locator& at, const nests_view& made, const laid_out& layout,
+                 const result_plan* results, const bool* donated)
+        : at_(at), p_(at.p), made_(made), layout_(layout), results_(results), donated_(donated) {}
 
     std::string explain(ir::function f, std::size_t workspace_bytes) {
         write_function(out_, f);
@@ -41,10 +49,10 @@ public:
         for (int i = 0; i < p_.sweeps.size(); ++i) {
             const sweep& w = p_.sweeps[i];
             out_ << "  subgraph cluster_" << i << " {\n    fontname=Helvetica;\n    label=\"sweep " << i;
-            write_tiles(w);
+            write_tiles(i);
             out_ << "\";\n";
             for (int s = w.first_stage; s < w.first_stage + w.stages; ++s)
-                out_ << "    s" << s << " [label=\"" << name_of(p_.stages[s]) << "\"];\n";
+                write_name(out_ << "    s" << s << " [label=\"", p_, p_.stages[s]) << "\"];\n";
             for (int id = 0; id < p_.buffers.size(); ++id)
                 if (p_.buffers[id].kind == buffer_kind::tile && p_.buffers[id].sweep == i)
                     out_ << "    b" << id << ";\n";
@@ -65,14 +73,6 @@ public:
     }
 
 private:
-    static const char* name_of(const stage& s) {
-        if (s.kind == stage_kind::scan) return "cumsum";
-        if (s.is_product) return "product";
-        if (s.kind != stage_kind::map)
-            return ir::name_of(s.kind == stage_kind::count ? ir::opcode::arange : s.reduction);
-        return s.is_copy ? "copy" : s.is_stencil ? "stencil" : "map";
-    }
-
     bool is_shown(int id) const {
         const buffer_kind kind = p_.buffers[id].kind;
         return kind == buffer_kind::input || (kind >= buffer_kind::whole && kind <= buffer_kind::result);
@@ -90,8 +90,10 @@ private:
         write_shape(out, p_.buffers[id].type, at_.size);
     }
 
-    void write_tiles(const sweep& w) {
-        const tile_grid grid(at_, w);
+    void write_tiles(int i) {
+        if (layout_.sweeps[i].tasks == 0) return;
+        const sweep& w = p_.sweeps[i];
+        const tile_grid grid(at_, w, layout_.sweeps[i].tile);
         if (grid.total == 1) return;
         ir::type tile = w.domain;
         for (int axis = 0; axis < tile.rank; ++axis) tile.extents[axis] = grid.tile[axis];
@@ -101,18 +103,18 @@ private:
     void write_sweep(int i) {
         const sweep& w = p_.sweeps[i];
         write_shape(out_ << "sweep " << i << " over ", w.domain, at_.size);
-        write_tiles(w);
+        write_tiles(i);
         if (w.only_for_check != none) out_ << ", to check indices";
         if (p_.skips(i, at_.size)) out_ << ", skipped at these extents";
         out_ << (w.is_counted ? ":\n" : ", too small to count:\n");
         for (int k = 0; k < w.stages; ++k) {
             const stage& s = p_.stages[w.first_stage + k];
-            out_ << "  " << name_of(s);
+            write_name(out_ << "  ", p_, s);
             for (const int id : buffers_of(s, false)) out_ << " %" << p_.buffers[id].value;
             out_ << " ->";
             for (const int id : buffers_of(s, true)) out_ << " %" << p_.buffers[id].value;
-            if (s.wide.rows > 1) out_ << ", " << s.wide.rows << " rows at once";
             out_ << '\n';
+            write_nests(out_, p_, made_, w.first_stage + k);
         }
     }
 
@@ -120,15 +122,11 @@ private:
         const buffer& b = p_.buffers[id];
         if (b.kind == buffer_kind::input) return write_argument(out, id);
         if (b.kind == buffer_kind::result) return write_result(out, results_[b.source]);
-        if (b.kind == buffer_kind::tile) {
-            out << "a tile in each thread's scratch, reused by the next tile";
-            return;
-        }
+        if (b.kind == buffer_kind::tile) return write_tile(out, id);
         if (b.home != id)
             out << "reuses the storage of %" << p_.buffers[b.home].value;
         else
-            out << "a new buffer of " << tables_.lifetimes[id].bytes << " bytes at offset "
-                << tables_.offsets[id];
+            out << "a new buffer of " << layout_.bytes[id] << " bytes at offset " << layout_.offsets[id];
         constexpr const char* verdicts[] = {"is dead",
                                             "cannot be reused: it is the caller's",
                                             "cannot be reused: its type differs",
@@ -139,6 +137,16 @@ private:
             if (note.result == id)
                 out << "; %" << p_.buffers[note.operand].value << ' '
                     << verdicts[static_cast<int>(note.verdict)];
+    }
+
+    void write_tile(text& out, int id) const {
+        const buffer& b = p_.buffers[id];
+        ir::type held = b.type;
+        for (int axis = 0; axis < held.rank; ++axis)
+            held.extents[axis] = layout_.capacities[b.home * max_rank + axis];
+        write_shape(out << "a tile of ", held, {});
+        out << ", " << layout_.bytes[b.home] << " bytes in each thread's scratch, reused by the next tile";
+        if (b.home != id) out << "; it overwrites %" << p_.buffers[b.home].value;
     }
 
     void write_argument(text& out, int k) const {
@@ -162,9 +170,10 @@ private:
                                       : "a result, in a new tensor or an output");
     }
 
-    const locator& at_;
+    locator at_;
     const program_view& p_;
-    workspace_tables tables_;
+    const nests_view& made_;
+    laid_out layout_;
     const result_plan* results_;
     const bool* donated_;
     text out_;

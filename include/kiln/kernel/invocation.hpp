@@ -1,78 +1,99 @@
-// The typed side of a call: it reads the arguments and makes the results. The rest is in launch/overlap.hpp.
+// The typed side of a call: it reads the arguments and makes the results. The rest is in launch/ and cpu/.
 #pragma once
 
 #include <array>
 #include <tuple>
 
+#include "kiln/cpu/nest/compiled.hpp"
+#include "kiln/cpu/run_program.hpp"
 #include "kiln/kernel/compile.hpp"
-#include "kiln/launch/overlap.hpp"
+#include "kiln/simd/dispatch.hpp"
+#include "kiln/tensor/storage.hpp"
 
 namespace kiln::KILN_DETAIL {
 
-/// A program for one instruction set. Those for the others differ only in their stages' loops.
-struct executable {
-    const program_view& program;
-    const program_code& code;
+struct call_options {
+    executor_ref workers;
+    std::span<std::byte> workspace;
+    bool has_workspace = false;
 };
 
 template <class... Args>
-constexpr std::array<index, max_rank * sizeof...(Args)> integers_of(const Args&... given) {
+[[gnu::always_inline]] constexpr std::array<index, max_rank * sizeof...(Args)> integers_of(
+    const Args&... given) {
     std::array<index, max_rank * sizeof...(Args)> integers{};
     int k = 0;
     (read_integers(given, integers.data() + max_rank * k++), ...);
     return integers;
 }
 
+template <class Program, class... Args>
+[[gnu::always_inline]] inline void read_arguments(launch<Program>& call, const Args&... given) {
+    memory* m = call.memories;
+    (read_memory(as_array(given), *m++), ...);
+}
+
+template <class Program, class... Outputs>
+[[gnu::always_inline]] inline void read_outputs(launch<Program>& call,
+                                                const std::tuple<Outputs...>& outputs) {
+    [&]<int... I>(std::integer_sequence<int, I...>) KILN_FOLDED {
+        ((read_memory(std::get<I>(outputs), call.output(I)),
+          call.check_shape(I, std::get<I>(outputs).shape().to_array())),
+         ...);
+    }(std::make_integer_sequence<int, sizeof...(Outputs)>{});
+    call.find_overlap();
+}
+
+/// Gives each result the least used donated argument that it can be written over, or none. `donated` has a
+/// flag for each argument.
 template <class Program>
-inline constexpr driver_parts parts_of_program = parts_for(Program::view);
+[[gnu::noinline]] std::array<int, Program::room.results> choose_donors(
+    launch<Program>& call, std::array<bool, Program::room.arguments> donated) {
+    std::array<int, Program::room.results> donors{};
+    for (int i = 0; i < Program::room.results; ++i) {
+        donors[i] = call.choose_donor(i, donated.data());
+        // One tensor may have been passed twice.
+        for (int k = 0; k < Program::room.arguments && donors[i] != none; ++k)
+            if (call.memories[k].data == call.output(i).data) donated[k] = false;
+    }
+    return donors;
+}
 
-/// A call's fixed-size state.
+/// `workspace` starts a line.
+template <class Program, int... Sweep>
+[[gnu::always_inline]] inline void run_sweeps(launch<Program>& call, executor_ref workers, int threads,
+                                              std::byte* workspace, index stack_room,
+                                              std::integer_sequence<int, Sweep...>) {
+    const program_code& code =
+        *with_best_isa([]<class Isa>(Isa) { return &compiled<Program, Isa>::tables::code; });
+    call.bind(workspace);
+    frame f{call.at(), code, call.layout.offsets, workers, threads, stack_room, expected_traffic(call)};
+    (void)each_of{(run_sweep(call, f, workspace, Sweep,
+                             [](const frame& own, const sweep_layout& layout)
+                                 KILN_FOLDED { sweep_nest<Program, Sweep>::run(own, layout); }),
+                   char{})...};
+    copy_stand_ins(call);
+}
+
+/// Finds memory for the workspace, and runs the sweeps. The launch has its arguments and outputs.
 template <class Program>
-class invocation {
-public:
-    static constexpr int arguments = Program::lists.arguments;
-    static constexpr int results = Program::lists.results;
-
-    /// Checks the sizes. It reads no memory but that of numbers.
-    template <class... Args>
-    constexpr explicit invocation(const program_view& p, const Args&... given)
-        : call(p, integers_of(given...).data(), known, arrays.tables(), parts_of_program<Program>) {}
-    invocation(const invocation&) = delete;
-    invocation& operator=(const invocation&) = delete;
-    constexpr ~invocation() = default;
-
-    template <class... Args>
-    void read_arguments(const Args&... given) {
-        memory* m = arrays.memories;
-        (read_memory(as_array(given), *m++), ...);
-    }
-
-    template <class... Outputs>
-    void read_outputs(const Outputs&... outputs) {
-        int i = 0;
-        ((read_memory(outputs, output(i)), call.check_output(i, outputs.shape().to_array()), ++i), ...);
-        call.redirect_overlapping_results();
-    }
-
-    /// Gives each result the least used donated argument that it can be written over, or none. `donated` has
-    /// a flag for each argument.
-    std::array<int, results> choose_donors(std::array<bool, arguments> donated) {
-        std::array<int, results> donors{};
-        for (int i = 0; i < results; ++i) {
-            donors[i] = call.choose_donor(i, donated.data());
-            // One tensor may have been passed twice.
-            for (int k = 0; k < arguments && donors[i] != none; ++k)
-                if (arrays.memories[k].data == output(i).data) donated[k] = false;
-        }
-        return donors;
-    }
-
-    memory& output(int result) { return arrays.memories[Program::view.output_buffer(result)]; }
-
-    index known[Program::lists.sizes.size() + 1];
-    workspace_arrays<Program::lists.buffers.size(), Program::lists.sweeps.size()> arrays;
-    program_call call;
-};
+[[gnu::always_inline]] inline void run_launch(launch<Program>& call, const call_options& options) {
+    constexpr index room = copies_of<Program>.stack_room();
+    const int threads = options.workers.concurrency();
+    const auto bytes = static_cast<index>(call.lay_out(threads));
+    std::byte* workspace = options.workspace.data();
+    storage heap;
+    index on_stack = 0;
+    if (options.has_workspace)
+        call.check_workspace(options.workspace, bytes);
+    else if (bytes > room - least_stack_room)
+        heap = storage(bytes), workspace = heap.data();
+    else if (bytes > 0)
+        workspace = static_cast<std::byte*>(__builtin_alloca(on_stack = bytes));
+    if (bytes == 0) workspace = reinterpret_cast<std::byte*>(&call);  // Empty buffers need some address.
+    run_sweeps(call, options.workers, threads, aligned_start(workspace), room - on_stack,
+               std::make_integer_sequence<int, Program::room.sweeps>{});
+}
 
 /// Stops at the first output that is wrong, so that there is one error.
 template <class Program, int Result, class Output, class... Others>
@@ -98,48 +119,51 @@ constexpr bool can_hold() {
 template <class Program, class... Outputs>
 constexpr bool can_hold_all() {
     constexpr bool has_count = sizeof...(Outputs) == Program::lists.results;
-    static_assert(has_count, "kiln: into: give one output for each result");
+    static_assert(has_count || sizeof...(Outputs) == 0, "kiln: into: give one output for each result");
     if constexpr (has_count) return can_hold<Program, 0, Outputs...>();
-    return false;
+    return sizeof...(Outputs) == 0;
 }
 
-/// The options and the outputs are copies, so that a caller that takes the short way need not build them.
 template <class Program, class... Outputs, class... Args>
-[[gnu::noinline]] void run_into(const executable& chosen, const call_options options,
-                                const std::tuple<Outputs...> outputs, const Args&... given) {
-    invocation<Program> state(chosen.program, given...);
-    state.read_arguments(given...);
-    std::apply([&](const auto&... each) { state.read_outputs(each...); }, outputs);
-    state.call.run(chosen.code, options);
+KILN_LAUNCHER void run_into(const call_options& options, const std::tuple<Outputs...>& outputs,
+                            const Args&... given) {
+    launch<Program> call(integers_of(given...).data());
+    read_arguments(call, given...);
+    read_outputs(call, outputs);
+    run_launch(call, options);
 }
 
 template <class Program, int Result>
-auto adopt_result(const program_call& call, storage& bytes) {
+auto adopt_result(size_values size, storage& bytes) {
     using result = result_of<Program, Result>;
     std::array<index, result::traced_type.rank> extents{};
-    call.shape_of(Program::view.output_buffer(Result), extents.data());
+    for (std::size_t axis = 0; axis < extents.size(); ++axis)
+        extents[axis] = size(result::traced_type.extents[axis]);
     return adopt<typename result::type>(std::move(bytes), result::shape_type::from_array(extents));
 }
 
 /// Donors keep their storage until the call has succeeded, so an error loses nothing.
 template <class Program, bool AsTuple, class... Args>
-auto run_to_new_tensors(const executable& chosen, const call_options& options, Args&&... given) {
-    invocation<Program> state(chosen.program, given...);
-    state.read_arguments(given...);
-    const auto donors = state.choose_donors({is_donated<Args>...});
-    storage bytes[state.results];
-    for (int i = 0; i < state.results; ++i) {
-        if (donors[i] != none) continue;
-        bytes[i] =
-            storage(lay_out_densely(state.call.sizes(), Program::view.output_buffer(i), state.output(i)));
-        state.output(i).data = bytes[i].data();
-    }
-    state.call.run(chosen.code, options);
-
+KILN_LAUNCHER auto run_to_new_tensors(const call_options& options, Args&&... given) {
+    constexpr int results = Program::room.results;
+    launch<Program> call(integers_of(given...).data());
+    read_arguments(call, given...);
+    std::array<int, results> donors;
+    donors.fill(none);
+    if constexpr ((is_donated<Args> || ...)) donors = choose_donors(call, {is_donated<Args>...});
+    storage bytes[results];
+    for_each_below<results>(results, [&](int i) KILN_FOLDED {
+        if (donors[i] != none) return;
+        const ir::type& t = Program::view.buffers[Program::view.output_buffer(i)].type;
+        bytes[i] = storage(lay_out_densely(t, call.sizes(), call.output(i)));
+        call.output(i).data =
+            bytes[i].data() == nullptr ? reinterpret_cast<std::byte*>(&call) : bytes[i].data();
+    });
+    run_launch(call, options);
     int k = 0;
     const auto give = [&]<class Arg>(Arg&& argument) {
         if constexpr (is_donated<Arg>)
-            for (int i = 0; i < state.results; ++i)
+            for (int i = 0; i < results; ++i)
                 if (donors[i] == k)
                     bytes[i] = take_storage(
                         std::forward<Arg>(argument));  // NOLINT(bugprone-use-after-move): one result at most
@@ -149,9 +173,9 @@ auto run_to_new_tensors(const executable& chosen, const call_options& options, A
     return [&]<int... I>(std::integer_sequence<int, I...>) {
         if constexpr (AsTuple)
             return std::tuple<typename result_of<Program, I>::type...>(
-                adopt_result<Program, I>(state.call, bytes[I])...);
+                adopt_result<Program, I>(call.sizes(), bytes[I])...);
         else
-            return adopt_result<Program, 0>(state.call, bytes[0]);
+            return adopt_result<Program, 0>(call.sizes(), bytes[0]);
     }(std::make_integer_sequence<int, Program::lists.results>{});
 }
 

@@ -3,11 +3,8 @@
 #include <span>
 #include <tuple>
 
-#include "kiln/cpu/nest/compiled.hpp"
-#include "kiln/kernel/flat_product.hpp"
 #include "kiln/kernel/plan.hpp"
 #include "kiln/kernel/refusal.hpp"
-#include "kiln/simd/dispatch.hpp"
 #include "kiln/simd/float_mode.hpp"
 
 namespace kiln {
@@ -16,14 +13,6 @@ namespace KILN_DETAIL {
 template <class T>
 concept is_output =
     is_view<T> || (is_argument<T> && !is_spec<T> && (std::is_lvalue_reference_v<T> || lasting_range<T>));
-
-template <class Program>
-executable best_executable() {
-    return with_best_isa([]<class Isa>(Isa) {
-        using chosen = typename Program::template for_isa<Isa>;
-        return executable{chosen::view, compiled<chosen>::code};
-    });
-}
 
 /// A kernel with the options of a call. Each option gives a new one.
 template <class Body, class... Outputs>
@@ -75,23 +64,12 @@ public:
             refuse_call<Body, Args...>();
             return no_results<Body>();
         } else if constexpr (sizeof...(Outputs) == 0) {
-            using program = program_for<Body, Args...>;
-            return run_to_new_tensors<program, returns_tuple<Body>>(best_executable<program>(), options_,
+            using program = program_for<schedule_for<Body, Args...>, std::tuple<Args...>>;
+            return run_to_new_tensors<program, returns_tuple<Body>>(options_,
                                                                     std::forward<Args>(arguments)...);
-        } else if constexpr (can_hold_all<program_for<Body, Args...>, Outputs...>()) {
-            using program = program_for<Body, Args...>;
-            if constexpr (is_flat(program::lists))
-                if (try_flat_call<program>(outputs_, std::make_integer_sequence<int, sizeof...(Outputs)>{},
-                                           arguments...))
-                    return;
-            // A workspace that is too small for the plan is an error, even if this way needs none.
-            if constexpr (is_flat_product(program::lists))
-                if (!options_.has_workspace &&
-                    try_flat_product<program>(std::get<0>(outputs_),
-                                              std::make_integer_sequence<int, sizeof...(Args)>{},
-                                              arguments...))
-                    return;
-            run_into<program>(best_executable<program>(), options_, outputs_, arguments...);
+        } else if constexpr (can_hold_all<schedule_for<Body, Args...>, Outputs...>()) {
+            using program = program_for<schedule_for<Body, Args...>, std::tuple<Args...>, Outputs...>;
+            run_into<program>(options_, outputs_, arguments...);
         }
     }
 
@@ -102,9 +80,12 @@ public:
             refuse_call<Body, Args...>();
             return no_plan{};
         } else {
-            using program = program_for<Body, Args...>;
-            if constexpr (sizeof...(Outputs) > 0) can_hold_all<program, Outputs...>();
-            return call_plan<program>(options_, outputs_, std::forward<Args>(arguments)...);
+            using schedule = schedule_for<Body, Args...>;
+            if constexpr (can_hold_all<schedule, Outputs...>())
+                return call_plan<program_for<schedule, std::tuple<Args...>, Outputs...>>(
+                    options_, outputs_, std::forward<Args>(arguments)...);
+            else
+                return no_plan{};
         }
     }
 

@@ -1,9 +1,10 @@
 // Runs the passes inside the C++ compiler. Each phase is a constant of its own, and so has the compiler's
-// whole budget of steps. A small kernel has three phases, and a large one as many as it needs.
+// whole budget of steps. A small kernel has four phases, and a large one as many as it needs.
 #pragma once
 
 #include <type_traits>
 
+#include "kiln/cpu/lower/lower.hpp"
 #include "kiln/ops/trace.hpp"
 #include "kiln/passes/simplify.hpp"
 #include "kiln/schedule/schedule.hpp"
@@ -125,7 +126,7 @@ struct scheduling_parts {
 };
 
 /// `Before` is a phase, or for the first a `simplified`.
-template <class Before, class Isa, std::uint64_t DenseArguments, bool UnrollsPixels>
+template <class Before, std::uint64_t DenseArguments, bool UnrollsPixels>
 struct scheduling_phase {
     template <int Room>
     static constexpr auto run() {
@@ -138,21 +139,68 @@ struct scheduling_phase {
             thaw<program_lists>(parts.made, frozen_by<Before>.made);
             thaw<draft_lists>(parts.drafted, frozen_by<Before>.drafted);
         }
-        resume_scheduling(m.entry(),
-                          {.machine = {Isa::bytes, Isa::registers},
-                           .dense_arguments = DenseArguments,
-                           .unrolls_pixels = UnrollsPixels},
+        resume_scheduling(m.entry(), {.dense_arguments = DenseArguments, .unrolls_pixels = UnrollsPixels},
                           parts.made, parts.drafted);
         return freeze<Room, scheduling>(parts);
     }
 };
 
-template <class Simplified, class Isa, std::uint64_t DenseArguments, bool UnrollsPixels = true>
+template <class Simplified, std::uint64_t DenseArguments, bool UnrollsPixels = true>
 struct scheduled {
     template <class Before>
-    using phase = scheduling_phase<Before, Isa, DenseArguments, UnrollsPixels>;
+    using phase = scheduling_phase<Before, DenseArguments, UnrollsPixels>;
     using last = std::remove_pointer_t<decltype(last_phase<phase, phase<Simplified>>())>;
     static constexpr const auto& lists = frozen_by<last>.made;
+};
+
+/// A copy of one list of what a phase has made. Only such copies reach the binary, and no instructions.
+template <class Phase, auto List>
+inline constexpr auto kept_list = frozen_by<Phase>.made.*List;
+template <class Phase, auto List>
+inline constexpr list_view view_of_kept{kept_list<Phase, List>.items, kept_list<Phase, List>.count};
+
+template <class Lists>
+struct lowering_state {
+    nest_lists<Lists> made;
+    progress at = {};
+
+    template <class Other, class F>
+    constexpr void pair_lists(const Other& o, F f) {
+        made.pair_lists(o.made, f);
+        at = o.at;
+    }
+};
+
+/// `Before` is a phase, or void for the first.
+template <class Before, class Program, class Isa>
+struct lowering_phase {
+    template <int Room>
+    static constexpr auto run() {
+        lowering_state<growing_lists> state;
+        if constexpr (!std::is_void_v<Before>) thaw<nest_lists>(state.made, frozen_by<Before>.made);
+        const program_view p = view_lists(Program::lists);
+        state.at.is_done =
+            lowering{{p, Program::layouts}, {Isa::bytes, Isa::registers}, state.made, budget()}.resume();
+        return freeze<Room, lowering_state>(state);
+    }
+};
+
+template <class Program, class Isa>
+struct lowered_for {
+    using isa = Isa;
+    template <class Before>
+    using phase = lowering_phase<Before, Program, Isa>;
+    using last = std::remove_pointer_t<decltype(last_phase<phase, phase<void>>())>;
+    static constexpr const auto& lists = frozen_by<last>.made;
+
+private:
+    using all = std::remove_cvref_t<decltype(lists)>;
+    template <auto List>
+    static constexpr auto part = view_of_kept<last, List>;
+
+public:
+    static constexpr nests_view view{
+        part<&all::stages>, part<&all::nests>, part<&all::loops>, part<&all::operands>, {}, {}};
 };
 
 }  // namespace kiln::KILN_DETAIL

@@ -18,17 +18,16 @@ public:
         : donated_{(is_donated<Args> && sizeof...(Outputs) == 0)...},
           workers_(options.workers.concurrency()),
           integers_(integers_of(given...)) {
-        invocation<Program> state(Program::view, given...);
+        launch<Program> call(integers_.data());
         if constexpr (!(is_spec<Args> || ...) && (sizeof...(Outputs) > 0 || (is_donated<Args> || ...))) {
-            state.read_arguments(given...);
-            if constexpr (sizeof...(Outputs) > 0)
-                std::apply([&](const auto&... each) { state.read_outputs(each...); }, outputs);
-            const auto donors = state.choose_donors(donated_);
-            for (int i = 0; i < state.results; ++i)
-                results_[i] = {donors[i], sizeof...(Outputs) > 0, state.arrays.redirected[i]};
+            read_arguments(call, given...);
+            if constexpr (sizeof...(Outputs) > 0) read_outputs(call, outputs);
+            const auto donors = choose_donors(call, donated_);
+            for (int i = 0; i < Program::room.results; ++i)
+                results_[i] = {donors[i], sizeof...(Outputs) > 0, call.redirected[i]};
         }
-        bytes_ = state.call.lay_out(workers_);
-        for (int i = 0; i < Program::lists.sizes.size(); ++i) known_[i] = state.known[i];
+        bytes_ = call.lay_out(workers_);
+        for (int i = 0; i < Program::room.sizes; ++i) known_[i] = call.sizes().known[i];
     }
 
     /// Trips over whole tensors. One that only prepares a scalar, or a vector for an image, is not counted.
@@ -92,11 +91,15 @@ private:
 
     template <class Print>
     std::string print(Print with) const {
-        decltype(invocation<Program>::arrays) arrays;
-        for (int i = 0; i < Program::lists.results; ++i) arrays.redirected[i] = results_[i].is_redirected;
-        const locator at{Program::view, {known_}, nullptr, &parts_of_program<Program>};
-        lay_out_workspace(at, workers_, arrays.tables());
-        return with(plan_printer(at, arrays.tables(), results_, donated_.data()));
+        launch<Program> call(integers_.data());
+        for (int i = 0; i < Program::room.results; ++i) call.redirected[i] = results_[i].is_redirected;
+        list<index> capacities(Program::room.buffers * max_rank);
+        call.lay_out(workers_, capacities.data());
+        const nests_view& made =
+            *with_best_isa([]<class Isa>(Isa) { return &Program::template lowered<Isa>::view; });
+        return with(plan_printer(
+            call.at(), made, {call.layout.offsets, call.layout.bytes, capacities.data(), call.layout.sweeps},
+            results_, donated_.data()));
     }
 
     index known_[Program::lists.sizes.size() + 1] = {};

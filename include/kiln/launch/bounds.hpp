@@ -60,12 +60,10 @@ struct tile_grid {
     int rank;
     index extents[max_rank] = {}, tile[max_rank] = {}, counts[max_rank] = {};
     index total = 1;
-    bool is_whole = false;  // every stage is computed in full, so there is nothing to infer
 
-    constexpr tile_grid(const locator& at, const sweep& w) : rank(w.domain.rank) {
-        is_whole = choose_tile(at, w, tile);
+    constexpr tile_grid(const locator& at, const sweep& w, const index* shape) : rank(w.domain.rank) {
         for (int axis = 0; axis < rank; ++axis) {
-            extents[axis] = at.size(w.domain.extents[axis]);
+            extents[axis] = at.size(w.domain.extents[axis]), tile[axis] = shape[axis];
             counts[axis] = tile[axis] >= extents[axis] ? 1 : parts_of(extents[axis], tile[axis]);
             total *= counts[axis];
         }
@@ -77,7 +75,7 @@ struct tile_grid {
     }
 
     constexpr box operator[](index number) const {
-        box b{rank};
+        box b{rank, {}, {}};
         for (int axis = rank - 1; axis >= 0; --axis) {
             const index outer = number < counts[axis] ? 0 : number / counts[axis];
             place(b, axis, number - outer * counts[axis]);
@@ -95,15 +93,15 @@ constexpr void for_each_tile_buffer(const program_view& p, const sweep& w, F f) 
 /// Each axis is inferred apart from the others, so the largest need is found without visiting every tile.
 class bounds_inference {
 public:
-    /// `regions` has an entry for each buffer.
-    constexpr bounds_inference(const locator& at, const sweep& w, region* regions)
-        : at_(at), p_(at.p), sweep_(w), regions_(regions) {}
+    /// `regions` has an entry for each tile buffer.
+    constexpr bounds_inference(const locator& at, const sweep& w, const tiling_rules& rules, region* regions)
+        : at_(at), p_(at.p), sweep_(w), rules_(rules), regions_(regions) {}
 
     /// `tile` must outlive the calls of `bounds_of`.
     constexpr void infer(const box& tile) {
         tile_ = &tile;
         for_each_tile_buffer(p_, sweep_, [&](int id) {
-            for (int axis = 0; axis < p_.buffers[id].type.rank; ++axis) regions_[id].along[axis] = {0, 0};
+            for (int axis = 0; axis < p_.buffers[id].type.rank; ++axis) need_of(id, axis) = {0, 0};
         });
         for (int i = sweep_.stages - 1; i >= 0; --i) {
             const stage& s = p_.stages[sweep_.first_stage + i];
@@ -125,10 +123,11 @@ public:
         const buffer& b = p_.buffers[store.buffer];
         for (int axis = 0; axis < b.type.rank; ++axis) {
             const coordinate& c = store.at[axis];
-            if (c.axis == none) continue;
+            if (c.axis == none || has_axis(s.reduced, c.axis)) continue;
             const bool is_tile = b.kind == buffer_kind::tile;
+            const int root = s.follows[c.axis];
             const arc need =
-                is_tile ? regions_[store.buffer].along[axis] : arc{tile_->start[axis], tile_->extent[axis]};
+                is_tile ? need_of(store.buffer, axis) : arc{tile_->start[root], tile_->extent[root]};
             const index n = is_tile ? at_.extent(store.buffer, axis) : endless;
             const index stop = need.start + need.length;
             // Only a piece of a `concat` has a chain, which is one step to its start.
@@ -142,16 +141,23 @@ public:
     }
 
 private:
+    constexpr arc& need_of(int id, int axis) const { return regions_[p_.buffers[id].slot].along[axis]; }
+
+    /// A stage computes all that it stores over one box.
     constexpr void unite_siblings(const stage& s) {
-        const int first = p_.operand(s, s.loads).buffer;
-        if (p_.buffers[first].kind != buffer_kind::tile) return;
-        for (int k = s.loads + 1; k < s.operands(); ++k)
-            for (int axis = 0; axis < s.loop.rank; ++axis)
-                regions_[first].along[axis].cover(regions_[p_.operand(s, k).buffer].along[axis],
-                                                  at_.extent(first, axis));
-        for (int k = s.loads + 1; k < s.operands(); ++k)
-            for (int axis = 0; axis < s.loop.rank; ++axis)
-                regions_[p_.operand(s, k).buffer].along[axis] = regions_[first].along[axis];
+        if (s.operands() == s.loads + 1 || p_.tile_under(p_.operand(s, s.loads).buffer) == none) return;
+        arc all[max_rank] = {};
+        for (const bool shares : {false, true})
+            for (int k = s.loads; k < s.operands(); ++k)
+                for (int axis = 0; axis < max_rank; ++axis) {
+                    const stage_operand& o = p_.operand(s, k);
+                    const int along = o.at[axis].axis;
+                    if (along == none) continue;
+                    if (shares)
+                        need_of(o.buffer, axis) = all[along];
+                    else
+                        all[along].cover(need_of(o.buffer, axis), at_.extent(o.buffer, axis));
+                }
     }
 
     constexpr void add_need(const stage& s, const stage_operand& load, const stage_bounds& bounds) {
@@ -161,7 +167,7 @@ private:
         for (int axis = 0; axis < b.type.rank; ++axis) {
             const coordinate& c = load.at[axis];
             const index n = at_.size(b.type.extents[axis]);
-            arc& need = regions_[id].along[axis];
+            arc& need = need_of(id, axis);
             const int root = c.axis == none ? none : s.follows[c.axis];
             if (!has_axis(b.tiled, axis) || !has_axis(sweep_.tileable, root)) {
                 need = {0, n};
@@ -174,7 +180,7 @@ private:
                 if (c.chain == none)
                     need.cover_clamped(part.start + c.offset, part.stop + span - 1 + c.offset, n);
                 else
-                    at_.parts->cover_positions(at_, c, {part.start, part.stop + span}, n, need);
+                    rules_.cover_positions(at_, c, {part.start, part.stop + span}, n, need);
             }
         }
     }
@@ -182,6 +188,7 @@ private:
     const locator& at_;
     const program_view& p_;
     const sweep& sweep_;
+    const tiling_rules& rules_;
     region* regions_;
     const box* tile_ = nullptr;
 };

@@ -3,7 +3,8 @@
 
 #include <cstddef>
 
-#include "kiln/emit/driver_parts.hpp"
+#include "kiln/schedule/program.hpp"
+#include "kiln/window/box.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -63,14 +64,34 @@ struct run {
     return {quotient, 0, r.length};
 }
 
+struct index_table {
+    const std::byte* data;
+    index stride, count;
+
+    index inside(index i) const {
+        index found = 0;
+        __builtin_memcpy(&found, data + i * stride, sizeof(found));
+        return found;
+    }
+    /// An index is clamped later; this keeps the arithmetic until then from overflowing.
+    index operator()(index i) const {
+        return count == 0 ? 0 : lesser_of(greater_of(inside(clamped(i, count - 1)), -1), endless / 2);
+    }
+};
+
 /// A program and the sizes of one call. Without `memories`, it cannot follow a lookup.
 struct locator {
     const program_view& p;
     size_values size;
     const memory* memories = nullptr;
-    const driver_parts* parts = nullptr;
 
-    constexpr index extent(int id, int axis) const { return size(p.buffers[id].type.extents[axis]); }
+    [[gnu::always_inline]] constexpr index extent(int id, int axis) const {
+        return size(p.buffers[id].type.extents[axis]);
+    }
+
+    [[gnu::always_inline]] index_table table(index id, index count) const {
+        return {memories[id].data, memories[id].strides[0], count};
+    }
 
     constexpr run follow(int chain, index i) const {
         // A loop keeps the run in registers. Only a very long chain recurses.
@@ -156,21 +177,6 @@ struct locator {
 private:
     static constexpr index outside = INT64_MIN;
 
-    struct index_table {
-        const std::byte* data;
-        index stride, count;
-
-        index inside(index i) const {
-            index found = 0;
-            __builtin_memcpy(&found, data + i * stride, sizeof(found));
-            return found;
-        }
-        /// An index is clamped later; this keeps the arithmetic until then from overflowing.
-        index operator()(index i) const {
-            return count == 0 ? 0 : lesser_of(greater_of(inside(clamped(i, count - 1)), -1), endless / 2);
-        }
-    };
-
     /// A lookup and its clamp alone, which take one pass.
     bool is_plain_take(int chain, index n) const {
         const index_step& last = p.steps[chain];
@@ -179,8 +185,7 @@ private:
     }
 
     index_table table_of(const index_step& lookup) const {
-        const auto id = static_cast<int>(lookup.a);
-        return {memories[id].data, memories[id].strides[0], extent(id, 0)};
+        return table(lookup.a, extent(static_cast<int>(lookup.a), 0));
     }
 
     void follow_each(int chain, index first, index count, index* positions) const {

@@ -46,7 +46,7 @@ constexpr void choose_product_tile(const program_view& p, const sweep& w, size_v
 }
 
 /// The scratch for any of the sweep's products.
-constexpr index panel_bytes(const locator& at, const sweep& w) {
+[[gnu::noinline]] constexpr index panel_bytes(const locator& at, const sweep& w) {
     constexpr index plenty = index{1} << 44;
     index most = 0;
     for (int i = w.first_stage; i <= w.product; ++i) {

@@ -9,24 +9,24 @@ KILN_BEGIN_BOOKKEEPING
 namespace kiln::KILN_DETAIL {
 
 /// Leaves in each tile buffer's strides the most that any tile needs of each axis.
-[[gnu::noinline]] constexpr void find_capacities(const locator& at, const sweep& w, const tile_grid& grid,
-                                                 region* regions, memory* memories) {
-    bounds_inference bounds(at, w, regions);
+[[gnu::noinline]] constexpr void find_capacities(const locator& at, const sweep& w, const tiling_rules& rules,
+                                                 const tile_grid& grid, region* regions, memory* memories) {
+    bounds_inference bounds(at, w, rules, regions);
     index longest = 1;  // Without a halo, the first tile is the largest.
     for (int axis = 0; axis < grid.rank; ++axis)
         if (has_axis(w.haloed, axis)) longest = greater_of(longest, grid.counts[axis]);
     interval plain[max_rank] = {};
     for (int axis = 0; axis < grid.rank && longest > 4; ++axis)
-        if (grid.counts[axis] > 1) plain[axis] = at.parts->plain_tiles(at, w, grid, axis);
+        if (grid.counts[axis] > 1) plain[axis] = rules.plain_tiles(at, w, grid, axis);
     for (index number = 0; number < longest; number = next_unlike_tile(grid, plain, number)) {
-        box tile{grid.rank};
+        box tile{grid.rank, {}, {}};
         for (int axis = 0; axis < grid.rank; ++axis)
             grid.place(tile, axis, lesser_of(number, grid.counts[axis] - 1));
         bounds.infer(tile);
         for_each_tile_buffer(at.p, w, [&](int id) {
             for (int axis = 0; axis < at.p.buffers[id].type.rank; ++axis) {
                 index& most = memories[id].strides[axis];
-                most = greater_of(number == 0 ? 0 : most, regions[id].along[axis].length);
+                most = greater_of(number == 0 ? 0 : most, regions[at.p.buffers[id].slot].along[axis].length);
             }
         });
     }

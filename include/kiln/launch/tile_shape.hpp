@@ -3,17 +3,19 @@
 
 #include "kiln/launch/locate.hpp"
 #include "kiln/schedule/cost_model.hpp"
+#include "kiln/schedule/describe_program.hpp"
 
 namespace kiln::KILN_DETAIL {
 
-/// The windows that a stage slides over a tile buffer, or none.
-constexpr int sliding_windows(const program_view& p, const stage& s) {
-    for (int k = 0; s.kind == stage_kind::reduce && k < s.loads; ++k) {
-        const int id = p.operand(s, k).buffer;
-        if (p.buffers[id].kind == buffer_kind::windows && p.tile_under(id) != none) return id;
-    }
-    return none;
-}
+struct arc;
+struct tile_grid;
+
+/// Each is null unless the program can need it, so that a file compiles only what it needs.
+struct tiling_rules {
+    void (*cover_positions)(const locator&, const coordinate&, interval, index n, arc& need) = nullptr;
+    interval (*plain_tiles)(const locator&, const sweep&, const tile_grid&, int axis) = nullptr;
+    void (*choose_product_tile)(const program_view&, const sweep&, size_values, index* tile) = nullptr;
+};
 
 /// The halo that taps of run-time length add along an axis of a sweep.
 constexpr index sliding_halo(const program_view& p, const sweep& w, size_values size, int root) {
@@ -27,17 +29,15 @@ constexpr index sliding_halo(const program_view& p, const sweep& w, size_values 
     return total;
 }
 
-/// The elements that a sweep's stages visit for one tile. A reduction's count half, since it stores little.
+/// The elements that a sweep's stages visit for one tile.
 [[gnu::noinline]] constexpr index tile_volume(const program_view& p, const sweep& w, size_values size,
                                               const index* tile) {
     index total = 0;
     for (int i = 0; i < w.stages; ++i) {
         const stage& s = p.stages[w.first_stage + i];
-        index volume =
-            s.stores * p.operand(s, s.loads).pixel.channels * (bytes_of(s.loop.element) == 8 ? 2 : 1);
+        index volume = s.weight;
         for (int axis = 0; axis < s.loop.rank; ++axis) {
-            if (s.is_product && has_axis(s.reduced, axis)) continue;
-            if (axis + 1 == s.loop.rank && sliding_windows(p, s) != none) continue;
+            if (!has_axis(s.visited, axis)) continue;
             const index extent = size(s.loop.extents[axis]);
             const int root = s.follows[axis];
             const index whole = root == none ? 0 : size(w.domain.extents[root]);
@@ -48,7 +48,7 @@ constexpr index sliding_halo(const program_view& p, const sweep& w, size_values 
                     : lesser_of(extent, tile[root] * greater_of(1, (extent + whole / 2) / whole));
             if (__builtin_mul_overflow(volume, part, &volume) || volume > INT64_MAX >> 12) return INT64_MAX;
         }
-        total += s.kind == stage_kind::reduce && !s.is_product ? volume / 2 : volume;
+        total += volume / 2;
     }
     return total;
 }
@@ -62,13 +62,13 @@ constexpr bool holds_only_lines(const program_view& p, const sweep& w) {
 
 /// Shrinks the outer axes first. It reads shapes alone, so every pool and instruction set gets the same
 /// tiles. Returns whether all of every stage fits in one tile.
-constexpr bool choose_tile(const locator& at, const sweep& w, index* tile) {
+constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules& rules, index* tile) {
     const program_view& p = at.p;
     const size_values size = at.size;
     for (int axis = 0; axis < w.domain.rank; ++axis) tile[axis] = greater_of(1, size(w.domain.extents[axis]));
     if (!w.has_tile_buffers || tile_volume(p, w, size, tile) <= p.least.tile) return true;
     if (w.product != none) {
-        at.parts->choose_product_tile(p, w, size, tile);
+        rules.choose_product_tile(p, w, size, tile);
         return false;
     }
     const index budget = (w.haloed & w.tileable) != 0 ? p.least.haloed_tile : p.least.tile;

@@ -1,122 +1,172 @@
 // Where each buffer lies in the workspace. A plan and a call both use this, so they agree.
 #pragma once
 
+#include "kiln/launch/array_layout.hpp"
+#include "kiln/launch/product_tile.hpp"
+#include "kiln/launch/sizes.hpp"
 #include "kiln/launch/tile_capacity.hpp"
 #include "kiln/util/pack_buffers.hpp"
 
 namespace kiln::KILN_DETAIL {
 
-constexpr index checked_product(index a, index b) {
-    index product = 0;
-    if (__builtin_mul_overflow(a, b, &product) || product > INT64_MAX >> 8)
-        fail("kernel: the size of a result or a stored value overflows the address space");
-    return product;
-}
+/// Below this, buffers lie end to end even if their lives would let them share memory.
+inline constexpr index least_packed_bytes = 4096;
 
-/// Sets row-major strides, and returns the bytes.
-constexpr index lay_out_densely(const locator& at, int id, memory& m) {
-    const ir::type& t = at.p.buffers[id].type;
-    index bytes = bytes_of(t.element);
-    for (int axis = t.rank - 1; axis >= 0; --axis) {
-        m.strides[axis] = bytes;
-        bytes = checked_product(bytes, at.size(t.extents[axis]));
-    }
-    return bytes;
-}
-
-/// Arrays that the caller provides, so that nothing here allocates. The packed ones have an entry for each
-/// buffer, and then one for each sweep's scratch.
-struct workspace_tables {
-    memory* memories;
-    region* regions;
-    lifetime* lifetimes;
-    std::size_t* offsets;
-    int* order;
-    bool* redirected;  // for each result: whether it is first written to the workspace
-    int* tasks;        // for each sweep: how many share its tiles, or 0 if it runs whole
-    index* tile_offsets;
+/// How one sweep of a call runs.
+struct sweep_layout {
+    int tasks;              // that share its tiles, or 0 if it is one tile
+    index offset, scratch;  // of the first task's scratch, and the bytes of each task's
+    index tile[max_rank];   // if there are tasks
 };
 
-template <int Buffers, int Sweeps>
-struct workspace_arrays {
-    memory memories[Buffers];
-    region regions[Buffers];
-    lifetime lifetimes[Buffers + Sweeps];
-    std::size_t offsets[Buffers + Sweeps];
-    int order[Buffers + Sweeps];
-    bool redirected[Buffers] = {};
-    int tasks[Sweeps];
-    index tile_offsets[Buffers];
+/// Whether some buffer or scratch is dead before another is made.
+constexpr bool can_share_workspace(const program_view& p) {
+    index latest_start = 0, earliest_end = endless;
+    for (int id = 0; id < p.buffers.size(); ++id)
+        if (const buffer& b = p.buffers[id]; b.kind == buffer_kind::whole && b.home == id) {
+            latest_start = greater_of(latest_start, b.sweep);
+            earliest_end = lesser_of(earliest_end, greater_of(b.sweep, b.last_sweep));
+        }
+    for (int i = 0; i < p.sweeps.size(); ++i)
+        if (p.sweeps[i].has_tile_buffers)
+            latest_start = greater_of(latest_start, i), earliest_end = lesser_of(earliest_end, i);
+    return earliest_end < latest_start;
+}
 
-    constexpr workspace_tables tables() {
-        return {memories, regions, lifetimes, offsets, order, redirected, tasks, tile_offsets};
+/// Of the rules for tiles, those that the program can need.
+constexpr tiling_rules tiling_rules_of(const program_view& p) {
+    tiling_rules rules;
+    for (const sweep& w : p.sweeps) {
+        if (w.haloed != 0) rules.cover_positions = cover_positions, rules.plain_tiles = plain_tiles;
+        if (w.product != none) rules.choose_product_tile = choose_product_tile;
+    }
+    return rules;
+}
+
+/// `Program` has a `view`, its `room`, `tiling` rules, whether it `packs`, and the arrays' `layouts`.
+template <class Program>
+struct workspace_layout {
+    static constexpr program_room room = Program::room;
+
+    index offsets[room.buffers];  // in the workspace, or for a tile in its task's scratch
+    index bytes[room.buffers];    // that each takes there
+    sweep_layout sweeps[room.sweeps];
+
+    /// Also sets the strides of the buffers that the workspace holds. Returns its bytes at any alignment.
+    /// `capacities`, if given, gets eight extents for each tile buffer.
+    [[gnu::always_inline]] constexpr std::size_t lay_out(size_values size, bool is_modest, int workers,
+                                                         const bool* redirected, memory* memories,
+                                                         index* capacities) {
+        const program_view& p = Program::view;
+        choose_tiles(size, is_modest, workers, memories);
+        index total = 0;
+        for_each_below<room.buffers>(p.buffers.count, [&](int id) KILN_FOLDED {
+            const buffer& b = p.buffers.items[id];
+            if (b.kind != buffer_kind::whole && b.kind != buffer_kind::tile) return;
+            offsets[id] = bytes[id] = 0;
+            if (p.skips(b.sweep, size)) return;
+            if (b.kind == buffer_kind::tile) return lay_out_tile(id, size, memories[id], capacities);
+            const index own = lay_out_densely(b.type, size, memories[id]);
+            if (b.home == id) offsets[id] = total, total += bytes[id] = to_whole_lines(own);
+        });
+        for_each_below<room.sweeps>(p.sweeps.count, [&](int i) KILN_FOLDED {
+            sweeps[i].offset = total;
+            if (p.sweeps.items[i].has_tile_buffers) total += scratch_of(i);
+        });
+        if constexpr (Program::packs)
+            if (total > least_packed_bytes) total = pack();
+        for_each_below<room.results>(p.results, [&](int i) KILN_FOLDED {
+            if (is_usual(!redirected[i])) return;
+            const int id = p.arguments + i;
+            offsets[id] = total, total += lay_out_stand_in(id, size, memories[id]);
+        });
+        return total == 0 ? 0 : total + line_bytes - 1;
+    }
+
+private:
+    [[gnu::always_inline]] static constexpr index to_whole_lines(index n) {
+        return (n + line_bytes - 1) & -line_bytes;
+    }
+
+    [[gnu::always_inline]] constexpr index scratch_of(int i) const {
+        return sweeps[i].tasks > 1 ? checked_product(sweeps[i].scratch, sweeps[i].tasks) : sweeps[i].scratch;
+    }
+
+    [[gnu::always_inline]] constexpr void choose_tiles(size_values size, bool is_modest, int workers,
+                                                       memory* memories) {
+        const program_view& p = Program::view;
+        std::uint64_t volumes[room.sweeps] = {};
+        for_each_below<room.stages>(p.stages.count, [&](int i) KILN_FOLDED {
+            const stage& s = p.stages.items[i];
+            if (p.sweeps.items[s.sweep].has_tile_buffers)
+                volumes[s.sweep] += s.volume(elements_of(s.loop, size, s.visited));
+        });
+        for_each_below<room.sweeps>(p.sweeps.count, [&](int i) KILN_FOLDED {
+            const sweep& w = p.sweeps.items[i];
+            sweeps[i].tasks = 0, sweeps[i].scratch = 0;
+            if (!w.has_tile_buffers || p.skips(i, size)) return;
+            if (!is_modest || volumes[i] > static_cast<std::uint64_t>(p.least.tile))
+                cut_into_tiles(i, size, workers, memories);
+            if (w.product != none) sweeps[i].scratch = panel_bytes({p, size}, w);
+        });
+    }
+
+    /// Leaves the capacities of the sweep's tile buffers in their strides, unless it is one tile after all.
+    [[gnu::noinline]] constexpr void cut_into_tiles(int i, size_values size, int workers, memory* memories) {
+        const locator at{Program::view, size};
+        const sweep& w = at.p.sweeps[i];
+        if (choose_tile(at, w, Program::tiling, sweeps[i].tile)) return;
+        const tile_grid grid(at, w, sweeps[i].tile);
+        region regions[Program::most_tile_buffers + 1];
+        find_capacities(at, w, Program::tiling, grid, regions, memories);
+        sweeps[i].tasks = static_cast<int>(lesser_of(workers, grid.total));
+    }
+
+    [[gnu::always_inline]] constexpr void lay_out_tile(int id, size_values size, memory& m,
+                                                       index* capacities) {
+        const buffer& b = Program::view.buffers.items[id];
+        sweep_layout& own = sweeps[b.sweep];
+        index total = bytes_of(b.type.element);
+        for_each_axis(b.type, [&](int i) KILN_FOLDED {
+            const int axis = with_outermost(b.axis, i);
+            const bool is_cut = has_axis(b.tiled, axis) && b.type.extents[axis] != 1 && own.tasks > 0;
+            const index capacity = is_cut ? m.strides[axis] : size(b.type.extents[axis]);
+            if (capacities != nullptr) capacities[id * max_rank + axis] = capacity;
+            m.strides[axis] = total;
+            total = checked_product(total, capacity);
+            if (total >= least_padded_bytes) total = to_whole_lines(total);
+        });
+        if (b.home == id) offsets[id] = own.scratch, own.scratch += bytes[id] = to_whole_lines(total);
+    }
+
+    [[gnu::noinline]] static constexpr index lay_out_stand_in(int id, size_values size, memory& m) {
+        const known_layouts known{Program::view, Program::layouts};
+        const int innermost = known.of_result(id).is_dense ? none : known.innermost_of_result(id);
+        return to_whole_lines(lay_out_densely(known.p.buffers[id].type, size, m, innermost));
+    }
+
+    /// The entries are the whole buffers, and then each sweep's scratch.
+    [[gnu::noinline]] constexpr index pack() {
+        const program_view& p = Program::view;
+        lifetime lives[room.buffers + room.sweeps];
+        std::size_t places[room.buffers + room.sweeps];
+        int order[room.buffers + room.sweeps];
+        index* targets[room.buffers + room.sweeps];
+        std::size_t count = 0;
+        const auto add = [&](index first, index last, index size, index& offset) {
+            if (size > 0)
+                targets[count] = &offset, lives[count++] = {first, last + 1, static_cast<std::size_t>(size)};
+        };
+        for (int id = 0; id < p.buffers.size(); ++id)
+            if (const buffer& b = p.buffers[id]; b.kind == buffer_kind::whole)
+                add(b.sweep, greater_of(b.sweep, b.last_sweep), bytes[id], offsets[id]);
+        for (int i = 0; i < p.sweeps.size(); ++i) add(i, i, scratch_of(i), sweeps[i].offset);
+        const std::size_t total = count <= small_packing
+                                      ? pack_buffers({lives, count}, {places, count})
+                                      : pack_greedily({lives, count}, {places, count}, {order, count});
+        for (std::size_t i = 0; i < count; ++i) *targets[i] = static_cast<index>(places[i]);
+        return static_cast<index>(total);
     }
 };
-
-/// Lays out one thread's panel and then its tile buffers, and returns their bytes. Long rows start on a cache
-/// line.
-constexpr index lay_out_tiles(const locator& at, const sweep& w, const tile_grid& grid,
-                              const workspace_tables& t) {
-    if (!grid.is_whole) find_capacities(at, w, grid, t.regions, t.memories);
-    index total = w.product == none ? 0 : at.parts->panel_bytes(at, w);
-    for_each_tile_buffer(at.p, w, [&](int id) {
-        const buffer& b = at.p.buffers[id];
-        index bytes = bytes_of(b.type.element);
-        for (int i = b.type.rank - 1; i >= 0; --i) {
-            const int axis = i > b.axis ? i : i == 0 ? b.axis : i - 1;  // `b.axis` goes outermost.
-            if (grid.is_whole) t.regions[id].along[axis] = {0, at.extent(id, axis)};
-            const index capacity =
-                grid.is_whole ? t.regions[id].along[axis].length : t.memories[id].strides[axis];
-            t.memories[id].strides[axis] = bytes;
-            bytes = checked_product(bytes, capacity);
-            if (bytes >= 8 * line_bytes) bytes = round_up(bytes, line_bytes);
-        }
-        t.tile_offsets[id] = total;
-        total += round_up(bytes, line_bytes);
-    });
-    return total;
-}
-
-constexpr std::size_t pack_by_search(const workspace_tables& t, std::size_t count) {
-    return pack_buffers({t.lifetimes, count}, {t.offsets, count});
-}
-
-/// Sets the strides and offsets of the buffers that the workspace holds, and returns its bytes at any
-/// alignment.
-constexpr std::size_t lay_out_workspace(const locator& at, int workers, const workspace_tables& t) {
-    const program_view& p = at.p;
-    const int count = p.buffers.size() + p.sweeps.size();
-    int used = 0;
-    const auto reserve = [&](int entry, index first, index last, index bytes) {
-        t.lifetimes[entry] = {first, last + 1, static_cast<std::size_t>(round_up(bytes, line_bytes))};
-        t.offsets[entry] = 0;
-        used += bytes > 0 ? 1 : 0;
-    };
-    for (int id = 0; id < p.buffers.size(); ++id) {
-        const buffer& b = p.buffers[id];
-        const bool stands_in = b.kind == buffer_kind::result && t.redirected[b.source];
-        const bool is_made = b.kind == buffer_kind::whole && !p.skips(b.sweep, at.size);
-        const index bytes = stands_in || is_made ? lay_out_densely(at, id, t.memories[id]) : 0;
-        reserve(id, b.sweep, stands_in ? p.sweeps.size() : greater_of(b.sweep, b.last_sweep),
-                b.home == id ? bytes : 0);
-    }
-    for (int i = 0; i < p.sweeps.size(); ++i) {
-        index bytes = 0;
-        t.tasks[i] = 0;
-        if (p.sweeps[i].has_tile_buffers && !p.skips(i, at.size)) {
-            const tile_grid grid(at, p.sweeps[i]);
-            const index tasks = lesser_of(workers, grid.total);
-            bytes = checked_product(lay_out_tiles(at, p.sweeps[i], grid, t), tasks);
-            if (!grid.is_whole) t.tasks[i] = static_cast<int>(tasks);
-        }
-        reserve(p.buffers.size() + i, i, i, bytes);
-    }
-    if (used == 0) return 0;
-    const auto n = static_cast<std::size_t>(count);
-    return line_bytes - 1 +
-           (used > 2 && count <= small_packing
-                ? at.parts->pack(t, n)
-                : pack_greedily({t.lifetimes, n}, {t.offsets, n}, {t.order, n}));
-}
 
 }  // namespace kiln::KILN_DETAIL

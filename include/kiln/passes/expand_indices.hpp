@@ -5,38 +5,6 @@
 
 namespace kiln::KILN_DETAIL {
 
-/// Whether a value is cheap enough to compute a second time. A long reduction is not.
-constexpr bool is_recomputable(ir::operation op) {
-    using enum ir::opcode;
-    constexpr index most_terms = 16;
-    if (!ir::is_reduction(op.code()))
-        return op.code() == arange || op.code() == concat || ir::is_pointwise(op.code()) ||
-               ir::is_view(op.code());
-    const ir::type t = op.source(0).type();
-    for (int axis = 0; axis < t.rank; ++axis)
-        if (has_axis(op.attribute(0), axis) && (t.extents[axis] < 0 || t.extents[axis] > most_terms))
-            return false;
-    return true;
-}
-
-/// A second computation of `v`, made before `user`. A value that two sweeps share may be stored whole, which
-/// a check that is seldom run must not cause.
-constexpr ir::value recomputed(ir::value v, ir::operation user) {
-    constexpr int most_copies = 200;
-    list<ir::value> wanted{v};
-    list<ir::operation> originals;
-    for (ir::operation op = v.defining_op(); op && originals.size() < most_copies; op = op.previous()) {
-        if (op.result_count() != 1 || wanted.find(op.result()) == none || !is_recomputable(op)) continue;
-        originals.push_back(op);
-        for (int i = 0; i < op.operand_count(); ++i) wanted.intern(op.source(i));
-    }
-    list<ir::value> copies = wanted;
-    const auto copy_of = [&](ir::value x) -> ir::value& { return copies[wanted.find(x)]; };
-    for (; !originals.empty(); originals.pop_back())
-        copy_of(originals.back().result()) = ir::builder(user).clone(originals.back(), copy_of).result();
-    return copy_of(v);
-}
-
 /// Adds a `check_index` of the greatest of the indices' keys; see ir/index_check.hpp.
 constexpr void add_check(ir::operation op, ir::value indices, bool is_signed, index when) {
     using enum ir::opcode;
@@ -54,7 +22,7 @@ constexpr void add_check(ir::operation op, ir::value indices, bool is_signed, in
 
 /// Checks the indices, except in the calls whose sizes put all their range inside the axis.
 constexpr void check_unless_proved(ir::operation op, const value_range& range, bool is_signed) {
-    // An axis longer than this is too rare to be worth a second computation of the indices.
+    // An axis longer than this is too rare to be worth a test in each call.
     constexpr index longest_likely = 1 << 16;
     const ir::value indices = op.source(0);
     const index n = op.attribute(0);
@@ -72,10 +40,7 @@ constexpr void check_unless_proved(ir::operation op, const value_range& range, b
                                (over == 0 || known.of(range.top).low < longest_likely) &&
                                (under == 0 || known.of(range.bottom).high >= -longest_likely);
     // Only no indices at all can be taken from an empty axis, and they need no check.
-    if (may_be_proved)
-        add_check(op, recomputed(indices, op), is_signed, sizes.minimum(excess, n));
-    else
-        add_check(op, indices, is_signed, n);
+    add_check(op, indices, is_signed, may_be_proved ? sizes.minimum(excess, n) : n);
 }
 
 /// Gives an estimate of the steps that it took.

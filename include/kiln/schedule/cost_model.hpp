@@ -1,4 +1,4 @@
-// Every choice that trades one cost for another: store or recompute, and the shape of a stage's inner loop.
+// Every choice that trades one cost for another: store or recompute, and what shares a stage.
 // Costs are in vector instructions.
 #pragma once
 
@@ -28,10 +28,15 @@ constexpr bool is_worth_storing(const usage& use, int cost) {
     return (use.copies - 1) * cost + (use.shares_rows ? cost / 4 : 0) > round_trip;
 }
 
+/// A loop's index is 64 bits wide, and would leave a loop on narrow elements few lanes.
+constexpr bool is_worth_storing_positions(const usage& use, element e) {
+    return use.is_broadcast && bytes_of(e) < 4;
+}
+
 /// An innermost constant extent up to this is a pixel's channels: never tiled, never a vector's axis.
 inline constexpr index most_channels = 4;
 /// Staging costs little beside heavier work, and each channel's copy of it takes time to compile.
-constexpr bool is_worth_unrolling_channels(int channels, int cost) { return channels * cost <= 600; }
+constexpr bool is_worth_unrolling_channels(int channels, int cost) { return channels * cost <= 800; }
 
 /// Taps further apart than these become separate operands, which bounds the staging of a border.
 inline constexpr index row_reach = 12;
@@ -54,30 +59,13 @@ struct stencil_axes {
 
 inline constexpr int lookup_cost = 20;
 
-constexpr int vector_cost(const instruction& i) {
-    return i.kind == instruction_kind::compute   ? opcode_rows[static_cast<int>(i.code)].cost
-           : i.kind == instruction_kind::look_up ? lookup_cost
-           : i.kind >= instruction_kind::load    ? 1
-                                                 : 0;
-}
+/// More totals in one loop would not stay in registers.
+inline constexpr int most_carried = 16;
 
-/// Independent vectors in one step of a loop: they hide latency, until the registers run out.
-constexpr int vectors_per_step(const target& t, int cost, bool unrolls_rows, bool has_pixels) {
-    if (unrolls_rows || cost > 400) return 1;
-    return cost <= (t.registers < 32 || has_pixels ? t.registers / 2 : 200) ? 4 : 2;
-}
+/// A product with no constant extent above this needs no blocks and no copies, so it is an ordinary sum.
+inline constexpr index most_unblocked_extent = 16;
 
-/// The rows that a stencil spans are computed again by each step, so a taller one takes more rows at once.
-constexpr int rows_per_step(const target& t, int instructions, int span) {
-    if (instructions > 400) return 1;
-    if (instructions > 160) return 2;
-    if (t.registers < 32) return span > 2 ? 6 : 4;
-    return span > 4 ? 12 : span > 2 ? 8 : 6;
-}
-
-/// Several rows at once are harder on the hardware's prefetching than one, so they must save real work.
-constexpr bool is_worth_unrolling(int one_row, int all_rows, int rows) {
-    return 5 * all_rows <= 4 * rows * one_row;
-}
+/// A running total along the rows takes few lanes, so terms that cost more are computed beforehand.
+inline constexpr int most_scanned_cost = 8;
 
 }  // namespace kiln::KILN_DETAIL

@@ -19,8 +19,10 @@ struct demand {
 struct draft_store {
     int demand = none;
     stage_operand operand;
-    int channel = 0;  // The stores of one pixel follow each other, and share their operand.
-    int next = none;  // of the same stage
+    int total = none;     // the reduction whose result it is, if `demand` is for its terms
+    int position = none;  // the demand for that reduction's second operand
+    int channel = 0;      // The stores of one pixel follow each other, and share their operand.
+    int next = none;      // of the same stage
 };
 
 struct draft_stage {
@@ -31,6 +33,8 @@ struct draft_stage {
     bool takes_siblings = false;
     int first_store = none;
     int demands = 0;
+    int channels = 1;        // of a reduction that has totals for each
+    index checked_when = 0;  // of the keys that it computes
 };
 
 struct draft_sweep {
@@ -52,15 +56,15 @@ struct draft_lists {
     of<draft_store> stores;
     of<draft_stage> stages;
     of<draft_sweep> sweeps;
-    of<int> order;         // in which the stages run
-    of<instruction> code;  // of the program's last stage, until that has its bodies
+    of<int> order;  // in which the stages run
+
     progress at = {};
 
     template <class Other, class F>
     constexpr void pair_lists(const Other& o, F f) {
         f(facts, o.facts), f(first_demand, o.first_demand), f(buffer_of, o.buffer_of);
         f(least_level, o.least_level), f(demands, o.demands), f(maps, o.maps), f(stores, o.stores);
-        f(stages, o.stages), f(sweeps, o.sweeps), f(order, o.order), f(code, o.code);
+        f(stages, o.stages), f(sweeps, o.sweeps), f(order, o.order);
         at = o.at;
     }
 

@@ -29,6 +29,11 @@ protected:
         if (v.is_argument()) return v.id();
         const ir::operation op = v.defining_op();
         if (op.code() == size) return add_buffer(buffer_kind::size, v, op.attribute(0));
+        if (op.code() == arange) {
+            const int id = add_buffer(buffer_kind::positions, v);
+            program_.buffers[id].type.element = element::i64;
+            return id;
+        }
         if (op.code() == reshape) return add_buffer(buffer_kind::reshaped, v, buffer_of(op.source(0)));
         if (op.code() == windows) {
             const int id = add_buffer(buffer_kind::windows, v, buffer_of(op.source(0)));
@@ -64,9 +69,10 @@ protected:
         return add_demand(v.id(), stage, map_id(m.map), m.loose);
     }
 
-    constexpr void add_store(int stage, int demand, int buffer, const index_map& map,
-                             const pixel_layout& pixel = {}, int channel = 0) {
-        draft_store added{demand, {.buffer = buffer, .pixel = pixel}, channel};
+    constexpr draft_store& add_store(int stage, int demand, int buffer, const index_map& map,
+                                     const pixel_layout& pixel = {}, int channel = 0) {
+        draft_store added{
+            .demand = demand, .operand = {.buffer = buffer, .pixel = pixel}, .channel = channel};
         for (int axis = 0; axis < max_rank; ++axis) added.operand.at[axis] = map.at[axis];
         const int id = draft_.stores.push_back(added);
         int* link = &draft_.stages.items[stage].first_store;
@@ -74,6 +80,7 @@ protected:
         *link = id;
         program_.buffers[buffer].sweep = draft_.stages.items[stage].header.sweep;
         if (pixel.channels > 1) draft_.stages.items[stage].header.unfold_channels();
+        return draft_.stores[id];
     }
 
     constexpr int add_stage(draft_stage s, const ir::type& loop) {

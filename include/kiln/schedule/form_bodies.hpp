@@ -1,11 +1,8 @@
 // Turns a stage's demands into its operands and its straight-line code.
 #pragma once
 
-#include "kiln/cpu/lower/assign_slots.hpp"
-#include "kiln/cpu/lower/bound_quotients.hpp"
-#include "kiln/cpu/lower/round_in_integers.hpp"
-#include "kiln/cpu/lower/unroll_rows.hpp"
 #include "kiln/ir/builder.hpp"
+#include "kiln/schedule/carry_totals.hpp"
 #include "kiln/schedule/draft.hpp"
 #include "kiln/schedule/pack_pixels.hpp"
 
@@ -13,8 +10,8 @@ namespace kiln::KILN_DETAIL {
 
 class body_former {
 public:
-    constexpr body_former(ir_store& store, program& p, draft& d, const target& t)
-        : store_(store), program_(p), draft_(d), target_(t), instruction_of_(d.demands.size(), none) {}
+    constexpr body_former(ir_store& store, program& p, draft& d)
+        : store_(store), program_(p), draft_(d), instruction_of_(d.demands.size(), none) {}
 
     /// Goes on appending the drafted stages to the program, in their order, and then their twins. Returns
     /// whether all are there.
@@ -22,17 +19,10 @@ public:
         const int stages = draft_.order.size();
         int& next = draft_.at.cursor;
         for (next = next == none ? 0 : next;; ++next) {
-            if (!code_.empty()) {
-                if (!work.take(100 * code_.size())) return false;
-                const int before = program_.instructions.size();
-                add_bodies(program_.stages.back());
-                work.charge(unrolled_ * 60 + (program_.instructions.size() - before) * 10);
-                code_.clear();
-            }
             if (next == 2 * stages) return true;
             const draft_stage& s = draft_.stages[draft_.order[next % stages]];
             if (next >= stages && !needs_twin(program_.stages[next - stages])) continue;
-            if (!work.take(500 + 100 * s.demands)) return false;
+            if (!work.take(1000 + 130 * s.demands)) return false;
             if (next < stages)
                 form(s, s.header);
             else
@@ -48,7 +38,9 @@ private:
             ir::is_constant(s.loop.extents[s.column_axis]))
             return false;
         for (int k = 0; k < s.loads; ++k)
-            if (program_.operand(s, k).column_span > 0) return false;
+            if (const stage_operand& o = program_.operand(s, k);
+                o.column_span > 0 || program_.buffers[o.buffer].kind == buffer_kind::positions)
+                return false;
         return true;
     }
 
@@ -60,46 +52,68 @@ private:
         form(s, twin);
     }
 
-    /// Leaves in `code_` what is still to become the stage's bodies.
     constexpr void form(const draft_stage& drafted, const stage& header) {
         stage_ = header;
         for (int i = 0; i < visited_.count; ++i) instruction_of_.items[visited_.items[i]] = none;
-        visited_.clear();
-        loads_.clear();
-        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next)
-            if (draft_.stores[i].demand != none) linearise(draft_.stores[i].demand);
+        visited_.clear(), loads_.clear(), code_.clear();
+        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next) {
+            linearise(draft_.stores[i].demand);
+            if (draft_.stores[i].position != none) linearise(draft_.stores[i].position);
+        }
         stage_.first_operand = program_.operands.size();
         stage_.loads = loads_.size();
         finish_loads();
-        // A copy and a sum of products have loops of their own, which take any strides.
-        stage_.sums_products =
-            stage_.kind == stage_kind::reduce && stage_.reduction == ir::opcode::sum && code_.size() == 3 &&
-            stage_.loads == 2 && code_.items[2].kind == instruction_kind::compute &&
-            code_.items[2].code == ir::opcode::multiply && code_.items[1].kind != instruction_kind::look_up;
-        if (code_.size() > 1 && !stage_.sums_products) pack_pixels(program_, stage_, code_);
-        mark_row_scalars();
+        // A factor that is a constant, or only seems to move along an axis, leaves an ordinary sum.
+        stage_.is_product = stage_.is_product && stage_.loads == 2 && !reads_positions() &&
+                            is_matrix_product(axes_covered(loads_[0].operand),
+                                              axes_covered(loads_[1].operand), stage_.reduced);
+        stage_.is_copy = stage_.kind == stage_kind::map && code_.size() == 1 && stage_.loads == 1 &&
+                         !reads_positions() && draft_.stores[drafted.first_store].next == none;
+        // A copy and a product take any strides.
+        if (!stage_.is_copy && !stage_.is_product && stage_.kind != stage_kind::scan)
+            pack_pixels(program_, stage_, code_);
+        stage_.first_carried = program_.carried.size(), stage_.carried = 0;
         // Stores come last, so that a stage may write over what it reads.
-        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next) {
-            const draft_store& s = draft_.stores[i];
-            const element e = program_.buffers[s.operand.buffer].type.element;
-            if (s.channel == 0) program_.operands.push_back(s.operand), ++stage_.stores;
-            if (s.demand != none)
-                code_.push_back({.kind = instruction_kind::store,
-                                 .type = e,
-                                 .source_type = e,
-                                 .sources = {instruction_of_.items[s.demand], none, none},
-                                 .operand = stage_.operands() - 1,
-                                 .number = s.channel});
-        }
-        for (int k = 0; k < stage_.operands(); ++k)
+        for (const bool are_totals : {false, true})
+            for (int i = drafted.first_store; i != none; i = draft_.stores[i].next)
+                if (const draft_store& s = draft_.stores[i]; (s.total != none) == are_totals)
+                    are_totals ? add_total(s) : add_store(s);
+        for (int k = 0; k < stage_.loads + stage_.stores; ++k)
             mark_prefetch(program_.operands[stage_.first_operand + k]);
-        stage_.is_copy = code_.size() == 2 && stage_.loads == 1;
-
-        stage_.is_product =
-            stage_.sums_products && is_matrix_product(axes_covered(loads_.items[0].operand),
-                                                      axes_covered(loads_.items[1].operand), stage_.reduced);
-        if (stage_.is_copy || stage_.kind == stage_kind::count) code_.clear();
+        stage_.first_instruction = program_.instructions.size(), stage_.instructions = code_.size();
+        for (int i = 0; i < code_.count; ++i) program_.instructions.push_back(code_.items[i]);
         program_.stages.push_back(stage_);
+    }
+
+    constexpr bool reads_positions() const {
+        for (const load& l : loads_)
+            if (program_.buffers[l.operand.buffer].kind == buffer_kind::positions) return true;
+        return false;
+    }
+
+    constexpr void add_store(const draft_store& s) {
+        const element e = program_.buffers[s.operand.buffer].type.element;
+        int stored = instruction_of_.items[s.demand];
+        if (stage_.kind == stage_kind::scan) stored = total_carrier(program_, stage_, code_).scan(stored);
+        if (s.channel == 0) program_.operands.push_back(s.operand), ++stage_.stores;
+        code_.push_back({.kind = instruction_kind::store,
+                         .type = e,
+                         .source_type = e,
+                         .sources = {stored, none, none},
+                         .operand = stage_.operands() - 1,
+                         .channel = s.channel});
+    }
+
+    constexpr void add_total(const draft_store& s) {
+        const ir::operation reduction(&store_, s.total);
+        const int term = instruction_of_.items[s.demand], operand = stage_.operands();
+        program_.operands.push_back(s.operand), ++stage_.totals;
+        total_carrier carrier(program_, stage_, code_);
+        if (s.position != none)
+            return carrier.rank(reduction.code(), term, instruction_of_.items[s.position], operand);
+        const ir::value terms = reduction.source(0);
+        carrier.reduce(reduction.code(), term, operand,
+                       terms.has_one_use() && store_.made_by(terms.id(), ir::opcode::multiply) != nullptr);
     }
 
     /// A load, with the furthest taps that have joined it. `operand.at` holds the nearest.
@@ -139,18 +153,26 @@ private:
         if (d.buffer != none && d.sources[0] != none) return add_lookup(d, next);
         if (d.buffer != none) {
             add_load(d, next);
-            return code_.push_back(next);
+            const element held = program_.buffers[d.buffer].type.element, wanted = next.type;
+            next.type = held;
+            const int loaded = code_.push_back(next);
+            // Positions are i64.
+            if (held == wanted) return loaded;
+            return code_.push_back({.code = ir::opcode::cast,
+                                    .type = wanted,
+                                    .source_type = held,
+                                    .sources = {loaded, none, none}});
         }
         const operation_record& op = store_.operations.items[store_.values.items[d.value].op];
         if (op.code == ir::opcode::constant) {
             next.kind = instruction_kind::constant;
-            next.number =
+            next.bits =
                 static_cast<word>(bytes_in_memory(next.type, store_.attributes.items[op.first_attribute]));
             return code_.push_back(next);
         }
         if (!ir::is_pointwise(op.code)) return instruction_of_.items[d.sources[0]];
         next.code = op.code;
-        if (op.code == ir::opcode::exp) next.number = is_less_its_maximum(source_of(op, 0)) ? 1 : 0;
+        if (op.code == ir::opcode::exp) next.is_bounded = is_less_its_maximum(source_of(op, 0));
         for (int i = 0; i < 3 && d.sources[i] != none; ++i) {
             next.sources[i] = instruction_of_.items[d.sources[i]];
             next.source_type = code_.items[next.sources[i]].type;
@@ -168,7 +190,7 @@ private:
         if (difference == nullptr) return false;
         const int x = source_of(*difference, 0), top = source_of(*difference, 1);
         const operation_record* const maximum = store_.made_by(top, ir::opcode::amax);
-        return maximum != nullptr && source_of(*maximum, 0) == x &&
+        return maximum != nullptr && maximum->operands == 1 && source_of(*maximum, 0) == x &&
                store_.type_of(top).rank == store_.type_of(x).rank;
     }
 
@@ -177,6 +199,7 @@ private:
         if (program_.buffers[d.buffer].type.rank == 2)
             table.operand.at[1] = draft_.maps[d.map].at[store_.type_of(d.value).rank - 1];
         next.kind = instruction_kind::look_up;
+        next.counts_from_end = lookup_of(ir::value(&store_, d.value).defining_op()).counts_from_end;
         next.sources[0] = instruction_of_.items[d.sources[0]];
         next.source_type = code_.items[next.sources[0]].type;
         next.operand = 0;
@@ -192,8 +215,10 @@ private:
     constexpr void add_load(const demand& d, instruction& next) {
         const index_map& map = draft_.maps[d.map];
         const ir::type& t = program_.buffers[d.buffer].type;
-        load added{{.buffer = d.buffer, .fill = bytes_in_memory(t.element, map.fill), .is_uniform = true},
-                   map.has_fill};
+        const bool is_position = program_.buffers[d.buffer].kind == buffer_kind::positions;
+        load added{
+            {.buffer = d.buffer, .fill = bytes_in_memory(t.element, map.fill), .is_uniform = !is_position},
+            map.has_fill};
         index row = 0;
         index column = 0;
         for (int axis = 0; axis < t.rank; ++axis) {
@@ -250,6 +275,7 @@ private:
             else if (c.chain != other.chain && !adds_idle_border(c, other, t.extents[axis]))
                 return false;
             if (c.offset == other.offset) continue;
+            if (program_.buffers[added.operand.buffer].kind == buffer_kind::positions) return false;
             const bool is_row = c.axis == stage_.row_axis;
             if (stage_.kind != stage_kind::map || c.axis == none || (!is_row && c.axis != stage_.column_axis))
                 return false;
@@ -286,25 +312,11 @@ private:
         taps_.clear();
     }
 
-    constexpr void mark_row_scalars() {
-        const int last = stage_.channel_axis == none ? stage_.column_axis : stage_.channel_axis;
-        if (stage_.is_stencil || last == none) return;
-        // Gathered pixels and a few channels do not become the columns.
-        if (const index n = stage_.loop.extents[last]; ir::is_constant(n) && n <= most_channels) return;
-        for (int k = 0; k < stage_.loads; ++k)
-            if (program_.operand(stage_, k).scattered != 0 && !ir::is_constant(stage_.loop.extents[last]) &&
-                !has_axis(program_.operand(stage_, k).scattered, last) && stage_.loop.rank > 2)
-                return;
-        for (int k = 0; k < stage_.loads; ++k) {
-            stage_operand& o = program_.operands[stage_.first_operand + k];
-            o.is_row_scalar = !o.is_uniform && o.pixel.channels == 1 && !has_axis(axes_covered(o), last);
-        }
-    }
-
     constexpr void mark_prefetch(stage_operand& o) const {
         const buffer_kind kind = program_.buffers[program_.base_of(o.buffer)].kind;
         const axis_set covered = axes_covered(o);
-        o.is_prefetched = kind != buffer_kind::tile && kind != buffer_kind::table && covered != 0 &&
+        o.is_prefetched = kind != buffer_kind::tile && kind != buffer_kind::table &&
+                          kind != buffer_kind::positions && covered != 0 &&
                           (long_axes(stage_.loop) & ~covered) == 0;
         const std::uint64_t shift = shift_of(o);
         for (int k = 0; k < loads_.count && o.is_prefetched; ++k)
@@ -328,46 +340,13 @@ private:
         return false;
     }
 
-    static constexpr int vector_work(const list<instruction>& code) {
-        int work = 0;
-        for (int i = 0; i < code.count; ++i) work += vector_cost(code.items[i]);
-        return work;
-    }
-
-    constexpr void add_bodies(stage& s) {
-        bound_quotients(program_, s, code_);
-        const bool is_narrowed = round_in_integers(code_) || narrow_integers(code_);
-        const list<instruction> single = unroll_rows(code_, 1);
-        int span = 0;
-        for (int k = 0; k < single.count; ++k) {
-            const instruction& i = single.items[k];
-            if (i.kind >= instruction_kind::load && bytes_of(i.type) > s.mask_bytes)
-                s.mask_bytes = bytes_of(i.type);
-            if (i.row > span) span = i.row;
-        }
-        const int work = vector_work(single);
-        int rows = span > 0 ? rows_per_step(target_, single.size(), span) : 1;
-        list<instruction> unrolled;
-        if (rows > 1) unrolled = unroll_rows(single, rows);
-        unrolled_ = rows > 1 ? rows * single.size() : 0;
-        if (rows > 1 && !is_worth_unrolling(work, vector_work(unrolled), rows)) rows = 1;
-        s.wide = s.narrow = assign_slots(single, program_.instructions);
-        if (rows > 1) s.wide = assign_slots(unrolled, program_.instructions);
-        s.narrow.lanes = target_.vector_bytes / s.mask_bytes;
-        s.wide.lanes = s.narrow.lanes * vectors_per_step(target_, work, rows > 1, s.has_pixels);
-        // The 16-bit values fill a register only if the others take two.
-        if (is_narrowed && s.mask_bytes == 4 && s.wide.lanes == s.narrow.lanes) s.wide.lanes *= 2;
-        s.wide.rows = rows;
-    }
-
     ir_store& store_;
     program& program_;
     draft& draft_;
-    target target_;
+
     list<int> instruction_of_, visited_;
     stage stage_;
-    list<instruction>& code_ = draft_.code;
-    int unrolled_ = 0;  // instructions, for the last bodies
+    list<instruction> code_;
     list<load> loads_;
     list<tap> taps_;
 };

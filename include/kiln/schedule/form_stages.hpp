@@ -2,6 +2,7 @@
 // is stored. That value gets a stage of its own, in its users' sweep where it can be tiled with them.
 #pragma once
 
+#include "kiln/schedule/join_reductions.hpp"
 #include "kiln/schedule/meet_demands.hpp"
 #include "kiln/schedule/place_value.hpp"
 
@@ -134,7 +135,32 @@ private:
                    : pixel_layout();
     }
 
+    /// Index checks compute their terms apart from the other stages. A value that the two shared would have
+    /// to
+    /// be stored whole, which costs far more than the check.
+    constexpr void meet_checks_apart(ir::value v) {
+        const value_facts& facts = facts_.items[v.id()];
+        const ir::operation op = v.defining_op();
+        if (facts.is_stored || !op ||
+            !(ir::is_pointwise(op.code()) || (facts.looks_up && !facts.picks_channel)))
+            return;
+        int checks = none, others = none, *after_checks = &checks, *after_others = &others;
+        for (int i = first_demand_.items[v.id()]; i != none; i = draft_.demands.items[i].next) {
+            demand& d = draft_.demands.items[i];
+            int*& end = draft_.stages.items[d.stage].checked_when != 0 ? after_checks : after_others;
+            *end = i, end = &d.next;
+        }
+        *after_checks = *after_others = none;
+        const bool are_apart =
+            checks != none && others != none &&
+            !is_worth_storing(demand_reader(draft_, program_.steps, checks, v.rank()).use(facts), facts.cost);
+        if (!are_apart) *after_checks = others;
+        first_demand_.items[v.id()] = are_apart ? others : checks;
+        for (int i = are_apart ? checks : none; i != none; i = draft_.demands.items[i].next) meet(v, i);
+    }
+
     constexpr void visit(ir::value v) {
+        if (!program_.index_checks.empty()) meet_checks_apart(v);
         const int id = v.id(), first = first_demand_.items[id], rank = store_.type_of(id).rank;
         value_facts& facts = facts_.items[id];
         if (first == none && buffer_of_.items[id] == none) return;
@@ -145,6 +171,9 @@ private:
         if (!facts.is_stored && op && (ir::is_pointwise(op.code()) || facts.looks_up || facts.picks_channel))
             facts.is_stored = is_worth_storing(reader.use(facts), facts.cost) &&
                               (draft_.demands.items[first].next == none || !has_shared_factors(op, facts_));
+        if (store_.made_by(id, ir::opcode::arange) != nullptr &&
+            (!reader.asks_evenly() || is_worth_storing_positions(reader.use(facts), v.element())))
+            facts.is_stored = true;
         const int stored = facts.is_stored ? buffer_of(v) : none;
         for (int i = first; i != none; i = draft_.demands.items[i].next) {
             if (stored != none)
@@ -210,13 +239,15 @@ private:
     }
 
     constexpr void produce(ir::value v, int id, const demand_reader& reader) {
+        const int sweeps = draft_.sweeps.size();
         draft_stage s = place(v, id, reader);
+        const bool is_root = draft_.sweeps.size() > sweeps;
         const ir::type t = program_.buffers[id].type;
         const ir::operation op = v.defining_op();
         const ir::opcode code = op ? op.code() : ir::opcode::materialize;
         const bool takes_siblings = s.takes_siblings;
         s.takes_siblings = false;
-        if (ir::is_reduction(code)) return produce_reduction(op, id, s);
+        if (ir::is_reduction(code)) return produce_reduction(op, id, s, is_root);
         const pixel_layout pixel = unrolled_pixel(v, t);
         if (code == ir::opcode::concat &&
             (pixel.channels == 1 || program_.buffers[id].kind == buffer_kind::tile))
@@ -228,13 +259,11 @@ private:
             if (program_.buffers[id].kind != buffer_kind::tile)
                 draft_.sweeps[s.header.sweep].header.tileable &= ~s.header.reduced;
             const int stage = add_stage(s, t);
-            return add_store(stage, add_demand(op.source(0), stage, {identity_map(t.rank)}), id,
-                             identity_map(t.rank));
+            add_store(stage, add_demand(op.source(0), stage, {identity_map(t.rank)}), id,
+                      identity_map(t.rank));
+            return;
         }
-        if (code == ir::opcode::arange) {
-            s.header.kind = stage_kind::count;
-            return add_store(add_stage(s, t), none, id, identity_map(1));
-        }
+        if (ir::is_pointwise(code) && pixel.channels == 1 && store_in_reduction(v, id, s, is_root)) return;
         s.takes_siblings = takes_siblings && pixel.channels == 1;
         const int sibling = s.takes_siblings ? find_sibling(s, t) : none;
         const int stage = sibling != none ? sibling : add_stage(s, without_channels(t, pixel));
@@ -263,23 +292,79 @@ private:
         return none;
     }
 
-    constexpr void produce_reduction(ir::operation op, int id, const draft_stage& result) {
-        const ir::value source = op.source(0);
+    /// Has a reduction that reads the value compute and store it, if the two would be tiled alike.
+    constexpr bool store_in_reduction(ir::value v, int id, const draft_stage& own, bool is_root) {
+        const buffer& b = program_.buffers[id];
+        const int first = first_demand_.items[v.id()];
+        if (first == none || b.kind == buffer_kind::result || facts_.items[v.id()].is_whole ||
+            !b.type.same_shape(v.type()))
+            return false;
+        const int terms = find_reducing_host(draft_, first, b.type);
+        if (terms == none) return false;
+        const int stage = draft_.demands[terms].stage;
+        const draft_stage& host = draft_.stages[stage];
+        if (is_root ? host.level > 0
+                    : host.level == 0 || !moves_alike(host, own, long_axes(b.type) & ~host.header.reduced))
+            return false;
+        if (is_root) draft_.sweeps.pop_back();
+        draft_.demands[terms].buffer = none;
+        meet(v, terms);
+        add_store(stage, terms, id, identity_map(b.type.rank));
+        return true;
+    }
+
+    /// The channels of pixels that are reduced get totals of their own, so that lanes can run along the
+    /// pixels.
+    constexpr pixel_layout totalled_pixel(ir::operation op, const draft_stage& s, bool is_root) const {
+        const ir::type t = op.source(0).type();
+        const pixel_layout pixel = pixel_of(t);
+        const axis_set outside = long_axes(t) & ~pixel.axes();
+        bool suits = pixel.channels > 1 && (pixel.axes() & s.header.reduced) == 0 && !s.header.is_product &&
+                     has_axis(s.header.reduced, 31 - __builtin_clz(outside)) &&
+                     pixel.channels * op.operand_count() <= most_carried &&
+                     is_worth_unrolling_channels(pixel.channels, facts_.items[op.source(0).id()].cost);
+        for (int axis = 0; axis < t.rank && !is_root; ++axis)
+            if (const int root = s.header.follows[axis]; has_axis(pixel.axes(), axis) && root != none)
+                suits = suits && !has_axis(draft_.sweeps[s.header.sweep].header.tileable, root);
+        return suits ? pixel : pixel_layout();
+    }
+
+    constexpr void produce_reduction(ir::operation op, int id, const draft_stage& result, bool is_root) {
+        const ir::type t = op.source(0).type();
         draft_stage s = result;
         s.header.kind = stage_kind::reduce;
-        s.header.reduction = op.code();
         s.header.reduced = static_cast<axis_set>(op.attribute(0));
-        const bool keeps_axes = op.result().rank() == source.rank();
-        index_map map;
-        for (int axis = 0, kept = 0; axis < source.rank(); ++axis) {
+        s.header.is_product = facts_.items[op.result().id()].is_product;
+        s.checked_when = facts_.items[op.result().id()].checked_when;
+        int result_axis[max_rank] = {};
+        for (int axis = 0, kept = 0; axis < t.rank; ++axis) {
             const bool is_reduced = has_axis(s.header.reduced, axis);
             s.header.follows[axis] = is_reduced ? none : result.header.follows[kept];
             s.trend[axis] = is_reduced ? 0 : result.trend[kept];
-            if (!is_reduced) map.at[kept].axis = axis;
-            if (!is_reduced || keeps_axes) ++kept;
+            result_axis[axis] = kept;
+            if (!is_reduced || op.result().rank() == t.rank) ++kept;
         }
-        const int stage = add_stage(s, source.type());
-        add_store(stage, add_demand(source, stage, {identity_map(source.rank())}), id, map);
+        const pixel_layout pixel = totalled_pixel(op, s, is_root);
+        for (int axis = 0; axis < t.rank && is_root; ++axis)
+            if (has_axis(pixel.axes(), axis))
+                draft_.sweeps.back().header.tileable &= ~only_axis(result_axis[axis]);
+        s.header.loop = without_channels(t, pixel), s.channels = pixel.channels;
+        const int totals = pixel.channels * op.operand_count();
+        int stage = s.header.is_product ? none : find_reducing_sibling(draft_, s, is_root, totals);
+        if (stage == none)
+            stage = add_stage(s, s.header.loop);
+        else if (is_root)
+            draft_.sweeps.pop_back();
+        draft_.stages[stage].header.carried += totals;
+        for (int c = 0; c < pixel.channels; ++c) {
+            const index_map terms = channel_map(t, pixel, c);
+            index_map map;
+            for (int axis = 0; axis < t.rank; ++axis)
+                if (!has_axis(s.header.reduced, axis)) map.at[result_axis[axis]] = terms.at[axis];
+            const int position = op.operand_count() > 1 ? add_demand(op.source(1), stage, {terms}) : none;
+            draft_store& total = add_store(stage, add_demand(op.source(0), stage, {terms}), id, map);
+            total.total = op.id(), total.position = position;
+        }
     }
 
     constexpr void produce_pieces(ir::operation op, int id, const draft_stage& whole,

@@ -21,7 +21,7 @@ public:
           size_(size) {}
 
     constexpr bool passes() const {
-        bool is_written = false;
+        bool is_written = false, is_factor = false;
         for (int i = 0; i < sweep_.stages; ++i) {
             const stage& s = program_.stages[sweep_.first_stage + i];
             const stage_operand* store = nullptr;
@@ -29,18 +29,38 @@ public:
                 if (program_.operand(s, k).buffer == written_) store = &program_.operand(s, k);
             for (int k = 0; k < s.loads; ++k) {
                 const stage_operand& load = program_.operand(s, k);
-                if (looks_up(load) || (load.is_table && program_.base_of(load.buffer) == read_)) return false;
+                if (looks_up(load)) return false;
                 if (program_.base_of(load.buffer) != read_) continue;
-                if (is_written || load.buffer != read_) return false;
-                if (store != nullptr ? !reads_where_it_writes(s, load, *store) : !reads_own_tile(s, load))
-                    return false;
+                if (is_written || !is_harmless(s, load, store)) return false;
+                is_factor = is_factor || s.is_product;
             }
+            // A product may run as late as its epilogue.
+            if (is_factor && store != nullptr && i + 1 < sweep_.stages) return false;
             is_written = is_written || store != nullptr;
         }
         return true;
     }
 
+    /// For two tile buffers, of which earlier stages may have read the one as they like. The stage has
+    /// one store, beside any totals.
+    constexpr bool passes_in(const stage& s) const {
+        for (int k = 0; k < s.loads; ++k) {
+            const stage_operand& load = program_.operand(s, k);
+            if (program_.base_of(load.buffer) == read_ &&
+                (load.buffer != read_ || !reads_where_it_writes(s, load, program_.operand(s, s.loads))))
+                return false;
+        }
+        return true;
+    }
+
 private:
+    /// `store` is null unless the same stage writes.
+    constexpr bool is_harmless(const stage& s, const stage_operand& load, const stage_operand* store) const {
+        if (load.is_table || load.buffer != read_) return false;
+        if (store == nullptr) return reads_own_tile(s, load);
+        return s.kind == stage_kind::map && reads_where_it_writes(s, load, *store);
+    }
+
     constexpr bool looks_up(const stage_operand& load) const {
         for (int axis = 0; load.scattered != 0 && axis < max_rank; ++axis)
             if (chain_looks_up(load.at[axis].chain)) return true;
@@ -80,11 +100,13 @@ private:
                 !is_identity(s, store, axis))
                 return false;
         }
-        return s.kind == stage_kind::map;
+        return true;
     }
 
     constexpr bool reads_own_tile(const stage& s, const stage_operand& load) const {
         if ((sweep_.haloed & sweep_.tileable) != 0) return false;
+        // A value that a reduction stores may have axes that the domain lacks.
+        if (sweep_.tileable != 0 && program_.buffers[written_].type.rank != sweep_.domain.rank) return false;
         for (int axis = 0; axis < sweep_.domain.rank; ++axis) {
             if (!has_axis(sweep_.tileable, axis)) continue;
             if (!is_identity(s, load, axis) || s.follows[load.at[axis].axis] != axis ||

@@ -7,7 +7,25 @@ namespace kiln::KILN_DETAIL {
 
 struct table_lookup {
     ir::value table, indices;  // both null if the operation is no lookup
+    bool counts_from_end = false;
 };
+
+/// The `i` of `where(i < 0, i + n, i)`, or null.
+constexpr ir::value counted_from_end(ir::value place, index n) {
+    using enum ir::opcode;
+    const ir::operation choice = place.defining_op();
+    if (!choice || choice.code() != where) return {};
+    const ir::value i = choice.source(2);
+    const auto applies = [&](ir::operation op, ir::opcode code, index number) {
+        if (!op || op.code() != code || op.source(0) != i || op.source(1).rank() > 0) return false;
+        const ir::operation given = op.source(1).defining_op();
+        return given && given.code() == (ir::is_constant(number) ? constant : size) &&
+               given.attribute(0) == number;
+    };
+    if (applies(choice.source(0).defining_op(), less, 0) && applies(choice.source(1).defining_op(), add, n))
+        return i;
+    return {};
+}
 
 /// Indices of rank 2 or more are traced as a `take` between two reshapes. A vector of them is a lookup only
 /// if the table is in memory already, since it may need few of a computed table's entries.
@@ -31,6 +49,8 @@ constexpr table_lookup lookup_of(ir::operation op) {
         return {};
     if (table.rank() == 2) shape = without_axis(shape, shape.rank - 1);
     if (!shape.same_shape(indices.type())) return {};
+    const ir::value counted = counted_from_end(indices, table.type().extents[0]);
+    if (counted) indices = counted;
     // Narrow indices are clamped as they are.
     if (const ir::operation wide = indices.defining_op();
         wide && (wide.code() == cast || wide.code() == saturate)) {
@@ -38,7 +58,7 @@ constexpr table_lookup lookup_of(ir::operation op) {
         if (!is_float(from) && from != element::boolean && (from != element::u64 || wide.code() == saturate))
             indices = wide.source(0);
     }
-    return {table, indices};
+    return {table, indices, static_cast<bool>(counted)};
 }
 
 }  // namespace kiln::KILN_DETAIL

@@ -4,7 +4,7 @@
 
 namespace kiln::KILN_DETAIL {
 
-/// Finds the sweeps that only one index check needs, so that a call which skips the check skips them too.
+/// Finds the sweeps that only index checks need, so that a call which skips those skips them too.
 constexpr void mark_check_sweeps(program& p) {
     if (p.index_checks.empty()) return;
     list<bool> is_needed(p.sweeps.size());
@@ -12,7 +12,9 @@ constexpr void mark_check_sweeps(program& p) {
         const int writer = p.buffers[p.base_of(buffer)].sweep;
         if (writer == none) return;
         int& only_for = p.sweeps[writer].only_for_check;
-        only_for = !is_needed[writer] || only_for == check ? check : none;
+        const bool is_skipped_alike =
+            only_for != none && check != none && p.index_checks[only_for].when == p.index_checks[check].when;
+        only_for = !is_needed[writer] || is_skipped_alike ? check : none;
         is_needed[writer] = true;
     };
     for (int i = 0; i < p.results; ++i) need(p.result_buffer(i), none);

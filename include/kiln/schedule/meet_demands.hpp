@@ -32,7 +32,7 @@ protected:
                 channel -= op.source(piece++).type().extents[op.attribute(0)];
             const int source = add_demand(op.source(piece), d.stage, m);
             draft_.demands.items[id].sources[0] = source;
-        } else if (code == constant || code == size || code == reshape || code == windows) {
+        } else if (code == constant || code == size || code == arange || code == reshape || code == windows) {
             const int leaf = facts_.items[v.id()].is_stored ? add_leaf(v) : buffer_of(v);
             draft_.demands.items[id].buffer = leaf;
             if (code == windows) demand_under_windows(op, d);

@@ -73,7 +73,7 @@ constexpr void pack_pixels(program& p, stage& s, list<instruction>& code) {
     if (!has_pixels) return;
     s.has_pixels = true;
     for (instruction& i : code) {
-        if (i.kind == instruction_kind::load) i.number = channel_of[i.operand];
+        if (i.kind == instruction_kind::load) i.channel = static_cast<int>(channel_of[i.operand]);
         if (i.operand != none) i.operand = operand_of[i.operand];
     }
     s.loads = packed.size();

@@ -1,5 +1,5 @@
 // What scheduling makes of a function: buffers, the stages that fill them, and the sweeps that run the
-// stages tile by tile. It is plain data, which emit/ turns into code.
+// stages tile by tile. It is plain data, for any processor.
 #pragma once
 
 #include <cstdint>
@@ -12,12 +12,6 @@
 #include "kiln/util/index_math.hpp"
 
 namespace kiln::KILN_DETAIL {
-
-/// All that the passes know of an instruction set. Sweeps and buffers do not depend on it.
-struct target {
-    int vector_bytes = 64;
-    int registers = 32;
-};
 
 /// Sizes of work, in elements. They are the same for every instruction set, so that one plan serves all.
 struct granularity {
@@ -67,15 +61,16 @@ struct coordinate {
 static_assert(max_rank == 8);
 
 enum class buffer_kind : std::uint8_t {
-    input,     // argument number `source`
-    table,     // constants, from word `source` of the tables
-    size,      // the size `source`
-    reshaped,  // the dense buffer `source`, with other extents
-    windows,   // buffer `source`, with a last axis that steps along `axis`
-    whole,     // in the workspace
-    tile,      // in a thread's scratch, a part at a time
-    result,    // result number `source`: the output itself, or a stand-in if that overlaps an input
-    output     // the caller's memory for result number `source`
+    input,      // argument number `source`
+    table,      // constants, from word `source` of the tables
+    size,       // the size `source`
+    positions,  // no memory: each element is its own index
+    reshaped,   // the dense buffer `source`, with other extents
+    windows,    // buffer `source`, with a last axis that steps along `axis`
+    whole,      // in the workspace
+    tile,       // in a thread's scratch, a part at a time
+    result,     // result number `source`: the output itself, or a stand-in if that overlaps an input
+    output      // the caller's memory for result number `source`
 };
 
 struct buffer {
@@ -83,13 +78,16 @@ struct buffer {
     ir::type type;
     int value = none;
     index source = 0;
-    int axis = none;        // of a tile: laid out outermost
-    int sweep = none;       // that writes it
-    int last_sweep = none;  // that reads its storage
-    int home = none;        // the buffer whose storage it has: itself, or one that it overwrites
-    int next_tile = none;   // of the same sweep
-    int uses = 0;           // of an input, in the IR
-    axis_set tiled = 0;     // the axes of a tile that move with the sweep
+    int axis = none;                 // of a tile: laid out outermost
+    int sweep = none;                // that writes it
+    int last_sweep = none;           // that reads its storage
+    int home = none;                 // the buffer whose storage it has: itself, or one that it overwrites
+    int next_tile = none;            // of the same sweep
+    int slot = none;                 // of a tile: its number among them
+    int uses = 0;                    // of an input, in the IR
+    int lies_in = none;              // a result that only reshapes it, so that a dense output can hold it
+    axis_set tiled = 0;              // the axes of a tile that move with the sweep
+    std::uint64_t overwritable = 0;  // of a result: the arguments that it may replace, if it spans its sweep
 };
 
 /// The axes of an array along which a pixel's channels lie, the inner one varying faster.
@@ -112,13 +110,21 @@ struct stage_operand {
     axis_set scattered = 0;   // loop axes along which positions jump about
     pixel_layout pixel = {};  // that the loop takes at each index
     bool is_uniform = false;
-    bool is_table = false;       // that indices choose from along its first axis; it counts as uniform
-    bool is_row_scalar = false;  // it lacks the last axis, and the wide loop relies on that being the columns
+    bool is_table = false;        // that indices choose from along its first axis; it counts as uniform
     bool has_close_taps = false;  // along the columns, so that a vector holds several
     bool is_prefetched = false;   // it moves through memory that may not be cached
 };
 
-enum class instruction_kind : std::uint8_t { constant, uniform, load, compute, look_up, store };
+enum class instruction_kind : std::uint8_t {
+    constant,
+    uniform,
+    compute,
+    look_up,
+    load,
+    store,
+    carried,  // reads a carried value
+    carry     // gives it its value for the next step
+};
 
 struct instruction {
     instruction_kind kind = instruction_kind::compute;
@@ -127,49 +133,61 @@ struct instruction {
     element source_type = element::f32;  // of the last source
     int target = none;
     int sources[3] = {none, none, none};  // earlier instructions, and in the end slots of their type
-    int operand = none;
-    int row = 0, column = 0;
-    word number = 0;  // a constant, a channel that is loaded or stored, or what is known of a source's range
+    int operand = none;                   // or the number of a carried value
+    int row = 0, column = 0, channel = 0;
+    word bits = 0;                      // of a constant
+    bool is_bounded = false;            // exp's source is not above 0, or a quotient is moderate
+    bool counts_from_end = false;       // a lookup's negative index does
+    std::uint32_t reciprocal_rest = 0;  // what a divisor's rounded reciprocal lacks, where that is of use
 
     constexpr bool operator==(const instruction&) const = default;
 };
 
 constexpr std::uint64_t hash_of(const instruction& i) {
     const word links = ((i.sources[0] * word{8191} + i.sources[1]) * 8191 + i.sources[2]) * 8191 + i.operand;
-    return (links * hash_factor + i.number) * hash_factor + (i.row * word{1021} + i.column) * 127 +
+    return (links * hash_factor + i.bits + i.channel) * hash_factor + (i.row * word{1021} + i.column) * 127 +
            static_cast<int>(i.code);
 }
 
-/// Straight-line code for `rows` rows of `lanes` elements.
-struct stage_body {
-    int first = 0, count = 0;
-    int rows = 1, lanes = 1;
-    int slots[element_count] = {};
+/// A value that a stage carries from each step to the next.
+struct carried_value {
+    ir::opcode merge = ir::opcode::add;  // joins two that were carried apart
+    element type = element::f32;
+    std::uint64_t first = 0;  // its bytes before any step
+    int operand = none;       // that takes it after the last
+    int ranked_by = none;     // if given, a merge keeps the one that goes with the better of those
+
+    constexpr bool operator==(const carried_value&) const = default;
 };
 
-enum class stage_kind : std::uint8_t { map, reduce, scan, count };
+/// Its axes are all parallel, or some are reduced, or one is sequential.
+enum class stage_kind : std::uint8_t { map, reduce, scan };
 
-/// One loop nest. Its operands are its loads, then its stores.
+/// One loop nest. Its operands are its loads, then what each step stores, then what takes its totals.
 struct stage {
     stage_kind kind = stage_kind::map;
-    ir::opcode reduction = ir::opcode::sum;
-    axis_set reduced = 0;
+    axis_set reduced = 0;  // or sequential
     ir::type loop;
     int follows[max_rank] = {none, none, none, none, none, none, none, none};  // the sweep's axis
     int sweep = none;
-    int first_operand = 0, loads = 0, stores = 0;
+    int first_operand = 0, loads = 0, stores = 0, totals = 0;
+    int first_instruction = 0, instructions = 0;  // of one step
+    int first_carried = 0, carried = 0;
     // A stencil's taps are compiled in, so its axes are fixed. Channels are folded into the columns.
     bool is_stencil = false;
     int row_axis = none, column_axis = none, channel_axis = none;
-    bool has_pixels = false;     // some operand has several channels at each index
-    bool is_copy = false;        // the body is one load
-    bool sums_products = false;  // of two loads
-    bool is_product = false;     // and each of them lacks an axis of the result
-    int for_pixels = none;       // a twin for calls in which the last axis turns out to hold a few channels
-    int mask_bytes = 1;
-    stage_body wide, narrow;
+    bool has_pixels = false;  // some operand has several channels at each index
+    bool is_copy = false;     // the body is one load
+    bool is_product = false;  // it sums the products of two loads, each of which lacks an axis of the result
+    int for_pixels = none;    // a twin for calls in which the last axis turns out to hold a few channels
+    // Its share of a tile's volume is the elements of these axes, times half of `weight`.
+    axis_set visited = 0;
+    int weight = 0;
 
-    constexpr int operands() const { return loads + stores; }
+    constexpr int operands() const { return loads + stores + totals; }
+    [[gnu::always_inline]] constexpr std::uint64_t volume(std::uint64_t elements) const {
+        return elements * weight / 2;
+    }
 
     /// For a stage that stores pixels: their channels are unrolled, so no other axis is folded into the
     /// columns.
@@ -190,11 +208,11 @@ struct sweep {
     axis_set tileable = 0;
     axis_set haloed = 0;  // axes on which some stage needs more than the tile
     int first_stage = 0, stages = 0;
-    int first_tile = none;          // of its buffers
+    int first_tile = none, tile_buffers = 0;
     bool has_tile_buffers = false;  // or needs scratch for a product
     int product = none;             // the last stage that is one
     bool is_counted = true;         // false for one that prepares a scalar or a vector
-    int only_for_check = none;      // the index check that alone needs it
+    int only_for_check = none;      // one of the checks that alone need it, and are skipped together
 };
 
 /// An IR `check_index`. It is made as soon as a sweep has written the buffer `key`, and so before any result
@@ -213,7 +231,7 @@ struct reuse_note {
 };
 
 /// Buffer k is argument k. Then come the results, then their outputs. The sweeps' stages are followed by
-/// their twins for pixels, and then by one stage for each result that copies a stand-in to its output.
+/// their twins for pixels.
 template <class Lists>
 struct program_lists {
     template <class T>
@@ -222,28 +240,31 @@ struct program_lists {
     of<size_node> sizes;
     of<size_check> checks;
     of<ir::type> types;
+    of<index> extents;  // the sizes that are a run-time extent of some type
     of<std::uint64_t> tables;
     of<buffer> buffers;
     of<index_step> steps;
     of<stage_operand> operands;
     of<instruction> instructions;
+    of<carried_value> carried;
     of<stage> stages;
     of<sweep> sweeps;
     of<reuse_note> notes;
     of<index_check> index_checks;
     int arguments = 0, results = 0;
+    std::uint64_t modest_extent = 0;  // a power of two; below it, no type has too many elements to count
     granularity least = {};
 
     constexpr int swept_stages() const {
         return sweeps[sweeps.size() - 1].first_stage + sweeps[sweeps.size() - 1].stages;
     }
-    constexpr int result_buffer(int i) const { return arguments + i; }
-    constexpr int output_buffer(int i) const { return arguments + results + i; }
+    [[gnu::always_inline]] constexpr int result_buffer(int i) const { return arguments + i; }
+    [[gnu::always_inline]] constexpr int output_buffer(int i) const { return arguments + results + i; }
     constexpr const stage_operand& operand(const stage& s, int k) const {
         return operands[s.first_operand + k];
     }
 
-    constexpr bool skips(int sweep, size_values size) const {
+    [[gnu::always_inline]] constexpr bool skips(int sweep, size_values size) const {
         const int check = sweeps[sweep].only_for_check;
         return check != none && size(index_checks[check].when) <= 0;
     }
@@ -265,8 +286,9 @@ struct program_lists {
     constexpr void pair_lists(const Other& o, F f) {
         f(sizes, o.sizes), f(checks, o.checks), f(types, o.types), f(tables, o.tables), f(buffers, o.buffers);
         f(steps, o.steps), f(operands, o.operands), f(instructions, o.instructions), f(stages, o.stages);
+        f(extents, o.extents), f(carried, o.carried);
         f(sweeps, o.sweeps), f(notes, o.notes), f(index_checks, o.index_checks);
-        arguments = o.arguments, results = o.results, least = o.least;
+        arguments = o.arguments, results = o.results, modest_extent = o.modest_extent, least = o.least;
     }
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kiln/ir/builder.hpp"
+#include "kiln/schedule/pair_extremes.hpp"
 #include "kiln/schedule/unroll_reduction.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -53,7 +54,7 @@ constexpr void select_arithmetic_of(ir::operation op) {
     const ir::opcode code = op.code();
     if (code == ir::opcode::add || code == ir::opcode::subtract) contract_fma(op);
     if (code == ir::opcode::divide) add_reciprocals(op);
-    if (ir::is_reduction(code)) unroll_reduction(op);
+    if (ir::is_reduction(code) && !pair_extremes(op)) unroll_reduction(op);
 }
 
 constexpr void select_arithmetic(ir::function f) { ir::walk(f, select_arithmetic_of); }

@@ -18,12 +18,14 @@ struct value_facts {
     bool mixes_channels = false;  // computing it treats a pixel's channels unalike
     bool picks_channel = false;   // and is possible only for one given channel at a time
     bool looks_up = false;
-    int plane_axis = none;  // an outer axis that a transpose has made of a pixel's channels
+    bool is_product = false;  // a sum that is computed in blocks, as a matrix product
+    int plane_axis = none;    // an outer axis that a transpose has made of a pixel's channels
     // Whether it is a stored value seen through views that keep every axis, and the constant that they pad
     // with.
     bool is_plain = true;
     bool has_fill = false;
     word fill = 0;
+    index checked_when = 0;  // of an index check's key, as in `index_check`; else 0
 };
 
 /// A product is recomputed if its factors have other users too: storing the factors then takes fewer buffers.
@@ -56,12 +58,18 @@ public:
         else if (r.code == ir::opcode::constant && store_.type_of(r.first_result).rank == 0)
             facts_.items[r.first_result].cost = 0;
         else if (r.code == ir::opcode::check_index)
-            store(facts_[op.source(0).id()]), facts_[op.source(0).id()].is_whole = true;
+            visit_check(op);
         else if (r.code != ir::opcode::ret)
             visit_other(op, facts_.items[r.first_result]);
     }
 
 private:
+    constexpr void visit_check(ir::operation check) {
+        value_facts& key = facts_[check.source(0).id()];
+        store(key);
+        key.is_whole = true, key.checked_when = check.attribute(2);
+    }
+
     constexpr void visit_pointwise(const operation_record& r, value_facts& own) {
         own.cost = row_of(r.code).cost, own.bordered = 0, own.is_plain = false;
         const int rank = store_.type_of(r.first_result).rank;
@@ -121,13 +129,30 @@ private:
         return own.mixes_channels = own.picks_channel = true;
     }
 
+    constexpr bool can_run(const table_lookup& found) const {
+        return found.table && (found.table.rank() == 1 || unrolls_pixels_);
+    }
+
+    /// Whether the flattened indices are never read, since lookups take them as they were.
+    constexpr bool is_bypassed(ir::value flat) const {
+        for (const ir::operation taken : flat.users()) {
+            if (taken.code() != ir::opcode::take || taken.source(0) == flat) return false;
+            for (const ir::operation user : taken.result().users())
+                if (user.code() != ir::opcode::reshape || !can_run(lookup_of(user))) return false;
+        }
+        return true;
+    }
+
     constexpr bool visit_lookup(ir::operation op, value_facts& own) {
         const table_lookup found = lookup_of(op);
-        if (!found.table || (found.table.rank() == 2 && !unrolls_pixels_)) return false;
+        if (!can_run(found)) return false;
+
         keep_in_memory(found.table);
         const value_facts& indices = facts_[found.indices.id()];
-        own.cost = indices.cost + lookup_cost, own.bordered = indices.bordered, own.is_plain = false;
         own.picks_channel = found.table.rank() == 2;
+        // A pixel's channels share their index.
+        own.cost = lookup_cost + (own.picks_channel ? 0 : indices.cost);
+        own.bordered = indices.bordered, own.is_plain = false;
         own.mixes_channels = own.picks_channel || passes_on_mixing(found.indices.id());
         return own.looks_up = true;
     }
@@ -142,12 +167,13 @@ private:
         if (visit_lookup(op, own) || (code == concat && visit_stacked_channels(op, own))) return;
         own.is_whole = code == materialize;
         own.mixes_channels = own.is_whole && passes_on_mixing(op.source(0).id());
-        own.is_stored =
-            own.is_whole || code == arange || code == concat || code == cumsum || ir::is_reduction(code);
-        if (code == sum) store_factors(op);
-        if (code == reshape)
-            store_whole(op.source(0));
-        else if (code == windows && can_slide_over_tiles(op))
+        own.is_stored = own.is_whole || code == concat || code == cumsum || ir::is_reduction(code);
+        if (code == arange) own.is_plain = false;
+        if (code == sum) own.is_product = store_factors(op);
+        if (code == cumsum) store_costly_terms(op);
+        if (code == reshape && !is_bypassed(op.result())) store_whole(op.source(0));
+        if (code == reshape) return;
+        if (code == windows && can_slide_over_tiles(op))
             store(facts_[op.source(0).id()]);
         else if (code == windows)
             keep_in_memory(op.source(0));
@@ -203,15 +229,16 @@ private:
             own.mixes_channels = true;
     }
 
-    /// A matrix product reads each factor many times, and from memory alone.
-    constexpr void store_factors(ir::operation sum) {
+    /// A matrix product reads each factor many times, and from memory alone. Returns whether the sum is
+    /// one, and large enough to be computed in blocks.
+    constexpr bool store_factors(ir::operation sum) {
         const ir::operation product = sum.source(0).defining_op();
-        if (!product || product.code() != ir::opcode::multiply) return;
+        if (!product || product.code() != ir::opcode::multiply) return false;
         const auto axes = [&](int i) {
             return facts_[product.source(i).id()].varying
                    << (product.result().rank() - product.source(i).rank());
         };
-        if (!is_matrix_product(axes(0), axes(1), static_cast<axis_set>(sum.attribute(0)))) return;
+        if (!is_matrix_product(axes(0), axes(1), static_cast<axis_set>(sum.attribute(0)))) return false;
         for (int i = 0; i < 2; ++i) {
             ir::value v = product.source(i);
             while (!v.is_argument() && !facts_[v.id()].is_stored && is_strided_view(v.defining_op().code()))
@@ -219,6 +246,26 @@ private:
             if (v.is_argument() || facts_[v.id()].is_stored) continue;
             if (!is_dense_leaf(v) && v.defining_op().code() != ir::opcode::windows) store(facts_[v.id()]);
         }
+        const ir::type t = product.result().type();
+        const auto reduced = static_cast<axis_set>(sum.attribute(0));
+        const auto is_over = [&](axis_set among, index most) {
+            index count = 1;
+            for (int axis = 0; axis < t.rank && count <= most; ++axis)
+                if (has_axis(among, axis))
+                    count *=
+                        ir::is_constant(t.extents[axis]) ? lesser_of(t.extents[axis], most + 1) : most + 1;
+            return count > most;
+        };
+        // A few sums of any length are as many totals in one loop.
+        const index most = is_over(reduced, most_unblocked_extent) ? most_channels : most_unblocked_extent;
+        return product.result().has_one_use() &&
+               (is_over(axes(0) & ~axes(1) & ~reduced, most) || is_over(axes(1) & ~axes(0) & ~reduced, most));
+    }
+
+    constexpr void store_costly_terms(ir::operation cumsum) {
+        value_facts& terms = facts_[cumsum.source(0).id()];
+        if (terms.cost > most_scanned_cost && long_axes(cumsum.result().type()) >> cumsum.attribute(0) <= 1)
+            store(terms);
     }
 
     static constexpr bool is_strided_view(ir::opcode code) {

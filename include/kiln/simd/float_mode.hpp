@@ -58,7 +58,7 @@ struct float_mode {
 /// knows the x87 unit, which the C library and `long double` use.
 ///
 /// A compiler takes arithmetic to be free of the mode, but keeps calls and accesses to shared memory between
-/// the guard's two ends. So work that is inlined there must pass its operands and results to `share_memory`.
+/// the guard's two ends. So arithmetic there must read and write memory that is shared, or be in a call.
 class float_mode_guard {
 public:
     /// Rounds to nearest and never traps. Subnormals are left as they are.
@@ -93,8 +93,5 @@ private:
     bool has_changed_ = false;
     std::fenv_t saved_;
 };
-
-/// Makes the compiler assume that other code reads and writes this memory, here and in any later call.
-KILN_INLINE void share_memory(const void* data) { asm volatile("" : : "r"(data) : "memory"); }
 
 }  // namespace kiln::KILN_DETAIL

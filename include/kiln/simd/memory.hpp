@@ -59,6 +59,20 @@ KILN_ABI __attribute__((noinline)) inline void copy_short(void* target, const vo
         *to = *from;
 }
 
+/// The first `Count` lanes, as whole halves, quarters and so on. A load need not wait for those, as it must
+/// for a masked store.
+template <int Count, class V>
+KILN_INLINE void write_first(void* p, V v) {
+    if constexpr (Count == V::lanes) {
+        write(p, v);
+    } else if constexpr (2 * Count <= V::lanes) {
+        write_first<Count>(p, low_half(v));
+    } else {
+        write(p, low_half(v));
+        write_first<Count - V::lanes / 2>(static_cast<char*>(p) + used_bytes<V> / 2, high_half(v));
+    }
+}
+
 template <class V>
 inline constexpr bool has_masked_moves = leaves_of<V>::template has_masked_moves<lane_bytes<V>>;
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kiln/simd/memory.hpp"
+#include "kiln/util/index_math.hpp"
 
 KILN_BEGIN_EXACT_MATH
 
@@ -63,23 +64,36 @@ private:
     }
 };
 
-template <class V, int Channels, int Channel>
-KILN_INLINE V read_channel(const std::byte* p) {
-    if constexpr (Channels == 1) {
+/// The lanes of `V` that lie within `bytes`, which may be negative.
+template <class V>
+KILN_INLINE index lanes_within(index bytes) {
+    return lesser_of(greater_of(bytes, 0), used_bytes<V>) / lane_bytes<V>;
+}
+
+/// If `IsPartial`, it reads nothing past `bytes`.
+template <class V, int Channels, int Channel, bool IsPartial = false>
+KILN_INLINE V read_channel(const std::byte* p, [[maybe_unused]] index bytes = 0) {
+    if constexpr (Channels == 1 && IsPartial) {
+        // Even with no lanes, a load from a page that is not mapped takes hundreds of cycles.
+        return simd::load_first<V>(reinterpret_cast<const lane_of<V>*>(p + lesser_of(bytes, 0)),
+                                   lanes_within<V>(bytes));
+    } else if constexpr (Channels == 1) {
         return read<V>(p);
     } else if constexpr (!shuffles_whole<V>) {
         using half = with_lanes<V, V::lanes / 2>;
-        return join(read_channel<half, Channels, Channel>(p),
-                    read_channel<half, Channels, Channel>(p + Channels * used_bytes<half>));
+        constexpr int skip = Channels * used_bytes<half>;
+        return join(read_channel<half, Channels, Channel, IsPartial>(p, bytes),
+                    read_channel<half, Channels, Channel, IsPartial>(p + skip, bytes - skip));
     } else {
         // Each part holds the channels that are equal to this one modulo `rest`.
-        constexpr int ways = Channels % 2 == 0 ? 2 : 3, rest = Channels / ways, bytes = rest * used_bytes<V>;
-        constexpr int inner = Channel % rest;
-        const V a = read_channel<V, rest, inner>(p), b = read_channel<V, rest, inner>(p + bytes);
+        constexpr int ways = Channels % 2 == 0 ? 2 : 3, rest = Channels / ways, skip = rest * used_bytes<V>;
+        const auto part = [&](int i) KILN_INLINE_LAMBDA {
+            return read_channel<V, rest, Channel % rest, IsPartial>(p + i * skip, bytes - i * skip);
+        };
         if constexpr (ways == 2)
-            return weave<V>::template pick<Channel / rest>(a, b);
+            return weave<V>::template pick<Channel / rest>(part(0), part(1));
         else
-            return weave<V>::template pick<Channel / rest>(a, b, read_channel<V, rest, inner>(p + 2 * bytes));
+            return weave<V>::template pick<Channel / rest>(part(0), part(1), part(2));
     }
 }
 
@@ -109,21 +123,26 @@ KILN_INLINE V merged_part(const V* of) {
     }
 }
 
-/// `streams` as in `simd::stream`.
+/// Writes nothing past `bytes`. `streams` is as in `simd::stream`.
 template <class V, int... C>
 KILN_INLINE void write_pixels(std::byte* p, const V* channels, bool streams,
-                              std::integer_sequence<int, C...> all) {
+                              std::integer_sequence<int, C...> all, index bytes) {
     constexpr int count = sizeof...(C);
     if constexpr (!shuffles_whole<V>) {
         using half = with_lanes<V, V::lanes / 2>;
         const half low[] = {low_half(channels[C])...};
-        write_pixels(p, low, streams, all);
+        write_pixels(p, low, streams, all, bytes);
         const half high[] = {high_half(channels[C])...};
-        write_pixels(p + count * used_bytes<half>, high, streams, all);
+        write_pixels(p + count * used_bytes<half>, high, streams, all, bytes - count * used_bytes<half>);
     } else {
         const V parts[] = {merged_part<count, 1, C>(channels)...};
         auto* const to = reinterpret_cast<lane_of<V>*>(p);
-        if (streams)
+        if (bytes < count * used_bytes<V>)
+            ((bytes > C * used_bytes<V>
+                  ? simd::store_first(to + C * V::lanes, parts[C], lanes_within<V>(bytes - C * used_bytes<V>))
+                  : void()),
+             ...);
+        else if (streams)
             (simd::stream(to + C * V::lanes, parts[C]), ...);
         else
             (simd::store(to + C * V::lanes, parts[C]), ...);

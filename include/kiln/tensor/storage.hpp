@@ -28,7 +28,7 @@ public:
     std::byte* data() const { return data_; }
 
 private:
-    static std::byte* allocate(index bytes) {
+    [[gnu::noinline]] static std::byte* allocate(index bytes) {
         // No address space is larger, and some allocators abort on such a request.
         constexpr std::size_t most_bytes = std::size_t{1} << 56;
         const auto count = static_cast<std::size_t>(bytes);

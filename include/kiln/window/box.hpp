@@ -7,9 +7,9 @@ namespace kiln::KILN_DETAIL {
 
 /// The points `start[axis] <= i < start[axis] + extent[axis]` on each of `rank` axes.
 struct box {
-    int rank = 0;
-    index start[max_rank] = {};
-    index extent[max_rank] = {};
+    int rank;
+    index start[max_rank];
+    index extent[max_rank];
 };
 
 constexpr bool is_empty(const box& b) {

@@ -34,7 +34,7 @@ struct per_axis : std::array<index, Rank> {
 template <class Window, class Shape>
 constexpr box interior_box(const Window& w, const Shape& extents, const per_axis<Window::rank()>& radius) {
     static_assert(Shape::rank() == Window::rank(), "kiln::interior: the shape differs in rank");
-    box inside{w.rank()};
+    box inside{w.rank(), {}, {}};
     for (int axis = 0; axis < w.rank(); ++axis) {
         if (radius[axis] < 0) fail("interior: radius ", radius, " is negative");
         const interval points =
@@ -57,7 +57,7 @@ KILN_ABI constexpr void for_each_tile(const Window& w, const detail::per_axis<Wi
         if (sizes[axis] < 1) detail::fail("for_each_tile: sizes ", sizes, " must be positive");
         tiles[axis] = detail::count_points(0, counts[axis], sizes[axis]);
     }
-    detail::box tile{w.rank()};
+    detail::box tile{w.rank(), {}, {}};
     const auto move = [&](int axis, index by) { tile.start[axis] += by * sizes[axis]; };
     detail::walk(w.rank(), tiles, move, [&](const index*) {
         for (int axis = 0; axis < w.rank(); ++axis) {
@@ -92,7 +92,7 @@ KILN_ABI constexpr auto interior(const Window& w, const shape<Es...>& extents,
 template <detail::is_window Window, class... Es, class Function>
 KILN_ABI constexpr void for_each_border(const Window& w, const shape<Es...>& extents,
                                         const detail::per_axis<Window::rank()>& radius, Function&& f) {
-    detail::box whole{w.rank()};
+    detail::box whole{w.rank(), {}, {}};
     for (int axis = 0; axis < w.rank(); ++axis) whole.extent[axis] = w.count(axis);
     detail::for_each_border_piece(whole, detail::interior_box(w, extents, radius),
                                   [&](const detail::box& piece) { f(detail::take_box(w, piece)); });

@@ -34,9 +34,9 @@ inline void copy_channels(const patch_copy& c, const placed_operand& o, bool is_
         if (p.is_regular())
             copy(channel.to, c.to_row, one.data, p.rows.stride, p.rows.count);
         else if (p.scatters_columns())
-            f.parts->copy_scattered(channel);
+            f.code.copies.scattered(channel);
         else
-            f.parts->copy_irregular(channel);
+            f.code.copies.irregular(channel);
     }
 }
 

@@ -9,12 +9,13 @@ namespace kiln::KILN_DETAIL {
 /// not suit it.
 inline bool permute_piece(const frame& f, const block_move& m, index pixel, index times) {
     constexpr index least_columns = 16, batch = 16;
-    if (f.code.permute == nullptr || m.columns < least_columns || m.to_column != pixel * times) return false;
+    if (f.code.copies.permute == nullptr || m.columns < least_columns || m.to_column != pixel * times)
+        return false;
     const std::byte* rows[batch];
     for (index first = 0; first < m.rows; first += batch) {
         const index count = lesser_of(batch, m.rows - first);
         for (index y = 0; y < count; ++y) rows[y] = m.from + (first + y) * m.from_row;
-        if (!f.code.permute(
+        if (!f.code.copies.permute(
                 {m.to + first * m.to_row, m.to_row, rows, count, pixel, m.from_column, m.columns, times}))
             return false;
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kiln/cpu/copy/copy_irregular.hpp"
+#include "kiln/cpu/copy/copy_stretch.hpp"
 #include "kiln/cpu/copy/scattered_columns.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -22,17 +23,6 @@ inline void locate_rows(const patch_lines& p, index first, index count, index of
         const index step = down.is_outside ? 0 : down.stride;
         for (index k = 0; k < down.count && y < count; ++k, ++y) rows[y] = start + k * step;
     }
-}
-
-/// A call to `memcpy` would take as long as a short row.
-[[gnu::always_inline]] inline void copy_row(std::byte* to, const std::byte* from, index length) {
-    if (length < line_bytes || length > 8 * line_bytes) {
-        __builtin_memcpy(to, from, static_cast<std::size_t>(length));
-        return;
-    }
-    const index last = length - line_bytes;
-    for (index at = 0; at < last; at += line_bytes) __builtin_memcpy(to + at, from + at, line_bytes);
-    __builtin_memcpy(to + last, from + last, line_bytes);
 }
 
 /// For rows that are dense on both sides.
@@ -61,7 +51,7 @@ inline index copy_joined_rows(const patch_copy& c) {
     const index columns = p.columns.count;
     const index n = f.extent(p.operand.buffer, p.columns.axis);
     const index count = lesser_of(p.rows.count / joined, batched_rows);
-    if (f.code.permute == nullptr || count < 4 || joined * columns > most_picked_pixels ||
+    if (f.code.copies.permute == nullptr || count < 4 || joined * columns > most_picked_pixels ||
         p.rows.axis != none || p.channels.axis != none || p.channels.count != 1 ||
         f.p.tile_under(p.operand.buffer) != none || p.rows.stride != n * p.columns.stride ||
         c.to_column != p.bytes || c.to_row != columns * p.bytes)
@@ -83,7 +73,7 @@ inline index copy_joined_rows(const patch_copy& c) {
                           1,
                           reinterpret_cast<const std::byte*>(slots),
                           joined * n - 1};
-    return f.code.permute(move) ? count * joined : 0;
+    return f.code.copies.permute(move) ? count * joined : 0;
 }
 
 inline void copy_scattered(const patch_copy& c) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "kiln/cpu/copy/placed_operand.hpp"
+#include "kiln/util/simultaneous_sort.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -12,14 +13,15 @@ struct loop_order {
     const frame& f;
     const stage& s;
     placed_operand* operands;
+    int placed = 0;
     box whole;           // an axis that was merged into another has extent 1
     int axes[max_rank];  // those that are longer, outermost first
     int count = 0;
     int row = none, column = none, channel = none;
 
-    loop_order(const frame& in, const stage& of, const box& b, placed_operand* placed)
-        : f(in), s(of), operands(placed), whole{b.rank} {
-        for (int k = 0; k < s.operands(); ++k) place_operand(f, s, k, b, operands[k]);
+    loop_order(const frame& in, const stage& of, const box& b, placed_operand* room)
+        : f(in), s(of), operands(room) {
+        whole.rank = b.rank;
         // A wide copy of what was just written would wait for all the stores of the last stage.
         for (int axis = 0; axis < b.rank; ++axis) {
             whole.start[axis] = b.start[axis], whole.extent[axis] = b.extent[axis];
@@ -27,23 +29,10 @@ struct loop_order {
         }
     }
 
-    /// Where stages take turns, each asks for the next tile while it computes this one. A stencil asks for
-    /// its next rows, as does a loop whose rows are short and far apart. Any other asks for a little further
-    /// on.
-    void aim_prefetches() const {
-        constexpr index distance = 4096;
-        for (int k = 0; k < s.operands() && f.memory_use.prefetches; ++k) {
-            const index length = extent(column) * pixel_bytes(k);
-            const bool by_rows = s.wide.rows > 1 || (s.is_stencil && row != none && f.next_axis != none) ||
-                                 (length < distance && distance_from_zero(stride(k, row)) > 2 * length);
-            operands[k].ahead =
-                by_rows
-                    ? stride(k, row) * parts_of(distance, greater_of(s.wide.rows * length, 1)) * s.wide.rows
-                    : distance;
-            for (int axis = 0; axis < whole.rank && k < s.loads && !s.is_stencil; ++axis)
-                if (f.next_step != 0 && s.follows[axis] == f.next_axis)
-                    operands[k].ahead = stride(k, axis) * f.next_step;
-        }
+    /// Places operand `k` of a stage as the next.
+    placed_operand& add(const stage& of, int k, const box& b) {
+        place_operand(f, of, k, b, operands[placed]);
+        return operands[placed++];
     }
 
     [[gnu::always_inline]] index extent(int axis) const { return axis == none ? 1 : whole.extent[axis]; }
@@ -64,12 +53,6 @@ struct loop_order {
         return channel != none ? o.strides[channel] : o.channel_strides[0];
     }
 
-    /// An operand that is the same throughout. A table has its stride and its last index in place of steps.
-    block_operand uniform(int k) const {
-        const int id = operands[k].operand->buffer;
-        if (!operands[k].operand->is_table) return {operands[k].data, 0, 0};
-        return {operands[k].data, f.memories[id].strides[0], 0, f.extent(id, 0) - 1};
-    }
     [[gnu::always_inline]] bool is_irregular(int k, int axis) const {
         return axis != none && has_axis(operands[k].irregular, axis);
     }
@@ -84,26 +67,23 @@ struct loop_order {
     /// Whether an operand's columns are neither adjacent nor one repeated element.
     bool is_strided(int k) const { return stride(k, column) != pixel_bytes(k) && stride(k, column) != 0; }
 
-    /// Whether a stage's loop can read the operand's one element of each row where it lies.
-    [[gnu::always_inline]] bool is_scalar_along(int k, int axis) const {
-        return operands[k].operand->is_row_scalar && operands[k].irregular == 0 && channel == none &&
-               stride(k, axis) == 0;
-    }
-
-    /// Whether a stage's loop could use the operand in place throughout, with its columns along `axis`.
-    bool has_dense_columns(int k, int axis) const {
-        const placed_operand& o = operands[k];
-        return o.irregular == 0 && !o.is_dropped && (channels(k) == 1 || channel_stride(k) == o.bytes) &&
-               (axis == none || o.strides[axis] == pixel_bytes(k));
-    }
-
     /// By operand `k`'s strides. Axes that it does not move along go outermost.
     void sort_axes(int k) {
-        const auto weight = [&](index i) {
-            return static_cast<std::uint64_t>(distance_from_zero(stride(k, axes[i]))) - 1;
-        };
-        for (int i = 1; i < count; ++i)
-            for (int j = i; j > 0 && weight(j - 1) < weight(j); --j) std::swap(axes[j - 1], axes[j]);
+        std::uint64_t lightness[max_rank];
+        bool is_sorted = true;
+        for (int i = 0; i < count; ++i) {
+            lightness[i] = 0 - static_cast<std::uint64_t>(distance_from_zero(stride(k, axes[i])));
+            is_sorted = is_sorted && (i == 0 || lightness[i - 1] <= lightness[i]);
+        }
+        const auto length = static_cast<std::size_t>(count);
+        if (!is_sorted)
+            kiln::simultaneous_sort([](auto a, auto b) { return a < b; }, std::span(lightness, length),
+                                    std::span(axes, length));
+    }
+
+    void make_innermost(int axis) {
+        for (int i = 0; i + 1 < count; ++i)
+            if (axes[i] == axis) std::swap(axes[i], axes[i + 1]);
     }
 
     /// Merges neighbours that are both in `among`.
@@ -139,7 +119,7 @@ struct loop_order {
 
 private:
     bool are_one(int outer, int inner) const {
-        for (int k = 0; k < s.operands(); ++k)
+        for (int k = 0; k < placed; ++k)
             if (is_irregular(k, outer) || is_irregular(k, inner) ||
                 !can_merge(stride(k, outer), stride(k, inner), extent(inner)))
                 return false;

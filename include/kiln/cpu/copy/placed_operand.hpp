@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kiln/cpu/code.hpp"
+#include "kiln/cpu/lower/choose_access.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -15,7 +16,6 @@ struct placed_operand {
     axis_set irregular;
     int bytes;
     index channel_strides[2];  // along the inner axis of a pixel, and along the outer
-    index ahead;               // from an element to the one that is prefetched with it
     bool is_dropped;           // a store whose result is smaller than the loop, and ends before this box
 
     void become_fill() {
@@ -26,27 +26,41 @@ struct placed_operand {
     }
 };
 
-/// A position of a tile buffer as a count from the start of the part that it holds.
-inline index slot_of(const frame& f, int id, int axis, index position) {
-    id = f.p.tile_under(id);
-    if (id == none || axis == f.p.buffers[id].type.rank) return position;
-    const index slot = position - f.regions[id].along[axis].start;
-    return slot < 0 ? slot + f.extent(id, axis) : slot;
-}
-
 [[gnu::noinline]] inline run locate_slots(const frame& f, const stage_operand& o, int axis, index i) {
-    run r = f.parts->locate(f, o.at[axis], i, f.extent(o.buffer, axis));
-    r.position = slot_of(f, o.buffer, axis, r.position);
+    run r = f.code.copies.locate(f, o.at[axis], i, f.extent(o.buffer, axis));
+    r.position = f.slot_of(o.buffer, axis, r.position);
     return r;
 }
 
-inline void place_operand(const frame& f, const stage& s, int k, const box& b, placed_operand& placed) {
+/// The run from loop index `first`, of which `count` are wanted. Only a border, a gather or the end of a
+/// result that is smaller than its stage's loop can make it shorter.
+[[gnu::always_inline]] inline run first_run(const frame& f, const stage_operand& o, int axis, index first,
+                                            index count) {
+    const coordinate& c = o.at[axis];
+    const index n = f.extent(o.buffer, axis);
+    if (!is_affine(f.p, c)) return locate_slots(f, o, axis, first);
+    if (n == 1 || count == 0) return {0, 0, count};
+    run r{first + c.offset, 1, count};
+    if (c.chain != none) {
+        const index_step& step = f.p.steps[c.chain];
+        r.slope = f.size(step.a), r.position = r.position * r.slope + f.size(step.b);
+    }
+    const index last = r.position + r.slope * (count - 1);
+    const bool is_inside = lesser_of(r.position, last) >= 0 && greater_of(r.position, last) < n;
+    if (!is_inside && f.code.copies.locate != nullptr) return locate_slots(f, o, axis, first);
+    r.position = f.slot_of(o.buffer, axis, r.position);
+    return r;
+}
+
+[[gnu::noinline]] inline void place_operand(const frame& f, const stage& s, int k, const box& b,
+                                            placed_operand& placed) {
     const stage_operand& o = f.p.operand(s, k);
     const ir::type& t = f.p.buffers[o.buffer].type;
     const memory& m = f.memories[o.buffer];
-    const int tile = f.p.tile_under(o.buffer);
-    placed = {&o,   tile == none ? m.data : f.memories[tile].data, {}, {}, 0, bytes_of(t.element), {}, 0,
-              false};
+    placed.operand = &o, placed.data = f.data_of(o.buffer), placed.bytes = bytes_of(t.element);
+    placed.irregular = 0, placed.is_dropped = false;
+    placed.channel_strides[0] = placed.channel_strides[1] = 0;
+    for (index& stride : placed.strides) stride = 0;
     if (o.pixel.inner != none && f.size(t.extents[o.pixel.inner]) != 1)
         placed.channel_strides[0] = m.strides[o.pixel.inner];
     if (o.pixel.outer != none) placed.channel_strides[1] = m.strides[o.pixel.outer];
@@ -56,12 +70,7 @@ inline void place_operand(const frame& f, const stage& s, int k, const box& b, p
         const index n = f.size(t.extents[axis]);
         if (k >= s.loads && first >= n) placed.is_dropped = true;
         const index count = along == none ? 1 : b.extent[along] + s.span_of(o, along);
-        const index plain = first + o.at[axis].offset;
-        const bool stays = n == 1 || count == 0;
-        const bool is_plain = o.at[axis].chain == none && (stays || (plain >= 0 && plain + count <= n));
-        const run r = !is_plain ? locate_slots(f, o, axis, first)
-                      : stays   ? run{0, 0, count}
-                                : run{slot_of(f, o.buffer, axis, plain), 1, count};
+        const run r = first_run(f, o, axis, first, count);
         if (r.length < count) {
             placed.irregular |= only_axis(along);
             placed.strides[along] = m.strides[axis];

@@ -1,184 +1,191 @@
-// Runs a stage's body on one block, with whatever staging its operands need.
+// Runs a nest's loop on one block, after staging each operand that the loop cannot reach where it lies.
 #pragma once
 
 #include "kiln/cpu/copy/staging.hpp"
-#include "kiln/emit/call_loops.hpp"
+#include "kiln/cpu/prefetch.hpp"
 #include "kiln/util/bookkeeping.hpp"
 
 KILN_BEGIN_BOOKKEEPING
 
 namespace kiln::KILN_DETAIL {
 
-/// Staged blocks should stay in the first-level cache, beside the data that is read in place.
-inline constexpr index staging_bytes = 20 * 1024;
+/// A nest's operands over a box.
+struct placed_nest : loop_order {
+    int id;
+    const nest& n;
+    const loop& l;
 
-inline bool is_repeated(const loop_order& loops, int k) {
-    return k < loops.s.loads && !loops.s.is_stencil && loops.channel == none &&
-           !loops.is_irregular(k, loops.column) && loops.stride(k, loops.column) == 0;
-}
+    placed_nest(const frame& in, int nest, const box& b, placed_operand* placed)
+        : loop_order(in, in.p.stages[in.code.lowered.nests[nest].stage], b, placed),
+          id(nest),
+          n(in.code.lowered.nests[nest]),
+          l(in.code.lowered.loop_of(nest)) {
+        for (int k = 0; k < l.loads + l.stores; ++k) add(s, k, b);
+    }
 
-/// Whether every block of the operand is staged at its full width.
-inline bool is_always_staged(const loop_order& loops, int k) {
-    const placed_operand& o = loops.operands[k];
-    const bool feeds_loop = loops.s.kind == stage_kind::map || !loops.s.is_copy;  // which can repeat a vector
-    if (k >= loops.s.loads && loops.s.kind != stage_kind::map) return !loops.s.is_copy;
-    if (feeds_loop && (o.operand->is_uniform || is_repeated(loops, k))) return false;
-    if (o.is_dropped || loops.is_irregular(k, loops.channel)) return true;
-    if (loops.is_irregular(k, loops.column) && has_axis(o.operand->scattered, loops.column)) return true;
-    return (loops.extent(loops.column) + o.operand->column_span > 1 &&
-            loops.stride(k, loops.column) != loops.pixel_bytes(k)) ||
-           (loops.channels(k) > 1 && loops.channel_stride(k) != o.bytes);
-}
+    access how(int k) const { return f.code.lowered.operand(l, k).how; }
 
-/// The most staging memory that a block takes: `(rows * per_row + extra) * columns + rows * per_row_fixed +
-/// fixed`.
+    /// Whether every block of the operand is staged at its full width.
+    bool is_always_staged(int k) const {
+        const placed_operand& o = operands[k];
+        if (how(k) < access::dense) return false;
+        if (o.is_dropped || is_irregular(k, channel)) return true;
+        if (is_irregular(k, column) && has_axis(o.operand->scattered, column)) return true;
+        if (how(k) == access::spaced && channel == none) return false;
+        return (extent(column) + o.operand->column_span > 1 && stride(k, column) != pixel_bytes(k)) ||
+               (channels(k) > 1 && channel_stride(k) != o.bytes);
+    }
+};
+
+/// The most staging memory that a block takes.
 class staging_need {
 public:
-    /// With `reduces_in_loop`, at most the ragged ends of a reduction's terms are stored.
-    explicit staging_need(const loop_order& loops, bool reduces_in_loop = false)
-        : lanes_(loops.s.wide.lanes) {
-        for (int k = 0; k < loops.s.operands(); ++k) {
+    [[gnu::noinline]] staging_need(const placed_nest& loops, index budget) : budget_(budget) {
+        for (int k = 0; k < loops.placed; ++k) {
             const placed_operand& o = loops.operands[k];
-            const index pixel = loops.pixel_bytes(k);
-            const bool always = is_always_staged(loops, k);
-            has_staged_operand = has_staged_operand || always;
-            const bool is_load = k < loops.s.loads;
-            const bool may_repeat = is_load && (is_repeated(loops, k) || o.irregular != 0) &&
-                                    !o.operand->is_uniform && !loops.is_scalar_along(k, loops.column);
-            const bool is_wide = is_load ? always || o.irregular != 0 : always && !reduces_in_loop;
-            if (!always && !is_wide && !may_repeat) continue;
-            const index slack = line_bytes + pixel * (is_wide ? o.operand->column_span : lanes_);
-            const bool is_one_row = is_load && loops.row != none && !loops.is_irregular(k, loops.row) &&
-                                    loops.stride(k, loops.row) == 0;
+            const bool always = loops.is_always_staged(k);
+
+            if (!always && (o.irregular == 0 || loops.how(k) < access::scalar)) continue;
+            const index pixel = loops.how(k) == access::scalar ? 0 : loops.pixel_bytes(k);
+            const index slack = line_bytes + pixel * o.operand->column_span;
+            const bool is_one_row = k < loops.s.loads && loops.row != none &&
+                                    !loops.is_irregular(k, loops.row) && loops.stride(k, loops.row) == 0;
             const index further_rows = is_one_row ? 1 : o.operand->row_span;
-            fixed_ += slack * further_rows, per_column_ += is_wide ? pixel * further_rows : 0;
-            if (!is_one_row) fixed_per_row_ += slack, per_point_ += is_wide ? pixel : 0;
+            fixed_ += slack * further_rows, per_column_ += pixel * further_rows;
+            if (!is_one_row) per_row_ += slack, per_point_ += pixel;
         }
     }
 
     index bytes(index rows, index columns) const {
-        return (rows * per_point_ + per_column_) * greater_of(columns, lanes_) + rows * fixed_per_row_ +
-               fixed_;
+        return (rows * per_point_ + per_column_) * columns + rows * per_row_ + fixed_;
     }
+
     /// A multiple of `unit`, and at least that.
     index columns_for(index rows, index unit) const {
         if (per_point_ + per_column_ == 0) return endless;
-        const index room = staging_bytes - lesser_of(rows * fixed_per_row_ + fixed_, staging_bytes / 2);
+        const index room = budget_ - lesser_of(rows * per_row_ + fixed_, budget_ / 2);
         return greater_of(room / (rows * per_point_ + per_column_) / unit, 1) * unit;
     }
+
     index rows_for(index columns) const {
-        const index each = per_point_ * greater_of(columns, lanes_) + fixed_per_row_;
-        return each == 0 ? endless : greater_of(staging_bytes / each, 1);
+        const index each = per_point_ * columns + per_row_;
+        const index room = budget_ - lesser_of(per_column_ * columns + fixed_, budget_ / 2);
+        return each == 0 ? endless : greater_of(room / each, 1);
     }
 
-    bool has_staged_operand = false;
-
 private:
-    index lanes_;  // a repeated vector takes this many columns
-    index per_point_ = 0, per_column_ = 0, fixed_per_row_ = 0, fixed_ = 0;
+    index budget_;
+    index per_point_ = 0, per_column_ = 0, per_row_ = 0, fixed_ = 0;
 };
 
 class block_runner {
 public:
-    /// Calls `use(runner)` with a runner whose memory is on this function's stack.
+    /// Calls `use(runner)` with a runner whose memory is on this function's stack. A block's rows are the
+    /// loop's level `row_level`.
     template <class Use>
-    [[gnu::noinline]] static void with(const loop_order& loops, index arena_bytes, const Use& use) {
-        const auto count = static_cast<std::size_t>(loops.s.operands());
-        auto* const operands =
-            static_cast<block_operand*>(__builtin_alloca(2 * count * sizeof(block_operand)));
+    [[gnu::noinline]] static void with(const placed_nest& loops, int row_level, index arena_bytes,
+                                       const Use& use) {
+        const auto count = static_cast<std::size_t>(loops.l.operands());
+        const std::size_t stride_bytes = count * loops.l.levels() * sizeof(index);
+        auto* const places = static_cast<block_operand*>(__builtin_alloca(count * sizeof(block_operand)));
+        auto* const strides = static_cast<index*>(__builtin_alloca(stride_bytes));
         auto* const arena =
             static_cast<std::byte*>(__builtin_alloca_with_align(arena_bytes + 1, 8 * line_bytes));
-        block_runner runner(loops, operands, arena);
+        __builtin_memset(strides, 0, stride_bytes);
+        block_runner runner(loops, row_level, places, strides, arena);
         use(runner);
     }
 
-    /// Computes the block and stores it.
-    void store(const block_place& place, store_mode how) {
-        const stage& s = loops_.s;
-        if (s.is_copy) {
-            if (!loops_.operands[1].is_dropped)
-                operand_patch(loops_, 0, place).copy_to(operand_patch(loops_, 1, place));
-            return;
-        }
-        std::byte* arena = fetch(place);
+    /// Sets where one of the loop's operands lies in the next block.
+    void set(int k, std::byte* data, index row, index step) {
+        places_[k].data = data, row_strides_[k] = row, column_strides_[k] = step;
+    }
+
+    /// Runs the loop on operands that are set.
+    void call(index rows, index columns) {
+        extents_[row_level_] = rows, extents_[loops_.l.column_level()] = columns;
+
+        loops_.f.code.loops[loops_.n.loop].run(&options);
+    }
+
+    /// Any totals are set.
+    [[gnu::noinline]] void run(const block_place& place) {
+        const loop& l = loops_.l;
+        std::byte* arena = arena_;
+        for (int k = 0; k < l.loads; ++k) fetch(k, place, arena);
         const std::byte* const first_staged = arena;
-        bool is_aligned = true;
-        for (int k = s.loads; k < s.operands(); ++k) {
+        for (int k = l.loads; k < loops_.placed; ++k) {
             const operand_patch patch(loops_, k, place);
-            operands_[k] =
-                patch.is_dense() && !loops_.operands[k].is_dropped ? patch.in_place() : patch.reserve(arena);
-            const auto bits =
-                reinterpret_cast<std::uintptr_t>(operands_[k].data) | (place.rows > 1 ? operands_[k].row : 0);
-            is_aligned = is_aligned && bits % line_bytes == 0;
+            set(k, can_use(k, patch) ? patch.in_place() : patch.reserve(arena));
         }
-        call_loops(
-            loops_, operands_, place.rows, place.columns,
-            arena != first_staged || (how == store_mode::streamed && !is_aligned) ? store_mode::cached : how);
-        for (int k = s.loads; k < s.operands() && arena != first_staged; ++k)
+        const bool streams = options.streams;
+        options.streams = streams && arena == first_staged;
+        call(place.rows, place.columns * options.channels);
+        options.streams = streams;
+        for (int k = l.loads; k < loops_.placed && arena != first_staged; ++k)
             if (const operand_patch patch(loops_, k, place);
-                !patch.is_dense() && !loops_.operands[k].is_dropped)
-                patch.stage_out(operands_[k]);
+                !can_use(k, patch) && !loops_.operands[k].is_dropped)
+                patch.stage_out({places_[k].data, row_strides_[k], column_strides_[k]});
     }
 
-    /// Computes the block, and combines each of its rows with the totals.
-    void combine_rows(const block_place& place, std::byte* totals) {
-        fetch(place);
-        operands_[loops_.s.loads] = {totals, 0, 1};
-        call_loops(loops_, operands_, place.rows, place.columns, store_mode::combined);
+    /// For an operand that the loop does not step through.
+    void set_unmoving(int k) {
+        const int id = loops_.operands[k].operand->buffer;
+        places_[k].data = loops_.operands[k].data;
+        if (loops_.how(k) == access::table)
+            places_[k].entry_stride = loops_.f.memories[id].strides[0],
+            places_[k].last_entry = loops_.f.extent(id, 0) - 1;
     }
 
-    /// Computes the block for a reduction, and says where it is. If there are `totals`, whole wide steps of
-    /// each row are reduced to them at once, and `place` is left with the other columns.
-    block_operand values(block_place& place, std::byte* totals = nullptr, bool is_first = false) {
-        if (loops_.s.is_copy) {
-            std::byte* arena = arena_;
-            operand_patch patch(loops_, 0, place);
-            return patch.is_dense() ? patch.in_place() : patch.stage_in(arena);
-        }
-        const int k = loops_.s.loads;
-        std::byte* const arena = fetch(place);
-        if (const index wide = place.columns & -index{loops_.s.wide.lanes}; totals != nullptr && wide > 0) {
-            operands_[k].data = totals;
-            const block b{
-                operands_, place.rows, wide, loops_.f.id_of(loops_.s), false, loops_.f.memory_use.prefetches};
-            loops_.f.code_of(loops_.s).reduce_wide(&b, is_first);
-            for (int i = 0; i < k; ++i) operands_[i].data += wide * operands_[i].step * loops_.pixel_bytes(i);
-            place.columns -= wide;
-        }
-        operands_[k] = {arena, round_up(place.columns * loops_.operands[k].bytes, line_bytes), 1};
-        if (place.columns > 0) call_loops(loops_, operands_, place.rows, place.columns, store_mode::cached);
-        return operands_[k];
-    }
+    block options;
 
 private:
-    block_runner(const loop_order& loops, block_operand* operands, std::byte* arena)
-        : loops_(loops), operands_(operands), arena_(arena) {}
-
-    /// Returns the arena's unused rest.
-    [[gnu::noinline]] std::byte* fetch(const block_place& place) {
-        const stage& s = loops_.s;
-        std::byte* arena = arena_;
-        for (int k = 0; k < s.loads; ++k) {
-            if (loops_.operands[k].operand->is_uniform) {
-                operands_[k] = loops_.uniform(k);
-                continue;
-            }
-            operand_patch patch(loops_, k, place);
-            if (loops_.is_scalar_along(k, loops_.column))
-                operands_[k] = patch.in_place(0);
-            else if (patch.is_dense())
-                operands_[k] = patch.in_place();
-            else if (patch.repeats_columns() && !s.is_stencil && loops_.channel == none)
-                operands_[k] = patch.stage_repeated(arena, s.wide.lanes);
-            else
-                operands_[k] = patch.stage_in(arena);
-        }
-        return arena;
+    block_runner(const placed_nest& loops, int row_level, block_operand* places, index* strides,
+                 std::byte* arena)
+        : options{places, extents_, strides, loops.extent(loops.channel), loops.f.memory_use.prefetches},
+          loops_(loops),
+          row_level_(row_level),
+          places_(places),
+          row_strides_(strides + row_level * loops.l.operands()),
+          column_strides_(strides + loops.l.column_level() * loops.l.operands()),
+          arena_(arena) {
+        for (int level = 0; level < loops.l.levels(); ++level) extents_[level] = 1;
+        if (!options.prefetches) return;
+        int axes[most_levels];
+        for (int& axis : axes) axis = none;
+        axes[row_level] = loops.row, axes[loops.l.column_level()] = loops.column;
+        extents_[loops.l.column_level()] = loops.extent(loops.column) * options.channels;
+        for (int k = 0; k < loops.placed; ++k)
+            set(k, nullptr, loops.stride(k, loops.row), loops.stride(k, loops.column));
+        aim_prefetches(loops.f, loops.id, axes, options, places_);
     }
 
-    const loop_order& loops_;
-    block_operand* operands_;  // the block's, then room for those of a part of it
+    void set(int k, const laid_rows& rows) { set(k, rows.data, rows.row, rows.step); }
+
+    bool can_use(int k, const operand_patch& patch) const {
+        if (loops_.operands[k].is_dropped) return false;
+        return loops_.how(k) == access::spaced && loops_.channel == none ? patch.is_regular()
+                                                                         : patch.is_dense();
+    }
+
+    void fetch(int k, block_place place, std::byte*& arena) {
+        const access how = loops_.how(k);
+        if (how <= access::table) return set_unmoving(k);
+        if (how == access::position)
+            return set(k, loops_.address(k, place.at), loops_.stride(k, loops_.row),
+                       loops_.stride(k, loops_.column));
+        if (how == access::scalar) place.columns = 1;
+        operand_patch patch(loops_, k, place);
+        if (how == access::scalar) patch.drop_channels();
+        set(k, can_use(k, patch) ? patch.in_place() : patch.stage_in(arena));
+    }
+
+    const placed_nest& loops_;
+    int row_level_;
+    block_operand* places_;
+    index *row_strides_, *column_strides_;
     std::byte* arena_;
+    index extents_[most_levels];
 };
 
 }  // namespace kiln::KILN_DETAIL

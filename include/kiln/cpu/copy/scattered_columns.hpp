@@ -21,9 +21,9 @@ inline void locate_each_slot(const frame& f, const stage_operand& o, int axis, i
                              index* slots) {
     const index n = f.extent(o.buffer, axis);
     f.locate_each(o.at[axis], first, count, n, slots);
-    if (n == 0 || slot_of(f, o.buffer, axis, 0) == 0) return;
+    if (n == 0 || f.slot_of(o.buffer, axis, 0) == 0) return;
     for (index i = 0; i < count; ++i)
-        if (slots[i] >= 0) slots[i] = slot_of(f, o.buffer, axis, slots[i]);
+        if (slots[i] >= 0) slots[i] = f.slot_of(o.buffer, axis, slots[i]);
 }
 
 class scattered_columns {
@@ -53,8 +53,8 @@ public:
     /// Whether they only repeat each pixel a few times, which needs no table of offsets.
     bool repeat_briefly() const {
         constexpr index half_register = 8;
-        return can_interleave() ||
-               (times_ > 0 && f_.code.permute != nullptr && times_ * channels_ * bytes_ <= half_register);
+        return can_interleave() || (times_ > 0 && f_.code.copies.permute != nullptr &&
+                                    times_ * channels_ * bytes_ <= half_register);
     }
 
     void copy(const scattered_rows& rows) const {
@@ -80,7 +80,7 @@ private:
     }
 
     bool may_permute(const scattered_rows& rows) const {
-        return f_.code.permute != nullptr && rows.to_column == channels_ * bytes_;
+        return f_.code.copies.permute != nullptr && rows.to_column == channels_ * bytes_;
     }
 
     /// Returns false if a table of offsets is the better way.
@@ -88,7 +88,7 @@ private:
         const index pixel = channels_ * bytes_;
         const index source = quotient_of(first_repeated_, times_);
         const index skipped = first_repeated_ - source * times_;
-        const index offset = slot_of(f_, operand_.buffer, axis_, source) * stride_;
+        const index offset = f_.slot_of(operand_.buffer, axis_, source) * stride_;
         // The pixels at the ends may appear fewer times than the rest.
         const index head = skipped == 0 ? 0 : lesser_of(times_ - skipped, count_);
         const index whole = quotient_of(count_ - head, times_);
@@ -96,8 +96,8 @@ private:
         const std::byte* from[batched_rows];
         for (index y = 0; y < rows.count; ++y) from[y] = rows.from[y] + middle;
         const bool is_permuted =
-            may_permute(rows) && f_.code.permute({rows.to + head * pixel, rows.to_row, from, rows.count,
-                                                  pixel, stride_, whole, times_});
+            may_permute(rows) && f_.code.copies.permute({rows.to + head * pixel, rows.to_row, from,
+                                                         rows.count, pixel, stride_, whole, times_});
         if (!is_permuted && !can_interleave()) return false;
         for (index y = 0; y < rows.count; ++y) {
             std::byte* const to = rows.to + y * rows.to_row;
@@ -152,8 +152,8 @@ private:
 
     bool permute(const scattered_rows& rows, const void* slots, index count, index last) const {
         return may_permute(rows) &&
-               f_.code.permute({rows.to, rows.to_row, rows.from, rows.count, rows.to_column, stride_, count,
-                                1, static_cast<const std::byte*>(slots), last});
+               f_.code.copies.permute({rows.to, rows.to_row, rows.from, rows.count, rows.to_column, stride_,
+                                       count, 1, static_cast<const std::byte*>(slots), last});
     }
 
     /// For columns that are all inside. Overwrites `slots`.
@@ -172,9 +172,8 @@ private:
     void gather(scattered_rows rows) const {
         const index n = f_.extent(operand_.buffer, axis_);
         const int tile = f_.p.tile_under(operand_.buffer);
-        const bool holds_all =
-            tile == none || (tile == operand_.buffer && f_.regions[tile].along[axis_].length == n &&
-                             f_.regions[tile].along[axis_].start == 0);
+        const bool holds_all = tile == none || (tile == operand_.buffer && f_.held(tile, axis_).length == n &&
+                                                f_.held(tile, axis_).start == 0);
         std::byte* const to = rows.to;
         index slots[most_picked_pixels];
         for (index done = 0; done < count_; done += most_picked_pixels) {

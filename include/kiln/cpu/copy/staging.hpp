@@ -15,6 +15,12 @@ struct block_place {
     index rows, columns;
 };
 
+/// Rows that a loop can reach. Strides are in bytes.
+struct laid_rows {
+    std::byte* data;
+    index row, step;
+};
+
 /// One operand's part of a block, taps included.
 class operand_patch : patch_lines {
 public:
@@ -39,37 +45,33 @@ public:
         return is_regular() && (columns.count == 1 || columns.stride == channels.count * bytes) &&
                (channels.count == 1 || channels.stride == bytes);
     }
-    bool repeats_columns() const { return columns.axis == none && columns.stride == 0; }
+    using patch_lines::is_regular;
 
-    block_operand in_place(index step = 1) const { return {data, rows.stride, step, placed_.ahead}; }
+    laid_rows in_place() const { return {data, rows.stride, columns.stride}; }
+
+    /// For an operand that has one element in each row.
+    void drop_channels() { channels.count = 1; }
 
     /// Takes dense rows from `arena`, and copies the patch to them.
-    block_operand stage_in(std::byte*& arena) {
+    laid_rows stage_in(std::byte*& arena) {
         const bool repeats_rows = rows.axis == none && rows.stride == 0;
         if (repeats_rows) rows.count = 1;
-        const block_operand staged = reserve(arena);
+        const laid_rows staged = reserve(arena);
         copy_to(staged.data, staged.row, channels.count * bytes);
-        return {staged.data, repeats_rows ? 0 : staged.row, 1};
+        return {staged.data, repeats_rows ? 0 : staged.row, staged.step};
     }
 
-    /// The same, but each row is only `lanes` copies of one element.
-    block_operand stage_repeated(std::byte*& arena, index lanes) {
-        columns.count = lanes;
-        block_operand staged = stage_in(arena);
-        staged.step = 0;
-        return staged;
-    }
-
-    block_operand reserve(std::byte*& arena) const {
-        const block_operand staged{arena, round_up(columns.count * channels.count * bytes, line_bytes), 1};
+    laid_rows reserve(std::byte*& arena) const {
+        const laid_rows staged{arena, round_up(columns.count * channels.count * bytes, line_bytes),
+                               channels.count * bytes};
         arena += staged.row * rows.count;
         return staged;
     }
 
     /// For a store, which is always regular.
-    void stage_out(const block_operand& staged) const {
+    void stage_out(const laid_rows& staged) const {
         if (operand.pixel.channels > 1)
-            return loops.f.parts->copy_channels({*this, staged.data, staged.row, channels.count * bytes},
+            return loops.f.code.copies.channels({*this, staged.data, staged.row, channels.count * bytes},
                                                 placed_, true);
         for (index c = 0; c < channels.count; ++c)
             loops.f.copy(bytes,
@@ -106,16 +108,16 @@ private:
     }
 
     [[gnu::noinline]] void copy_to(std::byte* to, index to_row, index to_column) const {
-        const driver_parts& parts = *loops.f.parts;
+        const copy_code& copies = loops.f.code.copies;
         if (operand.pixel.channels > 1 && channels.stride != bytes)
-            parts.copy_channels({*this, to, to_row, to_column}, placed_, false);
+            copies.channels({*this, to, to_row, to_column}, placed_, false);
         else if (is_regular() && channels.count == 1)
             loops.f.copy(
                 bytes, {to, to_row, to_column, data, rows.stride, columns.stride, rows.count, columns.count});
         else if (scatters_columns() || scatters_rows())
-            parts.copy_scattered({*this, to, to_row, to_column});
+            copies.scattered({*this, to, to_row, to_column});
         else
-            parts.copy_irregular({*this, to, to_row, to_column});
+            copies.irregular({*this, to, to_row, to_column});
     }
 
     const placed_operand& placed_;

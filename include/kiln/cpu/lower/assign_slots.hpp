@@ -1,13 +1,13 @@
 #pragma once
 
-#include "kiln/schedule/program.hpp"
+#include "kiln/cpu/lower/nest.hpp"
 
 namespace kiln::KILN_DETAIL {
 
 /// Appends the code to the program, with each value in a slot of its type that is free for its life. Few
 /// slots keep the C++ compiler's work small.
-constexpr stage_body assign_slots(const list<instruction>& code, list<instruction>& out) {
-    stage_body body{out.size(), code.size()};
+constexpr loop_body assign_slots(const list<instruction>& code, list<instruction>& out) {
+    loop_body body{out.size(), code.size()};
     list<int> last_use(code.size(), none);
     for (int i = 0; i < code.count; ++i)
         for (int k = 0; k < 3 && code.items[i].sources[k] != none; ++k)
@@ -22,7 +22,7 @@ constexpr stage_body assign_slots(const list<instruction>& code, list<instructio
             next.sources[k] = from.target;
         }
         list<int>& slots = spare[static_cast<int>(next.type)];
-        if (next.kind != instruction_kind::store)
+        if (next.kind != instruction_kind::store && next.kind != instruction_kind::carry)
             next.target =
                 slots.count > 0 ? slots.items[--slots.count] : body.slots[static_cast<int>(next.type)]++;
         out.push_back(next);

@@ -48,9 +48,9 @@ constexpr magnitude_range range_of_result(const instruction& i, const list<magni
     return {};
 }
 
-/// Sets the lowest bit of each such division's `number`. Above it goes the rest of the divisor's reciprocal,
-/// where that is of use. The sources in `code` are still instructions.
-constexpr void bound_quotients(const program& p, const stage& s, list<instruction>& code) {
+/// Marks each such division, and gives it the rest of the divisor's reciprocal where that is of use. The
+/// sources in `code` are still instructions.
+constexpr void bound_quotients(const program_view& p, const stage& s, list<instruction>& code) {
     bool divides = false;
     for (int n = 0; n < code.count && !divides; ++n)
         divides = code.items[n].code == ir::opcode::divide && code.items[n].sources[2] != none;
@@ -59,7 +59,7 @@ constexpr void bound_quotients(const program& p, const stage& s, list<instructio
     for (int n = 0; n < code.count; ++n) {
         instruction& i = code.items[n];
         if (i.type != element::f32) continue;
-        if (i.kind == instruction_kind::constant) ranges.items[n] = range_of_float(i.number);
+        if (i.kind == instruction_kind::constant) ranges.items[n] = range_of_float(i.bits);
         if (i.kind == instruction_kind::uniform) {
             const stage_operand& o = p.operand(s, i.operand);
             const buffer& b = p.buffers[o.buffer];
@@ -73,8 +73,9 @@ constexpr void bound_quotients(const program& p, const stage& s, list<instructio
         if (i.code != ir::opcode::divide || !ranges.items[n].is_moderate()) continue;
         // A negative rest would turn -0 into +0.
         const std::uint32_t divisor = ranges.items[i.sources[1]].bits;
-        const word rest = divisor == 0 ? 0 : rest_of_reciprocal(__builtin_bit_cast(float, divisor));
-        i.number = 1 + (rest >> 31 != 0 && ranges.items[n].may_be_minus_zero ? 0 : 2 * rest);
+        const std::uint32_t rest = divisor == 0 ? 0 : rest_of_reciprocal(__builtin_bit_cast(float, divisor));
+        i.is_bounded = true;
+        i.reciprocal_rest = rest >> 31 != 0 && ranges.items[n].may_be_minus_zero ? 0 : rest;
     }
 }
 

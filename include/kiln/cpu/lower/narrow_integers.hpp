@@ -16,7 +16,7 @@ struct integer_range {
 constexpr integer_range range_of(const instruction& i, const list<integer_range>& ranges) {
     using enum ir::opcode;
     if (i.kind == instruction_kind::constant)
-        return {static_cast<std::int32_t>(i.number), static_cast<std::int32_t>(i.number)};
+        return {static_cast<std::int32_t>(i.bits), static_cast<std::int32_t>(i.bits)};
     if (i.kind != instruction_kind::compute) return {};
     if (i.code == cast)
         return i.source_type == element::u8        ? integer_range{0, 255}
@@ -58,7 +58,7 @@ constexpr bool narrow_integers(list<instruction>& code) {
     }
     const element narrow = fits_signed ? element::i16 : element::u16;
     for (instruction& i : code) {
-        if (i.type == element::i32 && i.kind == instruction_kind::constant) i.number &= UINT16_MAX;
+        if (i.type == element::i32 && i.kind == instruction_kind::constant) i.bits &= UINT16_MAX;
         if (i.type == element::i32) i.type = narrow;
         if (i.source_type == element::i32) i.source_type = narrow;
     }

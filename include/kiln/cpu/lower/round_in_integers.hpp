@@ -20,10 +20,10 @@ constexpr scaled_integer as_scaled_integer(const list<instruction>& code, int n)
     for (int k = 0; k < 2; ++k) {
         const instruction &whole = code.items[product.sources[k]],
                           &factor = code.items[product.sources[1 - k]];
-        const word places = 127 - (factor.number >> 23);
+        const word places = 127 - (factor.bits >> 23);
         if (whole.kind == instruction_kind::compute && whole.code == ir::opcode::cast &&
             whole.source_type == element::i32 && factor.kind == instruction_kind::constant &&
-            (factor.number & 0x7fffff) == 0 && places >= 1 && places <= 14)
+            (factor.bits & 0x7fffff) == 0 && places >= 1 && places <= 14)
             return {whole.sources[0], static_cast<int>(places)};
     }
     return {};
@@ -34,7 +34,7 @@ constexpr int append_rounded_shift(list<instruction>& code, int x, int places) {
     using enum ir::opcode;
     constexpr element e = element::i32;
     const auto number = [&](word n) {
-        return code.push_back({.kind = instruction_kind::constant, .type = e, .number = n});
+        return code.push_back({.kind = instruction_kind::constant, .type = e, .bits = n});
     };
     const auto apply = [&](ir::opcode op, int a, int b) {
         return code.push_back({.kind = instruction_kind::compute,
@@ -52,7 +52,8 @@ constexpr int append_rounded_shift(list<instruction>& code, int x, int places) {
 constexpr list<instruction> without_unused(const list<instruction>& code) {
     list<int> position(code.count, none);
     for (int n = code.count - 1; n >= 0; --n)
-        if (position.items[n] != none || code.items[n].kind == instruction_kind::store) {
+        if (position.items[n] != none || code.items[n].kind == instruction_kind::store ||
+            code.items[n].kind == instruction_kind::carry) {
             position.items[n] = n;
             for (const int source : code.items[n].sources)
                 if (source != none) position.items[source] = source;

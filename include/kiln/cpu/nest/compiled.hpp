@@ -1,120 +1,96 @@
-// A frozen program with the addresses of its loops.
+// The addresses of a program's loops on one instruction set. What is not named here is not compiled.
 #pragma once
 
-#include <utility>
-
-#include "kiln/cpu/copy/copy_block.hpp"
-#include "kiln/cpu/copy/copy_pixels.hpp"
-#include "kiln/cpu/product/product_loop.hpp"
-#include "kiln/cpu/product/run_product.hpp"
-#include "kiln/emit/block_loop.hpp"
-#include "kiln/emit/count_loop.hpp"
-#include "kiln/emit/reducing_loop.hpp"
-#include "kiln/emit/run_scan.hpp"
-#include "kiln/emit/scan_loop.hpp"
+#include "kiln/cpu/copy/copy_code.hpp"
+#include "kiln/cpu/nest/run_sweep.hpp"
+#include "kiln/cpu/product/epilogue.hpp"
 
 namespace kiln::KILN_DETAIL {
 
-/// Only the drivers that a kernel names are compiled into it.
-constexpr stage_driver driver_for(const stage& s) {
-    if (s.kind == stage_kind::scan) return run_scan;
-    if (s.kind == stage_kind::reduce)
-        return s.is_product ? run_product : s.sums_products ? run_column_products : run_reduce;
-    return run_map;
-}
-
-/// Products have loops of their own, and a long body gains too little to be compiled once more.
-constexpr bool reduces_in_loop(const stage& s) {
-    return s.kind == stage_kind::reduce && !s.is_copy && !s.sums_products && s.loads > 0 &&
-           s.wide.count <= 64;
-}
-
-template <class Program, int Stage>
-constexpr stage_code code_of_stage() {
-    using isa = typename Program::isa;
-    constexpr stage s = Program::lists.stages[Stage];
-    stage_code code;
-    if constexpr (s.kind == stage_kind::count) {
-        code.count = count_up<type_of<s.loop.element>>;
-    } else if constexpr (!s.is_copy) {
-        code.wide = enter<isa, block_loop<Program, Stage, true>, const block*>;
-        code.narrow = enter<isa, block_loop<Program, Stage, false>, const block*>;
-    }
-    if constexpr (s.kind == stage_kind::reduce) {
-        using loops = reduction_loops<s.reduction, s.loop.element, isa>;
-        code.reduce_rows = enter<isa, typename loops::rows, const reduction_block*>;
-        code.reduce_columns = enter<isa, typename loops::columns, const reduction_block*>;
-        if constexpr (reduces_in_loop(s))
-            code.reduce_wide = enter<isa, reducing_loop<Program, Stage>, const block*, bool>;
-    }
-    if constexpr (s.kind == stage_kind::scan) code.scan = add_up<type_of<s.loop.element>, isa>;
-    if constexpr (s.sums_products)
-        code.multiply_columns =
-            enter<isa, column_product_loop<type_of<s.loop.element>, isa>, const column_products*>;
-    if constexpr (s.is_product) {
-        using loop = product_loop<type_of<s.loop.element>, isa>;
-        code.multiply = enter<isa, loop, const product_block*>;
-        code.product_lanes = loop::lanes, code.product_columns = loop::lanes * loop::most_vectors;
-    }
-    code.drive = driver_for(s);
-    return code;
-}
-
-/// Null unless some stage may stage elements of that size, since each size takes a while to compile.
-template <class Program, int Bytes>
-constexpr auto copier_of() {
-    constexpr bool is_used = [] {
-        for (const stage_operand& o : Program::lists.operands)
-            if (!o.is_uniform && bytes_of(Program::lists.buffers[o.buffer].type.element) == Bytes)
-                return true;
-        return false;
-    }();
-    void (*copy)(const block_move&) = nullptr;
-    if constexpr (is_used) copy = copy_block<Bytes, typename Program::isa>;
-    return copy;
-}
-
-/// Null unless some load is scattered, or steps over what may be pixels.
 template <class Program>
-constexpr auto permuter_of() {
-    constexpr bool is_used = [] {
-        const auto& p = Program::lists;
-        for (const stage_operand& o : p.operands) {
-            if (o.scattered != 0) return true;
-            const ir::type& t = p.buffers[o.buffer].type;
-            if (t.rank < 2) continue;
-            const index channels = t.extents[t.rank - 1];
-            if (ir::is_constant(channels) ? channels > most_channels : t.rank == 2) continue;
-            for (int at = o.at[t.rank - 2].chain; at != none; at = p.steps[at].previous)
-                if (const index_step& step = p.steps[at];
-                    step.kind == step_kind::affine && ir::is_constant(step.a) && step.a != 0 && step.a != 1)
-                    return true;
-        }
-        return false;
+inline constexpr reached_copies copies_of =
+    copies_reached(Program::view, Program::template lowered<simd::native>::lists);
+
+template <class Program, class Isa>
+class compiled {
+    using lowered = typename Program::template lowered<Isa>;
+    static constexpr const auto& made = lowered::lists;
+    static constexpr reached_copies reached = copies_of<Program>;
+
+    /// A fixed sweep has its loops inside it, and a copy that never conforms needs none.
+    static constexpr auto called = [] {
+        std::array<bool, made.loops.size() + 1> is_called{};
+        for (const nest& n : made.nests)
+            if (const stage& s = Program::view.stages[n.stage];
+                !is_fixed(Program::view, made, s.sweep) && !(s.is_copy && n.conforms == conformity::never))
+                is_called[n.loop] = true;
+        return is_called;
     }();
-    bool (*permute)(const pixel_move&) = nullptr;
-    if constexpr (is_used && lanewise::permutes_at_run_time<1, typename Program::isa>)
-        permute = permute_pixels<typename Program::isa>;
-    return permute;
-}
 
-template <class Isa>
-struct fence_streams {
-    static KILN_INLINE void run() { simd::stream_fence<Isa>(); }
-};
+    template <int Loop>
+    static constexpr loop_code code_of_loop() {
+        loop_code own;
+        if constexpr (Loop < made.loops.size() && called[Loop]) {
+            own.run = enter<Isa, loop_for<lowered, Loop>, const block*>;
+            if constexpr (made.loops[Loop].totals > 0)
+                own.merge =
+                    enter<Isa, loop_totals<lowered, Loop>, std::byte*, const std::byte*, index, index>;
+        }
+        return own;
+    }
 
-template <class Program, class Stages = std::make_integer_sequence<int, Program::lists.stages.size()>>
-struct compiled;
+    template <int Stage>
+    static constexpr product_code code_of_product() {
+        constexpr stage s = Program::lists.stages[Stage];
+        if constexpr (s.is_product) {
+            using T = type_of<Program::lists.stages[Stage].loop.element>;
+            using own = product_loop<T, Isa, decltype(epilogue_of<made.stages[Stage].epilogue>())>;
+            return {enter<Isa, own, const product_block*>,
+                    enter<Isa, add_totals<T, Isa>, std::byte*, const std::byte*, index>, own::lanes,
+                    own::lanes * own::most_vectors};
+        }
+        return {};
+    }
 
-template <class Program, int... Stage>
-struct compiled<Program, std::integer_sequence<int, Stage...>> {
-    using isa = typename Program::isa;
-    static constexpr stage_code stages[] = {code_of_stage<Program, Stage>()...};
-    static constexpr program_code code{
-        stages,
-        {copier_of<Program, 1>(), copier_of<Program, 2>(), copier_of<Program, 4>(), copier_of<Program, 8>()},
-        enter<isa, fence_streams<isa>>,
-        permuter_of<Program>()};
+    template <int Stage>
+    static auto epilogue_of() {
+        if constexpr (Stage == none)
+            return no_epilogue{};
+        else
+            return epilogue<lowered, made.nests[made.stages[Stage].first_nest].loop,
+                            made.stages[Stage].sums>{};
+    }
+
+    template <int Sweep>
+    static constexpr fixed_sweep code_of_sweep() {
+        using own = sweep_nest<Program, Sweep>;
+        if constexpr (own::is_one_function)
+            return enter<Isa, typename own::template fixed<Isa>, const program_code*, const memory*,
+                         const index*, std::byte*>;
+        return nullptr;
+    }
+
+    template <int... Loop>
+    static constexpr auto loops_of(std::integer_sequence<int, Loop...>) {
+        return std::array<loop_code, sizeof...(Loop)>{code_of_loop<Loop>()...};
+    }
+    template <int... Stage>
+    static constexpr auto products_of(std::integer_sequence<int, Stage...>) {
+        return std::array<product_code, sizeof...(Stage)>{code_of_product<Stage>()...};
+    }
+    template <int... Sweep>
+    static constexpr auto sweeps_of(std::integer_sequence<int, Sweep...>) {
+        return std::array<fixed_sweep, sizeof...(Sweep)>{code_of_sweep<Sweep>()...};
+    }
+
+public:
+    struct tables {
+        static constexpr auto loops = loops_of(std::make_integer_sequence<int, made.loops.size() + 1>{});
+        static constexpr auto products = products_of(std::make_integer_sequence<int, Program::room.stages>{});
+        static constexpr auto sweeps = sweeps_of(std::make_integer_sequence<int, Program::room.sweeps>{});
+        static constexpr program_code code{lowered::view, loops.data(), products.data(), sweeps.data(),
+                                           copy_code_for<reached, Isa>()};
+    };
 };
 
 }  // namespace kiln::KILN_DETAIL

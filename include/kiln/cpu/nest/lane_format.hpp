@@ -1,11 +1,12 @@
 // One instruction on vectors.
 #pragma once
 
-#include "kiln/schedule/program.hpp"
+#include "kiln/launch/locate.hpp"
 #include "kiln/simd/look_up.hpp"
 #include "kiln/simd/pixels.hpp"
 #include "kiln/simd/refined.hpp"
 #include "kiln/simd/simd.hpp"
+#include "kiln/simd/spaced.hpp"
 #include "kiln/simd/taps.hpp"
 
 KILN_BEGIN_EXACT_MATH
@@ -64,6 +65,16 @@ struct lane_format {
         to = from_memory<E>(count == Lanes ? simd::load<V>(p) : simd::load_first<V>(p, count));
     }
 
+    template <element E>
+    static KILN_INLINE void load_spaced(value<E>& to, const std::byte* from, index step, index count) {
+        to = from_memory<E>(lanewise::read_spaced<in_memory<E>>(from, step, count));
+    }
+
+    static KILN_INLINE void count_from(vec<std::int64_t>& to, index first, index step) {
+        using V = vec<std::int64_t>;
+        to = simd::add(simd::splat<V>(first), simd::multiply(lanewise::counted<V>(), simd::splat<V>(step)));
+    }
+
     /// The tap that is `First` elements into a row, of those up to `Span`.
     template <element E, int First, int Span>
     static KILN_INLINE void load_tap(value<E>& to, const std::byte* row) {
@@ -73,16 +84,22 @@ struct lane_format {
     template <element E, int Channels, int Channel>
     static KILN_INLINE void load_channel(value<E>& to, const std::byte* from, index count) {
         using V = in_memory<E>;
-        std::byte padded[Channels * lanewise::used_bytes<V>];
-        if (count != Lanes)
-            from = lanewise::pad_with_zeros(padded, sizeof(padded), from, count * Channels * bytes_of(E));
-        to = from_memory<E>(lanewise::read_channel<V, Channels, Channel>(from));
+        const index bytes = count * Channels * bytes_of(E);
+        if constexpr (lanewise::has_masked_moves<V>) {
+            to = from_memory<E>(count == Lanes
+                                    ? lanewise::read_channel<V, Channels, Channel>(from)
+                                    : lanewise::read_channel<V, Channels, Channel, true>(from, bytes));
+        } else {
+            std::byte padded[Channels * lanewise::used_bytes<V>];
+            if (count != Lanes) from = lanewise::pad_with_zeros(padded, sizeof(padded), from, bytes);
+            to = from_memory<E>(lanewise::read_channel<V, Channels, Channel>(from));
+        }
     }
 
-    template <element E, element Index>
+    template <element E, element Index, bool CountsFromEnd>
     static KILN_INLINE void look_up(value<E>& to, const value<Index>& indices, const std::byte* table,
                                     index stride, index last) {
-        to = from_memory<E>(lanewise::look_up<in_memory<E>>(indices, table, stride, last));
+        to = from_memory<E>(lanewise::look_up<in_memory<E>, CountsFromEnd>(indices, table, stride, last));
     }
 
     template <element E>
@@ -100,10 +117,15 @@ struct lane_format {
         using V = in_memory<E>;
         constexpr int channels = sizeof...(from);
         const V all[] = {to_memory<E>(from)...};
-        std::byte padded[channels * lanewise::used_bytes<V>];
-        lanewise::write_pixels(count == Lanes ? to : padded, all, streams,
-                               std::make_integer_sequence<int, channels>{});
-        if (count != Lanes) lanewise::copy_short(to, padded, count * channels * bytes_of(E));
+        constexpr std::make_integer_sequence<int, channels> each;
+        const index bytes = count * channels * bytes_of(E);
+        if constexpr (lanewise::has_masked_moves<V>) {
+            lanewise::write_pixels(to, all, streams, each, count == Lanes ? endless : bytes);
+        } else {
+            std::byte padded[channels * lanewise::used_bytes<V>];
+            lanewise::write_pixels(count == Lanes ? to : padded, all, streams, each, endless);
+            if (count != Lanes) lanewise::copy_short(to, padded, bytes);
+        }
     }
 
     template <element E>

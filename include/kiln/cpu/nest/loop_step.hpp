@@ -1,11 +1,10 @@
-// Unrolls a stage's instructions into one step of a loop over vectors. Nothing is left of them at run time.
+// Unrolls a body's instructions into one step of a loop over vectors. Nothing is left of them at run time.
 #pragma once
-
-#include <utility>
 
 #include "kiln/cpu/code.hpp"
 #include "kiln/cpu/nest/lane_format.hpp"
-#include "kiln/emit/reducers.hpp"
+#include "kiln/cpu/nest/totals.hpp"
+#include "kiln/launch/launch.hpp"
 
 KILN_BEGIN_EXACT_MATH
 
@@ -18,18 +17,48 @@ struct slot_array {
 template <class Format, element E>
 struct slot_array<Format, E, 0> {};
 
-/// `Program::lists` is the frozen program. `Lanes`, unless 0, replaces the length of a step.
-template <class Program, int Stage, bool IsWide, int Lanes = 0>
-struct loop_step {
-    static constexpr const stage& s = Program::lists.stages[Stage];
-    static constexpr stage_body body = [] {
-        stage_body chosen = IsWide ? s.wide : s.narrow;
-        if (Lanes > 0) chosen.lanes = Lanes;
-        return chosen;
-    }();
+/// Where a loop stands in one operand.
+struct operand_place {
+    std::byte* at;
+    index row, step;  // strides, of which a dense operand needs only the first
+    index ahead;
+    std::uint64_t scalar;  // read before the loop, so that what depends on it alone can be hoisted
+};
 
-    using format = lane_format<typename Program::isa, body.lanes, s.mask_bytes>;
+/// `Locality` is 3 for the first-level cache, and 2 for the second.
+template <int Locality>
+KILN_INLINE void fetch_line(const operand_place& c, index offset) {
+    const auto address = reinterpret_cast<std::uintptr_t>(c.at) + offset;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the buffer
+    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, Locality);
+}
 
+/// What a step needs beside its operands.
+struct step_options {
+    index count;  // of the lanes that are in use
+    index channels = 1;
+    bool streams = false, prefetches = false;
+};
+
+// Braced lists, since clang limits the length of a fold expression.
+using each_of = const char[];
+
+/// `Lowered::lists` are the frozen nests. The operand `Held`, if given, is not loaded: it is in `totals`.
+template <class Lowered, int Loop, bool IsWide, int Held = none>
+class loop_step {
+public:
+    static constexpr const loop& l = Lowered::lists.loops[Loop];
+    static constexpr loop_body body = IsWide ? l.wide : l.narrow;
+    using format = lane_format<typename Lowered::isa, body.lanes, l.mask_bytes>;
+
+    /// Takes the columns from `x` on. `totals` has a bundle for each row.
+    template <class Totals>
+    static KILN_INLINE void take(const operand_place* row, index x, step_options options, Totals* totals) {
+        take(row, x, options, totals, std::make_integer_sequence<int, body.count>{},
+             std::make_integer_sequence<int, l.loads + l.stores>{});
+    }
+
+private:
     template <int E>
     using slots_of = slot_array<format, static_cast<element>(E), body.slots[E]>;
     template <int... E>
@@ -38,160 +67,155 @@ struct loop_step {
     static slots<E...> all_slots(std::integer_sequence<int, E...>);
     using registers = decltype(all_slots(std::make_integer_sequence<int, element_count>{}));
 
-    struct cursor {
-        std::byte* at;
-        index row, step, ahead;
-        std::uint64_t scalar;  // read before the loop, so that what depends on it alone can be hoisted
-    };
+    template <int K>
+    static constexpr loop_operand operand = Lowered::lists.operand(l, K);
+
+    template <class Totals, int... I, int... K>
+    static KILN_INLINE void take([[maybe_unused]] const operand_place* row, [[maybe_unused]] index x,
+                                 step_options options, Totals* totals, std::integer_sequence<int, I...>,
+                                 std::integer_sequence<int, K...>) {
+        const operand_place c[] = {moved<K>(row[K], x)..., {}};
+        if (options.prefetches) (void)each_of{(prefetch<K>(c[K], options.streams), char{})..., char{}};
+        registers r;
+        (void)each_of{(execute<I>(r, c, options, totals), char{})...};
+    }
 
     template <int K>
-    static constexpr int operand_bytes =
-        bytes_of(Program::lists.buffers[Program::lists.operand(s, K).buffer].type.element) *
-        Program::lists.operand(s, K).pixel.channels;
+    static KILN_INLINE operand_place moved(operand_place c, [[maybe_unused]] index x) {
+        constexpr loop_operand o = operand<K>;
+        constexpr index bytes = o.bytes();
+        if constexpr (o.how == access::dense) c.at += x * bytes;
+        if constexpr (o.how == access::spaced || o.how == access::position) c.at += x * c.step;
+        return c;
+    }
 
-    template <int K>
-    static constexpr int channels_of = Program::lists.operand(s, K).pixel.channels;
+    template <int I, class Totals>
+    static KILN_INLINE void execute(registers& r, [[maybe_unused]] const operand_place* c,
+                                    [[maybe_unused]] step_options options, [[maybe_unused]] Totals* totals) {
+        using enum instruction_kind;
+        constexpr instruction i = Lowered::lists.instructions[body.first + I];
+        constexpr element type = i.type;
+        constexpr int target = i.target, x = i.sources[0], y = i.sources[1], z = i.sources[2], k = i.operand;
+        constexpr int row [[maybe_unused]] = i.row;
+        using own [[maybe_unused]] = slots_of<static_cast<int>(type)>;
+        using theirs [[maybe_unused]] = slots_of<static_cast<int>(i.source_type)>;
+        using first [[maybe_unused]] = std::conditional_t<i.code == ir::opcode::where, slots_of<0>, theirs>;
 
-    static constexpr index known_channels = s.channel_axis == none ? 1 : s.loop.extents[s.channel_axis];
+        if constexpr (i.kind == compute && i.code == ir::opcode::exp && i.is_bounded)
+            r.own::of[target] = lanewise::on_registers<lanewise::exp_of_non_positive>(r.first::of[x]);
+        else if constexpr (i.kind == compute && y == none)
+            format::template compute<i.code, type>(r.own::of[target], r.first::of[x]);
+        else if constexpr (i.kind == compute && z == none)
+            format::template compute<i.code, type>(r.own::of[target], r.first::of[x], r.theirs::of[y]);
+        else if constexpr (i.kind == compute && i.code == ir::opcode::divide)
+            r.own::of[target] = lanewise::refined_quotient<i.is_bounded, i.reciprocal_rest>(
+                r.first::of[x], r.theirs::of[y], r.theirs::of[z]);
+        else if constexpr (i.kind == compute)
+            format::template compute<i.code, type>(r.own::of[target], r.first::of[x], r.theirs::of[y],
+                                                   r.theirs::of[z]);
+        else if constexpr (i.kind == constant)
+            r.own::of[target] = format::template repeat<type>(std::integral_constant<word, i.bits>::value);
+        else if constexpr (i.kind == uniform)
+            r.own::of[target] = format::template repeat<type>(c[k].scalar);
+        else if constexpr (i.kind == look_up)
+            format::template look_up<type, i.source_type, i.counts_from_end>(
+                r.own::of[target], r.theirs::of[x], c[k].at, c[k].step, c[k].scalar);
+        else if constexpr (i.kind == load && k == Held)
+            r.own::of[target] = *totals;
+        else if constexpr (i.kind == load)
+            read<k, i.row, i.column, i.channel>(r.own::of[target], c[k], options);
+        else if constexpr (i.kind == carried)
+            r.own::of[target] = total_at<k>(totals[row]);
+        else if constexpr (i.kind == carry)
+            keep(total_at<k>(totals[row]), r.own::of[x], options.count);
+        else if constexpr (operand<k>.channels == 1)
+            write<k>(c[k].at + row * c[k].row, c[k].step, r.own::of[x], options);
+        else if constexpr (i.channel + 1 == operand<k>.channels)
+            write_pixels<I>(r, c[k].at + row * c[k].row, options,
+                            std::make_integer_sequence<int, operand<k>.channels>{});
+    }
 
-    template <int K>
-    static constexpr bool shares_taps =
-        IsWide && ir::is_constant(known_channels) && Program::lists.operand(s, K).has_close_taps &&
-        channels_of<K> == 1 &&
-        lanewise::shares_taps<typename format::template in_memory<
-            Program::lists.buffers[Program::lists.operand(s, K).buffer].type.element>>;
-
-    template <element E>
-    static KILN_INLINE void store_term(std::byte* at, typename format::template value<E> term, index count,
-                                       bool combines) {
-        if (combines) {
-            decltype(term) total;
-            format::template load<E>(total, at, count);
-            term = typename reduction_loops<s.reduction, E, typename Program::isa>::combine{}(total, term);
+    template <int K, index Row, int Column, int Channel, class Value>
+    static KILN_INLINE void read(Value& to, const operand_place& c, step_options options) {
+        constexpr loop_operand o = operand<K>;
+        constexpr index tap = Column * o.bytes(), channels = l.channels;
+        std::byte* line = c.at + Row * c.row;
+        // Or g++ keeps each tap's offset on the stack.
+        if constexpr (Row > 0 && o.column_span > 0) asm("" : "+r"(line));
+        const std::byte* const at = line + tap * (channels == dynamic ? options.channels : channels);
+        if constexpr (o.how == access::position) {
+            format::count_from(to, static_cast<index>(reinterpret_cast<std::uintptr_t>(at) - position_origin),
+                               c.step);
+        } else if constexpr (o.how == access::scalar) {
+            lanewise::unsigned_of<bytes_of(o.type)> bits;
+            __builtin_memcpy(&bits, at, sizeof(bits));
+            to = format::template repeat<o.type>(bits);
+        } else if constexpr (o.how == access::spaced) {
+            format::template load_spaced<o.type>(to, at, c.step, options.count);
+        } else if constexpr (o.channels > 1) {
+            format::template load_channel<o.type, o.channels, Channel>(to, at, options.count);
+        } else if constexpr (IsWide && body.columns == body.lanes && channels != dynamic &&
+                             o.has_close_taps &&
+                             lanewise::shares_taps<typename format::template in_memory<o.type>>) {
+            format::template load_tap<o.type, Column * channels, o.column_span * channels>(to, line);
+        } else {
+            format::template load<o.type>(to, at, options.count);
         }
-        format::template store<E>(at, term, count, false);
+    }
+
+    template <int K, class Value>
+    static KILN_INLINE void write(std::byte* at, [[maybe_unused]] index step, const Value& from,
+                                  step_options options) {
+        constexpr loop_operand o = operand<K>;
+        if constexpr (o.how == access::spaced)
+            lanewise::write_spaced(at, step, format::template to_memory<o.type>(from), options.count);
+        else if constexpr (body.columns < body.lanes)
+            lanewise::write_first<body.columns>(at, format::template to_memory<o.type>(from));
+        else
+            format::template store<o.type>(at, from, options.count, options.streams);
     }
 
     /// The stores of a pixel's channels follow each other, so at the last their sources are all still in
     /// place.
     template <int Last, int... C>
-    static KILN_INLINE void store_pixels(const registers& r, std::byte* at, index count, bool streams,
+    static KILN_INLINE void write_pixels(const registers& r, std::byte* at, step_options options,
                                          std::integer_sequence<int, C...>) {
         constexpr const instruction* first =
-            &Program::lists.instructions[body.first + Last + 1 - sizeof...(C)];
+            &Lowered::lists.instructions[body.first + Last + 1 - sizeof...(C)];
         using own [[maybe_unused]] = slots_of<static_cast<int>(first->type)>;
         format::template store_pixels<first->type>(
-            at, count, streams, r.own::of[std::integral_constant<int, first[C].sources[0]>::value]...);
+            at, options.count, options.streams,
+            r.own::of[std::integral_constant<int, first[C].sources[0]>::value]...);
     }
 
-    template <int I>
-    static KILN_INLINE void execute(registers& r, const cursor* c, index count, bool streams,
-                                    index channels) {
-        constexpr instruction i = Program::lists.instructions[body.first + I];
-        constexpr element type = i.type;
-        constexpr int target = i.target, x = i.sources[0], y = i.sources[1], z = i.sources[2], k = i.operand;
-        using own [[maybe_unused]] = slots_of<static_cast<int>(type)>;
-        using theirs [[maybe_unused]] = slots_of<static_cast<int>(i.source_type)>;
-        if constexpr (i.kind == instruction_kind::compute) {
-            using first [[maybe_unused]] =
-                std::conditional_t<i.code == ir::opcode::where, slots_of<0>, theirs>;
-            auto& to = r.own::of[target];
-            if constexpr (i.code == ir::opcode::exp && i.number != 0)
-                to = lanewise::on_registers<lanewise::exp_of_non_positive>(r.first::of[x]);
-            else if constexpr (y == none)
-                format::template compute<i.code, type>(to, r.first::of[x]);
-            else if constexpr (z == none)
-                format::template compute<i.code, type>(to, r.first::of[x], r.theirs::of[y]);
-            else if constexpr (i.code == ir::opcode::divide)
-                to = lanewise::refined_quotient<(i.number != 0), static_cast<std::uint32_t>(i.number >> 1)>(
-                    r.first::of[x], r.theirs::of[y], r.theirs::of[z]);
-            else
-                format::template compute<i.code, type>(to, r.first::of[x], r.theirs::of[y], r.theirs::of[z]);
-        } else if constexpr (i.kind == instruction_kind::constant) {
-            constexpr auto bits = static_cast<std::uint64_t>(i.number);
-            r.own::of[target] = format::template repeat<type>(bits);
-        } else if constexpr (i.kind == instruction_kind::uniform) {
-            r.own::of[target] = format::template repeat<type>(c[k].scalar);
-        } else if constexpr (i.kind == instruction_kind::look_up) {
-            format::template look_up<type, i.source_type>(r.own::of[target], r.theirs::of[x], c[k].at,
-                                                          c[k].scalar, c[k].ahead);
-        } else {
-            constexpr int packed = channels_of<k>;
-            constexpr index row = i.row, column = index{i.column} * packed * bytes_of(type);
-            std::byte* line = c[k].at + row * c[k].row;
-            // Or g++ keeps each tap's offset on the stack.
-            constexpr int span = Program::lists.operand(s, k).column_span;
-            if constexpr (row > 0 && span > 0) asm("" : "+r"(line));
-            std::byte* const at = line + column * channels;
-            if constexpr (Program::lists.operand(s, k).is_row_scalar) {
-                if (IsWide || c[k].step == 0) {
-                    lanewise::unsigned_of<bytes_of(type)> bits;
-                    __builtin_memcpy(&bits, at, sizeof(bits));
-                    r.own::of[target] = format::template repeat<type>(bits);
-                } else {
-                    format::template load<type>(r.own::of[target], at, count);
-                }
-            } else if constexpr (i.kind == instruction_kind::load && shares_taps<k>)
-                format::template load_tap<type, i.column * known_channels, span * known_channels>(
-                    r.own::of[target], line);
-            else if constexpr (i.kind == instruction_kind::load && packed == 1)
-                format::template load<type>(r.own::of[target], at, count);
-            else if constexpr (i.kind == instruction_kind::load)
-                format::template load_channel<type, packed, i.number>(r.own::of[target], at, count);
-            else if constexpr (s.kind == stage_kind::reduce)
-                store_term<type>(at, r.own::of[x], count, streams);
-            else if constexpr (packed == 1)
-                format::template store<type>(at, r.own::of[x], count, streams);
-            else if constexpr (i.number + 1 == packed)
-                store_pixels<I>(r, at, count, streams, std::make_integer_sequence<int, packed>{});
-        }
-    }
-
-    template <int K>
-    static KILN_INLINE cursor start(const block_operand& o) {
-        constexpr index bytes = operand_bytes<K>;
-        constexpr bool is_uniform = Program::lists.operand(s, K).is_uniform;
-        constexpr bool stays = is_uniform || (IsWide && Program::lists.operand(s, K).is_row_scalar);
-        constexpr bool may_repeat = K < s.loads && !s.is_stencil;
-        cursor c{o.data, is_uniform ? 0 : o.row, stays ? 0 : bytes * (may_repeat ? o.step : 1), o.ahead, 0};
-        if constexpr (Program::lists.operand(s, K).is_table)
-            c.scalar = o.row;
-        else if constexpr (is_uniform)
-            __builtin_memcpy(&c.scalar, o.data, bytes);
-        return c;
-    }
-
-    /// `Locality` is 3 for the first-level cache, and 2 for the second.
-    template <int Locality>
-    static KILN_INLINE void fetch_line(const cursor& c, index offset) {
-        const auto address = reinterpret_cast<std::uintptr_t>(c.at) + c.ahead + offset;
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the buffer
-        __builtin_prefetch(reinterpret_cast<const void*>(address), 0, Locality);
+    /// Idle lanes matter only where they will be folded with the others.
+    template <class V>
+    static KILN_INLINE void keep(V& total, const V& next, [[maybe_unused]] index count) {
+        if constexpr (l.form == loop_form::along && !IsWide)
+            total = simd::where(simd::first_lanes<typename V::mask_type>(count), next, total);
+        else
+            total = next;
     }
 
     /// One request for each line that a step brings in.
     template <int K>
-    static KILN_INLINE void prefetch(const cursor& c, bool streams) {
-        constexpr stage_operand o = Program::lists.operand(s, K);
-        if constexpr (o.is_prefetched) {
-            constexpr int lines = (body.lanes * operand_bytes<K> + line_bytes - 1) / line_bytes;
-            constexpr index first_row = o.row_span;
-            constexpr bool is_far = s.wide.rows > 1 || Program::lists.sweeps[s.sweep].has_tile_buffers;
-            if (K >= s.loads && streams) return;
+    static KILN_INLINE void prefetch([[maybe_unused]] const operand_place& c, [[maybe_unused]] bool streams) {
+        constexpr loop_operand o = operand<K>;
+        if constexpr (o.is_prefetched && o.how == access::dense) {
+            constexpr int lines = (body.lanes * o.bytes() + line_bytes - 1) / line_bytes;
+            constexpr int rows = body.rows, span = o.row_span;
+            if (K >= l.loads && streams) return;
 #pragma GCC unroll 32
-            for (int i = 0; i < body.rows * lines; ++i)
-                fetch_line<is_far ? 2 : 3>(c, (first_row + i / lines) * c.row + i % lines * line_bytes);
+            for (int i = 0; i < rows * lines; ++i)
+                fetch_line<l.prefetches_far ? 2 : 3>(
+                    c, c.ahead + (span + i / lines) * c.row + i % lines * line_bytes);
             // The hardware does not bring so many rows at once from the second-level cache to the first.
-            if constexpr (K < s.loads && body.rows > 1) {
-                const cursor soon{c.at, c.row, c.step, 3 * line_bytes, 0};
+            if constexpr (K < l.loads && rows > 1) {
 #pragma GCC unroll 32
-                for (int i = 0; i < body.rows + o.row_span; ++i) fetch_line<3>(soon, i * c.row);
+                for (int i = 0; i < rows + span; ++i) fetch_line<3>(c, 3 * line_bytes + i * c.row);
             }
         }
     }
-
-    // Braced lists, since clang limits the length of a fold expression.
-    using each = const char[];
 };
 
 }  // namespace kiln::KILN_DETAIL

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "kiln/cpu/code.hpp"
+#include "kiln/cpu/product/product_block.hpp"
 #include "kiln/simd/simd.hpp"
 
 KILN_BEGIN_EXACT_MATH
@@ -34,11 +34,17 @@ struct column_strip {
 
     /// Every load comes before every store, so vectors that overlap and rows that repeat are added once.
     template <int... I>
-    KILN_INLINE void add_to(std::byte* const* rows, index column, V* sums, bool is_first,
-                            std::integer_sequence<int, I...>) const {
+    KILN_INLINE void add(std::byte* const* rows, index column, V* sums,
+                         std::integer_sequence<int, I...>) const {
+        ((sums[I] = simd::add(load(reinterpret_cast<T*>(rows[I / vectors]) + column, I % vectors), sums[I])),
+         ...);
+    }
+
+    template <int... I>
+    KILN_INLINE void store(std::byte* const* rows, index column, const V* sums,
+                           std::integer_sequence<int, I...>) const {
         const auto to = [&](int i)
                             KILN_INLINE_LAMBDA { return reinterpret_cast<T*>(rows[i / vectors]) + column; };
-        if (!is_first) ((sums[I] = simd::add(load(to(I), I % vectors), sums[I])), ...);
         if constexpr (is_partial)
             (simd::store_first(to(I), sums[I], columns), ...);
         else

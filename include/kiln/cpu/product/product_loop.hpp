@@ -7,7 +7,21 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL {
 
+struct no_epilogue {
+    static constexpr bool exists = false;
+};
+
+/// A `product_code::add`. The arrays are padded to whole lines.
 template <class T, class Isa>
+struct add_totals {
+    static KILN_INLINE void run(std::byte* to, const std::byte* from, index count) {
+        using V = simd::vec<T, Isa::bytes / sizeof(T), Isa>;
+        for (index i = 0; i < count * index{sizeof(T)}; i += Isa::bytes)
+            lanewise::write(to + i, simd::add(lanewise::read<V>(to + i), lanewise::read<V>(from + i)));
+    }
+};
+
+template <class T, class Isa, class Epilogue>
 struct product_loop {
     static constexpr int lanes = Isa::bytes / sizeof(T);
     static constexpr int most_vectors = Isa::registers >= 32 ? 4 : 2;
@@ -51,7 +65,7 @@ struct product_loop {
         }
 
         template <int... I>
-        KILN_INLINE void multiply(const index* left_rows, const index* to_rows,
+        KILN_INLINE void multiply(const index* left_rows, const index* to_rows, index first, index count,
                                   std::integer_sequence<int, I...> each) const {
             constexpr int rows = sizeof...(I) / vectors;
             const std::byte* left[rows];
@@ -76,7 +90,29 @@ struct product_loop {
             std::byte* to[rows];
 #pragma GCC unroll 8
             for (int row = 0; row < rows; ++row) to[row] = kept_whole(b.to + to_rows[row]);
-            strip.add_to(to, column, sums, b.is_first, each);
+            if (!b.is_first) strip.add(to, column, sums, each);
+            if constexpr (Epilogue::exists)
+                if (b.epilogue != nullptr) return finish(sums, first, count, each);
+            strip.store(to, column, sums, each);
+        }
+
+        /// Takes the sums of `count` rows through the epilogue. Only light work is compiled for each of them.
+        template <int... I>
+        KILN_INLINE void finish(const V* sums, index first, index count,
+                                std::integer_sequence<int, I...>) const {
+            Epilogue after(*b.epilogue, b.first_row + first, b.first_column + column);
+            const auto take = [&](V sum, int i) KILN_INLINE_LAMBDA {
+                if (i / vectors >= count) return;
+                after.finish(sum, strip.start_of(i % vectors), Strip::is_partial ? strip.columns : lanes);
+                if (i % vectors + 1 == vectors) after.next_row();
+            };
+            if constexpr (Epilogue::is_light) {
+                (take(sums[I], I), ...);
+            } else {
+                const V held[] = {sums[I]...};
+#pragma GCC unroll 1
+                for (int i = 0; i < int{sizeof...(I)}; ++i) take(held[i], i);
+            }
         }
 
         /// A group that runs past `stop` repeats its last row.
@@ -90,7 +126,8 @@ struct product_loop {
                     repeated[0][i] = left_rows[row], repeated[1][i] = to_rows[row];
                 left_rows = repeated[0], to_rows = repeated[1];
             }
-            multiply(left_rows, to_rows, std::make_integer_sequence<int, Rows * vectors>{});
+            multiply(left_rows, to_rows, first, stop - first,
+                     std::make_integer_sequence<int, Rows * vectors>{});
         }
 
         static KILN_INLINE void run(const product_block* b, index column, index columns, index row,
@@ -104,11 +141,9 @@ struct product_loop {
                             right + strip.start_of(vectors - 1) * sizeof(T),
                             b->right_terms + b->depth};
             // Part of a vector is always copied, since some sets are slow to read one.
-            alignas(V) std::byte padded[Strip::is_partial ? product_depth * sizeof(V) : 1];
             index packed_terms[product_depth];
-            if (Strip::is_partial || b->panel != nullptr)
-                loop.pack(Strip::is_partial ? padded : b->panel, packed_terms,
-                          std::make_integer_sequence<int, vectors>{});
+            if (b->packs || (Strip::is_partial && b->scratch != nullptr))
+                loop.pack(b->scratch, packed_terms, std::make_integer_sequence<int, vectors>{});
             loop.last = kept_whole(loop.last);
             for (; row < stop; row += most_rows) {
                 const index rest = stop - row;
@@ -124,8 +159,7 @@ struct product_loop {
 
     static KILN_INLINE void run(const product_block* b) {
         // Wide results are written a few rows at a time, so that the stores run along them.
-        const index band =
-            b->columns > 2 * most_vectors * lanes && b->panel == nullptr ? 4 * product_rows : b->rows;
+        const index band = b->columns > 2 * most_vectors * lanes && !b->packs ? 4 * product_rows : b->rows;
         for (index row = 0; row < b->rows; row += band) {
             for (index column = 0, columns = 0; column < b->columns; column += columns) {
                 columns = next_columns(b->columns - column, most_vectors * lanes, lanes);

@@ -3,13 +3,14 @@
 #pragma once
 
 #include "kiln/cpu/product/column_strip.hpp"
+#include "kiln/cpu/product/product_block.hpp"
 #include "kiln/launch/product_scratch.hpp"
 
 namespace kiln::KILN_DETAIL {
 
 struct product_panels {
     const frame& f;
-    const stage_code& code;
+    const product_code& code;
     int bytes;
     index columns, right_column, to_column;  // their number, and their strides
     std::byte* left_scratch;  // null unless there is some, and the left factor's rows are adjacent
@@ -20,7 +21,7 @@ struct product_panels {
         const index* const left_terms = b.left_terms;
         const index* const left_ahead = b.left_ahead;
         index packed_terms[product_depth];
-        if (left_scratch != nullptr && b.depth > 16 && columns > code.product_columns &&
+        if (left_scratch != nullptr && b.depth > 16 && columns > code.columns &&
             are_far(b.left_terms, b.depth))
             pack_left(b, packed_terms);
         run_columns(b);
@@ -37,22 +38,23 @@ private:
     bool is_worth_packing(const product_block& b) const {
         if (b.rows <= 3 * product_rows || b.depth <= 16) return false;
         const auto starts = reinterpret_cast<std::uintptr_t>(b.right) | b.right_terms[1] | columns * bytes;
-        return (starts & (code.product_lanes * bytes - 1)) != 0 || are_far(b.right_terms, b.depth);
+        return (starts & (code.lanes * bytes - 1)) != 0 || are_far(b.right_terms, b.depth);
     }
 
     /// Takes as many columns at once as stay in the nearest cache while the rows pass.
     void run_columns(product_block& b) const {
-        b.panel = right_column == bytes && is_worth_packing(b) ? f.panel : nullptr;
-        const bool is_wide = to_column == bytes && columns > code.product_columns;
+        b.scratch = right_column == bytes ? f.scratch : nullptr;  // or else it holds the padded copy
+        b.packs = right_column == bytes && is_worth_packing(b);
+        const bool is_wide = to_column == bytes && columns > code.columns;
         const index strips = right_column == bytes ? product_depth / b.depth : strips_at_once(b.depth);
-        const index width = code.product_columns * (is_wide ? strips : 1);
+        const index width = code.columns * (is_wide ? strips : 1);
         std::byte* const to = b.to;
         const std::byte* const right = b.right;
         const index* const right_terms = b.right_terms;
         index packed_terms[product_depth];
         for (index column = 0; column < columns; column += b.columns) {
-            b.columns = next_columns(columns - column, width, code.product_lanes);
-            b.right = right + column * right_column, b.to = to + column * to_column;
+            b.columns = next_columns(columns - column, width, code.lanes);
+            b.first_column = column, b.right = right + column * right_column, b.to = to + column * to_column;
             if (right_column != bytes) pack_right(b, packed_terms);
             if (to_column == bytes)
                 code.multiply(&b);
@@ -86,14 +88,18 @@ private:
     }
 
     [[gnu::noinline]] void pack_right(product_block& b, index* terms) const {
-        const index row = round_up(b.columns, code.product_lanes) * bytes;
-        copy_listed({f.panel, row, bytes, b.right, 0, right_column, b.depth, b.columns}, b.right_terms, true);
+        const index row = round_up(b.columns, code.lanes) * bytes;
+        copy_listed({f.scratch, row, bytes, b.right, 0, right_column, b.depth, b.columns}, b.right_terms,
+                    true);
         for (index k = 0; k < b.depth; ++k) terms[k] = k * row;
-        b.right = f.panel, b.right_terms = terms;
+        // The loop reads whole vectors, whose spare lanes should not be subnormal.
+        for (index k = 0; k < b.depth && b.columns < code.lanes; ++k)
+            __builtin_memset(f.scratch + k * row + b.columns * bytes, 0, row - b.columns * bytes);
+        b.right = f.scratch, b.right_terms = terms;
     }
 
     [[gnu::noinline]] void multiply_to_strided(const product_block& b) const {
-        constexpr index most = 8 * product_rows, row = product_row_bytes;
+        constexpr index most = 2 * product_rows, row = product_row_bytes;
         alignas(line_bytes) std::byte sums[most * row];
         index sum_rows[most];
         for (index i = 0; i < most; ++i) sum_rows[i] = i * row;

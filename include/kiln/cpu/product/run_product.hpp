@@ -3,61 +3,101 @@
 // whatever the tiles, the output's strides or the roles that the factors take.
 #pragma once
 
+#include "kiln/cpu/copy/copy_box.hpp"
+#include "kiln/cpu/product/offset_walk.hpp"
 #include "kiln/cpu/product/product_panels.hpp"
-#include "kiln/emit/run_column_products.hpp"
 
 namespace kiln::KILN_DETAIL {
 
 class product_driver {
 public:
-    explicit product_driver(loop_order& loops)
-        : loops_(loops), code_(loops.f.code_of(loops.s)), bytes_(loops.operands[0].bytes) {
-        for (int i = 0; i < loops.count; ++i) {
-            const int axis = loops.axes[i];
-            const bool is_reduced = has_axis(loops.s.reduced, axis);
-            (is_reduced ? terms_ : results_) *= loops.extent(axis);
-            const int k = loops.stride(1, axis) != 0 ? 1 : 0;
-            if (!is_reduced && loops.stride(k, axis) != 0 && loops.stride(1 - k, axis) == 0)
-                own_[k] |= only_axis(axis), sides_[k] *= loops.extent(axis);
+    /// The operands are the factors and the sums, and then those of the epilogue, if there is one.
+    product_driver(loop_order& loops, int id)
+        : loops_(loops), id_(id), code_(loops.f.code.products[id]), bytes_(loops.operands[0].bytes) {
+        const axis_set covered[] = {axes_covered(*loops.operands[0].operand),
+                                    axes_covered(*loops.operands[1].operand)};
+        for (int k = 0; k < 2; ++k) own_[k] = covered[k] & ~covered[1 - k] & ~loops.s.reduced;
+        for (int axis = 0; axis < loops.whole.rank; ++axis) {
+            (has_axis(loops.s.reduced, axis) ? terms_ : results_) *= loops.extent(axis);
+            for (int k = 0; k < 2; ++k) sides_[k] *= has_axis(own_[k], axis) ? loops.extent(axis) : 1;
         }
-        for (int k = 0; k < 2; ++k)
-            if (own_[k] == 0) own_[k] = axes_cut_to_one(k);
     }
 
-    /// False if the extents or the strides of this call make it no matrix product.
-    bool applies() const {
-        return (loops_.operands[0].irregular | loops_.operands[1].irregular) == 0 &&
-               !is_empty(loops_.whole) && own_[0] != 0 && own_[1] != 0;
-    }
-
-    void run() {
+    /// Returns whether it ran the epilogue too.
+    bool run() {
+        if (terms_ == 0) return clear(), false;
         const axis_set reduced = loops_.s.reduced;
-        loops_.sort_axes(0);
-        loops_.merge_axes(reduced);
+        if (count_axes(reduced) > 1) loops_.sort_axes(0), loops_.merge_axes(reduced);
         offset_walk terms(loops_, reduced, 0, 1);
         loops_.sort_axes(output);
-        loops_.merge_axes(~reduced);
+        for (const axis_set alike : {own_[0], own_[1], ~reduced & ~own_[0] & ~own_[1]})
+            if (count_axes(alike & (only_axis(loops_.whole.rank) - 1)) > 1) loops_.merge_axes(alike);
         choose_columns(terms);
         const product_scratch scratch(loops_.f.p.least, results_, terms_, bytes_);
-        if (scratch.left > 0) left_scratch_ = loops_.f.panel + scratch.right;
-        if (scratch.blocks.levels == 1)
-            add_terms(terms, terms_, scratch.blocks.each);
-        else
-            add_in_pieces(terms, scratch);
+        if (scratch.left > 0) left_scratch_ = loops_.f.scratch + scratch.right;
+        if (scratch.blocks.levels > 1) return add_in_pieces(terms, scratch), false;
+        const bool finishes = loops_.placed > first_after && can_finish();
+        add_terms(terms, terms_, scratch.blocks.each, finishes);
+        return finishes;
     }
 
-private:
-    static constexpr int output = 2;
+    static constexpr int output = 2, first_after = 3;
 
-    /// A factor's own axes of which a last tile has one index. That tile must add in the order of the others.
-    axis_set axes_cut_to_one(int k) const {
-        const frame& f = loops_.f;
-        const stage& s = loops_.s;
-        const axis_set own = axes_covered(f.p.operand(s, k)) & ~axes_covered(f.p.operand(s, 1 - k));
-        axis_set cut = 0;
-        for (int axis = 0; axis < s.loop.rank; ++axis)
-            if (loops_.extent(axis) == 1 && f.size(s.loop.extents[axis]) > 1) cut |= only_axis(axis);
-        return own & cut & ~s.reduced;
+private:
+    [[gnu::cold]] void clear() const {
+        word zero = 0;
+        memory to{loops_.operands[output].data, {}};
+        index extents[max_rank];
+        for (int axis = 0; axis < loops_.whole.rank; ++axis)
+            to.strides[axis] = loops_.stride(output, axis),
+            extents[axis] = has_axis(loops_.s.reduced, axis) ? 1 : loops_.extent(axis);
+        copy_box(to, {reinterpret_cast<std::byte*>(&zero), {}}, loops_.whole.rank, extents, bytes_);
+    }
+
+    const loop& epilogue_loop() const {
+        const nests_view& made = loops_.f.code.lowered;
+        return made.loop_of(made.stages[made.stages[id_].epilogue].first_nest);
+    }
+
+    /// Whether the epilogue's operands conform to the columns that were chosen, and have evenly spaced rows.
+    bool can_finish() const {
+        const loop& l = epilogue_loop();
+        if (loops_.stride(output, loops_.column) != bytes_ || l.narrow.lanes != code_.lanes) return false;
+        for (int k = 0; k < l.operands(); ++k) {
+            const access how = loops_.f.code.lowered.operand(l, k).how;
+            const placed_operand& o = loops_.operands[first_after + k];
+            const index step = o.strides[loops_.column];
+            if (o.irregular != 0 || o.is_dropped || (how == access::dense && step != o.bytes) ||
+                (how == access::scalar && step != 0))
+                return false;
+            if (!has_even_rows(o)) return false;
+        }
+        return true;
+    }
+
+    bool has_even_rows(const placed_operand& o) const {
+        for (int i = loops_.count - 1, inner = none; i >= 0; --i) {
+            const int axis = loops_.axes[i];
+            if (!has_axis(own_[1 - right_], axis)) continue;
+            if (inner != none && !can_merge(o.strides[axis], o.strides[inner], loops_.extent(inner)))
+                return false;
+            inner = axis;
+        }
+        return true;
+    }
+
+    /// Points the epilogue's operands at one matrix of the batch.
+    void place_epilogue(const index* at, int row_axis, block_operand* places, index* strides) const {
+        const loop& l = epilogue_loop();
+        for (int k = 0; k < l.operands(); ++k) {
+            const stage_operand& o = *loops_.operands[first_after + k].operand;
+            places[k].data = loops_.address(first_after + k, at);
+            if (o.is_table)
+                places[k].entry_stride = loops_.f.memories[o.buffer].strides[0],
+                places[k].last_entry = loops_.f.extent(o.buffer, 0) - 1;
+            strides[l.row_level() * l.operands() + k] = loops_.stride(first_after + k, row_axis);
+            strides[l.column_level() * l.operands() + k] = loops_.stride(first_after + k, loops_.column);
+        }
     }
 
     /// The axis along which vectors cost the fewest cycles for each product, with the copies that they need.
@@ -67,7 +107,7 @@ private:
         loops_.column = inner, right_ = has_axis(own_[1], inner) ? 1 : 0;
         // Whole strips that need no copy are good enough, and a small product saves the search.
         if (loops_.stride(right_, inner) == bytes_ && loops_.stride(output, inner) == bytes_ &&
-            loops_.extent(inner) >= code_.product_columns)
+            loops_.extent(inner) >= code_.columns)
             return;
         float least = 1e9F;
         for (int i = 0; i < loops_.count; ++i) {
@@ -76,10 +116,10 @@ private:
             const int k = has_axis(own_[1], axis) ? 1 : 0;
             const auto share = [](index a, index b) { return static_cast<float>(a) / static_cast<float>(b); };
             const index columns = loops_.extent(axis), rows = sides_[1 - k];
-            const index steps = greater_of(3, 2 * parts_of(columns, code_.product_lanes));
+            const index steps = greater_of(3, 2 * parts_of(columns, code_.lanes));
             constexpr index call = 200;  // what starting a copy costs, in elements
             const index copied =
-                lesser_of(columns, code_.product_columns) * lesser_of(terms.even_run(k), product_depth);
+                lesser_of(columns, code_.columns) * lesser_of(terms.even_run(k), product_depth);
             const float cost =
                 share(steps, 4 * columns) * share(greater_of(rows, 4), rows) +
                 (loops_.stride(k, axis) == bytes_
@@ -90,12 +130,10 @@ private:
         }
     }
 
-    /// Sets the output to the sum of the next `count` terms.
-    [[gnu::noinline]] void add_terms(offset_walk& terms, index count, index each) const {
+    /// Sets the output to the sum of the next `count` terms. If it `finishes`, the last block's sums go
+    /// through the epilogue instead.
+    [[gnu::noinline]] void add_terms(offset_walk& terms, index count, index each, bool finishes) const {
         const int left = 1 - right_, column = loops_.column, row_axis = loops_.innermost(own_[left]);
-        const axis_set batch = ~loops_.s.reduced & ~own_[left] & ~only_axis(column);
-        offset_walk factors(loops_, batch, left, right_);
-        offset_walk results(loops_, batch, output, output);
         offset_walk rows(loops_, own_[left], left, output);
         const index left_row = loops_.stride(left, row_axis);
         const bool has_adjacent_rows = loops_.extent(row_axis) == rows.total && left_row == bytes_;
@@ -106,15 +144,33 @@ private:
                                     loops_.stride(right_, column),
                                     loops_.stride(output, column),
                                     has_adjacent_rows ? left_scratch_ : nullptr};
-        index row_offsets[2][product_rows_at_once];
-        index term_offsets[2][product_depth];
-        index ahead[product_depth];
+        const auto after = static_cast<std::size_t>(loops_.placed - first_after);
+        auto* const places = static_cast<block_operand*>(__builtin_alloca(after * sizeof(block_operand) + 1));
+        auto* const strides = static_cast<index*>(__builtin_alloca(after * most_levels * sizeof(index) + 1));
+        const block epilogue{places, nullptr, strides};
+        index batch[max_rank];
+        for (int axis = 0; axis < loops_.whole.rank; ++axis)
+            batch[axis] =
+                has_axis(loops_.s.reduced | own_[left], axis) || axis == column ? 1 : loops_.extent(axis);
+        index row_offsets[2][product_rows_at_once], term_offsets[2][product_depth], ahead[product_depth];
         product_block b{};
         b.left_rows = row_offsets[0], b.to_rows = row_offsets[1];
         b.left_terms = b.left_ahead = term_offsets[left], b.right_terms = term_offsets[right_];
+        const auto multiply = [&](const index* at) {
+            b.left = loops_.address(left, at), b.right = loops_.address(right_, at),
+            b.to = loops_.address(output, at);
+            if (b.epilogue != nullptr) place_epilogue(at, row_axis, places, strides);
+            for (b.first_row = 0; b.first_row < rows.total; b.first_row += product_rows_at_once) {
+                if (b.rows != rows.total) {  // A few rows are listed once for all.
+                    b.rows = lesser_of(product_rows_at_once, rows.total - b.first_row);
+                    rows.take(b.rows, row_offsets[0], row_offsets[1]);
+                }
+                panels.run(b);
+            }
+        };
         for (index done = 0; done < count; done += each) {
-            b.is_first = done == 0;
-            b.depth = lesser_of(each, count - done);
+            b.is_first = done == 0, b.depth = lesser_of(each, count - done);
+            b.epilogue = finishes && done + each >= count ? &epilogue : nullptr;
             terms.take(b.depth, term_offsets[0], term_offsets[1]);
             // The terms of a large factor take turns to ask for the rows of the next group.
             if (rows.total * terms_ > loops_.f.p.least.task) {
@@ -123,19 +179,7 @@ private:
                         b.left_terms[k] + (product_rows + lesser_of(k & 7, product_rows - 1)) * left_row;
                 b.left_ahead = ahead;
             }
-            for (index i = 0; i < factors.total; ++i) {
-                b.left = loops_.operands[left].data + factors.offset(0);
-                b.right = loops_.operands[right_].data + factors.offset(1);
-                b.to = loops_.operands[output].data + results.offset(0);
-                factors.advance(1), results.advance(1);
-                for (index row = 0; row < rows.total; row += product_rows_at_once) {
-                    if (b.rows != rows.total) {  // A few rows are listed once for all.
-                        b.rows = lesser_of(product_rows_at_once, rows.total - row);
-                        rows.take(b.rows, row_offsets[0], row_offsets[1]);
-                    }
-                    panels.run(b);
-                }
-            }
+            walk(loops_.whole.rank, batch, [](int, index) {}, multiply);
         }
     }
 
@@ -172,7 +216,7 @@ private:
         const index columns = loops_.extent(loops_.column);
         offset_walk rows(loops_, across, output, output);
         const auto totals = [&](int level) {
-            return loops_.f.panel + scratch.right + scratch.left + level * scratch.level;
+            return loops_.f.scratch + scratch.right + scratch.left + level * scratch.level;
         };
         placed_operand& dense = loops_.operands[output];
         dense.data = totals(0), dense.strides[loops_.column] = bytes_;
@@ -183,12 +227,13 @@ private:
         const index group = product_radix * blocks.each;
         for (index number = 0; number * group < terms_; ++number) {
             const index count = lesser_of(group, terms_ - number * group);
-            add_terms(terms, count, blocks.each);
+            add_terms(terms, count, blocks.each, false);
             index held = number;  // by each level in turn, before this carry
             for (int level = 1; level < blocks.levels; ++level, held /= product_radix) {
-                const reduction_block carry{totals(level),        totals(level - 1),        0, 1,
-                                            rows.total * columns, held % product_radix == 0};
-                code_.reduce_columns(&carry);
+                if (held % product_radix == 0)
+                    __builtin_memcpy(totals(level), totals(level - 1), rows.total * columns * bytes_);
+                else
+                    code_.add(totals(level), totals(level - 1), rows.total * columns);
                 if ((held + 1) % product_radix != 0 && number * group + count < terms_) break;
             }
         }
@@ -200,7 +245,8 @@ private:
     }
 
     loop_order& loops_;
-    const stage_code& code_;
+    int id_;
+    const product_code& code_;
     int bytes_;
     axis_set own_[2] = {};     // the kept axes that only this factor moves along
     index sides_[2] = {1, 1};  // and their elements
@@ -209,13 +255,50 @@ private:
     std::byte* left_scratch_ = nullptr;
 };
 
-inline void run_product(const frame& f, const stage& s, const box& b, executor_ref workers) {
-    placed_operand placed[3];
-    loop_order loops(f, s, b, placed);
-    if (product_driver driver(loops); driver.applies())
-        driver.run();
-    else
-        sum_products(loops, workers);
+/// The box of a product that its epilogue needs for the box `after`.
+inline box box_of_product(const frame& f, int id, const box& after) {
+    const stage& s = f.p.stages[id];
+    box b;
+    b.rank = s.loop.rank;
+    for (int axis = 0; axis < b.rank; ++axis)
+        b.start[axis] = 0, b.extent[axis] = f.size(s.loop.extents[axis]);
+    for (int axis = 0; axis < after.rank; ++axis)
+        if (const int along = f.p.operand(s, s.loads).at[axis].axis; along != none)
+            b.start[along] = after.start[axis], b.extent[along] = after.extent[axis];
+    return b;
+}
+
+/// Adds the operands of the product's epilogue, with strides by the product's axes. It adds none if a sum
+/// might be finished twice to ill effect, or if the epilogue's results end at different places.
+inline void place_epilogue(loop_order& loops, const stage& after, const box& b) {
+    const frame& f = loops.f;
+    for (int k = after.loads; k < after.operands(); ++k) {
+        const int id = f.p.operand(after, k).buffer;
+        if (!may_store_twice(f.p.buffers[id], id, f.memory_use)) return;
+        for (int axis = 0; axis < b.rank && after.stores > 1; ++axis)
+            if (f.extent(id, axis) != f.size(after.loop.extents[axis])) return;
+    }
+    for (int k = 0; k < after.operands(); ++k) {
+        placed_operand& o = loops.add(after, k, b);
+        index strides[max_rank] = {};
+        for (int axis = 0; axis < b.rank; ++axis)
+            if (const int along = loops.operands[product_driver::output].operand->at[axis].axis;
+                along != none)
+                strides[along] = o.strides[axis];
+        for (int axis = 0; axis < max_rank; ++axis) o.strides[axis] = strides[axis];
+    }
+}
+
+/// Given the box `after` of its epilogue, it runs that too if the operands allow, and returns whether it did.
+[[gnu::noinline]] inline bool run_product(const frame& f, int id, const box& b, const box* after) {
+    const stage& s = f.p.stages[id];
+    const stage* const epilogue =
+        after == nullptr ? nullptr : &f.p.stages[f.code.lowered.stages[id].epilogue];
+    const std::size_t count = s.operands() + (after == nullptr ? 0 : epilogue->operands());
+    loop_order loops(f, s, b, static_cast<placed_operand*>(__builtin_alloca(count * sizeof(placed_operand))));
+    for (int k = 0; k < s.operands(); ++k) loops.add(s, k, b);
+    if (after != nullptr) place_epilogue(loops, *epilogue, *after);
+    return product_driver(loops, id).run();
 }
 
 }  // namespace kiln::KILN_DETAIL

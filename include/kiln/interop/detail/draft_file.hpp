@@ -99,7 +99,7 @@ private:
 #if defined(O_TMPFILE)
         file_.reset(::open((target_.parent_path() / ".").c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
 #endif
-        return file_.is_open() && access(unnamed_path().c_str(), F_OK) == 0 &&
+        return file_.is_open() && ::access(unnamed_path().c_str(), F_OK) == 0 &&
                flock(file_.get(), LOCK_EX) == 0;
     }
 

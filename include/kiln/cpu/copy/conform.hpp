@@ -1,0 +1,108 @@
+// The one way in which an odd operand is made to conform: a gather, or a stride that is not what
+// the loop was compiled for. It is copied to the stack a block at a time, and the same loop runs on the copy.
+#pragma once
+
+#include "kiln/cpu/copy/conform_map.hpp"
+
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+/// A result that is smaller than the others of its stage is stored in some boxes and dropped in the rest.
+/// Returns the first axis along which one ends inside the box, and leaves `inside` with how far in.
+inline int axis_with_end(const frame& f, const stage& s, const box& b, index& inside) {
+    for (int k = s.loads; k < s.operands() && s.stores > 1; ++k)
+        for (int axis = 0; axis < b.rank; ++axis) {
+            inside = f.extent(f.p.operand(s, k).buffer, axis) - b.start[axis];
+            if (inside > 0 && inside < b.extent[axis]) return axis;
+        }
+    return none;
+}
+
+/// A `piece_runner` for a map.
+[[gnu::noinline]] inline void conform_map(const frame& f, int id, const box& b,
+                                          const partial_totals& unused) {
+    const nest& n = f.code.lowered.nests[id];
+    const stage& s = f.p.stages[n.stage];
+    index inside = 0;
+    if (const int axis = axis_with_end(f, s, b, inside); axis != none) {
+        box part = b;
+        part.extent[axis] = inside;
+        conform_map(f, id, part, unused);
+        part.start[axis] += inside, part.extent[axis] = b.extent[axis] - inside;
+        return conform_map(f, id, part, unused);
+    }
+    placed_nest loops(f, id, b,
+                      static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand))));
+    if (!n.pins_rows || s.is_copy) {
+        loops.sort_axes(s.loads);
+        if (n.pins_columns && !s.is_copy) loops.make_innermost(n.axes[loops.l.column_level()]);
+        loops.merge_axes(~0U);
+        if (f.code.copies.lengthen != nullptr && !n.pins_columns && !s.is_copy &&
+            f.code.copies.lengthen(loops))
+            return;
+    }
+    map_blocks(loops).run();
+}
+
+/// Chooses a block's rows and columns, and returns the level of the rows. Its length along a reduced axis
+/// decides how terms are grouped, so that depends on nothing that a pool changes.
+inline int choose_block_of_terms(placed_nest& loops, index& rows, index& columns) {
+    const loop& l = loops.l;
+    int level = l.form == loop_form::along ? l.row_level() : l.levels() - 1;
+    if (l.form == loop_form::along && loops.n.axes[level] == none && l.reduced > 1) level = l.levels() - 2;
+    loops.row = loops.n.axes[level], loops.column = loops.n.axes[l.column_level()];
+    index point_bytes = 1;
+    for (int k = 0; k < loops.placed; ++k)
+        point_bytes += loops.how(k) >= access::dense ? loops.pixel_bytes(k) : 0;
+    const auto fitting = [&](index others) {
+        return greater_of(reduction_staging_bytes / point_bytes / others, 1);
+    };
+    const staging_need need(loops, reduction_staging_bytes);
+    if (l.form != loop_form::along) {
+        rows = lesser_of(fitting(64), 16), columns = need.columns_for(rows, 16);
+    } else {
+        columns = lesser_of(round_up(fitting(4), 64), loops.extent(loops.column));
+        rows =
+            level < l.kept ? need.rows_for(columns) : lesser_of(fitting(columns + line_bytes), rounded_terms);
+    }
+    rows = lesser_of(rows, loops.extent(loops.row)), columns = lesser_of(columns, loops.extent(loops.column));
+    return level;
+}
+
+/// A `piece_runner` for a nest with totals, which `partial` holds.
+inline void conform_totals(const frame& f, int id, const box& b, const partial_totals& partial) {
+    const stage& s = f.p.stages[f.code.lowered.nests[id].stage];
+    placed_nest loops(f, id, b,
+                      static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand))));
+    index rows = 1, columns = 1;
+    const int row_level = choose_block_of_terms(loops, rows, columns);
+    const auto length = [&](int axis) {
+        return axis == loops.row ? rows : axis == loops.column ? columns : 1;
+    };
+    index counts[max_rank], at[max_rank] = {};
+    for (int axis = 0; axis < b.rank; ++axis) counts[axis] = parts_of(b.extent[axis], length(axis));
+    const auto step = [&](int axis, index by) { at[axis] += by * length(axis); };
+    const auto left = [&](int axis) {
+        return axis == none ? 1 : lesser_of(length(axis), b.extent[axis] - at[axis]);
+    };
+    const index arena = staging_need(loops, 0).bytes(rows, columns);
+    block_runner::with(loops, row_level, arena, [&](block_runner& runner) {
+        runner.options.holds_totals = true;
+        walk(b.rank, counts, step, [&](const index*) {
+            index first = 0;
+            for (int axis = 0; axis < b.rank; ++axis) first += at[axis] * partial.steps[axis];
+            for (int c = 0; c < s.carried; ++c) {
+                const index bytes = bytes_of(f.p.carried[s.first_carried + c].type);
+                const auto stride = [&](int axis) { return axis == none ? 0 : partial.steps[axis] * bytes; };
+                runner.set(loops.placed + c, partial.data + c * partial.width + first * bytes,
+                           stride(loops.row), stride(loops.column));
+            }
+            runner.run({at, left(loops.row), left(loops.column)});
+        });
+    });
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING

@@ -1,0 +1,218 @@
+// Decides how a nest's loop reaches each operand, and whether the types show that it can.
+#pragma once
+
+#include "kiln/cpu/lower/order_axes.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+constexpr bool is_affine(const program_view& p, const coordinate& c) {
+    return c.chain == none ||
+           (p.steps[c.chain].kind == step_kind::affine && p.steps[c.chain].previous == none);
+}
+
+/// Whether the chain only shifts its index, and continues it past borders.
+constexpr bool only_shifts(const program_view& p, int chain) {
+    for (; chain != none; chain = p.steps[chain].previous)
+        if (const index_step& step = p.steps[chain];
+            step.kind != step_kind::border && (step.kind != step_kind::affine || step.a != 1))
+            return false;
+    return true;
+}
+
+/// Whether a load's extent may be a run-time 1 that is broadcast. A chain may lead into a longer axis, even
+/// from a loop of that very extent.
+constexpr bool may_broadcast(const stage& s, const coordinate& c, index extent) {
+    return !ir::is_constant(extent) &&
+           (c.axis == none || c.chain != none || extent != s.loop.extents[c.axis]);
+}
+
+/// Results share a stage even if only a call can tell that their extents are equal.
+constexpr bool may_be_smaller_than_loop(const program_view& p, const stage& s, int k, int axis) {
+    const stage_operand& o = p.operand(s, k);
+    return s.kind == stage_kind::map && k >= s.loads && s.stores > 1 && o.at[axis].axis != none &&
+           p.buffers[o.buffer].type.extents[axis] != s.loop.extents[o.at[axis].axis];
+}
+
+constexpr bool has_few_elements(const ir::type& t) {
+    index count = 1;
+    for (int axis = 0; axis < t.rank; ++axis) {
+        if (t.extents[axis] < 0 || t.extents[axis] > most_fixed_elements) return false;
+        count = lesser_of(count * t.extents[axis], most_fixed_elements + 1);
+    }
+    return count <= most_fixed_elements;
+}
+
+class access_chooser {
+public:
+    /// The nest's axes are set.
+    constexpr access_chooser(const known_layouts& known, const stage& s, nest& n, const loop& l)
+        : known_(known),
+          p_(known.p),
+          s_(s),
+          nest_(n),
+          form_(l.form),
+          column_(n.axes[l.column_level()]),
+          row_(n.axes[l.row_level()]),
+          columns_(column_ == none ? 1 : s.loop.extents[column_]) {}
+
+    constexpr list<loop_operand> choose() {
+        list<loop_operand> operands;
+        bool shares_loads = false;
+        for (int k = 0; k < s_.loads + s_.stores; ++k) {
+            const stage_operand& o = p_.operand(s_, k);
+            const access how = access_of(k);
+            const bool lacks_rows = k < s_.loads && row_ != none && !has_axis(axes_covered(o), row_);
+            operands.push_back({how, p_.buffers[o.buffer].type.element, o.pixel.channels, o.row_span,
+                                o.column_span, o.has_close_taps, o.is_prefetched, lacks_rows});
+            check_positions(k);
+            if (how == access::dense) check_columns(k);
+            nest_.pins_columns = nest_.pins_columns || how == access::scalar;
+            shares_loads = shares_loads || (lacks_rows && is_worth_sharing(how));
+        }
+        nest_.pins_rows = s_.is_stencil || (shares_loads && s_.instructions <= most_shared_instructions);
+        nest_.pins_columns = nest_.pins_columns || nest_.pins_rows;
+        for (loop_operand& o : operands) o.is_same_for_all_rows = o.is_same_for_all_rows && nest_.pins_rows;
+        return operands;
+    }
+
+private:
+    constexpr void doubt(conformity how) {
+        if (how > nest_.conforms) nest_.conforms = how;
+    }
+
+    constexpr bool is_small_matrix() const {
+        return ir::is_constant(columns_) && columns_ <= most_spaced_columns &&
+               ir::is_constant(s_.loop.extents[row_]) && s_.loop.extents[row_] <= most_spaced_columns &&
+               !may_change_columns();
+    }
+
+    constexpr bool is_worth_sharing(access how) const {
+        if (form_ == loop_form::down) return how >= access::dense && s_.stores == 0;
+        return form_ == loop_form::map &&
+               (how == access::spaced || (how == access::dense && is_small_matrix()));
+    }
+
+    /// In bytes, or `dynamic`.
+    constexpr index stride_along(int k, int loop_axis) const {
+        const stage_operand& o = p_.operand(s_, k);
+        const ir::type& t = p_.buffers[o.buffer].type;
+        for (int axis = 0; axis < t.rank; ++axis) {
+            const coordinate& c = o.at[axis];
+            if (c.axis != loop_axis || t.extents[axis] == 1) continue;
+            const index slope = only_shifts(p_, c.chain) ? 1 : p_.steps[c.chain].a;
+            index stride = known_.stride(o.buffer, axis);
+            if ((!is_affine(p_, c) && !only_shifts(p_, c.chain)) || !ir::is_constant(slope) ||
+                stride == dynamic || __builtin_mul_overflow(stride, slope, &stride))
+                return dynamic;
+            // A broadcast stride is 0, which is no more adjacent than any other.
+            const bool may_be_zero = k < s_.loads && may_broadcast(s_, c, t.extents[axis]);
+            const bool may_conform =
+                nest_.channel_axis != none || stride == bytes_of(t.element) * o.pixel.channels;
+            return may_be_zero && may_conform ? dynamic : stride;
+        }
+        return 0;
+    }
+
+    /// A few channels among many rows, or gathered pixels, run better once a call has copied them so that
+    /// other axes are the columns. No operand may then rely on lacking them.
+    constexpr bool may_change_columns() const {
+        if (form_ != loop_form::map || s_.is_stencil || has_few_elements(s_.loop)) return false;
+        if (ir::is_constant(columns_)) return columns_ <= most_channels;
+        for (int k = 0; k < s_.loads && s_.loop.rank > 2; ++k)
+            if (const axis_set scattered = p_.operand(s_, k).scattered;
+                scattered != 0 && !has_axis(scattered, column_))
+                return true;
+        return false;
+    }
+
+    constexpr access access_of(int k) const {
+        const stage_operand& o = p_.operand(s_, k);
+        if (p_.buffers[o.buffer].kind == buffer_kind::positions) return access::position;
+        if (o.is_uniform) return o.is_table ? access::table : access::uniform;
+        if (o.pixel.channels > 1 || column_ == none)
+            return k < s_.loads && o.pixel.channels == 1 ? access::scalar : access::dense;
+        const axis_set columns = only_axis(column_) | axis_or_none(nest_.channel_axis);
+        if (k < s_.loads && (axes_covered(o) & columns) == 0)
+            return may_change_columns() ? access::dense : access::scalar;
+        const index stride = stride_along(k, column_);
+        if (stride == bytes_of(p_.buffers[o.buffer].type.element) || nest_.channel_axis != none ||
+            o.column_span > 0)
+            return access::dense;
+        if (form_ == loop_form::scan && nest_.lead != none && runs_across_rows()) return access::spaced;
+        const bool is_short = ir::is_constant(columns_) && columns_ <= most_spaced_columns;
+        return is_short && stride != dynamic && !may_change_columns() ? access::spaced : access::dense;
+    }
+
+    /// Whether a running total goes along the axis on which its results are adjacent.
+    constexpr bool runs_across_rows() const {
+        const stage_operand& store = p_.operand(s_, s_.loads);
+        int axis = known_.unit_axis(store.buffer);
+        if (axis == none) axis = last_axis(long_axes(s_.loop));
+        return has_axis(s_.reduced, axis);
+    }
+
+    constexpr void peel(int k, const coordinate& c) {
+        // What is peeled off is copied to adjacent elements, and for a copy those are its output's.
+        const bool is_spaced =
+            access_of(k) == access::spaced || (s_.is_copy && access_of(s_.loads) == access::spaced);
+
+        const bool can_peel = form_ == loop_form::map && c.axis != none && c.axis != nest_.channel_axis &&
+                              (c.axis != column_ || only_shifts(p_, c.chain)) && !is_spaced &&
+                              !(may_change_columns() && ir::is_constant(columns_));
+        for (int level = nest_.mapped_levels; level < most_levels && can_peel; ++level)
+            if (nest_.axes[level] == c.axis) nest_.mapped_levels = level + 1;
+        // A call may find too many borders to peel.
+        doubt(can_peel ? conformity::perhaps : conformity::never);
+    }
+
+    constexpr void check_positions(int k) {
+        const stage_operand& o = p_.operand(s_, k);
+        for (int axis = o.is_table ? 1 : 0; axis < p_.buffers[o.buffer].type.rank; ++axis) {
+            if (!is_affine(p_, o.at[axis])) peel(k, o.at[axis]);
+            if (may_be_smaller_than_loop(p_, s_, k, axis)) doubt(conformity::perhaps);
+        }
+    }
+
+    constexpr void expect(index stride, index wanted) {
+        if (stride == dynamic || wanted == dynamic)
+            doubt(conformity::perhaps);
+        else if (stride != wanted)
+            doubt(conformity::never);
+    }
+
+    constexpr void check_columns(int k) {
+        const stage_operand& o = p_.operand(s_, k);
+        const ir::type& t = p_.buffers[o.buffer].type;
+        const index bytes = bytes_of(t.element);
+        if (o.pixel.inner != none) {
+            expect(
+                ir::is_constant(t.extents[o.pixel.inner]) ? known_.stride(o.buffer, o.pixel.inner) : dynamic,
+                bytes);
+            if (o.pixel.outer != none)
+                expect(known_.stride(o.buffer, o.pixel.outer), bytes * t.extents[o.pixel.inner]);
+        }
+        if (nest_.channel_axis != none) {
+            const index channels = s_.loop.extents[nest_.channel_axis];
+            expect(stride_along(k, nest_.channel_axis), bytes);
+            expect(stride_along(k, column_), ir::is_constant(channels) ? channels * bytes : dynamic);
+            // A tile may hold only some of the channels.
+            if (p_.sweeps[s_.sweep].has_tile_buffers) doubt(conformity::perhaps);
+        } else if (column_ != none) {
+            expect(stride_along(k, column_), bytes * o.pixel.channels);
+            // Short rows that do not merge are better copied.
+            if (ir::is_constant(columns_) && may_change_columns() && row_ != none && !s_.has_pixels &&
+                stride_along(k, row_) != bytes * columns_)
+                doubt(conformity::perhaps);
+        }
+    }
+
+    const known_layouts& known_;
+    const program_view& p_;
+    const stage& s_;
+    nest& nest_;
+    loop_form form_;
+    int column_, row_;
+    index columns_;
+};
+
+}  // namespace kiln::KILN_DETAIL

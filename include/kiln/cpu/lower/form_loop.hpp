@@ -1,0 +1,187 @@
+// Turns a stage's instructions into a loop's two bodies: a wide one, and a narrow one that takes what is left
+// over with the same instructions.
+#pragma once
+
+#include "kiln/cpu/lower/assign_slots.hpp"
+#include "kiln/cpu/lower/bound_quotients.hpp"
+#include "kiln/cpu/lower/choose_access.hpp"
+#include "kiln/cpu/lower/narrow_totals.hpp"
+#include "kiln/cpu/lower/round_in_integers.hpp"
+#include "kiln/cpu/lower/unroll_rows.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+constexpr int vector_cost(const list<instruction>& code) {
+    int cost = 0;
+    for (int n = 0; n < code.count; ++n) {
+        const instruction& i = code.items[n];
+        if (i.kind == instruction_kind::compute)
+            cost += row_of(i.code).cost;
+        else if (i.kind == instruction_kind::look_up)
+            cost += lookup_cost;
+        else if (i.kind == instruction_kind::load || i.kind == instruction_kind::store)
+            ++cost;
+    }
+    return cost;
+}
+
+constexpr int power_of_two_for(index n) {
+    int power = 1;
+    while (power < n) power *= 2;
+    return power;
+}
+
+class loop_former {
+public:
+    constexpr loop_former(const program_view& p, const stage& s, const nest& n, const loop& levels,
+                          const target& t, nests& made)
+        : p_(p), s_(s), nest_(n), target_(t), made_(made), loop_(levels) {}
+
+    /// Returns the loop's number, which is an earlier one's if that is equal.
+    constexpr int form(list<loop_operand> operands) {
+        operands_ = static_cast<list<loop_operand>&&>(operands);
+        list<instruction> code;
+        code.assign(p_.instructions.items + s_.first_instruction, s_.instructions);
+        for (int c = 0; c < s_.carried; ++c) {
+            carried_value value = p_.carried[s_.first_carried + c];
+            value.operand = none;
+            totals_.push_back({value, value.type});
+            operands_.push_back({access::spaced, value.type});
+            loop_.rounds = loop_.rounds || (s_.kind == stage_kind::reduce && is_float(value.type) &&
+                                            value.merge == ir::opcode::add);
+            loop_.total_bytes = static_cast<int>(greater_of(loop_.total_bytes, bytes_of(value.type)));
+        }
+        if (s_.kind == stage_kind::reduce) code = without_unused(code);  // a fused product
+        bound_quotients(p_, s_, code);
+        is_narrowed_ = round_in_integers(code) || narrow_integers(code);
+        if (s_.kind == stage_kind::reduce) narrow_totals(code, totals_);
+        code = unroll_rows(code, operands_.items, 1);
+        describe(code);
+        add_bodies(code);
+        return shared_with_equal();
+    }
+
+    int unrolled = 0;  // instructions, for the budget
+
+private:
+    constexpr index extent_of(int level) const {
+        return nest_.axes[level] == none ? 1 : s_.loop.extents[nest_.axes[level]];
+    }
+
+    /// A tile may hold only some of them.
+    constexpr index channels_in_block() const {
+        const sweep& w = p_.sweeps[s_.sweep];
+        const index all = s_.loop.extents[nest_.channel_axis];
+        const bool is_cut =
+            w.has_tile_buffers && (w.tileable & axis_or_none(s_.follows[nest_.channel_axis])) != 0;
+        return ir::is_constant(all) && !is_cut ? all : dynamic;
+    }
+
+    constexpr void describe(const list<instruction>& code) {
+        loop_.loads = s_.loads, loop_.stores = s_.stores, loop_.totals = s_.carried;
+        loop_.cost = vector_cost(code);
+        if (nest_.channel_axis != none) loop_.channels = channels_in_block();
+
+        for (const instruction& i : code) {
+            if (i.kind >= instruction_kind::compute && bytes_of(i.type) > loop_.mask_bytes)
+                loop_.mask_bytes = bytes_of(i.type);
+            if (i.row > span_) span_ = i.row;
+        }
+    }
+
+    constexpr int wanted_rows(int instructions) const {
+        if (span_ > 0) return stencil_rows_per_step(target_, instructions, span_);
+        if (!nest_.pins_rows || s_.is_stencil) return 1;
+        const index rows = extent_of(loop_.row_level());
+        return rows > 0 && rows <= most_shared_rows ? static_cast<int>(rows) : shared_rows;
+    }
+
+    constexpr void add_bodies(const list<instruction>& single) {
+        int rows = wanted_rows(single.size());
+        list<instruction> wide;
+        if (rows > 1) wide = unroll_rows(single, operands_.items, rows);
+        unrolled = rows * single.size();
+        if (span_ > 0 && !is_worth_unrolling(loop_.cost, vector_cost(wide), rows)) rows = 1;
+        loop_.wide = loop_.narrow = assign_slots(single, made_.instructions);
+        if (rows > 1) loop_.wide = assign_slots(wide, made_.instructions);
+        loop_.wide.rows = rows;
+        loop_.prefetches_far = rows > 1 || p_.sweeps[s_.sweep].has_tile_buffers;
+        choose_lanes();
+    }
+
+    constexpr void choose_lanes() {
+        const int rows = loop_.wide.rows;
+        int narrow = target_.vector_bytes / loop_.mask_bytes;
+        int vectors = vectors_per_step(target_, loop_.cost, s_.carried, s_.has_pixels);
+        if (rows > 1)
+            vectors = span_ > 0 ? 1 : vectors_per_step(target_, loop_.cost, rows * s_.carried / 2, false);
+        // The 16-bit values fill a register only if the others take two.
+        if (is_narrowed_ && loop_.mask_bytes == 4 && vectors == 1) vectors = 2;
+        index columns = index{narrow} * vectors;
+        if (const index most = most_columns(); most < columns) columns = most;
+        loop_.wide.lanes = power_of_two_for(columns);
+        loop_.wide.columns = rows > 1 ? static_cast<int>(columns) : loop_.wide.lanes;
+        loop_.narrow.lanes = loop_.narrow.columns = static_cast<int>(lesser_of(narrow, loop_.wide.lanes));
+    }
+
+    /// Lanes past a short, constant row would be idle, unless rows may be merged into longer ones.
+    constexpr index most_columns() const {
+        bool is_spaced = false;
+        for (int k = 0; k < s_.loads + s_.stores; ++k)
+            is_spaced = is_spaced || operands_[k].how == access::spaced;
+        const index columns = extent_of(loop_.column_level());
+        if (loop_.form == loop_form::scan && is_spaced && (columns < 1 || columns > scanned_rows))
+            return scanned_rows;
+        const bool stays_apart =
+            is_spaced ||
+            (nest_.pins_columns && loop_.form != loop_form::along && nest_.channel_axis == none) ||
+            nest_.axes[loop_.column_level()] == none ||
+            (loop_.form == loop_form::along && loop_.reduced == 1);
+        return stays_apart && columns > 0 ? columns : endless;
+    }
+
+    template <class T>
+    static constexpr bool are_equal(const T* a, const T* b, int count) {
+        int i = 0;
+        while (i < count && a[i] == b[i]) ++i;
+        return i == count;
+    }
+
+    constexpr bool equals(const loop& l) const {
+        const loop& own = loop_;
+        const instruction* const code = made_.instructions.items;
+        return l.narrow.count == own.narrow.count && l.cost == own.cost && l.form == own.form &&
+               l.kept == own.kept && l.reduced == own.reduced && l.loads == own.loads &&
+               l.stores == own.stores && l.totals == own.totals && l.channels == own.channels &&
+               l.prefetches_far == own.prefetches_far && l.wide.rows == own.wide.rows &&
+               l.wide.lanes == own.wide.lanes && l.wide.columns == own.wide.columns &&
+               are_equal(made_.operands.items + l.first_operand, operands_.items, operands_.count) &&
+               are_equal(made_.totals.items + l.first_total, totals_.items, totals_.count) &&
+               are_equal(code + l.narrow.first, code + own.narrow.first, own.narrow.count);
+    }
+
+    constexpr int shared_with_equal() {
+        for (int id = 0; id < made_.loops.count; ++id) {
+            if (!equals(made_.loops.items[id])) continue;
+            made_.instructions.resize(loop_.narrow.first);
+            return id;
+        }
+        loop_.first_operand = made_.operands.size(), loop_.first_total = made_.totals.size();
+        for (const loop_operand& o : operands_) made_.operands.push_back(o);
+        for (const loop_total& total : totals_) made_.totals.push_back(total);
+        return made_.loops.push_back(loop_);
+    }
+
+    const program_view& p_;
+    const stage& s_;
+    const nest& nest_;
+    target target_;
+    nests& made_;
+    loop loop_;
+    list<loop_operand> operands_;
+    list<loop_total> totals_;
+    int span_ = 0;  // of a stencil's rows
+    bool is_narrowed_ = false;
+};
+
+}  // namespace kiln::KILN_DETAIL

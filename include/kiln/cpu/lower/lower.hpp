@@ -1,0 +1,81 @@
+// The passes from a schedule to its nests, in order.
+#pragma once
+
+#include "kiln/cpu/lower/find_epilogue.hpp"
+#include "kiln/cpu/lower/form_loop.hpp"
+#include "kiln/passes/budget.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+struct lowering {
+    known_layouts known;
+    target machine;
+    nests& made;
+    budget work;
+
+    /// Goes on with the stages, and returns whether all are lowered.
+    constexpr bool resume() {
+        const program_view& p = known.p;
+        while (made.stages.size() < p.stages.size()) {
+            const stage& s = p.stages[made.stages.size()];
+            if (!work.take(3000 + 600 * s.operands() + 250 * s.instructions + 20 * made.loops.size()))
+                return false;
+            add_stage(s);
+        }
+        if (!work.take(60 * p.operands.size())) return false;
+        for (int i = 0; i < p.stages.size(); ++i)
+            if (p.stages[i].is_product) find_epilogue(p, i, made);
+        return true;
+    }
+
+private:
+    constexpr void add_stage(const stage& s) {
+        const int first = made.nests.size();
+        const axis_chooser axes(known, s);
+        if (s.is_product) {
+            add_nests_for_vectors(s);
+        } else {
+            if (axes.may_be_reversed()) add_nest(s, axes.reversed(), {.is_optional = true});
+            add_nest(s, axes.usual(), {});
+        }
+        made.stages.push_back({first, made.nests.size() - first});
+    }
+
+    /// A product whose one side turns out to be a vector is an ordinary sum, which takes no copies.
+    constexpr void add_nests_for_vectors(const stage& s) {
+        const axis_set all = long_axes(s.loop), reduced = all & s.reduced;
+        const int column = last_axis(all & ~s.reduced);
+        for (int k = 0; k < 2; ++k) {
+            const axis_set side = all & ~s.reduced & ~axes_covered(known.p.operand(s, k));
+            bool may_be_single = true;
+            for (int axis = 0; axis < s.loop.rank; ++axis)
+                may_be_single =
+                    may_be_single && !(has_axis(side, axis) && ir::is_constant(s.loop.extents[axis]));
+            if (may_be_single)
+                add_nest(s, {has_axis(side, column) ? last_axis(reduced) : column},
+                         {.is_optional = true, .if_single = side});
+        }
+    }
+
+    constexpr void add_nest(const stage& s, axis_order order, nest n) {
+        const axis_chooser axes(known, s);
+        loop levels;
+        n.stage = made.stages.size(), n.lead = axes.lead();
+        axes.arrange(order, n, levels);
+        const list<loop_operand> operands = access_chooser(known, s, n, levels).choose();
+        if (n.is_optional && n.conforms == conformity::never) return;
+        loop_former former(known.p, s, n, levels, machine, made);
+        n.loop = former.form(operands);
+        made.nests.push_back(n);
+        work.charge(3000 + 70 * index{former.unrolled});
+    }
+};
+
+constexpr nests lower(const known_layouts& known, const target& machine) {
+    nests made;
+    while (!lowering{known, machine, made, budget()}.resume()) {
+    }
+    return made;
+}
+
+}  // namespace kiln::KILN_DETAIL

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "kiln/cpu/lower/nest.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+/// The least type in which `exact_terms` of `term` can be added.
+constexpr element summing_type(element term, bool fills_words) {
+    if (bytes_of(term) == 2 || fills_words) return element::i32;
+    return term == element::i8 ? element::i16 : element::u16;
+}
+
+/// Sums of narrow integers are 64 bits wide, but a block's fit in 16 or 32. Gives each such total, and the
+/// instructions that add to it, that type. The sources in `code` are still instructions.
+constexpr void narrow_totals(list<instruction>& code, list<loop_total>& totals) {
+    const auto is_widened = [](const instruction& i) {
+        return i.kind == instruction_kind::compute && i.code == ir::opcode::cast && !is_float(i.type) &&
+               bytes_of(i.type) == 8 && !is_float(i.source_type) && bytes_of(i.source_type) <= 2;
+    };
+    list<int> uses(code.count);
+    bool fills_words = false;  // so 16 bits would be no quicker
+    for (const instruction& i : code) {
+        for (const int source : i.sources)
+            if (source != none) ++uses.items[source];
+        fills_words = fills_words || bytes_of(i.type) == 4;
+    }
+    for (instruction& carry : code) {
+        if (carry.kind != instruction_kind::carry) continue;
+        instruction& sum = code.items[carry.sources[0]];
+        if (sum.code != ir::opcode::add || uses.items[carry.sources[0]] > 1) continue;
+        instruction& term = code.items[sum.sources[1]];
+        if (!is_widened(term) || uses.items[sum.sources[1]] > 1) continue;
+        const element e = summing_type(term.source_type, fills_words);
+        totals[carry.operand].step_type = term.type = code.items[sum.sources[0]].type = e;
+        sum.type = sum.source_type = carry.type = carry.source_type = e;
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL

@@ -1,0 +1,134 @@
+// What lowering makes of a schedule: for each stage, the order of its loops, how each operand is reached, and
+// the straight-line code of a step. It is plain data, which cpu/nest/ turns into code.
+#pragma once
+
+#include "kiln/cpu/tuning.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+/// How a step of a loop reaches an operand.
+enum class access : std::uint8_t {
+    uniform,   // one element throughout
+    table,     // at indices that the step computes
+    position,  // not at all: its address is the loop's index
+    scalar,    // one element for each row
+    dense,     // adjacent elements, or adjacent pixels
+    spaced     // element by element, at any stride
+};
+
+struct loop_operand {
+    access how = access::dense;
+    element type = element::f32;
+    int channels = 1;
+    int row_span = 0, column_span = 0;
+    bool has_close_taps = false, is_prefetched = false;
+    bool is_same_for_all_rows = false;
+
+    constexpr bool operator==(const loop_operand&) const = default;
+    constexpr index bytes() const { return index{channels} * bytes_of(type); }
+    constexpr bool is_in_memory() const { return how >= access::scalar; }
+};
+
+/// A value that a loop carries. Within a block it may be narrower than it is stored.
+struct loop_total {
+    carried_value value;
+    element step_type = element::f32;
+
+    constexpr bool operator==(const loop_total&) const = default;
+};
+
+/// Straight-line code for `rows` rows of `columns` elements, in vectors of `lanes`.
+struct loop_body {
+    int first = 0, count = 0;
+    int rows = 1, lanes = 1, columns = 1;
+    int slots[element_count] = {};
+};
+
+enum class loop_form : std::uint8_t {
+    map,    // lanes run along a kept axis
+    down,   // the same, and each lane has totals of its own
+    scan,   // the same, and the totals go on from block to block
+    along,  // lanes run along a reduced axis, and are folded at the end
+};
+
+/// One compiled function. Its levels are the kept ones and then the reduced ones, outermost first. Its
+/// operands are its loads, its stores, and one for each total. It names no buffer and no axis, so nests that
+/// do the same work share it.
+struct loop {
+    loop_form form = loop_form::map;
+    int kept = 0, reduced = 0;
+    int first_operand = 0, loads = 0, stores = 0;
+    int first_total = 0, totals = 0;
+    index channels = 1;  // from a tap to the next along a row, or `dynamic`
+    int mask_bytes = 1;
+    bool prefetches_far = false;  // to the second-level cache
+    bool rounds = false;          // its totals depend on the order of the terms
+    int total_bytes = 0;          // of the widest
+    int cost = 0;                 // of one vector
+    loop_body wide = {}, narrow = {};
+
+    constexpr int levels() const { return kept + reduced; }
+    constexpr int operands() const { return loads + stores + totals; }
+    constexpr int column_level() const { return form == loop_form::along ? levels() - 1 : kept - 1; }
+    constexpr int row_level() const { return form == loop_form::along ? kept - 1 : kept - 2; }
+};
+
+/// Whether a loop can reach a nest's operands where they lie.
+enum class conformity : std::uint8_t { always, perhaps, never };
+
+inline constexpr int most_levels = max_rank + 2;
+
+/// One way to run a stage.
+struct nest {
+    int stage = none, loop = none;
+    // Of each level. None is a level of one step.
+    int axes[most_levels] = {none, none, none, none, none, none, none, none, none, none};
+    int channel_axis = none;  // folded into the columns
+    int lead = none;          // the operand whose strides chose the order
+    conformity conforms = conformity::always;
+    int mapped_levels = 0;  // up to the last on which some load has a border, or gathers
+    bool pins_columns = false, pins_rows = false;  // the code relies on which axis they are
+    // An optional nest serves only calls that conform to it, and in which these axes have one element, or
+    // whose product is small.
+    bool is_optional = false;
+    axis_set if_single = 0;
+
+    constexpr bool peels() const { return mapped_levels > 0; }
+};
+
+/// A stage's optional nests come first. A product has no others, since its last resort is cpu/product/.
+struct lowered_stage {
+    int first_nest = 0, nests = 0;
+    int epilogue = none;  // of a product: the stage that can run on its accumulators
+    int product = none;   // of such a stage
+    int sums = none;      // and its load of them
+};
+
+template <class Lists>
+struct nest_lists {
+    template <class T>
+    using of = typename Lists::template of<T>;
+
+    of<lowered_stage> stages;
+    of<nest> nests;
+    of<loop> loops;
+    of<loop_operand> operands;
+    of<loop_total> totals;
+    of<instruction> instructions;
+
+    constexpr const loop& loop_of(int id) const { return loops[nests[id].loop]; }
+    constexpr const loop_operand& operand(const loop& l, int k) const {
+        return operands[l.first_operand + k];
+    }
+
+    template <class Other, class F>
+    constexpr void pair_lists(const Other& o, F f) {
+        f(stages, o.stages), f(nests, o.nests), f(loops, o.loops), f(operands, o.operands);
+        f(totals, o.totals), f(instructions, o.instructions);
+    }
+};
+
+using nests = nest_lists<growing_lists>;
+using nests_view = nest_lists<viewed_lists>;
+
+}  // namespace kiln::KILN_DETAIL

@@ -1,0 +1,128 @@
+// Chooses a nest's vector axis and the order of its loops, from what the types tell of the strides.
+#pragma once
+
+#include "kiln/cpu/lower/nest.hpp"
+#include "kiln/launch/array_layout.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+constexpr int first_axis(axis_set set) { return set == 0 ? none : __builtin_ctz(set); }
+constexpr int last_axis(axis_set set) { return set == 0 ? none : 31 - __builtin_clz(set); }
+constexpr axis_set axis_or_none(int axis) { return axis == none ? 0 : only_axis(axis); }
+
+/// The axis that the lanes run along, and whether the others go from the last to the first.
+struct axis_order {
+    int column = none;
+    bool is_reversed = false;
+};
+
+class axis_chooser {
+public:
+    constexpr axis_chooser(const known_layouts& known, const stage& s)
+        : known_(known), p_(known.p), s_(s), all_(long_axes(s.loop)), kept_(all_ & ~s.reduced) {}
+
+    /// A store, or else the load that moves along the most axes.
+    constexpr int lead() const {
+        if (s_.stores > 0) return s_.loads;
+        int best = none;
+        for (int k = 0, most = 0; k < s_.loads; ++k) {
+            const stage_operand& o = p_.operand(s_, k);
+            const int moves = count_axes(axes_covered(o));
+            if (moves > most && p_.buffers[o.buffer].kind != buffer_kind::positions) best = k, most = moves;
+        }
+        return best;
+    }
+
+    /// Lanes run where the leading operand's elements are adjacent.
+    constexpr axis_order usual() const {
+        if (s_.is_stencil) return {s_.column_axis};
+        if (is_small_product()) return {last_axis(kept_)};
+        int column = s_.has_pixels ? none : unit_axis();
+        if (column == none) column = last_axis(all_);
+        const bool is_reversed = column == first_axis(all_) && column != last_axis(all_);
+        if (!has_axis(s_.reduced & all_, column == none ? max_rank : column)) return {column, is_reversed};
+        if (s_.kind == stage_kind::scan) return {last_axis(kept_)};
+        if (needs_rising_positions()) return {last_axis(all_ & s_.reduced)};
+        // A few terms would leave most lanes idle.
+        const int outer = last_axis(all_ & (only_axis(column) - 1));
+        const index terms = s_.loop.extents[column];
+        if (ir::is_constant(terms) && terms <= most_channels && (kept_ & axis_or_none(outer)) != 0)
+            return {outer};
+        return {column, is_reversed};
+    }
+
+    /// Whether the leading operand may turn out to be column-major, which only a map can follow at run time.
+    constexpr bool may_be_reversed() const {
+        const int k = lead();
+        return s_.kind == stage_kind::reduce && s_.stores == 0 && k != none && !s_.has_pixels &&
+               count_axes(all_) > 1 && !needs_rising_positions() && unit_axis() == none &&
+               p_.buffers[p_.operand(s_, k).buffer].kind == buffer_kind::input &&
+               known_.unit_axis(p_.operand(s_, k).buffer) == none;
+    }
+
+    constexpr axis_order reversed() const { return {first_axis(all_), true}; }
+
+    /// Sets the nest's axes, and the loop's form and numbers of levels.
+    constexpr void arrange(axis_order order, nest& n, loop& l) const {
+        const bool is_along = (axis_or_none(order.column) & s_.reduced) != 0;
+        l.form = is_along ? loop_form::along : loop_form::down;
+        if (s_.kind != stage_kind::reduce)
+            l.form = s_.kind == stage_kind::map ? loop_form::map : loop_form::scan;
+        if (s_.is_stencil) n.channel_axis = s_.channel_axis;
+        l.kept = list_levels(kept_ & ~axis_or_none(n.channel_axis), order, is_along ? 1 : 2, n.axes);
+        if (l.form == loop_form::map) return;
+        order.is_reversed = order.is_reversed && !needs_rising_positions();
+        l.reduced = list_levels(all_ & s_.reduced, order, 1, n.axes + l.kept);
+    }
+
+private:
+    /// Its rows can share a factor, which saves more than any order of the strides.
+    constexpr bool is_small_product() const {
+        if (s_.kind != stage_kind::reduce || s_.loads != 2 || s_.stores > 0 || s_.has_pixels || kept_ == 0)
+            return false;
+        const index columns = s_.loop.extents[last_axis(kept_)];
+        const index terms = s_.loop.extents[last_axis(s_.reduced)];
+        return ir::is_constant(columns) && ir::is_constant(terms) &&
+               greater_of(columns, terms) <= most_spaced_columns &&
+               is_matrix_product(axes_covered(p_.operand(s_, 0)), axes_covered(p_.operand(s_, 1)),
+                                 s_.reduced);
+    }
+
+    /// Of equal extremes, a lane keeps the first that it meets.
+    constexpr bool needs_rising_positions() const {
+        for (int c = 0; c < s_.carried; ++c)
+            if (p_.carried[s_.first_carried + c].ranked_by != none) return count_axes(all_ & s_.reduced) > 1;
+        return false;
+    }
+
+    constexpr int unit_axis() const {
+        const int k = lead();
+        if (k == none) return none;
+        const stage_operand& o = p_.operand(s_, k);
+        const buffer& b = p_.buffers[o.buffer];
+        const int axis = known_.unit_axis(o.buffer);
+        if (axis == none) return none;
+        // Windows are as dense along their starts as along their taps, and the starts are usually more.
+        const bool slides = b.kind == buffer_kind::windows && axis + 1 == b.type.rank &&
+                            o.at[b.axis].axis != none && o.at[b.axis].chain == none;
+        const int along = o.at[slides ? b.axis : axis].axis;
+        return (all_ & axis_or_none(along)) != 0 ? along : none;
+    }
+
+    static constexpr int list_levels(axis_set among, axis_order order, int least, int* axes) {
+        int count = static_cast<int>(greater_of(least - count_axes(among), 0));
+        for (int i = 0; i < max_rank; ++i) {
+            const int axis = order.is_reversed ? max_rank - 1 - i : i;
+            if (has_axis(among, axis) && axis != order.column) axes[count++] = axis;
+        }
+        if ((among & axis_or_none(order.column)) != 0) axes[count++] = order.column;
+        return count;
+    }
+
+    const known_layouts& known_;
+    const program_view& p_;
+    const stage& s_;
+    axis_set all_, kept_;
+};
+
+}  // namespace kiln::KILN_DETAIL

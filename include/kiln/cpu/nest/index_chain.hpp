@@ -1,0 +1,60 @@
+// Index chains as code.
+#pragma once
+
+#include "kiln/cpu/code.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+template <index Size>
+[[gnu::always_inline]] inline index size_of([[maybe_unused]] const locator& at) {
+    if constexpr (ir::is_constant(Size))
+        return Size;
+    else
+        return at.size.known[std::integral_constant<int, position_of(Size)>::value];
+}
+
+/// As `locator::follow`.
+template <class Program, int Chain>
+[[gnu::always_inline]] inline run follow_chain([[maybe_unused]] const locator& at, index i) {
+    if constexpr (Chain == none) {
+        return {i, 1, endless};
+    } else {
+        constexpr index_step step = Program::lists.steps[Chain];
+        const run r = follow_chain<Program, step.previous>(at, i);
+        if (r.is_outside != 0) return r;
+        const index a = size_of<step.a>(at);
+        if constexpr (step.kind == step_kind::affine)
+            return {r.position * a + size_of<step.b>(at), r.slope * a, r.length};
+        else if constexpr (step.kind == step_kind::border)
+            return through_border(r, step.mode, a);
+        else if constexpr (step.kind == step_kind::divide)
+            return through_division(r, a);
+        else
+            return {at.table(a, size_of<Program::lists.buffers[step.a].type.extents[0]>(at))(r.position), 0,
+                    r.slope == 0 ? r.length : 1};
+    }
+}
+
+/// In a tile buffer, a position counts from the part that is held.
+template <class Program, int Buffer, int Axis>
+[[gnu::always_inline]] inline index slot_in([[maybe_unused]] const frame& f, index position) {
+    constexpr int tile = Program::lists.tile_under(Buffer);
+    if constexpr (tile != none && has_axis(Program::lists.buffers[tile == none ? 0 : tile].tiled, Axis)) {
+        constexpr buffer held = Program::lists.buffers[tile];
+        constexpr int slot = held.slot;
+        if (f.regions == nullptr) return position;
+        position -= f.regions[slot].along[Axis].start;
+        if (position < 0) position += size_of<held.type.extents[Axis]>(f);
+    }
+    return position;
+}
+
+/// A `mapped_level::locate`.
+template <class Program, int Buffer, int Axis, int Chain>
+run locate_in(const frame& f, index i) {
+    run r = follow_chain<Program, Chain>(f, i);
+    r.position = slot_in<Program, Buffer, Axis>(f, r.position);
+    return r;
+}
+
+}  // namespace kiln::KILN_DETAIL

@@ -1,0 +1,164 @@
+// The loop of a nest whose lanes run along a kept axis. Any reduced levels lie inside each step, so that the
+// totals stay in registers.
+#pragma once
+
+#include "kiln/cpu/nest/levels.hpp"
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+template <class Lowered, int Loop>
+class kept_loop {
+public:
+    static KILN_INLINE void run(const block* given) {
+        const block b = *given;
+        const index rows = b.extents[l.row_level()], columns = b.extents[l.column_level()];
+        window::at_start(b).template for_each<0, l.row_level()>(
+            b, [&](const window& w) KILN_INLINE_LAMBDA { run_rows(b, w, rows, columns); });
+    }
+
+private:
+    static constexpr const loop& l = Lowered::lists.loops[Loop];
+    static constexpr index wide_rows = l.wide.rows, wide_columns = l.wide.columns, lanes = l.narrow.lanes;
+    using window = block_window<Lowered, Loop>;
+    using totals = loop_totals<Lowered, Loop>;
+
+    /// The columns that wide steps take.
+    struct wide_part {
+        index start = 0, stop = 0;
+        bool streams = false;
+    };
+
+    static KILN_INLINE void run_rows(const block& b, window w, index rows, index columns) {
+        const bool is_long = columns * store_bytes >= least_aligned_bytes;
+        const bool aligns = can_align && (b.streams || (is_long && wide_rows == 1));
+        const index at_once = is_long || aligns ? wide_rows : most_narrow_rows / wide_rows * wide_rows;
+        for (index left = rows, taken = 0; left > 0; left -= taken, w.move_rows(taken)) {
+            // Too few rows for a wide step are made up with some that are done.
+            if (wide_rows > 2 && b.may_repeat && left > 1 && left < wide_rows && rows >= wide_rows)
+                w.move_rows(left - wide_rows), left = wide_rows;
+            taken = lesser_of(left, at_once);
+            wide_part wide;
+            if (columns >= wide_columns && left >= wide_rows) {
+                taken -= taken % wide_rows;
+                if constexpr (can_align)
+                    if (aligns) wide = aligned_part(b, w, columns);
+                wide.stop = end_of_wide_steps(b, wide, columns);
+                window row = w;
+                for (index i = taken; i > 0; i -= wide_rows, row.move_rows(wide_rows)) run_wide(b, row, wide);
+            }
+            if (wide.stop - wide.start < columns) run_narrow(b, w, wide, taken, columns);
+        }
+    }
+
+    static KILN_INLINE index end_of_wide_steps(const block& b, wide_part part, index columns) {
+        const auto rest = static_cast<index>(static_cast<std::size_t>(columns - part.start) % wide_columns);
+        return b.may_repeat && !part.streams && rest > (wide_rows > 1 ? 0 : lanes) ? columns : columns - rest;
+    }
+
+    static KILN_INLINE void run_wide(const block& b, const window& w, wide_part part) {
+        const index last = part.stop - wide_columns;
+        // A step that would pass the end goes back over elements that are done.
+        for (index x = part.start;; x = last) {
+            do step<true>(b, w, x, {wide_columns, b.channels, part.streams, b.prefetches});
+            while ((x += wide_columns) <= last);
+            if (x == part.stop) return;
+        }
+    }
+
+    /// Down the rows first, so that they share the work of leaving lanes idle.
+    static KILN_INLINE void run_narrow(const block& b, const window& w, wide_part wide, index rows,
+                                       index columns) {
+        index x = 0, stop = wide.start;
+        do {
+            if (x == stop) x = wide.stop, stop = columns;
+            if (x == stop) return;
+            const index count = lesser_of(lanes, stop - x);
+            const bool streams = fills_lines && wide.streams && x >= wide.stop && count == lanes;
+            window row = w;
+            for (index left = rows; left > 0; --left, row.move_rows(1))
+                step<false>(b, row, x, {count, b.channels, streams, wide_rows == 1 && b.prefetches});
+            x += count;
+        } while (x != columns);
+    }
+
+    template <bool IsWide>
+    static KILN_INLINE void step(const block& b, const window& w, index x, step_options options) {
+        using body = loop_step<Lowered, Loop, IsWide>;
+        if constexpr (l.form == loop_form::map)
+            body::take(w.c, x, options, static_cast<bundle<>*>(nullptr));
+        else
+            carry_through<body>(b, w, x, options, std::make_integer_sequence<int, body::body.rows>{});
+    }
+
+    template <class Body, int... Row>
+    static KILN_INLINE void carry_through(const block& b, const window& w, index x, step_options options,
+                                          std::integer_sequence<int, Row...>) {
+        constexpr int width = Body::body.lanes;
+        const auto first = totals::template first<width>();
+        std::remove_const_t<decltype(first)> t[] = {(static_cast<void>(Row), first)...};
+        if constexpr (l.form == loop_form::scan)
+            if (b.holds_totals) ((t[Row] = w.template held_totals<width>(Row, x, options.count)), ...);
+        options.prefetches = false;
+        w.template for_each<l.kept, l.levels()>(
+            b, [&](const window& term) KILN_INLINE_LAMBDA { Body::take(term.c, x, options, t); });
+        const auto deliver = [&](int row, auto total) KILN_INLINE_LAMBDA {
+            if constexpr (l.form == loop_form::down)
+                if (b.holds_totals)
+                    total = totals::merged(w.template held_totals<width>(row, x, options.count), total);
+            w.template deliver<false, Body::body.columns>(total, row, x, options.count);
+        };
+        (deliver(Row, totals::widened(t[Row])), ...);
+    }
+
+    static constexpr index store_bytes = Lowered::lists.operand(l, l.loads).bytes();
+
+    static constexpr bool fills_lines =
+        lanes * store_bytes >= line_bytes && l.stores == 1;  // a narrow step does
+
+    /// Lines that several rows fill bit by bit would be flushed half empty.
+    static constexpr bool can_align = [] {
+        for (int k = l.loads; k < l.loads + l.stores; ++k) {
+            const loop_operand& o = Lowered::lists.operand(l, k);
+            if (o.how != access::dense || (wide_rows > 1 && l.wide.lanes * bytes_of(o.type) < line_bytes))
+                return false;
+        }
+        return l.form == loop_form::map && l.wide.columns == l.wide.lanes;
+    }();
+
+    /// Starts the wide steps where the stores reach a whole line.
+    static KILN_INLINE wide_part aligned_part(const block& b, const window& w, index columns) {
+        const index length = columns * store_bytes;
+        const auto address = [&](int k)
+                                 KILN_INLINE_LAMBDA { return reinterpret_cast<std::uintptr_t>(w.c[k].at); };
+        // The least `head` that brings the address to a line, if any does. Odd factors have inverses.
+        constexpr index odd = store_bytes / (store_bytes & -store_bytes), unit = store_bytes / odd;
+        constexpr index inverse = [] {
+            index n = 1;
+            while (n * odd % line_bytes != 1) ++n;
+            return n;
+        }();
+        const auto head = static_cast<index>((0 - address(l.loads)) * inverse % line_bytes / unit);
+        if (columns - head < wide_columns || ((head > 0 || length % line_bytes != 0) &&
+                                              length < (wide_rows > 1 ? 2 : 1) * least_aligned_bytes))
+            return {};
+        std::uintptr_t bits = 0;
+        [&]<int... K>(std::integer_sequence<int, K...>) KILN_INLINE_LAMBDA {
+            constexpr index bytes[] = {Lowered::lists.operand(l, l.loads + K).bytes()...};
+            (void)each_of{(
+                bits |= (address(l.loads + K) + head * bytes[K]) | (wide_rows > 1 ? w.c[l.loads + K].row : 0),
+                char{})...};
+        }(std::make_integer_sequence<int, l.stores>{});
+        const bool streams = b.streams && bits % line_bytes == 0;
+        // The lines at a row's ends are not written whole, so they have to be read. Streamed stores would
+        // wait.
+        for (const index end : {index{0}, length - 1})
+            if (streams && wide_rows == 1) fetch_line<3>(w.c[l.loads], 2 * w.c[l.loads].row + end);
+        return {streams || wide_rows == 1 ? head : 0, 0, streams};
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH

@@ -1,0 +1,143 @@
+// Runs a nest on a box: place the operands, test once whether they conform, and call the loop.
+#pragma once
+
+#include "kiln/cpu/copy/conform.hpp"
+#include "kiln/cpu/divide.hpp"
+#include "kiln/cpu/nest/kept_loop.hpp"
+#include "kiln/cpu/nest/reduced_loop.hpp"
+#include "kiln/cpu/nest/site.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+template <class Lowered, int Loop>
+using loop_for = std::conditional_t<Lowered::lists.loops[Loop].form == loop_form::along,
+                                    reduced_loop<Lowered, Loop>, kept_loop<Lowered, Loop>>;
+
+/// The most terms of one result that a block may have. The inner reduced level has `run` of them, and the
+/// leading operand steps along it by `pitch`.
+[[gnu::always_inline]] constexpr index terms_in_block(const loop& l, index wide_lanes, index run, index pitch,
+                                                      bool is_large) {
+    const index steps = l.rounds ? rounded_terms : exact_terms;
+    // The ragged end of each run takes one more step, which an exact total must have room for.
+    const index whole_steps = l.rounds ? steps : steps - rounded_terms;
+    if (l.form == loop_form::along)
+        return run > steps * wide_lanes / rounded_terms ? whole_steps * wide_lanes : run * rounded_terms;
+    if (is_large && distance_from_zero(pitch) >= stream_pitch && run > 2 * streams_at_once)
+        return streams_at_once;
+    return l.form == loop_form::scan ? endless : steps;
+}
+
+template <class Program, int Nest>
+class nest_runner {
+    using place = site<Program, Nest>;
+    static constexpr const nest& n = place::n;
+    static constexpr const loop& l = place::l;
+    static constexpr const stage& s = place::s;
+    static constexpr int stored = Program::lists.operand(s, s.loads).buffer;
+
+public:
+    /// Returns false, having done nothing, if the nest is optional and does not suit the call. The operands
+    /// are placed in the caller's own code if `IsInlined`.
+    template <bool IsInlined>
+    [[gnu::always_inline]] static bool run(const frame& f, const box& b) {
+        if constexpr (n.conforms == conformity::never)
+            return conform_box(f, b), true;
+        else if constexpr (IsInlined)
+            return run_placed(f, b, nullptr);
+        else
+            return run_apart(f, b, nullptr);
+    }
+
+    /// For a box that is known to be one block, in code that is built for `Isa`.
+    template <class Isa>
+    static KILN_INLINE void run_inline(const frame& f, const box& b) {
+        using lowered = typename Program::template lowered<Isa>;
+        place at(f, b, nullptr);
+        at.merge_levels();
+        const block all{at.places, at.extents, *at.strides, at.channels};
+        loop_for<lowered, lowered::lists.nests[Nest].loop>::run(&all);
+    }
+
+private:
+    KILN_LAUNCHER static bool run_apart(const frame& f, const box& b, const partial_totals* partial) {
+        return run_placed(f, b, partial);
+    }
+
+    static void run_piece(const frame& f, int, const box& b, const partial_totals& partial) {
+        run_apart(f, b, &partial);
+    }
+
+    [[gnu::always_inline]] static const nests_view& lowered(const frame& f) {
+        if constexpr (KILN_DISPATCHES)
+            return f.code.lowered;
+        else
+            return Program::template lowered<simd::native>::view;
+    }
+
+    [[gnu::noinline]] static void conform_box(const frame& f, const box& b) {
+        if constexpr (l.form == loop_form::map)
+            share_box(f, Nest, b, conform_map);
+        else
+            total_in_blocks(f, Nest, b, conform_totals,
+                            terms_in_block(l, lowered(f).loop_of(Nest).wide.lanes, endless, 0, false));
+    }
+
+    /// Without `partial`, the box is the stage's whole part of a tile, and may have to be cut.
+    [[gnu::always_inline]] static bool run_placed(const frame& f, const box& b,
+                                                  const partial_totals* partial) {
+        place at(f, b, partial);
+        block all{at.places, at.extents, *at.strides, at.channels, f.memory_use.prefetches};
+        if (all.prefetches) aim_prefetches(f, Nest, n.axes, all, at.places);
+        at.merge_levels();
+        if (partial == nullptr) {
+            if constexpr (n.is_optional) {
+                if (!at.conforms) return false;
+            } else if constexpr (n.conforms == conformity::perhaps) {
+                if (!at.conforms || has_short_rows(at)) return conform_box(f, b), true;
+            }
+            if (is_divided(f, b, at)) return true;
+        }
+        if constexpr (l.form == loop_form::map) {
+            constexpr buffer target = Program::lists.buffers[stored];
+            all.streams = target.kind == buffer_kind::result && f.memory_use.streams;
+            all.may_repeat = may_store_twice(target, stored, f.memory_use);
+        } else {
+            all.holds_totals = partial != nullptr && partial->holds_totals;
+        }
+        if constexpr (n.peels()) {
+            if (!peeler(f, Nest, all, *at.maps).run_all()) conform_map(f, Nest, b, {});
+        } else {
+            f.code.loops[lowered(f).nests[Nest].loop].run(&all);
+        }
+        return true;
+    }
+
+    [[gnu::always_inline]] static bool has_short_rows([[maybe_unused]] const place& at) {
+        if constexpr (l.form != loop_form::map || n.pins_columns || s.has_pixels)
+            return false;
+        else {
+            if (at.extents[l.column_level()] > (n.peels() ? most_channels : l.narrow.lanes - 1)) return false;
+            index rows = 1;
+            for_each_below<l.kept - 1>(0, [&](int level) KILN_FOLDED { rows *= at.extents[level]; });
+            return rows >= least_short_rows;
+        }
+    }
+
+    /// Returns whether the box was cut, and so is done.
+    [[gnu::always_inline]] static bool is_divided(const frame& f, const box& b,
+                                                  [[maybe_unused]] const place& at) {
+        if constexpr (l.form != loop_form::map) {
+            constexpr int inner = l.levels() - 1;
+            index terms = 1;
+            for_each_below<l.reduced>(0, [&](int i) KILN_FOLDED { terms *= at.extents[l.kept + i]; });
+            const index most = terms_in_block(
+                l, lowered(f).loop_of(Nest).wide.lanes, at.extents[inner],
+                n.lead == none ? 0 : at.strides[inner][n.lead == none ? 0 : n.lead], f.memory_use.prefetches);
+            if (terms > most) return total_in_blocks(f, Nest, b, run_piece, most), true;
+        }
+        if (is_usual(f.threads == 1)) return false;
+        return share_box(f, Nest, b, run_piece), true;
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL

@@ -1,0 +1,196 @@
+// A sweep's code: its stages in order, for the whole domain or for each tile.
+#pragma once
+
+#include "kiln/cpu/for_each_tile.hpp"
+#include "kiln/cpu/nest/run_nest.hpp"
+#include "kiln/cpu/product/run_product.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+constexpr bool has_run_time_sizes(const program_view& p, const stage& s) {
+    for (int k = 0; k < s.operands(); ++k) {
+        const stage_operand& o = p.operand(s, k);
+        if (!p.buffers[o.buffer].type.has_constant_shape()) return true;
+        for (const coordinate& c : o.at)
+            if (c.chain != none &&
+                !(ir::is_constant(p.steps[c.chain].a) && ir::is_constant(p.steps[c.chain].b)))
+                return true;
+    }
+    return false;
+}
+
+/// Whether a sweep is so small that it is compiled as one function, in which every extent is a constant.
+template <class Nests>
+constexpr bool is_fixed(const program_view& p, const Nests& made, int id) {
+    const sweep& w = p.sweeps[id];
+    int instructions = 0;
+    std::uint64_t volume = 0;
+
+    for (int i = w.first_stage; i < w.first_stage + w.stages; ++i) {
+        const stage& s = p.stages[i];
+        if (!has_few_elements(s.loop) || has_run_time_sizes(p, s) || s.is_product ||
+            made.stages[i].nests != 1 ||
+            made.nests[made.stages[i].first_nest].conforms != conformity::always ||
+            elements_of(s.loop, {}, s.reduced) > rounded_terms || elements_of(s.loop, {}) == 0)
+            return false;
+        instructions += s.instructions, volume += s.volume(elements_of(s.loop, {}, s.visited));
+    }
+    // The launch must find it to be one tile too.
+    return instructions <= most_fixed_instructions && volume <= static_cast<std::uint64_t>(p.least.tile);
+}
+
+[[gnu::always_inline]] inline box whole_box(const ir::type& t, size_values size) {
+    box b;
+    b.rank = t.rank;
+    for_each_axis(t,
+                  [&](int axis) KILN_FOLDED { b.start[axis] = 0, b.extent[axis] = size(t.extents[axis]); });
+    return b;
+}
+
+/// A reduction of no terms still has results.
+[[gnu::always_inline]] inline bool has_no_work(const stage& s, const box& b) {
+    bool is_empty = false;
+    for_each_axis(s.loop, [&](int axis) KILN_FOLDED {
+        is_empty =
+            is_empty || (b.extent[axis] <= 0 && (s.kind != stage_kind::reduce || !has_axis(s.reduced, axis)));
+    });
+    return is_empty;
+}
+
+template <class Program, int Stage>
+class stage_nests {
+    static constexpr const auto& made = Program::template lowered<simd::native>::lists;
+    static constexpr const stage& s = Program::lists.stages[Stage];
+    static constexpr lowered_stage own = made.stages[Stage];
+    static constexpr bool is_alone = Program::lists.stages.size() == 1;
+
+public:
+    [[gnu::always_inline]] static void run(const frame& f, const box& b) {
+        if (has_no_work(s, b) || has_nothing_to_copy(f)) return;
+        if constexpr (s.for_pixels != none)
+            if (b.extent[s.column_axis] <= 2 * most_channels)
+                return stage_nests<Program, s.for_pixels>::run(f, b);
+        if constexpr (own.epilogue != none)
+            if (stage_nests<Program, own.epilogue>::runs_with_product(f)) return;
+        if constexpr (own.product != none) {
+            using product = stage_nests<Program, own.product>;
+            if (runs_with_product(f)) {
+                const box factors = box_of_product(f, own.product, b);
+                if (product::template run_first<0, made.stages[own.product].nests>(f, factors))
+                    static_cast<void>(run_first<0, own.nests>(f, b));
+                else if (!run_product(f, own.product, factors, &b))
+                    static_cast<void>(run_first<0, own.nests>(f, b));
+                return;
+            }
+        }
+        if (run_first<0, own.nests>(f, b)) return;
+        if constexpr (s.is_product) run_product(f, Stage, b, nullptr);
+    }
+
+    /// A `stage_runner`.
+    static void run_in_tile(const frame& f, int, const box& b) { run(f, b); }
+
+    template <class Isa>
+    static KILN_INLINE void run_inline(const frame& f) {
+        nest_runner<Program, own.first_nest>::template run_inline<Isa>(f, whole_box(s.loop, {}));
+    }
+
+    /// Whether this epilogue takes each of its product's sums once, rather than broadcast.
+    [[gnu::always_inline]] static bool runs_with_product(const frame& f) {
+        const ir::type& sums = Program::view.buffers[Program::view.operand(s, own.sums).buffer].type;
+        bool are_equal = true;
+        for_each_axis(sums, [&](int axis) KILN_FOLDED {
+            are_equal = are_equal && f.size(sums.extents[axis]) == f.size(s.loop.extents[axis]);
+        });
+        return are_equal;
+    }
+
+    /// Runs the first of the nests that suits the call, and returns whether any did.
+    template <int I, int Count>
+    [[gnu::always_inline]] static bool run_first([[maybe_unused]] const frame& f,
+                                                 [[maybe_unused]] const box& b) {
+        if constexpr (I == Count) {
+            return false;
+        } else {
+            return (has_extents_for<own.first_nest + I>(f) &&
+
+                    nest_runner<Program, own.first_nest + I>::template run<is_alone>(f, b)) ||
+                   run_first<I + 1, Count>(f, b);
+        }
+    }
+
+private:
+    template <int Nest>
+    [[gnu::always_inline]] static bool has_extents_for(const frame& f) {
+        constexpr nest n = made.nests[Nest];
+        if (elements_of(s.loop, f.size, n.if_single) == 1) return true;
+        if constexpr (made.loops[n.loop].form != loop_form::down) {
+            return false;
+        } else {
+            // So few terms are added in the same order as by the blocked product.
+            constexpr int column = n.axes[made.loops[n.loop].column_level()];
+            return elements_of(s.loop, f.size, s.reduced) <= rounded_terms &&
+                   is_small_product(elements_of(s.loop, f.size, ~only_axis(column)),
+                                    f.size(s.loop.extents[column]));
+        }
+    }
+
+    /// A value that a result only reshapes may have been computed in the output.
+    [[gnu::always_inline]] static bool has_nothing_to_copy([[maybe_unused]] const frame& f) {
+        if constexpr (s.is_copy && s.kind == stage_kind::map) {
+            constexpr int from = Program::lists.base_of(Program::lists.operand(s, 0).buffer);
+            constexpr int to = Program::lists.operand(s, 1).buffer,
+                          result = Program::lists.buffers[from].lies_in;
+            if constexpr (result != none && to == Program::lists.result_buffer(result))
+                return f.memories[from].data == f.memories[to].data;
+        }
+        return false;
+    }
+};
+
+template <class Program, int Sweep,
+          class = std::make_integer_sequence<int, Program::lists.sweeps[Sweep].stages>>
+struct sweep_nest;
+
+template <class Program, int Sweep, int... I>
+struct sweep_nest<Program, Sweep, std::integer_sequence<int, I...>> {
+    static constexpr const sweep& w = Program::lists.sweeps[Sweep];
+    static constexpr bool is_one_function =
+        is_fixed(Program::view, Program::template lowered<simd::native>::lists, Sweep);
+
+    template <class Isa>
+    struct fixed {
+        static KILN_INLINE void run(const program_code* code, const memory* memories, const index* offsets,
+                                    std::byte* scratch) {
+            frame f({Program::view, {}, memories}, *code, offsets, {}, 1, 0, {});
+            f.scratch = scratch;
+            (stage_nests<Program, w.first_stage + I>::template run_inline<Isa>(f), ...);
+        }
+    };
+
+    /// `f` has the sweep's scratch.
+    [[gnu::always_inline]] static void run(const frame& f, [[maybe_unused]] const sweep_layout& layout) {
+        if constexpr (is_one_function) {
+            f.code.fixed_sweeps[Sweep](&f.code, f.memories, f.offsets, f.scratch);
+        } else {
+            if constexpr (w.has_tile_buffers)
+                if (layout.tasks > 0) return run_tiled(f, layout);
+            (void)each_of{(run_whole<w.first_stage + I>(f), char{})...};
+            await_streams(f);
+        }
+    }
+
+private:
+    template <int Stage>
+    [[gnu::always_inline]] static void run_whole(const frame& f) {
+        const box b = whole_box(Program::view.stages[Stage].loop, f.size);
+        stage_nests<Program, Stage>::run(f, b);
+    }
+
+    [[gnu::noinline]] static void run_tiled(const frame& f, const sweep_layout& layout) {
+        static constexpr stage_runner stages[] = {stage_nests<Program, w.first_stage + I>::run_in_tile...};
+        for_each_tile_of(f, Program::view.sweeps[Sweep], Program::tiling, layout, stages);
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL

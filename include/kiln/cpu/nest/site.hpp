@@ -1,0 +1,195 @@
+// Places a nest's operands over a box, as a block for its loop. Strides that the types give are constants
+// here, and so is the test of whether an operand conforms.
+#pragma once
+
+#include "kiln/cpu/copy/peel.hpp"
+#include "kiln/cpu/lower/choose_access.hpp"
+#include "kiln/cpu/nest/index_chain.hpp"
+#include "kiln/simd/isa.hpp"
+#include "kiln/util/unrolled.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+template <class Program, int Nest>
+class site {
+public:
+    static constexpr const auto& made = Program::template lowered<simd::native>::lists;
+    static constexpr const nest& n = made.nests[Nest];
+    static constexpr const loop& l = made.loops[n.loop];
+    static constexpr const stage& s = Program::lists.stages[n.stage];
+    static constexpr int operands = l.operands(), levels = l.levels();
+
+    [[gnu::always_inline]] site(const frame& f, const box& b, const partial_totals* partial)
+        : site(f, b, partial, std::make_integer_sequence<int, l.loads + l.stores>{},
+               std::make_integer_sequence<int, l.totals>{}, std::make_integer_sequence<int, levels>{}) {}
+
+    /// Makes the inner levels as long as the strides allow.
+    [[gnu::always_inline]] void merge_levels() {
+        if constexpr (!s.is_stencil) merge_into<l.kept - (n.pins_rows ? 2 : 1), n.mapped_levels>();
+        merge_into<levels - 1, l.kept>();
+    }
+
+    block_operand places[operands];
+    index extents[levels];
+    index strides[levels][operands];
+    std::conditional_t<n.peels(), mapped_level[levels][operands], bool> maps;
+    index channels = 1;
+    bool conforms = true;
+
+private:
+    template <int... K, int... C, int... Level>
+    [[gnu::always_inline]] site(const frame& f, const box& b, [[maybe_unused]] const partial_totals* partial,
+                                std::integer_sequence<int, K...>, std::integer_sequence<int, C...>,
+                                std::integer_sequence<int, Level...>)
+        : extents{extent_of<n.axes[Level]>(b)...}, strides{} {
+        if constexpr (n.channel_axis != none)
+            extents[l.column_level()] *= channels = b.extent[n.channel_axis];
+        const char placed[] = {(place<K, K>(f, b), char{})..., (place_total<C>(f, b, partial), char{})...};
+        static_cast<void>(placed);
+    }
+
+    template <int Axis>
+    [[gnu::always_inline]] static index extent_of([[maybe_unused]] const box& b) {
+        if constexpr (Axis == none)
+            return 1;
+        else
+            return b.extent[Axis];
+    }
+
+    static constexpr int level_of(int axis) {
+        for (int level = 0; level < levels && axis != none; ++level)
+            if (n.axes[level] == axis) return level;
+        return none;
+    }
+
+    /// The stage's operand `K` becomes the loop's operand `To`.
+    template <int K, int To>
+    [[gnu::always_inline]] void place(const frame& f, const box& b) {
+        constexpr stage_operand o = Program::lists.operand(s, K);
+        constexpr int id = o.buffer, tile = Program::lists.tile_under(id),
+                      rank = Program::lists.buffers[id].type.rank;
+        std::byte* const data =
+            tile == none ? f.memories[id].data : f.scratch + f.offsets[tile == none ? 0 : tile];
+        index channel_stride = 0;
+        places[To].data = data + offset_of<K, To, rank>(f, b, channel_stride);
+        if constexpr (o.is_table) {
+            places[To].entry_stride = f.memories[id].strides[0];
+            places[To].last_entry = size_of<Program::lists.buffers[id].type.extents[0]>(f) - 1;
+        }
+        if constexpr (made.operand(l, To).how == access::dense && n.axes[l.column_level()] != none) {
+            constexpr index bytes = made.operand(l, To).bytes();
+            index& step = strides[l.column_level()][To];
+            expect(step == bytes * channels && (n.channel_axis == none || channel_stride == bytes));
+            step = bytes;
+        }
+    }
+
+    [[gnu::always_inline]] void expect([[maybe_unused]] bool is_so) {
+        if constexpr (n.conforms != conformity::always) conforms = conforms && is_so;
+    }
+
+    /// Of the box's first element, along the buffer's first `Axes` axes. Sets the strides of their levels.
+    template <int K, int To, int Axes>
+    [[gnu::always_inline]] index offset_of([[maybe_unused]] const frame& f, [[maybe_unused]] const box& b,
+                                           [[maybe_unused]] index& channel_stride) {
+        constexpr stage_operand o = Program::lists.operand(s, K);
+        if constexpr (Axes <= (o.is_table ? 1 : 0)) {
+            return 0;
+        } else if constexpr (Program::lists.buffers[o.buffer].type.extents[Axes - 1] == 1 &&
+                             is_affine(Program::view, o.at[Axes - 1])) {  // One element still has borders.
+            return offset_of<K, To, Axes - 1>(f, b, channel_stride);
+        } else {
+            constexpr int axis = Axes - 1, along = o.at[axis].axis, level = level_of(along);
+            const index stride = stride_of<K, axis>(f);
+            constexpr bool is_mapped = !is_affine(Program::view, o.at[axis]);
+            const index slope = slope_of<is_mapped ? none : o.at[axis].chain>(f);
+            if constexpr (level != none) strides[level][To] = slope * stride;
+            if constexpr (along != none && along == n.channel_axis) channel_stride = slope * stride;
+            index position = std::integral_constant<index, o.at[axis].offset>::value;
+            if constexpr (along != none) position += b.start[along];
+            if constexpr (is_mapped)
+                maps[level][To] = {locate_in<Program, o.buffer, axis, o.at[axis].chain>,
+                                   std::exchange(position, 0)};
+            else
+                position = slot_in<Program, o.buffer, axis>(
+                    f, follow_chain<Program, o.at[axis].chain>(f, position).position);
+            return position * stride + offset_of<K, To, axis>(f, b, channel_stride);
+        }
+    }
+
+    template <int K, int Axis>
+    [[gnu::always_inline]] index stride_of(const frame& f) {
+        constexpr stage_operand o = Program::lists.operand(s, K);
+        constexpr ir::type t = Program::lists.buffers[o.buffer].type;
+        constexpr index known = known_layouts{Program::view, Program::layouts}.stride(o.buffer, Axis);
+        constexpr index bytes = bytes_of(t.element), extent = t.extents[Axis];
+        constexpr int id = o.buffer;
+        index stride = known == dynamic ? f.memories[id].strides[Axis] : known;
+        if constexpr (K < s.loads && may_broadcast(s, o.at[Axis], extent))
+            if (size_of<extent>(f) == 1) stride = 0;
+        if constexpr (may_be_smaller_than_loop(Program::view, s, K, Axis))
+            expect(size_of<extent>(f) == size_of<s.loop.extents[o.at[Axis].axis]>(f));
+        if constexpr (Axis == o.pixel.inner) expect(stride == bytes);
+        if constexpr (Axis == o.pixel.outer) expect(stride == bytes * size_of<t.extents[o.pixel.inner]>(f));
+        return stride;
+    }
+
+    template <int Chain>
+    [[gnu::always_inline]] static index slope_of([[maybe_unused]] const frame& f) {
+        if constexpr (Chain == none)
+            return 1;
+        else
+            return size_of<Program::lists.steps[Chain].a>(f);
+    }
+
+    template <int C>
+    [[gnu::always_inline]] void place_total(const frame& f, const box& b, const partial_totals* partial) {
+        constexpr int to = l.loads + l.stores + C;
+        constexpr carried_value value = Program::lists.carried[s.first_carried + C];
+        constexpr index bytes = bytes_of(value.type);
+        if (partial != nullptr && partial->data != nullptr) {
+            places[to].data = partial->data + C * partial->width;
+            for_each_below<l.kept>(l.kept, [&](int level) KILN_FOLDED {
+                if (n.axes[level] != none) strides[level][to] = partial->steps[n.axes[level]] * bytes;
+            });
+        } else if constexpr (value.operand == none) {
+            places[to].data = nullptr;
+        } else {
+            place<value.operand, to>(f, b);
+        }
+    }
+
+    /// Merges the levels from `First` on into `Level`, then what is left into the level before, and so on.
+    template <int Level, int First>
+    [[gnu::always_inline]] void merge_into() {
+        if constexpr (Level > First) {
+            constexpr int real = [] {
+                int count = 0;
+                for (int level = First; level < Level; ++level) count += n.axes[level] != none ? 1 : 0;
+                return count;
+            }();
+            for (int left = real; left > 0 && can_merge_into(Level); --left) {
+                extents[Level] *= extents[Level - 1];
+                for_each_below<Level - 1 - First>(0, [&](int i) KILN_FOLDED { shift_into(Level - 1 - i); });
+                extents[First] = 1;
+            }
+            merge_into<Level - 1, First>();
+        }
+    }
+
+    [[gnu::always_inline]] bool can_merge_into(int level) const {
+        bool are_one = true;
+        for_each_below<operands>(operands, [&](int k) KILN_FOLDED {
+            are_one = are_one && strides[level - 1][k] == strides[level][k] * extents[level];
+        });
+        return are_one || extents[level - 1] == 1;
+    }
+
+    [[gnu::always_inline]] void shift_into(int level) {
+        extents[level] = extents[level - 1];
+        for_each_below<operands>(operands,
+                                 [&](int k) KILN_FOLDED { strides[level][k] = strides[level - 1][k]; });
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL

@@ -1,0 +1,173 @@
+// The values that a loop carries, as one bundle of vectors.
+#pragma once
+
+#include "kiln/cpu/lower/nest.hpp"
+#include "kiln/cpu/nest/lane_format.hpp"
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+template <int C, class V>
+struct held_total {
+    V value;
+};
+
+template <class... Held>
+struct bundle : Held... {};
+
+template <int C, class V>
+KILN_INLINE V& total_at(held_total<C, V>& held) {
+    return held.value;
+}
+
+template <int C, class V>
+KILN_INLINE const V& total_at(const held_total<C, V>& held) {
+    return held.value;
+}
+
+template <class Lowered, int Loop, class = std::make_integer_sequence<int, Lowered::lists.loops[Loop].totals>>
+class loop_totals;
+
+template <class Lowered, int Loop, int... C>
+class loop_totals<Lowered, Loop, std::integer_sequence<int, C...>> {
+    using isa = typename Lowered::isa;
+    static constexpr const loop& l = Lowered::lists.loops[Loop];
+    template <int I>
+    static constexpr loop_total total = Lowered::lists.totals[l.first_total + I];
+
+    template <class... V>
+    static KILN_INLINE bundle<held_total<C, V>...> of(const V&... each) {
+        return {held_total<C, V>{each}...};
+    }
+
+public:
+    /// As many as one register holds of the widest.
+    static constexpr int register_lanes = isa::bytes / (l.totals == 0 ? 1 : l.total_bytes);
+
+    /// As a step holds them.
+    template <int Lanes>
+    static KILN_INLINE auto first() {
+        return of(lane_format<isa, Lanes, 1>::template repeat<total<C>.step_type>(total<C>.value.first)...);
+    }
+
+    /// As they are stored.
+    template <class Bundle>
+    static KILN_INLINE auto widened(const Bundle& t) {
+        return of(simd::cast<type_of<total<C>.value.type>>(total_at<C>(t))...);
+    }
+
+    template <class Bundle>
+    static KILN_INLINE Bundle merged(const Bundle& a, const Bundle& b) {
+        return of(merged_one<C>(a, b)...);
+    }
+
+    /// Merges the low half with the high half, until `Lanes` are left.
+    template <int Lanes, class Bundle>
+    static KILN_INLINE auto halved(const Bundle& t) {
+        if constexpr (lanes_of<Bundle> <= Lanes)
+            return t;
+        else
+            return halved<Lanes>(merged(of(lanewise::low_half(total_at<C>(t))...),
+                                        of(lanewise::high_half(total_at<C>(t))...)));
+    }
+
+    /// Halves each run of `Run` lanes in the same way, and packs the runs of `a` and then those of `b`.
+    template <int Run, class Bundle>
+    static KILN_INLINE Bundle paired(const Bundle& a, const Bundle& b) {
+        return merged(of(halves_of<Run, 0>(total_at<C>(a), total_at<C>(b))...),
+                      of(halves_of<Run, Run / 2>(total_at<C>(a), total_at<C>(b))...));
+    }
+
+    /// From dense arrays. `at(c)` gives each one's address.
+    template <int Lanes, class At>
+    static KILN_INLINE auto read(At at, index count) {
+        return of(read_one<simd::vec<type_of<total<C>.value.type>, Lanes, isa>>(at(C), count)...);
+    }
+
+    /// `step(c)` is each one's stride. A total with no address is dropped. `Count` is the usual `count`.
+    template <int Count, class Bundle, class At, class Step>
+    static KILN_INLINE void write(const Bundle& t, At at, Step step, index count) {
+        (write_one<Count>(at(C), step(C), total_at<C>(t), count), ...);
+    }
+
+    /// A `loop_code::merge`.
+    static KILN_INLINE void run(std::byte* to, const std::byte* from, index count, index width) {
+        constexpr int lanes = register_lanes;
+        constexpr index bytes[] = {bytes_of(total<C>.value.type)...};
+        // The arrays are padded to whole lines.
+        for (index i = 0; i < count; i += lanes) {
+            const auto in = [&](auto* base) KILN_INLINE_LAMBDA {
+                return [&, base](int c) KILN_INLINE_LAMBDA { return base + c * width + i * bytes[c]; };
+            };
+            const auto t = from == nullptr ? widened(first<lanes>())
+                                           : merged(read<lanes>(in(to), lanes), read<lanes>(in(from), lanes));
+            (lanewise::write(in(to)(C), total_at<C>(t)), ...);
+        }
+    }
+
+private:
+    template <class Bundle>
+    static constexpr int lanes_of =
+        std::remove_cvref_t<decltype(total_at<0>(std::declval<Bundle&>()))>::lanes;
+
+    template <int I, class Bundle>
+    static KILN_INLINE auto merged_one(const Bundle& a, const Bundle& b) {
+        constexpr carried_value own = total<I>.value;
+        using V = std::remove_cvref_t<decltype(total_at<I>(a))>;
+        if constexpr (own.ranked_by == none) {
+            return lane_format<isa, V::lanes, 1>::template apply<own.merge>(total_at<I>(a), total_at<I>(b));
+        } else {
+            constexpr ir::opcode order = total<own.ranked_by>.value.merge;
+            const auto &x = total_at<own.ranked_by>(a), &y = total_at<own.ranked_by>(b);
+            const auto wins = [](const auto& p, const auto& q) KILN_INLINE_LAMBDA {
+                return simd::mask_cast<sizeof(typename V::value_type)>(beats<order>(p, q));
+            };
+            const V lesser = simd::minimum(total_at<I>(a), total_at<I>(b));
+            return simd::where(wins(y, x), total_at<I>(b), simd::where(wins(x, y), total_at<I>(a), lesser));
+        }
+    }
+
+    /// A NaN beats every number, and nothing beats a NaN.
+    template <ir::opcode Order, class V>
+    static KILN_INLINE auto beats(const V& a, const V& b) {
+        const auto loses = Order == ir::opcode::maximum ? simd::less_equal(a, b) : simd::less_equal(b, a);
+        if constexpr (simd::float_vector<V>)
+            return simd::bit_not(simd::bit_or(loses, simd::isnan(b)));
+        else
+            return simd::bit_not(loses);
+    }
+
+    template <int Lanes, int Room, int Run, int First>
+    static constexpr int lane_of_halves(int i) {
+        const int own = i % (Lanes / 2);
+        return i % Lanes / (Lanes / 2) * Room + own / (Run / 2) * Run + own % (Run / 2) + First;
+    }
+
+    template <int Run, int First, class V>
+    static KILN_INLINE V halves_of(const V& a, const V& b) {
+        return lanewise::shuffle<V, lane_of_halves<V::lanes, lanewise::register_lanes<V>, Run, First>>(a, b);
+    }
+
+    template <class V>
+    static KILN_INLINE V read_one(const std::byte* at, index count) {
+        const auto* const p = reinterpret_cast<const typename V::value_type*>(at);
+        return count == V::lanes ? simd::load<V>(p) : simd::load_first<V>(p, count);
+    }
+
+    template <int Count, class V>
+    static KILN_INLINE void write_one(std::byte* at, index step, const V& v, index count) {
+        using T = typename V::value_type;
+        if (at == nullptr) return;
+        if (count == 1 || step != sizeof(T))
+            lanewise::write_spaced(at, step, v, count);
+        else if (count == Count)
+            lanewise::write_first<Count>(at, v);
+        else
+            simd::store_first(reinterpret_cast<T*>(at), v, count);
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "kiln/cpu/code.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+/// Where stages take turns, each asks for the next tile while it computes this one. A stencil asks for its
+/// next rows, as does a loop whose rows are short and far apart. Any other asks for a little further on.
+/// `axes` has the stage's axis for each of the block's levels.
+[[gnu::noinline]] inline void aim_prefetches(const frame& f, int nest, const int* axes, const block& b,
+                                             block_operand* operands) {
+    const nests_view& made = f.code.lowered;
+    const stage& s = f.p.stages[made.nests[nest].stage];
+    const loop& l = made.loop_of(nest);
+    for (int k = 0; k < l.loads + l.stores; ++k) {
+        const loop_operand& o = made.operand(l, k);
+        if (!o.is_prefetched) continue;
+        const index length = greater_of(b.extents[l.column_level()] * o.bytes(), 1);
+        const index pitch = b.strides[l.row_level() * l.operands() + k];
+        const bool by_rows = l.wide.rows > 1 || (s.is_stencil && pitch != 0 && f.next_axis != none) ||
+                             (length < prefetch_distance && distance_from_zero(pitch) > 2 * length);
+        index& ahead = operands[k].ahead;
+        ahead = by_rows ? pitch * parts_of(prefetch_distance, l.wide.rows * length) * l.wide.rows
+                        : prefetch_distance;
+        for (int level = 0; level < l.levels() && k < l.loads && !s.is_stencil && f.next_step != 0; ++level)
+            if (axes[level] != none && s.follows[axes[level]] == f.next_axis)
+                ahead = b.strides[level * l.operands() + k] * f.next_step;
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL

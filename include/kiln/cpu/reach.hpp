@@ -1,0 +1,65 @@
+// Which copies a program's types can reach, and the stack that they take.
+#pragma once
+
+#include "kiln/cpu/lower/choose_access.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+struct reached_copies {
+    unsigned element_bytes = 0;  // the sizes, as bits
+    bool is_irregular = false, is_scattered = false, has_channels = false, permutes = false;
+    bool shares_rows = false;  // some operand of a map moves along its last axis, but not along all
+    bool totals = false;       // some stage stages terms
+    bool whole = false;        // some stage is a copy, and so may be a large transpose
+    bool multiplies = false;
+
+    /// What is left of the stack for a small workspace, staged blocks and totals.
+    constexpr index stack_room() const {
+        return stack_bytes - (is_scattered || whole || multiplies ? copy_stack_bytes : 0) -
+               (totals ? copy_stack_bytes : 0);
+    }
+};
+
+/// Whether a load steps over what may be pixels.
+constexpr bool skips_pixels(const program_view& p, const stage_operand& o) {
+    const ir::type& t = p.buffers[o.buffer].type;
+    if (t.rank < 2) return false;
+    const index channels = t.extents[t.rank - 1];
+    if (ir::is_constant(channels) ? channels > most_channels : t.rank == 2) return false;
+    for (int at = o.at[t.rank - 2].chain; at != none; at = p.steps[at].previous)
+        if (const index_step& step = p.steps[at];
+            step.kind == step_kind::affine && ir::is_constant(step.a) && step.a != 0 && step.a != 1)
+            return true;
+    return false;
+}
+
+template <class Nests>
+constexpr reached_copies copies_reached(const program_view& p, const Nests& made) {
+    reached_copies reached;
+    for (const stage& s : p.stages)
+        if (s.is_product) reached.element_bytes |= bytes_of(s.loop.element), reached.multiplies = true;
+    for (const nest& n : made.nests) {
+        if (n.is_optional || n.conforms == conformity::always) continue;
+        const stage& s = p.stages[n.stage];
+        reached.totals = reached.totals || s.kind != stage_kind::map;
+        reached.whole = reached.whole || s.is_copy;
+        reached.has_channels = reached.has_channels || s.has_pixels;
+        reached.is_irregular = reached.is_irregular || s.has_pixels || s.is_stencil || s.stores > 1;
+        for (int k = 0; k < s.loads + s.stores; ++k) {
+            const stage_operand& o = p.operand(s, k);
+            if (made.operand(made.loops[n.loop], k).is_in_memory())
+                reached.element_bytes |= bytes_of(p.buffers[o.buffer].type.element);
+            reached.is_scattered = reached.is_scattered || o.scattered != 0;
+            reached.permutes = reached.permutes || o.scattered != 0 || skips_pixels(p, o);
+            for (const coordinate& c : o.at) reached.is_irregular = reached.is_irregular || !is_affine(p, c);
+            const axis_set all = long_axes(s.loop), covered = axes_covered(o);
+            reached.shares_rows =
+                reached.shares_rows || (s.kind == stage_kind::map && !s.is_copy && !n.pins_columns &&
+                                        covered != all && covered > (all & ~covered));
+        }
+    }
+    reached.is_irregular = reached.is_irregular || reached.permutes;
+    return reached;
+}
+
+}  // namespace kiln::KILN_DETAIL

@@ -1,0 +1,60 @@
+// Runs a launch's sweeps in order.
+#pragma once
+
+#include "kiln/cpu/copy/copy_box.hpp"
+#include "kiln/ir/index_check.hpp"
+#include "kiln/launch/launch.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+[[gnu::always_inline]] inline std::byte* aligned_start(std::byte* workspace) {
+    return workspace + (0 - reinterpret_cast<std::uintptr_t>(workspace)) % line_bytes;
+}
+
+/// Results that would push each other out of the cache go past it. In place, their lines are there already.
+template <class Program>
+[[gnu::always_inline]] inline traffic expected_traffic(const launch<Program>& call) {
+    const std::uint64_t read = call.bytes_of_all(buffer_kind::input),
+                        written = call.bytes_of_all(buffer_kind::result);
+    return {read + written >= least_prefetched_bytes, written >= least_streamed_bytes && !call.is_in_place(),
+            call.is_in_place()};
+}
+
+/// Tests the indices whose keys the sweep has written.
+[[gnu::noinline]] inline void check_indices(const locator& at, int sweep) {
+    for (const index_check& check : at.p.index_checks) {
+        const buffer& b = at.p.buffers[check.key];
+        if (b.sweep != sweep || at.size(check.when) <= 0) continue;
+        unsigned_word key = 0;
+        __builtin_memcpy(&key, at.memories[check.key].data, bytes_of(b.type.element));
+        require_index(key, check.is_signed, at.size(check.extent));
+    }
+}
+
+[[gnu::noinline]] inline void copy_stand_in(const locator& at, int result) {
+    const int id = at.p.result_buffer(result);
+    const ir::type& t = at.p.buffers[id].type;
+    index extents[max_rank];
+    for (int axis = 0; axis < t.rank; ++axis) extents[axis] = at.extent(id, axis);
+    copy_box(at.memories[at.p.output_buffer(result)], at.memories[id], t.rank, extents, bytes_of(t.element));
+}
+
+/// Calls `run(f, layout)` for the sweep, unless the call skips it. `workspace` starts a line.
+template <class Program, class Run>
+[[gnu::always_inline]] inline void run_sweep(const launch<Program>& call, frame& f, std::byte* workspace,
+                                             int sweep, const Run& run) {
+    const program_view& p = Program::view;
+    if (p.skips(sweep, call.sizes())) return;
+    if (p.sweeps.items[sweep].has_tile_buffers) f.scratch = workspace + call.layout.sweeps[sweep].offset;
+    run(f, call.layout.sweeps[sweep]);
+    if (p.index_checks.count > 0) check_indices(f, sweep);
+}
+
+template <class Program>
+[[gnu::always_inline]] inline void copy_stand_ins(const launch<Program>& call) {
+    for_each_below<Program::room.results>(Program::view.results, [&](int i) KILN_FOLDED {
+        if (is_rare(call.redirected[i])) copy_stand_in(call.at(), i);
+    });
+}
+
+}  // namespace kiln::KILN_DETAIL

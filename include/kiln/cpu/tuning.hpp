@@ -1,0 +1,103 @@
+// Every constant by which loops are fitted to a processor. Those of tiles are in schedule/program.hpp, since
+// one plan serves every processor.
+#pragma once
+
+#include "kiln/launch/locate.hpp"
+#include "kiln/schedule/cost_model.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+/// All that lowering knows of an instruction set.
+struct target {
+    int vector_bytes = 64;
+    int registers = 32;
+};
+
+/// Independent vectors in one step of a loop: they hide latency, until the registers run out.
+constexpr int vectors_per_step(const target& t, int cost, int totals, bool has_pixels) {
+    if (cost > 400 || 4 * totals > t.registers) return 1;
+    const bool is_light = cost <= (t.registers < 32 || has_pixels ? t.registers / 2 : 200);
+    return is_light && 8 * totals <= t.registers ? 4 : 2;
+}
+
+/// The rows that a stencil spans are computed again by each step, so a taller one takes more rows at once.
+constexpr int stencil_rows_per_step(const target& t, int instructions, int span) {
+    if (instructions > 400) return 1;
+    if (instructions > 160) return 2;
+    if (t.registers < 32) return span > 2 ? 6 : 4;
+    if (span > 4) return 12;
+    return span > 2 ? 8 : 6;
+}
+
+/// Several rows at once are harder on the hardware's prefetching than one, so they must save real work.
+constexpr bool is_worth_unrolling(int one_row, int all_rows, int rows) {
+    return 5 * all_rows <= 4 * rows * one_row;
+}
+
+/// Rows that share a load are taken four at a time, or all together if there are no more than this.
+inline constexpr int shared_rows = 4, most_shared_rows = 8;
+/// A longer body gains too little from sharing a load to be compiled once for each row.
+inline constexpr int most_shared_instructions = 32;
+
+/// A constant row up to this long is cheaper to read element by element than to copy first.
+inline constexpr index most_spaced_columns = 16;
+/// A running total along the rows takes this many of them at once, since each term waits for the last.
+inline constexpr int scanned_rows = 4;
+
+/// A sweep of constant extents, and of no more elements and instructions than these, is compiled as one
+/// function, with its extents and strides as constants.
+inline constexpr index most_fixed_elements = 4096;
+inline constexpr int most_fixed_instructions = 256;
+
+/// Rows that are too short for a wide step are taken this many at a time.
+inline constexpr index most_narrow_rows = 32;
+/// A reduction's body that costs no more is compiled once more, for rows that take one step.
+inline constexpr int most_short_row_cost = 40;
+
+/// The rows whose totals are folded together, so that they share the shuffles.
+inline constexpr int most_folded_rows = 16;
+
+/// One lane adds up so many floats in sequence, and one level of a cascade so many totals of the one below.
+inline constexpr index rounded_terms = 64;
+/// Bytes can be added this many times in 16 bits.
+inline constexpr index exact_terms = 256;
+/// Rows that lie this far apart are streams, of which the processor follows only so many.
+inline constexpr index stream_pitch = 1024, streams_at_once = 8;
+/// The totals of a strip of results stay in the nearest cache.
+inline constexpr index most_strip_bytes = 16 * 1024;
+/// Threads share a reduction's terms, in up to so many parts, if its totals take no more than this.
+inline constexpr index most_parts = 16, most_part_bytes = 256;
+
+/// A call whose arrays take this much may miss the near caches, and results this large are not worth keeping.
+inline constexpr index least_prefetched_bytes = 1 << 20, least_streamed_bytes = 8 << 20;
+inline constexpr index prefetch_distance = 4096;
+/// In a shorter row, the steps up to the first whole line cost more than aligned or streamed stores save. A
+/// step of several rows has to take them row by row.
+inline constexpr index least_aligned_bytes = 2048;
+
+/// So many rows of so few columns repay the copies that make them long.
+inline constexpr index least_short_rows = 192;
+/// Staged blocks stay in the nearest cache, beside the data that is read in place.
+inline constexpr index most_staging_bytes = 20 * 1024;
+/// Rows and planes that are read again soon are taken so many elements at a time, to stay in the cache.
+inline constexpr index most_strip_elements = 32 * 1024;
+/// Rows up to this long are staged whole, which is quicker than cutting off their borders.
+inline constexpr index short_row_bytes = 512;
+/// A reduction stages this much. It is fixed, since it decides how terms are grouped.
+inline constexpr index reduction_staging_bytes = 8 * 1024;
+
+/// The stack that a call shares among a small workspace, staged blocks and totals. With its other frames, it
+/// stays within 48 KiB.
+inline constexpr index stack_bytes = 40 * 1024, least_stack_room = 7 * 1024;
+/// What a gather, a large transpose, a product or a staged reduction takes for itself.
+inline constexpr index copy_stack_bytes = 14 * 1024;
+
+/// A product that takes so few steps as an ordinary sum is over before blocks could be set up.
+[[gnu::always_inline]] constexpr bool is_small_product(std::uint64_t rows_and_terms, index columns) {
+    return rows_and_terms * static_cast<std::uint64_t>((columns + 15) / 16) <= 128;
+}
+
+/// Work after a product that costs no more than this is compiled once for each accumulator.
+inline constexpr int most_unrolled_epilogue = 10;
+
+}  // namespace kiln::KILN_DETAIL

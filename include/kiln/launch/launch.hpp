@@ -1,0 +1,220 @@
+// All that a call works out before it computes: sizes, overlap, tiles and workspace. It is written over a
+// program's tables, and where those are constants the optimiser leaves only the arithmetic.
+#pragma once
+
+#include "kiln/launch/overlap.hpp"
+#include "kiln/launch/workspace.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+/// Where the buffers of loop indices seem to lie. Nothing is ever read there.
+inline constexpr std::uintptr_t position_origin = std::uintptr_t{1} << 62;
+
+/// `memories` must be given the arguments, and then the outputs.
+template <class Program>
+class launch {
+public:
+    static constexpr program_room room = Program::room;
+
+    /// Checks the sizes. `integers` has eight entries for each argument.
+    [[gnu::always_inline]] constexpr explicit launch(const index* integers)
+        : is_modest_(find_sizes<Program>(integers, known_)) {}
+    launch(const launch&) = delete;
+    launch& operator=(const launch&) = delete;
+    constexpr ~launch() = default;
+
+    [[gnu::always_inline]] constexpr size_values sizes() const { return {known_}; }
+    [[gnu::always_inline]] constexpr locator at() const { return {Program::view, sizes(), memories}; }
+    [[gnu::always_inline]] constexpr memory& output(int result) {
+        return memories[Program::view.output_buffer(result)];
+    }
+
+    [[gnu::always_inline]] void check_shape(int result, std::span<const index> given) const {
+        const ir::type& t = type_of_buffer(Program::view.output_buffer(result));
+        bool fits = true;
+        for_each_axis(t,
+                      [&](int axis) KILN_FOLDED { fits = fits && given[axis] == sizes()(t.extents[axis]); });
+        if (is_rare(!fits)) refuse_shape(t, given);
+    }
+
+    /// Checks the outputs, and redirects each result that cannot be written straight to its own.
+    [[gnu::always_inline]] void find_overlap() {
+        const program_view& p = Program::view;
+        bool is_plain = true;
+        for_each_below<room.results>(p.results, [&](int i) KILN_FOLDED {
+            const int id = p.output_buffer(i);
+            const byte_range written = range_of_given(id);
+            is_plain =
+                is_plain && (is_dense(id) || has_nested_axes(type_of_buffer(id), sizes(), memories[id]));
+            for_each_below<room.results>(p.results, [&](int other) KILN_FOLDED {
+                if (other < i)
+                    is_plain = is_plain && are_apart(written, range_of_given(p.output_buffer(other)));
+            });
+            for_each_below<room.arguments>(p.arguments, [&](int k) KILN_FOLDED {
+                if (is_usual(are_apart(written, range_of_given(k)))) return;
+                is_apart_ = false;
+                is_in_place_ = is_plain = is_plain && overwrites_elementwise(i, k);
+            });
+        });
+        if (is_rare(!is_plain)) find_exact_overlap();
+    }
+
+    /// The least used of the donated arguments that the result can be written over, or none. It becomes the
+    /// output.
+    int choose_donor(int result, const bool* donated) {
+        const program_view& p = Program::view;
+        const int id = p.output_buffer(result);
+        int best = none;
+        for (int k = 0; k < p.arguments; ++k) {
+            if (!donated[k] || (best != none && p.buffers[k].uses >= p.buffers[best].uses)) continue;
+            memories[id] = memories[k];
+            if (p.buffers[k].type.element == p.buffers[id].type.element && are_same(at(), k, id) &&
+                overlap_test(at()).can_write_directly(result))
+                best = k;
+        }
+        if (best != none) memories[id] = memories[best], is_in_place_ = true, is_apart_ = false;
+        return best;
+    }
+
+    /// Returns the workspace's bytes at any alignment.
+    [[gnu::always_inline]] constexpr std::size_t lay_out(int workers, index* capacities = nullptr) {
+        return layout.lay_out(sizes(), is_modest_, workers, redirected, memories, capacities);
+    }
+
+    [[gnu::always_inline]] void check_workspace(std::span<std::byte> workspace, std::size_t bytes) const {
+        if (workspace.size() < bytes)
+            fail("with: the workspace has ", workspace.size(), " bytes, but this call needs ", bytes);
+        const program_view& p = Program::view;
+        const auto first = reinterpret_cast<std::uintptr_t>(workspace.data());
+        bool is_apart = true;
+        const auto avoid = [&](int id) KILN_FOLDED {
+            is_apart = is_apart && are_apart({first, first + bytes}, range_of_given(id));
+        };
+        for_each_below<room.arguments>(p.arguments, avoid);
+        for_each_below<room.results>(p.results, [&](int i) KILN_FOLDED { avoid(p.output_buffer(i)); });
+        if (!is_apart) overlap_test(at()).check_workspace(workspace.first(bytes));
+    }
+
+    /// Points each buffer that is no argument, output or tile at its memory. `workspace` starts a line.
+    [[gnu::always_inline]] void bind(std::byte* workspace) {
+        const program_view& p = Program::view;
+        for_each_below<room.buffers>(p.buffers.count, [&](int id) KILN_FOLDED {
+            const buffer& b = p.buffers.items[id];
+            if (b.kind == buffer_kind::result)
+                bind_result(id, workspace);
+            else if (b.kind == buffer_kind::whole)
+                memories[id].data =
+                    can_lie_in_result(b) ? output(b.lies_in).data : workspace + layout.offsets[b.home];
+            else if (b.kind == buffer_kind::tile && b.home != id)
+                layout.offsets[id] = layout.offsets[b.home], memories[id] = memories[b.home];
+            else if (b.kind > buffer_kind::input && b.kind < buffer_kind::whole)
+                bind_view(b, memories[id]);
+        });
+    }
+
+    /// The bytes of the arguments, or of the results.
+    [[gnu::always_inline]] std::uint64_t bytes_of_all(buffer_kind kind) const {
+        const program_view& p = Program::view;
+        std::uint64_t total = 0;
+        for_each_below<room.arguments + room.results>(p.arguments + p.results, [&](int id) KILN_FOLDED {
+            const buffer& b = p.buffers.items[id];
+            if (b.kind == kind) total += elements_of(b.type, sizes()) * bytes_of(b.type.element);
+        });
+        return total;
+    }
+
+    /// Whether some result may be written over an argument.
+    [[gnu::always_inline]] bool is_in_place() const { return is_in_place_; }
+
+    memory memories[room.buffers];
+    workspace_layout<Program> layout;
+    bool redirected[room.results] = {};  // whether each result is first written to the workspace
+
+private:
+    [[gnu::always_inline]] static constexpr const ir::type& type_of_buffer(int id) {
+        return Program::view.buffers.items[id].type;
+    }
+
+    /// Of an argument or an output.
+    [[gnu::always_inline]] static constexpr bool is_dense(int id) {
+        return Program::layouts[id < Program::view.arguments ? id : id - Program::view.results].is_dense;
+    }
+
+    [[gnu::always_inline]] byte_range range_of_given(int id) const {
+        return range_of(type_of_buffer(id), sizes(), memories[id], is_dense(id));
+    }
+
+    /// Whether the output is argument `k`, and the schedule shows that to be safe at these extents.
+    [[gnu::always_inline]] bool overwrites_elementwise(int result, int k) const {
+        const program_view& p = Program::view;
+        const buffer& b = p.buffers.items[p.result_buffer(result)];
+        if (k >= 64 || (b.overwritable >> k & 1) == 0) return false;
+        bool spans_sweep = true;
+        for_each_axis(b.type, [&](int axis) KILN_FOLDED {
+            const index domain = p.sweeps.items[b.sweep].domain.extents[axis];
+            spans_sweep = spans_sweep && sizes()(b.type.extents[axis]) == sizes()(domain);
+        });
+        return spans_sweep && are_same(at(), k, p.output_buffer(result));
+    }
+
+    [[gnu::noinline]] void find_exact_overlap() {
+        overlap_test test(at());
+        for (int i = 0; i < Program::view.results; ++i) test.check_output(i);
+        for (int i = 0; i < Program::view.results; ++i) redirected[i] = !test.can_write_directly(i);
+        is_in_place_ = test.is_in_place;
+    }
+
+    [[noreturn, gnu::cold, gnu::noinline]] void refuse_shape(const ir::type& t,
+                                                             std::span<const index> given) const {
+        index own[max_rank];
+        for (int axis = 0; axis < t.rank; ++axis) own[axis] = sizes()(t.extents[axis]);
+        fail("into: the output has shape ", given, ", but the result has shape ",
+             std::span<const index>(own, given.size()));
+    }
+
+    [[gnu::always_inline]] bool can_lie_in_result(const buffer& b) const {
+        return b.lies_in != none && is_apart_ && is_dense(Program::view.output_buffer(b.lies_in));
+    }
+
+    [[gnu::always_inline]] void bind_result(int id, std::byte* workspace) {
+        const int result = id - Program::view.arguments;
+        if (is_rare(redirected[result])) {
+            memories[id].data = workspace + layout.offsets[id];
+            return;
+        }
+        const memory& given = output(result);
+        memories[id].data = given.data;
+        for_each_axis(type_of_buffer(id),
+                      [&](int axis) KILN_FOLDED { memories[id].strides[axis] = given.strides[axis]; });
+    }
+
+    [[gnu::always_inline]] void bind_view(const buffer& b, memory& m) {
+        const auto point_to = [&](const void* data)
+                                  KILN_FOLDED { m.data = static_cast<std::byte*>(const_cast<void*>(data)); };
+        if (b.kind == buffer_kind::size)
+            return point_to(ir::is_constant(b.source) ? &b.source : known_ + position_of(b.source));
+        if (b.kind == buffer_kind::windows) {
+            const memory& source = memories[b.source];
+            m.data = source.data;
+            return for_each_axis(b.type, [&](int axis) KILN_FOLDED {
+                m.strides[axis] = source.strides[axis + 1 == b.type.rank ? b.axis : axis];
+            });
+        }
+        if (b.kind == buffer_kind::positions) {
+            m.data = reinterpret_cast<std::byte*>(position_origin);  // NOLINT(performance-no-int-to-ptr)
+            m.strides[0] = 1;
+            return;
+        }
+        point_to(b.kind == buffer_kind::table
+                     ? static_cast<const void*>(Program::view.tables.items + b.source)
+                     : memories[b.source].data);
+        lay_out_densely(b.type, sizes(), m);
+    }
+
+    index known_[room.sizes + 1];
+    bool is_modest_;
+    bool is_apart_ = true;  // no output meets an argument
+    bool is_in_place_ = false;
+};
+
+}  // namespace kiln::KILN_DETAIL

@@ -1,0 +1,88 @@
+// What a call and a plan want to know of the stages, worked out once.
+#pragma once
+
+#include "kiln/schedule/program.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+constexpr void mark_products(program& p) {
+    for (int s = 0, swept = p.swept_stages(); s < swept; ++s)
+        if (sweep& w = p.sweeps[p.stages[s].sweep]; p.stages[s].is_product)
+            w.product = s, w.has_tile_buffers = true;
+}
+
+/// Memory serves reads and writes quicker together than in turn. So where the stage that writes a sweep's
+/// results reads an input too, it alone asks for the next tile of it.
+constexpr void prefetch_beside_stores(program& p) {
+    for (const sweep& w : p.sweeps) {
+        const stage& last = p.stages[w.first_stage + w.stages - 1];
+        if (last.kind != stage_kind::map || last.is_copy || last.is_stencil) continue;
+        for (int k = 0; k < last.loads; ++k)
+            for (int i = p.stages[w.first_stage].first_operand; i < last.first_operand; ++i)
+                if (p.operand(last, k).is_prefetched && p.operands[i].buffer == p.operand(last, k).buffer &&
+                    p.operands[i].row_span == 0)
+                    p.operands[i].is_prefetched = false;
+    }
+}
+
+/// A sweep over a scalar, or over a vector in a kernel that has more axes, is no trip over a tensor.
+constexpr void mark_counted_sweeps(program& p) {
+    list<index> axes(p.sweeps.size());
+    index most = 0;
+    for (const stage& s : p.stages) {
+        axes[s.sweep] = greater_of(axes[s.sweep], count_axes(long_axes(s.loop)));
+        // A flattened tensor is as large as ever.
+        for (int k = 0; k < s.loads; ++k)
+            if (const buffer& b = p.buffers[p.operand(s, k).buffer];
+                b.kind == buffer_kind::reshaped && b.type.rank == 1)
+                axes[s.sweep] = greater_of(
+                    axes[s.sweep], count_axes(long_axes(p.buffers[p.base_of(p.operand(s, k).buffer)].type)));
+        most = greater_of(most, axes[s.sweep]);
+    }
+    for (int i = 0; i < p.sweeps.size(); ++i) p.sweeps[i].is_counted = axes[i] >= lesser_of(most, 2);
+}
+
+/// The windows that a stage slides over a tile buffer, or none.
+template <class Program>
+constexpr int sliding_windows(const Program& p, const stage& s) {
+    for (int k = 0; s.kind == stage_kind::reduce && k < s.loads; ++k) {
+        const int id = p.operand(s, k).buffer;
+        if (p.buffers[id].kind == buffer_kind::windows && p.tile_under(id) != none) return id;
+    }
+    return none;
+}
+
+/// A stage weighs what it stores, and half as much for terms that it only reads. A twin weighs nothing.
+constexpr void weigh_stages(program& p) {
+    for (int i = 0, swept = p.swept_stages(); i < swept; ++i) {
+        stage& s = p.stages[i];
+        s.visited = s.is_product ? ~s.reduced : ~0U;
+        if (sliding_windows(p, s) != none) s.visited &= ~only_axis(s.loop.rank - 1);
+        s.weight = 2 * s.stores * p.operand(s, s.loads).pixel.channels + (s.is_product ? 2 : s.totals);
+        if (bytes_of(s.loop.element) == 8) s.weight *= 2;
+    }
+}
+
+/// Finds the run-time extents, and a bound below which they give no type more than 2^50 elements.
+constexpr void list_extents(program& p) {
+    list<bool> is_listed(p.sizes.size());
+    int bits = 50;
+    const auto add = [&](const ir::type& t) {
+        int left = 50, unknown = 0;
+        for (int axis = 0; axis < t.rank; ++axis) {
+            const index n = t.extents[axis];
+            if (ir::is_constant(n)) {
+                left -= n > 1 ? 64 - __builtin_clzll(n - 1) : 0;
+                continue;
+            }
+            if (!is_listed[position_of(n)]) p.extents.push_back(n), is_listed[position_of(n)] = true;
+            ++unknown;
+        }
+        bits = static_cast<int>(lesser_of(bits, left < 0 ? -1 : left / greater_of(unknown, 1)));
+    };
+    for (const ir::type& t : p.types) add(t);
+    for (const stage& s : p.stages) add(s.loop);
+    p.modest_extent = bits < 0 ? 0 : std::uint64_t{1} << bits;
+}
+
+}  // namespace kiln::KILN_DETAIL

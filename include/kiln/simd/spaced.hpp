@@ -1,0 +1,55 @@
+// Loads and stores whose lanes lie any number of bytes apart.
+#pragma once
+
+#include "kiln/simd/memory.hpp"
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// Lanes from `First` on. Those past `count`, which is at least 1, repeat the last.
+template <class V, int First = 0>
+KILN_INLINE V read_spaced(const std::byte* p, index step, index count) {
+    if constexpr (is_wide<V>) {
+        using half = decltype(V::low);
+        return {read_spaced<half, First>(p, step, count),
+                read_spaced<half, First + half::lanes>(p, step, count)};
+    } else {
+        const auto lane = [&](index i) KILN_INLINE_LAMBDA {
+            lane_of<V> x;
+            __builtin_memcpy(&x, p + (i < count ? i : count - 1) * step, sizeof(x));
+            return x;
+        };
+        return [&]<int... I>(std::integer_sequence<int, I...>) KILN_INLINE_LAMBDA {
+            return V{decltype(V::raw){lane(First + I)...}};
+        }(std::make_integer_sequence<int, V::lanes>{});
+    }
+}
+
+/// `First`, and then one more in each lane.
+template <class V, int First = 0>
+KILN_INLINE V counted() {
+    if constexpr (is_wide<V>) {
+        return {counted<decltype(V::low), First>(), counted<decltype(V::low), First + V::lanes / 2>()};
+    } else {
+        return {lane_numbers<V>(std::make_integer_sequence<int, V::lanes>{}).raw + First};
+    }
+}
+
+/// The first `count` lanes.
+template <class V>
+KILN_INLINE void write_spaced(std::byte* p, index step, V v, index count) {
+    unsigned_of<lane_bytes<V>> lanes[V::lanes];
+    write(lanes, v);
+    if constexpr (V::lanes <= 4) {
+#pragma GCC unroll 4
+        for (int i = 0; i < V::lanes; ++i)
+            if (i < count) __builtin_memcpy(p + i * step, lanes + i, sizeof(*lanes));
+    } else {
+        for (index i = 0; i < count; ++i) __builtin_memcpy(p + i * step, lanes + i, sizeof(*lanes));
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
