@@ -5226,7 +5226,8 @@ constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules
     }
     const index budget = (w.haloed & w.tileable) != 0 ? p.least.haloed_tile : p.least.tile;
 
-    const index least_with_halo = p.least.haloed_side / (count_axes(w.haloed & w.tileable) > 2 ? 2 : 1);
+    const index least_with_halo =
+        greater_of(p.least.haloed_side / (count_axes(w.haloed & w.tileable) > 2 ? 2 : 1), 2);
     index inside[max_rank] = {};
     for (index axis = w.domain.rank - 1, product = 1; axis >= 0;
          product = lesser_of(product * tile[axis--], p.least.run))
