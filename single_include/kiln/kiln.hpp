@@ -17936,15 +17936,6 @@ public:
         return run;
     }
 
-    /// Makes the offsets with this number the next.
-    void go_to(index number) {
-        for (int level = 0; level < count_; ++level) {
-            counter& c = axes_[level];
-            move(c, number % c.extent - c.at);
-            number /= c.extent;
-        }
-    }
-
     index total = 1;
 
 private:
