@@ -35,8 +35,8 @@ template <class T>
 inline constexpr bool eigen_knows_strides<Eigen::ArrayWrapper<T>> = eigen_knows_strides<T>;
 template <class T>
 inline constexpr bool eigen_knows_strides<Eigen::MatrixWrapper<T>> = eigen_knows_strides<T>;
-template <class Part, class T, class... Stride>
-inline constexpr bool eigen_knows_strides<Eigen::CwiseUnaryView<Part, T, Stride...>> = eigen_knows_strides<T>;
+template <class Part, class T>
+inline constexpr bool eigen_knows_strides<Eigen::CwiseUnaryView<Part, T>> = eigen_knows_strides<T>;
 // These two take the inner stride of what they wrap to be 1.
 template <class T, int Offset>
 inline constexpr bool eigen_knows_strides<Eigen::Diagonal<T, Offset>> =
