@@ -1012,7 +1012,10 @@ enum class opcode : std::uint8_t {
     constant, size, arange,
     transpose, slice, select, expand_dims, broadcast, shift, repeat, take, windows, reshape,
     sum, prod, amax, amin, prod_significands,
-    cumsum, concat, materialize, resolve_index, variable, call, check_index, sweep, custom, ret
+    cumsum, concat, materialize, resolve_index,
+    sort, argsort, scatter, foreign,
+    loop_item, loop_stack, loop_result,
+    variable, call, loop_index, loop_state, loop_end, check_index, sweep, custom, ret
 };
 
 /// The one attribute that a pointwise operation may have.
@@ -1041,7 +1044,10 @@ inline constexpr opcode_row opcode_rows[] = {
     {"shift", 1, 0}, {"repeat", 1, 0}, {"take", 2, 0}, {"windows", 1, 0}, {"reshape", 1, 0},
     {"sum", 1, 1}, {"prod", 1, 1}, {"amax", 1, 2}, {"amin", 1, 2}, {"prod_significands", 1, 5},
     {"cumsum", 1, 1}, {"concat", -1, 0}, {"materialize", 1, 0}, {"resolve_index", 1, 0},
-    {"variable", 0, 0}, {"call", -1, 0}, {"check_index", 1, 0}, {"sweep", -1, 0}, {"custom", -1, 0}, {"return", -1, 0}};
+    {"sort", 1, 0}, {"argsort", 1, 0}, {"scatter", 3, 0}, {"foreign", -1, 0},
+    {"loop_item", 2, 0}, {"loop_stack", 2, 0}, {"loop_result", 2, 0},
+    {"variable", 0, 0}, {"call", -1, 0}, {"loop_index", 0, 0}, {"loop_state", 2, 0}, {"loop_end", -1, 0},
+    {"check_index", 1, 0}, {"sweep", -1, 0}, {"custom", -1, 0}, {"return", -1, 0}};
 // clang-format on
 static_assert(sizeof(opcode_rows) / sizeof(opcode_row) == static_cast<int>(ir::opcode::ret) + 1);
 
@@ -1060,6 +1066,9 @@ constexpr bool is_pointwise(opcode code) { return code <= opcode::saturate; }
 constexpr bool is_view(opcode code) { return code >= opcode::transpose && code <= opcode::reshape; }
 
 constexpr bool is_reduction(opcode code) { return code >= opcode::sum && code <= opcode::prod_significands; }
+
+/// Its elements come from code of its own, and not from a loop of instructions.
+constexpr bool is_routine(opcode code) { return code >= opcode::sort && code <= opcode::foreign; }
 
 /// Gives bool, whatever its operands are.
 constexpr bool is_predicate(opcode code) { return code >= opcode::equal && code <= opcode::isinf; }
@@ -1483,6 +1492,40 @@ constexpr index apply_border(ir::border_mode mode, index i, index n) {
 }
 
 }  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/ir/index_check.hpp
+// The rule for an index that is data. One unsigned key says how far out an index lies, so the greatest key
+// stands for a whole tensor of them, and still names the one at fault.
+
+namespace kiln::KILN_DETAIL {
+
+/// How a key was made, which is the second attribute of a `check_index`.
+enum class index_rule : std::uint8_t { from_start, from_either_end };
+
+constexpr index_rule rule_for(bool is_signed) { return static_cast<index_rule>(is_signed); }
+
+/// An unsigned index is its own key. The signed 0, -1, 1, -2 and so on have the keys 0, 1, 2, 3.
+constexpr unsigned_word key_of_index(word i, bool is_signed) {
+    const auto bits = static_cast<unsigned_word>(i);
+    return is_signed ? bits << 1 ^ static_cast<unsigned_word>(i >> 63) : bits;
+}
+
+/// Fails unless the index that has this key is in `[-n, n)`.
+constexpr void require_index(unsigned_word key, index_rule rule, index n) {
+    const bool is_signed = rule == index_rule::from_either_end;
+    const unsigned_word reach = is_signed ? key >> 1 : key;
+    if (reach < static_cast<unsigned_word>(n)) return;
+    const bool is_negative = is_signed && key % 2 == 1;
+    fail("take: index ", is_negative ? "-" : "", reach + (is_negative ? 1 : 0),
+         " is outside an axis of extent ", n);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/ir/interpret_routines.hpp
+// The meaning of the operations that `ir::is_routine` names.
+
+// ==== kiln/ir/array.hpp
 
 // ==== kiln/ir/builder.hpp
 
@@ -2265,6 +2308,15 @@ struct function_record {
     int name, first_block;
 };
 
+/// Evenly spaced elements. The step is in bytes.
+struct element_run {
+    std::byte* data;
+    index step;
+};
+
+/// A user's function of scalars, on `count` elements of each of its arguments and then of its result.
+using foreign_function = void (*)(const element_run* operands, index count);
+
 template <class Lists>
 struct module_lists {
     template <class T>
@@ -2281,12 +2333,13 @@ struct module_lists {
     of<size_check> checks;
     of<char> names;  // each ends with a zero
     of<char> error;
+    of<foreign_function> foreign;
 
     template <class Other, class F>
     constexpr void pair_lists(const Other& o, F f) {
         f(values, o.values), f(operands, o.operands), f(operations, o.operations), f(blocks, o.blocks);
         f(functions, o.functions), f(attributes, o.attributes), f(types, o.types), f(sizes, o.sizes);
-        f(checks, o.checks), f(names, o.names), f(error, o.error);
+        f(checks, o.checks), f(names, o.names), f(error, o.error), f(foreign, o.foreign);
     }
 };
 
@@ -2991,29 +3044,6 @@ constexpr void rewrite(function f, Rule rule) {
 
 }  // namespace kiln::ir
 
-// ==== kiln/ir/index_check.hpp
-// The rule for an index that is data. One unsigned key says how far out an index lies, so the greatest key
-// stands for a whole tensor of them, and still names the one at fault.
-
-namespace kiln::KILN_DETAIL {
-
-/// An unsigned index is its own key. The signed 0, -1, 1, -2 and so on have the keys 0, 1, 2, 3.
-constexpr unsigned_word key_of_index(word i, bool is_signed) {
-    const auto bits = static_cast<unsigned_word>(i);
-    return is_signed ? bits << 1 ^ static_cast<unsigned_word>(i >> 63) : bits;
-}
-
-/// Fails unless the index that has this key is in `[-n, n)`.
-constexpr void require_index(unsigned_word key, bool is_signed, index n) {
-    const unsigned_word reach = is_signed ? key >> 1 : key;
-    if (reach < static_cast<unsigned_word>(n)) return;
-    const bool is_negative = is_signed && key % 2 == 1;
-    fail("take: index ", is_negative ? "-" : "", reach + (is_negative ? 1 : 0),
-         " is outside an axis of extent ", n);
-}
-
-}  // namespace kiln::KILN_DETAIL
-
 namespace kiln::ir {
 
 /// A dense, row-major value in the interpreter.
@@ -3063,6 +3093,20 @@ constexpr array constant_array(operation op) {
 }
 
 }  // namespace kiln::ir
+
+namespace kiln::KILN_DETAIL {
+
+/// The elements of a constant shape's axes from `first` up to `stop`.
+constexpr index elements_between(const ir::type& t, int first, int stop) {
+    index count = 1;
+    for (int axis = first; axis < stop; ++axis) count *= t.extents[axis];
+    return count;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/ir/pointwise_result.hpp
+// The meaning of each pointwise operation on single numbers.
 
 namespace kiln::KILN_DETAIL {
 
@@ -3138,10 +3182,137 @@ constexpr word pointwise_result(ir::opcode code, element from, element to, word 
     return integer_result(code, from, a, b);
 }
 
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/util/index_math.hpp
+// Arithmetic on indices, without the weight of <algorithm>.
+
+namespace kiln::KILN_DETAIL {
+
+// Vector loops call these two, and g++ inlines across a change of tuning only when it must.
+[[gnu::always_inline]] constexpr index lesser_of(index a, index b) { return a < b ? a : b; }
+[[gnu::always_inline]] constexpr index greater_of(index a, index b) { return a > b ? a : b; }
+constexpr index clamped(index i, index last) { return lesser_of(greater_of(i, 0), last); }
+constexpr index distance_from_zero(index a) { return a < 0 ? -a : a; }
+constexpr index parts_of(index n, index each) {
+    if (n <= each) return n > 0 ? 1 : 0;  // Small calls skip the division.
+    return n / each + (n % each != 0 ? 1 : 0);
+}
+constexpr index round_up(index n, index multiple) { return parts_of(n, multiple) * multiple; }
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/util/stable_order.hpp
+
+namespace kiln::KILN_DETAIL {
+
+/// Fills `order` with 0 to `count - 1`, sorted by `before(i, j)`, with ties in rising order. A bottom-up
+/// merge sort over short runs sorted by insertion. `spare` has room for `count` items.
+template <class Before>
+constexpr void stable_order(index count, index* order, index* spare, const Before& before) {
+    constexpr index first_run = 8;
+    for (index item = 0; item < count; ++item) {
+        index at = item;
+        for (; at % first_run != 0 && before(item, order[at - 1]); --at) order[at] = order[at - 1];
+        order[at] = item;
+    }
+    for (index run = first_run; run < count; run *= 2) {
+        for (index start = 0; start + run < count; start += 2 * run) {
+            const index stop = count - start < 2 * run ? count : start + 2 * run;
+            for (index i = 0; i < run; ++i) spare[i] = order[start + i];
+            index right = start + run;
+            for (index left = 0, out = start; left < run; ++out)
+                order[out] =
+                    right < stop && before(order[right], spare[left]) ? order[right++] : spare[left++];
+        }
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// A NaN comes after every number, and the two zeros are equal.
+constexpr bool sorts_before(element e, word a, word b) {
+    if (is_float(e) && (is_nan_word(a) || is_nan_word(b))) return !is_nan_word(a);
+    return pointwise_result(ir::opcode::less, e, element::boolean, a, b, 0) != 0;
+}
+
+constexpr void interpret_sort(ir::operation op, const ir::array& keys, ir::array& result) {
+    const ir::type& t = keys.type();
+    const auto axis = static_cast<int>(op.attribute(0));
+    const bool descends = op.attribute(1) != 0;
+    const index n = t.extents[axis], kept = result.type().extents[axis];
+    const index inner = elements_between(t, axis + 1, t.rank);
+    list<index> order(2 * static_cast<int>(n));
+    for (index line = 0; kept > 0 && line < keys.size() / n; ++line) {
+        const auto place = [&](index i, index extent) {
+            return (line / inner * extent + i) * inner + line % inner;
+        };
+        const auto key = [&](index i) { return word_at(keys, place(i, n)); };
+        stable_order(n, order.items, order.items + n, [&](index a, index b) {
+            return sorts_before(t.element, key(descends ? b : a), key(descends ? a : b));
+        });
+        for (index i = 0; i < kept; ++i)
+            word_at(result, place(i, kept)) =
+                op.code() == ir::opcode::sort ? key(order.items[i]) : order.items[i];
+    }
+}
+
+constexpr void interpret_scatter(ir::operation op, const list<ir::array>& operands, ir::array& result) {
+    const ir::array &places = operands[0], &updates = operands[1];
+    result = operands[2];
+    const ir::type t = result.type();
+    const auto axis = static_cast<int>(op.attribute(0));
+    const index n = t.extents[axis], inner = elements_between(t, axis + 1, t.rank);
+    for (index i = 0; n > 0 && i < updates.size(); ++i) {
+        const word given = word_at(places, i / inner % places.size());
+        const index place = given < 0 || given >= n ? n - 1 : given;
+        word& target = word_at(result, (i / inner / places.size() * n + place) * inner + i % inner);
+        const word update = word_at(updates, i);
+        target = op.attribute(1) == 0
+                     ? update
+                     : pointwise_result(ir::opcode::add, t.element, t.element, target, update, 0);
+    }
+}
+
+inline void interpret_foreign(ir::operation op, const list<ir::array>& operands, ir::array& result) {
+    list<std::uint64_t> cells(operands.size() + 1);
+    list<element_run> runs;
+    for (std::uint64_t& cell : cells) runs.push_back({reinterpret_cast<std::byte*>(&cell), 0});
+    const element e = result.type().element;
+    for (index i = 0; i < result.size(); ++i) {
+        for (int k = 0; k < operands.size(); ++k) {
+            const word w = word_at(operands[k], i);
+            const bool is_single = operands[k].type().element == element::f32;
+            cells[k] = is_single ? __builtin_bit_cast(std::uint32_t, decode<float>(w))
+                                 : static_cast<std::uint64_t>(w);
+        }
+        store_of(op).foreign[static_cast<int>(op.attribute(0))](runs.data(), 1);
+        const std::uint64_t bits = cells.back();
+        word_at(result, i) = e == element::f32
+                                 ? encode(__builtin_bit_cast(float, static_cast<std::uint32_t>(bits)))
+                                 : wrap_to(e, bits);
+    }
+}
+
+constexpr void interpret_routine(ir::operation op, const list<ir::array>& operands, ir::array& result) {
+    if (op.code() == ir::opcode::foreign)
+        interpret_foreign(op, operands, result);
+    else if (op.code() == ir::opcode::scatter)
+        interpret_scatter(op, operands, result);
+    else
+        interpret_sort(op, operands[0], result);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
 class interpreter {
 public:
     constexpr interpreter(ir::module& m, size_values sizes)
-        : module_(&m), size_(sizes), values_(store_of(m).values.size()) {}
+        : module_(&m), size_(sizes), values_(store_of(m).values.size()), is_absent_(values_.size()) {}
 
     constexpr list<ir::array> run(ir::function f, items_of<ir::array> arguments) {
         if (arguments.size() != f.body().argument_count())
@@ -3151,7 +3322,8 @@ public:
                 fail("interpret: argument ", v.index(), " has the wrong type");
             values_[v.id()] = arguments[v.index()];
         }
-        ir::walk(f, [&](ir::operation op) { run(op); });
+        for (const ir::block b : f.blocks())
+            for (ir::operation op = b.front(); op; op = op.next()) run_or_skip(op);
         return operands_of(f.terminator());
     }
 
@@ -3190,6 +3362,63 @@ private:
         return word_at(values_[v.id()], flat_at(values_[v.id()].type(), at));
     }
 
+    /// A loop of no steps has no index, so what depends on that is absent. At a loop's end, `op` may go back.
+    constexpr void run_or_skip(ir::operation& op) {
+        using enum ir::opcode;
+        if (op.code() == loop_index) return start_loop(op);
+        if (op.code() == loop_end) return end_step(op);
+        bool is_absent = false;
+        for (int i = 0; i < (op.code() == loop_result || op.code() == loop_stack ? 1 : op.operand_count());
+             ++i)
+            is_absent = is_absent || is_absent_[op.source(i).id()];
+        for (int i = 0; i < op.result_count(); ++i) is_absent_[op.result(i).id()] = is_absent;
+        if (op.code() == loop_state && step_of_loop(op.source(1)) == 0)
+            values_[op.result().id()] = values_[op.source(0).id()];
+        if (op.code() == loop_result) values_[op.result().id()] = values_[op.source(1).id()];
+        if (!is_absent && op.code() != loop_state && op.code() != loop_result && op.code() != loop_stack)
+            run(op);
+    }
+
+    constexpr index step_of_loop(ir::value counter) const { return word_at(values_[counter.id()], 0); }
+
+    constexpr void start_loop(ir::operation op) {
+        values_[op.result().id()] = ir::array(element::i64);
+        is_absent_[op.result().id()] = size_(op.attribute(0)) <= 0;
+    }
+
+    constexpr void end_step(ir::operation& end) {
+        const ir::value counter = end.source(0);
+        const bool is_empty = is_absent_[counter.id()];
+        bool is_absent = false;
+        for (int i = 1; i < end.operand_count(); ++i) {
+            const bool is_state = i % 2 == 0;
+            const ir::value v = is_state ? end.source(i).defining_op().source(0) : end.source(i);
+            is_absent = is_absent || (is_absent_[v.id()] && (is_state || !is_empty));
+        }
+        is_absent_[end.result().id()] = is_absent;
+        if (is_absent) return;
+        for (const ir::operation user : end.result().users())
+            if (user.code() == ir::opcode::loop_stack) add_to_stack(user, step_of_loop(counter));
+        if (is_empty) return;
+
+        const list<ir::array> given = operands_of(end);
+        for (int i = 2; i < given.size(); i += 2) values_[end.source(i).id()] = given[i + 1];
+        bool goes_on = false;
+        for (index i = 0; i < given[1].size(); ++i) goes_on = goes_on || word_at(given[1], i) != 0;
+        if (goes_on && ++word_at(values_[counter.id()], 0) < size_(counter.defining_op().attribute(0)))
+            end = counter.defining_op();
+    }
+
+    constexpr void add_to_stack(ir::operation op, index step) {
+        ir::array& all = values_[op.result().id()];
+        if (step == 0) all = ir::array(known(op.result().type()));
+        const ir::array& item = values_[op.source(1).id()];
+        for (index i = 0; i < item.size() && !is_absent_[op.source(1).id()] && all.size() > 0; ++i)
+            word_at(all, flat_at(all.type(), with_new_axis(point_at(item.type(), i),
+                                                           static_cast<int>(op.attribute(0)), step))) =
+                word_at(item, i);
+    }
+
     constexpr void run(ir::operation op) {
         if (op.code() == ir::opcode::ret) return;
         if (op.code() == ir::opcode::call) {
@@ -3199,12 +3428,15 @@ private:
         }
         if (op.code() == ir::opcode::check_index) {
             if (size_(op.attribute(2)) > 0)
-                require_index(read(op.source(0), {}), op.attribute(1) != 0, size_(op.attribute(0)));
+                require_index(read(op.source(0), {}), static_cast<index_rule>(op.attribute(1)),
+                              size_(op.attribute(0)));
             return;
         }
-        if (op.code() > ir::opcode::resolve_index) fail("interpret: ", op.name(), " has no meaning here");
+        if (op.code() > ir::opcode::loop_item) fail("interpret: ", op.name(), " has no meaning here");
         ir::array result(known(op.result().type()));
-        if (op.code() == ir::opcode::resolve_index)
+        if (ir::is_routine(op.code()))
+            interpret_routine(op, operands_of(op), result);
+        else if (op.code() == ir::opcode::resolve_index)
             locate(op, result);
         else if (op.code() == ir::opcode::prod && is_float(result.type().element))
             multiply_out(op, result);
@@ -3229,7 +3461,7 @@ private:
             if (key_of_index(given, is_signed) > furthest) furthest = key_of_index(given, is_signed);
             word_at(result, i) = given < 0 ? given + n : given;
         }
-        if (indices.size() > 0) require_index(furthest, is_signed, n);
+        if (indices.size() > 0) require_index(furthest, rule_for(is_signed), n);
     }
 
     /// The operand's type, with extent 1 on the reduced axes.
@@ -3335,6 +3567,7 @@ private:
         switch (op.code()) {
             case slice: return at_index(size_(op.attribute(1)) + i * op.attribute(2));
             case select: return read(x, with_new_axis(at, axis, size_(op.attribute(1))));
+            case loop_item: return read(x, with_new_axis(at, axis, step_of_loop(op.source(1))));
             case expand_dims: return read(x, without_axis(at, axis));
             case repeat: return at_index(i / size_(op.attribute(1)));
             case take:
@@ -3359,6 +3592,7 @@ private:
     ir::module* module_;
     size_values size_;
     list<ir::array> values_;
+    list<bool> is_absent_;
 };
 
 }  // namespace kiln::KILN_DETAIL
@@ -3640,6 +3874,44 @@ constexpr const char* index_fault(ir::operation op) {
                : "the result must be i64, in the same shape";
 }
 
+constexpr const char* routine_fault(ir::operation op) {
+    using enum ir::opcode;
+    if (op.attribute_count() != (op.code() == foreign ? 1 : 2)) return "wrong number of attributes";
+    const ir::type t = op.result().type();
+    if (op.code() == foreign) {
+        for (int i = 0; i < op.operand_count(); ++i)
+            if (!op.source(i).type().same_shape(t)) return "an operand has another shape than the result";
+        return op.attribute(0) < store_of(op).foreign.size() ? nullptr : "the function does not exist";
+    }
+    if (op.attribute(0) < 0 || op.attribute(0) >= t.rank) return "the axis is out of range";
+    if (op.code() != scatter)
+        return t.element == (op.code() == sort ? op.source(0).element() : element::i64) &&
+                       t.rank == op.source(0).rank()
+                   ? nullptr
+                   : "the result has the wrong type";
+    if (!is_integer(op.source(0).element())) return "the indices must be integers";
+    if (op.source(1).rank() != t.rank - 1 + op.source(0).rank()) return "the updates have the wrong rank";
+    return op.source(2).type() == t && op.source(1).element() == t.element ? nullptr
+                                                                           : "the result has the wrong type";
+}
+
+constexpr const char* loop_fault(ir::operation end) {
+    using enum ir::opcode;
+    const ir_store& store = store_of(end);
+    if (end.operand_count() < 4 || end.operand_count() % 2 != 0) return "wrong number of operands";
+    if (store.made_by(end.source(0).id(), loop_index) == nullptr) return "it ends no loop";
+    if (end.source(1).element() != element::boolean) return "the condition must be bool";
+    for (int i = 2; i < end.operand_count(); i += 2) {
+        const ir::value state = end.source(i);
+        if (store.made_by(state.id(), loop_state) == nullptr ||
+            state.defining_op().source(1) != end.source(0))
+            return "a state is not this loop's";
+        if (!state.has_type_of(end.source(i + 1)) || !state.has_type_of(state.defining_op().source(0)))
+            return "a state changes its type";
+    }
+    return nullptr;
+}
+
 constexpr const char* call_fault(ir::module& m, ir::operation call) {
     const ir::function callee = m.find(call.callee());
     if (!callee) return "the function does not exist";
@@ -3672,6 +3944,8 @@ constexpr const char* operation_fault(ir::module& m, ir::operation op) {
     if (computes_in_halves(op)) return "f16 and bf16 must be cast to f32 first";
     if (ir::is_pointwise(code)) return pointwise_fault(op);
     if (code == ir::opcode::call) return call_fault(m, op);
+    if (ir::is_routine(code)) return routine_fault(op);
+    if (code == ir::opcode::loop_end) return loop_fault(op);
     if (code == ir::opcode::resolve_index || code == ir::opcode::check_index) return index_fault(op);
     if (code == ir::opcode::ret && op != op.parent_block().parent().terminator()) return "it is not last";
     if (code > ir::opcode::arange && code <= ir::opcode::materialize) return axis_fault(op);
@@ -3734,34 +4008,6 @@ constexpr bool verify(module& m) {
 
 // ==== kiln/ir/reuse.hpp
 // Operand reuse: whether an operation may write its result over one of its operands.
-
-// ==== kiln/util/stable_order.hpp
-
-namespace kiln::KILN_DETAIL {
-
-/// Fills `order` with 0 to `count - 1`, sorted by `before(i, j)`, with ties in rising order. A bottom-up
-/// merge sort over short runs sorted by insertion. `spare` has room for `count` items.
-template <class Before>
-constexpr void stable_order(index count, index* order, index* spare, const Before& before) {
-    constexpr index first_run = 8;
-    for (index item = 0; item < count; ++item) {
-        index at = item;
-        for (; at % first_run != 0 && before(item, order[at - 1]); --at) order[at] = order[at - 1];
-        order[at] = item;
-    }
-    for (index run = first_run; run < count; run *= 2) {
-        for (index start = 0; start + run < count; start += 2 * run) {
-            const index stop = count - start < 2 * run ? count : start + 2 * run;
-            for (index i = 0; i < run; ++i) spare[i] = order[start + i];
-            index right = start + run;
-            for (index left = 0, out = start; left < run; ++out)
-                order[out] =
-                    right < stop && before(order[right], spare[left]) ? order[right++] : spare[left++];
-        }
-    }
-}
-
-}  // namespace kiln::KILN_DETAIL
 
 namespace kiln::ir {
 
@@ -3859,24 +4105,6 @@ constexpr value best_output(operation op, int i = 0) {
 }
 
 }  // namespace kiln::ir
-
-// ==== kiln/util/index_math.hpp
-// Arithmetic on indices, without the weight of <algorithm>.
-
-namespace kiln::KILN_DETAIL {
-
-// Vector loops call these two, and g++ inlines across a change of tuning only when it must.
-[[gnu::always_inline]] constexpr index lesser_of(index a, index b) { return a < b ? a : b; }
-[[gnu::always_inline]] constexpr index greater_of(index a, index b) { return a > b ? a : b; }
-constexpr index clamped(index i, index last) { return lesser_of(greater_of(i, 0), last); }
-constexpr index distance_from_zero(index a) { return a < 0 ? -a : a; }
-constexpr index parts_of(index n, index each) {
-    if (n <= each) return n > 0 ? 1 : 0;  // Small calls skip the division.
-    return n / each + (n % each != 0 ? 1 : 0);
-}
-constexpr index round_up(index n, index multiple) { return parts_of(n, multiple) * multiple; }
-
-}  // namespace kiln::KILN_DETAIL
 
 namespace kiln::KILN_DETAIL {
 
@@ -4027,8 +4255,14 @@ struct carried_value {
     constexpr bool operator==(const carried_value&) const = default;
 };
 
-/// Its axes are all parallel, or some are reduced, or one is sequential.
-enum class stage_kind : std::uint8_t { map, reduce, scan };
+/// Its axes are all parallel, or some are reduced, or one is sequential. A routine has no instructions.
+enum class stage_kind : std::uint8_t { map, reduce, scan, routine };
+
+/// An IR routine's opcode and attributes.
+struct routine_call {
+    ir::opcode code = ir::opcode::sort;
+    int axis = 0, option = 0;
+};
 
 /// One loop nest. Its operands are its loads, then what each step stores, then what takes its totals.
 struct stage {
@@ -4046,7 +4280,10 @@ struct stage {
     bool has_pixels = false;  // some operand has several channels at each index
     bool is_copy = false;     // the body is one load
     bool is_product = false;  // it sums the products of two loads, each of which lacks an axis of the result
-    int for_pixels = none;    // a twin for calls in which the last axis turns out to hold a few channels
+    bool is_recurrence = false;       // a scan whose step is a user's
+    bool has_unlike_results = false;  // Some may turn out to be smaller than the loop.
+    routine_call routine = {};
+    int for_pixels = none;  // a twin for calls in which the last axis turns out to hold a few channels
     // Its share of a tile's volume is the elements of these axes, times half of `weight`.
     axis_set visited = 0;
     int weight = 0;
@@ -4076,10 +4313,22 @@ struct sweep {
     axis_set haloed = 0;  // axes on which some stage needs more than the tile
     int first_stage = 0, stages = 0;
     int first_tile = none, tile_buffers = 0;
-    bool has_tile_buffers = false;  // or needs scratch for a product
+    bool has_tile_buffers = false;  // or needs scratch for a product or a routine
+    bool has_routines = false;
+    bool is_sequential = false;     // Its tiles all write one buffer, so they run in order.
+    bool writes_elsewhere = false;  // than at the domain's own indices
     int product = none;             // the last stage that is one
     bool is_counted = true;         // false for one that prepares a scalar or a vector
     int only_for_check = none;      // one of the checks that alone need it, and are skipped together
+};
+
+/// A loop whose step is some sweeps. Those of a loop inside it start later and end sooner.
+struct sweep_loop {
+    int first = 0, last = 0;
+    int parent = none;
+    index count = 0;
+    index counter = 0;     // the size that is the step's number
+    int condition = none;  // a buffer of one byte. The loop ends as soon as a sweep writes 0 to it.
 };
 
 /// An IR `check_index`. It is made as soon as a sweep has written the buffer `key`, and so before any result
@@ -4087,7 +4336,7 @@ struct sweep {
 struct index_check {
     int key = none;
     index extent = 0;
-    bool is_signed = false;
+    index_rule rule = index_rule::from_start;
     index when = 0;  // Calls in which this size is not positive skip it.
 };
 
@@ -4116,6 +4365,7 @@ struct program_lists {
     of<carried_value> carried;
     of<stage> stages;
     of<sweep> sweeps;
+    of<sweep_loop> loops;
     of<reuse_note> notes;
     of<index_check> index_checks;
     int arguments = 0, results = 0;
@@ -4154,7 +4404,7 @@ struct program_lists {
         f(sizes, o.sizes), f(checks, o.checks), f(types, o.types), f(tables, o.tables), f(buffers, o.buffers);
         f(steps, o.steps), f(operands, o.operands), f(instructions, o.instructions), f(stages, o.stages);
         f(extents, o.extents), f(carried, o.carried);
-        f(sweeps, o.sweeps), f(notes, o.notes), f(index_checks, o.index_checks);
+        f(sweeps, o.sweeps), f(loops, o.loops), f(notes, o.notes), f(index_checks, o.index_checks);
         arguments = o.arguments, results = o.results, modest_extent = o.modest_extent, least = o.least;
     }
 };
@@ -4561,6 +4811,10 @@ struct stencil_axes {
 
 inline constexpr int lookup_cost = 20;
 
+/// The pieces of a `concat` that one stage may store. In a tile, it then computes all of their axis.
+inline constexpr int most_shared_pieces = 64;
+inline constexpr index longest_untiled_concat = 4096;
+
 /// More totals in one loop would not stay in registers.
 inline constexpr int most_carried = 16;
 
@@ -4812,9 +5066,11 @@ constexpr const char* name_of_total(const program_view& p, const stage& s, const
     return total.merge == minimum ? "amin" : "prod";
 }
 
-/// What the stage does: `map`, `stencil`, `copy`, `product`, `cumsum`, or its reductions, as in `map+sum`.
+/// What the stage does: `map`, `stencil`, `copy`, `product`, `cumsum`, `loop`, a routine, or its reductions,
+/// as in `map+sum`.
 constexpr text& write_name(text& out, const program_view& p, const stage& s) {
-    if (s.kind == stage_kind::scan) return out << "cumsum";
+    if (s.kind == stage_kind::routine) return out << ir::name_of(s.routine.code);
+    if (s.kind == stage_kind::scan) return out << (s.is_recurrence ? "loop" : "cumsum");
     if (s.is_product) return out << "product";
     if (s.is_copy) return out << "copy";
     if (s.stores > 0) out << (s.is_stencil ? "stencil" : "map");
@@ -5316,6 +5572,11 @@ constexpr void choose_product_tile(const program_view& p, const sweep& w, size_v
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/launch/routine_scratch.hpp
+// The scratch that one thread needs for a sweep's routines. A plan and a call both use this, so they agree.
+
+// ==== kiln/launch/scatter_scratch.hpp
+
 // ==== kiln/launch/sizes.hpp
 // A call's sizes, and the checks on them.
 
@@ -5436,6 +5697,39 @@ template <class F>
         if (axis != innermost) add(axis);
     });
     return bytes;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// In bytes, for any block of the stage. Its loop is the type of the updates.
+constexpr index scatter_scratch(const stage&, const ir::type& /*result*/, size_values) { return 0; }
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/launch/sort_scratch.hpp
+
+namespace kiln::KILN_DETAIL {
+
+/// In bytes, for any block of the stage. Its loop is the type of the keys.
+constexpr index sort_scratch(const stage&, const ir::type& /*result*/, size_values) { return 0; }
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// They run one after another, so they share it.
+[[gnu::noinline]] constexpr index routine_bytes(const locator& at, const sweep& w) {
+    index most = 0;
+    for (int i = w.first_stage; i < w.first_stage + w.stages; ++i) {
+        const stage& s = at.p.stages[i];
+        if (s.kind != stage_kind::routine || s.routine.code == ir::opcode::foreign) continue;
+        const ir::type& result = at.p.buffers[at.p.operand(s, s.loads).buffer].type;
+        most = greater_of(most, s.routine.code == ir::opcode::scatter ? scatter_scratch(s, result, at.size)
+                                                                      : sort_scratch(s, result, at.size));
+    }
+    return most;
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -5581,6 +5875,11 @@ public:
         }
         const stage_operand& store = p_.operand(s, s.loads);
         const buffer& b = p_.buffers[store.buffer];
+        if (sweep_.is_sequential && b.kind != buffer_kind::tile) {
+            for (int axis = 0; axis < s.loop.rank; ++axis)
+                bounds.parts[axis][0] = {tile_->start[axis], tile_->start[axis] + tile_->extent[axis]};
+            return bounds;
+        }
         for (int axis = 0; axis < b.type.rank; ++axis) {
             const coordinate& c = store.at[axis];
             if (c.axis == none || has_axis(s.reduced, c.axis)) continue;
@@ -6084,6 +6383,9 @@ private:
             if (!is_modest || volumes[i] > static_cast<std::uint64_t>(p.least.tile))
                 cut_into_tiles(i, size, workers, memories);
             if (w.product != none) sweeps[i].scratch = panel_bytes({p, size}, w);
+            if (w.has_routines)
+                sweeps[i].scratch =
+                    greater_of(sweeps[i].scratch, to_whole_lines(routine_bytes({p, size}, w)));
         });
     }
 
@@ -6095,7 +6397,7 @@ private:
         const tile_grid grid(at, w, sweeps[i].tile);
         region regions[Program::most_tile_buffers + 1];
         find_capacities(at, w, Program::tiling, grid, regions, memories);
-        sweeps[i].tasks = static_cast<int>(lesser_of(workers, grid.total));
+        sweeps[i].tasks = w.is_sequential ? 1 : static_cast<int>(lesser_of(workers, grid.total));
     }
 
     [[gnu::always_inline]] constexpr void lay_out_tile(int id, size_values size, memory& m,
@@ -6170,6 +6472,7 @@ public:
           size_(size) {}
 
     constexpr bool passes() const {
+        if (sweep_.writes_elsewhere) return false;
         bool is_written = false, is_factor = false;
         for (int i = 0; i < sweep_.stages; ++i) {
             const stage& s = program_.stages[sweep_.first_stage + i];
@@ -6390,7 +6693,7 @@ constexpr void reuse_tile_buffers(program& p, const sweep& w) {
         const int written = p.operand(s, s.loads).buffer;
         const buffer& b = p.buffers[written];
         const bool may_overwrite =
-            b.kind == buffer_kind::tile && b.axis == none && s.stores == 1 && s.kind != stage_kind::scan;
+            b.kind == buffer_kind::tile && b.axis == none && s.stores == 1 && s.kind <= stage_kind::reduce;
         const auto reads = [&](auto f) {
             for (int k = 0; k < s.loads; ++k) f(p.operand(s, k).buffer);
         };
@@ -9165,7 +9468,7 @@ constexpr bool may_broadcast(const stage& s, const coordinate& c, index extent) 
 /// Results share a stage even if only a call can tell that their extents are equal.
 constexpr bool may_be_smaller_than_loop(const program_view& p, const stage& s, int k, int axis) {
     const stage_operand& o = p.operand(s, k);
-    return s.kind == stage_kind::map && k >= s.loads && s.stores > 1 && o.at[axis].axis != none &&
+    return s.has_unlike_results && k >= s.loads && o.at[axis].axis != none &&
            p.buffers[o.buffer].type.extents[axis] != s.loop.extents[o.at[axis].axis];
 }
 
@@ -12107,7 +12410,7 @@ constexpr reached_copies copies_reached(const program_view& p, const Nests& made
         reached.totals = reached.totals || s.kind != stage_kind::map;
         reached.whole = reached.whole || s.is_copy;
         reached.has_channels = reached.has_channels || s.has_pixels;
-        reached.is_irregular = reached.is_irregular || s.has_pixels || s.is_stencil || s.stores > 1;
+        reached.is_irregular = reached.is_irregular || s.has_pixels || s.is_stencil || s.has_unlike_results;
         for (int k = 0; k < s.loads + s.stores; ++k) {
             const stage_operand& o = p.operand(s, k);
             if (made.operand(made.loops[n.loop], k).is_in_memory())
@@ -13862,7 +14165,7 @@ namespace kiln::KILN_DETAIL {
 /// A result that is smaller than the others of its stage is stored in some boxes and dropped in the rest.
 /// Returns the first axis along which one ends inside the box, and leaves `inside` with how far in.
 inline int axis_with_end(const frame& f, const stage& s, const box& b, index& inside) {
-    for (int k = s.loads; k < s.operands() && s.stores > 1; ++k)
+    for (int k = s.loads; k < s.operands() && s.has_unlike_results; ++k)
         for (int axis = 0; axis < b.rank; ++axis) {
             inside = f.extent(f.p.operand(s, k).buffer, axis) - b.start[axis];
             if (inside > 0 && inside < b.extent[axis]) return axis;
@@ -18473,6 +18776,209 @@ inline void place_epilogue(loop_order& loops, const stage& after, const box& b) 
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/cpu/routine/routine_code.hpp
+
+// ==== kiln/cpu/routine/foreign.hpp
+// Runs a user's function of scalars over a block, a row at a time.
+
+// ==== kiln/cpu/routine/routine_block.hpp
+// What a routine is given: a box of its stage's loop, and where each operand lies over it.
+
+namespace kiln::KILN_DETAIL {
+
+/// Strides are in bytes. They may be negative, and an input's may be 0.
+struct routine_operand {
+    std::byte* data;
+    index strides[max_rank];  // along the loop's axes
+    index own_stride;         // of a scatter's base and result, along the axis that the indices name
+};
+
+struct routine_block {
+    int rank;
+    index extents[max_rank];
+    const routine_operand* operands;  // the IR's, and then the result, which overlaps none of them
+    int inputs;
+    routine_call call;
+    int result_rank;
+    index result_extent;     // along the call's axis, which a box always spans
+    bool is_first, is_last;  // of a scatter's boxes, which run in order on one thread
+    std::byte* scratch;      // starts a line
+    foreign_function foreign;
+};
+
+struct routine_code {
+    void (*run)(const routine_block*) = nullptr;
+    foreign_function foreign = nullptr;
+};
+
+inline void place_for_routine(const frame& f, const stage_operand& o, const box& b, routine_operand& placed) {
+    placed = {f.data_of(o.buffer), {}, 0};
+    for (int axis = 0; axis < f.p.buffers[o.buffer].type.rank; ++axis) {
+        if (f.extent(o.buffer, axis) == 1) continue;
+        const int along = o.at[axis].axis;
+        const index stride = f.memories[o.buffer].strides[axis];
+        (along == none ? placed.own_stride : placed.strides[along]) = stride;
+        if (along != none) placed.data += f.slot_of(o.buffer, axis, b.start[along]) * stride;
+    }
+}
+
+/// Only a scatter has work in an empty box, since it copies its base.
+[[gnu::noinline]] inline void run_routine(const frame& f, int id, const box& b, routine_code code) {
+    const stage& s = f.p.stages[id];
+    auto* const operands =
+        static_cast<routine_operand*>(__builtin_alloca(s.operands() * sizeof(routine_operand)));
+    const int result = f.p.operand(s, s.loads).buffer, result_rank = f.p.buffers[result].type.rank;
+    const index result_extent = result_rank == 0 ? 1 : f.extent(result, s.routine.axis);
+    routine_block all{b.rank,        {},   operands, s.loads,   s.routine,   result_rank,
+                      result_extent, true, true,     f.scratch, code.foreign};
+    for (int axis = 0; axis < b.rank; ++axis) {
+        if (b.extent[axis] <= 0 && s.routine.code != ir::opcode::scatter) return;
+        all.extents[axis] = b.extent[axis];
+        all.is_first = all.is_first && b.start[axis] == 0;
+        all.is_last = all.is_last && b.start[axis] + b.extent[axis] == f.size(s.loop.extents[axis]);
+    }
+    for (int k = 0; k < s.operands(); ++k) place_for_routine(f, f.p.operand(s, k), b, operands[k]);
+    if (result_extent > 0) code.run(&all);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// Takes axes into the row, from the last, while every operand steps evenly across them. Returns its length,
+/// and leaves `outer` with the number of the others.
+inline index merge_into_row(const routine_block& b, element_run* row, int& outer) {
+    index length = 1;
+    for (outer = b.rank; outer > 0; --outer) {
+        if (b.extents[outer - 1] == 1) continue;
+        for (int k = 0; k <= b.inputs; ++k) {
+            if (length == 1) row[k].step = b.operands[k].strides[outer - 1];
+            if (b.operands[k].strides[outer - 1] != row[k].step * length) return length;
+        }
+        length *= b.extents[outer - 1];
+    }
+    return length;
+}
+
+inline void foreign_block(const routine_block* given) {
+    const routine_block& b = *given;
+    auto* const row = static_cast<element_run*>(__builtin_alloca((b.inputs + 1) * sizeof(element_run)));
+    for (int k = 0; k <= b.inputs; ++k) row[k] = {b.operands[k].data, 0};
+    int outer = 0;
+    const index length = merge_into_row(b, row, outer);
+    const auto step = [&](int axis, index by) {
+        for (int k = 0; k <= b.inputs; ++k) row[k].data += by * b.operands[k].strides[axis];
+    };
+    walk(outer, b.extents, step, [&](const index*) { b.foreign(row, length); });
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/cpu/routine/scatter.hpp
+
+namespace kiln::KILN_DETAIL {
+
+template <element Update, element Place, bool Adds, class Isa>
+void scatter_block(const routine_block* b);
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/cpu/routine/sort.hpp
+
+namespace kiln::KILN_DETAIL {
+
+template <element Key, bool GivesPositions, class Isa>
+void sort_block(const routine_block* b);
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/simd/dispatch.hpp
+// Which instruction set kernels run on. docs/platforms.md has the switches.
+
+namespace kiln {
+namespace KILN_DETAIL {
+
+#if KILN_DISPATCHES
+/// What code for AVX2 takes for granted. A virtual machine can hide any of it, and not every compiler's
+/// `__builtin_cpu_supports` knows F16C.
+inline bool has_features_under_avx2() {
+    constexpr unsigned sse3 = 1U << 0, ssse3 = 1U << 9, fma = 1U << 12, sse4_1 = 1U << 19, sse4_2 = 1U << 20,
+                       popcnt = 1U << 23, avx = 1U << 28, f16c = 1U << 29;
+    constexpr unsigned wanted = sse3 | ssse3 | fma | sse4_1 | sse4_2 | popcnt | avx | f16c;
+    unsigned leaf = 1, present;
+    asm("cpuid" : "+a"(leaf), "=c"(present) : : "rbx", "rdx");
+    return (present & wanted) == wanted;
+}
+
+/// The builtin's answers include whether the operating system saves the registers.
+inline int find_vector_bytes() {
+    __builtin_cpu_init();
+    const bool has_avx2 = __builtin_cpu_supports("avx2") && has_features_under_avx2();
+    const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512f") &&
+                            __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                            __builtin_cpu_supports("avx512vl");
+    const char* const setting = std::getenv("KILN_MAX_ISA");
+    const std::string_view most = setting == nullptr || *setting == 0 ? "avx512" : setting;
+    if (most != "sse2" && most != "avx2" && most != "avx512")
+        fail("KILN_MAX_ISA is \"", most, "\", not sse2, avx2 or avx512");
+    return has_avx512 && most == "avx512" ? 64 : has_avx2 && most != "sse2" ? 32 : 16;
+}
+
+inline int chosen_vector_bytes() {
+    static const int bytes = find_vector_bytes();
+    return bytes;
+}
+
+/// Gives `use(isa)` for the set that this process uses.
+template <class Use>
+auto with_best_isa(Use use) {
+    const int bytes = chosen_vector_bytes();
+    if constexpr (simd::native::bytes < 64)
+        if (bytes == 64) return use(simd::avx512{});
+    if constexpr (simd::native::bytes < 32)
+        if (bytes == 32) return use(simd::avx2{});
+    return use(simd::native{});
+}
+#else
+template <class Use>
+auto with_best_isa(Use use) {
+    return use(simd::native{});
+}
+#endif
+
+}  // namespace KILN_DETAIL
+
+/// The set that this file's kernels run on: "sse2", "avx2", "avx512", "neon" or "portable".
+KILN_ABI inline std::string_view instruction_set() {
+    return detail::with_best_isa([](auto isa) { return decltype(isa)::name; });
+}
+
+}  // namespace kiln
+
+namespace kiln::KILN_DETAIL {
+
+/// The code of a routine's stage, for its element types and the best instruction set.
+template <class Program, int Stage>
+routine_code routine_of() {
+    constexpr stage s = Program::lists.stages[Stage];
+    constexpr routine_call call = s.routine;
+    if constexpr (call.code == ir::opcode::foreign) {
+        constexpr foreign_function own = Program::module.foreign[call.option];
+        return {foreign_block, own};
+    } else if constexpr (call.code == ir::opcode::scatter) {
+        constexpr bool adds = call.option != 0;
+        constexpr element update = s.loop.element,
+                          place = Program::lists.buffers[Program::lists.operand(s, 0).buffer].type.element;
+        return {with_best_isa([]<class Isa>(Isa) { return &scatter_block<update, place, adds, Isa>; })};
+    } else {
+        constexpr element key = s.loop.element;
+        constexpr bool gives_positions = call.code == ir::opcode::argsort;
+        return {with_best_isa([]<class Isa>(Isa) { return &sort_block<key, gives_positions, Isa>; })};
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln::KILN_DETAIL {
 
 constexpr bool has_run_time_sizes(const program_view& p, const stage& s) {
@@ -18534,6 +19040,8 @@ class stage_nests {
 
 public:
     [[gnu::always_inline]] static void run(const frame& f, const box& b) {
+        if constexpr (s.kind == stage_kind::routine)
+            return run_routine(f, Stage, b, routine_of<Program, Stage>());
         if (has_no_work(s, b) || has_nothing_to_copy(f)) return;
         if constexpr (s.for_pixels != none)
             if (b.extent[s.column_axis] <= 2 * most_channels)
@@ -18994,7 +19502,7 @@ template <class Program>
         if (b.sweep != sweep || at.size(check.when) <= 0) continue;
         unsigned_word key = 0;
         __builtin_memcpy(&key, at.memories[check.key].data, bytes_of(b.type.element));
-        require_index(key, check.is_signed, at.size(check.extent));
+        require_index(key, check.rule, at.size(check.extent));
     }
 }
 
@@ -19110,6 +19618,7 @@ struct recording {
     int block;
     bool is_detached = false;  // It owns its module, in which operation i gives value i.
     bool is_too_large = false;
+    int open_loops = 0;  // Their operations may not be copied elsewhere.
     int references = 0;  // if it is detached
     int operations = 0;  // as the store's `most_operations` counts them
     list<binding> bindings;
@@ -19149,8 +19658,12 @@ private:
             const int op = store->insert(r.code, block, none);
             for (int i = 0; i < r.operands; ++i)
                 store->add_operand(op, copies[from.operands[r.first_operand + i].source]);
-            for (int i = 0; i < r.attributes; ++i)
-                store->add_attribute(op, from.attributes[r.first_attribute + i]);
+            for (int i = 0; i < r.attributes; ++i) {
+                word attribute = from.attributes[r.first_attribute + i];
+                if (r.code == ir::opcode::foreign)
+                    attribute = store->foreign.push_back(from.foreign.items[attribute]);
+                store->add_attribute(op, attribute);
+            }
             copies.push_back(
                 store->add_result(op, store->type_id(from.types[from.values[r.first_result].type])));
         }
@@ -19192,7 +19705,8 @@ constexpr recording_ref detached_recording() {
     return recording_ref(fresh);
 }
 
-/// Makes `home` the recording that suits both: a kernel's own, or else the longer. Errors come along.
+/// Makes `home` the recording that suits both: a kernel's own, or one that is in a loop, or else the longer.
+/// Errors come along.
 constexpr void meet(recording_ref& home, const recording_ref& other) {
     if (other.target_ == nullptr || other.target_ == home.target_) return;
     if (home.target_ == nullptr) {
@@ -19200,8 +19714,10 @@ constexpr void meet(recording_ref& home, const recording_ref& other) {
         return;
     }
     if (!home->is_detached && !other->is_detached) fail("kiln: values of two different traces were mixed");
-    const bool moves = home->is_detached && (!other->is_detached || other->store->operations.size() >
-                                                                        home->store->operations.size());
+    const bool moves =
+        home->is_detached && (!other->is_detached || other->open_loops > home->open_loops ||
+                              (other->open_loops == home->open_loops &&
+                               other->store->operations.size() > home->store->operations.size()));
     const recording_ref left = moves ? home : other;
     if (moves) home = other;
     if (!left->store->error.empty()) home->store->report(left->module->error());
@@ -21298,7 +21814,7 @@ private:
         const axis_chooser axes(known, s);
         if (s.is_product) {
             add_nests_for_vectors(s);
-        } else {
+        } else if (s.kind != stage_kind::routine) {
             if (axes.may_be_reversed()) add_nest(s, axes.reversed(), {.is_optional = true});
             add_nest(s, axes.usual(), {});
         }
@@ -21856,6 +22372,11 @@ constexpr ir::value fold_conversion(ir::operation op) {
     const element to = op.result().element();
     if (x.element() == to) return x;
     if (is_half(to)) return {};
+    // Integers that were only widened.
+    if (const ir::operation wide = made_by(x, ir::opcode::cast);
+        wide && op.code() == ir::opcode::cast && wide.source(0).element() == to && is_integer(to) &&
+        is_integer(x.element()) && bytes_of(x.element()) >= bytes_of(to))
+        return wide.source(0);
     const ir::builder before(op);
     if (const ir::operation choice = made_by(x, ir::opcode::where)) {
         const folded a = scalar_constant(choice.source(1));
@@ -23197,6 +23718,7 @@ private:
             own.follows_reduction = own.follows_reduction || facts_[op.source(i).id()].follows_reduction;
         own.follows_reduction = own.follows_reduction || ir::is_reduction(code) || code == cumsum;
         if (visit_lookup(op, own) || (code == concat && visit_stacked_channels(op, own))) return;
+        if (ir::is_routine(code)) return visit_routine(op, own);
         own.is_whole = code == materialize;
         own.mixes_channels = own.is_whole && passes_on_mixing(op.source(0).id());
         own.is_stored = own.is_whole || code == concat || code == cumsum || ir::is_reduction(code);
@@ -23211,6 +23733,15 @@ private:
             keep_in_memory(op.source(0));
         else if (ir::is_view(code))
             visit_view(op, own);
+    }
+
+    /// A routine reads its operands from memory.
+    constexpr void visit_routine(ir::operation op, value_facts& own) {
+        own.is_stored = true, own.is_whole = op.code() == ir::opcode::scatter;
+        own.follows_reduction = own.follows_reduction || op.code() != ir::opcode::foreign;
+        for (int i = 0; i < op.operand_count(); ++i)
+            if (const ir::value v = op.source(i); !v.is_argument() && (v.rank() == 0 || !is_dense_leaf(v)))
+                store(facts_[v.id()]);
     }
 
     /// Whether the windows are of a computed value, and are only weighted by a vector and summed. They are
@@ -23367,10 +23898,14 @@ struct demand {
     int sources[3] = {none, none, none};
 };
 
+/// What a stage does with a demand of its own.
+enum class store_role : std::uint8_t { stored, totalled, input };
+
 struct draft_store {
+    store_role role = store_role::stored;
     int demand = none;
     stage_operand operand;
-    int total = none;     // the reduction whose result it is, if `demand` is for its terms
+    int total = none;     // the reduction that totals it
     int position = none;  // the demand for that reduction's second operand
     int channel = 0;      // The stores of one pixel follow each other, and share their operand.
     int next = none;      // of the same stage
@@ -23392,6 +23927,13 @@ struct draft_sweep {
     sweep header;
     int level = 0;
 };
+
+constexpr sweep sweep_over(const ir::type& domain) {
+    sweep w{domain, long_axes(domain)};
+    if (const int channels = stencil_axes(domain).channel; channels != none)
+        w.tileable &= ~only_axis(channels);
+    return w;
+}
 
 /// All that scheduling needs to go on after a pause, beside the function and the program.
 template <class Lists>
@@ -23420,12 +23962,7 @@ struct draft_lists {
     }
 
     constexpr int add_sweep(const ir::type& domain, int level) {
-        draft_sweep added{{}, level};
-        added.header.domain = domain;
-        added.header.tileable = long_axes(domain);
-        const int channels = stencil_axes(domain).channel;
-        if (channels != none) added.header.tileable &= ~only_axis(channels);
-        return sweeps.push_back(added);
+        return sweeps.push_back({sweep_over(domain), level});
     }
 };
 
@@ -23563,6 +24100,7 @@ private:
     }
 
     constexpr void form(const draft_stage& drafted, const stage& header) {
+        if (header.kind == stage_kind::routine) return form_routine(drafted);
         stage_ = header;
         for (int i = 0; i < visited_.count; ++i) instruction_of_.items[visited_.items[i]] = none;
         visited_.clear(), loads_.clear(), code_.clear();
@@ -23586,13 +24124,28 @@ private:
         // Stores come last, so that a stage may write over what it reads.
         for (const bool are_totals : {false, true})
             for (int i = drafted.first_store; i != none; i = draft_.stores[i].next)
-                if (const draft_store& s = draft_.stores[i]; (s.total != none) == are_totals)
+                if (const draft_store& s = draft_.stores[i]; (s.role == store_role::totalled) == are_totals)
                     are_totals ? add_total(s) : add_store(s);
         for (int k = 0; k < stage_.loads + stage_.stores; ++k)
             mark_prefetch(program_.operands[stage_.first_operand + k]);
         stage_.first_instruction = program_.instructions.size(), stage_.instructions = code_.size();
         for (int i = 0; i < code_.count; ++i) program_.instructions.push_back(code_.items[i]);
         program_.stages.push_back(stage_);
+    }
+
+    constexpr void form_routine(const draft_stage& drafted) {
+        stage s = drafted.header;
+        s.first_operand = program_.operands.size(), s.stores = 1;
+        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next) {
+            stage_operand o = draft_.stores[i].operand;
+            if (draft_.stores[i].role == store_role::input) {
+                const demand& d = draft_.demands[draft_.stores[i].demand];
+                o.buffer = d.buffer, ++s.loads;
+                for (int axis = 0; axis < max_rank; ++axis) o.at[axis] = draft_.maps[d.map].at[axis];
+            }
+            program_.operands.push_back(o);
+        }
+        program_.stages.push_back(s);
     }
 
     constexpr bool reads_positions() const {
@@ -23867,63 +24420,12 @@ private:
 // Fusion. One backward walk takes each stage's demands through the operations, until they meet a value that
 // is stored. That value gets a stage of its own, in its users' sweep where it can be tiled with them.
 
-// ==== kiln/schedule/join_reductions.hpp
-// Reductions over one loop share a stage, with each other and with a stored value that they read.
+// ==== kiln/schedule/form_pieces.hpp
+// The stages of a `concat`. Pieces of one shape are stores of one stage, so they share their work.
 
-namespace kiln::KILN_DETAIL {
-
-constexpr bool moves_alike(const draft_stage& a, const draft_stage& b, axis_set among) {
-    for (int axis = 0; axis < max_rank; ++axis)
-        if (has_axis(among, axis) &&
-            (a.header.follows[axis] != b.header.follows[axis] || a.trend[axis] != b.trend[axis]))
-            return false;
-    return true;
-}
-
-/// A stage that can carry `totals` more for the reduction `s`, or none. It runs no later than `s` would. If
-/// `s` has a sweep to itself, that is the last one drafted. A result stays at level 0, after every index
-/// check.
-constexpr int find_reducing_sibling(const draft& d, const draft_stage& s, bool is_root, int totals) {
-    const draft_sweep& own = d.sweeps[s.header.sweep];
-    for (int i = 0; i < d.stages.count; ++i) {
-        const draft_stage& other = d.stages.items[i];
-        if (other.header.kind != stage_kind::reduce || other.header.reduced != s.header.reduced) continue;
-        const draft_sweep& theirs = d.sweeps[other.header.sweep];
-        const bool runs_in_time = is_root ? other.level == 0 && theirs.level >= own.level &&
-                                                (own.level > 0 || theirs.level == 0) &&
-                                                theirs.header.domain.same_shape(own.header.domain)
-                                          : other.header.sweep == s.header.sweep && other.level >= s.level;
-        if (runs_in_time && !other.header.is_product && other.channels == s.channels &&
-            other.checked_when == s.checked_when && other.header.carried + totals <= most_carried &&
-            other.header.loop.same_shape(s.header.loop) && moves_alike(other, s, ~0U))
-            return i;
-    }
-    return none;
-}
-
-/// Of the demands from `first` on, that of a reduction which reads each element of the value once, in order,
-/// before any other stage does. None if there is none.
-constexpr int find_reducing_host(const draft& d, int first, const ir::type& t) {
-    const auto runs_before = [&](const draft_stage& a, const draft_stage& b) {
-        const int level = d.sweeps[a.header.sweep].level, other = d.sweeps[b.header.sweep].level;
-        return a.header.sweep == b.header.sweep ? a.level > b.level : level > other;
-    };
-    int earliest = first;
-    for (int i = first; i != none; i = d.demands[i].next)
-        if (runs_before(d.stages[d.demands[i].stage], d.stages[d.demands[earliest].stage])) earliest = i;
-    const demand& own = d.demands[earliest];
-    const draft_stage& host = d.stages[own.stage];
-    if (host.header.kind != stage_kind::reduce || host.header.is_product || host.channels > 1 ||
-        own.loose != 0 || !host.header.loop.same_shape(t))
-        return none;
-    for (int axis = 0; axis < t.rank; ++axis)
-        if (d.maps[own.map].at[axis] != coordinate{t.extents[axis] == 1 ? none : axis}) return none;
-    for (int i = first; i != none; i = d.demands[i].next)
-        if (i != earliest && !runs_before(host, d.stages[d.demands[i].stage])) return none;
-    return d.maps[own.map].has_fill ? none : earliest;
-}
-
-}  // namespace kiln::KILN_DETAIL
+// ==== kiln/schedule/form_routines.hpp
+// The stage of a sort, a scatter or a foreign call. It joins a sweep like any other, and reads its operands
+// from memory.
 
 // ==== kiln/schedule/meet_demands.hpp
 // Takes a demand for a value one operation further back: to its operands, or to the memory that holds it.
@@ -23997,15 +24499,19 @@ protected:
         return add_demand(v.id(), stage, map_id(m.map), m.loose);
     }
 
+    constexpr int append_store(int stage, const draft_store& added) {
+        const int id = draft_.stores.push_back(added);
+        int* link = &draft_.stages.items[stage].first_store;
+        while (*link != none) link = &draft_.stores[*link].next;
+        return *link = id;
+    }
+
     constexpr draft_store& add_store(int stage, int demand, int buffer, const index_map& map,
                                      const pixel_layout& pixel = {}, int channel = 0) {
         draft_store added{
             .demand = demand, .operand = {.buffer = buffer, .pixel = pixel}, .channel = channel};
         for (int axis = 0; axis < max_rank; ++axis) added.operand.at[axis] = map.at[axis];
-        const int id = draft_.stores.push_back(added);
-        int* link = &draft_.stages.items[stage].first_store;
-        while (*link != none) link = &draft_.stores[*link].next;
-        *link = id;
+        const int id = append_store(stage, added);
         program_.buffers[buffer].sweep = draft_.stages.items[stage].header.sweep;
         if (pixel.channels > 1) draft_.stages.items[stage].header.unfold_channels();
         return draft_.stores[id];
@@ -24124,6 +24630,60 @@ protected:
     }
 
     map_composer composer_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+class routine_drafter : protected demand_meeter {
+protected:
+    using demand_meeter::demand_meeter;
+
+    constexpr void produce_routine(ir::operation op, int id, draft_stage s, bool is_root) {
+        const bool is_foreign = op.code() == ir::opcode::foreign;
+        const auto axis = static_cast<int>(is_foreign ? 0 : op.attribute(0));
+        s.header.kind = stage_kind::routine;
+        s.header.routine = {op.code(), axis, static_cast<int>(op.attribute(is_foreign ? 0 : 1))};
+        sweep& w = draft_.sweeps[s.header.sweep].header;
+        w.has_routines = w.has_tile_buffers = true;
+        if (op.code() == ir::opcode::scatter) return produce_scatter(op, id, s);
+
+        if (!is_foreign) {
+            s.header.reduced = only_axis(axis), s.header.follows[axis] = none;
+            if (is_root) w.tileable &= ~s.header.reduced;
+        }
+        const index_map all = identity_map(op.result().rank());
+        const int stage = add_stage(s, op.source(0).type());
+        for (int i = 0; i < op.operand_count(); ++i) add_input(stage, op.source(i), all);
+        add_store(stage, none, id, all);
+    }
+
+private:
+    constexpr void add_input(int stage, ir::value v, const index_map& map) {
+        append_store(stage, {store_role::input, add_demand(v, stage, {map}), {}});
+    }
+
+    /// The sweep goes over the updates. Only their outermost index axis is cut, so they keep their order.
+    constexpr void produce_scatter(ir::operation op, int id, draft_stage s) {
+        const ir::type updates = op.source(1).type();
+        const int axis = s.header.routine.axis, index_axes = op.source(0).rank();
+        index_map places, targets;
+        for (int i = 0; i < index_axes; ++i) places.at[i].axis = axis + i;
+        for (int i = 0; i < op.result().rank(); ++i)
+            if (i != axis) targets.at[i].axis = i < axis ? i : i + index_axes - 1;
+        for (int i = 0; i < max_rank; ++i) s.header.follows[i] = i < updates.rank ? i : none;
+
+        sweep& w = draft_.sweeps[s.header.sweep].header;
+        const axis_set indexed = long_axes(op.source(0).type()) << axis;
+        w.domain = updates, w.tileable = indexed & (0 - indexed);
+        w.is_sequential = w.writes_elsewhere = true;
+        const int stage = add_stage(s, updates);
+        add_input(stage, op.source(0), places);
+        add_input(stage, op.source(1), identity_map(updates.rank));
+        add_input(stage, op.source(2), targets);
+        add_store(stage, none, id, targets);
+    }
 };
 
 }  // namespace kiln::KILN_DETAIL
@@ -24273,10 +24833,122 @@ private:
 
 namespace kiln::KILN_DETAIL {
 
-class stage_former : demand_meeter {
+class piece_drafter : protected routine_drafter {
+protected:
+    using routine_drafter::routine_drafter;
+
+    /// Mere copies have no work to share, and run better one at a time.
+    constexpr bool are_pieces_alike(ir::operation op) const {
+        bool is_computed = false;
+        for (int i = 0; i < op.operand_count(); ++i) {
+            if (!op.source(i).has_type_of(op.source(0))) return false;
+            is_computed = is_computed || facts_.items[op.source(i).id()].cost > 1;
+        }
+        return is_computed && op.operand_count() <= most_shared_pieces;
+    }
+
+    /// Whether a tile can afford all of the joined axis.
+    static constexpr bool is_short_concat(ir::operation op) {
+        const index n = op.result().type().extents[op.attribute(0)];
+        return ir::is_constant(n) && n <= longest_untiled_concat;
+    }
+
+    constexpr void produce_pieces(ir::operation op, int id, const draft_stage& whole, bool is_root,
+                                  const demand_reader& reader) {
+        const auto axis = static_cast<int>(op.attribute(0));
+        const int root = whole.header.follows[axis];
+        // Each piece is then dense, as channels that are stacked last.
+        if (!is_root) program_.buffers[id].axis = axis;
+        sweep& w = draft_.sweeps[whole.header.sweep].header;
+        const bool are_joint = are_pieces_alike(op) && (is_root || root == none);
+        if (are_joint && is_root) {
+            w = sweep_over(op.source(0).type());
+            w.writes_elsewhere = true;
+        } else if (root != none) {
+            w.haloed |= only_axis(root);
+        }
+
+        index start = 0;
+        for (int i = 0, stage = none; i < op.operand_count(); ++i) {
+            const ir::value piece = op.source(i);
+            index_map map = identity_map(piece.rank());
+            if (are_joint && piece.type().extents[axis] == 1) map.at[axis] = {};
+            composer_.push_affine(map.at[axis], 1, start);
+            draft_stage s = whole;
+            s.trend[axis] = reader.trend_after(s.trend[axis], map.at[axis]);
+            if (stage == none || !are_joint) stage = add_stage(s, piece.type());
+            add_store(stage, add_demand(piece, stage, {identity_map(piece.rank())}), id, map);
+            start = store_.algebra().add(start, piece.type().extents[axis]);
+        }
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/schedule/join_reductions.hpp
+// Reductions over one loop share a stage, with each other and with a stored value that they read.
+
+namespace kiln::KILN_DETAIL {
+
+constexpr bool moves_alike(const draft_stage& a, const draft_stage& b, axis_set among) {
+    for (int axis = 0; axis < max_rank; ++axis)
+        if (has_axis(among, axis) &&
+            (a.header.follows[axis] != b.header.follows[axis] || a.trend[axis] != b.trend[axis]))
+            return false;
+    return true;
+}
+
+/// A stage that can carry `totals` more for the reduction `s`, or none. It runs no later than `s` would. If
+/// `s` has a sweep to itself, that is the last one drafted. A result stays at level 0, after every index
+/// check.
+constexpr int find_reducing_sibling(const draft& d, const draft_stage& s, bool is_root, int totals) {
+    const draft_sweep& own = d.sweeps[s.header.sweep];
+    for (int i = 0; i < d.stages.count; ++i) {
+        const draft_stage& other = d.stages.items[i];
+        if (other.header.kind != stage_kind::reduce || other.header.reduced != s.header.reduced) continue;
+        const draft_sweep& theirs = d.sweeps[other.header.sweep];
+        const bool runs_in_time = is_root ? other.level == 0 && theirs.level >= own.level &&
+                                                (own.level > 0 || theirs.level == 0) &&
+                                                theirs.header.domain.same_shape(own.header.domain)
+                                          : other.header.sweep == s.header.sweep && other.level >= s.level;
+        if (runs_in_time && !other.header.is_product && other.channels == s.channels &&
+            other.checked_when == s.checked_when && other.header.carried + totals <= most_carried &&
+            other.header.loop.same_shape(s.header.loop) && moves_alike(other, s, ~0U))
+            return i;
+    }
+    return none;
+}
+
+/// Of the demands from `first` on, that of a reduction which reads each element of the value once, in order,
+/// before any other stage does. None if there is none.
+constexpr int find_reducing_host(const draft& d, int first, const ir::type& t) {
+    const auto runs_before = [&](const draft_stage& a, const draft_stage& b) {
+        const int level = d.sweeps[a.header.sweep].level, other = d.sweeps[b.header.sweep].level;
+        return a.header.sweep == b.header.sweep ? a.level > b.level : level > other;
+    };
+    int earliest = first;
+    for (int i = first; i != none; i = d.demands[i].next)
+        if (runs_before(d.stages[d.demands[i].stage], d.stages[d.demands[earliest].stage])) earliest = i;
+    const demand& own = d.demands[earliest];
+    const draft_stage& host = d.stages[own.stage];
+    if (host.header.kind != stage_kind::reduce || host.header.is_product || host.channels > 1 ||
+        own.loose != 0 || !host.header.loop.same_shape(t))
+        return none;
+    for (int axis = 0; axis < t.rank; ++axis)
+        if (d.maps[own.map].at[axis] != coordinate{t.extents[axis] == 1 ? none : axis}) return none;
+    for (int i = first; i != none; i = d.demands[i].next)
+        if (i != earliest && !runs_before(host, d.stages[d.demands[i].stage])) return none;
+    return d.maps[own.map].has_fill ? none : earliest;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+class stage_former : piece_drafter {
 public:
     constexpr stage_former(ir::function f, program& p, draft& d)
-        : demand_meeter(store_of(f), p, d), function_(f) {}
+        : piece_drafter(store_of(f), p, d), function_(f) {}
 
     /// Goes on with the walk, and returns whether it has ended.
     constexpr bool resume(budget& work) {
@@ -24324,7 +24996,7 @@ private:
         least_level_.resize(program_.buffers.size());
         least_level_[key] = static_cast<int>(greater_of(least_level_[key], 1));
         program_.index_checks.push_back(
-            {key, check.attribute(0), check.attribute(1) != 0, check.attribute(2)});
+            {key, check.attribute(0), static_cast<index_rule>(check.attribute(1)), check.attribute(2)});
     }
 
     /// Results whose extents will usually be equal share a stage. Its loop covers the largest.
@@ -24336,6 +25008,7 @@ private:
             for (int axis = 0; alike && axis < t.rank; ++axis)
                 alike = loop.extents[axis] == t.extents[axis] || is_related_to_result(i, t, axis);
             if (!alike) continue;
+            if (!loop.same_shape(t)) draft_.stages.items[i].header.has_unlike_results = true;
             for (int axis = 0; axis < t.rank; ++axis)
                 loop.extents[axis] = sizes.maximum(loop.extents[axis], t.extents[axis]);
             draft_.stages.items[i].header.loop =
@@ -24453,9 +25126,13 @@ private:
         return store_.made_by(v.id(), ir::opcode::concat) != nullptr;
     }
 
-    static constexpr axis_set scanned_axis(ir::value v) {
+    /// The axis that has to be computed whole, if there is one.
+    constexpr axis_set undivided_axis(ir::value v) const {
+        using enum ir::opcode;
         const ir::operation op = v.defining_op();
-        return op && op.code() == ir::opcode::cumsum ? only_axis(static_cast<int>(op.attribute(0))) : 0;
+        const bool has_one = op && (op.code() == cumsum || op.code() == sort || op.code() == argsort ||
+                                    (op.code() == concat && are_pieces_alike(op) && is_short_concat(op)));
+        return has_one ? only_axis(static_cast<int>(op.attribute(0))) : 0;
     }
 
     /// Makes the buffer a tile of its users' sweep if some axis can still be tiled, and else starts a sweep.
@@ -24468,7 +25145,7 @@ private:
             axis_set haloed = 0;
             // Stacked channels are computed into planes of a tile.
             const axis_set whole = is_concat(v) ? 0 : unrolled_pixel(v, b.type).axes();
-            draft_stage tiled = reader.tile_stage(facts.varying & ~scanned_axis(v) & ~whole, haloed);
+            draft_stage tiled = reader.tile_stage(facts.varying & ~undivided_axis(v) & ~whole, haloed);
             if (tiled.header.sweep != none &&
                 joins(draft_.sweeps[tiled.header.sweep].header, tiled, haloed, facts)) {
                 b.kind = buffer_kind::tile;
@@ -24513,13 +25190,14 @@ private:
         const bool takes_siblings = s.takes_siblings;
         s.takes_siblings = false;
         if (ir::is_reduction(code)) return produce_reduction(op, id, s, is_root);
+        if (ir::is_routine(code)) return produce_routine(op, id, s, is_root);
         const pixel_layout pixel = unrolled_pixel(v, t);
         if (code == ir::opcode::concat &&
             (pixel.channels == 1 || program_.buffers[id].kind == buffer_kind::tile))
-            return produce_pieces(op, id, s, reader);
+            return produce_pieces(op, id, s, is_root, reader);
         if (code == ir::opcode::cumsum) {
             s.header.kind = stage_kind::scan;
-            s.header.reduced = scanned_axis(v);
+            s.header.reduced = undivided_axis(v);
             s.header.follows[op.attribute(0)] = none;
             if (program_.buffers[id].kind != buffer_kind::tile)
                 draft_.sweeps[s.header.sweep].header.tileable &= ~s.header.reduced;
@@ -24628,28 +25306,7 @@ private:
                 if (!has_axis(s.header.reduced, axis)) map.at[result_axis[axis]] = terms.at[axis];
             const int position = op.operand_count() > 1 ? add_demand(op.source(1), stage, {terms}) : none;
             draft_store& total = add_store(stage, add_demand(op.source(0), stage, {terms}), id, map);
-            total.total = op.id(), total.position = position;
-        }
-    }
-
-    constexpr void produce_pieces(ir::operation op, int id, const draft_stage& whole,
-                                  const demand_reader& reader) {
-        const auto axis = static_cast<int>(op.attribute(0));
-        const int root = whole.header.follows[axis];
-        if (program_.buffers[id].kind == buffer_kind::tile) {
-            program_.buffers[id].axis = axis;  // Each piece is then dense, as channels that are stacked last.
-        }
-        if (root != none) draft_.sweeps[whole.header.sweep].header.haloed |= only_axis(root);
-        index start = 0;
-        for (int i = 0; i < op.operand_count(); ++i) {
-            const ir::value piece = op.source(i);
-            index_map map = identity_map(piece.rank());
-            composer_.push_affine(map.at[axis], 1, start);
-            draft_stage s = whole;
-            s.trend[axis] = reader.trend_after(s.trend[axis], map.at[axis]);
-            const int stage = add_stage(s, piece.type());
-            add_store(stage, add_demand(piece, stage, {identity_map(piece.rank())}), id, map);
-            start = store_.algebra().add(start, piece.type().extents[axis]);
+            total.role = store_role::totalled, total.total = op.id(), total.position = position;
         }
     }
 
@@ -25212,6 +25869,7 @@ public:
                                        .carried = part<&all::carried>,
                                        .stages = part<&all::stages>,
                                        .sweeps = part<&all::sweeps>,
+                                       .loops = part<&all::loops>,
                                        .notes = part<&all::notes>,
                                        .index_checks = part<&all::index_checks>,
                                        .arguments = lists.arguments,
@@ -25282,69 +25940,6 @@ using program_for =
                           Outputs...>::type;
 
 }  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/simd/dispatch.hpp
-// Which instruction set kernels run on. docs/platforms.md has the switches.
-
-namespace kiln {
-namespace KILN_DETAIL {
-
-#if KILN_DISPATCHES
-/// What code for AVX2 takes for granted. A virtual machine can hide any of it, and not every compiler's
-/// `__builtin_cpu_supports` knows F16C.
-inline bool has_features_under_avx2() {
-    constexpr unsigned sse3 = 1U << 0, ssse3 = 1U << 9, fma = 1U << 12, sse4_1 = 1U << 19, sse4_2 = 1U << 20,
-                       popcnt = 1U << 23, avx = 1U << 28, f16c = 1U << 29;
-    constexpr unsigned wanted = sse3 | ssse3 | fma | sse4_1 | sse4_2 | popcnt | avx | f16c;
-    unsigned leaf = 1, present;
-    asm("cpuid" : "+a"(leaf), "=c"(present) : : "rbx", "rdx");
-    return (present & wanted) == wanted;
-}
-
-/// The builtin's answers include whether the operating system saves the registers.
-inline int find_vector_bytes() {
-    __builtin_cpu_init();
-    const bool has_avx2 = __builtin_cpu_supports("avx2") && has_features_under_avx2();
-    const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512f") &&
-                            __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-                            __builtin_cpu_supports("avx512vl");
-    const char* const setting = std::getenv("KILN_MAX_ISA");
-    const std::string_view most = setting == nullptr || *setting == 0 ? "avx512" : setting;
-    if (most != "sse2" && most != "avx2" && most != "avx512")
-        fail("KILN_MAX_ISA is \"", most, "\", not sse2, avx2 or avx512");
-    return has_avx512 && most == "avx512" ? 64 : has_avx2 && most != "sse2" ? 32 : 16;
-}
-
-inline int chosen_vector_bytes() {
-    static const int bytes = find_vector_bytes();
-    return bytes;
-}
-
-/// Gives `use(isa)` for the set that this process uses.
-template <class Use>
-auto with_best_isa(Use use) {
-    const int bytes = chosen_vector_bytes();
-    if constexpr (simd::native::bytes < 64)
-        if (bytes == 64) return use(simd::avx512{});
-    if constexpr (simd::native::bytes < 32)
-        if (bytes == 32) return use(simd::avx2{});
-    return use(simd::native{});
-}
-#else
-template <class Use>
-auto with_best_isa(Use use) {
-    return use(simd::native{});
-}
-#endif
-
-}  // namespace KILN_DETAIL
-
-/// The set that this file's kernels run on: "sse2", "avx2", "avx512", "neon" or "portable".
-KILN_ABI inline std::string_view instruction_set() {
-    return detail::with_best_isa([](auto isa) { return decltype(isa)::name; });
-}
-
-}  // namespace kiln
 
 namespace kiln::KILN_DETAIL {
 
@@ -25585,7 +26180,9 @@ constexpr std::optional<halo> find_halo(const Program& p, size_values size, int 
         if (p.sweeps[s.sweep].only_for_check != none) continue;
         reach loop[max_rank];
         for (int axis = 0; axis < s.loop.rank; ++axis)
-            if (has_axis(s.reduced, axis)) loop[axis].root = reach::anywhere;
+            if (has_axis(s.reduced, axis) ||
+                (p.sweeps[s.sweep].is_sequential && s.kind == stage_kind::routine))
+                loop[axis].root = reach::anywhere;
         for (int k = s.operands() - 1; k >= 0; --k) {
             const stage_operand& o = p.operand(s, k);
             for (int axis = 0; axis < rank(o.buffer); ++axis) {
@@ -27443,6 +28040,109 @@ constexpr value conv2d(const value& x, const value& weights) {
 
 }  // namespace kiln
 
+// ==== kiln/ops/einsum.hpp
+
+// ==== kiln/ops/fft.hpp
+
+// ==== kiln/ops/foreign.hpp
+// `map`: a user's C++ on single numbers, inside a kernel.
+
+namespace kiln {
+
+namespace KILN_DETAIL {
+
+template <class Function, class Result, class... Parameters>
+struct scalar_function {
+    static constexpr bool takes_numbers = ((element_type<Parameters> && !half_type<Parameters>) && ...);
+    static constexpr int arity = sizeof...(Parameters);
+
+    static constexpr list<element> parameters() { return {element_of<Parameters>...}; }
+
+    /// A `foreign_function`.
+    static void run(const element_run* operands, index count) noexcept {
+        run(operands, count, std::index_sequence_for<Parameters...>{});
+    }
+
+private:
+    template <std::size_t... K>
+    static void run(const element_run* operands, index count, std::index_sequence<K...> /*each*/) {
+        const element_run from[] = {operands[K]...}, to = operands[arity];
+        // Constant steps let the compiler vectorise a function that it can see through.
+        if (to.step == sizeof(Result) && ((from[K].step == sizeof(Parameters)) && ...))
+            for (index i = 0; i < count; ++i)
+                apply(to.data + i * sizeof(Result), from[K].data + i * sizeof(Parameters)...);
+        else
+            for (index i = 0; i < count; ++i)
+                apply(to.data + i * to.step, from[K].data + i * from[K].step...);
+    }
+
+    template <class T>
+    [[gnu::always_inline]] static T read(const std::byte* at) {
+        std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T> x;
+        __builtin_memcpy(&x, at, sizeof(x));
+        return static_cast<T>(x);
+    }
+
+    template <class... Address>
+    [[gnu::always_inline]] static void apply(std::byte* to, Address... from) {
+        const auto result = static_cast<Result>(Function{}(read<Parameters>(from)...));
+        __builtin_memcpy(to, &result, sizeof(result));
+    }
+};
+
+template <class Result, class Returned, class Function, class... Parameters>
+scalar_function<Function, Result, std::remove_cvref_t<Parameters>...> scalar_function_of(
+    Returned (Function::*)(Parameters...) const);
+
+template <class Function, class Result, int Arity>
+concept scalar_lambda = std::is_empty_v<Function> && std::is_default_constructible_v<Function> && requires {
+    requires decltype(scalar_function_of<Result>(&Function::operator()))::takes_numbers;
+    requires decltype(scalar_function_of<Result>(&Function::operator()))::arity == Arity;
+};
+
+constexpr value mapped(foreign_function run, element result, const list<element>& parameters,
+                       list<value> arguments) {
+    op_site at("map", arguments);
+    ir::type t(result);
+    for (const value& x : arguments) t = with_element(broadcast_shapes(at, t, traced_type(x)), result);
+    list<int> ids;
+    for (int k = 0; k < arguments.size(); ++k) {
+        if (is_weak(arguments[k])) arguments[k] = coerced(at, arguments[k], parameters[k]);
+        ids.push_back(at.id_of(at.spread(conversion(ir::opcode::cast, arguments[k], parameters[k]), t)));
+    }
+    return at.recorded(at.record(ir::opcode::foreign, ids, t, {at.store().foreign.push_back(run)}), result);
+}
+
+}  // namespace KILN_DETAIL
+
+/// `f` of each element of the arguments, which broadcast and are cast to its parameters' types. It may be
+/// called again for one element, on any thread, and must not throw.
+template <element_type T, class Function, std::convertible_to<value>... Values>
+constexpr value map(Function /*f*/, const Values&... arguments) {
+    using computed = std::conditional_t<detail::half_type<T>, float, T>;
+    constexpr bool suits =
+        sizeof...(Values) > 0 && detail::scalar_lambda<Function, computed, sizeof...(Values)>;
+    static_assert(
+        suits,
+        "kiln: map takes a lambda with no captures and, for each value, a parameter of a named number type");
+    if constexpr (suits) {
+        using function = decltype(detail::scalar_function_of<computed>(&Function::operator()));
+        value result =
+            detail::mapped(function::run, element_of<computed>, function::parameters(), {arguments...});
+        if constexpr (detail::half_type<T>) result = kiln::cast<T>(result);
+        return result;
+    }
+    return 0;
+}
+
+}  // namespace kiln
+
+// ==== kiln/ops/gather.hpp
+
+// ==== kiln/ops/linear_algebra.hpp
+
+// ==== kiln/ops/loop.hpp
+
 // ==== kiln/ops/network.hpp
 // Neural-network functions, written over the other operations as a user could write them.
 
@@ -27611,6 +28311,8 @@ constexpr value avg_pool(const value& x, const pool_options& options) {
 }
 
 }  // namespace kiln
+
+// ==== kiln/ops/random.hpp
 
 // ==== kiln/ops/rearrange.hpp
 // Operations that regroup, repeat, gather or join elements.
@@ -27847,6 +28549,12 @@ constexpr value resize(const value& x, const detail::size_list& extents, const d
 }
 
 }  // namespace kiln
+
+// ==== kiln/ops/scatter.hpp
+
+// ==== kiln/ops/shorthand.hpp
+
+// ==== kiln/ops/sort.hpp
 
 // ==== kiln/ops/take.hpp
 // Elements at indices that are data. The IR's `take` clamps, so every other rule is work on the indices.

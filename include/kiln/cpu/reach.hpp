@@ -44,7 +44,7 @@ constexpr reached_copies copies_reached(const program_view& p, const Nests& made
         reached.totals = reached.totals || s.kind != stage_kind::map;
         reached.whole = reached.whole || s.is_copy;
         reached.has_channels = reached.has_channels || s.has_pixels;
-        reached.is_irregular = reached.is_irregular || s.has_pixels || s.is_stencil || s.stores > 1;
+        reached.is_irregular = reached.is_irregular || s.has_pixels || s.is_stencil || s.has_unlike_results;
         for (int k = 0; k < s.loads + s.stores; ++k) {
             const stage_operand& o = p.operand(s, k);
             if (made.operand(made.loops[n.loop], k).is_in_memory())

@@ -27,7 +27,7 @@ template <class Program>
         if (b.sweep != sweep || at.size(check.when) <= 0) continue;
         unsigned_word key = 0;
         __builtin_memcpy(&key, at.memories[check.key].data, bytes_of(b.type.element));
-        require_index(key, check.is_signed, at.size(check.extent));
+        require_index(key, check.rule, at.size(check.extent));
     }
 }
 

@@ -7,139 +7,16 @@
 #include <vector>
 
 #include "kiln/ir/border.hpp"
-#include "kiln/ir/builder.hpp"
 #include "kiln/ir/index_check.hpp"
-#include "kiln/ir/scalar.hpp"
+#include "kiln/ir/interpret_routines.hpp"
 #include "kiln/simd/float_mode.hpp"
 
-namespace kiln::ir {
-
-/// A dense, row-major value in the interpreter.
-class array {
-public:
-    constexpr array() = default;
-    /// Zeros. The type's shape must be constant.
-    constexpr explicit array(const ir::type& t) : type_(t) {
-        const index count = t.size_in_bytes() / detail::bytes_of(t.element);
-        if (count > INT32_MAX) detail::fail("interpret: a value has over 2^31 elements");
-        words_.resize(static_cast<int>(count));
-    }
-
-    constexpr const ir::type& type() const { return type_; }
-    constexpr index size() const { return words_.size(); }
-
-    /// Element `i`, converted as by `cast<T>`.
-    template <element_type T>
-    constexpr T get(index i) const {
-        return detail::decode<T>(
-            detail::convert(opcode::cast, word_at(*this, i), type_.element, element_of<T>));
-    }
-    template <element_type T>
-    constexpr void set(index i, T x) {
-        word_at(*this, i) = detail::convert(opcode::cast, detail::encode(x), element_of<T>, type_.element);
-    }
-
-    friend constexpr detail::word& word_at(array& a, index i) { return a.words_[a.checked(i)]; }
-    friend constexpr detail::word word_at(const array& a, index i) { return a.words_[a.checked(i)]; }
-
-private:
-    constexpr int checked(index i) const {
-        if (i < 0 || i >= size()) detail::fail("ir::array: element ", i, " of ", size());
-        return static_cast<int>(i);
-    }
-
-    ir::type type_;
-    detail::list<detail::word> words_;
-};
-
-/// The elements of a `constant` operation.
-constexpr array constant_array(operation op) {
-    if (op.code() != opcode::constant) detail::fail("ir: ", op.name(), " is not a constant");
-    array elements(op.result().type());
-    for (int i = 0; i < elements.size(); ++i) word_at(elements, i) = op.attribute(i);
-    return elements;
-}
-
-}  // namespace kiln::ir
-
 namespace kiln::KILN_DETAIL {
-
-/// NumPy's floor division and remainder, in the precision of `T`.
-template <class T>
-constexpr T float_floor_division(T a, T b, bool want_remainder) {
-    auto rest = static_cast<T>(__builtin_fmod(a, b));
-    if (b == 0) return want_remainder ? rest : a / b;
-    T quotient = (a - rest) / b;
-    if (rest != 0 && (b < 0) != (rest < 0)) rest += b, quotient -= 1;
-    if (want_remainder) return rest != 0 ? rest : static_cast<T>(__builtin_copysign(0, b));
-    if (quotient == 0) return static_cast<T>(__builtin_copysign(0, a / b));
-    const auto whole = static_cast<T>(__builtin_floor(quotient));
-    return quotient - whole > T{0.5} ? whole + 1 : whole;
-}
-
-/// `x` with the exponent of 1.
-template <class T>
-constexpr T with_unit_exponent(T x) {
-    return decode<T>((encode(x) & ~infinity_word) | word_of(1.0));
-}
-
-template <class T>
-constexpr word float_result(ir::opcode code, T a, T b, T c) {
-    using enum ir::opcode;
-    const auto wide = [](long double x) { return encode(static_cast<T>(x)); };
-    switch (code) {
-        case add: return encode<T>(a + b);
-        case subtract: return encode<T>(a - b);
-        case multiply: return encode<T>(a * b);
-        case divide: return encode<T>(a / b);
-        case fma:
-            if constexpr (std::is_same_v<T, float>)
-                return encode(__builtin_fmaf(a, b, c));
-            else
-                return encode(__builtin_fma(a, b, c));
-        case floor_divide: return encode(float_floor_division(a, b, false));
-        case remainder: return encode(float_floor_division(a, b, true));
-        case negate: return encode(a) ^ INT64_MIN;
-        case abs: return magnitude_of(encode(a));
-        case sign: return encode<T>(a > 0 ? 1 : a < 0 ? -1 : a == 0 ? 0 : a);
-        case minimum: return encode(is_nan_word(encode(a)) || a < b ? a : b);
-        case maximum: return encode(is_nan_word(encode(a)) || a > b ? a : b);
-        case equal: return encode(a == b);
-        case not_equal: return encode(a != b);
-        case less: return encode(a < b);
-        case less_equal: return encode(a <= b);
-        case isnan: return encode(is_nan_word(encode(a)));
-        case isinf: return encode(magnitude_of(encode(a)) == infinity_word);
-        case multiply_significands: return encode<T>(with_unit_exponent(a) * with_unit_exponent(b));
-        case times_power_of_two:
-            return wide(__builtin_ldexpl(a, static_cast<int>(float_to_integer(encode(b), element::i32))));
-        case rsqrt: return wide(1 / __builtin_sqrtl(a));
-        // glibc's powl takes -2^63 for an odd number.
-        case pow: return wide(__builtin_powl(b == T{-0x1p63} ? __builtin_fabsl(a) : a, b));
-        case atan2: return wide(__builtin_atan2l(a, b));
-        case hypot: return wide(__builtin_hypotl(a, b));
-#define KILN_ROW(name, operands, cost) \
-    case name:                         \
-        return (name) == sqrt ? encode(static_cast<T>(__builtin_sqrt(a))) : wide(__builtin_##name##l(a));
-            KILN_FLOAT_FUNCTIONS(KILN_ROW)
-#undef KILN_ROW
-        default: return round_word(code, encode(a));
-    }
-}
-
-/// One element of a pointwise operation whose first operand is a `from` and whose result is a `to`.
-constexpr word pointwise_result(ir::opcode code, element from, element to, word a, word b, word c) {
-    if (code == ir::opcode::where) return a != 0 ? b : c;
-    if (code == ir::opcode::cast || code == ir::opcode::saturate) return convert(code, a, from, to);
-    if (from == element::f32) return float_result(code, decode<float>(a), decode<float>(b), decode<float>(c));
-    if (from == element::f64) return float_result(code, real_of(a), real_of(b), real_of(c));
-    return integer_result(code, from, a, b);
-}
 
 class interpreter {
 public:
     constexpr interpreter(ir::module& m, size_values sizes)
-        : module_(&m), size_(sizes), values_(store_of(m).values.size()) {}
+        : module_(&m), size_(sizes), values_(store_of(m).values.size()), is_absent_(values_.size()) {}
 
     constexpr list<ir::array> run(ir::function f, items_of<ir::array> arguments) {
         if (arguments.size() != f.body().argument_count())
@@ -149,7 +26,8 @@ public:
                 fail("interpret: argument ", v.index(), " has the wrong type");
             values_[v.id()] = arguments[v.index()];
         }
-        ir::walk(f, [&](ir::operation op) { run(op); });
+        for (const ir::block b : f.blocks())
+            for (ir::operation op = b.front(); op; op = op.next()) run_or_skip(op);
         return operands_of(f.terminator());
     }
 
@@ -188,6 +66,63 @@ private:
         return word_at(values_[v.id()], flat_at(values_[v.id()].type(), at));
     }
 
+    /// A loop of no steps has no index, so what depends on that is absent. At a loop's end, `op` may go back.
+    constexpr void run_or_skip(ir::operation& op) {
+        using enum ir::opcode;
+        if (op.code() == loop_index) return start_loop(op);
+        if (op.code() == loop_end) return end_step(op);
+        bool is_absent = false;
+        for (int i = 0; i < (op.code() == loop_result || op.code() == loop_stack ? 1 : op.operand_count());
+             ++i)
+            is_absent = is_absent || is_absent_[op.source(i).id()];
+        for (int i = 0; i < op.result_count(); ++i) is_absent_[op.result(i).id()] = is_absent;
+        if (op.code() == loop_state && step_of_loop(op.source(1)) == 0)
+            values_[op.result().id()] = values_[op.source(0).id()];
+        if (op.code() == loop_result) values_[op.result().id()] = values_[op.source(1).id()];
+        if (!is_absent && op.code() != loop_state && op.code() != loop_result && op.code() != loop_stack)
+            run(op);
+    }
+
+    constexpr index step_of_loop(ir::value counter) const { return word_at(values_[counter.id()], 0); }
+
+    constexpr void start_loop(ir::operation op) {
+        values_[op.result().id()] = ir::array(element::i64);
+        is_absent_[op.result().id()] = size_(op.attribute(0)) <= 0;
+    }
+
+    constexpr void end_step(ir::operation& end) {
+        const ir::value counter = end.source(0);
+        const bool is_empty = is_absent_[counter.id()];
+        bool is_absent = false;
+        for (int i = 1; i < end.operand_count(); ++i) {
+            const bool is_state = i % 2 == 0;
+            const ir::value v = is_state ? end.source(i).defining_op().source(0) : end.source(i);
+            is_absent = is_absent || (is_absent_[v.id()] && (is_state || !is_empty));
+        }
+        is_absent_[end.result().id()] = is_absent;
+        if (is_absent) return;
+        for (const ir::operation user : end.result().users())
+            if (user.code() == ir::opcode::loop_stack) add_to_stack(user, step_of_loop(counter));
+        if (is_empty) return;
+
+        const list<ir::array> given = operands_of(end);
+        for (int i = 2; i < given.size(); i += 2) values_[end.source(i).id()] = given[i + 1];
+        bool goes_on = false;
+        for (index i = 0; i < given[1].size(); ++i) goes_on = goes_on || word_at(given[1], i) != 0;
+        if (goes_on && ++word_at(values_[counter.id()], 0) < size_(counter.defining_op().attribute(0)))
+            end = counter.defining_op();
+    }
+
+    constexpr void add_to_stack(ir::operation op, index step) {
+        ir::array& all = values_[op.result().id()];
+        if (step == 0) all = ir::array(known(op.result().type()));
+        const ir::array& item = values_[op.source(1).id()];
+        for (index i = 0; i < item.size() && !is_absent_[op.source(1).id()] && all.size() > 0; ++i)
+            word_at(all, flat_at(all.type(), with_new_axis(point_at(item.type(), i),
+                                                           static_cast<int>(op.attribute(0)), step))) =
+                word_at(item, i);
+    }
+
     constexpr void run(ir::operation op) {
         if (op.code() == ir::opcode::ret) return;
         if (op.code() == ir::opcode::call) {
@@ -197,12 +132,15 @@ private:
         }
         if (op.code() == ir::opcode::check_index) {
             if (size_(op.attribute(2)) > 0)
-                require_index(read(op.source(0), {}), op.attribute(1) != 0, size_(op.attribute(0)));
+                require_index(read(op.source(0), {}), static_cast<index_rule>(op.attribute(1)),
+                              size_(op.attribute(0)));
             return;
         }
-        if (op.code() > ir::opcode::resolve_index) fail("interpret: ", op.name(), " has no meaning here");
+        if (op.code() > ir::opcode::loop_item) fail("interpret: ", op.name(), " has no meaning here");
         ir::array result(known(op.result().type()));
-        if (op.code() == ir::opcode::resolve_index)
+        if (ir::is_routine(op.code()))
+            interpret_routine(op, operands_of(op), result);
+        else if (op.code() == ir::opcode::resolve_index)
             locate(op, result);
         else if (op.code() == ir::opcode::prod && is_float(result.type().element))
             multiply_out(op, result);
@@ -227,7 +165,7 @@ private:
             if (key_of_index(given, is_signed) > furthest) furthest = key_of_index(given, is_signed);
             word_at(result, i) = given < 0 ? given + n : given;
         }
-        if (indices.size() > 0) require_index(furthest, is_signed, n);
+        if (indices.size() > 0) require_index(furthest, rule_for(is_signed), n);
     }
 
     /// The operand's type, with extent 1 on the reduced axes.
@@ -333,6 +271,7 @@ private:
         switch (op.code()) {
             case slice: return at_index(size_(op.attribute(1)) + i * op.attribute(2));
             case select: return read(x, with_new_axis(at, axis, size_(op.attribute(1))));
+            case loop_item: return read(x, with_new_axis(at, axis, step_of_loop(op.source(1))));
             case expand_dims: return read(x, without_axis(at, axis));
             case repeat: return at_index(i / size_(op.attribute(1)));
             case take:
@@ -357,6 +296,7 @@ private:
     ir::module* module_;
     size_values size_;
     list<ir::array> values_;
+    list<bool> is_absent_;
 };
 
 }  // namespace kiln::KILN_DETAIL

@@ -32,7 +32,10 @@ enum class opcode : std::uint8_t {
     constant, size, arange,
     transpose, slice, select, expand_dims, broadcast, shift, repeat, take, windows, reshape,
     sum, prod, amax, amin, prod_significands,
-    cumsum, concat, materialize, resolve_index, variable, call, check_index, sweep, custom, ret
+    cumsum, concat, materialize, resolve_index,
+    sort, argsort, scatter, foreign,
+    loop_item, loop_stack, loop_result,
+    variable, call, loop_index, loop_state, loop_end, check_index, sweep, custom, ret
 };
 
 /// The one attribute that a pointwise operation may have.
@@ -61,7 +64,10 @@ inline constexpr opcode_row opcode_rows[] = {
     {"shift", 1, 0}, {"repeat", 1, 0}, {"take", 2, 0}, {"windows", 1, 0}, {"reshape", 1, 0},
     {"sum", 1, 1}, {"prod", 1, 1}, {"amax", 1, 2}, {"amin", 1, 2}, {"prod_significands", 1, 5},
     {"cumsum", 1, 1}, {"concat", -1, 0}, {"materialize", 1, 0}, {"resolve_index", 1, 0},
-    {"variable", 0, 0}, {"call", -1, 0}, {"check_index", 1, 0}, {"sweep", -1, 0}, {"custom", -1, 0}, {"return", -1, 0}};
+    {"sort", 1, 0}, {"argsort", 1, 0}, {"scatter", 3, 0}, {"foreign", -1, 0},
+    {"loop_item", 2, 0}, {"loop_stack", 2, 0}, {"loop_result", 2, 0},
+    {"variable", 0, 0}, {"call", -1, 0}, {"loop_index", 0, 0}, {"loop_state", 2, 0}, {"loop_end", -1, 0},
+    {"check_index", 1, 0}, {"sweep", -1, 0}, {"custom", -1, 0}, {"return", -1, 0}};
 // clang-format on
 static_assert(sizeof(opcode_rows) / sizeof(opcode_row) == static_cast<int>(ir::opcode::ret) + 1);
 
@@ -80,6 +86,9 @@ constexpr bool is_pointwise(opcode code) { return code <= opcode::saturate; }
 constexpr bool is_view(opcode code) { return code >= opcode::transpose && code <= opcode::reshape; }
 
 constexpr bool is_reduction(opcode code) { return code >= opcode::sum && code <= opcode::prod_significands; }
+
+/// Its elements come from code of its own, and not from a loop of instructions.
+constexpr bool is_routine(opcode code) { return code >= opcode::sort && code <= opcode::foreign; }
 
 /// Gives bool, whatever its operands are.
 constexpr bool is_predicate(opcode code) { return code >= opcode::equal && code <= opcode::isinf; }

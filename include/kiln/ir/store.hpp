@@ -1,6 +1,7 @@
 // The records behind the IR's handles. Links are positions, not pointers, so a module can be frozen.
 #pragma once
 
+#include <cstddef>
 #include <string_view>
 
 #include "kiln/ir/opcode.hpp"
@@ -43,6 +44,15 @@ struct function_record {
     int name, first_block;
 };
 
+/// Evenly spaced elements. The step is in bytes.
+struct element_run {
+    std::byte* data;
+    index step;
+};
+
+/// A user's function of scalars, on `count` elements of each of its arguments and then of its result.
+using foreign_function = void (*)(const element_run* operands, index count);
+
 template <class Lists>
 struct module_lists {
     template <class T>
@@ -59,12 +69,13 @@ struct module_lists {
     of<size_check> checks;
     of<char> names;  // each ends with a zero
     of<char> error;
+    of<foreign_function> foreign;
 
     template <class Other, class F>
     constexpr void pair_lists(const Other& o, F f) {
         f(values, o.values), f(operands, o.operands), f(operations, o.operations), f(blocks, o.blocks);
         f(functions, o.functions), f(attributes, o.attributes), f(types, o.types), f(sizes, o.sizes);
-        f(checks, o.checks), f(names, o.names), f(error, o.error);
+        f(checks, o.checks), f(names, o.names), f(error, o.error), f(foreign, o.foreign);
     }
 };
 

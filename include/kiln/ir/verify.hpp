@@ -103,6 +103,44 @@ constexpr const char* index_fault(ir::operation op) {
                : "the result must be i64, in the same shape";
 }
 
+constexpr const char* routine_fault(ir::operation op) {
+    using enum ir::opcode;
+    if (op.attribute_count() != (op.code() == foreign ? 1 : 2)) return "wrong number of attributes";
+    const ir::type t = op.result().type();
+    if (op.code() == foreign) {
+        for (int i = 0; i < op.operand_count(); ++i)
+            if (!op.source(i).type().same_shape(t)) return "an operand has another shape than the result";
+        return op.attribute(0) < store_of(op).foreign.size() ? nullptr : "the function does not exist";
+    }
+    if (op.attribute(0) < 0 || op.attribute(0) >= t.rank) return "the axis is out of range";
+    if (op.code() != scatter)
+        return t.element == (op.code() == sort ? op.source(0).element() : element::i64) &&
+                       t.rank == op.source(0).rank()
+                   ? nullptr
+                   : "the result has the wrong type";
+    if (!is_integer(op.source(0).element())) return "the indices must be integers";
+    if (op.source(1).rank() != t.rank - 1 + op.source(0).rank()) return "the updates have the wrong rank";
+    return op.source(2).type() == t && op.source(1).element() == t.element ? nullptr
+                                                                           : "the result has the wrong type";
+}
+
+constexpr const char* loop_fault(ir::operation end) {
+    using enum ir::opcode;
+    const ir_store& store = store_of(end);
+    if (end.operand_count() < 4 || end.operand_count() % 2 != 0) return "wrong number of operands";
+    if (store.made_by(end.source(0).id(), loop_index) == nullptr) return "it ends no loop";
+    if (end.source(1).element() != element::boolean) return "the condition must be bool";
+    for (int i = 2; i < end.operand_count(); i += 2) {
+        const ir::value state = end.source(i);
+        if (store.made_by(state.id(), loop_state) == nullptr ||
+            state.defining_op().source(1) != end.source(0))
+            return "a state is not this loop's";
+        if (!state.has_type_of(end.source(i + 1)) || !state.has_type_of(state.defining_op().source(0)))
+            return "a state changes its type";
+    }
+    return nullptr;
+}
+
 constexpr const char* call_fault(ir::module& m, ir::operation call) {
     const ir::function callee = m.find(call.callee());
     if (!callee) return "the function does not exist";
@@ -135,6 +173,8 @@ constexpr const char* operation_fault(ir::module& m, ir::operation op) {
     if (computes_in_halves(op)) return "f16 and bf16 must be cast to f32 first";
     if (ir::is_pointwise(code)) return pointwise_fault(op);
     if (code == ir::opcode::call) return call_fault(m, op);
+    if (ir::is_routine(code)) return routine_fault(op);
+    if (code == ir::opcode::loop_end) return loop_fault(op);
     if (code == ir::opcode::resolve_index || code == ir::opcode::check_index) return index_fault(op);
     if (code == ir::opcode::ret && op != op.parent_block().parent().terminator()) return "it is not last";
     if (code > ir::opcode::arange && code <= ir::opcode::materialize) return axis_fault(op);

@@ -44,6 +44,7 @@ public:
                                        .carried = part<&all::carried>,
                                        .stages = part<&all::stages>,
                                        .sweeps = part<&all::sweeps>,
+                                       .loops = part<&all::loops>,
                                        .notes = part<&all::notes>,
                                        .index_checks = part<&all::index_checks>,
                                        .arguments = lists.arguments,

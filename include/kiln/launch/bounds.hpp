@@ -121,6 +121,11 @@ public:
         }
         const stage_operand& store = p_.operand(s, s.loads);
         const buffer& b = p_.buffers[store.buffer];
+        if (sweep_.is_sequential && b.kind != buffer_kind::tile) {
+            for (int axis = 0; axis < s.loop.rank; ++axis)
+                bounds.parts[axis][0] = {tile_->start[axis], tile_->start[axis] + tile_->extent[axis]};
+            return bounds;
+        }
         for (int axis = 0; axis < b.type.rank; ++axis) {
             const coordinate& c = store.at[axis];
             if (c.axis == none || has_axis(s.reduced, c.axis)) continue;

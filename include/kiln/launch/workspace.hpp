@@ -3,6 +3,7 @@
 
 #include "kiln/launch/array_layout.hpp"
 #include "kiln/launch/product_tile.hpp"
+#include "kiln/launch/routine_scratch.hpp"
 #include "kiln/launch/sizes.hpp"
 #include "kiln/launch/tile_capacity.hpp"
 #include "kiln/util/pack_buffers.hpp"
@@ -108,6 +109,9 @@ private:
             if (!is_modest || volumes[i] > static_cast<std::uint64_t>(p.least.tile))
                 cut_into_tiles(i, size, workers, memories);
             if (w.product != none) sweeps[i].scratch = panel_bytes({p, size}, w);
+            if (w.has_routines)
+                sweeps[i].scratch =
+                    greater_of(sweeps[i].scratch, to_whole_lines(routine_bytes({p, size}, w)));
         });
     }
 
@@ -119,7 +123,7 @@ private:
         const tile_grid grid(at, w, sweeps[i].tile);
         region regions[Program::most_tile_buffers + 1];
         find_capacities(at, w, Program::tiling, grid, regions, memories);
-        sweeps[i].tasks = static_cast<int>(lesser_of(workers, grid.total));
+        sweeps[i].tasks = w.is_sequential ? 1 : static_cast<int>(lesser_of(workers, grid.total));
     }
 
     [[gnu::always_inline]] constexpr void lay_out_tile(int id, size_values size, memory& m,

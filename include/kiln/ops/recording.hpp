@@ -74,6 +74,7 @@ struct recording {
     int block;
     bool is_detached = false;  // It owns its module, in which operation i gives value i.
     bool is_too_large = false;
+    int open_loops = 0;  // Their operations may not be copied elsewhere.
     int references = 0;  // if it is detached
     int operations = 0;  // as the store's `most_operations` counts them
     list<binding> bindings;
@@ -113,8 +114,12 @@ private:
             const int op = store->insert(r.code, block, none);
             for (int i = 0; i < r.operands; ++i)
                 store->add_operand(op, copies[from.operands[r.first_operand + i].source]);
-            for (int i = 0; i < r.attributes; ++i)
-                store->add_attribute(op, from.attributes[r.first_attribute + i]);
+            for (int i = 0; i < r.attributes; ++i) {
+                word attribute = from.attributes[r.first_attribute + i];
+                if (r.code == ir::opcode::foreign)
+                    attribute = store->foreign.push_back(from.foreign.items[attribute]);
+                store->add_attribute(op, attribute);
+            }
             copies.push_back(
                 store->add_result(op, store->type_id(from.types[from.values[r.first_result].type])));
         }
@@ -156,7 +161,8 @@ constexpr recording_ref detached_recording() {
     return recording_ref(fresh);
 }
 
-/// Makes `home` the recording that suits both: a kernel's own, or else the longer. Errors come along.
+/// Makes `home` the recording that suits both: a kernel's own, or one that is in a loop, or else the longer.
+/// Errors come along.
 constexpr void meet(recording_ref& home, const recording_ref& other) {
     if (other.target_ == nullptr || other.target_ == home.target_) return;
     if (home.target_ == nullptr) {
@@ -164,8 +170,10 @@ constexpr void meet(recording_ref& home, const recording_ref& other) {
         return;
     }
     if (!home->is_detached && !other->is_detached) fail("kiln: values of two different traces were mixed");
-    const bool moves = home->is_detached && (!other->is_detached || other->store->operations.size() >
-                                                                        home->store->operations.size());
+    const bool moves =
+        home->is_detached && (!other->is_detached || other->open_loops > home->open_loops ||
+                              (other->open_loops == home->open_loops &&
+                               other->store->operations.size() > home->store->operations.size()));
     const recording_ref left = moves ? home : other;
     if (moves) home = other;
     if (!left->store->error.empty()) home->store->report(left->module->error());

@@ -96,6 +96,11 @@ constexpr ir::value fold_conversion(ir::operation op) {
     const element to = op.result().element();
     if (x.element() == to) return x;
     if (is_half(to)) return {};
+    // Integers that were only widened.
+    if (const ir::operation wide = made_by(x, ir::opcode::cast);
+        wide && op.code() == ir::opcode::cast && wide.source(0).element() == to && is_integer(to) &&
+        is_integer(x.element()) && bytes_of(x.element()) >= bytes_of(to))
+        return wide.source(0);
     const ir::builder before(op);
     if (const ir::operation choice = made_by(x, ir::opcode::where)) {
         const folded a = scalar_constant(choice.source(1));

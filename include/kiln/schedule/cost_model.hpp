@@ -59,6 +59,10 @@ struct stencil_axes {
 
 inline constexpr int lookup_cost = 20;
 
+/// The pieces of a `concat` that one stage may store. In a tile, it then computes all of their axis.
+inline constexpr int most_shared_pieces = 64;
+inline constexpr index longest_untiled_concat = 4096;
+
 /// More totals in one loop would not stay in registers.
 inline constexpr int most_carried = 16;
 

@@ -16,10 +16,14 @@ struct demand {
     int sources[3] = {none, none, none};
 };
 
+/// What a stage does with a demand of its own.
+enum class store_role : std::uint8_t { stored, totalled, input };
+
 struct draft_store {
+    store_role role = store_role::stored;
     int demand = none;
     stage_operand operand;
-    int total = none;     // the reduction whose result it is, if `demand` is for its terms
+    int total = none;     // the reduction that totals it
     int position = none;  // the demand for that reduction's second operand
     int channel = 0;      // The stores of one pixel follow each other, and share their operand.
     int next = none;      // of the same stage
@@ -41,6 +45,13 @@ struct draft_sweep {
     sweep header;
     int level = 0;
 };
+
+constexpr sweep sweep_over(const ir::type& domain) {
+    sweep w{domain, long_axes(domain)};
+    if (const int channels = stencil_axes(domain).channel; channels != none)
+        w.tileable &= ~only_axis(channels);
+    return w;
+}
 
 /// All that scheduling needs to go on after a pause, beside the function and the program.
 template <class Lists>
@@ -69,12 +80,7 @@ struct draft_lists {
     }
 
     constexpr int add_sweep(const ir::type& domain, int level) {
-        draft_sweep added{{}, level};
-        added.header.domain = domain;
-        added.header.tileable = long_axes(domain);
-        const int channels = stencil_axes(domain).channel;
-        if (channels != none) added.header.tileable &= ~only_axis(channels);
-        return sweeps.push_back(added);
+        return sweeps.push_back({sweep_over(domain), level});
     }
 };
 

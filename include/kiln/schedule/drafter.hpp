@@ -69,15 +69,19 @@ protected:
         return add_demand(v.id(), stage, map_id(m.map), m.loose);
     }
 
+    constexpr int append_store(int stage, const draft_store& added) {
+        const int id = draft_.stores.push_back(added);
+        int* link = &draft_.stages.items[stage].first_store;
+        while (*link != none) link = &draft_.stores[*link].next;
+        return *link = id;
+    }
+
     constexpr draft_store& add_store(int stage, int demand, int buffer, const index_map& map,
                                      const pixel_layout& pixel = {}, int channel = 0) {
         draft_store added{
             .demand = demand, .operand = {.buffer = buffer, .pixel = pixel}, .channel = channel};
         for (int axis = 0; axis < max_rank; ++axis) added.operand.at[axis] = map.at[axis];
-        const int id = draft_.stores.push_back(added);
-        int* link = &draft_.stages.items[stage].first_store;
-        while (*link != none) link = &draft_.stores[*link].next;
-        *link = id;
+        const int id = append_store(stage, added);
         program_.buffers[buffer].sweep = draft_.stages.items[stage].header.sweep;
         if (pixel.channels > 1) draft_.stages.items[stage].header.unfold_channels();
         return draft_.stores[id];

@@ -70,7 +70,9 @@ constexpr std::optional<halo> find_halo(const Program& p, size_values size, int 
         if (p.sweeps[s.sweep].only_for_check != none) continue;
         reach loop[max_rank];
         for (int axis = 0; axis < s.loop.rank; ++axis)
-            if (has_axis(s.reduced, axis)) loop[axis].root = reach::anywhere;
+            if (has_axis(s.reduced, axis) ||
+                (p.sweeps[s.sweep].is_sequential && s.kind == stage_kind::routine))
+                loop[axis].root = reach::anywhere;
         for (int k = s.operands() - 1; k >= 0; --k) {
             const stage_operand& o = p.operand(s, k);
             for (int axis = 0; axis < rank(o.buffer); ++axis) {

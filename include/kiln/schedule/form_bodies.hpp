@@ -53,6 +53,7 @@ private:
     }
 
     constexpr void form(const draft_stage& drafted, const stage& header) {
+        if (header.kind == stage_kind::routine) return form_routine(drafted);
         stage_ = header;
         for (int i = 0; i < visited_.count; ++i) instruction_of_.items[visited_.items[i]] = none;
         visited_.clear(), loads_.clear(), code_.clear();
@@ -76,13 +77,28 @@ private:
         // Stores come last, so that a stage may write over what it reads.
         for (const bool are_totals : {false, true})
             for (int i = drafted.first_store; i != none; i = draft_.stores[i].next)
-                if (const draft_store& s = draft_.stores[i]; (s.total != none) == are_totals)
+                if (const draft_store& s = draft_.stores[i]; (s.role == store_role::totalled) == are_totals)
                     are_totals ? add_total(s) : add_store(s);
         for (int k = 0; k < stage_.loads + stage_.stores; ++k)
             mark_prefetch(program_.operands[stage_.first_operand + k]);
         stage_.first_instruction = program_.instructions.size(), stage_.instructions = code_.size();
         for (int i = 0; i < code_.count; ++i) program_.instructions.push_back(code_.items[i]);
         program_.stages.push_back(stage_);
+    }
+
+    constexpr void form_routine(const draft_stage& drafted) {
+        stage s = drafted.header;
+        s.first_operand = program_.operands.size(), s.stores = 1;
+        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next) {
+            stage_operand o = draft_.stores[i].operand;
+            if (draft_.stores[i].role == store_role::input) {
+                const demand& d = draft_.demands[draft_.stores[i].demand];
+                o.buffer = d.buffer, ++s.loads;
+                for (int axis = 0; axis < max_rank; ++axis) o.at[axis] = draft_.maps[d.map].at[axis];
+            }
+            program_.operands.push_back(o);
+        }
+        program_.stages.push_back(s);
     }
 
     constexpr bool reads_positions() const {

@@ -2,16 +2,16 @@
 // is stored. That value gets a stage of its own, in its users' sweep where it can be tiled with them.
 #pragma once
 
+#include "kiln/schedule/form_pieces.hpp"
 #include "kiln/schedule/join_reductions.hpp"
-#include "kiln/schedule/meet_demands.hpp"
 #include "kiln/schedule/place_value.hpp"
 
 namespace kiln::KILN_DETAIL {
 
-class stage_former : demand_meeter {
+class stage_former : piece_drafter {
 public:
     constexpr stage_former(ir::function f, program& p, draft& d)
-        : demand_meeter(store_of(f), p, d), function_(f) {}
+        : piece_drafter(store_of(f), p, d), function_(f) {}
 
     /// Goes on with the walk, and returns whether it has ended.
     constexpr bool resume(budget& work) {
@@ -59,7 +59,7 @@ private:
         least_level_.resize(program_.buffers.size());
         least_level_[key] = static_cast<int>(greater_of(least_level_[key], 1));
         program_.index_checks.push_back(
-            {key, check.attribute(0), check.attribute(1) != 0, check.attribute(2)});
+            {key, check.attribute(0), static_cast<index_rule>(check.attribute(1)), check.attribute(2)});
     }
 
     /// Results whose extents will usually be equal share a stage. Its loop covers the largest.
@@ -71,6 +71,7 @@ private:
             for (int axis = 0; alike && axis < t.rank; ++axis)
                 alike = loop.extents[axis] == t.extents[axis] || is_related_to_result(i, t, axis);
             if (!alike) continue;
+            if (!loop.same_shape(t)) draft_.stages.items[i].header.has_unlike_results = true;
             for (int axis = 0; axis < t.rank; ++axis)
                 loop.extents[axis] = sizes.maximum(loop.extents[axis], t.extents[axis]);
             draft_.stages.items[i].header.loop =
@@ -188,9 +189,13 @@ private:
         return store_.made_by(v.id(), ir::opcode::concat) != nullptr;
     }
 
-    static constexpr axis_set scanned_axis(ir::value v) {
+    /// The axis that has to be computed whole, if there is one.
+    constexpr axis_set undivided_axis(ir::value v) const {
+        using enum ir::opcode;
         const ir::operation op = v.defining_op();
-        return op && op.code() == ir::opcode::cumsum ? only_axis(static_cast<int>(op.attribute(0))) : 0;
+        const bool has_one = op && (op.code() == cumsum || op.code() == sort || op.code() == argsort ||
+                                    (op.code() == concat && are_pieces_alike(op) && is_short_concat(op)));
+        return has_one ? only_axis(static_cast<int>(op.attribute(0))) : 0;
     }
 
     /// Makes the buffer a tile of its users' sweep if some axis can still be tiled, and else starts a sweep.
@@ -203,7 +208,7 @@ private:
             axis_set haloed = 0;
             // Stacked channels are computed into planes of a tile.
             const axis_set whole = is_concat(v) ? 0 : unrolled_pixel(v, b.type).axes();
-            draft_stage tiled = reader.tile_stage(facts.varying & ~scanned_axis(v) & ~whole, haloed);
+            draft_stage tiled = reader.tile_stage(facts.varying & ~undivided_axis(v) & ~whole, haloed);
             if (tiled.header.sweep != none &&
                 joins(draft_.sweeps[tiled.header.sweep].header, tiled, haloed, facts)) {
                 b.kind = buffer_kind::tile;
@@ -248,13 +253,14 @@ private:
         const bool takes_siblings = s.takes_siblings;
         s.takes_siblings = false;
         if (ir::is_reduction(code)) return produce_reduction(op, id, s, is_root);
+        if (ir::is_routine(code)) return produce_routine(op, id, s, is_root);
         const pixel_layout pixel = unrolled_pixel(v, t);
         if (code == ir::opcode::concat &&
             (pixel.channels == 1 || program_.buffers[id].kind == buffer_kind::tile))
-            return produce_pieces(op, id, s, reader);
+            return produce_pieces(op, id, s, is_root, reader);
         if (code == ir::opcode::cumsum) {
             s.header.kind = stage_kind::scan;
-            s.header.reduced = scanned_axis(v);
+            s.header.reduced = undivided_axis(v);
             s.header.follows[op.attribute(0)] = none;
             if (program_.buffers[id].kind != buffer_kind::tile)
                 draft_.sweeps[s.header.sweep].header.tileable &= ~s.header.reduced;
@@ -363,28 +369,7 @@ private:
                 if (!has_axis(s.header.reduced, axis)) map.at[result_axis[axis]] = terms.at[axis];
             const int position = op.operand_count() > 1 ? add_demand(op.source(1), stage, {terms}) : none;
             draft_store& total = add_store(stage, add_demand(op.source(0), stage, {terms}), id, map);
-            total.total = op.id(), total.position = position;
-        }
-    }
-
-    constexpr void produce_pieces(ir::operation op, int id, const draft_stage& whole,
-                                  const demand_reader& reader) {
-        const auto axis = static_cast<int>(op.attribute(0));
-        const int root = whole.header.follows[axis];
-        if (program_.buffers[id].kind == buffer_kind::tile) {
-            program_.buffers[id].axis = axis;  // Each piece is then dense, as channels that are stacked last.
-        }
-        if (root != none) draft_.sweeps[whole.header.sweep].header.haloed |= only_axis(root);
-        index start = 0;
-        for (int i = 0; i < op.operand_count(); ++i) {
-            const ir::value piece = op.source(i);
-            index_map map = identity_map(piece.rank());
-            composer_.push_affine(map.at[axis], 1, start);
-            draft_stage s = whole;
-            s.trend[axis] = reader.trend_after(s.trend[axis], map.at[axis]);
-            const int stage = add_stage(s, piece.type());
-            add_store(stage, add_demand(piece, stage, {identity_map(piece.rank())}), id, map);
-            start = store_.algebra().add(start, piece.type().extents[axis]);
+            total.role = store_role::totalled, total.total = op.id(), total.position = position;
         }
     }
 

@@ -15,9 +15,11 @@ constexpr const char* name_of_total(const program_view& p, const stage& s, const
     return total.merge == minimum ? "amin" : "prod";
 }
 
-/// What the stage does: `map`, `stencil`, `copy`, `product`, `cumsum`, or its reductions, as in `map+sum`.
+/// What the stage does: `map`, `stencil`, `copy`, `product`, `cumsum`, `loop`, a routine, or its reductions,
+/// as in `map+sum`.
 constexpr text& write_name(text& out, const program_view& p, const stage& s) {
-    if (s.kind == stage_kind::scan) return out << "cumsum";
+    if (s.kind == stage_kind::routine) return out << ir::name_of(s.routine.code);
+    if (s.kind == stage_kind::scan) return out << (s.is_recurrence ? "loop" : "cumsum");
     if (s.is_product) return out << "product";
     if (s.is_copy) return out << "copy";
     if (s.stores > 0) out << (s.is_stencil ? "stencil" : "map");

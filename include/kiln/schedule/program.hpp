@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "kiln/ir/border.hpp"
+#include "kiln/ir/index_check.hpp"
 #include "kiln/ir/reuse.hpp"
 #include "kiln/ir/store.hpp"
 #include "kiln/util/freeze.hpp"
@@ -160,8 +161,14 @@ struct carried_value {
     constexpr bool operator==(const carried_value&) const = default;
 };
 
-/// Its axes are all parallel, or some are reduced, or one is sequential.
-enum class stage_kind : std::uint8_t { map, reduce, scan };
+/// Its axes are all parallel, or some are reduced, or one is sequential. A routine has no instructions.
+enum class stage_kind : std::uint8_t { map, reduce, scan, routine };
+
+/// An IR routine's opcode and attributes.
+struct routine_call {
+    ir::opcode code = ir::opcode::sort;
+    int axis = 0, option = 0;
+};
 
 /// One loop nest. Its operands are its loads, then what each step stores, then what takes its totals.
 struct stage {
@@ -179,7 +186,10 @@ struct stage {
     bool has_pixels = false;  // some operand has several channels at each index
     bool is_copy = false;     // the body is one load
     bool is_product = false;  // it sums the products of two loads, each of which lacks an axis of the result
-    int for_pixels = none;    // a twin for calls in which the last axis turns out to hold a few channels
+    bool is_recurrence = false;       // a scan whose step is a user's
+    bool has_unlike_results = false;  // Some may turn out to be smaller than the loop.
+    routine_call routine = {};
+    int for_pixels = none;  // a twin for calls in which the last axis turns out to hold a few channels
     // Its share of a tile's volume is the elements of these axes, times half of `weight`.
     axis_set visited = 0;
     int weight = 0;
@@ -209,10 +219,22 @@ struct sweep {
     axis_set haloed = 0;  // axes on which some stage needs more than the tile
     int first_stage = 0, stages = 0;
     int first_tile = none, tile_buffers = 0;
-    bool has_tile_buffers = false;  // or needs scratch for a product
+    bool has_tile_buffers = false;  // or needs scratch for a product or a routine
+    bool has_routines = false;
+    bool is_sequential = false;     // Its tiles all write one buffer, so they run in order.
+    bool writes_elsewhere = false;  // than at the domain's own indices
     int product = none;             // the last stage that is one
     bool is_counted = true;         // false for one that prepares a scalar or a vector
     int only_for_check = none;      // one of the checks that alone need it, and are skipped together
+};
+
+/// A loop whose step is some sweeps. Those of a loop inside it start later and end sooner.
+struct sweep_loop {
+    int first = 0, last = 0;
+    int parent = none;
+    index count = 0;
+    index counter = 0;     // the size that is the step's number
+    int condition = none;  // a buffer of one byte. The loop ends as soon as a sweep writes 0 to it.
 };
 
 /// An IR `check_index`. It is made as soon as a sweep has written the buffer `key`, and so before any result
@@ -220,7 +242,7 @@ struct sweep {
 struct index_check {
     int key = none;
     index extent = 0;
-    bool is_signed = false;
+    index_rule rule = index_rule::from_start;
     index when = 0;  // Calls in which this size is not positive skip it.
 };
 
@@ -249,6 +271,7 @@ struct program_lists {
     of<carried_value> carried;
     of<stage> stages;
     of<sweep> sweeps;
+    of<sweep_loop> loops;
     of<reuse_note> notes;
     of<index_check> index_checks;
     int arguments = 0, results = 0;
@@ -287,7 +310,7 @@ struct program_lists {
         f(sizes, o.sizes), f(checks, o.checks), f(types, o.types), f(tables, o.tables), f(buffers, o.buffers);
         f(steps, o.steps), f(operands, o.operands), f(instructions, o.instructions), f(stages, o.stages);
         f(extents, o.extents), f(carried, o.carried);
-        f(sweeps, o.sweeps), f(notes, o.notes), f(index_checks, o.index_checks);
+        f(sweeps, o.sweeps), f(loops, o.loops), f(notes, o.notes), f(index_checks, o.index_checks);
         arguments = o.arguments, results = o.results, modest_extent = o.modest_extent, least = o.least;
     }
 };

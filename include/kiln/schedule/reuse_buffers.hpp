@@ -108,7 +108,7 @@ constexpr void reuse_tile_buffers(program& p, const sweep& w) {
         const int written = p.operand(s, s.loads).buffer;
         const buffer& b = p.buffers[written];
         const bool may_overwrite =
-            b.kind == buffer_kind::tile && b.axis == none && s.stores == 1 && s.kind != stage_kind::scan;
+            b.kind == buffer_kind::tile && b.axis == none && s.stores == 1 && s.kind <= stage_kind::reduce;
         const auto reads = [&](auto f) {
             for (int k = 0; k < s.loads; ++k) f(p.operand(s, k).buffer);
         };

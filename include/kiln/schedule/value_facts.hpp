@@ -165,6 +165,7 @@ private:
             own.follows_reduction = own.follows_reduction || facts_[op.source(i).id()].follows_reduction;
         own.follows_reduction = own.follows_reduction || ir::is_reduction(code) || code == cumsum;
         if (visit_lookup(op, own) || (code == concat && visit_stacked_channels(op, own))) return;
+        if (ir::is_routine(code)) return visit_routine(op, own);
         own.is_whole = code == materialize;
         own.mixes_channels = own.is_whole && passes_on_mixing(op.source(0).id());
         own.is_stored = own.is_whole || code == concat || code == cumsum || ir::is_reduction(code);
@@ -179,6 +180,15 @@ private:
             keep_in_memory(op.source(0));
         else if (ir::is_view(code))
             visit_view(op, own);
+    }
+
+    /// A routine reads its operands from memory.
+    constexpr void visit_routine(ir::operation op, value_facts& own) {
+        own.is_stored = true, own.is_whole = op.code() == ir::opcode::scatter;
+        own.follows_reduction = own.follows_reduction || op.code() != ir::opcode::foreign;
+        for (int i = 0; i < op.operand_count(); ++i)
+            if (const ir::value v = op.source(i); !v.is_argument() && (v.rank() == 0 || !is_dense_leaf(v)))
+                store(facts_[v.id()]);
     }
 
     /// Whether the windows are of a computed value, and are only weighted by a vector and summed. They are

@@ -51,7 +51,8 @@ constexpr const char* fault_in_program(const program_view& p) {
     for (int id = 0; id < p.swept_stages(); ++id) {
         const stage& s = p.stages[id];
         if (s.operands() == s.loads) return "a stage writes nothing";
-        if ((s.kind == stage_kind::map) != (s.carried == 0)) return "only a map carries nothing";
+        if (s.kind != stage_kind::routine && (s.kind == stage_kind::map) != (s.carried == 0))
+            return "only a map carries nothing";
         for (int axis = 0; axis < s.loop.rank; ++axis)
             if (has_axis(s.reduced, axis) && s.follows[axis] != none) return "a tile cuts a reduced axis";
         if (const char* const fault = fault_in_operands(p, id)) return fault;

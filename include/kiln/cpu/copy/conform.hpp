@@ -11,7 +11,7 @@ namespace kiln::KILN_DETAIL {
 /// A result that is smaller than the others of its stage is stored in some boxes and dropped in the rest.
 /// Returns the first axis along which one ends inside the box, and leaves `inside` with how far in.
 inline int axis_with_end(const frame& f, const stage& s, const box& b, index& inside) {
-    for (int k = s.loads; k < s.operands() && s.stores > 1; ++k)
+    for (int k = s.loads; k < s.operands() && s.has_unlike_results; ++k)
         for (int axis = 0; axis < b.rank; ++axis) {
             inside = f.extent(f.p.operand(s, k).buffer, axis) - b.start[axis];
             if (inside > 0 && inside < b.extent[axis]) return axis;

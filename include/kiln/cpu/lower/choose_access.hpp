@@ -29,7 +29,7 @@ constexpr bool may_broadcast(const stage& s, const coordinate& c, index extent) 
 /// Results share a stage even if only a call can tell that their extents are equal.
 constexpr bool may_be_smaller_than_loop(const program_view& p, const stage& s, int k, int axis) {
     const stage_operand& o = p.operand(s, k);
-    return s.kind == stage_kind::map && k >= s.loads && s.stores > 1 && o.at[axis].axis != none &&
+    return s.has_unlike_results && k >= s.loads && o.at[axis].axis != none &&
            p.buffers[o.buffer].type.extents[axis] != s.loop.extents[o.at[axis].axis];
 }
 

@@ -34,7 +34,7 @@ private:
         const axis_chooser axes(known, s);
         if (s.is_product) {
             add_nests_for_vectors(s);
-        } else {
+        } else if (s.kind != stage_kind::routine) {
             if (axes.may_be_reversed()) add_nest(s, axes.reversed(), {.is_optional = true});
             add_nest(s, axes.usual(), {});
         }

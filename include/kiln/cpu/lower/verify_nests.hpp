@@ -42,7 +42,7 @@ constexpr const char* fault_in_nest(const stage& s, const nest& n, const loop& l
 constexpr const char* fault_in_nests(const program_view& p, const nests_view& made) {
     for (int id = 0; id < p.stages.size(); ++id) {
         const lowered_stage& own = made.stages[id];
-        if (!p.stages[id].is_product &&
+        if (!p.stages[id].is_product && p.stages[id].kind != stage_kind::routine &&
             (own.nests == 0 || made.nests[own.first_nest + own.nests - 1].is_optional))
             return "some call has no nest for a stage";
     }

@@ -4,6 +4,7 @@
 #include "kiln/cpu/for_each_tile.hpp"
 #include "kiln/cpu/nest/run_nest.hpp"
 #include "kiln/cpu/product/run_product.hpp"
+#include "kiln/cpu/routine/routine_code.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -66,6 +67,8 @@ class stage_nests {
 
 public:
     [[gnu::always_inline]] static void run(const frame& f, const box& b) {
+        if constexpr (s.kind == stage_kind::routine)
+            return run_routine(f, Stage, b, routine_of<Program, Stage>());
         if (has_no_work(s, b) || has_nothing_to_copy(f)) return;
         if constexpr (s.for_pixels != none)
             if (b.extent[s.column_axis] <= 2 * most_channels)

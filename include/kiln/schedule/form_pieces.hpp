@@ -1,0 +1,59 @@
+// The stages of a `concat`. Pieces of one shape are stores of one stage, so they share their work.
+#pragma once
+
+#include "kiln/schedule/form_routines.hpp"
+#include "kiln/schedule/place_value.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+class piece_drafter : protected routine_drafter {
+protected:
+    using routine_drafter::routine_drafter;
+
+    /// Mere copies have no work to share, and run better one at a time.
+    constexpr bool are_pieces_alike(ir::operation op) const {
+        bool is_computed = false;
+        for (int i = 0; i < op.operand_count(); ++i) {
+            if (!op.source(i).has_type_of(op.source(0))) return false;
+            is_computed = is_computed || facts_.items[op.source(i).id()].cost > 1;
+        }
+        return is_computed && op.operand_count() <= most_shared_pieces;
+    }
+
+    /// Whether a tile can afford all of the joined axis.
+    static constexpr bool is_short_concat(ir::operation op) {
+        const index n = op.result().type().extents[op.attribute(0)];
+        return ir::is_constant(n) && n <= longest_untiled_concat;
+    }
+
+    constexpr void produce_pieces(ir::operation op, int id, const draft_stage& whole, bool is_root,
+                                  const demand_reader& reader) {
+        const auto axis = static_cast<int>(op.attribute(0));
+        const int root = whole.header.follows[axis];
+        // Each piece is then dense, as channels that are stacked last.
+        if (!is_root) program_.buffers[id].axis = axis;
+        sweep& w = draft_.sweeps[whole.header.sweep].header;
+        const bool are_joint = are_pieces_alike(op) && (is_root || root == none);
+        if (are_joint && is_root) {
+            w = sweep_over(op.source(0).type());
+            w.writes_elsewhere = true;
+        } else if (root != none) {
+            w.haloed |= only_axis(root);
+        }
+
+        index start = 0;
+        for (int i = 0, stage = none; i < op.operand_count(); ++i) {
+            const ir::value piece = op.source(i);
+            index_map map = identity_map(piece.rank());
+            if (are_joint && piece.type().extents[axis] == 1) map.at[axis] = {};
+            composer_.push_affine(map.at[axis], 1, start);
+            draft_stage s = whole;
+            s.trend[axis] = reader.trend_after(s.trend[axis], map.at[axis]);
+            if (stage == none || !are_joint) stage = add_stage(s, piece.type());
+            add_store(stage, add_demand(piece, stage, {identity_map(piece.rank())}), id, map);
+            start = store_.algebra().add(start, piece.type().extents[axis]);
+        }
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
