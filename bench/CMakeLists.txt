@@ -1,3 +1,5 @@
+add_subdirectory(jobs)
+
 # Each .cpp here is one program, and so is variety/. They link Google Benchmark, and OpenCV if they include that.
 # The peers in peers/ need two compilers and their own libraries, so run.sh builds them.
 find_package(benchmark QUIET)
