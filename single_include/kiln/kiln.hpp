@@ -1499,24 +1499,55 @@ constexpr index apply_border(ir::border_mode mode, index i, index n) {
 
 namespace kiln::KILN_DETAIL {
 
-/// How a key was made, which is the second attribute of a `check_index`.
-enum class index_rule : std::uint8_t { from_start, from_either_end };
+/// The function that was given the indices, which is the second attribute of a `resolve_index`.
+enum class index_user : std::uint8_t {
+    take,
+    gather,
+    take_along_axis,
+    scatter,
+    scatter_add,
+    bincount,
+    segment_sum
+};
 
-constexpr index_rule rule_for(bool is_signed) { return static_cast<index_rule>(is_signed); }
-
-/// An unsigned index is its own key. The signed 0, -1, 1, -2 and so on have the keys 0, 1, 2, 3.
-constexpr unsigned_word key_of_index(word i, bool is_signed) {
-    const auto bits = static_cast<unsigned_word>(i);
-    return is_signed ? bits << 1 ^ static_cast<unsigned_word>(i >> 63) : bits;
+constexpr const char* name_of(index_user user) {
+    constexpr const char* names[] = {"take",        "gather",   "take_along_axis", "scatter",
+                                     "scatter_add", "bincount", "segment_sum"};
+    return names[static_cast<int>(user)];
 }
 
-/// Fails unless the index that has this key is in `[-n, n)`.
+/// Bins do not count from the end.
+constexpr bool names_bins(index_user user) { return user >= index_user::bincount; }
+
+/// The second attribute of a `check_index`: 16 times the user, plus the bytes of an index that has a sign.
+enum class index_rule : std::uint8_t { from_start };
+
+constexpr index_rule rule_for(int signed_bytes, index_user user = index_user::take) {
+    return static_cast<index_rule>(16 * static_cast<int>(user) + signed_bytes);
+}
+constexpr index_user user_of(index_rule rule) { return static_cast<index_user>(static_cast<int>(rule) / 16); }
+constexpr int signed_bits_of(index_rule rule) { return static_cast<int>(rule) % 16 * 8; }
+
+/// An unsigned index is its own key, and so are the bits of a bin. Otherwise the signed 0, -1, 1, -2 and so
+/// on have the keys 0, 1, 2, 3.
+constexpr unsigned_word key_of_index(word i, index_rule rule) {
+    const auto bits = static_cast<unsigned_word>(i);
+    if (signed_bits_of(rule) == 0) return bits;
+    if (names_bins(user_of(rule))) return bits & UINT64_MAX >> (64 - signed_bits_of(rule));
+    return bits << 1 ^ static_cast<unsigned_word>(i >> 63);
+}
+constexpr unsigned_word key_of_index(word i, bool is_signed) { return key_of_index(i, rule_for(is_signed)); }
+
+/// Fails unless the index that has this key is in `[-n, n)`, or the bin in `[0, n)`.
 constexpr void require_index(unsigned_word key, index_rule rule, index n) {
-    const bool is_signed = rule == index_rule::from_either_end;
-    const unsigned_word reach = is_signed ? key >> 1 : key;
-    if (reach < static_cast<unsigned_word>(n)) return;
-    const bool is_negative = is_signed && key % 2 == 1;
-    fail("take: index ", is_negative ? "-" : "", reach + (is_negative ? 1 : 0),
+    const int bits = signed_bits_of(rule);
+    const bool is_bin = names_bins(user_of(rule));
+    const bool is_negative = bits > 0 && (is_bin ? key >> (bits - 1) : key % 2) == 1;
+    unsigned_word reach = key;  // the index, or -1 less a negative one
+    if (bits > 0 && !is_bin) reach = key >> 1;
+    if (is_negative && is_bin) reach = ~key & UINT64_MAX >> (64 - bits);
+    if (reach < static_cast<unsigned_word>(n) && !(is_negative && is_bin)) return;
+    fail(name_of(user_of(rule)), ": index ", is_negative ? "-" : "", reach + (is_negative ? 1 : 0),
          " is outside an axis of extent ", n);
 }
 
@@ -22680,19 +22711,23 @@ private:
         return {hull_of(a.fixed, b.fixed), sizes_.minimum(a.bottom, b.bottom), sizes_.maximum(a.top, b.top)};
     }
 
+    constexpr value_range below(index n) const {
+        return {{0, greater_of(size_bounds(*store_).of(n).high, 1) - 1}, 0, sizes_.add(n, -1)};
+    }
+
     constexpr value_range exact_range(ir::operation op) {
         using enum ir::opcode;
         const ir::opcode code = op.code();
         if (ir::is_pointwise(code)) return of_pointwise(op);
         if (code == constant) return of_constant(op);
         if (code == size) return {size_bounds(*store_).of(op.attribute(0)), op.attribute(0), op.attribute(0)};
-        if (code == arange) {
-            const index n = op.result().type().extents[0];
-            return {{0, greater_of(size_bounds(*store_).of(n).high - 1, 0)}, 0, sizes_.add(n, -1)};
-        }
+        if (code == arange) return below(op.result().type().extents[0]);
+        if (code == argsort) return below(op.source(0).type().extents[op.attribute(0)]);
+        if (code == loop_index) return below(op.attribute(0));
         if (code == shift && op.attribute(2) == static_cast<index>(ir::border_mode::constant))
             return either(of(op.source(0)), {around(op.result().element(), op.attribute(3))});
-        if (ir::is_view(code) || code == materialize || ((code == amax || code == amin) && has_terms(op)))
+        if (ir::is_view(code) || code == materialize || code == sort || code == loop_item ||
+            ((code == amax || code == amin) && has_terms(op)))
             return of(op.source(0));
         if (code != concat) return {};
         value_range all = of(op.source(0));
@@ -22801,19 +22836,24 @@ private:
 
 namespace kiln::KILN_DETAIL {
 
+constexpr index_user user_of(ir::operation resolve) {
+    return static_cast<index_user>(resolve.attribute_count() > 1 ? resolve.attribute(1) : 0);
+}
+
 /// Adds a `check_index` of the greatest of the indices' keys; see ir/index_check.hpp.
 constexpr void add_check(ir::operation op, ir::value indices, bool is_signed, index when) {
     using enum ir::opcode;
     const elementwise_builder apply(op);
     const element e = indices.element();
     ir::value key = indices;
-    if (is_signed)
+    if (is_signed && !names_bins(user_of(op)))
         key = apply(bit_xor, {apply(add, {key, key}),
                               apply(shift_right, {key, apply.number(e, 8 * bytes_of(e) - 1)})});
     key = apply.convert(key, integer_element(bytes_of(e), false));
     const ir::builder before(op);
     if (key.rank() > 0) key = before.make(amax, {key}, key.element(), {only_axis(key.rank()) - 1});
-    before.create(check_index, {key}, {}, {op.attribute(0), is_signed ? 1 : 0, when});
+    const index_rule rule = rule_for(is_signed ? bytes_of(e) : 0, user_of(op));
+    before.create(check_index, {key}, {}, {op.attribute(0), static_cast<index>(rule), when});
 }
 
 /// Checks the indices, except in the calls whose sizes put all their range inside the axis.
@@ -22828,7 +22868,9 @@ constexpr void check_unless_proved(ir::operation op, const value_range& range, b
     index over = 0, under = 0;
     if (!known.is_below_positive(constant_size(range.fixed.high)) && !known.is_below_positive(range.top))
         over = sizes.subtract(sizes.add(range.top, 1), n);
-    if (is_signed && !known.is_below_positive(~range.fixed.low))
+    if (is_signed && names_bins(user_of(op)))
+        under = sizes.subtract(0, range.bottom);
+    else if (is_signed && !known.is_below_positive(~range.fixed.low))
         under = sizes.subtract(sizes.subtract(0, range.bottom), n);
     const index excess = sizes.maximum(over, under);
     if (ir::is_constant(excess) && excess <= 0) return;
@@ -22837,6 +22879,11 @@ constexpr void check_unless_proved(ir::operation op, const value_range& range, b
                                (under == 0 || known.of(range.bottom).high >= -longest_likely);
     // Only no indices at all can be taken from an empty axis, and they need no check.
     add_check(op, indices, is_signed, may_be_proved ? sizes.minimum(excess, n) : n);
+}
+
+/// A scatter reads places of any integer type, so it needs no wide copy of them.
+constexpr bool is_place_of_scatter(ir::operand use) {
+    return use.owner().code() == ir::opcode::scatter && use.index() == 0;
 }
 
 /// Gives an estimate of the steps that it took.
@@ -22852,9 +22899,11 @@ constexpr index expand_index(ir::operation op) {
     const elementwise_builder apply(op);
     ir::value place =
         apply.convert(indices, element::i64, indices.element() == element::u64 ? saturate : cast);
-    if (is_signed)
+    if (is_signed && !names_bins(user_of(op)))
         place =
             apply(where, {apply(less, {place, apply.size(0)}), apply(add, {place, apply.size(n)}), place});
+    else
+        op.result().replace_uses_if(indices, is_place_of_scatter);
     ir::replace(op, {place});
     return 10'000 + 1000 * finder.values_visited();
 }
@@ -23523,6 +23572,14 @@ constexpr ir::value counted_from_end(ir::value place, index n) {
     return {};
 }
 
+/// Whether all of the value is in memory, whoever reads it.
+constexpr bool lies_in_memory(ir::value v) {
+    using enum ir::opcode;
+    if (v.is_argument()) return true;
+    const ir::opcode code = v.defining_op().code();
+    return code == constant || code == reshape || code == materialize || code == scatter;
+}
+
 /// Indices of rank 2 or more are traced as a `take` between two reshapes. A vector of them is a lookup only
 /// if the table is in memory already, since it may need few of a computed table's entries.
 constexpr table_lookup lookup_of(ir::operation op) {
@@ -23536,7 +23593,7 @@ constexpr table_lookup lookup_of(ir::operation op) {
     if (op.code() == reshape) {
         if (store.made_by(indices.id(), reshape) == nullptr) return {};
         indices = indices.defining_op().source(0);
-    } else if (!table.is_argument() && store.made_by(table.id(), constant) == nullptr) {
+    } else if (!lies_in_memory(table)) {
         return {};
     }
     ir::type shape = op.result().type();
@@ -28138,6 +28195,313 @@ constexpr value map(Function /*f*/, const Values&... arguments) {
 }  // namespace kiln
 
 // ==== kiln/ops/gather.hpp
+// Elements at coordinates that are data, on several axes at once.
+
+// ==== kiln/ops/flat_table.hpp
+// Reading a tensor by several coordinates, as one `take` from its flattened elements. The schedule makes that
+// one instruction of a stage, so neither the coordinates nor the elements are stored.
+
+// ==== kiln/ops/take.hpp
+// Elements at indices that are data. The IR's `take` clamps, so every other rule is work on the indices.
+
+// ==== kiln/ops/rearrange.hpp
+// Operations that regroup, repeat, gather or join elements.
+
+namespace kiln {
+namespace KILN_DETAIL {
+
+/// The extent that is missing from `to` to hold the elements of `from`. Extents that both have
+/// cancel, which keeps the symbol simple.
+constexpr index inferred_extent(op_site& at, ir::type from, ir::type to) {
+    for (int i = 0; i < to.rank; ++i)
+        for (int j = 0; j < from.rank; ++j)
+            if (to.extents[i] == from.extents[j]) to.extents[i] = from.extents[j] = 1;
+    const index given = at.elements_in(to);
+    return at.algebra().divide(at.elements_in(from), given);
+}
+
+/// `x` at the i64 `indices`, of rank 1, along `axis`.
+constexpr value gathered(op_site& at, const value& x, const value& indices, int axis) {
+    const ir::type from = traced_type(x);
+    const index count = traced_type(indices).extents[0];
+    at.require(relation::at_most, at.algebra().minimum(count, 1), from.extents[axis],
+               "axis $n of shape $0 is empty", from, {}, axis);
+    const ir::type to = with_element(with_extent(from, axis, count), computed_as(from.element));
+    return at.moved(at.record(ir::opcode::take, {at.id_of(x), at.id_of(indices)}, to, {axis}), x);
+}
+
+constexpr value joined(op_site& at, const list<value>& parts, index axis, bool adds_axis) {
+    if (parts.empty()) return at.report("there is nothing to join");
+    ir::type t = traced_type(parts[0]);
+    const int rank = t.rank;
+    const int a = at.axis(axis, rank + (adds_axis ? 1 : 0));
+    if (a == none || (adds_axis && !at.allows_rank(rank + 1))) return at.own(parts[0]);
+    promoted common = promoted_of(parts[0]);
+    for (int i = 1; i < parts.size(); ++i) {
+        const ir::type next = traced_type(parts[i]);
+        if (next.rank != rank) return at.report("the ranks ", rank, " and ", next.rank, " differ");
+        common = promote(common, promoted_of(parts[i]));
+        for (int other = 0; other < rank; ++other) {
+            if (other == a && !adds_axis) {
+                t.extents[a] = at.algebra().add(t.extents[a], next.extents[a]);
+                continue;
+            }
+            at.require(relation::equal, t.extents[other], next.extents[other],
+                       "shapes $0 and $1 do not match", ir::type(traced_type(parts[0])), next);
+            if (ir::is_constant(next.extents[other])) t.extents[other] = next.extents[other];
+        }
+    }
+    list<int> ids;
+    for (const value& part : parts) {
+        value typed = coerced(at, part, common.element);
+        if (adds_axis) typed = expanded(at, typed, a);
+        ids.push_back(at.id_of(typed));
+    }
+    if (adds_axis) t = with_new_axis(t, a, parts.size());
+    t.element = computed_as(common.element);
+    const int id = ids.size() == 1 ? ids[0] : at.record(ir::opcode::concat, ids, t, {a});
+    value_state state = state_of(at.recorded(id, common.element));
+    state.is_short = common.is_short && common.strength == strength::tensor && bytes_of(common.element) == 4;
+    return {at.home(), state};
+}
+
+}  // namespace KILN_DETAIL
+
+/// The same elements in row-major order. One extent may be the constant -1, and is then inferred.
+constexpr value reshape(const value& x, detail::size_list extents) {
+    detail::op_site at("reshape", x, extents);
+    int open = detail::none;
+    for (int axis = 0; axis < extents.size() && axis < max_rank; ++axis) {
+        if (symbol_of(extents[axis]) != -1) continue;
+        if (open != detail::none) return at.report("only one extent may be -1");
+        extents[open = axis] = 1;
+    }
+    const ir::type from = traced_type(x);
+    ir::type to = at.type_with(from.element, extents);
+    if (to.rank != extents.size()) return at.own(x);
+    if (open != detail::none) to.extents[open] = detail::inferred_extent(at, from, to);
+    const index count = at.elements_in(from);
+    const ir::type shown = open == detail::none ? to : detail::with_extent(to, open, -1);
+    at.require(detail::relation::equal, count, at.elements_in(to), "cannot reshape $0 to $1", from, shown);
+    return at.view(ir::opcode::reshape, x, to);
+}
+
+/// Each element `n` times over, along `axis`.
+constexpr value repeat(const value& x, const size& n, detail::any_integer axis) {
+    detail::op_site at("repeat", x, n);
+    const ir::type t = traced_type(x);
+    const int a = at.axis(axis, t.rank);
+    if (a == detail::none) return at.own(x);
+    const index times = at.count(n, "the count $n is negative");
+    return at.view(ir::opcode::repeat, x,
+                   detail::with_extent(t, a, at.algebra().multiply(t.extents[a], times)), {a, times});
+}
+
+/// Joins along an axis that the parts have.
+constexpr value concat(const detail::value_list& parts, detail::any_integer axis = 0) {
+    detail::op_site at("concat", parts);
+    return detail::joined(at, parts, axis, false);
+}
+
+/// Joins along a new axis.
+constexpr value stack(const detail::value_list& parts, detail::any_integer axis = 0) {
+    detail::op_site at("stack", parts);
+    return detail::joined(at, parts, axis, true);
+}
+
+}  // namespace kiln
+
+namespace kiln {
+namespace KILN_DETAIL {
+
+constexpr bool are_indices(op_site& at, const value& indices) {
+    if (is_float(element_in(indices)))
+        at.report("the indices must be integers, not ", name_of(element_in(indices)));
+    return !is_float(element_in(indices));
+}
+
+/// The axis to take from, or `none` after an error.
+constexpr int axis_to_take(op_site& at, const value& x, const value& indices, index axis) {
+    const int a = at.axis(axis, rank_in(x));
+    if (a == none || !at.allows_rank(rank_in(x) - 1 + rank_in(indices))) return none;
+    return are_indices(at, indices) ? a : none;
+}
+
+/// As i64. What only a u64 holds is past every axis, and stays so.
+constexpr value widened_indices(op_site& at, const value& indices) {
+    const ir::opcode how = element_in(indices) == element::u64 ? ir::opcode::saturate : ir::opcode::cast;
+    return converted(at, as_tensor(indices), element::i64, how);
+}
+
+/// As i64 from 0 to `n - 1`. A call fails if an index is outside `[-n, n)`.
+constexpr value checked_places(op_site& at, const value& indices, index n,
+                               [[maybe_unused]] index_user user = index_user::take) {
+    const value given = without_bools(at, as_tensor(indices));
+    const ir::type t = with_element(traced_type(given), element::i64);
+    return at.recorded(at.record(ir::opcode::resolve_index, {at.id_of(given)}, t, {n}), element::i64);
+}
+
+/// `x` at the i64 `places`, which are clamped to the axis and whose axes take its place.
+constexpr value taken(op_site& at, const value& x, const value& places, int axis) {
+    const ir::type picks = traced_type(places);
+    if (picks.rank == 1) return gathered(at, x, places, axis);
+    if (picks.rank == 0) return selected(at, gathered(at, x, expanded(at, places, 0), axis), axis, 0);
+    ir::type to = without_axis(traced_type(x), axis);
+    for (int i = 0; i < picks.rank; ++i) to = with_new_axis(to, axis + i, picks.extents[i]);
+    const value flat = at.view(ir::opcode::reshape, places, {element::i64, {at.elements_in(picks)}});
+    return at.view(ir::opcode::reshape, gathered(at, x, flat, axis), to);
+}
+
+/// Where the indices fall in a period, as i64.
+constexpr value phase_of(op_site& at, const value& indices, const size& period) {
+    const element e = element_in(indices) == element::u64 ? element::u64 : element::i64;
+    const value phase =
+        apply_op(at, ir::opcode::remainder, converted(at, as_tensor(indices), e), converted(at, period, e));
+    return converted(at, phase, element::i64);
+}
+
+/// Where the indices read an axis of `n` elements that is continued with its own elements.
+constexpr value continued(op_site& at, const value& indices, const size& n, ir::border_mode mode) {
+    if (mode == ir::border_mode::edge) return widened_indices(at, indices);
+    if (mode == ir::border_mode::wrap) return phase_of(at, indices, n);
+    const bool repeats_ends = mode == ir::border_mode::symmetric;
+    const value phase = phase_of(at, indices, 2 * n - (repeats_ends ? 0 : 2));
+    return kiln::minimum(phase, 2 * n - (repeats_ends ? 1 : 2) - phase);
+}
+
+}  // namespace KILN_DETAIL
+
+/// The axes of `indices` take the place of `axis`, which `outside` continues in both directions.
+constexpr value take(const value& x, const value& indices, detail::any_integer axis, const border& outside) {
+    detail::op_site at("take", x, indices);
+    const int a = detail::axis_to_take(at, x, indices, axis);
+    if (a == detail::none) return at.own(x);
+    if (outside.mode == ir::border_mode::valid) return at.report("border::valid is only for correlate");
+    const size n = at.size_for(traced_type(x).extents[a]);
+    if (outside.mode != ir::border_mode::constant)
+        return detail::taken(at, x, detail::continued(at, indices, n, outside.mode), a);
+    // The constant follows the last element, where the clamp leads every index that is too large.
+    const value padded = detail::shifted(at, x, a, 0, symbol_of(n + 1), outside);
+    const value wide = detail::widened_indices(at, indices);
+    return detail::taken(at, padded, kiln::where(wide < 0, n, wide), a);
+}
+
+/// A negative index counts from the end, and one that is outside the axis is an error.
+constexpr value take(const value& x, const value& indices, detail::any_integer axis) {
+    detail::op_site at("take", x, indices);
+    const int a = detail::axis_to_take(at, x, indices, axis);
+    if (a == detail::none) return at.own(x);
+    return detail::taken(at, x, detail::checked_places(at, indices, traced_type(x).extents[a]), a);
+}
+
+}  // namespace kiln
+
+namespace kiln::KILN_DETAIL {
+
+class flat_table {
+public:
+    /// The first `axes` of `x` get coordinates, of the type `offsets` unless i32 is sure to do.
+    constexpr flat_table(op_site& at, const value& x, int axes, element offsets = element::i64)
+        : at_(at), x_(x), shape_(traced_type(x)), axes_(axes), offsets_(offsets) {
+        // The schedule unrolls a pixel's channels, and they share one index.
+        const index last = shape_.extents[shape_.rank - 1];
+        has_pixels_ = axes + 1 == shape_.rank && last >= 2 && last <= 4;
+        const index entries = at.elements_in(shape_, has_pixels_ ? only_axis(axes) - 1 : ~0U);
+        if (ir::is_constant(entries)) offsets_ = entries <= INT32_MAX ? element::i32 : element::i64;
+        if (offsets_ == element::i32)
+            at.require(relation::at_most, entries, INT32_MAX,
+                       "shape $0 is too large for f32 positions; use f64", shape_);
+        flat_ = {shape_.element, {entries}};
+        if (has_pixels_) flat_ = with_new_axis(flat_, 1, last);
+        // f16 and bf16 stay as they are held, or all of the table would be widened first.
+        id_ = at.held_id_of(x);
+        if (flat_ != shape_)
+            id_ = at.record(ir::opcode::reshape, {id_}, flat_);
+        else if (is_computed())
+            id_ = at.record(ir::opcode::materialize, {id_}, flat_);
+    }
+
+    constexpr element offsets() const { return offsets_; }
+    constexpr size extent(int axis) const { return at_.size_for(shape_.extents[axis]); }
+    constexpr value number(const size& n) const { return as_tensor(converted(at_, n, offsets_)); }
+
+    /// An empty table then reads as zeros.
+    constexpr void allow_empty() {
+        const ir::type padded = with_extent(flat_, 0, at_.algebra().maximum(flat_.extents[0], 1));
+        if (padded == flat_) return;
+        id_ = at_.record(ir::opcode::shift, {id_}, flat_ = padded,
+                         {0, 0, static_cast<index>(ir::border_mode::constant), 0});
+    }
+
+    /// `x` with an axis of 1 for each that comes along, so that it broadcasts with what is read.
+    constexpr value beside(value x) const {
+        for (int axis = axes_; axis < shape_.rank && rank_in(x) > 0; ++axis) x = expanded(at_, x, rank_in(x));
+        return x;
+    }
+
+    /// What a place on one axis adds to an offset.
+    constexpr value offset(int axis, const value& place) const {
+        const axis_set inner = (has_pixels_ ? only_axis(axes_) - 1 : ~0U) & ~(only_axis(axis + 1) - 1);
+        const index step = at_.elements_in(shape_, inner);
+        value result = as_tensor(converted(at_, place, offsets_));
+        if (step != 1) result *= number(at_.size_for(step));
+        return result;
+    }
+
+    /// The elements at a sum of offsets, which is clamped to the table.
+    constexpr value read(value offsets) const {
+        if (!has_pixels_) offsets = beside(offsets);
+        for (int axis = axes_; axis < shape_.rank && !has_pixels_; ++axis)
+            offsets += offset(axis, positions(at_, shape_.extents[axis], shape_.rank - 1 - axis));
+        ir::type to = with_element(traced_type(offsets), flat_.element);
+        const index count = at_.elements_in(to);
+        at_.require(relation::at_most, at_.algebra().minimum(count, 1), flat_.extents[0], "shape $0 is empty",
+                    shape_);
+        int places = at_.id_of(converted(at_, offsets, element::i64));
+        if (to.rank != 1) places = at_.record(ir::opcode::reshape, {places}, {element::i64, {count}});
+        int id = at_.record(ir::opcode::take, {id_, places}, with_extent(flat_, 0, count), {0});
+        if (has_pixels_) to = with_new_axis(to, to.rank, flat_.extents[1]);
+        if (to.rank != flat_.rank) id = at_.record(ir::opcode::reshape, {id}, to);
+        return at_.moved(id, x_);
+    }
+
+private:
+    constexpr bool is_computed() const {
+        const ir_store& store = at_.store();
+        return store.values[id_].op != none && store.made_by(id_, ir::opcode::constant) == nullptr &&
+               store.made_by(id_, ir::opcode::reshape) == nullptr;
+    }
+
+    op_site& at_;
+    value x_;
+    ir::type shape_, flat_;
+    int axes_, id_ = none;
+    element offsets_;
+    bool has_pixels_ = false;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln {
+
+/// `x` with its index on `axis` replaced by `indices`, which have its rank and broadcast with it elsewhere.
+constexpr value take_along_axis(const value& x, const value& indices, detail::any_integer axis) {
+    detail::op_site at("take_along_axis", x, indices);
+    const ir::type t = traced_type(x), picks = traced_type(indices);
+    const int a = at.axis(axis, t.rank);
+    if (a == detail::none || !detail::are_indices(at, indices)) return at.own(x);
+    if (picks.rank != t.rank) return at.report("the ranks ", t.rank, " and ", picks.rank, " differ");
+    detail::broadcast_shapes(at, detail::with_extent(t, a, picks.extents[a]), picks);
+    const detail::flat_table table(at, x, t.rank);
+    value offsets = table.offset(
+        a, detail::checked_places(at, indices, t.extents[a], detail::index_user::take_along_axis));
+    for (int other = 0; other < t.rank; ++other)
+        if (other != a && t.extents[other] != 1)
+            offsets += table.offset(other, detail::positions(at, t.extents[other], t.rank - 1 - other));
+    return table.read(offsets);
+}
+
+}  // namespace kiln
 
 // ==== kiln/ops/linear_algebra.hpp
 
@@ -28314,113 +28678,6 @@ constexpr value avg_pool(const value& x, const pool_options& options) {
 
 // ==== kiln/ops/random.hpp
 
-// ==== kiln/ops/rearrange.hpp
-// Operations that regroup, repeat, gather or join elements.
-
-namespace kiln {
-namespace KILN_DETAIL {
-
-/// The extent that is missing from `to` to hold the elements of `from`. Extents that both have
-/// cancel, which keeps the symbol simple.
-constexpr index inferred_extent(op_site& at, ir::type from, ir::type to) {
-    for (int i = 0; i < to.rank; ++i)
-        for (int j = 0; j < from.rank; ++j)
-            if (to.extents[i] == from.extents[j]) to.extents[i] = from.extents[j] = 1;
-    const index given = at.elements_in(to);
-    return at.algebra().divide(at.elements_in(from), given);
-}
-
-/// `x` at the i64 `indices`, of rank 1, along `axis`.
-constexpr value gathered(op_site& at, const value& x, const value& indices, int axis) {
-    const ir::type from = traced_type(x);
-    const index count = traced_type(indices).extents[0];
-    at.require(relation::at_most, at.algebra().minimum(count, 1), from.extents[axis],
-               "axis $n of shape $0 is empty", from, {}, axis);
-    const ir::type to = with_element(with_extent(from, axis, count), computed_as(from.element));
-    return at.moved(at.record(ir::opcode::take, {at.id_of(x), at.id_of(indices)}, to, {axis}), x);
-}
-
-constexpr value joined(op_site& at, const list<value>& parts, index axis, bool adds_axis) {
-    if (parts.empty()) return at.report("there is nothing to join");
-    ir::type t = traced_type(parts[0]);
-    const int rank = t.rank;
-    const int a = at.axis(axis, rank + (adds_axis ? 1 : 0));
-    if (a == none || (adds_axis && !at.allows_rank(rank + 1))) return at.own(parts[0]);
-    promoted common = promoted_of(parts[0]);
-    for (int i = 1; i < parts.size(); ++i) {
-        const ir::type next = traced_type(parts[i]);
-        if (next.rank != rank) return at.report("the ranks ", rank, " and ", next.rank, " differ");
-        common = promote(common, promoted_of(parts[i]));
-        for (int other = 0; other < rank; ++other) {
-            if (other == a && !adds_axis) {
-                t.extents[a] = at.algebra().add(t.extents[a], next.extents[a]);
-                continue;
-            }
-            at.require(relation::equal, t.extents[other], next.extents[other],
-                       "shapes $0 and $1 do not match", ir::type(traced_type(parts[0])), next);
-            if (ir::is_constant(next.extents[other])) t.extents[other] = next.extents[other];
-        }
-    }
-    list<int> ids;
-    for (const value& part : parts) {
-        value typed = coerced(at, part, common.element);
-        if (adds_axis) typed = expanded(at, typed, a);
-        ids.push_back(at.id_of(typed));
-    }
-    if (adds_axis) t = with_new_axis(t, a, parts.size());
-    t.element = computed_as(common.element);
-    const int id = ids.size() == 1 ? ids[0] : at.record(ir::opcode::concat, ids, t, {a});
-    value_state state = state_of(at.recorded(id, common.element));
-    state.is_short = common.is_short && common.strength == strength::tensor && bytes_of(common.element) == 4;
-    return {at.home(), state};
-}
-
-}  // namespace KILN_DETAIL
-
-/// The same elements in row-major order. One extent may be the constant -1, and is then inferred.
-constexpr value reshape(const value& x, detail::size_list extents) {
-    detail::op_site at("reshape", x, extents);
-    int open = detail::none;
-    for (int axis = 0; axis < extents.size() && axis < max_rank; ++axis) {
-        if (symbol_of(extents[axis]) != -1) continue;
-        if (open != detail::none) return at.report("only one extent may be -1");
-        extents[open = axis] = 1;
-    }
-    const ir::type from = traced_type(x);
-    ir::type to = at.type_with(from.element, extents);
-    if (to.rank != extents.size()) return at.own(x);
-    if (open != detail::none) to.extents[open] = detail::inferred_extent(at, from, to);
-    const index count = at.elements_in(from);
-    const ir::type shown = open == detail::none ? to : detail::with_extent(to, open, -1);
-    at.require(detail::relation::equal, count, at.elements_in(to), "cannot reshape $0 to $1", from, shown);
-    return at.view(ir::opcode::reshape, x, to);
-}
-
-/// Each element `n` times over, along `axis`.
-constexpr value repeat(const value& x, const size& n, detail::any_integer axis) {
-    detail::op_site at("repeat", x, n);
-    const ir::type t = traced_type(x);
-    const int a = at.axis(axis, t.rank);
-    if (a == detail::none) return at.own(x);
-    const index times = at.count(n, "the count $n is negative");
-    return at.view(ir::opcode::repeat, x,
-                   detail::with_extent(t, a, at.algebra().multiply(t.extents[a], times)), {a, times});
-}
-
-/// Joins along an axis that the parts have.
-constexpr value concat(const detail::value_list& parts, detail::any_integer axis = 0) {
-    detail::op_site at("concat", parts);
-    return detail::joined(at, parts, axis, false);
-}
-
-/// Joins along a new axis.
-constexpr value stack(const detail::value_list& parts, detail::any_integer axis = 0) {
-    detail::op_site at("stack", parts);
-    return detail::joined(at, parts, axis, true);
-}
-
-}  // namespace kiln
-
 // ==== kiln/ops/resize.hpp
 
 // ==== kiln/ops/magnitude.hpp
@@ -28555,89 +28812,6 @@ constexpr value resize(const value& x, const detail::size_list& extents, const d
 // ==== kiln/ops/shorthand.hpp
 
 // ==== kiln/ops/sort.hpp
-
-// ==== kiln/ops/take.hpp
-// Elements at indices that are data. The IR's `take` clamps, so every other rule is work on the indices.
-
-namespace kiln {
-namespace KILN_DETAIL {
-
-/// The axis to take from, or `none` after an error.
-constexpr int axis_to_take(op_site& at, const value& x, const value& indices, index axis) {
-    const int a = at.axis(axis, rank_in(x));
-    if (a == none || !at.allows_rank(rank_in(x) - 1 + rank_in(indices))) return none;
-    if (!is_float(element_in(indices))) return a;
-    at.report("the indices must be integers, not ", name_of(element_in(indices)));
-    return none;
-}
-
-/// As i64. What only a u64 holds is past every axis, and stays so.
-constexpr value widened_indices(op_site& at, const value& indices) {
-    const ir::opcode how = element_in(indices) == element::u64 ? ir::opcode::saturate : ir::opcode::cast;
-    return converted(at, as_tensor(indices), element::i64, how);
-}
-
-/// As i64 from 0 to `n - 1`. A call fails if an index is outside `[-n, n)`.
-constexpr value checked_places(op_site& at, const value& indices, index n) {
-    const value given = without_bools(at, as_tensor(indices));
-    const ir::type t = with_element(traced_type(given), element::i64);
-    return at.recorded(at.record(ir::opcode::resolve_index, {at.id_of(given)}, t, {n}), element::i64);
-}
-
-/// `x` at the i64 `places`, which are clamped to the axis and whose axes take its place.
-constexpr value taken(op_site& at, const value& x, const value& places, int axis) {
-    const ir::type picks = traced_type(places);
-    if (picks.rank == 1) return gathered(at, x, places, axis);
-    if (picks.rank == 0) return selected(at, gathered(at, x, expanded(at, places, 0), axis), axis, 0);
-    ir::type to = without_axis(traced_type(x), axis);
-    for (int i = 0; i < picks.rank; ++i) to = with_new_axis(to, axis + i, picks.extents[i]);
-    const value flat = at.view(ir::opcode::reshape, places, {element::i64, {at.elements_in(picks)}});
-    return at.view(ir::opcode::reshape, gathered(at, x, flat, axis), to);
-}
-
-/// Where the indices fall in a period, as i64.
-constexpr value phase_of(op_site& at, const value& indices, const size& period) {
-    const element e = element_in(indices) == element::u64 ? element::u64 : element::i64;
-    const value phase =
-        apply_op(at, ir::opcode::remainder, converted(at, as_tensor(indices), e), converted(at, period, e));
-    return converted(at, phase, element::i64);
-}
-
-/// Where the indices read an axis of `n` elements that is continued with its own elements.
-constexpr value continued(op_site& at, const value& indices, const size& n, ir::border_mode mode) {
-    if (mode == ir::border_mode::edge) return widened_indices(at, indices);
-    if (mode == ir::border_mode::wrap) return phase_of(at, indices, n);
-    const bool repeats_ends = mode == ir::border_mode::symmetric;
-    const value phase = phase_of(at, indices, 2 * n - (repeats_ends ? 0 : 2));
-    return kiln::minimum(phase, 2 * n - (repeats_ends ? 1 : 2) - phase);
-}
-
-}  // namespace KILN_DETAIL
-
-/// The axes of `indices` take the place of `axis`, which `outside` continues in both directions.
-constexpr value take(const value& x, const value& indices, detail::any_integer axis, const border& outside) {
-    detail::op_site at("take", x, indices);
-    const int a = detail::axis_to_take(at, x, indices, axis);
-    if (a == detail::none) return at.own(x);
-    if (outside.mode == ir::border_mode::valid) return at.report("border::valid is only for correlate");
-    const size n = at.size_for(traced_type(x).extents[a]);
-    if (outside.mode != ir::border_mode::constant)
-        return detail::taken(at, x, detail::continued(at, indices, n, outside.mode), a);
-    // The constant follows the last element, where the clamp leads every index that is too large.
-    const value padded = detail::shifted(at, x, a, 0, symbol_of(n + 1), outside);
-    const value wide = detail::widened_indices(at, indices);
-    return detail::taken(at, padded, kiln::where(wide < 0, n, wide), a);
-}
-
-/// A negative index counts from the end, and one that is outside the axis is an error.
-constexpr value take(const value& x, const value& indices, detail::any_integer axis) {
-    detail::op_site at("take", x, indices);
-    const int a = detail::axis_to_take(at, x, indices, axis);
-    if (a == detail::none) return at.own(x);
-    return detail::taken(at, x, detail::checked_places(at, indices, traced_type(x).extents[a]), a);
-}
-
-}  // namespace kiln
 
 // ==== kiln/tensor/subview.hpp
 // Views of the same memory, by NumPy's rules. Each result is a `view_of`, so its type depends on the

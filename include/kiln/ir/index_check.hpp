@@ -8,24 +8,55 @@
 
 namespace kiln::KILN_DETAIL {
 
-/// How a key was made, which is the second attribute of a `check_index`.
-enum class index_rule : std::uint8_t { from_start, from_either_end };
+/// The function that was given the indices, which is the second attribute of a `resolve_index`.
+enum class index_user : std::uint8_t {
+    take,
+    gather,
+    take_along_axis,
+    scatter,
+    scatter_add,
+    bincount,
+    segment_sum
+};
 
-constexpr index_rule rule_for(bool is_signed) { return static_cast<index_rule>(is_signed); }
-
-/// An unsigned index is its own key. The signed 0, -1, 1, -2 and so on have the keys 0, 1, 2, 3.
-constexpr unsigned_word key_of_index(word i, bool is_signed) {
-    const auto bits = static_cast<unsigned_word>(i);
-    return is_signed ? bits << 1 ^ static_cast<unsigned_word>(i >> 63) : bits;
+constexpr const char* name_of(index_user user) {
+    constexpr const char* names[] = {"take",        "gather",   "take_along_axis", "scatter",
+                                     "scatter_add", "bincount", "segment_sum"};
+    return names[static_cast<int>(user)];
 }
 
-/// Fails unless the index that has this key is in `[-n, n)`.
+/// Bins do not count from the end.
+constexpr bool names_bins(index_user user) { return user >= index_user::bincount; }
+
+/// The second attribute of a `check_index`: 16 times the user, plus the bytes of an index that has a sign.
+enum class index_rule : std::uint8_t { from_start };
+
+constexpr index_rule rule_for(int signed_bytes, index_user user = index_user::take) {
+    return static_cast<index_rule>(16 * static_cast<int>(user) + signed_bytes);
+}
+constexpr index_user user_of(index_rule rule) { return static_cast<index_user>(static_cast<int>(rule) / 16); }
+constexpr int signed_bits_of(index_rule rule) { return static_cast<int>(rule) % 16 * 8; }
+
+/// An unsigned index is its own key, and so are the bits of a bin. Otherwise the signed 0, -1, 1, -2 and so
+/// on have the keys 0, 1, 2, 3.
+constexpr unsigned_word key_of_index(word i, index_rule rule) {
+    const auto bits = static_cast<unsigned_word>(i);
+    if (signed_bits_of(rule) == 0) return bits;
+    if (names_bins(user_of(rule))) return bits & UINT64_MAX >> (64 - signed_bits_of(rule));
+    return bits << 1 ^ static_cast<unsigned_word>(i >> 63);
+}
+constexpr unsigned_word key_of_index(word i, bool is_signed) { return key_of_index(i, rule_for(is_signed)); }
+
+/// Fails unless the index that has this key is in `[-n, n)`, or the bin in `[0, n)`.
 constexpr void require_index(unsigned_word key, index_rule rule, index n) {
-    const bool is_signed = rule == index_rule::from_either_end;
-    const unsigned_word reach = is_signed ? key >> 1 : key;
-    if (reach < static_cast<unsigned_word>(n)) return;
-    const bool is_negative = is_signed && key % 2 == 1;
-    fail("take: index ", is_negative ? "-" : "", reach + (is_negative ? 1 : 0),
+    const int bits = signed_bits_of(rule);
+    const bool is_bin = names_bins(user_of(rule));
+    const bool is_negative = bits > 0 && (is_bin ? key >> (bits - 1) : key % 2) == 1;
+    unsigned_word reach = key;  // the index, or -1 less a negative one
+    if (bits > 0 && !is_bin) reach = key >> 1;
+    if (is_negative && is_bin) reach = ~key & UINT64_MAX >> (64 - bits);
+    if (reach < static_cast<unsigned_word>(n) && !(is_negative && is_bin)) return;
+    fail(name_of(user_of(rule)), ": index ", is_negative ? "-" : "", reach + (is_negative ? 1 : 0),
          " is outside an axis of extent ", n);
 }
 

@@ -1,19 +1,24 @@
 // Elements at indices that are data. The IR's `take` clamps, so every other rule is work on the indices.
 #pragma once
 
+#include "kiln/ir/index_check.hpp"
 #include "kiln/ops/rearrange.hpp"
 #include "kiln/ops/stencil.hpp"
 
 namespace kiln {
 namespace KILN_DETAIL {
 
+constexpr bool are_indices(op_site& at, const value& indices) {
+    if (is_float(element_in(indices)))
+        at.report("the indices must be integers, not ", name_of(element_in(indices)));
+    return !is_float(element_in(indices));
+}
+
 /// The axis to take from, or `none` after an error.
 constexpr int axis_to_take(op_site& at, const value& x, const value& indices, index axis) {
     const int a = at.axis(axis, rank_in(x));
     if (a == none || !at.allows_rank(rank_in(x) - 1 + rank_in(indices))) return none;
-    if (!is_float(element_in(indices))) return a;
-    at.report("the indices must be integers, not ", name_of(element_in(indices)));
-    return none;
+    return are_indices(at, indices) ? a : none;
 }
 
 /// As i64. What only a u64 holds is past every axis, and stays so.
@@ -23,7 +28,8 @@ constexpr value widened_indices(op_site& at, const value& indices) {
 }
 
 /// As i64 from 0 to `n - 1`. A call fails if an index is outside `[-n, n)`.
-constexpr value checked_places(op_site& at, const value& indices, index n) {
+constexpr value checked_places(op_site& at, const value& indices, index n,
+                               [[maybe_unused]] index_user user = index_user::take) {
     const value given = without_bools(at, as_tensor(indices));
     const ir::type t = with_element(traced_type(given), element::i64);
     return at.recorded(at.record(ir::opcode::resolve_index, {at.id_of(given)}, t, {n}), element::i64);

@@ -1,9 +1,14 @@
 #pragma once
 
+#include "kiln/ir/index_check.hpp"
 #include "kiln/passes/elementwise_builder.hpp"
 #include "kiln/passes/value_range.hpp"
 
 namespace kiln::KILN_DETAIL {
+
+constexpr index_user user_of(ir::operation resolve) {
+    return static_cast<index_user>(resolve.attribute_count() > 1 ? resolve.attribute(1) : 0);
+}
 
 /// Adds a `check_index` of the greatest of the indices' keys; see ir/index_check.hpp.
 constexpr void add_check(ir::operation op, ir::value indices, bool is_signed, index when) {
@@ -11,13 +16,14 @@ constexpr void add_check(ir::operation op, ir::value indices, bool is_signed, in
     const elementwise_builder apply(op);
     const element e = indices.element();
     ir::value key = indices;
-    if (is_signed)
+    if (is_signed && !names_bins(user_of(op)))
         key = apply(bit_xor, {apply(add, {key, key}),
                               apply(shift_right, {key, apply.number(e, 8 * bytes_of(e) - 1)})});
     key = apply.convert(key, integer_element(bytes_of(e), false));
     const ir::builder before(op);
     if (key.rank() > 0) key = before.make(amax, {key}, key.element(), {only_axis(key.rank()) - 1});
-    before.create(check_index, {key}, {}, {op.attribute(0), is_signed ? 1 : 0, when});
+    const index_rule rule = rule_for(is_signed ? bytes_of(e) : 0, user_of(op));
+    before.create(check_index, {key}, {}, {op.attribute(0), static_cast<index>(rule), when});
 }
 
 /// Checks the indices, except in the calls whose sizes put all their range inside the axis.
@@ -32,7 +38,9 @@ constexpr void check_unless_proved(ir::operation op, const value_range& range, b
     index over = 0, under = 0;
     if (!known.is_below_positive(constant_size(range.fixed.high)) && !known.is_below_positive(range.top))
         over = sizes.subtract(sizes.add(range.top, 1), n);
-    if (is_signed && !known.is_below_positive(~range.fixed.low))
+    if (is_signed && names_bins(user_of(op)))
+        under = sizes.subtract(0, range.bottom);
+    else if (is_signed && !known.is_below_positive(~range.fixed.low))
         under = sizes.subtract(sizes.subtract(0, range.bottom), n);
     const index excess = sizes.maximum(over, under);
     if (ir::is_constant(excess) && excess <= 0) return;
@@ -41,6 +49,11 @@ constexpr void check_unless_proved(ir::operation op, const value_range& range, b
                                (under == 0 || known.of(range.bottom).high >= -longest_likely);
     // Only no indices at all can be taken from an empty axis, and they need no check.
     add_check(op, indices, is_signed, may_be_proved ? sizes.minimum(excess, n) : n);
+}
+
+/// A scatter reads places of any integer type, so it needs no wide copy of them.
+constexpr bool is_place_of_scatter(ir::operand use) {
+    return use.owner().code() == ir::opcode::scatter && use.index() == 0;
 }
 
 /// Gives an estimate of the steps that it took.
@@ -56,9 +69,11 @@ constexpr index expand_index(ir::operation op) {
     const elementwise_builder apply(op);
     ir::value place =
         apply.convert(indices, element::i64, indices.element() == element::u64 ? saturate : cast);
-    if (is_signed)
+    if (is_signed && !names_bins(user_of(op)))
         place =
             apply(where, {apply(less, {place, apply.size(0)}), apply(add, {place, apply.size(n)}), place});
+    else
+        op.result().replace_uses_if(indices, is_place_of_scatter);
     ir::replace(op, {place});
     return 10'000 + 1000 * finder.values_visited();
 }

@@ -55,19 +55,23 @@ private:
         return {hull_of(a.fixed, b.fixed), sizes_.minimum(a.bottom, b.bottom), sizes_.maximum(a.top, b.top)};
     }
 
+    constexpr value_range below(index n) const {
+        return {{0, greater_of(size_bounds(*store_).of(n).high, 1) - 1}, 0, sizes_.add(n, -1)};
+    }
+
     constexpr value_range exact_range(ir::operation op) {
         using enum ir::opcode;
         const ir::opcode code = op.code();
         if (ir::is_pointwise(code)) return of_pointwise(op);
         if (code == constant) return of_constant(op);
         if (code == size) return {size_bounds(*store_).of(op.attribute(0)), op.attribute(0), op.attribute(0)};
-        if (code == arange) {
-            const index n = op.result().type().extents[0];
-            return {{0, greater_of(size_bounds(*store_).of(n).high - 1, 0)}, 0, sizes_.add(n, -1)};
-        }
+        if (code == arange) return below(op.result().type().extents[0]);
+        if (code == argsort) return below(op.source(0).type().extents[op.attribute(0)]);
+        if (code == loop_index) return below(op.attribute(0));
         if (code == shift && op.attribute(2) == static_cast<index>(ir::border_mode::constant))
             return either(of(op.source(0)), {around(op.result().element(), op.attribute(3))});
-        if (ir::is_view(code) || code == materialize || ((code == amax || code == amin) && has_terms(op)))
+        if (ir::is_view(code) || code == materialize || code == sort || code == loop_item ||
+            ((code == amax || code == amin) && has_terms(op)))
             return of(op.source(0));
         if (code != concat) return {};
         value_range all = of(op.source(0));

@@ -27,6 +27,14 @@ constexpr ir::value counted_from_end(ir::value place, index n) {
     return {};
 }
 
+/// Whether all of the value is in memory, whoever reads it.
+constexpr bool lies_in_memory(ir::value v) {
+    using enum ir::opcode;
+    if (v.is_argument()) return true;
+    const ir::opcode code = v.defining_op().code();
+    return code == constant || code == reshape || code == materialize || code == scatter;
+}
+
 /// Indices of rank 2 or more are traced as a `take` between two reshapes. A vector of them is a lookup only
 /// if the table is in memory already, since it may need few of a computed table's entries.
 constexpr table_lookup lookup_of(ir::operation op) {
@@ -40,7 +48,7 @@ constexpr table_lookup lookup_of(ir::operation op) {
     if (op.code() == reshape) {
         if (store.made_by(indices.id(), reshape) == nullptr) return {};
         indices = indices.defining_op().source(0);
-    } else if (!table.is_argument() && store.made_by(table.id(), constant) == nullptr) {
+    } else if (!lies_in_memory(table)) {
         return {};
     }
     ir::type shape = op.result().type();
