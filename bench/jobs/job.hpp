@@ -27,6 +27,13 @@ using kiln::value;
 using u8 = std::uint8_t;
 using floats = std::vector<float>;
 
+/// Promises that no step of the next loop depends on another, so that it may be vectorised.
+#ifdef __clang__
+#define INDEPENDENT_STEPS _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define INDEPENDENT_STEPS _Pragma("GCC ivdep")
+#endif
+
 /// Another way to do the job.
 struct peer {
     const char* name;  // One word: plain, OpenCV, Eigen or FFTW.
@@ -77,7 +84,7 @@ inline void race(const char* name, double tolerance, const std::function<void()>
         const double difference = peers[i].difference();
         const bool agrees = difference <= tolerance;
         failures += !agrees;
-        std::printf(" | %s %9.4f ms ratio %.3f diff %-8.2g %s", peers[i].name, peer_ms[i],
+        std::printf(" | %s %9.4f ms ratio %-6.4g diff %-8.2g %s", peers[i].name, peer_ms[i],
                     peer_ms[i] / our_ms, difference, agrees ? "ok" : "WRONG");
     }
     std::cout << '\n' << std::flush;
