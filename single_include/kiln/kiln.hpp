@@ -1921,7 +1921,8 @@ enum class size_kind : std::uint8_t {
     integer,    // `a op b`
     broadcast,  // `b` unless it is 1; `b` is no broadcast itself, and sorts after those in `a`
     not_one,    // 0 where an extent is broadcast, else 1
-    from_end    // `a`, counted from `b` if it is negative
+    from_end,   // `a`, counted from `b` if it is negative
+    counter     // of a loop's steps: 0 until a call sets it
 };
 
 struct size_node {
@@ -1973,6 +1974,7 @@ struct size_values {
 [[gnu::always_inline]] constexpr index evaluate_size(const size_node* nodes, const size_node& node,
                                                      const index* inputs, size_values value_of) {
     if (node.kind == size_kind::input) return inputs[node.a];
+    if (node.kind == size_kind::counter) return 0;
     const auto is_stuck = [&](index size, index n) __attribute__((always_inline)) {
         return !ir::is_constant(size) && nodes[position_of(size)].kind == size_kind::integer &&
                (n == INT64_MAX || n == INT64_MIN);
@@ -1999,6 +2001,9 @@ public:
 
     constexpr index input(int slot) const {
         return symbol_at(known_->intern(*nodes_, {size_kind::input, {}, slot, 0}));
+    }
+    constexpr index counter(int loop) const {
+        return symbol_at(known_->intern(*nodes_, {size_kind::counter, {}, loop, 0}));
     }
     constexpr index add(index a, index b) const { return apply(ir::opcode::add, a, b); }
     constexpr index subtract(index a, index b) const { return apply(ir::opcode::subtract, a, b); }
@@ -2480,6 +2485,15 @@ struct ir_store : module_lists<growing_lists> {
         (previous == none ? b.first_op : operations.items[previous].next) = op;
         (next == none ? b.last_op : (b.ordered = false, operations.items[next].previous)) = op;
         return op;
+    }
+
+    /// Within their block. `op` is not its last, and `next` lies before it.
+    constexpr void move_before(int op, int next) {
+        operation_record& r = operations.items[op];
+        operations.items[r.previous].next = r.next, operations.items[r.next].previous = r.previous;
+        r.previous = operations.items[next].previous, r.next = next;
+        (r.previous == none ? blocks.items[r.block].first_op : operations.items[r.previous].next) = op;
+        operations.items[next].previous = op, blocks.items[r.block].ordered = false;
     }
 
     /// The record of the operation that gives a value, if it has that opcode; else null.
@@ -3415,11 +3429,39 @@ private:
     constexpr void start_loop(ir::operation op) {
         values_[op.result().id()] = ir::array(element::i64);
         is_absent_[op.result().id()] = size_(op.attribute(0)) <= 0;
+        for (const ir::operation user : op.result().users()) {
+            if (user.code() != ir::opcode::loop_end) continue;
+            conditions_.push_back(user.source(1).id());
+            const ir::operation test = user.source(1).defining_op();
+            if (test && op.is_before_in_block(test)) values_[conditions_.back()] = {};
+        }
+    }
+
+    /// Whether some open loop has finished with element `i` of a `t`, or with all its elements. A condition
+    /// that this step has not yet come to is the last step's.
+    constexpr bool is_finished(const ir::type& t, index i) const {
+        for (const int id : conditions_) {
+            const ir::array& goes_on = values_[id];
+            const ir::type& own = goes_on.type();
+            if (own.element != element::boolean) continue;
+            bool broadcasts = own.rank <= t.rank, goes_on_anywhere = false;
+            for (int axis = 0; broadcasts && axis < own.rank; ++axis)
+                broadcasts =
+                    holds(relation::broadcasts_to, own.extents[axis], t.extents[axis + t.rank - own.rank]);
+            for (index k = 0; k < goes_on.size() && !goes_on_anywhere && !broadcasts; ++k)
+                goes_on_anywhere = word_at(goes_on, k) != 0;
+            const bool is_paired = goes_on.size() == elements_between(t, 0, t.rank);
+            if (broadcasts ? word_at(goes_on, flat_at(own, point_at(t, i))) == 0
+                           : !goes_on_anywhere || (is_paired && word_at(goes_on, i) == 0))
+                return true;
+        }
+        return false;
     }
 
     constexpr void end_step(ir::operation& end) {
         const ir::value counter = end.source(0);
         const bool is_empty = is_absent_[counter.id()];
+        conditions_.pop_back();
         bool is_absent = false;
         for (int i = 1; i < end.operand_count(); ++i) {
             const bool is_state = i % 2 == 0;
@@ -3436,8 +3478,11 @@ private:
         for (int i = 2; i < given.size(); i += 2) values_[end.source(i).id()] = given[i + 1];
         bool goes_on = false;
         for (index i = 0; i < given[1].size(); ++i) goes_on = goes_on || word_at(given[1], i) != 0;
-        if (goes_on && ++word_at(values_[counter.id()], 0) < size_(counter.defining_op().attribute(0)))
-            end = counter.defining_op();
+        if (!goes_on || is_finished({}, 0) ||
+            ++word_at(values_[counter.id()], 0) >= size_(counter.defining_op().attribute(0)))
+            return;
+        conditions_.push_back(end.source(1).id());
+        end = counter.defining_op();
     }
 
     constexpr void add_to_stack(ir::operation op, index step) {
@@ -3489,7 +3534,8 @@ private:
         unsigned_word furthest = 0;
         for (index i = 0; i < indices.size(); ++i) {
             const word given = word_at(indices, i);
-            if (key_of_index(given, is_signed) > furthest) furthest = key_of_index(given, is_signed);
+            if (key_of_index(given, is_signed) > furthest && !is_finished(indices.type(), i))
+                furthest = key_of_index(given, is_signed);
             word_at(result, i) = given < 0 ? given + n : given;
         }
         if (indices.size() > 0) require_index(furthest, rule_for(is_signed), n);
@@ -3624,6 +3670,7 @@ private:
     size_values size_;
     list<ir::array> values_;
     list<bool> is_absent_;
+    list<int> conditions_;  // of the open loops
 };
 
 }  // namespace kiln::KILN_DETAIL
@@ -4206,10 +4253,12 @@ struct buffer {
     index source = 0;
     int axis = none;                 // of a tile: laid out outermost
     int sweep = none;                // that writes it
+    int first_sweep = none;          // that needs its storage
     int last_sweep = none;           // that reads its storage
     int home = none;                 // the buffer whose storage it has: itself, or one that it overwrites
     int next_tile = none;            // of the same sweep
     int slot = none;                 // of a tile: its number among them
+    int state = none;                // of a loop, with which it changes places after each step
     int uses = 0;                    // of an input, in the IR
     int lies_in = none;              // a result that only reshapes it, so that a dense output can hold it
     axis_set tiled = 0;              // the axes of a tile that move with the sweep
@@ -4246,11 +4295,19 @@ enum class instruction_kind : std::uint8_t {
     uniform,
     compute,
     look_up,
+    go_on,  // has the step repeated if any lane of its source is true
     load,
     store,
     carried,  // reads a carried value
-    carry     // gives it its value for the next step
+    carry,    // gives it its value for the next step
+    start     // or for the first
 };
+
+/// Such an instruction gives no value.
+constexpr bool has_effect(instruction_kind kind) {
+    return kind == instruction_kind::go_on || kind == instruction_kind::store ||
+           kind >= instruction_kind::carry;
+}
 
 struct instruction {
     instruction_kind kind = instruction_kind::compute;
@@ -4345,6 +4402,7 @@ struct sweep {
     int first_stage = 0, stages = 0;
     int first_tile = none, tile_buffers = 0;
     bool has_tile_buffers = false;  // or needs scratch for a product or a routine
+    int loop = none;                // the innermost that repeats it
     bool has_routines = false;
     bool is_sequential = false;     // Its tiles all write one buffer, so they run in order.
     bool writes_elsewhere = false;  // than at the domain's own indices
@@ -4846,6 +4904,9 @@ inline constexpr int lookup_cost = 20;
 inline constexpr int most_shared_pieces = 64;
 inline constexpr index longest_untiled_concat = 4096;
 
+/// A loop's step stays in one stage if it has no more than these, once its short axes are unrolled.
+inline constexpr index longest_unrolled_state = 16, most_loop_states = 96, most_loop_instructions = 1500;
+
 /// More totals in one loop would not stay in registers.
 inline constexpr int most_carried = 16;
 
@@ -4895,6 +4956,8 @@ inline constexpr int most_shared_instructions = 32;
 inline constexpr index most_spaced_columns = 16;
 /// A running total along the rows takes this many of them at once, since each term waits for the last.
 inline constexpr int scanned_rows = 4;
+/// A step that costs more has enough work for whole vectors, even if it reads them element by element.
+inline constexpr int most_waiting_cost = 20;
 
 /// A sweep of constant extents, and of no more elements and instructions than these, is compiled as one
 /// function, with its extents and strides as constants.
@@ -4973,6 +5036,7 @@ struct loop_operand {
     int row_span = 0, column_span = 0;
     bool has_close_taps = false, is_prefetched = false;
     bool is_same_for_all_rows = false;
+    bool may_be_adjacent = false;  // though it is spaced
 
     constexpr bool operator==(const loop_operand&) const = default;
     constexpr index bytes() const { return index{channels} * bytes_of(type); }
@@ -4992,6 +5056,7 @@ struct loop_body {
     int first = 0, count = 0;
     int rows = 1, lanes = 1, columns = 1;
     int slots[element_count] = {};
+    int prologue = 0;  // instructions that run once, before the steps of a recurrence
 };
 
 enum class loop_form : std::uint8_t {
@@ -5012,6 +5077,8 @@ struct loop {
     index channels = 1;  // from a tap to the next along a row, or `dynamic`
     int mask_bytes = 1;
     bool prefetches_far = false;  // to the second-level cache
+    bool is_recurrence = false;   // a scan that is never cut, since its prologue starts it
+    bool repeats = false;         // its step, until no lane goes on
     bool rounds = false;          // its totals depend on the order of the terms
     int total_bytes = 0;          // of the widest
     int cost = 0;                 // of one vector
@@ -6468,7 +6535,7 @@ private:
         };
         for (int id = 0; id < p.buffers.size(); ++id)
             if (const buffer& b = p.buffers[id]; b.kind == buffer_kind::whole)
-                add(b.sweep, greater_of(b.sweep, b.last_sweep), bytes[id], offsets[id]);
+                add(b.first_sweep, greater_of(b.sweep, b.last_sweep), bytes[id], offsets[id]);
         for (int i = 0; i < p.sweeps.size(); ++i) add(i, i, scratch_of(i), sweeps[i].offset);
         const std::size_t total = count <= small_packing
                                       ? pack_buffers({lives, count}, {places, count})
@@ -6503,7 +6570,7 @@ public:
           size_(size) {}
 
     constexpr bool passes() const {
-        if (sweep_.writes_elsewhere) return false;
+        if (sweep_.writes_elsewhere || sweep_.loop != none) return false;
         bool is_written = false, is_factor = false;
         for (int i = 0; i < sweep_.stages; ++i) {
             const stage& s = program_.stages[sweep_.first_stage + i];
@@ -6738,7 +6805,7 @@ constexpr void reuse_tile_buffers(program& p, const sweep& w) {
 }
 
 constexpr void reuse_buffers(program& p) {
-    reuse_whole_buffers(p);
+    if (p.loops.empty()) reuse_whole_buffers(p);
     for (const sweep& w : p.sweeps) reuse_tile_buffers(p, w);
 }
 
@@ -6767,7 +6834,8 @@ constexpr void find_values_in_results(program& p) {
         if (view.kind != buffer_kind::reshaped || result.kind != buffer_kind::result ||
             view.value != result.value)
             continue;
-        if (buffer& source = p.buffers[static_cast<int>(view.source)]; source.kind == buffer_kind::whole)
+        if (buffer& source = p.buffers[static_cast<int>(view.source)];
+            source.kind == buffer_kind::whole && p.loops.empty())
             source.lies_in = static_cast<int>(result.source);
     }
 }
@@ -6870,6 +6938,7 @@ private:
         const sweep& w = p_.sweeps[i];
         write_shape(out_ << "sweep " << i << " over ", w.domain, at_.size);
         write_tiles(i);
+        if (w.loop != none) out_ << ", in each step of loop " << w.loop;
         if (w.only_for_check != none) out_ << ", to check indices";
         if (p_.skips(i, at_.size)) out_ << ", skipped at these extents";
         out_ << (w.is_counted ? ":\n" : ", too small to count:\n");
@@ -9533,7 +9602,8 @@ public:
             const access how = access_of(k);
             const bool lacks_rows = k < s_.loads && row_ != none && !has_axis(axes_covered(o), row_);
             operands.push_back({how, p_.buffers[o.buffer].type.element, o.pixel.channels, o.row_span,
-                                o.column_span, o.has_close_taps, o.is_prefetched, lacks_rows});
+                                o.column_span, o.has_close_taps, o.is_prefetched, lacks_rows,
+                                s_.is_recurrence && how == access::spaced && may_be_adjacent(k)});
             check_positions(k);
             if (how == access::dense) check_columns(k);
             nest_.pins_columns = nest_.pins_columns || how == access::scalar;
@@ -9608,9 +9678,16 @@ private:
         if (stride == bytes_of(p_.buffers[o.buffer].type.element) || nest_.channel_axis != none ||
             o.column_span > 0)
             return access::dense;
-        if (form_ == loop_form::scan && nest_.lead != none && runs_across_rows()) return access::spaced;
+        if (s_.is_recurrence || (form_ == loop_form::scan && nest_.lead != none && runs_across_rows()))
+            return access::spaced;
         const bool is_short = ir::is_constant(columns_) && columns_ <= most_spaced_columns;
         return is_short && stride != dynamic && !may_change_columns() ? access::spaced : access::dense;
+    }
+
+    constexpr bool may_be_adjacent(int k) const {
+        const stage_operand& o = p_.operand(s_, k);
+        const int unit = known_.unit_axis(o.buffer);
+        return stride_along(k, column_) == dynamic && (unit == none || o.at[unit].axis == column_);
     }
 
     /// Whether a running total goes along the axis on which its results are adjacent.
@@ -16878,6 +16955,30 @@ public:
         });
     }
 
+    /// Sets the number of a loop's step, and the sizes that follow from it.
+    void set_counter(index counter, index step) {
+        const list_view<size_node>& nodes = Program::view.sizes;
+        known_[position_of(counter)] = step;
+        for (int i = position_of(counter) + 1; i < nodes.count; ++i)
+            if (nodes[i].kind == size_kind::integer)
+                known_[i] = evaluate_size(nodes.items, nodes[i], known_, sizes());
+    }
+
+    /// Makes what a loop's step has written its state.
+    void advance_states(int loop) {
+        const program_view& p = Program::view;
+        for_each_below<room.buffers>(p.buffers.count, [&](int id) KILN_FOLDED {
+            const buffer& b = p.buffers.items[id];
+            if (b.state != none && p.sweeps.items[b.sweep].loop == loop)
+                std::swap(memories[id].data, memories[b.state].data);
+        });
+        for_each_below<room.buffers>(p.buffers.count, [&](int id) KILN_FOLDED {
+            const buffer& b = p.buffers.items[id];
+            if (b.kind == buffer_kind::reshaped || b.kind == buffer_kind::windows)
+                memories[id].data = memories[b.source].data;
+        });
+    }
+
     /// The bytes of the arguments, or of the results.
     [[gnu::always_inline]] std::uint64_t bytes_of_all(buffer_kind kind) const {
         const program_view& p = Program::view;
@@ -17030,33 +17131,43 @@ public:
     static constexpr loop_body body = IsWide ? l.wide : l.narrow;
     using format = lane_format<typename Lowered::isa, body.lanes, l.mask_bytes>;
 
-    /// Takes the columns from `x` on. `totals` has a bundle for each row.
-    template <class Totals>
-    static KILN_INLINE void take(const operand_place* row, index x, step_options options, Totals* totals) {
-        take(row, x, options, totals, std::make_integer_sequence<int, body.count>{},
-             std::make_integer_sequence<int, l.loads + l.stores>{});
-    }
-
-private:
     template <int E>
     using slots_of = slot_array<format, static_cast<element>(E), body.slots[E]>;
     template <int... E>
-    struct slots : slots_of<E>... {};
+    struct slots : slots_of<E>... {
+        bool goes_on;
+    };
     template <int... E>
     static slots<E...> all_slots(std::integer_sequence<int, E...>);
     using registers = decltype(all_slots(std::make_integer_sequence<int, element_count>{}));
 
+    /// Takes the columns from `x` on. `totals` has a bundle for each row.
+    template <class Totals>
+    static KILN_INLINE void take(const operand_place* row, index x, step_options options, Totals* totals) {
+        registers r;
+        take<0>(r, row, x, options, totals, std::make_integer_sequence<int, body.count>{}, each_operand{});
+    }
+
+    /// The same with some of the instructions, whose values stay in `r`.
+    template <int First, int Count, class Totals>
+    static KILN_INLINE void take_part(registers& r, const operand_place* row, index x, step_options options,
+                                      Totals* totals) {
+        take<First>(r, row, x, options, totals, std::make_integer_sequence<int, Count>{}, each_operand{});
+    }
+
+private:
+    using each_operand = std::make_integer_sequence<int, l.loads + l.stores>;
+
     template <int K>
     static constexpr loop_operand operand = Lowered::lists.operand(l, K);
 
-    template <class Totals, int... I, int... K>
-    static KILN_INLINE void take([[maybe_unused]] const operand_place* row, [[maybe_unused]] index x,
-                                 step_options options, Totals* totals, std::integer_sequence<int, I...>,
-                                 std::integer_sequence<int, K...>) {
+    template <int First, class Totals, int... I, int... K>
+    static KILN_INLINE void take(registers& r, [[maybe_unused]] const operand_place* row,
+                                 [[maybe_unused]] index x, step_options options, Totals* totals,
+                                 std::integer_sequence<int, I...>, std::integer_sequence<int, K...>) {
         const operand_place c[] = {moved<K>(row[K], x)..., {}};
         if (options.prefetches) (void)each_of{(prefetch<K>(c[K], options.streams), char{})..., char{}};
-        registers r;
-        (void)each_of{(execute<I>(r, c, options, totals), char{})...};
+        (void)each_of{(execute<First + I>(r, c, options, totals), char{})...};
     }
 
     template <int K>
@@ -17105,7 +17216,10 @@ private:
             read<k, i.row, i.column, i.channel>(r.own::of[target], c[k], options);
         else if constexpr (i.kind == carried)
             r.own::of[target] = total_at<k>(totals[row]);
-        else if constexpr (i.kind == carry)
+        else if constexpr (i.kind == go_on)
+            r.goes_on |= simd::any(
+                simd::bit_and(r.own::of[x], simd::first_lanes<typename format::mask>(options.count)));
+        else if constexpr (i.kind >= carry)
             keep(total_at<k>(totals[row]), r.own::of[x], options.count);
         else if constexpr (operand<k>.channels == 1)
             write<k>(c[k].at + row * c[k].row, c[k].step, r.own::of[x], options);
@@ -17130,7 +17244,10 @@ private:
             __builtin_memcpy(&bits, at, sizeof(bits));
             to = format::template repeat<o.type>(bits);
         } else if constexpr (o.how == access::spaced) {
-            format::template load_spaced<o.type>(to, at, c.step, options.count);
+            if (o.may_be_adjacent && c.step == o.bytes())
+                format::template load<o.type>(to, at, options.count);
+            else
+                format::template load_spaced<o.type>(to, at, c.step, options.count);
         } else if constexpr (o.channels > 1) {
             format::template load_channel<o.type, o.channels, Channel>(to, at, options.count);
         } else if constexpr (IsWide && body.columns == body.lanes && channels != dynamic &&
@@ -17146,6 +17263,8 @@ private:
     static KILN_INLINE void write(std::byte* at, [[maybe_unused]] index step, const Value& from,
                                   step_options options) {
         constexpr loop_operand o = operand<K>;
+        if constexpr (o.may_be_adjacent)
+            if (step == o.bytes()) return format::template store<o.type>(at, from, options.count, false);
         if constexpr (o.how == access::spaced)
             lanewise::write_spaced(at, step, format::template to_memory<o.type>(from), options.count);
         else if constexpr (body.columns < body.lanes)
@@ -17397,11 +17516,18 @@ private:
         constexpr int width = Body::body.lanes;
         const auto first = totals::template first<width>();
         std::remove_const_t<decltype(first)> t[] = {(static_cast<void>(Row), first)...};
-        if constexpr (l.form == loop_form::scan)
+        if constexpr (l.form == loop_form::scan && !l.is_recurrence)
             if (b.holds_totals) ((t[Row] = w.template held_totals<width>(Row, x, options.count)), ...);
         options.prefetches = false;
-        w.template for_each<l.kept, l.levels()>(
-            b, [&](const window& term) KILN_INLINE_LAMBDA { Body::take(term.c, x, options, t); });
+        typename Body::registers r;
+        constexpr int prologue = Body::body.prologue;
+        if constexpr (prologue > 0) Body::template take_part<0, prologue>(r, w.c, x, options, t);
+        do {
+            r.goes_on = false;
+            w.template for_each<l.kept, l.levels()>(b, [&](const window& term) KILN_INLINE_LAMBDA {
+                Body::template take_part<prologue, Body::body.count - prologue>(r, term.c, x, options, t);
+            });
+        } while (l.repeats && r.goes_on);
         const auto deliver = [&](int row, auto total) KILN_INLINE_LAMBDA {
             if constexpr (l.form == loop_form::down)
                 if (b.holds_totals)
@@ -18205,7 +18331,7 @@ private:
     /// Returns whether the box was cut, and so is done.
     [[gnu::always_inline]] static bool is_divided(const frame& f, const box& b,
                                                   [[maybe_unused]] const place& at) {
-        if constexpr (l.form != loop_form::map) {
+        if constexpr (l.form != loop_form::map && !l.is_recurrence) {
             constexpr int inner = l.levels() - 1;
             index terms = 1;
             for_each_below<l.reduced>(0, [&](int i) KILN_FOLDED { terms *= at.extents[l.kept + i]; });
@@ -19052,12 +19178,12 @@ constexpr bool is_fixed(const program_view& p, const Nests& made, int id) {
     return b;
 }
 
-/// A reduction of no terms still has results.
+/// A reduction of no terms still has results, as does a recurrence of no steps.
 [[gnu::always_inline]] inline bool has_no_work(const stage& s, const box& b) {
     bool is_empty = false;
     for_each_axis(s.loop, [&](int axis) KILN_FOLDED {
-        is_empty =
-            is_empty || (b.extent[axis] <= 0 && (s.kind != stage_kind::reduce || !has_axis(s.reduced, axis)));
+        is_empty = is_empty || (b.extent[axis] <= 0 && ((s.kind != stage_kind::reduce && !s.is_recurrence) ||
+                                                        !has_axis(s.reduced, axis)));
     });
     return is_empty;
 }
@@ -19445,7 +19571,7 @@ class compiled {
         loop_code own;
         if constexpr (Loop < made.loops.size() && called[Loop]) {
             own.run = enter<Isa, loop_for<lowered, Loop>, const block*>;
-            if constexpr (made.loops[Loop].totals > 0)
+            if constexpr (made.loops[Loop].totals > 0 && !made.loops[Loop].is_recurrence)
                 own.merge =
                     enter<Isa, loop_totals<lowered, Loop>, std::byte*, const std::byte*, index, index>;
         }
@@ -21213,12 +21339,15 @@ namespace kiln::KILN_DETAIL {
 
 /// Appends the code to the program, with each value in a slot of its type that is free for its life. Few
 /// slots keep the C++ compiler's work small.
-constexpr loop_body assign_slots(const list<instruction>& code, list<instruction>& out) {
-    loop_body body{out.size(), code.size()};
+constexpr loop_body assign_slots(const list<instruction>& code, list<instruction>& out, int prologue = 0) {
+    loop_body body{.first = out.size(), .count = code.size(), .prologue = prologue};
     list<int> last_use(code.size(), none);
     for (int i = 0; i < code.count; ++i)
         for (int k = 0; k < 3 && code.items[i].sources[k] != none; ++k)
             last_use.items[code.items[i].sources[k]] = i;
+    // Each step needs again what it takes from the prologue.
+    for (int i = 0; i < prologue; ++i)
+        if (last_use.items[i] >= prologue) last_use.items[i] = none;
     list<int> spare[element_count];
     for (int i = 0; i < code.count; ++i) {
         instruction next = code.items[i];
@@ -21229,7 +21358,7 @@ constexpr loop_body assign_slots(const list<instruction>& code, list<instruction
             next.sources[k] = from.target;
         }
         list<int>& slots = spare[static_cast<int>(next.type)];
-        if (next.kind != instruction_kind::store && next.kind != instruction_kind::carry)
+        if (!has_effect(next.kind))
             next.target =
                 slots.count > 0 ? slots.items[--slots.count] : body.slots[static_cast<int>(next.type)]++;
         out.push_back(next);
@@ -21343,6 +21472,42 @@ constexpr void bound_quotients(const program_view& p, const stage& s, list<instr
         i.is_bounded = true;
         i.reciprocal_rest = rest >> 31 != 0 && ranges.items[n].may_be_minus_zero ? 0 : rest;
     }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/cpu/lower/hoist_prologue.hpp
+
+namespace kiln::KILN_DETAIL {
+
+/// Moves to the front of a recurrence's code what is done once: its starts, and all that no step changes. The
+/// C++ compiler could not, since a step's stores might reach those loads. Returns how many instructions that
+/// is.
+constexpr int hoist_prologue(const program_view& p, const stage& s, list<instruction>& code) {
+    using enum instruction_kind;
+    list<bool> repeats(code.count);
+    for (int n = 0; n < code.count; ++n) {
+        const instruction& i = code.items[n];
+        bool changes = i.kind == carried || (has_effect(i.kind) && i.kind != start);
+        if (i.kind == load) changes = (axes_covered(p.operand(s, i.operand)) & s.reduced) != 0;
+        for (const int source : i.sources) changes = changes || (source != none && repeats.items[source]);
+        repeats.items[n] = changes;
+    }
+    list<instruction> ordered;
+    list<int> position(code.count);
+    int once = 0;
+    for (const bool is_step : {false, true}) {
+        once = ordered.count;
+        for (int n = 0; n < code.count; ++n) {
+            if (repeats.items[n] != is_step) continue;
+            instruction next = code.items[n];
+            for (int& source : next.sources)
+                if (source != none) source = position.items[source];
+            position.items[n] = ordered.push_back(next);
+        }
+    }
+    code = ordered;
+    return once;
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -21504,8 +21669,7 @@ constexpr int append_rounded_shift(list<instruction>& code, int x, int places) {
 constexpr list<instruction> without_unused(const list<instruction>& code) {
     list<int> position(code.count, none);
     for (int n = code.count - 1; n >= 0; --n)
-        if (position.items[n] != none || code.items[n].kind == instruction_kind::store ||
-            code.items[n].kind == instruction_kind::carry) {
+        if (position.items[n] != none || has_effect(code.items[n].kind)) {
             position.items[n] = n;
             for (const int source : code.items[n].sources)
                 if (source != none) position.items[source] = source;
@@ -21633,6 +21797,7 @@ public:
         is_narrowed_ = round_in_integers(code) || narrow_integers(code);
         if (s_.kind == stage_kind::reduce) narrow_totals(code, totals_);
         code = unroll_rows(code, operands_.items, 1);
+        if (s_.is_recurrence) prologue_ = hoist_prologue(p_, s_, code);
         describe(code);
         add_bodies(code);
         return shared_with_equal();
@@ -21656,12 +21821,13 @@ private:
 
     constexpr void describe(const list<instruction>& code) {
         loop_.loads = s_.loads, loop_.stores = s_.stores, loop_.totals = s_.carried;
-        loop_.cost = vector_cost(code);
+        loop_.cost = vector_cost(code), loop_.is_recurrence = s_.is_recurrence;
         if (nest_.channel_axis != none) loop_.channels = channels_in_block();
 
         for (const instruction& i : code) {
             if (i.kind >= instruction_kind::compute && bytes_of(i.type) > loop_.mask_bytes)
                 loop_.mask_bytes = bytes_of(i.type);
+            if (i.kind == instruction_kind::go_on) loop_.repeats = true;
             if (i.row > span_) span_ = i.row;
         }
     }
@@ -21679,7 +21845,7 @@ private:
         if (rows > 1) wide = unroll_rows(single, operands_.items, rows);
         unrolled = rows * single.size();
         if (span_ > 0 && !is_worth_unrolling(loop_.cost, vector_cost(wide), rows)) rows = 1;
-        loop_.wide = loop_.narrow = assign_slots(single, made_.instructions);
+        loop_.wide = loop_.narrow = assign_slots(single, made_.instructions, prologue_);
         if (rows > 1) loop_.wide = assign_slots(wide, made_.instructions);
         loop_.wide.rows = rows;
         loop_.prefetches_far = rows > 1 || p_.sweeps[s_.sweep].has_tile_buffers;
@@ -21705,9 +21871,12 @@ private:
     constexpr index most_columns() const {
         bool is_spaced = false;
         for (int k = 0; k < s_.loads + s_.stores; ++k)
-            is_spaced = is_spaced || operands_[k].how == access::spaced;
+            is_spaced =
+                is_spaced || (operands_[k].how == access::spaced && !operands_[k].may_be_adjacent &&
+                              (!s_.is_recurrence || (axes_covered(p_.operand(s_, k)) & s_.reduced) != 0));
         const index columns = extent_of(loop_.column_level());
-        if (loop_.form == loop_form::scan && is_spaced && (columns < 1 || columns > scanned_rows))
+        if (loop_.form == loop_form::scan && is_spaced && loop_.cost <= most_waiting_cost &&
+            (columns < 1 || columns > scanned_rows))
             return scanned_rows;
         const bool stays_apart =
             is_spaced ||
@@ -21727,11 +21896,12 @@ private:
     constexpr bool equals(const loop& l) const {
         const loop& own = loop_;
         const instruction* const code = made_.instructions.items;
-        return l.narrow.count == own.narrow.count && l.cost == own.cost && l.form == own.form &&
-               l.kept == own.kept && l.reduced == own.reduced && l.loads == own.loads &&
-               l.stores == own.stores && l.totals == own.totals && l.channels == own.channels &&
-               l.prefetches_far == own.prefetches_far && l.wide.rows == own.wide.rows &&
-               l.wide.lanes == own.wide.lanes && l.wide.columns == own.wide.columns &&
+        return l.narrow.count == own.narrow.count && l.narrow.prologue == own.narrow.prologue &&
+               l.cost == own.cost && l.form == own.form && l.kept == own.kept && l.reduced == own.reduced &&
+               l.loads == own.loads && l.stores == own.stores && l.totals == own.totals &&
+               l.channels == own.channels && l.prefetches_far == own.prefetches_far &&
+               l.wide.rows == own.wide.rows && l.wide.lanes == own.wide.lanes &&
+               l.wide.columns == own.wide.columns &&
                are_equal(made_.operands.items + l.first_operand, operands_.items, operands_.count) &&
                are_equal(made_.totals.items + l.first_total, totals_.items, totals_.count) &&
                are_equal(code + l.narrow.first, code + own.narrow.first, own.narrow.count);
@@ -21758,6 +21928,7 @@ private:
     list<loop_operand> operands_;
     list<loop_total> totals_;
     int span_ = 0;  // of a stencil's rows
+    int prologue_ = 0;
     bool is_narrowed_ = false;
 };
 
@@ -23219,16 +23390,20 @@ public:
     }
 
 private:
+    static constexpr bool has_any_precision(ir::opcode code) {
+        return code <= ir::opcode::materialize || code == ir::opcode::loop_item;
+    }
+
     constexpr void note_result(const operation_record& r) {
-        if (r.code <= ir::opcode::materialize)
+        if (has_any_precision(r.code))
             may_narrow_.items[r.first_result] = store_.type_of(r.first_result).element == element::f64;
     }
 
     /// Whether the operation needs only as many digits as its result does. A conversion starts anew.
     constexpr bool inherits_precision(int op) const {
         const operation_record& r = store_.operations.items[op];
-        return r.code <= ir::opcode::materialize && r.code != ir::opcode::cast &&
-               r.code != ir::opcode::saturate && may_narrow_.items[r.first_result];
+        return has_any_precision(r.code) && r.code != ir::opcode::cast && r.code != ir::opcode::saturate &&
+               may_narrow_.items[r.first_result];
     }
 
     constexpr void keep_operands_wide(int op) {
@@ -23251,7 +23426,7 @@ private:
     constexpr void settle(int op) {
         const operation_record r = store_.operations.items[op];
         if (store_.has_mark(op, ir::mark::accepts_f32)) store_.operations.items[op].attributes = 0;
-        if (r.code > ir::opcode::materialize || !may_narrow_.items[r.first_result]) return;
+        if (!has_any_precision(r.code) || !may_narrow_.items[r.first_result]) return;
         if (inherits_precision(op))
             for (int i = 0; i < r.operands; ++i) narrow_operand(op, r.first_operand + i);
         store_.values.items[r.first_result].type = narrow_type_of(r.first_result);
@@ -23359,6 +23534,140 @@ constexpr void share_duplicates(ir::function f) {
 
 }  // namespace kiln::passes
 
+// ==== kiln/passes/tidy_loops.hpp
+// A loop's operations lie between its `loop_index` and its `loop_end`.
+
+namespace kiln::KILN_DETAIL {
+
+constexpr bool has_operation(const ir_store& store, ir::opcode code) {
+    int op = 0;
+    while (op < store.operations.count &&
+           (store.operations.items[op].code != code || store.operations.items[op].block == none))
+        ++op;
+    return op < store.operations.count;
+}
+
+constexpr ir::operation start_of_loop(ir::operation end) { return end.source(0).defining_op(); }
+
+/// A loop of a given count has a constant condition.
+constexpr bool is_counted_loop(ir::operation end) { return start_of_loop(end).attribute(0) != INT64_MAX; }
+
+constexpr bool reads_any(const ir_store& store, const operation_record& r, const list<bool>& values) {
+    int i = 0;
+    while (i < r.operands && !values.items[store.operands.items[r.first_operand + i].source]) ++i;
+    return i < r.operands;
+}
+
+/// For each value, whether it changes from step to step. A loop inside this one counts as changing.
+constexpr list<bool> changing_values(ir::operation end) {
+    const ir_store& store = store_of(end);
+    list<bool> changes(store.values.count);
+    for (int op = start_of_loop(end).id(); op != end.id(); op = store.operations.items[op].next)
+        if (const operation_record& r = store.operations.items[op]; r.results > 0)
+            changes.items[r.first_result] = r.code == ir::opcode::loop_index || reads_any(store, r, changes);
+    return changes;
+}
+
+/// Whether any element of the bools is true, as a bool of rank 0.
+constexpr ir::value any_of(const ir::builder& before, ir::value flags) {
+    using enum ir::opcode;
+    if (flags.rank() == 0) return flags;
+    const ir::value bytes = before.make(cast, {flags}, with_element(flags.type(), element::u8));
+    const ir::value most = before.make(amax, {bytes}, element::u8, {only_axis(flags.rank()) - 1});
+    return before.make(not_equal, {most, before.constant(std::uint8_t{0})}, element::boolean);
+}
+
+/// A loop's condition, so that it broadcasts to a `t`. Its long axes are matched from the first, unless they
+/// already suit. Where they match nothing, it says whether any element goes on.
+constexpr ir::value condition_for(const ir::builder& before, ir::value condition, const ir::type& t) {
+    const ir::type own = condition.type();
+    const auto fits = [&](int axis, int other) {
+        return store_of(condition).algebra().broadcast(t.extents[other], own.extents[axis]) ==
+               t.extents[other];
+    };
+    bool suits = own.rank <= t.rank;
+    for (int axis = 0; suits && axis < own.rank; ++axis) suits = fits(axis, axis + t.rank - own.rank);
+    if (suits) return condition;
+
+    ir::value placed = condition;
+    int next = 0;
+    for (int axis = 0; axis < own.rank; ++axis) {
+        if (own.extents[axis] == 1) {
+            placed = before.make(ir::opcode::select, {placed}, without_axis(placed.type(), next), {next, 0});
+            continue;
+        }
+        for (; next < t.rank && !fits(axis, next) && placed.rank() < max_rank; ++next)
+            placed =
+                before.make(ir::opcode::expand_dims, {placed}, with_new_axis(placed.type(), next, 1), {next});
+        if (next == t.rank || !fits(axis, next++)) return any_of(before, condition);
+    }
+    for (; next < t.rank; ++next)
+        placed =
+            before.make(ir::opcode::expand_dims, {placed}, with_new_axis(placed.type(), next, 1), {next});
+    return placed;
+}
+
+/// The use of a check's keys: by the reduction that finds the greatest, or by the check if there is one key.
+constexpr ir::operand use_of_keys(ir::operation check) {
+    const ir::operation greatest = check.source(0).defining_op();
+    return (greatest && greatest.code() == ir::opcode::amax ? greatest : check).operand(0);
+}
+
+/// A step also runs on the elements that are finished, and on all of them once at the end. They fail no index
+/// check, and that last step starts no inner loop.
+constexpr void spare_finished_elements(ir::operation end, const list<bool>& changes) {
+    using enum ir::opcode;
+    const ir::value condition = end.source(1);
+    const ir::operation first = changes[condition.id()] ? condition.defining_op() : start_of_loop(end);
+    for (ir::operation op = first.next(); op && op != end; op = op.next()) {
+        const ir::builder before(op);
+        if (op.code() == loop_end && !is_counted_loop(op) && first.is_before_in_block(start_of_loop(op))) {
+            const ir::value outer = any_of(ir::builder(start_of_loop(op)), condition);
+            op.operand(1).set_source(before.make(bit_and, {op.source(1), outer}, op.source(1).type()));
+        } else if (op.code() == check_index && changes[op.source(0).id()]) {
+            const ir::value keys = use_of_keys(op).source();
+            const ir::value mask = condition_for(before, condition, keys.type());
+            ir::value key =
+                before.make(where, {mask, keys, before.make(constant, {}, keys.element(), {0})}, keys.type());
+            if (key.rank() > 0) key = before.make(amax, {key}, key.element(), {only_axis(key.rank()) - 1});
+            op.operand(0).set_source(key);
+        }
+    }
+}
+
+constexpr void hoist_unchanging(ir::operation end) {
+    ir_store& store = store_of(end);
+    const list<bool> changes = changing_values(end);
+    const int start = start_of_loop(end).id();
+    for (int op = store.operations.items[start].next, next = none; op != end.id(); op = next) {
+        const operation_record& r = store.operations.items[op];
+        next = r.next;
+        if (r.results > 0 ? !changes.items[r.first_result] : !reads_any(store, r, changes))
+            store.move_before(op, start);
+    }
+}
+
+/// Gives an estimate of the steps that it took.
+constexpr index tidy_loop(ir::operation end) {
+    if (!is_counted_loop(end)) spare_finished_elements(end, changing_values(end));
+    hoist_unchanging(end);
+    return index{60} * store_of(end).values.count;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::passes {
+
+/// Moves out of each loop what is the same in every step, and keeps a `while_loop`'s finished elements from
+/// failing an index check. Indices must be expanded.
+constexpr void tidy_loops(ir::function f) {
+    ir::walk(f, [](ir::operation op) {
+        if (op.code() == ir::opcode::loop_end) detail::tidy_loop(op);
+    });
+}
+
+}  // namespace kiln::passes
+
 namespace kiln::KILN_DETAIL {
 
 /// Returns false if the budget ends before the present pass does.
@@ -23385,6 +23694,8 @@ constexpr bool resume_simplifying_pass(ir::module& m, progress& at, budget& work
             return resume_walk(m.entry(), at, work, 30, [&](ir::operation op) {
                 if (op.code() == ir::opcode::resolve_index)
                     work.charge(expand_index(op));
+                else if (op.code() == ir::opcode::loop_end)
+                    work.charge(tidy_loop(op));
                 else
                     expand_product(op);
             });
@@ -23465,11 +23776,6 @@ public:
         return converted(sum, e);
     }
 
-private:
-    static constexpr std::uint64_t first_of(ir::opcode reduction, element e) {
-        return bytes_in_memory(e, identity_of(reduction, e));
-    }
-
     /// Returns the instruction that reads it.
     constexpr int start(const carried_value& value) {
         program_.carried.push_back(value);
@@ -23477,13 +23783,25 @@ private:
             {.kind = instruction_kind::carried, .type = value.type, .operand = stage_.carried++});
     }
 
-    constexpr void carry(int total, int next) {
+    constexpr void carry(int total, int next, instruction_kind kind = instruction_kind::carry) {
         const element e = code_[total].type;
-        code_.push_back({.kind = instruction_kind::carry,
+        code_.push_back({.kind = kind,
                          .type = e,
                          .source_type = e,
                          .sources = {next, none, none},
                          .operand = code_[total].operand});
+    }
+
+    constexpr void go_on(int condition) {
+        code_.push_back({.kind = instruction_kind::go_on,
+                         .type = element::boolean,
+                         .source_type = element::boolean,
+                         .sources = {condition, none, none}});
+    }
+
+private:
+    static constexpr std::uint64_t first_of(ir::opcode reduction, element e) {
+        return bytes_in_memory(e, identity_of(reduction, e));
     }
 
     constexpr int compute(ir::opcode code, element type, int a, int b = none, int c = none) {
@@ -23509,6 +23827,14 @@ private:
 
 // ==== kiln/schedule/value_facts.hpp
 // What one forward walk can tell about each value, for the choice of what to store.
+
+// ==== kiln/schedule/choose_loop_form.hpp
+// A loop runs inside one stage if it can, and else its step is sweeps that are repeated. The second attribute
+// of its `loop_index` says which: the longest unrolled extent, or else the size that counts the steps.
+
+// ==== kiln/schedule/find_lanes.hpp
+// A loop's state can stay in registers if no element of it meets another along the long axes. Those axes are
+// then the lanes, and the short, constant ones are unrolled.
 
 // ==== kiln/schedule/lookup.hpp
 // A `take` from a table of numbers or of pixels is elementwise work on its indices, whatever their rank.
@@ -23618,6 +23944,364 @@ constexpr table_lookup lookup_of(ir::operation op) {
 
 namespace kiln::KILN_DETAIL {
 
+/// The axis of a stage's loop that each axis of a value runs along.
+struct lane_map {
+    std::uint64_t bits = 0;  // a hexadecimal digit for each, which is 0 for one that is unrolled
+
+    constexpr int operator[](int axis) const { return static_cast<int>(bits >> 4 * axis & 15) - 1; }
+    constexpr void set(int axis, int lane) {
+        bits = (bits & ~(std::uint64_t{15} << 4 * axis)) | static_cast<std::uint64_t>(lane + 1) << 4 * axis;
+    }
+    constexpr lane_map with_axis(int axis) const {
+        return {below(axis) | bits >> 4 * axis << 4 * (axis + 1)};
+    }
+    constexpr lane_map without_axis(int axis) const {
+        return {below(axis) | bits >> 4 * (axis + 1) << 4 * axis};
+    }
+
+private:
+    constexpr std::uint64_t below(int axis) const { return bits & ((std::uint64_t{1} << 4 * axis) - 1); }
+};
+
+/// Follows some of a loop's results back through its step.
+class lane_finder {
+public:
+    /// Constant extents up to `longest_unrolled` are unrolled.
+    constexpr lane_finder(ir::operation end, const list<bool>& changes, index longest_unrolled)
+        : end_(end),
+          changes_(changes),
+          longest_(longest_unrolled),
+          maps_(changes.count),
+          is_reached_(changes.count) {}
+
+    static constexpr bool is_unrolled(index extent, index longest) {
+        return extent >= 1 && extent <= longest;
+    }
+
+    /// The axes of a `t` that are lanes.
+    static constexpr ir::type batch_of(ir::type t, index longest) {
+        for (int axis = t.rank - 1; axis >= 0; --axis)
+            if (is_unrolled(t.extents[axis], longest)) t = detail::without_axis(t, axis);
+        return t;
+    }
+
+    /// The map of a value that the stage stores, whose batch is the stage's.
+    constexpr lane_map own_map(const ir::type& t) const {
+        lane_map map;
+        for (int axis = 0, lane = 0; axis < t.rank; ++axis)
+            if (!is_unrolled(t.extents[axis], longest_)) map.set(axis, lane++);
+        return map;
+    }
+
+    constexpr void add_result(ir::value v) { reach(v, own_map(v.type())); }
+
+    /// Returns whether the step can run so.
+    constexpr bool follow() {
+        list<bool> is_done(changes_.count);
+        const ir_store& store = store_of(end_);
+        const int start = start_of_loop(end_).id();
+        // A state leads to its next value, which lies later.
+        for (bool goes_round = true; goes_round && suits_;) {
+            goes_round = false;
+            for (int op = store.operations.items[end_.id()].previous; op != start && suits_;
+                 op = store.operations.items[op].previous) {
+                const operation_record& r = store.operations.items[op];
+                if (r.results == 0 || !is_reached_.items[r.first_result] || is_done.items[r.first_result])
+                    continue;
+                is_done.items[r.first_result] = true;
+                goes_round = goes_round || r.code == ir::opcode::loop_state;
+                visit({&store_of(end_), op}, maps_.items[r.first_result]);
+            }
+        }
+        return suits_ && carried_ <= most_loop_states && instructions_ <= most_loop_instructions;
+    }
+
+    constexpr bool is_reached(ir::value v) const { return is_reached_[v.id()]; }
+    constexpr lane_map map_of(ir::value v) const { return maps_[v.id()]; }
+
+    static constexpr index unrolled_elements(const ir::type& t, lane_map map) {
+        index count = 1;
+        for (int axis = 0; axis < t.rank; ++axis)
+            if (map[axis] == none) count *= t.extents[axis];
+        return count;
+    }
+
+private:
+    constexpr void reach(ir::value v, lane_map map) {
+        if (!changes_[v.id()]) return;
+        const ir::type& t = store_of(v).type_of(v.id());
+        for (int axis = 0; axis < t.rank; ++axis) {
+            if (t.extents[axis] == 1) map.set(axis, none);
+            suits_ = suits_ && (map[axis] == none) == is_unrolled(t.extents[axis], longest_);
+        }
+        suits_ = suits_ && (!is_reached_[v.id()] || maps_[v.id()].bits == map.bits);
+        is_reached_[v.id()] = true, maps_[v.id()] = map;
+    }
+
+    constexpr void reach_broadcast(ir::value source, ir::value user, lane_map map) {
+        reach(source, {map.bits >> 4 * (user.rank() - source.rank())});
+    }
+
+    constexpr void visit(ir::operation op, lane_map map) {
+        using enum ir::opcode;
+        const ir::opcode code = op.code();
+        const ir::value v = op.result();
+        const index copies = unrolled_elements(store_of(v).type_of(v.id()), map);
+        if (ir::is_pointwise(code) || code == broadcast) {
+            instructions_ += copies;
+            for (int i = 0; i < op.operand_count(); ++i) reach_broadcast(op.source(i), v, map);
+        } else if (code == loop_state) {
+            carried_ += copies;
+            for (int i = 2; i < end_.operand_count(); i += 2)
+                if (end_.source(i) == v) reach(end_.source(i + 1), map);
+            reach_broadcast(end_.source(1), v, map);
+        } else if (const table_lookup found = lookup_of(op); found.table) {
+            instructions_ += copies;
+            suits_ = suits_ && !changes_[found.table.id()] &&
+                     (found.table.rank() == 1 || map[v.rank() - 1] == none);
+            reach(found.indices, map);
+        } else if (ir::is_reduction(code)) {
+            visit_reduction(op, map);
+        } else if (code != loop_item) {
+            visit_view(op, map);
+        }
+    }
+
+    constexpr void visit_reduction(ir::operation op, lane_map map) {
+        const ir::value terms = op.source(0);
+        for (int axis = 0; axis < terms.rank() && op.result().rank() < terms.rank(); ++axis)
+            if (has_axis(static_cast<axis_set>(op.attribute(0)), axis)) map = map.with_axis(axis);
+        suits_ = suits_ && op.operand_count() == 1;
+        reach(terms, map);
+        if (suits_) instructions_ += unrolled_elements(terms.type(), map);
+    }
+
+    constexpr void visit_view(ir::operation op, lane_map map) {
+        using enum ir::opcode;
+        const ir::opcode code = op.code();
+        suits_ = suits_ && ((code >= transpose && code <= expand_dims) || code == concat);
+        if (!suits_) return;
+        const auto axis = static_cast<int>(op.attribute(0));
+        if (code == expand_dims) return reach(op.source(0), map.without_axis(axis));
+        if (code == transpose) {
+            lane_map from;
+            for (int i = 0; i < op.attribute_count(); ++i)
+                from.set(static_cast<int>(op.attribute(i)), map[i]);
+            return reach(op.source(0), from);
+        }
+        if (code == select) map = map.with_axis(axis);
+        suits_ = map[axis] == none && (code == concat || ir::is_constant(op.attribute(1)));
+        for (int i = 0; i < op.operand_count(); ++i) {
+            suits_ = suits_ && ir::is_constant(op.source(i).type().extents[axis]);
+            reach(op.source(i), map);
+        }
+    }
+
+    ir::operation end_;
+    const list<bool>& changes_;
+    index longest_;
+    list<lane_map> maps_;
+    list<bool> is_reached_;
+    bool suits_ = true;
+    index carried_ = 0, instructions_ = 0;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/schedule/unroll_reduction.hpp
+
+namespace kiln::KILN_DETAIL {
+
+/// Makes a reduction over constant extents elementwise work.
+constexpr void write_out_reduction(ir::operation op) {
+    using enum ir::opcode;
+    const ir::value x = op.source(0);
+    const ir::type from = x.type();
+    const auto reduced = static_cast<axis_set>(op.attribute(0));
+    index terms = 1;
+    for (int axis = 0; axis < from.rank; ++axis) terms *= has_axis(reduced, axis) ? from.extents[axis] : 1;
+    const ir::builder before(op);
+    const ir::type to = op.result().type();
+    ir::value total;
+    for (index term = 0; term < terms; ++term) {
+        ir::value part = x;
+        for (index axis = from.rank - 1, rest = term; axis >= 0; --axis) {
+            if (!has_axis(reduced, static_cast<int>(axis))) continue;
+            const index at = rest % from.extents[axis];
+            rest /= from.extents[axis];
+            if (to.rank == from.rank)
+                part = before.make(slice, {part}, with_extent(part.type(), static_cast<int>(axis), 1),
+                                   {axis, at, 1});
+            else
+                part = before.make(select, {part}, without_axis(part.type(), static_cast<int>(axis)),
+                                   {axis, at});
+        }
+        total = term == 0 ? part : before.make(step_of(op.code()), {total, part}, to);
+    }
+    // A sum starts from +0, so it is never -0.
+    if (op.code() == sum && is_float(to.element))
+        total = before.make(add, {total, before.make(constant, {}, to.element, {0})}, to);
+    ir::replace(op, {total});
+}
+
+/// Writes out a reduction of a few terms, or over a pixel.
+constexpr void unroll_reduction(ir::operation op) {
+    using enum ir::opcode;
+    const ir::value x = op.source(0);
+    const ir::type from = x.type();
+    const auto reduced = static_cast<axis_set>(op.attribute(0));
+    index terms = 1;
+    for (int axis = 0; axis < from.rank; ++axis) {
+        if (!has_axis(reduced, axis)) continue;
+        if (from.extents[axis] < 1 || from.extents[axis] > most_channels) return;
+        terms *= from.extents[axis];
+    }
+    if (terms > most_channels && (reduced & long_axes(from) & ~pixel_of(from).axes()) != 0) return;
+    // Weighted windows slide over a tile only if one stage reads them.
+    if (const ir::operation product = x.defining_op(); product && product.code() == multiply)
+        for (int i = 0; i < 2; ++i)
+            if (store_of(x).made_by(product.source(i).id(), windows) != nullptr) return;
+
+    write_out_reduction(op);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+constexpr bool is_in_one_stage(ir::operation start) { return ir::is_constant(start.attribute(1)); }
+
+class loop_form_chooser {
+public:
+    constexpr explicit loop_form_chooser(ir::operation end)
+        : store_(store_of(end)), start_(start_of_loop(end)), end_(end), changes_(changing_values(end)) {}
+
+    constexpr void choose() {
+        index longest = 0;
+        if (list_results())
+            for (const index each : {index{1}, longest_unrolled_state})
+                if (longest == 0 && have_lanes(each)) longest = each;
+        const index form = longest > 0 ? longest : store_.algebra().counter(start_.id());
+        store_.attributes[store_.operations[start_.id()].first_attribute + 1] = form;
+        if (longest > 0) return prepare_stage();
+        if (is_counted_loop(end_)) return;
+        const ir::builder before(end_);
+        end_.operand(1).set_source(
+            before.make(ir::opcode::materialize, {any_of(before, end_.source(1))}, element::boolean));
+    }
+
+private:
+    /// An index check's keys count among them. Returns false if the loop can be seen not to suit a stage.
+    constexpr bool list_results() {
+        for (const ir::operation user : end_.result().users()) results_.push_back(user.source(1));
+        for (ir::operation op = start_.next(); op != end_; op = op.next()) {
+            if (op.code() == ir::opcode::loop_index) return false;
+            if (op.code() != ir::opcode::check_index) continue;
+            const ir::value keys = use_of_keys(op).source();
+            if (!is_counted_loop(end_) && !keys.type().same_shape(end_.source(1).type())) return false;
+            checks_.push_back(op), results_.push_back(keys);
+        }
+        return true;
+    }
+
+    /// Results that have one batch share a stage.
+    constexpr bool have_lanes(index longest) const {
+        list<bool> is_taken(results_.size());
+        for (int i = 0; i < results_.size(); ++i) {
+            if (is_taken[i]) continue;
+            const ir::type batch = lane_finder::batch_of(results_[i].type(), longest);
+            lane_finder lanes(end_, changes_, longest);
+            for (int k = i; k < results_.size(); ++k) {
+                if (!lane_finder::batch_of(results_[k].type(), longest).same_shape(batch)) continue;
+                if (lane_finder::unrolled_elements(results_[k].type(), lanes.own_map(results_[k].type())) >
+                    most_loop_states)
+                    return false;
+                is_taken[k] = true, lanes.add_result(results_[k]);
+            }
+            // Bad indices end the loop for every part of the state.
+            for (int k = 0; k < checks_.size() && !is_counted_loop(end_); ++k)
+                if (!is_taken[results_.size() - 1 - k] || i > 0) return false;
+            if (batch.rank == max_rank || !lanes.follow()) return false;
+        }
+        return true;
+    }
+
+    /// Any other reduction in the step leads to no result.
+    static constexpr bool is_short(ir::operation reduction) {
+        const ir::type t = reduction.source(0).type();
+        index terms = 1;
+        for (int axis = 0; axis < t.rank; ++axis) {
+            if (!has_axis(static_cast<axis_set>(reduction.attribute(0)), axis)) continue;
+            if (!lane_finder::is_unrolled(t.extents[axis], longest_unrolled_state)) return false;
+            terms *= t.extents[axis];
+        }
+        return terms <= most_loop_instructions && reduction.operand_count() == 1;
+    }
+
+    constexpr void prepare_stage() {
+        for (const ir::operation check : checks_) carry_key(check);
+        for (ir::operation op = start_.next(), next; op != end_; op = next) {
+            next = op.next();
+            if (!ir::is_reduction(op.code()) || op.result().id() >= changes_.size() ||
+                !changes_[op.result().id()])
+                continue;
+            if (!op.is_used())
+                op.erase();
+            else if (is_short(op))
+                write_out_reduction(op);
+        }
+    }
+
+    /// Makes the greatest key one more part of the state, and checks that after the loop.
+    constexpr void carry_key(ir::operation check) {
+        using enum ir::opcode;
+        const ir::value keys = use_of_keys(check).source();
+        const ir::type t = keys.type();
+        const ir::builder outside(start_), before(end_);
+        const ir::value zeros = outside.make(broadcast, {outside.make(constant, {}, t.element, {0})}, t);
+        const ir::value greatest = ir::builder(start_.next()).make(loop_state, {zeros, start_.result()}, t);
+
+        list<ir::value> operands;
+        for (int i = 0; i < end_.operand_count(); ++i) operands.push_back(end_.source(i));
+        operands.push_back(greatest), operands.push_back(before.make(maximum, {greatest, keys}, t));
+        // A clamped index might keep the loop going for ever.
+        if (!is_counted_loop(end_))
+            operands[1] =
+                before.make(bit_and, {operands[1], are_inside(check, operands.back())}, operands[1].type());
+        const ir::operation longer = before.create(loop_end, operands, {element::boolean});
+        ir::replace(end_, {longer.result()});
+        end_ = longer;
+
+        const ir::builder after(end_.next());
+        ir::value key = after.make(loop_result, {end_.result(), greatest}, t);
+        if (t.rank > 0) key = after.make(amax, {key}, t.element, {only_axis(t.rank) - 1});
+        after.clone(check, [&](ir::value) { return key; });
+        check.erase();
+    }
+
+    constexpr ir::value are_inside(ir::operation check, ir::value keys) const {
+        using enum ir::opcode;
+        const ir::builder before(end_);
+        const index n = check.attribute(0);
+        const bool is_signed = signed_bits_of(static_cast<index_rule>(check.attribute(1))) > 0;
+        ir::value bound = before.make(ir::is_constant(n) ? constant : size, {}, element::i64, {n});
+        if (is_signed) bound = before.make(add, {bound, bound}, element::i64);
+        const ir::value last = before.make(subtract, {bound, before.constant(index{1})}, element::i64);
+        return before.make(less_equal, {keys, before.make(saturate, {last}, keys.element())},
+                           with_element(keys.type(), element::boolean));
+    }
+
+    ir_store& store_;
+    ir::operation start_, end_;
+    list<bool> changes_;
+    list<ir::value> results_;
+    list<ir::operation> checks_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
 struct value_facts {
     axis_set varying = 0;   // along the other axes, all elements are equal
     axis_set bordered = 0;  // computing it applies a border along these
@@ -23628,8 +24312,10 @@ struct value_facts {
     bool mixes_channels = false;  // computing it treats a pixel's channels unalike
     bool picks_channel = false;   // and is possible only for one given channel at a time
     bool looks_up = false;
-    bool is_product = false;  // a sum that is computed in blocks, as a matrix product
-    int plane_axis = none;    // an outer axis that a transpose has made of a pixel's channels
+    bool is_irregular = false;  // computing it reads memory at positions that are not evenly spaced
+    bool is_in_step = false;    // of a loop that is one stage, so it is never stored
+    bool is_product = false;    // a sum that is computed in blocks, as a matrix product
+    int plane_axis = none;      // an outer axis that a transpose has made of a pixel's channels
     // Whether it is a stored value seen through views that keep every axis, and the constant that they pad
     // with.
     bool is_plain = true;
@@ -23654,7 +24340,11 @@ public:
     /// Bit k of `dense_arguments` says that argument k is row-major without gaps.
     constexpr fact_finder(ir::function f, std::uint64_t dense_arguments, bool unrolls_pixels,
                           list<value_facts>& all)
-        : store_(store_of(f)), facts_(all), dense_(dense_arguments), unrolls_pixels_(unrolls_pixels) {
+        : store_(store_of(f)),
+          facts_(all),
+          dense_(dense_arguments),
+          unrolls_pixels_(unrolls_pixels),
+          has_steps_(has_operation(store_, ir::opcode::loop_index)) {
         if (!facts_.empty()) return;
         facts_.resize(store_.values.size());
         for (const ir::value v : f.body().arguments()) facts_[v.id()].varying = long_axes(v.type());
@@ -23663,7 +24353,11 @@ public:
     /// Takes the operations in order.
     constexpr void visit(ir::operation op) {
         const operation_record& r = store_.operations.items[op.id()];
-        if (ir::is_pointwise(r.code) || r.code == ir::opcode::broadcast)
+        if (r.code >= ir::opcode::loop_item && r.code <= ir::opcode::loop_end)
+            visit_loop(op, facts_.items[r.first_result]);
+        else if (has_steps_ && is_in_step(r))
+            visit_step(op, facts_.items[r.first_result]);
+        else if (ir::is_pointwise(r.code) || r.code == ir::opcode::broadcast)
             visit_pointwise(r, facts_.items[r.first_result]);
         else if (r.code == ir::opcode::constant && store_.type_of(r.first_result).rank == 0)
             facts_.items[r.first_result].cost = 0;
@@ -23674,6 +24368,51 @@ public:
     }
 
 private:
+    constexpr bool is_in_step(const operation_record& r) const {
+        int i = 0;
+        while (i < r.operands && !facts_.items[store_.operands.items[r.first_operand + i].source].is_in_step)
+            ++i;
+        return i < r.operands;
+    }
+
+    /// A recurrence is never cut into blocks, so it reads only what needs no copy.
+    constexpr void regularise_operands(ir::operation op) {
+        for (int i = 0; i < op.operand_count(); ++i)
+            if (value_facts& source = facts_[op.source(i).id()]; source.is_irregular && !source.is_in_step)
+                store(source);
+    }
+
+    constexpr void visit_step(ir::operation op, value_facts& own) {
+        regularise_operands(op);
+        own.is_in_step = true, own.varying = long_axes(op.result().type());
+        if (const table_lookup found = lookup_of(op); found.table)
+            keep_in_memory(found.table), own.looks_up = true;
+    }
+
+    constexpr void visit_loop(ir::operation op, value_facts& own) {
+        using enum ir::opcode;
+        const ir::opcode code = op.code();
+        own.varying = long_axes(op.result().type());
+        if (code == loop_stack || code == loop_result) {
+            own.is_stored = own.is_whole = true;
+            if (is_in_one_stage(start_of_loop(op.source(0).defining_op()))) regularise_operands(op);
+            return;
+        }
+        const ir::operation start =
+            code == loop_index ? op : op.source(code == loop_end ? 0 : 1).defining_op();
+        if (is_in_one_stage(start)) {
+            regularise_operands(op);
+            own.is_in_step = code != loop_end;
+        } else if (code == loop_state) {
+            own.is_stored = own.is_whole = true;
+        } else if (code == loop_item) {
+            const value_facts& all = facts_[op.source(0).id()];
+            own.cost = all.cost, own.is_irregular = all.is_irregular,
+            own.bordered = all.bordered != 0 ? own.varying : 0;
+            own.is_plain = false;
+        }
+    }
+
     constexpr void visit_check(ir::operation check) {
         value_facts& key = facts_[check.source(0).id()];
         store(key);
@@ -23691,6 +24430,7 @@ private:
             own.varying |= varying[i] = theirs.varying << missing;
             own.bordered |= theirs.bordered << missing;
             own.follows_reduction = own.follows_reduction || theirs.follows_reduction;
+            own.is_irregular = own.is_irregular || theirs.is_irregular;
             if (theirs.plane_axis != none && !theirs.is_stored) own.plane_axis = theirs.plane_axis + missing;
         }
         for (int i = 0; i < r.operands; ++i) {
@@ -23734,6 +24474,7 @@ private:
         for (int i = 0; i < op.operand_count(); ++i) {
             const value_facts& piece = facts_[op.source(i).id()];
             own.cost = static_cast<int>(greater_of(own.cost, piece.cost)), own.bordered |= piece.bordered;
+            own.is_irregular = own.is_irregular || piece.is_irregular;
         }
         own.is_plain = false;
         return own.mixes_channels = own.picks_channel = true;
@@ -23762,7 +24503,7 @@ private:
         own.picks_channel = found.table.rank() == 2;
         // A pixel's channels share their index.
         own.cost = lookup_cost + (own.picks_channel ? 0 : indices.cost);
-        own.bordered = indices.bordered, own.is_plain = false;
+        own.bordered = indices.bordered, own.is_irregular = indices.is_irregular, own.is_plain = false;
         own.mixes_channels = own.picks_channel || passes_on_mixing(found.indices.id());
         return own.looks_up = true;
     }
@@ -23828,6 +24569,7 @@ private:
 
         const bool moves_axes = op.code() == transpose || op.code() == select || op.code() == expand_dims;
         own.cost = source.cost;
+        own.is_irregular = source.is_irregular || op.code() >= shift;
         own.bordered = moves_axes && source.bordered != 0 ? own.varying : source.bordered;
         if (op.code() == shift) own.bordered |= only_axis(static_cast<int>(op.attribute(0)));
         own.is_plain = source.is_plain && op.code() != expand_dims;
@@ -23914,7 +24656,7 @@ private:
 
     static constexpr void store(value_facts& v) {
         v.is_stored = v.is_plain = true;
-        v.has_fill = false;
+        v.has_fill = v.is_irregular = false;
         v.bordered = 0;
         v.cost = 1;
     }
@@ -23939,7 +24681,7 @@ private:
     const ir_store& store_;
     list<value_facts>& facts_;
     std::uint64_t dense_;
-    bool unrolls_pixels_;
+    bool unrolls_pixels_, has_steps_;
 };
 
 }  // namespace kiln::KILN_DETAIL
@@ -23956,16 +24698,17 @@ struct demand {
 };
 
 /// What a stage does with a demand of its own.
-enum class store_role : std::uint8_t { stored, totalled, input };
+enum class store_role : std::uint8_t { stored, totalled, input, carried, condition };
 
 struct draft_store {
     store_role role = store_role::stored;
     int demand = none;
     stage_operand operand;
-    int total = none;     // the reduction that totals it
-    int position = none;  // the demand for that reduction's second operand
-    int channel = 0;      // The stores of one pixel follow each other, and share their operand.
-    int next = none;      // of the same stage
+    int total = none;                // the reduction that totals it
+    int position = none;             // the demand for that reduction's second operand
+    int state = none, start = none;  // of what is carried: the demands for it, and for its first value
+    int channel = 0;                 // The stores of one pixel follow each other, and share their operand.
+    int next = none;                 // of the same stage
 };
 
 struct draft_stage {
@@ -23985,11 +24728,10 @@ struct draft_sweep {
     int level = 0;
 };
 
-constexpr sweep sweep_over(const ir::type& domain) {
-    sweep w{domain, long_axes(domain)};
+constexpr void cover(sweep& w, const ir::type& domain) {
+    w.domain = domain, w.tileable = long_axes(domain);
     if (const int channels = stencil_axes(domain).channel; channels != none)
         w.tileable &= ~only_axis(channels);
-    return w;
 }
 
 /// All that scheduling needs to go on after a pause, beside the function and the program.
@@ -24008,6 +24750,8 @@ struct draft_lists {
     of<draft_sweep> sweeps;
     of<int> order;  // in which the stages run
 
+    int open_loop = none;       // that repeats the sweeps which are added now
+    int least_sweep_level = 0;  // of those
     progress at = {};
 
     template <class Other, class F>
@@ -24015,11 +24759,21 @@ struct draft_lists {
         f(facts, o.facts), f(first_demand, o.first_demand), f(buffer_of, o.buffer_of);
         f(least_level, o.least_level), f(demands, o.demands), f(maps, o.maps), f(stores, o.stores);
         f(stages, o.stages), f(sweeps, o.sweeps), f(order, o.order);
-        at = o.at;
+        at = o.at, open_loop = o.open_loop, least_sweep_level = o.least_sweep_level;
     }
 
     constexpr int add_sweep(const ir::type& domain, int level) {
-        return sweeps.push_back({sweep_over(domain), level});
+        draft_sweep added{{}, static_cast<int>(greater_of(level, least_sweep_level))};
+        cover(added.header, domain);
+        added.header.loop = open_loop;
+        return sweeps.push_back(added);
+    }
+
+    /// Further sweeps belong to that loop, and run before all that there are.
+    constexpr void enter(int loop) {
+        for (const draft_sweep& w : sweeps)
+            least_sweep_level = static_cast<int>(greater_of(least_sweep_level, w.level + 1));
+        open_loop = loop;
     }
 };
 
@@ -24161,10 +24915,13 @@ private:
         stage_ = header;
         for (int i = 0; i < visited_.count; ++i) instruction_of_.items[visited_.items[i]] = none;
         visited_.clear(), loads_.clear(), code_.clear();
-        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next) {
-            linearise(draft_.stores[i].demand);
-            if (draft_.stores[i].position != none) linearise(draft_.stores[i].position);
-        }
+        stage_.first_carried = program_.carried.size(), stage_.carried = 0;
+        for (int i = drafted.first_store; i != none && stage_.is_recurrence; i = draft_.stores[i].next)
+            if (draft_.stores[i].role == store_role::carried) add_carried(draft_.stores[i].state);
+        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next)
+            for (const int root :
+                 {draft_.stores[i].demand, draft_.stores[i].position, draft_.stores[i].start})
+                if (root != none) linearise(root);
         stage_.first_operand = program_.operands.size();
         stage_.loads = loads_.size();
         finish_loads();
@@ -24177,12 +24934,13 @@ private:
         // A copy and a product take any strides.
         if (!stage_.is_copy && !stage_.is_product && stage_.kind != stage_kind::scan)
             pack_pixels(program_, stage_, code_);
-        stage_.first_carried = program_.carried.size(), stage_.carried = 0;
         // Stores come last, so that a stage may write over what it reads.
-        for (const bool are_totals : {false, true})
-            for (int i = drafted.first_store; i != none; i = draft_.stores[i].next)
-                if (const draft_store& s = draft_.stores[i]; (s.role == store_role::totalled) == are_totals)
-                    are_totals ? add_total(s) : add_store(s);
+        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next)
+            if (draft_.stores[i].role == store_role::stored) add_store(draft_.stores[i]);
+        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next) {
+            if (draft_.stores[i].role == store_role::totalled) add_total(draft_.stores[i]);
+            if (draft_.stores[i].role > store_role::input) add_recurrent(draft_.stores[i]);
+        }
         for (int k = 0; k < stage_.loads + stage_.stores; ++k)
             mark_prefetch(program_.operands[stage_.first_operand + k]);
         stage_.first_instruction = program_.instructions.size(), stage_.instructions = code_.size();
@@ -24214,7 +24972,8 @@ private:
     constexpr void add_store(const draft_store& s) {
         const element e = program_.buffers[s.operand.buffer].type.element;
         int stored = instruction_of_.items[s.demand];
-        if (stage_.kind == stage_kind::scan) stored = total_carrier(program_, stage_, code_).scan(stored);
+        if (stage_.kind == stage_kind::scan && !stage_.is_recurrence)
+            stored = total_carrier(program_, stage_, code_).scan(stored);
         if (s.channel == 0) program_.operands.push_back(s.operand), ++stage_.stores;
         code_.push_back({.kind = instruction_kind::store,
                          .type = e,
@@ -24234,6 +24993,23 @@ private:
         const ir::value terms = reduction.source(0);
         carrier.reduce(reduction.code(), term, operand,
                        terms.has_one_use() && store_.made_by(terms.id(), ir::opcode::multiply) != nullptr);
+    }
+
+    constexpr void add_carried(int state) {
+        const element e = store_.type_of(draft_.demands[state].value).element;
+        instruction_of_[state] = total_carrier(program_, stage_, code_).start({.type = e});
+        visited_.push_back(state);
+    }
+
+    constexpr void add_recurrent(const draft_store& s) {
+        total_carrier carrier(program_, stage_, code_);
+        if (s.role == store_role::condition) return carrier.go_on(instruction_of_[s.demand]);
+        const int state = instruction_of_[s.state];
+        carrier.carry(state, instruction_of_[s.start], instruction_kind::start);
+        carrier.carry(state, instruction_of_[s.demand]);
+        if (s.operand.buffer == none) return;
+        program_.carried[stage_.first_carried + code_[state].operand].operand = stage_.operands();
+        program_.operands.push_back(s.operand), ++stage_.totals;
     }
 
     /// A load, with the furthest taps that have joined it. `operand.at` holds the nearest.
@@ -24477,6 +25253,9 @@ private:
 // Fusion. One backward walk takes each stage's demands through the operations, until they meet a value that
 // is stored. That value gets a stage of its own, in its users' sweep where it can be tiled with them.
 
+// ==== kiln/schedule/form_loops.hpp
+// The stages of a loop. The walk meets its end first, and its start once the step's values have been placed.
+
 // ==== kiln/schedule/form_pieces.hpp
 // The stages of a `concat`. Pieces of one shape are stores of one stage, so they share their work.
 
@@ -24507,8 +25286,15 @@ protected:
     /// The buffer of a value that is in memory. It is made on first mention, by a view or by the walk.
     constexpr int buffer_of(ir::value v) {
         if (buffer_of_.items[v.id()] != none) return buffer_of_.items[v.id()];
+        if (is_last_of_repeated_state(v))
+            return buffer_of_.items[v.id()] = buffer_of(v.defining_op().source(1));
         return buffer_of_.items[v.id()] =
                    facts_.items[v.id()].is_stored ? add_buffer(buffer_kind::whole, v) : add_leaf(v);
+    }
+
+    constexpr bool is_last_of_repeated_state(ir::value v) const {
+        return store_.made_by(v.id(), ir::opcode::loop_result) != nullptr &&
+               !facts_.items[v.defining_op().source(1).id()].is_in_step;
     }
 
     constexpr int add_leaf(ir::value v) {
@@ -24516,9 +25302,12 @@ protected:
         if (v.is_argument()) return v.id();
         const ir::operation op = v.defining_op();
         if (op.code() == size) return add_buffer(buffer_kind::size, v, op.attribute(0));
-        if (op.code() == arange) {
+        if (op.code() == loop_index && !is_in_one_stage(op))
+            return add_buffer(buffer_kind::size, v, op.attribute(1));
+        if (op.code() == arange || op.code() == loop_index) {
             const int id = add_buffer(buffer_kind::positions, v);
-            program_.buffers[id].type.element = element::i64;
+            program_.buffers[id].type = {element::i64,
+                                         {op.code() == arange ? v.type().extents[0] : op.attribute(0)}};
             return id;
         }
         if (op.code() == reshape) return add_buffer(buffer_kind::reshaped, v, buffer_of(op.source(0)));
@@ -24574,6 +25363,16 @@ protected:
         return draft_.stores[id];
     }
 
+    /// The pixel that a stage which stores the value, as a `t`, takes at each index.
+    constexpr pixel_layout unrolled_pixel(ir::value v, const ir::type& t) const {
+        const value_facts& facts = facts_.items[v.id()];
+        if (!facts.mixes_channels) return {};
+        const pixel_layout pixel = pixel_of(t);
+        return facts.picks_channel || is_worth_unrolling_channels(pixel.channels, facts.cost)
+                   ? pixel
+                   : pixel_layout();
+    }
+
     constexpr int add_stage(draft_stage s, const ir::type& loop) {
         const stencil_axes axes(loop);
         s.header.loop = loop;
@@ -24617,7 +25416,9 @@ protected:
         const ir::opcode code = op ? op.code() : size;
         const demand d = draft_.demands.items[id];
         if (code == constant && v.rank() == 0) return;
-        if (facts_.items[v.id()].looks_up) {
+        if (code >= loop_item) {
+            meet_in_loop(op, id);
+        } else if (facts_.items[v.id()].looks_up) {
             const table_lookup found = lookup_of(op);
             loose_map m{draft_.maps.items[d.map], d.loose};
             if (found.table.rank() == 2) m.remove_axis(v.rank() - 1);
@@ -24650,6 +25451,29 @@ protected:
             draft_.demands.items[id].sources[0] = source;
         }
         if (draft_.demands.items[id].buffer != none) read_by(draft_.demands.items[id].buffer, d.stage);
+    }
+
+    /// Of a loop's index, an item of what it scans, or a state that a stage carries.
+    constexpr void meet_in_loop(ir::operation op, int id) {
+        if (op.code() == ir::opcode::loop_state) return;
+        const demand d = draft_.demands.items[id];
+        const ir::operation start = op.code() == ir::opcode::loop_index ? op : op.source(1).defining_op();
+        coordinate now;
+        if (is_in_one_stage(start))
+            now.axis = draft_.stages[d.stage].header.loop.rank - 1;
+        else
+            composer_.push_affine(now, 1, start.attribute(1));
+
+        loose_map m{draft_.maps.items[d.map], d.loose};
+        const auto axis = static_cast<int>(op == start ? 0 : op.attribute(0));
+        m.insert_axis(axis), m.map.at[axis] = now;
+        const int met = op == start ? map_id(m.map) : add_demand(op.source(0), d.stage, m);
+        demand& own = draft_.demands.items[id];
+        if (op != start)
+            own.sources[0] = met;
+        else
+            own.map = met,
+            own.buffer = facts_.items[d.value].is_stored ? add_leaf(op.result()) : buffer_of(op.result());
     }
 
     /// A demand that no instruction meets. It places the windows' source, as if that were read with a halo.
@@ -24771,7 +25595,9 @@ public:
                 if (has_axis(facts.bordered, axis) && has_step(steps_, c.chain, step_kind::border))
                     result.nests_borders = d.next != none || i != first_;
             }
-            if ((long_axes(draft_.stages.items[d.stage].header.loop) & ~covered) != 0)
+            const stage& user = draft_.stages.items[d.stage].header;
+            if ((long_axes(user.loop) & ~covered) != 0 ||
+                draft_.sweeps.items[user.sweep].header.loop != draft_.open_loop)
                 result.is_broadcast = true;
             kinship closest = kinship::unrelated;
             for (int earlier = first_; earlier != i && closest == kinship::unrelated;
@@ -24919,7 +25745,7 @@ protected:
         sweep& w = draft_.sweeps[whole.header.sweep].header;
         const bool are_joint = are_pieces_alike(op) && (is_root || root == none);
         if (are_joint && is_root) {
-            w = sweep_over(op.source(0).type());
+            cover(w, op.source(0).type());
             w.writes_elsewhere = true;
         } else if (root != none) {
             w.haloed |= only_axis(root);
@@ -24936,6 +25762,164 @@ protected:
             if (stage == none || !are_joint) stage = add_stage(s, piece.type());
             add_store(stage, add_demand(piece, stage, {identity_map(piece.rank())}), id, map);
             start = store_.algebra().add(start, piece.type().extents[axis]);
+        }
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+class loop_drafter : protected piece_drafter {
+protected:
+    using piece_drafter::piece_drafter;
+
+    constexpr void draft_loop_end(ir::operation end) {
+        if (!is_in_one_stage(start_of_loop(end))) return open_sweeps(end);
+        const index longest = start_of_loop(end).attribute(1);
+        const list<bool> changes = changing_values(end);
+        list<ir::operation> results;
+        for (const ir::operation user : end.result().users()) results.push_back(user);
+        while (!results.empty()) {
+            const ir::type batch = lane_finder::batch_of(results[0].source(1).type(), longest);
+            list<ir::operation> alike, others;
+            lane_finder lanes(end, changes, longest);
+            for (const ir::operation op : results)
+                (lane_finder::batch_of(op.source(1).type(), longest).same_shape(batch) ? alike : others)
+                    .push_back(op);
+            for (const ir::operation op : alike) lanes.add_result(op.source(1));
+            lanes.follow();
+            add_recurrence(end, lanes, batch, alike);
+            results = others;
+            searched_ += 100 * changes.size();
+        }
+    }
+
+    /// Sweeps ahead of the repeated ones give each state its start.
+    constexpr void draft_loop_start(ir::operation start) {
+        if (is_in_one_stage(start)) return;
+        draft_.enter(program_.loops[draft_.open_loop].parent);
+        const int first = draft_.stages.size();
+        for (const ir::operation user : start.result().users())
+            if (user.code() == ir::opcode::loop_state)
+                store_in(buffer_of(user.result()), user.source(0), first);
+    }
+
+private:
+    /// Each state has two buffers, which change places after a step.
+    constexpr void open_sweeps(ir::operation end) {
+        const ir::operation start = start_of_loop(end);
+        const int condition = is_counted_loop(end) ? none : buffer_of(end.source(1));
+        draft_.enter(program_.loops.push_back(
+            {0, 0, draft_.open_loop, start.attribute(0), start.attribute(1), condition}));
+        const int first = draft_.stages.size();
+        for (int i = 2; i < end.operand_count(); i += 2) {
+            const ir::value next = end.source(i + 1);
+            const int state = buffer_of(end.source(i)), id = add_buffer(buffer_kind::whole, next);
+            program_.buffers[id].state = state;
+            value_facts& facts = facts_.items[next.id()];
+            if (facts.is_stored && next.has_one_use() && !next.is_argument() &&
+                next.defining_op().code() < ir::opcode::loop_item &&
+                start.is_before_in_block(next.defining_op()))
+                buffer_of_.items[next.id()] = id, facts.is_whole = true;
+            else
+                store_in(id, next, first);
+        }
+        for (const ir::operation user : end.result().users())
+            if (user.code() == ir::opcode::loop_stack)
+                store_in(buffer_of(user.result()), user.source(1), first, static_cast<int>(user.attribute(0)),
+                         start.attribute(1));
+    }
+
+    /// In a stage from `first` on that has the same loop, or else in a new one. With an `axis`, the value is
+    /// the buffer's part at that `position`.
+    constexpr void store_in(int id, ir::value v, int first, int axis = none, index position = 0) {
+        const ir::type t = v.type();
+        const pixel_layout pixel =
+            axis != none || facts_.items[v.id()].is_stored ? pixel_layout() : unrolled_pixel(v, t);
+        const ir::type loop = without_channels(t, pixel);
+        int stage = first;
+        while (stage < draft_.stages.size() && !draft_.stages[stage].header.loop.same_shape(loop)) ++stage;
+        if (stage == draft_.stages.size()) add_stage(root_stage(loop, 0), loop);
+        loose_map target{channel_map(t, pixel, 0)};
+        if (axis != none) target.insert_axis(axis), composer_.push_affine(target.map.at[axis], 1, position);
+        for (int c = 0; c < pixel.channels; ++c)
+            add_store(stage, add_demand(v, stage, {channel_map(t, pixel, c)}), id, target.map, pixel, c);
+    }
+
+    /// The stage's last axis is the steps. A `while_loop` has one, which it repeats.
+    constexpr void add_recurrence(ir::operation end, const lane_finder& lanes, const ir::type& batch,
+                                  const list<ir::operation>& results) {
+        const ir::type loop =
+            with_new_axis(batch, batch.rank, is_counted_loop(end) ? start_of_loop(end).attribute(0) : 1);
+        int level = 0;
+        for (const ir::operation op : results) {
+            const int id = buffer_of(op.result());
+            least_level_.resize(program_.buffers.size());
+            level = static_cast<int>(greater_of(level, least_level_[id]));
+        }
+        const int stage = add_stage(root_stage(loop, level), loop);
+        draft_.sweeps.back().header.writes_elsewhere = true;
+        for (const ir::operation op : results)
+            if (op.code() == ir::opcode::loop_stack) add_items(stage, op, lanes.own_map(op.source(1).type()));
+        for (int i = 2; i < end.operand_count(); i += 2) {
+            if (!lanes.is_reached(end.source(i))) continue;
+            int last = none;
+            for (const ir::operation op : results)
+                if (op.code() == ir::opcode::loop_result && op.source(1) == end.source(i))
+                    last = buffer_of(op.result());
+            add_state(stage, end, i, lanes.map_of(end.source(i)), last);
+        }
+    }
+
+    /// Of a value's unrolled element number `n`.
+    constexpr loose_map element_map(int stage, const ir::type& t, lane_map lanes, index n) const {
+        loose_map m;
+        for (int axis = t.rank - 1; axis >= 0; --axis) {
+            if (lanes[axis] == none) {
+                m.map.at[axis].offset = n % t.extents[axis], n /= t.extents[axis];
+                continue;
+            }
+            m.map.at[axis].axis = lanes[axis];
+            if (t.extents[axis] != draft_.stages[stage].header.loop.extents[lanes[axis]])
+                m.loose |= only_axis(axis);
+        }
+        return m;
+    }
+
+    constexpr void add_items(int stage, ir::operation op, lane_map lanes) {
+        const ir::value item = op.source(1);
+        const auto axis = static_cast<int>(op.attribute(0));
+        for (index n = 0, count = lane_finder::unrolled_elements(item.type(), lanes); n < count; ++n) {
+            loose_map m = element_map(stage, item.type(), lanes, n);
+            const int stored = add_demand(item, stage, m);
+            m.insert_axis(axis), m.map.at[axis].axis = draft_.stages[stage].header.loop.rank - 1;
+            add_store(stage, stored, buffer_of(op.result()), m.map);
+        }
+    }
+
+    /// The state is the end's operand `i`. `last` is the buffer of its last value, if this stage gives that.
+    constexpr void add_state(int stage, ir::operation end, int i, lane_map lanes, int last) {
+        detail::stage& s = draft_.stages[stage].header;
+        s.kind = stage_kind::scan, s.is_recurrence = true;
+        s.reduced = only_axis(s.loop.rank - 1), s.follows[s.loop.rank - 1] = none;
+        draft_.sweeps[s.sweep].header.tileable &= ~s.reduced;
+        if (last != none) program_.buffers[last].sweep = s.sweep;
+
+        const ir::value state = end.source(i);
+        for (index n = 0, count = lane_finder::unrolled_elements(state.type(), lanes); n < count; ++n) {
+            const loose_map m = element_map(stage, state.type(), lanes, n);
+            draft_store carried{
+                store_role::carried, add_demand(end.source(i + 1), stage, m), {.buffer = last}};
+            for (int axis = 0; axis < max_rank; ++axis) carried.operand.at[axis] = m.map.at[axis];
+            carried.state = add_demand(state, stage, m);
+            carried.start = add_demand(state.defining_op().source(0), stage, m);
+            append_store(stage, carried);
+            if (!is_counted_loop(end))
+                append_store(stage,
+                             {store_role::condition,
+                              demand_broadcast(end.source(1).id(), demand(draft_.demands[carried.state])),
+                              {}});
         }
     }
 };
@@ -25002,10 +25986,10 @@ constexpr int find_reducing_host(const draft& d, int first, const ir::type& t) {
 
 namespace kiln::KILN_DETAIL {
 
-class stage_former : piece_drafter {
+class stage_former : loop_drafter {
 public:
     constexpr stage_former(ir::function f, program& p, draft& d)
-        : piece_drafter(store_of(f), p, d), function_(f) {}
+        : loop_drafter(store_of(f), p, d), function_(f) {}
 
     /// Goes on with the walk, and returns whether it has ended.
     constexpr bool resume(budget& work) {
@@ -25014,10 +25998,14 @@ public:
             if (!work.take(60)) return false;
             const int demands = draft_.demands.count, stages = draft_.stages.count,
                       maps = draft_.maps.count + store_.sizes.count;
-            if (store_.operations.items[op].code == ir::opcode::check_index)
+            const ir::opcode code = store_.operations.items[op].code;
+            if (code == ir::opcode::check_index)
                 add_check({&store_, op});
-            else if (store_.operations.items[op].code != ir::opcode::ret)
+            else if (code == ir::opcode::loop_end)
+                draft_loop_end({&store_, op});
+            else if (code != ir::opcode::ret)
                 visit({&store_, store_.operations.items[op].first_result});
+            if (code == ir::opcode::loop_index) draft_loop_start({&store_, op});
             work.charge(searched_ + 130 * (draft_.demands.count - demands) +
                         (500 + 3 * stages) * (draft_.stages.count - stages) +
                         100 * (draft_.maps.count + store_.sizes.count - maps));
@@ -25083,8 +26071,14 @@ private:
         return false;
     }
 
+    /// Loops keep a stage from waiting for every index check, and a repeated state has buffers of its own.
+    constexpr bool can_be_stored_in_result(ir::value v) const {
+        if (!has_operation(store_, ir::opcode::loop_index)) return true;
+        return !has_operation(store_, ir::opcode::check_index) && !is_last_of_repeated_state(v);
+    }
+
     constexpr void demand_result(ir::value v, int result) {
-        if (facts_.items[v.id()].is_stored && v.has_one_use()) {
+        if (facts_.items[v.id()].is_stored && v.has_one_use() && can_be_stored_in_result(v)) {
             buffer_of_.items[v.id()] = result;
             return;
         }
@@ -25120,23 +26114,12 @@ private:
         return true;
     }
 
-    /// The pixel that a stage which stores the value, as a `t`, takes at each index.
-    constexpr pixel_layout unrolled_pixel(ir::value v, const ir::type& t) const {
-        const value_facts& facts = facts_.items[v.id()];
-        if (!facts.mixes_channels) return {};
-        const pixel_layout pixel = pixel_of(t);
-        return facts.picks_channel || is_worth_unrolling_channels(pixel.channels, facts.cost)
-                   ? pixel
-                   : pixel_layout();
-    }
-
     /// Index checks compute their terms apart from the other stages. A value that the two shared would have
-    /// to
-    /// be stored whole, which costs far more than the check.
+    /// to be stored whole, which costs far more than the check.
     constexpr void meet_checks_apart(ir::value v) {
         const value_facts& facts = facts_.items[v.id()];
         const ir::operation op = v.defining_op();
-        if (facts.is_stored || !op ||
+        if (facts.is_stored || facts.is_in_step || !op ||
             !(ir::is_pointwise(op.code()) || (facts.looks_up && !facts.picks_channel)))
             return;
         int checks = none, others = none, *after_checks = &checks, *after_others = &others;
@@ -25160,6 +26143,8 @@ private:
         value_facts& facts = facts_.items[id];
         if (first == none && buffer_of_.items[id] == none) return;
         if (rank == 0 && !facts.is_stored && store_.made_by(id, ir::opcode::constant) != nullptr) return;
+        for (int i = facts.is_in_step ? first : none; i != none; i = draft_.demands.items[i].next) meet(v, i);
+        if (facts.is_in_step) return;
         const ir::operation op = v.defining_op();
         const demand_reader reader(draft_, program_.steps, first, rank);
         if (facts.picks_channel && !reader.asks_by_channel(v.type())) facts.is_stored = true;
@@ -25176,7 +26161,12 @@ private:
             else
                 meet(v, i);
         }
-        if (stored != none) produce(v, stored, reader);
+        if (stored == none) return;
+        if (!op || op.code() < ir::opcode::loop_stack || op.code() == ir::opcode::loop_index)
+            return produce(v, stored, reader);
+        // The loop stores it.
+        least_level_.resize(program_.buffers.size());
+        least_level_[stored] = static_cast<int>(greater_of(least_level_[stored], reader.sweep_level()));
     }
 
     constexpr bool is_concat(ir::value v) const {
@@ -25204,6 +26194,7 @@ private:
             const axis_set whole = is_concat(v) ? 0 : unrolled_pixel(v, b.type).axes();
             draft_stage tiled = reader.tile_stage(facts.varying & ~undivided_axis(v) & ~whole, haloed);
             if (tiled.header.sweep != none &&
+                draft_.sweeps[tiled.header.sweep].header.loop == draft_.open_loop &&
                 joins(draft_.sweeps[tiled.header.sweep].header, tiled, haloed, facts)) {
                 b.kind = buffer_kind::tile;
                 for (int axis = 0; axis < b.type.rank; ++axis)
@@ -25303,6 +26294,7 @@ private:
         if (terms == none) return false;
         const int stage = draft_.demands[terms].stage;
         const draft_stage& host = draft_.stages[stage];
+        if (draft_.sweeps[host.header.sweep].header.loop != draft_.open_loop) return false;
         if (is_root ? host.level > 0
                     : host.level == 0 || !moves_alike(host, own, long_axes(b.type) & ~host.header.reduced))
             return false;
@@ -25390,6 +26382,10 @@ constexpr void mark_check_sweeps(program& p) {
         is_needed[writer] = true;
     };
     for (int i = 0; i < p.results; ++i) need(p.result_buffer(i), none);
+    for (const buffer& b : p.buffers)
+        if (b.state != none) need(b.state, none), need(b.home, none);
+    for (const sweep_loop& l : p.loops)
+        if (l.condition != none) need(l.condition, none);
     for (int i = 0; i < p.index_checks.size(); ++i) need(p.index_checks[i].key, i);
     for (int i = p.sweeps.size() - 1; i >= 0; --i)
         for_each_read(p, p.sweeps[i], [&](int buffer) { need(buffer, p.sweeps[i].only_for_check); });
@@ -25489,54 +26485,6 @@ constexpr bool pair_extremes(ir::operation op) {
 
 }  // namespace kiln::KILN_DETAIL
 
-// ==== kiln/schedule/unroll_reduction.hpp
-
-namespace kiln::KILN_DETAIL {
-
-/// Writes out a reduction of a few terms, or over a pixel, which makes it elementwise work.
-constexpr void unroll_reduction(ir::operation op) {
-    using enum ir::opcode;
-    const ir::value x = op.source(0);
-    const ir::type from = x.type();
-    const auto reduced = static_cast<axis_set>(op.attribute(0));
-    index terms = 1;
-    for (int axis = 0; axis < from.rank; ++axis) {
-        if (!has_axis(reduced, axis)) continue;
-        if (from.extents[axis] < 1 || from.extents[axis] > most_channels) return;
-        terms *= from.extents[axis];
-    }
-    if (terms > most_channels && (reduced & long_axes(from) & ~pixel_of(from).axes()) != 0) return;
-    // Weighted windows slide over a tile only if one stage reads them.
-    if (const ir::operation product = x.defining_op(); product && product.code() == multiply)
-        for (int i = 0; i < 2; ++i)
-            if (store_of(x).made_by(product.source(i).id(), windows) != nullptr) return;
-
-    const ir::builder before(op);
-    const ir::type to = op.result().type();
-    ir::value total;
-    for (index term = 0; term < terms; ++term) {
-        ir::value part = x;
-        for (index axis = from.rank - 1, rest = term; axis >= 0; --axis) {
-            if (!has_axis(reduced, static_cast<int>(axis))) continue;
-            const index at = rest % from.extents[axis];
-            rest /= from.extents[axis];
-            if (to.rank == from.rank)
-                part = before.make(slice, {part}, with_extent(part.type(), static_cast<int>(axis), 1),
-                                   {axis, at, 1});
-            else
-                part = before.make(select, {part}, without_axis(part.type(), static_cast<int>(axis)),
-                                   {axis, at});
-        }
-        total = term == 0 ? part : before.make(step_of(op.code()), {total, part}, to);
-    }
-    // A sum starts from +0, so it is never -0.
-    if (op.code() == sum && is_float(to.element))
-        total = before.make(add, {total, before.make(constant, {}, to.element, {0})}, to);
-    ir::replace(op, {total});
-}
-
-}  // namespace kiln::KILN_DETAIL
-
 namespace kiln::KILN_DETAIL {
 
 /// A product that is broadcast stays apart, so that it can be hoisted.
@@ -25587,9 +26535,58 @@ constexpr void select_arithmetic_of(ir::operation op) {
     if (code == ir::opcode::add || code == ir::opcode::subtract) contract_fma(op);
     if (code == ir::opcode::divide) add_reciprocals(op);
     if (ir::is_reduction(code) && !pair_extremes(op)) unroll_reduction(op);
+    if (code == ir::opcode::loop_end && start_of_loop(op).attribute(1) == 0) loop_form_chooser(op).choose();
 }
 
 constexpr void select_arithmetic(ir::function f) { ir::walk(f, select_arithmetic_of); }
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/schedule/span_loops.hpp
+// Which sweeps each loop repeats, and how that lengthens the lives of buffers.
+
+namespace kiln::KILN_DETAIL {
+
+constexpr void find_loop_spans(program& p) {
+    for (sweep_loop& l : p.loops) l.first = none;
+    for (int i = 0; i < p.sweeps.size(); ++i)
+        for (int id = p.sweeps[i].loop; id != none; id = p.loops[id].parent) {
+            if (p.loops[id].first == none) p.loops[id].first = i;
+            p.loops[id].last = i;
+        }
+}
+
+/// What one step reads from before the loop, the next reads too. What it leaves for after the loop, the next
+/// must not disturb.
+constexpr void keep_alive_across_steps(program& p) {
+    const auto keep_until = [](buffer& b, index sweep) {
+        b.last_sweep = static_cast<int>(greater_of(b.last_sweep, sweep));
+    };
+    for (const sweep& w : p.sweeps) {
+        if (w.loop == none) continue;
+        for_each_read(p, w, [&](int read) {
+            buffer& b = p.buffers[p.base_of(read)];
+            for (int id = w.loop; id != none && b.sweep < p.loops[id].first; id = p.loops[id].parent)
+                keep_until(b, p.loops[id].last);
+        });
+    }
+    for (buffer& b : p.buffers) {
+        if (b.kind != buffer_kind::whole || p.sweeps[b.sweep].loop == none) continue;
+        const sweep_loop& l = p.loops[p.sweeps[b.sweep].loop];
+        if (b.last_sweep > l.last) b.first_sweep = l.first;
+        if (b.state == none) continue;
+        buffer& state = p.buffers[b.state];
+        keep_until(state, l.last);
+        b.first_sweep = state.sweep, b.last_sweep = state.last_sweep;
+    }
+}
+
+constexpr void span_loops(program& p) {
+    for (buffer& b : p.buffers) b.first_sweep = b.sweep;
+    if (p.loops.empty()) return;
+    find_loop_spans(p);
+    keep_alive_across_steps(p);
+}
 
 }  // namespace kiln::KILN_DETAIL
 
@@ -25670,6 +26667,7 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
             weigh_stages(p);
             list_extents(p);
             find_lifetimes(p);
+            span_loops(p);
             return true;
         case scheduling_pass::reuse_buffers:
             if (!work.take(2000 * p.stages.size() + 100 * p.operands.size())) return false;
@@ -25998,6 +26996,39 @@ using program_for =
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/launch/next_sweep.hpp
+// The order of the sweeps in a program that repeats some.
+
+namespace kiln::KILN_DETAIL {
+
+/// The sweep to run after `done`, which is none at first. At the end it gives their number.
+template <class Program>
+int next_sweep(launch<Program>& call, int done) {
+    const program_view& p = Program::view;
+    int next = done + 1;
+    if (const int id = done == none ? none : p.sweeps[done].loop; id != none) {
+        const sweep_loop& l = p.loops[id];
+        // The rest of such a step would change nothing.
+        if (l.condition != none && p.buffers[l.condition].sweep == done &&
+            *call.memories[l.condition].data == std::byte{}) {
+            next = l.last + 1;
+        } else if (done == l.last) {
+            call.advance_states(id);
+            if (const index step = call.sizes()(l.counter) + 1; step < call.sizes()(l.count))
+                return call.set_counter(l.counter, step), l.first;
+        }
+    }
+    while (next < p.sweeps.size() && p.sweeps[next].loop != none &&
+           p.loops[p.sweeps[next].loop].first == next) {
+        const sweep_loop& l = p.loops[p.sweeps[next].loop];
+        if (call.sizes()(l.count) > 0) return call.set_counter(l.counter, 0), next;
+        next = l.last + 1;
+    }
+    return next;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln::KILN_DETAIL {
 
 struct call_options {
@@ -26047,6 +27078,14 @@ template <class Program>
     return donors;
 }
 
+template <class Program, int Sweep>
+[[gnu::always_inline]] inline void run_numbered_sweep(const launch<Program>& call, frame& f,
+                                                      std::byte* workspace) {
+    run_sweep(call, f, workspace, Sweep, [](const frame& own, const sweep_layout& layout) KILN_FOLDED {
+        sweep_nest<Program, Sweep>::run(own, layout);
+    });
+}
+
 /// `workspace` starts a line.
 template <class Program, int... Sweep>
 [[gnu::always_inline]] inline void run_sweeps(launch<Program>& call, executor_ref workers, int threads,
@@ -26056,10 +27095,13 @@ template <class Program, int... Sweep>
         *with_best_isa([]<class Isa>(Isa) { return &compiled<Program, Isa>::tables::code; });
     call.bind(workspace);
     frame f{call.at(), code, call.layout.offsets, workers, threads, stack_room, expected_traffic(call)};
-    (void)each_of{(run_sweep(call, f, workspace, Sweep,
-                             [](const frame& own, const sweep_layout& layout)
-                                 KILN_FOLDED { sweep_nest<Program, Sweep>::run(own, layout); }),
-                   char{})...};
+    if constexpr (Program::view.loops.empty()) {
+        (void)each_of{(run_numbered_sweep<Program, Sweep>(call, f, workspace), char{})...};
+    } else {
+        for (int i = next_sweep(call, none); i < Program::room.sweeps; i = next_sweep(call, i))
+            (void)each_of{
+                (i == Sweep ? run_numbered_sweep<Program, Sweep>(call, f, workspace) : void(), char{})...};
+    }
     copy_stand_ins(call);
 }
 
@@ -26211,6 +27253,7 @@ constexpr std::optional<index> shift_of(const Program& p, size_values size, cons
 /// Follows the results' needs back through the stages.
 template <class Program>
 constexpr std::optional<halo> find_halo(const Program& p, size_values size, int argument, int argument_axis) {
+    if (!p.loops.empty()) return std::nullopt;
     list<reach> needs(p.buffers.size() * max_rank);
     const auto need = [&](int id, int axis) -> reach& { return needs[id * max_rank + axis]; };
     const auto rank = [&](int id) { return p.buffers[id].type.rank; };
@@ -28506,6 +29549,353 @@ constexpr value take_along_axis(const value& x, const value& indices, detail::an
 // ==== kiln/ops/linear_algebra.hpp
 
 // ==== kiln/ops/loop.hpp
+// Loops whose step is recorded once. A state, `xs` or `y` is a value, or a tuple or an array of such.
+
+// ==== kiln/ops/record_loop.hpp
+// Records a loop's step once. The step is traced again until the state has the types that it gives back, and
+// the earlier traces are left as loops of no steps and no end.
+
+namespace kiln::KILN_DETAIL {
+
+/// What one trace of a step gives. `condition` has one value for a `while_loop`, and else none.
+struct traced_step {
+    list<value> next, items, condition;
+};
+
+/// `Step` is called as `step(counter, state)`.
+template <class Step>
+class loop_recorder {
+public:
+    constexpr loop_recorder(op_site& at, const Step& step, const list<value>& starts)
+        : at_(at), step_(step), starts_(starts) {}
+
+    /// Gives the last state as `next`, and the items stacked along `axis`.
+    constexpr traced_step record(index count, index axis = 0) {
+        settle_elements();
+        ++at_.home()->open_loops;
+        // Each trace but the last widens some part.
+        for (int round = 0; trace(round == 0) && round <= starts_.size() * max_rank; ++round) {
+        }
+        const traced_step results = finish(count, axis);
+        --at_.home()->open_loops;
+        return results;
+    }
+
+private:
+    static constexpr bool is_flexible(const value& x) { return is_weak(x) || is_open(element_in(x)); }
+
+    constexpr value state_from(const value& start) {
+        const ir::type t = with_element(traced_type(start), computed_as(element_in(start)));
+        const int id = at_.record(ir::opcode::loop_state, {at_.id_of(start), at_.id_of(counter_)}, t);
+        return at_.recorded(id, element_in(start), is_weak(start) ? strength::scalar : strength::tensor);
+    }
+
+    constexpr void begin() {
+        counter_ = at_.recorded(at_.record(ir::opcode::loop_index, {}, element::i64, {0, 0}), element::i64,
+                                strength::scalar);
+    }
+
+    constexpr traced_step run(const list<value>& state) {
+        traced_step out = step_(counter_, state);
+        at_.include(out.next), at_.include(out.items), at_.include(out.condition);
+        if (out.next.size() == state.size()) return out;
+        at_.report("the step gives ", out.next.size(), " parts of a state that has ", state.size());
+        out.next = state;
+        return out;
+    }
+
+    /// A start that is a number takes the step's type. A trial also finds the kernel that the step captures
+    /// from.
+    constexpr void settle_elements() {
+        bool goes_on = at_.home()->is_detached;
+        for (const value& start : starts_) goes_on = goes_on || is_flexible(start);
+        for (int round = 0; goes_on && round <= starts_.size(); ++round) {
+            list<value> state;
+            begin();
+            for (const value& start : starts_) state.push_back(state_from(start));
+            const traced_step out = run(state);
+            bool has_changed = false, is_settled = true;
+            for (int k = 0; k < state.size(); ++k) {
+                if (!is_flexible(state[k])) continue;
+                const promoted both = promote(promoted_of(state[k]), promoted_of(out.next[k]));
+                has_changed = has_changed || both.element != element_in(state[k]) ||
+                              both.strength != state_of(state[k]).strength;
+                starts_[k] = with_strength(coerced(at_, starts_[k], both.element), both.strength);
+                is_settled = is_settled && !is_flexible(starts_[k]);
+            }
+            goes_on = has_changed && !is_settled;
+        }
+        for (value& start : starts_) start = converted(at_, start, start.element());
+    }
+
+    /// Returns whether the state's shapes had to grow, so that this trace is of no use.
+    constexpr bool trace(bool is_first) {
+        begin();
+        held_.clear(), state_.clear();
+        for (const value& start : starts_) {
+            const value part = state_from(without_bools(at_, start));
+            held_.push_back(state_of(part).id);
+            state_.push_back(converted(at_, part, element_in(start)));
+        }
+        out_ = run(state_);
+
+        bool has_grown = false;
+        for (int k = 0; k < starts_.size(); ++k) {
+            ir::type t = grown(traced_type(starts_[k]), traced_type(out_.next[k]), is_first);
+            for (const value& test : out_.condition) t = grown(t, traced_type(test), false);
+            if (t.same_shape(traced_type(starts_[k]))) continue;
+            starts_[k] = with_strength(fitted(starts_[k], t), state_of(starts_[k]).strength);
+            has_grown = true;
+        }
+        return has_grown && at_.store().error.empty();
+    }
+
+    /// Run-time extents that nothing relates are taken from the step at first, and after that they are
+    /// checked.
+    constexpr ir::type grown(ir::type t, const ir::type& given, bool takes_unrelated) {
+        while (t.rank < given.rank) t = with_new_axis(t, 0, 1);
+        for (int axis = 0; axis < given.rank; ++axis) {
+            index& own = t.extents[axis + t.rank - given.rank];
+            const index other = given.extents[axis], both = at_.algebra().broadcast(own, other);
+            if (own == 1 || (!ir::is_constant(own) && both != own && (both == other || takes_unrelated)))
+                own = other;
+        }
+        return t;
+    }
+
+    constexpr value fitted(const value& x, const ir::type& t) {
+        const ir::type from = traced_type(x);
+        if (from.rank > t.rank) return at_.report("the step keeps raising the rank of the state");
+        for (int axis = 0; axis < from.rank; ++axis)
+            at_.require(relation::broadcasts_to, from.extents[axis], t.extents[axis + t.rank - from.rank],
+                        "shape $0 does not fit a state of shape $1", from, t);
+        return at_.spread(x, t);
+    }
+
+    constexpr value next_of(int k) {
+        const element e = element_in(state_[k]);
+        const element both = returned_as(promote(promoted_of(state_[k]), promoted_of(out_.next[k])).element);
+        if (both != e && !(is_half(e) && both == element::f32))
+            return at_.report("the step gives ", name_of(both), " for a state of ", name_of(e),
+                              "; cast one of them");
+        const ir::type t = traced_type(state_[k]);
+        value next = fitted(coerced(at_, out_.next[k], e), t);
+        for (const value& test : out_.condition) {
+            fitted(test, t);
+            next = fitted(choose(at_, test, next, state_[k]), t);
+        }
+        return without_bools(at_, next);
+    }
+
+    constexpr traced_step finish(index count, index axis) {
+        ir_store& store = at_.store();
+        const int counter = at_.id_of(counter_);
+        store.attributes[store.operations[store.values[counter].op].first_attribute] = count;
+        list<int> operands{counter, at_.id_of(value(true))};
+        for (const value& test : out_.condition) operands[1] = at_.id_of(test);
+        for (int k = 0; k < held_.size(); ++k)
+            operands.push_back(held_[k]), operands.push_back(at_.id_of(next_of(k)));
+        list<int> items;
+        for (const value& item : out_.items) items.push_back(at_.id_of(converted(at_, item, item.element())));
+        const int end = at_.record(ir::opcode::loop_end, operands, element::boolean);
+
+        traced_step results;
+        for (int k = 0; k < held_.size(); ++k) {
+            const element e = element_in(state_[k]);
+            const int last =
+                at_.record(ir::opcode::loop_result, {end, held_[k]}, ir::type(at_.store().type_of(held_[k])));
+            results.next.push_back(
+                converted(at_, at_.recorded(last, e == element::boolean ? element::u8 : e), e));
+        }
+        for (int i = 0; i < items.size(); ++i)
+            results.items.push_back(stacked(end, items[i], out_.items[i].element(), count, axis));
+        return results;
+    }
+
+    constexpr value stacked(int end, int item, element e, index count, index axis) {
+        const ir::type t = at_.store().type_of(item);
+        const int place = at_.axis(axis, t.rank + 1);
+        if (place == none || !at_.allows_rank(t.rank + 1)) return at_.recorded(item, e);
+        return at_.recorded(
+            at_.record(ir::opcode::loop_stack, {end, item}, with_new_axis(t, place, count), {place}), e);
+    }
+
+    op_site& at_;
+    const Step& step_;
+    list<value> starts_;
+
+    // Of the latest trace.
+    value counter_;
+    list<int> held_;     // each `loop_state`, which holds bools as bytes
+    list<value> state_;  // as the step sees them
+    traced_step out_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln {
+
+namespace KILN_DETAIL {
+
+/// `type` is a `T` with a value in place of each of its numbers.
+template <class T>
+struct parts_in {
+    static_assert(std::is_convertible_v<T, value>,
+                  "kiln: a loop takes and gives values, or a std::tuple or std::array of them");
+    using type = value;
+};
+template <class T>
+using as_values = typename parts_in<std::remove_cvref_t<T>>::type;
+template <class... T>
+struct parts_in<std::tuple<T...>> {
+    using type = std::tuple<as_values<T>...>;
+};
+template <class A, class B>
+struct parts_in<std::pair<A, B>> {
+    using type = std::pair<as_values<A>, as_values<B>>;
+};
+template <class T, std::size_t Count>
+struct parts_in<std::array<T, Count>> {
+    using type = std::array<as_values<T>, Count>;
+};
+
+template <class Whole>
+constexpr list<value> taken_apart(const Whole& whole, list<value> parts = {}) {
+    if constexpr (!std::is_same_v<as_values<Whole>, value>)
+        std::apply([&](const auto&... each) { ((parts = taken_apart(each, parts)), ...); }, whole);
+    else if constexpr (std::is_convertible_v<Whole, value>)
+        parts.push_back(whole);
+    return parts;
+}
+
+template <class Whole>
+constexpr void put_together(Whole& whole, const list<value>& parts, int& next) {
+    if constexpr (std::is_same_v<Whole, value>)
+        whole = parts[next++];
+    else
+        std::apply([&](auto&... each) { (put_together(each, parts, next), ...); }, whole);
+}
+
+template <class Like>
+constexpr as_values<Like> put_together(const list<value>& parts) {
+    as_values<Like> whole;
+    int next = 0;
+    put_together(whole, parts, next);
+    return whole;
+}
+
+/// The extent that all of `xs` have along the axis, or `none` after an error.
+constexpr index steps_along(op_site& at, const list<value>& xs, index axis) {
+    if (xs.empty()) return at.report("there is nothing to scan"), none;
+    const ir::type first = traced_type(xs[0]);
+    index count = none;
+    for (const value& x : xs) {
+        const ir::type t = traced_type(x);
+        const int own = at.axis(axis, t.rank);
+        if (own == none) return none;
+        if (count != none)
+            at.require(relation::equal, count, t.extents[own], "shapes $0 and $1 differ along the axis",
+                       first, t);
+        if (count == none || ir::is_constant(t.extents[own])) count = t.extents[own];
+    }
+    return count;
+}
+
+constexpr value item_of(op_site& at, const value& x, index axis, const value& counter) {
+    const int own = at.axis(axis, rank_in(x));
+
+    const ir::type t = with_element(without_axis(traced_type(x), own), computed_as(element_in(x)));
+    const int id = at.record(ir::opcode::loop_item, {at.id_of(x), at.id_of(counter)}, t, {own});
+    return at.recorded(id, element_in(x), state_of(x).strength);
+}
+
+}  // namespace KILN_DETAIL
+
+/// `step(state, x)` gives `std::tuple{next_state, y}` for each `x` along an axis of `xs`. The result is the
+/// last state and each `y`, stacked along that axis.
+template <class Step, class Start, class Xs>
+constexpr auto scan(Step step, const Start& start, const Xs& xs, detail::any_integer axis = 0) {
+    using given = std::invoke_result_t<Step&, detail::as_values<Start>, detail::as_values<Xs>>;
+    static_assert(
+        requires { requires std::tuple_size<given>::value == 2; },
+        "kiln: scan: the step returns std::tuple{state, y}");
+    using results = std::tuple<detail::as_values<Start>, detail::as_values<std::tuple_element_t<1, given>>>;
+
+    const detail::list<value> starts = detail::taken_apart(start), all = detail::taken_apart(xs);
+    detail::op_site at("scan", starts, all);
+    const index count = detail::steps_along(at, all, axis);
+    if (count == detail::none) {
+        // Values that carry the error to the kernel.
+        return detail::put_together<results>(
+            detail::list<value>(detail::taken_apart(results()).size(), at.own(0)));
+    }
+    const auto trace = [&](const value& counter, const detail::list<value>& state) {
+        detail::list<value> items;
+        for (const value& x : all) items.push_back(detail::item_of(at, x, axis, counter));
+        const given both = step(detail::put_together<Start>(state), detail::put_together<Xs>(items));
+        // A scan may carry nothing, but a loop has a state.
+        if (starts.empty()) return detail::traced_step{state, detail::taken_apart(std::get<1>(both)), {}};
+        return detail::traced_step{
+            detail::taken_apart(std::get<0>(both)), detail::taken_apart(std::get<1>(both)), {}};
+    };
+    detail::list<value> carried = starts;
+    if (starts.empty()) carried.push_back(false);
+    const detail::traced_step done = detail::loop_recorder(at, trace, carried).record(count, axis);
+    return results{detail::put_together<Start>(done.next),
+                   detail::put_together<std::tuple_element_t<1, given>>(done.items)};
+}
+
+/// `state = step(i, state)` for each `i` from `low` up to `high`. As a number would, `i` widens no type.
+template <class Step, class Start>
+constexpr detail::as_values<Start> fori_loop(const size& low, const size& high, Step step,
+                                             const Start& start) {
+    const detail::list<value> starts = detail::taken_apart(start);
+    detail::op_site at("fori_loop", low, high, starts);
+    if (starts.empty()) return {};
+    const auto trace = [&](const value& counter, const detail::list<value>& state) {
+        return detail::traced_step{
+            detail::taken_apart(step(counter + low, detail::put_together<Start>(state))), {}, {}};
+    };
+    const index count = at.at_least_zero(symbol_of(high - low));
+    return detail::put_together<Start>(detail::loop_recorder(at, trace, starts).record(count).next);
+}
+
+/// `state = step(state)` wherever `condition(state)` holds, until it holds nowhere.
+template <class Condition, class Step, class Start>
+constexpr detail::as_values<Start> while_loop(Condition condition, Step step, const Start& start) {
+    const detail::list<value> starts = detail::taken_apart(start);
+    detail::op_site at("while_loop", starts);
+    if (starts.empty()) return {};
+    const auto trace = [&](const value& /*counter*/, const detail::list<value>& state) {
+        // First, so that the step's index checks can leave out the elements that are finished.
+        const value given = condition(detail::put_together<Start>(state));
+        at.include(given);
+        const value test = detail::converted(at, given, element::boolean);
+        return detail::traced_step{detail::taken_apart(step(detail::put_together<Start>(state))), {}, {test}};
+    };
+    return detail::put_together<Start>(detail::loop_recorder(at, trace, starts).record(INT64_MAX).next);
+}
+
+/// Element `i` along `axis` is the product of those up to and including `i`. Floats are multiplied as f64,
+/// and integers in 64 bits.
+template <std::convertible_to<value> X>
+constexpr value cumprod(const X& given, detail::any_integer axis) {
+    const value x = given;
+    detail::op_site at("cumprod", x);
+    if (at.axis(axis, detail::rank_in(x)) == detail::none) return at.own(x);
+    const element e = x.element();
+    const element whole = detail::is_unsigned_integer(e) ? element::u64 : element::i64;
+    const element wide = detail::is_float(e) ? element::f64 : whole;
+    const auto step = [&](const value& product, const value& factor) {
+        const value next = product * detail::converted(at, factor, wide);
+        return std::tuple{next, detail::converted(at, next, detail::is_float(e) ? e : wide)};
+    };
+    ir::type t = detail::without_axis(traced_type(x), at.axis(axis, detail::rank_in(x)));
+    return std::get<1>(
+        kiln::scan(step, at.spread(detail::as_tensor(detail::typed_literal(wide, 1)), t), x, axis));
+}
+
+}  // namespace kiln
 
 // ==== kiln/ops/network.hpp
 // Neural-network functions, written over the other operations as a user could write them.

@@ -43,6 +43,8 @@ inline constexpr int most_shared_instructions = 32;
 inline constexpr index most_spaced_columns = 16;
 /// A running total along the rows takes this many of them at once, since each term waits for the last.
 inline constexpr int scanned_rows = 4;
+/// A step that costs more has enough work for whole vectors, even if it reads them element by element.
+inline constexpr int most_waiting_cost = 20;
 
 /// A sweep of constant extents, and of no more elements and instructions than these, is compiled as one
 /// function, with its extents and strides as constants.

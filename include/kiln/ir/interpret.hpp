@@ -88,11 +88,39 @@ private:
     constexpr void start_loop(ir::operation op) {
         values_[op.result().id()] = ir::array(element::i64);
         is_absent_[op.result().id()] = size_(op.attribute(0)) <= 0;
+        for (const ir::operation user : op.result().users()) {
+            if (user.code() != ir::opcode::loop_end) continue;
+            conditions_.push_back(user.source(1).id());
+            const ir::operation test = user.source(1).defining_op();
+            if (test && op.is_before_in_block(test)) values_[conditions_.back()] = {};
+        }
+    }
+
+    /// Whether some open loop has finished with element `i` of a `t`, or with all its elements. A condition
+    /// that this step has not yet come to is the last step's.
+    constexpr bool is_finished(const ir::type& t, index i) const {
+        for (const int id : conditions_) {
+            const ir::array& goes_on = values_[id];
+            const ir::type& own = goes_on.type();
+            if (own.element != element::boolean) continue;
+            bool broadcasts = own.rank <= t.rank, goes_on_anywhere = false;
+            for (int axis = 0; broadcasts && axis < own.rank; ++axis)
+                broadcasts =
+                    holds(relation::broadcasts_to, own.extents[axis], t.extents[axis + t.rank - own.rank]);
+            for (index k = 0; k < goes_on.size() && !goes_on_anywhere && !broadcasts; ++k)
+                goes_on_anywhere = word_at(goes_on, k) != 0;
+            const bool is_paired = goes_on.size() == elements_between(t, 0, t.rank);
+            if (broadcasts ? word_at(goes_on, flat_at(own, point_at(t, i))) == 0
+                           : !goes_on_anywhere || (is_paired && word_at(goes_on, i) == 0))
+                return true;
+        }
+        return false;
     }
 
     constexpr void end_step(ir::operation& end) {
         const ir::value counter = end.source(0);
         const bool is_empty = is_absent_[counter.id()];
+        conditions_.pop_back();
         bool is_absent = false;
         for (int i = 1; i < end.operand_count(); ++i) {
             const bool is_state = i % 2 == 0;
@@ -109,8 +137,11 @@ private:
         for (int i = 2; i < given.size(); i += 2) values_[end.source(i).id()] = given[i + 1];
         bool goes_on = false;
         for (index i = 0; i < given[1].size(); ++i) goes_on = goes_on || word_at(given[1], i) != 0;
-        if (goes_on && ++word_at(values_[counter.id()], 0) < size_(counter.defining_op().attribute(0)))
-            end = counter.defining_op();
+        if (!goes_on || is_finished({}, 0) ||
+            ++word_at(values_[counter.id()], 0) >= size_(counter.defining_op().attribute(0)))
+            return;
+        conditions_.push_back(end.source(1).id());
+        end = counter.defining_op();
     }
 
     constexpr void add_to_stack(ir::operation op, index step) {
@@ -162,7 +193,8 @@ private:
         unsigned_word furthest = 0;
         for (index i = 0; i < indices.size(); ++i) {
             const word given = word_at(indices, i);
-            if (key_of_index(given, is_signed) > furthest) furthest = key_of_index(given, is_signed);
+            if (key_of_index(given, is_signed) > furthest && !is_finished(indices.type(), i))
+                furthest = key_of_index(given, is_signed);
             word_at(result, i) = given < 0 ? given + n : given;
         }
         if (indices.size() > 0) require_index(furthest, rule_for(is_signed), n);
@@ -297,6 +329,7 @@ private:
     size_values size_;
     list<ir::array> values_;
     list<bool> is_absent_;
+    list<int> conditions_;  // of the open loops
 };
 
 }  // namespace kiln::KILN_DETAIL

@@ -16,7 +16,8 @@ enum class size_kind : std::uint8_t {
     integer,    // `a op b`
     broadcast,  // `b` unless it is 1; `b` is no broadcast itself, and sorts after those in `a`
     not_one,    // 0 where an extent is broadcast, else 1
-    from_end    // `a`, counted from `b` if it is negative
+    from_end,   // `a`, counted from `b` if it is negative
+    counter     // of a loop's steps: 0 until a call sets it
 };
 
 struct size_node {
@@ -68,6 +69,7 @@ struct size_values {
 [[gnu::always_inline]] constexpr index evaluate_size(const size_node* nodes, const size_node& node,
                                                      const index* inputs, size_values value_of) {
     if (node.kind == size_kind::input) return inputs[node.a];
+    if (node.kind == size_kind::counter) return 0;
     const auto is_stuck = [&](index size, index n) __attribute__((always_inline)) {
         return !ir::is_constant(size) && nodes[position_of(size)].kind == size_kind::integer &&
                (n == INT64_MAX || n == INT64_MIN);
@@ -94,6 +96,9 @@ public:
 
     constexpr index input(int slot) const {
         return symbol_at(known_->intern(*nodes_, {size_kind::input, {}, slot, 0}));
+    }
+    constexpr index counter(int loop) const {
+        return symbol_at(known_->intern(*nodes_, {size_kind::counter, {}, loop, 0}));
     }
     constexpr index add(index a, index b) const { return apply(ir::opcode::add, a, b); }
     constexpr index subtract(index a, index b) const { return apply(ir::opcode::subtract, a, b); }

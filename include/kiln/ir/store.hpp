@@ -187,6 +187,15 @@ struct ir_store : module_lists<growing_lists> {
         return op;
     }
 
+    /// Within their block. `op` is not its last, and `next` lies before it.
+    constexpr void move_before(int op, int next) {
+        operation_record& r = operations.items[op];
+        operations.items[r.previous].next = r.next, operations.items[r.next].previous = r.previous;
+        r.previous = operations.items[next].previous, r.next = next;
+        (r.previous == none ? blocks.items[r.block].first_op : operations.items[r.previous].next) = op;
+        operations.items[next].previous = op, blocks.items[r.block].ordered = false;
+    }
+
     /// The record of the operation that gives a value, if it has that opcode; else null.
     constexpr const operation_record* made_by(int value, ir::opcode code) const {
         return values.items[value].op != none && operations.items[values.items[value].op].code == code

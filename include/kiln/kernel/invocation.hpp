@@ -7,6 +7,7 @@
 #include "kiln/cpu/nest/compiled.hpp"
 #include "kiln/cpu/run_program.hpp"
 #include "kiln/kernel/compile.hpp"
+#include "kiln/launch/next_sweep.hpp"
 #include "kiln/simd/dispatch.hpp"
 #include "kiln/tensor/storage.hpp"
 
@@ -59,6 +60,14 @@ template <class Program>
     return donors;
 }
 
+template <class Program, int Sweep>
+[[gnu::always_inline]] inline void run_numbered_sweep(const launch<Program>& call, frame& f,
+                                                      std::byte* workspace) {
+    run_sweep(call, f, workspace, Sweep, [](const frame& own, const sweep_layout& layout) KILN_FOLDED {
+        sweep_nest<Program, Sweep>::run(own, layout);
+    });
+}
+
 /// `workspace` starts a line.
 template <class Program, int... Sweep>
 [[gnu::always_inline]] inline void run_sweeps(launch<Program>& call, executor_ref workers, int threads,
@@ -68,10 +77,13 @@ template <class Program, int... Sweep>
         *with_best_isa([]<class Isa>(Isa) { return &compiled<Program, Isa>::tables::code; });
     call.bind(workspace);
     frame f{call.at(), code, call.layout.offsets, workers, threads, stack_room, expected_traffic(call)};
-    (void)each_of{(run_sweep(call, f, workspace, Sweep,
-                             [](const frame& own, const sweep_layout& layout)
-                                 KILN_FOLDED { sweep_nest<Program, Sweep>::run(own, layout); }),
-                   char{})...};
+    if constexpr (Program::view.loops.empty()) {
+        (void)each_of{(run_numbered_sweep<Program, Sweep>(call, f, workspace), char{})...};
+    } else {
+        for (int i = next_sweep(call, none); i < Program::room.sweeps; i = next_sweep(call, i))
+            (void)each_of{
+                (i == Sweep ? run_numbered_sweep<Program, Sweep>(call, f, workspace) : void(), char{})...};
+    }
     copy_stand_ins(call);
 }
 

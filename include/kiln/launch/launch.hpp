@@ -112,6 +112,30 @@ public:
         });
     }
 
+    /// Sets the number of a loop's step, and the sizes that follow from it.
+    void set_counter(index counter, index step) {
+        const list_view<size_node>& nodes = Program::view.sizes;
+        known_[position_of(counter)] = step;
+        for (int i = position_of(counter) + 1; i < nodes.count; ++i)
+            if (nodes[i].kind == size_kind::integer)
+                known_[i] = evaluate_size(nodes.items, nodes[i], known_, sizes());
+    }
+
+    /// Makes what a loop's step has written its state.
+    void advance_states(int loop) {
+        const program_view& p = Program::view;
+        for_each_below<room.buffers>(p.buffers.count, [&](int id) KILN_FOLDED {
+            const buffer& b = p.buffers.items[id];
+            if (b.state != none && p.sweeps.items[b.sweep].loop == loop)
+                std::swap(memories[id].data, memories[b.state].data);
+        });
+        for_each_below<room.buffers>(p.buffers.count, [&](int id) KILN_FOLDED {
+            const buffer& b = p.buffers.items[id];
+            if (b.kind == buffer_kind::reshaped || b.kind == buffer_kind::windows)
+                memories[id].data = memories[b.source].data;
+        });
+    }
+
     /// The bytes of the arguments, or of the results.
     [[gnu::always_inline]] std::uint64_t bytes_of_all(buffer_kind kind) const {
         const program_view& p = Program::view;

@@ -163,7 +163,7 @@ private:
         };
         for (int id = 0; id < p.buffers.size(); ++id)
             if (const buffer& b = p.buffers[id]; b.kind == buffer_kind::whole)
-                add(b.sweep, greater_of(b.sweep, b.last_sweep), bytes[id], offsets[id]);
+                add(b.first_sweep, greater_of(b.sweep, b.last_sweep), bytes[id], offsets[id]);
         for (int i = 0; i < p.sweeps.size(); ++i) add(i, i, scratch_of(i), sweeps[i].offset);
         const std::size_t total = count <= small_packing
                                       ? pack_buffers({lives, count}, {places, count})

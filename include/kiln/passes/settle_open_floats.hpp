@@ -32,16 +32,20 @@ public:
     }
 
 private:
+    static constexpr bool has_any_precision(ir::opcode code) {
+        return code <= ir::opcode::materialize || code == ir::opcode::loop_item;
+    }
+
     constexpr void note_result(const operation_record& r) {
-        if (r.code <= ir::opcode::materialize)
+        if (has_any_precision(r.code))
             may_narrow_.items[r.first_result] = store_.type_of(r.first_result).element == element::f64;
     }
 
     /// Whether the operation needs only as many digits as its result does. A conversion starts anew.
     constexpr bool inherits_precision(int op) const {
         const operation_record& r = store_.operations.items[op];
-        return r.code <= ir::opcode::materialize && r.code != ir::opcode::cast &&
-               r.code != ir::opcode::saturate && may_narrow_.items[r.first_result];
+        return has_any_precision(r.code) && r.code != ir::opcode::cast && r.code != ir::opcode::saturate &&
+               may_narrow_.items[r.first_result];
     }
 
     constexpr void keep_operands_wide(int op) {
@@ -64,7 +68,7 @@ private:
     constexpr void settle(int op) {
         const operation_record r = store_.operations.items[op];
         if (store_.has_mark(op, ir::mark::accepts_f32)) store_.operations.items[op].attributes = 0;
-        if (r.code > ir::opcode::materialize || !may_narrow_.items[r.first_result]) return;
+        if (!has_any_precision(r.code) || !may_narrow_.items[r.first_result]) return;
         if (inherits_precision(op))
             for (int i = 0; i < r.operands; ++i) narrow_operand(op, r.first_operand + i);
         store_.values.items[r.first_result].type = narrow_type_of(r.first_result);

@@ -10,6 +10,7 @@
 #include "kiln/passes/narrow_copies.hpp"
 #include "kiln/passes/settle_open_floats.hpp"
 #include "kiln/passes/share_duplicates.hpp"
+#include "kiln/passes/tidy_loops.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -37,6 +38,8 @@ constexpr bool resume_simplifying_pass(ir::module& m, progress& at, budget& work
             return resume_walk(m.entry(), at, work, 30, [&](ir::operation op) {
                 if (op.code() == ir::opcode::resolve_index)
                     work.charge(expand_index(op));
+                else if (op.code() == ir::opcode::loop_end)
+                    work.charge(tidy_loop(op));
                 else
                     expand_product(op);
             });

@@ -48,11 +48,6 @@ public:
         return converted(sum, e);
     }
 
-private:
-    static constexpr std::uint64_t first_of(ir::opcode reduction, element e) {
-        return bytes_in_memory(e, identity_of(reduction, e));
-    }
-
     /// Returns the instruction that reads it.
     constexpr int start(const carried_value& value) {
         program_.carried.push_back(value);
@@ -60,13 +55,25 @@ private:
             {.kind = instruction_kind::carried, .type = value.type, .operand = stage_.carried++});
     }
 
-    constexpr void carry(int total, int next) {
+    constexpr void carry(int total, int next, instruction_kind kind = instruction_kind::carry) {
         const element e = code_[total].type;
-        code_.push_back({.kind = instruction_kind::carry,
+        code_.push_back({.kind = kind,
                          .type = e,
                          .source_type = e,
                          .sources = {next, none, none},
                          .operand = code_[total].operand});
+    }
+
+    constexpr void go_on(int condition) {
+        code_.push_back({.kind = instruction_kind::go_on,
+                         .type = element::boolean,
+                         .source_type = element::boolean,
+                         .sources = {condition, none, none}});
+    }
+
+private:
+    static constexpr std::uint64_t first_of(ir::opcode reduction, element e) {
+        return bytes_in_memory(e, identity_of(reduction, e));
     }
 
     constexpr int compute(ir::opcode code, element type, int a, int b = none, int c = none) {

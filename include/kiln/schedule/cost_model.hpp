@@ -63,6 +63,9 @@ inline constexpr int lookup_cost = 20;
 inline constexpr int most_shared_pieces = 64;
 inline constexpr index longest_untiled_concat = 4096;
 
+/// A loop's step stays in one stage if it has no more than these, once its short axes are unrolled.
+inline constexpr index longest_unrolled_state = 16, most_loop_states = 96, most_loop_instructions = 1500;
+
 /// More totals in one loop would not stay in registers.
 inline constexpr int most_carried = 16;
 

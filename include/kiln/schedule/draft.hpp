@@ -17,16 +17,17 @@ struct demand {
 };
 
 /// What a stage does with a demand of its own.
-enum class store_role : std::uint8_t { stored, totalled, input };
+enum class store_role : std::uint8_t { stored, totalled, input, carried, condition };
 
 struct draft_store {
     store_role role = store_role::stored;
     int demand = none;
     stage_operand operand;
-    int total = none;     // the reduction that totals it
-    int position = none;  // the demand for that reduction's second operand
-    int channel = 0;      // The stores of one pixel follow each other, and share their operand.
-    int next = none;      // of the same stage
+    int total = none;                // the reduction that totals it
+    int position = none;             // the demand for that reduction's second operand
+    int state = none, start = none;  // of what is carried: the demands for it, and for its first value
+    int channel = 0;                 // The stores of one pixel follow each other, and share their operand.
+    int next = none;                 // of the same stage
 };
 
 struct draft_stage {
@@ -46,11 +47,10 @@ struct draft_sweep {
     int level = 0;
 };
 
-constexpr sweep sweep_over(const ir::type& domain) {
-    sweep w{domain, long_axes(domain)};
+constexpr void cover(sweep& w, const ir::type& domain) {
+    w.domain = domain, w.tileable = long_axes(domain);
     if (const int channels = stencil_axes(domain).channel; channels != none)
         w.tileable &= ~only_axis(channels);
-    return w;
 }
 
 /// All that scheduling needs to go on after a pause, beside the function and the program.
@@ -69,6 +69,8 @@ struct draft_lists {
     of<draft_sweep> sweeps;
     of<int> order;  // in which the stages run
 
+    int open_loop = none;       // that repeats the sweeps which are added now
+    int least_sweep_level = 0;  // of those
     progress at = {};
 
     template <class Other, class F>
@@ -76,11 +78,21 @@ struct draft_lists {
         f(facts, o.facts), f(first_demand, o.first_demand), f(buffer_of, o.buffer_of);
         f(least_level, o.least_level), f(demands, o.demands), f(maps, o.maps), f(stores, o.stores);
         f(stages, o.stages), f(sweeps, o.sweeps), f(order, o.order);
-        at = o.at;
+        at = o.at, open_loop = o.open_loop, least_sweep_level = o.least_sweep_level;
     }
 
     constexpr int add_sweep(const ir::type& domain, int level) {
-        return sweeps.push_back({sweep_over(domain), level});
+        draft_sweep added{{}, static_cast<int>(greater_of(level, least_sweep_level))};
+        cover(added.header, domain);
+        added.header.loop = open_loop;
+        return sweeps.push_back(added);
+    }
+
+    /// Further sweeps belong to that loop, and run before all that there are.
+    constexpr void enter(int loop) {
+        for (const draft_sweep& w : sweeps)
+            least_sweep_level = static_cast<int>(greater_of(least_sweep_level, w.level + 1));
+        open_loop = loop;
     }
 };
 

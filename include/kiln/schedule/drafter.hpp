@@ -20,8 +20,15 @@ protected:
     /// The buffer of a value that is in memory. It is made on first mention, by a view or by the walk.
     constexpr int buffer_of(ir::value v) {
         if (buffer_of_.items[v.id()] != none) return buffer_of_.items[v.id()];
+        if (is_last_of_repeated_state(v))
+            return buffer_of_.items[v.id()] = buffer_of(v.defining_op().source(1));
         return buffer_of_.items[v.id()] =
                    facts_.items[v.id()].is_stored ? add_buffer(buffer_kind::whole, v) : add_leaf(v);
+    }
+
+    constexpr bool is_last_of_repeated_state(ir::value v) const {
+        return store_.made_by(v.id(), ir::opcode::loop_result) != nullptr &&
+               !facts_.items[v.defining_op().source(1).id()].is_in_step;
     }
 
     constexpr int add_leaf(ir::value v) {
@@ -29,9 +36,12 @@ protected:
         if (v.is_argument()) return v.id();
         const ir::operation op = v.defining_op();
         if (op.code() == size) return add_buffer(buffer_kind::size, v, op.attribute(0));
-        if (op.code() == arange) {
+        if (op.code() == loop_index && !is_in_one_stage(op))
+            return add_buffer(buffer_kind::size, v, op.attribute(1));
+        if (op.code() == arange || op.code() == loop_index) {
             const int id = add_buffer(buffer_kind::positions, v);
-            program_.buffers[id].type.element = element::i64;
+            program_.buffers[id].type = {element::i64,
+                                         {op.code() == arange ? v.type().extents[0] : op.attribute(0)}};
             return id;
         }
         if (op.code() == reshape) return add_buffer(buffer_kind::reshaped, v, buffer_of(op.source(0)));
@@ -85,6 +95,16 @@ protected:
         program_.buffers[buffer].sweep = draft_.stages.items[stage].header.sweep;
         if (pixel.channels > 1) draft_.stages.items[stage].header.unfold_channels();
         return draft_.stores[id];
+    }
+
+    /// The pixel that a stage which stores the value, as a `t`, takes at each index.
+    constexpr pixel_layout unrolled_pixel(ir::value v, const ir::type& t) const {
+        const value_facts& facts = facts_.items[v.id()];
+        if (!facts.mixes_channels) return {};
+        const pixel_layout pixel = pixel_of(t);
+        return facts.picks_channel || is_worth_unrolling_channels(pixel.channels, facts.cost)
+                   ? pixel
+                   : pixel_layout();
     }
 
     constexpr int add_stage(draft_stage s, const ir::type& loop) {

@@ -44,6 +44,7 @@ constexpr std::optional<index> shift_of(const Program& p, size_values size, cons
 /// Follows the results' needs back through the stages.
 template <class Program>
 constexpr std::optional<halo> find_halo(const Program& p, size_values size, int argument, int argument_axis) {
+    if (!p.loops.empty()) return std::nullopt;
     list<reach> needs(p.buffers.size() * max_rank);
     const auto need = [&](int id, int axis) -> reach& { return needs[id * max_rank + axis]; };
     const auto rank = [&](int id) { return p.buffers[id].type.rank; };

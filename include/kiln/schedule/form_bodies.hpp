@@ -57,10 +57,13 @@ private:
         stage_ = header;
         for (int i = 0; i < visited_.count; ++i) instruction_of_.items[visited_.items[i]] = none;
         visited_.clear(), loads_.clear(), code_.clear();
-        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next) {
-            linearise(draft_.stores[i].demand);
-            if (draft_.stores[i].position != none) linearise(draft_.stores[i].position);
-        }
+        stage_.first_carried = program_.carried.size(), stage_.carried = 0;
+        for (int i = drafted.first_store; i != none && stage_.is_recurrence; i = draft_.stores[i].next)
+            if (draft_.stores[i].role == store_role::carried) add_carried(draft_.stores[i].state);
+        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next)
+            for (const int root :
+                 {draft_.stores[i].demand, draft_.stores[i].position, draft_.stores[i].start})
+                if (root != none) linearise(root);
         stage_.first_operand = program_.operands.size();
         stage_.loads = loads_.size();
         finish_loads();
@@ -73,12 +76,13 @@ private:
         // A copy and a product take any strides.
         if (!stage_.is_copy && !stage_.is_product && stage_.kind != stage_kind::scan)
             pack_pixels(program_, stage_, code_);
-        stage_.first_carried = program_.carried.size(), stage_.carried = 0;
         // Stores come last, so that a stage may write over what it reads.
-        for (const bool are_totals : {false, true})
-            for (int i = drafted.first_store; i != none; i = draft_.stores[i].next)
-                if (const draft_store& s = draft_.stores[i]; (s.role == store_role::totalled) == are_totals)
-                    are_totals ? add_total(s) : add_store(s);
+        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next)
+            if (draft_.stores[i].role == store_role::stored) add_store(draft_.stores[i]);
+        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next) {
+            if (draft_.stores[i].role == store_role::totalled) add_total(draft_.stores[i]);
+            if (draft_.stores[i].role > store_role::input) add_recurrent(draft_.stores[i]);
+        }
         for (int k = 0; k < stage_.loads + stage_.stores; ++k)
             mark_prefetch(program_.operands[stage_.first_operand + k]);
         stage_.first_instruction = program_.instructions.size(), stage_.instructions = code_.size();
@@ -110,7 +114,8 @@ private:
     constexpr void add_store(const draft_store& s) {
         const element e = program_.buffers[s.operand.buffer].type.element;
         int stored = instruction_of_.items[s.demand];
-        if (stage_.kind == stage_kind::scan) stored = total_carrier(program_, stage_, code_).scan(stored);
+        if (stage_.kind == stage_kind::scan && !stage_.is_recurrence)
+            stored = total_carrier(program_, stage_, code_).scan(stored);
         if (s.channel == 0) program_.operands.push_back(s.operand), ++stage_.stores;
         code_.push_back({.kind = instruction_kind::store,
                          .type = e,
@@ -130,6 +135,23 @@ private:
         const ir::value terms = reduction.source(0);
         carrier.reduce(reduction.code(), term, operand,
                        terms.has_one_use() && store_.made_by(terms.id(), ir::opcode::multiply) != nullptr);
+    }
+
+    constexpr void add_carried(int state) {
+        const element e = store_.type_of(draft_.demands[state].value).element;
+        instruction_of_[state] = total_carrier(program_, stage_, code_).start({.type = e});
+        visited_.push_back(state);
+    }
+
+    constexpr void add_recurrent(const draft_store& s) {
+        total_carrier carrier(program_, stage_, code_);
+        if (s.role == store_role::condition) return carrier.go_on(instruction_of_[s.demand]);
+        const int state = instruction_of_[s.state];
+        carrier.carry(state, instruction_of_[s.start], instruction_kind::start);
+        carrier.carry(state, instruction_of_[s.demand]);
+        if (s.operand.buffer == none) return;
+        program_.carried[stage_.first_carried + code_[state].operand].operand = stage_.operands();
+        program_.operands.push_back(s.operand), ++stage_.totals;
     }
 
     /// A load, with the furthest taps that have joined it. `operand.at` holds the nearest.

@@ -35,7 +35,7 @@ protected:
         sweep& w = draft_.sweeps[whole.header.sweep].header;
         const bool are_joint = are_pieces_alike(op) && (is_root || root == none);
         if (are_joint && is_root) {
-            w = sweep_over(op.source(0).type());
+            cover(w, op.source(0).type());
             w.writes_elsewhere = true;
         } else if (root != none) {
             w.haloed |= only_axis(root);

@@ -2,16 +2,16 @@
 // is stored. That value gets a stage of its own, in its users' sweep where it can be tiled with them.
 #pragma once
 
-#include "kiln/schedule/form_pieces.hpp"
+#include "kiln/schedule/form_loops.hpp"
 #include "kiln/schedule/join_reductions.hpp"
 #include "kiln/schedule/place_value.hpp"
 
 namespace kiln::KILN_DETAIL {
 
-class stage_former : piece_drafter {
+class stage_former : loop_drafter {
 public:
     constexpr stage_former(ir::function f, program& p, draft& d)
-        : piece_drafter(store_of(f), p, d), function_(f) {}
+        : loop_drafter(store_of(f), p, d), function_(f) {}
 
     /// Goes on with the walk, and returns whether it has ended.
     constexpr bool resume(budget& work) {
@@ -20,10 +20,14 @@ public:
             if (!work.take(60)) return false;
             const int demands = draft_.demands.count, stages = draft_.stages.count,
                       maps = draft_.maps.count + store_.sizes.count;
-            if (store_.operations.items[op].code == ir::opcode::check_index)
+            const ir::opcode code = store_.operations.items[op].code;
+            if (code == ir::opcode::check_index)
                 add_check({&store_, op});
-            else if (store_.operations.items[op].code != ir::opcode::ret)
+            else if (code == ir::opcode::loop_end)
+                draft_loop_end({&store_, op});
+            else if (code != ir::opcode::ret)
                 visit({&store_, store_.operations.items[op].first_result});
+            if (code == ir::opcode::loop_index) draft_loop_start({&store_, op});
             work.charge(searched_ + 130 * (draft_.demands.count - demands) +
                         (500 + 3 * stages) * (draft_.stages.count - stages) +
                         100 * (draft_.maps.count + store_.sizes.count - maps));
@@ -89,8 +93,14 @@ private:
         return false;
     }
 
+    /// Loops keep a stage from waiting for every index check, and a repeated state has buffers of its own.
+    constexpr bool can_be_stored_in_result(ir::value v) const {
+        if (!has_operation(store_, ir::opcode::loop_index)) return true;
+        return !has_operation(store_, ir::opcode::check_index) && !is_last_of_repeated_state(v);
+    }
+
     constexpr void demand_result(ir::value v, int result) {
-        if (facts_.items[v.id()].is_stored && v.has_one_use()) {
+        if (facts_.items[v.id()].is_stored && v.has_one_use() && can_be_stored_in_result(v)) {
             buffer_of_.items[v.id()] = result;
             return;
         }
@@ -126,23 +136,12 @@ private:
         return true;
     }
 
-    /// The pixel that a stage which stores the value, as a `t`, takes at each index.
-    constexpr pixel_layout unrolled_pixel(ir::value v, const ir::type& t) const {
-        const value_facts& facts = facts_.items[v.id()];
-        if (!facts.mixes_channels) return {};
-        const pixel_layout pixel = pixel_of(t);
-        return facts.picks_channel || is_worth_unrolling_channels(pixel.channels, facts.cost)
-                   ? pixel
-                   : pixel_layout();
-    }
-
     /// Index checks compute their terms apart from the other stages. A value that the two shared would have
-    /// to
-    /// be stored whole, which costs far more than the check.
+    /// to be stored whole, which costs far more than the check.
     constexpr void meet_checks_apart(ir::value v) {
         const value_facts& facts = facts_.items[v.id()];
         const ir::operation op = v.defining_op();
-        if (facts.is_stored || !op ||
+        if (facts.is_stored || facts.is_in_step || !op ||
             !(ir::is_pointwise(op.code()) || (facts.looks_up && !facts.picks_channel)))
             return;
         int checks = none, others = none, *after_checks = &checks, *after_others = &others;
@@ -166,6 +165,8 @@ private:
         value_facts& facts = facts_.items[id];
         if (first == none && buffer_of_.items[id] == none) return;
         if (rank == 0 && !facts.is_stored && store_.made_by(id, ir::opcode::constant) != nullptr) return;
+        for (int i = facts.is_in_step ? first : none; i != none; i = draft_.demands.items[i].next) meet(v, i);
+        if (facts.is_in_step) return;
         const ir::operation op = v.defining_op();
         const demand_reader reader(draft_, program_.steps, first, rank);
         if (facts.picks_channel && !reader.asks_by_channel(v.type())) facts.is_stored = true;
@@ -182,7 +183,12 @@ private:
             else
                 meet(v, i);
         }
-        if (stored != none) produce(v, stored, reader);
+        if (stored == none) return;
+        if (!op || op.code() < ir::opcode::loop_stack || op.code() == ir::opcode::loop_index)
+            return produce(v, stored, reader);
+        // The loop stores it.
+        least_level_.resize(program_.buffers.size());
+        least_level_[stored] = static_cast<int>(greater_of(least_level_[stored], reader.sweep_level()));
     }
 
     constexpr bool is_concat(ir::value v) const {
@@ -210,6 +216,7 @@ private:
             const axis_set whole = is_concat(v) ? 0 : unrolled_pixel(v, b.type).axes();
             draft_stage tiled = reader.tile_stage(facts.varying & ~undivided_axis(v) & ~whole, haloed);
             if (tiled.header.sweep != none &&
+                draft_.sweeps[tiled.header.sweep].header.loop == draft_.open_loop &&
                 joins(draft_.sweeps[tiled.header.sweep].header, tiled, haloed, facts)) {
                 b.kind = buffer_kind::tile;
                 for (int axis = 0; axis < b.type.rank; ++axis)
@@ -309,6 +316,7 @@ private:
         if (terms == none) return false;
         const int stage = draft_.demands[terms].stage;
         const draft_stage& host = draft_.stages[stage];
+        if (draft_.sweeps[host.header.sweep].header.loop != draft_.open_loop) return false;
         if (is_root ? host.level > 0
                     : host.level == 0 || !moves_alike(host, own, long_axes(b.type) & ~host.header.reduced))
             return false;

@@ -21,7 +21,7 @@ public:
           size_(size) {}
 
     constexpr bool passes() const {
-        if (sweep_.writes_elsewhere) return false;
+        if (sweep_.writes_elsewhere || sweep_.loop != none) return false;
         bool is_written = false, is_factor = false;
         for (int i = 0; i < sweep_.stages; ++i) {
             const stage& s = program_.stages[sweep_.first_stage + i];

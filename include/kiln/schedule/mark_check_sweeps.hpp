@@ -18,6 +18,10 @@ constexpr void mark_check_sweeps(program& p) {
         is_needed[writer] = true;
     };
     for (int i = 0; i < p.results; ++i) need(p.result_buffer(i), none);
+    for (const buffer& b : p.buffers)
+        if (b.state != none) need(b.state, none), need(b.home, none);
+    for (const sweep_loop& l : p.loops)
+        if (l.condition != none) need(l.condition, none);
     for (int i = 0; i < p.index_checks.size(); ++i) need(p.index_checks[i].key, i);
     for (int i = p.sweeps.size() - 1; i >= 0; --i)
         for_each_read(p, p.sweeps[i], [&](int buffer) { need(buffer, p.sweeps[i].only_for_check); });

@@ -17,7 +17,9 @@ protected:
         const ir::opcode code = op ? op.code() : size;
         const demand d = draft_.demands.items[id];
         if (code == constant && v.rank() == 0) return;
-        if (facts_.items[v.id()].looks_up) {
+        if (code >= loop_item) {
+            meet_in_loop(op, id);
+        } else if (facts_.items[v.id()].looks_up) {
             const table_lookup found = lookup_of(op);
             loose_map m{draft_.maps.items[d.map], d.loose};
             if (found.table.rank() == 2) m.remove_axis(v.rank() - 1);
@@ -50,6 +52,29 @@ protected:
             draft_.demands.items[id].sources[0] = source;
         }
         if (draft_.demands.items[id].buffer != none) read_by(draft_.demands.items[id].buffer, d.stage);
+    }
+
+    /// Of a loop's index, an item of what it scans, or a state that a stage carries.
+    constexpr void meet_in_loop(ir::operation op, int id) {
+        if (op.code() == ir::opcode::loop_state) return;
+        const demand d = draft_.demands.items[id];
+        const ir::operation start = op.code() == ir::opcode::loop_index ? op : op.source(1).defining_op();
+        coordinate now;
+        if (is_in_one_stage(start))
+            now.axis = draft_.stages[d.stage].header.loop.rank - 1;
+        else
+            composer_.push_affine(now, 1, start.attribute(1));
+
+        loose_map m{draft_.maps.items[d.map], d.loose};
+        const auto axis = static_cast<int>(op == start ? 0 : op.attribute(0));
+        m.insert_axis(axis), m.map.at[axis] = now;
+        const int met = op == start ? map_id(m.map) : add_demand(op.source(0), d.stage, m);
+        demand& own = draft_.demands.items[id];
+        if (op != start)
+            own.sources[0] = met;
+        else
+            own.map = met,
+            own.buffer = facts_.items[d.value].is_stored ? add_leaf(op.result()) : buffer_of(op.result());
     }
 
     /// A demand that no instruction meets. It places the windows' source, as if that were read with a halo.

@@ -26,7 +26,9 @@ public:
                 if (has_axis(facts.bordered, axis) && has_step(steps_, c.chain, step_kind::border))
                     result.nests_borders = d.next != none || i != first_;
             }
-            if ((long_axes(draft_.stages.items[d.stage].header.loop) & ~covered) != 0)
+            const stage& user = draft_.stages.items[d.stage].header;
+            if ((long_axes(user.loop) & ~covered) != 0 ||
+                draft_.sweeps.items[user.sweep].header.loop != draft_.open_loop)
                 result.is_broadcast = true;
             kinship closest = kinship::unrelated;
             for (int earlier = first_; earlier != i && closest == kinship::unrelated;

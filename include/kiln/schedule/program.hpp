@@ -81,10 +81,12 @@ struct buffer {
     index source = 0;
     int axis = none;                 // of a tile: laid out outermost
     int sweep = none;                // that writes it
+    int first_sweep = none;          // that needs its storage
     int last_sweep = none;           // that reads its storage
     int home = none;                 // the buffer whose storage it has: itself, or one that it overwrites
     int next_tile = none;            // of the same sweep
     int slot = none;                 // of a tile: its number among them
+    int state = none;                // of a loop, with which it changes places after each step
     int uses = 0;                    // of an input, in the IR
     int lies_in = none;              // a result that only reshapes it, so that a dense output can hold it
     axis_set tiled = 0;              // the axes of a tile that move with the sweep
@@ -121,11 +123,19 @@ enum class instruction_kind : std::uint8_t {
     uniform,
     compute,
     look_up,
+    go_on,  // has the step repeated if any lane of its source is true
     load,
     store,
     carried,  // reads a carried value
-    carry     // gives it its value for the next step
+    carry,    // gives it its value for the next step
+    start     // or for the first
 };
+
+/// Such an instruction gives no value.
+constexpr bool has_effect(instruction_kind kind) {
+    return kind == instruction_kind::go_on || kind == instruction_kind::store ||
+           kind >= instruction_kind::carry;
+}
 
 struct instruction {
     instruction_kind kind = instruction_kind::compute;
@@ -220,6 +230,7 @@ struct sweep {
     int first_stage = 0, stages = 0;
     int first_tile = none, tile_buffers = 0;
     bool has_tile_buffers = false;  // or needs scratch for a product or a routine
+    int loop = none;                // the innermost that repeats it
     bool has_routines = false;
     bool is_sequential = false;     // Its tiles all write one buffer, so they run in order.
     bool writes_elsewhere = false;  // than at the domain's own indices

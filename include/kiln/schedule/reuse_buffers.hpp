@@ -122,7 +122,7 @@ constexpr void reuse_tile_buffers(program& p, const sweep& w) {
 }
 
 constexpr void reuse_buffers(program& p) {
-    reuse_whole_buffers(p);
+    if (p.loops.empty()) reuse_whole_buffers(p);
     for (const sweep& w : p.sweeps) reuse_tile_buffers(p, w);
 }
 
@@ -151,7 +151,8 @@ constexpr void find_values_in_results(program& p) {
         if (view.kind != buffer_kind::reshaped || result.kind != buffer_kind::result ||
             view.value != result.value)
             continue;
-        if (buffer& source = p.buffers[static_cast<int>(view.source)]; source.kind == buffer_kind::whole)
+        if (buffer& source = p.buffers[static_cast<int>(view.source)];
+            source.kind == buffer_kind::whole && p.loops.empty())
             source.lies_in = static_cast<int>(result.source);
     }
 }

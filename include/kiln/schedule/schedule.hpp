@@ -7,6 +7,7 @@
 #include "kiln/schedule/mark_check_sweeps.hpp"
 #include "kiln/schedule/reuse_buffers.hpp"
 #include "kiln/schedule/select_arithmetic.hpp"
+#include "kiln/schedule/span_loops.hpp"
 #include "kiln/util/simultaneous_sort.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -86,6 +87,7 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
             weigh_stages(p);
             list_extents(p);
             find_lifetimes(p);
+            span_loops(p);
             return true;
         case scheduling_pass::reuse_buffers:
             if (!work.take(2000 * p.stages.size() + 100 * p.operands.size())) return false;

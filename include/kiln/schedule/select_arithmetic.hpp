@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kiln/ir/builder.hpp"
+#include "kiln/schedule/choose_loop_form.hpp"
 #include "kiln/schedule/pair_extremes.hpp"
 #include "kiln/schedule/unroll_reduction.hpp"
 
@@ -55,6 +56,7 @@ constexpr void select_arithmetic_of(ir::operation op) {
     if (code == ir::opcode::add || code == ir::opcode::subtract) contract_fma(op);
     if (code == ir::opcode::divide) add_reciprocals(op);
     if (ir::is_reduction(code) && !pair_extremes(op)) unroll_reduction(op);
+    if (code == ir::opcode::loop_end && start_of_loop(op).attribute(1) == 0) loop_form_chooser(op).choose();
 }
 
 constexpr void select_arithmetic(ir::function f) { ir::walk(f, select_arithmetic_of); }

@@ -5,24 +5,14 @@
 
 namespace kiln::KILN_DETAIL {
 
-/// Writes out a reduction of a few terms, or over a pixel, which makes it elementwise work.
-constexpr void unroll_reduction(ir::operation op) {
+/// Makes a reduction over constant extents elementwise work.
+constexpr void write_out_reduction(ir::operation op) {
     using enum ir::opcode;
     const ir::value x = op.source(0);
     const ir::type from = x.type();
     const auto reduced = static_cast<axis_set>(op.attribute(0));
     index terms = 1;
-    for (int axis = 0; axis < from.rank; ++axis) {
-        if (!has_axis(reduced, axis)) continue;
-        if (from.extents[axis] < 1 || from.extents[axis] > most_channels) return;
-        terms *= from.extents[axis];
-    }
-    if (terms > most_channels && (reduced & long_axes(from) & ~pixel_of(from).axes()) != 0) return;
-    // Weighted windows slide over a tile only if one stage reads them.
-    if (const ir::operation product = x.defining_op(); product && product.code() == multiply)
-        for (int i = 0; i < 2; ++i)
-            if (store_of(x).made_by(product.source(i).id(), windows) != nullptr) return;
-
+    for (int axis = 0; axis < from.rank; ++axis) terms *= has_axis(reduced, axis) ? from.extents[axis] : 1;
     const ir::builder before(op);
     const ir::type to = op.result().type();
     ir::value total;
@@ -45,6 +35,27 @@ constexpr void unroll_reduction(ir::operation op) {
     if (op.code() == sum && is_float(to.element))
         total = before.make(add, {total, before.make(constant, {}, to.element, {0})}, to);
     ir::replace(op, {total});
+}
+
+/// Writes out a reduction of a few terms, or over a pixel.
+constexpr void unroll_reduction(ir::operation op) {
+    using enum ir::opcode;
+    const ir::value x = op.source(0);
+    const ir::type from = x.type();
+    const auto reduced = static_cast<axis_set>(op.attribute(0));
+    index terms = 1;
+    for (int axis = 0; axis < from.rank; ++axis) {
+        if (!has_axis(reduced, axis)) continue;
+        if (from.extents[axis] < 1 || from.extents[axis] > most_channels) return;
+        terms *= from.extents[axis];
+    }
+    if (terms > most_channels && (reduced & long_axes(from) & ~pixel_of(from).axes()) != 0) return;
+    // Weighted windows slide over a tile only if one stage reads them.
+    if (const ir::operation product = x.defining_op(); product && product.code() == multiply)
+        for (int i = 0; i < 2; ++i)
+            if (store_of(x).made_by(product.source(i).id(), windows) != nullptr) return;
+
+    write_out_reduction(op);
 }
 
 }  // namespace kiln::KILN_DETAIL

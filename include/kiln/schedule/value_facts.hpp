@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kiln/ir/builder.hpp"
+#include "kiln/schedule/choose_loop_form.hpp"
 #include "kiln/schedule/cost_model.hpp"
 #include "kiln/schedule/index_formula.hpp"
 #include "kiln/schedule/lookup.hpp"
@@ -18,8 +19,10 @@ struct value_facts {
     bool mixes_channels = false;  // computing it treats a pixel's channels unalike
     bool picks_channel = false;   // and is possible only for one given channel at a time
     bool looks_up = false;
-    bool is_product = false;  // a sum that is computed in blocks, as a matrix product
-    int plane_axis = none;    // an outer axis that a transpose has made of a pixel's channels
+    bool is_irregular = false;  // computing it reads memory at positions that are not evenly spaced
+    bool is_in_step = false;    // of a loop that is one stage, so it is never stored
+    bool is_product = false;    // a sum that is computed in blocks, as a matrix product
+    int plane_axis = none;      // an outer axis that a transpose has made of a pixel's channels
     // Whether it is a stored value seen through views that keep every axis, and the constant that they pad
     // with.
     bool is_plain = true;
@@ -44,7 +47,11 @@ public:
     /// Bit k of `dense_arguments` says that argument k is row-major without gaps.
     constexpr fact_finder(ir::function f, std::uint64_t dense_arguments, bool unrolls_pixels,
                           list<value_facts>& all)
-        : store_(store_of(f)), facts_(all), dense_(dense_arguments), unrolls_pixels_(unrolls_pixels) {
+        : store_(store_of(f)),
+          facts_(all),
+          dense_(dense_arguments),
+          unrolls_pixels_(unrolls_pixels),
+          has_steps_(has_operation(store_, ir::opcode::loop_index)) {
         if (!facts_.empty()) return;
         facts_.resize(store_.values.size());
         for (const ir::value v : f.body().arguments()) facts_[v.id()].varying = long_axes(v.type());
@@ -53,7 +60,11 @@ public:
     /// Takes the operations in order.
     constexpr void visit(ir::operation op) {
         const operation_record& r = store_.operations.items[op.id()];
-        if (ir::is_pointwise(r.code) || r.code == ir::opcode::broadcast)
+        if (r.code >= ir::opcode::loop_item && r.code <= ir::opcode::loop_end)
+            visit_loop(op, facts_.items[r.first_result]);
+        else if (has_steps_ && is_in_step(r))
+            visit_step(op, facts_.items[r.first_result]);
+        else if (ir::is_pointwise(r.code) || r.code == ir::opcode::broadcast)
             visit_pointwise(r, facts_.items[r.first_result]);
         else if (r.code == ir::opcode::constant && store_.type_of(r.first_result).rank == 0)
             facts_.items[r.first_result].cost = 0;
@@ -64,6 +75,51 @@ public:
     }
 
 private:
+    constexpr bool is_in_step(const operation_record& r) const {
+        int i = 0;
+        while (i < r.operands && !facts_.items[store_.operands.items[r.first_operand + i].source].is_in_step)
+            ++i;
+        return i < r.operands;
+    }
+
+    /// A recurrence is never cut into blocks, so it reads only what needs no copy.
+    constexpr void regularise_operands(ir::operation op) {
+        for (int i = 0; i < op.operand_count(); ++i)
+            if (value_facts& source = facts_[op.source(i).id()]; source.is_irregular && !source.is_in_step)
+                store(source);
+    }
+
+    constexpr void visit_step(ir::operation op, value_facts& own) {
+        regularise_operands(op);
+        own.is_in_step = true, own.varying = long_axes(op.result().type());
+        if (const table_lookup found = lookup_of(op); found.table)
+            keep_in_memory(found.table), own.looks_up = true;
+    }
+
+    constexpr void visit_loop(ir::operation op, value_facts& own) {
+        using enum ir::opcode;
+        const ir::opcode code = op.code();
+        own.varying = long_axes(op.result().type());
+        if (code == loop_stack || code == loop_result) {
+            own.is_stored = own.is_whole = true;
+            if (is_in_one_stage(start_of_loop(op.source(0).defining_op()))) regularise_operands(op);
+            return;
+        }
+        const ir::operation start =
+            code == loop_index ? op : op.source(code == loop_end ? 0 : 1).defining_op();
+        if (is_in_one_stage(start)) {
+            regularise_operands(op);
+            own.is_in_step = code != loop_end;
+        } else if (code == loop_state) {
+            own.is_stored = own.is_whole = true;
+        } else if (code == loop_item) {
+            const value_facts& all = facts_[op.source(0).id()];
+            own.cost = all.cost, own.is_irregular = all.is_irregular,
+            own.bordered = all.bordered != 0 ? own.varying : 0;
+            own.is_plain = false;
+        }
+    }
+
     constexpr void visit_check(ir::operation check) {
         value_facts& key = facts_[check.source(0).id()];
         store(key);
@@ -81,6 +137,7 @@ private:
             own.varying |= varying[i] = theirs.varying << missing;
             own.bordered |= theirs.bordered << missing;
             own.follows_reduction = own.follows_reduction || theirs.follows_reduction;
+            own.is_irregular = own.is_irregular || theirs.is_irregular;
             if (theirs.plane_axis != none && !theirs.is_stored) own.plane_axis = theirs.plane_axis + missing;
         }
         for (int i = 0; i < r.operands; ++i) {
@@ -124,6 +181,7 @@ private:
         for (int i = 0; i < op.operand_count(); ++i) {
             const value_facts& piece = facts_[op.source(i).id()];
             own.cost = static_cast<int>(greater_of(own.cost, piece.cost)), own.bordered |= piece.bordered;
+            own.is_irregular = own.is_irregular || piece.is_irregular;
         }
         own.is_plain = false;
         return own.mixes_channels = own.picks_channel = true;
@@ -152,7 +210,7 @@ private:
         own.picks_channel = found.table.rank() == 2;
         // A pixel's channels share their index.
         own.cost = lookup_cost + (own.picks_channel ? 0 : indices.cost);
-        own.bordered = indices.bordered, own.is_plain = false;
+        own.bordered = indices.bordered, own.is_irregular = indices.is_irregular, own.is_plain = false;
         own.mixes_channels = own.picks_channel || passes_on_mixing(found.indices.id());
         return own.looks_up = true;
     }
@@ -218,6 +276,7 @@ private:
 
         const bool moves_axes = op.code() == transpose || op.code() == select || op.code() == expand_dims;
         own.cost = source.cost;
+        own.is_irregular = source.is_irregular || op.code() >= shift;
         own.bordered = moves_axes && source.bordered != 0 ? own.varying : source.bordered;
         if (op.code() == shift) own.bordered |= only_axis(static_cast<int>(op.attribute(0)));
         own.is_plain = source.is_plain && op.code() != expand_dims;
@@ -304,7 +363,7 @@ private:
 
     static constexpr void store(value_facts& v) {
         v.is_stored = v.is_plain = true;
-        v.has_fill = false;
+        v.has_fill = v.is_irregular = false;
         v.bordered = 0;
         v.cost = 1;
     }
@@ -329,7 +388,7 @@ private:
     const ir_store& store_;
     list<value_facts>& facts_;
     std::uint64_t dense_;
-    bool unrolls_pixels_;
+    bool unrolls_pixels_, has_steps_;
 };
 
 }  // namespace kiln::KILN_DETAIL

@@ -63,7 +63,8 @@ public:
             const access how = access_of(k);
             const bool lacks_rows = k < s_.loads && row_ != none && !has_axis(axes_covered(o), row_);
             operands.push_back({how, p_.buffers[o.buffer].type.element, o.pixel.channels, o.row_span,
-                                o.column_span, o.has_close_taps, o.is_prefetched, lacks_rows});
+                                o.column_span, o.has_close_taps, o.is_prefetched, lacks_rows,
+                                s_.is_recurrence && how == access::spaced && may_be_adjacent(k)});
             check_positions(k);
             if (how == access::dense) check_columns(k);
             nest_.pins_columns = nest_.pins_columns || how == access::scalar;
@@ -138,9 +139,16 @@ private:
         if (stride == bytes_of(p_.buffers[o.buffer].type.element) || nest_.channel_axis != none ||
             o.column_span > 0)
             return access::dense;
-        if (form_ == loop_form::scan && nest_.lead != none && runs_across_rows()) return access::spaced;
+        if (s_.is_recurrence || (form_ == loop_form::scan && nest_.lead != none && runs_across_rows()))
+            return access::spaced;
         const bool is_short = ir::is_constant(columns_) && columns_ <= most_spaced_columns;
         return is_short && stride != dynamic && !may_change_columns() ? access::spaced : access::dense;
+    }
+
+    constexpr bool may_be_adjacent(int k) const {
+        const stage_operand& o = p_.operand(s_, k);
+        const int unit = known_.unit_axis(o.buffer);
+        return stride_along(k, column_) == dynamic && (unit == none || o.at[unit].axis == column_);
     }
 
     /// Whether a running total goes along the axis on which its results are adjacent.

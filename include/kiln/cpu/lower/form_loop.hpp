@@ -5,6 +5,7 @@
 #include "kiln/cpu/lower/assign_slots.hpp"
 #include "kiln/cpu/lower/bound_quotients.hpp"
 #include "kiln/cpu/lower/choose_access.hpp"
+#include "kiln/cpu/lower/hoist_prologue.hpp"
 #include "kiln/cpu/lower/narrow_totals.hpp"
 #include "kiln/cpu/lower/round_in_integers.hpp"
 #include "kiln/cpu/lower/unroll_rows.hpp"
@@ -56,6 +57,7 @@ public:
         is_narrowed_ = round_in_integers(code) || narrow_integers(code);
         if (s_.kind == stage_kind::reduce) narrow_totals(code, totals_);
         code = unroll_rows(code, operands_.items, 1);
+        if (s_.is_recurrence) prologue_ = hoist_prologue(p_, s_, code);
         describe(code);
         add_bodies(code);
         return shared_with_equal();
@@ -79,12 +81,13 @@ private:
 
     constexpr void describe(const list<instruction>& code) {
         loop_.loads = s_.loads, loop_.stores = s_.stores, loop_.totals = s_.carried;
-        loop_.cost = vector_cost(code);
+        loop_.cost = vector_cost(code), loop_.is_recurrence = s_.is_recurrence;
         if (nest_.channel_axis != none) loop_.channels = channels_in_block();
 
         for (const instruction& i : code) {
             if (i.kind >= instruction_kind::compute && bytes_of(i.type) > loop_.mask_bytes)
                 loop_.mask_bytes = bytes_of(i.type);
+            if (i.kind == instruction_kind::go_on) loop_.repeats = true;
             if (i.row > span_) span_ = i.row;
         }
     }
@@ -102,7 +105,7 @@ private:
         if (rows > 1) wide = unroll_rows(single, operands_.items, rows);
         unrolled = rows * single.size();
         if (span_ > 0 && !is_worth_unrolling(loop_.cost, vector_cost(wide), rows)) rows = 1;
-        loop_.wide = loop_.narrow = assign_slots(single, made_.instructions);
+        loop_.wide = loop_.narrow = assign_slots(single, made_.instructions, prologue_);
         if (rows > 1) loop_.wide = assign_slots(wide, made_.instructions);
         loop_.wide.rows = rows;
         loop_.prefetches_far = rows > 1 || p_.sweeps[s_.sweep].has_tile_buffers;
@@ -128,9 +131,12 @@ private:
     constexpr index most_columns() const {
         bool is_spaced = false;
         for (int k = 0; k < s_.loads + s_.stores; ++k)
-            is_spaced = is_spaced || operands_[k].how == access::spaced;
+            is_spaced =
+                is_spaced || (operands_[k].how == access::spaced && !operands_[k].may_be_adjacent &&
+                              (!s_.is_recurrence || (axes_covered(p_.operand(s_, k)) & s_.reduced) != 0));
         const index columns = extent_of(loop_.column_level());
-        if (loop_.form == loop_form::scan && is_spaced && (columns < 1 || columns > scanned_rows))
+        if (loop_.form == loop_form::scan && is_spaced && loop_.cost <= most_waiting_cost &&
+            (columns < 1 || columns > scanned_rows))
             return scanned_rows;
         const bool stays_apart =
             is_spaced ||
@@ -150,11 +156,12 @@ private:
     constexpr bool equals(const loop& l) const {
         const loop& own = loop_;
         const instruction* const code = made_.instructions.items;
-        return l.narrow.count == own.narrow.count && l.cost == own.cost && l.form == own.form &&
-               l.kept == own.kept && l.reduced == own.reduced && l.loads == own.loads &&
-               l.stores == own.stores && l.totals == own.totals && l.channels == own.channels &&
-               l.prefetches_far == own.prefetches_far && l.wide.rows == own.wide.rows &&
-               l.wide.lanes == own.wide.lanes && l.wide.columns == own.wide.columns &&
+        return l.narrow.count == own.narrow.count && l.narrow.prologue == own.narrow.prologue &&
+               l.cost == own.cost && l.form == own.form && l.kept == own.kept && l.reduced == own.reduced &&
+               l.loads == own.loads && l.stores == own.stores && l.totals == own.totals &&
+               l.channels == own.channels && l.prefetches_far == own.prefetches_far &&
+               l.wide.rows == own.wide.rows && l.wide.lanes == own.wide.lanes &&
+               l.wide.columns == own.wide.columns &&
                are_equal(made_.operands.items + l.first_operand, operands_.items, operands_.count) &&
                are_equal(made_.totals.items + l.first_total, totals_.items, totals_.count) &&
                are_equal(code + l.narrow.first, code + own.narrow.first, own.narrow.count);
@@ -181,6 +188,7 @@ private:
     list<loop_operand> operands_;
     list<loop_total> totals_;
     int span_ = 0;  // of a stencil's rows
+    int prologue_ = 0;
     bool is_narrowed_ = false;
 };
 

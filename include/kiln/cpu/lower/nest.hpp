@@ -23,6 +23,7 @@ struct loop_operand {
     int row_span = 0, column_span = 0;
     bool has_close_taps = false, is_prefetched = false;
     bool is_same_for_all_rows = false;
+    bool may_be_adjacent = false;  // though it is spaced
 
     constexpr bool operator==(const loop_operand&) const = default;
     constexpr index bytes() const { return index{channels} * bytes_of(type); }
@@ -42,6 +43,7 @@ struct loop_body {
     int first = 0, count = 0;
     int rows = 1, lanes = 1, columns = 1;
     int slots[element_count] = {};
+    int prologue = 0;  // instructions that run once, before the steps of a recurrence
 };
 
 enum class loop_form : std::uint8_t {
@@ -62,6 +64,8 @@ struct loop {
     index channels = 1;  // from a tap to the next along a row, or `dynamic`
     int mask_bytes = 1;
     bool prefetches_far = false;  // to the second-level cache
+    bool is_recurrence = false;   // a scan that is never cut, since its prologue starts it
+    bool repeats = false;         // its step, until no lane goes on
     bool rounds = false;          // its totals depend on the order of the terms
     int total_bytes = 0;          // of the widest
     int cost = 0;                 // of one vector

@@ -52,8 +52,7 @@ constexpr int append_rounded_shift(list<instruction>& code, int x, int places) {
 constexpr list<instruction> without_unused(const list<instruction>& code) {
     list<int> position(code.count, none);
     for (int n = code.count - 1; n >= 0; --n)
-        if (position.items[n] != none || code.items[n].kind == instruction_kind::store ||
-            code.items[n].kind == instruction_kind::carry) {
+        if (position.items[n] != none || has_effect(code.items[n].kind)) {
             position.items[n] = n;
             for (const int source : code.items[n].sources)
                 if (source != none) position.items[source] = source;

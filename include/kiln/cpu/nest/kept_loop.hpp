@@ -98,11 +98,18 @@ private:
         constexpr int width = Body::body.lanes;
         const auto first = totals::template first<width>();
         std::remove_const_t<decltype(first)> t[] = {(static_cast<void>(Row), first)...};
-        if constexpr (l.form == loop_form::scan)
+        if constexpr (l.form == loop_form::scan && !l.is_recurrence)
             if (b.holds_totals) ((t[Row] = w.template held_totals<width>(Row, x, options.count)), ...);
         options.prefetches = false;
-        w.template for_each<l.kept, l.levels()>(
-            b, [&](const window& term) KILN_INLINE_LAMBDA { Body::take(term.c, x, options, t); });
+        typename Body::registers r;
+        constexpr int prologue = Body::body.prologue;
+        if constexpr (prologue > 0) Body::template take_part<0, prologue>(r, w.c, x, options, t);
+        do {
+            r.goes_on = false;
+            w.template for_each<l.kept, l.levels()>(b, [&](const window& term) KILN_INLINE_LAMBDA {
+                Body::template take_part<prologue, Body::body.count - prologue>(r, term.c, x, options, t);
+            });
+        } while (l.repeats && r.goes_on);
         const auto deliver = [&](int row, auto total) KILN_INLINE_LAMBDA {
             if constexpr (l.form == loop_form::down)
                 if (b.holds_totals)

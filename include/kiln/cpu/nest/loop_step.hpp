@@ -51,33 +51,43 @@ public:
     static constexpr loop_body body = IsWide ? l.wide : l.narrow;
     using format = lane_format<typename Lowered::isa, body.lanes, l.mask_bytes>;
 
-    /// Takes the columns from `x` on. `totals` has a bundle for each row.
-    template <class Totals>
-    static KILN_INLINE void take(const operand_place* row, index x, step_options options, Totals* totals) {
-        take(row, x, options, totals, std::make_integer_sequence<int, body.count>{},
-             std::make_integer_sequence<int, l.loads + l.stores>{});
-    }
-
-private:
     template <int E>
     using slots_of = slot_array<format, static_cast<element>(E), body.slots[E]>;
     template <int... E>
-    struct slots : slots_of<E>... {};
+    struct slots : slots_of<E>... {
+        bool goes_on;
+    };
     template <int... E>
     static slots<E...> all_slots(std::integer_sequence<int, E...>);
     using registers = decltype(all_slots(std::make_integer_sequence<int, element_count>{}));
 
+    /// Takes the columns from `x` on. `totals` has a bundle for each row.
+    template <class Totals>
+    static KILN_INLINE void take(const operand_place* row, index x, step_options options, Totals* totals) {
+        registers r;
+        take<0>(r, row, x, options, totals, std::make_integer_sequence<int, body.count>{}, each_operand{});
+    }
+
+    /// The same with some of the instructions, whose values stay in `r`.
+    template <int First, int Count, class Totals>
+    static KILN_INLINE void take_part(registers& r, const operand_place* row, index x, step_options options,
+                                      Totals* totals) {
+        take<First>(r, row, x, options, totals, std::make_integer_sequence<int, Count>{}, each_operand{});
+    }
+
+private:
+    using each_operand = std::make_integer_sequence<int, l.loads + l.stores>;
+
     template <int K>
     static constexpr loop_operand operand = Lowered::lists.operand(l, K);
 
-    template <class Totals, int... I, int... K>
-    static KILN_INLINE void take([[maybe_unused]] const operand_place* row, [[maybe_unused]] index x,
-                                 step_options options, Totals* totals, std::integer_sequence<int, I...>,
-                                 std::integer_sequence<int, K...>) {
+    template <int First, class Totals, int... I, int... K>
+    static KILN_INLINE void take(registers& r, [[maybe_unused]] const operand_place* row,
+                                 [[maybe_unused]] index x, step_options options, Totals* totals,
+                                 std::integer_sequence<int, I...>, std::integer_sequence<int, K...>) {
         const operand_place c[] = {moved<K>(row[K], x)..., {}};
         if (options.prefetches) (void)each_of{(prefetch<K>(c[K], options.streams), char{})..., char{}};
-        registers r;
-        (void)each_of{(execute<I>(r, c, options, totals), char{})...};
+        (void)each_of{(execute<First + I>(r, c, options, totals), char{})...};
     }
 
     template <int K>
@@ -126,7 +136,10 @@ private:
             read<k, i.row, i.column, i.channel>(r.own::of[target], c[k], options);
         else if constexpr (i.kind == carried)
             r.own::of[target] = total_at<k>(totals[row]);
-        else if constexpr (i.kind == carry)
+        else if constexpr (i.kind == go_on)
+            r.goes_on |= simd::any(
+                simd::bit_and(r.own::of[x], simd::first_lanes<typename format::mask>(options.count)));
+        else if constexpr (i.kind >= carry)
             keep(total_at<k>(totals[row]), r.own::of[x], options.count);
         else if constexpr (operand<k>.channels == 1)
             write<k>(c[k].at + row * c[k].row, c[k].step, r.own::of[x], options);
@@ -151,7 +164,10 @@ private:
             __builtin_memcpy(&bits, at, sizeof(bits));
             to = format::template repeat<o.type>(bits);
         } else if constexpr (o.how == access::spaced) {
-            format::template load_spaced<o.type>(to, at, c.step, options.count);
+            if (o.may_be_adjacent && c.step == o.bytes())
+                format::template load<o.type>(to, at, options.count);
+            else
+                format::template load_spaced<o.type>(to, at, c.step, options.count);
         } else if constexpr (o.channels > 1) {
             format::template load_channel<o.type, o.channels, Channel>(to, at, options.count);
         } else if constexpr (IsWide && body.columns == body.lanes && channels != dynamic &&
@@ -167,6 +183,8 @@ private:
     static KILN_INLINE void write(std::byte* at, [[maybe_unused]] index step, const Value& from,
                                   step_options options) {
         constexpr loop_operand o = operand<K>;
+        if constexpr (o.may_be_adjacent)
+            if (step == o.bytes()) return format::template store<o.type>(at, from, options.count, false);
         if constexpr (o.how == access::spaced)
             lanewise::write_spaced(at, step, format::template to_memory<o.type>(from), options.count);
         else if constexpr (body.columns < body.lanes)

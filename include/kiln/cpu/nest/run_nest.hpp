@@ -126,7 +126,7 @@ private:
     /// Returns whether the box was cut, and so is done.
     [[gnu::always_inline]] static bool is_divided(const frame& f, const box& b,
                                                   [[maybe_unused]] const place& at) {
-        if constexpr (l.form != loop_form::map) {
+        if constexpr (l.form != loop_form::map && !l.is_recurrence) {
             constexpr int inner = l.levels() - 1;
             index terms = 1;
             for_each_below<l.reduced>(0, [&](int i) KILN_FOLDED { terms *= at.extents[l.kept + i]; });

@@ -48,12 +48,12 @@ constexpr bool is_fixed(const program_view& p, const Nests& made, int id) {
     return b;
 }
 
-/// A reduction of no terms still has results.
+/// A reduction of no terms still has results, as does a recurrence of no steps.
 [[gnu::always_inline]] inline bool has_no_work(const stage& s, const box& b) {
     bool is_empty = false;
     for_each_axis(s.loop, [&](int axis) KILN_FOLDED {
-        is_empty =
-            is_empty || (b.extent[axis] <= 0 && (s.kind != stage_kind::reduce || !has_axis(s.reduced, axis)));
+        is_empty = is_empty || (b.extent[axis] <= 0 && ((s.kind != stage_kind::reduce && !s.is_recurrence) ||
+                                                        !has_axis(s.reduced, axis)));
     });
     return is_empty;
 }

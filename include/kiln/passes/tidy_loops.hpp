@@ -1,0 +1,135 @@
+// A loop's operations lie between its `loop_index` and its `loop_end`.
+#pragma once
+
+#include "kiln/ir/builder.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+constexpr bool has_operation(const ir_store& store, ir::opcode code) {
+    int op = 0;
+    while (op < store.operations.count &&
+           (store.operations.items[op].code != code || store.operations.items[op].block == none))
+        ++op;
+    return op < store.operations.count;
+}
+
+constexpr ir::operation start_of_loop(ir::operation end) { return end.source(0).defining_op(); }
+
+/// A loop of a given count has a constant condition.
+constexpr bool is_counted_loop(ir::operation end) { return start_of_loop(end).attribute(0) != INT64_MAX; }
+
+constexpr bool reads_any(const ir_store& store, const operation_record& r, const list<bool>& values) {
+    int i = 0;
+    while (i < r.operands && !values.items[store.operands.items[r.first_operand + i].source]) ++i;
+    return i < r.operands;
+}
+
+/// For each value, whether it changes from step to step. A loop inside this one counts as changing.
+constexpr list<bool> changing_values(ir::operation end) {
+    const ir_store& store = store_of(end);
+    list<bool> changes(store.values.count);
+    for (int op = start_of_loop(end).id(); op != end.id(); op = store.operations.items[op].next)
+        if (const operation_record& r = store.operations.items[op]; r.results > 0)
+            changes.items[r.first_result] = r.code == ir::opcode::loop_index || reads_any(store, r, changes);
+    return changes;
+}
+
+/// Whether any element of the bools is true, as a bool of rank 0.
+constexpr ir::value any_of(const ir::builder& before, ir::value flags) {
+    using enum ir::opcode;
+    if (flags.rank() == 0) return flags;
+    const ir::value bytes = before.make(cast, {flags}, with_element(flags.type(), element::u8));
+    const ir::value most = before.make(amax, {bytes}, element::u8, {only_axis(flags.rank()) - 1});
+    return before.make(not_equal, {most, before.constant(std::uint8_t{0})}, element::boolean);
+}
+
+/// A loop's condition, so that it broadcasts to a `t`. Its long axes are matched from the first, unless they
+/// already suit. Where they match nothing, it says whether any element goes on.
+constexpr ir::value condition_for(const ir::builder& before, ir::value condition, const ir::type& t) {
+    const ir::type own = condition.type();
+    const auto fits = [&](int axis, int other) {
+        return store_of(condition).algebra().broadcast(t.extents[other], own.extents[axis]) ==
+               t.extents[other];
+    };
+    bool suits = own.rank <= t.rank;
+    for (int axis = 0; suits && axis < own.rank; ++axis) suits = fits(axis, axis + t.rank - own.rank);
+    if (suits) return condition;
+
+    ir::value placed = condition;
+    int next = 0;
+    for (int axis = 0; axis < own.rank; ++axis) {
+        if (own.extents[axis] == 1) {
+            placed = before.make(ir::opcode::select, {placed}, without_axis(placed.type(), next), {next, 0});
+            continue;
+        }
+        for (; next < t.rank && !fits(axis, next) && placed.rank() < max_rank; ++next)
+            placed =
+                before.make(ir::opcode::expand_dims, {placed}, with_new_axis(placed.type(), next, 1), {next});
+        if (next == t.rank || !fits(axis, next++)) return any_of(before, condition);
+    }
+    for (; next < t.rank; ++next)
+        placed =
+            before.make(ir::opcode::expand_dims, {placed}, with_new_axis(placed.type(), next, 1), {next});
+    return placed;
+}
+
+/// The use of a check's keys: by the reduction that finds the greatest, or by the check if there is one key.
+constexpr ir::operand use_of_keys(ir::operation check) {
+    const ir::operation greatest = check.source(0).defining_op();
+    return (greatest && greatest.code() == ir::opcode::amax ? greatest : check).operand(0);
+}
+
+/// A step also runs on the elements that are finished, and on all of them once at the end. They fail no index
+/// check, and that last step starts no inner loop.
+constexpr void spare_finished_elements(ir::operation end, const list<bool>& changes) {
+    using enum ir::opcode;
+    const ir::value condition = end.source(1);
+    const ir::operation first = changes[condition.id()] ? condition.defining_op() : start_of_loop(end);
+    for (ir::operation op = first.next(); op && op != end; op = op.next()) {
+        const ir::builder before(op);
+        if (op.code() == loop_end && !is_counted_loop(op) && first.is_before_in_block(start_of_loop(op))) {
+            const ir::value outer = any_of(ir::builder(start_of_loop(op)), condition);
+            op.operand(1).set_source(before.make(bit_and, {op.source(1), outer}, op.source(1).type()));
+        } else if (op.code() == check_index && changes[op.source(0).id()]) {
+            const ir::value keys = use_of_keys(op).source();
+            const ir::value mask = condition_for(before, condition, keys.type());
+            ir::value key =
+                before.make(where, {mask, keys, before.make(constant, {}, keys.element(), {0})}, keys.type());
+            if (key.rank() > 0) key = before.make(amax, {key}, key.element(), {only_axis(key.rank()) - 1});
+            op.operand(0).set_source(key);
+        }
+    }
+}
+
+constexpr void hoist_unchanging(ir::operation end) {
+    ir_store& store = store_of(end);
+    const list<bool> changes = changing_values(end);
+    const int start = start_of_loop(end).id();
+    for (int op = store.operations.items[start].next, next = none; op != end.id(); op = next) {
+        const operation_record& r = store.operations.items[op];
+        next = r.next;
+        if (r.results > 0 ? !changes.items[r.first_result] : !reads_any(store, r, changes))
+            store.move_before(op, start);
+    }
+}
+
+/// Gives an estimate of the steps that it took.
+constexpr index tidy_loop(ir::operation end) {
+    if (!is_counted_loop(end)) spare_finished_elements(end, changing_values(end));
+    hoist_unchanging(end);
+    return index{60} * store_of(end).values.count;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::passes {
+
+/// Moves out of each loop what is the same in every step, and keeps a `while_loop`'s finished elements from
+/// failing an index check. Indices must be expanded.
+constexpr void tidy_loops(ir::function f) {
+    ir::walk(f, [](ir::operation op) {
+        if (op.code() == ir::opcode::loop_end) detail::tidy_loop(op);
+    });
+}
+
+}  // namespace kiln::passes

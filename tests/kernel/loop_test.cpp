@@ -1,0 +1,89 @@
+// Compiled loops, beside plain ones.
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+#include "kernel/harness.hpp"
+
+namespace {
+
+using namespace kiln::literals;
+using harness::check_with_interpreter;
+using harness::contains;
+using harness::noise;
+using kiln::index;
+using kiln::shape;
+using kiln::value;
+using std::tuple;
+
+TEST_CASE("a recursive filter keeps its state in one stage") {
+    static constexpr kiln::kernel smooth{[](value xs, value a) {
+        return kiln::scan([&](value s, value x) { return tuple{a * s + x, a * s + x}; }, 1, xs, 0);
+    }};
+    kiln::thread_pool pool(2);
+    for (const auto [steps, width, gains] :
+         {std::array<index, 3>{900, 83, 83}, {5, 70, 1}, {0, 3, 3}, {4, 1, 1}}) {
+        auto x = noise<double>(shape(width, steps), -9, 9);
+        const auto a = noise<double>(shape(gains), 1, 3, 0.25);
+        const auto [last, ys] = smooth.on(pool)(kiln::transpose(kiln::view(x)), a);
+        for (index i = 0; i < width; ++i) {
+            double s = 1;
+            for (index t = 0; t < steps; ++t)
+                REQUIRE(ys(t, i) == Approx(s = a(i % gains) * s + x(i, t)).margin(1e-12));
+            REQUIRE(last(i) == Approx(s).margin(1e-12));
+        }
+    }
+}
+
+TEST_CASE("a while_loop leaves each lane when it is done, and checks only the others' indices") {
+    static constexpr kiln::kernel walk{[](value next, value from) {
+        const auto goes_on = [&](auto s) { return std::get<0>(s) != 99; };
+        const auto step = [&](auto s) { return tuple{take(next, std::get<0>(s), 0), std::get<1>(s) + 1}; };
+        return std::get<1>(kiln::while_loop(goes_on, step, tuple{from, 0}));
+    }};
+    std::vector<int> next{0, 2, 3, 99, 1, -2};
+    auto from = noise<int>(shape(37), 1, 5);
+    constexpr std::array<index, 6> lengths{0, 3, 2, 1, 4, 5};
+    const auto counts = walk(next, from);
+    for (index i = 0; i < from.size(); ++i) REQUIRE(counts(i) == lengths.at(from(i)));
+    CHECK(contains(walk.plan(next, from).explain(), "  loop %"));
+
+    next[3] = -7;
+    CHECK(contains(harness::error_of([&] { walk(next, from); }), "index -7 is outside"));
+}
+
+TEST_CASE("a state of small matrices is unrolled") {
+    static constexpr kiln::kernel chain{[](value factors, value start) {
+        const auto step = [](tuple<value, value> s, value m) {
+            const value product = matmul(transpose(m, {0, 2, 1}), std::get<0>(s));
+            return tuple{tuple{product / amax(abs(product), {1, 2}, kiln::keepdims), std::get<1>(s) + 1},
+                         sum(product, 1)};
+        };
+        const auto [last, sums] = kiln::scan(step, tuple{start, 0}, factors, 1);
+        return tuple{std::get<0>(last), std::get<1>(last), sums};
+    }};
+    const auto factors = noise<double>(shape(21, 6, 2_c, 2_c), 1, 9);
+    const auto start = noise<double>(shape(2_c, 3_c), 1, 7);
+    check_with_interpreter(chain, 1e-12, factors, start);
+    CHECK(!contains(chain.plan(factors, start).explain(), "in each step"));
+}
+
+TEST_CASE("a step with stencils and reductions is repeated as sweeps") {
+    static constexpr kiln::kernel relax{[](value x, value sources, kiln::size n) {
+        const auto is_hot = [](value v) { return amax(v) > 4; };
+        const auto spread = [](value v) { return correlate(v, {0.25, 0.4, 0.25}, 0, kiln::border::edge); };
+        const auto step = [&](value v, value heat) {
+            const value cooled = kiln::while_loop(is_hot, spread, v + heat / sum(exp(x / 9)));
+            return tuple{cooled,
+                         kiln::fori_loop(0, n, [&](value i, value s) { return s + i * mean(cooled); }, 0)};
+        };
+        return kiln::scan(step, x, sources);
+    }};
+    for (const auto [steps, width, n] : {std::array<index, 3>{4, 700, 3}, {0, 5, 1}, {3, 1, 0}}) {
+        const auto x = noise<double>(shape(width), 0, 9);
+        const auto sources = noise<double>(shape(steps, width), 0, 9000);
+        check_with_interpreter(relax, 1e-12, x, sources, n);
+    }
+}
+
+}  // namespace
