@@ -29143,109 +29143,207 @@ constexpr value conv2d(const value& x, const value& weights) {
 // ==== kiln/ops/einsum.hpp
 
 // ==== kiln/ops/fft.hpp
+// Fourier transforms along one axis, with NumPy's signs and scaling.
 
-// ==== kiln/ops/foreign.hpp
-// `map`: a user's C++ on single numbers, inside a kernel.
+// ==== kiln/ops/fft_passes.hpp
+// The forward transform of complex values. Lanes run across a batch, so no pass moves anything between
+// lanes. A transform that is long, or has no batch, is first folded into a matrix, which gives it one.
+
+// ==== kiln/ops/butterfly.hpp
+// Fourier transforms of a few terms, written out as elementwise work.
+
+// ==== kiln/ops/unit_roots.hpp
+// The powers of w = exp(-2 pi i / n), which Fourier transforms multiply by. Angles are folded exactly before
+// they are rounded, so 1, -1, i and -i come out exact.
+
+// ==== kiln/ops/complex.hpp
+// Complex numbers in a body: two real values, so every operation on values serves their parts.
 
 namespace kiln {
 
-namespace KILN_DETAIL {
+/// The parts broadcast with each other. It is also a tuple of the two, so a body may return it.
+struct complex {
+    value re, im = 0;
 
-template <class Function, class Result, class... Parameters>
-struct scalar_function {
-    static constexpr bool takes_numbers = ((element_type<Parameters> && !half_type<Parameters>) && ...);
-    static constexpr int arity = sizeof...(Parameters);
+    friend constexpr complex operator+(const complex& z) { return z; }
+    friend constexpr complex operator-(const complex& z) { return {-z.re, -z.im}; }
 
-    static constexpr list<element> parameters() { return {element_of<Parameters>...}; }
-
-    /// A `foreign_function`.
-    static void run(const element_run* operands, index count) noexcept {
-        run(operands, count, std::index_sequence_for<Parameters...>{});
+    friend constexpr complex operator+(const complex& a, const complex& b) {
+        return {a.re + b.re, a.im + b.im};
+    }
+    friend constexpr complex operator-(const complex& a, const complex& b) {
+        return {a.re - b.re, a.im - b.im};
+    }
+    friend constexpr complex operator*(const complex& a, const complex& b) {
+        return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
     }
 
-private:
-    template <std::size_t... K>
-    static void run(const element_run* operands, index count, std::index_sequence<K...> /*each*/) {
-        const element_run from[] = {operands[K]...}, to = operands[arity];
-        // Constant steps let the compiler vectorise a function that it can see through.
-        if (to.step == sizeof(Result) && ((from[K].step == sizeof(Parameters)) && ...))
-            for (index i = 0; i < count; ++i)
-                apply(to.data + i * sizeof(Result), from[K].data + i * sizeof(Parameters)...);
-        else
-            for (index i = 0; i < count; ++i)
-                apply(to.data + i * to.step, from[K].data + i * from[K].step...);
+    /// By Smith's method, which squares nothing and so does not overflow early.
+    friend constexpr complex operator/(const complex& a, const complex& b) {
+        const value c = detail::as_float("divide", b.re), d = detail::as_float("divide", b.im);
+        const value is_flat = abs(c) >= abs(d);
+        const value major = where(is_flat, c, d), minor = where(is_flat, d, c);
+        const value ratio = where(minor == 0, 0, minor / major), scale = major + minor * ratio;
+        const value u = where(is_flat, a.re, a.im), v = where(is_flat, a.im, a.re), w = v - u * ratio;
+        return {(u + v * ratio) / scale, where(is_flat, w, -w) / scale};
     }
 
-    template <class T>
-    [[gnu::always_inline]] static T read(const std::byte* at) {
-        std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T> x;
-        __builtin_memcpy(&x, at, sizeof(x));
-        return static_cast<T>(x);
-    }
+    friend constexpr complex operator+(const complex& z, const value& x) { return {z.re + x, z.im}; }
+    friend constexpr complex operator+(const value& x, const complex& z) { return {x + z.re, z.im}; }
+    friend constexpr complex operator-(const complex& z, const value& x) { return {z.re - x, z.im}; }
+    friend constexpr complex operator-(const value& x, const complex& z) { return {x - z.re, -z.im}; }
+    friend constexpr complex operator*(const complex& z, const value& x) { return {z.re * x, z.im * x}; }
+    friend constexpr complex operator*(const value& x, const complex& z) { return z * x; }
+    friend constexpr complex operator/(const complex& z, const value& x) { return {z.re / x, z.im / x}; }
+    friend constexpr complex operator/(const value& x, const complex& z) { return complex{x} / z; }
 
-    template <class... Address>
-    [[gnu::always_inline]] static void apply(std::byte* to, Address... from) {
-        const auto result = static_cast<Result>(Function{}(read<Parameters>(from)...));
-        __builtin_memcpy(to, &result, sizeof(result));
-    }
+    friend constexpr complex& operator+=(complex& z, const auto& other) { return z = z + other; }
+    friend constexpr complex& operator-=(complex& z, const auto& other) { return z = z - other; }
+    friend constexpr complex& operator*=(complex& z, const auto& other) { return z = z * other; }
+    friend constexpr complex& operator/=(complex& z, const auto& other) { return z = z / other; }
 };
 
-template <class Result, class Returned, class Function, class... Parameters>
-scalar_function<Function, Result, std::remove_cvref_t<Parameters>...> scalar_function_of(
-    Returned (Function::*)(Parameters...) const);
-
-template <class Function, class Result, int Arity>
-concept scalar_lambda = std::is_empty_v<Function> && std::is_default_constructible_v<Function> && requires {
-    requires decltype(scalar_function_of<Result>(&Function::operator()))::takes_numbers;
-    requires decltype(scalar_function_of<Result>(&Function::operator()))::arity == Arity;
-};
-
-constexpr value mapped(foreign_function run, element result, const list<element>& parameters,
-                       list<value> arguments) {
-    op_site at("map", arguments);
-    ir::type t(result);
-    for (const value& x : arguments) t = with_element(broadcast_shapes(at, t, traced_type(x)), result);
-    list<int> ids;
-    for (int k = 0; k < arguments.size(); ++k) {
-        if (is_weak(arguments[k])) arguments[k] = coerced(at, arguments[k], parameters[k]);
-        ids.push_back(at.id_of(at.spread(conversion(ir::opcode::cast, arguments[k], parameters[k]), t)));
-    }
-    return at.recorded(at.record(ir::opcode::foreign, ids, t, {at.store().foreign.push_back(run)}), result);
+template <std::size_t Part, class Z>
+    requires std::is_same_v<std::remove_cvref_t<Z>, complex>
+constexpr auto&& get(Z&& z) {
+    if constexpr (Part == 0)
+        return static_cast<Z&&>(z).re;
+    else
+        return static_cast<Z&&>(z).im;
 }
 
-}  // namespace KILN_DETAIL
-
-/// `f` of each element of the arguments, which broadcast and are cast to its parameters' types. It may be
-/// called again for one element, on any thread, and must not throw.
-template <element_type T, class Function, std::convertible_to<value>... Values>
-constexpr value map(Function /*f*/, const Values&... arguments) {
-    using computed = std::conditional_t<detail::half_type<T>, float, T>;
-    constexpr bool suits =
-        sizeof...(Values) > 0 && detail::scalar_lambda<Function, computed, sizeof...(Values)>;
-    static_assert(
-        suits,
-        "kiln: map takes a lambda with no captures and, for each value, a parameter of a named number type");
-    if constexpr (suits) {
-        using function = decltype(detail::scalar_function_of<computed>(&Function::operator()));
-        value result =
-            detail::mapped(function::run, element_of<computed>, function::parameters(), {arguments...});
-        if constexpr (detail::half_type<T>) result = kiln::cast<T>(result);
-        return result;
-    }
-    return 0;
-}
+constexpr complex conj(const complex& z) { return {z.re, -z.im}; }
+constexpr value abs(const complex& z) { return hypot(z.re, z.im); }
+/// The angle, from -pi to pi.
+constexpr value arg(const complex& z) { return atan2(z.im, z.re); }
 
 }  // namespace kiln
 
-// ==== kiln/ops/gather.hpp
-// Elements at coordinates that are data, on several axes at once.
+template <>
+struct std::tuple_size<kiln::complex> : std::integral_constant<std::size_t, 2> {};
+template <std::size_t Part>
+struct std::tuple_element<Part, kiln::complex> {
+    using type = kiln::value;
+};
 
-// ==== kiln/ops/flat_table.hpp
-// Reading a tensor by several coordinates, as one `take` from its flattened elements. The schedule makes that
-// one instruction of a stage, so neither the coordinates nor the elements are stored.
+namespace kiln::KILN_DETAIL {
 
-// ==== kiln/ops/take.hpp
-// Elements at indices that are data. The IR's `take` clamps, so every other rule is work on the indices.
+inline constexpr double quarter_turn = 1.57079632679489661923;
+
+/// A longer table would take too many of the compiler's steps, so each call computes it.
+inline constexpr index most_tabled_roots = 1025;
+
+struct unit_root {
+    double re, im;
+};
+
+/// Of a `power` that is not negative. Each series is one statement, since clang counts statements.
+constexpr unit_root root_of(index power, index n) {
+    const index quarters = (8 * power + n) / (2 * n);
+    const double x = quarter_turn * static_cast<double>(4 * power - quarters * n) / static_cast<double>(n),
+                 y = x * x, late_s = 1 - y / 110 * (1 - y / 156 * (1 - y / 210 * (1 - y / 272))),
+                 late_c = 1 - y / 90 * (1 - y / 132 * (1 - y / 182 * (1 - y / 240))),
+                 s = x - x * y / 6 * (1 - y / 20 * (1 - y / 42 * (1 - y / 72 * late_s))),
+                 c = 1 - y / 2 * (1 - y / 12 * (1 - y / 30 * (1 - y / 56 * late_c)));
+    const index q = quarters % 4;
+    return {q == 0 ? c : q == 1 ? -s : q == 2 ? -c : s, q == 0 ? -s : q == 1 ? -c : q == 2 ? s : c};
+}
+
+/// Which powers of `w`: element `(i, j)` is the power `(first_row + i) * j`, which is under `n`. One row has
+/// no axis, and `inner` axes of 1 follow.
+struct root_grid {
+    index n, first_row, rows, columns;
+    int inner;
+};
+
+constexpr complex tabled_roots(op_site& at, element e, const root_grid& grid) {
+    ir::type t(computed_as(e), {grid.columns});
+    if (grid.rows > 1) t = with_new_axis(t, 0, grid.rows);
+    for (int i = 0; i < grid.inner; ++i) t = with_new_axis(t, t.rank, 1);
+    const auto count = static_cast<int>(grid.rows * grid.columns);
+    list<index> re(count), im(count);
+    const bool is_single = t.element == element::f32;
+    for (int i = 0; i < count; ++i) {
+        const unit_root w = root_of((grid.first_row + i / grid.columns) * (i % grid.columns), grid.n);
+        re.items[i] = __builtin_bit_cast(word, is_single ? double{static_cast<float>(w.re)} : w.re),
+        im.items[i] = __builtin_bit_cast(word, is_single ? double{static_cast<float>(w.im)} : w.im);
+    }
+    return {at.recorded(at.record(ir::opcode::constant, {}, t, re), e),
+            at.recorded(at.record(ir::opcode::constant, {}, t, im), e)};
+}
+
+constexpr complex unit_roots(op_site& at, element e, const root_grid& grid) {
+    if (grid.rows * grid.columns <= most_tabled_roots) return tabled_roots(at, e, grid);
+    value row = grid.first_row;
+    if (grid.rows > 1) row = cast<double>(positions(at, grid.rows, grid.inner + 1)) + row;
+    const value power = row * cast<double>(positions(at, grid.columns, grid.inner));
+    const double quarter = static_cast<double>(grid.n) / 4;
+    const auto cosine = [&](const value& p, double sign) {
+        const value folded = abs(abs(p) - 2 * quarter) - quarter;
+        return sin(converted(at, folded * (sign * quarter_turn / quarter), e));
+    };
+    return {cosine(power, 1), cosine(power - quarter, -1)};
+}
+
+/// `z * w`, in which the products may be fused.
+constexpr complex turned(const complex& z, const complex& w) {
+    return {fusable(z.re * w.re) - z.im * w.im, fusable(z.re * w.im) + z.im * w.re};
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// Terms that mirror each other share their cosines, and their sines but for the sign.
+constexpr list<complex> odd_butterfly(const list<complex>& x) {
+    const int n = x.size();
+    list<complex> sums(n), differences(n), y(n, x[0]);
+    for (int j = 1; 2 * j < n; ++j) {
+        sums[j] = x[j] + x[n - j], differences[j] = x[j] - x[n - j];
+        y[0] += sums[j];
+    }
+    for (int k = 1; 2 * k < n; ++k) {
+        complex even = x[0], odd = differences[1] * root_of(k, n).im;
+        for (int j = 1; 2 * j < n; ++j) {
+            const unit_root w = root_of(j * k, n);
+            even += sums[j] * w.re;
+            if (j > 1) odd = complex{fusable(odd.re), fusable(odd.im)} + differences[j] * w.im;
+        }
+        y[k] = {even.re - odd.im, even.im + odd.re};
+        y[n - k] = {even.re + odd.im, even.im - odd.re};
+    }
+    return y;
+}
+
+/// `z` times the `k`th of the `n` roots, where `2 * k < n`.
+constexpr complex turned_by_number(const complex& z, int k, int n) {
+    if (k == 0) return z;
+    const unit_root w = root_of(k, n);
+    if (8 * k == n) return complex{z.re + z.im, z.im - z.re} * w.re;
+    if (8 * k == 3 * n) return {(z.re - z.im) * w.re, (z.re + z.im) * w.re};
+    return turned(z, {w.re, w.im});
+}
+
+constexpr list<complex> butterfly(const list<complex>& x) {
+    const int n = x.size(), half = n / 2;
+    if (n == 1) return x;
+    if (n % 2 == 1) return odd_butterfly(x);
+    list<complex> alternate[2], y(n);
+    for (int j = 0; j < n; ++j) alternate[j % 2].push_back(x[j]);
+    const list<complex> even = butterfly(alternate[0]), odd = butterfly(alternate[1]);
+    for (int k = 0; k < half; ++k) {
+        const complex &a = even[k], &b = odd[k];
+        if (4 * k == n) {
+            y[k] = {a.re + b.im, a.im - b.re}, y[k + half] = {a.re - b.im, a.im + b.re};
+        } else {
+            const complex t = turned_by_number(b, k, n);
+            y[k] = a + t, y[k + half] = a - t;
+        }
+    }
+    return y;
+}
+
+}  // namespace kiln::KILN_DETAIL
 
 // ==== kiln/ops/rearrange.hpp
 // Operations that regroup, repeat, gather or join elements.
@@ -29353,6 +29451,381 @@ constexpr value stack(const detail::value_list& parts, detail::any_integer axis 
 }
 
 }  // namespace kiln
+
+namespace kiln::KILN_DETAIL {
+
+/// A longer transform's tile would leave the cache.
+inline constexpr index longest_unfolded_transform = 1024;
+/// A batch with fewer leaves most lanes idle. Folding gives that many from its square on.
+inline constexpr index least_transform_lanes = 8;
+/// A butterfly of more terms would not stay in registers.
+inline constexpr index most_butterfly_terms = 8;
+
+constexpr complex part_of(op_site& at, const complex& z, int axis, index start, index count, index step = 1) {
+    return {strided(at, z.re, axis, start, count, step), strided(at, z.im, axis, start, count, step)};
+}
+
+/// The two halves of a `concat`, which computes both parts in one stage.
+constexpr complex halves_of(op_site& at, const value& both, int axis) {
+    const index n = traced_type(both).extents[axis] / 2;
+    return {strided(at, both, axis, 0, n, 1), strided(at, both, axis, n, n, 1)};
+}
+
+/// The same numbers, stored in the order of their axes.
+constexpr complex side_by_side(op_site& at, const complex& z, int axis) {
+    return halves_of(at, joined(at, {z.re, z.im}, axis, false), axis);
+}
+
+/// An order of axes with the transform's last, but for the one that lanes run along.
+class lane_order {
+public:
+    /// `n` is the length of the complex transform.
+    constexpr lane_order(const ir::type& t, int given, index n) : axis(given) {
+        int lanes = t.rank - 1;
+        while (lanes >= 0 && (lanes == given || (ir::is_constant(t.extents[lanes]) &&
+                                                 t.extents[lanes] < least_transform_lanes)))
+            --lanes;
+        folds = n > longest_unfolded_transform ||
+                (lanes < 0 && n >= least_transform_lanes * least_transform_lanes);
+        if (folds) return;
+        for (int i = 0; i < t.rank; ++i)
+            if (i != given && i != lanes) there_.push_back(i);
+        axis = there_.push_back(given);
+        if (lanes >= 0) there_.push_back(lanes);
+        for (int i = 0; i < t.rank; ++i) back_.push_back(there_.find(i));
+        crosses = lanes >= 0 && lanes < given;
+        if (given == axis && (lanes < 0 || lanes == t.rank - 1)) there_.clear();
+    }
+
+    constexpr value arranged(const value& x) const { return moved(x, there_); }
+    constexpr value restored(const value& x) const { return moved(x, back_); }
+
+    int axis;              // of the transform, in this order
+    bool folds = false;    // and the order is then the given one
+    bool crosses = false;  // The lanes were outside the transform's axis, so arranging is worth a copy.
+
+private:
+    constexpr value moved(const value& x, const integer_list& order) const {
+        if (there_.empty()) return x;
+        return kiln::transpose(x, order);
+    }
+
+    integer_list there_, back_;
+};
+
+constexpr index next_radix(index n) {
+    index radix = most_butterfly_terms;
+    while (n % radix != 0) --radix;
+    return radix;
+}
+
+/// Stockham's passes, each one stage. Between them, element `(k, m)` of two axes is bin `k` of the transform
+/// of every `left`th term from `m` on.
+constexpr complex transformed_in_passes(op_site& at, const complex& z, int axis) {
+    const index n = traced_type(z.re).extents[axis];
+    const int inner = rank_in(z.re) - axis;
+    complex state{expanded(at, z.re, axis), expanded(at, z.im, axis)};
+    for (index bins = 1, left = n; left > 1;) {
+        const index radix = next_radix(left);
+        left /= radix;
+        list<complex> terms;
+        for (index j = 0; j < radix; ++j) {
+            complex term = part_of(at, state, axis + 1, j * left, left);
+            if (j > 0 && bins > 1)
+                term = turned(term, unit_roots(at, element_in(z.re), {bins * radix, j, 1, bins, inner}));
+            terms.push_back(term);
+        }
+        const list<complex> mixed = butterfly(terms);
+        list<value> pieces;
+        for (const complex& y : mixed) pieces.push_back(y.re);
+        for (const complex& y : mixed) pieces.push_back(y.im);
+        state = halves_of(at, joined(at, pieces, axis, false), axis);
+        bins *= radix;
+    }
+    return {selected(at, state.re, axis + 1, 0), selected(at, state.im, axis + 1, 0)};
+}
+
+constexpr complex transformed(op_site& at, const complex& z, int axis);
+
+constexpr complex reshaped(op_site& at, const complex& z, const ir::type& t) {
+    return {at.view(ir::opcode::reshape, z.re, t), at.view(ir::opcode::reshape, z.im, t)};
+}
+
+/// Down the columns of a matrix, and then along its rows. The bins come out transposed.
+constexpr complex transformed_as_matrix(op_site& at, const complex& z, int axis) {
+    const ir::type t = traced_type(z.re);
+    const index n = t.extents[axis];
+    index rows = 1;
+    for (index side = 2; side <= longest_unfolded_transform && side * side <= n; ++side)
+        if (n % side == 0) rows = side;
+    const complex matrix = reshaped(at, z, with_new_axis(with_extent(t, axis, n / rows), axis, rows));
+    const complex down = transformed(at, matrix, axis);
+    const complex roots = unit_roots(at, element_in(z.re), {n, 0, rows, n / rows, t.rank - 1 - axis});
+    const complex bins = transformed(at, turned(down, roots), axis + 1);
+    integer_list order;
+    for (int i = 0; i <= t.rank; ++i) order.push_back(i == axis ? i + 1 : i == axis + 1 ? axis : i);
+    const value both = joined(at, {transpose(bins.re, order), transpose(bins.im, order)}, axis, false);
+    return halves_of(at, at.view(ir::opcode::reshape, both, with_extent(t, axis, 2 * n)), axis);
+}
+
+/// The parts have one type, whose extent on `axis` is a constant with factors 2, 3 and 5.
+constexpr complex transformed(op_site& at, const complex& z, int axis) {
+    const ir::type t = traced_type(z.re);
+    const index n = t.extents[axis];
+    if (n == 1) return z;
+    if (t.rank == max_rank) {
+        const axis_set outer = only_axis(axis) - 1, inner = ~outer & ~only_axis(axis);
+        const ir::type merged(t.element, {at.elements_in(t, outer), n, at.elements_in(t, inner)});
+        return reshaped(at, transformed(at, reshaped(at, z, merged), 1), t);
+    }
+    const lane_order order(t, axis, n);
+    if (order.folds) return transformed_as_matrix(at, z, axis);
+    complex given{order.arranged(z.re), order.arranged(z.im)};
+    if (order.crosses) given = side_by_side(at, given, order.axis);
+    const complex bins = transformed_in_passes(at, given, order.axis);
+    return {order.restored(bins.re), order.restored(bins.im)};
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln {
+namespace KILN_DETAIL {
+
+/// Reports a length that no transform takes.
+constexpr bool is_transform_length(op_site& at, index n) {
+    if (!ir::is_constant(n)) {
+        at.report("the length must be a constant; give it as one, such as 512_c in a shape");
+        return false;
+    }
+    index rest = n;
+    for (const index factor : {2, 3, 5})
+        while (rest > 1 && rest % factor == 0) rest /= factor;
+    if (rest != 1) at.report("the length ", n, " is not a product of 2s, 3s and 5s");
+    return rest == 1;
+}
+
+/// With parts of one float type and one shape.
+constexpr complex conformed(op_site& at, const complex& z) {
+    const element e = float_for(common_element(z.re, z.im));
+    const ir::type t = broadcast_shapes(at, traced_type(z.re), traced_type(z.im));
+    const auto part = [&](const value& x) { return fusable(as_tensor(at.spread(converted(at, x, e), t))); };
+    return {part(z.re), part(z.im)};
+}
+
+constexpr complex swapped(const complex& z) { return {z.im, z.re}; }
+
+constexpr complex checked_transform(const char* name, const complex& given, index axis, bool is_inverse) {
+    op_site at(name, given.re, given.im);
+    const complex z = conformed(at, given);
+    const int a = at.axis(axis, rank_in(z.re));
+    if (a == none || !is_transform_length(at, traced_type(z.re).extents[a])) return {at.own(z.re), z.im};
+    if (!is_inverse) return transformed(at, z, a);
+    const double scale = 1 / static_cast<double>(traced_type(z.re).extents[a]);
+    return swapped(transformed(at, swapped(z), a)) * scale;
+}
+
+/// With `m = conj(mirror)`, this is `z + m - i w (z - m)`. It turns the transform of a real signal's pairs of
+/// samples, taken as complex numbers, into twice that of the signal. With `-conj(w)` it goes back.
+constexpr complex untangled(const complex& z, const complex& mirror, const complex& w) {
+    const value p = z.im + mirror.im, q = mirror.re - z.re;
+    return {z.re + mirror.re + p * w.re - q * w.im, z.im - mirror.im + p * w.im + q * w.re};
+}
+
+constexpr complex flipped(op_site& at, const complex& z, int axis) {
+    return {flipped(at, z.re, only_axis(axis)), flipped(at, z.im, only_axis(axis))};
+}
+
+constexpr complex transformed_in_pairs(op_site& at, const value& signal, int given_axis, index n) {
+    const index half = n / 2;
+    const lane_order order(traced_type(signal), given_axis, half);
+    const int axis = order.axis;
+    value x = order.arranged(signal);
+    if (order.crosses)
+        x = joined(at, {strided(at, x, axis, 0, half, 1), strided(at, x, axis, half, half, 1)}, axis, false);
+    const complex z =
+        transformed(at, {strided(at, x, axis, 0, half, 2), strided(at, x, axis, 1, half, 2)}, axis);
+    const complex ring{shifted(at, z.re, axis, 0, half + 1, border::wrap),
+                       shifted(at, z.im, axis, 0, half + 1, border::wrap)};
+    const complex w = unit_roots(at, element_in(x), {n, 1, 1, half + 1, rank_in(x) - 1 - axis});
+    complex bins = untangled(ring, flipped(at, ring, axis), w) * 0.5;
+    if (order.crosses) bins = side_by_side(at, bins, axis);
+    return {order.restored(bins.re), order.restored(bins.im)};
+}
+
+/// The spectrum has `n / 2 + 1` bins, and is real at both ends.
+constexpr value restored_in_pairs(op_site& at, const complex& spectrum, int given_axis, index n) {
+    const index half = n / 2;
+    const ir::type t = with_extent(traced_type(spectrum.re), given_axis, n);
+    const lane_order order(t, given_axis, half);
+    const int axis = order.axis;
+    complex bins{order.arranged(spectrum.re), order.arranged(spectrum.im)};
+    if (order.crosses) bins = side_by_side(at, bins, axis);
+    const complex w = unit_roots(at, element_in(bins.re), {n, 1, 1, half, t.rank - 1 - axis});
+    complex z =
+        untangled(part_of(at, bins, axis, 0, half), part_of(at, bins, axis, half, half, -1), {-w.re, w.im});
+    if (!order.folds) z = side_by_side(at, z, axis);
+    const complex pairs = swapped(transformed(at, swapped(z), axis));
+    const complex scaled =
+        complex{order.restored(pairs.re), order.restored(pairs.im)} * (1 / static_cast<double>(n));
+    return at.view(ir::opcode::reshape, joined(at, {scaled.re, scaled.im}, given_axis + 1, true), t);
+}
+
+/// From all `n` bins, of which the later ones mirror the earlier.
+constexpr value restored_in_full(op_site& at, const complex& spectrum, int axis, index n) {
+    const index mirrored = (n - 1) / 2;
+    const complex rest = conj(part_of(at, spectrum, axis, mirrored, mirrored, -1));
+    const complex all{joined(at, {spectrum.re, rest.re}, axis, false),
+                      joined(at, {spectrum.im, rest.im}, axis, false)};
+    return transformed(at, swapped(all), axis).im * (1 / static_cast<double>(n));
+}
+
+}  // namespace KILN_DETAIL
+
+/// The extent of `axis` must be a constant whose factors are 2, 3 and 5.
+constexpr complex fft(const complex& z, detail::any_integer axis = -1) {
+    return detail::checked_transform("fft", z, axis, false);
+}
+constexpr complex fft(const value& x, detail::any_integer axis = -1) { return fft(complex{x}, axis); }
+
+/// The inverse of `fft`, which divides by the length.
+constexpr complex ifft(const complex& z, detail::any_integer axis = -1) {
+    return detail::checked_transform("ifft", z, axis, true);
+}
+constexpr complex ifft(const value& x, detail::any_integer axis = -1) { return ifft(complex{x}, axis); }
+
+/// The first `n / 2 + 1` bins of the transform of `n` real samples.
+constexpr complex rfft(const value& x, detail::any_integer axis = -1) {
+    detail::op_site at("rfft", x);
+    const int a = at.axis(axis, detail::rank_in(x));
+    if (a == detail::none) return {at.own(x), x};
+    const index n = traced_type(x).extents[a];
+    if (!detail::is_transform_length(at, n)) return {at.own(x), x};
+    const value signal = detail::fusable(detail::as_tensor(detail::as_float("rfft", at.own(x))));
+    if (n % 2 == 0) return detail::transformed_in_pairs(at, signal, a, n);
+    return detail::part_of(at, detail::transformed(at, detail::conformed(at, {signal}), a), a, 0, n / 2 + 1);
+}
+
+/// The `n` real samples whose `rfft` is `z`, which is cut to `n / 2 + 1` bins or continued with zeros. The
+/// imaginary parts that no real signal could give are ignored.
+constexpr value irfft(const complex& z, const size& n, detail::any_integer axis = -1) {
+    detail::op_site at("irfft", z.re, z.im, n);
+    const complex given = detail::conformed(at, z);
+    const int a = at.axis(axis, detail::rank_in(given.re));
+    const index length = symbol_of(n);
+    if (a == detail::none || !detail::is_transform_length(at, length)) return at.own(given.re);
+    const index bins = length / 2 + 1;
+    const value inner = detail::shifted(at, given.im, a, 1, (length - 1) / 2, border::zero);
+    const complex spectrum{detail::shifted(at, given.re, a, 0, bins, border::zero),
+                           detail::shifted(at, inner, a, -1, bins, border::zero)};
+    if (length % 2 == 0 && detail::rank_in(given.re) < max_rank)
+        return detail::restored_in_pairs(at, spectrum, a, length);
+    return detail::restored_in_full(at, spectrum, a, length);
+}
+
+}  // namespace kiln
+
+// ==== kiln/ops/foreign.hpp
+// `map`: a user's C++ on single numbers, inside a kernel.
+
+namespace kiln {
+
+namespace KILN_DETAIL {
+
+template <class Function, class Result, class... Parameters>
+struct scalar_function {
+    static constexpr bool takes_numbers = ((element_type<Parameters> && !half_type<Parameters>) && ...);
+    static constexpr int arity = sizeof...(Parameters);
+
+    static constexpr list<element> parameters() { return {element_of<Parameters>...}; }
+
+    /// A `foreign_function`.
+    static void run(const element_run* operands, index count) noexcept {
+        run(operands, count, std::index_sequence_for<Parameters...>{});
+    }
+
+private:
+    template <std::size_t... K>
+    static void run(const element_run* operands, index count, std::index_sequence<K...> /*each*/) {
+        const element_run from[] = {operands[K]...}, to = operands[arity];
+        // Constant steps let the compiler vectorise a function that it can see through.
+        if (to.step == sizeof(Result) && ((from[K].step == sizeof(Parameters)) && ...))
+            for (index i = 0; i < count; ++i)
+                apply(to.data + i * sizeof(Result), from[K].data + i * sizeof(Parameters)...);
+        else
+            for (index i = 0; i < count; ++i)
+                apply(to.data + i * to.step, from[K].data + i * from[K].step...);
+    }
+
+    template <class T>
+    [[gnu::always_inline]] static T read(const std::byte* at) {
+        std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T> x;
+        __builtin_memcpy(&x, at, sizeof(x));
+        return static_cast<T>(x);
+    }
+
+    template <class... Address>
+    [[gnu::always_inline]] static void apply(std::byte* to, Address... from) {
+        const auto result = static_cast<Result>(Function{}(read<Parameters>(from)...));
+        __builtin_memcpy(to, &result, sizeof(result));
+    }
+};
+
+template <class Result, class Returned, class Function, class... Parameters>
+scalar_function<Function, Result, std::remove_cvref_t<Parameters>...> scalar_function_of(
+    Returned (Function::*)(Parameters...) const);
+
+template <class Function, class Result, int Arity>
+concept scalar_lambda = std::is_empty_v<Function> && std::is_default_constructible_v<Function> && requires {
+    requires decltype(scalar_function_of<Result>(&Function::operator()))::takes_numbers;
+    requires decltype(scalar_function_of<Result>(&Function::operator()))::arity == Arity;
+};
+
+constexpr value mapped(foreign_function run, element result, const list<element>& parameters,
+                       list<value> arguments) {
+    op_site at("map", arguments);
+    ir::type t(result);
+    for (const value& x : arguments) t = with_element(broadcast_shapes(at, t, traced_type(x)), result);
+    list<int> ids;
+    for (int k = 0; k < arguments.size(); ++k) {
+        if (is_weak(arguments[k])) arguments[k] = coerced(at, arguments[k], parameters[k]);
+        ids.push_back(at.id_of(at.spread(conversion(ir::opcode::cast, arguments[k], parameters[k]), t)));
+    }
+    return at.recorded(at.record(ir::opcode::foreign, ids, t, {at.store().foreign.push_back(run)}), result);
+}
+
+}  // namespace KILN_DETAIL
+
+/// `f` of each element of the arguments, which broadcast and are cast to its parameters' types. It may be
+/// called again for one element, on any thread, and must not throw.
+template <element_type T, class Function, std::convertible_to<value>... Values>
+constexpr value map(Function /*f*/, const Values&... arguments) {
+    using computed = std::conditional_t<detail::half_type<T>, float, T>;
+    constexpr bool suits =
+        sizeof...(Values) > 0 && detail::scalar_lambda<Function, computed, sizeof...(Values)>;
+    static_assert(
+        suits,
+        "kiln: map takes a lambda with no captures and, for each value, a parameter of a named number type");
+    if constexpr (suits) {
+        using function = decltype(detail::scalar_function_of<computed>(&Function::operator()));
+        value result =
+            detail::mapped(function::run, element_of<computed>, function::parameters(), {arguments...});
+        if constexpr (detail::half_type<T>) result = kiln::cast<T>(result);
+        return result;
+    }
+    return 0;
+}
+
+}  // namespace kiln
+
+// ==== kiln/ops/gather.hpp
+// Elements at coordinates that are data, on several axes at once.
+
+// ==== kiln/ops/flat_table.hpp
+// Reading a tensor by several coordinates, as one `take` from its flattened elements. The schedule makes that
+// one instruction of a stage, so neither the coordinates nor the elements are stored.
+
+// ==== kiln/ops/take.hpp
+// Elements at indices that are data. The IR's `take` clamps, so every other rule is work on the indices.
 
 namespace kiln {
 namespace KILN_DETAIL {
@@ -29547,6 +30020,11 @@ constexpr value take_along_axis(const value& x, const value& indices, detail::an
 }  // namespace kiln
 
 // ==== kiln/ops/linear_algebra.hpp
+// Small dense matrices on the last two axes, with any batch ahead of them.
+
+// ==== kiln/ops/pivot_loop.hpp
+// Larger matrices, as a loop over the pivots. Each step works on the whole matrix and masks what is finished,
+// so a kernel's size does not depend on the matrix's.
 
 // ==== kiln/ops/loop.hpp
 // Loops whose step is recorded once. A state, `xs` or `y` is a value, or a tuple or an array of such.
@@ -29893,6 +30371,337 @@ constexpr value cumprod(const X& given, detail::any_integer axis) {
     ir::type t = detail::without_axis(traced_type(x), at.axis(axis, detail::rank_in(x)));
     return std::get<1>(
         kiln::scan(step, at.spread(detail::as_tensor(detail::typed_literal(wide, 1)), t), x, axis));
+}
+
+}  // namespace kiln
+
+// ==== kiln/ops/unrolled_matrix.hpp
+// Small matrices with a value for each entry. Their algebra is then elementwise work across the batch, which
+// fuses with whatever is around it.
+
+namespace kiln::KILN_DETAIL {
+
+/// Each entry keeps a last axis, so that it may also be a whole row of a matrix that has many columns.
+class unrolled_matrix {
+public:
+    constexpr unrolled_matrix(int row_count, int column_count, const value& fill)
+        : rows(row_count), columns(column_count), entries_(rows * columns, fill) {}
+
+    constexpr value& operator()(int i, int j) { return entries_.items[i * columns + j]; }
+
+    /// Takes the columns from `first` on from the last two axes of `x`, or else all of them as one.
+    constexpr void fill(op_site& at, const value& x, int first, int count, bool as_one = false) {
+        const int axis = rank_in(x) - 2;
+        for (int i = 0; i < rows; ++i) {
+            const value row = selected(at, x, axis, i);
+            if (as_one) (*this)(i, first) = row;
+            for (int j = 0; j < count && !as_one; ++j)
+                (*this)(i, first + j) = strided(at, row, axis, j, 1, 1);
+        }
+    }
+
+    /// The columns from `first` on, as one value.
+    constexpr value from_column(op_site& at, int first) {
+        const int width = columns - first;
+        list<value> parts;
+        for (int i = 0; i < rows; ++i)
+            for (int j = first; j < columns; ++j) parts.push_back((*this)(i, j));
+        if (width == 1) return joined(at, parts, -2, true);
+        // Entries share their work only if one `concat` stores them all, or if they are one pixel's channels.
+        value all;
+        const bool is_pixel = rows <= 4 && width <= 4;
+        if (!is_pixel) all = joined(at, parts, -1, false);
+        list<value> lines, line;
+        for (int i = 0; i < rows; ++i) {
+            line.assign(parts.items + i * width, is_pixel ? width : 0);
+            if (is_pixel)
+                lines.push_back(joined(at, line, -1, false));
+            else
+                lines.push_back(strided(at, all, rank_in(all) - 1, i * width, width, 1));
+        }
+        return joined(at, lines, -2, true);
+    }
+
+    int rows, columns;
+
+private:
+    list<value> entries_;
+};
+
+/// Brings the greatest of column `k`, from row `k` down, to row `k`. `swaps`, if given, gets each decision.
+constexpr void bring_up_pivot(unrolled_matrix& m, int k, list<value>* swaps) {
+    for (int i = k + 1; i < m.rows; ++i) {
+        const value is_greater = abs(m(k, k)) < abs(m(i, k));
+        if (swaps != nullptr) swaps->push_back(is_greater);
+        for (int j = k; j < m.columns; ++j) {
+            const value upper = where(is_greater, m(i, j), m(k, j));
+            m(i, j) = where(is_greater, m(k, j), m(i, j));
+            m(k, j) = upper;
+        }
+    }
+}
+
+/// A true quotient, not a product with the reciprocal, so that equal rows cancel exactly.
+constexpr void eliminate_below(unrolled_matrix& m, int k, const value& pivot) {
+    for (int i = k + 1; i < m.rows; ++i) {
+        const value factor = m(i, k) / pivot;
+        for (int j = k + 1; j < m.columns; ++j) m(i, j) = fusable(m(i, j)) - factor * m(k, j);
+    }
+}
+
+/// Leaves the solution in place of the columns past the square.
+constexpr void solve_unrolled(unrolled_matrix& m) {
+    const int n = m.rows;
+    for (int k = 0; k < n; ++k) {
+        bring_up_pivot(m, k, nullptr);
+        eliminate_below(m, k, m(k, k));
+    }
+    for (int j = n; j < m.columns; ++j)
+        for (int i = n - 1; i >= 0; --i) {
+            for (int k = n - 1; k > i; --k) m(i, j) = fusable(m(i, j)) - m(i, k) * m(k, j);
+            m(i, j) = m(i, j) / m(i, i);
+        }
+}
+
+/// Only zeros lie under a pivot of zero, and dividing by this instead keeps them so.
+constexpr value harmless(const value& pivot) { return where(pivot == 0, 1, pivot); }
+
+/// A product of pivots is kept in f64, where it stays in range on the way.
+constexpr element pivot_product_element(element e) { return is_open(e) ? e : element::f64; }
+
+constexpr value determinant_unrolled(op_site& at, unrolled_matrix& m) {
+    const element e = element_in(m(0, 0));
+    list<value> swaps;
+    value product;
+    for (int k = 0; k < m.rows; ++k) {
+        bring_up_pivot(m, k, &swaps);
+        eliminate_below(m, k, harmless(m(k, k)));
+        value pivot = converted(at, m(k, k), pivot_product_element(e));
+        if (k > 0) pivot = product * pivot;
+        product = pivot;
+    }
+    value result = converted(at, product, e);
+    for (int i = 1; i < swaps.size(); ++i) swaps[0] = swaps[0] ^ swaps[i];
+    if (!swaps.empty()) result = where(swaps[0], 0 - result, result);
+    return selected(at, result, rank_in(result) - 1, 0);
+}
+
+/// The diagonal of Cholesky's factor, from its pivot.
+constexpr value root_of_pivot(const value& pivot) { return sqrt(where(pivot > 0, pivot, __builtin_nan(""))); }
+
+constexpr void cholesky_unrolled(op_site& at, unrolled_matrix& m) {
+    const value zero = at.spread(at.number(element_in(m(0, 0)), 0), traced_type(m(0, 0)));
+    for (int j = 0; j < m.rows; ++j)
+        for (int i = j; i < m.rows; ++i) {
+            for (int k = 0; k < j; ++k) m(i, j) = fusable(m(i, j)) - m(i, k) * m(j, k);
+            if (i == j)
+                m(j, j) = root_of_pivot(m(j, j));
+            else
+                m(i, j) = m(i, j) / m(j, j), m(j, i) = zero;
+        }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// The steps of factorisations of `n` rows. `k` is a pivot's position.
+class pivot_loop {
+public:
+    constexpr pivot_loop(op_site& at, index n)
+        : at_(at), n_(n), rows_(cast<int>(positions(at, n, 1))), columns_(cast<int>(positions(at, n))) {}
+
+    constexpr value identity(element e) const { return converted(at_, rows_ == columns_, e); }
+
+    /// `b` has the batch of `a` too.
+    constexpr value solve(const value& a, const value& b) const {
+        using pair = std::array<value, 2>;
+        const auto forward = [&](const value& k, const pair& m) {
+            const elimination step(*this, m[0], k);
+            return pair{step.of(m[0]), step.of(m[1])};
+        };
+        const pair upper = fori_loop(0, n_, forward, pair{a, b});
+        const auto backward = [&](const value& i, const value& x) {
+            const value k = n_ - 1 - i, column = line(upper[0], k, -1);
+            const value known = line(x, k, -2) / line(column, k, -2);
+            return where(rows_ < k, x - column * known, where(rows_ == k, known, x));
+        };
+        return fori_loop(0, n_, backward, upper[1]);
+    }
+
+    constexpr value determinant(const value& a) const {
+        const element e = element_in(a), wide = pivot_product_element(e);
+        using pair = std::array<value, 2>;
+        const auto forward = [&](const value& k, const pair& m) {
+            const elimination step(*this, m[0], k);
+            const value pivot = converted(at_, where(step.source == k, step.pivot, 0 - step.pivot), wide);
+            return pair{step.of(m[0]), m[1] * pivot};
+        };
+        const value one =
+            at_.spread(as_tensor(typed_literal(wide, 1)), traced_type(line(line(a, 0, -1), 0, -2)));
+        return converted(at_, squeeze(fori_loop(0, n_, forward, pair{a, one})[1], {-2, -1}), e);
+    }
+
+    constexpr value cholesky(const value& a) const {
+        const auto step = [&](const value& k, const value& m) {
+            const value given = line(m, k, -1), diagonal = root_of_pivot(line(given, k, -2));
+            const value column = where(rows_ > k, given / diagonal, where(rows_ == k, diagonal, 0));
+            const value row = expand_dims(select(column, -1, 0), -2);
+            return where(columns_ > k, m - column * row, where(columns_ == k, column, m));
+        };
+        return fori_loop(0, n_, step, fusable(a));
+    }
+
+private:
+    /// Row or column `k`, which keeps its axis.
+    static constexpr value line(const value& x, const value& k, int axis) {
+        return expand_dims(take(x, k, axis, border::edge), axis);
+    }
+
+    /// Swaps row `k` with the one below that has the greatest entry in column `k`, and clears that column.
+    struct elimination {
+        constexpr elimination(const pivot_loop& loop, const value& a, const value& position)
+            : rows(loop.rows_), k(position) {
+            const value column = line(a, k, -1);
+            source = cast<int>(argmax(where(rows < k, -1, abs(column)), -2, keepdims));
+            pivot = source_row(column);
+            factors = where(rows == source, line(column, k, -2), column) / harmless(pivot);
+        }
+
+        constexpr value source_row(const value& x) const {
+            return sum(where(rows == source, x, 0), -2, keepdims);
+        }
+
+        constexpr value of(const value& x) const {
+            const value top = source_row(x), swapped = where(rows == source, line(x, k, -2), x);
+            return where(rows > k, swapped - factors * top, where(rows == k, top, x));
+        }
+
+        value rows, k, source, pivot, factors;
+    };
+
+    op_site& at_;
+    index n_;
+    value rows_, columns_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln {
+namespace KILN_DETAIL {
+
+inline constexpr index most_matrix_rows = 16;
+
+/// Whether eliminating `n` rows beside so many columns, entry by entry, leaves most of a kernel's operations
+/// free. One stage stores up to 64 entries.
+constexpr bool is_worth_unrolling_matrix(index n, index columns) {
+    return columns <= 64 && n * columns <= 64 && n * n * (4 * n + 9 * columns + 9) / 3 <= 1100;
+}
+
+/// The rows of a square matrix, or `none` after an error.
+constexpr int square_side(op_site& at, const value& a) {
+    const ir::type t = traced_type(a);
+    if (t.rank < 2) return at.report("a matrix has rank 2 or more, not ", t.rank), none;
+    const index rows = t.extents[t.rank - 2], columns = t.extents[t.rank - 1];
+    if (!ir::is_constant(rows) || !ir::is_constant(columns))
+        at.report("the last two extents must be constants; give them as such, like 3_c in a shape");
+    else if (rows != columns)
+        at.report("a matrix of ", rows, " x ", columns, " is not square");
+    else if (rows > most_matrix_rows)
+        at.report("the matrix has ", rows, " rows, and the most is ", most_matrix_rows);
+    else
+        return static_cast<int>(rows);
+    return none;
+}
+
+constexpr value as_float_matrix(op_site& at, const value& a) {
+    return as_tensor(converted(at, a, float_for(element_in(a))));
+}
+
+/// `a` and `b` are of one float type, and have `n` rows.
+constexpr value solved(op_site& at, const value& a, const value& b, int n) {
+    const index columns = traced_type(b).extents[rank_in(b) - 1];
+    const bool unrolls_columns =
+        ir::is_constant(columns) && columns > 0 && is_worth_unrolling_matrix(n, columns);
+    if (n > 0 && (unrolls_columns || is_worth_unrolling_matrix(n, n))) {
+        const int count = unrolls_columns ? static_cast<int>(columns) : 1;
+        unrolled_matrix m(n, n + count, 0);
+        m.fill(at, a, 0, n);
+        m.fill(at, b, n, count, !unrolls_columns);
+        solve_unrolled(m);
+        return m.from_column(at, n);
+    }
+    const ir::type batch = with_extent(traced_type(a), rank_in(a) - 1, 1);
+    const value start = at.spread(b, broadcast_shapes(at, batch, traced_type(b)));
+    if (n == 0) return start;
+    return pivot_loop(at, n).solve(a, start);
+}
+
+}  // namespace KILN_DETAIL
+
+/// The `x` for which `matmul(a, x)` is `b`, by elimination with pivoted rows. `b` is a vector, or else has
+/// columns.
+constexpr value solve(const value& a, const value& b) {
+    detail::op_site at("solve", a, b);
+    const int n = detail::square_side(at, a);
+    if (n == detail::none) return at.own(b);
+    const ir::type left = traced_type(a), right = traced_type(b);
+    if (right.rank == 0) return at.report("the right side has rank 0");
+    const int down = right.rank == 1 ? 0 : right.rank - 2;
+    at.require(detail::relation::equal, n, right.extents[down], "shapes $0 and $1 differ in their rows", left,
+               right);
+    for (int back = 3; back <= left.rank && back <= right.rank; ++back)
+        at.require(detail::relation::broadcasts_with, left.extents[left.rank - back],
+                   right.extents[right.rank - back], "the batches of shapes $0 and $1 do not broadcast", left,
+                   right);
+
+    const element e = detail::float_for(detail::common_element(a, b));
+    value sides = detail::respelled(at, detail::as_tensor(detail::converted(at, b, e)), down, n);
+    if (right.rank == 1) sides = detail::expanded(at, sides, 1);
+    const value x = detail::solved(at, detail::as_tensor(detail::converted(at, a, e)), sides, n);
+    if (right.rank > 1) return x;
+    return kiln::select(x, -1, 0);
+}
+
+constexpr value inv(const value& a) {
+    detail::op_site at("inv", a);
+    const int n = detail::square_side(at, a);
+    if (n == detail::none) return at.own(a);
+    const value x = detail::as_float_matrix(at, a);
+    const element e = detail::element_in(x);
+    if (n == 0 || !detail::is_worth_unrolling_matrix(n, n))
+        return detail::solved(at, x, detail::pivot_loop(at, n).identity(e), n);
+    detail::unrolled_matrix m(n, 2 * n, detail::typed_literal(e, 0));
+    m.fill(at, x, 0, n);
+    for (int i = 0; i < n; ++i) m(i, n + i) = detail::typed_literal(e, 1);
+    detail::solve_unrolled(m);
+    return m.from_column(at, n);
+}
+
+constexpr value det(const value& a) {
+    detail::op_site at("det", a);
+    const int n = detail::square_side(at, a);
+    if (n == detail::none) return at.own(a);
+    const value x = detail::as_float_matrix(at, a);
+    if (n == 0) return kiln::prod(x, {-2, -1});
+    if (!detail::is_worth_unrolling_matrix(n, 0)) return detail::pivot_loop(at, n).determinant(x);
+    detail::unrolled_matrix m(n, n, 0);
+    m.fill(at, x, 0, n);
+    return detail::determinant_unrolled(at, m);
+}
+
+/// The lower triangular `l` for which `matmul(l, l')` is `a`. Only the lower triangle of `a` is read.
+constexpr value cholesky(const value& a) {
+    detail::op_site at("cholesky", a);
+    const int n = detail::square_side(at, a);
+    if (n == detail::none) return at.own(a);
+    const value x = detail::as_float_matrix(at, a);
+    if (n == 0) return x;
+    if (!detail::is_worth_unrolling_matrix(n, 0)) return detail::pivot_loop(at, n).cholesky(x);
+    detail::unrolled_matrix m(n, n, 0);
+    m.fill(at, x, 0, n);
+    detail::cholesky_unrolled(at, m);
+    return m.from_column(at, 0);
 }
 
 }  // namespace kiln
