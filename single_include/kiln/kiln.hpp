@@ -5807,11 +5807,59 @@ constexpr index scatter_scratch(const stage&, const ir::type& /*result*/, size_v
 }  // namespace kiln::KILN_DETAIL
 
 // ==== kiln/launch/sort_scratch.hpp
+// How a sort goes about its lines, and the scratch that this takes on any instruction set.
 
 namespace kiln::KILN_DETAIL {
 
+/// Lines up to this length are ranked by comparing all pairs, with the lanes across `ranked_at_once` lines.
+inline constexpr index longest_ranked_line = 32;
+inline constexpr index ranked_at_once = 64;
+
+/// The keys that a selection holds at a time stay in the first cache, unless it keeps very many.
+inline constexpr index least_selection_chunk = 4096;
+
+/// Vector code reads and rewrites up to this far past the end of an array in scratch.
+inline constexpr index sort_margin = 1024 + 64;
+
+/// Finding the first `kept` of `length` keys. They are compared as *codes*: signed integers in their order.
+struct sort_job {
+    index length, kept;
+    int code_bytes;
+    bool gives_positions;
+
+    /// A selection bounds a chunk's best keys by the least codes of this many groups.
+    constexpr index groups() const { return (2 * kept + 31) / 32 * 32; }
+    constexpr index chunk() const {
+        return lesser_of(greater_of(least_selection_chunk, 8 * groups()), length);
+    }
+    constexpr bool selects() const { return length >= 4 * groups(); }
+
+    static constexpr index room(index count, index bytes) {
+        return (count * bytes + sort_margin + 63) / 64 * 64;
+    }
+    /// Of each of the two arrays that the sort moves its numbers between. They start the scratch.
+    constexpr index array_bytes() const {
+        if (selects()) return room(2 * kept + chunk(), 8);
+        return room(length, gives_positions ? 8 : code_bytes);
+    }
+    /// A selection has two arrays of the groups' codes after those, and then its chunk.
+    constexpr index group_bytes() const { return room(groups(), code_bytes); }
+
+    constexpr index bytes() const {
+        if (length <= longest_ranked_line) return 2 * room(length * ranked_at_once, code_bytes);
+        return 2 * array_bytes() + (selects() ? 2 * group_bytes() + room(chunk() + groups(), code_bytes) : 0);
+    }
+};
+
 /// In bytes, for any block of the stage. Its loop is the type of the keys.
-constexpr index sort_scratch(const stage&, const ir::type& /*result*/, size_values) { return 0; }
+constexpr index sort_scratch(const stage& s, const ir::type& result, size_values size) {
+    const index length = size(s.loop.extents[s.routine.axis]), kept = size(result.extents[s.routine.axis]);
+    if (kept == 0 || elements_of(s.loop, size) == 0) return 0;
+    checked_product(length, 32);
+    return sort_job{length, kept, bytes_of(s.loop.element) == 8 ? 8 : 4,
+                    s.routine.code == ir::opcode::argsort}
+        .bytes();
+}
 
 }  // namespace kiln::KILN_DETAIL
 
@@ -19041,11 +19089,952 @@ void scatter_block(const routine_block* b);
 }  // namespace kiln::KILN_DETAIL
 
 // ==== kiln/cpu/routine/sort.hpp
+// The routine of `sort` and `argsort`: takes a block's lines to the method that suits their length.
+
+// ==== kiln/cpu/routine/sort_select.hpp
+// The first few keys of a long line, found a chunk at a time. Only those under a bound are ever sorted.
+
+// ==== kiln/cpu/routine/sort_positions.hpp
+// Positions in the order of their keys. A position under its code makes one integer, so ties keep their
+// order.
+
+// ==== kiln/cpu/routine/sort_codes.hpp
+// Keys as codes: signed integers of 4 or 8 bytes that are in the wanted order. The two zeros have one code,
+// and so have all NaNs. No float is ever computed with, so no flag or mode can change the order.
+
+// ==== kiln/cpu/routine/sort_integers.hpp
+// A quicksort of signed integers in scratch. Equal integers are alike, so it need not be stable.
+
+// ==== kiln/simd/part_lanes.hpp
+// Masks as bits of an integer, and moving the lanes that such bits name to the back.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// For each set of `Lanes` lanes, their order with that set last. An entry names `Parts` pieces of a lane.
+template <int Lanes, int Parts>
+struct parting_orders {
+    alignas(8) std::uint8_t of[1 << Lanes][Lanes * Parts] = {};
+
+    constexpr parting_orders() {
+        for (int bits = 0; bits < 1 << Lanes; ++bits)
+            for (int i = 0, at = 0; i < 2 * Lanes; ++i)
+                for (int part = 0; part < Parts && (bits >> i % Lanes & 1) == i / Lanes; ++part)
+                    of[bits][at++] = static_cast<std::uint8_t>(i % Lanes * Parts + part);
+    }
+};
+
+template <int Lanes, int Parts>
+inline constexpr parting_orders<Lanes, Parts> parting_order{};
+
+/// On one whole register of signed lanes of 4 or 8 bytes. Bit `i` of `above(a, b)` is `a[i] > b[i]`.
+/// `parted(v, bits)` has the lanes that `bits` lacks first, and the others last.
+template <class V, class Isa = typename V::isa>
+struct lane_parting {
+    static constexpr bool has_parted = permutes_at_run_time<1, Isa>;
+
+    static KILN_INLINE unsigned above(V a, V b) {
+        const V m = compare<relation::less>(b, a);
+#if defined(__x86_64__)
+        if constexpr (sizeof(V) == 16 && V::lanes == 4)
+            return static_cast<unsigned>(__builtin_ia32_movmskps(raw_of<float, sizeof(V)>(m.raw)));
+#endif
+        return bits_of(m, std::make_integer_sequence<int, V::lanes>{});
+    }
+
+    static KILN_INLINE V parted(V v, unsigned bits) {
+        using bytes = typename run_time_permute<1, Isa>::type;
+        const auto order = read<bytes>(parting_order<V::lanes, lane_bytes<V>>.of[bits]);
+        return as<V>(run_time_permute<1, Isa>::pick(order, as<bytes>(v)));
+    }
+
+private:
+    template <int... I>
+    static KILN_INLINE unsigned bits_of(V m, std::integer_sequence<int, I...> /*lanes*/) {
+        const V weighted{m.raw & decltype(m.raw){(1 << I)...}};
+        return static_cast<unsigned>(
+            simd::fold(weighted, [](auto a, auto b) KILN_INLINE_LAMBDA { return simd::add(a, b); }));
+    }
+};
+
+#if defined(__x86_64__)
+template <class V>
+struct lane_parting<V, simd::avx2> {
+    static constexpr bool has_parted = true;
+
+    static KILN_LEAF_AVX2 unsigned above(V a, V b) {
+        if constexpr (lane_bytes<V> == 4)
+            return static_cast<unsigned>(__builtin_ia32_movmskps256(raw_of<float, sizeof(V)>(a.raw > b.raw)));
+        else
+            return static_cast<unsigned>(
+                __builtin_ia32_movmskpd256(raw_of<double, sizeof(V)>(a.raw > b.raw)));
+    }
+
+    static KILN_LEAF_AVX2 V parted(V v, unsigned bits) {
+        V order, r;
+        asm("vpmovzxbd {%1, %0|%0, %1}"
+            : "=x"(order.raw)
+            : "m"(*reinterpret_cast<const std::uint64_t*>(
+                parting_order<V::lanes, lane_bytes<V> / 4>.of[bits])));
+        KILN_VEX_2("permd", r, order, v);
+        return {r.raw};
+    }
+};
+
+template <class V>
+struct lane_parting<V, simd::avx512> {
+    static constexpr bool has_parted = true;
+
+    static KILN_LEAF_AVX512 unsigned above(V a, V b) {
+        constexpr int greater = 6;
+        if constexpr (lane_bytes<V> == 4)
+            return __builtin_ia32_cmpd512_mask(raw_of<int, sizeof(V)>(a.raw), raw_of<int, sizeof(V)>(b.raw),
+                                               greater, 0xffff);
+        else
+            return __builtin_ia32_cmpq512_mask(raw_of<long long, sizeof(V)>(a.raw),
+                                               raw_of<long long, sizeof(V)>(b.raw), greater, 0xff);
+    }
+
+    static KILN_LEAF_AVX512 V parted(V v, unsigned bits) {
+        if constexpr (lane_bytes<V> == 4) {
+            const auto all = raw_of<int, sizeof(V)>(v.raw);
+            const auto last = __builtin_ia32_compresssi512_mask(all, all, static_cast<std::uint16_t>(bits));
+            const auto turned =
+                __builtin_shufflevector(last, last, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
+            return {decltype(v.raw)(
+                __builtin_ia32_compresssi512_mask(all, turned, static_cast<std::uint16_t>(~bits)))};
+        } else {
+            V order, r;
+            asm("vpmovzxbq {%1, %0|%0, %1}"
+                : "=v"(order.raw)
+                : "m"(*reinterpret_cast<const std::uint64_t*>(parting_order<V::lanes, 1>.of[bits])));
+            KILN_VEX_2("permq", r, order, v);
+            return {r.raw};
+        }
+    }
+};
+#endif
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
+// ==== kiln/simd/sort_lanes.hpp
+// A bitonic network over the integers in a few registers.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+template <int Apart>
+constexpr int across(int lane) {
+    return lane ^ Apart;
+}
+
+template <int Bit, int Lanes>
+constexpr int second_where(int lane) {
+    return (lane & Bit) != 0 ? lane + Lanes : lane;
+}
+
+template <int Lanes>
+constexpr int alternate_high(int lane) {
+    return alternate<Lanes>(lane) + Lanes / 2;
+}
+
+/// `Rows` registers, of which there are a power of two and at least 2. `V` may also be a plain integer.
+/// While it sorts, the order runs down the columns, so that most comparisons need no shuffle.
+template <class V, int Rows>
+struct register_block {
+    V rows[Rows];
+
+    /// Leaves the numbers ascending along each row, and from row to row.
+    KILN_INLINE void sort() {
+        sort_columns<Rows>();
+        if constexpr (simd::vector<V>) {
+            merge_columns<V::lanes>();
+            turn_to_rows<Rows>();
+        }
+    }
+
+private:
+    static KILN_INLINE void order(V& a, V& b) {
+        const V first = a, second = b;
+        if constexpr (simd::vector<V>) {
+            a = lesser(first, second), b = greater(first, second);
+        } else {
+            // g++ would make one branch of two choices.
+            a = first < second ? first : second, b = first ^ second ^ a;
+        }
+    }
+
+    /// Orders each row with the one whose number differs in the bits `Apart`, of which `Half` is the highest,
+    /// and then with ever nearer ones.
+    template <int Half, int Apart = Half>
+    KILN_INLINE void order_rows() {
+        if constexpr (Half > 0) {
+#pragma GCC unroll 8
+            for (int pair = 0; pair < Rows / 2; ++pair) {
+                const int row = pair + pair / Half * Half;
+                order(rows[row], rows[row ^ Apart]);
+            }
+            order_rows<Half / 2>();
+        }
+    }
+
+    template <int Run>
+    KILN_INLINE void sort_columns() {
+        if constexpr (Run > 1) {
+            sort_columns<Run / 2>();
+            order_rows<Run / 2, Run - 1>();
+        }
+    }
+
+    template <int Apart>
+    static KILN_INLINE V partners(V v) {
+        return shuffle<V, across<Apart>>(v, v);
+    }
+
+    /// `upper` in the lanes whose number has the bit.
+    template <int Bit>
+    static KILN_INLINE V woven(V lower, V upper) {
+        return shuffle<V, second_where<Bit, V::lanes>>(lower, upper);
+    }
+
+    template <int Apart>
+    static KILN_INLINE V order_lanes(V v) {
+        if constexpr (Apart == 0) {
+            return v;
+        } else {
+            const V other = partners<Apart>(v);
+            return order_lanes<Apart / 2>(woven<Apart>(lesser(v, other), greater(v, other)));
+        }
+    }
+
+    /// Makes one run of each `Columns` sorted columns.
+    template <int Columns>
+    KILN_INLINE void merge_columns() {
+        if constexpr (Columns > 1) {
+            merge_columns<Columns / 2>();
+#pragma GCC unroll 8
+            for (int row = 0; row < Rows / 2; ++row) {
+                V low = rows[row], high = partners<Columns - 1>(rows[Rows - 1 - row]);
+                order(low, high);
+                rows[row] = order_lanes<Columns / 4>(woven<Columns / 2>(low, high));
+                rows[Rows - 1 - row] =
+                    order_lanes<Columns / 4>(partners<Columns - 1>(woven<Columns / 2>(high, low)));
+            }
+            order_rows<Rows / 2>();
+        }
+    }
+
+    /// Each round of interleaving moves one bit of the row's number into the lane's.
+    template <int Left>
+    KILN_INLINE void turn_to_rows() {
+        if constexpr (Left > 1) {
+#pragma GCC unroll 8
+            for (int pair = 0; pair < Rows / 2; ++pair) {
+                const int row = pair + pair / (Left / 2) * (Left / 2);
+                const V a = rows[row], b = rows[row + Left / 2];
+                rows[row] = shuffle<V, alternate<V::lanes>>(a, b);
+                rows[row + Left / 2] = shuffle<V, alternate_high<V::lanes>>(a, b);
+            }
+            turn_to_rows<Left / 2>();
+        }
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
+KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL {
 
+template <class T, class Isa>
+using full_vector = simd::vec<T, Isa::bytes / sizeof(T), Isa>;
+
+template <class T>
+inline constexpr T highest_code = static_cast<T>(~std::make_unsigned_t<T>{0} >> 1);
+
+/// Sorts up to `most` numbers in registers.
+template <class T, class Isa>
+struct short_integer_sort {
+    /// Two lanes gain nothing, and SSE2 cannot compare them.
+    static constexpr bool has_lanes = Isa::bytes > 2 * sizeof(T);
+    static constexpr index lanes = has_lanes ? Isa::bytes / sizeof(T) : 1;
+    static constexpr int most_rows = Isa::registers == 32 || !has_lanes ? 16 : 8;
+    static constexpr index most = most_rows * lanes;
+
+    static KILN_INLINE void run(const T* from, T* to, index count) { with_rows<most_rows>(from, to, count); }
+
+private:
+    template <int Rows>
+    static KILN_INLINE void with_rows(const T* from, T* to, index count) {
+        if constexpr (Rows > most_rows / 4)
+            if (count <= Rows / 2 * lanes) return with_rows<Rows / 2>(from, to, count);
+        if constexpr (has_lanes)
+            in_vectors<Rows>(from, to, count);
+        else
+            in_scalars<Rows>(from, to, count);
+    }
+
+    template <int Rows>
+    static KILN_INLINE void in_vectors(const T* from, T* to, index count) {
+        using V = full_vector<T, Isa>;
+        const V filler = simd::splat<V>(highest_code<T>);
+        lanewise::register_block<V, Rows> block;
+#pragma GCC unroll 16
+        for (int row = 0; row < Rows; ++row)
+            block.rows[row] = simd::where(simd::first_lanes<typename V::mask_type>(count - row * lanes),
+                                          simd::load<V>(from + row * lanes), filler);
+        block.sort();
+#pragma GCC unroll 16
+        for (int row = 0; row < Rows; ++row)
+            simd::store(to + row * lanes,
+                        simd::where(simd::first_lanes<typename V::mask_type>(count - row * lanes),
+                                    block.rows[row], simd::load<V>(to + row * lanes)));
+    }
+
+    template <int Rows>
+    static KILN_INLINE void in_scalars(const T* from, T* to, index count) {
+        lanewise::register_block<T, Rows> block;
+#pragma GCC unroll 16
+        for (int row = 0; row < Rows; ++row) {
+            const T is_inside = (row - count) >> 63;
+            block.rows[row] = (from[row] & is_inside) | (highest_code<T> & ~is_inside);
+        }
+        block.sort();
+        // The filler goes to the last place, until the number that belongs there overwrites it.
+#pragma GCC unroll 16
+        for (int row = Rows - 1; row >= 0; --row) to[lesser_of(row, count - 1)] = block.rows[row];
+    }
+};
+
+/// Each cut moves a part to the same place in the other of two arrays, which takes no branch.
+template <class T, class Isa>
+class integer_sort {
+    using V = full_vector<T, Isa>;
+    using parting = lanewise::lane_parting<V>;
+    using short_sort = short_integer_sort<T, Isa>;
+    using unsigned_type = std::make_unsigned_t<T>;
+
+    struct part {
+        index start, count;
+        bool is_in_spare;
+        bool follows_bad_cut;
+    };
+
+public:
+    static KILN_INLINE void run(T* numbers, T* spare, index count, index kept) {
+        // The lesser side goes first, so no more can wait.
+        part waiting[56];
+        int depth = 0;
+        waiting[depth++] = {0, count, false, false};
+        while (depth > 0) {
+            const part p = waiting[--depth];
+            if (p.start >= kept || p.count == 0) continue;
+            T *const home = numbers + p.start, *const away = spare + p.start;
+            const T* const from = p.is_in_spare ? away : home;
+            T pivot = 0;
+            if (p.count <= short_sort::most) {
+                enter<Isa, short_sort>(from, home, p.count);
+                continue;
+            }
+            if (!p.follows_bad_cut) {
+                pivot = median_of_samples(from, p.count);
+            } else if (!halve_range(from, p.count, pivot)) {
+                if (p.is_in_spare) __builtin_memcpy(home, away, p.count * sizeof(T));
+                continue;
+            }
+            const index low = cut(from, p.is_in_spare ? home : away, p.count, pivot), high = p.count - low;
+            const bool is_bad = !p.follows_bad_cut && lesser_of(low, high) < p.count / 16;
+            const int low_is_less = low < high ? 1 : 0;
+            waiting[depth + low_is_less] = {p.start, low, !p.is_in_spare, is_bad};
+            waiting[depth + 1 - low_is_less] = {p.start + low, high, !p.is_in_spare, is_bad};
+            depth += 2;
+        }
+    }
+
+private:
+    static KILN_INLINE T median_of(T a, T b, T c) {
+        const T low = a < b ? a : b, high = a ^ b ^ low, capped = c < high ? c : high;
+        return capped < low ? low : capped;
+    }
+
+    static KILN_INLINE T median_of_samples(const T* from, index count) {
+        const index step = count / 9;
+        const T* const at = from + step / 2;
+        return median_of(median_of(at[0], at[3 * step], at[6 * step]),
+                         median_of(at[step], at[4 * step], at[7 * step]),
+                         median_of(at[2 * step], at[5 * step], at[8 * step]));
+    }
+
+    /// Gives the middle of the numbers' range, or false if they are all equal. A range can be halved only as
+    /// often as it has bits, so no input takes quadratic time.
+    static KILN_INLINE bool halve_range(const T* from, index count, T& middle) {
+        V least = simd::load<V>(from + count - V::lanes), most = least;
+        for (index i = 0; i + V::lanes < count; i += V::lanes) {
+            const V v = simd::load<V>(from + i);
+            least = lanewise::lesser(least, v), most = lanewise::greater(most, v);
+        }
+        const T low =
+            simd::fold(least, [](auto a, auto b) KILN_INLINE_LAMBDA { return lanewise::lesser(a, b); });
+        const T high =
+            simd::fold(most, [](auto a, auto b) KILN_INLINE_LAMBDA { return lanewise::greater(a, b); });
+        middle =
+            low + static_cast<T>((static_cast<unsigned_type>(high) - static_cast<unsigned_type>(low)) / 2);
+        return low != high;
+    }
+
+    /// Copies the numbers up to `pivot` to the front of `to`, and the others to its back. Returns how many
+    /// are in front. Each is stored at both ends of the gap, and one end then moves past it.
+    static KILN_INLINE index cut(const T* from, T* to, index count, T pivot) {
+        if constexpr (parting::has_parted && short_sort::has_lanes) {
+            return cut_vectors(from, to, count, simd::splat<V>(pivot));
+        } else {
+            index low = 0;
+#pragma GCC unroll 2
+            for (index last = count - 1; last >= 0; --last) {
+                const T x = *from++;
+                to[low] = x, to[last + low] = x;
+                low += x <= pivot ? 1 : 0;
+            }
+            return low;
+        }
+    }
+
+    static KILN_INLINE index cut_vectors(const T* from, T* to, index count, V pivot) {
+        // The odd lanes go first, so that the two stores of a vector never overlap in part.
+        const index odd = count % V::lanes;
+        const V first = simd::load<V>(from);
+        const unsigned wanted = (1U << odd) - 1, above = parting::above(first, pivot) & wanted;
+        simd::store(to, parting::parted(first, (above | ~wanted) & ((1U << V::lanes) - 1)));
+        simd::store(to + count - V::lanes, parting::parted(first, above));
+        index high = __builtin_popcount(above);
+#pragma GCC unroll 2
+        for (index i = odd; i < count; i += V::lanes) {
+            const V v = simd::load<V>(from + i);
+            const unsigned bits = parting::above(v, pivot);
+            const V both = parting::parted(v, bits);
+            simd::store(to + i - high, both);
+            simd::store(to + count - V::lanes - high, both);
+            high += __builtin_popcount(bits);
+        }
+        return count - high;
+    }
+};
+
+/// Leaves the least `kept` numbers in order at the start of `numbers`, and anything after them. `spare` is
+/// as long, and both have a `sort_margin`.
+template <class Isa, class T>
+void sort_integers(T* numbers, T* spare, index count, index kept) {
+    if (count <= short_integer_sort<T, Isa>::most)
+        enter<Isa, short_integer_sort<T, Isa>>(static_cast<const T*>(numbers), numbers, count);
+    else
+        enter<Isa, integer_sort<T, Isa>>(numbers, spare, count, kept);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+/// The keys of one line, or of one place in several lines.
+struct key_run {
+    const std::byte* data;
+    index step;
+    int flip;  // -1 for a descending order, and else 0
+};
+
+struct result_run {
+    std::byte* data;
+    index step;
+
+    template <class T>
+    KILN_INLINE void set(index i, T x) const {
+        __builtin_memcpy(data + i * step, &x, sizeof(x));
+    }
+};
+
+template <element Key>
+struct key_coding {
+    static constexpr int bytes = bytes_of(Key);
+    using code = lanewise::signed_of<bytes == 8 ? 8 : 4>;
+    using bits = std::conditional_t<is_signed_integer(Key) || bytes >= 4, lanewise::signed_of<bytes>,
+                                    lanewise::unsigned_of<bytes>>;
+
+    static constexpr code sign = ~highest_code<code>;
+    static constexpr code nan = static_cast<code>(bytes == 8 ? 0x7ff0000000000001 : 0x7f800001);
+    static constexpr bool moves_sign = is_unsigned_integer(Key) && bytes >= 4;
+    static constexpr int last_bit = 8 * sizeof(code) - 1;
+
+    static KILN_INLINE bits bits_at(const key_run& keys, index i) {
+        bits b;
+        __builtin_memcpy(&b, keys.data + i * keys.step, bytes);
+        return b;
+    }
+
+    static KILN_INLINE code code_at(const key_run& keys, index i) {
+        const code b = bits_at(keys, i);
+        if constexpr (is_float(Key)) {
+            const code magnitude = b & ~sign, negative = b >> last_bit;
+            return (magnitude >= nan ? nan : (magnitude ^ negative) - negative) ^ keys.flip;
+        } else {
+            return b ^ (moves_sign ? sign : 0) ^ keys.flip;
+        }
+    }
+
+    /// `b` has a key's bits in each lane.
+    template <class V>
+    static KILN_INLINE V encoded(V b, V flip) {
+        if constexpr (is_float(Key)) {
+            const V magnitude = simd::bit_and(b, simd::splat<V>(~sign)), limit = simd::splat<V>(nan);
+            const V number = simd::where(simd::less(b, V{}), simd::negate(magnitude), magnitude);
+            return simd::bit_xor(simd::where(simd::less(magnitude, limit), number, limit), flip);
+        } else {
+            return simd::bit_xor(simd::bit_xor(b, simd::splat<V>(moves_sign ? sign : 0)), flip);
+        }
+    }
+
+    template <class V>
+    static KILN_INLINE V decoded(V c, V flip) {
+        const V plain = simd::bit_xor(c, flip), top = simd::splat<V>(sign);
+        if constexpr (is_float(Key))
+            return simd::where(simd::less(plain, V{}), simd::subtract(top, plain), plain);
+        else if constexpr (moves_sign)
+            return simd::bit_xor(plain, top);
+        else
+            return plain;
+    }
+};
+
+/// Writes the codes of `count` keys, and anything in the rest of the last vector.
+template <element Key, class Isa>
+struct key_encoder {
+    using coding = key_coding<Key>;
+    using code = typename coding::code;
+    using V = full_vector<code, Isa>;
+
+    /// Returns whether the codes lose anything, as they do of a -0 or a NaN.
+    static KILN_INLINE bool encode(key_run keys, index count, code* to) {
+        const V flip = simd::splat<V>(keys.flip);
+        V lost{};
+        const auto put = [&](index i, const V& b) KILN_INLINE_LAMBDA {
+            const V c = coding::encoded(b, flip);
+            simd::store(to + i, c);
+            if constexpr (is_float(Key))
+                lost = simd::bit_or(lost, simd::bit_xor(b, coding::decoded(c, flip)));
+        };
+        if (keys.step == coding::bytes && count >= V::lanes) {
+            using narrow = lanewise::rebind<typename coding::bits, V>;
+            const index last = count - V::lanes;
+            for (index i = 0; i < last; i += V::lanes)
+                put(i, simd::cast<code>(lanewise::read<narrow>(keys.data + i * coding::bytes)));
+            put(last, simd::cast<code>(lanewise::read<narrow>(keys.data + last * coding::bytes)));
+        } else {
+            simd::store(to + count / V::lanes * V::lanes, V{});
+#pragma GCC unroll 4
+            for (index i = 0; i < count; ++i) to[i] = coding::bits_at(keys, i);
+            for (index i = 0; i < count; i += V::lanes) put(i, simd::load<V>(to + i));
+        }
+        return is_float(Key) && simd::any(simd::not_equal(lost, V{}));
+    }
+
+    static KILN_INLINE void run(const key_run* keys, index count, code* to, bool* is_lossy) {
+        *is_lossy = encode(*keys, count, to);
+    }
+};
+
+/// Writes the keys that `count` codes stand for. It may change the codes.
+template <element Key, class Isa>
+struct key_decoder {
+    using coding = key_coding<Key>;
+    using code = typename coding::code;
+    using bits = typename coding::bits;
+    using V = full_vector<code, Isa>;
+
+    static KILN_INLINE void run(code* codes, index count, int flip, std::byte* to, index step) {
+        const V flips = simd::splat<V>(flip);
+        if (step == coding::bytes && count >= V::lanes) {
+            for (index next = 0; next < count; next += V::lanes) {
+                const index i = lesser_of(next, count - V::lanes);
+                lanewise::write(to + i * coding::bytes,
+                                simd::cast<bits>(coding::decoded(simd::load<V>(codes + i), flips)));
+            }
+        } else {
+            for (index i = 0; i < count; i += V::lanes)
+                simd::store(codes + i, coding::decoded(simd::load<V>(codes + i), flips));
+#pragma GCC unroll 4
+            for (index i = 0; i < count; ++i) result_run{to, step}.set(i, static_cast<bits>(codes[i]));
+        }
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+template <element Key, class Isa>
+class position_sort {
+    using coding = key_coding<Key>;
+
+public:
+    position_sort(const key_run& keys, index length)
+        : keys_(keys), position_bits_(64 - __builtin_clzll(static_cast<std::uint64_t>(length))) {}
+
+    /// Leaves the first `kept` positions in order. Those of equal keys must already ascend.
+    void run(index* positions, index* spare, index count, index kept) const {
+        const key_run keys = keys_;
+        const int bits = position_bits_;
+        index low = INT32_MIN, high = INT32_MAX;
+        if (coding::bytes == 8 || bits > 31) {
+            low = INT64_MAX, high = INT64_MIN;
+            for (index i = 0; i < count; ++i) {
+                const index code = coding::code_at(keys, positions[i]);
+                low = lesser_of(low, code), high = greater_of(high, code);
+            }
+            if (low == high) return;
+        }
+        // What does not fit is dropped from the codes' low end, and settled afterwards where it matters.
+        const auto dropped = static_cast<int>(greater_of(bits + 1 - __builtin_clzll(distance(low, high)), 0));
+        for (index i = 0; i < count; ++i)
+            positions[i] |=
+                static_cast<index>(distance(low, coding::code_at(keys, positions[i])) >> dropped << bits);
+        sort_integers<Isa>(positions, spare, count, dropped == 0 ? kept : count);
+
+        const index mask = (index{1} << bits) - 1;
+        for (index start = 0, stop = 0; start < kept; start = stop) {
+            const index alike = positions[start] | mask;
+            positions[stop++] &= mask;
+            while (dropped > 0 && stop < count && positions[stop] <= alike) positions[stop++] &= mask;
+            if (stop - start > 1) run(positions + start, spare + start, stop - start, stop - start);
+        }
+    }
+
+private:
+    static std::uint64_t distance(index from, index to) {
+        return static_cast<std::uint64_t>(to) - static_cast<std::uint64_t>(from);
+    }
+
+    key_run keys_;
+    int position_bits_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+/// A selection's progress along a line.
+template <class Code>
+struct selection {
+    index kept, groups;
+    Code *codes, *minima, *spare_minima;
+    index* candidates;
+    index held = 0;
+    Code bound = highest_code<Code>;  // No key with a greater code can still be kept.
+};
+
+/// Adds the positions of those keys of a chunk that may be kept.
+template <element Key, class Isa>
+class candidate_finder {
+    using code = typename key_coding<Key>::code;
+    using V = full_vector<code, Isa>;
+    using parting = lanewise::lane_parting<V>;
+
+public:
+    static KILN_INLINE void run(const key_run* keys, index first, index count, selection<code>* state) {
+        selection<code>& s = *state;
+        key_encoder<Key, Isa>::encode({keys->data + first * keys->step, keys->step, keys->flip}, count,
+                                      s.codes);
+        for (index i = 0; i < s.groups; i += V::lanes)
+            simd::store(s.codes + count + i, simd::splat<V>(highest_code<code>));
+        // Each group's least code is that of another key, so enough keys are at or under the `kept`th of
+        // them.
+        const index promising = find_minima(s, count);
+        if (promising == 0) return;
+        code bound = s.bound;
+        if (promising > s.kept) {
+            sort_integers<Isa>(s.minima, s.spare_minima, s.groups, s.kept);
+            bound = s.minima[s.kept - 1];
+        }
+        collect(s, first, count, bound);
+    }
+
+private:
+    static constexpr unsigned every_lane = (1U << V::lanes) - 1;
+
+    /// Returns how many are within the bound.
+    static KILN_INLINE index find_minima(const selection<code>& s, index count) {
+        const code* const codes = s.codes;
+        const V bound = simd::splat<V>(s.bound);
+        const index groups = s.groups;
+        index within = 0;
+        for (index group = 0; group < groups; group += 2 * V::lanes) {
+            V a = simd::splat<V>(highest_code<code>), b = a;
+            for (index i = group; i < count; i += groups) {
+                a = lanewise::lesser(a, simd::load<V>(codes + i));
+                b = lanewise::lesser(b, simd::load<V>(codes + i + V::lanes));
+            }
+            simd::store(s.minima + group, a), simd::store(s.minima + group + V::lanes, b);
+            within += 2 * V::lanes -
+                      __builtin_popcount(parting::above(a, bound) | parting::above(b, bound) << V::lanes);
+        }
+        return within;
+    }
+
+    static KILN_INLINE void collect(selection<code>& s, index first, index count, code bound) {
+        const code* const codes = s.codes;
+        index* next = s.candidates + s.held;
+        const index* const enough = next + s.kept;
+        V limit = simd::splat<V>(bound);
+        for (index i = 0; i < count; i += 2 * V::lanes) {
+            const V a = simd::load<V>(codes + i), b = simd::load<V>(codes + i + V::lanes);
+            if (parting::above(lanewise::lesser(a, b), limit) == every_lane) continue;
+            unsigned hits = (parting::above(a, limit) ^ every_lane) | (parting::above(b, limit) ^ every_lane)
+                                                                          << V::lanes;
+            for (; hits != 0 && i + __builtin_ctz(hits) < count; hits &= hits - 1)
+                *next++ = first + i + __builtin_ctz(hits);
+            // A later key that only ties with the bound would lose.
+            if (next < enough) continue;
+            if (bound == key_coding<Key>::sign) break;
+            limit = simd::splat<V>(bound - 1);
+        }
+        s.held = next - s.candidates;
+    }
+};
+
+/// Leaves the positions of the first `job.kept` keys, in order, at the start of the scratch.
+template <element Key, class Isa>
+void select_positions(const key_run& keys, const sort_job& job, std::byte* scratch) {
+    using coding = key_coding<Key>;
+    using code = typename coding::code;
+    const auto after_arrays = [&](int groups) {
+        return reinterpret_cast<code*>(scratch + 2 * job.array_bytes() + groups * job.group_bytes());
+    };
+    selection<code> s{job.kept,        job.groups(),    after_arrays(2),
+                      after_arrays(0), after_arrays(1), reinterpret_cast<index*>(scratch)};
+    auto* const spare = reinterpret_cast<index*>(scratch + job.array_bytes());
+    for (index first = 0, chunk = job.chunk(); first < job.length; first += chunk) {
+        enter<Isa, candidate_finder<Key, Isa>>(&keys, first, lesser_of(chunk, job.length - first), &s);
+        if (first > 0 && first + chunk < job.length && s.held < 2 * s.kept) continue;
+        position_sort<Key, Isa>(keys, job.length).run(s.candidates, spare, s.held, s.kept);
+        const code last = coding::code_at(keys, s.candidates[s.kept - 1]);
+        if (last == coding::sign) return;
+        s.held = s.kept, s.bound = last - 1;
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
+
+// ==== kiln/cpu/routine/sort_short.hpp
+// Short lines, with a lane for each: a key's place is the number of keys that go before it.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+/// `count` lines that lie evenly apart.
+struct line_batch {
+    key_run keys;
+    result_run result;
+    index count, key_pitch, result_pitch;
+
+    KILN_INLINE line_batch part(index first, index most) const {
+        return {{keys.data + first * key_pitch, keys.step, keys.flip},
+                {result.data + first * result_pitch, result.step},
+                lesser_of(most, count - first),
+                key_pitch,
+                result_pitch};
+    }
+
+    /// The key at one position of each line.
+    KILN_INLINE key_run across(index position) const {
+        return {keys.data + position * keys.step, key_pitch, keys.flip};
+    }
+};
+
 template <element Key, bool GivesPositions, class Isa>
-void sort_block(const routine_block* b);
+class short_line_sort {
+    using coding = key_coding<Key>;
+    using code = typename coding::code;
+    using V = full_vector<code, Isa>;
+    using row = code[ranked_at_once];
+
+public:
+    static KILN_INLINE void run(const line_batch* all, index length, index kept, std::byte* scratch) {
+        row *const codes = reinterpret_cast<row*>(scratch), *const places = codes + length;
+        for (index first = 0; first < all->count; first += ranked_at_once) {
+            const line_batch lines = all->part(first, ranked_at_once);
+            for (index i = 0; i < length; ++i)
+                key_encoder<Key, Isa>::encode(lines.across(i), lines.count, codes[i]);
+            for (index line = 0; line < lines.count; line += V::lanes)
+                find_places(codes, places, length, line);
+            if (kept == length) {
+                for (index i = 0; i < length; ++i) move_to_places(lines, i, places[i]);
+            } else {
+                for (index place = 0; place < kept; ++place)
+                    fill_place(lines, place, places, length, codes[0]);
+            }
+        }
+    }
+
+private:
+    /// A key starts at its own position, and changes places with each later one that is less.
+    static KILN_INLINE void find_places(const row* codes, row* places, index length, index line) {
+        for (index j = 0; j < length; ++j) {
+            const V later = simd::load<V>(codes[j] + line);
+            V place = simd::splat<V>(static_cast<code>(j));
+            for (index i = 0; i < j; ++i) {
+                const V minus_one_if_less = simd::less(later, simd::load<V>(codes[i] + line)).bits;
+                place = simd::add(place, minus_one_if_less);
+                simd::store(places[i] + line,
+                            simd::subtract(simd::load<V>(places[i] + line), minus_one_if_less));
+            }
+            simd::store(places[j] + line, place);
+        }
+    }
+
+    static KILN_INLINE void put(const line_batch& lines, index line, index place, index position) {
+        const result_run to{lines.result.data + line * lines.result_pitch, lines.result.step};
+        if constexpr (GivesPositions)
+            to.set(place, position);
+        else
+            to.set(place, coding::bits_at(lines.across(position), line));
+    }
+
+    static KILN_INLINE void move_to_places(const line_batch& lines, index position, const code* places) {
+#pragma GCC unroll 4
+        for (index line = 0; line < lines.count; ++line) put(lines, line, places[line], position);
+    }
+
+    static KILN_INLINE void fill_place(const line_batch& lines, index place, const row* places, index length,
+                                       code* positions) {
+        const V wanted = simd::splat<V>(static_cast<code>(place)), one = simd::splat<V>(1);
+        for (index line = 0; line < lines.count; line += V::lanes) {
+            V found{}, position{};
+            for (index i = 0; i < length; ++i, position = simd::add(position, one))
+                found = simd::where(simd::equal(simd::load<V>(places[i] + line), wanted), position, found);
+            simd::store(positions + line, found);
+        }
+#pragma GCC unroll 4
+        for (index line = 0; line < lines.count; ++line) put(lines, line, place, positions[line]);
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+/// The first place among sorted codes that `code` could have.
+template <class Code>
+index first_place_of(Code code, const Code* codes, index count) {
+    index low = 0;
+    while (low < count) {
+        const index middle = (low + count) / 2;
+        (codes[middle] < code ? low : count) = codes[middle] < code ? middle + 1 : middle;
+    }
+    return low;
+}
+
+template <element Key, class Isa>
+void sort_values(const key_run& keys, result_run result, const sort_job& job, std::byte* scratch) {
+    using coding = key_coding<Key>;
+    using code = typename coding::code;
+    auto* const codes = reinterpret_cast<code*>(scratch);
+    bool is_lossy = false;
+    enter<Isa, key_encoder<Key, Isa>>(&keys, job.length, codes, &is_lossy);
+    sort_integers<Isa>(codes, reinterpret_cast<code*>(scratch + job.array_bytes()), job.length, job.kept);
+    index next_zero = is_lossy ? first_place_of<code>(keys.flip, codes, job.kept) : job.kept;
+    index next_nan = is_lossy ? first_place_of<code>(coding::nan ^ keys.flip, codes, job.kept) : job.kept;
+    enter<Isa, key_decoder<Key, Isa>>(codes, job.kept, keys.flip, result.data, result.step);
+    if constexpr (is_float(Key)) {
+        // Zeros and NaNs get their own bits back, in the order in which they came.
+        for (index i = 0; i < job.length && is_lossy; ++i) {
+            const code bits = coding::bits_at(keys, i), magnitude = bits & ~coding::sign;
+            if (magnitude == 0 && next_zero < job.kept) result.set(next_zero++, bits);
+            if (magnitude >= coding::nan && next_nan < job.kept) result.set(next_nan++, bits);
+        }
+    }
+}
+
+template <element Key, bool GivesPositions, class Isa>
+void sort_line(const key_run& keys, result_run result, const sort_job& job, std::byte* scratch) {
+    auto* const positions = reinterpret_cast<index*>(scratch);
+    if (job.selects()) {
+        select_positions<Key, Isa>(keys, job, scratch);
+    } else if constexpr (GivesPositions) {
+        for (index i = 0, length = job.length; i < length; ++i) positions[i] = i;
+        position_sort<Key, Isa>(keys, job.length)
+            .run(positions, reinterpret_cast<index*>(scratch + job.array_bytes()), job.length, job.kept);
+    } else {
+        return sort_values<Key, Isa>(keys, result, job, scratch);
+    }
+    for (index i = 0, kept = job.kept; i < kept; ++i) {
+        if constexpr (GivesPositions)
+            result.set(i, positions[i]);
+        else
+            result.set(i, key_coding<Key>::bits_at(keys, positions[i]));
+    }
+}
+
+/// The axis along which lines are batched: of those that fill the lanes, the one whose keys are closest.
+template <class Block>
+int batch_axis(const Block& b, const index* extents) {
+    constexpr index filling = 16;
+    const auto gap = [&](int axis) { return distance_from_zero(b.operands[0].strides[axis]); };
+    int best = 0;
+    for (int axis = 1; axis < b.rank; ++axis)
+        if (lesser_of(extents[axis], extents[best]) >= filling ? gap(axis) <= gap(best)
+                                                               : extents[axis] >= extents[best])
+            best = axis;
+    return best;
+}
+
+template <element Key, bool GivesPositions, class Isa>
+void sort_block(const routine_block* b) {
+    const routine_operand &keys = b->operands[0], &result = b->operands[1];
+    const int axis = b->call.axis;
+    const sort_job job{b->extents[axis], b->result_extent, sizeof(typename key_coding<Key>::code),
+                       GivesPositions};
+    index extents[max_rank];
+    for (int i = 0; i < max_rank; ++i) extents[i] = i == axis ? 1 : b->extents[i];
+    const int across = batch_axis(*b, extents);
+    line_batch lines{{keys.data, keys.strides[axis], b->call.option != 0 ? -1 : 0},
+                     {result.data, result.strides[axis]},
+                     extents[across],
+                     keys.strides[across],
+                     result.strides[across]};
+    extents[across] = 1;
+    const auto step = [&](int along, index by) {
+        lines.keys.data += by * keys.strides[along], lines.result.data += by * result.strides[along];
+    };
+    walk(b->rank, extents, step, [&](const index*) {
+        if (job.length <= longest_ranked_line)
+            return enter<Isa, short_line_sort<Key, GivesPositions, Isa>>(&lines, job.length, job.kept,
+                                                                         b->scratch);
+        for (index i = 0; i < lines.count; ++i) {
+            const line_batch one = lines.part(i, 1);
+            sort_line<Key, GivesPositions, Isa>(one.keys, one.result, job, b->scratch);
+        }
+    });
+}
 
 }  // namespace kiln::KILN_DETAIL
 
@@ -31011,6 +32000,492 @@ constexpr value resize(const value& x, const detail::size_list& extents, const d
 // ==== kiln/ops/shorthand.hpp
 
 // ==== kiln/ops/sort.hpp
+// Sorting. It is stable, a NaN is greater than every number, and the two zeros are equal.
+
+// ==== kiln/ops/median.hpp
+
+// ==== kiln/ops/sorter.hpp
+// Order along an axis: by a network where the axis is a short constant, and else by the IR's routine.
+
+// ==== kiln/ops/sort_unrolled.hpp
+// Sorting a short constant axis as elementwise work on its slices, which fuses with what is around it.
+
+// ==== kiln/ops/comparators.hpp
+// Networks of comparators, as plain lists: which wires meet, and in which order.
+
+namespace kiln::KILN_DETAIL {
+
+/// Leaves the lesser of two wires on `low`, and the greater on `high`.
+struct comparator {
+    int low, high;
+    bool needs_low = true, needs_high = true;
+};
+
+/// Batcher's merge exchange, on `count` wires that are `step` apart.
+constexpr void add_sorting_network(list<comparator>& network, int first, int count, int step) {
+    int top = 1;
+    while (2 * top < count) top *= 2;
+    for (int bit = top; bit > 0; bit /= 2)
+        for (int span = 2 * top, gap = bit; span >= 2 * bit; span /= 2, gap = span - bit)
+            for (int i = 0; i + gap < count; ++i)
+                if (((i & bit) == 0) == (span == 2 * top))
+                    network.push_back({first + i * step, first + (i + gap) * step});
+}
+
+/// Marks what the wires in the set `wanted` depend on.
+constexpr void mark_needed(list<comparator>& network, std::uint64_t wanted) {
+    for (int i = network.count - 1; i >= 0; --i) {
+        comparator& c = network.items[i];
+        c.needs_low = (wanted >> c.low & 1) != 0, c.needs_high = (wanted >> c.high & 1) != 0;
+        if (c.needs_low || c.needs_high) wanted |= std::uint64_t{1} << c.low | std::uint64_t{1} << c.high;
+    }
+}
+
+/// The median of an odd number of wires, taken as a grid. Its rows are sorted first, which the rows of a
+/// stencil share. Once its columns are sorted too, only a band about one diagonal can hold the median.
+class median_network {
+public:
+    list<comparator> network;
+    int result = 0;
+
+    constexpr explicit median_network(int count) : count_(count), outcomes_(count) {
+        for (int rows = 3; rows * rows <= count; rows += 2)
+            if (count % rows == 0) rows_ = rows;
+        columns_ = count / rows_;
+        if (rows_ > 1) add_cases(0, 0, count / 2), add_cases(0, 0, count / 2 + 1);
+        if (rows_ == 1 || cases_ > 64) {
+            add_sorting_network(network, 0, count, 1);
+            result = count / 2;
+            return;
+        }
+        for (int row = 0; row < rows_; ++row) add_sorting_network(network, row * columns_, columns_, 1);
+        for (int column = 0; column < columns_; ++column)
+            add_sorting_network(network, column, rows_, columns_);
+        sort_band();
+    }
+
+private:
+    /// A network that is right on zeros and ones is right on all numbers. This one has only to tell a bare
+    /// majority of ones from a bare minority, in a grid that is sorted both ways. Each such grid is a case.
+    constexpr void add_cases(int row, int least, int ones) {
+        if (row == rows_) return static_cast<void>(cases_ += ones == 0 ? 1 : 0);
+        for (int here = least; here <= columns_ && here * (rows_ - row) <= ones && cases_ <= 64; ++here) {
+            const int first = cases_;
+            add_cases(row + 1, here, ones - here);
+            if (cases_ == first || cases_ > 64) continue;
+            const std::uint64_t added = ~std::uint64_t{0} >> (64 - cases_ + first) << first;
+            for (int i = 1; i <= here; ++i) outcomes_[(row + 1) * columns_ - i] |= added;
+        }
+    }
+
+    /// Leaves out each comparator whose outcome is the same in every case.
+    constexpr void sort_band() {
+        list<int> band;
+        for (int wire = 0; wire < count_; ++wire) {
+            const int row = wire / columns_, column = wire % columns_, most = count_ / 2 + 1;
+            if ((row + 1) * (column + 1) <= most && (rows_ - row) * (columns_ - column) <= most)
+                band.push_back(wire);
+        }
+        list<comparator> steps;
+        add_sorting_network(steps, 0, band.size(), 1);
+        for (const comparator& step : steps) {
+            const int low = band[step.low], high = band[step.high];
+            const std::uint64_t a = outcomes_[low], b = outcomes_[high];
+            if ((a & b) == a) continue;
+            if ((a & b) == b) {
+                band[step.low] = high, band[step.high] = low;
+            } else {
+                outcomes_[low] = a & b, outcomes_[high] = a | b;
+                network.push_back({low, high});
+            }
+        }
+        result = band[band.size() / 2];
+    }
+
+    int count_, rows_ = 1, columns_ = 1, cases_ = 0;
+    list<std::uint64_t> outcomes_;  // by wire: its value in each case
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// `select(x, axis, i)`. Of a stack or of windows it is taken from their sources, so that nothing is stored.
+constexpr value slice_at(op_site& at, const value& x, int axis, index i) {
+    using enum ir::opcode;
+    const ir::type t = traced_type(x);
+    const ir::operation op = ir::value(&at.store(), at.id_of(x)).defining_op();
+    if (op && op.code() == expand_dims && op.attribute(0) == axis) return at.moved(op.source(0).id(), x);
+    if (op && op.code() == concat && op.attribute(0) == axis) {
+        int piece = 0;
+        index rest = i, extent = 0;
+        while (ir::is_constant(extent = op.source(piece).type().extents[axis]) && rest >= extent)
+            rest -= extent, ++piece;
+        if (op.source(piece).type() == with_extent(op.result().type(), axis, extent))
+            return slice_at(at, at.moved(op.source(piece).id(), x), axis, rest);
+    }
+    if (op && op.code() == windows && op.attribute(0) != axis) {
+        const auto along = static_cast<int>(op.attribute(0));
+        const value source = at.moved(op.source(0).id(), x);
+        if (axis == t.rank - 1) return strided(at, source, along, i, t.extents[along], 1);
+        return at.view(windows, slice_at(at, source, axis, i), without_axis(t, axis),
+                       {along - (axis < along ? 1 : 0)});
+    }
+    return selected(at, x, axis, i);
+}
+
+/// At each position of the constant `axes`, in row-major order.
+constexpr list<value> slices_of(op_site& at, const value& x, axis_set axes) {
+    const ir::type t = traced_type(x);
+    list<value> slices{at.own(x)};
+    for (int axis = 0, dropped = 0; axis < t.rank; ++axis) {
+        if (!has_axis(axes, axis)) continue;
+        list<value> finer;
+        for (const value& slice : slices)
+            for (index i = 0; i < t.extents[axis]; ++i)
+                finer.push_back(slice_at(at, slice, axis - dropped, i));
+        slices = finer, ++dropped;
+    }
+    return slices;
+}
+
+/// Only the wires in the set `wanted` are right afterwards. A NaN spreads to all that depend on it.
+constexpr void run_network(op_site& at, list<comparator> network, list<value>& wires, std::uint64_t wanted) {
+    mark_needed(network, wanted);
+    for (const comparator& c : network) {
+        if (!c.needs_low && !c.needs_high) continue;
+        value &low = wires.items[c.low], &high = wires.items[c.high];
+        const value first = low;
+        if (c.needs_low) low = apply_op(at, ir::opcode::minimum, first, high);
+        if (c.needs_high) high = apply_op(at, ir::opcode::maximum, first, high);
+    }
+}
+
+/// The first few of some slices, by insertion. Only neighbours ever meet, so ties stay as they were.
+class insertion {
+public:
+    list<value> keys;
+
+    static constexpr index steps(index length, index kept) {
+        return kept * (kept - 1) / 2 + (length - kept) * kept;
+    }
+
+    constexpr insertion() = default;
+    constexpr insertion(op_site& at, const list<value>& slices, int kept, bool descends) : kept_(kept) {
+        keys = moved(at, slices, [&](const value& earlier, const value& later) {
+            const value &low = descends ? later : earlier, &high = descends ? earlier : later;
+            value stays = apply_op(at, ir::opcode::less_equal, low, high);
+            if (is_float(element_in(high)))
+                stays = apply_op(at, ir::opcode::bit_or, stays, apply_op(at, ir::opcode::isnan, high));
+            stays_.push_back(stays);
+            return stays;
+        });
+    }
+
+    /// Other slices, moved as the keys were.
+    constexpr list<value> follow(op_site& at, const list<value>& slices) const {
+        int step = 0;
+        return moved(at, slices, [&](const value&, const value&) { return stays_[step++]; });
+    }
+
+private:
+    template <class Stays>
+    constexpr list<value> moved(op_site& at, list<value> slices, const Stays& stays) const {
+        for (int next = 1; next < slices.size(); ++next) {
+            value later = slices[next];
+            for (int i = next < kept_ ? next : kept_; i > 0; --i) {
+                const value earlier = slices[i - 1], mask = stays(earlier, later);
+                if (i < kept_) slices[i] = choose(at, mask, later, earlier);
+                later = choose(at, mask, earlier, later);
+            }
+            slices[0] = later;
+        }
+        slices.resize(kept_);
+        return slices;
+    }
+
+    int kept_ = 0;
+    list<value> stays_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// Longer networks cost more time to compile, and more of a kernel's operations, than fusing is worth.
+inline constexpr index longest_network = 32, most_insertion_steps = 36;
+
+/// The first `kept` places along one axis of the keys.
+class sorter {
+public:
+    constexpr sorter(op_site& at, const value& keys, int axis, index kept, bool descends)
+        : at_(at),
+          keys_(without_bools(at, converted(at, as_tensor(keys), keys.element()))),
+          type_(traced_type(keys_)),
+          element_(keys.element()),
+          axis_(axis),
+          length_(type_.extents[axis]),
+          kept_(kept),
+          descends_(descends) {}
+
+    constexpr value values() {
+        value sorted;
+        if (is_integer(type_.element) && is_short() && insertion_.keys.empty())
+            sorted = by_extremes();
+        else if (is_inserted())
+            sorted = joined(at_, network().keys, axis_, true);
+        else
+            sorted = at_.moved(routine(ir::opcode::sort, computed_as(type_.element)), keys_);
+        return converted(at_, sorted, element_);
+    }
+
+    constexpr value positions() {
+        if (!is_inserted()) return at_.recorded(routine(ir::opcode::argsort, element::i64), element::i64);
+        // As wide as the keys, so that the same masks serve.
+        const element narrow = integer_element(bytes_of(computed_as(type_.element)), true);
+        list<value> numbers;
+        for (index i = 0; i < length_; ++i) numbers.push_back(at_.number(narrow, i));
+        return converted(at_, inserted(numbers), element::i64);
+    }
+
+    /// `x` with its elements moved as the keys are. Axes past the keys' rank come along.
+    constexpr value companion(value x) {
+        while (rank_in(x) < type_.rank) x = expanded(at_, x, 0);
+        const ir::type t = traced_type(x);
+        ir::type keys = with_extent(type_, axis_, t.extents[axis_]);
+        while (keys.rank < t.rank) keys = with_new_axis(keys, keys.rank, 1);
+        at_.require(relation::equal, length_, t.extents[axis_], "shapes $0 and $1 differ on axis $n", type_,
+                    t, axis_);
+        broadcast_shapes(at_, keys, t);
+        if (!at_.store().error.empty()) return at_.own(x);
+        if (is_inserted() && t.rank == type_.rank) {
+            list<value> slices;
+            for (index i = 0; i < length_; ++i) slices.push_back(slice_at(at_, as_tensor(x), axis_, i));
+            return inserted(slices);
+        }
+        if (type_.rank == 1) return gathered(at_, x, positions(), 0);
+        // The range of the positions then spares them a check.
+        value places = kiln::clip(positions(), 0, at_.size_for(t.extents[axis_]) - 1);
+        while (rank_in(places) < t.rank) places = expanded(at_, places, rank_in(places));
+        return kiln::take_along_axis(x, places, axis_);
+    }
+
+private:
+    constexpr bool is_short() const { return kept_ >= 1 && kept_ <= length_ && length_ <= longest_network; }
+    constexpr bool is_inserted() const {
+        return is_short() && insertion::steps(length_, kept_) <= most_insertion_steps;
+    }
+
+    constexpr int routine(ir::opcode code, element e) const {
+        return at_.record(code, {at_.id_of(keys_)}, with_element(with_extent(type_, axis_, kept_), e),
+                          {axis_, descends_ ? 1 : 0});
+    }
+
+    /// Equal integers are alike, so their order need not be kept.
+    constexpr value by_extremes() const {
+        const auto count = static_cast<int>(length_), kept = static_cast<int>(kept_);
+        list<value> wires = slices_of(at_, keys_, only_axis(axis_)), first;
+        list<comparator> pairs;
+        add_sorting_network(pairs, 0, count, 1);
+        run_network(at_, pairs, wires, ((std::uint64_t{1} << kept) - 1) << (descends_ ? count - kept : 0));
+        for (int i = 0; i < kept; ++i) first.push_back(wires[descends_ ? count - 1 - i : i]);
+        return joined(at_, first, axis_, true);
+    }
+
+    constexpr const insertion& network() {
+        if (insertion_.keys.empty())
+            insertion_ =
+                insertion(at_, slices_of(at_, keys_, only_axis(axis_)), static_cast<int>(kept_), descends_);
+        return insertion_;
+    }
+
+    constexpr value inserted(const list<value>& slices) {
+        list<value> moved = network().follow(at_, slices);
+        // A lone slice has met no mask.
+        if (length_ == 1)
+            moved[0] = at_.spread(moved[0],
+                                  broadcast_shapes(at_, traced_type(moved[0]), without_axis(type_, axis_)));
+        return joined(at_, moved, axis_, true);
+    }
+
+    op_site& at_;
+    value keys_;
+    ir::type type_;
+    element element_;
+    int axis_;
+    index length_, kept_;
+    bool descends_;
+    insertion insertion_;  // once something needs it
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln {
+namespace KILN_DETAIL {
+
+/// A median needs only a part of a network, so it can afford a window of 7 by 7.
+inline constexpr index longest_median_network = 49;
+
+class median_finder {
+public:
+    /// With no `axes`, all are reduced.
+    constexpr median_finder(const value& x, const list<index>* axes)
+        : at_("median", x),
+          x_(without_bools(at_, as_tensor(at_.own(x)))),
+          type_(traced_type(x_)),
+          axes_(axes != nullptr ? at_.axes(*axes, type_.rank) : only_axis(type_.rank) - 1),
+          count_(at_.elements_in(type_, axes_)),
+          is_odd_(count_ > 0 && count_ % 2 == 1),
+          is_bool_(element_in(x) == element::boolean) {}
+
+    constexpr value find(bool keeps_axes) {
+        if (!at_.store().error.empty()) return x_;
+        value middle;
+        if (count_ >= 1 && count_ <= longest_median_network)
+            middle = by_network();
+        else
+            middle = by_sorting();
+        // As in a mean, it is never -0.
+        if (is_float(element_in(middle))) middle += 0;
+        if (is_bool_ && is_odd_) middle = converted(at_, middle, element::boolean);
+        for (int axis = 0; axis < type_.rank && keeps_axes; ++axis)
+            if (has_axis(axes_, axis)) middle = expanded(at_, middle, axis);
+        return middle;
+    }
+
+private:
+    constexpr value real(const value& x) {
+        return converted(at_, x, is_float(element_in(x)) ? element_in(x) : element::f64);
+    }
+
+    /// A middle element that stands for both must not overflow.
+    constexpr value midway(const value& a, const value& b) { return kiln::where(a == b, a, (a + b) * 0.5); }
+
+    constexpr value by_network() {
+        list<value> wires = slices_of(at_, x_, axes_);
+        if (is_odd_) {
+            const median_network found(wires.size());
+            run_network(at_, found.network, wires, std::uint64_t{1} << found.result);
+            return wires[found.result];
+        }
+        const int half = wires.size() / 2;
+        list<comparator> network;
+        add_sorting_network(network, 0, wires.size(), 1);
+        run_network(at_, network, wires, std::uint64_t{3} << (half - 1));
+        const value low = real(wires[half - 1]);
+        return midway(low, real(wires[half]));
+    }
+
+    /// With the axes made one, and that axis.
+    constexpr value in_lines(int& axis) {
+        axis = __builtin_ctz(axes_);
+        if (axes_ == only_axis(axis)) return x_;
+        integer_list order;
+        ir::type lines(type_.element);
+        for (const bool is_reduced : {false, true})
+            for (int i = 0; i < type_.rank; ++i) {
+                if (has_axis(axes_, i) != is_reduced) continue;
+                order.push_back(i);
+                if (!is_reduced) lines.extents[lines.rank++] = type_.extents[i];
+            }
+        axis = lines.rank;
+        return at_.view(ir::opcode::reshape, kiln::transpose(x_, order), with_new_axis(lines, axis, count_));
+    }
+
+    /// Sorts the greater half, whose first element is a NaN if any is.
+    constexpr value by_sorting() {
+        int axis = 0;
+        const value lines = in_lines(axis);
+        const size count = at_.size_for(count_), half = count / 2;
+        value sorted = sorter(at_, lines, axis, symbol_of(kiln::minimum(half + 1, count)), true).values();
+        // An empty axis reads this NaN.
+        if (count_ <= 0)
+            sorted =
+                shifted(at_, real(sorted), axis, 0, symbol_of(half + 1), border::constant(__builtin_nan("")));
+        value middle = selected(at_, sorted, axis, symbol_of(half));
+        if (!is_odd_) {
+            const value above = real(selected(at_, sorted, axis, symbol_of(kiln::maximum(count - 1, 0) / 2)));
+            middle = midway(real(middle), above);
+        }
+        if (!is_float(type_.element)) return middle;
+        const value greatest = selected(at_, sorted, axis, 0);
+        return kiln::where(kiln::isnan(greatest), greatest, middle);
+    }
+
+    op_site at_;
+    value x_;
+    ir::type type_;
+    axis_set axes_;
+    index count_;  // negative if only the call knows it
+    bool is_odd_, is_bool_;
+};
+
+}  // namespace KILN_DETAIL
+
+/// NaN if any element is, or if there is none. Integers give f64, unless their count is an odd constant.
+constexpr value median(const value& x) { return detail::median_finder(x, nullptr).find(false); }
+constexpr value median(const value& x, keepdims_t) { return detail::median_finder(x, nullptr).find(true); }
+constexpr value median(const value& x, const detail::integer_list& axes) {
+    return detail::median_finder(x, &axes).find(false);
+}
+constexpr value median(const value& x, const detail::integer_list& axes, keepdims_t) {
+    return detail::median_finder(x, &axes).find(true);
+}
+
+}  // namespace kiln
+
+namespace kiln {
+
+constexpr value sort(const value& x, detail::any_integer axis = -1) {
+    detail::op_site at("sort", x);
+    const int a = at.axis(axis, detail::rank_in(x));
+    if (a == detail::none) return at.own(x);
+    return detail::sorter(at, x, a, traced_type(x).extents[a], false).values();
+}
+
+/// The positions that `sort` takes its elements from, as i64.
+constexpr value argsort(const value& x, detail::any_integer axis = -1) {
+    detail::op_site at("argsort", x);
+    const int a = at.axis(axis, detail::rank_in(x));
+    if (a == detail::none) return at.own(x);
+    return detail::sorter(at, x, a, traced_type(x).extents[a], false).positions();
+}
+
+/// A tuple of the sorted keys, and of each companion with its elements moved in the same way.
+template <std::convertible_to<value>... Companions>
+constexpr auto sort_by(const value& keys, detail::any_integer axis, const Companions&... companions) {
+    detail::list<value> all{keys, companions...};
+    detail::op_site at("sort_by", all);
+    if (const int a = at.axis(axis, detail::rank_in(keys)); a != detail::none) {
+        detail::sorter order(at, keys, a, traced_type(keys).extents[a], false);
+        for (int i = 1; i < all.size(); ++i) all[i] = order.companion(all[i]);
+        all[0] = order.values();
+    }
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+        return std::make_tuple(at.own(all[I])...);
+    }(std::index_sequence_for<value, Companions...>{});
+}
+
+/// A tuple of the `k` greatest elements, the greatest first, and their positions as i64. Ties go to the
+/// lower.
+template <std::convertible_to<size> Count>
+constexpr auto top_k(const value& x, const Count& k, detail::any_integer axis = -1) {
+    using pair = std::tuple<std::conditional_t<true, value, Count>, value>;
+    const size count = k;
+    detail::op_site at("top_k", x, count);
+    const ir::type t = traced_type(x);
+    const int a = at.axis(axis, t.rank);
+    const index kept = at.count(count, "the count $n is negative");
+    if (a != detail::none)
+        at.require(detail::relation::at_most, kept, t.extents[a],
+                   "the count $n does not fit its axis of shape $0", t, {}, kept);
+    if (!at.store().error.empty()) return pair(at.own(x), at.own(x));
+    detail::sorter order(at, x, a, kept, true);
+    const value positions = order.positions();
+    return pair(order.values(), positions);
+}
+
+}  // namespace kiln
 
 // ==== kiln/tensor/subview.hpp
 // Views of the same memory, by NumPy's rules. Each result is a `view_of`, so its type depends on the

@@ -1,0 +1,199 @@
+// A quicksort of signed integers in scratch. Equal integers are alike, so it need not be stable.
+#pragma once
+
+#include "kiln/launch/sort_scratch.hpp"
+#include "kiln/simd/enter.hpp"
+#include "kiln/simd/part_lanes.hpp"
+#include "kiln/simd/sort_lanes.hpp"
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+template <class T, class Isa>
+using full_vector = simd::vec<T, Isa::bytes / sizeof(T), Isa>;
+
+template <class T>
+inline constexpr T highest_code = static_cast<T>(~std::make_unsigned_t<T>{0} >> 1);
+
+/// Sorts up to `most` numbers in registers.
+template <class T, class Isa>
+struct short_integer_sort {
+    /// Two lanes gain nothing, and SSE2 cannot compare them.
+    static constexpr bool has_lanes = Isa::bytes > 2 * sizeof(T);
+    static constexpr index lanes = has_lanes ? Isa::bytes / sizeof(T) : 1;
+    static constexpr int most_rows = Isa::registers == 32 || !has_lanes ? 16 : 8;
+    static constexpr index most = most_rows * lanes;
+
+    static KILN_INLINE void run(const T* from, T* to, index count) { with_rows<most_rows>(from, to, count); }
+
+private:
+    template <int Rows>
+    static KILN_INLINE void with_rows(const T* from, T* to, index count) {
+        if constexpr (Rows > most_rows / 4)
+            if (count <= Rows / 2 * lanes) return with_rows<Rows / 2>(from, to, count);
+        if constexpr (has_lanes)
+            in_vectors<Rows>(from, to, count);
+        else
+            in_scalars<Rows>(from, to, count);
+    }
+
+    template <int Rows>
+    static KILN_INLINE void in_vectors(const T* from, T* to, index count) {
+        using V = full_vector<T, Isa>;
+        const V filler = simd::splat<V>(highest_code<T>);
+        lanewise::register_block<V, Rows> block;
+#pragma GCC unroll 16
+        for (int row = 0; row < Rows; ++row)
+            block.rows[row] = simd::where(simd::first_lanes<typename V::mask_type>(count - row * lanes),
+                                          simd::load<V>(from + row * lanes), filler);
+        block.sort();
+#pragma GCC unroll 16
+        for (int row = 0; row < Rows; ++row)
+            simd::store(to + row * lanes,
+                        simd::where(simd::first_lanes<typename V::mask_type>(count - row * lanes),
+                                    block.rows[row], simd::load<V>(to + row * lanes)));
+    }
+
+    template <int Rows>
+    static KILN_INLINE void in_scalars(const T* from, T* to, index count) {
+        lanewise::register_block<T, Rows> block;
+#pragma GCC unroll 16
+        for (int row = 0; row < Rows; ++row) {
+            const T is_inside = (row - count) >> 63;
+            block.rows[row] = (from[row] & is_inside) | (highest_code<T> & ~is_inside);
+        }
+        block.sort();
+        // The filler goes to the last place, until the number that belongs there overwrites it.
+#pragma GCC unroll 16
+        for (int row = Rows - 1; row >= 0; --row) to[lesser_of(row, count - 1)] = block.rows[row];
+    }
+};
+
+/// Each cut moves a part to the same place in the other of two arrays, which takes no branch.
+template <class T, class Isa>
+class integer_sort {
+    using V = full_vector<T, Isa>;
+    using parting = lanewise::lane_parting<V>;
+    using short_sort = short_integer_sort<T, Isa>;
+    using unsigned_type = std::make_unsigned_t<T>;
+
+    struct part {
+        index start, count;
+        bool is_in_spare;
+        bool follows_bad_cut;
+    };
+
+public:
+    static KILN_INLINE void run(T* numbers, T* spare, index count, index kept) {
+        // The lesser side goes first, so no more can wait.
+        part waiting[56];
+        int depth = 0;
+        waiting[depth++] = {0, count, false, false};
+        while (depth > 0) {
+            const part p = waiting[--depth];
+            if (p.start >= kept || p.count == 0) continue;
+            T *const home = numbers + p.start, *const away = spare + p.start;
+            const T* const from = p.is_in_spare ? away : home;
+            T pivot = 0;
+            if (p.count <= short_sort::most) {
+                enter<Isa, short_sort>(from, home, p.count);
+                continue;
+            }
+            if (!p.follows_bad_cut) {
+                pivot = median_of_samples(from, p.count);
+            } else if (!halve_range(from, p.count, pivot)) {
+                if (p.is_in_spare) __builtin_memcpy(home, away, p.count * sizeof(T));
+                continue;
+            }
+            const index low = cut(from, p.is_in_spare ? home : away, p.count, pivot), high = p.count - low;
+            const bool is_bad = !p.follows_bad_cut && lesser_of(low, high) < p.count / 16;
+            const int low_is_less = low < high ? 1 : 0;
+            waiting[depth + low_is_less] = {p.start, low, !p.is_in_spare, is_bad};
+            waiting[depth + 1 - low_is_less] = {p.start + low, high, !p.is_in_spare, is_bad};
+            depth += 2;
+        }
+    }
+
+private:
+    static KILN_INLINE T median_of(T a, T b, T c) {
+        const T low = a < b ? a : b, high = a ^ b ^ low, capped = c < high ? c : high;
+        return capped < low ? low : capped;
+    }
+
+    static KILN_INLINE T median_of_samples(const T* from, index count) {
+        const index step = count / 9;
+        const T* const at = from + step / 2;
+        return median_of(median_of(at[0], at[3 * step], at[6 * step]),
+                         median_of(at[step], at[4 * step], at[7 * step]),
+                         median_of(at[2 * step], at[5 * step], at[8 * step]));
+    }
+
+    /// Gives the middle of the numbers' range, or false if they are all equal. A range can be halved only as
+    /// often as it has bits, so no input takes quadratic time.
+    static KILN_INLINE bool halve_range(const T* from, index count, T& middle) {
+        V least = simd::load<V>(from + count - V::lanes), most = least;
+        for (index i = 0; i + V::lanes < count; i += V::lanes) {
+            const V v = simd::load<V>(from + i);
+            least = lanewise::lesser(least, v), most = lanewise::greater(most, v);
+        }
+        const T low =
+            simd::fold(least, [](auto a, auto b) KILN_INLINE_LAMBDA { return lanewise::lesser(a, b); });
+        const T high =
+            simd::fold(most, [](auto a, auto b) KILN_INLINE_LAMBDA { return lanewise::greater(a, b); });
+        middle =
+            low + static_cast<T>((static_cast<unsigned_type>(high) - static_cast<unsigned_type>(low)) / 2);
+        return low != high;
+    }
+
+    /// Copies the numbers up to `pivot` to the front of `to`, and the others to its back. Returns how many
+    /// are in front. Each is stored at both ends of the gap, and one end then moves past it.
+    static KILN_INLINE index cut(const T* from, T* to, index count, T pivot) {
+        if constexpr (parting::has_parted && short_sort::has_lanes) {
+            return cut_vectors(from, to, count, simd::splat<V>(pivot));
+        } else {
+            index low = 0;
+#pragma GCC unroll 2
+            for (index last = count - 1; last >= 0; --last) {
+                const T x = *from++;
+                to[low] = x, to[last + low] = x;
+                low += x <= pivot ? 1 : 0;
+            }
+            return low;
+        }
+    }
+
+    static KILN_INLINE index cut_vectors(const T* from, T* to, index count, V pivot) {
+        // The odd lanes go first, so that the two stores of a vector never overlap in part.
+        const index odd = count % V::lanes;
+        const V first = simd::load<V>(from);
+        const unsigned wanted = (1U << odd) - 1, above = parting::above(first, pivot) & wanted;
+        simd::store(to, parting::parted(first, (above | ~wanted) & ((1U << V::lanes) - 1)));
+        simd::store(to + count - V::lanes, parting::parted(first, above));
+        index high = __builtin_popcount(above);
+#pragma GCC unroll 2
+        for (index i = odd; i < count; i += V::lanes) {
+            const V v = simd::load<V>(from + i);
+            const unsigned bits = parting::above(v, pivot);
+            const V both = parting::parted(v, bits);
+            simd::store(to + i - high, both);
+            simd::store(to + count - V::lanes - high, both);
+            high += __builtin_popcount(bits);
+        }
+        return count - high;
+    }
+};
+
+/// Leaves the least `kept` numbers in order at the start of `numbers`, and anything after them. `spare` is
+/// as long, and both have a `sort_margin`.
+template <class Isa, class T>
+void sort_integers(T* numbers, T* spare, index count, index kept) {
+    if (count <= short_integer_sort<T, Isa>::most)
+        enter<Isa, short_integer_sort<T, Isa>>(static_cast<const T*>(numbers), numbers, count);
+    else
+        enter<Isa, integer_sort<T, Isa>>(numbers, spare, count, kept);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
