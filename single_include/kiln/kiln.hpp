@@ -991,6 +991,7 @@ private:
     X(add, 2, 1) X(subtract, 2, 1) X(multiply, 2, 1) X(divide, 2, 8) X(floor_divide, 2, 20) X(remainder, 2, 20) \
     X(negate, 1, 1) X(abs, 1, 1) X(sign, 1, 4) X(minimum, 2, 2) X(maximum, 2, 2) X(fma, 3, 1) \
     X(bit_and, 2, 1) X(bit_or, 2, 1) X(bit_xor, 2, 1) X(bit_not, 1, 1) X(shift_left, 2, 1) X(shift_right, 2, 1) \
+    X(bitwise_count, 1, 4) X(multiply_low_halves, 2, 1) \
     X(equal, 2, 1) X(not_equal, 2, 1) X(less, 2, 1) X(less_equal, 2, 1) X(isnan, 1, 1) X(isinf, 1, 2) \
     X(where, 3, 1) X(floor, 1, 1) X(ceil, 1, 1) X(round, 1, 1) X(trunc, 1, 1) \
     X(multiply_significands, 2, 5) X(times_power_of_two, 2, 7) X(rsqrt, 1, 18) X(pow, 2, 60) \
@@ -999,7 +1000,8 @@ private:
 #define KILN_FLOAT_FUNCTIONS(X) \
     X(sqrt, 1, 10) X(exp, 1, 16) X(expm1, 1, 20) X(log, 1, 22) X(log1p, 1, 28) X(sin, 1, 24) X(cos, 1, 24) \
     X(tan, 1, 32) X(tanh, 1, 24) X(erf, 1, 24) X(erfc, 1, 40) X(asin, 1, 40) X(acos, 1, 40) X(atan, 1, 45) \
-    X(sinh, 1, 45) X(cosh, 1, 40) X(asinh, 1, 70) X(acosh, 1, 70) X(atanh, 1, 55)
+    X(sinh, 1, 45) X(cosh, 1, 40) X(asinh, 1, 70) X(acosh, 1, 70) X(atanh, 1, 55) \
+    X(exp2, 1, 16) X(log2, 1, 24) X(log10, 1, 30) X(cbrt, 1, 50)
 
 namespace kiln::ir {
 
@@ -1440,6 +1442,11 @@ constexpr word integer_result(ir::opcode code, element e, word a, word b) {
         case shift_left: return shifted_out ? 0 : wrap_to(e, x << y);
         case shift_right:
             return is_signed ? a >> (shifted_out ? 63 : b) : wrap_to(e, shifted_out ? 0 : x >> y);
+        case bitwise_count: return __builtin_popcountll(x << (64 - 8 * bytes_of(e)));
+        case multiply_low_halves: {
+            const unsigned_word half = UINT64_MAX >> (64 - 4 * bytes_of(e));
+            return wrap_to(e, (x & half) * (y & half));
+        }
         case equal: return a == b ? 1 : 0;
         case not_equal: return a != b ? 1 : 0;
         case less: return below ? 1 : 0;
@@ -7530,6 +7537,8 @@ struct portable_leaves {
     static constexpr bool has_masked_moves = false;  // `load_first`, `store_first`
     template <int LaneBytes>
     static constexpr bool permutes_whole = false;  // any constant shuffle of a whole register is cheap
+    template <int LaneBytes>
+    static constexpr bool counts_bits = false;  // `count_bits`
 
     KILN_LOWERED_LEAVES(KILN_INLINE)
 
@@ -7635,6 +7644,30 @@ struct portable_leaves {
         const V low = simd::splat<V>(lowest), high = simd::splat<V>(lowest + values - 1);
         return shuffle<R, pack_order<R::lanes, V::lanes * 16 / sizeof(V)>>(as<R>(min(max(a, low), high)),
                                                                            as<R>(min(max(b, low), high)));
+    }
+
+    /// Of unsigned lanes.
+    template <class V>
+    static KILN_INLINE V multiply_low_halves(V a, V b) {
+        constexpr lane_of<V> half = ~std::uint64_t{0} >> (64 - 4 * lane_bytes<V>);
+        return {(a.raw & half) * (b.raw & half)};
+    }
+
+    /// The set bits of each byte. The lanes are u64.
+    template <class V>
+    static KILN_INLINE V count_in_bytes(V v) {
+        const auto pairs = v.raw - (v.raw >> 1 & 0x5555555555555555U);
+        const auto nibbles = (pairs & 0x3333333333333333U) + (pairs >> 2 & 0x3333333333333333U);
+        return {(nibbles + (nibbles >> 4)) & 0x0f0f0f0f0f0f0f0fU};
+    }
+
+    /// The sum of each unsigned lane's bytes, which is under 256.
+    template <class V>
+    static KILN_INLINE V add_bytes(V v) {
+        if constexpr (lane_bytes<V> > 4) v.raw += v.raw >> 32;
+        if constexpr (lane_bytes<V> > 2) v.raw += v.raw >> 16;
+        if constexpr (lane_bytes<V> > 1) v.raw += v.raw >> 8;
+        return {v.raw & 255};
     }
 
     template <class V>
@@ -7765,6 +7798,24 @@ KILN_END_EXACT_MATH
             OP1("cvtpd2dq", r, v);                                \
         return {r.raw};                                           \
     }                                                             \
+    template <class V>                                            \
+    static LEAF V multiply_low_halves(V a, V b) {                 \
+        V r;                                                      \
+        if constexpr (lane_bytes<V> == 8)                         \
+            OP2("pmuludq", r, a, b);                              \
+        else                                                      \
+            r = portable_leaves::multiply_low_halves(a, b);       \
+        return {r.raw};                                           \
+    }                                                             \
+    template <class V>                                            \
+    static LEAF V add_bytes(V v) {                                \
+        V r;                                                      \
+        if constexpr (lane_bytes<V> == 8)                         \
+            OP2("psadbw", r, v, V{});                             \
+        else                                                      \
+            r = portable_leaves::add_bytes(v);                    \
+        return {r.raw};                                           \
+    }                                                             \
     template <class R, class V>                                   \
     static LEAF R pack(V a, V b) {                                \
         R r;                                                      \
@@ -7792,31 +7843,41 @@ KILN_END_EXACT_MATH
         KILN_VEX_1("pmovzx" sizes, r, v)
 #endif
 
-#define KILN_VEX_LEAVES(LEAF)                                \
-    KILN_X86_LEAVES(LEAF, KILN_VEX_1, KILN_VEX_2)            \
-    template <class M, class V>                              \
-    static LEAF V select(M m, V a, V b) {                    \
-        return {m.raw < 0 ? a.raw : b.raw};                  \
-    }                                                        \
-    template <class To, class V>                             \
-    static LEAF rebind<To, V> widen(V v) {                   \
-        constexpr int from = lane_bytes<V>, to = sizeof(To); \
-        rebind<To, V> r;                                     \
-        if constexpr (std::is_same_v<To, double>)            \
-            r = to_double(v);                                \
-        else if constexpr (from == 1 && to == 2)             \
-            KILN_VEX_EXTEND("bw");                           \
-        else if constexpr (from == 1 && to == 4)             \
-            KILN_VEX_EXTEND("bd");                           \
-        else if constexpr (from == 1)                        \
-            KILN_VEX_EXTEND("bq");                           \
-        else if constexpr (to == 4)                          \
-            KILN_VEX_EXTEND("wd");                           \
-        else if constexpr (from == 2)                        \
-            KILN_VEX_EXTEND("wq");                           \
-        else                                                 \
-            KILN_VEX_EXTEND("dq");                           \
-        return {r.raw};                                      \
+#define KILN_VEX_LEAVES(LEAF)                                                                       \
+    KILN_X86_LEAVES(LEAF, KILN_VEX_1, KILN_VEX_2)                                                   \
+    template <class M, class V>                                                                     \
+    static LEAF V select(M m, V a, V b) {                                                           \
+        return {m.raw < 0 ? a.raw : b.raw};                                                         \
+    }                                                                                               \
+    template <class V>                                                                              \
+    static LEAF V count_in_bytes(V v) {                                                             \
+        const V table{                                                                              \
+            *reinterpret_cast<const typename builtin_vector<std::uint64_t, sizeof(V)>::unaligned*>( \
+                bits_in_nibbles)};                                                                  \
+        V low{v.raw & 0x0f0f0f0f0f0f0f0fU}, high{v.raw >> 4 & 0x0f0f0f0f0f0f0f0fU};                 \
+        KILN_VEX_2("pshufb", low, table, low);                                                      \
+        KILN_VEX_2("pshufb", high, table, high);                                                    \
+        return {low.raw + high.raw};                                                                \
+    }                                                                                               \
+    template <class To, class V>                                                                    \
+    static LEAF rebind<To, V> widen(V v) {                                                          \
+        constexpr int from = lane_bytes<V>, to = sizeof(To);                                        \
+        rebind<To, V> r;                                                                            \
+        if constexpr (std::is_same_v<To, double>)                                                   \
+            r = to_double(v);                                                                       \
+        else if constexpr (from == 1 && to == 2)                                                    \
+            KILN_VEX_EXTEND("bw");                                                                  \
+        else if constexpr (from == 1 && to == 4)                                                    \
+            KILN_VEX_EXTEND("bd");                                                                  \
+        else if constexpr (from == 1)                                                               \
+            KILN_VEX_EXTEND("bq");                                                                  \
+        else if constexpr (to == 4)                                                                 \
+            KILN_VEX_EXTEND("wd");                                                                  \
+        else if constexpr (from == 2)                                                               \
+            KILN_VEX_EXTEND("wq");                                                                  \
+        else                                                                                        \
+            KILN_VEX_EXTEND("dq");                                                                  \
+        return {r.raw};                                                                             \
     }
 
 #if defined(__x86_64__)
@@ -7872,6 +7933,11 @@ KILN_END_EXACT_MATH
 KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
+
+/// The set bits of 0 to 15, a byte each, for each 16 bytes of a register.
+alignas(64) inline constexpr std::uint64_t bits_in_nibbles[] = {
+    0x0302020102010100, 0x0403030203020201, 0x0302020102010100, 0x0403030203020201,
+    0x0302020102010100, 0x0403030203020201, 0x0302020102010100, 0x0403030203020201};
 
 template <>
 struct leaves<simd::avx2> : leaves<simd::sse2> {
@@ -7992,8 +8058,22 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
 #else
     static constexpr bool permutes_whole = LaneBytes >= 2;
 #endif
+#if defined(__AVX512VPOPCNTDQ__)
+    template <int LaneBytes>
+    static constexpr bool counts_bits = LaneBytes >= 4;
+#endif
 
     KILN_VEX_LEAVES(KILN_LEAF_AVX512)
+
+    template <class V>
+    static KILN_LEAF_AVX512 V count_bits(V a) {
+        V r;
+        if constexpr (lane_bytes<V> == 4)
+            KILN_VEX_1("popcntd", r, a);
+        else
+            KILN_VEX_1("popcntq", r, a);
+        return {r.raw};
+    }
 
     template <class M>
     static KILN_LEAF_AVX512 bool any(M m) {
@@ -8327,6 +8407,32 @@ struct leaves<simd::neon> : portable_leaves {
         else
             KILN_NEON_FLOAT(KILN_NEON_1, "fcvtzu");
         return r;
+    }
+
+    template <class V>
+    static KILN_INLINE V multiply_low_halves(V a, V b) {
+        if constexpr (lane_bytes<V> < 8) return portable_leaves::multiply_low_halves(a, b);
+        V r;
+        KILN_NEON_1("xtn", "2s", "2d");
+        a = r;
+        asm("xtn %0.2s, %0.2d" : "+w"(b.raw));
+        KILN_NEON_2("umull", "2d", "2s");
+        return r;
+    }
+
+    template <class V>
+    static KILN_INLINE V count_in_bytes(V a) {
+        V r;
+        KILN_NEON_1("cnt", "16b", "16b");
+        return r;
+    }
+
+    template <class V>
+    static KILN_INLINE V add_bytes(V a) {
+        if constexpr (lane_bytes<V> > 1) asm("uaddlp %0.8h, %0.16b" : "+w"(a.raw));
+        if constexpr (lane_bytes<V> > 2) asm("uaddlp %0.4s, %0.8h" : "+w"(a.raw));
+        if constexpr (lane_bytes<V> > 4) asm("uaddlp %0.2d, %0.4s" : "+w"(a.raw));
+        return a;
     }
 
     template <class R, class V>
@@ -12859,6 +12965,92 @@ constexpr auto dense_strides(const Shape& of, std::index_sequence<Axes...>) {
 
 // ==== kiln/tensor/view.hpp
 
+// ==== kiln/tensor/compound.hpp
+// A complex number or an array of numbers is viewed as its parts, along further constant axes.
+
+namespace kiln::KILN_DETAIL {
+
+/// One level of a type: `count` of `type` without gaps. A count of 0 says that it has no parts.
+template <class T>
+struct item_parts {
+    static constexpr index count = 0;
+};
+
+template <class T, std::size_t Count>
+struct item_parts<T[Count]> {
+    using type = T;
+    static constexpr index count = Count;
+};
+
+template <class T, std::size_t Count>
+    requires(sizeof(std::array<T, Count>) == Count * sizeof(T))
+struct item_parts<std::array<T, Count>> : item_parts<T[Count]> {};
+
+/// `std::complex`, known by its members since its header is slow to compile.
+template <template <class> class Complex, class T>
+    requires requires(Complex<T>& z, T part) { z.real(part), z.imag(part); } &&
+             (sizeof(Complex<T>) == 2 * sizeof(T))
+struct item_parts<Complex<T>> : item_parts<T[2]> {};
+
+template <class T>
+concept has_parts = item_parts<std::remove_const_t<T>>::count > 0;
+
+template <class T>
+struct innermost_part {
+    using type = T;
+};
+template <has_parts T>
+struct innermost_part<T> {
+    using part = typename item_parts<std::remove_const_t<T>>::type;
+    using type = typename innermost_part<std::conditional_t<std::is_const_v<T>, const part, part>>::type;
+};
+
+/// `T` itself if it has no parts.
+template <class T>
+using number_within = typename innermost_part<T>::type;
+
+template <class T>
+concept compound = has_parts<T> && element_type<number_within<T>>;
+
+template <class T, class Element>
+concept compound_of = compound<T> && std::is_convertible_v<number_within<T> (*)[1], Element (*)[1]>;
+
+/// The entries, each times `factor`, and then `last`.
+template <class Result, class List>
+constexpr Result with_last_entry(const List& entries, index factor, index last) {
+    std::array<index, Result::rank()> all{};
+    for (int axis = 0; axis < List::rank(); ++axis)
+        if (__builtin_mul_overflow(entries[axis], factor, &all[axis]))
+            fail("view: the strides ", entries.to_array(), " overflow 64 bits");
+    all.back() = last;
+    return Result::from_array(all);
+}
+
+template <class T, class... Es>
+constexpr auto shape_of_parts(shape<Es...> extents) {
+    if constexpr (has_parts<T>) {
+        using level = item_parts<std::remove_const_t<T>>;
+        return shape_of_parts<typename level::type>(
+            with_last_entry<shape<Es..., constant_entry<level::count>>>(extents, 1, level::count));
+    } else {
+        return extents;
+    }
+}
+
+template <class T, class... Es>
+constexpr auto strides_of_parts(strides<Es...> steps) {
+    if constexpr (has_parts<T>) {
+        using level = item_parts<std::remove_const_t<T>>;
+        using scaled = strides<entry_for<constant_integer<Es> ? constant_of<Es> * level::count : dynamic>...,
+                               constant_entry<1>>;
+        return strides_of_parts<typename level::type>(with_last_entry<scaled>(steps, level::count, 1));
+    } else {
+        return steps;
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/tensor/geometry.hpp
 
 namespace kiln::KILN_DETAIL {
@@ -13086,6 +13278,17 @@ public:
         check_data();
     }
 
+    /// Of complex numbers or arrays, whose parts lie along further axes. `extents` and `steps` count whole
+    /// items.
+    template <detail::compound_of<T> Item, class... Es>
+        requires std::is_same_v<Strides, dense>
+    KILN_ABI view(Item* data, kiln::shape<Es...> extents)
+        : view(reinterpret_cast<T*>(data), Shape(detail::shape_of_parts<Item>(extents))) {}
+    template <detail::compound_of<T> Item, class... Es, class... Ss>
+    KILN_ABI view(Item* data, kiln::shape<Es...> extents, kiln::strides<Ss...> steps)
+        : view(reinterpret_cast<T*>(data), Shape(detail::shape_of_parts<Item>(extents)),
+               Strides(detail::strides_of_parts<Item>(steps))) {}
+
     KILN_ABI constexpr view(detail::unchecked, T* data, Shape extents, Strides steps)
         : base(extents, steps), data_(data) {}
 
@@ -13159,6 +13362,13 @@ template <class T, class... Es>
 view(T*, shape<Es...>) -> view<T, shape<Es...>>;
 template <class T, class... Es, class... Ss>
 view(T*, shape<Es...>, strides<Ss...>) -> view<T, shape<Es...>, strides<Ss...>>;
+template <detail::compound T, class... Es>
+view(T*, shape<Es...> extents)
+    -> view<detail::number_within<T>, decltype(detail::shape_of_parts<T>(extents))>;
+template <detail::compound T, class... Es, class... Ss>
+view(T*, shape<Es...> extents, strides<Ss...> steps)
+    -> view<detail::number_within<T>, decltype(detail::shape_of_parts<T>(extents)),
+            decltype(detail::strides_of_parts<T>(steps))>;
 template <class T, class Shape>
 view(tensor<T, Shape>&) -> view<T, Shape>;
 template <class T, class Shape>
@@ -14842,6 +15052,42 @@ KILN_END_EXACT_MATH
 // ==== kiln/simd/math.hpp
 // The maths functions, for float and double. docs/simd.md gives the error of each.
 
+// ==== kiln/simd/math/bits.hpp
+// Integer functions that each instruction set has its own way to.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::simd {
+
+/// The set bits of each lane, a sign bit among them.
+template <integer_vector V>
+KILN_INLINE V bitwise_count(V a) {
+    using namespace detail::lanewise;
+    using leaf = leaves_of<V>;
+    if constexpr (is_wide<V>) {
+        return {bitwise_count(a.low), bitwise_count(a.high)};
+    } else if constexpr (leaf::template counts_bits<lane_bytes<V>>) {
+        return leaf::count_bits(a);
+    } else {
+        using words = vec<std::uint64_t, sizeof(V) / 8, typename V::isa>;
+        return as<V>(leaf::add_bytes(as<unsigned_vec<V>>(leaf::count_in_bytes(as<words>(a)))));
+    }
+}
+
+/// The whole product of the lanes' low halves, which are taken as unsigned.
+template <integer_vector V>
+KILN_INLINE V multiply_low_halves(V a, V b) {
+    using namespace detail::lanewise;
+    if constexpr (is_wide<V>)
+        return {multiply_low_halves(a.low, b.low), multiply_low_halves(a.high, b.high)};
+    else
+        return as<V>(leaves_of<V>::multiply_low_halves(as<unsigned_vec<V>>(a), as<unsigned_vec<V>>(b)));
+}
+
+}  // namespace kiln::simd
+
+KILN_END_EXACT_MATH
+
 // ==== kiln/simd/math/erf.hpp
 // The error function and its complement.
 
@@ -14866,6 +15112,12 @@ struct fitted<float> {
     static constexpr float ln2[] = {0x1.62e4p-1F, 0x1.7f7d1cp-20F};
     /// log(2), and what rounding it left.
     static constexpr float ln2_fused[] = {0x1.62e43p-1F, -0x1.05c61p-29F};
+    /// log2(e), and what rounding it left.
+    static constexpr float log2_e[] = {0x1.715476p+0F, 0x1.4ae0cp-26F};
+    /// log10(e), likewise.
+    static constexpr float log10_e[] = {0x1.bcb7b2p-2F, -0x1.5b235ep-27F};
+    /// The first piece times an exponent is exact.
+    static constexpr float log10_2[] = {0x1.3442p-2F, -0x1.95ec1p-19F};
     /// Each piece but the last, times a count of quarter turns, is exact.
     static constexpr float half_pi[] = {0x1.922p+0F, -0x1.2afp-18F, 0x1.0b4p-34F, 0x1.84698ap-48F};
     /// The same at full precision.
@@ -15031,6 +15283,12 @@ struct fitted<double> {
     static constexpr double ln2[] = {0x1.62e42fefa38p-1, 0x1.ef35793c7673p-45};
     /// log(2), and what rounding it left.
     static constexpr double ln2_fused[] = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
+    /// log2(e), and what rounding it left.
+    static constexpr double log2_e[] = {0x1.71547652b82fep+0, 0x1.777d0ffda0d24p-56};
+    /// log10(e), likewise.
+    static constexpr double log10_e[] = {0x1.bcb7b1526e50ep-2, 0x1.95355baaafad3p-57};
+    /// The first piece times an exponent is exact.
+    static constexpr double log10_2[] = {0x1.34413509f78p-2, 0x1.fef311f12b358p-46};
     /// Each piece but the last, times a count of quarter turns, is exact.
     static constexpr double half_pi[] = {0x1.921fb544p+0, 0x1.0b4611a6p-34, 0x1.3198a2ep-69,
         0x1.b839a252049c1p-104};
@@ -15459,6 +15717,14 @@ KILN_INLINE V exp_of(V x, Low... low) {
 }
 
 template <class V>
+KILN_INLINE V exp2_of(V x) {
+    using fit = fitted_for<V>;
+    x = clamp(x, constant<V>(-152, -1077), constant<V>(129, 1025));
+    const V n = (x + rounder<V>)-rounder<V>, fraction = x - n, r = fraction * fit::ln2_fused[0];
+    return scale((r + fma(r * r, polynomial(r, fit::exp), fraction * fit::ln2_fused[1])) + 1, n);
+}
+
+template <class V>
 KILN_INLINE V expm1_of(V x) {
     const auto [n, r, tail] = split_exp(clamp(x, constant<V>(-20, -40), constant<V>(89, 710)));
     const auto one = long_sum(constant<V>(1), -power_of_two(greater(-n, constant<V>(-100))));
@@ -15591,6 +15857,25 @@ KILN_INLINE V log_of(V x) {
     } else {
         return join_log(split_log(x), V{});
     }
+}
+
+template <class V>
+KILN_INLINE V log2_of(V x) {
+    using fit = fitted_for<V>;
+    const auto [e, f] = split_log(x);
+    const V high = constant<V>(fit::log2_e[0]);
+    return e + fma(f, high, fma(log_tail(f), high, f * fit::log2_e[1]));
+}
+
+/// Only the last sum rounds noticeably, so a power of ten gives its exponent.
+template <class V>
+KILN_INLINE V log10_of(V x) {
+    using fit = fitted_for<V>;
+    const auto [e, f] = split_log(x);
+    const V high = constant<V>(fit::log10_e[0]);
+    const auto product = long_product(f, high), sum = long_sum(e * fit::log10_2[0], product.high);
+    const V rest = fma(e, constant<V>(fit::log10_2[1]), fma(f, constant<V>(fit::log10_e[1]), product.low));
+    return sum.high + zero_unless(abs(e) < infinity<V>(), sum.low + fma(log_tail(f), high, rest));
 }
 
 /// `log(1 + high + low) + doublings * log(2)`, for a `low` within a few last places of `high`.
@@ -15763,6 +16048,27 @@ KILN_INLINE V rsqrt_of(V x) {
     } else {
         return 1 / sqrt(x);
     }
+}
+
+/// One step of Halley's towards the cube root of `t`. The residual is exact, so a cube's root is too.
+template <class V>
+KILN_INLINE V nearer_cube_root(V y, V t) {
+    const auto square = long_product(y, y), cube = long_product(square.high, y);
+    const V residual = (t - cube.high) - fma(square.low, y, cube.low);
+    return y + y * residual / (cube.high + cube.high + t);
+}
+
+template <class V>
+KILN_INLINE V cbrt_of(V x) {
+    // To three digits: the roots of 2^k for k from -1 to 1, and of 1 + f.
+    static constexpr lane_of<V> of_power[] = {1, 0.2331103F, 0.0268108F},
+                                of_mantissa[] = {1, 0.3336F, -0.1161F, 0.0577F};
+    const auto [e, f] = split_log(abs(x));
+    const V third = fma(e, constant<V>(1.0 / 3), constant<V>(rounder<V>)) - rounder<V>, k = e - third * 3;
+    const V t = (f + 1) * power_of_two(k);
+    V y = nearer_cube_root(polynomial(k, of_power) * polynomial(f, of_mantissa), t);
+    if constexpr (!is_single<V>) y = nearer_cube_root(y, t);
+    return where(abs(e) < infinity<V>(), with_sign_of(y * power_of_two(third), x), x);
 }
 
 template <class V>
@@ -16085,9 +16391,13 @@ namespace kiln {
 
 KILN_UNARY_FUNCTION(rsqrt, 8)
 KILN_UNARY_FUNCTION(exp, 8)
+KILN_UNARY_FUNCTION(exp2, 4)
 KILN_UNARY_FUNCTION(expm1, 4)
 KILN_UNARY_FUNCTION(log, 4)
+KILN_UNARY_FUNCTION(log2, 4)
+KILN_UNARY_FUNCTION(log10, 4)
 KILN_UNARY_FUNCTION(log1p, 4)
+KILN_UNARY_FUNCTION(cbrt, 0)
 KILN_UNARY_FUNCTION(erf, 4)
 KILN_UNARY_FUNCTION(erfc, 4)
 KILN_UNARY_FUNCTION(sin, 0)
@@ -20993,6 +21303,10 @@ class value : public detail::operators::found_by_lookup {
 public:
     /// Unassigned: reading it is an error.
     constexpr value() = default;
+    constexpr value(const value&) = default;
+    // Only an lvalue: `x[0] = y` would look like a store, and do nothing.
+    constexpr value& operator=(const value&) & = default;
+    constexpr ~value() = default;
 
     template <element_type T>
     constexpr value(T number) : state_(detail::literal_state(number)) {}
@@ -21031,6 +21345,17 @@ public:
         home->store->report(
             detail::join("extent: axis ", axis.value, " is out of range for rank ", t.rank).view());
         return {home, 1};
+    }
+
+    // These are defined in shorthand.hpp.
+    /// An extent that the argument types fix; any other is an error.
+    constexpr index constant_extent(detail::any_integer axis) const;
+    /// `select(x, 0, i)`, or `take(x, i, 0)` for an integer value.
+    constexpr value operator[](const size& i) const;
+    constexpr value operator[](const value& i) const;
+    template <detail::integer_like E>
+    constexpr value operator[](E i) const {
+        return (*this)[size(i)];
     }
 
     // `noexcept` is instantiated at the condition. The function would be only deep inside a trace, and g++
@@ -22167,7 +22492,7 @@ concept is_array_like = is_view<T> || is_tensor<T> || is_spec<T>;
 
 template <class T>
 concept is_element_range = !is_array_like<T> && contiguous_range<T> && requires(T& range) {
-    requires element_type<std::remove_pointer_t<decltype(std::data(range))>>;
+    requires element_type<number_within<std::remove_pointer_t<decltype(std::data(range))>>>;
 };
 
 template <class T>
@@ -23051,8 +23376,8 @@ constexpr nests lower(const known_layouts& known, const target& machine) {
 
 }  // namespace kiln::KILN_DETAIL
 
-// ==== kiln/ops/trace.hpp
-// Running a body to record it: as a module's entry, or as a call inside another body.
+// ==== kiln/kernel/users_pass.hpp
+// A pass that is given to `kernel` beside the body, and the checks that keep a broken one from the scheduler.
 
 // ==== kiln/ops/body.hpp
 // What the type of a kernel's lambda shows, and how it is run.
@@ -23124,6 +23449,10 @@ concept has_signature = requires { &Body::operator(); };
 template <class Body>
 concept kernel_body = std::is_empty_v<Body> && std::is_default_constructible_v<Body> && has_signature<Body> &&
                       signature_of<Body>::is_valid;
+
+/// Whether the kernel was given a pass: see `with_pass`.
+template <class Body>
+concept has_pass = requires { typename Body::users_pass; };
 
 /// Whether the body returns a std::tuple, std::pair or std::array.
 template <class Body>
@@ -23229,9 +23558,179 @@ private:
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/passes/drop_dead.hpp
+
+namespace kiln::passes {
+
+/// Removes operations whose results are all unused, and keeps the order of the rest. An operation without
+/// results stays. One backward walk.
+constexpr void drop_dead(ir::function f) {
+    detail::ir_store& store = store_of(f);
+    detail::list<int> last_ops;
+    for (const ir::block b : f.blocks()) last_ops.push_back(b.back().id());
+    for (; !last_ops.empty(); last_ops.pop_back()) {
+        for (int id = last_ops.back(); id != detail::none; id = store.operations.items[id].previous) {
+            const ir::operation op(&store, id);
+            if (store.operations.items[id].results > 0 && !op.is_used()) op.erase();
+        }
+    }
+}
+
+}  // namespace kiln::passes
+
+// ==== kiln/passes/share_duplicates.hpp
+
+namespace kiln::KILN_DETAIL {
+
+/// An operation with one result, as what it computes: commuted operands are put in order.
+class computation {
+public:
+    constexpr computation(const ir_store& store, int op)
+        : record_(&store.operations.items[op]),
+          type_(store.values.items[record_->first_result].type),
+          operands_(record_->operands > 0 ? &store.operands.items[record_->first_operand] : nullptr),
+          attributes_(record_->attributes > 0 ? &store.attributes.items[record_->first_attribute] : nullptr),
+          swap_(record_->operands >= 2 && operands_[0].source > operands_[1].source &&
+                ir::is_commutative(record_->code)) {}
+
+    constexpr std::uint64_t hash() const {
+        std::uint64_t h = static_cast<std::uint64_t>(record_->code) * hash_factor + type_;
+        for (int i = 0; i < record_->operands; ++i) h = h * hash_factor + source(i);
+        for (int i = 0; i < record_->attributes; ++i) h = (h ^ h >> 32) * hash_factor + attributes_[i];
+        return h;
+    }
+
+    constexpr bool operator==(const computation& other) const {
+        bool same = record_->code == other.record_->code && type_ == other.type_ &&
+                    record_->operands == other.record_->operands &&
+                    record_->attributes == other.record_->attributes;
+        for (int i = 0; same && i < record_->operands; ++i) same = source(i) == other.source(i);
+        for (int i = 0; same && i < record_->attributes; ++i) same = attributes_[i] == other.attributes_[i];
+        return same;
+    }
+
+private:
+    constexpr int source(int i) const { return operands_[swap_ && i < 2 ? 1 - i : i].source; }
+
+    const operation_record* record_;
+    int type_;
+    const operand_record* operands_;
+    const word* attributes_;
+    bool swap_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::passes {
+
+/// Replaces an operation by an earlier one that computes the same, with commuted operands too. Calls, sweeps
+/// and custom operations are left alone. One forward walk.
+constexpr void share_duplicates(ir::function f) {
+    const detail::ir_store& store = store_of(f);
+    detail::hash_table seen;
+    seen.expect(store.operations.size());
+    ir::walk(f, [&](ir::operation op) {
+        const int id = op.id();
+        if (store.operations.items[id].code >= ir::opcode::call) return;
+        const detail::computation wanted(store, id);
+        const int first = seen.find_or_add(
+            wanted.hash(), id, [&](int other) { return detail::computation(store, other) == wanted; });
+        if (first != id) ir::replace(op, {ir::operation(&store_of(f), first).result()});
+    });
+}
+
+}  // namespace kiln::passes
+
+namespace kiln::KILN_DETAIL {
+
+template <class Pass>
+concept is_good_pass =
+    std::is_empty_v<Pass> && std::is_default_constructible_v<Pass> && std::is_invocable_v<Pass, ir::function>;
+
+template <class Pass>
+constexpr void run_users_pass(ir::module& m, ir::function f) {
+    const int arguments = f.body().argument_count(), results = f.terminator().operand_count();
+    Pass{}(f);
+    if (f.body().argument_count() != arguments || f.body().next())
+        m.report("pass: it may not add an argument or a block");
+    else if (!f.terminator() || f.terminator().operand_count() != results)
+        m.report("pass: the function must end in a return of as many results as before");
+}
+
+constexpr void verify_left(ir::module& m, ir::operation op, bool can_run) {
+    if (!store_of(m).error.empty()) return;
+    if (const char* const fault = can_run ? operation_fault(m, op) : "a kernel cannot run it")
+        m.report(join("pass: it left `", print(op).view(), "`: ", fault).view());
+}
+
+/// Simplifying would have replaced it, or only its author knows its meaning.
+constexpr bool is_unschedulable(ir::opcode code) {
+    using enum ir::opcode;
+    return code == custom || code == call || code == variable || code == sweep || code == resolve_index;
+}
+
+/// Checks the entry after a pass, and then drops the work that the pass has made dead.
+constexpr void resume_verifying(ir::module& m, progress& at, budget work) {
+    constexpr int steps_to_verify = 600;
+    const auto check = [&](ir::operation op) { verify_left(m, op, !is_unschedulable(op.code())); };
+    if (at.pass == 0 && m.error().empty()) {
+        if (!resume_walk(m.entry(), at, work, steps_to_verify, check)) return;
+        at.next_pass();
+    }
+    at.is_done = !m.error().empty() || work.take(index{20} * store_of(m).operations.size());
+    if (at.is_done && m.error().empty()) passes::drop_dead(m.entry());
+}
+
+/// The body of a kernel that has a pass.
+template <class Body, class Pass>
+struct with_pass : Body {
+    using users_pass = Pass;
+    constexpr with_pass() = default;
+
+    /// Inside another kernel the pass gets this call's own function, so that it changes none of the caller's
+    /// work.
+    static constexpr void rewrite_callee(ir::module& m, ir::function f) {
+        passes::share_duplicates(f);
+        passes::drop_dead(f);
+        list<ir::type> results;
+        for (int i = 0; i < f.terminator().operand_count(); ++i)
+            results.push_back(f.terminator().source(i).type());
+        run_users_pass<Pass>(m, f);
+        for (const ir::operation op : f.body().operations())
+            verify_left(m, op, op.code() != ir::opcode::custom);
+        for (int i = 0; i < results.size() && m.error().empty(); ++i)
+            if (f.terminator().source(i).type() != results[i])
+                m.report("pass: inside another kernel, it may not change a result's type");
+    }
+};
+
+/// A body or a pass that is refused leaves the other to be checked alone.
+template <class Body, class Pass>
+struct choose_body {
+    using type = Body;
+};
+template <class Body, class Pass>
+    requires(!std::is_void_v<Pass> && kernel_body<Body> && is_good_pass<Pass>)
+struct choose_body<Body, Pass> {
+    using type = with_pass<Body, Pass>;
+};
+
+template <class Body, class Pass>
+using body_with = typename choose_body<Body, Pass>::type;
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/ops/trace.hpp
+// Running a body to record it: as a module's entry, or as a call inside another body.
+
 namespace kiln::KILN_DETAIL {
 
 using body_runner = value_list (*)(const list<value>&);
+/// Runs a user's pass on a callee, and leaves any fault in the module.
+using callee_rewriter = void (*)(ir::module&, ir::function);
+
+/// Begins the name of a callee that has a pass.
+inline constexpr std::string_view rewritten_prefix = "rewritten";
 
 constexpr void trace_entry(ir::module& m, std::span<const argument_info> arguments,
                            const list<parameter_info>& parameters, body_runner run) {
@@ -23256,7 +23755,8 @@ constexpr void trace(ir::module& m, std::span<const argument_info> arguments) {
 /// Records the callee as a function of its own. Numbers and sizes belong to no function, and pass as they
 /// are.
 constexpr value_list trace_function(op_site& at, const list<given_argument>& given,
-                                    const list<parameter_info>& parameters, body_runner run) {
+                                    const list<parameter_info>& parameters, body_runner run,
+                                    callee_rewriter rewrite) {
     recording& home = *at.home().get();
     const auto is_recorded = [](const value& x) { return state_of(x).form == value_form::recorded; };
     const auto handle_of = [&](const value& x) { return ir::value(home.store, at.held_id_of(x)); };
@@ -23268,7 +23768,7 @@ constexpr value_list trace_function(op_site& at, const list<given_argument>& giv
         names.push_back(argument.name);
     }
 
-    const text name = join("kernel", home.store->functions.size());
+    const text name = join(rewrite != nullptr ? rewritten_prefix : "kernel", home.store->functions.size());
     const ir::function callee = home.module->add_function(name.view());
     call_scope scope(at, given);
     const list<value> arguments = scope.match(parameters, [&](const value& x, std::string_view variable) {
@@ -23290,6 +23790,7 @@ constexpr value_list trace_function(op_site& at, const list<given_argument>& giv
 
     list<ir::type> types;
     for (int i = 0; i < results.size(); ++i) types.push_back(returned.source(i).type());
+    if (rewrite != nullptr && home.store->error.empty()) rewrite(*home.module, callee);
     const ir::operation call =
         ir::builder(ir::block(home.store, caller)).call(name.view(), operands, types, names);
     for (int i = 0; i < results.size(); ++i) {
@@ -23301,11 +23802,16 @@ constexpr value_list trace_function(op_site& at, const list<given_argument>& giv
 }
 
 constexpr value_list trace_nested(const list<given_argument>& given, const list<parameter_info>& parameters,
-                                  body_runner run) {
+                                  body_runner run, callee_rewriter rewrite) {
     op_site at("kernel");
     for (const given_argument& argument : given) at.include(argument.x);
-    if (!at.home()->is_detached) return trace_function(at, given, parameters, run);
-    // Values made only of numbers have no functions, so the callee runs in place.
+    const bool is_detached = at.home()->is_detached;
+    if (is_detached && rewrite != nullptr)
+        at.report("one with a pass needs an argument that depends on the calling kernel's");
+    if (!is_detached && (rewrite != nullptr || !at.home()->function().name().starts_with(rewritten_prefix)))
+        return trace_function(at, given, parameters, run, rewrite);
+    // The callee runs in place: values made only of numbers have no functions, and a pass must see all the
+    // work.
     call_scope scope(at, given);
     value_list results =
         run(scope.match(parameters, [&](const value& x, std::string_view) { return at.own(x); }));
@@ -23327,7 +23833,10 @@ template <class Body, class... Args>
 constexpr auto trace_call(const Args&... arguments) {
     list<given_argument> given;
     (given.push_back(given_as(arguments)), ...);
-    const value_list results = trace_nested(given, signature_of<Body>::parameters(), &run_body<Body>);
+    callee_rewriter rewrite = nullptr;
+    if constexpr (has_pass<Body>) rewrite = &Body::rewrite_callee;
+    const value_list results =
+        trace_nested(given, signature_of<Body>::parameters(), &run_body<Body>, rewrite);
     if constexpr (returns_tuple<Body>) {
         return [&]<std::size_t... I>(std::index_sequence<I...>) {
             return std::make_tuple(results[I]...);
@@ -23440,26 +23949,6 @@ namespace kiln::passes {
 constexpr void bind_call_vars(ir::module& m) {
     detail::variable_binder binder(m);
     for (const ir::function f : m.functions()) binder.visit(f);
-}
-
-}  // namespace kiln::passes
-
-// ==== kiln/passes/drop_dead.hpp
-
-namespace kiln::passes {
-
-/// Removes operations whose results are all unused, and keeps the order of the rest. An operation without
-/// results stays. One backward walk.
-constexpr void drop_dead(ir::function f) {
-    detail::ir_store& store = store_of(f);
-    detail::list<int> last_ops;
-    for (const ir::block b : f.blocks()) last_ops.push_back(b.back().id());
-    for (; !last_ops.empty(); last_ops.pop_back()) {
-        for (int id = last_ops.back(); id != detail::none; id = store.operations.items[id].previous) {
-            const ir::operation op(&store, id);
-            if (store.operations.items[id].results > 0 && !op.is_used()) op.erase();
-        }
-    }
 }
 
 }  // namespace kiln::passes
@@ -24456,69 +24945,6 @@ namespace kiln::passes {
 /// has one block and no calls. Leaves casts that change nothing behind.
 constexpr void settle_open_floats(ir::function f) {
     if (detail::has_open_floats(store_of(f))) detail::float_settler(f).run();
-}
-
-}  // namespace kiln::passes
-
-// ==== kiln/passes/share_duplicates.hpp
-
-namespace kiln::KILN_DETAIL {
-
-/// An operation with one result, as what it computes: commuted operands are put in order.
-class computation {
-public:
-    constexpr computation(const ir_store& store, int op)
-        : record_(&store.operations.items[op]),
-          type_(store.values.items[record_->first_result].type),
-          operands_(record_->operands > 0 ? &store.operands.items[record_->first_operand] : nullptr),
-          attributes_(record_->attributes > 0 ? &store.attributes.items[record_->first_attribute] : nullptr),
-          swap_(record_->operands >= 2 && operands_[0].source > operands_[1].source &&
-                ir::is_commutative(record_->code)) {}
-
-    constexpr std::uint64_t hash() const {
-        std::uint64_t h = static_cast<std::uint64_t>(record_->code) * hash_factor + type_;
-        for (int i = 0; i < record_->operands; ++i) h = h * hash_factor + source(i);
-        for (int i = 0; i < record_->attributes; ++i) h = (h ^ h >> 32) * hash_factor + attributes_[i];
-        return h;
-    }
-
-    constexpr bool operator==(const computation& other) const {
-        bool same = record_->code == other.record_->code && type_ == other.type_ &&
-                    record_->operands == other.record_->operands &&
-                    record_->attributes == other.record_->attributes;
-        for (int i = 0; same && i < record_->operands; ++i) same = source(i) == other.source(i);
-        for (int i = 0; same && i < record_->attributes; ++i) same = attributes_[i] == other.attributes_[i];
-        return same;
-    }
-
-private:
-    constexpr int source(int i) const { return operands_[swap_ && i < 2 ? 1 - i : i].source; }
-
-    const operation_record* record_;
-    int type_;
-    const operand_record* operands_;
-    const word* attributes_;
-    bool swap_;
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::passes {
-
-/// Replaces an operation by an earlier one that computes the same, with commuted operands too. Calls, sweeps
-/// and custom operations are left alone. One forward walk.
-constexpr void share_duplicates(ir::function f) {
-    const detail::ir_store& store = store_of(f);
-    detail::hash_table seen;
-    seen.expect(store.operations.size());
-    ir::walk(f, [&](ir::operation op) {
-        const int id = op.id();
-        if (store.operations.items[id].code >= ir::opcode::call) return;
-        const detail::computation wanted(store, id);
-        const int first = seen.find_or_add(
-            wanted.hash(), id, [&](int other) { return detail::computation(store, other) == wanted; });
-        if (first != id) ir::replace(op, {ir::operation(&store_of(f), first).result()});
-    });
 }
 
 }  // namespace kiln::passes
@@ -27764,11 +28190,46 @@ constexpr auto last_phase() {
         return last_phase<Next, Next<Phase>>();
 }
 
+/// The last phase of kiln's own simplifying.
+template <class Body, class... Keys>
+using simplest = std::remove_pointer_t<
+    decltype(last_phase<simplifying_phase,
+                        std::remove_pointer_t<decltype(chosen_trace<Body, Keys...>())>>())>;
+
+/// The user's pass has a constant expression to itself.
+template <class Body, class... Keys>
+struct rewriting_phase {
+    template <int Room>
+    static constexpr auto run() {
+        ir::module m;
+        thaw<module_lists>(store_of(m), frozen_by<simplest<Body, Keys...>>.module);
+        if (m.error().empty()) run_users_pass<typename Body::users_pass>(m, m.entry());
+        return freeze<Room, simplifying>(simplifying_parts{store_of(m), {}});
+    }
+};
+
+template <class Before>
+struct verifying_phase {
+    template <int Room>
+    static constexpr auto run() {
+        ir::module m;
+        thaw<module_lists>(store_of(m), frozen_by<Before>.module);
+        progress at = frozen_by<Before>.at;
+        resume_verifying(m, at, budget());
+        return freeze<Room, simplifying>(simplifying_parts{store_of(m), at});
+    }
+};
+
 template <class Body, class... Keys>
 struct simplified {
-    using last = std::remove_pointer_t<
-        decltype(last_phase<simplifying_phase,
-                            std::remove_pointer_t<decltype(chosen_trace<Body, Keys...>())>>())>;
+    using last = simplest<Body, Keys...>;
+    static constexpr const auto& lists = frozen_by<last>.module;
+};
+
+template <has_pass Body, class... Keys>
+struct simplified<Body, Keys...> {
+    using last =
+        std::remove_pointer_t<decltype(last_phase<verifying_phase, rewriting_phase<Body, Keys...>>())>;
     static constexpr const auto& lists = frozen_by<last>.module;
 };
 
@@ -28570,6 +29031,12 @@ constexpr void check_body() {
                   "kiln: a body returns a value or a std::tuple of values");
 }
 
+template <class Pass>
+constexpr void check_pass() {
+    static_assert(is_good_pass<Pass>,
+                  "kiln: a pass is a lambda with no captures that takes a kiln::ir::function");
+}
+
 /// False once the compiler has reported that it cannot run the body. The phases after that are then left
 /// alone.
 template <class Phase>
@@ -28577,7 +29044,8 @@ concept has_run = requires { sizeof(frozen_by<Phase>); };
 
 template <class Body, class... Args>
 concept is_traceable = ((is_argument<Args> && !is_refused<Args>) && ...) && is_good_body<Body> &&
-                       has_run<traced<Body, key_for<Args>...>>;
+                       has_run<traced<Body, key_for<Args>...>> &&
+                       (!has_pass<Body> || has_run<rewriting_phase<Body, key_for<Args>...>>);
 
 /// Whether the call compiles. It asserts nothing, since clang would then evaluate neither branch of an
 /// `if constexpr` on it, and instantiate both.
@@ -28710,12 +29178,21 @@ private:
 }  // namespace KILN_DETAIL
 
 /// Maths on whole tensors, compiled for each set of argument types that it is called with.
-template <class Body>
-class kernel : public detail::configured_kernel<Body> {
+template <class Body, class Pass = void>
+class kernel : public detail::configured_kernel<detail::body_with<Body, Pass>> {
 public:
     // Not in the class: clang would then refuse each use of the kernel too.
     constexpr explicit kernel(const Body&) { detail::check_body<Body>(); }
+
+    /// `pass(ir::function)` may rewrite the kernel once it is simplified.
+    template <std::same_as<Pass> Given>
+    constexpr kernel(const Body& body, Given /*pass*/) : kernel(body) {
+        detail::check_pass<Pass>();
+    }
 };
+
+template <class Body, class Pass>
+kernel(const Body&, Pass) -> kernel<Body, Pass>;
 
 }  // namespace kiln
 
@@ -28759,13 +29236,27 @@ KILN_ABI auto copy(const From& from) {
 namespace kiln {
 namespace KILN_DETAIL {
 
-template <element_type T>
-constexpr value constant_vector(const T* numbers, index count) {
+/// Appends the numbers of arrays within arrays in row-major order, and sets the type from `axis` on.
+template <class Array>
+constexpr void flatten_numbers(const Array& items, int axis, ir::type& t, list<index>& words) {
+    using item = std::remove_cvref_t<decltype(items[0])>;
+    t.rank = axis + 1, t.extents[axis] = static_cast<index>(std::size(items));
+    if constexpr (element_type<item>) {
+        t.element = element_of<item>;
+        for (const item number : items) words.push_back(encode(number));
+    } else {
+        for (const item& inner : items) flatten_numbers(inner, axis + 1, t, words);
+    }
+}
+
+template <class Array>
+constexpr value constant_of_numbers(const Array& numbers) {
     op_site at("constant");
+    ir::type t;
     list<index> words;
-    for (index i = 0; i < count; ++i) words.push_back(encode(numbers[i]));
-    return at.recorded(at.record(ir::opcode::constant, {}, {computed_as(element_of<T>), {count}}, words),
-                       element_of<T>);
+    flatten_numbers(numbers, 0, t, words);
+    return at.recorded(at.record(ir::opcode::constant, {}, with_element(t, computed_as(t.element)), words),
+                       t.element);
 }
 
 /// The positions along an axis of `extent` elements that has `inner` axes after it.
@@ -28781,14 +29272,23 @@ constexpr value positions(op_site& at, index extent, int inner = 0) {
 
 }  // namespace KILN_DETAIL
 
-/// A tensor of rank 1, whose element type is that of the numbers.
+/// A tensor with an axis for each level of braces or arrays, whose element type is that of the numbers.
 template <element_type T, std::size_t Count>
 constexpr value constant(const T (&numbers)[Count]) {
-    return detail::constant_vector(numbers, Count);
+    return detail::constant_of_numbers(numbers);
 }
-template <element_type T, std::size_t Count>
+template <element_type T, std::size_t Rows, std::size_t Columns>
+constexpr value constant(const T (&numbers)[Rows][Columns]) {
+    return detail::constant_of_numbers(numbers);
+}
+template <element_type T, std::size_t Planes, std::size_t Rows, std::size_t Columns>
+constexpr value constant(const T (&numbers)[Planes][Rows][Columns]) {
+    return detail::constant_of_numbers(numbers);
+}
+template <class T, std::size_t Count>
+    requires element_type<T> || (Count > 0 && requires(T& inner) { std::size(inner); })
 constexpr value constant(const std::array<T, Count>& numbers) {
-    return detail::constant_vector(numbers.data(), Count);
+    return detail::constant_of_numbers(numbers);
 }
 
 /// 0 to `n - 1`, as i64. Empty unless `n` is positive.
@@ -29435,6 +29935,16 @@ constexpr value sign(const value& x) {
     return detail::apply_op(at, ir::opcode::sign, x);
 }
 
+/// The set bits of the magnitude, as u8.
+constexpr value bitwise_count(const value& x) {
+    detail::op_site at("bitwise_count", x);
+    const element e = detail::element_in(x);
+    if (detail::is_float(e)) return at.report("needs integers or bools, not ", detail::name_of(e));
+    value count = detail::as_tensor(kiln::abs(x));
+    if (e != element::boolean) count = detail::apply_op(at, ir::opcode::bitwise_count, count);
+    return detail::converted(at, count, element::u8);
+}
+
 constexpr value minimum(const value& a, const value& b) {
     return detail::arithmetic("minimum", ir::opcode::minimum, a, b);
 }
@@ -29515,6 +30025,21 @@ public:
     constexpr value var() {
         const value deviation = x_ - mean_of(x_, true);
         return mean_of(deviation * deviation, keeps_axes_);
+    }
+    constexpr value stddev() { return kiln::sqrt(var()); }
+    constexpr value norm() {
+        const value x = converted(at_, x_, is_float(element_in(x_)) ? element_in(x_) : element::f64);
+        return kiln::sqrt(reduce(ir::opcode::sum, x * x, keeps_axes_));
+    }
+    constexpr value logsumexp() {
+        const value x = converted(at_, x_, float_for(element_in(x_))),
+                    most = reduce(ir::opcode::amax, x, true);
+        // An infinity less itself would be NaN.
+        value offset = kiln::where(kiln::isinf(most), 0, most);
+        const value total = reduce(ir::opcode::sum, kiln::exp(x - offset), keeps_axes_);
+        for (int axis = type_.rank - 1; axis >= 0 && !keeps_axes_; --axis)
+            if (has_axis(axes_, axis)) offset = selected(at_, offset, axis, 0);
+        return kiln::log(total) + offset;
     }
 
     constexpr value amax() { return extreme(ir::opcode::amax); }
@@ -29620,6 +30145,9 @@ KILN_REDUCTION(sum, integer_list)
 KILN_REDUCTION(prod, integer_list)
 KILN_REDUCTION(mean, integer_list)
 KILN_REDUCTION(var, integer_list)
+KILN_REDUCTION(stddev, integer_list)
+KILN_REDUCTION(norm, integer_list)
+KILN_REDUCTION(logsumexp, integer_list)
 KILN_REDUCTION(amax, integer_list)
 KILN_REDUCTION(amin, integer_list)
 KILN_REDUCTION(any, integer_list)
@@ -29676,20 +30204,27 @@ constexpr value with_product(const value& total, const value& tap, value term) {
     return total + fusable(term);
 }
 
+/// What tap `k` of `count` reads.
+constexpr value under_tap(op_site& at, const value& x, int axis, int k, int count, const border& outside) {
+    const index n = traced_type(x).extents[axis];
+    if (outside.mode != ir::border_mode::valid) return shifted(at, x, axis, k - count / 2, n, outside);
+    return strided(at, x, axis, k, valid_extent(at, n, count), 1);
+}
+
+/// The taps run along `axis`, in `rows` rows that run along `row_axis`, if there is one.
 constexpr value correlate_unrolled(op_site& at, const value& x, list<value> taps, int axis,
-                                   const border& outside) {
+                                   const border& outside, int row_axis = none, int rows = 1) {
     if (taps.empty()) return at.report("there are no taps");
     promoted common = promoted_of(taps[0]);
     for (const value& tap : taps) common = promote(common, promoted_of(tap));
     const element e = correlation_element(x, common);
     for (value& tap : taps) tap = coerced(at, tap, e);
-    const value source = converted(at, as_tensor(x), e);
-    const index n = traced_type(x).extents[axis];
-    const int count = taps.size();
+    list<value> sources(rows, converted(at, as_tensor(x), e));
+    for (int row = 0; row < rows && row_axis != none; ++row)
+        sources[row] = under_tap(at, sources[row], row_axis, row, rows, outside);
+    const int count = taps.size(), columns = count / rows;
     const auto under = [&](int k) {
-        if (outside.mode != ir::border_mode::valid)
-            return shifted(at, source, axis, k - count / 2, n, outside);
-        return strided(at, source, axis, k, valid_extent(at, n, count), 1);
+        return under_tap(at, sources[k / columns], axis, k % columns, columns, outside);
     };
     // Equal taps can share a product, but the sum of two floats may overflow before it is scaled.
     const bool may_pair = !is_float(element_in(x));
@@ -29706,29 +30241,66 @@ constexpr value correlate_unrolled(op_site& at, const value& x, list<value> taps
     return total;
 }
 
-constexpr value correlate_windows(op_site& at, const value& x, const value& taps, int axis,
+/// `axes` has one axis of `x` for each of the taps'.
+constexpr value correlate_windows(op_site& at, const value& x, const value& taps, const list<int>& axes,
                                   const border& outside) {
-    if (!at.allows_rank(rank_in(x) + 1)) return at.own(x);
+    if (!at.allows_rank(rank_in(x) + axes.size())) return at.own(x);
     const size_algebra sizes = at.algebra();
-    const index count = traced_type(taps).extents[0];
-    at.require(relation::at_most, 1, count, "there are no taps");
+    const ir::type counts = traced_type(taps);
     const element e = correlation_element(x, promoted_of(taps));
     value source = converted(at, as_tensor(x), e);
     ir::type t = traced_type(source);
-    const index n = t.extents[axis];
-    if (outside.mode == ir::border_mode::valid) {
-        t.extents[axis] = valid_extent(at, n, count);
-    } else {
+    for (int k = 0; k < axes.size(); ++k) {
+        const index count = counts.extents[k], n = t.extents[axes[k]];
+        at.require(relation::at_most, 1, count, "there are no taps");
+        if (outside.mode == ir::border_mode::valid) {
+            t.extents[axes[k]] = valid_extent(at, n, count);
+            continue;
+        }
         // An empty axis has nothing to continue, and stays empty.
         const index padded = sizes.multiply(sizes.add(n, sizes.add(count, -1)), sizes.minimum(n, 1));
-        source = shifted(at, source, axis, sizes.subtract(0, sizes.divide(count, 2)), padded, outside);
+        source = shifted(at, source, axes[k], sizes.subtract(0, sizes.divide(count, 2)), padded, outside);
     }
-    const value windows = at.view(ir::opcode::windows, source, with_new_axis(t, t.rank, count), {axis});
-    return at.view(ir::opcode::sum, windows * converted(at, taps, e), t, {only_axis(t.rank)});
+    for (int k = 0; k < axes.size(); ++k) {
+        const ir::type slid = with_extent(traced_type(source), axes[k], t.extents[axes[k]]);
+        source = at.view(ir::opcode::windows, source, with_new_axis(slid, slid.rank, counts.extents[k]),
+                         {axes[k]});
+    }
+    return at.view(ir::opcode::sum, source * converted(at, taps, e), t,
+                   {(only_axis(axes.size()) - 1) << t.rank});
 }
 
-/// Taps of a constant length up to this become one term each.
-inline constexpr index most_unrolled_taps = 32;
+/// Taps of a constant shape up to these, on one axis and in all, become one term each.
+inline constexpr index most_unrolled_taps = 32, most_unrolled_plane = 81;
+
+/// The elements of a matrix of constant shape, row by row. Those of a `kiln::constant` are numbers, so that
+/// zeros, ones and equal taps save work.
+constexpr list<value> each_tap(op_site& at, const value& taps) {
+    const ir::type t = traced_type(taps);
+    const ir_store& store = *home_of(taps)->store;
+    const operation_record* const numbers = store.made_by(state_of(taps).id, ir::opcode::constant);
+    list<value> each;
+    for (int k = 0; numbers != nullptr && k < numbers->attributes; ++k)
+        each.push_back(at.number(element_in(taps), store.attributes[numbers->first_attribute + k]));
+    for (index i = 0; i < t.extents[0] && numbers == nullptr; ++i) {
+        const value row = selected(at, taps, 0, i);
+        for (index j = 0; j < t.extents[1]; ++j) each.push_back(selected(at, row, 0, j));
+    }
+    return each;
+}
+
+/// The axes along which the rows and the columns of the taps run.
+struct axis_pair : list<index> {
+    constexpr axis_pair(any_integer rows, any_integer columns) : list<index>{rows.value, columns.value} {}
+    template <integer_like E>
+    constexpr axis_pair(const std::array<E, 2>& axes) : axis_pair(axes[0], axes[1]) {}
+
+    /// Empty after an error.
+    constexpr list<int> within(op_site& at, int rank) const {
+        if (__builtin_popcount(at.axes(*this, rank)) != 2) return {};
+        return {at.axis(items[0], rank), at.axis(items[1], rank)};
+    }
+};
 
 }  // namespace KILN_DETAIL
 
@@ -29786,10 +30358,42 @@ constexpr value correlate(const value& x, const Taps& taps, detail::any_integer 
         return at.report("the taps must have rank 1, not ", detail::rank_in(taps));
     const index count = traced_type(taps).extents[0];
     if (!ir::is_constant(count) || count > detail::most_unrolled_taps)
-        return detail::correlate_windows(at, x, taps, a, outside);
+        return detail::correlate_windows(at, x, taps, {a}, outside);
     detail::list<value> each;
     for (index k = 0; k < count; ++k) each.push_back(detail::selected(at, taps, 0, k));
     return detail::correlate_unrolled(at, x, each, a, outside);
+}
+
+/// With rows of taps in braces, on two axes.
+constexpr value correlate(const value& x, std::initializer_list<std::initializer_list<value>> rows,
+                          const detail::axis_pair& axes, const border& outside) {
+    detail::op_site at("correlate", x);
+    detail::list<value> taps;
+    for (const std::initializer_list<value>& row : rows) {
+        if (row.size() != rows.begin()->size()) return at.report("the rows of taps differ in length");
+        for (const value& tap : row) taps.push_back(tap);
+    }
+    at.include(taps);
+    const detail::list<int> on = axes.within(at, detail::rank_in(x));
+    if (on.empty()) return at.own(x);
+    return detail::correlate_unrolled(at, x, taps, on[1], outside, on[0], static_cast<int>(rows.size()));
+}
+
+/// With taps that are a value of rank 2, of any shape.
+template <std::derived_from<value> Taps>
+constexpr value correlate(const value& x, const Taps& taps, const detail::axis_pair& axes,
+                          const border& outside) {
+    detail::op_site at("correlate", x, taps);
+    const detail::list<int> on = axes.within(at, detail::rank_in(x));
+    if (on.empty()) return at.own(x);
+    const ir::type t = traced_type(taps);
+    if (t.rank != 2) return at.report("on two axes the taps must have rank 2, not ", t.rank);
+    const index rows = t.extents[0], columns = t.extents[1];
+    if (!t.has_constant_shape() || rows > detail::most_unrolled_taps ||
+        columns > detail::most_unrolled_taps || rows * columns > detail::most_unrolled_plane)
+        return detail::correlate_windows(at, x, taps, on, outside);
+    return detail::correlate_unrolled(at, x, detail::each_tap(at, taps), on[1], outside, on[0],
+                                      static_cast<int>(rows));
 }
 
 }  // namespace kiln
@@ -30130,6 +30734,401 @@ constexpr value conv2d(const value& x, const value& weights) {
 }  // namespace kiln
 
 // ==== kiln/ops/einsum.hpp
+// Einstein's sums. Operands are taken two at a time, and each pair becomes a product in `matmul`'s form.
+
+// ==== kiln/ops/einsum_reader.hpp
+// Reads the subscripts of `einsum`, and labels each axis of its operands and its output.
+
+namespace kiln::KILN_DETAIL {
+
+/// A letter for each axis. Those of an ellipsis are -1 for its last, -2 for the one before, and so on.
+using axis_labels = list<int>;
+
+struct einsum_term {
+    value x;
+    axis_labels labels;
+
+    constexpr bool has(int label) const { return labels.find(label) != none; }
+    constexpr index extent(int label) const { return traced_type(x).extents[labels.find(label)]; }
+};
+
+/// What is written for one operand, or for the output.
+struct subscript {
+    axis_labels letters;
+    int ellipsis = none;  // the letter that it stands before
+
+    constexpr axis_labels with_unnamed(int count) const {
+        axis_labels all;
+        for (int k = 0; k <= letters.size(); ++k) {
+            for (int label = -count; k == ellipsis && label < 0; ++label) all.push_back(label);
+            if (k < letters.size()) all.push_back(letters[k]);
+        }
+        return all;
+    }
+};
+
+class einsum_reader {
+public:
+    constexpr explicit einsum_reader(op_site& at) : at_(&at) {}
+
+    /// Returns false after an error.
+    constexpr bool read(std::string_view text, const list<value>& operands) {
+        if (!split(text)) return refuse("\"", text, "\" is not letters, with commas, \"...\" and \"->\"");
+        const int count = parts_.size() - (has_arrow_ ? 1 : 0);
+        if (count != operands.size())
+            return refuse("\"", text, "\" is for ", count, " operands, not ", operands.size());
+        for (int k = 0; k < count; ++k) {
+            const int named = parts_[k].letters.size(), unnamed = rank_in(operands[k]) - named;
+            if (unnamed < 0 || (unnamed > 0 && parts_[k].ellipsis == none))
+                return refuse("operand ", k, " has rank ", rank_in(operands[k]), ", but ", named, " letters");
+            if (unnamed > unnamed_) unnamed_ = unnamed;
+            terms.push_back({operands[k], parts_[k].with_unnamed(unnamed)});
+        }
+        if (!has_arrow_) parts_.push_back(implicit_output());
+        return read_output(parts_.back());
+    }
+
+    list<einsum_term> terms;
+    axis_labels output;
+
+private:
+    template <class... Parts>
+    constexpr bool refuse(const Parts&... parts) {
+        at_->report(parts...);
+        return false;
+    }
+
+    constexpr bool split(std::string_view text) {
+        parts_.push_back({});
+        for (; !text.empty(); text.remove_prefix(1)) {
+            const char c = text[0];
+            subscript& part = parts_.back();
+            if ((c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z')) {
+                part.letters.push_back(c);
+            } else if (text.starts_with("...") && part.ellipsis == none) {
+                part.ellipsis = part.letters.size();
+                text.remove_prefix(2);
+            } else if (!has_arrow_ && (c == ',' || text.starts_with("->"))) {
+                parts_.push_back({});
+                has_arrow_ = c != ',';
+                if (has_arrow_) text.remove_prefix(1);
+            } else if (c != ' ') {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    constexpr int uses_of(int letter) const {
+        int uses = 0;
+        for (const einsum_term& term : terms)
+            for (const int label : term.labels) uses += label == letter ? 1 : 0;
+        return uses;
+    }
+
+    /// The ellipsis, and then the letters that are used once, in the order of their codes.
+    constexpr subscript implicit_output() const {
+        subscript part{{}, 0};
+        for (int letter = 'A'; letter <= 'z'; ++letter)
+            if (uses_of(letter) == 1) part.letters.push_back(letter);
+        return part;
+    }
+
+    constexpr bool read_output(const subscript& part) {
+        if (unnamed_ > 0 && part.ellipsis == none)
+            return refuse("the output lacks the \"...\" of the operands");
+        for (int k = 0; k < part.letters.size(); ++k) {
+            const auto letter = static_cast<char>(part.letters[k]);
+            if (uses_of(letter) == 0) return refuse("no operand has the output's letter ", letter);
+            if (part.letters.find(letter) != k) return refuse("the output repeats the letter ", letter);
+        }
+        output = part.with_unnamed(unnamed_);
+        return at_->allows_rank(output.size());
+    }
+
+    op_site* at_;
+    list<subscript> parts_;
+    bool has_arrow_ = false;
+    int unnamed_ = 0;  // the most axes of any ellipsis
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/ops/rearrange.hpp
+// Operations that regroup, repeat, gather or join elements.
+
+namespace kiln {
+namespace KILN_DETAIL {
+
+/// The extent that is missing from `to` to hold the elements of `from`. Extents that both have
+/// cancel, which keeps the symbol simple.
+constexpr index inferred_extent(op_site& at, ir::type from, ir::type to) {
+    for (int i = 0; i < to.rank; ++i)
+        for (int j = 0; j < from.rank; ++j)
+            if (to.extents[i] == from.extents[j]) to.extents[i] = from.extents[j] = 1;
+    const index given = at.elements_in(to);
+    return at.algebra().divide(at.elements_in(from), given);
+}
+
+/// `x` at the i64 `indices`, of rank 1, along `axis`.
+constexpr value gathered(op_site& at, const value& x, const value& indices, int axis) {
+    const ir::type from = traced_type(x);
+    const index count = traced_type(indices).extents[0];
+    at.require(relation::at_most, at.algebra().minimum(count, 1), from.extents[axis],
+               "axis $n of shape $0 is empty", from, {}, axis);
+    const ir::type to = with_element(with_extent(from, axis, count), computed_as(from.element));
+    return at.moved(at.record(ir::opcode::take, {at.id_of(x), at.id_of(indices)}, to, {axis}), x);
+}
+
+constexpr value joined(op_site& at, const list<value>& parts, index axis, bool adds_axis) {
+    if (parts.empty()) return at.report("there is nothing to join");
+    ir::type t = traced_type(parts[0]);
+    const int rank = t.rank;
+    const int a = at.axis(axis, rank + (adds_axis ? 1 : 0));
+    if (a == none || (adds_axis && !at.allows_rank(rank + 1))) return at.own(parts[0]);
+    promoted common = promoted_of(parts[0]);
+    for (int i = 1; i < parts.size(); ++i) {
+        const ir::type next = traced_type(parts[i]);
+        if (next.rank != rank) return at.report("the ranks ", rank, " and ", next.rank, " differ");
+        common = promote(common, promoted_of(parts[i]));
+        for (int other = 0; other < rank; ++other) {
+            if (other == a && !adds_axis) {
+                t.extents[a] = at.algebra().add(t.extents[a], next.extents[a]);
+                continue;
+            }
+            at.require(relation::equal, t.extents[other], next.extents[other],
+                       "shapes $0 and $1 do not match", ir::type(traced_type(parts[0])), next);
+            if (ir::is_constant(next.extents[other])) t.extents[other] = next.extents[other];
+        }
+    }
+    list<int> ids;
+    for (const value& part : parts) {
+        value typed = coerced(at, part, common.element);
+        if (adds_axis) typed = expanded(at, typed, a);
+        ids.push_back(at.id_of(typed));
+    }
+    if (adds_axis) t = with_new_axis(t, a, parts.size());
+    t.element = computed_as(common.element);
+    const int id = ids.size() == 1 ? ids[0] : at.record(ir::opcode::concat, ids, t, {a});
+    value_state state = state_of(at.recorded(id, common.element));
+    state.is_short = common.is_short && common.strength == strength::tensor && bytes_of(common.element) == 4;
+    return {at.home(), state};
+}
+
+}  // namespace KILN_DETAIL
+
+/// The same elements in row-major order. One extent may be the constant -1, and is then inferred.
+constexpr value reshape(const value& x, detail::size_list extents) {
+    detail::op_site at("reshape", x, extents);
+    int open = detail::none;
+    for (int axis = 0; axis < extents.size() && axis < max_rank; ++axis) {
+        if (symbol_of(extents[axis]) != -1) continue;
+        if (open != detail::none) return at.report("only one extent may be -1");
+        extents[open = axis] = 1;
+    }
+    const ir::type from = traced_type(x);
+    ir::type to = at.type_with(from.element, extents);
+    if (to.rank != extents.size()) return at.own(x);
+    if (open != detail::none) to.extents[open] = detail::inferred_extent(at, from, to);
+    const index count = at.elements_in(from);
+    const ir::type shown = open == detail::none ? to : detail::with_extent(to, open, -1);
+    at.require(detail::relation::equal, count, at.elements_in(to), "cannot reshape $0 to $1", from, shown);
+    return at.view(ir::opcode::reshape, x, to);
+}
+
+/// Each element `n` times over, along `axis`.
+constexpr value repeat(const value& x, const size& n, detail::any_integer axis) {
+    detail::op_site at("repeat", x, n);
+    const ir::type t = traced_type(x);
+    const int a = at.axis(axis, t.rank);
+    if (a == detail::none) return at.own(x);
+    const index times = at.count(n, "the count $n is negative");
+    return at.view(ir::opcode::repeat, x,
+                   detail::with_extent(t, a, at.algebra().multiply(t.extents[a], times)), {a, times});
+}
+
+/// Joins along an axis that the parts have.
+constexpr value concat(const detail::value_list& parts, detail::any_integer axis = 0) {
+    detail::op_site at("concat", parts);
+    return detail::joined(at, parts, axis, false);
+}
+
+/// Joins along a new axis.
+constexpr value stack(const detail::value_list& parts, detail::any_integer axis = 0) {
+    detail::op_site at("stack", parts);
+    return detail::joined(at, parts, axis, true);
+}
+
+}  // namespace kiln
+
+namespace kiln {
+namespace KILN_DETAIL {
+
+/// The term with its axes in the given order, and an extent of 1 for each that it lacks after its first.
+constexpr value aligned(op_site& at, const einsum_term& term, const axis_labels& order) {
+    integer_list permutation;
+    for (const int label : order)
+        if (term.has(label)) permutation.push_back(term.labels.find(label));
+    value x = kiln::transpose(term.x, permutation);
+    int axis = 0;
+    for (const int label : order) {
+        if (!term.has(label) && axis > 0) x = expanded(at, x, axis);
+        if (term.has(label) || axis > 0) ++axis;
+    }
+    return x;
+}
+
+/// The diagonal of two axes, in the place of the first.
+constexpr einsum_term diagonal_of(op_site& at, const einsum_term& term, int first, int second) {
+    const ir::type t = traced_type(term.x);
+    at.require(relation::equal, t.extents[first], t.extents[second],
+               "the axes of a repeated letter differ in shape $0", t);
+    integer_list order;
+    axis_labels labels;
+    for (int axis = 0; axis < t.rank; ++axis) {
+        if (axis != second) order.push_back(axis), labels.push_back(term.labels[axis]);
+        if (axis == first) order.push_back(second);
+    }
+    const index n = better_known(t.extents[first], t.extents[second]);
+    const ir::type flat = with_extent(without_axis(t, second), first, at.algebra().multiply(n, n));
+    const value square = at.view(ir::opcode::reshape, kiln::transpose(term.x, order), flat);
+    if (ir::is_constant(n)) return {strided(at, square, first, 0, n, n + 1), labels};
+    return {gathered(at, square, positions(at, n) * (at.size_for(n) + 1), first), labels};
+}
+
+class contraction {
+public:
+    constexpr contraction(op_site& at, const einsum_reader& read)
+        : at_(&at), terms_(read.terms), output_(read.output) {}
+
+    constexpr value result() {
+        promoted common = promoted_of(terms_[0].x);
+        for (einsum_term& term : terms_) {
+            common = promote(common, promoted_of(term.x));
+            for (int axis = term.labels.size() - 1; axis > 0; --axis)
+                if (const int first = term.labels.find(term.labels[axis]); first != axis)
+                    term = diagonal_of(*at_, term, first, axis);
+        }
+        if (terms_.size() == 1 && terms_[0].labels.size() == output_.size())
+            return aligned(*at_, terms_[0], output_);
+        const element e = widened_for_products(common.element);
+        for (einsum_term& term : terms_) term.x = as_tensor(coerced(*at_, term.x, e));
+        for (int k = 0; k < terms_.size(); ++k) sum_own_axes(k);
+        while (terms_.size() > 1)
+            if (!contract_cheapest_pair()) return at_->own(terms_[0].x);
+        return converted(*at_, aligned(*at_, terms_[0], output_),
+                         common.element == element::boolean ? common.element : e);
+    }
+
+private:
+    /// Whether the output, or a term other than these two, has the label.
+    constexpr bool outlives(int label, int a, int b) const {
+        for (int k = 0; k < terms_.size(); ++k)
+            if (k != a && k != b && terms_[k].has(label)) return true;
+        return output_.find(label) != none;
+    }
+
+    constexpr axis_labels labels_of(int a, int b) const {
+        axis_labels both = terms_[a].labels;
+        for (const int label : terms_[b].labels) both.intern(label);
+        return both;
+    }
+
+    /// Fills `kept` with the other labels.
+    constexpr axis_set summed_axes(const axis_labels& labels, int a, int b, axis_labels& kept) const {
+        axis_set summed = 0;
+        for (int axis = 0; axis < labels.size(); ++axis) {
+            if (outlives(labels[axis], a, b))
+                kept.push_back(labels[axis]);
+            else
+                summed |= only_axis(axis);
+        }
+        return summed;
+    }
+
+    constexpr void sum_own_axes(int k) {
+        axis_labels kept;
+        if (const axis_set summed = summed_axes(terms_[k].labels, k, k, kept); summed != 0)
+            terms_[k] = {reduced(*at_, ir::opcode::sum, terms_[k].x, summed), kept};
+    }
+
+    /// Extents may be unknown, so the cheapest has the fewest loops, and then the fewest axes in its result.
+    constexpr bool contract_cheapest_pair() {
+        int first = 0, second = 1, least = INT32_MAX;
+        for (int a = 0; a < terms_.size(); ++a) {
+            for (int b = a + 1; b < terms_.size(); ++b) {
+                const axis_labels both = labels_of(a, b);
+                axis_labels kept;
+                summed_axes(both, a, b, kept);
+                if (const int cost = 4 * max_rank * both.size() + kept.size(); cost < least)
+                    least = cost, first = a, second = b;
+            }
+        }
+        if (!at_->allows_rank(labels_of(first, second).size())) return false;
+        if (terms_[first].labels.size() < terms_[second].labels.size())
+            terms_[first] = product_of(second, first);
+        else
+            terms_[first] = product_of(first, second);
+        for (int k = second + 1; k < terms_.size(); ++k) terms_[k - 1] = terms_[k];
+        terms_.pop_back();
+        return true;
+    }
+
+    /// Gives two terms one extent for each label that they share.
+    constexpr void match_extents(einsum_term& a, einsum_term& b) {
+        const ir::type left = traced_type(a.x), right = traced_type(b.x);
+        ir::type wide_left = left, wide_right = right;
+        for (const int label : a.labels) {
+            if (!b.has(label)) continue;
+            const index n = a.extent(label), m = b.extent(label);
+            at_->require(relation::broadcasts_with, n, m,
+                         "shapes $0 and $1 differ on an axis that they share", left, right);
+            wide_left.extents[a.labels.find(label)] = wide_right.extents[b.labels.find(label)] =
+                at_->algebra().broadcast(n, m);
+        }
+        a.x = at_->spread(a.x, wide_left), b.x = at_->spread(b.x, wide_right);
+    }
+
+    constexpr einsum_term product_of(int a, int b) {
+        match_extents(terms_[a], terms_[b]);
+        axis_labels order = labels_of(a, b), kept;
+        const axis_set summed = summed_axes(order, a, b, kept);
+        // The last product is made in the output's order, so that no copy follows it.
+        if (terms_.size() == 2) kept = output_;
+        for (int axis = 0, next = 0; axis < order.size(); ++axis)
+            if (!has_axis(summed, axis)) order[axis] = kept[next++];
+        const value left = aligned(*at_, terms_[a], order), right = aligned(*at_, terms_[b], order);
+        if (__builtin_popcount(summed) == 1) {
+            const int axis = __builtin_ctz(summed);
+            return {sum_of_products(*at_, left, right, order.size() - axis, terms_[a].extent(order[axis])),
+                    kept};
+        }
+        const value products = apply_op(*at_, ir::opcode::multiply, left, right);
+        if (summed == 0) return {products, kept};
+        return {reduced(*at_, ir::opcode::sum, products, summed), kept};
+    }
+
+    op_site* at_;
+    list<einsum_term> terms_;
+    axis_labels output_;
+};
+
+constexpr value einsum_of(std::string_view subscripts, const list<value>& operands) {
+    op_site at("einsum", operands);
+    einsum_reader reader(at);
+    if (!reader.read(subscripts, operands)) return at.number(element::f32, 0);
+    return contraction(at, reader).result();
+}
+
+}  // namespace KILN_DETAIL
+
+/// NumPy's, as in `einsum<"ij,kj->ik">(a, b)`. The element type of a sum or a product is `matmul`'s.
+template <detail::fixed_name Subscripts, std::convertible_to<value>... Values>
+constexpr value einsum(const Values&... operands) {
+    return detail::einsum_of({Subscripts.chars, sizeof(Subscripts.chars) - 1}, {value(operands)...});
+}
+
+}  // namespace kiln
 
 // ==== kiln/ops/fft.hpp
 // Fourier transforms along one axis, with NumPy's signs and scaling.
@@ -30333,113 +31332,6 @@ constexpr list<complex> butterfly(const list<complex>& x) {
 }
 
 }  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/ops/rearrange.hpp
-// Operations that regroup, repeat, gather or join elements.
-
-namespace kiln {
-namespace KILN_DETAIL {
-
-/// The extent that is missing from `to` to hold the elements of `from`. Extents that both have
-/// cancel, which keeps the symbol simple.
-constexpr index inferred_extent(op_site& at, ir::type from, ir::type to) {
-    for (int i = 0; i < to.rank; ++i)
-        for (int j = 0; j < from.rank; ++j)
-            if (to.extents[i] == from.extents[j]) to.extents[i] = from.extents[j] = 1;
-    const index given = at.elements_in(to);
-    return at.algebra().divide(at.elements_in(from), given);
-}
-
-/// `x` at the i64 `indices`, of rank 1, along `axis`.
-constexpr value gathered(op_site& at, const value& x, const value& indices, int axis) {
-    const ir::type from = traced_type(x);
-    const index count = traced_type(indices).extents[0];
-    at.require(relation::at_most, at.algebra().minimum(count, 1), from.extents[axis],
-               "axis $n of shape $0 is empty", from, {}, axis);
-    const ir::type to = with_element(with_extent(from, axis, count), computed_as(from.element));
-    return at.moved(at.record(ir::opcode::take, {at.id_of(x), at.id_of(indices)}, to, {axis}), x);
-}
-
-constexpr value joined(op_site& at, const list<value>& parts, index axis, bool adds_axis) {
-    if (parts.empty()) return at.report("there is nothing to join");
-    ir::type t = traced_type(parts[0]);
-    const int rank = t.rank;
-    const int a = at.axis(axis, rank + (adds_axis ? 1 : 0));
-    if (a == none || (adds_axis && !at.allows_rank(rank + 1))) return at.own(parts[0]);
-    promoted common = promoted_of(parts[0]);
-    for (int i = 1; i < parts.size(); ++i) {
-        const ir::type next = traced_type(parts[i]);
-        if (next.rank != rank) return at.report("the ranks ", rank, " and ", next.rank, " differ");
-        common = promote(common, promoted_of(parts[i]));
-        for (int other = 0; other < rank; ++other) {
-            if (other == a && !adds_axis) {
-                t.extents[a] = at.algebra().add(t.extents[a], next.extents[a]);
-                continue;
-            }
-            at.require(relation::equal, t.extents[other], next.extents[other],
-                       "shapes $0 and $1 do not match", ir::type(traced_type(parts[0])), next);
-            if (ir::is_constant(next.extents[other])) t.extents[other] = next.extents[other];
-        }
-    }
-    list<int> ids;
-    for (const value& part : parts) {
-        value typed = coerced(at, part, common.element);
-        if (adds_axis) typed = expanded(at, typed, a);
-        ids.push_back(at.id_of(typed));
-    }
-    if (adds_axis) t = with_new_axis(t, a, parts.size());
-    t.element = computed_as(common.element);
-    const int id = ids.size() == 1 ? ids[0] : at.record(ir::opcode::concat, ids, t, {a});
-    value_state state = state_of(at.recorded(id, common.element));
-    state.is_short = common.is_short && common.strength == strength::tensor && bytes_of(common.element) == 4;
-    return {at.home(), state};
-}
-
-}  // namespace KILN_DETAIL
-
-/// The same elements in row-major order. One extent may be the constant -1, and is then inferred.
-constexpr value reshape(const value& x, detail::size_list extents) {
-    detail::op_site at("reshape", x, extents);
-    int open = detail::none;
-    for (int axis = 0; axis < extents.size() && axis < max_rank; ++axis) {
-        if (symbol_of(extents[axis]) != -1) continue;
-        if (open != detail::none) return at.report("only one extent may be -1");
-        extents[open = axis] = 1;
-    }
-    const ir::type from = traced_type(x);
-    ir::type to = at.type_with(from.element, extents);
-    if (to.rank != extents.size()) return at.own(x);
-    if (open != detail::none) to.extents[open] = detail::inferred_extent(at, from, to);
-    const index count = at.elements_in(from);
-    const ir::type shown = open == detail::none ? to : detail::with_extent(to, open, -1);
-    at.require(detail::relation::equal, count, at.elements_in(to), "cannot reshape $0 to $1", from, shown);
-    return at.view(ir::opcode::reshape, x, to);
-}
-
-/// Each element `n` times over, along `axis`.
-constexpr value repeat(const value& x, const size& n, detail::any_integer axis) {
-    detail::op_site at("repeat", x, n);
-    const ir::type t = traced_type(x);
-    const int a = at.axis(axis, t.rank);
-    if (a == detail::none) return at.own(x);
-    const index times = at.count(n, "the count $n is negative");
-    return at.view(ir::opcode::repeat, x,
-                   detail::with_extent(t, a, at.algebra().multiply(t.extents[a], times)), {a, times});
-}
-
-/// Joins along an axis that the parts have.
-constexpr value concat(const detail::value_list& parts, detail::any_integer axis = 0) {
-    detail::op_site at("concat", parts);
-    return detail::joined(at, parts, axis, false);
-}
-
-/// Joins along a new axis.
-constexpr value stack(const detail::value_list& parts, detail::any_integer axis = 0) {
-    detail::op_site at("stack", parts);
-    return detail::joined(at, parts, axis, true);
-}
-
-}  // namespace kiln
 
 namespace kiln::KILN_DETAIL {
 
@@ -31865,6 +32757,134 @@ constexpr value avg_pool(const value& x, const pool_options& options) {
 }  // namespace kiln
 
 // ==== kiln/ops/random.hpp
+// Random numbers that depend only on a seed and a position: Philox4x32-10, of Salmon, Moraes, Dror and Shaw.
+
+namespace kiln {
+namespace KILN_DETAIL {
+
+/// Each word is the low half of a u64, whose high half is arbitrary: a product then takes one instruction.
+using philox_words = std::array<value, 4>;
+
+constexpr value low_word(std::uint32_t bits) { return typed_literal(element::u64, bits); }
+
+/// The block for a counter. The u64 `key` has its first word in the low half.
+constexpr philox_words philox(op_site& at, philox_words x, const value& key) {
+    const value second_key = key >> 32;
+    for (std::uint32_t round = 0; round < 10; ++round) {
+        const value a = apply_op(at, ir::opcode::multiply_low_halves, x[0], low_word(0xD2511F53)),
+                    b = apply_op(at, ir::opcode::multiply_low_halves, x[2], low_word(0xCD9E8D57));
+        x[0] = (b >> 32) ^ (x[1] ^ (key + low_word(round * 0x9E3779B9)));
+        x[2] = (a >> 32) ^ (x[3] ^ (second_key + low_word(round * 0xBB67AE85)));
+        x[1] = b, x[3] = a;
+    }
+    return x;
+}
+
+/// `cos(2 pi turns / 2^bits)` for signed `turns` of that many bits, as the float `e`. Folding an integer
+/// angle is exact and cheap, and leaves the sine of at most a quarter turn to its series.
+constexpr value cosine_of_turns(op_site& at, const value& turns, element e) {
+    const bool is_long = e == element::f64;
+    const value folded = (word{1} << (is_long ? 62 : 30)) - kiln::abs(turns);
+    const value angle = converted(at, folded, e) * (3.14159265358979323846 * (is_long ? 0x1p-63 : 0x1p-31)),
+                square = angle * angle;
+    const int last = is_long ? 21 : 13;
+    double coefficient = 1;
+    for (int n = 3; n <= last; n += 2) coefficient /= -n * (n - 1);
+    value series = coefficient;
+    for (int n = last; n > 1; n -= 2) series = series * square + (coefficient *= -n * (n - 1));
+    return angle * series;
+}
+
+/// The draws at the row-major positions of a shape. A draw is one word of the stream, or two if it is long.
+class random_draws {
+public:
+    constexpr random_draws(const char* name, const value& seed, const size_list& extents, bool is_long)
+        : at_(name, seed, extents), type_(at_.type_with(element::u64, extents)), is_long_(is_long) {
+        if (!is_integer(element_in(seed)))
+            at_.report("the seed must be an integer, not ", name_of(element_in(seed)));
+        if (rank_in(seed) > 0) broadcast_checked(at_, seed, extents);
+        position_ = at_.number(element::u64, 0);
+        for (int axis = 0; axis < type_.rank; ++axis) {
+            const value along =
+                converted(at_, positions(at_, type_.extents[axis], type_.rank - 1 - axis), element::u64);
+            if (axis > 0)
+                position_ =
+                    position_ * converted(at_, at_.size_for(type_.extents[axis]), element::u64) + along;
+            if (axis == 0) position_ = along;
+        }
+        const value block = position_ >> (is_long ? 1 : 2), zero = at_.number(element::u64, 0);
+        words_ = philox(at_, {block, block >> 32, zero, zero}, converted(at_, as_tensor(seed), element::u64));
+    }
+
+    /// u32, or u64 if long.
+    constexpr value bits() {
+        const auto [even, odd] = pair();
+        return kiln::where((position_ & 1) == 0, even, odd);
+    }
+
+    constexpr value uniform(element e) {
+        const int digits = is_half(e) ? format_of(e).fraction + 1 : is_long_ ? 53 : 24;
+        const value whole = converted(at_, bits() >> ((is_long_ ? 64 : 32) - digits), signed_draw());
+        return fusable(converted(at_, whole, e) * (1 / static_cast<double>(word{1} << digits)));
+    }
+
+    /// Box and Muller's: a pair of draws gives a radius and an angle, and so two numbers.
+    constexpr value normal() {
+        const element e = is_long_ ? element::f64 : element::f32;
+        const auto [even, odd] = pair();
+        const value fraction = (converted(at_, even, e) + 0.5) * (is_long_ ? 0x1p-64 : 0x1p-32);
+        const value quarters = converted(at_, position_, element_in(odd)) << (is_long_ ? 62 : 30);
+        const value turns = odd - (quarters & (word{1} << (is_long_ ? 62 : 30)));
+        return fusable(kiln::sqrt(-2 * kiln::log(fraction)) *
+                       cosine_of_turns(at_, converted(at_, turns, signed_draw()), e));
+    }
+
+private:
+    constexpr element signed_draw() const { return is_long_ ? element::i64 : element::i32; }
+
+    /// The draws at the position with its lowest bit clear, and with it set.
+    constexpr std::array<value, 2> pair() {
+        const auto& [a, b, c, d] = words_;
+        if (is_long_) return {(a & 0xFFFFFFFF) | b << 32, (c & 0xFFFFFFFF) | d << 32};
+        const value is_first = (position_ & 2) == 0;
+        return {kiln::cast<std::uint32_t>(kiln::where(is_first, a, c)),
+                kiln::cast<std::uint32_t>(kiln::where(is_first, b, d))};
+    }
+
+    op_site at_;
+    ir::type type_;
+    bool is_long_;
+    value position_;
+    philox_words words_;
+};
+
+}  // namespace KILN_DETAIL
+
+/// docs/operations.md says how the seed and the position give each number.
+namespace random {
+
+template <element_type T = std::uint32_t>
+constexpr value bits(const value& seed, const detail::size_list& extents) {
+    static_assert(detail::is_integer(element_of<T>), "kiln: random::bits gives integers");
+    return kiln::cast<T>(detail::random_draws("random::bits", seed, extents, sizeof(T) == 8).bits());
+}
+
+/// In [0, 1).
+template <element_type T = float>
+constexpr value uniform(const value& seed, const detail::size_list& extents) {
+    static_assert(detail::is_float(element_of<T>), "kiln: random::uniform and random::normal give floats");
+    return detail::random_draws("random::uniform", seed, extents, sizeof(T) == 8).uniform(element_of<T>);
+}
+
+/// With mean 0 and variance 1.
+template <element_type T = float>
+constexpr value normal(const value& seed, const detail::size_list& extents) {
+    static_assert(detail::is_float(element_of<T>), "kiln: random::uniform and random::normal give floats");
+    return kiln::cast<T>(detail::random_draws("random::normal", seed, extents, sizeof(T) == 8).normal());
+}
+
+}  // namespace random
+}  // namespace kiln
 
 // ==== kiln/ops/resize.hpp
 
@@ -31998,6 +33018,162 @@ constexpr value resize(const value& x, const detail::size_list& extents, const d
 // ==== kiln/ops/scatter.hpp
 
 // ==== kiln/ops/shorthand.hpp
+// Short spellings, written over the other operations as a user could write them.
+
+namespace kiln {
+
+constexpr value value::operator[](const size& i) const { return kiln::select(*this, 0, i); }
+
+constexpr value value::operator[](const value& i) const {
+    if (detail::element_in(i) != kiln::element::boolean) return kiln::take(*this, i, 0);
+    return detail::op_site("[]", *this, i).report("a mask cannot choose a shape; use where");
+}
+
+constexpr index value::constant_extent(detail::any_integer axis) const {
+    detail::op_site at("constant_extent", *this);
+    const int a = at.axis(axis, rank());
+    if (a == detail::none) return 1;
+    if (const index n = traced_type(*this).extents[a]; ir::is_constant(n)) return n;
+    at.report("axis ", axis.value, " is known only at run time; give it a constant, as in shape(n, 3_c)");
+    return 1;
+}
+
+namespace KILN_DETAIL {
+
+/// `x` as the type that was asked for, if any was.
+template <class T>
+constexpr value cast_if_named(const value& x) {
+    if constexpr (std::is_void_v<T>)
+        return x;
+    else
+        return kiln::cast<T>(x);
+}
+
+constexpr value rolled(op_site& at, const value& x, const size& shift, index axis) {
+    const int a = at.axis(axis, rank_in(x));
+    if (a == none) return at.own(x);
+    const size_algebra sizes = at.algebra();
+    const index n = traced_type(x).extents[a];
+    // A small constant stays one, so that it can be a stencil's tap.
+    constexpr index nearest = 1 << 16;
+    index distance = symbol_of(shift);
+    if (distance < -nearest || distance > nearest) distance = sizes.apply(ir::opcode::remainder, distance, n);
+    return shifted(at, x, a, sizes.subtract(0, distance), n, border::wrap);
+}
+
+constexpr value tiled(op_site& at, const value& x, const size& copies, int axis) {
+    const index times = at.count(copies, "the count $n is negative"), n = traced_type(x).extents[axis];
+    if (n == 1) return at.spread(x, with_extent(traced_type(x), axis, times));
+    return shifted(at, x, axis, 0, at.algebra().multiply(n, times), border::wrap);
+}
+
+/// The type in which points between two values are computed.
+constexpr element element_between(const value& start, const value& stop) {
+    const promoted positions{element::i64, strength::tensor, false};
+    const element e = promote(positions, promote(promoted_of(start), promoted_of(stop))).element;
+    return is_float(e) ? e : open_double;
+}
+
+}  // namespace KILN_DETAIL
+
+/// `x[i + 1] - x[i]` along an axis, `n` times over. Bools give whether they differ.
+constexpr value diff(const value& x, detail::any_integer n, detail::any_integer axis) {
+    detail::op_site at("diff", x);
+    const int a = at.axis(axis, detail::rank_in(x));
+    if (n.value < 0) return at.report("the order ", n.value, " is negative");
+    value result = at.own(x);
+    for (index k = 0; k < n.value && a != detail::none && !detail::op_site::is_past_limit(result); ++k) {
+        const index count = detail::valid_extent(at, traced_type(result).extents[a], 2);
+        const value later = detail::strided(at, result, a, 1, count, 1),
+                    earlier = detail::strided(at, result, a, 0, count, 1);
+        if (detail::element_in(x) == element::boolean)
+            result = later ^ earlier;
+        else
+            result = later - earlier;
+    }
+    return result;
+}
+constexpr value diff(const value& x, detail::any_integer axis = -1) { return kiln::diff(x, 1, axis); }
+
+/// Moves the elements `shift` places up an axis. Those that leave its end come in at its start.
+constexpr value roll(const value& x, const size& shift, detail::any_integer axis) {
+    detail::op_site at("roll", x, shift);
+    return detail::rolled(at, x, shift, axis);
+}
+template <int Count>
+    requires(Count > 1)
+constexpr value roll(const value& x, const size (&shifts)[Count], const detail::any_integer (&axes)[Count]) {
+    value result = x;
+    for (int k = 0; k < Count; ++k) result = kiln::roll(result, shifts[k], axes[k]);
+    return result;
+}
+/// In row-major order.
+constexpr value roll(const value& x, const size& shift) {
+    detail::op_site at("roll", x, shift);
+    const ir::type t = traced_type(x);
+    if (t.rank == 1) return detail::rolled(at, x, shift, 0);
+    const value flat = at.view(ir::opcode::reshape, x, {t.element, {at.elements_in(t)}});
+    return at.view(ir::opcode::reshape, detail::rolled(at, flat, shift, 0), t);
+}
+
+/// Copies of `x`, end to end. The counts are for the last axes, and add outer ones where `x` has too few.
+constexpr value tile(const value& x, const detail::size_list& copies) {
+    detail::op_site at("tile", x, copies);
+    value result = at.own(x);
+    if (!at.allows_rank(copies.size())) return result;
+    while (detail::rank_in(result) < copies.size()) result = detail::expanded(at, result, 0);
+    const int first = detail::rank_in(result) - copies.size();
+    for (int k = 0; k < copies.size(); ++k) result = detail::tiled(at, result, copies[k], first + k);
+    return result;
+}
+template <std::convertible_to<size> Count>
+constexpr value tile(const value& x, const Count& copies) {
+    return kiln::tile(x, detail::size_list{size(copies)});
+}
+constexpr value tile(const value& x, const size& copies, detail::any_integer axis) {
+    detail::op_site at("tile", x, copies);
+    const int a = at.axis(axis, detail::rank_in(x));
+    if (a == detail::none) return at.own(x);
+    return detail::tiled(at, x, copies, a);
+}
+
+/// Ones where the column less the row is `diagonal`, and zeros elsewhere. With no `T` it is an open float.
+template <class T = void>
+constexpr value eye(const size& rows, const size& columns, const size& diagonal = 0) {
+    detail::op_site at("eye", rows, columns, diagonal);
+    const value row = detail::positions(at, at.count(rows), 1);
+    const value ones = row + value(diagonal) == detail::positions(at, at.count(columns));
+    if constexpr (std::is_void_v<T>) return detail::converted(at, ones, detail::open_double);
+    return detail::cast_if_named<T>(ones);
+}
+template <class T = void>
+constexpr value eye(const size& n) {
+    return kiln::eye<T>(n, n);
+}
+
+/// `n` evenly spaced points along a new first axis, from `start` to exactly `stop`, or short of it by one
+/// step.
+template <class T = void>
+constexpr value linspace(const value& start, const value& stop, const size& n = 50,
+                         bool includes_stop = true) {
+    detail::op_site at("linspace", start, stop, n);
+    const element e = detail::element_between(start, stop);
+    const value first = detail::as_tensor(detail::converted(at, start, e)),
+                last = detail::as_tensor(detail::converted(at, stop, e));
+    const size count = at.size_for(at.count(n, "the count $n is negative")),
+               steps = kiln::maximum(count - (includes_stop ? 1 : 0), 1);
+    const value step = detail::arithmetic("linspace", ir::opcode::subtract, last, first) / steps;
+    if (!at.allows_rank(detail::rank_in(step) + 1)) return at.own(start);
+    const value i = detail::positions(at, symbol_of(count), detail::rank_in(step));
+    // Fused, the middle of a range from -1 to 1 could miss 0.
+    const value offsets = detail::converted(at, i, e) * step;
+    value points = detail::unfused(at, detail::apply_op(at, ir::opcode::add, offsets, first));
+    if (includes_stop) points = kiln::where(i == steps, last, points);
+    if constexpr (std::is_integral_v<T>) points = kiln::floor(points);
+    return detail::cast_if_named<T>(points);
+}
+
+}  // namespace kiln
 
 // ==== kiln/ops/sort.hpp
 // Sorting. It is stable, a NaN is greater than every number, and the two zeros are equal.

@@ -44,6 +44,7 @@ EXACT: dict[str, Function] = {
 REAL: dict[str, Function] = {
     **{name: getattr(np, name) for name in ("sqrt", "exp", "expm1", "log", "log1p", "sin", "cos", "tan")},
     **{name: getattr(np, name) for name in ("asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh")},
+    **{name: getattr(np, name) for name in ("exp2", "log2", "log10", "cbrt")},
     "rsqrt": lambda x: 1 / np.sqrt(x),
     "erf": erf,
     "erfc": np.vectorize(math.erfc, otypes=["f8"]),

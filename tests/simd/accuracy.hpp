@@ -49,8 +49,12 @@ std::vector<math_function<T>> math_functions() {
     return {
         {"rsqrt", 2, [](exact a, exact) { return 1 / std::sqrt(a); }, on_each_isa<T>(VECTOR_OP(rsqrt(a)))},
         UNARY(exp, 2),
+        UNARY(exp2, 2),
         UNARY(expm1, 2),
         UNARY(log, 2),
+        UNARY(log2, 2),
+        UNARY(log10, 2),
+        UNARY(cbrt, 2),
         UNARY(log1p, 2),
         UNARY(erf, 4),
         UNARY(erfc, 4),

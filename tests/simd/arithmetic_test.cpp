@@ -23,6 +23,11 @@ auto wide(T x) {
 }
 
 template <class T>
+std::uint64_t low_half(T x) {
+    return wide(x) % (std::uint64_t{1} << 4 * sizeof(T));
+}
+
+template <class T>
 T reference_minimum(T a, T b) {
     return a != a || a < b || (a == b && std::signbit(static_cast<double>(a))) ? a : b;
 }
@@ -94,6 +99,8 @@ void check_operations() {
         AGREE(maximum(-V{}, minimum(a, V{})), reference_maximum(-T(0), reference_minimum(a, T(0))));
         AGREE(fma(a, b, a), V::isa::has_fma ? std::fma(a, b, a) : unfused(a * b) + a);
     } else {
+        AGREE(bitwise_count(a) + multiply_low_halves(a, b),
+              std::popcount(bits_of<T>(a)) + low_half(a) * low_half(b));
         AGREE(a << b, reference_shift(a, b, true));
         AGREE(a >> b, reference_shift(a, b, false));
         AGREE(((a >> 3) | (b << 2)) ^ (~a & (a % 7)),

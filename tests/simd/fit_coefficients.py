@@ -181,6 +181,10 @@ def fit_log_table(out: Format) -> None:
 def fit_common(out: Format) -> None:
     out.declare_pieces("ln2", LN2, [out.pick(16, 42)], "The first piece times an exponent is exact.")
     out.declare_pieces("ln2_fused", LN2, [out.pick(24, 53)], "log(2), and what rounding it left.")
+    ln10 = Decimal(10).ln()
+    out.declare_pieces("log2_e", 1 / LN2, [out.pick(24, 53)], "log2(e), and what rounding it left.")
+    out.declare_pieces("log10_e", 1 / ln10, [out.pick(24, 53)], "log10(e), likewise.")
+    out.declare_pieces("log10_2", LN2 / ln10, [out.pick(16, 42)], "The first piece times an exponent is exact.")
     comment = "Each piece but the last, times a count of quarter turns, is exact."
     out.declare_pieces("half_pi", PI / 2, [out.pick(13, 33)] * 3, comment)
     out.declare_pieces("half_pi_fused", PI / 2, [out.pick(24, 53)] * 2, "The same at full precision.")

@@ -71,6 +71,32 @@ void check_exact_results() {
     }
 }
 
+/// Powers of two and of ten, and cubes, for as long as they are exact.
+template <class T>
+void check_whole_results() {
+    using limits = std::numeric_limits<T>;
+    arguments<T> twos, tens, cubes;  // `b` has the logarithms and roots
+    for (int i = 0; i < 2112; ++i) {
+        const int e =
+            limits::max_exponent - 1 - i % (limits::max_exponent - limits::min_exponent + limits::digits);
+        const int k = i % (sizeof(T) == 4 ? 11 : 23),
+                  root = (sizeof(T) == 4 ? i % 256 : 97 * i) * (i % 3 - 1);
+        twos.a.push_back(std::ldexp(T(1), e)), twos.b.push_back(T(e));
+        tens.a.push_back(T(std::pow(10.0L, k))), tens.b.push_back(T(k));
+        cubes.a.push_back(T(root) * T(root) * T(root)), cubes.b.push_back(T(root));
+    }
+    for (const auto& f : math_functions<T>()) {
+        const std::string name = f.name;
+        if (name != "exp2" && name != "log2" && name != "log10" && name != "cbrt") continue;
+        arguments<T> in = name == "cbrt" ? cubes : name == "log10" ? tens : twos;
+        if (name == "exp2") std::swap(in.a, in.b);
+        for (const auto& [isa, run] : f.implementations) {
+            INFO(name << " on " << isa);
+            CHECK((results(run, in) == in.b));
+        }
+    }
+}
+
 }  // namespace
 
 TEST_CASE("floats are within the promised error") { check_accuracy<float>(); }
@@ -80,6 +106,8 @@ TEST_CASE("doubles are within the promised error") { check_accuracy<double>(); }
 TEST_CASE("results that users compare for equality are exact") {
     check_exact_results<float>();
     check_exact_results<double>();
+    check_whole_results<float>();
+    check_whole_results<double>();
 }
 
 TEST_CASE("a lane's result does not depend on the other lanes") {

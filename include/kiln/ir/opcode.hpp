@@ -11,6 +11,7 @@
     X(add, 2, 1) X(subtract, 2, 1) X(multiply, 2, 1) X(divide, 2, 8) X(floor_divide, 2, 20) X(remainder, 2, 20) \
     X(negate, 1, 1) X(abs, 1, 1) X(sign, 1, 4) X(minimum, 2, 2) X(maximum, 2, 2) X(fma, 3, 1) \
     X(bit_and, 2, 1) X(bit_or, 2, 1) X(bit_xor, 2, 1) X(bit_not, 1, 1) X(shift_left, 2, 1) X(shift_right, 2, 1) \
+    X(bitwise_count, 1, 4) X(multiply_low_halves, 2, 1) \
     X(equal, 2, 1) X(not_equal, 2, 1) X(less, 2, 1) X(less_equal, 2, 1) X(isnan, 1, 1) X(isinf, 1, 2) \
     X(where, 3, 1) X(floor, 1, 1) X(ceil, 1, 1) X(round, 1, 1) X(trunc, 1, 1) \
     X(multiply_significands, 2, 5) X(times_power_of_two, 2, 7) X(rsqrt, 1, 18) X(pow, 2, 60) \
@@ -19,7 +20,8 @@
 #define KILN_FLOAT_FUNCTIONS(X) \
     X(sqrt, 1, 10) X(exp, 1, 16) X(expm1, 1, 20) X(log, 1, 22) X(log1p, 1, 28) X(sin, 1, 24) X(cos, 1, 24) \
     X(tan, 1, 32) X(tanh, 1, 24) X(erf, 1, 24) X(erfc, 1, 40) X(asin, 1, 40) X(acos, 1, 40) X(atan, 1, 45) \
-    X(sinh, 1, 45) X(cosh, 1, 40) X(asinh, 1, 70) X(acosh, 1, 70) X(atanh, 1, 55)
+    X(sinh, 1, 45) X(cosh, 1, 40) X(asinh, 1, 70) X(acosh, 1, 70) X(atanh, 1, 55) \
+    X(exp2, 1, 16) X(log2, 1, 24) X(log10, 1, 30) X(cbrt, 1, 50)
 
 namespace kiln::ir {
 

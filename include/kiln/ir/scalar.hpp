@@ -146,6 +146,11 @@ constexpr word integer_result(ir::opcode code, element e, word a, word b) {
         case shift_left: return shifted_out ? 0 : wrap_to(e, x << y);
         case shift_right:
             return is_signed ? a >> (shifted_out ? 63 : b) : wrap_to(e, shifted_out ? 0 : x >> y);
+        case bitwise_count: return __builtin_popcountll(x << (64 - 8 * bytes_of(e)));
+        case multiply_low_halves: {
+            const unsigned_word half = UINT64_MAX >> (64 - 4 * bytes_of(e));
+            return wrap_to(e, (x & half) * (y & half));
+        }
         case equal: return a == b ? 1 : 0;
         case not_equal: return a != b ? 1 : 0;
         case less: return below ? 1 : 0;

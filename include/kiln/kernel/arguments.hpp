@@ -19,7 +19,7 @@ concept is_array_like = is_view<T> || is_tensor<T> || is_spec<T>;
 
 template <class T>
 concept is_element_range = !is_array_like<T> && contiguous_range<T> && requires(T& range) {
-    requires element_type<std::remove_pointer_t<decltype(std::data(range))>>;
+    requires element_type<number_within<std::remove_pointer_t<decltype(std::data(range))>>>;
 };
 
 template <class T>

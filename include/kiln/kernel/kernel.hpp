@@ -97,11 +97,20 @@ private:
 }  // namespace KILN_DETAIL
 
 /// Maths on whole tensors, compiled for each set of argument types that it is called with.
-template <class Body>
-class kernel : public detail::configured_kernel<Body> {
+template <class Body, class Pass = void>
+class kernel : public detail::configured_kernel<detail::body_with<Body, Pass>> {
 public:
     // Not in the class: clang would then refuse each use of the kernel too.
     constexpr explicit kernel(const Body&) { detail::check_body<Body>(); }
+
+    /// `pass(ir::function)` may rewrite the kernel once it is simplified.
+    template <std::same_as<Pass> Given>
+    constexpr kernel(const Body& body, Given /*pass*/) : kernel(body) {
+        detail::check_pass<Pass>();
+    }
 };
+
+template <class Body, class Pass>
+kernel(const Body&, Pass) -> kernel<Body, Pass>;
 
 }  // namespace kiln

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "kiln/cpu/lower/lower.hpp"
+#include "kiln/kernel/users_pass.hpp"
 #include "kiln/ops/trace.hpp"
 #include "kiln/passes/simplify.hpp"
 #include "kiln/schedule/schedule.hpp"
@@ -92,11 +93,46 @@ constexpr auto last_phase() {
         return last_phase<Next, Next<Phase>>();
 }
 
+/// The last phase of kiln's own simplifying.
+template <class Body, class... Keys>
+using simplest = std::remove_pointer_t<
+    decltype(last_phase<simplifying_phase,
+                        std::remove_pointer_t<decltype(chosen_trace<Body, Keys...>())>>())>;
+
+/// The user's pass has a constant expression to itself.
+template <class Body, class... Keys>
+struct rewriting_phase {
+    template <int Room>
+    static constexpr auto run() {
+        ir::module m;
+        thaw<module_lists>(store_of(m), frozen_by<simplest<Body, Keys...>>.module);
+        if (m.error().empty()) run_users_pass<typename Body::users_pass>(m, m.entry());
+        return freeze<Room, simplifying>(simplifying_parts{store_of(m), {}});
+    }
+};
+
+template <class Before>
+struct verifying_phase {
+    template <int Room>
+    static constexpr auto run() {
+        ir::module m;
+        thaw<module_lists>(store_of(m), frozen_by<Before>.module);
+        progress at = frozen_by<Before>.at;
+        resume_verifying(m, at, budget());
+        return freeze<Room, simplifying>(simplifying_parts{store_of(m), at});
+    }
+};
+
 template <class Body, class... Keys>
 struct simplified {
-    using last = std::remove_pointer_t<
-        decltype(last_phase<simplifying_phase,
-                            std::remove_pointer_t<decltype(chosen_trace<Body, Keys...>())>>())>;
+    using last = simplest<Body, Keys...>;
+    static constexpr const auto& lists = frozen_by<last>.module;
+};
+
+template <has_pass Body, class... Keys>
+struct simplified<Body, Keys...> {
+    using last =
+        std::remove_pointer_t<decltype(last_phase<verifying_phase, rewriting_phase<Body, Keys...>>())>;
     static constexpr const auto& lists = frozen_by<last>.module;
 };
 

@@ -67,6 +67,12 @@ constexpr void check_body() {
                   "kiln: a body returns a value or a std::tuple of values");
 }
 
+template <class Pass>
+constexpr void check_pass() {
+    static_assert(is_good_pass<Pass>,
+                  "kiln: a pass is a lambda with no captures that takes a kiln::ir::function");
+}
+
 /// False once the compiler has reported that it cannot run the body. The phases after that are then left
 /// alone.
 template <class Phase>
@@ -74,7 +80,8 @@ concept has_run = requires { sizeof(frozen_by<Phase>); };
 
 template <class Body, class... Args>
 concept is_traceable = ((is_argument<Args> && !is_refused<Args>) && ...) && is_good_body<Body> &&
-                       has_run<traced<Body, key_for<Args>...>>;
+                       has_run<traced<Body, key_for<Args>...>> &&
+                       (!has_pass<Body> || has_run<rewriting_phase<Body, key_for<Args>...>>);
 
 /// Whether the call compiles. It asserts nothing, since clang would then evaluate neither branch of an
 /// `if constexpr` on it, and instantiate both.

@@ -76,6 +76,10 @@ template <class Body>
 concept kernel_body = std::is_empty_v<Body> && std::is_default_constructible_v<Body> && has_signature<Body> &&
                       signature_of<Body>::is_valid;
 
+/// Whether the kernel was given a pass: see `with_pass`.
+template <class Body>
+concept has_pass = requires { typename Body::users_pass; };
+
 /// Whether the body returns a std::tuple, std::pair or std::array.
 template <class Body>
 concept returns_tuple =

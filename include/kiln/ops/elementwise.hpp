@@ -84,6 +84,16 @@ constexpr value sign(const value& x) {
     return detail::apply_op(at, ir::opcode::sign, x);
 }
 
+/// The set bits of the magnitude, as u8.
+constexpr value bitwise_count(const value& x) {
+    detail::op_site at("bitwise_count", x);
+    const element e = detail::element_in(x);
+    if (detail::is_float(e)) return at.report("needs integers or bools, not ", detail::name_of(e));
+    value count = detail::as_tensor(kiln::abs(x));
+    if (e != element::boolean) count = detail::apply_op(at, ir::opcode::bitwise_count, count);
+    return detail::converted(at, count, element::u8);
+}
+
 constexpr value minimum(const value& a, const value& b) {
     return detail::arithmetic("minimum", ir::opcode::minimum, a, b);
 }

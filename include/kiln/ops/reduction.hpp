@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kiln/ops/elementwise.hpp"
-#include "kiln/ops/source.hpp"
+#include "kiln/ops/views.hpp"
 
 namespace kiln {
 
@@ -36,6 +36,21 @@ public:
     constexpr value var() {
         const value deviation = x_ - mean_of(x_, true);
         return mean_of(deviation * deviation, keeps_axes_);
+    }
+    constexpr value stddev() { return kiln::sqrt(var()); }
+    constexpr value norm() {
+        const value x = converted(at_, x_, is_float(element_in(x_)) ? element_in(x_) : element::f64);
+        return kiln::sqrt(reduce(ir::opcode::sum, x * x, keeps_axes_));
+    }
+    constexpr value logsumexp() {
+        const value x = converted(at_, x_, float_for(element_in(x_))),
+                    most = reduce(ir::opcode::amax, x, true);
+        // An infinity less itself would be NaN.
+        value offset = kiln::where(kiln::isinf(most), 0, most);
+        const value total = reduce(ir::opcode::sum, kiln::exp(x - offset), keeps_axes_);
+        for (int axis = type_.rank - 1; axis >= 0 && !keeps_axes_; --axis)
+            if (has_axis(axes_, axis)) offset = selected(at_, offset, axis, 0);
+        return kiln::log(total) + offset;
     }
 
     constexpr value amax() { return extreme(ir::opcode::amax); }
@@ -141,6 +156,9 @@ KILN_REDUCTION(sum, integer_list)
 KILN_REDUCTION(prod, integer_list)
 KILN_REDUCTION(mean, integer_list)
 KILN_REDUCTION(var, integer_list)
+KILN_REDUCTION(stddev, integer_list)
+KILN_REDUCTION(norm, integer_list)
+KILN_REDUCTION(logsumexp, integer_list)
 KILN_REDUCTION(amax, integer_list)
 KILN_REDUCTION(amin, integer_list)
 KILN_REDUCTION(any, integer_list)

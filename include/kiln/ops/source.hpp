@@ -9,13 +9,27 @@
 namespace kiln {
 namespace KILN_DETAIL {
 
-template <element_type T>
-constexpr value constant_vector(const T* numbers, index count) {
+/// Appends the numbers of arrays within arrays in row-major order, and sets the type from `axis` on.
+template <class Array>
+constexpr void flatten_numbers(const Array& items, int axis, ir::type& t, list<index>& words) {
+    using item = std::remove_cvref_t<decltype(items[0])>;
+    t.rank = axis + 1, t.extents[axis] = static_cast<index>(std::size(items));
+    if constexpr (element_type<item>) {
+        t.element = element_of<item>;
+        for (const item number : items) words.push_back(encode(number));
+    } else {
+        for (const item& inner : items) flatten_numbers(inner, axis + 1, t, words);
+    }
+}
+
+template <class Array>
+constexpr value constant_of_numbers(const Array& numbers) {
     op_site at("constant");
+    ir::type t;
     list<index> words;
-    for (index i = 0; i < count; ++i) words.push_back(encode(numbers[i]));
-    return at.recorded(at.record(ir::opcode::constant, {}, {computed_as(element_of<T>), {count}}, words),
-                       element_of<T>);
+    flatten_numbers(numbers, 0, t, words);
+    return at.recorded(at.record(ir::opcode::constant, {}, with_element(t, computed_as(t.element)), words),
+                       t.element);
 }
 
 /// The positions along an axis of `extent` elements that has `inner` axes after it.
@@ -31,14 +45,23 @@ constexpr value positions(op_site& at, index extent, int inner = 0) {
 
 }  // namespace KILN_DETAIL
 
-/// A tensor of rank 1, whose element type is that of the numbers.
+/// A tensor with an axis for each level of braces or arrays, whose element type is that of the numbers.
 template <element_type T, std::size_t Count>
 constexpr value constant(const T (&numbers)[Count]) {
-    return detail::constant_vector(numbers, Count);
+    return detail::constant_of_numbers(numbers);
 }
-template <element_type T, std::size_t Count>
+template <element_type T, std::size_t Rows, std::size_t Columns>
+constexpr value constant(const T (&numbers)[Rows][Columns]) {
+    return detail::constant_of_numbers(numbers);
+}
+template <element_type T, std::size_t Planes, std::size_t Rows, std::size_t Columns>
+constexpr value constant(const T (&numbers)[Planes][Rows][Columns]) {
+    return detail::constant_of_numbers(numbers);
+}
+template <class T, std::size_t Count>
+    requires element_type<T> || (Count > 0 && requires(T& inner) { std::size(inner); })
 constexpr value constant(const std::array<T, Count>& numbers) {
-    return detail::constant_vector(numbers.data(), Count);
+    return detail::constant_of_numbers(numbers);
 }
 
 /// 0 to `n - 1`, as i64. Empty unless `n` is positive.

@@ -44,20 +44,27 @@ constexpr value with_product(const value& total, const value& tap, value term) {
     return total + fusable(term);
 }
 
+/// What tap `k` of `count` reads.
+constexpr value under_tap(op_site& at, const value& x, int axis, int k, int count, const border& outside) {
+    const index n = traced_type(x).extents[axis];
+    if (outside.mode != ir::border_mode::valid) return shifted(at, x, axis, k - count / 2, n, outside);
+    return strided(at, x, axis, k, valid_extent(at, n, count), 1);
+}
+
+/// The taps run along `axis`, in `rows` rows that run along `row_axis`, if there is one.
 constexpr value correlate_unrolled(op_site& at, const value& x, list<value> taps, int axis,
-                                   const border& outside) {
+                                   const border& outside, int row_axis = none, int rows = 1) {
     if (taps.empty()) return at.report("there are no taps");
     promoted common = promoted_of(taps[0]);
     for (const value& tap : taps) common = promote(common, promoted_of(tap));
     const element e = correlation_element(x, common);
     for (value& tap : taps) tap = coerced(at, tap, e);
-    const value source = converted(at, as_tensor(x), e);
-    const index n = traced_type(x).extents[axis];
-    const int count = taps.size();
+    list<value> sources(rows, converted(at, as_tensor(x), e));
+    for (int row = 0; row < rows && row_axis != none; ++row)
+        sources[row] = under_tap(at, sources[row], row_axis, row, rows, outside);
+    const int count = taps.size(), columns = count / rows;
     const auto under = [&](int k) {
-        if (outside.mode != ir::border_mode::valid)
-            return shifted(at, source, axis, k - count / 2, n, outside);
-        return strided(at, source, axis, k, valid_extent(at, n, count), 1);
+        return under_tap(at, sources[k / columns], axis, k % columns, columns, outside);
     };
     // Equal taps can share a product, but the sum of two floats may overflow before it is scaled.
     const bool may_pair = !is_float(element_in(x));
@@ -74,29 +81,66 @@ constexpr value correlate_unrolled(op_site& at, const value& x, list<value> taps
     return total;
 }
 
-constexpr value correlate_windows(op_site& at, const value& x, const value& taps, int axis,
+/// `axes` has one axis of `x` for each of the taps'.
+constexpr value correlate_windows(op_site& at, const value& x, const value& taps, const list<int>& axes,
                                   const border& outside) {
-    if (!at.allows_rank(rank_in(x) + 1)) return at.own(x);
+    if (!at.allows_rank(rank_in(x) + axes.size())) return at.own(x);
     const size_algebra sizes = at.algebra();
-    const index count = traced_type(taps).extents[0];
-    at.require(relation::at_most, 1, count, "there are no taps");
+    const ir::type counts = traced_type(taps);
     const element e = correlation_element(x, promoted_of(taps));
     value source = converted(at, as_tensor(x), e);
     ir::type t = traced_type(source);
-    const index n = t.extents[axis];
-    if (outside.mode == ir::border_mode::valid) {
-        t.extents[axis] = valid_extent(at, n, count);
-    } else {
+    for (int k = 0; k < axes.size(); ++k) {
+        const index count = counts.extents[k], n = t.extents[axes[k]];
+        at.require(relation::at_most, 1, count, "there are no taps");
+        if (outside.mode == ir::border_mode::valid) {
+            t.extents[axes[k]] = valid_extent(at, n, count);
+            continue;
+        }
         // An empty axis has nothing to continue, and stays empty.
         const index padded = sizes.multiply(sizes.add(n, sizes.add(count, -1)), sizes.minimum(n, 1));
-        source = shifted(at, source, axis, sizes.subtract(0, sizes.divide(count, 2)), padded, outside);
+        source = shifted(at, source, axes[k], sizes.subtract(0, sizes.divide(count, 2)), padded, outside);
     }
-    const value windows = at.view(ir::opcode::windows, source, with_new_axis(t, t.rank, count), {axis});
-    return at.view(ir::opcode::sum, windows * converted(at, taps, e), t, {only_axis(t.rank)});
+    for (int k = 0; k < axes.size(); ++k) {
+        const ir::type slid = with_extent(traced_type(source), axes[k], t.extents[axes[k]]);
+        source = at.view(ir::opcode::windows, source, with_new_axis(slid, slid.rank, counts.extents[k]),
+                         {axes[k]});
+    }
+    return at.view(ir::opcode::sum, source * converted(at, taps, e), t,
+                   {(only_axis(axes.size()) - 1) << t.rank});
 }
 
-/// Taps of a constant length up to this become one term each.
-inline constexpr index most_unrolled_taps = 32;
+/// Taps of a constant shape up to these, on one axis and in all, become one term each.
+inline constexpr index most_unrolled_taps = 32, most_unrolled_plane = 81;
+
+/// The elements of a matrix of constant shape, row by row. Those of a `kiln::constant` are numbers, so that
+/// zeros, ones and equal taps save work.
+constexpr list<value> each_tap(op_site& at, const value& taps) {
+    const ir::type t = traced_type(taps);
+    const ir_store& store = *home_of(taps)->store;
+    const operation_record* const numbers = store.made_by(state_of(taps).id, ir::opcode::constant);
+    list<value> each;
+    for (int k = 0; numbers != nullptr && k < numbers->attributes; ++k)
+        each.push_back(at.number(element_in(taps), store.attributes[numbers->first_attribute + k]));
+    for (index i = 0; i < t.extents[0] && numbers == nullptr; ++i) {
+        const value row = selected(at, taps, 0, i);
+        for (index j = 0; j < t.extents[1]; ++j) each.push_back(selected(at, row, 0, j));
+    }
+    return each;
+}
+
+/// The axes along which the rows and the columns of the taps run.
+struct axis_pair : list<index> {
+    constexpr axis_pair(any_integer rows, any_integer columns) : list<index>{rows.value, columns.value} {}
+    template <integer_like E>
+    constexpr axis_pair(const std::array<E, 2>& axes) : axis_pair(axes[0], axes[1]) {}
+
+    /// Empty after an error.
+    constexpr list<int> within(op_site& at, int rank) const {
+        if (__builtin_popcount(at.axes(*this, rank)) != 2) return {};
+        return {at.axis(items[0], rank), at.axis(items[1], rank)};
+    }
+};
 
 }  // namespace KILN_DETAIL
 
@@ -154,10 +198,42 @@ constexpr value correlate(const value& x, const Taps& taps, detail::any_integer 
         return at.report("the taps must have rank 1, not ", detail::rank_in(taps));
     const index count = traced_type(taps).extents[0];
     if (!ir::is_constant(count) || count > detail::most_unrolled_taps)
-        return detail::correlate_windows(at, x, taps, a, outside);
+        return detail::correlate_windows(at, x, taps, {a}, outside);
     detail::list<value> each;
     for (index k = 0; k < count; ++k) each.push_back(detail::selected(at, taps, 0, k));
     return detail::correlate_unrolled(at, x, each, a, outside);
+}
+
+/// With rows of taps in braces, on two axes.
+constexpr value correlate(const value& x, std::initializer_list<std::initializer_list<value>> rows,
+                          const detail::axis_pair& axes, const border& outside) {
+    detail::op_site at("correlate", x);
+    detail::list<value> taps;
+    for (const std::initializer_list<value>& row : rows) {
+        if (row.size() != rows.begin()->size()) return at.report("the rows of taps differ in length");
+        for (const value& tap : row) taps.push_back(tap);
+    }
+    at.include(taps);
+    const detail::list<int> on = axes.within(at, detail::rank_in(x));
+    if (on.empty()) return at.own(x);
+    return detail::correlate_unrolled(at, x, taps, on[1], outside, on[0], static_cast<int>(rows.size()));
+}
+
+/// With taps that are a value of rank 2, of any shape.
+template <std::derived_from<value> Taps>
+constexpr value correlate(const value& x, const Taps& taps, const detail::axis_pair& axes,
+                          const border& outside) {
+    detail::op_site at("correlate", x, taps);
+    const detail::list<int> on = axes.within(at, detail::rank_in(x));
+    if (on.empty()) return at.own(x);
+    const ir::type t = traced_type(taps);
+    if (t.rank != 2) return at.report("on two axes the taps must have rank 2, not ", t.rank);
+    const index rows = t.extents[0], columns = t.extents[1];
+    if (!t.has_constant_shape() || rows > detail::most_unrolled_taps ||
+        columns > detail::most_unrolled_taps || rows * columns > detail::most_unrolled_plane)
+        return detail::correlate_windows(at, x, taps, on, outside);
+    return detail::correlate_unrolled(at, x, detail::each_tap(at, taps), on[1], outside, on[0],
+                                      static_cast<int>(rows));
 }
 
 }  // namespace kiln

@@ -10,6 +10,11 @@
 namespace kiln::KILN_DETAIL {
 
 using body_runner = value_list (*)(const list<value>&);
+/// Runs a user's pass on a callee, and leaves any fault in the module.
+using callee_rewriter = void (*)(ir::module&, ir::function);
+
+/// Begins the name of a callee that has a pass.
+inline constexpr std::string_view rewritten_prefix = "rewritten";
 
 constexpr void trace_entry(ir::module& m, std::span<const argument_info> arguments,
                            const list<parameter_info>& parameters, body_runner run) {
@@ -34,7 +39,8 @@ constexpr void trace(ir::module& m, std::span<const argument_info> arguments) {
 /// Records the callee as a function of its own. Numbers and sizes belong to no function, and pass as they
 /// are.
 constexpr value_list trace_function(op_site& at, const list<given_argument>& given,
-                                    const list<parameter_info>& parameters, body_runner run) {
+                                    const list<parameter_info>& parameters, body_runner run,
+                                    callee_rewriter rewrite) {
     recording& home = *at.home().get();
     const auto is_recorded = [](const value& x) { return state_of(x).form == value_form::recorded; };
     const auto handle_of = [&](const value& x) { return ir::value(home.store, at.held_id_of(x)); };
@@ -46,7 +52,7 @@ constexpr value_list trace_function(op_site& at, const list<given_argument>& giv
         names.push_back(argument.name);
     }
 
-    const text name = join("kernel", home.store->functions.size());
+    const text name = join(rewrite != nullptr ? rewritten_prefix : "kernel", home.store->functions.size());
     const ir::function callee = home.module->add_function(name.view());
     call_scope scope(at, given);
     const list<value> arguments = scope.match(parameters, [&](const value& x, std::string_view variable) {
@@ -68,6 +74,7 @@ constexpr value_list trace_function(op_site& at, const list<given_argument>& giv
 
     list<ir::type> types;
     for (int i = 0; i < results.size(); ++i) types.push_back(returned.source(i).type());
+    if (rewrite != nullptr && home.store->error.empty()) rewrite(*home.module, callee);
     const ir::operation call =
         ir::builder(ir::block(home.store, caller)).call(name.view(), operands, types, names);
     for (int i = 0; i < results.size(); ++i) {
@@ -79,11 +86,16 @@ constexpr value_list trace_function(op_site& at, const list<given_argument>& giv
 }
 
 constexpr value_list trace_nested(const list<given_argument>& given, const list<parameter_info>& parameters,
-                                  body_runner run) {
+                                  body_runner run, callee_rewriter rewrite) {
     op_site at("kernel");
     for (const given_argument& argument : given) at.include(argument.x);
-    if (!at.home()->is_detached) return trace_function(at, given, parameters, run);
-    // Values made only of numbers have no functions, so the callee runs in place.
+    const bool is_detached = at.home()->is_detached;
+    if (is_detached && rewrite != nullptr)
+        at.report("one with a pass needs an argument that depends on the calling kernel's");
+    if (!is_detached && (rewrite != nullptr || !at.home()->function().name().starts_with(rewritten_prefix)))
+        return trace_function(at, given, parameters, run, rewrite);
+    // The callee runs in place: values made only of numbers have no functions, and a pass must see all the
+    // work.
     call_scope scope(at, given);
     value_list results =
         run(scope.match(parameters, [&](const value& x, std::string_view) { return at.own(x); }));
@@ -105,7 +117,10 @@ template <class Body, class... Args>
 constexpr auto trace_call(const Args&... arguments) {
     list<given_argument> given;
     (given.push_back(given_as(arguments)), ...);
-    const value_list results = trace_nested(given, signature_of<Body>::parameters(), &run_body<Body>);
+    callee_rewriter rewrite = nullptr;
+    if constexpr (has_pass<Body>) rewrite = &Body::rewrite_callee;
+    const value_list results =
+        trace_nested(given, signature_of<Body>::parameters(), &run_body<Body>, rewrite);
     if constexpr (returns_tuple<Body>) {
         return [&]<std::size_t... I>(std::index_sequence<I...>) {
             return std::make_tuple(results[I]...);

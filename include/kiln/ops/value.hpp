@@ -52,6 +52,10 @@ class value : public detail::operators::found_by_lookup {
 public:
     /// Unassigned: reading it is an error.
     constexpr value() = default;
+    constexpr value(const value&) = default;
+    // Only an lvalue: `x[0] = y` would look like a store, and do nothing.
+    constexpr value& operator=(const value&) & = default;
+    constexpr ~value() = default;
 
     template <element_type T>
     constexpr value(T number) : state_(detail::literal_state(number)) {}
@@ -90,6 +94,17 @@ public:
         home->store->report(
             detail::join("extent: axis ", axis.value, " is out of range for rank ", t.rank).view());
         return {home, 1};
+    }
+
+    // These are defined in shorthand.hpp.
+    /// An extent that the argument types fix; any other is an error.
+    constexpr index constant_extent(detail::any_integer axis) const;
+    /// `select(x, 0, i)`, or `take(x, i, 0)` for an integer value.
+    constexpr value operator[](const size& i) const;
+    constexpr value operator[](const value& i) const;
+    template <detail::integer_like E>
+    constexpr value operator[](E i) const {
+        return (*this)[size(i)];
     }
 
     // `noexcept` is instantiated at the condition. The function would be only deep inside a trace, and g++

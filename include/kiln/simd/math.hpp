@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kiln/simd/enter.hpp"
+#include "kiln/simd/math/bits.hpp"
 #include "kiln/simd/math/erf.hpp"
 #include "kiln/simd/math/hyperbolic.hpp"
 #include "kiln/simd/math/pow.hpp"
@@ -88,9 +89,13 @@ namespace kiln {
 
 KILN_UNARY_FUNCTION(rsqrt, 8)
 KILN_UNARY_FUNCTION(exp, 8)
+KILN_UNARY_FUNCTION(exp2, 4)
 KILN_UNARY_FUNCTION(expm1, 4)
 KILN_UNARY_FUNCTION(log, 4)
+KILN_UNARY_FUNCTION(log2, 4)
+KILN_UNARY_FUNCTION(log10, 4)
 KILN_UNARY_FUNCTION(log1p, 4)
+KILN_UNARY_FUNCTION(cbrt, 0)
 KILN_UNARY_FUNCTION(erf, 4)
 KILN_UNARY_FUNCTION(erfc, 4)
 KILN_UNARY_FUNCTION(sin, 0)

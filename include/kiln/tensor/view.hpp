@@ -3,6 +3,7 @@
 #include <iosfwd>
 #include <type_traits>
 
+#include "kiln/tensor/compound.hpp"
 #include "kiln/tensor/element.hpp"
 #include "kiln/tensor/geometry.hpp"
 #include "kiln/tensor/print.hpp"
@@ -83,6 +84,17 @@ public:
         check_data();
     }
 
+    /// Of complex numbers or arrays, whose parts lie along further axes. `extents` and `steps` count whole
+    /// items.
+    template <detail::compound_of<T> Item, class... Es>
+        requires std::is_same_v<Strides, dense>
+    KILN_ABI view(Item* data, kiln::shape<Es...> extents)
+        : view(reinterpret_cast<T*>(data), Shape(detail::shape_of_parts<Item>(extents))) {}
+    template <detail::compound_of<T> Item, class... Es, class... Ss>
+    KILN_ABI view(Item* data, kiln::shape<Es...> extents, kiln::strides<Ss...> steps)
+        : view(reinterpret_cast<T*>(data), Shape(detail::shape_of_parts<Item>(extents)),
+               Strides(detail::strides_of_parts<Item>(steps))) {}
+
     KILN_ABI constexpr view(detail::unchecked, T* data, Shape extents, Strides steps)
         : base(extents, steps), data_(data) {}
 
@@ -156,6 +168,13 @@ template <class T, class... Es>
 view(T*, shape<Es...>) -> view<T, shape<Es...>>;
 template <class T, class... Es, class... Ss>
 view(T*, shape<Es...>, strides<Ss...>) -> view<T, shape<Es...>, strides<Ss...>>;
+template <detail::compound T, class... Es>
+view(T*, shape<Es...> extents)
+    -> view<detail::number_within<T>, decltype(detail::shape_of_parts<T>(extents))>;
+template <detail::compound T, class... Es, class... Ss>
+view(T*, shape<Es...> extents, strides<Ss...> steps)
+    -> view<detail::number_within<T>, decltype(detail::shape_of_parts<T>(extents)),
+            decltype(detail::strides_of_parts<T>(steps))>;
 template <class T, class Shape>
 view(tensor<T, Shape>&) -> view<T, Shape>;
 template <class T, class Shape>

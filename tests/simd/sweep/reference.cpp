@@ -53,8 +53,12 @@ reference reference_for(std::string_view name) {
     ROW(directly, sigmoid);
     ROW(directly, sqrt);
     ROW(directly, exp);
+    ROW(directly, exp2);
     ROW(directly, expm1);
     ROW(directly, log);
+    ROW(directly, log2);
+    ROW(directly, log10);
+    ROW(directly, cbrt);
     ROW(directly, log1p);
     ROW(directly, erf);
     ROW(directly, erfc);

@@ -8,6 +8,11 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
 
+/// The set bits of 0 to 15, a byte each, for each 16 bytes of a register.
+alignas(64) inline constexpr std::uint64_t bits_in_nibbles[] = {
+    0x0302020102010100, 0x0403030203020201, 0x0302020102010100, 0x0403030203020201,
+    0x0302020102010100, 0x0403030203020201, 0x0302020102010100, 0x0403030203020201};
+
 template <>
 struct leaves<simd::avx2> : leaves<simd::sse2> {
     static constexpr bool has_rounding = true;

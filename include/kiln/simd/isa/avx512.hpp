@@ -21,8 +21,22 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
 #else
     static constexpr bool permutes_whole = LaneBytes >= 2;
 #endif
+#if defined(__AVX512VPOPCNTDQ__)
+    template <int LaneBytes>
+    static constexpr bool counts_bits = LaneBytes >= 4;
+#endif
 
     KILN_VEX_LEAVES(KILN_LEAF_AVX512)
+
+    template <class V>
+    static KILN_LEAF_AVX512 V count_bits(V a) {
+        V r;
+        if constexpr (lane_bytes<V> == 4)
+            KILN_VEX_1("popcntd", r, a);
+        else
+            KILN_VEX_1("popcntq", r, a);
+        return {r.raw};
+    }
 
     template <class M>
     static KILN_LEAF_AVX512 bool any(M m) {

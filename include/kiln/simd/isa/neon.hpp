@@ -173,6 +173,32 @@ struct leaves<simd::neon> : portable_leaves {
         return r;
     }
 
+    template <class V>
+    static KILN_INLINE V multiply_low_halves(V a, V b) {
+        if constexpr (lane_bytes<V> < 8) return portable_leaves::multiply_low_halves(a, b);
+        V r;
+        KILN_NEON_1("xtn", "2s", "2d");
+        a = r;
+        asm("xtn %0.2s, %0.2d" : "+w"(b.raw));
+        KILN_NEON_2("umull", "2d", "2s");
+        return r;
+    }
+
+    template <class V>
+    static KILN_INLINE V count_in_bytes(V a) {
+        V r;
+        KILN_NEON_1("cnt", "16b", "16b");
+        return r;
+    }
+
+    template <class V>
+    static KILN_INLINE V add_bytes(V a) {
+        if constexpr (lane_bytes<V> > 1) asm("uaddlp %0.8h, %0.16b" : "+w"(a.raw));
+        if constexpr (lane_bytes<V> > 2) asm("uaddlp %0.4s, %0.8h" : "+w"(a.raw));
+        if constexpr (lane_bytes<V> > 4) asm("uaddlp %0.2d, %0.4s" : "+w"(a.raw));
+        return a;
+    }
+
     template <class R, class V>
     static KILN_INLINE R pack(V a, V b) {
         R r;

@@ -67,6 +67,8 @@ struct portable_leaves {
     static constexpr bool has_masked_moves = false;  // `load_first`, `store_first`
     template <int LaneBytes>
     static constexpr bool permutes_whole = false;  // any constant shuffle of a whole register is cheap
+    template <int LaneBytes>
+    static constexpr bool counts_bits = false;  // `count_bits`
 
     KILN_LOWERED_LEAVES(KILN_INLINE)
 
@@ -172,6 +174,30 @@ struct portable_leaves {
         const V low = simd::splat<V>(lowest), high = simd::splat<V>(lowest + values - 1);
         return shuffle<R, pack_order<R::lanes, V::lanes * 16 / sizeof(V)>>(as<R>(min(max(a, low), high)),
                                                                            as<R>(min(max(b, low), high)));
+    }
+
+    /// Of unsigned lanes.
+    template <class V>
+    static KILN_INLINE V multiply_low_halves(V a, V b) {
+        constexpr lane_of<V> half = ~std::uint64_t{0} >> (64 - 4 * lane_bytes<V>);
+        return {(a.raw & half) * (b.raw & half)};
+    }
+
+    /// The set bits of each byte. The lanes are u64.
+    template <class V>
+    static KILN_INLINE V count_in_bytes(V v) {
+        const auto pairs = v.raw - (v.raw >> 1 & 0x5555555555555555U);
+        const auto nibbles = (pairs & 0x3333333333333333U) + (pairs >> 2 & 0x3333333333333333U);
+        return {(nibbles + (nibbles >> 4)) & 0x0f0f0f0f0f0f0f0fU};
+    }
+
+    /// The sum of each unsigned lane's bytes, which is under 256.
+    template <class V>
+    static KILN_INLINE V add_bytes(V v) {
+        if constexpr (lane_bytes<V> > 4) v.raw += v.raw >> 32;
+        if constexpr (lane_bytes<V> > 2) v.raw += v.raw >> 16;
+        if constexpr (lane_bytes<V> > 1) v.raw += v.raw >> 8;
+        return {v.raw & 255};
     }
 
     template <class V>

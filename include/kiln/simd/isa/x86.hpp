@@ -96,6 +96,24 @@
             OP1("cvtpd2dq", r, v);                                \
         return {r.raw};                                           \
     }                                                             \
+    template <class V>                                            \
+    static LEAF V multiply_low_halves(V a, V b) {                 \
+        V r;                                                      \
+        if constexpr (lane_bytes<V> == 8)                         \
+            OP2("pmuludq", r, a, b);                              \
+        else                                                      \
+            r = portable_leaves::multiply_low_halves(a, b);       \
+        return {r.raw};                                           \
+    }                                                             \
+    template <class V>                                            \
+    static LEAF V add_bytes(V v) {                                \
+        V r;                                                      \
+        if constexpr (lane_bytes<V> == 8)                         \
+            OP2("psadbw", r, v, V{});                             \
+        else                                                      \
+            r = portable_leaves::add_bytes(v);                    \
+        return {r.raw};                                           \
+    }                                                             \
     template <class R, class V>                                   \
     static LEAF R pack(V a, V b) {                                \
         R r;                                                      \
@@ -123,29 +141,39 @@
         KILN_VEX_1("pmovzx" sizes, r, v)
 #endif
 
-#define KILN_VEX_LEAVES(LEAF)                                \
-    KILN_X86_LEAVES(LEAF, KILN_VEX_1, KILN_VEX_2)            \
-    template <class M, class V>                              \
-    static LEAF V select(M m, V a, V b) {                    \
-        return {m.raw < 0 ? a.raw : b.raw};                  \
-    }                                                        \
-    template <class To, class V>                             \
-    static LEAF rebind<To, V> widen(V v) {                   \
-        constexpr int from = lane_bytes<V>, to = sizeof(To); \
-        rebind<To, V> r;                                     \
-        if constexpr (std::is_same_v<To, double>)            \
-            r = to_double(v);                                \
-        else if constexpr (from == 1 && to == 2)             \
-            KILN_VEX_EXTEND("bw");                           \
-        else if constexpr (from == 1 && to == 4)             \
-            KILN_VEX_EXTEND("bd");                           \
-        else if constexpr (from == 1)                        \
-            KILN_VEX_EXTEND("bq");                           \
-        else if constexpr (to == 4)                          \
-            KILN_VEX_EXTEND("wd");                           \
-        else if constexpr (from == 2)                        \
-            KILN_VEX_EXTEND("wq");                           \
-        else                                                 \
-            KILN_VEX_EXTEND("dq");                           \
-        return {r.raw};                                      \
+#define KILN_VEX_LEAVES(LEAF)                                                                       \
+    KILN_X86_LEAVES(LEAF, KILN_VEX_1, KILN_VEX_2)                                                   \
+    template <class M, class V>                                                                     \
+    static LEAF V select(M m, V a, V b) {                                                           \
+        return {m.raw < 0 ? a.raw : b.raw};                                                         \
+    }                                                                                               \
+    template <class V>                                                                              \
+    static LEAF V count_in_bytes(V v) {                                                             \
+        const V table{                                                                              \
+            *reinterpret_cast<const typename builtin_vector<std::uint64_t, sizeof(V)>::unaligned*>( \
+                bits_in_nibbles)};                                                                  \
+        V low{v.raw & 0x0f0f0f0f0f0f0f0fU}, high{v.raw >> 4 & 0x0f0f0f0f0f0f0f0fU};                 \
+        KILN_VEX_2("pshufb", low, table, low);                                                      \
+        KILN_VEX_2("pshufb", high, table, high);                                                    \
+        return {low.raw + high.raw};                                                                \
+    }                                                                                               \
+    template <class To, class V>                                                                    \
+    static LEAF rebind<To, V> widen(V v) {                                                          \
+        constexpr int from = lane_bytes<V>, to = sizeof(To);                                        \
+        rebind<To, V> r;                                                                            \
+        if constexpr (std::is_same_v<To, double>)                                                   \
+            r = to_double(v);                                                                       \
+        else if constexpr (from == 1 && to == 2)                                                    \
+            KILN_VEX_EXTEND("bw");                                                                  \
+        else if constexpr (from == 1 && to == 4)                                                    \
+            KILN_VEX_EXTEND("bd");                                                                  \
+        else if constexpr (from == 1)                                                               \
+            KILN_VEX_EXTEND("bq");                                                                  \
+        else if constexpr (to == 4)                                                                 \
+            KILN_VEX_EXTEND("wd");                                                                  \
+        else if constexpr (from == 2)                                                               \
+            KILN_VEX_EXTEND("wq");                                                                  \
+        else                                                                                        \
+            KILN_VEX_EXTEND("dq");                                                                  \
+        return {r.raw};                                                                             \
     }

@@ -17,6 +17,12 @@ struct fitted<float> {
     static constexpr float ln2[] = {0x1.62e4p-1F, 0x1.7f7d1cp-20F};
     /// log(2), and what rounding it left.
     static constexpr float ln2_fused[] = {0x1.62e43p-1F, -0x1.05c61p-29F};
+    /// log2(e), and what rounding it left.
+    static constexpr float log2_e[] = {0x1.715476p+0F, 0x1.4ae0cp-26F};
+    /// log10(e), likewise.
+    static constexpr float log10_e[] = {0x1.bcb7b2p-2F, -0x1.5b235ep-27F};
+    /// The first piece times an exponent is exact.
+    static constexpr float log10_2[] = {0x1.3442p-2F, -0x1.95ec1p-19F};
     /// Each piece but the last, times a count of quarter turns, is exact.
     static constexpr float half_pi[] = {0x1.922p+0F, -0x1.2afp-18F, 0x1.0b4p-34F, 0x1.84698ap-48F};
     /// The same at full precision.
@@ -182,6 +188,12 @@ struct fitted<double> {
     static constexpr double ln2[] = {0x1.62e42fefa38p-1, 0x1.ef35793c7673p-45};
     /// log(2), and what rounding it left.
     static constexpr double ln2_fused[] = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
+    /// log2(e), and what rounding it left.
+    static constexpr double log2_e[] = {0x1.71547652b82fep+0, 0x1.777d0ffda0d24p-56};
+    /// log10(e), likewise.
+    static constexpr double log10_e[] = {0x1.bcb7b1526e50ep-2, 0x1.95355baaafad3p-57};
+    /// The first piece times an exponent is exact.
+    static constexpr double log10_2[] = {0x1.34413509f78p-2, 0x1.fef311f12b358p-46};
     /// Each piece but the last, times a count of quarter turns, is exact.
     static constexpr double half_pi[] = {0x1.921fb544p+0, 0x1.0b4611a6p-34, 0x1.3198a2ep-69,
         0x1.b839a252049c1p-104};

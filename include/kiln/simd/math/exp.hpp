@@ -62,6 +62,14 @@ KILN_INLINE V exp_of(V x, Low... low) {
 }
 
 template <class V>
+KILN_INLINE V exp2_of(V x) {
+    using fit = fitted_for<V>;
+    x = clamp(x, constant<V>(-152, -1077), constant<V>(129, 1025));
+    const V n = (x + rounder<V>)-rounder<V>, fraction = x - n, r = fraction * fit::ln2_fused[0];
+    return scale((r + fma(r * r, polynomial(r, fit::exp), fraction * fit::ln2_fused[1])) + 1, n);
+}
+
+template <class V>
 KILN_INLINE V expm1_of(V x) {
     const auto [n, r, tail] = split_exp(clamp(x, constant<V>(-20, -40), constant<V>(89, 710)));
     const auto one = long_sum(constant<V>(1), -power_of_two(greater(-n, constant<V>(-100))));

@@ -77,6 +77,25 @@ KILN_INLINE V log_of(V x) {
     }
 }
 
+template <class V>
+KILN_INLINE V log2_of(V x) {
+    using fit = fitted_for<V>;
+    const auto [e, f] = split_log(x);
+    const V high = constant<V>(fit::log2_e[0]);
+    return e + fma(f, high, fma(log_tail(f), high, f * fit::log2_e[1]));
+}
+
+/// Only the last sum rounds noticeably, so a power of ten gives its exponent.
+template <class V>
+KILN_INLINE V log10_of(V x) {
+    using fit = fitted_for<V>;
+    const auto [e, f] = split_log(x);
+    const V high = constant<V>(fit::log10_e[0]);
+    const auto product = long_product(f, high), sum = long_sum(e * fit::log10_2[0], product.high);
+    const V rest = fma(e, constant<V>(fit::log10_2[1]), fma(f, constant<V>(fit::log10_e[1]), product.low));
+    return sum.high + zero_unless(abs(e) < infinity<V>(), sum.low + fma(log_tail(f), high, rest));
+}
+
 /// `log(1 + high + low) + doublings * log(2)`, for a `low` within a few last places of `high`.
 template <class V>
 KILN_INLINE V long_log1p(long_number<V> x, V doublings = V{}) {

@@ -74,6 +74,27 @@ KILN_INLINE V rsqrt_of(V x) {
     }
 }
 
+/// One step of Halley's towards the cube root of `t`. The residual is exact, so a cube's root is too.
+template <class V>
+KILN_INLINE V nearer_cube_root(V y, V t) {
+    const auto square = long_product(y, y), cube = long_product(square.high, y);
+    const V residual = (t - cube.high) - fma(square.low, y, cube.low);
+    return y + y * residual / (cube.high + cube.high + t);
+}
+
+template <class V>
+KILN_INLINE V cbrt_of(V x) {
+    // To three digits: the roots of 2^k for k from -1 to 1, and of 1 + f.
+    static constexpr lane_of<V> of_power[] = {1, 0.2331103F, 0.0268108F},
+                                of_mantissa[] = {1, 0.3336F, -0.1161F, 0.0577F};
+    const auto [e, f] = split_log(abs(x));
+    const V third = fma(e, constant<V>(1.0 / 3), constant<V>(rounder<V>)) - rounder<V>, k = e - third * 3;
+    const V t = (f + 1) * power_of_two(k);
+    V y = nearer_cube_root(polynomial(k, of_power) * polynomial(f, of_mantissa), t);
+    if constexpr (!is_single<V>) y = nearer_cube_root(y, t);
+    return where(abs(e) < infinity<V>(), with_sign_of(y * power_of_two(third), x), x);
+}
+
 template <class V>
 KILN_INLINE V hypot_of(V x, V y) {
     const V a = abs(x), b = abs(y), longer = greater(a, b), shorter = lesser(b, a);

@@ -1,0 +1,77 @@
+// What a user adds to a kernel: C++ on scalars, and a pass.
+#include "harness.hpp"
+
+using harness::values;
+using kiln::value;
+namespace ir = kiln::ir;
+
+namespace {
+
+// [map]
+constexpr kiln::kernel scaled_gamma{[](value x, value doublings) {
+    return 1 +
+           kiln::map<float>([](float a, int n) { return std::ldexp(std::tgamma(a), n); }, x / 2, doublings);
+}};
+// [/map]
+
+// [pass]
+constexpr auto sums_to_products = [](ir::function f) {
+    ir::rewrite(f, [](ir::operation op, const ir::builder& before) -> ir::value {
+        if (op.code() != ir::opcode::add) return {};
+        return before.make(ir::opcode::multiply, {op.source(0), op.source(1)}, op.result().type());
+    });
+};
+constexpr kiln::kernel plus{[](value a, value b) { return a + b; }};
+constexpr kiln::kernel rewritten{[](value a, value b) { return plus(a, b) + 2; }, sums_to_products};
+// [/pass]
+
+constexpr kiln::kernel caller{[](value a, value b) { return plus(rewritten(a + 1, b), a); }};
+
+constexpr kiln::kernel first_operand{[](value x) { return (x + 0) - exp(kiln::cast<float>(x)); },
+                                     [](ir::function f) {
+                                         const ir::operation last = f.terminator().source(0).defining_op();
+                                         ir::replace(last, {last.source(0)});
+                                     }};
+
+// The pass sees the simplified kernel, and the work that it leaves unused is dropped.
+constexpr auto plan = first_operand.plan(kiln::spec<int>(kiln::shape(8)));
+static_assert(plan.count("exp") == 0 && plan.count("add") == 0 && plan.count("cast") == 1);
+
+}  // namespace
+
+TEST_CASE("map takes any strides, broadcasts and casts, on any pool") {
+    kiln::thread_pool pool(3);
+    const auto doublings = harness::noise<std::int8_t>(kiln::shape(701), -3, 3);
+    const auto stored = harness::noise<double>(kiln::shape(701, 600), 1, 12);
+    for (const kiln::index rows : {0, 1, 300}) {
+        const auto x = kiln::flip(kiln::slice(kiln::transpose(stored), 0, 0, 2 * rows, 2), 1);
+        harness::numbers expected;
+        for (kiln::index i = 0; i < rows; ++i)
+            for (kiln::index j = 0; j < 701; ++j)
+                expected.push_back(1 +
+                                   std::ldexp(std::tgamma(static_cast<float>(x(i, j) / 2)), doublings(j)));
+        CHECK(values(scaled_gamma(x, doublings)) == expected);
+        CHECK(values(scaled_gamma.on(pool)(x, doublings)) == expected);
+    }
+    CHECK(harness::error_of([&] { scaled_gamma(kiln::slice(stored, 0, 0, 2), doublings); }) ==
+          "map: shapes (2, 600) and (701) do not broadcast");
+}
+
+TEST_CASE("map takes numbers and bools, and gives any type") {
+    constexpr kiln::kernel mixed{[](value x) {
+        const value odd = kiln::map<bool>([](const std::int64_t& n) { return n % 2 != 0; }, x);
+        return kiln::map<kiln::f16>([](bool is_odd, double a, std::uint8_t b) { return is_odd ? a + b : -a; },
+                                    odd, x, 200);
+    }};
+    const kiln::tensor_of<int, 1> x{1, 2, 2049};
+    const auto got = harness::interpreted(mixed, x)[0];
+    REQUIRE(got.type().element == kiln::element::f16);
+    CHECK(harness::numbers{got.get<double>(0), got.get<double>(1), got.get<double>(2)} ==
+          harness::numbers{201, -2, 2248});
+}
+
+TEST_CASE("a pass rewrites its own kernel, and none of a caller's work") {
+    const kiln::tensor_of<int, 1> a{3, 4}, b{5, 6};
+    CHECK(values(rewritten(a, b)) == harness::numbers{30, 48});
+    CHECK(values(caller(a, b)) == harness::numbers{43, 64});
+}
