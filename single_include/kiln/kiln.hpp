@@ -1504,73 +1504,6 @@ constexpr index apply_border(ir::border_mode mode, index i, index n) {
 // The rule for an index that is data. One unsigned key says how far out an index lies, so the greatest key
 // stands for a whole tensor of them, and still names the one at fault.
 
-namespace kiln::KILN_DETAIL {
-
-/// The function that was given the indices, which is the second attribute of a `resolve_index`.
-enum class index_user : std::uint8_t {
-    take,
-    gather,
-    take_along_axis,
-    scatter,
-    scatter_add,
-    bincount,
-    segment_sum
-};
-
-constexpr const char* name_of(index_user user) {
-    constexpr const char* names[] = {"take",        "gather",   "take_along_axis", "scatter",
-                                     "scatter_add", "bincount", "segment_sum"};
-    return names[static_cast<int>(user)];
-}
-
-/// Bins do not count from the end.
-constexpr bool names_bins(index_user user) { return user >= index_user::bincount; }
-
-/// The second attribute of a `check_index`: 16 times the user, plus the bytes of an index that has a sign.
-enum class index_rule : std::uint8_t { from_start };
-
-constexpr index_rule rule_for(int signed_bytes, index_user user = index_user::take) {
-    return static_cast<index_rule>(16 * static_cast<int>(user) + signed_bytes);
-}
-constexpr index_user user_of(index_rule rule) { return static_cast<index_user>(static_cast<int>(rule) / 16); }
-constexpr int signed_bits_of(index_rule rule) { return static_cast<int>(rule) % 16 * 8; }
-
-/// An unsigned index is its own key, and so are the bits of a bin. Otherwise the signed 0, -1, 1, -2 and so
-/// on have the keys 0, 1, 2, 3.
-constexpr unsigned_word key_of_index(word i, index_rule rule) {
-    const auto bits = static_cast<unsigned_word>(i);
-    if (signed_bits_of(rule) == 0) return bits;
-    if (names_bins(user_of(rule))) return bits & UINT64_MAX >> (64 - signed_bits_of(rule));
-    return bits << 1 ^ static_cast<unsigned_word>(i >> 63);
-}
-constexpr unsigned_word key_of_index(word i, bool is_signed) { return key_of_index(i, rule_for(is_signed)); }
-
-/// Fails unless the index that has this key is in `[-n, n)`, or the bin in `[0, n)`.
-constexpr void require_index(unsigned_word key, index_rule rule, index n) {
-    const int bits = signed_bits_of(rule);
-    const bool is_bin = names_bins(user_of(rule));
-    const bool is_negative = bits > 0 && (is_bin ? key >> (bits - 1) : key % 2) == 1;
-    unsigned_word reach = key;  // the index, or -1 less a negative one
-    if (bits > 0 && !is_bin) reach = key >> 1;
-    if (is_negative && is_bin) reach = ~key & UINT64_MAX >> (64 - bits);
-    if (reach < static_cast<unsigned_word>(n) && !(is_negative && is_bin)) return;
-    fail(name_of(user_of(rule)), ": index ", is_negative ? "-" : "", reach + (is_negative ? 1 : 0),
-         " is outside an axis of extent ", n);
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/ir/interpret_routines.hpp
-// The meaning of the operations that `ir::is_routine` names.
-
-// ==== kiln/ir/array.hpp
-
-// ==== kiln/ir/builder.hpp
-
-#include <initializer_list>
-
-// ==== kiln/ir/module.hpp
-
 // ==== kiln/ir/operation.hpp
 
 // ==== kiln/ir/value.hpp
@@ -1585,6 +1518,8 @@ constexpr void require_index(unsigned_word key, index_rule rule, index n) {
 // the same symbol, and the conditions on them that a call must meet.
 
 // ==== kiln/ir/type.hpp
+
+#include <initializer_list>
 
 // ==== kiln/util/hash_table.hpp
 
@@ -2883,6 +2818,75 @@ constexpr block value::parent_block() const {
 }
 
 }  // namespace kiln::ir
+
+namespace kiln::KILN_DETAIL {
+
+/// The function that was given the indices, which is the second attribute of a `resolve_index`, if not `take`.
+enum class index_user : std::uint8_t {
+    take,
+    gather,
+    take_along_axis,
+    scatter,
+    scatter_add,
+    bincount,
+    segment_sum
+};
+
+constexpr const char* name_of(index_user user) {
+    constexpr const char* names[] = {"take",        "gather",   "take_along_axis", "scatter",
+                                     "scatter_add", "bincount", "segment_sum"};
+    return names[static_cast<int>(user)];
+}
+
+constexpr index_user user_of(ir::operation resolve) {
+    return static_cast<index_user>(resolve.attribute_count() > 1 ? resolve.attribute(1) : 0);
+}
+
+/// Bins do not count from the end.
+constexpr bool names_bins(index_user user) { return user >= index_user::bincount; }
+
+/// The second attribute of a `check_index`: 16 times the user, plus the bytes of an index that has a sign.
+enum class index_rule : std::uint8_t { from_start };
+
+constexpr index_rule rule_for(int signed_bytes, index_user user = index_user::take) {
+    return static_cast<index_rule>(16 * static_cast<int>(user) + signed_bytes);
+}
+constexpr index_user user_of(index_rule rule) { return static_cast<index_user>(static_cast<int>(rule) / 16); }
+constexpr int signed_bits_of(index_rule rule) { return static_cast<int>(rule) % 16 * 8; }
+
+/// An unsigned index is its own key, and so are the bits of a bin. Otherwise the signed 0, -1, 1, -2 and so
+/// on have the keys 0, 1, 2, 3.
+constexpr unsigned_word key_of_index(word i, index_rule rule) {
+    const auto bits = static_cast<unsigned_word>(i);
+    if (signed_bits_of(rule) == 0) return bits;
+    if (names_bins(user_of(rule))) return bits & UINT64_MAX >> (64 - signed_bits_of(rule));
+    return bits << 1 ^ static_cast<unsigned_word>(i >> 63);
+}
+constexpr unsigned_word key_of_index(word i, bool is_signed) { return key_of_index(i, rule_for(is_signed)); }
+
+/// Fails unless the index that has this key is in `[-n, n)`, or the bin in `[0, n)`.
+constexpr void require_index(unsigned_word key, index_rule rule, index n) {
+    const int bits = signed_bits_of(rule);
+    const bool is_bin = names_bins(user_of(rule));
+    const bool is_negative = bits > 0 && (is_bin ? key >> (bits - 1) : key % 2) == 1;
+    unsigned_word reach = key;  // the index, or -1 less a negative one
+    if (bits > 0 && !is_bin) reach = key >> 1;
+    if (is_negative && is_bin) reach = ~key & UINT64_MAX >> (64 - bits);
+    if (reach < static_cast<unsigned_word>(n) && !(is_negative && is_bin)) return;
+    fail(name_of(user_of(rule)), ": index ", is_negative ? "-" : "", reach + (is_negative ? 1 : 0),
+         " is outside an axis of extent ", n);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/ir/interpret_routines.hpp
+// The meaning of the operations that `ir::is_routine` names.
+
+// ==== kiln/ir/array.hpp
+
+// ==== kiln/ir/builder.hpp
+
+// ==== kiln/ir/module.hpp
 
 namespace kiln::ir {
 
@@ -5808,8 +5812,19 @@ template <class F>
 
 namespace kiln::KILN_DETAIL {
 
+/// An addition to memory waits for the last one to the same bin, so neighbouring terms go to different copies
+/// of the bins. They must all stay in the nearest cache.
+inline constexpr index bin_copies = 4, most_copied_bin_bytes = 8 * 1024;
+
+/// From one copy to the next. It is no multiple of a page, or the processor would take them for each other.
+constexpr index bin_copy_pitch(index bytes) { return (bytes + 127) / 128 * 128 + 64; }
+
 /// In bytes, for any block of the stage. Its loop is the type of the updates.
-constexpr index scatter_scratch(const stage&, const ir::type& /*result*/, size_values) { return 0; }
+constexpr index scatter_scratch(const stage& s, const ir::type& result, size_values size) {
+    const index bins = size(result.extents[s.routine.axis]), bytes = bytes_of(result.element);
+    if (s.routine.option == 0 || bins > most_copied_bin_bytes / bytes) return 0;
+    return bin_copies * bin_copy_pitch(bins * bytes);
+}
 
 }  // namespace kiln::KILN_DETAIL
 
@@ -14641,39 +14656,251 @@ KILN_END_BOOKKEEPING
 // One instruction on vectors.
 
 // ==== kiln/simd/look_up.hpp
+// The entries of a table that a vector of indices names. Nothing outside the table is read.
+
+// ==== kiln/simd/table_words.hpp
+// Reads a small or compact table by 32-bit offsets, a register at a time: by a permute where the entries lie
+// near each other, and else by a gather.
 
 KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
 
-/// The entries of a table that `indices` name, once they are clamped to it. They are read one at a time: many
-/// processors' gather instructions are slower than that.
-template <class V, bool CountsFromEnd, class Indices>
-KILN_INLINE V look_up(Indices indices, const std::byte* table, index stride, index last) {
+/// The bytes of a lane of the set's permute of whole registers, or 0.
+template <class Isa>
+inline constexpr int permuted_bytes = [] {
+    if constexpr (permutes_at_run_time<4, Isa>) return 4;
+    if constexpr (permutes_at_run_time<1, Isa>)
+        if (sizeof(typename run_time_permute<1, Isa>::type) == Isa::bytes) return 1;
+    return 0;
+}();
+
+/// Gather instructions are used only where the flags name a processor on which they win. On many others,
+/// microcode has made them slower than single loads.
+template <class Isa>
+inline constexpr bool gathers = KILN_TUNED_FOR_ZEN && (std::is_same_v<Isa, simd::avx2> || std::is_same_v<Isa, simd::avx512>);
+
+#if defined(__x86_64__)
+/// Of 32 bytes. Two of these are quicker than one of 64.
+template <class Words, class Offsets>
+KILN_LEAF_AVX2 Words gather_words(const std::byte* table, Offsets offsets) {
+    using word = std::conditional_t<lane_bytes<Words> == 4, int, long long>;
+    const raw_of<word, 32> zero{};
+    const auto* const from = reinterpret_cast<const word*>(table);
+#if defined(__clang__)
+    if constexpr (sizeof(word) == 4)
+        return {decltype(Words::raw)(__builtin_ia32_gatherd_d256(zero, from, offsets.raw, ~zero, 1))};
+    else
+        return {decltype(Words::raw)(__builtin_ia32_gatherd_q256(zero, from, offsets.raw, ~zero, 1))};
+#else
+    if constexpr (sizeof(word) == 4)
+        return {decltype(Words::raw)(__builtin_ia32_gathersiv8si(zero, from, offsets.raw, ~zero, 1))};
+    else
+        return {decltype(Words::raw)(__builtin_ia32_gathersiv4di(zero, from, offsets.raw, ~zero, 1))};
+#endif
+}
+#endif
+
+/// `v` in the first lanes of a vector of `Lanes`, or its first `Lanes`.
+template <int Lanes, class V>
+KILN_INLINE with_lanes<V, Lanes> resized(V v) {
+    if constexpr (V::lanes == Lanes)
+        return v;
+    else if constexpr (V::lanes < Lanes)
+        return resized<Lanes>(join(v, v));
+    else
+        return resized<Lanes>(low_half(v));
+}
+
+/// The register that starts `at` bytes into a table of `span` bytes, with zeros past its end.
+template <class R>
+KILN_INLINE R table_part(const std::byte* table, index span, index at) {
+    const index start = at < span ? at : span, bytes = span - start < used_bytes<R> ? span - start : used_bytes<R>;
+    return simd::load_first<R>(reinterpret_cast<const lane_of<R>*>(table + start), bytes / lane_bytes<R>);
+}
+
+/// A table whose last entry ends `span` bytes in. An entry of `Bytes` is the low part of a word of 4 or 8.
+template <int Bytes, class Isa>
+struct word_table {
+    using word = unsigned_of<Bytes == 8 ? 8 : 4>;
+    static constexpr int unit = permuted_bytes<Isa>, window = 2 * Isa::bytes;
+    static constexpr bool permutes = unit == 1 || (unit == 4 && Bytes >= 4);
+
+    const std::byte* table;
+    index span;
+
+    /// Lanes past the first `count` are unspecified. Every offset is that of an entry.
+    template <class Offsets>
+    KILN_INLINE rebind<word, Offsets> at(Offsets offsets, index count) const {
+        using Words = rebind<word, Offsets>;
+        if constexpr (is_wide<Words>) {
+            return {at(low_half(offsets), count), at(high_half(offsets), count - Words::lanes / 2)};
+        } else {
+            if constexpr (permutes) {
+                using R = typename run_time_permute<unit, Isa>::type;
+                if (span <= window)
+                    return picked(offsets, table_part<R>(table, span, 0), table_part<R>(table, span, window / 2));
+                const index start = window_start(offsets[0]);
+                const Offsets within = simd::subtract(offsets, simd::splat<Offsets>(static_cast<int>(start)));
+                if (are_in_window(within, count))
+                    return picked(within, read<R>(table + start), read<R>(table + start + window / 2));
+            }
+            if constexpr (Bytes >= 4) return scattered(offsets);
+            // A word that would pass the table's end is read from further back.
+            const Offsets safe = simd::minimum(offsets, simd::splat<Offsets>(static_cast<int>(span - 4)));
+            const auto early = simd::cast<word>(simd::subtract(offsets, safe));
+            return {scattered(safe).raw >> (early.raw << 3)};
+        }
+    }
+
+private:
+    /// A little ahead of the first lane, since the others need not rise.
+    KILN_INLINE index window_start(index first) const {
+        const index start = first - window / 8;
+        return start < 0 ? 0 : start < span - window ? start : span - window;
+    }
+
+    template <class Offsets>
+    static KILN_INLINE bool are_in_window(Offsets within, index count) {
+        using U = unsigned_vec<Offsets>;
+        if (count < U::lanes)
+            within = simd::where(simd::first_lanes<typename U::mask_type>(count < 0 ? 0 : count), within, Offsets{});
+        return !simd::any(simd::less(simd::splat<U>(window - Bytes), as<U>(within)));
+    }
+
+    template <class Offsets, class R>
+    static KILN_INLINE rebind<word, Offsets> picked(Offsets offsets, R low, R high) {
+        using Whole = simd::vec<word, Isa::bytes / sizeof(word), Isa>;
+        // Each of a word's lanes gets the word's place, and then its own number added.
+        constexpr auto each = static_cast<word>(unit == 1 ? 0x0101010101010101 : 0x100000001);
+        constexpr auto numbers = static_cast<word>(unit == 1 ? 0x0706050403020100 : 0x100000000);
+        const Whole first = resized<Whole::lanes>(simd::cast<word>(offsets));
+        const Whole order{first.raw / unit * each + numbers};
+        return resized<Offsets::lanes>(as<Whole>(run_time_permute<unit, Isa>::pick(as<R>(order), low, high)));
+    }
+
+    template <class Offsets>
+    KILN_INLINE rebind<word, Offsets> scattered(Offsets offsets) const {
+        using Words = rebind<word, Offsets>;
+        if constexpr (!gathers<Isa>) {
+            std::uint32_t each[Words::lanes];
+            word found[Words::lanes];
+            write(each, offsets);
+            // Or the compiler takes each offset out of its vector, and puts each entry into one.
+            asm("" : "+m"(each));
+#pragma GCC unroll 8
+            for (int i = 0; i < Words::lanes; ++i) {
+                word entry;
+                __builtin_memcpy(&entry, table + each[i], sizeof(entry));
+                asm("" : "+r"(entry));
+                found[i] = entry;
+            }
+            return read<Words>(found);
+        } else if constexpr (used_bytes<Words> > 32) {
+            return join(scattered(low_half(offsets)), scattered(high_half(offsets)));
+        } else {
+            return gather_words<Words>(table, offsets);
+        }
+    }
+};
+
+/// Up to 256 adjacent bytes, which four registers hold.
+template <class V>
+KILN_INLINE V bytes_at(V indices, const std::byte* table, index span) {
+    using permute = run_time_permute<1, typename V::isa>;
+    using R = typename permute::type;
+    if constexpr (is_wide<V>) {
+        return {bytes_at(indices.low, table, span), bytes_at(indices.high, table, span)};
+    } else {
+        const R order = resized<R::lanes>(indices);
+        const auto half = [&](index at) KILN_INLINE_LAMBDA {
+            return permute::pick(order, table_part<R>(table, span, at), table_part<R>(table, span, at + R::lanes));
+        };
+        return resized<V::lanes>(simd::where(simd::less(order, simd::splat<R>(128)), half(0), half(128)));
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// To the table, or to as far before its start if they count from the end.
+template <bool HasNegatives, class Indices>
+KILN_INLINE Indices clamped_indices(Indices indices, index last) {
     using I = lane_of<Indices>;
-    using U = unsigned_of<sizeof(I)>;
-    constexpr std::uint64_t most = static_cast<U>(~U{0}) >> (std::is_signed_v<I> ? 1 : 0);
-    constexpr bool has_negatives = CountsFromEnd && std::is_signed_v<I>;
+    constexpr std::uint64_t most = UINT64_MAX >> (64 - 8 * sizeof(I) + (std::is_signed_v<I> ? 1 : 0));
     const auto limit = static_cast<std::uint64_t>(last);
     const auto highest = static_cast<I>(limit < most ? limit : most);
     if constexpr (std::is_signed_v<I>)
-        indices = simd::maximum(indices, simd::splat<Indices>(static_cast<I>(has_negatives ? ~highest : 0)));
-    std::conditional_t<has_negatives, I, U> clamped[V::lanes];
-    write(clamped, simd::minimum(indices, simd::splat<Indices>(highest)));
+        indices = simd::maximum(indices, simd::splat<Indices>(static_cast<I>(HasNegatives ? ~highest : 0)));
+    return simd::minimum(indices, simd::splat<Indices>(highest));
+}
+
+/// For any table. `IsRare` keeps the code short.
+template <class V, int Bytes, bool HasNegatives, bool IsRare, class Indices>
+KILN_INLINE V look_up_singly(Indices indices, const std::byte* table, index stride, index last) {
+    if (last < 0) return V{};
+    std::conditional_t<HasNegatives, lane_of<Indices>, unsigned_of<lane_bytes<Indices>>> clamped[V::lanes];
+    write(clamped, indices);
     unsigned_of<lane_bytes<V>> found[V::lanes];
     // Or the compiler takes each index out of its vector, and puts each entry into one.
     asm("" : "+m"(clamped));
-#pragma GCC unroll 8
-    for (int i = 0; i < V::lanes; ++i) {
-        unsigned_of<lane_bytes<V>> entry;
+    const auto read_lane = [&](int i) KILN_INLINE_LAMBDA {
+        unsigned_of<lane_bytes<V>> entry = 0;
         auto at = static_cast<index>(clamped[i]);
         // Not in the lanes, which may be too narrow for the table's length.
-        if constexpr (has_negatives) at += at >> 63 & (last + 1);
-        __builtin_memcpy(&entry, table + at * stride, sizeof(entry));
+        if constexpr (HasNegatives) at += at >> 63 & (last + 1);
+        // Pixels are adjacent, so one load does for all but the last.
+        if (Bytes == 3 && at < last)
+            __builtin_memcpy(&entry, table + at * stride, sizeof(entry));
+        else
+            __builtin_memcpy(&entry, table + at * stride, Bytes);
         asm("" : "+r"(entry));
         found[i] = entry;
+    };
+    if constexpr (IsRare) {
+#pragma GCC unroll 1
+        for (int i = 0; i < V::lanes; ++i) read_lane(i);
+    } else {
+#pragma GCC unroll 8
+        for (int i = 0; i < V::lanes; ++i) read_lane(i);
     }
     return read<V>(found);
+}
+
+/// The indices are clamped to the table, and an empty one reads as zeros. An entry is a lane's low `Bytes`.
+/// Its other bytes are unspecified, as are the lanes past the first `count`.
+template <class V, bool CountsFromEnd, int Bytes = lane_bytes<V>, class Indices>
+KILN_INLINE V look_up(Indices given, const std::byte* table, index stride, index last, index count = V::lanes) {
+    using Isa = typename V::isa;
+    using words = word_table<Bytes, Isa>;
+    constexpr bool has_negatives = CountsFromEnd && std::is_signed_v<lane_of<Indices>>;
+    constexpr bool takes_bytes = Bytes == 1 && lane_bytes<Indices> == 1 && !has_negatives &&
+                                 permuted_bytes<Isa> == 1 && Isa::bytes == 64;
+    constexpr bool takes_words = !takes_bytes && Isa::bytes >= 32 && V::lanes * sizeof(typename words::word) >= 32 &&
+                                 (words::permutes || gathers<Isa>);
+    const Indices indices = clamped_indices<has_negatives>(given, last);
+    if constexpr (takes_bytes) {
+        if (__builtin_expect(stride == 1, 1)) return as<V>(bytes_at(as<unsigned_vec<V>>(indices), table, last + 1));
+    } else if constexpr (takes_words) {
+        // Wider gaps between the entries may not be there to read.
+        const index span = last * stride + Bytes;
+        const bool is_compact = stride >= 0 && stride <= 4 * Bytes && last >= 0 && last < INT32_MAX &&
+                                span <= INT32_MAX && (words::permutes || span >= 4);
+        if (__builtin_expect(is_compact, 1)) {
+            using Offsets = rebind<std::int32_t, V>;
+            Offsets at = simd::cast<std::int32_t>(indices);
+            if constexpr (has_negatives)
+                at = simd::where(simd::less(at, Offsets{}), simd::add(at, simd::splat<Offsets>(static_cast<int>(last + 1))), at);
+            at = simd::multiply(at, simd::splat<Offsets>(static_cast<int>(stride)));
+            return as<V>(simd::cast<unsigned_of<lane_bytes<V>>>(words{table, span}.at(at, count)));
+        }
+    }
+    return look_up_singly<V, Bytes, has_negatives, takes_bytes || takes_words>(indices, table, stride, last);
 }
 
 }  // namespace kiln::KILN_DETAIL::lanewise
@@ -19390,11 +19617,221 @@ inline void foreign_block(const routine_block* given) {
 }  // namespace kiln::KILN_DETAIL
 
 // ==== kiln/cpu/routine/scatter.hpp
+// Runs a scatter over a block: it finds the longest runs of places, and gives each to a loop.
+
+// ==== kiln/cpu/routine/scatter_run.hpp
+// The loops of a scatter, over one run of places.
+
+KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL {
 
+/// An extent, and each operand's stride along it.
+struct scatter_axis {
+    index extent = 1, place = 0, update = 0, target = 0;
+};
+
+/// Each place along `run` takes a `row` of updates to one of the bins.
+struct scatter_run {
+    const std::byte *places, *updates;
+    std::byte* targets;
+    scatter_axis run, row;
+    index bins, bin_stride;
+    std::byte* scratch;
+};
+
+template <class T, class Place, bool Adds, class Isa>
+class scatter_loop {
+public:
+    static KILN_INLINE void run(const scatter_run* given) {
+        // A copy, since a store might otherwise change it.
+        const scatter_run r = *given;
+        if constexpr (Adds)
+            if (r.row.extent == 1 && r.bins <= most_copied_bin_bytes / bytes &&
+                r.run.extent >= least_terms_per_bin * r.bins)
+                return sum_in_copies(r);
+        if (r.row.extent == 1)
+            for_each_place(r, [](std::byte* to, const std::byte* from) KILN_INLINE_LAMBDA { put(to, get(from)); });
+        else if (r.row.update == bytes && r.row.target == bytes)
+            for_each_place(r, [&](std::byte* to, const std::byte* from)
+                                  KILN_INLINE_LAMBDA { put_dense_row(to, from, r.row.extent); });
+        else
+            for_each_place(r, [&](std::byte* to, const std::byte* from) KILN_INLINE_LAMBDA {
+                for (index i = 0; i < r.row.extent; ++i) put(to + i * r.row.target, get(from + i * r.row.update));
+            });
+    }
+
+private:
+    static constexpr index bytes = sizeof(T);
+    /// Fewer do not repay clearing the copies and adding them up.
+    static constexpr index least_terms_per_bin = 4 * bin_copies;
+
+    template <class U = T>
+    static KILN_INLINE U get(const std::byte* from) {
+        U x;
+        __builtin_memcpy(&x, from, sizeof(x));
+        return x;
+    }
+
+    template <bool AddsHere = Adds>
+    static KILN_INLINE void put(std::byte* to, T x) {
+        if constexpr (AddsHere) x = static_cast<T>(get(to) + x);
+        __builtin_memcpy(to, &x, sizeof(x));
+    }
+
+    template <bool Clamps = true>
+    static KILN_INLINE index bin_at(const std::byte* place, index bins) {
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): a negative place is meant to become a huge one
+        const auto bin = static_cast<std::uint64_t>(get<Place>(place));
+        const auto last = static_cast<std::uint64_t>(bins - 1);
+        return static_cast<index>(Clamps && bin > last ? last : bin);
+    }
+
+    template <class Body>
+    static KILN_INLINE void for_each_place(const scatter_run& r, const Body& body) {
+        for (index i = 0; i < r.run.extent; ++i)
+            body(r.targets + bin_at(r.places + i * r.run.place, r.bins) * r.bin_stride,
+                 r.updates + i * r.run.update);
+    }
+
+    /// The end goes by halves and not under a mask: the next row of that bin would wait for a masked store.
+    template <int Lanes = Isa::bytes / bytes>
+    static KILN_INLINE void put_dense_row(std::byte* to, const std::byte* from, index count) {
+        using V = simd::vec<T, Lanes, Isa>;
+        if constexpr (Lanes * bytes < 16) {
+            for (index i = 0; i < count; ++i) put(to + i * bytes, get(from + i * bytes));
+        } else {
+            for (; count >= Lanes; count -= Lanes, to += sizeof(V), from += sizeof(V)) {
+                V x = lanewise::read<V>(from);
+                if constexpr (Adds) x = simd::add(lanewise::read<V>(to), x);
+                lanewise::write(to, x);
+            }
+            put_dense_row<Lanes / 2>(to, from, count);
+        }
+    }
+
+    static KILN_INLINE void sum_in_copies(const scatter_run& r) {
+        const index pitch = bin_copy_pitch(r.bins * bytes);
+        // Of floats, only -0 changes no sum.
+        constexpr auto nothing = static_cast<lanewise::unsigned_of<bytes>>(
+            std::is_floating_point_v<T> ? std::uint64_t{1} << (8 * bytes - 1) : 0);
+        using V = simd::vec<T, Isa::bytes / bytes, Isa>;
+        for (index at = 0; at < bin_copies * pitch; at += sizeof(V))
+            lanewise::write(r.scratch + at, lanewise::splat_bits<V>(nothing));
+
+        constexpr bool are_bytes = std::is_same_v<Place, std::uint8_t>;
+        if (r.run.update != 0 || r.run.place != sizeof(Place))
+            add_to_copies<false, true>(r, pitch);
+        else if (are_bytes && r.bins > UINT8_MAX)
+            add_to_copies<true, !are_bytes>(r, pitch);
+        else
+            add_to_copies<true, true>(r, pitch);
+
+        for (index copy = 1; copy < bin_copies; ++copy) put_dense_row(r.scratch, r.scratch + copy * pitch, r.bins);
+        for (index bin = 0; bin < r.bins; ++bin) put(r.targets + bin * r.bin_stride, get(r.scratch + bin * bytes));
+    }
+
+    /// Where it `Counts`, the places are dense and all have the same update.
+    template <bool Counts, bool Clamps>
+    static KILN_INLINE void add_to_copies(const scatter_run& r, index pitch) {
+        const index place_step = Counts ? index{sizeof(Place)} : r.run.place;
+        const T first = get(r.updates);
+        const std::byte *place = r.places, *update = r.updates;
+        const auto add = [&](std::byte* copy) KILN_INLINE_LAMBDA {
+            put(copy + bin_at<Clamps>(place, r.bins) * bytes, Counts ? first : get(update));
+            place += place_step, update += Counts ? 0 : r.run.update;
+        };
+        static_assert(bin_copies == 4);
+        std::byte *const a = r.scratch, *const b = a + pitch, *const c = b + pitch, *const d = c + pitch;
+        for (index left = r.run.extent / bin_copies; left > 0; --left) add(a), add(b), add(c), add(d);
+        for (index left = r.run.extent % bin_copies; left > 0; --left) add(a);
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+/// The block's axes from `axis` up to this one are those of the places.
+inline int end_of_places(const routine_block& b) { return b.call.axis + b.rank - b.result_rank + 1; }
+
+inline void copy_scatter_base(const routine_block& b, index bytes) {
+    const routine_operand &base = b.operands[2], &result = b.operands[3];
+    memory to{result.data, {}}, from{base.data, {}};
+    index extents[max_rank] = {}, filled = bytes;
+    bool is_zeros = true;
+    for (int axis = b.result_rank - 1; axis >= 0; --axis) {
+        const bool is_own = axis == b.call.axis;
+        const int along = axis < b.call.axis ? axis : axis + b.rank - b.result_rank;
+        extents[axis] = is_own ? b.result_extent : b.extents[along];
+        to.strides[axis] = is_own ? result.own_stride : result.strides[along];
+        from.strides[axis] = is_own ? base.own_stride : base.strides[along];
+        if (extents[axis] <= 0) return;
+        is_zeros = is_zeros && from.strides[axis] == 0 && (extents[axis] == 1 || to.strides[axis] == filled);
+        filled *= extents[axis];
+    }
+    for (index i = 0; i < bytes; ++i) is_zeros = is_zeros && from.data[i] == std::byte{};
+    if (is_zeros)
+        __builtin_memset(to.data, 0, static_cast<std::size_t>(filled));
+    else
+        copy_box(to, from, b.result_rank, extents, bytes);
+}
+
+/// Takes the axes before `end`, back to `first`, into one while every operand steps evenly across them. Their
+/// `extents` become 1.
+inline scatter_axis merge_scatter_axes(const routine_block& b, index* extents, int first, int end) {
+    scatter_axis merged;
+    for (int axis = end - 1; axis >= first; --axis) {
+        if (extents[axis] == 1) continue;
+        const scatter_axis own{extents[axis], b.operands[0].strides[axis], b.operands[1].strides[axis],
+                               b.operands[3].strides[axis]};
+        const index n = merged.extent;
+        if (n == 1)
+            merged = own;
+        else if (own.place == n * merged.place && own.update == n * merged.update &&
+                 own.target == n * merged.target)
+            merged.extent *= own.extent;
+        else
+            break;
+        extents[axis] = 1;
+    }
+    return merged;
+}
+
+inline void scatter_runs(const routine_block& b, index bytes, void (*run)(const scatter_run*)) {
+    if (b.is_first) copy_scatter_base(b, bytes);
+    index extents[max_rank] = {};
+    for (int axis = 0; axis < b.rank; ++axis) {
+        if (b.extents[axis] <= 0) return;
+        extents[axis] = b.extents[axis];
+    }
+    const routine_operand &places = b.operands[0], &updates = b.operands[1], &result = b.operands[3];
+    scatter_run each{places.data,
+                     updates.data,
+                     result.data,
+                     merge_scatter_axes(b, extents, b.call.axis, end_of_places(b)),
+                     merge_scatter_axes(b, extents, end_of_places(b), b.rank),
+                     b.result_extent,
+                     result.own_stride,
+                     b.scratch};
+    // Updates of one element differ only on the places' axes, and those keep their order.
+    const auto step = [&](int axis, index by) {
+        each.places += by * places.strides[axis], each.updates += by * updates.strides[axis];
+        each.targets += by * result.strides[axis];
+    };
+    walk(b.rank, extents, step, [&](const index*) { run(&each); });
+}
+
 template <element Update, element Place, bool Adds, class Isa>
-void scatter_block(const routine_block* b);
+void scatter_block(const routine_block* b) {
+    constexpr int bytes = bytes_of(Update);
+    // Only a sum of floats is more than work on bits.
+    using bits = lanewise::unsigned_of<bytes>;
+    using number = std::conditional_t<Adds && is_float(Update), std::conditional_t<bytes == 4, float, double>, bits>;
+    scatter_runs(*b, bytes, enter<Isa, scatter_loop<number, type_of<Place>, Adds, Isa>, const scatter_run*>);
+}
 
 }  // namespace kiln::KILN_DETAIL
 
@@ -24485,10 +24922,6 @@ private:
 
 namespace kiln::KILN_DETAIL {
 
-constexpr index_user user_of(ir::operation resolve) {
-    return static_cast<index_user>(resolve.attribute_count() > 1 ? resolve.attribute(1) : 0);
-}
-
 /// Adds a `check_index` of the greatest of the indices' keys; see ir/index_check.hpp.
 constexpr void add_check(ir::operation op, ir::value indices, bool is_signed, index when) {
     using enum ir::opcode;
@@ -25321,6 +25754,17 @@ constexpr bool lies_in_memory(ir::value v) {
     return code == constant || code == reshape || code == materialize || code == scatter;
 }
 
+/// The `x` that `table` pads with a zero only if it is empty. A lookup reads an empty table so by itself.
+constexpr ir::value without_spare_zero(ir::value table) {
+    const ir::operation pad = table.defining_op();
+    if (!pad || pad.code() != ir::opcode::shift || pad.attribute(0) != 0 || pad.attribute(1) != 0 ||
+        pad.attribute(2) != static_cast<index>(ir::border_mode::constant) || pad.attribute(3) != 0)
+        return table;
+    const index n = pad.source(0).type().extents[0];
+    if (ir::is_constant(n) || table.type().extents[0] != store_of(table).algebra().maximum(n, 1)) return table;
+    return pad.source(0);
+}
+
 /// Indices of rank 2 or more are traced as a `take` between two reshapes. A vector of them is a lookup only
 /// if the table is in memory already, since it may need few of a computed table's entries.
 constexpr table_lookup lookup_of(ir::operation op) {
@@ -25328,7 +25772,7 @@ constexpr table_lookup lookup_of(ir::operation op) {
     if (op.code() != take && op.code() != reshape) return {};
     const ir::operation taken = op.code() == take ? op : op.source(0).defining_op();
     if (!taken || taken.code() != take || taken.attribute(0) != 0) return {};
-    const ir::value table = taken.source(0);
+    const ir::value table = without_spare_zero(taken.source(0));
     ir::value indices = taken.source(1);
     const ir_store& store = store_of(table);
     if (op.code() == reshape) {
@@ -25353,6 +25797,31 @@ constexpr table_lookup lookup_of(ir::operation op) {
             indices = wide.source(0);
     }
     return {table, indices, static_cast<bool>(counted)};
+}
+
+/// The bytes of a pixel that a lookup can read as one u32, or 0. Its channels must be known to be adjacent.
+constexpr int bytes_in_word(const buffer& table, const coordinate& channel) {
+    const ir::type& t = table.type;
+    const bool is_dense = table.kind == buffer_kind::reshaped || table.kind == buffer_kind::table;
+    if (!is_dense || t.rank != 2 || !is_integer(t.element) || !channel.is_fixed()) return 0;
+    const index bytes = t.extents[1] * bytes_of(t.element);
+    return bytes <= 4 ? static_cast<int>(bytes) : 0;
+}
+
+/// Appends `read`, a lookup of one channel, as a lookup of the whole pixel and a shift. Lowering shares equal
+/// instructions, so the channels share the lookup.
+constexpr int add_channel_of_word(list<instruction>& code, instruction read, int bytes, index channel) {
+    constexpr element whole = element::u32;
+    const element e = read.type;
+    read.type = whole, read.bits = bytes;
+    int last = code.push_back(read);
+    if (channel > 0) {
+        const int count =
+            code.push_back({.kind = instruction_kind::constant, .type = whole, .bits = 8 * channel * bytes_of(e)});
+        last = code.push_back(
+            {.code = ir::opcode::shift_right, .type = whole, .source_type = whole, .sources = {last, count, none}});
+    }
+    return code.push_back({.code = ir::opcode::cast, .type = e, .source_type = whole, .sources = {last, none, none}});
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -31699,6 +32168,9 @@ constexpr value map(Function /*f*/, const Values&... arguments) {
 }  // namespace kiln
 
 // ==== kiln/ops/gather.hpp
+// The functions that read a tensor at positions which are data.
+
+// ==== kiln/ops/coordinates.hpp
 // Elements at coordinates that are data, on several axes at once.
 
 // ==== kiln/ops/flat_table.hpp
@@ -31880,6 +32352,100 @@ private:
 }  // namespace kiln::KILN_DETAIL
 
 namespace kiln {
+namespace KILN_DETAIL {
+
+constexpr bool are_coordinates(op_site& at, const value& x, const list<value>& coordinates, int most) {
+    most = most < rank_in(x) ? most : rank_in(x);
+    if (coordinates.empty() || coordinates.size() > most) {
+        at.report("cannot take ", coordinates.size(), " coordinates for rank ", rank_in(x));
+        return false;
+    }
+    ir::type all;
+    for (const value& each : coordinates) all = broadcast_shapes(at, all, traced_type(each));
+    return at.allows_rank(all.rank + rank_in(x) - coordinates.size());
+}
+
+constexpr bool is_border(op_site& at, const border& outside) {
+    if (outside.mode == ir::border_mode::valid) at.report("border::valid is only for correlate");
+    return outside.mode != ir::border_mode::valid;
+}
+
+/// One or more coordinates of an element.
+struct table_place {
+    value offset = 0;
+    value is_inside = true;  // or else a constant border stands there
+
+    constexpr table_place with(const table_place& other) const {
+        if (is_number_equal_to(offset, 0) && is_number(is_inside) && state_of(is_inside).bits != 0)
+            return other;
+        return {offset + other.offset, is_inside & other.is_inside};
+    }
+};
+
+/// Whether `i`, which has the table's type for offsets, is on the axis.
+constexpr value is_on_axis(op_site& at, const flat_table& table, int axis, const value& i) {
+    const element bits = integer_element(bytes_of(table.offsets()), false);
+    return converted(at, i, bits) < converted(at, table.number(table.extent(axis)), bits);
+}
+
+/// Where the integers `i` read an axis that `mode` continues.
+constexpr table_place continued_place(op_site& at, const flat_table& table, int axis, const value& indices,
+                                      ir::border_mode mode) {
+    const size n = table.extent(axis);
+    if (mode != ir::border_mode::edge && mode != ir::border_mode::constant)
+        return {table.offset(axis, continued(at, indices, n, mode))};
+    const value i = converted(at, as_tensor(indices), table.offsets(), ir::opcode::saturate);
+    table_place place{table.offset(axis, kiln::clip(i, 0, table.number(n - 1)))};
+    if (mode == ir::border_mode::constant) place.is_inside = is_on_axis(at, table, axis, i);
+    return place;
+}
+
+/// The elements at `place`, as `e`.
+constexpr value read_continued(op_site& at, const flat_table& table, const table_place& place, element e,
+                               const border& outside) {
+    const value found = converted(at, table.read(place.offset), e);
+    if (outside.mode != ir::border_mode::constant) return found;
+    return choose(at, table.beside(place.is_inside), found, coerced(at, {{}, outside.fill}, e));
+}
+
+constexpr value gathered_with_border(op_site& at, const value& x, const list<value>& indices,
+                                     const border& outside, element offsets) {
+    flat_table table(at, x, indices.size(), offsets);
+    if (outside.mode == ir::border_mode::constant) table.allow_empty();
+    table_place place;
+    for (int axis = 0; axis < indices.size(); ++axis)
+        place = place.with(continued_place(at, table, axis, indices[axis], outside.mode));
+    return read_continued(at, table, place, element_in(x), outside);
+}
+
+constexpr bool are_gather_indices(op_site& at, const value& x, const list<value>& indices) {
+    for (const value& each : indices)
+        if (!are_indices(at, each)) return false;
+    return are_coordinates(at, x, indices, max_rank);
+}
+
+}  // namespace KILN_DETAIL
+
+/// `x[i, j]` on the leading axes, which `outside` continues. The indices broadcast; further axes come along.
+constexpr value gather(const value& x, const detail::value_list& indices, const border& outside) {
+    detail::op_site at("gather", x, indices);
+    if (!detail::are_gather_indices(at, x, indices) || !detail::is_border(at, outside)) return at.own(x);
+    return detail::gathered_with_border(at, x, indices, outside, element::i64);
+}
+
+/// A negative index counts from the end of its own axis, and one that is outside that axis is an error.
+constexpr value gather(const value& x, const detail::value_list& indices) {
+    detail::op_site at("gather", x, indices);
+    if (!detail::are_gather_indices(at, x, indices)) return at.own(x);
+    const detail::flat_table table(at, x, indices.size());
+    detail::table_place place;
+    for (int axis = 0; axis < indices.size(); ++axis) {
+        const index n = symbol_of(table.extent(axis));
+        place = place.with(
+            {table.offset(axis, detail::checked_places(at, indices[axis], n, detail::index_user::gather))});
+    }
+    return table.read(place.offset);
+}
 
 /// `x` with its index on `axis` replaced by `indices`, which have its rank and broadcast with it elsewhere.
 constexpr value take_along_axis(const value& x, const value& indices, detail::any_integer axis) {
@@ -31890,8 +32456,8 @@ constexpr value take_along_axis(const value& x, const value& indices, detail::an
     if (picks.rank != t.rank) return at.report("the ranks ", t.rank, " and ", picks.rank, " differ");
     detail::broadcast_shapes(at, detail::with_extent(t, a, picks.extents[a]), picks);
     const detail::flat_table table(at, x, t.rank);
-    value offsets = table.offset(
-        a, detail::checked_places(at, indices, t.extents[a], detail::index_user::take_along_axis));
+    value offsets =
+        table.offset(a, detail::checked_places(at, indices, t.extents[a], detail::index_user::take_along_axis));
     for (int other = 0; other < t.rank; ++other)
         if (other != a && t.extents[other] != 1)
             offsets += table.offset(other, detail::positions(at, t.extents[other], t.rank - 1 - other));
@@ -31900,12 +32466,277 @@ constexpr value take_along_axis(const value& x, const value& indices, detail::an
 
 }  // namespace kiln
 
-// ==== kiln/ops/linear_algebra.hpp
-// Small dense matrices on the last two axes, with any batch ahead of them.
+// ==== kiln/ops/map_coordinates.hpp
+// Elements at fractional positions.
 
-// ==== kiln/ops/pivot_loop.hpp
-// Larger matrices, as a loop over the pivots. Each step works on the whole matrix and masks what is finished,
-// so a kernel's size does not depend on the matrix's.
+// ==== kiln/ops/resize.hpp
+
+// ==== kiln/ops/magnitude.hpp
+// Whether a value is sure to be finite and far from overflow, as most arithmetic on bytes is.
+
+namespace kiln::KILN_DETAIL {
+
+/// Looks back through the operations that made a value, but not far: tracing cannot pause.
+class magnitude_finder {
+public:
+    /// Numbers up to 2 to this power have finite differences, in f32 too.
+    static constexpr int most_bits = 120;
+
+    constexpr explicit magnitude_finder(const ir_store& store) : store_(store) {}
+
+    /// No element of value `id` is NaN, or above 2 to this power. It is over `most_bits` if that is unknown.
+    constexpr int bits_of(int id) {
+        const element e = store_.type_of(id).element;
+        if (!is_float(e)) return 8 * bytes_of(e);
+        const int op = store_.values.items[id].op;
+        if (op == none || is_half(e) || --visits_left_ < 0) return unknown;
+        const int bits = bits_of_result(store_.operations.items[op]);
+        // Never negative, so that no factor makes up for an unknown one.
+        return bits > most_bits ? unknown : greater(bits, 0);
+    }
+
+private:
+    static constexpr int unknown = 1 << 12;
+
+    static constexpr int exponent_of(word w) { return static_cast<int>(magnitude_of(w) >> 52) - 1023; }
+    static constexpr int greater(int a, int b) { return a > b ? a : b; }
+
+    constexpr int bits_of_result(const operation_record& r) {
+        using enum ir::opcode;
+        const auto source = [&](int i) { return store_.operands.items[r.first_operand + i].source; };
+        const auto bits_at = [&](int i) {
+            return exponent_of(store_.attributes.items[r.first_attribute + i]) + 1;
+        };
+        switch (r.code) {
+            case constant: return r.attributes == 1 ? bits_at(0) : unknown;
+            case add:
+            case subtract: return greater(bits_of(source(0)), bits_of(source(1))) + 1;
+            case minimum:
+            case maximum: return greater(bits_of(source(0)), bits_of(source(1)));
+            case where: return greater(bits_of(source(1)), bits_of(source(2)));
+            case multiply: return bits_of(source(0)) + bits_of(source(1));
+            case divide: return bits_of(source(0)) + bits_of_reciprocal(source(1));
+            case shift: return greater(bits_of(source(0)), bits_at(3));
+            case negate:
+            case abs:
+            case cast:
+            case materialize: return bits_of(source(0));
+            default: return ir::is_view(r.code) ? bits_of(source(0)) : unknown;
+        }
+    }
+
+    constexpr int bits_of_reciprocal(int id) const {
+        const operation_record* const r = store_.made_by(id, ir::opcode::constant);
+        if (r == nullptr || r->attributes != 1) return unknown;
+        const int exponent = exponent_of(store_.attributes.items[r->first_attribute]);
+        return exponent < -most_bits || exponent > most_bits ? unknown : -exponent;
+    }
+
+    const ir_store& store_;
+    int visits_left_ = 128;
+};
+
+constexpr bool has_finite_differences(op_site& at, const value& x) {
+    const int id = at.held_id_of(x);
+    return magnitude_finder(at.store()).bits_of(id) <= magnitude_finder::most_bits;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln {
+
+enum class interp : std::uint8_t { nearest, bilinear };
+
+namespace KILN_DETAIL {
+
+/// Between `a` and `b`, at a `weight` from 0 to 1, and with no difference that could overflow or be NaN. The
+/// result is `a` itself if `b` is the same or has no share.
+constexpr value blend_any(const value& a, const value& b, const value& weight) {
+    // On a very long axis a weight may round to 1, and an infinity times 0 is NaN.
+    const value rest = kiln::maximum(1 - weight, 0x1p-60);
+    return kiln::where((a == b) | (weight == 0), a, a * rest + fusable(b * weight));
+}
+
+/// The centre of result `i` lies at `(2i + 1) * n / (2 * count)` in the source. Integers keep that exact.
+constexpr value resized_axis(op_site& at, const value& x, int axis, index count, interp method,
+                             bool may_subtract) {
+    const ir::type t = traced_type(x);
+    const element e = is_float(t.element) ? element_in(x) : open_float(has_short_integers(state_of(x)));
+    if (count == t.extents[axis]) return converted(at, x, method == interp::nearest ? element_in(x) : e);
+    const size length = at.size_for(count);
+    const value centre = (positions(at, count) * 2 + 1) * at.size_for(t.extents[axis]);
+    if (method == interp::nearest) return gathered(at, x, kiln::floor_divide(centre, 2 * length), axis);
+    const value from_first = centre - length;
+    const value lower = kiln::floor_divide(from_first, 2 * length);
+    value weight = converted(at, from_first - lower * (2 * length), e) / (2 * length);
+    for (int inner = 1; inner < t.rank - axis; ++inner) weight = expanded(at, weight, inner);
+    const value a = converted(at, gathered(at, x, lower, axis), e);
+    const value b = converted(at, gathered(at, x, lower + 1, axis), e);
+    if (!may_subtract) return blend_any(a, b, weight);
+    return a + fusable((b - a) * weight);
+}
+
+}  // namespace KILN_DETAIL
+
+/// Gives `axes` the `extents`. Pixel centres are at halves, the border is `edge`, and nothing is antialiased.
+constexpr value resize(const value& x, const detail::size_list& extents, const detail::integer_list& axes,
+                       interp method = interp::bilinear) {
+    detail::op_site at("resize", x, extents);
+    const int rank = detail::rank_in(x);
+    if (extents.size() != axes.size())
+        return at.report("needs one size for each axis, not ", extents.size(), " for ", axes.size());
+    const detail::axis_set resized = at.axes(axes, rank);
+    value result = detail::as_tensor(at.own(x));
+    const bool may_subtract = method == interp::bilinear && detail::has_finite_differences(at, result);
+    // Outermost first: whole rows are blended before single elements are gathered.
+    for (int axis = 0; axis < rank; ++axis)
+        for (int i = 0; i < axes.size() && detail::has_axis(resized, axis); ++i)
+            if (at.axis(axes[i], rank) == axis)
+                result = detail::resized_axis(at, result, axis, at.count(extents[i]), method, may_subtract);
+    return result;
+}
+
+}  // namespace kiln
+
+namespace kiln {
+namespace KILN_DETAIL {
+
+/// f32 positions get i32 offsets, so that a vector holds as many of the one as of the other.
+constexpr element offsets_for(const list<value>& positions) {
+    for (const value& p : positions)
+        if (is_float(p.element()) ? p.element() == element::f64 : bytes_of(p.element()) == 8)
+            return element::i64;
+    return element::i32;
+}
+
+/// Halves go away from zero. With just under a half added, no lesser fraction is rounded up.
+constexpr value nearest_index(op_site& at, const value& position, element offsets) {
+    if (!is_float(element_in(position))) return position;
+    const element e = computed_as(position.element());
+    const value p = converted(at, as_tensor(position), e);
+    const double half = e == element::f64 ? 0x1.fffffffffffffp-2 : 0x1.fffffep-2;
+    return converted(at, p + kiln::where(p < 0, -half, half), offsets);
+}
+
+class linear_sampler {
+public:
+    constexpr linear_sampler(op_site& at, const value& x, const list<value>& positions, const border& outside)
+        : at_(at),
+          table_(at, x, positions.size(), offsets_for(positions)),
+          outside_(outside),
+          element_(is_float(element_in(x)) ? element_in(x) : open_float(has_short_integers(state_of(x)))),
+          may_subtract_(has_finite_differences(at, x) && has_finite_differences(at, {{}, outside.fill})) {
+        if (outside.mode == ir::border_mode::constant) table_.allow_empty();
+        for (const value& p : positions) axes_.push_back(neighbours_of(axes_.size(), p));
+    }
+
+    constexpr value sample() const {
+        value result = blend(0, {});
+        // `blend_any` of equal elements hides a weight of NaN.
+        for (const neighbours& each : axes_)
+            if (each.is_fractional && !may_subtract_)
+                result = kiln::where(kiln::isnan(each.weight), each.weight, result);
+        return result;
+    }
+
+private:
+    /// The elements on either side of a position, and the upper one's share.
+    struct neighbours {
+        table_place lower, upper;
+        value weight;
+        bool is_fractional = false;
+    };
+
+    /// `n`, or where an f32 may not hold it, a number that does not round to less.
+    static constexpr size at_least(const size& n, const value& p) {
+        return n + kiln::maximum(n, 0) / (1 << 24) * (p.element() == element::f64 ? 0 : 2);
+    }
+
+    constexpr neighbours neighbours_of(int axis, const value& position) const {
+        const ir::border_mode mode = outside_.mode;
+        if (!is_float(element_in(position)))
+            return {continued_place(at_, table_, axis, position, mode), {}, {}, false};
+        value p = as_tensor(position);
+        // Or a narrower weight would let the fraction be taken in f32.
+        if (element_in(p) == open_double) p = converted(at_, p, element::f64);
+        const size n = table_.extent(axis);
+        // Further out nothing changes, or no fraction is left. This keeps an infinity from giving NaN.
+        if (mode == ir::border_mode::edge)
+            p = kiln::clip(p, 0, at_least(n - 1, p));
+        else if (mode == ir::border_mode::constant)
+            p = kiln::clip(p, -1, at_least(n, p));
+        const bool is_periodic = mode != ir::border_mode::edge && mode != ir::border_mode::constant;
+        const value cell = kiln::floor(p),
+                    i = converted(at_, cell, is_periodic ? offsets_for({p}) : table_.offsets());
+        neighbours found{{}, {}, table_.beside(converted(at_, p - cell, element_)), true};
+        if (mode == ir::border_mode::edge) {
+            // Past the end, the upper element has no share.
+            found.lower = {table_.offset(axis, kiln::minimum(i, table_.number(n - 1)))};
+            found.upper = {found.lower.offset + table_.offset(axis, 1)};
+        } else if (mode == ir::border_mode::constant) {
+            found.lower = {table_.offset(axis, i), is_on_axis(at_, table_, axis, i)};
+            found.upper = {found.lower.offset + table_.offset(axis, 1), is_on_axis(at_, table_, axis, i + 1)};
+        } else {
+            set_periodic(found, axis, i);
+        }
+        return found;
+    }
+
+    /// One division serves both.
+    constexpr void set_periodic(neighbours& found, int axis, const value& i) const {
+        const size n = table_.extent(axis);
+        const bool wraps = outside_.mode == ir::border_mode::wrap;
+        const size mirror = 2 * n - (outside_.mode == ir::border_mode::symmetric ? 1 : 2);
+        size period = n;
+        if (!wraps) period = kiln::maximum(mirror + (outside_.mode == ir::border_mode::symmetric ? 1 : 0), 1);
+        if (element_in(i) == element::i32)
+            at_.require(relation::at_most, symbol_of(period), INT32_MAX,
+                        "an extent of $n is too large for f32 positions; use f64", {}, {}, symbol_of(n));
+        const auto place = [&](value phase) {
+            if (!wraps) phase = kiln::minimum(phase, mirror - phase);
+            return table_place{table_.offset(axis, phase)};
+        };
+        const value phase = i % period, next = phase + 1;
+        found.lower = place(phase);
+        found.upper = place(kiln::where(next == period, 0, next));
+    }
+
+    constexpr value blend(int axis, const table_place& outer) const {
+        if (axis == axes_.size()) return read_continued(at_, table_, outer, element_, outside_);
+        const neighbours& own = axes_[axis];
+        const value a = blend(axis + 1, outer.with(own.lower));
+        if (!own.is_fractional) return a;
+        const value b = blend(axis + 1, outer.with(own.upper));
+        if (!may_subtract_) return blend_any(a, b, own.weight);
+        return a + fusable((b - a) * own.weight);
+    }
+
+    op_site& at_;
+    flat_table table_;
+    border outside_;
+    element element_;
+    bool may_subtract_;
+    list<neighbours> axes_;
+};
+
+}  // namespace KILN_DETAIL
+
+/// `gather` at fractional positions, on 1 to 3 axes. Element `i` lies at position `i`.
+constexpr value map_coordinates(const value& x, const detail::value_list& positions,
+                                interp method = interp::bilinear, const border& outside = border::zero) {
+    detail::op_site at("map_coordinates", x, positions);
+    if (!detail::are_coordinates(at, x, positions, 3) || !detail::is_border(at, outside)) return at.own(x);
+    if (method == interp::bilinear) return detail::linear_sampler(at, x, positions, outside).sample();
+    const element offsets = detail::offsets_for(positions);
+    detail::list<value> indices;
+    for (const value& p : positions) indices.push_back(detail::nearest_index(at, p, offsets));
+    return detail::gathered_with_border(at, x, indices, outside, offsets);
+}
+
+}  // namespace kiln
+
+// ==== kiln/ops/searchsorted.hpp
+// Binary search, in the same steps for every element, so that each step is one lookup for a whole vector.
 
 // ==== kiln/ops/loop.hpp
 // Loops whose step is recorded once. A state, `xs` or `y` is a value, or a tuple or an array of such.
@@ -32255,6 +33086,63 @@ constexpr value cumprod(const X& given, detail::any_integer axis) {
 }
 
 }  // namespace kiln
+
+namespace kiln {
+namespace KILN_DETAIL {
+
+/// How often `n` is halved, rounding up, until it is 1.
+constexpr size halvings_of(const size& n) {
+    size rest = kiln::maximum(n - 1, 0), count = 0;
+    for (int bits = 32; bits > 0; bits /= 2) {
+        const size has_more = kiln::minimum(rest / (index{1} << bits), 1);
+        rest = rest / (has_more * ((index{1} << bits) - 1) + 1);
+        count = count + has_more * bits;
+    }
+    return count + rest;
+}
+
+/// In the order of `sort`, where NaN is last.
+constexpr value comes_before(const value& a, const value& b) {
+    if (!is_float(element_in(b))) return a < b;
+    if (!is_float(element_in(a))) return ~(b <= a);
+    return ~((b <= a) | kiln::isnan(a));
+}
+
+}  // namespace KILN_DETAIL
+
+/// For each of `values`, the number of elements of the ascending vector `sorted` that come before it, as i64.
+constexpr value searchsorted(const value& sorted, const value& values) {
+    detail::op_site at("searchsorted", sorted, values);
+    if (detail::rank_in(sorted) != 1)
+        return at.report("the sorted values must have rank 1, not ", detail::rank_in(sorted));
+    detail::flat_table table(at, sorted, 1);
+    table.allow_empty();
+    const size n = table.extent(0);
+    // The answer lies from `first` to `first + length`, and each step takes `half` off that length.
+    const auto step = [&](const value& first, const value& half) {
+        return kiln::where(detail::comes_before(table.read(first + (half - 1)), values), first + half, first);
+    };
+    value first = at.spread(table.number(0), traced_type(values));
+    if (ir::is_constant(symbol_of(n))) {
+        for (index length = symbol_of(n); length > 1; length -= length / 2) first = step(first, length / 2);
+    } else {
+        const value last = table.number(n - 1);
+        first = kiln::fori_loop(
+            0, detail::halvings_of(n),
+            [&](const value& i, const value& known) { return step(known, ((last >> i) + 1) >> 1); }, first);
+    }
+    // The clip empties an empty table's answer, and shows the range to a later `take`.
+    return kiln::clip(detail::converted(at, step(first, 1), element::i64), 0, n);
+}
+
+}  // namespace kiln
+
+// ==== kiln/ops/linear_algebra.hpp
+// Small dense matrices on the last two axes, with any batch ahead of them.
+
+// ==== kiln/ops/pivot_loop.hpp
+// Larger matrices, as a loop over the pivots. Each step works on the whole matrix and masks what is finished,
+// so a kernel's size does not depend on the matrix's.
 
 // ==== kiln/ops/unrolled_matrix.hpp
 // Small matrices with a value for each entry. Their algebra is then elementwise work across the batch, which
@@ -32886,136 +33774,106 @@ constexpr value normal(const value& seed, const detail::size_list& extents) {
 }  // namespace random
 }  // namespace kiln
 
-// ==== kiln/ops/resize.hpp
-
-// ==== kiln/ops/magnitude.hpp
-// Whether a value is sure to be finite and far from overflow, as most arithmetic on bytes is.
-
-namespace kiln::KILN_DETAIL {
-
-/// Looks back through the operations that made a value, but not far: tracing cannot pause.
-class magnitude_finder {
-public:
-    /// Numbers up to 2 to this power have finite differences, in f32 too.
-    static constexpr int most_bits = 120;
-
-    constexpr explicit magnitude_finder(const ir_store& store) : store_(store) {}
-
-    /// No element of value `id` is NaN, or above 2 to this power. It is over `most_bits` if that is unknown.
-    constexpr int bits_of(int id) {
-        const element e = store_.type_of(id).element;
-        if (!is_float(e)) return 8 * bytes_of(e);
-        const int op = store_.values.items[id].op;
-        if (op == none || is_half(e) || --visits_left_ < 0) return unknown;
-        const int bits = bits_of_result(store_.operations.items[op]);
-        // Never negative, so that no factor makes up for an unknown one.
-        return bits > most_bits ? unknown : greater(bits, 0);
-    }
-
-private:
-    static constexpr int unknown = 1 << 12;
-
-    static constexpr int exponent_of(word w) { return static_cast<int>(magnitude_of(w) >> 52) - 1023; }
-    static constexpr int greater(int a, int b) { return a > b ? a : b; }
-
-    constexpr int bits_of_result(const operation_record& r) {
-        using enum ir::opcode;
-        const auto source = [&](int i) { return store_.operands.items[r.first_operand + i].source; };
-        const auto bits_at = [&](int i) {
-            return exponent_of(store_.attributes.items[r.first_attribute + i]) + 1;
-        };
-        switch (r.code) {
-            case constant: return r.attributes == 1 ? bits_at(0) : unknown;
-            case add:
-            case subtract: return greater(bits_of(source(0)), bits_of(source(1))) + 1;
-            case minimum:
-            case maximum: return greater(bits_of(source(0)), bits_of(source(1)));
-            case where: return greater(bits_of(source(1)), bits_of(source(2)));
-            case multiply: return bits_of(source(0)) + bits_of(source(1));
-            case divide: return bits_of(source(0)) + bits_of_reciprocal(source(1));
-            case shift: return greater(bits_of(source(0)), bits_at(3));
-            case negate:
-            case abs:
-            case cast:
-            case materialize: return bits_of(source(0));
-            default: return ir::is_view(r.code) ? bits_of(source(0)) : unknown;
-        }
-    }
-
-    constexpr int bits_of_reciprocal(int id) const {
-        const operation_record* const r = store_.made_by(id, ir::opcode::constant);
-        if (r == nullptr || r->attributes != 1) return unknown;
-        const int exponent = exponent_of(store_.attributes.items[r->first_attribute]);
-        return exponent < -most_bits || exponent > most_bits ? unknown : -exponent;
-    }
-
-    const ir_store& store_;
-    int visits_left_ = 128;
-};
-
-constexpr bool has_finite_differences(op_site& at, const value& x) {
-    const int id = at.held_id_of(x);
-    return magnitude_finder(at.store()).bits_of(id) <= magnitude_finder::most_bits;
-}
-
-}  // namespace kiln::KILN_DETAIL
+// ==== kiln/ops/scatter.hpp
+// Writing and summing at indices that are data.
 
 namespace kiln {
-
-enum class interp : std::uint8_t { nearest, bilinear };
-
 namespace KILN_DETAIL {
 
-/// Between `a` and `b`, at a `weight` from 0 to 1, and with no difference that could overflow or be NaN. The
-/// result is `a` itself if `b` is the same or has no share.
-constexpr value blend_any(const value& a, const value& b, const value& weight) {
-    // On a very long axis a weight may round to 1, and an infinity times 0 is NaN.
-    const value rest = kiln::maximum(1 - weight, 0x1p-60);
-    return kiln::where((a == b) | (weight == 0), a, a * rest + fusable(b * weight));
+/// So few terms lose no more digits in f32 than a block of `sum` does.
+inline constexpr index most_single_terms = 64;
+
+/// The type in which a scatter into `e` works. A bin may take any number of terms, one after another.
+constexpr element scattered_as(element e, bool adds, index count) {
+    if (e == element::boolean) return adds ? element::i64 : element::u8;
+    const bool is_long = !ir::is_constant(count) || count > most_single_terms;
+    return adds && is_long && is_float(e) ? element::f64 : computed_as(e);
 }
 
-/// The centre of result `i` lies at `(2i + 1) * n / (2 * count)` in the source. Integers keep that exact.
-constexpr value resized_axis(op_site& at, const value& x, int axis, index count, interp method,
-                             bool may_subtract) {
+/// The result has the type `e`, which is not open.
+constexpr value scattered(op_site& at, index_user user, element e, const value& base, const value& indices,
+                          const value& updates, int axis) {
+    const ir::type t = traced_type(base), picks = traced_type(indices);
+    list<size> extents;
+    for (int i = 0; i < t.rank; ++i) {
+        if (i != axis) extents.push_back(at.size_for(t.extents[i]));
+        for (int k = 0; k < picks.rank && i == axis; ++k) extents.push_back(at.size_for(picks.extents[k]));
+    }
+    const index count = at.elements_in(picks);
+    at.require(relation::at_most, at.algebra().minimum(count, 1), t.extents[axis],
+               "axis $n of shape $0 is empty", t, {}, axis);
+    const bool adds = user != index_user::scatter;
+    const element held = scattered_as(e, adds, count);
+    const auto widened = [&](const value& x) { return as_tensor(converted(at, coerced(at, x, e), held)); };
+    const int places = at.id_of(checked_places(at, indices, t.extents[axis], user));
+    const int terms = at.id_of(broadcast_checked(at, widened(updates), extents));
+    const int id = at.record(ir::opcode::scatter, {places, terms, at.id_of(widened(base))},
+                             with_element(t, held), {axis, adds ? 1 : 0});
+    return converted(at, at.recorded(id, held), e);
+}
+
+constexpr value scattered_into(index_user user, const value& base, const value& indices, const value& updates,
+                               index axis) {
+    op_site at(name_of(user), base, indices, updates);
+    const int a = axis_to_take(at, base, indices, axis);
+    if (a == none) return at.own(base);
+    element e = element_in(base);
+    if (user == index_user::scatter_add && !is_float(e) && is_float(element_in(updates)))
+        return at.report("floats cannot be added to ", name_of(e));
+    if (is_float(e) && (is_open(e) || is_weak(base))) e = returned_as(common_element(base, updates));
+    return scattered(at, user, e, base, indices, updates, a);
+}
+
+/// Sums of the parts of `x` that its leading axes name, which have the shape of `bins`.
+constexpr value summed_in_bins(op_site& at, index_user user, const value& x, const value& bins,
+                               const size& n) {
     const ir::type t = traced_type(x);
-    const element e = is_float(t.element) ? element_in(x) : open_float(has_short_integers(state_of(x)));
-    if (count == t.extents[axis]) return converted(at, x, method == interp::nearest ? element_in(x) : e);
-    const size length = at.size_for(count);
-    const value centre = (positions(at, count) * 2 + 1) * at.size_for(t.extents[axis]);
-    if (method == interp::nearest) return gathered(at, x, kiln::floor_divide(centre, 2 * length), axis);
-    const value from_first = centre - length;
-    const value lower = kiln::floor_divide(from_first, 2 * length);
-    value weight = converted(at, from_first - lower * (2 * length), e) / (2 * length);
-    for (int inner = 1; inner < t.rank - axis; ++inner) weight = expanded(at, weight, inner);
-    const value a = converted(at, gathered(at, x, lower, axis), e);
-    const value b = converted(at, gathered(at, x, lower + 1, axis), e);
-    if (!may_subtract) return blend_any(a, b, weight);
-    return a + fusable((b - a) * weight);
+    element e = x.element();
+    if (!is_float(e)) e = is_unsigned_integer(e) ? element::u64 : element::i64;
+    ir::type to(e, {at.count(n, "the count $n is negative")});
+    if (!are_indices(at, bins) || !at.allows_rank(t.rank - rank_in(bins) + 1)) return at.own(x);
+    for (int axis = rank_in(bins); axis < t.rank; ++axis) to.extents[to.rank++] = t.extents[axis];
+    return scattered(at, user, e, at.spread(at.number(e, 0), to), bins, x, 0);
 }
 
 }  // namespace KILN_DETAIL
 
-/// Gives `axes` the `extents`. Pixel centres are at halves, the border is `edge`, and nothing is antialiased.
-constexpr value resize(const value& x, const detail::size_list& extents, const detail::integer_list& axes,
-                       interp method = interp::bilinear) {
-    detail::op_site at("resize", x, extents);
-    const int rank = detail::rank_in(x);
-    if (extents.size() != axes.size())
-        return at.report("needs one size for each axis, not ", extents.size(), " for ", axes.size());
-    const detail::axis_set resized = at.axes(axes, rank);
-    value result = detail::as_tensor(at.own(x));
-    const bool may_subtract = method == interp::bilinear && detail::has_finite_differences(at, result);
-    // Outermost first: whole rows are blended before single elements are gathered.
-    for (int axis = 0; axis < rank; ++axis)
-        for (int i = 0; i < axes.size() && detail::has_axis(resized, axis); ++i)
-            if (at.axis(axes[i], rank) == axis)
-                result = detail::resized_axis(at, result, axis, at.count(extents[i]), method, may_subtract);
-    return result;
+/// `base`, with `updates` where `take(base, indices, axis)` would read. The last update of an element wins.
+constexpr value scatter(const value& base, const value& indices, const value& updates,
+                        detail::any_integer axis) {
+    return detail::scattered_into(detail::index_user::scatter, base, indices, updates, axis);
+}
+
+/// The same, but every update is added.
+constexpr value scatter_add(const value& base, const value& indices, const value& updates,
+                            detail::any_integer axis) {
+    return detail::scattered_into(detail::index_user::scatter_add, base, indices, updates, axis);
+}
+
+/// The sum of the `weights` in each of `n` bins, in the type that `sum` gives. They broadcast to `bins`.
+constexpr value bincount(const value& bins, const size& n, const value& weights = 1) {
+    detail::op_site at("bincount", bins, n, weights);
+    detail::list<size> extents;
+    for (int axis = 0; axis < detail::rank_in(bins); ++axis)
+        extents.push_back(at.size_for(traced_type(bins).extents[axis]));
+    if (detail::rank_in(weights) > extents.size())
+        return at.report("the weights have rank ", detail::rank_in(weights), ", and the bins ", extents.size());
+    return detail::summed_in_bins(at, detail::index_user::bincount,
+                                  detail::broadcast_checked(at, weights, extents), bins, n);
+}
+
+/// Row `i` of `n` is the sum of the rows of `x` whose id is `i`. `ids` has the leading axes of `x`.
+constexpr value segment_sum(const value& x, const value& ids, const size& n) {
+    detail::op_site at("segment_sum", x, ids, n);
+    const ir::type t = traced_type(x), given = traced_type(ids);
+    if (given.rank > t.rank) return at.report("the ids have rank ", given.rank, ", and the rows ", t.rank);
+    for (int axis = 0; axis < given.rank; ++axis)
+        at.require(detail::relation::equal, t.extents[axis], given.extents[axis],
+                   "shape $0 does not start with the ids' $1", t, given);
+    return detail::summed_in_bins(at, detail::index_user::segment_sum, x, ids, n);
 }
 
 }  // namespace kiln
-
-// ==== kiln/ops/scatter.hpp
 
 // ==== kiln/ops/shorthand.hpp
 // Short spellings, written over the other operations as a user could write them.

@@ -2,13 +2,14 @@
 // stands for a whole tensor of them, and still names the one at fault.
 #pragma once
 
+#include "kiln/ir/operation.hpp"
 #include "kiln/ir/scalar.hpp"
 #include "kiln/util/error.hpp"
 #include "kiln/util/index.hpp"
 
 namespace kiln::KILN_DETAIL {
 
-/// The function that was given the indices, which is the second attribute of a `resolve_index`.
+/// The function that was given the indices, which is the second attribute of a `resolve_index`, if not `take`.
 enum class index_user : std::uint8_t {
     take,
     gather,
@@ -23,6 +24,10 @@ constexpr const char* name_of(index_user user) {
     constexpr const char* names[] = {"take",        "gather",   "take_along_axis", "scatter",
                                      "scatter_add", "bincount", "segment_sum"};
     return names[static_cast<int>(user)];
+}
+
+constexpr index_user user_of(ir::operation resolve) {
+    return static_cast<index_user>(resolve.attribute_count() > 1 ? resolve.attribute(1) : 0);
 }
 
 /// Bins do not count from the end.

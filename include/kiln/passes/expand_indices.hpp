@@ -6,10 +6,6 @@
 
 namespace kiln::KILN_DETAIL {
 
-constexpr index_user user_of(ir::operation resolve) {
-    return static_cast<index_user>(resolve.attribute_count() > 1 ? resolve.attribute(1) : 0);
-}
-
 /// Adds a `check_index` of the greatest of the indices' keys; see ir/index_check.hpp.
 constexpr void add_check(ir::operation op, ir::value indices, bool is_signed, index when) {
     using enum ir::opcode;

@@ -35,6 +35,17 @@ constexpr bool lies_in_memory(ir::value v) {
     return code == constant || code == reshape || code == materialize || code == scatter;
 }
 
+/// The `x` that `table` pads with a zero only if it is empty. A lookup reads an empty table so by itself.
+constexpr ir::value without_spare_zero(ir::value table) {
+    const ir::operation pad = table.defining_op();
+    if (!pad || pad.code() != ir::opcode::shift || pad.attribute(0) != 0 || pad.attribute(1) != 0 ||
+        pad.attribute(2) != static_cast<index>(ir::border_mode::constant) || pad.attribute(3) != 0)
+        return table;
+    const index n = pad.source(0).type().extents[0];
+    if (ir::is_constant(n) || table.type().extents[0] != store_of(table).algebra().maximum(n, 1)) return table;
+    return pad.source(0);
+}
+
 /// Indices of rank 2 or more are traced as a `take` between two reshapes. A vector of them is a lookup only
 /// if the table is in memory already, since it may need few of a computed table's entries.
 constexpr table_lookup lookup_of(ir::operation op) {
@@ -42,7 +53,7 @@ constexpr table_lookup lookup_of(ir::operation op) {
     if (op.code() != take && op.code() != reshape) return {};
     const ir::operation taken = op.code() == take ? op : op.source(0).defining_op();
     if (!taken || taken.code() != take || taken.attribute(0) != 0) return {};
-    const ir::value table = taken.source(0);
+    const ir::value table = without_spare_zero(taken.source(0));
     ir::value indices = taken.source(1);
     const ir_store& store = store_of(table);
     if (op.code() == reshape) {
@@ -67,6 +78,31 @@ constexpr table_lookup lookup_of(ir::operation op) {
             indices = wide.source(0);
     }
     return {table, indices, static_cast<bool>(counted)};
+}
+
+/// The bytes of a pixel that a lookup can read as one u32, or 0. Its channels must be known to be adjacent.
+constexpr int bytes_in_word(const buffer& table, const coordinate& channel) {
+    const ir::type& t = table.type;
+    const bool is_dense = table.kind == buffer_kind::reshaped || table.kind == buffer_kind::table;
+    if (!is_dense || t.rank != 2 || !is_integer(t.element) || !channel.is_fixed()) return 0;
+    const index bytes = t.extents[1] * bytes_of(t.element);
+    return bytes <= 4 ? static_cast<int>(bytes) : 0;
+}
+
+/// Appends `read`, a lookup of one channel, as a lookup of the whole pixel and a shift. Lowering shares equal
+/// instructions, so the channels share the lookup.
+constexpr int add_channel_of_word(list<instruction>& code, instruction read, int bytes, index channel) {
+    constexpr element whole = element::u32;
+    const element e = read.type;
+    read.type = whole, read.bits = bytes;
+    int last = code.push_back(read);
+    if (channel > 0) {
+        const int count =
+            code.push_back({.kind = instruction_kind::constant, .type = whole, .bits = 8 * channel * bytes_of(e)});
+        last = code.push_back(
+            {.code = ir::opcode::shift_right, .type = whole, .source_type = whole, .sources = {last, count, none}});
+    }
+    return code.push_back({.code = ir::opcode::cast, .type = e, .source_type = whole, .sources = {last, none, none}});
 }
 
 }  // namespace kiln::KILN_DETAIL

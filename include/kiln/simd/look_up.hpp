@@ -1,40 +1,85 @@
+// The entries of a table that a vector of indices names. Nothing outside the table is read.
 #pragma once
 
-#include "kiln/simd/arithmetic.hpp"
-#include "kiln/simd/memory.hpp"
+#include "kiln/simd/table_words.hpp"
 
 KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
 
-/// The entries of a table that `indices` name, once they are clamped to it. They are read one at a time: many
-/// processors' gather instructions are slower than that.
-template <class V, bool CountsFromEnd, class Indices>
-KILN_INLINE V look_up(Indices indices, const std::byte* table, index stride, index last) {
+/// To the table, or to as far before its start if they count from the end.
+template <bool HasNegatives, class Indices>
+KILN_INLINE Indices clamped_indices(Indices indices, index last) {
     using I = lane_of<Indices>;
-    using U = unsigned_of<sizeof(I)>;
-    constexpr std::uint64_t most = static_cast<U>(~U{0}) >> (std::is_signed_v<I> ? 1 : 0);
-    constexpr bool has_negatives = CountsFromEnd && std::is_signed_v<I>;
+    constexpr std::uint64_t most = UINT64_MAX >> (64 - 8 * sizeof(I) + (std::is_signed_v<I> ? 1 : 0));
     const auto limit = static_cast<std::uint64_t>(last);
     const auto highest = static_cast<I>(limit < most ? limit : most);
     if constexpr (std::is_signed_v<I>)
-        indices = simd::maximum(indices, simd::splat<Indices>(static_cast<I>(has_negatives ? ~highest : 0)));
-    std::conditional_t<has_negatives, I, U> clamped[V::lanes];
-    write(clamped, simd::minimum(indices, simd::splat<Indices>(highest)));
+        indices = simd::maximum(indices, simd::splat<Indices>(static_cast<I>(HasNegatives ? ~highest : 0)));
+    return simd::minimum(indices, simd::splat<Indices>(highest));
+}
+
+/// For any table. `IsRare` keeps the code short.
+template <class V, int Bytes, bool HasNegatives, bool IsRare, class Indices>
+KILN_INLINE V look_up_singly(Indices indices, const std::byte* table, index stride, index last) {
+    if (last < 0) return V{};
+    std::conditional_t<HasNegatives, lane_of<Indices>, unsigned_of<lane_bytes<Indices>>> clamped[V::lanes];
+    write(clamped, indices);
     unsigned_of<lane_bytes<V>> found[V::lanes];
     // Or the compiler takes each index out of its vector, and puts each entry into one.
     asm("" : "+m"(clamped));
-#pragma GCC unroll 8
-    for (int i = 0; i < V::lanes; ++i) {
-        unsigned_of<lane_bytes<V>> entry;
+    const auto read_lane = [&](int i) KILN_INLINE_LAMBDA {
+        unsigned_of<lane_bytes<V>> entry = 0;
         auto at = static_cast<index>(clamped[i]);
         // Not in the lanes, which may be too narrow for the table's length.
-        if constexpr (has_negatives) at += at >> 63 & (last + 1);
-        __builtin_memcpy(&entry, table + at * stride, sizeof(entry));
+        if constexpr (HasNegatives) at += at >> 63 & (last + 1);
+        // Pixels are adjacent, so one load does for all but the last.
+        if (Bytes == 3 && at < last)
+            __builtin_memcpy(&entry, table + at * stride, sizeof(entry));
+        else
+            __builtin_memcpy(&entry, table + at * stride, Bytes);
         asm("" : "+r"(entry));
         found[i] = entry;
+    };
+    if constexpr (IsRare) {
+#pragma GCC unroll 1
+        for (int i = 0; i < V::lanes; ++i) read_lane(i);
+    } else {
+#pragma GCC unroll 8
+        for (int i = 0; i < V::lanes; ++i) read_lane(i);
     }
     return read<V>(found);
+}
+
+/// The indices are clamped to the table, and an empty one reads as zeros. An entry is a lane's low `Bytes`.
+/// Its other bytes are unspecified, as are the lanes past the first `count`.
+template <class V, bool CountsFromEnd, int Bytes = lane_bytes<V>, class Indices>
+KILN_INLINE V look_up(Indices given, const std::byte* table, index stride, index last, index count = V::lanes) {
+    using Isa = typename V::isa;
+    using words = word_table<Bytes, Isa>;
+    constexpr bool has_negatives = CountsFromEnd && std::is_signed_v<lane_of<Indices>>;
+    constexpr bool takes_bytes = Bytes == 1 && lane_bytes<Indices> == 1 && !has_negatives &&
+                                 permuted_bytes<Isa> == 1 && Isa::bytes == 64;
+    constexpr bool takes_words = !takes_bytes && Isa::bytes >= 32 && V::lanes * sizeof(typename words::word) >= 32 &&
+                                 (words::permutes || gathers<Isa>);
+    const Indices indices = clamped_indices<has_negatives>(given, last);
+    if constexpr (takes_bytes) {
+        if (__builtin_expect(stride == 1, 1)) return as<V>(bytes_at(as<unsigned_vec<V>>(indices), table, last + 1));
+    } else if constexpr (takes_words) {
+        // Wider gaps between the entries may not be there to read.
+        const index span = last * stride + Bytes;
+        const bool is_compact = stride >= 0 && stride <= 4 * Bytes && last >= 0 && last < INT32_MAX &&
+                                span <= INT32_MAX && (words::permutes || span >= 4);
+        if (__builtin_expect(is_compact, 1)) {
+            using Offsets = rebind<std::int32_t, V>;
+            Offsets at = simd::cast<std::int32_t>(indices);
+            if constexpr (has_negatives)
+                at = simd::where(simd::less(at, Offsets{}), simd::add(at, simd::splat<Offsets>(static_cast<int>(last + 1))), at);
+            at = simd::multiply(at, simd::splat<Offsets>(static_cast<int>(stride)));
+            return as<V>(simd::cast<unsigned_of<lane_bytes<V>>>(words{table, span}.at(at, count)));
+        }
+    }
+    return look_up_singly<V, Bytes, has_negatives, takes_bytes || takes_words>(indices, table, stride, last);
 }
 
 }  // namespace kiln::KILN_DETAIL::lanewise

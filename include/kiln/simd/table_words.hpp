@@ -1,0 +1,169 @@
+// Reads a small or compact table by 32-bit offsets, a register at a time: by a permute where the entries lie
+// near each other, and else by a gather.
+#pragma once
+
+#include "kiln/simd/arithmetic.hpp"
+#include "kiln/simd/convert.hpp"
+#include "kiln/simd/permute.hpp"
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// The bytes of a lane of the set's permute of whole registers, or 0.
+template <class Isa>
+inline constexpr int permuted_bytes = [] {
+    if constexpr (permutes_at_run_time<4, Isa>) return 4;
+    if constexpr (permutes_at_run_time<1, Isa>)
+        if (sizeof(typename run_time_permute<1, Isa>::type) == Isa::bytes) return 1;
+    return 0;
+}();
+
+/// Gather instructions are used only where the flags name a processor on which they win. On many others,
+/// microcode has made them slower than single loads.
+template <class Isa>
+inline constexpr bool gathers = KILN_TUNED_FOR_ZEN && (std::is_same_v<Isa, simd::avx2> || std::is_same_v<Isa, simd::avx512>);
+
+#if defined(__x86_64__)
+/// Of 32 bytes. Two of these are quicker than one of 64.
+template <class Words, class Offsets>
+KILN_LEAF_AVX2 Words gather_words(const std::byte* table, Offsets offsets) {
+    using word = std::conditional_t<lane_bytes<Words> == 4, int, long long>;
+    const raw_of<word, 32> zero{};
+    const auto* const from = reinterpret_cast<const word*>(table);
+#if defined(__clang__)
+    if constexpr (sizeof(word) == 4)
+        return {decltype(Words::raw)(__builtin_ia32_gatherd_d256(zero, from, offsets.raw, ~zero, 1))};
+    else
+        return {decltype(Words::raw)(__builtin_ia32_gatherd_q256(zero, from, offsets.raw, ~zero, 1))};
+#else
+    if constexpr (sizeof(word) == 4)
+        return {decltype(Words::raw)(__builtin_ia32_gathersiv8si(zero, from, offsets.raw, ~zero, 1))};
+    else
+        return {decltype(Words::raw)(__builtin_ia32_gathersiv4di(zero, from, offsets.raw, ~zero, 1))};
+#endif
+}
+#endif
+
+/// `v` in the first lanes of a vector of `Lanes`, or its first `Lanes`.
+template <int Lanes, class V>
+KILN_INLINE with_lanes<V, Lanes> resized(V v) {
+    if constexpr (V::lanes == Lanes)
+        return v;
+    else if constexpr (V::lanes < Lanes)
+        return resized<Lanes>(join(v, v));
+    else
+        return resized<Lanes>(low_half(v));
+}
+
+/// The register that starts `at` bytes into a table of `span` bytes, with zeros past its end.
+template <class R>
+KILN_INLINE R table_part(const std::byte* table, index span, index at) {
+    const index start = at < span ? at : span, bytes = span - start < used_bytes<R> ? span - start : used_bytes<R>;
+    return simd::load_first<R>(reinterpret_cast<const lane_of<R>*>(table + start), bytes / lane_bytes<R>);
+}
+
+/// A table whose last entry ends `span` bytes in. An entry of `Bytes` is the low part of a word of 4 or 8.
+template <int Bytes, class Isa>
+struct word_table {
+    using word = unsigned_of<Bytes == 8 ? 8 : 4>;
+    static constexpr int unit = permuted_bytes<Isa>, window = 2 * Isa::bytes;
+    static constexpr bool permutes = unit == 1 || (unit == 4 && Bytes >= 4);
+
+    const std::byte* table;
+    index span;
+
+    /// Lanes past the first `count` are unspecified. Every offset is that of an entry.
+    template <class Offsets>
+    KILN_INLINE rebind<word, Offsets> at(Offsets offsets, index count) const {
+        using Words = rebind<word, Offsets>;
+        if constexpr (is_wide<Words>) {
+            return {at(low_half(offsets), count), at(high_half(offsets), count - Words::lanes / 2)};
+        } else {
+            if constexpr (permutes) {
+                using R = typename run_time_permute<unit, Isa>::type;
+                if (span <= window)
+                    return picked(offsets, table_part<R>(table, span, 0), table_part<R>(table, span, window / 2));
+                const index start = window_start(offsets[0]);
+                const Offsets within = simd::subtract(offsets, simd::splat<Offsets>(static_cast<int>(start)));
+                if (are_in_window(within, count))
+                    return picked(within, read<R>(table + start), read<R>(table + start + window / 2));
+            }
+            if constexpr (Bytes >= 4) return scattered(offsets);
+            // A word that would pass the table's end is read from further back.
+            const Offsets safe = simd::minimum(offsets, simd::splat<Offsets>(static_cast<int>(span - 4)));
+            const auto early = simd::cast<word>(simd::subtract(offsets, safe));
+            return {scattered(safe).raw >> (early.raw << 3)};
+        }
+    }
+
+private:
+    /// A little ahead of the first lane, since the others need not rise.
+    KILN_INLINE index window_start(index first) const {
+        const index start = first - window / 8;
+        return start < 0 ? 0 : start < span - window ? start : span - window;
+    }
+
+    template <class Offsets>
+    static KILN_INLINE bool are_in_window(Offsets within, index count) {
+        using U = unsigned_vec<Offsets>;
+        if (count < U::lanes)
+            within = simd::where(simd::first_lanes<typename U::mask_type>(count < 0 ? 0 : count), within, Offsets{});
+        return !simd::any(simd::less(simd::splat<U>(window - Bytes), as<U>(within)));
+    }
+
+    template <class Offsets, class R>
+    static KILN_INLINE rebind<word, Offsets> picked(Offsets offsets, R low, R high) {
+        using Whole = simd::vec<word, Isa::bytes / sizeof(word), Isa>;
+        // Each of a word's lanes gets the word's place, and then its own number added.
+        constexpr auto each = static_cast<word>(unit == 1 ? 0x0101010101010101 : 0x100000001);
+        constexpr auto numbers = static_cast<word>(unit == 1 ? 0x0706050403020100 : 0x100000000);
+        const Whole first = resized<Whole::lanes>(simd::cast<word>(offsets));
+        const Whole order{first.raw / unit * each + numbers};
+        return resized<Offsets::lanes>(as<Whole>(run_time_permute<unit, Isa>::pick(as<R>(order), low, high)));
+    }
+
+    template <class Offsets>
+    KILN_INLINE rebind<word, Offsets> scattered(Offsets offsets) const {
+        using Words = rebind<word, Offsets>;
+        if constexpr (!gathers<Isa>) {
+            std::uint32_t each[Words::lanes];
+            word found[Words::lanes];
+            write(each, offsets);
+            // Or the compiler takes each offset out of its vector, and puts each entry into one.
+            asm("" : "+m"(each));
+#pragma GCC unroll 8
+            for (int i = 0; i < Words::lanes; ++i) {
+                word entry;
+                __builtin_memcpy(&entry, table + each[i], sizeof(entry));
+                asm("" : "+r"(entry));
+                found[i] = entry;
+            }
+            return read<Words>(found);
+        } else if constexpr (used_bytes<Words> > 32) {
+            return join(scattered(low_half(offsets)), scattered(high_half(offsets)));
+        } else {
+            return gather_words<Words>(table, offsets);
+        }
+    }
+};
+
+/// Up to 256 adjacent bytes, which four registers hold.
+template <class V>
+KILN_INLINE V bytes_at(V indices, const std::byte* table, index span) {
+    using permute = run_time_permute<1, typename V::isa>;
+    using R = typename permute::type;
+    if constexpr (is_wide<V>) {
+        return {bytes_at(indices.low, table, span), bytes_at(indices.high, table, span)};
+    } else {
+        const R order = resized<R::lanes>(indices);
+        const auto half = [&](index at) KILN_INLINE_LAMBDA {
+            return permute::pick(order, table_part<R>(table, span, at), table_part<R>(table, span, at + R::lanes));
+        };
+        return resized<V::lanes>(simd::where(simd::less(order, simd::splat<R>(128)), half(0), half(128)));
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
