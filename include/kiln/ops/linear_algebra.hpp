@@ -37,19 +37,20 @@ constexpr value as_float_matrix(op_site& at, const value& a) {
 
 /// `a` and `b` are of one float type, and have `n` rows.
 constexpr value solved(op_site& at, const value& a, const value& b, int n) {
-    const index columns = traced_type(b).extents[rank_in(b) - 1];
-    const bool unrolls_columns =
-        ir::is_constant(columns) && columns > 0 && is_worth_unrolling_matrix(n, columns);
-    if (n > 0 && (unrolls_columns || is_worth_unrolling_matrix(n, n))) {
-        const int count = unrolls_columns ? static_cast<int>(columns) : 1;
-        unrolled_matrix m(n, n + count, 0);
-        m.fill(at, a, 0, n);
-        m.fill(at, b, n, count, !unrolls_columns);
-        solve_unrolled(m);
-        return m.from_column(at, n);
+    const ir::type matrices = with_extent(traced_type(a), rank_in(a) - 1, 1);
+    const ir::type result = broadcast_shapes(at, matrices, traced_type(b));
+    const int last = result.rank - 1;
+    const index columns = result.extents[last];
+    const index width = columns > 0 && is_worth_unrolling_matrix(n, columns) ? columns : 1;
+    // Entries of `a` would be broadcast along the columns, or along the batch of `b`.
+    const bool is_shared = width != columns || (long_axes(with_extent(result, last, 1)) &
+                                                ~(long_axes(matrices) << (result.rank - matrices.rank))) != 0;
+    if (n > 0 && is_worth_unrolling_matrix(n, is_shared ? n : width)) {
+        unrolled_factors factors(at, a, n);
+        if (is_shared) factors.store();
+        return factors.solve({at, b, n, static_cast<int>(width)});
     }
-    const ir::type batch = with_extent(traced_type(a), rank_in(a) - 1, 1);
-    const value start = at.spread(b, broadcast_shapes(at, batch, traced_type(b)));
+    const value start = at.spread(b, result);
     if (n == 0) return start;
     return pivot_loop(at, n).solve(a, start);
 }
@@ -88,11 +89,9 @@ constexpr value inv(const value& a) {
     const element e = detail::element_in(x);
     if (n == 0 || !detail::is_worth_unrolling_matrix(n, n))
         return detail::solved(at, x, detail::pivot_loop(at, n).identity(e), n);
-    detail::unrolled_matrix m(n, 2 * n, detail::typed_literal(e, 0));
-    m.fill(at, x, 0, n);
-    for (int i = 0; i < n; ++i) m(i, n + i) = detail::typed_literal(e, 1);
-    detail::solve_unrolled(m);
-    return m.from_column(at, n);
+    detail::unrolled_matrix identity(n, detail::typed_literal(e, 0));
+    for (int i = 0; i < n; ++i) identity(i, i) = detail::typed_literal(e, 1);
+    return detail::unrolled_factors(at, x, n).solve(identity);
 }
 
 constexpr value det(const value& a) {
@@ -102,9 +101,7 @@ constexpr value det(const value& a) {
     const value x = detail::as_float_matrix(at, a);
     if (n == 0) return kiln::prod(x, {-2, -1});
     if (!detail::is_worth_unrolling_matrix(n, 0)) return detail::pivot_loop(at, n).determinant(x);
-    detail::unrolled_matrix m(n, n, 0);
-    m.fill(at, x, 0, n);
-    return detail::determinant_unrolled(at, m);
+    return detail::unrolled_factors(at, x, n, true).determinant();
 }
 
 /// The lower triangular `l` for which `matmul(l, l')` is `a`. Only the lower triangle of `a` is read.
@@ -115,10 +112,7 @@ constexpr value cholesky(const value& a) {
     const value x = detail::as_float_matrix(at, a);
     if (n == 0) return x;
     if (!detail::is_worth_unrolling_matrix(n, 0)) return detail::pivot_loop(at, n).cholesky(x);
-    detail::unrolled_matrix m(n, n, 0);
-    m.fill(at, x, 0, n);
-    detail::cholesky_unrolled(at, m);
-    return m.from_column(at, 0);
+    return detail::cholesky_unrolled(at, x, n);
 }
 
 }  // namespace kiln
