@@ -1,16 +1,17 @@
-# Each <topic>/<name>.cpp is a whole program, except in photo/. When only the tests ask for this folder, they choose
-# which programs are built.
+# Each <topic>/<name>.cpp is a whole program, except in audio/ and photo/. When only the tests ask for this folder,
+# they choose which programs are built.
 if(NOT KILN_BUILD_EXAMPLES)
   set(only_on_request EXCLUDE_FROM_ALL)
 endif()
 add_compile_options(-O2)
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*.cpp)
-list(FILTER sources EXCLUDE REGEX "^photo/")
+list(FILTER sources EXCLUDE REGEX "^(audio|photo)/")
 foreach(source IN LISTS sources)
   string(REGEX REPLACE "(.*)/(.*)\\.cpp" "example_\\1_\\2" name "${source}")
   add_executable(${name} ${only_on_request} "${source}")
   target_link_libraries(${name} PRIVATE kiln_program)
 endforeach()
 
+add_subdirectory(audio)
 add_subdirectory(photo)

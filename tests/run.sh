@@ -11,7 +11,7 @@ case ${1:-} in
 --build-only) run=false && shift ;;
 esac
 
-need g++ make cmake git python3 libboost-dev catch2 valgrind pkg-config libmagick++-6.q16-dev
+need g++ make cmake git python3 libboost-dev catch2 valgrind pkg-config libmagick++-6.q16-dev libsndfile1-dev libpng-dev
 build=$(build_folder tests)
 configure "$build" -DKILN_BUILD_TESTS=ON "$@"
 cmake --build "$build"

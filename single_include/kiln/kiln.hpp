@@ -33150,115 +33150,133 @@ constexpr value searchsorted(const value& sorted, const value& values) {
 
 namespace kiln::KILN_DETAIL {
 
+/// Whether a batch lies ahead of the last axis that is not itself a few channels.
+constexpr bool has_long_batch(const ir::type& t) {
+    for (int axis = 0; axis + 1 < t.rank; ++axis)
+        if (!ir::is_constant(t.extents[axis]) || t.extents[axis] > 4) return true;
+    return false;
+}
+
 /// Each entry keeps a last axis, so that it may also be a whole row of a matrix that has many columns.
 class unrolled_matrix {
 public:
-    constexpr unrolled_matrix(int row_count, int column_count, const value& fill)
-        : rows(row_count), columns(column_count), entries_(rows * columns, fill) {}
+    constexpr unrolled_matrix(int n, const value& fill) : rows(n), columns(n), entries(n * n, fill) {}
 
-    constexpr value& operator()(int i, int j) { return entries_.items[i * columns + j]; }
-
-    /// Takes the columns from `first` on from the last two axes of `x`, or else all of them as one.
-    constexpr void fill(op_site& at, const value& x, int first, int count, bool as_one = false) {
+    /// From the last two axes of `x`. With a `width` of 1, each row is one entry.
+    constexpr unrolled_matrix(op_site& at, const value& x, int n, int width) : rows(n), columns(width) {
         const int axis = rank_in(x) - 2;
         for (int i = 0; i < rows; ++i) {
             const value row = selected(at, x, axis, i);
-            if (as_one) (*this)(i, first) = row;
-            for (int j = 0; j < count && !as_one; ++j)
-                (*this)(i, first + j) = strided(at, row, axis, j, 1, 1);
+            if (width == 1) entries.push_back(row);
+            for (int j = 0; j < width && width > 1; ++j) entries.push_back(strided(at, row, axis, j, 1, 1));
         }
     }
 
-    /// The columns from `first` on, as one value.
-    constexpr value from_column(op_site& at, int first) {
-        const int width = columns - first;
-        list<value> parts;
-        for (int i = 0; i < rows; ++i)
-            for (int j = first; j < columns; ++j) parts.push_back((*this)(i, j));
-        if (width == 1) return joined(at, parts, -2, true);
-        // Entries share their work only if one `concat` stores them all, or if they are one pixel's channels.
+    constexpr value& operator()(int i, int j) { return entries.items[i * columns + j]; }
+
+    constexpr value as_value(op_site& at) const {
+        if (columns == 1) return joined(at, entries, -2, true);
+        // Entries share their work only if one `concat` stores them all, or if they are a pixel's channels.
+        const bool is_pixel = rows <= 4 && columns <= 4 && has_long_batch(traced_type(entries[0]));
         value all;
-        const bool is_pixel = rows <= 4 && width <= 4;
-        if (!is_pixel) all = joined(at, parts, -1, false);
+        if (!is_pixel) all = joined(at, entries, -1, false);
         list<value> lines, line;
         for (int i = 0; i < rows; ++i) {
-            line.assign(parts.items + i * width, is_pixel ? width : 0);
+            line.assign(entries.items + i * columns, is_pixel ? columns : 0);
             if (is_pixel)
                 lines.push_back(joined(at, line, -1, false));
             else
-                lines.push_back(strided(at, all, rank_in(all) - 1, i * width, width, 1));
+                lines.push_back(strided(at, all, rank_in(all) - 1, i * columns, columns, 1));
         }
         return joined(at, lines, -2, true);
     }
 
+    /// Exchanges two rows from column `first` on, where `condition` holds.
+    constexpr void swap_rows(const value& condition, int upper, int lower, int first) {
+        for (int j = first; j < columns; ++j) {
+            value &a = (*this)(upper, j), &b = (*this)(lower, j);
+            const value raised = where(condition, b, a);
+            b = where(condition, a, b), a = raised;
+        }
+    }
+
+    /// Takes a multiple of row `source` from row `target`, from column `first` on.
+    constexpr void subtract_row(int target, const value& factor, int source, int first) {
+        for (int j = first; j < columns; ++j)
+            (*this)(target, j) = fusable((*this)(target, j)) - factor * (*this)(source, j);
+    }
+
     int rows, columns;
-
-private:
-    list<value> entries_;
+    list<value> entries;
 };
-
-/// Brings the greatest of column `k`, from row `k` down, to row `k`. `swaps`, if given, gets each decision.
-constexpr void bring_up_pivot(unrolled_matrix& m, int k, list<value>* swaps) {
-    for (int i = k + 1; i < m.rows; ++i) {
-        const value is_greater = abs(m(k, k)) < abs(m(i, k));
-        if (swaps != nullptr) swaps->push_back(is_greater);
-        for (int j = k; j < m.columns; ++j) {
-            const value upper = where(is_greater, m(i, j), m(k, j));
-            m(i, j) = where(is_greater, m(k, j), m(i, j));
-            m(k, j) = upper;
-        }
-    }
-}
-
-/// A true quotient, not a product with the reciprocal, so that equal rows cancel exactly.
-constexpr void eliminate_below(unrolled_matrix& m, int k, const value& pivot) {
-    for (int i = k + 1; i < m.rows; ++i) {
-        const value factor = m(i, k) / pivot;
-        for (int j = k + 1; j < m.columns; ++j) m(i, j) = fusable(m(i, j)) - factor * m(k, j);
-    }
-}
-
-/// Leaves the solution in place of the columns past the square.
-constexpr void solve_unrolled(unrolled_matrix& m) {
-    const int n = m.rows;
-    for (int k = 0; k < n; ++k) {
-        bring_up_pivot(m, k, nullptr);
-        eliminate_below(m, k, m(k, k));
-    }
-    for (int j = n; j < m.columns; ++j)
-        for (int i = n - 1; i >= 0; --i) {
-            for (int k = n - 1; k > i; --k) m(i, j) = fusable(m(i, j)) - m(i, k) * m(k, j);
-            m(i, j) = m(i, j) / m(i, i);
-        }
-}
 
 /// Only zeros lie under a pivot of zero, and dividing by this instead keeps them so.
 constexpr value harmless(const value& pivot) { return where(pivot == 0, 1, pivot); }
 
-/// A product of pivots is kept in f64, where it stays in range on the way.
+/// A product of pivots is kept in f64, where that of any f32s stays in range on the way.
 constexpr element pivot_product_element(element e) { return is_open(e) ? e : element::f64; }
 
-constexpr value determinant_unrolled(op_site& at, unrolled_matrix& m) {
-    const element e = element_in(m(0, 0));
-    list<value> swaps;
-    value product;
-    for (int k = 0; k < m.rows; ++k) {
-        bring_up_pivot(m, k, &swaps);
-        eliminate_below(m, k, harmless(m(k, k)));
-        value pivot = converted(at, m(k, k), pivot_product_element(e));
-        if (k > 0) pivot = product * pivot;
-        product = pivot;
+/// Gaussian elimination. Each pivot comes up by a swap with every greater entry below it.
+class unrolled_factors {
+public:
+    constexpr unrolled_factors(op_site& at, const value& a, int n, bool may_be_singular = false)
+        : at_(at), m_(at, a, n, n) {
+        for (int k = 0; k < n; ++k) {
+            for (int i = k + 1; i < n; ++i) {
+                swaps_.push_back(abs(m_(k, k)) < abs(m_(i, k)));
+                m_.swap_rows(swaps_.back(), k, i, k);
+            }
+            value pivot = m_(k, k);
+            if (may_be_singular) pivot = harmless(pivot);
+            // A true quotient, not a product with the reciprocal, so that equal rows cancel exactly.
+            for (int i = k + 1; i < n; ++i) m_.subtract_row(i, m_(i, k) = m_(i, k) / pivot, k, k + 1);
+        }
     }
-    value result = converted(at, product, e);
-    for (int i = 1; i < swaps.size(); ++i) swaps[0] = swaps[0] ^ swaps[i];
-    if (!swaps.empty()) result = where(swaps[0], 0 - result, result);
-    return selected(at, result, rank_in(result) - 1, 0);
-}
+
+    /// For right sides that share a matrix: one stage stores its factors, where each would have had its own.
+    constexpr void store() {
+        list<value> parts = m_.entries;
+        for (const value& swap : swaps_) parts.push_back(converted(at_, swap, element_in(parts[0])));
+        const value all = joined(at_, parts, -1, false);
+        int next = 0;
+        for (value& entry : m_.entries) entry = strided(at_, all, rank_in(all) - 1, next++, 1, 1);
+        for (value& swap : swaps_) swap = strided(at_, all, rank_in(all) - 1, next++, 1, 1) != 0;
+    }
+
+    constexpr value solve(unrolled_matrix x) {
+        const int n = m_.rows;
+        for (int k = 0, swap = 0; k < n; ++k) {
+            for (int i = k + 1; i < n; ++i) x.swap_rows(swaps_[swap++], k, i, 0);
+            for (int i = k + 1; i < n; ++i) x.subtract_row(i, m_(i, k), k, 0);
+        }
+        for (int i = n - 1; i >= 0; --i) {
+            for (int k = n - 1; k > i; --k) x.subtract_row(i, m_(i, k), k, 0);
+            for (int j = 0; j < x.columns; ++j) x(i, j) /= m_(i, i);
+        }
+        return x.as_value(at_);
+    }
+
+    constexpr value determinant() {
+        const element e = element_in(m_(0, 0)), wide = pivot_product_element(e);
+        value product = converted(at_, m_(0, 0), wide);
+        for (int k = 1; k < m_.rows; ++k) product *= converted(at_, m_(k, k), wide);
+        product = converted(at_, product, e);
+        value is_odd = false;
+        for (const value& swap : swaps_) is_odd ^= swap;
+        return select(where(is_odd, 0 - product, product + 0), -1, 0);
+    }
+
+private:
+    op_site& at_;
+    unrolled_matrix m_;
+    list<value> swaps_;
+};
 
 /// The diagonal of Cholesky's factor, from its pivot.
 constexpr value root_of_pivot(const value& pivot) { return sqrt(where(pivot > 0, pivot, __builtin_nan(""))); }
 
-constexpr void cholesky_unrolled(op_site& at, unrolled_matrix& m) {
+constexpr value cholesky_unrolled(op_site& at, const value& a, int n) {
+    unrolled_matrix m(at, a, n, n);
     const value zero = at.spread(at.number(element_in(m(0, 0)), 0), traced_type(m(0, 0)));
     for (int j = 0; j < m.rows; ++j)
         for (int i = j; i < m.rows; ++i) {
@@ -33268,6 +33286,7 @@ constexpr void cholesky_unrolled(op_site& at, unrolled_matrix& m) {
             else
                 m(i, j) = m(i, j) / m(j, j), m(j, i) = zero;
         }
+    return m.as_value(at);
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -33389,19 +33408,20 @@ constexpr value as_float_matrix(op_site& at, const value& a) {
 
 /// `a` and `b` are of one float type, and have `n` rows.
 constexpr value solved(op_site& at, const value& a, const value& b, int n) {
-    const index columns = traced_type(b).extents[rank_in(b) - 1];
-    const bool unrolls_columns =
-        ir::is_constant(columns) && columns > 0 && is_worth_unrolling_matrix(n, columns);
-    if (n > 0 && (unrolls_columns || is_worth_unrolling_matrix(n, n))) {
-        const int count = unrolls_columns ? static_cast<int>(columns) : 1;
-        unrolled_matrix m(n, n + count, 0);
-        m.fill(at, a, 0, n);
-        m.fill(at, b, n, count, !unrolls_columns);
-        solve_unrolled(m);
-        return m.from_column(at, n);
+    const ir::type matrices = with_extent(traced_type(a), rank_in(a) - 1, 1);
+    const ir::type result = broadcast_shapes(at, matrices, traced_type(b));
+    const int last = result.rank - 1;
+    const index columns = result.extents[last];
+    const index width = columns > 0 && is_worth_unrolling_matrix(n, columns) ? columns : 1;
+    // Entries of `a` would be broadcast along the columns, or along the batch of `b`.
+    const bool is_shared = width != columns || (long_axes(with_extent(result, last, 1)) &
+                                                ~(long_axes(matrices) << (result.rank - matrices.rank))) != 0;
+    if (n > 0 && is_worth_unrolling_matrix(n, is_shared ? n : width)) {
+        unrolled_factors factors(at, a, n);
+        if (is_shared) factors.store();
+        return factors.solve({at, b, n, static_cast<int>(width)});
     }
-    const ir::type batch = with_extent(traced_type(a), rank_in(a) - 1, 1);
-    const value start = at.spread(b, broadcast_shapes(at, batch, traced_type(b)));
+    const value start = at.spread(b, result);
     if (n == 0) return start;
     return pivot_loop(at, n).solve(a, start);
 }
@@ -33440,11 +33460,9 @@ constexpr value inv(const value& a) {
     const element e = detail::element_in(x);
     if (n == 0 || !detail::is_worth_unrolling_matrix(n, n))
         return detail::solved(at, x, detail::pivot_loop(at, n).identity(e), n);
-    detail::unrolled_matrix m(n, 2 * n, detail::typed_literal(e, 0));
-    m.fill(at, x, 0, n);
-    for (int i = 0; i < n; ++i) m(i, n + i) = detail::typed_literal(e, 1);
-    detail::solve_unrolled(m);
-    return m.from_column(at, n);
+    detail::unrolled_matrix identity(n, detail::typed_literal(e, 0));
+    for (int i = 0; i < n; ++i) identity(i, i) = detail::typed_literal(e, 1);
+    return detail::unrolled_factors(at, x, n).solve(identity);
 }
 
 constexpr value det(const value& a) {
@@ -33454,9 +33472,7 @@ constexpr value det(const value& a) {
     const value x = detail::as_float_matrix(at, a);
     if (n == 0) return kiln::prod(x, {-2, -1});
     if (!detail::is_worth_unrolling_matrix(n, 0)) return detail::pivot_loop(at, n).determinant(x);
-    detail::unrolled_matrix m(n, n, 0);
-    m.fill(at, x, 0, n);
-    return detail::determinant_unrolled(at, m);
+    return detail::unrolled_factors(at, x, n, true).determinant();
 }
 
 /// The lower triangular `l` for which `matmul(l, l')` is `a`. Only the lower triangle of `a` is read.
@@ -33467,10 +33483,7 @@ constexpr value cholesky(const value& a) {
     const value x = detail::as_float_matrix(at, a);
     if (n == 0) return x;
     if (!detail::is_worth_unrolling_matrix(n, 0)) return detail::pivot_loop(at, n).cholesky(x);
-    detail::unrolled_matrix m(n, n, 0);
-    m.fill(at, x, 0, n);
-    detail::cholesky_unrolled(at, m);
-    return m.from_column(at, 0);
+    return detail::cholesky_unrolled(at, x, n);
 }
 
 }  // namespace kiln
