@@ -78,6 +78,7 @@ int opaque(int n) {
 int main() {
     floats x = noise(1 << 20, -1, 1, 1), y = noise(1 << 20, -1, 1, 2), ours(1 << 20), theirs(1 << 20);
     const auto run = [&](const char* name, double tolerance, auto kernel, auto plain) {
+        std::ranges::fill(ours, 0), std::ranges::fill(theirs, 0);
         race(name, tolerance, kernel, {{"plain", plain, [&] { return max_diff(ours, theirs); }}});
     };
     int n = opaque(50000), k = opaque(3);
