@@ -200,17 +200,17 @@ TEST_CASE("matrices of every size, in batches") {
         const array one = noise({element::f64, {3, n, 1}}, 1), many = noise({element::f64, {3, n, 20}}, 2);
         const std::vector<array> out = run(
             [](const values& in) {
-                return values{solve(in[0], in[1]), solve(in[0], in[2]), inv(in[0]), det(in[0]),
-                              cholesky(in[3])};
+                return values{solve(in[0], in[1]), inv(in[0]), det(in[0]), cholesky(in[2])};
             },
-            {a, one, many, product(lower, lower, true)}, 6);
+            {a, one, product(lower, lower, true)}, 6);
+        const array wide = run([](const values& in) { return values{solve(in[0], in[1])}; }, {a, many}, 6)[0];
         CHECK(kiln::test::same_values(one, product(a, out[0]), 1e-12));
-        CHECK(kiln::test::same_values(many, product(a, out[1]), 1e-12));
-        CHECK(kiln::test::same_values(identity, product(a, out[2]), 1e-12));
+        CHECK(kiln::test::same_values(many, product(a, wide), 1e-12));
+        CHECK(kiln::test::same_values(identity, product(a, out[1]), 1e-12));
         array expected({element::f64, {3}});
         for (int i = 0; i < 3; ++i) expected.set(i, determinant(a, i * n * n, n));
-        CHECK(kiln::test::same_values(expected, out[3], 1e-13));
-        CHECK(kiln::test::same_values(lower, out[4], 1e-13));
+        CHECK(kiln::test::same_values(expected, out[2], 1e-13));
+        CHECK(kiln::test::same_values(lower, out[3], 1e-13));
     }
 }
 
