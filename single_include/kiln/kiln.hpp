@@ -2821,7 +2821,8 @@ constexpr block value::parent_block() const {
 
 namespace kiln::KILN_DETAIL {
 
-/// The function that was given the indices, which is the second attribute of a `resolve_index`, if not `take`.
+/// The function that was given the indices, which is the second attribute of a `resolve_index`, if not
+/// `take`.
 enum class index_user : std::uint8_t {
     take,
     gather,
@@ -2862,7 +2863,6 @@ constexpr unsigned_word key_of_index(word i, index_rule rule) {
     if (names_bins(user_of(rule))) return bits & UINT64_MAX >> (64 - signed_bits_of(rule));
     return bits << 1 ^ static_cast<unsigned_word>(i >> 63);
 }
-constexpr unsigned_word key_of_index(word i, bool is_signed) { return key_of_index(i, rule_for(is_signed)); }
 
 /// Fails unless the index that has this key is in `[-n, n)`, or the bin in `[0, n)`.
 constexpr void require_index(unsigned_word key, index_rule rule, index n) {
@@ -3540,16 +3540,17 @@ private:
     /// An error names the index that is furthest out.
     constexpr void locate(ir::operation op, ir::array& result) const {
         const ir::array& indices = values_[op.source(0).id()];
-        const bool is_signed = is_signed_integer(indices.type().element);
+        const element e = indices.type().element;
+        const index_rule rule = rule_for(is_signed_integer(e) ? bytes_of(e) : 0, user_of(op));
         const index n = size_(op.attribute(0));
         unsigned_word furthest = 0;
         for (index i = 0; i < indices.size(); ++i) {
             const word given = word_at(indices, i);
-            if (key_of_index(given, is_signed) > furthest && !is_finished(indices.type(), i))
-                furthest = key_of_index(given, is_signed);
+            if (key_of_index(given, rule) > furthest && !is_finished(indices.type(), i))
+                furthest = key_of_index(given, rule);
             word_at(result, i) = given < 0 ? given + n : given;
         }
-        if (indices.size() > 0) require_index(furthest, rule_for(is_signed), n);
+        if (indices.size() > 0) require_index(furthest, rule, n);
     }
 
     /// The operand's type, with extent 1 on the reduced axes.
@@ -3950,7 +3951,8 @@ constexpr const char* axis_fault(ir::operation op) {
 
 constexpr const char* index_fault(ir::operation op) {
     const bool is_check = op.code() == ir::opcode::check_index;
-    if (op.attribute_count() != (is_check ? 3 : 1)) return "wrong number of attributes";
+    const int attributes = op.attribute_count();
+    if (is_check ? attributes != 3 : attributes < 1 || attributes > 2) return "wrong number of attributes";
     const ir::type from = op.source(0).type();
     if (is_check) {
         if (op.result_count() != 0) return "wrong number of results";
@@ -4262,12 +4264,14 @@ struct buffer {
     ir::type type;
     int value = none;
     index source = 0;
-    int axis = none;                 // of a tile: laid out outermost
-    int sweep = none;                // that writes it
-    int first_sweep = none;          // that needs its storage
-    int last_sweep = none;           // that reads its storage
-    int home = none;                 // the buffer whose storage it has: itself, or one that it overwrites
-    int next_tile = none;            // of the same sweep
+    int axis = none;         // of a tile: laid out outermost
+    int sweep = none;        // that writes it
+    int first_sweep = none;  // that needs its storage
+    int last_sweep = none;   // that reads its storage
+    int home = none;         // the buffer whose storage it has: itself, or one that it overwrites
+    int next_tile = none;    // of the same sweep
+    int room =
+        none;  // of a tile: an earlier one that is never live with it, and has the memory if that is enough
     int slot = none;                 // of a tile: its number among them
     int state = none;                // of a loop, with which it changes places after each step
     int uses = 0;                    // of an input, in the IR
@@ -4304,6 +4308,7 @@ struct stage_operand {
 enum class instruction_kind : std::uint8_t {
     constant,
     uniform,
+    channel,  // true in the lanes of one, where a vector holds whole pixels
     compute,
     look_up,
     go_on,  // has the step repeated if any lane of its source is true
@@ -4329,9 +4334,11 @@ struct instruction {
     int sources[3] = {none, none, none};  // earlier instructions, and in the end slots of their type
     int operand = none;                   // or the number of a carried value
     int row = 0, column = 0, channel = 0;
-    word bits = 0;                      // of a constant
+    word bits = 0;  // of a constant; the range of a cast to i32; the bytes of a looked-up pixel; the order of
+                    // a whole pixel's channels
     bool is_bounded = false;            // exp's source is not above 0, or a quotient is moderate
     bool counts_from_end = false;       // a lookup's negative index does
+    bool is_hoisted = false;            // by the C++ compiler, so it costs nothing
     std::uint32_t reciprocal_rest = 0;  // what a divisor's rounded reciprocal lacks, where that is of use
 
     constexpr bool operator==(const instruction&) const = default;
@@ -4409,7 +4416,8 @@ struct stage {
 struct sweep {
     ir::type domain;
     axis_set tileable = 0;
-    axis_set haloed = 0;  // axes on which some stage needs more than the tile
+    axis_set haloed = 0;    // axes on which some stage needs more than the tile
+    axis_set vectored = 0;  // axes along which some stage is likely to run its lanes
     int first_stage = 0, stages = 0;
     int first_tile = none, tile_buffers = 0;
     bool has_tile_buffers = false;  // or needs scratch for a product or a routine
@@ -4861,7 +4869,7 @@ namespace kiln::KILN_DETAIL {
 /// How the stages that are already formed would use a value that is not stored.
 struct usage {
     int copies = 1;              // of its code; rows that unrolling shares count once
-    bool shares_rows = false;    // some of it is read from several rows
+    int further_rows = 0;        // from which some of it is read
     bool is_broadcast = false;   // along an axis of some stage
     bool is_uniform = false;     // the same throughout a stage
     bool is_scattered = false;   // its columns are read through `take` or `repeat`
@@ -4877,7 +4885,9 @@ constexpr bool is_worth_storing(const usage& use, int cost) {
     if (use.is_broadcast && cost >= round_trip) return true;
     if (use.is_scattered && use.copies > 1 && cost > 3) return true;
     if (use.skips_rows && use.copies <= 2) return cost > 6 * round_trip;
-    return (use.copies - 1) * cost + (use.shares_rows ? cost / 4 : 0) > round_trip;
+    // So long a body would be unrolled over too few rows to share much.
+    if (use.further_rows * cost > 160) return true;
+    return (use.copies - 1) * cost + (use.further_rows > 0 ? cost / 4 : 0) > round_trip;
 }
 
 /// A loop's index is 64 bits wide, and would leave a loop on narrow elements few lanes.
@@ -4924,6 +4934,9 @@ inline constexpr int most_carried = 16;
 /// A product with no constant extent above this needs no blocks and no copies, so it is an ordinary sum.
 inline constexpr index most_unblocked_extent = 16;
 
+/// The terms of a reduction that cost more, and have a border, are more than a few taps.
+inline constexpr int most_bordered_term_cost = 6;
+
 /// A running total along the rows takes few lanes, so terms that cost more are computed beforehand.
 inline constexpr int most_scanned_cost = 8;
 
@@ -4942,6 +4955,12 @@ constexpr int vectors_per_step(const target& t, int cost, int totals, bool has_p
     if (cost > 400 || 4 * totals > t.registers) return 1;
     const bool is_light = cost <= (t.registers < 32 || has_pixels ? t.registers / 2 : 200);
     return is_light && 8 * totals <= t.registers ? 4 : 2;
+}
+
+/// Fewer of them, if each holds so many registers that more than a few would be spilled.
+constexpr int vectors_that_fit(const target& t, int vectors, int live) {
+    while (vectors > 1 && 4 * vectors * live > 5 * t.registers) vectors /= 2;
+    return vectors;
 }
 
 /// The rows that a stencil spans are computed again by each step, so a taller one takes more rows at once.
@@ -5001,6 +5020,13 @@ inline constexpr index prefetch_distance = 4096;
 /// step of several rows has to take them row by row.
 inline constexpr index least_aligned_bytes = 2048;
 
+/// A loop takes longer to start than fewer rows than this, if they are no longer than that. It then goes
+/// along an outer axis.
+inline constexpr index few_rows = 8, short_row = 32;
+
+/// A pixel's channels share a vector if that leaves at most so many instructions.
+inline constexpr int most_rolled_instructions = 64;
+
 /// So many rows of so few columns repay the copies that make them long.
 inline constexpr index least_short_rows = 192;
 /// Staged blocks stay in the nearest cache, beside the data that is read in place.
@@ -5036,7 +5062,7 @@ enum class access : std::uint8_t {
     table,     // at indices that the step computes
     position,  // not at all: its address is the loop's index
     scalar,    // one element for each row
-    dense,     // adjacent elements, or adjacent pixels
+    dense,     // adjacent elements or pixels, or elements a constant step apart
     spaced     // element by element, at any stride
 };
 
@@ -5047,6 +5073,7 @@ struct loop_operand {
     int row_span = 0, column_span = 0;
     bool has_close_taps = false, is_prefetched = false;
     bool is_same_for_all_rows = false;
+    int step = 1;                  // of a dense load, in elements: -1 or up to 4
     bool may_be_adjacent = false;  // though it is spaced
 
     constexpr bool operator==(const loop_operand&) const = default;
@@ -5058,6 +5085,7 @@ struct loop_operand {
 struct loop_total {
     carried_value value;
     element step_type = element::f32;
+    int origin = none;  // If given, a position counts from where this operand starts in the block.
 
     constexpr bool operator==(const loop_total&) const = default;
 };
@@ -5067,6 +5095,7 @@ struct loop_body {
     int first = 0, count = 0;
     int rows = 1, lanes = 1, columns = 1;
     int slots[element_count] = {};
+    int channels = 1;  // for each of `lanes`, if those of a pixel share a vector
     int prologue = 0;  // instructions that run once, before the steps of a recurrence
 };
 
@@ -5492,6 +5521,9 @@ constexpr int sliding_windows(const Program& p, const stage& s) {
 constexpr void weigh_stages(program& p) {
     for (int i = 0, swept = p.swept_stages(); i < swept; ++i) {
         stage& s = p.stages[i];
+        if (const axis_set axes = long_axes(s.loop); axes != 0 && !s.is_product)
+            if (const int root = s.follows[31 - __builtin_clz(axes)]; root != none)
+                p.sweeps[s.sweep].vectored |= only_axis(root);
         s.visited = s.is_product ? ~s.reduced : ~0U;
         if (sliding_windows(p, s) != none) s.visited &= ~only_axis(s.loop.rank - 1);
         s.weight = 2 * s.stores * p.operand(s, s.loads).pixel.channels + (s.is_product ? 2 : s.totals);
@@ -5602,10 +5634,14 @@ constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules
         const index volume = tile_volume(p, w, size, tile);
         if (volume <= budget) break;
         // Runs of memory stay long, and keep the alignment of vectors.
-        const index unit = inside[axis] <= most_channels ? p.least.run
-                           : has_axis(w.haloed, axis)
-                               ? (w.tileable >> axis == 1 ? least_with_halo / 2 : least_with_halo)
-                               : parts_of(p.least.run, inside[axis]);
+        index unit = parts_of(p.least.run, inside[axis]);
+        if (has_axis(w.haloed, axis)) unit = w.tileable >> axis == 1 ? least_with_halo / 2 : least_with_halo;
+        if (has_axis(w.vectored, axis)) unit = round_up(unit, parts_of(p.least.run, 16));
+        if (inside[axis] <= most_channels) unit = p.least.run;
+        // Stages that have further axes make a run long by themselves.
+        if (inside[axis] <= most_channels && !holds_only_lines(p, w) &&
+            volume / tile[axis] > 2 * budget / unit)
+            unit = parts_of(unit, 4);
         index least = greater_of(unit, round_up(sliding_halo(p, w, size, axis) / 2, unit));
         // Where even the narrowest strip leaves the cache, a wide one at least reads long runs.
         if (inside[axis] <= most_channels && volume / tile[axis] > 2 * budget / unit &&
@@ -6582,7 +6618,12 @@ private:
             total = checked_product(total, capacity);
             if (total >= least_padded_bytes) total = to_whole_lines(total);
         });
-        if (b.home == id) offsets[id] = own.scratch, own.scratch += bytes[id] = to_whole_lines(total);
+        if (b.home != id) return;
+        bytes[id] = to_whole_lines(total);
+        if (b.room != none && bytes[id] <= bytes[b.room])
+            offsets[id] = offsets[b.room];
+        else
+            offsets[id] = own.scratch, own.scratch += bytes[id];
     }
 
     [[gnu::noinline]] static constexpr index lay_out_stand_in(int id, size_values size, memory& m) {
@@ -6874,9 +6915,35 @@ constexpr void reuse_tile_buffers(program& p, const sweep& w) {
     for (const int id : candidates) graph.reuse(id);
 }
 
+/// Tiles whose lives do not meet take turns in one part of the scratch, so that less of the cache is needed.
+constexpr void share_tile_rooms(program& p, const sweep& w) {
+    if (w.tile_buffers < 3 || w.product != none || w.stages > 64) return;
+    list<std::uint64_t> lives(p.buffers.size());  // a bit for each stage
+    for (int i = 0; i < w.stages; ++i) {
+        const stage& s = p.stages[w.first_stage + i];
+        for (int k = 0; k < s.operands(); ++k) {
+            const int tile = p.tile_under(p.operand(s, k).buffer);
+            if (tile == none) continue;
+            std::uint64_t& life = lives[p.buffers[tile].home];
+            const std::uint64_t now = std::uint64_t{1} << i;
+            life = life == 0 ? now : 2 * now - (life & (0 - life));
+        }
+    }
+    list<int> rooms;
+    for (int id = 0; id < p.buffers.size(); ++id) {
+        if (lives[id] == 0) continue;
+        int at = 0;
+        while (at < rooms.size() && (lives[rooms[at]] & lives[id]) != 0) ++at;
+        if (at == rooms.size())
+            rooms.push_back(id);
+        else
+            p.buffers[id].room = rooms[at], lives[rooms[at]] |= lives[id];
+    }
+}
+
 constexpr void reuse_buffers(program& p) {
     if (p.loops.empty()) reuse_whole_buffers(p);
-    for (const sweep& w : p.sweeps) reuse_tile_buffers(p, w);
+    for (const sweep& w : p.sweeps) reuse_tile_buffers(p, w), share_tile_rooms(p, w);
 }
 
 /// The same test as for the workspace, on the supposition that all run-time extents are equal. It then holds
@@ -7008,7 +7075,7 @@ private:
         const sweep& w = p_.sweeps[i];
         write_shape(out_ << "sweep " << i << " over ", w.domain, at_.size);
         write_tiles(i);
-        if (w.loop != none) out_ << ", in each step of loop " << w.loop;
+        if (w.loop != none) out_ << ", in each step of repetition " << w.loop;
         if (w.only_for_check != none) out_ << ", to check indices";
         if (p_.skips(i, at_.size)) out_ << ", skipped at these extents";
         out_ << (w.is_counted ? ":\n" : ", too small to count:\n");
@@ -9718,13 +9785,17 @@ constexpr bool is_affine(const program_view& p, const coordinate& c) {
            (p.steps[c.chain].kind == step_kind::affine && p.steps[c.chain].previous == none);
 }
 
-/// Whether the chain only shifts its index, and continues it past borders.
-constexpr bool only_shifts(const program_view& p, int chain) {
-    for (; chain != none; chain = p.steps[chain].previous)
-        if (const index_step& step = p.steps[chain];
-            step.kind != step_kind::border && (step.kind != step_kind::affine || step.a != 1))
-            return false;
-    return true;
+/// How far a chain moves for each index, away from its borders. It is `dynamic` unless that is a constant.
+constexpr index slope_of_chain(const program_view& p, int chain) {
+    index slope = 1;
+    for (; chain != none; chain = p.steps[chain].previous) {
+        const index_step& step = p.steps[chain];
+        if (step.kind == step_kind::border) continue;
+        if (step.kind != step_kind::affine || !ir::is_constant(step.a) ||
+            __builtin_mul_overflow(slope, step.a, &slope))
+            return dynamic;
+    }
+    return slope;
 }
 
 /// Whether a load's extent may be a run-time 1 that is broadcast. A chain may lead into a longer axis, even
@@ -9771,7 +9842,8 @@ public:
             const access how = access_of(k);
             const bool lacks_rows = k < s_.loads && row_ != none && !has_axis(axes_covered(o), row_);
             operands.push_back({how, p_.buffers[o.buffer].type.element, o.pixel.channels, o.row_span,
-                                o.column_span, o.has_close_taps, o.is_prefetched, lacks_rows,
+                                o.column_span, o.has_close_taps, o.is_prefetched && step_of(k) > 0,
+                                lacks_rows, how == access::dense ? step_of(k) : 1,
                                 s_.is_recurrence && how == access::spaced && may_be_adjacent(k)});
             check_positions(k);
             if (how == access::dense) check_columns(k);
@@ -9801,6 +9873,26 @@ private:
                (how == access::spaced || (how == access::dense && is_small_matrix()));
     }
 
+    /// A load that steps through, or back along, the axis where its elements are adjacent is shuffled in
+    /// registers.
+    constexpr int step_of(int k) const {
+        const stage_operand& o = p_.operand(s_, k);
+        const ir::type& t = p_.buffers[o.buffer].type;
+        if (k >= s_.loads || column_ == none || nest_.channel_axis != none || o.pixel.channels > 1 ||
+            o.column_span > 0 || form_ == loop_form::scan ||
+            (ir::is_constant(columns_) && columns_ <= most_spaced_columns))
+            return 1;
+        int axis = known_.unit_axis(o.buffer);
+        if (axis == none) axis = last_axis(long_axes(t));
+        // Windows are as dense along their starts as along their taps.
+        if (axis != none && o.at[axis].axis != column_ && p_.buffers[o.buffer].kind == buffer_kind::windows &&
+            axis + 1 == t.rank)
+            axis = p_.buffers[o.buffer].axis;
+        if (axis == none || o.at[axis].axis != column_) return 1;
+        const index slope = slope_of_chain(p_, o.at[axis].chain);
+        return slope == -1 || (slope > 1 && slope <= most_channels) ? static_cast<int>(slope) : 1;
+    }
+
     /// In bytes, or `dynamic`.
     constexpr index stride_along(int k, int loop_axis) const {
         const stage_operand& o = p_.operand(s_, k);
@@ -9808,15 +9900,14 @@ private:
         for (int axis = 0; axis < t.rank; ++axis) {
             const coordinate& c = o.at[axis];
             if (c.axis != loop_axis || t.extents[axis] == 1) continue;
-            const index slope = only_shifts(p_, c.chain) ? 1 : p_.steps[c.chain].a;
+            const index slope = slope_of_chain(p_, c.chain);
             index stride = known_.stride(o.buffer, axis);
-            if ((!is_affine(p_, c) && !only_shifts(p_, c.chain)) || !ir::is_constant(slope) ||
-                stride == dynamic || __builtin_mul_overflow(stride, slope, &stride))
+            if (slope == dynamic || stride == dynamic || __builtin_mul_overflow(stride, slope, &stride))
                 return dynamic;
             // A broadcast stride is 0, which is no more adjacent than any other.
             const bool may_be_zero = k < s_.loads && may_broadcast(s_, c, t.extents[axis]);
             const bool may_conform =
-                nest_.channel_axis != none || stride == bytes_of(t.element) * o.pixel.channels;
+                nest_.channel_axis != none || stride == bytes_of(t.element) * o.pixel.channels * step_of(k);
             return may_be_zero && may_conform ? dynamic : stride;
         }
         return 0;
@@ -9873,8 +9964,8 @@ private:
             access_of(k) == access::spaced || (s_.is_copy && access_of(s_.loads) == access::spaced);
 
         const bool can_peel = form_ == loop_form::map && c.axis != none && c.axis != nest_.channel_axis &&
-                              (c.axis != column_ || only_shifts(p_, c.chain)) && !is_spaced &&
-                              !(may_change_columns() && ir::is_constant(columns_));
+                              (c.axis != column_ || slope_of_chain(p_, c.chain) == step_of(k)) &&
+                              !is_spaced && !(may_change_columns() && ir::is_constant(columns_));
         for (int level = nest_.mapped_levels; level < most_levels && can_peel; ++level)
             if (nest_.axes[level] == c.axis) nest_.mapped_levels = level + 1;
         // A call may find too many borders to peel.
@@ -9914,7 +10005,7 @@ private:
             // A tile may hold only some of the channels.
             if (p_.sweeps[s_.sweep].has_tile_buffers) doubt(conformity::perhaps);
         } else if (column_ != none) {
-            expect(stride_along(k, column_), bytes * o.pixel.channels);
+            expect(stride_along(k, column_), bytes * o.pixel.channels * step_of(k));
             // Short rows that do not merge are better copied.
             if (ir::is_constant(columns_) && may_change_columns() && row_ != none && !s_.has_pixels &&
                 stride_along(k, row_) != bytes * columns_)
@@ -9944,6 +10035,7 @@ struct placed_operand {
     std::int8_t buffer_axis[max_rank];
     axis_set irregular;
     int bytes;
+    int step;                  // in pixels, from each column to the next as a loop reads them
     index channel_strides[2];  // along the inner axis of a pixel, and along the outer
     bool is_dropped;           // a store whose result is smaller than the loop, and ends before this box
 
@@ -9987,7 +10079,7 @@ struct placed_operand {
     const ir::type& t = f.p.buffers[o.buffer].type;
     const memory& m = f.memories[o.buffer];
     placed.operand = &o, placed.data = f.data_of(o.buffer), placed.bytes = bytes_of(t.element);
-    placed.irregular = 0, placed.is_dropped = false;
+    placed.step = 1, placed.irregular = 0, placed.is_dropped = false;
     placed.channel_strides[0] = placed.channel_strides[1] = 0;
     for (index& stride : placed.strides) stride = 0;
     if (o.pixel.inner != none && f.size(t.extents[o.pixel.inner]) != 1)
@@ -10287,6 +10379,8 @@ struct loop_order {
         return channel != none ? extent(channel) : operands[k].operand->pixel.channels;
     }
     [[gnu::always_inline]] index pixel_bytes(int k) const { return channels(k) * operands[k].bytes; }
+    [[gnu::always_inline]] index column_bytes(int k) const { return pixel_bytes(k) * operands[k].step; }
+
     /// Zero if a pixel's channels are not evenly spaced.
     index channel_stride(int k) const {
         const placed_operand& o = operands[k];
@@ -10309,7 +10403,7 @@ struct loop_order {
     }
 
     /// Whether an operand's columns are neither adjacent nor one repeated element.
-    bool is_strided(int k) const { return stride(k, column) != pixel_bytes(k) && stride(k, column) != 0; }
+    bool is_strided(int k) const { return stride(k, column) != column_bytes(k) && stride(k, column) != 0; }
 
     /// By operand `k`'s strides. Axes that it does not move along go outermost.
     void sort_axes(int k) {
@@ -11580,8 +11674,40 @@ inline void copy_pixels(const patch_lines& p, block_move m, index step) {
                              lesser_of(band, m.columns - x), channels});
 }
 
+/// After how many columns a border that wraps or reflects repeats itself. They all differ behind any other
+/// chain.
+inline index period_of_columns(const patch_lines& p) {
+    const frame& f = p.loops.f;
+    const int chain = p.columns.axis == none ? none : p.operand.at[p.columns.axis].chain;
+    if (chain == none || !is_affine(f.p, {none, f.p.steps[chain].previous})) return endless;
+    const index_step& last = f.p.steps[chain];
+    if (last.kind != step_kind::border || last.mode == ir::border_mode::edge ||
+        last.mode == ir::border_mode::constant)
+        return endless;
+    const index n = f.size(last.a);
+    return greater_of(
+        last.mode == ir::border_mode::wrap ? n : 2 * n - (last.mode == ir::border_mode::reflect ? 2 : 0), 1);
+}
+
+/// Fills each row with copies of its first `done` columns, twice as many each time.
+inline void repeat_columns(const patch_copy& c, index done) {
+    const patch_lines& p = c.from;
+    for (; done < p.columns.count; done *= 2)
+        for (index i = 0; i < p.channels.count; ++i) {
+            std::byte* const first = c.to + i * p.bytes;
+            p.loops.f.copy(p.bytes, {first + done * c.to_column, c.to_row, c.to_column, first, c.to_row,
+                                     c.to_column, p.rows.count, lesser_of(done, p.columns.count - done)});
+        }
+}
+
 inline void copy_irregular(const patch_copy& c) {
     const patch_lines& p = c.from;
+    if (const index period = period_of_columns(p); period < p.columns.count / 4) {
+        patch_lines first = p;
+        first.columns.count = period;
+        copy_irregular({first, c.to, c.to_row, c.to_column});
+        return repeat_columns(c, period);
+    }
     const bool has_pixels = p.channels.count > 1 && p.channels.axis == none;
     const stretch top = p.stretch_at(p.rows, 0);
     for (index x = 0; x < p.columns.count;) {
@@ -11656,18 +11782,16 @@ template <int Run>
     for (; rows > 0; --rows, to += to_row, from += from_row) copy_row(to, from, bytes);
 }
 
-/// The columns are pixels of `to_column` bytes.
-[[gnu::always_inline]] inline void copy_stretch(const block_move& m) {
-    if (m.from_column == m.to_column || m.columns == 1)
-        return copy_byte_rows(m.to, m.to_row, m.from, m.from_row, m.rows, m.columns * m.to_column);
+/// The columns are pixels of so many bytes, and are copied one by one.
+[[gnu::always_inline]] inline void copy_stretch(const block_move& m, index pixel) {
     const bool is_tall = m.rows >= m.columns;
     for (index i = 0; i < (is_tall ? m.columns : m.rows); ++i)
         if (is_tall)
             copy_byte_rows(m.to + i * m.to_column, m.to_row, m.from + i * m.from_column, m.from_row, m.rows,
-                           m.to_column);
+                           pixel);
         else
             copy_byte_rows(m.to + i * m.to_row, m.to_column, m.from + i * m.from_row, m.from_column,
-                           m.columns, m.to_column);
+                           m.columns, pixel);
 }
 
 /// Fills rows of `bytes` with an element, whose own bytes are the low ones of `fill`.
@@ -12273,7 +12397,8 @@ public:
 
     /// Whether a stage's loop can use the memory as it is.
     bool is_dense() const {
-        return is_regular() && (columns.count == 1 || columns.stride == channels.count * bytes) &&
+        return is_regular() &&
+               (columns.count == 1 || columns.stride == channels.count * bytes * placed_.step) &&
                (channels.count == 1 || channels.stride == bytes);
     }
     using patch_lines::is_regular;
@@ -12288,13 +12413,14 @@ public:
         const bool repeats_rows = rows.axis == none && rows.stride == 0;
         if (repeats_rows) rows.count = 1;
         const laid_rows staged = reserve(arena);
-        copy_to(staged.data, staged.row, channels.count * bytes);
+        copy_to(staged.data, staged.row, staged.step);
         return {staged.data, repeats_rows ? 0 : staged.row, staged.step};
     }
 
     laid_rows reserve(std::byte*& arena) const {
-        const laid_rows staged{arena, round_up(columns.count * channels.count * bytes, line_bytes),
-                               channels.count * bytes};
+        const index step = channels.count * bytes * placed_.step,
+                    pitch = round_up(columns.count * distance_from_zero(step), line_bytes);
+        const laid_rows staged{arena + (step < 0 ? pitch + step : 0), pitch, step};
         arena += staged.row * rows.count;
         return staged;
     }
@@ -12403,7 +12529,8 @@ struct placed_nest : loop_order {
           id(nest),
           n(in.code.lowered.nests[nest]),
           l(in.code.lowered.loop_of(nest)) {
-        for (int k = 0; k < l.loads + l.stores; ++k) add(s, k, b);
+        for (int k = 0; k < l.loads + l.stores; ++k)
+            add(s, k, b).step = s.is_copy ? 1 : f.code.lowered.operand(l, k).step;
     }
 
     access how(int k) const { return f.code.lowered.operand(l, k).how; }
@@ -12415,7 +12542,7 @@ struct placed_nest : loop_order {
         if (o.is_dropped || is_irregular(k, channel)) return true;
         if (is_irregular(k, column) && has_axis(o.operand->scattered, column)) return true;
         if (how(k) == access::spaced && channel == none) return false;
-        return (extent(column) + o.operand->column_span > 1 && stride(k, column) != pixel_bytes(k)) ||
+        return (extent(column) + o.operand->column_span > 1 && stride(k, column) != column_bytes(k)) ||
                (channels(k) > 1 && channel_stride(k) != o.bytes);
     }
 };
@@ -12429,7 +12556,8 @@ public:
             const bool always = loops.is_always_staged(k);
 
             if (!always && (o.irregular == 0 || loops.how(k) < access::scalar)) continue;
-            const index pixel = loops.how(k) == access::scalar ? 0 : loops.pixel_bytes(k);
+            const index pixel =
+                loops.how(k) == access::scalar ? 0 : distance_from_zero(loops.column_bytes(k));
             const index slack = line_bytes + pixel * o.operand->column_span;
             const bool is_one_row = k < loops.s.loads && loops.row != none &&
                                     !loops.is_irregular(k, loops.row) && loops.stride(k, loops.row) == 0;
@@ -12586,7 +12714,8 @@ inline index bytes_to_lengthen(const placed_nest& loops, index together) {
     for (int k = 0; k < loops.placed; ++k) {
         const placed_operand& o = loops.operands[k];
         if (loops.how(k) <= access::table) continue;
-        if (loops.how(k) != access::dense || o.irregular != 0 || o.is_dropped || loops.channels(k) > 1)
+        if (loops.how(k) != access::dense || o.irregular != 0 || o.is_dropped || loops.channels(k) > 1 ||
+            o.step != 1)
             return none;
         if (k < loops.s.loads && o.strides[loops.row] == 0)
             bytes += together * width * o.bytes + line_bytes;
@@ -14462,6 +14591,9 @@ private:
         if (loops_.column == none) return false;
         loops_.row = loops_.innermost(~only_axis(loops_.column));
         const index columns = loops_.extent(loops_.column);
+        for (int i = 0;
+             i < loops_.count && is_free && columns < few_rows && loops_.extent(loops_.row) < few_rows; ++i)
+            if (loops_.extent(loops_.axes[i]) >= few_rows * few_rows) loops_.row = loops_.axes[i];
         if (is_free && columns <= most_channels && !s_.has_pixels && gathers_pixels()) {
             loops_.channel = loops_.column, loops_.column = loops_.row;
             loops_.row = loops_.innermost(~only_axis(loops_.channel) & ~only_axis(loops_.column));
@@ -14490,7 +14622,8 @@ private:
         bool gathers = false;
         for (int k = 0; k < loops_.placed; ++k) {
             const placed_operand& o = loops_.operands[k];
-            if (loops_.how(k) == access::position || (loops_.how(k) == access::spaced && !s_.is_copy))
+            if (o.step != 1 || loops_.how(k) == access::position ||
+                (loops_.how(k) == access::spaced && !s_.is_copy))
                 return false;
             const index step = loops_.stride(k, loops_.row);
             gathers =
@@ -16747,6 +16880,127 @@ KILN_INLINE void write_spaced(std::byte* p, index step, V v, index count) {
 
 KILN_END_EXACT_MATH
 
+// ==== kiln/simd/stepped.hpp
+// Loads whose lanes lie a small, constant number of elements apart, and shuffles within each pixel of a
+// vector.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+template <int Lanes>
+constexpr int counted_down(int i) {
+    return Lanes - 1 - i % Lanes;
+}
+
+template <class V>
+KILN_INLINE V reversed(V v) {
+    if constexpr (is_wide<V>)
+        return {reversed(v.high), reversed(v.low)};
+    else
+        return shuffle<V, counted_down<V::lanes>>(v, v);
+}
+
+/// The second register starts one element early.
+template <int Lanes, int Room>
+constexpr int every_second(int i) {
+    const int own = i % Lanes * 2;
+    return own < Lanes ? own : own - Lanes + 1 + Room;
+}
+
+/// Every `Step`th element, of which the last is the last that is read.
+template <class V, int Step>
+KILN_INLINE V read_every(const std::byte* p) {
+    if constexpr (V::lanes == 1) {
+        return read<V>(p);
+    } else if constexpr (Step == 2 && shuffles_whole<V>) {
+        return shuffle<V, every_second<V::lanes, register_lanes<V>>>(
+            read<V>(p), read<V>(p + used_bytes<V> - lane_bytes<V>));
+    } else {
+        using half = with_lanes<V, V::lanes / 2>;
+        return join(
+            read_channel<half, Step, 0>(p),
+            read_channel<half, Step, Step - 1>(p + Step * used_bytes<half> - (Step - 1) * lane_bytes<V>));
+    }
+}
+
+/// `Step` is -1, or from 2 to 4. It reads nothing beyond the first `count` lanes' elements.
+template <class V, int Step>
+KILN_INLINE V read_stepped(const std::byte* p, index count) {
+    if constexpr (Step < 0) {
+        std::byte padded[used_bytes<V>];
+        const index bytes = count * lane_bytes<V>;
+        p += lane_bytes<V> - bytes;
+        if (count == V::lanes) return reversed(read<V>(p));
+        write(padded, V{});
+        copy_short(padded + used_bytes<V> - bytes, p, bytes);
+        return reversed(read<V>(padded));
+    } else {
+        if (count == V::lanes) return read_every<V, Step>(p);
+        const index bytes = ((count - 1) * Step + 1) * lane_bytes<V>;
+        if constexpr (has_masked_moves<V>) {
+            return read_channel<V, Step, 0, true>(p, bytes);
+        } else {
+            std::byte padded[Step * used_bytes<V>];
+            return read_channel<V, Step, 0>(pad_with_zeros(padded, sizeof(padded), p, bytes));
+        }
+    }
+}
+
+/// The register that holds lane `Lane`.
+template <int Lane, class V>
+KILN_INLINE auto register_with(V v) {
+    if constexpr (!is_wide<V>)
+        return v;
+    else if constexpr (Lane < V::lanes / 2)
+        return register_with<Lane>(v.low);
+    else
+        return register_with<Lane - V::lanes / 2>(v.high);
+}
+
+/// Hexadecimal digit `c` of `Order` is the channel that a pixel's channel `c` takes.
+template <int Channels, std::uint64_t Order>
+constexpr int lane_in_order(int lane) {
+    return lane - lane % Channels + static_cast<int>(Order >> 4 * (lane % Channels) & 15);
+}
+
+template <int Channels, std::uint64_t Order, int First, int Lanes>
+constexpr int lane_in_register(int i) {
+    return lane_in_order<Channels, Order>(First + i % Lanes) % Lanes;
+}
+
+/// The lanes of `v` are pixels' channels. Each register of the result comes from one of `v`.
+template <int Channels, std::uint64_t Order, class R, int First = 0, class V>
+KILN_INLINE R with_channels_from(V v) {
+    if constexpr (is_wide<R>) {
+        using half = decltype(R::low);
+        return {with_channels_from<Channels, Order, half, First>(v),
+                with_channels_from<Channels, Order, half, First + half::lanes>(v)};
+    } else {
+        const R from = register_with<lane_in_order<Channels, Order>(First)>(v);
+        return shuffle<R, lane_in_register<Channels, Order, First, R::lanes>>(from, from);
+    }
+}
+
+/// All ones in the lanes of one channel.
+template <class V, int Channels, int Channel, int First = 0>
+KILN_INLINE V ones_in_channel() {
+    if constexpr (is_wide<V>) {
+        using half = decltype(V::low);
+        return {ones_in_channel<half, Channels, Channel, First>(),
+                ones_in_channel<half, Channels, Channel, First + half::lanes>()};
+    } else {
+        return []<int... I>(std::integer_sequence<int, I...>) KILN_INLINE_LAMBDA {
+            return V{
+                decltype(V::raw){static_cast<lane_of<V>>((First + I) % Channels == Channel ? -1 : 0)...}};
+        }(std::make_integer_sequence<int, register_lanes<V>>{});
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
 // ==== kiln/simd/taps.hpp
 // A 64-byte load that is not aligned always crosses a cache line, and takes as long as several that are. So a
 // stencil's neighbouring taps are cut from a few loads that they share.
@@ -16845,9 +17099,25 @@ struct lane_format {
         to = from_memory<E>(lanewise::read_spaced<in_memory<E>>(from, step, count));
     }
 
-    static KILN_INLINE void count_from(vec<std::int64_t>& to, index first, index step) {
-        using V = vec<std::int64_t>;
-        to = simd::add(simd::splat<V>(first), simd::multiply(lanewise::counted<V>(), simd::splat<V>(step)));
+    template <class V>
+    static KILN_INLINE void count_from(V& to, index first, index step) {
+        using T = typename V::value_type;
+        to = simd::add(simd::splat<V>(static_cast<T>(first)),
+                       simd::multiply(lanewise::counted<V>(), simd::splat<V>(static_cast<T>(step))));
+    }
+
+    template <element E, int Step>
+    static KILN_INLINE void load_stepped(value<E>& to, const std::byte* from, index count) {
+        to = from_memory<E>(lanewise::read_stepped<in_memory<E>, Step>(from, count));
+    }
+
+    /// `count` pixels, whose channels are the lanes. `Order` is as in `lane_in_order`.
+    template <element E, int Channels, std::uint64_t Order>
+    static KILN_INLINE void load_pixels(value<E>& to, const std::byte* from, index count) {
+        using V = in_memory<E>;
+        const auto* const p = reinterpret_cast<const typename V::value_type*>(from);
+        const V all = count * Channels == Lanes ? simd::load<V>(p) : simd::load_first<V>(p, count * Channels);
+        to = from_memory<E>(lanewise::with_channels_from<Channels, Order, V>(all));
     }
 
     /// The tap that is `First` elements into a row, of those up to `Span`.
@@ -16871,10 +17141,12 @@ struct lane_format {
         }
     }
 
-    template <element E, element Index, bool CountsFromEnd>
+    template <element E, element Index, bool CountsFromEnd, int PixelBytes>
     static KILN_INLINE void look_up(value<E>& to, const value<Index>& indices, const std::byte* table,
-                                    index stride, index last) {
-        to = from_memory<E>(lanewise::look_up<in_memory<E>, CountsFromEnd>(indices, table, stride, last));
+                                    index stride, index last, index count) {
+        constexpr int bytes = PixelBytes > 0 ? PixelBytes : bytes_of(E);
+        to = from_memory<E>(
+            lanewise::look_up<in_memory<E>, CountsFromEnd, bytes>(indices, table, stride, last, count));
     }
 
     template <element E>
@@ -16998,14 +17270,21 @@ class loop_totals<Lowered, Loop, std::integer_sequence<int, C...>> {
     template <int I>
     static constexpr loop_total total = Lowered::lists.totals[l.first_total + I];
 
+    template <int I>
+    static constexpr element folded_type = total<I>.origin == none ? total<I>.value.type : total<I>.step_type;
+
     template <class... V>
     static KILN_INLINE bundle<held_total<C, V>...> of(const V&... each) {
         return {held_total<C, V>{each}...};
     }
 
 public:
-    /// As many as one register holds of the widest.
-    static constexpr int register_lanes = isa::bytes / (l.totals == 0 ? 1 : l.total_bytes);
+    /// As many as one register holds of the widest that is folded.
+    static constexpr int register_lanes = [] {
+        index widest = 1;
+        ((widest = greater_of(widest, bytes_of(folded_type<C>))), ...);
+        return static_cast<int>(isa::bytes / widest);
+    }();
 
     /// As a step holds them.
     template <int Lanes>
@@ -17013,10 +17292,16 @@ public:
         return of(lane_format<isa, Lanes, 1>::template repeat<total<C>.step_type>(total<C>.value.first)...);
     }
 
-    /// As they are stored.
+    /// As they are folded.
     template <class Bundle>
     static KILN_INLINE auto widened(const Bundle& t) {
-        return of(simd::cast<type_of<total<C>.value.type>>(total_at<C>(t))...);
+        return of(simd::cast<type_of<folded_type<C>>>(total_at<C>(t))...);
+    }
+
+    /// As they are stored. `origin(k)` is the first position of operand `k`.
+    template <class Bundle, class Origin>
+    static KILN_INLINE auto finished(const Bundle& t, [[maybe_unused]] Origin origin) {
+        return of(finished_one<C>(total_at<C>(t), origin)...);
     }
 
     template <class Bundle>
@@ -17055,14 +17340,15 @@ public:
 
     /// A `loop_code::merge`.
     static KILN_INLINE void run(std::byte* to, const std::byte* from, index count, index width) {
-        constexpr int lanes = register_lanes;
+        constexpr int lanes = isa::bytes / l.total_bytes;
         constexpr index bytes[] = {bytes_of(total<C>.value.type)...};
         // The arrays are padded to whole lines.
         for (index i = 0; i < count; i += lanes) {
             const auto in = [&](auto* base) KILN_INLINE_LAMBDA {
                 return [&, base](int c) KILN_INLINE_LAMBDA { return base + c * width + i * bytes[c]; };
             };
-            const auto t = from == nullptr ? widened(first<lanes>())
+            const auto t = from == nullptr ? finished(widened(first<lanes>()),
+                                                      [](int) KILN_INLINE_LAMBDA { return index{0}; })
                                            : merged(read<lanes>(in(to), lanes), read<lanes>(in(from), lanes));
             (lanewise::write(in(to)(C), total_at<C>(t)), ...);
         }
@@ -17072,6 +17358,15 @@ private:
     template <class Bundle>
     static constexpr int lanes_of =
         std::remove_cvref_t<decltype(total_at<0>(std::declval<Bundle&>()))>::lanes;
+
+    template <int I, class V, class Origin>
+    static KILN_INLINE auto finished_one(const V& v, [[maybe_unused]] Origin origin) {
+        if constexpr (total<I>.origin == none)
+            return v;
+        else
+            return simd::add(simd::cast<index>(v),
+                             simd::splat<lanewise::rebind<index, V>>(origin(total<I>.origin)));
+    }
 
     template <int I, class Bundle>
     static KILN_INLINE auto merged_one(const Bundle& a, const Bundle& b) {
@@ -17714,7 +18009,7 @@ class loop_step {
 public:
     static constexpr const loop& l = Lowered::lists.loops[Loop];
     static constexpr loop_body body = IsWide ? l.wide : l.narrow;
-    using format = lane_format<typename Lowered::isa, body.lanes, l.mask_bytes>;
+    using format = lane_format<typename Lowered::isa, body.lanes * body.channels, l.mask_bytes>;
 
     template <int E>
     using slots_of = slot_array<format, static_cast<element>(E), body.slots[E]>;
@@ -17758,7 +18053,7 @@ private:
     template <int K>
     static KILN_INLINE operand_place moved(operand_place c, [[maybe_unused]] index x) {
         constexpr loop_operand o = operand<K>;
-        constexpr index bytes = o.bytes();
+        constexpr index bytes = o.bytes() * o.step;
         if constexpr (o.how == access::dense) c.at += x * bytes;
         if constexpr (o.how == access::spaced || o.how == access::position) c.at += x * c.step;
         return c;
@@ -17793,8 +18088,14 @@ private:
         else if constexpr (i.kind == uniform)
             r.own::of[target] = format::template repeat<type>(c[k].scalar);
         else if constexpr (i.kind == look_up)
-            format::template look_up<type, i.source_type, i.counts_from_end>(
-                r.own::of[target], r.theirs::of[x], c[k].at, c[k].step, c[k].scalar);
+            format::template look_up<type, i.source_type, i.counts_from_end, i.bits>(
+                r.own::of[target], r.theirs::of[x], c[k].at, c[k].step, c[k].scalar, options.count);
+        else if constexpr (i.kind == channel)
+            r.own::of[target] = {
+                lanewise::ones_in_channel<decltype(format::mask::bits), body.channels, i.channel>()};
+        else if constexpr (i.kind == load && body.channels > 1)
+            format::template load_pixels<type, body.channels, static_cast<std::uint64_t>(i.bits)>(
+                r.own::of[target], c[k].at, options.count);
         else if constexpr (i.kind == load && k == Held)
             r.own::of[target] = *totals;
         else if constexpr (i.kind == load)
@@ -17806,6 +18107,9 @@ private:
                 simd::bit_and(r.own::of[x], simd::first_lanes<typename format::mask>(options.count)));
         else if constexpr (i.kind >= carry)
             keep(total_at<k>(totals[row]), r.own::of[x], options.count);
+        else if constexpr (body.channels > 1)
+            format::template store<type>(c[k].at, r.own::of[x], options.count * body.channels,
+                                         options.streams);
         else if constexpr (operand<k>.channels == 1)
             write<k>(c[k].at + row * c[k].row, c[k].step, r.own::of[x], options);
         else if constexpr (i.channel + 1 == operand<k>.channels)
@@ -17822,8 +18126,10 @@ private:
         if constexpr (Row > 0 && o.column_span > 0) asm("" : "+r"(line));
         const std::byte* const at = line + tap * (channels == dynamic ? options.channels : channels);
         if constexpr (o.how == access::position) {
-            format::count_from(to, static_cast<index>(reinterpret_cast<std::uintptr_t>(at) - position_origin),
-                               c.step);
+            // A narrow one counts from the block's start.
+            const std::uintptr_t origin =
+                sizeof(typename Value::value_type) == sizeof(index) ? position_origin : c.scalar;
+            format::count_from(to, static_cast<index>(reinterpret_cast<std::uintptr_t>(at) - origin), c.step);
         } else if constexpr (o.how == access::scalar) {
             lanewise::unsigned_of<bytes_of(o.type)> bits;
             __builtin_memcpy(&bits, at, sizeof(bits));
@@ -17833,6 +18139,8 @@ private:
                 format::template load<o.type>(to, at, options.count);
             else
                 format::template load_spaced<o.type>(to, at, c.step, options.count);
+        } else if constexpr (o.step != 1) {
+            format::template load_stepped<o.type, o.step>(to, at, options.count);
         } else if constexpr (o.channels > 1) {
             format::template load_channel<o.type, o.channels, Channel>(to, at, options.count);
         } else if constexpr (IsWide && body.columns == body.lanes && channels != dynamic &&
@@ -17885,7 +18193,7 @@ private:
     static KILN_INLINE void prefetch([[maybe_unused]] const operand_place& c, [[maybe_unused]] bool streams) {
         constexpr loop_operand o = operand<K>;
         if constexpr (o.is_prefetched && o.how == access::dense) {
-            constexpr int lines = (body.lanes * o.bytes() + line_bytes - 1) / line_bytes;
+            constexpr int lines = (body.lanes * o.bytes() * o.step + line_bytes - 1) / line_bytes;
             constexpr int rows = body.rows, span = o.row_span;
             if (K >= l.loads && streams) return;
 #pragma GCC unroll 32
@@ -17929,6 +18237,15 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
 
     static KILN_INLINE block_window at_start(const block& b) { return {{start<K>(b)...}}; }
 
+    /// Calls `run_rows(b, window, rows, columns)` at each point of the levels outside the rows.
+    template <class F>
+    static KILN_INLINE void for_each_plane(const block* given, const F& run_rows) {
+        const block b = *given;
+        const index rows = b.extents[l.row_level()], columns = b.extents[l.column_level()];
+        at_start(b).template for_each<0, l.row_level()>(
+            b, [&](const block_window& w) KILN_INLINE_LAMBDA { run_rows(b, w, rows, columns); });
+    }
+
     template <int Level>
     static KILN_INLINE offsets strides_of(const block& b) {
         return {{stride<K, Level>(b)...}};
@@ -17959,6 +18276,13 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
             [&](int i)
                 KILN_INLINE_LAMBDA { return AlongRows ? c[first_total + i].row : c[first_total + i].step; },
             count);
+    }
+
+    /// Totals that were folded, as they are stored.
+    template <class Bundle>
+    KILN_INLINE auto finished(const Bundle& t) const {
+        return totals::finished(
+            t, [&](int k) KILN_INLINE_LAMBDA { return static_cast<index>(c[k].scalar - position_origin); });
     }
 
     template <int Lanes>
@@ -17996,6 +18320,7 @@ private:
         const block_operand& given = b.operands[I];
         operand_place own{given.data, stride<I, l.row_level()>(b), stride<I, l.column_level()>(b), 0, 0};
         if constexpr (o.how == access::table) own.step = given.entry_stride, own.scalar = given.last_entry;
+        if constexpr (o.how == access::position) own.scalar = reinterpret_cast<std::uintptr_t>(given.data);
         if constexpr (o.how == access::uniform) __builtin_memcpy(&own.scalar, given.data, bytes);
         if constexpr (o.is_prefetched)
             if (b.prefetches) own.ahead = given.ahead;
@@ -18015,10 +18340,7 @@ template <class Lowered, int Loop>
 class kept_loop {
 public:
     static KILN_INLINE void run(const block* given) {
-        const block b = *given;
-        const index rows = b.extents[l.row_level()], columns = b.extents[l.column_level()];
-        window::at_start(b).template for_each<0, l.row_level()>(
-            b, [&](const window& w) KILN_INLINE_LAMBDA { run_rows(b, w, rows, columns); });
+        window::for_each_plane(given, [](const auto&... plane) KILN_INLINE_LAMBDA { run_rows(plane...); });
     }
 
 private:
@@ -18119,7 +18441,7 @@ private:
                     total = totals::merged(w.template held_totals<width>(row, x, options.count), total);
             w.template deliver<false, Body::body.columns>(total, row, x, options.count);
         };
-        (deliver(Row, totals::widened(t[Row])), ...);
+        (deliver(Row, w.finished(totals::widened(t[Row]))), ...);
     }
 
     static constexpr index store_bytes = Lowered::lists.operand(l, l.loads).bytes();
@@ -18184,10 +18506,7 @@ template <class Lowered, int Loop>
 class reduced_loop {
 public:
     static KILN_INLINE void run(const block* given) {
-        const block b = *given;
-        const index rows = b.extents[l.row_level()], columns = b.extents[l.column_level()];
-        window::at_start(b).template for_each<0, l.row_level()>(
-            b, [&](const window& w) KILN_INLINE_LAMBDA { run_rows(b, w, rows, columns); });
+        window::for_each_plane(given, [](const auto&... plane) KILN_INLINE_LAMBDA { run_rows(plane...); });
     }
 
 private:
@@ -18209,8 +18528,9 @@ private:
                 for (index i = 0; i < count; ++i, w.move_rows(1)) held[i] = total_of_short_row(w, columns);
             else
                 for (index i = 0; i < count; ++i, w.move_rows(1)) held[i] = total_of_row(b, w, columns);
-            folded results =
-                l.totals == 1 && count == lanes ? fold_all<lanes>(held) : fold<lanes>(held, count);
+            auto results =
+                first.finished(l.totals <= 2 && count == lanes ? fold_all<l.totals <= 2 ? lanes : 1>(held)
+                                                               : fold<lanes>(held, count));
             if (b.holds_totals)
                 results = totals::merged(first.template held_totals<lanes>(0, 0, count), results);
             first.template deliver<true, lanes>(results, 0, 0, count);
@@ -18259,7 +18579,7 @@ private:
     /// The same with no loops, for `Count` bundles whose runs are as long as they are.
     template <int Count>
     static KILN_INLINE folded fold_all(const folded* held) {
-        if constexpr (Count == 1 || l.totals > 1)
+        if constexpr (Count == 1)
             return held[0];
         else
             return totals::template paired<2 * lanes / Count>(fold_all<Count / 2>(held),
@@ -18287,6 +18607,9 @@ KILN_END_EXACT_MATH
 // Runs a map whose loads have borders, or whose rows are gathered. What lies evenly in memory is read where
 // it is. The rest is peeled off: it is copied to the stack, and the same loop runs on the copy.
 
+// ==== kiln/cpu/copy/peeled_operand.hpp
+// An operand of a map that has borders or gathered rows, and the copy of a part of it that is peeled off.
+
 namespace kiln::KILN_DETAIL {
 
 /// A level along which an operand's positions are not evenly spaced. Its stride in the block is the buffer's.
@@ -18294,6 +18617,95 @@ struct mapped_level {
     run (*locate)(const frame&, index i) = nullptr;  // null if they are
     index first = 0;
 };
+
+/// Some rows and columns of one or more neighbouring planes, and where they go.
+struct peeled_part {
+    index y, rows, x, columns, planes;
+    std::byte* to;
+    index pitch, plane_pitch;
+};
+
+struct peeled_operand {
+    static constexpr int most_stretches = 5;
+
+    std::byte* plane;  // null where it is all the constant border
+    index plane_pitch, pitch, pixel;
+    index step;  // in pixels, from each column to the next as the loop reads them
+    index row_span, column_span;
+    const mapped_level* rows;
+    bool may_be_staged, is_scalar, has_column_map;
+    int element_bytes, stretches;
+    const std::uint64_t* fill;
+    // The columns, from the first. A stretch's `length` is where it ends.
+    run across[most_stretches];
+    run down;  // from the present row
+
+    run locate_row(const frame& f, index y) const {
+        if (plane == nullptr) return {0, 0, endless, 1};
+        return rows->locate == nullptr ? run{y, 1, endless} : rows->locate(f, rows->first + y);
+    }
+
+    /// How many columns from `x` lie as the loop reads them. `position` becomes the first one's.
+    index even_columns(index x, index& position) const {
+        index start = 0;
+        const run* r = across;
+        for (; r->length <= x; ++r) start = r->length;
+        position = r->position + (x - start) * step;
+        return r->slope == step && r->is_outside == 0 ? r->length - x - column_span : 0;
+    }
+
+    index staged_pitch(index columns) const {
+        return ((is_scalar ? 1 : (columns + column_span) * distance_from_zero(step)) * pixel + line_bytes -
+                1) &
+               -line_bytes;
+    }
+
+    /// Several planes are copied a row of each at a time, and one plane as many rows at a time as lie evenly.
+    [[gnu::noinline]] void copy(const frame& f, const peeled_part& part) const {
+        const bool by_planes = part.planes > 1;
+        std::byte* to = part.to;
+        for (index done = 0, count = 0; done < part.rows; done += count, to += count * part.pitch) {
+            const run r = locate_row(f, part.y + done);
+            count = by_planes ? 1 : lesser_of(r.length, part.rows - done);
+            const std::byte* const from = r.is_outside != 0 ? nullptr : plane + r.position * pitch;
+            if (by_planes)
+                copy_lines({to, part.plane_pitch, pixel, from, plane_pitch, 0, part.planes, part.columns},
+                           part.x);
+            else if (count == 1 && !has_column_map && from != nullptr && step == 1)  // as gathered rows are
+                copy_row(to, from + part.x * pixel, part.columns * pixel);
+            else
+                copy_lines({to, part.pitch, pixel, from, r.slope * pitch, 0, count, part.columns}, part.x);
+        }
+    }
+
+private:
+    /// `m.from` is at position 0 of the first line, or null in the constant border.
+    [[gnu::always_inline]] void copy_lines(const block_move& m, index x) const {
+        index start = 0;
+        for (const run* r = across; start < x + m.columns; start = r++->length) {
+            const index first = greater_of(start, x), length = lesser_of(r->length, x + m.columns) - first;
+            if (length <= 0) continue;
+            std::byte* const to = m.to + (first - x) * step * pixel;
+            // What lies between the columns goes along with them.
+            const index lowest = step < 0 ? (1 - length) * pixel : 0,
+                        span = ((length - 1) * distance_from_zero(step) + 1) * pixel;
+            if (m.from == nullptr || r->is_outside != 0) {
+                fill_stretch(to + lowest, m.to_row, m.rows, span, *fill, element_bytes);
+                continue;
+            }
+            const std::byte* const from = m.from + (r->position + (first - start) * r->slope) * pixel;
+            if (r->slope == step || length == 1)
+                copy_byte_rows(to + lowest, m.to_row, from + lowest, m.from_row, m.rows, span);
+            else
+                copy_stretch({to, m.to_row, step * pixel, from, m.from_row, r->slope * pixel, m.rows, length},
+                             pixel);
+        }
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
 
 class peeler {
 public:
@@ -18309,7 +18721,7 @@ public:
           row_level_(loop_.row_level()),
           rows_(whole.extents[row_level_]),
           columns_(whole.extents[row_level_ + 1] / whole.channels),
-          unit_(greater_of(loop_.wide.lanes, 16)) {}
+          unit_(greater_of(loop_.wide.rows > 1 ? loop_.wide.lanes : loop_.narrow.lanes, 16)) {}
 
     /// Returns false, having done nothing, if the columns have too many borders or the stack too little room.
     KILN_LAUNCHER bool run_all() {
@@ -18327,28 +18739,18 @@ public:
         const index strip = row_level_ > 0 && stage_.is_stencil && rows_ * columns_ > most_strip_elements
                                 ? round_up(greater_of(most_strip_elements / columns_, 16), loop_.wide.rows)
                                 : rows_;
+        index counts[most_levels];
+        for (int level = 0; level < row_level_; ++level) counts[level] = whole_.extents[level];
+        if (most_planes_ > 1) counts[row_level_ - 1] = parts_of(counts[row_level_ - 1], most_planes_);
         for (index y = 0; y < rows_; y += strip)
             walk(
-                row_level_, whole_.extents, [](int, index) {},
+                row_level_, counts, [](int, index) {},
                 [&](const index* at) { run_plane(at, y, lesser_of(y + strip, rows_)); });
         return true;
     }
 
 private:
-    static constexpr int most_stretches = 5;
-
-    struct peeled {
-        std::byte* plane;  // null where it is all the constant border
-        index pitch, pixel;
-        index row_span, column_span;
-        const mapped_level* rows;
-        bool may_be_staged, is_scalar, has_column_map;
-        int element_bytes, stretches;
-        const std::uint64_t* fill;
-        // The columns, from the first. A stretch's `length` is where it ends.
-        run across[most_stretches];
-        run down;  // from the present row
-    };
+    using peeled = peeled_operand;
 
     bool describe(int k) {
         const loop_operand& o = f_.code.lowered.operand(loop_, k);
@@ -18359,6 +18761,8 @@ private:
         own.pitch = whole_.strides[row_level_ * count_ + k], own.rows = &maps_[row_level_ * count_ + k];
         own.is_scalar = o.how < access::dense, own.has_column_map = columns.locate != nullptr;
         own.pixel = own.is_scalar ? bytes_of(o.type) : o.bytes() * whole_.channels;
+        own.step = o.step,
+        own.plane_pitch = row_level_ == 0 ? 0 : whole_.strides[(row_level_ - 1) * count_ + k];
         own.row_span = o.row_span, own.column_span = o.column_span;
         own.may_be_staged = false;
         for (int level = 0; level < loop_.kept; ++level)
@@ -18368,24 +18772,20 @@ private:
         const index width = columns_ + o.column_span;
         own.stretches = 0;
         for (index x = 0; x < width; ++own.stretches) {
-            if (own.stretches == most_stretches) return false;
+            if (own.stretches == peeled::most_stretches) return false;
             run& r = own.across[own.stretches] =
-                own.has_column_map ? columns.locate(f_, columns.first + x) : run{0, 1, width};
+                own.has_column_map ? columns.locate(f_, columns.first + x) : run{0, o.step, width};
             r.length = x += lesser_of(r.length, width - x);
-            peels_columns_ = peels_columns_ || x < width || r.slope != 1 || r.is_outside != 0;
+            peels_columns_ = peels_columns_ || x < width || r.slope != o.step || r.is_outside != 0;
         }
         return true;
-    }
-
-    static index staged_pitch(const peeled& o, index columns) {
-        return ((o.is_scalar ? 1 : columns + o.column_span) * o.pixel + line_bytes - 1) & -line_bytes;
     }
 
     index staged_bytes(index rows, index columns) const {
         index bytes = 0;
         for (int k = 0; k < loop_.loads; ++k)
             if (const peeled& o = operands_[k]; o.may_be_staged)
-                bytes += (rows + o.row_span) * staged_pitch(o, columns);
+                bytes += (rows + o.row_span) * o.staged_pitch(columns);
         return bytes;
     }
 
@@ -18396,9 +18796,12 @@ private:
             is_short_ = is_short_ || (operands_[k].may_be_staged && !operands_[k].is_scalar &&
                                       columns_ * operands_[k].pixel <= short_row_bytes);
         most_rows_ = rows_, most_columns_ = columns_;
-        if (stage_.is_copy && !operands_[0].is_scalar) return is_short_ = true, 0;
+        if (copies_to_output())
+            return is_short_ = true,
+                   choose_planes(most_staging_bytes, rows_ * operands_[0].staged_pitch(columns_)), 0;
         const index budget = lesser_of(most_staging_bytes, f_.stack_room), step = loop_.wide.rows;
-        if (is_short_ && staged_bytes(rows_, columns_) <= budget) return staged_bytes(rows_, columns_);
+        if (is_short_ && staged_bytes(rows_, columns_) <= budget)
+            return choose_planes(budget, staged_bytes(rows_, columns_));
         // Long rows go a few at a time, so that their ends find them still in the cache.
         const index width = is_short_ ? columns_ : lesser_of(columns_, 2 * unit_);
         const index fixed = staged_bytes(step - 1, width), each = staged_bytes(step, width) - fixed;
@@ -18410,13 +18813,32 @@ private:
                           staged_bytes(2 * step - 1, most_columns_));
     }
 
+    bool copies_to_output() const {
+        return stage_.is_copy && !operands_[0].is_scalar && operands_[0].step == 1;
+    }
+
+    /// Many tiny planes share the work of finding their borders. Returns the bytes of as many as are taken at
+    /// once.
+    index choose_planes(index budget, index each) {
+        bool are_even =
+            row_level_ > 0 && whole_.extents[row_level_ - 1] >= 2 * rows_ && 2 * rows_ * each <= budget;
+        for (int k = 0; k < loop_.loads && are_even; ++k)
+            are_even = maps_[(row_level_ - 1) * count_ + k].locate == nullptr;
+        if (are_even) most_planes_ = lesser_of(budget / greater_of(each, 1), whole_.extents[row_level_ - 1]);
+        return most_planes_ * each;
+    }
+
     void find_planes(const index* at) {
+        const index first = row_level_ == 0 ? 0 : at[row_level_ - 1] * most_planes_;
+        if (most_planes_ > 1)
+            planes_ = extents_[row_level_ - 1] =
+                lesser_of(most_planes_, whole_.extents[row_level_ - 1] - first);
         for (int k = 0; k < count_; ++k) {
             std::byte* plane = whole_.operands[k].data;
             for (int level = 0; level < row_level_ && plane != nullptr; ++level) {
                 const mapped_level& map = maps_[level * count_ + k];
-                const run r =
-                    map.locate == nullptr ? run{at[level], 1, 1} : map.locate(f_, map.first + at[level]);
+                const index i = level + 1 == row_level_ ? first : at[level];
+                const run r = map.locate == nullptr ? run{i, 1, 1} : map.locate(f_, map.first + i);
                 plane = r.is_outside != 0 ? nullptr : plane + r.position * whole_.strides[level * count_ + k];
             }
             operands_[k].plane = plane;
@@ -18444,24 +18866,10 @@ private:
         for (int k = 0; k < loop_.loads; ++k) {
             peeled& o = operands_[k];
             if (!o.may_be_staged) continue;
-            o.down = locate_row(o, y);
+            o.down = o.locate_row(f_, y);
             even = lesser_of(even, o.down.is_outside != 0 ? 0 : o.down.length - o.row_span);
         }
         return even;
-    }
-
-    run locate_row(const peeled& o, index y) const {
-        if (o.plane == nullptr) return {0, 0, endless, 1};
-        return o.rows->locate == nullptr ? run{y, 1, endless} : o.rows->locate(f_, o.rows->first + y);
-    }
-
-    /// How many columns from `x` are adjacent in the operand. `position` becomes the first one's.
-    static index adjacent_columns(const peeled& o, index x, index& position) {
-        index start = 0;
-        const run* r = o.across;
-        for (; r->length <= x; ++r) start = r->length;
-        position = r->position + x - start;
-        return r->slope == 1 && r->is_outside == 0 ? r->length - x - o.column_span : 0;
     }
 
     void run_rows(index y, index rows, bool are_even) {
@@ -18470,7 +18878,7 @@ private:
             index adjacent = are_even ? columns : 0, unused = 0;
             for (int k = 0; k < loop_.loads && are_even; ++k)
                 if (operands_[k].has_column_map)
-                    adjacent = lesser_of(adjacent, adjacent_columns(operands_[k], x, unused));
+                    adjacent = lesser_of(adjacent, operands_[k].even_columns(x, unused));
             if (!are_even)
                 columns = lesser_of(columns, most_columns_);
             else if (adjacent < columns)
@@ -18485,51 +18893,29 @@ private:
         for (int k = count_ - 1; k >= 0; --k) {
             const peeled& o = operands_[k];
             const index step = strides_[(row_level_ + 1) * count_ + k] * whole_.channels;
-            index position = x;
+            index position = x, plane_pitch = o.plane_pitch;
             if (!o.may_be_staged) {
                 places_[k].data = o.plane + (y * o.pitch + x * step), pitches[k] = o.pitch;
-            } else if (are_even && (!o.has_column_map || adjacent_columns(o, x, position) >= columns)) {
+            } else if (are_even && (!o.has_column_map || o.even_columns(x, position) >= columns)) {
                 places_[k].data = o.plane + (o.down.position * o.pitch + position * step);
                 pitches[k] = o.down.slope * o.pitch;
-            } else if (stage_.is_copy && !o.is_scalar) {
-                return copy(o, y, rows, x, columns, places_[1].data, pitches[1]);
+            } else if (copies_to_output()) {
+                return o.copy(f_, {y, rows, x, columns, planes_, places_[1].data, pitches[1],
+                                   operands_[1].plane_pitch});
             } else {
-                places_[k].data = arena, pitches[k] = staged_pitch(o, columns);
-                copy(o, y, rows + o.row_span, o.is_scalar ? 0 : x, o.is_scalar ? 1 : columns + o.column_span,
-                     arena, pitches[k]);
-                arena += (rows + o.row_span) * pitches[k];
+                pitches[k] = o.staged_pitch(columns), plane_pitch = (rows + o.row_span) * pitches[k];
+                places_[k].data = arena + (o.step < 0 ? pitches[k] - o.pixel : 0);
+                o.copy(f_,
+                       {y, rows + o.row_span, o.is_scalar ? 0 : x, o.is_scalar ? 1 : columns + o.column_span,
+                        planes_, places_[k].data, pitches[k], plane_pitch});
+                arena += planes_ * plane_pitch;
             }
+            if (row_level_ > 0) pitches[k - count_] = plane_pitch;
         }
         extents_[row_level_] = rows, extents_[row_level_ + 1] = columns * whole_.channels;
         const block part{places_,           extents_,       strides_,         whole_.channels,
                          whole_.prefetches, whole_.streams, whole_.may_repeat};
         f_.code.loops[nest_.loop].run(&part);
-    }
-
-    [[gnu::noinline]] void copy(const peeled& o, index y, index rows, index x, index columns, std::byte* to,
-                                index pitch) const {
-        for (index done = 0, count = 0; done < rows; done += count, to += count * pitch) {
-            const run down = locate_row(o, y + done);
-            count = lesser_of(down.length, rows - done);
-            if (count == 1 && !o.has_column_map && down.is_outside == 0) {  // as gathered rows are
-                copy_row(to, o.plane + (down.position * o.pitch + x * o.pixel), columns * o.pixel);
-                continue;
-            }
-            index start = 0;
-            for (const run* r = o.across; start < x + columns; start = r++->length) {
-                const index first = greater_of(start, x), length = lesser_of(r->length, x + columns) - first;
-                if (length <= 0) continue;
-                std::byte* const target = to + (first - x) * o.pixel;
-                if ((down.is_outside | r->is_outside) != 0) {
-                    fill_stretch(target, pitch, count, length * o.pixel, *o.fill, o.element_bytes);
-                    continue;
-                }
-                const index position = r->position + (first - start) * r->slope;
-                copy_stretch({target, pitch, o.pixel,
-                              o.plane + (down.position * o.pitch + position * o.pixel), down.slope * o.pitch,
-                              r->slope * o.pixel, count, length});
-            }
-        }
     }
 
     const frame& f_;
@@ -18542,6 +18928,7 @@ private:
     index rows_, columns_;
     index unit_;                      // of the columns
     index most_rows_, most_columns_;  // at once, and of a block whose rows are staged
+    index most_planes_ = 1, planes_ = 1;
     bool is_short_ = false, peels_columns_ = false;
     peeled* operands_;
     block_operand* places_;
@@ -18630,6 +19017,13 @@ public:
     [[gnu::always_inline]] void merge_levels() {
         if constexpr (!s.is_stencil) merge_into<l.kept - (n.pins_rows ? 2 : 1), n.mapped_levels>();
         merge_into<levels - 1, l.kept>();
+        // The longest kept level but the columns becomes the rows.
+        if constexpr (!n.pins_rows && !n.peels() && n.axes[0] != none)
+            for_each_below<l.row_level()>(0, [&](int outer) KILN_FOLDED {
+                if (extents[outer + 1] < few_rows && extents[outer] >= few_rows * extents[outer + 1] &&
+                    extents[l.column_level()] <= short_row)
+                    swap_with_outer(outer + 1);
+            });
     }
 
     block_operand places[operands];
@@ -18665,6 +19059,12 @@ private:
         return none;
     }
 
+    static constexpr bool has_mapped_columns(const stage_operand& o) {
+        for (const coordinate& c : o.at)
+            if (c.axis == n.axes[l.column_level()] && !is_affine(Program::view, c)) return true;
+        return false;
+    }
+
     /// The stage's operand `K` becomes the loop's operand `To`.
     template <int K, int To>
     [[gnu::always_inline]] void place(const frame& f, const box& b) {
@@ -18680,7 +19080,9 @@ private:
             places[To].last_entry = size_of<Program::lists.buffers[id].type.extents[0]>(f) - 1;
         }
         if constexpr (made.operand(l, To).how == access::dense && n.axes[l.column_level()] != none) {
-            constexpr index bytes = made.operand(l, To).bytes();
+            // Under a border, the stride is the buffer's own.
+            constexpr index bytes =
+                made.operand(l, To).bytes() * (has_mapped_columns(o) ? 1 : made.operand(l, To).step);
             index& step = strides[l.column_level()][To];
             expect(step == bytes * channels && (n.channel_axis == none || channel_stride == bytes));
             step = bytes;
@@ -18786,6 +19188,12 @@ private:
             are_one = are_one && strides[level - 1][k] == strides[level][k] * extents[level];
         });
         return are_one || extents[level - 1] == 1;
+    }
+
+    [[gnu::always_inline]] void swap_with_outer(int level) {
+        std::swap(extents[level], extents[level - 1]);
+        for_each_below<operands>(
+            operands, [&](int k) KILN_FOLDED { std::swap(strides[level][k], strides[level - 1][k]); });
     }
 
     [[gnu::always_inline]] void shift_into(int level) {
@@ -23299,6 +23707,148 @@ constexpr void narrow_totals(list<instruction>& code, list<loop_total>& totals) 
     }
 }
 
+/// Within a block, the position of an extreme along one axis needs no more bits than the extreme has, or 16.
+constexpr void narrow_positions(const program_view& p, const stage& s, list<instruction>& code,
+                                list<loop_total>& totals) {
+    if (count_axes(long_axes(s.loop) & s.reduced) != 1) return;
+    for (int n = 0, count = code.count; n < count; ++n) {
+        instruction& carry = code.items[n];
+        if (carry.kind != instruction_kind::carry || totals[carry.operand].value.ranked_by == none) continue;
+        instruction& choice = code.items[carry.sources[0]];
+        instruction& position = code.items[choice.sources[2]];
+        const int bytes = bytes_of(totals[totals[carry.operand].value.ranked_by].step_type);
+        if (bytes == 8 || position.kind != instruction_kind::load) continue;
+        const stage_operand& o = p.operand(s, position.operand);
+        if (p.buffers[o.buffer].kind != buffer_kind::positions || o.at[0].chain != none ||
+            o.at[0].offset != 0)
+            continue;
+        int uses = 0;
+        for (const instruction& i : code)
+            for (const int source : i.sources) uses += source == choice.sources[2] ? 1 : 0;
+        if (uses > 1) continue;
+        const element e = bytes == 4 ? element::i32 : element::i16;
+        totals[carry.operand].step_type = position.type = code.items[choice.sources[1]].type = e;
+        choice.type = choice.source_type = carry.type = carry.source_type = e;
+        totals[carry.operand].origin = position.operand;
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/cpu/lower/roll_channels.hpp
+// Where a pixel's channels are all computed alike, as a small matrix product's elements are, they need not be
+// parted into vectors of their own. The lanes then run over channels too, and a load is shuffled within each
+// pixel.
+
+namespace kiln::KILN_DETAIL {
+
+class channel_roller {
+public:
+    constexpr channel_roller(const list<instruction>& code, const list<loop_operand>& operands,
+                             const target& machine)
+        : code_(code), operands_(operands), machine_(machine), channels_(operands.back().channels) {}
+
+    /// Returns the code for all the channels at once, or nothing if there is none.
+    constexpr list<instruction> roll() {
+        suits_ = channels_ > 1 && (channels_ & (channels_ - 1)) == 0;
+        list<instruction> stores;
+        for (int n = 0; n < code_.count && suits_; ++n) {
+            instruction store = code_[n];
+            if (store.kind != instruction_kind::store || store.channel > 0) continue;
+            if (operands_[store.operand].channels != channels_) return {};
+            group stored;
+            for (int c = 0; c < channels_; ++c) stored.of[c] = code_[n + c].sources[0];
+            store.sources[0] = add(stored, 0);
+            stores.push_back(store);
+        }
+        for (const instruction& store : stores) rolled_.push_back(store);
+        if (!suits_) rolled_.clear();
+        return rolled_;
+    }
+
+private:
+    /// An instruction for each channel.
+    struct group {
+        int of[most_channels * most_channels] = {};
+        constexpr bool operator==(const group&) const = default;
+    };
+
+    constexpr bool is_unchanging(int n) const {
+        const instruction& i = code_[n];
+        return i.kind == instruction_kind::constant || i.kind == instruction_kind::uniform;
+    }
+
+    constexpr int add(const group& g, int depth) {
+        if (const int known = groups_.find(g); known != none) return made_[known];
+        suits_ = suits_ && depth < deepest && groups_.count < most_rolled_instructions;
+        if (!suits_) return none;
+        const int made = is_unchanging(g.of[0]) ? add_numbers(g) : add_alike(g, depth);
+        groups_.push_back(g), made_.push_back(made);
+        return made;
+    }
+
+    /// The C++ compiler makes these choices once.
+    constexpr int add_numbers(const group& g) {
+        int made = rolled_.intern(code_[g.of[0]]);
+        const element e = code_[g.of[0]].type;
+        for (int c = 1; c < channels_; ++c) {
+            suits_ = suits_ && is_unchanging(g.of[c]) && !is_half(e);
+            if (g.of[c] == g.of[0] || !suits_) continue;
+            const int is_own =
+                rolled_.intern({.kind = instruction_kind::channel, .type = element::boolean, .channel = c});
+            const int own = rolled_.intern(code_[g.of[c]]);
+            made = rolled_.push_back({.code = ir::opcode::where,
+                                      .type = e,
+                                      .source_type = e,
+                                      .sources = {is_own, own, made},
+                                      .is_hoisted = true});
+        }
+        return made;
+    }
+
+    constexpr int add_alike(const group& g, int depth) {
+        instruction next = code_[g.of[0]];
+        for (int c = 0; c < channels_; ++c) {
+            instruction other = code_[g.of[c]];
+            for (int k = 0; k < 3; ++k) other.sources[k] = other.sources[k] == none ? none : next.sources[k];
+            other.channel = next.channel;
+            suits_ = suits_ && other == next;
+        }
+        if (next.kind == instruction_kind::load) return add_load(g, next);
+        suits_ = suits_ && next.kind == instruction_kind::compute;
+        for (int k = 0; k < 3 && next.sources[k] != none && suits_; ++k) {
+            group sources;
+            for (int c = 0; c < channels_; ++c) sources.of[c] = code_[g.of[c]].sources[k];
+            next.sources[k] = add(sources, depth + 1);
+        }
+        return rolled_.push_back(next);
+    }
+
+    constexpr int add_load(const group& g, instruction next) {
+        const int in_register = machine_.vector_bytes / bytes_of(next.type);
+        suits_ = suits_ && operands_[next.operand].channels == channels_;
+        std::uint64_t order = 0;
+        for (int c = 0; c < channels_; ++c) {
+            const int from = code_[g.of[c]].channel, first = code_[g.of[c - c % in_register]].channel;
+            suits_ = suits_ && from / in_register == first / in_register;
+            order |= static_cast<std::uint64_t>(from) << 4 * c;
+        }
+        next.channel = 0, next.bits = static_cast<word>(order);
+        return rolled_.push_back(next);
+    }
+
+    static constexpr int deepest = 48;
+
+    const list<instruction>& code_;
+    const list<loop_operand>& operands_;
+    target machine_;
+    int channels_;
+    bool suits_ = true;
+    list<group> groups_;
+    list<int> made_;
+    list<instruction> rolled_;
+};
+
 }  // namespace kiln::KILN_DETAIL
 
 // ==== kiln/cpu/lower/round_in_integers.hpp
@@ -23309,41 +23859,143 @@ constexpr void narrow_totals(list<instruction>& code, list<loop_total>& totals) 
 // Stencils and sums of bytes compute in 32 bits, but their values often fit in 16, of which a vector holds
 // twice as many.
 
+// ==== kiln/schedule/integer_range.hpp
+// Filters of bytes compute in i32, but their values often fit 16 bits. They are then stored so, and the
+// stages that load them still know it.
+
+// ==== kiln/passes/whole_bounds.hpp
+// Interval arithmetic on whole numbers.
+
+namespace kiln::KILN_DETAIL {
+
+/// Both ends belong to it. The limits of `index` stand for no bound, so a u64 or a float may lie beyond them.
+struct whole_bounds {
+    // Named, since g++ 16 may leave a default of INT64_MIN unevaluated in a constant expression.
+    static constexpr index no_low = INT64_MIN, no_high = INT64_MAX;
+    index low = no_low, high = no_high;
+
+    constexpr bool is_within(index least, index most) const { return low >= least && high <= most; }
+    /// Then the sum of two ends cannot overflow.
+    constexpr bool is_finite() const { return is_within(INT64_MIN / 2 + 1, INT64_MAX / 2); }
+};
+
+constexpr whole_bounds bounds_of_type(element e) {
+    if (is_float(e)) return {};
+    return {lowest_of(e), bytes_of(e) == 8 ? INT64_MAX : static_cast<index>(highest_of(e))};
+}
+
+constexpr whole_bounds hull_of(whole_bounds a, whole_bounds b) {
+    return {lesser_of(a.low, b.low), greater_of(a.high, b.high)};
+}
+
+constexpr whole_bounds bounds_of_product(whole_bounds a, whole_bounds b) {
+    whole_bounds all{INT64_MAX, INT64_MIN};
+    for (int corner = 0; corner < 4; ++corner) {
+        index end = 0;
+        if (__builtin_mul_overflow(corner < 2 ? a.low : a.high, corner % 2 == 0 ? b.low : b.high, &end))
+            return {};
+        all = hull_of(all, {end, end});
+    }
+    return all;
+}
+
+/// Of `a code b` on whole numbers that never wrap. A divisor of 0 gives 0.
+constexpr whole_bounds bounds_of_result(ir::opcode code, whole_bounds a, whole_bounds b) {
+    using enum ir::opcode;
+    if (code == minimum) return {lesser_of(a.low, b.low), lesser_of(a.high, b.high)};
+    if (code == maximum) return {greater_of(a.low, b.low), greater_of(a.high, b.high)};
+    if (code == remainder && b.low >= 0) return {0, b.high == INT64_MAX ? b.high : greater_of(b.high - 1, 0)};
+    if (code == bit_and && (a.low >= 0 || b.low >= 0))
+        return {0, lesser_of(a.low >= 0 ? a.high : INT64_MAX, b.low >= 0 ? b.high : INT64_MAX)};
+    if (!a.is_finite() || !b.is_finite()) return {};
+    if (code == add) return {a.low + b.low, a.high + b.high};
+    if (code == subtract) return {a.low - b.high, a.high - b.low};
+    if (code == multiply) return bounds_of_product(a, b);
+    if (code == floor_divide && b.low >= 0) {
+        const index least = greater_of(b.low, 1);
+        return {lesser_of(floor_quotient(a.low, least), 0), greater_of(floor_quotient(a.high, least), 0)};
+    }
+    if ((code == bit_or || code == bit_xor) && a.low >= 0 && b.low >= 0)
+        return {0, INT64_MAX >> (__builtin_clzll(a.high | b.high | 1) - 1)};
+    return {};
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln::KILN_DETAIL {
 
 struct integer_range {
-    index low = INT32_MIN, high = INT32_MAX;
+    std::int32_t low = INT32_MIN, high = INT32_MAX;
 
     constexpr bool fits(index least, index most) const { return low >= least && high <= most; }
+    constexpr bool fits_16_bits() const { return fits(INT16_MIN, INT16_MAX) || fits(0, UINT16_MAX); }
+    constexpr element narrowest() const { return fits(INT16_MIN, INT16_MAX) ? element::i16 : element::u16; }
+
+    /// As an instruction's `bits`, where 0 stands for any range.
+    constexpr word packed() const { return __builtin_bit_cast(word, *this); }
+    static constexpr integer_range unpacked(word bits) { return __builtin_bit_cast(integer_range, bits); }
 };
+
+constexpr bool has_integer_range(element e) { return e <= element::u16 && e != element::i64; }
+
+/// What does not fit an `e` may have wrapped to anything.
+constexpr integer_range range_within(element e, whole_bounds exact) {
+    const whole_bounds type = bounds_of_type(e);
+    if (!exact.is_within(type.low, type.high)) exact = type;
+    return {static_cast<std::int32_t>(exact.low), static_cast<std::int32_t>(exact.high)};
+}
+
+/// Of a pointwise operation whose last two operands lie within `a` and `b`, or whose one lies within both.
+constexpr whole_bounds bounds_after(ir::opcode code, whole_bounds a, whole_bounds b) {
+    using enum ir::opcode;
+    if (!a.is_finite() || !b.is_finite()) return {};
+    if (code == cast || code == saturate) return a;
+    if (code == where) return hull_of(a, b);
+    if (code == negate) return {-a.high, -a.low};
+    if (code == abs) return {0, greater_of(-a.low, a.high)};
+    if (code == shift_right && b.is_within(0, 15))
+        return {lesser_of(a.low, 0), greater_of(a.high, 0) >> b.low};
+    const bool is_known = code <= multiply || code == minimum || code == maximum || code == bit_and;
+    return is_known ? bounds_of_result(code, a, b) : whole_bounds();
+}
+
+/// `range_of(value)` gives an operand's.
+template <class RangeOf>
+constexpr integer_range range_of_result(ir::operation op, RangeOf range_of) {
+    using enum ir::opcode;
+    const auto bounds = [&](int i) {
+        const ir::value v = op.source(i);
+        if (!has_integer_range(v.element())) return whole_bounds();
+        const integer_range known = v.is_argument() ? range_within(v.element(), {}) : range_of(v);
+        return whole_bounds{known.low, known.high};
+    };
+    const ir::opcode code = op.code();
+    whole_bounds exact;
+    if (code == constant && op.attribute_count() == 1) exact = {op.attribute(0), op.attribute(0)};
+    if (ir::is_view(code)) exact = bounds(0);
+    if (code == shift && op.attribute(2) == static_cast<index>(ir::border_mode::constant))
+        exact = hull_of(exact, {op.attribute(3), op.attribute(3)});
+    if (ir::is_pointwise(code))
+        exact = bounds_after(code, bounds(code == where ? 1 : 0), bounds(op.operand_count() - 1));
+    return range_within(op.result().element(), exact);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
 
 /// Of an i32 instruction whose i32 sources fit in 16 bits. Any i32 if it is not known to give the same there.
 constexpr integer_range range_of(const instruction& i, const list<integer_range>& ranges) {
-    using enum ir::opcode;
     if (i.kind == instruction_kind::constant)
         return {static_cast<std::int32_t>(i.bits), static_cast<std::int32_t>(i.bits)};
-    if (i.kind != instruction_kind::compute) return {};
-    if (i.code == cast)
-        return i.source_type == element::u8        ? integer_range{0, 255}
-               : i.source_type == element::i8      ? integer_range{-128, 127}
-               : i.source_type == element::boolean ? integer_range{0, 1}
-                                                   : integer_range();
-    const int first = i.code == where ? 1 : 0;
-    const integer_range a = ranges.items[i.sources[first]];
-    if (i.code == negate) return {-a.high, -a.low};
-    if (i.code == abs) return {0, greater_of(-a.low, a.high)};
-    if (i.sources[1] == none) return {};
-    const integer_range b = ranges.items[i.sources[first + 1]];
-    if (i.code == add) return {a.low + b.low, a.high + b.high};
-    if (i.code == subtract) return {a.low - b.high, a.high - b.low};
-    if (i.code == minimum || i.code == maximum || i.code == where)
-        return {lesser_of(a.low, b.low), greater_of(a.high, b.high)};
-    if (i.code == shift_right && b.fits(0, 15)) return {lesser_of(a.low, 0), greater_of(a.high, 0) >> b.low};
-    if (i.code == bit_and && b.low >= 0) return {0, b.high};
-    if (i.code != multiply) return {};
-    const index ends[] = {a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high};
-    return {lesser_of(lesser_of(ends[0], ends[1]), lesser_of(ends[2], ends[3])),
-            greater_of(greater_of(ends[0], ends[1]), greater_of(ends[2], ends[3]))};
+    if (i.kind != instruction_kind::compute || i.code == ir::opcode::saturate) return {};
+    if (i.code == ir::opcode::cast) return i.bits != 0 ? integer_range::unpacked(i.bits) : integer_range();
+    const auto bounds = [&](int k) {
+        return whole_bounds{ranges.items[i.sources[k]].low, ranges.items[i.sources[k]].high};
+    };
+    const int first = i.code == ir::opcode::where ? 1 : 0;
+    return range_within(element::i32,
+                        bounds_after(i.code, bounds(first), bounds(i.sources[1] == none ? 0 : first + 1)));
 }
 
 /// Gives all of a body's i32 values one 16-bit type, if they fit it and none is loaded or stored. Returns
@@ -23508,7 +24160,7 @@ constexpr int vector_cost(const list<instruction>& code) {
     for (int n = 0; n < code.count; ++n) {
         const instruction& i = code.items[n];
         if (i.kind == instruction_kind::compute)
-            cost += row_of(i.code).cost;
+            cost += i.is_hoisted ? 0 : row_of(i.code).cost;
         else if (i.kind == instruction_kind::look_up)
             cost += lookup_cost;
         else if (i.kind == instruction_kind::load || i.kind == instruction_kind::store)
@@ -23546,8 +24198,10 @@ public:
         if (s_.kind == stage_kind::reduce) code = without_unused(code);  // a fused product
         bound_quotients(p_, s_, code);
         is_narrowed_ = round_in_integers(code) || narrow_integers(code);
-        if (s_.kind == stage_kind::reduce) narrow_totals(code, totals_);
+        if (s_.kind == stage_kind::reduce)
+            narrow_totals(code, totals_), narrow_positions(p_, s_, code, totals_);
         code = unroll_rows(code, operands_.items, 1);
+        if (s_.kind == stage_kind::map && s_.has_pixels && !s_.is_stencil) try_rolling(code);
         if (s_.is_recurrence) prologue_ = hoist_prologue(p_, s_, code);
         describe(code);
         add_bodies(code);
@@ -23568,6 +24222,19 @@ private:
         const bool is_cut =
             w.has_tile_buffers && (w.tileable & axis_or_none(s_.follows[nest_.channel_axis])) != 0;
         return ir::is_constant(all) && !is_cut ? all : dynamic;
+    }
+
+    /// Parting or joining `2^n` channels takes `n` shuffles for each, and a rolled load takes one.
+    constexpr void try_rolling(list<instruction>& code) {
+        const int channels = operands_.back().channels;
+        const list<instruction> rolled = channel_roller(code, operands_, target_).roll();
+        unrolled += 30 * code.size();
+        int parted = vector_cost(code), together = vector_cost(rolled) + s_.loads;
+        for (const instruction& i : code)
+            if (i.kind == instruction_kind::load || i.kind == instruction_kind::store)
+                parted += __builtin_ctz(channels);
+
+        if (!rolled.empty() && together * channels < parted) code = rolled, channels_ = channels;
     }
 
     constexpr void describe(const list<instruction>& code) {
@@ -23594,19 +24261,21 @@ private:
         int rows = wanted_rows(single.size());
         list<instruction> wide;
         if (rows > 1) wide = unroll_rows(single, operands_.items, rows);
-        unrolled = rows * single.size();
+        unrolled += rows * single.size();
         if (span_ > 0 && !is_worth_unrolling(loop_.cost, vector_cost(wide), rows)) rows = 1;
         loop_.wide = loop_.narrow = assign_slots(single, made_.instructions, prologue_);
         if (rows > 1) loop_.wide = assign_slots(wide, made_.instructions);
-        loop_.wide.rows = rows;
+        loop_.wide.rows = rows, loop_.wide.channels = loop_.narrow.channels = channels_;
         loop_.prefetches_far = rows > 1 || p_.sweeps[s_.sweep].has_tile_buffers;
         choose_lanes();
     }
 
     constexpr void choose_lanes() {
         const int rows = loop_.wide.rows;
-        int narrow = target_.vector_bytes / loop_.mask_bytes;
-        int vectors = vectors_per_step(target_, loop_.cost, s_.carried, s_.has_pixels);
+        const int narrow =
+            static_cast<int>(greater_of(target_.vector_bytes / loop_.mask_bytes / channels_, 1));
+        int vectors = vectors_per_step(target_, loop_.cost, s_.carried, s_.has_pixels && channels_ == 1);
+        if (!s_.is_recurrence) vectors = vectors_that_fit(target_, vectors, live_registers(narrow));
         if (rows > 1)
             vectors = span_ > 0 ? 1 : vectors_per_step(target_, loop_.cost, rows * s_.carried / 2, false);
         // The 16-bit values fill a register only if the others take two.
@@ -23616,6 +24285,16 @@ private:
         loop_.wide.lanes = power_of_two_for(columns);
         loop_.wide.columns = rows > 1 ? static_cast<int>(columns) : loop_.wide.lanes;
         loop_.narrow.lanes = loop_.narrow.columns = static_cast<int>(lesser_of(narrow, loop_.wide.lanes));
+    }
+
+    /// The most that a step of so many lanes holds at once.
+    constexpr int live_registers(int lanes) const {
+        int live = 0;
+        for (int e = 0; e < element_count; ++e)
+            live += loop_.narrow.slots[e] *
+                    static_cast<int>(parts_of(index{lanes} * channels_ * bytes_of(static_cast<element>(e)),
+                                              target_.vector_bytes));
+        return live;
     }
 
     /// Lanes past a short, constant row would be idle, unless rows may be merged into longer ones.
@@ -23651,8 +24330,8 @@ private:
                l.cost == own.cost && l.form == own.form && l.kept == own.kept && l.reduced == own.reduced &&
                l.loads == own.loads && l.stores == own.stores && l.totals == own.totals &&
                l.channels == own.channels && l.prefetches_far == own.prefetches_far &&
-               l.wide.rows == own.wide.rows && l.wide.lanes == own.wide.lanes &&
-               l.wide.columns == own.wide.columns &&
+               l.wide.rows == own.wide.rows && l.wide.channels == own.wide.channels &&
+               l.wide.lanes == own.wide.lanes && l.wide.columns == own.wide.columns &&
                are_equal(made_.operands.items + l.first_operand, operands_.items, operands_.count) &&
                are_equal(made_.totals.items + l.first_total, totals_.items, totals_.count) &&
                are_equal(code + l.narrow.first, code + own.narrow.first, own.narrow.count);
@@ -23679,7 +24358,7 @@ private:
     list<loop_operand> operands_;
     list<loop_total> totals_;
     int span_ = 0;  // of a stencil's rows
-    int prologue_ = 0;
+    int prologue_ = 0, channels_ = 1;
     bool is_narrowed_ = false;
 };
 
@@ -24550,8 +25229,25 @@ constexpr bool is_identity_view(ir::operation op) {
     }
 }
 
+/// What a `select` takes from a `stack`, so that the other parts may be dead.
+constexpr ir::value selected_piece(ir::operation op) {
+    const ir::operation joined =
+        op.code() == ir::opcode::select ? made_by(op.source(0), ir::opcode::concat) : ir::operation();
+    if (!joined || joined.attribute(0) != op.attribute(0) || op.attribute(1) < 0 ||
+        op.attribute(1) >= joined.operand_count())
+        return {};
+    for (int i = 0; i <= op.attribute(1); ++i)
+        if (joined.source(i).type().extents[op.attribute(0)] != 1) return {};
+    const ir::operation part =
+        made_by(joined.source(static_cast<int>(op.attribute(1))), ir::opcode::expand_dims);
+    return part && part.attribute(0) == op.attribute(0) && part.source(0).has_type_of(op.result())
+               ? part.source(0)
+               : ir::value();
+}
+
 constexpr ir::value fold_view(ir::operation op) {
     if (is_identity_view(op)) return op.source(0);
+    if (const ir::value piece = selected_piece(op)) return piece;
     const ir::operation table = made_by(op.source(0), ir::opcode::constant);
     if (!table || op.code() != ir::opcode::select || op.result().rank() != 0 ||
         !ir::is_constant(op.attribute(1)))
@@ -24622,65 +25318,6 @@ private:
 
 // ==== kiln/passes/size_bounds.hpp
 // What every call that passes the size checks makes true of a size.
-
-// ==== kiln/passes/whole_bounds.hpp
-// Interval arithmetic on whole numbers.
-
-namespace kiln::KILN_DETAIL {
-
-/// Both ends belong to it. The limits of `index` stand for no bound, so a u64 or a float may lie beyond them.
-struct whole_bounds {
-    // Named, since g++ 16 may leave a default of INT64_MIN unevaluated in a constant expression.
-    static constexpr index no_low = INT64_MIN, no_high = INT64_MAX;
-    index low = no_low, high = no_high;
-
-    constexpr bool is_within(index least, index most) const { return low >= least && high <= most; }
-    /// Then the sum of two ends cannot overflow.
-    constexpr bool is_finite() const { return is_within(INT64_MIN / 2 + 1, INT64_MAX / 2); }
-};
-
-constexpr whole_bounds bounds_of_type(element e) {
-    if (is_float(e)) return {};
-    return {lowest_of(e), bytes_of(e) == 8 ? INT64_MAX : static_cast<index>(highest_of(e))};
-}
-
-constexpr whole_bounds hull_of(whole_bounds a, whole_bounds b) {
-    return {lesser_of(a.low, b.low), greater_of(a.high, b.high)};
-}
-
-constexpr whole_bounds bounds_of_product(whole_bounds a, whole_bounds b) {
-    whole_bounds all{INT64_MAX, INT64_MIN};
-    for (int corner = 0; corner < 4; ++corner) {
-        index end = 0;
-        if (__builtin_mul_overflow(corner < 2 ? a.low : a.high, corner % 2 == 0 ? b.low : b.high, &end))
-            return {};
-        all = hull_of(all, {end, end});
-    }
-    return all;
-}
-
-/// Of `a code b` on whole numbers that never wrap. A divisor of 0 gives 0.
-constexpr whole_bounds bounds_of_result(ir::opcode code, whole_bounds a, whole_bounds b) {
-    using enum ir::opcode;
-    if (code == minimum) return {lesser_of(a.low, b.low), lesser_of(a.high, b.high)};
-    if (code == maximum) return {greater_of(a.low, b.low), greater_of(a.high, b.high)};
-    if (code == remainder && b.low >= 0) return {0, b.high == INT64_MAX ? b.high : greater_of(b.high - 1, 0)};
-    if (code == bit_and && (a.low >= 0 || b.low >= 0))
-        return {0, lesser_of(a.low >= 0 ? a.high : INT64_MAX, b.low >= 0 ? b.high : INT64_MAX)};
-    if (!a.is_finite() || !b.is_finite()) return {};
-    if (code == add) return {a.low + b.low, a.high + b.high};
-    if (code == subtract) return {a.low - b.high, a.high - b.low};
-    if (code == multiply) return bounds_of_product(a, b);
-    if (code == floor_divide && b.low >= 0) {
-        const index least = greater_of(b.low, 1);
-        return {lesser_of(floor_quotient(a.low, least), 0), greater_of(floor_quotient(a.high, least), 0)};
-    }
-    if ((code == bit_or || code == bit_xor) && a.low >= 0 && b.low >= 0)
-        return {0, INT64_MAX >> (__builtin_clzll(a.high | b.high | 1) - 1)};
-    return {};
-}
-
-}  // namespace kiln::KILN_DETAIL
 
 namespace kiln::KILN_DETAIL {
 
@@ -25302,7 +25939,7 @@ public:
 
 private:
     static constexpr bool has_any_precision(ir::opcode code) {
-        return code <= ir::opcode::materialize || code == ir::opcode::loop_item;
+        return code <= ir::opcode::materialize || code == ir::opcode::sort || code == ir::opcode::loop_item;
     }
 
     constexpr void note_result(const operation_record& r) {
@@ -25647,6 +26284,10 @@ public:
                          .sources = {condition, none, none}});
     }
 
+    constexpr int converted(int value, element to) {
+        return code_[value].type == to ? value : compute(ir::opcode::cast, to, value);
+    }
+
 private:
     static constexpr std::uint64_t first_of(ir::opcode reduction, element e) {
         return bytes_in_memory(e, identity_of(reduction, e));
@@ -25658,10 +26299,6 @@ private:
     }
 
     constexpr int test(ir::opcode code, int a, int b = none) { return compute(code, element::boolean, a, b); }
-
-    constexpr int converted(int value, element to) {
-        return code_[value].type == to ? value : compute(ir::opcode::cast, to, value);
-    }
 
     program& program_;
     stage& stage_;
@@ -25856,7 +26493,21 @@ public:
           changes_(changes),
           longest_(longest_unrolled),
           maps_(changes.count),
-          is_reached_(changes.count) {}
+          is_reached_(changes.count),
+          is_free_(changes.count) {
+        const ir_store& store = store_of(end);
+        for (int op = start_of_loop(end).id(); op != end.id(); op = store.operations.items[op].next) {
+            const operation_record& r = store.operations.items[op];
+            if (r.results == 0) continue;
+            bool is_free = r.code <= ir::opcode::broadcast || r.code == ir::opcode::loop_item ||
+                           r.code == ir::opcode::loop_index;
+            for (int i = 0; i < r.operands; ++i) {
+                const int source = store.operands.items[r.first_operand + i].source;
+                is_free = is_free && (is_free_.items[source] || !changes.items[source]);
+            }
+            is_free_.items[r.first_result] = is_free;
+        }
+    }
 
     static constexpr bool is_unrolled(index extent, index longest) {
         return extent >= 1 && extent <= longest;
@@ -25912,7 +26563,7 @@ public:
 
 private:
     constexpr void reach(ir::value v, lane_map map) {
-        if (!changes_[v.id()]) return;
+        if (!changes_[v.id()] || is_free_[v.id()]) return;
         const ir::type& t = store_of(v).type_of(v.id());
         for (int axis = 0; axis < t.rank; ++axis) {
             if (t.extents[axis] == 1) map.set(axis, none);
@@ -25946,7 +26597,7 @@ private:
             reach(found.indices, map);
         } else if (ir::is_reduction(code)) {
             visit_reduction(op, map);
-        } else if (code != loop_item) {
+        } else {
             visit_view(op, map);
         }
     }
@@ -25986,6 +26637,7 @@ private:
     index longest_;
     list<lane_map> maps_;
     list<bool> is_reached_;
+    list<bool> is_free_;  // It needs no state, so any of its elements can be computed in any lane.
     bool suits_ = true;
     index carried_ = 0, instructions_ = 0;
 };
@@ -26069,6 +26721,7 @@ public:
         store_.attributes[store_.operations[start_.id()].first_attribute + 1] = form;
         if (longest > 0) return prepare_stage();
         if (is_counted_loop(end_)) return;
+        if (end_.source(1).rank() == 0) drop_choices();
         const ir::builder before(end_);
         end_.operand(1).set_source(
             before.make(ir::opcode::materialize, {any_of(before, end_.source(1))}, element::boolean));
@@ -26086,6 +26739,18 @@ private:
             checks_.push_back(op), results_.push_back(keys);
         }
         return true;
+    }
+
+    /// Repeated sweeps keep the old state by themselves once the one condition fails.
+    constexpr void drop_choices() {
+        for (int i = 2; i < end_.operand_count(); i += 2) {
+            const ir::operation choice = end_.source(i + 1).defining_op();
+            if (!choice || choice.code() != ir::opcode::where || choice.source(0) != end_.source(1) ||
+                choice.source(2) != end_.source(i) || !choice.source(1).has_type_of(end_.source(i)))
+                continue;
+            end_.operand(i + 1).set_source(choice.source(1));
+            if (!choice.is_used()) choice.erase();
+        }
     }
 
     /// Results that have one batch share a stage.
@@ -26184,6 +26849,55 @@ private:
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/schedule/split_reduction.hpp
+// A tile never cuts a reduced axis. So a reduction over all of a large stored value, such as the distances
+// between all pairs of points, is taken by rows first. That value is then needed only a few rows at a time.
+
+namespace kiln::KILN_DETAIL {
+
+/// Those that may be longer than a pixel.
+constexpr axis_set large_axes(const ir::type& t) {
+    axis_set set = 0;
+    for (int axis = 0; axis < t.rank; ++axis)
+        if (t.extents[axis] < 0 || t.extents[axis] > most_channels) set |= only_axis(axis);
+    return set;
+}
+
+/// Whether `v` is elementwise work on a reduction, a running sum or a stencil of computed values that has so
+/// many large axes.
+constexpr bool is_from_stored(ir::value v, int axes, int& values_left) {
+    const ir::operation op = v.defining_op();
+    if (!op || --values_left < 0 || __builtin_popcount(large_axes(v.type())) < axes) return false;
+    if (ir::is_reduction(op.code()) || op.code() == ir::opcode::cumsum) return true;
+    if (op.code() == ir::opcode::shift && !op.source(0).is_argument()) {
+        const ir::opcode source = op.source(0).defining_op().code();
+        return (ir::is_pointwise(source) && source != ir::opcode::cast) ||
+               is_from_stored(op.source(0), axes, values_left);
+    }
+    for (int i = 0; i < op.operand_count() && op.code() <= ir::opcode::broadcast; ++i)
+        if (is_from_stored(op.source(i), axes, values_left)) return true;
+    return false;
+}
+
+constexpr void split_reduction(ir::operation op) {
+    const ir::type t = op.source(0).type();
+    const auto reduced = static_cast<axis_set>(op.attribute(0));
+    const axis_set large = large_axes(t);
+    int values_left = 32;
+    if ((large & ~reduced) != 0 || (large & (large - 1)) == 0 || op.code() == ir::opcode::prod ||
+        op.code() == ir::opcode::prod_significands ||
+        !is_from_stored(op.source(0), __builtin_popcount(large), values_left))
+        return;
+    const axis_set inner = reduced & ~only_axis(__builtin_ctz(large));
+    ir::type rows = t;
+    for (int axis = 0; axis < t.rank; ++axis)
+        if (has_axis(inner, axis)) rows.extents[axis] = 1;
+    const ir::builder before(op);
+    op.operand(0).set_source(before.make(op.code(), {op.source(0)}, rows, {inner}));
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln::KILN_DETAIL {
 
 struct value_facts {
@@ -26196,6 +26910,9 @@ struct value_facts {
     bool mixes_channels = false;  // computing it treats a pixel's channels unalike
     bool picks_channel = false;   // and is possible only for one given channel at a time
     bool looks_up = false;
+    bool keeps_type = false;  // in memory, even if its range would fit a narrower one
+    bool is_stencil = false;  // It is stored, and computing it applies a border.
+    integer_range range = {};
     bool is_irregular = false;  // computing it reads memory at positions that are not evenly spaced
     bool is_in_step = false;    // of a loop that is one stage, so it is never stored
     bool is_product = false;    // a sum that is computed in blocks, as a matrix product
@@ -26219,6 +26936,14 @@ constexpr bool has_shared_factors(ir::operation op, const list<value_facts>& fac
     return true;
 }
 
+/// A stepped slice of a computed value is stored in its stead, so that what it skips is never computed.
+constexpr bool may_be_stored_for_cost(ir::operation op, const value_facts& own) {
+    if (!op || own.is_stored) return false;
+    if (op.code() == ir::opcode::slice)
+        return !own.is_plain && own.cost > 1 && distance_from_zero(op.attribute(2)) > 1;
+    return ir::is_pointwise(op.code());
+}
+
 class fact_finder {
 public:
     /// Bit k of `dense_arguments` says that argument k is row-major without gaps.
@@ -26237,6 +26962,9 @@ public:
     /// Takes the operations in order.
     constexpr void visit(ir::operation op) {
         const operation_record& r = store_.operations.items[op.id()];
+        if (r.results > 0 && has_integer_range(store_.type_of(r.first_result).element))
+            facts_.items[r.first_result].range =
+                range_of_result(op, [&](ir::value v) { return facts_.items[v.id()].range; });
         if (r.code >= ir::opcode::loop_item && r.code <= ir::opcode::loop_end)
             visit_loop(op, facts_.items[r.first_result]);
         else if (has_steps_ && is_in_step(r))
@@ -26406,11 +27134,12 @@ private:
         own.is_stored = own.is_whole || code == concat || code == cumsum || ir::is_reduction(code);
         if (code == arange) own.is_plain = false;
         if (code == sum) own.is_product = store_factors(op);
+        if (ir::is_reduction(code) && !own.is_product) store_stencil_of_terms(op);
         if (code == cumsum) store_costly_terms(op);
         if (code == reshape && !is_bypassed(op.result())) store_whole(op.source(0));
         if (code == reshape) return;
         if (code == windows && can_slide_over_tiles(op))
-            store(facts_[op.source(0).id()]);
+            store_as_it_is(facts_[op.source(0).id()]);
         else if (code == windows)
             keep_in_memory(op.source(0));
         else if (ir::is_view(code))
@@ -26423,7 +27152,7 @@ private:
         own.follows_reduction = own.follows_reduction || op.code() != ir::opcode::foreign;
         for (int i = 0; i < op.operand_count(); ++i)
             if (const ir::value v = op.source(i); !v.is_argument() && (v.rank() == 0 || !is_dense_leaf(v)))
-                store(facts_[v.id()]);
+                store_as_it_is(facts_[v.id()]);
     }
 
     /// Whether the windows are of a computed value, and are only weighted by a vector and summed. They are
@@ -26449,6 +27178,10 @@ private:
         const bool fills =
             op.code() == shift && op.attribute(2) == static_cast<int>(ir::border_mode::constant);
         // The constant is put in place of a load, so only views may lie between the two.
+        for (ir::value v = op.source(0); fills && op.attribute(3) != 0; v = v.defining_op().source(0)) {
+            facts_[v.id()].keeps_type = true;
+            if (v.is_argument() || !ir::is_view(v.defining_op().code())) break;
+        }
         if (fills && (!source.is_plain || (source.has_fill && source.fill != op.attribute(3)))) store(source);
 
         const bool moves_axes = op.code() == transpose || op.code() == select || op.code() == expand_dims;
@@ -26485,13 +27218,6 @@ private:
                    << (product.result().rank() - product.source(i).rank());
         };
         if (!is_matrix_product(axes(0), axes(1), static_cast<axis_set>(sum.attribute(0)))) return false;
-        for (int i = 0; i < 2; ++i) {
-            ir::value v = product.source(i);
-            while (!v.is_argument() && !facts_[v.id()].is_stored && is_strided_view(v.defining_op().code()))
-                v = v.defining_op().source(0);
-            if (v.is_argument() || facts_[v.id()].is_stored) continue;
-            if (!is_dense_leaf(v) && v.defining_op().code() != ir::opcode::windows) store(facts_[v.id()]);
-        }
         const ir::type t = product.result().type();
         const auto reduced = static_cast<axis_set>(sum.attribute(0));
         const auto is_over = [&](axis_set among, index most) {
@@ -26502,10 +27228,32 @@ private:
                         ir::is_constant(t.extents[axis]) ? lesser_of(t.extents[axis], most + 1) : most + 1;
             return count > most;
         };
-        // A few sums of any length are as many totals in one loop.
-        const index most = is_over(reduced, most_unblocked_extent) ? most_channels : most_unblocked_extent;
-        return product.result().has_one_use() &&
-               (is_over(axes(0) & ~axes(1) & ~reduced, most) || is_over(axes(1) & ~axes(0) & ~reduced, most));
+        // A few sums of any length are as many totals in one loop, which reads each factor once.
+        const bool is_long = is_over(reduced, most_unblocked_extent);
+        const index most = is_long ? most_channels : most_unblocked_extent;
+        const bool is_blocked =
+            is_over(axes(0) & ~axes(1) & ~reduced, most) || is_over(axes(1) & ~axes(0) & ~reduced, most);
+        if (is_blocked || !is_long || is_over(~reduced, most_carried))
+            store_factor(product.source(0)), store_factor(product.source(1));
+        return is_blocked && product.result().has_one_use();
+    }
+
+    constexpr void store_factor(ir::value v) {
+        while (!v.is_argument() && !facts_[v.id()].is_stored && is_strided_view(v.defining_op().code()))
+            v = v.defining_op().source(0);
+        facts_[v.id()].keeps_type = true;
+        if (v.is_argument() || facts_[v.id()].is_stored) return;
+        if (!is_dense_leaf(v) && v.defining_op().code() != ir::opcode::windows) store(facts_[v.id()]);
+    }
+
+    /// Only a map peels its borders off. A reduction would copy each tap, so it reads a tile of the stencil.
+    constexpr void store_stencil_of_terms(ir::operation reduction) {
+        const ir::value v = reduction.source(0);
+        value_facts& terms = facts_[v.id()];
+        if (terms.bordered != 0 && terms.cost > most_bordered_term_cost &&
+            may_be_stored_for_cost(v.defining_op(), terms) &&
+            (large_axes(v.type()) & ~reduction.attribute(0)) != 0)
+            store(terms);
     }
 
     constexpr void store_costly_terms(ir::operation cumsum) {
@@ -26521,13 +27269,13 @@ private:
     /// Decides now whether a stencil's computed operand is stored, so that what follows is costed from there.
     constexpr void foresee_stencil(ir::value v, int axis) {
         const ir::operation op = v.defining_op();
-        if (facts_[v.id()].is_stored || !op || !ir::is_pointwise(op.code()) || v.has_one_use()) return;
-        usage use{.copies = 1, .shares_rows = axis == stencil_axes(v.type()).row};
+        if (!may_be_stored_for_cost(op, facts_[v.id()]) || v.has_one_use()) return;
+        usage use;
+        int& further = axis == stencil_axes(v.type()).row ? use.further_rows : use.copies;
         // More copies than this change no decision.
         constexpr int most_copies = 16;
-        for (ir::operand at = v.first_use(); at && !use.shares_rows && use.copies < most_copies;
-             at = at.next_use())
-            if (at.owner().code() == ir::opcode::shift && at.owner().attribute(0) == axis) ++use.copies;
+        for (ir::operand at = v.first_use(); at && further < most_copies; at = at.next_use())
+            if (at.owner().code() == ir::opcode::shift && at.owner().attribute(0) == axis) ++further;
         const auto store_if_worth = [&](value_facts& candidate) {
             use.nests_borders = has_axis(candidate.bordered, axis);
             if (candidate.cost > 1 && is_worth_storing(use, candidate.cost)) store(candidate);
@@ -26538,7 +27286,10 @@ private:
         visit(op);
     }
 
+    static constexpr void store_as_it_is(value_facts& v) { store(v), v.keeps_type = true; }
+
     static constexpr void store(value_facts& v) {
+        v.is_stencil = v.is_stencil || v.bordered != 0;
         v.is_stored = v.is_plain = true;
         v.has_fill = v.is_irregular = false;
         v.bordered = 0;
@@ -26813,14 +27564,16 @@ private:
         stage_.is_product = stage_.is_product && stage_.loads == 2 && !reads_positions() &&
                             is_matrix_product(axes_covered(loads_[0].operand),
                                               axes_covered(loads_[1].operand), stage_.reduced);
-        stage_.is_copy = stage_.kind == stage_kind::map && code_.size() == 1 && stage_.loads == 1 &&
-                         !reads_positions() && draft_.stores[drafted.first_store].next == none;
+        stage_.is_copy =
+            stage_.kind == stage_kind::map && code_.size() == 1 &&
+            code_[0].type ==
+                program_.buffers[draft_.stores[drafted.first_store].operand.buffer].type.element &&
+            stage_.loads == 1 && !reads_positions() && draft_.stores[drafted.first_store].next == none;
         // A copy and a product take any strides.
         if (!stage_.is_copy && !stage_.is_product && stage_.kind != stage_kind::scan)
             pack_pixels(program_, stage_, code_);
         // Stores come last, so that a stage may write over what it reads.
-        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next)
-            if (draft_.stores[i].role == store_role::stored) add_store(draft_.stores[i]);
+        add_stores(drafted);
         for (int i = drafted.first_store; i != none; i = draft_.stores[i].next) {
             if (draft_.stores[i].role == store_role::totalled) add_total(draft_.stores[i]);
             if (draft_.stores[i].role > store_role::input) add_recurrent(draft_.stores[i]);
@@ -26853,11 +27606,24 @@ private:
         return false;
     }
 
-    constexpr void add_store(const draft_store& s) {
-        const element e = program_.buffers[s.operand.buffer].type.element;
-        int stored = instruction_of_.items[s.demand];
-        if (stage_.kind == stage_kind::scan && !stage_.is_recurrence)
-            stored = total_carrier(program_, stage_, code_).scan(stored);
+    constexpr void add_stores(const draft_stage& drafted) {
+        list<int> stored;
+        total_carrier carrier(program_, stage_, code_);
+        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next) {
+            const draft_store& s = draft_.stores[i];
+            if (s.role != store_role::stored) continue;
+            const int term = instruction_of_.items[s.demand];
+            const bool is_running_sum = stage_.kind == stage_kind::scan && !stage_.is_recurrence;
+            stored.push_back(is_running_sum
+                                 ? carrier.scan(term)
+                                 : carrier.converted(term, program_.buffers[s.operand.buffer].type.element));
+        }
+        for (int i = drafted.first_store, next = 0; i != none; i = draft_.stores[i].next)
+            if (draft_.stores[i].role == store_role::stored) add_store(draft_.stores[i], stored[next++]);
+    }
+
+    constexpr void add_store(const draft_store& s, int stored) {
+        const element e = code_[stored].type;
         if (s.channel == 0) program_.operands.push_back(s.operand), ++stage_.stores;
         code_.push_back({.kind = instruction_kind::store,
                          .type = e,
@@ -26872,9 +27638,14 @@ private:
         const int term = instruction_of_.items[s.demand], operand = stage_.operands();
         program_.operands.push_back(s.operand), ++stage_.totals;
         total_carrier carrier(program_, stage_, code_);
-        if (s.position != none)
-            return carrier.rank(reduction.code(), term, instruction_of_.items[s.position], operand);
         const ir::value terms = reduction.source(0);
+        if (s.position != none) {
+            const integer_range range = draft_.facts[terms.id()].range;
+            const bool is_narrow = terms.element() == element::i32 && range.fits_16_bits();
+            return carrier.rank(reduction.code(),
+                                is_narrow ? carrier.converted(term, range.narrowest()) : term,
+                                instruction_of_.items[s.position], operand);
+        }
         carrier.reduce(reduction.code(), term, operand,
                        terms.has_one_use() && store_.made_by(terms.id(), ir::opcode::multiply) != nullptr);
     }
@@ -26941,7 +27712,8 @@ private:
             return code_.push_back({.code = ir::opcode::cast,
                                     .type = wanted,
                                     .source_type = held,
-                                    .sources = {loaded, none, none}});
+                                    .sources = {loaded, none, none},
+                                    .bits = bytes_of(held) == 2 ? range_bits(d.value) : 0});
         }
         const operation_record& op = store_.operations.items[store_.values.items[d.value].op];
         if (op.code == ir::opcode::constant) {
@@ -26952,12 +27724,19 @@ private:
         }
         if (!ir::is_pointwise(op.code)) return instruction_of_.items[d.sources[0]];
         next.code = op.code;
+        if (op.code == ir::opcode::cast && next.type == element::i32) next.bits = range_bits(d.value);
         if (op.code == ir::opcode::exp) next.is_bounded = is_less_its_maximum(source_of(op, 0));
         for (int i = 0; i < 3 && d.sources[i] != none; ++i) {
             next.sources[i] = instruction_of_.items[d.sources[i]];
             next.source_type = code_.items[next.sources[i]].type;
         }
         return code_.push_back(next);
+    }
+
+    /// With 0 in it, which a border may add.
+    constexpr word range_bits(int value) const {
+        const integer_range known = draft_.facts.items[value].range;
+        return range_within(element::i32, hull_of({known.low, known.high}, {0, 1})).packed();
     }
 
     constexpr int source_of(const operation_record& op, int i) const {
@@ -26978,6 +27757,9 @@ private:
         load table{{.buffer = d.buffer, .is_uniform = true, .is_table = true}};
         if (program_.buffers[d.buffer].type.rank == 2)
             table.operand.at[1] = draft_.maps[d.map].at[store_.type_of(d.value).rank - 1];
+        const index channel = table.operand.at[1].offset;
+        const int pixel_bytes = bytes_in_word(program_.buffers[d.buffer], table.operand.at[1]);
+        if (pixel_bytes > 0) table.operand.at[1] = {};
         next.kind = instruction_kind::look_up;
         next.counts_from_end = lookup_of(ir::value(&store_, d.value).defining_op()).counts_from_end;
         next.sources[0] = instruction_of_.items[d.sources[0]];
@@ -26989,7 +27771,8 @@ private:
                  loads_.items[next.operand].operand.at[1] == table.operand.at[1]))
             ++next.operand;
         if (next.operand == loads_.count) loads_.push_back(table);
-        return code_.push_back(next);
+        return pixel_bytes > 0 ? add_channel_of_word(code_, next, pixel_bytes, channel)
+                               : code_.push_back(next);
     }
 
     constexpr void add_load(const demand& d, instruction& next) {
@@ -27062,7 +27845,11 @@ private:
             index& last = is_row ? joint.last_row : joint.last_column;
             last = greater_of(last, other.offset);
             c.offset = lesser_of(c.offset, other.offset);
-            if (last - c.offset > (is_row ? row_reach : column_reach)) return false;
+            // Slices that do not overlap share nothing.
+            const index extent = stage_.loop.extents[c.axis];
+            if (last - c.offset > (is_row ? row_reach : column_reach) ||
+                (extent > 0 && c.chain == none && last - c.offset >= extent))
+                return false;
         }
         known = joint;
         return true;
@@ -27172,8 +27959,12 @@ protected:
         if (buffer_of_.items[v.id()] != none) return buffer_of_.items[v.id()];
         if (is_last_of_repeated_state(v))
             return buffer_of_.items[v.id()] = buffer_of(v.defining_op().source(1));
-        return buffer_of_.items[v.id()] =
-                   facts_.items[v.id()].is_stored ? add_buffer(buffer_kind::whole, v) : add_leaf(v);
+        const value_facts& facts = facts_.items[v.id()];
+        if (!facts.is_stored) return buffer_of_.items[v.id()] = add_leaf(v);
+        const int id = buffer_of_.items[v.id()] = add_buffer(buffer_kind::whole, v);
+        if (v.element() == element::i32 && facts.range.fits_16_bits() && !facts.keeps_type && !facts.is_whole)
+            program_.buffers[id].type.element = facts.range.narrowest();
+        return id;
     }
 
     constexpr bool is_last_of_repeated_state(ir::value v) const {
@@ -27465,7 +28256,7 @@ public:
 
     constexpr usage use(const value_facts& facts) const {
         usage result{.copies = 0};
-        result.is_uniform = facts.varying == 0;
+
         for (int i = first_; i != none; i = draft_.demands.items[i].next) {
             const demand& d = draft_.demands.items[i];
             axis_set covered = 0;
@@ -27489,8 +28280,10 @@ public:
                 if (d.stage == draft_.demands.items[earlier].stage)
                     closest = kinship_of(d, draft_.demands.items[earlier]);
             result.copies += closest == kinship::unrelated ? 1 : 0;
-            result.shares_rows = result.shares_rows || closest == kinship::other_row;
+            result.further_rows += closest == kinship::other_row ? 1 : 0;
         }
+        // A stage of one point has nothing to hoist it out of.
+        result.is_uniform = facts.varying == 0 && result.is_broadcast;
         return result;
     }
 
@@ -27957,6 +28750,11 @@ private:
 
     /// Loops keep a stage from waiting for every index check, and a repeated state has buffers of its own.
     constexpr bool can_be_stored_in_result(ir::value v) const {
+        // Sorted values and their positions can then share a tile of the keys.
+        if (const ir::operation op = v.defining_op();
+            op && (op.code() == ir::opcode::sort || op.code() == ir::opcode::argsort) &&
+            !op.source(0).is_argument() && !op.source(0).has_one_use())
+            return false;
         if (!has_operation(store_, ir::opcode::loop_index)) return true;
         return !has_operation(store_, ir::opcode::check_index) && !is_last_of_repeated_state(v);
     }
@@ -28032,7 +28830,8 @@ private:
         const ir::operation op = v.defining_op();
         const demand_reader reader(draft_, program_.steps, first, rank);
         if (facts.picks_channel && !reader.asks_by_channel(v.type())) facts.is_stored = true;
-        if (!facts.is_stored && op && (ir::is_pointwise(op.code()) || facts.looks_up || facts.picks_channel))
+        if (may_be_stored_for_cost(op, facts) ||
+            (!facts.is_stored && (facts.looks_up || facts.picks_channel)))
             facts.is_stored = is_worth_storing(reader.use(facts), facts.cost) &&
                               (draft_.demands.items[first].next == none || !has_shared_factors(op, facts_));
         if (store_.made_by(id, ir::opcode::arange) != nullptr &&
@@ -28172,7 +28971,7 @@ private:
         const buffer& b = program_.buffers[id];
         const int first = first_demand_.items[v.id()];
         if (first == none || b.kind == buffer_kind::result || facts_.items[v.id()].is_whole ||
-            !b.type.same_shape(v.type()))
+            !b.type.same_shape(v.type()) || (facts_.items[v.id()].is_stencil && !is_root))
             return false;
         const int terms = find_reducing_host(draft_, first, b.type);
         if (terms == none) return false;
@@ -28191,18 +28990,24 @@ private:
 
     /// The channels of pixels that are reduced get totals of their own, so that lanes can run along the
     /// pixels.
-    constexpr pixel_layout totalled_pixel(ir::operation op, const draft_stage& s, bool is_root) const {
+    constexpr pixel_layout totalled_pixel(ir::operation op, const stage& s) const {
         const ir::type t = op.source(0).type();
-        const pixel_layout pixel = pixel_of(t);
-        const axis_set outside = long_axes(t) & ~pixel.axes();
-        bool suits = pixel.channels > 1 && (pixel.axes() & s.header.reduced) == 0 && !s.header.is_product &&
-                     has_axis(s.header.reduced, 31 - __builtin_clz(outside)) &&
-                     pixel.channels * op.operand_count() <= most_carried &&
-                     is_worth_unrolling_channels(pixel.channels, facts_.items[op.source(0).id()].cost);
-        for (int axis = 0; axis < t.rank && !is_root; ++axis)
-            if (const int root = s.header.follows[axis]; has_axis(pixel.axes(), axis) && root != none)
-                suits = suits && !has_axis(draft_.sweeps[s.header.sweep].header.tileable, root);
-        return suits ? pixel : pixel_layout();
+        pixel_layout pixel = pixel_of(t);
+        const axis_set outside = long_axes(t) & ~pixel.axes(), kept = outside & ~s.reduced;
+        if (pixel.channels == 1 || (pixel.axes() & s.reduced) != 0 || s.is_product ||
+            !has_axis(s.reduced, 31 - __builtin_clz(outside)))
+            return {};
+        const auto suits = [&](index channels) {
+            return channels * op.operand_count() <= most_carried &&
+                   is_worth_unrolling_channels(static_cast<int>(channels),
+                                               facts_.items[op.source(0).id()].cost);
+        };
+        // As in a product of two lists of points, the other short axis may lie further out.
+        if (pixel.outer == none && count_axes(kept) == 1 && (kept & large_axes(t)) == 0)
+            if (const index channels = pixel.channels * t.extents[__builtin_ctz(kept)];
+                channels > 0 && suits(channels))
+                pixel.outer = __builtin_ctz(kept), pixel.channels = static_cast<int>(channels);
+        return suits(pixel.channels) ? pixel : pixel_layout();
     }
 
     constexpr void produce_reduction(ir::operation op, int id, const draft_stage& result, bool is_root) {
@@ -28220,10 +29025,13 @@ private:
             result_axis[axis] = kept;
             if (!is_reduced || op.result().rank() == t.rank) ++kept;
         }
-        const pixel_layout pixel = totalled_pixel(op, s, is_root);
-        for (int axis = 0; axis < t.rank && is_root; ++axis)
-            if (has_axis(pixel.axes(), axis))
-                draft_.sweeps.back().header.tileable &= ~only_axis(result_axis[axis]);
+        const pixel_layout pixel = totalled_pixel(op, s.header);
+        for (int axis = 0; axis < t.rank; ++axis) {
+            if (!has_axis(pixel.axes(), axis)) continue;
+            program_.buffers[id].tiled &= ~only_axis(result_axis[axis]);
+            if (const int root = s.header.follows[axis]; root != none)
+                draft_.sweeps[s.header.sweep].header.tileable &= ~only_axis(root);
+        }
         s.header.loop = without_channels(t, pixel), s.channels = pixel.channels;
         const int totals = pixel.channels * op.operand_count();
         int stage = s.header.is_product ? none : find_reducing_sibling(draft_, s, is_root, totals);
@@ -28418,7 +29226,7 @@ constexpr void select_arithmetic_of(ir::operation op) {
     const ir::opcode code = op.code();
     if (code == ir::opcode::add || code == ir::opcode::subtract) contract_fma(op);
     if (code == ir::opcode::divide) add_reciprocals(op);
-    if (ir::is_reduction(code) && !pair_extremes(op)) unroll_reduction(op);
+    if (ir::is_reduction(code) && !pair_extremes(op)) split_reduction(op), unroll_reduction(op);
     if (code == ir::opcode::loop_end && start_of_loop(op).attribute(1) == 0) loop_form_chooser(op).choose();
 }
 
@@ -32204,10 +33012,13 @@ constexpr value widened_indices(op_site& at, const value& indices) {
 
 /// As i64 from 0 to `n - 1`. A call fails if an index is outside `[-n, n)`.
 constexpr value checked_places(op_site& at, const value& indices, index n,
-                               [[maybe_unused]] index_user user = index_user::take) {
+                               index_user user = index_user::take) {
     const value given = without_bools(at, as_tensor(indices));
     const ir::type t = with_element(traced_type(given), element::i64);
-    return at.recorded(at.record(ir::opcode::resolve_index, {at.id_of(given)}, t, {n}), element::i64);
+    const int id = at.record(ir::opcode::resolve_index, {at.id_of(given)}, t, {n});
+    if (user != index_user::take)
+        at.store().add_attribute(at.store().values[id].op, static_cast<index>(user));
+    return at.recorded(id, element::i64);
 }
 
 /// `x` at the i64 `places`, which are clamped to the axis and whose axes take its place.
@@ -32949,10 +33760,23 @@ struct parts_in<std::array<T, Count>> {
     using type = std::array<as_values<T>, Count>;
 };
 
+template <>
+struct parts_in<complex> {
+    using type = complex;
+};
+
+template <class Whole, class F>
+constexpr void for_each_part(Whole& whole, const F& f) {
+    using std::get;
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+        (f(get<I>(whole)), ...);
+    }(std::make_index_sequence<std::tuple_size_v<Whole>>{});
+}
+
 template <class Whole>
 constexpr list<value> taken_apart(const Whole& whole, list<value> parts = {}) {
     if constexpr (!std::is_same_v<as_values<Whole>, value>)
-        std::apply([&](const auto&... each) { ((parts = taken_apart(each, parts)), ...); }, whole);
+        for_each_part(whole, [&](const auto& each) { parts = taken_apart(each, parts); });
     else if constexpr (std::is_convertible_v<Whole, value>)
         parts.push_back(whole);
     return parts;
@@ -32963,7 +33787,7 @@ constexpr void put_together(Whole& whole, const list<value>& parts, int& next) {
     if constexpr (std::is_same_v<Whole, value>)
         whole = parts[next++];
     else
-        std::apply([&](auto&... each) { (put_together(each, parts, next), ...); }, whole);
+        for_each_part(whole, [&](auto& each) { put_together(each, parts, next); });
 }
 
 template <class Like>

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "fuzz/call_memory.hpp"
@@ -71,7 +73,11 @@ private:
                 goes_on ? total_address(i % loop_.totals, 0) : static_cast<const void*>(&total.value.first),
                 total.step_type));
         }
-        run_terms(loop_.kept);
+        for (int n = 0; n < body_->prologue; ++n) execute(made_.instructions[body_->first + n]);
+        for (goes_on_ = true; std::exchange(goes_on_, false);) run_terms(loop_.kept);
+        for (int i = 0; i < lanes * loop_.totals; ++i)
+            if (const int k = totals()[i % loop_.totals].origin; k != detail::none)
+                carried_[i] += first_position(k);
         for (int lane = 1; lane < lanes && loop_.form == detail::loop_form::along; ++lane)
             merge(totals(), loop_.totals, carried_.data(), &carried_[lane * loop_.totals]);
         for (int row = 0; row < body_->rows && loop_.totals > 0; ++row)
@@ -88,9 +94,17 @@ private:
         for (int c = 0; c < loop_.totals; ++c) store(total_address(c, row), totals()[c].value.type, own[c]);
     }
 
+    /// Where a vector holds whole pixels, all of one is read before any of it is written.
+    void run_step() {
+        for (channel_ = 0; channel_ < body_->channels; ++channel_)
+            for (int n = body_->prologue; n < body_->count; ++n)
+                execute(made_.instructions[body_->first + n]);
+        for (const auto& [at, e, bits] : stores_) store(at, e, bits);
+        stores_.clear();
+    }
+
     void run_terms(int level) {
-        if (level == loop_.levels())
-            for (int n = 0; n < body_->count; ++n) execute(made_.instructions[body_->first + n]);
+        if (level == loop_.levels()) run_step();
         for (index& i = at_[level] = 0; level < loop_.levels() && i < block_.extents[level]; ++i)
             run_terms(level + 1);
     }
@@ -104,7 +118,7 @@ private:
         std::byte* at = block_.operands[k].data;
         for (int level = 0; level < levels && o.how > detail::access::table; ++level) {
             index stride = block_.strides[level * loop_.operands() + k];
-            if (level == loop_.column_level() && o.how == detail::access::dense) stride = o.bytes();
+            if (level == loop_.column_level() && o.how == detail::access::dense) stride = o.bytes() * o.step;
             if (level == loop_.column_level() && o.how == detail::access::scalar) stride = 0;
             at += (at_[level] + (level == loop_.row_level() ? row : 0)) * stride;
         }
@@ -113,7 +127,10 @@ private:
 
     std::byte* address(const detail::instruction& i) const {
         const index tap = i.column * block_.channels * made_.operand(loop_, i.operand).channels;
-        return address(i.operand, i.row, loop_.levels()) + (tap + i.channel) * detail::bytes_of(i.type);
+        index channel = i.channel;
+        if (body_->channels > 1 && i.kind != detail::instruction_kind::uniform)
+            channel = i.kind == detail::instruction_kind::load ? i.bits >> 4 * channel_ & 15 : channel_;
+        return address(i.operand, i.row, loop_.levels()) + (tap + channel) * detail::bytes_of(i.type);
     }
 
     word& carried_by(const detail::instruction& i) {
@@ -129,12 +146,21 @@ private:
 
     word looked_up(const detail::instruction& i) const {
         const detail::block_operand& table = block_.operands[i.operand];
+        if (table.last_entry < 0) return 0;
         const bool is_huge = i.source_type == element::u64 && source(i, 0) < 0;
         const index given = source(i, 0),
                     at = i.counts_from_end && given < 0 ? given + table.last_entry + 1 : given;
         const index entry = is_huge ? table.last_entry : std::clamp<index>(at, 0, table.last_entry);
-        return load(table.data + entry * table.entry_stride, i.type);
+        if (i.bits == 0) return load(table.data + entry * table.entry_stride, i.type);
+        word pixel = 0;
+        __builtin_memcpy(&pixel, table.data + entry * table.entry_stride, static_cast<std::size_t>(i.bits));
+        return pixel;
     }
+
+    static word position_at(const std::byte* at) {
+        return static_cast<word>(reinterpret_cast<std::uintptr_t>(at) - detail::position_origin);
+    }
+    word first_position(int k) const { return position_at(block_.operands[k].data); }
 
     word result_of(const detail::instruction& i) {
         using enum detail::instruction_kind;
@@ -144,15 +170,20 @@ private:
         if (i.kind == constant) return fuzz::load(&i.bits, i.type);
         if (i.kind == look_up) return looked_up(i);
         if (i.kind == carried) return carried_by(i);
+        if (i.kind == channel) return i.channel == channel_ ? 1 : 0;
         if (made_.operand(loop_, i.operand).how == detail::access::position)
-            return static_cast<word>(reinterpret_cast<std::uintptr_t>(address(i)) - detail::position_origin);
+            return i.type == element::i64
+                       ? position_at(address(i))
+                       : detail::wrap_to(i.type, position_at(address(i)) - first_position(i.operand));
         return fuzz::load(address(i), i.type);
     }
 
     void execute(const detail::instruction& i) {
         if (i.kind == detail::instruction_kind::store)
-            store(address(i), i.type, source(i, 0));
-        else if (i.kind == detail::instruction_kind::carry)
+            stores_.emplace_back(address(i), i.type, source(i, 0));
+        else if (i.kind == detail::instruction_kind::go_on)
+            goes_on_ = goes_on_ || source(i, 0) != 0;
+        else if (i.kind >= detail::instruction_kind::carry)
             carried_by(i) = source(i, 0);
         else
             slots_[static_cast<int>(i.type)].at(i.target) = result_of(i);
@@ -164,6 +195,9 @@ private:
     const detail::loop_body* body_ = nullptr;
     index at_[detail::most_levels + 1] = {};
     std::vector<word> slots_[detail::element_count], carried_;
+    std::vector<std::tuple<std::byte*, element, word>> stores_;
+    int channel_ = 0;
+    bool goes_on_ = false;
 };
 
 class interpreted_code {

@@ -20,6 +20,12 @@ constexpr int vectors_per_step(const target& t, int cost, int totals, bool has_p
     return is_light && 8 * totals <= t.registers ? 4 : 2;
 }
 
+/// Fewer of them, if each holds so many registers that more than a few would be spilled.
+constexpr int vectors_that_fit(const target& t, int vectors, int live) {
+    while (vectors > 1 && 4 * vectors * live > 5 * t.registers) vectors /= 2;
+    return vectors;
+}
+
 /// The rows that a stencil spans are computed again by each step, so a taller one takes more rows at once.
 constexpr int stencil_rows_per_step(const target& t, int instructions, int span) {
     if (instructions > 400) return 1;
@@ -76,6 +82,13 @@ inline constexpr index prefetch_distance = 4096;
 /// In a shorter row, the steps up to the first whole line cost more than aligned or streamed stores save. A
 /// step of several rows has to take them row by row.
 inline constexpr index least_aligned_bytes = 2048;
+
+/// A loop takes longer to start than fewer rows than this, if they are no longer than that. It then goes
+/// along an outer axis.
+inline constexpr index few_rows = 8, short_row = 32;
+
+/// A pixel's channels share a vector if that leaves at most so many instructions.
+inline constexpr int most_rolled_instructions = 64;
 
 /// So many rows of so few columns repay the copies that make them long.
 inline constexpr index least_short_rows = 192;

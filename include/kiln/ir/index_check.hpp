@@ -9,7 +9,8 @@
 
 namespace kiln::KILN_DETAIL {
 
-/// The function that was given the indices, which is the second attribute of a `resolve_index`, if not `take`.
+/// The function that was given the indices, which is the second attribute of a `resolve_index`, if not
+/// `take`.
 enum class index_user : std::uint8_t {
     take,
     gather,
@@ -50,7 +51,6 @@ constexpr unsigned_word key_of_index(word i, index_rule rule) {
     if (names_bins(user_of(rule))) return bits & UINT64_MAX >> (64 - signed_bits_of(rule));
     return bits << 1 ^ static_cast<unsigned_word>(i >> 63);
 }
-constexpr unsigned_word key_of_index(word i, bool is_signed) { return key_of_index(i, rule_for(is_signed)); }
 
 /// Fails unless the index that has this key is in `[-n, n)`, or the bin in `[0, n)`.
 constexpr void require_index(unsigned_word key, index_rule rule, index n) {

@@ -188,16 +188,17 @@ private:
     /// An error names the index that is furthest out.
     constexpr void locate(ir::operation op, ir::array& result) const {
         const ir::array& indices = values_[op.source(0).id()];
-        const bool is_signed = is_signed_integer(indices.type().element);
+        const element e = indices.type().element;
+        const index_rule rule = rule_for(is_signed_integer(e) ? bytes_of(e) : 0, user_of(op));
         const index n = size_(op.attribute(0));
         unsigned_word furthest = 0;
         for (index i = 0; i < indices.size(); ++i) {
             const word given = word_at(indices, i);
-            if (key_of_index(given, is_signed) > furthest && !is_finished(indices.type(), i))
-                furthest = key_of_index(given, is_signed);
+            if (key_of_index(given, rule) > furthest && !is_finished(indices.type(), i))
+                furthest = key_of_index(given, rule);
             word_at(result, i) = given < 0 ? given + n : given;
         }
-        if (indices.size() > 0) require_index(furthest, rule_for(is_signed), n);
+        if (indices.size() > 0) require_index(furthest, rule, n);
     }
 
     /// The operand's type, with extent 1 on the reduced axes.

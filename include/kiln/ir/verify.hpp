@@ -90,7 +90,8 @@ constexpr const char* axis_fault(ir::operation op) {
 
 constexpr const char* index_fault(ir::operation op) {
     const bool is_check = op.code() == ir::opcode::check_index;
-    if (op.attribute_count() != (is_check ? 3 : 1)) return "wrong number of attributes";
+    const int attributes = op.attribute_count();
+    if (is_check ? attributes != 3 : attributes < 1 || attributes > 2) return "wrong number of attributes";
     const ir::type from = op.source(0).type();
     if (is_check) {
         if (op.result_count() != 0) return "wrong number of results";

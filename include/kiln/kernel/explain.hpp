@@ -104,7 +104,7 @@ private:
         const sweep& w = p_.sweeps[i];
         write_shape(out_ << "sweep " << i << " over ", w.domain, at_.size);
         write_tiles(i);
-        if (w.loop != none) out_ << ", in each step of loop " << w.loop;
+        if (w.loop != none) out_ << ", in each step of repetition " << w.loop;
         if (w.only_for_check != none) out_ << ", to check indices";
         if (p_.skips(i, at_.size)) out_ << ", skipped at these extents";
         out_ << (w.is_counted ? ":\n" : ", too small to count:\n");

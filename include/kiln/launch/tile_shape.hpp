@@ -84,10 +84,14 @@ constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules
         const index volume = tile_volume(p, w, size, tile);
         if (volume <= budget) break;
         // Runs of memory stay long, and keep the alignment of vectors.
-        const index unit = inside[axis] <= most_channels ? p.least.run
-                           : has_axis(w.haloed, axis)
-                               ? (w.tileable >> axis == 1 ? least_with_halo / 2 : least_with_halo)
-                               : parts_of(p.least.run, inside[axis]);
+        index unit = parts_of(p.least.run, inside[axis]);
+        if (has_axis(w.haloed, axis)) unit = w.tileable >> axis == 1 ? least_with_halo / 2 : least_with_halo;
+        if (has_axis(w.vectored, axis)) unit = round_up(unit, parts_of(p.least.run, 16));
+        if (inside[axis] <= most_channels) unit = p.least.run;
+        // Stages that have further axes make a run long by themselves.
+        if (inside[axis] <= most_channels && !holds_only_lines(p, w) &&
+            volume / tile[axis] > 2 * budget / unit)
+            unit = parts_of(unit, 4);
         index least = greater_of(unit, round_up(sliding_halo(p, w, size, axis) / 2, unit));
         // Where even the narrowest strip leaves the cache, a wide one at least reads long runs.
         if (inside[axis] <= most_channels && volume / tile[axis] > 2 * budget / unit &&

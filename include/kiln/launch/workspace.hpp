@@ -140,7 +140,12 @@ private:
             total = checked_product(total, capacity);
             if (total >= least_padded_bytes) total = to_whole_lines(total);
         });
-        if (b.home == id) offsets[id] = own.scratch, own.scratch += bytes[id] = to_whole_lines(total);
+        if (b.home != id) return;
+        bytes[id] = to_whole_lines(total);
+        if (b.room != none && bytes[id] <= bytes[b.room])
+            offsets[id] = offsets[b.room];
+        else
+            offsets[id] = own.scratch, own.scratch += bytes[id];
     }
 
     [[gnu::noinline]] static constexpr index lay_out_stand_in(int id, size_values size, memory& m) {

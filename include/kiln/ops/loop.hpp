@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "kiln/ops/complex.hpp"
 #include "kiln/ops/record_loop.hpp"
 #include "kiln/ops/reduction.hpp"
 #include "kiln/ops/views.hpp"
@@ -35,10 +36,23 @@ struct parts_in<std::array<T, Count>> {
     using type = std::array<as_values<T>, Count>;
 };
 
+template <>
+struct parts_in<complex> {
+    using type = complex;
+};
+
+template <class Whole, class F>
+constexpr void for_each_part(Whole& whole, const F& f) {
+    using std::get;
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+        (f(get<I>(whole)), ...);
+    }(std::make_index_sequence<std::tuple_size_v<Whole>>{});
+}
+
 template <class Whole>
 constexpr list<value> taken_apart(const Whole& whole, list<value> parts = {}) {
     if constexpr (!std::is_same_v<as_values<Whole>, value>)
-        std::apply([&](const auto&... each) { ((parts = taken_apart(each, parts)), ...); }, whole);
+        for_each_part(whole, [&](const auto& each) { parts = taken_apart(each, parts); });
     else if constexpr (std::is_convertible_v<Whole, value>)
         parts.push_back(whole);
     return parts;
@@ -49,7 +63,7 @@ constexpr void put_together(Whole& whole, const list<value>& parts, int& next) {
     if constexpr (std::is_same_v<Whole, value>)
         whole = parts[next++];
     else
-        std::apply([&](auto&... each) { (put_together(each, parts, next), ...); }, whole);
+        for_each_part(whole, [&](auto& each) { put_together(each, parts, next); });
 }
 
 template <class Like>

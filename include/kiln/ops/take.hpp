@@ -29,10 +29,13 @@ constexpr value widened_indices(op_site& at, const value& indices) {
 
 /// As i64 from 0 to `n - 1`. A call fails if an index is outside `[-n, n)`.
 constexpr value checked_places(op_site& at, const value& indices, index n,
-                               [[maybe_unused]] index_user user = index_user::take) {
+                               index_user user = index_user::take) {
     const value given = without_bools(at, as_tensor(indices));
     const ir::type t = with_element(traced_type(given), element::i64);
-    return at.recorded(at.record(ir::opcode::resolve_index, {at.id_of(given)}, t, {n}), element::i64);
+    const int id = at.record(ir::opcode::resolve_index, {at.id_of(given)}, t, {n});
+    if (user != index_user::take)
+        at.store().add_attribute(at.store().values[id].op, static_cast<index>(user));
+    return at.recorded(id, element::i64);
 }
 
 /// `x` at the i64 `places`, which are clamped to the axis and whose axes take its place.

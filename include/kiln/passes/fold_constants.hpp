@@ -157,8 +157,25 @@ constexpr bool is_identity_view(ir::operation op) {
     }
 }
 
+/// What a `select` takes from a `stack`, so that the other parts may be dead.
+constexpr ir::value selected_piece(ir::operation op) {
+    const ir::operation joined =
+        op.code() == ir::opcode::select ? made_by(op.source(0), ir::opcode::concat) : ir::operation();
+    if (!joined || joined.attribute(0) != op.attribute(0) || op.attribute(1) < 0 ||
+        op.attribute(1) >= joined.operand_count())
+        return {};
+    for (int i = 0; i <= op.attribute(1); ++i)
+        if (joined.source(i).type().extents[op.attribute(0)] != 1) return {};
+    const ir::operation part =
+        made_by(joined.source(static_cast<int>(op.attribute(1))), ir::opcode::expand_dims);
+    return part && part.attribute(0) == op.attribute(0) && part.source(0).has_type_of(op.result())
+               ? part.source(0)
+               : ir::value();
+}
+
 constexpr ir::value fold_view(ir::operation op) {
     if (is_identity_view(op)) return op.source(0);
+    if (const ir::value piece = selected_piece(op)) return piece;
     const ir::operation table = made_by(op.source(0), ir::opcode::constant);
     if (!table || op.code() != ir::opcode::select || op.result().rank() != 0 ||
         !ir::is_constant(op.attribute(1)))

@@ -33,7 +33,7 @@ public:
 
 private:
     static constexpr bool has_any_precision(ir::opcode code) {
-        return code <= ir::opcode::materialize || code == ir::opcode::loop_item;
+        return code <= ir::opcode::materialize || code == ir::opcode::sort || code == ir::opcode::loop_item;
     }
 
     constexpr void note_result(const operation_record& r) {

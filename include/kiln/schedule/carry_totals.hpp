@@ -71,6 +71,10 @@ public:
                          .sources = {condition, none, none}});
     }
 
+    constexpr int converted(int value, element to) {
+        return code_[value].type == to ? value : compute(ir::opcode::cast, to, value);
+    }
+
 private:
     static constexpr std::uint64_t first_of(ir::opcode reduction, element e) {
         return bytes_in_memory(e, identity_of(reduction, e));
@@ -82,10 +86,6 @@ private:
     }
 
     constexpr int test(ir::opcode code, int a, int b = none) { return compute(code, element::boolean, a, b); }
-
-    constexpr int converted(int value, element to) {
-        return code_[value].type == to ? value : compute(ir::opcode::cast, to, value);
-    }
 
     program& program_;
     stage& stage_;

@@ -24,6 +24,7 @@ public:
         store_.attributes[store_.operations[start_.id()].first_attribute + 1] = form;
         if (longest > 0) return prepare_stage();
         if (is_counted_loop(end_)) return;
+        if (end_.source(1).rank() == 0) drop_choices();
         const ir::builder before(end_);
         end_.operand(1).set_source(
             before.make(ir::opcode::materialize, {any_of(before, end_.source(1))}, element::boolean));
@@ -41,6 +42,18 @@ private:
             checks_.push_back(op), results_.push_back(keys);
         }
         return true;
+    }
+
+    /// Repeated sweeps keep the old state by themselves once the one condition fails.
+    constexpr void drop_choices() {
+        for (int i = 2; i < end_.operand_count(); i += 2) {
+            const ir::operation choice = end_.source(i + 1).defining_op();
+            if (!choice || choice.code() != ir::opcode::where || choice.source(0) != end_.source(1) ||
+                choice.source(2) != end_.source(i) || !choice.source(1).has_type_of(end_.source(i)))
+                continue;
+            end_.operand(i + 1).set_source(choice.source(1));
+            if (!choice.is_used()) choice.erase();
+        }
     }
 
     /// Results that have one batch share a stage.

@@ -9,7 +9,7 @@ namespace kiln::KILN_DETAIL {
 /// How the stages that are already formed would use a value that is not stored.
 struct usage {
     int copies = 1;              // of its code; rows that unrolling shares count once
-    bool shares_rows = false;    // some of it is read from several rows
+    int further_rows = 0;        // from which some of it is read
     bool is_broadcast = false;   // along an axis of some stage
     bool is_uniform = false;     // the same throughout a stage
     bool is_scattered = false;   // its columns are read through `take` or `repeat`
@@ -25,7 +25,9 @@ constexpr bool is_worth_storing(const usage& use, int cost) {
     if (use.is_broadcast && cost >= round_trip) return true;
     if (use.is_scattered && use.copies > 1 && cost > 3) return true;
     if (use.skips_rows && use.copies <= 2) return cost > 6 * round_trip;
-    return (use.copies - 1) * cost + (use.shares_rows ? cost / 4 : 0) > round_trip;
+    // So long a body would be unrolled over too few rows to share much.
+    if (use.further_rows * cost > 160) return true;
+    return (use.copies - 1) * cost + (use.further_rows > 0 ? cost / 4 : 0) > round_trip;
 }
 
 /// A loop's index is 64 bits wide, and would leave a loop on narrow elements few lanes.
@@ -71,6 +73,9 @@ inline constexpr int most_carried = 16;
 
 /// A product with no constant extent above this needs no blocks and no copies, so it is an ordinary sum.
 inline constexpr index most_unblocked_extent = 16;
+
+/// The terms of a reduction that cost more, and have a border, are more than a few taps.
+inline constexpr int most_bordered_term_cost = 6;
 
 /// A running total along the rows takes few lanes, so terms that cost more are computed beforehand.
 inline constexpr int most_scanned_cost = 8;

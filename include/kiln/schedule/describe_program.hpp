@@ -56,6 +56,9 @@ constexpr int sliding_windows(const Program& p, const stage& s) {
 constexpr void weigh_stages(program& p) {
     for (int i = 0, swept = p.swept_stages(); i < swept; ++i) {
         stage& s = p.stages[i];
+        if (const axis_set axes = long_axes(s.loop); axes != 0 && !s.is_product)
+            if (const int root = s.follows[31 - __builtin_clz(axes)]; root != none)
+                p.sweeps[s.sweep].vectored |= only_axis(root);
         s.visited = s.is_product ? ~s.reduced : ~0U;
         if (sliding_windows(p, s) != none) s.visited &= ~only_axis(s.loop.rank - 1);
         s.weight = 2 * s.stores * p.operand(s, s.loads).pixel.channels + (s.is_product ? 2 : s.totals);

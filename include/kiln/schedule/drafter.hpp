@@ -22,8 +22,12 @@ protected:
         if (buffer_of_.items[v.id()] != none) return buffer_of_.items[v.id()];
         if (is_last_of_repeated_state(v))
             return buffer_of_.items[v.id()] = buffer_of(v.defining_op().source(1));
-        return buffer_of_.items[v.id()] =
-                   facts_.items[v.id()].is_stored ? add_buffer(buffer_kind::whole, v) : add_leaf(v);
+        const value_facts& facts = facts_.items[v.id()];
+        if (!facts.is_stored) return buffer_of_.items[v.id()] = add_leaf(v);
+        const int id = buffer_of_.items[v.id()] = add_buffer(buffer_kind::whole, v);
+        if (v.element() == element::i32 && facts.range.fits_16_bits() && !facts.keeps_type && !facts.is_whole)
+            program_.buffers[id].type.element = facts.range.narrowest();
+        return id;
     }
 
     constexpr bool is_last_of_repeated_state(ir::value v) const {

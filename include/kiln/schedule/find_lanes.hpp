@@ -35,7 +35,21 @@ public:
           changes_(changes),
           longest_(longest_unrolled),
           maps_(changes.count),
-          is_reached_(changes.count) {}
+          is_reached_(changes.count),
+          is_free_(changes.count) {
+        const ir_store& store = store_of(end);
+        for (int op = start_of_loop(end).id(); op != end.id(); op = store.operations.items[op].next) {
+            const operation_record& r = store.operations.items[op];
+            if (r.results == 0) continue;
+            bool is_free = r.code <= ir::opcode::broadcast || r.code == ir::opcode::loop_item ||
+                           r.code == ir::opcode::loop_index;
+            for (int i = 0; i < r.operands; ++i) {
+                const int source = store.operands.items[r.first_operand + i].source;
+                is_free = is_free && (is_free_.items[source] || !changes.items[source]);
+            }
+            is_free_.items[r.first_result] = is_free;
+        }
+    }
 
     static constexpr bool is_unrolled(index extent, index longest) {
         return extent >= 1 && extent <= longest;
@@ -91,7 +105,7 @@ public:
 
 private:
     constexpr void reach(ir::value v, lane_map map) {
-        if (!changes_[v.id()]) return;
+        if (!changes_[v.id()] || is_free_[v.id()]) return;
         const ir::type& t = store_of(v).type_of(v.id());
         for (int axis = 0; axis < t.rank; ++axis) {
             if (t.extents[axis] == 1) map.set(axis, none);
@@ -125,7 +139,7 @@ private:
             reach(found.indices, map);
         } else if (ir::is_reduction(code)) {
             visit_reduction(op, map);
-        } else if (code != loop_item) {
+        } else {
             visit_view(op, map);
         }
     }
@@ -165,6 +179,7 @@ private:
     index longest_;
     list<lane_map> maps_;
     list<bool> is_reached_;
+    list<bool> is_free_;  // It needs no state, so any of its elements can be computed in any lane.
     bool suits_ = true;
     index carried_ = 0, instructions_ = 0;
 };

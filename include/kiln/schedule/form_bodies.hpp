@@ -71,14 +71,16 @@ private:
         stage_.is_product = stage_.is_product && stage_.loads == 2 && !reads_positions() &&
                             is_matrix_product(axes_covered(loads_[0].operand),
                                               axes_covered(loads_[1].operand), stage_.reduced);
-        stage_.is_copy = stage_.kind == stage_kind::map && code_.size() == 1 && stage_.loads == 1 &&
-                         !reads_positions() && draft_.stores[drafted.first_store].next == none;
+        stage_.is_copy =
+            stage_.kind == stage_kind::map && code_.size() == 1 &&
+            code_[0].type ==
+                program_.buffers[draft_.stores[drafted.first_store].operand.buffer].type.element &&
+            stage_.loads == 1 && !reads_positions() && draft_.stores[drafted.first_store].next == none;
         // A copy and a product take any strides.
         if (!stage_.is_copy && !stage_.is_product && stage_.kind != stage_kind::scan)
             pack_pixels(program_, stage_, code_);
         // Stores come last, so that a stage may write over what it reads.
-        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next)
-            if (draft_.stores[i].role == store_role::stored) add_store(draft_.stores[i]);
+        add_stores(drafted);
         for (int i = drafted.first_store; i != none; i = draft_.stores[i].next) {
             if (draft_.stores[i].role == store_role::totalled) add_total(draft_.stores[i]);
             if (draft_.stores[i].role > store_role::input) add_recurrent(draft_.stores[i]);
@@ -111,11 +113,24 @@ private:
         return false;
     }
 
-    constexpr void add_store(const draft_store& s) {
-        const element e = program_.buffers[s.operand.buffer].type.element;
-        int stored = instruction_of_.items[s.demand];
-        if (stage_.kind == stage_kind::scan && !stage_.is_recurrence)
-            stored = total_carrier(program_, stage_, code_).scan(stored);
+    constexpr void add_stores(const draft_stage& drafted) {
+        list<int> stored;
+        total_carrier carrier(program_, stage_, code_);
+        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next) {
+            const draft_store& s = draft_.stores[i];
+            if (s.role != store_role::stored) continue;
+            const int term = instruction_of_.items[s.demand];
+            const bool is_running_sum = stage_.kind == stage_kind::scan && !stage_.is_recurrence;
+            stored.push_back(is_running_sum
+                                 ? carrier.scan(term)
+                                 : carrier.converted(term, program_.buffers[s.operand.buffer].type.element));
+        }
+        for (int i = drafted.first_store, next = 0; i != none; i = draft_.stores[i].next)
+            if (draft_.stores[i].role == store_role::stored) add_store(draft_.stores[i], stored[next++]);
+    }
+
+    constexpr void add_store(const draft_store& s, int stored) {
+        const element e = code_[stored].type;
         if (s.channel == 0) program_.operands.push_back(s.operand), ++stage_.stores;
         code_.push_back({.kind = instruction_kind::store,
                          .type = e,
@@ -130,9 +145,14 @@ private:
         const int term = instruction_of_.items[s.demand], operand = stage_.operands();
         program_.operands.push_back(s.operand), ++stage_.totals;
         total_carrier carrier(program_, stage_, code_);
-        if (s.position != none)
-            return carrier.rank(reduction.code(), term, instruction_of_.items[s.position], operand);
         const ir::value terms = reduction.source(0);
+        if (s.position != none) {
+            const integer_range range = draft_.facts[terms.id()].range;
+            const bool is_narrow = terms.element() == element::i32 && range.fits_16_bits();
+            return carrier.rank(reduction.code(),
+                                is_narrow ? carrier.converted(term, range.narrowest()) : term,
+                                instruction_of_.items[s.position], operand);
+        }
         carrier.reduce(reduction.code(), term, operand,
                        terms.has_one_use() && store_.made_by(terms.id(), ir::opcode::multiply) != nullptr);
     }
@@ -199,7 +219,8 @@ private:
             return code_.push_back({.code = ir::opcode::cast,
                                     .type = wanted,
                                     .source_type = held,
-                                    .sources = {loaded, none, none}});
+                                    .sources = {loaded, none, none},
+                                    .bits = bytes_of(held) == 2 ? range_bits(d.value) : 0});
         }
         const operation_record& op = store_.operations.items[store_.values.items[d.value].op];
         if (op.code == ir::opcode::constant) {
@@ -210,12 +231,19 @@ private:
         }
         if (!ir::is_pointwise(op.code)) return instruction_of_.items[d.sources[0]];
         next.code = op.code;
+        if (op.code == ir::opcode::cast && next.type == element::i32) next.bits = range_bits(d.value);
         if (op.code == ir::opcode::exp) next.is_bounded = is_less_its_maximum(source_of(op, 0));
         for (int i = 0; i < 3 && d.sources[i] != none; ++i) {
             next.sources[i] = instruction_of_.items[d.sources[i]];
             next.source_type = code_.items[next.sources[i]].type;
         }
         return code_.push_back(next);
+    }
+
+    /// With 0 in it, which a border may add.
+    constexpr word range_bits(int value) const {
+        const integer_range known = draft_.facts.items[value].range;
+        return range_within(element::i32, hull_of({known.low, known.high}, {0, 1})).packed();
     }
 
     constexpr int source_of(const operation_record& op, int i) const {
@@ -236,6 +264,9 @@ private:
         load table{{.buffer = d.buffer, .is_uniform = true, .is_table = true}};
         if (program_.buffers[d.buffer].type.rank == 2)
             table.operand.at[1] = draft_.maps[d.map].at[store_.type_of(d.value).rank - 1];
+        const index channel = table.operand.at[1].offset;
+        const int pixel_bytes = bytes_in_word(program_.buffers[d.buffer], table.operand.at[1]);
+        if (pixel_bytes > 0) table.operand.at[1] = {};
         next.kind = instruction_kind::look_up;
         next.counts_from_end = lookup_of(ir::value(&store_, d.value).defining_op()).counts_from_end;
         next.sources[0] = instruction_of_.items[d.sources[0]];
@@ -247,7 +278,8 @@ private:
                  loads_.items[next.operand].operand.at[1] == table.operand.at[1]))
             ++next.operand;
         if (next.operand == loads_.count) loads_.push_back(table);
-        return code_.push_back(next);
+        return pixel_bytes > 0 ? add_channel_of_word(code_, next, pixel_bytes, channel)
+                               : code_.push_back(next);
     }
 
     constexpr void add_load(const demand& d, instruction& next) {
@@ -320,7 +352,11 @@ private:
             index& last = is_row ? joint.last_row : joint.last_column;
             last = greater_of(last, other.offset);
             c.offset = lesser_of(c.offset, other.offset);
-            if (last - c.offset > (is_row ? row_reach : column_reach)) return false;
+            // Slices that do not overlap share nothing.
+            const index extent = stage_.loop.extents[c.axis];
+            if (last - c.offset > (is_row ? row_reach : column_reach) ||
+                (extent > 0 && c.chain == none && last - c.offset >= extent))
+                return false;
         }
         known = joint;
         return true;

@@ -95,6 +95,11 @@ private:
 
     /// Loops keep a stage from waiting for every index check, and a repeated state has buffers of its own.
     constexpr bool can_be_stored_in_result(ir::value v) const {
+        // Sorted values and their positions can then share a tile of the keys.
+        if (const ir::operation op = v.defining_op();
+            op && (op.code() == ir::opcode::sort || op.code() == ir::opcode::argsort) &&
+            !op.source(0).is_argument() && !op.source(0).has_one_use())
+            return false;
         if (!has_operation(store_, ir::opcode::loop_index)) return true;
         return !has_operation(store_, ir::opcode::check_index) && !is_last_of_repeated_state(v);
     }
@@ -170,7 +175,8 @@ private:
         const ir::operation op = v.defining_op();
         const demand_reader reader(draft_, program_.steps, first, rank);
         if (facts.picks_channel && !reader.asks_by_channel(v.type())) facts.is_stored = true;
-        if (!facts.is_stored && op && (ir::is_pointwise(op.code()) || facts.looks_up || facts.picks_channel))
+        if (may_be_stored_for_cost(op, facts) ||
+            (!facts.is_stored && (facts.looks_up || facts.picks_channel)))
             facts.is_stored = is_worth_storing(reader.use(facts), facts.cost) &&
                               (draft_.demands.items[first].next == none || !has_shared_factors(op, facts_));
         if (store_.made_by(id, ir::opcode::arange) != nullptr &&
@@ -310,7 +316,7 @@ private:
         const buffer& b = program_.buffers[id];
         const int first = first_demand_.items[v.id()];
         if (first == none || b.kind == buffer_kind::result || facts_.items[v.id()].is_whole ||
-            !b.type.same_shape(v.type()))
+            !b.type.same_shape(v.type()) || (facts_.items[v.id()].is_stencil && !is_root))
             return false;
         const int terms = find_reducing_host(draft_, first, b.type);
         if (terms == none) return false;
@@ -329,18 +335,24 @@ private:
 
     /// The channels of pixels that are reduced get totals of their own, so that lanes can run along the
     /// pixels.
-    constexpr pixel_layout totalled_pixel(ir::operation op, const draft_stage& s, bool is_root) const {
+    constexpr pixel_layout totalled_pixel(ir::operation op, const stage& s) const {
         const ir::type t = op.source(0).type();
-        const pixel_layout pixel = pixel_of(t);
-        const axis_set outside = long_axes(t) & ~pixel.axes();
-        bool suits = pixel.channels > 1 && (pixel.axes() & s.header.reduced) == 0 && !s.header.is_product &&
-                     has_axis(s.header.reduced, 31 - __builtin_clz(outside)) &&
-                     pixel.channels * op.operand_count() <= most_carried &&
-                     is_worth_unrolling_channels(pixel.channels, facts_.items[op.source(0).id()].cost);
-        for (int axis = 0; axis < t.rank && !is_root; ++axis)
-            if (const int root = s.header.follows[axis]; has_axis(pixel.axes(), axis) && root != none)
-                suits = suits && !has_axis(draft_.sweeps[s.header.sweep].header.tileable, root);
-        return suits ? pixel : pixel_layout();
+        pixel_layout pixel = pixel_of(t);
+        const axis_set outside = long_axes(t) & ~pixel.axes(), kept = outside & ~s.reduced;
+        if (pixel.channels == 1 || (pixel.axes() & s.reduced) != 0 || s.is_product ||
+            !has_axis(s.reduced, 31 - __builtin_clz(outside)))
+            return {};
+        const auto suits = [&](index channels) {
+            return channels * op.operand_count() <= most_carried &&
+                   is_worth_unrolling_channels(static_cast<int>(channels),
+                                               facts_.items[op.source(0).id()].cost);
+        };
+        // As in a product of two lists of points, the other short axis may lie further out.
+        if (pixel.outer == none && count_axes(kept) == 1 && (kept & large_axes(t)) == 0)
+            if (const index channels = pixel.channels * t.extents[__builtin_ctz(kept)];
+                channels > 0 && suits(channels))
+                pixel.outer = __builtin_ctz(kept), pixel.channels = static_cast<int>(channels);
+        return suits(pixel.channels) ? pixel : pixel_layout();
     }
 
     constexpr void produce_reduction(ir::operation op, int id, const draft_stage& result, bool is_root) {
@@ -358,10 +370,13 @@ private:
             result_axis[axis] = kept;
             if (!is_reduced || op.result().rank() == t.rank) ++kept;
         }
-        const pixel_layout pixel = totalled_pixel(op, s, is_root);
-        for (int axis = 0; axis < t.rank && is_root; ++axis)
-            if (has_axis(pixel.axes(), axis))
-                draft_.sweeps.back().header.tileable &= ~only_axis(result_axis[axis]);
+        const pixel_layout pixel = totalled_pixel(op, s.header);
+        for (int axis = 0; axis < t.rank; ++axis) {
+            if (!has_axis(pixel.axes(), axis)) continue;
+            program_.buffers[id].tiled &= ~only_axis(result_axis[axis]);
+            if (const int root = s.header.follows[axis]; root != none)
+                draft_.sweeps[s.header.sweep].header.tileable &= ~only_axis(root);
+        }
         s.header.loop = without_channels(t, pixel), s.channels = pixel.channels;
         const int totals = pixel.channels * op.operand_count();
         int stage = s.header.is_product ? none : find_reducing_sibling(draft_, s, is_root, totals);

@@ -12,7 +12,7 @@ public:
 
     constexpr usage use(const value_facts& facts) const {
         usage result{.copies = 0};
-        result.is_uniform = facts.varying == 0;
+
         for (int i = first_; i != none; i = draft_.demands.items[i].next) {
             const demand& d = draft_.demands.items[i];
             axis_set covered = 0;
@@ -36,8 +36,10 @@ public:
                 if (d.stage == draft_.demands.items[earlier].stage)
                     closest = kinship_of(d, draft_.demands.items[earlier]);
             result.copies += closest == kinship::unrelated ? 1 : 0;
-            result.shares_rows = result.shares_rows || closest == kinship::other_row;
+            result.further_rows += closest == kinship::other_row ? 1 : 0;
         }
+        // A stage of one point has nothing to hoist it out of.
+        result.is_uniform = facts.varying == 0 && result.is_broadcast;
         return result;
     }
 

@@ -79,12 +79,14 @@ struct buffer {
     ir::type type;
     int value = none;
     index source = 0;
-    int axis = none;                 // of a tile: laid out outermost
-    int sweep = none;                // that writes it
-    int first_sweep = none;          // that needs its storage
-    int last_sweep = none;           // that reads its storage
-    int home = none;                 // the buffer whose storage it has: itself, or one that it overwrites
-    int next_tile = none;            // of the same sweep
+    int axis = none;         // of a tile: laid out outermost
+    int sweep = none;        // that writes it
+    int first_sweep = none;  // that needs its storage
+    int last_sweep = none;   // that reads its storage
+    int home = none;         // the buffer whose storage it has: itself, or one that it overwrites
+    int next_tile = none;    // of the same sweep
+    int room =
+        none;  // of a tile: an earlier one that is never live with it, and has the memory if that is enough
     int slot = none;                 // of a tile: its number among them
     int state = none;                // of a loop, with which it changes places after each step
     int uses = 0;                    // of an input, in the IR
@@ -121,6 +123,7 @@ struct stage_operand {
 enum class instruction_kind : std::uint8_t {
     constant,
     uniform,
+    channel,  // true in the lanes of one, where a vector holds whole pixels
     compute,
     look_up,
     go_on,  // has the step repeated if any lane of its source is true
@@ -146,9 +149,11 @@ struct instruction {
     int sources[3] = {none, none, none};  // earlier instructions, and in the end slots of their type
     int operand = none;                   // or the number of a carried value
     int row = 0, column = 0, channel = 0;
-    word bits = 0;                      // of a constant
+    word bits = 0;  // of a constant; the range of a cast to i32; the bytes of a looked-up pixel; the order of
+                    // a whole pixel's channels
     bool is_bounded = false;            // exp's source is not above 0, or a quotient is moderate
     bool counts_from_end = false;       // a lookup's negative index does
+    bool is_hoisted = false;            // by the C++ compiler, so it costs nothing
     std::uint32_t reciprocal_rest = 0;  // what a divisor's rounded reciprocal lacks, where that is of use
 
     constexpr bool operator==(const instruction&) const = default;
@@ -226,7 +231,8 @@ struct stage {
 struct sweep {
     ir::type domain;
     axis_set tileable = 0;
-    axis_set haloed = 0;  // axes on which some stage needs more than the tile
+    axis_set haloed = 0;    // axes on which some stage needs more than the tile
+    axis_set vectored = 0;  // axes along which some stage is likely to run its lanes
     int first_stage = 0, stages = 0;
     int first_tile = none, tile_buffers = 0;
     bool has_tile_buffers = false;  // or needs scratch for a product or a routine

@@ -121,9 +121,35 @@ constexpr void reuse_tile_buffers(program& p, const sweep& w) {
     for (const int id : candidates) graph.reuse(id);
 }
 
+/// Tiles whose lives do not meet take turns in one part of the scratch, so that less of the cache is needed.
+constexpr void share_tile_rooms(program& p, const sweep& w) {
+    if (w.tile_buffers < 3 || w.product != none || w.stages > 64) return;
+    list<std::uint64_t> lives(p.buffers.size());  // a bit for each stage
+    for (int i = 0; i < w.stages; ++i) {
+        const stage& s = p.stages[w.first_stage + i];
+        for (int k = 0; k < s.operands(); ++k) {
+            const int tile = p.tile_under(p.operand(s, k).buffer);
+            if (tile == none) continue;
+            std::uint64_t& life = lives[p.buffers[tile].home];
+            const std::uint64_t now = std::uint64_t{1} << i;
+            life = life == 0 ? now : 2 * now - (life & (0 - life));
+        }
+    }
+    list<int> rooms;
+    for (int id = 0; id < p.buffers.size(); ++id) {
+        if (lives[id] == 0) continue;
+        int at = 0;
+        while (at < rooms.size() && (lives[rooms[at]] & lives[id]) != 0) ++at;
+        if (at == rooms.size())
+            rooms.push_back(id);
+        else
+            p.buffers[id].room = rooms[at], lives[rooms[at]] |= lives[id];
+    }
+}
+
 constexpr void reuse_buffers(program& p) {
     if (p.loops.empty()) reuse_whole_buffers(p);
-    for (const sweep& w : p.sweeps) reuse_tile_buffers(p, w);
+    for (const sweep& w : p.sweeps) reuse_tile_buffers(p, w), share_tile_rooms(p, w);
 }
 
 /// The same test as for the workspace, on the supposition that all run-time extents are equal. It then holds

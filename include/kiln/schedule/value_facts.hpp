@@ -5,7 +5,9 @@
 #include "kiln/schedule/choose_loop_form.hpp"
 #include "kiln/schedule/cost_model.hpp"
 #include "kiln/schedule/index_formula.hpp"
+#include "kiln/schedule/integer_range.hpp"
 #include "kiln/schedule/lookup.hpp"
+#include "kiln/schedule/split_reduction.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -19,6 +21,9 @@ struct value_facts {
     bool mixes_channels = false;  // computing it treats a pixel's channels unalike
     bool picks_channel = false;   // and is possible only for one given channel at a time
     bool looks_up = false;
+    bool keeps_type = false;  // in memory, even if its range would fit a narrower one
+    bool is_stencil = false;  // It is stored, and computing it applies a border.
+    integer_range range = {};
     bool is_irregular = false;  // computing it reads memory at positions that are not evenly spaced
     bool is_in_step = false;    // of a loop that is one stage, so it is never stored
     bool is_product = false;    // a sum that is computed in blocks, as a matrix product
@@ -42,6 +47,14 @@ constexpr bool has_shared_factors(ir::operation op, const list<value_facts>& fac
     return true;
 }
 
+/// A stepped slice of a computed value is stored in its stead, so that what it skips is never computed.
+constexpr bool may_be_stored_for_cost(ir::operation op, const value_facts& own) {
+    if (!op || own.is_stored) return false;
+    if (op.code() == ir::opcode::slice)
+        return !own.is_plain && own.cost > 1 && distance_from_zero(op.attribute(2)) > 1;
+    return ir::is_pointwise(op.code());
+}
+
 class fact_finder {
 public:
     /// Bit k of `dense_arguments` says that argument k is row-major without gaps.
@@ -60,6 +73,9 @@ public:
     /// Takes the operations in order.
     constexpr void visit(ir::operation op) {
         const operation_record& r = store_.operations.items[op.id()];
+        if (r.results > 0 && has_integer_range(store_.type_of(r.first_result).element))
+            facts_.items[r.first_result].range =
+                range_of_result(op, [&](ir::value v) { return facts_.items[v.id()].range; });
         if (r.code >= ir::opcode::loop_item && r.code <= ir::opcode::loop_end)
             visit_loop(op, facts_.items[r.first_result]);
         else if (has_steps_ && is_in_step(r))
@@ -229,11 +245,12 @@ private:
         own.is_stored = own.is_whole || code == concat || code == cumsum || ir::is_reduction(code);
         if (code == arange) own.is_plain = false;
         if (code == sum) own.is_product = store_factors(op);
+        if (ir::is_reduction(code) && !own.is_product) store_stencil_of_terms(op);
         if (code == cumsum) store_costly_terms(op);
         if (code == reshape && !is_bypassed(op.result())) store_whole(op.source(0));
         if (code == reshape) return;
         if (code == windows && can_slide_over_tiles(op))
-            store(facts_[op.source(0).id()]);
+            store_as_it_is(facts_[op.source(0).id()]);
         else if (code == windows)
             keep_in_memory(op.source(0));
         else if (ir::is_view(code))
@@ -246,7 +263,7 @@ private:
         own.follows_reduction = own.follows_reduction || op.code() != ir::opcode::foreign;
         for (int i = 0; i < op.operand_count(); ++i)
             if (const ir::value v = op.source(i); !v.is_argument() && (v.rank() == 0 || !is_dense_leaf(v)))
-                store(facts_[v.id()]);
+                store_as_it_is(facts_[v.id()]);
     }
 
     /// Whether the windows are of a computed value, and are only weighted by a vector and summed. They are
@@ -272,6 +289,10 @@ private:
         const bool fills =
             op.code() == shift && op.attribute(2) == static_cast<int>(ir::border_mode::constant);
         // The constant is put in place of a load, so only views may lie between the two.
+        for (ir::value v = op.source(0); fills && op.attribute(3) != 0; v = v.defining_op().source(0)) {
+            facts_[v.id()].keeps_type = true;
+            if (v.is_argument() || !ir::is_view(v.defining_op().code())) break;
+        }
         if (fills && (!source.is_plain || (source.has_fill && source.fill != op.attribute(3)))) store(source);
 
         const bool moves_axes = op.code() == transpose || op.code() == select || op.code() == expand_dims;
@@ -308,13 +329,6 @@ private:
                    << (product.result().rank() - product.source(i).rank());
         };
         if (!is_matrix_product(axes(0), axes(1), static_cast<axis_set>(sum.attribute(0)))) return false;
-        for (int i = 0; i < 2; ++i) {
-            ir::value v = product.source(i);
-            while (!v.is_argument() && !facts_[v.id()].is_stored && is_strided_view(v.defining_op().code()))
-                v = v.defining_op().source(0);
-            if (v.is_argument() || facts_[v.id()].is_stored) continue;
-            if (!is_dense_leaf(v) && v.defining_op().code() != ir::opcode::windows) store(facts_[v.id()]);
-        }
         const ir::type t = product.result().type();
         const auto reduced = static_cast<axis_set>(sum.attribute(0));
         const auto is_over = [&](axis_set among, index most) {
@@ -325,10 +339,32 @@ private:
                         ir::is_constant(t.extents[axis]) ? lesser_of(t.extents[axis], most + 1) : most + 1;
             return count > most;
         };
-        // A few sums of any length are as many totals in one loop.
-        const index most = is_over(reduced, most_unblocked_extent) ? most_channels : most_unblocked_extent;
-        return product.result().has_one_use() &&
-               (is_over(axes(0) & ~axes(1) & ~reduced, most) || is_over(axes(1) & ~axes(0) & ~reduced, most));
+        // A few sums of any length are as many totals in one loop, which reads each factor once.
+        const bool is_long = is_over(reduced, most_unblocked_extent);
+        const index most = is_long ? most_channels : most_unblocked_extent;
+        const bool is_blocked =
+            is_over(axes(0) & ~axes(1) & ~reduced, most) || is_over(axes(1) & ~axes(0) & ~reduced, most);
+        if (is_blocked || !is_long || is_over(~reduced, most_carried))
+            store_factor(product.source(0)), store_factor(product.source(1));
+        return is_blocked && product.result().has_one_use();
+    }
+
+    constexpr void store_factor(ir::value v) {
+        while (!v.is_argument() && !facts_[v.id()].is_stored && is_strided_view(v.defining_op().code()))
+            v = v.defining_op().source(0);
+        facts_[v.id()].keeps_type = true;
+        if (v.is_argument() || facts_[v.id()].is_stored) return;
+        if (!is_dense_leaf(v) && v.defining_op().code() != ir::opcode::windows) store(facts_[v.id()]);
+    }
+
+    /// Only a map peels its borders off. A reduction would copy each tap, so it reads a tile of the stencil.
+    constexpr void store_stencil_of_terms(ir::operation reduction) {
+        const ir::value v = reduction.source(0);
+        value_facts& terms = facts_[v.id()];
+        if (terms.bordered != 0 && terms.cost > most_bordered_term_cost &&
+            may_be_stored_for_cost(v.defining_op(), terms) &&
+            (large_axes(v.type()) & ~reduction.attribute(0)) != 0)
+            store(terms);
     }
 
     constexpr void store_costly_terms(ir::operation cumsum) {
@@ -344,13 +380,13 @@ private:
     /// Decides now whether a stencil's computed operand is stored, so that what follows is costed from there.
     constexpr void foresee_stencil(ir::value v, int axis) {
         const ir::operation op = v.defining_op();
-        if (facts_[v.id()].is_stored || !op || !ir::is_pointwise(op.code()) || v.has_one_use()) return;
-        usage use{.copies = 1, .shares_rows = axis == stencil_axes(v.type()).row};
+        if (!may_be_stored_for_cost(op, facts_[v.id()]) || v.has_one_use()) return;
+        usage use;
+        int& further = axis == stencil_axes(v.type()).row ? use.further_rows : use.copies;
         // More copies than this change no decision.
         constexpr int most_copies = 16;
-        for (ir::operand at = v.first_use(); at && !use.shares_rows && use.copies < most_copies;
-             at = at.next_use())
-            if (at.owner().code() == ir::opcode::shift && at.owner().attribute(0) == axis) ++use.copies;
+        for (ir::operand at = v.first_use(); at && further < most_copies; at = at.next_use())
+            if (at.owner().code() == ir::opcode::shift && at.owner().attribute(0) == axis) ++further;
         const auto store_if_worth = [&](value_facts& candidate) {
             use.nests_borders = has_axis(candidate.bordered, axis);
             if (candidate.cost > 1 && is_worth_storing(use, candidate.cost)) store(candidate);
@@ -361,7 +397,10 @@ private:
         visit(op);
     }
 
+    static constexpr void store_as_it_is(value_facts& v) { store(v), v.keeps_type = true; }
+
     static constexpr void store(value_facts& v) {
+        v.is_stencil = v.is_stencil || v.bordered != 0;
         v.is_stored = v.is_plain = true;
         v.has_fill = v.is_irregular = false;
         v.bordered = 0;

@@ -75,6 +75,9 @@ private:
         if (loops_.column == none) return false;
         loops_.row = loops_.innermost(~only_axis(loops_.column));
         const index columns = loops_.extent(loops_.column);
+        for (int i = 0;
+             i < loops_.count && is_free && columns < few_rows && loops_.extent(loops_.row) < few_rows; ++i)
+            if (loops_.extent(loops_.axes[i]) >= few_rows * few_rows) loops_.row = loops_.axes[i];
         if (is_free && columns <= most_channels && !s_.has_pixels && gathers_pixels()) {
             loops_.channel = loops_.column, loops_.column = loops_.row;
             loops_.row = loops_.innermost(~only_axis(loops_.channel) & ~only_axis(loops_.column));
@@ -103,7 +106,8 @@ private:
         bool gathers = false;
         for (int k = 0; k < loops_.placed; ++k) {
             const placed_operand& o = loops_.operands[k];
-            if (loops_.how(k) == access::position || (loops_.how(k) == access::spaced && !s_.is_copy))
+            if (o.step != 1 || loops_.how(k) == access::position ||
+                (loops_.how(k) == access::spaced && !s_.is_copy))
                 return false;
             const index step = loops_.stride(k, loops_.row);
             gathers =

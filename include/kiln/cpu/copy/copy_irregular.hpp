@@ -47,8 +47,40 @@ inline void copy_pixels(const patch_lines& p, block_move m, index step) {
                              lesser_of(band, m.columns - x), channels});
 }
 
+/// After how many columns a border that wraps or reflects repeats itself. They all differ behind any other
+/// chain.
+inline index period_of_columns(const patch_lines& p) {
+    const frame& f = p.loops.f;
+    const int chain = p.columns.axis == none ? none : p.operand.at[p.columns.axis].chain;
+    if (chain == none || !is_affine(f.p, {none, f.p.steps[chain].previous})) return endless;
+    const index_step& last = f.p.steps[chain];
+    if (last.kind != step_kind::border || last.mode == ir::border_mode::edge ||
+        last.mode == ir::border_mode::constant)
+        return endless;
+    const index n = f.size(last.a);
+    return greater_of(
+        last.mode == ir::border_mode::wrap ? n : 2 * n - (last.mode == ir::border_mode::reflect ? 2 : 0), 1);
+}
+
+/// Fills each row with copies of its first `done` columns, twice as many each time.
+inline void repeat_columns(const patch_copy& c, index done) {
+    const patch_lines& p = c.from;
+    for (; done < p.columns.count; done *= 2)
+        for (index i = 0; i < p.channels.count; ++i) {
+            std::byte* const first = c.to + i * p.bytes;
+            p.loops.f.copy(p.bytes, {first + done * c.to_column, c.to_row, c.to_column, first, c.to_row,
+                                     c.to_column, p.rows.count, lesser_of(done, p.columns.count - done)});
+        }
+}
+
 inline void copy_irregular(const patch_copy& c) {
     const patch_lines& p = c.from;
+    if (const index period = period_of_columns(p); period < p.columns.count / 4) {
+        patch_lines first = p;
+        first.columns.count = period;
+        copy_irregular({first, c.to, c.to_row, c.to_column});
+        return repeat_columns(c, period);
+    }
     const bool has_pixels = p.channels.count > 1 && p.channels.axis == none;
     const stretch top = p.stretch_at(p.rows, 0);
     for (index x = 0; x < p.columns.count;) {

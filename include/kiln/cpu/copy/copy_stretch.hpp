@@ -41,18 +41,16 @@ template <int Run>
     for (; rows > 0; --rows, to += to_row, from += from_row) copy_row(to, from, bytes);
 }
 
-/// The columns are pixels of `to_column` bytes.
-[[gnu::always_inline]] inline void copy_stretch(const block_move& m) {
-    if (m.from_column == m.to_column || m.columns == 1)
-        return copy_byte_rows(m.to, m.to_row, m.from, m.from_row, m.rows, m.columns * m.to_column);
+/// The columns are pixels of so many bytes, and are copied one by one.
+[[gnu::always_inline]] inline void copy_stretch(const block_move& m, index pixel) {
     const bool is_tall = m.rows >= m.columns;
     for (index i = 0; i < (is_tall ? m.columns : m.rows); ++i)
         if (is_tall)
             copy_byte_rows(m.to + i * m.to_column, m.to_row, m.from + i * m.from_column, m.from_row, m.rows,
-                           m.to_column);
+                           pixel);
         else
             copy_byte_rows(m.to + i * m.to_row, m.to_column, m.from + i * m.from_row, m.from_column,
-                           m.columns, m.to_column);
+                           m.columns, pixel);
 }
 
 /// Fills rows of `bytes` with an element, whose own bytes are the low ones of `fill`.

@@ -16,7 +16,8 @@ inline index bytes_to_lengthen(const placed_nest& loops, index together) {
     for (int k = 0; k < loops.placed; ++k) {
         const placed_operand& o = loops.operands[k];
         if (loops.how(k) <= access::table) continue;
-        if (loops.how(k) != access::dense || o.irregular != 0 || o.is_dropped || loops.channels(k) > 1)
+        if (loops.how(k) != access::dense || o.irregular != 0 || o.is_dropped || loops.channels(k) > 1 ||
+            o.step != 1)
             return none;
         if (k < loops.s.loads && o.strides[loops.row] == 0)
             bytes += together * width * o.bytes + line_bytes;

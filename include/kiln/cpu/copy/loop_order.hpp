@@ -43,6 +43,8 @@ struct loop_order {
         return channel != none ? extent(channel) : operands[k].operand->pixel.channels;
     }
     [[gnu::always_inline]] index pixel_bytes(int k) const { return channels(k) * operands[k].bytes; }
+    [[gnu::always_inline]] index column_bytes(int k) const { return pixel_bytes(k) * operands[k].step; }
+
     /// Zero if a pixel's channels are not evenly spaced.
     index channel_stride(int k) const {
         const placed_operand& o = operands[k];
@@ -65,7 +67,7 @@ struct loop_order {
     }
 
     /// Whether an operand's columns are neither adjacent nor one repeated element.
-    bool is_strided(int k) const { return stride(k, column) != pixel_bytes(k) && stride(k, column) != 0; }
+    bool is_strided(int k) const { return stride(k, column) != column_bytes(k) && stride(k, column) != 0; }
 
     /// By operand `k`'s strides. Axes that it does not move along go outermost.
     void sort_axes(int k) {

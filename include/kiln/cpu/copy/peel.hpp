@@ -2,17 +2,11 @@
 // it is. The rest is peeled off: it is copied to the stack, and the same loop runs on the copy.
 #pragma once
 
-#include "kiln/cpu/copy/copy_stretch.hpp"
+#include "kiln/cpu/copy/peeled_operand.hpp"
 #include "kiln/cpu/prefetch.hpp"
 #include "kiln/util/unrolled.hpp"
 
 namespace kiln::KILN_DETAIL {
-
-/// A level along which an operand's positions are not evenly spaced. Its stride in the block is the buffer's.
-struct mapped_level {
-    run (*locate)(const frame&, index i) = nullptr;  // null if they are
-    index first = 0;
-};
 
 class peeler {
 public:
@@ -28,7 +22,7 @@ public:
           row_level_(loop_.row_level()),
           rows_(whole.extents[row_level_]),
           columns_(whole.extents[row_level_ + 1] / whole.channels),
-          unit_(greater_of(loop_.wide.lanes, 16)) {}
+          unit_(greater_of(loop_.wide.rows > 1 ? loop_.wide.lanes : loop_.narrow.lanes, 16)) {}
 
     /// Returns false, having done nothing, if the columns have too many borders or the stack too little room.
     KILN_LAUNCHER bool run_all() {
@@ -46,28 +40,18 @@ public:
         const index strip = row_level_ > 0 && stage_.is_stencil && rows_ * columns_ > most_strip_elements
                                 ? round_up(greater_of(most_strip_elements / columns_, 16), loop_.wide.rows)
                                 : rows_;
+        index counts[most_levels];
+        for (int level = 0; level < row_level_; ++level) counts[level] = whole_.extents[level];
+        if (most_planes_ > 1) counts[row_level_ - 1] = parts_of(counts[row_level_ - 1], most_planes_);
         for (index y = 0; y < rows_; y += strip)
             walk(
-                row_level_, whole_.extents, [](int, index) {},
+                row_level_, counts, [](int, index) {},
                 [&](const index* at) { run_plane(at, y, lesser_of(y + strip, rows_)); });
         return true;
     }
 
 private:
-    static constexpr int most_stretches = 5;
-
-    struct peeled {
-        std::byte* plane;  // null where it is all the constant border
-        index pitch, pixel;
-        index row_span, column_span;
-        const mapped_level* rows;
-        bool may_be_staged, is_scalar, has_column_map;
-        int element_bytes, stretches;
-        const std::uint64_t* fill;
-        // The columns, from the first. A stretch's `length` is where it ends.
-        run across[most_stretches];
-        run down;  // from the present row
-    };
+    using peeled = peeled_operand;
 
     bool describe(int k) {
         const loop_operand& o = f_.code.lowered.operand(loop_, k);
@@ -78,6 +62,8 @@ private:
         own.pitch = whole_.strides[row_level_ * count_ + k], own.rows = &maps_[row_level_ * count_ + k];
         own.is_scalar = o.how < access::dense, own.has_column_map = columns.locate != nullptr;
         own.pixel = own.is_scalar ? bytes_of(o.type) : o.bytes() * whole_.channels;
+        own.step = o.step,
+        own.plane_pitch = row_level_ == 0 ? 0 : whole_.strides[(row_level_ - 1) * count_ + k];
         own.row_span = o.row_span, own.column_span = o.column_span;
         own.may_be_staged = false;
         for (int level = 0; level < loop_.kept; ++level)
@@ -87,24 +73,20 @@ private:
         const index width = columns_ + o.column_span;
         own.stretches = 0;
         for (index x = 0; x < width; ++own.stretches) {
-            if (own.stretches == most_stretches) return false;
+            if (own.stretches == peeled::most_stretches) return false;
             run& r = own.across[own.stretches] =
-                own.has_column_map ? columns.locate(f_, columns.first + x) : run{0, 1, width};
+                own.has_column_map ? columns.locate(f_, columns.first + x) : run{0, o.step, width};
             r.length = x += lesser_of(r.length, width - x);
-            peels_columns_ = peels_columns_ || x < width || r.slope != 1 || r.is_outside != 0;
+            peels_columns_ = peels_columns_ || x < width || r.slope != o.step || r.is_outside != 0;
         }
         return true;
-    }
-
-    static index staged_pitch(const peeled& o, index columns) {
-        return ((o.is_scalar ? 1 : columns + o.column_span) * o.pixel + line_bytes - 1) & -line_bytes;
     }
 
     index staged_bytes(index rows, index columns) const {
         index bytes = 0;
         for (int k = 0; k < loop_.loads; ++k)
             if (const peeled& o = operands_[k]; o.may_be_staged)
-                bytes += (rows + o.row_span) * staged_pitch(o, columns);
+                bytes += (rows + o.row_span) * o.staged_pitch(columns);
         return bytes;
     }
 
@@ -115,9 +97,12 @@ private:
             is_short_ = is_short_ || (operands_[k].may_be_staged && !operands_[k].is_scalar &&
                                       columns_ * operands_[k].pixel <= short_row_bytes);
         most_rows_ = rows_, most_columns_ = columns_;
-        if (stage_.is_copy && !operands_[0].is_scalar) return is_short_ = true, 0;
+        if (copies_to_output())
+            return is_short_ = true,
+                   choose_planes(most_staging_bytes, rows_ * operands_[0].staged_pitch(columns_)), 0;
         const index budget = lesser_of(most_staging_bytes, f_.stack_room), step = loop_.wide.rows;
-        if (is_short_ && staged_bytes(rows_, columns_) <= budget) return staged_bytes(rows_, columns_);
+        if (is_short_ && staged_bytes(rows_, columns_) <= budget)
+            return choose_planes(budget, staged_bytes(rows_, columns_));
         // Long rows go a few at a time, so that their ends find them still in the cache.
         const index width = is_short_ ? columns_ : lesser_of(columns_, 2 * unit_);
         const index fixed = staged_bytes(step - 1, width), each = staged_bytes(step, width) - fixed;
@@ -129,13 +114,32 @@ private:
                           staged_bytes(2 * step - 1, most_columns_));
     }
 
+    bool copies_to_output() const {
+        return stage_.is_copy && !operands_[0].is_scalar && operands_[0].step == 1;
+    }
+
+    /// Many tiny planes share the work of finding their borders. Returns the bytes of as many as are taken at
+    /// once.
+    index choose_planes(index budget, index each) {
+        bool are_even =
+            row_level_ > 0 && whole_.extents[row_level_ - 1] >= 2 * rows_ && 2 * rows_ * each <= budget;
+        for (int k = 0; k < loop_.loads && are_even; ++k)
+            are_even = maps_[(row_level_ - 1) * count_ + k].locate == nullptr;
+        if (are_even) most_planes_ = lesser_of(budget / greater_of(each, 1), whole_.extents[row_level_ - 1]);
+        return most_planes_ * each;
+    }
+
     void find_planes(const index* at) {
+        const index first = row_level_ == 0 ? 0 : at[row_level_ - 1] * most_planes_;
+        if (most_planes_ > 1)
+            planes_ = extents_[row_level_ - 1] =
+                lesser_of(most_planes_, whole_.extents[row_level_ - 1] - first);
         for (int k = 0; k < count_; ++k) {
             std::byte* plane = whole_.operands[k].data;
             for (int level = 0; level < row_level_ && plane != nullptr; ++level) {
                 const mapped_level& map = maps_[level * count_ + k];
-                const run r =
-                    map.locate == nullptr ? run{at[level], 1, 1} : map.locate(f_, map.first + at[level]);
+                const index i = level + 1 == row_level_ ? first : at[level];
+                const run r = map.locate == nullptr ? run{i, 1, 1} : map.locate(f_, map.first + i);
                 plane = r.is_outside != 0 ? nullptr : plane + r.position * whole_.strides[level * count_ + k];
             }
             operands_[k].plane = plane;
@@ -163,24 +167,10 @@ private:
         for (int k = 0; k < loop_.loads; ++k) {
             peeled& o = operands_[k];
             if (!o.may_be_staged) continue;
-            o.down = locate_row(o, y);
+            o.down = o.locate_row(f_, y);
             even = lesser_of(even, o.down.is_outside != 0 ? 0 : o.down.length - o.row_span);
         }
         return even;
-    }
-
-    run locate_row(const peeled& o, index y) const {
-        if (o.plane == nullptr) return {0, 0, endless, 1};
-        return o.rows->locate == nullptr ? run{y, 1, endless} : o.rows->locate(f_, o.rows->first + y);
-    }
-
-    /// How many columns from `x` are adjacent in the operand. `position` becomes the first one's.
-    static index adjacent_columns(const peeled& o, index x, index& position) {
-        index start = 0;
-        const run* r = o.across;
-        for (; r->length <= x; ++r) start = r->length;
-        position = r->position + x - start;
-        return r->slope == 1 && r->is_outside == 0 ? r->length - x - o.column_span : 0;
     }
 
     void run_rows(index y, index rows, bool are_even) {
@@ -189,7 +179,7 @@ private:
             index adjacent = are_even ? columns : 0, unused = 0;
             for (int k = 0; k < loop_.loads && are_even; ++k)
                 if (operands_[k].has_column_map)
-                    adjacent = lesser_of(adjacent, adjacent_columns(operands_[k], x, unused));
+                    adjacent = lesser_of(adjacent, operands_[k].even_columns(x, unused));
             if (!are_even)
                 columns = lesser_of(columns, most_columns_);
             else if (adjacent < columns)
@@ -204,51 +194,29 @@ private:
         for (int k = count_ - 1; k >= 0; --k) {
             const peeled& o = operands_[k];
             const index step = strides_[(row_level_ + 1) * count_ + k] * whole_.channels;
-            index position = x;
+            index position = x, plane_pitch = o.plane_pitch;
             if (!o.may_be_staged) {
                 places_[k].data = o.plane + (y * o.pitch + x * step), pitches[k] = o.pitch;
-            } else if (are_even && (!o.has_column_map || adjacent_columns(o, x, position) >= columns)) {
+            } else if (are_even && (!o.has_column_map || o.even_columns(x, position) >= columns)) {
                 places_[k].data = o.plane + (o.down.position * o.pitch + position * step);
                 pitches[k] = o.down.slope * o.pitch;
-            } else if (stage_.is_copy && !o.is_scalar) {
-                return copy(o, y, rows, x, columns, places_[1].data, pitches[1]);
+            } else if (copies_to_output()) {
+                return o.copy(f_, {y, rows, x, columns, planes_, places_[1].data, pitches[1],
+                                   operands_[1].plane_pitch});
             } else {
-                places_[k].data = arena, pitches[k] = staged_pitch(o, columns);
-                copy(o, y, rows + o.row_span, o.is_scalar ? 0 : x, o.is_scalar ? 1 : columns + o.column_span,
-                     arena, pitches[k]);
-                arena += (rows + o.row_span) * pitches[k];
+                pitches[k] = o.staged_pitch(columns), plane_pitch = (rows + o.row_span) * pitches[k];
+                places_[k].data = arena + (o.step < 0 ? pitches[k] - o.pixel : 0);
+                o.copy(f_,
+                       {y, rows + o.row_span, o.is_scalar ? 0 : x, o.is_scalar ? 1 : columns + o.column_span,
+                        planes_, places_[k].data, pitches[k], plane_pitch});
+                arena += planes_ * plane_pitch;
             }
+            if (row_level_ > 0) pitches[k - count_] = plane_pitch;
         }
         extents_[row_level_] = rows, extents_[row_level_ + 1] = columns * whole_.channels;
         const block part{places_,           extents_,       strides_,         whole_.channels,
                          whole_.prefetches, whole_.streams, whole_.may_repeat};
         f_.code.loops[nest_.loop].run(&part);
-    }
-
-    [[gnu::noinline]] void copy(const peeled& o, index y, index rows, index x, index columns, std::byte* to,
-                                index pitch) const {
-        for (index done = 0, count = 0; done < rows; done += count, to += count * pitch) {
-            const run down = locate_row(o, y + done);
-            count = lesser_of(down.length, rows - done);
-            if (count == 1 && !o.has_column_map && down.is_outside == 0) {  // as gathered rows are
-                copy_row(to, o.plane + (down.position * o.pitch + x * o.pixel), columns * o.pixel);
-                continue;
-            }
-            index start = 0;
-            for (const run* r = o.across; start < x + columns; start = r++->length) {
-                const index first = greater_of(start, x), length = lesser_of(r->length, x + columns) - first;
-                if (length <= 0) continue;
-                std::byte* const target = to + (first - x) * o.pixel;
-                if ((down.is_outside | r->is_outside) != 0) {
-                    fill_stretch(target, pitch, count, length * o.pixel, *o.fill, o.element_bytes);
-                    continue;
-                }
-                const index position = r->position + (first - start) * r->slope;
-                copy_stretch({target, pitch, o.pixel,
-                              o.plane + (down.position * o.pitch + position * o.pixel), down.slope * o.pitch,
-                              r->slope * o.pixel, count, length});
-            }
-        }
     }
 
     const frame& f_;
@@ -261,6 +229,7 @@ private:
     index rows_, columns_;
     index unit_;                      // of the columns
     index most_rows_, most_columns_;  // at once, and of a block whose rows are staged
+    index most_planes_ = 1, planes_ = 1;
     bool is_short_ = false, peels_columns_ = false;
     peeled* operands_;
     block_operand* places_;

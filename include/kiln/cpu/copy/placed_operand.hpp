@@ -15,6 +15,7 @@ struct placed_operand {
     std::int8_t buffer_axis[max_rank];
     axis_set irregular;
     int bytes;
+    int step;                  // in pixels, from each column to the next as a loop reads them
     index channel_strides[2];  // along the inner axis of a pixel, and along the outer
     bool is_dropped;           // a store whose result is smaller than the loop, and ends before this box
 
@@ -58,7 +59,7 @@ struct placed_operand {
     const ir::type& t = f.p.buffers[o.buffer].type;
     const memory& m = f.memories[o.buffer];
     placed.operand = &o, placed.data = f.data_of(o.buffer), placed.bytes = bytes_of(t.element);
-    placed.irregular = 0, placed.is_dropped = false;
+    placed.step = 1, placed.irregular = 0, placed.is_dropped = false;
     placed.channel_strides[0] = placed.channel_strides[1] = 0;
     for (index& stride : placed.strides) stride = 0;
     if (o.pixel.inner != none && f.size(t.extents[o.pixel.inner]) != 1)

@@ -20,7 +20,8 @@ struct placed_nest : loop_order {
           id(nest),
           n(in.code.lowered.nests[nest]),
           l(in.code.lowered.loop_of(nest)) {
-        for (int k = 0; k < l.loads + l.stores; ++k) add(s, k, b);
+        for (int k = 0; k < l.loads + l.stores; ++k)
+            add(s, k, b).step = s.is_copy ? 1 : f.code.lowered.operand(l, k).step;
     }
 
     access how(int k) const { return f.code.lowered.operand(l, k).how; }
@@ -32,7 +33,7 @@ struct placed_nest : loop_order {
         if (o.is_dropped || is_irregular(k, channel)) return true;
         if (is_irregular(k, column) && has_axis(o.operand->scattered, column)) return true;
         if (how(k) == access::spaced && channel == none) return false;
-        return (extent(column) + o.operand->column_span > 1 && stride(k, column) != pixel_bytes(k)) ||
+        return (extent(column) + o.operand->column_span > 1 && stride(k, column) != column_bytes(k)) ||
                (channels(k) > 1 && channel_stride(k) != o.bytes);
     }
 };
@@ -46,7 +47,8 @@ public:
             const bool always = loops.is_always_staged(k);
 
             if (!always && (o.irregular == 0 || loops.how(k) < access::scalar)) continue;
-            const index pixel = loops.how(k) == access::scalar ? 0 : loops.pixel_bytes(k);
+            const index pixel =
+                loops.how(k) == access::scalar ? 0 : distance_from_zero(loops.column_bytes(k));
             const index slack = line_bytes + pixel * o.operand->column_span;
             const bool is_one_row = k < loops.s.loads && loops.row != none &&
                                     !loops.is_irregular(k, loops.row) && loops.stride(k, loops.row) == 0;

@@ -42,7 +42,8 @@ public:
 
     /// Whether a stage's loop can use the memory as it is.
     bool is_dense() const {
-        return is_regular() && (columns.count == 1 || columns.stride == channels.count * bytes) &&
+        return is_regular() &&
+               (columns.count == 1 || columns.stride == channels.count * bytes * placed_.step) &&
                (channels.count == 1 || channels.stride == bytes);
     }
     using patch_lines::is_regular;
@@ -57,13 +58,14 @@ public:
         const bool repeats_rows = rows.axis == none && rows.stride == 0;
         if (repeats_rows) rows.count = 1;
         const laid_rows staged = reserve(arena);
-        copy_to(staged.data, staged.row, channels.count * bytes);
+        copy_to(staged.data, staged.row, staged.step);
         return {staged.data, repeats_rows ? 0 : staged.row, staged.step};
     }
 
     laid_rows reserve(std::byte*& arena) const {
-        const laid_rows staged{arena, round_up(columns.count * channels.count * bytes, line_bytes),
-                               channels.count * bytes};
+        const index step = channels.count * bytes * placed_.step,
+                    pitch = round_up(columns.count * distance_from_zero(step), line_bytes);
+        const laid_rows staged{arena + (step < 0 ? pitch + step : 0), pitch, step};
         arena += staged.row * rows.count;
         return staged;
     }

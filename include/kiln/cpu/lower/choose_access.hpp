@@ -10,13 +10,17 @@ constexpr bool is_affine(const program_view& p, const coordinate& c) {
            (p.steps[c.chain].kind == step_kind::affine && p.steps[c.chain].previous == none);
 }
 
-/// Whether the chain only shifts its index, and continues it past borders.
-constexpr bool only_shifts(const program_view& p, int chain) {
-    for (; chain != none; chain = p.steps[chain].previous)
-        if (const index_step& step = p.steps[chain];
-            step.kind != step_kind::border && (step.kind != step_kind::affine || step.a != 1))
-            return false;
-    return true;
+/// How far a chain moves for each index, away from its borders. It is `dynamic` unless that is a constant.
+constexpr index slope_of_chain(const program_view& p, int chain) {
+    index slope = 1;
+    for (; chain != none; chain = p.steps[chain].previous) {
+        const index_step& step = p.steps[chain];
+        if (step.kind == step_kind::border) continue;
+        if (step.kind != step_kind::affine || !ir::is_constant(step.a) ||
+            __builtin_mul_overflow(slope, step.a, &slope))
+            return dynamic;
+    }
+    return slope;
 }
 
 /// Whether a load's extent may be a run-time 1 that is broadcast. A chain may lead into a longer axis, even
@@ -63,7 +67,8 @@ public:
             const access how = access_of(k);
             const bool lacks_rows = k < s_.loads && row_ != none && !has_axis(axes_covered(o), row_);
             operands.push_back({how, p_.buffers[o.buffer].type.element, o.pixel.channels, o.row_span,
-                                o.column_span, o.has_close_taps, o.is_prefetched, lacks_rows,
+                                o.column_span, o.has_close_taps, o.is_prefetched && step_of(k) > 0,
+                                lacks_rows, how == access::dense ? step_of(k) : 1,
                                 s_.is_recurrence && how == access::spaced && may_be_adjacent(k)});
             check_positions(k);
             if (how == access::dense) check_columns(k);
@@ -93,6 +98,26 @@ private:
                (how == access::spaced || (how == access::dense && is_small_matrix()));
     }
 
+    /// A load that steps through, or back along, the axis where its elements are adjacent is shuffled in
+    /// registers.
+    constexpr int step_of(int k) const {
+        const stage_operand& o = p_.operand(s_, k);
+        const ir::type& t = p_.buffers[o.buffer].type;
+        if (k >= s_.loads || column_ == none || nest_.channel_axis != none || o.pixel.channels > 1 ||
+            o.column_span > 0 || form_ == loop_form::scan ||
+            (ir::is_constant(columns_) && columns_ <= most_spaced_columns))
+            return 1;
+        int axis = known_.unit_axis(o.buffer);
+        if (axis == none) axis = last_axis(long_axes(t));
+        // Windows are as dense along their starts as along their taps.
+        if (axis != none && o.at[axis].axis != column_ && p_.buffers[o.buffer].kind == buffer_kind::windows &&
+            axis + 1 == t.rank)
+            axis = p_.buffers[o.buffer].axis;
+        if (axis == none || o.at[axis].axis != column_) return 1;
+        const index slope = slope_of_chain(p_, o.at[axis].chain);
+        return slope == -1 || (slope > 1 && slope <= most_channels) ? static_cast<int>(slope) : 1;
+    }
+
     /// In bytes, or `dynamic`.
     constexpr index stride_along(int k, int loop_axis) const {
         const stage_operand& o = p_.operand(s_, k);
@@ -100,15 +125,14 @@ private:
         for (int axis = 0; axis < t.rank; ++axis) {
             const coordinate& c = o.at[axis];
             if (c.axis != loop_axis || t.extents[axis] == 1) continue;
-            const index slope = only_shifts(p_, c.chain) ? 1 : p_.steps[c.chain].a;
+            const index slope = slope_of_chain(p_, c.chain);
             index stride = known_.stride(o.buffer, axis);
-            if ((!is_affine(p_, c) && !only_shifts(p_, c.chain)) || !ir::is_constant(slope) ||
-                stride == dynamic || __builtin_mul_overflow(stride, slope, &stride))
+            if (slope == dynamic || stride == dynamic || __builtin_mul_overflow(stride, slope, &stride))
                 return dynamic;
             // A broadcast stride is 0, which is no more adjacent than any other.
             const bool may_be_zero = k < s_.loads && may_broadcast(s_, c, t.extents[axis]);
             const bool may_conform =
-                nest_.channel_axis != none || stride == bytes_of(t.element) * o.pixel.channels;
+                nest_.channel_axis != none || stride == bytes_of(t.element) * o.pixel.channels * step_of(k);
             return may_be_zero && may_conform ? dynamic : stride;
         }
         return 0;
@@ -165,8 +189,8 @@ private:
             access_of(k) == access::spaced || (s_.is_copy && access_of(s_.loads) == access::spaced);
 
         const bool can_peel = form_ == loop_form::map && c.axis != none && c.axis != nest_.channel_axis &&
-                              (c.axis != column_ || only_shifts(p_, c.chain)) && !is_spaced &&
-                              !(may_change_columns() && ir::is_constant(columns_));
+                              (c.axis != column_ || slope_of_chain(p_, c.chain) == step_of(k)) &&
+                              !is_spaced && !(may_change_columns() && ir::is_constant(columns_));
         for (int level = nest_.mapped_levels; level < most_levels && can_peel; ++level)
             if (nest_.axes[level] == c.axis) nest_.mapped_levels = level + 1;
         // A call may find too many borders to peel.
@@ -206,7 +230,7 @@ private:
             // A tile may hold only some of the channels.
             if (p_.sweeps[s_.sweep].has_tile_buffers) doubt(conformity::perhaps);
         } else if (column_ != none) {
-            expect(stride_along(k, column_), bytes * o.pixel.channels);
+            expect(stride_along(k, column_), bytes * o.pixel.channels * step_of(k));
             // Short rows that do not merge are better copied.
             if (ir::is_constant(columns_) && may_change_columns() && row_ != none && !s_.has_pixels &&
                 stride_along(k, row_) != bytes * columns_)

@@ -7,6 +7,7 @@
 #include "kiln/cpu/lower/choose_access.hpp"
 #include "kiln/cpu/lower/hoist_prologue.hpp"
 #include "kiln/cpu/lower/narrow_totals.hpp"
+#include "kiln/cpu/lower/roll_channels.hpp"
 #include "kiln/cpu/lower/round_in_integers.hpp"
 #include "kiln/cpu/lower/unroll_rows.hpp"
 
@@ -17,7 +18,7 @@ constexpr int vector_cost(const list<instruction>& code) {
     for (int n = 0; n < code.count; ++n) {
         const instruction& i = code.items[n];
         if (i.kind == instruction_kind::compute)
-            cost += row_of(i.code).cost;
+            cost += i.is_hoisted ? 0 : row_of(i.code).cost;
         else if (i.kind == instruction_kind::look_up)
             cost += lookup_cost;
         else if (i.kind == instruction_kind::load || i.kind == instruction_kind::store)
@@ -55,8 +56,10 @@ public:
         if (s_.kind == stage_kind::reduce) code = without_unused(code);  // a fused product
         bound_quotients(p_, s_, code);
         is_narrowed_ = round_in_integers(code) || narrow_integers(code);
-        if (s_.kind == stage_kind::reduce) narrow_totals(code, totals_);
+        if (s_.kind == stage_kind::reduce)
+            narrow_totals(code, totals_), narrow_positions(p_, s_, code, totals_);
         code = unroll_rows(code, operands_.items, 1);
+        if (s_.kind == stage_kind::map && s_.has_pixels && !s_.is_stencil) try_rolling(code);
         if (s_.is_recurrence) prologue_ = hoist_prologue(p_, s_, code);
         describe(code);
         add_bodies(code);
@@ -77,6 +80,19 @@ private:
         const bool is_cut =
             w.has_tile_buffers && (w.tileable & axis_or_none(s_.follows[nest_.channel_axis])) != 0;
         return ir::is_constant(all) && !is_cut ? all : dynamic;
+    }
+
+    /// Parting or joining `2^n` channels takes `n` shuffles for each, and a rolled load takes one.
+    constexpr void try_rolling(list<instruction>& code) {
+        const int channels = operands_.back().channels;
+        const list<instruction> rolled = channel_roller(code, operands_, target_).roll();
+        unrolled += 30 * code.size();
+        int parted = vector_cost(code), together = vector_cost(rolled) + s_.loads;
+        for (const instruction& i : code)
+            if (i.kind == instruction_kind::load || i.kind == instruction_kind::store)
+                parted += __builtin_ctz(channels);
+
+        if (!rolled.empty() && together * channels < parted) code = rolled, channels_ = channels;
     }
 
     constexpr void describe(const list<instruction>& code) {
@@ -103,19 +119,21 @@ private:
         int rows = wanted_rows(single.size());
         list<instruction> wide;
         if (rows > 1) wide = unroll_rows(single, operands_.items, rows);
-        unrolled = rows * single.size();
+        unrolled += rows * single.size();
         if (span_ > 0 && !is_worth_unrolling(loop_.cost, vector_cost(wide), rows)) rows = 1;
         loop_.wide = loop_.narrow = assign_slots(single, made_.instructions, prologue_);
         if (rows > 1) loop_.wide = assign_slots(wide, made_.instructions);
-        loop_.wide.rows = rows;
+        loop_.wide.rows = rows, loop_.wide.channels = loop_.narrow.channels = channels_;
         loop_.prefetches_far = rows > 1 || p_.sweeps[s_.sweep].has_tile_buffers;
         choose_lanes();
     }
 
     constexpr void choose_lanes() {
         const int rows = loop_.wide.rows;
-        int narrow = target_.vector_bytes / loop_.mask_bytes;
-        int vectors = vectors_per_step(target_, loop_.cost, s_.carried, s_.has_pixels);
+        const int narrow =
+            static_cast<int>(greater_of(target_.vector_bytes / loop_.mask_bytes / channels_, 1));
+        int vectors = vectors_per_step(target_, loop_.cost, s_.carried, s_.has_pixels && channels_ == 1);
+        if (!s_.is_recurrence) vectors = vectors_that_fit(target_, vectors, live_registers(narrow));
         if (rows > 1)
             vectors = span_ > 0 ? 1 : vectors_per_step(target_, loop_.cost, rows * s_.carried / 2, false);
         // The 16-bit values fill a register only if the others take two.
@@ -125,6 +143,16 @@ private:
         loop_.wide.lanes = power_of_two_for(columns);
         loop_.wide.columns = rows > 1 ? static_cast<int>(columns) : loop_.wide.lanes;
         loop_.narrow.lanes = loop_.narrow.columns = static_cast<int>(lesser_of(narrow, loop_.wide.lanes));
+    }
+
+    /// The most that a step of so many lanes holds at once.
+    constexpr int live_registers(int lanes) const {
+        int live = 0;
+        for (int e = 0; e < element_count; ++e)
+            live += loop_.narrow.slots[e] *
+                    static_cast<int>(parts_of(index{lanes} * channels_ * bytes_of(static_cast<element>(e)),
+                                              target_.vector_bytes));
+        return live;
     }
 
     /// Lanes past a short, constant row would be idle, unless rows may be merged into longer ones.
@@ -160,8 +188,8 @@ private:
                l.cost == own.cost && l.form == own.form && l.kept == own.kept && l.reduced == own.reduced &&
                l.loads == own.loads && l.stores == own.stores && l.totals == own.totals &&
                l.channels == own.channels && l.prefetches_far == own.prefetches_far &&
-               l.wide.rows == own.wide.rows && l.wide.lanes == own.wide.lanes &&
-               l.wide.columns == own.wide.columns &&
+               l.wide.rows == own.wide.rows && l.wide.channels == own.wide.channels &&
+               l.wide.lanes == own.wide.lanes && l.wide.columns == own.wide.columns &&
                are_equal(made_.operands.items + l.first_operand, operands_.items, operands_.count) &&
                are_equal(made_.totals.items + l.first_total, totals_.items, totals_.count) &&
                are_equal(code + l.narrow.first, code + own.narrow.first, own.narrow.count);
@@ -188,7 +216,7 @@ private:
     list<loop_operand> operands_;
     list<loop_total> totals_;
     int span_ = 0;  // of a stencil's rows
-    int prologue_ = 0;
+    int prologue_ = 0, channels_ = 1;
     bool is_narrowed_ = false;
 };
 

@@ -36,4 +36,30 @@ constexpr void narrow_totals(list<instruction>& code, list<loop_total>& totals) 
     }
 }
 
+/// Within a block, the position of an extreme along one axis needs no more bits than the extreme has, or 16.
+constexpr void narrow_positions(const program_view& p, const stage& s, list<instruction>& code,
+                                list<loop_total>& totals) {
+    if (count_axes(long_axes(s.loop) & s.reduced) != 1) return;
+    for (int n = 0, count = code.count; n < count; ++n) {
+        instruction& carry = code.items[n];
+        if (carry.kind != instruction_kind::carry || totals[carry.operand].value.ranked_by == none) continue;
+        instruction& choice = code.items[carry.sources[0]];
+        instruction& position = code.items[choice.sources[2]];
+        const int bytes = bytes_of(totals[totals[carry.operand].value.ranked_by].step_type);
+        if (bytes == 8 || position.kind != instruction_kind::load) continue;
+        const stage_operand& o = p.operand(s, position.operand);
+        if (p.buffers[o.buffer].kind != buffer_kind::positions || o.at[0].chain != none ||
+            o.at[0].offset != 0)
+            continue;
+        int uses = 0;
+        for (const instruction& i : code)
+            for (const int source : i.sources) uses += source == choice.sources[2] ? 1 : 0;
+        if (uses > 1) continue;
+        const element e = bytes == 4 ? element::i32 : element::i16;
+        totals[carry.operand].step_type = position.type = code.items[choice.sources[1]].type = e;
+        choice.type = choice.source_type = carry.type = carry.source_type = e;
+        totals[carry.operand].origin = position.operand;
+    }
+}
+
 }  // namespace kiln::KILN_DETAIL

@@ -12,7 +12,7 @@ enum class access : std::uint8_t {
     table,     // at indices that the step computes
     position,  // not at all: its address is the loop's index
     scalar,    // one element for each row
-    dense,     // adjacent elements, or adjacent pixels
+    dense,     // adjacent elements or pixels, or elements a constant step apart
     spaced     // element by element, at any stride
 };
 
@@ -23,6 +23,7 @@ struct loop_operand {
     int row_span = 0, column_span = 0;
     bool has_close_taps = false, is_prefetched = false;
     bool is_same_for_all_rows = false;
+    int step = 1;                  // of a dense load, in elements: -1 or up to 4
     bool may_be_adjacent = false;  // though it is spaced
 
     constexpr bool operator==(const loop_operand&) const = default;
@@ -34,6 +35,7 @@ struct loop_operand {
 struct loop_total {
     carried_value value;
     element step_type = element::f32;
+    int origin = none;  // If given, a position counts from where this operand starts in the block.
 
     constexpr bool operator==(const loop_total&) const = default;
 };
@@ -43,6 +45,7 @@ struct loop_body {
     int first = 0, count = 0;
     int rows = 1, lanes = 1, columns = 1;
     int slots[element_count] = {};
+    int channels = 1;  // for each of `lanes`, if those of a pixel share a vector
     int prologue = 0;  // instructions that run once, before the steps of a recurrence
 };
 

@@ -16,6 +16,7 @@ constexpr const char* fault_in_body(const nests_view& made, const loop& l, const
         const bool is_carried = i.kind >= instruction_kind::carried;
         if (i.row >= body.rows + (is_carried ? 0 : made.operand(l, i.operand).row_span))
             return "a row is out of reach";
+        if (i.kind == instruction_kind::load && made.operand(l, i.operand).how == access::position) continue;
         if (i.type !=
             (is_carried ? made.totals[l.first_total + i.operand].step_type : made.operand(l, i.operand).type))
             return "an instruction and its operand differ in type";

@@ -12,10 +12,7 @@ template <class Lowered, int Loop>
 class kept_loop {
 public:
     static KILN_INLINE void run(const block* given) {
-        const block b = *given;
-        const index rows = b.extents[l.row_level()], columns = b.extents[l.column_level()];
-        window::at_start(b).template for_each<0, l.row_level()>(
-            b, [&](const window& w) KILN_INLINE_LAMBDA { run_rows(b, w, rows, columns); });
+        window::for_each_plane(given, [](const auto&... plane) KILN_INLINE_LAMBDA { run_rows(plane...); });
     }
 
 private:
@@ -116,7 +113,7 @@ private:
                     total = totals::merged(w.template held_totals<width>(row, x, options.count), total);
             w.template deliver<false, Body::body.columns>(total, row, x, options.count);
         };
-        (deliver(Row, totals::widened(t[Row])), ...);
+        (deliver(Row, w.finished(totals::widened(t[Row]))), ...);
     }
 
     static constexpr index store_bytes = Lowered::lists.operand(l, l.loads).bytes();

@@ -7,6 +7,7 @@
 #include "kiln/simd/refined.hpp"
 #include "kiln/simd/simd.hpp"
 #include "kiln/simd/spaced.hpp"
+#include "kiln/simd/stepped.hpp"
 #include "kiln/simd/taps.hpp"
 
 KILN_BEGIN_EXACT_MATH
@@ -70,9 +71,25 @@ struct lane_format {
         to = from_memory<E>(lanewise::read_spaced<in_memory<E>>(from, step, count));
     }
 
-    static KILN_INLINE void count_from(vec<std::int64_t>& to, index first, index step) {
-        using V = vec<std::int64_t>;
-        to = simd::add(simd::splat<V>(first), simd::multiply(lanewise::counted<V>(), simd::splat<V>(step)));
+    template <class V>
+    static KILN_INLINE void count_from(V& to, index first, index step) {
+        using T = typename V::value_type;
+        to = simd::add(simd::splat<V>(static_cast<T>(first)),
+                       simd::multiply(lanewise::counted<V>(), simd::splat<V>(static_cast<T>(step))));
+    }
+
+    template <element E, int Step>
+    static KILN_INLINE void load_stepped(value<E>& to, const std::byte* from, index count) {
+        to = from_memory<E>(lanewise::read_stepped<in_memory<E>, Step>(from, count));
+    }
+
+    /// `count` pixels, whose channels are the lanes. `Order` is as in `lane_in_order`.
+    template <element E, int Channels, std::uint64_t Order>
+    static KILN_INLINE void load_pixels(value<E>& to, const std::byte* from, index count) {
+        using V = in_memory<E>;
+        const auto* const p = reinterpret_cast<const typename V::value_type*>(from);
+        const V all = count * Channels == Lanes ? simd::load<V>(p) : simd::load_first<V>(p, count * Channels);
+        to = from_memory<E>(lanewise::with_channels_from<Channels, Order, V>(all));
     }
 
     /// The tap that is `First` elements into a row, of those up to `Span`.
@@ -96,10 +113,12 @@ struct lane_format {
         }
     }
 
-    template <element E, element Index, bool CountsFromEnd>
+    template <element E, element Index, bool CountsFromEnd, int PixelBytes>
     static KILN_INLINE void look_up(value<E>& to, const value<Index>& indices, const std::byte* table,
-                                    index stride, index last) {
-        to = from_memory<E>(lanewise::look_up<in_memory<E>, CountsFromEnd>(indices, table, stride, last));
+                                    index stride, index last, index count) {
+        constexpr int bytes = PixelBytes > 0 ? PixelBytes : bytes_of(E);
+        to = from_memory<E>(
+            lanewise::look_up<in_memory<E>, CountsFromEnd, bytes>(indices, table, stride, last, count));
     }
 
     template <element E>

@@ -27,6 +27,15 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
 
     static KILN_INLINE block_window at_start(const block& b) { return {{start<K>(b)...}}; }
 
+    /// Calls `run_rows(b, window, rows, columns)` at each point of the levels outside the rows.
+    template <class F>
+    static KILN_INLINE void for_each_plane(const block* given, const F& run_rows) {
+        const block b = *given;
+        const index rows = b.extents[l.row_level()], columns = b.extents[l.column_level()];
+        at_start(b).template for_each<0, l.row_level()>(
+            b, [&](const block_window& w) KILN_INLINE_LAMBDA { run_rows(b, w, rows, columns); });
+    }
+
     template <int Level>
     static KILN_INLINE offsets strides_of(const block& b) {
         return {{stride<K, Level>(b)...}};
@@ -57,6 +66,13 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
             [&](int i)
                 KILN_INLINE_LAMBDA { return AlongRows ? c[first_total + i].row : c[first_total + i].step; },
             count);
+    }
+
+    /// Totals that were folded, as they are stored.
+    template <class Bundle>
+    KILN_INLINE auto finished(const Bundle& t) const {
+        return totals::finished(
+            t, [&](int k) KILN_INLINE_LAMBDA { return static_cast<index>(c[k].scalar - position_origin); });
     }
 
     template <int Lanes>
@@ -94,6 +110,7 @@ private:
         const block_operand& given = b.operands[I];
         operand_place own{given.data, stride<I, l.row_level()>(b), stride<I, l.column_level()>(b), 0, 0};
         if constexpr (o.how == access::table) own.step = given.entry_stride, own.scalar = given.last_entry;
+        if constexpr (o.how == access::position) own.scalar = reinterpret_cast<std::uintptr_t>(given.data);
         if constexpr (o.how == access::uniform) __builtin_memcpy(&own.scalar, given.data, bytes);
         if constexpr (o.is_prefetched)
             if (b.prefetches) own.ahead = given.ahead;

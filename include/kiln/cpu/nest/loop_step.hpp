@@ -49,7 +49,7 @@ class loop_step {
 public:
     static constexpr const loop& l = Lowered::lists.loops[Loop];
     static constexpr loop_body body = IsWide ? l.wide : l.narrow;
-    using format = lane_format<typename Lowered::isa, body.lanes, l.mask_bytes>;
+    using format = lane_format<typename Lowered::isa, body.lanes * body.channels, l.mask_bytes>;
 
     template <int E>
     using slots_of = slot_array<format, static_cast<element>(E), body.slots[E]>;
@@ -93,7 +93,7 @@ private:
     template <int K>
     static KILN_INLINE operand_place moved(operand_place c, [[maybe_unused]] index x) {
         constexpr loop_operand o = operand<K>;
-        constexpr index bytes = o.bytes();
+        constexpr index bytes = o.bytes() * o.step;
         if constexpr (o.how == access::dense) c.at += x * bytes;
         if constexpr (o.how == access::spaced || o.how == access::position) c.at += x * c.step;
         return c;
@@ -128,8 +128,14 @@ private:
         else if constexpr (i.kind == uniform)
             r.own::of[target] = format::template repeat<type>(c[k].scalar);
         else if constexpr (i.kind == look_up)
-            format::template look_up<type, i.source_type, i.counts_from_end>(
-                r.own::of[target], r.theirs::of[x], c[k].at, c[k].step, c[k].scalar);
+            format::template look_up<type, i.source_type, i.counts_from_end, i.bits>(
+                r.own::of[target], r.theirs::of[x], c[k].at, c[k].step, c[k].scalar, options.count);
+        else if constexpr (i.kind == channel)
+            r.own::of[target] = {
+                lanewise::ones_in_channel<decltype(format::mask::bits), body.channels, i.channel>()};
+        else if constexpr (i.kind == load && body.channels > 1)
+            format::template load_pixels<type, body.channels, static_cast<std::uint64_t>(i.bits)>(
+                r.own::of[target], c[k].at, options.count);
         else if constexpr (i.kind == load && k == Held)
             r.own::of[target] = *totals;
         else if constexpr (i.kind == load)
@@ -141,6 +147,9 @@ private:
                 simd::bit_and(r.own::of[x], simd::first_lanes<typename format::mask>(options.count)));
         else if constexpr (i.kind >= carry)
             keep(total_at<k>(totals[row]), r.own::of[x], options.count);
+        else if constexpr (body.channels > 1)
+            format::template store<type>(c[k].at, r.own::of[x], options.count * body.channels,
+                                         options.streams);
         else if constexpr (operand<k>.channels == 1)
             write<k>(c[k].at + row * c[k].row, c[k].step, r.own::of[x], options);
         else if constexpr (i.channel + 1 == operand<k>.channels)
@@ -157,8 +166,10 @@ private:
         if constexpr (Row > 0 && o.column_span > 0) asm("" : "+r"(line));
         const std::byte* const at = line + tap * (channels == dynamic ? options.channels : channels);
         if constexpr (o.how == access::position) {
-            format::count_from(to, static_cast<index>(reinterpret_cast<std::uintptr_t>(at) - position_origin),
-                               c.step);
+            // A narrow one counts from the block's start.
+            const std::uintptr_t origin =
+                sizeof(typename Value::value_type) == sizeof(index) ? position_origin : c.scalar;
+            format::count_from(to, static_cast<index>(reinterpret_cast<std::uintptr_t>(at) - origin), c.step);
         } else if constexpr (o.how == access::scalar) {
             lanewise::unsigned_of<bytes_of(o.type)> bits;
             __builtin_memcpy(&bits, at, sizeof(bits));
@@ -168,6 +179,8 @@ private:
                 format::template load<o.type>(to, at, options.count);
             else
                 format::template load_spaced<o.type>(to, at, c.step, options.count);
+        } else if constexpr (o.step != 1) {
+            format::template load_stepped<o.type, o.step>(to, at, options.count);
         } else if constexpr (o.channels > 1) {
             format::template load_channel<o.type, o.channels, Channel>(to, at, options.count);
         } else if constexpr (IsWide && body.columns == body.lanes && channels != dynamic &&
@@ -220,7 +233,7 @@ private:
     static KILN_INLINE void prefetch([[maybe_unused]] const operand_place& c, [[maybe_unused]] bool streams) {
         constexpr loop_operand o = operand<K>;
         if constexpr (o.is_prefetched && o.how == access::dense) {
-            constexpr int lines = (body.lanes * o.bytes() + line_bytes - 1) / line_bytes;
+            constexpr int lines = (body.lanes * o.bytes() * o.step + line_bytes - 1) / line_bytes;
             constexpr int rows = body.rows, span = o.row_span;
             if (K >= l.loads && streams) return;
 #pragma GCC unroll 32

@@ -11,10 +11,7 @@ template <class Lowered, int Loop>
 class reduced_loop {
 public:
     static KILN_INLINE void run(const block* given) {
-        const block b = *given;
-        const index rows = b.extents[l.row_level()], columns = b.extents[l.column_level()];
-        window::at_start(b).template for_each<0, l.row_level()>(
-            b, [&](const window& w) KILN_INLINE_LAMBDA { run_rows(b, w, rows, columns); });
+        window::for_each_plane(given, [](const auto&... plane) KILN_INLINE_LAMBDA { run_rows(plane...); });
     }
 
 private:
@@ -36,8 +33,9 @@ private:
                 for (index i = 0; i < count; ++i, w.move_rows(1)) held[i] = total_of_short_row(w, columns);
             else
                 for (index i = 0; i < count; ++i, w.move_rows(1)) held[i] = total_of_row(b, w, columns);
-            folded results =
-                l.totals == 1 && count == lanes ? fold_all<lanes>(held) : fold<lanes>(held, count);
+            auto results =
+                first.finished(l.totals <= 2 && count == lanes ? fold_all<l.totals <= 2 ? lanes : 1>(held)
+                                                               : fold<lanes>(held, count));
             if (b.holds_totals)
                 results = totals::merged(first.template held_totals<lanes>(0, 0, count), results);
             first.template deliver<true, lanes>(results, 0, 0, count);
@@ -86,7 +84,7 @@ private:
     /// The same with no loops, for `Count` bundles whose runs are as long as they are.
     template <int Count>
     static KILN_INLINE folded fold_all(const folded* held) {
-        if constexpr (Count == 1 || l.totals > 1)
+        if constexpr (Count == 1)
             return held[0];
         else
             return totals::template paired<2 * lanes / Count>(fold_all<Count / 2>(held),

@@ -27,6 +27,13 @@ public:
     [[gnu::always_inline]] void merge_levels() {
         if constexpr (!s.is_stencil) merge_into<l.kept - (n.pins_rows ? 2 : 1), n.mapped_levels>();
         merge_into<levels - 1, l.kept>();
+        // The longest kept level but the columns becomes the rows.
+        if constexpr (!n.pins_rows && !n.peels() && n.axes[0] != none)
+            for_each_below<l.row_level()>(0, [&](int outer) KILN_FOLDED {
+                if (extents[outer + 1] < few_rows && extents[outer] >= few_rows * extents[outer + 1] &&
+                    extents[l.column_level()] <= short_row)
+                    swap_with_outer(outer + 1);
+            });
     }
 
     block_operand places[operands];
@@ -62,6 +69,12 @@ private:
         return none;
     }
 
+    static constexpr bool has_mapped_columns(const stage_operand& o) {
+        for (const coordinate& c : o.at)
+            if (c.axis == n.axes[l.column_level()] && !is_affine(Program::view, c)) return true;
+        return false;
+    }
+
     /// The stage's operand `K` becomes the loop's operand `To`.
     template <int K, int To>
     [[gnu::always_inline]] void place(const frame& f, const box& b) {
@@ -77,7 +90,9 @@ private:
             places[To].last_entry = size_of<Program::lists.buffers[id].type.extents[0]>(f) - 1;
         }
         if constexpr (made.operand(l, To).how == access::dense && n.axes[l.column_level()] != none) {
-            constexpr index bytes = made.operand(l, To).bytes();
+            // Under a border, the stride is the buffer's own.
+            constexpr index bytes =
+                made.operand(l, To).bytes() * (has_mapped_columns(o) ? 1 : made.operand(l, To).step);
             index& step = strides[l.column_level()][To];
             expect(step == bytes * channels && (n.channel_axis == none || channel_stride == bytes));
             step = bytes;
@@ -183,6 +198,12 @@ private:
             are_one = are_one && strides[level - 1][k] == strides[level][k] * extents[level];
         });
         return are_one || extents[level - 1] == 1;
+    }
+
+    [[gnu::always_inline]] void swap_with_outer(int level) {
+        std::swap(extents[level], extents[level - 1]);
+        for_each_below<operands>(
+            operands, [&](int k) KILN_FOLDED { std::swap(strides[level][k], strides[level - 1][k]); });
     }
 
     [[gnu::always_inline]] void shift_into(int level) {

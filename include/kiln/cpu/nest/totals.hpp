@@ -36,14 +36,21 @@ class loop_totals<Lowered, Loop, std::integer_sequence<int, C...>> {
     template <int I>
     static constexpr loop_total total = Lowered::lists.totals[l.first_total + I];
 
+    template <int I>
+    static constexpr element folded_type = total<I>.origin == none ? total<I>.value.type : total<I>.step_type;
+
     template <class... V>
     static KILN_INLINE bundle<held_total<C, V>...> of(const V&... each) {
         return {held_total<C, V>{each}...};
     }
 
 public:
-    /// As many as one register holds of the widest.
-    static constexpr int register_lanes = isa::bytes / (l.totals == 0 ? 1 : l.total_bytes);
+    /// As many as one register holds of the widest that is folded.
+    static constexpr int register_lanes = [] {
+        index widest = 1;
+        ((widest = greater_of(widest, bytes_of(folded_type<C>))), ...);
+        return static_cast<int>(isa::bytes / widest);
+    }();
 
     /// As a step holds them.
     template <int Lanes>
@@ -51,10 +58,16 @@ public:
         return of(lane_format<isa, Lanes, 1>::template repeat<total<C>.step_type>(total<C>.value.first)...);
     }
 
-    /// As they are stored.
+    /// As they are folded.
     template <class Bundle>
     static KILN_INLINE auto widened(const Bundle& t) {
-        return of(simd::cast<type_of<total<C>.value.type>>(total_at<C>(t))...);
+        return of(simd::cast<type_of<folded_type<C>>>(total_at<C>(t))...);
+    }
+
+    /// As they are stored. `origin(k)` is the first position of operand `k`.
+    template <class Bundle, class Origin>
+    static KILN_INLINE auto finished(const Bundle& t, [[maybe_unused]] Origin origin) {
+        return of(finished_one<C>(total_at<C>(t), origin)...);
     }
 
     template <class Bundle>
@@ -93,14 +106,15 @@ public:
 
     /// A `loop_code::merge`.
     static KILN_INLINE void run(std::byte* to, const std::byte* from, index count, index width) {
-        constexpr int lanes = register_lanes;
+        constexpr int lanes = isa::bytes / l.total_bytes;
         constexpr index bytes[] = {bytes_of(total<C>.value.type)...};
         // The arrays are padded to whole lines.
         for (index i = 0; i < count; i += lanes) {
             const auto in = [&](auto* base) KILN_INLINE_LAMBDA {
                 return [&, base](int c) KILN_INLINE_LAMBDA { return base + c * width + i * bytes[c]; };
             };
-            const auto t = from == nullptr ? widened(first<lanes>())
+            const auto t = from == nullptr ? finished(widened(first<lanes>()),
+                                                      [](int) KILN_INLINE_LAMBDA { return index{0}; })
                                            : merged(read<lanes>(in(to), lanes), read<lanes>(in(from), lanes));
             (lanewise::write(in(to)(C), total_at<C>(t)), ...);
         }
@@ -110,6 +124,15 @@ private:
     template <class Bundle>
     static constexpr int lanes_of =
         std::remove_cvref_t<decltype(total_at<0>(std::declval<Bundle&>()))>::lanes;
+
+    template <int I, class V, class Origin>
+    static KILN_INLINE auto finished_one(const V& v, [[maybe_unused]] Origin origin) {
+        if constexpr (total<I>.origin == none)
+            return v;
+        else
+            return simd::add(simd::cast<index>(v),
+                             simd::splat<lanewise::rebind<index, V>>(origin(total<I>.origin)));
+    }
 
     template <int I, class Bundle>
     static KILN_INLINE auto merged_one(const Bundle& a, const Bundle& b) {

@@ -1,0 +1,122 @@
+// Loads whose lanes lie a small, constant number of elements apart, and shuffles within each pixel of a
+// vector.
+#pragma once
+
+#include "kiln/simd/pixels.hpp"
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+template <int Lanes>
+constexpr int counted_down(int i) {
+    return Lanes - 1 - i % Lanes;
+}
+
+template <class V>
+KILN_INLINE V reversed(V v) {
+    if constexpr (is_wide<V>)
+        return {reversed(v.high), reversed(v.low)};
+    else
+        return shuffle<V, counted_down<V::lanes>>(v, v);
+}
+
+/// The second register starts one element early.
+template <int Lanes, int Room>
+constexpr int every_second(int i) {
+    const int own = i % Lanes * 2;
+    return own < Lanes ? own : own - Lanes + 1 + Room;
+}
+
+/// Every `Step`th element, of which the last is the last that is read.
+template <class V, int Step>
+KILN_INLINE V read_every(const std::byte* p) {
+    if constexpr (V::lanes == 1) {
+        return read<V>(p);
+    } else if constexpr (Step == 2 && shuffles_whole<V>) {
+        return shuffle<V, every_second<V::lanes, register_lanes<V>>>(
+            read<V>(p), read<V>(p + used_bytes<V> - lane_bytes<V>));
+    } else {
+        using half = with_lanes<V, V::lanes / 2>;
+        return join(
+            read_channel<half, Step, 0>(p),
+            read_channel<half, Step, Step - 1>(p + Step * used_bytes<half> - (Step - 1) * lane_bytes<V>));
+    }
+}
+
+/// `Step` is -1, or from 2 to 4. It reads nothing beyond the first `count` lanes' elements.
+template <class V, int Step>
+KILN_INLINE V read_stepped(const std::byte* p, index count) {
+    if constexpr (Step < 0) {
+        std::byte padded[used_bytes<V>];
+        const index bytes = count * lane_bytes<V>;
+        p += lane_bytes<V> - bytes;
+        if (count == V::lanes) return reversed(read<V>(p));
+        write(padded, V{});
+        copy_short(padded + used_bytes<V> - bytes, p, bytes);
+        return reversed(read<V>(padded));
+    } else {
+        if (count == V::lanes) return read_every<V, Step>(p);
+        const index bytes = ((count - 1) * Step + 1) * lane_bytes<V>;
+        if constexpr (has_masked_moves<V>) {
+            return read_channel<V, Step, 0, true>(p, bytes);
+        } else {
+            std::byte padded[Step * used_bytes<V>];
+            return read_channel<V, Step, 0>(pad_with_zeros(padded, sizeof(padded), p, bytes));
+        }
+    }
+}
+
+/// The register that holds lane `Lane`.
+template <int Lane, class V>
+KILN_INLINE auto register_with(V v) {
+    if constexpr (!is_wide<V>)
+        return v;
+    else if constexpr (Lane < V::lanes / 2)
+        return register_with<Lane>(v.low);
+    else
+        return register_with<Lane - V::lanes / 2>(v.high);
+}
+
+/// Hexadecimal digit `c` of `Order` is the channel that a pixel's channel `c` takes.
+template <int Channels, std::uint64_t Order>
+constexpr int lane_in_order(int lane) {
+    return lane - lane % Channels + static_cast<int>(Order >> 4 * (lane % Channels) & 15);
+}
+
+template <int Channels, std::uint64_t Order, int First, int Lanes>
+constexpr int lane_in_register(int i) {
+    return lane_in_order<Channels, Order>(First + i % Lanes) % Lanes;
+}
+
+/// The lanes of `v` are pixels' channels. Each register of the result comes from one of `v`.
+template <int Channels, std::uint64_t Order, class R, int First = 0, class V>
+KILN_INLINE R with_channels_from(V v) {
+    if constexpr (is_wide<R>) {
+        using half = decltype(R::low);
+        return {with_channels_from<Channels, Order, half, First>(v),
+                with_channels_from<Channels, Order, half, First + half::lanes>(v)};
+    } else {
+        const R from = register_with<lane_in_order<Channels, Order>(First)>(v);
+        return shuffle<R, lane_in_register<Channels, Order, First, R::lanes>>(from, from);
+    }
+}
+
+/// All ones in the lanes of one channel.
+template <class V, int Channels, int Channel, int First = 0>
+KILN_INLINE V ones_in_channel() {
+    if constexpr (is_wide<V>) {
+        using half = decltype(V::low);
+        return {ones_in_channel<half, Channels, Channel, First>(),
+                ones_in_channel<half, Channels, Channel, First + half::lanes>()};
+    } else {
+        return []<int... I>(std::integer_sequence<int, I...>) KILN_INLINE_LAMBDA {
+            return V{
+                decltype(V::raw){static_cast<lane_of<V>>((First + I) % Channels == Channel ? -1 : 0)...}};
+        }(std::make_integer_sequence<int, register_lanes<V>>{});
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
