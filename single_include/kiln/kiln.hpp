@@ -33965,8 +33965,8 @@ constexpr value searchsorted(const value& sorted, const value& values) {
 // Small dense matrices on the last two axes, with any batch ahead of them.
 
 // ==== kiln/ops/pivot_loop.hpp
-// Larger matrices, as a loop over the pivots. Each step works on the whole matrix and masks what is finished,
-// so a kernel's size does not depend on the matrix's.
+// Larger matrices, as a loop over the pivots, so that a kernel's size does not depend on the matrix's. Each
+// step moves what is left by one column, which keeps the pivot's place a constant.
 
 // ==== kiln/ops/unrolled_matrix.hpp
 // Small matrices with a value for each entry. Their algebra is then elementwise work across the batch, which
@@ -34117,84 +34117,105 @@ constexpr value cholesky_unrolled(op_site& at, const value& a, int n) {
 
 namespace kiln::KILN_DETAIL {
 
-/// The steps of factorisations of `n` rows. `k` is a pivot's position.
+/// Inside, the batch follows the rows and the columns, so that lanes run across it.
 class pivot_loop {
 public:
-    constexpr pivot_loop(op_site& at, index n)
-        : at_(at), n_(n), rows_(cast<int>(positions(at, n, 1))), columns_(cast<int>(positions(at, n))) {}
-
-    constexpr value identity(element e) const { return converted(at_, rows_ == columns_, e); }
+    /// For `n` rows, and results of that rank.
+    constexpr pivot_loop(op_site& at, index n, int rank)
+        : at_(at), n_(n), rank_(rank), rows_(cast<int>(positions(at, n, rank - 1))) {}
 
     /// `b` has the batch of `a` too.
     constexpr value solve(const value& a, const value& b) const {
-        using pair = std::array<value, 2>;
-        const auto forward = [&](const value& k, const pair& m) {
-            const elimination step(*this, m[0], k);
-            return pair{step.of(m[0]), step.of(m[1])};
+        const auto forward = [&](const pair& m, const value&) {
+            const elimination step(*this, m[0]);
+            const value side = step.pivot_row(m[1]);
+            return std::tuple{pair{step.rest, m[1] - step.factors * side},
+                              pair{select(step.top, 0, 0), select(side, 0, 0)}};
         };
-        const pair upper = fori_loop(0, n_, forward, pair{a, b});
-        const auto backward = [&](const value& i, const value& x) {
-            const value k = n_ - 1 - i, column = line(upper[0], k, -1);
-            const value known = line(x, k, -2) / line(column, k, -2);
-            return where(rows_ < k, x - column * known, where(rows_ == k, known, x));
+        const value sides = batch_last(b);
+        const pair upper = std::get<1>(scan(forward, pair{batch_last(a), sides}, rows_));
+        // The newest unknown is the first of `x`, as its factor is the next in the row above.
+        const auto backward = [&](const value& x, const pair& row) {
+            const value u = expand_dims(row[0], 1), known = slice(x, 0, 0, -1);
+            const value next = (row[1] - sum(slice(u, 0, 1) * known, 0, keepdims)) / slice(u, 0, 0, 1);
+            return std::tuple{concat({next, known}, 0), std::tuple{}};
         };
-        return fori_loop(0, n_, backward, upper[1]);
+        return batch_first(
+            std::get<0>(scan(backward, zeros_like(sides), pair{flip(upper[0], 0), flip(upper[1], 0)})));
     }
 
     constexpr value determinant(const value& a) const {
         const element e = element_in(a), wide = pivot_product_element(e);
-        using pair = std::array<value, 2>;
-        const auto forward = [&](const value& k, const pair& m) {
-            const elimination step(*this, m[0], k);
-            const value pivot = converted(at_, where(step.source == k, step.pivot, 0 - step.pivot), wide);
-            return pair{step.of(m[0]), m[1] * pivot};
+        const auto forward = [&](const pair& m, const value&) {
+            const elimination step(*this, m[0]);
+            return std::tuple{pair{step.rest, m[1] * converted(at_, step.pivot, wide)},
+                              select(step.source, 0, 0)};
         };
-        const value one =
-            at_.spread(as_tensor(typed_literal(wide, 1)), traced_type(line(line(a, 0, -1), 0, -2)));
-        return converted(at_, squeeze(fori_loop(0, n_, forward, pair{a, one})[1], {-2, -1}), e);
+        const auto [last, sources] = scan(forward, pair{batch_last(a), typed_literal(wide, 1)}, rows_);
+        const value is_inverted = (rows_ < swapped(rows_)) & (sources > swapped(sources));
+        const value product = converted(at_, squeeze(last[1], {0, 1}), e);
+        return where(sum(is_inverted, {0, 1}) & 1, 0 - product, product + 0);
     }
 
     constexpr value cholesky(const value& a) const {
-        const auto step = [&](const value& k, const value& m) {
-            const value given = line(m, k, -1), diagonal = root_of_pivot(line(given, k, -2));
-            const value column = where(rows_ > k, given / diagonal, where(rows_ == k, diagonal, 0));
-            const value row = expand_dims(select(column, -1, 0), -2);
-            return where(columns_ > k, m - column * row, where(columns_ == k, column, m));
+        const auto step = [&](const value& m, const value&) {
+            const value given = slice(m, 1, 0, 1), diagonal = root_of_pivot(slice(given, 0, 0, 1));
+            const value below = slice(given, 0, 1) / diagonal;
+            const value rest = fusable(slice(slice(m, 0, 1), 1, 1)) - below * swapped(below);
+            // What comes in at the ends reaches no result.
+            const value next = pad(pad(rest, 0, 0, 1, border::edge), 1, 0, 1, border::edge);
+            return std::tuple{next, select(concat({diagonal, below, diagonal}, 0), 1, 0)};
         };
-        return fori_loop(0, n_, step, fusable(a));
+        // Row `k` of these starts at the diagonal. Rows that are one shorter move it `k` places along.
+        const value columns = std::get<1>(scan(step, batch_last(a), rows_));
+        const value upper = at_.view(ir::opcode::reshape, columns,
+                                     with_extent(with_extent(traced_type(columns), 0, n_ + 1), 1, n_));
+        return batch_first(where(rows_ < swapped(rows_), 0, swapped(slice(upper, 0, 0, n_))));
     }
 
 private:
-    /// Row or column `k`, which keeps its axis.
-    static constexpr value line(const value& x, const value& k, int axis) {
-        return expand_dims(take(x, k, axis, border::edge), axis);
+    using pair = std::array<value, 2>;
+
+    /// Clears the first column. That clears the pivot's own row too, so no rows need to be swapped.
+    struct elimination {
+        constexpr elimination(const pivot_loop& loop, const value& a) {
+            const value column = slice(a, 1, 0, 1);
+            source = cast<int>(argmax(abs(column), 0, keepdims)), is_source = loop.rows_ == source;
+            top = pivot_row(a), pivot = slice(top, 1, 0, 1), factors = column / harmless(pivot);
+            rest = concat({fusable(slice(a, 1, 1)) - factors * slice(top, 1, 1), loop.zeros_like(column)}, 1);
+        }
+
+        constexpr value pivot_row(const value& x) const { return sum(where(is_source, x, 0), 0, keepdims); }
+
+        value source, is_source, top, pivot, factors, rest;
+    };
+
+    constexpr value zeros_like(const value& x) const {
+        return at_.spread(at_.number(element_in(x), 0), traced_type(x));
     }
 
-    /// Swaps row `k` with the one below that has the greatest entry in column `k`, and clears that column.
-    struct elimination {
-        constexpr elimination(const pivot_loop& loop, const value& a, const value& position)
-            : rows(loop.rows_), k(position) {
-            const value column = line(a, k, -1);
-            source = cast<int>(argmax(where(rows < k, -1, abs(column)), -2, keepdims));
-            pivot = source_row(column);
-            factors = where(rows == source, line(column, k, -2), column) / harmless(pivot);
-        }
+    constexpr value rotated(const value& x, int first) const {
+        integer_list order;
+        for (int i = 0; i < rank_; ++i) order.push_back((first + i) % rank_);
+        return transpose(x, order);
+    }
+    constexpr value batch_first(const value& x) const { return rotated(x, 2); }
+    constexpr value batch_last(value x) const {
+        while (rank_in(x) < rank_) x = expanded(at_, x, 0);
+        return rotated(x, rank_ - 2);
+    }
 
-        constexpr value source_row(const value& x) const {
-            return sum(where(rows == source, x, 0), -2, keepdims);
-        }
-
-        constexpr value of(const value& x) const {
-            const value top = source_row(x), swapped = where(rows == source, line(x, k, -2), x);
-            return where(rows > k, swapped - factors * top, where(rows == k, top, x));
-        }
-
-        value rows, k, source, pivot, factors;
-    };
+    /// Rows for columns.
+    constexpr value swapped(const value& x) const {
+        integer_list order{1, 0};
+        for (int i = 2; i < rank_; ++i) order.push_back(i);
+        return transpose(x, order);
+    }
 
     op_site& at_;
     index n_;
-    value rows_, columns_;
+    int rank_;
+    value rows_;
 };
 
 }  // namespace kiln::KILN_DETAIL
@@ -34247,7 +34268,7 @@ constexpr value solved(op_site& at, const value& a, const value& b, int n) {
     }
     const value start = at.spread(b, result);
     if (n == 0) return start;
-    return pivot_loop(at, n).solve(a, start);
+    return pivot_loop(at, n, result.rank).solve(a, start);
 }
 
 }  // namespace KILN_DETAIL
@@ -34283,7 +34304,8 @@ constexpr value inv(const value& a) {
     const value x = detail::as_float_matrix(at, a);
     const element e = detail::element_in(x);
     if (n == 0 || !detail::is_worth_unrolling_matrix(n, n))
-        return detail::solved(at, x, detail::pivot_loop(at, n).identity(e), n);
+        return detail::solved(
+            at, x, detail::converted(at, detail::positions(at, n, 1) == detail::positions(at, n), e), n);
     detail::unrolled_matrix identity(n, detail::typed_literal(e, 0));
     for (int i = 0; i < n; ++i) identity(i, i) = detail::typed_literal(e, 1);
     return detail::unrolled_factors(at, x, n).solve(identity);
@@ -34295,7 +34317,7 @@ constexpr value det(const value& a) {
     if (n == detail::none) return at.own(a);
     const value x = detail::as_float_matrix(at, a);
     if (n == 0) return kiln::prod(x, {-2, -1});
-    if (!detail::is_worth_unrolling_matrix(n, 0)) return detail::pivot_loop(at, n).determinant(x);
+    if (!detail::is_worth_unrolling_matrix(n, 0)) return detail::pivot_loop(at, n, a.rank()).determinant(x);
     return detail::unrolled_factors(at, x, n, true).determinant();
 }
 
@@ -34306,7 +34328,7 @@ constexpr value cholesky(const value& a) {
     if (n == detail::none) return at.own(a);
     const value x = detail::as_float_matrix(at, a);
     if (n == 0) return x;
-    if (!detail::is_worth_unrolling_matrix(n, 0)) return detail::pivot_loop(at, n).cholesky(x);
+    if (!detail::is_worth_unrolling_matrix(n, 0)) return detail::pivot_loop(at, n, a.rank()).cholesky(x);
     return detail::cholesky_unrolled(at, x, n);
 }
 

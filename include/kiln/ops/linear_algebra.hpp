@@ -52,7 +52,7 @@ constexpr value solved(op_site& at, const value& a, const value& b, int n) {
     }
     const value start = at.spread(b, result);
     if (n == 0) return start;
-    return pivot_loop(at, n).solve(a, start);
+    return pivot_loop(at, n, result.rank).solve(a, start);
 }
 
 }  // namespace KILN_DETAIL
@@ -88,7 +88,8 @@ constexpr value inv(const value& a) {
     const value x = detail::as_float_matrix(at, a);
     const element e = detail::element_in(x);
     if (n == 0 || !detail::is_worth_unrolling_matrix(n, n))
-        return detail::solved(at, x, detail::pivot_loop(at, n).identity(e), n);
+        return detail::solved(
+            at, x, detail::converted(at, detail::positions(at, n, 1) == detail::positions(at, n), e), n);
     detail::unrolled_matrix identity(n, detail::typed_literal(e, 0));
     for (int i = 0; i < n; ++i) identity(i, i) = detail::typed_literal(e, 1);
     return detail::unrolled_factors(at, x, n).solve(identity);
@@ -100,7 +101,7 @@ constexpr value det(const value& a) {
     if (n == detail::none) return at.own(a);
     const value x = detail::as_float_matrix(at, a);
     if (n == 0) return kiln::prod(x, {-2, -1});
-    if (!detail::is_worth_unrolling_matrix(n, 0)) return detail::pivot_loop(at, n).determinant(x);
+    if (!detail::is_worth_unrolling_matrix(n, 0)) return detail::pivot_loop(at, n, a.rank()).determinant(x);
     return detail::unrolled_factors(at, x, n, true).determinant();
 }
 
@@ -111,7 +112,7 @@ constexpr value cholesky(const value& a) {
     if (n == detail::none) return at.own(a);
     const value x = detail::as_float_matrix(at, a);
     if (n == 0) return x;
-    if (!detail::is_worth_unrolling_matrix(n, 0)) return detail::pivot_loop(at, n).cholesky(x);
+    if (!detail::is_worth_unrolling_matrix(n, 0)) return detail::pivot_loop(at, n, a.rank()).cholesky(x);
     return detail::cholesky_unrolled(at, x, n);
 }
 
