@@ -3,7 +3,7 @@
 
 constexpr kiln::kernel lloyd{[](value points, value centres) {
     const kiln::size k = centres.extent(0);
-    const value d = expand_dims(points, 1) - centres, label = argmin(sum(d * d, -1), 1);
+    const value d = points - expand_dims(centres, 1), label = argmin(sum(d * d, -1), 0);
     return segment_sum(points, label, k) / expand_dims(maximum(bincount(label, k), 1), 1);
 }};
 

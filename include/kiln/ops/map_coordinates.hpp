@@ -37,11 +37,15 @@ public:
     }
 
     constexpr value sample() const {
-        value result = blend(0, {});
-        // `blend_any` of equal elements hides a weight of NaN.
-        for (const neighbours& each : axes_)
-            if (each.is_fractional && !may_subtract_)
-                result = kiln::where(kiln::isnan(each.weight), each.weight, result);
+        value result = blend(0, {}), weights;
+        if (may_subtract_) return result;
+        // A blend of equal elements hides a weight of NaN.
+        bool has_weights = false;
+        for (const neighbours& each : axes_) {
+            if (each.is_fractional && has_weights) weights += each.weight;
+            if (each.is_fractional && !has_weights) weights = each.weight, has_weights = true;
+        }
+        if (has_weights) result = kiln::where(kiln::isnan(weights), weights, result);
         return result;
     }
 
@@ -74,7 +78,11 @@ private:
         const bool is_periodic = mode != ir::border_mode::edge && mode != ir::border_mode::constant;
         const value cell = kiln::floor(p),
                     i = converted(at_, cell, is_periodic ? offsets_for({p}) : table_.offsets());
-        neighbours found{{}, {}, table_.beside(converted(at_, p - cell, element_)), true};
+        value weight = converted(at_, p - cell, element_);
+        // It may have been rounded up to 1, and an infinity times 0 is NaN.
+        if (!may_subtract_ && (mode != ir::border_mode::edge || element_in(p) != element_))
+            weight = kiln::minimum(weight, element_ == element::f32 ? 0x1.fffffep-1 : 0x1.fffffffffffffp-1);
+        neighbours found{{}, {}, table_.beside(weight), true};
         if (mode == ir::border_mode::edge) {
             // Past the end, the upper element has no share.
             found.lower = {table_.offset(axis, kiln::minimum(i, table_.number(n - 1)))};
@@ -113,8 +121,11 @@ private:
         const value a = blend(axis + 1, outer.with(own.lower));
         if (!own.is_fractional) return a;
         const value b = blend(axis + 1, outer.with(own.upper));
-        if (!may_subtract_) return blend_any(a, b, own.weight);
-        return a + fusable((b - a) * own.weight);
+        if (may_subtract_) return a + fusable((b - a) * own.weight);
+        // No difference could overflow here, and the result is `a` itself if `b` has no share or is the same.
+        const value is_whole = own.weight == 0, share = a * (1 - own.weight);
+        const value mixed = kiln::where(a == b, a, share + fusable(b * own.weight));
+        return kiln::where(is_whole, a, mixed);
     }
 
     op_site& at_;

@@ -1,6 +1,7 @@
 // The entries of a table that a vector of indices names. Nothing outside the table is read.
 #pragma once
 
+#include "kiln/simd/spaced.hpp"
 #include "kiln/simd/table_words.hpp"
 
 KILN_BEGIN_EXACT_MATH
@@ -17,6 +18,19 @@ KILN_INLINE Indices clamped_indices(Indices indices, index last) {
     if constexpr (std::is_signed_v<I>)
         indices = simd::maximum(indices, simd::splat<Indices>(static_cast<I>(HasNegatives ? ~highest : 0)));
     return simd::minimum(indices, simd::splat<Indices>(highest));
+}
+
+/// Whether the indices count up through dense entries, with a whole vector of those ahead of the first.
+template <int Bytes, class Indices>
+KILN_INLINE bool are_adjacent(Indices indices, index stride, index last, index count) {
+    using I = lane_of<Indices>;
+    constexpr index most = sizeof(I) == 8 ? INT64_MAX : INT32_MAX;
+    const index starts = (last < most ? last : most - 1) + 2 - Indices::lanes;
+    const I first = resized<1>(indices).raw[0];
+    const Indices run = simd::add(simd::splat<Indices>(first), counted<Indices>());
+    return !any_above(simd::bit_xor(indices, run), 0, count) &&
+           static_cast<std::uint64_t>(first) <
+               static_cast<std::uint64_t>(stride == Bytes && starts > 0 ? starts : 0);
 }
 
 /// For any table. `IsRare` keeps the code short.
@@ -54,17 +68,25 @@ KILN_INLINE V look_up_singly(Indices indices, const std::byte* table, index stri
 /// The indices are clamped to the table, and an empty one reads as zeros. An entry is a lane's low `Bytes`.
 /// Its other bytes are unspecified, as are the lanes past the first `count`.
 template <class V, bool CountsFromEnd, int Bytes = lane_bytes<V>, class Indices>
-KILN_INLINE V look_up(Indices given, const std::byte* table, index stride, index last, index count = V::lanes) {
+KILN_INLINE V look_up(Indices given, const std::byte* table, index stride, index last,
+                      index count = V::lanes) {
     using Isa = typename V::isa;
     using words = word_table<Bytes, Isa>;
     constexpr bool has_negatives = CountsFromEnd && std::is_signed_v<lane_of<Indices>>;
     constexpr bool takes_bytes = Bytes == 1 && lane_bytes<Indices> == 1 && !has_negatives &&
                                  permuted_bytes<Isa> == 1 && Isa::bytes == 64;
-    constexpr bool takes_words = !takes_bytes && Isa::bytes >= 32 && V::lanes * sizeof(typename words::word) >= 32 &&
+    constexpr bool takes_words = !takes_bytes && Isa::bytes >= 32 &&
+                                 V::lanes * sizeof(typename words::word) >= 32 &&
                                  (words::permutes || gathers<Isa>);
+    // Narrow entries that are adjacent are near enough for a permute, where there is one.
+    if constexpr (Bytes == lane_bytes<V> && lane_bytes<Indices> >= 4 && V::lanes >= 4 &&
+                  (Bytes >= 4 || !words::permutes))
+        if (are_adjacent<Bytes>(given, stride, last, count))
+            return read<V>(table + static_cast<index>(resized<1>(given).raw[0]) * Bytes);
     const Indices indices = clamped_indices<has_negatives>(given, last);
     if constexpr (takes_bytes) {
-        if (__builtin_expect(stride == 1, 1)) return as<V>(bytes_at(as<unsigned_vec<V>>(indices), table, last + 1));
+        if (__builtin_expect(stride == 1, 1))
+            return as<V>(bytes_at(as<unsigned_vec<V>>(indices), table, last + 1));
     } else if constexpr (takes_words) {
         // Wider gaps between the entries may not be there to read.
         const index span = last * stride + Bytes;
@@ -74,12 +96,14 @@ KILN_INLINE V look_up(Indices given, const std::byte* table, index stride, index
             using Offsets = rebind<std::int32_t, V>;
             Offsets at = simd::cast<std::int32_t>(indices);
             if constexpr (has_negatives)
-                at = simd::where(simd::less(at, Offsets{}), simd::add(at, simd::splat<Offsets>(static_cast<int>(last + 1))), at);
+                at = simd::where(simd::less(at, Offsets{}),
+                                 simd::add(at, simd::splat<Offsets>(static_cast<int>(last + 1))), at);
             at = simd::multiply(at, simd::splat<Offsets>(static_cast<int>(stride)));
             return as<V>(simd::cast<unsigned_of<lane_bytes<V>>>(words{table, span}.at(at, count)));
         }
     }
-    return look_up_singly<V, Bytes, has_negatives, takes_bytes || takes_words>(indices, table, stride, last);
+    return look_up_singly < V, Bytes, has_negatives,
+           takes_bytes || takes_words > (indices, table, stride, last);
 }
 
 }  // namespace kiln::KILN_DETAIL::lanewise

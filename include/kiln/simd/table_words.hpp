@@ -22,7 +22,8 @@ inline constexpr int permuted_bytes = [] {
 /// Gather instructions are used only where the flags name a processor on which they win. On many others,
 /// microcode has made them slower than single loads.
 template <class Isa>
-inline constexpr bool gathers = KILN_TUNED_FOR_ZEN && (std::is_same_v<Isa, simd::avx2> || std::is_same_v<Isa, simd::avx512>);
+inline constexpr bool gathers =
+    KILN_TUNED_FOR_ZEN && (std::is_same_v<Isa, simd::avx2> || std::is_same_v<Isa, simd::avx512>);
 
 #if defined(__x86_64__)
 /// Of 32 bytes. Two of these are quicker than one of 64.
@@ -43,7 +44,31 @@ KILN_LEAF_AVX2 Words gather_words(const std::byte* table, Offsets offsets) {
         return {decltype(Words::raw)(__builtin_ia32_gathersiv4di(zero, from, offsets.raw, ~zero, 1))};
 #endif
 }
+
+template <class U>
+KILN_LEAF_AVX512 bool any_word_above(U a, U bound, std::uint16_t among) {
+    constexpr int not_at_most = 6;
+    using words = raw_of<int, 64>;
+    return __builtin_ia32_ucmpd512_mask(words(a.raw), words(bound.raw), not_at_most, among) != 0;
+}
 #endif
+
+/// Whether any of the first `count` lanes, as an unsigned number, is above `bound`.
+template <class V>
+KILN_INLINE bool any_above(V v, unsigned_of<lane_bytes<V>> bound, index count) {
+    using U = unsigned_vec<V>;
+    count = count < 0 ? 0 : count < V::lanes ? count : V::lanes;
+    if constexpr (is_wide<V>) {
+        return any_above(v.low, bound, count) || any_above(v.high, bound, count - V::lanes / 2);
+    } else if constexpr (std::is_same_v<typename V::isa, simd::avx512> && V::lanes == 16 &&
+                         lane_bytes<V> == 4) {
+        // g++ would take the comparison out of its mask register and back.
+        return any_word_above(as<U>(v), simd::splat<U>(bound), static_cast<std::uint16_t>((1U << count) - 1));
+    } else {
+        if (count < V::lanes) v = simd::where(simd::first_lanes<typename V::mask_type>(count), v, V{});
+        return simd::any(simd::less(simd::splat<U>(bound), as<U>(v)));
+    }
+}
 
 /// `v` in the first lanes of a vector of `Lanes`, or its first `Lanes`.
 template <int Lanes, class V>
@@ -59,7 +84,8 @@ KILN_INLINE with_lanes<V, Lanes> resized(V v) {
 /// The register that starts `at` bytes into a table of `span` bytes, with zeros past its end.
 template <class R>
 KILN_INLINE R table_part(const std::byte* table, index span, index at) {
-    const index start = at < span ? at : span, bytes = span - start < used_bytes<R> ? span - start : used_bytes<R>;
+    const index start = at < span ? at : span,
+                bytes = span - start < used_bytes<R> ? span - start : used_bytes<R>;
     return simd::load_first<R>(reinterpret_cast<const lane_of<R>*>(table + start), bytes / lane_bytes<R>);
 }
 
@@ -83,10 +109,11 @@ struct word_table {
             if constexpr (permutes) {
                 using R = typename run_time_permute<unit, Isa>::type;
                 if (span <= window)
-                    return picked(offsets, table_part<R>(table, span, 0), table_part<R>(table, span, window / 2));
+                    return picked(offsets, table_part<R>(table, span, 0),
+                                  table_part<R>(table, span, window / 2));
                 const index start = window_start(offsets[0]);
                 const Offsets within = simd::subtract(offsets, simd::splat<Offsets>(static_cast<int>(start)));
-                if (are_in_window(within, count))
+                if (!any_above(within, window - Bytes, count))
                     return picked(within, read<R>(table + start), read<R>(table + start + window / 2));
             }
             if constexpr (Bytes >= 4) return scattered(offsets);
@@ -102,14 +129,6 @@ private:
     KILN_INLINE index window_start(index first) const {
         const index start = first - window / 8;
         return start < 0 ? 0 : start < span - window ? start : span - window;
-    }
-
-    template <class Offsets>
-    static KILN_INLINE bool are_in_window(Offsets within, index count) {
-        using U = unsigned_vec<Offsets>;
-        if (count < U::lanes)
-            within = simd::where(simd::first_lanes<typename U::mask_type>(count < 0 ? 0 : count), within, Offsets{});
-        return !simd::any(simd::less(simd::splat<U>(window - Bytes), as<U>(within)));
     }
 
     template <class Offsets, class R>
@@ -158,7 +177,8 @@ KILN_INLINE V bytes_at(V indices, const std::byte* table, index span) {
     } else {
         const R order = resized<R::lanes>(indices);
         const auto half = [&](index at) KILN_INLINE_LAMBDA {
-            return permute::pick(order, table_part<R>(table, span, at), table_part<R>(table, span, at + R::lanes));
+            return permute::pick(order, table_part<R>(table, span, at),
+                                 table_part<R>(table, span, at + R::lanes));
         };
         return resized<V::lanes>(simd::where(simd::less(order, simd::splat<R>(128)), half(0), half(128)));
     }
