@@ -14,12 +14,13 @@ constexpr kiln::kernel track{[](value before, value after, value points) {
                 gy = sample(before, y + .5F, x) - sample(before, y - .5F, x);
     const auto total = [](value v) { return sum(v, {1, 2}, kiln::keepdims); };
     const value a = total(gx * gx) + 1, b = total(gx * gy), c = total(gy * gy) + 1, det = a * c - b * b;
+    const value still = kiln::full<float>({points.extent(0), 1, 1}, 0);
     const auto refine = [&](value, std::array<value, 2> flow) {
         const auto& [u, v] = flow;
         const value e = patch - sample(after, y + v, x + u), ex = total(e * gx), ey = total(e * gy);
         return std::array{u + (c * ex - b * ey) / det, v + (a * ey - b * ex) / det};
     };
-    const auto [u, v] = kiln::fori_loop(0, iterations, refine, std::array<value, 2>{0, 0});
+    const auto [u, v] = kiln::fori_loop(0, iterations, refine, std::array{still, still});
     return kiln::stack({squeeze(u, {1, 2}), squeeze(v, {1, 2})}, 1);
 }};
 

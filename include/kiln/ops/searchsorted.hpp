@@ -40,16 +40,17 @@ constexpr value searchsorted(const value& sorted, const value& values) {
         return kiln::where(detail::comes_before(table.read(first + (half - 1)), values), first + half, first);
     };
     value first = at.spread(table.number(0), traced_type(values));
-    if (ir::is_constant(symbol_of(n))) {
-        for (index length = symbol_of(n); length > 1; length -= length / 2) first = step(first, length / 2);
-    } else {
-        const value last = table.number(n - 1);
-        first = kiln::fori_loop(
-            0, detail::halvings_of(n),
-            [&](const value& i, const value& known) { return step(known, ((last >> i) + 1) >> 1); }, first);
+    if (!ir::is_constant(symbol_of(n))) {
+        const value last = table.number(n - 1), least = table.number(kiln::minimum(n, 1));
+        const auto halve = [&](const value& i, const value& known) {
+            return step(known, kiln::maximum(((last >> i) + 1) >> 1, least));
+        };
+        return kiln::fori_loop(0, detail::halvings_of(n) + 1, halve, first);
     }
-    // The clip empties an empty table's answer, and shows the range to a later `take`.
-    return kiln::clip(detail::converted(at, step(first, 1), element::i64), 0, n);
+    for (index length = symbol_of(n); length > 1; length -= length / 2) first = step(first, length / 2);
+    if (symbol_of(n) > 0) first = step(first, 1);
+    // The clip shows the range to a later `take`.
+    return detail::converted(at, kiln::clip(first, 0, n), element::i64);
 }
 
 }  // namespace kiln

@@ -22,8 +22,9 @@ constexpr void add_check(ir::operation op, ir::value indices, bool is_signed, in
     before.create(check_index, {key}, {}, {op.attribute(0), static_cast<index>(rule), when});
 }
 
-/// Checks the indices, except in the calls whose sizes put all their range inside the axis.
-constexpr void check_unless_proved(ir::operation op, const value_range& range, bool is_signed) {
+/// Checks the indices, except in the calls whose sizes put all their range inside the axis. Returns whether
+/// any call is left.
+constexpr bool check_unless_proved(ir::operation op, const value_range& range, bool is_signed) {
     // An axis longer than this is too rare to be worth a test in each call.
     constexpr index longest_likely = 1 << 16;
     const ir::value indices = op.source(0);
@@ -39,17 +40,26 @@ constexpr void check_unless_proved(ir::operation op, const value_range& range, b
     else if (is_signed && !known.is_below_positive(~range.fixed.low))
         under = sizes.subtract(sizes.subtract(0, range.bottom), n);
     const index excess = sizes.maximum(over, under);
-    if (ir::is_constant(excess) && excess <= 0) return;
+    if (ir::is_constant(excess) && excess <= 0) return false;
     const bool may_be_proved = !ir::is_constant(excess) &&
                                (over == 0 || known.of(range.top).low < longest_likely) &&
                                (under == 0 || known.of(range.bottom).high >= -longest_likely);
     // Only no indices at all can be taken from an empty axis, and they need no check.
     add_check(op, indices, is_signed, may_be_proved ? sizes.minimum(excess, n) : n);
+    return true;
 }
 
 /// A scatter reads places of any integer type, so it needs no wide copy of them.
 constexpr bool is_place_of_scatter(ir::operand use) {
     return use.owner().code() == ir::opcode::scatter && use.index() == 0;
+}
+
+/// A scatter's places are stored. If the check read that value too, it would be stored whole, not by tiles.
+constexpr ir::value narrow_places(ir::operation op, bool is_checked) {
+    const ir::value indices = op.source(0);
+    if (!is_checked || indices.is_argument() || !ir::is_pointwise(indices.defining_op().code()))
+        return indices;
+    return ir::builder(op).make(ir::opcode::cast, {indices}, indices.type());
 }
 
 /// Gives an estimate of the steps that it took.
@@ -60,7 +70,7 @@ constexpr index expand_index(ir::operation op) {
     range_finder finder(store_of(indices));
     const value_range range = finder.of(indices);
     const bool is_signed = range.fixed.low < 0 && size_bounds(store_of(indices), n).of(range.bottom).low < 0;
-    check_unless_proved(op, range, is_signed);
+    const bool is_checked = check_unless_proved(op, range, is_signed);
 
     const elementwise_builder apply(op);
     ir::value place =
@@ -69,7 +79,7 @@ constexpr index expand_index(ir::operation op) {
         place =
             apply(where, {apply(less, {place, apply.size(0)}), apply(add, {place, apply.size(n)}), place});
     else
-        op.result().replace_uses_if(indices, is_place_of_scatter);
+        op.result().replace_uses_if(narrow_places(op, is_checked), is_place_of_scatter);
     ir::replace(op, {place});
     return 10'000 + 1000 * finder.values_visited();
 }

@@ -25,12 +25,13 @@ template <int Bytes, class Indices>
 KILN_INLINE bool are_adjacent(Indices indices, index stride, index last, index count) {
     using I = lane_of<Indices>;
     constexpr index most = sizeof(I) == 8 ? INT64_MAX : INT32_MAX;
-    const index starts = (last < most ? last : most - 1) + 2 - Indices::lanes;
+    const index room = (last < most ? last : most - 1) + 2 - Indices::lanes;
+    // No branch, so that a loop keeps it as one number.
+    const auto starts = static_cast<std::uint64_t>(room & ~(room >> 63) & -index{stride == Bytes});
     const I first = resized<1>(indices).raw[0];
     const Indices run = simd::add(simd::splat<Indices>(first), counted<Indices>());
-    return !any_above(simd::bit_xor(indices, run), 0, count) &&
-           static_cast<std::uint64_t>(first) <
-               static_cast<std::uint64_t>(stride == Bytes && starts > 0 ? starts : 0);
+    return __builtin_expect(!any_above(simd::bit_xor(indices, run), 0, count), 1) &&
+           __builtin_expect(static_cast<std::uint64_t>(first) < starts, 1);
 }
 
 /// For any table. `IsRare` keeps the code short.
@@ -99,11 +100,13 @@ KILN_INLINE V look_up(Indices given, const std::byte* table, index stride, index
                 at = simd::where(simd::less(at, Offsets{}),
                                  simd::add(at, simd::splat<Offsets>(static_cast<int>(last + 1))), at);
             at = simd::multiply(at, simd::splat<Offsets>(static_cast<int>(stride)));
-            return as<V>(simd::cast<unsigned_of<lane_bytes<V>>>(words{table, span}.at(at, count)));
+            rebind<typename words::word, V> found;
+            if (words{table, span}.read_into(found, at, count))
+                return as<V>(simd::cast<unsigned_of<lane_bytes<V>>>(found));
         }
     }
-    return look_up_singly < V, Bytes, has_negatives,
-           takes_bytes || takes_words > (indices, table, stride, last);
+    constexpr bool is_rare = takes_bytes || (takes_words && gathers<Isa>);
+    return look_up_singly<V, Bytes, has_negatives, is_rare>(indices, table, stride, last);
 }
 
 }  // namespace kiln::KILN_DETAIL::lanewise

@@ -25,7 +25,10 @@ template <class Isa>
 inline constexpr bool gathers =
     KILN_TUNED_FOR_ZEN && (std::is_same_v<Isa, simd::avx2> || std::is_same_v<Isa, simd::avx512>);
 
-#if defined(__x86_64__)
+#if !defined(__x86_64__)
+template <class Words, class Offsets>
+Words gather_words(const std::byte* table, Offsets offsets) = delete;
+#else
 /// Of 32 bytes. Two of these are quicker than one of 64.
 template <class Words, class Offsets>
 KILN_LEAF_AVX2 Words gather_words(const std::byte* table, Offsets offsets) {
@@ -99,28 +102,29 @@ struct word_table {
     const std::byte* table;
     index span;
 
-    /// Lanes past the first `count` are unspecified. Every offset is that of an entry.
-    template <class Offsets>
-    KILN_INLINE rebind<word, Offsets> at(Offsets offsets, index count) const {
-        using Words = rebind<word, Offsets>;
+    /// Sets the first `count` lanes, unless that is better done one by one. Every offset is that of an entry.
+    template <class Words, class Offsets>
+    KILN_INLINE bool read_into(Words& to, Offsets offsets, index count) const {
         if constexpr (is_wide<Words>) {
-            return {at(low_half(offsets), count), at(high_half(offsets), count - Words::lanes / 2)};
+            return read_into(to.low, low_half(offsets), count) &&
+                   read_into(to.high, high_half(offsets), count - Words::lanes / 2);
         } else {
             if constexpr (permutes) {
                 using R = typename run_time_permute<unit, Isa>::type;
-                if (span <= window)
-                    return picked(offsets, table_part<R>(table, span, 0),
-                                  table_part<R>(table, span, window / 2));
+                if (span <= window) {
+                    to = picked(offsets, table_part<R>(table, span, 0),
+                                table_part<R>(table, span, window / 2));
+                    return true;
+                }
                 const index start = window_start(offsets[0]);
                 const Offsets within = simd::subtract(offsets, simd::splat<Offsets>(static_cast<int>(start)));
-                if (!any_above(within, window - Bytes, count))
-                    return picked(within, read<R>(table + start), read<R>(table + start + window / 2));
+                if (!any_above(within, window - Bytes, count)) {
+                    to = picked(within, read<R>(table + start), read<R>(table + start + window / 2));
+                    return true;
+                }
             }
-            if constexpr (Bytes >= 4) return scattered(offsets);
-            // A word that would pass the table's end is read from further back.
-            const Offsets safe = simd::minimum(offsets, simd::splat<Offsets>(static_cast<int>(span - 4)));
-            const auto early = simd::cast<word>(simd::subtract(offsets, safe));
-            return {scattered(safe).raw >> (early.raw << 3)};
+            if constexpr (gathers<Isa>) to = gathered(offsets);
+            return gathers<Isa>;
         }
     }
 
@@ -143,27 +147,21 @@ private:
     }
 
     template <class Offsets>
-    KILN_INLINE rebind<word, Offsets> scattered(Offsets offsets) const {
+    KILN_INLINE rebind<word, Offsets> gathered(Offsets offsets) const {
+        if constexpr (Bytes >= 4) return whole_words(offsets);
+        // A word that would pass the table's end is read from further back.
+        const Offsets safe = simd::minimum(offsets, simd::splat<Offsets>(static_cast<int>(span - 4)));
+        const auto early = simd::cast<word>(simd::subtract(offsets, safe));
+        return {whole_words(safe).raw >> (early.raw << 3)};
+    }
+
+    template <class Offsets>
+    KILN_INLINE rebind<word, Offsets> whole_words(Offsets offsets) const {
         using Words = rebind<word, Offsets>;
-        if constexpr (!gathers<Isa>) {
-            std::uint32_t each[Words::lanes];
-            word found[Words::lanes];
-            write(each, offsets);
-            // Or the compiler takes each offset out of its vector, and puts each entry into one.
-            asm("" : "+m"(each));
-#pragma GCC unroll 8
-            for (int i = 0; i < Words::lanes; ++i) {
-                word entry;
-                __builtin_memcpy(&entry, table + each[i], sizeof(entry));
-                asm("" : "+r"(entry));
-                found[i] = entry;
-            }
-            return read<Words>(found);
-        } else if constexpr (used_bytes<Words> > 32) {
-            return join(scattered(low_half(offsets)), scattered(high_half(offsets)));
-        } else {
+        if constexpr (used_bytes<Words> > 32)
+            return join(whole_words(low_half(offsets)), whole_words(high_half(offsets)));
+        else
             return gather_words<Words>(table, offsets);
-        }
     }
 };
 
