@@ -14791,6 +14791,60 @@ KILN_END_BOOKKEEPING
 // ==== kiln/simd/look_up.hpp
 // The entries of a table that a vector of indices names. Nothing outside the table is read.
 
+// ==== kiln/simd/spaced.hpp
+// Loads and stores whose lanes lie any number of bytes apart.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// Lanes from `First` on. Those past `count`, which is at least 1, repeat the last.
+template <class V, int First = 0>
+KILN_INLINE V read_spaced(const std::byte* p, index step, index count) {
+    if constexpr (is_wide<V>) {
+        using half = decltype(V::low);
+        return {read_spaced<half, First>(p, step, count),
+                read_spaced<half, First + half::lanes>(p, step, count)};
+    } else {
+        const auto lane = [&](index i) KILN_INLINE_LAMBDA {
+            lane_of<V> x;
+            __builtin_memcpy(&x, p + (i < count ? i : count - 1) * step, sizeof(x));
+            return x;
+        };
+        return [&]<int... I>(std::integer_sequence<int, I...>) KILN_INLINE_LAMBDA {
+            return V{decltype(V::raw){lane(First + I)...}};
+        }(std::make_integer_sequence<int, V::lanes>{});
+    }
+}
+
+/// `First`, and then one more in each lane.
+template <class V, int First = 0>
+KILN_INLINE V counted() {
+    if constexpr (is_wide<V>) {
+        return {counted<decltype(V::low), First>(), counted<decltype(V::low), First + V::lanes / 2>()};
+    } else {
+        return {lane_numbers<V>(std::make_integer_sequence<int, V::lanes>{}).raw + First};
+    }
+}
+
+/// The first `count` lanes.
+template <class V>
+KILN_INLINE void write_spaced(std::byte* p, index step, V v, index count) {
+    unsigned_of<lane_bytes<V>> lanes[V::lanes];
+    write(lanes, v);
+    if constexpr (V::lanes <= 4) {
+#pragma GCC unroll 4
+        for (int i = 0; i < V::lanes; ++i)
+            if (i < count) __builtin_memcpy(p + i * step, lanes + i, sizeof(*lanes));
+    } else {
+        for (index i = 0; i < count; ++i) __builtin_memcpy(p + i * step, lanes + i, sizeof(*lanes));
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
 // ==== kiln/simd/table_words.hpp
 // Reads a small or compact table by 32-bit offsets, a register at a time: by a permute where the entries lie
 // near each other, and else by a gather.
@@ -14811,9 +14865,13 @@ inline constexpr int permuted_bytes = [] {
 /// Gather instructions are used only where the flags name a processor on which they win. On many others,
 /// microcode has made them slower than single loads.
 template <class Isa>
-inline constexpr bool gathers = KILN_TUNED_FOR_ZEN && (std::is_same_v<Isa, simd::avx2> || std::is_same_v<Isa, simd::avx512>);
+inline constexpr bool gathers =
+    KILN_TUNED_FOR_ZEN && (std::is_same_v<Isa, simd::avx2> || std::is_same_v<Isa, simd::avx512>);
 
-#if defined(__x86_64__)
+#if !defined(__x86_64__)
+template <class Words, class Offsets>
+Words gather_words(const std::byte* table, Offsets offsets) = delete;
+#else
 /// Of 32 bytes. Two of these are quicker than one of 64.
 template <class Words, class Offsets>
 KILN_LEAF_AVX2 Words gather_words(const std::byte* table, Offsets offsets) {
@@ -14832,7 +14890,31 @@ KILN_LEAF_AVX2 Words gather_words(const std::byte* table, Offsets offsets) {
         return {decltype(Words::raw)(__builtin_ia32_gathersiv4di(zero, from, offsets.raw, ~zero, 1))};
 #endif
 }
+
+template <class U>
+KILN_LEAF_AVX512 bool any_word_above(U a, U bound, std::uint16_t among) {
+    constexpr int not_at_most = 6;
+    using words = raw_of<int, 64>;
+    return __builtin_ia32_ucmpd512_mask(words(a.raw), words(bound.raw), not_at_most, among) != 0;
+}
 #endif
+
+/// Whether any of the first `count` lanes, as an unsigned number, is above `bound`.
+template <class V>
+KILN_INLINE bool any_above(V v, unsigned_of<lane_bytes<V>> bound, index count) {
+    using U = unsigned_vec<V>;
+    count = count < 0 ? 0 : count < V::lanes ? count : V::lanes;
+    if constexpr (is_wide<V>) {
+        return any_above(v.low, bound, count) || any_above(v.high, bound, count - V::lanes / 2);
+    } else if constexpr (std::is_same_v<typename V::isa, simd::avx512> && V::lanes == 16 &&
+                         lane_bytes<V> == 4) {
+        // g++ would take the comparison out of its mask register and back.
+        return any_word_above(as<U>(v), simd::splat<U>(bound), static_cast<std::uint16_t>((1U << count) - 1));
+    } else {
+        if (count < V::lanes) v = simd::where(simd::first_lanes<typename V::mask_type>(count), v, V{});
+        return simd::any(simd::less(simd::splat<U>(bound), as<U>(v)));
+    }
+}
 
 /// `v` in the first lanes of a vector of `Lanes`, or its first `Lanes`.
 template <int Lanes, class V>
@@ -14848,7 +14930,8 @@ KILN_INLINE with_lanes<V, Lanes> resized(V v) {
 /// The register that starts `at` bytes into a table of `span` bytes, with zeros past its end.
 template <class R>
 KILN_INLINE R table_part(const std::byte* table, index span, index at) {
-    const index start = at < span ? at : span, bytes = span - start < used_bytes<R> ? span - start : used_bytes<R>;
+    const index start = at < span ? at : span,
+                bytes = span - start < used_bytes<R> ? span - start : used_bytes<R>;
     return simd::load_first<R>(reinterpret_cast<const lane_of<R>*>(table + start), bytes / lane_bytes<R>);
 }
 
@@ -14862,27 +14945,29 @@ struct word_table {
     const std::byte* table;
     index span;
 
-    /// Lanes past the first `count` are unspecified. Every offset is that of an entry.
-    template <class Offsets>
-    KILN_INLINE rebind<word, Offsets> at(Offsets offsets, index count) const {
-        using Words = rebind<word, Offsets>;
+    /// Sets the first `count` lanes, unless that is better done one by one. Every offset is that of an entry.
+    template <class Words, class Offsets>
+    KILN_INLINE bool read_into(Words& to, Offsets offsets, index count) const {
         if constexpr (is_wide<Words>) {
-            return {at(low_half(offsets), count), at(high_half(offsets), count - Words::lanes / 2)};
+            return read_into(to.low, low_half(offsets), count) &&
+                   read_into(to.high, high_half(offsets), count - Words::lanes / 2);
         } else {
             if constexpr (permutes) {
                 using R = typename run_time_permute<unit, Isa>::type;
-                if (span <= window)
-                    return picked(offsets, table_part<R>(table, span, 0), table_part<R>(table, span, window / 2));
+                if (span <= window) {
+                    to = picked(offsets, table_part<R>(table, span, 0),
+                                table_part<R>(table, span, window / 2));
+                    return true;
+                }
                 const index start = window_start(offsets[0]);
                 const Offsets within = simd::subtract(offsets, simd::splat<Offsets>(static_cast<int>(start)));
-                if (are_in_window(within, count))
-                    return picked(within, read<R>(table + start), read<R>(table + start + window / 2));
+                if (!any_above(within, window - Bytes, count)) {
+                    to = picked(within, read<R>(table + start), read<R>(table + start + window / 2));
+                    return true;
+                }
             }
-            if constexpr (Bytes >= 4) return scattered(offsets);
-            // A word that would pass the table's end is read from further back.
-            const Offsets safe = simd::minimum(offsets, simd::splat<Offsets>(static_cast<int>(span - 4)));
-            const auto early = simd::cast<word>(simd::subtract(offsets, safe));
-            return {scattered(safe).raw >> (early.raw << 3)};
+            if constexpr (gathers<Isa>) to = gathered(offsets);
+            return gathers<Isa>;
         }
     }
 
@@ -14891,14 +14976,6 @@ private:
     KILN_INLINE index window_start(index first) const {
         const index start = first - window / 8;
         return start < 0 ? 0 : start < span - window ? start : span - window;
-    }
-
-    template <class Offsets>
-    static KILN_INLINE bool are_in_window(Offsets within, index count) {
-        using U = unsigned_vec<Offsets>;
-        if (count < U::lanes)
-            within = simd::where(simd::first_lanes<typename U::mask_type>(count < 0 ? 0 : count), within, Offsets{});
-        return !simd::any(simd::less(simd::splat<U>(window - Bytes), as<U>(within)));
     }
 
     template <class Offsets, class R>
@@ -14913,27 +14990,21 @@ private:
     }
 
     template <class Offsets>
-    KILN_INLINE rebind<word, Offsets> scattered(Offsets offsets) const {
+    KILN_INLINE rebind<word, Offsets> gathered(Offsets offsets) const {
+        if constexpr (Bytes >= 4) return whole_words(offsets);
+        // A word that would pass the table's end is read from further back.
+        const Offsets safe = simd::minimum(offsets, simd::splat<Offsets>(static_cast<int>(span - 4)));
+        const auto early = simd::cast<word>(simd::subtract(offsets, safe));
+        return {whole_words(safe).raw >> (early.raw << 3)};
+    }
+
+    template <class Offsets>
+    KILN_INLINE rebind<word, Offsets> whole_words(Offsets offsets) const {
         using Words = rebind<word, Offsets>;
-        if constexpr (!gathers<Isa>) {
-            std::uint32_t each[Words::lanes];
-            word found[Words::lanes];
-            write(each, offsets);
-            // Or the compiler takes each offset out of its vector, and puts each entry into one.
-            asm("" : "+m"(each));
-#pragma GCC unroll 8
-            for (int i = 0; i < Words::lanes; ++i) {
-                word entry;
-                __builtin_memcpy(&entry, table + each[i], sizeof(entry));
-                asm("" : "+r"(entry));
-                found[i] = entry;
-            }
-            return read<Words>(found);
-        } else if constexpr (used_bytes<Words> > 32) {
-            return join(scattered(low_half(offsets)), scattered(high_half(offsets)));
-        } else {
+        if constexpr (used_bytes<Words> > 32)
+            return join(whole_words(low_half(offsets)), whole_words(high_half(offsets)));
+        else
             return gather_words<Words>(table, offsets);
-        }
     }
 };
 
@@ -14947,7 +15018,8 @@ KILN_INLINE V bytes_at(V indices, const std::byte* table, index span) {
     } else {
         const R order = resized<R::lanes>(indices);
         const auto half = [&](index at) KILN_INLINE_LAMBDA {
-            return permute::pick(order, table_part<R>(table, span, at), table_part<R>(table, span, at + R::lanes));
+            return permute::pick(order, table_part<R>(table, span, at),
+                                 table_part<R>(table, span, at + R::lanes));
         };
         return resized<V::lanes>(simd::where(simd::less(order, simd::splat<R>(128)), half(0), half(128)));
     }
@@ -14971,6 +15043,20 @@ KILN_INLINE Indices clamped_indices(Indices indices, index last) {
     if constexpr (std::is_signed_v<I>)
         indices = simd::maximum(indices, simd::splat<Indices>(static_cast<I>(HasNegatives ? ~highest : 0)));
     return simd::minimum(indices, simd::splat<Indices>(highest));
+}
+
+/// Whether the indices count up through dense entries, with a whole vector of those ahead of the first.
+template <int Bytes, class Indices>
+KILN_INLINE bool are_adjacent(Indices indices, index stride, index last, index count) {
+    using I = lane_of<Indices>;
+    constexpr index most = sizeof(I) == 8 ? INT64_MAX : INT32_MAX;
+    const index room = (last < most ? last : most - 1) + 2 - Indices::lanes;
+    // No branch, so that a loop keeps it as one number.
+    const auto starts = static_cast<std::uint64_t>(room & ~(room >> 63) & -index{stride == Bytes});
+    const I first = resized<1>(indices).raw[0];
+    const Indices run = simd::add(simd::splat<Indices>(first), counted<Indices>());
+    return __builtin_expect(!any_above(simd::bit_xor(indices, run), 0, count), 1) &&
+           __builtin_expect(static_cast<std::uint64_t>(first) < starts, 1);
 }
 
 /// For any table. `IsRare` keeps the code short.
@@ -15008,17 +15094,25 @@ KILN_INLINE V look_up_singly(Indices indices, const std::byte* table, index stri
 /// The indices are clamped to the table, and an empty one reads as zeros. An entry is a lane's low `Bytes`.
 /// Its other bytes are unspecified, as are the lanes past the first `count`.
 template <class V, bool CountsFromEnd, int Bytes = lane_bytes<V>, class Indices>
-KILN_INLINE V look_up(Indices given, const std::byte* table, index stride, index last, index count = V::lanes) {
+KILN_INLINE V look_up(Indices given, const std::byte* table, index stride, index last,
+                      index count = V::lanes) {
     using Isa = typename V::isa;
     using words = word_table<Bytes, Isa>;
     constexpr bool has_negatives = CountsFromEnd && std::is_signed_v<lane_of<Indices>>;
     constexpr bool takes_bytes = Bytes == 1 && lane_bytes<Indices> == 1 && !has_negatives &&
                                  permuted_bytes<Isa> == 1 && Isa::bytes == 64;
-    constexpr bool takes_words = !takes_bytes && Isa::bytes >= 32 && V::lanes * sizeof(typename words::word) >= 32 &&
+    constexpr bool takes_words = !takes_bytes && Isa::bytes >= 32 &&
+                                 V::lanes * sizeof(typename words::word) >= 32 &&
                                  (words::permutes || gathers<Isa>);
+    // Narrow entries that are adjacent are near enough for a permute, where there is one.
+    if constexpr (Bytes == lane_bytes<V> && lane_bytes<Indices> >= 4 && V::lanes >= 4 &&
+                  (Bytes >= 4 || !words::permutes))
+        if (are_adjacent<Bytes>(given, stride, last, count))
+            return read<V>(table + static_cast<index>(resized<1>(given).raw[0]) * Bytes);
     const Indices indices = clamped_indices<has_negatives>(given, last);
     if constexpr (takes_bytes) {
-        if (__builtin_expect(stride == 1, 1)) return as<V>(bytes_at(as<unsigned_vec<V>>(indices), table, last + 1));
+        if (__builtin_expect(stride == 1, 1))
+            return as<V>(bytes_at(as<unsigned_vec<V>>(indices), table, last + 1));
     } else if constexpr (takes_words) {
         // Wider gaps between the entries may not be there to read.
         const index span = last * stride + Bytes;
@@ -15028,12 +15122,16 @@ KILN_INLINE V look_up(Indices given, const std::byte* table, index stride, index
             using Offsets = rebind<std::int32_t, V>;
             Offsets at = simd::cast<std::int32_t>(indices);
             if constexpr (has_negatives)
-                at = simd::where(simd::less(at, Offsets{}), simd::add(at, simd::splat<Offsets>(static_cast<int>(last + 1))), at);
+                at = simd::where(simd::less(at, Offsets{}),
+                                 simd::add(at, simd::splat<Offsets>(static_cast<int>(last + 1))), at);
             at = simd::multiply(at, simd::splat<Offsets>(static_cast<int>(stride)));
-            return as<V>(simd::cast<unsigned_of<lane_bytes<V>>>(words{table, span}.at(at, count)));
+            rebind<typename words::word, V> found;
+            if (words{table, span}.read_into(found, at, count))
+                return as<V>(simd::cast<unsigned_of<lane_bytes<V>>>(found));
         }
     }
-    return look_up_singly<V, Bytes, has_negatives, takes_bytes || takes_words>(indices, table, stride, last);
+    constexpr bool is_rare = takes_bytes || (takes_words && gathers<Isa>);
+    return look_up_singly<V, Bytes, has_negatives, is_rare>(indices, table, stride, last);
 }
 
 }  // namespace kiln::KILN_DETAIL::lanewise
@@ -16823,60 +16921,6 @@ KILN_INLINE V times_power_of_two(V x, V n) {
 }
 
 }  // namespace kiln::simd
-
-KILN_END_EXACT_MATH
-
-// ==== kiln/simd/spaced.hpp
-// Loads and stores whose lanes lie any number of bytes apart.
-
-KILN_BEGIN_EXACT_MATH
-
-namespace kiln::KILN_DETAIL::lanewise {
-
-/// Lanes from `First` on. Those past `count`, which is at least 1, repeat the last.
-template <class V, int First = 0>
-KILN_INLINE V read_spaced(const std::byte* p, index step, index count) {
-    if constexpr (is_wide<V>) {
-        using half = decltype(V::low);
-        return {read_spaced<half, First>(p, step, count),
-                read_spaced<half, First + half::lanes>(p, step, count)};
-    } else {
-        const auto lane = [&](index i) KILN_INLINE_LAMBDA {
-            lane_of<V> x;
-            __builtin_memcpy(&x, p + (i < count ? i : count - 1) * step, sizeof(x));
-            return x;
-        };
-        return [&]<int... I>(std::integer_sequence<int, I...>) KILN_INLINE_LAMBDA {
-            return V{decltype(V::raw){lane(First + I)...}};
-        }(std::make_integer_sequence<int, V::lanes>{});
-    }
-}
-
-/// `First`, and then one more in each lane.
-template <class V, int First = 0>
-KILN_INLINE V counted() {
-    if constexpr (is_wide<V>) {
-        return {counted<decltype(V::low), First>(), counted<decltype(V::low), First + V::lanes / 2>()};
-    } else {
-        return {lane_numbers<V>(std::make_integer_sequence<int, V::lanes>{}).raw + First};
-    }
-}
-
-/// The first `count` lanes.
-template <class V>
-KILN_INLINE void write_spaced(std::byte* p, index step, V v, index count) {
-    unsigned_of<lane_bytes<V>> lanes[V::lanes];
-    write(lanes, v);
-    if constexpr (V::lanes <= 4) {
-#pragma GCC unroll 4
-        for (int i = 0; i < V::lanes; ++i)
-            if (i < count) __builtin_memcpy(p + i * step, lanes + i, sizeof(*lanes));
-    } else {
-        for (index i = 0; i < count; ++i) __builtin_memcpy(p + i * step, lanes + i, sizeof(*lanes));
-    }
-}
-
-}  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH
 
@@ -25575,8 +25619,9 @@ constexpr void add_check(ir::operation op, ir::value indices, bool is_signed, in
     before.create(check_index, {key}, {}, {op.attribute(0), static_cast<index>(rule), when});
 }
 
-/// Checks the indices, except in the calls whose sizes put all their range inside the axis.
-constexpr void check_unless_proved(ir::operation op, const value_range& range, bool is_signed) {
+/// Checks the indices, except in the calls whose sizes put all their range inside the axis. Returns whether
+/// any call is left.
+constexpr bool check_unless_proved(ir::operation op, const value_range& range, bool is_signed) {
     // An axis longer than this is too rare to be worth a test in each call.
     constexpr index longest_likely = 1 << 16;
     const ir::value indices = op.source(0);
@@ -25592,17 +25637,26 @@ constexpr void check_unless_proved(ir::operation op, const value_range& range, b
     else if (is_signed && !known.is_below_positive(~range.fixed.low))
         under = sizes.subtract(sizes.subtract(0, range.bottom), n);
     const index excess = sizes.maximum(over, under);
-    if (ir::is_constant(excess) && excess <= 0) return;
+    if (ir::is_constant(excess) && excess <= 0) return false;
     const bool may_be_proved = !ir::is_constant(excess) &&
                                (over == 0 || known.of(range.top).low < longest_likely) &&
                                (under == 0 || known.of(range.bottom).high >= -longest_likely);
     // Only no indices at all can be taken from an empty axis, and they need no check.
     add_check(op, indices, is_signed, may_be_proved ? sizes.minimum(excess, n) : n);
+    return true;
 }
 
 /// A scatter reads places of any integer type, so it needs no wide copy of them.
 constexpr bool is_place_of_scatter(ir::operand use) {
     return use.owner().code() == ir::opcode::scatter && use.index() == 0;
+}
+
+/// A scatter's places are stored. If the check read that value too, it would be stored whole, not by tiles.
+constexpr ir::value narrow_places(ir::operation op, bool is_checked) {
+    const ir::value indices = op.source(0);
+    if (!is_checked || indices.is_argument() || !ir::is_pointwise(indices.defining_op().code()))
+        return indices;
+    return ir::builder(op).make(ir::opcode::cast, {indices}, indices.type());
 }
 
 /// Gives an estimate of the steps that it took.
@@ -25613,7 +25667,7 @@ constexpr index expand_index(ir::operation op) {
     range_finder finder(store_of(indices));
     const value_range range = finder.of(indices);
     const bool is_signed = range.fixed.low < 0 && size_bounds(store_of(indices), n).of(range.bottom).low < 0;
-    check_unless_proved(op, range, is_signed);
+    const bool is_checked = check_unless_proved(op, range, is_signed);
 
     const elementwise_builder apply(op);
     ir::value place =
@@ -25622,7 +25676,7 @@ constexpr index expand_index(ir::operation op) {
         place =
             apply(where, {apply(less, {place, apply.size(0)}), apply(add, {place, apply.size(n)}), place});
     else
-        op.result().replace_uses_if(indices, is_place_of_scatter);
+        op.result().replace_uses_if(narrow_places(op, is_checked), is_place_of_scatter);
     ir::replace(op, {place});
     return 10'000 + 1000 * finder.values_visited();
 }
@@ -33442,11 +33496,15 @@ public:
     }
 
     constexpr value sample() const {
-        value result = blend(0, {});
-        // `blend_any` of equal elements hides a weight of NaN.
-        for (const neighbours& each : axes_)
-            if (each.is_fractional && !may_subtract_)
-                result = kiln::where(kiln::isnan(each.weight), each.weight, result);
+        value result = blend(0, {}), weights;
+        if (may_subtract_) return result;
+        // A blend of equal elements hides a weight of NaN.
+        bool has_weights = false;
+        for (const neighbours& each : axes_) {
+            if (each.is_fractional && has_weights) weights += each.weight;
+            if (each.is_fractional && !has_weights) weights = each.weight, has_weights = true;
+        }
+        if (has_weights) result = kiln::where(kiln::isnan(weights), weights, result);
         return result;
     }
 
@@ -33479,7 +33537,11 @@ private:
         const bool is_periodic = mode != ir::border_mode::edge && mode != ir::border_mode::constant;
         const value cell = kiln::floor(p),
                     i = converted(at_, cell, is_periodic ? offsets_for({p}) : table_.offsets());
-        neighbours found{{}, {}, table_.beside(converted(at_, p - cell, element_)), true};
+        value weight = converted(at_, p - cell, element_);
+        // It may have been rounded up to 1, and an infinity times 0 is NaN.
+        if (!may_subtract_ && (mode != ir::border_mode::edge || element_in(p) != element_))
+            weight = kiln::minimum(weight, element_ == element::f32 ? 0x1.fffffep-1 : 0x1.fffffffffffffp-1);
+        neighbours found{{}, {}, table_.beside(weight), true};
         if (mode == ir::border_mode::edge) {
             // Past the end, the upper element has no share.
             found.lower = {table_.offset(axis, kiln::minimum(i, table_.number(n - 1)))};
@@ -33518,8 +33580,11 @@ private:
         const value a = blend(axis + 1, outer.with(own.lower));
         if (!own.is_fractional) return a;
         const value b = blend(axis + 1, outer.with(own.upper));
-        if (!may_subtract_) return blend_any(a, b, own.weight);
-        return a + fusable((b - a) * own.weight);
+        if (may_subtract_) return a + fusable((b - a) * own.weight);
+        // No difference could overflow here, and the result is `a` itself if `b` has no share or is the same.
+        const value is_whole = own.weight == 0, share = a * (1 - own.weight);
+        const value mixed = kiln::where(a == b, a, share + fusable(b * own.weight));
+        return kiln::where(is_whole, a, mixed);
     }
 
     op_site& at_;
@@ -33947,16 +34012,17 @@ constexpr value searchsorted(const value& sorted, const value& values) {
         return kiln::where(detail::comes_before(table.read(first + (half - 1)), values), first + half, first);
     };
     value first = at.spread(table.number(0), traced_type(values));
-    if (ir::is_constant(symbol_of(n))) {
-        for (index length = symbol_of(n); length > 1; length -= length / 2) first = step(first, length / 2);
-    } else {
-        const value last = table.number(n - 1);
-        first = kiln::fori_loop(
-            0, detail::halvings_of(n),
-            [&](const value& i, const value& known) { return step(known, ((last >> i) + 1) >> 1); }, first);
+    if (!ir::is_constant(symbol_of(n))) {
+        const value last = table.number(n - 1), least = table.number(kiln::minimum(n, 1));
+        const auto halve = [&](const value& i, const value& known) {
+            return step(known, kiln::maximum(((last >> i) + 1) >> 1, least));
+        };
+        return kiln::fori_loop(0, detail::halvings_of(n) + 1, halve, first);
     }
-    // The clip empties an empty table's answer, and shows the range to a later `take`.
-    return kiln::clip(detail::converted(at, step(first, 1), element::i64), 0, n);
+    for (index length = symbol_of(n); length > 1; length -= length / 2) first = step(first, length / 2);
+    if (symbol_of(n) > 0) first = step(first, 1);
+    // The clip shows the range to a later `take`.
+    return detail::converted(at, kiln::clip(first, 0, n), element::i64);
 }
 
 }  // namespace kiln
