@@ -103,10 +103,11 @@ bool sorts_right(const routine& r, const layout& shape, int pattern, bool descen
 }
 
 void check(const routine& r) {
-    std::vector<layout> layouts = {{70, 1, 1, false},   {131, 3, 3, false},     {67, 9, 4, true},
-                                   {19, 32, 32, true},  {2, 31, 1, false},      {3, 100, 7, true},
-                                   {3, 128, 16, false}, {2, 1000, 600, true},   {2, 4097, 1, false},
-                                   {1, 13000, 9, true}, {1, 20001, 300, false}, {1, 9001, 9001, false}};
+    std::vector<layout> layouts = {{70, 1, 1, false},      {131, 3, 3, false},    {67, 9, 4, true},
+                                   {19, 32, 32, true},     {2, 31, 1, false},     {3, 100, 7, true},
+                                   {2, 60, 9, false},      {2, 700, 5, true},     {3, 128, 16, false},
+                                   {2, 1000, 600, true},   {2, 4097, 1, false},   {1, 13000, 9, true},
+                                   {1, 20001, 300, false}, {1, 9001, 9001, false}};
     for (integer n = 33; n < 600; n += n < 70 ? 1 : 31) layouts.push_back({1, n, n, false});
     for (const integer n : {127, 128, 129, 256, 257}) layouts.push_back({2, n, n, false});
     for (const layout& shape : layouts)

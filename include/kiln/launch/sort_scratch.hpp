@@ -12,6 +12,10 @@ inline constexpr index ranked_at_once = 64;
 /// The keys that a selection holds at a time stay in the first cache, unless it keeps very many.
 inline constexpr index least_selection_chunk = 4096;
 
+/// The quicksort copies parts up to this length, which fit the first cache twice. It cuts longer ones in
+/// place.
+inline constexpr index longest_moved_part = 4096;
+
 /// Vector code reads and rewrites up to this far past the end of an array in scratch.
 inline constexpr index sort_margin = 1024 + 64;
 
@@ -26,22 +30,26 @@ struct sort_job {
     constexpr index chunk() const {
         return lesser_of(greater_of(least_selection_chunk, 8 * groups()), length);
     }
-    constexpr bool selects() const { return length >= 4 * groups(); }
+    /// It pays later for values alone, since those sort faster than positions.
+    constexpr bool selects() const { return length >= (gives_positions ? 2 : 16) * groups(); }
 
     static constexpr index room(index count, index bytes) {
         return (count * bytes + sort_margin + 63) / 64 * 64;
     }
-    /// Of each of the two arrays that the sort moves its numbers between. They start the scratch.
-    constexpr index array_bytes() const {
+    /// The scratch starts with the numbers that are sorted, and then a spare array.
+    constexpr index spare_offset() const {
         if (selects()) return room(2 * kept + chunk(), 8);
         return room(length, gives_positions ? 8 : code_bytes);
     }
-    /// A selection has two arrays of the groups' codes after those, and then its chunk.
-    constexpr index group_bytes() const { return room(groups(), code_bytes); }
+    /// A selection has the groups' least codes after those, and then its chunk.
+    constexpr index minima_offset() const {
+        return spare_offset() + lesser_of(spare_offset(), room(longest_moved_part, 8));
+    }
+    constexpr index chunk_offset() const { return minima_offset() + room(groups(), code_bytes); }
 
     constexpr index bytes() const {
         if (length <= longest_ranked_line) return 2 * room(length * ranked_at_once, code_bytes);
-        return 2 * array_bytes() + (selects() ? 2 * group_bytes() + room(chunk() + groups(), code_bytes) : 0);
+        return selects() ? chunk_offset() + room(chunk() + groups(), code_bytes) : minima_offset();
     }
 };
 

@@ -8,36 +8,38 @@
 
 namespace kiln::KILN_DETAIL {
 
-/// The first place among sorted codes that `code` could have.
-template <class Code>
-index first_place_of(Code code, const Code* codes, index count) {
-    index low = 0;
-    while (low < count) {
-        const index middle = (low + count) / 2;
-        (codes[middle] < code ? low : count) = codes[middle] < code ? middle + 1 : middle;
+/// Gives the zeros and NaNs of a sorted line their own bits back, in the order in which they came.
+template <element Key>
+void restore_twins(key_run keys, result_run result, const sort_job& job,
+                   typename key_coding<Key>::code* twins) {
+    using coding = key_coding<Key>;
+    // The zeros gather at the front, and the NaNs at the back. The slot to spare keeps them apart.
+    const index length = job.length;
+    index zeros = 0, nans = 0, negatives = 0;
+    for (index i = 0; i < length; ++i) {
+        const auto bits = coding::bits_at(keys, i), magnitude = bits & ~coding::sign;
+        twins[zeros] = twins[length - nans] = bits;
+        zeros += magnitude == 0, nans += magnitude >= coding::nan;
+        negatives += bits > coding::sign && bits < (coding::sign | coding::nan);
     }
-    return low;
+    const index first_zero = keys.flip == 0 ? negatives : length - negatives - zeros;
+    const index first_nan = keys.flip == 0 ? length - nans : 0;
+    for (index i = 0, count = lesser_of(zeros, job.kept - first_zero); i < count; ++i)
+        result.set(first_zero + i, twins[i]);
+    for (index i = 0, count = lesser_of(nans, job.kept - first_nan); i < count; ++i)
+        result.set(first_nan + i, twins[length - i]);
 }
 
 template <element Key, class Isa>
 void sort_values(const key_run& keys, result_run result, const sort_job& job, std::byte* scratch) {
-    using coding = key_coding<Key>;
-    using code = typename coding::code;
+    using code = typename key_coding<Key>::code;
     auto* const codes = reinterpret_cast<code*>(scratch);
     bool is_lossy = false;
     enter<Isa, key_encoder<Key, Isa>>(&keys, job.length, codes, &is_lossy);
-    sort_integers<Isa>(codes, reinterpret_cast<code*>(scratch + job.array_bytes()), job.length, job.kept);
-    index next_zero = is_lossy ? first_place_of<code>(keys.flip, codes, job.kept) : job.kept;
-    index next_nan = is_lossy ? first_place_of<code>(coding::nan ^ keys.flip, codes, job.kept) : job.kept;
+    sort_integers<Isa>(codes, reinterpret_cast<code*>(scratch + job.spare_offset()), job.length, job.kept);
     enter<Isa, key_decoder<Key, Isa>>(codes, job.kept, keys.flip, result.data, result.step);
-    if constexpr (is_float(Key)) {
-        // Zeros and NaNs get their own bits back, in the order in which they came.
-        for (index i = 0; i < job.length && is_lossy; ++i) {
-            const code bits = coding::bits_at(keys, i), magnitude = bits & ~coding::sign;
-            if (magnitude == 0 && next_zero < job.kept) result.set(next_zero++, bits);
-            if (magnitude >= coding::nan && next_nan < job.kept) result.set(next_nan++, bits);
-        }
-    }
+    if constexpr (is_float(Key))
+        if (is_lossy) restore_twins<Key>(keys, result, job, codes);
 }
 
 template <element Key, bool GivesPositions, class Isa>
@@ -48,7 +50,7 @@ void sort_line(const key_run& keys, result_run result, const sort_job& job, std:
     } else if constexpr (GivesPositions) {
         for (index i = 0, length = job.length; i < length; ++i) positions[i] = i;
         position_sort<Key, Isa>(keys, job.length)
-            .run(positions, reinterpret_cast<index*>(scratch + job.array_bytes()), job.length, job.kept);
+            .run(positions, reinterpret_cast<index*>(scratch + job.spare_offset()), job.length, job.kept);
     } else {
         return sort_values<Key, Isa>(keys, result, job, scratch);
     }

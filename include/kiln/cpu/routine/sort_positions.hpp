@@ -41,7 +41,7 @@ public:
             const index alike = positions[start] | mask;
             positions[stop++] &= mask;
             while (dropped > 0 && stop < count && positions[stop] <= alike) positions[stop++] &= mask;
-            if (stop - start > 1) run(positions + start, spare + start, stop - start, stop - start);
+            if (stop - start > 1) run(positions + start, spare, stop - start, stop - start);
         }
     }
 

@@ -91,12 +91,14 @@ template <element Key, class Isa>
 void select_positions(const key_run& keys, const sort_job& job, std::byte* scratch) {
     using coding = key_coding<Key>;
     using code = typename coding::code;
-    const auto after_arrays = [&](int groups) {
-        return reinterpret_cast<code*>(scratch + 2 * job.array_bytes() + groups * job.group_bytes());
-    };
-    selection<code> s{job.kept,        job.groups(),    after_arrays(2),
-                      after_arrays(0), after_arrays(1), reinterpret_cast<index*>(scratch)};
-    auto* const spare = reinterpret_cast<index*>(scratch + job.array_bytes());
+    const auto codes_at = [&](index offset) { return reinterpret_cast<code*>(scratch + offset); };
+    selection<code> s{job.kept,
+                      job.groups(),
+                      codes_at(job.chunk_offset()),
+                      codes_at(job.minima_offset()),
+                      codes_at(job.spare_offset()),
+                      reinterpret_cast<index*>(scratch)};
+    auto* const spare = reinterpret_cast<index*>(scratch + job.spare_offset());
     for (index first = 0, chunk = job.chunk(); first < job.length; first += chunk) {
         enter<Isa, candidate_finder<Key, Isa>>(&keys, first, lesser_of(chunk, job.length - first), &s);
         if (first > 0 && first + chunk < job.length && s.held < 2 * s.kept) continue;
