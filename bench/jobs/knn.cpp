@@ -3,11 +3,13 @@
 #include "job.hpp"
 
 constexpr int K = 8;
+// [nearest]
 constexpr kiln::kernel nearest{[](value queries, value points) {
     const value d = expand_dims(queries, 1) - points;
     const auto [closeness, found] = top_k(-sum(d * d, -1), K, 1);
     return kiln::cast<int>(found);
 }};
+// [/nearest]
 constexpr kiln::kernel hamming{[](value a, value b) {
     return kiln::cast<int>(argmin(sum(bitwise_count(expand_dims(a, 1) ^ b), -1), 1));
 }};
@@ -41,8 +43,10 @@ int main() {
     floats q = noise(3 * m, 0, 1, 1), p = noise(3 * n, 0, 1, 2);
     std::vector<int> ours(m * K), theirs(m * K);
     EXPLAIN(nearest, shaped(q, m, 3_c), shaped(p, n, 3_c));
-    race("8 nearest neighbours", 0, [&] { nearest.into(shaped(ours, m, K))(shaped(q, m, 3_c), shaped(p, n, 3_c)); },
-         {{"plain", [&] { plain(q.data(), p.data(), theirs.data(), m, n); }, [&] { return max_diff(ours, theirs); }}});
+    race("8 nearest neighbours", 0,
+         [&] { nearest.into(shaped(ours, m, K))(shaped(q, m, 3_c), shaped(p, n, 3_c)); },
+         {{"plain", [&] { plain(q.data(), p.data(), theirs.data(), m, n); },
+           [&] { return max_diff(ours, theirs); }}});
 
     std::vector<std::uint64_t> bits(8 * orbs);
     std::generate(bits.begin(), bits.end(), std::mt19937_64(1));

@@ -1,6 +1,7 @@
 // Median filters of 1080p bytes.
 #include "job.hpp"
 
+// [median_filter]
 template <int K>
 constexpr kiln::kernel median_filter{[](value x) {
     std::array<value, K * K> around;
@@ -8,6 +9,7 @@ constexpr kiln::kernel median_filter{[](value x) {
         around[i] = neighbor(x, {i / K - K / 2, i % K - K / 2}, kiln::border::edge);
     return median(kiln::stack(around), 0);
 }};
+// [/median_filter]
 
 template <std::size_t N>
 [[gnu::always_inline]] inline u8 middle(std::array<u8, N> v) {

@@ -5876,6 +5876,10 @@ inline constexpr index ranked_at_once = 64;
 /// The keys that a selection holds at a time stay in the first cache, unless it keeps very many.
 inline constexpr index least_selection_chunk = 4096;
 
+/// The quicksort copies parts up to this length, which fit the first cache twice. It cuts longer ones in
+/// place.
+inline constexpr index longest_moved_part = 4096;
+
 /// Vector code reads and rewrites up to this far past the end of an array in scratch.
 inline constexpr index sort_margin = 1024 + 64;
 
@@ -5890,22 +5894,26 @@ struct sort_job {
     constexpr index chunk() const {
         return lesser_of(greater_of(least_selection_chunk, 8 * groups()), length);
     }
-    constexpr bool selects() const { return length >= 4 * groups(); }
+    /// It pays later for values alone, since those sort faster than positions.
+    constexpr bool selects() const { return length >= (gives_positions ? 2 : 16) * groups(); }
 
     static constexpr index room(index count, index bytes) {
         return (count * bytes + sort_margin + 63) / 64 * 64;
     }
-    /// Of each of the two arrays that the sort moves its numbers between. They start the scratch.
-    constexpr index array_bytes() const {
+    /// The scratch starts with the numbers that are sorted, and then a spare array.
+    constexpr index spare_offset() const {
         if (selects()) return room(2 * kept + chunk(), 8);
         return room(length, gives_positions ? 8 : code_bytes);
     }
-    /// A selection has two arrays of the groups' codes after those, and then its chunk.
-    constexpr index group_bytes() const { return room(groups(), code_bytes); }
+    /// A selection has the groups' least codes after those, and then its chunk.
+    constexpr index minima_offset() const {
+        return spare_offset() + lesser_of(spare_offset(), room(longest_moved_part, 8));
+    }
+    constexpr index chunk_offset() const { return minima_offset() + room(groups(), code_bytes); }
 
     constexpr index bytes() const {
         if (length <= longest_ranked_line) return 2 * room(length * ranked_at_once, code_bytes);
-        return 2 * array_bytes() + (selects() ? 2 * group_bytes() + room(chunk() + groups(), code_bytes) : 0);
+        return selects() ? chunk_offset() + room(chunk() + groups(), code_bytes) : minima_offset();
     }
 };
 
@@ -20290,12 +20298,8 @@ void scatter_block(const routine_block* b) {
 // ==== kiln/cpu/routine/sort.hpp
 // The routine of `sort` and `argsort`: takes a block's lines to the method that suits their length.
 
-// ==== kiln/cpu/routine/sort_select.hpp
-// The first few keys of a long line, found a chunk at a time. Only those under a bound are ever sorted.
-
-// ==== kiln/cpu/routine/sort_positions.hpp
-// Positions in the order of their keys. A position under its code makes one integer, so ties keep their
-// order.
+// ==== kiln/cpu/routine/sort_ranks.hpp
+// Short lines, with a lane for each: a key's place is the number of keys that go before it.
 
 // ==== kiln/cpu/routine/sort_codes.hpp
 // Keys as codes: signed integers of 4 or 8 bytes that are in the wanted order. The two zeros have one code,
@@ -20304,120 +20308,8 @@ void scatter_block(const routine_block* b) {
 // ==== kiln/cpu/routine/sort_integers.hpp
 // A quicksort of signed integers in scratch. Equal integers are alike, so it need not be stable.
 
-// ==== kiln/simd/part_lanes.hpp
-// Masks as bits of an integer, and moving the lanes that such bits name to the back.
-
-KILN_BEGIN_EXACT_MATH
-
-namespace kiln::KILN_DETAIL::lanewise {
-
-/// For each set of `Lanes` lanes, their order with that set last. An entry names `Parts` pieces of a lane.
-template <int Lanes, int Parts>
-struct parting_orders {
-    alignas(8) std::uint8_t of[1 << Lanes][Lanes * Parts] = {};
-
-    constexpr parting_orders() {
-        for (int bits = 0; bits < 1 << Lanes; ++bits)
-            for (int i = 0, at = 0; i < 2 * Lanes; ++i)
-                for (int part = 0; part < Parts && (bits >> i % Lanes & 1) == i / Lanes; ++part)
-                    of[bits][at++] = static_cast<std::uint8_t>(i % Lanes * Parts + part);
-    }
-};
-
-template <int Lanes, int Parts>
-inline constexpr parting_orders<Lanes, Parts> parting_order{};
-
-/// On one whole register of signed lanes of 4 or 8 bytes. Bit `i` of `above(a, b)` is `a[i] > b[i]`.
-/// `parted(v, bits)` has the lanes that `bits` lacks first, and the others last.
-template <class V, class Isa = typename V::isa>
-struct lane_parting {
-    static constexpr bool has_parted = permutes_at_run_time<1, Isa>;
-
-    static KILN_INLINE unsigned above(V a, V b) {
-        const V m = compare<relation::less>(b, a);
-#if defined(__x86_64__)
-        if constexpr (sizeof(V) == 16 && V::lanes == 4)
-            return static_cast<unsigned>(__builtin_ia32_movmskps(raw_of<float, sizeof(V)>(m.raw)));
-#endif
-        return bits_of(m, std::make_integer_sequence<int, V::lanes>{});
-    }
-
-    static KILN_INLINE V parted(V v, unsigned bits) {
-        using bytes = typename run_time_permute<1, Isa>::type;
-        const auto order = read<bytes>(parting_order<V::lanes, lane_bytes<V>>.of[bits]);
-        return as<V>(run_time_permute<1, Isa>::pick(order, as<bytes>(v)));
-    }
-
-private:
-    template <int... I>
-    static KILN_INLINE unsigned bits_of(V m, std::integer_sequence<int, I...> /*lanes*/) {
-        const V weighted{m.raw & decltype(m.raw){(1 << I)...}};
-        return static_cast<unsigned>(
-            simd::fold(weighted, [](auto a, auto b) KILN_INLINE_LAMBDA { return simd::add(a, b); }));
-    }
-};
-
-#if defined(__x86_64__)
-template <class V>
-struct lane_parting<V, simd::avx2> {
-    static constexpr bool has_parted = true;
-
-    static KILN_LEAF_AVX2 unsigned above(V a, V b) {
-        if constexpr (lane_bytes<V> == 4)
-            return static_cast<unsigned>(__builtin_ia32_movmskps256(raw_of<float, sizeof(V)>(a.raw > b.raw)));
-        else
-            return static_cast<unsigned>(
-                __builtin_ia32_movmskpd256(raw_of<double, sizeof(V)>(a.raw > b.raw)));
-    }
-
-    static KILN_LEAF_AVX2 V parted(V v, unsigned bits) {
-        V order, r;
-        asm("vpmovzxbd {%1, %0|%0, %1}"
-            : "=x"(order.raw)
-            : "m"(*reinterpret_cast<const std::uint64_t*>(
-                parting_order<V::lanes, lane_bytes<V> / 4>.of[bits])));
-        KILN_VEX_2("permd", r, order, v);
-        return {r.raw};
-    }
-};
-
-template <class V>
-struct lane_parting<V, simd::avx512> {
-    static constexpr bool has_parted = true;
-
-    static KILN_LEAF_AVX512 unsigned above(V a, V b) {
-        constexpr int greater = 6;
-        if constexpr (lane_bytes<V> == 4)
-            return __builtin_ia32_cmpd512_mask(raw_of<int, sizeof(V)>(a.raw), raw_of<int, sizeof(V)>(b.raw),
-                                               greater, 0xffff);
-        else
-            return __builtin_ia32_cmpq512_mask(raw_of<long long, sizeof(V)>(a.raw),
-                                               raw_of<long long, sizeof(V)>(b.raw), greater, 0xff);
-    }
-
-    static KILN_LEAF_AVX512 V parted(V v, unsigned bits) {
-        if constexpr (lane_bytes<V> == 4) {
-            const auto all = raw_of<int, sizeof(V)>(v.raw);
-            const auto last = __builtin_ia32_compresssi512_mask(all, all, static_cast<std::uint16_t>(bits));
-            const auto turned =
-                __builtin_shufflevector(last, last, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
-            return {decltype(v.raw)(
-                __builtin_ia32_compresssi512_mask(all, turned, static_cast<std::uint16_t>(~bits)))};
-        } else {
-            V order, r;
-            asm("vpmovzxbq {%1, %0|%0, %1}"
-                : "=v"(order.raw)
-                : "m"(*reinterpret_cast<const std::uint64_t*>(parting_order<V::lanes, 1>.of[bits])));
-            KILN_VEX_2("permq", r, order, v);
-            return {r.raw};
-        }
-    }
-};
-#endif
-
-}  // namespace kiln::KILN_DETAIL::lanewise
-
-KILN_END_EXACT_MATH
+// ==== kiln/cpu/routine/sort_few.hpp
+// Sorting as many integers as the registers hold, with no branch.
 
 // ==== kiln/simd/sort_lanes.hpp
 // A bitonic network over the integers in a few registers.
@@ -20557,27 +20449,34 @@ using full_vector = simd::vec<T, Isa::bytes / sizeof(T), Isa>;
 template <class T>
 inline constexpr T highest_code = static_cast<T>(~std::make_unsigned_t<T>{0} >> 1);
 
-/// Sorts up to `most` numbers in registers.
+/// Sorts up to `most` numbers. It reads past them, and writes back what it finds past their place.
 template <class T, class Isa>
 struct short_integer_sort {
-    /// Two lanes gain nothing, and SSE2 cannot compare them.
-    static constexpr bool has_lanes = Isa::bytes > 2 * sizeof(T);
+    /// Two lanes gain nothing, and SSE2 cannot compare them. A wide portable vector may be no register.
+    static constexpr bool has_lanes = Isa::bytes > 2 * sizeof(T) &&
+                                      (Isa::bytes == 16 || !std::is_same_v<Isa, simd::portable<Isa::bytes>>);
     static constexpr index lanes = has_lanes ? Isa::bytes / sizeof(T) : 1;
     static constexpr int most_rows = Isa::registers == 32 || !has_lanes ? 16 : 8;
     static constexpr index most = most_rows * lanes;
 
-    static KILN_INLINE void run(const T* from, T* to, index count) { with_rows<most_rows>(from, to, count); }
+    /// Each size is a function of its own, so that their spills do not add up on the stack.
+    template <int Rows = most_rows>
+    static KILN_INLINE void sort(const T* from, T* to, index count) {
+        if constexpr (Rows > most_rows / 4)
+            if (count <= Rows / 2 * lanes) return sort<Rows / 2>(from, to, count);
+        enter<Isa, in_rows<Rows>>(from, to, count);
+    }
 
 private:
     template <int Rows>
-    static KILN_INLINE void with_rows(const T* from, T* to, index count) {
-        if constexpr (Rows > most_rows / 4)
-            if (count <= Rows / 2 * lanes) return with_rows<Rows / 2>(from, to, count);
-        if constexpr (has_lanes)
-            in_vectors<Rows>(from, to, count);
-        else
-            in_scalars<Rows>(from, to, count);
-    }
+    struct in_rows {
+        static KILN_INLINE void run(const T* from, T* to, index count) {
+            if constexpr (has_lanes)
+                in_vectors<Rows>(from, to, count);
+            else
+                in_scalars<Rows>(from, to, count);
+        }
+    };
 
     template <int Rows>
     static KILN_INLINE void in_vectors(const T* from, T* to, index count) {
@@ -20611,52 +20510,250 @@ private:
     }
 };
 
-/// Each cut moves a part to the same place in the other of two arrays, which takes no branch.
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
+
+// ==== kiln/simd/part_lanes.hpp
+// Masks as bits of an integer, and moving the lanes that such bits name to the back.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// For each set of `Lanes` lanes, their order with that set last. An entry names `Parts` pieces of a lane.
+template <int Lanes, int Parts>
+struct parting_orders {
+    alignas(8) std::uint8_t of[1 << Lanes][Lanes * Parts] = {};
+
+    constexpr parting_orders() {
+        for (int bits = 0; bits < 1 << Lanes; ++bits)
+            for (int i = 0, at = 0; i < 2 * Lanes; ++i)
+                for (int part = 0; part < Parts && (bits >> i % Lanes & 1) == i / Lanes; ++part)
+                    of[bits][at++] = static_cast<std::uint8_t>(i % Lanes * Parts + part);
+    }
+};
+
+template <int Lanes, int Parts>
+inline constexpr parting_orders<Lanes, Parts> parting_order{};
+
+/// On one whole register of signed lanes of 4 or 8 bytes. Bit `i` of `above(a, b)` is `a[i] > b[i]`.
+/// `parted(v, bits)` has the lanes that `bits` lacks first, and the others last.
+template <class V, class Isa = typename V::isa>
+struct lane_parting {
+    static constexpr bool has_parted = permutes_at_run_time<1, Isa>;
+
+    static KILN_INLINE unsigned above(V a, V b) {
+        const V m = compare<relation::less>(b, a);
+#if defined(__x86_64__)
+        if constexpr (sizeof(V) == 16 && V::lanes == 4)
+            return static_cast<unsigned>(__builtin_ia32_movmskps(raw_of<float, sizeof(V)>(m.raw)));
+#endif
+        return bits_of(m, std::make_integer_sequence<int, V::lanes>{});
+    }
+
+    static KILN_INLINE V parted(V v, unsigned bits) {
+        using bytes = typename run_time_permute<1, Isa>::type;
+        const auto order = read<bytes>(parting_order<V::lanes, lane_bytes<V>>.of[bits]);
+        return as<V>(run_time_permute<1, Isa>::pick(order, as<bytes>(v)));
+    }
+
+private:
+    template <int... I>
+    static KILN_INLINE unsigned bits_of(V m, std::integer_sequence<int, I...> /*lanes*/) {
+        const V weighted{m.raw & decltype(m.raw){(1 << I)...}};
+        return static_cast<unsigned>(
+            simd::fold(weighted, [](auto a, auto b) KILN_INLINE_LAMBDA { return simd::add(a, b); }));
+    }
+};
+
+#if defined(__x86_64__)
+template <class V>
+struct lane_parting<V, simd::avx2> {
+    static constexpr bool has_parted = true;
+
+    static KILN_LEAF_AVX2 unsigned above(V a, V b) {
+        if constexpr (lane_bytes<V> == 4)
+            return static_cast<unsigned>(__builtin_ia32_movmskps256(raw_of<float, sizeof(V)>(a.raw > b.raw)));
+        else
+            return static_cast<unsigned>(
+                __builtin_ia32_movmskpd256(raw_of<double, sizeof(V)>(a.raw > b.raw)));
+    }
+
+    static KILN_LEAF_AVX2 V parted(V v, unsigned bits) {
+        V order, r;
+        asm("vpmovzxbd {%1, %0|%0, %1}"
+            : "=x"(order.raw)
+            : "m"(*reinterpret_cast<const std::uint64_t*>(
+                parting_order<V::lanes, lane_bytes<V> / 4>.of[bits])));
+        KILN_VEX_2("permd", r, order, v);
+        return {r.raw};
+    }
+};
+
+template <class V>
+struct lane_parting<V, simd::avx512> {
+    static constexpr bool has_parted = true;
+
+    static KILN_LEAF_AVX512 unsigned above(V a, V b) {
+        constexpr int greater = 6;
+        if constexpr (lane_bytes<V> == 4)
+            return __builtin_ia32_cmpd512_mask(raw_of<int, sizeof(V)>(a.raw), raw_of<int, sizeof(V)>(b.raw),
+                                               greater, 0xffff);
+        else
+            return __builtin_ia32_cmpq512_mask(raw_of<long long, sizeof(V)>(a.raw),
+                                               raw_of<long long, sizeof(V)>(b.raw), greater, 0xff);
+    }
+
+    static KILN_LEAF_AVX512 V parted(V v, unsigned bits) {
+        if constexpr (lane_bytes<V> == 4) {
+            const auto all = raw_of<int, sizeof(V)>(v.raw);
+            const auto last = __builtin_ia32_compresssi512_mask(all, all, static_cast<std::uint16_t>(bits));
+            const auto turned =
+                __builtin_shufflevector(last, last, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
+            return {decltype(v.raw)(
+                __builtin_ia32_compresssi512_mask(all, turned, static_cast<std::uint16_t>(~bits)))};
+        } else {
+            V order, r;
+            asm("vpmovzxbq {%1, %0|%0, %1}"
+                : "=v"(order.raw)
+                : "m"(*reinterpret_cast<const std::uint64_t*>(parting_order<V::lanes, 1>.of[bits])));
+            KILN_VEX_2("permq", r, order, v);
+            return {r.raw};
+        }
+    }
+};
+#endif
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+/// Parts numbers into those up to a pivot, and the others. Each is stored at both ends of a gap, and one end
+/// then moves past it, so no branch depends on a number.
+template <class T, class Isa>
+class pivot_cut {
+    using V = full_vector<T, Isa>;
+    using parting = lanewise::lane_parting<V>;
+    static constexpr bool has_lanes = parting::has_parted && short_integer_sort<T, Isa>::has_lanes;
+    static constexpr index lanes = has_lanes ? V::lanes : 1, block = 512;
+
+public:
+    /// `to` does not overlap `from`. Returns how many numbers come first.
+    static KILN_INLINE index into(const T* from, T* to, index count, T pivot) {
+        T *left = to, *right = to + count;
+        index odd = 0;
+        if constexpr (has_lanes) {
+            // The odd lanes go first, so that the two stores of a vector never overlap in part.
+            odd = count % lanes;
+            const V first = simd::load<V>(from);
+            const unsigned others = (1U << lanes) - (1U << odd),
+                           above = parting::above(first, simd::splat<V>(pivot)) & ~others;
+            simd::store(left, parting::parted(first, above | others));
+            simd::store(right - lanes, parting::parted(first, above));
+            left += odd - __builtin_popcount(above), right -= __builtin_popcount(above);
+        }
+        distribute(from + odd, lanes, count - odd, pivot, left, right);
+        return left - to;
+    }
+
+    /// Sets both ends aside, and then takes a block at a time from the side that is running out of room.
+    static KILN_INLINE index in_place(T* numbers, T* aside, index count, T pivot) {
+        const index front = block + count % block;
+        __builtin_memcpy(aside, numbers, front * sizeof(T));
+        __builtin_memcpy(aside + front, numbers + count - block, block * sizeof(T));
+        T *left = numbers, *right = numbers + count;
+        for (const T *first = left + front, *end = right - block; first != end;) {
+            const bool takes_first = right - end >= block;
+            distribute(takes_first ? first : end - lanes, takes_first ? lanes : -lanes, block, pivot, left,
+                       right);
+            first += takes_first ? block : 0, end -= takes_first ? 0 : block;
+        }
+        return left - numbers + into(aside, left, front + block, pivot);
+    }
+
+private:
+    static KILN_INLINE void distribute(const T* from, index step, index count, T pivot, T*& left, T*& right) {
+        const V pivots = simd::splat<V>(pivot);
+        index high = 0;
+#pragma GCC unroll 2
+        for (index i = 0; i < count; i += lanes, from += step) {
+            if constexpr (has_lanes) {
+                const V v = simd::load<V>(from);
+                const unsigned above = parting::above(v, pivots);
+                const V both = parting::parted(v, above);
+                simd::store(left + i - high, both), simd::store(right - lanes - high, both);
+                high += __builtin_popcount(above);
+            } else {
+                const T x = *from;
+                left[i - high] = right[-1 - high] = x;
+                high += x > pivot ? 1 : 0;
+            }
+        }
+        left += count - high, right -= high;
+    }
+};
+
+/// A long part is cut in place. The cuts of a short one move it to and from a spare array.
 template <class T, class Isa>
 class integer_sort {
     using V = full_vector<T, Isa>;
-    using parting = lanewise::lane_parting<V>;
     using short_sort = short_integer_sort<T, Isa>;
     using unsigned_type = std::make_unsigned_t<T>;
 
     struct part {
-        index start, count;
-        bool is_in_spare;
-        bool follows_bad_cut;
+        index start, count, spare_start;
+        bool is_in_spare, follows_bad_cut;
     };
 
 public:
     static KILN_INLINE void run(T* numbers, T* spare, index count, index kept) {
-        // The lesser side goes first, so no more can wait.
-        part waiting[56];
+        part waiting[56];  // The lesser side goes first, so each is at most half of the one below it.
         int depth = 0;
-        waiting[depth++] = {0, count, false, false};
+        waiting[depth++] = {0, count, 0, false, false};
         while (depth > 0) {
             const part p = waiting[--depth];
             if (p.start >= kept || p.count == 0) continue;
-            T *const home = numbers + p.start, *const away = spare + p.start;
+            T *const home = numbers + p.start, *const away = spare + p.spare_start;
             const T* const from = p.is_in_spare ? away : home;
             T pivot = 0;
             if (p.count <= short_sort::most) {
-                enter<Isa, short_sort>(from, home, p.count);
-                continue;
+                short_sort::sort(from, home, p.count);
+            } else if (choose_pivot(from, p, pivot)) {
+                const index low =
+                    p.count > longest_moved_part
+                        ? pivot_cut<T, Isa>::in_place(home, spare, p.count, pivot)
+                        : pivot_cut<T, Isa>::into(from, p.is_in_spare ? home : away, p.count, pivot);
+                add_sides(p, low, waiting + depth);
+                depth += 2;
+            } else if (p.is_in_spare) {
+                __builtin_memcpy(home, away, p.count * sizeof(T));
             }
-            if (!p.follows_bad_cut) {
-                pivot = median_of_samples(from, p.count);
-            } else if (!halve_range(from, p.count, pivot)) {
-                if (p.is_in_spare) __builtin_memcpy(home, away, p.count * sizeof(T));
-                continue;
-            }
-            const index low = cut(from, p.is_in_spare ? home : away, p.count, pivot), high = p.count - low;
-            const bool is_bad = !p.follows_bad_cut && lesser_of(low, high) < p.count / 16;
-            const int low_is_less = low < high ? 1 : 0;
-            waiting[depth + low_is_less] = {p.start, low, !p.is_in_spare, is_bad};
-            waiting[depth + 1 - low_is_less] = {p.start + low, high, !p.is_in_spare, is_bad};
-            depth += 2;
         }
     }
 
 private:
+    static KILN_INLINE void add_sides(const part& p, index low, part* sides) {
+        const index high = p.count - low;
+        const bool has_moved = p.count <= longest_moved_part, is_in_spare = has_moved && !p.is_in_spare;
+        const bool is_bad = !p.follows_bad_cut && lesser_of(low, high) < p.count / 16;
+        const int low_is_less = low < high ? 1 : 0;
+        sides[low_is_less] = {p.start, low, p.spare_start, is_in_spare, is_bad};
+        sides[1 - low_is_less] = {p.start + low, high, has_moved ? p.spare_start + low : 0, is_in_spare,
+                                  is_bad};
+    }
+
+    /// Returns false if it finds all the numbers equal.
+    static KILN_INLINE bool choose_pivot(const T* from, const part& p, T& pivot) {
+        if (p.follows_bad_cut) return halve_range(from, p.count, pivot);
+        pivot = median_of_samples(from, p.count);
+        return true;
+    }
+
     static KILN_INLINE T median_of(T a, T b, T c) {
         const T low = a < b ? a : b, high = a ^ b ^ low, capped = c < high ? c : high;
         return capped < low ? low : capped;
@@ -20686,51 +20783,14 @@ private:
             low + static_cast<T>((static_cast<unsigned_type>(high) - static_cast<unsigned_type>(low)) / 2);
         return low != high;
     }
-
-    /// Copies the numbers up to `pivot` to the front of `to`, and the others to its back. Returns how many
-    /// are in front. Each is stored at both ends of the gap, and one end then moves past it.
-    static KILN_INLINE index cut(const T* from, T* to, index count, T pivot) {
-        if constexpr (parting::has_parted && short_sort::has_lanes) {
-            return cut_vectors(from, to, count, simd::splat<V>(pivot));
-        } else {
-            index low = 0;
-#pragma GCC unroll 2
-            for (index last = count - 1; last >= 0; --last) {
-                const T x = *from++;
-                to[low] = x, to[last + low] = x;
-                low += x <= pivot ? 1 : 0;
-            }
-            return low;
-        }
-    }
-
-    static KILN_INLINE index cut_vectors(const T* from, T* to, index count, V pivot) {
-        // The odd lanes go first, so that the two stores of a vector never overlap in part.
-        const index odd = count % V::lanes;
-        const V first = simd::load<V>(from);
-        const unsigned wanted = (1U << odd) - 1, above = parting::above(first, pivot) & wanted;
-        simd::store(to, parting::parted(first, (above | ~wanted) & ((1U << V::lanes) - 1)));
-        simd::store(to + count - V::lanes, parting::parted(first, above));
-        index high = __builtin_popcount(above);
-#pragma GCC unroll 2
-        for (index i = odd; i < count; i += V::lanes) {
-            const V v = simd::load<V>(from + i);
-            const unsigned bits = parting::above(v, pivot);
-            const V both = parting::parted(v, bits);
-            simd::store(to + i - high, both);
-            simd::store(to + count - V::lanes - high, both);
-            high += __builtin_popcount(bits);
-        }
-        return count - high;
-    }
 };
 
 /// Leaves the least `kept` numbers in order at the start of `numbers`, and anything after them. `spare` is
-/// as long, and both have a `sort_margin`.
+/// as long, up to `longest_moved_part`, and both have a `sort_margin`.
 template <class Isa, class T>
 void sort_integers(T* numbers, T* spare, index count, index kept) {
     if (count <= short_integer_sort<T, Isa>::most)
-        enter<Isa, short_integer_sort<T, Isa>>(static_cast<const T*>(numbers), numbers, count);
+        short_integer_sort<T, Isa>::sort(numbers, numbers, count);
     else
         enter<Isa, integer_sort<T, Isa>>(numbers, spare, count, kept);
 }
@@ -20882,6 +20942,109 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL {
 
+/// `count` lines that lie evenly apart.
+struct line_batch {
+    key_run keys;
+    result_run result;
+    index count, key_pitch, result_pitch;
+
+    KILN_INLINE line_batch part(index first, index most) const {
+        return {{keys.data + first * key_pitch, keys.step, keys.flip},
+                {result.data + first * result_pitch, result.step},
+                lesser_of(most, count - first),
+                key_pitch,
+                result_pitch};
+    }
+
+    /// The key at one position of each line.
+    KILN_INLINE key_run across(index position) const {
+        return {keys.data + position * keys.step, key_pitch, keys.flip};
+    }
+};
+
+template <element Key, bool GivesPositions, class Isa>
+class short_line_sort {
+    using coding = key_coding<Key>;
+    using code = typename coding::code;
+    using V = full_vector<code, Isa>;
+    using row = code[ranked_at_once];
+
+public:
+    static KILN_INLINE void run(const line_batch* all, index length, index kept, std::byte* scratch) {
+        row *const codes = reinterpret_cast<row*>(scratch), *const places = codes + length;
+        for (index first = 0; first < all->count; first += ranked_at_once) {
+            const line_batch lines = all->part(first, ranked_at_once);
+            for (index i = 0; i < length; ++i)
+                key_encoder<Key, Isa>::encode(lines.across(i), lines.count, codes[i]);
+            for (index line = 0; line < lines.count; line += V::lanes)
+                find_places(codes, places, length, line);
+            if (kept == length) {
+                for (index i = 0; i < length; ++i) move_to_places(lines, i, places[i]);
+            } else {
+                for (index place = 0; place < kept; ++place)
+                    fill_place(lines, place, places, length, codes[0]);
+            }
+        }
+    }
+
+private:
+    /// A key starts at its own position, and changes places with each later one that is less.
+    static KILN_INLINE void find_places(const row* codes, row* places, index length, index line) {
+        for (index j = 0; j < length; ++j) {
+            const V later = simd::load<V>(codes[j] + line);
+            V place = simd::splat<V>(static_cast<code>(j));
+            for (index i = 0; i < j; ++i) {
+                const V minus_one_if_less = simd::less(later, simd::load<V>(codes[i] + line)).bits;
+                place = simd::add(place, minus_one_if_less);
+                simd::store(places[i] + line,
+                            simd::subtract(simd::load<V>(places[i] + line), minus_one_if_less));
+            }
+            simd::store(places[j] + line, place);
+        }
+    }
+
+    static KILN_INLINE void put(const line_batch& lines, index line, index place, index position) {
+        const result_run to{lines.result.data + line * lines.result_pitch, lines.result.step};
+        if constexpr (GivesPositions)
+            to.set(place, position);
+        else
+            to.set(place, coding::bits_at(lines.across(position), line));
+    }
+
+    static KILN_INLINE void move_to_places(const line_batch& lines, index position, const code* places) {
+#pragma GCC unroll 4
+        for (index line = 0; line < lines.count; ++line) put(lines, line, places[line], position);
+    }
+
+    static KILN_INLINE void fill_place(const line_batch& lines, index place, const row* places, index length,
+                                       code* positions) {
+        const V wanted = simd::splat<V>(static_cast<code>(place)), one = simd::splat<V>(1);
+        for (index line = 0; line < lines.count; line += V::lanes) {
+            V found{}, position{};
+            for (index i = 0; i < length; ++i, position = simd::add(position, one))
+                found = simd::where(simd::equal(simd::load<V>(places[i] + line), wanted), position, found);
+            simd::store(positions + line, found);
+        }
+#pragma GCC unroll 4
+        for (index line = 0; line < lines.count; ++line) put(lines, line, place, positions[line]);
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
+
+// ==== kiln/cpu/routine/sort_select.hpp
+// The first few keys of a long line, found a chunk at a time. Only those under a bound are ever sorted.
+
+// ==== kiln/cpu/routine/sort_positions.hpp
+// Positions in the order of their keys. A position under its code makes one integer, so ties keep their
+// order.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
 template <element Key, class Isa>
 class position_sort {
     using coding = key_coding<Key>;
@@ -20915,7 +21078,7 @@ public:
             const index alike = positions[start] | mask;
             positions[stop++] &= mask;
             while (dropped > 0 && stop < count && positions[stop] <= alike) positions[stop++] &= mask;
-            if (stop - start > 1) run(positions + start, spare + start, stop - start, stop - start);
+            if (stop - start > 1) run(positions + start, spare, stop - start, stop - start);
         }
     }
 
@@ -21020,12 +21183,14 @@ template <element Key, class Isa>
 void select_positions(const key_run& keys, const sort_job& job, std::byte* scratch) {
     using coding = key_coding<Key>;
     using code = typename coding::code;
-    const auto after_arrays = [&](int groups) {
-        return reinterpret_cast<code*>(scratch + 2 * job.array_bytes() + groups * job.group_bytes());
-    };
-    selection<code> s{job.kept,        job.groups(),    after_arrays(2),
-                      after_arrays(0), after_arrays(1), reinterpret_cast<index*>(scratch)};
-    auto* const spare = reinterpret_cast<index*>(scratch + job.array_bytes());
+    const auto codes_at = [&](index offset) { return reinterpret_cast<code*>(scratch + offset); };
+    selection<code> s{job.kept,
+                      job.groups(),
+                      codes_at(job.chunk_offset()),
+                      codes_at(job.minima_offset()),
+                      codes_at(job.spare_offset()),
+                      reinterpret_cast<index*>(scratch)};
+    auto* const spare = reinterpret_cast<index*>(scratch + job.spare_offset());
     for (index first = 0, chunk = job.chunk(); first < job.length; first += chunk) {
         enter<Isa, candidate_finder<Key, Isa>>(&keys, first, lesser_of(chunk, job.length - first), &s);
         if (first > 0 && first + chunk < job.length && s.held < 2 * s.kept) continue;
@@ -21040,137 +21205,40 @@ void select_positions(const key_run& keys, const sort_job& job, std::byte* scrat
 
 KILN_END_EXACT_MATH
 
-// ==== kiln/cpu/routine/sort_short.hpp
-// Short lines, with a lane for each: a key's place is the number of keys that go before it.
-
-KILN_BEGIN_EXACT_MATH
-
 namespace kiln::KILN_DETAIL {
 
-/// `count` lines that lie evenly apart.
-struct line_batch {
-    key_run keys;
-    result_run result;
-    index count, key_pitch, result_pitch;
-
-    KILN_INLINE line_batch part(index first, index most) const {
-        return {{keys.data + first * key_pitch, keys.step, keys.flip},
-                {result.data + first * result_pitch, result.step},
-                lesser_of(most, count - first),
-                key_pitch,
-                result_pitch};
-    }
-
-    /// The key at one position of each line.
-    KILN_INLINE key_run across(index position) const {
-        return {keys.data + position * keys.step, key_pitch, keys.flip};
-    }
-};
-
-template <element Key, bool GivesPositions, class Isa>
-class short_line_sort {
+/// Gives the zeros and NaNs of a sorted line their own bits back, in the order in which they came.
+template <element Key>
+void restore_twins(key_run keys, result_run result, const sort_job& job,
+                   typename key_coding<Key>::code* twins) {
     using coding = key_coding<Key>;
-    using code = typename coding::code;
-    using V = full_vector<code, Isa>;
-    using row = code[ranked_at_once];
-
-public:
-    static KILN_INLINE void run(const line_batch* all, index length, index kept, std::byte* scratch) {
-        row *const codes = reinterpret_cast<row*>(scratch), *const places = codes + length;
-        for (index first = 0; first < all->count; first += ranked_at_once) {
-            const line_batch lines = all->part(first, ranked_at_once);
-            for (index i = 0; i < length; ++i)
-                key_encoder<Key, Isa>::encode(lines.across(i), lines.count, codes[i]);
-            for (index line = 0; line < lines.count; line += V::lanes)
-                find_places(codes, places, length, line);
-            if (kept == length) {
-                for (index i = 0; i < length; ++i) move_to_places(lines, i, places[i]);
-            } else {
-                for (index place = 0; place < kept; ++place)
-                    fill_place(lines, place, places, length, codes[0]);
-            }
-        }
+    // The zeros gather at the front, and the NaNs at the back. The slot to spare keeps them apart.
+    const index length = job.length;
+    index zeros = 0, nans = 0, negatives = 0;
+    for (index i = 0; i < length; ++i) {
+        const auto bits = coding::bits_at(keys, i), magnitude = bits & ~coding::sign;
+        twins[zeros] = twins[length - nans] = bits;
+        zeros += magnitude == 0, nans += magnitude >= coding::nan;
+        negatives += bits > coding::sign && bits < (coding::sign | coding::nan);
     }
-
-private:
-    /// A key starts at its own position, and changes places with each later one that is less.
-    static KILN_INLINE void find_places(const row* codes, row* places, index length, index line) {
-        for (index j = 0; j < length; ++j) {
-            const V later = simd::load<V>(codes[j] + line);
-            V place = simd::splat<V>(static_cast<code>(j));
-            for (index i = 0; i < j; ++i) {
-                const V minus_one_if_less = simd::less(later, simd::load<V>(codes[i] + line)).bits;
-                place = simd::add(place, minus_one_if_less);
-                simd::store(places[i] + line,
-                            simd::subtract(simd::load<V>(places[i] + line), minus_one_if_less));
-            }
-            simd::store(places[j] + line, place);
-        }
-    }
-
-    static KILN_INLINE void put(const line_batch& lines, index line, index place, index position) {
-        const result_run to{lines.result.data + line * lines.result_pitch, lines.result.step};
-        if constexpr (GivesPositions)
-            to.set(place, position);
-        else
-            to.set(place, coding::bits_at(lines.across(position), line));
-    }
-
-    static KILN_INLINE void move_to_places(const line_batch& lines, index position, const code* places) {
-#pragma GCC unroll 4
-        for (index line = 0; line < lines.count; ++line) put(lines, line, places[line], position);
-    }
-
-    static KILN_INLINE void fill_place(const line_batch& lines, index place, const row* places, index length,
-                                       code* positions) {
-        const V wanted = simd::splat<V>(static_cast<code>(place)), one = simd::splat<V>(1);
-        for (index line = 0; line < lines.count; line += V::lanes) {
-            V found{}, position{};
-            for (index i = 0; i < length; ++i, position = simd::add(position, one))
-                found = simd::where(simd::equal(simd::load<V>(places[i] + line), wanted), position, found);
-            simd::store(positions + line, found);
-        }
-#pragma GCC unroll 4
-        for (index line = 0; line < lines.count; ++line) put(lines, line, place, positions[line]);
-    }
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-KILN_END_EXACT_MATH
-
-namespace kiln::KILN_DETAIL {
-
-/// The first place among sorted codes that `code` could have.
-template <class Code>
-index first_place_of(Code code, const Code* codes, index count) {
-    index low = 0;
-    while (low < count) {
-        const index middle = (low + count) / 2;
-        (codes[middle] < code ? low : count) = codes[middle] < code ? middle + 1 : middle;
-    }
-    return low;
+    const index first_zero = keys.flip == 0 ? negatives : length - negatives - zeros;
+    const index first_nan = keys.flip == 0 ? length - nans : 0;
+    for (index i = 0, count = lesser_of(zeros, job.kept - first_zero); i < count; ++i)
+        result.set(first_zero + i, twins[i]);
+    for (index i = 0, count = lesser_of(nans, job.kept - first_nan); i < count; ++i)
+        result.set(first_nan + i, twins[length - i]);
 }
 
 template <element Key, class Isa>
 void sort_values(const key_run& keys, result_run result, const sort_job& job, std::byte* scratch) {
-    using coding = key_coding<Key>;
-    using code = typename coding::code;
+    using code = typename key_coding<Key>::code;
     auto* const codes = reinterpret_cast<code*>(scratch);
     bool is_lossy = false;
     enter<Isa, key_encoder<Key, Isa>>(&keys, job.length, codes, &is_lossy);
-    sort_integers<Isa>(codes, reinterpret_cast<code*>(scratch + job.array_bytes()), job.length, job.kept);
-    index next_zero = is_lossy ? first_place_of<code>(keys.flip, codes, job.kept) : job.kept;
-    index next_nan = is_lossy ? first_place_of<code>(coding::nan ^ keys.flip, codes, job.kept) : job.kept;
+    sort_integers<Isa>(codes, reinterpret_cast<code*>(scratch + job.spare_offset()), job.length, job.kept);
     enter<Isa, key_decoder<Key, Isa>>(codes, job.kept, keys.flip, result.data, result.step);
-    if constexpr (is_float(Key)) {
-        // Zeros and NaNs get their own bits back, in the order in which they came.
-        for (index i = 0; i < job.length && is_lossy; ++i) {
-            const code bits = coding::bits_at(keys, i), magnitude = bits & ~coding::sign;
-            if (magnitude == 0 && next_zero < job.kept) result.set(next_zero++, bits);
-            if (magnitude >= coding::nan && next_nan < job.kept) result.set(next_nan++, bits);
-        }
-    }
+    if constexpr (is_float(Key))
+        if (is_lossy) restore_twins<Key>(keys, result, job, codes);
 }
 
 template <element Key, bool GivesPositions, class Isa>
@@ -21181,7 +21249,7 @@ void sort_line(const key_run& keys, result_run result, const sort_job& job, std:
     } else if constexpr (GivesPositions) {
         for (index i = 0, length = job.length; i < length; ++i) positions[i] = i;
         position_sort<Key, Isa>(keys, job.length)
-            .run(positions, reinterpret_cast<index*>(scratch + job.array_bytes()), job.length, job.kept);
+            .run(positions, reinterpret_cast<index*>(scratch + job.spare_offset()), job.length, job.kept);
     } else {
         return sort_values<Key, Isa>(keys, result, job, scratch);
     }
@@ -35080,7 +35148,8 @@ constexpr value slice_at(op_site& at, const value& x, int axis, index i) {
         index rest = i, extent = 0;
         while (ir::is_constant(extent = op.source(piece).type().extents[axis]) && rest >= extent)
             rest -= extent, ++piece;
-        if (op.source(piece).type() == with_extent(op.result().type(), axis, extent))
+        if (ir::is_constant(extent) &&
+            op.source(piece).type() == with_extent(op.result().type(), axis, extent))
             return slice_at(at, at.moved(op.source(piece).id(), x), axis, rest);
     }
     if (op && op.code() == windows && op.attribute(0) != axis) {
@@ -35174,14 +35243,17 @@ namespace kiln::KILN_DETAIL {
 /// Longer networks cost more time to compile, and more of a kernel's operations, than fusing is worth.
 inline constexpr index longest_network = 32, most_insertion_steps = 36;
 
+/// Positions have no precision to settle an open float by, so their keys take the type of a result.
+constexpr value closed_keys(op_site& at, const value& keys) { return converted(at, keys, keys.element()); }
+
 /// The first `kept` places along one axis of the keys.
 class sorter {
 public:
     constexpr sorter(op_site& at, const value& keys, int axis, index kept, bool descends)
         : at_(at),
-          keys_(without_bools(at, converted(at, as_tensor(keys), keys.element()))),
+          keys_(without_bools(at, as_tensor(keys))),
           type_(traced_type(keys_)),
-          element_(keys.element()),
+          element_(element_in(keys)),
           axis_(axis),
           length_(type_.extents[axis]),
           kept_(kept),
@@ -35223,8 +35295,9 @@ public:
             return inserted(slices);
         }
         if (type_.rank == 1) return gathered(at_, x, positions(), 0);
-        // The range of the positions then spares them a check.
-        value places = kiln::clip(positions(), 0, at_.size_for(t.extents[axis_]) - 1);
+        // The lengths are equal, but only a clamp shows that, and spares the positions a check.
+        value places = positions();
+        if (length_ != t.extents[axis_]) places = kiln::clip(places, 0, at_.size_for(t.extents[axis_]) - 1);
         while (rank_in(places) < t.rank) places = expanded(at_, places, rank_in(places));
         return kiln::take_along_axis(x, places, axis_);
     }
@@ -35394,6 +35467,15 @@ constexpr value median(const value& x, const detail::integer_list& axes, keepdim
 }  // namespace kiln
 
 namespace kiln {
+namespace KILN_DETAIL {
+
+/// Its callers are templates, so that a file which sorts nothing instantiates no tuple.
+template <std::size_t... I>
+constexpr auto as_tuple(const list<value>& items, std::index_sequence<I...> /*each*/) {
+    return std::make_tuple(items[I]...);
+}
+
+}  // namespace KILN_DETAIL
 
 constexpr value sort(const value& x, detail::any_integer axis = -1) {
     detail::op_site at("sort", x);
@@ -35407,7 +35489,8 @@ constexpr value argsort(const value& x, detail::any_integer axis = -1) {
     detail::op_site at("argsort", x);
     const int a = at.axis(axis, detail::rank_in(x));
     if (a == detail::none) return at.own(x);
-    return detail::sorter(at, x, a, traced_type(x).extents[a], false).positions();
+    const index length = traced_type(x).extents[a];
+    return detail::sorter(at, detail::closed_keys(at, x), a, length, false).positions();
 }
 
 /// A tuple of the sorted keys, and of each companion with its elements moved in the same way.
@@ -35416,20 +35499,19 @@ constexpr auto sort_by(const value& keys, detail::any_integer axis, const Compan
     detail::list<value> all{keys, companions...};
     detail::op_site at("sort_by", all);
     if (const int a = at.axis(axis, detail::rank_in(keys)); a != detail::none) {
-        detail::sorter order(at, keys, a, traced_type(keys).extents[a], false);
+        const index length = traced_type(keys).extents[a];
+        detail::sorter order(at, detail::closed_keys(at, keys), a, length, false);
         for (int i = 1; i < all.size(); ++i) all[i] = order.companion(all[i]);
         all[0] = order.values();
     }
-    return [&]<std::size_t... I>(std::index_sequence<I...>) {
-        return std::make_tuple(at.own(all[I])...);
-    }(std::index_sequence_for<value, Companions...>{});
+    for (value& each : all) each = at.own(each);
+    return detail::as_tuple(all, std::index_sequence_for<value, Companions...>{});
 }
 
 /// A tuple of the `k` greatest elements, the greatest first, and their positions as i64. Ties go to the
 /// lower.
 template <std::convertible_to<size> Count>
 constexpr auto top_k(const value& x, const Count& k, detail::any_integer axis = -1) {
-    using pair = std::tuple<std::conditional_t<true, value, Count>, value>;
     const size count = k;
     detail::op_site at("top_k", x, count);
     const ir::type t = traced_type(x);
@@ -35438,10 +35520,11 @@ constexpr auto top_k(const value& x, const Count& k, detail::any_integer axis = 
     if (a != detail::none)
         at.require(detail::relation::at_most, kept, t.extents[a],
                    "the count $n does not fit its axis of shape $0", t, {}, kept);
-    if (!at.store().error.empty()) return pair(at.own(x), at.own(x));
-    detail::sorter order(at, x, a, kept, true);
+    if (!at.store().error.empty())
+        return detail::as_tuple({at.own(x), at.own(x)}, std::index_sequence_for<value, Count>{});
+    detail::sorter order(at, detail::closed_keys(at, x), a, kept, true);
     const value positions = order.positions();
-    return pair(order.values(), positions);
+    return detail::as_tuple({order.values(), positions}, std::index_sequence_for<value, Count>{});
 }
 
 }  // namespace kiln

@@ -41,6 +41,7 @@ TEST_CASE("sort and argsort") {
     GIVES("u64(4) 0 2 9007199254740993 18446744073709551615", sort(huge, 0));
     GIVES("i16(2,2,3) 2 1 0 5 9 9 7 3 3 8 4 6", sort(cube, 1));
     GIVES("f32(4) -127.5 -100 -1.5 -0", sort(u * -0.5, 0));
+    GIVES("f64(4) 0 0 0 0", kiln::cast<double>(sort(u / 255.0, 0)) - kiln::cast<double>(u) / 255);
     GIVES("f16(3) -3 -2 -1", sort(kiln::cast<kiln::f16>(-row), 0));
     GIVES("i64(2,1) 0 0", argsort(column, 1));
     GIVES("f32(0,2)", sort(none, 0));
@@ -60,6 +61,7 @@ TEST_CASE("sort_by") {
     GIVES("f32(3,2) 3 -6 -2 0 1 4.5", second_of(sort_by(-row, 0, transpose(x))));
     GIVES("i16(2,2,3) 2 9 0 5 1 9 7 3 3 8 4 6",
           second_of(sort_by(slice(x, 1, 0, 2) * kiln::expand_dims(kiln::constant({1, -1}), 1), 1, cube)));
+    GIVES("f32(6) -3 -2 -1 3 2 1", second_of(sort_by(-kiln::arange(6), 0, kiln::concat({row, -row}))));
     GIVES("f32(2,1) 10 20", second_of(sort_by(column, 1, column)));
     GIVES("f32(0,2)", second_of(sort_by(none, 0, none)));
     GIVES("sort_by: shapes (3) and (4) differ on axis 0", second_of(sort_by(row, 0, d)));

@@ -18,7 +18,8 @@ constexpr value slice_at(op_site& at, const value& x, int axis, index i) {
         index rest = i, extent = 0;
         while (ir::is_constant(extent = op.source(piece).type().extents[axis]) && rest >= extent)
             rest -= extent, ++piece;
-        if (op.source(piece).type() == with_extent(op.result().type(), axis, extent))
+        if (ir::is_constant(extent) &&
+            op.source(piece).type() == with_extent(op.result().type(), axis, extent))
             return slice_at(at, at.moved(op.source(piece).id(), x), axis, rest);
     }
     if (op && op.code() == windows && op.attribute(0) != axis) {

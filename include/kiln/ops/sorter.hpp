@@ -9,14 +9,17 @@ namespace kiln::KILN_DETAIL {
 /// Longer networks cost more time to compile, and more of a kernel's operations, than fusing is worth.
 inline constexpr index longest_network = 32, most_insertion_steps = 36;
 
+/// Positions have no precision to settle an open float by, so their keys take the type of a result.
+constexpr value closed_keys(op_site& at, const value& keys) { return converted(at, keys, keys.element()); }
+
 /// The first `kept` places along one axis of the keys.
 class sorter {
 public:
     constexpr sorter(op_site& at, const value& keys, int axis, index kept, bool descends)
         : at_(at),
-          keys_(without_bools(at, converted(at, as_tensor(keys), keys.element()))),
+          keys_(without_bools(at, as_tensor(keys))),
           type_(traced_type(keys_)),
-          element_(keys.element()),
+          element_(element_in(keys)),
           axis_(axis),
           length_(type_.extents[axis]),
           kept_(kept),
@@ -58,8 +61,9 @@ public:
             return inserted(slices);
         }
         if (type_.rank == 1) return gathered(at_, x, positions(), 0);
-        // The range of the positions then spares them a check.
-        value places = kiln::clip(positions(), 0, at_.size_for(t.extents[axis_]) - 1);
+        // The lengths are equal, but only a clamp shows that, and spares the positions a check.
+        value places = positions();
+        if (length_ != t.extents[axis_]) places = kiln::clip(places, 0, at_.size_for(t.extents[axis_]) - 1);
         while (rank_in(places) < t.rank) places = expanded(at_, places, rank_in(places));
         return kiln::take_along_axis(x, places, axis_);
     }

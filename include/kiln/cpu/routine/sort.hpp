@@ -2,8 +2,8 @@
 #pragma once
 
 #include "kiln/cpu/routine/routine_block.hpp"
+#include "kiln/cpu/routine/sort_ranks.hpp"
 #include "kiln/cpu/routine/sort_select.hpp"
-#include "kiln/cpu/routine/sort_short.hpp"
 #include "kiln/window/box.hpp"
 
 namespace kiln::KILN_DETAIL {

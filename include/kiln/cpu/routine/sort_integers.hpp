@@ -1,74 +1,13 @@
 // A quicksort of signed integers in scratch. Equal integers are alike, so it need not be stable.
 #pragma once
 
+#include "kiln/cpu/routine/sort_few.hpp"
 #include "kiln/launch/sort_scratch.hpp"
-#include "kiln/simd/enter.hpp"
 #include "kiln/simd/part_lanes.hpp"
-#include "kiln/simd/sort_lanes.hpp"
 
 KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL {
-
-template <class T, class Isa>
-using full_vector = simd::vec<T, Isa::bytes / sizeof(T), Isa>;
-
-template <class T>
-inline constexpr T highest_code = static_cast<T>(~std::make_unsigned_t<T>{0} >> 1);
-
-/// Sorts up to `most` numbers in registers.
-template <class T, class Isa>
-struct short_integer_sort {
-    /// Two lanes gain nothing, and SSE2 cannot compare them.
-    static constexpr bool has_lanes = Isa::bytes > 2 * sizeof(T);
-    static constexpr index lanes = has_lanes ? Isa::bytes / sizeof(T) : 1;
-    static constexpr int most_rows = Isa::registers == 32 || !has_lanes ? 16 : 8;
-    static constexpr index most = most_rows * lanes;
-
-    static KILN_INLINE void run(const T* from, T* to, index count) { with_rows<most_rows>(from, to, count); }
-
-private:
-    template <int Rows>
-    static KILN_INLINE void with_rows(const T* from, T* to, index count) {
-        if constexpr (Rows > most_rows / 4)
-            if (count <= Rows / 2 * lanes) return with_rows<Rows / 2>(from, to, count);
-        if constexpr (has_lanes)
-            in_vectors<Rows>(from, to, count);
-        else
-            in_scalars<Rows>(from, to, count);
-    }
-
-    template <int Rows>
-    static KILN_INLINE void in_vectors(const T* from, T* to, index count) {
-        using V = full_vector<T, Isa>;
-        const V filler = simd::splat<V>(highest_code<T>);
-        lanewise::register_block<V, Rows> block;
-#pragma GCC unroll 16
-        for (int row = 0; row < Rows; ++row)
-            block.rows[row] = simd::where(simd::first_lanes<typename V::mask_type>(count - row * lanes),
-                                          simd::load<V>(from + row * lanes), filler);
-        block.sort();
-#pragma GCC unroll 16
-        for (int row = 0; row < Rows; ++row)
-            simd::store(to + row * lanes,
-                        simd::where(simd::first_lanes<typename V::mask_type>(count - row * lanes),
-                                    block.rows[row], simd::load<V>(to + row * lanes)));
-    }
-
-    template <int Rows>
-    static KILN_INLINE void in_scalars(const T* from, T* to, index count) {
-        lanewise::register_block<T, Rows> block;
-#pragma GCC unroll 16
-        for (int row = 0; row < Rows; ++row) {
-            const T is_inside = (row - count) >> 63;
-            block.rows[row] = (from[row] & is_inside) | (highest_code<T> & ~is_inside);
-        }
-        block.sort();
-        // The filler goes to the last place, until the number that belongs there overwrites it.
-#pragma GCC unroll 16
-        for (int row = Rows - 1; row >= 0; --row) to[lesser_of(row, count - 1)] = block.rows[row];
-    }
-};
 
 /// Parts numbers into those up to a pivot, and the others. Each is stored at both ends of a gap, and one end
 /// then moves past it, so no branch depends on a number.
@@ -159,7 +98,7 @@ public:
             const T* const from = p.is_in_spare ? away : home;
             T pivot = 0;
             if (p.count <= short_sort::most) {
-                enter<Isa, short_sort>(from, home, p.count);
+                short_sort::sort(from, home, p.count);
             } else if (choose_pivot(from, p, pivot)) {
                 const index low =
                     p.count > longest_moved_part
@@ -227,7 +166,7 @@ private:
 template <class Isa, class T>
 void sort_integers(T* numbers, T* spare, index count, index kept) {
     if (count <= short_integer_sort<T, Isa>::most)
-        enter<Isa, short_integer_sort<T, Isa>>(static_cast<const T*>(numbers), numbers, count);
+        short_integer_sort<T, Isa>::sort(numbers, numbers, count);
     else
         enter<Isa, integer_sort<T, Isa>>(numbers, spare, count, kept);
 }
