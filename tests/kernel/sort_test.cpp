@@ -10,6 +10,7 @@
 #include "kernel/harness.hpp"
 
 using namespace harness;
+using namespace kiln::literals;
 using kiln::value;
 
 TEST_CASE("a sort of any length, along any strides and in place") {
@@ -62,6 +63,15 @@ TEST_CASE("sort_by and median of run-time extents") {
                                noise<float>(kiln::shape(23, n), 0, 999));
     const auto none = kiln::empty<std::int16_t>(kiln::shape(2, 0));
     CHECK(std::isnan(std::get<1>(both(none, kiln::empty<float>(kiln::shape(2, 0)))).data()[1]));
+}
+
+TEST_CASE("a network of floats keeps NaNs last and zeros in their order") {
+    constexpr kiln::kernel sorted{[](value x) { return sort(x, 1); }};
+    const float rows[] = {NAN, 0, -0.0F, -0.0F, 0, -1};
+    const auto y = sorted(kiln::view(&rows[0], kiln::shape(2, 3_c)));
+    const float* const at = y.data();
+    CHECK((at[0] == 0 && !std::signbit(at[0]) && at[1] == 0 && std::signbit(at[1]) && std::isnan(at[2])));
+    CHECK((at[3] == -1 && at[4] == 0 && std::signbit(at[4]) && at[5] == 0 && !std::signbit(at[5])));
 }
 
 TEST_CASE("the median of a stack of neighbours is one stencil") {

@@ -61,6 +61,25 @@ constexpr void run_network(op_site& at, list<comparator> network, list<value>& w
 
 /// The first few of some slices, by insertion. Only neighbours ever meet, so ties stay as they were.
 class insertion {
+    // Above its first use, or clang leaves it undefined in a constant expression.
+    template <class Stays>
+    constexpr list<value> moved(op_site& at, list<value> slices, const Stays& stays) const {
+        for (int next = 1; next < slices.size(); ++next) {
+            value later = slices[next];
+            for (int i = next < kept_ ? next : kept_; i > 0; --i) {
+                const value earlier = slices[i - 1], mask = stays(earlier, later);
+                if (i < kept_) slices[i] = choose(at, mask, later, earlier);
+                later = choose(at, mask, earlier, later);
+            }
+            slices[0] = later;
+        }
+        slices.resize(kept_);
+        return slices;
+    }
+
+    int kept_ = 0;
+    list<value> stays_;
+
 public:
     list<value> keys;
 
@@ -85,25 +104,6 @@ public:
         int step = 0;
         return moved(at, slices, [&](const value&, const value&) { return stays_[step++]; });
     }
-
-private:
-    template <class Stays>
-    constexpr list<value> moved(op_site& at, list<value> slices, const Stays& stays) const {
-        for (int next = 1; next < slices.size(); ++next) {
-            value later = slices[next];
-            for (int i = next < kept_ ? next : kept_; i > 0; --i) {
-                const value earlier = slices[i - 1], mask = stays(earlier, later);
-                if (i < kept_) slices[i] = choose(at, mask, later, earlier);
-                later = choose(at, mask, earlier, later);
-            }
-            slices[0] = later;
-        }
-        slices.resize(kept_);
-        return slices;
-    }
-
-    int kept_ = 0;
-    list<value> stays_;
 };
 
 }  // namespace kiln::KILN_DETAIL
