@@ -14974,12 +14974,24 @@ struct word_table {
                     return true;
                 }
             }
+            if (span >= least_prefetched_table) fetch_beside(offsets[0]);
             if constexpr (gathers<Isa>) to = gathered(offsets);
             return gathers<Isa>;
         }
     }
 
 private:
+    /// A smaller one stays in the second-level cache.
+    static constexpr index least_prefetched_table = 1 << 20;
+
+    /// A path across an image's rows creeps along each of them, too slowly for the hardware to foresee.
+    KILN_INLINE void fetch_beside(index offset) const {
+        const auto address = reinterpret_cast<std::uintptr_t>(table) + offset;
+        for (const std::uintptr_t line : {address - 64, address + 64})
+            // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the table, and reads nothing
+            __builtin_prefetch(reinterpret_cast<const void*>(line), 0, 2);
+    }
+
     /// A little ahead of the first lane, since the others need not rise.
     KILN_INLINE index window_start(index first) const {
         const index start = first - window / 8;
@@ -15055,15 +15067,15 @@ KILN_INLINE Indices clamped_indices(Indices indices, index last) {
 
 /// Whether the indices count up through dense entries, with a whole vector of those ahead of the first.
 template <int Bytes, class Indices>
-KILN_INLINE bool are_adjacent(Indices indices, index stride, index last, index count) {
+KILN_INLINE bool are_adjacent(Indices indices, Indices alike, index stride, index last, index count) {
     using I = lane_of<Indices>;
     constexpr index most = sizeof(I) == 8 ? INT64_MAX : INT32_MAX;
     const index room = (last < most ? last : most - 1) + 2 - Indices::lanes;
     // No branch, so that a loop keeps it as one number.
     const auto starts = static_cast<std::uint64_t>(room & ~(room >> 63) & -index{stride == Bytes});
     const I first = resized<1>(indices).raw[0];
-    const Indices run = simd::add(simd::splat<Indices>(first), counted<Indices>());
-    return __builtin_expect(!any_above(simd::bit_xor(indices, run), 0, count), 1) &&
+    const Indices run = simd::add(simd::splat<Indices>(resized<1>(alike).raw[0]), counted<Indices>());
+    return __builtin_expect(!any_above(simd::bit_xor(alike, run), 0, count), 1) &&
            __builtin_expect(static_cast<std::uint64_t>(first) < starts, 1);
 }
 
@@ -15100,9 +15112,10 @@ KILN_INLINE V look_up_singly(Indices indices, const std::byte* table, index stri
 }
 
 /// The indices are clamped to the table, and an empty one reads as zeros. An entry is a lane's low `Bytes`.
-/// Its other bytes are unspecified, as are the lanes past the first `count`.
+/// Its other bytes are unspecified, as are the lanes past the first `count`. `alike` differs from the
+/// indices by one number in every lane; lookups that have the same share a test.
 template <class V, bool CountsFromEnd, int Bytes = lane_bytes<V>, class Indices>
-KILN_INLINE V look_up(Indices given, const std::byte* table, index stride, index last,
+KILN_INLINE V look_up(Indices given, Indices alike, const std::byte* table, index stride, index last,
                       index count = V::lanes) {
     using Isa = typename V::isa;
     using words = word_table<Bytes, Isa>;
@@ -15115,7 +15128,7 @@ KILN_INLINE V look_up(Indices given, const std::byte* table, index stride, index
     // Narrow entries that are adjacent are near enough for a permute, where there is one.
     if constexpr (Bytes == lane_bytes<V> && lane_bytes<Indices> >= 4 && V::lanes >= 4 &&
                   (Bytes >= 4 || !words::permutes))
-        if (are_adjacent<Bytes>(given, stride, last, count))
+        if (are_adjacent<Bytes>(given, alike, stride, last, count))
             return read<V>(table + static_cast<index>(resized<1>(given).raw[0]) * Bytes);
     const Indices indices = clamped_indices<has_negatives>(given, last);
     if constexpr (takes_bytes) {
@@ -15140,6 +15153,11 @@ KILN_INLINE V look_up(Indices given, const std::byte* table, index stride, index
     }
     constexpr bool is_rare = takes_bytes || (takes_words && gathers<Isa>);
     return look_up_singly<V, Bytes, has_negatives, is_rare>(indices, table, stride, last);
+}
+
+template <class V, bool CountsFromEnd, int Bytes = lane_bytes<V>, class Indices>
+KILN_INLINE V look_up(Indices given, const std::byte* table, index stride, index last, index count) {
+    return look_up<V, CountsFromEnd, Bytes>(given, given, table, stride, last, count);
 }
 
 }  // namespace kiln::KILN_DETAIL::lanewise
@@ -26520,7 +26538,8 @@ constexpr ir::value without_spare_zero(ir::value table) {
         pad.attribute(2) != static_cast<index>(ir::border_mode::constant) || pad.attribute(3) != 0)
         return table;
     const index n = pad.source(0).type().extents[0];
-    if (ir::is_constant(n) || table.type().extents[0] != store_of(table).algebra().maximum(n, 1)) return table;
+    if (ir::is_constant(n) || table.type().extents[0] != store_of(table).algebra().maximum(n, 1))
+        return table;
     return pad.source(0);
 }
 
@@ -26558,6 +26577,24 @@ constexpr table_lookup lookup_of(ir::operation op) {
     return {table, indices, static_cast<bool>(counted)};
 }
 
+/// Whether the instruction is known to give one number in every lane.
+constexpr bool is_even(const list<instruction>& code, int id, int depth = 4) {
+    const instruction& i = code[id];
+    if (i.kind != instruction_kind::compute || depth == 0)
+        return i.kind == instruction_kind::constant || i.kind == instruction_kind::uniform;
+    for (const int source : i.sources)
+        if (source != none && !is_even(code, source, depth - 1)) return false;
+    return true;
+}
+
+/// The `x` of `x + k`, where `k` is the same in every lane. Else the instruction itself.
+constexpr int without_even_terms(const list<instruction>& code, int id) {
+    while (code[id].kind == instruction_kind::compute && code[id].code == ir::opcode::add &&
+           is_even(code, code[id].sources[1]))
+        id = code[id].sources[0];
+    return id;
+}
+
 /// The bytes of a pixel that a lookup can read as one u32, or 0. Its channels must be known to be adjacent.
 constexpr int bytes_in_word(const buffer& table, const coordinate& channel) {
     const ir::type& t = table.type;
@@ -26575,12 +26612,15 @@ constexpr int add_channel_of_word(list<instruction>& code, instruction read, int
     read.type = whole, read.bits = bytes;
     int last = code.push_back(read);
     if (channel > 0) {
-        const int count =
-            code.push_back({.kind = instruction_kind::constant, .type = whole, .bits = 8 * channel * bytes_of(e)});
-        last = code.push_back(
-            {.code = ir::opcode::shift_right, .type = whole, .source_type = whole, .sources = {last, count, none}});
+        const int count = code.push_back(
+            {.kind = instruction_kind::constant, .type = whole, .bits = 8 * channel * bytes_of(e)});
+        last = code.push_back({.code = ir::opcode::shift_right,
+                               .type = whole,
+                               .source_type = whole,
+                               .sources = {last, count, none}});
     }
-    return code.push_back({.code = ir::opcode::cast, .type = e, .source_type = whole, .sources = {last, none, none}});
+    return code.push_back(
+        {.code = ir::opcode::cast, .type = e, .source_type = whole, .sources = {last, none, none}});
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -33241,20 +33281,25 @@ public:
         return x;
     }
 
+    /// From one place on the axis to the next.
+    constexpr size step(int axis) const {
+        const axis_set inner = (has_pixels_ ? only_axis(axes_) - 1 : ~0U) & ~(only_axis(axis + 1) - 1);
+        return at_.size_for(at_.elements_in(shape_, inner));
+    }
+
     /// What a place on one axis adds to an offset.
     constexpr value offset(int axis, const value& place) const {
-        const axis_set inner = (has_pixels_ ? only_axis(axes_) - 1 : ~0U) & ~(only_axis(axis + 1) - 1);
-        const index step = at_.elements_in(shape_, inner);
         value result = as_tensor(converted(at_, place, offsets_));
-        if (step != 1) result *= number(at_.size_for(step));
+        if (symbol_of(step(axis)) != 1) result *= number(step(axis));
         return result;
     }
 
     /// The elements at a sum of offsets, which is clamped to the table.
-    constexpr value read(value offsets) const {
+    constexpr value read(value offsets, const size& further = 0) const {
         if (!has_pixels_) offsets = beside(offsets);
         for (int axis = axes_; axis < shape_.rank && !has_pixels_; ++axis)
             offsets += offset(axis, positions(at_, shape_.extents[axis], shape_.rank - 1 - axis));
+        if (symbol_of(further) != 0) offsets += number(further);
         ir::type to = with_element(traced_type(offsets), flat_.element);
         const index count = at_.elements_in(to);
         at_.require(relation::at_most, at_.algebra().minimum(count, 1), flat_.extents[0], "shape $0 is empty",
@@ -33307,11 +33352,12 @@ constexpr bool is_border(op_site& at, const border& outside) {
 struct table_place {
     value offset = 0;
     value is_inside = true;  // or else a constant border stands there
+    size further = 0;        // Added last, so that neighbours share all the work on `offset`.
 
     constexpr table_place with(const table_place& other) const {
-        if (is_number_equal_to(offset, 0) && is_number(is_inside) && state_of(is_inside).bits != 0)
-            return other;
-        return {offset + other.offset, is_inside & other.is_inside};
+        table_place both{other.offset, is_inside & other.is_inside, further + other.further};
+        if (!is_number_equal_to(offset, 0)) both.offset = offset + other.offset;
+        return both;
     }
 };
 
@@ -33336,7 +33382,7 @@ constexpr table_place continued_place(op_site& at, const flat_table& table, int 
 /// The elements at `place`, as `e`.
 constexpr value read_continued(op_site& at, const flat_table& table, const table_place& place, element e,
                                const border& outside) {
-    const value found = converted(at, table.read(place.offset), e);
+    const value found = converted(at, table.read(place.offset, place.further), e);
     if (outside.mode != ir::border_mode::constant) return found;
     return choose(at, table.beside(place.is_inside), found, coerced(at, {{}, outside.fill}, e));
 }
@@ -33389,8 +33435,8 @@ constexpr value take_along_axis(const value& x, const value& indices, detail::an
     if (picks.rank != t.rank) return at.report("the ranks ", t.rank, " and ", picks.rank, " differ");
     detail::broadcast_shapes(at, detail::with_extent(t, a, picks.extents[a]), picks);
     const detail::flat_table table(at, x, t.rank);
-    value offsets =
-        table.offset(a, detail::checked_places(at, indices, t.extents[a], detail::index_user::take_along_axis));
+    value offsets = table.offset(
+        a, detail::checked_places(at, indices, t.extents[a], detail::index_user::take_along_axis));
     for (int other = 0; other < t.rank; ++other)
         if (other != a && t.extents[other] != 1)
             offsets += table.offset(other, detail::positions(at, t.extents[other], t.rank - 1 - other));
@@ -33613,10 +33659,10 @@ private:
         if (mode == ir::border_mode::edge) {
             // Past the end, the upper element has no share.
             found.lower = {table_.offset(axis, kiln::minimum(i, table_.number(n - 1)))};
-            found.upper = {found.lower.offset + table_.offset(axis, 1)};
+            found.upper = {found.lower.offset, true, table_.step(axis)};
         } else if (mode == ir::border_mode::constant) {
             found.lower = {table_.offset(axis, i), is_on_axis(at_, table_, axis, i)};
-            found.upper = {found.lower.offset + table_.offset(axis, 1), is_on_axis(at_, table_, axis, i + 1)};
+            found.upper = {found.lower.offset, is_on_axis(at_, table_, axis, i + 1), table_.step(axis)};
         } else {
             set_periodic(found, axis, i);
         }

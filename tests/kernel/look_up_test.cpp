@@ -20,8 +20,8 @@ template <class V, class I, int Bytes>
 struct reader {
     static KILN_INLINE void run(typename V::value_type* to, const I* indices, table t, index count) {
         const auto given = simd::load<simd::vec<I, V::lanes, typename V::isa>>(indices);
-        simd::store(to,
-                    kiln::detail::lanewise::look_up<V, true, Bytes>(given, t.data, t.stride, t.last, count));
+        simd::store(to, kiln::detail::lanewise::look_up<V, true, Bytes>(given, given, t.data, t.stride,
+                                                                        t.last, count));
     }
 };
 

@@ -26,11 +26,12 @@ constexpr bool is_border(op_site& at, const border& outside) {
 struct table_place {
     value offset = 0;
     value is_inside = true;  // or else a constant border stands there
+    size further = 0;        // Added last, so that neighbours share all the work on `offset`.
 
     constexpr table_place with(const table_place& other) const {
-        if (is_number_equal_to(offset, 0) && is_number(is_inside) && state_of(is_inside).bits != 0)
-            return other;
-        return {offset + other.offset, is_inside & other.is_inside};
+        table_place both{other.offset, is_inside & other.is_inside, further + other.further};
+        if (!is_number_equal_to(offset, 0)) both.offset = offset + other.offset;
+        return both;
     }
 };
 
@@ -55,7 +56,7 @@ constexpr table_place continued_place(op_site& at, const flat_table& table, int 
 /// The elements at `place`, as `e`.
 constexpr value read_continued(op_site& at, const flat_table& table, const table_place& place, element e,
                                const border& outside) {
-    const value found = converted(at, table.read(place.offset), e);
+    const value found = converted(at, table.read(place.offset, place.further), e);
     if (outside.mode != ir::border_mode::constant) return found;
     return choose(at, table.beside(place.is_inside), found, coerced(at, {{}, outside.fill}, e));
 }
@@ -108,8 +109,8 @@ constexpr value take_along_axis(const value& x, const value& indices, detail::an
     if (picks.rank != t.rank) return at.report("the ranks ", t.rank, " and ", picks.rank, " differ");
     detail::broadcast_shapes(at, detail::with_extent(t, a, picks.extents[a]), picks);
     const detail::flat_table table(at, x, t.rank);
-    value offsets =
-        table.offset(a, detail::checked_places(at, indices, t.extents[a], detail::index_user::take_along_axis));
+    value offsets = table.offset(
+        a, detail::checked_places(at, indices, t.extents[a], detail::index_user::take_along_axis));
     for (int other = 0; other < t.rank; ++other)
         if (other != a && t.extents[other] != 1)
             offsets += table.offset(other, detail::positions(at, t.extents[other], t.rank - 1 - other));

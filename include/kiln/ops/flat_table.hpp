@@ -47,20 +47,25 @@ public:
         return x;
     }
 
+    /// From one place on the axis to the next.
+    constexpr size step(int axis) const {
+        const axis_set inner = (has_pixels_ ? only_axis(axes_) - 1 : ~0U) & ~(only_axis(axis + 1) - 1);
+        return at_.size_for(at_.elements_in(shape_, inner));
+    }
+
     /// What a place on one axis adds to an offset.
     constexpr value offset(int axis, const value& place) const {
-        const axis_set inner = (has_pixels_ ? only_axis(axes_) - 1 : ~0U) & ~(only_axis(axis + 1) - 1);
-        const index step = at_.elements_in(shape_, inner);
         value result = as_tensor(converted(at_, place, offsets_));
-        if (step != 1) result *= number(at_.size_for(step));
+        if (symbol_of(step(axis)) != 1) result *= number(step(axis));
         return result;
     }
 
     /// The elements at a sum of offsets, which is clamped to the table.
-    constexpr value read(value offsets) const {
+    constexpr value read(value offsets, const size& further = 0) const {
         if (!has_pixels_) offsets = beside(offsets);
         for (int axis = axes_; axis < shape_.rank && !has_pixels_; ++axis)
             offsets += offset(axis, positions(at_, shape_.extents[axis], shape_.rank - 1 - axis));
+        if (symbol_of(further) != 0) offsets += number(further);
         ir::type to = with_element(traced_type(offsets), flat_.element);
         const index count = at_.elements_in(to);
         at_.require(relation::at_most, at_.algebra().minimum(count, 1), flat_.extents[0], "shape $0 is empty",

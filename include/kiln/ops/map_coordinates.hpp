@@ -86,10 +86,10 @@ private:
         if (mode == ir::border_mode::edge) {
             // Past the end, the upper element has no share.
             found.lower = {table_.offset(axis, kiln::minimum(i, table_.number(n - 1)))};
-            found.upper = {found.lower.offset + table_.offset(axis, 1)};
+            found.upper = {found.lower.offset, true, table_.step(axis)};
         } else if (mode == ir::border_mode::constant) {
             found.lower = {table_.offset(axis, i), is_on_axis(at_, table_, axis, i)};
-            found.upper = {found.lower.offset + table_.offset(axis, 1), is_on_axis(at_, table_, axis, i + 1)};
+            found.upper = {found.lower.offset, is_on_axis(at_, table_, axis, i + 1), table_.step(axis)};
         } else {
             set_periodic(found, axis, i);
         }

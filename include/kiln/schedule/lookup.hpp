@@ -42,7 +42,8 @@ constexpr ir::value without_spare_zero(ir::value table) {
         pad.attribute(2) != static_cast<index>(ir::border_mode::constant) || pad.attribute(3) != 0)
         return table;
     const index n = pad.source(0).type().extents[0];
-    if (ir::is_constant(n) || table.type().extents[0] != store_of(table).algebra().maximum(n, 1)) return table;
+    if (ir::is_constant(n) || table.type().extents[0] != store_of(table).algebra().maximum(n, 1))
+        return table;
     return pad.source(0);
 }
 
@@ -80,6 +81,24 @@ constexpr table_lookup lookup_of(ir::operation op) {
     return {table, indices, static_cast<bool>(counted)};
 }
 
+/// Whether the instruction is known to give one number in every lane.
+constexpr bool is_even(const list<instruction>& code, int id, int depth = 4) {
+    const instruction& i = code[id];
+    if (i.kind != instruction_kind::compute || depth == 0)
+        return i.kind == instruction_kind::constant || i.kind == instruction_kind::uniform;
+    for (const int source : i.sources)
+        if (source != none && !is_even(code, source, depth - 1)) return false;
+    return true;
+}
+
+/// The `x` of `x + k`, where `k` is the same in every lane. Else the instruction itself.
+constexpr int without_even_terms(const list<instruction>& code, int id) {
+    while (code[id].kind == instruction_kind::compute && code[id].code == ir::opcode::add &&
+           is_even(code, code[id].sources[1]))
+        id = code[id].sources[0];
+    return id;
+}
+
 /// The bytes of a pixel that a lookup can read as one u32, or 0. Its channels must be known to be adjacent.
 constexpr int bytes_in_word(const buffer& table, const coordinate& channel) {
     const ir::type& t = table.type;
@@ -97,12 +116,15 @@ constexpr int add_channel_of_word(list<instruction>& code, instruction read, int
     read.type = whole, read.bits = bytes;
     int last = code.push_back(read);
     if (channel > 0) {
-        const int count =
-            code.push_back({.kind = instruction_kind::constant, .type = whole, .bits = 8 * channel * bytes_of(e)});
-        last = code.push_back(
-            {.code = ir::opcode::shift_right, .type = whole, .source_type = whole, .sources = {last, count, none}});
+        const int count = code.push_back(
+            {.kind = instruction_kind::constant, .type = whole, .bits = 8 * channel * bytes_of(e)});
+        last = code.push_back({.code = ir::opcode::shift_right,
+                               .type = whole,
+                               .source_type = whole,
+                               .sources = {last, count, none}});
     }
-    return code.push_back({.code = ir::opcode::cast, .type = e, .source_type = whole, .sources = {last, none, none}});
+    return code.push_back(
+        {.code = ir::opcode::cast, .type = e, .source_type = whole, .sources = {last, none, none}});
 }
 
 }  // namespace kiln::KILN_DETAIL

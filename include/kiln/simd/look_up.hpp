@@ -22,15 +22,15 @@ KILN_INLINE Indices clamped_indices(Indices indices, index last) {
 
 /// Whether the indices count up through dense entries, with a whole vector of those ahead of the first.
 template <int Bytes, class Indices>
-KILN_INLINE bool are_adjacent(Indices indices, index stride, index last, index count) {
+KILN_INLINE bool are_adjacent(Indices indices, Indices alike, index stride, index last, index count) {
     using I = lane_of<Indices>;
     constexpr index most = sizeof(I) == 8 ? INT64_MAX : INT32_MAX;
     const index room = (last < most ? last : most - 1) + 2 - Indices::lanes;
     // No branch, so that a loop keeps it as one number.
     const auto starts = static_cast<std::uint64_t>(room & ~(room >> 63) & -index{stride == Bytes});
     const I first = resized<1>(indices).raw[0];
-    const Indices run = simd::add(simd::splat<Indices>(first), counted<Indices>());
-    return __builtin_expect(!any_above(simd::bit_xor(indices, run), 0, count), 1) &&
+    const Indices run = simd::add(simd::splat<Indices>(resized<1>(alike).raw[0]), counted<Indices>());
+    return __builtin_expect(!any_above(simd::bit_xor(alike, run), 0, count), 1) &&
            __builtin_expect(static_cast<std::uint64_t>(first) < starts, 1);
 }
 
@@ -67,9 +67,10 @@ KILN_INLINE V look_up_singly(Indices indices, const std::byte* table, index stri
 }
 
 /// The indices are clamped to the table, and an empty one reads as zeros. An entry is a lane's low `Bytes`.
-/// Its other bytes are unspecified, as are the lanes past the first `count`.
+/// Its other bytes are unspecified, as are the lanes past the first `count`. `alike` differs from the
+/// indices by one number in every lane; lookups that have the same share a test.
 template <class V, bool CountsFromEnd, int Bytes = lane_bytes<V>, class Indices>
-KILN_INLINE V look_up(Indices given, const std::byte* table, index stride, index last,
+KILN_INLINE V look_up(Indices given, Indices alike, const std::byte* table, index stride, index last,
                       index count = V::lanes) {
     using Isa = typename V::isa;
     using words = word_table<Bytes, Isa>;
@@ -82,7 +83,7 @@ KILN_INLINE V look_up(Indices given, const std::byte* table, index stride, index
     // Narrow entries that are adjacent are near enough for a permute, where there is one.
     if constexpr (Bytes == lane_bytes<V> && lane_bytes<Indices> >= 4 && V::lanes >= 4 &&
                   (Bytes >= 4 || !words::permutes))
-        if (are_adjacent<Bytes>(given, stride, last, count))
+        if (are_adjacent<Bytes>(given, alike, stride, last, count))
             return read<V>(table + static_cast<index>(resized<1>(given).raw[0]) * Bytes);
     const Indices indices = clamped_indices<has_negatives>(given, last);
     if constexpr (takes_bytes) {
@@ -107,6 +108,11 @@ KILN_INLINE V look_up(Indices given, const std::byte* table, index stride, index
     }
     constexpr bool is_rare = takes_bytes || (takes_words && gathers<Isa>);
     return look_up_singly<V, Bytes, has_negatives, is_rare>(indices, table, stride, last);
+}
+
+template <class V, bool CountsFromEnd, int Bytes = lane_bytes<V>, class Indices>
+KILN_INLINE V look_up(Indices given, const std::byte* table, index stride, index last, index count) {
+    return look_up<V, CountsFromEnd, Bytes>(given, given, table, stride, last, count);
 }
 
 }  // namespace kiln::KILN_DETAIL::lanewise

@@ -123,12 +123,24 @@ struct word_table {
                     return true;
                 }
             }
+            if (span >= least_prefetched_table) fetch_beside(offsets[0]);
             if constexpr (gathers<Isa>) to = gathered(offsets);
             return gathers<Isa>;
         }
     }
 
 private:
+    /// A smaller one stays in the second-level cache.
+    static constexpr index least_prefetched_table = 1 << 20;
+
+    /// A path across an image's rows creeps along each of them, too slowly for the hardware to foresee.
+    KILN_INLINE void fetch_beside(index offset) const {
+        const auto address = reinterpret_cast<std::uintptr_t>(table) + offset;
+        for (const std::uintptr_t line : {address - 64, address + 64})
+            // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the table, and reads nothing
+            __builtin_prefetch(reinterpret_cast<const void*>(line), 0, 2);
+    }
+
     /// A little ahead of the first lane, since the others need not rise.
     KILN_INLINE index window_start(index first) const {
         const index start = first - window / 8;
