@@ -400,16 +400,35 @@ private:
 
     static constexpr std::uint64_t shift_of(const stage_operand& o) {
         std::uint64_t hash = 0;
-        for (int axis = 0; axis < max_rank; ++axis) hash = hash * hash_factor + o.at[axis].offset;
+        for (int axis = 0; axis < max_rank; ++axis)
+            hash = (hash * hash_factor + o.at[axis].offset) * hash_factor + o.at[axis].chain;
         return hash;
     }
 
+    /// A coordinate away from its borders, as far as small constants give it.
+    struct line {
+        index start, slope;
+    };
+
+    constexpr line line_of(const coordinate& c) const {
+        int chain = c.chain;
+        while (chain != none && program_.steps[chain].kind == step_kind::border)
+            chain = program_.steps[chain].previous;
+        const index_step step = chain == none ? index_step{.a = 1} : program_.steps[chain];
+        const bool is_known = step.kind == step_kind::affine && step.previous == none && is_small(step.a) &&
+                              is_small(step.b) && is_small(c.offset);
+        return is_known ? line{c.offset * step.a + step.b, step.a} : line{c.offset, 1};
+    }
+
     /// Whether `o` reads what `leader` has read shortly before.
-    static constexpr bool trails(const stage_operand& o, const stage_operand& leader) {
+    constexpr bool trails(const stage_operand& o, const stage_operand& leader) const {
         for (int axis = 0; axis < max_rank; ++axis) {
             if (o.at[axis].axis != leader.at[axis].axis) return false;
-            const index lag = leader.at[axis].offset - o.at[axis].offset;
-            if (lag != 0 && !has_axis(o.pixel.axes(), axis)) return lag > 0 && lag <= row_reach;
+            const line own = line_of(o.at[axis]), ahead = line_of(leader.at[axis]);
+            const index lag = ahead.start - own.start;
+            if (lag != 0 && !has_axis(o.pixel.axes(), axis))
+                return own.slope == ahead.slope && own.slope > 0 && lag % own.slope == 0 && lag > 0 &&
+                       lag <= row_reach;
         }
         return false;
     }

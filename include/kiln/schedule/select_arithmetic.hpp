@@ -4,6 +4,7 @@
 #include "kiln/ir/builder.hpp"
 #include "kiln/schedule/choose_loop_form.hpp"
 #include "kiln/schedule/pair_extremes.hpp"
+#include "kiln/schedule/split_phases.hpp"
 #include "kiln/schedule/split_reduction.hpp"
 #include "kiln/schedule/unroll_reduction.hpp"
 
@@ -52,14 +53,40 @@ constexpr void add_reciprocals(ir::operation op) {
                 {before.make(ir::opcode::divide, {op.source(0), op.source(1), inverse}, op.result().type())});
 }
 
+/// `x` cast to the integers `e`. They wrap, so a running sum that nothing else needs can be taken in them.
+constexpr ir::value wrapped_to(const ir::builder& before, ir::value x, element e) {
+    if (x.element() == e) return x;
+    const ir::operation op = x.defining_op();
+    const ir::type t = with_element(x.type(), e);
+    if (op && x.has_one_use() && op.code() == ir::opcode::cumsum)
+        return before.make(op.code(), {wrapped_to(before, op.source(0), e)}, t, {op.attribute(0)});
+    const bool was_widened = op && op.code() == ir::opcode::cast && !is_float(op.source(0).element()) &&
+                             bytes_of(op.source(0).element()) <= bytes_of(x.element());
+    return was_widened ? wrapped_to(before, op.source(0), e) : before.make(ir::opcode::cast, {x}, t);
+}
+
+constexpr void narrow_running_sum(ir::operation cast) {
+    const ir::value sums = cast.source(0);
+    const element e = cast.result().element();
+    if (!made_by(sums, ir::opcode::cumsum) || !sums.has_one_use() || !is_integer(sums.element()) ||
+        !is_integer(e) || bytes_of(e) >= bytes_of(sums.element()))
+        return;
+    ir::replace(cast, {wrapped_to(ir::builder(cast), sums, e)});
+    erase_if_unused(sums.defining_op(), max_rank + 2);
+}
+
 constexpr void select_arithmetic_of(ir::operation op) {
     const ir::opcode code = op.code();
     if (code == ir::opcode::add || code == ir::opcode::subtract) contract_fma(op);
+    if (code == ir::opcode::cast) narrow_running_sum(op);
     if (code == ir::opcode::divide) add_reciprocals(op);
     if (ir::is_reduction(code) && !pair_extremes(op)) split_reduction(op), unroll_reduction(op);
     if (code == ir::opcode::loop_end && start_of_loop(op).attribute(1) == 0) loop_form_chooser(op).choose();
 }
 
-constexpr void select_arithmetic(ir::function f) { ir::walk(f, select_arithmetic_of); }
+/// All that scheduling changes in a function.
+constexpr void select_arithmetic(ir::function f) {
+    ir::walk(f, split_phases), ir::walk(f, select_arithmetic_of);
+}
 
 }  // namespace kiln::KILN_DETAIL
