@@ -52,6 +52,22 @@ TEST_CASE("a while_loop leaves each lane when it is done, and checks only the ot
     CHECK(contains(harness::error_of([&] { walk(next, from); }), "index -7 is outside"));
 }
 
+TEST_CASE("only an index that a step reads is an error") {
+    static constexpr kiln::kernel chase{[](value next, value x, value other, kiln::size n) {
+        const auto step = [&](value, tuple<value, value> s) {
+            const auto [i, v] = s;
+            return tuple{take(next, i, 0), v / sum(v) + sum(take(x, other, 0))};
+        };
+        return std::get<1>(kiln::fori_loop(0, n, step, tuple{kiln::cast<unsigned>(0), x}));
+    }};
+    const std::vector<unsigned> next{1, 99, 0};
+    const std::vector<float> x{1, 3};
+    CHECK(chase(next, x, std::vector{77}, 0)(1) == 3);
+    CHECK(chase(next, x, std::vector{0}, 2)(1) == Approx(1 + 1.75 / 3));
+    CHECK(contains(harness::error_of([&] { chase(next, x, std::vector{77}, 1); }), "index 77"));
+    CHECK(contains(harness::error_of([&] { chase(next, x, std::vector{0}, 3); }), "index 99"));
+}
+
 TEST_CASE("a state of small matrices is unrolled") {
     static constexpr kiln::kernel chain{[](value factors, value start) {
         const auto step = [](tuple<value, value> s, value m) {
@@ -73,7 +89,8 @@ TEST_CASE("a step with stencils and reductions is repeated as sweeps") {
         const auto is_hot = [](value v) { return amax(v) > 4; };
         const auto spread = [](value v) { return correlate(v, {0.25, 0.4, 0.25}, 0, kiln::border::edge); };
         const auto step = [&](value v, value heat) {
-            const value cooled = kiln::while_loop(is_hot, spread, v + heat / sum(exp(x / 9)));
+            const value cooled =
+                kiln::while_loop(is_hot, spread, v + heat / sum(exp(x / 9)) + mean(heat) / 9000);
             return tuple{cooled,
                          kiln::fori_loop(0, n, [&](value i, value s) { return s + i * mean(cooled); }, 0)};
         };

@@ -91,7 +91,7 @@ constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules
         // Stages that have further axes make a run long by themselves.
         if (inside[axis] <= most_channels && !holds_only_lines(p, w) &&
             volume / tile[axis] > 2 * budget / unit)
-            unit = parts_of(unit, 4);
+            unit = has_axis(w.vectored | w.haloed, axis) ? parts_of(unit, 4) : 1;
         index least = greater_of(unit, round_up(sliding_halo(p, w, size, axis) / 2, unit));
         // Where even the narrowest strip leaves the cache, a wide one at least reads long runs.
         if (inside[axis] <= most_channels && volume / tile[axis] > 2 * budget / unit &&

@@ -90,7 +90,7 @@ constexpr void spare_finished_elements(ir::operation end, const list<bool>& chan
         if (op.code() == loop_end && !is_counted_loop(op) && first.is_before_in_block(start_of_loop(op))) {
             const ir::value outer = any_of(ir::builder(start_of_loop(op)), condition);
             op.operand(1).set_source(before.make(bit_and, {op.source(1), outer}, op.source(1).type()));
-        } else if (op.code() == check_index && changes[op.source(0).id()]) {
+        } else if (op.code() == check_index) {
             const ir::value keys = use_of_keys(op).source();
             const ir::value mask = condition_for(before, condition, keys.type());
             ir::value key =
@@ -108,16 +108,31 @@ constexpr void hoist_unchanging(ir::operation end) {
     for (int op = store.operations.items[start].next, next = none; op != end.id(); op = next) {
         const operation_record& r = store.operations.items[op];
         next = r.next;
-        if (r.results > 0 ? !changes.items[r.first_result] : !reads_any(store, r, changes))
-            store.move_before(op, start);
+        if (r.results > 0 ? changes.items[r.first_result] : reads_any(store, r, changes)) continue;
+        if (r.code == ir::opcode::check_index) {
+            word& when = store.attributes[r.first_attribute + 2];
+            when = store.algebra().minimum(when, start_of_loop(end).attribute(0));
+        }
+        store.move_before(op, start);
     }
+}
+
+/// As it is if a step assigns to a variable that it has captured.
+constexpr bool is_step_used_outside(ir::operation end) {
+    for (ir::operation op = start_of_loop(end); op != end; op = op.next())
+        for (int i = 0; i < op.result_count(); ++i)
+            for (const ir::operation user : op.result(i).users())
+                if (end.is_before_in_block(user) && user.source(0) != end.result()) return true;
+    return false;
 }
 
 /// Gives an estimate of the steps that it took.
 constexpr index tidy_loop(ir::operation end) {
     if (!is_counted_loop(end)) spare_finished_elements(end, changing_values(end));
     hoist_unchanging(end);
-    return index{60} * store_of(end).values.count;
+    if (is_step_used_outside(end))
+        store_of(end).report("loop: a value of the step is used after the loop; return it in the state");
+    return index{100} * store_of(end).values.count;
 }
 
 }  // namespace kiln::KILN_DETAIL

@@ -23,6 +23,8 @@ public:
         const index form = longest > 0 ? longest : store_.algebra().counter(start_.id());
         store_.attributes[store_.operations[start_.id()].first_attribute + 1] = form;
         if (longest > 0) return prepare_stage();
+        for (int i = 2; i < end_.operand_count(); i += 2) copy_if_key(end_.source(i));
+        for (const ir::operation user : end_.result().users()) copy_if_key(user.result());
         if (is_counted_loop(end_)) return;
         if (end_.source(1).rank() == 0) drop_choices();
         const ir::builder before(end_);
@@ -42,6 +44,13 @@ private:
             checks_.push_back(op), results_.push_back(keys);
         }
         return true;
+    }
+
+    /// A check runs when its key's buffer is written, and a state's are written by several sweeps.
+    static constexpr void copy_if_key(ir::value v) {
+        for (const ir::operand use : v.uses())
+            if (use.owner().code() == ir::opcode::check_index)
+                use.set_source(ir::builder(use.owner()).make(ir::opcode::materialize, {v}, v.type()));
     }
 
     /// Repeated sweeps keep the old state by themselves once the one condition fails.

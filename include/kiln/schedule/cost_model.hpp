@@ -37,6 +37,14 @@ constexpr bool is_worth_storing_positions(const usage& use, element e) {
 
 /// An innermost constant extent up to this is a pixel's channels: never tiled, never a vector's axis.
 inline constexpr index most_channels = 4;
+/// The axes that may be longer than a pixel.
+constexpr axis_set large_axes(const ir::type& t) {
+    axis_set set = 0;
+    for (int axis = 0; axis < t.rank; ++axis)
+        if (t.extents[axis] < 0 || t.extents[axis] > most_channels) set |= only_axis(axis);
+    return set;
+}
+
 /// Staging costs little beside heavier work, and each channel's copy of it takes time to compile.
 constexpr bool is_worth_unrolling_channels(int channels, int cost) { return channels * cost <= 800; }
 

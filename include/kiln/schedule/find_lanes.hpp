@@ -149,6 +149,9 @@ private:
         for (int axis = 0; axis < terms.rank() && op.result().rank() < terms.rank(); ++axis)
             if (has_axis(static_cast<axis_set>(op.attribute(0)), axis)) map = map.with_axis(axis);
         suits_ = suits_ && op.operand_count() == 1;
+        for (int axis = 0; axis < terms.rank(); ++axis)
+            if (has_axis(static_cast<axis_set>(op.attribute(0)), axis))
+                suits_ = suits_ && is_unrolled(terms.type().extents[axis], longest_unrolled_state);
         reach(terms, map);
         if (suits_) instructions_ += unrolled_elements(terms.type(), map);
     }

@@ -414,7 +414,8 @@ private:
         int chain = c.chain;
         while (chain != none && program_.steps[chain].kind == step_kind::border)
             chain = program_.steps[chain].previous;
-        const index_step step = chain == none ? index_step{.a = 1} : program_.steps[chain];
+        index_step step = chain == none ? index_step{.a = 1} : program_.steps[chain];
+        step.a = usual_factor(store_.sizes, step.a);
         const bool is_known = step.kind == step_kind::affine && step.previous == none && is_small(step.a) &&
                               is_small(step.b) && is_small(c.offset);
         return is_known ? line{c.offset * step.a + step.b, step.a} : line{c.offset, 1};

@@ -8,6 +8,7 @@
 #include "kiln/ir/index_check.hpp"
 #include "kiln/ir/reuse.hpp"
 #include "kiln/ir/store.hpp"
+#include "kiln/tensor/literals.hpp"
 #include "kiln/util/freeze.hpp"
 #include "kiln/util/hash_table.hpp"
 #include "kiln/util/index_math.hpp"
@@ -340,6 +341,18 @@ constexpr axis_set axes_covered(const stage_operand& o) {
     axis_set covered = 0;
     for (int i = 0; i < max_rank; ++i) covered |= o.at[i].axis != none ? 1U << o.at[i].axis : 0;
     return covered;
+}
+
+/// A factor in a chain, where nothing is broadcast. It is `dynamic` if that does not settle it.
+template <class Sizes>
+constexpr index usual_factor(const Sizes& sizes, index factor) {
+    if (ir::is_constant(factor)) return factor;
+    const size_node& node = sizes[position_of(factor)];
+    if (node.kind == size_kind::not_one) return 1;
+    if (node.kind != size_kind::integer || node.op != ir::opcode::multiply) return dynamic;
+    const index a = usual_factor(sizes, node.a), b = usual_factor(sizes, node.b);
+    index product = 0;
+    return a == dynamic || b == dynamic || __builtin_mul_overflow(a, b, &product) ? dynamic : product;
 }
 
 /// Whether a sum over `reduced` of products, whose factors vary along `a` and `b`, is a matrix product.

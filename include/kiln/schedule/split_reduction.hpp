@@ -7,14 +7,6 @@
 
 namespace kiln::KILN_DETAIL {
 
-/// Those that may be longer than a pixel.
-constexpr axis_set large_axes(const ir::type& t) {
-    axis_set set = 0;
-    for (int axis = 0; axis < t.rank; ++axis)
-        if (t.extents[axis] < 0 || t.extents[axis] > most_channels) set |= only_axis(axis);
-    return set;
-}
-
 /// Whether `v` is elementwise work on a reduction, a running sum or a stencil of computed values that has so
 /// many large axes.
 constexpr bool is_from_stored(ir::value v, int axes, int& values_left) {

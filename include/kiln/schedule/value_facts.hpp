@@ -7,7 +7,6 @@
 #include "kiln/schedule/index_formula.hpp"
 #include "kiln/schedule/integer_range.hpp"
 #include "kiln/schedule/lookup.hpp"
-#include "kiln/schedule/split_reduction.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -52,6 +51,10 @@ constexpr bool may_be_stored_for_cost(ir::operation op, const value_facts& own) 
     if (!op || own.is_stored) return false;
     if (op.code() == ir::opcode::slice)
         return !own.is_plain && own.cost > 1 && distance_from_zero(op.attribute(2)) > 1;
+    // Narrow integers are as quick to widen as wide ones are to load.
+    if (op.code() == ir::opcode::cast && own.cost <= 2 && is_integer(op.result().element()) &&
+        is_integer(op.source(0).element()))
+        return false;
     return ir::is_pointwise(op.code());
 }
 

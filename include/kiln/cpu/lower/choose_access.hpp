@@ -10,14 +10,16 @@ constexpr bool is_affine(const program_view& p, const coordinate& c) {
            (p.steps[c.chain].kind == step_kind::affine && p.steps[c.chain].previous == none);
 }
 
-/// How far a chain moves for each index, away from its borders. It is `dynamic` unless that is a constant.
-constexpr index slope_of_chain(const program_view& p, int chain) {
+/// How far a chain moves for each index, away from its borders: in every call if `is_sure`, or else where
+/// nothing is broadcast. It is `dynamic` unless that is a constant.
+constexpr index slope_of_chain(const program_view& p, int chain, bool is_sure = false) {
     index slope = 1;
     for (; chain != none; chain = p.steps[chain].previous) {
         const index_step& step = p.steps[chain];
         if (step.kind == step_kind::border) continue;
-        if (step.kind != step_kind::affine || !ir::is_constant(step.a) ||
-            __builtin_mul_overflow(slope, step.a, &slope))
+        const index factor = is_sure ? step.a : usual_factor(p.sizes, step.a);
+        if (step.kind != step_kind::affine || !ir::is_constant(factor) ||
+            __builtin_mul_overflow(slope, factor, &slope))
             return dynamic;
     }
     return slope;
@@ -125,7 +127,7 @@ private:
         for (int axis = 0; axis < t.rank; ++axis) {
             const coordinate& c = o.at[axis];
             if (c.axis != loop_axis || t.extents[axis] == 1) continue;
-            const index slope = slope_of_chain(p_, c.chain);
+            const index slope = slope_of_chain(p_, c.chain, true);
             index stride = known_.stride(o.buffer, axis);
             if (slope == dynamic || stride == dynamic || __builtin_mul_overflow(stride, slope, &stride))
                 return dynamic;

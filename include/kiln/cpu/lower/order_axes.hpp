@@ -3,6 +3,7 @@
 
 #include "kiln/cpu/lower/nest.hpp"
 #include "kiln/launch/array_layout.hpp"
+#include "kiln/schedule/cost_model.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -38,7 +39,10 @@ public:
         if (s_.is_stencil) return {s_.column_axis};
         if (is_small_product()) return {last_axis(kept_)};
         int column = s_.has_pixels ? none : unit_axis();
-        if (column == none) column = last_axis(all_);
+        if (column == none)
+            column = last_axis(all_);
+        else if (s_.kind == stage_kind::reduce && s_.stores == 0)
+            column = least_strided(column);
         const bool is_reversed = column == first_axis(all_) && column != last_axis(all_);
         if (!has_axis(s_.reduced & all_, column == none ? max_rank : column)) return {column, is_reversed};
         if (s_.kind == stage_kind::scan) return {last_axis(kept_)};
@@ -95,8 +99,28 @@ private:
         return false;
     }
 
-    constexpr int unit_axis() const {
-        const int k = lead();
+    /// The loads that move along the axis, but have their adjacent elements on another.
+    constexpr int strided_along(int axis) const {
+        int count = 0;
+        for (int k = 0; k < s_.loads; ++k)
+            if (const int own = unit_axis(k);
+                own != none && own != axis && has_axis(axes_covered(p_.operand(s_, k)), axis))
+                ++count;
+        return count;
+    }
+
+    /// Another long axis, if every load can be read in place along it and not along this one.
+    constexpr int least_strided(int column) const {
+        for (int k = 0; k < s_.loads && strided_along(column) > 0; ++k)
+            if (const int own = unit_axis(k);
+                (axis_or_none(own) & large_axes(s_.loop)) != 0 && strided_along(own) == 0)
+                return own;
+        return column;
+    }
+
+    constexpr int unit_axis() const { return unit_axis(lead()); }
+
+    constexpr int unit_axis(int k) const {
         if (k == none) return none;
         const stage_operand& o = p_.operand(s_, k);
         const buffer& b = p_.buffers[o.buffer];

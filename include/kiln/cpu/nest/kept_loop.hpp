@@ -51,7 +51,10 @@ private:
 
     static KILN_INLINE index end_of_wide_steps(const block& b, wide_part part, index columns) {
         const auto rest = static_cast<index>(static_cast<std::size_t>(columns - part.start) % wide_columns);
-        return b.may_repeat && !part.streams && rest > (wide_rows > 1 ? 0 : lanes) ? columns : columns - rest;
+        return b.may_repeat && !part.streams &&
+                       rest > (wide_rows > 1 ? 0 : greater_of(lanes, wide_columns / 2))
+                   ? columns
+                   : columns - rest;
     }
 
     static KILN_INLINE void run_wide(const block& b, const window& w, wide_part part) {

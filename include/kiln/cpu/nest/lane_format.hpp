@@ -59,11 +59,18 @@ struct lane_format {
         return from_memory<E>(lanewise::splat_bits<V>(static_cast<lanewise::unsigned_of<bytes_of(E)>>(bits)));
     }
 
+    /// A masked load is as quick as any, so it takes no test.
+    template <class V>
+    static KILN_INLINE bool is_whole(index count) {
+        return (!lanewise::has_masked_moves<V> || lanewise::is_wide<V> || __builtin_constant_p(count)) &&
+               count == Lanes;
+    }
+
     template <element E>
     static KILN_INLINE void load(value<E>& to, const std::byte* from, index count) {
         using V = in_memory<E>;
         const auto* const p = reinterpret_cast<const typename V::value_type*>(from);
-        to = from_memory<E>(count == Lanes ? simd::load<V>(p) : simd::load_first<V>(p, count));
+        to = from_memory<E>(is_whole<V>(count) ? simd::load<V>(p) : simd::load_first<V>(p, count));
     }
 
     template <element E>

@@ -135,7 +135,7 @@ private:
                 lanewise::ones_in_channel<decltype(format::mask::bits), body.channels, i.channel>()};
         else if constexpr (i.kind == load && body.channels > 1)
             format::template load_pixels<type, body.channels, static_cast<std::uint64_t>(i.bits)>(
-                r.own::of[target], c[k].at, options.count);
+                r.own::of[target], c[k].at + row * c[k].row, options.count);
         else if constexpr (i.kind == load && k == Held)
             r.own::of[target] = *totals;
         else if constexpr (i.kind == load)
@@ -148,8 +148,8 @@ private:
         else if constexpr (i.kind >= carry)
             keep(total_at<k>(totals[row]), r.own::of[x], options.count);
         else if constexpr (body.channels > 1)
-            format::template store<type>(c[k].at, r.own::of[x], options.count * body.channels,
-                                         options.streams);
+            format::template store<type>(c[k].at + row * c[k].row, r.own::of[x],
+                                         options.count * body.channels, options.streams);
         else if constexpr (operand<k>.channels == 1)
             write<k>(c[k].at + row * c[k].row, c[k].step, r.own::of[x], options);
         else if constexpr (i.channel + 1 == operand<k>.channels)

@@ -1,0 +1,88 @@
+// Loads that step, run backwards or keep a pixel's channels together, and values that are held narrow.
+#include <array>
+#include <cstdint>
+#include <tuple>
+
+#include "kernel/harness.hpp"
+
+namespace {
+
+using namespace kiln::literals;
+using harness::check_with_interpreter;
+using harness::contains;
+using harness::noise;
+using kiln::border;
+using kiln::index;
+using kiln::shape;
+using kiln::value;
+
+TEST_CASE("steps and reversals are read in place, up to their borders") {
+    static constexpr kiln::kernel thin{[](value x) {
+        const value second = slice(correlate(x, {1, 2, 3}, 1, border::reflect), 1, 0, kiln::end, 2);
+        const value third = slice(neighbor(x, 1, 2, border::constant(7)), 1, 1, kiln::end, 3);
+        return std::tuple{second, third, neighbor(flip(x, 1), 0, -1, border::wrap)};
+    }};
+    for (const index width : {1, 2, 33, 64, 259, 1030}) {
+        const auto x = noise<std::int16_t>(shape(3, width), -999, 999);
+        check_with_interpreter(thin, 0, x);
+    }
+}
+
+TEST_CASE("many tiny planes have their own borders") {
+    static constexpr kiln::kernel around{[](value x) {
+        return neighbor(x, {0, -1, 1}, border::zero) + neighbor(x, {0, 1, -2}, border::reflect);
+    }};
+    for (const auto [planes, side] : {std::array<index, 2>{131, 4}, {9, 1}, {40, 7}})
+        check_with_interpreter(around, 0, noise<float>(shape(planes, side, side), -99, 99));
+}
+
+TEST_CASE("a short period is continued far") {
+    static constexpr kiln::kernel continued{[](value x) { return pad(x, 1, 13, 900, border::reflect); }};
+    for (const index period : {1, 2, 5})
+        check_with_interpreter(continued, 0, noise<int>(shape(2, period), -99, 99));
+}
+
+TEST_CASE("channels that are computed alike share a vector") {
+    static constexpr kiln::kernel products{[](value a, value b) { return matmul(a, b); }};
+    check_with_interpreter(products, 0, noise<float>(shape(37, 4_c, 4_c), -9, 9),
+                           noise<float>(shape(37, 4_c, 4_c), -8, 8));
+
+    static constexpr kiln::kernel mixed{[](value x, value y) {
+        return flip(x, -1) * flip(y, -1) + x * kiln::constant({1.F, 2.F, 3.F, 4.F});
+    }};
+    check_with_interpreter(mixed, 0, noise<float>(shape(8_c, 8_c, 4_c), -9, 9),
+                           noise<float>(shape(8_c, 4_c), -8, 8));
+}
+
+TEST_CASE("sums of bytes are stored in 16 bits, and positions are narrow within a block") {
+    static constexpr kiln::kernel least_box{[](value x) {
+        constexpr std::array<int, 7> ones{1, 1, 1, 1, 1, 1, 1};
+        return argmin(correlate(correlate(x, ones, 2, border::edge), ones, 0, border::zero), 2);
+    }};
+    auto x = noise<std::uint8_t>(shape(4, 1, 70'000), 100, 255);
+    for (index i = 0; i < 4; ++i) x(i, 0, 69'000) = x(i, 0, 69'001) = x(i, 0, 69'002) = x(i, 0, 69'003) = 0;
+    check_with_interpreter(least_box, 0, x);
+    CHECK(contains(least_box.plan(x).explain(), " i16(4, 1, 70000): a tile"));
+}
+
+TEST_CASE("upsampling by zeros is computed a phase at a time") {
+    static constexpr kiln::kernel enlarge{[](value x) {
+        const value twice = repeat(x, 2, 1), thrice = repeat(x, 3, 0);
+        return std::tuple{
+            correlate(where((iota(twice, 1) & 1) == 0, twice, 0), {1, 4, 6, 5, 2}, 1, border::reflect),
+            correlate(where(iota(thrice, 0) % 3 == 1, thrice, 1), {1, 2, 3, 4}, 0, border::constant(9))};
+    }};
+    for (const index side : {1, 2, 45})
+        check_with_interpreter(enlarge, 0, noise<float>(shape(side, side), -99, 99));
+    CHECK(!contains(enlarge.plan(kiln::empty<float>(shape(9, 9))).explain(), "repeat"));
+}
+
+TEST_CASE("a total over all pairs needs memory for a few rows of them") {
+    constexpr kiln::kernel closeness{[](value p) {
+        const value d = expand_dims(p, 1) - p;
+        return sum(exp(-sum(d * d, -1)));
+    }};
+    STATIC_REQUIRE(closeness.plan(kiln::spec<float>(shape(40'000, 3))).workspace_bytes() <= 768 * 1024);
+}
+
+}  // namespace
