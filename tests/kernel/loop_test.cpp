@@ -52,6 +52,21 @@ TEST_CASE("a while_loop leaves each lane when it is done, and checks only the ot
     CHECK(contains(harness::error_of([&] { walk(next, from); }), "index -7 is outside"));
 }
 
+TEST_CASE("an inner loop does not wait for elements that the outer one has finished") {
+    static constexpr kiln::kernel odd_divisor{[](value x, value y) {
+        using pair = std::array<value, 2>;
+        const auto step = [](pair s) {
+            const value odd =
+                kiln::while_loop([](value t) { return (t & 1) == 0; }, [](value t) { return t >> 1; }, s[1]);
+            return pair{minimum(s[0], odd), abs(s[0] - odd)};
+        };
+        const pair start = kiln::fori_loop(
+            0, 1, [&](value, pair s) { return pair{s[0] + x, s[1] + y + x * 0}; }, pair{0, 0});
+        return kiln::while_loop([](pair s) { return s[1] != 0; }, step, start)[0];
+    }};
+    CHECK(harness::values(odd_divisor(std::vector{9, 101}, std::vector{6, 58})) == harness::numbers{3, 1});
+}
+
 TEST_CASE("only an index that a step reads is an error") {
     static constexpr kiln::kernel chase{[](value next, value x, value other, kiln::size n) {
         const auto step = [&](value, tuple<value, value> s) {

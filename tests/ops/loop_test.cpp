@@ -69,6 +69,7 @@ TEST_CASE("while_loop leaves each element when its condition fails") {
     GIVES("i64(4) 0 0 2 3", count_halvings(d));
     GIVES("i64(2,3) 0 0 2 3 0 0", count_halvings(x));
     GIVES("i64(0,2)", count_halvings(none));
+
     GIVES("f32(3) 16 32 48", kiln::while_loop([](const value& v) { return sum(v) < 50; },
                                               [](const value& v) { return v * 2; }, row));
     GIVES("i64(4) 1 1 4 4", skip_positives(d, kiln::arange(4)));

@@ -150,7 +150,11 @@ private:
 
     /// A stage computes all that it stores over one box.
     constexpr void unite_siblings(const stage& s) {
-        if (s.operands() == s.loads + 1 || p_.tile_under(p_.operand(s, s.loads).buffer) == none) return;
+        // The pieces of a `concat` are one buffer.
+        const int first = p_.operand(s, s.loads).buffer;
+        int other = s.loads + 1;
+        while (other < s.operands() && p_.operand(s, other).buffer == first) ++other;
+        if (other == s.operands() || p_.tile_under(first) == none) return;
         arc all[max_rank] = {};
         for (const bool shares : {false, true})
             for (int k = s.loads; k < s.operands(); ++k)

@@ -60,6 +60,14 @@ constexpr bool holds_only_lines(const program_view& p, const sweep& w) {
     return true;
 }
 
+/// Whether most tile buffers take turns in another's room, so that a tile needs much less of the cache.
+constexpr bool mostly_shares_rooms(const program_view& p, const sweep& w) {
+    int guests = 0;
+    for (int id = w.first_tile; id != none; id = p.buffers[id].next_tile)
+        guests += p.buffers[id].room != none ? 1 : 0;
+    return 2 * guests >= w.tile_buffers;
+}
+
 /// Shrinks the outer axes first. It reads shapes alone, so every pool and instruction set gets the same
 /// tiles. Returns whether all of every stage fits in one tile.
 constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules& rules, index* tile) {
@@ -71,7 +79,9 @@ constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules
         rules.choose_product_tile(p, w, size, tile);
         return false;
     }
-    const index budget = (w.haloed & w.tileable) != 0 ? p.least.haloed_tile : p.least.tile;
+    const index budget = (w.haloed & w.tileable) != 0 ? p.least.haloed_tile
+                         : mostly_shares_rooms(p, w)  ? 2 * p.least.tile
+                                                      : p.least.tile;
 
     const index least_with_halo =
         greater_of(p.least.haloed_side / (count_axes(w.haloed & w.tileable) > 2 ? 2 : 1), 2);

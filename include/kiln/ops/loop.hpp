@@ -41,37 +41,33 @@ struct parts_in<complex> {
     using type = complex;
 };
 
-template <class Whole, class F>
-constexpr void for_each_part(Whole& whole, const F& f) {
-    using std::get;
-    [&]<std::size_t... I>(std::index_sequence<I...>) {
-        (f(get<I>(whole)), ...);
-    }(std::make_index_sequence<std::tuple_size_v<Whole>>{});
-}
-
 template <class Whole>
 constexpr list<value> taken_apart(const Whole& whole, list<value> parts = {}) {
     if constexpr (!std::is_same_v<as_values<Whole>, value>)
-        for_each_part(whole, [&](const auto& each) { parts = taken_apart(each, parts); });
+        [&]<std::size_t... I>(std::index_sequence<I...>) {
+            using std::get;
+            ((parts = taken_apart(get<I>(whole), parts)), ...);
+        }(std::make_index_sequence<std::tuple_size_v<Whole>>{});
     else if constexpr (std::is_convertible_v<Whole, value>)
         parts.push_back(whole);
     return parts;
 }
 
+/// In place, since g++ 12 destroys the elements of a std::array twice when it copies them.
 template <class Whole>
-constexpr void put_together(Whole& whole, const list<value>& parts, int& next) {
+constexpr Whole whole_from(const list<value>& parts, [[maybe_unused]] int& next) {
     if constexpr (std::is_same_v<Whole, value>)
-        whole = parts[next++];
+        return parts[next++];
     else
-        for_each_part(whole, [&](auto& each) { put_together(each, parts, next); });
+        return [&]<std::size_t... I>(std::index_sequence<I...>) {
+            return Whole{whole_from<std::tuple_element_t<I, Whole>>(parts, next)...};
+        }(std::make_index_sequence<std::tuple_size_v<Whole>>{});
 }
 
 template <class Like>
 constexpr as_values<Like> put_together(const list<value>& parts) {
-    as_values<Like> whole;
     int next = 0;
-    put_together(whole, parts, next);
-    return whole;
+    return whole_from<as_values<Like>>(parts, next);
 }
 
 /// The extent that all of `xs` have along the axis, or `none` after an error.

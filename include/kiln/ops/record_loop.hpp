@@ -34,6 +34,11 @@ public:
 private:
     static constexpr bool is_flexible(const value& x) { return is_weak(x) || is_open(element_in(x)); }
 
+    constexpr bool is_in_kernel() {
+        const value any = at_.own(0);
+        return home_of(any).get() != nullptr && !home_of(any)->is_detached;
+    }
+
     constexpr value state_from(const value& start) {
         const ir::type t = with_element(traced_type(start), computed_as(element_in(start)));
         const int id = at_.record(ir::opcode::loop_state, {at_.id_of(start), at_.id_of(counter_)}, t);
@@ -57,19 +62,22 @@ private:
     /// A start that is a number takes the step's type. A trial also finds the kernel that the step captures
     /// from.
     constexpr void settle_elements() {
-        bool goes_on = at_.home()->is_detached;
+        bool goes_on = !is_in_kernel();
         for (const value& start : starts_) goes_on = goes_on || is_flexible(start);
         for (int round = 0; goes_on && round <= starts_.size(); ++round) {
-            list<value> state;
-            begin();
-            for (const value& start : starts_) state.push_back(state_from(start));
+            list<value> state = starts_;
+            // g++ 12 miscounts the references to a detached recording when a step copies a std::array.
+            if (is_in_kernel()) {
+                begin();
+                for (value& part : state) part = state_from(part);
+            }
             const traced_step out = run(state);
             bool has_changed = false, is_settled = true;
             for (int k = 0; k < state.size(); ++k) {
                 if (!is_flexible(state[k])) continue;
                 const promoted both = promote(promoted_of(state[k]), promoted_of(out.next[k]));
                 has_changed = has_changed || both.element != element_in(state[k]) ||
-                              both.strength != state_of(state[k]).strength;
+                              is_weak(state[k]) != (both.strength != strength::tensor);
                 starts_[k] = with_strength(coerced(at_, starts_[k], both.element), both.strength);
                 is_settled = is_settled && !is_flexible(starts_[k]);
             }
@@ -175,7 +183,7 @@ private:
     list<value> starts_;
 
     // Of the latest trace.
-    value counter_;
+    value counter_ = 0;
     list<int> held_;     // each `loop_state`, which holds bools as bytes
     list<value> state_;  // as the step sees them
     traced_step out_;

@@ -79,16 +79,43 @@ constexpr ir::operand use_of_keys(ir::operation check) {
     return (greatest && greatest.code() == ir::opcode::amax ? greatest : check).operand(0);
 }
 
+/// Whether no element of a step depends on another. Lookups in a table from outside the loop count as
+/// elementwise.
+constexpr bool keeps_elements_apart(ir::operation end, const list<bool>& changes) {
+    using enum ir::opcode;
+    const auto is_key = [](ir::value v) {
+        return v.has_one_use() && v.first_use().owner().code() == check_index;
+    };
+    const auto looks_up = [&](ir::operation op) {
+        return op && op.code() == take && !changes[op.source(0).id()];
+    };
+    for (ir::operation op = start_of_loop(end); op != end; op = op.next()) {
+        const ir::opcode code = op.code();
+        if (op.result_count() == 0 || !changes[op.result().id()] || ir::is_pointwise(code) ||
+            code == broadcast || code >= loop_result)
+            continue;
+        const bool is_for_lookup =
+            code == reshape && (looks_up(op.source(0).defining_op()) ||
+                                (op.result().has_one_use() && looks_up(op.result().first_use().owner())));
+        if (!looks_up(op) && !is_for_lookup && !is_key(op.result())) return false;
+    }
+    return true;
+}
+
 /// A step also runs on the elements that are finished, and on all of them once at the end. They fail no index
-/// check, and that last step starts no inner loop.
+/// check, and keep no inner loop going unless other elements need them.
 constexpr void spare_finished_elements(ir::operation end, const list<bool>& changes) {
     using enum ir::opcode;
     const ir::value condition = end.source(1);
+    const bool is_elementwise = keeps_elements_apart(end, changes);
     const ir::operation first = changes[condition.id()] ? condition.defining_op() : start_of_loop(end);
     for (ir::operation op = first.next(); op && op != end; op = op.next()) {
         const ir::builder before(op);
         if (op.code() == loop_end && !is_counted_loop(op) && first.is_before_in_block(start_of_loop(op))) {
-            const ir::value outer = any_of(ir::builder(start_of_loop(op)), condition);
+            const ir::builder outside(start_of_loop(op));
+            const ir::value outer = is_elementwise && condition.has_type_of(op.source(1))
+                                        ? condition
+                                        : any_of(outside, condition);
             op.operand(1).set_source(before.make(bit_and, {op.source(1), outer}, op.source(1).type()));
         } else if (op.code() == check_index) {
             const ir::value keys = use_of_keys(op).source();

@@ -63,11 +63,16 @@ protected:
         return add_buffer(buffer_kind::table, v, first);
     }
 
-    constexpr int add_demand(int value, int stage, int map, axis_set loose) {
+    constexpr int find_demand(int value, int stage, int map) {
         int i = first_demand_.items[value];
         while (i != none && (draft_.demands.items[i].map != map || draft_.demands.items[i].stage != stage))
             i = draft_.demands.items[i].next, ++searched_;
-        if (i != none) return draft_.demands.items[i].loose |= loose, i;
+        return i;
+    }
+
+    constexpr int add_demand(int value, int stage, int map, axis_set loose) {
+        if (const int i = find_demand(value, stage, map); i != none)
+            return draft_.demands.items[i].loose |= loose, i;
         ++draft_.stages.items[stage].demands;
         return first_demand_.items[value] =
                    draft_.demands.push_back({value, stage, map, loose, first_demand_.items[value]});

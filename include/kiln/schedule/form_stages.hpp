@@ -164,6 +164,20 @@ private:
         for (int i = are_apart ? checks : none; i != none; i = draft_.demands.items[i].next) meet(v, i);
     }
 
+    /// Whether a broadcast value is one instruction away from another that its users read anyway. That costs
+    /// no more than a load, and saves the loop an operand.
+    constexpr bool is_step_from_read(ir::operation op, const demand_reader& reader) {
+        const int own = op.result().id();
+        if (!ir::is_pointwise(op.code()) || row_of(op.code()).cost > 1 ||
+            !reader.use(facts_[own]).is_broadcast)
+            return false;
+        for (int k = 0; k < op.operand_count(); ++k)
+            for (int i = first_demand_[own]; i != none && op.source(k).rank() > 0; i = draft_.demands[i].next)
+                if (find_demand(op.source(k).id(), draft_.demands[i].stage, draft_.demands[i].map) == none)
+                    return false;
+        return op.result().rank() > 0;
+    }
+
     constexpr void visit(ir::value v) {
         if (!program_.index_checks.empty()) meet_checks_apart(v);
         const int id = v.id(), first = first_demand_.items[id], rank = store_.type_of(id).rank;
@@ -178,6 +192,7 @@ private:
         if (may_be_stored_for_cost(op, facts) ||
             (!facts.is_stored && (facts.looks_up || facts.picks_channel)))
             facts.is_stored = is_worth_storing(reader.use(facts), facts.cost) &&
+                              !is_step_from_read(op, reader) &&
                               (draft_.demands.items[first].next == none || !has_shared_factors(op, facts_));
         if (store_.made_by(id, ir::opcode::arange) != nullptr &&
             (!reader.asks_evenly() || is_worth_storing_positions(reader.use(facts), v.element())))

@@ -154,6 +154,7 @@ struct instruction {
                     // a whole pixel's channels
     bool is_bounded = false;            // exp's source is not above 0, or a quotient is moderate
     bool counts_from_end = false;       // a lookup's negative index does
+    bool is_hidden = false;             // from the optimiser: see `hide_long_choices`
     bool is_hoisted = false;            // by the C++ compiler, so it costs nothing
     std::uint32_t reciprocal_rest = 0;  // what a divisor's rounded reciprocal lacks, where that is of use
 

@@ -27,6 +27,24 @@ constexpr int vector_cost(const list<instruction>& code) {
     return cost;
 }
 
+/// g++ 12 distributes work over the arms of nested choices, in a time that doubles with each. So it is not
+/// shown more than a few in a row.
+constexpr void hide_long_choices(list<instruction>& code) {
+    constexpr int longest = 4;
+    int choices = 0;
+    for (int n = 0; n < code.count; ++n) choices += code.items[n].code == ir::opcode::where ? 1 : 0;
+    if (choices <= 2 * longest) return;
+    list<int> depths(code.count);
+    for (int n = 0; n < code.count; ++n) {
+        instruction& i = code.items[n];
+        index depth = 0;
+        for (int k = 0; k < 3 && i.sources[k] != none; ++k)
+            depth = greater_of(depth, depths.items[i.sources[k]]);
+        if (i.code == ir::opcode::where && i.type != element::boolean) i.is_hidden = ++depth >= longest;
+        depths.items[n] = i.is_hidden ? 0 : static_cast<int>(depth);
+    }
+}
+
 constexpr int power_of_two_for(index n) {
     int power = 1;
     while (power < n) power *= 2;
@@ -61,6 +79,7 @@ public:
         code = unroll_rows(code, operands_.items, 1);
         if (s_.kind == stage_kind::map && s_.has_pixels && !s_.is_stencil) try_rolling(code);
         if (s_.is_recurrence) prologue_ = hoist_prologue(p_, s_, code);
+        hide_long_choices(code);
         describe(code);
         add_bodies(code);
         return shared_with_equal();

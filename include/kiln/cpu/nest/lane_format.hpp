@@ -166,6 +166,14 @@ struct lane_format {
             simd::store(p, v);
     }
 
+    template <class V>
+    static KILN_INLINE void hide(V& v) {
+        if constexpr (lanewise::is_wide<V>)
+            hide(v.low), hide(v.high);
+        else
+            v = lanewise::leaves_of<V>::opaque(v);
+    }
+
     template <ir::opcode Code, class A, class... Rest>
     static KILN_INLINE auto apply(const A& a, const Rest&... rest) {
 #define KILN_ROW(name, operands, cost) \

@@ -155,6 +155,7 @@ private:
         else if constexpr (i.channel + 1 == operand<k>.channels)
             write_pixels<I>(r, c[k].at + row * c[k].row, options,
                             std::make_integer_sequence<int, operand<k>.channels>{});
+        if constexpr (i.is_hidden) format::hide(r.own::of[target]);
     }
 
     template <int K, index Row, int Column, int Channel, class Value>
