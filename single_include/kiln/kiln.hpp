@@ -4197,6 +4197,70 @@ constexpr value best_output(operation op, int i = 0) {
 
 }  // namespace kiln::ir
 
+// ==== kiln/tensor/literals.hpp
+
+// Hana declares a constant's operators, as in `-1_c` or `n * 3_c`, but only these headers define them.
+#include <boost/hana/div.hpp>
+#include <boost/hana/equal.hpp>
+#include <boost/hana/greater.hpp>
+#include <boost/hana/greater_equal.hpp>
+#include <boost/hana/integral_constant.hpp>
+#include <boost/hana/less.hpp>
+#include <boost/hana/less_equal.hpp>
+#include <boost/hana/mod.hpp>
+#include <boost/hana/mult.hpp>
+#include <boost/hana/negate.hpp>
+#include <boost/hana/not_equal.hpp>
+
+namespace kiln {
+
+namespace literals {
+/// `3_c`: a number known at compile time.
+using boost::hana::literals::operator""_c;
+}  // namespace literals
+
+namespace KILN_DETAIL {
+
+/// Stands for a run-time entry in a table of constants.
+inline constexpr index dynamic = -__PTRDIFF_MAX__ - 1;
+
+/// The one type that every spelling of the constant `N` becomes.
+template <index N>
+using constant_entry = boost::hana::integral_constant<index, N>;
+
+/// Hana's or the standard's integral constant.
+template <class E>
+concept constant_integer = std::is_empty_v<E> && std::is_integral_v<decltype(E::value)>;
+
+/// An integer, known at run time or at compile time. Enumerators count; floats and bools do not.
+template <class E>
+concept integer_like = constant_integer<E> || (std::is_integral_v<E> && !std::is_same_v<E, bool>) ||
+                       (std::is_enum_v<E> && std::is_convertible_v<E, index>);
+
+template <class E>
+inline constexpr index constant_of = dynamic;
+template <constant_integer E>
+inline constexpr index constant_of<E> = static_cast<index>(E::value);
+
+/// `constant_entry<N>`, or `index` if `N` is `dynamic`.
+template <index N>
+using entry_for = std::conditional_t<N == dynamic, index, constant_entry<N>>;
+
+template <class E>
+using entry_of = entry_for<constant_of<E>>;
+
+/// A parameter that takes any integer. In a braced list, signed, unsigned and constant ones may mix.
+struct any_integer {
+    template <integer_like E>
+    constexpr any_integer(E n) : value(static_cast<index>(n)) {}
+    constexpr operator index() const { return value; }
+
+    index value;
+};
+
+}  // namespace KILN_DETAIL
+}  // namespace kiln
+
 namespace kiln::KILN_DETAIL {
 
 /// Sizes of work, in elements. They are the same for every instruction set, so that one plan serves all.
@@ -4338,6 +4402,7 @@ struct instruction {
                     // a whole pixel's channels
     bool is_bounded = false;            // exp's source is not above 0, or a quotient is moderate
     bool counts_from_end = false;       // a lookup's negative index does
+    bool is_hidden = false;             // from the optimiser: see `hide_long_choices`
     bool is_hoisted = false;            // by the C++ compiler, so it costs nothing
     std::uint32_t reciprocal_rest = 0;  // what a divisor's rounded reciprocal lacks, where that is of use
 
@@ -4525,6 +4590,18 @@ constexpr axis_set axes_covered(const stage_operand& o) {
     axis_set covered = 0;
     for (int i = 0; i < max_rank; ++i) covered |= o.at[i].axis != none ? 1U << o.at[i].axis : 0;
     return covered;
+}
+
+/// A factor in a chain, where nothing is broadcast. It is `dynamic` if that does not settle it.
+template <class Sizes>
+constexpr index usual_factor(const Sizes& sizes, index factor) {
+    if (ir::is_constant(factor)) return factor;
+    const size_node& node = sizes[position_of(factor)];
+    if (node.kind == size_kind::not_one) return 1;
+    if (node.kind != size_kind::integer || node.op != ir::opcode::multiply) return dynamic;
+    const index a = usual_factor(sizes, node.a), b = usual_factor(sizes, node.b);
+    index product = 0;
+    return a == dynamic || b == dynamic || __builtin_mul_overflow(a, b, &product) ? dynamic : product;
 }
 
 /// Whether a sum over `reduced` of products, whose factors vary along `a` and `b`, is a matrix product.
@@ -4897,6 +4974,14 @@ constexpr bool is_worth_storing_positions(const usage& use, element e) {
 
 /// An innermost constant extent up to this is a pixel's channels: never tiled, never a vector's axis.
 inline constexpr index most_channels = 4;
+/// The axes that may be longer than a pixel.
+constexpr axis_set large_axes(const ir::type& t) {
+    axis_set set = 0;
+    for (int axis = 0; axis < t.rank; ++axis)
+        if (t.extents[axis] < 0 || t.extents[axis] > most_channels) set |= only_axis(axis);
+    return set;
+}
+
 /// Staging costs little beside heavier work, and each channel's copy of it takes time to compile.
 constexpr bool is_worth_unrolling_channels(int channels, int cost) { return channels * cost <= 800; }
 
@@ -5261,70 +5346,6 @@ constexpr void write_nests(text& out, const program_view& p, const nests_view& m
 // ==== kiln/launch/array_layout.hpp
 // What types tell of where a buffer's elements lie.
 
-// ==== kiln/tensor/literals.hpp
-
-// Hana declares a constant's operators, as in `-1_c` or `n * 3_c`, but only these headers define them.
-#include <boost/hana/div.hpp>
-#include <boost/hana/equal.hpp>
-#include <boost/hana/greater.hpp>
-#include <boost/hana/greater_equal.hpp>
-#include <boost/hana/integral_constant.hpp>
-#include <boost/hana/less.hpp>
-#include <boost/hana/less_equal.hpp>
-#include <boost/hana/mod.hpp>
-#include <boost/hana/mult.hpp>
-#include <boost/hana/negate.hpp>
-#include <boost/hana/not_equal.hpp>
-
-namespace kiln {
-
-namespace literals {
-/// `3_c`: a number known at compile time.
-using boost::hana::literals::operator""_c;
-}  // namespace literals
-
-namespace KILN_DETAIL {
-
-/// Stands for a run-time entry in a table of constants.
-inline constexpr index dynamic = -__PTRDIFF_MAX__ - 1;
-
-/// The one type that every spelling of the constant `N` becomes.
-template <index N>
-using constant_entry = boost::hana::integral_constant<index, N>;
-
-/// Hana's or the standard's integral constant.
-template <class E>
-concept constant_integer = std::is_empty_v<E> && std::is_integral_v<decltype(E::value)>;
-
-/// An integer, known at run time or at compile time. Enumerators count; floats and bools do not.
-template <class E>
-concept integer_like = constant_integer<E> || (std::is_integral_v<E> && !std::is_same_v<E, bool>) ||
-                       (std::is_enum_v<E> && std::is_convertible_v<E, index>);
-
-template <class E>
-inline constexpr index constant_of = dynamic;
-template <constant_integer E>
-inline constexpr index constant_of<E> = static_cast<index>(E::value);
-
-/// `constant_entry<N>`, or `index` if `N` is `dynamic`.
-template <index N>
-using entry_for = std::conditional_t<N == dynamic, index, constant_entry<N>>;
-
-template <class E>
-using entry_of = entry_for<constant_of<E>>;
-
-/// A parameter that takes any integer. In a braced list, signed, unsigned and constant ones may mix.
-struct any_integer {
-    template <integer_like E>
-    constexpr any_integer(E n) : value(static_cast<index>(n)) {}
-    constexpr operator index() const { return value; }
-
-    index value;
-};
-
-}  // namespace KILN_DETAIL
-}  // namespace kiln
-
 namespace kiln::KILN_DETAIL {
 
 /// Of an argument or an output.
@@ -5610,6 +5631,14 @@ constexpr bool holds_only_lines(const program_view& p, const sweep& w) {
     return true;
 }
 
+/// Whether most tile buffers take turns in another's room, so that a tile needs much less of the cache.
+constexpr bool mostly_shares_rooms(const program_view& p, const sweep& w) {
+    int guests = 0;
+    for (int id = w.first_tile; id != none; id = p.buffers[id].next_tile)
+        guests += p.buffers[id].room != none ? 1 : 0;
+    return 2 * guests >= w.tile_buffers;
+}
+
 /// Shrinks the outer axes first. It reads shapes alone, so every pool and instruction set gets the same
 /// tiles. Returns whether all of every stage fits in one tile.
 constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules& rules, index* tile) {
@@ -5621,7 +5650,9 @@ constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules
         rules.choose_product_tile(p, w, size, tile);
         return false;
     }
-    const index budget = (w.haloed & w.tileable) != 0 ? p.least.haloed_tile : p.least.tile;
+    const index budget = (w.haloed & w.tileable) != 0 ? p.least.haloed_tile
+                         : mostly_shares_rooms(p, w)  ? 2 * p.least.tile
+                                                      : p.least.tile;
 
     const index least_with_halo =
         greater_of(p.least.haloed_side / (count_axes(w.haloed & w.tileable) > 2 ? 2 : 1), 2);
@@ -5641,7 +5672,7 @@ constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules
         // Stages that have further axes make a run long by themselves.
         if (inside[axis] <= most_channels && !holds_only_lines(p, w) &&
             volume / tile[axis] > 2 * budget / unit)
-            unit = parts_of(unit, 4);
+            unit = has_axis(w.vectored | w.haloed, axis) ? parts_of(unit, 4) : 1;
         index least = greater_of(unit, round_up(sliding_halo(p, w, size, axis) / 2, unit));
         // Where even the narrowest strip leaves the cache, a wide one at least reads long runs.
         if (inside[axis] <= most_channels && volume / tile[axis] > 2 * budget / unit &&
@@ -6116,7 +6147,11 @@ private:
 
     /// A stage computes all that it stores over one box.
     constexpr void unite_siblings(const stage& s) {
-        if (s.operands() == s.loads + 1 || p_.tile_under(p_.operand(s, s.loads).buffer) == none) return;
+        // The pieces of a `concat` are one buffer.
+        const int first = p_.operand(s, s.loads).buffer;
+        int other = s.loads + 1;
+        while (other < s.operands() && p_.operand(s, other).buffer == first) ++other;
+        if (other == s.operands() || p_.tile_under(first) == none) return;
         arc all[max_rank] = {};
         for (const bool shares : {false, true})
             for (int k = s.loads; k < s.operands(); ++k)
@@ -9697,7 +9732,10 @@ public:
         if (s_.is_stencil) return {s_.column_axis};
         if (is_small_product()) return {last_axis(kept_)};
         int column = s_.has_pixels ? none : unit_axis();
-        if (column == none) column = last_axis(all_);
+        if (column == none)
+            column = last_axis(all_);
+        else if (s_.kind == stage_kind::reduce && s_.stores == 0)
+            column = least_strided(column);
         const bool is_reversed = column == first_axis(all_) && column != last_axis(all_);
         if (!has_axis(s_.reduced & all_, column == none ? max_rank : column)) return {column, is_reversed};
         if (s_.kind == stage_kind::scan) return {last_axis(kept_)};
@@ -9754,8 +9792,28 @@ private:
         return false;
     }
 
-    constexpr int unit_axis() const {
-        const int k = lead();
+    /// The loads that move along the axis, but have their adjacent elements on another.
+    constexpr int strided_along(int axis) const {
+        int count = 0;
+        for (int k = 0; k < s_.loads; ++k)
+            if (const int own = unit_axis(k);
+                own != none && own != axis && has_axis(axes_covered(p_.operand(s_, k)), axis))
+                ++count;
+        return count;
+    }
+
+    /// Another long axis, if every load can be read in place along it and not along this one.
+    constexpr int least_strided(int column) const {
+        for (int k = 0; k < s_.loads && strided_along(column) > 0; ++k)
+            if (const int own = unit_axis(k);
+                (axis_or_none(own) & large_axes(s_.loop)) != 0 && strided_along(own) == 0)
+                return own;
+        return column;
+    }
+
+    constexpr int unit_axis() const { return unit_axis(lead()); }
+
+    constexpr int unit_axis(int k) const {
         if (k == none) return none;
         const stage_operand& o = p_.operand(s_, k);
         const buffer& b = p_.buffers[o.buffer];
@@ -9793,14 +9851,16 @@ constexpr bool is_affine(const program_view& p, const coordinate& c) {
            (p.steps[c.chain].kind == step_kind::affine && p.steps[c.chain].previous == none);
 }
 
-/// How far a chain moves for each index, away from its borders. It is `dynamic` unless that is a constant.
-constexpr index slope_of_chain(const program_view& p, int chain) {
+/// How far a chain moves for each index, away from its borders: in every call if `is_sure`, or else where
+/// nothing is broadcast. It is `dynamic` unless that is a constant.
+constexpr index slope_of_chain(const program_view& p, int chain, bool is_sure = false) {
     index slope = 1;
     for (; chain != none; chain = p.steps[chain].previous) {
         const index_step& step = p.steps[chain];
         if (step.kind == step_kind::border) continue;
-        if (step.kind != step_kind::affine || !ir::is_constant(step.a) ||
-            __builtin_mul_overflow(slope, step.a, &slope))
+        const index factor = is_sure ? step.a : usual_factor(p.sizes, step.a);
+        if (step.kind != step_kind::affine || !ir::is_constant(factor) ||
+            __builtin_mul_overflow(slope, factor, &slope))
             return dynamic;
     }
     return slope;
@@ -9908,7 +9968,7 @@ private:
         for (int axis = 0; axis < t.rank; ++axis) {
             const coordinate& c = o.at[axis];
             if (c.axis != loop_axis || t.extents[axis] == 1) continue;
-            const index slope = slope_of_chain(p_, c.chain);
+            const index slope = slope_of_chain(p_, c.chain, true);
             index stride = known_.stride(o.buffer, axis);
             if (slope == dynamic || stride == dynamic || __builtin_mul_overflow(stride, slope, &stride))
                 return dynamic;
@@ -17157,11 +17217,18 @@ struct lane_format {
         return from_memory<E>(lanewise::splat_bits<V>(static_cast<lanewise::unsigned_of<bytes_of(E)>>(bits)));
     }
 
+    /// A masked load is as quick as any, so it takes no test.
+    template <class V>
+    static KILN_INLINE bool is_whole(index count) {
+        return (!lanewise::has_masked_moves<V> || lanewise::is_wide<V> || __builtin_constant_p(count)) &&
+               count == Lanes;
+    }
+
     template <element E>
     static KILN_INLINE void load(value<E>& to, const std::byte* from, index count) {
         using V = in_memory<E>;
         const auto* const p = reinterpret_cast<const typename V::value_type*>(from);
-        to = from_memory<E>(count == Lanes ? simd::load<V>(p) : simd::load_first<V>(p, count));
+        to = from_memory<E>(is_whole<V>(count) ? simd::load<V>(p) : simd::load_first<V>(p, count));
     }
 
     template <element E>
@@ -17255,6 +17322,14 @@ struct lane_format {
             simd::stream(p, v);
         else
             simd::store(p, v);
+    }
+
+    template <class V>
+    static KILN_INLINE void hide(V& v) {
+        if constexpr (lanewise::is_wide<V>)
+            hide(v.low), hide(v.high);
+        else
+            v = lanewise::leaves_of<V>::opaque(v);
     }
 
     template <ir::opcode Code, class A, class... Rest>
@@ -18165,7 +18240,7 @@ private:
                 lanewise::ones_in_channel<decltype(format::mask::bits), body.channels, i.channel>()};
         else if constexpr (i.kind == load && body.channels > 1)
             format::template load_pixels<type, body.channels, static_cast<std::uint64_t>(i.bits)>(
-                r.own::of[target], c[k].at, options.count);
+                r.own::of[target], c[k].at + row * c[k].row, options.count);
         else if constexpr (i.kind == load && k == Held)
             r.own::of[target] = *totals;
         else if constexpr (i.kind == load)
@@ -18178,13 +18253,14 @@ private:
         else if constexpr (i.kind >= carry)
             keep(total_at<k>(totals[row]), r.own::of[x], options.count);
         else if constexpr (body.channels > 1)
-            format::template store<type>(c[k].at, r.own::of[x], options.count * body.channels,
-                                         options.streams);
+            format::template store<type>(c[k].at + row * c[k].row, r.own::of[x],
+                                         options.count * body.channels, options.streams);
         else if constexpr (operand<k>.channels == 1)
             write<k>(c[k].at + row * c[k].row, c[k].step, r.own::of[x], options);
         else if constexpr (i.channel + 1 == operand<k>.channels)
             write_pixels<I>(r, c[k].at + row * c[k].row, options,
                             std::make_integer_sequence<int, operand<k>.channels>{});
+        if constexpr (i.is_hidden) format::hide(r.own::of[target]);
     }
 
     template <int K, index Row, int Column, int Channel, class Value>
@@ -18449,7 +18525,10 @@ private:
 
     static KILN_INLINE index end_of_wide_steps(const block& b, wide_part part, index columns) {
         const auto rest = static_cast<index>(static_cast<std::size_t>(columns - part.start) % wide_columns);
-        return b.may_repeat && !part.streams && rest > (wide_rows > 1 ? 0 : lanes) ? columns : columns - rest;
+        return b.may_repeat && !part.streams &&
+                       rest > (wide_rows > 1 ? 0 : greater_of(lanes, wide_columns / 2))
+                   ? columns
+                   : columns - rest;
     }
 
     static KILN_INLINE void run_wide(const block& b, const window& w, wide_part part) {
@@ -19757,11 +19836,12 @@ private:
         const loop& l = epilogue_loop();
         if (loops_.stride(output, loops_.column) != bytes_ || l.narrow.lanes != code_.lanes) return false;
         for (int k = 0; k < l.operands(); ++k) {
-            const access how = loops_.f.code.lowered.operand(l, k).how;
+            const loop_operand& own = loops_.f.code.lowered.operand(l, k);
             const placed_operand& o = loops_.operands[first_after + k];
             const index step = o.strides[loops_.column];
-            if (o.irregular != 0 || o.is_dropped || (how == access::dense && step != o.bytes) ||
-                (how == access::scalar && step != 0))
+            if (o.irregular != 0 || o.is_dropped ||
+                (own.how == access::dense && step != o.bytes * own.step) ||
+                (own.how == access::scalar && step != 0))
                 return false;
             if (!has_even_rows(o)) return false;
         }
@@ -24299,6 +24379,24 @@ constexpr int vector_cost(const list<instruction>& code) {
     return cost;
 }
 
+/// g++ 12 distributes work over the arms of nested choices, in a time that doubles with each. So it is not
+/// shown more than a few in a row.
+constexpr void hide_long_choices(list<instruction>& code) {
+    constexpr int longest = 4;
+    int choices = 0;
+    for (int n = 0; n < code.count; ++n) choices += code.items[n].code == ir::opcode::where ? 1 : 0;
+    if (choices <= 2 * longest) return;
+    list<int> depths(code.count);
+    for (int n = 0; n < code.count; ++n) {
+        instruction& i = code.items[n];
+        index depth = 0;
+        for (int k = 0; k < 3 && i.sources[k] != none; ++k)
+            depth = greater_of(depth, depths.items[i.sources[k]]);
+        if (i.code == ir::opcode::where && i.type != element::boolean) i.is_hidden = ++depth >= longest;
+        depths.items[n] = i.is_hidden ? 0 : static_cast<int>(depth);
+    }
+}
+
 constexpr int power_of_two_for(index n) {
     int power = 1;
     while (power < n) power *= 2;
@@ -24333,6 +24431,7 @@ public:
         code = unroll_rows(code, operands_.items, 1);
         if (s_.kind == stage_kind::map && s_.has_pixels && !s_.is_stencil) try_rolling(code);
         if (s_.is_recurrence) prologue_ = hoist_prologue(p_, s_, code);
+        hide_long_choices(code);
         describe(code);
         add_bodies(code);
         return shared_with_equal();
@@ -24875,12 +24974,18 @@ constexpr void share_duplicates(ir::function f) {
     const detail::ir_store& store = store_of(f);
     detail::hash_table seen;
     seen.expect(store.operations.size());
+    // An index in a loop is checked only where the step runs, so it cannot stand for one after the loop.
+    detail::list<int> in_ended_loops;
     ir::walk(f, [&](ir::operation op) {
         const int id = op.id();
+        if (store.operations.items[id].code == ir::opcode::loop_end)
+            for (ir::operation inside = op.source(0).defining_op(); inside != op; inside = inside.next())
+                if (inside.code() == ir::opcode::resolve_index) in_ended_loops.push_back(inside.id());
         if (store.operations.items[id].code >= ir::opcode::call) return;
         const detail::computation wanted(store, id);
-        const int first = seen.find_or_add(
-            wanted.hash(), id, [&](int other) { return detail::computation(store, other) == wanted; });
+        const int first = seen.find_or_add(wanted.hash(), id, [&](int other) {
+            return detail::computation(store, other) == wanted && in_ended_loops.find(other) < 0;
+        });
         if (first != id) ir::replace(op, {ir::operation(&store_of(f), first).result()});
     });
 }
@@ -26238,18 +26343,45 @@ constexpr ir::operand use_of_keys(ir::operation check) {
     return (greatest && greatest.code() == ir::opcode::amax ? greatest : check).operand(0);
 }
 
+/// Whether no element of a step depends on another. Lookups in a table from outside the loop count as
+/// elementwise.
+constexpr bool keeps_elements_apart(ir::operation end, const list<bool>& changes) {
+    using enum ir::opcode;
+    const auto is_key = [](ir::value v) {
+        return v.has_one_use() && v.first_use().owner().code() == check_index;
+    };
+    const auto looks_up = [&](ir::operation op) {
+        return op && op.code() == take && !changes[op.source(0).id()];
+    };
+    for (ir::operation op = start_of_loop(end); op != end; op = op.next()) {
+        const ir::opcode code = op.code();
+        if (op.result_count() == 0 || !changes[op.result().id()] || ir::is_pointwise(code) ||
+            code == broadcast || code >= loop_result)
+            continue;
+        const bool is_for_lookup =
+            code == reshape && (looks_up(op.source(0).defining_op()) ||
+                                (op.result().has_one_use() && looks_up(op.result().first_use().owner())));
+        if (!looks_up(op) && !is_for_lookup && !is_key(op.result())) return false;
+    }
+    return true;
+}
+
 /// A step also runs on the elements that are finished, and on all of them once at the end. They fail no index
-/// check, and that last step starts no inner loop.
+/// check, and keep no inner loop going unless other elements need them.
 constexpr void spare_finished_elements(ir::operation end, const list<bool>& changes) {
     using enum ir::opcode;
     const ir::value condition = end.source(1);
+    const bool is_elementwise = keeps_elements_apart(end, changes);
     const ir::operation first = changes[condition.id()] ? condition.defining_op() : start_of_loop(end);
     for (ir::operation op = first.next(); op && op != end; op = op.next()) {
         const ir::builder before(op);
         if (op.code() == loop_end && !is_counted_loop(op) && first.is_before_in_block(start_of_loop(op))) {
-            const ir::value outer = any_of(ir::builder(start_of_loop(op)), condition);
+            const ir::builder outside(start_of_loop(op));
+            const ir::value outer = is_elementwise && condition.has_type_of(op.source(1))
+                                        ? condition
+                                        : any_of(outside, condition);
             op.operand(1).set_source(before.make(bit_and, {op.source(1), outer}, op.source(1).type()));
-        } else if (op.code() == check_index && changes[op.source(0).id()]) {
+        } else if (op.code() == check_index) {
             const ir::value keys = use_of_keys(op).source();
             const ir::value mask = condition_for(before, condition, keys.type());
             ir::value key =
@@ -26267,16 +26399,31 @@ constexpr void hoist_unchanging(ir::operation end) {
     for (int op = store.operations.items[start].next, next = none; op != end.id(); op = next) {
         const operation_record& r = store.operations.items[op];
         next = r.next;
-        if (r.results > 0 ? !changes.items[r.first_result] : !reads_any(store, r, changes))
-            store.move_before(op, start);
+        if (r.results > 0 ? changes.items[r.first_result] : reads_any(store, r, changes)) continue;
+        if (r.code == ir::opcode::check_index) {
+            word& when = store.attributes[r.first_attribute + 2];
+            when = store.algebra().minimum(when, start_of_loop(end).attribute(0));
+        }
+        store.move_before(op, start);
     }
+}
+
+/// As it is if a step assigns to a variable that it has captured.
+constexpr bool is_step_used_outside(ir::operation end) {
+    for (ir::operation op = start_of_loop(end); op != end; op = op.next())
+        for (int i = 0; i < op.result_count(); ++i)
+            for (const ir::operation user : op.result(i).users())
+                if (end.is_before_in_block(user) && user.source(0) != end.result()) return true;
+    return false;
 }
 
 /// Gives an estimate of the steps that it took.
 constexpr index tidy_loop(ir::operation end) {
     if (!is_counted_loop(end)) spare_finished_elements(end, changing_values(end));
     hoist_unchanging(end);
-    return index{60} * store_of(end).values.count;
+    if (is_step_used_outside(end))
+        store_of(end).report("loop: a value of the step is used after the loop; return it in the state");
+    return index{100} * store_of(end).values.count;
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -26769,6 +26916,9 @@ private:
         for (int axis = 0; axis < terms.rank() && op.result().rank() < terms.rank(); ++axis)
             if (has_axis(static_cast<axis_set>(op.attribute(0)), axis)) map = map.with_axis(axis);
         suits_ = suits_ && op.operand_count() == 1;
+        for (int axis = 0; axis < terms.rank(); ++axis)
+            if (has_axis(static_cast<axis_set>(op.attribute(0)), axis))
+                suits_ = suits_ && is_unrolled(terms.type().extents[axis], longest_unrolled_state);
         reach(terms, map);
         if (suits_) instructions_ += unrolled_elements(terms.type(), map);
     }
@@ -26882,6 +27032,8 @@ public:
         const index form = longest > 0 ? longest : store_.algebra().counter(start_.id());
         store_.attributes[store_.operations[start_.id()].first_attribute + 1] = form;
         if (longest > 0) return prepare_stage();
+        for (int i = 2; i < end_.operand_count(); i += 2) copy_if_key(end_.source(i));
+        for (const ir::operation user : end_.result().users()) copy_if_key(user.result());
         if (is_counted_loop(end_)) return;
         if (end_.source(1).rank() == 0) drop_choices();
         const ir::builder before(end_);
@@ -26901,6 +27053,13 @@ private:
             checks_.push_back(op), results_.push_back(keys);
         }
         return true;
+    }
+
+    /// A check runs when its key's buffer is written, and a state's are written by several sweeps.
+    static constexpr void copy_if_key(ir::value v) {
+        for (const ir::operand use : v.uses())
+            if (use.owner().code() == ir::opcode::check_index)
+                use.set_source(ir::builder(use.owner()).make(ir::opcode::materialize, {v}, v.type()));
     }
 
     /// Repeated sweeps keep the old state by themselves once the one condition fails.
@@ -27011,55 +27170,6 @@ private:
 
 }  // namespace kiln::KILN_DETAIL
 
-// ==== kiln/schedule/split_reduction.hpp
-// A tile never cuts a reduced axis. So a reduction over all of a large stored value, such as the distances
-// between all pairs of points, is taken by rows first. That value is then needed only a few rows at a time.
-
-namespace kiln::KILN_DETAIL {
-
-/// Those that may be longer than a pixel.
-constexpr axis_set large_axes(const ir::type& t) {
-    axis_set set = 0;
-    for (int axis = 0; axis < t.rank; ++axis)
-        if (t.extents[axis] < 0 || t.extents[axis] > most_channels) set |= only_axis(axis);
-    return set;
-}
-
-/// Whether `v` is elementwise work on a reduction, a running sum or a stencil of computed values that has so
-/// many large axes.
-constexpr bool is_from_stored(ir::value v, int axes, int& values_left) {
-    const ir::operation op = v.defining_op();
-    if (!op || --values_left < 0 || __builtin_popcount(large_axes(v.type())) < axes) return false;
-    if (ir::is_reduction(op.code()) || op.code() == ir::opcode::cumsum) return true;
-    if (op.code() == ir::opcode::shift && !op.source(0).is_argument()) {
-        const ir::opcode source = op.source(0).defining_op().code();
-        return (ir::is_pointwise(source) && source != ir::opcode::cast) ||
-               is_from_stored(op.source(0), axes, values_left);
-    }
-    for (int i = 0; i < op.operand_count() && op.code() <= ir::opcode::broadcast; ++i)
-        if (is_from_stored(op.source(i), axes, values_left)) return true;
-    return false;
-}
-
-constexpr void split_reduction(ir::operation op) {
-    const ir::type t = op.source(0).type();
-    const auto reduced = static_cast<axis_set>(op.attribute(0));
-    const axis_set large = large_axes(t);
-    int values_left = 32;
-    if ((large & ~reduced) != 0 || (large & (large - 1)) == 0 || op.code() == ir::opcode::prod ||
-        op.code() == ir::opcode::prod_significands ||
-        !is_from_stored(op.source(0), __builtin_popcount(large), values_left))
-        return;
-    const axis_set inner = reduced & ~only_axis(__builtin_ctz(large));
-    ir::type rows = t;
-    for (int axis = 0; axis < t.rank; ++axis)
-        if (has_axis(inner, axis)) rows.extents[axis] = 1;
-    const ir::builder before(op);
-    op.operand(0).set_source(before.make(op.code(), {op.source(0)}, rows, {inner}));
-}
-
-}  // namespace kiln::KILN_DETAIL
-
 namespace kiln::KILN_DETAIL {
 
 struct value_facts {
@@ -27103,6 +27213,10 @@ constexpr bool may_be_stored_for_cost(ir::operation op, const value_facts& own) 
     if (!op || own.is_stored) return false;
     if (op.code() == ir::opcode::slice)
         return !own.is_plain && own.cost > 1 && distance_from_zero(op.attribute(2)) > 1;
+    // Narrow integers are as quick to widen as wide ones are to load.
+    if (op.code() == ir::opcode::cast && own.cost <= 2 && is_integer(op.result().element()) &&
+        is_integer(op.source(0).element()))
+        return false;
     return ir::is_pointwise(op.code());
 }
 
@@ -28055,16 +28169,36 @@ private:
 
     static constexpr std::uint64_t shift_of(const stage_operand& o) {
         std::uint64_t hash = 0;
-        for (int axis = 0; axis < max_rank; ++axis) hash = hash * hash_factor + o.at[axis].offset;
+        for (int axis = 0; axis < max_rank; ++axis)
+            hash = (hash * hash_factor + o.at[axis].offset) * hash_factor + o.at[axis].chain;
         return hash;
     }
 
+    /// A coordinate away from its borders, as far as small constants give it.
+    struct line {
+        index start, slope;
+    };
+
+    constexpr line line_of(const coordinate& c) const {
+        int chain = c.chain;
+        while (chain != none && program_.steps[chain].kind == step_kind::border)
+            chain = program_.steps[chain].previous;
+        index_step step = chain == none ? index_step{.a = 1} : program_.steps[chain];
+        step.a = usual_factor(store_.sizes, step.a);
+        const bool is_known = step.kind == step_kind::affine && step.previous == none && is_small(step.a) &&
+                              is_small(step.b) && is_small(c.offset);
+        return is_known ? line{c.offset * step.a + step.b, step.a} : line{c.offset, 1};
+    }
+
     /// Whether `o` reads what `leader` has read shortly before.
-    static constexpr bool trails(const stage_operand& o, const stage_operand& leader) {
+    constexpr bool trails(const stage_operand& o, const stage_operand& leader) const {
         for (int axis = 0; axis < max_rank; ++axis) {
             if (o.at[axis].axis != leader.at[axis].axis) return false;
-            const index lag = leader.at[axis].offset - o.at[axis].offset;
-            if (lag != 0 && !has_axis(o.pixel.axes(), axis)) return lag > 0 && lag <= row_reach;
+            const line own = line_of(o.at[axis]), ahead = line_of(leader.at[axis]);
+            const index lag = ahead.start - own.start;
+            if (lag != 0 && !has_axis(o.pixel.axes(), axis))
+                return own.slope == ahead.slope && own.slope > 0 && lag % own.slope == 0 && lag > 0 &&
+                       lag <= row_reach;
         }
         return false;
     }
@@ -28162,11 +28296,16 @@ protected:
         return add_buffer(buffer_kind::table, v, first);
     }
 
-    constexpr int add_demand(int value, int stage, int map, axis_set loose) {
+    constexpr int find_demand(int value, int stage, int map) {
         int i = first_demand_.items[value];
         while (i != none && (draft_.demands.items[i].map != map || draft_.demands.items[i].stage != stage))
             i = draft_.demands.items[i].next, ++searched_;
-        if (i != none) return draft_.demands.items[i].loose |= loose, i;
+        return i;
+    }
+
+    constexpr int add_demand(int value, int stage, int map, axis_set loose) {
+        if (const int i = find_demand(value, stage, map); i != none)
+            return draft_.demands.items[i].loose |= loose, i;
         ++draft_.stages.items[stage].demands;
         return first_demand_.items[value] =
                    draft_.demands.push_back({value, stage, map, loose, first_demand_.items[value]});
@@ -28981,6 +29120,20 @@ private:
         for (int i = are_apart ? checks : none; i != none; i = draft_.demands.items[i].next) meet(v, i);
     }
 
+    /// Whether a broadcast value is one instruction away from another that its users read anyway. That costs
+    /// no more than a load, and saves the loop an operand.
+    constexpr bool is_step_from_read(ir::operation op, const demand_reader& reader) {
+        const int own = op.result().id();
+        if (!ir::is_pointwise(op.code()) || row_of(op.code()).cost > 1 ||
+            !reader.use(facts_[own]).is_broadcast)
+            return false;
+        for (int k = 0; k < op.operand_count(); ++k)
+            for (int i = first_demand_[own]; i != none && op.source(k).rank() > 0; i = draft_.demands[i].next)
+                if (find_demand(op.source(k).id(), draft_.demands[i].stage, draft_.demands[i].map) == none)
+                    return false;
+        return op.result().rank() > 0;
+    }
+
     constexpr void visit(ir::value v) {
         if (!program_.index_checks.empty()) meet_checks_apart(v);
         const int id = v.id(), first = first_demand_.items[id], rank = store_.type_of(id).rank;
@@ -28995,6 +29148,7 @@ private:
         if (may_be_stored_for_cost(op, facts) ||
             (!facts.is_stored && (facts.looks_up || facts.picks_channel)))
             facts.is_stored = is_worth_storing(reader.use(facts), facts.cost) &&
+                              !is_step_from_read(op, reader) &&
                               (draft_.demands.items[first].next == none || !has_shared_factors(op, facts_));
         if (store_.made_by(id, ir::opcode::arange) != nullptr &&
             (!reader.asks_evenly() || is_worth_storing_positions(reader.use(facts), v.element())))
@@ -29339,6 +29493,242 @@ constexpr bool pair_extremes(ir::operation op) {
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/schedule/split_phases.hpp
+// Upsampling repeats each element, masks some of the copies by their position, and filters the result. Each
+// phase of it, which is every second or third element, is a shorter filter of the original elements. So the
+// phases are computed apart, without their masked taps, and then interleaved.
+
+namespace kiln::KILN_DETAIL {
+
+class phase_splitter {
+public:
+    constexpr explicit phase_splitter(ir::operation repeat)
+        : repeat_(repeat),
+          phases_(static_cast<int>(repeat.attribute(1))),
+          back_(repeat.result().rank() - static_cast<int>(repeat.attribute(0))),
+          extent_(extent_of(repeat.result())),
+          kinds_(store_of(repeat).values.count) {}
+
+    /// Returns whether it changed the function. It leaves dead operations behind.
+    constexpr bool split() {
+        const ir::value last = find_filtered();
+        if (!last || last.rank() == max_rank) return false;
+        last_ = last.defining_op();
+        made_.resize(kinds_.count * phases_);
+        const ir::builder before(last_);
+        const ir::type t = phase_type(last), part = with_new_axis(t, t.rank - back_ + 1, 1);
+        const int axis = t.rank - back_ + 1;
+        list<ir::value> parts;
+        for (int p = 0; p < phases_; ++p)
+            parts.push_back(
+                before.make(ir::opcode::expand_dims, {spread(phase_of(last, p), t)}, part, {axis}));
+        const ir::value stacked =
+            before.make(ir::opcode::concat, parts, with_extent(part, axis, phases_), {axis});
+        ir::replace(last_, {before.make(ir::opcode::reshape, {stacked}, last.type())});
+        return true;
+    }
+
+private:
+    /// What a value that follows from the repeat has been through.
+    enum class kind : std::uint8_t { other, repeated, masked, filtered };
+
+    constexpr index extent_of(ir::value v) const {
+        return v.rank() < back_ ? 1 : v.type().extents[v.rank() - back_];
+    }
+
+    constexpr ir::type phase_type(ir::value v) const {
+        return with_extent(v.type(), v.rank() - back_, extent_of(repeat_.source(0)));
+    }
+
+    /// Whether each element is its own index on the axis that is `back` from the last.
+    constexpr bool is_position(ir::value v, int back) const {
+        const ir::operation op = v.defining_op();
+        if (!op || v.rank() < back || v.type().extents[v.rank() - back] != extent_) return false;
+        if (op.code() == ir::opcode::broadcast) return is_position(op.source(0), back);
+        if (op.code() != ir::opcode::expand_dims) return op.code() == ir::opcode::arange;
+        return is_position(op.source(0), v.rank() - op.attribute(0) < back ? back - 1 : back);
+    }
+
+    /// Whether it is `i % phases`.
+    constexpr bool is_phase(ir::operation op) const {
+        if (op.code() != ir::opcode::remainder && op.code() != ir::opcode::bit_and) return false;
+        const folded k = scalar_constant(op.source(1));
+        const bool divides =
+            op.code() == ir::opcode::remainder ? k.bits == phases_ : k.bits == phases_ - 1 && phases_ != 3;
+        return k.is_known && divides && op.result().element() == element::i64 &&
+               is_position(op.source(0), back_);
+    }
+
+    /// Whether it is the same throughout each phase.
+    constexpr bool is_mask(ir::value v, int depth = 4) const {
+        const ir::operation op = v.defining_op();
+        if (!op || depth == 0 || !ir::is_pointwise(op.code())) return false;
+        if (is_phase(op)) return true;
+        for (int i = 0; i < op.operand_count(); ++i)
+            if (op.source(i).rank() > 0 && !is_mask(op.source(i), depth - 1)) return false;
+        return v.rank() > 0;
+    }
+
+    /// Of the other borders, a phase's is not one that the IR has.
+    constexpr bool can_split_shift(ir::operation op) const {
+        const auto mode = static_cast<ir::border_mode>(op.attribute(2));
+        if (op.result().rank() - op.attribute(0) != back_ || !ir::is_constant(op.attribute(1))) return false;
+        if (mode == ir::border_mode::reflect) return phases_ == 2 && distance_from_zero(op.attribute(1)) <= 2;
+        return (mode == ir::border_mode::wrap || mode == ir::border_mode::constant) &&
+               distance_from_zero(op.attribute(1)) <= column_reach;
+    }
+
+    constexpr kind kind_of(ir::operation op) const {
+        if (op.result_count() != 1 || extent_of(op.result()) != extent_) return kind::other;
+        if (op.code() == ir::opcode::shift && extent_of(op.source(0)) != extent_) return kind::other;
+        if (op.code() == ir::opcode::shift)
+            return kinds_[op.source(0).id()] >= kind::masked && can_split_shift(op) ? kind::filtered
+                                                                                    : kind::other;
+        kind own = kind::repeated;
+        for (int i = 0; i < op.operand_count(); ++i) {
+            const ir::value v = op.source(i);
+            kind theirs = kinds_[v.id()];
+            if (theirs == kind::other && extent_of(v) != 1) {
+                if (!is_mask(v)) return kind::other;
+                theirs = kind::masked;
+            }
+            if (theirs > own) own = theirs;
+        }
+        return ir::is_pointwise(op.code()) ? own : kind::other;
+    }
+
+    /// The one filtered value that the rest of the function uses, or null.
+    constexpr ir::value find_filtered() {
+        const ir_store& store = store_of(repeat_);
+        kinds_[repeat_.result().id()] = kind::repeated;
+        ir::value found;
+        int uses_left = repeat_.result().use_count();
+        for (ir::operation op = repeat_.next(); op && uses_left > 0; op = op.next()) {
+            const operation_record& r = store.operations.items[op.id()];
+            int used = 0;
+            for (int i = 0; i < r.operands; ++i)
+                used += kinds_.items[store.operands.items[r.first_operand + i].source] != kind::other ? 1 : 0;
+            if (used == 0) continue;
+            uses_left -= used;
+            const kind own = kind_of(op);
+            if (own != kind::other) kinds_[op.result().id()] = own, uses_left += op.result().use_count();
+            for (int i = 0; i < r.operands && own == kind::other; ++i) {
+                if (kinds_[op.source(i).id()] != kind::filtered) continue;
+                if (found && found != op.source(i)) return {};
+                found = op.source(i);
+            }
+        }
+        return found;
+    }
+
+    constexpr ir::value spread(ir::value v, const ir::type& t) const {
+        return v.type() == t ? v : ir::builder(last_).make(ir::opcode::broadcast, {v}, t);
+    }
+
+    /// It may have a lower rank than its type, to which it broadcasts.
+    constexpr ir::value phase_of(ir::value v, int p) {
+        if (v == repeat_.result()) return repeat_.source(0);
+        if (extent_of(v) == 1) return v;
+        if (const ir::value known = made_[v.id() * phases_ + p]) return known;
+        const ir::operation op = v.defining_op();
+        return made_[v.id() * phases_ + p] =
+                   op.code() == ir::opcode::shift ? shifted_phase(op, p) : computed_phase(op, p);
+    }
+
+    constexpr ir::value computed_phase(ir::operation op, int p) {
+        const ir::builder before(last_);
+        if (is_phase(op)) return before.constant(index{p});
+        list<ir::value> operands;
+        bool is_scalar = true;
+        for (int i = 0; i < op.operand_count(); ++i) {
+            operands.push_back(phase_of(op.source(i), p));
+            is_scalar = is_scalar && operands.back().rank() == 0;
+        }
+        if (const folded chosen = scalar_constant(operands[0]);
+            op.code() == ir::opcode::where && chosen.is_known)
+            return operands[chosen.bits != 0 ? 1 : 2];
+        list<index> marks;
+        if (op.attribute_count() > 0) marks.push_back(op.attribute(0));
+        const ir::value made =
+            before.make(op.code(), operands,
+                        is_scalar ? ir::type(op.result().element()) : phase_type(op.result()), marks);
+        const ir::value simpler = is_scalar ? fold_pointwise(made.defining_op()) : ir::value();
+        return simpler ? simpler : made;
+    }
+
+    /// A reflection keeps each element in its phase. It repeats the end of the phase that does not reach the
+    /// border.
+    constexpr ir::value shifted_phase(ir::operation op, int p) {
+        const index offset = floor_quotient(p + op.attribute(1), phases_),
+                    from = p + op.attribute(1) - offset * phases_;
+        auto mode = static_cast<ir::border_mode>(op.attribute(2));
+        const ir::value source = phase_of(op.source(0), static_cast<int>(from));
+        if (offset == 0 || (source.rank() == 0 && mode != ir::border_mode::constant)) return source;
+        if (mode == ir::border_mode::reflect && (offset < 0) == (from == 1)) mode = ir::border_mode::edge;
+        const ir::type t = phase_type(op.result());
+        return ir::builder(last_).make(ir::opcode::shift, {spread(source, t)}, t,
+                                       {op.attribute(0), offset, static_cast<index>(mode), op.attribute(3)});
+    }
+
+    ir::operation repeat_, last_;
+    int phases_, back_;  // The axis is `back_` from the end.
+    index extent_;
+    list<kind> kinds_;
+    list<ir::value> made_;
+};
+
+/// Gives an estimate of the steps that it took.
+constexpr index split_phases(ir::operation op) {
+    if (op.code() != ir::opcode::repeat || op.attribute(1) < 2 || op.attribute(1) > most_channels) return 0;
+    const index operations = store_of(op).operations.count;
+    if (!phase_splitter(op).split()) return 10 * operations;
+    passes::drop_dead(op.parent_block().parent());
+    return 40 * operations;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/schedule/split_reduction.hpp
+// A tile never cuts a reduced axis. So a reduction over all of a large stored value, such as the distances
+// between all pairs of points, is taken by rows first. That value is then needed only a few rows at a time.
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether `v` is elementwise work on a reduction, a running sum or a stencil of computed values that has so
+/// many large axes.
+constexpr bool is_from_stored(ir::value v, int axes, int& values_left) {
+    const ir::operation op = v.defining_op();
+    if (!op || --values_left < 0 || __builtin_popcount(large_axes(v.type())) < axes) return false;
+    if (ir::is_reduction(op.code()) || op.code() == ir::opcode::cumsum) return true;
+    if (op.code() == ir::opcode::shift && !op.source(0).is_argument()) {
+        const ir::opcode source = op.source(0).defining_op().code();
+        return (ir::is_pointwise(source) && source != ir::opcode::cast) ||
+               is_from_stored(op.source(0), axes, values_left);
+    }
+    for (int i = 0; i < op.operand_count() && op.code() <= ir::opcode::broadcast; ++i)
+        if (is_from_stored(op.source(i), axes, values_left)) return true;
+    return false;
+}
+
+constexpr void split_reduction(ir::operation op) {
+    const ir::type t = op.source(0).type();
+    const auto reduced = static_cast<axis_set>(op.attribute(0));
+    const axis_set large = large_axes(t);
+    int values_left = 32;
+    if ((large & ~reduced) != 0 || (large & (large - 1)) == 0 || op.code() == ir::opcode::prod ||
+        op.code() == ir::opcode::prod_significands ||
+        !is_from_stored(op.source(0), __builtin_popcount(large), values_left))
+        return;
+    const axis_set inner = reduced & ~only_axis(__builtin_ctz(large));
+    ir::type rows = t;
+    for (int axis = 0; axis < t.rank; ++axis)
+        if (has_axis(inner, axis)) rows.extents[axis] = 1;
+    const ir::builder before(op);
+    op.operand(0).set_source(before.make(op.code(), {op.source(0)}, rows, {inner}));
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln::KILN_DETAIL {
 
 /// A product that is broadcast stays apart, so that it can be hoisted.
@@ -29384,15 +29774,41 @@ constexpr void add_reciprocals(ir::operation op) {
                 {before.make(ir::opcode::divide, {op.source(0), op.source(1), inverse}, op.result().type())});
 }
 
+/// `x` cast to the integers `e`. They wrap, so a running sum that nothing else needs can be taken in them.
+constexpr ir::value wrapped_to(const ir::builder& before, ir::value x, element e) {
+    if (x.element() == e) return x;
+    const ir::operation op = x.defining_op();
+    const ir::type t = with_element(x.type(), e);
+    if (op && x.has_one_use() && op.code() == ir::opcode::cumsum)
+        return before.make(op.code(), {wrapped_to(before, op.source(0), e)}, t, {op.attribute(0)});
+    const bool was_widened = op && op.code() == ir::opcode::cast && !is_float(op.source(0).element()) &&
+                             bytes_of(op.source(0).element()) <= bytes_of(x.element());
+    return was_widened ? wrapped_to(before, op.source(0), e) : before.make(ir::opcode::cast, {x}, t);
+}
+
+constexpr void narrow_running_sum(ir::operation cast) {
+    const ir::value sums = cast.source(0);
+    const element e = cast.result().element();
+    if (!made_by(sums, ir::opcode::cumsum) || !sums.has_one_use() || !is_integer(sums.element()) ||
+        !is_integer(e) || bytes_of(e) >= bytes_of(sums.element()))
+        return;
+    ir::replace(cast, {wrapped_to(ir::builder(cast), sums, e)});
+    erase_if_unused(sums.defining_op(), max_rank + 2);
+}
+
 constexpr void select_arithmetic_of(ir::operation op) {
     const ir::opcode code = op.code();
     if (code == ir::opcode::add || code == ir::opcode::subtract) contract_fma(op);
+    if (code == ir::opcode::cast) narrow_running_sum(op);
     if (code == ir::opcode::divide) add_reciprocals(op);
     if (ir::is_reduction(code) && !pair_extremes(op)) split_reduction(op), unroll_reduction(op);
     if (code == ir::opcode::loop_end && start_of_loop(op).attribute(1) == 0) loop_form_chooser(op).choose();
 }
 
-constexpr void select_arithmetic(ir::function f) { ir::walk(f, select_arithmetic_of); }
+/// All that scheduling changes in a function.
+constexpr void select_arithmetic(ir::function f) {
+    ir::walk(f, split_phases), ir::walk(f, select_arithmetic_of);
+}
 
 }  // namespace kiln::KILN_DETAIL
 
@@ -29485,6 +29901,7 @@ constexpr void add_sweeps(program& p, draft& d) {
 
 /// The passes, in their order.
 enum class scheduling_pass {
+    split_phases,
     select_arithmetic,
     find_facts,
     form_stages,
@@ -29499,6 +29916,8 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
                                       budget& work) {
     ir_store& store = store_of(f);
     switch (static_cast<scheduling_pass>(d.at.pass)) {
+        case scheduling_pass::split_phases:
+            return resume_walk(f, d.at, work, 15, [&](ir::operation op) { work.charge(split_phases(op)); });
         case scheduling_pass::select_arithmetic: return resume_walk(f, d.at, work, 40, select_arithmetic_of);
         case scheduling_pass::find_facts: {
             fact_finder finder(f, options.dense_arguments, options.unrolls_pixels, d.facts);
@@ -33764,6 +34183,11 @@ public:
 private:
     static constexpr bool is_flexible(const value& x) { return is_weak(x) || is_open(element_in(x)); }
 
+    constexpr bool is_in_kernel() {
+        const value any = at_.own(0);
+        return home_of(any).get() != nullptr && !home_of(any)->is_detached;
+    }
+
     constexpr value state_from(const value& start) {
         const ir::type t = with_element(traced_type(start), computed_as(element_in(start)));
         const int id = at_.record(ir::opcode::loop_state, {at_.id_of(start), at_.id_of(counter_)}, t);
@@ -33787,19 +34211,22 @@ private:
     /// A start that is a number takes the step's type. A trial also finds the kernel that the step captures
     /// from.
     constexpr void settle_elements() {
-        bool goes_on = at_.home()->is_detached;
+        bool goes_on = !is_in_kernel();
         for (const value& start : starts_) goes_on = goes_on || is_flexible(start);
         for (int round = 0; goes_on && round <= starts_.size(); ++round) {
-            list<value> state;
-            begin();
-            for (const value& start : starts_) state.push_back(state_from(start));
+            list<value> state = starts_;
+            // g++ 12 miscounts the references to a detached recording when a step copies a std::array.
+            if (is_in_kernel()) {
+                begin();
+                for (value& part : state) part = state_from(part);
+            }
             const traced_step out = run(state);
             bool has_changed = false, is_settled = true;
             for (int k = 0; k < state.size(); ++k) {
                 if (!is_flexible(state[k])) continue;
                 const promoted both = promote(promoted_of(state[k]), promoted_of(out.next[k]));
                 has_changed = has_changed || both.element != element_in(state[k]) ||
-                              both.strength != state_of(state[k]).strength;
+                              is_weak(state[k]) != (both.strength != strength::tensor);
                 starts_[k] = with_strength(coerced(at_, starts_[k], both.element), both.strength);
                 is_settled = is_settled && !is_flexible(starts_[k]);
             }
@@ -33905,7 +34332,7 @@ private:
     list<value> starts_;
 
     // Of the latest trace.
-    value counter_;
+    value counter_ = 0;
     list<int> held_;     // each `loop_state`, which holds bools as bytes
     list<value> state_;  // as the step sees them
     traced_step out_;
@@ -33944,37 +34371,33 @@ struct parts_in<complex> {
     using type = complex;
 };
 
-template <class Whole, class F>
-constexpr void for_each_part(Whole& whole, const F& f) {
-    using std::get;
-    [&]<std::size_t... I>(std::index_sequence<I...>) {
-        (f(get<I>(whole)), ...);
-    }(std::make_index_sequence<std::tuple_size_v<Whole>>{});
-}
-
 template <class Whole>
 constexpr list<value> taken_apart(const Whole& whole, list<value> parts = {}) {
     if constexpr (!std::is_same_v<as_values<Whole>, value>)
-        for_each_part(whole, [&](const auto& each) { parts = taken_apart(each, parts); });
+        [&]<std::size_t... I>(std::index_sequence<I...>) {
+            using std::get;
+            ((parts = taken_apart(get<I>(whole), parts)), ...);
+        }(std::make_index_sequence<std::tuple_size_v<Whole>>{});
     else if constexpr (std::is_convertible_v<Whole, value>)
         parts.push_back(whole);
     return parts;
 }
 
+/// In place, since g++ 12 destroys the elements of a std::array twice when it copies them.
 template <class Whole>
-constexpr void put_together(Whole& whole, const list<value>& parts, int& next) {
+constexpr Whole whole_from(const list<value>& parts, [[maybe_unused]] int& next) {
     if constexpr (std::is_same_v<Whole, value>)
-        whole = parts[next++];
+        return parts[next++];
     else
-        for_each_part(whole, [&](auto& each) { put_together(each, parts, next); });
+        return [&]<std::size_t... I>(std::index_sequence<I...>) {
+            return Whole{whole_from<std::tuple_element_t<I, Whole>>(parts, next)...};
+        }(std::make_index_sequence<std::tuple_size_v<Whole>>{});
 }
 
 template <class Like>
 constexpr as_values<Like> put_together(const list<value>& parts) {
-    as_values<Like> whole;
     int next = 0;
-    put_together(whole, parts, next);
-    return whole;
+    return whole_from<as_values<Like>>(parts, next);
 }
 
 /// The extent that all of `xs` have along the axis, or `none` after an error.

@@ -159,3 +159,10 @@ TEST_CASE("a depthwise convolution of many channels, whose pixels share the weig
                                             noise<float>(kiln::shape(1, 4, width, channels), -9, 9),
                                             noise<float>(kiln::shape(3, 3, 1, channels), -9, 9));
 }
+
+TEST_CASE("what follows a product may read an operand backwards") {
+    constexpr kiln::kernel biased{[](value a, value b) { return matmul(a, b) + flip(b[0], 0); }};
+    const auto a = noise<float>(shape(100, 80), -9, 9), b = noise<float>(shape(80, 70), -9, 9);
+    harness::check_with_interpreter(biased, 0, a, matrix_at(b.data(), 80, 70, 70, 1));
+    harness::check_with_interpreter(biased, 0, a, matrix_at(b.data() + 69, 80, 70, 70, -1));
+}

@@ -64,11 +64,12 @@ private:
         const loop& l = epilogue_loop();
         if (loops_.stride(output, loops_.column) != bytes_ || l.narrow.lanes != code_.lanes) return false;
         for (int k = 0; k < l.operands(); ++k) {
-            const access how = loops_.f.code.lowered.operand(l, k).how;
+            const loop_operand& own = loops_.f.code.lowered.operand(l, k);
             const placed_operand& o = loops_.operands[first_after + k];
             const index step = o.strides[loops_.column];
-            if (o.irregular != 0 || o.is_dropped || (how == access::dense && step != o.bytes) ||
-                (how == access::scalar && step != 0))
+            if (o.irregular != 0 || o.is_dropped ||
+                (own.how == access::dense && step != o.bytes * own.step) ||
+                (own.how == access::scalar && step != 0))
                 return false;
             if (!has_even_rows(o)) return false;
         }
