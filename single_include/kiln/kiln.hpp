@@ -25020,12 +25020,23 @@ constexpr bool is_unschedulable(ir::opcode code) {
     return code == custom || code == call || code == variable || code == sweep || code == resolve_index;
 }
 
+/// The verifier looks for each operand among its source's uses.
+constexpr index steps_to_verify(ir::operation op) {
+    index steps = 600;
+    for (int i = 0; i < op.operand_count(); ++i) steps += op.source(i) ? 30 * op.source(i).use_count() : 0;
+    return steps;
+}
+
 /// Checks the entry after a pass, and then drops the work that the pass has made dead.
 constexpr void resume_verifying(ir::module& m, progress& at, budget work) {
-    constexpr int steps_to_verify = 600;
-    const auto check = [&](ir::operation op) { verify_left(m, op, !is_unschedulable(op.code())); };
-    if (at.pass == 0 && m.error().empty()) {
-        if (!resume_walk(m.entry(), at, work, steps_to_verify, check)) return;
+    if (at.pass == 0) {
+        if (at.cursor == none && m.error().empty()) at.cursor = m.entry().body().front().id();
+        while (at.cursor != none && store_of(m).error.empty()) {
+            const ir::operation op(&store_of(m), at.cursor);
+            if (!work.take(steps_to_verify(op))) return;
+            verify_left(m, op, !is_unschedulable(op.code()));
+            at.cursor = op.next().id();
+        }
         at.next_pass();
     }
     at.is_done = !m.error().empty() || work.take(index{20} * store_of(m).operations.size());
@@ -31744,12 +31755,28 @@ constexpr value classified(ir::opcode code, const value& x) {
     return at.spread(at.number(element::boolean, 0), traced_type(x));
 }
 
+/// A count of bits in the width that it was counted in, so that it is not packed into bytes only to be
+/// widened.
+constexpr value unpacked(const value& x, element to) {
+    if (element_in(x) != element::u8 || state_of(x).form != value_form::recorded) return x;
+    const ir::operation cast = ir::value(home_of(x)->store, state_of(x).id).defining_op();
+    if (!cast || cast.code() != ir::opcode::cast || !cast.source(0).defining_op() ||
+        cast.source(0).defining_op().code() != ir::opcode::bitwise_count)
+        return x;
+    value_state state = state_of(x);
+    state.id = cast.source(0).id(), state.element = cast.source(0).element(),
+    state.is_short = bytes_of(to) <= 4;
+    return {home_of(x), state};
+}
+
 constexpr value conversion(ir::opcode how, const value& x, element to) {
     op_site at(ir::name_of(how), x);
     if (is_half(to)) return rounded_to_half(at, x, to);
     // Unlike a float tensor that it meets, a cast takes an open float as a result would.
     if (element_in(x) == open_double)
         return converted(at, converted(at, as_tensor(x), element::f64), to, how);
+    if (element_in(x) == element::u8 && to != element::u8)
+        return converted(at, unpacked(as_tensor(x), to), to, how);
     return converted(at, as_tensor(x), to, how);
 }
 
@@ -31921,7 +31948,8 @@ public:
 private:
     constexpr value widened() {
         if (is_float(type_.element)) return x_;
-        return converted(at_, x_, is_unsigned_integer(type_.element) ? element::u64 : element::i64);
+        return converted(at_, unpacked(x_, element::u64),
+                         is_unsigned_integer(type_.element) ? element::u64 : element::i64);
     }
 
     constexpr value mean_of(const value& x, bool keeps_axes) {

@@ -10,8 +10,7 @@ namespace {
 constexpr std::uint64_t seed = 0x299f31d0a4093822;
 
 /// Interprets `make(seed, n)`, whose arguments are known only at the call.
-template <class Make>
-kiln::ir::array drawn(kiln::index n, Make make) {
+kiln::ir::array drawn(kiln::index n, value (*make)(const value&, const kiln::size&)) {
     kiln::ir::module m;
     kiln::detail::tracer tracer(m);
     const value key = tracer.argument({.element = kiln::element::u64, .is_number = true});

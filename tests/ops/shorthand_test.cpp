@@ -39,7 +39,9 @@ TEST_CASE("more elementwise functions") {
     GIVES("u8(4) 1 3 3 2", bitwise_count(i));
     GIVES("u8(4) 64 1 2 0", bitwise_count(huge));
     GIVES("u8(4) 1 0 1 0", bitwise_count(b));
-    GIVES("u64() 67", sum(bitwise_count(huge)));
+    GIVES("f64() 33.5", sum(bitwise_count(huge)) * 0.5);
+    GIVES("u64() 9", sum(bitwise_count(i)));
+    GIVES("f32(4) 0.5 1.5 1.5 1", kiln::cast<int>(bitwise_count(i)) * 0.5);
     GIVES("bitwise_count: needs integers or bools, not f64", bitwise_count(d));
 }
 

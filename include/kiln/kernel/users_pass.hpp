@@ -37,12 +37,23 @@ constexpr bool is_unschedulable(ir::opcode code) {
     return code == custom || code == call || code == variable || code == sweep || code == resolve_index;
 }
 
+/// The verifier looks for each operand among its source's uses.
+constexpr index steps_to_verify(ir::operation op) {
+    index steps = 600;
+    for (int i = 0; i < op.operand_count(); ++i) steps += op.source(i) ? 30 * op.source(i).use_count() : 0;
+    return steps;
+}
+
 /// Checks the entry after a pass, and then drops the work that the pass has made dead.
 constexpr void resume_verifying(ir::module& m, progress& at, budget work) {
-    constexpr int steps_to_verify = 600;
-    const auto check = [&](ir::operation op) { verify_left(m, op, !is_unschedulable(op.code())); };
-    if (at.pass == 0 && m.error().empty()) {
-        if (!resume_walk(m.entry(), at, work, steps_to_verify, check)) return;
+    if (at.pass == 0) {
+        if (at.cursor == none && m.error().empty()) at.cursor = m.entry().body().front().id();
+        while (at.cursor != none && store_of(m).error.empty()) {
+            const ir::operation op(&store_of(m), at.cursor);
+            if (!work.take(steps_to_verify(op))) return;
+            verify_left(m, op, !is_unschedulable(op.code()));
+            at.cursor = op.next().id();
+        }
         at.next_pass();
     }
     at.is_done = !m.error().empty() || work.take(index{20} * store_of(m).operations.size());

@@ -35,12 +35,28 @@ constexpr value classified(ir::opcode code, const value& x) {
     return at.spread(at.number(element::boolean, 0), traced_type(x));
 }
 
+/// A count of bits in the width that it was counted in, so that it is not packed into bytes only to be
+/// widened.
+constexpr value unpacked(const value& x, element to) {
+    if (element_in(x) != element::u8 || state_of(x).form != value_form::recorded) return x;
+    const ir::operation cast = ir::value(home_of(x)->store, state_of(x).id).defining_op();
+    if (!cast || cast.code() != ir::opcode::cast || !cast.source(0).defining_op() ||
+        cast.source(0).defining_op().code() != ir::opcode::bitwise_count)
+        return x;
+    value_state state = state_of(x);
+    state.id = cast.source(0).id(), state.element = cast.source(0).element(),
+    state.is_short = bytes_of(to) <= 4;
+    return {home_of(x), state};
+}
+
 constexpr value conversion(ir::opcode how, const value& x, element to) {
     op_site at(ir::name_of(how), x);
     if (is_half(to)) return rounded_to_half(at, x, to);
     // Unlike a float tensor that it meets, a cast takes an open float as a result would.
     if (element_in(x) == open_double)
         return converted(at, converted(at, as_tensor(x), element::f64), to, how);
+    if (element_in(x) == element::u8 && to != element::u8)
+        return converted(at, unpacked(as_tensor(x), to), to, how);
     return converted(at, as_tensor(x), to, how);
 }
 

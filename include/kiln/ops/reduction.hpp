@@ -74,7 +74,8 @@ public:
 private:
     constexpr value widened() {
         if (is_float(type_.element)) return x_;
-        return converted(at_, x_, is_unsigned_integer(type_.element) ? element::u64 : element::i64);
+        return converted(at_, unpacked(x_, element::u64),
+                         is_unsigned_integer(type_.element) ? element::u64 : element::i64);
     }
 
     constexpr value mean_of(const value& x, bool keeps_axes) {
