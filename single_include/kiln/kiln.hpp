@@ -15215,11 +15215,6 @@ KILN_INLINE V look_up(Indices given, Indices alike, const std::byte* table, inde
     return look_up_singly<V, Bytes, has_negatives, is_rare>(indices, table, stride, last);
 }
 
-template <class V, bool CountsFromEnd, int Bytes = lane_bytes<V>, class Indices>
-KILN_INLINE V look_up(Indices given, const std::byte* table, index stride, index last, index count) {
-    return look_up<V, CountsFromEnd, Bytes>(given, given, table, stride, last, count);
-}
-
 }  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH
@@ -17279,11 +17274,11 @@ struct lane_format {
     }
 
     template <element E, element Index, bool CountsFromEnd, int PixelBytes>
-    static KILN_INLINE void look_up(value<E>& to, const value<Index>& indices, const std::byte* table,
-                                    index stride, index last, index count) {
+    static KILN_INLINE void look_up(value<E>& to, const value<Index>& indices, const value<Index>& alike,
+                                    const std::byte* table, index stride, index last, index count) {
         constexpr int bytes = PixelBytes > 0 ? PixelBytes : bytes_of(E);
-        to = from_memory<E>(
-            lanewise::look_up<in_memory<E>, CountsFromEnd, bytes>(indices, table, stride, last, count));
+        to = from_memory<E>(lanewise::look_up<in_memory<E>, CountsFromEnd, bytes>(indices, alike, table,
+                                                                                  stride, last, count));
     }
 
     template <element E>
@@ -18234,7 +18229,8 @@ private:
             r.own::of[target] = format::template repeat<type>(c[k].scalar);
         else if constexpr (i.kind == look_up)
             format::template look_up<type, i.source_type, i.counts_from_end, i.bits>(
-                r.own::of[target], r.theirs::of[x], c[k].at, c[k].step, c[k].scalar, options.count);
+                r.own::of[target], r.theirs::of[x], r.theirs::of[y], c[k].at, c[k].step, c[k].scalar,
+                options.count);
         else if constexpr (i.kind == channel)
             r.own::of[target] = {
                 lanewise::ones_in_channel<decltype(format::mask::bits), body.channels, i.channel>()};
@@ -28048,6 +28044,7 @@ private:
         const int pixel_bytes = bytes_in_word(program_.buffers[d.buffer], table.operand.at[1]);
         if (pixel_bytes > 0) table.operand.at[1] = {};
         next.kind = instruction_kind::look_up;
+        next.sources[1] = without_even_terms(code_, instruction_of_.items[d.sources[0]]);
         next.counts_from_end = lookup_of(ir::value(&store_, d.value).defining_op()).counts_from_end;
         next.sources[0] = instruction_of_.items[d.sources[0]];
         next.source_type = code_.items[next.sources[0]].type;

@@ -268,6 +268,7 @@ private:
         const int pixel_bytes = bytes_in_word(program_.buffers[d.buffer], table.operand.at[1]);
         if (pixel_bytes > 0) table.operand.at[1] = {};
         next.kind = instruction_kind::look_up;
+        next.sources[1] = without_even_terms(code_, instruction_of_.items[d.sources[0]]);
         next.counts_from_end = lookup_of(ir::value(&store_, d.value).defining_op()).counts_from_end;
         next.sources[0] = instruction_of_.items[d.sources[0]];
         next.source_type = code_.items[next.sources[0]].type;

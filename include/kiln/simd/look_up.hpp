@@ -110,11 +110,6 @@ KILN_INLINE V look_up(Indices given, Indices alike, const std::byte* table, inde
     return look_up_singly<V, Bytes, has_negatives, is_rare>(indices, table, stride, last);
 }
 
-template <class V, bool CountsFromEnd, int Bytes = lane_bytes<V>, class Indices>
-KILN_INLINE V look_up(Indices given, const std::byte* table, index stride, index last, index count) {
-    return look_up<V, CountsFromEnd, Bytes>(given, given, table, stride, last, count);
-}
-
 }  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH

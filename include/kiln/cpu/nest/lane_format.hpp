@@ -121,11 +121,11 @@ struct lane_format {
     }
 
     template <element E, element Index, bool CountsFromEnd, int PixelBytes>
-    static KILN_INLINE void look_up(value<E>& to, const value<Index>& indices, const std::byte* table,
-                                    index stride, index last, index count) {
+    static KILN_INLINE void look_up(value<E>& to, const value<Index>& indices, const value<Index>& alike,
+                                    const std::byte* table, index stride, index last, index count) {
         constexpr int bytes = PixelBytes > 0 ? PixelBytes : bytes_of(E);
-        to = from_memory<E>(
-            lanewise::look_up<in_memory<E>, CountsFromEnd, bytes>(indices, table, stride, last, count));
+        to = from_memory<E>(lanewise::look_up<in_memory<E>, CountsFromEnd, bytes>(indices, alike, table,
+                                                                                  stride, last, count));
     }
 
     template <element E>

@@ -129,7 +129,8 @@ private:
             r.own::of[target] = format::template repeat<type>(c[k].scalar);
         else if constexpr (i.kind == look_up)
             format::template look_up<type, i.source_type, i.counts_from_end, i.bits>(
-                r.own::of[target], r.theirs::of[x], c[k].at, c[k].step, c[k].scalar, options.count);
+                r.own::of[target], r.theirs::of[x], r.theirs::of[y], c[k].at, c[k].step, c[k].scalar,
+                options.count);
         else if constexpr (i.kind == channel)
             r.own::of[target] = {
                 lanewise::ones_in_channel<decltype(format::mask::bits), body.channels, i.channel>()};
