@@ -58,10 +58,16 @@ constexpr complex transformed_in_pairs(op_site& at, const value& signal, int giv
     value x = order.arranged(signal);
     if (order.crosses)
         x = joined(at, {strided(at, x, axis, 0, half, 1), strided(at, x, axis, half, half, 1)}, axis, false);
-    const complex z =
-        transformed(at, {strided(at, x, axis, 0, half, 2), strided(at, x, axis, 1, half, 2)}, axis);
-    const complex ring{shifted(at, z.re, axis, 0, half + 1, border::wrap),
-                       shifted(at, z.im, axis, 0, half + 1, border::wrap)};
+    const complex pairs{strided(at, x, axis, 0, half, 2), strided(at, x, axis, 1, half, 2)};
+    // The first bin must follow the last. A border does that too, but costs a copy.
+    complex ring;
+    if (order.folds || half == 1 || rank_in(x) == max_rank) {
+        const complex z = transformed(at, pairs, axis);
+        ring = {shifted(at, z.re, axis, 0, half + 1, border::wrap),
+                shifted(at, z.im, axis, 0, half + 1, border::wrap)};
+    } else {
+        ring = part_of(at, transformed_in_passes(at, pairs, axis, true), axis, 0, half + 1);
+    }
     const complex w = unit_roots(at, element_in(x), {n, 1, 1, half + 1, rank_in(x) - 1 - axis});
     complex bins = untangled(ring, flipped(at, ring, axis), w) * 0.5;
     if (order.crosses) bins = side_by_side(at, bins, axis);

@@ -73,8 +73,8 @@ constexpr index next_radix(index n) {
 }
 
 /// Stockham's passes, each one stage. Between them, element `(k, m)` of two axes is bin `k` of the transform
-/// of every `left`th term from `m` on.
-constexpr complex transformed_in_passes(op_site& at, const complex& z, int axis) {
+/// of every `left`th term from `m` on. If it `goes_round`, the first bins follow the last once more.
+constexpr complex transformed_in_passes(op_site& at, const complex& z, int axis, bool goes_round = false) {
     const index n = traced_type(z.re).extents[axis];
     const int inner = rank_in(z.re) - axis;
     complex state{expanded(at, z.re, axis), expanded(at, z.im, axis)};
@@ -88,7 +88,8 @@ constexpr complex transformed_in_passes(op_site& at, const complex& z, int axis)
                 term = turned(term, unit_roots(at, element_in(z.re), {bins * radix, j, 1, bins, inner}));
             terms.push_back(term);
         }
-        const list<complex> mixed = butterfly(terms);
+        list<complex> mixed = butterfly(terms);
+        if (goes_round && left == 1) mixed.push_back(mixed[0]);
         list<value> pieces;
         for (const complex& y : mixed) pieces.push_back(y.re);
         for (const complex& y : mixed) pieces.push_back(y.im);
