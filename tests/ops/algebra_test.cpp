@@ -69,8 +69,8 @@ double spectrum_error(const std::function<number(kiln::index)>& term, const kiln
                       kept = bins[0].type().extents[axis];
     REQUIRE(bins[0].type() == kiln::detail::with_extent(t, axis, kept));
     REQUIRE(bins[1].type() == bins[0].type());
-    std::vector<number> roots;
-    for (kiln::index k = 0; k < n; ++k) roots.push_back(std::polar(1.0L, -turn(k, n)));
+    std::vector<number> roots(n);
+    for (kiln::index k = 0; k < n; ++k) roots[k] = std::polar(1.0L, -turn(k, n));
     double worst = 0;
     for (kiln::index at = bins[0].size() - 1; at >= 0; at -= 1 + bins[0].size() / 70) {
         const kiln::index k = at / inner % kept, first = at / inner / kept * n * inner + at % inner;
