@@ -33284,8 +33284,8 @@ constexpr index next_radix(index n) {
 }
 
 /// Stockham's passes, each one stage. Between them, element `(k, m)` of two axes is bin `k` of the transform
-/// of every `left`th term from `m` on.
-constexpr complex transformed_in_passes(op_site& at, const complex& z, int axis) {
+/// of every `left`th term from `m` on. If it `goes_round`, the first bins follow the last once more.
+constexpr complex transformed_in_passes(op_site& at, const complex& z, int axis, bool goes_round = false) {
     const index n = traced_type(z.re).extents[axis];
     const int inner = rank_in(z.re) - axis;
     complex state{expanded(at, z.re, axis), expanded(at, z.im, axis)};
@@ -33299,7 +33299,8 @@ constexpr complex transformed_in_passes(op_site& at, const complex& z, int axis)
                 term = turned(term, unit_roots(at, element_in(z.re), {bins * radix, j, 1, bins, inner}));
             terms.push_back(term);
         }
-        const list<complex> mixed = butterfly(terms);
+        list<complex> mixed = butterfly(terms);
+        if (goes_round && left == 1) mixed.push_back(mixed[0]);
         list<value> pieces;
         for (const complex& y : mixed) pieces.push_back(y.re);
         for (const complex& y : mixed) pieces.push_back(y.im);
@@ -33406,10 +33407,16 @@ constexpr complex transformed_in_pairs(op_site& at, const value& signal, int giv
     value x = order.arranged(signal);
     if (order.crosses)
         x = joined(at, {strided(at, x, axis, 0, half, 1), strided(at, x, axis, half, half, 1)}, axis, false);
-    const complex z =
-        transformed(at, {strided(at, x, axis, 0, half, 2), strided(at, x, axis, 1, half, 2)}, axis);
-    const complex ring{shifted(at, z.re, axis, 0, half + 1, border::wrap),
-                       shifted(at, z.im, axis, 0, half + 1, border::wrap)};
+    const complex pairs{strided(at, x, axis, 0, half, 2), strided(at, x, axis, 1, half, 2)};
+    // The first bin must follow the last. A border does that too, but costs a copy.
+    complex ring;
+    if (order.folds || half == 1 || rank_in(x) == max_rank) {
+        const complex z = transformed(at, pairs, axis);
+        ring = {shifted(at, z.re, axis, 0, half + 1, border::wrap),
+                shifted(at, z.im, axis, 0, half + 1, border::wrap)};
+    } else {
+        ring = part_of(at, transformed_in_passes(at, pairs, axis, true), axis, 0, half + 1);
+    }
     const complex w = unit_roots(at, element_in(x), {n, 1, 1, half + 1, rank_in(x) - 1 - axis});
     complex bins = untangled(ring, flipped(at, ring, axis), w) * 0.5;
     if (order.crosses) bins = side_by_side(at, bins, axis);
