@@ -35692,20 +35692,22 @@ constexpr void run_network(op_site& at, list<comparator> network, list<value>& w
 
 /// The first few of some slices, by insertion. Only neighbours ever meet, so ties stay as they were.
 class insertion {
-    // Above its first use, or clang leaves it undefined in a constant expression.
-    template <class Stays>
-    constexpr list<value> moved(op_site& at, list<value> slices, const Stays& stays) const {
+    /// `exchange(earlier, later)` leaves the two in order. It is above its first use, or clang leaves it
+    /// undefined in a constant expression.
+    template <class Exchange>
+    constexpr list<value> moved(list<value> slices, const Exchange& exchange) const {
         for (int next = 1; next < slices.size(); ++next) {
-            value later = slices[next];
-            for (int i = next < kept_ ? next : kept_; i > 0; --i) {
-                const value earlier = slices[i - 1], mask = stays(earlier, later);
-                if (i < kept_) slices[i] = choose(at, mask, later, earlier);
-                later = choose(at, mask, earlier, later);
-            }
-            slices[0] = later;
+            const int last = next < kept_ ? next : kept_;
+            slices[last] = slices[next];
+            for (int i = last; i > 0; --i) exchange(slices[i - 1], slices[i]);
         }
         slices.resize(kept_);
         return slices;
+    }
+
+    static constexpr void exchange_unless(op_site& at, const value& stays, value& earlier, value& later) {
+        const value first = earlier;
+        earlier = choose(at, stays, first, later), later = choose(at, stays, later, first);
     }
 
     int kept_ = 0;
@@ -35720,20 +35722,29 @@ public:
 
     constexpr insertion() = default;
     constexpr insertion(op_site& at, const list<value>& slices, int kept, bool descends) : kept_(kept) {
-        keys = moved(at, slices, [&](const value& earlier, const value& later) {
-            const value &low = descends ? later : earlier, &high = descends ? earlier : later;
-            value stays = apply_op(at, ir::opcode::less_equal, low, high);
-            if (is_float(element_in(high)))
-                stays = apply_op(at, ir::opcode::bit_or, stays, apply_op(at, ir::opcode::isnan, high));
+        using enum ir::opcode;
+        keys = moved(slices, [&](value& earlier, value& later) {
+            value &low = descends ? later : earlier, &high = descends ? earlier : later;
+            value stays = apply_op(at, less_equal, low, high);
+            if (is_float(element_in(high))) {
+                stays = apply_op(at, bit_or, stays, apply_op(at, isnan, high));
+                exchange_unless(at, stays, earlier, later);
+                // This changes nothing, but g++ 12 takes exponential time to compare choices of choices.
+                earlier = apply_op(at, minimum, earlier, earlier);
+            } else {
+                const value first = low;
+                low = apply_op(at, minimum, first, high), high = apply_op(at, maximum, first, high);
+            }
             stays_.push_back(stays);
-            return stays;
         });
     }
 
     /// Other slices, moved as the keys were.
     constexpr list<value> follow(op_site& at, const list<value>& slices) const {
         int step = 0;
-        return moved(at, slices, [&](const value&, const value&) { return stays_[step++]; });
+        return moved(slices, [&](value& earlier, value& later) {
+            exchange_unless(at, stays_[step++], earlier, later);
+        });
     }
 };
 
@@ -36013,7 +36024,7 @@ constexpr auto sort_by(const value& keys, detail::any_integer axis, const Compan
 /// lower.
 template <std::convertible_to<size> Count>
 constexpr auto top_k(const value& x, const Count& k, detail::any_integer axis = -1) {
-    const size count = k;
+    const size& count = k;
     detail::op_site at("top_k", x, count);
     const ir::type t = traced_type(x);
     const int a = at.axis(axis, t.rank);

@@ -120,7 +120,8 @@ TEST_CASE("networks of every length agree with std::sort") {
             int* const own = &elements[row * n];
             std::sort(own, own + n);
             for (int i = 0; i < n; ++i) faults += sorted.get<int>(row * n + i) != own[i] ? 1 : 0;
-            faults += middle.get<double>(row) != (own[n / 2] + own[(n - 1) / 2]) / 2.0 ? 1 : 0;
+            const int twice = own[n / 2] + own[(n - 1) / 2];
+            faults += 2 * middle.get<double>(row) != twice ? 1 : 0;
         }
         CHECK(faults == 0);
     }

@@ -51,7 +51,7 @@ constexpr auto sort_by(const value& keys, detail::any_integer axis, const Compan
 /// lower.
 template <std::convertible_to<size> Count>
 constexpr auto top_k(const value& x, const Count& k, detail::any_integer axis = -1) {
-    const size count = k;
+    const size& count = k;
     detail::op_site at("top_k", x, count);
     const ir::type t = traced_type(x);
     const int a = at.axis(axis, t.rank);
