@@ -1,11 +1,13 @@
 // Histogram equalisation of 1080p bytes.
 #include "job.hpp"
 
+// [equalize]
 constexpr kiln::kernel equalize{[](value x) {
     const value counts = bincount(x, 256), cdf = cumsum(counts, 0),
                 first = take(counts, argmax(counts > 0), 0);
     return take(kiln::saturate<u8>((cdf - first) * (255.0F / (select(cdf, 0, -1) - first))), x, 0);
 }};
+// [/equalize]
 
 [[gnu::noinline]] void count(const u8* s, long n, std::int64_t* counts) {
     std::fill_n(counts, 256, 0);

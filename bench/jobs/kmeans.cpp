@@ -1,11 +1,13 @@
 // One Lloyd step of k-means.
 #include "job.hpp"
 
+// [lloyd]
 constexpr kiln::kernel lloyd{[](value points, value centres) {
     const kiln::size k = centres.extent(0);
     const value d = points - expand_dims(centres, 1), label = argmin(sum(d * d, -1), 0);
     return segment_sum(points, label, k) / expand_dims(maximum(bincount(label, k), 1), 1);
 }};
+// [/lloyd]
 
 template <int D>
 [[gnu::noinline]] void plain(const float* p, const float* c, float* o, int n, int k) {

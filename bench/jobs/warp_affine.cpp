@@ -1,6 +1,7 @@
 // warpAffine with bilinear sampling and an edge border, on 1080p bytes: grey and RGB.
 #include "job.hpp"
 
+// [warp]
 constexpr kiln::kernel warp{[](value image, value m) {
     const value y = expand_dims(kiln::cast<float>(kiln::arange(image.extent(0))), 1);
     const value x = kiln::cast<float>(kiln::arange(image.extent(1)));
@@ -8,6 +9,7 @@ constexpr kiln::kernel warp{[](value image, value m) {
     const value sx = at(0) * x + at(1) * y + at(2), sy = at(3) * x + at(4) * y + at(5);
     return kiln::saturate<u8>(map_coordinates(image, {sy, sx}, kiln::interp::bilinear, kiln::border::edge));
 }};
+// [/warp]
 
 template <int C>
 [[gnu::noinline]] void plain(const u8* __restrict s, u8* __restrict o, int h, int w, const float* m) {

@@ -49,13 +49,20 @@ struct cursor_access {
     }
 };
 
+template <class Range>
+using view_of_range =
+    decltype(view(std::data(std::declval<Range&>()), shape(std::size(std::declval<Range&>()))));
+
 /// The rank of an operand, or -1 for a type that is not one.
 template <class Operand>
 constexpr int operand_rank() {
     if constexpr (names_cursor<std::remove_cvref_t<Operand>> || is_view<Operand> || is_tensor<Operand>) {
         return std::remove_cvref_t<Operand>::rank();
     } else if constexpr (contiguous_range<Operand>) {
-        return requires(Operand& line) { view(std::data(line), shape(std::size(line))); } ? 1 : -1;
+        if constexpr (requires { typename view_of_range<Operand>; })
+            return view_of_range<Operand>::rank();
+        else
+            return -1;
     } else {
         return -1;
     }
