@@ -1017,13 +1017,27 @@ enum class opcode : std::uint8_t {
     cumsum, concat, materialize, resolve_index,
     sort, argsort, scatter, foreign,
     loop_item, loop_stack, loop_result,
+    vjp, jvp, derivative,
     variable, call, loop_index, loop_state, loop_end, check_index, sweep, custom, ret
 };
 
 /// The one attribute that a pointwise operation may have.
 enum class mark : std::uint8_t {
     accepts_f32,  ///< Its f64 operands may be computed in f32: see `settle_open_floats`.
-    unfused       ///< No product is fused into this sum or difference.
+    unfused,      ///< No product is fused into this sum or difference.
+    // The rest bear only on derivatives, and folding removes them.
+    holds_second,     ///< None passes through the second operand. A `where` has that of its third.
+    flat_at_tie,      ///< This maximum has slope 0 where its operands are equal.
+    joins_terms,      ///< The first operand is an extreme of further terms, and ties count them all.
+    first_zero_wins,  ///< This product is 0 where its first factor is, whatever the other.
+    either_zero_wins  ///< The same for both factors.
+};
+
+/// The second attribute of a `vjp` or a `jvp`.
+enum class request_kind : std::uint8_t {
+    plain,
+    masked,  ///< A `where` may have put zeros in the seeds.
+    lost     ///< An input was folded or copied while tracing, so its uses are not known.
 };
 
 }  // namespace kiln::ir
@@ -1048,6 +1062,7 @@ inline constexpr opcode_row opcode_rows[] = {
     {"cumsum", 1, 1}, {"concat", -1, 0}, {"materialize", 1, 0}, {"resolve_index", 1, 0},
     {"sort", 1, 0}, {"argsort", 1, 0}, {"scatter", 3, 0}, {"foreign", -1, 0},
     {"loop_item", 2, 0}, {"loop_stack", 2, 0}, {"loop_result", 2, 0},
+    {"vjp", -1, 0}, {"jvp", -1, 0}, {"derivative", 2, 0},
     {"variable", 0, 0}, {"call", -1, 0}, {"loop_index", 0, 0}, {"loop_state", 2, 0}, {"loop_end", -1, 0},
     {"check_index", 1, 0}, {"sweep", -1, 0}, {"custom", -1, 0}, {"return", -1, 0}};
 // clang-format on
@@ -3773,14 +3788,16 @@ constexpr void write_value(text& out, ir::value v) {
 
 constexpr void write_attributes(text& out, ir::operation op) {
     constexpr int most_shown = 12;
+    constexpr const char* marks[] = {"accepts_f32", "unfused",         "holds_second",    "flat_at_tie",
+                                     "joins_terms", "first_zero_wins", "either_zero_wins"};
     const bool named = op.code() == ir::opcode::call || op.code() == ir::opcode::variable;
     if (op.code() == ir::opcode::custom || op.attribute_count() == 0) return;
     for (int i = 0; i < op.attribute_count() && i < most_shown; ++i) {
         out << (i == 0 ? " {" : ", ");
         if (named)
             out << store_of(op).name_at(op.attribute(i));
-        else if (ir::is_pointwise(op.code()))
-            out << (store_of(op).has_mark(op.id(), ir::mark::unfused) ? "unfused" : "accepts_f32");
+        else if (ir::is_pointwise(op.code()) && op.attribute(i) >= 0 && op.attribute(i) < std::ssize(marks))
+            out << marks[op.attribute(i)];
         else if (op.code() == ir::opcode::constant || (op.code() == ir::opcode::shift && i == 3))
             write_number(out, op.result().element(), op.attribute(i));
         else
@@ -22124,6 +22141,7 @@ struct recording {
     ir_store* store;
     int block;
     bool is_detached = false;  // It owns its module, in which operation i gives value i.
+    bool is_copied = false;    // into another detached one, where its values lose their identity
     bool is_too_large = false;
     int open_loops = 0;  // Their operations may not be copied elsewhere.
     int references = 0;  // if it is detached
@@ -22150,6 +22168,7 @@ struct recording {
         if (is_detached) {
             // Two detached recordings that remembered each other would never be freed.
             list<int> copies;
+            source->is_copied = true;
             return copy_up_to(*source->store, id, copies);
         }
         int at = adoptions.size() - 1;
@@ -24960,6 +24979,27 @@ private:
     bool swap_;
 };
 
+/// What a walk has seen.
+struct duplicate_finder {
+    ir_store& store;
+    hash_table seen = {};
+    // An index in a loop is checked only where the step runs, so it cannot stand for one after the loop.
+    list<int> in_ended_loops = {};
+
+    constexpr void operator()(ir::operation op) {
+        const int id = op.id();
+        if (store.operations.items[id].code == ir::opcode::loop_end)
+            for (ir::operation inside = op.source(0).defining_op(); inside != op; inside = inside.next())
+                if (inside.code() == ir::opcode::resolve_index) in_ended_loops.push_back(inside.id());
+        if (store.operations.items[id].code >= ir::opcode::call) return;
+        const computation wanted(store, id);
+        const int first = seen.find_or_add(wanted.hash(), id, [&](int other) {
+            return computation(store, other) == wanted && in_ended_loops.find(other) < 0;
+        });
+        if (first != id) ir::replace(op, {ir::operation(&store, first).result()});
+    }
+};
+
 }  // namespace kiln::KILN_DETAIL
 
 namespace kiln::passes {
@@ -24967,23 +25007,9 @@ namespace kiln::passes {
 /// Replaces an operation by an earlier one that computes the same, with commuted operands too. Calls, sweeps
 /// and custom operations are left alone. One forward walk.
 constexpr void share_duplicates(ir::function f) {
-    const detail::ir_store& store = store_of(f);
-    detail::hash_table seen;
-    seen.expect(store.operations.size());
-    // An index in a loop is checked only where the step runs, so it cannot stand for one after the loop.
-    detail::list<int> in_ended_loops;
-    ir::walk(f, [&](ir::operation op) {
-        const int id = op.id();
-        if (store.operations.items[id].code == ir::opcode::loop_end)
-            for (ir::operation inside = op.source(0).defining_op(); inside != op; inside = inside.next())
-                if (inside.code() == ir::opcode::resolve_index) in_ended_loops.push_back(inside.id());
-        if (store.operations.items[id].code >= ir::opcode::call) return;
-        const detail::computation wanted(store, id);
-        const int first = seen.find_or_add(wanted.hash(), id, [&](int other) {
-            return detail::computation(store, other) == wanted && in_ended_loops.find(other) < 0;
-        });
-        if (first != id) ir::replace(op, {ir::operation(&store_of(f), first).result()});
-    });
+    detail::duplicate_finder finder{store_of(f)};
+    finder.seen.expect(store_of(f).operations.size());
+    ir::walk<detail::duplicate_finder&>(f, finder);
 }
 
 }  // namespace kiln::passes
@@ -25013,7 +25039,8 @@ constexpr void verify_left(ir::module& m, ir::operation op, bool can_run) {
 /// Simplifying would have replaced it, or only its author knows its meaning.
 constexpr bool is_unschedulable(ir::opcode code) {
     using enum ir::opcode;
-    return code == custom || code == call || code == variable || code == sweep || code == resolve_index;
+    return code == custom || code == call || code == variable || code == sweep || code == resolve_index ||
+           (code >= vjp && code <= derivative);
 }
 
 /// The verifier looks for each operand among its source's uses.
@@ -25311,9 +25338,22 @@ constexpr void bind_call_vars(ir::module& m) {
 
 }  // namespace kiln::passes
 
-// ==== kiln/passes/expand_indices.hpp
+// ==== kiln/passes/differentiate.hpp
+// Expands each request for derivatives, from first to last, so that a later one differentiates the earlier.
 
-// ==== kiln/passes/elementwise_builder.hpp
+// ==== kiln/passes/derivative/forward.hpp
+// Forward mode: the tangent of an operation's result, from those of its operands.
+
+// ==== kiln/passes/derivative/paths.hpp
+// One request for derivatives, and the values on a path from its inputs to its outputs.
+
+// ==== kiln/passes/derivative/slopes.hpp
+// The table of slopes: how much the result of elementwise work or a reduction changes with each operand. Both
+// directions of differentiation read it.
+
+// ==== kiln/passes/derivative/writer.hpp
+// What the rules of derivatives write with. They are all templates, so that a file with no gradient only
+// parses them.
 
 // ==== kiln/passes/fold_constants.hpp
 
@@ -25501,6 +25541,10 @@ constexpr ir::value fold_view(ir::operation op) {
 constexpr void fold_operation(ir::operation op) {
     const ir::opcode code = op.code();
     if (!ir::is_pointwise(code) && !ir::is_view(code)) return;
+    if (operation_record& r = store_of(op).operations.items[op.id()];
+        r.attributes > 0 && ir::is_pointwise(code) &&
+        op.attribute(0) >= static_cast<index>(ir::mark::holds_second))
+        r.attributes = 0;
     const ir::value simpler = ir::is_pointwise(code) ? fold_pointwise(op) : fold_view(op);
     if (simpler) ir::replace(op, {simpler});
 }
@@ -25514,6 +25558,1613 @@ namespace kiln::passes {
 constexpr void fold_constants(ir::function f) { ir::walk(f, detail::fold_operation); }
 
 }  // namespace kiln::passes
+
+namespace kiln::KILN_DETAIL {
+
+/// The derivatives of f16 and bf16 are f32.
+constexpr ir::type derivative_type(ir::value v) {
+    return with_element(v.type(), is_half(v.element()) ? element::f32 : v.element());
+}
+
+/// Adds operations before another. A null value stands for zeros.
+template <class = void>
+class formula_writer {
+public:
+    constexpr explicit formula_writer(ir::operation before, int first_own = 0)
+        : store(store_of(before)),
+          block_(before.parent_block().id()),
+          next_(before.id()),
+          first_own_(first_own) {}
+
+    /// Whether it was written for the present request. No other value may be bypassed, since a later request
+    /// may be for a derivative in it.
+    constexpr bool is_own(ir::value v) const { return v.id() >= first_own_; }
+
+    constexpr ir::value make(ir::opcode code, items_of<ir::value> operands, const ir::type& t,
+                             items_of<index> attributes = {}) {
+        return make_typed(code, operands, store.type_id(t), attributes);
+    }
+
+    /// A pointwise operation. Its operands broadcast.
+    constexpr ir::value operator()(ir::opcode code, items_of<ir::value> operands,
+                                   items_of<index> marks = {}) {
+        int id = store.values.items[operands.items[operands.count - 1].id()].type;
+        for (int i = 0; i + 1 < operands.count; ++i)
+            if (const int own = store.values.items[operands.items[i].id()].type;
+                own != id && store.types.items[own].rank > 0)
+                id = store.type_id(common_shape(store.types.items[id], store.types.items[own]));
+        if (ir::is_predicate(code)) id = store.type_id(with_element(store.types.items[id], element::boolean));
+        return make_typed(code, operands, id, marks);
+    }
+
+    /// A copy of `op` that reads `map(source)`.
+    template <class Map>
+    constexpr ir::value copy(ir::operation op, const Map& map) {
+        const operation_record r = store.operations.items[op.id()];
+        sources_.clear();
+        for (int i = 0; i < r.operands; ++i)
+            sources_.push_back(map(store.operands.items[r.first_operand + i].source));
+        const int made = store.insert(r.code, block_, next_);
+        for (int i = 0; i < r.operands; ++i) store.add_operand(made, sources_.items[i]);
+        for (int i = 0; i < r.attributes; ++i)
+            store.add_attribute(made, store.attributes.items[r.first_attribute + i]);
+        return {&store, store.add_result(made, store.values.items[r.first_result].type)};
+    }
+
+    /// With the element of `a`.
+    constexpr ir::type common_shape(ir::type a, const ir::type& b) {
+        while (a.rank < b.rank) a = with_new_axis(a, 0, 1);
+        for (int axis = 0; axis < b.rank; ++axis) {
+            index& own = a.extents[axis + a.rank - b.rank];
+            if (own != b.extents[axis]) own = store.algebra().broadcast(own, b.extents[axis]);
+        }
+        return a;
+    }
+
+    constexpr ir::value number(element e, double x) {
+        const word bits = is_float(e) ? round_to(e, word_of(x)) : static_cast<word>(x);
+        const int slot = (e == element::f64 ? 2 : 0) + (bits != 0 ? 1 : 0);
+        const bool is_common = is_float(e) && (x == 0 || x == 1);
+        if (is_common && common_[slot]) return common_[slot];
+        const ir::value made = make(ir::opcode::constant, {}, e, {bits});
+        if (is_common) common_[slot] = made;
+        return made;
+    }
+    constexpr ir::value size(index n) {
+        return make(ir::is_constant(n) ? ir::opcode::constant : ir::opcode::size, {}, element::i64, {n});
+    }
+    static constexpr bool is_number(ir::value v, double x) {
+        const folded known = scalar_constant(v);
+        return known.is_known && known.bits == word_of(x);
+    }
+
+    /// `v`, or zeros, in the shape of `t`.
+    constexpr ir::value spread(ir::value v, const ir::type& t) {
+        if (!v) v = number(t.element, 0);
+        if (store.type_of(v.id()).same_shape(t)) return v;
+        return make(ir::opcode::broadcast, {v}, with_element(t, v.element()));
+    }
+    constexpr ir::value convert(ir::value v, element e) {
+        return v.element() == e ? v : make(ir::opcode::cast, {v}, with_element(v.type(), e));
+    }
+    constexpr ir::value add(ir::value a, ir::value b) {
+        if (!a || !b) return a ? a : b;
+        if (const ir::operation negated = made_by(b, ir::opcode::negate); negated && is_own(b))
+            return (*this)(ir::opcode::subtract, {a, negated.source(0)});
+        return (*this)(ir::opcode::add, {a, b});
+    }
+    constexpr ir::value only_where(ir::value condition, ir::value v) {
+        return (*this)(ir::opcode::where, {condition, v, number(v.element(), 0)});
+    }
+    /// Keeps the axes.
+    constexpr ir::value sum(ir::value v, axis_set axes) {
+        ir::type t = v.type();
+        for (int axis = 0; axis < t.rank; ++axis)
+            if (has_axis(axes, axis)) t.extents[axis] = 1;
+        return axes == 0 ? v : make(ir::opcode::sum, {v}, t, {axes});
+    }
+
+    constexpr index extent(ir::value v, int axis) const { return store.type_of(v.id()).extents[axis]; }
+    constexpr ir::value slice(ir::value v, int axis, index start, index count, index step = 1) {
+        return make(ir::opcode::slice, {v}, with_extent(v.type(), axis, count), {axis, start, step});
+    }
+    constexpr ir::value flip(ir::value v, int axis) {
+        return slice(v, axis, store.algebra().add(extent(v, axis), -1), extent(v, axis), -1);
+    }
+    constexpr ir::value select(ir::value v, int axis, index i) {
+        return make(ir::opcode::select, {v}, without_axis(v.type(), axis), {axis, i});
+    }
+    constexpr ir::value expand(ir::value v, int axis) {
+        return make(ir::opcode::expand_dims, {v}, with_new_axis(v.type(), axis, 1), {axis});
+    }
+    constexpr ir::value shift(ir::value v, int axis, index offset, index count,
+                              ir::border_mode mode = ir::border_mode::constant) {
+        if (offset == 0 && count == extent(v, axis)) return v;
+        return make(ir::opcode::shift, {v}, with_extent(v.type(), axis, count),
+                    {axis, offset, static_cast<index>(mode), 0});
+    }
+    constexpr ir::value reshape(ir::value v, const ir::type& t) {
+        return v.type().same_shape(t) ? v : make(ir::opcode::reshape, {v}, with_element(t, v.element()));
+    }
+    constexpr ir::value flatten(ir::value v) {
+        index count = 1;
+        for (int axis = 0; axis < v.rank(); ++axis) count = store.algebra().multiply(count, extent(v, axis));
+        return reshape(v, {v.element(), {count}});
+    }
+    /// The indices along one axis of a `t`, which broadcast to it.
+    constexpr ir::value positions(const ir::type& t, int axis) {
+        ir::value all = make(ir::opcode::arange, {}, {element::i64, {t.extents[axis]}});
+        while (all.rank() < t.rank - axis) all = expand(all, 1);
+        return all;
+    }
+    /// `v` at one index of an axis of a `t`, and zeros at the others.
+    constexpr ir::value only_at(ir::value i, const ir::type& t, int axis, ir::value v) {
+        return only_where((*this)(ir::opcode::equal, {positions(t, axis), i}), v);
+    }
+
+    /// Whether every call that passes its checks finds two sizes equal.
+    constexpr bool are_equal(index a, index b) const {
+        for (int i = 0; i < store.checks.count && a != b; ++i)
+            if (const size_check& c = store.checks.items[i];
+                c.test == relation::equal && ((c.a == a && c.b == b) || (c.a == b && c.b == a)))
+                return true;
+        return a == b;
+    }
+    /// `v` with the extents of `t`, which a check makes equal to its own.
+    constexpr ir::value respell(ir::value v, const ir::type& t) {
+        for (int axis = 0; axis < t.rank; ++axis)
+            if (extent(v, axis) != t.extents[axis]) v = slice(v, axis, 0, t.extents[axis]);
+        return v;
+    }
+
+    ir_store& store;
+
+private:
+    constexpr ir::value make_typed(ir::opcode code, items_of<ir::value> operands, int type,
+                                   items_of<index> attributes) {
+        const int op = store.insert(code, block_, next_);
+        for (int i = 0; i < operands.count; ++i) store.add_operand(op, operands.items[i].id());
+        for (int i = 0; i < attributes.count; ++i) store.add_attribute(op, attributes.items[i]);
+        return {&store, store.add_result(op, type)};
+    }
+
+    int block_, next_, first_own_;
+    ir::value common_[4];  // 0 and 1, as f32 and as f64
+    list<int> sources_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// A value with operators, so that a row of the table reads as its formula.
+template <class Writer>
+struct term {
+    Writer* w;
+    ir::value v;
+
+    constexpr term of(double x) const { return {w, w->number(v.element(), x)}; }
+    constexpr term operator()(ir::opcode code) const { return {w, (*w)(code, {v})}; }
+    constexpr term operator()(ir::opcode code, term b) const { return {w, (*w)(code, {v, b.v})}; }
+    constexpr term operator+(term b) const { return (*this)(ir::opcode::add, b); }
+    constexpr term operator-(term b) const { return (*this)(ir::opcode::subtract, b); }
+    constexpr term operator*(term b) const { return (*this)(ir::opcode::multiply, b); }
+    constexpr term operator/(term b) const { return (*this)(ir::opcode::divide, b); }
+    constexpr term operator-() const { return (*this)(ir::opcode::negate); }
+    constexpr term is(double x) const { return (*this)(ir::opcode::equal, of(x)); }
+    constexpr term then(term a, term b) const { return {w, (*w)(ir::opcode::where, {v, a.v, b.v})}; }
+};
+
+/// The slope of `y = code(x)`.
+template <class Term>
+constexpr Term unary_slope(ir::opcode code, Term x, Term y) {
+    using enum ir::opcode;
+    constexpr double ln2 = 0.69314718055994530942, ln10 = 2.30258509299404568402,
+                     bell = 1.12837916709551257390;  // 2 / sqrt(pi)
+    const Term one = x.of(1);
+    switch (code) {
+        case negate: return x.of(-1);
+        case abs: return x(sign);
+        case sqrt: return x.of(0.5) / y;
+        case rsqrt: return x.of(-0.5) * y / x;
+        case cbrt: return x.of(1.0 / 3) / (y * y);
+        case exp: return y;
+        case exp2: return y * x.of(ln2);
+        case expm1: return x(exp);
+        case log: return one / x;
+        case log2: return x.of(1 / ln2) / x;
+        case log10: return x.of(1 / ln10) / x;
+        case log1p: return one / (one + x);
+        case sin: return x(cos);
+        case cos: return -x(sin);
+        case tan: return one + y * y;
+        case asin: return ((one - x) * (one + x))(rsqrt);
+        case acos: return -((one - x) * (one + x))(rsqrt);
+        case atan: return one / (one + x * x);
+        case sinh: return x(cosh);
+        case cosh: return x(sinh);
+        case tanh: return (one - y) * (one + y);
+        case asinh: return one / x(hypot, one);
+        case acosh: return (x - one)(rsqrt) * (x + one)(rsqrt);
+        case atanh: return one / ((one - x) * (one + x));
+        case erf: return (-(x * x))(exp)*x.of(bell);
+        case erfc: return (-(x * x))(exp)*x.of(-bell);
+        default: return {};
+    }
+}
+
+/// The slope of `y = code(a, b)` in `a` if `is_first`, and else in `b`.
+template <class Term>
+constexpr Term binary_slope(ir::opcode code, bool is_first, Term a, Term b, Term y) {
+    using enum ir::opcode;
+    const Term one = a.of(1);
+    switch (code) {
+        case add: return one;
+        case subtract: return is_first ? one : a.of(-1);
+        case multiply:
+        case fma: return is_first ? b : a;
+        case divide: return is_first ? one / b : y * -(one / b);
+        case remainder: return is_first ? one : -a(floor_divide, b);
+        case hypot: return (is_first ? a : b) / y.is(0).then(one, y);
+        case atan2: {
+            const Term radius = a(hypot, b);
+            return (is_first ? b : -a) / radius / radius;
+        }
+        case pow:
+            if (!is_first) return y * a.is(0).then(one, a)(log);
+            // The exponent is never -1 where the factor is 0.
+            return b * a(pow, b.is(0)(bit_and, a.is(0)).then(one, b - one));
+        default: return {};
+    }
+}
+
+/// `factor` where `condition` holds, and 0 elsewhere. A null factor is 1, and a null condition always holds.
+struct slope {
+    ir::value input, factor = {}, condition = {};
+    bool is_doubled = false;
+};
+
+/// Whether a change in operand `i` can reach the result.
+constexpr bool carries_derivative(const ir_store& store, int op, int i) {
+    using enum ir::opcode;
+    const operation_record& r = store.operations.items[op];
+    return r.results > 0 && is_float(store.type_of(r.first_result).element) &&
+           is_float(store.type_of(store.operands.items[r.first_operand + i].source).element) &&
+           (r.code < floor || r.code > trunc) && r.code != sign && r.code != floor_divide &&
+           !(i == 1 && store.has_mark(op, ir::mark::holds_second));
+}
+
+/// Terms that tie share the slope equally.
+template <class Writer>
+constexpr list<slope> extreme_slopes(Writer& w, ir::operation op) {
+    using enum ir::opcode;
+    const term<Writer> y{&w, op.result()}, a{&w, op.source(0)}, b{&w, op.source(1)};
+    if (w.store.has_mark(op.id(), ir::mark::flat_at_tie)) return {{a.v, {}, b(less, a).v}};
+    if (!w.store.has_mark(op.id(), ir::mark::joins_terms)) {
+        const ir::value share = a(equal, b).then(y.of(0.5), y.of(1)).v;
+        return {{a.v, share, a(equal, y).v}, {b.v, share, b(equal, y).v}};
+    }
+    list<slope> all;
+    for (; w.store.has_mark(op.id(), ir::mark::joins_terms); op = op.source(0).defining_op())
+        all.push_back({op.source(1)});
+    all.push_back({op.source(1)}), all.push_back({op.source(0)});
+    ir::value count;
+    for (slope& each : all)
+        count = w.add(count, w.convert(each.condition = w(equal, {each.input, y.v}), y.v.element()));
+    const ir::value share = w(divide, {y.of(1).v, count});
+    for (slope& each : all) each.factor = share;
+    return all;
+}
+
+template <class Writer>
+constexpr list<slope> choice_slopes(Writer& w, ir::operation op) {
+    if (w.store.has_mark(op.id(), ir::mark::holds_second)) return {{op.source(2)}};
+    return {{op.source(1), {}, op.source(0)}, {op.source(2), {}, w(ir::opcode::bit_not, {op.source(0)})}};
+}
+
+/// Of a pointwise operation, in the inputs that are `wanted`, and perhaps in others.
+template <class Writer, class Wanted>
+constexpr list<slope> pointwise_slopes(Writer& w, ir::operation op, const Wanted& wanted) {
+    using enum ir::opcode;
+    const ir::opcode code = op.code();
+    if (code == minimum || code == maximum) return extreme_slopes(w, op);
+    if (code == where) return choice_slopes(w, op);
+    const term<Writer> y{&w, op.result()}, a{&w, op.source(0)};
+    if ((code == multiply && a.v == op.source(1)) || (code == pow && w.is_number(op.source(1), 2)))
+        return {{a.v, a.v, {}, true}};
+    list<slope> all;
+    for (int i = 0, count = op.operand_count(); i < count; ++i) {
+        if (!wanted(op.source(i)) || !carries_derivative(w.store, op.id(), i)) continue;
+        all.push_back({op.source(i)});
+        if (code >= cast || i == 2) continue;
+        all.back().factor =
+            (count == 1 ? unary_slope(code, a, y) : binary_slope(code, i == 0, a, {&w, op.source(1)}, y)).v;
+        if (!all.back().factor) w.store.report(join("gradient: ", op.name(), " has no derivative").view());
+    }
+    return all;
+}
+
+/// A reduction's result or its derivative, with the reduced axes as extents of 1.
+template <class Writer>
+constexpr ir::value with_reduced_axes(Writer& w, ir::operation op, ir::value v) {
+    for (int axis = 0, rank = op.source(0).rank(); v.rank() > 0 && v.rank() < rank; ++axis)
+        if (has_axis(op.attribute(0), axis)) v = w.expand(v, axis);
+    return v;
+}
+
+template <class Writer>
+constexpr slope reduction_slope(Writer& w, ir::operation op) {
+    using enum ir::opcode;
+    const term<Writer> x{&w, op.source(0)}, one = x.of(1), zero = x.of(0);
+    if (op.code() == sum) return {x.v};
+    const auto axes = static_cast<axis_set>(op.attribute(0));
+    const auto total = [&](term<Writer> terms) { return term<Writer>{&w, w.sum(terms.v, axes)}; };
+    if (op.code() != prod) {
+        const term<Writer> hit = x(equal, {&w, with_reduced_axes(w, op, op.result())});
+        return {x.v, (one / total(hit.then(one, zero))).v, hit.v};
+    }
+    // The product of the others. One zero among them stays in the formula, for the second derivative.
+    const term<Writer> is_zero = x.is(0), count = is_zero.then(one, zero), zeros = is_zero.then(x, zero),
+                       others = total(count) - count, rest = is_zero.then(one, x);
+    const ir::value product = w.make(prod, {rest.v}, op.result().type(), {axes});
+    const term<Writer> quotient = term<Writer>{&w, with_reduced_axes(w, op, product)} / rest;
+    return {x.v, (quotient * others.is(0).then(one, total(zeros) - zeros)).v, others(less, x.of(2)).v};
+}
+
+/// Which factors of a product make it 0 by being 0, even if the other is infinite or NaN.
+enum class guard : std::uint8_t { neither, first, both };
+
+/// Scalars are multiplied together and stand second, so that a stencil can read the tensor as it is.
+template <class Writer>
+constexpr ir::value scaled(Writer& w, ir::value a, ir::value b) {
+    using enum ir::opcode;
+    if (a.rank() == 0 && b.rank() > 0) return scaled(w, b, a);
+    if (const ir::operation inner = made_by(a, multiply);
+        inner && w.is_own(a) && a.rank() > 0 && b.rank() == 0 && inner.source(1).rank() == 0 &&
+        inner.attribute_count() == 0 && made_by(b, constant) && is_moderate(scalar_constant(b).bits))
+        return w(multiply, {inner.source(0), w(multiply, {inner.source(1), b})});
+    return w(multiply, {a, b});
+}
+
+template <class Writer>
+constexpr ir::value times_slope(Writer& w, ir::value change, const slope& s, guard kind) {
+    using enum ir::opcode;
+    if (s.factor && (s.is_doubled || !w.is_number(s.factor, 1))) {
+        const folded known = scalar_constant(s.factor);
+        if (const ir::operation wide = made_by(change, broadcast);
+            wide && w.is_own(change) &&
+            w.common_shape(wide.source(0).type(), s.factor.type()) == change.type())
+            change = wide.source(0);
+        if (s.is_doubled) change = w(add, {change, change});
+        const ir::mark rule = kind == guard::first ? ir::mark::first_zero_wins : ir::mark::either_zero_wins;
+        if (known.is_known && known.bits == word_of(-1.0))
+            change = w(negate, {change});
+        else if (w.is_number(change, 1))
+            change = s.factor;
+        else if (kind == guard::neither || (known.is_known && magnitude_of(known.bits) < infinity_word))
+            change = scaled(w, change, s.factor);
+        else
+            change = w(multiply, {change, s.factor}, {static_cast<index>(rule)});
+    }
+    return s.condition ? w.only_where(s.condition, change) : change;
+}
+
+constexpr bool is_guarded(const ir_store& store, int op) {
+    return store.has_mark(op, ir::mark::first_zero_wins) || store.has_mark(op, ir::mark::either_zero_wins);
+}
+
+/// Only once nothing is left to differentiate: the choice would hide the slope at 0.
+template <class Writer>
+constexpr void write_out_guard(ir::operation op) {
+    using enum ir::opcode;
+    Writer w(op);
+    const term<Writer> a{&w, op.source(0)}, b{&w, op.source(1)};
+    term<Writer> is_zero = a.is(0);
+    if (w.store.has_mark(op.id(), ir::mark::either_zero_wins)) is_zero = is_zero(bit_or, b.is(0));
+    ir::replace(op, {is_zero.then(a.of(0), a * b).v});
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/passes/tidy_loops.hpp
+// A loop's operations lie between its `loop_index` and its `loop_end`.
+
+namespace kiln::KILN_DETAIL {
+
+constexpr bool has_operation(const ir_store& store, ir::opcode code) {
+    int op = 0;
+    while (op < store.operations.count &&
+           (store.operations.items[op].code != code || store.operations.items[op].block == none))
+        ++op;
+    return op < store.operations.count;
+}
+
+constexpr ir::operation start_of_loop(ir::operation end) { return end.source(0).defining_op(); }
+
+/// A loop of a given count has a constant condition.
+constexpr bool is_counted_loop(ir::operation end) { return start_of_loop(end).attribute(0) != INT64_MAX; }
+
+constexpr bool reads_any(const ir_store& store, const operation_record& r, const list<bool>& values) {
+    int i = 0;
+    while (i < r.operands && !values.items[store.operands.items[r.first_operand + i].source]) ++i;
+    return i < r.operands;
+}
+
+/// For each value, whether it changes from step to step. A loop inside this one counts as changing, and so
+/// does an index that is yet to get its check, since a loop of no steps must not fail it.
+constexpr list<bool> changing_values(ir::operation end) {
+    const ir_store& store = store_of(end);
+    list<bool> changes(store.values.count);
+    for (int op = start_of_loop(end).id(); op != end.id(); op = store.operations.items[op].next)
+        if (const operation_record& r = store.operations.items[op]; r.results > 0)
+            changes.items[r.first_result] = r.code == ir::opcode::loop_index ||
+                                            r.code == ir::opcode::resolve_index ||
+                                            reads_any(store, r, changes);
+    return changes;
+}
+
+/// Whether any element of the bools is true, as a bool of rank 0.
+constexpr ir::value any_of(const ir::builder& before, ir::value flags) {
+    using enum ir::opcode;
+    if (flags.rank() == 0) return flags;
+    const ir::value bytes = before.make(cast, {flags}, with_element(flags.type(), element::u8));
+    const ir::value most = before.make(amax, {bytes}, element::u8, {only_axis(flags.rank()) - 1});
+    return before.make(not_equal, {most, before.constant(std::uint8_t{0})}, element::boolean);
+}
+
+/// A loop's condition, so that it broadcasts to a `t`. Its long axes are matched from the first, unless they
+/// already suit. Where they match nothing, it says whether any element goes on.
+constexpr ir::value condition_for(const ir::builder& before, ir::value condition, const ir::type& t) {
+    const ir::type own = condition.type();
+    const auto fits = [&](int axis, int other) {
+        return store_of(condition).algebra().broadcast(t.extents[other], own.extents[axis]) ==
+               t.extents[other];
+    };
+    bool suits = own.rank <= t.rank;
+    for (int axis = 0; suits && axis < own.rank; ++axis) suits = fits(axis, axis + t.rank - own.rank);
+    if (suits) return condition;
+
+    ir::value placed = condition;
+    int next = 0;
+    for (int axis = 0; axis < own.rank; ++axis) {
+        if (own.extents[axis] == 1) {
+            placed = before.make(ir::opcode::select, {placed}, without_axis(placed.type(), next), {next, 0});
+            continue;
+        }
+        for (; next < t.rank && !fits(axis, next) && placed.rank() < max_rank; ++next)
+            placed =
+                before.make(ir::opcode::expand_dims, {placed}, with_new_axis(placed.type(), next, 1), {next});
+        if (next == t.rank || !fits(axis, next++)) return any_of(before, condition);
+    }
+    for (; next < t.rank; ++next)
+        placed =
+            before.make(ir::opcode::expand_dims, {placed}, with_new_axis(placed.type(), next, 1), {next});
+    return placed;
+}
+
+/// The use of a check's keys: by the reduction that finds the greatest, or by the check if there is one key.
+constexpr ir::operand use_of_keys(ir::operation check) {
+    const ir::operation greatest = check.source(0).defining_op();
+    return (greatest && greatest.code() == ir::opcode::amax ? greatest : check).operand(0);
+}
+
+/// Whether no element of a step depends on another. Lookups in a table from outside the loop count as
+/// elementwise.
+constexpr bool keeps_elements_apart(ir::operation end, const list<bool>& changes) {
+    using enum ir::opcode;
+    const auto is_key = [](ir::value v) {
+        return v.has_one_use() && v.first_use().owner().code() == check_index;
+    };
+    const auto looks_up = [&](ir::operation op) {
+        return op && op.code() == take && !changes[op.source(0).id()];
+    };
+    for (ir::operation op = start_of_loop(end); op != end; op = op.next()) {
+        const ir::opcode code = op.code();
+        if (op.result_count() == 0 || !changes[op.result().id()] || ir::is_pointwise(code) ||
+            code == broadcast || code >= loop_result)
+            continue;
+        const bool is_for_lookup =
+            code == reshape && (looks_up(op.source(0).defining_op()) ||
+                                (op.result().has_one_use() && looks_up(op.result().first_use().owner())));
+        if (!looks_up(op) && !is_for_lookup && !is_key(op.result())) return false;
+    }
+    return true;
+}
+
+/// A step also runs on the elements that are finished, and on all of them once at the end. They fail no index
+/// check, and keep no inner loop going unless other elements need them.
+constexpr void spare_finished_elements(ir::operation end, const list<bool>& changes) {
+    using enum ir::opcode;
+    const ir::value condition = end.source(1);
+    const bool is_elementwise = keeps_elements_apart(end, changes);
+    const ir::operation first = changes[condition.id()] ? condition.defining_op() : start_of_loop(end);
+    for (ir::operation op = first.next(); op && op != end; op = op.next()) {
+        const ir::builder before(op);
+        if (op.code() == loop_end && !is_counted_loop(op) && first.is_before_in_block(start_of_loop(op))) {
+            const ir::builder outside(start_of_loop(op));
+            const ir::value outer = is_elementwise && condition.has_type_of(op.source(1))
+                                        ? condition
+                                        : any_of(outside, condition);
+            op.operand(1).set_source(before.make(bit_and, {op.source(1), outer}, op.source(1).type()));
+        } else if (op.code() == check_index) {
+            const ir::value keys = use_of_keys(op).source();
+            const ir::value mask = condition_for(before, condition, keys.type());
+            ir::value key =
+                before.make(where, {mask, keys, before.make(constant, {}, keys.element(), {0})}, keys.type());
+            if (key.rank() > 0) key = before.make(amax, {key}, key.element(), {only_axis(key.rank()) - 1});
+            op.operand(0).set_source(key);
+        }
+    }
+}
+
+constexpr void hoist_unchanging(ir::operation end) {
+    ir_store& store = store_of(end);
+    const list<bool> changes = changing_values(end);
+    const int start = start_of_loop(end).id();
+    for (int op = store.operations.items[start].next, next = none; op != end.id(); op = next) {
+        const operation_record& r = store.operations.items[op];
+        next = r.next;
+        if (r.results > 0 ? changes.items[r.first_result] : reads_any(store, r, changes)) continue;
+        if (r.code == ir::opcode::check_index) {
+            word& when = store.attributes[r.first_attribute + 2];
+            when = store.algebra().minimum(when, start_of_loop(end).attribute(0));
+        }
+        store.move_before(op, start);
+    }
+}
+
+/// As it is if a step assigns to a variable that it has captured.
+constexpr bool is_step_used_outside(ir::operation end) {
+    for (ir::operation op = start_of_loop(end); op != end; op = op.next())
+        for (int i = 0; i < op.result_count(); ++i)
+            for (const ir::operation user : op.result(i).users())
+                if (end.is_before_in_block(user) && user.source(0) != end.result()) return true;
+    return false;
+}
+
+/// Gives an estimate of the steps that it took.
+constexpr index tidy_loop(ir::operation end) {
+    if (!is_counted_loop(end)) spare_finished_elements(end, changing_values(end));
+    hoist_unchanging(end);
+    if (is_step_used_outside(end))
+        store_of(end).report("loop: a value of the step is used after the loop; return it in the state");
+    return index{100} * store_of(end).values.count;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::passes {
+
+/// Moves out of each loop what is the same in every step, and keeps a `while_loop`'s finished elements from
+/// failing an index check. Indices must be expanded.
+constexpr void tidy_loops(ir::function f) {
+    ir::walk(f, [](ir::operation op) {
+        if (op.code() == ir::opcode::loop_end) detail::tidy_loop(op);
+    });
+}
+
+}  // namespace kiln::passes
+
+namespace kiln::KILN_DETAIL {
+
+enum class derivative_step : std::uint8_t { start, search, find_sources, find_paths, apply_rules, finish };
+
+/// Where the pass stands, so that it can be frozen.
+template <class Lists>
+struct derivative_lists {
+    typename Lists::template of<int> flags;    // by value
+    typename Lists::template of<int> changes;  // by value and direction: the id of its derivative, plus 1
+    typename Lists::template of<int> pending;
+    struct {
+        derivative_step step;
+        int request, before;  // a `vjp` or a `jvp`, and the operation that stood before it
+    } at = {};
+
+    template <class Other, class F>
+    constexpr void pair_lists(const Other& o, F f) {
+        f(flags, o.flags), f(changes, o.changes), f(pending, o.pending);
+        at = {o.at.step, o.at.request, o.at.before};
+    }
+};
+
+/// A `vjp` or a `jvp` that is being expanded. Its operands are values, each followed by its seeds.
+template <class Lists>
+class request {
+public:
+    constexpr request(ir::operation asked, Lists& state)
+        : op(asked),
+          w(asked, state.flags.count),
+          directions(static_cast<int>(asked.attribute(0))),
+          is_forward(asked.code() == ir::opcode::jvp),
+          state_(state) {}
+
+    constexpr bool is_on_path(ir::value v) const { return has(v.id(), on_path); }
+    /// Whether the loop of this index has ended before the request. The state of one that has not is a given.
+    constexpr bool is_entered(ir::value counter) const { return has(counter.id(), reaches_output); }
+    /// Whether a `where` may have put zeros in its gradient, which must stay zeros.
+    constexpr bool is_masked(ir::value v) const { return has(v.id(), masked); }
+    constexpr void set_masked(ir::value v, bool is) const {
+        int& flags = state_.flags.items[v.id()];
+        flags = is ? flags | masked : flags & ~masked;
+    }
+
+    constexpr ir::value change(ir::value v, int direction = 0) const {
+        return {&w.store, is_on_path(v) ? state_.changes.items[v.id() * directions + direction] - 1 : none};
+    }
+    constexpr void set_change(ir::value v, ir::value to, int direction = 0) const {
+        state_.changes.items[v.id() * directions + direction] = to.id() + 1;
+    }
+
+    constexpr void start() const {
+        state_.flags = list<int>(w.store.values.count);
+        state_.changes = list<int>(w.store.values.count * directions);
+        for_each_end(is_forward, [&](ir::value v) { mark(v.id(), 0, reaches_output); });
+    }
+    constexpr void start_paths() const {
+        for_each_end(!is_forward, [&](ir::value v) { mark(v.id(), reaches_output, on_path); });
+    }
+
+    /// Passes `reaches_output` back from one value.
+    constexpr void follow_sources(int v) const {
+        using enum ir::opcode;
+        const ir_store& store = w.store;
+        const int made = store.values.items[v].op;
+        if (made == none) return;
+        const operation_record& r = store.operations.items[made];
+        const ir::operation own(&w.store, made);
+        if (r.code == loop_result || r.code == loop_stack)
+            state_.flags[own.source(0).defining_op().source(0).id()] |= reaches_output;
+        if (r.code == loop_state && !is_entered(own.source(1))) return;
+        for (int i = 0; i < r.operands; ++i)
+            if (carries_derivative(store, made, i))
+                mark(store.operands.items[r.first_operand + i].source, 0, reaches_output);
+        if (r.code != loop_state) return;
+        for (const ir::operand use : own.result().uses())
+            if (use.owner().code() == loop_end && use.index() % 2 == 0)
+                mark(use.owner().source(use.index() + 1).id(), 0, reaches_output);
+    }
+
+    /// Passes `on_path` on from one value.
+    constexpr void follow_users(int v) const {
+        using enum ir::opcode;
+        const ir_store& store = w.store;
+        for (int use = store.values.items[v].first_use; use != none; use = store.operands.items[use].next) {
+            const int owner = store.operands.items[use].owner;
+            const operation_record& r = store.operations.items[owner];
+            const int i = use - r.first_operand;
+            const auto is_in_given_loop = [&](int k) {
+                return !has(store.operands.items[r.first_operand + k].source, reaches_output);
+            };
+            if (r.code == loop_end && i % 2 == 1 && !is_in_given_loop(0))
+                mark(store.operands.items[use - 1].source, reaches_output, on_path);
+            else if (carries_derivative(store, owner, i) && !(r.code == loop_state && is_in_given_loop(1)))
+                mark(r.first_result, reaches_output, on_path);
+        }
+    }
+
+    constexpr void refuse(ir::operation met) const {
+        w.store.report(join("gradient: a path goes through ",
+                            met.code() == ir::opcode::foreign ? "kiln::map" : met.name(),
+                            ", which has no derivative; cut it with stop_gradient")
+                           .view());
+    }
+
+    ir::operation op;
+    formula_writer<Lists> w;
+    int directions;
+    bool is_forward;
+
+private:
+    static constexpr int reaches_output = 1, on_path = 2, masked = 4;
+
+    constexpr bool has(int v, int flag) const {
+        return v < state_.flags.count && (state_.flags.items[v] & flag) != 0;
+    }
+    constexpr void mark(int v, int needed, int flag) const {
+        if (v >= state_.flags.count || (state_.flags.items[v] & (needed | flag)) != needed) return;
+        state_.flags.items[v] |= flag, state_.pending.push_back(v);
+    }
+
+    /// The values whose derivatives are asked for, or else those that have seeds.
+    template <class Visit>
+    constexpr void for_each_end(bool is_asked, const Visit& visit) const {
+        if (is_asked)
+            for (const ir::operation user : op.result().users()) visit(user.source(1));
+        else
+            for (int i = 0; i < op.operand_count(); i += directions + 1) visit(op.source(i));
+    }
+
+    Lists& state_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/passes/derivative/transposes.hpp
+// The transposes of index maps: from the gradient `g` of a view to that of its source. Near reads give
+// shifts, so that the gradient of a stencil is a stencil, and any others a scatter.
+
+namespace kiln::KILN_DETAIL {
+
+/// Up to these, each element that a border folds back, and each place of a window, a step or a repeat, is one
+/// term. A mirror takes more terms than an edge, since a short axis folds it several times.
+inline constexpr index most_edge_terms = 16, most_mirror_terms = 4, most_transposed_terms = 16;
+
+/// Sums over the axes that a `t` lacks, or has as the constant 1.
+template <class Writer>
+constexpr ir::value sum_known_broadcasts(Writer& w, ir::value g, const ir::type& t) {
+    ir::type own = g.type();
+    const int missing = own.rank - t.rank;
+    const axis_set leading = only_axis(missing) - 1, axes = long_axes(own) & ~(long_axes(t) << missing);
+    if (axes != 0 && made_by(g, ir::opcode::negate) && w.is_own(g))
+        return w(ir::opcode::negate, {sum_known_broadcasts(w, g.defining_op().source(0), t)});
+    if (missing > 0 && axes != 0 && (axes & ~leading) == 0) {
+        while (own.rank > t.rank) own = without_axis(own, 0);
+        return w.make(ir::opcode::sum, {g}, own, {leading});
+    }
+    g = w.sum(g, axes);
+    for (int axis = 0; axis < missing; ++axis) g = w.select(g, 0, 0);
+    return g;
+}
+
+/// `g` has the rank of `t`, and each run-time extent of `t` is that of `g` or else 1. What lies past such an
+/// extent, which is usually nothing, is added to what lies within it.
+template <class Writer>
+constexpr ir::value sum_run_time_broadcasts(Writer& w, ir::value g, const ir::type& t) {
+    const size_algebra sizes = w.store.algebra();
+    for (int axis = t.rank - 1; axis >= 0; --axis) {
+        const index n = t.extents[axis], wide = w.extent(g, axis);
+        if (w.are_equal(n, wide)) continue;
+        const index start = sizes.minimum(n, wide);
+        const ir::value past = w.sum(w.slice(g, axis, start, sizes.subtract(wide, start)), only_axis(axis));
+        g = w.add(w.shift(g, axis, 0, n), past);
+    }
+    return w.respell(g, t);
+}
+
+/// Adds each part of `g` at its place along an axis of zeros. A place may take very many, so in f64.
+template <class Writer>
+constexpr ir::value sum_at_places(Writer& w, ir::value places, ir::value g, const ir::type& t, int axis) {
+    const ir::type wide = with_element(t, element::f64);
+    const ir::value terms = w.convert(g, element::f64);
+    return w.convert(w.make(ir::opcode::scatter, {places, terms, w.spread({}, wide)}, wide, {axis, 1}),
+                     g.element());
+}
+
+/// For any view along one axis: the same view of the positions gives the places.
+template <class Writer>
+constexpr ir::value transpose_by_scatter(Writer& w, ir::operation op, ir::value g, const ir::type& t) {
+    const auto axis = static_cast<int>(op.attribute(0));
+    list<index> attributes{0};
+    for (int i = 1; i < op.attribute_count(); ++i) attributes.push_back(op.attribute(i));
+    const ir::value places = w.make(op.code(), {w.positions({element::i64, {t.extents[axis]}}, 0)},
+                                    {element::i64, {w.extent(g, axis)}}, attributes);
+    return w.make(ir::opcode::scatter, {places, g, w.spread({}, t)}, t, {axis, 1});
+}
+
+/// The position, from the end that it passes, that a read `q` places past it comes back to.
+constexpr index mirrored(const size_algebra& sizes, ir::border_mode mode, index q, index n) {
+    const index repeats = mode == ir::border_mode::symmetric ? 1 : 0,
+                period = sizes.maximum(sizes.add(sizes.multiply(n, 2), 2 * repeats - 2), 1),
+                phase = sizes.apply(ir::opcode::remainder, q - repeats, period);
+    return sizes.minimum(phase, sizes.subtract(sizes.add(period, -repeats), phase));
+}
+
+/// `inside`, plus what a shift by `offset` that keeps the extent reads through its border. `i` is the element
+/// of `g` and `j` the place that it goes to, both counted from that end.
+template <class Writer>
+constexpr ir::value fold_border(Writer& w, ir::value inside, ir::value g, int axis, index offset,
+                                ir::border_mode mode) {
+    const size_algebra sizes = w.store.algebra();
+    const index n = w.extent(g, axis), inward = offset < 0 ? 1 : -1, count = -offset * inward;
+    const auto fold = [&](index j, ir::value terms) {
+        const index place = offset < 0 ? j : sizes.subtract(sizes.add(n, -1), j);
+        inside = w.add(inside, w.only_at(w.size(place), g.type(), axis, terms));
+    };
+    ir::value at_edge;
+    for (index i = 0; i < count; ++i) {
+        if (mode == ir::border_mode::edge) {
+            at_edge = w.add(at_edge, w.shift(g, axis, i * inward, n));
+            continue;
+        }
+        const index target = mirrored(sizes, mode, count - i, n);
+        for (index j = 0; j < count - i + (mode == ir::border_mode::reflect ? 1 : 0); ++j) {
+            // It is `j` if that is the target, and else before the axis.
+            const index miss = sizes.not_one(sizes.add(target, 1 - j));
+            if (miss != 1)
+                fold(sizes.subtract(j, sizes.multiply(miss, j + 1)), w.shift(g, axis, (i - j) * inward, n));
+        }
+    }
+    if (at_edge) fold(0, at_edge);
+    return inside;
+}
+
+template <class Writer>
+constexpr ir::value transpose_shift(Writer& w, ir::operation op, ir::value g, const ir::type& t) {
+    using enum ir::border_mode;
+    const auto axis = static_cast<int>(op.attribute(0));
+    const auto mode = static_cast<ir::border_mode>(op.attribute(2));
+    const index offset = op.attribute(1), back = w.store.algebra().subtract(0, offset), n = t.extents[axis],
+                most = mode == edge ? most_edge_terms : most_mirror_terms;
+    if (mode == constant || mode == valid) return w.shift(g, axis, back, n);
+    if (w.extent(g, axis) == n && mode == wrap) return w.shift(g, axis, back, n, wrap);
+    if (w.extent(g, axis) != n || offset < -most || offset > most) return transpose_by_scatter(w, op, g, t);
+    return fold_border(w, w.shift(g, axis, back, n), g, axis, offset, mode);
+}
+
+template <class Writer>
+constexpr ir::value transpose_slice(Writer& w, ir::operation op, ir::value g, const ir::type& t) {
+    using enum ir::opcode;
+    const size_algebra sizes = w.store.algebra();
+    const auto axis = static_cast<int>(op.attribute(0));
+    const index n = t.extents[axis], count = w.extent(g, axis);
+    index start = op.attribute(1), step = op.attribute(2);
+    if (step < -most_transposed_terms || step > most_transposed_terms)
+        return transpose_by_scatter(w, op, g, t);
+    if (step < 0) {
+        g = w.flip(g, axis), step = -step;
+        start = sizes.subtract(start, sizes.multiply(sizes.add(count, -1), step));
+    }
+    if (step == 1 && w.are_equal(n, count)) return w.respell(g, t);
+    if (step == 1) return w.shift(g, axis, sizes.subtract(0, start), n);
+    g = w.make(repeat, {g}, with_extent(t, axis, sizes.multiply(count, step)), {axis, step});
+    const ir::value phase = w(remainder, {w.positions(t, axis), w.size(step)});
+    return w.only_where(w(equal, {phase, w.size(sizes.apply(remainder, start, step))}),
+                        w.shift(g, axis, sizes.subtract(0, start), n));
+}
+
+template <class Writer>
+constexpr ir::value transpose_windows(Writer& w, ir::operation op, ir::value g, const ir::type& t) {
+    const size_algebra sizes = w.store.algebra();
+    const auto axis = static_cast<int>(op.attribute(0));
+    const index length = w.extent(g, t.rank), n = t.extents[axis];
+    if (length > 0 && length <= most_transposed_terms) {
+        ir::value total;
+        for (index j = 0; j < length; ++j) total = w.add(total, w.shift(w.select(g, t.rank, j), axis, -j, n));
+        return total;
+    }
+    // Rows that are padded to `n + 1` and read as rows of `n` each start one place later.
+    list<index> order;
+    for (int i = 0; i <= t.rank; ++i) order.push_back(i < axis ? i : i == axis ? t.rank : i - 1);
+    const ir::type rows = with_new_axis(t, axis, length);
+    g = w.make(ir::opcode::transpose, {g}, with_extent(rows, axis + 1, w.extent(g, axis)), order);
+    g = w.reshape(w.shift(g, axis + 1, 0, sizes.add(n, 1)),
+                  with_extent(t, axis, sizes.multiply(length, sizes.add(n, 1))));
+    g = w.reshape(w.slice(g, axis, 0, sizes.multiply(length, n)), rows);
+    return w.make(ir::opcode::sum, {g}, t, {only_axis(axis)});
+}
+
+template <class Writer>
+constexpr ir::value transpose_repeat(Writer& w, ir::operation op, ir::value g, const ir::type& t) {
+    const auto axis = static_cast<int>(op.attribute(0));
+    const index times = op.attribute(1);
+    if (times < 1 || times > most_transposed_terms) return transpose_by_scatter(w, op, g, t);
+    ir::value total;
+    for (index j = 0; j < times; ++j) total = w.add(total, w.slice(g, axis, j, t.extents[axis], times));
+    return total;
+}
+
+/// For a view but `broadcast`, and for `cumsum`, `materialize` and `loop_item`.
+template <class Writer>
+constexpr ir::value transpose_view(Writer& w, ir::operation op, ir::value g) {
+    using enum ir::opcode;
+    const ir::type t = derivative_type(op.source(0));
+    const int axis = op.attribute_count() > 0 ? static_cast<int>(op.attribute(0)) : 0;
+    // Taps then read one gradient, and not a multiple of it each, which would have to be stored.
+    if (const ir::operation scaled = g.defining_op();
+        w.is_own(g) && (op.code() == shift || op.code() == slice) &&
+        (scaled.code() == negate || scaled.code() == multiply) && scaled.source(0).has_type_of(g) &&
+        (scaled.code() == negate || scaled.source(1).rank() == 0)) {
+        const ir::value moved = transpose_view(w, op, scaled.source(0));
+        const ir::value result =
+            w.copy(scaled, [&](int id) { return id == scaled.source(0).id() ? moved.id() : id; });
+        return result.set_type(t), result;
+    }
+    switch (op.code()) {
+        case transpose: {
+            list<index> inverse(t.rank);
+            for (int i = 0; i < t.rank; ++i) inverse[static_cast<int>(op.attribute(i))] = i;
+            ir::type to = t;
+            for (int i = 0; i < t.rank; ++i) to.extents[i] = w.extent(g, static_cast<int>(inverse[i]));
+            return w.make(transpose, {g}, to, inverse);
+        }
+        case slice: return transpose_slice(w, op, g, t);
+        case select:
+        case loop_item:
+            if (t.extents[axis] == 1) return w.expand(g, axis);
+            return w.only_at(op.code() == select ? w.size(op.attribute(1)) : op.source(1), t, axis,
+                             w.expand(g, axis));
+        case expand_dims: return w.select(g, axis, 0);
+        case shift: return transpose_shift(w, op, g, t);
+        case repeat: return transpose_repeat(w, op, g, t);
+        // A scatter clamps only at the far end.
+        case take: return sum_at_places(w, w(maximum, {op.source(1), w.size(0)}), g, t, axis);
+        case windows: return transpose_windows(w, op, g, t);
+        case cumsum: return w.flip(w.make(cumsum, {w.flip(g, axis)}, t, {axis}), axis);
+        default: return w.reshape(g, t);
+    }
+}
+
+/// The row-major place in a sort's keys that each element of its result comes from.
+template <class Writer>
+constexpr ir::value sorted_places(Writer& w, ir::operation op) {
+    using enum ir::opcode;
+    const ir::type keys = op.source(0).type(), t = with_element(op.result().type(), element::i64);
+    ir::value places;
+    for (int axis = 0; axis < t.rank; ++axis) {
+        if (axis > 0) places = w(multiply, {places, w.size(keys.extents[axis])});
+        places = w.add(places, axis == op.attribute(0)
+                                   ? w.make(argsort, {op.source(0)}, t, {axis, op.attribute(1)})
+                                   : w.positions(t, axis));
+    }
+    return places;
+}
+
+/// `x` at `places` of any rank along an axis, which gives a `t`.
+template <class Writer>
+constexpr ir::value take_places(Writer& w, ir::value x, ir::value places, int axis, const ir::type& t) {
+    places = w.flatten(places);
+    return w.reshape(
+        w.make(ir::opcode::take, {x, places}, with_extent(x.type(), axis, w.extent(places, 0)), {axis}), t);
+}
+
+/// The gradient of a scatter's updates. One that a later update overwrites has none.
+template <class Writer>
+constexpr ir::value transpose_updates(Writer& w, ir::operation op, ir::value g) {
+    using enum ir::opcode;
+    const auto axis = static_cast<int>(op.attribute(0));
+    const ir::value places = op.source(0), taken = take_places(w, g, places, axis, op.source(1).type());
+    if (op.attribute(1) != 0) return taken;
+    const ir::value flat = w.flatten(places), order = w.positions(flat.type(), 0);
+    const ir::type bins(element::i64, {w.extent(g, axis)});
+    const ir::value last = w.make(scatter, {flat, order, w.spread({}, bins)}, bins, {0, 0});
+    ir::value wins = w.reshape(w(equal, {take_places(w, last, flat, 0, flat.type()), order}), places.type());
+    while (wins.rank() < taken.rank() - axis) wins = w.expand(wins, wins.rank());
+    return w.only_where(wins, taken);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+template <class Request>
+constexpr void push_pointwise(Request& r, ir::operation op) {
+    const ir::type t = derivative_type(op.result());
+    const bool has_guard = is_guarded(r.w.store, op.id());
+    const list<slope> slopes = pointwise_slopes(r.w, op, [&](ir::value v) { return r.is_on_path(v); });
+    for (int k = 0; k < r.directions; ++k) {
+        ir::value total;
+        for (const slope& s : slopes) {
+            const ir::value change = r.change(s.input, k);
+            if (!change) continue;
+            // As in a sigmoid: a divisor that has overflowed leaves the quotient 0, however fast it grows.
+            const ir::operation divisor = made_by(s.input, ir::opcode::add);
+            const bool is_divisor =
+                op.code() == ir::opcode::divide && divisor && s.input == op.source(1) &&
+                (made_by(divisor.source(0), ir::opcode::exp) || made_by(divisor.source(1), ir::opcode::exp));
+            total = r.w.add(
+                total, times_slope(r.w, change, s, has_guard || is_divisor ? guard::both : guard::neither));
+        }
+        if (total) r.set_change(op.result(), r.w.spread(r.w.convert(total, t.element), t), k);
+    }
+}
+
+/// Part of a constant vector, or null if that is all zeros. A Jacobian's column then has no work for the
+/// other parameters.
+template <class Writer>
+constexpr ir::value part_of_constant(Writer& w, ir::operation op, ir::operation all) {
+    const ir::type t = derivative_type(op.result());
+    list<index> numbers;
+    bool is_zero = true;
+    for (index i = 0; i < (t.rank == 0 ? 1 : t.extents[0]); ++i) {
+        numbers.push_back(
+            all.attribute(static_cast<int>(op.attribute(1) + (i > 0 ? i * op.attribute(2) : 0))));
+        is_zero = is_zero && numbers.back() == 0;
+    }
+    return is_zero ? ir::value() : w.make(ir::opcode::constant, {}, t, numbers);
+}
+
+/// The same operation on the tangents. It is linear in its float operands, once a border's fill is 0.
+template <class Request>
+constexpr ir::value push_linear(Request& r, ir::operation op, int k) {
+    using enum ir::opcode;
+    const ir::type t = derivative_type(op.result());
+    list<ir::value> operands;
+    bool is_zero = true;
+    for (int i = 0; i < op.operand_count(); ++i) is_zero = is_zero && !r.change(op.source(i), k);
+    if (is_zero) return {};
+    for (int i = 0; i < op.operand_count(); ++i) {
+        const ir::value v = op.source(i);
+        operands.push_back(is_float(v.element()) ? r.w.spread(r.change(v, k), derivative_type(v)) : v);
+    }
+    if (const ir::operation all = made_by(operands[0], constant);
+        all && (op.code() == select || op.code() == slice) && operands[0].rank() == 1 &&
+        t.has_constant_shape() && ir::is_constant(op.attribute(1)))
+        return part_of_constant(r.w, op, all);
+    list<index> attributes;
+    for (int i = 0; i < op.attribute_count(); ++i)
+        attributes.push_back(i == 3 && op.code() == shift ? 0 : op.attribute(i));
+    return r.w.make(op.code(), operands, t, attributes);
+}
+
+template <class Request>
+constexpr void push_forward(Request& r, ir::operation op) {
+    using enum ir::opcode;
+    const ir::opcode code = op.code();
+    if (ir::is_pointwise(code)) return push_pointwise(r, op);
+    if (code == foreign || code == custom || code == prod_significands) return r.refuse(op);
+    const ir::value x = op.source(0);
+    const slope s = ir::is_reduction(code) ? reduction_slope(r.w, op) : slope{};
+    const ir::value places = code == sort ? sorted_places(r.w, op) : ir::value();
+    for (int k = 0; k < r.directions; ++k) {
+        ir::value change = r.change(x, k);
+        if (!s.input && !places)
+            change = push_linear(r, op, k);
+        else if (change && places)
+            change = take_places(r.w, r.w.flatten(change), places, 0, op.result().type());
+        else if (change)
+            change = r.w.make(sum, {times_slope(r.w, change, s, guard::neither)}, op.result().type(),
+                              {op.attribute(0)});
+        r.set_change(op.result(), change, k);
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/passes/derivative/loops.hpp
+// The derivative of a loop is another loop. Its step is a copy of the first one's, and a request for the
+// derivatives of that copy, which the pass expands later.
+
+// ==== kiln/passes/derivative/backward.hpp
+// Reverse mode: what the gradient of an operation's result adds to those of its operands. A gradient has its
+// value's rank. Where a run-time extent may be 1 it may be wider, so that it is summed as late as can be.
+
+namespace kiln::KILN_DETAIL {
+
+template <class Request>
+constexpr void add_gradient(Request& r, ir::value v, ir::value g, bool is_masked) {
+    if (!r.is_on_path(v)) return;
+    ir::value before = r.change(v);
+    if (!g.has_type_of(v) || (before && !before.has_type_of(v))) {
+        const ir::type t = derivative_type(v);
+        g = r.w.convert(sum_known_broadcasts(r.w, g, t), t.element);
+        if (before && !before.has_type_of(g))
+            before = sum_run_time_broadcasts(r.w, before, t), g = sum_run_time_broadcasts(r.w, g, t);
+    }
+    // An element that another path uses has a slope that matters anyway.
+    r.set_masked(v, is_masked && (!before || r.is_masked(v)));
+    r.set_change(v, r.w.add(before, g));
+}
+
+/// Whether it takes one place of a short constant axis. The gradients of such pieces are joined, not added.
+constexpr bool is_piece(ir::operation op) {
+    constexpr index longest = 32;
+    if (op.code() != ir::opcode::select && op.code() != ir::opcode::slice) return false;
+    const index n = op.source(0).type().extents[op.attribute(0)];
+    return n > 1 && n <= longest && op.attribute(1) >= 0 && op.attribute(1) < n &&
+           (op.code() == ir::opcode::select || op.result().type().extents[op.attribute(0)] == 1);
+}
+
+template <class Request>
+constexpr void add_pieces(Request& r, ir::value v, int axis) {
+    const ir::type t = derivative_type(v);
+    list<ir::value> pieces(static_cast<int>(t.extents[axis]));
+    bool is_masked = true;
+    for (const ir::operation user : v.users()) {
+        if (!is_piece(user) || user.attribute(0) != axis || !r.change(user.result())) continue;
+        ir::value& piece = pieces[static_cast<int>(user.attribute(1))];
+        const ir::value g = r.change(user.result());
+        piece = r.w.add(piece, user.code() == ir::opcode::select ? r.w.expand(g, axis) : g);
+        is_masked = is_masked && r.is_masked(user.result());
+    }
+    for (ir::value& piece : pieces) piece = r.w.spread(piece, with_extent(t, axis, 1));
+    add_gradient(r, v, r.w.make(ir::opcode::concat, pieces, t, {axis}), is_masked);
+}
+
+/// Whether its rule takes a gradient that is wider than its result, and passes that on.
+constexpr bool takes_wider(ir::opcode code) {
+    using enum ir::opcode;
+    return ir::is_pointwise(code) || ir::is_reduction(code) || code == broadcast || code == expand_dims ||
+           code == transpose;
+}
+
+/// Once all the users of `v` have added to its gradient. Gives that, or null for zeros.
+template <class Request>
+constexpr ir::value complete_gradient(Request& r, ir::value v, bool may_be_wider) {
+    axis_set axes = 0;
+    for (ir::operand use = v.rank() > 0 ? v.first_use() : ir::operand(); use; use = use.next_use())
+        if (const ir::operation user = use.owner(); is_piece(user) && r.change(user.result()))
+            axes |= only_axis(static_cast<int>(user.attribute(0)));
+    for (; axes != 0; axes &= axes - 1) add_pieces(r, v, __builtin_ctz(axes));
+    if (const ir::value g = r.change(v); g && !may_be_wider && !g.has_type_of(v))
+        r.set_change(v, sum_run_time_broadcasts(r.w, g, derivative_type(v)));
+    return r.change(v);
+}
+
+/// Whether it is the `multiply` of a matrix product, whose loop has no room for a guard.
+constexpr bool is_in_matrix_product(ir::operation op) {
+    if (op.code() != ir::opcode::multiply || op.result().use_empty()) return false;
+    const auto axes = [&](int i) {
+        return long_axes(op.source(i).type()) << (op.result().rank() - op.source(i).rank());
+    };
+    for (const ir::operation user : op.result().users())
+        if (user.code() == ir::opcode::sum)
+            return (axes(0) & ~axes(1) & ~user.attribute(0)) != 0 &&
+                   (axes(1) & ~axes(0) & ~user.attribute(0)) != 0 &&
+                   !made_by(op.source(0), ir::opcode::constant);
+    return false;
+}
+
+/// The factor of a matrix product, less its infinities and NaNs that meet only zeros of `g`.
+template <class Writer>
+constexpr ir::value without_unused(Writer& w, ir::value factor, ir::value g) {
+    using enum ir::opcode;
+    if (const ir::operation wide = made_by(g, broadcast); wide && w.is_own(g)) g = wide.source(0);
+    ir::type t = factor.type();
+    while (t.rank > g.rank()) t = without_axis(t, 0);
+    const term<Writer> f{&w, factor}, met{&w, sum_known_broadcasts(w, w(abs, {g}), t)};
+    return met.is(0)(bit_and, f(isnan)(bit_or, f(isinf))).then(f.of(0), f).v;
+}
+
+template <class Request>
+constexpr void pull_pointwise(Request& r, ir::operation op, ir::value g) {
+    using enum ir::opcode;
+    const bool is_masked = r.is_masked(op.result()), has_guard = is_guarded(r.w.store, op.id()),
+               cleans = is_masked && !has_guard && is_in_matrix_product(op),
+               masks = has_guard || (op.code() == where && op.attribute_count() == 0);
+    // As in a sigmoid, an `exp` may overflow where it no longer matters.
+    const bool needs_guard = (is_masked && !cleans) || (op.code() == exp && !made_by(op.source(0), subtract));
+    const guard kind = has_guard ? guard::both : needs_guard ? guard::first : guard::neither;
+    for (slope& s : pointwise_slopes(r.w, op, [&](ir::value v) { return r.is_on_path(v); })) {
+        if (!r.is_on_path(s.input)) continue;
+        if (cleans) s.factor = without_unused(r.w, s.factor, g);
+        add_gradient(r, s.input, times_slope(r.w, g, s, kind), is_masked || masks);
+    }
+}
+
+template <class Request>
+constexpr void pull_concat(Request& r, ir::operation op, ir::value g) {
+    const auto axis = static_cast<int>(op.attribute(0));
+    index start = 0;
+    for (int i = 0; i < op.operand_count(); ++i) {
+        const ir::type t = op.source(i).type();
+        if (r.is_on_path(op.source(i)))
+            add_gradient(r, op.source(i), r.w.respell(r.w.slice(g, axis, start, t.extents[axis]), t),
+                         r.is_masked(op.result()));
+        start = r.w.store.algebra().add(start, t.extents[axis]);
+    }
+}
+
+template <class Request>
+constexpr void pull_scatter(Request& r, ir::operation op, ir::value g) {
+    const bool is_masked = r.is_masked(op.result());
+    if (r.is_on_path(op.source(1))) add_gradient(r, op.source(1), transpose_updates(r.w, op, g), is_masked);
+    if (op.attribute(1) == 0)
+        g = r.w.make(ir::opcode::scatter, {op.source(0), r.w.spread({}, op.source(1).type()), g}, g.type(),
+                     {op.attribute(0), 0});
+    add_gradient(r, op.source(2), g, is_masked);
+}
+
+template <class Request>
+constexpr void pull_back(Request& r, ir::operation op, ir::value g) {
+    using enum ir::opcode;
+    const ir::opcode code = op.code();
+    if (ir::is_pointwise(code)) return pull_pointwise(r, op, g);
+    if (code == concat) return pull_concat(r, op, g);
+    if (code == scatter) return pull_scatter(r, op, g);
+    if (code == foreign || code == custom || code == prod_significands) return r.refuse(op);
+    if (is_piece(op)) return;
+    const ir::value x = op.source(0);
+    const bool is_masked = r.is_masked(op.result());
+    if (ir::is_reduction(code)) {
+        g = with_reduced_axes(r.w, op, g);
+        g = r.w.spread(g, r.w.common_shape(x.type(), g.type()));
+        g = times_slope(r.w, g, reduction_slope(r.w, op), is_masked ? guard::first : guard::neither);
+    } else if (code == sort) {
+        const ir::type flat = r.w.flatten(x).type();
+        g = r.w.reshape(r.w.make(scatter, {sorted_places(r.w, op), g, r.w.spread({}, flat)}, flat, {0, 0}),
+                        x.type());
+    } else if (code != broadcast) {
+        g = transpose_view(r.w, op, g);
+    }
+    add_gradient(r, x, g, is_masked);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// What is the same in every step must have been hoisted.
+template <class Request>
+class loop_differentiator {
+public:
+    constexpr loop_differentiator(Request& r, ir::operation end)
+        : r_(r),
+          w_(r.w),
+          end_(end),
+          start_(start_of_loop(end)),
+          changes_(changing_values(end)),
+          copies_(changes_.size()) {
+        for (const ir::operation user : end.result().users())
+            if (r.is_on_path(user.result()) && r.is_on_path(user.source(1))) results_.push_back(user);
+    }
+
+    constexpr bool is_on_path() const { return !results_.empty(); }
+
+    /// One loop carries each state beside its tangents.
+    constexpr void forward() {
+        using enum ir::opcode;
+        begin();
+        copies_[start_.result().id()] = counter_;
+        for (int i = 2; i < end_.operand_count(); i += 2) {
+            const ir::value state = end_.source(i), first = state.defining_op().source(0);
+            const ir::value own = copies_[state.id()] = add_state(first, state.type());
+            if (!r_.is_on_path(state)) continue;
+            seeds_.push_back(own);
+            for (int k = 0; k < r_.directions; ++k)
+                seeds_.push_back(add_state(r_.change(first, k), state.type()));
+        }
+        copy_step([&](ir::value given, ir::value own) {
+            seeds_.push_back(own);
+            for (int k = 0; k < r_.directions; ++k)
+                seeds_.push_back(r_.change(given, k) ? r_.change(given, k) : w_.number(element::f32, 0));
+        });
+        ask(jvp);
+
+        list<int> slots(changes_.size());  // of each state among the new ones
+        for (int i = 2, slot = 2; i < end_.operand_count(); i += 2) {
+            const ir::value next = copies_[end_.source(i + 1).id()];
+            slots[end_.source(i).id()] = slot, carried_[slot + 1] = next, slot += 2;
+            for (int k = 0; k < r_.directions && r_.is_on_path(end_.source(i)); ++k, slot += 2)
+                carried_[slot + 1] = derivative_of(next, k);
+        }
+        list<ir::value> parts;
+        for (const ir::operation op : results_)
+            for (int k = 0; k < r_.directions; ++k)
+                parts.push_back(op.code() == loop_stack ? derivative_of(copies_[op.source(1).id()], k)
+                                                        : carried_[slots[op.source(1).id()] + 2 * k + 2]);
+        const ir::value end = finish(copies_[end_.source(1).id()]);
+        for (int i = 0; i < parts.size(); ++i) {
+            const ir::operation op = results_[i / r_.directions];
+            const ir::value whole =
+                w_.copy(op, [&](int id) { return (id == op.source(0).id() ? end : parts[i]).id(); });
+            r_.set_change(op.result(), whole, i % r_.directions);
+        }
+    }
+
+    /// The first loop stacks its states, and the new one takes them from last to first.
+    constexpr void backward() {
+        using enum ir::opcode;
+        if (!is_counted_loop(end_))
+            return w_.store.report(
+                "gradient: a path goes backwards through while_loop; use jvp or fori_loop");
+        begin();
+        const ir::value last = w_.size(w_.store.algebra().add(start_.attribute(0), -1));
+        copies_[start_.result().id()] = w_(subtract, {last, counter_});
+        for (int i = 2; i < end_.operand_count(); i += 2) restore_state(end_.source(i));
+        if (!w_.store.error.empty()) return;
+        copy_step([&](ir::value given, ir::value own) {
+            inputs_.push_back({given, own, add_state({}, derivative_type(own))});
+        });
+        seed_backwards();
+
+        list<ir::value> items;
+        for (int i = 0, slot = 2; i < inputs_.size(); ++i) {
+            const input& in = inputs_[i];
+            const ir::value g = derivative_of(in.own, 0);
+            items.push_back(g);
+            if (!in.state) continue;
+            carried_[slot + 1] = is_own(in.given, loop_state) ? g : w_.add(in.state, g), slot += 2;
+        }
+        // A loop has a state, even if nothing needs one.
+        if (carried_.size() == 2) add_state({}, element::u8);
+        const ir::value end = finish(w_.number(element::boolean, 1));
+        for (int i = 0; i < inputs_.size(); ++i) hand_back(inputs_[i], end, items[i]);
+    }
+
+private:
+    /// A state, an item or a captured value, its copy in the new step, and what carries its gradient there.
+    struct input {
+        ir::value given, own, state;
+    };
+
+    constexpr bool is_own(ir::value v, ir::opcode code) const {
+        const ir::operation op = made_by(v, code);
+        return op && op.source(1) == start_.result();
+    }
+
+    constexpr void begin() {
+        counter_ = w_.make(ir::opcode::loop_index, {}, element::i64, {start_.attribute(0), 0});
+        carried_ = {counter_, {}};
+    }
+    constexpr ir::value add_state(ir::value first, const ir::type& t) {
+        carried_.push_back(w_.make(ir::opcode::loop_state, {w_.spread(first, t), counter_}, t));
+        carried_.push_back(carried_.back());
+        return carried_.back();
+    }
+    constexpr void ask(ir::opcode code) {
+        const ir::request_kind kind = has_choice_ ? ir::request_kind::masked : ir::request_kind::plain;
+        request_ = w_.make(code, seeds_, element::boolean, {r_.directions, static_cast<index>(kind)});
+    }
+    constexpr ir::value derivative_of(ir::value v, int direction) {
+        return w_.make(ir::opcode::derivative, {request_, v}, derivative_type(v), {direction});
+    }
+    constexpr ir::value finish(ir::value condition) {
+        carried_[1] = condition;
+        return w_.make(ir::opcode::loop_end, carried_, element::boolean);
+    }
+
+    constexpr ir::value item_from_last(ir::value all, index axis) {
+        const ir::value flipped = w_.flip(all, static_cast<int>(axis));
+        return w_.make(ir::opcode::loop_item, {flipped, counter_},
+                       without_axis(all.type(), static_cast<int>(axis)), {axis});
+    }
+
+    constexpr void restore_state(ir::value state) {
+        if (state.rank() == max_rank) return w_.store.report("gradient: a loop's state has rank 8");
+        const ir::value all = w_.make(ir::opcode::loop_stack, {end_.result(), state},
+                                      with_new_axis(state.type(), 0, start_.attribute(0)), {0});
+        const ir::value own = copies_[state.id()] = item_from_last(all, 0);
+        if (!r_.is_on_path(state)) return;
+        ir::value g;
+        for (const ir::operation op : results_)
+            if (op.code() == ir::opcode::loop_result && op.source(1) == state)
+                g = w_.add(g, r_.change(op.result()));
+        inputs_.push_back({state, own, add_state(g, state.type())});
+    }
+
+    /// The shape that the step's elementwise work broadcasts `v` to, or else its own. Its gradient is summed
+    /// after the loop, so that the step stays elementwise.
+    constexpr ir::type used_shape(ir::value v) const {
+        ir::type widest = v.type();
+        bool is_first = true;
+        for (const ir::operation user : v.users()) {
+            const bool is_given_back =
+                user == end_ || (user.code() == ir::opcode::loop_stack && user.source(0) == end_.result());
+            const int id = user.result_count() > 0 ? user.result().id() : changes_.size();
+            if (!is_given_back && (id >= changes_.size() || !changes_[id])) continue;
+            const ir::type t = with_element(user.result().type(), widest.element);
+            if (r_.is_forward || !ir::is_pointwise(user.code()) || t.rank == max_rank ||
+                (!is_first && t != widest))
+                return v.type();
+            widest = t, is_first = false;
+        }
+        return widest;
+    }
+
+    /// A captured value on the path gets a copy of its own, so that no path leads from one to another.
+    template <class Capture>
+    constexpr void copy_step(const Capture& capture) {
+        using enum ir::opcode;
+        const auto own_copy = [&](ir::value v, ir::value of) {
+            return w_.make(broadcast, {of}, used_shape(v));
+        };
+        const auto prepare = [&](ir::value v) {
+            if (copies_.items[v.id()]) return;
+            copies_.items[v.id()] = r_.is_on_path(v) ? own_copy(v, v) : v;
+            if (r_.is_on_path(v)) capture(v, copies_.items[v.id()]);
+        };
+        for (ir::operation op = start_.next(); op != end_; op = op.next()) {
+            const ir::value v = op.result();
+            if (copies_.items[v.id()]) continue;
+            has_choice_ =
+                has_choice_ || (r_.is_on_path(v) && (op.code() == where || is_guarded(w_.store, op.id())));
+            if (!r_.is_forward && is_own(v, loop_item)) {
+                copies_[v.id()] = item_from_last(op.source(0), op.attribute(0));
+                if (r_.is_on_path(v))
+                    inputs_.push_back({v, copies_[v.id()] = own_copy(v, copies_[v.id()]), {}});
+                continue;
+            }
+            for (int i = 0; i < op.operand_count(); ++i) prepare(op.source(i));
+            copies_.items[v.id()] = w_.copy(op, [&](int id) { return copies_.items[id].id(); });
+        }
+        for (int i = 1; i < end_.operand_count(); i += 2) prepare(end_.source(i));
+        for (const ir::operation op : results_) prepare(op.source(1));
+    }
+
+    constexpr void seed_backwards() {
+        for (int i = 2, k = 0; i < end_.operand_count(); i += 2)
+            if (r_.is_on_path(end_.source(i)))
+                seeds_.push_back(copies_[end_.source(i + 1).id()]), seeds_.push_back(inputs_[k++].state);
+        for (const ir::operation op : results_) {
+            has_choice_ = has_choice_ || r_.is_masked(op.result());
+            if (op.code() != ir::opcode::loop_stack || !r_.change(op.result())) continue;
+            seeds_.push_back(copies_[op.source(1).id()]);
+            seeds_.push_back(item_from_last(r_.change(op.result()), op.attribute(0)));
+        }
+        ask(ir::opcode::vjp);
+    }
+
+    constexpr void hand_back(const input& in, ir::value end, ir::value item) {
+        using enum ir::opcode;
+        const ir::operation op = in.given.defining_op();
+        if (in.state)
+            return add_gradient(r_, is_own(in.given, loop_state) ? op.source(0) : in.given,
+                                w_.make(loop_result, {end, in.state}, in.state.type()), has_choice_);
+        const int axis = static_cast<int>(op.attribute(0)) + item.rank() - in.given.rank();
+        const ir::value all = w_.flip(
+            w_.make(loop_stack, {end, item}, with_new_axis(item.type(), axis, start_.attribute(0)), {axis}),
+            axis);
+        add_gradient(r_, op.source(0), all, has_choice_);
+    }
+
+    Request& r_;
+    decltype(Request::w)& w_;
+    ir::operation end_, start_;
+    list<bool> changes_;
+    list<ir::value> copies_;       // by value of the first loop
+    list<ir::operation> results_;  // of the first loop, on the path
+    list<ir::value> carried_;      // the operands of the new loop's end
+    list<ir::value> seeds_;        // those of the new request
+    list<input> inputs_;
+    ir::value counter_, request_;
+    bool has_choice_ = false;  // so that any gradient may be masked
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+template <class Lists>
+class differentiator {
+public:
+    constexpr differentiator(ir::function f, progress& at, Lists& state, budget& work)
+        : function_(f), store_(store_of(f)), at_(at), state_(state), work_(work) {}
+
+    /// Returns whether the pass has ended.
+    constexpr bool resume() {
+        using enum derivative_step;
+        derivative_step& step = state_.at.step;
+        if (step == start) {
+            work_.charge(index{20} * store_.operations.count);
+            passes::drop_dead(function_);
+            step = search, at_.cursor = function_.body().front().id();
+        }
+        while (step != finish && store_.error.empty())
+            if (!(step == search ? find_request() : expand())) return false;
+        return !store_.error.empty() || resume_walk(function_, at_, work_, 30, [&](ir::operation op) {
+            if (is_guarded(store_, op.id())) write_out_guard<formula_writer<Lists>>(op);
+        });
+    }
+
+private:
+    using current = request<Lists>;
+    static constexpr index steps_to_pass = 30, steps_to_follow = 150, steps_for_rule = 400,
+                           steps_to_add = 400;
+
+    /// The loops that it passes hold no request any more, and are tidied for those that follow.
+    constexpr bool find_request() {
+        using enum ir::opcode;
+        for (int& op = at_.cursor; op != none; op = store_.operations.items[op].next) {
+            const ir::opcode code = store_.operations.items[op].code;
+            const bool is_request = code == vjp || code == jvp;
+            if (!work_.take(code == loop_end ? 60 * store_.values.count : steps_to_pass)) return false;
+            if (code == loop_end) hoist_unchanging({&store_, op});
+            if (!is_request) continue;
+            if (ir::operation(&store_, op).attribute(1) == static_cast<index>(ir::request_kind::lost))
+                store_.report(
+                    "gradient: a value made only of numbers cannot be followed; make it depend on an "
+                    "argument");
+            // So that some operation stands before it.
+            ir::builder(ir::operation(&store_, op)).constant(true);
+            state_.at = {derivative_step::find_sources, op, store_.operations.items[op].previous};
+            current({&store_, op}, state_).start();
+            return true;
+        }
+        state_.at.step = derivative_step::finish;
+        return true;
+    }
+
+    constexpr bool expand() {
+        using enum derivative_step;
+        current r({&store_, state_.at.request}, state_);
+        for (derivative_step& step = state_.at.step; step != apply_rules;) {
+            for (list<int>& pending = state_.pending; !pending.empty();) {
+                if (!work_.take(steps_to_follow)) return false;
+                const int v = pending.items[--pending.count];
+                step == find_sources ? r.follow_sources(v) : r.follow_users(v);
+            }
+            step == find_sources ? r.start_paths() : seed(r);
+            step = step == find_sources ? find_paths : apply_rules;
+        }
+        for (int& op = at_.cursor; op != none && store_.error.empty();) {
+            const operation_record& record = store_.operations.items[op];
+            const bool has_rule = record.results > 0 && r.is_on_path({&store_, record.first_result}),
+                       is_loop =
+                           record.code == (r.is_forward ? ir::opcode::loop_index : ir::opcode::loop_end);
+            if (!work_.take(is_loop ? 200 * store_.values.count : has_rule ? steps_for_rule : steps_to_pass))
+                return false;
+            const int before = store_.operations.count;
+            if (is_loop) op = visit_loop(r, {&store_, op}).id();
+            if (has_rule) visit(r, {&store_, op});
+            work_.charge((store_.operations.count - before) * steps_to_add);
+            const operation_record& done = store_.operations.items[op];
+            op = !r.is_forward ? done.previous : op == state_.at.before ? none : done.next;
+        }
+        if (store_.error.empty()) answer(r);
+        return true;
+    }
+
+    constexpr void seed(current& r) {
+        for (int i = 0; i < r.op.operand_count(); i += r.directions + 1)
+            for (int k = 0; k < r.directions; ++k) {
+                const ir::value v = r.op.source(i), given = r.op.source(i + 1 + k);
+                if (!r.is_forward)
+                    add_gradient(r, v, given,
+                                 r.op.attribute(1) == static_cast<index>(ir::request_kind::masked));
+                else if (!r.w.is_number(given, 0))
+                    r.set_change(v, given, k);
+            }
+        at_.cursor = r.is_forward ? function_.body().front().id() : state_.at.before;
+    }
+
+    constexpr void visit(current& r, ir::operation op) {
+        using enum ir::opcode;
+        const ir::opcode code = op.code();
+        bool has_rule = false;
+        for (int i = 0;
+             i < op.operand_count() && code != loop_stack && code != loop_result && code != loop_state; ++i)
+            has_rule = has_rule || r.is_on_path(op.source(i));
+        if (r.is_forward) {
+            if (has_rule) push_forward(r, op);
+        } else if (const ir::value g = complete_gradient(r, op.result(), takes_wider(code)); g && has_rule) {
+            pull_back(r, op, g);
+        }
+    }
+
+    /// From the end of a loop that the walk meets first, to the other if the loop is on the path.
+    constexpr ir::operation visit_loop(current& r, ir::operation met) {
+        if (!r.is_entered(r.is_forward ? met.result() : met.source(0))) return met;
+        ir::operation end = met;
+        for (ir::operand use = met.result().first_use(); end.code() != ir::opcode::loop_end;
+             use = use.next_use())
+            end = use.owner();
+        if (loop_differentiator loop(r, end); loop.is_on_path())
+            r.is_forward ? loop.forward() : loop.backward();
+        return r.is_forward ? end : start_of_loop(end);
+    }
+
+    constexpr void answer(current& r) {
+        for (const ir::value v : function_.body().arguments())
+            if (!r.is_forward && r.is_on_path(v)) complete_gradient(r, v, true);
+        list<ir::value> answers;
+        for (const ir::operation asked : r.op.result().users()) {
+            const ir::type t = asked.result().type();
+            ir::value found = r.change(asked.source(1), static_cast<int>(asked.attribute(0)));
+            if (found) found = r.w.convert(sum_run_time_broadcasts(r.w, found, t), t.element);
+            // A copy, or a later request would confuse it with an equal derivative or with the seed.
+            answers.push_back(r.w.make(ir::opcode::broadcast, {found ? found : r.w.number(t.element, 0)}, t));
+        }
+        for (const ir::value each : answers) ir::replace(r.op.result().first_use().owner(), {each});
+        r.op.erase();
+        state_.flags.clear(), state_.changes.clear();
+        state_.at.step = derivative_step::search, at_.cursor = store_.operations.items[state_.at.before].next;
+    }
+
+    ir::function function_;
+    ir_store& store_;
+    progress& at_;
+    Lists& state_;
+    budget& work_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::passes {
+
+/// Replaces each `derivative` by the operations that compute it. `f` has one block, no calls and no open
+/// floats, and is not yet folded or shared: a value's identity says what a derivative is taken in.
+template <class Lists = detail::derivative_lists<detail::growing_lists>>
+constexpr void differentiate(ir::function f) {
+    Lists state;
+    detail::progress at;
+    for (detail::budget work; !detail::differentiator(f, at, state, work).resume();) work = detail::budget();
+}
+
+}  // namespace kiln::passes
+
+// ==== kiln/passes/expand_indices.hpp
+
+// ==== kiln/passes/elementwise_builder.hpp
 
 namespace kiln::KILN_DETAIL {
 
@@ -26191,7 +27842,8 @@ public:
 
 private:
     static constexpr bool has_any_precision(ir::opcode code) {
-        return code <= ir::opcode::materialize || code == ir::opcode::sort || code == ir::opcode::loop_item;
+        return code <= ir::opcode::materialize || code == ir::opcode::sort || code == ir::opcode::loop_item ||
+               code == ir::opcode::derivative;
     }
 
     constexpr void note_result(const operation_record& r) {
@@ -26227,7 +27879,8 @@ private:
         const operation_record r = store_.operations.items[op];
         if (store_.has_mark(op, ir::mark::accepts_f32)) store_.operations.items[op].attributes = 0;
         if (!has_any_precision(r.code) || !may_narrow_.items[r.first_result]) return;
-        if (inherits_precision(op))
+        // A derivative names a value, so no cast may come between them.
+        if (inherits_precision(op) && r.code != ir::opcode::derivative)
             for (int i = 0; i < r.operands; ++i) narrow_operand(op, r.first_operand + i);
         store_.values.items[r.first_result].type = narrow_type_of(r.first_result);
         // A constant's attributes are all numbers, and a shift's last one is its fill.
@@ -26271,185 +27924,14 @@ constexpr void settle_open_floats(ir::function f) {
 
 }  // namespace kiln::passes
 
-// ==== kiln/passes/tidy_loops.hpp
-// A loop's operations lie between its `loop_index` and its `loop_end`.
-
 namespace kiln::KILN_DETAIL {
 
-constexpr bool has_operation(const ir_store& store, ir::opcode code) {
-    int op = 0;
-    while (op < store.operations.count &&
-           (store.operations.items[op].code != code || store.operations.items[op].block == none))
-        ++op;
-    return op < store.operations.count;
-}
+inline constexpr int differentiating_pass = 3;
 
-constexpr ir::operation start_of_loop(ir::operation end) { return end.source(0).defining_op(); }
+/// Derivatives can give more operations than one constant expression can compare.
+inline constexpr index most_shared_at_once = 8000;
 
-/// A loop of a given count has a constant condition.
-constexpr bool is_counted_loop(ir::operation end) { return start_of_loop(end).attribute(0) != INT64_MAX; }
-
-constexpr bool reads_any(const ir_store& store, const operation_record& r, const list<bool>& values) {
-    int i = 0;
-    while (i < r.operands && !values.items[store.operands.items[r.first_operand + i].source]) ++i;
-    return i < r.operands;
-}
-
-/// For each value, whether it changes from step to step. A loop inside this one counts as changing.
-constexpr list<bool> changing_values(ir::operation end) {
-    const ir_store& store = store_of(end);
-    list<bool> changes(store.values.count);
-    for (int op = start_of_loop(end).id(); op != end.id(); op = store.operations.items[op].next)
-        if (const operation_record& r = store.operations.items[op]; r.results > 0)
-            changes.items[r.first_result] = r.code == ir::opcode::loop_index || reads_any(store, r, changes);
-    return changes;
-}
-
-/// Whether any element of the bools is true, as a bool of rank 0.
-constexpr ir::value any_of(const ir::builder& before, ir::value flags) {
-    using enum ir::opcode;
-    if (flags.rank() == 0) return flags;
-    const ir::value bytes = before.make(cast, {flags}, with_element(flags.type(), element::u8));
-    const ir::value most = before.make(amax, {bytes}, element::u8, {only_axis(flags.rank()) - 1});
-    return before.make(not_equal, {most, before.constant(std::uint8_t{0})}, element::boolean);
-}
-
-/// A loop's condition, so that it broadcasts to a `t`. Its long axes are matched from the first, unless they
-/// already suit. Where they match nothing, it says whether any element goes on.
-constexpr ir::value condition_for(const ir::builder& before, ir::value condition, const ir::type& t) {
-    const ir::type own = condition.type();
-    const auto fits = [&](int axis, int other) {
-        return store_of(condition).algebra().broadcast(t.extents[other], own.extents[axis]) ==
-               t.extents[other];
-    };
-    bool suits = own.rank <= t.rank;
-    for (int axis = 0; suits && axis < own.rank; ++axis) suits = fits(axis, axis + t.rank - own.rank);
-    if (suits) return condition;
-
-    ir::value placed = condition;
-    int next = 0;
-    for (int axis = 0; axis < own.rank; ++axis) {
-        if (own.extents[axis] == 1) {
-            placed = before.make(ir::opcode::select, {placed}, without_axis(placed.type(), next), {next, 0});
-            continue;
-        }
-        for (; next < t.rank && !fits(axis, next) && placed.rank() < max_rank; ++next)
-            placed =
-                before.make(ir::opcode::expand_dims, {placed}, with_new_axis(placed.type(), next, 1), {next});
-        if (next == t.rank || !fits(axis, next++)) return any_of(before, condition);
-    }
-    for (; next < t.rank; ++next)
-        placed =
-            before.make(ir::opcode::expand_dims, {placed}, with_new_axis(placed.type(), next, 1), {next});
-    return placed;
-}
-
-/// The use of a check's keys: by the reduction that finds the greatest, or by the check if there is one key.
-constexpr ir::operand use_of_keys(ir::operation check) {
-    const ir::operation greatest = check.source(0).defining_op();
-    return (greatest && greatest.code() == ir::opcode::amax ? greatest : check).operand(0);
-}
-
-/// Whether no element of a step depends on another. Lookups in a table from outside the loop count as
-/// elementwise.
-constexpr bool keeps_elements_apart(ir::operation end, const list<bool>& changes) {
-    using enum ir::opcode;
-    const auto is_key = [](ir::value v) {
-        return v.has_one_use() && v.first_use().owner().code() == check_index;
-    };
-    const auto looks_up = [&](ir::operation op) {
-        return op && op.code() == take && !changes[op.source(0).id()];
-    };
-    for (ir::operation op = start_of_loop(end); op != end; op = op.next()) {
-        const ir::opcode code = op.code();
-        if (op.result_count() == 0 || !changes[op.result().id()] || ir::is_pointwise(code) ||
-            code == broadcast || code >= loop_result)
-            continue;
-        const bool is_for_lookup =
-            code == reshape && (looks_up(op.source(0).defining_op()) ||
-                                (op.result().has_one_use() && looks_up(op.result().first_use().owner())));
-        if (!looks_up(op) && !is_for_lookup && !is_key(op.result())) return false;
-    }
-    return true;
-}
-
-/// A step also runs on the elements that are finished, and on all of them once at the end. They fail no index
-/// check, and keep no inner loop going unless other elements need them.
-constexpr void spare_finished_elements(ir::operation end, const list<bool>& changes) {
-    using enum ir::opcode;
-    const ir::value condition = end.source(1);
-    const bool is_elementwise = keeps_elements_apart(end, changes);
-    const ir::operation first = changes[condition.id()] ? condition.defining_op() : start_of_loop(end);
-    for (ir::operation op = first.next(); op && op != end; op = op.next()) {
-        const ir::builder before(op);
-        if (op.code() == loop_end && !is_counted_loop(op) && first.is_before_in_block(start_of_loop(op))) {
-            const ir::builder outside(start_of_loop(op));
-            const ir::value outer = is_elementwise && condition.has_type_of(op.source(1))
-                                        ? condition
-                                        : any_of(outside, condition);
-            op.operand(1).set_source(before.make(bit_and, {op.source(1), outer}, op.source(1).type()));
-        } else if (op.code() == check_index) {
-            const ir::value keys = use_of_keys(op).source();
-            const ir::value mask = condition_for(before, condition, keys.type());
-            ir::value key =
-                before.make(where, {mask, keys, before.make(constant, {}, keys.element(), {0})}, keys.type());
-            if (key.rank() > 0) key = before.make(amax, {key}, key.element(), {only_axis(key.rank()) - 1});
-            op.operand(0).set_source(key);
-        }
-    }
-}
-
-constexpr void hoist_unchanging(ir::operation end) {
-    ir_store& store = store_of(end);
-    const list<bool> changes = changing_values(end);
-    const int start = start_of_loop(end).id();
-    for (int op = store.operations.items[start].next, next = none; op != end.id(); op = next) {
-        const operation_record& r = store.operations.items[op];
-        next = r.next;
-        if (r.results > 0 ? changes.items[r.first_result] : reads_any(store, r, changes)) continue;
-        if (r.code == ir::opcode::check_index) {
-            word& when = store.attributes[r.first_attribute + 2];
-            when = store.algebra().minimum(when, start_of_loop(end).attribute(0));
-        }
-        store.move_before(op, start);
-    }
-}
-
-/// As it is if a step assigns to a variable that it has captured.
-constexpr bool is_step_used_outside(ir::operation end) {
-    for (ir::operation op = start_of_loop(end); op != end; op = op.next())
-        for (int i = 0; i < op.result_count(); ++i)
-            for (const ir::operation user : op.result(i).users())
-                if (end.is_before_in_block(user) && user.source(0) != end.result()) return true;
-    return false;
-}
-
-/// Gives an estimate of the steps that it took.
-constexpr index tidy_loop(ir::operation end) {
-    if (!is_counted_loop(end)) spare_finished_elements(end, changing_values(end));
-    hoist_unchanging(end);
-    if (is_step_used_outside(end))
-        store_of(end).report("loop: a value of the step is used after the loop; return it in the state");
-    return index{100} * store_of(end).values.count;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::passes {
-
-/// Moves out of each loop what is the same in every step, and keeps a `while_loop`'s finished elements from
-/// failing an index check. Indices must be expanded.
-constexpr void tidy_loops(ir::function f) {
-    ir::walk(f, [](ir::operation op) {
-        if (op.code() == ir::opcode::loop_end) detail::tidy_loop(op);
-    });
-}
-
-}  // namespace kiln::passes
-
-namespace kiln::KILN_DETAIL {
-
-/// Returns false if the budget ends before the present pass does.
+/// Returns false if the budget ends before the present pass does, or if there are derivatives to expand.
 constexpr bool resume_simplifying_pass(ir::module& m, progress& at, budget& work) {
     const index operations = store_of(m).operations.size();
     const index functions = store_of(m).functions.size();
@@ -26464,12 +27946,18 @@ constexpr bool resume_simplifying_pass(ir::module& m, progress& at, budget& work
         case 2:
             return run((has_open_floats(store_of(m)) ? 120 : 4) * operations, passes::settle_open_floats,
                        m.entry());
-        case 3: return resume_walk(m.entry(), at, work, 70, fold_operation);
-        case 4: return run(has_halves(store_of(m)) ? 200 * operations : 0, passes::narrow_copies, m.entry());
-        case 5: return run(70 * operations, passes::share_duplicates, m.entry());
+        // The caller runs this one, so that only a module that needs it compiles it.
+        case differentiating_pass: return !has_operation(store_of(m), ir::opcode::derivative);
+        case 4: return resume_walk(m.entry(), at, work, 70, fold_operation);
+        case 5: return run(has_halves(store_of(m)) ? 200 * operations : 0, passes::narrow_copies, m.entry());
+        case 6:
+            // Each pause forgets what was seen, so duplicates that lie far apart stay.
+            if (operations > most_shared_at_once)
+                return resume_walk(m.entry(), at, work, 120, duplicate_finder{store_of(m)});
+            return run(70 * operations, passes::share_duplicates, m.entry());
         // An index that nothing uses gets no check.
-        case 6: return run(20 * operations, passes::drop_dead, m.entry());
-        case 7:
+        case 7: return run(20 * operations, passes::drop_dead, m.entry());
+        case 8:
             return resume_walk(m.entry(), at, work, 30, [&](ir::operation op) {
                 if (op.code() == ir::opcode::resolve_index)
                     work.charge(expand_index(op));
@@ -26495,8 +27983,12 @@ constexpr void resume_simplifying(ir::module& m, progress& at, budget work) {
 namespace kiln::passes {
 
 /// Leaves one function of one block, with no calls, no duplicates and no dead work. Stops at an error.
+template <class Lists = detail::derivative_lists<detail::growing_lists>>
 constexpr void simplify(ir::module& m) {
-    for (detail::progress at; !at.is_done;) detail::resume_simplifying(m, at, detail::budget());
+    for (detail::progress at; !at.is_done;) {
+        if (at.pass == detail::differentiating_pass) differentiate<Lists>(m.entry()), at.next_pass();
+        detail::resume_simplifying(m, at, detail::budget());
+    }
 }
 
 }  // namespace kiln::passes
@@ -30047,6 +31539,40 @@ struct simplifying_phase {
     }
 };
 
+template <class Lists>
+struct differentiating : simplifying<Lists> {
+    derivative_lists<Lists> state;
+
+    template <class Other, class F>
+    constexpr void pair_lists(const Other& o, F f) {
+        simplifying<Lists>::pair_lists(o, f);
+        state.pair_lists(o.state, f);
+    }
+};
+
+template <class Before>
+struct differentiating_phase {
+    template <int Room>
+    static constexpr auto run() {
+        ir::module m;
+        thaw<module_lists>(store_of(m), frozen_by<Before>.module);
+        struct : simplifying_parts {
+            derivative_lists<std::conditional_t<Room != 0, growing_lists, void>> state;
+        } parts{{store_of(m), frozen_by<Before>.at}, {}};
+        if constexpr (requires { frozen_by<Before>.state; })
+            thaw<derivative_lists>(parts.state, frozen_by<Before>.state);
+        // Thawing and freezing take their share of the steps too.
+        budget work(greater_of(budget::usual - 20 * store_of(m).operations.size(), budget::usual / 4));
+        if (differentiator(m.entry(), parts.at, parts.state, work).resume()) parts.at.next_pass();
+        return freeze<Room, differentiating>(parts);
+    }
+};
+
+template <class Before>
+using simplifying_or_differentiating =
+    std::conditional_t<frozen_by<Before>.at.pass == differentiating_pass, differentiating_phase<Before>,
+                       simplifying_phase<Before>>;
+
 /// A null pointer to the phase that ends the work.
 template <template <class> class Next, class Phase>
 constexpr auto last_phase() {
@@ -30059,7 +31585,7 @@ constexpr auto last_phase() {
 /// The last phase of kiln's own simplifying.
 template <class Body, class... Keys>
 using simplest = std::remove_pointer_t<
-    decltype(last_phase<simplifying_phase,
+    decltype(last_phase<simplifying_or_differentiating,
                         std::remove_pointer_t<decltype(chosen_trace<Body, Keys...>())>>())>;
 
 /// The user's pass has a constant expression to itself.
@@ -31509,6 +33035,15 @@ constexpr value unfused(op_site& at, const value& total) {
     return total;
 }
 
+/// Marks the pointwise operation that was just made, if it gave a float, for its derivative.
+constexpr value marked(const value& x, ir::mark m) {
+    if (is_number(x) || !is_float(element_in(x))) return x;
+    ir_store& store = *home_of(x)->store;
+    const operation_record& r = store.operations.back();
+    if (r.first_result == state_of(x).id && r.attributes == 0 && ir::is_pointwise(r.code)) store.add_mark(m);
+    return x;
+}
+
 constexpr value arithmetic(const char* name, ir::opcode code, const value& a, const value& b) {
     using enum ir::opcode;
     if (op_site::is_past_limit(a)) return a;
@@ -31918,10 +33453,11 @@ public:
                     most = reduce(ir::opcode::amax, x, true);
         // An infinity less itself would be NaN.
         value offset = kiln::where(kiln::isinf(most), 0, most);
-        const value total = reduce(ir::opcode::sum, kiln::exp(x - offset), keeps_axes_);
+        const value total =
+            reduce(ir::opcode::sum, kiln::exp(marked(x - offset, ir::mark::holds_second)), keeps_axes_);
         for (int axis = type_.rank - 1; axis >= 0 && !keeps_axes_; --axis)
             if (has_axis(axes_, axis)) offset = selected(at_, offset, axis, 0);
-        return kiln::log(total) + offset;
+        return marked(kiln::log(total) + offset, ir::mark::holds_second);
     }
 
     constexpr value amax() { return extreme(ir::opcode::amax); }
@@ -33984,7 +35520,8 @@ namespace KILN_DETAIL {
 constexpr value blend_any(const value& a, const value& b, const value& weight) {
     // On a very long axis a weight may round to 1, and an infinity times 0 is NaN.
     const value rest = kiln::maximum(1 - weight, 0x1p-60);
-    return kiln::where((a == b) | (weight == 0), a, a * rest + fusable(b * weight));
+    return marked(kiln::where((a == b) | (weight == 0), a, a * rest + fusable(b * weight)),
+                  ir::mark::holds_second);
 }
 
 /// The centre of result `i` lies at `(2i + 1) * n / (2 * count)` in the source. Integers keep that exact.
@@ -34596,6 +36133,143 @@ constexpr value searchsorted(const value& sorted, const value& values) {
 
 }  // namespace kiln
 
+// ==== kiln/ops/gradient.hpp
+// Derivatives. Tracing records only the request, and passes/differentiate.hpp expands it.
+
+namespace kiln {
+namespace KILN_DETAIL {
+
+/// Whether a derivative of `y` can be taken in each of `xs`.
+constexpr bool can_differentiate(op_site& at, const value& y, const list<value>& xs) {
+    if (!is_float(element_in(y))) at.report("needs a float to differentiate, not ", name_of(element_in(y)));
+    for (const value& x : xs)
+        if (!is_float(element_in(x)))
+            at.report("needs floats to differentiate by, not ", name_of(element_in(x)));
+    return at.store().error.empty();
+}
+
+/// The pass refuses a request for lost values. Tracing cannot, since a loop tries its step on its start.
+constexpr index kind_for(const list<value>& xs) {
+    for (const value& x : xs)
+        if (is_number(x) || home_of(x)->is_copied) return static_cast<index>(ir::request_kind::lost);
+    return static_cast<index>(ir::request_kind::plain);
+}
+
+/// `seed` in the type and the shape of `x`.
+constexpr int seed_for(op_site& at, const value& x, const value& seed) {
+    list<size> extents;
+    for (int axis = 0; axis < rank_in(x); ++axis)
+        extents.push_back(at.size_for(traced_type(x).extents[axis]));
+    return at.id_of(broadcast_checked(at, coerced(at, seed, x.element()), extents));
+}
+
+/// Once a callee is inlined, one of its arguments may be another, or be computed from it. So the uses so far
+/// read a copy.
+constexpr void set_apart(op_site& at, const value& x) {
+    const ir::value v(&at.store(), at.held_id_of(x));
+    if (!v.is_argument() || v.parent_block().parent().id() == 0) return;
+    const ir::value copy = ir::builder(v.parent_block().front()).make(ir::opcode::broadcast, {v}, v.type());
+    v.replace_all_uses_with(copy);
+    copy.defining_op().operand(0).set_source(v);
+}
+
+constexpr value derivative_of(op_site& at, int request, const value& x, int direction = 0) {
+    const int id = at.held_id_of(x);
+    const ir::type t = with_element(traced_type(x), computed_as(element_in(x)));
+    return at.recorded(at.record(ir::opcode::derivative, {request, id}, t, {direction}), element_in(x),
+                       is_weak(x) ? strength::scalar : strength::tensor);
+}
+
+constexpr list<value> pulled_back(const char* name, const value& y, const value* seed, list<value> xs) {
+    op_site at(name, y, xs);
+    if (seed != nullptr) at.include(*seed);
+    if (seed == nullptr && rank_in(y) > 0)
+        at.report("the loss has rank ", rank_in(y), "; sum it, or use vjp");
+    if (!can_differentiate(at, y, xs)) return list<value>(xs.size(), at.own(0));
+    const int output = at.held_id_of(converted(at, y, y.element()));
+    const int given = seed != nullptr ? seed_for(at, y, *seed) : seed_for(at, y, 1);
+    const int request = at.record(ir::opcode::vjp, {output, given}, element::boolean, {1, kind_for(xs)});
+    for (value& x : xs) {
+        const value g = derivative_of(at, request, x);
+        set_apart(at, x), x = g;
+    }
+    return xs;
+}
+
+/// `request` is `x` and its tangents, of which each gives one of `y`.
+constexpr list<value> pushed_forward(op_site& at, const value& y, const value& x, const list<int>& request) {
+    at.held_id_of(y);
+    const int asked =
+        at.record(ir::opcode::jvp, request, element::boolean, {request.size() - 1, kind_for({x})});
+    list<value> tangents;
+    for (int k = 0; k + 1 < request.size(); ++k) tangents.push_back(derivative_of(at, asked, y, k));
+    set_apart(at, x);
+    return tangents;
+}
+
+template <std::size_t... I>
+constexpr auto one_or_tuple(const list<value>& all, std::index_sequence<I...> /*each*/) {
+    if constexpr (sizeof...(I) == 1)
+        return all[0];
+    else
+        return std::make_tuple(all[I]...);
+}
+
+}  // namespace KILN_DETAIL
+
+/// The gradient of `loss`, which has rank 0, in each of the floats `xs`. Several give a tuple.
+template <std::convertible_to<value>... Xs>
+constexpr auto grad(const value& loss, const value& x, const Xs&... xs) {
+    return detail::one_or_tuple(detail::pulled_back("grad", loss, nullptr, {x, xs...}),
+                                std::index_sequence_for<value, Xs...>{});
+}
+
+/// The gradient of `sum(y * dy)`, with `dy` held constant. `dy` broadcasts to `y`.
+template <std::convertible_to<value>... Xs>
+constexpr auto vjp(const value& y, const value& dy, const value& x, const Xs&... xs) {
+    return detail::one_or_tuple(detail::pulled_back("vjp", y, &dy, {x, xs...}),
+                                std::index_sequence_for<value, Xs...>{});
+}
+
+/// How fast `y` changes as `x` moves along `dx`, which broadcasts to `x`.
+constexpr value jvp(const value& y, const value& x, const value& dx) {
+    detail::op_site at("jvp", y, x, dx);
+    if (!detail::can_differentiate(at, y, {x})) return at.own(y);
+    return detail::pushed_forward(at, y, x, {at.held_id_of(x), detail::seed_for(at, x, dx)})[0];
+}
+
+/// The derivatives of `y` in each element of `p`, a vector of constant length, along a new last axis.
+constexpr value jacobian(const value& y, const value& p) {
+    detail::op_site at("jacobian", y, p);
+    if (!detail::can_differentiate(at, y, {p})) return at.own(y);
+    const ir::type t = detail::with_element(traced_type(p), detail::computed_as(p.element()));
+    if (t.rank != 1 || !t.has_constant_shape())
+        return at.report("the parameters must be a vector of constant length, as in shape(3_c)");
+    if (!at.allows_rank(y.rank() + 1)) return at.own(y);
+    const auto count = static_cast<int>(t.extents[0]);
+    if (count == 0)
+        return at.spread(at.number(y.element(), 0), detail::with_new_axis(traced_type(y), y.rank(), 0));
+    detail::list<int> request{at.held_id_of(p)};
+    detail::list<index> unit(count);
+    for (int k = 0; k < count; unit[k++] = 0) {
+        unit[k] = detail::word_of(1.0);
+        request.push_back(at.record(ir::opcode::constant, {}, t, unit));
+    }
+    return detail::joined(at, detail::pushed_forward(at, y, p, request), -1, true);
+}
+
+/// `x`, through which no derivative passes.
+constexpr value stop_gradient(const value& x) {
+    detail::op_site at("stop_gradient", x);
+    if (!detail::is_float(detail::element_in(x)) || detail::is_number(x)) return at.own(x);
+    const value one = detail::typed_literal(detail::element_in(x), 1);
+    const value same =
+        detail::marked(detail::apply_op(at, ir::opcode::multiply, one, x), ir::mark::holds_second);
+    return at.moved(state_of(same).id, x, state_of(x).strength);
+}
+
+}  // namespace kiln
+
 // ==== kiln/ops/linear_algebra.hpp
 // Small dense matrices on the last two axes, with any batch ahead of them.
 
@@ -34974,7 +36648,9 @@ constexpr value cholesky(const value& a) {
 
 namespace kiln {
 
-constexpr value relu(const value& x) { return detail::arithmetic("relu", ir::opcode::maximum, x, false); }
+constexpr value relu(const value& x) {
+    return detail::marked(detail::arithmetic("relu", ir::opcode::maximum, x, false), ir::mark::flat_at_tie);
+}
 
 constexpr value sigmoid(const value& x) { return 1 / (1 + kiln::exp(-detail::as_float("sigmoid", x))); }
 
@@ -34995,7 +36671,8 @@ constexpr value gelu_tanh(const value& x) {
 constexpr value softmax(const value& x, const detail::integer_list& axes = -1) {
     const value real = detail::as_float("softmax", x);
     detail::reducer along("softmax", real, &axes, true);
-    const value e = kiln::exp(real - along.reduce(ir::opcode::amax, real, true));
+    const value e =
+        kiln::exp(detail::marked(real - along.reduce(ir::opcode::amax, real, true), ir::mark::holds_second));
     return e / along.reduce(ir::opcode::sum, e, true);
 }
 
@@ -35102,6 +36779,8 @@ private:
                     total = term;
                 else
                     total = apply_op(at_, step_of(code), total, term);
+                if (code == ir::opcode::amax && i * across_.taps + j > 1)
+                    marked(total, ir::mark::joins_terms);
             }
         }
         return total;
@@ -35903,7 +37582,9 @@ private:
     }
 
     /// A middle element that stands for both must not overflow.
-    constexpr value midway(const value& a, const value& b) { return kiln::where(a == b, a, (a + b) * 0.5); }
+    constexpr value midway(const value& a, const value& b) {
+        return marked(kiln::where(a == b, a, (a + b) * 0.5), ir::mark::holds_second);
+    }
 
     constexpr value by_network() {
         list<value> wires = slices_of(at_, x_, axes_);

@@ -70,6 +70,13 @@ public:
         return traced;
     }
 
+    /// For derivatives, which have no meaning before `simplify`.
+    std::string simplified_outcome(const kiln::value& result) {
+        tracer_.finish({result});
+        kiln::passes::simplify(module_);
+        return run();
+    }
+
     kiln::ir::function entry() { return module_.entry(); }
 
 private:

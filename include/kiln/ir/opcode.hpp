@@ -37,13 +37,27 @@ enum class opcode : std::uint8_t {
     cumsum, concat, materialize, resolve_index,
     sort, argsort, scatter, foreign,
     loop_item, loop_stack, loop_result,
+    vjp, jvp, derivative,
     variable, call, loop_index, loop_state, loop_end, check_index, sweep, custom, ret
 };
 
 /// The one attribute that a pointwise operation may have.
 enum class mark : std::uint8_t {
     accepts_f32,  ///< Its f64 operands may be computed in f32: see `settle_open_floats`.
-    unfused       ///< No product is fused into this sum or difference.
+    unfused,      ///< No product is fused into this sum or difference.
+    // The rest bear only on derivatives, and folding removes them.
+    holds_second,     ///< None passes through the second operand. A `where` has that of its third.
+    flat_at_tie,      ///< This maximum has slope 0 where its operands are equal.
+    joins_terms,      ///< The first operand is an extreme of further terms, and ties count them all.
+    first_zero_wins,  ///< This product is 0 where its first factor is, whatever the other.
+    either_zero_wins  ///< The same for both factors.
+};
+
+/// The second attribute of a `vjp` or a `jvp`.
+enum class request_kind : std::uint8_t {
+    plain,
+    masked,  ///< A `where` may have put zeros in the seeds.
+    lost     ///< An input was folded or copied while tracing, so its uses are not known.
 };
 
 }  // namespace kiln::ir
@@ -68,6 +82,7 @@ inline constexpr opcode_row opcode_rows[] = {
     {"cumsum", 1, 1}, {"concat", -1, 0}, {"materialize", 1, 0}, {"resolve_index", 1, 0},
     {"sort", 1, 0}, {"argsort", 1, 0}, {"scatter", 3, 0}, {"foreign", -1, 0},
     {"loop_item", 2, 0}, {"loop_stack", 2, 0}, {"loop_result", 2, 0},
+    {"vjp", -1, 0}, {"jvp", -1, 0}, {"derivative", 2, 0},
     {"variable", 0, 0}, {"call", -1, 0}, {"loop_index", 0, 0}, {"loop_state", 2, 0}, {"loop_end", -1, 0},
     {"check_index", 1, 0}, {"sweep", -1, 0}, {"custom", -1, 0}, {"return", -1, 0}};
 // clang-format on

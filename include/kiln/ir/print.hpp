@@ -67,14 +67,16 @@ constexpr void write_value(text& out, ir::value v) {
 
 constexpr void write_attributes(text& out, ir::operation op) {
     constexpr int most_shown = 12;
+    constexpr const char* marks[] = {"accepts_f32", "unfused",         "holds_second",    "flat_at_tie",
+                                     "joins_terms", "first_zero_wins", "either_zero_wins"};
     const bool named = op.code() == ir::opcode::call || op.code() == ir::opcode::variable;
     if (op.code() == ir::opcode::custom || op.attribute_count() == 0) return;
     for (int i = 0; i < op.attribute_count() && i < most_shown; ++i) {
         out << (i == 0 ? " {" : ", ");
         if (named)
             out << store_of(op).name_at(op.attribute(i));
-        else if (ir::is_pointwise(op.code()))
-            out << (store_of(op).has_mark(op.id(), ir::mark::unfused) ? "unfused" : "accepts_f32");
+        else if (ir::is_pointwise(op.code()) && op.attribute(i) >= 0 && op.attribute(i) < std::ssize(marks))
+            out << marks[op.attribute(i)];
         else if (op.code() == ir::opcode::constant || (op.code() == ir::opcode::shift && i == 3))
             write_number(out, op.result().element(), op.attribute(i));
         else

@@ -84,6 +84,40 @@ struct simplifying_phase {
     }
 };
 
+template <class Lists>
+struct differentiating : simplifying<Lists> {
+    derivative_lists<Lists> state;
+
+    template <class Other, class F>
+    constexpr void pair_lists(const Other& o, F f) {
+        simplifying<Lists>::pair_lists(o, f);
+        state.pair_lists(o.state, f);
+    }
+};
+
+template <class Before>
+struct differentiating_phase {
+    template <int Room>
+    static constexpr auto run() {
+        ir::module m;
+        thaw<module_lists>(store_of(m), frozen_by<Before>.module);
+        struct : simplifying_parts {
+            derivative_lists<std::conditional_t<Room != 0, growing_lists, void>> state;
+        } parts{{store_of(m), frozen_by<Before>.at}, {}};
+        if constexpr (requires { frozen_by<Before>.state; })
+            thaw<derivative_lists>(parts.state, frozen_by<Before>.state);
+        // Thawing and freezing take their share of the steps too.
+        budget work(greater_of(budget::usual - 20 * store_of(m).operations.size(), budget::usual / 4));
+        if (differentiator(m.entry(), parts.at, parts.state, work).resume()) parts.at.next_pass();
+        return freeze<Room, differentiating>(parts);
+    }
+};
+
+template <class Before>
+using simplifying_or_differentiating =
+    std::conditional_t<frozen_by<Before>.at.pass == differentiating_pass, differentiating_phase<Before>,
+                       simplifying_phase<Before>>;
+
 /// A null pointer to the phase that ends the work.
 template <template <class> class Next, class Phase>
 constexpr auto last_phase() {
@@ -96,7 +130,7 @@ constexpr auto last_phase() {
 /// The last phase of kiln's own simplifying.
 template <class Body, class... Keys>
 using simplest = std::remove_pointer_t<
-    decltype(last_phase<simplifying_phase,
+    decltype(last_phase<simplifying_or_differentiating,
                         std::remove_pointer_t<decltype(chosen_trace<Body, Keys...>())>>())>;
 
 /// The user's pass has a constant expression to itself.

@@ -34,7 +34,8 @@ constexpr void verify_left(ir::module& m, ir::operation op, bool can_run) {
 /// Simplifying would have replaced it, or only its author knows its meaning.
 constexpr bool is_unschedulable(ir::opcode code) {
     using enum ir::opcode;
-    return code == custom || code == call || code == variable || code == sweep || code == resolve_index;
+    return code == custom || code == call || code == variable || code == sweep || code == resolve_index ||
+           (code >= vjp && code <= derivative);
 }
 
 /// The verifier looks for each operand among its source's uses.

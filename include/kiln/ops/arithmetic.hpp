@@ -12,6 +12,15 @@ constexpr value unfused(op_site& at, const value& total) {
     return total;
 }
 
+/// Marks the pointwise operation that was just made, if it gave a float, for its derivative.
+constexpr value marked(const value& x, ir::mark m) {
+    if (is_number(x) || !is_float(element_in(x))) return x;
+    ir_store& store = *home_of(x)->store;
+    const operation_record& r = store.operations.back();
+    if (r.first_result == state_of(x).id && r.attributes == 0 && ir::is_pointwise(r.code)) store.add_mark(m);
+    return x;
+}
+
 constexpr value arithmetic(const char* name, ir::opcode code, const value& a, const value& b) {
     using enum ir::opcode;
     if (op_site::is_past_limit(a)) return a;

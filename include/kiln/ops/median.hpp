@@ -42,7 +42,9 @@ private:
     }
 
     /// A middle element that stands for both must not overflow.
-    constexpr value midway(const value& a, const value& b) { return kiln::where(a == b, a, (a + b) * 0.5); }
+    constexpr value midway(const value& a, const value& b) {
+        return marked(kiln::where(a == b, a, (a + b) * 0.5), ir::mark::holds_second);
+    }
 
     constexpr value by_network() {
         list<value> wires = slices_of(at_, x_, axes_);

@@ -5,7 +5,9 @@
 
 namespace kiln {
 
-constexpr value relu(const value& x) { return detail::arithmetic("relu", ir::opcode::maximum, x, false); }
+constexpr value relu(const value& x) {
+    return detail::marked(detail::arithmetic("relu", ir::opcode::maximum, x, false), ir::mark::flat_at_tie);
+}
 
 constexpr value sigmoid(const value& x) { return 1 / (1 + kiln::exp(-detail::as_float("sigmoid", x))); }
 
@@ -26,7 +28,8 @@ constexpr value gelu_tanh(const value& x) {
 constexpr value softmax(const value& x, const detail::integer_list& axes = -1) {
     const value real = detail::as_float("softmax", x);
     detail::reducer along("softmax", real, &axes, true);
-    const value e = kiln::exp(real - along.reduce(ir::opcode::amax, real, true));
+    const value e =
+        kiln::exp(detail::marked(real - along.reduce(ir::opcode::amax, real, true), ir::mark::holds_second));
     return e / along.reduce(ir::opcode::sum, e, true);
 }
 

@@ -7,6 +7,7 @@
 #include "kiln/ops/fft.hpp"
 #include "kiln/ops/foreign.hpp"
 #include "kiln/ops/gather.hpp"
+#include "kiln/ops/gradient.hpp"
 #include "kiln/ops/linear_algebra.hpp"
 #include "kiln/ops/loop.hpp"
 #include "kiln/ops/matmul.hpp"

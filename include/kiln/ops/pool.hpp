@@ -92,6 +92,8 @@ private:
                     total = term;
                 else
                     total = apply_op(at_, step_of(code), total, term);
+                if (code == ir::opcode::amax && i * across_.taps + j > 1)
+                    marked(total, ir::mark::joins_terms);
             }
         }
         return total;

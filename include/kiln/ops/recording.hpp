@@ -73,6 +73,7 @@ struct recording {
     ir_store* store;
     int block;
     bool is_detached = false;  // It owns its module, in which operation i gives value i.
+    bool is_copied = false;    // into another detached one, where its values lose their identity
     bool is_too_large = false;
     int open_loops = 0;  // Their operations may not be copied elsewhere.
     int references = 0;  // if it is detached
@@ -99,6 +100,7 @@ struct recording {
         if (is_detached) {
             // Two detached recordings that remembered each other would never be freed.
             list<int> copies;
+            source->is_copied = true;
             return copy_up_to(*source->store, id, copies);
         }
         int at = adoptions.size() - 1;

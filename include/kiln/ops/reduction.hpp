@@ -47,10 +47,11 @@ public:
                     most = reduce(ir::opcode::amax, x, true);
         // An infinity less itself would be NaN.
         value offset = kiln::where(kiln::isinf(most), 0, most);
-        const value total = reduce(ir::opcode::sum, kiln::exp(x - offset), keeps_axes_);
+        const value total =
+            reduce(ir::opcode::sum, kiln::exp(marked(x - offset, ir::mark::holds_second)), keeps_axes_);
         for (int axis = type_.rank - 1; axis >= 0 && !keeps_axes_; --axis)
             if (has_axis(axes_, axis)) offset = selected(at_, offset, axis, 0);
-        return kiln::log(total) + offset;
+        return marked(kiln::log(total) + offset, ir::mark::holds_second);
     }
 
     constexpr value amax() { return extreme(ir::opcode::amax); }

@@ -17,7 +17,8 @@ namespace KILN_DETAIL {
 constexpr value blend_any(const value& a, const value& b, const value& weight) {
     // On a very long axis a weight may round to 1, and an infinity times 0 is NaN.
     const value rest = kiln::maximum(1 - weight, 0x1p-60);
-    return kiln::where((a == b) | (weight == 0), a, a * rest + fusable(b * weight));
+    return marked(kiln::where((a == b) | (weight == 0), a, a * rest + fusable(b * weight)),
+                  ir::mark::holds_second);
 }
 
 /// The centre of result `i` lies at `(2i + 1) * n / (2 * count)` in the source. Integers keep that exact.

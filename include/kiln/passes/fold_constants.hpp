@@ -187,6 +187,10 @@ constexpr ir::value fold_view(ir::operation op) {
 constexpr void fold_operation(ir::operation op) {
     const ir::opcode code = op.code();
     if (!ir::is_pointwise(code) && !ir::is_view(code)) return;
+    if (operation_record& r = store_of(op).operations.items[op.id()];
+        r.attributes > 0 && ir::is_pointwise(code) &&
+        op.attribute(0) >= static_cast<index>(ir::mark::holds_second))
+        r.attributes = 0;
     const ir::value simpler = ir::is_pointwise(code) ? fold_pointwise(op) : fold_view(op);
     if (simpler) ir::replace(op, {simpler});
 }

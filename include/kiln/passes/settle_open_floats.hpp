@@ -33,7 +33,8 @@ public:
 
 private:
     static constexpr bool has_any_precision(ir::opcode code) {
-        return code <= ir::opcode::materialize || code == ir::opcode::sort || code == ir::opcode::loop_item;
+        return code <= ir::opcode::materialize || code == ir::opcode::sort || code == ir::opcode::loop_item ||
+               code == ir::opcode::derivative;
     }
 
     constexpr void note_result(const operation_record& r) {
@@ -69,7 +70,8 @@ private:
         const operation_record r = store_.operations.items[op];
         if (store_.has_mark(op, ir::mark::accepts_f32)) store_.operations.items[op].attributes = 0;
         if (!has_any_precision(r.code) || !may_narrow_.items[r.first_result]) return;
-        if (inherits_precision(op))
+        // A derivative names a value, so no cast may come between them.
+        if (inherits_precision(op) && r.code != ir::opcode::derivative)
             for (int i = 0; i < r.operands; ++i) narrow_operand(op, r.first_operand + i);
         store_.values.items[r.first_result].type = narrow_type_of(r.first_result);
         // A constant's attributes are all numbers, and a shift's last one is its fill.

@@ -44,6 +44,27 @@ private:
     bool swap_;
 };
 
+/// What a walk has seen.
+struct duplicate_finder {
+    ir_store& store;
+    hash_table seen = {};
+    // An index in a loop is checked only where the step runs, so it cannot stand for one after the loop.
+    list<int> in_ended_loops = {};
+
+    constexpr void operator()(ir::operation op) {
+        const int id = op.id();
+        if (store.operations.items[id].code == ir::opcode::loop_end)
+            for (ir::operation inside = op.source(0).defining_op(); inside != op; inside = inside.next())
+                if (inside.code() == ir::opcode::resolve_index) in_ended_loops.push_back(inside.id());
+        if (store.operations.items[id].code >= ir::opcode::call) return;
+        const computation wanted(store, id);
+        const int first = seen.find_or_add(wanted.hash(), id, [&](int other) {
+            return computation(store, other) == wanted && in_ended_loops.find(other) < 0;
+        });
+        if (first != id) ir::replace(op, {ir::operation(&store, first).result()});
+    }
+};
+
 }  // namespace kiln::KILN_DETAIL
 
 namespace kiln::passes {
@@ -51,23 +72,9 @@ namespace kiln::passes {
 /// Replaces an operation by an earlier one that computes the same, with commuted operands too. Calls, sweeps
 /// and custom operations are left alone. One forward walk.
 constexpr void share_duplicates(ir::function f) {
-    const detail::ir_store& store = store_of(f);
-    detail::hash_table seen;
-    seen.expect(store.operations.size());
-    // An index in a loop is checked only where the step runs, so it cannot stand for one after the loop.
-    detail::list<int> in_ended_loops;
-    ir::walk(f, [&](ir::operation op) {
-        const int id = op.id();
-        if (store.operations.items[id].code == ir::opcode::loop_end)
-            for (ir::operation inside = op.source(0).defining_op(); inside != op; inside = inside.next())
-                if (inside.code() == ir::opcode::resolve_index) in_ended_loops.push_back(inside.id());
-        if (store.operations.items[id].code >= ir::opcode::call) return;
-        const detail::computation wanted(store, id);
-        const int first = seen.find_or_add(wanted.hash(), id, [&](int other) {
-            return detail::computation(store, other) == wanted && in_ended_loops.find(other) < 0;
-        });
-        if (first != id) ir::replace(op, {ir::operation(&store_of(f), first).result()});
-    });
+    detail::duplicate_finder finder{store_of(f)};
+    finder.seen.expect(store_of(f).operations.size());
+    ir::walk<detail::duplicate_finder&>(f, finder);
 }
 
 }  // namespace kiln::passes

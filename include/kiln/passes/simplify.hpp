@@ -2,6 +2,7 @@
 
 #include "kiln/passes/bind_call_vars.hpp"
 #include "kiln/passes/budget.hpp"
+#include "kiln/passes/differentiate.hpp"
 #include "kiln/passes/drop_dead.hpp"
 #include "kiln/passes/expand_indices.hpp"
 #include "kiln/passes/expand_products.hpp"
@@ -14,7 +15,12 @@
 
 namespace kiln::KILN_DETAIL {
 
-/// Returns false if the budget ends before the present pass does.
+inline constexpr int differentiating_pass = 3;
+
+/// Derivatives can give more operations than one constant expression can compare.
+inline constexpr index most_shared_at_once = 8000;
+
+/// Returns false if the budget ends before the present pass does, or if there are derivatives to expand.
 constexpr bool resume_simplifying_pass(ir::module& m, progress& at, budget& work) {
     const index operations = store_of(m).operations.size();
     const index functions = store_of(m).functions.size();
@@ -29,12 +35,18 @@ constexpr bool resume_simplifying_pass(ir::module& m, progress& at, budget& work
         case 2:
             return run((has_open_floats(store_of(m)) ? 120 : 4) * operations, passes::settle_open_floats,
                        m.entry());
-        case 3: return resume_walk(m.entry(), at, work, 70, fold_operation);
-        case 4: return run(has_halves(store_of(m)) ? 200 * operations : 0, passes::narrow_copies, m.entry());
-        case 5: return run(70 * operations, passes::share_duplicates, m.entry());
+        // The caller runs this one, so that only a module that needs it compiles it.
+        case differentiating_pass: return !has_operation(store_of(m), ir::opcode::derivative);
+        case 4: return resume_walk(m.entry(), at, work, 70, fold_operation);
+        case 5: return run(has_halves(store_of(m)) ? 200 * operations : 0, passes::narrow_copies, m.entry());
+        case 6:
+            // Each pause forgets what was seen, so duplicates that lie far apart stay.
+            if (operations > most_shared_at_once)
+                return resume_walk(m.entry(), at, work, 120, duplicate_finder{store_of(m)});
+            return run(70 * operations, passes::share_duplicates, m.entry());
         // An index that nothing uses gets no check.
-        case 6: return run(20 * operations, passes::drop_dead, m.entry());
-        case 7:
+        case 7: return run(20 * operations, passes::drop_dead, m.entry());
+        case 8:
             return resume_walk(m.entry(), at, work, 30, [&](ir::operation op) {
                 if (op.code() == ir::opcode::resolve_index)
                     work.charge(expand_index(op));
@@ -60,8 +72,12 @@ constexpr void resume_simplifying(ir::module& m, progress& at, budget work) {
 namespace kiln::passes {
 
 /// Leaves one function of one block, with no calls, no duplicates and no dead work. Stops at an error.
+template <class Lists = detail::derivative_lists<detail::growing_lists>>
 constexpr void simplify(ir::module& m) {
-    for (detail::progress at; !at.is_done;) detail::resume_simplifying(m, at, detail::budget());
+    for (detail::progress at; !at.is_done;) {
+        if (at.pass == detail::differentiating_pass) differentiate<Lists>(m.entry()), at.next_pass();
+        detail::resume_simplifying(m, at, detail::budget());
+    }
 }
 
 }  // namespace kiln::passes

@@ -24,13 +24,16 @@ constexpr bool reads_any(const ir_store& store, const operation_record& r, const
     return i < r.operands;
 }
 
-/// For each value, whether it changes from step to step. A loop inside this one counts as changing.
+/// For each value, whether it changes from step to step. A loop inside this one counts as changing, and so
+/// does an index that is yet to get its check, since a loop of no steps must not fail it.
 constexpr list<bool> changing_values(ir::operation end) {
     const ir_store& store = store_of(end);
     list<bool> changes(store.values.count);
     for (int op = start_of_loop(end).id(); op != end.id(); op = store.operations.items[op].next)
         if (const operation_record& r = store.operations.items[op]; r.results > 0)
-            changes.items[r.first_result] = r.code == ir::opcode::loop_index || reads_any(store, r, changes);
+            changes.items[r.first_result] = r.code == ir::opcode::loop_index ||
+                                            r.code == ir::opcode::resolve_index ||
+                                            reads_any(store, r, changes);
     return changes;
 }
 
