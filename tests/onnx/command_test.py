@@ -13,17 +13,61 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx  # type: ignore[import-not-found, unused-ignore]
 import oracle_cases
 from models import STRING, Graph, write_tensor
 
 BUILD = Path(os.environ["KILN_ONNX_BUILD"])
 INVALID, USAGE, REFUSED, SKIPPED = 1, 2, 3, 77
+USES_WEIGHTS = """
+#include <cstdio>
+#include "held.hpp"
+#include "loads.hpp"
+#include "swapped.hpp"
+
+int main() {
+    float x[] = {100, 200}, y[2], z[2];
+    std::byte workspace[held::workspace_bytes + loads::workspace_bytes + 1];
+    try {
+        held::run(held::input_0(x, {}), held::output_0(y, {}), workspace);
+        loads::run(loads::weights("w"), loads::input_0(y, {}), loads::output_0(z, {}), workspace);
+        std::printf("%g %g\\n", z[0], z[1]);
+    } catch (const kiln::error& error) {
+        std::puts(error.what());
+    }
+    try {
+        other::run(other::input_0(x, {}), other::output_0(y, {}), workspace);
+    } catch (const kiln::error& error) {
+        std::puts(error.what());
+    }
+}
+"""
 
 
 def small_network() -> Any:
     g = Graph()
     x = g.node("Conv", g.input(1, 1, 4, 4), g.weights(1, 1, 2, 2), pads=[1, 0, 0, 1], strides=[1, 2])
     return g.model(g.node("Reshape", g.node("MaxPool", x, kernel_shape=[2, 1]), [0, -1]))
+
+
+def read_safetensors(path: Path) -> dict[str, tuple[str, list[int], bytes]]:
+    """Each tensor's type, shape and data. The format wants the data to cover the file without gaps."""
+    whole = path.read_bytes()
+    start = 8 + int.from_bytes(whole[:8], "little")
+    entries = json.loads(whole[8:start])
+    del entries["__metadata__"]
+    tensors, end = {}, 0
+    for name, entry in sorted(entries.items(), key=lambda item: item[1]["data_offsets"]):
+        first, last = entry["data_offsets"]
+        assert first == end
+        tensors[name], end = (entry["dtype"], entry["shape"], whole[start + first : start + last]), last
+    assert start + end == len(whole)
+    return tensors
+
+
+def adder(*numbers: float) -> Any:
+    g = Graph()
+    return g.model(g.node("Add", g.input(len(numbers)), np.array(numbers, np.float32)))
 
 
 class InFolder(unittest.TestCase):
@@ -44,7 +88,7 @@ class Importer(InFolder):
         (self.folder / "m.onnx").write_bytes(model if isinstance(model, bytes) else model.SerializeToString())
         status, message = self.call(*options, "m.onnx", "out.hpp")
         written = sorted(path.name for path in self.folder.glob("out*"))
-        self.assertEqual(written, ["out.hpp", "out.weights.hpp"] if status == 0 else [])
+        self.assertEqual(written, ["out.hpp", "out.hpp.safetensors"] if status == 0 else [])
         return status, message
 
     def fails(self, result: tuple[int, str], status: int, *phrases: str) -> None:
@@ -76,9 +120,6 @@ class Importer(InFolder):
         self.fails(self.convert(g.model(g.node("Unsqueeze", g.input(*[1] * 8), [0]))), REFUSED, "rank 9")
         g = Graph()
         self.fails(self.convert(g.model(g.node("Expand", g.input(1), [2**62, 4]))), REFUSED, "2^40")
-        model = small_network()
-        model.graph.initializer[0].data_location = model.graph.initializer[0].EXTERNAL
-        self.fails(self.convert(model), REFUSED, "external data")
 
     def test_invalid_nodes(self) -> None:
         faults: list[tuple[str, list[Any], dict[str, Any], str]] = [
@@ -132,32 +173,94 @@ class Importer(InFolder):
 
     def test_old_headers_keep_their_links_and_mode(self) -> None:
         (self.folder / "m.onnx").write_bytes(small_network().SerializeToString())
-        header, weights, twin = (self.folder / name for name in ("out.hpp", "out.weights.hpp", "twin"))
+        header, weights, twin = (self.folder / name for name in ("out.hpp", "out.hpp.safetensors", "twin"))
         header.touch()
         header.chmod(0o640)
         twin.touch()
         os.link(twin, weights)
         self.assertEqual(self.call("m.onnx", "out.hpp"), (0, ""))
         self.assertEqual(header.stat().st_mode & 0o777, 0o640)
-        self.assertIn("namespace model::weights", twin.read_text())
+        self.assertIn(b"data_offsets", twin.read_bytes())
 
     def test_weights_that_cannot_be_written_keep_the_old_header(self) -> None:
         (self.folder / "m.onnx").write_bytes(small_network().SerializeToString())
         (self.folder / "out.hpp").write_text("old")
-        (self.folder / "out.weights.hpp").symlink_to("nowhere/weights.hpp")
-        self.fails(self.call("m.onnx", "out.hpp"), INVALID, "cannot write 'out.weights.hpp'")
+        (self.folder / "out.hpp.safetensors").symlink_to("nowhere/weights.hpp")
+        self.fails(self.call("m.onnx", "out.hpp"), INVALID, "cannot write 'out.hpp.safetensors'")
         self.assertEqual(self.header(), "old")
         self.assertEqual(len(list(self.folder.iterdir())), 3)
 
     def test_names_stay_out_of_code_and_messages(self) -> None:
         g = Graph()
         self.assertEqual(self.convert(g.model(*oracle_cases.names_that_look_like_code(g))), (0, ""))
-        text = self.header() + (self.folder / "out.weights.hpp").read_text()
+        text = self.header() + json.dumps(list(read_safetensors(self.folder / "out.hpp.safetensors")))
         self.assertTrue(text.isascii())
-        for fragment in ("MARK", "#error", "/*", "*/", "\\", "__"):
+        for fragment in ("MARK", "#error", "/*", "*/", "__LINE__", "\\\n"):
             self.assertNotIn(fragment, text)
         g = Graph()
         self.fails(self.convert(g.model(g.node("\x1b[2J\n", g.input(1)))), REFUSED, r"'\x1b[2J\x0a'")
+
+    def test_weights_are_safetensors(self) -> None:
+        g = Graph()
+        arrays = {"I8": np.arange(3, dtype=np.int8), "F64": np.arange(5.0), "F32": g.numbers(4, 4)}
+        self.assertEqual(self.convert(g.model(*(g.node("Mul", g.feed(a), a) for a in arrays.values()))), (0, ""))
+        found = list(read_safetensors(self.folder / "out.hpp.safetensors").values())
+        self.assertEqual(found, [(name, list(a.shape), a.tobytes()) for name, a in reversed(arrays.items())])
+
+    def test_external_data(self) -> None:
+        self.convert(small_network())
+        expected = self.header()
+        inner = self.folder / "inner"
+        inner.mkdir()
+        model = small_network()
+        onnx.save(model, inner / "m.onnx", save_as_external_data=True, location="m.data", size_threshold=0)
+        self.assertEqual(self.call("inner/m.onnx", "out.hpp"), (0, ""))
+        self.assertEqual(self.header(), expected)
+
+        shutil.copy(inner / "m.data", self.folder)
+        (inner / "link").symlink_to("../m.data")
+        (inner / "short").write_bytes(b"abc")
+        faults = dict.fromkeys(["../m.data", str(self.folder / "m.data"), "link", ""], "not in the model's folder")
+        for location, phrase in {**faults, "short": "cut short", "absent": "cannot read", ".": "plain file"}.items():
+            model.graph.initializer[0].external_data[0].value = location
+            (inner / "m.onnx").write_bytes(model.SerializeToString())
+            self.fails(self.call("inner/m.onnx", "out.hpp"), INVALID, phrase)
+
+    def test_embedded_and_loaded_weights(self) -> None:
+        """One program of two files, whose headers have moved to a folder with a name that needs escapes."""
+        odd = self.folder / 'a "b", \\n;é #%'
+        odd.mkdir()
+        models = {"held": adder(1, 2), "loads": adder(10, 20), "other": adder(5, 6)}
+        for name, model in models.items():
+            options = ["--load-weights"] * (name == "loads")
+            self.assertEqual(self.convert(model, "--namespace", name, *options), (0, ""))
+            for suffix in (".hpp", ".hpp.safetensors"):
+                (self.folder / f"out{suffix}").rename(odd / f"{name}{suffix}")
+        shutil.copy(odd / "other.hpp", odd / "swapped.hpp")
+        shutil.copy(odd / "held.hpp.safetensors", odd / "swapped.hpp.safetensors")
+        (self.folder / "main.cpp").write_text(USES_WEIGHTS)
+        compiler: list[str | Path] = [os.environ.get("CXX", "c++"), "-std=c++20", "-Wall", "-Wextra", "-Werror"]
+        compiler += ["-I", Path(__file__).parents[2] / "include", "-I", odd, "-pthread", "main.cpp"]
+        # The second file needs only the part of the header that embeds.
+        text = (odd / "held.hpp").read_text()
+        second = text[text.index("#ifndef KILN") : text.index("extern const")]
+        (self.folder / "second.cpp").write_text(second.replace("__FILE__", '"second"'))
+        whole = (odd / "held.hpp.safetensors").read_bytes()
+        (self.folder / "second.safetensors").write_bytes(whole)
+        subprocess.run([*compiler, "second.cpp"], cwd=self.folder, check=True)
+        (self.folder / "second.safetensors").write_bytes(whole[:-1])
+        done = subprocess.run([compiler[0], "-c", "second.cpp"], cwd=self.folder, capture_output=True, text=True)
+        self.fails((done.returncode, done.stderr), 1, "the weights of 'held' are cut short")
+
+        right = (odd / "loads.hpp.safetensors").read_bytes()
+        files = [(right, "111 222"), (whole, "another model's"), (right[:-1], "cut short"), (b"", "cut short")]
+        for content, phrase in [*files, (right[:-1] + b"\0", "damaged"), (right + b"\0", "damaged"), (None, "be read")]:
+            (self.folder / "w").unlink(missing_ok=True)
+            if content is not None:
+                (self.folder / "w").write_bytes(content)
+            first, last = subprocess.check_output(["./a.out"], cwd=self.folder, text=True).splitlines()
+            self.assertIn(phrase, first)
+            self.assertIn("built into 'other' are another model's", last)
 
     def test_open_shapes(self) -> None:
         model = small_network()

@@ -27,10 +27,7 @@ void save(const fs::path& path, const std::string& text, Step meanwhile) {
 
 void import_model(const options& given) {
     const fs::path header_path = given.header;
-    const fs::path weights_path = fs::path(header_path).replace_extension(".weights.hpp");
-    const std::string included = weights_path.filename().string();
-    if (included.find_first_of("\"\\\n\r") != std::string::npos)
-        throw usage_error(quote(included) + " cannot be named in an #include");
+    const fs::path weights_path = given.header + weights_suffix;
     // With the arguments swapped, or the same twice, a model would be lost.
     std::error_code absent;
     if (header_path.extension() == ".onnx" || fs::equivalent(given.model, header_path, absent))
@@ -47,8 +44,8 @@ void import_model(const options& given) {
     program code;
     translate(source, code);
 
-    const std::string weights = weights_header(code, given.space);
-    save(header_path, model_header(code, given.space, included), [&] { save(weights_path, weights, [] {}); });
+    const weights_file weights = pack_weights(code);
+    save(header_path, model_header(code, weights, given), [&] { save(weights_path, weights.bytes, [] {}); });
 }
 
 int report(const std::exception& error, int status) {

@@ -1,6 +1,8 @@
 #include <google/protobuf/stubs/logging.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <charconv>
 #include <cstring>
 #include <fstream>
 #include <set>
@@ -10,6 +12,8 @@
 namespace importer {
 namespace {
 
+namespace fs = std::filesystem;
+
 void parse(const std::string& path, google::protobuf::MessageLite& message, const char* what) {
     std::ifstream file(path, std::ios::binary);
     require(file.is_open(), "cannot read ", quote(path), ": ", std::strerror(errno));
@@ -17,12 +21,54 @@ void parse(const std::string& path, google::protobuf::MessageLite& message, cons
     require(message.ParseFromIstream(&file), quote(path), " is damaged, or is not an ONNX ", what);
 }
 
-array read_numbers(const onnx::TensorProto& proto) {
+bool is_inside(const fs::path& folder, const fs::path& path) {
+    return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
+}
+
+/// Links are followed, but not out of the model's folder. If the model is itself a link, as in Hugging Face's
+/// cache, the folder that it leads to is the model's too.
+fs::path external_path(const std::string& location, const fs::path& file) {
+    const fs::path relative = fs::path(location).lexically_normal();
+    const std::string subject = "external data " + quote(location);
+    require(!location.empty() && location.find('\0') == std::string::npos && relative.is_relative() &&
+                *relative.begin() != "..",
+            subject, " is not in the model's folder");
+    const fs::path folder = fs::canonical(fs::absolute(file).parent_path());
+    std::error_code problem;
+    fs::path path = fs::canonical(folder / relative, problem);
+    require(!problem, "cannot read ", subject, ": ", problem.message());
+    require(is_inside(folder, path) || is_inside(fs::canonical(file).parent_path(), path), subject,
+            " is not in the model's folder");
+    require(fs::is_regular_file(path), subject, " is not a plain file");
+    return path;
+}
+
+std::string read_external(const onnx::TensorProto& proto, const fs::path& file, index wanted) {
+    std::map<std::string, std::string> fields = {{"offset", "0"}, {"length", join(wanted)}};
+    for (const auto& entry : proto.external_data()) fields[entry.key()] = entry.value();
+    const auto number = [&](const char* key) {
+        const std::string& text = fields[key];
+        index n = -1;
+        const char* end = std::from_chars(text.data(), text.data() + text.size(), n).ptr;
+        require(end == text.data() + text.size() && n >= 0, "tensor ", quote(proto.name()), " has the ", key,
+                " ", quote(text));
+        return n;
+    };
+    const index offset = number("offset"), length = number("length");
+    const fs::path path = external_path(fields["location"], file);
+    require(length <= static_cast<index>(fs::file_size(path)) - offset, "external data ",
+            quote(fields["location"]), " is cut short: it ends before tensor ", quote(proto.name()), " does");
+    std::string bytes(length, '\0');
+    std::ifstream stream(path, std::ios::binary);
+    require(stream.seekg(offset).read(bytes.data(), length).good(), "cannot read external data ",
+            quote(fields["location"]));
+    return bytes;
+}
+
+array read_numbers(const onnx::TensorProto& proto, const fs::path& file) {
     array result{static_cast<element>(proto.data_type()), {proto.dims().begin(), proto.dims().end()}, {}};
     require(proto.data_type() > 0, "tensor ", quote(proto.name()), " has no element type");
     if (!is_supported(result.type)) refuse("type ", onnx_name(result.type), " is not supported");
-    if (proto.data_location() == onnx::TensorProto::EXTERNAL)
-        refuse("external data is not supported; save the model as one file");
     if (proto.has_segment()) refuse("a tensor in segments is not supported");
 
     const auto push_all = [&](const auto& numbers) {
@@ -34,7 +80,10 @@ array read_numbers(const onnx::TensorProto& proto) {
             }
         }
     };
-    if (proto.has_raw_data()) {
+    const index wanted = count_of(result.shape) * bytes_of(result.type);
+    if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
+        result.bytes = read_external(proto, file, wanted);
+    } else if (proto.has_raw_data()) {
         result.bytes = proto.raw_data();
     } else {
         switch (result.type) {
@@ -46,16 +95,18 @@ array read_numbers(const onnx::TensorProto& proto) {
             default: push_all(proto.int32_data());
         }
     }
-    const index wanted = count_of(result.shape) * bytes_of(result.type);
+    if (result.type == element::boolean)
+        for (char& byte : result.bytes) byte = static_cast<char>(byte != 0);
     require(std::ssize(result.bytes) == wanted, "tensor ", quote(proto.name()), " of shape ",
             braced(result.shape), " has ", result.bytes.size(), " bytes of data, not ", wanted);
     return result;
 }
 
 /// A refusal is kept, to be reported with all the others.
-std::shared_ptr<const array> try_numbers(const onnx::TensorProto& proto, std::string& refusal) {
+std::shared_ptr<const array> try_numbers(const onnx::TensorProto& proto, const fs::path& file,
+                                         std::string& refusal) {
     try {
-        return std::make_shared<array>(read_numbers(proto));
+        return std::make_shared<array>(read_numbers(proto, file));
     } catch (const unsupported& error) {
         refusal = error.what();
         return nullptr;
@@ -89,7 +140,7 @@ model_tensor read_declaration(const onnx::ValueInfoProto& proto) {
 
 std::string domain_of(const std::string& given) { return given == "ai.onnx" ? "" : given; }
 
-model_node read_node(const onnx::NodeProto& proto) {
+model_node read_node(const onnx::NodeProto& proto, const fs::path& file) {
     model_node node{domain_of(proto.domain()),
                     proto.op_type(),
                     proto.name(),
@@ -97,14 +148,14 @@ model_node read_node(const onnx::NodeProto& proto) {
                     {proto.output().begin(), proto.output().end()},
                     {}};
     for (const auto& each : proto.attribute())
-        require(node.attributes.emplace(each.name(), read_attribute(each)).second, "node ", quote(node.name),
-                " has attribute ", quote(each.name()), " twice");
+        require(node.attributes.emplace(each.name(), read_attribute(each, file)).second, "node ",
+                quote(node.name), " has attribute ", quote(each.name()), " twice");
     return node;
 }
 
 }  // namespace
 
-attribute read_attribute(const onnx::AttributeProto& proto) {
+attribute read_attribute(const onnx::AttributeProto& proto, const fs::path& file) {
     attribute result;
     result.kind = proto.type();
     switch (proto.type()) {
@@ -117,7 +168,9 @@ attribute read_attribute(const onnx::AttributeProto& proto) {
             result.reals.assign(proto.floats().begin(), proto.floats().end());
             break;
         case onnx::AttributeProto::STRING: result.text = proto.s(); break;
-        case onnx::AttributeProto::TENSOR: result.tensor = try_numbers(proto.t(), result.refusal); break;
+        case onnx::AttributeProto::TENSOR:
+            result.tensor = try_numbers(proto.t(), file, result.refusal);
+            break;
         default: break;
     }
     if (!proto.ref_attr_name().empty()) result.refusal = "a reference to another attribute is not supported";
@@ -127,7 +180,7 @@ attribute read_attribute(const onnx::AttributeProto& proto) {
 array read_tensor(const std::string& path) {
     onnx::TensorProto proto;
     parse(path, proto, "tensor");
-    return read_numbers(proto);
+    return read_numbers(proto, path);
 }
 
 model read_model(const std::string& path) {
@@ -146,7 +199,7 @@ model read_model(const std::string& path) {
     for (const auto& each : graph.initializer()) {
         model_tensor& tensor = result.initializers.emplace_back();
         tensor.name = each.name();
-        tensor.data = try_numbers(each, tensor.refusal);
+        tensor.data = try_numbers(each, path, tensor.refusal);
     }
     for (const auto& each : graph.sparse_initializer())
         result.initializers.push_back(
@@ -157,7 +210,7 @@ model read_model(const std::string& path) {
     for (const auto& each : graph.input())
         if (!initialized.contains(each.name())) result.inputs.push_back(read_declaration(each));
     for (const auto& each : graph.output()) result.outputs.push_back(read_declaration(each));
-    for (const auto& each : graph.node()) result.nodes.push_back(read_node(each));
+    for (const auto& each : graph.node()) result.nodes.push_back(read_node(each, path));
     return result;
 }
 

@@ -1,5 +1,6 @@
 #include "write_header.hpp"
 
+#include <algorithm>
 #include <climits>
 
 namespace importer {
@@ -83,9 +84,19 @@ std::string kernel_code(const program& code) {
     return text + "}};\n";
 }
 
+std::string includes(bool loads_weights) {
+    words names = {"cstddef", "cstdint", "cstring", "kiln/kiln.hpp", "limits", "span", "tuple"};
+    if (loads_weights) names.insert(names.end(), {"filesystem", "fstream", "memory", "string"});
+    std::sort(names.begin(), names.end());
+    std::string text;
+    for (const std::string& name : names) text += join("#include <", name, ">\n");
+    return text;
+}
+
 }  // namespace
 
-std::string model_header(const program& code, const std::string& space, const std::string& weights_file) {
+std::string model_header(const program& code, const weights_file& file, const options& given) {
+    const std::string& space = given.space;
     std::string aliases;
     words parameters, inputs, outputs, arguments, specs;
     for (const auto& [position, x] : code.inputs) {
@@ -95,11 +106,24 @@ std::string model_header(const program& code, const std::string& space, const st
         specs.push_back(spec_code(x));
     }
     arguments = inputs;
-    for (const term& x : code.weights) {
-        arguments.push_back(join("kiln::view(weights::", x.code, ", ", shape_code(x.shape), ")"));
+    for (std::size_t i = 0; i < code.weights.size(); ++i) {
+        const term& x = code.weights[i];
+        arguments.push_back(join("kiln::view(reinterpret_cast<const ", cpp_name(x.type), "*>(data + ",
+                                 file.offsets[i], "), ", shape_code(x.shape), ")"));
         specs.push_back(spec_code(x));
     }
     if (arguments.empty()) specs = arguments = {"0"};
+
+    std::string storage, data;
+    if (given.loads_weights) {
+        storage = loading_code(file, space) + "\n";
+        data = "    [[maybe_unused]] const std::byte* data = loaded.data();\n";
+        parameters.insert(parameters.begin(), "const weights& loaded");
+        inputs.insert(inputs.begin(), "loaded");
+    } else if (!code.weights.empty()) {
+        storage = embedding_code(file, space) + "\n";
+        data = "    const std::byte* data = weights_data();\n";
+    }
 
     words run_parameters = parameters;
     for (std::size_t i = 0; i < code.results.size(); ++i) {
@@ -112,38 +136,20 @@ std::string model_header(const program& code, const std::string& space, const st
     inputs.insert(inputs.begin(), join("network.with(workspace).into(", commas(outputs), ")"));
 
     return join(
-        "// Written by kiln-onnx from an ONNX model.\n#pragma once\n\n#include <cstddef>\n#include "
-        "<cstdint>\n",
-        "#include <kiln/kiln.hpp>\n#include <limits>\n#include <span>\n#include <tuple>\n\n", "#include \"",
-        weights_file, "\"\n\nnamespace ", space, " {\n\nusing namespace kiln::literals;\n\n",
+        "// Written by kiln-onnx from an ONNX model.\n#pragma once\n\n", includes(given.loads_weights),
+        "\nnamespace ", space, " {\n\nusing namespace kiln::literals;\n\n",
         "// Numbered as in the model. An input that is constant, or whose numbers nothing reads, is left "
         "out.\n",
-        aliases, "\n", kernel_code(code), "\n", "/// Enough for `run`, if no output overlaps an input.\n",
+        aliases, "\n", storage, kernel_code(code), "\n",
+        "/// Enough for `run`, if no output overlaps an input.\n",
         list(0, "inline constexpr std::size_t workspace_bytes = network.plan(", specs,
              ").workspace_bytes();"),
         "\n/// Gives `call` the inputs and then the weights. It may be `network`, with any options.\n",
-        "template <class Call>\n", list(0, "auto with_weights(", parameters, ") {"),
+        "template <class Call>\n", list(0, "auto with_weights(", parameters, ") {"), data,
         list(4, "return call(", arguments, ");"), "}\n\n",
         "/// Runs on the calling thread, and allocates nothing.\n",
         list(0, "inline void run(", run_parameters, ") {"), list(4, "with_weights(", inputs, ");"),
         "}\n\n}  // namespace ", space, "\n");
-}
-
-std::string weights_header(const program& code, const std::string& space) {
-    std::string text =
-        join("// Written by kiln-onnx from an ONNX model.\n#pragma once\n\n#include <cstdint>\n",
-             "#include <kiln/kiln.hpp>\n#include <limits>\n\nnamespace ", space, "::weights {\n");
-    for (const term& x : code.weights) {
-        const bool is_half = x.type == element::f16 || x.type == element::bf16;
-        std::string numbers;
-        for (index i = 0, count = x.size(); i < count; ++i) {
-            const std::string number = literal(*x.known, i);
-            numbers += join(i == 0 ? "" : ", ", is_half ? join(cpp_name(x.type), "(", number, ")") : number);
-        }
-        text += join("\nalignas(64) inline constexpr ", cpp_name(x.type), " ", x.code, "[", x.size(),
-                     "] = {\n", line(4, numbers, 0), "};\n");
-    }
-    return join(std::move(text), "\n}  // namespace ", space, "::weights\n");
 }
 
 }  // namespace importer
