@@ -124,7 +124,9 @@ private:
         if (b.kind == buffer_kind::input) return write_argument(out, id);
         if (b.kind == buffer_kind::result) return write_result(out, results_[b.source]);
         if (b.kind == buffer_kind::tile) return write_tile(out, id);
-        if (b.home != id)
+        if (b.lies_in != none && b.home == id && layout_.bytes[id] == 0)
+            out << "lies in the output, so the last sweep has nothing to copy";
+        else if (b.home != id)
             out << "reuses the storage of %" << p_.buffers[b.home].value;
         else
             out << "a new buffer of " << layout_.bytes[id] << " bytes at offset " << layout_.offsets[id];

@@ -26,6 +26,7 @@ public:
             for (int i = 0; i < Program::room.results; ++i)
                 results_[i] = {donors[i], sizeof...(Outputs) > 0, call.redirected[i]};
         }
+        is_apart_ = call.is_apart;
         bytes_ = call.lay_out(workers_);
         for (int i = 0; i < Program::room.sizes; ++i) known_[i] = call.sizes().known[i];
     }
@@ -34,7 +35,10 @@ public:
     constexpr int sweeps() const {
         int count = 0;
         for (int i = 0; i < Program::view.sweeps.size(); ++i)
-            count += Program::view.sweeps[i].is_counted && !Program::view.skips(i, {known_}) ? 1 : 0;
+            count += Program::view.sweeps[i].is_counted && !Program::view.skips(i, {known_}) &&
+                             !has_nothing_to_copy(i)
+                         ? 1
+                         : 0;
         return count;
     }
 
@@ -89,10 +93,20 @@ private:
         return false;
     }
 
+    constexpr bool has_nothing_to_copy(int sweep) const {
+        const program_view& p = Program::view;
+        const stage& s = p.stages[p.sweeps[sweep].first_stage];
+        if (!is_apart_ || p.sweeps[sweep].stages > 1 || !s.is_copy) return false;
+        const buffer& source = p.buffers[p.base_of(p.operand(s, 0).buffer)];
+        return workspace_layout<Program>::suits_output(source) &&
+               p.operand(s, 1).buffer == p.result_buffer(source.lies_in);
+    }
+
     template <class Print>
     std::string print(Print with) const {
         launch<Program> call(integers_.data());
         for (int i = 0; i < Program::room.results; ++i) call.redirected[i] = results_[i].is_redirected;
+        call.is_apart = is_apart_;
         list<index> capacities(Program::room.buffers * max_rank);
         call.lay_out(workers_, capacities.data());
         const nests_view& made =
@@ -106,6 +120,7 @@ private:
     result_plan results_[Program::lists.results];
     std::array<bool, Program::lists.arguments> donated_;
     int workers_;
+    bool is_apart_ = true;
     std::array<index, max_rank * Program::lists.arguments> integers_;
     std::size_t bytes_ = 0;
 };

@@ -65,14 +65,14 @@ struct known_layouts {
 
 private:
     static constexpr index dense_stride(const buffer& b, int axis) {
-        const bool is_tile = b.kind == buffer_kind::tile;
         index stride = bytes_of(b.type.element);
         for (int i = b.type.rank - 1;; --i) {
-            const int inner = with_outermost(is_tile ? b.axis : none, i);
+            const int inner = with_outermost(b.outermost(), i);
             if (inner == axis) return stride;
             const index n = b.type.extents[inner];
             if (!ir::is_constant(n) || (n != 1 && has_axis(b.tiled, inner)) ||
-                __builtin_mul_overflow(stride, n, &stride) || (is_tile && stride >= least_padded_bytes))
+                __builtin_mul_overflow(stride, n, &stride) ||
+                (b.is_plain_tile() && stride >= least_padded_bytes))
                 return dynamic;
         }
     }

@@ -105,6 +105,8 @@ public:
         });
         for (int i = sweep_.stages - 1; i >= 0; --i) {
             const stage& s = p_.stages[sweep_.first_stage + i];
+            if (const int view = p_.buffers[p_.operand(s, s.loads).buffer].view; view != none)
+                rules_.need_under_reshape(at_, p_.buffers[view], regions_);
             unite_siblings(s);
             const stage_bounds bounds = bounds_of(s);
             for (int k = 0; k < s.loads; ++k)

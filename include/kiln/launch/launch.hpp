@@ -52,7 +52,7 @@ public:
             });
             for_each_below<room.arguments>(p.arguments, [&](int k) KILN_FOLDED {
                 if (is_usual(are_apart(written, range_of_given(k)))) return;
-                is_apart_ = false;
+                is_apart = false;
                 is_in_place_ = is_plain = is_plain && overwrites_elementwise(i, k);
             });
         });
@@ -72,13 +72,13 @@ public:
                 overlap_test(at()).can_write_directly(result))
                 best = k;
         }
-        if (best != none) memories[id] = memories[best], is_in_place_ = true, is_apart_ = false;
+        if (best != none) memories[id] = memories[best], is_in_place_ = true, is_apart = false;
         return best;
     }
 
     /// Returns the workspace's bytes at any alignment.
     [[gnu::always_inline]] constexpr std::size_t lay_out(int workers, index* capacities = nullptr) {
-        return layout.lay_out(sizes(), is_modest_, workers, redirected, memories, capacities);
+        return layout.lay_out(sizes(), is_modest_, workers, is_apart, redirected, memories, capacities);
     }
 
     [[gnu::always_inline]] void check_workspace(std::span<std::byte> workspace, std::size_t bytes) const {
@@ -86,13 +86,13 @@ public:
             fail("with: the workspace has ", workspace.size(), " bytes, but this call needs ", bytes);
         const program_view& p = Program::view;
         const auto first = reinterpret_cast<std::uintptr_t>(workspace.data());
-        bool is_apart = true;
+        bool is_clear = true;
         const auto avoid = [&](int id) KILN_FOLDED {
-            is_apart = is_apart && are_apart({first, first + bytes}, range_of_given(id));
+            is_clear = is_clear && are_apart({first, first + bytes}, range_of_given(id));
         };
         for_each_below<room.arguments>(p.arguments, avoid);
         for_each_below<room.results>(p.results, [&](int i) KILN_FOLDED { avoid(p.output_buffer(i)); });
-        if (!is_apart) overlap_test(at()).check_workspace(workspace.first(bytes));
+        if (!is_clear) overlap_test(at()).check_workspace(workspace.first(bytes));
     }
 
     /// Points each buffer that is no argument, output or tile at its memory. `workspace` starts a line.
@@ -103,10 +103,12 @@ public:
             if (b.kind == buffer_kind::result)
                 bind_result(id, workspace);
             else if (b.kind == buffer_kind::whole)
-                memories[id].data =
-                    can_lie_in_result(b) ? output(b.lies_in).data : workspace + layout.offsets[b.home];
+                memories[id].data = is_apart && layout.suits_output(b) ? output(b.lies_in).data
+                                                                       : workspace + layout.offsets[b.home];
             else if (b.kind == buffer_kind::tile && b.home != id)
                 layout.offsets[id] = layout.offsets[b.home], memories[id] = memories[b.home];
+            else if (b.is_reshaped_tile())
+                layout.offsets[id] = layout.offsets[b.home];
             else if (b.kind > buffer_kind::input && b.kind < buffer_kind::whole)
                 bind_view(b, memories[id]);
         });
@@ -153,6 +155,7 @@ public:
     memory memories[room.buffers];
     workspace_layout<Program> layout;
     bool redirected[room.results] = {};  // whether each result is first written to the workspace
+    bool is_apart = true;                // no output meets an argument
 
 private:
     [[gnu::always_inline]] static constexpr const ir::type& type_of_buffer(int id) {
@@ -196,10 +199,6 @@ private:
              std::span<const index>(own, given.size()));
     }
 
-    [[gnu::always_inline]] bool can_lie_in_result(const buffer& b) const {
-        return b.lies_in != none && is_apart_ && is_dense(Program::view.output_buffer(b.lies_in));
-    }
-
     [[gnu::always_inline]] void bind_result(int id, std::byte* workspace) {
         const int result = id - Program::view.arguments;
         if (is_rare(redirected[result])) {
@@ -237,7 +236,7 @@ private:
 
     index known_[room.sizes + 1];
     bool is_modest_;
-    bool is_apart_ = true;  // no output meets an argument
+
     bool is_in_place_ = false;
 };
 

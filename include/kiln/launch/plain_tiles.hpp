@@ -23,7 +23,7 @@ namespace kiln::KILN_DETAIL {
             const stage_operand& o = at.p.operand(s, k);
             const int tile = at.p.tile_under(o.buffer);
             if (tile == none && k < s.loads) continue;
-            if (tile != none && tile != o.buffer) return {};
+            if (tile != none && at.p.buffers[o.buffer].kind != buffer_kind::tile) return {};
             for (int axis = 0; axis < at.p.buffers[o.buffer].type.rank; ++axis) {
                 const coordinate& c = o.at[axis];
                 if (c.axis == none || s.follows[c.axis] != root) continue;

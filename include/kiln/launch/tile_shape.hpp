@@ -8,6 +8,7 @@
 namespace kiln::KILN_DETAIL {
 
 struct arc;
+struct region;
 struct tile_grid;
 
 /// Each is null unless the program can need it, so that a file compiles only what it needs.
@@ -15,6 +16,8 @@ struct tiling_rules {
     void (*cover_positions)(const locator&, const coordinate&, interval, index n, arc& need) = nullptr;
     interval (*plain_tiles)(const locator&, const sweep&, const tile_grid&, int axis) = nullptr;
     void (*choose_product_tile)(const program_view&, const sweep&, size_values, index* tile) = nullptr;
+    void (*need_under_reshape)(const locator&, const buffer& view, region* regions) = nullptr;
+    void (*fit_tile)(const locator&, const sweep&, index* tile) = nullptr;
 };
 
 /// The halo that taps of run-time length add along an axis of a sweep.
@@ -41,11 +44,13 @@ constexpr index sliding_halo(const program_view& p, const sweep& w, size_values 
             const index extent = size(s.loop.extents[axis]);
             const int root = s.follows[axis];
             const index whole = root == none ? 0 : size(w.domain.extents[root]);
-            // A stage may be larger than the domain, as before a strided slice.
-            const index part =
-                whole == 0 || tile[root] >= whole
-                    ? extent
-                    : lesser_of(extent, tile[root] * greater_of(1, (extent + whole / 2) / whole));
+            // A stage may be larger than the domain, as before a strided slice, or smaller, as before a merge
+            // of axes.
+            index part = extent;
+            if (whole > 0 && tile[root] < whole && extent > 0)
+                part = 2 * extent <= whole ? parts_of(tile[root], whole / extent)
+                                           : tile[root] * ((extent + whole / 2) / whole);
+            part = lesser_of(part, extent);
             if (__builtin_mul_overflow(volume, part, &volume) || volume > INT64_MAX >> 12) return INT64_MAX;
         }
         total += volume / 2;

@@ -3,6 +3,7 @@
 
 #include "kiln/launch/array_layout.hpp"
 #include "kiln/launch/product_tile.hpp"
+#include "kiln/launch/reshaped_tile.hpp"
 #include "kiln/launch/routine_scratch.hpp"
 #include "kiln/launch/sizes.hpp"
 #include "kiln/launch/tile_capacity.hpp"
@@ -41,6 +42,9 @@ constexpr tiling_rules tiling_rules_of(const program_view& p) {
         if (w.haloed != 0) rules.cover_positions = cover_positions, rules.plain_tiles = plain_tiles;
         if (w.product != none) rules.choose_product_tile = choose_product_tile;
     }
+    for (const buffer& b : p.buffers)
+        if (b.is_reshaped_tile())
+            rules.need_under_reshape = need_under_reshape, rules.fit_tile = fit_tile_to_reshapes;
     return rules;
 }
 
@@ -53,22 +57,28 @@ struct workspace_layout {
     index bytes[room.buffers];    // that each takes there
     sweep_layout sweeps[room.sweeps];
 
+    /// Whether the buffer lies in an output, in a call where no output meets an argument.
+    [[gnu::always_inline]] static constexpr bool suits_output(const buffer& b) {
+        return b.lies_in != none && Program::layouts[Program::view.arguments + b.lies_in].is_dense;
+    }
+
     /// Also sets the strides of the buffers that the workspace holds. Returns its bytes at any alignment.
     /// `capacities`, if given, gets eight extents for each tile buffer.
     [[gnu::always_inline]] constexpr std::size_t lay_out(size_values size, bool is_modest, int workers,
-                                                         const bool* redirected, memory* memories,
-                                                         index* capacities) {
+                                                         bool is_apart, const bool* redirected,
+                                                         memory* memories, index* capacities) {
         const program_view& p = Program::view;
         choose_tiles(size, is_modest, workers, memories);
         index total = 0;
         for_each_below<room.buffers>(p.buffers.count, [&](int id) KILN_FOLDED {
             const buffer& b = p.buffers.items[id];
-            if (b.kind != buffer_kind::whole && b.kind != buffer_kind::tile) return;
+            if (b.kind != buffer_kind::whole && !b.is_tile()) return;
             offsets[id] = bytes[id] = 0;
             if (p.skips(b.sweep, size)) return;
-            if (b.kind == buffer_kind::tile) return lay_out_tile(id, size, memories[id], capacities);
+            if (b.is_tile()) return lay_out_tile(id, size, memories[id], capacities);
             const index own = lay_out_densely(b.type, size, memories[id]);
-            if (b.home == id) offsets[id] = total, total += bytes[id] = to_whole_lines(own);
+            if (b.home == id && !(is_apart && suits_output(b)))
+                offsets[id] = total, total += bytes[id] = to_whole_lines(own);
         });
         for_each_below<room.sweeps>(p.sweeps.count, [&](int i) KILN_FOLDED {
             sweeps[i].offset = total;
@@ -120,6 +130,7 @@ private:
         const locator at{Program::view, size};
         const sweep& w = at.p.sweeps[i];
         if (choose_tile(at, w, Program::tiling, sweeps[i].tile)) return;
+        if (Program::tiling.fit_tile != nullptr) Program::tiling.fit_tile(at, w, sweeps[i].tile);
         const tile_grid grid(at, w, sweeps[i].tile);
         region regions[Program::most_tile_buffers + 1];
         find_capacities(at, w, Program::tiling, grid, regions, memories);
@@ -132,13 +143,13 @@ private:
         sweep_layout& own = sweeps[b.sweep];
         index total = bytes_of(b.type.element);
         for_each_axis(b.type, [&](int i) KILN_FOLDED {
-            const int axis = with_outermost(b.axis, i);
+            const int axis = with_outermost(b.outermost(), i);
             const bool is_cut = has_axis(b.tiled, axis) && b.type.extents[axis] != 1 && own.tasks > 0;
             const index capacity = is_cut ? m.strides[axis] : size(b.type.extents[axis]);
             if (capacities != nullptr) capacities[id * max_rank + axis] = capacity;
             m.strides[axis] = total;
             total = checked_product(total, capacity);
-            if (total >= least_padded_bytes) total = to_whole_lines(total);
+            if (b.is_plain_tile() && total >= least_padded_bytes) total = to_whole_lines(total);
         });
         if (b.home != id) return;
         bytes[id] = to_whole_lines(total);

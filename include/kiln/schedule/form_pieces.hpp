@@ -31,7 +31,7 @@ protected:
         const auto axis = static_cast<int>(op.attribute(0));
         const int root = whole.header.follows[axis];
         // Each piece is then dense, as channels that are stacked last.
-        if (!is_root) program_.buffers[id].axis = axis;
+        if (program_.buffers[id].is_plain_tile()) program_.buffers[id].axis = axis;
         sweep& w = draft_.sweeps[whole.header.sweep].header;
         const bool are_joint = are_pieces_alike(op) && (is_root || root == none);
         if (are_joint && is_root) {

@@ -227,14 +227,14 @@ private:
 
     /// Makes the buffer a tile of its users' sweep if some axis can still be tiled, and else starts a sweep.
     constexpr draft_stage place(ir::value v, int id, const demand_reader& reader) {
-        const value_facts& facts = facts_.items[v.id()];
+        value_facts& facts = facts_.items[v.id()];
         buffer& b = program_.buffers[id];
         if (b.kind == buffer_kind::whole && !facts.is_whole) {
             for (int axis = 0; axis < b.type.rank; ++axis)
                 if (!has_axis(facts.varying, axis)) b.type.extents[axis] = 1;
             axis_set haloed = 0;
             // Stacked channels are computed into planes of a tile.
-            const axis_set whole = is_concat(v) ? 0 : unrolled_pixel(v, b.type).axes();
+            const axis_set whole = is_concat(v) && b.view == none ? 0 : unrolled_pixel(v, b.type).axes();
             draft_stage tiled = reader.tile_stage(facts.varying & ~undivided_axis(v) & ~whole, haloed);
             if (tiled.header.sweep != none &&
                 draft_.sweeps[tiled.header.sweep].header.loop == draft_.open_loop &&
@@ -242,10 +242,16 @@ private:
                 b.kind = buffer_kind::tile;
                 for (int axis = 0; axis < b.type.rank; ++axis)
                     if (tiled.header.follows[axis] != none) b.tiled |= only_axis(axis);
-                tiled.takes_siblings = true;
+                tiled.takes_siblings = b.view == none;
+                if (b.view != none) {
+                    buffer& view = program_.buffers[b.view];
+                    view.axis = parting_axis(b.type, view.type);
+                    view.tiled = b.tiled, view.home = id, view.sweep = tiled.header.sweep;
+                }
                 return tiled;
             }
         }
+        if (b.view != none) b.view = none, facts.is_whole = true;
         least_level_.resize(program_.buffers.size());
         return root_stage(without_channels(b.type, unrolled_pixel(v, b.type)),
                           static_cast<int>(greater_of(reader.sweep_level(), least_level_[id])));
@@ -283,8 +289,7 @@ private:
         if (ir::is_reduction(code)) return produce_reduction(op, id, s, is_root);
         if (ir::is_routine(code)) return produce_routine(op, id, s, is_root);
         const pixel_layout pixel = unrolled_pixel(v, t);
-        if (code == ir::opcode::concat &&
-            (pixel.channels == 1 || program_.buffers[id].kind == buffer_kind::tile))
+        if (code == ir::opcode::concat && (pixel.channels == 1 || program_.buffers[id].is_plain_tile()))
             return produce_pieces(op, id, s, is_root, reader);
         if (code == ir::opcode::cumsum) {
             s.header.kind = stage_kind::scan;
@@ -330,8 +335,9 @@ private:
     constexpr bool store_in_reduction(ir::value v, int id, const draft_stage& own, bool is_root) {
         const buffer& b = program_.buffers[id];
         const int first = first_demand_.items[v.id()];
-        if (first == none || b.kind == buffer_kind::result || facts_.items[v.id()].is_whole ||
-            !b.type.same_shape(v.type()) || (facts_.items[v.id()].is_stencil && !is_root))
+        if (first == none || b.kind == buffer_kind::result || b.view != none ||
+            facts_.items[v.id()].is_whole || !b.type.same_shape(v.type()) ||
+            (facts_.items[v.id()].is_stencil && !is_root))
             return false;
         const int terms = find_reducing_host(draft_, first, b.type);
         if (terms == none) return false;

@@ -38,6 +38,7 @@ protected:
             const int leaf = facts_.items[v.id()].is_stored ? add_leaf(v) : buffer_of(v);
             draft_.demands.items[id].buffer = leaf;
             if (code == windows) demand_under_windows(op, d);
+            if (code == reshape) demand_under_reshape(op, d, leaf);
         } else if (ir::is_pointwise(code) || code == broadcast || code == materialize) {
             const operation_record& r = store_.operations.items[op.id()];
             for (int i = 0; i < r.operands; ++i) {
@@ -84,6 +85,25 @@ protected:
         index_map map = draft_.maps.items[d.map];
         map.at[source.rank()] = {};
         ++map.at[view.attribute(0)].offset;
+        add_demand(source, d.stage, {map});
+    }
+
+    /// The same for a reshape, whose source moves with the view up to the axis at which their shapes part.
+    constexpr void demand_under_reshape(ir::operation op, const demand& d, int view) {
+        const ir::value source = op.source(0);
+        value_facts& facts = facts_.items[source.id()];
+        if (!facts_.items[d.value].reshapes_tiles || facts.is_whole) return;
+        // Each demand for a stored reshape has a view of its own.
+        facts.is_whole = facts_.items[d.value].is_stored;
+        if (facts.is_whole) return;
+        const int parting = parting_axis(source.type(), op.result().type());
+        program_.buffers[buffer_of(source)].view = view;
+        index_map map;
+        for (int axis = 0; axis <= parting && axis < source.rank() && axis < op.result().rank(); ++axis)
+            map.at[axis] = draft_.maps.items[d.map].at[axis];
+        // The step gives the source a trend that only those of like reshapes share.
+        if (parting < max_rank && map.at[parting].axis != none)
+            composer_.push_affine(map.at[parting], 2 + store_.values.items[d.value].type, 0);
         add_demand(source, d.stage, {map});
     }
 

@@ -24,7 +24,8 @@ constexpr pixel_layout pixel_around(const program& p, const stage& s, int k) {
     const stage_operand& o = p.operand(s, k);
     const buffer& b = p.buffers[o.buffer];
     const int last = b.type.rank - 1;
-    if (last < 1 || !o.at[last].is_fixed() || o.is_uniform || b.axis != none) return {};
+    if (last < 1 || !o.at[last].is_fixed() || o.is_uniform || (b.axis != none && !b.is_reshaped_tile()))
+        return {};
     pixel_layout pixel = pixel_of(b.type);
     if (pixel.outer != none && !o.at[pixel.outer].is_fixed())
         pixel = {static_cast<int>(b.type.extents[pixel.inner]), pixel.inner};

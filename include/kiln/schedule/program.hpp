@@ -80,7 +80,7 @@ struct buffer {
     ir::type type;
     int value = none;
     index source = 0;
-    int axis = none;         // of a tile: laid out outermost
+    int axis = none;         // of a tile: laid out outermost; of a reshaped tile: where the two shapes part
     int sweep = none;        // that writes it
     int first_sweep = none;  // that needs its storage
     int last_sweep = none;   // that reads its storage
@@ -89,11 +89,24 @@ struct buffer {
     int room =
         none;  // of a tile: an earlier one that is never live with it, and has the memory if that is enough
     int slot = none;                 // of a tile: its number among them
+    int view = none;                 // of a tile: the buffer that shows it under other extents
     int state = none;                // of a loop, with which it changes places after each step
     int uses = 0;                    // of an input, in the IR
     int lies_in = none;              // a result that only reshapes it, so that a dense output can hold it
     axis_set tiled = 0;              // the axes of a tile that move with the sweep
     std::uint64_t overwritable = 0;  // of a result: the arguments that it may replace, if it spans its sweep
+
+    [[gnu::always_inline]] constexpr bool is_reshaped_tile() const {
+        return kind == buffer_kind::reshaped && tiled != 0;
+    }
+    [[gnu::always_inline]] constexpr bool is_tile() const {
+        return kind == buffer_kind::tile || is_reshaped_tile();
+    }
+    /// Nothing reshapes it, so its rows may be padded and its axes reordered.
+    [[gnu::always_inline]] constexpr bool is_plain_tile() const {
+        return kind == buffer_kind::tile && view == none;
+    }
+    [[gnu::always_inline]] constexpr int outermost() const { return kind == buffer_kind::tile ? axis : none; }
 };
 
 /// The axes of an array along which a pixel's channels lie, the inner one varying faster.
@@ -318,10 +331,11 @@ struct program_lists {
         return id;
     }
 
-    /// The tile buffer that `id` is, or is windows of. None if there is none.
+    /// The tile buffer that `id` is, or is windows of. None if there is none. A reshaped tile counts as one,
+    /// since it has a region and strides of its own.
     constexpr int tile_under(int id) const {
         if (buffers[id].kind == buffer_kind::windows) id = static_cast<int>(buffers[id].source);
-        return buffers[id].kind == buffer_kind::tile ? id : none;
+        return buffers[id].is_tile() ? id : none;
     }
 
     template <class Other, class F>

@@ -83,7 +83,7 @@ constexpr void reuse_whole_buffers(program& p) {
     bool has_whole = false;
     for (int id = 0; id < p.buffers.size(); ++id) {
         const buffer& b = p.buffers[id];
-        if (b.sweep != none && b.kind != buffer_kind::tile) written[b.sweep] = id;
+        if (b.sweep != none && !b.is_tile()) written[b.sweep] = id;
         has_whole = has_whole || b.kind == buffer_kind::whole;
     }
     if (!has_whole) return;
@@ -108,7 +108,7 @@ constexpr void reuse_tile_buffers(program& p, const sweep& w) {
         const int written = p.operand(s, s.loads).buffer;
         const buffer& b = p.buffers[written];
         const bool may_overwrite =
-            b.kind == buffer_kind::tile && b.axis == none && s.stores == 1 && s.kind <= stage_kind::reduce;
+            b.is_plain_tile() && b.axis == none && s.stores == 1 && s.kind <= stage_kind::reduce;
         const auto reads = [&](auto f) {
             for (int k = 0; k < s.loads; ++k) f(p.operand(s, k).buffer);
         };

@@ -36,7 +36,7 @@ constexpr void add_sweeps(program& p, draft& d) {
     for (int id = 0; id < p.buffers.size(); ++id) {
         buffer& b = p.buffers[id];
         if (b.sweep != none) b.sweep = position[b.sweep];
-        if (b.kind == buffer_kind::tile) {
+        if (b.is_tile()) {
             sweep& w = p.sweeps[b.sweep];
             b.next_tile = w.first_tile, w.first_tile = id, b.slot = w.tile_buffers++;
         }

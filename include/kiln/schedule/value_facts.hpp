@@ -7,6 +7,7 @@
 #include "kiln/schedule/index_formula.hpp"
 #include "kiln/schedule/integer_range.hpp"
 #include "kiln/schedule/lookup.hpp"
+#include "kiln/schedule/reshape_in_tiles.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -20,8 +21,9 @@ struct value_facts {
     bool mixes_channels = false;  // computing it treats a pixel's channels unalike
     bool picks_channel = false;   // and is possible only for one given channel at a time
     bool looks_up = false;
-    bool keeps_type = false;  // in memory, even if its range would fit a narrower one
-    bool is_stencil = false;  // It is stored, and computing it applies a border.
+    bool reshapes_tiles = false;  // unless a later user needs its source whole
+    bool keeps_type = false;      // in memory, even if its range would fit a narrower one
+    bool is_stencil = false;      // It is stored, and computing it applies a border.
     integer_range range = {};
     bool is_irregular = false;  // computing it reads memory at positions that are not evenly spaced
     bool is_in_step = false;    // of a loop that is one stage, so it is never stored
@@ -250,14 +252,24 @@ private:
         if (code == sum) own.is_product = store_factors(op);
         if (ir::is_reduction(code) && !own.is_product) store_stencil_of_terms(op);
         if (code == cumsum) store_costly_terms(op);
-        if (code == reshape && !is_bypassed(op.result())) store_whole(op.source(0));
-        if (code == reshape) return;
+        if (code == reshape) return visit_reshape(op, own);
         if (code == windows && can_slide_over_tiles(op))
             store_as_it_is(facts_[op.source(0).id()]);
         else if (code == windows)
             keep_in_memory(op.source(0));
         else if (ir::is_view(code))
             visit_view(op, own);
+    }
+
+    constexpr void visit_reshape(ir::operation op, value_facts& own) {
+        if (is_bypassed(op.result())) return;
+        value_facts& source = facts_[op.source(0).id()];
+        own.reshapes_tiles =
+            source.varying == long_axes(op.source(0).type()) && suits_tiles(op, source.follows_reduction);
+        if (own.reshapes_tiles)
+            store_as_it_is(source);
+        else
+            store_whole(op.source(0));
     }
 
     /// A routine reads its operands from memory.
@@ -267,6 +279,8 @@ private:
         for (int i = 0; i < op.operand_count(); ++i)
             if (const ir::value v = op.source(i); !v.is_argument() && (v.rank() == 0 || !is_dense_leaf(v)))
                 store_as_it_is(facts_[v.id()]);
+            else if (!v.is_argument())
+                store_whole(v);
     }
 
     /// Whether the windows are of a computed value, and are only weighted by a vector and summed. They are
@@ -357,7 +371,10 @@ private:
             v = v.defining_op().source(0);
         facts_[v.id()].keeps_type = true;
         if (v.is_argument() || facts_[v.id()].is_stored) return;
-        if (!is_dense_leaf(v) && v.defining_op().code() != ir::opcode::windows) store(facts_[v.id()]);
+        if (is_dense_leaf(v))
+            store_whole(v);
+        else if (v.defining_op().code() != ir::opcode::windows)
+            store(facts_[v.id()]);
     }
 
     /// Only a map peels its borders off. A reduction would copy each tap, so it reads a tile of the stencil.
@@ -422,6 +439,7 @@ private:
 
     /// Makes sure that the value lies dense in memory.
     constexpr void store_whole(ir::value v) {
+        if (facts_[v.id()].reshapes_tiles) v = v.defining_op().source(0);
         if (v.is_argument() ? v.id() < 64 && (dense_ >> v.id() & 1) != 0 : is_dense_leaf(v)) return;
         store(facts_[v.id()]);
         facts_[v.id()].is_whole = true;

@@ -1,0 +1,52 @@
+// A reshape of a computed value stays in its sweep.
+#include <array>
+
+#include "kernel/harness.hpp"
+
+namespace {
+
+using harness::check_with_interpreter;
+using harness::noise;
+using kiln::index;
+using kiln::shape;
+using kiln::value;
+
+constexpr auto large = kiln::spec<float>(shape(2000, 3000));
+
+TEST_CASE("a reshape that splits axes is tiled with its users") {
+    constexpr kiln::kernel pooled{
+        [](value x) { return amax(reshape(x * x + 1, {x.extent(0) / 2, 2, x.extent(1) / 2, 2}), {1, 3}); }};
+    STATIC_REQUIRE(pooled.plan(large).sweeps() == 1);
+    STATIC_REQUIRE(pooled.plan(large).workspace_bytes() <= 768 * 1024);
+    for (const auto& [h, w] : {std::array<index, 2>{2, 2}, {0, 6}, {406, 334}})
+        check_with_interpreter(pooled, 0, noise<float>(shape(h, w), -99, 99));
+}
+
+TEST_CASE("a reshaped tile holds whole rows of both shapes, under a border too") {
+    constexpr kiln::kernel refolded{[](value x, kiln::size width) {
+        const value y = reshape(x * 2, {-1, width});
+        return y + neighbor(y, 0, 1, kiln::border::wrap);
+    }};
+    STATIC_REQUIRE(refolded.plan(large, 400).sweeps() == 1);
+    const auto x = noise<float>(shape(420, 330), -99, 99);
+    for (const index width : {1, 11, 330, 420, 660, 700}) check_with_interpreter(refolded, 0, x, width);
+}
+
+TEST_CASE("a reshape that is returned computes its source in the output") {
+    constexpr kiln::kernel woven{
+        [](value x) { return reshape(kiln::stack({x + 1, x * 3}, -1), {x.extent(0), -1}); }};
+    STATIC_REQUIRE(woven.plan(large).sweeps() == 1);
+    STATIC_REQUIRE(woven.plan(large).workspace_bytes() == 0);
+
+    auto memory = noise<float>(shape(2, 4), -99, 99);
+    const auto x = kiln::view(memory.data(), shape(2, 2));
+    const std::array before{x(0, 0), x(0, 1), x(1, 0), x(1, 1)};
+    CHECK(woven.into(memory).plan(x).sweeps() == 2);
+    woven.into(memory)(x);
+    for (index i = 0; i < 4; ++i) {
+        CHECK(memory.data()[2 * i] == before[i] + 1);
+        CHECK(memory.data()[2 * i + 1] == before[i] * 3);
+    }
+}
+
+}  // namespace
