@@ -4345,7 +4345,7 @@ struct buffer {
     ir::type type;
     int value = none;
     index source = 0;
-    int axis = none;         // of a tile: laid out outermost
+    int axis = none;         // of a tile: laid out outermost; of a reshaped tile: where the two shapes part
     int sweep = none;        // that writes it
     int first_sweep = none;  // that needs its storage
     int last_sweep = none;   // that reads its storage
@@ -4354,11 +4354,24 @@ struct buffer {
     int room =
         none;  // of a tile: an earlier one that is never live with it, and has the memory if that is enough
     int slot = none;                 // of a tile: its number among them
+    int view = none;                 // of a tile: the buffer that shows it under other extents
     int state = none;                // of a loop, with which it changes places after each step
     int uses = 0;                    // of an input, in the IR
     int lies_in = none;              // a result that only reshapes it, so that a dense output can hold it
     axis_set tiled = 0;              // the axes of a tile that move with the sweep
     std::uint64_t overwritable = 0;  // of a result: the arguments that it may replace, if it spans its sweep
+
+    [[gnu::always_inline]] constexpr bool is_reshaped_tile() const {
+        return kind == buffer_kind::reshaped && tiled != 0;
+    }
+    [[gnu::always_inline]] constexpr bool is_tile() const {
+        return kind == buffer_kind::tile || is_reshaped_tile();
+    }
+    /// Nothing reshapes it, so its rows may be padded and its axes reordered.
+    [[gnu::always_inline]] constexpr bool is_plain_tile() const {
+        return kind == buffer_kind::tile && view == none;
+    }
+    [[gnu::always_inline]] constexpr int outermost() const { return kind == buffer_kind::tile ? axis : none; }
 };
 
 /// The axes of an array along which a pixel's channels lie, the inner one varying faster.
@@ -4583,10 +4596,11 @@ struct program_lists {
         return id;
     }
 
-    /// The tile buffer that `id` is, or is windows of. None if there is none.
+    /// The tile buffer that `id` is, or is windows of. None if there is none. A reshaped tile counts as one,
+    /// since it has a region and strides of its own.
     constexpr int tile_under(int id) const {
         if (buffers[id].kind == buffer_kind::windows) id = static_cast<int>(buffers[id].source);
-        return buffers[id].kind == buffer_kind::tile ? id : none;
+        return buffers[id].is_tile() ? id : none;
     }
 
     template <class Other, class F>
@@ -5424,14 +5438,14 @@ struct known_layouts {
 
 private:
     static constexpr index dense_stride(const buffer& b, int axis) {
-        const bool is_tile = b.kind == buffer_kind::tile;
         index stride = bytes_of(b.type.element);
         for (int i = b.type.rank - 1;; --i) {
-            const int inner = with_outermost(is_tile ? b.axis : none, i);
+            const int inner = with_outermost(b.outermost(), i);
             if (inner == axis) return stride;
             const index n = b.type.extents[inner];
             if (!ir::is_constant(n) || (n != 1 && has_axis(b.tiled, inner)) ||
-                __builtin_mul_overflow(stride, n, &stride) || (is_tile && stride >= least_padded_bytes))
+                __builtin_mul_overflow(stride, n, &stride) ||
+                (b.is_plain_tile() && stride >= least_padded_bytes))
                 return dynamic;
         }
     }
@@ -5596,6 +5610,7 @@ constexpr void list_extents(program& p) {
 namespace kiln::KILN_DETAIL {
 
 struct arc;
+struct region;
 struct tile_grid;
 
 /// Each is null unless the program can need it, so that a file compiles only what it needs.
@@ -5603,6 +5618,8 @@ struct tiling_rules {
     void (*cover_positions)(const locator&, const coordinate&, interval, index n, arc& need) = nullptr;
     interval (*plain_tiles)(const locator&, const sweep&, const tile_grid&, int axis) = nullptr;
     void (*choose_product_tile)(const program_view&, const sweep&, size_values, index* tile) = nullptr;
+    void (*need_under_reshape)(const locator&, const buffer& view, region* regions) = nullptr;
+    void (*fit_tile)(const locator&, const sweep&, index* tile) = nullptr;
 };
 
 /// The halo that taps of run-time length add along an axis of a sweep.
@@ -5629,11 +5646,13 @@ constexpr index sliding_halo(const program_view& p, const sweep& w, size_values 
             const index extent = size(s.loop.extents[axis]);
             const int root = s.follows[axis];
             const index whole = root == none ? 0 : size(w.domain.extents[root]);
-            // A stage may be larger than the domain, as before a strided slice.
-            const index part =
-                whole == 0 || tile[root] >= whole
-                    ? extent
-                    : lesser_of(extent, tile[root] * greater_of(1, (extent + whole / 2) / whole));
+            // A stage may be larger than the domain, as before a strided slice, or smaller, as before a merge
+            // of axes.
+            index part = extent;
+            if (whole > 0 && tile[root] < whole && extent > 0)
+                part = 2 * extent <= whole ? parts_of(tile[root], whole / extent)
+                                           : tile[root] * ((extent + whole / 2) / whole);
+            part = lesser_of(part, extent);
             if (__builtin_mul_overflow(volume, part, &volume) || volume > INT64_MAX >> 12) return INT64_MAX;
         }
         total += volume / 2;
@@ -5761,6 +5780,281 @@ constexpr void choose_product_tile(const program_view& p, const sweep& w, size_v
         most = greater_of(most, product_scratch(at.p.least, results, terms, bytes_of(s.loop.element)).total);
     }
     return most;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/launch/reshaped_tile.hpp
+// A tile buffer that is read under other extents. The two shapes agree up to some axis, and the tile holds
+// all of the later ones. Along that axis it holds whole periods, after which both shapes start a row.
+
+// ==== kiln/launch/bounds.hpp
+// Bounds inference: for one tile of a sweep, the part of each tile buffer that must be computed.
+
+// ==== kiln/util/bookkeeping.hpp
+// Around code that runs once for a call, a tile or a block. Every file that calls a kernel compiles it, and
+// optimising it fully would take a seventh of that time for little gain.
+
+#if !defined(__OPTIMIZE__) || defined(__OPTIMIZE_SIZE__)
+#define KILN_BEGIN_BOOKKEEPING
+#define KILN_END_BOOKKEEPING
+#elif defined(__clang__)
+#define KILN_BEGIN_BOOKKEEPING _Pragma("clang attribute push(__attribute__((minsize)), apply_to = function)")
+#define KILN_END_BOOKKEEPING _Pragma("clang attribute pop")
+#else
+#define KILN_BEGIN_BOOKKEEPING _Pragma("GCC push_options") _Pragma("GCC optimize(\"O1\")")
+#define KILN_END_BOOKKEEPING _Pragma("GCC pop_options")
+#endif
+
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+/// Part of an axis that may run over its end and on from its start, so that a tile at the edge of a `wrap`
+/// border needs little.
+struct arc {
+    index start, length;
+
+    [[gnu::noinline]] constexpr void cover(const arc& other, index n) {
+        if (other.length == 0) return;
+        if (length == 0) start = other.start;
+        const index ahead = other.start - start + (other.start < start ? n : 0);
+        const index from_here = greater_of(length, ahead + other.length);
+        const index from_there = greater_of(other.length, n - ahead + length);
+        if (from_there < from_here) start = other.start;
+        length = lesser_of(from_here, from_there);
+        if (length >= n) *this = {0, n};
+    }
+
+    /// The positions from `low` to `high`, with those outside moved to the ends.
+    constexpr void cover_clamped(index low, index high, index n) {
+        const auto inside = [n](index i) { return clamped(i, n - 1); };
+        if (low <= high && n > 0) cover({inside(low), inside(high) - inside(low) + 1}, n);
+    }
+};
+
+struct region {
+    arc along[max_rank];
+};
+
+/// Widens `need`, on an axis of `n` elements, to the positions of `indices`.
+constexpr void cover_positions(const locator& at, const coordinate& c, interval indices, index n, arc& need) {
+    index low = indices.start + c.offset;
+    index high = indices.stop - 1 + c.offset;
+    if (at.follow_ends(c.chain, low, high)) return need.cover_clamped(low, high, n);
+    for (index i = indices.start; i < indices.stop && need.length < n;) {
+        const run r = at.locate(c, i, n);
+        const index length = lesser_of(r.length, indices.stop - i);
+        const index reach = r.slope * (length - 1);
+        if (!r.is_outside) need.cover({r.position + lesser_of(reach, 0), distance_from_zero(reach) + 1}, n);
+        i += length;
+    }
+}
+
+/// The indices that a stage visits: on each axis, two intervals that may be empty.
+struct stage_bounds {
+    interval parts[max_rank][2];
+};
+
+/// The tiles of a sweep, in row-major order.
+struct tile_grid {
+    int rank;
+    index extents[max_rank] = {}, tile[max_rank] = {}, counts[max_rank] = {};
+    index total = 1;
+
+    constexpr tile_grid(const locator& at, const sweep& w, const index* shape) : rank(w.domain.rank) {
+        for (int axis = 0; axis < rank; ++axis) {
+            extents[axis] = at.size(w.domain.extents[axis]), tile[axis] = shape[axis];
+            counts[axis] = tile[axis] >= extents[axis] ? 1 : parts_of(extents[axis], tile[axis]);
+            total *= counts[axis];
+        }
+    }
+
+    constexpr void place(box& b, int axis, index number) const {
+        b.start[axis] = number * tile[axis];
+        b.extent[axis] = lesser_of(tile[axis], extents[axis] - b.start[axis]);
+    }
+
+    constexpr box operator[](index number) const {
+        box b{rank, {}, {}};
+        for (int axis = rank - 1; axis >= 0; --axis) {
+            const index outer = number < counts[axis] ? 0 : number / counts[axis];
+            place(b, axis, number - outer * counts[axis]);
+            number = outer;
+        }
+        return b;
+    }
+};
+
+template <class F>
+constexpr void for_each_tile_buffer(const program_view& p, const sweep& w, F f) {
+    for (int id = w.first_tile; id != none; id = p.buffers[id].next_tile) f(id);
+}
+
+/// Each axis is inferred apart from the others, so the largest need is found without visiting every tile.
+class bounds_inference {
+public:
+    /// `regions` has an entry for each tile buffer.
+    constexpr bounds_inference(const locator& at, const sweep& w, const tiling_rules& rules, region* regions)
+        : at_(at), p_(at.p), sweep_(w), rules_(rules), regions_(regions) {}
+
+    /// `tile` must outlive the calls of `bounds_of`.
+    constexpr void infer(const box& tile) {
+        tile_ = &tile;
+        for_each_tile_buffer(p_, sweep_, [&](int id) {
+            for (int axis = 0; axis < p_.buffers[id].type.rank; ++axis) need_of(id, axis) = {0, 0};
+        });
+        for (int i = sweep_.stages - 1; i >= 0; --i) {
+            const stage& s = p_.stages[sweep_.first_stage + i];
+            if (const int view = p_.buffers[p_.operand(s, s.loads).buffer].view; view != none)
+                rules_.need_under_reshape(at_, p_.buffers[view], regions_);
+            unite_siblings(s);
+            const stage_bounds bounds = bounds_of(s);
+            add_needs(s, bounds);
+            // A twin may join taps into one operand, and then reads the gaps between them too.
+            if (s.for_pixels != none) add_needs(p_.stages[s.for_pixels], bounds);
+        }
+    }
+
+    constexpr stage_bounds bounds_of(const stage& s) const {
+        stage_bounds bounds;
+        if (std::is_constant_evaluated()) bounds = {};  // clang copies nothing that is partly unset
+        for (int axis = 0; axis < s.loop.rank; ++axis) {
+            bounds.parts[axis][0] = {0, at_.size(s.loop.extents[axis])};
+            bounds.parts[axis][1] = {0, 0};
+        }
+        const stage_operand& store = p_.operand(s, s.loads);
+        const buffer& b = p_.buffers[store.buffer];
+        if (sweep_.is_sequential && b.kind != buffer_kind::tile) {
+            for (int axis = 0; axis < s.loop.rank; ++axis)
+                bounds.parts[axis][0] = {tile_->start[axis], tile_->start[axis] + tile_->extent[axis]};
+            return bounds;
+        }
+        for (int axis = 0; axis < b.type.rank; ++axis) {
+            const coordinate& c = store.at[axis];
+            if (c.axis == none || has_axis(s.reduced, c.axis)) continue;
+            const bool is_tile = b.kind == buffer_kind::tile;
+            const int root = s.follows[c.axis];
+            const arc need =
+                is_tile ? need_of(store.buffer, axis) : arc{tile_->start[root], tile_->extent[root]};
+            const index n = is_tile ? at_.extent(store.buffer, axis) : endless;
+            const index stop = need.start + need.length;
+            // Only a piece of a `concat` has a chain, which is one step to its start.
+            const index shift = c.offset + (c.chain == none ? 0 : at_.size(p_.steps[c.chain].b));
+            const index limit = bounds.parts[c.axis][0].stop;
+            const auto clip = [&](index i) { return clamped(i - shift, limit); };
+            bounds.parts[c.axis][0] = {clip(need.start), clip(lesser_of(stop, n))};
+            if (stop > n) bounds.parts[c.axis][1] = {clip(0), clip(stop - n)};
+        }
+        return bounds;
+    }
+
+private:
+    constexpr arc& need_of(int id, int axis) const { return regions_[p_.buffers[id].slot].along[axis]; }
+
+    /// A stage computes all that it stores over one box.
+    constexpr void unite_siblings(const stage& s) {
+        // The pieces of a `concat` are one buffer.
+        const int first = p_.operand(s, s.loads).buffer;
+        int other = s.loads + 1;
+        while (other < s.operands() && p_.operand(s, other).buffer == first) ++other;
+        if (other == s.operands() || p_.tile_under(first) == none) return;
+        arc all[max_rank] = {};
+        for (const bool shares : {false, true})
+            for (int k = s.loads; k < s.operands(); ++k)
+                for (int axis = 0; axis < max_rank; ++axis) {
+                    const stage_operand& o = p_.operand(s, k);
+                    const int along = o.at[axis].axis;
+                    if (along == none) continue;
+                    if (shares)
+                        need_of(o.buffer, axis) = all[along];
+                    else
+                        all[along].cover(need_of(o.buffer, axis), at_.extent(o.buffer, axis));
+                }
+    }
+
+    constexpr void add_needs(const stage& s, const stage_bounds& bounds) {
+        for (int k = 0; k < s.loads; ++k)
+            if (p_.tile_under(p_.operand(s, k).buffer) != none) add_need(s, p_.operand(s, k), bounds);
+    }
+
+    constexpr void add_need(const stage& s, const stage_operand& load, const stage_bounds& bounds) {
+        const int id = p_.tile_under(load.buffer);
+        const buffer& b = p_.buffers[id];
+        const int sliding = id == load.buffer ? none : p_.buffers[load.buffer].axis;
+        for (int axis = 0; axis < b.type.rank; ++axis) {
+            const coordinate& c = load.at[axis];
+            const index n = at_.size(b.type.extents[axis]);
+            arc& need = need_of(id, axis);
+            const int root = c.axis == none ? none : s.follows[c.axis];
+            if (!has_axis(b.tiled, axis) || !has_axis(sweep_.tileable, root)) {
+                need = {0, n};
+                continue;
+            }
+            const index span =
+                axis == sliding ? at_.extent(load.buffer, b.type.rank) - 1 : s.span_of(load, c.axis);
+            for (const interval& part : bounds.parts[c.axis]) {
+                if (part.stop <= part.start) continue;
+                if (c.chain == none)
+                    need.cover_clamped(part.start + c.offset, part.stop + span - 1 + c.offset, n);
+                else
+                    rules_.cover_positions(at_, c, {part.start, part.stop + span}, n, need);
+            }
+        }
+    }
+
+    const locator& at_;
+    const program_view& p_;
+    const sweep& sweep_;
+    const tiling_rules& rules_;
+    region* regions_;
+    const box* tile_ = nullptr;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+/// How many periods there are along the axis at which the view and its source part.
+constexpr index periods_of(const locator& at, const buffer& view) {
+    index a = at.size(view.type.extents[view.axis]), b = at.extent(view.home, view.axis);
+    while (b != 0) a = std::exchange(b, a % b);
+    return a;
+}
+
+/// Widens what is needed of the view to whole periods, and needs the same of its source.
+[[gnu::noinline]] constexpr void need_under_reshape(const locator& at, const buffer& view, region* regions) {
+    const buffer& source = at.p.buffers[view.home];
+    arc *const shown = regions[view.slot].along, *const held = regions[source.slot].along;
+    for (int axis = 0; axis < source.type.rank; ++axis)
+        held[axis] = axis < view.axis ? shown[axis] : arc{0, at.extent(view.home, axis)};
+    if (!has_axis(view.tiled, view.axis)) return;
+    const index n = at.size(view.type.extents[view.axis]), periods = periods_of(at, view);
+    arc &need = shown[view.axis], &under = held[view.axis];
+    if (need.length == 0 || under.length == 0) {
+        under.length = 0;
+        return;
+    }
+    const index period = n / periods, rows = under.length / periods;
+    arc covered{need.start / period, parts_of(need.start + need.length, period) - need.start / period};
+    if (covered.length >= periods) covered = {0, periods};
+    need = {covered.start * period, covered.length * period};
+    under = {covered.start * rows, covered.length * rows};
+}
+
+/// Makes a tile whole periods long, so that none is computed for two tiles.
+constexpr void fit_tile_to_reshapes(const locator& at, const sweep& w, index* tile) {
+    for (int i = w.first_stage; i < w.first_stage + w.stages; ++i) {
+        const stage& s = at.p.stages[i];
+        const int id = at.p.buffers[at.p.operand(s, s.loads).buffer].view;
+        if (id == none || !has_axis(at.p.buffers[id].tiled, at.p.buffers[id].axis)) continue;
+        const int root = s.follows[at.p.buffers[id].axis];
+        const index n = greater_of(1, at.size(w.domain.extents[root]));
+        const index period = parts_of(n, greater_of(1, periods_of(at, at.p.buffers[id])));
+        tile[root] = lesser_of(n, round_up(tile[root], period));
+    }
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -6001,225 +6295,6 @@ namespace kiln::KILN_DETAIL {
 // Far from the ends of an axis, every tile of a stencil needs as much as the one before. Skipping those tiles
 // makes planning independent of the image's size.
 
-// ==== kiln/launch/bounds.hpp
-// Bounds inference: for one tile of a sweep, the part of each tile buffer that must be computed.
-
-// ==== kiln/util/bookkeeping.hpp
-// Around code that runs once for a call, a tile or a block. Every file that calls a kernel compiles it, and
-// optimising it fully would take a seventh of that time for little gain.
-
-#if !defined(__OPTIMIZE__) || defined(__OPTIMIZE_SIZE__)
-#define KILN_BEGIN_BOOKKEEPING
-#define KILN_END_BOOKKEEPING
-#elif defined(__clang__)
-#define KILN_BEGIN_BOOKKEEPING _Pragma("clang attribute push(__attribute__((minsize)), apply_to = function)")
-#define KILN_END_BOOKKEEPING _Pragma("clang attribute pop")
-#else
-#define KILN_BEGIN_BOOKKEEPING _Pragma("GCC push_options") _Pragma("GCC optimize(\"O1\")")
-#define KILN_END_BOOKKEEPING _Pragma("GCC pop_options")
-#endif
-
-KILN_BEGIN_BOOKKEEPING
-
-namespace kiln::KILN_DETAIL {
-
-/// Part of an axis that may run over its end and on from its start, so that a tile at the edge of a `wrap`
-/// border needs little.
-struct arc {
-    index start, length;
-
-    [[gnu::noinline]] constexpr void cover(const arc& other, index n) {
-        if (other.length == 0) return;
-        if (length == 0) start = other.start;
-        const index ahead = other.start - start + (other.start < start ? n : 0);
-        const index from_here = greater_of(length, ahead + other.length);
-        const index from_there = greater_of(other.length, n - ahead + length);
-        if (from_there < from_here) start = other.start;
-        length = lesser_of(from_here, from_there);
-        if (length >= n) *this = {0, n};
-    }
-
-    /// The positions from `low` to `high`, with those outside moved to the ends.
-    constexpr void cover_clamped(index low, index high, index n) {
-        const auto inside = [n](index i) { return clamped(i, n - 1); };
-        if (low <= high && n > 0) cover({inside(low), inside(high) - inside(low) + 1}, n);
-    }
-};
-
-struct region {
-    arc along[max_rank];
-};
-
-/// Widens `need`, on an axis of `n` elements, to the positions of `indices`.
-constexpr void cover_positions(const locator& at, const coordinate& c, interval indices, index n, arc& need) {
-    index low = indices.start + c.offset;
-    index high = indices.stop - 1 + c.offset;
-    if (at.follow_ends(c.chain, low, high)) return need.cover_clamped(low, high, n);
-    for (index i = indices.start; i < indices.stop && need.length < n;) {
-        const run r = at.locate(c, i, n);
-        const index length = lesser_of(r.length, indices.stop - i);
-        const index reach = r.slope * (length - 1);
-        if (!r.is_outside) need.cover({r.position + lesser_of(reach, 0), distance_from_zero(reach) + 1}, n);
-        i += length;
-    }
-}
-
-/// The indices that a stage visits: on each axis, two intervals that may be empty.
-struct stage_bounds {
-    interval parts[max_rank][2];
-};
-
-/// The tiles of a sweep, in row-major order.
-struct tile_grid {
-    int rank;
-    index extents[max_rank] = {}, tile[max_rank] = {}, counts[max_rank] = {};
-    index total = 1;
-
-    constexpr tile_grid(const locator& at, const sweep& w, const index* shape) : rank(w.domain.rank) {
-        for (int axis = 0; axis < rank; ++axis) {
-            extents[axis] = at.size(w.domain.extents[axis]), tile[axis] = shape[axis];
-            counts[axis] = tile[axis] >= extents[axis] ? 1 : parts_of(extents[axis], tile[axis]);
-            total *= counts[axis];
-        }
-    }
-
-    constexpr void place(box& b, int axis, index number) const {
-        b.start[axis] = number * tile[axis];
-        b.extent[axis] = lesser_of(tile[axis], extents[axis] - b.start[axis]);
-    }
-
-    constexpr box operator[](index number) const {
-        box b{rank, {}, {}};
-        for (int axis = rank - 1; axis >= 0; --axis) {
-            const index outer = number < counts[axis] ? 0 : number / counts[axis];
-            place(b, axis, number - outer * counts[axis]);
-            number = outer;
-        }
-        return b;
-    }
-};
-
-template <class F>
-constexpr void for_each_tile_buffer(const program_view& p, const sweep& w, F f) {
-    for (int id = w.first_tile; id != none; id = p.buffers[id].next_tile) f(id);
-}
-
-/// Each axis is inferred apart from the others, so the largest need is found without visiting every tile.
-class bounds_inference {
-public:
-    /// `regions` has an entry for each tile buffer.
-    constexpr bounds_inference(const locator& at, const sweep& w, const tiling_rules& rules, region* regions)
-        : at_(at), p_(at.p), sweep_(w), rules_(rules), regions_(regions) {}
-
-    /// `tile` must outlive the calls of `bounds_of`.
-    constexpr void infer(const box& tile) {
-        tile_ = &tile;
-        for_each_tile_buffer(p_, sweep_, [&](int id) {
-            for (int axis = 0; axis < p_.buffers[id].type.rank; ++axis) need_of(id, axis) = {0, 0};
-        });
-        for (int i = sweep_.stages - 1; i >= 0; --i) {
-            const stage& s = p_.stages[sweep_.first_stage + i];
-            unite_siblings(s);
-            const stage_bounds bounds = bounds_of(s);
-            for (int k = 0; k < s.loads; ++k)
-                if (p_.tile_under(p_.operand(s, k).buffer) != none) add_need(s, p_.operand(s, k), bounds);
-        }
-    }
-
-    constexpr stage_bounds bounds_of(const stage& s) const {
-        stage_bounds bounds;
-        if (std::is_constant_evaluated()) bounds = {};  // clang copies nothing that is partly unset
-        for (int axis = 0; axis < s.loop.rank; ++axis) {
-            bounds.parts[axis][0] = {0, at_.size(s.loop.extents[axis])};
-            bounds.parts[axis][1] = {0, 0};
-        }
-        const stage_operand& store = p_.operand(s, s.loads);
-        const buffer& b = p_.buffers[store.buffer];
-        if (sweep_.is_sequential && b.kind != buffer_kind::tile) {
-            for (int axis = 0; axis < s.loop.rank; ++axis)
-                bounds.parts[axis][0] = {tile_->start[axis], tile_->start[axis] + tile_->extent[axis]};
-            return bounds;
-        }
-        for (int axis = 0; axis < b.type.rank; ++axis) {
-            const coordinate& c = store.at[axis];
-            if (c.axis == none || has_axis(s.reduced, c.axis)) continue;
-            const bool is_tile = b.kind == buffer_kind::tile;
-            const int root = s.follows[c.axis];
-            const arc need =
-                is_tile ? need_of(store.buffer, axis) : arc{tile_->start[root], tile_->extent[root]};
-            const index n = is_tile ? at_.extent(store.buffer, axis) : endless;
-            const index stop = need.start + need.length;
-            // Only a piece of a `concat` has a chain, which is one step to its start.
-            const index shift = c.offset + (c.chain == none ? 0 : at_.size(p_.steps[c.chain].b));
-            const index limit = bounds.parts[c.axis][0].stop;
-            const auto clip = [&](index i) { return clamped(i - shift, limit); };
-            bounds.parts[c.axis][0] = {clip(need.start), clip(lesser_of(stop, n))};
-            if (stop > n) bounds.parts[c.axis][1] = {clip(0), clip(stop - n)};
-        }
-        return bounds;
-    }
-
-private:
-    constexpr arc& need_of(int id, int axis) const { return regions_[p_.buffers[id].slot].along[axis]; }
-
-    /// A stage computes all that it stores over one box.
-    constexpr void unite_siblings(const stage& s) {
-        // The pieces of a `concat` are one buffer.
-        const int first = p_.operand(s, s.loads).buffer;
-        int other = s.loads + 1;
-        while (other < s.operands() && p_.operand(s, other).buffer == first) ++other;
-        if (other == s.operands() || p_.tile_under(first) == none) return;
-        arc all[max_rank] = {};
-        for (const bool shares : {false, true})
-            for (int k = s.loads; k < s.operands(); ++k)
-                for (int axis = 0; axis < max_rank; ++axis) {
-                    const stage_operand& o = p_.operand(s, k);
-                    const int along = o.at[axis].axis;
-                    if (along == none) continue;
-                    if (shares)
-                        need_of(o.buffer, axis) = all[along];
-                    else
-                        all[along].cover(need_of(o.buffer, axis), at_.extent(o.buffer, axis));
-                }
-    }
-
-    constexpr void add_need(const stage& s, const stage_operand& load, const stage_bounds& bounds) {
-        const int id = p_.tile_under(load.buffer);
-        const buffer& b = p_.buffers[id];
-        const int sliding = id == load.buffer ? none : p_.buffers[load.buffer].axis;
-        for (int axis = 0; axis < b.type.rank; ++axis) {
-            const coordinate& c = load.at[axis];
-            const index n = at_.size(b.type.extents[axis]);
-            arc& need = need_of(id, axis);
-            const int root = c.axis == none ? none : s.follows[c.axis];
-            if (!has_axis(b.tiled, axis) || !has_axis(sweep_.tileable, root)) {
-                need = {0, n};
-                continue;
-            }
-            const index span =
-                axis == sliding ? at_.extent(load.buffer, b.type.rank) - 1 : s.span_of(load, c.axis);
-            for (const interval& part : bounds.parts[c.axis]) {
-                if (part.stop <= part.start) continue;
-                if (c.chain == none)
-                    need.cover_clamped(part.start + c.offset, part.stop + span - 1 + c.offset, n);
-                else
-                    rules_.cover_positions(at_, c, {part.start, part.stop + span}, n, need);
-            }
-        }
-    }
-
-    const locator& at_;
-    const program_view& p_;
-    const sweep& sweep_;
-    const tiling_rules& rules_;
-    region* regions_;
-    const box* tile_ = nullptr;
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-KILN_END_BOOKKEEPING
-
 namespace kiln::KILN_DETAIL {
 
 /// Tiles along one axis of a sweep whose needs differ only in where they start. Empty unless every access to
@@ -6239,7 +6314,7 @@ namespace kiln::KILN_DETAIL {
             const stage_operand& o = at.p.operand(s, k);
             const int tile = at.p.tile_under(o.buffer);
             if (tile == none && k < s.loads) continue;
-            if (tile != none && tile != o.buffer) return {};
+            if (tile != none && at.p.buffers[o.buffer].kind != buffer_kind::tile) return {};
             for (int axis = 0; axis < at.p.buffers[o.buffer].type.rank; ++axis) {
                 const coordinate& c = o.at[axis];
                 if (c.axis == none || s.follows[c.axis] != root) continue;
@@ -6579,6 +6654,9 @@ constexpr tiling_rules tiling_rules_of(const program_view& p) {
         if (w.haloed != 0) rules.cover_positions = cover_positions, rules.plain_tiles = plain_tiles;
         if (w.product != none) rules.choose_product_tile = choose_product_tile;
     }
+    for (const buffer& b : p.buffers)
+        if (b.is_reshaped_tile())
+            rules.need_under_reshape = need_under_reshape, rules.fit_tile = fit_tile_to_reshapes;
     return rules;
 }
 
@@ -6591,22 +6669,28 @@ struct workspace_layout {
     index bytes[room.buffers];    // that each takes there
     sweep_layout sweeps[room.sweeps];
 
+    /// Whether the buffer lies in an output, in a call where no output meets an argument.
+    [[gnu::always_inline]] static constexpr bool suits_output(const buffer& b) {
+        return b.lies_in != none && Program::layouts[Program::view.arguments + b.lies_in].is_dense;
+    }
+
     /// Also sets the strides of the buffers that the workspace holds. Returns its bytes at any alignment.
     /// `capacities`, if given, gets eight extents for each tile buffer.
     [[gnu::always_inline]] constexpr std::size_t lay_out(size_values size, bool is_modest, int workers,
-                                                         const bool* redirected, memory* memories,
-                                                         index* capacities) {
+                                                         bool is_apart, const bool* redirected,
+                                                         memory* memories, index* capacities) {
         const program_view& p = Program::view;
         choose_tiles(size, is_modest, workers, memories);
         index total = 0;
         for_each_below<room.buffers>(p.buffers.count, [&](int id) KILN_FOLDED {
             const buffer& b = p.buffers.items[id];
-            if (b.kind != buffer_kind::whole && b.kind != buffer_kind::tile) return;
+            if (b.kind != buffer_kind::whole && !b.is_tile()) return;
             offsets[id] = bytes[id] = 0;
             if (p.skips(b.sweep, size)) return;
-            if (b.kind == buffer_kind::tile) return lay_out_tile(id, size, memories[id], capacities);
+            if (b.is_tile()) return lay_out_tile(id, size, memories[id], capacities);
             const index own = lay_out_densely(b.type, size, memories[id]);
-            if (b.home == id) offsets[id] = total, total += bytes[id] = to_whole_lines(own);
+            if (b.home == id && !(is_apart && suits_output(b)))
+                offsets[id] = total, total += bytes[id] = to_whole_lines(own);
         });
         for_each_below<room.sweeps>(p.sweeps.count, [&](int i) KILN_FOLDED {
             sweeps[i].offset = total;
@@ -6658,6 +6742,7 @@ private:
         const locator at{Program::view, size};
         const sweep& w = at.p.sweeps[i];
         if (choose_tile(at, w, Program::tiling, sweeps[i].tile)) return;
+        if (Program::tiling.fit_tile != nullptr) Program::tiling.fit_tile(at, w, sweeps[i].tile);
         const tile_grid grid(at, w, sweeps[i].tile);
         region regions[Program::most_tile_buffers + 1];
         find_capacities(at, w, Program::tiling, grid, regions, memories);
@@ -6670,13 +6755,13 @@ private:
         sweep_layout& own = sweeps[b.sweep];
         index total = bytes_of(b.type.element);
         for_each_axis(b.type, [&](int i) KILN_FOLDED {
-            const int axis = with_outermost(b.axis, i);
+            const int axis = with_outermost(b.outermost(), i);
             const bool is_cut = has_axis(b.tiled, axis) && b.type.extents[axis] != 1 && own.tasks > 0;
             const index capacity = is_cut ? m.strides[axis] : size(b.type.extents[axis]);
             if (capacities != nullptr) capacities[id * max_rank + axis] = capacity;
             m.strides[axis] = total;
             total = checked_product(total, capacity);
-            if (total >= least_padded_bytes) total = to_whole_lines(total);
+            if (b.is_plain_tile() && total >= least_padded_bytes) total = to_whole_lines(total);
         });
         if (b.home != id) return;
         bytes[id] = to_whole_lines(total);
@@ -6937,7 +7022,7 @@ constexpr void reuse_whole_buffers(program& p) {
     bool has_whole = false;
     for (int id = 0; id < p.buffers.size(); ++id) {
         const buffer& b = p.buffers[id];
-        if (b.sweep != none && b.kind != buffer_kind::tile) written[b.sweep] = id;
+        if (b.sweep != none && !b.is_tile()) written[b.sweep] = id;
         has_whole = has_whole || b.kind == buffer_kind::whole;
     }
     if (!has_whole) return;
@@ -6962,7 +7047,7 @@ constexpr void reuse_tile_buffers(program& p, const sweep& w) {
         const int written = p.operand(s, s.loads).buffer;
         const buffer& b = p.buffers[written];
         const bool may_overwrite =
-            b.kind == buffer_kind::tile && b.axis == none && s.stores == 1 && s.kind <= stage_kind::reduce;
+            b.is_plain_tile() && b.axis == none && s.stores == 1 && s.kind <= stage_kind::reduce;
         const auto reads = [&](auto f) {
             for (int k = 0; k < s.loads; ++k) f(p.operand(s, k).buffer);
         };
@@ -7155,7 +7240,9 @@ private:
         if (b.kind == buffer_kind::input) return write_argument(out, id);
         if (b.kind == buffer_kind::result) return write_result(out, results_[b.source]);
         if (b.kind == buffer_kind::tile) return write_tile(out, id);
-        if (b.home != id)
+        if (b.lies_in != none && b.home == id && layout_.bytes[id] == 0)
+            out << "lies in the output, so the last sweep has nothing to copy";
+        else if (b.home != id)
             out << "reuses the storage of %" << p_.buffers[b.home].value;
         else
             out << "a new buffer of " << layout_.bytes[id] << " bytes at offset " << layout_.offsets[id];
@@ -17932,7 +18019,7 @@ public:
             });
             for_each_below<room.arguments>(p.arguments, [&](int k) KILN_FOLDED {
                 if (is_usual(are_apart(written, range_of_given(k)))) return;
-                is_apart_ = false;
+                is_apart = false;
                 is_in_place_ = is_plain = is_plain && overwrites_elementwise(i, k);
             });
         });
@@ -17952,13 +18039,13 @@ public:
                 overlap_test(at()).can_write_directly(result))
                 best = k;
         }
-        if (best != none) memories[id] = memories[best], is_in_place_ = true, is_apart_ = false;
+        if (best != none) memories[id] = memories[best], is_in_place_ = true, is_apart = false;
         return best;
     }
 
     /// Returns the workspace's bytes at any alignment.
     [[gnu::always_inline]] constexpr std::size_t lay_out(int workers, index* capacities = nullptr) {
-        return layout.lay_out(sizes(), is_modest_, workers, redirected, memories, capacities);
+        return layout.lay_out(sizes(), is_modest_, workers, is_apart, redirected, memories, capacities);
     }
 
     [[gnu::always_inline]] void check_workspace(std::span<std::byte> workspace, std::size_t bytes) const {
@@ -17966,13 +18053,13 @@ public:
             fail("with: the workspace has ", workspace.size(), " bytes, but this call needs ", bytes);
         const program_view& p = Program::view;
         const auto first = reinterpret_cast<std::uintptr_t>(workspace.data());
-        bool is_apart = true;
+        bool is_clear = true;
         const auto avoid = [&](int id) KILN_FOLDED {
-            is_apart = is_apart && are_apart({first, first + bytes}, range_of_given(id));
+            is_clear = is_clear && are_apart({first, first + bytes}, range_of_given(id));
         };
         for_each_below<room.arguments>(p.arguments, avoid);
         for_each_below<room.results>(p.results, [&](int i) KILN_FOLDED { avoid(p.output_buffer(i)); });
-        if (!is_apart) overlap_test(at()).check_workspace(workspace.first(bytes));
+        if (!is_clear) overlap_test(at()).check_workspace(workspace.first(bytes));
     }
 
     /// Points each buffer that is no argument, output or tile at its memory. `workspace` starts a line.
@@ -17983,10 +18070,12 @@ public:
             if (b.kind == buffer_kind::result)
                 bind_result(id, workspace);
             else if (b.kind == buffer_kind::whole)
-                memories[id].data =
-                    can_lie_in_result(b) ? output(b.lies_in).data : workspace + layout.offsets[b.home];
+                memories[id].data = is_apart && layout.suits_output(b) ? output(b.lies_in).data
+                                                                       : workspace + layout.offsets[b.home];
             else if (b.kind == buffer_kind::tile && b.home != id)
                 layout.offsets[id] = layout.offsets[b.home], memories[id] = memories[b.home];
+            else if (b.is_reshaped_tile())
+                layout.offsets[id] = layout.offsets[b.home];
             else if (b.kind > buffer_kind::input && b.kind < buffer_kind::whole)
                 bind_view(b, memories[id]);
         });
@@ -18033,6 +18122,7 @@ public:
     memory memories[room.buffers];
     workspace_layout<Program> layout;
     bool redirected[room.results] = {};  // whether each result is first written to the workspace
+    bool is_apart = true;                // no output meets an argument
 
 private:
     [[gnu::always_inline]] static constexpr const ir::type& type_of_buffer(int id) {
@@ -18076,10 +18166,6 @@ private:
              std::span<const index>(own, given.size()));
     }
 
-    [[gnu::always_inline]] bool can_lie_in_result(const buffer& b) const {
-        return b.lies_in != none && is_apart_ && is_dense(Program::view.output_buffer(b.lies_in));
-    }
-
     [[gnu::always_inline]] void bind_result(int id, std::byte* workspace) {
         const int result = id - Program::view.arguments;
         if (is_rare(redirected[result])) {
@@ -18117,7 +18203,7 @@ private:
 
     index known_[room.sizes + 1];
     bool is_modest_;
-    bool is_apart_ = true;  // no output meets an argument
+
     bool is_in_place_ = false;
 };
 
@@ -27843,7 +27929,7 @@ public:
 private:
     static constexpr bool has_any_precision(ir::opcode code) {
         return code <= ir::opcode::materialize || code == ir::opcode::sort || code == ir::opcode::loop_item ||
-               code == ir::opcode::derivative;
+               code == ir::opcode::loop_state || code == ir::opcode::derivative;
     }
 
     constexpr void note_result(const operation_record& r) {
@@ -28669,6 +28755,48 @@ private:
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/schedule/reshape_in_tiles.hpp
+// Whether the source of a `reshape` can be computed a tile at a time, in the sweep that reads it.
+
+namespace kiln::KILN_DETAIL {
+
+/// The first axis on which the two shapes may differ.
+constexpr int parting_axis(const ir::type& a, const ir::type& b) {
+    int axis = 0;
+    while (axis < a.rank && axis < b.rank && a.extents[axis] == b.extents[axis]) ++axis;
+    return axis;
+}
+
+/// Whether a tile is likely to afford all of the later axes. Up to `most_unknown` may have run-time extents.
+constexpr bool has_modest_rows(const ir::type& t, int axis, int most_unknown) {
+    constexpr index most_elements = 64 * 1024, usual_extent = 256;
+    index elements = 1;
+    int unknown = 0;
+    while (++axis < t.rank && elements <= most_elements) {
+        unknown += ir::is_constant(t.extents[axis]) ? 0 : 1;
+        elements *=
+            ir::is_constant(t.extents[axis]) ? lesser_of(t.extents[axis], most_elements + 1) : usual_extent;
+    }
+    return elements <= most_elements && unknown <= most_unknown;
+}
+
+/// A source that follows a reduction already has large tiles, so its rows may be planes. A reshape that is
+/// only returned needs no tile, since the output can hold its source.
+constexpr bool suits_tiles(ir::operation op, bool follows_reduction) {
+    using enum ir::opcode;
+    const ir::value source = op.source(0), result = op.result();
+    if (source.is_argument() || !source.has_one_use() ||
+        (result.has_one_use() && (*result.users().begin()).code() == ret))
+        return false;
+    const ir::opcode code = source.defining_op().code();
+    if (!ir::is_pointwise(code) && code != concat && (code < transpose || code > repeat)) return false;
+    const int axis = parting_axis(source.type(), result.type()), most_unknown = follows_reduction ? 2 : 1;
+    return has_modest_rows(source.type(), axis, most_unknown) &&
+           has_modest_rows(result.type(), axis, most_unknown);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln::KILN_DETAIL {
 
 struct value_facts {
@@ -28681,8 +28809,9 @@ struct value_facts {
     bool mixes_channels = false;  // computing it treats a pixel's channels unalike
     bool picks_channel = false;   // and is possible only for one given channel at a time
     bool looks_up = false;
-    bool keeps_type = false;  // in memory, even if its range would fit a narrower one
-    bool is_stencil = false;  // It is stored, and computing it applies a border.
+    bool reshapes_tiles = false;  // unless a later user needs its source whole
+    bool keeps_type = false;      // in memory, even if its range would fit a narrower one
+    bool is_stencil = false;      // It is stored, and computing it applies a border.
     integer_range range = {};
     bool is_irregular = false;  // computing it reads memory at positions that are not evenly spaced
     bool is_in_step = false;    // of a loop that is one stage, so it is never stored
@@ -28911,14 +29040,24 @@ private:
         if (code == sum) own.is_product = store_factors(op);
         if (ir::is_reduction(code) && !own.is_product) store_stencil_of_terms(op);
         if (code == cumsum) store_costly_terms(op);
-        if (code == reshape && !is_bypassed(op.result())) store_whole(op.source(0));
-        if (code == reshape) return;
+        if (code == reshape) return visit_reshape(op, own);
         if (code == windows && can_slide_over_tiles(op))
             store_as_it_is(facts_[op.source(0).id()]);
         else if (code == windows)
             keep_in_memory(op.source(0));
         else if (ir::is_view(code))
             visit_view(op, own);
+    }
+
+    constexpr void visit_reshape(ir::operation op, value_facts& own) {
+        if (is_bypassed(op.result())) return;
+        value_facts& source = facts_[op.source(0).id()];
+        own.reshapes_tiles =
+            source.varying == long_axes(op.source(0).type()) && suits_tiles(op, source.follows_reduction);
+        if (own.reshapes_tiles)
+            store_as_it_is(source);
+        else
+            store_whole(op.source(0));
     }
 
     /// A routine reads its operands from memory.
@@ -28928,6 +29067,8 @@ private:
         for (int i = 0; i < op.operand_count(); ++i)
             if (const ir::value v = op.source(i); !v.is_argument() && (v.rank() == 0 || !is_dense_leaf(v)))
                 store_as_it_is(facts_[v.id()]);
+            else if (!v.is_argument())
+                store_whole(v);
     }
 
     /// Whether the windows are of a computed value, and are only weighted by a vector and summed. They are
@@ -29018,7 +29159,10 @@ private:
             v = v.defining_op().source(0);
         facts_[v.id()].keeps_type = true;
         if (v.is_argument() || facts_[v.id()].is_stored) return;
-        if (!is_dense_leaf(v) && v.defining_op().code() != ir::opcode::windows) store(facts_[v.id()]);
+        if (is_dense_leaf(v))
+            store_whole(v);
+        else if (v.defining_op().code() != ir::opcode::windows)
+            store(facts_[v.id()]);
     }
 
     /// Only a map peels its borders off. A reduction would copy each tap, so it reads a tile of the stencil.
@@ -29083,6 +29227,7 @@ private:
 
     /// Makes sure that the value lies dense in memory.
     constexpr void store_whole(ir::value v) {
+        if (facts_[v.id()].reshapes_tiles) v = v.defining_op().source(0);
         if (v.is_argument() ? v.id() < 64 && (dense_ >> v.id() & 1) != 0 : is_dense_leaf(v)) return;
         store(facts_[v.id()]);
         facts_[v.id()].is_whole = true;
@@ -29215,7 +29360,8 @@ constexpr pixel_layout pixel_around(const program& p, const stage& s, int k) {
     const stage_operand& o = p.operand(s, k);
     const buffer& b = p.buffers[o.buffer];
     const int last = b.type.rank - 1;
-    if (last < 1 || !o.at[last].is_fixed() || o.is_uniform || b.axis != none) return {};
+    if (last < 1 || !o.at[last].is_fixed() || o.is_uniform || (b.axis != none && !b.is_reshaped_tile()))
+        return {};
     pixel_layout pixel = pixel_of(b.type);
     if (pixel.outer != none && !o.at[pixel.outer].is_fixed())
         pixel = {static_cast<int>(b.type.extents[pixel.inner]), pixel.inner};
@@ -29913,6 +30059,7 @@ protected:
             const int leaf = facts_.items[v.id()].is_stored ? add_leaf(v) : buffer_of(v);
             draft_.demands.items[id].buffer = leaf;
             if (code == windows) demand_under_windows(op, d);
+            if (code == reshape) demand_under_reshape(op, d, leaf);
         } else if (ir::is_pointwise(code) || code == broadcast || code == materialize) {
             const operation_record& r = store_.operations.items[op.id()];
             for (int i = 0; i < r.operands; ++i) {
@@ -29959,6 +30106,25 @@ protected:
         index_map map = draft_.maps.items[d.map];
         map.at[source.rank()] = {};
         ++map.at[view.attribute(0)].offset;
+        add_demand(source, d.stage, {map});
+    }
+
+    /// The same for a reshape, whose source moves with the view up to the axis at which their shapes part.
+    constexpr void demand_under_reshape(ir::operation op, const demand& d, int view) {
+        const ir::value source = op.source(0);
+        value_facts& facts = facts_.items[source.id()];
+        if (!facts_.items[d.value].reshapes_tiles || facts.is_whole) return;
+        // Each demand for a stored reshape has a view of its own.
+        facts.is_whole = facts_.items[d.value].is_stored;
+        if (facts.is_whole) return;
+        const int parting = parting_axis(source.type(), op.result().type());
+        program_.buffers[buffer_of(source)].view = view;
+        index_map map;
+        for (int axis = 0; axis <= parting && axis < source.rank() && axis < op.result().rank(); ++axis)
+            map.at[axis] = draft_.maps.items[d.map].at[axis];
+        // The step gives the source a trend that only those of like reshapes share.
+        if (parting < max_rank && map.at[parting].axis != none)
+            composer_.push_affine(map.at[parting], 2 + store_.values.items[d.value].type, 0);
         add_demand(source, d.stage, {map});
     }
 
@@ -30219,7 +30385,7 @@ protected:
         const auto axis = static_cast<int>(op.attribute(0));
         const int root = whole.header.follows[axis];
         // Each piece is then dense, as channels that are stacked last.
-        if (!is_root) program_.buffers[id].axis = axis;
+        if (program_.buffers[id].is_plain_tile()) program_.buffers[id].axis = axis;
         sweep& w = draft_.sweeps[whole.header.sweep].header;
         const bool are_joint = are_pieces_alike(op) && (is_root || root == none);
         if (are_joint && is_root) {
@@ -30683,14 +30849,14 @@ private:
 
     /// Makes the buffer a tile of its users' sweep if some axis can still be tiled, and else starts a sweep.
     constexpr draft_stage place(ir::value v, int id, const demand_reader& reader) {
-        const value_facts& facts = facts_.items[v.id()];
+        value_facts& facts = facts_.items[v.id()];
         buffer& b = program_.buffers[id];
         if (b.kind == buffer_kind::whole && !facts.is_whole) {
             for (int axis = 0; axis < b.type.rank; ++axis)
                 if (!has_axis(facts.varying, axis)) b.type.extents[axis] = 1;
             axis_set haloed = 0;
             // Stacked channels are computed into planes of a tile.
-            const axis_set whole = is_concat(v) ? 0 : unrolled_pixel(v, b.type).axes();
+            const axis_set whole = is_concat(v) && b.view == none ? 0 : unrolled_pixel(v, b.type).axes();
             draft_stage tiled = reader.tile_stage(facts.varying & ~undivided_axis(v) & ~whole, haloed);
             if (tiled.header.sweep != none &&
                 draft_.sweeps[tiled.header.sweep].header.loop == draft_.open_loop &&
@@ -30698,10 +30864,16 @@ private:
                 b.kind = buffer_kind::tile;
                 for (int axis = 0; axis < b.type.rank; ++axis)
                     if (tiled.header.follows[axis] != none) b.tiled |= only_axis(axis);
-                tiled.takes_siblings = true;
+                tiled.takes_siblings = b.view == none;
+                if (b.view != none) {
+                    buffer& view = program_.buffers[b.view];
+                    view.axis = parting_axis(b.type, view.type);
+                    view.tiled = b.tiled, view.home = id, view.sweep = tiled.header.sweep;
+                }
                 return tiled;
             }
         }
+        if (b.view != none) b.view = none, facts.is_whole = true;
         least_level_.resize(program_.buffers.size());
         return root_stage(without_channels(b.type, unrolled_pixel(v, b.type)),
                           static_cast<int>(greater_of(reader.sweep_level(), least_level_[id])));
@@ -30739,8 +30911,7 @@ private:
         if (ir::is_reduction(code)) return produce_reduction(op, id, s, is_root);
         if (ir::is_routine(code)) return produce_routine(op, id, s, is_root);
         const pixel_layout pixel = unrolled_pixel(v, t);
-        if (code == ir::opcode::concat &&
-            (pixel.channels == 1 || program_.buffers[id].kind == buffer_kind::tile))
+        if (code == ir::opcode::concat && (pixel.channels == 1 || program_.buffers[id].is_plain_tile()))
             return produce_pieces(op, id, s, is_root, reader);
         if (code == ir::opcode::cumsum) {
             s.header.kind = stage_kind::scan;
@@ -30786,8 +30957,9 @@ private:
     constexpr bool store_in_reduction(ir::value v, int id, const draft_stage& own, bool is_root) {
         const buffer& b = program_.buffers[id];
         const int first = first_demand_.items[v.id()];
-        if (first == none || b.kind == buffer_kind::result || facts_.items[v.id()].is_whole ||
-            !b.type.same_shape(v.type()) || (facts_.items[v.id()].is_stencil && !is_root))
+        if (first == none || b.kind == buffer_kind::result || b.view != none ||
+            facts_.items[v.id()].is_whole || !b.type.same_shape(v.type()) ||
+            (facts_.items[v.id()].is_stencil && !is_root))
             return false;
         const int terms = find_reducing_host(draft_, first, b.type);
         if (terms == none) return false;
@@ -31386,7 +31558,7 @@ constexpr void add_sweeps(program& p, draft& d) {
     for (int id = 0; id < p.buffers.size(); ++id) {
         buffer& b = p.buffers[id];
         if (b.sweep != none) b.sweep = position[b.sweep];
-        if (b.kind == buffer_kind::tile) {
+        if (b.is_tile()) {
             sweep& w = p.sweeps[b.sweep];
             b.next_tile = w.first_tile, w.first_tile = id, b.slot = w.tile_buffers++;
         }
@@ -32175,6 +32347,7 @@ public:
             for (int i = 0; i < Program::room.results; ++i)
                 results_[i] = {donors[i], sizeof...(Outputs) > 0, call.redirected[i]};
         }
+        is_apart_ = call.is_apart;
         bytes_ = call.lay_out(workers_);
         for (int i = 0; i < Program::room.sizes; ++i) known_[i] = call.sizes().known[i];
     }
@@ -32183,7 +32356,10 @@ public:
     constexpr int sweeps() const {
         int count = 0;
         for (int i = 0; i < Program::view.sweeps.size(); ++i)
-            count += Program::view.sweeps[i].is_counted && !Program::view.skips(i, {known_}) ? 1 : 0;
+            count += Program::view.sweeps[i].is_counted && !Program::view.skips(i, {known_}) &&
+                             !has_nothing_to_copy(i)
+                         ? 1
+                         : 0;
         return count;
     }
 
@@ -32238,10 +32414,20 @@ private:
         return false;
     }
 
+    constexpr bool has_nothing_to_copy(int sweep) const {
+        const program_view& p = Program::view;
+        const stage& s = p.stages[p.sweeps[sweep].first_stage];
+        if (!is_apart_ || p.sweeps[sweep].stages > 1 || !s.is_copy) return false;
+        const buffer& source = p.buffers[p.base_of(p.operand(s, 0).buffer)];
+        return workspace_layout<Program>::suits_output(source) &&
+               p.operand(s, 1).buffer == p.result_buffer(source.lies_in);
+    }
+
     template <class Print>
     std::string print(Print with) const {
         launch<Program> call(integers_.data());
         for (int i = 0; i < Program::room.results; ++i) call.redirected[i] = results_[i].is_redirected;
+        call.is_apart = is_apart_;
         list<index> capacities(Program::room.buffers * max_rank);
         call.lay_out(workers_, capacities.data());
         const nests_view& made =
@@ -32255,6 +32441,7 @@ private:
     result_plan results_[Program::lists.results];
     std::array<bool, Program::lists.arguments> donated_;
     int workers_;
+    bool is_apart_ = true;
     std::array<index, max_rank * Program::lists.arguments> integers_;
     std::size_t bytes_ = 0;
 };

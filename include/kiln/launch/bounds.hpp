@@ -109,8 +109,9 @@ public:
                 rules_.need_under_reshape(at_, p_.buffers[view], regions_);
             unite_siblings(s);
             const stage_bounds bounds = bounds_of(s);
-            for (int k = 0; k < s.loads; ++k)
-                if (p_.tile_under(p_.operand(s, k).buffer) != none) add_need(s, p_.operand(s, k), bounds);
+            add_needs(s, bounds);
+            // A twin may join taps into one operand, and then reads the gaps between them too.
+            if (s.for_pixels != none) add_needs(p_.stages[s.for_pixels], bounds);
         }
     }
 
@@ -169,6 +170,11 @@ private:
                     else
                         all[along].cover(need_of(o.buffer, axis), at_.extent(o.buffer, axis));
                 }
+    }
+
+    constexpr void add_needs(const stage& s, const stage_bounds& bounds) {
+        for (int k = 0; k < s.loads; ++k)
+            if (p_.tile_under(p_.operand(s, k).buffer) != none) add_need(s, p_.operand(s, k), bounds);
     }
 
     constexpr void add_need(const stage& s, const stage_operand& load, const stage_bounds& bounds) {

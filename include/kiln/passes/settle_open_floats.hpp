@@ -34,7 +34,7 @@ public:
 private:
     static constexpr bool has_any_precision(ir::opcode code) {
         return code <= ir::opcode::materialize || code == ir::opcode::sort || code == ir::opcode::loop_item ||
-               code == ir::opcode::derivative;
+               code == ir::opcode::loop_state || code == ir::opcode::derivative;
     }
 
     constexpr void note_result(const operation_record& r) {

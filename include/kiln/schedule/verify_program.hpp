@@ -59,7 +59,7 @@ constexpr const char* fault_in_program(const program_view& p) {
         if (const char* const fault = fault_in_step(p, s)) return fault;
     }
     for (const buffer& b : p.buffers)
-        if (p.buffers[b.home].type != b.type || p.buffers[b.home].kind != b.kind)
+        if (!b.is_reshaped_tile() && (p.buffers[b.home].type != b.type || p.buffers[b.home].kind != b.kind))
             return "a buffer reuses one of another kind";
     return nullptr;
 }
