@@ -14,7 +14,7 @@ namespace kiln::KILN_DETAIL {
     bounds_inference bounds(at, w, rules, regions);
     index longest = 1;  // Without a halo, the first tile is the largest.
     for (int axis = 0; axis < grid.rank; ++axis)
-        if (has_axis(w.haloed, axis)) longest = greater_of(longest, grid.counts[axis]);
+        if (has_axis(w.uneven, axis)) longest = greater_of(longest, grid.counts[axis]);
     interval plain[max_rank] = {};
     for (int axis = 0; axis < grid.rank && longest > 4; ++axis)
         if (grid.counts[axis] > 1) plain[axis] = rules.plain_tiles(at, w, grid, axis);

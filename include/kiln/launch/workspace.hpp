@@ -39,7 +39,7 @@ constexpr bool can_share_workspace(const program_view& p) {
 constexpr tiling_rules tiling_rules_of(const program_view& p) {
     tiling_rules rules;
     for (const sweep& w : p.sweeps) {
-        if (w.haloed != 0) rules.cover_positions = cover_positions, rules.plain_tiles = plain_tiles;
+        if (w.uneven != 0) rules.cover_positions = cover_positions, rules.plain_tiles = plain_tiles;
         if (w.product != none) rules.choose_product_tile = choose_product_tile;
     }
     for (const buffer& b : p.buffers)

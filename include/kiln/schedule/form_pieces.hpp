@@ -38,7 +38,7 @@ protected:
             cover(w, op.source(0).type());
             w.writes_elsewhere = true;
         } else if (root != none) {
-            w.haloed |= only_axis(root);
+            w.haloed |= only_axis(root), w.uneven |= only_axis(root);
         }
 
         index start = 0;

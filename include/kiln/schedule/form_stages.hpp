@@ -243,11 +243,7 @@ private:
                 for (int axis = 0; axis < b.type.rank; ++axis)
                     if (tiled.header.follows[axis] != none) b.tiled |= only_axis(axis);
                 tiled.takes_siblings = b.view == none;
-                if (b.view != none) {
-                    buffer& view = program_.buffers[b.view];
-                    view.axis = parting_axis(b.type, view.type);
-                    view.tiled = b.tiled, view.home = id, view.sweep = tiled.header.sweep;
-                }
+                if (b.view != none) reshape_tile(id, tiled);
                 return tiled;
             }
         }
@@ -255,6 +251,16 @@ private:
         least_level_.resize(program_.buffers.size());
         return root_stage(without_channels(b.type, unrolled_pixel(v, b.type)),
                           static_cast<int>(greater_of(reader.sweep_level(), least_level_[id])));
+    }
+
+    constexpr void reshape_tile(int id, draft_stage& writer) {
+        const buffer& source = program_.buffers[id];
+        buffer& view = program_.buffers[source.view];
+        view.axis = parting_axis(source.type, view.type);
+        view.tiled = source.tiled, view.home = id, view.sweep = writer.header.sweep;
+        if (!has_axis(view.tiled, view.axis)) return;
+        draft_.sweeps[view.sweep].header.uneven |= only_axis(writer.header.follows[view.axis]);
+        writer.trend[view.axis] = mix(writer.trend[view.axis], store_.values[view.value].type + 1);
     }
 
     static constexpr bool joins(sweep& w, const draft_stage& tiled, axis_set haloed,
@@ -273,7 +279,7 @@ private:
             (large != 0 && (large & followed) == 0 && !facts.follows_reduction))
             return false;
         w.tileable &= followed;
-        w.haloed |= haloed;
+        w.haloed |= haloed, w.uneven |= haloed;
         return w.has_tile_buffers = true;
     }
 

@@ -105,7 +105,7 @@ private:
     }
 
     constexpr bool reads_own_tile(const stage& s, const stage_operand& load) const {
-        if ((sweep_.haloed & sweep_.tileable) != 0) return false;
+        if ((sweep_.uneven & sweep_.tileable) != 0) return false;
         // A value that a reduction stores may have axes that the domain lacks.
         if (sweep_.tileable != 0 && program_.buffers[written_].type.rank != sweep_.domain.rank) return false;
         for (int axis = 0; axis < sweep_.domain.rank; ++axis) {

@@ -101,9 +101,6 @@ protected:
         index_map map;
         for (int axis = 0; axis <= parting && axis < source.rank() && axis < op.result().rank(); ++axis)
             map.at[axis] = draft_.maps.items[d.map].at[axis];
-        // The step gives the source a trend that only those of like reshapes share.
-        if (parting < max_rank && map.at[parting].axis != none)
-            composer_.push_affine(map.at[parting], 2 + store_.values.items[d.value].type, 0);
         add_demand(source, d.stage, {map});
     }
 

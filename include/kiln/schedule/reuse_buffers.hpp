@@ -100,7 +100,7 @@ constexpr void reuse_whole_buffers(program& p) {
 /// The steps are a sweep's stages. Without a halo, buffers that are tiled alike hold the same part. A product
 /// may run later than its place, with its epilogue, so its sweep is left alone.
 constexpr void reuse_tile_buffers(program& p, const sweep& w) {
-    if (w.tile_buffers < 2 || w.haloed != 0 || w.product != none) return;
+    if (w.tile_buffers < 2 || w.uneven != 0 || w.product != none) return;
     reuse_graph graph(p);
     list<int> candidates;
     for (int i = w.first_stage; i < w.first_stage + w.stages; ++i) {
