@@ -11,8 +11,9 @@ add_library(kiln_test_options INTERFACE)
 target_link_libraries(kiln_test_options INTERFACE kiln_program)
 target_include_directories(kiln_test_options INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_definitions(kiln_test_options INTERFACE "KILN_SHARED_DIR=\"${KILN_SHARED_DIR}\"")
+set(own_optimization "$<TARGET_PROPERTY:KILN_OPTIMIZATION>")
 # clang 19 blames the caller of std::stable_sort for a deprecated call inside libstdc++ 12.
-target_compile_options(kiln_test_options INTERFACE ${KILN_TEST_OPTIMIZATION}
+target_compile_options(kiln_test_options INTERFACE "$<IF:$<BOOL:${own_optimization}>,${own_optimization},${KILN_TEST_OPTIMIZATION}>"
                        $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 
 if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
@@ -41,11 +42,32 @@ function(kiln_skip_test name needs)
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "^skipped")
 endfunction()
 
+# Reading kiln.hpp and Catch2 takes much of a test's build, so tests with equal flags share one precompiled header.
+set(CMAKE_PCH_PROLOGUE "")  # The usual one would hide kiln's warnings.
+function(kiln_share_headers target optimization)
+  set(shared kiln_test_headers${optimization})
+  if(NOT TARGET ${shared})
+    file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+    add_library(${shared} OBJECT "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
+    target_link_libraries(${shared} PRIVATE kiln_test_options kiln_test_main)
+    target_precompile_headers(${shared} PRIVATE <kiln/kiln.hpp> <support/test.hpp>)
+    set_target_properties(${shared} PROPERTIES KILN_OPTIMIZATION ${optimization})
+  endif()
+  target_precompile_headers(${target} REUSE_FROM ${shared})
+  set_target_properties(${target} PROPERTIES KILN_OPTIMIZATION ${optimization})
+endfunction()
+
 function(kiln_add_room room)
   file(GLOB sources CONFIGURE_DEPENDS "${room}/*_test.cpp")
   foreach(source IN LISTS sources)
     string(REGEX REPLACE ".*/(.*)_test\\.cpp" "\\1" topic "${source}")
     kiln_add_test(${room} ${topic} "${source}")
+    # These rooms run only the tracer and the interpreter, which take longer to optimise than to run.
+    if(room MATCHES "^(ir|ops|passes)$")
+      kiln_share_headers(${room}_${topic}_test -O0)
+    elseif(room STREQUAL "kernel" AND NOT KILN_SANITIZE AND NOT topic STREQUAL "float_mode")
+      kiln_share_headers(${room}_${topic}_test ${KILN_TEST_OPTIMIZATION})
+    endif()
   endforeach()
   file(GLOB extra CONFIGURE_DEPENDS "${room}/extra.cmake")
   if(extra)

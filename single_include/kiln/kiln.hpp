@@ -4512,6 +4512,7 @@ struct sweep {
     ir::type domain;
     axis_set tileable = 0;
     axis_set haloed = 0;    // axes on which some stage needs more than the tile
+    axis_set uneven = 0;    // those, and the axes on which it needs whole periods of a reshape
     axis_set vectored = 0;  // axes along which some stage is likely to run its lanes
     int first_stage = 0, stages = 0;
     int first_tile = none, tile_buffers = 0;
@@ -6361,7 +6362,7 @@ namespace kiln::KILN_DETAIL {
     bounds_inference bounds(at, w, rules, regions);
     index longest = 1;  // Without a halo, the first tile is the largest.
     for (int axis = 0; axis < grid.rank; ++axis)
-        if (has_axis(w.haloed, axis)) longest = greater_of(longest, grid.counts[axis]);
+        if (has_axis(w.uneven, axis)) longest = greater_of(longest, grid.counts[axis]);
     interval plain[max_rank] = {};
     for (int axis = 0; axis < grid.rank && longest > 4; ++axis)
         if (grid.counts[axis] > 1) plain[axis] = rules.plain_tiles(at, w, grid, axis);
@@ -6651,7 +6652,7 @@ constexpr bool can_share_workspace(const program_view& p) {
 constexpr tiling_rules tiling_rules_of(const program_view& p) {
     tiling_rules rules;
     for (const sweep& w : p.sweeps) {
-        if (w.haloed != 0) rules.cover_positions = cover_positions, rules.plain_tiles = plain_tiles;
+        if (w.uneven != 0) rules.cover_positions = cover_positions, rules.plain_tiles = plain_tiles;
         if (w.product != none) rules.choose_product_tile = choose_product_tile;
     }
     for (const buffer& b : p.buffers)
@@ -6910,7 +6911,7 @@ private:
     }
 
     constexpr bool reads_own_tile(const stage& s, const stage_operand& load) const {
-        if ((sweep_.haloed & sweep_.tileable) != 0) return false;
+        if ((sweep_.uneven & sweep_.tileable) != 0) return false;
         // A value that a reduction stores may have axes that the domain lacks.
         if (sweep_.tileable != 0 && program_.buffers[written_].type.rank != sweep_.domain.rank) return false;
         for (int axis = 0; axis < sweep_.domain.rank; ++axis) {
@@ -7039,7 +7040,7 @@ constexpr void reuse_whole_buffers(program& p) {
 /// The steps are a sweep's stages. Without a halo, buffers that are tiled alike hold the same part. A product
 /// may run later than its place, with its epilogue, so its sweep is left alone.
 constexpr void reuse_tile_buffers(program& p, const sweep& w) {
-    if (w.tile_buffers < 2 || w.haloed != 0 || w.product != none) return;
+    if (w.tile_buffers < 2 || w.uneven != 0 || w.product != none) return;
     reuse_graph graph(p);
     list<int> candidates;
     for (int i = w.first_stage; i < w.first_stage + w.stages; ++i) {
@@ -30122,9 +30123,6 @@ protected:
         index_map map;
         for (int axis = 0; axis <= parting && axis < source.rank() && axis < op.result().rank(); ++axis)
             map.at[axis] = draft_.maps.items[d.map].at[axis];
-        // The step gives the source a trend that only those of like reshapes share.
-        if (parting < max_rank && map.at[parting].axis != none)
-            composer_.push_affine(map.at[parting], 2 + store_.values.items[d.value].type, 0);
         add_demand(source, d.stage, {map});
     }
 
@@ -30392,7 +30390,7 @@ protected:
             cover(w, op.source(0).type());
             w.writes_elsewhere = true;
         } else if (root != none) {
-            w.haloed |= only_axis(root);
+            w.haloed |= only_axis(root), w.uneven |= only_axis(root);
         }
 
         index start = 0;
@@ -30865,11 +30863,7 @@ private:
                 for (int axis = 0; axis < b.type.rank; ++axis)
                     if (tiled.header.follows[axis] != none) b.tiled |= only_axis(axis);
                 tiled.takes_siblings = b.view == none;
-                if (b.view != none) {
-                    buffer& view = program_.buffers[b.view];
-                    view.axis = parting_axis(b.type, view.type);
-                    view.tiled = b.tiled, view.home = id, view.sweep = tiled.header.sweep;
-                }
+                if (b.view != none) reshape_tile(id, tiled);
                 return tiled;
             }
         }
@@ -30877,6 +30871,16 @@ private:
         least_level_.resize(program_.buffers.size());
         return root_stage(without_channels(b.type, unrolled_pixel(v, b.type)),
                           static_cast<int>(greater_of(reader.sweep_level(), least_level_[id])));
+    }
+
+    constexpr void reshape_tile(int id, draft_stage& writer) {
+        const buffer& source = program_.buffers[id];
+        buffer& view = program_.buffers[source.view];
+        view.axis = parting_axis(source.type, view.type);
+        view.tiled = source.tiled, view.home = id, view.sweep = writer.header.sweep;
+        if (!has_axis(view.tiled, view.axis)) return;
+        draft_.sweeps[view.sweep].header.uneven |= only_axis(writer.header.follows[view.axis]);
+        writer.trend[view.axis] = mix(writer.trend[view.axis], store_.values[view.value].type + 1);
     }
 
     static constexpr bool joins(sweep& w, const draft_stage& tiled, axis_set haloed,
@@ -30895,7 +30899,7 @@ private:
             (large != 0 && (large & followed) == 0 && !facts.follows_reduction))
             return false;
         w.tileable &= followed;
-        w.haloed |= haloed;
+        w.haloed |= haloed, w.uneven |= haloed;
         return w.has_tile_buffers = true;
     }
 

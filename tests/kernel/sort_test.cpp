@@ -1,9 +1,4 @@
 // Sorts inside compiled kernels: with their neighbours in a sweep, in place, on pools, and as stencils.
-// simd/sort_test.cpp covers the other instruction sets, so this file builds only one.
-#ifndef KILN_DISPATCH
-#define KILN_DISPATCH 0
-#endif
-
 #include <algorithm>
 #include <numeric>
 
