@@ -1,6 +1,6 @@
 """Usage: against_numpy.py EVALUATOR
 
-Checks the interpreter against NumPy 2, and that no public operation or opcode is left out.
+Checks the interpreter against NumPy 2 and SciPy, and that no public operation or opcode is left out.
 """
 
 import re
@@ -10,9 +10,13 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+from algebra_cases import check_complex, check_matrices, check_random, check_transforms
 from array_cases import check_extreme_products, check_indices, check_reductions, check_shapes, check_sources
 from evaluator import Evaluator
+from gradient_cases import check_gradients
+from order_cases import check_gathers, check_order, check_scatters
 from pointwise_cases import check_binary, check_open_floats, check_ternary, check_unary
+from shorthand_cases import check_loops, check_short_spellings
 from stencil_cases import check_extreme_stencils, check_networks, check_stencils
 
 OPS = Path(__file__).resolve().parents[2] / "include/kiln/ops"
@@ -50,6 +54,16 @@ def main() -> None:
             check_stencils,
             check_extreme_stencils,
             check_networks,
+            check_order,
+            check_gathers,
+            check_scatters,
+            check_matrices,
+            check_complex,
+            check_transforms,
+            check_random,
+            check_loops,
+            check_short_spellings,
+            check_gradients,
         ):
             check(kiln)
         unused = set(kiln.ask("unused").split()) - UNINTERPRETED

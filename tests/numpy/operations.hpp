@@ -4,6 +4,7 @@
 #include <map>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -25,6 +26,7 @@ struct operand {
     kiln::index integer() const { return integers[0]; }
     kiln::size size() const { return sizes[0]; }
     kiln::layout layout() const { return word == "nchw" ? kiln::layout::nchw : kiln::layout::nhwc; }
+    kiln::interp method() const { return word == "nearest" ? kiln::interp::nearest : kiln::interp::bilinear; }
     kiln::border border() const {
         using kiln::border;
         static const std::map<std::string, border> modes{
@@ -69,6 +71,43 @@ inline value fused(const value& a, const value& b, const value& c) {
     return kiln::detail::pointwise(at, kiln::ir::opcode::fma, a.element(), a, &b, &c);
 }
 
+/// In a call and its answer, the parts of complex numbers lie along a first axis.
+inline kiln::complex parted(const value& x) { return {x[0], x[1]}; }
+inline value stacked(const kiln::complex& z) { return kiln::stack({z.re, z.im}, 0); }
+
+inline value part_of(const std::tuple<value, value>& both, const operand& which) {
+    return which.integer() == 0 ? std::get<0>(both) : std::get<1>(both);
+}
+
+inline value contracted(const std::string& subscripts, const value& a, const value& b) {
+    if (subscripts == "ij,kj->ik") return kiln::einsum<"ij,kj->ik">(a, b);
+    if (subscripts == "bii,i") return kiln::einsum<"bii,i">(a, b);
+    return kiln::einsum<"...ij,j->i...">(a, b);
+}
+
+// shorthand_cases.py has the same steps.
+inline value scanned(const operands& a) {
+    const auto step = [](const value& s, const value& x) { return std::tuple{maximum(s, x) - x * 2, s + x}; };
+    return part_of(kiln::scan(step, a[0].x, a[1].x, a[2].integer()), a[3]);
+}
+
+inline value counted_loop(const kiln::size& low, const kiln::size& high, const value& x) {
+    return kiln::fori_loop(
+        low, high, [&](const value& i, const value& s) { return roll(s, 1, 0) - x[i] + i; }, x);
+}
+
+inline value collatz_steps(const value& x) {
+    using state = std::tuple<value, value>;
+    const auto step = [](const state& s) {
+        const auto& [n, count] = s;
+        return state{where(n % 2 == 0, floor_divide(n, 2), 3 * n + 1), count + 1};
+    };
+    return std::get<1>(
+        kiln::while_loop([](const state& s) { return std::get<0>(s) > 1; }, step, state{x, 0}));
+}
+
+inline value layer(const operands& a) { return tanh(matmul(a[0].x, a[1].x)); }
+
 struct scale {
     value operator()(const value& x, const kiln::param<"gain">& gain) const { return x * gain; }
 };
@@ -87,6 +126,9 @@ struct scale_twice {
 #define REDUCTION(name, axes)                                                                           \
     ROW(name, a.size() == 1 ? kiln::name(a[0].x) : a.size() == 3 ? kiln::name(a[0].x, a[1].axes, kiln::keepdims) \
               : a[1].word == "keepdims" ? kiln::name(a[0].x, kiln::keepdims) : kiln::name(a[0].x, a[1].axes))
+#define RANDOM(name, Short, Long) ROW(name, a[0].word.ends_with("32") ? kiln::random::name<Short>(a[1].x, a[2].sizes) \
+                                                                     : kiln::random::name<Long>(a[1].x, a[2].sizes))
+#define ON_AXIS(name) ROW(name, kiln::name(a[0].x, a[1].integer()))
 #define OPTIONAL_AXES(name) ROW(name, a.size() == 1 ? kiln::name(a[0].x) : kiln::name(a[0].x, a[1].integers))
 
 inline const std::map<std::string, value (*)(const operands&)> operations{
@@ -135,8 +177,7 @@ inline const std::map<std::string, value (*)(const operands&)> operations{
     ROW(pad, kiln::pad(a[0].x, a[1].integer(), a[2].sizes[0], a[2].sizes[1], a[3].border()))
     ROW(correlate, a.size() == 4 ? kiln::correlate(a[0].x, a[3].x, a[1].integer(), a[2].border())
                                  : kiln::correlate(a[0].x, values_from(a, 3), a[1].integer(), a[2].border()))
-    ROW(resize, kiln::resize(a[0].x, a[1].sizes, a[2].integers,
-                             a[3].word == "nearest" ? kiln::interp::nearest : kiln::interp::bilinear))
+    ROW(resize, kiln::resize(a[0].x, a[1].sizes, a[2].integers, a[3].method()))
 
     ROW(layer_norm, kiln::layer_norm(a[0].x, a[1].x, a[2].x, a[3].x))
     ROW(conv2d, kiln::conv2d(a[0].x, a[1].x, {.stride = {a[2].integers[0], a[2].integers[1]},
@@ -145,10 +186,48 @@ inline const std::map<std::string, value (*)(const operands&)> operations{
                                               .groups = a[5].size(), .layout = a[6].layout()}))
     ROW(max_pool, kiln::max_pool(a[0].x, pool_from(a)))
     ROW(avg_pool, kiln::avg_pool(a[0].x, pool_from(a)))
+
+    ON_AXIS(sort) ON_AXIS(argsort) BINARY(searchsorted) OPTIONAL_AXES(median)
+    ROW(sort_by, std::get<1>(kiln::sort_by(a[0].x, a[1].integer(), a[2].x)))
+    ROW(top_k, part_of(kiln::top_k(a[0].x, a[1].size(), a[2].integer()), a[3]))
+    ROW(gather, a[1].word == "checked" ? kiln::gather(a[0].x, values_from(a, 2))
+                                       : kiln::gather(a[0].x, values_from(a, 2), a[1].border()))
+    ROW(take_along_axis, kiln::take_along_axis(a[0].x, a[1].x, a[2].integer()))
+    ROW(map_coordinates, kiln::map_coordinates(a[0].x, values_from(a, 3), a[1].method(), a[2].border()))
+    ROW(scatter, kiln::scatter(a[0].x, a[1].x, a[2].x, a[3].integer()))
+    ROW(scatter_add, kiln::scatter_add(a[0].x, a[1].x, a[2].x, a[3].integer()))
+    ROW(bincount, a.size() == 2 ? kiln::bincount(a[0].x, a[1].size()) : kiln::bincount(a[0].x, a[1].size(), a[2].x))
+    ROW(segment_sum, kiln::segment_sum(a[0].x, a[1].x, a[2].size()))
+
+    BINARY(solve) UNARY(inv) UNARY(det) UNARY(cholesky)
+    ROW(fft, stacked(kiln::fft(parted(a[0].x), a[1].integer())))
+    ROW(ifft, stacked(kiln::ifft(parted(a[0].x), a[1].integer())))
+    ROW(rfft, stacked(kiln::rfft(a[0].x, a[1].integer())))
+    ROW(irfft, kiln::irfft(parted(a[0].x), a[2].size(), a[1].integer()))
+    ROW(complex_divide, stacked(conj(parted(a[0].x)) / parted(a[1].x))) ROW(arg, kiln::arg(parted(a[0].x)))
+    RANDOM(bits, std::uint32_t, std::uint64_t) RANDOM(uniform, float, double) RANDOM(normal, float, double)
+
+    ROW(scan, scanned(a)) ROW(fori_loop, counted_loop(a[0].sizes[0], a[0].sizes[1], a[1].x))
+    ROW(while_loop, collatz_steps(a[0].x)) ON_AXIS(cumprod)
+    ROW(map, kiln::map<double>([](double x, std::int16_t n) { return x - n; }, a[0].x, a[1].x))
+    UNARY(bitwise_count) OPTIONAL_AXES(stddev) OPTIONAL_AXES(norm) OPTIONAL_AXES(logsumexp)
+    ROW(diff, kiln::diff(a[0].x, a[1].integer(), a[2].integer()))
+    ROW(roll, kiln::roll(a[0].x, a[1].size(), a[2].integer()))
+    ROW(tile, kiln::tile(a[0].x, a[1].sizes))
+    TYPED(eye, a[1].sizes[0], a[1].sizes[1], a[1].sizes[2])
+    ROW(linspace, kiln::linspace(a[0].x, a[1].x, a[2].size(), a[3].integer() != 0))
+    ROW(einsum, contracted(a[0].word, a[1].x, a[2].x))
+    ROW(correlate_2d, kiln::correlate(a[0].x, a[1].x, {0, 1}, kiln::border::reflect))
+
+    ROW(grad, kiln::grad(sum(layer(a)), a[1].x)) ROW(jacobian, kiln::jacobian(layer(a), a[1].x))
+    ROW(vjp, kiln::vjp(layer(a), a[2].x, a[1].x)) ROW(jvp, kiln::jvp(layer(a), a[1].x, a[2].x))
+    ROW(stop_gradient, kiln::grad(sum(a[0].x * kiln::stop_gradient(a[0].x)), a[0].x))
 };
 // clang-format on
 
 #undef OPTIONAL_AXES
+#undef ON_AXIS
+#undef RANDOM
 #undef REDUCTION
 #undef TYPED
 #undef OPERATOR
