@@ -5,13 +5,13 @@
 #include "kiln/schedule/verify_program.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "fuzz/interpreted_code.hpp"
 #include "fuzz/oracle.hpp"
 #include "fuzz/traced.hpp"
 #include "kiln/exec/thread_pool.hpp"
 #include "kiln/ir/verify.hpp"
+#include "kiln/launch/next_sweep.hpp"
 #include "kiln/passes/simplify.hpp"
 #include "kiln/schedule/schedule.hpp"
 #include "support/random.hpp"
@@ -44,15 +44,20 @@ void run_sweep(const detail::frame& f, const detail::sweep& w, const detail::swe
         interpreted_code::run_stage(f, id, whole_box(f.p.stages[id].loop, f.size));
 }
 
+/// When a loop goes back, only what its step has made can die.
+bool dies_between(const detail::buffer& b, int done, int next) {
+    const int last = std::max(b.sweep, b.last_sweep);
+    return next > done ? done <= last && last < next : last == done && b.first_sweep >= next;
+}
+
 /// Runs a sweep at a time, and overwrites what is dead in the workspace between them.
-void run_poisoned(detail::launch<present>& call, const detail::nests_view& made,
+void run_poisoned(detail::launch<present>& call, const interpreted_code& loops,
                   detail::executor_ref workers) {
     const detail::program_view& p = present::view;
     const std::size_t bytes = call.lay_out(workers.concurrency());
     std::byte* const workspace = call_memory::workspace_end() - bytes;
     std::fill_n(workspace, bytes, std::byte{0x7F});
     std::byte* const start = detail::aligned_start(workspace);
-    const interpreted_code loops(p, made);
     const detail::program_code code = loops.code();
     call.bind(start);
     detail::frame f{call.at(),
@@ -62,14 +67,15 @@ void run_poisoned(detail::launch<present>& call, const detail::nests_view& made,
                     workers.concurrency(),
                     workers.concurrency() > 1 ? detail::least_stack_room : detail::stack_bytes,
                     expected_traffic(call)};
-    for (int i = 0; i < p.sweeps.size(); ++i) {
+    for (int i = next_sweep(call, detail::none), next = 0; i < p.sweeps.size(); i = next) {
         detail::run_sweep(call, f, start, i,
                           [&](const auto& own, const auto& layout) { run_sweep(own, p.sweeps[i], layout); });
         if (p.sweeps[i].has_tile_buffers && !p.skips(i, call.sizes()))
             std::fill_n(f.scratch, call.layout.sweeps[i].scratch, std::byte{0x7F});
+        next = next_sweep(call, i);
         for (int id = 0; id < p.buffers.size(); ++id)
             if (const detail::buffer& b = p.buffers[id];
-                b.kind == detail::buffer_kind::whole && std::max(b.sweep, b.last_sweep) == i)
+                b.kind == detail::buffer_kind::whole && dies_between(b, i, next))
                 std::fill_n(start + call.layout.offsets[id], call.layout.bytes[id], std::byte{0x7F});
     }
     copy_stand_ins(call);
@@ -95,15 +101,23 @@ void tally_up(const detail::launch<present>& call, const detail::nests_view& mad
         if (memory.outputs[i].overlap == overlap::exact)
             ++seen[call.redirected[i] ? "redirected" : "in place"];
     for (int i = 0; i < p.sweeps.size(); ++i) seen["tiled"] += call.layout.sweeps[i].tasks > 0 ? 1 : 0;
-    for (const detail::loop& l : made.loops) seen["unrolled"] += l.wide.rows > 1 ? 1 : 0;
-    for (const detail::stage& s : p.stages)
-        seen["product"] += s.is_product ? 1 : 0,
-            seen["shared loop"] += s.totals > 0 && s.stores + s.totals > 1 ? 1 : 0;
+    for (const detail::loop& l : made.loops) {
+        seen["unrolled"] += l.wide.rows > 1 ? 1 : 0;
+        seen["rolled"] += l.wide.channels > 1 ? 1 : 0;
+    }
+    for (const detail::loop_operand& o : made.operands) seen["stepped"] += o.step != 1 ? 1 : 0;
+    for (const detail::stage& s : p.stages) {
+        seen["product"] += s.is_product ? 1 : 0;
+        seen["shared loop"] += s.totals > 0 && s.stores + s.totals > 1 ? 1 : 0;
+        seen["recurrence"] += s.is_recurrence ? 1 : 0;
+    }
+    for (const detail::sweep_loop& l : p.loops)
+        ++seen[l.parent == detail::none ? "repeated sweeps" : "nested loop"];
     for (int id = 0; id < p.buffers.size(); ++id) seen["reused"] += p.buffers[id].home != id ? 1 : 0;
 }
 
 /// Lowers the program for any vector width, and runs it.
-void run(const detail::program_view& p, const traced& made, const call_memory& memory, int threads,
+void run(const detail::program_view& p, traced& made, const call_memory& memory, int threads,
          std::uint64_t seed, tally& seen) {
     kiln::test::random_source random(seed + 98);
     present::view = p, present::tiling = detail::tiling_rules_of(p);
@@ -124,11 +138,12 @@ void run(const detail::program_view& p, const traced& made, const call_memory& m
     const detail::nests_view nests = view_lists(lowered);
     if (const char* const fault = fault_in_nests(p, nests)) detail::fail(fault);
     call.find_overlap();
+    const interpreted_code loops(p, nests, store_of(made.module));
     if (threads > 0) {
         kiln::thread_pool pool(threads);
-        run_poisoned(call, nests, pool);
+        run_poisoned(call, loops, pool);
     } else {
-        run_poisoned(call, nests, {});
+        run_poisoned(call, loops, {});
     }
     tally_up(call, nests, memory, seen);
 }
@@ -172,6 +187,7 @@ std::vector<pass> all_passes() {
             {"share_duplicates", on_entry<share_duplicates>},
             {"drop_dead", on_entry<drop_dead>},
             {"expand_indices", on_entry<expand_indices>},
+            {"tidy_loops", on_entry<tidy_loops>},
             {"expand_products", on_entry<expand_products>},
             {"contract_fma", on_entry<contract_products>}};
 }
@@ -179,13 +195,6 @@ std::vector<pass> all_passes() {
 std::string check_passes(const trial& t, const std::vector<pass>& passes, tally& seen) {
     const reference expected(t);
     seen["bad index"] += expected.indices.is_certain ? 1 : 0;
-    for (const expectation& x : expected.results) {
-        seen["elements"] += static_cast<double>(x.values.size());
-        seen["inexact"] +=
-            static_cast<double>(std::ranges::count_if(x.slack, [](double s) { return s > 0; }));
-        seen["undecided"] +=
-            static_cast<double>(std::ranges::count_if(x.slack, [](double s) { return std::isinf(s); }));
-    }
 
     traced made(t.program);
     // Interpreting is most of the cost, so it is spared where a pass changed nothing.
@@ -197,7 +206,10 @@ std::string check_passes(const trial& t, const std::vector<pass>& passes, tally&
         if (!ir::verify(made.module)) return each.name + (": " + std::string(made.module.error()));
         std::string text = ir::print(made.module).str();
         is_settled = is_settled || each.name == std::string_view("settle_open_floats");
-        if (!is_settled || text == checked) continue;
+        // Until the next pass, the finished elements of a loop can fail the checks that this one makes.
+        const bool is_halfway = each.name == std::string_view("expand_indices") &&
+                                detail::has_operation(store_of(made.module), ir::opcode::loop_end);
+        if (!is_settled || is_halfway || text == checked) continue;
         checked = std::move(text);
         ++seen[each.name];
         const std::string fault = expected.indices.judge([&] {

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "fuzz/callees.hpp"
+#include "fuzz/loops.hpp"
 #include "fuzz/raw_call.hpp"
 
 namespace fuzz {

@@ -1,5 +1,5 @@
 # The fuzzer, and its quick runs. docs/development.md describes the long ones.
-set(parts call_memory check_passes forms generate kernel_library oracle shrink slack source traced vary)
+set(parts call_memory check_passes expect forms generate kernel_library oracle shrink source traced vary)
 list(TRANSFORM parts REPLACE ".+" "${CMAKE_CURRENT_LIST_DIR}/\\0.cpp")
 add_library(fuzz_parts STATIC ${parts})
 target_link_libraries(fuzz_parts PUBLIC kiln_test_options ${CMAKE_DL_LIBS})

@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "fuzz/callees.hpp"
+#include "fuzz/loops.hpp"
 
 namespace fuzz {
 namespace {
@@ -24,7 +25,7 @@ value with_type(element e, Make make) {
 
 // clang-format off
 #define NAME_SLOTS \
-    [[maybe_unused]] const auto& [a, b, c, axis, axes, order, offsets, taps, k, l, d, n, m, i, j, length, shape, edge, type] = o
+    [[maybe_unused]] const auto& [a, b, c, g, axis, axes, order, offsets, taps, k, l, d, n, m, i, j, length, shape, edge, type] = o
 #define F(...) form{#__VA_ARGS__, [](const operands& o) -> value { NAME_SLOTS; return __VA_ARGS__; }}
 #define TYPED(...) form{#__VA_ARGS__, [](const operands& o) { \
     return with_type(o.type, [&o]<class T>(T) -> value { NAME_SLOTS; return __VA_ARGS__; }); }}
@@ -112,11 +113,67 @@ std::vector<section> sections() {
             F(avg_pool(a, {.size = {2, m}, .stride = l, .pad = {1, 0}, .layout = kiln::layout::nchw}))}},
         {family::call, second::scalar, {F(fuzz::scaled_twice(a, kiln::arg<"gain">(b))), F(fuzz::delayed(a, n))}},
         {family::call, second::gain, {F(fuzz::scaled(a)), F(fuzz::scaled_twice(a))}},
-        {family::call, second::broadcasts, {F(std::get<0>(fuzz::ordered(a, b)) + std::get<1>(fuzz::ordered(a, c)))}}};
+        {family::call, second::broadcasts, {F(std::get<0>(fuzz::ordered(a, b)) + std::get<1>(fuzz::ordered(a, c)))}},
+        {family::call, second::broadcasts, {
+            F(kiln::map<float>([](float x, float y) { return x - y; }, a, b)),
+            F(kiln::map<int>([](std::uint8_t x, std::int64_t y, bool z) { return z ? x * 3 : y & 1023; }, a, b, a > c)),
+            F(kiln::map<bool>([](std::int16_t x) { return x % 3 == 0; }, a))}},
+        {family::pieces, second::alike, {
+            F(kiln::stack({g(a), g(b)}, axis)), F(kiln::stack({g(a), g(b), g(a + b)}, -1)), F(kiln::concat({g(a), g(b), g(flip(a, axis))}, axis)),
+            F(kiln::concat({a + b, a - b}, axis)), F(kiln::concat({sum(a, axis, kiln::keepdims), a * b, sum(b, axis, kiln::keepdims)}, axis)),
+            F(kiln::stack({select(a, -1, -1) * 2 + 1, select(a, -1, 1) * 3 + k, select(a, -1, 0) * 5 + 2}, -1)),
+            F(kiln::stack({select(a, -1, 0) - select(b, -1, 1), select(a, -1, 1) - select(b, -1, 0)}, -1)),
+            F(kiln::stack({g(select(a, -1, 1)), g(select(a, -1, -1)), g(select(a, -1, 0))}, -1)),
+            F(kiln::stack({neighbor(a, axis, -1, edge) - b, neighbor(a, axis, k, edge) - b}, axis)),
+            F(kiln::stack({select(a, -1, -1) * 3 + k, select(a, -1, 0) * 5 + l}, -1)), F(a * flip(b, -1) + kiln::constant({2, -1})),
+            F(kiln::stack({g(select(a, -1, 2)), g(select(a, -1, 1)), g(select(a, -1, 0)), g(select(a, -1, 3))}, -1)),
+            F(tile(a, m, axis)), F(rfft(a, axis).im), F(a + kiln::random::bits<std::uint8_t>(k, shape))}},
+        {family::stride, second::broadcasts, {
+            F(slice(neighbor(a, axis, d, edge) + a, axis, n, kiln::end, k + 1)), F(neighbor(slice(a, axis, n, kiln::end, k + 1), axis, d, edge) * b),
+            F(slice(correlate(a, taps, axis, edge), axis, n, kiln::end, k + 1)), F(correlate(slice(a, -1, n, kiln::end, k + 1), taps, axis, edge)),
+            F(correlate(flip(a, -1), taps, axis, edge)), F(flip(pad(a, axis, n, m, edge), axis) + 1), F(flip(neighbor(a, -1, d, edge), -1) - a),
+            F(slice(a, -1, 0, -1, 2) - slice(a, -1, 1, kiln::end, 2)), F(sum(slice(a + b, -1, n, kiln::end, k + 1), axes)),
+            F(slice(slice(correlate(correlate(a, {1, 2, 1}, -2, edge), taps, -1, edge), -2, 0, kiln::end, 2), -1, n, kiln::end, k + 1)),
+            F(roll(a, d, axis) + b), F(diff(a, axis))}},
+        {family::stencil, second::broadcasts, {
+            F(correlate(correlate(a, {1, 2, 1}, -2, edge), taps, -1, edge)), F(neighbor(a, -1, d, edge) - neighbor(neighbor(a, -2, k, edge), -1, -1, edge)),
+            F(materialize(correlate(kiln::cast<std::uint8_t>(a), taps, axis, edge))),
+            F(correlate(correlate(kiln::cast<std::uint8_t>(a), taps, 0, edge), {1, 4, 6, 4, 1}, 1, edge) / 16),
+            F(neighbor(materialize(kiln::cast<int>(kiln::cast<std::int8_t>(a)) * (254 + k) + d), axis, 1, edge)),
+            F(correlate(materialize(kiln::cast<int>(kiln::cast<std::uint8_t>(a)) * (127 * k + l) - d), taps, axis, edge))}},
+        {family::order, second::alike, {
+            F(sort(a, axis)), F(argsort(a, axis)), F(fuzz::part(k, top_k(a, m, axis))), F(median(a, axes)), F(a - median(a, axis, kiln::keepdims)),
+            F(median(kiln::stack({neighbor(a, axis, -1, edge), a, b}, 0), 0)), F(fuzz::part(k, sort_by(a, axis, b)))}},
+        {family::order, second::taps, {F(searchsorted(sort(b), a))}},
+        {family::position, second::indices, {
+            F(scatter(a, b, take(a, b + 1, axis, edge), axis)), F(scatter(a, b % a.extent(axis), c, axis)),
+            F(scatter_add(a, b % a.extent(axis), take(flip(a, axis), b, axis, edge), axis)),
+            F(gather(a, {b, flip(b, 0) - 1}, edge)), F(gather(a, {b % a.extent(0), b & k})),
+            F(map_coordinates(a, {b * 0.25}, kiln::interp::bilinear, edge)),
+            F(map_coordinates(a, {b * 0.5F, flip(b, 0) * 0.25F}, kiln::interp::nearest, edge))}},
+        {family::position, second::alike, {
+            F(scatter(a, kiln::arange(length) * 7 % a.extent(axis), take(b, kiln::arange(length), axis, edge), axis)),
+            F(scatter_add(a, floor_divide(kiln::arange(a.extent(axis)), k), b, axis)), F(bincount(kiln::cast<std::uint8_t>(a), 254 + k)),
+            F(bincount(kiln::cast<int>(a) % m, m, b)), F(segment_sum(a, kiln::arange(a.extent(0)) * 5 % m, m)),
+            F(take_along_axis(a, kiln::cast<int>(b) % a.extent(axis) - k + 1, axis)),
+            F(take_along_axis(a, argmax(b, axis, kiln::keepdims), axis))}},
+        {family::loop, second::broadcasts, {
+            F(fuzz::repeated(g, a, 0, n)), F(fuzz::repeated(g, a, k, m + 2)), F(fuzz::fed(g, b, a, m)),
+            F(fuzz::part(k, fuzz::alternated(g, a, b, n + 1))), F(fuzz::indexed(g, a, m, axis)),
+            F(fuzz::part(k, fuzz::driven(g, a, b, n))),
+            F(fuzz::part(k, fuzz::repeated_while(g, a, b, m, fuzz::tested::each))), F(std::get<0>(fuzz::repeated_while(g, a, 3, n, fuzz::tested::each))),
+            F(fuzz::part(k, fuzz::repeated_while(g, a, b, n, fuzz::tested::all))),
+            F(fuzz::part(k, fuzz::repeated_while(g, a, b, m, fuzz::tested::lines, axis))), F(cumprod(a, axis))}},
+        {family::loop, second::alike, {
+            F(fuzz::part(k, fuzz::decayed(a, axis))), F(fuzz::part(k, fuzz::delay_line(a, b, axis))),
+            F(fuzz::part(k, fuzz::scanned(g, a, kiln::stack({a, b, a}, axis), axis)))}},
+        {family::loop, second::sequence, {
+            F(fuzz::part(k, fuzz::scanned(g, a, b, 0))), F(fuzz::part(k, fuzz::scanned(g, select(b, 0, 0), flip(b, 0), 0)))}},
+        {family::loop, second::taps, {F(fuzz::part(k, fuzz::scanned(g, a, b, 0))), F(fuzz::part(k, fuzz::chased(a, b, m + 2)))}}};
 }
 
 constexpr std::string_view slot_names[slot_count] = {
-    "a", "b", "c", "axis", "axes", "order", "offsets", "taps", "k", "l", "d", "n", "m", "i", "j", "length", "shape", "edge", "T"};
+    "a", "b", "c", "g", "axis", "axes", "order", "offsets", "taps", "k", "l", "d", "n", "m", "i", "j", "length", "shape", "edge", "T"};
 // clang-format on
 
 }  // namespace

@@ -1,6 +1,7 @@
 // The expressions that random programs are made of.
 #pragma once
 
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -12,6 +13,7 @@ namespace fuzz {
 /// A step's slots while it is traced.
 struct operands {
     kiln::value a, b, c;
+    std::function<kiln::value(const kiln::value&)> g;
     index axis;
     detail::integer_list axes, order, offsets;
     detail::value_list taps;
@@ -33,7 +35,12 @@ enum class family {
     reduction,
     product,
     image,
-    call
+    call,
+    pieces,
+    stride,
+    order,
+    position,
+    loop
 };
 
 /// What `b` must be. For `gain` there is no `b`, but the call needs that named argument.
@@ -44,6 +51,7 @@ enum class second {
     gain,
     taps,
     indices,
+    sequence,
     row,
     matrix,
     hwio,

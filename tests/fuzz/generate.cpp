@@ -3,6 +3,7 @@
 
 #include "fuzz/forms.hpp"
 #include "fuzz/traced.hpp"
+#include "kiln/ir/array.hpp"
 #include "support/random.hpp"
 
 namespace fuzz {
@@ -10,18 +11,32 @@ namespace {
 
 term integer(index n) { return {term_kind::integer, 0, static_cast<double>(n)}; }
 
+bool broadcasts_to(const ir::type& from, const ir::type& to) {
+    bool fits = from.rank <= to.rank;
+    for (int back = 1; fits && back <= from.rank; ++back)
+        fits = from.extents[from.rank - back] == 1 ||
+               from.extents[from.rank - back] == to.extents[to.rank - back];
+    return fits;
+}
+
 /// Each schedule and fast path needs several like steps in a row, which even draws would seldom give.
 const std::vector<std::vector<family>>& themes() {
     using enum family;
     static const std::vector<std::vector<family>> all{
-        {arithmetic, logic, function, conversion, view, rearrange, stencil, reduction, product, image, call},
+        {arithmetic, logic, function, conversion, view, rearrange, stencil, reduction, product, image, call,
+         pieces, stride, order, position, loop},
         {arithmetic, arithmetic, logic, conversion, view, view, rearrange, stencil, reduction, reduction},
         {arithmetic, arithmetic, logic, function, conversion},
         {stencil, stencil, stencil, arithmetic, conversion},
         {stencil, stencil, stencil, arithmetic, reduction, rearrange, view},
         {reduction, reduction, arithmetic, function, view},
         {view, rearrange, rearrange, arithmetic, call},
-        {product, product, image, image, arithmetic, reduction, view}};
+        {product, product, image, image, arithmetic, reduction, view},
+        {stencil, stride, stride, stride, pieces, pieces, arithmetic, conversion},
+        {order, order, position, position, position, arithmetic, view, stencil, reduction, call},
+        {loop, loop, loop, arithmetic, arithmetic, logic, conversion, pieces},
+        {loop, loop, loop, loop, loop, arithmetic, stencil, reduction, view, rearrange, product, order,
+         position, call}};
     return all;
 }
 
@@ -34,20 +49,27 @@ public:
         const int room = random_.one_in(12) ? 2500 : 300;
         are_dense_ = random_.one_in(3);
         p_.style = random_.among({call_style::into, call_style::with_workspace, call_style::returned});
-        add_first_argument(room, theme[0] == family::product);
-        const int wanted = random_.one_in(8) ? random_.between(7, 14) : random_.between(1, 6);
+        are_constant_ = random_.one_in(5);
+        add_first_argument(room, theme[0]);
+        // A loop's step is made of earlier ones.
+        const int least = theme[0] == family::loop ? 3 : 1;
+        const int wanted = random_.one_in(8) ? random_.between(7, 14) : random_.between(least, 6);
         for (int tries = 0; std::ssize(p_.steps) < wanted && tries < 8 * wanted; ++tries)
-            try_step(theme[random_.below(std::ssize(theme))], 40.0 * room);
+            if (const family next = theme[random_.below(std::ssize(theme))];
+                next != family::loop || tries > 0)
+                try_step(next, (next == family::loop ? 80.0 : 40.0) * room);
         choose_results();
         return p_;
     }
 
 private:
-    void add_first_argument(index room, bool is_image) {
-        const int rank = is_image             ? random_.among({2, 2, 3, 3, 4})
-                         : random_.one_in(30) ? random_.between(5, 8)
-                                              : random_.among({1, 2, 2, 2, 3, 3, 4});
-        ir::type t(random_.any_element());
+    void add_first_argument(index room, family theme) {
+        const element e = theme == family::stencil && random_.one_in(4) ? element::u8 : random_.any_element();
+        if (random_.one_in(theme == family::stencil ? 5 : 15)) return add_small_planes(room, e);
+        const int rank = theme == family::product ? random_.among({2, 2, 3, 3, 4})
+                         : random_.one_in(30)     ? random_.between(5, 8)
+                                                  : random_.among({1, 2, 2, 2, 3, 3, 4});
+        ir::type t(e);
         t.rank = rank;
         for (int axis = rank - 1; axis >= 0; --axis) {
             const bool is_short =
@@ -60,6 +82,20 @@ private:
             room /= std::max<index>(t.extents[axis], 1);
         }
         add_tensor(t);
+    }
+
+    void add_small_planes(index room, element e) {
+        ir::type t(e, {1, random_.between(2, 8)});
+        t.extents[t.rank++] = random_.between(2, 8);
+        if (random_.one_in(4)) t.extents[t.rank++] = random_.between(2, 4);
+        t.extents[0] = random_.between(2, std::max<index>(room / detail::elements_between(t, 1, t.rank), 2));
+        add_tensor(t);
+    }
+
+    bool draws_constant(const ir::type& t, int axis) {
+        // Mostly not the first, so that other calls may still be large.
+        if (are_constant_) return axis > 0 || random_.one_in(2);
+        return random_.one_in(t.extents[axis] > 4 ? 10 : axis + 1 < t.rank ? 3 : 2);
     }
 
     term add_argument(const argument& x) {
@@ -77,7 +113,7 @@ private:
             const auto dimension = static_cast<int>(found - p_.dimensions.begin());
             if (dimension == std::ssize(p_.dimensions)) {
                 p_.dimensions.push_back(n);
-                x.extents.push_back({dimension, random_.one_in(n > 4 ? 10 : axis + 1 < t.rank ? 3 : 2)});
+                x.extents.push_back({dimension, draws_constant(t, axis)});
             } else {
                 // One constant pins a dimension for every call, so later uses mostly follow the first.
                 x.extents.push_back({dimension, p_.is_pinned(dimension) != random_.one_in(12)});
@@ -149,6 +185,10 @@ private:
             case taps: return add_tensor({e, {random_.one_in(6) ? some : height + width}});
             case indices:
                 return add_tensor(random_.one_in(3) ? ir::type(e, {some, width}) : ir::type(e, {some}));
+            case sequence:
+                if (a.rank == kiln::max_rank) return literal();
+                return add_tensor(detail::with_new_axis(detail::with_element(a, e), 0,
+                                                        random_.one_in(12) ? 0 : height * width));
             case row: return add_tensor({e, {last}});
             case matrix:
                 return add_tensor(a.rank > 2 && random_.one_in(2)
@@ -216,6 +256,17 @@ private:
         }
     }
 
+    /// A function that ends in `last`, or nothing. That of a loop keeps its parameter's shape, or can get it
+    /// back.
+    std::vector<term> function_to(const term& last, bool is_step) {
+        std::vector<term> g;
+        for (term first = last; first.kind == term_kind::step && (g.empty() || !random_.one_in(3));) {
+            first = p_.steps[first.id][slot::a][0];
+            if (!is_step || broadcasts_to(type_of(last), type_of(first))) g = {first, last};
+        }
+        return g;
+    }
+
     void try_step(family wanted, double most_work) {
         step s;
         do s.form = random_.below(std::ssize(all_forms()));
@@ -225,11 +276,16 @@ private:
         const std::size_t arguments = p_.arguments.size(), dimensions = p_.dimensions.size();
         // Mostly the newest value, so that chains are long.
         s[slot::a] = {steps == 0 || random_.one_in(5) ? any_value() : term{term_kind::step, steps - 1}};
+        if (std::ranges::count(f.slots, slot::g) > 0) {
+            s[slot::g] = function_to(s[slot::a][0], wanted == family::loop);
+            if (s[slot::g].empty()) return;
+            s[slot::a] = {s[slot::g][0]};
+        }
         const ir::type a = type_of(s[slot::a][0]);
         const int axis = random_.below(std::max(a.rank, 1));
         bool is_filled = true;
         for (const slot name : f.slots) {
-            if (name != slot::a) s[name] = fill(name, f, a, axis);
+            if (s[name].empty()) s[name] = fill(name, f, a, axis);
             is_filled = is_filled && !s[name].empty();
         }
         if (f.second == second::gain &&
@@ -239,7 +295,7 @@ private:
         p_.results = {{term_kind::step, steps}};
         if (is_filled && p_.arguments.size() <= most_arguments) {
             const traced t(p_);
-            if (t.is_valid && t.work <= most_work && t.operations <= 150) return void(types_ = t.steps);
+            if (t.is_valid && t.work <= most_work && t.operations <= 200) return void(types_ = t.steps);
         }
         p_.steps.pop_back();
         p_.arguments.resize(arguments);
@@ -250,7 +306,7 @@ private:
     void choose_results() {
         std::vector<bool> is_used(p_.steps.size());
         for (const step& s : p_.steps)
-            for (const slot name : {slot::a, slot::b, slot::c})
+            for (const slot name : {slot::a, slot::b, slot::c, slot::g})
                 for (const term& t : s[name])
                     if (t.kind == term_kind::step) is_used[t.id] = true;
         p_.results.clear();
@@ -263,7 +319,7 @@ private:
     kiln::test::random_source random_;
     program p_;
     std::vector<ir::type> types_;  // of the steps
-    bool are_dense_ = false;
+    bool are_dense_ = false, are_constant_ = false;
 };
 
 }  // namespace

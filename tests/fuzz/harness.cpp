@@ -30,7 +30,10 @@ constexpr std::string_view public_operations =
     "squeeze broadcast_to kiln::concat kiln::stack repeat take windows iota neighbor correlate pad resize "
     "kiln::interp::nearest kiln::interp::bilinear relu sigmoid gelu gelu_tanh softmax layer_norm matmul "
     "conv2d "
-    "max_pool avg_pool kiln::layout::nchw materialize kiln::arg";
+    "max_pool avg_pool kiln::layout::nchw materialize kiln::arg "
+    "sort argsort sort_by top_k median searchsorted scatter scatter_add bincount segment_sum gather "
+    "take_along_axis "
+    "map_coordinates kiln::map cumprod roll tile diff rfft kiln::random::bits";
 
 /// The names in `text`, and its runs of operator characters.
 std::set<std::string> words_of(std::string_view text) {
@@ -140,18 +143,31 @@ TEST_CASE("the quick seeds reach every operation, element, border, stride patter
         for (const bool is_constant : {false, true}) CHECK(seen.last_axes.contains({n, is_constant}));
 }
 
-TEST_CASE("the programs make every pass and schedule work, and nearly all elements are decided") {
+TEST_CASE("the programs make every pass and schedule work") {
     tally seen;
     for (std::uint64_t seed = 0; seed < 500; ++seed)
         REQUIRE(check_passes(generate(seed), all_passes(), seen).empty());
     for (const pass& each : all_passes()) CHECK(seen[each.name] > 0);
     for (const char* const name :
-         {"tiled", "unrolled", "product", "reused", "in place", "redirected", "bad index"}) {
+         {"tiled", "unrolled", "product", "reused", "in place", "redirected", "bad index", "stepped",
+          "recurrence", "repeated sweeps", "nested loop", "sort", "argsort", "scatter", "foreign"}) {
         INFO(name);
         CHECK(seen[name] > 0);
     }
-    CHECK(seen["inexact"] < 0.3 * seen["elements"]);
-    CHECK(seen["undecided"] < 0.02 * seen["elements"]);
+}
+
+TEST_CASE("most elements of the quick seeds are exact, and nearly all are decided") {
+    index elements = 0, inexact = 0, undecided = 0;
+    for (std::uint64_t seed = 0; seed < quick_seeds; ++seed) {
+        const reference expected(generate(seed));
+        for (const expectation& x : expected.results) {
+            elements += x.values.size();
+            inexact += std::ranges::count_if(x.slack, [](double s) { return s > 0; });
+            undecided += std::ranges::count_if(x.slack, [](double s) { return std::isinf(s); });
+        }
+    }
+    CHECK(100 * inexact < 30 * elements);
+    CHECK(100 * undecided < 2 * elements);
 }
 
 TEST_CASE("the oracle allows documented rounding, and little more") {

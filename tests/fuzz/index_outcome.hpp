@@ -24,7 +24,7 @@ struct index_outcome {
             return is_certain ? "it does not fail with " + *errors.begin() : fault;
         } catch (const std::exception& e) {
             const std::string message = e.what();
-            if (errors.contains(message) || (is_undecided && message.starts_with("take: index")))
+            if (errors.contains(message) || (is_undecided && message.find(": index ") != std::string::npos))
                 return if_it_fails();
             throw;
         }

@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "fuzz/call_memory.hpp"
+#include "fuzz/interpreted_routines.hpp"
+#include "fuzz/placed_recurrence.hpp"
 #include "kiln/cpu/copy/copy_code.hpp"
 #include "kiln/cpu/nest/run_sweep.hpp"
 
@@ -91,7 +93,8 @@ private:
                 held[c] = load(total_address(c, row), totals()[c].value.type);
             merge(totals(), loop_.totals, own, held.data());
         }
-        for (int c = 0; c < loop_.totals; ++c) store(total_address(c, row), totals()[c].value.type, own[c]);
+        for (int c = 0; c < loop_.totals; ++c)
+            if (std::byte* const to = total_address(c, row)) store(to, totals()[c].value.type, own[c]);
     }
 
     /// Where a vector holds whole pixels, all of one is read before any of it is written.
@@ -203,8 +206,9 @@ private:
 class interpreted_code {
 public:
     /// One at a time.
-    interpreted_code(const detail::program_view& p, const detail::nests_view& made) {
-        lowered = &made;
+    interpreted_code(const detail::program_view& p, const detail::nests_view& made,
+                     const detail::ir_store& store) {
+        lowered = &made, functions = &store;
         if (made.loops.size() > most_loops) detail::fail("the program has too many loops");
         for (const detail::stage& s : p.stages)
             products_.push_back(products[static_cast<int>(s.loop.element)]);
@@ -222,6 +226,7 @@ public:
     /// A `stage_runner` that takes every operand for an odd one.
     static void run_stage(const detail::frame& f, int id, const detail::box& b) {
         const detail::stage& s = f.p.stages[id];
+        if (s.kind == detail::stage_kind::routine) return interpreted_routine::run(f, id, b, *functions);
         if (detail::has_no_work(s, b)) return;
         if (s.for_pixels != detail::none && b.extent[s.column_axis] <= 2 * detail::most_channels)
             return run_stage(f, s.for_pixels, b);
@@ -232,12 +237,14 @@ public:
             return;
         const int nest = own.first_nest + static_cast<int>(f.p.least.task % own.nests);
         if (s.kind == detail::stage_kind::map) return detail::share_box(f, nest, b, detail::conform_map);
+        if (s.is_recurrence) return detail::share_box(f, nest, b, run_recurrence);
         detail::total_in_blocks(f, nest, b, detail::conform_totals, f.p.least.run);
     }
 
 private:
-    static constexpr int most_loops = 96;
+    static constexpr int most_loops = 160;
     static inline const detail::nests_view* lowered = nullptr;
+    static inline const detail::ir_store* functions = nullptr;  // of `map`
 
     static detail::nests with_no_nest_conforming(const detail::nests_view& made) {
         detail::nests copy;

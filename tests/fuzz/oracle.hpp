@@ -15,7 +15,7 @@ struct expectation {
     std::vector<double> slack;
 };
 
-/// The entry of `m` must have no calls, and is changed. The results are those of a call that clamps bad
+/// The entry of `m` must have no calls. The results are those of a call that clamps bad
 /// indices.
 std::vector<expectation> expect(ir::module& m, const std::vector<ir::array>& arguments,
                                 const std::vector<index>& integers, index_outcome& indices);

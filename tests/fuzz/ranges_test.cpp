@@ -22,12 +22,13 @@ bool lies_within(const ir::array& values, index i, index low, index high) {
     return (n >= low || low <= detail::lowest_constant) && n <= high;
 }
 
-/// Makes every value a result, and gives them.
+/// Makes every value a result, and gives them. Those in a loop are its last step's, but its index is past
+/// that.
 std::vector<ir::value> return_everything(ir::function f) {
     f.terminator().erase();
     std::vector<ir::value> all;
     for (const ir::operation op : f.body().operations())
-        if (op.result_count() == 1) all.push_back(op.result());
+        if (op.result_count() == 1 && op.code() != ir::opcode::loop_index) all.push_back(op.result());
     ir::builder(f.body()).ret(all);
     return all;
 }

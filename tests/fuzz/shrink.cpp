@@ -106,11 +106,12 @@ private:
                attempt([&](trial& t) { replace(t.program, id, operand[0]); });
     }
 
-    /// Passes a tensor of the step's type in its place.
+    /// Passes a tensor of the step's type in its place. A few elements may hide the fault, so it tries other
+    /// data too.
     void make_argument(int id) {
         if (best.program.arguments.size() == most_arguments) return;
         const ir::type type = traced(best.program).steps[id];
-        attempt([&](trial& t) {
+        const auto change = [&](trial& t) {
             program& p = t.program;
             argument x{argument_kind::strided, type.element};
             for (const index n : std::span(type.extents, type.rank)) {
@@ -120,7 +121,9 @@ private:
             }
             replace(p, id, {term_kind::argument, static_cast<int>(p.arguments.size())});
             p.arguments.push_back(x);
-        });
+        };
+        for (int other = 0; other < 4; ++other)
+            if (attempt([&](trial& t) { change(t), t.call.seed += other; })) return;
     }
 
     void simplify_arguments() {

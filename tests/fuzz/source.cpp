@@ -44,11 +44,24 @@ std::string text_of(const step& s, slot name) {
     return (name >= axes && name <= taps) || name == shape ? "{" + terms + "}" : terms;
 }
 
-std::string text_of(const step& s) {
-    std::string text;
-    for (const std::string_view token : tokens_of(all_forms()[s.form].text))
-        text += slot_named(token) < 0 ? std::string(token) : text_of(s, static_cast<slot>(slot_named(token)));
-    return text;
+/// In the lambda for `g`, the names of the values that it repeats hide those outside.
+void write_step(std::ostream& out, const program& p, int id, const std::string& indent) {
+    const step& s = p.steps[id];
+    if (const std::vector<term>& g = s[slot::g]; !g.empty()) {
+        out << indent << "const auto g" << id << " = [&](kiln::value " << text_of(g[0]) << ") {\n";
+        for (const int inner : p.steps_of(g)) write_step(out, p, inner, indent + "    ");
+        out << indent << "    return " << text_of(g[1]) << ";\n" << indent << "};\n";
+    }
+    out << indent << "const kiln::value v" << id << " = ";
+    for (const std::string_view token : tokens_of(all_forms()[s.form].text)) {
+        if (slot_named(token) < 0)
+            out << token;
+        else if (const auto name = static_cast<slot>(slot_named(token)); name == slot::g)
+            out << "g" << id;
+        else
+            out << text_of(s, name);
+    }
+    out << ";\n";
 }
 
 bool is_mentioned(const program& p, const term& x) {
@@ -92,8 +105,7 @@ std::string source_of(const program& p, const std::string& name) {
     constexpr const char* styles[] = {"into", "with_workspace", "returned"};
     std::ostringstream out;
     out << "constexpr kiln::kernel " << name << "{[](" << parameters_of(p) << ") {\n";
-    for (std::size_t i = 0; i < p.steps.size(); ++i)
-        out << "    const kiln::value v" << i << " = " << text_of(p.steps[i]) << ";\n";
+    for (int id = 0; id < std::ssize(p.steps); ++id) write_step(out, p, id, "    ");
     const std::string results = joined(p.results, [](const term& t) { return text_of(t); });
     out << "    return " << (p.results.size() > 1 ? "std::tuple{" + results + "}" : results) << ";\n}};\n"
         << "constexpr auto call_" << name << " = fuzz::entry<" << name

@@ -1,5 +1,7 @@
 #include "fuzz/traced.hpp"
 
+#include <algorithm>
+
 #include "fuzz/forms.hpp"
 #include "kiln/ops/trace.hpp"
 
@@ -11,11 +13,11 @@ using kiln::value;
 /// Plays a program's steps as a kernel's body would.
 class body {
 public:
-    body(const program& p, const detail::list<value>& parameters) {
+    body(const program& p, const detail::list<value>& parameters) : p_(p) {
         int next = 0;
         for (const argument& x : p.arguments)
             arguments_.push_back(x.kind == argument_kind::named ? value() : parameters[next++]);
-        for (const step& s : p.steps) steps.push_back(all_forms()[s.form].trace(operands_of(s)));
+        for (const step& s : p.steps) steps.push_back(traced_step(s));
     }
 
     value value_of(const term& t) const {
@@ -27,6 +29,15 @@ public:
     std::vector<value> steps;
 
 private:
+    value traced_step(const step& s) const { return all_forms()[s.form].trace(operands_of(s)); }
+
+    value repeated(const std::vector<term>& g, const value& parameter) const {
+        body inner = *this;
+        (g[0].kind == term_kind::step ? inner.steps : inner.arguments_)[g[0].id] = parameter;
+        for (const int id : p_.steps_of(g)) inner.steps[id] = inner.traced_step(p_.steps[id]);
+        return inner.value_of(g[1]);
+    }
+
     kiln::size size_of(const term& t, const value& a) const {
         if (t.kind == term_kind::argument)
             return {home_of(arguments_[t.id]), state_of(arguments_[t.id]).twin};
@@ -40,6 +51,7 @@ private:
         const auto integer = [&](slot name) { return static_cast<index>(only(name).number); };
         operands o{};
         o.a = value_of(only(a)), o.b = value_of(only(b)), o.c = value_of(only(c));
+        o.g = [this, &s](const value& parameter) { return repeated(s[g], parameter); };
         o.axis = integer(axis), o.k = integer(k), o.l = integer(l), o.d = integer(d);
         for (const term& t : s[axes]) o.axes.push_back(static_cast<index>(t.number));
         for (const term& t : s[order]) o.order.push_back(static_cast<index>(t.number));
@@ -53,6 +65,7 @@ private:
         return o;
     }
 
+    const program& p_;
     std::vector<value> arguments_;
 };
 
@@ -91,7 +104,35 @@ void trace(const program& p, traced& made) {
     detail::trace_entry(made.module, infos, parameters, play);
 }
 
+/// How often the operations after this one run, for each time that those before it do.
+double repeats_after(ir::operation op, detail::size_values size) {
+    constexpr double usual_while_steps = 5;
+    const auto steps_of = [&](ir::operation start) {
+        const index count = size(start.attribute(0));
+        return count == INT64_MAX ? usual_while_steps : static_cast<double>(std::max<index>(count, 1));
+    };
+    if (op.code() == ir::opcode::loop_index) return steps_of(op);
+    return op.code() == ir::opcode::loop_end ? 1 / steps_of(op.source(0).defining_op()) : 1;
+}
+
 }  // namespace
+
+std::vector<int> program::steps_of(const std::vector<term>& g) const {
+    const auto reads = [&](int id, const term& x) {
+        return std::ranges::any_of(steps[id].slots,
+                                   [&](const auto& terms) { return std::ranges::count(terms, x) > 0; });
+    };
+    std::vector<int> changing, needed;
+    for (int id = 0; g[1].kind == term_kind::step && id <= g[1].id; ++id)
+        if (reads(id, g[0]) ||
+            std::ranges::any_of(changing, [&](int k) { return reads(id, {term_kind::step, k}); }))
+            changing.push_back(id);
+    for (auto id = changing.rbegin(); id != changing.rend(); ++id)
+        if (*id == g[1].id ||
+            std::ranges::any_of(needed, [&](int k) { return reads(k, {term_kind::step, *id}); }))
+            needed.insert(needed.begin(), *id);
+    return needed;
+}
 
 traced::traced(const program& p) {
     try {
@@ -105,19 +146,24 @@ traced::traced(const program& p) {
             for (int axis = 0; axis < t.rank; ++axis) t.extents[axis] = size(t.extents[axis]);
             return t;
         };
+        // Each step of a loop costs the oracle about as much as so many elements.
+        constexpr double step_cost = 16;
+        double repeats = 1;
         const auto count = [&](const ir::type& t) {
             double elements = 1;
             for (int axis = 0; axis < t.rank; ++axis)
                 elements *= static_cast<double>(std::max<index>(size(t.extents[axis]), 1));
-            work += elements;
+            work += elements * repeats + step_cost * (repeats - 1);
         };
         for (ir::type& t : steps) t = resolved(t);
         const ir::operation last = module.entry().terminator();
         for (int i = 0; i < last.operand_count(); ++i) results.push_back(resolved(last.source(i).type()));
         for (const argument& x : p.arguments) count(p.type_of(x));
         for (const ir::function f : module.functions())
-            for (const ir::operation op : f.body().operations())
+            for (const ir::operation op : f.body().operations()) {
                 if (op.result_count() > 0) count(op.result().type()), ++operations;
+                repeats *= repeats_after(op, size);
+            }
         is_valid = true;
     } catch (const kiln::error&) {
         is_valid = false;

@@ -14,7 +14,7 @@ struct traced {
     std::vector<ir::type> steps, results;  // with constant shapes
     bool is_valid = false;                 // it would compile, and the call would not throw
     int operations = 0;
-    double work = 0;  // the elements of all values
+    double work = 0;  // the elements of all values, in all steps
 };
 
 }  // namespace fuzz

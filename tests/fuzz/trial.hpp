@@ -45,8 +45,9 @@ struct term {
     bool operator==(const term&) const = default;
 };
 
-/// The names that stand for terms in a form. generate.cpp says what each may be.
-enum class slot { a, b, c, axis, axes, order, offsets, taps, k, l, d, n, m, i, j, length, shape, edge, T };
+/// The names that stand for terms in a form. generate.cpp says what each may be. `g` is a function: it has
+/// two terms, and repeats on its parameter the steps that led from the first to the second.
+enum class slot { a, b, c, g, axis, axes, order, offsets, taps, k, l, d, n, m, i, j, length, shape, edge, T };
 inline constexpr int slot_count = static_cast<int>(slot::T) + 1;
 
 /// One statement of a body: a row of `all_forms()`, with its slots filled.
@@ -73,6 +74,9 @@ struct program {
                 if (e.dimension == dimension && e.is_constant) return true;
         return false;
     }
+
+    /// The steps that a slot `g` repeats, in order.
+    std::vector<int> steps_of(const std::vector<term>& g) const;
 
     ir::type type_of(const argument& x) const {
         ir::type t(x.type);
