@@ -20309,13 +20309,15 @@ public:
                 r.run.extent >= least_terms_per_bin * r.bins)
                 return sum_in_copies(r);
         if (r.row.extent == 1)
-            for_each_place(r, [](std::byte* to, const std::byte* from) KILN_INLINE_LAMBDA { put(to, get(from)); });
+            for_each_place(
+                r, [](std::byte* to, const std::byte* from) KILN_INLINE_LAMBDA { put(to, get(from)); });
         else if (r.row.update == bytes && r.row.target == bytes)
             for_each_place(r, [&](std::byte* to, const std::byte* from)
                                   KILN_INLINE_LAMBDA { put_dense_row(to, from, r.row.extent); });
         else
             for_each_place(r, [&](std::byte* to, const std::byte* from) KILN_INLINE_LAMBDA {
-                for (index i = 0; i < r.row.extent; ++i) put(to + i * r.row.target, get(from + i * r.row.update));
+                for (index i = 0; i < r.row.extent; ++i)
+                    put(to + i * r.row.target, get(from + i * r.row.update));
             });
     }
 
@@ -20385,8 +20387,10 @@ private:
         else
             add_to_copies<true, true>(r, pitch);
 
-        for (index copy = 1; copy < bin_copies; ++copy) put_dense_row(r.scratch, r.scratch + copy * pitch, r.bins);
-        for (index bin = 0; bin < r.bins; ++bin) put(r.targets + bin * r.bin_stride, get(r.scratch + bin * bytes));
+        for (index copy = 1; copy < bin_copies; ++copy)
+            put_dense_row(r.scratch, r.scratch + copy * pitch, r.bins);
+        for (index bin = 0; bin < r.bins; ++bin)
+            put(r.targets + bin * r.bin_stride, get(r.scratch + bin * bytes));
     }
 
     /// Where it `Counts`, the places are dense and all have the same update.
@@ -20487,7 +20491,8 @@ void scatter_block(const routine_block* b) {
     constexpr int bytes = bytes_of(Update);
     // Only a sum of floats is more than work on bits.
     using bits = lanewise::unsigned_of<bytes>;
-    using number = std::conditional_t<Adds && is_float(Update), std::conditional_t<bytes == 4, float, double>, bits>;
+    using number =
+        std::conditional_t<Adds && is_float(Update), std::conditional_t<bytes == 4, float, double>, bits>;
     scatter_runs(*b, bytes, enter<Isa, scatter_loop<number, type_of<Place>, Adds, Isa>, const scatter_run*>);
 }
 
@@ -37221,7 +37226,8 @@ constexpr value bincount(const value& bins, const size& n, const value& weights 
     for (int axis = 0; axis < detail::rank_in(bins); ++axis)
         extents.push_back(at.size_for(traced_type(bins).extents[axis]));
     if (detail::rank_in(weights) > extents.size())
-        return at.report("the weights have rank ", detail::rank_in(weights), ", and the bins ", extents.size());
+        return at.report("the weights have rank ", detail::rank_in(weights), ", and the bins ",
+                         extents.size());
     return detail::summed_in_bins(at, detail::index_user::bincount,
                                   detail::broadcast_checked(at, weights, extents), bins, n);
 }

@@ -83,7 +83,8 @@ constexpr value bincount(const value& bins, const size& n, const value& weights 
     for (int axis = 0; axis < detail::rank_in(bins); ++axis)
         extents.push_back(at.size_for(traced_type(bins).extents[axis]));
     if (detail::rank_in(weights) > extents.size())
-        return at.report("the weights have rank ", detail::rank_in(weights), ", and the bins ", extents.size());
+        return at.report("the weights have rank ", detail::rank_in(weights), ", and the bins ",
+                         extents.size());
     return detail::summed_in_bins(at, detail::index_user::bincount,
                                   detail::broadcast_checked(at, weights, extents), bins, n);
 }

@@ -83,7 +83,8 @@ void scatter_block(const routine_block* b) {
     constexpr int bytes = bytes_of(Update);
     // Only a sum of floats is more than work on bits.
     using bits = lanewise::unsigned_of<bytes>;
-    using number = std::conditional_t<Adds && is_float(Update), std::conditional_t<bytes == 4, float, double>, bits>;
+    using number =
+        std::conditional_t<Adds && is_float(Update), std::conditional_t<bytes == 4, float, double>, bits>;
     scatter_runs(*b, bytes, enter<Isa, scatter_loop<number, type_of<Place>, Adds, Isa>, const scatter_run*>);
 }
 

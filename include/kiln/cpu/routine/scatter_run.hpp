@@ -34,13 +34,15 @@ public:
                 r.run.extent >= least_terms_per_bin * r.bins)
                 return sum_in_copies(r);
         if (r.row.extent == 1)
-            for_each_place(r, [](std::byte* to, const std::byte* from) KILN_INLINE_LAMBDA { put(to, get(from)); });
+            for_each_place(
+                r, [](std::byte* to, const std::byte* from) KILN_INLINE_LAMBDA { put(to, get(from)); });
         else if (r.row.update == bytes && r.row.target == bytes)
             for_each_place(r, [&](std::byte* to, const std::byte* from)
                                   KILN_INLINE_LAMBDA { put_dense_row(to, from, r.row.extent); });
         else
             for_each_place(r, [&](std::byte* to, const std::byte* from) KILN_INLINE_LAMBDA {
-                for (index i = 0; i < r.row.extent; ++i) put(to + i * r.row.target, get(from + i * r.row.update));
+                for (index i = 0; i < r.row.extent; ++i)
+                    put(to + i * r.row.target, get(from + i * r.row.update));
             });
     }
 
@@ -110,8 +112,10 @@ private:
         else
             add_to_copies<true, true>(r, pitch);
 
-        for (index copy = 1; copy < bin_copies; ++copy) put_dense_row(r.scratch, r.scratch + copy * pitch, r.bins);
-        for (index bin = 0; bin < r.bins; ++bin) put(r.targets + bin * r.bin_stride, get(r.scratch + bin * bytes));
+        for (index copy = 1; copy < bin_copies; ++copy)
+            put_dense_row(r.scratch, r.scratch + copy * pitch, r.bins);
+        for (index bin = 0; bin < r.bins; ++bin)
+            put(r.targets + bin * r.bin_stride, get(r.scratch + bin * bytes));
     }
 
     /// Where it `Counts`, the places are dense and all have the same update.
