@@ -67,7 +67,8 @@ class CommandTest(unittest.TestCase):
         columns = self.draw()
         self.assertEqual((len(columns), len(columns[0])), (751, FRAME // 2 + 1))
         for x in range(50, 750, 50):
-            peak = max(range(len(columns[x])), key=lambda k, column=columns[x]: max(column[k]))
+            levels = [max(pixel) for pixel in columns[x]]
+            peak = levels.index(max(levels))
             self.assertAlmostEqual(peak, 50 * 150 ** (x / 750) * FRAME / 16000, delta=1.5)
 
     def test_a_tone_has_the_colour_of_the_filters(self) -> None:
