@@ -146,6 +146,10 @@ TEST_CASE("what has no derivative is an error that names it") {
     EXPANDS("gradient: a path goes backwards through while_loop; use jvp or fori_loop",
             grad(sum(doubled_until_large(row)), row));
     EXPANDS("f64() 22", grad(sum(doubled_until_large(row) * gain), gain));
+    EXPANDS("grad: a sort or a stencil has read this value's parts directly; materialize it first",
+            slope_of(kiln::stack({row, -row, row * 2}), [](const value& a) { return median(a, 0); }));
+    EXPANDS("f32(3) 0 1 0", slope_of(materialize(kiln::stack({row[0], row[1], row[2]})),
+                                     [](const value& a) { return median(a); }));
     EXPANDS("grad: the loss has rank 1; sum it, or use vjp", grad(row, row));
     EXPANDS("grad: needs floats to differentiate by, not i32", grad(sum(d * j), j));
     EXPANDS("jvp: needs a float to differentiate, not bool", jvp(row > 0, row, 1));

@@ -12,9 +12,12 @@ namespace KILN_DETAIL {
 /// Whether a derivative of `y` can be taken in each of `xs`.
 constexpr bool can_differentiate(op_site& at, const value& y, const list<value>& xs) {
     if (!is_float(element_in(y))) at.report("needs a float to differentiate, not ", name_of(element_in(y)));
-    for (const value& x : xs)
+    for (const value& x : xs) {
         if (!is_float(element_in(x)))
             at.report("needs floats to differentiate by, not ", name_of(element_in(x)));
+        else if (!is_number(x) && home_of(x)->bypassed.find(state_of(x).id) >= 0)
+            at.report("a sort or a stencil has read this value's parts directly; materialize it first");
+    }
     return at.store().error.empty();
 }
 

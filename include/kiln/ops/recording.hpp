@@ -78,6 +78,7 @@ struct recording {
     int open_loops = 0;  // Their operations may not be copied elsewhere.
     int references = 0;  // if it is detached
     int operations = 0;  // as the store's `most_operations` counts them
+    list<int> bypassed;  // values whose sources were read in their stead, which a derivative would miss
     list<binding> bindings;
     list<adoption> adoptions;
     /// Recent broadcasts of two types, so that their extents are not worked out and checked again.

@@ -12,6 +12,8 @@ constexpr value slice_at(op_site& at, const value& x, int axis, index i) {
     using enum ir::opcode;
     const ir::type t = traced_type(x);
     const ir::operation op = ir::value(&at.store(), at.id_of(x)).defining_op();
+    if (op && (op.code() == expand_dims || op.code() == concat || op.code() == windows))
+        at.home()->bypassed.push_back(op.result().id());
     if (op && op.code() == expand_dims && op.attribute(0) == axis) return at.moved(op.source(0).id(), x);
     if (op && op.code() == concat && op.attribute(0) == axis) {
         int piece = 0;

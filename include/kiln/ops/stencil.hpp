@@ -119,6 +119,7 @@ constexpr list<value> each_tap(op_site& at, const value& taps) {
     const ir::type t = traced_type(taps);
     const ir_store& store = *home_of(taps)->store;
     const operation_record* const numbers = store.made_by(state_of(taps).id, ir::opcode::constant);
+    if (numbers != nullptr) home_of(taps)->bypassed.push_back(state_of(taps).id);
     list<value> each;
     for (int k = 0; numbers != nullptr && k < numbers->attributes; ++k)
         each.push_back(at.number(element_in(taps), store.attributes[numbers->first_attribute + k]));

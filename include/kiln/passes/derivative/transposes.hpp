@@ -79,7 +79,10 @@ constexpr ir::value fold_border(Writer& w, ir::value inside, ir::value g, int ax
     const index n = w.extent(g, axis), inward = offset < 0 ? 1 : -1, count = -offset * inward;
     const auto fold = [&](index j, ir::value terms) {
         const index place = offset < 0 ? j : sizes.subtract(sizes.add(n, -1), j);
-        inside = w.add(inside, w.only_at(w.size(place), g.type(), axis, terms));
+        ir::value is_there = w(ir::opcode::equal, {w.positions(g.type(), axis), w.size(place)});
+        // A loop that compared its 64-bit index would have fewer lanes, and no unrolled rows.
+        if (g.rank() > 1) is_there = w.make(ir::opcode::materialize, {is_there}, is_there.type());
+        inside = w.add(inside, w.only_where(is_there, terms));
     };
     ir::value at_edge;
     for (index i = 0; i < count; ++i) {
