@@ -12,6 +12,8 @@ foreach(source IN LISTS sources)
   add_executable(${name} ${only_on_request} "${source}")
   target_link_libraries(${name} PRIVATE kiln_program)
 endforeach()
+# Its five kernels are small work, and take twice as long to build with -O2.
+target_compile_options(example_fit_main PRIVATE -O1)
 
 add_subdirectory(audio)
 add_subdirectory(photo)
