@@ -15,6 +15,8 @@ from statistics import geometric_mean
 CASE = re.compile(r"^(.+?) +\| kiln +(\S+) ms(.*)$", re.MULTILINE)
 PEER = re.compile(r"\| (\S+) +\S+ ms ratio (\S+) +diff \S+ +(ok|WRONG)")
 FASTEST = "the fastest"
+# A gradient is timed beside its loss alone, which is no rival.
+PART_OF_THE_JOB = "loss"
 
 
 @dataclass
@@ -29,8 +31,8 @@ class Case:
 def cases_in(output: Path) -> Iterator[Case]:
     for name, milliseconds, rest in CASE.findall(output.read_text(encoding="utf-8")):
         ratios = {peer: float(ratio) for peer, ratio, _ in PEER.findall(rest)}
-        if ratios:
-            ratios[FASTEST] = min(ratios.values())
+        if rivals := [ratio for peer, ratio in ratios.items() if peer != PART_OF_THE_JOB]:
+            ratios[FASTEST] = min(rivals)
         yield Case(output.stem, name, float(milliseconds), ratios, "WRONG" in rest)
 
 

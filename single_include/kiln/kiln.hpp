@@ -22238,6 +22238,7 @@ struct recording {
     int open_loops = 0;  // Their operations may not be copied elsewhere.
     int references = 0;  // if it is detached
     int operations = 0;  // as the store's `most_operations` counts them
+    list<int> bypassed;  // values whose sources were read in their stead, which a derivative would miss
     list<binding> bindings;
     list<adoption> adoptions;
     /// Recent broadcasts of two types, so that their extents are not worked out and checked again.
@@ -26450,7 +26451,10 @@ constexpr ir::value fold_border(Writer& w, ir::value inside, ir::value g, int ax
     const index n = w.extent(g, axis), inward = offset < 0 ? 1 : -1, count = -offset * inward;
     const auto fold = [&](index j, ir::value terms) {
         const index place = offset < 0 ? j : sizes.subtract(sizes.add(n, -1), j);
-        inside = w.add(inside, w.only_at(w.size(place), g.type(), axis, terms));
+        ir::value is_there = w(ir::opcode::equal, {w.positions(g.type(), axis), w.size(place)});
+        // A loop that compared its 64-bit index would have fewer lanes, and no unrolled rows.
+        if (g.rank() > 1) is_there = w.make(ir::opcode::materialize, {is_there}, is_there.type());
+        inside = w.add(inside, w.only_where(is_there, terms));
     };
     ir::value at_edge;
     for (index i = 0; i < count; ++i) {
@@ -33894,6 +33898,7 @@ constexpr list<value> each_tap(op_site& at, const value& taps) {
     const ir::type t = traced_type(taps);
     const ir_store& store = *home_of(taps)->store;
     const operation_record* const numbers = store.made_by(state_of(taps).id, ir::opcode::constant);
+    if (numbers != nullptr) home_of(taps)->bypassed.push_back(state_of(taps).id);
     list<value> each;
     for (int k = 0; numbers != nullptr && k < numbers->attributes; ++k)
         each.push_back(at.number(element_in(taps), store.attributes[numbers->first_attribute + k]));
@@ -36338,9 +36343,12 @@ namespace KILN_DETAIL {
 /// Whether a derivative of `y` can be taken in each of `xs`.
 constexpr bool can_differentiate(op_site& at, const value& y, const list<value>& xs) {
     if (!is_float(element_in(y))) at.report("needs a float to differentiate, not ", name_of(element_in(y)));
-    for (const value& x : xs)
+    for (const value& x : xs) {
         if (!is_float(element_in(x)))
             at.report("needs floats to differentiate by, not ", name_of(element_in(x)));
+        else if (!is_number(x) && home_of(x)->bypassed.find(state_of(x).id) >= 0)
+            at.report("a sort or a stencil has read this value's parts directly; materialize it first");
+    }
     return at.store().error.empty();
 }
 
@@ -37519,6 +37527,8 @@ constexpr value slice_at(op_site& at, const value& x, int axis, index i) {
     using enum ir::opcode;
     const ir::type t = traced_type(x);
     const ir::operation op = ir::value(&at.store(), at.id_of(x)).defining_op();
+    if (op && (op.code() == expand_dims || op.code() == concat || op.code() == windows))
+        at.home()->bypassed.push_back(op.result().id());
     if (op && op.code() == expand_dims && op.attribute(0) == axis) return at.moved(op.source(0).id(), x);
     if (op && op.code() == concat && op.attribute(0) == axis) {
         int piece = 0;
