@@ -27151,8 +27151,12 @@ private:
     }
 
     constexpr bool expand() {
-        using enum derivative_step;
         current r({&store_, state_.at.request}, state_);
+        return mark_paths(r) && walk_paths(r);
+    }
+
+    constexpr bool mark_paths(current& r) {
+        using enum derivative_step;
         for (derivative_step& step = state_.at.step; step != apply_rules;) {
             for (list<int>& pending = state_.pending; !pending.empty();) {
                 if (!work_.take(steps_to_follow)) return false;
@@ -27162,6 +27166,10 @@ private:
             step == find_sources ? r.start_paths() : seed(r);
             step = step == find_sources ? find_paths : apply_rules;
         }
+        return true;
+    }
+
+    constexpr bool walk_paths(current& r) {
         for (int& op = at_.cursor; op != none && store_.error.empty();) {
             const operation_record& record = store_.operations.items[op];
             const bool has_rule = record.results > 0 && r.is_on_path({&store_, record.first_result}),

@@ -66,7 +66,8 @@ public:
     /// The `jvp` is the slope of the values, and the `vjp` is its transpose.
     void check() {
         constexpr double step = 1e-6;
-        REQUIRE(module_.error() == "");
+        INFO(module_.error());
+        REQUIRE(module_.error().empty());
         const auto here = moved_by(0), ahead = moved_by(step), behind = moved_by(-step);
         REQUIRE(here[1].type() == here[0].type());
         double scale = 1, miss = 0;
