@@ -22193,7 +22193,8 @@ struct recording;
 /// A counted reference; the last one frees a recording that holds values made only of numbers.
 ///
 /// In a constant expression, g++ 12 destroys the result of `c ? f() : x` twice. So nothing in ops/ makes a
-/// value, or anything else with a destructor, in an arm of `?:`.
+/// value, or anything else with a destructor, in an arm of `?:`. It does the same to the elements when it
+/// copies a std::array, so nothing copies one of values.
 class recording_ref {
 public:
     constexpr recording_ref() = default;
@@ -36648,33 +36649,33 @@ public:
     /// `b` has the batch of `a` too.
     constexpr value solve(const value& a, const value& b) const {
         const auto forward = [&](const pair& m, const value&) {
-            const elimination step(*this, m[0]);
-            const value side = step.pivot_row(m[1]);
-            return std::tuple{pair{step.rest, m[1] - step.factors * side},
+            const elimination step(*this, m.first);
+            const value side = step.pivot_row(m.second);
+            return std::tuple{pair{step.rest, m.second - step.factors * side},
                               pair{select(step.top, 0, 0), select(side, 0, 0)}};
         };
         const value sides = batch_last(b);
         const pair upper = std::get<1>(scan(forward, pair{batch_last(a), sides}, rows_));
         // The newest unknown is the first of `x`, as its factor is the next in the row above.
         const auto backward = [&](const value& x, const pair& row) {
-            const value u = expand_dims(row[0], 1), known = slice(x, 0, 0, -1);
-            const value next = (row[1] - sum(slice(u, 0, 1) * known, 0, keepdims)) / slice(u, 0, 0, 1);
+            const value u = expand_dims(row.first, 1), known = slice(x, 0, 0, -1);
+            const value next = (row.second - sum(slice(u, 0, 1) * known, 0, keepdims)) / slice(u, 0, 0, 1);
             return std::tuple{concat({next, known}, 0), std::tuple{}};
         };
-        return batch_first(
-            std::get<0>(scan(backward, zeros_like(sides), pair{flip(upper[0], 0), flip(upper[1], 0)})));
+        return batch_first(std::get<0>(
+            scan(backward, zeros_like(sides), pair{flip(upper.first, 0), flip(upper.second, 0)})));
     }
 
     constexpr value determinant(const value& a) const {
         const element e = element_in(a), wide = pivot_product_element(e);
         const auto forward = [&](const pair& m, const value&) {
-            const elimination step(*this, m[0]);
-            return std::tuple{pair{step.rest, m[1] * converted(at_, step.pivot, wide)},
+            const elimination step(*this, m.first);
+            return std::tuple{pair{step.rest, m.second * converted(at_, step.pivot, wide)},
                               select(step.source, 0, 0)};
         };
         const auto [last, sources] = scan(forward, pair{batch_last(a), typed_literal(wide, 1)}, rows_);
         const value is_inverted = (rows_ < swapped(rows_)) & (sources > swapped(sources));
-        const value product = converted(at_, squeeze(last[1], {0, 1}), e);
+        const value product = converted(at_, squeeze(last.second, {0, 1}), e);
         return where(sum(is_inverted, {0, 1}) & 1, 0 - product, product + 0);
     }
 
@@ -36695,7 +36696,7 @@ public:
     }
 
 private:
-    using pair = std::array<value, 2>;
+    using pair = std::pair<value, value>;
 
     /// Clears the first column. That clears the pivot's own row too, so no rows need to be swapped.
     struct elimination {
@@ -37040,8 +37041,8 @@ using philox_words = std::array<value, 4>;
 
 constexpr value low_word(std::uint32_t bits) { return typed_literal(element::u64, bits); }
 
-/// The block for a counter. The u64 `key` has its first word in the low half.
-constexpr philox_words philox(op_site& at, philox_words x, const value& key) {
+/// Turns a counter into its block. The u64 `key` has its first word in the low half.
+constexpr void philox(op_site& at, philox_words& x, const value& key) {
     const value second_key = key >> 32;
     for (std::uint32_t round = 0; round < 10; ++round) {
         const value a = apply_op(at, ir::opcode::multiply_low_halves, x[0], low_word(0xD2511F53)),
@@ -37050,7 +37051,6 @@ constexpr philox_words philox(op_site& at, philox_words x, const value& key) {
         x[2] = (a >> 32) ^ (x[3] ^ (second_key + low_word(round * 0xBB67AE85)));
         x[1] = b, x[3] = a;
     }
-    return x;
 }
 
 /// `cos(2 pi turns / 2^bits)` for signed `turns` of that many bits, as the float `e`. Folding an integer
@@ -37086,7 +37086,9 @@ public:
             if (axis == 0) position_ = along;
         }
         const value block = position_ >> (is_long ? 1 : 2), zero = at_.number(element::u64, 0);
-        words_ = philox(at_, {block, block >> 32, zero, zero}, converted(at_, as_tensor(seed), element::u64));
+        // In a constant expression, g++ 12 destroys each element once too often when it copies an array.
+        words_[0] = block, words_[1] = block >> 32, words_[2] = words_[3] = zero;
+        philox(at_, words_, converted(at_, as_tensor(seed), element::u64));
     }
 
     /// u32, or u64 if long.

@@ -252,3 +252,7 @@ TEST_CASE("transforms and matrices name what is wrong") {
     GIVES("solve: shapes (2, 2) and (3) differ in their rows", solve(matrix(2, {1, 2, 3, 4}), row));
     CHECK(OUTCOME(inv(x)) == "inv: a matrix of 2 x 3 is not square");
 }
+
+TEST_CASE("a large matrix that is only numbers can be traced by the compiler") {
+    STATIC_REQUIRE([] { return inv(kiln::eye<float>(10)).rank(); }() == 2);
+}

@@ -64,9 +64,9 @@ TEST_CASE("Philox gives its published answers") {
         CHECK(kiln::test::plain_philox(c.counter, c.key) == c.answer);
         kiln::detail::op_site at("philox");
         const auto word = [](std::uint64_t n) { return kiln::cast<std::uint64_t>(n); };
-        const auto got = kiln::detail::philox(
-            at, {word(c.counter[0]), word(c.counter[1]), word(c.counter[2]), word(c.counter[3])},
-            word(c.key));
+        kiln::detail::philox_words got{word(c.counter[0]), word(c.counter[1]), word(c.counter[2]),
+                                       word(c.counter[3])};
+        kiln::detail::philox(at, got, word(c.key));
         for (int k = 0; k < 4; ++k) CHECK(static_cast<std::uint32_t>(state_of(got[k]).bits) == c.answer[k]);
     }
     GIVES("u32(4) 1713891541 3781805453 3159862348 2600524760", kiln::random::bits<std::uint32_t>(0, {4}));
@@ -109,4 +109,8 @@ TEST_CASE("a seed is any integer value") {
     GIVES("random::normal: the seed must be an integer, not f64", kiln::random::normal<float>(gain, {2}));
     GIVES("random::bits: cannot broadcast shape (4) to (3)", bits(u, {3}));
     GIVES("random::uniform: the extent -2 is negative", kiln::random::uniform<float>(1, {-two}));
+}
+
+TEST_CASE("a seed and a shape that are only numbers can be traced by the compiler") {
+    STATIC_REQUIRE([] { return kiln::random::normal<double>(42, {2, 3}).rank(); }() == 2);
 }

@@ -18,33 +18,33 @@ public:
     /// `b` has the batch of `a` too.
     constexpr value solve(const value& a, const value& b) const {
         const auto forward = [&](const pair& m, const value&) {
-            const elimination step(*this, m[0]);
-            const value side = step.pivot_row(m[1]);
-            return std::tuple{pair{step.rest, m[1] - step.factors * side},
+            const elimination step(*this, m.first);
+            const value side = step.pivot_row(m.second);
+            return std::tuple{pair{step.rest, m.second - step.factors * side},
                               pair{select(step.top, 0, 0), select(side, 0, 0)}};
         };
         const value sides = batch_last(b);
         const pair upper = std::get<1>(scan(forward, pair{batch_last(a), sides}, rows_));
         // The newest unknown is the first of `x`, as its factor is the next in the row above.
         const auto backward = [&](const value& x, const pair& row) {
-            const value u = expand_dims(row[0], 1), known = slice(x, 0, 0, -1);
-            const value next = (row[1] - sum(slice(u, 0, 1) * known, 0, keepdims)) / slice(u, 0, 0, 1);
+            const value u = expand_dims(row.first, 1), known = slice(x, 0, 0, -1);
+            const value next = (row.second - sum(slice(u, 0, 1) * known, 0, keepdims)) / slice(u, 0, 0, 1);
             return std::tuple{concat({next, known}, 0), std::tuple{}};
         };
-        return batch_first(
-            std::get<0>(scan(backward, zeros_like(sides), pair{flip(upper[0], 0), flip(upper[1], 0)})));
+        return batch_first(std::get<0>(
+            scan(backward, zeros_like(sides), pair{flip(upper.first, 0), flip(upper.second, 0)})));
     }
 
     constexpr value determinant(const value& a) const {
         const element e = element_in(a), wide = pivot_product_element(e);
         const auto forward = [&](const pair& m, const value&) {
-            const elimination step(*this, m[0]);
-            return std::tuple{pair{step.rest, m[1] * converted(at_, step.pivot, wide)},
+            const elimination step(*this, m.first);
+            return std::tuple{pair{step.rest, m.second * converted(at_, step.pivot, wide)},
                               select(step.source, 0, 0)};
         };
         const auto [last, sources] = scan(forward, pair{batch_last(a), typed_literal(wide, 1)}, rows_);
         const value is_inverted = (rows_ < swapped(rows_)) & (sources > swapped(sources));
-        const value product = converted(at_, squeeze(last[1], {0, 1}), e);
+        const value product = converted(at_, squeeze(last.second, {0, 1}), e);
         return where(sum(is_inverted, {0, 1}) & 1, 0 - product, product + 0);
     }
 
@@ -65,7 +65,7 @@ public:
     }
 
 private:
-    using pair = std::array<value, 2>;
+    using pair = std::pair<value, value>;
 
     /// Clears the first column. That clears the pivot's own row too, so no rows need to be swapped.
     struct elimination {

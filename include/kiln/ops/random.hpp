@@ -14,8 +14,8 @@ using philox_words = std::array<value, 4>;
 
 constexpr value low_word(std::uint32_t bits) { return typed_literal(element::u64, bits); }
 
-/// The block for a counter. The u64 `key` has its first word in the low half.
-constexpr philox_words philox(op_site& at, philox_words x, const value& key) {
+/// Turns a counter into its block. The u64 `key` has its first word in the low half.
+constexpr void philox(op_site& at, philox_words& x, const value& key) {
     const value second_key = key >> 32;
     for (std::uint32_t round = 0; round < 10; ++round) {
         const value a = apply_op(at, ir::opcode::multiply_low_halves, x[0], low_word(0xD2511F53)),
@@ -24,7 +24,6 @@ constexpr philox_words philox(op_site& at, philox_words x, const value& key) {
         x[2] = (a >> 32) ^ (x[3] ^ (second_key + low_word(round * 0xBB67AE85)));
         x[1] = b, x[3] = a;
     }
-    return x;
 }
 
 /// `cos(2 pi turns / 2^bits)` for signed `turns` of that many bits, as the float `e`. Folding an integer
@@ -60,7 +59,9 @@ public:
             if (axis == 0) position_ = along;
         }
         const value block = position_ >> (is_long ? 1 : 2), zero = at_.number(element::u64, 0);
-        words_ = philox(at_, {block, block >> 32, zero, zero}, converted(at_, as_tensor(seed), element::u64));
+        // In a constant expression, g++ 12 destroys each element once too often when it copies an array.
+        words_[0] = block, words_[1] = block >> 32, words_[2] = words_[3] = zero;
+        philox(at_, words_, converted(at_, as_tensor(seed), element::u64));
     }
 
     /// u32, or u64 if long.

@@ -33,7 +33,8 @@ struct recording;
 /// A counted reference; the last one frees a recording that holds values made only of numbers.
 ///
 /// In a constant expression, g++ 12 destroys the result of `c ? f() : x` twice. So nothing in ops/ makes a
-/// value, or anything else with a destructor, in an arm of `?:`.
+/// value, or anything else with a destructor, in an arm of `?:`. It does the same to the elements when it
+/// copies a std::array, so nothing copies one of values.
 class recording_ref {
 public:
     constexpr recording_ref() = default;
