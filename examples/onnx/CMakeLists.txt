@@ -16,10 +16,10 @@ set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile the importer's files together")
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 # Also what the MNIST example and the tests read their tensors with.
-add_library(onnx_files SHARED src/array.cpp src/read_model.cpp src/schema.cpp)
+add_library(onnx_files SHARED src/array.cpp src/extents.cpp src/read_model.cpp src/schema.cpp)
 target_link_libraries(onnx_files PRIVATE onnx)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp src/operators/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/src/(array|read_model|schema)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/src/(array|extents|read_model|schema)\\.cpp$")
 add_executable(kiln-onnx ${sources})
 target_link_libraries(kiln-onnx PRIVATE kiln::kiln onnx_files)

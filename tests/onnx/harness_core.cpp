@@ -27,8 +27,9 @@ array read_operand(const operand& wanted, const char* path) {
     if (type.ends_with("int")) type += std::to_string(8 * wanted.element_bytes);
     // NumPy has no bfloat16, so the suite's files hold its bits as integers.
     if (type == "bfloat16" && stored.type == element::u16) stored.type = element::bf16;
-    require(onnx_name(stored.type) == type && stored.shape == wanted.shape, path, " is ",
-            onnx_name(stored.type), " ", braced(stored.shape), ", but the kernel has ", type, " ",
+    const auto fits = [](importer::index said, importer::index found) { return said == -1 || said == found; };
+    require(onnx_name(stored.type) == type && std::ranges::equal(wanted.shape, stored.shape, fits), path,
+            " is ", onnx_name(stored.type), " ", braced(stored.shape), ", but the kernel has ", type, " ",
             braced(wanted.shape));
     return stored;
 }
@@ -48,7 +49,7 @@ void remove_guard(std::string& bytes, const char* what) {
     bytes.resize(bytes.size() - guard_bytes);
 }
 
-void run(const model& m, tolerance within, std::span<char*> files) {
+void run(const model& m, bool may_allocate, tolerance within, std::span<char*> files) {
     require(files.size() == m.operands.size(), "the data set has ", files.size(), " files for ",
             m.operands.size(), " inputs and outputs");
     std::vector<array> stored, given;
@@ -57,15 +58,16 @@ void run(const model& m, tolerance within, std::span<char*> files) {
         if (m.operands[k].is_output) given[k].bytes.assign(given[k].bytes.size(), poison);
         given[k].bytes.append(guard_bytes, poison);
     }
-    std::vector<void*> data;
+    std::vector<argument> data;
     data.reserve(given.size());
-    for (array& each : given) data.push_back(each.bytes.data());
-    std::string workspace(m.workspace_bytes + guard_bytes, poison);
+    for (array& each : given) data.push_back({each.bytes.data(), each.shape.data()});
+    const std::size_t bytes =
+        m.open_workspace_bytes ? m.open_workspace_bytes(data.data()) : m.workspace_bytes;
+    std::string workspace(bytes + guard_bytes, poison);
 
-    const long allocations = support::allocations_in([&] {
-        m.call(m.run, data.data(), std::as_writable_bytes(std::span(workspace).first(m.workspace_bytes)));
-    });
-    require(allocations == 0, "the kernel allocated");
+    const long allocations = support::allocations_in(
+        [&] { m.call(m.run, data.data(), std::as_writable_bytes(std::span(workspace).first(bytes))); });
+    require(may_allocate || allocations == 0, "the kernel allocated");
     remove_guard(workspace, "the workspace");
     for (std::size_t k = 0; k < files.size(); ++k) {
         remove_guard(given[k].bytes, files[k]);
@@ -80,10 +82,11 @@ void run(const model& m, tolerance within, std::span<char*> files) {
 
 }  // namespace
 
-int check(std::span<const model> models, int argc, char** argv) {
+int check(std::span<const model> models, bool may_allocate, int argc, char** argv) {
     try {
         require(argc >= 4 && std::stoul(argv[1]) < models.size(), "usage: MODEL RTOL ATOL FILE.pb...");
-        run(models[std::stoul(argv[1])], {std::stod(argv[2]), std::stod(argv[3])}, {argv + 4, argv + argc});
+        run(models[std::stoul(argv[1])], may_allocate, {std::stod(argv[2]), std::stod(argv[3])},
+            {argv + 4, argv + argc});
         return 0;
     } catch (const std::exception& error) {
         std::fprintf(stderr, "%s\n", error.what());

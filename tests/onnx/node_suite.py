@@ -26,6 +26,7 @@ HERE = Path(__file__).resolve().parent
 REFUSED = 3  # the importer's exit status
 NONE_RAN = 77  # the usual exit status of a skipped test
 BATCH = 40  # cases in one file, since the library's headers cost more than a kernel
+INTERPRETED_BATCH = 500
 # Results in ONNX 1.12's tests that ONNX has since corrected, by their SHA-256, so that the corrected cases do run.
 OUTDATED = {
     "test_resize_downsample_scales_cubic_align_corners": (
@@ -51,6 +52,14 @@ class Case:
     models: list[Model] = field(default_factory=list)
 
 
+def model_code(model: Model) -> str:
+    space, text = model.header.stem, model.header.read_text()
+    names = ["run", "workspace_bytes"]
+    if shapes := re.findall(r"^constexpr auto (output_\d+_shape)\(", text, re.MULTILINE):
+        names = ["run", "extents_of", "workspace_bytes", *shapes]
+    return f"suite::model_of({', '.join(f'{space}::{name}' for name in names)})"
+
+
 def is_outdated(case: Case) -> bool:
     result = case.folder / "test_data_set_0" / "output_0.pb"
     digest = OUTDATED.get(case.folder.name)
@@ -72,6 +81,7 @@ class Suite:
         self.build: Path = args.build.resolve()
         self.verbose: bool = args.verbose
         self.may_skip = not args.sample
+        self.interprets: bool = args.interpret
         self.scratch = scratch
         self.total = total
         self.counts: Counter[str] = Counter()
@@ -124,6 +134,9 @@ class Suite:
             if status != 0:
                 self.record(case, "skipped" if status == REFUSED and self.may_skip else "failed", text)
                 return False
+            if self.interprets:
+                header = case.models[-1].header
+                header.write_text(header.read_text().replace("kiln::kernel network", "suite::interpreted network"))
         return True
 
     def compile_harness(self) -> None:
@@ -137,10 +150,11 @@ class Suite:
         program = self.scratch / f"batch_{spaces[0]}"
         source = program.with_suffix(".cpp")
         source.write_text(
-            "".join(f'#include "{space}.hpp"\n' for space in spaces)
+            ('#include "interpreted.hpp"\n' if self.interprets else "")
+            + "".join(f'#include "{space}.hpp"\n' for space in spaces)
             + '#include "harness.hpp"\n\nint main(int argc, char** argv) {\n    const suite::model models[] = {\n'
-            + "".join(f"        suite::model_of({space}::run, {space}::workspace_bytes),\n" for space in spaces)
-            + "    };\n    return suite::check(models, argc, argv);\n}\n"
+            + "".join(f"        {model_code(model)},\n" for model in models)
+            + f"    }};\n    return suite::check(models, {str(self.interprets).lower()}, argc, argv);\n}}\n"
         )
         libraries: list[str | Path] = ["-L", self.build, f"-Wl,-rpath,{self.build}", "-lonnx_files", "-pthread"]
         status, text = execute([*self.compiler, source, self.scratch / "core.o", *libraries, "-o", program], 1800)
@@ -211,6 +225,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="tests/onnx/run.sh", description=__doc__)
     parser.add_argument("suite", type=Path, metavar="SUITE_DIR", help="such as /usr/share/libonnx-testdata/data/node")
     parser.add_argument("--sample", action="store_true", help="a case or two for each operator; none may be skipped")
+    parser.add_argument("--interpret", action="store_true", help="run kiln's interpreter, which compiles far sooner")
     parser.add_argument("--filter", default="", type=re.compile, metavar="REGEX", help="only cases whose name has it")
     parser.add_argument("--jobs", default=2, type=int, metavar="N", help="compilers at a time (default 2)")
     parser.add_argument("--verbose", action="store_true", help="name every case, and say why one is skipped")
@@ -230,8 +245,10 @@ def main() -> None:
             ready = [case for case, flag in zip(cases, is_ready) if flag]
             harness.result()
             print(f"compiling and running {len(ready)} cases", flush=True)
-            size = max(min(BATCH, -(-len(ready) // args.jobs)), 1)
-            list(pool.map(suite.compile_and_run, [ready[i : i + size] for i in range(0, len(ready), size)]))
+            # Each job gets as many batches, of cases from all over the list.
+            most = (INTERPRETED_BATCH if args.interpret else BATCH) * args.jobs
+            count = min(-(-len(ready) // most) * args.jobs, len(ready))
+            list(pool.map(suite.compile_and_run, [ready[i::count] for i in range(count)]))
         finally:
             pool.shutdown(cancel_futures=True)
     print(", ".join(f"{suite.counts[outcome]} {outcome}" for outcome in ("passed", "failed", "skipped")))

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: tests/onnx/run.sh [--sample] [--filter REGEX] [--jobs N] [--verbose] SUITE_DIR
+# Usage: tests/onnx/run.sh [--sample] [--interpret] [--filter REGEX] [--jobs N] [--verbose] SUITE_DIR
 # Imports, compiles and runs each ONNX test case in SUITE_DIR. --help says more.
 set -euo pipefail
 # shellcheck source=examples/onnx/build.sh

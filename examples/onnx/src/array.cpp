@@ -7,6 +7,8 @@
 #include <cstring>
 #include <limits>
 
+#include "extents.hpp"
+
 namespace importer {
 namespace {
 
@@ -79,13 +81,18 @@ double largest_finite(element type) {
 
 index count_of(const dims& shape) {
     constexpr index most = index{1} << 40;
-    index count = 1;
+    index count = 1, open = 1;
     for (const index extent : shape) {
+        if (is_open(extent)) {
+            open = product_of(open, extent);
+            continue;
+        }
         require(extent >= 0, "shape ", braced(shape), " has a negative extent");
         if (extent > most / count) refuse("shape ", braced(shape), " has over 2^40 elements");
         count *= std::max<index>(extent, 1);
     }
-    return std::count(shape.begin(), shape.end(), 0) > 0 ? 0 : count;
+    if (std::count(shape.begin(), shape.end(), 0) > 0) return 0;
+    return open == 1 ? count : product_of(open, count);
 }
 
 index count_of(const dims& shape, index first, index last) {
@@ -107,8 +114,9 @@ dims broadcast(const dims& a, const dims& b) {
     dims shape = a.size() >= b.size() ? a : b;
     for (std::size_t i = 1; i <= std::min(a.size(), b.size()); ++i) {
         const index m = a[a.size() - i], n = b[b.size() - i];
-        require(m == n || m == 1 || n == 1, "shapes ", braced(a), " and ", braced(b), " do not broadcast");
-        shape[shape.size() - i] = m == 1 ? n : m;
+        require(may_equal(m, n) || m == 1 || n == 1, "shapes ", braced(a), " and ", braced(b),
+                " do not broadcast");
+        shape[shape.size() - i] = m == 1 || m == n ? n : n == 1 ? m : broadcast_of(m, n);
     }
     return shape;
 }

@@ -25,7 +25,8 @@ std::string cpp_name(element type);
 /// The least and the greatest finite number of a floating-point type are this, with either sign.
 double largest_finite(element type);
 
-/// Throws for a negative extent, or for so many elements that arithmetic on sizes could overflow.
+/// Throws for a negative extent, or for so many elements that arithmetic on sizes could overflow. The
+/// count is open if an extent is.
 index count_of(const dims& shape);
 /// The number of elements in axes `first` to `last - 1`.
 index count_of(const dims& shape, index first, index last);

@@ -10,7 +10,7 @@ term to_nhwc(const term& x) {
     if (x.nhwc) return *x.nhwc;
     if (x.rank() == 0) return x;
     const dims shape = dims(4 - x.rank(), 1) + x.shape;
-    if (x.rank() < 4 && shape[2] * shape[3] == 1) return reshape(x, {shape[1]});
+    if (x.rank() < 4 && shape[2] == 1 && shape[3] == 1) return reshape(x, {shape[1]});
     return transpose(reshape(x, shape), {0, 2, 3, 1});
 }
 

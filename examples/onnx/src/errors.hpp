@@ -1,6 +1,7 @@
 // The two ways in which an import ends early, and the text of their messages.
 #pragma once
 
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -18,12 +19,17 @@ struct invalid : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
+/// The digits, or the formula of an open extent. See extents.hpp.
+std::string integer_code(std::int64_t n);
+
 /// Strings and integers, end to end.
 template <class... Parts>
 std::string join(const Parts&... parts) {
     std::string text;
     const auto append = [&]<class Part>(const Part& part) {
-        if constexpr (std::is_integral_v<Part>) {
+        if constexpr (std::is_same_v<Part, std::int64_t>) {
+            text += integer_code(part);
+        } else if constexpr (std::is_integral_v<Part>) {
             text += std::to_string(part);
         } else {
             text += part;

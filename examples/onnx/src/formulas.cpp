@@ -78,7 +78,6 @@ maybe_integer integer_power(index base, index exponent, index) {
     return power;
 }
 
-// ONNX shifts only unsigned integers.
 const formula_table<index> integer_arithmetic = {
     {"+", [](index a, index b, index) -> maybe_integer { return bits_of(a) + bits_of(b); }},
     {"-", [](index a, index b, index) -> maybe_integer { return bits_of(a) - bits_of(b); }},
@@ -92,8 +91,9 @@ const formula_table<index> integer_arithmetic = {
     {"|", [](index a, index b, index) -> maybe_integer { return a | b; }},
     {"^", [](index a, index b, index) -> maybe_integer { return a ^ b; }},
     {"!", [](index a, index, index) -> maybe_integer { return a == 0; }},
-    {"<<", [](index a, index b, index) -> maybe_integer { return b < 64 ? bits_of(a) << b : 0; }},
-    {">>", [](index a, index b, index) -> maybe_integer { return b < 64 ? bits_of(a) >> b : 0; }},
+    {"<<", [](index a, index b, index) -> maybe_integer { return bits_of(b) < 64 ? bits_of(a) << b : 0; }},
+    {">>",
+     [](index a, index b, index) -> maybe_integer { return a >> std::min<std::uint64_t>(bits_of(b), 63); }},
 };
 
 template <class T>

@@ -39,6 +39,8 @@ struct model_tensor {
     std::shared_ptr<const array> data;
     /// Why it is of no use, if so.
     std::string refusal;
+    /// For each axis, the name that the model gives an open extent, if any.
+    std::vector<std::string> extent_names = {};
 };
 
 struct model {

@@ -35,6 +35,7 @@ std::vector<term> node::all_inputs() const {
 }
 
 dims node::integers(index input) const {
+    if (!(*this)[input].extents.empty()) return (*this)[input].extents;
     const array& known = *(*this)[input].known;
     dims numbers;
     for (index i = 0; i < known.size(); ++i) numbers.push_back(known.integer(i));
@@ -56,8 +57,8 @@ dims node::integers(const char* name, const dims& otherwise) const {
     return has(name) ? attributes.at(name).integers : otherwise;
 }
 
-float node::real(const char* name) const {
-    return has(name) ? static_cast<float>(attributes.at(name).reals.at(0)) : 0;
+float node::real(const char* name, float otherwise) const {
+    return has(name) ? static_cast<float>(attributes.at(name).reals.at(0)) : otherwise;
 }
 
 std::string node::text(const char* name, const char* otherwise) const {
@@ -77,6 +78,7 @@ dims normal_axes(dims axes, index rank) {
 }
 
 dims checked(const dims& numbers, index count, index least, const char* what) {
+    require_constant(numbers, what);
     require(std::ssize(numbers) == count, what, " has ", numbers.size(), " entries, not ", count);
     for (const index n : numbers)
         require(n >= least && n <= -any_sign, what, " has ", n, ", which is out of range");

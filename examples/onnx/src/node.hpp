@@ -9,6 +9,7 @@ namespace importer {
 /// A node whose attributes, and whose inputs' number and types, agree with ONNX's schema.
 struct node {
     program& home;
+    std::string op;
     index opset;
     /// With the schema's defaults.
     attribute_map attributes;
@@ -39,7 +40,7 @@ struct node {
 
     index integer(const char* name, index otherwise = 0) const;
     dims integers(const char* name, const dims& otherwise = {}) const;
-    float real(const char* name) const;
+    float real(const char* name, float otherwise = 0) const;
     std::string text(const char* name, const char* otherwise = "") const;
     /// An operand that was an attribute in early opsets and is an input in later ones. Empty if it is absent.
     dims integers(const char* name, index input) const {
@@ -70,6 +71,8 @@ struct operator_row {
     dims constants = {};
     /// The first opset whose definition `translate` follows.
     index since = 0;
+    /// Those of `constants` that may hold open extents instead.
+    dims open = {};
 };
 
 using operator_table = std::vector<operator_row>;

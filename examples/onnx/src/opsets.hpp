@@ -6,9 +6,9 @@
 
 namespace importer {
 
-inline constexpr index last_opset = 21;
+inline constexpr index last_opset = 29;
 
-/// Empty if that opset has no such operator. The element types that came after opset 17 are not added.
+/// Empty if that opset has no such operator. After opset 17, an input that may be a float may be any float.
 std::optional<schema> find_schema(const std::string& op, index opset);
 
 }  // namespace importer

@@ -9,8 +9,8 @@ const char* const usage = R"(Usage: kiln-onnx [OPTION...] MODEL.onnx OUT.hpp
 Writes the model as a kiln kernel to OUT.hpp, and its weights to OUT.hpp.safetensors.
 
   --namespace NAME          the C++ namespace; by default, model
-  --batch N                 the first extent of each input that leaves it open
-  --shape INPUT=1x3x32x32   the shape of an input that leaves extents open
+  --batch N                 fixes the first extent of each input that leaves it open
+  --shape INPUT=1x3x32x32   fixes the shape of an input that leaves extents open
   --constant INPUT=FILE.pb  fixes an input to the TensorProto in the file
   --load-weights            the program reads the weights when it runs, and does not embed them
   --operators               lists the operators that are supported

@@ -28,12 +28,10 @@ std::string map_words(const std::string& code, Visit visit) {
     return result;
 }
 
-}  // namespace
-
 // A letter and a serial number come first, so no name is a keyword, a macro, reserved or used twice.
-std::string program::new_name(char kind, const std::string& hint) {
+std::string numbered_name(char kind, std::size_t serial, const std::string& hint) {
     constexpr std::size_t longest = 28;
-    std::string name = kind + std::to_string(names_++) + '_';
+    std::string name = kind + std::to_string(serial) + '_';
     // Exporters put the specific part of a path last.
     for (char c : hint.substr(hint.size() > longest ? hint.size() - longest : 0)) {
         if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
@@ -45,6 +43,16 @@ std::string program::new_name(char kind, const std::string& hint) {
     }
     if (name.back() == '_') name.pop_back();
     return name;
+}
+
+}  // namespace
+
+std::string program::new_name(char kind, const std::string& hint) {
+    return numbered_name(kind, names_++, hint);
+}
+
+index program::add_extent(const std::string& hint) {
+    return extents.emplace_back(new_extent(numbered_name('n', extents.size(), hint)));
 }
 
 term program::add_input(index position, element type, const dims& shape, const std::string& hint) {
@@ -78,6 +86,7 @@ term program::let(const term& x, const std::string& hint, const std::string& op)
     term named = x.nhwc ? from_nhwc(let(*x.nhwc, hint, op))
                         : term(this, statements.back().name, x.type, x.shape, term::form::name);
     named.step = x.step;
+    named.extents = x.extents;
     return named;
 }
 
@@ -91,7 +100,9 @@ void program::drop_unused() {
         if (used.contains(each->name)) mark(each->code);
     std::erase_if(statements, [&](const statement& each) { return !used.contains(each.name); });
     std::erase_if(weights, [&](const term& each) { return !used.contains(each.code); });
-    std::erase_if(inputs, [&](const input& each) { return !used.contains(each.value.code); });
+    std::erase_if(inputs, [&](const input& each) {
+        return !used.contains(each.value.code) && !has_open(each.value.shape);
+    });
 }
 
 void program::renumber() {

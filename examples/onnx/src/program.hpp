@@ -28,6 +28,7 @@ public:
 
     // Each `hint` may be any bytes. A name is made from it that is nothing else in C++ or in this program.
     term add_input(index position, element type, const dims& shape, const std::string& hint);
+    index add_extent(const std::string& hint);
     /// One number is written in place, and more become a weight.
     term constant(std::shared_ptr<const array> numbers, const std::string& hint);
     term constant(array numbers, const std::string& hint);
@@ -35,12 +36,14 @@ public:
     /// model.
     term let(const term& x, const std::string& hint, const std::string& op = "");
 
-    /// Removes the inputs, weights and statements that no result needs.
+    /// Removes the inputs, weights and statements that no result needs. An input with an open extent stays.
     void drop_unused();
     /// Numbers the names of each kind from 0, without gaps. The last step: other terms keep the old names.
     void renumber();
 
     std::vector<input> inputs;
+    /// Those that the inputs leave open.
+    dims extents;
     std::vector<term> weights, results;
     std::vector<statement> statements;
 

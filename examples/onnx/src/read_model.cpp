@@ -132,8 +132,10 @@ model_tensor read_declaration(const onnx::ValueInfoProto& proto) {
         result.refusal = join("type ", onnx_name(result.type), " is not supported");
     if (type.tensor_type().has_shape()) {
         result.shape.emplace();
-        for (const auto& dim : type.tensor_type().shape().dim())
+        for (const auto& dim : type.tensor_type().shape().dim()) {
+            result.extent_names.push_back(dim.dim_param());
             result.shape->push_back(dim.has_dim_value() && dim.dim_value() >= 0 ? dim.dim_value() : -1);
+        }
     }
     return result;
 }

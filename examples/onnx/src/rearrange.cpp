@@ -16,7 +16,7 @@ dims dense_strides(const dims& shape) {
 
 /// `result` is `x` read from `start` with these strides. For a known `x`, this gives its numbers instead.
 term viewed(const term& result, const term& x, index start, const dims& strides) {
-    if (!x.known || result.size() > std::max(x.size(), small_constant)) return result;
+    if (!x.known || is_open(start) || result.size() > std::max(x.size(), small_constant)) return result;
     array numbers{x.type, result.shape, {}};
     for (index i = 0, count = result.size(); i < count; ++i) {
         index from = start;
@@ -66,13 +66,36 @@ term padded_constant(const term& x, index axis, index before, index length, cons
     return take_clamped(source, x.home->constant(integer_array(indices, {length}), ""), axis);
 }
 
+term pad_open(const term& x, index axis, index before, index after, const border& outside) {
+    if (!is_at_least(before, 0) || !is_at_least(after, 0))
+        require_constant({x.shape[axis], before, after}, "an axis that is cropped, and its widths,");
+    if (before == 0 && after == 0) return x;
+    if (x.nhwc) return from_nhwc(pad_open(*x.nhwc, nhwc_axis(axis), before, after, outside));
+    return call("pad", x, join(axis, ", ", before, ", ", after, ", ", border_code(outside)),
+                with_extent(x.shape, axis, sum_of(x.shape[axis], sum_of(before, after))));
+}
+
 }  // namespace
 
 term reshape(const term& x, const dims& shape) {
-    require(count_of(shape) == x.size(), "cannot reshape ", braced(x.shape), " to ", braced(shape));
+    require(may_equal(count_of(shape), x.size()), "cannot reshape ", braced(x.shape), " to ", braced(shape));
     if (shape == x.shape) return x;
-    if (x.known) return x.home->constant({x.type, shape, x.known->bytes}, x.origin);
-    return call("reshape", x, braced(shape), shape);
+    if (x.known && !has_open(shape)) return x.home->constant({x.type, shape, x.known->bytes}, x.origin);
+    if (!has_open(x.shape)) return call("reshape", x, braced(shape), shape);
+
+    // kiln has its own formulas, and sees that an axis is kept only if it is given those.
+    const term named = x.home->let(x, "whole");
+    const term source = named.nhwc ? x.home->let({x.home, named.code, x.type, x.shape}, "planes") : named;
+    std::string list;
+    auto from = x.shape.begin();
+    for (const index extent : shape) {
+        const auto kept = is_open(extent) ? std::find(from, x.shape.end(), extent) : x.shape.end();
+        list += list.empty() ? "" : ", ";
+        list +=
+            kept == x.shape.end() ? join(extent) : join(source.code, ".extent(", kept - x.shape.begin(), ")");
+        if (kept != x.shape.end()) from = kept + 1;
+    }
+    return call("reshape", source, "{" + list + "}", shape);
 }
 
 term transpose(const term& x, const dims& order) {
@@ -99,12 +122,28 @@ term slice(const term& x, index axis, index start, index count, index step) {
     if (count == 0) start = 0;
     if (count == x.shape[axis] && step == 1) return x;
     if (x.nhwc) return from_nhwc(slice(*x.nhwc, nhwc_axis(axis), start, count, step));
-    const index stop = start + (count - 1) * step + (step > 0 ? 1 : -1);
+    const index past = sum_of(start, product_of(count, step));
+    const index stop = is_open(past) ? past : past - step + (step > 0 ? 1 : -1);
     const std::string bounds =
         join(axis, ", ", start, ", ", stop < 0 ? "kiln::end" : join(stop), step == 1 ? "" : join(", ", step));
     const dims strides = dense_strides(x.shape);
-    return viewed(call("slice", x, bounds, with_extent(x.shape, axis, count)), x, start * strides[axis],
-                  with_extent(strides, axis, strides[axis] * step));
+    return viewed(call("slice", x, bounds, with_extent(x.shape, axis, count)), x,
+                  product_of(start, strides[axis]),
+                  with_extent(strides, axis, product_of(strides[axis], step)));
+}
+
+term select(const term& x, index axis, index position) {
+    dims shape = x.shape;
+    shape.erase(shape.begin() + axis);
+    if (x.known) return reshape(slice(x, axis, position, 1), shape);
+    return call("select", x, join(axis, ", ", position), shape);
+}
+
+term repeat(const term& x, index axis, index times) {
+    if (times == 1) return x;
+    if (x.nhwc) return from_nhwc(repeat(*x.nhwc, nhwc_axis(axis), times));
+    return call("repeat", x, join(times, ", ", axis),
+                with_extent(x.shape, axis, product_of(x.shape[axis], times)));
 }
 
 term flip(const term& x, index axis) {
@@ -113,7 +152,8 @@ term flip(const term& x, index axis) {
 }
 
 term broadcast_to(const term& x, const dims& shape) {
-    require(broadcast(x.shape, shape) == shape, "cannot broadcast ", braced(x.shape), " to ", braced(shape));
+    require(may_equal(broadcast(x.shape, shape), shape), "cannot broadcast ", braced(x.shape), " to ",
+            braced(shape));
     if (shape == x.shape) return x;
     dims strides = dense_strides(x.shape);
     for (index axis = 0; axis < x.rank(); ++axis)
@@ -128,10 +168,10 @@ term concat(const std::vector<term>& parts, index axis) {
     dims shape = with_extent(first.shape, axis, 0);
     std::string list;
     for (const term& part : parts) {
-        require(
-            part.rank() == first.rank() && with_extent(part.shape, axis, first.shape[axis]) == first.shape,
-            "shapes ", braced(first.shape), " and ", braced(part.shape), " do not match");
-        shape[axis] += part.shape[axis];
+        require(part.rank() == first.rank() &&
+                    may_equal(with_extent(part.shape, axis, first.shape[axis]), first.shape),
+                "shapes ", braced(first.shape), " and ", braced(part.shape), " do not match");
+        shape[axis] = sum_of(shape[axis], part.shape[axis]);
         list += join(list.empty() ? "" : ", ", part.code);
     }
     if (prefer_nhwc(parts)) return from_nhwc(concat(to_nhwc(parts), nhwc_axis(axis)));
@@ -163,7 +203,7 @@ term normal_indices(const term& indices, index extent) {
 }
 
 term take(const term& x, const term& indices, index axis) {
-    if (!indices.known) return call_take(x, indices, axis, "");
+    if (!indices.known || is_open(x.shape[axis])) return call_take(x, indices, axis, "");
     return take_clamped(x, normal_indices(indices, x.shape[axis]), axis);
 }
 
@@ -182,6 +222,7 @@ term take_clamped(const term& x, const term& indices, index axis) {
 }
 
 term pad(const term& x, index axis, index before, index after, const border& outside) {
+    if (has_open({x.shape[axis], before, after})) return pad_open(x, axis, before, after, outside);
     const index extent = x.shape[axis], length = before + extent + after;
     require(length >= 0, "widths ", before, " and ", after, " crop more than the ", extent,
             " elements of axis ", axis);
@@ -202,7 +243,7 @@ term pad(const term& x, index axis, index before, index after, const border& out
 
 term windows(const term& x, index axis, index length) {
     return call("windows", x, join(axis, ", ", length),
-                with_extent(x.shape, axis, x.shape[axis] - length + 1) + dims{length});
+                with_extent(x.shape, axis, sum_of(x.shape[axis], 1 - length)) + dims{length});
 }
 
 term full(program& home, element type, const dims& shape, const term& fill) {

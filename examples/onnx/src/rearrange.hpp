@@ -8,8 +8,12 @@ namespace importer {
 
 term reshape(const term& x, const dims& shape);
 term transpose(const term& x, const dims& order);
-/// `count` elements from `start` on.
+/// `count` elements from `start` on. If either is open, the step is positive.
 term slice(const term& x, index axis, index start, index count, index step = 1);
+/// Drops the axis.
+term select(const term& x, index axis, index position);
+/// Each element that many times over.
+term repeat(const term& x, index axis, index times);
 term flip(const term& x, index axis);
 term broadcast_to(const term& x, const dims& shape);
 term concat(const std::vector<term>& parts, index axis);

@@ -49,6 +49,7 @@ term limit_of(program& home, element type, bool is_highest) {
         const array infinity = real_array(element::f32, {is_highest ? INFINITY : -INFINITY}, {});
         return cast(home.constant(infinity, ""), type);
     }
+    if (type == element::boolean) return cast(home.constant(integer_array({is_highest}, {}), ""), type);
     const std::uint64_t least = is_unsigned(type) ? 0 : std::uint64_t{1} << (8 * bytes_of(type) - 1);
     array number{type, {}, {}};
     number.push_bits(is_highest ? ~least : least);
@@ -72,7 +73,9 @@ term::term(program* home, std::string code, element type, dims shape, form outer
     if (rank() > max_rank) refuse("it needs a tensor of rank ", rank(), ", and kiln's limit is ", max_rank);
     count_of(this->shape);
 }
-term::term(index n) : term(literal_term(integer_array({n}, {}))) {}
+term::term(index n)
+    : term(is_open(n) ? term(nullptr, join(n), element::i64, {}, form::name)
+                      : literal_term(integer_array({n}, {}))) {}
 term::term(float x) : term(literal_term(real_array(element::f32, {x}, {}))) {}
 term::term(double x) : term(literal_term(real_array(element::f64, {x}, {}))) {}
 

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "array.hpp"
+#include "extents.hpp"
 
 namespace importer {
 
@@ -18,7 +18,8 @@ struct term {
     term() = default;
     /// Refuses a rank or a size that kiln cannot hold.
     term(program* home, std::string code, element type, dims shape, form outermost = form::call);
-    /// A literal takes the type of the tensor that it meets.
+    /// A literal takes the type of the tensor that it meets. An open extent is written as a size, and does so
+    /// too.
     term(int n) : term(index{n}) {}
     term(index n);
     term(float x);
@@ -35,6 +36,8 @@ struct term {
     form outermost = form::name;
     /// The numbers, if they are known at import, as a literal's are.
     std::shared_ptr<const array> known;
+    /// The integers, if they are formulas and one is open. See shape_arithmetic.hpp.
+    dims extents;
     /// The model's name for a constant, which constants made from it inherit.
     std::string origin;
     /// For an image, the term that this one transposes, if any. See channels_last.hpp.

@@ -4,6 +4,7 @@
 
 #include "check_node.hpp"
 #include "opsets.hpp"
+#include "shape_arithmetic.hpp"
 
 namespace importer {
 namespace {
@@ -16,6 +17,7 @@ public:
         if (source_.opset != 0 && !is_known_opset())
             attempt("the model",
                     [&] { refuse("opset ", source_.opset, " is not supported, only 1 to ", last_opset); });
+        share_fixed_extents();
         for (const model_tensor& each : source_.initializers)
             attempt(join("initializer ", quote(each.name)), [&] { define_tensor(each, 0); });
         for (index i = 0; i < std::ssize(source_.inputs); ++i)
@@ -77,13 +79,38 @@ private:
             return;
         }
         require(is_supported(tensor.type), "it has no element type");
-        if (!tensor.shape || std::count(tensor.shape->begin(), tensor.shape->end(), -1) > 0) {
-            const bool only_batch =
-                tensor.shape && std::count(tensor.shape->begin() + 1, tensor.shape->end(), -1) == 0;
-            refuse("its shape ", tensor.shape ? braced(*tensor.shape) + " " : "", "is not constant; pass ",
-                   only_batch ? "--batch N" : join("--shape @", position, "=AxBx..."));
+        if (!tensor.shape) refuse("its rank is not known; pass --shape @", position, "=AxBx...");
+        value = out_.add_input(position, tensor.type, shape_of(tensor), tensor.name);
+    }
+
+    /// Inputs share an extent that has one name, unless that is a mark such as "?", or one input has it
+    /// twice.
+    static std::string shared_name(const model_tensor& input, std::size_t axis) {
+        if (axis >= input.extent_names.size()) return "";
+        const std::string& name = input.extent_names[axis];
+        const bool has_letter =
+            std::ranges::any_of(name, [](unsigned char c) { return std::isalpha(c) != 0; });
+        return has_letter && std::ranges::count(input.extent_names, name) == 1 ? name : "";
+    }
+
+    /// What an option has fixed in one input holds for the others.
+    void share_fixed_extents() {
+        for (const model_tensor& input : source_.inputs) {
+            const dims shape = input.shape.value_or(dims{});
+            for (std::size_t axis = 0; axis < shape.size(); ++axis)
+                if (shape[axis] != -1) named_extents_.emplace(shared_name(input, axis), shape[axis]);
         }
-        value = out_.add_input(position, tensor.type, *tensor.shape, tensor.name);
+    }
+
+    dims shape_of(const model_tensor& input) {
+        dims shape = input.shape.value_or(dims{});
+        for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+            if (shape[axis] != -1) continue;
+            const std::string name = shared_name(input, axis);
+            if (name.empty() || !named_extents_.contains(name)) named_extents_[name] = out_.add_extent(name);
+            shape[axis] = named_extents_[name];
+        }
+        return shape;
     }
 
     /// Notes each input that must be known at import and is not.
@@ -91,6 +118,7 @@ private:
         bool has_all = true;
         for (const index i : row.constants) {
             if (!n.has(i) || n[i].known) continue;
+            if (!n[i].extents.empty() && std::ranges::count(row.open, i) > 0) continue;
             std::string fault = join("its input ", quote(given.inputs[i]), " must be constant");
             for (index k = 0; k < std::ssize(source_.inputs); ++k)
                 if (source_.inputs[k].name == given.inputs[i])
@@ -111,7 +139,7 @@ private:
         const std::optional<schema> spec = find_schema(given.op, source_.opset);
         if (!spec) refuse("not part of opset ", source_.opset);
 
-        node n{out_, source_.opset, given.attributes, {}, given.outputs};
+        node n{out_, given.op, source_.opset, given.attributes, {}, given.outputs};
         n.attributes.insert(spec->defaults.begin(), spec->defaults.end());
         const std::vector<std::string> refusals = refused_attributes(n.attributes, row, *spec, source_.opset);
         for (const std::string& refusal : refusals) note(refusal, true);
@@ -126,8 +154,10 @@ private:
         check_types(n, *spec);
         if (!has_its_constants(given, n, row) || !has_inputs) return;
 
-        const term first = row.translate(n);
-        n.more_outputs[0] = first;
+        if (!follow_extents(n, row)) {
+            const term first = row.translate(n);
+            n.more_outputs[0] = first;
+        }
         for (index i = 0; i < std::ssize(given.outputs); ++i) {
             if (!n.wants(i)) continue;
             if (!n.more_outputs.contains(i)) refuse("its output ", i, " is not supported");
@@ -144,7 +174,7 @@ private:
                 onnx_name(declared.type), ", but is ", onnx_name(value->type));
         if (const std::optional<dims>& shape = declared.shape)
             require(std::equal(shape->begin(), shape->end(), value->shape.begin(), value->shape.end(),
-                               [](index said, index found) { return said == -1 || said == found; }),
+                               [](index said, index found) { return said == -1 || may_equal(said, found); }),
                     "it is declared with shape ", braced(*shape), ", but has ", braced(value->shape));
         out_.results.push_back(*value);
     }
@@ -152,6 +182,7 @@ private:
     const model& source_;
     program& out_;
     std::map<std::string, std::optional<term>> values_;
+    std::map<std::string, index> named_extents_;
     std::string subject_, faults_;
     bool has_refusal_ = false;
 };

@@ -20,7 +20,7 @@ term celu(node& n) {
 term gelu(node& n) { return call(n.text("approximate") == "tanh" ? "gelu_tanh" : "gelu", {n[0]}); }
 
 term prelu(node& n) {
-    require(broadcast(n[0].shape, n[1].shape) == n[0].shape, "the slope is larger than the input");
+    require(may_equal(broadcast(n[0].shape, n[1].shape), n[0].shape), "the slope is larger than the input");
     return where_negative(n[0], n[1] * n[0]);
 }
 
@@ -30,6 +30,8 @@ term hard_sigmoid(const term& x, const term& alpha, const term& beta) {
 
 /// log(1 + exp(x)), without overflow.
 term softplus(node& n) { return call("relu", {n[0]}) + call("log1p", {call("exp", {-call("abs", {n[0]})})}); }
+
+term swish(node& n) { return n[0] * call("sigmoid", {n.real("alpha", 1) * n[0]}); }
 
 term shrink(node& n) {
     const term& x = n.floating(0);
@@ -84,6 +86,9 @@ operator_table activation_operators() {
         {"HardSwish", [](node& n) { return n[0] * hard_sigmoid(n[0], 1.0 / 6, 0.5); }},
         {"Gelu", gelu, "approximate=none|tanh"},
         {"Softplus", softplus},
+        {"Mish", [](node& n) { return n[0] * call("tanh", {softplus(n)}); }},
+        {"Swish", swish, "alpha"},
+        {"SwiGLU", [](node& n) { return swish(n) * n[1]; }, "alpha"},
         {"Softsign", [](node& n) { return n[0] / (1 + call("abs", {n[0]})); }},
         {"Shrink", shrink, "bias lambd"},
         {"Softmax", on_axis<softmax>, "axis"},

@@ -52,6 +52,7 @@ term divide(node& n) { return is_float(n[0].type) ? n[0] / second(n) : truncated
 term modulo(node& n) {
     const term &a = n[0], &b = n[1];
     if (is_float(a.type)) {
+        if (n.integer("fmod") == 0 && n.opset >= 28) return infix(a, "%", b);
         require(n.integer("fmod") == 1, "floating-point inputs need fmod = 1");
         return infix(call("abs", {a}), "%", call("abs", {b})) * call("sign", {a});
     }
@@ -165,16 +166,20 @@ operator_table arithmetic_operators() {
         {"Or", binary<"|">, old_broadcast},
         {"Xor", binary<"^">, old_broadcast},
         {"Not", [](node& n) { return prefix("!", n[0]); }},
+        {"BitwiseAnd", binary<"&">},
+        {"BitwiseOr", binary<"|">},
+        {"BitwiseXor", binary<"^">},
+        {"BitwiseNot", [](node& n) { return prefix("~", n[0]); }},
         {"Where", [](node& n) { return where(n[0], n[1], n[2]); }},
         {"BitShift", [](node& n) { return infix(n[0], n.text("direction") == "LEFT" ? "<<" : ">>", n[1]); },
          "direction=LEFT|RIGHT"},
 
         {"Cast",
          [](node& n) { return cast(n[0], static_cast<element>(n.integer("to"))); },
-         "to:type saturate",
+         "to:type round_mode saturate",
          {},
          6},
-        {"CastLike", [](node& n) { return cast(n[0], n[1].type); }, "saturate"},
+        {"CastLike", [](node& n) { return cast(n[0], n[1].type); }, "round_mode saturate"},
         {"QuantizeLinear", quantize, "axis block_size=0 output_dtype=0 saturate"},
         {"DequantizeLinear", dequantize, "axis block_size=0"},
     };

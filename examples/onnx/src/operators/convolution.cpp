@@ -42,14 +42,15 @@ term convolve_volume(const node& n, const term& x, const term& w, const slides& 
     slides plane = {all[1], all[2]};
     for (slide& s : plane) --s.axis;
     const term taps = transpose(taps_of(pad(x, 2, depth.before, depth.after), depth), {0, 2, 1, 5, 3, 4});
-    const term images =
-        reshape(taps, {x.shape[0] * depth.count(), x.shape[1] * depth.taps, x.shape[3], x.shape[4]});
+    const term images = reshape(taps, {product_of(x.shape[0], depth.count()),
+                                       product_of(x.shape[1], depth.taps), x.shape[3], x.shape[4]});
     const term filters = reshape(w, {w.shape[0], w.shape[1] * depth.taps, w.shape[3], w.shape[4]});
     const term y = n.let(convolve_plane(n.let(images, "images"), filters, plane, groups), "planes");
     return transpose(reshape(y, dims{x.shape[0], depth.count(), w.shape[0]} + spatial(y)), {0, 2, 1, 3, 4});
 }
 
 term convolve(const node& n, const term& x, const term& w, const slides& all, index groups) {
+    require_constant(dims{x.shape[1]} + w.shape, "the channels and the filters' shape");
     require(x.shape[1] % groups == 0 && x.shape[1] / groups == w.shape[1] && w.shape[0] % groups == 0,
             "shape ", braced(n[0].shape), " and weights ", braced(n[1].shape), " do not agree, with ", groups,
             " groups");
@@ -98,6 +99,7 @@ void crop_to(slide& s, index whole, index wanted, const node& n) {
 
 term conv_transpose(node& n) {
     slides all = stated_slides(n, spatial(n.ranked(1, 3)));
+    require_constant(spatial(n[0]) + n[1].shape, "the image's and the filters' shapes");
     const index rank = std::ssize(all);
     const dims extra = checked(n.integers("output_padding", dims(rank, 0)), rank, 0, "output_padding");
     term x = n[0];

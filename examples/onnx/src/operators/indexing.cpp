@@ -6,7 +6,7 @@ namespace {
 
 /// Counted from the start. An index that joins an offset must first be checked against its own axis.
 term position_on(const node& n, const term& indices, index extent) {
-    if (!indices.known) return take(arange(n.home, extent), indices, 0);
+    if (!indices.known || is_open(extent)) return take(arange(n.home, extent), indices, 0);
     return normal_indices(indices, extent);
 }
 
@@ -19,8 +19,8 @@ term gather_elements(node& n) {
     term offset = position_on(n, indices, x.shape[axis]) * count_of(x.shape, axis + 1, x.rank());
     for (index other = 0; other < x.rank(); ++other) {
         if (other == axis) continue;
-        require(indices.shape[other] <= x.shape[other], "the indices are longer than the data on axis ",
-                other);
+        require(is_at_least(x.shape[other], indices.shape[other]),
+                "the indices are longer than the data on axis ", other);
         offset = offset + positions(n.home, indices.shape, other) * count_of(x.shape, other + 1, x.rank());
     }
     return take_clamped(reshape(x, {x.size()}), n.let(offset, "offsets"), 0);

@@ -7,8 +7,9 @@ namespace importer {
 namespace {
 
 term matmul(const term& a, const term& b) {
-    require(a.rank() > 0 && b.rank() > 0 && a.shape.back() == b.shape[std::max<index>(b.rank() - 2, 0)],
-            "cannot multiply shapes ", braced(a.shape), " and ", braced(b.shape));
+    require(
+        a.rank() > 0 && b.rank() > 0 && may_equal(a.shape.back(), b.shape[std::max<index>(b.rank() - 2, 0)]),
+        "cannot multiply shapes ", braced(a.shape), " and ", braced(b.shape));
     const auto batch = [](const term& x) {
         return dims(x.shape.begin(), x.shape.end() - std::min<index>(x.rank(), 2));
     };
@@ -27,13 +28,15 @@ term scaled(const term& x, float factor) {
 
 term gemm(node& n) {
     const auto factor = [&](index input, const char* flag) {
-        require(n[input].rank() == 2, "input ", input, " must be a matrix");
-        return n.integer(flag) != 0 ? transpose(n[input], {1, 0}) : n[input];
+        const index rank = n[input].rank();
+        require(rank == 2 || n.opset >= 29, "input ", input, " must be a matrix");
+        if (n.integer(flag) == 0 || rank < 2) return n[input];
+        return transpose(n[input], sequence(0, rank - 2) + dims{rank - 1, rank - 2});
     };
     const term a = factor(0, "transA");
     term product = scaled(matmul(a, factor(1, "transB")), n.real("alpha"));
     if (!n.has(2)) return product;
-    require(broadcast(product.shape, n[2].shape) == product.shape, "C is larger than the product");
+    require(may_equal(broadcast(product.shape, n[2].shape), product.shape), "C is larger than the product");
     // As in BLAS, C is not read when beta is 0.
     return n.real("beta") == 0 ? product : product + scaled(n[2], n.real("beta"));
 }
@@ -58,6 +61,7 @@ term without_repeats(term x, std::string& labels) {
             continue;
         }
         const index extent = x.shape[axis];
+        require_constant({extent, x.shape[twin]}, "the extents of a diagonal");
         require(x.shape[twin] == extent, "a repeated label has two extents");
         dims order = sequence(0, x.rank());
         order.erase(order.begin() + static_cast<index>(twin));

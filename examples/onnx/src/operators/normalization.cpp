@@ -48,7 +48,7 @@ term layer_norm(node& n) {
     n.more_outputs[2] = cast(gain, element::f32);
     term y = cast(m.deviation * gain, n[0].type) * n[1];
     if (n.has(2)) y = y + n[2];
-    require(y.shape == n[0].shape, "the scale or the bias is larger than the input");
+    require(may_equal(y.shape, n[0].shape), "the scale or the bias is larger than the input");
     return y;
 }
 
@@ -56,7 +56,7 @@ term mean_variance_norm(node& n) {
     const dims given = n.integers("axes");
     const moments m =
         moments_of(n, given.empty() ? sequence(0, n[0].rank()) : normal_axes(given, n[0].rank()));
-    return cast(m.deviation / (call("sqrt", {m.variance}) + 1e-9F), n[0].type);
+    return cast(m.deviation / (call("sqrt", {m.variance}) + n.real("epsilon", 1e-9F)), n[0].type);
 }
 
 term local_response_norm(node& n) {
@@ -76,7 +76,7 @@ operator_table normalization_operators() {
         {"BatchNormalization", batch_norm, "epsilon momentum is_test=1 spatial=1 training_mode=0"},
         {"InstanceNormalization", instance_norm, "epsilon"},
         {"LayerNormalization", layer_norm, "axis epsilon stash_type=1"},
-        {"MeanVarianceNormalization", mean_variance_norm, "axes"},
+        {"MeanVarianceNormalization", mean_variance_norm, "axes epsilon"},
         {"LRN", local_response_norm, "alpha beta bias size"},
     };
 }

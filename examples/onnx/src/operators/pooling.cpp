@@ -12,6 +12,8 @@ namespace {
 slides with_overhang(const node& n, slides all) {
     if (n.integer("ceil_mode") == 0) return all;
     for (slide& s : all) {
+        if (s.stride == 1 && is_open(s.extent)) continue;
+        require_constant({s.extent}, "an axis with ceil_mode");
         const index last_start = (s.padded() - s.reach() + s.stride - 1) / s.stride * s.stride;
         if (last_start < s.before + s.extent) s.after = last_start + s.reach() - s.before - s.extent;
     }
@@ -60,6 +62,7 @@ term pool(const node& n, const char* function, term x, const slides& all, const 
 /// Where in the whole input each maximum is. The first one in row-major order wins.
 term maximum_positions(const node& n, const term& peaks, const slides& all, const border& lowest) {
     const term& x = n[0];
+    require_constant(x.shape, "the shape of an input whose positions are asked for");
     const term places = n.let(reshape(arange(n.home, x.size()), x.shape), "places");
     term values = x, candidates = places;
     for (const slide& s : all) {
@@ -94,8 +97,6 @@ term max_pool(node& n) {
 
 term average_pool(node& n) {
     const slides stated = pool_slides(n), all = with_overhang(n, stated);
-    for (const slide& s : all)
-        if (s.dilation != 1) refuse("attribute 'dilations' is not supported, unless all are 1");
     const bool counts_pad = n.integer("count_include_pad") != 0;
     if (is_plain(stated) && is_plain(all))
         return plain_pool("avg_pool", n[0], all, counts_pad ? "" : ".counts_pad = false, ");
@@ -103,8 +104,13 @@ term average_pool(node& n) {
     term result = pool(n, "sum", n[0], all, {});
     for (const slide& s : stated) {
         const term starts = n.let(positions(n.home, result.shape, s.axis) * s.stride - s.before, "starts");
-        const term first = counts_pad ? starts : call("maximum", {starts, 0});
-        const term last = call("minimum", {starts + s.taps, s.extent + (counts_pad ? s.after : 0)});
+        const index end = sum_of(s.extent, counts_pad ? s.after : 0);
+        // How many of a window's taps come before a position.
+        const auto taps_before = [&](index position) {
+            return call("clip", {call("floor_divide", {position - starts + (s.dilation - 1), s.dilation}), 0,
+                                 s.taps});
+        };
+        const term first = counts_pad ? 0 : taps_before(0), last = taps_before(end);
         result = result / n.let(cast(last - first, result.type), "counts");
     }
     return result;

@@ -35,7 +35,8 @@ term mean(const reducer& over, const term& x) {
     if (is_float(x.type)) return over("mean", x);
     const term total =
         over.n.let(over("sum", cast(x, is_unsigned(x.type) ? element::u64 : element::i64)), "total");
-    return cast(truncated_quotient(total, total.size() == 0 ? 1 : x.size() / total.size()), x.type);
+    return cast(truncated_quotient(total, total.size() == 0 ? 1 : quotient_of(x.size(), total.size())),
+                x.type);
 }
 
 /// Shifted by the largest element so that nothing overflows, unless that is infinite.
@@ -50,7 +51,7 @@ term position_of(const char* extreme, const node& n) {
     const index axis = normal_axis(n.integer("axis"), n[0].rank());
     const bool keepdims = n.integer("keepdims") != 0;
     if (n.integer("select_last_index") == 0) return reduce(extreme, n[0], {axis}, keepdims);
-    return (n[0].shape[axis] - 1) - reduce(extreme, flip(n[0], axis), {axis}, keepdims);
+    return sum_of(n[0].shape[axis], -1) - reduce(extreme, flip(n[0], axis), {axis}, keepdims);
 }
 
 term running_total(node& n) {

@@ -14,6 +14,8 @@ constexpr double longest_axis = 1 << 20;
 struct axis_map {
     index axis = 0;
     double from = 0, to = 0;
+    /// For an open extent, the whole number that multiplies it. The other fields are then of no use.
+    index repeats = 0;
     /// `to` before it is rounded down: the input's extent times the scale.
     double scaled = 0;
     double roi_start = 0, roi_end = 1;
@@ -123,6 +125,24 @@ term resample(const node& n, const term& x, index axis, const std::vector<double
     return n.let(total.value(), "resized");
 }
 
+/// An open axis has no table, so it can only stay as it is, or have each element repeated.
+index repeats_of(const node& n, index extent, double scale) {
+    const std::string mode = transformation(n), rounding = n.text("nearest_mode", "floor");
+    const bool is_centred = mode.ends_with("half_pixel") && rounding.starts_with("round");
+    const bool repeats =
+        n.text("mode") == "nearest" && (is_centred || (mode == "asymmetric" && rounding == "floor"));
+    const bool is_whole = scale >= 1 && scale <= 16 && scale == std::floor(scale);
+    if (!is_whole || mode.starts_with("tf_") || (scale > 1 && !repeats))
+        refuse("an axis that is resized in this way must be constant, not ", extent, "; pass --shape");
+    return static_cast<index>(scale);
+}
+
+/// 0 unless `size` is a constant multiple of `extent`.
+double scale_between(index extent, index size) {
+    const index scale = extent == 0 ? 0 : quotient_of(size, extent);
+    return !is_open(scale) && product_of(scale, extent) == size ? static_cast<double>(scale) : 0;
+}
+
 std::vector<axis_map> axis_maps(const node& n) {
     const index rank = n[0].rank(), scales_input = n.opset < 11 ? 1 : 2;
     const bool is_cropped = transformation(n) == "tf_crop_and_resize";
@@ -142,7 +162,12 @@ std::vector<axis_map> axis_maps(const node& n) {
     for (index i = 0; i < count; ++i) {
         axis_map& m = maps[i];
         m.axis = normal_axis(axes[i], rank);
-        m.from = static_cast<double>(n[0].shape[m.axis]);
+        const index extent = n[0].shape[m.axis];
+        if (is_open(extent) || (!sizes.empty() && is_open(sizes[i]))) {
+            m.repeats = repeats_of(n, extent, sizes.empty() ? scales[i] : scale_between(extent, sizes[i]));
+            continue;
+        }
+        m.from = static_cast<double>(extent);
         m.scaled = sizes.empty() ? m.from * scales[i] : static_cast<double>(sizes[i]);
         require(m.scaled >= 0 && (m.from > 0 || m.scaled == 0), "a scale or a size is out of range");
         if (m.scaled > longest_axis) refuse("an axis of over 2^20 elements is not supported");
@@ -162,6 +187,7 @@ term resize(node& n) {
         interpolates ? cast(n.floating(0), n[0].type == element::f64 ? element::f64 : element::f32) : n[0];
     std::optional<term> is_outside;
     for (const axis_map& m : axis_maps(n)) {
+        if (m.repeats > 0) x = repeat(x, m.axis, m.repeats);
         std::vector<double> sources;
         array outside{element::boolean, {static_cast<index>(m.to)}, {}};
         bool is_unchanged = m.to == m.from;
@@ -195,7 +221,9 @@ operator_table resize_operators() {
          "coordinate_transformation_mode=half_pixel|pytorch_half_pixel|align_corners|asymmetric|"
          "tf_half_pixel_for_nn|tf_crop_and_resize cubic_coeff_a exclude_outside=0|1 extrapolation_value "
          "antialias=0 axes keep_aspect_ratio_policy=stretch",
-         {1, 2, 3}},
+         {1, 2, 3},
+         0,
+         {3}},
         {"Upsample", resize, "mode=nearest|linear scales", {1}, 7},
     };
 }

@@ -12,8 +12,8 @@ struct slide {
     index axis, extent, taps, stride, dilation, before, after;
 
     index reach() const { return (taps - 1) * dilation + 1; }
-    index padded() const { return before + extent + after; }
-    index count() const { return (padded() - reach()) / stride + 1; }
+    index padded() const { return sum_of(extent, before + after); }
+    index count() const { return sum_of(quotient_of(sum_of(padded(), -reach()), stride), 1); }
 
     /// An odd element goes at the end if `upper`.
     void share_padding(index total, bool upper) {
@@ -29,7 +29,9 @@ inline slides stated_slides(const node& n, const dims& taps) {
     const term& x = n.ranked(0, 3);
     const index rank = x.rank() - 2;
     if (rank > 3) refuse("over three spatial axes are not supported");
-    const dims extents = checked(dims(x.shape.begin() + 2, x.shape.end()), rank, 1, "the image's shape");
+    const dims extents(x.shape.begin() + 2, x.shape.end());
+    for (const index extent : extents)
+        if (!is_open(extent)) checked({extent}, 1, 1, "the image's shape");
     const dims strides = checked(n.integers("strides", dims(rank, 1)), rank, 1, "strides");
     const dims dilations = checked(n.integers("dilations", dims(rank, 1)), rank, 1, "dilations");
     const dims pads = checked(n.integers("pads", dims(2 * rank, 0)), 2 * rank, 0, "pads");
@@ -47,8 +49,9 @@ inline slides slides_of(const node& n, const dims& taps) {
     const std::string mode = n.text("auto_pad");
     for (slide& s : result) {
         if (mode.starts_with("SAME")) {
-            const index needed = (s.extent - 1) / s.stride * s.stride + s.reach();
-            s.share_padding(std::max<index>(needed - s.extent, 0), mode == "SAME_UPPER");
+            if (s.stride > 1) require_constant({s.extent}, "an axis with a stride and automatic padding");
+            s.share_padding(std::max<index>(s.reach() - 1 - (s.extent - 1) % s.stride, 0),
+                            mode == "SAME_UPPER");
         }
         const index slack = n.integer("ceil_mode") != 0 ? s.stride - 1 : 0;
         if (s.reach() > s.padded() + slack) refuse("a kernel larger than the padded input is not supported");

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "../node.hpp"
+#include "../shape_arithmetic.hpp"
 
 namespace importer {
 namespace {
@@ -30,10 +30,22 @@ term shape(node& n) {
     const auto bound = [&](index axis) { return std::clamp<index>(axis < 0 ? axis + rank : axis, 0, rank); };
     const index first = bound(n.integer("start")), last = std::max(first, bound(n.integer("end", rank)));
     const dims extents(n[0].shape.begin() + first, n[0].shape.begin() + last);
-    return n.home.constant(integer_array(extents, {last - first}), n.output_names[0]);
+    for (const index extent : extents) assume_not_negative(extent);
+    return extents_term(n.home, extents, {last - first});
+}
+
+term open_range(const node& n) {
+    const term start = n.scalar(0), delta = n.scalar(2);
+    const index first = n.integers(index{0}).at(0), limit = n.integers(1).at(0);
+    const index step = checked(n.integers(2), 1, any_sign, "delta")[0];
+    require(step != 0, "delta is 0");
+    const index span = max_of(step > 0 ? difference_of(limit, first) : difference_of(first, limit), 0);
+    const index count = quotient_of(sum_of(span, std::abs(step) - 1), std::abs(step));
+    return cast(arange(n.home, count), start.type) * delta + start;
 }
 
 term range(node& n) {
+    if (!n[0].known || !n[1].known) return open_range(n);
     const term start = n.scalar(0), delta = n.scalar(2);
     const double first = start.known->real(0), limit = n.scalar(1).known->real(0),
                  step = delta.known->real(0);
@@ -47,7 +59,8 @@ term range(node& n) {
     const term steps = count > small_constant
                            ? arange(n.home, count)
                            : n.home.constant(integer_array(sequence(0, count), {count}), n.output_names[0]);
-    return cast(steps, start.type) * delta + start;
+    const element wide = is_float(start.type) && bytes_of(start.type) == 2 ? element::f32 : start.type;
+    return cast(cast(steps, wide) * cast(delta, wide) + cast(start, wide), start.type);
 }
 
 }  // namespace
@@ -55,10 +68,10 @@ term range(node& n) {
 operator_table source_operators() {
     return {
         {"Constant", constant, "value value_float value_floats value_int value_ints"},
-        {"ConstantOfShape", constant_of_shape, "value", {0}},
+        {"ConstantOfShape", constant_of_shape, "value", {0}, 0, {0}},
         {"Shape", shape, "start end"},
-        {"Size", [](node& n) { return n.home.constant(integer_array({n[0].size()}, {}), ""); }},
-        {"Range", range, "", {0, 1, 2}},
+        {"Size", [](node& n) { return extents_term(n.home, {n[0].size()}, {}); }},
+        {"Range", range, "stash_type", {0, 1, 2}, 0, {0, 1}},
     };
 }
 
