@@ -81,7 +81,8 @@ void check_types(const node& n, const schema& spec) {
             refuse("type ", onnx_name(type), " is not supported for input ", quote(formal.name), " in opset ",
                    n.opset);
         const element first = bound.emplace(formal.type_variable, type).first->second;
-        require(first == type, "its inputs mix ", onnx_name(first), " and ", onnx_name(type));
+        require(first == type || formal.type_variable.empty(), "its inputs mix ", onnx_name(first), " and ",
+                onnx_name(type));
     }
 }
 

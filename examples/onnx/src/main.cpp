@@ -1,4 +1,5 @@
 // kiln-onnx: turns an ONNX model into a header that holds a kiln kernel.
+#include <chrono>
 #include <cstdio>
 #include <filesystem>
 #include <iostream>
@@ -25,6 +26,21 @@ void save(const fs::path& path, const std::string& text, Step meanwhile) {
     require(!problem, "cannot write ", quote(path.string()), ": ", problem.message());
 }
 
+/// Says where a long import is, every few seconds. A short one says nothing.
+class progress {
+public:
+    void reach(const std::string& stage) {
+        if (clock::now() < next_) return;
+        std::cerr << "kiln-onnx: " << stage << '\n';
+        next_ = clock::now() + interval;
+    }
+
+private:
+    using clock = std::chrono::steady_clock;
+    static constexpr std::chrono::seconds interval{2};
+    clock::time_point next_ = clock::now() + interval;
+};
+
 void import_model(const options& given) {
     const fs::path header_path = given.header;
     const fs::path weights_path = given.header + weights_suffix;
@@ -39,12 +55,15 @@ void import_model(const options& given) {
         require(!fs::exists(path) || fs::is_regular_file(path), "cannot write ", quote(path.string()),
                 ": it is not a plain file");
 
+    progress shown;
     model source = read_model(given.model);
     bind_inputs(given, source);
     program code;
-    translate(source, code);
+    translate(source, code,
+              [&](index node) { shown.reach(join("node ", node, " of ", source.nodes.size())); });
 
     const weights_file weights = pack_weights(code);
+    shown.reach(join("writing ", weights.bytes.size() >> 20, " MiB of weights"));
     save(header_path, model_header(code, weights, given), [&] { save(weights_path, weights.bytes, [] {}); });
 }
 

@@ -10,13 +10,17 @@
 
 namespace importer {
 
+struct model;
+
 struct attribute {
     /// ONNX's `AttributeProto::AttributeType`.
     int kind = 0;
     dims integers;
     std::vector<double> reals;
     std::optional<std::string> text;
+    std::vector<std::string> texts;
     std::shared_ptr<const array> tensor;
+    std::shared_ptr<const model> graph;
     /// Why the value could not be read, if so.
     std::string refusal;
 };
@@ -43,6 +47,7 @@ struct model_tensor {
     std::vector<std::string> extent_names = {};
 };
 
+/// Or a graph in an attribute, which has no opset of its own.
 struct model {
     /// Of ONNX's own operators; 0 if the model uses none.
     index opset = 0;
@@ -60,7 +65,7 @@ array read_tensor(const std::string& path);
 struct schema {
     struct input {
         std::string name;
-        /// Inputs with the same variable have the same type.
+        /// Inputs with the same variable have the same type, unless it is empty.
         std::string type_variable;
         std::vector<element> types;
         bool is_optional = false;

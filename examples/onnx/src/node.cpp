@@ -89,9 +89,10 @@ const std::map<std::string, operator_row>& operators() {
     static const std::map<std::string, operator_row> all = [] {
         std::map<std::string, operator_row> rows;
         for (const auto family :
-             {activation_operators, arithmetic_operators, convolution_operators, indexing_operators,
-              matrix_operators, normalization_operators, pooling_operators, reduction_operators,
-              resize_operators, shape_operators, source_operators})
+             {activation_operators, arithmetic_operators, attention_operators, control_operators,
+              convolution_operators, indexing_operators, matrix_operators, normalization_operators,
+              pooling_operators, quantized_operators, recurrent_operators, reduction_operators,
+              resize_operators, shape_operators, signal_operators, source_operators})
             for (const operator_row& row : family()) rows.emplace(row.name, row);
         return rows;
     }();

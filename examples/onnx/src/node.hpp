@@ -18,6 +18,8 @@ struct node {
     std::vector<std::string> output_names;
     /// The results after the first.
     std::map<index, term> more_outputs = {};
+    /// Translates the graph in an attribute, with these inputs, and gives its outputs.
+    std::function<std::vector<term>(const char* attribute, const std::vector<term>& inputs)> graph = {};
 
     bool has(index input) const { return input < std::ssize(inputs) && inputs[input]; }
     bool has(const char* name) const { return attributes.contains(name); }
@@ -51,6 +53,12 @@ struct node {
     term let(const term& x, const char* hint) const { return home.let(x, hint); }
 };
 
+/// Thrown where a node can be translated only if that input is known at import.
+struct needs_constant {
+    index input;
+    std::string why;
+};
+
 /// Counts a negative axis from the end, and checks it.
 index normal_axis(index axis, index rank);
 /// Sorted too, and checked for repeats.
@@ -80,15 +88,25 @@ using operator_table = std::vector<operator_row>;
 // One for each file of operators/.
 operator_table activation_operators();
 operator_table arithmetic_operators();
+operator_table attention_operators();
+operator_table control_operators();
 operator_table convolution_operators();
 operator_table indexing_operators();
 operator_table matrix_operators();
 operator_table normalization_operators();
 operator_table pooling_operators();
+operator_table quantized_operators();
+operator_table recurrent_operators();
 operator_table reduction_operators();
 operator_table resize_operators();
 operator_table shape_operators();
+operator_table signal_operators();
 operator_table source_operators();
+
+// A product or a Conv without its bias, in integers, if both operands are bytes that DequantizeLinear has
+// scaled.
+std::optional<term> quantized_matmul(const term& a, const term& b, bool transposes_b);
+std::optional<term> quantized_conv(const node& n);
 
 /// All of them, by name.
 const std::map<std::string, operator_row>& operators();

@@ -28,6 +28,21 @@ std::string map_words(const std::string& code, Visit visit) {
     return result;
 }
 
+std::string tuple_code(const std::vector<term>& parts) {
+    std::string list;
+    for (const term& x : parts) list += join(list.empty() ? "" : ", ", x.code);
+    return join("std::tuple{", list, "}");
+}
+
+/// The elements of a tuple, which have the types and shapes of `like`.
+std::vector<term> tuple_parts(const std::string& tuple, const std::vector<term>& like) {
+    std::vector<term> parts;
+    for (const term& x : like)
+        parts.emplace_back(x.home, join("std::get<", parts.size(), ">(", tuple, ")"), x.type, x.shape,
+                           term::form::name);
+    return parts;
+}
+
 // A letter and a serial number come first, so no name is a keyword, a macro, reserved or used twice.
 std::string numbered_name(char kind, std::size_t serial, const std::string& hint) {
     constexpr std::size_t longest = 28;
@@ -90,6 +105,50 @@ term program::let(const term& x, const std::string& hint, const std::string& op)
     return named;
 }
 
+std::string program::write_step(const std::vector<term>& start, const std::vector<term>& xs,
+                                const loop_step& step, loop_terms& given) {
+    const std::string name = new_name('v', "step"), state = new_name('s', "state"),
+                      now = new_name('s', "items");
+    const std::string parameter = "[[maybe_unused]] const auto& ";
+    statements.push_back({name,
+                          join("[&](", parameter, state, xs.empty() ? "" : join(", ", parameter, now), ") {"),
+                          "", statement::role::opens_step});
+    std::vector<term> items = tuple_parts(now, xs);
+    for (term& x : items) x.shape.erase(x.shape.begin());
+    given = step(tuple_parts(state, start), items);
+    for (std::size_t i = 0; i < start.size(); ++i) {
+        const term &before = start[i], &after = given.state[i];
+        require(before.type == after.type, "its state changes from ", onnx_name(before.type), " to ",
+                onnx_name(after.type));
+        if (!may_equal(before.shape, after.shape))
+            refuse("its state changes shape, from ", braced(before.shape), " to ", braced(after.shape));
+    }
+    const std::string next = tuple_code(given.state);
+    statements.push_back({name,
+                          xs.empty() ? next : join("std::tuple{", next, ", ", tuple_code(given.items), "}"),
+                          "", statement::role::closes_step});
+    return name;
+}
+
+loop_terms program::scan(const std::vector<term>& start, const std::vector<term>& xs, const loop_step& step) {
+    loop_terms given;
+    const std::string lambda = write_step(start, xs, step, given), name = new_name('v', "scan");
+    statements.push_back(
+        {name, join("kiln::scan(", lambda, ", ", tuple_code(start), ", ", tuple_code(xs), ")"), ""});
+    for (term& y : given.items) y.shape.insert(y.shape.begin(), xs[0].shape[0]);
+    return {tuple_parts(join("std::get<0>(", name, ")"), start),
+            tuple_parts(join("std::get<1>(", name, ")"), given.items)};
+}
+
+std::vector<term> program::while_loop(const std::vector<term>& start, const loop_step& step) {
+    loop_terms given;
+    const std::string lambda = write_step(start, {}, step, given), name = new_name('v', "loop");
+    const char* condition = "[](const auto& state) { return std::get<0>(state); }";
+    statements.push_back(
+        {name, join("kiln::while_loop(", condition, ", ", lambda, ", ", tuple_code(start), ")"), ""});
+    return tuple_parts(name, start);
+}
+
 void program::drop_unused() {
     std::set<std::string> used;
     const auto mark = [&](const std::string& code) {
@@ -130,7 +189,7 @@ void program::renumber() {
     for (term& each : weights) rename(each.code);
     for (statement& each : statements) {
         rewrite(each.code);
-        rename(each.name);
+        if (each.is != statement::role::closes_step) rename(each.name);
     }
     for (term& each : results) rewrite(each.code);
 }

@@ -1,12 +1,21 @@
 // The kernel that is being written: its parameters, statements and results.
 #pragma once
 
+#include <functional>
+
 #include "term.hpp"
 
 namespace importer {
 
 /// How many numbers the importer will compute for a constant that may be an operand such as a shape.
 inline constexpr index small_constant = 1024;
+
+/// What a loop's step gives, or the whole loop, whose items are those of the steps along a first axis.
+struct loop_terms {
+    std::vector<term> state, items;
+};
+
+using loop_step = std::function<loop_terms(const std::vector<term>& state, const std::vector<term>& items)>;
 
 class program {
 public:
@@ -19,6 +28,8 @@ public:
         std::string name, code;
         /// The operator that this ends, and the shape of its result.
         std::string comment;
+        /// A step is a lambda, whose first and last statements have its name.
+        enum class role { value, opens_step, closes_step } is = role::value;
     };
 
     program() = default;
@@ -36,6 +47,11 @@ public:
     /// model.
     term let(const term& x, const std::string& hint, const std::string& op = "");
 
+    /// Over the first axis of `xs`. The statements that `step` adds are written inside the loop.
+    loop_terms scan(const std::vector<term>& start, const std::vector<term>& xs, const loop_step& step);
+    /// While the first part of the state, one bool, holds. There are no items.
+    std::vector<term> while_loop(const std::vector<term>& start, const loop_step& step);
+
     /// Removes the inputs, weights and statements that no result needs. An input with an open extent stays.
     void drop_unused();
     /// Numbers the names of each kind from 0, without gaps. The last step: other terms keep the old names.
@@ -49,6 +65,9 @@ public:
 
 private:
     std::string new_name(char kind, const std::string& hint);
+    /// Gives the lambda's name, and sets `given` to what it gives.
+    std::string write_step(const std::vector<term>& start, const std::vector<term>& xs, const loop_step& step,
+                           loop_terms& given);
 
     int names_ = 0;
 };

@@ -155,6 +155,26 @@ model_node read_node(const onnx::NodeProto& proto, const fs::path& file) {
     return node;
 }
 
+model read_graph(const onnx::GraphProto& graph, const fs::path& path) {
+    model result;
+    for (const auto& each : graph.initializer()) {
+        model_tensor& tensor = result.initializers.emplace_back();
+        tensor.name = each.name();
+        tensor.data = try_numbers(each, path, tensor.refusal);
+    }
+    for (const auto& each : graph.sparse_initializer())
+        result.initializers.push_back(
+            {each.values().name(), {}, {}, {}, "type sparse_tensor is not supported"});
+
+    std::set<std::string> initialized;
+    for (const model_tensor& each : result.initializers) initialized.insert(each.name);
+    for (const auto& each : graph.input())
+        if (!initialized.contains(each.name())) result.inputs.push_back(read_declaration(each));
+    for (const auto& each : graph.output()) result.outputs.push_back(read_declaration(each));
+    for (const auto& each : graph.node()) result.nodes.push_back(read_node(each, path));
+    return result;
+}
+
 }  // namespace
 
 attribute read_attribute(const onnx::AttributeProto& proto, const fs::path& file) {
@@ -172,6 +192,12 @@ attribute read_attribute(const onnx::AttributeProto& proto, const fs::path& file
         case onnx::AttributeProto::STRING: result.text = proto.s(); break;
         case onnx::AttributeProto::TENSOR:
             result.tensor = try_numbers(proto.t(), file, result.refusal);
+            break;
+        case onnx::AttributeProto::STRINGS:
+            result.texts.assign(proto.strings().begin(), proto.strings().end());
+            break;
+        case onnx::AttributeProto::GRAPH:
+            result.graph = std::make_shared<model>(read_graph(proto.g(), file));
             break;
         default: break;
     }
@@ -194,25 +220,10 @@ model read_model(const std::string& path) {
     require(proto.opset_import_size() > 0 || proto.ir_version() == 1 || proto.ir_version() == 2, quote(path),
             " is damaged: it names no opset");
 
-    model result;
+    model result = read_graph(graph, path);
     result.opset = proto.opset_import_size() == 0 ? 1 : 0;
     for (const auto& opset : proto.opset_import())
         if (domain_of(opset.domain()).empty()) result.opset = std::max(result.opset, opset.version());
-    for (const auto& each : graph.initializer()) {
-        model_tensor& tensor = result.initializers.emplace_back();
-        tensor.name = each.name();
-        tensor.data = try_numbers(each, path, tensor.refusal);
-    }
-    for (const auto& each : graph.sparse_initializer())
-        result.initializers.push_back(
-            {each.values().name(), {}, {}, {}, "type sparse_tensor is not supported"});
-
-    std::set<std::string> initialized;
-    for (const model_tensor& each : result.initializers) initialized.insert(each.name);
-    for (const auto& each : graph.input())
-        if (!initialized.contains(each.name())) result.inputs.push_back(read_declaration(each));
-    for (const auto& each : graph.output()) result.outputs.push_back(read_declaration(each));
-    for (const auto& each : graph.node()) result.nodes.push_back(read_node(each, path));
     return result;
 }
 

@@ -192,6 +192,22 @@ term concat(const std::vector<term>& parts, index axis) {
     return first.home->constant(std::move(numbers), first.origin);
 }
 
+term stack(std::vector<term> parts, index axis) {
+    for (term& part : parts) {
+        dims shape = part.shape;
+        shape.insert(shape.begin() + axis, 1);
+        part = reshape(part, shape);
+    }
+    return concat(parts, axis);
+}
+
+term move_axis(const term& x, index from, index to) {
+    dims order = sequence(0, x.rank());
+    order.erase(order.begin() + from);
+    order.insert(order.begin() + to, from);
+    return transpose(x, order);
+}
+
 term normal_indices(const term& indices, index extent) {
     dims numbers;
     for (index i = 0; i < indices.known->size(); ++i) {

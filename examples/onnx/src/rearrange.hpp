@@ -17,6 +17,9 @@ term repeat(const term& x, index axis, index times);
 term flip(const term& x, index axis);
 term broadcast_to(const term& x, const dims& shape);
 term concat(const std::vector<term>& parts, index axis);
+/// On a new axis.
+term stack(std::vector<term> parts, index axis);
+term move_axis(const term& x, index from, index to);
 /// Checks known indices, and counts them from the start, as i64.
 term normal_indices(const term& indices, index extent);
 /// An index may count from the end. A known one outside the axis is an error now, and any other in the call.

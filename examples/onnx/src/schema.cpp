@@ -16,7 +16,7 @@ std::optional<schema> library_schema(const std::string& op, index opset) {
     for (const auto& formal : found->inputs()) {
         schema::input& input = result.inputs.emplace_back();
         input.name = formal.GetName();
-        input.type_variable = formal.GetTypeStr();
+        if (formal.GetIsHomogeneous()) input.type_variable = formal.GetTypeStr();
         input.is_optional = formal.GetOption() == onnx::OpSchema::Optional;
         for (const onnx::DataType type : formal.GetTypes()) {
             const onnx::TypeProto& proto = onnx::Utils::DataTypeUtils::ToTypeProto(type);

@@ -148,6 +148,20 @@ term truncated_quotient(const term& a, const term& b) {
     return floored + cast(infix(is_inexact, "&", infix(infix(a, "^", b), "<", 0)), a.type);
 }
 
+term matmul(const term& a, const term& b) {
+    require(
+        a.rank() > 0 && b.rank() > 0 && may_equal(a.shape.back(), b.shape[std::max<index>(b.rank() - 2, 0)]),
+        "cannot multiply shapes ", braced(a.shape), " and ", braced(b.shape));
+    const auto batch = [](const term& x) {
+        return dims(x.shape.begin(), x.shape.end() - std::min<index>(x.rank(), 2));
+    };
+    dims shape = broadcast(batch(a), batch(b));
+    if (a.rank() > 1) shape.push_back(a.shape[a.rank() - 2]);
+    if (b.rank() > 1) shape.push_back(b.shape.back());
+    const term product = call("matmul", a, b.code, shape);
+    return is_float(a.type) || bytes_of(a.type) > 2 ? product : typed(product, element::i32);
+}
+
 term reduce(const char* function, const term& x, const dims& axes, bool keepdims) {
     const std::string_view name = function;
     if (axes.empty()) return x;

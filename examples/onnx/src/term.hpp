@@ -10,6 +10,7 @@ namespace importer {
 
 class program;
 struct monotone_step;
+struct node;
 
 struct term {
     /// What `code` is at its outermost level, which decides where it needs parentheses.
@@ -44,6 +45,8 @@ struct term {
     std::shared_ptr<const term> nhwc;
     /// How this was made, if by such a step. See operators/monotone.hpp.
     std::shared_ptr<const monotone_step> step;
+    /// The Conv or DequantizeLinear that gave this, which a later operator may merge with.
+    std::shared_ptr<const node> maker;
 };
 
 /// `kiln::function(x, rest)`, for a result of the type of `x`.
@@ -70,6 +73,9 @@ inline term operator/(const term& a, const term& b) { return infix(a, "/", b); }
 
 /// Of integers, rounded towards zero as ONNX does it. kiln's own division floors.
 term truncated_quotient(const term& a, const term& b);
+
+/// Products of integers of 8 or 16 bits are i32.
+term matmul(const term& a, const term& b);
 
 /// Reduces with `kiln::function`. Integers keep their type.
 term reduce(const char* function, const term& x, const dims& axes, bool keepdims);

@@ -34,7 +34,7 @@ std::size_t best_break(std::string_view code) {
 std::string line(std::size_t indent, std::string_view code, std::size_t hang = 4) {
     std::string text;
     for (std::size_t margin = indent;; margin = indent + hang) {
-        const bool fits = margin + code.size() <= columns;
+        const bool fits = margin + code.size() <= columns || margin >= columns;
         const std::size_t cut = fits ? std::string::npos : best_break(code.substr(0, columns - margin + 1));
         text += join(std::string(margin, ' '), code.substr(0, cut), "\n");
         if (cut == std::string::npos) return text;
@@ -152,8 +152,17 @@ std::string kernel_code(const program& code) {
 
     std::string text =
         list(0, "inline constexpr kiln::kernel network{[](", parameters, ") {") + kernel_extents(code);
+    std::size_t indent = 4;
     for (const program::statement& each : code.statements) {
-        text += line(4, join("const auto ", each.name, " = ", each.code, ";"));
+        using enum program::statement::role;
+        if (each.is == closes_step) {
+            text += line(indent, join("return ", each.code, ";"));
+            indent -= 4;
+            text += line(indent, "};");
+            continue;
+        }
+        text += line(indent, join("const auto ", each.name, " = ", each.code, each.is == value ? ";" : ""));
+        if (each.is == opens_step) indent += 4;
         if (!each.comment.empty()) text.insert(text.size() - 1, "  // " + each.comment);
     }
     text += line(4, results.size() == 1 ? join("return ", results[0], ";")

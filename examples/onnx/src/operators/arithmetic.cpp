@@ -94,26 +94,6 @@ term clip(node& n) {
     return n.has(2) ? call("minimum", {x, n.scalar(2)}) : x;
 }
 
-/// A scale or a zero point: one number, or one for each position along `axis`.
-term quantization_operand(const node& n, index input) {
-    if (n[input].size() == 1) return n.scalar(input);
-    const index axis = normal_axis(n.integer("axis", 1), n[0].rank());
-    require(n[input].shape == dims{n[0].shape[axis]}, "input ", input, " does not match axis ", axis);
-    return along(n[input], axis, n[0].rank());
-}
-
-term quantize(node& n) {
-    term steps = call("round", {cast(n[0], element::f32) / quantization_operand(n, 1)});
-    if (n.has(2)) steps = steps + cast(quantization_operand(n, 2), element::f32);
-    return cast(steps, n.has(2) ? n[2].type : element::u8);
-}
-
-term dequantize(node& n) {
-    term steps = cast(n[0], element::f32);
-    if (n.has(2)) steps = steps - cast(quantization_operand(n, 2), element::f32);
-    return steps * quantization_operand(n, 1);
-}
-
 }  // namespace
 
 operator_table arithmetic_operators() {
@@ -180,8 +160,6 @@ operator_table arithmetic_operators() {
          {},
          6},
         {"CastLike", [](node& n) { return cast(n[0], n[1].type); }, "round_mode saturate"},
-        {"QuantizeLinear", quantize, "axis block_size=0 output_dtype=0 saturate"},
-        {"DequantizeLinear", dequantize, "axis block_size=0"},
     };
 }
 

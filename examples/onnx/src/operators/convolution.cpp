@@ -52,19 +52,25 @@ term convolve_volume(const node& n, const term& x, const term& w, const slides& 
 term convolve(const node& n, const term& x, const term& w, const slides& all, index groups) {
     require_constant(dims{x.shape[1]} + w.shape, "the channels and the filters' shape");
     require(x.shape[1] % groups == 0 && x.shape[1] / groups == w.shape[1] && w.shape[0] % groups == 0,
-            "shape ", braced(n[0].shape), " and weights ", braced(n[1].shape), " do not agree, with ", groups,
+            "shape ", braced(n[0].shape), " and weights ", braced(w.shape), " do not agree, with ", groups,
             " groups");
-    term y = all.size() == 1   ? convolve_line(x, w, all[0], groups)
-             : all.size() == 2 ? convolve_plane(x, w, all, groups)
-                               : convolve_volume(n, x, w, all, groups);
+    return all.size() == 1   ? convolve_line(x, w, all[0], groups)
+           : all.size() == 2 ? convolve_plane(x, w, all, groups)
+                             : convolve_volume(n, x, w, all, groups);
+}
+
+term with_bias(const node& n, const term& y) {
     if (!n.has(2)) return y;
-    require(n[2].shape == dims{w.shape[0]}, "the bias must have one number for each filter");
+    require(n[2].shape == dims{y.shape[1]}, "the bias must have one number for each filter");
     return add_bias(y, along(n[2], 1, y.rank()));
 }
 
 index groups_of(const node& n) { return checked({n.integer("group")}, 1, 1, "group")[0]; }
 
-term conv(node& n) { return convolve(n, n[0], n[1], slides_of(n, spatial(n.ranked(1, 3))), groups_of(n)); }
+term conv(node& n) {
+    const std::optional<term> exact = quantized_conv(n);
+    return with_bias(n, exact ? *exact : convolution(n, n[0], n[1]));
+}
 
 /// With `stride - 1` zeros after each element of the axis.
 term spread(const term& x, index axis, index stride) {
@@ -131,15 +137,19 @@ term conv_transpose(node& n) {
         }
     }
     const index groups = groups_of(n);
-    return convolve(n, x, n.let(reversed_filters(n[1], groups), "filters"), all, groups);
+    return with_bias(n, convolve(n, x, n.let(reversed_filters(n[1], groups), "filters"), all, groups));
 }
 
 }  // namespace
 
+term convolution(const node& n, const term& x, const term& w) {
+    require(w.rank() >= 3, "the weights have shape ", braced(w.shape), ", but need 3 axes");
+    return convolve(n, x, w, slides_of(n, spatial(w)), groups_of(n));
+}
+
 operator_table convolution_operators() {
     return {
-        {"Conv", conv,
-         "auto_pad=NOTSET|SAME_UPPER|SAME_LOWER|VALID dilations group kernel_shape pads strides"},
+        {"Conv", conv, convolution_attributes},
         {"ConvTranspose", conv_transpose,
          "auto_pad=NOTSET|SAME_UPPER|SAME_LOWER|VALID dilations group kernel_shape pads strides "
          "output_padding output_shape"},

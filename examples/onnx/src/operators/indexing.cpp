@@ -1,4 +1,6 @@
 // Operators that choose elements by indices or positions, which may come with the call.
+#include <cmath>
+
 #include "../node.hpp"
 
 namespace importer {
@@ -12,7 +14,8 @@ term position_on(const node& n, const term& indices, index extent) {
 
 term gather(node& n) { return take(n[0], n[1], normal_axis(n.integer("axis"), n[0].rank())); }
 
-term gather_elements(node& n) {
+/// Where in the flattened data each index of GatherElements or ScatterElements points.
+term element_offsets(const node& n) {
     const term &x = n[0], &indices = n[1];
     const index axis = normal_axis(n.integer("axis"), x.rank());
     require(indices.rank() == x.rank(), "the data and the indices differ in rank");
@@ -23,10 +26,15 @@ term gather_elements(node& n) {
                 "the indices are longer than the data on axis ", other);
         offset = offset + positions(n.home, indices.shape, other) * count_of(x.shape, other + 1, x.rank());
     }
-    return take_clamped(reshape(x, {x.size()}), n.let(offset, "offsets"), 0);
+    return n.let(offset, "offsets");
 }
 
-term gather_nd(node& n) {
+term flattened(const term& x) { return reshape(x, {x.size()}); }
+
+term gather_elements(node& n) { return take_clamped(flattened(n[0]), element_offsets(n), 0); }
+
+/// The data with the axes that GatherND or ScatterND indexes made one, and the positions on that axis.
+std::pair<term, term> indexed_rows(const node& n) {
     const term &x = n[0], &indices = n.ranked(1, 1);
     const index last = indices.rank() - 1, depth = indices.shape[last], batch = n.integer("batch_dims");
     require(batch >= 0 && batch <= last && depth >= 1 && batch + depth <= x.rank(), "indices of shape ",
@@ -45,7 +53,68 @@ term gather_nd(node& n) {
     }
     const dims rows =
         dims{count_of(x.shape, 0, batch + depth)} + dims(x.shape.begin() + batch + depth, x.shape.end());
-    return take_clamped(reshape(x, rows), offset.value(), 0);
+    return {reshape(x, rows), offset.value()};
+}
+
+term gather_nd(node& n) {
+    const auto [rows, offsets] = indexed_rows(n);
+    return take_clamped(rows, offsets, 0);
+}
+
+/// Keys whose order is that of `x` reversed. A NaN stays one.
+term reversed_order(const term& x) { return prefix(is_float(x.type) ? "-" : "~", x); }
+
+/// The node's updates, combined into `rows` at `offsets` along its first axis.
+term scattered(const node& n, const term& rows, const term& offsets) {
+    const dims row(rows.shape.begin() + 1, rows.shape.end());
+    require(may_equal(n[2].shape, offsets.shape + row), "the updates have shape ", braced(n[2].shape),
+            ", not ", braced(offsets.shape + row));
+    const auto into = [](const char* function, const term& base, const term& at, const term& updates) {
+        return call(function, base, join(at.code, ", ", updates.code, ", 0"), base.shape);
+    };
+    const std::string how = n.text("reduction", "none");
+    if (how == "none") return into("scatter", rows, offsets, n[2]);
+    if (how == "add") return into("scatter_add", rows, offsets, n[2]);
+    if (how == "mean") {
+        const term ones = full(n.home, element::i64, {rows.shape[0]}, 1);
+        const element wide = n.floating(0).type == element::f64 ? element::f64 : element::f32;
+        const term counts = along(cast(into("scatter_add", ones, offsets, 1), wide), 0, rows.rank());
+        return cast(into("scatter_add", cast(rows, wide), offsets, n[2]) / counts, rows.type);
+    }
+    // The last update of an element wins, so the most extreme goes last.
+    const term base = n.let(flattened(rows), "base"), updates = n.let(flattened(n[2]), "updates");
+    const term places =
+        flattened(reshape(offsets, offsets.shape + dims{1}) * count_of(row) + arange(n.home, count_of(row)));
+    const term keys = how == "max" ? updates : reversed_order(updates);
+    const term order = n.let(typed(call("argsort", keys, "0", keys.shape), element::i64), "order");
+    const term last = into("scatter", base, take_clamped(places, order, 0), take_clamped(updates, order, 0));
+    return call(how == "max" ? "maximum" : "minimum", {base, last});
+}
+
+term scatter_elements(node& n) {
+    return reshape(scattered(n, flattened(n[0]), element_offsets(n)), n[0].shape);
+}
+
+term scatter_nd(node& n) {
+    const auto [rows, offsets] = indexed_rows(n);
+    return reshape(scattered(n, rows, offsets), n[0].shape);
+}
+
+term top_k(node& n) {
+    const term& x = n[0];
+    const index axis = normal_axis(n.integer("axis"), x.rank());
+    const index k = checked(n.has(1) ? n.integers(1) : dims{n.integer("k")}, 1, 0, "k")[0];
+    require(k <= x.shape[axis], "k is ", k, ", and the axis has ", x.shape[axis], " elements");
+    const bool is_largest = n.integer("largest", 1) != 0;
+    term keys = is_largest ? x : reversed_order(x);
+    // A NaN is greater than every number, so it is the last of the least.
+    if (!is_largest && is_float(x.type)) keys = where(call("isnan", {x}), -INFINITY, keys);
+    dims shape = x.shape;
+    shape[axis] = k;
+    const std::string best = n.let(call("top_k", keys, join(k, ", ", axis), shape), "best").code;
+    const term places = n.more_outputs[1] = {&n.home, join("std::get<1>(", best, ")"), element::i64, shape};
+    if (is_largest) return {&n.home, join("std::get<0>(", best, ")"), x.type, shape};
+    return call("take_along_axis", x, join(places.code, ", ", axis), shape);
 }
 
 term one_hot(node& n) {
@@ -88,6 +157,10 @@ operator_table indexing_operators() {
         {"Gather", gather, "axis"},
         {"GatherElements", gather_elements, "axis"},
         {"GatherND", gather_nd, "batch_dims"},
+        {"Scatter", scatter_elements, "axis"},
+        {"ScatterElements", scatter_elements, "axis reduction=none|add|max|min|mean"},
+        {"ScatterND", scatter_nd, "reduction=none|add|max|min|mean"},
+        {"TopK", top_k, "axis k largest sorted", {1}},
         {"OneHot", one_hot, "axis", {1}},
         {"Trilu", triangle, "upper"},
         {"EyeLike", eye_like, "dtype:type k"},

@@ -6,18 +6,9 @@
 namespace importer {
 namespace {
 
-term matmul(const term& a, const term& b) {
-    require(
-        a.rank() > 0 && b.rank() > 0 && may_equal(a.shape.back(), b.shape[std::max<index>(b.rank() - 2, 0)]),
-        "cannot multiply shapes ", braced(a.shape), " and ", braced(b.shape));
-    const auto batch = [](const term& x) {
-        return dims(x.shape.begin(), x.shape.end() - std::min<index>(x.rank(), 2));
-    };
-    dims shape = broadcast(batch(a), batch(b));
-    if (a.rank() > 1) shape.push_back(a.shape[a.rank() - 2]);
-    if (b.rank() > 1) shape.push_back(b.shape.back());
-    const term product = call("matmul", a, b.code, shape);
-    return is_float(a.type) ? product : narrowed(product, a.type);
+term matmul_node(node& n) {
+    const std::optional<term> exact = quantized_matmul(n[0], n[1], false);
+    return exact ? *exact : matmul(n[0], n[1]);
 }
 
 term scaled(const term& x, float factor) {
@@ -34,7 +25,8 @@ term gemm(node& n) {
         return transpose(n[input], sequence(0, rank - 2) + dims{rank - 1, rank - 2});
     };
     const term a = factor(0, "transA");
-    term product = scaled(matmul(a, factor(1, "transB")), n.real("alpha"));
+    const std::optional<term> exact = quantized_matmul(a, n[1], n.integer("transB") != 0);
+    term product = scaled(exact ? *exact : matmul(a, factor(1, "transB")), n.real("alpha"));
     if (!n.has(2)) return product;
     require(may_equal(broadcast(product.shape, n[2].shape), product.shape), "C is larger than the product");
     // As in BLAS, C is not read when beta is 0.
@@ -127,7 +119,7 @@ term einsum(node& n) {
 
 operator_table matrix_operators() {
     return {
-        {"MatMul", [](node& n) { return matmul(n[0], n[1]); }},
+        {"MatMul", matmul_node},
         {"Gemm", gemm, "alpha beta broadcast transA transB"},
         {"Einsum", einsum, "equation"},
     };

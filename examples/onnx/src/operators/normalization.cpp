@@ -1,4 +1,7 @@
 // Operators that rescale by statistics.
+#include <algorithm>
+#include <cmath>
+
 #include "../node.hpp"
 
 namespace importer {
@@ -26,12 +29,37 @@ moments moments_of(const node& n, const dims& axes) {
     return {mean, deviation, reduce("mean", deviation * deviation, axes, true)};
 }
 
+/// The convolution before it, with filters and a bias that do the normalization too, if all are known.
+std::optional<term> folded_into_conv(const node& n) {
+    if (!n[0].maker || n[0].maker->op != "Conv" || n[0].type != working_type(n[0])) return std::nullopt;
+    node conv = *n[0].maker;
+    const auto is_known = [](const std::optional<term>& x) { return !x || x->known; };
+    if (!std::all_of(n.inputs.begin() + 1, n.inputs.end(), is_known) ||
+        !std::all_of(conv.inputs.begin() + 1, conv.inputs.end(), is_known))
+        return std::nullopt;
+    const index filters = n[0].shape[1];
+    std::vector<double> weights = conv.reals(1),
+                        bias = conv.has(2) ? conv.reals(2) : std::vector<double>(filters);
+    for (index k = 0; k < filters; ++k) {
+        const auto given = [&](index input) { return n[input].known->real(k); };
+        const double gain = given(1) / std::sqrt(given(4) + n.real("epsilon"));
+        if (!std::isfinite(gain)) return std::nullopt;
+        bias[k] = (bias[k] - given(3)) * gain + given(2);
+        const index taps = std::ssize(weights) / filters;
+        for (index i = 0; i < taps; ++i) weights[k * taps + i] *= gain;
+    }
+    conv.inputs = {conv[0], n.home.constant(real_array(n[0].type, weights, conv[1].shape), conv[1].origin),
+                   n.home.constant(real_array(n[0].type, bias, {filters}), n[2].origin)};
+    return operators().at("Conv").translate(conv);
+}
+
 term batch_norm(node& n) {
     if (n.wants(1) || n.wants(2) || n.wants(3) || n.wants(4))
         refuse("the outputs of training are not supported");
     const term gain =
         n.let(per_channel(n, 1) * call("rsqrt", {per_channel(n, 4) + n.real("epsilon")}), "gain");
-    return cast((cast(n[0], gain.type) - per_channel(n, 3)) * gain + per_channel(n, 2), n[0].type);
+    const term y = cast((cast(n[0], gain.type) - per_channel(n, 3)) * gain + per_channel(n, 2), n[0].type);
+    return folded_into_conv(n).value_or(y);
 }
 
 term instance_norm(node& n) {
@@ -50,6 +78,29 @@ term layer_norm(node& n) {
     if (n.has(2)) y = y + n[2];
     require(may_equal(y.shape, n[0].shape), "the scale or the bias is larger than the input");
     return y;
+}
+
+term rms_norm(node& n) {
+    const term x = cast(n[0], working_type(n[0]));
+    const dims axes = sequence(normal_axis(n.integer("axis", -1), x.rank()), x.rank());
+    const term gain =
+        n.let(call("rsqrt", {reduce("mean", x * x, axes, true) + n.real("epsilon", 1e-5F)}), "gain");
+    term y = cast(x * gain, n[1].type) * n[1];
+    require(may_equal(y.shape, x.shape), "the scale is larger than the input");
+    return y;
+}
+
+term group_norm(node& n) {
+    const term& x = n.ranked(0, 2);
+    const index groups = checked({n.integer("num_groups")}, 1, 1, "num_groups")[0];
+    require_constant({x.shape[1]}, "the channels");
+    require(x.shape[1] % groups == 0, "the groups do not divide the channels");
+    node grouped = n;
+    grouped.inputs[0] = n.let(
+        reshape(x, {x.shape[0], groups, quotient_of(count_of(x.shape, 1, x.rank()), groups)}), "groups");
+    const moments m = moments_of(grouped, {2});
+    const term y = reshape(m.deviation * call("rsqrt", {m.variance + n.real("epsilon", 1e-5F)}), x.shape);
+    return cast(y * per_channel(n, 1) + per_channel(n, 2), x.type);
 }
 
 term mean_variance_norm(node& n) {
@@ -76,6 +127,8 @@ operator_table normalization_operators() {
         {"BatchNormalization", batch_norm, "epsilon momentum is_test=1 spatial=1 training_mode=0"},
         {"InstanceNormalization", instance_norm, "epsilon"},
         {"LayerNormalization", layer_norm, "axis epsilon stash_type=1"},
+        {"RMSNormalization", rms_norm, "axis epsilon stash_type=1"},
+        {"GroupNormalization", group_norm, "epsilon num_groups stash_type=1"},
         {"MeanVarianceNormalization", mean_variance_norm, "axes epsilon"},
         {"LRN", local_response_norm, "alpha beta bias size"},
     };

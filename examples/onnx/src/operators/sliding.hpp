@@ -66,6 +66,12 @@ inline term taps_of(const term& x, const slide& s) {
     return slice(placed, x.rank(), 0, s.taps, s.dilation);
 }
 
+inline constexpr const char* convolution_attributes =
+    "auto_pad=NOTSET|SAME_UPPER|SAME_LOWER|VALID dilations group kernel_shape pads strides";
+
+/// With the node's attributes, and no bias.
+term convolution(const node& n, const term& x, const term& w);
+
 /// An option of conv2d or of a pool, such as `.stride = {2, 2}, `; empty where the default is the same.
 inline std::string plane_option(const char* name, const slides& plane, index slide::* field,
                                 index by_default) {
