@@ -23,6 +23,8 @@ target_include_directories(kiln INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DI
 target_compile_features(kiln INTERFACE cxx_std_20)
 target_link_libraries(kiln INTERFACE kiln::hana Threads::Threads)
 
+include(cmake/kiln-onnx.cmake)
+
 if(KILN_INSTALL)
   include(cmake/install.cmake)
 endif()

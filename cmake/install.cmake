@@ -10,7 +10,8 @@ write_basic_package_version_file("${PROJECT_BINARY_DIR}/kiln-config-version.cmak
 install(DIRECTORY include/kiln DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(TARGETS kiln EXPORT kiln-targets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(EXPORT kiln-targets NAMESPACE kiln:: DESTINATION "${package_dir}")
-install(FILES cmake/kiln-config.cmake cmake/kiln-find-hana.cmake "${PROJECT_BINARY_DIR}/kiln-config-version.cmake"
+install(FILES cmake/kiln-config.cmake cmake/kiln-find-hana.cmake cmake/kiln-onnx.cmake
+              "${PROJECT_BINARY_DIR}/kiln-config-version.cmake"
         DESTINATION "${package_dir}")
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/kiln")
 

@@ -9,3 +9,4 @@ if(NOT TARGET kiln::hana)
 endif()
 
 include("${CMAKE_CURRENT_LIST_DIR}/kiln-targets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/kiln-onnx.cmake")

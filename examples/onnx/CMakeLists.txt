@@ -23,3 +23,7 @@ file(GLOB sources CONFIGURE_DEPENDS src/*.cpp src/operators/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/(array|extents|read_model|schema)\\.cpp$")
 add_executable(kiln-onnx ${sources})
 target_link_libraries(kiln-onnx PRIVATE kiln::kiln onnx_files)
+
+# kiln_add_onnx_model finds it there.
+set_target_properties(kiln-onnx PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/kiln")
+install(TARGETS kiln-onnx onnx_files RUNTIME DESTINATION bin LIBRARY DESTINATION lib/kiln)
