@@ -12,10 +12,11 @@ import unittest
 from pathlib import Path
 from typing import Any
 
+import network_cases
 import numpy as np
 import onnx  # type: ignore[import-not-found, unused-ignore]
 import oracle_cases
-from models import STRING, Graph, write_tensor
+from models import FLOAT, STRING, Graph, write_tensor
 
 BUILD = Path(os.environ["KILN_ONNX_BUILD"])
 INVALID, USAGE, REFUSED, SKIPPED = 1, 2, 3, 77
@@ -40,6 +41,25 @@ int main() {
     } catch (const kiln::error& error) {
         std::puts(error.what());
     }
+}
+"""
+ADDS_A_MODEL = """
+cmake_minimum_required(VERSION 3.21)
+project(app CXX)
+add_subdirectory("${ROOT}" kiln)
+add_executable(app main.cpp)
+target_compile_options(app PRIVATE "-ffile-prefix-map=${CMAKE_BINARY_DIR}=elsewhere")
+kiln_add_onnx_model(app my-adder.onnx)
+"""
+USES_A_MODEL = """
+#include <cstdio>
+#include "my_adder.hpp"
+
+int main() {
+    float x[] = {10, 20}, y[2];
+    std::byte workspace[my_adder::workspace_bytes + 1];
+    my_adder::run(my_adder::input_0(x, {}), my_adder::output_0(y, {}), workspace);
+    std::printf("%g %g", y[0], y[1]);
 }
 """
 
@@ -266,14 +286,67 @@ class Importer(InFolder):
         model = small_network()
         extents = model.graph.input[0].type.tensor_type.shape.dim
         extents[0].dim_param = "batch"
-        self.fails(self.convert(model), REFUSED, "--batch N")
+        self.assertEqual(self.convert(model), (0, ""))
+        self.assertIn("output_0 = kiln::view<float, decltype(kiln::shape(kiln::index(), 6_c))>", self.header())
         self.assertEqual(self.convert(model, "--batch", "5"), (0, ""))
         self.assertIn("output_0 = kiln::view<float, decltype(kiln::shape(5_c, 6_c))>", self.header())
         extents[3].dim_param = "width"
-        self.fails(self.convert(model), REFUSED, "--shape @0=")
         self.fails(self.convert(model, "--shape", "x0=2x1x5x8"), USAGE, "not {2, 1, 5, 8}")
         self.assertEqual(self.convert(model, "--shape", "x0=2x1x4x8"), (0, ""))
         self.assertIn("output_0 = kiln::view<float, decltype(kiln::shape(2_c, 12_c))>", self.header())
+
+    def test_what_open_extents_do_not_allow(self) -> None:
+        nodes: list[tuple[str, list[Any], dict[str, Any]]] = [
+            ("Squeeze", [], {}),
+            ("Split", [], {"axis": 2}),
+            ("Pad", [[0, 0, -1, 0, 0, 0]], {}),
+            ("Resize", ["", np.array([1, 1, 1.5], np.float32)], {}),
+            ("MaxPool", [], {"kernel_shape": [2], "strides": [2], "ceil_mode": 1}),
+            ("DFT", [], {"axis": 1}),
+        ]
+        for op, inputs, attributes in nodes:
+            with self.subTest(op):
+                g = Graph()
+                model = g.model(g.node(op, g.open(g.input(1, 2, 2), None, "c", "w"), *inputs, **attributes))
+                self.fails(self.convert(model), REFUSED, "must be constant", "pass --shape")
+                self.assertEqual(self.convert(model, "--shape", "x0=1x2x2"), (0, ""))
+
+    def test_an_option_fixes_an_extent_in_every_input(self) -> None:
+        g = Graph()
+        model = g.model(g.node("Add", g.open(g.input(3), "n"), g.open(g.input(3), "n")))
+        self.assertEqual(self.convert(model, "--shape", "x1=7"), (0, ""))
+        self.assertIn("input_0 = kiln::view<const float, decltype(kiln::shape(7_c))>", self.header())
+
+    def test_shapes_that_depend_on_data(self) -> None:
+        g = Graph()
+        x = g.input(2, 3)
+        flat = g.inner({}, lambda b: [(b.node("Reshape", x, [-1]), FLOAT)])
+        same = g.inner({}, lambda b: [(b.node("Neg", x), FLOAT)])
+        model = g.model(g.node("If", g.node("Equal", g.feed(np.array(1)), 1), then_branch=flat, else_branch=same))
+        self.fails(self.convert(model), REFUSED, "the shapes {6} and {2, 3}", "pass --constant @1=FILE.pb")
+
+    def test_layers_are_merged(self) -> None:
+        for build, present, absent in (
+            (oracle_cases.residual_network, "conv2d", "rsqrt"),
+            (network_cases.quantised_layers, "kiln::cast<float>(kiln::conv2d(", "kiln::cast<float>(x0"),
+        ):
+            g = Graph(19)
+            self.assertEqual(self.convert(g.model(*build(g))), (0, ""))
+            self.assertIn(present, self.header())
+            self.assertNotIn(absent, self.header())
+
+    def test_cmake_imports_a_model_again(self) -> None:
+        source, build = self.folder / "a project", self.folder / "a build"
+        source.mkdir()
+        (source / "CMakeLists.txt").write_text(ADDS_A_MODEL)
+        (source / "main.cpp").write_text(USES_A_MODEL)
+        options = [f"-DROOT={Path(__file__).resolve().parents[2]}", f"-DKILN_ONNX_EXECUTABLE={BUILD / 'kiln-onnx'}"]
+        for numbers, printed in (((1, 2), "11 22"), ((3, 4), "13 24")):
+            (source / "my-adder.onnx").write_bytes(adder(*numbers).SerializeToString())
+            if not build.exists():
+                subprocess.check_output(["cmake", "-S", source, "-B", build, *options])
+            subprocess.check_output(["cmake", "--build", build])
+            self.assertEqual(subprocess.check_output([build / "app"], text=True), printed)
 
     def test_constant_inputs(self) -> None:
         g = Graph()
@@ -332,6 +405,11 @@ class Runner(InFolder):
         self.assertEqual(status, 1)
         for op, (_, index) in faults.items():
             self.assertRegex(text, rf"failed: {op}\n.*take.*index {index}\b")
+
+    def test_extents_of_one_name_must_agree(self) -> None:
+        g = Graph()
+        g.write_case(self.folder / "sum", g.node("Add", g.open(g.input(3), "n"), g.open(g.input(1), "n")))
+        self.assertIn("n0_n, axis 0 of input_1, differs from an earlier input's", self.report()[1])
 
     def test_a_compile_error_fails_one_case(self) -> None:
         self.write_case("first", "Neg")

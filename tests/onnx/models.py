@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,8 @@ def write_tensor(path: Path, values: NDArray[Any]) -> None:
 
 
 class Graph:
-    def __init__(self, opset: int = 17) -> None:
+    def __init__(self, opset: int = 17, prefix: str = "") -> None:
+        self.prefix = prefix
         self.opset = opset
         self.random = np.random.default_rng(7)
         self.feeds: dict[str, NDArray[Any]] = {}
@@ -40,8 +42,24 @@ class Graph:
     def input(self, *shape: int) -> str:
         return self.feed(self.numbers(*shape))
 
+    def open(self, name: str, *extents: str | None) -> str:
+        """Leaves each extent of an input open that is given a name."""
+        declared = next(each for each in self.proto.input if each.name == name)
+        for dim, extent in zip(declared.type.tensor_type.shape.dim, extents):
+            if extent is not None:
+                dim.dim_param = extent
+        return name
+
+    def inner(self, inputs: dict[str, tuple[int, list[int]]], build: Callable[[Graph], list[tuple[str, int]]]) -> Any:
+        """A branch or a loop's body. Its inputs have types and shapes, and `build` gives its outputs' types."""
+        body = Graph(self.opset, f"{self.prefix}inner_")
+        declare = onnx.helper.make_tensor_value_info
+        body.proto.input.extend(declare(name, *kind) for name, kind in inputs.items())
+        body.proto.output.extend([declare(name, element, None) for name, element in build(body)])
+        return body.proto
+
     def constant(self, values: Any, name: str = "") -> str:
-        name = name or f"c{len(self.proto.initializer)}"
+        name = name or f"{self.prefix}c{len(self.proto.initializer)}"
         self.proto.initializer.append(onnx.numpy_helper.from_array(np.asarray(values), name))
         return name
 
@@ -55,7 +73,7 @@ class Graph:
         return outputs
 
     def node(self, op: str, *inputs: Any, **attributes: Any) -> str:
-        return self.nodes(op, list(inputs), [f"{op}{len(self.proto.node)}"], **attributes)[0]
+        return self.nodes(op, list(inputs), [f"{self.prefix}{op}{len(self.proto.node)}"], **attributes)[0]
 
     def expect(self, output: str, values: NDArray[Any]) -> str:
         self.expected[output] = values
@@ -82,3 +100,15 @@ class Graph:
             for i, values in enumerate(arrays):
                 write_tensor(data / f"{kind}_{i}.pb", values)
         (folder / "data.json").write_text('{"rtol": 1e-4, "atol": 1e-5}')
+
+
+Builder = Callable[[Graph], list[str]]
+CASES: dict[str, tuple[int, bool, Builder]] = {}
+
+
+def case(opset: int, compiled: bool = False) -> Callable[[Builder], Builder]:
+    def register(build: Builder) -> Builder:
+        CASES[build.__name__] = (opset, compiled, build)
+        return build
+
+    return register

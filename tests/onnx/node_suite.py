@@ -8,7 +8,6 @@ compiler, and CXXFLAGS replaces -march=native.
 from __future__ import annotations
 
 import argparse
-import hashlib
 import json
 import os
 import re
@@ -27,15 +26,6 @@ REFUSED = 3  # the importer's exit status
 NONE_RAN = 77  # the usual exit status of a skipped test
 BATCH = 40  # cases in one file, since the library's headers cost more than a kernel
 INTERPRETED_BATCH = 500
-# Results in ONNX 1.12's tests that ONNX has since corrected, by their SHA-256, so that the corrected cases do run.
-OUTDATED = {
-    "test_resize_downsample_scales_cubic_align_corners": (
-        "d9c809aac405d4f1a6d4b2efbdcf43739bbafd80fc0c7c5f4a090a355d2042d9"
-    ),
-    "test_resize_downsample_scales_linear_align_corners": (
-        "76ab1d0e499b207cd868003957581733d7edec428f3bc63ea827f10fc4a38c15"
-    ),
-}
 
 
 @dataclass
@@ -58,12 +48,6 @@ def model_code(model: Model) -> str:
     if shapes := re.findall(r"^constexpr auto (output_\d+_shape)\(", text, re.MULTILINE):
         names = ["run", "extents_of", "workspace_bytes", *shapes]
     return f"suite::model_of({', '.join(f'{space}::{name}' for name in names)})"
-
-
-def is_outdated(case: Case) -> bool:
-    result = case.folder / "test_data_set_0" / "output_0.pb"
-    digest = OUTDATED.get(case.folder.name)
-    return digest is not None and result.exists() and hashlib.sha256(result.read_bytes()).hexdigest() == digest
 
 
 def execute(command: list[str | Path], seconds: int) -> tuple[int, str]:
@@ -120,9 +104,6 @@ class Suite:
         data_sets = sorted(path for path in case.folder.glob("test_data_set_*") if path.is_dir())
         if not (case.folder / "model.onnx").exists() or not data_sets:
             self.record(case, "failed" if data_sets else "skipped", "it needs model.onnx and test_data_set_*")
-            return False
-        if is_outdated(case):
-            self.record(case, "skipped", "ONNX has since corrected this case's result")
             return False
         constants: set[str] = set()
         for data_set in data_sets:
@@ -223,7 +204,7 @@ def find_cases(args: argparse.Namespace) -> list[Case]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tests/onnx/run.sh", description=__doc__)
-    parser.add_argument("suite", type=Path, metavar="SUITE_DIR", help="such as /usr/share/libonnx-testdata/data/node")
+    parser.add_argument("suite", type=Path, metavar="SUITE_DIR", help="such as one that node_cases.py wrote")
     parser.add_argument("--sample", action="store_true", help="a case or two for each operator; none may be skipped")
     parser.add_argument("--interpret", action="store_true", help="run kiln's interpreter, which compiles far sooner")
     parser.add_argument("--filter", default="", type=re.compile, metavar="REGEX", help="only cases whose name has it")

@@ -3,25 +3,14 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
 from itertools import product
 from pathlib import Path
 from typing import Any
 
+import network_cases  # noqa: F401
 import numpy as np
-from models import FLOAT, INT64, Graph
+from models import CASES, FLOAT, INT64, Graph, case
 from numpy.typing import NDArray
-
-Builder = Callable[[Graph], list[str]]
-CASES: dict[str, tuple[int, Builder]] = {}
-
-
-def case(opset: int) -> Callable[[Builder], Builder]:
-    def register(build: Builder) -> Builder:
-        CASES[build.__name__] = (opset, build)
-        return build
-
-    return register
 
 
 def floats(*values: float) -> NDArray[np.float32]:
@@ -33,7 +22,7 @@ def joined(g: Graph, parts: list[str]) -> str:
     return g.node("Concat", *(g.node("Reshape", part, [-1]) for part in parts), axis=0)
 
 
-@case(17)
+@case(17, compiled=True)
 def residual_network(g: Graph) -> list[str]:
     x = g.node("Conv", g.input(2, 3, 12, 12), g.weights(8, 3, 3, 3), g.weights(8), pads=[1] * 4, strides=[2, 2])
     statistics = [g.weights(8), g.weights(8), g.weights(8), np.abs(g.numbers(8)) + 1]
@@ -63,7 +52,7 @@ def images_with_channels_last(g: Graph) -> list[str]:
     ]
 
 
-@case(17)
+@case(17, compiled=True)
 def max_pool_after_bias_and_relu(g: Graph) -> list[str]:
     """The pool may go before a bias for each channel, but not before one that varies over the image."""
     x = g.node("Relu", g.node("Conv", g.input(1, 2, 6, 7), g.weights(8, 2, 3, 3), g.weights(8)))
@@ -71,7 +60,7 @@ def max_pool_after_bias_and_relu(g: Graph) -> list[str]:
     return [x, *(g.node("MaxPool", each, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4) for each in biased)]
 
 
-@case(20)
+@case(20, compiled=True)
 def attention_with_computed_shapes(g: Graph) -> list[str]:
     x = g.node("Gather", g.weights(11, 8), g.feed(np.array([[1, -1, 4, 7, 0]])))
     x = g.node("LayerNormalization", x, g.weights(8), g.weights(8))
@@ -93,7 +82,7 @@ def convolution_groups_and_axes(g: Graph) -> list[str]:
     ]
 
 
-@case(13)
+@case(13, compiled=True)
 def transposed_convolutions(g: Graph) -> list[str]:
     x, w = g.input(2, 4, 3, 4), g.weights(4, 3, 2, 3)
     return [
@@ -152,7 +141,7 @@ def resize_in_every_mode(g: Graph) -> list[str]:
     return outputs
 
 
-@case(13)
+@case(13, compiled=True)
 def resize_beside_infinities(g: Graph) -> list[str]:
     """ONNX Runtime multiplies an infinity by a weight of 0, so these results are worked out from the formulas."""
     inf, nan, most = np.inf, np.nan, float(np.finfo(np.float32).max)
@@ -170,7 +159,7 @@ def resize_beside_infinities(g: Graph) -> list[str]:
     ]
 
 
-@case(17)
+@case(17, compiled=True)
 def gathers_from_the_end(g: Graph) -> list[str]:
     x = g.input(3, 4)
     return [
@@ -283,7 +272,7 @@ def after_opset_17(g: Graph) -> list[str]:
     ]
 
 
-@case(17)
+@case(17, compiled=True)
 def constants_of_every_kind(g: Graph) -> list[str]:
     odd = np.array([np.inf, -np.inf, np.nan, -0.0, 1e-45, 3.4028235e38], np.float32)
     extremes = [np.array([np.iinfo(t).min, np.iinfo(t).max], t) for t in (np.int8, np.int64, np.uint64)]
@@ -298,7 +287,7 @@ def constants_of_every_kind(g: Graph) -> list[str]:
     ]
 
 
-@case(17)
+@case(17, compiled=True)
 def empty_tensors_and_scalars(g: Graph) -> list[str]:
     return [
         g.node("MatMul", g.input(2, 0), g.input(0, 3)),
@@ -318,7 +307,7 @@ def einstein_sums(g: Graph) -> list[str]:
     ]
 
 
-@case(17)
+@case(17, compiled=True)
 def outputs_that_repeat_or_are_inputs(g: Graph) -> list[str]:
     x = g.input(3, 5)
     y = g.node("Neg", x)
@@ -335,12 +324,12 @@ def names_that_look_like_code(g: Graph) -> list[str]:
     return [x]
 
 
-def write(folder: Path, names: list[str]) -> None:
-    for name in names:
-        opset, build = CASES[name]
+def write(folder: Path) -> None:
+    """The cases that are compiled into kernels go in a folder of their own."""
+    for name, (opset, compiled, build) in CASES.items():
         graph = Graph(opset)
-        graph.write_case(folder / name, *build(graph))
+        graph.write_case(folder / ("compiled" if compiled else "interpreted") / name, *build(graph))
 
 
 if __name__ == "__main__":
-    write(Path(sys.argv[1]), list(CASES))
+    write(Path(sys.argv[1]))

@@ -120,7 +120,7 @@ std::string program::write_step(const std::vector<term>& start, const std::vecto
         const term &before = start[i], &after = given.state[i];
         require(before.type == after.type, "its state changes from ", onnx_name(before.type), " to ",
                 onnx_name(after.type));
-        if (!may_equal(before.shape, after.shape))
+        if (before.shape != after.shape)
             refuse("its state changes shape, from ", braced(before.shape), " to ", braced(after.shape));
     }
     const std::string next = tuple_code(given.state);

@@ -54,7 +54,10 @@ term softmax(const node&, const term& x, index axis) { return call("softmax", x,
 
 term log_softmax(const node& n, const term& x, index axis) {
     const term shifted = n.let(x - reduce("amax", x, {axis}, true), "shifted");
-    return shifted - call("log", {reduce("sum", call("exp", {shifted}), {axis}, true)});
+    // The 1 of a peak stays out of the sum, so that a probability near 1 keeps the digits of its logarithm.
+    const term peaks = n.let(cast(infix(shifted, "==", 0), x.type), "peaks");
+    const term rest = reduce("sum", call("exp", {shifted}) - peaks, {axis}, true);
+    return shifted - call("log1p", {rest + (reduce("sum", peaks, {axis}, true) - 1)});
 }
 
 term hardmax(const node& n, const term& x, index axis) {
@@ -85,6 +88,7 @@ operator_table activation_operators() {
          "alpha beta"},
         {"HardSwish", [](node& n) { return n[0] * hard_sigmoid(n[0], 1.0 / 6, 0.5); }},
         {"Gelu", gelu, "approximate=none|tanh"},
+        {"GeGLU", [](node& n) { return gelu(n) * n[1]; }, "approximate=none|tanh"},
         {"Softplus", softplus},
         {"Mish", [](node& n) { return n[0] * call("tanh", {softplus(n)}); }},
         {"Swish", swish, "alpha"},

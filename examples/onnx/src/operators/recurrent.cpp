@@ -90,8 +90,9 @@ loop_terms run_cell(const cell& c, const cell_kind& kind, const term& x, bool is
     const auto ordered = [&](const term& steps) { return is_reversed ? flip(steps, 0) : steps; };
     std::vector<term> start, xs = {ordered(n.let(input_gates(c, kind, x), "gates"))};
     for (index i = 5; i < 5 + kind.states; ++i)
-        start.push_back(n.has(i) ? select(n[i], n.integer("layout"), c.direction)
-                                 : full(n.home, x.type, {x.shape[1], c.hidden}, 0));
+        start.push_back(n.has(i)
+                            ? reshape(select(n[i], n.integer("layout"), c.direction), {x.shape[1], c.hidden})
+                            : full(n.home, x.type, {x.shape[1], c.hidden}, 0));
     if (n.has(4))
         xs.push_back(ordered(infix(along(arange(n.home, x.shape[0]), 0, 3), "<", along(n[4], 1, 3))));
     loop_terms done =
