@@ -4,7 +4,9 @@
 #include <array>
 #include <cstdint>
 
+#include "kiln/ops/elementwise.hpp"
 #include "kiln/ops/rearrange.hpp"
+#include "kiln/ops/source.hpp"
 
 namespace kiln {
 namespace KILN_DETAIL {
