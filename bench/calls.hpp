@@ -74,8 +74,8 @@ void run_preprocess() {
 
 /// For a kernel from one matrix to another of its shape.
 template <class W, class Kernel>
-void run_matrix(const Kernel& kernel, const char* variant = "") {
-    run_prepared<W>(variant, [&](W& w) {
+void run_matrix(const Kernel& kernel) {
+    run_prepared<W>("", [&](W& w) {
         const auto [rows, cols] = W::shape;
         return call_of(kernel.into(view_of(w.out, rows, cols)), view_of(w.x, rows, cols));
     });

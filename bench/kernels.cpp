@@ -15,7 +15,6 @@ void run_all() {
     run_layer_norm<S>();
     run_preprocess<S>();
     run_matrix<workload::blur<S>>(kernels::blur);
-    run_matrix<workload::blur<S>>(kernels::blur_down_first, "down_first");
     run_matrix<workload::harris<S>>(kernels::harris);
     run_matrix<workload::unsharp<S>>(kernels::unsharp);
     run_heat<S>();

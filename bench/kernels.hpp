@@ -49,10 +49,6 @@ inline constexpr kiln::kernel blur{[](value x) {
     return correlate(correlate(x, {1, 4, 6, 4, 1}, 1, edge), {1, 4, 6, 4, 1}, 0, edge) / 256.0F;
 }};
 
-inline constexpr kiln::kernel blur_down_first{[](value x) {
-    return correlate(correlate(x, {1, 4, 6, 4, 1}, 0, edge), {1, 4, 6, 4, 1}, 1, edge) / 256.0F;
-}};
-
 inline constexpr kiln::kernel harris{[](value x) {
     using W = workload::harris<>;
     const value gx = correlate(correlate(x, {-1, 0, 1}, 1, edge), {1, 2, 1}, 0, edge) * W::scale;

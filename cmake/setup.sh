@@ -97,3 +97,16 @@ build_example() {
     echo "$log" >&2
     exit 1
 }
+
+# run_example NAME [ARGUMENT...]: the same for the program NAME of kiln's own build, which then replaces the shell.
+run_example() {
+    local build program log
+    build=$(build_folder examples)
+    program=$build/examples/$1/$1
+    if [[ ! -x $program && -t 2 ]]; then echo "kiln: building the $1 example" >&2; fi
+    if ! log=$({ configure "$build" -DKILN_BUILD_EXAMPLES=ON && cmake --build "$build" --target "$1"; } 2>&1); then
+        echo "$log" >&2
+        exit 1
+    fi
+    exec "$program" "${@:2}"
+}

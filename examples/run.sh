@@ -11,11 +11,4 @@ case ${1:-} in
 esac
 
 need g++ make cmake libboost-dev pkg-config libmagick++-6.q16-dev
-build=$(build_folder examples)
-program=$build/examples/photo/photo
-if [[ ! -x $program && -t 2 ]]; then echo "kiln: building the photo example" >&2; fi
-if ! log=$({ configure "$build" -DKILN_BUILD_EXAMPLES=ON && cmake --build "$build" --target photo; } 2>&1); then
-    echo "$log" >&2
-    exit 1
-fi
-exec "$program" "$@"
+run_example photo "$@"

@@ -11,11 +11,4 @@ case ${1:-} in
 esac
 
 need g++ make cmake libboost-dev pkg-config libsndfile1-dev libpng-dev
-build=$(build_folder examples)
-program=$build/examples/audio/audio
-if [[ ! -x $program && -t 2 ]]; then echo "kiln: building the audio example" >&2; fi
-if ! log=$({ configure "$build" -DKILN_BUILD_EXAMPLES=ON && cmake --build "$build" --target audio; } 2>&1); then
-    echo "$log" >&2
-    exit 1
-fi
-exec "$program" "$@"
+run_example audio "$@"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "kiln/passes/budget.hpp"
+#include "kiln/schedule/find_facts.hpp"
 #include "kiln/schedule/index_map.hpp"
-#include "kiln/schedule/value_facts.hpp"
 
 namespace kiln::KILN_DETAIL {
 

@@ -1,0 +1,405 @@
+// The forward walk that finds each value's facts, and marks the values that must be stored.
+#pragma once
+
+#include "kiln/ir/builder.hpp"
+#include "kiln/schedule/choose_loop_form.hpp"
+#include "kiln/schedule/index_formula.hpp"
+#include "kiln/schedule/integer_range.hpp"
+#include "kiln/schedule/lookup.hpp"
+#include "kiln/schedule/reshape_in_tiles.hpp"
+#include "kiln/schedule/value_facts.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+class fact_finder {
+public:
+    /// Bit k of `dense_arguments` says that argument k is row-major without gaps.
+    constexpr fact_finder(ir::function f, std::uint64_t dense_arguments, bool unrolls_pixels,
+                          list<value_facts>& all)
+        : store_(store_of(f)),
+          facts_(all),
+          dense_(dense_arguments),
+          unrolls_pixels_(unrolls_pixels),
+          has_steps_(has_operation(store_, ir::opcode::loop_index)) {
+        if (!facts_.empty()) return;
+        facts_.resize(store_.values.size());
+        for (const ir::value v : f.body().arguments()) facts_[v.id()].varying = long_axes(v.type());
+    }
+
+    /// Takes the operations in order.
+    constexpr void visit(ir::operation op) {
+        const operation_record& r = store_.operations.items[op.id()];
+        if (r.results > 0 && has_integer_range(store_.type_of(r.first_result).element))
+            facts_.items[r.first_result].range =
+                range_of_result(op, [&](ir::value v) { return facts_.items[v.id()].range; });
+        if (r.code >= ir::opcode::loop_item && r.code <= ir::opcode::loop_end)
+            visit_loop(op, facts_.items[r.first_result]);
+        else if (has_steps_ && is_in_step(r))
+            visit_step(op, facts_.items[r.first_result]);
+        else if (ir::is_pointwise(r.code) || r.code == ir::opcode::broadcast)
+            visit_pointwise(r, facts_.items[r.first_result]);
+        else if (r.code == ir::opcode::constant && store_.type_of(r.first_result).rank == 0)
+            facts_.items[r.first_result].cost = 0;
+        else if (r.code == ir::opcode::check_index)
+            visit_check(op);
+        else if (r.code != ir::opcode::ret)
+            visit_other(op, facts_.items[r.first_result]);
+    }
+
+private:
+    constexpr bool is_in_step(const operation_record& r) const {
+        int i = 0;
+        while (i < r.operands && !facts_.items[store_.operands.items[r.first_operand + i].source].is_in_step)
+            ++i;
+        return i < r.operands;
+    }
+
+    /// A recurrence is never cut into blocks, so it reads only what needs no copy.
+    constexpr void regularise_operands(ir::operation op) {
+        for (int i = 0; i < op.operand_count(); ++i)
+            if (value_facts& source = facts_[op.source(i).id()]; source.is_irregular && !source.is_in_step)
+                store(source);
+    }
+
+    constexpr void visit_step(ir::operation op, value_facts& own) {
+        regularise_operands(op);
+        own.is_in_step = true, own.varying = long_axes(op.result().type());
+        if (const table_lookup found = lookup_of(op); found.table)
+            keep_in_memory(found.table), own.looks_up = true;
+    }
+
+    constexpr void visit_loop(ir::operation op, value_facts& own) {
+        using enum ir::opcode;
+        const ir::opcode code = op.code();
+        own.varying = long_axes(op.result().type());
+        if (code == loop_stack || code == loop_result) {
+            own.is_stored = own.is_whole = true;
+            if (is_in_one_stage(start_of_loop(op.source(0).defining_op()))) regularise_operands(op);
+            return;
+        }
+        const ir::operation start =
+            code == loop_index ? op : op.source(code == loop_end ? 0 : 1).defining_op();
+        if (is_in_one_stage(start)) {
+            regularise_operands(op);
+            own.is_in_step = code != loop_end;
+        } else if (code == loop_state) {
+            own.is_stored = own.is_whole = true;
+        } else if (code == loop_item) {
+            const value_facts& all = facts_[op.source(0).id()];
+            own.cost = all.cost, own.is_irregular = all.is_irregular,
+            own.bordered = all.bordered != 0 ? own.varying : 0;
+            own.is_plain = false;
+        }
+    }
+
+    constexpr void visit_check(ir::operation check) {
+        value_facts& key = facts_[check.source(0).id()];
+        store(key);
+        key.is_whole = true, key.checked_when = check.attribute(2);
+    }
+
+    constexpr void visit_pointwise(const operation_record& r, value_facts& own) {
+        own.cost = row_of(r.code).cost, own.bordered = 0, own.is_plain = false;
+        const int rank = store_.type_of(r.first_result).rank;
+        axis_set varying[3] = {};
+        for (int i = 0; i < r.operands; ++i) {
+            const int source = store_.operands.items[r.first_operand + i].source,
+                      missing = rank - store_.type_of(source).rank;
+            const value_facts& theirs = facts_.items[source];
+            own.varying |= varying[i] = theirs.varying << missing;
+            own.bordered |= theirs.bordered << missing;
+            own.follows_reduction = own.follows_reduction || theirs.follows_reduction;
+            own.is_irregular = own.is_irregular || theirs.is_irregular;
+            if (theirs.plane_axis != none && !theirs.is_stored) own.plane_axis = theirs.plane_axis + missing;
+        }
+        for (int i = 0; i < r.operands; ++i) {
+            // What is broadcast is hoisted or stored if it costs much.
+            const int cost = facts_.items[store_.operands.items[r.first_operand + i].source].cost;
+            const bool is_hoisted = cost > 1 && varying[i] != own.varying &&
+                                    (varying[i] == 0 || is_worth_storing({.is_broadcast = true}, cost));
+            own.cost += is_hoisted ? 1 : cost;
+        }
+        if (own.cost > 1000) own.cost = 1000;
+
+        const ir::type& t = store_.type_of(r.first_result);
+        if (rank < 2 || t.extents[rank - 1] < 1 || t.extents[rank - 1] > most_channels) return;
+        // An operand that lacks a channel axis or the one before would have to be staged. A stencil stages
+        // anyway.
+        const axis_set pixel = pixel_layout_of(t).axes();
+        const axis_set before = long_axes(t) & ~pixel;
+        if (pixel == 0) return;
+        const axis_set run = pixel | only_axis(31 - __builtin_clz(before));
+        own.mixes_channels = false;
+        for (int i = 0; i < r.operands; ++i)
+            own.mixes_channels = own.mixes_channels ||
+                                 passes_on_mixing(store_.operands.items[r.first_operand + i].source) ||
+                                 (own.bordered == 0 && varying[i] != 0 && (varying[i] & run) != run);
+    }
+
+    constexpr pixel_layout pixel_layout_of(const ir::type& t) const {
+        return unrolls_pixels_ ? pixel_of(t) : pixel_layout();
+    }
+
+    constexpr bool passes_on_mixing(int value) const {
+        return facts_.items[value].mixes_channels && !facts_.items[value].is_stored;
+    }
+
+    /// Pieces that are channels need not be stored, if each user asks for one channel.
+    constexpr bool visit_stacked_channels(ir::operation op, value_facts& own) {
+        const auto axis = static_cast<int>(op.attribute(0));
+        if (!has_axis(pixel_layout_of(op.result().type()).axes(), axis)) return false;
+        for (int i = 0; i < op.operand_count(); ++i)
+            if (!ir::is_constant(op.source(i).type().extents[axis])) return false;
+        for (int i = 0; i < op.operand_count(); ++i) {
+            const value_facts& piece = facts_[op.source(i).id()];
+            own.cost = static_cast<int>(greater_of(own.cost, piece.cost)), own.bordered |= piece.bordered;
+            own.is_irregular = own.is_irregular || piece.is_irregular;
+        }
+        own.is_plain = false;
+        return own.mixes_channels = own.picks_channel = true;
+    }
+
+    constexpr bool can_run(const table_lookup& found) const {
+        return found.table && (found.table.rank() == 1 || unrolls_pixels_);
+    }
+
+    /// Whether the flattened indices are never read, since lookups take them as they were.
+    constexpr bool is_bypassed(ir::value flat) const {
+        for (const ir::operation taken : flat.users()) {
+            if (taken.code() != ir::opcode::take || taken.source(0) == flat) return false;
+            for (const ir::operation user : taken.result().users())
+                if (user.code() != ir::opcode::reshape || !can_run(lookup_of(user))) return false;
+        }
+        return true;
+    }
+
+    constexpr bool visit_lookup(ir::operation op, value_facts& own) {
+        const table_lookup found = lookup_of(op);
+        if (!can_run(found)) return false;
+
+        keep_in_memory(found.table);
+        const value_facts& indices = facts_[found.indices.id()];
+        own.picks_channel = found.table.rank() == 2;
+        // A pixel's channels share their index.
+        own.cost = lookup_cost + (own.picks_channel ? 0 : indices.cost);
+        own.bordered = indices.bordered, own.is_irregular = indices.is_irregular, own.is_plain = false;
+        own.mixes_channels = own.picks_channel || passes_on_mixing(found.indices.id());
+        return own.looks_up = true;
+    }
+
+    constexpr void visit_other(ir::operation op, value_facts& own) {
+        using enum ir::opcode;
+        const ir::opcode code = op.code();
+        own.varying = long_axes(op.result().type());
+        for (int i = 0; i < op.operand_count(); ++i)
+            own.follows_reduction = own.follows_reduction || facts_[op.source(i).id()].follows_reduction;
+        own.follows_reduction = own.follows_reduction || ir::is_reduction(code) || code == cumsum;
+        if (visit_lookup(op, own) || (code == concat && visit_stacked_channels(op, own))) return;
+        if (ir::is_routine(code)) return visit_routine(op, own);
+        own.is_whole = code == materialize;
+        own.mixes_channels = own.is_whole && passes_on_mixing(op.source(0).id());
+        own.is_stored = own.is_whole || code == concat || code == cumsum || ir::is_reduction(code);
+        if (code == arange) own.is_plain = false;
+        if (code == sum) own.is_product = store_factors(op);
+        if (ir::is_reduction(code) && !own.is_product) store_stencil_of_terms(op);
+        if (code == cumsum) store_costly_terms(op);
+        if (code == reshape) return visit_reshape(op, own);
+        if (code == windows && can_slide_over_tiles(op))
+            store_as_it_is(facts_[op.source(0).id()]);
+        else if (code == windows)
+            keep_in_memory(op.source(0));
+        else if (ir::is_view(code))
+            visit_view(op, own);
+    }
+
+    constexpr void visit_reshape(ir::operation op, value_facts& own) {
+        if (is_bypassed(op.result())) return;
+        value_facts& source = facts_[op.source(0).id()];
+        own.reshapes_tiles =
+            source.varying == long_axes(op.source(0).type()) && suits_tiles(op, source.follows_reduction);
+        if (own.reshapes_tiles)
+            store_as_it_is(source);
+        else
+            store_whole(op.source(0));
+    }
+
+    /// A routine reads its operands from memory.
+    constexpr void visit_routine(ir::operation op, value_facts& own) {
+        own.is_stored = true, own.is_whole = op.code() == ir::opcode::scatter;
+        own.follows_reduction = own.follows_reduction || op.code() != ir::opcode::foreign;
+        for (int i = 0; i < op.operand_count(); ++i)
+            if (const ir::value v = op.source(i); !v.is_argument() && (v.rank() == 0 || !is_dense_leaf(v)))
+                store_as_it_is(facts_[v.id()]);
+            else if (!v.is_argument())
+                store_whole(v);
+    }
+
+    /// Whether the windows are of a computed value, and are only weighted by a vector and summed. They are
+    /// then read by one stage, at its own indices.
+    constexpr bool can_slide_over_tiles(ir::operation view) const {
+        using enum ir::opcode;
+        const ir::value source = view.source(0);
+        if (source.is_argument() || facts_[source.id()].varying != long_axes(source.type())) return false;
+        const ir::opcode code = source.defining_op().code();
+        if (code == constant || code == reshape || code == windows || !view.result().has_one_use())
+            return false;
+        const ir::operation product = *view.result().users().begin();
+        return product.code() == multiply &&
+               (product.source(0).rank() == 1 || product.source(1).rank() == 1) &&
+               product.result().has_one_use() && (*product.result().users().begin()).code() == sum;
+    }
+
+    constexpr void visit_view(ir::operation op, value_facts& own) {
+        using enum ir::opcode;
+        if (op.code() == take && !takes_by_formula(op)) keep_in_memory(op.source(1));
+        if (op.code() == shift) foresee_stencil(op.source(0), static_cast<int>(op.attribute(0)));
+        value_facts& source = facts_[op.source(0).id()];
+        const bool fills =
+            op.code() == shift && op.attribute(2) == static_cast<int>(ir::border_mode::constant);
+        // The constant is put in place of a load, so only views may lie between the two.
+        for (ir::value v = op.source(0); fills && op.attribute(3) != 0; v = v.defining_op().source(0)) {
+            facts_[v.id()].keeps_type = true;
+            if (v.is_argument() || !ir::is_view(v.defining_op().code())) break;
+        }
+        if (fills && (!source.is_plain || (source.has_fill && source.fill != op.attribute(3)))) store(source);
+
+        const bool moves_axes = op.code() == transpose || op.code() == select || op.code() == expand_dims;
+        own.cost = source.cost;
+        own.is_irregular = source.is_irregular || op.code() >= shift;
+        own.bordered = moves_axes && source.bordered != 0 ? own.varying : source.bordered;
+        if (op.code() == shift) own.bordered |= only_axis(static_cast<int>(op.attribute(0)));
+        own.is_plain = source.is_plain && op.code() != expand_dims;
+        own.has_fill = fills || source.has_fill;
+        own.fill = fills ? op.attribute(3) : source.fill;
+
+        const pixel_layout pixel = pixel_layout_of(op.result().type());
+        if (op.code() == transpose && pixel.inner == none && source.bordered == 0)
+            for (int axis = 0, channels = pixel_layout_of(op.source(0).type()).inner;
+                 axis < op.attribute_count(); ++axis)
+                if (op.attribute(axis) == channels) own.plane_axis = axis;
+        if (pixel.inner == none) return;
+        const int first = pixel.outer == none ? pixel.inner : pixel.outer;
+        own.mixes_channels = passes_on_mixing(op.source(0).id());
+        if (op.code() == transpose)
+            for (int axis = first; axis < op.attribute_count(); ++axis)
+                own.mixes_channels = own.mixes_channels || op.attribute(axis) != axis;
+        else if (op.code() != expand_dims && op.attribute(0) >= first)
+            own.mixes_channels = true;
+    }
+
+    /// A matrix product reads each factor many times, and from memory alone. Returns whether the sum is
+    /// one, and large enough to be computed in blocks.
+    constexpr bool store_factors(ir::operation sum) {
+        const ir::operation product = sum.source(0).defining_op();
+        if (!product || product.code() != ir::opcode::multiply) return false;
+        const auto axes = [&](int i) {
+            return facts_[product.source(i).id()].varying
+                   << (product.result().rank() - product.source(i).rank());
+        };
+        if (!is_matrix_product(axes(0), axes(1), static_cast<axis_set>(sum.attribute(0)))) return false;
+        const ir::type t = product.result().type();
+        const auto reduced = static_cast<axis_set>(sum.attribute(0));
+        const auto is_over = [&](axis_set among, index most) {
+            index count = 1;
+            for (int axis = 0; axis < t.rank && count <= most; ++axis)
+                if (has_axis(among, axis))
+                    count *=
+                        ir::is_constant(t.extents[axis]) ? lesser_of(t.extents[axis], most + 1) : most + 1;
+            return count > most;
+        };
+        // A few sums of any length are as many totals in one loop, which reads each factor once.
+        const bool is_long = is_over(reduced, most_unblocked_extent);
+        const index most = is_long ? most_channels : most_unblocked_extent;
+        const bool is_blocked =
+            is_over(axes(0) & ~axes(1) & ~reduced, most) || is_over(axes(1) & ~axes(0) & ~reduced, most);
+        if (is_blocked || !is_long || is_over(~reduced, most_carried))
+            store_factor(product.source(0)), store_factor(product.source(1));
+        return is_blocked && product.result().has_one_use();
+    }
+
+    constexpr void store_factor(ir::value v) {
+        while (!v.is_argument() && !facts_[v.id()].is_stored && is_strided_view(v.defining_op().code()))
+            v = v.defining_op().source(0);
+        facts_[v.id()].keeps_type = true;
+        if (v.is_argument() || facts_[v.id()].is_stored) return;
+        if (is_dense_leaf(v))
+            store_whole(v);
+        else if (v.defining_op().code() != ir::opcode::windows)
+            store(facts_[v.id()]);
+    }
+
+    /// Only a map peels its borders off. A reduction would copy each tap, so it reads a tile of the stencil.
+    constexpr void store_stencil_of_terms(ir::operation reduction) {
+        const ir::value v = reduction.source(0);
+        value_facts& terms = facts_[v.id()];
+        if (terms.bordered != 0 && terms.cost > most_bordered_term_cost &&
+            may_be_stored_for_cost(v.defining_op(), terms) &&
+            (large_axes(v.type()) & ~reduction.attribute(0)) != 0)
+            store(terms);
+    }
+
+    constexpr void store_costly_terms(ir::operation cumsum) {
+        value_facts& terms = facts_[cumsum.source(0).id()];
+        if (terms.cost > most_scanned_cost && long_axes(cumsum.result().type()) >> cumsum.attribute(0) <= 1)
+            store(terms);
+    }
+
+    static constexpr bool is_strided_view(ir::opcode code) {
+        return code >= ir::opcode::transpose && code <= ir::opcode::broadcast;
+    }
+
+    /// Decides now whether a stencil's computed operand is stored, so that what follows is costed from there.
+    constexpr void foresee_stencil(ir::value v, int axis) {
+        const ir::operation op = v.defining_op();
+        if (!may_be_stored_for_cost(op, facts_[v.id()]) || v.has_one_use()) return;
+        usage use;
+        int& further = axis == stencil_axes(v.type()).row ? use.further_rows : use.copies;
+        // More copies than this change no decision.
+        constexpr int most_copies = 16;
+        for (ir::operand at = v.first_use(); at && further < most_copies; at = at.next_use())
+            if (at.owner().code() == ir::opcode::shift && at.owner().attribute(0) == axis) ++further;
+        const auto store_if_worth = [&](value_facts& candidate) {
+            use.nests_borders = has_axis(candidate.bordered, axis);
+            if (candidate.cost > 1 && is_worth_storing(use, candidate.cost)) store(candidate);
+        };
+        if (!has_shared_factors(op, facts_)) return store_if_worth(facts_[v.id()]);
+        for (int i = 0; i < 2; ++i)
+            if (op.source(i).rank() == v.rank()) store_if_worth(facts_[op.source(i).id()]);
+        visit(op);
+    }
+
+    static constexpr void store_as_it_is(value_facts& v) { store(v), v.keeps_type = true; }
+
+    static constexpr void store(value_facts& v) {
+        v.is_stencil = v.is_stencil || v.bordered != 0;
+        v.is_stored = v.is_plain = true;
+        v.has_fill = v.is_irregular = false;
+        v.bordered = 0;
+        v.cost = 1;
+    }
+
+    constexpr bool is_dense_leaf(ir::value v) const {
+        const ir::opcode code = v.defining_op().code();
+        return code == ir::opcode::constant || (code == ir::opcode::reshape && !facts_[v.id()].looks_up);
+    }
+
+    /// Makes sure that the value lies in memory, with any strides.
+    constexpr void keep_in_memory(ir::value v) {
+        if (!v.is_argument() && v.defining_op().code() != ir::opcode::windows) store_whole(v);
+    }
+
+    /// Makes sure that the value lies dense in memory.
+    constexpr void store_whole(ir::value v) {
+        if (facts_[v.id()].reshapes_tiles) v = v.defining_op().source(0);
+        if (v.is_argument() ? v.id() < 64 && (dense_ >> v.id() & 1) != 0 : is_dense_leaf(v)) return;
+        store(facts_[v.id()]);
+        facts_[v.id()].is_whole = true;
+    }
+
+    const ir_store& store_;
+    list<value_facts>& facts_;
+    std::uint64_t dense_;
+    bool unrolls_pixels_, has_steps_;
+};
+
+}  // namespace kiln::KILN_DETAIL
