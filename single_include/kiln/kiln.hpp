@@ -6045,7 +6045,8 @@ constexpr index periods_of(const locator& at, const buffer& view) {
     under = {covered.start * rows, covered.length * rows};
 }
 
-/// Makes a tile whole periods long, so that none is computed for two tiles.
+/// Makes a tile whole periods long, so that none is computed for two tiles. Very long ones may not be worth
+/// cutting: a halo would triple them, and a few would leave threads idle.
 constexpr void fit_tile_to_reshapes(const locator& at, const sweep& w, index* tile) {
     for (int i = w.first_stage; i < w.first_stage + w.stages; ++i) {
         const stage& s = at.p.stages[i];
@@ -6054,7 +6055,10 @@ constexpr void fit_tile_to_reshapes(const locator& at, const sweep& w, index* ti
         const int root = s.follows[at.p.buffers[id].axis];
         const index n = greater_of(1, at.size(w.domain.extents[root]));
         const index period = parts_of(n, greater_of(1, periods_of(at, at.p.buffers[id])));
-        tile[root] = lesser_of(n, round_up(tile[root], period));
+        constexpr index few_periods = 16;
+        const bool is_coarse =
+            period / 4 > tile[root] && (n / period < few_periods || has_axis(w.haloed, root));
+        tile[root] = is_coarse ? n : lesser_of(n, round_up(tile[root], period));
     }
 }
 
@@ -18032,6 +18036,9 @@ public:
     int choose_donor(int result, const bool* donated) {
         const program_view& p = Program::view;
         const int id = p.output_buffer(result);
+        // A donor would cost a buffer and a copy, for the value that can otherwise lie in an output.
+        for (const buffer& b : p.buffers)
+            if (layout.suits_output(b)) return none;
         int best = none;
         for (int k = 0; k < p.arguments; ++k) {
             if (!donated[k] || (best != none && p.buffers[k].uses >= p.buffers[best].uses)) continue;
@@ -29041,6 +29048,10 @@ private:
         if (!can_run(found)) return false;
 
         keep_in_memory(found.table);
+        // The indices are read under their own extents, even if their flattening has other users.
+        if (op.code() == ir::opcode::reshape)
+            if (const ir::value flat = op.source(0).defining_op().source(1); facts_[flat.id()].reshapes_tiles)
+                store_whole(flat);
         const value_facts& indices = facts_[found.indices.id()];
         own.picks_channel = found.table.rank() == 2;
         // A pixel's channels share their index.

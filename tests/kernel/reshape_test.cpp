@@ -38,6 +38,9 @@ TEST_CASE("a reshape that is returned computes its source in the output") {
     STATIC_REQUIRE(woven.plan(large).sweeps() == 1);
     STATIC_REQUIRE(woven.plan(large).workspace_bytes() == 0);
 
+    constexpr kiln::kernel turned{[](value x) { return reshape(x + 1, {x.extent(1), x.extent(0)}); }};
+    CHECK(turned.plan(kiln::empty<float>(shape(3, 3))).workspace_bytes() == 0);
+
     auto memory = noise<float>(shape(2, 4), -99, 99);
     const auto x = kiln::view(memory.data(), shape(2, 2));
     const std::array before{x(0, 0), x(0, 1), x(1, 0), x(1, 1)};
@@ -47,6 +50,15 @@ TEST_CASE("a reshape that is returned computes its source in the output") {
         CHECK(memory.data()[2 * i] == before[i] + 1);
         CHECK(memory.data()[2 * i + 1] == before[i] * 3);
     }
+}
+
+TEST_CASE("indices that are also flattened are all there for their lookup") {
+    constexpr kiln::kernel both{[](value i, value table) {
+        const value at = i * i + 1;
+        return take(table, at, 0, kiln::border::edge) +
+               expand_dims(slice(reshape(at, {-1}), 0, 0, i.extent(0)), 1);
+    }};
+    check_with_interpreter(both, 0, noise<index>(shape(400, 300), 0, 9), noise<index>(shape(100), -99, 99));
 }
 
 }  // namespace

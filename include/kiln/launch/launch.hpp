@@ -64,6 +64,9 @@ public:
     int choose_donor(int result, const bool* donated) {
         const program_view& p = Program::view;
         const int id = p.output_buffer(result);
+        // A donor would cost a buffer and a copy, for the value that can otherwise lie in an output.
+        for (const buffer& b : p.buffers)
+            if (layout.suits_output(b)) return none;
         int best = none;
         for (int k = 0; k < p.arguments; ++k) {
             if (!donated[k] || (best != none && p.buffers[k].uses >= p.buffers[best].uses)) continue;

@@ -33,7 +33,8 @@ constexpr index periods_of(const locator& at, const buffer& view) {
     under = {covered.start * rows, covered.length * rows};
 }
 
-/// Makes a tile whole periods long, so that none is computed for two tiles.
+/// Makes a tile whole periods long, so that none is computed for two tiles. Very long ones may not be worth
+/// cutting: a halo would triple them, and a few would leave threads idle.
 constexpr void fit_tile_to_reshapes(const locator& at, const sweep& w, index* tile) {
     for (int i = w.first_stage; i < w.first_stage + w.stages; ++i) {
         const stage& s = at.p.stages[i];
@@ -42,7 +43,10 @@ constexpr void fit_tile_to_reshapes(const locator& at, const sweep& w, index* ti
         const int root = s.follows[at.p.buffers[id].axis];
         const index n = greater_of(1, at.size(w.domain.extents[root]));
         const index period = parts_of(n, greater_of(1, periods_of(at, at.p.buffers[id])));
-        tile[root] = lesser_of(n, round_up(tile[root], period));
+        constexpr index few_periods = 16;
+        const bool is_coarse =
+            period / 4 > tile[root] && (n / period < few_periods || has_axis(w.haloed, root));
+        tile[root] = is_coarse ? n : lesser_of(n, round_up(tile[root], period));
     }
 }
 

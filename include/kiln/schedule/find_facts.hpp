@@ -178,6 +178,10 @@ private:
         if (!can_run(found)) return false;
 
         keep_in_memory(found.table);
+        // The indices are read under their own extents, even if their flattening has other users.
+        if (op.code() == ir::opcode::reshape)
+            if (const ir::value flat = op.source(0).defining_op().source(1); facts_[flat.id()].reshapes_tiles)
+                store_whole(flat);
         const value_facts& indices = facts_[found.indices.id()];
         own.picks_channel = found.table.rank() == 2;
         // A pixel's channels share their index.
