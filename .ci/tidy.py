@@ -8,6 +8,7 @@ import argparse
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -25,8 +26,13 @@ OLDER_PROGRAMS = [
     "tests/util/sort_test.cpp",
     "tests/tensor/subview_test.cpp",
 ]
+# Reading the headers takes most of a file's time, so the added programs of these folders are checked several at once.
+BATCHED_FOLDERS = ["bench/jobs", "tests/kernel", "tests/ops"]
+BATCH = 8
 # What -H prints for each header.
 INCLUDED = re.compile(r"^\.+ (.+)\n", re.MULTILINE)
+
+Command = dict[str, str]
 
 
 def git_paths(*arguments: str) -> set[Path]:
@@ -41,14 +47,38 @@ def added_files() -> set[Path]:
     return added | git_paths("ls-files", "-z", "--others", "--exclude-standard", "--", *SOURCES)
 
 
-def merge_commands(builds: list[Path], folder: Path) -> None:
-    """Keeps one command for each file. For a file that has none, clang-tidy borrows a neighbour's."""
-    commands = {
-        command["file"]: command
+def read_commands(builds: list[Path]) -> dict[Path, Command]:
+    """One command for each file. For a file that has none, clang-tidy borrows a neighbour's."""
+    return {
+        Path(command["file"]): command
         for build in builds
         for command in json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
     }
-    (folder / "compile_commands.json").write_text(json.dumps(list(commands.values())), encoding="utf-8")
+
+
+def write_batch(file: Path, sources: list[Path], commands: dict[Path, Command]) -> Command:
+    """Puts each program in a namespace of its own, after all their headers. Returns a command with all their flags."""
+    texts = [source.read_text(encoding="utf-8") for source in sources]
+    lines = [line for text in texts for line in re.findall(r"^#include .*", text, re.MULTILINE)]
+    lines += [f'namespace program_{i} {{\n#include "{source}"\n}}' for i, source in enumerate(sources)]
+    file.write_text("\n".join([*dict.fromkeys(lines), ""]), encoding="utf-8")
+    words = [shlex.split(commands[source]["command"]) for source in sources]
+    flags = [flag for command in words for flag in command[1 : command.index("-o")]]
+    joined = shlex.join([words[0][0], *flags, f"-iquote{sources[0].parent}", "-c", str(file)])
+    return {"directory": str(file.parent), "file": str(file), "command": joined}
+
+
+def batch(sources: set[Path], commands: dict[Path, Command], folder: Path) -> list[Path]:
+    """The files to check in place of `sources`. The batches come first, since they take longest."""
+    files = []
+    for name in BATCHED_FOLDERS:
+        alike = sorted(source for source in sources & commands.keys() if source.parent == ROOT / name)
+        sources = sources - set(alike)
+        for first in range(0, len(alike), BATCH):
+            file = folder / f"{name.replace('/', '_')}_{first}.cpp"
+            commands[file] = write_batch(file, alike[first : first + BATCH], commands)
+            files.append(file)
+    return files + sorted(sources)
 
 
 class Tidy:
@@ -59,21 +89,31 @@ class Tidy:
         self.failed: list[Path] = []
 
     def check(self, source: Path) -> None:
-        if source in self.added:
+        is_new = source in self.added or source.parent == self.commands
+        if is_new:
             scope = "--line-filter=" + json.dumps([{"name": str(path.relative_to(ROOT))} for path in self.added])
         else:
             scope = "--checks=-readability-function-cognitive-complexity"
         # A borrowed command may lack these folders.
         flags = [f"--extra-arg={flag}" for flag in ("-H", f"-I{ROOT}/include", f"-I{ROOT}/tests")]
         result = subprocess.run(
-            ["clang-tidy-19", "--quiet", "-p", str(self.commands), *flags, scope, str(source)],
+            [
+                "clang-tidy-19",
+                "--quiet",
+                f"--config-file={ROOT}/.clang-tidy",
+                "-p",
+                str(self.commands),
+                *flags,
+                scope,
+                str(source),
+            ],
             capture_output=True,
             text=True,
             check=False,
         )
-        if source in self.added:
+        if is_new:
             self.seen.update([source], (Path(name).resolve() for name in INCLUDED.findall(result.stderr)))
-        print(source.relative_to(ROOT), flush=True)
+        print(source.name if source.parent == self.commands else source.relative_to(ROOT), flush=True)
         if result.returncode != 0:
             self.failed.append(source)
             print(result.stdout + INCLUDED.sub("", result.stderr), flush=True)
@@ -90,10 +130,12 @@ def main() -> None:
     if options.only:
         wanted = {path.resolve() for path in options.only}
     with tempfile.TemporaryDirectory() as folder:
-        merge_commands(options.builds, Path(folder))
+        commands = read_commands(options.builds)
+        programs = batch({path for path in wanted if path.suffix == ".cpp"}, commands, Path(folder))
+        Path(folder, "compile_commands.json").write_text(json.dumps(list(commands.values())), encoding="utf-8")
         tidy = Tidy(Path(folder), added)
         with ThreadPoolExecutor(int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", "2"))) as pool:
-            list(pool.map(tidy.check, sorted(path for path in wanted if path.suffix == ".cpp")))
+            list(pool.map(tidy.check, programs))
         # A header is checked alone only if nothing so far has included it.
         for header in sorted(path for path in wanted if path.suffix == ".hpp"):
             if header not in tidy.seen:

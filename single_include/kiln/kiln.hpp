@@ -26135,7 +26135,8 @@ constexpr ir::value condition_for(const ir::builder& before, ir::value condition
         for (; next < t.rank && !fits(axis, next) && placed.rank() < max_rank; ++next)
             placed =
                 before.make(ir::opcode::expand_dims, {placed}, with_new_axis(placed.type(), next, 1), {next});
-        if (next == t.rank || !fits(axis, next++)) return any_of(before, condition);
+        if (next == t.rank || !fits(axis, next)) return any_of(before, condition);
+        ++next;
     }
     for (; next < t.rank; ++next)
         placed =
