@@ -9,6 +9,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -71,11 +72,15 @@ def write_batch(file: Path, sources: list[Path], commands: dict[Path, Command]) 
 def batch(sources: set[Path], commands: dict[Path, Command], folder: Path) -> list[Path]:
     """The files to check in place of `sources`. The batches come first, since they take longest."""
     files = []
+    shutil.copy(ROOT / ".clang-tidy", folder)
     for name in BATCHED_FOLDERS:
+        (folder / name).mkdir(parents=True)
+        for settings in (ROOT / name).glob(".clang-tidy"):
+            shutil.copy(settings, folder / name)
         alike = sorted(source for source in sources & commands.keys() if source.parent == ROOT / name)
         sources = sources - set(alike)
         for first in range(0, len(alike), BATCH):
-            file = folder / f"{name.replace('/', '_')}_{first}.cpp"
+            file = folder / name / f"batch_{first // BATCH}.cpp"
             commands[file] = write_batch(file, alike[first : first + BATCH], commands)
             files.append(file)
     return files + sorted(sources)
@@ -89,7 +94,7 @@ class Tidy:
         self.failed: list[Path] = []
 
     def check(self, source: Path) -> None:
-        is_new = source in self.added or source.parent == self.commands
+        is_new = source in self.added or self.commands in source.parents
         if is_new:
             scope = "--line-filter=" + json.dumps([{"name": str(path.relative_to(ROOT))} for path in self.added])
         else:
@@ -100,7 +105,6 @@ class Tidy:
             [
                 "clang-tidy-19",
                 "--quiet",
-                f"--config-file={ROOT}/.clang-tidy",
                 "-p",
                 str(self.commands),
                 *flags,
@@ -113,7 +117,7 @@ class Tidy:
         )
         if is_new:
             self.seen.update([source], (Path(name).resolve() for name in INCLUDED.findall(result.stderr)))
-        print(source.name if source.parent == self.commands else source.relative_to(ROOT), flush=True)
+        print(source.relative_to(self.commands if self.commands in source.parents else ROOT), flush=True)
         if result.returncode != 0:
             self.failed.append(source)
             print(result.stdout + INCLUDED.sub("", result.stderr), flush=True)
