@@ -102,15 +102,7 @@ class Tidy:
         # A borrowed command may lack these folders.
         flags = [f"--extra-arg={flag}" for flag in ("-H", f"-I{ROOT}/include", f"-I{ROOT}/tests")]
         result = subprocess.run(
-            [
-                "clang-tidy-19",
-                "--quiet",
-                "-p",
-                str(self.commands),
-                *flags,
-                scope,
-                str(source),
-            ],
+            ["clang-tidy-19", "--quiet", "-p", str(self.commands), *flags, scope, str(source)],
             capture_output=True,
             text=True,
             check=False,
