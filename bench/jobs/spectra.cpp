@@ -19,7 +19,7 @@ void run(const char* name, int count, Length length) {
     // Its own memory is aligned. Planning writes over it.
     float* const in = fftwf_alloc_real(x.size());
     fftwf_complex* const out = fftwf_alloc_complex(count * bins);
-    const fftwf_plan plan =
+    auto* const plan =
         fftwf_plan_many_dft_r2c(1, &n, count, in, nullptr, 1, n, out, nullptr, 1, bins, FFTW_MEASURE);
     std::copy(x.begin(), x.end(), in);
     peers.push_back(

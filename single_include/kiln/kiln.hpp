@@ -32010,7 +32010,7 @@ public:
 /// A schedule with the layouts of a call's arguments and outputs, which are the rest of a kernel's key.
 template <class Schedule, class... Layouts>
 struct program_of : Schedule {
-    static constexpr array_layout layouts[] = {Layouts::info()...};
+    static constexpr array_layout layouts[sizeof...(Layouts)] = {Layouts::info()...};
     template <class Isa>
     using lowered = lowered_for<program_of, Isa>;
 };
@@ -36306,7 +36306,7 @@ constexpr detail::as_values<Start> while_loop(Condition condition, Step step, co
 /// and integers in 64 bits.
 template <std::convertible_to<value> X>
 constexpr value cumprod(const X& given, detail::any_integer axis) {
-    const value x = given;
+    const value& x = given;
     detail::op_site at("cumprod", x);
     if (at.axis(axis, detail::rank_in(x)) == detail::none) return at.own(x);
     const element e = x.element();

@@ -44,6 +44,16 @@ int wrong_lanes(table t, index first, index step, index count) {
     return wrong;
 }
 
+template <class V, class I, int Bytes>
+int wrong_in_table(table t) {
+    int wrong = 0;
+    for (index first = -t.last - 3; first < t.last + 3; ++first)
+        for (const index step : {0, 1, 2, -1, 37})
+            for (const index count : {V::lanes, V::lanes / 2 - 1})
+                wrong += wrong_lanes<V, I, Bytes>(t, first, step, count);
+    return wrong;
+}
+
 template <class V, class I, int Bytes = sizeof(typename V::value_type)>
 void check_tables(const support::guarded_memory& memory) {
     for (const index entries : {0, 1, 2, 3, 8, 16, 17, 32, 33, 43, 128, 129, 256, 300})
@@ -53,11 +63,7 @@ void check_tables(const support::guarded_memory& memory) {
             const index span = entries == 0 ? 0 : reach + Bytes;
             int wrong = 0;
             for (const std::byte* const start : {memory.begin(), memory.end() - span})
-                for (index first = -entries - 2; first < entries + 2; ++first)
-                    for (const index step : {0, 1, 2, -1, 37})
-                        for (const index count : {V::lanes, V::lanes / 2 - 1})
-                            wrong += wrong_lanes<V, I, Bytes>(
-                                {start + (stride < 0 ? reach : 0), stride, entries - 1}, first, step, count);
+                wrong += wrong_in_table<V, I, Bytes>({start + (stride < 0 ? reach : 0), stride, entries - 1});
             INFO(V::isa::name << ": " << entries << " entries of " << Bytes << " bytes, at a stride of "
                               << stride);
             CHECK(wrong == 0);

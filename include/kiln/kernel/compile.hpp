@@ -63,7 +63,7 @@ public:
 /// A schedule with the layouts of a call's arguments and outputs, which are the rest of a kernel's key.
 template <class Schedule, class... Layouts>
 struct program_of : Schedule {
-    static constexpr array_layout layouts[] = {Layouts::info()...};
+    static constexpr array_layout layouts[sizeof...(Layouts)] = {Layouts::info()...};
     template <class Isa>
     using lowered = lowered_for<program_of, Isa>;
 };

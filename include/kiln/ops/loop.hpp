@@ -166,7 +166,7 @@ constexpr detail::as_values<Start> while_loop(Condition condition, Step step, co
 /// and integers in 64 bits.
 template <std::convertible_to<value> X>
 constexpr value cumprod(const X& given, detail::any_integer axis) {
-    const value x = given;
+    const value& x = given;
     detail::op_site at("cumprod", x);
     if (at.axis(axis, detail::rank_in(x)) == detail::none) return at.own(x);
     const element e = x.element();
