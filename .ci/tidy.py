@@ -132,10 +132,8 @@ def main() -> None:
         tidy = Tidy(Path(folder), added)
         with ThreadPoolExecutor(int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", "2"))) as pool:
             list(pool.map(tidy.check, programs))
-        # A header is checked alone only if nothing so far has included it.
-        for header in sorted(path for path in wanted if path.suffix == ".hpp"):
-            if header not in tidy.seen:
-                tidy.check(header)
+            # A header is checked alone only if no program has included it.
+            list(pool.map(tidy.check, sorted(path for path in wanted - tidy.seen if path.suffix == ".hpp")))
     if tidy.failed:
         sys.exit(f"clang-tidy found faults through {len(tidy.failed)} files")
 

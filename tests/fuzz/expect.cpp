@@ -25,6 +25,7 @@ ir::operation end_of_loop(ir::operation start) {
 std::vector<ir::value> needs_of(ir::operation op, const std::vector<bool>& is_needed) {
     std::vector<ir::value> needs;
     const int count = op.code() == opcode::where ? 1 : op.code() == opcode::loop_end ? 2 : op.operand_count();
+    needs.reserve(op.operand_count());
     for (int i = 0; i < count; ++i) needs.push_back(op.source(i));
     for (int i = 2; op.code() == opcode::loop_end && i < op.operand_count(); i += 2) {
         if (!is_needed[op.source(i).id()]) continue;
@@ -183,6 +184,9 @@ private:
         std::vector<const bounded*> in;
         std::vector<ir::array> operands;
         std::vector<index> attributes;
+        in.reserve(op.operand_count());
+        operands.reserve(op.operand_count());
+        attributes.reserve(op.attribute_count());
         for (int i = 0; i < op.attribute_count(); ++i)
             attributes.push_back(code == opcode::shift && i == 3 ? op.attribute(i) : size_(op.attribute(i)));
         for (int i = 0; i < op.operand_count(); ++i) in.push_back(&at(op.source(i)));
@@ -259,6 +263,7 @@ std::vector<expectation> expect(ir::module& m, const std::vector<ir::array>& arg
                     indices);
     const ir::operation last = m.entry().terminator();
     std::vector<expectation> expected;
+    expected.reserve(last.operand_count());
     for (int i = 0; i < last.operand_count(); ++i)
         expected.push_back({run.at(last.source(i)).values, run.at(last.source(i)).slack});
     return expected;
