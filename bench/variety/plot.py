@@ -1,6 +1,6 @@
 """Usage: plot.py OUTPUT PICTURE.svg
 
-Draws speed against size from what bench_variety printed, and prints a Markdown table of each size's mean and worst case.
+Draws speed against size from what bench_variety printed, and prints a table of each size's mean and worst case.
 """
 
 import re
