@@ -6,11 +6,11 @@ Times jax.jit of the losses in jobs/gradients.cpp, with their gradients, at the 
 import time
 from collections.abc import Callable
 
-import jax
-import jax.numpy as jnp
+import jax  # type: ignore[import-not-found, unused-ignore]
+import jax.numpy as jnp  # type: ignore[import-not-found, unused-ignore]
 import numpy as np
 from jax import Array
-from jax.scipy.special import logsumexp
+from jax.scipy.special import logsumexp  # type: ignore[import-not-found, unused-ignore]
 
 RANDOM = np.random.default_rng(1)
 
@@ -27,7 +27,7 @@ def blur_energy(image: Array) -> Array:
     taps = (0.0625, 0.25, 0.375, 0.25, 0.0625)
     height, width = image.shape
     padded = jnp.pad(image, 2, "edge")
-    rows = sum(tap * padded[k : k + height] for k, tap in enumerate(taps))
+    rows: Array = sum(tap * padded[k : k + height] for k, tap in enumerate(taps))
     return jnp.mean(sum(tap * rows[:, k : k + width] for k, tap in enumerate(taps)) ** 2)
 
 
