@@ -28572,14 +28572,20 @@ private:
 
 namespace kiln::KILN_DETAIL {
 
+/// The reduced extents must be constants.
+constexpr index terms_of(const ir::type& t, axis_set reduced) {
+    index terms = 1;
+    for (int axis = 0; axis < t.rank; ++axis) terms *= has_axis(reduced, axis) ? t.extents[axis] : 1;
+    return terms;
+}
+
 /// Makes a reduction over constant extents elementwise work.
 constexpr void write_out_reduction(ir::operation op) {
     using enum ir::opcode;
     const ir::value x = op.source(0);
     const ir::type from = x.type();
     const auto reduced = static_cast<axis_set>(op.attribute(0));
-    index terms = 1;
-    for (int axis = 0; axis < from.rank; ++axis) terms *= has_axis(reduced, axis) ? from.extents[axis] : 1;
+    const index terms = terms_of(from, reduced);
     const ir::builder before(op);
     const ir::type to = op.result().type();
     ir::value total;
@@ -28610,13 +28616,10 @@ constexpr void unroll_reduction(ir::operation op) {
     const ir::value x = op.source(0);
     const ir::type from = x.type();
     const auto reduced = static_cast<axis_set>(op.attribute(0));
-    index terms = 1;
-    for (int axis = 0; axis < from.rank; ++axis) {
-        if (!has_axis(reduced, axis)) continue;
-        if (from.extents[axis] < 1 || from.extents[axis] > most_channels) return;
-        terms *= from.extents[axis];
-    }
-    if (terms > most_channels && (reduced & long_axes(from) & ~pixel_of(from).axes()) != 0) return;
+    for (int axis = 0; axis < from.rank; ++axis)
+        if (has_axis(reduced, axis) && (from.extents[axis] < 1 || from.extents[axis] > most_channels)) return;
+    if (terms_of(from, reduced) > most_channels && (reduced & long_axes(from) & ~pixel_of(from).axes()) != 0)
+        return;
     // Weighted windows slide over a tile only if one stage reads them.
     if (const ir::operation product = x.defining_op(); product && product.code() == multiply)
         for (int i = 0; i < 2; ++i)
@@ -32409,10 +32412,9 @@ public:
     constexpr int sweeps() const {
         int count = 0;
         for (int i = 0; i < Program::view.sweeps.size(); ++i)
-            count += Program::view.sweeps[i].is_counted && !Program::view.skips(i, {known_}) &&
-                             !has_nothing_to_copy(i)
-                         ? 1
-                         : 0;
+            if (Program::view.sweeps[i].is_counted && !Program::view.skips(i, {known_}) &&
+                !has_nothing_to_copy(i))
+                ++count;
         return count;
     }
 

@@ -35,10 +35,9 @@ public:
     constexpr int sweeps() const {
         int count = 0;
         for (int i = 0; i < Program::view.sweeps.size(); ++i)
-            count += Program::view.sweeps[i].is_counted && !Program::view.skips(i, {known_}) &&
-                             !has_nothing_to_copy(i)
-                         ? 1
-                         : 0;
+            if (Program::view.sweeps[i].is_counted && !Program::view.skips(i, {known_}) &&
+                !has_nothing_to_copy(i))
+                ++count;
         return count;
     }
 
