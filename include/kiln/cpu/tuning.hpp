@@ -69,6 +69,9 @@ inline constexpr index most_narrow_rows = 32;
 /// A reduction's body that costs no more is compiled once more, for rows that take one step.
 inline constexpr int most_short_row_cost = 40;
 
+/// One that costs no more than this is written out for each of the rows that are folded together.
+inline constexpr int most_unrolled_row_cost = 6;
+
 /// The rows whose totals are folded together, so that they share the shuffles.
 inline constexpr int most_folded_rows = 16;
 
@@ -99,6 +102,9 @@ inline constexpr int most_rolled_instructions = 64;
 
 /// So many rows, of no more bytes than these, repay writing out an operand that they share.
 inline constexpr index least_lengthened_rows = 40, most_lengthened_bytes = 160;
+/// So many terms, for no more results than these, repay giving each result several totals. Threads never part
+/// so few results, or the order of their terms would depend on the pool.
+inline constexpr index least_joined_terms = 96, most_joined_results = 16, most_joined_bytes = 4096;
 /// So many rows of so few columns repay the copies that make them long.
 inline constexpr index least_short_rows = 192;
 /// Staged blocks stay in the nearest cache, beside the data that is read in place.

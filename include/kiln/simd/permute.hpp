@@ -35,8 +35,12 @@ struct byte_shuffles {
 template <std::same_as<simd::avx2> Isa>
 struct run_time_permute<1, Isa> : byte_shuffles<Isa> {};
 
+/// As `run_time_permute<4, Isa>`, even where bytes would serve.
+template <class Isa>
+struct word_permute;
+
 template <std::same_as<simd::avx2> Isa>
-struct run_time_permute<4, Isa> {
+struct word_permute<Isa> {
     using type = simd::vec<std::int32_t, 8, Isa>;
 
     static KILN_LEAF_AVX2 type pick(type order, type a) {
@@ -45,6 +49,23 @@ struct run_time_permute<4, Isa> {
     }
     static KILN_LEAF_AVX2 type pick(type order, type a, type b) {
         return {order.raw > 7 ? pick(order, b).raw : pick(order, a).raw};
+    }
+};
+
+template <std::same_as<simd::avx2> Isa>
+struct run_time_permute<4, Isa> : word_permute<Isa> {};
+
+template <std::same_as<simd::avx512> Isa>
+struct word_permute<Isa> {
+    using type = simd::vec<std::int32_t, 16, Isa>;
+
+    static KILN_LEAF_AVX512 type pick(type order, type a) {
+        KILN_VEX_2("permd", a, order, a);
+        return a;
+    }
+    static KILN_LEAF_AVX512 type pick(type order, type a, type b) {
+        asm("vpermt2d {%2, %1, %0|%0, %1, %2}" : "+v"(a.raw) : "v"(order.raw), KILN_X86_SOURCE(b.raw));
+        return a;
     }
 };
 
@@ -68,18 +89,7 @@ template <std::same_as<simd::avx512> Isa>
 struct run_time_permute<1, Isa> : byte_shuffles<Isa> {};
 
 template <std::same_as<simd::avx512> Isa>
-struct run_time_permute<4, Isa> {
-    using type = simd::vec<std::int32_t, 16, Isa>;
-
-    static KILN_LEAF_AVX512 type pick(type order, type a) {
-        KILN_VEX_2("permd", a, order, a);
-        return a;
-    }
-    static KILN_LEAF_AVX512 type pick(type order, type a, type b) {
-        asm("vpermt2d {%2, %1, %0|%0, %1, %2}" : "+v"(a.raw) : "v"(order.raw), KILN_X86_SOURCE(b.raw));
-        return a;
-    }
-};
+struct run_time_permute<4, Isa> : word_permute<Isa> {};
 #endif
 #elif KILN_HAS_NEON
 /// `tbl` gives 0 where the order is out of range. Its form for two registers needs them adjacent, which

@@ -1,52 +1,132 @@
-// Short rows leave much of a vector idle. Where they follow one another in memory, as pixels do, only an
-// operand that all rows share, as a gain for each channel, keeps them apart. Once that is written out many
-// times, as many rows are one.
+// Short rows leave much of a vector idle. Where they follow one another in memory, as pixels do, many can be
+// taken as one. An operand that all rows share, as a gain for each channel, is written out as many times. If
+// the rows are terms, each of them gets totals of its own, which are merged at the end.
 #pragma once
 
 #include "kiln/cpu/code.hpp"
 #include "kiln/cpu/copy/copy_stretch.hpp"
-#include "kiln/util/bookkeeping.hpp"
-
-KILN_BEGIN_BOOKKEEPING
+#include "kiln/util/unrolled.hpp"
 
 namespace kiln::KILN_DETAIL {
 
-/// The fewest rows that fill whole vectors, or more if there are enough to repay the longer copies.
-inline index rows_to_join(const loop& l, index rows, index columns) {
+/// The fewest rows that fill whole vectors, or more: enough for a wide step if they are terms, and otherwise as
+/// many as repay the longer copies.
+[[gnu::always_inline]] inline index rows_to_join(const loop& l, index rows, index columns) {
     index together = greater_of(l.narrow.lanes >> __builtin_ctzll(columns), 1);
-    while (together * columns < 4 * l.wide.lanes && 16 * together <= rows) together *= 2;
+    while (l.totals > 0 ? together * columns < l.wide.lanes
+                        : together * columns < 4 * l.wide.lanes && 16 * together <= rows)
+        together *= 2;
     return together;
 }
 
-/// Each dense operand's rows are adjacent, or it has one row for the whole block. `places`, `extents` and the
-/// rows' `pitches` are the block's own, and are changed.
-[[gnu::noinline]] inline void run_lengthened_rows(const frame& f, int id, const block& whole,
-                                                  block_operand* places, index* extents, index* pitches) {
-    const nests_view& made = f.code.lowered;
-    const loop& l = made.loop_of(id);
-    const auto run = f.code.loops[made.nests[id].loop].run;
-    const index rows = extents[l.row_level()], columns = extents[l.column_level()],
-                together = rows_to_join(l, rows, columns);
-    const auto is_shared = [&](int k) { return made.operand(l, k).how == access::dense && pitches[k] == 0; };
-    index bytes = 0;
-    for (int k = 0; k < l.loads; ++k)
-        if (is_shared(k)) bytes += round_up(together * columns * made.operand(l, k).bytes(), line_bytes);
-    if (bytes > f.stack_room || rows < 2 * together) return run(&whole);
-    auto* spare = static_cast<std::byte*>(__builtin_alloca_with_align(bytes + 1, 8 * line_bytes));
-    for (int k = 0; k < l.operands(); ++k) {
-        pitches[k] *= together;
-        if (!is_shared(k)) continue;
-        const index length = columns * made.operand(l, k).bytes();
-        copy_byte_rows(spare, length, places[k].data, 0, together, length);
-        places[k].data = spare, spare += round_up(together * length, line_bytes);
+/// Each dense operand's rows are adjacent, or it has one row for the whole block. The block's arrays are
+/// given again, since they are changed.
+class lengthened_rows {
+public:
+    [[gnu::always_inline]] lengthened_rows(const frame& f, int id, block& whole, block_operand* places,
+                                           index* extents, index* strides)
+        : loop_(f.code.lowered.loop_of(id)),
+          code_(f.code.loops[f.code.lowered.nests[id].loop]),
+          operands_(&f.code.lowered.operand(loop_, 0)),
+          whole_(whole),
+          places_(places),
+          extents_(extents),
+          strides_(strides),
+          pitches_(strides + loop_.joined_level() * loop_.operands()),
+          rows_(extents[loop_.joined_level()]),
+          columns_(extents[loop_.column_level()]),
+          shift_(__builtin_ctzll(rows_to_join(loop_, rows_, columns_))) {}
+
+    template <bool HasTotals>
+    KILN_LAUNCHER void run(index stack_room) {
+        index bytes = loop_.totals * width();
+        for (int k = 0; k < loop_.loads; ++k)
+            if (is_shared(k)) bytes += room_for(k);
+        if (!HasTotals && (bytes > stack_room || rows_ >> shift_ < 2)) return code_.run(&whole_);
+        auto* spare = static_cast<std::byte*>(__builtin_alloca_with_align(bytes + 1, 8 * line_bytes));
+        for (int k = 0; k < loop_.loads + loop_.stores; ++k) {
+            pitches_[k] *= index{1} << shift_;
+            if (!is_shared(k)) continue;
+            const index length = columns_ * operands_[k].bytes();
+            copy_byte_rows(spare, length, places_[k].data, 0, index{1} << shift_, length);
+            places_[k].data = spare, spare += room_for(k);
+        }
+        if constexpr (HasTotals)
+            total_each(spare);
+        else
+            run_joined();
     }
-    extents[l.row_level()] = rows / together, extents[l.column_level()] = together * columns;
-    run(&whole);
-    for (int k = 0; k < l.operands(); ++k) places[k].data += rows / together * pitches[k];
-    extents[l.row_level()] = 1, extents[l.column_level()] = rows % together * columns;
-    if (rows % together != 0) run(&whole);
-}
+
+private:
+    bool is_shared(int k) const { return operands_[k].how == access::dense && pitches_[k] == 0; }
+
+    index room_for(int k) const { return round_up((columns_ << shift_) * operands_[k].bytes(), line_bytes); }
+
+    /// Of one total's array. A merge may run a line past its end.
+    index width() const { return round_up((columns_ << shift_) * loop_.total_bytes, line_bytes) + line_bytes; }
+
+    void move_operands(const index* strides, index count) {
+        for (int k = 0; k < loop_.loads + loop_.stores; ++k) places_[k].data += count * strides[k];
+    }
+
+    void run_joined() {
+        index &rows = extents_[loop_.joined_level()], &columns = extents_[loop_.column_level()];
+        rows = rows_ >> shift_, columns = columns_ << shift_;
+        code_.run(&whole_);
+        rows = 1, columns = (rows_ & ((index{1} << shift_) - 1)) * columns_;
+        if (columns == 0) return;
+        move_operands(pitches_, rows_ >> shift_);
+        code_.run(&whole_);
+        move_operands(pitches_, -(rows_ >> shift_));
+    }
+
+    void total_each(std::byte* spare) {
+        const int count = loop_.operands(), first = loop_.loads;
+        const bool takes_in = std::exchange(whole_.holds_totals, true);
+        auto* const targets = static_cast<target*>(__builtin_alloca(loop_.totals * sizeof(target)));
+        for (int c = 0; c < loop_.totals; ++c) {
+            const index bytes = operands_[first + c].bytes();
+            targets[c] = {std::exchange(places_[first + c].data, spare + c * width()), 0,
+                          std::exchange(strides_[loop_.column_level() * count + first + c], bytes), bytes};
+        }
+        index counts[most_levels];
+        for (int level = 0; level < loop_.column_level(); ++level)
+            counts[level] = std::exchange(extents_[level], 1);
+        const auto step = [&](int level, index by) {
+            move_operands(strides_ + level * count, by);
+            for (int c = 0; c < loop_.totals; ++c) targets[c].offset += by * strides_[level * count + first + c];
+        };
+        walk(loop_.column_level(), counts, step, [&](const index*) { total(spare, targets, takes_in); });
+    }
+
+    /// Where one total belongs.
+    struct target {
+        std::byte* data;
+        index offset, stride, bytes;
+    };
+
+    /// With one short row of results.
+    void total(std::byte* spare, const target* targets, bool takes_in) {
+        code_.merge(spare, nullptr, columns_ << shift_, width());
+        for (int c = 0; c < loop_.totals && takes_in; ++c)
+            copy_byte_rows(spare + c * width(), 0, targets[c].data + targets[c].offset, 0, 1,
+                           columns_ * targets[c].bytes);
+        run_joined();
+        for (index half = columns_ << shift_ >> 1; half >= columns_; half /= 2)
+            code_.merge(spare, spare + half * loop_.total_bytes, half, width());
+        for (int c = 0; c < loop_.totals; ++c)
+            if (const target& t = targets[c]; t.data != nullptr)
+                copy_byte_rows(t.data + t.offset, t.stride, spare + c * width(), t.bytes, columns_, t.bytes);
+    }
+
+    const loop& loop_;
+    const loop_code& code_;
+    const loop_operand* operands_;
+    block& whole_;
+    block_operand* places_;
+    index *extents_, *strides_, *pitches_;
+    index rows_, columns_;
+    int shift_;  // Two to this power are joined.
+};
 
 }  // namespace kiln::KILN_DETAIL
-
-KILN_END_BOOKKEEPING

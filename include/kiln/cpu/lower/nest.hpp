@@ -80,6 +80,8 @@ struct loop {
     constexpr int levels() const { return kept + reduced; }
     constexpr int operands() const { return loads + stores + totals; }
     constexpr int column_level() const { return form == loop_form::along ? levels() - 1 : kept - 1; }
+    /// The level whose steps may follow one another in memory, a short row at a time.
+    constexpr int joined_level() const { return totals > 0 ? levels() - 1 : row_level(); }
     constexpr int row_level() const { return form == loop_form::along ? kept - 1 : kept - 2; }
 };
 

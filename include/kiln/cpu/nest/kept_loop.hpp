@@ -12,7 +12,7 @@ template <class Lowered, int Loop>
 class kept_loop {
 public:
     static KILN_INLINE void run(const block* given) {
-        window::for_each_plane(given, [](const auto&... plane) KILN_INLINE_LAMBDA { run_rows(plane...); });
+        window::for_each_plane(*given, [&](const window& w) KILN_INLINE_LAMBDA { run_rows(*given, w); });
     }
 
 private:
@@ -27,64 +27,69 @@ private:
         bool streams = false;
     };
 
-    static KILN_INLINE void run_rows(const block& b, window w, index rows, index columns) {
-        const bool is_long = columns * store_bytes >= least_aligned_bytes;
-        const bool aligns = can_align && (b.streams || (is_long && wide_rows == 1));
-        const index at_once = is_long || aligns ? wide_rows : most_narrow_rows / wide_rows * wide_rows;
-        for (index left = rows, taken = 0; left > 0; left -= taken, w.move_rows(taken)) {
+    static KILN_INLINE void run_rows(const block& b, window w) {
+        for (index left = window::rows_of(b);;) {
             // Too few rows for a wide step are made up with some that are done.
-            if (wide_rows > 2 && b.may_repeat && left > 1 && left < wide_rows && rows >= wide_rows)
+            if (wide_rows > 2 && left < wide_rows && left > 1 && b.may_repeat && window::rows_of(b) >= wide_rows)
                 w.move_rows(left - wide_rows), left = wide_rows;
-            taken = lesser_of(left, at_once);
+            const index columns = window::columns_of(b);
+            index taken = lesser_of(left, most_narrow_rows / wide_rows * wide_rows);
             wide_part wide;
-            if (columns >= wide_columns && left >= wide_rows) {
-                taken -= taken % wide_rows;
-                if constexpr (can_align)
-                    if (aligns) wide = aligned_part(b, w, columns);
+            if (columns >= wide_columns && (wide_rows == 1 || left >= wide_rows)) {
+                taken -= static_cast<index>(static_cast<std::size_t>(taken) % wide_rows);
+                if (is_rare(columns >= least_aligned_columns || (can_align && b.streams))) {
+                    taken = wide_rows;
+                    if constexpr (can_align)
+                        if (wide_rows == 1 || b.streams) wide = aligned_part(b, w.with_strides(), columns);
+                }
                 wide.stop = end_of_wide_steps(b, wide, columns);
-                window row = w;
-                for (index i = taken; i > 0; i -= wide_rows, row.move_rows(wide_rows)) run_wide(b, row, wide);
+                run_wide(b, w.with_strides(), wide, taken);
             }
             if (wide.stop - wide.start < columns) run_narrow(b, w, wide, taken, columns);
+            if ((left -= taken) == 0) return;
+            w.move_rows(taken);
         }
     }
 
     static KILN_INLINE index end_of_wide_steps(const block& b, wide_part part, index columns) {
         const auto rest = static_cast<index>(static_cast<std::size_t>(columns - part.start) % wide_columns);
-        return b.may_repeat && !part.streams &&
-                       rest > (wide_rows > 1 ? 0 : greater_of(lanes, wide_columns / 2))
-                   ? columns
-                   : columns - rest;
+        if (!b.may_repeat) return columns - rest;
+        if (is_rare(part.streams)) return columns - rest % streamed_columns;
+        return rest > (wide_rows > 1 ? 0 : greater_of(lanes, wide_columns / 2)) ? columns : columns - rest;
     }
 
-    static KILN_INLINE void run_wide(const block& b, const window& w, wide_part part) {
+    static KILN_INLINE void run_wide(const block& b, window w, wide_part part, index rows) {
         const index last = part.stop - wide_columns;
-        // A step that would pass the end goes back over elements that are done.
-        for (index x = part.start;; x = last) {
-            do step<true>(b, w, x, {wide_columns, b.channels, part.streams, b.prefetches});
-            while ((x += wide_columns) <= last);
-            if (x == part.stop) return;
-        }
+        do {
+            // A step that would pass the end goes back over elements that are done.
+            for (index x = part.start;; x = last) {
+                do step<true>(b, w, x, {wide_columns, b.channels, part.streams, &b});
+                while ((x += wide_columns) <= last);
+                if (x == part.stop) break;
+            }
+            w.step_rows(wide_rows);
+        } while ((rows -= wide_rows) != 0);
     }
 
-    /// Down the rows first, so that they share the work of leaving lanes idle.
+    /// Down the rows first, so that they share the work of leaving lanes idle. The columns before the wide
+    /// part come last.
     static KILN_INLINE void run_narrow(const block& b, const window& w, wide_part wide, index rows,
                                        index columns) {
-        index x = 0, stop = wide.start;
-        do {
-            if (x == stop) x = wide.stop, stop = columns;
-            if (x == stop) return;
+        for (index x = wide.stop, stop = columns;;) {
+            if (can_align && is_rare(x == stop)) x = 0, stop = wide.start;
             index count = lesser_of(lanes, stop - x);
             // A whole vector that covers some elements twice is quicker than a part of one.
-            if (l.form == loop_form::map && count < lanes && columns >= lanes && b.may_repeat &&
-                !wide.streams && stop == columns)
-                x = columns - lanes, count = lanes;
-            const bool streams = fills_lines && wide.streams && x >= wide.stop && count == lanes;
-            window row = w;
-            for (index left = rows; left > 0; --left, row.move_rows(1))
-                step<false>(b, row, x, {count, b.channels, streams, wide_rows == 1 && b.prefetches});
-            x += count;
-        } while (x != columns);
+            if (l.form == loop_form::map && !has_cheap_parts && count < lanes && stop >= lanes && b.may_repeat &&
+                !b.streams)
+                x = stop - lanes, count = lanes;
+            window row = w.with_strides();
+            index left = rows;
+            do {
+                step<false>(b, row, x, {count, b.channels});
+                row.step_rows(1);
+            } while (--left != 0);
+            if ((x += count) == stop && (!can_align || is_usual(wide.start == 0) || stop == wide.start)) return;
+        }
     }
 
     template <bool IsWide>
@@ -104,7 +109,7 @@ private:
         std::remove_const_t<decltype(first)> t[] = {(static_cast<void>(Row), first)...};
         if constexpr (l.form == loop_form::scan && !l.is_recurrence)
             if (b.holds_totals) ((t[Row] = w.template held_totals<width>(Row, x, options.count)), ...);
-        options.prefetches = false;
+        options.fetching = nullptr;
         typename Body::registers r;
         constexpr int prologue = Body::body.prologue;
         if constexpr (prologue > 0) Body::template take_part<0, prologue>(r, w.c, x, options, t);
@@ -125,8 +130,26 @@ private:
 
     static constexpr index store_bytes = Lowered::lists.operand(l, l.loads).bytes();
 
-    static constexpr bool fills_lines =
-        lanes * store_bytes >= line_bytes && l.stores == 1;  // a narrow step does
+    static constexpr index least_aligned_columns = (least_aligned_bytes + store_bytes - 1) / store_bytes;
+
+    /// Whether a part of a vector takes only a mask.
+    static constexpr bool has_cheap_parts = [] {
+        for (int k = 0; k < l.loads + l.stores; ++k)
+            if (const loop_operand& o = Lowered::lists.operand(l, k);
+                o.channels > 1 || o.step != 1 || o.how == access::spaced || o.how == access::table)
+                return false;
+        return Lowered::isa::bytes == line_bytes;
+    }();
+
+    /// The fewest that fill whole lines in every store.
+    static constexpr index streamed_columns = [] {
+        index most = 1;
+        for (int k = l.loads; k < l.loads + l.stores; ++k) {
+            const index bytes = Lowered::lists.operand(l, k).bytes();
+            most = greater_of(most, line_bytes / (bytes & -bytes));
+        }
+        return most;
+    }();
 
     /// Lines that several rows fill bit by bit would be flushed half empty.
     static constexpr bool can_align = [] {
@@ -165,7 +188,7 @@ private:
         // The lines at a row's ends are not written whole, so they have to be read. Streamed stores would
         // wait.
         for (const index end : {index{0}, length - 1})
-            if (streams && wide_rows == 1) fetch_line<3>(w.c[l.loads], 2 * w.c[l.loads].row + end);
+            if (streams && wide_rows == 1) fetch_line<3>(address(l.loads) + 2 * w.c[l.loads].row + end);
         return {streams || wide_rows == 1 ? head : 0, 0, streams};
     }
 };

@@ -7,7 +7,8 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL {
 
-/// A block's numbers and its place in each operand. Copies of them are known not to change with a store.
+/// A block's place in each operand. Its extents and strides are read where they are used: copies would be
+/// spilled, with all that follows from them, and a small call would spend most of its time on that.
 template <class Lowered, int Loop,
           class = std::make_integer_sequence<int, Lowered::lists.loops[Loop].operands()>>
 struct block_window;
@@ -18,42 +19,64 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
     static constexpr int operands = sizeof...(K), first_total = l.loads + l.stores;
     using totals = loop_totals<Lowered, Loop>;
 
+    operand_place c[operands];
+    const index* strides;
+
+    static KILN_INLINE block_window at_start(const block& b) { return {{start<K>(b)...}, b.strides}; }
+
+    static KILN_INLINE index rows_of(const block& b) { return b.extents[l.row_level()]; }
+    static KILN_INLINE index columns_of(const block& b) { return b.extents[l.column_level()]; }
+
+    /// Calls `run_rows(window)` at each point of the levels outside the rows.
+    template <class F>
+    static KILN_INLINE void for_each_plane(const block& b, const F& run_rows) {
+        at_start(b).template for_each<0, l.row_level()>(b, run_rows);
+    }
+
+    /// With the strides that a body needs, for the inner loop that comes next.
+    KILN_INLINE block_window with_strides() const {
+        block_window w = *this;
+        (void)each_of{
+            (w.c[K].row = stride<K, l.row_level()>(), w.c[K].step = stride<K, l.column_level()>(), char{})...};
+        return w;
+    }
+
+    template <int Level>
+    KILN_INLINE void move(index count) {
+        (void)each_of{(c[K].at += count * stride<K, Level>(), char{})...};
+    }
+    KILN_INLINE void move_rows(index count) { move<l.row_level()>(count); }
+    /// The same for a window `with_strides`.
+    KILN_INLINE void step_rows(index count) { (void)each_of{(c[K].at += count * c[K].row, char{})...}; }
+
     /// An offset for each operand.
     struct offsets {
         index of[operands];
     };
 
-    operand_place c[operands];
+    KILN_INLINE offsets strides_of_rows(index count) const { return {{count * c[K].row...}}; }
+    KILN_INLINE void move_by(const offsets& by) { (void)each_of{(c[K].at += by.of[K], char{})...}; }
 
-    static KILN_INLINE block_window at_start(const block& b) { return {{start<K>(b)...}}; }
-
-    /// Calls `run_rows(b, window, rows, columns)` at each point of the levels outside the rows.
-    template <class F>
-    static KILN_INLINE void for_each_plane(const block* given, const F& run_rows) {
-        const block b = *given;
-        const index rows = b.extents[l.row_level()], columns = b.extents[l.column_level()];
-        at_start(b).template for_each<0, l.row_level()>(
-            b, [&](const block_window& w) KILN_INLINE_LAMBDA { run_rows(b, w, rows, columns); });
+    /// Whether a step may run on from a row into the next.
+    KILN_INLINE bool has_adjacent_rows(index columns) const {
+        bool are_adjacent = true;
+        (void)each_of{(are_adjacent = are_adjacent && runs_on<K>(columns), char{})...};
+        return are_adjacent;
     }
 
-    template <int Level>
-    static KILN_INLINE offsets strides_of(const block& b) {
-        return {{stride<K, Level>(b)...}};
-    }
-
-    KILN_INLINE void move(const offsets& by) { (void)each_of{(move<K>(by.of[K]), char{})...}; }
-    KILN_INLINE void move_rows(index count) { (void)each_of{(move<K>(count * c[K].row), char{})...}; }
-
-    /// Calls `f(window)` at each point of the levels from `Level` up to `Stop`.
+    /// Calls `f(window)` at each point of the levels from `Level` up to `Stop`. No kept level is empty.
     template <int Level, int Stop, class F>
     KILN_INLINE void for_each(const block& b, const F& f) const {
         if constexpr (Level >= Stop) {
             f(*this);
         } else {
-            const offsets step = strides_of<Level>(b);
             block_window w = *this;
-            for (index left = b.extents[Level]; left > 0; --left, w.move(step))
+            index left = b.extents[Level];
+            if (Level >= l.kept && left <= 0) return;
+            do {
                 w.template for_each<Level + 1, Stop>(b, f);
+                w.template move<Level>(1);
+            } while (--left != 0);
         }
     }
 
@@ -63,8 +86,7 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
     KILN_INLINE void deliver(const Bundle& t, index rows, index columns, index count) const {
         totals::template write<Count>(
             t, [&](int i) KILN_INLINE_LAMBDA { return total_address(i, rows, columns); },
-            [&](int i)
-                KILN_INLINE_LAMBDA { return AlongRows ? c[first_total + i].row : c[first_total + i].step; },
+            [&](int i) KILN_INLINE_LAMBDA { return total_stride(AlongRows ? l.row_level() : l.kept - 1, i); },
             count);
     }
 
@@ -82,39 +104,48 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
     }
 
 private:
+    KILN_INLINE index total_stride(int level, int i) const {
+        return strides[level * operands + first_total + i];
+    }
+
     KILN_INLINE std::byte* total_address(int i, index rows, index columns) const {
-        const operand_place& total = c[first_total + i];
-        return total.at + (rows * total.row + columns * total.step);
+        return c[first_total + i].at +
+               (rows * total_stride(l.row_level(), i) + columns * total_stride(l.kept - 1, i));
     }
 
     template <int I>
     static constexpr access how = Lowered::lists.operand(l, I).how;
 
+    template <int I>
+    KILN_INLINE bool runs_on([[maybe_unused]] index columns) const {
+        constexpr loop_operand o = Lowered::lists.operand(l, I);
+        if constexpr (I >= first_total || o.how <= access::table)
+            return true;
+        else
+            return o.how == access::dense && c[I].row == columns * (o.bytes() * o.step);
+    }
+
     template <int I, int Level>
-    static KILN_INLINE index stride(const block& b) {
+    KILN_INLINE index stride() const {
         if constexpr (how<I> <= access::table || (I >= first_total && Level >= l.kept))
             return 0;
         else
-            return b.strides[Level * operands + I];
-    }
-
-    template <int I>
-    KILN_INLINE void move([[maybe_unused]] index bytes) {
-        if constexpr (how<I> > access::table) c[I].at += bytes;
+            return strides[Level * operands + I];
     }
 
     template <int I>
     static KILN_INLINE operand_place start(const block& b) {
         constexpr loop_operand o = Lowered::lists.operand(l, I);
-        constexpr int bytes = bytes_of(o.type);
         const block_operand& given = b.operands[I];
-        operand_place own{given.data, stride<I, l.row_level()>(b), stride<I, l.column_level()>(b), 0, 0, 0};
+        operand_place own{given.data, 0, 0, 0, 0};
         if constexpr (o.how == access::table || o.how == access::rows)
             own.entry = given.entry_stride, own.scalar = given.last_entry;
         if constexpr (o.how == access::position) own.scalar = reinterpret_cast<std::uintptr_t>(given.data);
-        if constexpr (o.how == access::uniform) __builtin_memcpy(&own.scalar, given.data, bytes);
-        if constexpr (o.is_prefetched)
-            if (b.prefetches) own.ahead = given.ahead;
+        if constexpr (o.how == access::uniform) {
+            lanewise::unsigned_of<bytes_of(o.type)> bits;
+            __builtin_memcpy(&bits, given.data, sizeof(bits));
+            own.scalar = bits;
+        }
         return own;
     }
 };

@@ -21,24 +21,29 @@ struct slot_array<Format, E, 0> {};
 struct operand_place {
     std::byte* at;
     index row, step;  // strides, of which a dense operand needs only the first
-    index ahead;
     index entry;           // the stride of a table
     std::uint64_t scalar;  // read before the loop, so that what depends on it alone can be hoisted
 };
 
-/// `Locality` is 3 for the first-level cache, and 2 for the second.
+/// `Locality` is 3 for the first-level cache, and 2 for the second. The address may lie outside any buffer.
 template <int Locality>
-KILN_INLINE void fetch_line(const operand_place& c, index offset) {
-    const auto address = reinterpret_cast<std::uintptr_t>(c.at) + offset;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the buffer
-    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, Locality);
+KILN_INLINE void fetch_line(std::uintptr_t address) {
+    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, Locality);  // NOLINT(performance-no-int-to-ptr)
+}
+
+/// The same value, from which the compiler can work out nothing ahead of this point.
+template <class T>
+KILN_INLINE T not_hoisted(T value) {
+    asm volatile("" : "+r"(value));
+    return value;
 }
 
 /// What a step needs beside its operands.
 struct step_options {
     index count;  // of the lanes that are in use
     index channels = 1;
-    bool streams = false, prefetches = false;
+    bool streams = false;
+    const block* fetching = nullptr;  // if given, the step prefetches whenever this block does
 };
 
 // Braced lists, since clang limits the length of a fold expression.
@@ -99,8 +104,8 @@ private:
                                  std::integer_sequence<int, I...>, std::integer_sequence<int, K...>) {
         const operand_place c[] = {moved<K>(row[K], x)..., {}};
         // Where memory is the limit, a jump costs nothing.
-        if (is_rare(options.prefetches))
-            (void)each_of{(prefetch<K>(c[K], options.streams), char{})..., char{}};
+        if (options.fetching != nullptr && is_rare(options.fetching->prefetches))
+            (void)each_of{(prefetch<K>(c[K], options), char{})..., char{}};
         (void)each_of{(execute<First + I>(r, c, options, totals), char{})...};
     }
 
@@ -279,20 +284,22 @@ private:
 
     /// One request for each line that a step brings in.
     template <int K>
-    static KILN_INLINE void prefetch([[maybe_unused]] const operand_place& c, [[maybe_unused]] bool streams) {
+    static KILN_INLINE void prefetch([[maybe_unused]] const operand_place& c, [[maybe_unused]] step_options options) {
         constexpr loop_operand o = operand<K>;
         if constexpr (o.is_prefetched && o.how == access::dense) {
             constexpr int lines = (body.lanes * o.bytes() * o.step + line_bytes - 1) / line_bytes;
             constexpr int rows = body.rows, span = o.row_span;
-            if (K >= l.loads && streams) return;
+            if (K >= l.loads && options.streams) return;
+            const auto at = not_hoisted(reinterpret_cast<std::uintptr_t>(c.at));
+            const index row = rows + span > 1 ? not_hoisted(c.row) : 0;
+            const std::uintptr_t ahead = at + options.fetching->operands[K].ahead;
 #pragma GCC unroll 32
             for (int i = 0; i < rows * lines; ++i)
-                fetch_line<l.prefetches_far ? 2 : 3>(
-                    c, c.ahead + (span + i / lines) * c.row + i % lines * line_bytes);
+                fetch_line<l.prefetches_far ? 2 : 3>(ahead + (span + i / lines) * row + i % lines * line_bytes);
             // The hardware does not bring so many rows at once from the second-level cache to the first.
             if constexpr (K < l.loads && rows > 1) {
 #pragma GCC unroll 32
-                for (int i = 0; i < rows + span; ++i) fetch_line<3>(c, 3 * line_bytes + i * c.row);
+                for (int i = 0; i < rows + span; ++i) fetch_line<3>(at + 3 * line_bytes + i * row);
             }
         }
     }

@@ -2,16 +2,20 @@
 #pragma once
 
 #include "kiln/cpu/nest/levels.hpp"
+#include "kiln/simd/spread.hpp"
 
 KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL {
 
+/// Takes as many rows as a vector has lanes, and folds their totals into one vector. Each row's lanes meet in
+/// the same order, whichever rows it is folded with.
 template <class Lowered, int Loop>
 class reduced_loop {
 public:
     static KILN_INLINE void run(const block* given) {
-        window::for_each_plane(given, [](const auto&... plane) KILN_INLINE_LAMBDA { run_rows(plane...); });
+        window::for_each_plane(*given,
+                               [&](const window& w) KILN_INLINE_LAMBDA { run_rows(*given, w.with_strides()); });
     }
 
 private:
@@ -21,25 +25,76 @@ private:
     static constexpr int wide_lanes = l.wide.lanes, narrow_lanes = l.narrow.lanes;
     static constexpr int lanes = lesser_of(lesser_of(narrow_lanes, totals::register_lanes), most_folded_rows);
     static constexpr bool has_short_rows = l.reduced == 1 && l.cost <= most_short_row_cost;
+    static constexpr bool unrolls_rows = has_short_rows && l.cost <= most_unrolled_row_cost && l.totals == 1 &&
+                                         l.stores == 0 && lanes == narrow_lanes && lanes >= 4;
     using folded = decltype(totals::widened(totals::template first<lanes>()));
+    using spreader = lanewise::spreader<typename Lowered::isa, lanes, l.total_bytes>;
 
-    /// Takes as many rows as a vector has lanes, so that their results are one vector.
-    static KILN_INLINE void run_rows(const block& b, window w, index rows, index columns) {
-        for (index left = rows; left > 0; left -= lanes) {
-            const index count = lesser_of(left, lanes);
+    static KILN_INLINE void run_rows(const block& b, window w) {
+        index left = window::rows_of(b);
+        if constexpr (unrolls_rows)
+            if (const index columns = window::columns_of(b); left >= lanes && columns <= lanes && columns > 0)
+                run_short_rows(b, w, left / lanes, columns), left %= lanes;
+        for (; left > 0; left -= lanes) {
+            const index columns = window::columns_of(b), count = lesser_of(left, lanes);
             const window first = w;
             folded held[lanes];
             if (has_short_rows && columns <= narrow_lanes && columns > 0)
-                for (index i = 0; i < count; ++i, w.move_rows(1)) held[i] = total_of_short_row(w, columns);
+                for (index i = 0; i < count; ++i, w.step_rows(1)) held[i] = total_of_short_row(w, columns);
             else
-                for (index i = 0; i < count; ++i, w.move_rows(1)) held[i] = total_of_row(b, w, columns);
-            auto results =
-                first.finished(l.totals <= 2 && count == lanes ? fold_all<l.totals <= 2 ? lanes : 1>(held)
-                                                               : fold<lanes>(held, count));
-            if (b.holds_totals)
-                results = totals::merged(first.template held_totals<lanes>(0, 0, count), results);
-            first.template deliver<true, lanes>(results, 0, 0, count);
+                for (index i = 0; i < count; ++i, w.step_rows(1)) held[i] = total_of_row(b, w, columns);
+            deliver(b, first, fold(held, count), count);
         }
+    }
+
+    static KILN_INLINE void deliver(const block& b, const window& w, const folded& t, index count) {
+        auto results = w.finished(t);
+        if (b.holds_totals) results = totals::merged(w.template held_totals<lanes>(0, 0, count), results);
+        w.template deliver<true, lanes>(results, 0, 0, count);
+    }
+
+    /// Where the rows are adjacent, a step takes as many as fit, each in a run of lanes. That is how they
+    /// would lie part of the way through their fold.
+    static KILN_INLINE void run_short_rows(const block& b, window& w, index groups, index columns) {
+        const int whole = columns <= 2 ? 2 : 2 << (31 - __builtin_clz(static_cast<unsigned>(columns - 1)));
+        const int run = w.has_adjacent_rows(columns) && (whole == columns || spreader::exists) ? whole : lanes;
+        const index rows = lanes >> __builtin_ctz(run);
+        const short_step step{w.strides_of_rows(rows), rows * columns, run, run > columns && run < lanes,
+                              spreader(run, static_cast<int>(columns))};
+        do {
+            const window first = w;
+            folded held[lanes];
+            held[0] = total_of_short_row(w, step.count), w.move_by(step.strides);
+            take_runs<2>(w, step, held);
+            deliver(b, first, held[0], lanes);
+        } while (--groups != 0);
+    }
+
+    struct short_step {
+        typename window::offsets strides;
+        index count;  // of its lanes
+        int run;
+        bool spreads;
+        spreader to_runs;
+    };
+
+    /// Given `Run / 2` steps' totals, it leaves as many that cover all the rows.
+    template <int Run>
+    static KILN_INLINE void take_runs(window& w, const short_step& step, folded* held) {
+        for_each_below<Run / 2>(0, [&](int i) KILN_INLINE_LAMBDA {
+            held[Run / 2 + i] = total_of_short_row(w, step.count), w.move_by(step.strides);
+        });
+        if constexpr (Run < lanes) {
+            if (step.run > Run)
+                take_runs<2 * Run>(w, step, held);
+            else if constexpr (spreader::exists)
+                if (step.spreads)
+                    for_each_below<Run>(
+                        0, [&](int i) KILN_INLINE_LAMBDA { held[i] = totals::picked(step.to_runs, held[i]); });
+        }
+        for_each_below<Run / 2>(0, [&](int i) KILN_INLINE_LAMBDA {
+            held[i] = totals::template paired<Run>(held[2 * i], held[2 * i + 1]);
+        });
     }
 
     static KILN_INLINE folded total_of_short_row([[maybe_unused]] const window& w,
@@ -56,8 +111,7 @@ private:
         w.template for_each<l.kept, l.column_level()>(b, [&](const window& term) KILN_INLINE_LAMBDA {
             if constexpr (wide_lanes > narrow_lanes)
                 for (index x = 0; x < whole; x += wide_lanes)
-                    loop_step<Lowered, Loop, true>::take(term.c, x, {wide_lanes, 1, false, b.prefetches},
-                                                         &wide);
+                    loop_step<Lowered, Loop, true>::take(term.c, x, {wide_lanes, 1, false, &b}, &wide);
             for (index x = whole; x < columns; x += narrow_lanes)
                 loop_step<Lowered, Loop, false>::take(term.c, x, {lesser_of(narrow_lanes, columns - x)},
                                                       &narrow);
@@ -67,21 +121,31 @@ private:
         return totals::merged(totals::template halved<lanes>(totals::widened(wide)), rest);
     }
 
-    /// Each of the `count` bundles has runs of `Run` lanes for its rows. Each row's lanes meet in the same
-    /// order, whichever rows it is folded with.
-    template <int Run>
     static KILN_INLINE folded fold(folded* held, index count) {
-        if constexpr (Run == 1) {
-            return held[0];
+        if (count == 1) return fold_alone<lanes>(held[0]);
+        if constexpr (l.totals > 2 || lanes == 1) {
+            return fold_in_loops<lanes>(held, count);
         } else {
-            if (count == 1) return fold_alone<Run>(held[0]);
-            for (index i = 0; 2 * i < count; ++i)
-                held[i] = totals::template paired<Run>(held[2 * i], held[lesser_of(2 * i + 1, count - 1)]);
-            return fold<Run / 2>(held, (count + 1) / 2);
+            const index half = count <= lanes / 2 ? lanes / 2 : lanes;
+#pragma GCC unroll 1
+            for (index i = count; i < half; ++i) held[i] = held[0];
+            const folded low = fold_all<lanes / 2>(held);
+            return totals::template paired<2>(low, half < lanes ? low : fold_all<lanes / 2>(held + lanes / 2));
         }
     }
 
-    /// The same with no loops, for `Count` bundles whose runs are as long as they are.
+    /// Each of the `count` bundles has runs of `Run` lanes for its rows.
+    template <int Run>
+    static KILN_INLINE folded fold_in_loops(folded* held, index count) {
+        if constexpr (Run == 1) {
+            return held[0];
+        } else {
+            for (index i = 0; 2 * i < count; ++i)
+                held[i] = totals::template paired<Run>(held[2 * i], held[lesser_of(2 * i + 1, count - 1)]);
+            return fold_in_loops<Run / 2>(held, (count + 1) / 2);
+        }
+    }
+
     template <int Count>
     static KILN_INLINE folded fold_all(const folded* held) {
         if constexpr (Count == 1)

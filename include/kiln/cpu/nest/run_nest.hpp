@@ -60,7 +60,7 @@ public:
             place at(f, b, nullptr);
             at.merge_levels();
             if (n.is_optional && !at.conforms) return nest_run::unsuited;
-            if (is_rare(needs_copies(at) || at.is_worth_lengthening() || most_terms(f, at) != endless))
+            if (is_rare(needs_copies(at) || at.is_worth_lengthening || most_terms(f, at) != endless))
                 return nest_run::unusual;
             block all{at.places, at.extents, *at.strides, at.channels};
             all.may_repeat = may_repeat(f);
@@ -112,9 +112,13 @@ private:
         all.holds_totals = l.form != loop_form::map && partial != nullptr && partial->holds_totals;
         if constexpr (n.peels()) {
             if (!peeler(f, Nest, all, *at.maps).run_all()) conform_map(f, Nest, b, {});
-        } else if (place::may_lengthen && at.is_worth_lengthening()) {
-            run_lengthened_rows(f, Nest, all, at.places, at.extents, at.strides[l.row_level()]);
         } else {
+            if constexpr (place::may_lengthen)
+                if (at.is_worth_lengthening) {
+                    lengthened_rows(f, Nest, all, at.places, at.extents, *at.strides)
+                        .run<(l.totals > 0)>(f.stack_room);
+                    return nest_run::done;
+                }
             call(f, all);
         }
         return nest_run::done;
@@ -143,7 +147,7 @@ private:
 
     [[gnu::always_inline]] static bool needs_copies(const place& at) {
         return !n.is_optional && n.conforms == conformity::perhaps &&
-               (!at.conforms || (has_short_rows(at) && !at.is_worth_lengthening()));
+               (!at.conforms || (has_short_rows(at) && !at.is_worth_lengthening));
     }
 
     [[gnu::always_inline]] static bool has_short_rows([[maybe_unused]] const place& at) {
@@ -164,7 +168,9 @@ private:
             constexpr int inner = l.levels() - 1;
             index terms = 1;
             for_each_below<l.reduced>(0, [&](int i) KILN_FOLDED { terms *= at.extents[l.kept + i]; });
-            const index most = terms_in_block(
+            const index most = at.is_worth_lengthening
+                ? rounded_terms * rows_to_join(lowered(f).loop_of(Nest), endless, at.extents[l.column_level()])
+                : terms_in_block(
                 l, lowered(f).loop_of(Nest).wide.lanes, at.extents[inner],
                 n.lead == none ? 0 : at.strides[inner][n.lead == none ? 0 : n.lead], f.memory_use.prefetches);
             if (terms > most) return most;

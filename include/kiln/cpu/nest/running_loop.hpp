@@ -11,16 +11,17 @@ template <class Lowered, int Loop>
 class running_loop {
 public:
     static KILN_INLINE void run(const block* given) {
-        window::for_each_plane(given,
-                               [](const block& b, window w, index rows, index columns) KILN_INLINE_LAMBDA {
-                                   for (; rows > 0; --rows, w.move_rows(1)) {
-                                       auto total = loop_totals<Lowered, Loop>::template first<lanes>();
-                                       index x = 0;
-                                       for (; x + lanes <= columns; x += lanes)
-                                           body::take(w.c, x, {lanes, 1, false, b.prefetches}, &total);
-                                       if (x < columns) body::take(w.c, x, {columns - x}, &total);
-                                   }
-                               });
+        const block& b = *given;
+        window::for_each_plane(b, [&](const window& plane) KILN_INLINE_LAMBDA {
+            window w = plane.with_strides();
+            const index columns = window::columns_of(b);
+            for (index left = window::rows_of(b); left > 0; --left, w.step_rows(1)) {
+                auto total = loop_totals<Lowered, Loop>::template first<lanes>();
+                index x = 0;
+                for (; x + lanes <= columns; x += lanes) body::take(w.c, x, {lanes, 1, false, &b}, &total);
+                if (x < columns) body::take(w.c, x, {columns - x}, &total);
+            }
+        });
     }
 
 private:

@@ -25,8 +25,13 @@ public:
 
     /// Makes the inner levels as long as the strides allow.
     [[gnu::always_inline]] void merge_levels() {
-        if constexpr (!s.is_stencil) merge_into<l.kept - (n.pins_rows ? 2 : 1), n.mapped_levels>();
         merge_into<levels - 1, l.kept>();
+        // Whether terms are joined must not depend on where the results lie, or on how threads share them.
+        if constexpr (l.totals > 0 && may_lengthen) {
+            is_worth_lengthening = is_worth_lengthening && has_rows_to_join();
+            if (is_worth_lengthening) return;
+        }
+        if constexpr (!s.is_stencil) merge_into<l.kept - (n.pins_rows ? 2 : 1), n.mapped_levels>();
         // The longest kept level but the columns becomes the rows.
         if constexpr (!n.pins_rows && !n.peels() && n.axes[0] != none)
             for_each_below<l.row_level()>(0, [&](int outer) KILN_FOLDED {
@@ -34,44 +39,27 @@ public:
                     extents[l.column_level()] <= short_row)
                     swap_with_outer(outer + 1);
             });
+        if constexpr (l.totals == 0 && may_lengthen) is_worth_lengthening = has_rows_to_join();
     }
 
-    /// Whether only an operand that all rows share may keep them from being one.
+    /// Whether only an operand that all rows share, or their being terms, may keep short rows from being one.
     static constexpr bool may_lengthen = [] {
-        if (l.form != loop_form::map || n.pins_columns || n.peels() || s.has_pixels ||
-            n.axes[l.row_level()] == none || has_few_elements(s.loop))
+        const int joined = n.axes[l.joined_level()], column = n.axes[l.column_level()];
+        const bool sums_down = l.form == loop_form::down && l.stores == 0 && l.is_cut_into_blocks();
+        if ((l.form != loop_form::map && !sums_down) || n.pins_columns || n.peels() || s.has_pixels ||
+            s.is_stencil || joined == none || column == none || has_few_elements(s.loop) ||
+            (sums_down && s.loop.extents[column] > most_joined_results))
             return false;
-        bool shares = false;
+        bool shares = sums_down;
         for (int k = 0; k < operands; ++k) {
             const loop_operand& o = made.operand(l, k);
-            if (o.how <= access::table) continue;
+            if (k >= l.loads + l.stores && o.bytes() != l.total_bytes) return false;
+            if (k >= l.loads + l.stores || o.how <= access::table) continue;
             if (o.how != access::dense || o.step != 1) return false;
-            shares = shares || !has_axis(axes_covered(Program::lists.operand(s, k)), n.axes[l.row_level()]);
+            shares = shares || !has_axis(axes_covered(Program::lists.operand(s, k)), joined);
         }
         return shares;
     }();
-
-    /// Whether that is so, and they are short and many. The levels are merged.
-    [[gnu::always_inline]] bool is_worth_lengthening() const {
-        if constexpr (!may_lengthen) {
-            return false;
-        } else {
-            constexpr int row = l.row_level();
-            const index columns = extents[row + 1];
-            if (extents[row] < least_lengthened_rows || columns * l.mask_bytes > most_lengthened_bytes ||
-                columns % l.narrow.lanes == 0)
-                return false;
-            bool suits = true;
-            for_each_below<operands>(operands, [&](int k) KILN_FOLDED {
-                bool is_shared = k < l.loads;
-                for_each_below<row + 1>(0, [&](int level) KILN_FOLDED {
-                    is_shared = is_shared && (strides[level][k] == 0 || extents[level] == 1);
-                });
-                suits = suits && (is_shared || strides[row][k] == columns * strides[row + 1][k]);
-            });
-            return suits;
-        }
-    }
 
     block_operand places[operands];
     index extents[levels];
@@ -79,8 +67,38 @@ public:
     std::conditional_t<n.peels(), mapped_level[levels][operands], bool> maps;
     index channels = 1;
     bool conforms = true;
+    bool is_worth_lengthening = false;  // once the levels are merged
 
 private:
+    /// A few terms' results, and what the terms share, are written out on the stack for each lane.
+    static constexpr index most_joined_columns = [] {
+        index bytes = 1;
+        for (int k = 0; k < operands && may_lengthen; ++k)
+            if (k >= l.loads || made.operand(l, k).how == access::dense) bytes += made.operand(l, k).bytes();
+        const index fitting = most_joined_bytes / (bytes * line_bytes / l.mask_bytes);
+        return fitting < most_joined_results / 2 ? 0 : lesser_of(fitting, most_joined_results);
+    }();
+
+    /// Whether the rows are short and many, and each operand's are adjacent or the same.
+    [[gnu::always_inline]] bool has_rows_to_join() const {
+        constexpr int row = l.joined_level(), column = l.column_level();
+        const index columns = extents[column];
+        if (l.totals > 0 ? extents[row] < least_joined_terms || columns > most_joined_columns
+                         : extents[row] < least_lengthened_rows ||
+                               columns * l.mask_bytes > most_lengthened_bytes || columns % l.narrow.lanes == 0)
+            return false;
+        bool suits = true;
+        for_each_below<l.loads + l.stores>(l.loads + l.stores, [&](int k) KILN_FOLDED {
+            bool is_shared = k < l.loads;
+            for_each_below<levels>(levels, [&](int level) KILN_FOLDED {
+                is_shared = is_shared &&
+                            (level == column || strides[level][k] == 0 || (l.totals == 0 && extents[level] == 1));
+            });
+            suits = suits && (is_shared || strides[row][k] == columns * strides[column][k]);
+        });
+        return suits;
+    }
+
     template <int... K, int... C, int... Level>
     [[gnu::always_inline]] site(const frame& f, const box& b, [[maybe_unused]] const partial_totals* partial,
                                 std::integer_sequence<int, K...>, std::integer_sequence<int, C...>,
@@ -90,6 +108,9 @@ private:
             extents[l.column_level()] *= channels = b.extent[n.channel_axis];
         const char placed[] = {(place<K, K>(f, b), char{})..., (place_total<C>(f, b, partial), char{})...};
         static_cast<void>(placed);
+        if constexpr (l.totals > 0 && may_lengthen)
+            is_worth_lengthening =
+                extents[l.column_level()] == size_of<s.loop.extents[n.axes[l.column_level()]]>(f);
     }
 
     template <int Axis>

@@ -92,6 +92,12 @@ public:
                       of(halves_of<Run, Run / 2>(total_at<C>(a), total_at<C>(b))...));
     }
 
+    /// Lane `i` becomes lane `order[i]`.
+    template <class Order, class Bundle>
+    static KILN_INLINE Bundle picked(const Order& order, const Bundle& t) {
+        return of(order.pick(total_at<C>(t))...);
+    }
+
     /// From dense arrays. `at(c)` gives each one's address.
     template <int Lanes, class At>
     static KILN_INLINE auto read(At at, index count) {

@@ -21,8 +21,8 @@ public:
 
     /// From a block's row `row` and column `column`.
     KILN_INLINE epilogue(const block& b, index row, index column)
-        : rows_(window::at_start(b)), column_(column) {
-        rows_.move_rows(row);
+        : rows_(window::at_start(b).with_strides()), column_(column) {
+        rows_.step_rows(row);
     }
 
     /// Takes `count` sums that lie `x` columns further on.
@@ -31,7 +31,7 @@ public:
         loop_step<Lowered, Loop, false, Sums>::take(rows_.c, column_ + x, {count}, &sums);
     }
 
-    KILN_INLINE void next_row() { rows_.move_rows(1); }
+    KILN_INLINE void next_row() { rows_.step_rows(1); }
 
 private:
     window rows_;

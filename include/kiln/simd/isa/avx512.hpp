@@ -191,8 +191,12 @@ private:
 
     /// With no choice in it, which g++ would make a jump in every step.
     static KILN_INLINE std::uint64_t first_bits(int count) {
+#if defined(__BMI2__)
+        return __builtin_ia32_bzhi_di(~std::uint64_t{0}, static_cast<unsigned>(count));
+#else
         return ((std::uint64_t{1} << (count & 63)) - 1) |
                static_cast<std::uint64_t>((63 - std::int64_t{count}) >> 63);
+#endif
     }
 };
 
