@@ -4,6 +4,7 @@
 
 #include "kiln/launch/locate.hpp"
 #include "kiln/schedule/cost_model.hpp"
+#include "kiln/simd/config.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -87,7 +88,9 @@ inline constexpr index most_strip_bytes = 16 * 1024;
 inline constexpr index most_parts = 16, most_part_bytes = 256;
 
 /// A call whose arrays take this much may miss the near caches, and results this large are not worth keeping.
-inline constexpr index least_prefetched_bytes = 1 << 20, least_streamed_bytes = 8 << 20;
+/// Zen fetches from its third level well enough by itself.
+inline constexpr index least_prefetched_bytes = (KILN_TUNED_FOR_ZEN ? 8 : 1) << 20,
+                       least_streamed_bytes = 8 << 20;
 inline constexpr index prefetch_distance = 4096;
 /// In a shorter row, the steps up to the first whole line cost more than aligned or streamed stores save. A
 /// step of several rows has to take them row by row.

@@ -37,6 +37,11 @@ constexpr bool is_worth_storing_positions(const usage& use, element e) {
 
 /// An innermost constant extent up to this is a pixel's channels: never tiled, never a vector's axis.
 inline constexpr index most_channels = 4;
+/// Rows up to this long are still parted in registers, where a stage reads given elements of each.
+inline constexpr index most_parted_elements = 8;
+/// A constant number of rows, from which it pays to put the lanes across them.
+inline constexpr index least_parted_rows = 32;
+
 /// The axes that may be longer than a pixel.
 constexpr axis_set large_axes(const ir::type& t) {
     axis_set set = 0;

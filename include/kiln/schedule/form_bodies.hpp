@@ -189,6 +189,12 @@ private:
     constexpr int add_instruction(const demand& d) {
         instruction next{.type = store_.type_of(d.value).element};
         if (d.buffer != none && d.sources[0] != none) return add_lookup(d, next);
+        if (const coordinate& at = draft_.maps.items[d.map].at[0];
+            d.buffer != none && at.is_fixed() && has_given_position(program_.buffers[d.buffer], at.offset) &&
+            is_integer(next.type))
+            return code_.push_back({.kind = instruction_kind::constant,
+                                    .type = next.type,
+                                    .bits = static_cast<word>(bytes_in_memory(next.type, at.offset))});
         if (d.buffer != none) {
             add_load(d, next);
             const element held = program_.buffers[d.buffer].type.element, wanted = next.type;
@@ -221,6 +227,10 @@ private:
             next.source_type = code_.items[next.sources[i]].type;
         }
         return code_.push_back(next);
+    }
+
+    static constexpr bool has_given_position(const buffer& b, index at) {
+        return b.kind == buffer_kind::positions && at >= 0 && at < b.type.extents[0];
     }
 
     /// With 0 in it, which a border may add.

@@ -198,7 +198,7 @@ private:
             facts.is_stored = is_worth_storing(reader.use(facts), facts.cost) &&
                               !is_step_from_read(op, reader) &&
                               (draft_.demands.items[first].next == none || !has_shared_factors(op, facts_));
-        if (store_.made_by(id, ir::opcode::arange) != nullptr &&
+        if (store_.made_by(id, ir::opcode::arange) != nullptr && !reader.asks_by_element() &&
             (!reader.asks_evenly(0) || is_worth_storing_positions(reader.use(facts), v.element())))
             facts.is_stored = true;
         const int stored = facts.is_stored ? buffer_of(v) : none;

@@ -18,6 +18,21 @@ constexpr bool read_one_pixel(const stage_operand& a, const stage_operand& b, ax
     return true;
 }
 
+/// Up to two last axes of small constant extents, at which the load stands still.
+constexpr pixel_layout fixed_pixel(const ir::type& t, const stage_operand& o) {
+    pixel_layout pixel;
+    for (int axis = t.rank - 1; axis > 0 && pixel.outer == none; --axis) {
+        const index n = t.extents[axis];
+        if (n == 1) continue;
+        if (n < 1 || n > most_parted_elements || pixel.channels * n > most_channels * most_channels ||
+            !o.at[axis].is_fixed())
+            break;
+        (pixel.inner == none ? pixel.inner : pixel.outer) = axis;
+        pixel.channels *= static_cast<int>(n);
+    }
+    return pixel;
+}
+
 /// The pixel that holds load `k`'s channel. Where the last extent is known only at run time, it is the first
 /// few channels, if the stage reads just those.
 constexpr pixel_layout pixel_around(const program& p, const stage& s, int k) {
@@ -26,15 +41,14 @@ constexpr pixel_layout pixel_around(const program& p, const stage& s, int k) {
     const int last = b.type.rank - 1;
     if (last < 1 || !o.at[last].is_fixed() || o.is_uniform || (b.axis != none && !b.is_reshaped_tile()))
         return {};
-    pixel_layout pixel = pixel_of(b.type);
-    if (pixel.outer != none && !o.at[pixel.outer].is_fixed())
-        pixel = {static_cast<int>(b.type.extents[pixel.inner]), pixel.inner};
+    pixel_layout pixel = fixed_pixel(b.type, o);
     if (!ir::is_constant(b.type.extents[last])) {
         unsigned read = 0;
         for (int i = 0; i < s.loads; ++i)
             if (const index channel = p.operand(s, i).at[last].offset;
                 read_one_pixel(o, p.operand(s, i), only_axis(last)))
-                read |= 1U << (channel >= 0 && channel < most_channels ? channel : most_channels + 1);
+                read |= 1U << (channel >= 0 && channel < most_parted_elements ? channel
+                                                                              : most_parted_elements + 1);
         if (read > 1 && (read & (read + 1)) == 0) pixel = {count_axes(read), last};
     }
     if (pixel.inner == none) return {};
@@ -46,7 +60,14 @@ constexpr pixel_layout pixel_around(const program& p, const stage& s, int k) {
     int before = (pixel.outer == none ? pixel.inner : pixel.outer) - 1;
     while (before > 0 && b.type.extents[before] == 1) --before;
     const int column = s.channel_axis == none ? s.column_axis : s.channel_axis;
-    return before >= 0 && column != none && o.at[before].axis == column ? pixel : pixel_layout();
+    if (before < 0 || column == none || o.at[before].axis != column) return {};
+    // A small matrix is better read element by element.
+    const index rows = b.type.extents[before];
+    const bool is_channels = pixel == pixel_of(b.type) || pixel.channels <= most_channels;
+    const index least = !is_channels                            ? least_parted_rows
+                        : ir::is_constant(b.type.extents[last]) ? most_channels + 1
+                                                                : 0;
+    return ir::is_constant(rows) && rows < least ? pixel_layout() : pixel;
 }
 
 /// The program's last operands are the stage's loads, and `code` has no stores yet.

@@ -113,6 +113,13 @@ public:
         return true;
     }
 
+    /// Whether each demand is for one given element of a vector.
+    constexpr bool asks_by_element() const {
+        for (int i = first_; i != none; i = draft_.demands.items[i].next)
+            if (!draft_.maps.items[draft_.demands.items[i].map].at[0].is_fixed()) return false;
+        return true;
+    }
+
     /// Whether each demand steps evenly along an axis of the value, in a stage whose columns are not pixels.
     constexpr bool asks_evenly(int axis) const {
         for (int i = first_; i != none; i = draft_.demands.items[i].next) {

@@ -183,6 +183,7 @@ struct instruction {
                     // the order of a whole pixel's channels
     bool is_bounded = false;            // exp's source is not above 0, or a quotient is moderate
     bool counts_from_end = false;       // a lookup's negative index does
+    bool is_even = false;               // a lookup's index is the same in every lane
     bool is_from_block = false;         // a position counts from where its block starts
     bool is_hidden = false;             // from the optimiser: see `hide_long_choices`
     bool is_hoisted = false;            // by the C++ compiler, so it costs nothing

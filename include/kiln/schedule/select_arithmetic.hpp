@@ -77,11 +77,30 @@ constexpr void narrow_running_sum(ir::operation cast) {
     erase_if_unused(sums.defining_op(), max_rank + 2);
 }
 
+/// A sum that is only cast back to integers no wider than its terms is taken in those. Returns the sum.
+constexpr ir::operation narrowed_sum(ir::operation sum) {
+    const ir::value total = sum.result(), terms = sum.source(0);
+    if (!is_integer(total.element()) || !total.has_one_use() || !made_by(terms, ir::opcode::cast)) return sum;
+    const ir::operation user = *total.users().begin();
+    if (user.code() != ir::opcode::cast) return sum;
+    const element e = user.result().element(), from = terms.defining_op().source(0).element();
+    if (!is_integer(e) || is_float(from) || bytes_of(e) > bytes_of(from) ||
+        bytes_of(from) >= bytes_of(total.element()))
+        return sum;
+    const ir::builder before(sum);
+    const ir::value narrow =
+        before.make(sum.code(), {wrapped_to(before, terms, e)}, user.result().type(), {sum.attribute(0)});
+    user.operand(0).set_source(narrow);
+    erase_if_unused(sum, 2);
+    return narrow.defining_op();
+}
+
 constexpr void select_arithmetic_of(ir::operation op) {
     const ir::opcode code = op.code();
     if (code == ir::opcode::add || code == ir::opcode::subtract) contract_fma(op);
     if (code == ir::opcode::cast) narrow_running_sum(op);
     if (code == ir::opcode::divide) add_reciprocals(op);
+    if (code == ir::opcode::sum) op = narrowed_sum(op);
     if (ir::is_reduction(code) && !pair_extremes(op) && !slide_reduction(op) && !split_summary(op))
         split_reduction(op), unroll_reduction(op);
     if (code == ir::opcode::loop_end && start_of_loop(op).attribute(1) == 0) loop_form_chooser(op).choose();

@@ -43,22 +43,44 @@ constexpr void write_out_reduction(ir::operation op) {
     ir::replace(op, {total});
 }
 
-/// Writes out a reduction of a few terms, or over a pixel.
+constexpr bool has_few_terms(const ir::type& t, axis_set reduced) {
+    for (int axis = 0; axis < t.rank; ++axis)
+        if (has_axis(reduced, axis) && (t.extents[axis] < 1 || t.extents[axis] > most_channels)) return false;
+    return terms_of(t, reduced) <= most_channels || (reduced & long_axes(t) & ~pixel_of(t).axes()) == 0;
+}
+
+/// The innermost reduced axis, if it is short and constant, follows many rows that are kept, and has at most
+/// a pixel inside it. Else none.
+constexpr int short_row_of_terms(const ir::type& t, axis_set reduced) {
+    const axis_set all = long_axes(t);
+    if ((all & reduced) == 0) return none;
+    const int axis = 31 - __builtin_clz(all & reduced);
+    const axis_set outer = all & (only_axis(axis) - 1), inner = all & ~outer & ~only_axis(axis);
+    if (t.extents[axis] < 1 || t.extents[axis] > most_parted_elements || outer == 0 ||
+        count_axes(inner) > 1 || (inner & large_axes(t)) != 0)
+        return none;
+    const int rows = 31 - __builtin_clz(outer);
+    const bool are_many = !ir::is_constant(t.extents[rows]) || t.extents[rows] >= least_parted_rows;
+    return are_many && !has_axis(reduced, rows) ? axis : none;
+}
+
+/// Writes out a reduction of a few terms, or over a pixel, or the part of one that runs along short rows.
 constexpr void unroll_reduction(ir::operation op) {
     using enum ir::opcode;
     const ir::value x = op.source(0);
     const ir::type from = x.type();
     const auto reduced = static_cast<axis_set>(op.attribute(0));
-    for (int axis = 0; axis < from.rank; ++axis)
-        if (has_axis(reduced, axis) && (from.extents[axis] < 1 || from.extents[axis] > most_channels)) return;
-    if (terms_of(from, reduced) > most_channels && (reduced & long_axes(from) & ~pixel_of(from).axes()) != 0)
-        return;
+    const bool is_whole = has_few_terms(from, reduced);
+    const int row = is_whole ? none : short_row_of_terms(from, reduced);
+    if (!is_whole && (row == none || op.code() == prod_significands || op.code() == prod)) return;
     // Weighted windows slide over a tile only if one stage reads them.
     if (const ir::operation product = x.defining_op(); product && product.code() == multiply)
         for (int i = 0; i < 2; ++i)
             if (store_of(x).made_by(product.source(i).id(), windows) != nullptr) return;
-
-    write_out_reduction(op);
+    if (is_whole || (long_axes(from) & reduced) == only_axis(row)) return write_out_reduction(op);
+    const ir::value rows = ir::builder(op).make(op.code(), {x}, with_extent(from, row, 1), {only_axis(row)});
+    op.operand(0).set_source(rows);
+    write_out_reduction(rows.defining_op());
 }
 
 }  // namespace kiln::KILN_DETAIL

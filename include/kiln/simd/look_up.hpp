@@ -21,13 +21,15 @@ KILN_INLINE Indices clamped_indices(Indices indices, index last) {
     return simd::minimum(indices, simd::splat<Indices>(highest));
 }
 
-/// The entry that the first lane names. It is 0 in an empty table.
+/// Whether the table has entries. If so, `at` becomes the one that the first lane names.
 template <bool CountsFromEnd, class Indices>
-KILN_INLINE index first_index(Indices indices, index last) {
-    const lane_of<Indices> given = resized<1>(indices).raw[0];
-    auto at = static_cast<index>(given);
+KILN_INLINE bool find_first_entry(Indices indices, index last, index& at) {
+    at = static_cast<index>(resized<1>(indices).raw[0]);
+    if (__builtin_expect(static_cast<std::uint64_t>(at) < static_cast<std::uint64_t>(last + 1), 1))
+        return true;
     if (at < 0) at = !std::is_signed_v<lane_of<Indices>> ? last : CountsFromEnd ? at + last + 1 : 0;
-    return greater_of(lesser_of(at, last), 0);
+    at = greater_of(lesser_of(at, last), 0);
+    return last >= 0;
 }
 
 /// Whether the indices count up through dense entries, with a whole vector of those ahead of the first.

@@ -1,5 +1,5 @@
-// Loads one channel of adjacent pixels as a vector, and stores a vector for each channel as pixels. A pixel's
-// channels number a product of twos and threes.
+// Loads one channel of adjacent pixels as a vector, and stores a vector for each channel as pixels. The
+// channels that are stored number a product of twos and threes.
 #pragma once
 
 #include "kiln/simd/memory.hpp"
@@ -36,11 +36,12 @@ struct weave<V, std::integer_sequence<int, I...>> {
         return {__builtin_shufflevector(a.raw, b.raw, lane_at((2 * I + First) % (2 * lanes))...)};
     }
 
-    /// Every third. A vector's length is no multiple of 3, so they lie in different lanes of each.
-    template <int First>
-    static KILN_INLINE V pick(V a, V b, V c) {
-        const V mixed = blend<First, lanes>(a, b, c);
-        return {__builtin_shufflevector(mixed.raw, mixed.raw, ((3 * I + First) % lanes)...)};
+    /// Every `Ways`th of so many vectors, which are odd in number. So those lie in different lanes of each.
+    template <int First, int Ways, int... K, class Part>
+    static KILN_INLINE V pick_odd(const Part& part, std::integer_sequence<int, K...>) {
+        auto mixed = part(0).raw;
+        ((mixed = with_lanes_of<First, Ways, K + 1>(mixed, part(K + 1))), ...);
+        return {__builtin_shufflevector(mixed, mixed, ((Ways * I + First) % lanes)...)};
     }
 
     /// Vector number `Part` of those that the inputs make when their elements take turns.
@@ -56,6 +57,11 @@ struct weave<V, std::integer_sequence<int, I...>> {
 
 private:
     static constexpr int lane_at(int i) { return i < lanes ? i : i - lanes + second; }
+
+    template <int First, int Ways, int K>
+    static KILN_INLINE auto with_lanes_of(decltype(V::raw) mixed, V v) {
+        return __builtin_shufflevector(mixed, v.raw, (I + ((K * lanes + I) % Ways == First) * second)...);
+    }
 
     /// Moves each element to the lane that it will have among the pixels.
     template <int Channel>
@@ -94,14 +100,18 @@ KILN_INLINE V read_channel(const std::byte* p, [[maybe_unused]] index bytes = 0)
                     read_channel<half, Channels, Channel, IsPartial>(p + skip, bytes - skip));
     } else {
         // Each part holds the channels that are equal to this one modulo `rest`.
-        constexpr int ways = Channels % 2 == 0 ? 2 : 3, rest = Channels / ways, skip = rest * used_bytes<V>;
+        constexpr int ways = Channels % 2 == 0   ? 2
+                             : Channels % 3 == 0 ? 3
+                                                 : Channels,
+                      rest = Channels / ways, skip = rest * used_bytes<V>;
         const auto part = [&](int i) KILN_INLINE_LAMBDA {
             return read_channel<V, rest, Channel % rest, IsPartial>(p + i * skip, bytes - i * skip);
         };
         if constexpr (ways == 2)
             return weave<V>::template pick<Channel / rest>(part(0), part(1));
         else
-            return weave<V>::template pick<Channel / rest>(part(0), part(1), part(2));
+            return weave<V>::template pick_odd<Channel / rest, ways>(
+                part, std::make_integer_sequence<int, ways - 1>{});
     }
 }
 

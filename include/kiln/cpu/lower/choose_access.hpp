@@ -70,14 +70,12 @@ public:
             const bool lacks_rows = k < s_.loads && row_ != none && !has_axis(axes_covered(o), row_);
             operands.push_back({how, p_.buffers[o.buffer].type.element, o.pixel.channels, o.row_span,
                                 o.column_span, o.has_close_taps, o.is_prefetched && step_of(k) > 0,
-                                lacks_rows,
-                                how == access::dense                             ? step_of(k)
-                                : how == access::rows && o.at[1].axis != column_ ? 0
-                                                                                 : 1,
+                                lacks_rows, step_in_loop(k, how),
                                 s_.is_recurrence && how == access::spaced && may_be_adjacent(k)});
             check_positions(k);
             if (how == access::dense) check_columns(k);
-            nest_.pins_columns = nest_.pins_columns || how == access::scalar || how == access::rows;
+            nest_.pins_columns = nest_.pins_columns || how == access::scalar || how == access::rows ||
+                                 operands.back().step == 0;
             shares_loads = shares_loads || (lacks_rows && is_worth_sharing(how));
         }
         nest_.pins_rows = s_.is_stencil || (shares_loads && s_.instructions <= most_shared_instructions);
@@ -123,6 +121,17 @@ private:
         return slope == -1 || (slope > 1 && slope <= most_channels) ? static_cast<int>(slope) : 1;
     }
 
+    constexpr int step_in_loop(int k, access how) const {
+        const stage_operand& o = p_.operand(s_, k);
+        if (how == access::rows) return o.at[1].axis == column_ ? 1 : 0;
+        if (how == access::position) return lacks_columns(o) && !may_change_columns() ? 0 : 1;
+        return how == access::dense ? step_of(k) : 1;
+    }
+
+    constexpr bool lacks_columns(const stage_operand& o) const {
+        return (axes_covered(o) & (axis_or_none(column_) | axis_or_none(nest_.channel_axis))) == 0;
+    }
+
     /// In bytes, or `dynamic`.
     constexpr index stride_along(int k, int loop_axis) const {
         const stage_operand& o = p_.operand(s_, k);
@@ -164,9 +173,7 @@ private:
         if (o.is_uniform) return o.is_table ? access::table : access::uniform;
         if (o.pixel.channels > 1 || column_ == none)
             return k < s_.loads && o.pixel.channels == 1 ? access::scalar : access::dense;
-        const axis_set columns = only_axis(column_) | axis_or_none(nest_.channel_axis);
-        if (k < s_.loads && (axes_covered(o) & columns) == 0)
-            return may_change_columns() ? access::dense : access::scalar;
+        if (k < s_.loads && lacks_columns(o)) return may_change_columns() ? access::dense : access::scalar;
         const index stride = stride_along(k, column_);
         if (stride == bytes_of(p_.buffers[o.buffer].type.element) || nest_.channel_axis != none ||
             o.column_span > 0)

@@ -27,7 +27,7 @@ constexpr bool suits_accumulators(const nests& made, const stage& s, int id, ele
     const index columns = column == none ? 1 : s.loop.extents[column];
     if (ir::is_constant(columns) && columns < line_bytes / bytes_of(sums)) return false;
     return l.form == loop_form::map && n.conforms != conformity::never && !n.pins_rows && n.limited == 0 &&
-           l.mask_bytes == bytes_of(sums);
+           l.widest_bytes == bytes_of(sums);
 }
 
 /// Pairs a product with the elementwise stage that alone reads it, such as a bias and an activation.

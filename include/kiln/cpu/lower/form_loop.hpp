@@ -6,6 +6,7 @@
 #include "kiln/cpu/lower/bound_quotients.hpp"
 #include "kiln/cpu/lower/choose_access.hpp"
 #include "kiln/cpu/lower/hoist_prologue.hpp"
+#include "kiln/cpu/lower/mark_even_lookups.hpp"
 #include "kiln/cpu/lower/narrow_totals.hpp"
 #include "kiln/cpu/lower/narrow_wide_integers.hpp"
 #include "kiln/cpu/lower/roll_channels.hpp"
@@ -21,7 +22,7 @@ constexpr int vector_cost(const list<instruction>& code) {
         if (i.kind == instruction_kind::compute)
             cost += i.is_hoisted ? 0 : row_of(i.code).cost;
         else if (i.kind == instruction_kind::look_up)
-            cost += lookup_cost;
+            cost += i.is_even ? row_lookup_cost : lookup_cost;
         else if (i.kind == instruction_kind::load || i.kind == instruction_kind::store)
             ++cost;
     }
@@ -44,6 +45,26 @@ constexpr void hide_long_choices(list<instruction>& code) {
         if (i.code == ir::opcode::where && i.type != element::boolean) i.is_hidden = ++depth >= longest;
         depths.items[n] = i.is_hidden ? 0 : static_cast<int>(depth);
     }
+}
+
+/// Bools are masks of one width. This is the one that the comparisons and choices have to convert least.
+constexpr int cheapest_mask_bytes(const list<instruction>& code) {
+    int uses[9] = {};
+    for (int n = 0; n < code.count; ++n) {
+        const instruction& i = code.items[n];
+        const bool gives = i.type == element::boolean;
+        if (i.kind != instruction_kind::compute)
+            uses[1] += gives ? 1 : 0;
+        else if (gives != (i.source_type == element::boolean || i.code == ir::opcode::where))
+            ++uses[bytes_of(gives ? i.source_type : i.type)];
+    }
+    int best = 1;
+    for (index bytes = 1, least = endless; bytes <= 8; bytes *= 2) {
+        index cost = 0;
+        for (index other = 1; other <= 8; other *= 2) cost += uses[other] * distance_from_zero(other - bytes);
+        if (cost < least) least = cost, best = static_cast<int>(bytes);
+    }
+    return best;
 }
 
 constexpr int power_of_two_for(index n) {
@@ -78,6 +99,7 @@ public:
         if (wide_integers wide(p_, s_, code.items, code.count); wide.fit(nest_.limit))
             wide.narrow(code, totals_);
         bound_quotients(p_, s_, code);
+        mark_even_lookups(code, operands_.items);
         is_narrowed_ = round_in_integers(code) || narrow_integers(code);
         code = unroll_rows(code, operands_.items, 1);
         if (s_.kind == stage_kind::map && s_.has_pixels && !s_.is_stencil) try_rolling(code);
@@ -104,15 +126,16 @@ private:
         return ir::is_constant(all) && !is_cut ? all : dynamic;
     }
 
-    /// Parting or joining `2^n` channels takes `n` shuffles for each, and a rolled load takes one.
+    /// Parting or joining `2^n` channels takes `n` shuffles for each, and a rolled load takes one. A factor
+    /// of 3 takes two more, and such pixels are rolled only if no load needs one.
     constexpr void try_rolling(list<instruction>& code) {
         const int channels = operands_.back().channels;
         const list<instruction> rolled = channel_roller(code, operands_, target_).roll();
         unrolled += 30 * code.size();
-        int parted = vector_cost(code), together = vector_cost(rolled) + s_.loads;
+        int parted = vector_cost(code), together = vector_cost(rolled) + (channels % 3 == 0 ? 0 : s_.loads);
         for (const instruction& i : code)
             if (i.kind == instruction_kind::load || i.kind == instruction_kind::store)
-                parted += __builtin_ctz(channels);
+                parted += __builtin_ctz(channels) + (channels % 3 == 0 ? 2 : 0);
 
         if (!rolled.empty() && together * channels < parted) code = rolled, channels_ = channels;
     }
@@ -120,11 +143,11 @@ private:
     constexpr void describe(const list<instruction>& code) {
         loop_.loads = s_.loads, loop_.stores = s_.stores, loop_.totals = s_.carried;
         loop_.cost = vector_cost(code), loop_.is_recurrence = s_.is_recurrence;
+        loop_.mask_bytes = cheapest_mask_bytes(code);
         if (nest_.channel_axis != none) loop_.channels = channels_in_block();
-
         for (const instruction& i : code) {
-            if (i.kind >= instruction_kind::compute && bytes_of(i.type) > loop_.mask_bytes)
-                loop_.mask_bytes = bytes_of(i.type);
+            if (i.kind >= instruction_kind::compute && bytes_of(i.type) > loop_.widest_bytes)
+                loop_.widest_bytes = bytes_of(i.type);
             if (i.kind == instruction_kind::go_on) loop_.repeats = true;
             if (i.row > span_) span_ = i.row;
         }
@@ -153,13 +176,14 @@ private:
     constexpr void choose_lanes() {
         const int rows = loop_.wide.rows;
         const int narrow =
-            static_cast<int>(greater_of(target_.vector_bytes / loop_.mask_bytes / channels_, 1));
-        int vectors = vectors_per_step(target_, loop_.cost, s_.carried, s_.has_pixels && channels_ == 1);
+            static_cast<int>(greater_of(target_.vector_bytes / loop_.widest_bytes / channels_in_vector(), 1));
+        int vectors =
+            vectors_per_step(target_, loop_.cost, s_.carried, s_.has_pixels && channels_in_vector() == 1);
         if (!s_.is_recurrence) vectors = vectors_that_fit(target_, vectors, live_registers(narrow));
         if (rows > 1)
             vectors = span_ > 0 ? 1 : vectors_per_step(target_, loop_.cost, rows * s_.carried / 2, false);
         // The 16-bit values fill a register only if the others take two.
-        if (is_narrowed_ && loop_.mask_bytes == 4 && vectors == 1) vectors = 2;
+        if (is_narrowed_ && loop_.widest_bytes == 4 && vectors == 1) vectors = 2;
         index columns = index{narrow} * vectors;
         if (const index most = most_columns(); most < columns) columns = most;
         if (loop_.is_running) columns = lesser_of(columns, narrow);
@@ -168,13 +192,15 @@ private:
         loop_.narrow.lanes = loop_.narrow.columns = static_cast<int>(lesser_of(narrow, loop_.wide.lanes));
     }
 
+    constexpr int channels_in_vector() const { return channels_ / loop_.narrow.parts(); }
+
     /// The most that a step of so many lanes holds at once.
     constexpr int live_registers(int lanes) const {
         int live = 0;
         for (int e = 0; e < element_count; ++e)
-            live += loop_.narrow.slots[e] *
-                    static_cast<int>(parts_of(index{lanes} * channels_ * bytes_of(static_cast<element>(e)),
-                                              target_.vector_bytes));
+            live += loop_.narrow.slots[e] * static_cast<int>(parts_of(index{lanes} * channels_in_vector() *
+                                                                          bytes_of(static_cast<element>(e)),
+                                                                      target_.vector_bytes));
         return live;
     }
 

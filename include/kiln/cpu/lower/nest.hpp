@@ -24,11 +24,15 @@ struct loop_operand {
     int row_span = 0, column_span = 0;
     bool has_close_taps = false, is_prefetched = false;
     bool is_same_for_all_rows = false;
-    int step = 1;  // of a dense load, in elements: -1 or up to 4; 0 for rows that the lanes cross
+    int step = 1;  // of a dense load, in elements: -1 or up to 4; 0 for rows that the lanes cross, and for a
+                   // position that they share
     bool may_be_adjacent = false;  // though it is spaced
 
     constexpr bool operator==(const loop_operand&) const = default;
     constexpr index bytes() const { return index{channels} * bytes_of(type); }
+    constexpr bool is_same_for_all_lanes() const {
+        return how == access::scalar || (how == access::position && step == 0);
+    }
     constexpr bool is_in_memory() const { return how >= access::scalar; }
 };
 
@@ -48,6 +52,10 @@ struct loop_body {
     int slots[element_count] = {};
     int channels = 1;  // for each of `lanes`, if those of a pixel share a vector
     int prologue = 0;  // instructions that run once, before the steps of a recurrence
+
+    /// Channels that are no power of two fill so many vectors, on each of which the code runs.
+    constexpr int parts() const { return (channels & (channels - 1)) == 0 ? 1 : channels; }
+    constexpr int vector_lanes() const { return lanes * channels / parts(); }
 };
 
 enum class loop_form : std::uint8_t {
@@ -65,8 +73,9 @@ struct loop {
     int kept = 0, reduced = 0;
     int first_operand = 0, loads = 0, stores = 0;
     int first_total = 0, totals = 0;
-    index channels = 1;  // from a tap to the next along a row, or `dynamic`
-    int mask_bytes = 1;
+    index channels = 1;           // from a tap to the next along a row, or `dynamic`
+    int widest_bytes = 1;         // of its values
+    int mask_bytes = 1;           // of a lane of its bools
     bool prefetches_far = false;  // to the second-level cache
     bool is_recurrence = false;   // a scan that is never cut, since its prologue starts it
     bool is_running = false;      // a scan of integers whose lanes run along its terms

@@ -16,7 +16,7 @@ public:
 
     /// Returns the code for all the channels at once, or nothing if there is none.
     constexpr list<instruction> roll() {
-        suits_ = channels_ > 1 && (channels_ & (channels_ - 1)) == 0;
+        suits_ = channels_ > 1;
         list<instruction> stores;
         for (int n = 0; n < code_.count && suits_; ++n) {
             instruction store = code_[n];
@@ -93,10 +93,11 @@ private:
     constexpr int add_load(const group& g, instruction next) {
         const int in_register = machine_.vector_bytes / bytes_of(next.type);
         suits_ = suits_ && operands_[next.operand].channels == channels_;
+        const bool is_cut = (channels_ & (channels_ - 1)) != 0;  // Some pixels lie across two registers.
         std::uint64_t order = 0;
         for (int c = 0; c < channels_; ++c) {
             const int from = code_[g.of[c]].channel, first = code_[g.of[c - c % in_register]].channel;
-            suits_ = suits_ && from / in_register == first / in_register;
+            suits_ = suits_ && (is_cut ? from == c : from / in_register == first / in_register);
             order |= static_cast<std::uint64_t>(from) << 4 * c;
         }
         next.channel = 0, next.bits = static_cast<word>(order);

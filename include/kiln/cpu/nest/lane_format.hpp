@@ -16,7 +16,7 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL {
 
-/// How a stage's values are held. A bool is a mask as wide as the stage's widest element.
+/// How a stage's values are held. A bool is a mask whose lanes have `MaskBytes`.
 template <class Isa, int Lanes, int MaskBytes>
 struct lane_format {
     using isa = Isa;
@@ -41,7 +41,11 @@ struct lane_format {
     }
     template <class V>
     static KILN_INLINE V zero_or_one(const mask& m) {
-        return simd::where(simd::mask_cast<sizeof(typename V::value_type)>(m), simd::splat<V>(1), V{});
+        const auto own = simd::mask_cast<sizeof(typename V::value_type)>(m);
+        if constexpr (simd::float_vector<V>)
+            return simd::where(own, simd::splat<V>(1), V{});
+        else
+            return simd::negate(lanewise::as<V>(own.bits));
     }
 
     template <element E>
@@ -101,6 +105,17 @@ struct lane_format {
         to = from_memory<E>(lanewise::with_channels_from<Channels, Order, V>(all));
     }
 
+    /// True in the lanes of one channel, where the first lane holds channel `first`.
+    template <int Channels, int Channel, int... First>
+    static KILN_INLINE mask lanes_of_channel(int first, std::integer_sequence<int, First...>) {
+        mask own{};
+        ((first == First
+              ? void(own.bits = lanewise::ones_in_channel<decltype(own.bits), Channels, Channel, First>())
+              : void()),
+         ...);
+        return own;
+    }
+
     /// The tap that is `First` elements into a row, of those up to `Span`.
     template <element E, int First, int Span>
     static KILN_INLINE void load_tap(value<E>& to, const std::byte* row) {
@@ -131,16 +146,27 @@ struct lane_format {
     }
 
     /// Every lane has the same index.
+    template <element E, element Index, bool CountsFromEnd, int PixelBytes>
+    static KILN_INLINE void load_entry(value<E>& to, const value<Index>& indices, const std::byte* table,
+                                       index stride, index last) {
+        lanewise::unsigned_of<bytes_of(E)> bits = 0;
+        if (index at = 0; lanewise::find_first_entry<CountsFromEnd>(indices, last, at))
+            __builtin_memcpy(&bits, table + at * stride, PixelBytes > 0 ? PixelBytes : bytes_of(E));
+        to = repeat<E>(bits);
+    }
+
+    /// The same, where the lanes run along the row that it names.
     template <element E, element Index, bool CountsFromEnd>
     static KILN_INLINE void load_row(value<E>& to, const value<Index>& indices, const std::byte* table,
                                      index stride, index last, index step, index count) {
         using V = in_memory<E>;
-        const std::byte* const row = table + lanewise::first_index<CountsFromEnd>(indices, last) * stride;
-        if (__builtin_expect(last >= 0 && step == bytes_of(E), 1)) return load<E>(to, row, count);
+        index at = 0;
+        const bool exists = lanewise::find_first_entry<CountsFromEnd>(indices, last, at);
+        const std::byte* const row = table + at * stride;
+        if (is_usual(exists && step == bytes_of(E))) return load<E>(to, row, count);
         lanewise::unsigned_of<bytes_of(E)> found[Lanes] = {};
 #pragma GCC unroll 1
-        for (index i = 0; i < count && last >= 0; ++i)
-            __builtin_memcpy(found + i, row + i * step, bytes_of(E));
+        for (index i = 0; i < count && exists; ++i) __builtin_memcpy(found + i, row + i * step, bytes_of(E));
         to = from_memory<E>(lanewise::read<V>(found));
     }
 

@@ -36,8 +36,8 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
     /// With the strides that a body needs, for the inner loop that comes next.
     KILN_INLINE block_window with_strides() const {
         block_window w = *this;
-        (void)each_of{
-            (w.c[K].row = stride<K, l.row_level()>(), w.c[K].step = stride<K, l.column_level()>(), char{})...};
+        (void)each_of{(w.c[K].row = stride<K, l.row_level()>(), w.c[K].step = stride<K, l.column_level()>(),
+                       char{})...};
         return w;
     }
 
@@ -56,6 +56,14 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
 
     KILN_INLINE offsets strides_of_rows(index count) const { return {{count * c[K].row...}}; }
     KILN_INLINE void move_by(const offsets& by) { (void)each_of{(c[K].at += by.of[K], char{})...}; }
+
+    static constexpr bool may_have_adjacent_rows = [] {
+        for (int k = 0; k < first_total; ++k)
+            if (const access own = Lowered::lists.operand(l, k).how;
+                own > access::table && own != access::dense)
+                return false;
+        return true;
+    }();
 
     /// Whether a step may run on from a row into the next.
     KILN_INLINE bool has_adjacent_rows(index columns) const {

@@ -20,7 +20,7 @@ struct slot_array<Format, E, 0> {};
 /// Where a loop stands in one operand.
 struct operand_place {
     std::byte* at;
-    index row, step;  // strides, of which a dense operand needs only the first
+    index row, step;       // strides, of which a dense operand needs only the first
     index entry;           // the stride of a table
     std::uint64_t scalar;  // read before the loop, so that what depends on it alone can be hoisted
 };
@@ -28,7 +28,8 @@ struct operand_place {
 /// `Locality` is 3 for the first-level cache, and 2 for the second. The address may lie outside any buffer.
 template <int Locality>
 KILN_INLINE void fetch_line(std::uintptr_t address) {
-    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, Locality);  // NOLINT(performance-no-int-to-ptr)
+    __builtin_prefetch(reinterpret_cast<const void*>(address), 0,
+                       Locality);  // NOLINT(performance-no-int-to-ptr)
 }
 
 /// The same value, from which the compiler can work out nothing ahead of this point.
@@ -44,6 +45,7 @@ struct step_options {
     index channels = 1;
     bool streams = false;
     const block* fetching = nullptr;  // if given, the step prefetches whenever this block does
+    int part = 0;                     // see `loop_body::parts`
 };
 
 // Braced lists, since clang limits the length of a fold expression.
@@ -55,7 +57,7 @@ class loop_step {
 public:
     static constexpr const loop& l = Lowered::lists.loops[Loop];
     static constexpr loop_body body = IsWide ? l.wide : l.narrow;
-    using format = lane_format<typename Lowered::isa, body.lanes * body.channels, l.mask_bytes>;
+    using format = lane_format<typename Lowered::isa, body.vector_lanes(), l.mask_bytes>;
 
     template <int E>
     using slots_of = slot_array<format, static_cast<element>(E), body.slots[E]>;
@@ -106,7 +108,15 @@ private:
         // Where memory is the limit, a jump costs nothing.
         if (options.fetching != nullptr && is_rare(options.fetching->prefetches))
             (void)each_of{(prefetch<K>(c[K], options), char{})..., char{}};
-        (void)each_of{(execute<First + I>(r, c, options, totals), char{})...};
+        if constexpr (body.parts() == 1) {
+            (void)each_of{(execute<First + I>(r, c, options, totals), char{})...};
+        } else {
+            const index elements = options.count * body.channels;
+            for_each_below<body.parts()>(body.parts(), [&](int part) KILN_INLINE_LAMBDA {
+                options.part = part, options.count = lesser_of(elements - part * body.lanes, body.lanes);
+                if (options.count > 0) (void)each_of{(execute<First + I>(r, c, options, totals), char{})...};
+            });
+        }
     }
 
     template <int K>
@@ -114,6 +124,7 @@ private:
         constexpr loop_operand o = operand<K>;
         constexpr index bytes = o.bytes() * o.step;
         if constexpr (o.how == access::dense) c.at += x * bytes;
+        if constexpr (o.how == access::position && o.step == 0) c.step = 0;
         if constexpr (o.how == access::spaced || o.how == access::position || o.how == access::rows)
             c.at += x * c.step;
         return c;
@@ -140,13 +151,19 @@ private:
             format::template load_row<type, i.source_type, i.counts_from_end>(
                 r.own::of[target], r.theirs::of[x], c[k].at, c[k].entry, c[k].scalar, c[k].step,
                 options.count);
+        else if constexpr (i.kind == look_up && i.is_even)
+            format::template load_entry<type, i.source_type, i.counts_from_end, i.bits>(
+                r.own::of[target], r.theirs::of[x], c[k].at + row * c[k].row, c[k].entry, c[k].scalar);
         else if constexpr (i.kind == look_up)
             format::template look_up<type, i.source_type, i.counts_from_end, i.bits>(
                 r.own::of[target], r.theirs::of[x], r.theirs::of[y], c[k].at + row * c[k].row, c[k].entry,
                 c[k].scalar, options.count);
         else if constexpr (i.kind == channel)
-            r.own::of[target] = {
-                lanewise::ones_in_channel<decltype(format::mask::bits), body.channels, i.channel>()};
+            r.own::of[target] = format::template lanes_of_channel<body.channels, i.channel>(
+                options.part * body.lanes % body.channels, std::make_integer_sequence<int, body.parts()>{});
+        else if constexpr (i.kind == load && body.parts() > 1)
+            format::template load<type>(r.own::of[target],
+                                        c[k].at + row * c[k].row + part_offset(type, options), options.count);
         else if constexpr (i.kind == load && body.channels > 1)
             format::template load_pixels<type, body.channels, static_cast<std::uint64_t>(i.bits)>(
                 r.own::of[target], c[k].at + row * c[k].row, options.count);
@@ -202,12 +219,19 @@ private:
         constexpr instruction i = Lowered::lists.instructions[body.first + I];
         constexpr int x = i.sources[0], k = i.operand;
         using own [[maybe_unused]] = slots_of<static_cast<int>(i.type)>;
-        if constexpr (body.channels > 1)
+        if constexpr (body.parts() > 1)
+            format::template store<i.type>(at + part_offset(i.type, options), r.own::of[x], options.count,
+                                           options.streams);
+        else if constexpr (body.channels > 1)
             format::template store<i.type>(at, r.own::of[x], options.count * body.channels, options.streams);
         else if constexpr (operand<k>.channels == 1)
             write<k>(at, step, r.own::of[x], options);
         else if constexpr (i.channel + 1 == operand<k>.channels)
             write_pixels<I>(r, at, options, std::make_integer_sequence<int, operand<k>.channels>{});
+    }
+
+    static KILN_INLINE index part_offset(element type, step_options options) {
+        return index{options.part} * body.lanes * bytes_of(type);
     }
 
     static KILN_INLINE index position_at(const std::byte* at) {
@@ -284,7 +308,8 @@ private:
 
     /// One request for each line that a step brings in.
     template <int K>
-    static KILN_INLINE void prefetch([[maybe_unused]] const operand_place& c, [[maybe_unused]] step_options options) {
+    static KILN_INLINE void prefetch([[maybe_unused]] const operand_place& c,
+                                     [[maybe_unused]] step_options options) {
         constexpr loop_operand o = operand<K>;
         if constexpr (o.is_prefetched && o.how == access::dense) {
             constexpr int lines = (body.lanes * o.bytes() * o.step + line_bytes - 1) / line_bytes;
@@ -295,7 +320,8 @@ private:
             const std::uintptr_t ahead = at + options.fetching->operands[K].ahead;
 #pragma GCC unroll 32
             for (int i = 0; i < rows * lines; ++i)
-                fetch_line<l.prefetches_far ? 2 : 3>(ahead + (span + i / lines) * row + i % lines * line_bytes);
+                fetch_line<l.prefetches_far ? 2 : 3>(ahead + (span + i / lines) * row +
+                                                     i % lines * line_bytes);
             // The hardware does not bring so many rows at once from the second-level cache to the first.
             if constexpr (K < l.loads && rows > 1) {
 #pragma GCC unroll 32

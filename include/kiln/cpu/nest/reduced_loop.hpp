@@ -14,8 +14,8 @@ template <class Lowered, int Loop>
 class reduced_loop {
 public:
     static KILN_INLINE void run(const block* given) {
-        window::for_each_plane(*given,
-                               [&](const window& w) KILN_INLINE_LAMBDA { run_rows(*given, w.with_strides()); });
+        window::for_each_plane(
+            *given, [&](const window& w) KILN_INLINE_LAMBDA { run_rows(*given, w.with_strides()); });
     }
 
 private:
@@ -25,15 +25,17 @@ private:
     static constexpr int wide_lanes = l.wide.lanes, narrow_lanes = l.narrow.lanes;
     static constexpr int lanes = lesser_of(lesser_of(narrow_lanes, totals::register_lanes), most_folded_rows);
     static constexpr bool has_short_rows = l.reduced == 1 && l.cost <= most_short_row_cost;
-    static constexpr bool unrolls_rows = has_short_rows && l.cost <= most_unrolled_row_cost && l.totals == 1 &&
-                                         l.stores == 0 && lanes == narrow_lanes && lanes >= 4;
+    static constexpr bool may_pack =
+        has_short_rows && l.totals == 1 && l.stores == 0 && lanes == narrow_lanes && lanes >= 4;
+    static constexpr bool unrolls_rows = l.cost <= most_unrolled_row_cost;
     using folded = decltype(totals::widened(totals::template first<lanes>()));
     using spreader = lanewise::spreader<typename Lowered::isa, lanes, l.total_bytes>;
 
     static KILN_INLINE void run_rows(const block& b, window w) {
         index left = window::rows_of(b);
-        if constexpr (unrolls_rows)
-            if (const index columns = window::columns_of(b); left >= lanes && columns <= lanes && columns > 0)
+        if constexpr (may_pack && (unrolls_rows || window::may_have_adjacent_rows))
+            if (const index columns = window::columns_of(b);
+                left >= lanes && columns <= (unrolls_rows ? lanes : lanes / 2) && columns > 0)
                 run_short_rows(b, w, left / lanes, columns), left %= lanes;
         for (; left > 0; left -= lanes) {
             const index columns = window::columns_of(b), count = lesser_of(left, lanes);
@@ -57,14 +59,16 @@ private:
     /// would lie part of the way through their fold.
     static KILN_INLINE void run_short_rows(const block& b, window& w, index groups, index columns) {
         const int whole = columns <= 2 ? 2 : 2 << (31 - __builtin_clz(static_cast<unsigned>(columns - 1)));
-        const int run = w.has_adjacent_rows(columns) && (whole == columns || spreader::exists) ? whole : lanes;
+        const int run =
+            w.has_adjacent_rows(columns) && (whole == columns || spreader::exists) ? whole : lanes;
         const index rows = lanes >> __builtin_ctz(run);
         const short_step step{w.strides_of_rows(rows), rows * columns, run, run > columns && run < lanes,
                               spreader(run, static_cast<int>(columns))};
         do {
             const window first = w;
             folded held[lanes];
-            held[0] = total_of_short_row(w, step.count), w.move_by(step.strides);
+            for (int i = 0; i < (unrolls_rows ? 1 : run); ++i)
+                held[i] = total_of_short_row(w, step.count), w.move_by(step.strides);
             take_runs<2>(w, step, held);
             deliver(b, first, held[0], lanes);
         } while (--groups != 0);
@@ -78,10 +82,11 @@ private:
         spreader to_runs;
     };
 
-    /// Given `Run / 2` steps' totals, it leaves as many that cover all the rows.
+    /// Leaves `Run / 2` totals that cover all the rows. If the rows are unrolled, only so many steps are
+    /// taken yet.
     template <int Run>
     static KILN_INLINE void take_runs(window& w, const short_step& step, folded* held) {
-        for_each_below<Run / 2>(0, [&](int i) KILN_INLINE_LAMBDA {
+        for_each_below<unrolls_rows ? Run / 2 : 0>(0, [&](int i) KILN_INLINE_LAMBDA {
             held[Run / 2 + i] = total_of_short_row(w, step.count), w.move_by(step.strides);
         });
         if constexpr (Run < lanes) {
@@ -89,8 +94,9 @@ private:
                 take_runs<2 * Run>(w, step, held);
             else if constexpr (spreader::exists)
                 if (step.spreads)
-                    for_each_below<Run>(
-                        0, [&](int i) KILN_INLINE_LAMBDA { held[i] = totals::picked(step.to_runs, held[i]); });
+                    for_each_below<Run>(0, [&](int i) KILN_INLINE_LAMBDA {
+                        held[i] = totals::picked(step.to_runs, held[i]);
+                    });
         }
         for_each_below<Run / 2>(0, [&](int i) KILN_INLINE_LAMBDA {
             held[i] = totals::template paired<Run>(held[2 * i], held[2 * i + 1]);
@@ -130,7 +136,8 @@ private:
 #pragma GCC unroll 1
             for (index i = count; i < half; ++i) held[i] = held[0];
             const folded low = fold_all<lanes / 2>(held);
-            return totals::template paired<2>(low, half < lanes ? low : fold_all<lanes / 2>(held + lanes / 2));
+            return totals::template paired<2>(low,
+                                              half < lanes ? low : fold_all<lanes / 2>(held + lanes / 2));
         }
     }
 

@@ -75,7 +75,7 @@ private:
         index bytes = 1;
         for (int k = 0; k < operands && may_lengthen; ++k)
             if (k >= l.loads || made.operand(l, k).how == access::dense) bytes += made.operand(l, k).bytes();
-        const index fitting = most_joined_bytes / (bytes * line_bytes / l.mask_bytes);
+        const index fitting = most_joined_bytes / (bytes * line_bytes / l.widest_bytes);
         return fitting < most_joined_results / 2 ? 0 : lesser_of(fitting, most_joined_results);
     }();
 
@@ -83,16 +83,17 @@ private:
     [[gnu::always_inline]] bool has_rows_to_join() const {
         constexpr int row = l.joined_level(), column = l.column_level();
         const index columns = extents[column];
-        if (l.totals > 0 ? extents[row] < least_joined_terms || columns > most_joined_columns
-                         : extents[row] < least_lengthened_rows ||
-                               columns * l.mask_bytes > most_lengthened_bytes || columns % l.narrow.lanes == 0)
+        if (l.totals > 0
+                ? extents[row] < least_joined_terms || columns > most_joined_columns
+                : extents[row] < least_lengthened_rows || columns * l.widest_bytes > most_lengthened_bytes ||
+                      columns % l.narrow.lanes == 0)
             return false;
         bool suits = true;
         for_each_below<l.loads + l.stores>(l.loads + l.stores, [&](int k) KILN_FOLDED {
             bool is_shared = k < l.loads;
             for_each_below<levels>(levels, [&](int level) KILN_FOLDED {
-                is_shared = is_shared &&
-                            (level == column || strides[level][k] == 0 || (l.totals == 0 && extents[level] == 1));
+                is_shared = is_shared && (level == column || strides[level][k] == 0 ||
+                                          (l.totals == 0 && extents[level] == 1));
             });
             suits = suits && (is_shared || strides[row][k] == columns * strides[column][k]);
         });

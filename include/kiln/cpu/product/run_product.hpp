@@ -68,7 +68,7 @@ private:
             const index step = o.strides[loops_.column];
             if (o.irregular != 0 || o.is_dropped ||
                 (own.how == access::dense && step != o.bytes * own.step) ||
-                (own.how == access::scalar && step != 0))
+                (own.is_same_for_all_lanes() && step != 0))
                 return false;
             if (!has_even_rows(o)) return false;
         }
