@@ -155,7 +155,9 @@ private:
                     at = i.counts_from_end && given < 0 ? given + table.last_entry + 1 : given;
         const index entry = is_huge ? table.last_entry : std::clamp<index>(at, 0, table.last_entry);
         if (i.bits == 0)
-            return load(address(i.operand, i.row, loop_.levels()) + entry * table.entry_stride, i.type);
+            return load(address(i.operand, i.row, loop_.levels()) + entry * table.entry_stride +
+                            i.channel * detail::bytes_of(i.type),
+                        i.type);
         word pixel = 0;
         __builtin_memcpy(&pixel, table.data + entry * table.entry_stride, static_cast<std::size_t>(i.bits));
         return pixel;

@@ -130,6 +130,9 @@ public:
 
 private:
     constexpr void push(coordinate& c, index_step step) {
+        if (c.is_fixed() && step.kind == step_kind::border && step.mode != ir::border_mode::constant &&
+            step.a > 0 && is_small(step.a) && is_small(c.offset))
+            return static_cast<void>(c.offset = apply_border(step.mode, c.offset, step.a));
         if (c.is_fixed() && c.offset >= 0 && step.a > 0) {
             if (step.kind == step_kind::border && c.offset < step.a) return;
             if (step.kind == step_kind::divide) return static_cast<void>(c.offset /= step.a);

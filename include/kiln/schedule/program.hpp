@@ -179,8 +179,9 @@ struct instruction {
     int sources[3] = {none, none, none};  // earlier instructions, and in the end slots of their type
     int operand = none;                   // or the number of a carried value
     int row = 0, column = 0, channel = 0;
-    word bits = 0;  // of a constant; the range of a cast to a wider integer; the bytes of a looked-up pixel;
-                    // the order of a whole pixel's channels
+    int joined = 0;  // lookups, one for each channel, that follow each other and read whole pixels together
+    word bits = 0;   // of a constant; the range of a cast to a wider integer; the bytes of a looked-up pixel;
+                     // the order of a whole pixel's channels
     bool is_bounded = false;            // exp's source is not above 0, or a quotient is moderate
     bool counts_from_end = false;       // a lookup's negative index does
     bool is_even = false;               // a lookup's index is the same in every lane

@@ -6,6 +6,7 @@
 #include "kiln/cpu/lower/bound_quotients.hpp"
 #include "kiln/cpu/lower/choose_access.hpp"
 #include "kiln/cpu/lower/hoist_prologue.hpp"
+#include "kiln/cpu/lower/join_lookups.hpp"
 #include "kiln/cpu/lower/mark_even_lookups.hpp"
 #include "kiln/cpu/lower/narrow_totals.hpp"
 #include "kiln/cpu/lower/narrow_wide_integers.hpp"
@@ -75,9 +76,9 @@ constexpr int power_of_two_for(index n) {
 
 class loop_former {
 public:
-    constexpr loop_former(const program_view& p, const stage& s, const nest& n, const loop& levels,
+    constexpr loop_former(const known_layouts& known, const stage& s, const nest& n, const loop& levels,
                           const target& t, nests& made)
-        : p_(p), s_(s), nest_(n), target_(t), made_(made), loop_(levels) {}
+        : known_(known), p_(known.p), s_(s), nest_(n), target_(t), made_(made), loop_(levels) {}
 
     /// Returns the loop's number, which is an earlier one's if that is equal.
     constexpr int form(list<loop_operand> operands) {
@@ -103,6 +104,7 @@ public:
         is_narrowed_ = round_in_integers(code) || narrow_integers(code);
         code = unroll_rows(code, operands_.items, 1);
         if (s_.kind == stage_kind::map && s_.has_pixels && !s_.is_stencil) try_rolling(code);
+        lookup_joiner(known_, s_, code).join();
         if (s_.is_recurrence) prologue_ = hoist_prologue(p_, s_, code);
         hide_long_choices(code);
         describe(code);
@@ -257,6 +259,7 @@ private:
         return made_.loops.push_back(loop_);
     }
 
+    const known_layouts& known_;
     const program_view& p_;
     const stage& s_;
     const nest& nest_;

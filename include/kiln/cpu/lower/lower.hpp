@@ -69,7 +69,7 @@ private:
         axes.arrange(order, n, levels);
         const list<loop_operand> operands = access_chooser(known, s, n, levels).choose();
         if (n.is_optional && n.conforms == conformity::never) return;
-        loop_former former(known.p, s, n, levels, machine, made);
+        loop_former former(known, s, n, levels, machine, made);
         n.loop = former.form(operands);
         made.nests.push_back(n);
         work.charge(3000 + 70 * index{former.unrolled});

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kiln/launch/locate.hpp"
-#include "kiln/simd/look_up.hpp"
+#include "kiln/simd/look_up_pixels.hpp"
 #include "kiln/simd/pixels.hpp"
 #include "kiln/simd/prefix.hpp"
 #include "kiln/simd/refined.hpp"

@@ -151,6 +151,9 @@ private:
             format::template load_row<type, i.source_type, i.counts_from_end>(
                 r.own::of[target], r.theirs::of[x], c[k].at, c[k].entry, c[k].scalar, c[k].step,
                 options.count);
+        else if constexpr (i.kind == look_up && i.joined > 0)
+            look_up_pixels<I>(r, c[k], std::make_integer_sequence < int,
+                              i.channel + 1 == i.joined ? i.joined : 0 > {});
         else if constexpr (i.kind == look_up && i.is_even)
             format::template load_entry<type, i.source_type, i.counts_from_end, i.bits>(
                 r.own::of[target], r.theirs::of[x], c[k].at + row * c[k].row, c[k].entry, c[k].scalar);
@@ -228,6 +231,24 @@ private:
             write<k>(at, step, r.own::of[x], options);
         else if constexpr (i.channel + 1 == operand<k>.channels)
             write_pixels<I>(r, at, options, std::make_integer_sequence<int, operand<k>.channels>{});
+    }
+
+    /// The last of the joined lookups does the work of all.
+    template <int Last, int... C>
+    static KILN_INLINE void look_up_pixels([[maybe_unused]] registers& r,
+                                           [[maybe_unused]] const operand_place& table,
+                                           std::integer_sequence<int, C...>) {
+        if constexpr (sizeof...(C) > 0) {
+            constexpr const instruction* first =
+                &Lowered::lists.instructions[body.first + Last + 1 - sizeof...(C)];
+            using own = slots_of<static_cast<int>(first->type)>;
+            using theirs = slots_of<static_cast<int>(first->source_type)>;
+            constexpr int indices = first->sources[0];
+            typename format::template value<first->type> found[4];
+            lanewise::look_up_pixels<sizeof...(C), first->counts_from_end>(
+                found, r.theirs::of[indices], table.at, table.entry, table.scalar);
+            ((r.own::of[std::integral_constant<int, first[C].target>::value] = found[C]), ...);
+        }
     }
 
     static KILN_INLINE index part_offset(element type, step_options options) {
