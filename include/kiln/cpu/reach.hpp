@@ -19,12 +19,16 @@ struct reached_copies {
     }
 };
 
-/// Whether a load steps over what may be pixels.
-constexpr bool skips_pixels(const program_view& p, const stage_operand& o) {
+/// Whether a load steps over what may be pixels, or over some of their channels.
+constexpr bool skips_pixels(const program_view& p, const stage& s, const stage_operand& o) {
     const ir::type& t = p.buffers[o.buffer].type;
     if (t.rank < 2) return false;
     const index channels = t.extents[t.rank - 1];
     if (ir::is_constant(channels) ? channels > most_channels : t.rank == 2) return false;
+    if (const int axis = o.at[t.rank - 1].axis; s.is_copy && axis != none &&
+                                                s.loop.extents[axis] != channels && axis + 1 == s.loop.rank &&
+                                                p.buffers[o.buffer].kind == buffer_kind::input)
+        return true;
     for (int at = o.at[t.rank - 2].chain; at != none; at = p.steps[at].previous)
         if (const index_step& step = p.steps[at];
             step.kind == step_kind::affine && ir::is_constant(step.a) && step.a != 0 && step.a != 1)
@@ -51,7 +55,7 @@ constexpr reached_copies copies_reached(const program_view& p, const Nests& made
             if (made.operand(made.loops[n.loop], k).is_in_memory())
                 reached.element_bytes |= bytes_of(p.buffers[o.buffer].type.element);
             reached.is_scattered = reached.is_scattered || o.scattered != 0;
-            reached.permutes = reached.permutes || o.scattered != 0 || skips_pixels(p, o);
+            reached.permutes = reached.permutes || o.scattered != 0 || skips_pixels(p, s, o);
             for (const coordinate& c : o.at) reached.is_irregular = reached.is_irregular || !is_affine(p, c);
         }
     }

@@ -37,8 +37,12 @@ constexpr bool is_worth_storing_positions(const usage& use, element e) {
 
 /// An innermost constant extent up to this is a pixel's channels: never tiled, never a vector's axis.
 inline constexpr index most_channels = 4;
-/// Rows up to this long are still parted in registers, where a stage reads given elements of each.
-inline constexpr index most_parted_elements = 8;
+/// Rows up to this long are still parted or joined in registers, where a stage takes given elements of each.
+inline constexpr index most_parted_elements = most_channels * most_channels;
+/// A reduction along rows up to this long is written out.
+inline constexpr index most_written_terms = 8;
+/// So is a convolution with up to so many weights, and a pixel of results.
+inline constexpr index most_written_weights = 108;
 /// A constant number of rows, from which it pays to put the lanes across them.
 inline constexpr index least_parted_rows = 32;
 

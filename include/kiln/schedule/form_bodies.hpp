@@ -82,6 +82,7 @@ private:
             pack_pixels(program_, stage_, code_);
         // Stores come last, so that a stage may write over what it reads.
         add_stores(drafted);
+        if (stage_.stores > 0) pack_stores(program_, stage_, code_);
         for (int i = drafted.first_store; i != none; i = draft_.stores[i].next) {
             if (draft_.stores[i].role == store_role::totalled) add_total(draft_.stores[i]);
             if (draft_.stores[i].role > store_role::input) add_recurrent(draft_.stores[i]);

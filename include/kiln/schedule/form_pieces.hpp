@@ -10,14 +10,17 @@ class piece_drafter : protected routine_drafter {
 protected:
     using routine_drafter::routine_drafter;
 
-    /// Mere copies have no work to share, and run better one at a time.
+    /// Mere copies have no work to share, and run better one at a time, unless they fill short rows.
     constexpr bool are_pieces_alike(ir::operation op) const {
-        bool is_computed = false;
+        const ir::type t = op.result().type();
+        bool gains = op.attribute(0) == t.rank - 1 && t.rank > 1 && op.operand_count() > most_channels &&
+                     op.operand_count() <= most_parted_elements &&
+                     t.extents[t.rank - 1] == op.operand_count();
         for (int i = 0; i < op.operand_count(); ++i) {
             if (!op.source(i).has_type_of(op.source(0))) return false;
-            is_computed = is_computed || facts_.items[op.source(i).id()].cost > 1;
+            gains = gains || facts_.items[op.source(i).id()].cost > 1;
         }
-        return is_computed && op.operand_count() <= most_shared_pieces;
+        return gains && op.operand_count() <= most_shared_pieces;
     }
 
     /// Whether a tile can afford all of the joined axis.

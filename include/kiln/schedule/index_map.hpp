@@ -120,6 +120,9 @@ public:
             else
                 push(c, {step_kind::lookup, {}, none, table});
             push(c, {step_kind::border, ir::border_mode::edge, none, extent});
+        } else if (view.code() == windows) {
+            push_affine(c, 1, m.map.at[view.source(0).rank()].offset);
+            m.remove_axis(view.source(0).rank());
         } else {
             push_affine(c, view.code() == slice ? view.attribute(2) : 1, view.attribute(1));
         }

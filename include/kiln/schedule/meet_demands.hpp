@@ -34,7 +34,8 @@ protected:
                 channel -= op.source(piece++).type().extents[op.attribute(0)];
             const int source = add_demand(op.source(piece), d.stage, m);
             draft_.demands.items[id].sources[0] = source;
-        } else if (code == constant || code == size || code == arange || code == reshape || code == windows) {
+        } else if (code == constant || code == size || code == arange || code == reshape ||
+                   (code == windows && !asks_for_one_tap(v, d))) {
             const int leaf = facts_.items[v.id()].is_stored ? add_leaf(v) : buffer_of(v);
             draft_.demands.items[id].buffer = leaf;
             if (code == windows) demand_under_windows(op, d);
@@ -53,6 +54,13 @@ protected:
             draft_.demands.items[id].sources[0] = source;
         }
         if (draft_.demands.items[id].buffer != none) read_by(draft_.demands.items[id].buffer, d.stage);
+    }
+
+    /// One given tap of the windows is a slice of their source.
+    constexpr bool asks_for_one_tap(ir::value windows, const demand& d) const {
+        const coordinate& tap = draft_.maps.items[d.map].at[windows.rank() - 1];
+        return tap.is_fixed() && tap.offset >= 0 && tap.offset < windows.type().extents[windows.rank() - 1] &&
+               !draft_.maps.items[d.map].has_fill;
     }
 
     /// Of a loop's index, an item of what it scans, or a state that a stage carries.

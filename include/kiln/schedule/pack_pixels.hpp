@@ -1,13 +1,13 @@
-// Joins a stage's loads of single channels into loads of whole pixels, which its loop takes apart in
-// registers.
+// Joins a stage's loads and stores of single channels into those of whole pixels, which its loop takes apart
+// and puts together in registers.
 #pragma once
 
 #include "kiln/schedule/pixel.hpp"
 
 namespace kiln::KILN_DETAIL {
 
-/// Whether two loads differ at most in which given channel they read.
-constexpr bool read_one_pixel(const stage_operand& a, const stage_operand& b, axis_set channel_axes) {
+/// Whether two operands differ at most in which given channel they take.
+constexpr bool share_pixel(const stage_operand& a, const stage_operand& b, axis_set channel_axes) {
     if (a.buffer != b.buffer || a.row_span != b.row_span || a.column_span != b.column_span ||
         a.fill != b.fill)
         return false;
@@ -24,7 +24,7 @@ constexpr pixel_layout fixed_pixel(const ir::type& t, const stage_operand& o) {
     for (int axis = t.rank - 1; axis > 0 && pixel.outer == none; --axis) {
         const index n = t.extents[axis];
         if (n == 1) continue;
-        if (n < 1 || n > most_parted_elements || pixel.channels * n > most_channels * most_channels ||
+        if (n < 1 || n > most_parted_elements || pixel.channels * n > most_parted_elements ||
             !o.at[axis].is_fixed())
             break;
         (pixel.inner == none ? pixel.inner : pixel.outer) = axis;
@@ -46,7 +46,7 @@ constexpr pixel_layout pixel_around(const program& p, const stage& s, int k) {
         unsigned read = 0;
         for (int i = 0; i < s.loads; ++i)
             if (const index channel = p.operand(s, i).at[last].offset;
-                read_one_pixel(o, p.operand(s, i), only_axis(last)))
+                share_pixel(o, p.operand(s, i), only_axis(last)))
                 read |= 1U << (channel >= 0 && channel < most_parted_elements ? channel
                                                                               : most_parted_elements + 1);
         if (read > 1 && (read & (read + 1)) == 0) pixel = {count_axes(read), last};
@@ -88,7 +88,7 @@ constexpr void pack_pixels(program& p, stage& s, list<instruction>& code) {
                 channel_of[k] += o.at[o.pixel.outer].offset * p.buffers[o.buffer].type.extents[o.pixel.inner],
                     o.at[o.pixel.outer] = {};
             for (int i = 0; i < packed.size(); ++i)
-                if (packed[i].pixel == o.pixel && read_one_pixel(packed[i], o, 0)) operand_of[k] = i;
+                if (packed[i].pixel == o.pixel && share_pixel(packed[i], o, 0)) operand_of[k] = i;
         }
         if (operand_of[k] == packed.size()) packed.push_back(o);
     }
@@ -101,6 +101,32 @@ constexpr void pack_pixels(program& p, stage& s, list<instruction>& code) {
     s.loads = packed.size();
     p.operands.resize(s.first_operand);
     for (const stage_operand& o : packed) p.operands.push_back(o);
+}
+
+/// The same for a map whose stores are the elements of short rows, in order. They are the program's last
+/// operands, and the last of `code`.
+constexpr void pack_stores(program& p, stage& s, list<instruction>& code) {
+    stage_operand first = p.operand(s, s.loads);
+    const buffer& b = p.buffers[first.buffer];
+    if (s.kind != stage_kind::map || s.channel_axis != none || s.stores == 1 || b.is_tile() ||
+        b.type.rank < 2 || first.pixel.channels > 1)
+        return;
+    const int last = b.type.rank - 1;
+    const index rows = b.type.extents[last - 1];
+    if (b.type.extents[last] != s.stores || s.stores > most_parted_elements || s.column_axis == none ||
+        first.at[last - 1].axis != s.column_axis || (ir::is_constant(rows) && rows < least_parted_rows))
+        return;
+    for (int k = 0; k < s.stores; ++k)
+        if (const stage_operand& o = p.operand(s, s.loads + k);
+            !share_pixel(first, o, only_axis(last)) || o.at[last].offset != k)
+            return;
+    for (int k = 0; k < s.stores; ++k) {
+        instruction& store = code[code.size() - s.stores + k];
+        store.operand = s.loads, store.channel = k;
+    }
+    first.pixel = {s.stores, last};
+    p.operands.resize(s.first_operand + s.loads), p.operands.push_back(first);
+    s.stores = 1, s.has_pixels = true;
 }
 
 }  // namespace kiln::KILN_DETAIL

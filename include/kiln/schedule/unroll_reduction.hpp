@@ -12,35 +12,96 @@ constexpr index terms_of(const ir::type& t, axis_set reduced) {
     return terms;
 }
 
+/// `x`, or a broadcast of it, in which each reduced axis of `terms` is missing or has a constant extent.
+constexpr ir::value with_known_terms(const ir::builder& before, ir::value x, const ir::type& terms,
+                                     axis_set reduced) {
+    ir::type t = x.type();
+    for (int axis = 0, missing = terms.rank - t.rank; axis < t.rank; ++axis)
+        if (has_axis(reduced, axis + missing) && t.extents[axis] != 1)
+            t.extents[axis] = terms.extents[axis + missing];
+    return t.same_shape(x.type()) ? x : before.make(ir::opcode::broadcast, {x}, t);
+}
+
+/// What such an `x` gives to term number `term` of the reduction.
+constexpr ir::value part_of_term(ir::operation op, ir::value x, index term) {
+    const ir::type from = op.source(0).type();
+    const ir::builder before(op);
+    for (int axis = from.rank - 1, own = x.rank() - 1; own >= 0; --axis, --own) {
+        if (!has_axis(static_cast<axis_set>(op.attribute(0)), axis)) continue;
+        const index at = x.type().extents[own] == 1 ? 0 : term % from.extents[axis];
+        term /= from.extents[axis];
+        if (op.result().rank() == from.rank)
+            x = before.make(ir::opcode::slice, {x}, with_extent(x.type(), own, 1), {own, at, 1});
+        else
+            x = before.make(ir::opcode::select, {x}, without_axis(x.type(), own), {own, at});
+    }
+    return x;
+}
+
 /// Makes a reduction over constant extents elementwise work.
 constexpr void write_out_reduction(ir::operation op) {
     using enum ir::opcode;
     const ir::value x = op.source(0);
-    const ir::type from = x.type();
+    const ir::type from = x.type(), to = op.result().type();
     const auto reduced = static_cast<axis_set>(op.attribute(0));
     const index terms = terms_of(from, reduced);
     const ir::builder before(op);
-    const ir::type to = op.result().type();
-    ir::value total;
-    for (index term = 0; term < terms; ++term) {
-        ir::value part = x;
-        for (index axis = from.rank - 1, rest = term; axis >= 0; --axis) {
-            if (!has_axis(reduced, static_cast<int>(axis))) continue;
-            const index at = rest % from.extents[axis];
-            rest /= from.extents[axis];
-            if (to.rank == from.rank)
-                part = before.make(slice, {part}, with_extent(part.type(), static_cast<int>(axis), 1),
-                                   {axis, at, 1});
-            else
-                part = before.make(select, {part}, without_axis(part.type(), static_cast<int>(axis)),
-                                   {axis, at});
+    // A sum starts from +0, so it is never -0.
+    const ir::value zero =
+        op.code() == sum && is_float(to.element) ? before.make(constant, {}, to.element, {0}) : ir::value();
+    ir::value total = zero;
+    if (zero && x.has_one_use() && store_of(x).made_by(x.id(), multiply) != nullptr) {
+        const ir::operation product = x.defining_op();
+        const ir::value a = with_known_terms(before, product.source(0), from, reduced),
+                        b = product.source(1) == product.source(0)
+                                ? a
+                                : with_known_terms(before, product.source(1), from, reduced);
+        for (index term = 0; term < terms; ++term) {
+            const ir::value left = part_of_term(op, a, term);
+            total = before.make(fma, {left, a == b ? left : part_of_term(op, b, term), total}, to);
         }
+        ir::replace(op, {total});
+        return product.erase();
+    }
+    for (index term = 0; term < terms; ++term) {
+        const ir::value part = part_of_term(op, x, term);
         total = term == 0 ? part : before.make(step_of(op.code()), {total, part}, to);
     }
-    // A sum starts from +0, so it is never -0.
-    if (op.code() == sum && is_float(to.element))
-        total = before.make(add, {total, before.make(constant, {}, to.element, {0})}, to);
-    ir::replace(op, {total});
+    ir::replace(op, {zero ? before.make(add, {total, zero}, to) : total});
+}
+
+/// Whether `v` shows windows at every position, as a convolution's patches are.
+constexpr bool is_of_patches(ir::value v) {
+    using enum ir::opcode;
+    for (int windowed = 0; !v.is_argument(); v = v.defining_op().source(0)) {
+        const ir::operation op = v.defining_op();
+        if (op.code() == windows && ++windowed == 2) return true;
+        if (op.code() != windows && op.code() != transpose && op.code() != expand_dims &&
+            (op.code() != slice || op.attribute(2) != 1))
+            return false;
+    }
+    return false;
+}
+
+/// Whether the sum filters an image of a few channels with a few weights. It is then a stencil over pixels,
+/// where a product would leave most lanes idle.
+constexpr bool is_small_convolution(ir::operation sum) {
+    if (sum.code() != ir::opcode::sum ||
+        store_of(sum).made_by(sum.source(0).id(), ir::opcode::multiply) == nullptr)
+        return false;
+    const ir::operation product = sum.source(0).defining_op();
+    const ir::type t = product.result().type(), weights = product.source(1).type();
+    const auto reduced = static_cast<axis_set>(sum.attribute(0));
+    const int first = t.rank - weights.rank;
+    if (!is_of_patches(product.source(0)) || first < 1 || __builtin_ctz(reduced) < first ||
+        (ir::is_constant(t.extents[first - 1]) && t.extents[first - 1] < least_parted_rows))
+        return false;
+    index count = 1, results = 1;
+    for (int axis = first; axis < t.rank; ++axis) {
+        if (t.extents[axis] < 1 || t.extents[axis] > most_written_weights) return false;
+        count *= t.extents[axis], results *= has_axis(reduced, axis) ? 1 : t.extents[axis];
+    }
+    return count <= most_written_weights && results <= most_channels;
 }
 
 constexpr bool has_few_terms(const ir::type& t, axis_set reduced) {
@@ -56,8 +117,8 @@ constexpr int short_row_of_terms(const ir::type& t, axis_set reduced) {
     if ((all & reduced) == 0) return none;
     const int axis = 31 - __builtin_clz(all & reduced);
     const axis_set outer = all & (only_axis(axis) - 1), inner = all & ~outer & ~only_axis(axis);
-    if (t.extents[axis] < 1 || t.extents[axis] > most_parted_elements || outer == 0 ||
-        count_axes(inner) > 1 || (inner & large_axes(t)) != 0)
+    if (t.extents[axis] < 1 || t.extents[axis] > most_written_terms || outer == 0 || count_axes(inner) > 1 ||
+        (inner & large_axes(t)) != 0)
         return none;
     const int rows = 31 - __builtin_clz(outer);
     const bool are_many = !ir::is_constant(t.extents[rows]) || t.extents[rows] >= least_parted_rows;
@@ -70,6 +131,7 @@ constexpr void unroll_reduction(ir::operation op) {
     const ir::value x = op.source(0);
     const ir::type from = x.type();
     const auto reduced = static_cast<axis_set>(op.attribute(0));
+    if (is_small_convolution(op)) return write_out_reduction(op);
     const bool is_whole = has_few_terms(from, reduced);
     const int row = is_whole ? none : short_row_of_terms(from, reduced);
     if (!is_whole && (row == none || op.code() == prod_significands || op.code() == prod)) return;

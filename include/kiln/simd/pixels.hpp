@@ -1,5 +1,4 @@
-// Loads one channel of adjacent pixels as a vector, and stores a vector for each channel as pixels. The
-// channels that are stored number a product of twos and threes.
+// Loads one channel of adjacent pixels as a vector, and stores a vector for each channel as pixels.
 #pragma once
 
 #include "kiln/simd/memory.hpp"
@@ -40,7 +39,7 @@ struct weave<V, std::integer_sequence<int, I...>> {
     template <int First, int Ways, int... K, class Part>
     static KILN_INLINE V pick_odd(const Part& part, std::integer_sequence<int, K...>) {
         auto mixed = part(0).raw;
-        ((mixed = with_lanes_of<First, Ways, K + 1>(mixed, part(K + 1))), ...);
+        ((mixed = with_lanes_of<Ways, K + 1, First>(mixed, part(K + 1).raw)), ...);
         return {__builtin_shufflevector(mixed, mixed, ((Ways * I + First) % lanes)...)};
     }
 
@@ -50,33 +49,37 @@ struct weave<V, std::integer_sequence<int, I...>> {
         return {__builtin_shufflevector(a.raw, b.raw, ((Part * lanes + I % lanes) / 2 + I % 2 * second)...)};
     }
 
-    template <int Part>
-    static KILN_INLINE V merge(V a, V b, V c) {
-        return blend<2 * Part * lanes % 3, 2>(spread<0>(a), spread<1>(b), spread<2>(c));
+    /// The same for an odd number of inputs.
+    template <int Part, int Ways, int... K, class Input>
+    static KILN_INLINE V merge_odd(const Input& input, std::integer_sequence<int, K...>) {
+        auto mixed = spread<Ways, 0>(input(0));
+        ((mixed = with_lanes_of<Ways, Part, K + 1>(mixed, spread<Ways, K + 1>(input(K + 1)))), ...);
+        return {mixed};
     }
 
 private:
     static constexpr int lane_at(int i) { return i < lanes ? i : i - lanes + second; }
 
-    template <int First, int Ways, int K>
-    static KILN_INLINE auto with_lanes_of(decltype(V::raw) mixed, V v) {
-        return __builtin_shufflevector(mixed, v.raw, (I + ((K * lanes + I) % Ways == First) * second)...);
+    /// Takes from `b` the lanes that hold a `Channel` in vector number `Part` of the pixels.
+    template <int Ways, int Part, int Channel, class Raw>
+    static KILN_INLINE Raw with_lanes_of(Raw a, Raw b) {
+        return __builtin_shufflevector(a, b, (I + ((Part * lanes + I) % Ways == Channel) * second)...);
     }
 
     /// Moves each element to the lane that it will have among the pixels.
-    template <int Channel>
-    static KILN_INLINE V spread(V v) {
-        constexpr int third = lanes % 3 == 1 ? (2 * lanes + 1) / 3 : (lanes + 1) / 3;
-        return {__builtin_shufflevector(v.raw, v.raw, ((I + 3 * lanes - Channel) * third % lanes)...)};
-    }
-
-    /// Lane `i` comes from the input `k` for which `k * Step + i` is `Rest`, modulo 3.
-    template <int Rest, int Step>
-    static KILN_INLINE V blend(V a, V b, V c) {
-        const auto two = __builtin_shufflevector(a.raw, b.raw, (I + ((Step + I) % 3 == Rest) * second)...);
-        return {__builtin_shufflevector(two, c.raw, (I + ((2 * Step + I) % 3 == Rest) * second)...)};
+    template <int Ways, int Channel>
+    static KILN_INLINE auto spread(V v) {
+        constexpr int inverse = [] {
+            int n = 0;
+            while (n * Ways % lanes != 1 % lanes) ++n;
+            return n;
+        }();
+        return __builtin_shufflevector(v.raw, v.raw, ((I + Ways * lanes - Channel) * inverse % lanes)...);
     }
 };
+
+/// How many vectors are woven together at the last step.
+constexpr int ways_of(int channels) { return channels % 2 == 0 ? 2 : channels % 3 == 0 ? 3 : channels; }
 
 /// The lanes of `V` that lie within `bytes`, which may be negative.
 template <class V>
@@ -100,10 +103,7 @@ KILN_INLINE V read_channel(const std::byte* p, [[maybe_unused]] index bytes = 0)
                     read_channel<half, Channels, Channel, IsPartial>(p + skip, bytes - skip));
     } else {
         // Each part holds the channels that are equal to this one modulo `rest`.
-        constexpr int ways = Channels % 2 == 0   ? 2
-                             : Channels % 3 == 0 ? 3
-                                                 : Channels,
-                      rest = Channels / ways, skip = rest * used_bytes<V>;
+        constexpr int ways = ways_of(Channels), rest = Channels / ways, skip = rest * used_bytes<V>;
         const auto part = [&](int i) KILN_INLINE_LAMBDA {
             return read_channel<V, rest, Channel % rest, IsPartial>(p + i * skip, bytes - i * skip);
         };
@@ -130,14 +130,15 @@ KILN_INLINE V merged_part(const V* of) {
     if constexpr (Count == 1) {
         return *of;
     } else {
-        constexpr int ways = Count % 2 == 0 ? 2 : 3, rest = Count / ways, inner = Part / ways;
-        const V a = merged_part<rest, ways * Step, inner>(of);
-        const V b = merged_part<rest, ways * Step, inner>(of + Step);
+        constexpr int ways = ways_of(Count), rest = Count / ways;
+        const auto input = [&](int i) KILN_INLINE_LAMBDA {
+            return merged_part<rest, ways * Step, Part / ways>(of + i * Step);
+        };
         if constexpr (ways == 2)
-            return weave<V>::template merge<Part % 2>(a, b);
+            return weave<V>::template merge<Part % 2>(input(0), input(1));
         else
-            return weave<V>::template merge<Part % 3>(a, b,
-                                                      merged_part<rest, 3 * Step, inner>(of + 2 * Step));
+            return weave<V>::template merge_odd<Part % ways, ways>(
+                input, std::make_integer_sequence<int, ways - 1>{});
     }
 }
 
