@@ -34,23 +34,29 @@ value skip_positives(const value& table, const value& from) {
 
 /// One step, for the first of two elements alone, which turns its `i` into `table[i] + table[i + 1]`. The
 /// pairs lie on an axis of their own.
-std::string add_pairs(int first, int second, int axis) {
+std::string add_pairs(int first, int second, int axis, bool calls) {
+    using entries = decltype([](value table, value places) { return take(table, places, 0); });
     harness::program p(true);
     const value table = p.tensor<int>({3}, {1, 2, 3});
     const auto step = [&](const tuple<value, value>& s) {
         const value pairs = kiln::stack({get<0>(s), get<0>(s) + 1}, axis);
-        return tuple{kiln::cast<int>(sum(take(table, pairs, 0), axis)), false};
+        return tuple{
+            kiln::cast<int>(
+                sum(calls ? kiln::detail::trace_call<entries>(table, pairs) : take(table, pairs, 0), axis)),
+            false};
     };
     const tuple start{p.tensor<int>({2}, {first, second}), p.tensor<bool>({2}, {true, false})};
-    return p.simplified_outcome(
-        get<0>(kiln::while_loop([](const tuple<value, value>& s) { return get<1>(s); }, step, start)));
+    const value last =
+        get<0>(kiln::while_loop([](const tuple<value, value>& s) { return get<1>(s); }, step, start));
+    return p.outcome(last);
 }
 
 TEST_CASE("an index is spared only if the element that it serves is finished, even where extents agree") {
-    for (const int axis : {0, 1}) {
-        CHECK(add_pairs(0, 9, axis) == "i32(2) 3 9");
-        CHECK(add_pairs(2, 0, axis) == "take: index 3 is outside an axis of extent 3");
-    }
+    const int axis = GENERATE(0, 1);
+    const bool calls = GENERATE(false, true);
+    CAPTURE(axis, calls);
+    CHECK(add_pairs(0, 9, axis, calls) == "i32(2) 3 9");
+    CHECK(add_pairs(2, 0, axis, calls) == "take: index 3 is outside an axis of extent 3");
 }
 
 value sum_of_rows(const value& x, const kiln::size& count) {

@@ -52,15 +52,22 @@ constexpr unsigned_word key_of_index(word i, index_rule rule) {
     return bits << 1 ^ static_cast<unsigned_word>(i >> 63);
 }
 
-/// Fails unless the index that has this key is in `[-n, n)`, or the bin in `[0, n)`.
+/// Whether the index that has this key is in `[-n, n)`, or the bin in `[0, n)`.
+constexpr bool names_element(unsigned_word key, index_rule rule, index n) {
+    const int bits = signed_bits_of(rule);
+    if (bits == 0) return key < static_cast<unsigned_word>(n);
+    if (!names_bins(user_of(rule))) return key >> 1 < static_cast<unsigned_word>(n);
+    return key >> (bits - 1) == 0 && key < static_cast<unsigned_word>(n);
+}
+
 constexpr void require_index(unsigned_word key, index_rule rule, index n) {
+    if (names_element(key, rule, n)) return;
     const int bits = signed_bits_of(rule);
     const bool is_bin = names_bins(user_of(rule));
     const bool is_negative = bits > 0 && (is_bin ? key >> (bits - 1) : key % 2) == 1;
     unsigned_word reach = key;  // the index, or -1 less a negative one
     if (bits > 0 && !is_bin) reach = key >> 1;
     if (is_negative && is_bin) reach = ~key & UINT64_MAX >> (64 - bits);
-    if (reach < static_cast<unsigned_word>(n) && !(is_negative && is_bin)) return;
     fail(name_of(user_of(rule)), ": index ", is_negative ? "-" : "", reach + (is_negative ? 1 : 0),
          " is outside an axis of extent ", n);
 }

@@ -1,5 +1,6 @@
 // The meaning of the IR, one whole operation and one element at a time. It is the oracle for the passes and
-// the vector code, and shares with them only the rules for single numbers, sizes and borders.
+// the vector code, and shares with them only the rules for single numbers, sizes and borders, and for which
+// elements a `while_loop`'s condition owns.
 #pragma once
 
 #include <type_traits>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "kiln/ir/border.hpp"
+#include "kiln/ir/element_owners.hpp"
 #include "kiln/ir/index_check.hpp"
 #include "kiln/ir/interpret_routines.hpp"
 #include "kiln/simd/float_mode.hpp"
@@ -90,37 +92,49 @@ private:
         is_absent_[op.result().id()] = size_(op.attribute(0)) <= 0;
         for (const ir::operation user : op.result().users()) {
             if (user.code() != ir::opcode::loop_end) continue;
-            conditions_.push_back(user.source(1).id());
+            open_ends_.push_back(user.id());
             const ir::operation test = user.source(1).defining_op();
-            if (test && op.is_before_in_block(test)) values_[conditions_.back()] = {};
+            if (test && op.is_before_in_block(test)) values_[user.source(1).id()] = {};
         }
     }
 
-    /// Whether some open loop has finished with element `i` of a `t`, or with all its elements. A condition
-    /// that this step has not yet come to is the last step's.
-    constexpr bool is_finished(const ir::type& t, index i) const {
-        for (const int id : conditions_) {
-            const ir::array& goes_on = values_[id];
-            const ir::type& own = goes_on.type();
-            if (own.element != element::boolean) continue;
-            bool broadcasts = own.rank <= t.rank, goes_on_anywhere = false;
-            for (int axis = 0; broadcasts && axis < own.rank; ++axis)
-                broadcasts =
-                    holds(relation::broadcasts_to, own.extents[axis], t.extents[axis + t.rank - own.rank]);
-            for (index k = 0; k < goes_on.size() && !goes_on_anywhere && !broadcasts; ++k)
-                goes_on_anywhere = word_at(goes_on, k) != 0;
-            const bool is_paired = goes_on.size() == elements_between(t, 0, t.rank);
-            if (broadcasts ? word_at(goes_on, flat_at(own, point_at(t, i))) == 0
-                           : !goes_on_anywhere || (is_paired && word_at(goes_on, i) == 0))
-                return true;
+    /// Whether some open loop has finished with element `i` of the indices, or without those with all its
+    /// elements. A condition that this step has not yet come to is the last step's.
+    constexpr bool is_finished(ir::value indices = {}, index i = 0) const {
+        for (const int id : open_ends_) {
+            const ir::operation end(&store_of(*module_), id);
+            const ir::array& goes_on = values_[end.source(1).id()];
+            if (goes_on.type().element != element::boolean) continue;
+            axis_set owned = 0;
+            if (indices) {
+                element_owners owners(end);
+                owners.keep_to_indices();
+                owned = owners.owned_axes(indices);
+            }
+            bool is_needed = false;
+            for (index k = 0; k < goes_on.size() && !is_needed; ++k)
+                is_needed =
+                    word_at(goes_on, k) != 0 && (owned == 0 || owns(end.source(1), k, indices, i, owned));
+            if (!is_needed) return true;
         }
         return false;
+    }
+
+    /// Whether element `k` of the condition and element `i` of `v` agree along the `owned` axes of `v`.
+    constexpr bool owns(ir::value condition, index k, ir::value v, index i, axis_set owned) const {
+        const ir::type &own = values_[condition.id()].type(), &other = values_[v.id()].type();
+        const point at = point_at(own, k), other_at = point_at(other, i);
+        for (axis_set left = long_axes(condition.type()); left != 0; left &= left - 1, owned &= owned - 1)
+            if (const int a = __builtin_ctz(left), b = __builtin_ctz(owned);
+                own.extents[a] != 1 && other.extents[b] != 1 && at.extents[a] != other_at.extents[b])
+                return false;
+        return true;
     }
 
     constexpr void end_step(ir::operation& end) {
         const ir::value counter = end.source(0);
         const bool is_empty = is_absent_[counter.id()];
-        conditions_.pop_back();
+        open_ends_.pop_back();
         bool is_absent = false;
         for (int i = 1; i < end.operand_count(); ++i) {
             const bool is_state = i % 2 == 0;
@@ -137,10 +151,10 @@ private:
         for (int i = 2; i < given.size(); i += 2) values_[end.source(i).id()] = given[i + 1];
         bool goes_on = false;
         for (index i = 0; i < given[1].size(); ++i) goes_on = goes_on || word_at(given[1], i) != 0;
-        if (!goes_on || is_finished({}, 0) ||
+        if (!goes_on || is_finished() ||
             ++word_at(values_[counter.id()], 0) >= size_(counter.defining_op().attribute(0)))
             return;
-        conditions_.push_back(end.source(1).id());
+        open_ends_.push_back(end.id());
         end = counter.defining_op();
     }
 
@@ -194,8 +208,9 @@ private:
         unsigned_word furthest = 0;
         for (index i = 0; i < indices.size(); ++i) {
             const word given = word_at(indices, i);
-            if (key_of_index(given, rule) > furthest && !is_finished(indices.type(), i))
-                furthest = key_of_index(given, rule);
+            const unsigned_word key = key_of_index(given, rule);
+            if (key > furthest && (names_element(key, rule, n) || !is_finished(op.source(0), i)))
+                furthest = key;
             word_at(result, i) = given < 0 ? given + n : given;
         }
         if (indices.size() > 0) require_index(furthest, rule, n);
@@ -332,7 +347,7 @@ private:
     size_values size_;
     list<ir::array> values_;
     list<bool> is_absent_;
-    list<int> conditions_;  // of the open loops
+    list<int> open_ends_;  // the last operations of the open loops
 };
 
 }  // namespace kiln::KILN_DETAIL

@@ -1,7 +1,7 @@
 // A loop's operations lie between its `loop_index` and its `loop_end`.
 #pragma once
 
-#include "kiln/passes/element_owners.hpp"
+#include "kiln/ir/element_owners.hpp"
 
 namespace kiln::KILN_DETAIL {
 

@@ -76,7 +76,8 @@ constexpr bool is_of_patches(ir::value v) {
     for (int windowed = 0; !v.is_argument(); v = v.defining_op().source(0)) {
         const ir::operation op = v.defining_op();
         if (op.code() == windows && ++windowed == 2) return true;
-        if (op.code() != windows && op.code() != transpose && op.code() != expand_dims &&
+        const bool skips_taps = op.code() == slice && op.attribute(0) >= v.rank() - 2;
+        if (op.code() != windows && op.code() != transpose && op.code() != expand_dims && !skips_taps &&
             (op.code() != slice || op.attribute(2) != 1))
             return false;
     }

@@ -38,9 +38,9 @@ struct weave<V, std::integer_sequence<int, I...>> {
     /// Every `Ways`th of so many vectors, which are odd in number. So those lie in different lanes of each.
     template <int First, int Ways, int... K, class Part>
     static KILN_INLINE V pick_odd(const Part& part, std::integer_sequence<int, K...>) {
-        auto mixed = part(0).raw;
-        ((mixed = with_lanes_of<Ways, K + 1, First>(mixed, part(K + 1).raw)), ...);
-        return {__builtin_shufflevector(mixed, mixed, ((Ways * I + First) % lanes)...)};
+        V mixed = part(0);
+        ((mixed = with_lanes_of<Ways, K + 1, First>(mixed, part(K + 1))), ...);
+        return {__builtin_shufflevector(mixed.raw, mixed.raw, ((Ways * I + First) % lanes)...)};
     }
 
     /// Vector number `Part` of those that the inputs make when their elements take turns.
@@ -52,29 +52,30 @@ struct weave<V, std::integer_sequence<int, I...>> {
     /// The same for an odd number of inputs.
     template <int Part, int Ways, int... K, class Input>
     static KILN_INLINE V merge_odd(const Input& input, std::integer_sequence<int, K...>) {
-        auto mixed = spread<Ways, 0>(input(0));
+        V mixed = spread<Ways, 0>(input(0));
         ((mixed = with_lanes_of<Ways, Part, K + 1>(mixed, spread<Ways, K + 1>(input(K + 1)))), ...);
-        return {mixed};
+        return mixed;
     }
 
 private:
     static constexpr int lane_at(int i) { return i < lanes ? i : i - lanes + second; }
 
     /// Takes from `b` the lanes that hold a `Channel` in vector number `Part` of the pixels.
-    template <int Ways, int Part, int Channel, class Raw>
-    static KILN_INLINE Raw with_lanes_of(Raw a, Raw b) {
-        return __builtin_shufflevector(a, b, (I + ((Part * lanes + I) % Ways == Channel) * second)...);
+    template <int Ways, int Part, int Channel>
+    static KILN_INLINE V with_lanes_of(V a, V b) {
+        return {
+            __builtin_shufflevector(a.raw, b.raw, (I + ((Part * lanes + I) % Ways == Channel) * second)...)};
     }
 
     /// Moves each element to the lane that it will have among the pixels.
     template <int Ways, int Channel>
-    static KILN_INLINE auto spread(V v) {
+    static KILN_INLINE V spread(V v) {
         constexpr int inverse = [] {
             int n = 0;
             while (n * Ways % lanes != 1 % lanes) ++n;
             return n;
         }();
-        return __builtin_shufflevector(v.raw, v.raw, ((I + Ways * lanes - Channel) * inverse % lanes)...);
+        return {__builtin_shufflevector(v.raw, v.raw, ((I + Ways * lanes - Channel) * inverse % lanes)...)};
     }
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kiln/ir/builder.hpp"
+#include "kiln/ir/module.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -25,10 +26,15 @@ public:
         if (!uses.empty()) walk();
     }
 
+    /// None if the elements of `v` are shared.
+    constexpr axis_set owned_axes(ir::value v) const {
+        return v.id() < axes_.size() && axes_[v.id()] > 0 ? axes_[v.id()] : 0;
+    }
+
     /// The condition, so that it broadcasts to `v` with each element at what it owns. Null if they own none.
     constexpr ir::value condition_for(const ir::builder& before, ir::value v) const {
-        const int axes = v.id() < axes_.size() ? axes_[v.id()] : shared;
-        if (axes <= 0) return {};
+        const axis_set axes = owned_axes(v);
+        if (axes == 0) return {};
         ir::value placed = condition_;
         for (int axis = placed.rank() - 1; axis >= 0; --axis)
             if (placed.type().extents[axis] == 1)
@@ -62,12 +68,13 @@ private:
     }
 
     constexpr void walk() {
-        // The state of an inner loop leads to its next value, which lies later.
+        // The state of an inner loop leads to its next value, which lies later. A function may be called
+        // twice.
         do {
             has_changed_ = false;
             for (ir::operation op = end_.previous(); op != end_.source(0).defining_op(); op = op.previous())
                 visit(op);
-        } while (has_inner_loop_ && has_changed_);
+        } while (may_go_back_ && has_changed_);
     }
 
     constexpr void reach_places(ir::value v, int axes) { reach(v, axes), index_uses_.push_back({v, axes}); }
@@ -88,12 +95,13 @@ private:
         using enum ir::opcode;
         const ir::opcode code = op.code();
         if (code == loop_end) return visit_inner_loop(op);
+        if (code == call) return visit_call(op);
         if (op.result_count() == 0 || !is_reached(op.result())) return;
         const int axes = axes_[op.result().id()];
         if (code == reshape && visit_take_of_many(op, axes)) return;
         for (int i = 0; i < op.operand_count(); ++i)
             if (ir::is_pointwise(code) || code == broadcast || code == materialize || code == foreign ||
-                code == loop_state || code == loop_result)
+                code == loop_state || code == loop_result || code == resolve_index)
                 reach_broadcast(op.source(i), op.result(), axes);
             else if ((code == take && i == 1) || (code == scatter && i == 0))
                 reach_places(op.source(i), code == take && axes == 1 << op.attribute(0) ? 1 : shared);
@@ -101,8 +109,20 @@ private:
                 reach(op.source(i), axes < 0 ? axes : axes_in_source(op, axes));
     }
 
+    constexpr void visit_call(ir::operation call) {
+        may_go_back_ = true;
+        const ir::function callee(&store_of(call), store_of(call).find_function(call.callee()));
+        const auto pass_on = [&](ir::value from, ir::value to) {
+            if (is_reached(from)) reach(to, axes_[from.id()]);
+        };
+        for (int i = 0; i < call.result_count(); ++i) pass_on(call.result(i), callee.terminator().source(i));
+        for (ir::operation op = callee.terminator(); op; op = op.previous()) visit(op);
+        const int first = call.operand_count() - callee.body().argument_count();
+        for (const ir::value v : callee.body().arguments()) pass_on(v, call.source(first + v.index()));
+    }
+
     constexpr void visit_inner_loop(ir::operation end) {
-        has_inner_loop_ = true;
+        may_go_back_ = true;
         for (int i = 2; i < end.operand_count(); i += 2)
             if (const ir::value state = end.source(i); is_reached(state))
                 reach(end.source(i + 1), axes_[state.id()]),
@@ -162,7 +182,7 @@ private:
     ir::value condition_;
     list<index_use> index_uses_;
     list<int> axes_;  // by value: a set of axes, `unreached` or `shared`
-    bool has_changed_ = false, has_inner_loop_ = false;
+    bool has_changed_ = false, may_go_back_ = false;
 };
 
 }  // namespace kiln::KILN_DETAIL
