@@ -32,9 +32,12 @@ public:
     }
 
 private:
-    /// Whether it is a stencil whose last extent is known only at run time, with no taps along that axis.
+    /// Whether it is a stencil, or a copy of an image with borders, whose last extent is known only at run
+    /// time, with no taps along that axis.
     constexpr bool needs_twin(const stage& s) const {
-        if (!s.is_stencil || s.has_pixels || s.channel_axis != none || s.row_axis == none ||
+        const bool pads_image = s.is_copy && count_axes(long_axes(s.loop)) > 2 &&
+                                has_only_borders_along(s, program_.operand(s, 0), s.row_axis);
+        if ((!s.is_stencil && !pads_image) || s.has_pixels || s.channel_axis != none || s.row_axis == none ||
             ir::is_constant(s.loop.extents[s.column_axis]))
             return false;
         for (int k = 0; k < s.loads; ++k)

@@ -61,7 +61,9 @@ protected:
                 if (c.axis == stage_.column_axis)
                     l.operand.column_span = static_cast<int>(l.last_column - c.offset);
             }
-            stage_.is_stencil = stage_.is_stencil || l.operand.row_span > 0 || l.operand.column_span > 0;
+            stage_.is_stencil = stage_.is_stencil || l.operand.row_span > 0 || l.operand.column_span > 0 ||
+                                (stage_.channel_axis != none &&
+                                 has_only_borders_along(stage_, l.operand, stage_.column_axis));
             program_.operands.push_back(l.operand);
         }
         for (const tap& t : taps_) {
@@ -73,6 +75,20 @@ protected:
             if (i.column == 1) program_.operands[stage_.first_operand + i.operand].has_close_taps = true;
         }
         taps_.clear();
+    }
+
+    /// Whether a map's load moves along the axis an element at a time, up to a border. Pixels are then best
+    /// taken as a stencil takes them, with their channels folded into the columns.
+    constexpr bool has_only_borders_along(const stage& s, const stage_operand& o, int axis) const {
+        for (const coordinate& c : o.at) {
+            if (c.axis != axis || axis == none || s.kind != stage_kind::map || o.scattered != 0) continue;
+            for (int link = c.chain; link != none; link = program_.steps[link].previous)
+                if (const index_step& step = program_.steps[link];
+                    step.kind == step_kind::affine && usual_factor(store_.sizes, step.a) != 1)
+                    return false;
+            return has_step(program_.steps, c.chain, step_kind::border);
+        }
+        return false;
     }
 
     constexpr void mark_prefetch(stage_operand& o) const {

@@ -65,11 +65,17 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
         return true;
     }();
 
-    /// Whether a step may run on from a row into the next.
+    /// Whether a step may run on from a row into the next, once the row that all share is written out.
     KILN_INLINE bool has_adjacent_rows(index columns) const {
         bool are_adjacent = true;
         (void)each_of{(are_adjacent = are_adjacent && runs_on<K>(columns), char{})...};
         return are_adjacent;
+    }
+
+    /// Reads each row that all share from a copy, in which it is repeated for so many `elements`.
+    template <std::size_t Room>
+    KILN_INLINE void repeat_shared_rows(std::byte (&room)[operands][Room], index elements, index columns) {
+        (void)each_of{(repeat_if_shared<K>(room[K], elements, columns), char{})...};
     }
 
     /// Calls `f(window)` at each point of the levels from `Level` up to `Stop`. No kept level is empty.
@@ -125,12 +131,28 @@ private:
     static constexpr access how = Lowered::lists.operand(l, I).how;
 
     template <int I>
+    KILN_INLINE bool is_shared() const {
+        constexpr loop_operand o = Lowered::lists.operand(l, I);
+        return I < l.loads && l.loads > 1 && o.how == access::dense && o.step == 1 && o.channels == 1 &&
+               c[I].row == 0;
+    }
+
+    template <int I>
+    KILN_INLINE void repeat_if_shared(std::byte* to, index elements, index columns) {
+        constexpr index bytes = bytes_of(Lowered::lists.operand(l, I).type);
+        if (!is_shared<I>()) return;
+        for (index i = 0, from = 0; i < elements; ++i, from = from + 1 == columns ? 0 : from + 1)
+            __builtin_memcpy(to + i * bytes, c[I].at + from * bytes, bytes);
+        c[I].at = to;
+    }
+
+    template <int I>
     KILN_INLINE bool runs_on([[maybe_unused]] index columns) const {
         constexpr loop_operand o = Lowered::lists.operand(l, I);
         if constexpr (I >= first_total || o.how <= access::table)
             return true;
         else
-            return o.how == access::dense && c[I].row == columns * (o.bytes() * o.step);
+            return o.how == access::dense && (c[I].row == columns * (o.bytes() * o.step) || is_shared<I>());
     }
 
     template <int I, int Level>

@@ -29,14 +29,16 @@ private:
         has_short_rows && l.totals == 1 && l.stores == 0 && lanes == narrow_lanes && lanes >= 4;
     static constexpr bool unrolls_rows = l.cost <= most_unrolled_row_cost;
     using folded = decltype(totals::widened(totals::template first<lanes>()));
+    using repeated_rows = std::byte[window::operands][lanes * sizeof(index)];
     using spreader = lanewise::spreader<typename Lowered::isa, lanes, l.total_bytes>;
 
     static KILN_INLINE void run_rows(const block& b, window w) {
         index left = window::rows_of(b);
+        [[maybe_unused]] repeated_rows room;
         if constexpr (may_pack && (unrolls_rows || window::may_have_adjacent_rows))
             if (const index columns = window::columns_of(b);
                 left >= lanes && columns <= (unrolls_rows ? lanes : lanes / 2) && columns > 0)
-                run_short_rows(b, w, left / lanes, columns), left %= lanes;
+                run_short_rows(b, w, room, left / lanes, columns), left %= lanes;
         for (; left > 0; left -= lanes) {
             const index columns = window::columns_of(b), count = lesser_of(left, lanes);
             const window first = w;
@@ -57,11 +59,13 @@ private:
 
     /// Where the rows are adjacent, a step takes as many as fit, each in a run of lanes. That is how they
     /// would lie part of the way through their fold.
-    static KILN_INLINE void run_short_rows(const block& b, window& w, index groups, index columns) {
+    static KILN_INLINE void run_short_rows(const block& b, window& w, repeated_rows& room, index groups,
+                                           index columns) {
         const int whole = columns <= 2 ? 2 : 2 << (31 - __builtin_clz(static_cast<unsigned>(columns - 1)));
         const int run =
             w.has_adjacent_rows(columns) && (whole == columns || spreader::exists) ? whole : lanes;
         const index rows = lanes >> __builtin_ctz(run);
+        if (rows > 1) w.repeat_shared_rows(room, rows * columns, columns);
         const short_step step{w.strides_of_rows(rows), rows * columns, run, run > columns && run < lanes,
                               spreader(run, static_cast<int>(columns))};
         do {
