@@ -971,7 +971,8 @@ private:
 
 // ==== kiln/ir/interpret.hpp
 // The meaning of the IR, one whole operation and one element at a time. It is the oracle for the passes and
-// the vector code, and shares with them only the rules for single numbers, sizes and borders.
+// the vector code, and shares with them only the rules for single numbers, sizes and borders, and for which
+// elements a `while_loop`'s condition owns.
 
 #include <utility>
 #include <vector>
@@ -1515,9 +1516,15 @@ constexpr index apply_border(ir::border_mode mode, index i, index n) {
 
 }  // namespace kiln::KILN_DETAIL
 
-// ==== kiln/ir/index_check.hpp
-// The rule for an index that is data. One unsigned key says how far out an index lies, so the greatest key
-// stands for a whole tensor of them, and still names the one at fault.
+// ==== kiln/ir/element_owners.hpp
+// Each element of a `while_loop`'s condition owns a part of the state. It also owns the elements of the step
+// that lead to that part alone, and those do not matter once it is false.
+
+// ==== kiln/ir/builder.hpp
+
+#include <initializer_list>
+
+// ==== kiln/ir/module.hpp
 
 // ==== kiln/ir/operation.hpp
 
@@ -1533,8 +1540,6 @@ constexpr index apply_border(ir::border_mode mode, index i, index n) {
 // the same symbol, and the conditions on them that a call must meet.
 
 // ==== kiln/ir/type.hpp
-
-#include <initializer_list>
 
 // ==== kiln/util/hash_table.hpp
 
@@ -2834,75 +2839,6 @@ constexpr block value::parent_block() const {
 
 }  // namespace kiln::ir
 
-namespace kiln::KILN_DETAIL {
-
-/// The function that was given the indices, which is the second attribute of a `resolve_index`, if not
-/// `take`.
-enum class index_user : std::uint8_t {
-    take,
-    gather,
-    take_along_axis,
-    scatter,
-    scatter_add,
-    bincount,
-    segment_sum
-};
-
-constexpr const char* name_of(index_user user) {
-    constexpr const char* names[] = {"take",        "gather",   "take_along_axis", "scatter",
-                                     "scatter_add", "bincount", "segment_sum"};
-    return names[static_cast<int>(user)];
-}
-
-constexpr index_user user_of(ir::operation resolve) {
-    return static_cast<index_user>(resolve.attribute_count() > 1 ? resolve.attribute(1) : 0);
-}
-
-/// Bins do not count from the end.
-constexpr bool names_bins(index_user user) { return user >= index_user::bincount; }
-
-/// The second attribute of a `check_index`: 16 times the user, plus the bytes of an index that has a sign.
-enum class index_rule : std::uint8_t { from_start };
-
-constexpr index_rule rule_for(int signed_bytes, index_user user = index_user::take) {
-    return static_cast<index_rule>(16 * static_cast<int>(user) + signed_bytes);
-}
-constexpr index_user user_of(index_rule rule) { return static_cast<index_user>(static_cast<int>(rule) / 16); }
-constexpr int signed_bits_of(index_rule rule) { return static_cast<int>(rule) % 16 * 8; }
-
-/// An unsigned index is its own key, and so are the bits of a bin. Otherwise the signed 0, -1, 1, -2 and so
-/// on have the keys 0, 1, 2, 3.
-constexpr unsigned_word key_of_index(word i, index_rule rule) {
-    const auto bits = static_cast<unsigned_word>(i);
-    if (signed_bits_of(rule) == 0) return bits;
-    if (names_bins(user_of(rule))) return bits & UINT64_MAX >> (64 - signed_bits_of(rule));
-    return bits << 1 ^ static_cast<unsigned_word>(i >> 63);
-}
-
-/// Fails unless the index that has this key is in `[-n, n)`, or the bin in `[0, n)`.
-constexpr void require_index(unsigned_word key, index_rule rule, index n) {
-    const int bits = signed_bits_of(rule);
-    const bool is_bin = names_bins(user_of(rule));
-    const bool is_negative = bits > 0 && (is_bin ? key >> (bits - 1) : key % 2) == 1;
-    unsigned_word reach = key;  // the index, or -1 less a negative one
-    if (bits > 0 && !is_bin) reach = key >> 1;
-    if (is_negative && is_bin) reach = ~key & UINT64_MAX >> (64 - bits);
-    if (reach < static_cast<unsigned_word>(n) && !(is_negative && is_bin)) return;
-    fail(name_of(user_of(rule)), ": index ", is_negative ? "-" : "", reach + (is_negative ? 1 : 0),
-         " is outside an axis of extent ", n);
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/ir/interpret_routines.hpp
-// The meaning of the operations that `ir::is_routine` names.
-
-// ==== kiln/ir/array.hpp
-
-// ==== kiln/ir/builder.hpp
-
-// ==== kiln/ir/module.hpp
-
 namespace kiln::ir {
 
 /// Named blocks that run in order. The first block's arguments are the function's; the last ends in `return`.
@@ -3114,6 +3050,264 @@ constexpr void rewrite(function f, Rule rule) {
 }
 
 }  // namespace kiln::ir
+
+namespace kiln::KILN_DETAIL {
+
+/// Finds, for each value of a step, the axes that stand for the condition's long ones, in their order.
+class element_owners {
+public:
+    constexpr explicit element_owners(ir::operation end)
+        : end_(end), condition_(end.source(1)), axes_(store_of(end).values.count, unreached) {
+        const axis_set own = long_axes(condition_.type());
+        for (int i = 3; i < end.operand_count(); i += 2)
+            reach(end.source(i), own << (end.source(i).rank() - condition_.rank()));
+        if (own != 0) walk();
+    }
+
+    /// Leaves out all uses but those as an index, which alone bear on a check.
+    constexpr void keep_to_indices() {
+        const list<index_use> uses = index_uses_;
+        for (int& axes : axes_) axes = unreached;
+        for (const index_use& use : uses) reach(use.places, use.axes);
+        if (!uses.empty()) walk();
+    }
+
+    /// None if the elements of `v` are shared.
+    constexpr axis_set owned_axes(ir::value v) const {
+        return v.id() < axes_.size() && axes_[v.id()] > 0 ? axes_[v.id()] : 0;
+    }
+
+    /// The condition, so that it broadcasts to `v` with each element at what it owns. Null if they own none.
+    constexpr ir::value condition_for(const ir::builder& before, ir::value v) const {
+        const axis_set axes = owned_axes(v);
+        if (axes == 0) return {};
+        ir::value placed = condition_;
+        for (int axis = placed.rank() - 1; axis >= 0; --axis)
+            if (placed.type().extents[axis] == 1)
+                placed =
+                    before.make(ir::opcode::select, {placed}, without_axis(placed.type(), axis), {axis, 0});
+        const ir::type t = v.type();
+        for (int axis = 0; axis < t.rank; ++axis) {
+            if (!has_axis(axes, axis))
+                placed = before.make(ir::opcode::expand_dims, {placed}, with_new_axis(placed.type(), axis, 1),
+                                     {axis});
+            if (store_of(v).algebra().broadcast(t.extents[axis], placed.type().extents[axis]) !=
+                t.extents[axis])
+                return {};
+        }
+        return placed.type().same_shape(condition_.type()) ? condition_ : placed;
+    }
+
+    constexpr bool is_reached(ir::value v) const {
+        return v.id() < axes_.size() && axes_[v.id()] != unreached;
+    }
+
+private:
+    static constexpr int unreached = -2, shared = -1;
+
+    static constexpr int with_gap(int axes, int axis, int width) {
+        return axes < 0 ? axes : (axes & ((1 << axis) - 1)) | axes >> axis << (axis + width);
+    }
+    static constexpr int closed_up(int axes, int axis, int width) {
+        if (axes < 0 || (axes >> axis & ((1 << width) - 1)) != 0) return shared;
+        return (axes & ((1 << axis) - 1)) | axes >> (axis + width) << axis;
+    }
+
+    constexpr void walk() {
+        // The state of an inner loop leads to its next value, which lies later. A function may be called
+        // twice.
+        do {
+            has_changed_ = false;
+            for (ir::operation op = end_.previous(); op != end_.source(0).defining_op(); op = op.previous())
+                visit(op);
+        } while (may_go_back_ && has_changed_);
+    }
+
+    constexpr void reach_places(ir::value v, int axes) { reach(v, axes), index_uses_.push_back({v, axes}); }
+
+    constexpr void reach(ir::value v, int axes) {
+        if (axes >= 0 && (axes & ~long_axes(v.type())) != 0) axes = shared;
+        int& known = axes_[v.id()];
+        if (known != unreached && known != axes) axes = shared;
+        has_changed_ = has_changed_ || known != axes;
+        known = axes;
+    }
+
+    constexpr void reach_broadcast(ir::value source, ir::value user, int axes) {
+        reach(source, closed_up(axes, 0, user.rank() - source.rank()));
+    }
+
+    constexpr void visit(ir::operation op) {
+        using enum ir::opcode;
+        const ir::opcode code = op.code();
+        if (code == loop_end) return visit_inner_loop(op);
+        if (code == call) return visit_call(op);
+        if (op.result_count() == 0 || !is_reached(op.result())) return;
+        const int axes = axes_[op.result().id()];
+        if (code == reshape && visit_take_of_many(op, axes)) return;
+        for (int i = 0; i < op.operand_count(); ++i)
+            if (ir::is_pointwise(code) || code == broadcast || code == materialize || code == foreign ||
+                code == loop_state || code == loop_result || code == resolve_index)
+                reach_broadcast(op.source(i), op.result(), axes);
+            else if ((code == take && i == 1) || (code == scatter && i == 0))
+                reach_places(op.source(i), code == take && axes == 1 << op.attribute(0) ? 1 : shared);
+            else
+                reach(op.source(i), axes < 0 ? axes : axes_in_source(op, axes));
+    }
+
+    constexpr void visit_call(ir::operation call) {
+        may_go_back_ = true;
+        const ir::function callee(&store_of(call), store_of(call).find_function(call.callee()));
+        const auto pass_on = [&](ir::value from, ir::value to) {
+            if (is_reached(from)) reach(to, axes_[from.id()]);
+        };
+        for (int i = 0; i < call.result_count(); ++i) pass_on(call.result(i), callee.terminator().source(i));
+        for (ir::operation op = callee.terminator(); op; op = op.previous()) visit(op);
+        const int first = call.operand_count() - callee.body().argument_count();
+        for (const ir::value v : callee.body().arguments()) pass_on(v, call.source(first + v.index()));
+    }
+
+    constexpr void visit_inner_loop(ir::operation end) {
+        may_go_back_ = true;
+        for (int i = 2; i < end.operand_count(); i += 2)
+            if (const ir::value state = end.source(i); is_reached(state))
+                reach(end.source(i + 1), axes_[state.id()]),
+                    reach_broadcast(end.source(1), state, axes_[state.id()]);
+    }
+
+    /// Indices of rank 2 or more are a `take` between two reshapes.
+    constexpr bool visit_take_of_many(ir::operation op, int axes) {
+        const ir::operation taken = op.source(0).defining_op();
+        if (!taken || taken.code() != ir::opcode::take) return false;
+        const ir::operation flat = taken.source(1).defining_op();
+        if (!flat || flat.code() != ir::opcode::reshape) return false;
+        const auto axis = static_cast<int>(taken.attribute(0));
+        const ir::type picks = flat.source(0).type();
+        ir::type t = without_axis(taken.source(0).type(), axis);
+        if (t.rank + picks.rank != op.result().rank()) return false;
+        for (int i = 0; i < picks.rank; ++i) t = with_new_axis(t, axis + i, picks.extents[i]);
+        if (!t.same_shape(op.result().type())) return false;
+        reach(taken.source(0), with_gap(closed_up(axes, axis, picks.rank), axis, 1));
+        reach_places(flat.source(0), closed_up(axes, 0, axis) >> picks.rank == 0 ? axes >> axis : shared);
+        return true;
+    }
+
+    /// Of an operation that is not elementwise.
+    static constexpr int axes_in_source(ir::operation op, int axes) {
+        using enum ir::opcode;
+        const ir::opcode code = op.code();
+        if (code == transpose) return before_transpose(op, axes);
+        if (code == reshape || code == scatter || op.attribute_count() == 0) return shared;
+        const auto axis = static_cast<int>(op.attribute(0));
+        if (ir::is_reduction(code)) {
+            for (int k = 0; k < max_rank && op.result().rank() < op.source(0).rank(); ++k)
+                if (has_axis(axis, k)) axes = with_gap(axes, k, 1);
+            return axes;
+        }
+        if (code == expand_dims || code == loop_stack) return closed_up(axes, axis, 1);
+        if (code == select || code == loop_item) return with_gap(axes, axis, 1);
+        return has_axis(axes, axis) ? shared : axes;
+    }
+
+    static constexpr int before_transpose(ir::operation op, int axes) {
+        int moved = 0;
+        for (int axis = 0; axis < op.attribute_count(); ++axis) {
+            if (!has_axis(axes, axis)) continue;
+            if (moved >> op.attribute(axis) != 0) return shared;
+            moved |= 1 << op.attribute(axis);
+        }
+        return moved;
+    }
+
+    struct index_use {
+        ir::value places;
+        int axes = shared;
+    };
+
+    ir::operation end_;
+    ir::value condition_;
+    list<index_use> index_uses_;
+    list<int> axes_;  // by value: a set of axes, `unreached` or `shared`
+    bool has_changed_ = false, may_go_back_ = false;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/ir/index_check.hpp
+// The rule for an index that is data. One unsigned key says how far out an index lies, so the greatest key
+// stands for a whole tensor of them, and still names the one at fault.
+
+namespace kiln::KILN_DETAIL {
+
+/// The function that was given the indices, which is the second attribute of a `resolve_index`, if not
+/// `take`.
+enum class index_user : std::uint8_t {
+    take,
+    gather,
+    take_along_axis,
+    scatter,
+    scatter_add,
+    bincount,
+    segment_sum
+};
+
+constexpr const char* name_of(index_user user) {
+    constexpr const char* names[] = {"take",        "gather",   "take_along_axis", "scatter",
+                                     "scatter_add", "bincount", "segment_sum"};
+    return names[static_cast<int>(user)];
+}
+
+constexpr index_user user_of(ir::operation resolve) {
+    return static_cast<index_user>(resolve.attribute_count() > 1 ? resolve.attribute(1) : 0);
+}
+
+/// Bins do not count from the end.
+constexpr bool names_bins(index_user user) { return user >= index_user::bincount; }
+
+/// The second attribute of a `check_index`: 16 times the user, plus the bytes of an index that has a sign.
+enum class index_rule : std::uint8_t { from_start };
+
+constexpr index_rule rule_for(int signed_bytes, index_user user = index_user::take) {
+    return static_cast<index_rule>(16 * static_cast<int>(user) + signed_bytes);
+}
+constexpr index_user user_of(index_rule rule) { return static_cast<index_user>(static_cast<int>(rule) / 16); }
+constexpr int signed_bits_of(index_rule rule) { return static_cast<int>(rule) % 16 * 8; }
+
+/// An unsigned index is its own key, and so are the bits of a bin. Otherwise the signed 0, -1, 1, -2 and so
+/// on have the keys 0, 1, 2, 3.
+constexpr unsigned_word key_of_index(word i, index_rule rule) {
+    const auto bits = static_cast<unsigned_word>(i);
+    if (signed_bits_of(rule) == 0) return bits;
+    if (names_bins(user_of(rule))) return bits & UINT64_MAX >> (64 - signed_bits_of(rule));
+    return bits << 1 ^ static_cast<unsigned_word>(i >> 63);
+}
+
+/// Whether the index that has this key is in `[-n, n)`, or the bin in `[0, n)`.
+constexpr bool names_element(unsigned_word key, index_rule rule, index n) {
+    const int bits = signed_bits_of(rule);
+    if (bits == 0) return key < static_cast<unsigned_word>(n);
+    if (!names_bins(user_of(rule))) return key >> 1 < static_cast<unsigned_word>(n);
+    return key >> (bits - 1) == 0 && key < static_cast<unsigned_word>(n);
+}
+
+constexpr void require_index(unsigned_word key, index_rule rule, index n) {
+    if (names_element(key, rule, n)) return;
+    const int bits = signed_bits_of(rule);
+    const bool is_bin = names_bins(user_of(rule));
+    const bool is_negative = bits > 0 && (is_bin ? key >> (bits - 1) : key % 2) == 1;
+    unsigned_word reach = key;  // the index, or -1 less a negative one
+    if (bits > 0 && !is_bin) reach = key >> 1;
+    if (is_negative && is_bin) reach = ~key & UINT64_MAX >> (64 - bits);
+    fail(name_of(user_of(rule)), ": index ", is_negative ? "-" : "", reach + (is_negative ? 1 : 0),
+         " is outside an axis of extent ", n);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/ir/interpret_routines.hpp
+// The meaning of the operations that `ir::is_routine` names.
+
+// ==== kiln/ir/array.hpp
 
 namespace kiln::ir {
 
@@ -3457,37 +3651,49 @@ private:
         is_absent_[op.result().id()] = size_(op.attribute(0)) <= 0;
         for (const ir::operation user : op.result().users()) {
             if (user.code() != ir::opcode::loop_end) continue;
-            conditions_.push_back(user.source(1).id());
+            open_ends_.push_back(user.id());
             const ir::operation test = user.source(1).defining_op();
-            if (test && op.is_before_in_block(test)) values_[conditions_.back()] = {};
+            if (test && op.is_before_in_block(test)) values_[user.source(1).id()] = {};
         }
     }
 
-    /// Whether some open loop has finished with element `i` of a `t`, or with all its elements. A condition
-    /// that this step has not yet come to is the last step's.
-    constexpr bool is_finished(const ir::type& t, index i) const {
-        for (const int id : conditions_) {
-            const ir::array& goes_on = values_[id];
-            const ir::type& own = goes_on.type();
-            if (own.element != element::boolean) continue;
-            bool broadcasts = own.rank <= t.rank, goes_on_anywhere = false;
-            for (int axis = 0; broadcasts && axis < own.rank; ++axis)
-                broadcasts =
-                    holds(relation::broadcasts_to, own.extents[axis], t.extents[axis + t.rank - own.rank]);
-            for (index k = 0; k < goes_on.size() && !goes_on_anywhere && !broadcasts; ++k)
-                goes_on_anywhere = word_at(goes_on, k) != 0;
-            const bool is_paired = goes_on.size() == elements_between(t, 0, t.rank);
-            if (broadcasts ? word_at(goes_on, flat_at(own, point_at(t, i))) == 0
-                           : !goes_on_anywhere || (is_paired && word_at(goes_on, i) == 0))
-                return true;
+    /// Whether some open loop has finished with element `i` of the indices, or without those with all its
+    /// elements. A condition that this step has not yet come to is the last step's.
+    constexpr bool is_finished(ir::value indices = {}, index i = 0) const {
+        for (const int id : open_ends_) {
+            const ir::operation end(&store_of(*module_), id);
+            const ir::array& goes_on = values_[end.source(1).id()];
+            if (goes_on.type().element != element::boolean) continue;
+            axis_set owned = 0;
+            if (indices) {
+                element_owners owners(end);
+                owners.keep_to_indices();
+                owned = owners.owned_axes(indices);
+            }
+            bool is_needed = false;
+            for (index k = 0; k < goes_on.size() && !is_needed; ++k)
+                is_needed =
+                    word_at(goes_on, k) != 0 && (owned == 0 || owns(end.source(1), k, indices, i, owned));
+            if (!is_needed) return true;
         }
         return false;
+    }
+
+    /// Whether element `k` of the condition and element `i` of `v` agree along the `owned` axes of `v`.
+    constexpr bool owns(ir::value condition, index k, ir::value v, index i, axis_set owned) const {
+        const ir::type &own = values_[condition.id()].type(), &other = values_[v.id()].type();
+        const point at = point_at(own, k), other_at = point_at(other, i);
+        for (axis_set left = long_axes(condition.type()); left != 0; left &= left - 1, owned &= owned - 1)
+            if (const int a = __builtin_ctz(left), b = __builtin_ctz(owned);
+                own.extents[a] != 1 && other.extents[b] != 1 && at.extents[a] != other_at.extents[b])
+                return false;
+        return true;
     }
 
     constexpr void end_step(ir::operation& end) {
         const ir::value counter = end.source(0);
         const bool is_empty = is_absent_[counter.id()];
-        conditions_.pop_back();
+        open_ends_.pop_back();
         bool is_absent = false;
         for (int i = 1; i < end.operand_count(); ++i) {
             const bool is_state = i % 2 == 0;
@@ -3504,10 +3710,10 @@ private:
         for (int i = 2; i < given.size(); i += 2) values_[end.source(i).id()] = given[i + 1];
         bool goes_on = false;
         for (index i = 0; i < given[1].size(); ++i) goes_on = goes_on || word_at(given[1], i) != 0;
-        if (!goes_on || is_finished({}, 0) ||
+        if (!goes_on || is_finished() ||
             ++word_at(values_[counter.id()], 0) >= size_(counter.defining_op().attribute(0)))
             return;
-        conditions_.push_back(end.source(1).id());
+        open_ends_.push_back(end.id());
         end = counter.defining_op();
     }
 
@@ -3561,8 +3767,9 @@ private:
         unsigned_word furthest = 0;
         for (index i = 0; i < indices.size(); ++i) {
             const word given = word_at(indices, i);
-            if (key_of_index(given, rule) > furthest && !is_finished(indices.type(), i))
-                furthest = key_of_index(given, rule);
+            const unsigned_word key = key_of_index(given, rule);
+            if (key > furthest && (names_element(key, rule, n) || !is_finished(op.source(0), i)))
+                furthest = key;
             word_at(result, i) = given < 0 ? given + n : given;
         }
         if (indices.size() > 0) require_index(furthest, rule, n);
@@ -3699,7 +3906,7 @@ private:
     size_values size_;
     list<ir::array> values_;
     list<bool> is_absent_;
-    list<int> conditions_;  // of the open loops
+    list<int> open_ends_;  // the last operations of the open loops
 };
 
 }  // namespace kiln::KILN_DETAIL
@@ -4446,10 +4653,12 @@ struct instruction {
     int sources[3] = {none, none, none};  // earlier instructions, and in the end slots of their type
     int operand = none;                   // or the number of a carried value
     int row = 0, column = 0, channel = 0;
-    word bits = 0;  // of a constant; the range of a cast to a wider integer; the bytes of a looked-up pixel;
-                    // the order of a whole pixel's channels
+    int joined = 0;  // lookups, one for each channel, that follow each other and read whole pixels together
+    word bits = 0;   // of a constant; the range of a cast to a wider integer; the bytes of a looked-up pixel;
+                     // the order of a whole pixel's channels
     bool is_bounded = false;            // exp's source is not above 0, or a quotient is moderate
     bool counts_from_end = false;       // a lookup's negative index does
+    bool is_even = false;               // a lookup's index is the same in every lane
     bool is_from_block = false;         // a position counts from where its block starts
     bool is_hidden = false;             // from the optimiser: see `hide_long_choices`
     bool is_hoisted = false;            // by the C++ compiler, so it costs nothing
@@ -5037,6 +5246,15 @@ constexpr bool is_worth_storing_positions(const usage& use, element e) {
 
 /// An innermost constant extent up to this is a pixel's channels: never tiled, never a vector's axis.
 inline constexpr index most_channels = 4;
+/// Rows up to this long are still parted or joined in registers, where a stage takes given elements of each.
+inline constexpr index most_parted_elements = most_channels * most_channels;
+/// A reduction along rows up to this long is written out.
+inline constexpr index most_written_terms = 8;
+/// So is a convolution with up to so many weights, and a pixel of results.
+inline constexpr index most_written_weights = 108;
+/// A constant number of rows, from which it pays to put the lanes across them.
+inline constexpr index least_parted_rows = 32;
+
 /// The axes that may be longer than a pixel.
 constexpr axis_set large_axes(const ir::type& t) {
     axis_set set = 0;
@@ -5154,6 +5372,9 @@ inline constexpr index most_narrow_rows = 32;
 /// A reduction's body that costs no more is compiled once more, for rows that take one step.
 inline constexpr int most_short_row_cost = 40;
 
+/// One that costs no more than this is written out for each of the rows that are folded together.
+inline constexpr int most_unrolled_row_cost = 6;
+
 /// The rows whose totals are folded together, so that they share the shuffles.
 inline constexpr int most_folded_rows = 16;
 
@@ -5169,7 +5390,9 @@ inline constexpr index most_strip_bytes = 16 * 1024;
 inline constexpr index most_parts = 16, most_part_bytes = 256;
 
 /// A call whose arrays take this much may miss the near caches, and results this large are not worth keeping.
-inline constexpr index least_prefetched_bytes = 1 << 20, least_streamed_bytes = 8 << 20;
+/// Zen fetches from its third level well enough by itself.
+inline constexpr index least_prefetched_bytes = (KILN_TUNED_FOR_ZEN ? 8 : 1) << 20,
+                       least_streamed_bytes = 8 << 20;
 inline constexpr index prefetch_distance = 4096;
 /// In a shorter row, the steps up to the first whole line cost more than aligned or streamed stores save. A
 /// step of several rows has to take them row by row.
@@ -5184,6 +5407,9 @@ inline constexpr int most_rolled_instructions = 64;
 
 /// So many rows, of no more bytes than these, repay writing out an operand that they share.
 inline constexpr index least_lengthened_rows = 40, most_lengthened_bytes = 160;
+/// So many terms, for no more results than these, repay giving each result several totals. Threads never part
+/// so few results, or the order of their terms would depend on the pool.
+inline constexpr index least_joined_terms = 96, most_joined_results = 16, most_joined_bytes = 4096;
 /// So many rows of so few columns repay the copies that make them long.
 inline constexpr index least_short_rows = 192;
 /// Staged blocks stay in the nearest cache, beside the data that is read in place.
@@ -5233,11 +5459,15 @@ struct loop_operand {
     int row_span = 0, column_span = 0;
     bool has_close_taps = false, is_prefetched = false;
     bool is_same_for_all_rows = false;
-    int step = 1;  // of a dense load, in elements: -1 or up to 4; 0 for rows that the lanes cross
+    int step = 1;  // of a dense load, in elements: -1 or up to 4; 0 for rows that the lanes cross, and for a
+                   // position that they share
     bool may_be_adjacent = false;  // though it is spaced
 
     constexpr bool operator==(const loop_operand&) const = default;
     constexpr index bytes() const { return index{channels} * bytes_of(type); }
+    constexpr bool is_same_for_all_lanes() const {
+        return how == access::scalar || (how == access::position && step == 0);
+    }
     constexpr bool is_in_memory() const { return how >= access::scalar; }
 };
 
@@ -5257,6 +5487,10 @@ struct loop_body {
     int slots[element_count] = {};
     int channels = 1;  // for each of `lanes`, if those of a pixel share a vector
     int prologue = 0;  // instructions that run once, before the steps of a recurrence
+
+    /// Channels that are no power of two fill so many vectors, on each of which the code runs.
+    constexpr int parts() const { return (channels & (channels - 1)) == 0 ? 1 : channels; }
+    constexpr int vector_lanes() const { return lanes * channels / parts(); }
 };
 
 enum class loop_form : std::uint8_t {
@@ -5274,8 +5508,9 @@ struct loop {
     int kept = 0, reduced = 0;
     int first_operand = 0, loads = 0, stores = 0;
     int first_total = 0, totals = 0;
-    index channels = 1;  // from a tap to the next along a row, or `dynamic`
-    int mask_bytes = 1;
+    index channels = 1;           // from a tap to the next along a row, or `dynamic`
+    int widest_bytes = 1;         // of its values
+    int mask_bytes = 1;           // of a lane of its bools
     bool prefetches_far = false;  // to the second-level cache
     bool is_recurrence = false;   // a scan that is never cut, since its prologue starts it
     bool is_running = false;      // a scan of integers whose lanes run along its terms
@@ -5289,6 +5524,8 @@ struct loop {
     constexpr int levels() const { return kept + reduced; }
     constexpr int operands() const { return loads + stores + totals; }
     constexpr int column_level() const { return form == loop_form::along ? levels() - 1 : kept - 1; }
+    /// The level whose steps may follow one another in memory, a short row at a time.
+    constexpr int joined_level() const { return totals > 0 ? levels() - 1 : row_level(); }
     constexpr int row_level() const { return form == loop_form::along ? kept - 1 : kept - 2; }
 };
 
@@ -8639,8 +8876,12 @@ private:
 
     /// With no choice in it, which g++ would make a jump in every step.
     static KILN_INLINE std::uint64_t first_bits(int count) {
+#if defined(__BMI2__)
+        return __builtin_ia32_bzhi_di(~std::uint64_t{0}, static_cast<unsigned>(count));
+#else
         return ((std::uint64_t{1} << (count & 63)) - 1) |
                static_cast<std::uint64_t>((63 - std::int64_t{count}) >> 63);
+#endif
     }
 };
 
@@ -10257,14 +10498,12 @@ public:
             const bool lacks_rows = k < s_.loads && row_ != none && !has_axis(axes_covered(o), row_);
             operands.push_back({how, p_.buffers[o.buffer].type.element, o.pixel.channels, o.row_span,
                                 o.column_span, o.has_close_taps, o.is_prefetched && step_of(k) > 0,
-                                lacks_rows,
-                                how == access::dense                             ? step_of(k)
-                                : how == access::rows && o.at[1].axis != column_ ? 0
-                                                                                 : 1,
+                                lacks_rows, step_in_loop(k, how),
                                 s_.is_recurrence && how == access::spaced && may_be_adjacent(k)});
             check_positions(k);
             if (how == access::dense) check_columns(k);
-            nest_.pins_columns = nest_.pins_columns || how == access::scalar || how == access::rows;
+            nest_.pins_columns = nest_.pins_columns || how == access::scalar || how == access::rows ||
+                                 operands.back().step == 0;
             shares_loads = shares_loads || (lacks_rows && is_worth_sharing(how));
         }
         nest_.pins_rows = s_.is_stencil || (shares_loads && s_.instructions <= most_shared_instructions);
@@ -10310,6 +10549,17 @@ private:
         return slope == -1 || (slope > 1 && slope <= most_channels) ? static_cast<int>(slope) : 1;
     }
 
+    constexpr int step_in_loop(int k, access how) const {
+        const stage_operand& o = p_.operand(s_, k);
+        if (how == access::rows) return o.at[1].axis == column_ ? 1 : 0;
+        if (how == access::position) return lacks_columns(o) && !may_change_columns() ? 0 : 1;
+        return how == access::dense ? step_of(k) : 1;
+    }
+
+    constexpr bool lacks_columns(const stage_operand& o) const {
+        return (axes_covered(o) & (axis_or_none(column_) | axis_or_none(nest_.channel_axis))) == 0;
+    }
+
     /// In bytes, or `dynamic`.
     constexpr index stride_along(int k, int loop_axis) const {
         const stage_operand& o = p_.operand(s_, k);
@@ -10351,9 +10601,7 @@ private:
         if (o.is_uniform) return o.is_table ? access::table : access::uniform;
         if (o.pixel.channels > 1 || column_ == none)
             return k < s_.loads && o.pixel.channels == 1 ? access::scalar : access::dense;
-        const axis_set columns = only_axis(column_) | axis_or_none(nest_.channel_axis);
-        if (k < s_.loads && (axes_covered(o) & columns) == 0)
-            return may_change_columns() ? access::dense : access::scalar;
+        if (k < s_.loads && lacks_columns(o)) return may_change_columns() ? access::dense : access::scalar;
         const index stride = stride_along(k, column_);
         if (stride == bytes_of(p_.buffers[o.buffer].type.element) || nest_.channel_axis != none ||
             o.column_span > 0)
@@ -11022,8 +11270,12 @@ struct byte_shuffles {
 template <std::same_as<simd::avx2> Isa>
 struct run_time_permute<1, Isa> : byte_shuffles<Isa> {};
 
+/// As `run_time_permute<4, Isa>`, even where bytes would serve.
+template <class Isa>
+struct word_permute;
+
 template <std::same_as<simd::avx2> Isa>
-struct run_time_permute<4, Isa> {
+struct word_permute<Isa> {
     using type = simd::vec<std::int32_t, 8, Isa>;
 
     static KILN_LEAF_AVX2 type pick(type order, type a) {
@@ -11032,6 +11284,23 @@ struct run_time_permute<4, Isa> {
     }
     static KILN_LEAF_AVX2 type pick(type order, type a, type b) {
         return {order.raw > 7 ? pick(order, b).raw : pick(order, a).raw};
+    }
+};
+
+template <std::same_as<simd::avx2> Isa>
+struct run_time_permute<4, Isa> : word_permute<Isa> {};
+
+template <std::same_as<simd::avx512> Isa>
+struct word_permute<Isa> {
+    using type = simd::vec<std::int32_t, 16, Isa>;
+
+    static KILN_LEAF_AVX512 type pick(type order, type a) {
+        KILN_VEX_2("permd", a, order, a);
+        return a;
+    }
+    static KILN_LEAF_AVX512 type pick(type order, type a, type b) {
+        asm("vpermt2d {%2, %1, %0|%0, %1, %2}" : "+v"(a.raw) : "v"(order.raw), KILN_X86_SOURCE(b.raw));
+        return a;
     }
 };
 
@@ -11055,18 +11324,7 @@ template <std::same_as<simd::avx512> Isa>
 struct run_time_permute<1, Isa> : byte_shuffles<Isa> {};
 
 template <std::same_as<simd::avx512> Isa>
-struct run_time_permute<4, Isa> {
-    using type = simd::vec<std::int32_t, 16, Isa>;
-
-    static KILN_LEAF_AVX512 type pick(type order, type a) {
-        KILN_VEX_2("permd", a, order, a);
-        return a;
-    }
-    static KILN_LEAF_AVX512 type pick(type order, type a, type b) {
-        asm("vpermt2d {%2, %1, %0|%0, %1, %2}" : "+v"(a.raw) : "v"(order.raw), KILN_X86_SOURCE(b.raw));
-        return a;
-    }
-};
+struct run_time_permute<4, Isa> : word_permute<Isa> {};
 #endif
 #elif KILN_HAS_NEON
 /// `tbl` gives 0 where the order is out of range. Its form for two registers needs them adjacent, which
@@ -11995,6 +12253,12 @@ struct spaced_pixels {
         const index first = m.stride < 0 ? (each - 1) * m.stride : 0;
         const index end = (m.stride < 0 ? 0 : (m.count - 1) * m.stride) + m.pixel;
         const index to_end = m.count * written;
+        // From `low` to `high`, a step may read and write whole registers.
+        const index room = end - Registers * width - first, gap = magnitude(m.stride);
+        const index low = m.stride < 0 && room < 0 ? (gap - 1 - room) / gap : 0;
+        index high = least(last - each, to_end < width ? -1 : (to_end - width) / written);
+        if (m.stride > 0) high = least(high, room < 0 ? -1 : room / gap);
+        const index from_step = each * m.stride, to_step = each * written;
         for (index row = 0; row < m.rows; ++row) {
             std::byte* const to = m.to + row * m.to_row;
             const std::byte* const from = m.from[row];
@@ -12003,10 +12267,9 @@ struct spaced_pixels {
             const index back = each * written == width ? skew >> __builtin_ctzll(written) : 0;
             for (index x = 0; x <= last; x = next_step(x, x == 0 ? each - back : each, last)) {
                 index at = first + x * m.stride, to_at = x * written;
-                for (; (x > 0 || back == 0) && x + each <= last && at <= end - Registers * width &&
-                       to_at <= to_end - width;
-                     x += each, at += each * m.stride, to_at += each * written)
-                    write(to + to_at, steps::template fetch<Registers>(from + at, order));
+                if ((x > 0 || back == 0) && x >= low)
+                    for (; x <= high; x += each, at += from_step, to_at += to_step)
+                        write(to + to_at, steps::template fetch<Registers>(from + at, order));
                 steps::template step_within<Registers>(to + to_at, to_end - to_at, from + at, end - at,
                                                        order);
             }
@@ -12407,6 +12670,9 @@ public:
             else
                 push(c, {step_kind::lookup, {}, none, table});
             push(c, {step_kind::border, ir::border_mode::edge, none, extent});
+        } else if (view.code() == windows) {
+            push_affine(c, 1, m.map.at[view.source(0).rank()].offset);
+            m.remove_axis(view.source(0).rank());
         } else {
             push_affine(c, view.code() == slice ? view.attribute(2) : 1, view.attribute(1));
         }
@@ -12417,6 +12683,9 @@ public:
 
 private:
     constexpr void push(coordinate& c, index_step step) {
+        if (c.is_fixed() && step.kind == step_kind::border && step.mode != ir::border_mode::constant &&
+            step.a > 0 && is_small(step.a) && is_small(c.offset))
+            return static_cast<void>(c.offset = apply_border(step.mode, c.offset, step.a));
         if (c.is_fixed() && c.offset >= 0 && step.a > 0) {
             if (step.kind == step_kind::border && c.offset < step.a) return;
             if (step.kind == step_kind::divide) return static_cast<void>(c.offset /= step.a);
@@ -12788,12 +13057,16 @@ struct reached_copies {
     }
 };
 
-/// Whether a load steps over what may be pixels.
-constexpr bool skips_pixels(const program_view& p, const stage_operand& o) {
+/// Whether a load steps over what may be pixels, or over some of their channels.
+constexpr bool skips_pixels(const program_view& p, const stage& s, const stage_operand& o) {
     const ir::type& t = p.buffers[o.buffer].type;
     if (t.rank < 2) return false;
     const index channels = t.extents[t.rank - 1];
     if (ir::is_constant(channels) ? channels > most_channels : t.rank == 2) return false;
+    if (const int axis = o.at[t.rank - 1].axis; s.is_copy && axis != none &&
+                                                s.loop.extents[axis] != channels && axis + 1 == s.loop.rank &&
+                                                p.buffers[o.buffer].kind == buffer_kind::input)
+        return true;
     for (int at = o.at[t.rank - 2].chain; at != none; at = p.steps[at].previous)
         if (const index_step& step = p.steps[at];
             step.kind == step_kind::affine && ir::is_constant(step.a) && step.a != 0 && step.a != 1)
@@ -12820,7 +13093,7 @@ constexpr reached_copies copies_reached(const program_view& p, const Nests& made
             if (made.operand(made.loops[n.loop], k).is_in_memory())
                 reached.element_bytes |= bytes_of(p.buffers[o.buffer].type.element);
             reached.is_scattered = reached.is_scattered || o.scattered != 0;
-            reached.permutes = reached.permutes || o.scattered != 0 || skips_pixels(p, o);
+            reached.permutes = reached.permutes || o.scattered != 0 || skips_pixels(p, s, o);
             for (const coordinate& c : o.at) reached.is_irregular = reached.is_irregular || !is_affine(p, c);
         }
     }
@@ -14260,6 +14533,9 @@ inline int tasks_worth(const frame& f, const box& b) {
     index counts[max_rank];
     for (int axis = 0; axis < b.rank; ++axis)
         counts[axis] = has_axis(reduced, axis) || axis == n.channel_axis ? 1 : b.extent[axis];
+    if (const loop& l = f.code.lowered.loop_of(id); l.form == loop_form::down)
+        if (const int column = n.axes[l.column_level()]; column != none && b.extent[column] <= most_joined_results)
+            counts[column] = 1;
     const work_split split = choose_split({counts, static_cast<std::size_t>(b.rank)}, tasks);
     f.workers.run(split.tasks, [&](int task) {
         const interval share = balanced_part(b.extent[split.axis], task, split.tasks);
@@ -15124,53 +15400,133 @@ inline void conform_totals(const frame& f, int id, const box& b, const partial_t
 KILN_END_BOOKKEEPING
 
 // ==== kiln/cpu/copy/lengthen_rows.hpp
-// Short rows leave much of a vector idle. Where they follow one another in memory, as pixels do, only an
-// operand that all rows share, as a gain for each channel, keeps them apart. Once that is written out many
-// times, as many rows are one.
-
-KILN_BEGIN_BOOKKEEPING
+// Short rows leave much of a vector idle. Where they follow one another in memory, as pixels do, many can be
+// taken as one. An operand that all rows share, as a gain for each channel, is written out as many times. If
+// the rows are terms, each of them gets totals of its own, which are merged at the end.
 
 namespace kiln::KILN_DETAIL {
 
-/// The fewest rows that fill whole vectors, or more if there are enough to repay the longer copies.
-inline index rows_to_join(const loop& l, index rows, index columns) {
+/// The fewest rows that fill whole vectors, or more: enough for a wide step if they are terms, and otherwise as
+/// many as repay the longer copies.
+[[gnu::always_inline]] inline index rows_to_join(const loop& l, index rows, index columns) {
     index together = greater_of(l.narrow.lanes >> __builtin_ctzll(columns), 1);
-    while (together * columns < 4 * l.wide.lanes && 16 * together <= rows) together *= 2;
+    while (l.totals > 0 ? together * columns < l.wide.lanes
+                        : together * columns < 4 * l.wide.lanes && 16 * together <= rows)
+        together *= 2;
     return together;
 }
 
-/// Each dense operand's rows are adjacent, or it has one row for the whole block. `places`, `extents` and the
-/// rows' `pitches` are the block's own, and are changed.
-[[gnu::noinline]] inline void run_lengthened_rows(const frame& f, int id, const block& whole,
-                                                  block_operand* places, index* extents, index* pitches) {
-    const nests_view& made = f.code.lowered;
-    const loop& l = made.loop_of(id);
-    const auto run = f.code.loops[made.nests[id].loop].run;
-    const index rows = extents[l.row_level()], columns = extents[l.column_level()],
-                together = rows_to_join(l, rows, columns);
-    const auto is_shared = [&](int k) { return made.operand(l, k).how == access::dense && pitches[k] == 0; };
-    index bytes = 0;
-    for (int k = 0; k < l.loads; ++k)
-        if (is_shared(k)) bytes += round_up(together * columns * made.operand(l, k).bytes(), line_bytes);
-    if (bytes > f.stack_room || rows < 2 * together) return run(&whole);
-    auto* spare = static_cast<std::byte*>(__builtin_alloca_with_align(bytes + 1, 8 * line_bytes));
-    for (int k = 0; k < l.operands(); ++k) {
-        pitches[k] *= together;
-        if (!is_shared(k)) continue;
-        const index length = columns * made.operand(l, k).bytes();
-        copy_byte_rows(spare, length, places[k].data, 0, together, length);
-        places[k].data = spare, spare += round_up(together * length, line_bytes);
+/// Each dense operand's rows are adjacent, or it has one row for the whole block. The block's arrays are
+/// given again, since they are changed.
+class lengthened_rows {
+public:
+    [[gnu::always_inline]] lengthened_rows(const frame& f, int id, block& whole, block_operand* places,
+                                           index* extents, index* strides)
+        : loop_(f.code.lowered.loop_of(id)),
+          code_(f.code.loops[f.code.lowered.nests[id].loop]),
+          operands_(&f.code.lowered.operand(loop_, 0)),
+          whole_(whole),
+          places_(places),
+          extents_(extents),
+          strides_(strides),
+          pitches_(strides + loop_.joined_level() * loop_.operands()),
+          rows_(extents[loop_.joined_level()]),
+          columns_(extents[loop_.column_level()]),
+          shift_(__builtin_ctzll(rows_to_join(loop_, rows_, columns_))) {}
+
+    template <bool HasTotals>
+    KILN_LAUNCHER void run(index stack_room) {
+        index bytes = loop_.totals * width();
+        for (int k = 0; k < loop_.loads; ++k)
+            if (is_shared(k)) bytes += room_for(k);
+        if (!HasTotals && (bytes > stack_room || rows_ >> shift_ < 2)) return code_.run(&whole_);
+        auto* spare = static_cast<std::byte*>(__builtin_alloca_with_align(bytes + 1, 8 * line_bytes));
+        for (int k = 0; k < loop_.loads + loop_.stores; ++k) {
+            pitches_[k] *= index{1} << shift_;
+            if (!is_shared(k)) continue;
+            const index length = columns_ * operands_[k].bytes();
+            copy_byte_rows(spare, length, places_[k].data, 0, index{1} << shift_, length);
+            places_[k].data = spare, spare += room_for(k);
+        }
+        if constexpr (HasTotals)
+            total_each(spare);
+        else
+            run_joined();
     }
-    extents[l.row_level()] = rows / together, extents[l.column_level()] = together * columns;
-    run(&whole);
-    for (int k = 0; k < l.operands(); ++k) places[k].data += rows / together * pitches[k];
-    extents[l.row_level()] = 1, extents[l.column_level()] = rows % together * columns;
-    if (rows % together != 0) run(&whole);
-}
+
+private:
+    bool is_shared(int k) const { return operands_[k].how == access::dense && pitches_[k] == 0; }
+
+    index room_for(int k) const { return round_up((columns_ << shift_) * operands_[k].bytes(), line_bytes); }
+
+    /// Of one total's array. A merge may run a line past its end.
+    index width() const { return round_up((columns_ << shift_) * loop_.total_bytes, line_bytes) + line_bytes; }
+
+    void move_operands(const index* strides, index count) {
+        for (int k = 0; k < loop_.loads + loop_.stores; ++k) places_[k].data += count * strides[k];
+    }
+
+    void run_joined() {
+        index &rows = extents_[loop_.joined_level()], &columns = extents_[loop_.column_level()];
+        rows = rows_ >> shift_, columns = columns_ << shift_;
+        code_.run(&whole_);
+        rows = 1, columns = (rows_ & ((index{1} << shift_) - 1)) * columns_;
+        if (columns == 0) return;
+        move_operands(pitches_, rows_ >> shift_);
+        code_.run(&whole_);
+        move_operands(pitches_, -(rows_ >> shift_));
+    }
+
+    void total_each(std::byte* spare) {
+        const int count = loop_.operands(), first = loop_.loads;
+        const bool takes_in = std::exchange(whole_.holds_totals, true);
+        auto* const targets = static_cast<target*>(__builtin_alloca(loop_.totals * sizeof(target)));
+        for (int c = 0; c < loop_.totals; ++c) {
+            const index bytes = operands_[first + c].bytes();
+            targets[c] = {std::exchange(places_[first + c].data, spare + c * width()), 0,
+                          std::exchange(strides_[loop_.column_level() * count + first + c], bytes), bytes};
+        }
+        index counts[most_levels];
+        for (int level = 0; level < loop_.column_level(); ++level)
+            counts[level] = std::exchange(extents_[level], 1);
+        const auto step = [&](int level, index by) {
+            move_operands(strides_ + level * count, by);
+            for (int c = 0; c < loop_.totals; ++c) targets[c].offset += by * strides_[level * count + first + c];
+        };
+        walk(loop_.column_level(), counts, step, [&](const index*) { total(spare, targets, takes_in); });
+    }
+
+    /// Where one total belongs.
+    struct target {
+        std::byte* data;
+        index offset, stride, bytes;
+    };
+
+    /// With one short row of results.
+    void total(std::byte* spare, const target* targets, bool takes_in) {
+        code_.merge(spare, nullptr, columns_ << shift_, width());
+        for (int c = 0; c < loop_.totals && takes_in; ++c)
+            copy_byte_rows(spare + c * width(), 0, targets[c].data + targets[c].offset, 0, 1,
+                           columns_ * targets[c].bytes);
+        run_joined();
+        for (index half = columns_ << shift_ >> 1; half >= columns_; half /= 2)
+            code_.merge(spare, spare + half * loop_.total_bytes, half, width());
+        for (int c = 0; c < loop_.totals; ++c)
+            if (const target& t = targets[c]; t.data != nullptr)
+                copy_byte_rows(t.data + t.offset, t.stride, spare + c * width(), t.bytes, columns_, t.bytes);
+    }
+
+    const loop& loop_;
+    const loop_code& code_;
+    const loop_operand* operands_;
+    block& whole_;
+    block_operand* places_;
+    index *extents_, *strides_, *pitches_;
+    index rows_, columns_;
+    int shift_;  // Two to this power are joined.
+};
 
 }  // namespace kiln::KILN_DETAIL
-
-KILN_END_BOOKKEEPING
 
 // ==== kiln/cpu/nest/kept_loop.hpp
 // The loop of a nest whose lanes run along a kept axis. Any reduced levels lie inside each step, so that the
@@ -15184,6 +15540,9 @@ KILN_END_BOOKKEEPING
 
 // ==== kiln/cpu/nest/lane_format.hpp
 // One instruction on vectors.
+
+// ==== kiln/simd/look_up_pixels.hpp
+// The pixels of a table that a vector of indices names, as a vector for each channel.
 
 // ==== kiln/simd/look_up.hpp
 // The entries of a table that a vector of indices names. Nothing outside the table is read.
@@ -15454,13 +15813,15 @@ KILN_INLINE Indices clamped_indices(Indices indices, index last) {
     return simd::minimum(indices, simd::splat<Indices>(highest));
 }
 
-/// The entry that the first lane names. It is 0 in an empty table.
+/// Whether the table has entries. If so, `at` becomes the one that the first lane names.
 template <bool CountsFromEnd, class Indices>
-KILN_INLINE index first_index(Indices indices, index last) {
-    const lane_of<Indices> given = resized<1>(indices).raw[0];
-    auto at = static_cast<index>(given);
+KILN_INLINE bool find_first_entry(Indices indices, index last, index& at) {
+    at = static_cast<index>(resized<1>(indices).raw[0]);
+    if (__builtin_expect(static_cast<std::uint64_t>(at) < static_cast<std::uint64_t>(last + 1), 1))
+        return true;
     if (at < 0) at = !std::is_signed_v<lane_of<Indices>> ? last : CountsFromEnd ? at + last + 1 : 0;
-    return greater_of(lesser_of(at, last), 0);
+    at = greater_of(lesser_of(at, last), 0);
+    return last >= 0;
 }
 
 /// Whether the indices count up through dense entries, with a whole vector of those ahead of the first.
@@ -15557,9 +15918,82 @@ KILN_INLINE V look_up(Indices given, Indices alike, const std::byte* table, inde
 
 KILN_END_EXACT_MATH
 
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// Lane `i` of each four takes `Run` lanes of `a` and of `b` in turn, from their `Half`.
+template <int Lanes, int Run, int Half>
+constexpr int lane_of_turns(int i) {
+    return i / 4 * 4 + 2 * Half + (Run == 1 ? i % 4 / 2 : i % 2) + i / Run % 2 * Lanes;
+}
+
+/// The pixels of every fourth lane from `at`, each in four lanes.
+template <class V, int Channels, class Address>
+KILN_INLINE V read_fourths(const Address& address, int at) {
+    if constexpr (V::lanes > 4) {
+        using half = with_lanes<V, V::lanes / 2>;
+        return join(read_fourths<half, Channels>(address, at),
+                    read_fourths<half, Channels>(address, at + half::lanes));
+    } else if constexpr (Channels == 4) {
+        return read<V>(address(at));
+    } else {
+        const std::byte* const pixel = address(at);
+        V own{read<with_lanes<V, 2>>(pixel).raw};
+        if constexpr (Channels == 3) own.raw[2] = read<with_lanes<V, 1>>(pixel + 8).raw[0];
+        return own;
+    }
+}
+
+template <int Channels, class V, class Address>
+KILN_INLINE void read_pixels(V* to, const Address& address, int first) {
+    if constexpr (is_wide<V>) {
+        decltype(V::low) low[4], high[4];
+        read_pixels<Channels>(low, address, first),
+            read_pixels<Channels>(high, address, first + V::lanes / 2);
+        for_each_below<4>(4, [&](int c) KILN_INLINE_LAMBDA { to[c] = {low[c], high[c]}; });
+    } else {
+        V rows[4], pairs[4];
+        for_each_below<4>(
+            4, [&](int i) KILN_INLINE_LAMBDA { rows[i] = read_fourths<V, Channels>(address, first + i); });
+        for_each_below<2>(2, [&](int i) KILN_INLINE_LAMBDA {
+            pairs[i] = shuffle<V, lane_of_turns<V::lanes, 1, 0>>(rows[2 * i], rows[2 * i + 1]);
+            pairs[2 + i] = shuffle<V, lane_of_turns<V::lanes, 1, 1>>(rows[2 * i], rows[2 * i + 1]);
+        });
+        for_each_below<2>(2, [&](int i) KILN_INLINE_LAMBDA {
+            to[2 * i] = shuffle<V, lane_of_turns<V::lanes, 2, 0>>(pairs[2 * i], pairs[2 * i + 1]);
+            to[2 * i + 1] = shuffle<V, lane_of_turns<V::lanes, 2, 1>>(pairs[2 * i], pairs[2 * i + 1]);
+        });
+    }
+}
+
+/// As `look_up`, for each of the adjacent channels, which have four bytes. `to` has room for four.
+template <int Channels, bool CountsFromEnd, class V, class Indices>
+KILN_INLINE void look_up_pixels(V* to, Indices given, const std::byte* table, index stride, index last) {
+    constexpr bool has_negatives = CountsFromEnd && std::is_signed_v<lane_of<Indices>>;
+    using Words = rebind<std::uint32_t, with_lanes<V, (V::lanes < 4 ? 4 : V::lanes)>>;
+    Words found[4] = {};
+    if (__builtin_expect(last >= 0, 1)) {
+        using Offsets = rebind<index, V>;
+        Offsets at = simd::cast<index>(clamped_indices<has_negatives>(given, last));
+        if constexpr (has_negatives)
+            at = simd::add(at, zero_unless(simd::less(at, Offsets{}), simd::splat<Offsets>(last + 1)));
+        index offsets[V::lanes];
+        write(offsets, simd::multiply(at, simd::splat<Offsets>(stride)));
+        asm("" : "+m"(offsets));  // See `look_up_singly`.
+        const auto address = [&](int lane) KILN_INLINE_LAMBDA { return table + offsets[lane % V::lanes]; };
+        read_pixels<Channels>(found, address, 0);
+    }
+    for_each_below<Channels>(Channels,
+                             [&](int c) KILN_INLINE_LAMBDA { to[c] = as<V>(resized<V::lanes>(found[c])); });
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
 // ==== kiln/simd/pixels.hpp
-// Loads one channel of adjacent pixels as a vector, and stores a vector for each channel as pixels. A pixel's
-// channels number a product of twos and threes.
+// Loads one channel of adjacent pixels as a vector, and stores a vector for each channel as pixels.
 
 KILN_BEGIN_EXACT_MATH
 
@@ -15591,11 +16025,12 @@ struct weave<V, std::integer_sequence<int, I...>> {
         return {__builtin_shufflevector(a.raw, b.raw, lane_at((2 * I + First) % (2 * lanes))...)};
     }
 
-    /// Every third. A vector's length is no multiple of 3, so they lie in different lanes of each.
-    template <int First>
-    static KILN_INLINE V pick(V a, V b, V c) {
-        const V mixed = blend<First, lanes>(a, b, c);
-        return {__builtin_shufflevector(mixed.raw, mixed.raw, ((3 * I + First) % lanes)...)};
+    /// Every `Ways`th of so many vectors, which are odd in number. So those lie in different lanes of each.
+    template <int First, int Ways, int... K, class Part>
+    static KILN_INLINE V pick_odd(const Part& part, std::integer_sequence<int, K...>) {
+        V mixed = part(0);
+        ((mixed = with_lanes_of<Ways, K + 1, First>(mixed, part(K + 1))), ...);
+        return {__builtin_shufflevector(mixed.raw, mixed.raw, ((Ways * I + First) % lanes)...)};
     }
 
     /// Vector number `Part` of those that the inputs make when their elements take turns.
@@ -15604,28 +16039,38 @@ struct weave<V, std::integer_sequence<int, I...>> {
         return {__builtin_shufflevector(a.raw, b.raw, ((Part * lanes + I % lanes) / 2 + I % 2 * second)...)};
     }
 
-    template <int Part>
-    static KILN_INLINE V merge(V a, V b, V c) {
-        return blend<2 * Part * lanes % 3, 2>(spread<0>(a), spread<1>(b), spread<2>(c));
+    /// The same for an odd number of inputs.
+    template <int Part, int Ways, int... K, class Input>
+    static KILN_INLINE V merge_odd(const Input& input, std::integer_sequence<int, K...>) {
+        V mixed = spread<Ways, 0>(input(0));
+        ((mixed = with_lanes_of<Ways, Part, K + 1>(mixed, spread<Ways, K + 1>(input(K + 1)))), ...);
+        return mixed;
     }
 
 private:
     static constexpr int lane_at(int i) { return i < lanes ? i : i - lanes + second; }
 
-    /// Moves each element to the lane that it will have among the pixels.
-    template <int Channel>
-    static KILN_INLINE V spread(V v) {
-        constexpr int third = lanes % 3 == 1 ? (2 * lanes + 1) / 3 : (lanes + 1) / 3;
-        return {__builtin_shufflevector(v.raw, v.raw, ((I + 3 * lanes - Channel) * third % lanes)...)};
+    /// Takes from `b` the lanes that hold a `Channel` in vector number `Part` of the pixels.
+    template <int Ways, int Part, int Channel>
+    static KILN_INLINE V with_lanes_of(V a, V b) {
+        return {
+            __builtin_shufflevector(a.raw, b.raw, (I + ((Part * lanes + I) % Ways == Channel) * second)...)};
     }
 
-    /// Lane `i` comes from the input `k` for which `k * Step + i` is `Rest`, modulo 3.
-    template <int Rest, int Step>
-    static KILN_INLINE V blend(V a, V b, V c) {
-        const auto two = __builtin_shufflevector(a.raw, b.raw, (I + ((Step + I) % 3 == Rest) * second)...);
-        return {__builtin_shufflevector(two, c.raw, (I + ((2 * Step + I) % 3 == Rest) * second)...)};
+    /// Moves each element to the lane that it will have among the pixels.
+    template <int Ways, int Channel>
+    static KILN_INLINE V spread(V v) {
+        constexpr int inverse = [] {
+            int n = 0;
+            while (n * Ways % lanes != 1 % lanes) ++n;
+            return n;
+        }();
+        return {__builtin_shufflevector(v.raw, v.raw, ((I + Ways * lanes - Channel) * inverse % lanes)...)};
     }
 };
+
+/// How many vectors are woven together at the last step.
+constexpr int ways_of(int channels) { return channels % 2 == 0 ? 2 : channels % 3 == 0 ? 3 : channels; }
 
 /// The lanes of `V` that lie within `bytes`, which may be negative.
 template <class V>
@@ -15649,14 +16094,15 @@ KILN_INLINE V read_channel(const std::byte* p, [[maybe_unused]] index bytes = 0)
                     read_channel<half, Channels, Channel, IsPartial>(p + skip, bytes - skip));
     } else {
         // Each part holds the channels that are equal to this one modulo `rest`.
-        constexpr int ways = Channels % 2 == 0 ? 2 : 3, rest = Channels / ways, skip = rest * used_bytes<V>;
+        constexpr int ways = ways_of(Channels), rest = Channels / ways, skip = rest * used_bytes<V>;
         const auto part = [&](int i) KILN_INLINE_LAMBDA {
             return read_channel<V, rest, Channel % rest, IsPartial>(p + i * skip, bytes - i * skip);
         };
         if constexpr (ways == 2)
             return weave<V>::template pick<Channel / rest>(part(0), part(1));
         else
-            return weave<V>::template pick<Channel / rest>(part(0), part(1), part(2));
+            return weave<V>::template pick_odd<Channel / rest, ways>(
+                part, std::make_integer_sequence<int, ways - 1>{});
     }
 }
 
@@ -15675,14 +16121,15 @@ KILN_INLINE V merged_part(const V* of) {
     if constexpr (Count == 1) {
         return *of;
     } else {
-        constexpr int ways = Count % 2 == 0 ? 2 : 3, rest = Count / ways, inner = Part / ways;
-        const V a = merged_part<rest, ways * Step, inner>(of);
-        const V b = merged_part<rest, ways * Step, inner>(of + Step);
+        constexpr int ways = ways_of(Count), rest = Count / ways;
+        const auto input = [&](int i) KILN_INLINE_LAMBDA {
+            return merged_part<rest, ways * Step, Part / ways>(of + i * Step);
+        };
         if constexpr (ways == 2)
-            return weave<V>::template merge<Part % 2>(a, b);
+            return weave<V>::template merge<Part % 2>(input(0), input(1));
         else
-            return weave<V>::template merge<Part % 3>(a, b,
-                                                      merged_part<rest, 3 * Step, inner>(of + 2 * Step));
+            return weave<V>::template merge_odd<Part % ways, ways>(
+                input, std::make_integer_sequence<int, ways - 1>{});
     }
 }
 
@@ -17571,7 +18018,7 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL {
 
-/// How a stage's values are held. A bool is a mask as wide as the stage's widest element.
+/// How a stage's values are held. A bool is a mask whose lanes have `MaskBytes`.
 template <class Isa, int Lanes, int MaskBytes>
 struct lane_format {
     using isa = Isa;
@@ -17596,7 +18043,11 @@ struct lane_format {
     }
     template <class V>
     static KILN_INLINE V zero_or_one(const mask& m) {
-        return simd::where(simd::mask_cast<sizeof(typename V::value_type)>(m), simd::splat<V>(1), V{});
+        const auto own = simd::mask_cast<sizeof(typename V::value_type)>(m);
+        if constexpr (simd::float_vector<V>)
+            return simd::where(own, simd::splat<V>(1), V{});
+        else
+            return simd::negate(lanewise::as<V>(own.bits));
     }
 
     template <element E>
@@ -17656,6 +18107,17 @@ struct lane_format {
         to = from_memory<E>(lanewise::with_channels_from<Channels, Order, V>(all));
     }
 
+    /// True in the lanes of one channel, where the first lane holds channel `first`.
+    template <int Channels, int Channel, int... First>
+    static KILN_INLINE mask lanes_of_channel(int first, std::integer_sequence<int, First...>) {
+        mask own{};
+        ((first == First
+              ? void(own.bits = lanewise::ones_in_channel<decltype(own.bits), Channels, Channel, First>())
+              : void()),
+         ...);
+        return own;
+    }
+
     /// The tap that is `First` elements into a row, of those up to `Span`.
     template <element E, int First, int Span>
     static KILN_INLINE void load_tap(value<E>& to, const std::byte* row) {
@@ -17686,16 +18148,27 @@ struct lane_format {
     }
 
     /// Every lane has the same index.
+    template <element E, element Index, bool CountsFromEnd, int PixelBytes>
+    static KILN_INLINE void load_entry(value<E>& to, const value<Index>& indices, const std::byte* table,
+                                       index stride, index last) {
+        lanewise::unsigned_of<bytes_of(E)> bits = 0;
+        if (index at = 0; lanewise::find_first_entry<CountsFromEnd>(indices, last, at))
+            __builtin_memcpy(&bits, table + at * stride, PixelBytes > 0 ? PixelBytes : bytes_of(E));
+        to = repeat<E>(bits);
+    }
+
+    /// The same, where the lanes run along the row that it names.
     template <element E, element Index, bool CountsFromEnd>
     static KILN_INLINE void load_row(value<E>& to, const value<Index>& indices, const std::byte* table,
                                      index stride, index last, index step, index count) {
         using V = in_memory<E>;
-        const std::byte* const row = table + lanewise::first_index<CountsFromEnd>(indices, last) * stride;
-        if (__builtin_expect(last >= 0 && step == bytes_of(E), 1)) return load<E>(to, row, count);
+        index at = 0;
+        const bool exists = lanewise::find_first_entry<CountsFromEnd>(indices, last, at);
+        const std::byte* const row = table + at * stride;
+        if (is_usual(exists && step == bytes_of(E))) return load<E>(to, row, count);
         lanewise::unsigned_of<bytes_of(E)> found[Lanes] = {};
 #pragma GCC unroll 1
-        for (index i = 0; i < count && last >= 0; ++i)
-            __builtin_memcpy(found + i, row + i * step, bytes_of(E));
+        for (index i = 0; i < count && exists; ++i) __builtin_memcpy(found + i, row + i * step, bytes_of(E));
         to = from_memory<E>(lanewise::read<V>(found));
     }
 
@@ -17883,6 +18356,12 @@ public:
     static KILN_INLINE Bundle paired(const Bundle& a, const Bundle& b) {
         return merged(of(halves_of<Run, 0>(total_at<C>(a), total_at<C>(b))...),
                       of(halves_of<Run, Run / 2>(total_at<C>(a), total_at<C>(b))...));
+    }
+
+    /// Lane `i` becomes lane `order[i]`.
+    template <class Order, class Bundle>
+    static KILN_INLINE Bundle picked(const Order& order, const Bundle& t) {
+        return of(order.pick(total_at<C>(t))...);
     }
 
     /// From dense arrays. `at(c)` gives each one's address.
@@ -18541,25 +19020,32 @@ struct slot_array<Format, E, 0> {};
 /// Where a loop stands in one operand.
 struct operand_place {
     std::byte* at;
-    index row, step;  // strides, of which a dense operand needs only the first
-    index ahead;
+    index row, step;       // strides, of which a dense operand needs only the first
     index entry;           // the stride of a table
     std::uint64_t scalar;  // read before the loop, so that what depends on it alone can be hoisted
 };
 
-/// `Locality` is 3 for the first-level cache, and 2 for the second.
+/// `Locality` is 3 for the first-level cache, and 2 for the second. The address may lie outside any buffer.
 template <int Locality>
-KILN_INLINE void fetch_line(const operand_place& c, index offset) {
-    const auto address = reinterpret_cast<std::uintptr_t>(c.at) + offset;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the buffer
-    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, Locality);
+KILN_INLINE void fetch_line(std::uintptr_t address) {
+    __builtin_prefetch(reinterpret_cast<const void*>(address), 0,
+                       Locality);  // NOLINT(performance-no-int-to-ptr)
+}
+
+/// The same value, from which the compiler can work out nothing ahead of this point.
+template <class T>
+KILN_INLINE T not_hoisted(T value) {
+    asm volatile("" : "+r"(value));
+    return value;
 }
 
 /// What a step needs beside its operands.
 struct step_options {
     index count;  // of the lanes that are in use
     index channels = 1;
-    bool streams = false, prefetches = false;
+    bool streams = false;
+    const block* fetching = nullptr;  // if given, the step prefetches whenever this block does
+    int part = 0;                     // see `loop_body::parts`
 };
 
 // Braced lists, since clang limits the length of a fold expression.
@@ -18571,7 +19057,7 @@ class loop_step {
 public:
     static constexpr const loop& l = Lowered::lists.loops[Loop];
     static constexpr loop_body body = IsWide ? l.wide : l.narrow;
-    using format = lane_format<typename Lowered::isa, body.lanes * body.channels, l.mask_bytes>;
+    using format = lane_format<typename Lowered::isa, body.vector_lanes(), l.mask_bytes>;
 
     template <int E>
     using slots_of = slot_array<format, static_cast<element>(E), body.slots[E]>;
@@ -18620,9 +19106,17 @@ private:
                                  std::integer_sequence<int, I...>, std::integer_sequence<int, K...>) {
         const operand_place c[] = {moved<K>(row[K], x)..., {}};
         // Where memory is the limit, a jump costs nothing.
-        if (is_rare(options.prefetches))
-            (void)each_of{(prefetch<K>(c[K], options.streams), char{})..., char{}};
-        (void)each_of{(execute<First + I>(r, c, options, totals), char{})...};
+        if (options.fetching != nullptr && is_rare(options.fetching->prefetches))
+            (void)each_of{(prefetch<K>(c[K], options), char{})..., char{}};
+        if constexpr (body.parts() == 1) {
+            (void)each_of{(execute<First + I>(r, c, options, totals), char{})...};
+        } else {
+            const index elements = options.count * body.channels;
+            for_each_below<body.parts()>(body.parts(), [&](int part) KILN_INLINE_LAMBDA {
+                options.part = part, options.count = lesser_of(elements - part * body.lanes, body.lanes);
+                if (options.count > 0) (void)each_of{(execute<First + I>(r, c, options, totals), char{})...};
+            });
+        }
     }
 
     template <int K>
@@ -18630,6 +19124,7 @@ private:
         constexpr loop_operand o = operand<K>;
         constexpr index bytes = o.bytes() * o.step;
         if constexpr (o.how == access::dense) c.at += x * bytes;
+        if constexpr (o.how == access::position && o.step == 0) c.step = 0;
         if constexpr (o.how == access::spaced || o.how == access::position || o.how == access::rows)
             c.at += x * c.step;
         return c;
@@ -18656,13 +19151,22 @@ private:
             format::template load_row<type, i.source_type, i.counts_from_end>(
                 r.own::of[target], r.theirs::of[x], c[k].at, c[k].entry, c[k].scalar, c[k].step,
                 options.count);
+        else if constexpr (i.kind == look_up && i.joined > 0)
+            look_up_pixels<I>(r, c[k], std::make_integer_sequence < int,
+                              i.channel + 1 == i.joined ? i.joined : 0 > {});
+        else if constexpr (i.kind == look_up && i.is_even)
+            format::template load_entry<type, i.source_type, i.counts_from_end, i.bits>(
+                r.own::of[target], r.theirs::of[x], c[k].at + row * c[k].row, c[k].entry, c[k].scalar);
         else if constexpr (i.kind == look_up)
             format::template look_up<type, i.source_type, i.counts_from_end, i.bits>(
                 r.own::of[target], r.theirs::of[x], r.theirs::of[y], c[k].at + row * c[k].row, c[k].entry,
                 c[k].scalar, options.count);
         else if constexpr (i.kind == channel)
-            r.own::of[target] = {
-                lanewise::ones_in_channel<decltype(format::mask::bits), body.channels, i.channel>()};
+            r.own::of[target] = format::template lanes_of_channel<body.channels, i.channel>(
+                options.part * body.lanes % body.channels, std::make_integer_sequence<int, body.parts()>{});
+        else if constexpr (i.kind == load && body.parts() > 1)
+            format::template load<type>(r.own::of[target],
+                                        c[k].at + row * c[k].row + part_offset(type, options), options.count);
         else if constexpr (i.kind == load && body.channels > 1)
             format::template load_pixels<type, body.channels, static_cast<std::uint64_t>(i.bits)>(
                 r.own::of[target], c[k].at + row * c[k].row, options.count);
@@ -18718,12 +19222,37 @@ private:
         constexpr instruction i = Lowered::lists.instructions[body.first + I];
         constexpr int x = i.sources[0], k = i.operand;
         using own [[maybe_unused]] = slots_of<static_cast<int>(i.type)>;
-        if constexpr (body.channels > 1)
+        if constexpr (body.parts() > 1)
+            format::template store<i.type>(at + part_offset(i.type, options), r.own::of[x], options.count,
+                                           options.streams);
+        else if constexpr (body.channels > 1)
             format::template store<i.type>(at, r.own::of[x], options.count * body.channels, options.streams);
         else if constexpr (operand<k>.channels == 1)
             write<k>(at, step, r.own::of[x], options);
         else if constexpr (i.channel + 1 == operand<k>.channels)
             write_pixels<I>(r, at, options, std::make_integer_sequence<int, operand<k>.channels>{});
+    }
+
+    /// The last of the joined lookups does the work of all.
+    template <int Last, int... C>
+    static KILN_INLINE void look_up_pixels([[maybe_unused]] registers& r,
+                                           [[maybe_unused]] const operand_place& table,
+                                           std::integer_sequence<int, C...>) {
+        if constexpr (sizeof...(C) > 0) {
+            constexpr const instruction* first =
+                &Lowered::lists.instructions[body.first + Last + 1 - sizeof...(C)];
+            using own = slots_of<static_cast<int>(first->type)>;
+            using theirs = slots_of<static_cast<int>(first->source_type)>;
+            constexpr int indices = first->sources[0];
+            typename format::template value<first->type> found[4];
+            lanewise::look_up_pixels<sizeof...(C), first->counts_from_end>(
+                found, r.theirs::of[indices], table.at, table.entry, table.scalar);
+            ((r.own::of[std::integral_constant<int, first[C].target>::value] = found[C]), ...);
+        }
+    }
+
+    static KILN_INLINE index part_offset(element type, step_options options) {
+        return index{options.part} * body.lanes * bytes_of(type);
     }
 
     static KILN_INLINE index position_at(const std::byte* at) {
@@ -18800,20 +19329,24 @@ private:
 
     /// One request for each line that a step brings in.
     template <int K>
-    static KILN_INLINE void prefetch([[maybe_unused]] const operand_place& c, [[maybe_unused]] bool streams) {
+    static KILN_INLINE void prefetch([[maybe_unused]] const operand_place& c,
+                                     [[maybe_unused]] step_options options) {
         constexpr loop_operand o = operand<K>;
         if constexpr (o.is_prefetched && o.how == access::dense) {
             constexpr int lines = (body.lanes * o.bytes() * o.step + line_bytes - 1) / line_bytes;
             constexpr int rows = body.rows, span = o.row_span;
-            if (K >= l.loads && streams) return;
+            if (K >= l.loads && options.streams) return;
+            const auto at = not_hoisted(reinterpret_cast<std::uintptr_t>(c.at));
+            const index row = rows + span > 1 ? not_hoisted(c.row) : 0;
+            const std::uintptr_t ahead = at + options.fetching->operands[K].ahead;
 #pragma GCC unroll 32
             for (int i = 0; i < rows * lines; ++i)
-                fetch_line<l.prefetches_far ? 2 : 3>(
-                    c, c.ahead + (span + i / lines) * c.row + i % lines * line_bytes);
+                fetch_line<l.prefetches_far ? 2 : 3>(ahead + (span + i / lines) * row +
+                                                     i % lines * line_bytes);
             // The hardware does not bring so many rows at once from the second-level cache to the first.
             if constexpr (K < l.loads && rows > 1) {
 #pragma GCC unroll 32
-                for (int i = 0; i < rows + span; ++i) fetch_line<3>(c, 3 * line_bytes + i * c.row);
+                for (int i = 0; i < rows + span; ++i) fetch_line<3>(at + 3 * line_bytes + i * row);
             }
         }
     }
@@ -18827,7 +19360,8 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL {
 
-/// A block's numbers and its place in each operand. Copies of them are known not to change with a store.
+/// A block's place in each operand. Its extents and strides are read where they are used: copies would be
+/// spilled, with all that follows from them, and a small call would spend most of its time on that.
 template <class Lowered, int Loop,
           class = std::make_integer_sequence<int, Lowered::lists.loops[Loop].operands()>>
 struct block_window;
@@ -18838,42 +19372,78 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
     static constexpr int operands = sizeof...(K), first_total = l.loads + l.stores;
     using totals = loop_totals<Lowered, Loop>;
 
+    operand_place c[operands];
+    const index* strides;
+
+    static KILN_INLINE block_window at_start(const block& b) { return {{start<K>(b)...}, b.strides}; }
+
+    static KILN_INLINE index rows_of(const block& b) { return b.extents[l.row_level()]; }
+    static KILN_INLINE index columns_of(const block& b) { return b.extents[l.column_level()]; }
+
+    /// Calls `run_rows(window)` at each point of the levels outside the rows.
+    template <class F>
+    static KILN_INLINE void for_each_plane(const block& b, const F& run_rows) {
+        at_start(b).template for_each<0, l.row_level()>(b, run_rows);
+    }
+
+    /// With the strides that a body needs, for the inner loop that comes next.
+    KILN_INLINE block_window with_strides() const {
+        block_window w = *this;
+        (void)each_of{(w.c[K].row = stride<K, l.row_level()>(), w.c[K].step = stride<K, l.column_level()>(),
+                       char{})...};
+        return w;
+    }
+
+    template <int Level>
+    KILN_INLINE void move(index count) {
+        (void)each_of{(c[K].at += count * stride<K, Level>(), char{})...};
+    }
+    KILN_INLINE void move_rows(index count) { move<l.row_level()>(count); }
+    /// The same for a window `with_strides`.
+    KILN_INLINE void step_rows(index count) { (void)each_of{(c[K].at += count * c[K].row, char{})...}; }
+
     /// An offset for each operand.
     struct offsets {
         index of[operands];
     };
 
-    operand_place c[operands];
+    KILN_INLINE offsets strides_of_rows(index count) const { return {{count * c[K].row...}}; }
+    KILN_INLINE void move_by(const offsets& by) { (void)each_of{(c[K].at += by.of[K], char{})...}; }
 
-    static KILN_INLINE block_window at_start(const block& b) { return {{start<K>(b)...}}; }
+    static constexpr bool may_have_adjacent_rows = [] {
+        for (int k = 0; k < first_total; ++k)
+            if (const access own = Lowered::lists.operand(l, k).how;
+                own > access::table && own != access::dense)
+                return false;
+        return true;
+    }();
 
-    /// Calls `run_rows(b, window, rows, columns)` at each point of the levels outside the rows.
-    template <class F>
-    static KILN_INLINE void for_each_plane(const block* given, const F& run_rows) {
-        const block b = *given;
-        const index rows = b.extents[l.row_level()], columns = b.extents[l.column_level()];
-        at_start(b).template for_each<0, l.row_level()>(
-            b, [&](const block_window& w) KILN_INLINE_LAMBDA { run_rows(b, w, rows, columns); });
+    /// Whether a step may run on from a row into the next, once the row that all share is written out.
+    KILN_INLINE bool has_adjacent_rows(index columns) const {
+        bool are_adjacent = true;
+        (void)each_of{(are_adjacent = are_adjacent && runs_on<K>(columns), char{})...};
+        return are_adjacent;
     }
 
-    template <int Level>
-    static KILN_INLINE offsets strides_of(const block& b) {
-        return {{stride<K, Level>(b)...}};
+    /// Reads each row that all share from a copy, in which it is repeated for so many `elements`.
+    template <std::size_t Room>
+    KILN_INLINE void repeat_shared_rows(std::byte (&room)[operands][Room], index elements, index columns) {
+        (void)each_of{(repeat_if_shared<K>(room[K], elements, columns), char{})...};
     }
 
-    KILN_INLINE void move(const offsets& by) { (void)each_of{(move<K>(by.of[K]), char{})...}; }
-    KILN_INLINE void move_rows(index count) { (void)each_of{(move<K>(count * c[K].row), char{})...}; }
-
-    /// Calls `f(window)` at each point of the levels from `Level` up to `Stop`.
+    /// Calls `f(window)` at each point of the levels from `Level` up to `Stop`. No kept level is empty.
     template <int Level, int Stop, class F>
     KILN_INLINE void for_each(const block& b, const F& f) const {
         if constexpr (Level >= Stop) {
             f(*this);
         } else {
-            const offsets step = strides_of<Level>(b);
             block_window w = *this;
-            for (index left = b.extents[Level]; left > 0; --left, w.move(step))
+            index left = b.extents[Level];
+            if (Level >= l.kept && left <= 0) return;
+            do {
                 w.template for_each<Level + 1, Stop>(b, f);
+                w.template move<Level>(1);
+            } while (--left != 0);
         }
     }
 
@@ -18883,8 +19453,7 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
     KILN_INLINE void deliver(const Bundle& t, index rows, index columns, index count) const {
         totals::template write<Count>(
             t, [&](int i) KILN_INLINE_LAMBDA { return total_address(i, rows, columns); },
-            [&](int i)
-                KILN_INLINE_LAMBDA { return AlongRows ? c[first_total + i].row : c[first_total + i].step; },
+            [&](int i) KILN_INLINE_LAMBDA { return total_stride(AlongRows ? l.row_level() : l.kept - 1, i); },
             count);
     }
 
@@ -18902,39 +19471,64 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
     }
 
 private:
+    KILN_INLINE index total_stride(int level, int i) const {
+        return strides[level * operands + first_total + i];
+    }
+
     KILN_INLINE std::byte* total_address(int i, index rows, index columns) const {
-        const operand_place& total = c[first_total + i];
-        return total.at + (rows * total.row + columns * total.step);
+        return c[first_total + i].at +
+               (rows * total_stride(l.row_level(), i) + columns * total_stride(l.kept - 1, i));
     }
 
     template <int I>
     static constexpr access how = Lowered::lists.operand(l, I).how;
 
-    template <int I, int Level>
-    static KILN_INLINE index stride(const block& b) {
-        if constexpr (how<I> <= access::table || (I >= first_total && Level >= l.kept))
-            return 0;
-        else
-            return b.strides[Level * operands + I];
+    template <int I>
+    KILN_INLINE bool is_shared() const {
+        constexpr loop_operand o = Lowered::lists.operand(l, I);
+        return I < l.loads && l.loads > 1 && o.how == access::dense && o.step == 1 && o.channels == 1 &&
+               c[I].row == 0;
     }
 
     template <int I>
-    KILN_INLINE void move([[maybe_unused]] index bytes) {
-        if constexpr (how<I> > access::table) c[I].at += bytes;
+    KILN_INLINE void repeat_if_shared(std::byte* to, index elements, index columns) {
+        constexpr index bytes = bytes_of(Lowered::lists.operand(l, I).type);
+        if (!is_shared<I>()) return;
+        for (index i = 0, from = 0; i < elements; ++i, from = from + 1 == columns ? 0 : from + 1)
+            __builtin_memcpy(to + i * bytes, c[I].at + from * bytes, bytes);
+        c[I].at = to;
+    }
+
+    template <int I>
+    KILN_INLINE bool runs_on([[maybe_unused]] index columns) const {
+        constexpr loop_operand o = Lowered::lists.operand(l, I);
+        if constexpr (I >= first_total || o.how <= access::table)
+            return true;
+        else
+            return o.how == access::dense && (c[I].row == columns * (o.bytes() * o.step) || is_shared<I>());
+    }
+
+    template <int I, int Level>
+    KILN_INLINE index stride() const {
+        if constexpr (how<I> <= access::table || (I >= first_total && Level >= l.kept))
+            return 0;
+        else
+            return strides[Level * operands + I];
     }
 
     template <int I>
     static KILN_INLINE operand_place start(const block& b) {
         constexpr loop_operand o = Lowered::lists.operand(l, I);
-        constexpr int bytes = bytes_of(o.type);
         const block_operand& given = b.operands[I];
-        operand_place own{given.data, stride<I, l.row_level()>(b), stride<I, l.column_level()>(b), 0, 0, 0};
+        operand_place own{given.data, 0, 0, 0, 0};
         if constexpr (o.how == access::table || o.how == access::rows)
             own.entry = given.entry_stride, own.scalar = given.last_entry;
         if constexpr (o.how == access::position) own.scalar = reinterpret_cast<std::uintptr_t>(given.data);
-        if constexpr (o.how == access::uniform) __builtin_memcpy(&own.scalar, given.data, bytes);
-        if constexpr (o.is_prefetched)
-            if (b.prefetches) own.ahead = given.ahead;
+        if constexpr (o.how == access::uniform) {
+            lanewise::unsigned_of<bytes_of(o.type)> bits;
+            __builtin_memcpy(&bits, given.data, sizeof(bits));
+            own.scalar = bits;
+        }
         return own;
     }
 };
@@ -18951,7 +19545,7 @@ template <class Lowered, int Loop>
 class kept_loop {
 public:
     static KILN_INLINE void run(const block* given) {
-        window::for_each_plane(given, [](const auto&... plane) KILN_INLINE_LAMBDA { run_rows(plane...); });
+        window::for_each_plane(*given, [&](const window& w) KILN_INLINE_LAMBDA { run_rows(*given, w); });
     }
 
 private:
@@ -18966,64 +19560,69 @@ private:
         bool streams = false;
     };
 
-    static KILN_INLINE void run_rows(const block& b, window w, index rows, index columns) {
-        const bool is_long = columns * store_bytes >= least_aligned_bytes;
-        const bool aligns = can_align && (b.streams || (is_long && wide_rows == 1));
-        const index at_once = is_long || aligns ? wide_rows : most_narrow_rows / wide_rows * wide_rows;
-        for (index left = rows, taken = 0; left > 0; left -= taken, w.move_rows(taken)) {
+    static KILN_INLINE void run_rows(const block& b, window w) {
+        for (index left = window::rows_of(b);;) {
             // Too few rows for a wide step are made up with some that are done.
-            if (wide_rows > 2 && b.may_repeat && left > 1 && left < wide_rows && rows >= wide_rows)
+            if (wide_rows > 2 && left < wide_rows && left > 1 && b.may_repeat && window::rows_of(b) >= wide_rows)
                 w.move_rows(left - wide_rows), left = wide_rows;
-            taken = lesser_of(left, at_once);
+            const index columns = window::columns_of(b);
+            index taken = lesser_of(left, most_narrow_rows / wide_rows * wide_rows);
             wide_part wide;
-            if (columns >= wide_columns && left >= wide_rows) {
-                taken -= taken % wide_rows;
-                if constexpr (can_align)
-                    if (aligns) wide = aligned_part(b, w, columns);
+            if (columns >= wide_columns && (wide_rows == 1 || left >= wide_rows)) {
+                taken -= static_cast<index>(static_cast<std::size_t>(taken) % wide_rows);
+                if (is_rare(columns >= least_aligned_columns || (can_align && b.streams))) {
+                    taken = wide_rows;
+                    if constexpr (can_align)
+                        if (wide_rows == 1 || b.streams) wide = aligned_part(b, w.with_strides(), columns);
+                }
                 wide.stop = end_of_wide_steps(b, wide, columns);
-                window row = w;
-                for (index i = taken; i > 0; i -= wide_rows, row.move_rows(wide_rows)) run_wide(b, row, wide);
+                run_wide(b, w.with_strides(), wide, taken);
             }
             if (wide.stop - wide.start < columns) run_narrow(b, w, wide, taken, columns);
+            if ((left -= taken) == 0) return;
+            w.move_rows(taken);
         }
     }
 
     static KILN_INLINE index end_of_wide_steps(const block& b, wide_part part, index columns) {
         const auto rest = static_cast<index>(static_cast<std::size_t>(columns - part.start) % wide_columns);
-        return b.may_repeat && !part.streams &&
-                       rest > (wide_rows > 1 ? 0 : greater_of(lanes, wide_columns / 2))
-                   ? columns
-                   : columns - rest;
+        if (!b.may_repeat) return columns - rest;
+        if (is_rare(part.streams)) return columns - rest % streamed_columns;
+        return rest > (wide_rows > 1 ? 0 : greater_of(lanes, wide_columns / 2)) ? columns : columns - rest;
     }
 
-    static KILN_INLINE void run_wide(const block& b, const window& w, wide_part part) {
+    static KILN_INLINE void run_wide(const block& b, window w, wide_part part, index rows) {
         const index last = part.stop - wide_columns;
-        // A step that would pass the end goes back over elements that are done.
-        for (index x = part.start;; x = last) {
-            do step<true>(b, w, x, {wide_columns, b.channels, part.streams, b.prefetches});
-            while ((x += wide_columns) <= last);
-            if (x == part.stop) return;
-        }
+        do {
+            // A step that would pass the end goes back over elements that are done.
+            for (index x = part.start;; x = last) {
+                do step<true>(b, w, x, {wide_columns, b.channels, part.streams, &b});
+                while ((x += wide_columns) <= last);
+                if (x == part.stop) break;
+            }
+            w.step_rows(wide_rows);
+        } while ((rows -= wide_rows) != 0);
     }
 
-    /// Down the rows first, so that they share the work of leaving lanes idle.
+    /// Down the rows first, so that they share the work of leaving lanes idle. The columns before the wide
+    /// part come last.
     static KILN_INLINE void run_narrow(const block& b, const window& w, wide_part wide, index rows,
                                        index columns) {
-        index x = 0, stop = wide.start;
-        do {
-            if (x == stop) x = wide.stop, stop = columns;
-            if (x == stop) return;
+        for (index x = wide.stop, stop = columns;;) {
+            if (can_align && is_rare(x == stop)) x = 0, stop = wide.start;
             index count = lesser_of(lanes, stop - x);
             // A whole vector that covers some elements twice is quicker than a part of one.
-            if (l.form == loop_form::map && count < lanes && columns >= lanes && b.may_repeat &&
-                !wide.streams && stop == columns)
-                x = columns - lanes, count = lanes;
-            const bool streams = fills_lines && wide.streams && x >= wide.stop && count == lanes;
-            window row = w;
-            for (index left = rows; left > 0; --left, row.move_rows(1))
-                step<false>(b, row, x, {count, b.channels, streams, wide_rows == 1 && b.prefetches});
-            x += count;
-        } while (x != columns);
+            if (l.form == loop_form::map && !has_cheap_parts && count < lanes && stop >= lanes && b.may_repeat &&
+                !b.streams)
+                x = stop - lanes, count = lanes;
+            window row = w.with_strides();
+            index left = rows;
+            do {
+                step<false>(b, row, x, {count, b.channels});
+                row.step_rows(1);
+            } while (--left != 0);
+            if ((x += count) == stop && (!can_align || is_usual(wide.start == 0) || stop == wide.start)) return;
+        }
     }
 
     template <bool IsWide>
@@ -19043,7 +19642,7 @@ private:
         std::remove_const_t<decltype(first)> t[] = {(static_cast<void>(Row), first)...};
         if constexpr (l.form == loop_form::scan && !l.is_recurrence)
             if (b.holds_totals) ((t[Row] = w.template held_totals<width>(Row, x, options.count)), ...);
-        options.prefetches = false;
+        options.fetching = nullptr;
         typename Body::registers r;
         constexpr int prologue = Body::body.prologue;
         if constexpr (prologue > 0) Body::template take_part<0, prologue>(r, w.c, x, options, t);
@@ -19064,8 +19663,26 @@ private:
 
     static constexpr index store_bytes = Lowered::lists.operand(l, l.loads).bytes();
 
-    static constexpr bool fills_lines =
-        lanes * store_bytes >= line_bytes && l.stores == 1;  // a narrow step does
+    static constexpr index least_aligned_columns = (least_aligned_bytes + store_bytes - 1) / store_bytes;
+
+    /// Whether a part of a vector takes only a mask.
+    static constexpr bool has_cheap_parts = [] {
+        for (int k = 0; k < l.loads + l.stores; ++k)
+            if (const loop_operand& o = Lowered::lists.operand(l, k);
+                o.channels > 1 || o.step != 1 || o.how == access::spaced || o.how == access::table)
+                return false;
+        return Lowered::isa::bytes == line_bytes;
+    }();
+
+    /// The fewest that fill whole lines in every store.
+    static constexpr index streamed_columns = [] {
+        index most = 1;
+        for (int k = l.loads; k < l.loads + l.stores; ++k) {
+            const index bytes = Lowered::lists.operand(l, k).bytes();
+            most = greater_of(most, line_bytes / (bytes & -bytes));
+        }
+        return most;
+    }();
 
     /// Lines that several rows fill bit by bit would be flushed half empty.
     static constexpr bool can_align = [] {
@@ -19104,7 +19721,7 @@ private:
         // The lines at a row's ends are not written whole, so they have to be read. Streamed stores would
         // wait.
         for (const index end : {index{0}, length - 1})
-            if (streams && wide_rows == 1) fetch_line<3>(w.c[l.loads], 2 * w.c[l.loads].row + end);
+            if (streams && wide_rows == 1) fetch_line<3>(address(l.loads) + 2 * w.c[l.loads].row + end);
         return {streams || wide_rows == 1 ? head : 0, 0, streams};
     }
 };
@@ -19116,15 +19733,63 @@ KILN_END_EXACT_MATH
 // ==== kiln/cpu/nest/reduced_loop.hpp
 // The loop of a nest whose lanes run along a reduced axis.
 
+// ==== kiln/simd/spread.hpp
+// Moves short rows, which follow one another in a vector, to runs of lanes whose length is a power of two.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+template <class Isa, int Lanes, int LaneBytes>
+struct spreader {
+    static constexpr bool exists = false;
+
+    KILN_INLINE spreader(int /*run*/, int /*columns*/) {}
+};
+
+#if defined(__x86_64__)
+/// The rest of each run takes the last lane, which no row reaches.
+template <class Isa, int Lanes, int LaneBytes>
+    requires(Isa::bytes >= 32 && Lanes * LaneBytes == Isa::bytes && LaneBytes >= 4)
+struct spreader<Isa, Lanes, LaneBytes> {
+    static constexpr bool exists = true;
+
+    KILN_INLINE spreader(int run, int columns) {
+        const int shift = __builtin_ctz(run * words);
+        const auto word = counted<order>().raw, place = word & (run * words - 1);
+        const order inside{(word >> shift) * (columns * words) + place}, last{word | (Lanes - 1) * words};
+        order_ = simd::where(simd::less(order{place}, simd::splat<order>(columns * words)), inside, last);
+    }
+
+    template <class V>
+    KILN_INLINE V pick(V v) const {
+        return {decltype(V::raw)(word_permute<Isa>::pick(order_, {decltype(order::raw)(v.raw)}).raw)};
+    }
+
+private:
+    static constexpr int words = LaneBytes / 4;
+    using order = typename word_permute<Isa>::type;
+
+    order order_;
+};
+#endif
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
 KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL {
 
+/// Takes as many rows as a vector has lanes, and folds their totals into one vector. Each row's lanes meet in
+/// the same order, whichever rows it is folded with.
 template <class Lowered, int Loop>
 class reduced_loop {
 public:
     static KILN_INLINE void run(const block* given) {
-        window::for_each_plane(given, [](const auto&... plane) KILN_INLINE_LAMBDA { run_rows(plane...); });
+        window::for_each_plane(
+            *given, [&](const window& w) KILN_INLINE_LAMBDA { run_rows(*given, w.with_strides()); });
     }
 
 private:
@@ -19134,25 +19799,86 @@ private:
     static constexpr int wide_lanes = l.wide.lanes, narrow_lanes = l.narrow.lanes;
     static constexpr int lanes = lesser_of(lesser_of(narrow_lanes, totals::register_lanes), most_folded_rows);
     static constexpr bool has_short_rows = l.reduced == 1 && l.cost <= most_short_row_cost;
+    static constexpr bool may_pack =
+        has_short_rows && l.totals == 1 && l.stores == 0 && lanes == narrow_lanes && lanes >= 4;
+    static constexpr bool unrolls_rows = l.cost <= most_unrolled_row_cost;
     using folded = decltype(totals::widened(totals::template first<lanes>()));
+    using repeated_rows = std::byte[window::operands][lanes * sizeof(index)];
+    using spreader = lanewise::spreader<typename Lowered::isa, lanes, l.total_bytes>;
 
-    /// Takes as many rows as a vector has lanes, so that their results are one vector.
-    static KILN_INLINE void run_rows(const block& b, window w, index rows, index columns) {
-        for (index left = rows; left > 0; left -= lanes) {
-            const index count = lesser_of(left, lanes);
+    static KILN_INLINE void run_rows(const block& b, window w) {
+        index left = window::rows_of(b);
+        [[maybe_unused]] repeated_rows room;
+        if constexpr (may_pack && (unrolls_rows || window::may_have_adjacent_rows))
+            if (const index columns = window::columns_of(b);
+                left >= lanes && columns <= (unrolls_rows ? lanes : lanes / 2) && columns > 0)
+                run_short_rows(b, w, room, left / lanes, columns), left %= lanes;
+        for (; left > 0; left -= lanes) {
+            const index columns = window::columns_of(b), count = lesser_of(left, lanes);
             const window first = w;
             folded held[lanes];
             if (has_short_rows && columns <= narrow_lanes && columns > 0)
-                for (index i = 0; i < count; ++i, w.move_rows(1)) held[i] = total_of_short_row(w, columns);
+                for (index i = 0; i < count; ++i, w.step_rows(1)) held[i] = total_of_short_row(w, columns);
             else
-                for (index i = 0; i < count; ++i, w.move_rows(1)) held[i] = total_of_row(b, w, columns);
-            auto results =
-                first.finished(l.totals <= 2 && count == lanes ? fold_all<l.totals <= 2 ? lanes : 1>(held)
-                                                               : fold<lanes>(held, count));
-            if (b.holds_totals)
-                results = totals::merged(first.template held_totals<lanes>(0, 0, count), results);
-            first.template deliver<true, lanes>(results, 0, 0, count);
+                for (index i = 0; i < count; ++i, w.step_rows(1)) held[i] = total_of_row(b, w, columns);
+            deliver(b, first, fold(held, count), count);
         }
+    }
+
+    static KILN_INLINE void deliver(const block& b, const window& w, const folded& t, index count) {
+        auto results = w.finished(t);
+        if (b.holds_totals) results = totals::merged(w.template held_totals<lanes>(0, 0, count), results);
+        w.template deliver<true, lanes>(results, 0, 0, count);
+    }
+
+    /// Where the rows are adjacent, a step takes as many as fit, each in a run of lanes. That is how they
+    /// would lie part of the way through their fold.
+    static KILN_INLINE void run_short_rows(const block& b, window& w, repeated_rows& room, index groups,
+                                           index columns) {
+        const int whole = columns <= 2 ? 2 : 2 << (31 - __builtin_clz(static_cast<unsigned>(columns - 1)));
+        const int run =
+            w.has_adjacent_rows(columns) && (whole == columns || spreader::exists) ? whole : lanes;
+        const index rows = lanes >> __builtin_ctz(run);
+        if (rows > 1) w.repeat_shared_rows(room, rows * columns, columns);
+        const short_step step{w.strides_of_rows(rows), rows * columns, run, run > columns && run < lanes,
+                              spreader(run, static_cast<int>(columns))};
+        do {
+            const window first = w;
+            folded held[lanes];
+            for (int i = 0; i < (unrolls_rows ? 1 : run); ++i)
+                held[i] = total_of_short_row(w, step.count), w.move_by(step.strides);
+            take_runs<2>(w, step, held);
+            deliver(b, first, held[0], lanes);
+        } while (--groups != 0);
+    }
+
+    struct short_step {
+        typename window::offsets strides;
+        index count;  // of its lanes
+        int run;
+        bool spreads;
+        spreader to_runs;
+    };
+
+    /// Leaves `Run / 2` totals that cover all the rows. If the rows are unrolled, only so many steps are
+    /// taken yet.
+    template <int Run>
+    static KILN_INLINE void take_runs(window& w, const short_step& step, folded* held) {
+        for_each_below<unrolls_rows ? Run / 2 : 0>(0, [&](int i) KILN_INLINE_LAMBDA {
+            held[Run / 2 + i] = total_of_short_row(w, step.count), w.move_by(step.strides);
+        });
+        if constexpr (Run < lanes) {
+            if (step.run > Run)
+                take_runs<2 * Run>(w, step, held);
+            else if constexpr (spreader::exists)
+                if (step.spreads)
+                    for_each_below<Run>(0, [&](int i) KILN_INLINE_LAMBDA {
+                        held[i] = totals::picked(step.to_runs, held[i]);
+                    });
+        }
+        for_each_below<Run / 2>(0, [&](int i) KILN_INLINE_LAMBDA {
+            held[i] = totals::template paired<Run>(held[2 * i], held[2 * i + 1]);
+        });
     }
 
     static KILN_INLINE folded total_of_short_row([[maybe_unused]] const window& w,
@@ -19169,8 +19895,7 @@ private:
         w.template for_each<l.kept, l.column_level()>(b, [&](const window& term) KILN_INLINE_LAMBDA {
             if constexpr (wide_lanes > narrow_lanes)
                 for (index x = 0; x < whole; x += wide_lanes)
-                    loop_step<Lowered, Loop, true>::take(term.c, x, {wide_lanes, 1, false, b.prefetches},
-                                                         &wide);
+                    loop_step<Lowered, Loop, true>::take(term.c, x, {wide_lanes, 1, false, &b}, &wide);
             for (index x = whole; x < columns; x += narrow_lanes)
                 loop_step<Lowered, Loop, false>::take(term.c, x, {lesser_of(narrow_lanes, columns - x)},
                                                       &narrow);
@@ -19180,21 +19905,32 @@ private:
         return totals::merged(totals::template halved<lanes>(totals::widened(wide)), rest);
     }
 
-    /// Each of the `count` bundles has runs of `Run` lanes for its rows. Each row's lanes meet in the same
-    /// order, whichever rows it is folded with.
-    template <int Run>
     static KILN_INLINE folded fold(folded* held, index count) {
-        if constexpr (Run == 1) {
-            return held[0];
+        if (count == 1) return fold_alone<lanes>(held[0]);
+        if constexpr (l.totals > 2 || lanes == 1) {
+            return fold_in_loops<lanes>(held, count);
         } else {
-            if (count == 1) return fold_alone<Run>(held[0]);
-            for (index i = 0; 2 * i < count; ++i)
-                held[i] = totals::template paired<Run>(held[2 * i], held[lesser_of(2 * i + 1, count - 1)]);
-            return fold<Run / 2>(held, (count + 1) / 2);
+            const index half = count <= lanes / 2 ? lanes / 2 : lanes;
+#pragma GCC unroll 1
+            for (index i = count; i < half; ++i) held[i] = held[0];
+            const folded low = fold_all<lanes / 2>(held);
+            return totals::template paired<2>(low,
+                                              half < lanes ? low : fold_all<lanes / 2>(held + lanes / 2));
         }
     }
 
-    /// The same with no loops, for `Count` bundles whose runs are as long as they are.
+    /// Each of the `count` bundles has runs of `Run` lanes for its rows.
+    template <int Run>
+    static KILN_INLINE folded fold_in_loops(folded* held, index count) {
+        if constexpr (Run == 1) {
+            return held[0];
+        } else {
+            for (index i = 0; 2 * i < count; ++i)
+                held[i] = totals::template paired<Run>(held[2 * i], held[lesser_of(2 * i + 1, count - 1)]);
+            return fold_in_loops<Run / 2>(held, (count + 1) / 2);
+        }
+    }
+
     template <int Count>
     static KILN_INLINE folded fold_all(const folded* held) {
         if constexpr (Count == 1)
@@ -19228,16 +19964,17 @@ template <class Lowered, int Loop>
 class running_loop {
 public:
     static KILN_INLINE void run(const block* given) {
-        window::for_each_plane(given,
-                               [](const block& b, window w, index rows, index columns) KILN_INLINE_LAMBDA {
-                                   for (; rows > 0; --rows, w.move_rows(1)) {
-                                       auto total = loop_totals<Lowered, Loop>::template first<lanes>();
-                                       index x = 0;
-                                       for (; x + lanes <= columns; x += lanes)
-                                           body::take(w.c, x, {lanes, 1, false, b.prefetches}, &total);
-                                       if (x < columns) body::take(w.c, x, {columns - x}, &total);
-                                   }
-                               });
+        const block& b = *given;
+        window::for_each_plane(b, [&](const window& plane) KILN_INLINE_LAMBDA {
+            window w = plane.with_strides();
+            const index columns = window::columns_of(b);
+            for (index left = window::rows_of(b); left > 0; --left, w.step_rows(1)) {
+                auto total = loop_totals<Lowered, Loop>::template first<lanes>();
+                index x = 0;
+                for (; x + lanes <= columns; x += lanes) body::take(w.c, x, {lanes, 1, false, &b}, &total);
+                if (x < columns) body::take(w.c, x, {columns - x}, &total);
+            }
+        });
     }
 
 private:
@@ -19697,8 +20434,13 @@ public:
 
     /// Makes the inner levels as long as the strides allow.
     [[gnu::always_inline]] void merge_levels() {
-        if constexpr (!s.is_stencil) merge_into<l.kept - (n.pins_rows ? 2 : 1), n.mapped_levels>();
         merge_into<levels - 1, l.kept>();
+        // Whether terms are joined must not depend on where the results lie, or on how threads share them.
+        if constexpr (l.totals > 0 && may_lengthen) {
+            is_worth_lengthening = is_worth_lengthening && has_rows_to_join();
+            if (is_worth_lengthening) return;
+        }
+        if constexpr (!s.is_stencil) merge_into<l.kept - (n.pins_rows ? 2 : 1), n.mapped_levels>();
         // The longest kept level but the columns becomes the rows.
         if constexpr (!n.pins_rows && !n.peels() && n.axes[0] != none)
             for_each_below<l.row_level()>(0, [&](int outer) KILN_FOLDED {
@@ -19706,44 +20448,27 @@ public:
                     extents[l.column_level()] <= short_row)
                     swap_with_outer(outer + 1);
             });
+        if constexpr (l.totals == 0 && may_lengthen) is_worth_lengthening = has_rows_to_join();
     }
 
-    /// Whether only an operand that all rows share may keep them from being one.
+    /// Whether only an operand that all rows share, or their being terms, may keep short rows from being one.
     static constexpr bool may_lengthen = [] {
-        if (l.form != loop_form::map || n.pins_columns || n.peels() || s.has_pixels ||
-            n.axes[l.row_level()] == none || has_few_elements(s.loop))
+        const int joined = n.axes[l.joined_level()], column = n.axes[l.column_level()];
+        const bool sums_down = l.form == loop_form::down && l.stores == 0 && l.is_cut_into_blocks();
+        if ((l.form != loop_form::map && !sums_down) || n.pins_columns || n.peels() || s.has_pixels ||
+            s.is_stencil || joined == none || column == none || has_few_elements(s.loop) ||
+            (sums_down && s.loop.extents[column] > most_joined_results))
             return false;
-        bool shares = false;
+        bool shares = sums_down;
         for (int k = 0; k < operands; ++k) {
             const loop_operand& o = made.operand(l, k);
-            if (o.how <= access::table) continue;
+            if (k >= l.loads + l.stores && o.bytes() != l.total_bytes) return false;
+            if (k >= l.loads + l.stores || o.how <= access::table) continue;
             if (o.how != access::dense || o.step != 1) return false;
-            shares = shares || !has_axis(axes_covered(Program::lists.operand(s, k)), n.axes[l.row_level()]);
+            shares = shares || !has_axis(axes_covered(Program::lists.operand(s, k)), joined);
         }
         return shares;
     }();
-
-    /// Whether that is so, and they are short and many. The levels are merged.
-    [[gnu::always_inline]] bool is_worth_lengthening() const {
-        if constexpr (!may_lengthen) {
-            return false;
-        } else {
-            constexpr int row = l.row_level();
-            const index columns = extents[row + 1];
-            if (extents[row] < least_lengthened_rows || columns * l.mask_bytes > most_lengthened_bytes ||
-                columns % l.narrow.lanes == 0)
-                return false;
-            bool suits = true;
-            for_each_below<operands>(operands, [&](int k) KILN_FOLDED {
-                bool is_shared = k < l.loads;
-                for_each_below<row + 1>(0, [&](int level) KILN_FOLDED {
-                    is_shared = is_shared && (strides[level][k] == 0 || extents[level] == 1);
-                });
-                suits = suits && (is_shared || strides[row][k] == columns * strides[row + 1][k]);
-            });
-            return suits;
-        }
-    }
 
     block_operand places[operands];
     index extents[levels];
@@ -19751,8 +20476,39 @@ public:
     std::conditional_t<n.peels(), mapped_level[levels][operands], bool> maps;
     index channels = 1;
     bool conforms = true;
+    bool is_worth_lengthening = false;  // once the levels are merged
 
 private:
+    /// A few terms' results, and what the terms share, are written out on the stack for each lane.
+    static constexpr index most_joined_columns = [] {
+        index bytes = 1;
+        for (int k = 0; k < operands && may_lengthen; ++k)
+            if (k >= l.loads || made.operand(l, k).how == access::dense) bytes += made.operand(l, k).bytes();
+        const index fitting = most_joined_bytes / (bytes * line_bytes / l.widest_bytes);
+        return fitting < most_joined_results / 2 ? 0 : lesser_of(fitting, most_joined_results);
+    }();
+
+    /// Whether the rows are short and many, and each operand's are adjacent or the same.
+    [[gnu::always_inline]] bool has_rows_to_join() const {
+        constexpr int row = l.joined_level(), column = l.column_level();
+        const index columns = extents[column];
+        if (l.totals > 0
+                ? extents[row] < least_joined_terms || columns > most_joined_columns
+                : extents[row] < least_lengthened_rows || columns * l.widest_bytes > most_lengthened_bytes ||
+                      columns % l.narrow.lanes == 0)
+            return false;
+        bool suits = true;
+        for_each_below<l.loads + l.stores>(l.loads + l.stores, [&](int k) KILN_FOLDED {
+            bool is_shared = k < l.loads;
+            for_each_below<levels>(levels, [&](int level) KILN_FOLDED {
+                is_shared = is_shared && (level == column || strides[level][k] == 0 ||
+                                          (l.totals == 0 && extents[level] == 1));
+            });
+            suits = suits && (is_shared || strides[row][k] == columns * strides[column][k]);
+        });
+        return suits;
+    }
+
     template <int... K, int... C, int... Level>
     [[gnu::always_inline]] site(const frame& f, const box& b, [[maybe_unused]] const partial_totals* partial,
                                 std::integer_sequence<int, K...>, std::integer_sequence<int, C...>,
@@ -19762,6 +20518,9 @@ private:
             extents[l.column_level()] *= channels = b.extent[n.channel_axis];
         const char placed[] = {(place<K, K>(f, b), char{})..., (place_total<C>(f, b, partial), char{})...};
         static_cast<void>(placed);
+        if constexpr (l.totals > 0 && may_lengthen)
+            is_worth_lengthening =
+                extents[l.column_level()] == size_of<s.loop.extents[n.axes[l.column_level()]]>(f);
     }
 
     template <int Axis>
@@ -19975,7 +20734,7 @@ public:
             place at(f, b, nullptr);
             at.merge_levels();
             if (n.is_optional && !at.conforms) return nest_run::unsuited;
-            if (is_rare(needs_copies(at) || at.is_worth_lengthening() || most_terms(f, at) != endless))
+            if (is_rare(needs_copies(at) || at.is_worth_lengthening || most_terms(f, at) != endless))
                 return nest_run::unusual;
             block all{at.places, at.extents, *at.strides, at.channels};
             all.may_repeat = may_repeat(f);
@@ -20027,9 +20786,13 @@ private:
         all.holds_totals = l.form != loop_form::map && partial != nullptr && partial->holds_totals;
         if constexpr (n.peels()) {
             if (!peeler(f, Nest, all, *at.maps).run_all()) conform_map(f, Nest, b, {});
-        } else if (place::may_lengthen && at.is_worth_lengthening()) {
-            run_lengthened_rows(f, Nest, all, at.places, at.extents, at.strides[l.row_level()]);
         } else {
+            if constexpr (place::may_lengthen)
+                if (at.is_worth_lengthening) {
+                    lengthened_rows(f, Nest, all, at.places, at.extents, *at.strides)
+                        .run<(l.totals > 0)>(f.stack_room);
+                    return nest_run::done;
+                }
             call(f, all);
         }
         return nest_run::done;
@@ -20058,7 +20821,7 @@ private:
 
     [[gnu::always_inline]] static bool needs_copies(const place& at) {
         return !n.is_optional && n.conforms == conformity::perhaps &&
-               (!at.conforms || (has_short_rows(at) && !at.is_worth_lengthening()));
+               (!at.conforms || (has_short_rows(at) && !at.is_worth_lengthening));
     }
 
     [[gnu::always_inline]] static bool has_short_rows([[maybe_unused]] const place& at) {
@@ -20079,7 +20842,9 @@ private:
             constexpr int inner = l.levels() - 1;
             index terms = 1;
             for_each_below<l.reduced>(0, [&](int i) KILN_FOLDED { terms *= at.extents[l.kept + i]; });
-            const index most = terms_in_block(
+            const index most = at.is_worth_lengthening
+                ? rounded_terms * rows_to_join(lowered(f).loop_of(Nest), endless, at.extents[l.column_level()])
+                : terms_in_block(
                 l, lowered(f).loop_of(Nest).wide.lanes, at.extents[inner],
                 n.lead == none ? 0 : at.strides[inner][n.lead == none ? 0 : n.lead], f.memory_use.prefetches);
             if (terms > most) return most;
@@ -20500,7 +21265,7 @@ private:
             const index step = o.strides[loops_.column];
             if (o.irregular != 0 || o.is_dropped ||
                 (own.how == access::dense && step != o.bytes * own.step) ||
-                (own.how == access::scalar && step != 0))
+                (own.is_same_for_all_lanes() && step != 0))
                 return false;
             if (!has_even_rows(o)) return false;
         }
@@ -22887,8 +23652,8 @@ public:
 
     /// From a block's row `row` and column `column`.
     KILN_INLINE epilogue(const block& b, index row, index column)
-        : rows_(window::at_start(b)), column_(column) {
-        rows_.move_rows(row);
+        : rows_(window::at_start(b).with_strides()), column_(column) {
+        rows_.step_rows(row);
     }
 
     /// Takes `count` sums that lie `x` columns further on.
@@ -22897,7 +23662,7 @@ public:
         loop_step<Lowered, Loop, false, Sums>::take(rows_.c, column_ + x, {count}, &sums);
     }
 
-    KILN_INLINE void next_row() { rows_.move_rows(1); }
+    KILN_INLINE void next_row() { rows_.step_rows(1); }
 
 private:
     window rows_;
@@ -25301,7 +26066,7 @@ constexpr bool suits_accumulators(const nests& made, const stage& s, int id, ele
     const index columns = column == none ? 1 : s.loop.extents[column];
     if (ir::is_constant(columns) && columns < line_bytes / bytes_of(sums)) return false;
     return l.form == loop_form::map && n.conforms != conformity::never && !n.pins_rows && n.limited == 0 &&
-           l.mask_bytes == bytes_of(sums);
+           l.widest_bytes == bytes_of(sums);
 }
 
 /// Pairs a product with the elementwise stage that alone reads it, such as a bias and an activation.
@@ -25508,6 +26273,109 @@ constexpr int hoist_prologue(const program_view& p, const stage& s, list<instruc
     }
     code = ordered;
     return once;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/cpu/lower/join_lookups.hpp
+// Lookups of the channels of one pixel, as of a point's coordinates, read it with one load for each lane.
+
+namespace kiln::KILN_DETAIL {
+
+class lookup_joiner {
+public:
+    /// The sources in `code` are still instructions.
+    constexpr lookup_joiner(const known_layouts& known, const stage& s, list<instruction>& code)
+        : known_(known), s_(s), code_(code) {}
+
+    /// The joined lookups follow each other in the order of their channels, and all name the first's table.
+    constexpr void join() {
+        int first = 0;
+        while (first < code_.count && channels_of(code_.items[first]) == 0) ++first;
+        if (first == code_.count) return;
+        list<instruction> joined;
+        list<int> moved(code_.count, none);
+        const auto add = [&](int n) {
+            instruction i = code_.items[n];
+            for (int k = 0; k < 3 && i.sources[k] != none; ++k) i.sources[k] = moved.items[i.sources[k]];
+            return moved.items[n] = joined.push_back(i);
+        };
+        for (int n = 0; n < code_.count; ++n) {
+            if (moved.items[n] != none) continue;
+            int group[most_channels] = {};
+            const int channels = find_group(n, group);
+            if (channels == 0) add(n);
+            for (int c = 0; c < channels; ++c) {
+                instruction& own = joined[add(group[c])];
+                own.operand = code_.items[group[0]].operand, own.channel = c, own.joined = channels;
+            }
+        }
+        code_ = joined;
+    }
+
+private:
+    constexpr const stage_operand& table_of(const instruction& i) const {
+        return known_.p.operand(s_, i.operand);
+    }
+
+    /// Of the pixel that the instruction looks up a channel of, if those are adjacent words. Else 0.
+    constexpr int channels_of(const instruction& i) const {
+        if (i.kind != instruction_kind::look_up || i.is_even || i.bits != 0 || bytes_of(i.type) != 4)
+            return 0;
+        const stage_operand& o = table_of(i);
+        const ir::type& t = known_.p.buffers[o.buffer].type;
+        const bool suits = t.rank == 2 && t.extents[1] > 1 && t.extents[1] <= most_channels &&
+                           o.at[1].is_fixed() && o.at[1].offset >= 0 && o.at[1].offset < t.extents[1] &&
+                           known_.stride(o.buffer, 1) == 4;
+        return suits ? static_cast<int>(t.extents[1]) : 0;
+    }
+
+    /// Returns the number of channels if each is looked up once, from `first` on. Else 0.
+    constexpr int find_group(int first, int* group) const {
+        const instruction& own = code_.items[first];
+        const int channels = channels_of(own);
+        unsigned found = 0;
+        for (int n = first; n < code_.count && channels > 0; ++n) {
+            const instruction& i = code_.items[n];
+            if (i.sources[0] != own.sources[0] || channels_of(i) == 0 || i.sources[1] != own.sources[1] ||
+                i.counts_from_end != own.counts_from_end || table_of(i).buffer != table_of(own).buffer)
+                continue;
+            const index channel = table_of(i).at[1].offset;
+            if ((found >> channel & 1) != 0) return 0;
+            group[channel] = n, found |= 1U << channel;
+        }
+        return found + 1 == 1U << channels ? channels : 0;
+    }
+
+    const known_layouts& known_;
+    const stage& s_;
+    list<instruction>& code_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/cpu/lower/mark_even_lookups.hpp
+// A lookup whose index is the same in every lane, as `x[i]` is in a loop's step, reads one element.
+
+namespace kiln::KILN_DETAIL {
+
+/// The sources in `code` are still instructions.
+constexpr void mark_even_lookups(list<instruction>& code, const loop_operand* operands) {
+    using enum instruction_kind;
+    int first = 0;
+    while (first < code.count && code.items[first].kind != look_up) ++first;
+    if (first == code.count) return;
+    list<bool> is_even(code.count);
+    for (int n = 0; n < code.count; ++n) {
+        instruction& i = code.items[n];
+        bool even = i.kind == constant || i.kind == uniform || i.kind == compute;
+        if (i.kind == load) even = operands[i.operand].is_same_for_all_lanes();
+        if (i.kind == look_up)
+            even = operands[i.operand].how == access::table || operands[i.operand].step == 0;
+        for (int k = 0; k < 3 && i.sources[k] != none; ++k) even = even && is_even.items[i.sources[k]];
+        is_even.items[n] = even;
+        if (i.kind == look_up) i.is_even = even;
+    }
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -25850,7 +26718,7 @@ public:
 
     /// Returns the code for all the channels at once, or nothing if there is none.
     constexpr list<instruction> roll() {
-        suits_ = channels_ > 1 && (channels_ & (channels_ - 1)) == 0;
+        suits_ = channels_ > 1;
         list<instruction> stores;
         for (int n = 0; n < code_.count && suits_; ++n) {
             instruction store = code_[n];
@@ -25927,10 +26795,11 @@ private:
     constexpr int add_load(const group& g, instruction next) {
         const int in_register = machine_.vector_bytes / bytes_of(next.type);
         suits_ = suits_ && operands_[next.operand].channels == channels_;
+        const bool is_cut = (channels_ & (channels_ - 1)) != 0;  // Some pixels lie across two registers.
         std::uint64_t order = 0;
         for (int c = 0; c < channels_; ++c) {
             const int from = code_[g.of[c]].channel, first = code_[g.of[c - c % in_register]].channel;
-            suits_ = suits_ && from / in_register == first / in_register;
+            suits_ = suits_ && (is_cut ? from == c : from / in_register == first / in_register);
             order |= static_cast<std::uint64_t>(from) << 4 * c;
         }
         next.channel = 0, next.bits = static_cast<word>(order);
@@ -26141,7 +27010,7 @@ constexpr int vector_cost(const list<instruction>& code) {
         if (i.kind == instruction_kind::compute)
             cost += i.is_hoisted ? 0 : row_of(i.code).cost;
         else if (i.kind == instruction_kind::look_up)
-            cost += lookup_cost;
+            cost += i.is_even ? row_lookup_cost : lookup_cost;
         else if (i.kind == instruction_kind::load || i.kind == instruction_kind::store)
             ++cost;
     }
@@ -26166,6 +27035,26 @@ constexpr void hide_long_choices(list<instruction>& code) {
     }
 }
 
+/// Bools are masks of one width. This is the one that the comparisons and choices have to convert least.
+constexpr int cheapest_mask_bytes(const list<instruction>& code) {
+    int uses[9] = {};
+    for (int n = 0; n < code.count; ++n) {
+        const instruction& i = code.items[n];
+        const bool gives = i.type == element::boolean;
+        if (i.kind != instruction_kind::compute)
+            uses[1] += gives ? 1 : 0;
+        else if (gives != (i.source_type == element::boolean || i.code == ir::opcode::where))
+            ++uses[bytes_of(gives ? i.source_type : i.type)];
+    }
+    int best = 1;
+    for (index bytes = 1, least = endless; bytes <= 8; bytes *= 2) {
+        index cost = 0;
+        for (index other = 1; other <= 8; other *= 2) cost += uses[other] * distance_from_zero(other - bytes);
+        if (cost < least) least = cost, best = static_cast<int>(bytes);
+    }
+    return best;
+}
+
 constexpr int power_of_two_for(index n) {
     int power = 1;
     while (power < n) power *= 2;
@@ -26174,9 +27063,9 @@ constexpr int power_of_two_for(index n) {
 
 class loop_former {
 public:
-    constexpr loop_former(const program_view& p, const stage& s, const nest& n, const loop& levels,
+    constexpr loop_former(const known_layouts& known, const stage& s, const nest& n, const loop& levels,
                           const target& t, nests& made)
-        : p_(p), s_(s), nest_(n), target_(t), made_(made), loop_(levels) {}
+        : known_(known), p_(known.p), s_(s), nest_(n), target_(t), made_(made), loop_(levels) {}
 
     /// Returns the loop's number, which is an earlier one's if that is equal.
     constexpr int form(list<loop_operand> operands) {
@@ -26198,9 +27087,11 @@ public:
         if (wide_integers wide(p_, s_, code.items, code.count); wide.fit(nest_.limit))
             wide.narrow(code, totals_);
         bound_quotients(p_, s_, code);
+        mark_even_lookups(code, operands_.items);
         is_narrowed_ = round_in_integers(code) || narrow_integers(code);
         code = unroll_rows(code, operands_.items, 1);
         if (s_.kind == stage_kind::map && s_.has_pixels && !s_.is_stencil) try_rolling(code);
+        lookup_joiner(known_, s_, code).join();
         if (s_.is_recurrence) prologue_ = hoist_prologue(p_, s_, code);
         hide_long_choices(code);
         describe(code);
@@ -26224,15 +27115,16 @@ private:
         return ir::is_constant(all) && !is_cut ? all : dynamic;
     }
 
-    /// Parting or joining `2^n` channels takes `n` shuffles for each, and a rolled load takes one.
+    /// Parting or joining `2^n` channels takes `n` shuffles for each, and a rolled load takes one. A factor
+    /// of 3 takes two more, and such pixels are rolled only if no load needs one.
     constexpr void try_rolling(list<instruction>& code) {
         const int channels = operands_.back().channels;
         const list<instruction> rolled = channel_roller(code, operands_, target_).roll();
         unrolled += 30 * code.size();
-        int parted = vector_cost(code), together = vector_cost(rolled) + s_.loads;
+        int parted = vector_cost(code), together = vector_cost(rolled) + (channels % 3 == 0 ? 0 : s_.loads);
         for (const instruction& i : code)
             if (i.kind == instruction_kind::load || i.kind == instruction_kind::store)
-                parted += __builtin_ctz(channels);
+                parted += __builtin_ctz(channels) + (channels % 3 == 0 ? 2 : 0);
 
         if (!rolled.empty() && together * channels < parted) code = rolled, channels_ = channels;
     }
@@ -26240,11 +27132,11 @@ private:
     constexpr void describe(const list<instruction>& code) {
         loop_.loads = s_.loads, loop_.stores = s_.stores, loop_.totals = s_.carried;
         loop_.cost = vector_cost(code), loop_.is_recurrence = s_.is_recurrence;
+        loop_.mask_bytes = cheapest_mask_bytes(code);
         if (nest_.channel_axis != none) loop_.channels = channels_in_block();
-
         for (const instruction& i : code) {
-            if (i.kind >= instruction_kind::compute && bytes_of(i.type) > loop_.mask_bytes)
-                loop_.mask_bytes = bytes_of(i.type);
+            if (i.kind >= instruction_kind::compute && bytes_of(i.type) > loop_.widest_bytes)
+                loop_.widest_bytes = bytes_of(i.type);
             if (i.kind == instruction_kind::go_on) loop_.repeats = true;
             if (i.row > span_) span_ = i.row;
         }
@@ -26273,13 +27165,14 @@ private:
     constexpr void choose_lanes() {
         const int rows = loop_.wide.rows;
         const int narrow =
-            static_cast<int>(greater_of(target_.vector_bytes / loop_.mask_bytes / channels_, 1));
-        int vectors = vectors_per_step(target_, loop_.cost, s_.carried, s_.has_pixels && channels_ == 1);
+            static_cast<int>(greater_of(target_.vector_bytes / loop_.widest_bytes / channels_in_vector(), 1));
+        int vectors =
+            vectors_per_step(target_, loop_.cost, s_.carried, s_.has_pixels && channels_in_vector() == 1);
         if (!s_.is_recurrence) vectors = vectors_that_fit(target_, vectors, live_registers(narrow));
         if (rows > 1)
             vectors = span_ > 0 ? 1 : vectors_per_step(target_, loop_.cost, rows * s_.carried / 2, false);
         // The 16-bit values fill a register only if the others take two.
-        if (is_narrowed_ && loop_.mask_bytes == 4 && vectors == 1) vectors = 2;
+        if (is_narrowed_ && loop_.widest_bytes == 4 && vectors == 1) vectors = 2;
         index columns = index{narrow} * vectors;
         if (const index most = most_columns(); most < columns) columns = most;
         if (loop_.is_running) columns = lesser_of(columns, narrow);
@@ -26288,13 +27181,15 @@ private:
         loop_.narrow.lanes = loop_.narrow.columns = static_cast<int>(lesser_of(narrow, loop_.wide.lanes));
     }
 
+    constexpr int channels_in_vector() const { return channels_ / loop_.narrow.parts(); }
+
     /// The most that a step of so many lanes holds at once.
     constexpr int live_registers(int lanes) const {
         int live = 0;
         for (int e = 0; e < element_count; ++e)
-            live += loop_.narrow.slots[e] *
-                    static_cast<int>(parts_of(index{lanes} * channels_ * bytes_of(static_cast<element>(e)),
-                                              target_.vector_bytes));
+            live += loop_.narrow.slots[e] * static_cast<int>(parts_of(index{lanes} * channels_in_vector() *
+                                                                          bytes_of(static_cast<element>(e)),
+                                                                      target_.vector_bytes));
         return live;
     }
 
@@ -26351,6 +27246,7 @@ private:
         return made_.loops.push_back(loop_);
     }
 
+    const known_layouts& known_;
     const program_view& p_;
     const stage& s_;
     const nest& nest_;
@@ -26483,7 +27379,7 @@ private:
         axes.arrange(order, n, levels);
         const list<loop_operand> operands = access_chooser(known, s, n, levels).choose();
         if (n.is_optional && n.conforms == conformity::never) return;
-        loop_former former(known.p, s, n, levels, machine, made);
+        loop_former former(known, s, n, levels, machine, made);
         n.loop = former.form(operands);
         made.nests.push_back(n);
         work.charge(3000 + 70 * index{former.unrolled});
@@ -27732,173 +28628,6 @@ constexpr void write_out_guard(ir::operation op) {
 // ==== kiln/passes/tidy_loops.hpp
 // A loop's operations lie between its `loop_index` and its `loop_end`.
 
-// ==== kiln/passes/element_owners.hpp
-// Each element of a `while_loop`'s condition owns a part of the state. It also owns the elements of the step
-// that lead to that part alone, and those do not matter once it is false.
-
-namespace kiln::KILN_DETAIL {
-
-/// Finds, for each value of a step, the axes that stand for the condition's long ones, in their order.
-class element_owners {
-public:
-    constexpr explicit element_owners(ir::operation end)
-        : end_(end), condition_(end.source(1)), axes_(store_of(end).values.count, unreached) {
-        const axis_set own = long_axes(condition_.type());
-        for (int i = 3; i < end.operand_count(); i += 2)
-            reach(end.source(i), own << (end.source(i).rank() - condition_.rank()));
-        if (own != 0) walk();
-    }
-
-    /// Leaves out all uses but those as an index, which alone bear on a check.
-    constexpr void keep_to_indices() {
-        const list<index_use> uses = index_uses_;
-        for (int& axes : axes_) axes = unreached;
-        for (const index_use& use : uses) reach(use.places, use.axes);
-        if (!uses.empty()) walk();
-    }
-
-    /// The condition, so that it broadcasts to `v` with each element at what it owns. Null if they own none.
-    constexpr ir::value condition_for(const ir::builder& before, ir::value v) const {
-        const int axes = v.id() < axes_.size() ? axes_[v.id()] : shared;
-        if (axes <= 0) return {};
-        ir::value placed = condition_;
-        for (int axis = placed.rank() - 1; axis >= 0; --axis)
-            if (placed.type().extents[axis] == 1)
-                placed =
-                    before.make(ir::opcode::select, {placed}, without_axis(placed.type(), axis), {axis, 0});
-        const ir::type t = v.type();
-        for (int axis = 0; axis < t.rank; ++axis) {
-            if (!has_axis(axes, axis))
-                placed = before.make(ir::opcode::expand_dims, {placed}, with_new_axis(placed.type(), axis, 1),
-                                     {axis});
-            if (store_of(v).algebra().broadcast(t.extents[axis], placed.type().extents[axis]) !=
-                t.extents[axis])
-                return {};
-        }
-        return placed.type().same_shape(condition_.type()) ? condition_ : placed;
-    }
-
-    constexpr bool is_reached(ir::value v) const {
-        return v.id() < axes_.size() && axes_[v.id()] != unreached;
-    }
-
-private:
-    static constexpr int unreached = -2, shared = -1;
-
-    static constexpr int with_gap(int axes, int axis, int width) {
-        return axes < 0 ? axes : (axes & ((1 << axis) - 1)) | axes >> axis << (axis + width);
-    }
-    static constexpr int closed_up(int axes, int axis, int width) {
-        if (axes < 0 || (axes >> axis & ((1 << width) - 1)) != 0) return shared;
-        return (axes & ((1 << axis) - 1)) | axes >> (axis + width) << axis;
-    }
-
-    constexpr void walk() {
-        // The state of an inner loop leads to its next value, which lies later.
-        do {
-            has_changed_ = false;
-            for (ir::operation op = end_.previous(); op != end_.source(0).defining_op(); op = op.previous())
-                visit(op);
-        } while (has_inner_loop_ && has_changed_);
-    }
-
-    constexpr void reach_places(ir::value v, int axes) { reach(v, axes), index_uses_.push_back({v, axes}); }
-
-    constexpr void reach(ir::value v, int axes) {
-        if (axes >= 0 && (axes & ~long_axes(v.type())) != 0) axes = shared;
-        int& known = axes_[v.id()];
-        if (known != unreached && known != axes) axes = shared;
-        has_changed_ = has_changed_ || known != axes;
-        known = axes;
-    }
-
-    constexpr void reach_broadcast(ir::value source, ir::value user, int axes) {
-        reach(source, closed_up(axes, 0, user.rank() - source.rank()));
-    }
-
-    constexpr void visit(ir::operation op) {
-        using enum ir::opcode;
-        const ir::opcode code = op.code();
-        if (code == loop_end) return visit_inner_loop(op);
-        if (op.result_count() == 0 || !is_reached(op.result())) return;
-        const int axes = axes_[op.result().id()];
-        if (code == reshape && visit_take_of_many(op, axes)) return;
-        for (int i = 0; i < op.operand_count(); ++i)
-            if (ir::is_pointwise(code) || code == broadcast || code == materialize || code == foreign ||
-                code == loop_state || code == loop_result)
-                reach_broadcast(op.source(i), op.result(), axes);
-            else if ((code == take && i == 1) || (code == scatter && i == 0))
-                reach_places(op.source(i), code == take && axes == 1 << op.attribute(0) ? 1 : shared);
-            else
-                reach(op.source(i), axes < 0 ? axes : axes_in_source(op, axes));
-    }
-
-    constexpr void visit_inner_loop(ir::operation end) {
-        has_inner_loop_ = true;
-        for (int i = 2; i < end.operand_count(); i += 2)
-            if (const ir::value state = end.source(i); is_reached(state))
-                reach(end.source(i + 1), axes_[state.id()]),
-                    reach_broadcast(end.source(1), state, axes_[state.id()]);
-    }
-
-    /// Indices of rank 2 or more are a `take` between two reshapes.
-    constexpr bool visit_take_of_many(ir::operation op, int axes) {
-        const ir::operation taken = op.source(0).defining_op();
-        if (!taken || taken.code() != ir::opcode::take) return false;
-        const ir::operation flat = taken.source(1).defining_op();
-        if (!flat || flat.code() != ir::opcode::reshape) return false;
-        const auto axis = static_cast<int>(taken.attribute(0));
-        const ir::type picks = flat.source(0).type();
-        ir::type t = without_axis(taken.source(0).type(), axis);
-        if (t.rank + picks.rank != op.result().rank()) return false;
-        for (int i = 0; i < picks.rank; ++i) t = with_new_axis(t, axis + i, picks.extents[i]);
-        if (!t.same_shape(op.result().type())) return false;
-        reach(taken.source(0), with_gap(closed_up(axes, axis, picks.rank), axis, 1));
-        reach_places(flat.source(0), closed_up(axes, 0, axis) >> picks.rank == 0 ? axes >> axis : shared);
-        return true;
-    }
-
-    /// Of an operation that is not elementwise.
-    static constexpr int axes_in_source(ir::operation op, int axes) {
-        using enum ir::opcode;
-        const ir::opcode code = op.code();
-        if (code == transpose) return before_transpose(op, axes);
-        if (code == reshape || code == scatter || op.attribute_count() == 0) return shared;
-        const auto axis = static_cast<int>(op.attribute(0));
-        if (ir::is_reduction(code)) {
-            for (int k = 0; k < max_rank && op.result().rank() < op.source(0).rank(); ++k)
-                if (has_axis(axis, k)) axes = with_gap(axes, k, 1);
-            return axes;
-        }
-        if (code == expand_dims || code == loop_stack) return closed_up(axes, axis, 1);
-        if (code == select || code == loop_item) return with_gap(axes, axis, 1);
-        return has_axis(axes, axis) ? shared : axes;
-    }
-
-    static constexpr int before_transpose(ir::operation op, int axes) {
-        int moved = 0;
-        for (int axis = 0; axis < op.attribute_count(); ++axis) {
-            if (!has_axis(axes, axis)) continue;
-            if (moved >> op.attribute(axis) != 0) return shared;
-            moved |= 1 << op.attribute(axis);
-        }
-        return moved;
-    }
-
-    struct index_use {
-        ir::value places;
-        int axes = shared;
-    };
-
-    ir::operation end_;
-    ir::value condition_;
-    list<index_use> index_uses_;
-    list<int> axes_;  // by value: a set of axes, `unreached` or `shared`
-    bool has_changed_ = false, has_inner_loop_ = false;
-};
-
-}  // namespace kiln::KILN_DETAIL
-
 namespace kiln::KILN_DETAIL {
 
 constexpr bool has_operation(const ir_store& store, ir::opcode code) {
@@ -29038,7 +29767,8 @@ private:
                     add_gradient(r, v, given,
                                  r.op.attribute(1) == static_cast<index>(ir::request_kind::masked));
                 else if (!r.w.is_number(given, 0))
-                    r.set_change(v, given, k);
+                    // An open float may have settled on another precision than its seed.
+                    r.set_change(v, r.w.convert(given, derivative_type(v).element), k);
             }
         at_.cursor = r.is_forward ? function_.body().front().id() : state_.at.before;
     }
@@ -30838,53 +31568,138 @@ constexpr index terms_of(const ir::type& t, axis_set reduced) {
     return terms;
 }
 
+/// `x`, or a broadcast of it, in which each reduced axis of `terms` is missing or has a constant extent.
+constexpr ir::value with_known_terms(const ir::builder& before, ir::value x, const ir::type& terms,
+                                     axis_set reduced) {
+    ir::type t = x.type();
+    for (int axis = 0, missing = terms.rank - t.rank; axis < t.rank; ++axis)
+        if (has_axis(reduced, axis + missing) && t.extents[axis] != 1)
+            t.extents[axis] = terms.extents[axis + missing];
+    return t.same_shape(x.type()) ? x : before.make(ir::opcode::broadcast, {x}, t);
+}
+
+/// What such an `x` gives to term number `term` of the reduction.
+constexpr ir::value part_of_term(ir::operation op, ir::value x, index term) {
+    const ir::type from = op.source(0).type();
+    const ir::builder before(op);
+    for (int axis = from.rank - 1, own = x.rank() - 1; own >= 0; --axis, --own) {
+        if (!has_axis(static_cast<axis_set>(op.attribute(0)), axis)) continue;
+        const index at = x.type().extents[own] == 1 ? 0 : term % from.extents[axis];
+        term /= from.extents[axis];
+        if (op.result().rank() == from.rank)
+            x = before.make(ir::opcode::slice, {x}, with_extent(x.type(), own, 1), {own, at, 1});
+        else
+            x = before.make(ir::opcode::select, {x}, without_axis(x.type(), own), {own, at});
+    }
+    return x;
+}
+
 /// Makes a reduction over constant extents elementwise work.
 constexpr void write_out_reduction(ir::operation op) {
     using enum ir::opcode;
     const ir::value x = op.source(0);
-    const ir::type from = x.type();
+    const ir::type from = x.type(), to = op.result().type();
     const auto reduced = static_cast<axis_set>(op.attribute(0));
     const index terms = terms_of(from, reduced);
     const ir::builder before(op);
-    const ir::type to = op.result().type();
-    ir::value total;
-    for (index term = 0; term < terms; ++term) {
-        ir::value part = x;
-        for (index axis = from.rank - 1, rest = term; axis >= 0; --axis) {
-            if (!has_axis(reduced, static_cast<int>(axis))) continue;
-            const index at = rest % from.extents[axis];
-            rest /= from.extents[axis];
-            if (to.rank == from.rank)
-                part = before.make(slice, {part}, with_extent(part.type(), static_cast<int>(axis), 1),
-                                   {axis, at, 1});
-            else
-                part = before.make(select, {part}, without_axis(part.type(), static_cast<int>(axis)),
-                                   {axis, at});
+    // A sum starts from +0, so it is never -0.
+    const ir::value zero =
+        op.code() == sum && is_float(to.element) ? before.make(constant, {}, to.element, {0}) : ir::value();
+    ir::value total = zero;
+    if (zero && x.has_one_use() && store_of(x).made_by(x.id(), multiply) != nullptr) {
+        const ir::operation product = x.defining_op();
+        const ir::value a = with_known_terms(before, product.source(0), from, reduced),
+                        b = product.source(1) == product.source(0)
+                                ? a
+                                : with_known_terms(before, product.source(1), from, reduced);
+        for (index term = 0; term < terms; ++term) {
+            const ir::value left = part_of_term(op, a, term);
+            total = before.make(fma, {left, a == b ? left : part_of_term(op, b, term), total}, to);
         }
+        ir::replace(op, {total});
+        return product.erase();
+    }
+    for (index term = 0; term < terms; ++term) {
+        const ir::value part = part_of_term(op, x, term);
         total = term == 0 ? part : before.make(step_of(op.code()), {total, part}, to);
     }
-    // A sum starts from +0, so it is never -0.
-    if (op.code() == sum && is_float(to.element))
-        total = before.make(add, {total, before.make(constant, {}, to.element, {0})}, to);
-    ir::replace(op, {total});
+    ir::replace(op, {zero ? before.make(add, {total, zero}, to) : total});
 }
 
-/// Writes out a reduction of a few terms, or over a pixel.
+/// Whether `v` shows windows at every position, as a convolution's patches are.
+constexpr bool is_of_patches(ir::value v) {
+    using enum ir::opcode;
+    for (int windowed = 0; !v.is_argument(); v = v.defining_op().source(0)) {
+        const ir::operation op = v.defining_op();
+        if (op.code() == windows && ++windowed == 2) return true;
+        const bool skips_taps = op.code() == slice && op.attribute(0) >= v.rank() - 2;
+        if (op.code() != windows && op.code() != transpose && op.code() != expand_dims && !skips_taps &&
+            (op.code() != slice || op.attribute(2) != 1))
+            return false;
+    }
+    return false;
+}
+
+/// Whether the sum filters an image of a few channels with a few weights. It is then a stencil over pixels,
+/// where a product would leave most lanes idle.
+constexpr bool is_small_convolution(ir::operation sum) {
+    if (sum.code() != ir::opcode::sum ||
+        store_of(sum).made_by(sum.source(0).id(), ir::opcode::multiply) == nullptr)
+        return false;
+    const ir::operation product = sum.source(0).defining_op();
+    const ir::type t = product.result().type(), weights = product.source(1).type();
+    const auto reduced = static_cast<axis_set>(sum.attribute(0));
+    const int first = t.rank - weights.rank;
+    if (!is_of_patches(product.source(0)) || first < 1 || __builtin_ctz(reduced) < first ||
+        (ir::is_constant(t.extents[first - 1]) && t.extents[first - 1] < least_parted_rows))
+        return false;
+    index count = 1, results = 1;
+    for (int axis = first; axis < t.rank; ++axis) {
+        if (t.extents[axis] < 1 || t.extents[axis] > most_written_weights) return false;
+        count *= t.extents[axis], results *= has_axis(reduced, axis) ? 1 : t.extents[axis];
+    }
+    return count <= most_written_weights && results <= most_channels;
+}
+
+constexpr bool has_few_terms(const ir::type& t, axis_set reduced) {
+    for (int axis = 0; axis < t.rank; ++axis)
+        if (has_axis(reduced, axis) && (t.extents[axis] < 1 || t.extents[axis] > most_channels)) return false;
+    return terms_of(t, reduced) <= most_channels || (reduced & long_axes(t) & ~pixel_of(t).axes()) == 0;
+}
+
+/// The innermost reduced axis, if it is short and constant, follows many rows that are kept, and has at most
+/// a pixel inside it. Else none.
+constexpr int short_row_of_terms(const ir::type& t, axis_set reduced) {
+    const axis_set all = long_axes(t);
+    if ((all & reduced) == 0) return none;
+    const int axis = 31 - __builtin_clz(all & reduced);
+    const axis_set outer = all & (only_axis(axis) - 1), inner = all & ~outer & ~only_axis(axis);
+    if (t.extents[axis] < 1 || t.extents[axis] > most_written_terms || outer == 0 || count_axes(inner) > 1 ||
+        (inner & large_axes(t)) != 0)
+        return none;
+    const int rows = 31 - __builtin_clz(outer);
+    const bool are_many = !ir::is_constant(t.extents[rows]) || t.extents[rows] >= least_parted_rows;
+    return are_many && !has_axis(reduced, rows) ? axis : none;
+}
+
+/// Writes out a reduction of a few terms, or over a pixel, or the part of one that runs along short rows.
 constexpr void unroll_reduction(ir::operation op) {
     using enum ir::opcode;
     const ir::value x = op.source(0);
     const ir::type from = x.type();
     const auto reduced = static_cast<axis_set>(op.attribute(0));
-    for (int axis = 0; axis < from.rank; ++axis)
-        if (has_axis(reduced, axis) && (from.extents[axis] < 1 || from.extents[axis] > most_channels)) return;
-    if (terms_of(from, reduced) > most_channels && (reduced & long_axes(from) & ~pixel_of(from).axes()) != 0)
-        return;
+    if (is_small_convolution(op)) return write_out_reduction(op);
+    const bool is_whole = has_few_terms(from, reduced);
+    const int row = is_whole ? none : short_row_of_terms(from, reduced);
+    if (!is_whole && (row == none || op.code() == prod_significands || op.code() == prod)) return;
     // Weighted windows slide over a tile only if one stage reads them.
     if (const ir::operation product = x.defining_op(); product && product.code() == multiply)
         for (int i = 0; i < 2; ++i)
             if (store_of(x).made_by(product.source(i).id(), windows) != nullptr) return;
-
-    write_out_reduction(op);
+    if (is_whole || (long_axes(from) & reduced) == only_axis(row)) return write_out_reduction(op);
+    const ir::value rows = ir::builder(op).make(op.code(), {x}, with_extent(from, row, 1), {only_axis(row)});
+    op.operand(0).set_source(rows);
+    write_out_reduction(rows.defining_op());
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -31827,7 +32642,9 @@ protected:
                 if (c.axis == stage_.column_axis)
                     l.operand.column_span = static_cast<int>(l.last_column - c.offset);
             }
-            stage_.is_stencil = stage_.is_stencil || l.operand.row_span > 0 || l.operand.column_span > 0;
+            stage_.is_stencil = stage_.is_stencil || l.operand.row_span > 0 || l.operand.column_span > 0 ||
+                                (stage_.channel_axis != none &&
+                                 has_only_borders_along(stage_, l.operand, stage_.column_axis));
             program_.operands.push_back(l.operand);
         }
         for (const tap& t : taps_) {
@@ -31839,6 +32656,20 @@ protected:
             if (i.column == 1) program_.operands[stage_.first_operand + i.operand].has_close_taps = true;
         }
         taps_.clear();
+    }
+
+    /// Whether a map's load moves along the axis an element at a time, up to a border. Pixels are then best
+    /// taken as a stencil takes them, with their channels folded into the columns.
+    constexpr bool has_only_borders_along(const stage& s, const stage_operand& o, int axis) const {
+        for (const coordinate& c : o.at) {
+            if (c.axis != axis || axis == none || s.kind != stage_kind::map || o.scattered != 0) continue;
+            for (int link = c.chain; link != none; link = program_.steps[link].previous)
+                if (const index_step& step = program_.steps[link];
+                    step.kind == step_kind::affine && usual_factor(store_.sizes, step.a) != 1)
+                    return false;
+            return has_step(program_.steps, c.chain, step_kind::border);
+        }
+        return false;
     }
 
     constexpr void mark_prefetch(stage_operand& o) const {
@@ -31965,13 +32796,13 @@ private:
 }  // namespace kiln::KILN_DETAIL
 
 // ==== kiln/schedule/pack_pixels.hpp
-// Joins a stage's loads of single channels into loads of whole pixels, which its loop takes apart in
-// registers.
+// Joins a stage's loads and stores of single channels into those of whole pixels, which its loop takes apart
+// and puts together in registers.
 
 namespace kiln::KILN_DETAIL {
 
-/// Whether two loads differ at most in which given channel they read.
-constexpr bool read_one_pixel(const stage_operand& a, const stage_operand& b, axis_set channel_axes) {
+/// Whether two operands differ at most in which given channel they take.
+constexpr bool share_pixel(const stage_operand& a, const stage_operand& b, axis_set channel_axes) {
     if (a.buffer != b.buffer || a.row_span != b.row_span || a.column_span != b.column_span ||
         a.fill != b.fill)
         return false;
@@ -31982,6 +32813,21 @@ constexpr bool read_one_pixel(const stage_operand& a, const stage_operand& b, ax
     return true;
 }
 
+/// Up to two last axes of small constant extents, at which the load stands still.
+constexpr pixel_layout fixed_pixel(const ir::type& t, const stage_operand& o) {
+    pixel_layout pixel;
+    for (int axis = t.rank - 1; axis > 0 && pixel.outer == none; --axis) {
+        const index n = t.extents[axis];
+        if (n == 1) continue;
+        if (n < 1 || n > most_parted_elements || pixel.channels * n > most_parted_elements ||
+            !o.at[axis].is_fixed())
+            break;
+        (pixel.inner == none ? pixel.inner : pixel.outer) = axis;
+        pixel.channels *= static_cast<int>(n);
+    }
+    return pixel;
+}
+
 /// The pixel that holds load `k`'s channel. Where the last extent is known only at run time, it is the first
 /// few channels, if the stage reads just those.
 constexpr pixel_layout pixel_around(const program& p, const stage& s, int k) {
@@ -31990,15 +32836,14 @@ constexpr pixel_layout pixel_around(const program& p, const stage& s, int k) {
     const int last = b.type.rank - 1;
     if (last < 1 || !o.at[last].is_fixed() || o.is_uniform || (b.axis != none && !b.is_reshaped_tile()))
         return {};
-    pixel_layout pixel = pixel_of(b.type);
-    if (pixel.outer != none && !o.at[pixel.outer].is_fixed())
-        pixel = {static_cast<int>(b.type.extents[pixel.inner]), pixel.inner};
+    pixel_layout pixel = fixed_pixel(b.type, o);
     if (!ir::is_constant(b.type.extents[last])) {
         unsigned read = 0;
         for (int i = 0; i < s.loads; ++i)
             if (const index channel = p.operand(s, i).at[last].offset;
-                read_one_pixel(o, p.operand(s, i), only_axis(last)))
-                read |= 1U << (channel >= 0 && channel < most_channels ? channel : most_channels + 1);
+                share_pixel(o, p.operand(s, i), only_axis(last)))
+                read |= 1U << (channel >= 0 && channel < most_parted_elements ? channel
+                                                                              : most_parted_elements + 1);
         if (read > 1 && (read & (read + 1)) == 0) pixel = {count_axes(read), last};
     }
     if (pixel.inner == none) return {};
@@ -32010,7 +32855,14 @@ constexpr pixel_layout pixel_around(const program& p, const stage& s, int k) {
     int before = (pixel.outer == none ? pixel.inner : pixel.outer) - 1;
     while (before > 0 && b.type.extents[before] == 1) --before;
     const int column = s.channel_axis == none ? s.column_axis : s.channel_axis;
-    return before >= 0 && column != none && o.at[before].axis == column ? pixel : pixel_layout();
+    if (before < 0 || column == none || o.at[before].axis != column) return {};
+    // A small matrix is better read element by element.
+    const index rows = b.type.extents[before];
+    const bool is_channels = pixel == pixel_of(b.type) || pixel.channels <= most_channels;
+    const index least = !is_channels                            ? least_parted_rows
+                        : ir::is_constant(b.type.extents[last]) ? most_channels + 1
+                                                                : 0;
+    return ir::is_constant(rows) && rows < least ? pixel_layout() : pixel;
 }
 
 /// The program's last operands are the stage's loads, and `code` has no stores yet.
@@ -32031,7 +32883,7 @@ constexpr void pack_pixels(program& p, stage& s, list<instruction>& code) {
                 channel_of[k] += o.at[o.pixel.outer].offset * p.buffers[o.buffer].type.extents[o.pixel.inner],
                     o.at[o.pixel.outer] = {};
             for (int i = 0; i < packed.size(); ++i)
-                if (packed[i].pixel == o.pixel && read_one_pixel(packed[i], o, 0)) operand_of[k] = i;
+                if (packed[i].pixel == o.pixel && share_pixel(packed[i], o, 0)) operand_of[k] = i;
         }
         if (operand_of[k] == packed.size()) packed.push_back(o);
     }
@@ -32044,6 +32896,32 @@ constexpr void pack_pixels(program& p, stage& s, list<instruction>& code) {
     s.loads = packed.size();
     p.operands.resize(s.first_operand);
     for (const stage_operand& o : packed) p.operands.push_back(o);
+}
+
+/// The same for a map whose stores are the elements of short rows, in order. They are the program's last
+/// operands, and the last of `code`.
+constexpr void pack_stores(program& p, stage& s, list<instruction>& code) {
+    stage_operand first = p.operand(s, s.loads);
+    const buffer& b = p.buffers[first.buffer];
+    if (s.kind != stage_kind::map || s.channel_axis != none || s.stores == 1 || b.is_tile() ||
+        b.type.rank < 2 || first.pixel.channels > 1)
+        return;
+    const int last = b.type.rank - 1;
+    const index rows = b.type.extents[last - 1];
+    if (b.type.extents[last] != s.stores || s.stores > most_parted_elements || s.column_axis == none ||
+        first.at[last - 1].axis != s.column_axis || (ir::is_constant(rows) && rows < least_parted_rows))
+        return;
+    for (int k = 0; k < s.stores; ++k)
+        if (const stage_operand& o = p.operand(s, s.loads + k);
+            !share_pixel(first, o, only_axis(last)) || o.at[last].offset != k)
+            return;
+    for (int k = 0; k < s.stores; ++k) {
+        instruction& store = code[code.size() - s.stores + k];
+        store.operand = s.loads, store.channel = k;
+    }
+    first.pixel = {s.stores, last};
+    p.operands.resize(s.first_operand + s.loads), p.operands.push_back(first);
+    s.stores = 1, s.has_pixels = true;
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -32074,9 +32952,12 @@ public:
     }
 
 private:
-    /// Whether it is a stencil whose last extent is known only at run time, with no taps along that axis.
+    /// Whether it is a stencil, or a copy of an image with borders, whose last extent is known only at run
+    /// time, with no taps along that axis.
     constexpr bool needs_twin(const stage& s) const {
-        if (!s.is_stencil || s.has_pixels || s.channel_axis != none || s.row_axis == none ||
+        const bool pads_image = s.is_copy && count_axes(long_axes(s.loop)) > 2 &&
+                                has_only_borders_along(s, program_.operand(s, 0), s.row_axis);
+        if ((!s.is_stencil && !pads_image) || s.has_pixels || s.channel_axis != none || s.row_axis == none ||
             ir::is_constant(s.loop.extents[s.column_axis]))
             return false;
         for (int k = 0; k < s.loads; ++k)
@@ -32124,6 +33005,7 @@ private:
             pack_pixels(program_, stage_, code_);
         // Stores come last, so that a stage may write over what it reads.
         add_stores(drafted);
+        if (stage_.stores > 0) pack_stores(program_, stage_, code_);
         for (int i = drafted.first_store; i != none; i = draft_.stores[i].next) {
             if (draft_.stores[i].role == store_role::totalled) add_total(draft_.stores[i]);
             if (draft_.stores[i].role > store_role::input) add_recurrent(draft_.stores[i]);
@@ -32231,6 +33113,12 @@ private:
     constexpr int add_instruction(const demand& d) {
         instruction next{.type = store_.type_of(d.value).element};
         if (d.buffer != none && d.sources[0] != none) return add_lookup(d, next);
+        if (const coordinate& at = draft_.maps.items[d.map].at[0];
+            d.buffer != none && at.is_fixed() && has_given_position(program_.buffers[d.buffer], at.offset) &&
+            is_integer(next.type))
+            return code_.push_back({.kind = instruction_kind::constant,
+                                    .type = next.type,
+                                    .bits = static_cast<word>(bytes_in_memory(next.type, at.offset))});
         if (d.buffer != none) {
             add_load(d, next);
             const element held = program_.buffers[d.buffer].type.element, wanted = next.type;
@@ -32263,6 +33151,10 @@ private:
             next.source_type = code_.items[next.sources[i]].type;
         }
         return code_.push_back(next);
+    }
+
+    static constexpr bool has_given_position(const buffer& b, index at) {
+        return b.kind == buffer_kind::positions && at >= 0 && at < b.type.extents[0];
     }
 
     /// With 0 in it, which a border may add.
@@ -32509,7 +33401,8 @@ protected:
                 channel -= op.source(piece++).type().extents[op.attribute(0)];
             const int source = add_demand(op.source(piece), d.stage, m);
             draft_.demands.items[id].sources[0] = source;
-        } else if (code == constant || code == size || code == arange || code == reshape || code == windows) {
+        } else if (code == constant || code == size || code == arange || code == reshape ||
+                   (code == windows && !asks_for_one_tap(v, d))) {
             const int leaf = facts_.items[v.id()].is_stored ? add_leaf(v) : buffer_of(v);
             draft_.demands.items[id].buffer = leaf;
             if (code == windows) demand_under_windows(op, d);
@@ -32528,6 +33421,13 @@ protected:
             draft_.demands.items[id].sources[0] = source;
         }
         if (draft_.demands.items[id].buffer != none) read_by(draft_.demands.items[id].buffer, d.stage);
+    }
+
+    /// One given tap of the windows is a slice of their source.
+    constexpr bool asks_for_one_tap(ir::value windows, const demand& d) const {
+        const coordinate& tap = draft_.maps.items[d.map].at[windows.rank() - 1];
+        return tap.is_fixed() && tap.offset >= 0 && tap.offset < windows.type().extents[windows.rank() - 1] &&
+               !draft_.maps.items[d.map].has_fill;
     }
 
     /// Of a loop's index, an item of what it scans, or a state that a stage carries.
@@ -32775,6 +33675,13 @@ public:
         return true;
     }
 
+    /// Whether each demand is for one given element of a vector.
+    constexpr bool asks_by_element() const {
+        for (int i = first_; i != none; i = draft_.demands.items[i].next)
+            if (!draft_.maps.items[draft_.demands.items[i].map].at[0].is_fixed()) return false;
+        return true;
+    }
+
     /// Whether each demand steps evenly along an axis of the value, in a stage whose columns are not pixels.
     constexpr bool asks_evenly(int axis) const {
         for (int i = first_; i != none; i = draft_.demands.items[i].next) {
@@ -32853,14 +33760,17 @@ class piece_drafter : protected routine_drafter {
 protected:
     using routine_drafter::routine_drafter;
 
-    /// Mere copies have no work to share, and run better one at a time.
+    /// Mere copies have no work to share, and run better one at a time, unless they fill short rows.
     constexpr bool are_pieces_alike(ir::operation op) const {
-        bool is_computed = false;
+        const ir::type t = op.result().type();
+        bool gains = op.attribute(0) == t.rank - 1 && t.rank > 1 && op.operand_count() > most_channels &&
+                     op.operand_count() <= most_parted_elements &&
+                     t.extents[t.rank - 1] == op.operand_count();
         for (int i = 0; i < op.operand_count(); ++i) {
             if (!op.source(i).has_type_of(op.source(0))) return false;
-            is_computed = is_computed || facts_.items[op.source(i).id()].cost > 1;
+            gains = gains || facts_.items[op.source(i).id()].cost > 1;
         }
-        return is_computed && op.operand_count() <= most_shared_pieces;
+        return gains && op.operand_count() <= most_shared_pieces;
     }
 
     /// Whether a tile can afford all of the joined axis.
@@ -33464,7 +34374,7 @@ private:
             facts.is_stored = is_worth_storing(reader.use(facts), facts.cost) &&
                               !is_step_from_read(op, reader) &&
                               (draft_.demands.items[first].next == none || !has_shared_factors(op, facts_));
-        if (store_.made_by(id, ir::opcode::arange) != nullptr &&
+        if (store_.made_by(id, ir::opcode::arange) != nullptr && !reader.asks_by_element() &&
             (!reader.asks_evenly(0) || is_worth_storing_positions(reader.use(facts), v.element())))
             facts.is_stored = true;
         const int stored = facts.is_stored ? buffer_of(v) : none;
@@ -34213,11 +35123,30 @@ constexpr void narrow_running_sum(ir::operation cast) {
     erase_if_unused(sums.defining_op(), max_rank + 2);
 }
 
+/// A sum that is only cast back to integers no wider than its terms is taken in those. Returns the sum.
+constexpr ir::operation narrowed_sum(ir::operation sum) {
+    const ir::value total = sum.result(), terms = sum.source(0);
+    if (!is_integer(total.element()) || !total.has_one_use() || !made_by(terms, ir::opcode::cast)) return sum;
+    const ir::operation user = *total.users().begin();
+    if (user.code() != ir::opcode::cast) return sum;
+    const element e = user.result().element(), from = terms.defining_op().source(0).element();
+    if (!is_integer(e) || is_float(from) || bytes_of(e) > bytes_of(from) ||
+        bytes_of(from) >= bytes_of(total.element()))
+        return sum;
+    const ir::builder before(sum);
+    const ir::value narrow =
+        before.make(sum.code(), {wrapped_to(before, terms, e)}, user.result().type(), {sum.attribute(0)});
+    user.operand(0).set_source(narrow);
+    erase_if_unused(sum, 2);
+    return narrow.defining_op();
+}
+
 constexpr void select_arithmetic_of(ir::operation op) {
     const ir::opcode code = op.code();
     if (code == ir::opcode::add || code == ir::opcode::subtract) contract_fma(op);
     if (code == ir::opcode::cast) narrow_running_sum(op);
     if (code == ir::opcode::divide) add_reciprocals(op);
+    if (code == ir::opcode::sum) op = narrowed_sum(op);
     if (ir::is_reduction(code) && !pair_extremes(op) && !slide_reduction(op) && !split_summary(op))
         split_reduction(op), unroll_reduction(op);
     if (code == ir::opcode::loop_end && start_of_loop(op).attribute(1) == 0) loop_form_chooser(op).choose();

@@ -137,6 +137,15 @@ value foreign(const value& x) {
     return kiln::map<float>([](float a) { return a + 1; }, x);
 }
 
+value slope_of_slope(const value& bytes) {
+    const value root = sqrt(bytes * 0 + 4), power = mean(root * root), slope = jvp(power, root, 2);
+    return jvp(slope, power, 2);
+}
+
+TEST_CASE("a seed takes the precision that its open float settles on") {
+    EXPANDS("f32() 0", slope_of_slope(s));
+}
+
 TEST_CASE("what has no derivative is an error that names it") {
     constexpr const char* through_map =
         "gradient: a path goes through kiln::map, which has no derivative; cut it with stop_gradient";

@@ -104,7 +104,8 @@ private:
                     add_gradient(r, v, given,
                                  r.op.attribute(1) == static_cast<index>(ir::request_kind::masked));
                 else if (!r.w.is_number(given, 0))
-                    r.set_change(v, given, k);
+                    // An open float may have settled on another precision than its seed.
+                    r.set_change(v, r.w.convert(given, derivative_type(v).element), k);
             }
         at_.cursor = r.is_forward ? function_.body().front().id() : state_.at.before;
     }

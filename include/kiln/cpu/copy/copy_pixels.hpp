@@ -42,6 +42,12 @@ struct spaced_pixels {
         const index first = m.stride < 0 ? (each - 1) * m.stride : 0;
         const index end = (m.stride < 0 ? 0 : (m.count - 1) * m.stride) + m.pixel;
         const index to_end = m.count * written;
+        // From `low` to `high`, a step may read and write whole registers.
+        const index room = end - Registers * width - first, gap = magnitude(m.stride);
+        const index low = m.stride < 0 && room < 0 ? (gap - 1 - room) / gap : 0;
+        index high = least(last - each, to_end < width ? -1 : (to_end - width) / written);
+        if (m.stride > 0) high = least(high, room < 0 ? -1 : room / gap);
+        const index from_step = each * m.stride, to_step = each * written;
         for (index row = 0; row < m.rows; ++row) {
             std::byte* const to = m.to + row * m.to_row;
             const std::byte* const from = m.from[row];
@@ -50,10 +56,9 @@ struct spaced_pixels {
             const index back = each * written == width ? skew >> __builtin_ctzll(written) : 0;
             for (index x = 0; x <= last; x = next_step(x, x == 0 ? each - back : each, last)) {
                 index at = first + x * m.stride, to_at = x * written;
-                for (; (x > 0 || back == 0) && x + each <= last && at <= end - Registers * width &&
-                       to_at <= to_end - width;
-                     x += each, at += each * m.stride, to_at += each * written)
-                    write(to + to_at, steps::template fetch<Registers>(from + at, order));
+                if ((x > 0 || back == 0) && x >= low)
+                    for (; x <= high; x += each, at += from_step, to_at += to_step)
+                        write(to + to_at, steps::template fetch<Registers>(from + at, order));
                 steps::template step_within<Registers>(to + to_at, to_end - to_at, from + at, end - at,
                                                        order);
             }
