@@ -81,6 +81,18 @@ TEST_CASE("constant rows longer than a pixel are parted and joined in registers"
     }
 }
 
+TEST_CASE("short rows are joined, padded and summed along, column by column") {
+    constexpr kiln::kernel stepped{[](value state, value force) {
+        const value speed = slice(state, 1, 3);
+        return kiln::concat({slice(state, 1, 0, 3) + speed, speed + cumsum(force, 1),
+                             pad(force, 1, 1, 0, kiln::border::constant(7))},
+                            1);
+    }};
+    for (const index n : {0, 1, 37})
+        check_with_interpreter(stepped, 0, noise<float>(shape(n, 6_c), -9, 9),
+                               noise<float>(shape(n, 3_c), -5, 5));
+}
+
 TEST_CASE("three channels that are computed alike stay as they lie, in place too") {
     constexpr kiln::kernel scaled{[](value x, value gain) {
         return where(x > gain, x * gain + kiln::constant({1.0F, 2.0F, 3.0F}), x);
@@ -105,6 +117,7 @@ TEST_CASE("points are looked up whole") {
     for (const index n : {1, 17, 70}) {
         check_with_interpreter(normals, 0, noise<float>(shape(40, 3_c), -9, 9),
                                noise<int>(shape(n, 2_c), -40, 39));
+        check_with_interpreter(doubled, 0, noise<u8>(shape(9, 3_c), 0, 99), noise<u8>(shape(n), 0, 9));
         check_with_interpreter(doubled, 0, noise<int>(shape(5, 2_c), -9, 9), noise<u8>(shape(n), 0, 9));
         check_with_interpreter(doubled, 0, noise<float>(shape(5, 4_c), -9, 9), noise<index>(shape(n), -3, 9));
     }

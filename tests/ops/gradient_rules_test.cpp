@@ -139,11 +139,11 @@ value foreign(const value& x) {
 
 value slope_of_slope(const value& bytes) {
     const value root = sqrt(bytes * 0 + 4), power = mean(root * root), slope = jvp(power, root, 2);
-    return jvp(slope, power, 2);
+    return slope + jvp(slope, power, 2);
 }
 
 TEST_CASE("a seed takes the precision that its open float settles on") {
-    EXPANDS("f32() 0", slope_of_slope(s));
+    EXPANDS("f32() 8", slope_of_slope(s));
 }
 
 TEST_CASE("what has no derivative is an error that names it") {

@@ -98,7 +98,7 @@ inline constexpr index least_aligned_bytes = 2048;
 
 /// A loop takes longer to start than fewer rows than this, if they are no longer than that. It then goes
 /// along an outer axis.
-inline constexpr index few_rows = 8, short_row = 32;
+inline constexpr index few_rows = 8, short_row = 64;
 
 /// A pixel's channels share a vector if that leaves at most so many instructions.
 inline constexpr int most_rolled_instructions = 64;

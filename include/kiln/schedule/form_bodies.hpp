@@ -193,12 +193,10 @@ private:
     constexpr int add_instruction(const demand& d) {
         instruction next{.type = store_.type_of(d.value).element};
         if (d.buffer != none && d.sources[0] != none) return add_lookup(d, next);
-        if (const coordinate& at = draft_.maps.items[d.map].at[0];
-            d.buffer != none && at.is_fixed() && has_given_position(program_.buffers[d.buffer], at.offset) &&
-            is_integer(next.type))
+        if (word known = 0; d.buffer != none && reads_known_number(d, next.type, known))
             return code_.push_back({.kind = instruction_kind::constant,
                                     .type = next.type,
-                                    .bits = static_cast<word>(bytes_in_memory(next.type, at.offset))});
+                                    .bits = static_cast<word>(bytes_in_memory(next.type, known))});
         if (d.buffer != none) {
             add_load(d, next);
             const element held = program_.buffers[d.buffer].type.element, wanted = next.type;
@@ -233,8 +231,24 @@ private:
         return code_.push_back(next);
     }
 
-    static constexpr bool has_given_position(const buffer& b, index at) {
-        return b.kind == buffer_kind::positions && at >= 0 && at < b.type.extents[0];
+    /// Whether the demand is for one given position, or lies wholly in a constant border.
+    constexpr bool reads_known_number(const demand& d, element e, word& known) const {
+        const index_map& map = draft_.maps.items[d.map];
+        const buffer& b = program_.buffers.items[d.buffer];
+        known = map.at[0].offset;
+        if (b.kind == buffer_kind::positions)
+            return map.at[0].is_fixed() && known >= 0 && known < b.type.extents[0] && is_integer(e);
+        known = map.fill;
+        for (int axis = 0; axis < b.type.rank && map.has_fill && b.type.element == e; ++axis) {
+            const coordinate& c = map.at[axis];
+            if (c.axis != none || c.chain == none) continue;
+            const index_step& step = program_.steps[c.chain];
+            if (step.previous == none && step.kind == step_kind::border &&
+                step.mode == ir::border_mode::constant && ir::is_constant(step.a) &&
+                (c.offset < 0 || c.offset >= step.a))
+                return true;
+        }
+        return false;
     }
 
     /// With 0 in it, which a border may add.

@@ -7,6 +7,7 @@
 #include "kiln/schedule/slide_reductions.hpp"
 #include "kiln/schedule/split_phases.hpp"
 #include "kiln/schedule/split_reduction.hpp"
+#include "kiln/schedule/split_short_rows.hpp"
 #include "kiln/schedule/split_summary.hpp"
 #include "kiln/schedule/unroll_reduction.hpp"
 
@@ -99,6 +100,8 @@ constexpr void select_arithmetic_of(ir::operation op) {
     const ir::opcode code = op.code();
     if (code == ir::opcode::add || code == ir::opcode::subtract) contract_fma(op);
     if (code == ir::opcode::cast) narrow_running_sum(op);
+    if (code == ir::opcode::concat) split_concat(op);
+    if (code == ir::opcode::cumsum) split_running_sum(op);
     if (code == ir::opcode::divide) add_reciprocals(op);
     if (code == ir::opcode::sum) op = narrowed_sum(op);
     if (ir::is_reduction(code) && !pair_extremes(op) && !slide_reduction(op) && !split_summary(op))

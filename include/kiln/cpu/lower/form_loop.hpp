@@ -103,8 +103,8 @@ public:
         mark_even_lookups(code, operands_.items);
         is_narrowed_ = round_in_integers(code) || narrow_integers(code);
         code = unroll_rows(code, operands_.items, 1);
+        if (lookup_joiner(known_, s_, code).join()) code = unroll_rows(code, operands_.items, 1);
         if (s_.kind == stage_kind::map && s_.has_pixels && !s_.is_stencil) try_rolling(code);
-        lookup_joiner(known_, s_, code).join();
         if (s_.is_recurrence) prologue_ = hoist_prologue(p_, s_, code);
         hide_long_choices(code);
         describe(code);

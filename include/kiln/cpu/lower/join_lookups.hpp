@@ -3,6 +3,7 @@
 
 #include "kiln/cpu/lower/nest.hpp"
 #include "kiln/launch/array_layout.hpp"
+#include "kiln/schedule/lookup.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -12,29 +13,34 @@ public:
     constexpr lookup_joiner(const known_layouts& known, const stage& s, list<instruction>& code)
         : known_(known), s_(s), code_(code) {}
 
-    /// The joined lookups follow each other in the order of their channels, and all name the first's table.
-    constexpr void join() {
+    /// The joined lookups follow each other in the order of their channels, and all name the first's table. A
+    /// pixel of narrow integers is one word instead. Returns false if there is none to try.
+    constexpr bool join() {
         int first = 0;
         while (first < code_.count && channels_of(code_.items[first]) == 0) ++first;
-        if (first == code_.count) return;
+        if (first == code_.count) return false;
         list<instruction> joined;
         list<int> moved(code_.count, none);
-        const auto add = [&](int n) {
+        const auto copy_of = [&](int n) {
             instruction i = code_.items[n];
             for (int k = 0; k < 3 && i.sources[k] != none; ++k) i.sources[k] = moved.items[i.sources[k]];
-            return moved.items[n] = joined.push_back(i);
+            return i;
         };
         for (int n = 0; n < code_.count; ++n) {
             if (moved.items[n] != none) continue;
             int group[most_channels] = {};
-            const int channels = find_group(n, group);
-            if (channels == 0) add(n);
+            const int channels = find_group(n, group), bytes = bytes_of(code_.items[n].type);
+            if (channels == 0) moved.items[n] = joined.push_back(copy_of(n));
             for (int c = 0; c < channels; ++c) {
-                instruction& own = joined[add(group[c])];
-                own.operand = code_.items[group[0]].operand, own.channel = c, own.joined = channels;
+                instruction own = copy_of(group[c]);
+                own.operand = code_.items[group[0]].operand;
+                if (bytes == 4) own.channel = c, own.joined = channels;
+                moved.items[group[c]] = bytes == 4 ? joined.push_back(own)
+                                                   : add_channel_of_word(joined, own, channels * bytes, c);
             }
         }
         code_ = joined;
+        return true;
     }
 
 private:
@@ -42,15 +48,18 @@ private:
         return known_.p.operand(s_, i.operand);
     }
 
-    /// Of the pixel that the instruction looks up a channel of, if those are adjacent words. Else 0.
+    /// Of the pixel that the instruction looks up a channel of, if one load can take them all. Else 0.
     constexpr int channels_of(const instruction& i) const {
-        if (i.kind != instruction_kind::look_up || i.is_even || i.bits != 0 || bytes_of(i.type) != 4)
-            return 0;
+        if (i.kind != instruction_kind::look_up || i.is_even || i.bits != 0) return 0;
         const stage_operand& o = table_of(i);
         const ir::type& t = known_.p.buffers[o.buffer].type;
-        const bool suits = t.rank == 2 && t.extents[1] > 1 && t.extents[1] <= most_channels &&
-                           o.at[1].is_fixed() && o.at[1].offset >= 0 && o.at[1].offset < t.extents[1] &&
-                           known_.stride(o.buffer, 1) == 4;
+        if (t.rank != 2 || t.extents[1] < 2 || t.extents[1] > most_channels || !o.at[1].is_fixed() ||
+            o.at[1].offset < 0 || o.at[1].offset >= t.extents[1] ||
+            known_.stride(o.buffer, 1) != bytes_of(i.type))
+            return 0;
+        const index pixel = t.extents[1] * bytes_of(i.type);
+        const bool suits = bytes_of(i.type) == 4 ||
+                           (is_integer(i.type) && pixel <= 4 && known_.stride(o.buffer, 0) == pixel);
         return suits ? static_cast<int>(t.extents[1]) : 0;
     }
 

@@ -1,0 +1,66 @@
+// Work along many short rows of a constant length becomes a `concat` of single columns. Lanes then run across
+// the rows, which are parted and joined in registers.
+#pragma once
+
+#include "kiln/ir/builder.hpp"
+#include "kiln/schedule/cost_model.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether the operation's axis is the last, is from `least` to `most` long, and follows many rows.
+constexpr bool is_along_short_rows(ir::operation op, index least, index most) {
+    const ir::type t = op.result().type();
+    const int last = t.rank - 1;
+    return last > 0 && op.attribute(0) == last && t.extents[last] >= least && t.extents[last] <= most &&
+           (!ir::is_constant(t.extents[last - 1]) || t.extents[last - 1] >= least_parted_rows);
+}
+
+constexpr ir::value column_of(const ir::builder& before, ir::value x, index column) {
+    const int last = x.rank() - 1;
+    if (x.type().extents[last] == 1) return x;
+    return before.make(ir::opcode::slice, {x}, with_extent(x.type(), last, 1), {last, column, 1});
+}
+
+/// Shorter rows are pixels, which need no help.
+constexpr void split_concat(ir::operation op) {
+    if (!is_along_short_rows(op, most_channels + 1, most_parted_elements)) return;
+    const ir::type t = op.result().type(), column = with_extent(t, t.rank - 1, 1);
+    bool is_split = true;
+    for (int i = 0; i < op.operand_count(); ++i) {
+        if (const index n = op.source(i).type().extents[t.rank - 1]; !ir::is_constant(n) || n > most_channels)
+            return;
+        is_split = is_split && op.source(i).type() == column;
+    }
+    if (is_split) return;
+    const ir::builder before(op);
+    list<ir::value> columns;
+    for (int i = 0; i < op.operand_count(); ++i)
+        for (index k = 0; k < op.source(i).type().extents[t.rank - 1]; ++k) {
+            const ir::value own = column_of(before, op.source(i), k);
+            // The other extents are equal, but may have different names.
+            columns.push_back(own.type() == column ? own : before.make(ir::opcode::broadcast, {own}, column));
+        }
+    ir::replace(op, {before.make(op.code(), columns, t, {op.attribute(0)})});
+}
+
+/// Floats are totalled as doubles, as in a stage of running sums.
+constexpr void split_running_sum(ir::operation op) {
+    using enum ir::opcode;
+    if (!is_along_short_rows(op, 2, most_channels)) return;
+    const ir::type t = op.result().type(), column = with_extent(t, t.rank - 1, 1);
+    const ir::builder before(op);
+    const auto converted = [&](ir::value x, element e) {
+        return x.element() == e ? x : before.make(cast, {x}, with_element(column, e));
+    };
+    list<ir::value> columns;
+    ir::value total;
+    for (index k = 0; k < t.extents[t.rank - 1]; ++k) {
+        const ir::value term =
+            converted(column_of(before, op.source(0), k), is_float(t.element) ? element::f64 : t.element);
+        total = k == 0 ? term : before.make(add, {total, term}, term.type());
+        columns.push_back(converted(total, t.element));
+    }
+    ir::replace(op, {before.make(concat, columns, t, {op.attribute(0)})});
+}
+
+}  // namespace kiln::KILN_DETAIL
