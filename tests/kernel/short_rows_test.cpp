@@ -81,6 +81,16 @@ TEST_CASE("constant rows longer than a pixel are parted and joined in registers"
     }
 }
 
+TEST_CASE("small layers take many rows column by column") {
+    constexpr kiln::kernel layers{[](value x, value first, value second) {
+        const value hidden = relu(matmul(x, first) - 2);
+        return std::tuple{matmul(hidden, second) + x, amax(hidden, 1)};
+    }};
+    for (const index n : {1, 37})
+        check_with_interpreter(layers, 0, noise<float>(shape(n, 5_c), -9, 9),
+                               noise<float>(shape(5_c, 6_c), -3, 3), noise<float>(shape(6_c, 5_c), -2, 2));
+}
+
 TEST_CASE("short rows are joined, padded and summed along, column by column") {
     constexpr kiln::kernel stepped{[](value state, value force) {
         const value speed = slice(state, 1, 3);

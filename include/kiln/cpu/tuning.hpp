@@ -104,7 +104,7 @@ inline constexpr index few_rows = 8, short_row = 64;
 inline constexpr int most_rolled_instructions = 64;
 
 /// So many rows, of no more bytes than these, repay writing out an operand that they share.
-inline constexpr index least_lengthened_rows = 40, most_lengthened_bytes = 160;
+inline constexpr index least_lengthened_rows = 96, most_lengthened_bytes = 160;
 /// So many terms, for no more results than these, repay giving each result several totals. Threads never part
 /// so few results, or the order of their terms would depend on the pool.
 inline constexpr index least_joined_terms = 96, most_joined_results = 16, most_joined_bytes = 4096;

@@ -41,10 +41,11 @@ inline constexpr index most_channels = 4;
 inline constexpr index most_parted_elements = most_channels * most_channels;
 /// A reduction along rows up to this long is written out.
 inline constexpr index most_written_terms = 8;
-/// So is a convolution with up to so many weights, and a pixel of results.
+/// So is a product or a convolution with up to so many weights, if its rows of results are no longer.
 inline constexpr index most_written_weights = 108;
 /// A constant number of rows, from which it pays to put the lanes across them.
 inline constexpr index least_parted_rows = 32;
+constexpr bool are_many_rows(index extent) { return !ir::is_constant(extent) || extent >= least_parted_rows; }
 
 /// The axes that may be longer than a pixel.
 constexpr axis_set large_axes(const ir::type& t) {

@@ -114,7 +114,7 @@ constexpr void pack_stores(program& p, stage& s, list<instruction>& code) {
     const int last = b.type.rank - 1;
     const index rows = b.type.extents[last - 1];
     if (b.type.extents[last] != s.stores || s.stores > most_parted_elements || s.column_axis == none ||
-        first.at[last - 1].axis != s.column_axis || (ir::is_constant(rows) && rows < least_parted_rows))
+        first.at[last - 1].axis != s.column_axis || !are_many_rows(rows))
         return;
     for (int k = 0; k < s.stores; ++k)
         if (const stage_operand& o = p.operand(s, s.loads + k);

@@ -12,7 +12,7 @@ constexpr bool is_along_short_rows(ir::operation op, index least, index most) {
     const ir::type t = op.result().type();
     const int last = t.rank - 1;
     return last > 0 && op.attribute(0) == last && t.extents[last] >= least && t.extents[last] <= most &&
-           (!ir::is_constant(t.extents[last - 1]) || t.extents[last - 1] >= least_parted_rows);
+           are_many_rows(t.extents[last - 1]);
 }
 
 constexpr ir::value column_of(const ir::builder& before, ir::value x, index column) {
@@ -41,6 +41,24 @@ constexpr void split_concat(ir::operation op) {
             columns.push_back(own.type() == column ? own : before.make(ir::opcode::broadcast, {own}, column));
         }
     ir::replace(op, {before.make(op.code(), columns, t, {op.attribute(0)})});
+}
+
+/// Splits the end of the elementwise work that starts with `v` and keeps its shape, unless its rows are
+/// pixels.
+constexpr void split_elementwise(ir::value v) {
+    if (v.rank() == 0 || v.type().extents[v.rank() - 1] <= most_channels) return;
+    while (v.has_one_use()) {
+        const ir::operation user = *v.users().begin();
+        if (!ir::is_pointwise(user.code()) || !user.result().type().same_shape(v.type())) break;
+        v = user.result();
+    }
+    list<ir::operand> uses;
+    for (const ir::operand use : v.uses()) uses.push_back(use);
+    const ir::builder after(v.defining_op().next());
+    list<ir::value> columns;
+    for (index k = 0; k < v.type().extents[v.rank() - 1]; ++k) columns.push_back(column_of(after, v, k));
+    const ir::value joined = after.make(ir::opcode::concat, columns, v.type(), {v.rank() - 1});
+    for (const ir::operand use : uses) use.set_source(joined);
 }
 
 /// Floats are totalled as doubles, as in a stage of running sums.
