@@ -5250,10 +5250,11 @@ inline constexpr index most_channels = 4;
 inline constexpr index most_parted_elements = most_channels * most_channels;
 /// A reduction along rows up to this long is written out.
 inline constexpr index most_written_terms = 8;
-/// So is a convolution with up to so many weights, and a pixel of results.
+/// So is a product or a convolution with up to so many weights, if its rows of results are no longer.
 inline constexpr index most_written_weights = 108;
 /// A constant number of rows, from which it pays to put the lanes across them.
 inline constexpr index least_parted_rows = 32;
+constexpr bool are_many_rows(index extent) { return !ir::is_constant(extent) || extent >= least_parted_rows; }
 
 /// The axes that may be longer than a pixel.
 constexpr axis_set large_axes(const ir::type& t) {
@@ -5400,13 +5401,13 @@ inline constexpr index least_aligned_bytes = 2048;
 
 /// A loop takes longer to start than fewer rows than this, if they are no longer than that. It then goes
 /// along an outer axis.
-inline constexpr index few_rows = 8, short_row = 32;
+inline constexpr index few_rows = 8, short_row = 64;
 
 /// A pixel's channels share a vector if that leaves at most so many instructions.
 inline constexpr int most_rolled_instructions = 64;
 
 /// So many rows, of no more bytes than these, repay writing out an operand that they share.
-inline constexpr index least_lengthened_rows = 40, most_lengthened_bytes = 160;
+inline constexpr index least_lengthened_rows = 96, most_lengthened_bytes = 160;
 /// So many terms, for no more results than these, repay giving each result several totals. Threads never part
 /// so few results, or the order of their terms would depend on the pool.
 inline constexpr index least_joined_terms = 96, most_joined_results = 16, most_joined_bytes = 4096;
@@ -14534,7 +14535,8 @@ inline int tasks_worth(const frame& f, const box& b) {
     for (int axis = 0; axis < b.rank; ++axis)
         counts[axis] = has_axis(reduced, axis) || axis == n.channel_axis ? 1 : b.extent[axis];
     if (const loop& l = f.code.lowered.loop_of(id); l.form == loop_form::down)
-        if (const int column = n.axes[l.column_level()]; column != none && b.extent[column] <= most_joined_results)
+        if (const int column = n.axes[l.column_level()];
+            column != none && b.extent[column] <= most_joined_results)
             counts[column] = 1;
     const work_split split = choose_split({counts, static_cast<std::size_t>(b.rank)}, tasks);
     f.workers.run(split.tasks, [&](int task) {
@@ -15406,8 +15408,8 @@ KILN_END_BOOKKEEPING
 
 namespace kiln::KILN_DETAIL {
 
-/// The fewest rows that fill whole vectors, or more: enough for a wide step if they are terms, and otherwise as
-/// many as repay the longer copies.
+/// The fewest rows that fill whole vectors, or more: enough for a wide step if they are terms, and otherwise
+/// as many as repay the longer copies.
 [[gnu::always_inline]] inline index rows_to_join(const loop& l, index rows, index columns) {
     index together = greater_of(l.narrow.lanes >> __builtin_ctzll(columns), 1);
     while (l.totals > 0 ? together * columns < l.wide.lanes
@@ -15460,7 +15462,9 @@ private:
     index room_for(int k) const { return round_up((columns_ << shift_) * operands_[k].bytes(), line_bytes); }
 
     /// Of one total's array. A merge may run a line past its end.
-    index width() const { return round_up((columns_ << shift_) * loop_.total_bytes, line_bytes) + line_bytes; }
+    index width() const {
+        return round_up((columns_ << shift_) * loop_.total_bytes, line_bytes) + line_bytes;
+    }
 
     void move_operands(const index* strides, index count) {
         for (int k = 0; k < loop_.loads + loop_.stores; ++k) places_[k].data += count * strides[k];
@@ -15491,7 +15495,8 @@ private:
             counts[level] = std::exchange(extents_[level], 1);
         const auto step = [&](int level, index by) {
             move_operands(strides_ + level * count, by);
-            for (int c = 0; c < loop_.totals; ++c) targets[c].offset += by * strides_[level * count + first + c];
+            for (int c = 0; c < loop_.totals; ++c)
+                targets[c].offset += by * strides_[level * count + first + c];
         };
         walk(loop_.column_level(), counts, step, [&](const index*) { total(spare, targets, takes_in); });
     }
@@ -19563,7 +19568,8 @@ private:
     static KILN_INLINE void run_rows(const block& b, window w) {
         for (index left = window::rows_of(b);;) {
             // Too few rows for a wide step are made up with some that are done.
-            if (wide_rows > 2 && left < wide_rows && left > 1 && b.may_repeat && window::rows_of(b) >= wide_rows)
+            if (wide_rows > 2 && left < wide_rows && left > 1 && b.may_repeat &&
+                window::rows_of(b) >= wide_rows)
                 w.move_rows(left - wide_rows), left = wide_rows;
             const index columns = window::columns_of(b);
             index taken = lesser_of(left, most_narrow_rows / wide_rows * wide_rows);
@@ -19612,8 +19618,8 @@ private:
             if (can_align && is_rare(x == stop)) x = 0, stop = wide.start;
             index count = lesser_of(lanes, stop - x);
             // A whole vector that covers some elements twice is quicker than a part of one.
-            if (l.form == loop_form::map && !has_cheap_parts && count < lanes && stop >= lanes && b.may_repeat &&
-                !b.streams)
+            if (l.form == loop_form::map && !has_cheap_parts && count < lanes && stop >= lanes &&
+                b.may_repeat && !b.streams)
                 x = stop - lanes, count = lanes;
             window row = w.with_strides();
             index left = rows;
@@ -19621,7 +19627,8 @@ private:
                 step<false>(b, row, x, {count, b.channels});
                 row.step_rows(1);
             } while (--left != 0);
-            if ((x += count) == stop && (!can_align || is_usual(wide.start == 0) || stop == wide.start)) return;
+            if ((x += count) == stop && (!can_align || is_usual(wide.start == 0) || stop == wide.start))
+                return;
         }
     }
 
@@ -20842,11 +20849,13 @@ private:
             constexpr int inner = l.levels() - 1;
             index terms = 1;
             for_each_below<l.reduced>(0, [&](int i) KILN_FOLDED { terms *= at.extents[l.kept + i]; });
-            const index most = at.is_worth_lengthening
-                ? rounded_terms * rows_to_join(lowered(f).loop_of(Nest), endless, at.extents[l.column_level()])
-                : terms_in_block(
-                l, lowered(f).loop_of(Nest).wide.lanes, at.extents[inner],
-                n.lead == none ? 0 : at.strides[inner][n.lead == none ? 0 : n.lead], f.memory_use.prefetches);
+            const index most =
+                at.is_worth_lengthening
+                    ? rounded_terms *
+                          rows_to_join(lowered(f).loop_of(Nest), endless, at.extents[l.column_level()])
+                    : terms_in_block(l, lowered(f).loop_of(Nest).wide.lanes, at.extents[inner],
+                                     n.lead == none ? 0 : at.strides[inner][n.lead == none ? 0 : n.lead],
+                                     f.memory_use.prefetches);
             if (terms > most) return most;
         }
         return endless;
@@ -26241,6 +26250,51 @@ constexpr void bound_quotients(const program_view& p, const stage& s, list<instr
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/cpu/lower/choices.hpp
+// How a body holds its bools, and shows the choices that they make to the C++ compiler.
+
+namespace kiln::KILN_DETAIL {
+
+/// g++ 12 distributes work over the arms of nested choices, in a time that doubles with each. So it is not
+/// shown more than a few in a row.
+constexpr void hide_long_choices(list<instruction>& code) {
+    constexpr int longest = 4;
+    int choices = 0;
+    for (int n = 0; n < code.count; ++n) choices += code.items[n].code == ir::opcode::where ? 1 : 0;
+    if (choices <= 2 * longest) return;
+    list<int> depths(code.count);
+    for (int n = 0; n < code.count; ++n) {
+        instruction& i = code.items[n];
+        index depth = 0;
+        for (int k = 0; k < 3 && i.sources[k] != none; ++k)
+            depth = greater_of(depth, depths.items[i.sources[k]]);
+        if (i.code == ir::opcode::where && i.type != element::boolean) i.is_hidden = ++depth >= longest;
+        depths.items[n] = i.is_hidden ? 0 : static_cast<int>(depth);
+    }
+}
+
+/// Bools are masks of one width. This is the one that the comparisons and choices have to convert least.
+constexpr int cheapest_mask_bytes(const list<instruction>& code) {
+    int uses[9] = {};
+    for (int n = 0; n < code.count; ++n) {
+        const instruction& i = code.items[n];
+        const bool gives = i.type == element::boolean;
+        if (i.kind != instruction_kind::compute)
+            uses[1] += gives ? 1 : 0;
+        else if (gives != (i.source_type == element::boolean || i.code == ir::opcode::where))
+            ++uses[bytes_of(gives ? i.source_type : i.type)];
+    }
+    int best = 1;
+    for (index bytes = 1, least = endless; bytes <= 8; bytes *= 2) {
+        index cost = 0;
+        for (index other = 1; other <= 8; other *= 2) cost += uses[other] * distance_from_zero(other - bytes);
+        if (cost < least) least = cost, best = static_cast<int>(bytes);
+    }
+    return best;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/cpu/lower/hoist_prologue.hpp
 
 namespace kiln::KILN_DETAIL {
@@ -26280,6 +26334,184 @@ constexpr int hoist_prologue(const program_view& p, const stage& s, list<instruc
 // ==== kiln/cpu/lower/join_lookups.hpp
 // Lookups of the channels of one pixel, as of a point's coordinates, read it with one load for each lane.
 
+// ==== kiln/schedule/lookup.hpp
+// A `take` from a table of numbers, of pixels or of rows is elementwise work on its indices, whatever their
+// rank.
+
+// ==== kiln/schedule/pixel.hpp
+// The last axes of an array often hold a few channels, or a small vector or matrix. Work that treats them
+// unalike is unrolled over them, so that each lane of a vector holds a whole pixel's share.
+
+namespace kiln::KILN_DETAIL {
+
+/// Up to two last axes of small constant extents, after one that may be long. Empty if there are none.
+constexpr pixel_layout pixel_of(const ir::type& t) {
+    pixel_layout pixel;
+    int axis = t.rank - 1;
+    for (; axis >= 0 && t.extents[axis] >= 1 && t.extents[axis] <= most_channels; --axis) {
+        if (t.extents[axis] == 1 || pixel.outer != none) continue;
+        (pixel.inner == none ? pixel.inner : pixel.outer) = axis;
+        pixel.channels *= static_cast<int>(t.extents[axis]);
+    }
+    return axis < 0 ? pixel_layout() : pixel;
+}
+
+/// The loop of a stage that takes a whole pixel at each index.
+constexpr ir::type without_channels(ir::type t, const pixel_layout& pixel) {
+    if (pixel.inner != none) t.extents[pixel.inner] = 1;
+    if (pixel.outer != none) t.extents[pixel.outer] = 1;
+    return t;
+}
+
+/// That loop's map to one channel.
+constexpr index_map channel_map(const ir::type& t, const pixel_layout& pixel, int channel) {
+    index_map map = identity_map(t.rank);
+    if (pixel.inner != none) map.at[pixel.inner] = {none, none, channel % t.extents[pixel.inner]};
+    if (pixel.outer != none) map.at[pixel.outer] = {none, none, channel / t.extents[pixel.inner]};
+    return map;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+struct table_lookup {
+    ir::value table, indices;  // both null if the operation is no lookup
+    bool counts_from_end = false;
+    bool has_rows = false;  // that are too long to be pixels
+};
+
+/// The `i` of `where(i < 0, i + n, i)`, or null.
+constexpr ir::value counted_from_end(ir::value place, index n) {
+    using enum ir::opcode;
+    const ir::operation choice = place.defining_op();
+    if (!choice || choice.code() != where) return {};
+    const ir::value i = choice.source(2);
+    const auto applies = [&](ir::operation op, ir::opcode code, index number) {
+        if (!op || op.code() != code || op.source(0) != i || op.source(1).rank() > 0) return false;
+        const ir::operation given = op.source(1).defining_op();
+        return given && given.code() == (ir::is_constant(number) ? constant : size) &&
+               given.attribute(0) == number;
+    };
+    if (applies(choice.source(0).defining_op(), less, 0) && applies(choice.source(1).defining_op(), add, n))
+        return i;
+    return {};
+}
+
+/// Whether all of the value is in memory, whoever reads it.
+constexpr bool lies_in_memory(ir::value v) {
+    using enum ir::opcode;
+    if (v.is_argument()) return true;
+    const ir::opcode code = v.defining_op().code();
+    return code == constant || code == reshape || code == materialize || code == scatter;
+}
+
+/// The `x` that `table` pads with a zero only if it is empty. A lookup reads an empty table so by itself.
+constexpr ir::value without_spare_zero(ir::value table) {
+    const ir::operation pad = table.defining_op();
+    if (!pad || pad.code() != ir::opcode::shift || pad.attribute(0) != 0 || pad.attribute(1) != 0 ||
+        pad.attribute(2) != static_cast<index>(ir::border_mode::constant) || pad.attribute(3) != 0)
+        return table;
+    const index n = pad.source(0).type().extents[0];
+    if (ir::is_constant(n) || table.type().extents[0] != store_of(table).algebra().maximum(n, 1))
+        return table;
+    return pad.source(0);
+}
+
+/// The rows of a flattened image are its pixels, which are short even where only a call tells their channels.
+constexpr bool has_long_rows(ir::value table) {
+    if (table.rank() != 2 || !has_axis(large_axes(table.type()), 1)) return false;
+    return ir::is_constant(table.type().extents[1]) ||
+           store_of(table).made_by(table.id(), ir::opcode::reshape) == nullptr;
+}
+
+/// Narrow indices are clamped as they are.
+constexpr ir::value without_widening(ir::value indices) {
+    const ir::operation wide = indices.defining_op();
+    if (!wide || (wide.code() != ir::opcode::cast && wide.code() != ir::opcode::saturate)) return indices;
+    const element from = wide.source(0).element();
+    const bool keeps_order = from != element::u64 || wide.code() == ir::opcode::saturate;
+    return is_integer(from) && keeps_order ? wide.source(0) : indices;
+}
+
+/// Indices of rank 2 or more are traced as a `take` between two reshapes. A vector of them is a lookup only
+/// if the table is in memory already, since it may need few of a computed table's entries.
+constexpr table_lookup lookup_of(ir::operation op, bool takes_rows = false) {
+    using enum ir::opcode;
+    if (op.code() != take && op.code() != reshape) return {};
+    const ir::operation taken = op.code() == take ? op : op.source(0).defining_op();
+    if (!taken || taken.code() != take || taken.attribute(0) != 0) return {};
+    const ir::value table = without_spare_zero(taken.source(0));
+    ir::value indices = taken.source(1);
+    const ir_store& store = store_of(table);
+    if (op.code() == reshape) {
+        if (store.made_by(indices.id(), reshape) == nullptr) return {};
+        indices = indices.defining_op().source(0);
+    } else if (!lies_in_memory(table)) {
+        return {};
+    }
+    ir::type shape = op.result().type();
+    const bool has_rows = takes_rows && has_long_rows(table);
+    if (table.rank() > 2 || (has_rows && takes_by_formula(taken))) return {};
+    if (table.rank() == 2 && (shape.rank == 0 || shape.extents[shape.rank - 1] != table.type().extents[1] ||
+                              (!has_rows && pixel_of(shape).inner != shape.rank - 1)))
+        return {};
+    if (table.rank() == 2) shape = without_axis(shape, shape.rank - 1);
+    if (!shape.same_shape(indices.type())) return {};
+    const ir::value counted = counted_from_end(indices, table.type().extents[0]);
+    return {table, without_widening(counted ? counted : indices), static_cast<bool>(counted), has_rows};
+}
+
+/// Whether the instruction is known to give one number in every lane.
+constexpr bool is_even(const list<instruction>& code, int id, int depth = 4) {
+    const instruction& i = code[id];
+    if (i.kind != instruction_kind::compute || depth == 0)
+        return i.kind == instruction_kind::constant || i.kind == instruction_kind::uniform;
+    for (const int source : i.sources)
+        if (source != none && !is_even(code, source, depth - 1)) return false;
+    return true;
+}
+
+/// The `x` of `x + k`, where `k` is the same in every lane. Else the instruction itself.
+constexpr int without_even_terms(const list<instruction>& code, int id) {
+    while (code[id].kind == instruction_kind::compute && code[id].code == ir::opcode::add &&
+           is_even(code, code[id].sources[1]))
+        id = code[id].sources[0];
+    return id;
+}
+
+/// The bytes of a pixel that a lookup can read as one u32, or 0. Its channels must be known to be adjacent.
+constexpr int bytes_in_word(const buffer& table, const coordinate& channel) {
+    const ir::type& t = table.type;
+    const bool is_dense = table.kind == buffer_kind::reshaped || table.kind == buffer_kind::table;
+    if (!is_dense || t.rank != 2 || !is_integer(t.element) || !channel.is_fixed() ||
+        has_axis(large_axes(t), 1))
+        return 0;
+    const index bytes = t.extents[1] * bytes_of(t.element);
+    return bytes <= 4 ? static_cast<int>(bytes) : 0;
+}
+
+/// Appends `read`, a lookup of one channel, as a lookup of the whole pixel and a shift. Lowering shares equal
+/// instructions, so the channels share the lookup.
+constexpr int add_channel_of_word(list<instruction>& code, instruction read, int bytes, index channel) {
+    constexpr element whole = element::u32;
+    const element e = read.type;
+    read.type = whole, read.bits = bytes;
+    int last = code.push_back(read);
+    if (channel > 0) {
+        const int count = code.push_back(
+            {.kind = instruction_kind::constant, .type = whole, .bits = 8 * channel * bytes_of(e)});
+        last = code.push_back({.code = ir::opcode::shift_right,
+                               .type = whole,
+                               .source_type = whole,
+                               .sources = {last, count, none}});
+    }
+    return code.push_back(
+        {.code = ir::opcode::cast, .type = e, .source_type = whole, .sources = {last, none, none}});
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln::KILN_DETAIL {
 
 class lookup_joiner {
@@ -26288,29 +26520,34 @@ public:
     constexpr lookup_joiner(const known_layouts& known, const stage& s, list<instruction>& code)
         : known_(known), s_(s), code_(code) {}
 
-    /// The joined lookups follow each other in the order of their channels, and all name the first's table.
-    constexpr void join() {
+    /// The joined lookups follow each other in the order of their channels, and all name the first's table. A
+    /// pixel of narrow integers is one word instead. Returns false if there is none to try.
+    constexpr bool join() {
         int first = 0;
         while (first < code_.count && channels_of(code_.items[first]) == 0) ++first;
-        if (first == code_.count) return;
+        if (first == code_.count) return false;
         list<instruction> joined;
         list<int> moved(code_.count, none);
-        const auto add = [&](int n) {
+        const auto copy_of = [&](int n) {
             instruction i = code_.items[n];
             for (int k = 0; k < 3 && i.sources[k] != none; ++k) i.sources[k] = moved.items[i.sources[k]];
-            return moved.items[n] = joined.push_back(i);
+            return i;
         };
         for (int n = 0; n < code_.count; ++n) {
             if (moved.items[n] != none) continue;
             int group[most_channels] = {};
-            const int channels = find_group(n, group);
-            if (channels == 0) add(n);
+            const int channels = find_group(n, group), bytes = bytes_of(code_.items[n].type);
+            if (channels == 0) moved.items[n] = joined.push_back(copy_of(n));
             for (int c = 0; c < channels; ++c) {
-                instruction& own = joined[add(group[c])];
-                own.operand = code_.items[group[0]].operand, own.channel = c, own.joined = channels;
+                instruction own = copy_of(group[c]);
+                own.operand = code_.items[group[0]].operand;
+                if (bytes == 4) own.channel = c, own.joined = channels;
+                moved.items[group[c]] = bytes == 4 ? joined.push_back(own)
+                                                   : add_channel_of_word(joined, own, channels * bytes, c);
             }
         }
         code_ = joined;
+        return true;
     }
 
 private:
@@ -26318,15 +26555,18 @@ private:
         return known_.p.operand(s_, i.operand);
     }
 
-    /// Of the pixel that the instruction looks up a channel of, if those are adjacent words. Else 0.
+    /// Of the pixel that the instruction looks up a channel of, if one load can take them all. Else 0.
     constexpr int channels_of(const instruction& i) const {
-        if (i.kind != instruction_kind::look_up || i.is_even || i.bits != 0 || bytes_of(i.type) != 4)
-            return 0;
+        if (i.kind != instruction_kind::look_up || i.is_even || i.bits != 0) return 0;
         const stage_operand& o = table_of(i);
         const ir::type& t = known_.p.buffers[o.buffer].type;
-        const bool suits = t.rank == 2 && t.extents[1] > 1 && t.extents[1] <= most_channels &&
-                           o.at[1].is_fixed() && o.at[1].offset >= 0 && o.at[1].offset < t.extents[1] &&
-                           known_.stride(o.buffer, 1) == 4;
+        if (t.rank != 2 || t.extents[1] < 2 || t.extents[1] > most_channels || !o.at[1].is_fixed() ||
+            o.at[1].offset < 0 || o.at[1].offset >= t.extents[1] ||
+            known_.stride(o.buffer, 1) != bytes_of(i.type))
+            return 0;
+        const index pixel = t.extents[1] * bytes_of(i.type);
+        const bool suits = bytes_of(i.type) == 4 ||
+                           (is_integer(i.type) && pixel <= 4 && known_.stride(o.buffer, 0) == pixel);
         return suits ? static_cast<int>(t.extents[1]) : 0;
     }
 
@@ -27017,44 +27257,6 @@ constexpr int vector_cost(const list<instruction>& code) {
     return cost;
 }
 
-/// g++ 12 distributes work over the arms of nested choices, in a time that doubles with each. So it is not
-/// shown more than a few in a row.
-constexpr void hide_long_choices(list<instruction>& code) {
-    constexpr int longest = 4;
-    int choices = 0;
-    for (int n = 0; n < code.count; ++n) choices += code.items[n].code == ir::opcode::where ? 1 : 0;
-    if (choices <= 2 * longest) return;
-    list<int> depths(code.count);
-    for (int n = 0; n < code.count; ++n) {
-        instruction& i = code.items[n];
-        index depth = 0;
-        for (int k = 0; k < 3 && i.sources[k] != none; ++k)
-            depth = greater_of(depth, depths.items[i.sources[k]]);
-        if (i.code == ir::opcode::where && i.type != element::boolean) i.is_hidden = ++depth >= longest;
-        depths.items[n] = i.is_hidden ? 0 : static_cast<int>(depth);
-    }
-}
-
-/// Bools are masks of one width. This is the one that the comparisons and choices have to convert least.
-constexpr int cheapest_mask_bytes(const list<instruction>& code) {
-    int uses[9] = {};
-    for (int n = 0; n < code.count; ++n) {
-        const instruction& i = code.items[n];
-        const bool gives = i.type == element::boolean;
-        if (i.kind != instruction_kind::compute)
-            uses[1] += gives ? 1 : 0;
-        else if (gives != (i.source_type == element::boolean || i.code == ir::opcode::where))
-            ++uses[bytes_of(gives ? i.source_type : i.type)];
-    }
-    int best = 1;
-    for (index bytes = 1, least = endless; bytes <= 8; bytes *= 2) {
-        index cost = 0;
-        for (index other = 1; other <= 8; other *= 2) cost += uses[other] * distance_from_zero(other - bytes);
-        if (cost < least) least = cost, best = static_cast<int>(bytes);
-    }
-    return best;
-}
-
 constexpr int power_of_two_for(index n) {
     int power = 1;
     while (power < n) power *= 2;
@@ -27090,8 +27292,8 @@ public:
         mark_even_lookups(code, operands_.items);
         is_narrowed_ = round_in_integers(code) || narrow_integers(code);
         code = unroll_rows(code, operands_.items, 1);
+        if (lookup_joiner(known_, s_, code).join()) code = unroll_rows(code, operands_.items, 1);
         if (s_.kind == stage_kind::map && s_.has_pixels && !s_.is_stencil) try_rolling(code);
-        lookup_joiner(known_, s_, code).join();
         if (s_.is_recurrence) prologue_ = hoist_prologue(p_, s_, code);
         hide_long_choices(code);
         describe(code);
@@ -31195,184 +31397,6 @@ private:
 // A loop's state can stay in registers if no element of it meets another along the long axes. Those axes are
 // then the lanes, and the short, constant ones are unrolled.
 
-// ==== kiln/schedule/lookup.hpp
-// A `take` from a table of numbers, of pixels or of rows is elementwise work on its indices, whatever their
-// rank.
-
-// ==== kiln/schedule/pixel.hpp
-// The last axes of an array often hold a few channels, or a small vector or matrix. Work that treats them
-// unalike is unrolled over them, so that each lane of a vector holds a whole pixel's share.
-
-namespace kiln::KILN_DETAIL {
-
-/// Up to two last axes of small constant extents, after one that may be long. Empty if there are none.
-constexpr pixel_layout pixel_of(const ir::type& t) {
-    pixel_layout pixel;
-    int axis = t.rank - 1;
-    for (; axis >= 0 && t.extents[axis] >= 1 && t.extents[axis] <= most_channels; --axis) {
-        if (t.extents[axis] == 1 || pixel.outer != none) continue;
-        (pixel.inner == none ? pixel.inner : pixel.outer) = axis;
-        pixel.channels *= static_cast<int>(t.extents[axis]);
-    }
-    return axis < 0 ? pixel_layout() : pixel;
-}
-
-/// The loop of a stage that takes a whole pixel at each index.
-constexpr ir::type without_channels(ir::type t, const pixel_layout& pixel) {
-    if (pixel.inner != none) t.extents[pixel.inner] = 1;
-    if (pixel.outer != none) t.extents[pixel.outer] = 1;
-    return t;
-}
-
-/// That loop's map to one channel.
-constexpr index_map channel_map(const ir::type& t, const pixel_layout& pixel, int channel) {
-    index_map map = identity_map(t.rank);
-    if (pixel.inner != none) map.at[pixel.inner] = {none, none, channel % t.extents[pixel.inner]};
-    if (pixel.outer != none) map.at[pixel.outer] = {none, none, channel / t.extents[pixel.inner]};
-    return map;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-struct table_lookup {
-    ir::value table, indices;  // both null if the operation is no lookup
-    bool counts_from_end = false;
-    bool has_rows = false;  // that are too long to be pixels
-};
-
-/// The `i` of `where(i < 0, i + n, i)`, or null.
-constexpr ir::value counted_from_end(ir::value place, index n) {
-    using enum ir::opcode;
-    const ir::operation choice = place.defining_op();
-    if (!choice || choice.code() != where) return {};
-    const ir::value i = choice.source(2);
-    const auto applies = [&](ir::operation op, ir::opcode code, index number) {
-        if (!op || op.code() != code || op.source(0) != i || op.source(1).rank() > 0) return false;
-        const ir::operation given = op.source(1).defining_op();
-        return given && given.code() == (ir::is_constant(number) ? constant : size) &&
-               given.attribute(0) == number;
-    };
-    if (applies(choice.source(0).defining_op(), less, 0) && applies(choice.source(1).defining_op(), add, n))
-        return i;
-    return {};
-}
-
-/// Whether all of the value is in memory, whoever reads it.
-constexpr bool lies_in_memory(ir::value v) {
-    using enum ir::opcode;
-    if (v.is_argument()) return true;
-    const ir::opcode code = v.defining_op().code();
-    return code == constant || code == reshape || code == materialize || code == scatter;
-}
-
-/// The `x` that `table` pads with a zero only if it is empty. A lookup reads an empty table so by itself.
-constexpr ir::value without_spare_zero(ir::value table) {
-    const ir::operation pad = table.defining_op();
-    if (!pad || pad.code() != ir::opcode::shift || pad.attribute(0) != 0 || pad.attribute(1) != 0 ||
-        pad.attribute(2) != static_cast<index>(ir::border_mode::constant) || pad.attribute(3) != 0)
-        return table;
-    const index n = pad.source(0).type().extents[0];
-    if (ir::is_constant(n) || table.type().extents[0] != store_of(table).algebra().maximum(n, 1))
-        return table;
-    return pad.source(0);
-}
-
-/// The rows of a flattened image are its pixels, which are short even where only a call tells their channels.
-constexpr bool has_long_rows(ir::value table) {
-    if (table.rank() != 2 || !has_axis(large_axes(table.type()), 1)) return false;
-    return ir::is_constant(table.type().extents[1]) ||
-           store_of(table).made_by(table.id(), ir::opcode::reshape) == nullptr;
-}
-
-/// Narrow indices are clamped as they are.
-constexpr ir::value without_widening(ir::value indices) {
-    const ir::operation wide = indices.defining_op();
-    if (!wide || (wide.code() != ir::opcode::cast && wide.code() != ir::opcode::saturate)) return indices;
-    const element from = wide.source(0).element();
-    const bool keeps_order = from != element::u64 || wide.code() == ir::opcode::saturate;
-    return is_integer(from) && keeps_order ? wide.source(0) : indices;
-}
-
-/// Indices of rank 2 or more are traced as a `take` between two reshapes. A vector of them is a lookup only
-/// if the table is in memory already, since it may need few of a computed table's entries.
-constexpr table_lookup lookup_of(ir::operation op, bool takes_rows = false) {
-    using enum ir::opcode;
-    if (op.code() != take && op.code() != reshape) return {};
-    const ir::operation taken = op.code() == take ? op : op.source(0).defining_op();
-    if (!taken || taken.code() != take || taken.attribute(0) != 0) return {};
-    const ir::value table = without_spare_zero(taken.source(0));
-    ir::value indices = taken.source(1);
-    const ir_store& store = store_of(table);
-    if (op.code() == reshape) {
-        if (store.made_by(indices.id(), reshape) == nullptr) return {};
-        indices = indices.defining_op().source(0);
-    } else if (!lies_in_memory(table)) {
-        return {};
-    }
-    ir::type shape = op.result().type();
-    const bool has_rows = takes_rows && has_long_rows(table);
-    if (table.rank() > 2 || (has_rows && takes_by_formula(taken))) return {};
-    if (table.rank() == 2 && (shape.rank == 0 || shape.extents[shape.rank - 1] != table.type().extents[1] ||
-                              (!has_rows && pixel_of(shape).inner != shape.rank - 1)))
-        return {};
-    if (table.rank() == 2) shape = without_axis(shape, shape.rank - 1);
-    if (!shape.same_shape(indices.type())) return {};
-    const ir::value counted = counted_from_end(indices, table.type().extents[0]);
-    return {table, without_widening(counted ? counted : indices), static_cast<bool>(counted), has_rows};
-}
-
-/// Whether the instruction is known to give one number in every lane.
-constexpr bool is_even(const list<instruction>& code, int id, int depth = 4) {
-    const instruction& i = code[id];
-    if (i.kind != instruction_kind::compute || depth == 0)
-        return i.kind == instruction_kind::constant || i.kind == instruction_kind::uniform;
-    for (const int source : i.sources)
-        if (source != none && !is_even(code, source, depth - 1)) return false;
-    return true;
-}
-
-/// The `x` of `x + k`, where `k` is the same in every lane. Else the instruction itself.
-constexpr int without_even_terms(const list<instruction>& code, int id) {
-    while (code[id].kind == instruction_kind::compute && code[id].code == ir::opcode::add &&
-           is_even(code, code[id].sources[1]))
-        id = code[id].sources[0];
-    return id;
-}
-
-/// The bytes of a pixel that a lookup can read as one u32, or 0. Its channels must be known to be adjacent.
-constexpr int bytes_in_word(const buffer& table, const coordinate& channel) {
-    const ir::type& t = table.type;
-    const bool is_dense = table.kind == buffer_kind::reshaped || table.kind == buffer_kind::table;
-    if (!is_dense || t.rank != 2 || !is_integer(t.element) || !channel.is_fixed() ||
-        has_axis(large_axes(t), 1))
-        return 0;
-    const index bytes = t.extents[1] * bytes_of(t.element);
-    return bytes <= 4 ? static_cast<int>(bytes) : 0;
-}
-
-/// Appends `read`, a lookup of one channel, as a lookup of the whole pixel and a shift. Lowering shares equal
-/// instructions, so the channels share the lookup.
-constexpr int add_channel_of_word(list<instruction>& code, instruction read, int bytes, index channel) {
-    constexpr element whole = element::u32;
-    const element e = read.type;
-    read.type = whole, read.bits = bytes;
-    int last = code.push_back(read);
-    if (channel > 0) {
-        const int count = code.push_back(
-            {.kind = instruction_kind::constant, .type = whole, .bits = 8 * channel * bytes_of(e)});
-        last = code.push_back({.code = ir::opcode::shift_right,
-                               .type = whole,
-                               .source_type = whole,
-                               .sources = {last, count, none}});
-    }
-    return code.push_back(
-        {.code = ir::opcode::cast, .type = e, .source_type = whole, .sources = {last, none, none}});
-}
-
-}  // namespace kiln::KILN_DETAIL
-
 namespace kiln::KILN_DETAIL {
 
 /// The axis of a stage's loop that each axis of a value runs along.
@@ -31558,6 +31582,92 @@ private:
 }  // namespace kiln::KILN_DETAIL
 
 // ==== kiln/schedule/unroll_reduction.hpp
+// Chooses the reductions that are written out, since lanes along their terms would be mostly idle.
+
+// ==== kiln/schedule/split_short_rows.hpp
+// Work along many short rows of a constant length becomes a `concat` of single columns. Lanes then run across
+// the rows, which are parted and joined in registers.
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether the operation's axis is the last, is from `least` to `most` long, and follows many rows.
+constexpr bool is_along_short_rows(ir::operation op, index least, index most) {
+    const ir::type t = op.result().type();
+    const int last = t.rank - 1;
+    return last > 0 && op.attribute(0) == last && t.extents[last] >= least && t.extents[last] <= most &&
+           are_many_rows(t.extents[last - 1]);
+}
+
+constexpr ir::value column_of(const ir::builder& before, ir::value x, index column) {
+    const int last = x.rank() - 1;
+    if (x.type().extents[last] == 1) return x;
+    return before.make(ir::opcode::slice, {x}, with_extent(x.type(), last, 1), {last, column, 1});
+}
+
+/// Shorter rows are pixels, which need no help.
+constexpr void split_concat(ir::operation op) {
+    if (!is_along_short_rows(op, most_channels + 1, most_parted_elements)) return;
+    const ir::type t = op.result().type(), column = with_extent(t, t.rank - 1, 1);
+    bool is_split = true;
+    for (int i = 0; i < op.operand_count(); ++i) {
+        if (const index n = op.source(i).type().extents[t.rank - 1]; !ir::is_constant(n) || n > most_channels)
+            return;
+        is_split = is_split && op.source(i).type() == column;
+    }
+    if (is_split) return;
+    const ir::builder before(op);
+    list<ir::value> columns;
+    for (int i = 0; i < op.operand_count(); ++i)
+        for (index k = 0; k < op.source(i).type().extents[t.rank - 1]; ++k) {
+            const ir::value own = column_of(before, op.source(i), k);
+            // The other extents are equal, but may have different names.
+            columns.push_back(own.type() == column ? own : before.make(ir::opcode::broadcast, {own}, column));
+        }
+    ir::replace(op, {before.make(op.code(), columns, t, {op.attribute(0)})});
+}
+
+/// Splits the end of the elementwise work that starts with `v` and keeps its shape, unless its rows are
+/// pixels.
+constexpr void split_elementwise(ir::value v) {
+    if (v.rank() == 0 || v.type().extents[v.rank() - 1] <= most_channels) return;
+    while (v.has_one_use()) {
+        const ir::operation user = *v.users().begin();
+        if (!ir::is_pointwise(user.code()) || !user.result().type().same_shape(v.type())) break;
+        v = user.result();
+    }
+    list<ir::operand> uses;
+    for (const ir::operand use : v.uses()) uses.push_back(use);
+    const ir::builder after(v.defining_op().next());
+    list<ir::value> columns;
+    for (index k = 0; k < v.type().extents[v.rank() - 1]; ++k) columns.push_back(column_of(after, v, k));
+    const ir::value joined = after.make(ir::opcode::concat, columns, v.type(), {v.rank() - 1});
+    for (const ir::operand use : uses) use.set_source(joined);
+}
+
+/// Floats are totalled as doubles, as in a stage of running sums.
+constexpr void split_running_sum(ir::operation op) {
+    using enum ir::opcode;
+    if (!is_along_short_rows(op, 2, most_channels)) return;
+    const ir::type t = op.result().type(), column = with_extent(t, t.rank - 1, 1);
+    const ir::builder before(op);
+    const auto converted = [&](ir::value x, element e) {
+        return x.element() == e ? x : before.make(cast, {x}, with_element(column, e));
+    };
+    list<ir::value> columns;
+    ir::value total;
+    for (index k = 0; k < t.extents[t.rank - 1]; ++k) {
+        const ir::value term =
+            converted(column_of(before, op.source(0), k), is_float(t.element) ? element::f64 : t.element);
+        total = k == 0 ? term : before.make(add, {total, term}, term.type());
+        columns.push_back(converted(total, t.element));
+    }
+    ir::replace(op, {before.make(concat, columns, t, {op.attribute(0)})});
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/schedule/write_out_reduction.hpp
+// A reduction over constant extents, as elementwise work on each of its terms.
 
 namespace kiln::KILN_DETAIL {
 
@@ -31594,8 +31704,8 @@ constexpr ir::value part_of_term(ir::operation op, ir::value x, index term) {
     return x;
 }
 
-/// Makes a reduction over constant extents elementwise work.
-constexpr void write_out_reduction(ir::operation op) {
+/// Returns what takes the place of its result.
+constexpr ir::value write_out_reduction(ir::operation op) {
     using enum ir::opcode;
     const ir::value x = op.source(0);
     const ir::type from = x.type(), to = op.result().type();
@@ -31617,14 +31727,21 @@ constexpr void write_out_reduction(ir::operation op) {
             total = before.make(fma, {left, a == b ? left : part_of_term(op, b, term), total}, to);
         }
         ir::replace(op, {total});
-        return product.erase();
+        product.erase();
+        return total;
     }
     for (index term = 0; term < terms; ++term) {
         const ir::value part = part_of_term(op, x, term);
         total = term == 0 ? part : before.make(step_of(op.code()), {total, part}, to);
     }
-    ir::replace(op, {zero ? before.make(add, {total, zero}, to) : total});
+    if (zero) total = before.make(add, {total, zero}, to);
+    ir::replace(op, {total});
+    return total;
 }
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
 
 /// Whether `v` shows windows at every position, as a convolution's patches are.
 constexpr bool is_of_patches(ir::value v) {
@@ -31640,9 +31757,8 @@ constexpr bool is_of_patches(ir::value v) {
     return false;
 }
 
-/// Whether the sum filters an image of a few channels with a few weights. It is then a stencil over pixels,
-/// where a product would leave most lanes idle.
-constexpr bool is_small_convolution(ir::operation sum) {
+/// Whether the sum applies a few weights to each of many short rows, or to the patches of an image.
+constexpr bool has_few_weights(ir::operation sum) {
     if (sum.code() != ir::opcode::sum ||
         store_of(sum).made_by(sum.source(0).id(), ir::opcode::multiply) == nullptr)
         return false;
@@ -31650,15 +31766,17 @@ constexpr bool is_small_convolution(ir::operation sum) {
     const ir::type t = product.result().type(), weights = product.source(1).type();
     const auto reduced = static_cast<axis_set>(sum.attribute(0));
     const int first = t.rank - weights.rank;
-    if (!is_of_patches(product.source(0)) || first < 1 || __builtin_ctz(reduced) < first ||
-        (ir::is_constant(t.extents[first - 1]) && t.extents[first - 1] < least_parted_rows))
+    if (first < 1 || reduced == 0 || __builtin_ctz(reduced) < first || !are_many_rows(t.extents[first - 1]))
         return false;
-    index count = 1, results = 1;
+    index terms = 1, results = 1;
     for (int axis = first; axis < t.rank; ++axis) {
         if (t.extents[axis] < 1 || t.extents[axis] > most_written_weights) return false;
-        count *= t.extents[axis], results *= has_axis(reduced, axis) ? 1 : t.extents[axis];
+        (has_axis(reduced, axis) ? terms : results) *= t.extents[axis];
     }
-    return count <= most_written_weights && results <= most_channels;
+    if (terms * results > most_written_weights || results > most_written_terms) return false;
+    if (results > most_channels && (!is_float(t.element) || results != t.extents[t.rank - 1])) return false;
+    return is_of_patches(product.source(0)) ||
+           (terms <= most_written_terms && results > most_channels && reduced == only_axis(first));
 }
 
 constexpr bool has_few_terms(const ir::type& t, axis_set reduced) {
@@ -31678,8 +31796,7 @@ constexpr int short_row_of_terms(const ir::type& t, axis_set reduced) {
         (inner & large_axes(t)) != 0)
         return none;
     const int rows = 31 - __builtin_clz(outer);
-    const bool are_many = !ir::is_constant(t.extents[rows]) || t.extents[rows] >= least_parted_rows;
-    return are_many && !has_axis(reduced, rows) ? axis : none;
+    return are_many_rows(t.extents[rows]) && !has_axis(reduced, rows) ? axis : none;
 }
 
 /// Writes out a reduction of a few terms, or over a pixel, or the part of one that runs along short rows.
@@ -31688,7 +31805,7 @@ constexpr void unroll_reduction(ir::operation op) {
     const ir::value x = op.source(0);
     const ir::type from = x.type();
     const auto reduced = static_cast<axis_set>(op.attribute(0));
-    if (is_small_convolution(op)) return write_out_reduction(op);
+    if (has_few_weights(op)) return split_elementwise(write_out_reduction(op));
     const bool is_whole = has_few_terms(from, reduced);
     const int row = is_whole ? none : short_row_of_terms(from, reduced);
     if (!is_whole && (row == none || op.code() == prod_significands || op.code() == prod)) return;
@@ -31696,7 +31813,7 @@ constexpr void unroll_reduction(ir::operation op) {
     if (const ir::operation product = x.defining_op(); product && product.code() == multiply)
         for (int i = 0; i < 2; ++i)
             if (store_of(x).made_by(product.source(i).id(), windows) != nullptr) return;
-    if (is_whole || (long_axes(from) & reduced) == only_axis(row)) return write_out_reduction(op);
+    if (is_whole || (long_axes(from) & reduced) == only_axis(row)) return void(write_out_reduction(op));
     const ir::value rows = ir::builder(op).make(op.code(), {x}, with_extent(from, row, 1), {only_axis(row)});
     op.operand(0).set_source(rows);
     write_out_reduction(rows.defining_op());
@@ -31859,6 +31976,200 @@ private:
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/schedule/idle_sum.hpp
+// A gradient sums over each axis that a run-time extent of 1 may have been broadcast to. In most calls none
+// was, and such a sum has no terms.
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether it has `wide - min(n, wide)` terms, where `n` broadcasts to `wide`.
+constexpr bool sums_broadcast(ir::operation sum) {
+    const auto reduced = static_cast<axis_set>(sum.attribute(0));
+    if (count_axes(reduced) != 1) return false;
+    ir_store& store = store_of(sum);
+    const index terms = sum.source(0).type().extents[__builtin_ctz(reduced)];
+    const auto is = [&](index size, ir::opcode op) {
+        return !ir::is_constant(size) && store.sizes[position_of(size)].kind == size_kind::integer &&
+               store.sizes[position_of(size)].op == op;
+    };
+    if (!is(terms, ir::opcode::subtract)) return false;
+    const index wide = store.sizes[position_of(terms)].a, start = store.sizes[position_of(terms)].b;
+    if (!is(start, ir::opcode::minimum)) return false;
+    const size_node least = store.sizes[position_of(start)];
+    return (least.a == wide || least.b == wide) &&
+           (ir::is_constant(wide) || store.algebra().are_related(least.a, least.b));
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/schedule/mark_stored.hpp
+// The ways in which an operation has its operands stored.
+
+// ==== kiln/schedule/value_facts.hpp
+// What is known of each value, for the choice of what to store.
+
+namespace kiln::KILN_DETAIL {
+
+struct value_facts {
+    axis_set varying = 0;   // along the other axes, all elements are equal
+    axis_set bordered = 0;  // computing it applies a border along these
+    int cost = 1;           // of computing it from stored values
+    bool is_stored = false;
+    bool is_whole = false;  // and never a tile at a time
+    bool follows_reduction = false;
+    bool mixes_channels = false;  // computing it treats a pixel's channels unalike
+    bool picks_channel = false;   // and is possible only for one given channel at a time
+    bool looks_up = false;
+    bool picks_rows = false;      // of a table, which only a stage that steps evenly along them can do
+    bool reshapes_tiles = false;  // unless a later user needs its source whole
+    bool keeps_type = false;      // in memory, even if its range would fit a narrower one
+    bool is_stencil = false;      // It is stored, and computing it applies a border.
+    integer_range range = {};
+    bool is_irregular = false;  // computing it reads memory at positions that are not evenly spaced
+    bool is_in_step = false;    // of a loop that is one stage, so it is never stored
+    bool is_product = false;    // a sum that is computed in blocks, as a matrix product
+    bool is_idle = false;       // a sum, as in `stage`
+    bool is_summary = false;    // or is computed from one: see split_summary.hpp
+    int plane_axis = none;      // an outer axis that a transpose has made of a pixel's channels
+    // Whether it is a stored value seen through views that keep every axis, and the constant that they pad
+    // with.
+    bool is_plain = true;
+    bool has_fill = false;
+    word fill = 0;
+    index checked_when = 0;  // of an index check's key, as in `index_check`; else 0
+};
+
+/// A product is recomputed if its factors have other users too: storing the factors then takes fewer buffers.
+constexpr bool has_shared_factors(ir::operation op, const list<value_facts>& facts) {
+    if (op.code() != ir::opcode::multiply) return false;
+    for (int i = 0; i < 2; ++i) {
+        ir::operand other = op.source(i).first_use();
+        while (other && other.owner() == op) other = other.next_use();
+        if (!other && facts[op.source(i).id()].cost > 1) return false;
+    }
+    return true;
+}
+
+/// A stepped slice of a computed value is stored in its stead, so that what it skips is never computed.
+constexpr bool may_be_stored_for_cost(ir::operation op, const value_facts& own) {
+    if (!op || own.is_stored) return false;
+    if (op.code() == ir::opcode::slice)
+        return !own.is_plain && own.cost > 1 && distance_from_zero(op.attribute(2)) > 1;
+    // Narrow integers are as quick to widen as wide ones are to load.
+    if (op.code() == ir::opcode::cast && own.cost <= 2 && is_integer(op.result().element()) &&
+        is_integer(op.source(0).element()))
+        return false;
+    return ir::is_pointwise(op.code());
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+class store_marker {
+protected:
+    constexpr store_marker(const ir_store& store, list<value_facts>& facts, std::uint64_t dense_arguments)
+        : store_(store), facts_(facts), dense_(dense_arguments) {}
+
+    static constexpr void store_as_it_is(value_facts& v) { store(v), v.keeps_type = true; }
+
+    static constexpr void store(value_facts& v) {
+        v.is_stencil = v.is_stencil || v.bordered != 0;
+        v.is_stored = v.is_plain = true;
+        v.has_fill = v.is_irregular = false;
+        v.bordered = 0;
+        v.cost = 1;
+    }
+
+    constexpr bool is_dense_leaf(ir::value v) const {
+        const ir::opcode code = v.defining_op().code();
+        return code == ir::opcode::constant || (code == ir::opcode::reshape && !facts_[v.id()].looks_up);
+    }
+
+    /// Makes sure that the value lies in memory, with any strides.
+    constexpr void keep_in_memory(ir::value v) {
+        if (!v.is_argument() && v.defining_op().code() != ir::opcode::windows) store_whole(v);
+    }
+
+    /// Makes sure that the value lies dense in memory.
+    constexpr void store_whole(ir::value v) {
+        if (facts_[v.id()].reshapes_tiles) v = v.defining_op().source(0);
+        if (v.is_argument() ? v.id() < 64 && (dense_ >> v.id() & 1) != 0 : is_dense_leaf(v)) return;
+        store(facts_[v.id()]);
+        facts_[v.id()].is_whole = true;
+    }
+
+    /// A matrix product reads each factor many times, and from memory alone. Returns whether the sum is
+    /// one, and large enough to be computed in blocks.
+    constexpr bool store_factors(ir::operation sum) {
+        const ir::operation product = sum.source(0).defining_op();
+        if (!product || product.code() != ir::opcode::multiply) return false;
+        const auto axes = [&](int i) {
+            return facts_[product.source(i).id()].varying
+                   << (product.result().rank() - product.source(i).rank());
+        };
+        if (!is_matrix_product(axes(0), axes(1), static_cast<axis_set>(sum.attribute(0)))) return false;
+        const ir::type t = product.result().type();
+        const auto reduced = static_cast<axis_set>(sum.attribute(0));
+        const auto is_over = [&](axis_set among, index most) {
+            index count = 1;
+            for (int axis = 0; axis < t.rank && count <= most; ++axis)
+                if (has_axis(among, axis))
+                    count *=
+                        ir::is_constant(t.extents[axis]) ? lesser_of(t.extents[axis], most + 1) : most + 1;
+            return count > most;
+        };
+        // A few sums of any length are as many totals in one loop, which reads each factor once.
+        const bool is_long = is_over(reduced, most_unblocked_extent);
+        const index most = is_long ? most_channels : most_unblocked_extent;
+        const bool is_blocked =
+            is_over(axes(0) & ~axes(1) & ~reduced, most) || is_over(axes(1) & ~axes(0) & ~reduced, most);
+        const bool are_narrow = is_widened_term(product.source(0)) && is_widened_term(product.source(1));
+        if (is_blocked || !is_long || is_over(~reduced, most_carried))
+            store_factor(product.source(0), are_narrow), store_factor(product.source(1), are_narrow);
+        return is_blocked && product.result().has_one_use();
+    }
+
+    constexpr void store_factor(ir::value v, bool is_narrow) {
+        // The product itself widens such terms.
+        if (is_narrow) facts_[v.id()].cost = 1, v = v.defining_op().source(0);
+        while (!v.is_argument() && !facts_[v.id()].is_stored && is_strided_view(v.defining_op().code()))
+            v = v.defining_op().source(0);
+        facts_[v.id()].keeps_type = true;
+        if (v.is_argument() || facts_[v.id()].is_stored) return;
+        if (is_dense_leaf(v))
+            store_whole(v);
+        else if (v.defining_op().code() != ir::opcode::windows)
+            store(facts_[v.id()]);
+    }
+
+    constexpr void store_costly_terms(ir::operation cumsum) {
+        value_facts& terms = facts_[cumsum.source(0).id()];
+        if (terms.cost > most_scanned_cost && long_axes(cumsum.result().type()) >> cumsum.attribute(0) <= 1)
+            store(terms);
+    }
+
+    static constexpr bool is_strided_view(ir::opcode code) {
+        return code >= ir::opcode::transpose && code <= ir::opcode::broadcast;
+    }
+
+    /// g++ makes a branch's last instruction a masked one, which it then cannot hoist: not even a division.
+    constexpr void store_uniform_branch(int v) {
+        while (facts_[v].cost >= row_of(ir::opcode::divide).cost) {
+            const operation_record& r = store_.operations[store_.values[v].op];
+            if (store_.type_of(v).rank == 0 && ir::is_pointwise(r.code)) return store(facts_[v]);
+            if (r.operands == 0 || (r.operands > 1 && facts_[v].varying != 0)) return;
+            v = store_.operands[r.first_operand].source;
+        }
+    }
+
+    const ir_store& store_;
+    list<value_facts>& facts_;
+    std::uint64_t dense_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/schedule/reshape_in_tiles.hpp
 // Whether the source of a `reshape` can be computed a tile at a time, in the sweep that reads it.
 
@@ -31977,75 +32288,14 @@ constexpr bool is_split_summary(ir::operation op) {
 
 }  // namespace kiln::KILN_DETAIL
 
-// ==== kiln/schedule/value_facts.hpp
-// What is known of each value, for the choice of what to store.
-
 namespace kiln::KILN_DETAIL {
 
-struct value_facts {
-    axis_set varying = 0;   // along the other axes, all elements are equal
-    axis_set bordered = 0;  // computing it applies a border along these
-    int cost = 1;           // of computing it from stored values
-    bool is_stored = false;
-    bool is_whole = false;  // and never a tile at a time
-    bool follows_reduction = false;
-    bool mixes_channels = false;  // computing it treats a pixel's channels unalike
-    bool picks_channel = false;   // and is possible only for one given channel at a time
-    bool looks_up = false;
-    bool picks_rows = false;      // of a table, which only a stage that steps evenly along them can do
-    bool reshapes_tiles = false;  // unless a later user needs its source whole
-    bool keeps_type = false;      // in memory, even if its range would fit a narrower one
-    bool is_stencil = false;      // It is stored, and computing it applies a border.
-    integer_range range = {};
-    bool is_irregular = false;  // computing it reads memory at positions that are not evenly spaced
-    bool is_in_step = false;    // of a loop that is one stage, so it is never stored
-    bool is_product = false;    // a sum that is computed in blocks, as a matrix product
-    bool is_idle = false;       // a sum, as in `stage`
-    bool is_summary = false;    // or is computed from one: see split_summary.hpp
-    int plane_axis = none;      // an outer axis that a transpose has made of a pixel's channels
-    // Whether it is a stored value seen through views that keep every axis, and the constant that they pad
-    // with.
-    bool is_plain = true;
-    bool has_fill = false;
-    word fill = 0;
-    index checked_when = 0;  // of an index check's key, as in `index_check`; else 0
-};
-
-/// A product is recomputed if its factors have other users too: storing the factors then takes fewer buffers.
-constexpr bool has_shared_factors(ir::operation op, const list<value_facts>& facts) {
-    if (op.code() != ir::opcode::multiply) return false;
-    for (int i = 0; i < 2; ++i) {
-        ir::operand other = op.source(i).first_use();
-        while (other && other.owner() == op) other = other.next_use();
-        if (!other && facts[op.source(i).id()].cost > 1) return false;
-    }
-    return true;
-}
-
-/// A stepped slice of a computed value is stored in its stead, so that what it skips is never computed.
-constexpr bool may_be_stored_for_cost(ir::operation op, const value_facts& own) {
-    if (!op || own.is_stored) return false;
-    if (op.code() == ir::opcode::slice)
-        return !own.is_plain && own.cost > 1 && distance_from_zero(op.attribute(2)) > 1;
-    // Narrow integers are as quick to widen as wide ones are to load.
-    if (op.code() == ir::opcode::cast && own.cost <= 2 && is_integer(op.result().element()) &&
-        is_integer(op.source(0).element()))
-        return false;
-    return ir::is_pointwise(op.code());
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-class fact_finder {
+class fact_finder : store_marker {
 public:
     /// Bit k of `dense_arguments` says that argument k is row-major without gaps.
     constexpr fact_finder(ir::function f, std::uint64_t dense_arguments, bool unrolls_pixels,
                           list<value_facts>& all)
-        : store_(store_of(f)),
-          facts_(all),
-          dense_(dense_arguments),
+        : store_marker(store_of(f), all, dense_arguments),
           unrolls_pixels_(unrolls_pixels),
           has_steps_(has_operation(store_, ir::opcode::loop_index)) {
         if (!facts_.empty()) return;
@@ -32166,16 +32416,6 @@ private:
                                  (own.bordered == 0 && varying[i] != 0 && (varying[i] & run) != run);
     }
 
-    /// g++ makes a branch's last instruction a masked one, which it then cannot hoist: not even a division.
-    constexpr void store_uniform_branch(int v) {
-        while (facts_[v].cost >= row_of(ir::opcode::divide).cost) {
-            const operation_record& r = store_.operations[store_.values[v].op];
-            if (store_.type_of(v).rank == 0 && ir::is_pointwise(r.code)) return store(facts_[v]);
-            if (r.operands == 0 || (r.operands > 1 && facts_[v].varying != 0)) return;
-            v = store_.operands[r.first_operand].source;
-        }
-    }
-
     constexpr pixel_layout pixel_layout_of(const ir::type& t) const {
         return unrolls_pixels_ ? pixel_of(t) : pixel_layout();
     }
@@ -32261,24 +32501,6 @@ private:
             visit_view(op, own);
     }
 
-    /// Whether it has `wide - min(n, wide)` terms, where `n` broadcasts to `wide`. Gradients have such sums.
-    static constexpr bool sums_broadcast(ir::operation sum) {
-        const auto reduced = static_cast<axis_set>(sum.attribute(0));
-        if (count_axes(reduced) != 1) return false;
-        ir_store& store = store_of(sum);
-        const index terms = sum.source(0).type().extents[__builtin_ctz(reduced)];
-        const auto is = [&](index size, ir::opcode op) {
-            return !ir::is_constant(size) && store.sizes[position_of(size)].kind == size_kind::integer &&
-                   store.sizes[position_of(size)].op == op;
-        };
-        if (!is(terms, ir::opcode::subtract)) return false;
-        const index wide = store.sizes[position_of(terms)].a, start = store.sizes[position_of(terms)].b;
-        if (!is(start, ir::opcode::minimum)) return false;
-        const size_node least = store.sizes[position_of(start)];
-        return (least.a == wide || least.b == wide) &&
-               (ir::is_constant(wide) || store.algebra().are_related(least.a, least.b));
-    }
-
     constexpr void visit_reshape(ir::operation op, value_facts& own) {
         if (is_bypassed(op.result())) return;
         value_facts& source = facts_[op.source(0).id()];
@@ -32361,50 +32583,6 @@ private:
             own.mixes_channels = true;
     }
 
-    /// A matrix product reads each factor many times, and from memory alone. Returns whether the sum is
-    /// one, and large enough to be computed in blocks.
-    constexpr bool store_factors(ir::operation sum) {
-        const ir::operation product = sum.source(0).defining_op();
-        if (!product || product.code() != ir::opcode::multiply) return false;
-        const auto axes = [&](int i) {
-            return facts_[product.source(i).id()].varying
-                   << (product.result().rank() - product.source(i).rank());
-        };
-        if (!is_matrix_product(axes(0), axes(1), static_cast<axis_set>(sum.attribute(0)))) return false;
-        const ir::type t = product.result().type();
-        const auto reduced = static_cast<axis_set>(sum.attribute(0));
-        const auto is_over = [&](axis_set among, index most) {
-            index count = 1;
-            for (int axis = 0; axis < t.rank && count <= most; ++axis)
-                if (has_axis(among, axis))
-                    count *=
-                        ir::is_constant(t.extents[axis]) ? lesser_of(t.extents[axis], most + 1) : most + 1;
-            return count > most;
-        };
-        // A few sums of any length are as many totals in one loop, which reads each factor once.
-        const bool is_long = is_over(reduced, most_unblocked_extent);
-        const index most = is_long ? most_channels : most_unblocked_extent;
-        const bool is_blocked =
-            is_over(axes(0) & ~axes(1) & ~reduced, most) || is_over(axes(1) & ~axes(0) & ~reduced, most);
-        const bool are_narrow = is_widened_term(product.source(0)) && is_widened_term(product.source(1));
-        if (is_blocked || !is_long || is_over(~reduced, most_carried))
-            store_factor(product.source(0), are_narrow), store_factor(product.source(1), are_narrow);
-        return is_blocked && product.result().has_one_use();
-    }
-
-    constexpr void store_factor(ir::value v, bool is_narrow) {
-        // The product itself widens such terms.
-        if (is_narrow) facts_[v.id()].cost = 1, v = v.defining_op().source(0);
-        while (!v.is_argument() && !facts_[v.id()].is_stored && is_strided_view(v.defining_op().code()))
-            v = v.defining_op().source(0);
-        facts_[v.id()].keeps_type = true;
-        if (v.is_argument() || facts_[v.id()].is_stored) return;
-        if (is_dense_leaf(v))
-            store_whole(v);
-        else if (v.defining_op().code() != ir::opcode::windows)
-            store(facts_[v.id()]);
-    }
-
     /// Only a map peels its borders off. A reduction would copy each tap, so it reads a tile of the stencil.
     constexpr void store_stencil_of_terms(ir::operation reduction) {
         const ir::value v = reduction.source(0);
@@ -32418,16 +32596,6 @@ private:
             store(facts_[op.source(0).id()]), visit(op);
         else
             store(terms);
-    }
-
-    constexpr void store_costly_terms(ir::operation cumsum) {
-        value_facts& terms = facts_[cumsum.source(0).id()];
-        if (terms.cost > most_scanned_cost && long_axes(cumsum.result().type()) >> cumsum.attribute(0) <= 1)
-            store(terms);
-    }
-
-    static constexpr bool is_strided_view(ir::opcode code) {
-        return code >= ir::opcode::transpose && code <= ir::opcode::broadcast;
     }
 
     /// Decides now whether a stencil's computed operand is stored, so that what follows is costed from there.
@@ -32450,37 +32618,6 @@ private:
         visit(op);
     }
 
-    static constexpr void store_as_it_is(value_facts& v) { store(v), v.keeps_type = true; }
-
-    static constexpr void store(value_facts& v) {
-        v.is_stencil = v.is_stencil || v.bordered != 0;
-        v.is_stored = v.is_plain = true;
-        v.has_fill = v.is_irregular = false;
-        v.bordered = 0;
-        v.cost = 1;
-    }
-
-    constexpr bool is_dense_leaf(ir::value v) const {
-        const ir::opcode code = v.defining_op().code();
-        return code == ir::opcode::constant || (code == ir::opcode::reshape && !facts_[v.id()].looks_up);
-    }
-
-    /// Makes sure that the value lies in memory, with any strides.
-    constexpr void keep_in_memory(ir::value v) {
-        if (!v.is_argument() && v.defining_op().code() != ir::opcode::windows) store_whole(v);
-    }
-
-    /// Makes sure that the value lies dense in memory.
-    constexpr void store_whole(ir::value v) {
-        if (facts_[v.id()].reshapes_tiles) v = v.defining_op().source(0);
-        if (v.is_argument() ? v.id() < 64 && (dense_ >> v.id() & 1) != 0 : is_dense_leaf(v)) return;
-        store(facts_[v.id()]);
-        facts_[v.id()].is_whole = true;
-    }
-
-    const ir_store& store_;
-    list<value_facts>& facts_;
-    std::uint64_t dense_;
     bool unrolls_pixels_, has_steps_;
 };
 
@@ -32909,7 +33046,7 @@ constexpr void pack_stores(program& p, stage& s, list<instruction>& code) {
     const int last = b.type.rank - 1;
     const index rows = b.type.extents[last - 1];
     if (b.type.extents[last] != s.stores || s.stores > most_parted_elements || s.column_axis == none ||
-        first.at[last - 1].axis != s.column_axis || (ir::is_constant(rows) && rows < least_parted_rows))
+        first.at[last - 1].axis != s.column_axis || !are_many_rows(rows))
         return;
     for (int k = 0; k < s.stores; ++k)
         if (const stage_operand& o = p.operand(s, s.loads + k);
@@ -33113,12 +33250,10 @@ private:
     constexpr int add_instruction(const demand& d) {
         instruction next{.type = store_.type_of(d.value).element};
         if (d.buffer != none && d.sources[0] != none) return add_lookup(d, next);
-        if (const coordinate& at = draft_.maps.items[d.map].at[0];
-            d.buffer != none && at.is_fixed() && has_given_position(program_.buffers[d.buffer], at.offset) &&
-            is_integer(next.type))
+        if (word known = 0; d.buffer != none && reads_known_number(d, next.type, known))
             return code_.push_back({.kind = instruction_kind::constant,
                                     .type = next.type,
-                                    .bits = static_cast<word>(bytes_in_memory(next.type, at.offset))});
+                                    .bits = static_cast<word>(bytes_in_memory(next.type, known))});
         if (d.buffer != none) {
             add_load(d, next);
             const element held = program_.buffers[d.buffer].type.element, wanted = next.type;
@@ -33153,8 +33288,24 @@ private:
         return code_.push_back(next);
     }
 
-    static constexpr bool has_given_position(const buffer& b, index at) {
-        return b.kind == buffer_kind::positions && at >= 0 && at < b.type.extents[0];
+    /// Whether the demand is for one given position, or lies wholly in a constant border.
+    constexpr bool reads_known_number(const demand& d, element e, word& known) const {
+        const index_map& map = draft_.maps.items[d.map];
+        const buffer& b = program_.buffers.items[d.buffer];
+        known = map.at[0].offset;
+        if (b.kind == buffer_kind::positions)
+            return map.at[0].is_fixed() && known >= 0 && known < b.type.extents[0] && is_integer(e);
+        known = map.fill;
+        for (int axis = 0; axis < b.type.rank && map.has_fill && b.type.element == e; ++axis) {
+            const coordinate& c = map.at[axis];
+            if (c.axis != none || c.chain == none) continue;
+            const index_step& step = program_.steps[c.chain];
+            if (step.previous == none && step.kind == step_kind::border &&
+                step.mode == ir::border_mode::constant && ir::is_constant(step.a) &&
+                (c.offset < 0 || c.offset >= step.a))
+                return true;
+        }
+        return false;
     }
 
     /// With 0 in it, which a border may add.
@@ -35145,6 +35296,8 @@ constexpr void select_arithmetic_of(ir::operation op) {
     const ir::opcode code = op.code();
     if (code == ir::opcode::add || code == ir::opcode::subtract) contract_fma(op);
     if (code == ir::opcode::cast) narrow_running_sum(op);
+    if (code == ir::opcode::concat) split_concat(op);
+    if (code == ir::opcode::cumsum) split_running_sum(op);
     if (code == ir::opcode::divide) add_reciprocals(op);
     if (code == ir::opcode::sum) op = narrowed_sum(op);
     if (ir::is_reduction(code) && !pair_extremes(op) && !slide_reduction(op) && !split_summary(op))

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "kiln/kiln.hpp"
+#include "support/error_of.hpp"
 #include "support/test.hpp"
 
 namespace checks {
@@ -28,14 +29,7 @@ bool same_cells(auto&& a, auto&& b, kiln::index rows, kiln::index columns) {
 template <class View>
 inline constexpr bool is_read_only = std::is_const_v<typename View::element_type>;
 
-inline std::string error_of(const std::function<void()>& f) {
-    try {
-        f();
-    } catch (const kiln::error& problem) {
-        return problem.what();
-    }
-    return "no error";
-}
+using harness::error_of;
 
 /// A function, because each of Catch2's macros is slow to compile.
 inline void check_fails(int line, const std::function<void()>& f, const char* expected) {

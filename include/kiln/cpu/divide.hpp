@@ -41,7 +41,8 @@ inline int tasks_worth(const frame& f, const box& b) {
     for (int axis = 0; axis < b.rank; ++axis)
         counts[axis] = has_axis(reduced, axis) || axis == n.channel_axis ? 1 : b.extent[axis];
     if (const loop& l = f.code.lowered.loop_of(id); l.form == loop_form::down)
-        if (const int column = n.axes[l.column_level()]; column != none && b.extent[column] <= most_joined_results)
+        if (const int column = n.axes[l.column_level()];
+            column != none && b.extent[column] <= most_joined_results)
             counts[column] = 1;
     const work_split split = choose_split({counts, static_cast<std::size_t>(b.rank)}, tasks);
     f.workers.run(split.tasks, [&](int task) {

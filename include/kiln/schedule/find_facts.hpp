@@ -2,25 +2,23 @@
 #pragma once
 
 #include "kiln/ir/builder.hpp"
-#include "kiln/passes/narrow_factors.hpp"
 #include "kiln/schedule/choose_loop_form.hpp"
+#include "kiln/schedule/idle_sum.hpp"
 #include "kiln/schedule/index_formula.hpp"
 #include "kiln/schedule/integer_range.hpp"
 #include "kiln/schedule/lookup.hpp"
+#include "kiln/schedule/mark_stored.hpp"
 #include "kiln/schedule/reshape_in_tiles.hpp"
 #include "kiln/schedule/split_summary.hpp"
-#include "kiln/schedule/value_facts.hpp"
 
 namespace kiln::KILN_DETAIL {
 
-class fact_finder {
+class fact_finder : store_marker {
 public:
     /// Bit k of `dense_arguments` says that argument k is row-major without gaps.
     constexpr fact_finder(ir::function f, std::uint64_t dense_arguments, bool unrolls_pixels,
                           list<value_facts>& all)
-        : store_(store_of(f)),
-          facts_(all),
-          dense_(dense_arguments),
+        : store_marker(store_of(f), all, dense_arguments),
           unrolls_pixels_(unrolls_pixels),
           has_steps_(has_operation(store_, ir::opcode::loop_index)) {
         if (!facts_.empty()) return;
@@ -141,16 +139,6 @@ private:
                                  (own.bordered == 0 && varying[i] != 0 && (varying[i] & run) != run);
     }
 
-    /// g++ makes a branch's last instruction a masked one, which it then cannot hoist: not even a division.
-    constexpr void store_uniform_branch(int v) {
-        while (facts_[v].cost >= row_of(ir::opcode::divide).cost) {
-            const operation_record& r = store_.operations[store_.values[v].op];
-            if (store_.type_of(v).rank == 0 && ir::is_pointwise(r.code)) return store(facts_[v]);
-            if (r.operands == 0 || (r.operands > 1 && facts_[v].varying != 0)) return;
-            v = store_.operands[r.first_operand].source;
-        }
-    }
-
     constexpr pixel_layout pixel_layout_of(const ir::type& t) const {
         return unrolls_pixels_ ? pixel_of(t) : pixel_layout();
     }
@@ -236,24 +224,6 @@ private:
             visit_view(op, own);
     }
 
-    /// Whether it has `wide - min(n, wide)` terms, where `n` broadcasts to `wide`. Gradients have such sums.
-    static constexpr bool sums_broadcast(ir::operation sum) {
-        const auto reduced = static_cast<axis_set>(sum.attribute(0));
-        if (count_axes(reduced) != 1) return false;
-        ir_store& store = store_of(sum);
-        const index terms = sum.source(0).type().extents[__builtin_ctz(reduced)];
-        const auto is = [&](index size, ir::opcode op) {
-            return !ir::is_constant(size) && store.sizes[position_of(size)].kind == size_kind::integer &&
-                   store.sizes[position_of(size)].op == op;
-        };
-        if (!is(terms, ir::opcode::subtract)) return false;
-        const index wide = store.sizes[position_of(terms)].a, start = store.sizes[position_of(terms)].b;
-        if (!is(start, ir::opcode::minimum)) return false;
-        const size_node least = store.sizes[position_of(start)];
-        return (least.a == wide || least.b == wide) &&
-               (ir::is_constant(wide) || store.algebra().are_related(least.a, least.b));
-    }
-
     constexpr void visit_reshape(ir::operation op, value_facts& own) {
         if (is_bypassed(op.result())) return;
         value_facts& source = facts_[op.source(0).id()];
@@ -336,50 +306,6 @@ private:
             own.mixes_channels = true;
     }
 
-    /// A matrix product reads each factor many times, and from memory alone. Returns whether the sum is
-    /// one, and large enough to be computed in blocks.
-    constexpr bool store_factors(ir::operation sum) {
-        const ir::operation product = sum.source(0).defining_op();
-        if (!product || product.code() != ir::opcode::multiply) return false;
-        const auto axes = [&](int i) {
-            return facts_[product.source(i).id()].varying
-                   << (product.result().rank() - product.source(i).rank());
-        };
-        if (!is_matrix_product(axes(0), axes(1), static_cast<axis_set>(sum.attribute(0)))) return false;
-        const ir::type t = product.result().type();
-        const auto reduced = static_cast<axis_set>(sum.attribute(0));
-        const auto is_over = [&](axis_set among, index most) {
-            index count = 1;
-            for (int axis = 0; axis < t.rank && count <= most; ++axis)
-                if (has_axis(among, axis))
-                    count *=
-                        ir::is_constant(t.extents[axis]) ? lesser_of(t.extents[axis], most + 1) : most + 1;
-            return count > most;
-        };
-        // A few sums of any length are as many totals in one loop, which reads each factor once.
-        const bool is_long = is_over(reduced, most_unblocked_extent);
-        const index most = is_long ? most_channels : most_unblocked_extent;
-        const bool is_blocked =
-            is_over(axes(0) & ~axes(1) & ~reduced, most) || is_over(axes(1) & ~axes(0) & ~reduced, most);
-        const bool are_narrow = is_widened_term(product.source(0)) && is_widened_term(product.source(1));
-        if (is_blocked || !is_long || is_over(~reduced, most_carried))
-            store_factor(product.source(0), are_narrow), store_factor(product.source(1), are_narrow);
-        return is_blocked && product.result().has_one_use();
-    }
-
-    constexpr void store_factor(ir::value v, bool is_narrow) {
-        // The product itself widens such terms.
-        if (is_narrow) facts_[v.id()].cost = 1, v = v.defining_op().source(0);
-        while (!v.is_argument() && !facts_[v.id()].is_stored && is_strided_view(v.defining_op().code()))
-            v = v.defining_op().source(0);
-        facts_[v.id()].keeps_type = true;
-        if (v.is_argument() || facts_[v.id()].is_stored) return;
-        if (is_dense_leaf(v))
-            store_whole(v);
-        else if (v.defining_op().code() != ir::opcode::windows)
-            store(facts_[v.id()]);
-    }
-
     /// Only a map peels its borders off. A reduction would copy each tap, so it reads a tile of the stencil.
     constexpr void store_stencil_of_terms(ir::operation reduction) {
         const ir::value v = reduction.source(0);
@@ -393,16 +319,6 @@ private:
             store(facts_[op.source(0).id()]), visit(op);
         else
             store(terms);
-    }
-
-    constexpr void store_costly_terms(ir::operation cumsum) {
-        value_facts& terms = facts_[cumsum.source(0).id()];
-        if (terms.cost > most_scanned_cost && long_axes(cumsum.result().type()) >> cumsum.attribute(0) <= 1)
-            store(terms);
-    }
-
-    static constexpr bool is_strided_view(ir::opcode code) {
-        return code >= ir::opcode::transpose && code <= ir::opcode::broadcast;
     }
 
     /// Decides now whether a stencil's computed operand is stored, so that what follows is costed from there.
@@ -425,37 +341,6 @@ private:
         visit(op);
     }
 
-    static constexpr void store_as_it_is(value_facts& v) { store(v), v.keeps_type = true; }
-
-    static constexpr void store(value_facts& v) {
-        v.is_stencil = v.is_stencil || v.bordered != 0;
-        v.is_stored = v.is_plain = true;
-        v.has_fill = v.is_irregular = false;
-        v.bordered = 0;
-        v.cost = 1;
-    }
-
-    constexpr bool is_dense_leaf(ir::value v) const {
-        const ir::opcode code = v.defining_op().code();
-        return code == ir::opcode::constant || (code == ir::opcode::reshape && !facts_[v.id()].looks_up);
-    }
-
-    /// Makes sure that the value lies in memory, with any strides.
-    constexpr void keep_in_memory(ir::value v) {
-        if (!v.is_argument() && v.defining_op().code() != ir::opcode::windows) store_whole(v);
-    }
-
-    /// Makes sure that the value lies dense in memory.
-    constexpr void store_whole(ir::value v) {
-        if (facts_[v.id()].reshapes_tiles) v = v.defining_op().source(0);
-        if (v.is_argument() ? v.id() < 64 && (dense_ >> v.id() & 1) != 0 : is_dense_leaf(v)) return;
-        store(facts_[v.id()]);
-        facts_[v.id()].is_whole = true;
-    }
-
-    const ir_store& store_;
-    list<value_facts>& facts_;
-    std::uint64_t dense_;
     bool unrolls_pixels_, has_steps_;
 };
 

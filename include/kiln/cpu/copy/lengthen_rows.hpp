@@ -9,8 +9,8 @@
 
 namespace kiln::KILN_DETAIL {
 
-/// The fewest rows that fill whole vectors, or more: enough for a wide step if they are terms, and otherwise as
-/// many as repay the longer copies.
+/// The fewest rows that fill whole vectors, or more: enough for a wide step if they are terms, and otherwise
+/// as many as repay the longer copies.
 [[gnu::always_inline]] inline index rows_to_join(const loop& l, index rows, index columns) {
     index together = greater_of(l.narrow.lanes >> __builtin_ctzll(columns), 1);
     while (l.totals > 0 ? together * columns < l.wide.lanes
@@ -63,7 +63,9 @@ private:
     index room_for(int k) const { return round_up((columns_ << shift_) * operands_[k].bytes(), line_bytes); }
 
     /// Of one total's array. A merge may run a line past its end.
-    index width() const { return round_up((columns_ << shift_) * loop_.total_bytes, line_bytes) + line_bytes; }
+    index width() const {
+        return round_up((columns_ << shift_) * loop_.total_bytes, line_bytes) + line_bytes;
+    }
 
     void move_operands(const index* strides, index count) {
         for (int k = 0; k < loop_.loads + loop_.stores; ++k) places_[k].data += count * strides[k];
@@ -94,7 +96,8 @@ private:
             counts[level] = std::exchange(extents_[level], 1);
         const auto step = [&](int level, index by) {
             move_operands(strides_ + level * count, by);
-            for (int c = 0; c < loop_.totals; ++c) targets[c].offset += by * strides_[level * count + first + c];
+            for (int c = 0; c < loop_.totals; ++c)
+                targets[c].offset += by * strides_[level * count + first + c];
         };
         walk(loop_.column_level(), counts, step, [&](const index*) { total(spare, targets, takes_in); });
     }

@@ -30,7 +30,8 @@ private:
     static KILN_INLINE void run_rows(const block& b, window w) {
         for (index left = window::rows_of(b);;) {
             // Too few rows for a wide step are made up with some that are done.
-            if (wide_rows > 2 && left < wide_rows && left > 1 && b.may_repeat && window::rows_of(b) >= wide_rows)
+            if (wide_rows > 2 && left < wide_rows && left > 1 && b.may_repeat &&
+                window::rows_of(b) >= wide_rows)
                 w.move_rows(left - wide_rows), left = wide_rows;
             const index columns = window::columns_of(b);
             index taken = lesser_of(left, most_narrow_rows / wide_rows * wide_rows);
@@ -79,8 +80,8 @@ private:
             if (can_align && is_rare(x == stop)) x = 0, stop = wide.start;
             index count = lesser_of(lanes, stop - x);
             // A whole vector that covers some elements twice is quicker than a part of one.
-            if (l.form == loop_form::map && !has_cheap_parts && count < lanes && stop >= lanes && b.may_repeat &&
-                !b.streams)
+            if (l.form == loop_form::map && !has_cheap_parts && count < lanes && stop >= lanes &&
+                b.may_repeat && !b.streams)
                 x = stop - lanes, count = lanes;
             window row = w.with_strides();
             index left = rows;
@@ -88,7 +89,8 @@ private:
                 step<false>(b, row, x, {count, b.channels});
                 row.step_rows(1);
             } while (--left != 0);
-            if ((x += count) == stop && (!can_align || is_usual(wide.start == 0) || stop == wide.start)) return;
+            if ((x += count) == stop && (!can_align || is_usual(wide.start == 0) || stop == wide.start))
+                return;
         }
     }
 

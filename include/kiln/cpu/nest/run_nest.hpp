@@ -168,11 +168,13 @@ private:
             constexpr int inner = l.levels() - 1;
             index terms = 1;
             for_each_below<l.reduced>(0, [&](int i) KILN_FOLDED { terms *= at.extents[l.kept + i]; });
-            const index most = at.is_worth_lengthening
-                ? rounded_terms * rows_to_join(lowered(f).loop_of(Nest), endless, at.extents[l.column_level()])
-                : terms_in_block(
-                l, lowered(f).loop_of(Nest).wide.lanes, at.extents[inner],
-                n.lead == none ? 0 : at.strides[inner][n.lead == none ? 0 : n.lead], f.memory_use.prefetches);
+            const index most =
+                at.is_worth_lengthening
+                    ? rounded_terms *
+                          rows_to_join(lowered(f).loop_of(Nest), endless, at.extents[l.column_level()])
+                    : terms_in_block(l, lowered(f).loop_of(Nest).wide.lanes, at.extents[inner],
+                                     n.lead == none ? 0 : at.strides[inner][n.lead == none ? 0 : n.lead],
+                                     f.memory_use.prefetches);
             if (terms > most) return most;
         }
         return endless;
