@@ -20464,7 +20464,7 @@ public:
         const bool sums_down = l.form == loop_form::down && l.stores == 0 && l.is_cut_into_blocks();
         if ((l.form != loop_form::map && !sums_down) || n.pins_columns || n.peels() || s.has_pixels ||
             s.is_stencil || joined == none || column == none || has_few_elements(s.loop) ||
-            (sums_down && s.loop.extents[column] > most_joined_results))
+            (sums_down && s.loop.extents[greater_of(column, 0)] > most_joined_results))
             return false;
         bool shares = sums_down;
         for (int k = 0; k < operands; ++k) {
