@@ -241,8 +241,8 @@ private:
         if constexpr (sizeof...(C) > 0) {
             constexpr const instruction* first =
                 &Lowered::lists.instructions[body.first + Last + 1 - sizeof...(C)];
-            using own = slots_of<static_cast<int>(first->type)>;
-            using theirs = slots_of<static_cast<int>(first->source_type)>;
+            using own [[maybe_unused]] = slots_of<static_cast<int>(first->type)>;
+            using theirs [[maybe_unused]] = slots_of<static_cast<int>(first->source_type)>;
             constexpr int indices = first->sources[0];
             typename format::template value<first->type> found[4];
             lanewise::look_up_pixels<sizeof...(C), first->counts_from_end>(
