@@ -19033,8 +19033,8 @@ struct operand_place {
 /// `Locality` is 3 for the first-level cache, and 2 for the second. The address may lie outside any buffer.
 template <int Locality>
 KILN_INLINE void fetch_line(std::uintptr_t address) {
-    __builtin_prefetch(reinterpret_cast<const void*>(address), 0,
-                       Locality);  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, Locality);
 }
 
 /// The same value, from which the compiler can work out nothing ahead of this point.
@@ -19141,10 +19141,9 @@ private:
         using enum instruction_kind;
         constexpr instruction i = Lowered::lists.instructions[body.first + I];
         constexpr element type = i.type;
-        constexpr int target = i.target, x = i.sources[0], y = i.sources[1], k = i.operand;
+        constexpr int target = i.target, x = i.sources[0], k = i.operand;
         constexpr int row [[maybe_unused]] = i.row;
         using own [[maybe_unused]] = slots_of<static_cast<int>(type)>;
-        using theirs [[maybe_unused]] = slots_of<static_cast<int>(i.source_type)>;
 
         if constexpr (i.kind == compute)
             calculate<I>(r);
@@ -19152,20 +19151,8 @@ private:
             r.own::of[target] = format::template repeat<type>(std::integral_constant<word, i.bits>::value);
         else if constexpr (i.kind == uniform)
             r.own::of[target] = format::template repeat<type>(c[k].scalar);
-        else if constexpr (i.kind == look_up && reads_along_rows(k))
-            format::template load_row<type, i.source_type, i.counts_from_end>(
-                r.own::of[target], r.theirs::of[x], c[k].at, c[k].entry, c[k].scalar, c[k].step,
-                options.count);
-        else if constexpr (i.kind == look_up && i.joined > 0)
-            look_up_pixels<I>(r, c[k], std::make_integer_sequence < int,
-                              i.channel + 1 == i.joined ? i.joined : 0 > {});
-        else if constexpr (i.kind == look_up && i.is_even)
-            format::template load_entry<type, i.source_type, i.counts_from_end, i.bits>(
-                r.own::of[target], r.theirs::of[x], c[k].at + row * c[k].row, c[k].entry, c[k].scalar);
         else if constexpr (i.kind == look_up)
-            format::template look_up<type, i.source_type, i.counts_from_end, i.bits>(
-                r.own::of[target], r.theirs::of[x], r.theirs::of[y], c[k].at + row * c[k].row, c[k].entry,
-                c[k].scalar, options.count);
+            read_table<I>(r, c[k], options.count);
         else if constexpr (i.kind == channel)
             r.own::of[target] = format::template lanes_of_channel<body.channels, i.channel>(
                 options.part * body.lanes % body.channels, std::make_integer_sequence<int, body.parts()>{});
@@ -19236,6 +19223,29 @@ private:
             write<k>(at, step, r.own::of[x], options);
         else if constexpr (i.channel + 1 == operand<k>.channels)
             write_pixels<I>(r, at, options, std::make_integer_sequence<int, operand<k>.channels>{});
+    }
+
+    template <int I>
+    static KILN_INLINE void read_table(registers& r, const operand_place& table,
+                                       [[maybe_unused]] index count) {
+        constexpr instruction i = Lowered::lists.instructions[body.first + I];
+        constexpr int target = i.target, x = i.sources[0], y = i.sources[1], row = i.row;
+        constexpr int pixel_reads = i.channel + 1 == i.joined ? i.joined : 0;
+        using own [[maybe_unused]] = slots_of<static_cast<int>(i.type)>;
+        using theirs [[maybe_unused]] = slots_of<static_cast<int>(i.source_type)>;
+        [[maybe_unused]] const std::byte* const at = table.at + row * table.row;
+
+        if constexpr (reads_along_rows(i.operand))
+            format::template load_row<i.type, i.source_type, i.counts_from_end>(
+                r.own::of[target], r.theirs::of[x], table.at, table.entry, table.scalar, table.step, count);
+        else if constexpr (i.joined > 0)
+            look_up_pixels<I>(r, table, std::make_integer_sequence<int, pixel_reads>{});
+        else if constexpr (i.is_even)
+            format::template load_entry<i.type, i.source_type, i.counts_from_end, i.bits>(
+                r.own::of[target], r.theirs::of[x], at, table.entry, table.scalar);
+        else
+            format::template look_up<i.type, i.source_type, i.counts_from_end, i.bits>(
+                r.own::of[target], r.theirs::of[x], r.theirs::of[y], at, table.entry, table.scalar, count);
     }
 
     /// The last of the joined lookups does the work of all.
@@ -19575,19 +19585,27 @@ private:
             index taken = lesser_of(left, most_narrow_rows / wide_rows * wide_rows);
             wide_part wide;
             if (columns >= wide_columns && (wide_rows == 1 || left >= wide_rows)) {
-                taken -= static_cast<index>(static_cast<std::size_t>(taken) % wide_rows);
-                if (is_rare(columns >= least_aligned_columns || (can_align && b.streams))) {
-                    taken = wide_rows;
-                    if constexpr (can_align)
-                        if (wide_rows == 1 || b.streams) wide = aligned_part(b, w.with_strides(), columns);
-                }
-                wide.stop = end_of_wide_steps(b, wide, columns);
+                wide = choose_wide_part(b, w, columns, taken);
                 run_wide(b, w.with_strides(), wide, taken);
             }
             if (wide.stop - wide.start < columns) run_narrow(b, w, wide, taken, columns);
-            if ((left -= taken) == 0) return;
-            w.move_rows(taken);
+            if (left == taken) return;
+            left -= taken, w.move_rows(taken);
         }
+    }
+
+    /// Also leaves `rows` with those that are taken at once.
+    static KILN_INLINE wide_part choose_wide_part(const block& b, [[maybe_unused]] const window& w,
+                                                  index columns, index& rows) {
+        wide_part wide;
+        rows -= static_cast<index>(static_cast<std::size_t>(rows) % wide_rows);
+        if (is_rare(columns >= least_aligned_columns || (can_align && b.streams))) {
+            rows = wide_rows;
+            if constexpr (can_align)
+                if (wide_rows == 1 || b.streams) wide = aligned_part(b, w.with_strides(), columns);
+        }
+        wide.stop = end_of_wide_steps(b, wide, columns);
+        return wide;
     }
 
     static KILN_INLINE index end_of_wide_steps(const block& b, wide_part part, index columns) {
@@ -19627,8 +19645,8 @@ private:
                 step<false>(b, row, x, {count, b.channels});
                 row.step_rows(1);
             } while (--left != 0);
-            if ((x += count) == stop && (!can_align || is_usual(wide.start == 0) || stop == wide.start))
-                return;
+            x += count;
+            if (x == stop && (!can_align || is_usual(wide.start == 0) || stop == wide.start)) return;
         }
     }
 
@@ -32965,41 +32983,43 @@ constexpr pixel_layout fixed_pixel(const ir::type& t, const stage_operand& o) {
     return pixel;
 }
 
-/// The pixel that holds load `k`'s channel. Where the last extent is known only at run time, it is the first
-/// few channels, if the stage reads just those.
+/// Where the last extent is known only at run time: the first few channels, if the stage reads just those.
+constexpr pixel_layout first_channels(const program& p, const stage& s, const stage_operand& o, int last) {
+    unsigned read = 0;
+    for (int i = 0; i < s.loads; ++i)
+        if (const index channel = p.operand(s, i).at[last].offset;
+            share_pixel(o, p.operand(s, i), only_axis(last)))
+            read |=
+                1U << (channel >= 0 && channel < most_parted_elements ? channel : most_parted_elements + 1);
+    return read > 1 && (read & (read + 1)) == 0 ? pixel_layout{count_axes(read), last} : pixel_layout();
+}
+
+/// A small matrix is better read element by element.
+constexpr bool has_enough_pixels(const ir::type& t, const pixel_layout& pixel, index pixels) {
+    if (pixel != pixel_of(t) && pixel.channels > most_channels) return are_many_rows(pixels);
+    return !ir::is_constant(pixels) || pixels > most_channels || !ir::is_constant(t.extents[t.rank - 1]);
+}
+
+/// The pixel that holds load `k`'s channel.
 constexpr pixel_layout pixel_around(const program& p, const stage& s, int k) {
     const stage_operand& o = p.operand(s, k);
     const buffer& b = p.buffers[o.buffer];
     const int last = b.type.rank - 1;
     if (last < 1 || !o.at[last].is_fixed() || o.is_uniform || (b.axis != none && !b.is_reshaped_tile()))
         return {};
-    pixel_layout pixel = fixed_pixel(b.type, o);
-    if (!ir::is_constant(b.type.extents[last])) {
-        unsigned read = 0;
-        for (int i = 0; i < s.loads; ++i)
-            if (const index channel = p.operand(s, i).at[last].offset;
-                share_pixel(o, p.operand(s, i), only_axis(last)))
-                read |= 1U << (channel >= 0 && channel < most_parted_elements ? channel
-                                                                              : most_parted_elements + 1);
-        if (read > 1 && (read & (read + 1)) == 0) pixel = {count_axes(read), last};
-    }
+    const pixel_layout pixel =
+        ir::is_constant(b.type.extents[last]) ? fixed_pixel(b.type, o) : first_channels(p, s, o, last);
     if (pixel.inner == none) return {};
     for (const int axis : {pixel.inner, pixel.outer})
         if (axis != none && ir::is_constant(b.type.extents[axis]) &&
-            (!o.at[axis].is_fixed() || o.at[axis].offset < 0 || o.at[axis].offset >= b.type.extents[axis]))
+            (o.at[axis].offset < 0 || o.at[axis].offset >= b.type.extents[axis]))
             return {};
     // It pays where the pixels that the columns step through are neighbours.
     int before = (pixel.outer == none ? pixel.inner : pixel.outer) - 1;
     while (before > 0 && b.type.extents[before] == 1) --before;
     const int column = s.channel_axis == none ? s.column_axis : s.channel_axis;
     if (before < 0 || column == none || o.at[before].axis != column) return {};
-    // A small matrix is better read element by element.
-    const index rows = b.type.extents[before];
-    const bool is_channels = pixel == pixel_of(b.type) || pixel.channels <= most_channels;
-    const index least = !is_channels                            ? least_parted_rows
-                        : ir::is_constant(b.type.extents[last]) ? most_channels + 1
-                                                                : 0;
-    return ir::is_constant(rows) && rows < least ? pixel_layout() : pixel;
+    return has_enough_pixels(b.type, pixel, b.type.extents[before]) ? pixel : pixel_layout();
 }
 
 /// The program's last operands are the stage's loads, and `code` has no stores yet.

@@ -33,41 +33,43 @@ constexpr pixel_layout fixed_pixel(const ir::type& t, const stage_operand& o) {
     return pixel;
 }
 
-/// The pixel that holds load `k`'s channel. Where the last extent is known only at run time, it is the first
-/// few channels, if the stage reads just those.
+/// Where the last extent is known only at run time: the first few channels, if the stage reads just those.
+constexpr pixel_layout first_channels(const program& p, const stage& s, const stage_operand& o, int last) {
+    unsigned read = 0;
+    for (int i = 0; i < s.loads; ++i)
+        if (const index channel = p.operand(s, i).at[last].offset;
+            share_pixel(o, p.operand(s, i), only_axis(last)))
+            read |=
+                1U << (channel >= 0 && channel < most_parted_elements ? channel : most_parted_elements + 1);
+    return read > 1 && (read & (read + 1)) == 0 ? pixel_layout{count_axes(read), last} : pixel_layout();
+}
+
+/// A small matrix is better read element by element.
+constexpr bool has_enough_pixels(const ir::type& t, const pixel_layout& pixel, index pixels) {
+    if (pixel != pixel_of(t) && pixel.channels > most_channels) return are_many_rows(pixels);
+    return !ir::is_constant(pixels) || pixels > most_channels || !ir::is_constant(t.extents[t.rank - 1]);
+}
+
+/// The pixel that holds load `k`'s channel.
 constexpr pixel_layout pixel_around(const program& p, const stage& s, int k) {
     const stage_operand& o = p.operand(s, k);
     const buffer& b = p.buffers[o.buffer];
     const int last = b.type.rank - 1;
     if (last < 1 || !o.at[last].is_fixed() || o.is_uniform || (b.axis != none && !b.is_reshaped_tile()))
         return {};
-    pixel_layout pixel = fixed_pixel(b.type, o);
-    if (!ir::is_constant(b.type.extents[last])) {
-        unsigned read = 0;
-        for (int i = 0; i < s.loads; ++i)
-            if (const index channel = p.operand(s, i).at[last].offset;
-                share_pixel(o, p.operand(s, i), only_axis(last)))
-                read |= 1U << (channel >= 0 && channel < most_parted_elements ? channel
-                                                                              : most_parted_elements + 1);
-        if (read > 1 && (read & (read + 1)) == 0) pixel = {count_axes(read), last};
-    }
+    const pixel_layout pixel =
+        ir::is_constant(b.type.extents[last]) ? fixed_pixel(b.type, o) : first_channels(p, s, o, last);
     if (pixel.inner == none) return {};
     for (const int axis : {pixel.inner, pixel.outer})
         if (axis != none && ir::is_constant(b.type.extents[axis]) &&
-            (!o.at[axis].is_fixed() || o.at[axis].offset < 0 || o.at[axis].offset >= b.type.extents[axis]))
+            (o.at[axis].offset < 0 || o.at[axis].offset >= b.type.extents[axis]))
             return {};
     // It pays where the pixels that the columns step through are neighbours.
     int before = (pixel.outer == none ? pixel.inner : pixel.outer) - 1;
     while (before > 0 && b.type.extents[before] == 1) --before;
     const int column = s.channel_axis == none ? s.column_axis : s.channel_axis;
     if (before < 0 || column == none || o.at[before].axis != column) return {};
-    // A small matrix is better read element by element.
-    const index rows = b.type.extents[before];
-    const bool is_channels = pixel == pixel_of(b.type) || pixel.channels <= most_channels;
-    const index least = !is_channels                            ? least_parted_rows
-                        : ir::is_constant(b.type.extents[last]) ? most_channels + 1
-                                                                : 0;
-    return ir::is_constant(rows) && rows < least ? pixel_layout() : pixel;
+    return has_enough_pixels(b.type, pixel, b.type.extents[before]) ? pixel : pixel_layout();
 }
 
 /// The program's last operands are the stage's loads, and `code` has no stores yet.

@@ -37,19 +37,27 @@ private:
             index taken = lesser_of(left, most_narrow_rows / wide_rows * wide_rows);
             wide_part wide;
             if (columns >= wide_columns && (wide_rows == 1 || left >= wide_rows)) {
-                taken -= static_cast<index>(static_cast<std::size_t>(taken) % wide_rows);
-                if (is_rare(columns >= least_aligned_columns || (can_align && b.streams))) {
-                    taken = wide_rows;
-                    if constexpr (can_align)
-                        if (wide_rows == 1 || b.streams) wide = aligned_part(b, w.with_strides(), columns);
-                }
-                wide.stop = end_of_wide_steps(b, wide, columns);
+                wide = choose_wide_part(b, w, columns, taken);
                 run_wide(b, w.with_strides(), wide, taken);
             }
             if (wide.stop - wide.start < columns) run_narrow(b, w, wide, taken, columns);
-            if ((left -= taken) == 0) return;
-            w.move_rows(taken);
+            if (left == taken) return;
+            left -= taken, w.move_rows(taken);
         }
+    }
+
+    /// Also leaves `rows` with those that are taken at once.
+    static KILN_INLINE wide_part choose_wide_part(const block& b, [[maybe_unused]] const window& w,
+                                                  index columns, index& rows) {
+        wide_part wide;
+        rows -= static_cast<index>(static_cast<std::size_t>(rows) % wide_rows);
+        if (is_rare(columns >= least_aligned_columns || (can_align && b.streams))) {
+            rows = wide_rows;
+            if constexpr (can_align)
+                if (wide_rows == 1 || b.streams) wide = aligned_part(b, w.with_strides(), columns);
+        }
+        wide.stop = end_of_wide_steps(b, wide, columns);
+        return wide;
     }
 
     static KILN_INLINE index end_of_wide_steps(const block& b, wide_part part, index columns) {
@@ -89,8 +97,8 @@ private:
                 step<false>(b, row, x, {count, b.channels});
                 row.step_rows(1);
             } while (--left != 0);
-            if ((x += count) == stop && (!can_align || is_usual(wide.start == 0) || stop == wide.start))
-                return;
+            x += count;
+            if (x == stop && (!can_align || is_usual(wide.start == 0) || stop == wide.start)) return;
         }
     }
 

@@ -28,8 +28,8 @@ struct operand_place {
 /// `Locality` is 3 for the first-level cache, and 2 for the second. The address may lie outside any buffer.
 template <int Locality>
 KILN_INLINE void fetch_line(std::uintptr_t address) {
-    __builtin_prefetch(reinterpret_cast<const void*>(address), 0,
-                       Locality);  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, Locality);
 }
 
 /// The same value, from which the compiler can work out nothing ahead of this point.
@@ -136,10 +136,9 @@ private:
         using enum instruction_kind;
         constexpr instruction i = Lowered::lists.instructions[body.first + I];
         constexpr element type = i.type;
-        constexpr int target = i.target, x = i.sources[0], y = i.sources[1], k = i.operand;
+        constexpr int target = i.target, x = i.sources[0], k = i.operand;
         constexpr int row [[maybe_unused]] = i.row;
         using own [[maybe_unused]] = slots_of<static_cast<int>(type)>;
-        using theirs [[maybe_unused]] = slots_of<static_cast<int>(i.source_type)>;
 
         if constexpr (i.kind == compute)
             calculate<I>(r);
@@ -147,20 +146,8 @@ private:
             r.own::of[target] = format::template repeat<type>(std::integral_constant<word, i.bits>::value);
         else if constexpr (i.kind == uniform)
             r.own::of[target] = format::template repeat<type>(c[k].scalar);
-        else if constexpr (i.kind == look_up && reads_along_rows(k))
-            format::template load_row<type, i.source_type, i.counts_from_end>(
-                r.own::of[target], r.theirs::of[x], c[k].at, c[k].entry, c[k].scalar, c[k].step,
-                options.count);
-        else if constexpr (i.kind == look_up && i.joined > 0)
-            look_up_pixels<I>(r, c[k], std::make_integer_sequence < int,
-                              i.channel + 1 == i.joined ? i.joined : 0 > {});
-        else if constexpr (i.kind == look_up && i.is_even)
-            format::template load_entry<type, i.source_type, i.counts_from_end, i.bits>(
-                r.own::of[target], r.theirs::of[x], c[k].at + row * c[k].row, c[k].entry, c[k].scalar);
         else if constexpr (i.kind == look_up)
-            format::template look_up<type, i.source_type, i.counts_from_end, i.bits>(
-                r.own::of[target], r.theirs::of[x], r.theirs::of[y], c[k].at + row * c[k].row, c[k].entry,
-                c[k].scalar, options.count);
+            read_table<I>(r, c[k], options.count);
         else if constexpr (i.kind == channel)
             r.own::of[target] = format::template lanes_of_channel<body.channels, i.channel>(
                 options.part * body.lanes % body.channels, std::make_integer_sequence<int, body.parts()>{});
@@ -231,6 +218,29 @@ private:
             write<k>(at, step, r.own::of[x], options);
         else if constexpr (i.channel + 1 == operand<k>.channels)
             write_pixels<I>(r, at, options, std::make_integer_sequence<int, operand<k>.channels>{});
+    }
+
+    template <int I>
+    static KILN_INLINE void read_table(registers& r, const operand_place& table,
+                                       [[maybe_unused]] index count) {
+        constexpr instruction i = Lowered::lists.instructions[body.first + I];
+        constexpr int target = i.target, x = i.sources[0], y = i.sources[1], row = i.row;
+        constexpr int pixel_reads = i.channel + 1 == i.joined ? i.joined : 0;
+        using own [[maybe_unused]] = slots_of<static_cast<int>(i.type)>;
+        using theirs [[maybe_unused]] = slots_of<static_cast<int>(i.source_type)>;
+        [[maybe_unused]] const std::byte* const at = table.at + row * table.row;
+
+        if constexpr (reads_along_rows(i.operand))
+            format::template load_row<i.type, i.source_type, i.counts_from_end>(
+                r.own::of[target], r.theirs::of[x], table.at, table.entry, table.scalar, table.step, count);
+        else if constexpr (i.joined > 0)
+            look_up_pixels<I>(r, table, std::make_integer_sequence<int, pixel_reads>{});
+        else if constexpr (i.is_even)
+            format::template load_entry<i.type, i.source_type, i.counts_from_end, i.bits>(
+                r.own::of[target], r.theirs::of[x], at, table.entry, table.scalar);
+        else
+            format::template look_up<i.type, i.source_type, i.counts_from_end, i.bits>(
+                r.own::of[target], r.theirs::of[x], r.theirs::of[y], at, table.entry, table.scalar, count);
     }
 
     /// The last of the joined lookups does the work of all.
