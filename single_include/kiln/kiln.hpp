@@ -11273,7 +11273,7 @@ struct run_time_permute<1, Isa> : byte_shuffles<Isa> {};
 
 /// As `run_time_permute<4, Isa>`, even where bytes would serve.
 template <class Isa>
-struct word_permute;
+struct word_permute {};
 
 template <std::same_as<simd::avx2> Isa>
 struct word_permute<Isa> {
@@ -19775,7 +19775,8 @@ struct spreader {
 #if defined(__x86_64__)
 /// The rest of each run takes the last lane, which no row reaches.
 template <class Isa, int Lanes, int LaneBytes>
-    requires(Isa::bytes >= 32 && Lanes * LaneBytes == Isa::bytes && LaneBytes >= 4)
+    requires(Lanes* LaneBytes == Isa::bytes && LaneBytes >= 4 &&
+             requires { typename word_permute<Isa>::type; })
 struct spreader<Isa, Lanes, LaneBytes> {
     static constexpr bool exists = true;
 

@@ -37,7 +37,7 @@ struct run_time_permute<1, Isa> : byte_shuffles<Isa> {};
 
 /// As `run_time_permute<4, Isa>`, even where bytes would serve.
 template <class Isa>
-struct word_permute;
+struct word_permute {};
 
 template <std::same_as<simd::avx2> Isa>
 struct word_permute<Isa> {

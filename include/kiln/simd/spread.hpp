@@ -18,7 +18,8 @@ struct spreader {
 #if defined(__x86_64__)
 /// The rest of each run takes the last lane, which no row reaches.
 template <class Isa, int Lanes, int LaneBytes>
-    requires(Isa::bytes >= 32 && Lanes * LaneBytes == Isa::bytes && LaneBytes >= 4)
+    requires(Lanes* LaneBytes == Isa::bytes && LaneBytes >= 4 &&
+             requires { typename word_permute<Isa>::type; })
 struct spreader<Isa, Lanes, LaneBytes> {
     static constexpr bool exists = true;
 
