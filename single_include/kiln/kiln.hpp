@@ -15485,11 +15485,10 @@ private:
         const int count = loop_.operands(), first = loop_.loads;
         const bool takes_in = std::exchange(whole_.holds_totals, true);
         auto* const targets = static_cast<target*>(__builtin_alloca(loop_.totals * sizeof(target)));
-        for (int c = 0; c < loop_.totals; ++c) {
-            const index bytes = operands_[first + c].bytes();
-            targets[c] = {std::exchange(places_[first + c].data, spare + c * width()), 0,
-                          std::exchange(strides_[loop_.column_level() * count + first + c], bytes), bytes};
-        }
+        for (int c = 0; c < loop_.totals; ++c)
+            targets[c] = {
+                std::exchange(places_[first + c].data, spare + c * width()), 0,
+                std::exchange(strides_[loop_.column_level() * count + first + c], loop_.total_bytes)};
         index counts[most_levels];
         for (int level = 0; level < loop_.column_level(); ++level)
             counts[level] = std::exchange(extents_[level], 1);
@@ -15504,21 +15503,22 @@ private:
     /// Where one total belongs.
     struct target {
         std::byte* data;
-        index offset, stride, bytes;
+        index offset, stride;
     };
 
-    /// With one short row of results.
+    /// With one short row of results. All totals have elements of one size.
     void total(std::byte* spare, const target* targets, bool takes_in) {
+        const index bytes = loop_.total_bytes;
         code_.merge(spare, nullptr, columns_ << shift_, width());
         for (int c = 0; c < loop_.totals && takes_in; ++c)
             copy_byte_rows(spare + c * width(), 0, targets[c].data + targets[c].offset, 0, 1,
-                           columns_ * targets[c].bytes);
+                           columns_ * bytes);
         run_joined();
         for (index half = columns_ << shift_ >> 1; half >= columns_; half /= 2)
-            code_.merge(spare, spare + half * loop_.total_bytes, half, width());
+            code_.merge(spare, spare + half * bytes, half, width());
         for (int c = 0; c < loop_.totals; ++c)
             if (const target& t = targets[c]; t.data != nullptr)
-                copy_byte_rows(t.data + t.offset, t.stride, spare + c * width(), t.bytes, columns_, t.bytes);
+                copy_byte_rows(t.data + t.offset, t.stride, spare + c * width(), bytes, columns_, bytes);
     }
 
     const loop& loop_;
@@ -31667,18 +31667,16 @@ constexpr void split_elementwise(ir::value v) {
 constexpr void split_running_sum(ir::operation op) {
     using enum ir::opcode;
     if (!is_along_short_rows(op, 2, most_channels)) return;
-    const ir::type t = op.result().type(), column = with_extent(t, t.rank - 1, 1);
+    const ir::type t = op.result().type();
     const ir::builder before(op);
-    const auto converted = [&](ir::value x, element e) {
-        return x.element() == e ? x : before.make(cast, {x}, with_element(column, e));
-    };
+    const elementwise_builder elementwise(op);
     list<ir::value> columns;
     ir::value total;
     for (index k = 0; k < t.extents[t.rank - 1]; ++k) {
-        const ir::value term =
-            converted(column_of(before, op.source(0), k), is_float(t.element) ? element::f64 : t.element);
+        const ir::value term = elementwise.convert(column_of(before, op.source(0), k),
+                                                   is_float(t.element) ? element::f64 : t.element);
         total = k == 0 ? term : before.make(add, {total, term}, term.type());
-        columns.push_back(converted(total, t.element));
+        columns.push_back(elementwise.convert(total, t.element));
     }
     ir::replace(op, {before.make(concat, columns, t, {op.attribute(0)})});
 }

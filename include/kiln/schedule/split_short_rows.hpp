@@ -2,7 +2,7 @@
 // the rows, which are parted and joined in registers.
 #pragma once
 
-#include "kiln/ir/builder.hpp"
+#include "kiln/passes/elementwise_builder.hpp"
 #include "kiln/schedule/cost_model.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -65,18 +65,16 @@ constexpr void split_elementwise(ir::value v) {
 constexpr void split_running_sum(ir::operation op) {
     using enum ir::opcode;
     if (!is_along_short_rows(op, 2, most_channels)) return;
-    const ir::type t = op.result().type(), column = with_extent(t, t.rank - 1, 1);
+    const ir::type t = op.result().type();
     const ir::builder before(op);
-    const auto converted = [&](ir::value x, element e) {
-        return x.element() == e ? x : before.make(cast, {x}, with_element(column, e));
-    };
+    const elementwise_builder elementwise(op);
     list<ir::value> columns;
     ir::value total;
     for (index k = 0; k < t.extents[t.rank - 1]; ++k) {
-        const ir::value term =
-            converted(column_of(before, op.source(0), k), is_float(t.element) ? element::f64 : t.element);
+        const ir::value term = elementwise.convert(column_of(before, op.source(0), k),
+                                                   is_float(t.element) ? element::f64 : t.element);
         total = k == 0 ? term : before.make(add, {total, term}, term.type());
-        columns.push_back(converted(total, t.element));
+        columns.push_back(elementwise.convert(total, t.element));
     }
     ir::replace(op, {before.make(concat, columns, t, {op.attribute(0)})});
 }

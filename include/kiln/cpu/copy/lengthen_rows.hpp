@@ -86,11 +86,10 @@ private:
         const int count = loop_.operands(), first = loop_.loads;
         const bool takes_in = std::exchange(whole_.holds_totals, true);
         auto* const targets = static_cast<target*>(__builtin_alloca(loop_.totals * sizeof(target)));
-        for (int c = 0; c < loop_.totals; ++c) {
-            const index bytes = operands_[first + c].bytes();
-            targets[c] = {std::exchange(places_[first + c].data, spare + c * width()), 0,
-                          std::exchange(strides_[loop_.column_level() * count + first + c], bytes), bytes};
-        }
+        for (int c = 0; c < loop_.totals; ++c)
+            targets[c] = {
+                std::exchange(places_[first + c].data, spare + c * width()), 0,
+                std::exchange(strides_[loop_.column_level() * count + first + c], loop_.total_bytes)};
         index counts[most_levels];
         for (int level = 0; level < loop_.column_level(); ++level)
             counts[level] = std::exchange(extents_[level], 1);
@@ -105,21 +104,22 @@ private:
     /// Where one total belongs.
     struct target {
         std::byte* data;
-        index offset, stride, bytes;
+        index offset, stride;
     };
 
-    /// With one short row of results.
+    /// With one short row of results. All totals have elements of one size.
     void total(std::byte* spare, const target* targets, bool takes_in) {
+        const index bytes = loop_.total_bytes;
         code_.merge(spare, nullptr, columns_ << shift_, width());
         for (int c = 0; c < loop_.totals && takes_in; ++c)
             copy_byte_rows(spare + c * width(), 0, targets[c].data + targets[c].offset, 0, 1,
-                           columns_ * targets[c].bytes);
+                           columns_ * bytes);
         run_joined();
         for (index half = columns_ << shift_ >> 1; half >= columns_; half /= 2)
-            code_.merge(spare, spare + half * loop_.total_bytes, half, width());
+            code_.merge(spare, spare + half * bytes, half, width());
         for (int c = 0; c < loop_.totals; ++c)
             if (const target& t = targets[c]; t.data != nullptr)
-                copy_byte_rows(t.data + t.offset, t.stride, spare + c * width(), t.bytes, columns_, t.bytes);
+                copy_byte_rows(t.data + t.offset, t.stride, spare + c * width(), bytes, columns_, bytes);
     }
 
     const loop& loop_;
