@@ -23,9 +23,9 @@ using detail::word;
 class interpreted_block {
 public:
     interpreted_block(const detail::nests_view& made, const detail::loop& l, const detail::block& b)
-        : made_(made), loop_(l), block_(b) {
+        : made_(made), loop_(l), block_(b), packed_(l.wide.is_packed ? l.wide.lanes : 1) {
         for (int e = 0; e < detail::element_count; ++e)
-            slots_[e].resize(std::max(l.wide.slots[e], l.narrow.slots[e]));
+            slots_[e].resize(index{packed_} * std::max(l.wide.slots[e], l.narrow.slots[e]));
     }
 
     void run(int level = 0) {
@@ -66,7 +66,7 @@ private:
     const detail::loop_total* totals() const { return made_.totals.items + loop_.first_total; }
 
     void run_results() {
-        const int lanes = loop_.form == detail::loop_form::along ? loop_.wide.lanes : body_->rows;
+        const int lanes = loop_.form == detail::loop_form::along ? loop_.wide.lanes : body_->rows * packed_;
         carried_.clear();
         for (int i = 0; i < lanes * loop_.totals; ++i) {
             const detail::loop_total& total = totals()[i % loop_.totals];
@@ -137,14 +137,19 @@ private:
     }
 
     word& carried_by(const detail::instruction& i) {
-        const index lane =
-            loop_.form == detail::loop_form::along ? at_[loop_.column_level()] % loop_.wide.lanes : i.row;
+        const index lane = loop_.form == detail::loop_form::along
+                               ? at_[loop_.column_level()] % loop_.wide.lanes
+                               : i.row + lane_;
         return carried_.at(lane * loop_.totals + i.operand);
     }
 
     word source(const detail::instruction& i, int k) const {
         const element e = k == 0 && i.code == ir::opcode::where ? element::boolean : i.source_type;
-        return i.sources[k] == detail::none ? 0 : slots_[static_cast<int>(e)].at(i.sources[k]);
+        return i.sources[k] == detail::none ? 0 : in_slot(e, i.sources[k], lane_);
+    }
+
+    word in_slot(element e, int slot, index lane) const {
+        return slots_[static_cast<int>(e)].at(index{slot} * packed_ + lane);
     }
 
     word looked_up(const detail::instruction& i) const {
@@ -175,6 +180,10 @@ private:
                                             source(i, 2));
         if (i.kind == constant) return fuzz::load(&i.bits, i.type);
         if (i.kind == look_up) return looked_up(i);
+        if (i.kind == shuffle) {
+            const index from = i.bits >> 4 * lane_ & 15;
+            return in_slot(i.type, i.sources[from / packed_], from % packed_);
+        }
         if (i.kind == carried) return carried_by(i);
         if (i.kind == channel) return i.channel == channel_ ? 1 : 0;
         if (made_.operand(loop_, i.operand).how == detail::access::position)
@@ -183,20 +192,26 @@ private:
         return fuzz::load(address(i), i.type);
     }
 
+    /// Stores and conditions take the first lane. A target may be the slot of a source.
     void execute(const detail::instruction& i) {
-        if (i.kind == detail::instruction_kind::store)
-            stores_.emplace_back(address(i), i.type, source(i, 0));
-        else if (i.kind == detail::instruction_kind::go_on)
-            goes_on_ = goes_on_ || source(i, 0) != 0;
-        else if (i.kind >= detail::instruction_kind::carry)
-            carried_by(i) = source(i, 0);
-        else
-            slots_[static_cast<int>(i.type)].at(i.target) = result_of(i);
+        using enum detail::instruction_kind;
+        if (i.kind == store) return void(stores_.emplace_back(address(i), i.type, source(i, 0)));
+        if (i.kind == go_on) return void(goes_on_ = goes_on_ || source(i, 0) != 0);
+        word results[detail::most_packed_lanes] = {};
+        for (; lane_ < packed_; ++lane_)
+            if (i.kind >= carry)
+                carried_by(i) = source(i, 0);
+            else
+                results[lane_] = result_of(i);
+        lane_ = 0;
+        for (int lane = 0; lane < packed_ && i.kind < carry; ++lane)
+            slots_[static_cast<int>(i.type)].at(index{i.target} * packed_ + lane) = results[lane];
     }
 
     const detail::nests_view& made_;
     const detail::loop& loop_;
     const detail::block& block_;
+    int packed_, lane_ = 0;
     const detail::loop_body* body_ = nullptr;
     index at_[detail::most_levels + 1] = {};
     std::vector<word> slots_[detail::element_count], carried_;

@@ -99,6 +99,28 @@ TEST_CASE("a state of small matrices is unrolled") {
     CHECK(!contains(chain.plan(factors, start).explain(), "in each step"));
 }
 
+TEST_CASE("a state with no long axes has its lanes along its rows") {
+    static constexpr kiln::kernel track{[](value f, value start, value noises) {
+        const auto step = [&](value p, value q) {
+            const value next = matmul(matmul(f, p), transpose(f)) + q;
+            return tuple{where(next > 3, 3, next), sum(next[1])};
+        };
+        return kiln::scan(step, start, noises);
+    }};
+    static constexpr kiln::kernel square{[](value m, value limit) {
+        const auto goes_on = [&](auto s) { return std::get<0>(s)[0][2] < limit; };
+        const auto step = [&](auto s) { return tuple{matmul(std::get<0>(s), m), std::get<1>(s) + 1}; };
+        return kiln::while_loop(goes_on, step, tuple{m, 0});
+    }};
+    const auto f = noise<float>(shape(5_c, 5_c), -9, 9, 0.04), start = noise<float>(shape(5_c, 5_c), 0, 8);
+    for (const index steps : {0, 1, 9})
+        check_with_interpreter(track, 1e-5, f, start, noise<float>(shape(steps, 5_c, 5_c), -3, 4));
+    CHECK(contains(track.plan(f, start, noise<float>(shape(9, 5_c, 5_c), 0, 1)).explain(),
+                   "4 lanes along the state's rows"));
+    for (const int limit : {0, 5000})
+        check_with_interpreter(square, 0, noise<int>(shape(4_c, 4_c), 1, 3), limit);
+}
+
 TEST_CASE("a step with stencils and reductions is repeated as sweeps") {
     static constexpr kiln::kernel relax{[](value x, value sources, kiln::size n) {
         const auto is_hot = [](value v) { return amax(v) > 4; };

@@ -103,6 +103,13 @@ inline constexpr index few_rows = 8, short_row = 64;
 /// A pixel's channels share a vector if that leaves at most so many instructions.
 inline constexpr int most_rolled_instructions = 64;
 
+/// The like instructions of a lone recurrence share so many lanes: wider shuffles would lengthen its chain.
+inline constexpr int most_packed_lanes = 4;
+/// A shorter step waits for its own results, and a longer one has too many for a constant expression.
+inline constexpr int least_packed_instructions = 24, most_packed_instructions = 1200;
+/// An instruction that costs so much repays gathering its sources from several vectors.
+inline constexpr int least_gathered_cost = 8;
+
 /// So many rows, of no more bytes than these, repay writing out an operand that they share.
 inline constexpr index least_lengthened_rows = 96, most_lengthened_bytes = 160;
 /// So many terms, for no more results than these, repay giving each result several totals. Threads never part

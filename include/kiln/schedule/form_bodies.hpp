@@ -157,8 +157,12 @@ private:
     }
 
     constexpr void add_carried(int state) {
-        const element e = store_.type_of(draft_.demands[state].value).element;
-        instruction_of_[state] = total_carrier(program_, stage_, code_).start({.type = e});
+        const ir::type& t = store_.type_of(draft_.demands[state].value);
+        const axis_set axes = long_axes(t);
+        const bool starts_row =
+            axes == 0 || draft_.maps[draft_.demands[state].map].at[31 - __builtin_clz(axes)].offset == 0;
+        instruction_of_[state] =
+            total_carrier(program_, stage_, code_).start({.type = t.element, .starts_row = starts_row});
         visited_.push_back(state);
     }
 

@@ -155,6 +155,7 @@ enum class instruction_kind : std::uint8_t {
     uniform,
     channel,  // true in the lanes of one, where a vector holds whole pixels
     compute,
+    shuffle,  // of two vectors whose lanes are like values of one step
     look_up,
     go_on,  // has the step repeated if any lane of its source is true
     load,
@@ -181,7 +182,7 @@ struct instruction {
     int row = 0, column = 0, channel = 0;
     int joined = 0;  // lookups, one for each channel, that follow each other and read whole pixels together
     word bits = 0;   // of a constant; the range of a cast to a wider integer; the bytes of a looked-up pixel;
-                     // the order of a whole pixel's channels
+                     // the order of a whole pixel's channels, or of a shuffle's lanes
     bool is_bounded = false;            // exp's source is not above 0, or a quotient is moderate
     bool counts_from_end = false;       // a lookup's negative index does
     bool is_even = false;               // a lookup's index is the same in every lane
@@ -206,6 +207,7 @@ struct carried_value {
     std::uint64_t first = 0;  // its bytes before any step
     int operand = none;       // that takes it after the last
     int ranked_by = none;     // if given, a merge keeps the one that goes with the better of those
+    bool starts_row = true;   // of a recurrence's state
 
     constexpr bool operator==(const carried_value&) const = default;
 };

@@ -6,11 +6,11 @@
 #include "kiln/cpu/lower/bound_quotients.hpp"
 #include "kiln/cpu/lower/choices.hpp"
 #include "kiln/cpu/lower/choose_access.hpp"
-#include "kiln/cpu/lower/hoist_prologue.hpp"
 #include "kiln/cpu/lower/join_lookups.hpp"
 #include "kiln/cpu/lower/mark_even_lookups.hpp"
 #include "kiln/cpu/lower/narrow_totals.hpp"
 #include "kiln/cpu/lower/narrow_wide_integers.hpp"
+#include "kiln/cpu/lower/pack_lone_step.hpp"
 #include "kiln/cpu/lower/roll_channels.hpp"
 #include "kiln/cpu/lower/round_in_integers.hpp"
 #include "kiln/cpu/lower/unroll_rows.hpp"
@@ -68,6 +68,7 @@ public:
         code = unroll_rows(code, operands_.items, 1);
         if (lookup_joiner(known_, s_, code).join()) code = unroll_rows(code, operands_.items, 1);
         if (s_.kind == stage_kind::map && s_.has_pixels && !s_.is_stencil) try_rolling(code);
+        if (s_.is_recurrence && nest_.axes[loop_.column_level()] == none) try_packing(code);
         if (s_.is_recurrence) prologue_ = hoist_prologue(p_, s_, code);
         hide_long_choices(code);
         describe(code);
@@ -105,6 +106,18 @@ private:
         if (!rolled.empty() && together * channels < parted) code = rolled, channels_ = channels;
     }
 
+    constexpr void try_packing(list<instruction>& code) {
+        if (code.count < least_packed_instructions || code.count > most_packed_instructions) return;
+        index widest = 1;
+        for (int n = 0; n < code.count; ++n) widest = greater_of(widest, bytes_of(code.items[n].type));
+        const auto lanes = static_cast<int>(lesser_of(most_packed_lanes, target_.vector_bytes / widest));
+        const list<bool> repeats = find_repeated(p_, s_, code);
+        const list<instruction> packed =
+            step_packer(code, repeats, p_.carried.items + s_.first_carried, lanes).pack();
+        unrolled += 5 * code.size();
+        if (!packed.empty()) code = packed, packed_lanes_ = lanes;
+    }
+
     constexpr void describe(const list<instruction>& code) {
         loop_.loads = s_.loads, loop_.stores = s_.stores, loop_.totals = s_.carried;
         loop_.cost = vector_cost(code), loop_.is_recurrence = s_.is_recurrence;
@@ -135,7 +148,8 @@ private:
         if (rows > 1) loop_.wide = assign_slots(wide, made_.instructions);
         loop_.wide.rows = rows, loop_.wide.channels = loop_.narrow.channels = channels_;
         loop_.prefetches_far = rows > 1 || p_.sweeps[s_.sweep].has_tile_buffers;
-        choose_lanes();
+        if (packed_lanes_ == 0) return choose_lanes();
+        loop_.narrow.lanes = packed_lanes_, loop_.narrow.is_packed = true, loop_.wide = loop_.narrow;
     }
 
     constexpr void choose_lanes() {
@@ -232,7 +246,7 @@ private:
     list<loop_operand> operands_;
     list<loop_total> totals_;
     int span_ = 0;  // of a stencil's rows
-    int prologue_ = 0, channels_ = 1;
+    int prologue_ = 0, channels_ = 1, packed_lanes_ = 0;
     bool is_narrowed_ = false;
 };
 

@@ -4,10 +4,8 @@
 
 namespace kiln::KILN_DETAIL {
 
-/// Moves to the front of a recurrence's code what is done once: its starts, and all that no step changes. The
-/// C++ compiler could not, since a step's stores might reach those loads. Returns how many instructions that
-/// is.
-constexpr int hoist_prologue(const program_view& p, const stage& s, list<instruction>& code) {
+/// Whether each instruction of a recurrence has to run in every step.
+constexpr list<bool> find_repeated(const program_view& p, const stage& s, const list<instruction>& code) {
     using enum instruction_kind;
     list<bool> repeats(code.count);
     for (int n = 0; n < code.count; ++n) {
@@ -17,6 +15,14 @@ constexpr int hoist_prologue(const program_view& p, const stage& s, list<instruc
         for (const int source : i.sources) changes = changes || (source != none && repeats.items[source]);
         repeats.items[n] = changes;
     }
+    return repeats;
+}
+
+/// Moves to the front of a recurrence's code what is done once: its starts, and all that no step changes. The
+/// C++ compiler could not, since a step's stores might reach those loads. Returns how many instructions that
+/// is.
+constexpr int hoist_prologue(const program_view& p, const stage& s, list<instruction>& code) {
+    const list<bool> repeats = find_repeated(p, s, code);
     list<instruction> ordered;
     list<int> position(code.count);
     int once = 0;

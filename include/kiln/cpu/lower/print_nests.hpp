@@ -16,7 +16,8 @@ constexpr void write_nest(text& out, const nest& n, const loop& l) {
     write_levels(out, " for axes ", n.axes, l.kept);
     write_levels(out, l.form == loop_form::scan || l.is_running ? " through axis " : " over axes ",
                  n.axes + l.kept, l.reduced);
-    out << ", " << l.wide.columns << " lanes";
+    out << ", " << (l.wide.is_packed ? l.wide.lanes : l.wide.columns) << " lanes";
+    if (l.wide.is_packed) out << " along the state's rows";
     if (const int column = n.axes[l.column_level()]; column != none) out << " along axis " << column;
     if (n.channel_axis != none) out << " and " << n.channel_axis;
     if (l.wide.rows > 1) out << ", " << l.wide.rows << " rows at once";

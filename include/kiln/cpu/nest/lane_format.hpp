@@ -116,6 +116,21 @@ struct lane_format {
         return own;
     }
 
+    /// Each hexadecimal digit of `Order`, from the lowest, names a lane of `a`, or counts on into `b`.
+    template <word Order, class V>
+    static KILN_INLINE V shuffled(const V& a, const V& b) {
+        if constexpr (simd::vector<V>)
+            return lanewise::shuffle<V, lane_named<Order, lanewise::register_lanes<V>>>(a, b);
+        else
+            return {shuffled<Order>(a.bits, b.bits)};
+    }
+
+    template <word Order, int Room>
+    static constexpr int lane_named(int i) {
+        const int lane = Order >> i % Lanes * 4 & 15;
+        return lane / Lanes * Room + lane % Lanes;
+    }
+
     /// The tap that is `First` elements into a row, of those up to `Span`.
     template <element E, int First, int Span>
     static KILN_INLINE void load_tap(value<E>& to, const std::byte* row) {

@@ -148,6 +148,9 @@ private:
             r.own::of[target] = format::template repeat<type>(c[k].scalar);
         else if constexpr (i.kind == look_up)
             read_table<I>(r, c[k], options.count);
+        else if constexpr (i.kind == shuffle)
+            r.own::of[target] = format::template shuffled<i.bits>(
+                r.own::of[x], r.own::of[std::integral_constant<int, i.sources[1]>::value]);
         else if constexpr (i.kind == channel)
             r.own::of[target] = format::template lanes_of_channel<body.channels, i.channel>(
                 options.part * body.lanes % body.channels, std::make_integer_sequence<int, body.parts()>{});
