@@ -189,33 +189,31 @@ private:
     }
 
     void follow_each(int chain, index first, index count, index* positions) const {
-        if (chain == none) {
-            for (index i = 0; i < count; ++i) positions[i] = first + i;
-            return;
-        }
         const index_step step = p.steps[chain];
-        follow_each(step.previous, first, count, positions);
-        const auto change = [&](auto f) {
+        const bool is_first = step.previous == none;
+        if (!is_first) follow_each(step.previous, first, count, positions);
+        const auto change = [=](auto f) {
             for (index i = 0; i < count; ++i)
-                if (positions[i] != outside) positions[i] = f(positions[i]);
+                if (const index given = is_first ? first + i : positions[i]; given != outside)
+                    positions[i] = f(given);
         };
         const index a = size(step.a);
         const index b = size(step.b);
         if (step.kind == step_kind::lookup) {
             change(table_of(step));
         } else if (step.kind == step_kind::affine) {
-            change([&](index i) { return i * a + b; });
+            change([=](index i) { return i * a + b; });
         } else if (step.kind == step_kind::border && step.mode == ir::border_mode::edge && a > 0) {
-            change([&](index i) { return clamped(i, a - 1); });
+            change([=](index i) { return clamped(i, a - 1); });
         } else if (step.kind == step_kind::border) {
-            change([&](index i) {
+            change([=](index i) {
                 const index inside = a == 0 ? -1 : apply_border(step.mode, i, a);
                 return inside < 0 ? outside : inside;
             });
         } else if (a > 0) {
-            change([&](index i) { return quotient_of(i, a); });
+            change([=](index i) { return quotient_of(i, a); });
         } else {
-            change([&](index i) { return floor_quotient(i, a); });
+            change([=](index i) { return floor_quotient(i, a); });
         }
     }
 };

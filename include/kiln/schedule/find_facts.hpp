@@ -127,16 +127,17 @@ private:
         const ir::type& t = store_.type_of(r.first_result);
         if (rank < 2 || t.extents[rank - 1] < 1 || t.extents[rank - 1] > most_channels) return;
         // An operand that lacks a channel axis or the one before would have to be staged. A stencil stages
-        // anyway.
+        // anyway, and one number for a whole row of pixels needs nothing.
         const axis_set pixel = pixel_layout_of(t).axes();
         const axis_set before = long_axes(t) & ~pixel;
         if (pixel == 0) return;
         const axis_set run = pixel | only_axis(31 - __builtin_clz(before));
         own.mixes_channels = false;
+        const axis_set felt = count_axes(pixel) == 1 ? run : ~0U;
         for (int i = 0; i < r.operands; ++i)
             own.mixes_channels = own.mixes_channels ||
                                  passes_on_mixing(store_.operands.items[r.first_operand + i].source) ||
-                                 (own.bordered == 0 && varying[i] != 0 && (varying[i] & run) != run);
+                                 (own.bordered == 0 && (varying[i] & felt) != 0 && (varying[i] & run) != run);
     }
 
     constexpr pixel_layout pixel_layout_of(const ir::type& t) const {

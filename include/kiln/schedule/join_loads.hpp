@@ -66,6 +66,7 @@ protected:
                                  has_only_borders_along(stage_, l.operand, stage_.column_axis));
             program_.operands.push_back(l.operand);
         }
+        stage_.is_stencil = stage_.is_stencil || takes_rows_of_pixels();
         for (const tap& t : taps_) {
             instruction& i = code_.items[t.instruction];
             const load& l = loads_.items[i.operand];
@@ -117,6 +118,33 @@ protected:
     list<load> loads_;
 
 private:
+    /// Whether each of a map's loads takes a whole row of pixels or one number for it, and the rows cannot be
+    /// merged. That too is best done with the channels folded into the columns.
+    constexpr bool takes_rows_of_pixels() const {
+        if (stage_.kind != stage_kind::map || stage_.channel_axis == none || stage_.row_axis == none ||
+            !has_axis(large_axes(stage_.loop), stage_.column_axis))
+            return false;
+        const axis_set row = only_axis(stage_.column_axis) | only_axis(stage_.channel_axis);
+        bool parts_rows = false;
+        for (const load& l : loads_) {
+            const stage_operand& o = l.operand;
+            const axis_set covered = axes_covered(o);
+            if (o.is_table || ((covered & row) != 0 && !has_adjacent_pixels(o))) return false;
+            parts_rows = parts_rows || (covered != 0 && (covered & row) == 0);
+            for (const coordinate& c : o.at)
+                parts_rows = parts_rows || (c.axis != none && !is_affine(program_, c));
+        }
+        return parts_rows;
+    }
+
+    constexpr bool has_adjacent_pixels(const stage_operand& o) const {
+        const ir::type& t = program_.buffers[o.buffer].type;
+        if (t.rank < 2 || t.extents[t.rank - 1] != stage_.loop.extents[stage_.channel_axis]) return false;
+        const coordinate &channel = o.at[t.rank - 1], &column = o.at[t.rank - 2];
+        return channel == coordinate{stage_.channel_axis} && column.axis == stage_.column_axis &&
+               is_affine(program_, column) && line_of(column).slope == 1;
+    }
+
     constexpr std::uint64_t family_of(const stage_operand& o, int rank) const {
         std::uint64_t hash = o.buffer;
         for (int axis = 0; axis < rank; ++axis) {

@@ -182,7 +182,7 @@ struct instruction {
     int row = 0, column = 0, channel = 0;
     int joined = 0;  // lookups, one for each channel, that follow each other and read whole pixels together
     word bits = 0;   // of a constant; the range of a cast to a wider integer; the bytes of a looked-up pixel;
-                     // the order of a whole pixel's channels, or of a shuffle's lanes
+                     // the order of a whole pixel's channels, or of a shuffle's lanes; a constant divisor
     bool is_bounded = false;            // exp's source is not above 0, or a quotient is moderate
     bool counts_from_end = false;       // a lookup's negative index does
     bool is_even = false;               // a lookup's index is the same in every lane
@@ -390,6 +390,12 @@ constexpr axis_set axes_covered(const stage_operand& o) {
     axis_set covered = 0;
     for (int i = 0; i < max_rank; ++i) covered |= o.at[i].axis != none ? 1U << o.at[i].axis : 0;
     return covered;
+}
+
+template <class Program>
+constexpr bool is_affine(const Program& p, const coordinate& c) {
+    return c.chain == none ||
+           (p.steps[c.chain].kind == step_kind::affine && p.steps[c.chain].previous == none);
 }
 
 /// A factor in a chain, where nothing is broadcast. It is `dynamic` if that does not settle it.

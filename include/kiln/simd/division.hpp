@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kiln/simd/convert.hpp"
+#include "kiln/simd/math/bits.hpp"
 #include "kiln/simd/memory.hpp"
 #include "kiln/simd/rounding.hpp"
 
@@ -63,6 +64,31 @@ KILN_INLINE division<V> divide_down(V a, V b) {
     }
     const auto defined = not_equal(b, V{});
     return {zero_unless(defined, quotient), zero_unless(defined, subtract(a, multiply(quotient, b)))};
+}
+
+template <int Lanes>
+constexpr int odd_lanes_in_turn(int i) {
+    return (i | 1) + i % 2 * Lanes;
+}
+
+/// Of i32s, by a `Divisor` above 1. A dividend or its complement has 31 bits, so a reciprocal of 32 is exact.
+/// The compiler would take one of 33.
+template <std::int32_t Divisor, class V>
+KILN_INLINE V quotient_by(V a) {
+    if constexpr (is_wide<V>) {
+        return {quotient_by<Divisor>(a.low), quotient_by<Divisor>(a.high)};
+    } else {
+        using pairs = simd::vec<std::uint64_t, sizeof(V) / 8, typename V::isa>;
+        using U = unsigned_vec<V>;
+        constexpr int shift = 31 - __builtin_clz(Divisor - 1);
+        const auto reciprocal = simd::splat<pairs>((std::uint64_t{1} << (32 + shift)) / Divisor + 1);
+        const auto below = a.raw >> 31;
+        const auto n = as<pairs>(V{a.raw ^ below});
+        const U high = shuffle<U, odd_lanes_in_turn<register_lanes<V>>>(
+            as<U>(simd::multiply_low_halves(n, reciprocal)),
+            as<U>(simd::multiply_low_halves(pairs{n.raw >> 32}, reciprocal)));
+        return {as<V>(U{high.raw >> shift}).raw ^ below};
+    }
 }
 
 template <class T>

@@ -102,6 +102,23 @@ KILN_INLINE R with_channels_from(V v) {
     }
 }
 
+template <int Times, int First, int Lanes>
+constexpr int lane_repeated(int i) {
+    return (First + i) / Times % Lanes;
+}
+
+/// The lanes from `First` on, of a row that has each lane of `v` so many `Times`.
+template <int Times, int First, class R, class V>
+KILN_INLINE R repeated_lanes(V v) {
+    if constexpr (is_wide<R>) {
+        using half = decltype(R::low);
+        return {repeated_lanes<Times, First, half>(v), repeated_lanes<Times, First + half::lanes, half>(v)};
+    } else {
+        const auto from = register_with<First / Times>(v);
+        return shuffle<R, lane_repeated<Times, First, decltype(from)::lanes>>(from, from);
+    }
+}
+
 /// All ones in the lanes of one channel.
 template <class V, int Channels, int Channel, int First = 0>
 KILN_INLINE V ones_in_channel() {

@@ -37,6 +37,18 @@ struct spaced_pixels {
     }
 
     template <int Registers>
+    static KILN_INLINE void step_in_all(const pixel_move& m, index to_at, index to_end, index at, index end,
+                                        V order) {
+        std::byte* to = m.to + to_at;
+        if (to_end - to_at >= width && end - at >= Registers * width)
+            for (index row = 0; row < m.rows; ++row, to += m.to_row)
+                write(to, steps::template fetch<Registers>(m.from[row] + at, order));
+        else
+            for (index row = 0; row < m.rows; ++row, to += m.to_row)
+                steps::template step_within<Registers>(to, to_end - to_at, m.from[row] + at, end - at, order);
+    }
+
+    template <int Registers>
     static KILN_INLINE void copy(const pixel_move& m, index each, V order) {
         const index written = m.pixel * m.times, last = m.count - each;
         const index first = m.stride < 0 ? (each - 1) * m.stride : 0;
@@ -48,20 +60,20 @@ struct spaced_pixels {
         index high = least(last - each, to_end < width ? -1 : (to_end - width) / written);
         if (m.stride > 0) high = least(high, room < 0 ? -1 : room / gap);
         const index from_step = each * m.stride, to_step = each * written;
-        for (index row = 0; row < m.rows; ++row) {
-            std::byte* const to = m.to + row * m.to_row;
-            const std::byte* const from = m.from[row];
-            // Where steps fill a register, the second goes back to an aligned place.
-            const auto skew = static_cast<index>(reinterpret_cast<std::uintptr_t>(to) % width);
-            const index back = each * written == width ? skew >> __builtin_ctzll(written) : 0;
-            for (index x = 0; x <= last; x = next_step(x, x == 0 ? each - back : each, last)) {
-                index at = first + x * m.stride, to_at = x * written;
-                if ((x > 0 || back == 0) && x >= low)
-                    for (; x <= high; x += each, at += from_step, to_at += to_step)
-                        write(to + to_at, steps::template fetch<Registers>(from + at, order));
-                steps::template step_within<Registers>(to + to_at, to_end - to_at, from + at, end - at,
-                                                       order);
+        for (index x = 0; x <= last; x = next_step(x, each, last)) {
+            // Rows share the work of keeping a step within them.
+            if (x < low || x > high) {
+                step_in_all<Registers>(m, x * written, to_end, first + x * m.stride, end, order);
+                continue;
             }
+            const index further = static_cast<index>(static_cast<std::size_t>(high - x) / each);
+            for (index row = 0; row < m.rows; ++row) {
+                std::byte* to = m.to + row * m.to_row + x * written;
+                const std::byte* from = m.from[row] + first + x * m.stride;
+                for (index i = 0; i <= further; ++i, to += to_step, from += from_step)
+                    write(to, steps::template fetch<Registers>(from, order));
+            }
+            x += further * each;
         }
     }
 };

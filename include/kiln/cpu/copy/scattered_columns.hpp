@@ -99,6 +99,7 @@ private:
             may_permute(rows) && f_.code.copies.permute({rows.to + head * pixel, rows.to_row, from,
                                                          rows.count, pixel, stride_, whole, times_});
         if (!is_permuted && !can_interleave()) return false;
+        if (is_permuted && whole * times_ == count_) return true;
         for (index y = 0; y < rows.count; ++y) {
             std::byte* const to = rows.to + y * rows.to_row;
             if (!is_permuted) {

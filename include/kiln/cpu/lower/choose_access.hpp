@@ -5,11 +5,6 @@
 
 namespace kiln::KILN_DETAIL {
 
-constexpr bool is_affine(const program_view& p, const coordinate& c) {
-    return c.chain == none ||
-           (p.steps[c.chain].kind == step_kind::affine && p.steps[c.chain].previous == none);
-}
-
 /// How far a chain moves for each index, away from its borders: in every call if `is_sure`, or else where
 /// nothing is broadcast. It is `dynamic` unless that is a constant.
 constexpr index slope_of_chain(const program_view& p, int chain, bool is_sure = false) {
@@ -159,7 +154,7 @@ private:
             axis_of_table_rows(p_, s_) != none)
             return false;
         if (ir::is_constant(columns_)) return columns_ <= most_channels;
-        for (int k = 0; k < s_.loads && s_.loop.rank > 2; ++k)
+        for (int k = 0; k < s_.loads && s_.loop.rank > 2 && !s_.has_pixels; ++k)
             if (const axis_set scattered = p_.operand(s_, k).scattered;
                 scattered != 0 && !has_axis(scattered, column_))
                 return true;

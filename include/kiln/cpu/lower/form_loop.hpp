@@ -8,6 +8,7 @@
 #include "kiln/cpu/lower/choose_access.hpp"
 #include "kiln/cpu/lower/join_lookups.hpp"
 #include "kiln/cpu/lower/mark_even_lookups.hpp"
+#include "kiln/cpu/lower/mark_sources.hpp"
 #include "kiln/cpu/lower/narrow_totals.hpp"
 #include "kiln/cpu/lower/narrow_wide_integers.hpp"
 #include "kiln/cpu/lower/pack_lone_step.hpp"
@@ -93,16 +94,19 @@ private:
     }
 
     /// Parting or joining `2^n` channels takes `n` shuffles for each, and a rolled load takes one. A factor
-    /// of 3 takes two more, and such pixels are rolled only if no load needs one.
+    /// of 3 takes two more, and of such pixels only a load that all channels share may need one.
     constexpr void try_rolling(list<instruction>& code) {
         const int channels = operands_.back().channels;
         const list<instruction> rolled = channel_roller(code, operands_, target_).roll();
         unrolled += 30 * code.size();
         int parted = vector_cost(code), together = vector_cost(rolled) + (channels % 3 == 0 ? 0 : s_.loads);
         for (const instruction& i : code)
-            if (i.kind == instruction_kind::load || i.kind == instruction_kind::store)
+            if ((i.kind == instruction_kind::load || i.kind == instruction_kind::store) &&
+                operands_[i.operand].channels > 1)
                 parted += __builtin_ctz(channels) + (channels % 3 == 0 ? 2 : 0);
-
+        for (const instruction& i : rolled)
+            if (i.kind == instruction_kind::load && operands_[i.operand].channels == 1 && channels % 3 == 0)
+                ++together;
         if (!rolled.empty() && together * channels < parted) code = rolled, channels_ = channels;
     }
 
@@ -144,8 +148,10 @@ private:
         if (rows > 1) wide = unroll_rows(single, operands_.items, rows);
         unrolled += rows * single.size();
         if (span_ > 0 && !is_worth_unrolling(loop_.cost, vector_cost(wide), rows)) rows = 1;
-        loop_.wide = loop_.narrow = assign_slots(single, made_.instructions, prologue_);
-        if (rows > 1) loop_.wide = assign_slots(wide, made_.instructions);
+        loop_.wide = loop_.narrow =
+            assign_slots(with_marked_sources(single, operands_.items), made_.instructions, prologue_);
+        if (rows > 1)
+            loop_.wide = assign_slots(with_marked_sources(wide, operands_.items), made_.instructions);
         loop_.wide.rows = rows, loop_.wide.channels = loop_.narrow.channels = channels_;
         loop_.prefetches_far = rows > 1 || p_.sweeps[s_.sweep].has_tile_buffers;
         if (packed_lanes_ == 0) return choose_lanes();

@@ -1,6 +1,6 @@
 // Where a pixel's channels are all computed alike, as a small matrix product's elements are, they need not be
 // parted into vectors of their own. The lanes then run over channels too, and a load is shuffled within each
-// pixel.
+// pixel, or repeated over it.
 #pragma once
 
 #include "kiln/cpu/lower/nest.hpp"
@@ -91,6 +91,10 @@ private:
     }
 
     constexpr int add_load(const group& g, instruction next) {
+        if (const loop_operand& o = operands_[next.operand]; o.channels == 1) {
+            suits_ = suits_ && (o.how == access::scalar || (o.how == access::dense && o.step == 1));
+            return rolled_.push_back(next);
+        }
         const int in_register = machine_.vector_bytes / bytes_of(next.type);
         suits_ = suits_ && operands_[next.operand].channels == channels_;
         const bool is_cut = (channels_ & (channels_ - 1)) != 0;  // Some pixels lie across two registers.

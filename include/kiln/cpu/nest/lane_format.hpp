@@ -79,6 +79,32 @@ struct lane_format {
         to = from_memory<E>(is_whole<V>(count) ? simd::load<V>(p) : simd::load_first<V>(p, count));
     }
 
+    /// A whole vector of `From`s, cast to a wider type.
+    template <element To, element From>
+    static KILN_INLINE void load_widened(value<To>& to, const std::byte* from) {
+        if constexpr (lanewise::is_wide<value<To>>) {
+            using half = lane_format<Isa, Lanes / 2, MaskBytes>;
+            half::template load_widened<To, From>(to.low, from);
+            half::template load_widened<To, From>(to.high, from + Lanes / 2 * bytes_of(From));
+        } else {
+            compute<ir::opcode::cast, To>(to, from_memory<From>(lanewise::read<in_memory<From>>(from)));
+        }
+    }
+
+    /// One element for each of `count` pixels, in all of its channels. They fill one vector for each `Part`.
+    template <element E, int Channels, int... Part>
+    static KILN_INLINE void load_repeated(value<E>& to, const std::byte* from, index count, int part,
+                                          std::integer_sequence<int, Part...>) {
+        using V = lanewise::with_lanes<in_memory<E>, Lanes * sizeof...(Part) / Channels>;
+        const auto* const p = reinterpret_cast<const typename V::value_type*>(from);
+        const V each = count == V::lanes ? simd::load<V>(p) : simd::load_first<V>(p, count);
+        in_memory<E> all{};
+        ((part == Part ? void(all = lanewise::repeated_lanes<Channels, Part * Lanes, in_memory<E>>(each))
+                       : void()),
+         ...);
+        to = from_memory<E>(all);
+    }
+
     template <element E>
     static KILN_INLINE void load_spaced(value<E>& to, const std::byte* from, index step, index count) {
         to = from_memory<E>(lanewise::read_spaced<in_memory<E>>(from, step, count));

@@ -46,6 +46,7 @@ struct step_options {
     bool streams = false;
     const block* fetching = nullptr;  // if given, the step prefetches whenever this block does
     int part = 0;                     // see `loop_body::parts`
+    index pixels = count;             // of all the parts
 };
 
 // Braced lists, since clang limits the length of a fold expression.
@@ -140,7 +141,10 @@ private:
         constexpr int row [[maybe_unused]] = i.row;
         using own [[maybe_unused]] = slots_of<static_cast<int>(type)>;
 
-        if constexpr (i.kind == compute)
+        if constexpr (i.kind == compute && IsWide && k != none && fills_registers(type))
+            format::template load_widened<type, i.source_type>(
+                r.own::of[target], tap_at<k, i.column>(row_at<k, row>(c[k]), options));
+        else if constexpr (i.kind == compute)
             calculate<I>(r);
         else if constexpr (i.kind == constant)
             r.own::of[target] = format::template repeat<type>(std::integral_constant<word, i.bits>::value);
@@ -154,12 +158,8 @@ private:
         else if constexpr (i.kind == channel)
             r.own::of[target] = format::template lanes_of_channel<body.channels, i.channel>(
                 options.part * body.lanes % body.channels, std::make_integer_sequence<int, body.parts()>{});
-        else if constexpr (i.kind == load && body.parts() > 1)
-            format::template load<type>(r.own::of[target],
-                                        c[k].at + row * c[k].row + part_offset(type, options), options.count);
         else if constexpr (i.kind == load && body.channels > 1)
-            format::template load_pixels<type, body.channels, static_cast<std::uint64_t>(i.bits)>(
-                r.own::of[target], c[k].at + row * c[k].row, options.count);
+            read_rolled<I>(r.own::of[target], c[k], options);
         else if constexpr (i.kind == load && k == Held)
             r.own::of[target] = *totals;
         else if constexpr (i.kind == load && is_position(k))
@@ -181,6 +181,30 @@ private:
         if constexpr (i.is_hidden) format::hide(r.own::of[target]);
     }
 
+    /// Whether a step has several registers of such elements, with no idle lane.
+    static constexpr bool fills_registers(element e) {
+        return body.channels == 1 && body.columns == body.lanes &&
+               body.lanes * bytes_of(e) > Lowered::isa::bytes;
+    }
+
+    /// A load into lanes that run over channels too.
+    template <int I, class Value>
+    static KILN_INLINE void read_rolled(Value& to, const operand_place& c, step_options options) {
+        constexpr instruction i = Lowered::lists.instructions[body.first + I];
+        constexpr int k = i.operand, row = i.row;
+        [[maybe_unused]] const std::byte* const at = c.at + row * c.row;
+        if constexpr (operand<k>.how == access::scalar)
+            read<k, row, 0, 0>(to, c, options);
+        else if constexpr (operand<k>.channels == 1)
+            format::template load_repeated<i.type, body.channels>(
+                to, at, options.pixels, options.part, std::make_integer_sequence<int, body.parts()>{});
+        else if constexpr (body.parts() > 1)
+            format::template load<i.type>(to, at + part_offset(i.type, options), options.count);
+        else
+            format::template load_pixels<i.type, body.channels, static_cast<std::uint64_t>(i.bits)>(
+                to, at, options.count);
+    }
+
     template <int I>
     static KILN_INLINE void calculate(registers& r) {
         constexpr instruction i = Lowered::lists.instructions[body.first + I];
@@ -194,6 +218,11 @@ private:
             r.own::of[target] = lanewise::on_registers<lanewise::exp_of_non_positive>(r.first::of[x]);
         else if constexpr (is_running_sum(I))
             r.own::of[target] = simd::add(r.own::of[x], lanewise::running_sums(r.own::of[y]));
+        else if constexpr (i.code == ir::opcode::floor_divide && i.bits != 0)
+            r.own::of[target] = lanewise::quotient_by<i.bits>(r.own::of[x]);
+        else if constexpr (i.code == ir::opcode::remainder && i.bits != 0)
+            r.own::of[target] = simd::subtract(
+                r.own::of[x], simd::multiply(lanewise::quotient_by<i.bits>(r.own::of[x]), r.own::of[y]));
         else if constexpr (y == none)
             format::template compute<i.code, type>(r.own::of[target], r.first::of[x]);
         else if constexpr (z == none)
@@ -272,14 +301,25 @@ private:
         return static_cast<index>(reinterpret_cast<std::uintptr_t>(at) - position_origin);
     }
 
+    template <int K, index Row>
+    static KILN_INLINE const std::byte* row_at(const operand_place& c) {
+        std::byte* line = c.at + Row * c.row;
+        // Or g++ keeps each tap's offset on the stack.
+        if constexpr (Row > 0 && operand<K>.column_span > 0) asm("" : "+r"(line));
+        return line;
+    }
+
+    template <int K, int Column>
+    static KILN_INLINE const std::byte* tap_at(const std::byte* line, step_options options) {
+        constexpr index tap = Column * operand<K>.bytes(), channels = l.channels;
+        return line + tap * (channels == dynamic ? options.channels : channels);
+    }
+
     template <int K, index Row, int Column, int Channel, class Value>
     static KILN_INLINE void read(Value& to, const operand_place& c, step_options options) {
         constexpr loop_operand o = operand<K>;
-        constexpr index tap = Column * o.bytes(), channels = l.channels;
-        std::byte* line = c.at + Row * c.row;
-        // Or g++ keeps each tap's offset on the stack.
-        if constexpr (Row > 0 && o.column_span > 0) asm("" : "+r"(line));
-        const std::byte* const at = line + tap * (channels == dynamic ? options.channels : channels);
+        constexpr index channels = l.channels;
+        const std::byte *const line = row_at<K, Row>(c), *const at = tap_at<K, Column>(line, options);
         if constexpr (o.how == access::scalar) {
             lanewise::unsigned_of<bytes_of(o.type)> bits;
             __builtin_memcpy(&bits, at, sizeof(bits));

@@ -32,6 +32,9 @@ public:
             if (is_worth_lengthening) return;
         }
         if constexpr (!s.is_stencil) merge_into<l.kept - (n.pins_rows ? 2 : 1), n.mapped_levels>();
+        // Planes that have become single rows are peeled together.
+        if constexpr (n.peels() && !n.pins_rows && n.mapped_levels == l.row_level())
+            if (extents[l.row_level()] == 1) swap_with_outer(l.row_level());
         // The longest kept level but the columns becomes the rows.
         if constexpr (!n.pins_rows && !n.peels() && n.axes[0] != none)
             for_each_below<l.row_level()>(0, [&](int outer) KILN_FOLDED {
@@ -261,8 +264,10 @@ private:
 
     [[gnu::always_inline]] void swap_with_outer(int level) {
         std::swap(extents[level], extents[level - 1]);
-        for_each_below<operands>(
-            operands, [&](int k) KILN_FOLDED { std::swap(strides[level][k], strides[level - 1][k]); });
+        for_each_below<operands>(operands, [&](int k) KILN_FOLDED {
+            std::swap(strides[level][k], strides[level - 1][k]);
+            if constexpr (n.peels()) std::swap(maps[level][k], maps[level - 1][k]);
+        });
     }
 
     [[gnu::always_inline]] void shift_into(int level) {

@@ -1,0 +1,36 @@
+// An emitted instruction sees only slots. These are told what made their sources, where that saves work.
+#pragma once
+
+#include "kiln/cpu/lower/nest.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+/// A cast to wider numbers can read memory a part at a time, and so need not take a register apart.
+constexpr bool widens_load(const instruction& cast, const instruction& source, const loop_operand* operands) {
+    if (source.kind != instruction_kind::load || source.type == element::boolean || is_half(cast.type) ||
+        bytes_of(cast.type) <= bytes_of(source.type))
+        return false;
+    const loop_operand& o = operands[source.operand];
+    return o.how == access::dense && o.step == 1 && o.channels == 1;
+}
+
+/// Gives such a cast the place of its load, and a division of i32s by a constant that divisor. The sources in
+/// `code` are still instructions, and its rows are unrolled.
+constexpr list<instruction> with_marked_sources(list<instruction> code, const loop_operand* operands) {
+    using enum ir::opcode;
+    for (int n = 0; n < code.count; ++n) {
+        instruction& i = code.items[n];
+        if (i.code == cast) {
+            if (const instruction& source = code.items[i.sources[0]]; widens_load(i, source, operands))
+                i.operand = source.operand, i.row = source.row, i.column = source.column;
+        } else if ((i.code == floor_divide || i.code == remainder) && i.type == element::i32) {
+            const instruction& source = code.items[i.sources[1]];
+            const auto divisor = static_cast<std::int32_t>(source.bits);
+            if (source.kind == instruction_kind::constant && divisor > 0 && (divisor & (divisor - 1)) != 0)
+                i.bits = divisor;
+        }
+    }
+    return code;
+}
+
+}  // namespace kiln::KILN_DETAIL
