@@ -73,6 +73,9 @@ inline constexpr int most_short_row_cost = 40;
 /// One that costs no more than this is written out for each of the rows that are folded together.
 inline constexpr int most_unrolled_row_cost = 6;
 
+/// A filter's term that costs no more waits for its loads, most of which span two lines.
+inline constexpr int most_paired_cost = 6;
+
 /// The rows whose totals are folded together, so that they share the shuffles.
 inline constexpr int most_folded_rows = 16;
 

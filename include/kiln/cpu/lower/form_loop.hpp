@@ -74,6 +74,7 @@ public:
         hide_long_choices(code);
         describe(code);
         add_bodies(code);
+        loop_.sliding = find_sliding_load();
         return shared_with_equal();
     }
 
@@ -177,6 +178,25 @@ private:
         loop_.narrow.lanes = loop_.narrow.columns = static_cast<int>(lesser_of(narrow, loop_.wide.lanes));
     }
 
+    /// As in a filter with many taps. Terms that lie a vector apart can then share their loads.
+    constexpr int find_sliding_load() const {
+        const index terms = extent_of(loop_.levels() - 1);
+        if (loop_.form != loop_form::down || s_.stores > 0 || s_.carried != 1 || loop_.wide.rows > 1 ||
+            loop_.wide.lanes < 4 * loop_.narrow.lanes || loop_.cost > most_paired_cost ||
+            (ir::is_constant(terms) && terms <= loop_.narrow.lanes))
+            return none;
+        for (int k = 0; k < s_.loads; ++k) {
+            const stage_operand& o = p_.operand(s_, k);
+            const buffer& b = p_.buffers[o.buffer];
+            if (b.kind == buffer_kind::windows && operands_[k].how == access::dense &&
+                operands_[k].step == 1 && operands_[k].bytes() == loop_.widest_bytes &&
+                o.at[b.axis].axis == nest_.axes[loop_.column_level()] &&
+                o.at[b.type.rank - 1].axis == nest_.axes[loop_.levels() - 1])
+                return k;
+        }
+        return none;
+    }
+
     constexpr int channels_in_vector() const { return channels_ / loop_.narrow.parts(); }
 
     /// The most that a step of so many lanes holds at once.
@@ -219,12 +239,12 @@ private:
         const loop& own = loop_;
         const instruction* const code = made_.instructions.items;
         return l.narrow.count == own.narrow.count && l.narrow.prologue == own.narrow.prologue &&
-               l.cost == own.cost && l.form == own.form && l.is_running == own.is_running &&
-               l.kept == own.kept && l.reduced == own.reduced && l.loads == own.loads &&
-               l.stores == own.stores && l.totals == own.totals && l.channels == own.channels &&
-               l.prefetches_far == own.prefetches_far && l.wide.rows == own.wide.rows &&
-               l.wide.channels == own.wide.channels && l.wide.lanes == own.wide.lanes &&
-               l.wide.columns == own.wide.columns &&
+               l.cost == own.cost && l.sliding == own.sliding && l.form == own.form &&
+               l.is_running == own.is_running && l.kept == own.kept && l.reduced == own.reduced &&
+               l.loads == own.loads && l.stores == own.stores && l.totals == own.totals &&
+               l.channels == own.channels && l.prefetches_far == own.prefetches_far &&
+               l.wide.rows == own.wide.rows && l.wide.channels == own.wide.channels &&
+               l.wide.lanes == own.wide.lanes && l.wide.columns == own.wide.columns &&
                are_equal(made_.operands.items + l.first_operand, operands_.items, operands_.count) &&
                are_equal(made_.totals.items + l.first_total, totals_.items, totals_.count) &&
                are_equal(code + l.narrow.first, code + own.narrow.first, own.narrow.count);

@@ -84,6 +84,7 @@ struct loop {
     bool rounds = false;          // its totals depend on the order of the terms
     int total_bytes = 0;          // of the widest
     int cost = 0;                 // of one vector
+    int sliding = none;           // a load whose next term usually lies one column further on
     loop_body wide = {}, narrow = {};
 
     constexpr bool is_cut_into_blocks() const { return totals > 0 && !is_recurrence && !is_running; }

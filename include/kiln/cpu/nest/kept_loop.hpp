@@ -124,12 +124,15 @@ private:
         typename Body::registers r;
         constexpr int prologue = Body::body.prologue;
         if constexpr (prologue > 0) Body::template take_part<0, prologue>(r, w.c, x, options, t);
-        do {
-            r.goes_on = false;
-            w.template for_each<l.kept, l.levels()>(b, [&](const window& term) KILN_INLINE_LAMBDA {
-                Body::template take_part<prologue, Body::body.count - prologue>(r, term.c, x, options, t);
-            });
-        } while (l.repeats && r.goes_on);
+        if constexpr (l.sliding != none)
+            total_in_pairs<Body>(b, w, x, options, t[0]);
+        else
+            do {
+                r.goes_on = false;
+                w.template for_each<l.kept, l.levels()>(b, [&](const window& term) KILN_INLINE_LAMBDA {
+                    Body::template take_part<prologue, Body::body.count - prologue>(r, term.c, x, options, t);
+                });
+            } while (l.repeats && r.goes_on);
         const auto deliver = [&](int row, auto total) KILN_INLINE_LAMBDA {
             if constexpr (l.form == loop_form::down)
                 if (b.holds_totals)
@@ -137,6 +140,20 @@ private:
             w.template deliver<false, Body::body.columns>(total, row, x, options.count);
         };
         (deliver(Row, w.finished(totals::widened(t[Row]))), ...);
+    }
+
+    /// The second terms of the pairs have a total of their own, so that they need not wait for the first.
+    template <class Body, class Total>
+    static KILN_INLINE void total_in_pairs(const block& b, const window& w, index x, step_options options,
+                                           Total& total) {
+        Total both[] = {total, total};
+        w.template for_each<l.kept, l.levels() - 1>(b, [&](const window& run) KILN_INLINE_LAMBDA {
+            run.template for_each_in_pairs<lanes>(b, [&](const window& term, int place) KILN_INLINE_LAMBDA {
+                options.shares_loads = place != none;
+                Body::take(term.c, x, options, both + (place == 1 ? 1 : 0));
+            });
+        });
+        total = totals::merged(both[0], both[1]);
     }
 
     static constexpr index store_bytes = Lowered::lists.operand(l, l.loads).bytes();

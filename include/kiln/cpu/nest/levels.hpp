@@ -94,6 +94,29 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
         }
     }
 
+    /// Calls `f(window, place)` for each term on the last level. Where the sliding load has them adjacent,
+    /// two that lie `Gap` apart follow each other, and the compiler can see that they share loads. Their
+    /// places are 0 and 1, and that of any other term is none.
+    template <int Gap, class F>
+    KILN_INLINE void for_each_in_pairs(const block& b, const F& f) const {
+        constexpr int level = l.levels() - 1;
+        constexpr index bytes = Lowered::lists.operand(l, l.sliding).bytes();
+        const bool slides = stride<l.sliding, level>() == bytes;
+        block_window w = *this;
+        for (index left = b.extents[level]; left > 0; left -= 2 * Gap, w.template move<level>(Gap)) {
+            const index firsts = slides ? lesser_of(left, Gap) : left;
+            index done = 0;
+            for (; done < (slides ? lesser_of(left - Gap, Gap) : 0); ++done, w.template move<level>(1)) {
+                block_window second = w;
+                second.template move<level>(Gap);
+                second.c[l.sliding].at = w.c[l.sliding].at + Gap * bytes;
+                f(w, 0), f(second, 1);
+            }
+            for (; done < firsts; ++done, w.template move<level>(1)) f(w, none);
+            if (firsts == left) return;
+        }
+    }
+
     /// Stores totals whose first lane is `rows` down and `columns` along, and whose lanes run along the rows
     /// or else the columns.
     template <bool AlongRows, int Count, class Bundle>

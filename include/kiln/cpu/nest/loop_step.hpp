@@ -46,6 +46,7 @@ struct step_options {
     bool streams = false;
     const block* fetching = nullptr;  // if given, the step prefetches whenever this block does
     int part = 0;                     // see `loop_body::parts`
+    bool shares_loads = false;        // with another step, for which g++ would read them again
     index pixels = count;             // of all the parts
 };
 
@@ -179,6 +180,8 @@ private:
         else
             write_out<I>(r, c[k].at + row * c[k].row, c[k].step, options);
         if constexpr (i.is_hidden) format::hide(r.own::of[target]);
+        if constexpr (i.kind == load && k == l.sliding && type != element::boolean && !is_half(type))
+            if (options.shares_loads) format::hide(r.own::of[target]);
     }
 
     /// Whether a step has several registers of such elements, with no idle lane.
