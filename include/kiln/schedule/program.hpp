@@ -187,7 +187,7 @@ struct instruction {
     bool counts_from_end = false;       // a lookup's negative index does
     bool is_even = false;               // a lookup's index is the same in every lane
     bool is_from_block = false;         // a position counts from where its block starts
-    bool is_hidden = false;             // from the optimiser: see `hide_long_choices`
+    bool is_hidden = false;             // from the optimiser: see `hide_long_choices` and `hide_shared_loads`
     bool is_hoisted = false;            // by the C++ compiler, so it costs nothing
     std::uint32_t reciprocal_rest = 0;  // what a divisor's rounded reciprocal lacks, where that is of use
 

@@ -72,6 +72,7 @@ public:
         if (s_.is_recurrence && nest_.axes[loop_.column_level()] == none) try_packing(code);
         if (s_.is_recurrence) prologue_ = hoist_prologue(p_, s_, code);
         hide_long_choices(code);
+        if (loop_.form == loop_form::along) hide_shared_loads(code, operands_.items);
         describe(code);
         add_bodies(code);
         loop_.sliding = find_sliding_load();

@@ -33,4 +33,20 @@ constexpr list<instruction> with_marked_sources(list<instruction> code, const lo
     return code;
 }
 
+/// g++ reads a vector again for each instruction that takes it. That slows a reduction, which has no stores
+/// to wait for.
+constexpr void hide_shared_loads(list<instruction>& code, const loop_operand* operands) {
+    list<int> first_user(code.count, none);
+    for (int n = 0; n < code.count; ++n)
+        for (int k = 0; k < 3 && code.items[n].sources[k] != none; ++k) {
+            const int source = code.items[n].sources[k];
+            instruction& i = code.items[source];
+            if (first_user.items[source] == none) first_user.items[source] = n;
+            if (first_user.items[source] != n && i.kind == instruction_kind::load &&
+                (i.type == element::f32 || i.type == element::f64) &&
+                operands[i.operand].how == access::dense)
+                i.is_hidden = true;
+        }
+}
+
 }  // namespace kiln::KILN_DETAIL

@@ -124,15 +124,14 @@ private:
         typename Body::registers r;
         constexpr int prologue = Body::body.prologue;
         if constexpr (prologue > 0) Body::template take_part<0, prologue>(r, w.c, x, options, t);
-        if constexpr (l.sliding != none)
-            total_in_pairs<Body>(b, w, x, options, t[0]);
-        else
-            do {
-                r.goes_on = false;
-                w.template for_each<l.kept, l.levels()>(b, [&](const window& term) KILN_INLINE_LAMBDA {
-                    Body::template take_part<prologue, Body::body.count - prologue>(r, term.c, x, options, t);
-                });
-            } while (l.repeats && r.goes_on);
+        bool is_done = false;
+        if constexpr (l.sliding != none) is_done = total_in_pairs<Body>(b, w, x, options, t[0]);
+        for (; !is_done; is_done = !l.repeats || !r.goes_on) {
+            r.goes_on = false;
+            w.template for_each<l.kept, l.levels()>(b, [&](const window& term) KILN_INLINE_LAMBDA {
+                Body::template take_part<prologue, Body::body.count - prologue>(r, term.c, x, options, t);
+            });
+        }
         const auto deliver = [&](int row, auto total) KILN_INLINE_LAMBDA {
             if constexpr (l.form == loop_form::down)
                 if (b.holds_totals)
@@ -142,10 +141,12 @@ private:
         (deliver(Row, w.finished(totals::widened(t[Row]))), ...);
     }
 
-    /// The second terms of the pairs have a total of their own, so that they need not wait for the first.
+    /// Returns false, having done nothing, if no terms share loads. The second terms of the pairs have a
+    /// total of their own, so that they need not wait for the first.
     template <class Body, class Total>
-    static KILN_INLINE void total_in_pairs(const block& b, const window& w, index x, step_options options,
+    static KILN_INLINE bool total_in_pairs(const block& b, const window& w, index x, step_options options,
                                            Total& total) {
+        if (!w.slides_past(b, lanes)) return false;
         Total both[] = {total, total};
         w.template for_each<l.kept, l.levels() - 1>(b, [&](const window& run) KILN_INLINE_LAMBDA {
             run.template for_each_in_pairs<lanes>(b, [&](const window& term, int place) KILN_INLINE_LAMBDA {
@@ -154,6 +155,7 @@ private:
             });
         });
         total = totals::merged(both[0], both[1]);
+        return true;
     }
 
     static constexpr index store_bytes = Lowered::lists.operand(l, l.loads).bytes();

@@ -94,26 +94,28 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
         }
     }
 
-    /// Calls `f(window, place)` for each term on the last level. Where the sliding load has them adjacent,
-    /// two that lie `Gap` apart follow each other, and the compiler can see that they share loads. Their
-    /// places are 0 and 1, and that of any other term is none.
+    /// Whether the sliding load has more than `gap` adjacent terms on the last level.
+    KILN_INLINE bool slides_past(const block& b, index gap) const {
+        return b.extents[l.levels() - 1] > gap &&
+               stride<l.sliding, l.levels() - 1>() == Lowered::lists.operand(l, l.sliding).bytes();
+    }
+
+    /// Calls `f(window, place)` for each of those. Two that lie `Gap` apart follow each other, with the
+    /// places 0 and 1, and the compiler can see that they share loads. Any other has none.
     template <int Gap, class F>
     KILN_INLINE void for_each_in_pairs(const block& b, const F& f) const {
         constexpr int level = l.levels() - 1;
-        constexpr index bytes = Lowered::lists.operand(l, l.sliding).bytes();
-        const bool slides = stride<l.sliding, level>() == bytes;
+        constexpr index bytes = Gap * Lowered::lists.operand(l, l.sliding).bytes();
         block_window w = *this;
         for (index left = b.extents[level]; left > 0; left -= 2 * Gap, w.template move<level>(Gap)) {
-            const index firsts = slides ? lesser_of(left, Gap) : left;
             index done = 0;
-            for (; done < (slides ? lesser_of(left - Gap, Gap) : 0); ++done, w.template move<level>(1)) {
+            for (; done < lesser_of(left - Gap, Gap); ++done, w.template move<level>(1)) {
                 block_window second = w;
                 second.template move<level>(Gap);
-                second.c[l.sliding].at = w.c[l.sliding].at + Gap * bytes;
+                second.c[l.sliding].at = w.c[l.sliding].at + bytes;
                 f(w, 0), f(second, 1);
             }
-            for (; done < firsts; ++done, w.template move<level>(1)) f(w, none);
-            if (firsts == left) return;
+            for (; done < lesser_of(left, Gap); ++done, w.template move<level>(1)) f(w, none);
         }
     }
 
