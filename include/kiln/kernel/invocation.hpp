@@ -80,9 +80,9 @@ template <class Program, int... Sweep>
     if constexpr (Program::view.loops.empty()) {
         (void)each_of{(run_numbered_sweep<Program, Sweep>(call, f, workspace), char{})...};
     } else {
-        for (int i = next_sweep(call, none); i < Program::room.sweeps; i = next_sweep(call, i))
-            (void)each_of{
-                (i == Sweep ? run_numbered_sweep<Program, Sweep>(call, f, workspace) : void(), char{})...};
+        for (int i = next_sweep(call, none); i < Program::room.sweeps;)
+            (void)each_of{(i == Sweep ? run_numbered_sweep<Program, Sweep>(call, f, workspace),
+                           void(i = next_sweep(call, Sweep)) : void(), char{})...};
     }
     copy_stand_ins(call);
 }

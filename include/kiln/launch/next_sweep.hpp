@@ -5,9 +5,15 @@
 
 namespace kiln::KILN_DETAIL {
 
+[[gnu::always_inline]] constexpr bool starts_loop(const program_view& p, int sweep) {
+    return sweep < p.sweeps.count && p.sweeps.items[sweep].loop != none &&
+           p.loops.items[p.sweeps.items[sweep].loop].first == sweep;
+}
+
 /// The sweep to run after `done`, which is none at first. At the end it gives their number.
+/// Where `done` is a constant, the optimiser leaves only the tests that a call decides.
 template <class Program>
-int next_sweep(launch<Program>& call, int done) {
+[[gnu::always_inline]] inline int next_sweep(launch<Program>& call, int done) {
     const program_view& p = Program::view;
     int next = done + 1;
     if (const int id = done == none ? none : p.sweeps[done].loop; id != none) {
@@ -22,12 +28,9 @@ int next_sweep(launch<Program>& call, int done) {
                 return call.set_counter(l.counter, step), l.first;
         }
     }
-    while (next < p.sweeps.size() && p.sweeps[next].loop != none &&
-           p.loops[p.sweeps[next].loop].first == next) {
-        const sweep_loop& l = p.loops[p.sweeps[next].loop];
-        if (call.sizes()(l.count) > 0) return call.set_counter(l.counter, 0), next;
-        next = l.last + 1;
-    }
+    for (; starts_loop(p, next); next = p.loops[p.sweeps[next].loop].last + 1)
+        if (const sweep_loop& l = p.loops[p.sweeps[next].loop]; call.sizes()(l.count) > 0)
+            return call.set_counter(l.counter, 0), next;
     return next;
 }
 

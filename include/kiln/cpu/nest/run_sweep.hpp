@@ -34,7 +34,8 @@ constexpr bool is_fixed(const program_view& p, const Nests& made, int id) {
             made.nests[made.stages[i].first_nest].conforms != conformity::always ||
             elements_of(s.loop, {}, s.reduced) > rounded_terms || elements_of(s.loop, {}) == 0)
             return false;
-        instructions += s.instructions;
+        // A stage of one element has no loop that another could share.
+        instructions += long_axes(s.loop) == 0 ? 0 : s.instructions;
     }
     return instructions <= most_fixed_instructions && p.is_one_tile(id);
 }
