@@ -36,6 +36,7 @@ constexpr value as_float_matrix(op_site& at, const value& a) {
 }
 
 /// `a` and `b` are of one float type, and have `n` rows.
+template <class Deferred>
 constexpr value solved(op_site& at, const value& a, const value& b, int n) {
     const ir::type matrices = with_extent(traced_type(a), rank_in(a) - 1, 1);
     const ir::type result = broadcast_shapes(at, matrices, traced_type(b));
@@ -52,13 +53,14 @@ constexpr value solved(op_site& at, const value& a, const value& b, int n) {
     }
     const value start = at.spread(b, result);
     if (n == 0) return start;
-    return pivot_loop(at, n, result.rank).solve(a, start);
+    return pivot_loop<Deferred>(at, n, result.rank).solve(a, start);
 }
 
 }  // namespace KILN_DETAIL
 
 /// The `x` for which `matmul(a, x)` is `b`, by elimination with pivoted rows. `b` is a vector, or else has
 /// columns.
+template <class Deferred = void>
 constexpr value solve(const value& a, const value& b) {
     detail::op_site at("solve", a, b);
     const int n = detail::square_side(at, a);
@@ -76,11 +78,12 @@ constexpr value solve(const value& a, const value& b) {
     const element e = detail::float_for(detail::common_element(a, b));
     value sides = detail::respelled(at, detail::as_tensor(detail::converted(at, b, e)), down, n);
     if (right.rank == 1) sides = detail::expanded(at, sides, 1);
-    const value x = detail::solved(at, detail::as_tensor(detail::converted(at, a, e)), sides, n);
+    const value x = detail::solved<Deferred>(at, detail::as_tensor(detail::converted(at, a, e)), sides, n);
     if (right.rank > 1) return x;
     return kiln::select(x, -1, 0);
 }
 
+template <class Deferred = void>
 constexpr value inv(const value& a) {
     detail::op_site at("inv", a);
     const int n = detail::square_side(at, a);
@@ -88,31 +91,35 @@ constexpr value inv(const value& a) {
     const value x = detail::as_float_matrix(at, a);
     const element e = detail::element_in(x);
     if (n == 0 || !detail::is_worth_unrolling_matrix(n, n))
-        return detail::solved(
+        return detail::solved<Deferred>(
             at, x, detail::converted(at, detail::positions(at, n, 1) == detail::positions(at, n), e), n);
     detail::unrolled_matrix identity(n, detail::typed_literal(e, 0));
     for (int i = 0; i < n; ++i) identity(i, i) = detail::typed_literal(e, 1);
     return detail::unrolled_factors(at, x, n).solve(identity);
 }
 
+template <class Deferred = void>
 constexpr value det(const value& a) {
     detail::op_site at("det", a);
     const int n = detail::square_side(at, a);
     if (n == detail::none) return at.own(a);
     const value x = detail::as_float_matrix(at, a);
     if (n == 0) return kiln::prod(x, {-2, -1});
-    if (!detail::is_worth_unrolling_matrix(n, 0)) return detail::pivot_loop(at, n, a.rank()).determinant(x);
+    if (!detail::is_worth_unrolling_matrix(n, 0))
+        return detail::pivot_loop<Deferred>(at, n, a.rank()).determinant(x);
     return detail::unrolled_factors(at, x, n, true).determinant();
 }
 
 /// The lower triangular `l` for which `matmul(l, l')` is `a`. Only the lower triangle of `a` is read.
+template <class Deferred = void>
 constexpr value cholesky(const value& a) {
     detail::op_site at("cholesky", a);
     const int n = detail::square_side(at, a);
     if (n == detail::none) return at.own(a);
     const value x = detail::as_float_matrix(at, a);
     if (n == 0) return x;
-    if (!detail::is_worth_unrolling_matrix(n, 0)) return detail::pivot_loop(at, n, a.rank()).cholesky(x);
+    if (!detail::is_worth_unrolling_matrix(n, 0))
+        return detail::pivot_loop<Deferred>(at, n, a.rank()).cholesky(x);
     return detail::cholesky_unrolled(at, x, n);
 }
 

@@ -8,7 +8,9 @@
 
 namespace kiln::KILN_DETAIL {
 
-/// Inside, the batch follows the rows and the columns, so that lanes run across it.
+/// Inside, the batch follows the rows and the columns, so that lanes run across it. This and its
+/// callers are templates only so that a file which has no use for them does not compile their loops.
+template <class Deferred>
 class pivot_loop {
 public:
     /// For `n` rows, and results of that rank.
