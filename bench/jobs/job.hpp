@@ -39,6 +39,7 @@ struct peer {
     const char* name;  // One word: plain, OpenCV, Eigen or FFTW.
     std::function<void()> run;
     std::function<double()> difference;  // From kiln's result, once both have run.
+    double further_tolerance = 0;        // If its method is not quite the same.
 };
 
 /// Wrong results so far, for `main` to return.
@@ -82,7 +83,7 @@ inline void race(const char* name, double tolerance, const std::function<void()>
     std::printf("%-32s | kiln %9.4f ms", name, our_ms);
     for (std::size_t i = 0; i < peers.size(); ++i) {
         const double difference = peers[i].difference();
-        const bool agrees = difference <= tolerance;
+        const bool agrees = difference <= tolerance + peers[i].further_tolerance;
         failures += !agrees;
         std::printf(" | %s %9.4f ms ratio %-6.4g diff %-8.2g %s", peers[i].name, peer_ms[i],
                     peer_ms[i] / our_ms, difference, agrees ? "ok" : "WRONG");

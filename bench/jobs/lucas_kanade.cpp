@@ -1,6 +1,10 @@
 // Lucas-Kanade for 500 features with 15 x 15 patches and 5 iterations, on 640 x 480 floats.
 #include "job.hpp"
 
+#ifdef WITH_OPENCV_VIDEO
+#include <opencv2/video/tracking.hpp>
+#endif
+
 constexpr int K = 15, iterations = 5;
 constexpr value sample(value image, value y, value x) {
     return map_coordinates(image, {y, x}, kiln::interp::bilinear, kiln::border::edge);
@@ -65,8 +69,23 @@ int main() {
     const auto first = shaped(before, h, w), second = shaped(after, h, w);
     const auto features = shaped(points, n, 2_c), out = shaped(a, n, 2_c);
     EXPLAIN(track, first, second, features);
-    race("sparse Lucas-Kanade", 1e-3, [&] { track.into(out)(first, second, features); },
-         {{"plain", [&] { plain(before.data(), after.data(), points.data(), b.data(), n, h, w); },
-           [&] { return max_diff(a, b); }}});
+    std::vector<peer> peers{{"plain",
+                             [&] { plain(before.data(), after.data(), points.data(), b.data(), n, h, w); },
+                             [&] { return max_diff(a, b); }}};
+#ifdef WITH_OPENCV_VIDEO
+    // OpenCV takes only bytes, and finds the slopes with Scharr's filter.
+    cv::Mat first_bytes, second_bytes, moved, found;
+    cv::Mat(h, w, CV_32F, before.data()).convertTo(first_bytes, CV_8U, 0.8, 128);
+    cv::Mat(h, w, CV_32F, after.data()).convertTo(second_bytes, CV_8U, 0.8, 128);
+    const cv::Mat starts(n, 1, CV_32FC2, points.data());
+    peers.push_back(
+        {"OpenCV",
+         [&] {
+             cv::calcOpticalFlowPyrLK(first_bytes, second_bytes, starts, moved, found, cv::noArray(), {K, K},
+                                      0, {cv::TermCriteria::COUNT | cv::TermCriteria::EPS, iterations, 0});
+         },
+         [&] { return cv::norm(moved - starts, cv::Mat(n, 1, CV_32FC2, a.data()), cv::NORM_INF); }, 0.05});
+#endif
+    race("sparse Lucas-Kanade", 1e-3, [&] { track.into(out)(first, second, features); }, peers);
     return failures;
 }

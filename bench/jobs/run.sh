@@ -23,7 +23,7 @@ for job; do
 done
 
 need g++ cmake ninja-build pkg-config python3 libboost-dev libbenchmark-dev libeigen3-dev libfftw3-dev \
-    libopencv-imgproc-dev libceres-dev
+    libopencv-imgproc-dev libopencv-video-dev libceres-dev
 build=$(build_folder "$folder")
 configure "$build" -DKILN_BUILD_BENCHMARKS=ON -DKILN_ARCH_FLAGS="$arch" >&2
 cmake --build "$build" --target "${@/#/job_}" >&2
