@@ -70,6 +70,10 @@ inline constexpr index most_narrow_rows = 32;
 /// A reduction's body that costs no more is compiled once more, for rows that take one step.
 inline constexpr int most_short_row_cost = 40;
 
+/// One that costs no more is compiled for whole vectors too, since it would take as long to find its idle
+/// lanes.
+inline constexpr int most_unmasked_row_cost = 10;
+
 /// One that costs no more than this is written out for each of the rows that are folded together.
 inline constexpr int most_unrolled_row_cost = 6;
 
@@ -126,7 +130,9 @@ inline constexpr index most_staging_bytes = 20 * 1024;
 inline constexpr index most_strip_elements = 32 * 1024;
 /// Rows up to this long are staged whole, which is quicker than cutting off their borders.
 inline constexpr index short_row_bytes = 512;
-/// So many of them, with borders only above and below, are read where they lie.
+/// So is a block with borders that takes no more than this.
+inline constexpr index small_block_bytes = 6 * 1024;
+/// So many short rows, with borders only above and below, are read where they lie.
 inline constexpr index least_peeled_rows = 24;
 /// A reduction stages this much. It is fixed, since it decides how terms are grouped.
 inline constexpr index reduction_staging_bytes = 8 * 1024;

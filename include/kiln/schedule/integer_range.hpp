@@ -42,8 +42,10 @@ constexpr whole_bounds bounds_after(ir::opcode code, whole_bounds a, whole_bound
     if (code == abs) return {0, greater_of(-a.low, a.high)};
     if (code == shift_right && b.is_within(0, 15))
         return {lesser_of(a.low, 0), greater_of(a.high, 0) >> b.low};
-    const bool is_known = code <= multiply || code == minimum || code == maximum || code == bit_and ||
-                          code == floor_divide || code == remainder;
+    if (code == shift_left && b.is_within(0, 15))
+        return bounds_of_product(a, {index{1} << b.low, index{1} << b.high});
+    const bool is_known = code <= multiply || code == minimum || code == maximum ||
+                          (code >= bit_and && code <= bit_xor) || code == floor_divide || code == remainder;
     return is_known ? bounds_of_result(code, a, b) : whole_bounds();
 }
 

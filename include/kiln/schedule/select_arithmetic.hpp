@@ -4,6 +4,7 @@
 #include "kiln/ir/builder.hpp"
 #include "kiln/schedule/choose_loop_form.hpp"
 #include "kiln/schedule/pair_extremes.hpp"
+#include "kiln/schedule/slice_terms.hpp"
 #include "kiln/schedule/slide_reductions.hpp"
 #include "kiln/schedule/split_phases.hpp"
 #include "kiln/schedule/split_reduction.hpp"
@@ -103,6 +104,7 @@ constexpr void select_arithmetic_of(ir::operation op) {
     if (code == ir::opcode::concat) split_concat(op);
     if (code == ir::opcode::cumsum) split_running_sum(op);
     if (code == ir::opcode::divide) add_reciprocals(op);
+    if (code == ir::opcode::slice) slice_terms(op);
     if (code == ir::opcode::sum) op = narrowed_sum(op);
     if (ir::is_reduction(code) && !pair_extremes(op) && !slide_reduction(op) && !split_summary(op))
         split_reduction(op), unroll_reduction(op);

@@ -73,10 +73,12 @@ constexpr void unroll_reduction(ir::operation op) {
     const bool is_whole = has_few_terms(from, reduced);
     const int row = is_whole ? none : short_row_of_terms(from, reduced);
     if (!is_whole && (row == none || op.code() == prod_significands || op.code() == prod)) return;
-    // Weighted windows slide over a tile only if one stage reads them.
+    // Windows that a vector weights slide over a tile only if one stage reads them.
     if (const ir::operation product = x.defining_op(); product && product.code() == multiply)
         for (int i = 0; i < 2; ++i)
-            if (store_of(x).made_by(product.source(i).id(), windows) != nullptr) return;
+            if (store_of(x).made_by(product.source(i).id(), windows) != nullptr &&
+                product.source(1 - i).rank() == 1)
+                return;
     if (is_whole || (long_axes(from) & reduced) == only_axis(row)) return void(write_out_reduction(op));
     const ir::value rows = ir::builder(op).make(op.code(), {x}, with_extent(from, row, 1), {only_axis(row)});
     op.operand(0).set_source(rows);

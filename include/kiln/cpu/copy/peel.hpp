@@ -37,10 +37,11 @@ public:
         if (arena > f_.stack_room) return false;
         arena_ = static_cast<std::byte*>(__builtin_alloca_with_align(arena + 1, 8 * line_bytes));
         for (int level = 0; level < row_level_; ++level) extents_[level] = 1;
-        // Where planes are read more than once, a strip of each stays in the cache until then.
-        const index strip = row_level_ > 0 && stage_.is_stencil && rows_ * columns_ > most_strip_elements
-                                ? round_up(greater_of(most_strip_elements / columns_, 16), loop_.wide.rows)
-                                : rows_;
+        // Where planes or rows are read more than once, a strip of each stays in the cache until then.
+        const index strip =
+            (period_ > 0 || (row_level_ > 0 && stage_.is_stencil)) && rows_ * columns_ > most_strip_elements
+                ? round_up(greater_of(most_strip_elements / columns_, 16), loop_.wide.rows)
+                : rows_;
         index counts[most_levels];
         for (int level = 0; level < row_level_; ++level) counts[level] = whole_.extents[level];
         if (most_planes_ > 1) counts[row_level_ - 1] = parts_of(counts[row_level_ - 1], most_planes_);
@@ -122,10 +123,13 @@ private:
     /// Chooses how much is staged at once, and returns its bytes. Short rows are staged whole. A copy is
     /// staged straight into its output.
     index choose_capacity() {
-        for (int k = 0; k < loop_.loads; ++k) {
+        period_ = common_period();
+        is_short_ = peels_columns_ && staged_bytes(rows_, columns_) <= small_block_bytes;
+        for (int k = 0; k < loop_.loads && period_ == 0; ++k) {
             const peeled& o = operands_[k];
             const bool has_even_middle =
-                !peels_columns_ && rows_ >= least_peeled_rows && f_.p.operand(stage_, k).scattered == 0;
+                !peels_columns_ && (o.rows->locate == nullptr ||
+                                    (rows_ >= least_peeled_rows && f_.p.operand(stage_, k).scattered == 0));
             is_short_ = is_short_ || (o.may_be_staged && !o.is_scalar && !has_even_middle &&
                                       columns_ * o.pixel <= short_row_bytes);
         }
@@ -145,6 +149,38 @@ private:
         most_columns_ = is_short_ ? columns_ : greater_of(budget / least, 1) * unit_;
         return greater_of(staged_bytes(most_rows_ + step - 1, width),
                           staged_bytes(2 * step - 1, most_columns_));
+    }
+
+    /// That of the operands whose rows are repeated, if they agree and no other rows or columns are uneven.
+    /// Else 0.
+    index common_period() const {
+        index period = 0;
+        for (int k = 0; k < loop_.loads; ++k) {
+            const peeled& o = operands_[k];
+            if (o.has_column_map || o.row_span > 0) return 0;
+            if (o.rows->locate == nullptr) continue;
+            if (o.rows->period <= 0 || (period != 0 && period != o.rows->period)) return 0;
+            period = o.rows->period;
+        }
+        return period <= most_channels && !copies_to_output() ? period : 0;
+    }
+
+    /// Rows that lie a period apart are even in every operand. Returns false if a plane is all border.
+    bool run_phases(index first, index stop) {
+        for (int k = 0; k < loop_.loads; ++k)
+            if (operands_[k].plane == nullptr) return false;
+        index* const pitches = strides_ + row_level_ * count_;
+        for (index y = first; y < lesser_of(first + period_, stop); ++y) {
+            for (int k = 0; k < count_; ++k) {
+                const peeled& o = operands_[k];
+                places_[k].data = o.plane + o.locate_row(f_, y).position * o.pitch;
+                pitches[k] = o.rows->locate == nullptr ? period_ * o.pitch : o.pitch;
+            }
+            extents_[row_level_] = parts_of(stop - y, period_);
+            extents_[row_level_ + 1] = whole_.extents[row_level_ + 1];
+            run_loop(extents_);
+        }
+        return true;
     }
 
     bool copies_to_output() const {
@@ -181,7 +217,7 @@ private:
 
     void run_plane(const index* at, index first, index stop) {
         find_planes(at);
-
+        if (period_ > 0 && run_phases(first, stop)) return;
         const index step = loop_.wide.rows;
         for (index y = first, rows = 0; y < stop; y += rows) {
             // Too few rows for a wide step are made up with some that are done.
@@ -261,6 +297,7 @@ private:
     index unit_;                      // of the columns
     index most_rows_, most_columns_;  // at once, and of a block whose rows are staged
     index most_planes_ = 1, planes_ = 1;
+    index period_ = 0;
     bool is_short_ = false, peels_columns_ = false;
     peeled* operands_;
     block_operand* places_;

@@ -10,6 +10,7 @@ namespace kiln::KILN_DETAIL {
 struct mapped_level {
     run (*locate)(const frame&, index i) = nullptr;  // null if they are
     index first = 0;
+    index period = 0;  // If above 0, the position moves on by one after so many indices, as behind `repeat`.
 };
 
 /// Some rows and columns of one or more neighbouring planes, and where they go.

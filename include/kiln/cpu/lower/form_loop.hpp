@@ -222,11 +222,19 @@ private:
             (columns < 1 || columns > scanned_rows))
             return scanned_rows;
         const bool stays_apart =
-            is_spaced ||
-            (nest_.pins_columns && loop_.form != loop_form::along && nest_.channel_axis == none) ||
-            nest_.axes[loop_.column_level()] == none ||
-            (loop_.form == loop_form::along && loop_.reduced == 1);
+            is_spaced || (loop_.form == loop_form::along ? loop_.reduced == 1 : !may_merge_rows());
         return stays_apart && columns > 0 ? columns : endless;
+    }
+
+    constexpr bool may_merge_rows() const {
+        const int row = nest_.axes[loop_.row_level()], column = nest_.axes[loop_.column_level()];
+        if (nest_.channel_axis != none) return true;
+        if (row == none || !nest_.pins_columns) return row != none;
+        for (int k = 0; k < s_.loads; ++k)
+            if (const axis_set covered = axes_covered(p_.operand(s_, k));
+                has_axis(covered, row) != has_axis(covered, column))
+                return false;
+        return !nest_.pins_rows && !has_few_elements(s_.loop);
     }
 
     template <class T>

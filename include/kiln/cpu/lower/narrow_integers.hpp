@@ -21,12 +21,43 @@ constexpr integer_range range_of(const instruction& i, const list<integer_range>
                         bounds_after(i.code, bounds(first), bounds(i.sources[1] == none ? 0 : first + 1)));
 }
 
-/// Gives all of a body's i32 values one 16-bit type, if they fit it and none is loaded or stored. Returns
-/// whether it did.
+constexpr void change_i32s(list<instruction>& code, element narrow) {
+    for (instruction& i : code) {
+        if (i.type == element::i32 && i.kind == instruction_kind::constant)
+            i.bits &= bytes_of(narrow) == 1 ? UINT8_MAX : UINT16_MAX;
+        if (i.type == element::i32) i.type = narrow;
+        if (i.source_type == element::i32) i.source_type = narrow;
+    }
+}
+
+/// The bytes in which an instruction that takes or gives i32s can be done, if only its result's low bytes
+/// matter.
+constexpr index wrapping_bytes(const instruction& i, const list<instruction>& code) {
+    using enum ir::opcode;
+    if (i.kind != instruction_kind::compute) return i.kind == instruction_kind::constant ? 1 : 4;
+    if (i.code == cast && i.type == element::i32) return is_float(i.source_type) ? 4 : 1;
+    if (i.code == cast) return is_integer(i.type) ? bytes_of(i.type) : 4;
+    if (i.code == multiply) return 2;  // No processor multiplies bytes quickly.
+    if (i.code == shift_left) {
+        const instruction& count = code[i.sources[1]];
+        return count.kind == instruction_kind::constant && count.bits >= 0 && count.bits < 32 ? 1 : 4;
+    }
+    const bool wraps = i.code == add || i.code == subtract || i.code == negate || i.code == where ||
+                       (i.code >= bit_and && i.code <= bit_not);
+    return wraps ? 1 : 4;
+}
+
+/// Gives all of a body's i32 values one narrower type, if none is loaded or stored, and if they fit it or are
+/// cast to it in the end. Returns whether it did.
 constexpr bool narrow_integers(list<instruction>& code) {
     int first = 0;
     while (first < code.count && code.items[first].type != element::i32) ++first;
     if (first == code.count) return false;
+    index bytes = 1;
+    for (int n = first; n < code.count && bytes < 4; ++n)
+        if (const instruction& i = code.items[n]; i.type == element::i32 || i.source_type == element::i32)
+            bytes = greater_of(bytes, wrapping_bytes(i, code));
+    if (bytes < 4) return change_i32s(code, bytes == 1 ? element::u8 : element::u16), true;
     list<integer_range> ranges(code.count);
     bool fits_signed = true, fits_unsigned = true;
     for (int n = first; n < code.count; ++n) {
@@ -36,12 +67,7 @@ constexpr bool narrow_integers(list<instruction>& code) {
         fits_unsigned = fits_unsigned && range.fits(0, UINT16_MAX);
         if (!fits_signed && !fits_unsigned) return false;
     }
-    const element narrow = fits_signed ? element::i16 : element::u16;
-    for (instruction& i : code) {
-        if (i.type == element::i32 && i.kind == instruction_kind::constant) i.bits &= UINT16_MAX;
-        if (i.type == element::i32) i.type = narrow;
-        if (i.source_type == element::i32) i.source_type = narrow;
-    }
+    change_i32s(code, fits_signed ? element::i16 : element::u16);
     return true;
 }
 

@@ -35,6 +35,16 @@ template <class Program, int Chain>
     }
 }
 
+/// A `mapped_level::period`.
+template <class Program, int Chain>
+[[gnu::always_inline]] inline index period_of([[maybe_unused]] const locator& at) {
+    constexpr index_step last = Program::lists.steps[Chain];
+    if constexpr (last.kind == step_kind::divide && is_affine(Program::view, {none, last.previous}))
+        return follow_chain<Program, last.previous>(at, 0).slope == 1 ? size_of<last.a>(at) : 0;
+    else
+        return 0;
+}
+
 /// In a tile buffer, a position counts from the part that is held.
 template <class Program, int Buffer, int Axis>
 [[gnu::always_inline]] inline index slot_in([[maybe_unused]] const frame& f, index position) {

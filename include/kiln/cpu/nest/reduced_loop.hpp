@@ -122,9 +122,16 @@ private:
             if constexpr (wide_lanes > narrow_lanes)
                 for (index x = 0; x < whole; x += wide_lanes)
                     loop_step<Lowered, Loop, true>::take(term.c, x, {wide_lanes, 1, false, &b}, &wide);
-            for (index x = whole; x < columns; x += narrow_lanes)
-                loop_step<Lowered, Loop, false>::take(term.c, x, {lesser_of(narrow_lanes, columns - x)},
-                                                      &narrow);
+            using body = loop_step<Lowered, Loop, false>;
+            if constexpr (l.cost <= most_unmasked_row_cost) {
+                const index ragged = columns & (narrow_lanes - 1);
+                for (index x = whole; x < columns - ragged; x += narrow_lanes)
+                    body::take(term.c, x, {narrow_lanes}, &narrow);
+                if (ragged > 0) body::take(term.c, columns - ragged, {ragged}, &narrow);
+            } else {
+                for (index x = whole; x < columns; x += narrow_lanes)
+                    body::take(term.c, x, {lesser_of(narrow_lanes, columns - x)}, &narrow);
+            }
         });
         const folded rest = totals::template halved<lanes>(totals::widened(narrow));
         if (whole == 0) return rest;
