@@ -1,0 +1,94 @@
+// Loads that several terms, rows or channels share, and work that is left out. The inputs are whole numbers,
+// so every order of the terms gives the interpreter's result.
+#include <cstdint>
+#include <limits>
+
+#include "kernel/harness.hpp"
+
+namespace {
+
+using namespace harness;
+using namespace kiln::literals;
+using kiln::border;
+using kiln::index;
+using kiln::shape;
+using kiln::value;
+using u8 = std::uint8_t;
+
+TEST_CASE("a filter takes each of its taps once, however many there are") {
+    constexpr kiln::kernel filter{[](value x, value taps) { return correlate(x, taps, 0, border::valid); }};
+    const auto x = noise<float>(shape(700), -9, 9);
+    for (const index step : {1, 2, -1})
+        for (const index taps : {1, 4, 5, 8, 9, 16, 17, 31, 32, 33, 48, 49, 64, 65, 150}) {
+            CAPTURE(step, taps);
+            check_with_interpreter(filter, 0, kiln::slice(x, 0, step < 0 ? 699 : 0, kiln::end, step),
+                                   noise<float>(shape(taps), 1, 7));
+        }
+    check_with_interpreter(filter, 0, noise<float>(shape(99, 2_c), -9, 9), noise<float>(shape(20), 1, 7));
+}
+
+TEST_CASE("a reduction under a step is computed only where it is read") {
+    constexpr kiln::kernel decimate{
+        [](value x, value taps) { return slice(correlate(x, taps, 1, border::valid), 1, 3, kiln::end, 8); }};
+    constexpr kiln::kernel some_rows{[](value x) { return slice(amax(x, 0), 0, -1, kiln::end, -2); }};
+    const auto taps = noise<float>(shape(11), 1, 7);
+    for (const index n : {11, 14, 15, 200})
+        check_with_interpreter(decimate, 0, noise<float>(shape(3, n), -9, 9), taps);
+    CHECK(decimate.plan(noise<float>(shape(3, 200), -9, 9), taps).workspace_bytes() == 0);
+    check_with_interpreter(some_rows, 0, noise<int>(shape(5, 7, 9), -99, 99));
+}
+
+TEST_CASE("repeated rows are read where they lie") {
+    constexpr kiln::kernel enlarge{[](value x, value y, kiln::size times) {
+        return slice(repeat(pad(x, 0, 1, 0, border::zero), times, 1), 1, 1) + y;
+    }};
+    for (const index times : {1, 2, 3, 5})
+        for (const index rows : {2, 9, 700}) {
+            CAPTURE(times, rows);
+            check_with_interpreter(enlarge, 0, noise<int>(shape(2, rows, 37), -99, 99),
+                                   noise<int>(shape(3, rows * times - 1, 37), 0, 9), times);
+        }
+}
+
+TEST_CASE("a pixel's channels share one number, and so does a row of pixels") {
+    constexpr kiln::kernel masked{[](value x, value weights) { return x * weights + 1; }};
+    constexpr kiln::kernel faded{
+        [](value x, value gains) { return neighbor(x, 0, 1, border::wrap) * gains - x; }};
+    for (const index width : {1, 15, 16, 83}) {
+        CAPTURE(width);
+        const auto rgb = noise<u8>(shape(4, width, 3_c), 0, 255);
+        check_with_interpreter(masked, 0, noise<float>(rgb.shape(), -9, 9),
+                               noise<float>(shape(4, width, 1_c), 0, 9));
+        check_with_interpreter(masked, 0, noise<u8>(shape(width, 4_c), 0, 9),
+                               noise<u8>(shape(width, 1_c), 0, 9));
+        for (const index rows : {1, 4})
+            check_with_interpreter(faded, 0, rgb, noise<float>(shape(rows, 1_c, 1_c), -9, 9));
+    }
+}
+
+TEST_CASE("integers are divided by constants, and wrap early, with the same results") {
+    constexpr int greatest = std::numeric_limits<int>::max();
+    constexpr kiln::kernel divide{[](value x) {
+        return std::tuple{floor_divide(x, 7), x % 10, floor_divide(x, greatest), floor_divide(x, 3)};
+    }};
+    auto x = noise<int>(shape(99), -greatest, greatest);
+    int at = 0;
+    for (const int edge : {greatest, greatest - 1, -greatest, -greatest - 1, -8, -7, -1, 0, 6, 7})
+        x(at++) = edge;
+    const auto [sevenths, digits, signs, thirds] = divide(x);
+    for (index i = 0; i < x.size(); ++i) {
+        const auto quotient = [&](double divisor) { return std::floor(x(i) / divisor); };
+        CAPTURE(x(i));
+        REQUIRE(numbers{1.0 * sevenths(i), 1.0 * digits(i), 1.0 * signs(i), 1.0 * thirds(i)} ==
+                numbers{quotient(7), x(i) - 10 * quotient(10), quotient(greatest), quotient(3)});
+    }
+
+    constexpr kiln::kernel pack{[](value a, value b) {
+        const value wide = kiln::cast<int>(a);
+        return kiln::cast<std::int8_t>(where(a > b, ~wide - 300, (wide << 3) ^ (wide << 9)) + b);
+    }};
+    check_with_interpreter(pack, 0, noise<std::int16_t>(shape(300), -999, 999),
+                           noise<u8>(shape(300), 0, 255));
+}
+
+}  // namespace
