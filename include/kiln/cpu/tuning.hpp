@@ -148,6 +148,13 @@ inline constexpr index copy_stack_bytes = 14 * 1024;
     return rows_and_terms * static_cast<std::uint64_t>((columns + 15) / 16) <= 128;
 }
 
+/// So few columns would leave a block's vectors mostly idle, or take as long to transpose as to multiply.
+/// Each result is better taken along its terms.
+[[gnu::always_inline]] constexpr bool are_few_long_dots(std::uint64_t columns, std::uint64_t results,
+                                                        std::uint64_t terms) {
+    return (columns <= 4 || (columns <= 12 && results <= 144)) && terms >= 16 * columns + 64;
+}
+
 /// Work after a product that costs no more than this is compiled once for each accumulator.
 inline constexpr int most_unrolled_epilogue = 10;
 

@@ -30,13 +30,16 @@ constexpr program_room room_of(const program_view& p) {
     enforce(p.checks, p.types, size);
 }
 
+/// A slice takes several, and each is ten times as quick when it is written out.
+inline constexpr int most_unrolled_sizes = 96;
+
 /// Fills `known` from eight `integers` for each argument, or fails. Returns whether the extents are so modest
 /// that no product of them can overflow.
 template <class Program>
 [[gnu::always_inline]] constexpr bool find_sizes(const index* integers, index* known) {
     const program_view& p = Program::view;
     const size_values size{known};
-    for_each_below<Program::room.sizes>(p.sizes.count, [&](int i) KILN_FOLDED {
+    for_each_below<Program::room.sizes, most_unrolled_sizes>(p.sizes.count, [&](int i) KILN_FOLDED {
         known[i] = evaluate_size(p.sizes.items, p.sizes.items[i], integers, size);
     });
     bool all_hold = true;
@@ -45,7 +48,7 @@ template <class Program>
         all_hold = all_hold && holds(check.test, size(check.a), size(check.b));
     });
     std::uint64_t bits = 0;
-    for_each_below<Program::room.extents>(p.extents.count, [&](int i) KILN_FOLDED {
+    for_each_below<Program::room.extents, most_unrolled_sizes>(p.extents.count, [&](int i) KILN_FOLDED {
         bits |= static_cast<std::uint64_t>(size(p.extents.items[i]));
     });
     const bool is_modest = bits < p.modest_extent;

@@ -179,6 +179,11 @@ private:
         return op.result().rank() > 0;
     }
 
+    static constexpr bool is_gather_of_records(ir::operation op, const value_facts& facts) {
+        return op && op.code() == ir::opcode::take && !facts.looks_up &&
+               op.attribute(0) + 1 < op.result().rank();
+    }
+
     constexpr void visit(ir::value v) {
         if (!program_.index_checks.empty()) meet_checks_apart(v);
         const int id = v.id(), first = first_demand_.items[id], rank = store_.type_of(id).rank;
@@ -193,6 +198,9 @@ private:
             merge_sweeps_of(program_, draft_, store_.algebra(), reader, facts.varying, true);
         if (facts.picks_channel && !reader.asks_by_channel(v.type())) facts.is_stored = true;
         if (facts.picks_rows && !reader.asks_evenly(rank - 1)) facts.is_stored = true;
+        // A record is gathered once, and then parted in registers.
+        if (is_gather_of_records(op, facts) && reader.asks_for_columns() > most_channels)
+            facts.is_stored = true;
         if (may_be_stored_for_cost(op, facts) ||
             (!facts.is_stored && (facts.looks_up || facts.picks_channel)))
             facts.is_stored = is_worth_storing(reader.use(facts), facts.cost) &&

@@ -113,6 +113,14 @@ public:
         return true;
     }
 
+    /// How many of the demands are for one given place on the last axis.
+    constexpr int asks_for_columns() const {
+        int count = 0;
+        for (int i = first_; i != none; i = draft_.demands.items[i].next)
+            count += draft_.maps.items[draft_.demands.items[i].map].at[rank_ - 1].is_fixed() ? 1 : 0;
+        return count;
+    }
+
     /// Whether each demand is for one given element of a vector.
     constexpr bool asks_by_element() const {
         for (int i = first_; i != none; i = draft_.demands.items[i].next)

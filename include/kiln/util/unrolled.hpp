@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "kiln/util/abi.hpp"
 
 /// For a lambda that only folds away once it is inlined: `[&](int i) KILN_FOLDED { ... }`.
@@ -24,15 +26,21 @@ namespace kiln::KILN_DETAIL {
 
 inline constexpr int most_unrolled_numbers = 32;
 
-/// Calls `f(i)` for each `i` below `count`, which is `Room` if that is small. The calls are then written out,
-/// so that the optimiser folds whatever `f` reads from constant tables.
-template <int Room, class F>
-[[gnu::always_inline]] constexpr void for_each_below(int count, const F& f) {
-    if constexpr (Room > most_unrolled_numbers) {
+template <class F, int... I>
+[[gnu::always_inline]] constexpr void call_with_each([[maybe_unused]] const F& f,
+                                                     std::integer_sequence<int, I...>) {
+    (static_cast<void>(f(I)), ...);
+}
+
+/// Calls `f(i)` for each `i` below `count`, which is `Room` if that is at most `Most`. The calls are then
+/// written out, so that the optimiser folds whatever `f` reads from constant tables.
+template <int Room, int Most = most_unrolled_numbers, class F>
+[[gnu::always_inline]] constexpr void for_each_below([[maybe_unused]] int count,
+                                                     [[maybe_unused]] const F& f) {
+    if constexpr (Room > Most) {
         for (int i = 0; i < count; ++i) f(i);
     } else if constexpr (Room > 0) {
-        for_each_below<Room - 1>(count, f);
-        f(Room - 1);
+        call_with_each(f, std::make_integer_sequence<int, Room>{});
     }
 }
 

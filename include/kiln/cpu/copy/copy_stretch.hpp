@@ -18,6 +18,8 @@ template <int Run>
 
 /// A call to `memcpy` would take as long as a short row.
 [[gnu::always_inline]] inline void copy_row(std::byte* to, const std::byte* from, index length) {
+    if (length >= 32 && length < line_bytes) return copy_runs<32>(to, 0, from, 0, 1, length);
+    if (length >= 16 && length < 32) return copy_runs<16>(to, 0, from, 0, 1, length);
     if (length < line_bytes || length > 8 * line_bytes) {
         __builtin_memcpy(to, from, static_cast<std::size_t>(length));
         return;

@@ -112,7 +112,7 @@ struct nest {
     int mapped_levels = 0;  // up to the last on which some load has a border, or gathers
     bool pins_columns = false, pins_rows = false;  // the code relies on which axis they are
     // An optional nest serves only calls that conform to it, and in which these axes have one element, or
-    // whose product is small.
+    // whose product is small or thin.
     bool is_optional = false;
     axis_set if_single = 0;
     // It serves only calls in which these operands, which are positions or numbers, are within the limit.

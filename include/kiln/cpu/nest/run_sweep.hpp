@@ -160,7 +160,9 @@ private:
         if constexpr (n.limited != 0) return is_within_limit(f, Program::view, made.nests[Nest]);
         if (elements_of(s.loop, f.size, n.if_single) == 1) return true;
         if constexpr (made.loops[n.loop].form != loop_form::down) {
-            return false;
+            return are_few_long_dots(elements_of(s.loop, f.size, n.if_single),
+                                     elements_of(s.loop, f.size, ~s.reduced),
+                                     elements_of(s.loop, f.size, s.reduced));
         } else {
             // So few terms are added in the same order as by the blocked product.
             constexpr int column = n.axes[made.loops[n.loop].column_level()];
