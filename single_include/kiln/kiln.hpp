@@ -4629,6 +4629,7 @@ enum class instruction_kind : std::uint8_t {
     uniform,
     channel,  // true in the lanes of one, where a vector holds whole pixels
     compute,
+    shuffle,  // of two vectors whose lanes are like values of one step
     look_up,
     go_on,  // has the step repeated if any lane of its source is true
     load,
@@ -4655,12 +4656,12 @@ struct instruction {
     int row = 0, column = 0, channel = 0;
     int joined = 0;  // lookups, one for each channel, that follow each other and read whole pixels together
     word bits = 0;   // of a constant; the range of a cast to a wider integer; the bytes of a looked-up pixel;
-                     // the order of a whole pixel's channels
+                     // the order of a whole pixel's channels, or of a shuffle's lanes; a constant divisor
     bool is_bounded = false;            // exp's source is not above 0, or a quotient is moderate
     bool counts_from_end = false;       // a lookup's negative index does
     bool is_even = false;               // a lookup's index is the same in every lane
     bool is_from_block = false;         // a position counts from where its block starts
-    bool is_hidden = false;             // from the optimiser: see `hide_long_choices`
+    bool is_hidden = false;             // from the optimiser: see `hide_long_choices` and `hide_shared_loads`
     bool is_hoisted = false;            // by the C++ compiler, so it costs nothing
     std::uint32_t reciprocal_rest = 0;  // what a divisor's rounded reciprocal lacks, where that is of use
 
@@ -4680,6 +4681,7 @@ struct carried_value {
     std::uint64_t first = 0;  // its bytes before any step
     int operand = none;       // that takes it after the last
     int ranked_by = none;     // if given, a merge keeps the one that goes with the better of those
+    bool starts_row = true;   // of a recurrence's state
 
     constexpr bool operator==(const carried_value&) const = default;
 };
@@ -4862,6 +4864,12 @@ constexpr axis_set axes_covered(const stage_operand& o) {
     axis_set covered = 0;
     for (int i = 0; i < max_rank; ++i) covered |= o.at[i].axis != none ? 1U << o.at[i].axis : 0;
     return covered;
+}
+
+template <class Program>
+constexpr bool is_affine(const Program& p, const coordinate& c) {
+    return c.chain == none ||
+           (p.steps[c.chain].kind == step_kind::affine && p.steps[c.chain].previous == none);
 }
 
 /// A factor in a chain, where nothing is broadcast. It is `dynamic` if that does not settle it.
@@ -5176,33 +5184,31 @@ private:
     }
 
     void follow_each(int chain, index first, index count, index* positions) const {
-        if (chain == none) {
-            for (index i = 0; i < count; ++i) positions[i] = first + i;
-            return;
-        }
         const index_step step = p.steps[chain];
-        follow_each(step.previous, first, count, positions);
-        const auto change = [&](auto f) {
+        const bool is_first = step.previous == none;
+        if (!is_first) follow_each(step.previous, first, count, positions);
+        const auto change = [=](auto f) {
             for (index i = 0; i < count; ++i)
-                if (positions[i] != outside) positions[i] = f(positions[i]);
+                if (const index given = is_first ? first + i : positions[i]; given != outside)
+                    positions[i] = f(given);
         };
         const index a = size(step.a);
         const index b = size(step.b);
         if (step.kind == step_kind::lookup) {
             change(table_of(step));
         } else if (step.kind == step_kind::affine) {
-            change([&](index i) { return i * a + b; });
+            change([=](index i) { return i * a + b; });
         } else if (step.kind == step_kind::border && step.mode == ir::border_mode::edge && a > 0) {
-            change([&](index i) { return clamped(i, a - 1); });
+            change([=](index i) { return clamped(i, a - 1); });
         } else if (step.kind == step_kind::border) {
-            change([&](index i) {
+            change([=](index i) {
                 const index inside = a == 0 ? -1 : apply_border(step.mode, i, a);
                 return inside < 0 ? outside : inside;
             });
         } else if (a > 0) {
-            change([&](index i) { return quotient_of(i, a); });
+            change([=](index i) { return quotient_of(i, a); });
         } else {
-            change([&](index i) { return floor_quotient(i, a); });
+            change([=](index i) { return floor_quotient(i, a); });
         }
     }
 };
@@ -5373,8 +5379,15 @@ inline constexpr index most_narrow_rows = 32;
 /// A reduction's body that costs no more is compiled once more, for rows that take one step.
 inline constexpr int most_short_row_cost = 40;
 
+/// One that costs no more is compiled for whole vectors too, since it would take as long to find its idle
+/// lanes.
+inline constexpr int most_unmasked_row_cost = 10;
+
 /// One that costs no more than this is written out for each of the rows that are folded together.
 inline constexpr int most_unrolled_row_cost = 6;
+
+/// A filter's term that costs no more waits for its loads, most of which span two lines.
+inline constexpr int most_paired_cost = 6;
 
 /// The rows whose totals are folded together, so that they share the shuffles.
 inline constexpr int most_folded_rows = 16;
@@ -5406,6 +5419,13 @@ inline constexpr index few_rows = 8, short_row = 64;
 /// A pixel's channels share a vector if that leaves at most so many instructions.
 inline constexpr int most_rolled_instructions = 64;
 
+/// The like instructions of a lone recurrence share so many lanes: wider shuffles would lengthen its chain.
+inline constexpr int most_packed_lanes = 4;
+/// A shorter step waits for its own results, and a longer one has too many for a constant expression.
+inline constexpr int least_packed_instructions = 24, most_packed_instructions = 1200;
+/// An instruction that costs so much repays gathering its sources from several vectors.
+inline constexpr int least_gathered_cost = 8;
+
 /// So many rows, of no more bytes than these, repay writing out an operand that they share.
 inline constexpr index least_lengthened_rows = 96, most_lengthened_bytes = 160;
 /// So many terms, for no more results than these, repay giving each result several totals. Threads never part
@@ -5419,7 +5439,9 @@ inline constexpr index most_staging_bytes = 20 * 1024;
 inline constexpr index most_strip_elements = 32 * 1024;
 /// Rows up to this long are staged whole, which is quicker than cutting off their borders.
 inline constexpr index short_row_bytes = 512;
-/// So many of them, with borders only above and below, are read where they lie.
+/// So is a block with borders that takes no more than this.
+inline constexpr index small_block_bytes = 6 * 1024;
+/// So many short rows, with borders only above and below, are read where they lie.
 inline constexpr index least_peeled_rows = 24;
 /// A reduction stages this much. It is fixed, since it decides how terms are grouped.
 inline constexpr index reduction_staging_bytes = 8 * 1024;
@@ -5433,6 +5455,13 @@ inline constexpr index copy_stack_bytes = 14 * 1024;
 /// A product that takes so few steps as an ordinary sum is over before blocks could be set up.
 [[gnu::always_inline]] constexpr bool is_small_product(std::uint64_t rows_and_terms, index columns) {
     return rows_and_terms * static_cast<std::uint64_t>((columns + 15) / 16) <= 128;
+}
+
+/// So few columns would leave a block's vectors mostly idle, or take as long to transpose as to multiply.
+/// Each result is better taken along its terms.
+[[gnu::always_inline]] constexpr bool are_few_long_dots(std::uint64_t columns, std::uint64_t results,
+                                                        std::uint64_t terms) {
+    return (columns <= 4 || (columns <= 12 && results <= 144)) && terms >= 16 * columns + 64;
 }
 
 /// Work after a product that costs no more than this is compiled once for each accumulator.
@@ -5486,8 +5515,9 @@ struct loop_body {
     int first = 0, count = 0;
     int rows = 1, lanes = 1, columns = 1;
     int slots[element_count] = {};
-    int channels = 1;  // for each of `lanes`, if those of a pixel share a vector
-    int prologue = 0;  // instructions that run once, before the steps of a recurrence
+    int channels = 1;        // for each of `lanes`, if those of a pixel share a vector
+    int prologue = 0;        // instructions that run once, before the steps of a recurrence
+    bool is_packed = false;  // Its lanes are like values of its one column: see pack_lone_step.hpp.
 
     /// Channels that are no power of two fill so many vectors, on each of which the code runs.
     constexpr int parts() const { return (channels & (channels - 1)) == 0 ? 1 : channels; }
@@ -5519,6 +5549,7 @@ struct loop {
     bool rounds = false;          // its totals depend on the order of the terms
     int total_bytes = 0;          // of the widest
     int cost = 0;                 // of one vector
+    int sliding = none;           // a load whose next term usually lies one column further on
     loop_body wide = {}, narrow = {};
 
     constexpr bool is_cut_into_blocks() const { return totals > 0 && !is_recurrence && !is_running; }
@@ -5546,7 +5577,7 @@ struct nest {
     int mapped_levels = 0;  // up to the last on which some load has a border, or gathers
     bool pins_columns = false, pins_rows = false;  // the code relies on which axis they are
     // An optional nest serves only calls that conform to it, and in which these axes have one element, or
-    // whose product is small.
+    // whose product is small or thin.
     bool is_optional = false;
     axis_set if_single = 0;
     // It serves only calls in which these operands, which are positions or numbers, are within the limit.
@@ -5641,7 +5672,8 @@ constexpr void write_nest(text& out, const nest& n, const loop& l) {
     write_levels(out, " for axes ", n.axes, l.kept);
     write_levels(out, l.form == loop_form::scan || l.is_running ? " through axis " : " over axes ",
                  n.axes + l.kept, l.reduced);
-    out << ", " << l.wide.columns << " lanes";
+    out << ", " << (l.wide.is_packed ? l.wide.lanes : l.wide.columns) << " lanes";
+    if (l.wide.is_packed) out << " along the state's rows";
     if (const int column = n.axes[l.column_level()]; column != none) out << " along axis " << column;
     if (n.channel_axis != none) out << " and " << n.channel_axis;
     if (l.wide.rows > 1) out << ", " << l.wide.rows << " rows at once";
@@ -6090,7 +6122,9 @@ constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules
         if (inside[axis] <= most_channels && !holds_only_lines(p, w) &&
             volume / tile[axis] > 2 * budget / unit)
             unit = has_axis(w.vectored | w.haloed, axis) ? parts_of(unit, 4) : 1;
-        index least = greater_of(unit, round_up(sliding_halo(p, w, size, axis) / 2, unit));
+        const index halo = sliding_halo(p, w, size, axis);
+        index least =
+            round_up(greater_of(greater_of(halo / 2, lesser_of(2 * halo, 2 * least_with_halo)), 1), unit);
         // Where even the narrowest strip leaves the cache, a wide one at least reads long runs.
         if (inside[axis] <= most_channels && volume / tile[axis] > 2 * budget / unit &&
             holds_only_lines(p, w))
@@ -6496,15 +6530,21 @@ namespace kiln::KILN_DETAIL {
 
 inline constexpr int most_unrolled_numbers = 32;
 
-/// Calls `f(i)` for each `i` below `count`, which is `Room` if that is small. The calls are then written out,
-/// so that the optimiser folds whatever `f` reads from constant tables.
-template <int Room, class F>
-[[gnu::always_inline]] constexpr void for_each_below(int count, const F& f) {
-    if constexpr (Room > most_unrolled_numbers) {
+template <class F, int... I>
+[[gnu::always_inline]] constexpr void call_with_each([[maybe_unused]] const F& f,
+                                                     std::integer_sequence<int, I...>) {
+    (static_cast<void>(f(I)), ...);
+}
+
+/// Calls `f(i)` for each `i` below `count`, which is `Room` if that is at most `Most`. The calls are then
+/// written out, so that the optimiser folds whatever `f` reads from constant tables.
+template <int Room, int Most = most_unrolled_numbers, class F>
+[[gnu::always_inline]] constexpr void for_each_below([[maybe_unused]] int count,
+                                                     [[maybe_unused]] const F& f) {
+    if constexpr (Room > Most) {
         for (int i = 0; i < count; ++i) f(i);
     } else if constexpr (Room > 0) {
-        for_each_below<Room - 1>(count, f);
-        f(Room - 1);
+        call_with_each(f, std::make_integer_sequence<int, Room>{});
     }
 }
 
@@ -6536,13 +6576,16 @@ constexpr program_room room_of(const program_view& p) {
     enforce(p.checks, p.types, size);
 }
 
+/// A slice takes several, and each is ten times as quick when it is written out.
+inline constexpr int most_unrolled_sizes = 96;
+
 /// Fills `known` from eight `integers` for each argument, or fails. Returns whether the extents are so modest
 /// that no product of them can overflow.
 template <class Program>
 [[gnu::always_inline]] constexpr bool find_sizes(const index* integers, index* known) {
     const program_view& p = Program::view;
     const size_values size{known};
-    for_each_below<Program::room.sizes>(p.sizes.count, [&](int i) KILN_FOLDED {
+    for_each_below<Program::room.sizes, most_unrolled_sizes>(p.sizes.count, [&](int i) KILN_FOLDED {
         known[i] = evaluate_size(p.sizes.items, p.sizes.items[i], integers, size);
     });
     bool all_hold = true;
@@ -6551,7 +6594,7 @@ template <class Program>
         all_hold = all_hold && holds(check.test, size(check.a), size(check.b));
     });
     std::uint64_t bits = 0;
-    for_each_below<Program::room.extents>(p.extents.count, [&](int i) KILN_FOLDED {
+    for_each_below<Program::room.extents, most_unrolled_sizes>(p.extents.count, [&](int i) KILN_FOLDED {
         bits |= static_cast<std::uint64_t>(size(p.extents.items[i]));
     });
     const bool is_modest = bits < p.modest_extent;
@@ -10434,11 +10477,6 @@ private:
 
 namespace kiln::KILN_DETAIL {
 
-constexpr bool is_affine(const program_view& p, const coordinate& c) {
-    return c.chain == none ||
-           (p.steps[c.chain].kind == step_kind::affine && p.steps[c.chain].previous == none);
-}
-
 /// How far a chain moves for each index, away from its borders: in every call if `is_sure`, or else where
 /// nothing is broadcast. It is `dynamic` unless that is a constant.
 constexpr index slope_of_chain(const program_view& p, int chain, bool is_sure = false) {
@@ -10588,7 +10626,7 @@ private:
             axis_of_table_rows(p_, s_) != none)
             return false;
         if (ir::is_constant(columns_)) return columns_ <= most_channels;
-        for (int k = 0; k < s_.loads && s_.loop.rank > 2; ++k)
+        for (int k = 0; k < s_.loads && s_.loop.rank > 2 && !s_.has_pixels; ++k)
             if (const axis_set scattered = p_.operand(s_, k).scattered;
                 scattered != 0 && !has_axis(scattered, column_))
                 return true;
@@ -12249,6 +12287,18 @@ struct spaced_pixels {
     }
 
     template <int Registers>
+    static KILN_INLINE void step_in_all(const pixel_move& m, index to_at, index to_end, index at, index end,
+                                        V order) {
+        std::byte* to = m.to + to_at;
+        if (to_end - to_at >= width && end - at >= Registers * width)
+            for (index row = 0; row < m.rows; ++row, to += m.to_row)
+                write(to, steps::template fetch<Registers>(m.from[row] + at, order));
+        else
+            for (index row = 0; row < m.rows; ++row, to += m.to_row)
+                steps::template step_within<Registers>(to, to_end - to_at, m.from[row] + at, end - at, order);
+    }
+
+    template <int Registers>
     static KILN_INLINE void copy(const pixel_move& m, index each, V order) {
         const index written = m.pixel * m.times, last = m.count - each;
         const index first = m.stride < 0 ? (each - 1) * m.stride : 0;
@@ -12260,20 +12310,20 @@ struct spaced_pixels {
         index high = least(last - each, to_end < width ? -1 : (to_end - width) / written);
         if (m.stride > 0) high = least(high, room < 0 ? -1 : room / gap);
         const index from_step = each * m.stride, to_step = each * written;
-        for (index row = 0; row < m.rows; ++row) {
-            std::byte* const to = m.to + row * m.to_row;
-            const std::byte* const from = m.from[row];
-            // Where steps fill a register, the second goes back to an aligned place.
-            const auto skew = static_cast<index>(reinterpret_cast<std::uintptr_t>(to) % width);
-            const index back = each * written == width ? skew >> __builtin_ctzll(written) : 0;
-            for (index x = 0; x <= last; x = next_step(x, x == 0 ? each - back : each, last)) {
-                index at = first + x * m.stride, to_at = x * written;
-                if ((x > 0 || back == 0) && x >= low)
-                    for (; x <= high; x += each, at += from_step, to_at += to_step)
-                        write(to + to_at, steps::template fetch<Registers>(from + at, order));
-                steps::template step_within<Registers>(to + to_at, to_end - to_at, from + at, end - at,
-                                                       order);
+        for (index x = 0; x <= last; x = next_step(x, each, last)) {
+            // Rows share the work of keeping a step within them.
+            if (x < low || x > high) {
+                step_in_all<Registers>(m, x * written, to_end, first + x * m.stride, end, order);
+                continue;
             }
+            const index further = static_cast<index>(static_cast<std::size_t>(high - x) / each);
+            for (index row = 0; row < m.rows; ++row) {
+                std::byte* to = m.to + row * m.to_row + x * written;
+                const std::byte* from = m.from[row] + first + x * m.stride;
+                for (index i = 0; i <= further; ++i, to += to_step, from += from_step)
+                    write(to, steps::template fetch<Registers>(from, order));
+            }
+            x += further * each;
         }
     }
 };
@@ -12443,6 +12493,8 @@ template <int Run>
 
 /// A call to `memcpy` would take as long as a short row.
 [[gnu::always_inline]] inline void copy_row(std::byte* to, const std::byte* from, index length) {
+    if (length >= 32 && length < line_bytes) return copy_runs<32>(to, 0, from, 0, 1, length);
+    if (length >= 16 && length < 32) return copy_runs<16>(to, 0, from, 0, 1, length);
     if (length < line_bytes || length > 8 * line_bytes) {
         __builtin_memcpy(to, from, static_cast<std::size_t>(length));
         return;
@@ -12821,6 +12873,7 @@ private:
             may_permute(rows) && f_.code.copies.permute({rows.to + head * pixel, rows.to_row, from,
                                                          rows.count, pixel, stride_, whole, times_});
         if (!is_permuted && !can_interleave()) return false;
+        if (is_permuted && whole * times_ == count_) return true;
         for (index y = 0; y < rows.count; ++y) {
             std::byte* const to = rows.to + y * rows.to_row;
             if (!is_permuted) {
@@ -15163,11 +15216,13 @@ public:
           unit_(greater_of(loops.l.wide.lanes, 16)),
           budget_(lesser_of(most_staging_bytes, loops.f.stack_room)) {}
 
-    [[gnu::noinline]] void run() {
+    /// Returns none when it is done. Else it has done nothing, and the box is better cut `inside` that axis.
+    [[gnu::noinline]] int run(index& inside) {
         const bool transposes = choose_axes();
+        if (const int axis = outer_axis_with_border(inside); axis != none) return axis;
         const staging_need need(loops_, budget_);
         choose_block(need, transposes);
-        if (s_.is_copy) return for_each_block([&](const block_place& place) { copy(place); });
+        if (s_.is_copy) return for_each_block([&](const block_place& place) { copy(place); }), none;
         block_runner::with(
             loops_, loops_.l.row_level(), need.bytes(rows_, columns_), [&](block_runner& runner) {
                 const int id = loops_.operands[s_.loads].operand->buffer;
@@ -15176,9 +15231,25 @@ public:
                 runner.options.may_repeat = may_store_twice(stored, id, loops_.f.memory_use);
                 for_each_block([&](const block_place& place) { runner.run(place); });
             });
+        return none;
     }
 
 private:
+    /// Blocks take such an axis one index at a time. Between its borders it may merge with their rows or
+    /// columns.
+    int outer_axis_with_border(index& inside) const {
+        const axis_set in_block =
+            axis_or_none(loops_.row) | axis_or_none(loops_.column) | axis_or_none(loops_.channel);
+        for (int k = 0; k < s_.loads && (!loops_.n.pins_rows || s_.is_copy); ++k) {
+            const placed_operand& o = loops_.operands[k];
+            const int axis = last_axis(o.irregular & ~o.operand->scattered & ~in_block);
+            if (loops_.extent(axis) < 2 * few_rows) continue;
+            inside = locate_slots(loops_.f, *o.operand, o.buffer_axis[axis], loops_.whole.start[axis]).length;
+            if (inside < loops_.extent(axis)) return axis;
+        }
+        return none;
+    }
+
     template <class F>
     void for_each_block(const F& f) {
         index extents[max_rank];
@@ -15203,8 +15274,19 @@ private:
     }
 
     void copy(const block_place& place) const {
-        if (!loops_.operands[1].is_dropped)
-            operand_patch(loops_, 0, place).copy_to(operand_patch(loops_, 1, place));
+        if (loops_.operands[1].is_dropped) return;
+        if (loops_.operands[0].irregular != 0 || loops_.channels(0) > 1)
+            return operand_patch(loops_, 0, place).copy_to(operand_patch(loops_, 1, place));
+        const block_move move{loops_.address(1, place.at),
+                              loops_.stride(1, loops_.row),
+                              loops_.stride(1, loops_.column),
+                              loops_.address(0, place.at),
+                              loops_.stride(0, loops_.row),
+                              loops_.stride(0, loops_.column),
+                              place.rows,
+                              place.columns};
+        if (move.to != move.from || move.to_row != move.from_row || move.to_column != move.from_column)
+            loops_.f.copy(loops_.operands[0].bytes, move);
     }
 
     /// Returns whether some operand is densest along the rows.
@@ -15316,19 +15398,11 @@ inline int axis_with_end(const frame& f, const stage& s, const box& b, index& in
     return none;
 }
 
-/// A `piece_runner` for a map.
-[[gnu::noinline]] inline void conform_map(const frame& f, int id, const box& b,
-                                          const partial_totals& unused) {
+/// As `map_blocks::run`.
+[[gnu::noinline]] inline int conform_uncut(const frame& f, int id, const box& b, index& inside) {
     const nest& n = f.code.lowered.nests[id];
     const stage& s = f.p.stages[n.stage];
-    index inside = 0;
-    if (const int axis = axis_with_end(f, s, b, inside); axis != none) {
-        box part = b;
-        part.extent[axis] = inside;
-        conform_map(f, id, part, unused);
-        part.start[axis] += inside, part.extent[axis] = b.extent[axis] - inside;
-        return conform_map(f, id, part, unused);
-    }
+    if (const int axis = axis_with_end(f, s, b, inside); axis != none) return axis;
     placed_nest loops(f, id, b,
                       static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand))));
     if (!n.pins_rows || s.is_copy) {
@@ -15336,7 +15410,21 @@ inline int axis_with_end(const frame& f, const stage& s, const box& b, index& in
         if (n.pins_columns && !s.is_copy) loops.make_innermost(n.axes[loops.l.column_level()]);
         loops.merge_axes(~0U);
     }
-    map_blocks(loops).run();
+    return map_blocks(loops).run(inside);
+}
+
+/// A `piece_runner` for a map.
+[[gnu::noinline]] inline void conform_map(const frame& f, int id, const box& b,
+                                          const partial_totals& unused) {
+    index inside = 0;
+    int axis = conform_uncut(f, id, b, inside);
+    if (axis == none) return;
+    for (box rest = b; axis != none; axis = conform_uncut(f, id, rest, inside)) {
+        box part = rest;
+        part.extent[axis] = inside;
+        conform_map(f, id, part, unused);
+        rest.start[axis] += inside, rest.extent[axis] -= inside;
+    }
 }
 
 /// Chooses a block's rows and columns, and returns the level of the rows. Its length along a reduced axis
@@ -16807,6 +16895,31 @@ KILN_INLINE division<V> divide_down(V a, V b) {
     return {zero_unless(defined, quotient), zero_unless(defined, subtract(a, multiply(quotient, b)))};
 }
 
+template <int Lanes>
+constexpr int odd_lanes_in_turn(int i) {
+    return (i | 1) + i % 2 * Lanes;
+}
+
+/// Of i32s, by a `Divisor` above 1. A dividend or its complement has 31 bits, so a reciprocal of 32 is exact.
+/// The compiler would take one of 33.
+template <std::int32_t Divisor, class V>
+KILN_INLINE V quotient_by(V a) {
+    if constexpr (is_wide<V>) {
+        return {quotient_by<Divisor>(a.low), quotient_by<Divisor>(a.high)};
+    } else {
+        using pairs = simd::vec<std::uint64_t, sizeof(V) / 8, typename V::isa>;
+        using U = unsigned_vec<V>;
+        constexpr int shift = 31 - __builtin_clz(Divisor - 1);
+        const auto reciprocal = simd::splat<pairs>((std::uint64_t{1} << (32 + shift)) / Divisor + 1);
+        const auto below = a.raw >> 31;
+        const auto n = as<pairs>(V{a.raw ^ below});
+        const U high = shuffle<U, odd_lanes_in_turn<register_lanes<V>>>(
+            as<U>(simd::multiply_low_halves(n, reciprocal)),
+            as<U>(simd::multiply_low_halves(pairs{n.raw >> 32}, reciprocal)));
+        return {as<V>(U{high.raw >> shift}).raw ^ below};
+    }
+}
+
 template <class T>
 KILN_ABI KILN_EXACT_FUNCTION __attribute__((noinline)) void fmod_each(T* a, const T* b, int count) {
     for (int i = 0; i < count; ++i) a[i] = static_cast<T>(__builtin_fmod(a[i], b[i]));
@@ -17963,6 +18076,23 @@ KILN_INLINE R with_channels_from(V v) {
     }
 }
 
+template <int Times, int First, int Lanes>
+constexpr int lane_repeated(int i) {
+    return (First + i) / Times % Lanes;
+}
+
+/// The lanes from `First` on, of a row that has each lane of `v` so many `Times`.
+template <int Times, int First, class R, class V>
+KILN_INLINE R repeated_lanes(V v) {
+    if constexpr (is_wide<R>) {
+        using half = decltype(R::low);
+        return {repeated_lanes<Times, First, half>(v), repeated_lanes<Times, First + half::lanes, half>(v)};
+    } else {
+        const auto from = register_with<First / Times>(v);
+        return shuffle<R, lane_repeated<Times, First, decltype(from)::lanes>>(from, from);
+    }
+}
+
 /// All ones in the lanes of one channel.
 template <class V, int Channels, int Channel, int First = 0>
 KILN_INLINE V ones_in_channel() {
@@ -18086,6 +18216,32 @@ struct lane_format {
         to = from_memory<E>(is_whole<V>(count) ? simd::load<V>(p) : simd::load_first<V>(p, count));
     }
 
+    /// A whole vector of `From`s, cast to a wider type.
+    template <element To, element From>
+    static KILN_INLINE void load_widened(value<To>& to, const std::byte* from) {
+        if constexpr (lanewise::is_wide<value<To>>) {
+            using half = lane_format<Isa, Lanes / 2, MaskBytes>;
+            half::template load_widened<To, From>(to.low, from);
+            half::template load_widened<To, From>(to.high, from + Lanes / 2 * bytes_of(From));
+        } else {
+            compute<ir::opcode::cast, To>(to, from_memory<From>(lanewise::read<in_memory<From>>(from)));
+        }
+    }
+
+    /// One element for each of `count` pixels, in all of its channels. They fill one vector for each `Part`.
+    template <element E, int Channels, int... Part>
+    static KILN_INLINE void load_repeated(value<E>& to, const std::byte* from, index count, int part,
+                                          std::integer_sequence<int, Part...>) {
+        using V = lanewise::with_lanes<in_memory<E>, Lanes * sizeof...(Part) / Channels>;
+        const auto* const p = reinterpret_cast<const typename V::value_type*>(from);
+        const V each = count == V::lanes ? simd::load<V>(p) : simd::load_first<V>(p, count);
+        in_memory<E> all{};
+        ((part == Part ? void(all = lanewise::repeated_lanes<Channels, Part * Lanes, in_memory<E>>(each))
+                       : void()),
+         ...);
+        to = from_memory<E>(all);
+    }
+
     template <element E>
     static KILN_INLINE void load_spaced(value<E>& to, const std::byte* from, index step, index count) {
         to = from_memory<E>(lanewise::read_spaced<in_memory<E>>(from, step, count));
@@ -18121,6 +18277,21 @@ struct lane_format {
               : void()),
          ...);
         return own;
+    }
+
+    /// Each hexadecimal digit of `Order`, from the lowest, names a lane of `a`, or counts on into `b`.
+    template <word Order, class V>
+    static KILN_INLINE V shuffled(const V& a, const V& b) {
+        if constexpr (simd::vector<V>)
+            return lanewise::shuffle<V, lane_named<Order, lanewise::register_lanes<V>>>(a, b);
+        else
+            return {shuffled<Order>(a.bits, b.bits)};
+    }
+
+    template <word Order, int Room>
+    static constexpr int lane_named(int i) {
+        const int lane = Order >> i % Lanes * 4 & 15;
+        return lane / Lanes * Room + lane % Lanes;
     }
 
     /// The tap that is `First` elements into a row, of those up to `Span`.
@@ -19051,6 +19222,8 @@ struct step_options {
     bool streams = false;
     const block* fetching = nullptr;  // if given, the step prefetches whenever this block does
     int part = 0;                     // see `loop_body::parts`
+    bool shares_loads = false;        // with another step, for which g++ would read them again
+    index pixels = count;             // of all the parts
 };
 
 // Braced lists, since clang limits the length of a fold expression.
@@ -19145,7 +19318,10 @@ private:
         constexpr int row [[maybe_unused]] = i.row;
         using own [[maybe_unused]] = slots_of<static_cast<int>(type)>;
 
-        if constexpr (i.kind == compute)
+        if constexpr (i.kind == compute && IsWide && k != none && fills_registers(type))
+            format::template load_widened<type, i.source_type>(
+                r.own::of[target], tap_at<k, i.column>(row_at<k, row>(c[k]), options));
+        else if constexpr (i.kind == compute)
             calculate<I>(r);
         else if constexpr (i.kind == constant)
             r.own::of[target] = format::template repeat<type>(std::integral_constant<word, i.bits>::value);
@@ -19153,15 +19329,14 @@ private:
             r.own::of[target] = format::template repeat<type>(c[k].scalar);
         else if constexpr (i.kind == look_up)
             read_table<I>(r, c[k], options.count);
+        else if constexpr (i.kind == shuffle)
+            r.own::of[target] = format::template shuffled<i.bits>(
+                r.own::of[x], r.own::of[std::integral_constant<int, i.sources[1]>::value]);
         else if constexpr (i.kind == channel)
             r.own::of[target] = format::template lanes_of_channel<body.channels, i.channel>(
                 options.part * body.lanes % body.channels, std::make_integer_sequence<int, body.parts()>{});
-        else if constexpr (i.kind == load && body.parts() > 1)
-            format::template load<type>(r.own::of[target],
-                                        c[k].at + row * c[k].row + part_offset(type, options), options.count);
         else if constexpr (i.kind == load && body.channels > 1)
-            format::template load_pixels<type, body.channels, static_cast<std::uint64_t>(i.bits)>(
-                r.own::of[target], c[k].at + row * c[k].row, options.count);
+            read_rolled<I>(r.own::of[target], c[k], options);
         else if constexpr (i.kind == load && k == Held)
             r.own::of[target] = *totals;
         else if constexpr (i.kind == load && is_position(k))
@@ -19181,6 +19356,32 @@ private:
         else
             write_out<I>(r, c[k].at + row * c[k].row, c[k].step, options);
         if constexpr (i.is_hidden) format::hide(r.own::of[target]);
+        if constexpr (i.kind == load && k == l.sliding && type != element::boolean && !is_half(type))
+            if (options.shares_loads) format::hide(r.own::of[target]);
+    }
+
+    /// Whether a step has several registers of such elements, with no idle lane.
+    static constexpr bool fills_registers(element e) {
+        return body.channels == 1 && body.columns == body.lanes &&
+               body.lanes * bytes_of(e) > Lowered::isa::bytes;
+    }
+
+    /// A load into lanes that run over channels too.
+    template <int I, class Value>
+    static KILN_INLINE void read_rolled(Value& to, const operand_place& c, step_options options) {
+        constexpr instruction i = Lowered::lists.instructions[body.first + I];
+        constexpr int k = i.operand, row = i.row;
+        [[maybe_unused]] const std::byte* const at = c.at + row * c.row;
+        if constexpr (operand<k>.how == access::scalar)
+            read<k, row, 0, 0>(to, c, options);
+        else if constexpr (operand<k>.channels == 1)
+            format::template load_repeated<i.type, body.channels>(
+                to, at, options.pixels, options.part, std::make_integer_sequence<int, body.parts()>{});
+        else if constexpr (body.parts() > 1)
+            format::template load<i.type>(to, at + part_offset(i.type, options), options.count);
+        else
+            format::template load_pixels<i.type, body.channels, static_cast<std::uint64_t>(i.bits)>(
+                to, at, options.count);
     }
 
     template <int I>
@@ -19196,6 +19397,11 @@ private:
             r.own::of[target] = lanewise::on_registers<lanewise::exp_of_non_positive>(r.first::of[x]);
         else if constexpr (is_running_sum(I))
             r.own::of[target] = simd::add(r.own::of[x], lanewise::running_sums(r.own::of[y]));
+        else if constexpr (i.code == ir::opcode::floor_divide && i.bits != 0)
+            r.own::of[target] = lanewise::quotient_by<i.bits>(r.own::of[x]);
+        else if constexpr (i.code == ir::opcode::remainder && i.bits != 0)
+            r.own::of[target] = simd::subtract(
+                r.own::of[x], simd::multiply(lanewise::quotient_by<i.bits>(r.own::of[x]), r.own::of[y]));
         else if constexpr (y == none)
             format::template compute<i.code, type>(r.own::of[target], r.first::of[x]);
         else if constexpr (z == none)
@@ -19274,14 +19480,25 @@ private:
         return static_cast<index>(reinterpret_cast<std::uintptr_t>(at) - position_origin);
     }
 
+    template <int K, index Row>
+    static KILN_INLINE const std::byte* row_at(const operand_place& c) {
+        std::byte* line = c.at + Row * c.row;
+        // Or g++ keeps each tap's offset on the stack.
+        if constexpr (Row > 0 && operand<K>.column_span > 0) asm("" : "+r"(line));
+        return line;
+    }
+
+    template <int K, int Column>
+    static KILN_INLINE const std::byte* tap_at(const std::byte* line, step_options options) {
+        constexpr index tap = Column * operand<K>.bytes(), channels = l.channels;
+        return line + tap * (channels == dynamic ? options.channels : channels);
+    }
+
     template <int K, index Row, int Column, int Channel, class Value>
     static KILN_INLINE void read(Value& to, const operand_place& c, step_options options) {
         constexpr loop_operand o = operand<K>;
-        constexpr index tap = Column * o.bytes(), channels = l.channels;
-        std::byte* line = c.at + Row * c.row;
-        // Or g++ keeps each tap's offset on the stack.
-        if constexpr (Row > 0 && o.column_span > 0) asm("" : "+r"(line));
-        const std::byte* const at = line + tap * (channels == dynamic ? options.channels : channels);
+        constexpr index channels = l.channels;
+        const std::byte *const line = row_at<K, Row>(c), *const at = tap_at<K, Column>(line, options);
         if constexpr (o.how == access::scalar) {
             lanewise::unsigned_of<bytes_of(o.type)> bits;
             __builtin_memcpy(&bits, at, sizeof(bits));
@@ -19462,6 +19679,31 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
         }
     }
 
+    /// Whether the sliding load has more than `gap` adjacent terms on the last level.
+    KILN_INLINE bool slides_past(const block& b, index gap) const {
+        return b.extents[l.levels() - 1] > gap &&
+               stride<l.sliding, l.levels() - 1>() == Lowered::lists.operand(l, l.sliding).bytes();
+    }
+
+    /// Calls `f(window, place)` for each of those. Two that lie `Gap` apart follow each other, with the
+    /// places 0 and 1, and the compiler can see that they share loads. Any other has none.
+    template <int Gap, class F>
+    KILN_INLINE void for_each_in_pairs(const block& b, const F& f) const {
+        constexpr int level = l.levels() - 1;
+        constexpr index bytes = Gap * Lowered::lists.operand(l, l.sliding).bytes();
+        block_window w = *this;
+        for (index left = b.extents[level]; left > 0; left -= 2 * Gap, w.template move<level>(Gap)) {
+            index done = 0;
+            for (; done < lesser_of(left - Gap, Gap); ++done, w.template move<level>(1)) {
+                block_window second = w;
+                second.template move<level>(Gap);
+                second.c[l.sliding].at = w.c[l.sliding].at + bytes;
+                f(w, 0), f(second, 1);
+            }
+            for (; done < lesser_of(left, Gap); ++done, w.template move<level>(1)) f(w, none);
+        }
+    }
+
     /// Stores totals whose first lane is `rows` down and `columns` along, and whose lanes run along the rows
     /// or else the columns.
     template <bool AlongRows, int Count, class Bundle>
@@ -19588,7 +19830,8 @@ private:
                 wide = choose_wide_part(b, w, columns, taken);
                 run_wide(b, w.with_strides(), wide, taken);
             }
-            if (wide.stop - wide.start < columns) run_narrow(b, w, wide, taken, columns);
+            if constexpr (wide_rows * wide_columns > 1)
+                if (wide.stop - wide.start < columns) run_narrow(b, w, wide, taken, columns);
             if (left == taken) return;
             left -= taken, w.move_rows(taken);
         }
@@ -19671,12 +19914,14 @@ private:
         typename Body::registers r;
         constexpr int prologue = Body::body.prologue;
         if constexpr (prologue > 0) Body::template take_part<0, prologue>(r, w.c, x, options, t);
-        do {
+        bool is_done = false;
+        if constexpr (l.sliding != none) is_done = total_in_pairs<Body>(b, w, x, options, t[0]);
+        for (; !is_done; is_done = !l.repeats || !r.goes_on) {
             r.goes_on = false;
             w.template for_each<l.kept, l.levels()>(b, [&](const window& term) KILN_INLINE_LAMBDA {
                 Body::template take_part<prologue, Body::body.count - prologue>(r, term.c, x, options, t);
             });
-        } while (l.repeats && r.goes_on);
+        }
         const auto deliver = [&](int row, auto total) KILN_INLINE_LAMBDA {
             if constexpr (l.form == loop_form::down)
                 if (b.holds_totals)
@@ -19684,6 +19929,23 @@ private:
             w.template deliver<false, Body::body.columns>(total, row, x, options.count);
         };
         (deliver(Row, w.finished(totals::widened(t[Row]))), ...);
+    }
+
+    /// Returns false, having done nothing, if no terms share loads. The second terms of the pairs have a
+    /// total of their own, so that they need not wait for the first.
+    template <class Body, class Total>
+    static KILN_INLINE bool total_in_pairs(const block& b, const window& w, index x, step_options options,
+                                           Total& total) {
+        if (!w.slides_past(b, lanes)) return false;
+        Total both[] = {total, total};
+        w.template for_each<l.kept, l.levels() - 1>(b, [&](const window& run) KILN_INLINE_LAMBDA {
+            run.template for_each_in_pairs<lanes>(b, [&](const window& term, int place) KILN_INLINE_LAMBDA {
+                options.shares_loads = place != none;
+                Body::take(term.c, x, options, both + (place == 1 ? 1 : 0));
+            });
+        });
+        total = totals::merged(both[0], both[1]);
+        return true;
     }
 
     static constexpr index store_bytes = Lowered::lists.operand(l, l.loads).bytes();
@@ -19922,9 +20184,16 @@ private:
             if constexpr (wide_lanes > narrow_lanes)
                 for (index x = 0; x < whole; x += wide_lanes)
                     loop_step<Lowered, Loop, true>::take(term.c, x, {wide_lanes, 1, false, &b}, &wide);
-            for (index x = whole; x < columns; x += narrow_lanes)
-                loop_step<Lowered, Loop, false>::take(term.c, x, {lesser_of(narrow_lanes, columns - x)},
-                                                      &narrow);
+            using body = loop_step<Lowered, Loop, false>;
+            if constexpr (l.cost <= most_unmasked_row_cost) {
+                const index ragged = columns & (narrow_lanes - 1);
+                for (index x = whole; x < columns - ragged; x += narrow_lanes)
+                    body::take(term.c, x, {narrow_lanes}, &narrow);
+                if (ragged > 0) body::take(term.c, columns - ragged, {ragged}, &narrow);
+            } else {
+                for (index x = whole; x < columns; x += narrow_lanes)
+                    body::take(term.c, x, {lesser_of(narrow_lanes, columns - x)}, &narrow);
+            }
         });
         const folded rest = totals::template halved<lanes>(totals::widened(narrow));
         if (whole == 0) return rest;
@@ -20030,6 +20299,7 @@ namespace kiln::KILN_DETAIL {
 struct mapped_level {
     run (*locate)(const frame&, index i) = nullptr;  // null if they are
     index first = 0;
+    index period = 0;  // If above 0, the position moves on by one after so many indices, as behind `repeat`.
 };
 
 /// Some rows and columns of one or more neighbouring planes, and where they go.
@@ -20150,10 +20420,11 @@ public:
         if (arena > f_.stack_room) return false;
         arena_ = static_cast<std::byte*>(__builtin_alloca_with_align(arena + 1, 8 * line_bytes));
         for (int level = 0; level < row_level_; ++level) extents_[level] = 1;
-        // Where planes are read more than once, a strip of each stays in the cache until then.
-        const index strip = row_level_ > 0 && stage_.is_stencil && rows_ * columns_ > most_strip_elements
-                                ? round_up(greater_of(most_strip_elements / columns_, 16), loop_.wide.rows)
-                                : rows_;
+        // Where planes or rows are read more than once, a strip of each stays in the cache until then.
+        const index strip =
+            (period_ > 0 || (row_level_ > 0 && stage_.is_stencil)) && rows_ * columns_ > most_strip_elements
+                ? round_up(greater_of(most_strip_elements / columns_, 16), loop_.wide.rows)
+                : rows_;
         index counts[most_levels];
         for (int level = 0; level < row_level_; ++level) counts[level] = whole_.extents[level];
         if (most_planes_ > 1) counts[row_level_ - 1] = parts_of(counts[row_level_ - 1], most_planes_);
@@ -20235,10 +20506,13 @@ private:
     /// Chooses how much is staged at once, and returns its bytes. Short rows are staged whole. A copy is
     /// staged straight into its output.
     index choose_capacity() {
-        for (int k = 0; k < loop_.loads; ++k) {
+        period_ = common_period();
+        is_short_ = peels_columns_ && staged_bytes(rows_, columns_) <= small_block_bytes;
+        for (int k = 0; k < loop_.loads && period_ == 0; ++k) {
             const peeled& o = operands_[k];
             const bool has_even_middle =
-                !peels_columns_ && rows_ >= least_peeled_rows && f_.p.operand(stage_, k).scattered == 0;
+                !peels_columns_ && (o.rows->locate == nullptr ||
+                                    (rows_ >= least_peeled_rows && f_.p.operand(stage_, k).scattered == 0));
             is_short_ = is_short_ || (o.may_be_staged && !o.is_scalar && !has_even_middle &&
                                       columns_ * o.pixel <= short_row_bytes);
         }
@@ -20258,6 +20532,38 @@ private:
         most_columns_ = is_short_ ? columns_ : greater_of(budget / least, 1) * unit_;
         return greater_of(staged_bytes(most_rows_ + step - 1, width),
                           staged_bytes(2 * step - 1, most_columns_));
+    }
+
+    /// That of the operands whose rows are repeated, if they agree and no other rows or columns are uneven.
+    /// Else 0.
+    index common_period() const {
+        index period = 0;
+        for (int k = 0; k < loop_.loads; ++k) {
+            const peeled& o = operands_[k];
+            if (o.has_column_map || o.row_span > 0) return 0;
+            if (o.rows->locate == nullptr) continue;
+            if (o.rows->period <= 0 || (period != 0 && period != o.rows->period)) return 0;
+            period = o.rows->period;
+        }
+        return period <= most_channels && !copies_to_output() ? period : 0;
+    }
+
+    /// Rows that lie a period apart are even in every operand. Returns false if a plane is all border.
+    bool run_phases(index first, index stop) {
+        for (int k = 0; k < loop_.loads; ++k)
+            if (operands_[k].plane == nullptr) return false;
+        index* const pitches = strides_ + row_level_ * count_;
+        for (index y = first; y < lesser_of(first + period_, stop); ++y) {
+            for (int k = 0; k < count_; ++k) {
+                const peeled& o = operands_[k];
+                places_[k].data = o.plane + o.locate_row(f_, y).position * o.pitch;
+                pitches[k] = o.rows->locate == nullptr ? period_ * o.pitch : o.pitch;
+            }
+            extents_[row_level_] = parts_of(stop - y, period_);
+            extents_[row_level_ + 1] = whole_.extents[row_level_ + 1];
+            run_loop(extents_);
+        }
+        return true;
     }
 
     bool copies_to_output() const {
@@ -20294,7 +20600,7 @@ private:
 
     void run_plane(const index* at, index first, index stop) {
         find_planes(at);
-
+        if (period_ > 0 && run_phases(first, stop)) return;
         const index step = loop_.wide.rows;
         for (index y = first, rows = 0; y < stop; y += rows) {
             // Too few rows for a wide step are made up with some that are done.
@@ -20374,6 +20680,7 @@ private:
     index unit_;                      // of the columns
     index most_rows_, most_columns_;  // at once, and of a block whose rows are staged
     index most_planes_ = 1, planes_ = 1;
+    index period_ = 0;
     bool is_short_ = false, peels_columns_ = false;
     peeled* operands_;
     block_operand* places_;
@@ -20417,6 +20724,16 @@ template <class Program, int Chain>
             return {at.table(a, size_of<Program::lists.buffers[step.a].type.extents[0]>(at))(r.position), 0,
                     r.slope == 0 ? r.length : 1};
     }
+}
+
+/// A `mapped_level::period`.
+template <class Program, int Chain>
+[[gnu::always_inline]] inline index period_of([[maybe_unused]] const locator& at) {
+    constexpr index_step last = Program::lists.steps[Chain];
+    if constexpr (last.kind == step_kind::divide && is_affine(Program::view, {none, last.previous}))
+        return follow_chain<Program, last.previous>(at, 0).slope == 1 ? size_of<last.a>(at) : 0;
+    else
+        return 0;
 }
 
 /// In a tile buffer, a position counts from the part that is held.
@@ -20467,6 +20784,9 @@ public:
             if (is_worth_lengthening) return;
         }
         if constexpr (!s.is_stencil) merge_into<l.kept - (n.pins_rows ? 2 : 1), n.mapped_levels>();
+        // Planes that have become single rows are peeled together.
+        if constexpr (n.peels() && !n.pins_rows && n.mapped_levels == l.row_level())
+            if (extents[l.row_level()] == 1) swap_with_outer(l.row_level());
         // The longest kept level but the columns becomes the rows.
         if constexpr (!n.pins_rows && !n.peels() && n.axes[0] != none)
             for_each_below<l.row_level()>(0, [&](int outer) KILN_FOLDED {
@@ -20618,7 +20938,7 @@ private:
             if constexpr (along != none) position += b.start[along];
             if constexpr (is_mapped)
                 maps[level][To] = {locate_in<Program, o.buffer, axis, o.at[axis].chain>,
-                                   std::exchange(position, 0)};
+                                   std::exchange(position, 0), period_of<Program, o.at[axis].chain>(f)};
             else
                 position = slot_in<Program, o.buffer, axis>(
                     f, follow_chain<Program, o.at[axis].chain>(f, position).position);
@@ -20696,8 +21016,10 @@ private:
 
     [[gnu::always_inline]] void swap_with_outer(int level) {
         std::swap(extents[level], extents[level - 1]);
-        for_each_below<operands>(
-            operands, [&](int k) KILN_FOLDED { std::swap(strides[level][k], strides[level - 1][k]); });
+        for_each_below<operands>(operands, [&](int k) KILN_FOLDED {
+            std::swap(strides[level][k], strides[level - 1][k]);
+            if constexpr (n.peels()) std::swap(maps[level][k], maps[level - 1][k]);
+        });
     }
 
     [[gnu::always_inline]] void shift_into(int level) {
@@ -23278,7 +23600,8 @@ constexpr bool is_fixed(const program_view& p, const Nests& made, int id) {
             made.nests[made.stages[i].first_nest].conforms != conformity::always ||
             elements_of(s.loop, {}, s.reduced) > rounded_terms || elements_of(s.loop, {}) == 0)
             return false;
-        instructions += s.instructions;
+        // A stage of one element has no loop that another could share.
+        instructions += long_axes(s.loop) == 0 ? 0 : s.instructions;
     }
     return instructions <= most_fixed_instructions && p.is_one_tile(id);
 }
@@ -23403,7 +23726,9 @@ private:
         if constexpr (n.limited != 0) return is_within_limit(f, Program::view, made.nests[Nest]);
         if (elements_of(s.loop, f.size, n.if_single) == 1) return true;
         if constexpr (made.loops[n.loop].form != loop_form::down) {
-            return false;
+            return are_few_long_dots(elements_of(s.loop, f.size, n.if_single),
+                                     elements_of(s.loop, f.size, ~s.reduced),
+                                     elements_of(s.loop, f.size, s.reduced));
         } else {
             // So few terms are added in the same order as by the blocked product.
             constexpr int column = n.axes[made.loops[n.loop].column_level()];
@@ -26314,42 +26639,6 @@ constexpr int cheapest_mask_bytes(const list<instruction>& code) {
 
 }  // namespace kiln::KILN_DETAIL
 
-// ==== kiln/cpu/lower/hoist_prologue.hpp
-
-namespace kiln::KILN_DETAIL {
-
-/// Moves to the front of a recurrence's code what is done once: its starts, and all that no step changes. The
-/// C++ compiler could not, since a step's stores might reach those loads. Returns how many instructions that
-/// is.
-constexpr int hoist_prologue(const program_view& p, const stage& s, list<instruction>& code) {
-    using enum instruction_kind;
-    list<bool> repeats(code.count);
-    for (int n = 0; n < code.count; ++n) {
-        const instruction& i = code.items[n];
-        bool changes = i.kind == carried || (has_effect(i.kind) && i.kind != start);
-        if (i.kind == load) changes = (axes_covered(p.operand(s, i.operand)) & s.reduced) != 0;
-        for (const int source : i.sources) changes = changes || (source != none && repeats.items[source]);
-        repeats.items[n] = changes;
-    }
-    list<instruction> ordered;
-    list<int> position(code.count);
-    int once = 0;
-    for (const bool is_step : {false, true}) {
-        once = ordered.count;
-        for (int n = 0; n < code.count; ++n) {
-            if (repeats.items[n] != is_step) continue;
-            instruction next = code.items[n];
-            for (int& source : next.sources)
-                if (source != none) source = position.items[source];
-            position.items[n] = ordered.push_back(next);
-        }
-    }
-    code = ordered;
-    return once;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
 // ==== kiln/cpu/lower/join_lookups.hpp
 // Lookups of the channels of one pixel, as of a point's coordinates, read it with one load for each lane.
 
@@ -26639,6 +26928,57 @@ constexpr void mark_even_lookups(list<instruction>& code, const loop_operand* op
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/cpu/lower/mark_sources.hpp
+// An emitted instruction sees only slots. These are told what made their sources, where that saves work.
+
+namespace kiln::KILN_DETAIL {
+
+/// A cast to wider numbers can read memory a part at a time, and so need not take a register apart.
+constexpr bool widens_load(const instruction& cast, const instruction& source, const loop_operand* operands) {
+    if (source.kind != instruction_kind::load || source.type == element::boolean || is_half(cast.type) ||
+        bytes_of(cast.type) <= bytes_of(source.type))
+        return false;
+    const loop_operand& o = operands[source.operand];
+    return o.how == access::dense && o.step == 1 && o.channels == 1;
+}
+
+/// Gives such a cast the place of its load, and a division of i32s by a constant that divisor. The sources in
+/// `code` are still instructions, and its rows are unrolled.
+constexpr list<instruction> with_marked_sources(list<instruction> code, const loop_operand* operands) {
+    using enum ir::opcode;
+    for (int n = 0; n < code.count; ++n) {
+        instruction& i = code.items[n];
+        if (i.code == cast) {
+            if (const instruction& source = code.items[i.sources[0]]; widens_load(i, source, operands))
+                i.operand = source.operand, i.row = source.row, i.column = source.column;
+        } else if ((i.code == floor_divide || i.code == remainder) && i.type == element::i32) {
+            const instruction& source = code.items[i.sources[1]];
+            const auto divisor = static_cast<std::int32_t>(source.bits);
+            if (source.kind == instruction_kind::constant && divisor > 0 && (divisor & (divisor - 1)) != 0)
+                i.bits = divisor;
+        }
+    }
+    return code;
+}
+
+/// g++ reads a vector again for each instruction that takes it. That slows a reduction, which has no stores
+/// to wait for.
+constexpr void hide_shared_loads(list<instruction>& code, const loop_operand* operands) {
+    list<int> first_user(code.count, none);
+    for (int n = 0; n < code.count; ++n)
+        for (int k = 0; k < 3 && code.items[n].sources[k] != none; ++k) {
+            const int source = code.items[n].sources[k];
+            instruction& i = code.items[source];
+            if (first_user.items[source] == none) first_user.items[source] = n;
+            if (first_user.items[source] != n && i.kind == instruction_kind::load &&
+                (i.type == element::f32 || i.type == element::f64) &&
+                operands[i.operand].how == access::dense)
+                i.is_hidden = true;
+        }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/cpu/lower/narrow_totals.hpp
 
 namespace kiln::KILN_DETAIL {
@@ -26807,8 +27147,10 @@ constexpr whole_bounds bounds_after(ir::opcode code, whole_bounds a, whole_bound
     if (code == abs) return {0, greater_of(-a.low, a.high)};
     if (code == shift_right && b.is_within(0, 15))
         return {lesser_of(a.low, 0), greater_of(a.high, 0) >> b.low};
-    const bool is_known = code <= multiply || code == minimum || code == maximum || code == bit_and ||
-                          code == floor_divide || code == remainder;
+    if (code == shift_left && b.is_within(0, 15))
+        return bounds_of_product(a, {index{1} << b.low, index{1} << b.high});
+    const bool is_known = code <= multiply || code == minimum || code == maximum ||
+                          (code >= bit_and && code <= bit_xor) || code == floor_divide || code == remainder;
     return is_known ? bounds_of_result(code, a, b) : whole_bounds();
 }
 
@@ -26962,10 +27304,266 @@ private:
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/cpu/lower/pack_lone_step.hpp
+// A recurrence with no long axes, such as one track's filter, would use one lane. Instructions that do like
+// work on the rows of its small matrices then share a vector, and shuffles bring their sources together.
+
+// ==== kiln/cpu/lower/hoist_prologue.hpp
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether each instruction of a recurrence has to run in every step.
+constexpr list<bool> find_repeated(const program_view& p, const stage& s, const list<instruction>& code) {
+    using enum instruction_kind;
+    list<bool> repeats(code.count);
+    for (int n = 0; n < code.count; ++n) {
+        const instruction& i = code.items[n];
+        bool changes = i.kind == carried || (has_effect(i.kind) && i.kind != start);
+        if (i.kind == load) changes = (axes_covered(p.operand(s, i.operand)) & s.reduced) != 0;
+        for (const int source : i.sources) changes = changes || (source != none && repeats.items[source]);
+        repeats.items[n] = changes;
+    }
+    return repeats;
+}
+
+/// Moves to the front of a recurrence's code what is done once: its starts, and all that no step changes. The
+/// C++ compiler could not, since a step's stores might reach those loads. Returns how many instructions that
+/// is.
+constexpr int hoist_prologue(const program_view& p, const stage& s, list<instruction>& code) {
+    const list<bool> repeats = find_repeated(p, s, code);
+    list<instruction> ordered;
+    list<int> position(code.count);
+    int once = 0;
+    for (const bool is_step : {false, true}) {
+        once = ordered.count;
+        for (int n = 0; n < code.count; ++n) {
+            if (repeats.items[n] != is_step) continue;
+            instruction next = code.items[n];
+            for (int& source : next.sources)
+                if (source != none) source = position.items[source];
+            position.items[n] = ordered.push_back(next);
+        }
+    }
+    code = ordered;
+    return once;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+class step_packer {
+public:
+    /// The sources in `code` are still instructions. `carried` are the stage's.
+    constexpr step_packer(const list<instruction>& code, const list<bool>& repeats,
+                          const carried_value* carried, int lanes)
+        : code_(code), repeats_(repeats), carried_(carried), lanes_(lanes), places_(code.count) {}
+
+    /// Returns the code for vectors of so many lanes, or nothing if it would be no quicker.
+    constexpr list<instruction> pack() {
+        using enum instruction_kind;
+        list<list<int>> kinds;
+        if (!sort_into_kinds(kinds)) return {};
+        for (int n = 0; n < code_.count; ++n)
+            if (code_.items[n].kind == carried && places_.items[n].vector == none)
+                add(state_row(n));
+            else if (code_.items[n].kind == load || (!repeats_.items[n] && code_.items[n].kind != start))
+                add(alone(n));
+        for (const list<int>& alike : kinds)
+            for (int i = 0; i < alike.count; ++i)
+                if (places_.items[alike.items[i]].vector == none) add(with_partners(alike, i));
+        add_effects();
+        if (8 * cycles_of(packed_, packed_repeats_) >= 7 * cycles_of(code_, repeats_)) return {};
+        return packed_;
+    }
+
+private:
+    /// An instruction for each lane. Spare lanes repeat the last, so that none holds a stray subnormal.
+    struct group {
+        int of[most_packed_lanes] = {};
+        constexpr bool operator==(const group&) const = default;
+    };
+
+    struct place {
+        int vector = none, lane = 0;
+        bool is_alone = false;  // so it is in every lane
+    };
+
+    static constexpr group alone(int n) { return {{n, n, n, n}}; }
+
+    /// Instructions of one kind apply one operation to sources of the same kinds. So none of them needs
+    /// another, and the kinds come in an order in which they can run.
+    constexpr bool sort_into_kinds(list<list<int>>& kinds) const {
+        constexpr int unchanging = -2, given = -3;
+        list<int> kind_of(code_.count, unchanging);
+        list<instruction> patterns;
+        list_index known;
+        for (int n = 0; n < code_.count; ++n) {
+            instruction i = code_.items[n];
+            if (i.kind == instruction_kind::look_up && (!i.is_even || i.joined > 0)) return false;
+            if (!repeats_.items[n] || has_effect(i.kind)) continue;
+            kind_of.items[n] = given;
+            if (i.kind == instruction_kind::carried || i.kind == instruction_kind::load) continue;
+            for (int k = 0; k < 3 && i.sources[k] != none; ++k) i.sources[k] = kind_of.items[i.sources[k]];
+            if (i.kind != instruction_kind::compute) i.target = n;  // a kind of its own
+            const int kind = known.intern(patterns, i);
+            if (kind == kinds.count) kinds.push_back({});
+            kinds.items[kind].push_back(n), kind_of.items[n] = kind;
+        }
+        return true;
+    }
+
+    /// The states come first in the code, row by row.
+    constexpr group state_row(int first) const {
+        group g = alone(first);
+        for (int lane = 1, n = first + 1; lane < lanes_ && code_.items[n].kind == instruction_kind::carried &&
+                                          !carried_[code_.items[n].operand].starts_row;
+             ++lane, ++n)
+            fill(g, lane, n);
+        return g;
+    }
+
+    static constexpr void fill(group& g, int first, int n) {
+        for (int lane = first; lane < most_packed_lanes; ++lane) g.of[lane] = n;
+    }
+
+    /// How much the sources of two like instructions have in common. It is 0 if they are better kept apart.
+    constexpr int affinity(const instruction& a, const instruction& b) const {
+        int total = row_of(a.code).cost >= least_gathered_cost ? 1 : 0;
+        for (int k = 0; k < 3 && a.sources[k] != none; ++k) {
+            const place &x = places_.items[a.sources[k]], &y = places_.items[b.sources[k]];
+            if (x.vector != y.vector && !(x.is_alone && y.is_alone)) return 0;
+            if (x.vector == y.vector) total += x.lane != y.lane ? 4 : repeats_.items[a.sources[k]] ? 2 : 1;
+        }
+        return total;
+    }
+
+    /// An instruction, and the nearest that have most in common with it. Those are the rest of its row.
+    constexpr group with_partners(const list<int>& alike, int first) const {
+        constexpr int reach = 24;
+        const int own = alike.items[first];
+        group g = alone(own);
+        for (int i = first + 1, best = 1, lane = 1; i < alike.count && i <= first + reach; ++i) {
+            const int other = alike.items[i];
+            const int found =
+                places_.items[other].vector == none ? affinity(code_.items[own], code_.items[other]) : 0;
+            if (found > best) best = found, lane = 1;
+            if (found == best && lane < lanes_) fill(g, lane++, other);
+        }
+        return g;
+    }
+
+    constexpr int append(const instruction& i, const group& g, bool repeats) {
+        held_.push_back(g), packed_repeats_.push_back(repeats);
+        return packed_.push_back(i);
+    }
+
+    constexpr void add(const group& g) {
+        instruction next = code_.items[g.of[0]];
+        for (int k = 0; k < 3 && next.sources[k] != none; ++k) next.sources[k] = vector_of(sources_of(g, k));
+        const int vector = append(next, g, repeats_.items[g.of[0]]);
+        for (int lane = lanes_ - 1; lane >= 0; --lane)
+            places_.items[g.of[lane]] = {vector, lane, g.of[0] == g.of[1]};
+    }
+
+    constexpr group sources_of(group g, int k) const {
+        for (int& n : g.of) n = code_.items[n].sources[k];
+        return g;
+    }
+
+    /// A vector that holds just these values, which have all been computed.
+    constexpr int vector_of(const group& g) {
+        const int first = places_.items[g.of[0]].vector;
+        if (held_.items[first] == g) return first;
+        const auto hash =
+            static_cast<std::uint64_t>(((g.of[0] * word{2053} + g.of[1]) * 2053 + g.of[2]) * 2053 + g.of[3]);
+        const auto holds = [&](int id) { return held_.items[id] == g; };
+        if (const int known = shuffles_.find_or_add(hash, none, holds); known != none) return known;
+        const int made = add_shuffle(g);
+        return shuffles_.find_or_add(hash, made, holds);
+    }
+
+    constexpr int add_shuffle(const group& g) {
+        const element e = code_.items[g.of[0]].type;
+        instruction next{.kind = instruction_kind::shuffle, .type = e, .source_type = e};
+        int *const from = next.sources, lane = 0;
+        from[0] = from[1] = places_.items[g.of[0]].vector;
+        for (; lane < lanes_; ++lane) {
+            const place& own = places_.items[g.of[lane]];
+            if (own.vector != from[0] && own.vector != from[1] && from[0] != from[1]) break;
+            if (own.vector != from[0]) from[1] = own.vector;
+            next.bits |= (own.lane + (own.vector == from[0] ? 0 : lanes_)) << 4 * lane;
+        }
+        // They lie in more than two vectors, so each half is put together first.
+        if (lane < lanes_) {
+            from[0] = vector_of({{g.of[0], g.of[1], g.of[1], g.of[1]}});
+            from[1] = vector_of({{g.of[2], g.of[3], g.of[3], g.of[3]}});
+            next.bits = 0x5410;
+        }
+        return append(next, g, packed_repeats_.items[from[0]] || packed_repeats_.items[from[1]]);
+    }
+
+    /// A row's first state carries the whole row. Another is carried only if it is a result, which is taken
+    /// from the first lane.
+    constexpr void add_effects() {
+        using enum instruction_kind;
+        list<int> states(code_.count), starts(code_.count), nexts(code_.count);
+        for (int n = 0; n < code_.count; ++n)
+            if (const instruction& i = code_.items[n]; i.kind >= carried)
+                (i.kind == carried ? states : i.kind == start ? starts : nexts).items[i.operand] = n;
+        for (int n = 0; n < code_.count; ++n) {
+            instruction next = code_.items[n];
+            if (!has_effect(next.kind)) continue;
+            group g = alone(n);
+            if (next.kind >= carry && places_.items[states.items[next.operand]].lane == 0) {
+                g = held_.items[places_.items[states.items[next.operand]].vector];
+                for (int& own : g.of)
+                    own = (next.kind == start ? starts : nexts).items[code_.items[own].operand];
+            } else if (next.kind >= carry && carried_[next.operand].operand == none) {
+                continue;
+            }
+            next.sources[0] = vector_of(sources_of(g, 0));
+            append(next, alone(none), repeats_.items[n]);
+        }
+    }
+
+    /// Of one step, roughly: its longest chain, or else its work on two pipes and its shuffles on two more.
+    static constexpr index cycles_of(const list<instruction>& code, const list<bool>& repeats) {
+        list<index> ready(code.count);
+        index longest = 0, work = 0, shuffles = 0;
+        for (int n = 0; n < code.count; ++n) {
+            const instruction& i = code.items[n];
+            if (!repeats.items[n]) continue;
+            const bool is_shuffle = i.kind == instruction_kind::shuffle;
+            const index cost = i.kind == instruction_kind::compute ? row_of(i.code).cost : 0;
+            index start = 0;
+            for (int k = 0; k < 3 && i.sources[k] != none; ++k)
+                start = greater_of(start, ready.items[i.sources[k]]);
+            ready.items[n] = start + (is_shuffle ? 2 : cost > 0 ? cost + 2 : 0);
+            longest = greater_of(longest, ready.items[n]), work += cost, shuffles += is_shuffle ? 1 : 0;
+        }
+        // The two limits never overlap perfectly.
+        const index issuing = greater_of(work, shuffles) / 2;
+        return greater_of(longest, issuing) + lesser_of(longest, issuing) / 2;
+    }
+
+    const list<instruction>& code_;
+    const list<bool>& repeats_;
+    const carried_value* carried_;
+    int lanes_;
+    list<place> places_;
+    list<instruction> packed_;
+    list<group> held_;  // by each of those
+    list<bool> packed_repeats_;
+    hash_table shuffles_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/cpu/lower/roll_channels.hpp
 // Where a pixel's channels are all computed alike, as a small matrix product's elements are, they need not be
 // parted into vectors of their own. The lanes then run over channels too, and a load is shuffled within each
-// pixel.
+// pixel, or repeated over it.
 
 namespace kiln::KILN_DETAIL {
 
@@ -27052,6 +27650,10 @@ private:
     }
 
     constexpr int add_load(const group& g, instruction next) {
+        if (const loop_operand& o = operands_[next.operand]; o.channels == 1) {
+            suits_ = suits_ && (o.how == access::scalar || (o.how == access::dense && o.step == 1));
+            return rolled_.push_back(next);
+        }
         const int in_register = machine_.vector_bytes / bytes_of(next.type);
         suits_ = suits_ && operands_[next.operand].channels == channels_;
         const bool is_cut = (channels_ & (channels_ - 1)) != 0;  // Some pixels lie across two registers.
@@ -27103,12 +27705,43 @@ constexpr integer_range range_of(const instruction& i, const list<integer_range>
                         bounds_after(i.code, bounds(first), bounds(i.sources[1] == none ? 0 : first + 1)));
 }
 
-/// Gives all of a body's i32 values one 16-bit type, if they fit it and none is loaded or stored. Returns
-/// whether it did.
+constexpr void change_i32s(list<instruction>& code, element narrow) {
+    for (instruction& i : code) {
+        if (i.type == element::i32 && i.kind == instruction_kind::constant)
+            i.bits &= bytes_of(narrow) == 1 ? UINT8_MAX : UINT16_MAX;
+        if (i.type == element::i32) i.type = narrow;
+        if (i.source_type == element::i32) i.source_type = narrow;
+    }
+}
+
+/// The bytes in which an instruction that takes or gives i32s can be done, if only its result's low bytes
+/// matter.
+constexpr index wrapping_bytes(const instruction& i, const list<instruction>& code) {
+    using enum ir::opcode;
+    if (i.kind != instruction_kind::compute) return i.kind == instruction_kind::constant ? 1 : 4;
+    if (i.code == cast && i.type == element::i32) return is_float(i.source_type) ? 4 : 1;
+    if (i.code == cast) return is_integer(i.type) ? bytes_of(i.type) : 4;
+    if (i.code == multiply) return 2;  // No processor multiplies bytes quickly.
+    if (i.code == shift_left) {
+        const instruction& count = code[i.sources[1]];
+        return count.kind == instruction_kind::constant && count.bits >= 0 && count.bits < 32 ? 1 : 4;
+    }
+    const bool wraps = i.code == add || i.code == subtract || i.code == negate || i.code == where ||
+                       (i.code >= bit_and && i.code <= bit_not);
+    return wraps ? 1 : 4;
+}
+
+/// Gives all of a body's i32 values one narrower type, if none is loaded or stored, and if they fit it or are
+/// cast to it in the end. Returns whether it did.
 constexpr bool narrow_integers(list<instruction>& code) {
     int first = 0;
     while (first < code.count && code.items[first].type != element::i32) ++first;
     if (first == code.count) return false;
+    index bytes = 1;
+    for (int n = first; n < code.count && bytes < 4; ++n)
+        if (const instruction& i = code.items[n]; i.type == element::i32 || i.source_type == element::i32)
+            bytes = greater_of(bytes, wrapping_bytes(i, code));
+    if (bytes < 4) return change_i32s(code, bytes == 1 ? element::u8 : element::u16), true;
     list<integer_range> ranges(code.count);
     bool fits_signed = true, fits_unsigned = true;
     for (int n = first; n < code.count; ++n) {
@@ -27118,12 +27751,7 @@ constexpr bool narrow_integers(list<instruction>& code) {
         fits_unsigned = fits_unsigned && range.fits(0, UINT16_MAX);
         if (!fits_signed && !fits_unsigned) return false;
     }
-    const element narrow = fits_signed ? element::i16 : element::u16;
-    for (instruction& i : code) {
-        if (i.type == element::i32 && i.kind == instruction_kind::constant) i.bits &= UINT16_MAX;
-        if (i.type == element::i32) i.type = narrow;
-        if (i.source_type == element::i32) i.source_type = narrow;
-    }
+    change_i32s(code, fits_signed ? element::i16 : element::u16);
     return true;
 }
 
@@ -27313,10 +27941,13 @@ public:
         code = unroll_rows(code, operands_.items, 1);
         if (lookup_joiner(known_, s_, code).join()) code = unroll_rows(code, operands_.items, 1);
         if (s_.kind == stage_kind::map && s_.has_pixels && !s_.is_stencil) try_rolling(code);
+        if (s_.is_recurrence && nest_.axes[loop_.column_level()] == none) try_packing(code);
         if (s_.is_recurrence) prologue_ = hoist_prologue(p_, s_, code);
         hide_long_choices(code);
+        if (loop_.form == loop_form::along) hide_shared_loads(code, operands_.items);
         describe(code);
         add_bodies(code);
+        loop_.sliding = find_sliding_load();
         return shared_with_equal();
     }
 
@@ -27337,17 +27968,32 @@ private:
     }
 
     /// Parting or joining `2^n` channels takes `n` shuffles for each, and a rolled load takes one. A factor
-    /// of 3 takes two more, and such pixels are rolled only if no load needs one.
+    /// of 3 takes two more, and of such pixels only a load that all channels share may need one.
     constexpr void try_rolling(list<instruction>& code) {
         const int channels = operands_.back().channels;
         const list<instruction> rolled = channel_roller(code, operands_, target_).roll();
         unrolled += 30 * code.size();
         int parted = vector_cost(code), together = vector_cost(rolled) + (channels % 3 == 0 ? 0 : s_.loads);
         for (const instruction& i : code)
-            if (i.kind == instruction_kind::load || i.kind == instruction_kind::store)
+            if ((i.kind == instruction_kind::load || i.kind == instruction_kind::store) &&
+                operands_[i.operand].channels > 1)
                 parted += __builtin_ctz(channels) + (channels % 3 == 0 ? 2 : 0);
-
+        for (const instruction& i : rolled)
+            if (i.kind == instruction_kind::load && operands_[i.operand].channels == 1 && channels % 3 == 0)
+                ++together;
         if (!rolled.empty() && together * channels < parted) code = rolled, channels_ = channels;
+    }
+
+    constexpr void try_packing(list<instruction>& code) {
+        if (code.count < least_packed_instructions || code.count > most_packed_instructions) return;
+        index widest = 1;
+        for (int n = 0; n < code.count; ++n) widest = greater_of(widest, bytes_of(code.items[n].type));
+        const auto lanes = static_cast<int>(lesser_of(most_packed_lanes, target_.vector_bytes / widest));
+        const list<bool> repeats = find_repeated(p_, s_, code);
+        const list<instruction> packed =
+            step_packer(code, repeats, p_.carried.items + s_.first_carried, lanes).pack();
+        unrolled += 5 * code.size();
+        if (!packed.empty()) code = packed, packed_lanes_ = lanes;
     }
 
     constexpr void describe(const list<instruction>& code) {
@@ -27376,11 +28022,14 @@ private:
         if (rows > 1) wide = unroll_rows(single, operands_.items, rows);
         unrolled += rows * single.size();
         if (span_ > 0 && !is_worth_unrolling(loop_.cost, vector_cost(wide), rows)) rows = 1;
-        loop_.wide = loop_.narrow = assign_slots(single, made_.instructions, prologue_);
-        if (rows > 1) loop_.wide = assign_slots(wide, made_.instructions);
+        loop_.wide = loop_.narrow =
+            assign_slots(with_marked_sources(single, operands_.items), made_.instructions, prologue_);
+        if (rows > 1)
+            loop_.wide = assign_slots(with_marked_sources(wide, operands_.items), made_.instructions);
         loop_.wide.rows = rows, loop_.wide.channels = loop_.narrow.channels = channels_;
         loop_.prefetches_far = rows > 1 || p_.sweeps[s_.sweep].has_tile_buffers;
-        choose_lanes();
+        if (packed_lanes_ == 0) return choose_lanes();
+        loop_.narrow.lanes = packed_lanes_, loop_.narrow.is_packed = true, loop_.wide = loop_.narrow;
     }
 
     constexpr void choose_lanes() {
@@ -27400,6 +28049,25 @@ private:
         loop_.wide.lanes = power_of_two_for(columns);
         loop_.wide.columns = rows > 1 ? static_cast<int>(columns) : loop_.wide.lanes;
         loop_.narrow.lanes = loop_.narrow.columns = static_cast<int>(lesser_of(narrow, loop_.wide.lanes));
+    }
+
+    /// As in a filter with many taps. Terms that lie a vector apart can then share their loads.
+    constexpr int find_sliding_load() const {
+        const index terms = extent_of(loop_.levels() - 1);
+        if (loop_.form != loop_form::down || s_.stores > 0 || s_.carried != 1 || loop_.wide.rows > 1 ||
+            loop_.wide.lanes < 4 * loop_.narrow.lanes || loop_.cost > most_paired_cost ||
+            loop_.narrow.lanes >= rounded_terms || (ir::is_constant(terms) && terms <= loop_.narrow.lanes))
+            return none;
+        for (int k = 0; k < s_.loads; ++k) {
+            const stage_operand& o = p_.operand(s_, k);
+            const buffer& b = p_.buffers[o.buffer];
+            if (b.kind == buffer_kind::windows && operands_[k].how == access::dense &&
+                operands_[k].step == 1 && operands_[k].bytes() == loop_.widest_bytes &&
+                o.at[b.axis].axis == nest_.axes[loop_.column_level()] &&
+                o.at[b.type.rank - 1].axis == nest_.axes[loop_.levels() - 1])
+                return k;
+        }
+        return none;
     }
 
     constexpr int channels_in_vector() const { return channels_ / loop_.narrow.parts(); }
@@ -27426,11 +28094,19 @@ private:
             (columns < 1 || columns > scanned_rows))
             return scanned_rows;
         const bool stays_apart =
-            is_spaced ||
-            (nest_.pins_columns && loop_.form != loop_form::along && nest_.channel_axis == none) ||
-            nest_.axes[loop_.column_level()] == none ||
-            (loop_.form == loop_form::along && loop_.reduced == 1);
+            is_spaced || (loop_.form == loop_form::along ? loop_.reduced == 1 : !may_merge_rows());
         return stays_apart && columns > 0 ? columns : endless;
+    }
+
+    constexpr bool may_merge_rows() const {
+        const int row = nest_.axes[loop_.row_level()], column = nest_.axes[loop_.column_level()];
+        if (nest_.channel_axis != none) return true;
+        if (row == none || !nest_.pins_columns) return row != none;
+        for (int k = 0; k < s_.loads; ++k)
+            if (const axis_set covered = axes_covered(p_.operand(s_, k));
+                has_axis(covered, row) != has_axis(covered, column))
+                return false;
+        return !nest_.pins_rows && !has_few_elements(s_.loop);
     }
 
     template <class T>
@@ -27444,12 +28120,12 @@ private:
         const loop& own = loop_;
         const instruction* const code = made_.instructions.items;
         return l.narrow.count == own.narrow.count && l.narrow.prologue == own.narrow.prologue &&
-               l.cost == own.cost && l.form == own.form && l.is_running == own.is_running &&
-               l.kept == own.kept && l.reduced == own.reduced && l.loads == own.loads &&
-               l.stores == own.stores && l.totals == own.totals && l.channels == own.channels &&
-               l.prefetches_far == own.prefetches_far && l.wide.rows == own.wide.rows &&
-               l.wide.channels == own.wide.channels && l.wide.lanes == own.wide.lanes &&
-               l.wide.columns == own.wide.columns &&
+               l.cost == own.cost && l.sliding == own.sliding && l.form == own.form &&
+               l.is_running == own.is_running && l.kept == own.kept && l.reduced == own.reduced &&
+               l.loads == own.loads && l.stores == own.stores && l.totals == own.totals &&
+               l.channels == own.channels && l.prefetches_far == own.prefetches_far &&
+               l.wide.rows == own.wide.rows && l.wide.channels == own.wide.channels &&
+               l.wide.lanes == own.wide.lanes && l.wide.columns == own.wide.columns &&
                are_equal(made_.operands.items + l.first_operand, operands_.items, operands_.count) &&
                are_equal(made_.totals.items + l.first_total, totals_.items, totals_.count) &&
                are_equal(code + l.narrow.first, code + own.narrow.first, own.narrow.count);
@@ -27477,7 +28153,7 @@ private:
     list<loop_operand> operands_;
     list<loop_total> totals_;
     int span_ = 0;  // of a stencil's rows
-    int prologue_ = 0, channels_ = 1;
+    int prologue_ = 0, channels_ = 1, packed_lanes_ = 0;
     bool is_narrowed_ = false;
 };
 
@@ -31826,10 +32502,12 @@ constexpr void unroll_reduction(ir::operation op) {
     const bool is_whole = has_few_terms(from, reduced);
     const int row = is_whole ? none : short_row_of_terms(from, reduced);
     if (!is_whole && (row == none || op.code() == prod_significands || op.code() == prod)) return;
-    // Weighted windows slide over a tile only if one stage reads them.
+    // Windows that a vector weights slide over a tile only if one stage reads them.
     if (const ir::operation product = x.defining_op(); product && product.code() == multiply)
         for (int i = 0; i < 2; ++i)
-            if (store_of(x).made_by(product.source(i).id(), windows) != nullptr) return;
+            if (store_of(x).made_by(product.source(i).id(), windows) != nullptr &&
+                product.source(1 - i).rank() == 1)
+                return;
     if (is_whole || (long_axes(from) & reduced) == only_axis(row)) return void(write_out_reduction(op));
     const ir::value rows = ir::builder(op).make(op.code(), {x}, with_extent(from, row, 1), {only_axis(row)});
     op.operand(0).set_source(rows);
@@ -32421,16 +33099,17 @@ private:
         const ir::type& t = store_.type_of(r.first_result);
         if (rank < 2 || t.extents[rank - 1] < 1 || t.extents[rank - 1] > most_channels) return;
         // An operand that lacks a channel axis or the one before would have to be staged. A stencil stages
-        // anyway.
+        // anyway, and one number for a whole row of pixels needs nothing.
         const axis_set pixel = pixel_layout_of(t).axes();
         const axis_set before = long_axes(t) & ~pixel;
         if (pixel == 0) return;
         const axis_set run = pixel | only_axis(31 - __builtin_clz(before));
         own.mixes_channels = false;
+        const axis_set felt = count_axes(pixel) == 1 ? run : ~0U;
         for (int i = 0; i < r.operands; ++i)
             own.mixes_channels = own.mixes_channels ||
                                  passes_on_mixing(store_.operands.items[r.first_operand + i].source) ||
-                                 (own.bordered == 0 && varying[i] != 0 && (varying[i] & run) != run);
+                                 (own.bordered == 0 && (varying[i] & felt) != 0 && (varying[i] & run) != run);
     }
 
     constexpr pixel_layout pixel_layout_of(const ir::type& t) const {
@@ -32801,6 +33480,7 @@ protected:
                                  has_only_borders_along(stage_, l.operand, stage_.column_axis));
             program_.operands.push_back(l.operand);
         }
+        stage_.is_stencil = stage_.is_stencil || takes_rows_of_pixels();
         for (const tap& t : taps_) {
             instruction& i = code_.items[t.instruction];
             const load& l = loads_.items[i.operand];
@@ -32852,6 +33532,33 @@ protected:
     list<load> loads_;
 
 private:
+    /// Whether each of a map's loads takes a whole row of pixels or one number for it, and the rows cannot be
+    /// merged. That too is best done with the channels folded into the columns.
+    constexpr bool takes_rows_of_pixels() const {
+        if (stage_.kind != stage_kind::map || stage_.channel_axis == none || stage_.row_axis == none ||
+            !has_axis(large_axes(stage_.loop), stage_.column_axis))
+            return false;
+        const axis_set row = only_axis(stage_.column_axis) | only_axis(stage_.channel_axis);
+        bool parts_rows = false;
+        for (const load& l : loads_) {
+            const stage_operand& o = l.operand;
+            const axis_set covered = axes_covered(o);
+            if (o.is_table || ((covered & row) != 0 && !has_adjacent_pixels(o))) return false;
+            parts_rows = parts_rows || (covered != 0 && (covered & row) == 0);
+            for (const coordinate& c : o.at)
+                parts_rows = parts_rows || (c.axis != none && !is_affine(program_, c));
+        }
+        return parts_rows;
+    }
+
+    constexpr bool has_adjacent_pixels(const stage_operand& o) const {
+        const ir::type& t = program_.buffers[o.buffer].type;
+        if (t.rank < 2 || t.extents[t.rank - 1] != stage_.loop.extents[stage_.channel_axis]) return false;
+        const coordinate &channel = o.at[t.rank - 1], &column = o.at[t.rank - 2];
+        return channel == coordinate{stage_.channel_axis} && column.axis == stage_.column_axis &&
+               is_affine(program_, column) && line_of(column).slope == 1;
+    }
+
     constexpr std::uint64_t family_of(const stage_operand& o, int rank) const {
         std::uint64_t hash = o.buffer;
         for (int axis = 0; axis < rank; ++axis) {
@@ -33233,8 +33940,12 @@ private:
     }
 
     constexpr void add_carried(int state) {
-        const element e = store_.type_of(draft_.demands[state].value).element;
-        instruction_of_[state] = total_carrier(program_, stage_, code_).start({.type = e});
+        const ir::type& t = store_.type_of(draft_.demands[state].value);
+        const axis_set axes = long_axes(t);
+        const bool starts_row =
+            axes == 0 || draft_.maps[draft_.demands[state].map].at[31 - __builtin_clz(axes)].offset == 0;
+        instruction_of_[state] =
+            total_carrier(program_, stage_, code_).start({.type = t.element, .starts_row = starts_row});
         visited_.push_back(state);
     }
 
@@ -33843,6 +34554,14 @@ public:
                     has_axis(pixel, axis) && (!c.is_fixed() || c.offset < 0 || c.offset >= t.extents[axis]))
                     return false;
         return true;
+    }
+
+    /// How many of the demands are for one given place on the last axis.
+    constexpr int asks_for_columns() const {
+        int count = 0;
+        for (int i = first_; i != none; i = draft_.demands.items[i].next)
+            count += draft_.maps.items[draft_.demands.items[i].map].at[rank_ - 1].is_fixed() ? 1 : 0;
+        return count;
     }
 
     /// Whether each demand is for one given element of a vector.
@@ -34525,6 +35244,11 @@ private:
         return op.result().rank() > 0;
     }
 
+    static constexpr bool is_gather_of_records(ir::operation op, const value_facts& facts) {
+        return op && op.code() == ir::opcode::take && !facts.looks_up &&
+               op.attribute(0) + 1 < op.result().rank();
+    }
+
     constexpr void visit(ir::value v) {
         if (!program_.index_checks.empty()) meet_checks_apart(v);
         const int id = v.id(), first = first_demand_.items[id], rank = store_.type_of(id).rank;
@@ -34539,6 +35263,9 @@ private:
             merge_sweeps_of(program_, draft_, store_.algebra(), reader, facts.varying, true);
         if (facts.picks_channel && !reader.asks_by_channel(v.type())) facts.is_stored = true;
         if (facts.picks_rows && !reader.asks_evenly(rank - 1)) facts.is_stored = true;
+        // A record is gathered once, and then parted in registers.
+        if (is_gather_of_records(op, facts) && reader.asks_for_columns() > most_channels)
+            facts.is_stored = true;
         if (may_be_stored_for_cost(op, facts) ||
             (!facts.is_stored && (facts.looks_up || facts.picks_channel)))
             facts.is_stored = is_worth_storing(reader.use(facts), facts.cost) &&
@@ -34821,174 +35548,9 @@ constexpr bool pair_extremes(ir::operation op) {
 
 }  // namespace kiln::KILN_DETAIL
 
-// ==== kiln/schedule/slide_reductions.hpp
-// A box filter, an erosion or a pool is a reduction over the taps of `windows`. Where their number is a
-// constant, it becomes one short stencil for each axis. A wide window is put together from the totals of 4,
-// 16 or 64 neighbours, so its cost grows with the logarithm of its width.
-
-namespace kiln::KILN_DETAIL {
-
-class reduction_slider {
-public:
-    constexpr explicit reduction_slider(ir::operation reduction)
-        : op_(reduction), before_(reduction), step_(step_of(reduction.code())), source_(reduction.source(0)) {
-        for (int axis = 0; axis < source_.rank(); ++axis)
-            uses_[axis] = {has_axis(op_.attribute(0), axis) ? none : axis, source_.type().extents[axis]};
-    }
-
-    /// Returns whether it replaced the reduction.
-    constexpr bool slide() {
-        if (!find_source()) return false;
-        const ir::type result = op_.result().type();
-        ir::value x = terms_to_total();
-        // Whole rows come first, which leaves fewer to step along.
-        for (int axis = 0; axis < source_.rank(); ++axis) x = slid(x, axis, uses_[axis]);
-        // A sum starts from +0, so it is never -0.
-        if (step_ == ir::opcode::add && is_float(result.element))
-            x = before_.make(step_, {x, before_.make(ir::opcode::constant, {}, result.element, {0})},
-                             x.type());
-        x = converted(x, result.element);
-        for (int axis = 0; x.rank() < result.rank; ++axis)
-            if (has_axis(op_.attribute(0), axis))
-                x = before_.make(ir::opcode::expand_dims, {x}, with_new_axis(x.type(), axis, 1), {axis});
-        const ir::operation terms = op_.source(0).defining_op();
-        ir::replace(op_, {x});
-        erase_if_unused(terms, 2 * max_rank);
-        return true;
-    }
-
-private:
-    static constexpr index radix = 4, most_direct_taps = row_reach + 1, most_parts = 6,
-                           most_strided_taps = 16, most_taps = 1 << 16;
-
-    /// How the reduction reads an axis: `taps` elements from each of `count` places.
-    struct axis_use {
-        int place = none;  // among the reduction's axes, or none if it is reduced
-        index count = 0, start = 0, step = 1, taps = 1;
-        bool is_sliced = false;
-    };
-
-    constexpr bool has_reduced_axes() const {
-        for (int axis = 0; axis < source_.rank(); ++axis)
-            if (uses_[axis].place == none) return true;
-        return false;
-    }
-
-    /// Goes back through the views until no reduced axis is left.
-    constexpr bool find_source() {
-        if (op_.attribute(0) == 0) return false;
-        for (; has_reduced_axes(); source_ = source_.defining_op().source(0))
-            if (source_.is_argument() || !passes_through(source_.defining_op())) return false;
-        for (int axis = 0; axis < source_.rank(); ++axis) {
-            const axis_use& use = uses_[axis];
-            if ((axis > 0 && use.place < uses_[axis - 1].place) ||
-                (use.taps > most_strided_taps && use.taps / widest_part(use) > most_strided_taps))
-                return false;
-        }
-        return !is_half(op_.result().element());
-    }
-
-    constexpr bool passes_through(ir::operation op) {
-        using enum ir::opcode;
-        if (op.code() == cast && !cast_) return cast_ = op, true;
-        if (op.code() == transpose) {
-            axis_use moved[max_rank];
-            for (int axis = 0; axis < source_.rank(); ++axis) moved[op.attribute(axis)] = uses_[axis];
-            for (int axis = 0; axis < source_.rank(); ++axis) uses_[axis] = moved[axis];
-            return true;
-        }
-        if (op.code() != slice && op.code() != windows) return false;
-        axis_use& use = uses_[op.attribute(0)];
-        if (use.place == none || use.taps != 1) return false;
-        if (op.code() == slice) {
-            use.start = op.attribute(1), use.step = op.attribute(2);
-            return !std::exchange(use.is_sliced, true) && use.step > 0 && is_small(use.step);
-        }
-        const axis_use& taps = uses_[source_.rank() - 1];
-        use.taps = taps.count;
-        return taps.place == none && use.taps > 0 && use.taps <= most_taps;
-    }
-
-    /// The sums of narrow integers need no 64 bits.
-    constexpr element totalling_element() const {
-        const element e = op_.result().element();
-        if (step_ != ir::opcode::add || is_float(e) || bytes_of(e) < 8) return e;
-        whole_bounds total = range_finder(store_of(op_)).of(op_.source(0)).fixed;
-        for (int axis = 0; axis < source_.rank() && total.is_finite(); ++axis)
-            total = bounds_of_product(total, {uses_[axis].taps, uses_[axis].taps});
-        return total.is_within(INT32_MIN, INT32_MAX) ? element::i32 : e;
-    }
-
-    constexpr ir::value terms_to_total() const {
-        const element e = totalling_element();
-        ir::value x = source_;
-        if (!cast_ && e != x.element() && defined_by(x, ir::opcode::cast) &&
-            has_integer_range(x.defining_op().source(0).element()))
-            x = x.defining_op().source(0);
-        // Where they are totalled in 32 bits, narrow terms need no detour through 64.
-        return converted(has_integer_range(x.element()) ? x : converted(x, op_.result().element()), e);
-    }
-
-    constexpr ir::value converted(ir::value x, element e) const {
-        return x.element() == e ? x : before_.make(ir::opcode::cast, {x}, with_element(x.type(), e));
-    }
-
-    /// Partial totals are found at every position, so they pay only where the windows overlap much.
-    static constexpr index widest_part(const axis_use& use) {
-        index width = 1;
-        while (use.taps / width > (width == 1 ? most_direct_taps : most_parts) * use.step) width *= radix;
-        return width;
-    }
-
-    constexpr ir::value tap(ir::value x, int axis, const axis_use& use, index offset) const {
-        const index start = store_of(op_).algebra().add(use.start, offset);
-        if (start == 0 && use.step == 1 && use.count == x.type().extents[axis]) return x;
-        return before_.make(ir::opcode::slice, {x}, with_extent(x.type(), axis, use.count),
-                            {axis, start, use.step});
-    }
-
-    /// Neighbours are joined in pairs and fours, which the rows of a stencil can share.
-    constexpr ir::value joined(const ir::value* terms, int count) const {
-        if (count == 1) return *terms;
-        const int half = 1 << (31 - __builtin_clz(count - 1));
-        const ir::value first = joined(terms, half);
-        return before_.make(step_, {first, joined(terms + half, count - half)}, first.type());
-    }
-
-    constexpr ir::value slid(ir::value x, int axis, const axis_use& use) const {
-        const bool may_overlap = step_ != ir::opcode::add;
-        list<ir::value> terms;
-        index width = 1, left = use.taps;  // `x` has the totals of `width` neighbours
-        for (; width < widest_part(use); width *= radix) {
-            for (; !may_overlap && left % (radix * width) != 0; left -= width)
-                terms.push_back(tap(x, axis, use, left - width));
-            const size_algebra sizes = store_of(op_).algebra();
-            const axis_use all{axis,
-                               sizes.maximum(sizes.add(x.type().extents[axis], width - radix * width), 0)};
-            ir::value parts[radix];
-            for (index i = 0; i < radix; ++i) parts[i] = tap(x, axis, all, i * width);
-            x = joined(parts, radix);
-        }
-        for (index at = 0; at < left; at += width)
-            terms.push_back(tap(x, axis, use, lesser_of(at, left - width)));
-        return joined(terms.items, terms.count);
-    }
-
-    ir::operation op_, cast_;
-    ir::builder before_;
-    ir::opcode step_;
-    ir::value source_;
-    axis_use uses_[max_rank] = {{}, {}, {}, {}, {}, {}, {}, {}};
-};
-
-constexpr bool slide_reduction(ir::operation op) {
-    using enum ir::opcode;
-    const ir::opcode code = op.code();
-    return (code == sum || code == amax || code == amin) && op.operand_count() == 1 &&
-           op.result().element() != element::boolean && reduction_slider(op).slide();
-}
-
-}  // namespace kiln::KILN_DETAIL
+// ==== kiln/schedule/slice_terms.hpp
+// A reduction is computed at every position of its result. So a slice that skips most of those, as after a
+// decimating filter, is applied to its terms instead.
 
 // ==== kiln/schedule/split_phases.hpp
 // Upsampling repeats each element, masks some of the copies by their position, and filters the result. Each
@@ -35185,6 +35747,227 @@ constexpr index split_phases(ir::operation op) {
 
 }  // namespace kiln::KILN_DETAIL
 
+namespace kiln::KILN_DETAIL {
+
+/// The axis of a reduction's terms that becomes this one of its result.
+constexpr int axis_of_terms(ir::operation reduction, int axis) {
+    if (reduction.result().rank() == reduction.source(0).rank()) return axis;
+    for (int own = 0; own <= axis; ++own) axis += has_axis(reduction.attribute(0), own) ? 1 : 0;
+    return axis;
+}
+
+/// Slices `x` as `slice` does, along the axis that lies so far `back` from its end.
+constexpr ir::value sliced_like(ir::operation slice, ir::value x, int back) {
+    const int axis = x.rank() - back;
+    const index count = slice.result().type().extents[slice.attribute(0)];
+    return ir::builder(slice).make(slice.code(), {x}, with_extent(x.type(), axis, count),
+                                   {axis, slice.attribute(1), slice.attribute(2)});
+}
+
+/// A product has to stay one, so just one of its factors may vary along the axis. Else this is null.
+constexpr ir::value sliced_terms(ir::operation slice, ir::value terms, int back) {
+    const ir::operation product = defined_by(terms, ir::opcode::multiply);
+    if (!product) return sliced_like(slice, terms, back);
+    const auto extent_in = [&](ir::value v) {
+        return v.rank() < back ? 1 : v.type().extents[v.rank() - back];
+    };
+    ir::value factors[2] = {product.source(0), product.source(1)};
+    const int side = extent_in(factors[0]) == 1 ? 1 : 0;
+    if (extent_in(factors[1 - side]) != 1 || extent_in(factors[side]) != extent_in(terms)) return {};
+    factors[side] = sliced_like(slice, factors[side], back);
+    return ir::builder(slice).make(product.code(), {factors[0], factors[1]},
+                                   with_extent(terms.type(), terms.rank() - back, extent_in(factors[side])));
+}
+
+/// A small step along the last axis saves nothing, since each term's load would skip as much.
+constexpr void slice_terms(ir::operation slice) {
+    const ir::value totals = slice.source(0);
+    const ir::operation reduction = totals.defining_op();
+    const auto axis = static_cast<int>(slice.attribute(0));
+    const index step = slice.attribute(2), least = axis + 1 == totals.rank() ? most_channels : 1;
+    if (!reduction || !ir::is_reduction(reduction.code()) || reduction.operand_count() > 1 ||
+        !totals.has_one_use() || !is_small(step) || distance_from_zero(step) <= least)
+        return;
+    const int along = axis_of_terms(reduction, axis);
+    if (has_axis(reduction.attribute(0), along)) return;
+    const ir::value terms = sliced_terms(slice, reduction.source(0), reduction.source(0).rank() - along);
+    if (!terms) return;
+    ir::replace(slice, {ir::builder(slice).make(reduction.code(), {terms}, slice.result().type(),
+                                                {reduction.attribute(0)})});
+    erase_if_unused(reduction, 2);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/schedule/slide_reductions.hpp
+// A box filter, an erosion or a pool is a reduction over the taps of `windows`. Where their number is a
+// constant, it becomes one short stencil for each axis. A wide window is put together from the totals of 4,
+// 16 or 64 neighbours, so its cost grows with the logarithm of its width.
+
+namespace kiln::KILN_DETAIL {
+
+class reduction_slider {
+public:
+    constexpr explicit reduction_slider(ir::operation reduction)
+        : op_(reduction), before_(reduction), step_(step_of(reduction.code())), source_(reduction.source(0)) {
+        for (int axis = 0; axis < source_.rank(); ++axis)
+            uses_[axis] = {has_axis(op_.attribute(0), axis) ? none : axis, source_.type().extents[axis]};
+    }
+
+    /// Returns whether it replaced the reduction.
+    constexpr bool slide() {
+        if (!find_source()) return false;
+        const ir::type result = op_.result().type();
+        ir::value x = terms_to_total();
+        // Whole rows come first, which leaves fewer to step along.
+        for (int axis = 0; axis < source_.rank(); ++axis) x = slid(x, axis, uses_[axis]);
+        // A sum starts from +0, so it is never -0.
+        if (step_ == ir::opcode::add && is_float(result.element))
+            x = before_.make(step_, {x, before_.make(ir::opcode::constant, {}, result.element, {0})},
+                             x.type());
+        x = converted(x, result.element);
+        for (int axis = 0; x.rank() < result.rank; ++axis)
+            if (has_axis(op_.attribute(0), axis))
+                x = before_.make(ir::opcode::expand_dims, {x}, with_new_axis(x.type(), axis, 1), {axis});
+        const ir::operation terms = op_.source(0).defining_op();
+        ir::replace(op_, {x});
+        erase_if_unused(terms, 2 * max_rank);
+        return true;
+    }
+
+private:
+    static constexpr index radix = 4, most_direct_taps = row_reach + 1, most_parts = 6,
+                           most_strided_taps = 16, most_taps = 1 << 16;
+
+    /// How the reduction reads an axis: `taps` elements from each of `count` places.
+    struct axis_use {
+        int place = none;  // among the reduction's axes, or none if it is reduced
+        index count = 0, start = 0, step = 1, taps = 1;
+        bool is_sliced = false;
+    };
+
+    constexpr bool has_reduced_axes() const {
+        for (int axis = 0; axis < source_.rank(); ++axis)
+            if (uses_[axis].place == none) return true;
+        return false;
+    }
+
+    /// Goes back through the views until no reduced axis is left.
+    constexpr bool find_source() {
+        if (op_.attribute(0) == 0) return false;
+        for (; has_reduced_axes(); source_ = source_.defining_op().source(0))
+            if (source_.is_argument() || !passes_through(source_.defining_op())) return false;
+        for (int axis = 0; axis < source_.rank(); ++axis) {
+            const axis_use& use = uses_[axis];
+            if ((axis > 0 && use.place < uses_[axis - 1].place) ||
+                (use.taps > most_strided_taps && use.taps / widest_part(use) > most_strided_taps))
+                return false;
+        }
+        return !is_half(op_.result().element());
+    }
+
+    constexpr bool passes_through(ir::operation op) {
+        using enum ir::opcode;
+        if (op.code() == cast && !cast_) return cast_ = op, true;
+        if (op.code() == transpose) {
+            axis_use moved[max_rank];
+            for (int axis = 0; axis < source_.rank(); ++axis) moved[op.attribute(axis)] = uses_[axis];
+            for (int axis = 0; axis < source_.rank(); ++axis) uses_[axis] = moved[axis];
+            return true;
+        }
+        if (op.code() != slice && op.code() != windows) return false;
+        axis_use& use = uses_[op.attribute(0)];
+        if (use.place == none || use.taps != 1) return false;
+        if (op.code() == slice) {
+            use.start = op.attribute(1), use.step = op.attribute(2);
+            return !std::exchange(use.is_sliced, true) && use.step > 0 && is_small(use.step);
+        }
+        const axis_use& taps = uses_[source_.rank() - 1];
+        use.taps = taps.count;
+        return taps.place == none && use.taps > 0 && use.taps <= most_taps;
+    }
+
+    /// The sums of narrow integers need no 64 bits.
+    constexpr element totalling_element() const {
+        const element e = op_.result().element();
+        if (step_ != ir::opcode::add || is_float(e) || bytes_of(e) < 8) return e;
+        whole_bounds total = range_finder(store_of(op_)).of(op_.source(0)).fixed;
+        for (int axis = 0; axis < source_.rank() && total.is_finite(); ++axis)
+            total = bounds_of_product(total, {uses_[axis].taps, uses_[axis].taps});
+        return total.is_within(INT32_MIN, INT32_MAX) ? element::i32 : e;
+    }
+
+    constexpr ir::value terms_to_total() const {
+        const element e = totalling_element();
+        ir::value x = source_;
+        if (!cast_ && e != x.element() && defined_by(x, ir::opcode::cast) &&
+            has_integer_range(x.defining_op().source(0).element()))
+            x = x.defining_op().source(0);
+        // Where they are totalled in 32 bits, narrow terms need no detour through 64.
+        return converted(has_integer_range(x.element()) ? x : converted(x, op_.result().element()), e);
+    }
+
+    constexpr ir::value converted(ir::value x, element e) const {
+        return x.element() == e ? x : before_.make(ir::opcode::cast, {x}, with_element(x.type(), e));
+    }
+
+    /// Partial totals are found at every position, so they pay only where the windows overlap much.
+    static constexpr index widest_part(const axis_use& use) {
+        index width = 1;
+        while (use.taps / width > (width == 1 ? most_direct_taps : most_parts) * use.step) width *= radix;
+        return width;
+    }
+
+    constexpr ir::value tap(ir::value x, int axis, const axis_use& use, index offset) const {
+        const index start = store_of(op_).algebra().add(use.start, offset);
+        if (start == 0 && use.step == 1 && use.count == x.type().extents[axis]) return x;
+        return before_.make(ir::opcode::slice, {x}, with_extent(x.type(), axis, use.count),
+                            {axis, start, use.step});
+    }
+
+    /// Neighbours are joined in pairs and fours, which the rows of a stencil can share.
+    constexpr ir::value joined(const ir::value* terms, int count) const {
+        if (count == 1) return *terms;
+        const int half = 1 << (31 - __builtin_clz(count - 1));
+        const ir::value first = joined(terms, half);
+        return before_.make(step_, {first, joined(terms + half, count - half)}, first.type());
+    }
+
+    constexpr ir::value slid(ir::value x, int axis, const axis_use& use) const {
+        const bool may_overlap = step_ != ir::opcode::add;
+        list<ir::value> terms;
+        index width = 1, left = use.taps;  // `x` has the totals of `width` neighbours
+        for (; width < widest_part(use); width *= radix) {
+            for (; !may_overlap && left % (radix * width) != 0; left -= width)
+                terms.push_back(tap(x, axis, use, left - width));
+            const size_algebra sizes = store_of(op_).algebra();
+            const axis_use all{axis,
+                               sizes.maximum(sizes.add(x.type().extents[axis], width - radix * width), 0)};
+            ir::value parts[radix];
+            for (index i = 0; i < radix; ++i) parts[i] = tap(x, axis, all, i * width);
+            x = joined(parts, radix);
+        }
+        for (index at = 0; at < left; at += width)
+            terms.push_back(tap(x, axis, use, lesser_of(at, left - width)));
+        return joined(terms.items, terms.count);
+    }
+
+    ir::operation op_, cast_;
+    ir::builder before_;
+    ir::opcode step_;
+    ir::value source_;
+    axis_use uses_[max_rank] = {{}, {}, {}, {}, {}, {}, {}, {}};
+};
+
+constexpr bool slide_reduction(ir::operation op) {
+    using enum ir::opcode;
+    const ir::opcode code = op.code();
+    return (code == sum || code == amax || code == amin) && op.operand_count() == 1 &&
+           op.result().element() != element::boolean && reduction_slider(op).slide();
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/schedule/split_reduction.hpp
 // A tile never cuts a reduced axis. So a reduction over all of a large stored value, such as the distances
 // between all pairs of points, is taken by rows first. That value is then needed only a few rows at a time.
@@ -35318,6 +36101,7 @@ constexpr void select_arithmetic_of(ir::operation op) {
     if (code == ir::opcode::concat) split_concat(op);
     if (code == ir::opcode::cumsum) split_running_sum(op);
     if (code == ir::opcode::divide) add_reciprocals(op);
+    if (code == ir::opcode::slice) slice_terms(op);
     if (code == ir::opcode::sum) op = narrowed_sum(op);
     if (ir::is_reduction(code) && !pair_extremes(op) && !slide_reduction(op) && !split_summary(op))
         split_reduction(op), unroll_reduction(op);
@@ -35864,9 +36648,15 @@ using program_for =
 
 namespace kiln::KILN_DETAIL {
 
+[[gnu::always_inline]] constexpr bool starts_loop(const program_view& p, int sweep) {
+    return sweep < p.sweeps.count && p.sweeps.items[sweep].loop != none &&
+           p.loops.items[p.sweeps.items[sweep].loop].first == sweep;
+}
+
 /// The sweep to run after `done`, which is none at first. At the end it gives their number.
+/// Where `done` is a constant, the optimiser leaves only the tests that a call decides.
 template <class Program>
-int next_sweep(launch<Program>& call, int done) {
+[[gnu::always_inline]] inline int next_sweep(launch<Program>& call, int done) {
     const program_view& p = Program::view;
     int next = done + 1;
     if (const int id = done == none ? none : p.sweeps[done].loop; id != none) {
@@ -35881,12 +36671,9 @@ int next_sweep(launch<Program>& call, int done) {
                 return call.set_counter(l.counter, step), l.first;
         }
     }
-    while (next < p.sweeps.size() && p.sweeps[next].loop != none &&
-           p.loops[p.sweeps[next].loop].first == next) {
-        const sweep_loop& l = p.loops[p.sweeps[next].loop];
-        if (call.sizes()(l.count) > 0) return call.set_counter(l.counter, 0), next;
-        next = l.last + 1;
-    }
+    for (; starts_loop(p, next); next = p.loops[p.sweeps[next].loop].last + 1)
+        if (const sweep_loop& l = p.loops[p.sweeps[next].loop]; call.sizes()(l.count) > 0)
+            return call.set_counter(l.counter, 0), next;
     return next;
 }
 
@@ -35961,9 +36748,9 @@ template <class Program, int... Sweep>
     if constexpr (Program::view.loops.empty()) {
         (void)each_of{(run_numbered_sweep<Program, Sweep>(call, f, workspace), char{})...};
     } else {
-        for (int i = next_sweep(call, none); i < Program::room.sweeps; i = next_sweep(call, i))
-            (void)each_of{
-                (i == Sweep ? run_numbered_sweep<Program, Sweep>(call, f, workspace) : void(), char{})...};
+        for (int i = next_sweep(call, none); i < Program::room.sweeps;)
+            (void)each_of{(i == Sweep ? run_numbered_sweep<Program, Sweep>(call, f, workspace),
+                           void(i = next_sweep(call, Sweep)) : void(), char{})...};
     }
     copy_stand_ins(call);
 }
@@ -40612,7 +41399,9 @@ constexpr value cholesky_unrolled(op_site& at, const value& a, int n) {
 
 namespace kiln::KILN_DETAIL {
 
-/// Inside, the batch follows the rows and the columns, so that lanes run across it.
+/// Inside, the batch follows the rows and the columns, so that lanes run across it. This and its
+/// callers are templates only so that a file which has no use for them does not compile their loops.
+template <class Deferred>
 class pivot_loop {
 public:
     /// For `n` rows, and results of that rank.
@@ -40747,6 +41536,7 @@ constexpr value as_float_matrix(op_site& at, const value& a) {
 }
 
 /// `a` and `b` are of one float type, and have `n` rows.
+template <class Deferred>
 constexpr value solved(op_site& at, const value& a, const value& b, int n) {
     const ir::type matrices = with_extent(traced_type(a), rank_in(a) - 1, 1);
     const ir::type result = broadcast_shapes(at, matrices, traced_type(b));
@@ -40763,13 +41553,14 @@ constexpr value solved(op_site& at, const value& a, const value& b, int n) {
     }
     const value start = at.spread(b, result);
     if (n == 0) return start;
-    return pivot_loop(at, n, result.rank).solve(a, start);
+    return pivot_loop<Deferred>(at, n, result.rank).solve(a, start);
 }
 
 }  // namespace KILN_DETAIL
 
 /// The `x` for which `matmul(a, x)` is `b`, by elimination with pivoted rows. `b` is a vector, or else has
 /// columns.
+template <class Deferred = void>
 constexpr value solve(const value& a, const value& b) {
     detail::op_site at("solve", a, b);
     const int n = detail::square_side(at, a);
@@ -40787,11 +41578,12 @@ constexpr value solve(const value& a, const value& b) {
     const element e = detail::float_for(detail::common_element(a, b));
     value sides = detail::respelled(at, detail::as_tensor(detail::converted(at, b, e)), down, n);
     if (right.rank == 1) sides = detail::expanded(at, sides, 1);
-    const value x = detail::solved(at, detail::as_tensor(detail::converted(at, a, e)), sides, n);
+    const value x = detail::solved<Deferred>(at, detail::as_tensor(detail::converted(at, a, e)), sides, n);
     if (right.rank > 1) return x;
     return kiln::select(x, -1, 0);
 }
 
+template <class Deferred = void>
 constexpr value inv(const value& a) {
     detail::op_site at("inv", a);
     const int n = detail::square_side(at, a);
@@ -40799,31 +41591,35 @@ constexpr value inv(const value& a) {
     const value x = detail::as_float_matrix(at, a);
     const element e = detail::element_in(x);
     if (n == 0 || !detail::is_worth_unrolling_matrix(n, n))
-        return detail::solved(
+        return detail::solved<Deferred>(
             at, x, detail::converted(at, detail::positions(at, n, 1) == detail::positions(at, n), e), n);
     detail::unrolled_matrix identity(n, detail::typed_literal(e, 0));
     for (int i = 0; i < n; ++i) identity(i, i) = detail::typed_literal(e, 1);
     return detail::unrolled_factors(at, x, n).solve(identity);
 }
 
+template <class Deferred = void>
 constexpr value det(const value& a) {
     detail::op_site at("det", a);
     const int n = detail::square_side(at, a);
     if (n == detail::none) return at.own(a);
     const value x = detail::as_float_matrix(at, a);
     if (n == 0) return kiln::prod(x, {-2, -1});
-    if (!detail::is_worth_unrolling_matrix(n, 0)) return detail::pivot_loop(at, n, a.rank()).determinant(x);
+    if (!detail::is_worth_unrolling_matrix(n, 0))
+        return detail::pivot_loop<Deferred>(at, n, a.rank()).determinant(x);
     return detail::unrolled_factors(at, x, n, true).determinant();
 }
 
 /// The lower triangular `l` for which `matmul(l, l')` is `a`. Only the lower triangle of `a` is read.
+template <class Deferred = void>
 constexpr value cholesky(const value& a) {
     detail::op_site at("cholesky", a);
     const int n = detail::square_side(at, a);
     if (n == detail::none) return at.own(a);
     const value x = detail::as_float_matrix(at, a);
     if (n == 0) return x;
-    if (!detail::is_worth_unrolling_matrix(n, 0)) return detail::pivot_loop(at, n, a.rank()).cholesky(x);
+    if (!detail::is_worth_unrolling_matrix(n, 0))
+        return detail::pivot_loop<Deferred>(at, n, a.rank()).cholesky(x);
     return detail::cholesky_unrolled(at, x, n);
 }
 

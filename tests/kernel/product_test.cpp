@@ -76,7 +76,8 @@ TEST_CASE("a product stays inside its operands, for every remainder of rows and 
 }
 
 TEST_CASE("a product packs either factor, and writes to any strides") {
-    for (const auto& [m, k, n] : {std::array<index, 3>{290, 150, 135}, {60, 3, 700}, {20, 300, 200}})
+    for (const auto& [m, k, n] :
+         {std::array<index, 3>{290, 150, 135}, {60, 3, 700}, {20, 300, 200}, {7, 410, 6}})
         for (int turned = 0; turned < 12; ++turned) {
             INFO("layout " << turned);
             const index gap = turned >= 8 ? 2 : 1;

@@ -50,6 +50,18 @@ TEST_CASE("repeated rows are read where they lie") {
         }
 }
 
+TEST_CASE("records are gathered, and planes are cut out of a padded image") {
+    constexpr kiln::kernel moved{[](value points, value frames, value at) {
+        return sum(take(frames, at, 0, border::edge) * expand_dims(points, 1), 2);
+    }};
+    constexpr kiln::kernel boxed{
+        [](value x, kiln::size bars) { return transpose(pad(x, 0, bars, 3, border::reflect), {2, 0, 1}); }};
+    check_with_interpreter(moved, 0, noise<float>(shape(70, 3_c), -9, 9),
+                           noise<float>(shape(5, 3_c, 3_c), -9, 9), noise<int>(shape(70), -1, 5));
+    for (const index rows : {2, 40})
+        check_with_interpreter(boxed, 0, noise<u8>(shape(rows, 21, 3), 0, 255), 50);
+}
+
 TEST_CASE("a pixel's channels share one number, and so does a row of pixels") {
     constexpr kiln::kernel masked{[](value x, value weights) { return x * weights + 1; }};
     constexpr kiln::kernel faded{

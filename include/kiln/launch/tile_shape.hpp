@@ -117,7 +117,9 @@ constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules
         if (inside[axis] <= most_channels && !holds_only_lines(p, w) &&
             volume / tile[axis] > 2 * budget / unit)
             unit = has_axis(w.vectored | w.haloed, axis) ? parts_of(unit, 4) : 1;
-        index least = greater_of(unit, round_up(sliding_halo(p, w, size, axis) / 2, unit));
+        const index halo = sliding_halo(p, w, size, axis);
+        index least =
+            round_up(greater_of(greater_of(halo / 2, lesser_of(2 * halo, 2 * least_with_halo)), 1), unit);
         // Where even the narrowest strip leaves the cache, a wide one at least reads long runs.
         if (inside[axis] <= most_channels && volume / tile[axis] > 2 * budget / unit &&
             holds_only_lines(p, w))

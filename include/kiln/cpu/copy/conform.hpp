@@ -19,19 +19,11 @@ inline int axis_with_end(const frame& f, const stage& s, const box& b, index& in
     return none;
 }
 
-/// A `piece_runner` for a map.
-[[gnu::noinline]] inline void conform_map(const frame& f, int id, const box& b,
-                                          const partial_totals& unused) {
+/// As `map_blocks::run`.
+[[gnu::noinline]] inline int conform_uncut(const frame& f, int id, const box& b, index& inside) {
     const nest& n = f.code.lowered.nests[id];
     const stage& s = f.p.stages[n.stage];
-    index inside = 0;
-    if (const int axis = axis_with_end(f, s, b, inside); axis != none) {
-        box part = b;
-        part.extent[axis] = inside;
-        conform_map(f, id, part, unused);
-        part.start[axis] += inside, part.extent[axis] = b.extent[axis] - inside;
-        return conform_map(f, id, part, unused);
-    }
+    if (const int axis = axis_with_end(f, s, b, inside); axis != none) return axis;
     placed_nest loops(f, id, b,
                       static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand))));
     if (!n.pins_rows || s.is_copy) {
@@ -39,7 +31,21 @@ inline int axis_with_end(const frame& f, const stage& s, const box& b, index& in
         if (n.pins_columns && !s.is_copy) loops.make_innermost(n.axes[loops.l.column_level()]);
         loops.merge_axes(~0U);
     }
-    map_blocks(loops).run();
+    return map_blocks(loops).run(inside);
+}
+
+/// A `piece_runner` for a map.
+[[gnu::noinline]] inline void conform_map(const frame& f, int id, const box& b,
+                                          const partial_totals& unused) {
+    index inside = 0;
+    int axis = conform_uncut(f, id, b, inside);
+    if (axis == none) return;
+    for (box rest = b; axis != none; axis = conform_uncut(f, id, rest, inside)) {
+        box part = rest;
+        part.extent[axis] = inside;
+        conform_map(f, id, part, unused);
+        rest.start[axis] += inside, rest.extent[axis] -= inside;
+    }
 }
 
 /// Chooses a block's rows and columns, and returns the level of the rows. Its length along a reduced axis

@@ -18,11 +18,13 @@ public:
           unit_(greater_of(loops.l.wide.lanes, 16)),
           budget_(lesser_of(most_staging_bytes, loops.f.stack_room)) {}
 
-    [[gnu::noinline]] void run() {
+    /// Returns none when it is done. Else it has done nothing, and the box is better cut `inside` that axis.
+    [[gnu::noinline]] int run(index& inside) {
         const bool transposes = choose_axes();
+        if (const int axis = outer_axis_with_border(inside); axis != none) return axis;
         const staging_need need(loops_, budget_);
         choose_block(need, transposes);
-        if (s_.is_copy) return for_each_block([&](const block_place& place) { copy(place); });
+        if (s_.is_copy) return for_each_block([&](const block_place& place) { copy(place); }), none;
         block_runner::with(
             loops_, loops_.l.row_level(), need.bytes(rows_, columns_), [&](block_runner& runner) {
                 const int id = loops_.operands[s_.loads].operand->buffer;
@@ -31,9 +33,25 @@ public:
                 runner.options.may_repeat = may_store_twice(stored, id, loops_.f.memory_use);
                 for_each_block([&](const block_place& place) { runner.run(place); });
             });
+        return none;
     }
 
 private:
+    /// Blocks take such an axis one index at a time. Between its borders it may merge with their rows or
+    /// columns.
+    int outer_axis_with_border(index& inside) const {
+        const axis_set in_block =
+            axis_or_none(loops_.row) | axis_or_none(loops_.column) | axis_or_none(loops_.channel);
+        for (int k = 0; k < s_.loads && (!loops_.n.pins_rows || s_.is_copy); ++k) {
+            const placed_operand& o = loops_.operands[k];
+            const int axis = last_axis(o.irregular & ~o.operand->scattered & ~in_block);
+            if (loops_.extent(axis) < 2 * few_rows) continue;
+            inside = locate_slots(loops_.f, *o.operand, o.buffer_axis[axis], loops_.whole.start[axis]).length;
+            if (inside < loops_.extent(axis)) return axis;
+        }
+        return none;
+    }
+
     template <class F>
     void for_each_block(const F& f) {
         index extents[max_rank];
@@ -58,8 +76,19 @@ private:
     }
 
     void copy(const block_place& place) const {
-        if (!loops_.operands[1].is_dropped)
-            operand_patch(loops_, 0, place).copy_to(operand_patch(loops_, 1, place));
+        if (loops_.operands[1].is_dropped) return;
+        if (loops_.operands[0].irregular != 0 || loops_.channels(0) > 1)
+            return operand_patch(loops_, 0, place).copy_to(operand_patch(loops_, 1, place));
+        const block_move move{loops_.address(1, place.at),
+                              loops_.stride(1, loops_.row),
+                              loops_.stride(1, loops_.column),
+                              loops_.address(0, place.at),
+                              loops_.stride(0, loops_.row),
+                              loops_.stride(0, loops_.column),
+                              place.rows,
+                              place.columns};
+        if (move.to != move.from || move.to_row != move.from_row || move.to_column != move.from_column)
+            loops_.f.copy(loops_.operands[0].bytes, move);
     }
 
     /// Returns whether some operand is densest along the rows.

@@ -184,7 +184,7 @@ private:
         const index terms = extent_of(loop_.levels() - 1);
         if (loop_.form != loop_form::down || s_.stores > 0 || s_.carried != 1 || loop_.wide.rows > 1 ||
             loop_.wide.lanes < 4 * loop_.narrow.lanes || loop_.cost > most_paired_cost ||
-            (ir::is_constant(terms) && terms <= loop_.narrow.lanes))
+            loop_.narrow.lanes >= rounded_terms || (ir::is_constant(terms) && terms <= loop_.narrow.lanes))
             return none;
         for (int k = 0; k < s_.loads; ++k) {
             const stage_operand& o = p_.operand(s_, k);
