@@ -13,6 +13,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -32,6 +33,8 @@ OLDER_PROGRAMS = [
 # Reading the headers takes most of a file's time, so the added programs of these folders are checked several at once.
 BATCHED_FOLDERS = ["bench/jobs", "tests/gpu", "tests/kernel", "tests/ops"]
 BATCH = 8
+# The same for the parts of a program that is also built as one unit.
+UNIFIED_FOLDERS = ["examples/onnx/src", "examples/onnx/src/operators"]
 # What -H prints for each header.
 INCLUDED = re.compile(r"^\.+ (.+)\n", re.MULTILINE)
 INCLUDE_OR_GUARD = re.compile(r"^#(?:include|if|elif|else|endif).*", re.MULTILINE)
@@ -60,11 +63,12 @@ def read_commands(builds: list[Path]) -> dict[Path, Command]:
     }
 
 
-def write_batch(file: Path, sources: list[Path], commands: dict[Path, Command]) -> Command:
-    """Puts each program in a namespace of its own, after all their headers. Returns a command with all their flags."""
+def write_batch(file: Path, sources: list[Path], commands: dict[Path, Command], *, apart: bool) -> Command:
+    """Puts the sources after all their headers, in namespaces if `apart`. Returns a command with all their flags."""
     texts = [source.read_text(encoding="utf-8") for source in sources]
     lines = [line for text in texts for line in INCLUDE_OR_GUARD.findall(text)]
-    lines += [f'namespace program_{i} {{\n#include "{source}"\n}}' for i, source in enumerate(sources)]
+    for i, source in enumerate(sources):
+        lines.append(f'namespace program_{i} {{\n#include "{source}"\n}}' if apart else f'#include "{source}"')
     file.write_text("\n".join([*lines, ""]), encoding="utf-8")
     words = [shlex.split(commands[source]["command"]) for source in sources]
     flags = [flag for command in words for flag in command[1 : command.index("-o")]]
@@ -76,7 +80,7 @@ def batch(sources: set[Path], commands: dict[Path, Command], folder: Path) -> li
     """The files to check in place of `sources`. The batches come first, since they take longest."""
     files = []
     shutil.copy(ROOT / ".clang-tidy", folder)
-    for name in BATCHED_FOLDERS:
+    for name in BATCHED_FOLDERS + UNIFIED_FOLDERS:
         (folder / name).mkdir(parents=True)
         for settings in (ROOT / name).glob(".clang-tidy"):
             shutil.copy(settings, folder / name)
@@ -84,7 +88,7 @@ def batch(sources: set[Path], commands: dict[Path, Command], folder: Path) -> li
         sources = sources - set(alike)
         for first in range(0, len(alike), BATCH):
             file = folder / name / f"batch_{first // BATCH}.cpp"
-            commands[file] = write_batch(file, alike[first : first + BATCH], commands)
+            commands[file] = write_batch(file, alike[first : first + BATCH], commands, apart=name in BATCHED_FOLDERS)
             files.append(file)
     return files + sorted(sources)
 
@@ -104,6 +108,7 @@ class Tidy:
             scope = "--checks=-readability-function-cognitive-complexity"
         # A borrowed command may lack these folders.
         flags = [f"--extra-arg={flag}" for flag in ("-H", f"-I{ROOT}/include", f"-I{ROOT}/tests")]
+        started = time.monotonic()
         result = subprocess.run(
             ["clang-tidy-19", "--quiet", "-p", str(self.commands), *flags, scope, str(source)],
             capture_output=True,
@@ -112,7 +117,8 @@ class Tidy:
         )
         if is_new:
             self.seen.update([source], (Path(name).resolve() for name in INCLUDED.findall(result.stderr)))
-        print(source.relative_to(self.commands if self.commands in source.parents else ROOT), flush=True)
+        shown = source.relative_to(self.commands if self.commands in source.parents else ROOT)
+        print(f"{shown}: {time.monotonic() - started:.0f} s", flush=True)
         if result.returncode != 0:
             self.failed.append(source)
             print(result.stdout + INCLUDED.sub("", result.stderr), flush=True)

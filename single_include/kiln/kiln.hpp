@@ -15631,6 +15631,9 @@ private:
 // ==== kiln/cpu/nest/loop_step.hpp
 // Unrolls a body's instructions into one step of a loop over vectors. Nothing is left of them at run time.
 
+// ==== kiln/cpu/nest/step_memory.hpp
+// How one step of a loop reads, writes and prefetches its operands.
+
 // ==== kiln/cpu/nest/lane_format.hpp
 // One instruction on vectors.
 
@@ -18443,6 +18446,169 @@ struct lane_format {
 
 KILN_END_EXACT_MATH
 
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+/// Where a loop stands in one operand.
+struct operand_place {
+    std::byte* at;
+    index row, step;       // strides, of which a dense operand needs only the first
+    index entry;           // the stride of a table
+    std::uint64_t scalar;  // read before the loop, so that what depends on it alone can be hoisted
+};
+
+/// `Locality` is 3 for the first-level cache, and 2 for the second. The address may lie outside any buffer.
+template <int Locality>
+KILN_INLINE void fetch_line(std::uintptr_t address) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, Locality);
+}
+
+/// The same value, from which the compiler can work out nothing ahead of this point.
+template <class T>
+KILN_INLINE T not_hoisted(T value) {
+    asm volatile("" : "+r"(value));
+    return value;
+}
+
+/// What a step needs beside its operands.
+struct step_options {
+    index count;  // of the lanes that are in use
+    index channels = 1;
+    bool streams = false;
+    const block* fetching = nullptr;  // if given, the step prefetches whenever this block does
+    int part = 0;                     // see `loop_body::parts`
+    bool shares_loads = false;        // with another step, for which g++ would read them again
+    index pixels = count;             // of all the parts
+};
+
+template <class Lowered, int Loop, bool IsWide>
+struct step_memory {
+    static constexpr const loop& l = Lowered::lists.loops[Loop];
+    static constexpr loop_body body = IsWide ? l.wide : l.narrow;
+    using format = lane_format<typename Lowered::isa, body.vector_lanes(), l.mask_bytes>;
+
+    template <int K>
+    static constexpr loop_operand operand = Lowered::lists.operand(l, K);
+
+    template <int K>
+    static KILN_INLINE operand_place moved(operand_place c, [[maybe_unused]] index x) {
+        constexpr loop_operand o = operand<K>;
+        constexpr index bytes = o.bytes() * o.step;
+        if constexpr (o.how == access::dense) c.at += x * bytes;
+        if constexpr (o.how == access::position && o.step == 0) c.step = 0;
+        if constexpr (o.how == access::spaced || o.how == access::position || o.how == access::rows)
+            c.at += x * c.step;
+        return c;
+    }
+
+    static KILN_INLINE index part_offset(element type, step_options options) {
+        return index{options.part} * body.lanes * bytes_of(type);
+    }
+
+    template <int K, index Row>
+    static KILN_INLINE const std::byte* row_at(const operand_place& c) {
+        std::byte* line = c.at + Row * c.row;
+        // Or g++ keeps each tap's offset on the stack.
+        if constexpr (Row > 0 && operand<K>.column_span > 0) asm("" : "+r"(line));
+        return line;
+    }
+
+    template <int K, int Column>
+    static KILN_INLINE const std::byte* tap_at(const std::byte* line, step_options options) {
+        constexpr index tap = Column * operand<K>.bytes(), channels = l.channels;
+        return line + tap * (channels == dynamic ? options.channels : channels);
+    }
+
+    template <int K, index Row, int Column, int Channel, class Value>
+    static KILN_INLINE void read(Value& to, const operand_place& c, step_options options) {
+        constexpr loop_operand o = operand<K>;
+        constexpr index channels = l.channels;
+        const std::byte *const line = row_at<K, Row>(c), *const at = tap_at<K, Column>(line, options);
+        if constexpr (o.how == access::scalar) {
+            lanewise::unsigned_of<bytes_of(o.type)> bits;
+            __builtin_memcpy(&bits, at, sizeof(bits));
+            to = format::template repeat<o.type>(bits);
+        } else if constexpr (o.how == access::spaced) {
+            if (o.may_be_adjacent && c.step == o.bytes())
+                format::template load<o.type>(to, at, options.count);
+            else
+                format::template load_spaced<o.type>(to, at, c.step, options.count);
+        } else if constexpr (o.step != 1) {
+            format::template load_stepped<o.type, o.step>(to, at, options.count);
+        } else if constexpr (o.channels > 1) {
+            format::template load_channel<o.type, o.channels, Channel>(to, at, options.count);
+        } else if constexpr (IsWide && body.columns == body.lanes && channels != dynamic &&
+                             o.has_close_taps &&
+                             lanewise::shares_taps<typename format::template in_memory<o.type>>) {
+            format::template load_tap<o.type, Column * channels, o.column_span * channels>(to, line);
+        } else {
+            format::template load<o.type>(to, at, options.count);
+        }
+    }
+
+    template <int K, class Value>
+    static KILN_INLINE void write(std::byte* at, [[maybe_unused]] index step, const Value& from,
+                                  step_options options) {
+        constexpr loop_operand o = operand<K>;
+        if constexpr (o.may_be_adjacent)
+            if (step == o.bytes()) return format::template store<o.type>(at, from, options.count, false);
+        if constexpr (o.how == access::spaced)
+            lanewise::write_spaced(at, step, format::template to_memory<o.type>(from), options.count);
+        else if constexpr (body.columns < body.lanes)
+            lanewise::write_first<body.columns>(at, format::template to_memory<o.type>(from));
+        else
+            format::template store<o.type>(at, from, options.count, options.streams);
+    }
+
+    /// A load into lanes that run over channels too.
+    template <int I, class Value>
+    static KILN_INLINE void read_rolled(Value& to, const operand_place& c, step_options options) {
+        constexpr instruction i = Lowered::lists.instructions[body.first + I];
+        constexpr int k = i.operand, row = i.row;
+        [[maybe_unused]] const std::byte* const at = c.at + row * c.row;
+        if constexpr (operand<k>.how == access::scalar)
+            read<k, row, 0, 0>(to, c, options);
+        else if constexpr (operand<k>.channels == 1)
+            format::template load_repeated<i.type, body.channels>(
+                to, at, options.pixels, options.part, std::make_integer_sequence<int, body.parts()>{});
+        else if constexpr (body.parts() > 1)
+            format::template load<i.type>(to, at + part_offset(i.type, options), options.count);
+        else
+            format::template load_pixels<i.type, body.channels, static_cast<std::uint64_t>(i.bits)>(
+                to, at, options.count);
+    }
+
+    /// One request for each line that a step brings in.
+    template <int K>
+    static KILN_INLINE void prefetch([[maybe_unused]] const operand_place& c,
+                                     [[maybe_unused]] step_options options) {
+        constexpr loop_operand o = operand<K>;
+        if constexpr (o.is_prefetched && o.how == access::dense) {
+            constexpr int lines = (body.lanes * o.bytes() * o.step + line_bytes - 1) / line_bytes;
+            constexpr int rows = body.rows, span = o.row_span;
+            if (K >= l.loads && options.streams) return;
+            const auto at = not_hoisted(reinterpret_cast<std::uintptr_t>(c.at));
+            const index row = rows + span > 1 ? not_hoisted(c.row) : 0;
+            const std::uintptr_t ahead = at + options.fetching->operands[K].ahead;
+#pragma GCC unroll 32
+            for (int i = 0; i < rows * lines; ++i)
+                fetch_line<l.prefetches_far ? 2 : 3>(ahead + (span + i / lines) * row +
+                                                     i % lines * line_bytes);
+            // The hardware does not bring so many rows at once from the second-level cache to the first.
+            if constexpr (K < l.loads && rows > 1) {
+#pragma GCC unroll 32
+                for (int i = 0; i < rows + span; ++i) fetch_line<3>(at + 3 * line_bytes + i * row);
+            }
+        }
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
+
 // ==== kiln/cpu/nest/totals.hpp
 // The values that a loop carries, as one bundle of vectors.
 
@@ -19193,39 +19359,6 @@ struct slot_array {
 template <class Format, element E>
 struct slot_array<Format, E, 0> {};
 
-/// Where a loop stands in one operand.
-struct operand_place {
-    std::byte* at;
-    index row, step;       // strides, of which a dense operand needs only the first
-    index entry;           // the stride of a table
-    std::uint64_t scalar;  // read before the loop, so that what depends on it alone can be hoisted
-};
-
-/// `Locality` is 3 for the first-level cache, and 2 for the second. The address may lie outside any buffer.
-template <int Locality>
-KILN_INLINE void fetch_line(std::uintptr_t address) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, Locality);
-}
-
-/// The same value, from which the compiler can work out nothing ahead of this point.
-template <class T>
-KILN_INLINE T not_hoisted(T value) {
-    asm volatile("" : "+r"(value));
-    return value;
-}
-
-/// What a step needs beside its operands.
-struct step_options {
-    index count;  // of the lanes that are in use
-    index channels = 1;
-    bool streams = false;
-    const block* fetching = nullptr;  // if given, the step prefetches whenever this block does
-    int part = 0;                     // see `loop_body::parts`
-    bool shares_loads = false;        // with another step, for which g++ would read them again
-    index pixels = count;             // of all the parts
-};
-
 // Braced lists, since clang limits the length of a fold expression.
 using each_of = const char[];
 
@@ -19235,7 +19368,8 @@ class loop_step {
 public:
     static constexpr const loop& l = Lowered::lists.loops[Loop];
     static constexpr loop_body body = IsWide ? l.wide : l.narrow;
-    using format = lane_format<typename Lowered::isa, body.vector_lanes(), l.mask_bytes>;
+    using reach = step_memory<Lowered, Loop, IsWide>;
+    using format = typename reach::format;
 
     template <int E>
     using slots_of = slot_array<format, static_cast<element>(E), body.slots[E]>;
@@ -19282,10 +19416,10 @@ private:
     static KILN_INLINE void take(registers& r, [[maybe_unused]] const operand_place* row,
                                  [[maybe_unused]] index x, step_options options, Totals* totals,
                                  std::integer_sequence<int, I...>, std::integer_sequence<int, K...>) {
-        const operand_place c[] = {moved<K>(row[K], x)..., {}};
+        const operand_place c[] = {reach::template moved<K>(row[K], x)..., {}};
         // Where memory is the limit, a jump costs nothing.
         if (options.fetching != nullptr && is_rare(options.fetching->prefetches))
-            (void)each_of{(prefetch<K>(c[K], options), char{})..., char{}};
+            (void)each_of{(reach::template prefetch<K>(c[K], options), char{})..., char{}};
         if constexpr (body.parts() == 1) {
             (void)each_of{(execute<First + I>(r, c, options, totals), char{})...};
         } else {
@@ -19295,17 +19429,6 @@ private:
                 if (options.count > 0) (void)each_of{(execute<First + I>(r, c, options, totals), char{})...};
             });
         }
-    }
-
-    template <int K>
-    static KILN_INLINE operand_place moved(operand_place c, [[maybe_unused]] index x) {
-        constexpr loop_operand o = operand<K>;
-        constexpr index bytes = o.bytes() * o.step;
-        if constexpr (o.how == access::dense) c.at += x * bytes;
-        if constexpr (o.how == access::position && o.step == 0) c.step = 0;
-        if constexpr (o.how == access::spaced || o.how == access::position || o.how == access::rows)
-            c.at += x * c.step;
-        return c;
     }
 
     template <int I, class Totals>
@@ -19320,7 +19443,8 @@ private:
 
         if constexpr (i.kind == compute && IsWide && k != none && fills_registers(type))
             format::template load_widened<type, i.source_type>(
-                r.own::of[target], tap_at<k, i.column>(row_at<k, row>(c[k]), options));
+                r.own::of[target],
+                reach::template tap_at<k, i.column>(reach::template row_at<k, row>(c[k]), options));
         else if constexpr (i.kind == compute)
             calculate<I>(r);
         else if constexpr (i.kind == constant)
@@ -19336,7 +19460,7 @@ private:
             r.own::of[target] = format::template lanes_of_channel<body.channels, i.channel>(
                 options.part * body.lanes % body.channels, std::make_integer_sequence<int, body.parts()>{});
         else if constexpr (i.kind == load && body.channels > 1)
-            read_rolled<I>(r.own::of[target], c[k], options);
+            reach::template read_rolled<I>(r.own::of[target], c[k], options);
         else if constexpr (i.kind == load && k == Held)
             r.own::of[target] = *totals;
         else if constexpr (i.kind == load && is_position(k))
@@ -19345,7 +19469,7 @@ private:
                                    (i.is_from_block ? static_cast<index>(c[k].scalar - position_origin) : 0),
                                c[k].step);
         else if constexpr (i.kind == load)
-            read<k, i.row, i.column, i.channel>(r.own::of[target], c[k], options);
+            reach::template read<k, i.row, i.column, i.channel>(r.own::of[target], c[k], options);
         else if constexpr (i.kind == carried)
             r.own::of[target] = total_at<k>(totals[row]);
         else if constexpr (i.kind == go_on)
@@ -19364,24 +19488,6 @@ private:
     static constexpr bool fills_registers(element e) {
         return body.channels == 1 && body.columns == body.lanes &&
                body.lanes * bytes_of(e) > Lowered::isa::bytes;
-    }
-
-    /// A load into lanes that run over channels too.
-    template <int I, class Value>
-    static KILN_INLINE void read_rolled(Value& to, const operand_place& c, step_options options) {
-        constexpr instruction i = Lowered::lists.instructions[body.first + I];
-        constexpr int k = i.operand, row = i.row;
-        [[maybe_unused]] const std::byte* const at = c.at + row * c.row;
-        if constexpr (operand<k>.how == access::scalar)
-            read<k, row, 0, 0>(to, c, options);
-        else if constexpr (operand<k>.channels == 1)
-            format::template load_repeated<i.type, body.channels>(
-                to, at, options.pixels, options.part, std::make_integer_sequence<int, body.parts()>{});
-        else if constexpr (body.parts() > 1)
-            format::template load<i.type>(to, at + part_offset(i.type, options), options.count);
-        else
-            format::template load_pixels<i.type, body.channels, static_cast<std::uint64_t>(i.bits)>(
-                to, at, options.count);
     }
 
     template <int I>
@@ -19421,12 +19527,12 @@ private:
         constexpr int x = i.sources[0], k = i.operand;
         using own [[maybe_unused]] = slots_of<static_cast<int>(i.type)>;
         if constexpr (body.parts() > 1)
-            format::template store<i.type>(at + part_offset(i.type, options), r.own::of[x], options.count,
-                                           options.streams);
+            format::template store<i.type>(at + reach::part_offset(i.type, options), r.own::of[x],
+                                           options.count, options.streams);
         else if constexpr (body.channels > 1)
             format::template store<i.type>(at, r.own::of[x], options.count * body.channels, options.streams);
         else if constexpr (operand<k>.channels == 1)
-            write<k>(at, step, r.own::of[x], options);
+            reach::template write<k>(at, step, r.own::of[x], options);
         else if constexpr (i.channel + 1 == operand<k>.channels)
             write_pixels<I>(r, at, options, std::make_integer_sequence<int, operand<k>.channels>{});
     }
@@ -19472,67 +19578,8 @@ private:
         }
     }
 
-    static KILN_INLINE index part_offset(element type, step_options options) {
-        return index{options.part} * body.lanes * bytes_of(type);
-    }
-
     static KILN_INLINE index position_at(const std::byte* at) {
         return static_cast<index>(reinterpret_cast<std::uintptr_t>(at) - position_origin);
-    }
-
-    template <int K, index Row>
-    static KILN_INLINE const std::byte* row_at(const operand_place& c) {
-        std::byte* line = c.at + Row * c.row;
-        // Or g++ keeps each tap's offset on the stack.
-        if constexpr (Row > 0 && operand<K>.column_span > 0) asm("" : "+r"(line));
-        return line;
-    }
-
-    template <int K, int Column>
-    static KILN_INLINE const std::byte* tap_at(const std::byte* line, step_options options) {
-        constexpr index tap = Column * operand<K>.bytes(), channels = l.channels;
-        return line + tap * (channels == dynamic ? options.channels : channels);
-    }
-
-    template <int K, index Row, int Column, int Channel, class Value>
-    static KILN_INLINE void read(Value& to, const operand_place& c, step_options options) {
-        constexpr loop_operand o = operand<K>;
-        constexpr index channels = l.channels;
-        const std::byte *const line = row_at<K, Row>(c), *const at = tap_at<K, Column>(line, options);
-        if constexpr (o.how == access::scalar) {
-            lanewise::unsigned_of<bytes_of(o.type)> bits;
-            __builtin_memcpy(&bits, at, sizeof(bits));
-            to = format::template repeat<o.type>(bits);
-        } else if constexpr (o.how == access::spaced) {
-            if (o.may_be_adjacent && c.step == o.bytes())
-                format::template load<o.type>(to, at, options.count);
-            else
-                format::template load_spaced<o.type>(to, at, c.step, options.count);
-        } else if constexpr (o.step != 1) {
-            format::template load_stepped<o.type, o.step>(to, at, options.count);
-        } else if constexpr (o.channels > 1) {
-            format::template load_channel<o.type, o.channels, Channel>(to, at, options.count);
-        } else if constexpr (IsWide && body.columns == body.lanes && channels != dynamic &&
-                             o.has_close_taps &&
-                             lanewise::shares_taps<typename format::template in_memory<o.type>>) {
-            format::template load_tap<o.type, Column * channels, o.column_span * channels>(to, line);
-        } else {
-            format::template load<o.type>(to, at, options.count);
-        }
-    }
-
-    template <int K, class Value>
-    static KILN_INLINE void write(std::byte* at, [[maybe_unused]] index step, const Value& from,
-                                  step_options options) {
-        constexpr loop_operand o = operand<K>;
-        if constexpr (o.may_be_adjacent)
-            if (step == o.bytes()) return format::template store<o.type>(at, from, options.count, false);
-        if constexpr (o.how == access::spaced)
-            lanewise::write_spaced(at, step, format::template to_memory<o.type>(from), options.count);
-        else if constexpr (body.columns < body.lanes)
-            lanewise::write_first<body.columns>(at, format::template to_memory<o.type>(from));
-        else
-            format::template store<o.type>(at, from, options.count, options.streams);
     }
 
     /// The stores of a pixel's channels follow each other, so at the last their sources are all still in
@@ -19557,30 +19604,6 @@ private:
             total = simd::where(simd::first_lanes<typename V::mask_type>(count), next, total);
         else
             total = next;
-    }
-
-    /// One request for each line that a step brings in.
-    template <int K>
-    static KILN_INLINE void prefetch([[maybe_unused]] const operand_place& c,
-                                     [[maybe_unused]] step_options options) {
-        constexpr loop_operand o = operand<K>;
-        if constexpr (o.is_prefetched && o.how == access::dense) {
-            constexpr int lines = (body.lanes * o.bytes() * o.step + line_bytes - 1) / line_bytes;
-            constexpr int rows = body.rows, span = o.row_span;
-            if (K >= l.loads && options.streams) return;
-            const auto at = not_hoisted(reinterpret_cast<std::uintptr_t>(c.at));
-            const index row = rows + span > 1 ? not_hoisted(c.row) : 0;
-            const std::uintptr_t ahead = at + options.fetching->operands[K].ahead;
-#pragma GCC unroll 32
-            for (int i = 0; i < rows * lines; ++i)
-                fetch_line<l.prefetches_far ? 2 : 3>(ahead + (span + i / lines) * row +
-                                                     i % lines * line_bytes);
-            // The hardware does not bring so many rows at once from the second-level cache to the first.
-            if constexpr (K < l.loads && rows > 1) {
-#pragma GCC unroll 32
-                for (int i = 0; i < rows + span; ++i) fetch_line<3>(at + 3 * line_bytes + i * row);
-            }
-        }
     }
 };
 
@@ -19830,7 +19853,7 @@ private:
                 wide = choose_wide_part(b, w, columns, taken);
                 run_wide(b, w.with_strides(), wide, taken);
             }
-            if constexpr (wide_rows * wide_columns > 1)
+            if constexpr (wide_rows * wide_columns > 1 || can_align)
                 if (wide.stop - wide.start < columns) run_narrow(b, w, wide, taken, columns);
             if (left == taken) return;
             left -= taken, w.move_rows(taken);
@@ -26639,6 +26662,123 @@ constexpr int cheapest_mask_bytes(const list<instruction>& code) {
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/cpu/lower/choose_lanes.hpp
+// How many lanes a loop's two bodies have.
+
+namespace kiln::KILN_DETAIL {
+
+constexpr int power_of_two_for(index n) {
+    int power = 1;
+    while (power < n) power *= 2;
+    return power;
+}
+
+constexpr index extent_of_level(const stage& s, const nest& n, int level) {
+    return n.axes[level] == none ? 1 : s.loop.extents[n.axes[level]];
+}
+
+class lane_chooser {
+public:
+    /// The loop has its bodies' instructions and rows.
+    constexpr lane_chooser(const program_view& p, const stage& s, const nest& n,
+                           const list<loop_operand>& operands, const target& machine, loop& l)
+        : p_(p), s_(s), nest_(n), operands_(operands), target_(machine), loop_(l) {}
+
+    /// A stencil has `taps_down`. A body `is_narrowed` if it was given integers of fewer bits than its
+    /// stage's.
+    constexpr void choose(bool taps_down, bool is_narrowed) {
+        const int rows = loop_.wide.rows;
+        const int narrow =
+            static_cast<int>(greater_of(target_.vector_bytes / loop_.widest_bytes / channels_in_vector(), 1));
+        int vectors =
+            vectors_per_step(target_, loop_.cost, s_.carried, s_.has_pixels && channels_in_vector() == 1);
+        if (!s_.is_recurrence) vectors = vectors_that_fit(target_, vectors, live_registers(narrow));
+        if (rows > 1)
+            vectors = taps_down ? 1 : vectors_per_step(target_, loop_.cost, rows * s_.carried / 2, false);
+        // The 16-bit values fill a register only if the others take two.
+        if (is_narrowed && loop_.widest_bytes == 4 && vectors == 1) vectors = 2;
+        index columns = index{narrow} * vectors;
+        if (const index most = most_columns(); most < columns) columns = most;
+        if (loop_.is_running) columns = lesser_of(columns, narrow);
+        loop_.wide.lanes = power_of_two_for(columns);
+        loop_.wide.columns = rows > 1 ? static_cast<int>(columns) : loop_.wide.lanes;
+        loop_.narrow.lanes = loop_.narrow.columns = static_cast<int>(lesser_of(narrow, loop_.wide.lanes));
+        loop_.sliding = find_sliding_load();
+    }
+
+private:
+    /// As in a filter with many taps. Terms that lie a vector apart can then share their loads.
+    constexpr int find_sliding_load() const {
+        const index terms = extent_of_level(s_, nest_, loop_.levels() - 1);
+        if (loop_.form != loop_form::down || s_.stores > 0 || s_.carried != 1 || loop_.wide.rows > 1 ||
+            loop_.wide.lanes < 4 * loop_.narrow.lanes || loop_.cost > most_paired_cost ||
+            loop_.narrow.lanes >= rounded_terms || (ir::is_constant(terms) && terms <= loop_.narrow.lanes))
+            return none;
+        for (int k = 0; k < s_.loads; ++k) {
+            const stage_operand& o = p_.operand(s_, k);
+            const buffer& b = p_.buffers[o.buffer];
+            if (b.kind == buffer_kind::windows && operands_[k].how == access::dense &&
+                operands_[k].step == 1 && operands_[k].bytes() == loop_.widest_bytes &&
+                o.at[b.axis].axis == nest_.axes[loop_.column_level()] &&
+                o.at[b.type.rank - 1].axis == nest_.axes[loop_.levels() - 1])
+                return k;
+        }
+        return none;
+    }
+
+    constexpr int channels_in_vector() const { return loop_.narrow.channels / loop_.narrow.parts(); }
+
+    /// The most that a step of so many lanes holds at once.
+    constexpr int live_registers(int lanes) const {
+        int live = 0;
+        for (int e = 0; e < element_count; ++e)
+            live += loop_.narrow.slots[e] * static_cast<int>(parts_of(index{lanes} * channels_in_vector() *
+                                                                          bytes_of(static_cast<element>(e)),
+                                                                      target_.vector_bytes));
+        return live;
+    }
+
+    /// Lanes past a short, constant row would be idle, unless rows may be merged into longer ones.
+    constexpr index most_columns() const {
+        bool is_spaced = false;
+        for (int k = 0; k < s_.loads + s_.stores; ++k)
+            is_spaced =
+                is_spaced || (operands_[k].how == access::spaced && !operands_[k].may_be_adjacent &&
+                              (!s_.is_recurrence || (axes_covered(p_.operand(s_, k)) & s_.reduced) != 0));
+        const index columns = extent_of_level(s_, nest_, loop_.column_level());
+        if (loop_.form == loop_form::scan && is_spaced && loop_.cost <= most_waiting_cost &&
+            (columns < 1 || columns > scanned_rows))
+            return scanned_rows;
+        const bool stays_apart =
+            is_spaced || (loop_.form == loop_form::along ? loop_.reduced == 1 : !may_merge_rows());
+        return stays_apart && columns > 0 ? columns : endless;
+    }
+
+    constexpr bool may_merge_rows() const {
+        const int row = nest_.axes[loop_.row_level()], column = nest_.axes[loop_.column_level()];
+        if (nest_.channel_axis != none) return true;
+        // Terms may be joined as rows are: see lengthen_rows.hpp.
+        if (!nest_.pins_columns)
+            return row != none ||
+                   (column != none && loop_.form == loop_form::down && !has_few_elements(s_.loop));
+        if (row == none) return false;
+        for (int k = 0; k < s_.loads; ++k)
+            if (const axis_set covered = axes_covered(p_.operand(s_, k));
+                has_axis(covered, row) != has_axis(covered, column))
+                return false;
+        return !nest_.pins_rows && !has_few_elements(s_.loop);
+    }
+
+    const program_view& p_;
+    const stage& s_;
+    const nest& nest_;
+    const list<loop_operand>& operands_;
+    target target_;
+    loop& loop_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/cpu/lower/join_lookups.hpp
 // Lookups of the channels of one pixel, as of a point's coordinates, read it with one load for each lane.
 
@@ -26946,9 +27086,10 @@ constexpr bool widens_load(const instruction& cast, const instruction& source, c
 /// `code` are still instructions, and its rows are unrolled.
 constexpr list<instruction> with_marked_sources(list<instruction> code, const loop_operand* operands) {
     using enum ir::opcode;
-    for (int n = 0; n < code.count; ++n) {
+    for (int n = 0, last_store = none; n < code.count; ++n) {
         instruction& i = code.items[n];
-        if (i.code == cast) {
+        if (i.kind == instruction_kind::store) last_store = n;
+        if (i.code == cast && i.sources[0] > last_store) {  // A stage may write over what it reads.
             if (const instruction& source = code.items[i.sources[0]]; widens_load(i, source, operands))
                 i.operand = source.operand, i.row = source.row, i.column = source.column;
         } else if ((i.code == floor_divide || i.code == remainder) && i.type == element::i32) {
@@ -27904,12 +28045,6 @@ constexpr int vector_cost(const list<instruction>& code) {
     return cost;
 }
 
-constexpr int power_of_two_for(index n) {
-    int power = 1;
-    while (power < n) power *= 2;
-    return power;
-}
-
 class loop_former {
 public:
     constexpr loop_former(const known_layouts& known, const stage& s, const nest& n, const loop& levels,
@@ -27947,17 +28082,12 @@ public:
         if (loop_.form == loop_form::along) hide_shared_loads(code, operands_.items);
         describe(code);
         add_bodies(code);
-        loop_.sliding = find_sliding_load();
         return shared_with_equal();
     }
 
     int unrolled = 0;  // instructions, for the budget
 
 private:
-    constexpr index extent_of(int level) const {
-        return nest_.axes[level] == none ? 1 : s_.loop.extents[nest_.axes[level]];
-    }
-
     /// A tile may hold only some of them.
     constexpr index channels_in_block() const {
         const sweep& w = p_.sweeps[s_.sweep];
@@ -28012,7 +28142,7 @@ private:
     constexpr int wanted_rows(int instructions) const {
         if (span_ > 0) return stencil_rows_per_step(target_, instructions, span_);
         if (!nest_.pins_rows || s_.is_stencil) return 1;
-        const index rows = extent_of(loop_.row_level());
+        const index rows = extent_of_level(s_, nest_, loop_.row_level());
         return rows > 0 && rows <= most_shared_rows ? static_cast<int>(rows) : shared_rows;
     }
 
@@ -28028,85 +28158,9 @@ private:
             loop_.wide = assign_slots(with_marked_sources(wide, operands_.items), made_.instructions);
         loop_.wide.rows = rows, loop_.wide.channels = loop_.narrow.channels = channels_;
         loop_.prefetches_far = rows > 1 || p_.sweeps[s_.sweep].has_tile_buffers;
-        if (packed_lanes_ == 0) return choose_lanes();
+        if (packed_lanes_ == 0)
+            return lane_chooser(p_, s_, nest_, operands_, target_, loop_).choose(span_ > 0, is_narrowed_);
         loop_.narrow.lanes = packed_lanes_, loop_.narrow.is_packed = true, loop_.wide = loop_.narrow;
-    }
-
-    constexpr void choose_lanes() {
-        const int rows = loop_.wide.rows;
-        const int narrow =
-            static_cast<int>(greater_of(target_.vector_bytes / loop_.widest_bytes / channels_in_vector(), 1));
-        int vectors =
-            vectors_per_step(target_, loop_.cost, s_.carried, s_.has_pixels && channels_in_vector() == 1);
-        if (!s_.is_recurrence) vectors = vectors_that_fit(target_, vectors, live_registers(narrow));
-        if (rows > 1)
-            vectors = span_ > 0 ? 1 : vectors_per_step(target_, loop_.cost, rows * s_.carried / 2, false);
-        // The 16-bit values fill a register only if the others take two.
-        if (is_narrowed_ && loop_.widest_bytes == 4 && vectors == 1) vectors = 2;
-        index columns = index{narrow} * vectors;
-        if (const index most = most_columns(); most < columns) columns = most;
-        if (loop_.is_running) columns = lesser_of(columns, narrow);
-        loop_.wide.lanes = power_of_two_for(columns);
-        loop_.wide.columns = rows > 1 ? static_cast<int>(columns) : loop_.wide.lanes;
-        loop_.narrow.lanes = loop_.narrow.columns = static_cast<int>(lesser_of(narrow, loop_.wide.lanes));
-    }
-
-    /// As in a filter with many taps. Terms that lie a vector apart can then share their loads.
-    constexpr int find_sliding_load() const {
-        const index terms = extent_of(loop_.levels() - 1);
-        if (loop_.form != loop_form::down || s_.stores > 0 || s_.carried != 1 || loop_.wide.rows > 1 ||
-            loop_.wide.lanes < 4 * loop_.narrow.lanes || loop_.cost > most_paired_cost ||
-            loop_.narrow.lanes >= rounded_terms || (ir::is_constant(terms) && terms <= loop_.narrow.lanes))
-            return none;
-        for (int k = 0; k < s_.loads; ++k) {
-            const stage_operand& o = p_.operand(s_, k);
-            const buffer& b = p_.buffers[o.buffer];
-            if (b.kind == buffer_kind::windows && operands_[k].how == access::dense &&
-                operands_[k].step == 1 && operands_[k].bytes() == loop_.widest_bytes &&
-                o.at[b.axis].axis == nest_.axes[loop_.column_level()] &&
-                o.at[b.type.rank - 1].axis == nest_.axes[loop_.levels() - 1])
-                return k;
-        }
-        return none;
-    }
-
-    constexpr int channels_in_vector() const { return channels_ / loop_.narrow.parts(); }
-
-    /// The most that a step of so many lanes holds at once.
-    constexpr int live_registers(int lanes) const {
-        int live = 0;
-        for (int e = 0; e < element_count; ++e)
-            live += loop_.narrow.slots[e] * static_cast<int>(parts_of(index{lanes} * channels_in_vector() *
-                                                                          bytes_of(static_cast<element>(e)),
-                                                                      target_.vector_bytes));
-        return live;
-    }
-
-    /// Lanes past a short, constant row would be idle, unless rows may be merged into longer ones.
-    constexpr index most_columns() const {
-        bool is_spaced = false;
-        for (int k = 0; k < s_.loads + s_.stores; ++k)
-            is_spaced =
-                is_spaced || (operands_[k].how == access::spaced && !operands_[k].may_be_adjacent &&
-                              (!s_.is_recurrence || (axes_covered(p_.operand(s_, k)) & s_.reduced) != 0));
-        const index columns = extent_of(loop_.column_level());
-        if (loop_.form == loop_form::scan && is_spaced && loop_.cost <= most_waiting_cost &&
-            (columns < 1 || columns > scanned_rows))
-            return scanned_rows;
-        const bool stays_apart =
-            is_spaced || (loop_.form == loop_form::along ? loop_.reduced == 1 : !may_merge_rows());
-        return stays_apart && columns > 0 ? columns : endless;
-    }
-
-    constexpr bool may_merge_rows() const {
-        const int row = nest_.axes[loop_.row_level()], column = nest_.axes[loop_.column_level()];
-        if (nest_.channel_axis != none) return true;
-        if (row == none || !nest_.pins_columns) return row != none;
-        for (int k = 0; k < s_.loads; ++k)
-            if (const axis_set covered = axes_covered(p_.operand(s_, k));
-                has_axis(covered, row) != has_axis(covered, column))
-                return false;
-        return !nest_.pins_rows && !has_few_elements(s_.loop);
     }
 
     template <class T>
@@ -35459,6 +35513,10 @@ constexpr void mark_check_sweeps(program& p) {
 // ==== kiln/schedule/select_arithmetic.hpp
 // Chooses how floats are computed. It is done here, once, so that every copy of a stage's body rounds alike.
 
+// ==== kiln/schedule/order_passes.hpp
+// The two passes of a separable filter commute. With the one along the rows first, they are one stage, whose
+// unrolled rows share that pass in registers. The other way round, it goes through a tile.
+
 // ==== kiln/schedule/pair_extremes.hpp
 // `argmax` is traced as the least position at which `x` equals its own maximum, which would read `x` twice.
 
@@ -35548,204 +35606,91 @@ constexpr bool pair_extremes(ir::operation op) {
 
 }  // namespace kiln::KILN_DETAIL
 
-// ==== kiln/schedule/slice_terms.hpp
-// A reduction is computed at every position of its result. So a slice that skips most of those, as after a
-// decimating filter, is applied to its terms instead.
-
-// ==== kiln/schedule/split_phases.hpp
-// Upsampling repeats each element, masks some of the copies by their position, and filters the result. Each
-// phase of it, which is every second or third element, is a shorter filter of the original elements. So the
-// phases are computed apart, without their masked taps, and then interleaved.
-
 namespace kiln::KILN_DETAIL {
 
-class phase_splitter {
-public:
-    constexpr explicit phase_splitter(ir::operation repeat)
-        : repeat_(repeat),
-          phases_(static_cast<int>(repeat.attribute(1))),
-          back_(repeat.result().rank() - static_cast<int>(repeat.attribute(0))),
-          extent_(extent_of(repeat.result())),
-          kinds_(store_of(repeat).values.count) {}
+/// Weighted sums of a value's neighbours along one axis.
+struct linear_filter {
+    ir::value input;
+    int axis = none;
 
-    /// Returns whether it changed the function. It leaves dead operations behind.
-    constexpr bool split() {
-        const ir::value last = find_filtered();
-        if (!last || last.rank() == max_rank) return false;
-        last_ = last.defining_op();
-        made_.resize(kinds_.count * phases_);
-        const ir::builder before(last_);
-        const ir::type t = phase_type(last), part = with_new_axis(t, t.rank - back_ + 1, 1);
-        const int axis = t.rank - back_ + 1;
-        list<ir::value> parts;
-        for (int p = 0; p < phases_; ++p)
-            parts.push_back(
-                before.make(ir::opcode::expand_dims, {spread(phase_of(last, p), t)}, part, {axis}));
-        const ir::value stacked =
-            before.make(ir::opcode::concat, parts, with_extent(part, axis, phases_), {axis});
-        ir::replace(last_, {before.make(ir::opcode::reshape, {stacked}, last.type())});
-        return true;
+    /// A constant border other than 0 would be filtered too.
+    static constexpr bool is_tap(ir::operation op, int along) {
+        return op && op.code() == ir::opcode::shift && op.attribute(0) == along && op.attribute(3) == 0 &&
+               op.result().has_type_of(op.source(0)) && is_small(op.attribute(1)) &&
+               distance_from_zero(op.attribute(1)) <= row_reach / 2;
     }
 
-private:
-    /// What a value that follows from the repeat has been through.
-    enum class kind : std::uint8_t { other, repeated, masked, filtered };
-
-    constexpr index extent_of(ir::value v) const {
-        return v.rank() < back_ ? 1 : v.type().extents[v.rank() - back_];
+    static constexpr bool is_linear(ir::operation op) {
+        using enum ir::opcode;
+        if (!op || (op.code() > divide && op.code() != negate)) return false;
+        if (op.code() == multiply) return op.source(0).rank() == 0 || op.source(1).rank() == 0;
+        if (op.code() == divide) return op.source(1).rank() == 0;
+        return op.source(0).rank() > 0 && op.source(op.operand_count() - 1).rank() > 0;
     }
 
-    constexpr ir::type phase_type(ir::value v) const {
-        return with_extent(v.type(), v.rank() - back_, extent_of(repeat_.source(0)));
-    }
-
-    /// Whether each element is its own index on the axis that is `back` from the last.
-    constexpr bool is_position(ir::value v, int back) const {
+    /// The filter that `v` may be the result of. Its input is null if there is none.
+    static constexpr linear_filter behind(ir::value v, int along, int depth = 4) {
         const ir::operation op = v.defining_op();
-        if (!op || v.rank() < back || v.type().extents[v.rank() - back] != extent_) return false;
-        if (op.code() == ir::opcode::broadcast) return is_position(op.source(0), back);
-        if (op.code() != ir::opcode::expand_dims) return op.code() == ir::opcode::arange;
-        return is_position(op.source(0), v.rank() - op.attribute(0) < back ? back - 1 : back);
+        if (is_tap(op, along)) return {op.source(0), along};
+        for (int i = is_linear(op) && depth >= 0 ? op.operand_count() - 1 : none; i >= 0; --i)
+            if (const linear_filter found = behind(op.source(i), along, depth - 1); found.input) return found;
+        return {};
     }
 
-    /// Whether it is `i % phases`.
-    constexpr bool is_phase(ir::operation op) const {
-        if (op.code() != ir::opcode::remainder && op.code() != ir::opcode::bit_and) return false;
-        const folded k = scalar_constant(op.source(1));
-        const bool divides =
-            op.code() == ir::opcode::remainder ? k.bits == phases_ : k.bits == phases_ - 1 && phases_ != 3;
-        return k.is_known && divides && op.result().element() == element::i64 &&
-               is_position(op.source(0), back_);
-    }
-
-    /// Whether it is the same throughout each phase.
-    constexpr bool is_mask(ir::value v, int depth = 4) const {
+    /// The uses of the input from which `v` is made, or none if `v` is not such a sum or shares a part of it.
+    constexpr int uses_in(ir::value v, int depth = deepest) const {
         const ir::operation op = v.defining_op();
-        if (!op || depth == 0 || !ir::is_pointwise(op.code())) return false;
-        if (is_phase(op)) return true;
-        for (int i = 0; i < op.operand_count(); ++i)
-            if (op.source(i).rank() > 0 && !is_mask(op.source(i), depth - 1)) return false;
-        return v.rank() > 0;
-    }
-
-    /// Of the other borders, a phase's is not one that the IR has.
-    constexpr bool can_split_shift(ir::operation op) const {
-        const auto mode = static_cast<ir::border_mode>(op.attribute(2));
-        if (op.result().rank() - op.attribute(0) != back_ || !ir::is_constant(op.attribute(1))) return false;
-        if (mode == ir::border_mode::reflect) return phases_ == 2 && distance_from_zero(op.attribute(1)) <= 2;
-        return (mode == ir::border_mode::wrap || mode == ir::border_mode::constant) &&
-               distance_from_zero(op.attribute(1)) <= column_reach;
-    }
-
-    constexpr kind kind_of(ir::operation op) const {
-        if (op.result_count() != 1 || extent_of(op.result()) != extent_) return kind::other;
-        if (op.code() == ir::opcode::shift && extent_of(op.source(0)) != extent_) return kind::other;
-        if (op.code() == ir::opcode::shift)
-            return kinds_[op.source(0).id()] >= kind::masked && can_split_shift(op) ? kind::filtered
-                                                                                    : kind::other;
-        kind own = kind::repeated;
+        if (v == input || (is_tap(op, axis) && op.source(0) == input)) return 1;
+        if (depth == 0 || !is_linear(op) || !v.has_type_of(input) || (depth < deepest && !v.has_one_use()))
+            return none;
+        int total = 0;
         for (int i = 0; i < op.operand_count(); ++i) {
-            const ir::value v = op.source(i);
-            kind theirs = kinds_[v.id()];
-            if (theirs == kind::other && extent_of(v) != 1) {
-                if (!is_mask(v)) return kind::other;
-                theirs = kind::masked;
-            }
-            if (theirs > own) own = theirs;
+            const int own = op.source(i).rank() == 0 ? 0 : uses_in(op.source(i), depth - 1);
+            if (own == none) return none;
+            total += own;
         }
-        return ir::is_pointwise(op.code()) ? own : kind::other;
+        return total;
     }
 
-    /// The one filtered value that the rest of the function uses, or null.
-    constexpr ir::value find_filtered() {
-        const ir_store& store = store_of(repeat_);
-        kinds_[repeat_.result().id()] = kind::repeated;
-        ir::value found;
-        int uses_left = repeat_.result().use_count();
-        for (ir::operation op = repeat_.next(); op && uses_left > 0; op = op.next()) {
-            const operation_record& r = store.operations.items[op.id()];
-            int used = 0;
-            for (int i = 0; i < r.operands; ++i)
-                used += kinds_.items[store.operands.items[r.first_operand + i].source] != kind::other ? 1 : 0;
-            if (used == 0) continue;
-            uses_left -= used;
-            const kind own = kind_of(op);
-            if (own != kind::other) kinds_[op.result().id()] = own, uses_left += op.result().use_count();
-            for (int i = 0; i < r.operands && own == kind::other; ++i) {
-                if (kinds_[op.source(i).id()] != kind::filtered) continue;
-                if (found && found != op.source(i)) return {};
-                found = op.source(i);
-            }
-        }
-        return found;
+    /// Makes `v` again, from another input.
+    constexpr ir::value applied(const ir::builder& before, ir::value v, ir::value other) const {
+        if (v == input) return other;
+        if (v.rank() == 0) return v;
+        return before.clone(v.defining_op(), [&](ir::value source) { return applied(before, source, other); })
+            .result();
     }
 
-    constexpr ir::value spread(ir::value v, const ir::type& t) const {
-        return v.type() == t ? v : ir::builder(last_).make(ir::opcode::broadcast, {v}, t);
-    }
-
-    /// It may have a lower rank than its type, to which it broadcasts.
-    constexpr ir::value phase_of(ir::value v, int p) {
-        if (v == repeat_.result()) return repeat_.source(0);
-        if (extent_of(v) == 1) return v;
-        if (const ir::value known = made_[v.id() * phases_ + p]) return known;
-        const ir::operation op = v.defining_op();
-        return made_[v.id() * phases_ + p] =
-                   op.code() == ir::opcode::shift ? shifted_phase(op, p) : computed_phase(op, p);
-    }
-
-    constexpr ir::value computed_phase(ir::operation op, int p) {
-        const ir::builder before(last_);
-        if (is_phase(op)) return before.constant(index{p});
-        list<ir::value> operands;
-        bool is_scalar = true;
-        for (int i = 0; i < op.operand_count(); ++i) {
-            operands.push_back(phase_of(op.source(i), p));
-            is_scalar = is_scalar && operands.back().rank() == 0;
-        }
-        if (const folded chosen = scalar_constant(operands[0]);
-            op.code() == ir::opcode::where && chosen.is_known)
-            return operands[chosen.bits != 0 ? 1 : 2];
-        list<index> marks;
-        if (op.attribute_count() > 0) marks.push_back(op.attribute(0));
-        const ir::value made =
-            before.make(op.code(), operands,
-                        is_scalar ? ir::type(op.result().element()) : phase_type(op.result()), marks);
-        const ir::value simpler = is_scalar ? fold_pointwise(made.defining_op()) : ir::value();
-        return simpler ? simpler : made;
-    }
-
-    /// A reflection keeps each element in its phase. It repeats the end of the phase that does not reach the
-    /// border.
-    constexpr ir::value shifted_phase(ir::operation op, int p) {
-        const index offset = floor_quotient(p + op.attribute(1), phases_),
-                    from = p + op.attribute(1) - offset * phases_;
-        auto mode = static_cast<ir::border_mode>(op.attribute(2));
-        const ir::value source = phase_of(op.source(0), static_cast<int>(from));
-        if (offset == 0 || (source.rank() == 0 && mode != ir::border_mode::constant)) return source;
-        if (mode == ir::border_mode::reflect && (offset < 0) == (from == 1)) mode = ir::border_mode::edge;
-        const ir::type t = phase_type(op.result());
-        return ir::builder(last_).make(ir::opcode::shift, {spread(source, t)}, t,
-                                       {op.attribute(0), offset, static_cast<index>(mode), op.attribute(3)});
-    }
-
-    ir::operation repeat_, last_;
-    int phases_, back_;  // The axis is `back_` from the end.
-    index extent_;
-    list<kind> kinds_;
-    list<ir::value> made_;
+    static constexpr int deepest = 16;
 };
 
-/// Gives an estimate of the steps that it took.
-constexpr index split_phases(ir::operation op) {
-    if (op.code() != ir::opcode::repeat || op.attribute(1) < 2 || op.attribute(1) > most_channels) return 0;
-    const index operations = store_of(op).operations.count;
-    if (!phase_splitter(op).split()) return 10 * operations;
-    passes::drop_dead(op.parent_block().parent());
-    return 40 * operations;
+/// `tap` is a `shift`. Returns whether it belonged to a pass along the rows that now comes first.
+constexpr bool order_passes(ir::operation tap) {
+    const ir::value middle = tap.source(0);
+    const stencil_axes axes(middle.type());
+    if (axes.row == none || !linear_filter::is_tap(tap, axes.column)) return false;
+    const linear_filter down = linear_filter::behind(middle, axes.row), across{middle, axes.column};
+    if (!down.input || down.uses_in(middle) < 2) return false;
+    for (const ir::operation user : middle.users())
+        if (user.code() == ir::opcode::shift && !user.result().has_one_use()) return false;
+
+    ir::value last = tap.result();
+    for (int uses = 1; uses < middle.use_count() || last == tap.result();) {
+        if (!last.has_one_use() || !linear_filter::is_linear(*last.users().begin())) return false;
+        last = (*last.users().begin()).result();
+        uses = across.uses_in(last);
+        if (uses == none) return false;
+    }
+    const ir::builder before(last.defining_op());
+    last.replace_all_uses_with(down.applied(before, middle, across.applied(before, last, down.input)));
+    erase_if_unused(last.defining_op(), 2 * linear_filter::deepest + 2);
+    return true;
 }
 
 }  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/schedule/slice_terms.hpp
+// A reduction is computed at every position of its result. So a slice that skips most of those, as after a
+// decimating filter, is applied to its terms instead.
 
 namespace kiln::KILN_DETAIL {
 
@@ -35968,6 +35913,201 @@ constexpr bool slide_reduction(ir::operation op) {
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/schedule/split_phases.hpp
+// Upsampling repeats each element, masks some of the copies by their position, and filters the result. Each
+// phase of it, which is every second or third element, is a shorter filter of the original elements. So the
+// phases are computed apart, without their masked taps, and then interleaved.
+
+namespace kiln::KILN_DETAIL {
+
+class phase_splitter {
+public:
+    constexpr explicit phase_splitter(ir::operation repeat)
+        : repeat_(repeat),
+          phases_(static_cast<int>(repeat.attribute(1))),
+          back_(repeat.result().rank() - static_cast<int>(repeat.attribute(0))),
+          extent_(extent_of(repeat.result())),
+          kinds_(store_of(repeat).values.count) {}
+
+    /// Returns whether it changed the function. It leaves dead operations behind.
+    constexpr bool split() {
+        const ir::value last = find_filtered();
+        if (!last || last.rank() == max_rank) return false;
+        last_ = last.defining_op();
+        made_.resize(kinds_.count * phases_);
+        const ir::builder before(last_);
+        const ir::type t = phase_type(last), part = with_new_axis(t, t.rank - back_ + 1, 1);
+        const int axis = t.rank - back_ + 1;
+        list<ir::value> parts;
+        for (int p = 0; p < phases_; ++p)
+            parts.push_back(
+                before.make(ir::opcode::expand_dims, {spread(phase_of(last, p), t)}, part, {axis}));
+        const ir::value stacked =
+            before.make(ir::opcode::concat, parts, with_extent(part, axis, phases_), {axis});
+        ir::replace(last_, {before.make(ir::opcode::reshape, {stacked}, last.type())});
+        return true;
+    }
+
+private:
+    /// What a value that follows from the repeat has been through.
+    enum class kind : std::uint8_t { other, repeated, masked, filtered };
+
+    constexpr index extent_of(ir::value v) const {
+        return v.rank() < back_ ? 1 : v.type().extents[v.rank() - back_];
+    }
+
+    constexpr ir::type phase_type(ir::value v) const {
+        return with_extent(v.type(), v.rank() - back_, extent_of(repeat_.source(0)));
+    }
+
+    /// Whether each element is its own index on the axis that is `back` from the last.
+    constexpr bool is_position(ir::value v, int back) const {
+        const ir::operation op = v.defining_op();
+        if (!op || v.rank() < back || v.type().extents[v.rank() - back] != extent_) return false;
+        if (op.code() == ir::opcode::broadcast) return is_position(op.source(0), back);
+        if (op.code() != ir::opcode::expand_dims) return op.code() == ir::opcode::arange;
+        return is_position(op.source(0), v.rank() - op.attribute(0) < back ? back - 1 : back);
+    }
+
+    /// Whether it is `i % phases`.
+    constexpr bool is_phase(ir::operation op) const {
+        if (op.code() != ir::opcode::remainder && op.code() != ir::opcode::bit_and) return false;
+        const folded k = scalar_constant(op.source(1));
+        const bool divides =
+            op.code() == ir::opcode::remainder ? k.bits == phases_ : k.bits == phases_ - 1 && phases_ != 3;
+        return k.is_known && divides && op.result().element() == element::i64 &&
+               is_position(op.source(0), back_);
+    }
+
+    /// Whether it is the same throughout each phase.
+    constexpr bool is_mask(ir::value v, int depth = 4) const {
+        const ir::operation op = v.defining_op();
+        if (!op || depth == 0 || !ir::is_pointwise(op.code())) return false;
+        if (is_phase(op)) return true;
+        for (int i = 0; i < op.operand_count(); ++i)
+            if (op.source(i).rank() > 0 && !is_mask(op.source(i), depth - 1)) return false;
+        return v.rank() > 0;
+    }
+
+    /// Of the other borders, a phase's is not one that the IR has.
+    constexpr bool can_split_shift(ir::operation op) const {
+        const auto mode = static_cast<ir::border_mode>(op.attribute(2));
+        if (op.result().rank() - op.attribute(0) != back_ || !ir::is_constant(op.attribute(1))) return false;
+        if (mode == ir::border_mode::reflect) return phases_ == 2 && distance_from_zero(op.attribute(1)) <= 2;
+        return (mode == ir::border_mode::wrap || mode == ir::border_mode::constant) &&
+               distance_from_zero(op.attribute(1)) <= column_reach;
+    }
+
+    constexpr kind kind_of(ir::operation op) const {
+        if (op.result_count() != 1 || extent_of(op.result()) != extent_) return kind::other;
+        if (op.code() == ir::opcode::shift && extent_of(op.source(0)) != extent_) return kind::other;
+        if (op.code() == ir::opcode::shift)
+            return kinds_[op.source(0).id()] >= kind::masked && can_split_shift(op) ? kind::filtered
+                                                                                    : kind::other;
+        kind own = kind::repeated;
+        for (int i = 0; i < op.operand_count(); ++i) {
+            const ir::value v = op.source(i);
+            kind theirs = kinds_[v.id()];
+            if (theirs == kind::other && extent_of(v) != 1) {
+                if (!is_mask(v)) return kind::other;
+                theirs = kind::masked;
+            }
+            if (theirs > own) own = theirs;
+        }
+        return ir::is_pointwise(op.code()) ? own : kind::other;
+    }
+
+    /// The one filtered value that the rest of the function uses, or null.
+    constexpr ir::value find_filtered() {
+        const ir_store& store = store_of(repeat_);
+        kinds_[repeat_.result().id()] = kind::repeated;
+        ir::value found;
+        int uses_left = repeat_.result().use_count();
+        for (ir::operation op = repeat_.next(); op && uses_left > 0; op = op.next()) {
+            const operation_record& r = store.operations.items[op.id()];
+            int used = 0;
+            for (int i = 0; i < r.operands; ++i)
+                used += kinds_.items[store.operands.items[r.first_operand + i].source] != kind::other ? 1 : 0;
+            if (used == 0) continue;
+            uses_left -= used;
+            const kind own = kind_of(op);
+            if (own != kind::other) kinds_[op.result().id()] = own, uses_left += op.result().use_count();
+            for (int i = 0; i < r.operands && own == kind::other; ++i) {
+                if (kinds_[op.source(i).id()] != kind::filtered) continue;
+                if (found && found != op.source(i)) return {};
+                found = op.source(i);
+            }
+        }
+        return found;
+    }
+
+    constexpr ir::value spread(ir::value v, const ir::type& t) const {
+        return v.type() == t ? v : ir::builder(last_).make(ir::opcode::broadcast, {v}, t);
+    }
+
+    /// It may have a lower rank than its type, to which it broadcasts.
+    constexpr ir::value phase_of(ir::value v, int p) {
+        if (v == repeat_.result()) return repeat_.source(0);
+        if (extent_of(v) == 1) return v;
+        if (const ir::value known = made_[v.id() * phases_ + p]) return known;
+        const ir::operation op = v.defining_op();
+        return made_[v.id() * phases_ + p] =
+                   op.code() == ir::opcode::shift ? shifted_phase(op, p) : computed_phase(op, p);
+    }
+
+    constexpr ir::value computed_phase(ir::operation op, int p) {
+        const ir::builder before(last_);
+        if (is_phase(op)) return before.constant(index{p});
+        list<ir::value> operands;
+        bool is_scalar = true;
+        for (int i = 0; i < op.operand_count(); ++i) {
+            operands.push_back(phase_of(op.source(i), p));
+            is_scalar = is_scalar && operands.back().rank() == 0;
+        }
+        if (const folded chosen = scalar_constant(operands[0]);
+            op.code() == ir::opcode::where && chosen.is_known)
+            return operands[chosen.bits != 0 ? 1 : 2];
+        list<index> marks;
+        if (op.attribute_count() > 0) marks.push_back(op.attribute(0));
+        const ir::value made =
+            before.make(op.code(), operands,
+                        is_scalar ? ir::type(op.result().element()) : phase_type(op.result()), marks);
+        const ir::value simpler = is_scalar ? fold_pointwise(made.defining_op()) : ir::value();
+        return simpler ? simpler : made;
+    }
+
+    /// A reflection keeps each element in its phase. It repeats the end of the phase that does not reach the
+    /// border.
+    constexpr ir::value shifted_phase(ir::operation op, int p) {
+        const index offset = floor_quotient(p + op.attribute(1), phases_),
+                    from = p + op.attribute(1) - offset * phases_;
+        auto mode = static_cast<ir::border_mode>(op.attribute(2));
+        const ir::value source = phase_of(op.source(0), static_cast<int>(from));
+        if (offset == 0 || (source.rank() == 0 && mode != ir::border_mode::constant)) return source;
+        if (mode == ir::border_mode::reflect && (offset < 0) == (from == 1)) mode = ir::border_mode::edge;
+        const ir::type t = phase_type(op.result());
+        return ir::builder(last_).make(ir::opcode::shift, {spread(source, t)}, t,
+                                       {op.attribute(0), offset, static_cast<index>(mode), op.attribute(3)});
+    }
+
+    ir::operation repeat_, last_;
+    int phases_, back_;  // The axis is `back_` from the end.
+    index extent_;
+    list<kind> kinds_;
+    list<ir::value> made_;
+};
+
+/// Gives an estimate of the steps that it took.
+constexpr index split_phases(ir::operation op) {
+    if (op.code() != ir::opcode::repeat || op.attribute(1) < 2 || op.attribute(1) > most_channels) return 0;
+    const index operations = store_of(op).operations.count;
+    if (!phase_splitter(op).split()) return 10 * operations;
+    passes::drop_dead(op.parent_block().parent());
+    return 40 * operations;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/schedule/split_reduction.hpp
 // A tile never cuts a reduced axis. So a reduction over all of a large stored value, such as the distances
 // between all pairs of points, is taken by rows first. That value is then needed only a few rows at a time.
@@ -36094,6 +36234,12 @@ constexpr ir::operation narrowed_sum(ir::operation sum) {
     return narrow.defining_op();
 }
 
+/// Gives an estimate of the steps that it took.
+constexpr index rewrite_filters_at(ir::operation op) {
+    if (op.code() != ir::opcode::shift) return split_phases(op);
+    return order_passes(op) ? 5000 : 300;
+}
+
 constexpr void select_arithmetic_of(ir::operation op) {
     const ir::opcode code = op.code();
     if (code == ir::opcode::add || code == ir::opcode::subtract) contract_fma(op);
@@ -36110,7 +36256,7 @@ constexpr void select_arithmetic_of(ir::operation op) {
 
 /// All that scheduling changes in a function.
 constexpr void select_arithmetic(ir::function f) {
-    ir::walk(f, split_phases), ir::walk(f, select_arithmetic_of);
+    ir::walk(f, rewrite_filters_at), ir::walk(f, select_arithmetic_of);
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -36204,7 +36350,7 @@ constexpr void add_sweeps(program& p, draft& d) {
 
 /// The passes, in their order.
 enum class scheduling_pass {
-    split_phases,
+    rewrite_filters,
     select_arithmetic,
     find_facts,
     form_stages,
@@ -36219,8 +36365,9 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
                                       budget& work) {
     ir_store& store = store_of(f);
     switch (static_cast<scheduling_pass>(d.at.pass)) {
-        case scheduling_pass::split_phases:
-            return resume_walk(f, d.at, work, 15, [&](ir::operation op) { work.charge(split_phases(op)); });
+        case scheduling_pass::rewrite_filters:
+            return resume_walk(f, d.at, work, 15,
+                               [&](ir::operation op) { work.charge(rewrite_filters_at(op)); });
         case scheduling_pass::select_arithmetic: return resume_walk(f, d.at, work, 40, select_arithmetic_of);
         case scheduling_pass::find_facts: {
             fact_finder finder(f, options.dense_arguments, options.unrolls_pixels, d.facts);

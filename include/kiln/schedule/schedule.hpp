@@ -52,7 +52,7 @@ constexpr void add_sweeps(program& p, draft& d) {
 
 /// The passes, in their order.
 enum class scheduling_pass {
-    split_phases,
+    rewrite_filters,
     select_arithmetic,
     find_facts,
     form_stages,
@@ -67,8 +67,9 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
                                       budget& work) {
     ir_store& store = store_of(f);
     switch (static_cast<scheduling_pass>(d.at.pass)) {
-        case scheduling_pass::split_phases:
-            return resume_walk(f, d.at, work, 15, [&](ir::operation op) { work.charge(split_phases(op)); });
+        case scheduling_pass::rewrite_filters:
+            return resume_walk(f, d.at, work, 15,
+                               [&](ir::operation op) { work.charge(rewrite_filters_at(op)); });
         case scheduling_pass::select_arithmetic: return resume_walk(f, d.at, work, 40, select_arithmetic_of);
         case scheduling_pass::find_facts: {
             fact_finder finder(f, options.dense_arguments, options.unrolls_pixels, d.facts);

@@ -3,6 +3,7 @@
 
 #include "kiln/ir/builder.hpp"
 #include "kiln/schedule/choose_loop_form.hpp"
+#include "kiln/schedule/order_passes.hpp"
 #include "kiln/schedule/pair_extremes.hpp"
 #include "kiln/schedule/slice_terms.hpp"
 #include "kiln/schedule/slide_reductions.hpp"
@@ -97,6 +98,12 @@ constexpr ir::operation narrowed_sum(ir::operation sum) {
     return narrow.defining_op();
 }
 
+/// Gives an estimate of the steps that it took.
+constexpr index rewrite_filters_at(ir::operation op) {
+    if (op.code() != ir::opcode::shift) return split_phases(op);
+    return order_passes(op) ? 5000 : 300;
+}
+
 constexpr void select_arithmetic_of(ir::operation op) {
     const ir::opcode code = op.code();
     if (code == ir::opcode::add || code == ir::opcode::subtract) contract_fma(op);
@@ -113,7 +120,7 @@ constexpr void select_arithmetic_of(ir::operation op) {
 
 /// All that scheduling changes in a function.
 constexpr void select_arithmetic(ir::function f) {
-    ir::walk(f, split_phases), ir::walk(f, select_arithmetic_of);
+    ir::walk(f, rewrite_filters_at), ir::walk(f, select_arithmetic_of);
 }
 
 }  // namespace kiln::KILN_DETAIL

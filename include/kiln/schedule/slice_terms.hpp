@@ -2,8 +2,8 @@
 // decimating filter, is applied to its terms instead.
 #pragma once
 
+#include "kiln/schedule/cost_model.hpp"
 #include "kiln/schedule/pair_extremes.hpp"
-#include "kiln/schedule/split_phases.hpp"
 
 namespace kiln::KILN_DETAIL {
 

@@ -6,6 +6,7 @@
 #include "kiln/cpu/lower/bound_quotients.hpp"
 #include "kiln/cpu/lower/choices.hpp"
 #include "kiln/cpu/lower/choose_access.hpp"
+#include "kiln/cpu/lower/choose_lanes.hpp"
 #include "kiln/cpu/lower/join_lookups.hpp"
 #include "kiln/cpu/lower/mark_even_lookups.hpp"
 #include "kiln/cpu/lower/mark_sources.hpp"
@@ -30,12 +31,6 @@ constexpr int vector_cost(const list<instruction>& code) {
             ++cost;
     }
     return cost;
-}
-
-constexpr int power_of_two_for(index n) {
-    int power = 1;
-    while (power < n) power *= 2;
-    return power;
 }
 
 class loop_former {
@@ -75,17 +70,12 @@ public:
         if (loop_.form == loop_form::along) hide_shared_loads(code, operands_.items);
         describe(code);
         add_bodies(code);
-        loop_.sliding = find_sliding_load();
         return shared_with_equal();
     }
 
     int unrolled = 0;  // instructions, for the budget
 
 private:
-    constexpr index extent_of(int level) const {
-        return nest_.axes[level] == none ? 1 : s_.loop.extents[nest_.axes[level]];
-    }
-
     /// A tile may hold only some of them.
     constexpr index channels_in_block() const {
         const sweep& w = p_.sweeps[s_.sweep];
@@ -140,7 +130,7 @@ private:
     constexpr int wanted_rows(int instructions) const {
         if (span_ > 0) return stencil_rows_per_step(target_, instructions, span_);
         if (!nest_.pins_rows || s_.is_stencil) return 1;
-        const index rows = extent_of(loop_.row_level());
+        const index rows = extent_of_level(s_, nest_, loop_.row_level());
         return rows > 0 && rows <= most_shared_rows ? static_cast<int>(rows) : shared_rows;
     }
 
@@ -156,85 +146,9 @@ private:
             loop_.wide = assign_slots(with_marked_sources(wide, operands_.items), made_.instructions);
         loop_.wide.rows = rows, loop_.wide.channels = loop_.narrow.channels = channels_;
         loop_.prefetches_far = rows > 1 || p_.sweeps[s_.sweep].has_tile_buffers;
-        if (packed_lanes_ == 0) return choose_lanes();
+        if (packed_lanes_ == 0)
+            return lane_chooser(p_, s_, nest_, operands_, target_, loop_).choose(span_ > 0, is_narrowed_);
         loop_.narrow.lanes = packed_lanes_, loop_.narrow.is_packed = true, loop_.wide = loop_.narrow;
-    }
-
-    constexpr void choose_lanes() {
-        const int rows = loop_.wide.rows;
-        const int narrow =
-            static_cast<int>(greater_of(target_.vector_bytes / loop_.widest_bytes / channels_in_vector(), 1));
-        int vectors =
-            vectors_per_step(target_, loop_.cost, s_.carried, s_.has_pixels && channels_in_vector() == 1);
-        if (!s_.is_recurrence) vectors = vectors_that_fit(target_, vectors, live_registers(narrow));
-        if (rows > 1)
-            vectors = span_ > 0 ? 1 : vectors_per_step(target_, loop_.cost, rows * s_.carried / 2, false);
-        // The 16-bit values fill a register only if the others take two.
-        if (is_narrowed_ && loop_.widest_bytes == 4 && vectors == 1) vectors = 2;
-        index columns = index{narrow} * vectors;
-        if (const index most = most_columns(); most < columns) columns = most;
-        if (loop_.is_running) columns = lesser_of(columns, narrow);
-        loop_.wide.lanes = power_of_two_for(columns);
-        loop_.wide.columns = rows > 1 ? static_cast<int>(columns) : loop_.wide.lanes;
-        loop_.narrow.lanes = loop_.narrow.columns = static_cast<int>(lesser_of(narrow, loop_.wide.lanes));
-    }
-
-    /// As in a filter with many taps. Terms that lie a vector apart can then share their loads.
-    constexpr int find_sliding_load() const {
-        const index terms = extent_of(loop_.levels() - 1);
-        if (loop_.form != loop_form::down || s_.stores > 0 || s_.carried != 1 || loop_.wide.rows > 1 ||
-            loop_.wide.lanes < 4 * loop_.narrow.lanes || loop_.cost > most_paired_cost ||
-            loop_.narrow.lanes >= rounded_terms || (ir::is_constant(terms) && terms <= loop_.narrow.lanes))
-            return none;
-        for (int k = 0; k < s_.loads; ++k) {
-            const stage_operand& o = p_.operand(s_, k);
-            const buffer& b = p_.buffers[o.buffer];
-            if (b.kind == buffer_kind::windows && operands_[k].how == access::dense &&
-                operands_[k].step == 1 && operands_[k].bytes() == loop_.widest_bytes &&
-                o.at[b.axis].axis == nest_.axes[loop_.column_level()] &&
-                o.at[b.type.rank - 1].axis == nest_.axes[loop_.levels() - 1])
-                return k;
-        }
-        return none;
-    }
-
-    constexpr int channels_in_vector() const { return channels_ / loop_.narrow.parts(); }
-
-    /// The most that a step of so many lanes holds at once.
-    constexpr int live_registers(int lanes) const {
-        int live = 0;
-        for (int e = 0; e < element_count; ++e)
-            live += loop_.narrow.slots[e] * static_cast<int>(parts_of(index{lanes} * channels_in_vector() *
-                                                                          bytes_of(static_cast<element>(e)),
-                                                                      target_.vector_bytes));
-        return live;
-    }
-
-    /// Lanes past a short, constant row would be idle, unless rows may be merged into longer ones.
-    constexpr index most_columns() const {
-        bool is_spaced = false;
-        for (int k = 0; k < s_.loads + s_.stores; ++k)
-            is_spaced =
-                is_spaced || (operands_[k].how == access::spaced && !operands_[k].may_be_adjacent &&
-                              (!s_.is_recurrence || (axes_covered(p_.operand(s_, k)) & s_.reduced) != 0));
-        const index columns = extent_of(loop_.column_level());
-        if (loop_.form == loop_form::scan && is_spaced && loop_.cost <= most_waiting_cost &&
-            (columns < 1 || columns > scanned_rows))
-            return scanned_rows;
-        const bool stays_apart =
-            is_spaced || (loop_.form == loop_form::along ? loop_.reduced == 1 : !may_merge_rows());
-        return stays_apart && columns > 0 ? columns : endless;
-    }
-
-    constexpr bool may_merge_rows() const {
-        const int row = nest_.axes[loop_.row_level()], column = nest_.axes[loop_.column_level()];
-        if (nest_.channel_axis != none) return true;
-        if (row == none || !nest_.pins_columns) return row != none;
-        for (int k = 0; k < s_.loads; ++k)
-            if (const axis_set covered = axes_covered(p_.operand(s_, k));
-                has_axis(covered, row) != has_axis(covered, column))
-                return false;
-        return !nest_.pins_rows && !has_few_elements(s_.loop);
     }
 
     template <class T>

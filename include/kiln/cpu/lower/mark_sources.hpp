@@ -18,9 +18,10 @@ constexpr bool widens_load(const instruction& cast, const instruction& source, c
 /// `code` are still instructions, and its rows are unrolled.
 constexpr list<instruction> with_marked_sources(list<instruction> code, const loop_operand* operands) {
     using enum ir::opcode;
-    for (int n = 0; n < code.count; ++n) {
+    for (int n = 0, last_store = none; n < code.count; ++n) {
         instruction& i = code.items[n];
-        if (i.code == cast) {
+        if (i.kind == instruction_kind::store) last_store = n;
+        if (i.code == cast && i.sources[0] > last_store) {  // A stage may write over what it reads.
             if (const instruction& source = code.items[i.sources[0]]; widens_load(i, source, operands))
                 i.operand = source.operand, i.row = source.row, i.column = source.column;
         } else if ((i.code == floor_divide || i.code == remainder) && i.type == element::i32) {

@@ -40,7 +40,7 @@ private:
                 wide = choose_wide_part(b, w, columns, taken);
                 run_wide(b, w.with_strides(), wide, taken);
             }
-            if constexpr (wide_rows * wide_columns > 1)
+            if constexpr (wide_rows * wide_columns > 1 || can_align)
                 if (wide.stop - wide.start < columns) run_narrow(b, w, wide, taken, columns);
             if (left == taken) return;
             left -= taken, w.move_rows(taken);

@@ -1,8 +1,7 @@
 // Unrolls a body's instructions into one step of a loop over vectors. Nothing is left of them at run time.
 #pragma once
 
-#include "kiln/cpu/code.hpp"
-#include "kiln/cpu/nest/lane_format.hpp"
+#include "kiln/cpu/nest/step_memory.hpp"
 #include "kiln/cpu/nest/totals.hpp"
 #include "kiln/launch/launch.hpp"
 
@@ -17,39 +16,6 @@ struct slot_array {
 template <class Format, element E>
 struct slot_array<Format, E, 0> {};
 
-/// Where a loop stands in one operand.
-struct operand_place {
-    std::byte* at;
-    index row, step;       // strides, of which a dense operand needs only the first
-    index entry;           // the stride of a table
-    std::uint64_t scalar;  // read before the loop, so that what depends on it alone can be hoisted
-};
-
-/// `Locality` is 3 for the first-level cache, and 2 for the second. The address may lie outside any buffer.
-template <int Locality>
-KILN_INLINE void fetch_line(std::uintptr_t address) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, Locality);
-}
-
-/// The same value, from which the compiler can work out nothing ahead of this point.
-template <class T>
-KILN_INLINE T not_hoisted(T value) {
-    asm volatile("" : "+r"(value));
-    return value;
-}
-
-/// What a step needs beside its operands.
-struct step_options {
-    index count;  // of the lanes that are in use
-    index channels = 1;
-    bool streams = false;
-    const block* fetching = nullptr;  // if given, the step prefetches whenever this block does
-    int part = 0;                     // see `loop_body::parts`
-    bool shares_loads = false;        // with another step, for which g++ would read them again
-    index pixels = count;             // of all the parts
-};
-
 // Braced lists, since clang limits the length of a fold expression.
 using each_of = const char[];
 
@@ -59,7 +25,8 @@ class loop_step {
 public:
     static constexpr const loop& l = Lowered::lists.loops[Loop];
     static constexpr loop_body body = IsWide ? l.wide : l.narrow;
-    using format = lane_format<typename Lowered::isa, body.vector_lanes(), l.mask_bytes>;
+    using reach = step_memory<Lowered, Loop, IsWide>;
+    using format = typename reach::format;
 
     template <int E>
     using slots_of = slot_array<format, static_cast<element>(E), body.slots[E]>;
@@ -106,10 +73,10 @@ private:
     static KILN_INLINE void take(registers& r, [[maybe_unused]] const operand_place* row,
                                  [[maybe_unused]] index x, step_options options, Totals* totals,
                                  std::integer_sequence<int, I...>, std::integer_sequence<int, K...>) {
-        const operand_place c[] = {moved<K>(row[K], x)..., {}};
+        const operand_place c[] = {reach::template moved<K>(row[K], x)..., {}};
         // Where memory is the limit, a jump costs nothing.
         if (options.fetching != nullptr && is_rare(options.fetching->prefetches))
-            (void)each_of{(prefetch<K>(c[K], options), char{})..., char{}};
+            (void)each_of{(reach::template prefetch<K>(c[K], options), char{})..., char{}};
         if constexpr (body.parts() == 1) {
             (void)each_of{(execute<First + I>(r, c, options, totals), char{})...};
         } else {
@@ -119,17 +86,6 @@ private:
                 if (options.count > 0) (void)each_of{(execute<First + I>(r, c, options, totals), char{})...};
             });
         }
-    }
-
-    template <int K>
-    static KILN_INLINE operand_place moved(operand_place c, [[maybe_unused]] index x) {
-        constexpr loop_operand o = operand<K>;
-        constexpr index bytes = o.bytes() * o.step;
-        if constexpr (o.how == access::dense) c.at += x * bytes;
-        if constexpr (o.how == access::position && o.step == 0) c.step = 0;
-        if constexpr (o.how == access::spaced || o.how == access::position || o.how == access::rows)
-            c.at += x * c.step;
-        return c;
     }
 
     template <int I, class Totals>
@@ -144,7 +100,8 @@ private:
 
         if constexpr (i.kind == compute && IsWide && k != none && fills_registers(type))
             format::template load_widened<type, i.source_type>(
-                r.own::of[target], tap_at<k, i.column>(row_at<k, row>(c[k]), options));
+                r.own::of[target],
+                reach::template tap_at<k, i.column>(reach::template row_at<k, row>(c[k]), options));
         else if constexpr (i.kind == compute)
             calculate<I>(r);
         else if constexpr (i.kind == constant)
@@ -160,7 +117,7 @@ private:
             r.own::of[target] = format::template lanes_of_channel<body.channels, i.channel>(
                 options.part * body.lanes % body.channels, std::make_integer_sequence<int, body.parts()>{});
         else if constexpr (i.kind == load && body.channels > 1)
-            read_rolled<I>(r.own::of[target], c[k], options);
+            reach::template read_rolled<I>(r.own::of[target], c[k], options);
         else if constexpr (i.kind == load && k == Held)
             r.own::of[target] = *totals;
         else if constexpr (i.kind == load && is_position(k))
@@ -169,7 +126,7 @@ private:
                                    (i.is_from_block ? static_cast<index>(c[k].scalar - position_origin) : 0),
                                c[k].step);
         else if constexpr (i.kind == load)
-            read<k, i.row, i.column, i.channel>(r.own::of[target], c[k], options);
+            reach::template read<k, i.row, i.column, i.channel>(r.own::of[target], c[k], options);
         else if constexpr (i.kind == carried)
             r.own::of[target] = total_at<k>(totals[row]);
         else if constexpr (i.kind == go_on)
@@ -188,24 +145,6 @@ private:
     static constexpr bool fills_registers(element e) {
         return body.channels == 1 && body.columns == body.lanes &&
                body.lanes * bytes_of(e) > Lowered::isa::bytes;
-    }
-
-    /// A load into lanes that run over channels too.
-    template <int I, class Value>
-    static KILN_INLINE void read_rolled(Value& to, const operand_place& c, step_options options) {
-        constexpr instruction i = Lowered::lists.instructions[body.first + I];
-        constexpr int k = i.operand, row = i.row;
-        [[maybe_unused]] const std::byte* const at = c.at + row * c.row;
-        if constexpr (operand<k>.how == access::scalar)
-            read<k, row, 0, 0>(to, c, options);
-        else if constexpr (operand<k>.channels == 1)
-            format::template load_repeated<i.type, body.channels>(
-                to, at, options.pixels, options.part, std::make_integer_sequence<int, body.parts()>{});
-        else if constexpr (body.parts() > 1)
-            format::template load<i.type>(to, at + part_offset(i.type, options), options.count);
-        else
-            format::template load_pixels<i.type, body.channels, static_cast<std::uint64_t>(i.bits)>(
-                to, at, options.count);
     }
 
     template <int I>
@@ -245,12 +184,12 @@ private:
         constexpr int x = i.sources[0], k = i.operand;
         using own [[maybe_unused]] = slots_of<static_cast<int>(i.type)>;
         if constexpr (body.parts() > 1)
-            format::template store<i.type>(at + part_offset(i.type, options), r.own::of[x], options.count,
-                                           options.streams);
+            format::template store<i.type>(at + reach::part_offset(i.type, options), r.own::of[x],
+                                           options.count, options.streams);
         else if constexpr (body.channels > 1)
             format::template store<i.type>(at, r.own::of[x], options.count * body.channels, options.streams);
         else if constexpr (operand<k>.channels == 1)
-            write<k>(at, step, r.own::of[x], options);
+            reach::template write<k>(at, step, r.own::of[x], options);
         else if constexpr (i.channel + 1 == operand<k>.channels)
             write_pixels<I>(r, at, options, std::make_integer_sequence<int, operand<k>.channels>{});
     }
@@ -296,67 +235,8 @@ private:
         }
     }
 
-    static KILN_INLINE index part_offset(element type, step_options options) {
-        return index{options.part} * body.lanes * bytes_of(type);
-    }
-
     static KILN_INLINE index position_at(const std::byte* at) {
         return static_cast<index>(reinterpret_cast<std::uintptr_t>(at) - position_origin);
-    }
-
-    template <int K, index Row>
-    static KILN_INLINE const std::byte* row_at(const operand_place& c) {
-        std::byte* line = c.at + Row * c.row;
-        // Or g++ keeps each tap's offset on the stack.
-        if constexpr (Row > 0 && operand<K>.column_span > 0) asm("" : "+r"(line));
-        return line;
-    }
-
-    template <int K, int Column>
-    static KILN_INLINE const std::byte* tap_at(const std::byte* line, step_options options) {
-        constexpr index tap = Column * operand<K>.bytes(), channels = l.channels;
-        return line + tap * (channels == dynamic ? options.channels : channels);
-    }
-
-    template <int K, index Row, int Column, int Channel, class Value>
-    static KILN_INLINE void read(Value& to, const operand_place& c, step_options options) {
-        constexpr loop_operand o = operand<K>;
-        constexpr index channels = l.channels;
-        const std::byte *const line = row_at<K, Row>(c), *const at = tap_at<K, Column>(line, options);
-        if constexpr (o.how == access::scalar) {
-            lanewise::unsigned_of<bytes_of(o.type)> bits;
-            __builtin_memcpy(&bits, at, sizeof(bits));
-            to = format::template repeat<o.type>(bits);
-        } else if constexpr (o.how == access::spaced) {
-            if (o.may_be_adjacent && c.step == o.bytes())
-                format::template load<o.type>(to, at, options.count);
-            else
-                format::template load_spaced<o.type>(to, at, c.step, options.count);
-        } else if constexpr (o.step != 1) {
-            format::template load_stepped<o.type, o.step>(to, at, options.count);
-        } else if constexpr (o.channels > 1) {
-            format::template load_channel<o.type, o.channels, Channel>(to, at, options.count);
-        } else if constexpr (IsWide && body.columns == body.lanes && channels != dynamic &&
-                             o.has_close_taps &&
-                             lanewise::shares_taps<typename format::template in_memory<o.type>>) {
-            format::template load_tap<o.type, Column * channels, o.column_span * channels>(to, line);
-        } else {
-            format::template load<o.type>(to, at, options.count);
-        }
-    }
-
-    template <int K, class Value>
-    static KILN_INLINE void write(std::byte* at, [[maybe_unused]] index step, const Value& from,
-                                  step_options options) {
-        constexpr loop_operand o = operand<K>;
-        if constexpr (o.may_be_adjacent)
-            if (step == o.bytes()) return format::template store<o.type>(at, from, options.count, false);
-        if constexpr (o.how == access::spaced)
-            lanewise::write_spaced(at, step, format::template to_memory<o.type>(from), options.count);
-        else if constexpr (body.columns < body.lanes)
-            lanewise::write_first<body.columns>(at, format::template to_memory<o.type>(from));
-        else
-            format::template store<o.type>(at, from, options.count, options.streams);
     }
 
     /// The stores of a pixel's channels follow each other, so at the last their sources are all still in
@@ -381,30 +261,6 @@ private:
             total = simd::where(simd::first_lanes<typename V::mask_type>(count), next, total);
         else
             total = next;
-    }
-
-    /// One request for each line that a step brings in.
-    template <int K>
-    static KILN_INLINE void prefetch([[maybe_unused]] const operand_place& c,
-                                     [[maybe_unused]] step_options options) {
-        constexpr loop_operand o = operand<K>;
-        if constexpr (o.is_prefetched && o.how == access::dense) {
-            constexpr int lines = (body.lanes * o.bytes() * o.step + line_bytes - 1) / line_bytes;
-            constexpr int rows = body.rows, span = o.row_span;
-            if (K >= l.loads && options.streams) return;
-            const auto at = not_hoisted(reinterpret_cast<std::uintptr_t>(c.at));
-            const index row = rows + span > 1 ? not_hoisted(c.row) : 0;
-            const std::uintptr_t ahead = at + options.fetching->operands[K].ahead;
-#pragma GCC unroll 32
-            for (int i = 0; i < rows * lines; ++i)
-                fetch_line<l.prefetches_far ? 2 : 3>(ahead + (span + i / lines) * row +
-                                                     i % lines * line_bytes);
-            // The hardware does not bring so many rows at once from the second-level cache to the first.
-            if constexpr (K < l.loads && rows > 1) {
-#pragma GCC unroll 32
-                for (int i = 0; i < rows + span; ++i) fetch_line<3>(at + 3 * line_bytes + i * row);
-            }
-        }
     }
 };
 

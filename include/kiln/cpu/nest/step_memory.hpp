@@ -1,0 +1,168 @@
+// How one step of a loop reads, writes and prefetches its operands.
+#pragma once
+
+#include "kiln/cpu/code.hpp"
+#include "kiln/cpu/nest/lane_format.hpp"
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+/// Where a loop stands in one operand.
+struct operand_place {
+    std::byte* at;
+    index row, step;       // strides, of which a dense operand needs only the first
+    index entry;           // the stride of a table
+    std::uint64_t scalar;  // read before the loop, so that what depends on it alone can be hoisted
+};
+
+/// `Locality` is 3 for the first-level cache, and 2 for the second. The address may lie outside any buffer.
+template <int Locality>
+KILN_INLINE void fetch_line(std::uintptr_t address) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, Locality);
+}
+
+/// The same value, from which the compiler can work out nothing ahead of this point.
+template <class T>
+KILN_INLINE T not_hoisted(T value) {
+    asm volatile("" : "+r"(value));
+    return value;
+}
+
+/// What a step needs beside its operands.
+struct step_options {
+    index count;  // of the lanes that are in use
+    index channels = 1;
+    bool streams = false;
+    const block* fetching = nullptr;  // if given, the step prefetches whenever this block does
+    int part = 0;                     // see `loop_body::parts`
+    bool shares_loads = false;        // with another step, for which g++ would read them again
+    index pixels = count;             // of all the parts
+};
+
+template <class Lowered, int Loop, bool IsWide>
+struct step_memory {
+    static constexpr const loop& l = Lowered::lists.loops[Loop];
+    static constexpr loop_body body = IsWide ? l.wide : l.narrow;
+    using format = lane_format<typename Lowered::isa, body.vector_lanes(), l.mask_bytes>;
+
+    template <int K>
+    static constexpr loop_operand operand = Lowered::lists.operand(l, K);
+
+    template <int K>
+    static KILN_INLINE operand_place moved(operand_place c, [[maybe_unused]] index x) {
+        constexpr loop_operand o = operand<K>;
+        constexpr index bytes = o.bytes() * o.step;
+        if constexpr (o.how == access::dense) c.at += x * bytes;
+        if constexpr (o.how == access::position && o.step == 0) c.step = 0;
+        if constexpr (o.how == access::spaced || o.how == access::position || o.how == access::rows)
+            c.at += x * c.step;
+        return c;
+    }
+
+    static KILN_INLINE index part_offset(element type, step_options options) {
+        return index{options.part} * body.lanes * bytes_of(type);
+    }
+
+    template <int K, index Row>
+    static KILN_INLINE const std::byte* row_at(const operand_place& c) {
+        std::byte* line = c.at + Row * c.row;
+        // Or g++ keeps each tap's offset on the stack.
+        if constexpr (Row > 0 && operand<K>.column_span > 0) asm("" : "+r"(line));
+        return line;
+    }
+
+    template <int K, int Column>
+    static KILN_INLINE const std::byte* tap_at(const std::byte* line, step_options options) {
+        constexpr index tap = Column * operand<K>.bytes(), channels = l.channels;
+        return line + tap * (channels == dynamic ? options.channels : channels);
+    }
+
+    template <int K, index Row, int Column, int Channel, class Value>
+    static KILN_INLINE void read(Value& to, const operand_place& c, step_options options) {
+        constexpr loop_operand o = operand<K>;
+        constexpr index channels = l.channels;
+        const std::byte *const line = row_at<K, Row>(c), *const at = tap_at<K, Column>(line, options);
+        if constexpr (o.how == access::scalar) {
+            lanewise::unsigned_of<bytes_of(o.type)> bits;
+            __builtin_memcpy(&bits, at, sizeof(bits));
+            to = format::template repeat<o.type>(bits);
+        } else if constexpr (o.how == access::spaced) {
+            if (o.may_be_adjacent && c.step == o.bytes())
+                format::template load<o.type>(to, at, options.count);
+            else
+                format::template load_spaced<o.type>(to, at, c.step, options.count);
+        } else if constexpr (o.step != 1) {
+            format::template load_stepped<o.type, o.step>(to, at, options.count);
+        } else if constexpr (o.channels > 1) {
+            format::template load_channel<o.type, o.channels, Channel>(to, at, options.count);
+        } else if constexpr (IsWide && body.columns == body.lanes && channels != dynamic &&
+                             o.has_close_taps &&
+                             lanewise::shares_taps<typename format::template in_memory<o.type>>) {
+            format::template load_tap<o.type, Column * channels, o.column_span * channels>(to, line);
+        } else {
+            format::template load<o.type>(to, at, options.count);
+        }
+    }
+
+    template <int K, class Value>
+    static KILN_INLINE void write(std::byte* at, [[maybe_unused]] index step, const Value& from,
+                                  step_options options) {
+        constexpr loop_operand o = operand<K>;
+        if constexpr (o.may_be_adjacent)
+            if (step == o.bytes()) return format::template store<o.type>(at, from, options.count, false);
+        if constexpr (o.how == access::spaced)
+            lanewise::write_spaced(at, step, format::template to_memory<o.type>(from), options.count);
+        else if constexpr (body.columns < body.lanes)
+            lanewise::write_first<body.columns>(at, format::template to_memory<o.type>(from));
+        else
+            format::template store<o.type>(at, from, options.count, options.streams);
+    }
+
+    /// A load into lanes that run over channels too.
+    template <int I, class Value>
+    static KILN_INLINE void read_rolled(Value& to, const operand_place& c, step_options options) {
+        constexpr instruction i = Lowered::lists.instructions[body.first + I];
+        constexpr int k = i.operand, row = i.row;
+        [[maybe_unused]] const std::byte* const at = c.at + row * c.row;
+        if constexpr (operand<k>.how == access::scalar)
+            read<k, row, 0, 0>(to, c, options);
+        else if constexpr (operand<k>.channels == 1)
+            format::template load_repeated<i.type, body.channels>(
+                to, at, options.pixels, options.part, std::make_integer_sequence<int, body.parts()>{});
+        else if constexpr (body.parts() > 1)
+            format::template load<i.type>(to, at + part_offset(i.type, options), options.count);
+        else
+            format::template load_pixels<i.type, body.channels, static_cast<std::uint64_t>(i.bits)>(
+                to, at, options.count);
+    }
+
+    /// One request for each line that a step brings in.
+    template <int K>
+    static KILN_INLINE void prefetch([[maybe_unused]] const operand_place& c,
+                                     [[maybe_unused]] step_options options) {
+        constexpr loop_operand o = operand<K>;
+        if constexpr (o.is_prefetched && o.how == access::dense) {
+            constexpr int lines = (body.lanes * o.bytes() * o.step + line_bytes - 1) / line_bytes;
+            constexpr int rows = body.rows, span = o.row_span;
+            if (K >= l.loads && options.streams) return;
+            const auto at = not_hoisted(reinterpret_cast<std::uintptr_t>(c.at));
+            const index row = rows + span > 1 ? not_hoisted(c.row) : 0;
+            const std::uintptr_t ahead = at + options.fetching->operands[K].ahead;
+#pragma GCC unroll 32
+            for (int i = 0; i < rows * lines; ++i)
+                fetch_line<l.prefetches_far ? 2 : 3>(ahead + (span + i / lines) * row +
+                                                     i % lines * line_bytes);
+            // The hardware does not bring so many rows at once from the second-level cache to the first.
+            if constexpr (K < l.loads && rows > 1) {
+#pragma GCC unroll 32
+                for (int i = 0; i < rows + span; ++i) fetch_line<3>(at + 3 * line_bytes + i * row);
+            }
+        }
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
