@@ -35514,8 +35514,9 @@ constexpr void mark_check_sweeps(program& p) {
 // Chooses how floats are computed. It is done here, once, so that every copy of a stage's body rounds alike.
 
 // ==== kiln/schedule/order_passes.hpp
-// The two passes of a separable filter commute. With the one along the rows first, they are one stage, whose
-// unrolled rows share that pass in registers. The other way round, it goes through a tile.
+// The two passes of a separable filter of integers commute. With the one along the rows first, they are one
+// stage, whose unrolled rows share that pass in registers. The other way round, it goes through a tile.
+// Floats keep their order, which decides where they cancel or overflow.
 
 // ==== kiln/schedule/pair_extremes.hpp
 // `argmax` is traced as the least position at which `x` equals its own maximum, which would read `x` twice.
@@ -35573,7 +35574,7 @@ constexpr ir::operation extreme_that_hits(ir::value hit, index axes) {
 
 /// Also erases what only `op` used, up to `depth` operations back.
 constexpr void erase_if_unused(ir::operation op, int depth) {
-    if (!op || op.result().first_use() || depth == 0) return;
+    if (!op || op.is_erased() || op.result().first_use() || depth == 0) return;
     list<ir::operation> sources;
     for (int i = 0; i < op.operand_count(); ++i)
         if (!op.source(i).is_argument()) sources.intern(op.source(i).defining_op());
@@ -35622,9 +35623,8 @@ struct linear_filter {
 
     static constexpr bool is_linear(ir::operation op) {
         using enum ir::opcode;
-        if (!op || (op.code() > divide && op.code() != negate)) return false;
+        if (!op || (op.code() > multiply && op.code() != negate)) return false;
         if (op.code() == multiply) return op.source(0).rank() == 0 || op.source(1).rank() == 0;
-        if (op.code() == divide) return op.source(1).rank() == 0;
         return op.source(0).rank() > 0 && op.source(op.operand_count() - 1).rank() > 0;
     }
 
@@ -35667,7 +35667,8 @@ struct linear_filter {
 constexpr bool order_passes(ir::operation tap) {
     const ir::value middle = tap.source(0);
     const stencil_axes axes(middle.type());
-    if (axes.row == none || !linear_filter::is_tap(tap, axes.column)) return false;
+    if (!is_integer(middle.element()) || axes.row == none || !linear_filter::is_tap(tap, axes.column))
+        return false;
     const linear_filter down = linear_filter::behind(middle, axes.row), across{middle, axes.column};
     if (!down.input || down.uses_in(middle) < 2) return false;
     for (const ir::operation user : middle.users())

@@ -38,15 +38,16 @@ TEST_CASE("a reduction under a step is computed only where it is read") {
     check_with_interpreter(some_rows, 0, noise<int>(shape(5, 7, 9), -99, 99));
 }
 
-TEST_CASE("a separable filter is one stage in either order, unless its passes do not commute") {
+TEST_CASE("a separable filter of integers is one stage in either order, unless its passes do not commute") {
     constexpr kiln::kernel slope{[](value x) {
-        return correlate(correlate(x, {1, 4, 6, 4, 1}, 0, border::reflect) / 16, {-1, 0, 3}, 1, border::zero);
+        return correlate(correlate(x * x, {1, 4, 6, 4, 1}, 0, border::reflect) * 3, {-1, 0, 3}, 1,
+                         border::zero);
     }};
     constexpr kiln::kernel framed{[](value x) {
         return correlate(correlate(x, {1, 4, 6, 4, 1}, 0, border::edge), {1, 2, 3}, 1, border::constant(5));
     }};
     for (const index rows : {1, 19}) {
-        const auto x = noise<float>(shape(rows, 35), -99, 99);
+        const auto x = noise<int>(shape(rows, 35), -99, 99);
         check_with_interpreter(slope, 0, x);
         check_with_interpreter(framed, 0, x);
         CHECK(slope.plan(x).workspace_bytes() == 0);

@@ -1,5 +1,6 @@
-// The two passes of a separable filter commute. With the one along the rows first, they are one stage, whose
-// unrolled rows share that pass in registers. The other way round, it goes through a tile.
+// The two passes of a separable filter of integers commute. With the one along the rows first, they are one
+// stage, whose unrolled rows share that pass in registers. The other way round, it goes through a tile.
+// Floats keep their order, which decides where they cancel or overflow.
 #pragma once
 
 #include "kiln/schedule/cost_model.hpp"
@@ -21,9 +22,8 @@ struct linear_filter {
 
     static constexpr bool is_linear(ir::operation op) {
         using enum ir::opcode;
-        if (!op || (op.code() > divide && op.code() != negate)) return false;
+        if (!op || (op.code() > multiply && op.code() != negate)) return false;
         if (op.code() == multiply) return op.source(0).rank() == 0 || op.source(1).rank() == 0;
-        if (op.code() == divide) return op.source(1).rank() == 0;
         return op.source(0).rank() > 0 && op.source(op.operand_count() - 1).rank() > 0;
     }
 
@@ -66,7 +66,8 @@ struct linear_filter {
 constexpr bool order_passes(ir::operation tap) {
     const ir::value middle = tap.source(0);
     const stencil_axes axes(middle.type());
-    if (axes.row == none || !linear_filter::is_tap(tap, axes.column)) return false;
+    if (!is_integer(middle.element()) || axes.row == none || !linear_filter::is_tap(tap, axes.column))
+        return false;
     const linear_filter down = linear_filter::behind(middle, axes.row), across{middle, axes.column};
     if (!down.input || down.uses_in(middle) < 2) return false;
     for (const ir::operation user : middle.users())

@@ -57,7 +57,7 @@ constexpr ir::operation extreme_that_hits(ir::value hit, index axes) {
 
 /// Also erases what only `op` used, up to `depth` operations back.
 constexpr void erase_if_unused(ir::operation op, int depth) {
-    if (!op || op.result().first_use() || depth == 0) return;
+    if (!op || op.is_erased() || op.result().first_use() || depth == 0) return;
     list<ir::operation> sources;
     for (int i = 0; i < op.operand_count(); ++i)
         if (!op.source(i).is_argument()) sources.intern(op.source(i).defining_op());
