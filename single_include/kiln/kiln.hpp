@@ -4686,7 +4686,7 @@ struct carried_value {
     constexpr bool operator==(const carried_value&) const = default;
 };
 
-/// Its axes are all parallel, or some are reduced, or one is sequential. A routine has no instructions.
+/// Its axes are all parallel, or some are reduced, or some are sequential. A routine has no instructions.
 enum class stage_kind : std::uint8_t { map, reduce, scan, routine };
 
 /// An IR routine's opcode and attributes.
@@ -4725,6 +4725,12 @@ struct stage {
     int weight = 0;
 
     constexpr int operands() const { return loads + stores + totals; }
+    /// A running sum along the rows and down them. Its second carried value is its own result a row before.
+    constexpr bool sums_areas() const {
+        return kind == stage_kind::scan && !is_recurrence && (reduced & (reduced - 1)) != 0;
+    }
+    /// Its operands are then reached where they lie, whatever their strides.
+    constexpr bool is_never_cut() const { return is_recurrence || sums_areas(); }
     [[gnu::always_inline]] constexpr std::uint64_t volume(std::uint64_t elements) const {
         return elements * weight / 2;
     }
@@ -10349,6 +10355,7 @@ public:
     /// Lanes run where the leading operand's elements are adjacent.
     constexpr axis_order usual() const {
         if (s_.is_stencil) return {s_.column_axis};
+        if (s_.sums_areas()) return {last_axis(s_.reduced)};
         if (is_small_product()) return {last_axis(kept_)};
         int column = s_.has_pixels ? none : unit_axis();
         if (const int along = axis_of_table_rows(p_, s_); along != none && !s_.has_pixels)
@@ -10381,7 +10388,7 @@ public:
 
     /// Whether it is a running sum of integers along adjacent results. Those can be added in any order.
     constexpr bool may_run_along() const {
-        if (s_.kind != stage_kind::scan || s_.is_recurrence || is_float(p_.carried[s_.first_carried].type))
+        if (s_.kind != stage_kind::scan || s_.is_never_cut() || is_float(p_.carried[s_.first_carried].type))
             return false;
         const int column = unit_axis() == none ? last_axis(all_) : unit_axis();
         return (axis_or_none(column) & s_.reduced & large_axes(s_.loop)) != 0;
@@ -10538,7 +10545,7 @@ public:
             operands.push_back({how, p_.buffers[o.buffer].type.element, o.pixel.channels, o.row_span,
                                 o.column_span, o.has_close_taps, o.is_prefetched && step_of(k) > 0,
                                 lacks_rows, step_in_loop(k, how),
-                                s_.is_recurrence && how == access::spaced && may_be_adjacent(k)});
+                                s_.is_never_cut() && how == access::spaced && may_be_adjacent(k)});
             check_positions(k);
             if (how == access::dense) check_columns(k);
             nest_.pins_columns = nest_.pins_columns || how == access::scalar || how == access::rows ||
@@ -10645,7 +10652,7 @@ private:
         if (stride == bytes_of(p_.buffers[o.buffer].type.element) || nest_.channel_axis != none ||
             o.column_span > 0)
             return access::dense;
-        if (s_.is_recurrence || (form_ == loop_form::scan && nest_.lead != none && runs_across_rows()))
+        if (s_.is_never_cut() || (form_ == loop_form::scan && nest_.lead != none && runs_across_rows()))
             return access::spaced;
         const bool is_short = ir::is_constant(columns_) && columns_ <= most_spaced_columns;
         return is_short && stride != dynamic && !may_change_columns() ? access::spaced : access::dense;
@@ -19408,7 +19415,7 @@ private:
     }
     /// A scan carries its sum as soon as it has it.
     static constexpr bool is_running_sum(int n) {
-        return l.is_running &&
+        return l.is_running && n + 1 < body.count &&
                Lowered::lists.instructions[body.first + n + 1].kind == instruction_kind::carry;
     }
 
@@ -19445,6 +19452,9 @@ private:
             format::template load_widened<type, i.source_type>(
                 r.own::of[target],
                 reach::template tap_at<k, i.column>(reach::template row_at<k, row>(c[k]), options));
+        else if constexpr (is_running_sum(I))
+            add_along_lanes(r.own::of[target], total_at<0>(*totals),
+                            r.own::of[std::integral_constant<int, i.sources[1]>::value]);
         else if constexpr (i.kind == compute)
             calculate<I>(r);
         else if constexpr (i.kind == constant)
@@ -19501,8 +19511,6 @@ private:
 
         if constexpr (i.code == ir::opcode::exp && i.is_bounded)
             r.own::of[target] = lanewise::on_registers<lanewise::exp_of_non_positive>(r.first::of[x]);
-        else if constexpr (is_running_sum(I))
-            r.own::of[target] = simd::add(r.own::of[x], lanewise::running_sums(r.own::of[y]));
         else if constexpr (i.code == ir::opcode::floor_divide && i.bits != 0)
             r.own::of[target] = lanewise::quotient_by<i.bits>(r.own::of[x]);
         else if constexpr (i.code == ir::opcode::remainder && i.bits != 0)
@@ -19595,15 +19603,22 @@ private:
             r.own::of[std::integral_constant<int, first[C].sources[0]>::value]...);
     }
 
+    /// The next step waits for only one addition.
+    template <class V>
+    static KILN_INLINE void add_along_lanes(V& sums, V& total, V terms) {
+        terms = lanewise::running_sums(terms);
+        sums = simd::add(total, terms);
+        total = simd::add(total, lanewise::last_in_all(terms));
+    }
+
     /// Idle lanes matter only where they will be folded with the others.
     template <class V>
-    static KILN_INLINE void keep(V& total, const V& next, [[maybe_unused]] index count) {
-        if constexpr (l.is_running)
-            total = lanewise::last_in_all(next);
-        else if constexpr (l.form == loop_form::along && !IsWide)
-            total = simd::where(simd::first_lanes<typename V::mask_type>(count), next, total);
-        else
+    static KILN_INLINE void keep([[maybe_unused]] V& total, [[maybe_unused]] const V& next,
+                                 [[maybe_unused]] index count) {
+        if constexpr (l.form != loop_form::along || (IsWide && !l.is_running))
             total = next;
+        else if constexpr (!l.is_running)
+            total = simd::where(simd::first_lanes<typename V::mask_type>(count), next, total);
     }
 };
 
@@ -20285,12 +20300,12 @@ public:
         const block& b = *given;
         window::for_each_plane(b, [&](const window& plane) KILN_INLINE_LAMBDA {
             window w = plane.with_strides();
-            const index columns = window::columns_of(b);
             for (index left = window::rows_of(b); left > 0; --left, w.step_rows(1)) {
-                auto total = loop_totals<Lowered, Loop>::template first<lanes>();
-                index x = 0;
-                for (; x + lanes <= columns; x += lanes) body::take(w.c, x, {lanes, 1, false, &b}, &total);
-                if (x < columns) body::take(w.c, x, {columns - x}, &total);
+                index up = 0;
+                w.template for_each<l.kept, l.column_level()>(b, [&](const window& row) KILN_INLINE_LAMBDA {
+                    run_row(b, row, up);
+                    up = b.strides[l.kept * l.operands() + l.loads];
+                });
             }
         });
     }
@@ -20298,7 +20313,26 @@ public:
 private:
     using window = block_window<Lowered, Loop>;
     using body = loop_step<Lowered, Loop, false>;
+    static constexpr const loop& l = body::l;
     static constexpr int lanes = body::body.lanes;
+
+    /// A sum of areas adds the results that lie `up` bytes before, unless that is 0.
+    static KILN_INLINE void run_row(const block& b, const window& w, [[maybe_unused]] index up) {
+        auto totals = loop_totals<Lowered, Loop>::template first<lanes>();
+        const auto step = [&](index x, step_options options) KILN_INLINE_LAMBDA {
+            if constexpr (l.totals > 1)
+                if (is_usual(up != 0)) {
+                    operand_place above = body::reach::template moved<l.loads>(w.c[l.loads], x);
+                    above.at -= up;
+                    body::reach::template read<l.loads, 0, 0, 0>(total_at<1>(totals), above, options);
+                }
+            body::take(w.c, x, options, &totals);
+        };
+        const index columns = window::columns_of(b);
+        index x = 0;
+        for (; x + lanes <= columns; x += lanes) step(x, {lanes, 1, false, &b});
+        if (x < columns) step(x, {columns - x});
+    }
 };
 
 }  // namespace kiln::KILN_DETAIL
@@ -20800,7 +20834,7 @@ public:
 
     /// Makes the inner levels as long as the strides allow.
     [[gnu::always_inline]] void merge_levels() {
-        merge_into<levels - 1, l.kept>();
+        if constexpr (!l.is_running) merge_into<levels - 1, l.kept>();
         // Whether terms are joined must not depend on where the results lie, or on how threads share them.
         if constexpr (l.totals > 0 && may_lengthen) {
             is_worth_lengthening = is_worth_lengthening && has_rows_to_join();
@@ -32080,6 +32114,7 @@ public:
         const int total = start({ir::opcode::add, wide, is_float(e) ? std::uint64_t{1} << 63 : 0});
         const int sum = compute(ir::opcode::add, wide, total, converted(term, wide));
         carry(total, sum);
+        if (stage_.sums_areas()) return compute(ir::opcode::add, e, sum, start({ir::opcode::add, e}));
         return converted(sum, e);
     }
 
@@ -32779,6 +32814,7 @@ struct value_facts {
     bool is_product = false;    // a sum that is computed in blocks, as a matrix product
     bool is_idle = false;       // a sum, as in `stage`
     bool is_summary = false;    // or is computed from one: see split_summary.hpp
+    bool sums_areas = false;    // a running sum that takes the one under it into its stage
     int plane_axis = none;      // an outer axis that a transpose has made of a pixel's channels
     // Whether it is a stored value seen through views that keep every axis, and the constant that they pad
     // with.
@@ -32896,6 +32932,20 @@ protected:
         value_facts& terms = facts_[cumsum.source(0).id()];
         if (terms.cost > most_scanned_cost && long_axes(cumsum.result().type()) >> cumsum.attribute(0) <= 1)
             store(terms);
+    }
+
+    /// Whether a running sum of integers and the one under it go along the rows and down them, and their
+    /// terms need no copy.
+    constexpr bool can_sum_areas(ir::operation cumsum) const {
+        const ir::value inner = cumsum.source(0);
+        const ir::operation first = inner.defining_op();
+        if (!first || first.code() != ir::opcode::cumsum || !inner.has_one_use() ||
+            !is_integer(inner.element()) || facts_[inner.id()].sums_areas ||
+            facts_[first.source(0).id()].is_irregular)
+            return false;
+        const axis_set both = only_axis(static_cast<int>(cumsum.attribute(0))) |
+                              only_axis(static_cast<int>(first.attribute(0)));
+        return count_axes(both & large_axes(inner.type())) == 2 && both > (long_axes(inner.type()) & ~both);
     }
 
     static constexpr bool is_strided_view(ir::opcode code) {
@@ -33042,10 +33092,11 @@ namespace kiln::KILN_DETAIL {
 class fact_finder : store_marker {
 public:
     /// Bit k of `dense_arguments` says that argument k is row-major without gaps.
-    constexpr fact_finder(ir::function f, std::uint64_t dense_arguments, bool unrolls_pixels,
+    constexpr fact_finder(ir::function f, std::uint64_t dense_arguments, bool unrolls_pixels, bool sums_areas,
                           list<value_facts>& all)
         : store_marker(store_of(f), all, dense_arguments),
           unrolls_pixels_(unrolls_pixels),
+          sums_areas_(sums_areas),
           has_steps_(has_operation(store_, ir::opcode::loop_index)) {
         if (!facts_.empty()) return;
         facts_.resize(store_.values.size());
@@ -33241,7 +33292,7 @@ private:
         if (code == sum) own.is_product = store_factors(op), own.is_idle = sums_broadcast(op);
         own.is_summary = ir::is_reduction(code) && is_split_summary(op);
         if (ir::is_reduction(code) && !own.is_product) store_stencil_of_terms(op);
-        if (code == cumsum) store_costly_terms(op);
+        if (code == cumsum) store_costly_terms(op), own.sums_areas = sums_areas_ && can_sum_areas(op);
         if (code == reshape) return visit_reshape(op, own);
         if (code == windows && can_slide_over_tiles(op))
             store_as_it_is(facts_[op.source(0).id()]);
@@ -33368,7 +33419,7 @@ private:
         visit(op);
     }
 
-    bool unrolls_pixels_, has_steps_;
+    bool unrolls_pixels_, sums_areas_, has_steps_;
 };
 
 }  // namespace kiln::KILN_DETAIL
@@ -35347,10 +35398,12 @@ private:
         return store_.made_by(v.id(), ir::opcode::concat) != nullptr;
     }
 
-    /// The axis that has to be computed whole, if there is one.
-    constexpr axis_set undivided_axis(ir::value v) const {
+    /// Those that have to be computed whole.
+    constexpr axis_set undivided_axes(ir::value v) const {
         using enum ir::opcode;
         const ir::operation op = v.defining_op();
+        if (facts_.items[v.id()].sums_areas)
+            return only_axis(static_cast<int>(op.attribute(0))) | undivided_axes(op.source(0));
         const bool has_one = op && (op.code() == cumsum || op.code() == sort || op.code() == argsort ||
                                     (op.code() == concat && are_pieces_alike(op) && is_short_concat(op)));
         return has_one ? only_axis(static_cast<int>(op.attribute(0))) : 0;
@@ -35366,7 +35419,7 @@ private:
             axis_set haloed = 0;
             // Stacked channels are computed into planes of a tile.
             const axis_set whole = is_concat(v) && b.view == none ? 0 : unrolled_pixel(v, b.type).axes();
-            draft_stage tiled = reader.tile_stage(facts.varying & ~undivided_axis(v) & ~whole, haloed);
+            draft_stage tiled = reader.tile_stage(facts.varying & ~undivided_axes(v) & ~whole, haloed);
             if (tiled.header.sweep != none &&
                 draft_.sweeps[tiled.header.sweep].header.loop == draft_.open_loop &&
                 joins(draft_.sweeps[tiled.header.sweep].header, tiled, haloed, facts)) {
@@ -35421,7 +35474,7 @@ private:
 
     constexpr void produce(ir::value v, int id, const demand_reader& reader) {
         if (const value_facts& facts = facts_.items[v.id()]; program_.results > 1 && !facts.is_whole)
-            merge_sweeps_of(program_, draft_, store_.algebra(), reader, facts.varying & ~undivided_axis(v),
+            merge_sweeps_of(program_, draft_, store_.algebra(), reader, facts.varying & ~undivided_axes(v),
                             false);
         const int sweeps = draft_.sweeps.size();
         draft_stage s = place(v, id, reader);
@@ -35436,17 +35489,7 @@ private:
         const pixel_layout pixel = unrolled_pixel(v, t);
         if (code == ir::opcode::concat && (pixel.channels == 1 || program_.buffers[id].is_plain_tile()))
             return produce_pieces(op, id, s, is_root, reader);
-        if (code == ir::opcode::cumsum) {
-            s.header.kind = stage_kind::scan;
-            s.header.reduced = undivided_axis(v);
-            s.header.follows[op.attribute(0)] = none;
-            if (program_.buffers[id].kind != buffer_kind::tile)
-                draft_.sweeps[s.header.sweep].header.tileable &= ~s.header.reduced;
-            const int stage = add_stage(s, t);
-            add_store(stage, add_demand(op.source(0), stage, {identity_map(t.rank)}), id,
-                      identity_map(t.rank));
-            return;
-        }
+        if (code == ir::opcode::cumsum) return produce_running_sum(op, id, s);
         if (ir::is_pointwise(code) && pixel.channels == 1 && store_in_reduction(v, id, s, is_root)) return;
         s.takes_siblings = takes_siblings && pixel.channels == 1;
         const int sibling = s.takes_siblings ? find_sibling(s, t) : none;
@@ -35459,6 +35502,19 @@ private:
             meet(v, own);
             add_store(stage, own, id, channel_map(t, pixel, 0), pixel, c);
         }
+    }
+
+    constexpr void produce_running_sum(ir::operation op, int id, draft_stage s) {
+        const ir::type t = program_.buffers[id].type;
+        s.header.kind = stage_kind::scan;
+        s.header.reduced = undivided_axes(op.result());
+        for (int axis = 0; axis < t.rank; ++axis)
+            if (has_axis(s.header.reduced, axis)) s.header.follows[axis] = none;
+        if (program_.buffers[id].kind != buffer_kind::tile)
+            draft_.sweeps[s.header.sweep].header.tileable &= ~s.header.reduced;
+        const ir::value terms = (s.header.sums_areas() ? op.source(0).defining_op() : op).source(0);
+        const int stage = add_stage(s, t);
+        add_store(stage, add_demand(terms, stage, {identity_map(t.rank)}), id, identity_map(t.rank));
     }
 
     constexpr int find_sibling(const draft_stage& s, const ir::type& t) const {
@@ -36317,6 +36373,7 @@ struct schedule_options {
     bool reuses_buffers = true;
     index steps = budget::usual;  // between pauses
     bool unrolls_pixels = true;
+    bool sums_areas = true;  // in one stage, which is too sequential for a device
 };
 
 /// The numbers from 0, in the rising order of their `keys`.
@@ -36371,7 +36428,8 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
                                [&](ir::operation op) { work.charge(rewrite_filters_at(op)); });
         case scheduling_pass::select_arithmetic: return resume_walk(f, d.at, work, 40, select_arithmetic_of);
         case scheduling_pass::find_facts: {
-            fact_finder finder(f, options.dense_arguments, options.unrolls_pixels, d.facts);
+            fact_finder finder(f, options.dense_arguments, options.unrolls_pixels, options.sums_areas,
+                               d.facts);
             return resume_walk(f, d.at, work, 100, [&](ir::operation op) { finder.visit(op); });
         }
         case scheduling_pass::form_stages: return stage_former(f, p, d).resume(work);
@@ -36604,7 +36662,7 @@ struct scheduling_parts {
 };
 
 /// `Before` is a phase, or for the first a `simplified`.
-template <class Before, std::uint64_t DenseArguments, bool UnrollsPixels>
+template <class Before, std::uint64_t DenseArguments, bool UnrollsPixels, bool SumsAreas>
 struct scheduling_phase {
     template <int Room>
     static constexpr auto run() {
@@ -36617,16 +36675,18 @@ struct scheduling_phase {
             thaw<program_lists>(parts.made, frozen_by<Before>.made);
             thaw<draft_lists>(parts.drafted, frozen_by<Before>.drafted);
         }
-        resume_scheduling(m.entry(), {.dense_arguments = DenseArguments, .unrolls_pixels = UnrollsPixels},
-                          parts.made, parts.drafted);
+        resume_scheduling(
+            m.entry(),
+            {.dense_arguments = DenseArguments, .unrolls_pixels = UnrollsPixels, .sums_areas = SumsAreas},
+            parts.made, parts.drafted);
         return freeze<Room, scheduling>(parts);
     }
 };
 
-template <class Simplified, std::uint64_t DenseArguments, bool UnrollsPixels = true>
+template <class Simplified, std::uint64_t DenseArguments, bool UnrollsPixels, bool SumsAreas>
 struct scheduled {
     template <class Before>
-    using phase = scheduling_phase<Before, DenseArguments, UnrollsPixels>;
+    using phase = scheduling_phase<Before, DenseArguments, UnrollsPixels, SumsAreas>;
     using last = std::remove_pointer_t<decltype(last_phase<phase, phase<Simplified>>())>;
     static constexpr const auto& lists = frozen_by<last>.made;
 };
@@ -36695,16 +36755,17 @@ constexpr int count_operations(const Lists& m, std::string_view name) {
 }
 
 /// Names a schedule. Templates take this, since the schedule itself would make very long symbols.
-template <class Simplified, std::uint64_t DenseArguments>
+template <class Simplified, std::uint64_t DenseArguments, bool SumsAreas = true>
 struct schedule_of {
-    using with_channel_loops = scheduled<Simplified, DenseArguments, false>;
+    using made = scheduled<Simplified, DenseArguments, true, SumsAreas>;
+    using with_channel_loops = scheduled<Simplified, DenseArguments, false, SumsAreas>;
     static constexpr const auto& module = outcome<Simplified>;
-    static constexpr const auto& lists = outcome<scheduled<Simplified, DenseArguments>>;
+    static constexpr const auto& lists = outcome<made>;
 
 private:
     using all = std::remove_cvref_t<decltype(lists)>;
     template <auto List>
-    static constexpr auto part = view_of_kept<typename scheduled<Simplified, DenseArguments>::last, List>;
+    static constexpr auto part = view_of_kept<typename made::last, List>;
 
 public:
     static constexpr program_view view{.sizes = part<&all::sizes>,

@@ -99,7 +99,8 @@ std::vector<section> sections() {
             F(prod(a, axis)), F(prod(a | 1, axes, kiln::keepdims)), F(mean(a, axes)), F(a - mean(a, axis, kiln::keepdims)),
             F(var(a, axes)), F(amax(a)), F(amax(a, axis)), F(a - amax(a, axis, kiln::keepdims)), F(amin(a, axes)),
             F(any(a > b, axes)), F(all(a, axis, kiln::keepdims)), F(argmax(a, axis)), F(argmin(a, axis, kiln::keepdims)),
-            F(argmax(a)), F(cumsum(a, axis)), F(cumsum(a * b, axis)), F(cumsum(cumsum(a, 0), 1)), F(softmax(a, axis)),
+            F(argmax(a)), F(cumsum(a, axis)), F(cumsum(a * b, axis)), F(cumsum(cumsum(a, 0), 1)),
+            F(cumsum(cumsum(a > b, -1), axis)), F(softmax(a, axis)),
             F(layer_norm(a, b, c, 1e-3))}},
         {family::product, second::row, {F(matmul(a, b)), F(matmul(a, transpose(a)))}},
         {family::product, second::matrix, {

@@ -108,6 +108,7 @@ private:
 
     void run_terms(int level) {
         if (level == loop_.levels()) run_step();
+        if (level == loop_.column_level() && loop_.is_running) carried_[0] = 0;
         for (index& i = at_[level] = 0; level < loop_.levels() && i < block_.extents[level]; ++i)
             run_terms(level + 1);
     }
@@ -137,7 +138,7 @@ private:
     }
 
     word& carried_by(const detail::instruction& i) {
-        const index lane = loop_.form == detail::loop_form::along
+        const index lane = loop_.form == detail::loop_form::along && !loop_.is_running
                                ? at_[loop_.column_level()] % loop_.wide.lanes
                                : i.row + lane_;
         return carried_.at(lane * loop_.totals + i.operand);
@@ -173,6 +174,11 @@ private:
     }
     word first_position(int k) const { return position_at(block_.operands[k].data); }
 
+    word result_above(element e) const {
+        const index up = block_.strides[loop_.kept * loop_.operands() + loop_.loads];
+        return at_[loop_.kept] == 0 ? 0 : load(address(loop_.loads, 0, loop_.levels()) - up, e);
+    }
+
     word result_of(const detail::instruction& i) {
         using enum detail::instruction_kind;
         if (i.kind == compute)
@@ -184,7 +190,8 @@ private:
             const index from = i.bits >> 4 * lane_ & 15;
             return in_slot(i.type, i.sources[from / packed_], from % packed_);
         }
-        if (i.kind == carried) return carried_by(i);
+        if (i.kind == carried)
+            return loop_.is_running && i.operand == 1 ? result_above(i.type) : carried_by(i);
         if (i.kind == channel) return i.channel == channel_ ? 1 : 0;
         if (made_.operand(loop_, i.operand).how == detail::access::position)
             return detail::wrap_to(
@@ -255,10 +262,10 @@ public:
             f.p.buffers[f.p.base_of(f.p.operand(s, 0).buffer)].lies_in != detail::none)
             return;
         int nest = own.first_nest + static_cast<int>(f.p.least.task % own.nests);
-        if (f.code.lowered.loop_of(nest).is_running) ++nest;  // It takes no copies.
+        if (f.code.lowered.loop_of(nest).is_running && !s.sums_areas()) ++nest;  // It takes no copies.
         if (!detail::is_within_limit(f, f.p, f.code.lowered.nests[nest])) ++nest;
         if (s.kind == detail::stage_kind::map) return detail::share_box(f, nest, b, detail::conform_map);
-        if (s.is_recurrence) return detail::share_box(f, nest, b, run_recurrence);
+        if (s.is_never_cut()) return detail::share_box(f, nest, b, run_recurrence);
         detail::total_in_blocks(f, nest, b, detail::conform_totals, f.p.least.run);
     }
 

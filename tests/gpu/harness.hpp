@@ -88,7 +88,8 @@ private:
         REQUIRE(module_.error().empty());
         const std::vector<ir::array> expected = ir::interpret(module_, arguments_, integers_);
         const detail::program scheduled =
-            schedule(module_.entry(), detail::schedule_options{~std::uint64_t{}});
+            schedule(module_.entry(),
+                     detail::schedule_options{.dense_arguments = ~std::uint64_t{}, .sums_areas = false});
         const bool is_number[8] = {};
         const offload::device_program p{view_lists(scheduled), is_number};
         const offload::prepared_program prepared(p, own_source(p), offload::uses_f64(p));

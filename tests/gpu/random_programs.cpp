@@ -25,7 +25,7 @@ Seeds run from FIRST. The status is 1 if any fails.
 struct translated {
     explicit translated(const program& given) : made(given) {
         kiln::passes::simplify(made.module);
-        detail::schedule_options options;
+        detail::schedule_options options{.sums_areas = false};
         for (std::size_t k = 0; k < given.arguments.size(); ++k) {
             is_number[k] = !given.arguments[k].is_tensor();
             if (given.arguments[k].kind != argument_kind::strided)

@@ -71,4 +71,23 @@ TEST_CASE("running sums of integers go along the lanes, and any divisor is vecto
                                noise<int>(shape(9, n), -32768, 32767, 65535));
 }
 
+TEST_CASE("running sums of integers along the rows and down them are one sweep") {
+    constexpr kiln::kernel areas{[](value x) { return kiln::cast<int>(cumsum(cumsum(x, -2), -1)); }};
+    const auto x = noise<std::uint8_t>(shape(2, 37, 37), 0, 255);
+    for (const kiln::index n : {0, 1, 16, 37}) {
+        check_with_interpreter(areas, 0, kiln::slice(x, 2, 0, n, 1));
+        check_with_interpreter(areas, 0, kiln::slice(x, 1, 0, n, 1));
+    }
+    check_with_interpreter(areas, 0, kiln::transpose(x));
+    CHECK(areas.plan(x).sweeps() == 1);
+    CHECK(areas.plan(x).workspace_bytes() == 0);
+
+    kiln::tensor_of<int, 2> ones{{1, 1, 1}, {1, 1, 1}, {1, 1, 2}}, turned(shape(3, 3));
+    areas.into(kiln::transpose(turned))(ones);
+    areas.into(ones)(ones);
+    CHECK(ones(1, 2) == 6);
+    CHECK(ones(2, 2) == 10);
+    CHECK(turned(2, 1) == 6);
+}
+
 }  // namespace

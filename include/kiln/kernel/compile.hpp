@@ -20,16 +20,17 @@ constexpr int count_operations(const Lists& m, std::string_view name) {
 }
 
 /// Names a schedule. Templates take this, since the schedule itself would make very long symbols.
-template <class Simplified, std::uint64_t DenseArguments>
+template <class Simplified, std::uint64_t DenseArguments, bool SumsAreas = true>
 struct schedule_of {
-    using with_channel_loops = scheduled<Simplified, DenseArguments, false>;
+    using made = scheduled<Simplified, DenseArguments, true, SumsAreas>;
+    using with_channel_loops = scheduled<Simplified, DenseArguments, false, SumsAreas>;
     static constexpr const auto& module = outcome<Simplified>;
-    static constexpr const auto& lists = outcome<scheduled<Simplified, DenseArguments>>;
+    static constexpr const auto& lists = outcome<made>;
 
 private:
     using all = std::remove_cvref_t<decltype(lists)>;
     template <auto List>
-    static constexpr auto part = view_of_kept<typename scheduled<Simplified, DenseArguments>::last, List>;
+    static constexpr auto part = view_of_kept<typename made::last, List>;
 
 public:
     static constexpr program_view view{.sizes = part<&all::sizes>,

@@ -196,7 +196,7 @@ struct scheduling_parts {
 };
 
 /// `Before` is a phase, or for the first a `simplified`.
-template <class Before, std::uint64_t DenseArguments, bool UnrollsPixels>
+template <class Before, std::uint64_t DenseArguments, bool UnrollsPixels, bool SumsAreas>
 struct scheduling_phase {
     template <int Room>
     static constexpr auto run() {
@@ -209,16 +209,18 @@ struct scheduling_phase {
             thaw<program_lists>(parts.made, frozen_by<Before>.made);
             thaw<draft_lists>(parts.drafted, frozen_by<Before>.drafted);
         }
-        resume_scheduling(m.entry(), {.dense_arguments = DenseArguments, .unrolls_pixels = UnrollsPixels},
-                          parts.made, parts.drafted);
+        resume_scheduling(
+            m.entry(),
+            {.dense_arguments = DenseArguments, .unrolls_pixels = UnrollsPixels, .sums_areas = SumsAreas},
+            parts.made, parts.drafted);
         return freeze<Room, scheduling>(parts);
     }
 };
 
-template <class Simplified, std::uint64_t DenseArguments, bool UnrollsPixels = true>
+template <class Simplified, std::uint64_t DenseArguments, bool UnrollsPixels, bool SumsAreas>
 struct scheduled {
     template <class Before>
-    using phase = scheduling_phase<Before, DenseArguments, UnrollsPixels>;
+    using phase = scheduling_phase<Before, DenseArguments, UnrollsPixels, SumsAreas>;
     using last = std::remove_pointer_t<decltype(last_phase<phase, phase<Simplified>>())>;
     static constexpr const auto& lists = frozen_by<last>.made;
 };

@@ -45,6 +45,7 @@ public:
         const int total = start({ir::opcode::add, wide, is_float(e) ? std::uint64_t{1} << 63 : 0});
         const int sum = compute(ir::opcode::add, wide, total, converted(term, wide));
         carry(total, sum);
+        if (stage_.sums_areas()) return compute(ir::opcode::add, e, sum, start({ir::opcode::add, e}));
         return converted(sum, e);
     }
 

@@ -16,10 +16,11 @@ namespace kiln::KILN_DETAIL {
 class fact_finder : store_marker {
 public:
     /// Bit k of `dense_arguments` says that argument k is row-major without gaps.
-    constexpr fact_finder(ir::function f, std::uint64_t dense_arguments, bool unrolls_pixels,
+    constexpr fact_finder(ir::function f, std::uint64_t dense_arguments, bool unrolls_pixels, bool sums_areas,
                           list<value_facts>& all)
         : store_marker(store_of(f), all, dense_arguments),
           unrolls_pixels_(unrolls_pixels),
+          sums_areas_(sums_areas),
           has_steps_(has_operation(store_, ir::opcode::loop_index)) {
         if (!facts_.empty()) return;
         facts_.resize(store_.values.size());
@@ -215,7 +216,7 @@ private:
         if (code == sum) own.is_product = store_factors(op), own.is_idle = sums_broadcast(op);
         own.is_summary = ir::is_reduction(code) && is_split_summary(op);
         if (ir::is_reduction(code) && !own.is_product) store_stencil_of_terms(op);
-        if (code == cumsum) store_costly_terms(op);
+        if (code == cumsum) store_costly_terms(op), own.sums_areas = sums_areas_ && can_sum_areas(op);
         if (code == reshape) return visit_reshape(op, own);
         if (code == windows && can_slide_over_tiles(op))
             store_as_it_is(facts_[op.source(0).id()]);
@@ -342,7 +343,7 @@ private:
         visit(op);
     }
 
-    bool unrolls_pixels_, has_steps_;
+    bool unrolls_pixels_, sums_areas_, has_steps_;
 };
 
 }  // namespace kiln::KILN_DETAIL

@@ -228,10 +228,12 @@ private:
         return store_.made_by(v.id(), ir::opcode::concat) != nullptr;
     }
 
-    /// The axis that has to be computed whole, if there is one.
-    constexpr axis_set undivided_axis(ir::value v) const {
+    /// Those that have to be computed whole.
+    constexpr axis_set undivided_axes(ir::value v) const {
         using enum ir::opcode;
         const ir::operation op = v.defining_op();
+        if (facts_.items[v.id()].sums_areas)
+            return only_axis(static_cast<int>(op.attribute(0))) | undivided_axes(op.source(0));
         const bool has_one = op && (op.code() == cumsum || op.code() == sort || op.code() == argsort ||
                                     (op.code() == concat && are_pieces_alike(op) && is_short_concat(op)));
         return has_one ? only_axis(static_cast<int>(op.attribute(0))) : 0;
@@ -247,7 +249,7 @@ private:
             axis_set haloed = 0;
             // Stacked channels are computed into planes of a tile.
             const axis_set whole = is_concat(v) && b.view == none ? 0 : unrolled_pixel(v, b.type).axes();
-            draft_stage tiled = reader.tile_stage(facts.varying & ~undivided_axis(v) & ~whole, haloed);
+            draft_stage tiled = reader.tile_stage(facts.varying & ~undivided_axes(v) & ~whole, haloed);
             if (tiled.header.sweep != none &&
                 draft_.sweeps[tiled.header.sweep].header.loop == draft_.open_loop &&
                 joins(draft_.sweeps[tiled.header.sweep].header, tiled, haloed, facts)) {
@@ -302,7 +304,7 @@ private:
 
     constexpr void produce(ir::value v, int id, const demand_reader& reader) {
         if (const value_facts& facts = facts_.items[v.id()]; program_.results > 1 && !facts.is_whole)
-            merge_sweeps_of(program_, draft_, store_.algebra(), reader, facts.varying & ~undivided_axis(v),
+            merge_sweeps_of(program_, draft_, store_.algebra(), reader, facts.varying & ~undivided_axes(v),
                             false);
         const int sweeps = draft_.sweeps.size();
         draft_stage s = place(v, id, reader);
@@ -317,17 +319,7 @@ private:
         const pixel_layout pixel = unrolled_pixel(v, t);
         if (code == ir::opcode::concat && (pixel.channels == 1 || program_.buffers[id].is_plain_tile()))
             return produce_pieces(op, id, s, is_root, reader);
-        if (code == ir::opcode::cumsum) {
-            s.header.kind = stage_kind::scan;
-            s.header.reduced = undivided_axis(v);
-            s.header.follows[op.attribute(0)] = none;
-            if (program_.buffers[id].kind != buffer_kind::tile)
-                draft_.sweeps[s.header.sweep].header.tileable &= ~s.header.reduced;
-            const int stage = add_stage(s, t);
-            add_store(stage, add_demand(op.source(0), stage, {identity_map(t.rank)}), id,
-                      identity_map(t.rank));
-            return;
-        }
+        if (code == ir::opcode::cumsum) return produce_running_sum(op, id, s);
         if (ir::is_pointwise(code) && pixel.channels == 1 && store_in_reduction(v, id, s, is_root)) return;
         s.takes_siblings = takes_siblings && pixel.channels == 1;
         const int sibling = s.takes_siblings ? find_sibling(s, t) : none;
@@ -340,6 +332,19 @@ private:
             meet(v, own);
             add_store(stage, own, id, channel_map(t, pixel, 0), pixel, c);
         }
+    }
+
+    constexpr void produce_running_sum(ir::operation op, int id, draft_stage s) {
+        const ir::type t = program_.buffers[id].type;
+        s.header.kind = stage_kind::scan;
+        s.header.reduced = undivided_axes(op.result());
+        for (int axis = 0; axis < t.rank; ++axis)
+            if (has_axis(s.header.reduced, axis)) s.header.follows[axis] = none;
+        if (program_.buffers[id].kind != buffer_kind::tile)
+            draft_.sweeps[s.header.sweep].header.tileable &= ~s.header.reduced;
+        const ir::value terms = (s.header.sums_areas() ? op.source(0).defining_op() : op).source(0);
+        const int stage = add_stage(s, t);
+        add_store(stage, add_demand(terms, stage, {identity_map(t.rank)}), id, identity_map(t.rank));
     }
 
     constexpr int find_sibling(const draft_stage& s, const ir::type& t) const {

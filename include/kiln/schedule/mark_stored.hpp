@@ -90,6 +90,20 @@ protected:
             store(terms);
     }
 
+    /// Whether a running sum of integers and the one under it go along the rows and down them, and their
+    /// terms need no copy.
+    constexpr bool can_sum_areas(ir::operation cumsum) const {
+        const ir::value inner = cumsum.source(0);
+        const ir::operation first = inner.defining_op();
+        if (!first || first.code() != ir::opcode::cumsum || !inner.has_one_use() ||
+            !is_integer(inner.element()) || facts_[inner.id()].sums_areas ||
+            facts_[first.source(0).id()].is_irregular)
+            return false;
+        const axis_set both = only_axis(static_cast<int>(cumsum.attribute(0))) |
+                              only_axis(static_cast<int>(first.attribute(0)));
+        return count_axes(both & large_axes(inner.type())) == 2 && both > (long_axes(inner.type()) & ~both);
+    }
+
     static constexpr bool is_strided_view(ir::opcode code) {
         return code >= ir::opcode::transpose && code <= ir::opcode::broadcast;
     }

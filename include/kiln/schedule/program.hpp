@@ -212,7 +212,7 @@ struct carried_value {
     constexpr bool operator==(const carried_value&) const = default;
 };
 
-/// Its axes are all parallel, or some are reduced, or one is sequential. A routine has no instructions.
+/// Its axes are all parallel, or some are reduced, or some are sequential. A routine has no instructions.
 enum class stage_kind : std::uint8_t { map, reduce, scan, routine };
 
 /// An IR routine's opcode and attributes.
@@ -251,6 +251,12 @@ struct stage {
     int weight = 0;
 
     constexpr int operands() const { return loads + stores + totals; }
+    /// A running sum along the rows and down them. Its second carried value is its own result a row before.
+    constexpr bool sums_areas() const {
+        return kind == stage_kind::scan && !is_recurrence && (reduced & (reduced - 1)) != 0;
+    }
+    /// Its operands are then reached where they lie, whatever their strides.
+    constexpr bool is_never_cut() const { return is_recurrence || sums_areas(); }
     [[gnu::always_inline]] constexpr std::uint64_t volume(std::uint64_t elements) const {
         return elements * weight / 2;
     }

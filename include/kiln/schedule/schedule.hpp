@@ -18,6 +18,7 @@ struct schedule_options {
     bool reuses_buffers = true;
     index steps = budget::usual;  // between pauses
     bool unrolls_pixels = true;
+    bool sums_areas = true;  // in one stage, which is too sequential for a device
 };
 
 /// The numbers from 0, in the rising order of their `keys`.
@@ -72,7 +73,8 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
                                [&](ir::operation op) { work.charge(rewrite_filters_at(op)); });
         case scheduling_pass::select_arithmetic: return resume_walk(f, d.at, work, 40, select_arithmetic_of);
         case scheduling_pass::find_facts: {
-            fact_finder finder(f, options.dense_arguments, options.unrolls_pixels, d.facts);
+            fact_finder finder(f, options.dense_arguments, options.unrolls_pixels, options.sums_areas,
+                               d.facts);
             return resume_walk(f, d.at, work, 100, [&](ir::operation op) { finder.visit(op); });
         }
         case scheduling_pass::form_stages: return stage_former(f, p, d).resume(work);

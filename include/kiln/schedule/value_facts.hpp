@@ -27,6 +27,7 @@ struct value_facts {
     bool is_product = false;    // a sum that is computed in blocks, as a matrix product
     bool is_idle = false;       // a sum, as in `stage`
     bool is_summary = false;    // or is computed from one: see split_summary.hpp
+    bool sums_areas = false;    // a running sum that takes the one under it into its stage
     int plane_axis = none;      // an outer axis that a transpose has made of a pixel's channels
     // Whether it is a stored value seen through views that keep every axis, and the constant that they pad
     // with.

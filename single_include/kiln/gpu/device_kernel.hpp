@@ -69,9 +69,15 @@ placement placement_of(const T& x, const queue& /*q*/) {
     return found;
 }
 
+/// The processor's, unless that may sum areas.
+template <class Simplified, class... Args>
+using device_schedule = schedule_of<Simplified, dense_arguments<Simplified, Args...>(),
+                                    (count_operations(outcome<Simplified>, "cumsum") < 2)>;
+
 template <class Body, class... Args>
 using compiled_for =
-    compiled_for_devices<schedule_for<Body, known_as<Args>...>, key_for<known_as<Args>>::info().is_number...>;
+    compiled_for_devices<device_schedule<simplified_for<Body, known_as<Args>...>, known_as<Args>...>,
+                         key_for<known_as<Args>>::info().is_number...>;
 
 /// Gives one error if the call cannot be compiled.
 template <class Body, class... Args>

@@ -66,7 +66,7 @@ public:
             operands.push_back({how, p_.buffers[o.buffer].type.element, o.pixel.channels, o.row_span,
                                 o.column_span, o.has_close_taps, o.is_prefetched && step_of(k) > 0,
                                 lacks_rows, step_in_loop(k, how),
-                                s_.is_recurrence && how == access::spaced && may_be_adjacent(k)});
+                                s_.is_never_cut() && how == access::spaced && may_be_adjacent(k)});
             check_positions(k);
             if (how == access::dense) check_columns(k);
             nest_.pins_columns = nest_.pins_columns || how == access::scalar || how == access::rows ||
@@ -173,7 +173,7 @@ private:
         if (stride == bytes_of(p_.buffers[o.buffer].type.element) || nest_.channel_axis != none ||
             o.column_span > 0)
             return access::dense;
-        if (s_.is_recurrence || (form_ == loop_form::scan && nest_.lead != none && runs_across_rows()))
+        if (s_.is_never_cut() || (form_ == loop_form::scan && nest_.lead != none && runs_across_rows()))
             return access::spaced;
         const bool is_short = ir::is_constant(columns_) && columns_ <= most_spaced_columns;
         return is_short && stride != dynamic && !may_change_columns() ? access::spaced : access::dense;

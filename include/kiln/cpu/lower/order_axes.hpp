@@ -46,6 +46,7 @@ public:
     /// Lanes run where the leading operand's elements are adjacent.
     constexpr axis_order usual() const {
         if (s_.is_stencil) return {s_.column_axis};
+        if (s_.sums_areas()) return {last_axis(s_.reduced)};
         if (is_small_product()) return {last_axis(kept_)};
         int column = s_.has_pixels ? none : unit_axis();
         if (const int along = axis_of_table_rows(p_, s_); along != none && !s_.has_pixels)
@@ -78,7 +79,7 @@ public:
 
     /// Whether it is a running sum of integers along adjacent results. Those can be added in any order.
     constexpr bool may_run_along() const {
-        if (s_.kind != stage_kind::scan || s_.is_recurrence || is_float(p_.carried[s_.first_carried].type))
+        if (s_.kind != stage_kind::scan || s_.is_never_cut() || is_float(p_.carried[s_.first_carried].type))
             return false;
         const int column = unit_axis() == none ? last_axis(all_) : unit_axis();
         return (axis_or_none(column) & s_.reduced & large_axes(s_.loop)) != 0;

@@ -65,7 +65,7 @@ private:
     }
     /// A scan carries its sum as soon as it has it.
     static constexpr bool is_running_sum(int n) {
-        return l.is_running &&
+        return l.is_running && n + 1 < body.count &&
                Lowered::lists.instructions[body.first + n + 1].kind == instruction_kind::carry;
     }
 
@@ -102,6 +102,9 @@ private:
             format::template load_widened<type, i.source_type>(
                 r.own::of[target],
                 reach::template tap_at<k, i.column>(reach::template row_at<k, row>(c[k]), options));
+        else if constexpr (is_running_sum(I))
+            add_along_lanes(r.own::of[target], total_at<0>(*totals),
+                            r.own::of[std::integral_constant<int, i.sources[1]>::value]);
         else if constexpr (i.kind == compute)
             calculate<I>(r);
         else if constexpr (i.kind == constant)
@@ -158,8 +161,6 @@ private:
 
         if constexpr (i.code == ir::opcode::exp && i.is_bounded)
             r.own::of[target] = lanewise::on_registers<lanewise::exp_of_non_positive>(r.first::of[x]);
-        else if constexpr (is_running_sum(I))
-            r.own::of[target] = simd::add(r.own::of[x], lanewise::running_sums(r.own::of[y]));
         else if constexpr (i.code == ir::opcode::floor_divide && i.bits != 0)
             r.own::of[target] = lanewise::quotient_by<i.bits>(r.own::of[x]);
         else if constexpr (i.code == ir::opcode::remainder && i.bits != 0)
@@ -252,15 +253,22 @@ private:
             r.own::of[std::integral_constant<int, first[C].sources[0]>::value]...);
     }
 
+    /// The next step waits for only one addition.
+    template <class V>
+    static KILN_INLINE void add_along_lanes(V& sums, V& total, V terms) {
+        terms = lanewise::running_sums(terms);
+        sums = simd::add(total, terms);
+        total = simd::add(total, lanewise::last_in_all(terms));
+    }
+
     /// Idle lanes matter only where they will be folded with the others.
     template <class V>
-    static KILN_INLINE void keep(V& total, const V& next, [[maybe_unused]] index count) {
-        if constexpr (l.is_running)
-            total = lanewise::last_in_all(next);
-        else if constexpr (l.form == loop_form::along && !IsWide)
-            total = simd::where(simd::first_lanes<typename V::mask_type>(count), next, total);
-        else
+    static KILN_INLINE void keep([[maybe_unused]] V& total, [[maybe_unused]] const V& next,
+                                 [[maybe_unused]] index count) {
+        if constexpr (l.form != loop_form::along || (IsWide && !l.is_running))
             total = next;
+        else if constexpr (!l.is_running)
+            total = simd::where(simd::first_lanes<typename V::mask_type>(count), next, total);
     }
 };
 

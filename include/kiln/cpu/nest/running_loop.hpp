@@ -14,12 +14,12 @@ public:
         const block& b = *given;
         window::for_each_plane(b, [&](const window& plane) KILN_INLINE_LAMBDA {
             window w = plane.with_strides();
-            const index columns = window::columns_of(b);
             for (index left = window::rows_of(b); left > 0; --left, w.step_rows(1)) {
-                auto total = loop_totals<Lowered, Loop>::template first<lanes>();
-                index x = 0;
-                for (; x + lanes <= columns; x += lanes) body::take(w.c, x, {lanes, 1, false, &b}, &total);
-                if (x < columns) body::take(w.c, x, {columns - x}, &total);
+                index up = 0;
+                w.template for_each<l.kept, l.column_level()>(b, [&](const window& row) KILN_INLINE_LAMBDA {
+                    run_row(b, row, up);
+                    up = b.strides[l.kept * l.operands() + l.loads];
+                });
             }
         });
     }
@@ -27,7 +27,26 @@ public:
 private:
     using window = block_window<Lowered, Loop>;
     using body = loop_step<Lowered, Loop, false>;
+    static constexpr const loop& l = body::l;
     static constexpr int lanes = body::body.lanes;
+
+    /// A sum of areas adds the results that lie `up` bytes before, unless that is 0.
+    static KILN_INLINE void run_row(const block& b, const window& w, [[maybe_unused]] index up) {
+        auto totals = loop_totals<Lowered, Loop>::template first<lanes>();
+        const auto step = [&](index x, step_options options) KILN_INLINE_LAMBDA {
+            if constexpr (l.totals > 1)
+                if (is_usual(up != 0)) {
+                    operand_place above = body::reach::template moved<l.loads>(w.c[l.loads], x);
+                    above.at -= up;
+                    body::reach::template read<l.loads, 0, 0, 0>(total_at<1>(totals), above, options);
+                }
+            body::take(w.c, x, options, &totals);
+        };
+        const index columns = window::columns_of(b);
+        index x = 0;
+        for (; x + lanes <= columns; x += lanes) step(x, {lanes, 1, false, &b});
+        if (x < columns) step(x, {columns - x});
+    }
 };
 
 }  // namespace kiln::KILN_DETAIL

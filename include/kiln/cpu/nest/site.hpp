@@ -25,7 +25,7 @@ public:
 
     /// Makes the inner levels as long as the strides allow.
     [[gnu::always_inline]] void merge_levels() {
-        merge_into<levels - 1, l.kept>();
+        if constexpr (!l.is_running) merge_into<levels - 1, l.kept>();
         // Whether terms are joined must not depend on where the results lie, or on how threads share them.
         if constexpr (l.totals > 0 && may_lengthen) {
             is_worth_lengthening = is_worth_lengthening && has_rows_to_join();
