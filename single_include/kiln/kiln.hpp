@@ -5260,6 +5260,7 @@ constexpr bool is_worth_storing_positions(const usage& use, element e) {
 inline constexpr index most_channels = 4;
 /// Rows up to this long are still parted or joined in registers, where a stage takes given elements of each.
 inline constexpr index most_parted_elements = most_channels * most_channels;
+constexpr bool is_parted(index extent) { return ir::is_constant(extent) && extent <= most_parted_elements; }
 /// A reduction along rows up to this long is written out.
 inline constexpr index most_written_terms = 8;
 /// So is a product or a convolution with up to so many weights, if its rows of results are no longer.
@@ -5303,6 +5304,8 @@ inline constexpr int lookup_cost = 20, row_lookup_cost = 2;
 /// The pieces of a `concat` that one stage may store. In a tile, it then computes all of their axis.
 inline constexpr int most_shared_pieces = 64;
 inline constexpr index longest_untiled_concat = 4096;
+/// So many operations after a `concat` of so few pieces are compiled once for each piece.
+inline constexpr int most_spread_operations = 6, most_spread_pieces = 4;
 
 /// A loop's step stays in one stage if it has no more than these, once its short axes are unrolled.
 inline constexpr index longest_unrolled_state = 16, most_loop_states = 96, most_loop_instructions = 1500;
@@ -5414,6 +5417,8 @@ inline constexpr index most_parts = 16, most_part_bytes = 256;
 inline constexpr index least_prefetched_bytes = (KILN_TUNED_FOR_ZEN ? 8 : 1) << 20,
                        least_streamed_bytes = 8 << 20;
 inline constexpr index prefetch_distance = 4096;
+/// A cheaper term of a reduction down the rows has enough loads in flight without that.
+inline constexpr int least_prefetching_cost = 4;
 /// In a shorter row, the steps up to the first whole line cost more than aligned or streamed stores save. A
 /// step of several rows has to take them row by row.
 inline constexpr index least_aligned_bytes = 2048;
@@ -6092,6 +6097,20 @@ constexpr bool wakes_idle_stage(const program_view& p, const sweep& w, size_valu
     return false;
 }
 
+/// Runs of memory stay long, and keep the alignment of vectors. So many elements lie `inside` the axis.
+constexpr index unit_of_tile(const program_view& p, const sweep& w, int axis, index inside,
+                             index least_with_halo) {
+    index unit = parts_of(p.least.run, inside);
+    if (has_axis(w.haloed, axis)) unit = w.tileable >> axis == 1 ? least_with_halo / 2 : least_with_halo;
+    return has_axis(w.vectored, axis) ? round_up(unit, parts_of(p.least.run, 16)) : unit;
+}
+
+/// In elements, as `tile_volume` counts them.
+constexpr index budget_of_tile(const program_view& p, const sweep& w) {
+    if ((w.haloed & w.tileable) != 0) return p.least.haloed_tile;
+    return mostly_shares_rooms(p, w) ? 2 * p.least.tile : p.least.tile;
+}
+
 /// Shrinks the outer axes first. It reads shapes alone, so every pool and instruction set gets the same
 /// tiles. Returns whether all of every stage fits in one tile.
 constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules& rules, index* tile) {
@@ -6105,10 +6124,7 @@ constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules
         rules.choose_product_tile(p, w, size, tile);
         return false;
     }
-    const index budget = (w.haloed & w.tileable) != 0 ? p.least.haloed_tile
-                         : mostly_shares_rooms(p, w)  ? 2 * p.least.tile
-                                                      : p.least.tile;
-
+    const index budget = budget_of_tile(p, w);
     const index least_with_halo =
         greater_of(p.least.haloed_side / (count_axes(w.haloed & w.tileable) > 2 ? 2 : 1), 2);
     index inside[max_rank] = {};
@@ -6119,22 +6135,16 @@ constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules
         if (!has_axis(w.tileable, axis)) continue;
         const index volume = tile_volume(p, w, size, tile);
         if (volume <= budget) break;
-        // Runs of memory stay long, and keep the alignment of vectors.
-        index unit = parts_of(p.least.run, inside[axis]);
-        if (has_axis(w.haloed, axis)) unit = w.tileable >> axis == 1 ? least_with_halo / 2 : least_with_halo;
-        if (has_axis(w.vectored, axis)) unit = round_up(unit, parts_of(p.least.run, 16));
-        if (inside[axis] <= most_channels) unit = p.least.run;
+        const bool is_inner = inside[axis] <= most_channels;
+        index unit = is_inner ? p.least.run : unit_of_tile(p, w, axis, inside[axis], least_with_halo);
         // Stages that have further axes make a run long by themselves.
-        if (inside[axis] <= most_channels && !holds_only_lines(p, w) &&
-            volume / tile[axis] > 2 * budget / unit)
+        if (is_inner && !holds_only_lines(p, w) && volume / tile[axis] > 2 * budget / unit)
             unit = has_axis(w.vectored | w.haloed, axis) ? parts_of(unit, 4) : 1;
         const index halo = sliding_halo(p, w, size, axis);
         index least =
             round_up(greater_of(greater_of(halo / 2, lesser_of(2 * halo, 2 * least_with_halo)), 1), unit);
         // Where even the narrowest strip leaves the cache, a wide one at least reads long runs.
-        if (inside[axis] <= most_channels && volume / tile[axis] > 2 * budget / unit &&
-            holds_only_lines(p, w))
-            least = 16 * unit;
+        if (is_inner && volume / tile[axis] > 2 * budget / unit && holds_only_lines(p, w)) least = 16 * unit;
         const index fitting = greater_of(least, tile[axis] / parts_of(volume, budget) / unit * unit);
         tile[axis] =
             lesser_of(tile[axis], round_up(parts_of(tile[axis], parts_of(tile[axis], fitting)), unit));
@@ -14994,8 +15004,8 @@ KILN_END_BOOKKEEPING
 namespace kiln::KILN_DETAIL {
 
 /// Where stages take turns, each asks for the next tile while it computes this one. A stencil asks for its
-/// next rows, as does a loop whose rows are short and far apart. Any other asks for a little further on.
-/// `axes` has the stage's axis for each of the block's levels.
+/// next rows, as does a loop whose rows are short and far apart. Any other asks for a little further on, as
+/// does a reduction down the rows. `axes` has the stage's axis for each of the block's levels.
 [[gnu::noinline]] inline void aim_prefetches(const frame& f, int nest, const int* axes, const block& b,
                                              block_operand* operands) {
     const nests_view& made = f.code.lowered;
@@ -15011,7 +15021,9 @@ namespace kiln::KILN_DETAIL {
         index& ahead = operands[k].ahead;
         ahead = by_rows ? pitch * parts_of(prefetch_distance, l.wide.rows * length) * l.wide.rows
                         : prefetch_distance;
-        for (int level = 0; level < l.levels() && k < l.loads && !s.is_stencil && f.next_step != 0; ++level)
+        const bool takes_next_tile =
+            k < l.loads && !s.is_stencil && l.form != loop_form::down && f.next_step != 0;
+        for (int level = 0; level < l.levels() && takes_next_tile; ++level)
             if (axes[level] != none && s.follows[axes[level]] == f.next_axis)
                 ahead = b.strides[level * l.operands() + k] * f.next_step;
     }
@@ -19448,7 +19460,7 @@ private:
         constexpr int row [[maybe_unused]] = i.row;
         using own [[maybe_unused]] = slots_of<static_cast<int>(type)>;
 
-        if constexpr (i.kind == compute && IsWide && k != none && fills_registers(type))
+        if constexpr (is_widened_load(i))
             format::template load_widened<type, i.source_type>(
                 r.own::of[target],
                 reach::template tap_at<k, i.column>(reach::template row_at<k, row>(c[k]), options));
@@ -19489,15 +19501,19 @@ private:
             keep(total_at<k>(totals[row]), r.own::of[x], options.count);
         else
             write_out<I>(r, c[k].at + row * c[k].row, c[k].step, options);
-        if constexpr (i.is_hidden) format::hide(r.own::of[target]);
-        if constexpr (i.kind == load && k == l.sliding && type != element::boolean && !is_half(type))
-            if (options.shares_loads) format::hide(r.own::of[target]);
+        if constexpr (i.is_hidden || may_share_load(i))
+            if (i.is_hidden || options.shares_loads) format::hide(r.own::of[target]);
     }
 
-    /// Whether a step has several registers of such elements, with no idle lane.
-    static constexpr bool fills_registers(element e) {
-        return body.channels == 1 && body.columns == body.lanes &&
-               body.lanes * bytes_of(e) > Lowered::isa::bytes;
+    static constexpr bool may_share_load(const instruction& i) {
+        return i.kind == instruction_kind::load && i.operand == l.sliding && i.type != element::boolean &&
+               !is_half(i.type);
+    }
+
+    /// Whether it casts a load to several registers, with no idle lane.
+    static constexpr bool is_widened_load(const instruction& i) {
+        return i.kind == instruction_kind::compute && IsWide && i.operand != none && body.channels == 1 &&
+               body.columns == body.lanes && body.lanes * bytes_of(i.type) > Lowered::isa::bytes;
     }
 
     template <int I>
@@ -19948,7 +19964,8 @@ private:
         std::remove_const_t<decltype(first)> t[] = {(static_cast<void>(Row), first)...};
         if constexpr (l.form == loop_form::scan && !l.is_recurrence)
             if (b.holds_totals) ((t[Row] = w.template held_totals<width>(Row, x, options.count)), ...);
-        options.fetching = nullptr;
+        if constexpr (l.form != loop_form::down || l.cost < least_prefetching_cost)
+            options.fetching = nullptr;
         typename Body::registers r;
         constexpr int prologue = Body::body.prologue;
         if constexpr (prologue > 0) Body::template take_part<0, prologue>(r, w.c, x, options, t);
@@ -21236,7 +21253,12 @@ private:
             if (at.extents[l.column_level()] > (n.peels() ? most_channels : l.narrow.lanes - 1)) return false;
             index rows = 1;
             for_each_below<l.kept - 1>(0, [&](int level) KILN_FOLDED { rows *= at.extents[level]; });
-            return rows >= least_short_rows;
+            // Rows with gaps between them would be stored an element at a time, which only a costly body
+            // repays.
+            const index* const pitches = at.strides[l.row_level()];
+            return rows >= least_short_rows &&
+                   (l.cost > most_waiting_cost || n.peels() || at.extents[l.column_level()] == 1 ||
+                    pitches[l.loads] == at.extents[l.column_level()] * at.strides[l.column_level()][l.loads]);
         }
     }
 
@@ -26732,7 +26754,7 @@ public:
         // The 16-bit values fill a register only if the others take two.
         if (is_narrowed && loop_.widest_bytes == 4 && vectors == 1) vectors = 2;
         index columns = index{narrow} * vectors;
-        if (const index most = most_columns(); most < columns) columns = most;
+        if (const index most = most_columns(narrow); most < columns) columns = most;
         if (loop_.is_running) columns = lesser_of(columns, narrow);
         loop_.wide.lanes = power_of_two_for(columns);
         loop_.wide.columns = rows > 1 ? static_cast<int>(columns) : loop_.wide.lanes;
@@ -26773,7 +26795,7 @@ private:
     }
 
     /// Lanes past a short, constant row would be idle, unless rows may be merged into longer ones.
-    constexpr index most_columns() const {
+    constexpr index most_columns(int narrow) const {
         bool is_spaced = false;
         for (int k = 0; k < s_.loads + s_.stores; ++k)
             is_spaced =
@@ -26784,23 +26806,23 @@ private:
             (columns < 1 || columns > scanned_rows))
             return scanned_rows;
         const bool stays_apart =
-            is_spaced || (loop_.form == loop_form::along ? loop_.reduced == 1 : !may_merge_rows());
+            is_spaced || (loop_.form == loop_form::along ? loop_.reduced == 1 : !may_merge_rows(narrow));
         return stays_apart && columns > 0 ? columns : endless;
     }
 
-    constexpr bool may_merge_rows() const {
+    constexpr bool may_merge_rows(int narrow) const {
         const int row = nest_.axes[loop_.row_level()], column = nest_.axes[loop_.column_level()];
         if (nest_.channel_axis != none) return true;
-        // Terms may be joined as rows are: see lengthen_rows.hpp.
-        if (!nest_.pins_columns)
-            return row != none ||
-                   (column != none && loop_.form == loop_form::down && !has_few_elements(s_.loop));
-        if (row == none) return false;
-        for (int k = 0; k < s_.loads; ++k)
-            if (const axis_set covered = axes_covered(p_.operand(s_, k));
-                has_axis(covered, row) != has_axis(covered, column))
-                return false;
-        return !nest_.pins_rows && !has_few_elements(s_.loop);
+        bool are_alike = row != none;
+        for (int k = 0; k < s_.loads && are_alike; ++k) {
+            const axis_set covered = axes_covered(p_.operand(s_, k));
+            are_alike = has_axis(covered, row) == has_axis(covered, column);
+        }
+        if (nest_.pins_columns) return are_alike && !nest_.pins_rows && !has_few_elements(s_.loop);
+        // Rows that do not fill whole vectors may be lengthened, and terms joined: see lengthen_rows.hpp.
+        if (row != none)
+            return are_alike || loop_.form != loop_form::map || s_.loop.extents[column] % narrow != 0;
+        return column != none && loop_.form == loop_form::down && !has_few_elements(s_.loop);
     }
 
     const program_view& p_;
@@ -32388,6 +32410,44 @@ constexpr ir::value column_of(const ir::builder& before, ir::value x, index colu
     return before.make(ir::opcode::slice, {x}, with_extent(x.type(), last, 1), {last, column, 1});
 }
 
+/// Of the elementwise work that starts with `v` and keeps its shape.
+constexpr ir::value last_elementwise(ir::value v) {
+    while (v.has_one_use()) {
+        const ir::operation user = *v.users().begin();
+        if (!ir::is_pointwise(user.code()) || !user.result().type().same_shape(v.type())) break;
+        v = user.result();
+    }
+    return v;
+}
+
+/// Splits the end of that work, unless its rows are pixels.
+constexpr void split_elementwise(ir::value v) {
+    if (v.rank() == 0 || v.type().extents[v.rank() - 1] <= most_channels) return;
+    v = last_elementwise(v);
+    list<ir::operand> uses;
+    for (const ir::operand use : v.uses()) uses.push_back(use);
+    const ir::builder after(v.defining_op().next());
+    list<ir::value> columns;
+    for (index k = 0; k < v.type().extents[v.rank() - 1]; ++k) columns.push_back(column_of(after, v, k));
+    const ir::value joined = after.make(ir::opcode::concat, columns, v.type(), {v.rank() - 1});
+    for (const ir::operand use : uses) use.set_source(joined);
+}
+
+/// Elementwise work on columns stays on them, so that they are joined only at its end.
+constexpr void split_elementwise_after(ir::value columns) {
+    if (last_elementwise(columns) != columns) split_elementwise(columns);
+}
+
+/// A result that turns a few planes into short rows joins them in registers.
+constexpr void split_transposed(ir::operation op) {
+    const ir::value v = op.result(), result = last_elementwise(v);
+    const int last = v.rank() - 1;
+    if (last > 0 && op.attribute(last) != last && v.type().extents[last] > most_channels &&
+        v.type().extents[last] <= most_written_terms && are_many_rows(v.type().extents[last - 1]) &&
+        result.has_one_use() && (*result.users().begin()).code() == ir::opcode::ret)
+        split_elementwise(v);
+}
+
 /// Shorter rows are pixels, which need no help.
 constexpr void split_concat(ir::operation op) {
     if (!is_along_short_rows(op, most_channels + 1, most_parted_elements)) return;
@@ -32398,7 +32458,7 @@ constexpr void split_concat(ir::operation op) {
             return;
         is_split = is_split && op.source(i).type() == column;
     }
-    if (is_split) return;
+    if (is_split) return split_elementwise_after(op.result());
     const ir::builder before(op);
     list<ir::value> columns;
     for (int i = 0; i < op.operand_count(); ++i)
@@ -32407,25 +32467,9 @@ constexpr void split_concat(ir::operation op) {
             // The other extents are equal, but may have different names.
             columns.push_back(own.type() == column ? own : before.make(ir::opcode::broadcast, {own}, column));
         }
-    ir::replace(op, {before.make(op.code(), columns, t, {op.attribute(0)})});
-}
-
-/// Splits the end of the elementwise work that starts with `v` and keeps its shape, unless its rows are
-/// pixels.
-constexpr void split_elementwise(ir::value v) {
-    if (v.rank() == 0 || v.type().extents[v.rank() - 1] <= most_channels) return;
-    while (v.has_one_use()) {
-        const ir::operation user = *v.users().begin();
-        if (!ir::is_pointwise(user.code()) || !user.result().type().same_shape(v.type())) break;
-        v = user.result();
-    }
-    list<ir::operand> uses;
-    for (const ir::operand use : v.uses()) uses.push_back(use);
-    const ir::builder after(v.defining_op().next());
-    list<ir::value> columns;
-    for (index k = 0; k < v.type().extents[v.rank() - 1]; ++k) columns.push_back(column_of(after, v, k));
-    const ir::value joined = after.make(ir::opcode::concat, columns, v.type(), {v.rank() - 1});
-    for (const ir::operand use : uses) use.set_source(joined);
+    const ir::value joined = before.make(op.code(), columns, t, {op.attribute(0)});
+    ir::replace(op, {joined});
+    split_elementwise_after(joined);
 }
 
 /// Floats are totalled as doubles, as in a stage of running sums.
@@ -33366,14 +33410,33 @@ private:
         follow_channels(op, own);
     }
 
+    /// The last axis, if it is so short that a stage can part its rows in registers.
+    constexpr int channel_axis_of(const ir::type& t) const {
+        const bool is_short = unrolls_pixels_ && t.rank > 1 && t.extents[t.rank - 1] > most_channels &&
+                              t.extents[t.rank - 1] <= most_written_terms &&
+                              are_many_rows(t.extents[t.rank - 2]);
+        return is_short ? t.rank - 1 : pixel_layout_of(t).inner;
+    }
+
+    /// The `plane_axis` of a view.
+    constexpr int planes_behind(ir::operation view) const {
+        using enum ir::opcode;
+        const value_facts& source = facts_[view.source(0).id()];
+        const int planes = source.is_stored ? none : source.plane_axis;
+        if (view.code() == transpose) {
+            const int channels = channel_axis_of(view.source(0).type());
+            for (int axis = 0; axis + 1 < view.attribute_count(); ++axis)
+                if (view.attribute(axis) == channels) return axis;
+        }
+        if (planes != none && view.code() == expand_dims)
+            return planes + (view.attribute(0) <= planes ? 1 : 0);
+        return (view.code() == slice || view.code() == shift) && view.attribute(0) != planes ? planes : none;
+    }
+
     constexpr void follow_channels(ir::operation op, value_facts& own) const {
         using enum ir::opcode;
-        const value_facts& source = facts_[op.source(0).id()];
         const pixel_layout pixel = pixel_layout_of(op.result().type());
-        if (op.code() == transpose && pixel.inner == none && source.bordered == 0)
-            for (int axis = 0, channels = pixel_layout_of(op.source(0).type()).inner;
-                 axis < op.attribute_count(); ++axis)
-                if (op.attribute(axis) == channels) own.plane_axis = axis;
+        if (pixel.inner == none) own.plane_axis = planes_behind(op);
         if (pixel.inner == none) return;
         const int first = pixel.outer == none ? pixel.inner : pixel.outer;
         own.mixes_channels = passes_on_mixing(op.source(0).id());
@@ -34327,6 +34390,20 @@ protected:
                    : pixel_layout();
     }
 
+    /// The same for work on pixels that ends as planes, which are then all stored from one pass. A mere copy
+    /// does that by itself.
+    constexpr pixel_layout unrolled_planes(ir::value v) const {
+        const value_facts& facts = facts_.items[v.id()];
+        const ir::operation op = v.defining_op();
+        const bool is_copy =
+            facts.is_stored ? !op || !ir::is_pointwise(op.code()) : facts.is_plain && !facts.is_irregular;
+        if (facts.plane_axis == none || is_copy || !has_axis(facts.varying, facts.plane_axis) ||
+            pixel_of(v.type()).inner != none)
+            return {};
+        const pixel_layout planes{static_cast<int>(v.type().extents[facts.plane_axis]), facts.plane_axis};
+        return is_worth_unrolling_channels(planes.channels, facts.cost) ? planes : pixel_layout();
+    }
+
     constexpr int add_stage(draft_stage s, const ir::type& loop) {
         const stencil_axes axes(loop);
         s.header.loop = loop;
@@ -34767,6 +34844,12 @@ protected:
         return gains && op.operand_count() <= most_shared_pieces;
     }
 
+    static constexpr bool are_columns(ir::operation op) {
+        for (int i = 0; i < op.operand_count(); ++i)
+            if (has_axis(large_axes(op.source(i).type()), static_cast<int>(op.attribute(0)))) return false;
+        return true;
+    }
+
     /// Whether a tile can afford all of the joined axis.
     static constexpr bool is_short_concat(ir::operation op) {
         const index n = op.result().type().extents[op.attribute(0)];
@@ -34777,8 +34860,11 @@ protected:
                                   const demand_reader& reader) {
         const auto axis = static_cast<int>(op.attribute(0));
         const int root = whole.header.follows[axis];
-        // Each piece is then dense, as channels that are stacked last.
-        if (program_.buffers[id].is_plain_tile()) program_.buffers[id].axis = axis;
+        // Each piece is then dense, as channels that are stacked last. Long rows stay rows.
+        const ir::type t = op.result().type();
+        const bool joins_long_rows =
+            (large_axes(t) >> axis) == 1 && !are_columns(op) && !is_parted(t.extents[axis]);
+        if (program_.buffers[id].is_plain_tile() && !joins_long_rows) program_.buffers[id].axis = axis;
         sweep& w = draft_.sweeps[whole.header.sweep].header;
         const bool are_joint = are_pieces_alike(op) && (is_root || root == none);
         if (are_joint && is_root) {
@@ -35295,15 +35381,10 @@ private:
                       channel_map(t, pixel, 0), pixel, c);
     }
 
-    /// Work on pixels that ends as planes stores all the planes from one pass. A mere copy does that by
-    /// itself.
     constexpr bool demand_planes(ir::value v, int result) {
-        const value_facts& facts = facts_.items[v.id()];
-        if (facts.plane_axis == none || facts.is_stored || facts.is_plain || program_.results > 1)
-            return false;
+        const pixel_layout planes = unrolled_planes(v);
+        if (planes.channels == 1 || facts_.items[v.id()].is_stored || program_.results > 1) return false;
         const ir::type t = v.type();
-        const pixel_layout planes{static_cast<int>(t.extents[facts.plane_axis]), facts.plane_axis};
-        if (!is_worth_unrolling_channels(planes.channels, facts.cost)) return false;
         const int stage = result_stage(without_channels(t, planes));
         draft_.stages.items[stage].header.unfold_channels();
         for (int c = 0; c < planes.channels; ++c)
@@ -35402,6 +35483,7 @@ private:
     constexpr axis_set undivided_axes(ir::value v) const {
         using enum ir::opcode;
         const ir::operation op = v.defining_op();
+        if (const pixel_layout planes = unrolled_planes(v); planes.channels > 1) return planes.axes();
         if (facts_.items[v.id()].sums_areas)
             return only_axis(static_cast<int>(op.attribute(0))) | undivided_axes(op.source(0));
         const bool has_one = op && (op.code() == cumsum || op.code() == sort || op.code() == argsort ||
@@ -35433,9 +35515,9 @@ private:
         }
         if (b.view != none) b.view = none, facts.is_whole = true;
         least_level_.resize(program_.buffers.size());
-        const draft_stage root =
-            root_stage(without_channels(b.type, unrolled_pixel(v, b.type)),
-                       static_cast<int>(greater_of(reader.sweep_level(), least_level_[id])));
+        const draft_stage root = root_stage(
+            without_channels(without_channels(b.type, unrolled_planes(v)), unrolled_pixel(v, b.type)),
+            static_cast<int>(greater_of(reader.sweep_level(), least_level_[id])));
         if (facts.is_summary && ir::is_reduction(v.defining_op().code()) && reader.is_only_finished())
             draft_.sweeps.back().level = summing_level;
         return root;
@@ -35490,17 +35572,22 @@ private:
         if (code == ir::opcode::concat && (pixel.channels == 1 || program_.buffers[id].is_plain_tile()))
             return produce_pieces(op, id, s, is_root, reader);
         if (code == ir::opcode::cumsum) return produce_running_sum(op, id, s);
-        if (ir::is_pointwise(code) && pixel.channels == 1 && store_in_reduction(v, id, s, is_root)) return;
-        s.takes_siblings = takes_siblings && pixel.channels == 1;
+        const pixel_layout planes = unrolled_planes(v), unrolled = planes.channels > 1 ? planes : pixel;
+        if (ir::is_pointwise(code) && unrolled.channels == 1 && store_in_reduction(v, id, s, is_root)) return;
+        s.takes_siblings = takes_siblings && unrolled.channels == 1;
         const int sibling = s.takes_siblings ? find_sibling(s, t) : none;
-        const int stage = sibling != none ? sibling : add_stage(s, without_channels(t, pixel));
-        for (int c = 0; c < pixel.channels; ++c) {
-            index_map map = channel_map(t, pixel, c);
+        const int stage = sibling != none ? sibling : add_stage(s, without_channels(t, unrolled));
+        if (planes.channels > 1) draft_.stages.items[stage].header.unfold_channels();
+        for (int c = 0; c < unrolled.channels; ++c) {
+            index_map map = channel_map(t, unrolled, c);
             for (int axis = 0; axis < t.rank; ++axis)
                 if (!has_axis(facts_.items[v.id()].varying, axis)) map.at[axis] = {};
             const int own = draft_.demands.push_back({v.id(), stage, map_id(map)});
             meet(v, own);
-            add_store(stage, own, id, channel_map(t, pixel, 0), pixel, c);
+            if (planes.channels > 1)
+                add_store(stage, own, id, channel_map(t, planes, c));
+            else
+                add_store(stage, own, id, channel_map(t, pixel, 0), pixel, c);
         }
     }
 
@@ -36206,6 +36293,94 @@ constexpr void split_reduction(ir::operation op) {
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/schedule/spread_over_pieces.hpp
+// A result that is a little elementwise work on a `concat` becomes a `concat` of that work on each piece. The
+// pieces are then written straight to the output, and not through a tile.
+
+namespace kiln::KILN_DETAIL {
+
+class piece_spreader {
+public:
+    /// It comes after products are fused, so the pieces round as the whole would.
+    constexpr explicit piece_spreader(ir::operation ret)
+        : ret_(ret), before_(ret), sizes_(store_of(ret).algebra()), whole_(ret.source(0).type()) {}
+
+    constexpr void spread() {
+        if (ret_.operand_count() > 1 || !find_path(ret_.source(0), most_spread_operations) ||
+            path_.size() < 2)
+            return;
+        const ir::operation concat = path_[0].defining_op();
+        axis_ = static_cast<int>(concat.attribute(0));
+        // The only element of a `concat` may be broadcast.
+        const index all = whole_.extents[axis_], own = path_[0].type().extents[axis_];
+        const index times =
+            own == all ? 1
+                       : sizes_.subtract(all, sizes_.multiply(sizes_.not_one(own), sizes_.subtract(all, 1)));
+        list<ir::value> pieces;
+        for (int i = 0; i < concat.operand_count(); ++i) {
+            start_ = sizes_.add(start_, length_);
+            length_ = sizes_.multiply(concat.source(i).type().extents[axis_], times);
+            ir::value piece = widened(concat.source(i), axis_, length_);
+            for (int step = 1; step < path_.size(); ++step) piece = repeated_on(piece, step);
+            pieces.push_back(piece);
+        }
+        ret_.operand(0).set_source(before_.make(concat.code(), pieces, whole_, {axis_}));
+        erase_if_unused(path_.back().defining_op(), path_.size());
+    }
+
+private:
+    /// Short rows are joined in registers, and need no help.
+    static constexpr bool has_long_pieces(ir::operation concat) {
+        const ir::type t = concat.result().type();
+        const index axis = concat.attribute(0);
+        return concat.operand_count() <= most_spread_pieces &&
+               (!is_parted(t.extents[axis]) || large_axes(t) >> axis > 1);
+    }
+
+    /// Lists the values from a `concat` up to `v`. Each is used only for the next.
+    constexpr bool find_path(ir::value v, int steps) {
+        const ir::operation op = v.defining_op();
+        if (!op || !v.has_one_use() || v.rank() != whole_.rank) return false;
+        bool is_found = op.code() == ir::opcode::concat && has_long_pieces(op);
+        for (int i = 0; i < op.operand_count() && !is_found && steps > 0 && ir::is_pointwise(op.code()); ++i)
+            is_found = find_path(op.source(i), steps - 1);
+        if (is_found) path_.push_back(v);
+        return is_found;
+    }
+
+    constexpr ir::value widened(ir::value v, int axis, index extent) const {
+        if (v.type().extents[axis] == extent) return v;
+        return before_.make(ir::opcode::broadcast, {v}, with_extent(v.type(), axis, extent));
+    }
+
+    constexpr ir::value part_of(ir::value v) const {
+        const int axis = axis_ - (whole_.rank - v.rank());
+        if (axis < 0 || v.type().extents[axis] == 1) return v;
+        return before_.make(ir::opcode::slice, {widened(v, axis, whole_.extents[axis_])},
+                            with_extent(v.type(), axis, length_), {axis, start_, 1});
+    }
+
+    constexpr ir::value repeated_on(ir::value piece, int step) const {
+        const ir::operation op = path_[step].defining_op();
+        list<ir::value> operands;
+        list<index> attributes;
+        for (int i = 0; i < op.operand_count(); ++i)
+            operands.push_back(op.source(i) == path_[step - 1] ? piece : part_of(op.source(i)));
+        for (int i = 0; i < op.attribute_count(); ++i) attributes.push_back(op.attribute(i));
+        return before_.make(op.code(), operands, with_extent(op.result().type(), axis_, length_), attributes);
+    }
+
+    ir::operation ret_;
+    ir::builder before_;
+    size_algebra sizes_;
+    ir::type whole_;
+    list<ir::value> path_;
+    int axis_ = none;
+    index start_ = 0, length_ = 0;  // of the present piece
+};
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln::KILN_DETAIL {
 
 /// A product that is broadcast stays apart, so that it can be hoisted.
@@ -36304,7 +36479,9 @@ constexpr void select_arithmetic_of(ir::operation op) {
     if (code == ir::opcode::concat) split_concat(op);
     if (code == ir::opcode::cumsum) split_running_sum(op);
     if (code == ir::opcode::divide) add_reciprocals(op);
+    if (code == ir::opcode::ret) piece_spreader(op).spread();
     if (code == ir::opcode::slice) slice_terms(op);
+    if (code == ir::opcode::transpose) split_transposed(op);
     if (code == ir::opcode::sum) op = narrowed_sum(op);
     if (ir::is_reduction(code) && !pair_extremes(op) && !slide_reduction(op) && !split_summary(op))
         split_reduction(op), unroll_reduction(op);

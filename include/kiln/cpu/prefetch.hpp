@@ -5,8 +5,8 @@
 namespace kiln::KILN_DETAIL {
 
 /// Where stages take turns, each asks for the next tile while it computes this one. A stencil asks for its
-/// next rows, as does a loop whose rows are short and far apart. Any other asks for a little further on.
-/// `axes` has the stage's axis for each of the block's levels.
+/// next rows, as does a loop whose rows are short and far apart. Any other asks for a little further on, as
+/// does a reduction down the rows. `axes` has the stage's axis for each of the block's levels.
 [[gnu::noinline]] inline void aim_prefetches(const frame& f, int nest, const int* axes, const block& b,
                                              block_operand* operands) {
     const nests_view& made = f.code.lowered;
@@ -22,7 +22,9 @@ namespace kiln::KILN_DETAIL {
         index& ahead = operands[k].ahead;
         ahead = by_rows ? pitch * parts_of(prefetch_distance, l.wide.rows * length) * l.wide.rows
                         : prefetch_distance;
-        for (int level = 0; level < l.levels() && k < l.loads && !s.is_stencil && f.next_step != 0; ++level)
+        const bool takes_next_tile =
+            k < l.loads && !s.is_stencil && l.form != loop_form::down && f.next_step != 0;
+        for (int level = 0; level < l.levels() && takes_next_tile; ++level)
             if (axes[level] != none && s.follows[axes[level]] == f.next_axis)
                 ahead = b.strides[level * l.operands() + k] * f.next_step;
     }

@@ -99,6 +99,8 @@ inline constexpr index most_parts = 16, most_part_bytes = 256;
 inline constexpr index least_prefetched_bytes = (KILN_TUNED_FOR_ZEN ? 8 : 1) << 20,
                        least_streamed_bytes = 8 << 20;
 inline constexpr index prefetch_distance = 4096;
+/// A cheaper term of a reduction down the rows has enough loads in flight without that.
+inline constexpr int least_prefetching_cost = 4;
 /// In a shorter row, the steps up to the first whole line cost more than aligned or streamed stores save. A
 /// step of several rows has to take them row by row.
 inline constexpr index least_aligned_bytes = 2048;

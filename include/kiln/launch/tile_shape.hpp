@@ -81,6 +81,20 @@ constexpr bool wakes_idle_stage(const program_view& p, const sweep& w, size_valu
     return false;
 }
 
+/// Runs of memory stay long, and keep the alignment of vectors. So many elements lie `inside` the axis.
+constexpr index unit_of_tile(const program_view& p, const sweep& w, int axis, index inside,
+                             index least_with_halo) {
+    index unit = parts_of(p.least.run, inside);
+    if (has_axis(w.haloed, axis)) unit = w.tileable >> axis == 1 ? least_with_halo / 2 : least_with_halo;
+    return has_axis(w.vectored, axis) ? round_up(unit, parts_of(p.least.run, 16)) : unit;
+}
+
+/// In elements, as `tile_volume` counts them.
+constexpr index budget_of_tile(const program_view& p, const sweep& w) {
+    if ((w.haloed & w.tileable) != 0) return p.least.haloed_tile;
+    return mostly_shares_rooms(p, w) ? 2 * p.least.tile : p.least.tile;
+}
+
 /// Shrinks the outer axes first. It reads shapes alone, so every pool and instruction set gets the same
 /// tiles. Returns whether all of every stage fits in one tile.
 constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules& rules, index* tile) {
@@ -94,10 +108,7 @@ constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules
         rules.choose_product_tile(p, w, size, tile);
         return false;
     }
-    const index budget = (w.haloed & w.tileable) != 0 ? p.least.haloed_tile
-                         : mostly_shares_rooms(p, w)  ? 2 * p.least.tile
-                                                      : p.least.tile;
-
+    const index budget = budget_of_tile(p, w);
     const index least_with_halo =
         greater_of(p.least.haloed_side / (count_axes(w.haloed & w.tileable) > 2 ? 2 : 1), 2);
     index inside[max_rank] = {};
@@ -108,22 +119,16 @@ constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules
         if (!has_axis(w.tileable, axis)) continue;
         const index volume = tile_volume(p, w, size, tile);
         if (volume <= budget) break;
-        // Runs of memory stay long, and keep the alignment of vectors.
-        index unit = parts_of(p.least.run, inside[axis]);
-        if (has_axis(w.haloed, axis)) unit = w.tileable >> axis == 1 ? least_with_halo / 2 : least_with_halo;
-        if (has_axis(w.vectored, axis)) unit = round_up(unit, parts_of(p.least.run, 16));
-        if (inside[axis] <= most_channels) unit = p.least.run;
+        const bool is_inner = inside[axis] <= most_channels;
+        index unit = is_inner ? p.least.run : unit_of_tile(p, w, axis, inside[axis], least_with_halo);
         // Stages that have further axes make a run long by themselves.
-        if (inside[axis] <= most_channels && !holds_only_lines(p, w) &&
-            volume / tile[axis] > 2 * budget / unit)
+        if (is_inner && !holds_only_lines(p, w) && volume / tile[axis] > 2 * budget / unit)
             unit = has_axis(w.vectored | w.haloed, axis) ? parts_of(unit, 4) : 1;
         const index halo = sliding_halo(p, w, size, axis);
         index least =
             round_up(greater_of(greater_of(halo / 2, lesser_of(2 * halo, 2 * least_with_halo)), 1), unit);
         // Where even the narrowest strip leaves the cache, a wide one at least reads long runs.
-        if (inside[axis] <= most_channels && volume / tile[axis] > 2 * budget / unit &&
-            holds_only_lines(p, w))
-            least = 16 * unit;
+        if (is_inner && volume / tile[axis] > 2 * budget / unit && holds_only_lines(p, w)) least = 16 * unit;
         const index fitting = greater_of(least, tile[axis] / parts_of(volume, budget) / unit * unit);
         tile[axis] =
             lesser_of(tile[axis], round_up(parts_of(tile[axis], parts_of(tile[axis], fitting)), unit));

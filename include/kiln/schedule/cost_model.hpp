@@ -39,6 +39,7 @@ constexpr bool is_worth_storing_positions(const usage& use, element e) {
 inline constexpr index most_channels = 4;
 /// Rows up to this long are still parted or joined in registers, where a stage takes given elements of each.
 inline constexpr index most_parted_elements = most_channels * most_channels;
+constexpr bool is_parted(index extent) { return ir::is_constant(extent) && extent <= most_parted_elements; }
 /// A reduction along rows up to this long is written out.
 inline constexpr index most_written_terms = 8;
 /// So is a product or a convolution with up to so many weights, if its rows of results are no longer.
@@ -82,6 +83,8 @@ inline constexpr int lookup_cost = 20, row_lookup_cost = 2;
 /// The pieces of a `concat` that one stage may store. In a tile, it then computes all of their axis.
 inline constexpr int most_shared_pieces = 64;
 inline constexpr index longest_untiled_concat = 4096;
+/// So many operations after a `concat` of so few pieces are compiled once for each piece.
+inline constexpr int most_spread_operations = 6, most_spread_pieces = 4;
 
 /// A loop's step stays in one stage if it has no more than these, once its short axes are unrolled.
 inline constexpr index longest_unrolled_state = 16, most_loop_states = 96, most_loop_instructions = 1500;

@@ -116,6 +116,20 @@ protected:
                    : pixel_layout();
     }
 
+    /// The same for work on pixels that ends as planes, which are then all stored from one pass. A mere copy
+    /// does that by itself.
+    constexpr pixel_layout unrolled_planes(ir::value v) const {
+        const value_facts& facts = facts_.items[v.id()];
+        const ir::operation op = v.defining_op();
+        const bool is_copy =
+            facts.is_stored ? !op || !ir::is_pointwise(op.code()) : facts.is_plain && !facts.is_irregular;
+        if (facts.plane_axis == none || is_copy || !has_axis(facts.varying, facts.plane_axis) ||
+            pixel_of(v.type()).inner != none)
+            return {};
+        const pixel_layout planes{static_cast<int>(v.type().extents[facts.plane_axis]), facts.plane_axis};
+        return is_worth_unrolling_channels(planes.channels, facts.cost) ? planes : pixel_layout();
+    }
+
     constexpr int add_stage(draft_stage s, const ir::type& loop) {
         const stencil_axes axes(loop);
         s.header.loop = loop;

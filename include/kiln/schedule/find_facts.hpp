@@ -290,14 +290,33 @@ private:
         follow_channels(op, own);
     }
 
+    /// The last axis, if it is so short that a stage can part its rows in registers.
+    constexpr int channel_axis_of(const ir::type& t) const {
+        const bool is_short = unrolls_pixels_ && t.rank > 1 && t.extents[t.rank - 1] > most_channels &&
+                              t.extents[t.rank - 1] <= most_written_terms &&
+                              are_many_rows(t.extents[t.rank - 2]);
+        return is_short ? t.rank - 1 : pixel_layout_of(t).inner;
+    }
+
+    /// The `plane_axis` of a view.
+    constexpr int planes_behind(ir::operation view) const {
+        using enum ir::opcode;
+        const value_facts& source = facts_[view.source(0).id()];
+        const int planes = source.is_stored ? none : source.plane_axis;
+        if (view.code() == transpose) {
+            const int channels = channel_axis_of(view.source(0).type());
+            for (int axis = 0; axis + 1 < view.attribute_count(); ++axis)
+                if (view.attribute(axis) == channels) return axis;
+        }
+        if (planes != none && view.code() == expand_dims)
+            return planes + (view.attribute(0) <= planes ? 1 : 0);
+        return (view.code() == slice || view.code() == shift) && view.attribute(0) != planes ? planes : none;
+    }
+
     constexpr void follow_channels(ir::operation op, value_facts& own) const {
         using enum ir::opcode;
-        const value_facts& source = facts_[op.source(0).id()];
         const pixel_layout pixel = pixel_layout_of(op.result().type());
-        if (op.code() == transpose && pixel.inner == none && source.bordered == 0)
-            for (int axis = 0, channels = pixel_layout_of(op.source(0).type()).inner;
-                 axis < op.attribute_count(); ++axis)
-                if (op.attribute(axis) == channels) own.plane_axis = axis;
+        if (pixel.inner == none) own.plane_axis = planes_behind(op);
         if (pixel.inner == none) return;
         const int first = pixel.outer == none ? pixel.inner : pixel.outer;
         own.mixes_channels = passes_on_mixing(op.source(0).id());

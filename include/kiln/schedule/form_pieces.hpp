@@ -23,6 +23,12 @@ protected:
         return gains && op.operand_count() <= most_shared_pieces;
     }
 
+    static constexpr bool are_columns(ir::operation op) {
+        for (int i = 0; i < op.operand_count(); ++i)
+            if (has_axis(large_axes(op.source(i).type()), static_cast<int>(op.attribute(0)))) return false;
+        return true;
+    }
+
     /// Whether a tile can afford all of the joined axis.
     static constexpr bool is_short_concat(ir::operation op) {
         const index n = op.result().type().extents[op.attribute(0)];
@@ -33,8 +39,11 @@ protected:
                                   const demand_reader& reader) {
         const auto axis = static_cast<int>(op.attribute(0));
         const int root = whole.header.follows[axis];
-        // Each piece is then dense, as channels that are stacked last.
-        if (program_.buffers[id].is_plain_tile()) program_.buffers[id].axis = axis;
+        // Each piece is then dense, as channels that are stacked last. Long rows stay rows.
+        const ir::type t = op.result().type();
+        const bool joins_long_rows =
+            (large_axes(t) >> axis) == 1 && !are_columns(op) && !is_parted(t.extents[axis]);
+        if (program_.buffers[id].is_plain_tile() && !joins_long_rows) program_.buffers[id].axis = axis;
         sweep& w = draft_.sweeps[whole.header.sweep].header;
         const bool are_joint = are_pieces_alike(op) && (is_root || root == none);
         if (are_joint && is_root) {

@@ -125,15 +125,10 @@ private:
                       channel_map(t, pixel, 0), pixel, c);
     }
 
-    /// Work on pixels that ends as planes stores all the planes from one pass. A mere copy does that by
-    /// itself.
     constexpr bool demand_planes(ir::value v, int result) {
-        const value_facts& facts = facts_.items[v.id()];
-        if (facts.plane_axis == none || facts.is_stored || facts.is_plain || program_.results > 1)
-            return false;
+        const pixel_layout planes = unrolled_planes(v);
+        if (planes.channels == 1 || facts_.items[v.id()].is_stored || program_.results > 1) return false;
         const ir::type t = v.type();
-        const pixel_layout planes{static_cast<int>(t.extents[facts.plane_axis]), facts.plane_axis};
-        if (!is_worth_unrolling_channels(planes.channels, facts.cost)) return false;
         const int stage = result_stage(without_channels(t, planes));
         draft_.stages.items[stage].header.unfold_channels();
         for (int c = 0; c < planes.channels; ++c)
@@ -232,6 +227,7 @@ private:
     constexpr axis_set undivided_axes(ir::value v) const {
         using enum ir::opcode;
         const ir::operation op = v.defining_op();
+        if (const pixel_layout planes = unrolled_planes(v); planes.channels > 1) return planes.axes();
         if (facts_.items[v.id()].sums_areas)
             return only_axis(static_cast<int>(op.attribute(0))) | undivided_axes(op.source(0));
         const bool has_one = op && (op.code() == cumsum || op.code() == sort || op.code() == argsort ||
@@ -263,9 +259,9 @@ private:
         }
         if (b.view != none) b.view = none, facts.is_whole = true;
         least_level_.resize(program_.buffers.size());
-        const draft_stage root =
-            root_stage(without_channels(b.type, unrolled_pixel(v, b.type)),
-                       static_cast<int>(greater_of(reader.sweep_level(), least_level_[id])));
+        const draft_stage root = root_stage(
+            without_channels(without_channels(b.type, unrolled_planes(v)), unrolled_pixel(v, b.type)),
+            static_cast<int>(greater_of(reader.sweep_level(), least_level_[id])));
         if (facts.is_summary && ir::is_reduction(v.defining_op().code()) && reader.is_only_finished())
             draft_.sweeps.back().level = summing_level;
         return root;
@@ -320,17 +316,22 @@ private:
         if (code == ir::opcode::concat && (pixel.channels == 1 || program_.buffers[id].is_plain_tile()))
             return produce_pieces(op, id, s, is_root, reader);
         if (code == ir::opcode::cumsum) return produce_running_sum(op, id, s);
-        if (ir::is_pointwise(code) && pixel.channels == 1 && store_in_reduction(v, id, s, is_root)) return;
-        s.takes_siblings = takes_siblings && pixel.channels == 1;
+        const pixel_layout planes = unrolled_planes(v), unrolled = planes.channels > 1 ? planes : pixel;
+        if (ir::is_pointwise(code) && unrolled.channels == 1 && store_in_reduction(v, id, s, is_root)) return;
+        s.takes_siblings = takes_siblings && unrolled.channels == 1;
         const int sibling = s.takes_siblings ? find_sibling(s, t) : none;
-        const int stage = sibling != none ? sibling : add_stage(s, without_channels(t, pixel));
-        for (int c = 0; c < pixel.channels; ++c) {
-            index_map map = channel_map(t, pixel, c);
+        const int stage = sibling != none ? sibling : add_stage(s, without_channels(t, unrolled));
+        if (planes.channels > 1) draft_.stages.items[stage].header.unfold_channels();
+        for (int c = 0; c < unrolled.channels; ++c) {
+            index_map map = channel_map(t, unrolled, c);
             for (int axis = 0; axis < t.rank; ++axis)
                 if (!has_axis(facts_.items[v.id()].varying, axis)) map.at[axis] = {};
             const int own = draft_.demands.push_back({v.id(), stage, map_id(map)});
             meet(v, own);
-            add_store(stage, own, id, channel_map(t, pixel, 0), pixel, c);
+            if (planes.channels > 1)
+                add_store(stage, own, id, channel_map(t, planes, c));
+            else
+                add_store(stage, own, id, channel_map(t, pixel, 0), pixel, c);
         }
     }
 

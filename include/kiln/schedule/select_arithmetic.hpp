@@ -11,6 +11,7 @@
 #include "kiln/schedule/split_reduction.hpp"
 #include "kiln/schedule/split_short_rows.hpp"
 #include "kiln/schedule/split_summary.hpp"
+#include "kiln/schedule/spread_over_pieces.hpp"
 #include "kiln/schedule/unroll_reduction.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -111,7 +112,9 @@ constexpr void select_arithmetic_of(ir::operation op) {
     if (code == ir::opcode::concat) split_concat(op);
     if (code == ir::opcode::cumsum) split_running_sum(op);
     if (code == ir::opcode::divide) add_reciprocals(op);
+    if (code == ir::opcode::ret) piece_spreader(op).spread();
     if (code == ir::opcode::slice) slice_terms(op);
+    if (code == ir::opcode::transpose) split_transposed(op);
     if (code == ir::opcode::sum) op = narrowed_sum(op);
     if (ir::is_reduction(code) && !pair_extremes(op) && !slide_reduction(op) && !split_summary(op))
         split_reduction(op), unroll_reduction(op);

@@ -21,6 +21,44 @@ constexpr ir::value column_of(const ir::builder& before, ir::value x, index colu
     return before.make(ir::opcode::slice, {x}, with_extent(x.type(), last, 1), {last, column, 1});
 }
 
+/// Of the elementwise work that starts with `v` and keeps its shape.
+constexpr ir::value last_elementwise(ir::value v) {
+    while (v.has_one_use()) {
+        const ir::operation user = *v.users().begin();
+        if (!ir::is_pointwise(user.code()) || !user.result().type().same_shape(v.type())) break;
+        v = user.result();
+    }
+    return v;
+}
+
+/// Splits the end of that work, unless its rows are pixels.
+constexpr void split_elementwise(ir::value v) {
+    if (v.rank() == 0 || v.type().extents[v.rank() - 1] <= most_channels) return;
+    v = last_elementwise(v);
+    list<ir::operand> uses;
+    for (const ir::operand use : v.uses()) uses.push_back(use);
+    const ir::builder after(v.defining_op().next());
+    list<ir::value> columns;
+    for (index k = 0; k < v.type().extents[v.rank() - 1]; ++k) columns.push_back(column_of(after, v, k));
+    const ir::value joined = after.make(ir::opcode::concat, columns, v.type(), {v.rank() - 1});
+    for (const ir::operand use : uses) use.set_source(joined);
+}
+
+/// Elementwise work on columns stays on them, so that they are joined only at its end.
+constexpr void split_elementwise_after(ir::value columns) {
+    if (last_elementwise(columns) != columns) split_elementwise(columns);
+}
+
+/// A result that turns a few planes into short rows joins them in registers.
+constexpr void split_transposed(ir::operation op) {
+    const ir::value v = op.result(), result = last_elementwise(v);
+    const int last = v.rank() - 1;
+    if (last > 0 && op.attribute(last) != last && v.type().extents[last] > most_channels &&
+        v.type().extents[last] <= most_written_terms && are_many_rows(v.type().extents[last - 1]) &&
+        result.has_one_use() && (*result.users().begin()).code() == ir::opcode::ret)
+        split_elementwise(v);
+}
+
 /// Shorter rows are pixels, which need no help.
 constexpr void split_concat(ir::operation op) {
     if (!is_along_short_rows(op, most_channels + 1, most_parted_elements)) return;
@@ -31,7 +69,7 @@ constexpr void split_concat(ir::operation op) {
             return;
         is_split = is_split && op.source(i).type() == column;
     }
-    if (is_split) return;
+    if (is_split) return split_elementwise_after(op.result());
     const ir::builder before(op);
     list<ir::value> columns;
     for (int i = 0; i < op.operand_count(); ++i)
@@ -40,25 +78,9 @@ constexpr void split_concat(ir::operation op) {
             // The other extents are equal, but may have different names.
             columns.push_back(own.type() == column ? own : before.make(ir::opcode::broadcast, {own}, column));
         }
-    ir::replace(op, {before.make(op.code(), columns, t, {op.attribute(0)})});
-}
-
-/// Splits the end of the elementwise work that starts with `v` and keeps its shape, unless its rows are
-/// pixels.
-constexpr void split_elementwise(ir::value v) {
-    if (v.rank() == 0 || v.type().extents[v.rank() - 1] <= most_channels) return;
-    while (v.has_one_use()) {
-        const ir::operation user = *v.users().begin();
-        if (!ir::is_pointwise(user.code()) || !user.result().type().same_shape(v.type())) break;
-        v = user.result();
-    }
-    list<ir::operand> uses;
-    for (const ir::operand use : v.uses()) uses.push_back(use);
-    const ir::builder after(v.defining_op().next());
-    list<ir::value> columns;
-    for (index k = 0; k < v.type().extents[v.rank() - 1]; ++k) columns.push_back(column_of(after, v, k));
-    const ir::value joined = after.make(ir::opcode::concat, columns, v.type(), {v.rank() - 1});
-    for (const ir::operand use : uses) use.set_source(joined);
+    const ir::value joined = before.make(op.code(), columns, t, {op.attribute(0)});
+    ir::replace(op, {joined});
+    split_elementwise_after(joined);
 }
 
 /// Floats are totalled as doubles, as in a stage of running sums.

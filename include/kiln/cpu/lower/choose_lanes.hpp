@@ -36,7 +36,7 @@ public:
         // The 16-bit values fill a register only if the others take two.
         if (is_narrowed && loop_.widest_bytes == 4 && vectors == 1) vectors = 2;
         index columns = index{narrow} * vectors;
-        if (const index most = most_columns(); most < columns) columns = most;
+        if (const index most = most_columns(narrow); most < columns) columns = most;
         if (loop_.is_running) columns = lesser_of(columns, narrow);
         loop_.wide.lanes = power_of_two_for(columns);
         loop_.wide.columns = rows > 1 ? static_cast<int>(columns) : loop_.wide.lanes;
@@ -77,7 +77,7 @@ private:
     }
 
     /// Lanes past a short, constant row would be idle, unless rows may be merged into longer ones.
-    constexpr index most_columns() const {
+    constexpr index most_columns(int narrow) const {
         bool is_spaced = false;
         for (int k = 0; k < s_.loads + s_.stores; ++k)
             is_spaced =
@@ -88,23 +88,23 @@ private:
             (columns < 1 || columns > scanned_rows))
             return scanned_rows;
         const bool stays_apart =
-            is_spaced || (loop_.form == loop_form::along ? loop_.reduced == 1 : !may_merge_rows());
+            is_spaced || (loop_.form == loop_form::along ? loop_.reduced == 1 : !may_merge_rows(narrow));
         return stays_apart && columns > 0 ? columns : endless;
     }
 
-    constexpr bool may_merge_rows() const {
+    constexpr bool may_merge_rows(int narrow) const {
         const int row = nest_.axes[loop_.row_level()], column = nest_.axes[loop_.column_level()];
         if (nest_.channel_axis != none) return true;
-        // Terms may be joined as rows are: see lengthen_rows.hpp.
-        if (!nest_.pins_columns)
-            return row != none ||
-                   (column != none && loop_.form == loop_form::down && !has_few_elements(s_.loop));
-        if (row == none) return false;
-        for (int k = 0; k < s_.loads; ++k)
-            if (const axis_set covered = axes_covered(p_.operand(s_, k));
-                has_axis(covered, row) != has_axis(covered, column))
-                return false;
-        return !nest_.pins_rows && !has_few_elements(s_.loop);
+        bool are_alike = row != none;
+        for (int k = 0; k < s_.loads && are_alike; ++k) {
+            const axis_set covered = axes_covered(p_.operand(s_, k));
+            are_alike = has_axis(covered, row) == has_axis(covered, column);
+        }
+        if (nest_.pins_columns) return are_alike && !nest_.pins_rows && !has_few_elements(s_.loop);
+        // Rows that do not fill whole vectors may be lengthened, and terms joined: see lengthen_rows.hpp.
+        if (row != none)
+            return are_alike || loop_.form != loop_form::map || s_.loop.extents[column] % narrow != 0;
+        return column != none && loop_.form == loop_form::down && !has_few_elements(s_.loop);
     }
 
     const program_view& p_;

@@ -120,7 +120,8 @@ private:
         std::remove_const_t<decltype(first)> t[] = {(static_cast<void>(Row), first)...};
         if constexpr (l.form == loop_form::scan && !l.is_recurrence)
             if (b.holds_totals) ((t[Row] = w.template held_totals<width>(Row, x, options.count)), ...);
-        options.fetching = nullptr;
+        if constexpr (l.form != loop_form::down || l.cost < least_prefetching_cost)
+            options.fetching = nullptr;
         typename Body::registers r;
         constexpr int prologue = Body::body.prologue;
         if constexpr (prologue > 0) Body::template take_part<0, prologue>(r, w.c, x, options, t);

@@ -98,7 +98,7 @@ private:
         constexpr int row [[maybe_unused]] = i.row;
         using own [[maybe_unused]] = slots_of<static_cast<int>(type)>;
 
-        if constexpr (i.kind == compute && IsWide && k != none && fills_registers(type))
+        if constexpr (is_widened_load(i))
             format::template load_widened<type, i.source_type>(
                 r.own::of[target],
                 reach::template tap_at<k, i.column>(reach::template row_at<k, row>(c[k]), options));
@@ -139,15 +139,19 @@ private:
             keep(total_at<k>(totals[row]), r.own::of[x], options.count);
         else
             write_out<I>(r, c[k].at + row * c[k].row, c[k].step, options);
-        if constexpr (i.is_hidden) format::hide(r.own::of[target]);
-        if constexpr (i.kind == load && k == l.sliding && type != element::boolean && !is_half(type))
-            if (options.shares_loads) format::hide(r.own::of[target]);
+        if constexpr (i.is_hidden || may_share_load(i))
+            if (i.is_hidden || options.shares_loads) format::hide(r.own::of[target]);
     }
 
-    /// Whether a step has several registers of such elements, with no idle lane.
-    static constexpr bool fills_registers(element e) {
-        return body.channels == 1 && body.columns == body.lanes &&
-               body.lanes * bytes_of(e) > Lowered::isa::bytes;
+    static constexpr bool may_share_load(const instruction& i) {
+        return i.kind == instruction_kind::load && i.operand == l.sliding && i.type != element::boolean &&
+               !is_half(i.type);
+    }
+
+    /// Whether it casts a load to several registers, with no idle lane.
+    static constexpr bool is_widened_load(const instruction& i) {
+        return i.kind == instruction_kind::compute && IsWide && i.operand != none && body.channels == 1 &&
+               body.columns == body.lanes && body.lanes * bytes_of(i.type) > Lowered::isa::bytes;
     }
 
     template <int I>

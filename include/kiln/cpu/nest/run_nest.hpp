@@ -157,7 +157,12 @@ private:
             if (at.extents[l.column_level()] > (n.peels() ? most_channels : l.narrow.lanes - 1)) return false;
             index rows = 1;
             for_each_below<l.kept - 1>(0, [&](int level) KILN_FOLDED { rows *= at.extents[level]; });
-            return rows >= least_short_rows;
+            // Rows with gaps between them would be stored an element at a time, which only a costly body
+            // repays.
+            const index* const pitches = at.strides[l.row_level()];
+            return rows >= least_short_rows &&
+                   (l.cost > most_waiting_cost || n.peels() || at.extents[l.column_level()] == 1 ||
+                    pitches[l.loads] == at.extents[l.column_level()] * at.strides[l.column_level()][l.loads]);
         }
     }
 
