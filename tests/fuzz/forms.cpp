@@ -130,6 +130,9 @@ std::vector<section> sections() {
             F(kiln::map<bool>([](std::int16_t x) { return x % 3 == 0; }, a))}},
         {family::pieces, second::alike, {
             F(kiln::stack({g(a), g(b)}, axis)), F(kiln::stack({g(a), g(b), g(a + b)}, -1)), F(kiln::concat({g(a), g(b), g(flip(a, axis))}, axis)),
+            F(a - kiln::concat({slice(a, axis, i), slice(b, axis, 0, i)}, axis) * b), F(abs(kiln::concat({slice(a, axis, 0, 1), slice(b, axis, 0, n)}, axis)) + a),
+            F(transpose(pad(materialize(kiln::stack({a, b, a + b}, -1)), 0, n, m, edge)) * 2), F(transpose(kiln::stack({a, b, a + b, b, a}, 0)) + 1),
+            F(expand_dims(pad(abs(transpose(materialize(kiln::stack({a, b, a + b, b, a, a * b}, -1)))), -1, n, m, edge), 0)),
             F(kiln::concat({a + b, a - b}, axis)), F(kiln::concat({sum(a, axis, kiln::keepdims), a * b, sum(b, axis, kiln::keepdims)}, axis)),
             F(kiln::stack({select(a, -1, -1) * 2 + 1, select(a, -1, 1) * 3 + k, select(a, -1, 0) * 5 + 2}, -1)),
             F(kiln::stack({select(a, -1, 0) - select(b, -1, 1), select(a, -1, 1) - select(b, -1, 0)}, -1)),

@@ -103,6 +103,31 @@ TEST_CASE("short rows are joined, padded and summed along, column by column") {
                                noise<float>(shape(n, 3_c), -5, 5));
 }
 
+TEST_CASE("pixels become planes in one pass, behind a border too, and planes become rows") {
+    constexpr kiln::kernel boxed{[](value x) {
+        return expand_dims(transpose(pad(x, 1, 2, 3, kiln::border::constant(114)), {2, 0, 1}) * 2, 0);
+    }};
+    constexpr kiln::kernel framed{
+        [](value x) { return pad(transpose(x) * 2, 1, 2, 3, kiln::border::constant(5)); }};
+    constexpr kiln::kernel interleaved{[](value x) { return transpose(x) + 1; }};
+    for (const index n : {0, 1, 70}) {
+        check_with_interpreter(boxed, 0, noise<std::uint8_t>(shape(3, n, 3_c), 0, 255));
+        check_with_interpreter(framed, 0, noise<float>(shape(n, 6_c), -9, 9));
+        check_with_interpreter(interleaved, 0, noise<std::int16_t>(shape(5_c, n), -9, 9));
+    }
+}
+
+TEST_CASE("light work on a concat needs no tile, even where its one column is broadcast") {
+    constexpr kiln::kernel joined{[](value x, value a, value b) { return x - 2 * kiln::concat({a, b}, 1); }};
+    for (const auto [all, first, second] :
+         {std::array{70, 1, 69}, {70, 0, 1}, {70, 1, 0}, {1, 30, 40}, {0, 0, 1}}) {
+        const auto x = noise<float>(shape(3, all), -9, 9), a = noise<float>(shape(3, first), -5, 5),
+                   b = noise<float>(shape(3, second), -7, 7);
+        check_with_interpreter(joined, 0, x, a, b);
+        CHECK(joined.plan(x, a, b).workspace_bytes() == 0);
+    }
+}
+
 TEST_CASE("three channels that are computed alike stay as they lie, in place too") {
     constexpr kiln::kernel scaled{[](value x, value gain) {
         return where(x > gain, x * gain + kiln::constant({1.0F, 2.0F, 3.0F}), x);
