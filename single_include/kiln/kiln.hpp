@@ -5556,6 +5556,7 @@ struct loop {
     bool prefetches_far = false;  // to the second-level cache
     bool is_recurrence = false;   // a scan that is never cut, since its prologue starts it
     bool is_running = false;      // a scan of integers whose lanes run along its terms
+    bool has_short_rows = false;  // each of which is usually one wide step
     bool repeats = false;         // its step, until no lane goes on
     bool rounds = false;          // its totals depend on the order of the terms
     int total_bytes = 0;          // of the widest
@@ -19856,7 +19857,10 @@ template <class Lowered, int Loop>
 class kept_loop {
 public:
     static KILN_INLINE void run(const block* given) {
-        window::for_each_plane(*given, [&](const window& w) KILN_INLINE_LAMBDA { run_rows(*given, w); });
+        if constexpr (l.has_short_rows)
+            run_short_rows(*given);
+        else
+            window::for_each_plane(*given, [&](const window& w) KILN_INLINE_LAMBDA { run_rows(*given, w); });
     }
 
 private:
@@ -19870,6 +19874,21 @@ private:
         index start = 0, stop = 0;
         bool streams = false;
     };
+
+    /// Planes may be tiny too, so all that they share is found once. Rows that were cut or merged take narrow
+    /// steps.
+    static KILN_INLINE void run_short_rows(const block& b) {
+        const index rows = window::rows_of(b), columns = window::columns_of(b);
+        const index whole =
+            columns == wide_columns ? static_cast<index>(static_cast<std::size_t>(rows) / wide_rows) : 0;
+        const index rest = rows - whole * wide_rows;
+        window::at_start(b).with_strides().template for_each<0, l.row_level()>(
+            b, [&](window w) KILN_INLINE_LAMBDA {
+                for (index left = whole; left > 0; --left, w.step_rows(wide_rows))
+                    step<true>(b, w, 0, {wide_columns, b.channels, false, &b});
+                if (is_rare(rest > 0)) run_narrow(b, w, {}, rest, columns);
+            });
+    }
 
     static KILN_INLINE void run_rows(const block& b, window w) {
         for (index left = window::rows_of(b);;) {
@@ -20033,7 +20052,7 @@ private:
             if (o.how != access::dense || (wide_rows > 1 && l.wide.lanes * bytes_of(o.type) < line_bytes))
                 return false;
         }
-        return l.form == loop_form::map && l.wide.columns == l.wide.lanes;
+        return l.form == loop_form::map && l.wide.columns == l.wide.lanes && !l.has_short_rows;
     }();
 
     /// Starts the wide steps where the stores reach a whole line.
@@ -26754,10 +26773,12 @@ public:
         // The 16-bit values fill a register only if the others take two.
         if (is_narrowed && loop_.widest_bytes == 4 && vectors == 1) vectors = 2;
         index columns = index{narrow} * vectors;
-        if (const index most = most_columns(narrow); most < columns) columns = most;
+        const index most = most_columns(narrow);
+        columns = lesser_of(columns, most);
         if (loop_.is_running) columns = lesser_of(columns, narrow);
         loop_.wide.lanes = power_of_two_for(columns);
-        loop_.wide.columns = rows > 1 ? static_cast<int>(columns) : loop_.wide.lanes;
+        loop_.has_short_rows = columns == most && is_short_row(columns);
+        loop_.wide.columns = rows > 1 || loop_.has_short_rows ? static_cast<int>(columns) : loop_.wide.lanes;
         loop_.narrow.lanes = loop_.narrow.columns = static_cast<int>(lesser_of(narrow, loop_.wide.lanes));
         loop_.sliding = find_sliding_load();
     }
@@ -26780,6 +26801,12 @@ private:
                 return k;
         }
         return none;
+    }
+
+    /// A longer row of a map may be worth streaming.
+    constexpr bool is_short_row(index columns) const {
+        return loop_.form <= loop_form::down && columns > 1 && loop_.narrow.channels == 1 &&
+               (loop_.form == loop_form::down || columns * operands_[s_.loads].bytes() <= 2 * line_bytes);
     }
 
     constexpr int channels_in_vector() const { return loop_.narrow.channels / loop_.narrow.parts(); }
@@ -28231,11 +28258,12 @@ private:
         const instruction* const code = made_.instructions.items;
         return l.narrow.count == own.narrow.count && l.narrow.prologue == own.narrow.prologue &&
                l.cost == own.cost && l.sliding == own.sliding && l.form == own.form &&
-               l.is_running == own.is_running && l.kept == own.kept && l.reduced == own.reduced &&
-               l.loads == own.loads && l.stores == own.stores && l.totals == own.totals &&
-               l.channels == own.channels && l.prefetches_far == own.prefetches_far &&
-               l.wide.rows == own.wide.rows && l.wide.channels == own.wide.channels &&
-               l.wide.lanes == own.wide.lanes && l.wide.columns == own.wide.columns &&
+               l.is_running == own.is_running && l.has_short_rows == own.has_short_rows &&
+               l.kept == own.kept && l.reduced == own.reduced && l.loads == own.loads &&
+               l.stores == own.stores && l.totals == own.totals && l.channels == own.channels &&
+               l.prefetches_far == own.prefetches_far && l.wide.rows == own.wide.rows &&
+               l.wide.channels == own.wide.channels && l.wide.lanes == own.wide.lanes &&
+               l.wide.columns == own.wide.columns &&
                are_equal(made_.operands.items + l.first_operand, operands_.items, operands_.count) &&
                are_equal(made_.totals.items + l.first_total, totals_.items, totals_.count) &&
                are_equal(code + l.narrow.first, code + own.narrow.first, own.narrow.count);

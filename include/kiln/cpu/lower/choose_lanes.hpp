@@ -36,10 +36,12 @@ public:
         // The 16-bit values fill a register only if the others take two.
         if (is_narrowed && loop_.widest_bytes == 4 && vectors == 1) vectors = 2;
         index columns = index{narrow} * vectors;
-        if (const index most = most_columns(narrow); most < columns) columns = most;
+        const index most = most_columns(narrow);
+        columns = lesser_of(columns, most);
         if (loop_.is_running) columns = lesser_of(columns, narrow);
         loop_.wide.lanes = power_of_two_for(columns);
-        loop_.wide.columns = rows > 1 ? static_cast<int>(columns) : loop_.wide.lanes;
+        loop_.has_short_rows = columns == most && is_short_row(columns);
+        loop_.wide.columns = rows > 1 || loop_.has_short_rows ? static_cast<int>(columns) : loop_.wide.lanes;
         loop_.narrow.lanes = loop_.narrow.columns = static_cast<int>(lesser_of(narrow, loop_.wide.lanes));
         loop_.sliding = find_sliding_load();
     }
@@ -62,6 +64,12 @@ private:
                 return k;
         }
         return none;
+    }
+
+    /// A longer row of a map may be worth streaming.
+    constexpr bool is_short_row(index columns) const {
+        return loop_.form <= loop_form::down && columns > 1 && loop_.narrow.channels == 1 &&
+               (loop_.form == loop_form::down || columns * operands_[s_.loads].bytes() <= 2 * line_bytes);
     }
 
     constexpr int channels_in_vector() const { return loop_.narrow.channels / loop_.narrow.parts(); }

@@ -163,11 +163,12 @@ private:
         const instruction* const code = made_.instructions.items;
         return l.narrow.count == own.narrow.count && l.narrow.prologue == own.narrow.prologue &&
                l.cost == own.cost && l.sliding == own.sliding && l.form == own.form &&
-               l.is_running == own.is_running && l.kept == own.kept && l.reduced == own.reduced &&
-               l.loads == own.loads && l.stores == own.stores && l.totals == own.totals &&
-               l.channels == own.channels && l.prefetches_far == own.prefetches_far &&
-               l.wide.rows == own.wide.rows && l.wide.channels == own.wide.channels &&
-               l.wide.lanes == own.wide.lanes && l.wide.columns == own.wide.columns &&
+               l.is_running == own.is_running && l.has_short_rows == own.has_short_rows &&
+               l.kept == own.kept && l.reduced == own.reduced && l.loads == own.loads &&
+               l.stores == own.stores && l.totals == own.totals && l.channels == own.channels &&
+               l.prefetches_far == own.prefetches_far && l.wide.rows == own.wide.rows &&
+               l.wide.channels == own.wide.channels && l.wide.lanes == own.wide.lanes &&
+               l.wide.columns == own.wide.columns &&
                are_equal(made_.operands.items + l.first_operand, operands_.items, operands_.count) &&
                are_equal(made_.totals.items + l.first_total, totals_.items, totals_.count) &&
                are_equal(code + l.narrow.first, code + own.narrow.first, own.narrow.count);

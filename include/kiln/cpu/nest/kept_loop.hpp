@@ -12,7 +12,10 @@ template <class Lowered, int Loop>
 class kept_loop {
 public:
     static KILN_INLINE void run(const block* given) {
-        window::for_each_plane(*given, [&](const window& w) KILN_INLINE_LAMBDA { run_rows(*given, w); });
+        if constexpr (l.has_short_rows)
+            run_short_rows(*given);
+        else
+            window::for_each_plane(*given, [&](const window& w) KILN_INLINE_LAMBDA { run_rows(*given, w); });
     }
 
 private:
@@ -26,6 +29,21 @@ private:
         index start = 0, stop = 0;
         bool streams = false;
     };
+
+    /// Planes may be tiny too, so all that they share is found once. Rows that were cut or merged take narrow
+    /// steps.
+    static KILN_INLINE void run_short_rows(const block& b) {
+        const index rows = window::rows_of(b), columns = window::columns_of(b);
+        const index whole =
+            columns == wide_columns ? static_cast<index>(static_cast<std::size_t>(rows) / wide_rows) : 0;
+        const index rest = rows - whole * wide_rows;
+        window::at_start(b).with_strides().template for_each<0, l.row_level()>(
+            b, [&](window w) KILN_INLINE_LAMBDA {
+                for (index left = whole; left > 0; --left, w.step_rows(wide_rows))
+                    step<true>(b, w, 0, {wide_columns, b.channels, false, &b});
+                if (is_rare(rest > 0)) run_narrow(b, w, {}, rest, columns);
+            });
+    }
 
     static KILN_INLINE void run_rows(const block& b, window w) {
         for (index left = window::rows_of(b);;) {
@@ -189,7 +207,7 @@ private:
             if (o.how != access::dense || (wide_rows > 1 && l.wide.lanes * bytes_of(o.type) < line_bytes))
                 return false;
         }
-        return l.form == loop_form::map && l.wide.columns == l.wide.lanes;
+        return l.form == loop_form::map && l.wide.columns == l.wide.lanes && !l.has_short_rows;
     }();
 
     /// Starts the wide steps where the stores reach a whole line.
