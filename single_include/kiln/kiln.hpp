@@ -5454,6 +5454,8 @@ inline constexpr index short_row_bytes = 512;
 inline constexpr index small_block_bytes = 6 * 1024;
 /// So many short rows, with borders only above and below, are read where they lie.
 inline constexpr index least_peeled_rows = 24;
+/// Rows that are repeated up to so many times are read where they lie, a phase at a time.
+inline constexpr index most_phases = 4;
 /// A reduction stages this much. It is fixed, since it decides how terms are grouped.
 inline constexpr index reduction_staging_bytes = 8 * 1024;
 
@@ -20006,7 +20008,8 @@ private:
     }
 
     /// Returns false, having done nothing, if no terms share loads. The second terms of the pairs have a
-    /// total of their own, so that they need not wait for the first.
+    /// total of their own, so that they need not wait for the first. Both start from `total`, which holds no
+    /// term yet.
     template <class Body, class Total>
     static KILN_INLINE bool total_in_pairs(const block& b, const window& w, index x, step_options options,
                                            Total& total) {
@@ -20340,7 +20343,7 @@ public:
                 index up = 0;
                 w.template for_each<l.kept, l.column_level()>(b, [&](const window& row) KILN_INLINE_LAMBDA {
                     run_row(b, row, up);
-                    up = b.strides[l.kept * l.operands() + l.loads];
+                    up = pitch_of_results(b);
                 });
             }
         });
@@ -20351,12 +20354,18 @@ private:
     using body = loop_step<Lowered, Loop, false>;
     static constexpr const loop& l = body::l;
     static constexpr int lanes = body::body.lanes;
+    static constexpr bool sums_areas = l.reduced > 1;
+
+    /// Along the outer of the summed axes.
+    static KILN_INLINE index pitch_of_results(const block& b) {
+        return b.strides[l.kept * l.operands() + l.loads];
+    }
 
     /// A sum of areas adds the results that lie `up` bytes before, unless that is 0.
     static KILN_INLINE void run_row(const block& b, const window& w, [[maybe_unused]] index up) {
         auto totals = loop_totals<Lowered, Loop>::template first<lanes>();
         const auto step = [&](index x, step_options options) KILN_INLINE_LAMBDA {
-            if constexpr (l.totals > 1)
+            if constexpr (sums_areas)
                 if (is_usual(up != 0)) {
                     operand_place above = body::reach::template moved<l.loads>(w.c[l.loads], x);
                     above.at -= up;
@@ -20638,7 +20647,7 @@ private:
             if (o.rows->period <= 0 || (period != 0 && period != o.rows->period)) return 0;
             period = o.rows->period;
         }
-        return period <= most_channels && !copies_to_output() ? period : 0;
+        return period <= most_phases && !copies_to_output() ? period : 0;
     }
 
     /// Rows that lie a period apart are even in every operand. Returns false if a plane is all border.
@@ -27955,8 +27964,8 @@ constexpr index wrapping_bytes(const instruction& i, const list<instruction>& co
     return wraps ? 1 : 4;
 }
 
-/// Gives all of a body's i32 values one narrower type, if none is loaded or stored, and if they fit it or are
-/// cast to it in the end. Returns whether it did.
+/// Gives all of a body's i32 values one narrower type, if none is loaded or stored, and if they fit it or
+/// only wrap on their way to a cast that is no wider. Returns whether it did.
 constexpr bool narrow_integers(list<instruction>& code) {
     int first = 0;
     while (first < code.count && code.items[first].type != element::i32) ++first;
@@ -36339,7 +36348,8 @@ public:
             return;
         const ir::operation concat = path_[0].defining_op();
         axis_ = static_cast<int>(concat.attribute(0));
-        // The only element of a `concat` may be broadcast.
+        // A `concat` of one element is broadcast, so that piece counts `all` times. Otherwise each counts
+        // once.
         const index all = whole_.extents[axis_], own = path_[0].type().extents[axis_];
         const index times =
             own == all ? 1

@@ -136,6 +136,8 @@ inline constexpr index short_row_bytes = 512;
 inline constexpr index small_block_bytes = 6 * 1024;
 /// So many short rows, with borders only above and below, are read where they lie.
 inline constexpr index least_peeled_rows = 24;
+/// Rows that are repeated up to so many times are read where they lie, a phase at a time.
+inline constexpr index most_phases = 4;
 /// A reduction stages this much. It is fixed, since it decides how terms are grouped.
 inline constexpr index reduction_staging_bytes = 8 * 1024;
 

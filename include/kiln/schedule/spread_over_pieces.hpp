@@ -19,7 +19,8 @@ public:
             return;
         const ir::operation concat = path_[0].defining_op();
         axis_ = static_cast<int>(concat.attribute(0));
-        // The only element of a `concat` may be broadcast.
+        // A `concat` of one element is broadcast, so that piece counts `all` times. Otherwise each counts
+        // once.
         const index all = whole_.extents[axis_], own = path_[0].type().extents[axis_];
         const index times =
             own == all ? 1

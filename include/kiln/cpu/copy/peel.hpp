@@ -162,7 +162,7 @@ private:
             if (o.rows->period <= 0 || (period != 0 && period != o.rows->period)) return 0;
             period = o.rows->period;
         }
-        return period <= most_channels && !copies_to_output() ? period : 0;
+        return period <= most_phases && !copies_to_output() ? period : 0;
     }
 
     /// Rows that lie a period apart are even in every operand. Returns false if a plane is all border.

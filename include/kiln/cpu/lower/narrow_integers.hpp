@@ -47,8 +47,8 @@ constexpr index wrapping_bytes(const instruction& i, const list<instruction>& co
     return wraps ? 1 : 4;
 }
 
-/// Gives all of a body's i32 values one narrower type, if none is loaded or stored, and if they fit it or are
-/// cast to it in the end. Returns whether it did.
+/// Gives all of a body's i32 values one narrower type, if none is loaded or stored, and if they fit it or
+/// only wrap on their way to a cast that is no wider. Returns whether it did.
 constexpr bool narrow_integers(list<instruction>& code) {
     int first = 0;
     while (first < code.count && code.items[first].type != element::i32) ++first;

@@ -161,7 +161,8 @@ private:
     }
 
     /// Returns false, having done nothing, if no terms share loads. The second terms of the pairs have a
-    /// total of their own, so that they need not wait for the first.
+    /// total of their own, so that they need not wait for the first. Both start from `total`, which holds no
+    /// term yet.
     template <class Body, class Total>
     static KILN_INLINE bool total_in_pairs(const block& b, const window& w, index x, step_options options,
                                            Total& total) {

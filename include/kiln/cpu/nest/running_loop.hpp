@@ -18,7 +18,7 @@ public:
                 index up = 0;
                 w.template for_each<l.kept, l.column_level()>(b, [&](const window& row) KILN_INLINE_LAMBDA {
                     run_row(b, row, up);
-                    up = b.strides[l.kept * l.operands() + l.loads];
+                    up = pitch_of_results(b);
                 });
             }
         });
@@ -29,12 +29,18 @@ private:
     using body = loop_step<Lowered, Loop, false>;
     static constexpr const loop& l = body::l;
     static constexpr int lanes = body::body.lanes;
+    static constexpr bool sums_areas = l.reduced > 1;
+
+    /// Along the outer of the summed axes.
+    static KILN_INLINE index pitch_of_results(const block& b) {
+        return b.strides[l.kept * l.operands() + l.loads];
+    }
 
     /// A sum of areas adds the results that lie `up` bytes before, unless that is 0.
     static KILN_INLINE void run_row(const block& b, const window& w, [[maybe_unused]] index up) {
         auto totals = loop_totals<Lowered, Loop>::template first<lanes>();
         const auto step = [&](index x, step_options options) KILN_INLINE_LAMBDA {
-            if constexpr (l.totals > 1)
+            if constexpr (sums_areas)
                 if (is_usual(up != 0)) {
                     operand_place above = body::reach::template moved<l.loads>(w.c[l.loads], x);
                     above.at -= up;
