@@ -179,10 +179,31 @@ private:
                op.attribute(0) + 1 < op.result().rank();
     }
 
+    /// Only now are all of the value's demands known.
+    constexpr void choose_to_store(ir::value v, const demand_reader& reader) {
+        const int id = v.id();
+        value_facts& facts = facts_.items[id];
+        const ir::operation op = v.defining_op();
+        if (facts.picks_channel && !reader.asks_by_channel(v.type())) facts.is_stored = true;
+        if (facts.picks_rows && !reader.asks_evenly(v.rank() - 1)) facts.is_stored = true;
+        // A record is gathered once, and then parted in registers.
+        if (is_gather_of_records(op, facts) && reader.asks_for_columns() > most_channels)
+            facts.is_stored = true;
+        if (may_be_stored_for_cost(op, facts) ||
+            (!facts.is_stored && (facts.looks_up || facts.picks_channel)))
+            facts.is_stored = is_worth_storing(reader.use(facts), facts.cost) &&
+                              !is_step_from_read(op, reader) &&
+                              (draft_.demands.items[first_demand_.items[id]].next == none ||
+                               !has_shared_factors(op, facts_));
+        if (store_.made_by(id, ir::opcode::arange) != nullptr && !reader.asks_by_element() &&
+            (!reader.asks_evenly(0) || is_worth_storing_positions(reader.use(facts), v.element())))
+            facts.is_stored = true;
+    }
+
     constexpr void visit(ir::value v) {
         if (!program_.index_checks.empty()) meet_checks_apart(v);
         const int id = v.id(), first = first_demand_.items[id], rank = store_.type_of(id).rank;
-        value_facts& facts = facts_.items[id];
+        const value_facts& facts = facts_.items[id];
         if (first == none && buffer_of_.items[id] == none) return;
         if (rank == 0 && !facts.is_stored && store_.made_by(id, ir::opcode::constant) != nullptr) return;
         for (int i = facts.is_in_step ? first : none; i != none; i = draft_.demands.items[i].next) meet(v, i);
@@ -191,19 +212,7 @@ private:
         const demand_reader reader(draft_, program_.steps, first, rank);
         if (!op && !facts.is_stored && program_.results > 1)
             merge_sweeps_of(program_, draft_, store_.algebra(), reader, facts.varying, true);
-        if (facts.picks_channel && !reader.asks_by_channel(v.type())) facts.is_stored = true;
-        if (facts.picks_rows && !reader.asks_evenly(rank - 1)) facts.is_stored = true;
-        // A record is gathered once, and then parted in registers.
-        if (is_gather_of_records(op, facts) && reader.asks_for_columns() > most_channels)
-            facts.is_stored = true;
-        if (may_be_stored_for_cost(op, facts) ||
-            (!facts.is_stored && (facts.looks_up || facts.picks_channel)))
-            facts.is_stored = is_worth_storing(reader.use(facts), facts.cost) &&
-                              !is_step_from_read(op, reader) &&
-                              (draft_.demands.items[first].next == none || !has_shared_factors(op, facts_));
-        if (store_.made_by(id, ir::opcode::arange) != nullptr && !reader.asks_by_element() &&
-            (!reader.asks_evenly(0) || is_worth_storing_positions(reader.use(facts), v.element())))
-            facts.is_stored = true;
+        choose_to_store(v, reader);
         const int stored = facts.is_stored ? buffer_of(v) : none;
         for (int i = first; i != none; i = draft_.demands.items[i].next) {
             if (stored != none)
@@ -249,11 +258,7 @@ private:
             if (tiled.header.sweep != none &&
                 draft_.sweeps[tiled.header.sweep].header.loop == draft_.open_loop &&
                 joins(draft_.sweeps[tiled.header.sweep].header, tiled, haloed, facts)) {
-                b.kind = buffer_kind::tile;
-                for (int axis = 0; axis < b.type.rank; ++axis)
-                    if (tiled.header.follows[axis] != none) b.tiled |= only_axis(axis);
-                tiled.takes_siblings = b.view == none;
-                if (b.view != none) reshape_tile(id, tiled);
+                make_tile(id, tiled);
                 return tiled;
             }
         }
@@ -265,6 +270,15 @@ private:
         if (facts.is_summary && ir::is_reduction(v.defining_op().code()) && reader.is_only_finished())
             draft_.sweeps.back().level = summing_level;
         return root;
+    }
+
+    constexpr void make_tile(int id, draft_stage& writer) {
+        buffer& b = program_.buffers[id];
+        b.kind = buffer_kind::tile;
+        for (int axis = 0; axis < b.type.rank; ++axis)
+            if (writer.header.follows[axis] != none) b.tiled |= only_axis(axis);
+        writer.takes_siblings = b.view == none;
+        if (b.view != none) reshape_tile(id, writer);
     }
 
     constexpr void reshape_tile(int id, draft_stage& writer) {

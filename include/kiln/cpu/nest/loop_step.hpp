@@ -124,10 +124,7 @@ private:
         else if constexpr (i.kind == load && k == Held)
             r.own::of[target] = *totals;
         else if constexpr (i.kind == load && is_position(k))
-            format::count_from(r.own::of[target],
-                               position_at(c[k].at + row * c[k].row) -
-                                   (i.is_from_block ? static_cast<index>(c[k].scalar - position_origin) : 0),
-                               c[k].step);
+            format::count_from(r.own::of[target], position_in<i.is_from_block>(c[k], row), c[k].step);
         else if constexpr (i.kind == load)
             reach::template read<k, i.row, i.column, i.channel>(r.own::of[target], c[k], options);
         else if constexpr (i.kind == carried)
@@ -240,8 +237,10 @@ private:
         }
     }
 
-    static KILN_INLINE index position_at(const std::byte* at) {
-        return static_cast<index>(reinterpret_cast<std::uintptr_t>(at) - position_origin);
+    template <bool IsFromBlock>
+    static KILN_INLINE index position_in(const operand_place& c, index row) {
+        const auto at = reinterpret_cast<std::uintptr_t>(c.at + row * c.row);
+        return static_cast<index>(at - (IsFromBlock ? c.scalar : position_origin));
     }
 
     /// The stores of a pixel's channels follow each other, so at the last their sources are all still in
