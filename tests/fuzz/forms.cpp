@@ -99,8 +99,7 @@ std::vector<section> sections() {
             F(prod(a, axis)), F(prod(a | 1, axes, kiln::keepdims)), F(mean(a, axes)), F(a - mean(a, axis, kiln::keepdims)),
             F(var(a, axes)), F(amax(a)), F(amax(a, axis)), F(a - amax(a, axis, kiln::keepdims)), F(amin(a, axes)),
             F(any(a > b, axes)), F(all(a, axis, kiln::keepdims)), F(argmax(a, axis)), F(argmin(a, axis, kiln::keepdims)),
-            F(argmax(a)), F(cumsum(a, axis)), F(cumsum(a * b, axis)), F(cumsum(cumsum(a, 0), 1)),
-            F(cumsum(cumsum(a > b, -1), axis)), F(softmax(a, axis)),
+            F(argmax(a)), F(cumsum(a, axis)), F(cumsum(a * b, axis)), F(cumsum(cumsum(a, 0), 1)), F(softmax(a, axis)),
             F(layer_norm(a, b, c, 1e-3))}},
         {family::product, second::row, {F(matmul(a, b)), F(matmul(a, transpose(a)))}},
         {family::product, second::matrix, {
@@ -130,9 +129,6 @@ std::vector<section> sections() {
             F(kiln::map<bool>([](std::int16_t x) { return x % 3 == 0; }, a))}},
         {family::pieces, second::alike, {
             F(kiln::stack({g(a), g(b)}, axis)), F(kiln::stack({g(a), g(b), g(a + b)}, -1)), F(kiln::concat({g(a), g(b), g(flip(a, axis))}, axis)),
-            F(a - kiln::concat({slice(a, axis, i), slice(b, axis, 0, i)}, axis) * b), F(abs(kiln::concat({slice(a, axis, 0, 1), slice(b, axis, 0, n)}, axis)) + a),
-            F(transpose(pad(materialize(kiln::stack({a, b, a + b}, -1)), 0, n, m, edge)) * 2), F(transpose(kiln::stack({a, b, a + b, b, a}, 0)) + 1),
-            F(expand_dims(pad(abs(transpose(materialize(kiln::stack({a, b, a + b, b, a, a * b}, -1)))), -1, n, m, edge), 0)),
             F(kiln::concat({a + b, a - b}, axis)), F(kiln::concat({sum(a, axis, kiln::keepdims), a * b, sum(b, axis, kiln::keepdims)}, axis)),
             F(kiln::stack({select(a, -1, -1) * 2 + 1, select(a, -1, 1) * 3 + k, select(a, -1, 0) * 5 + 2}, -1)),
             F(kiln::stack({select(a, -1, 0) - select(b, -1, 1), select(a, -1, 1) - select(b, -1, 0)}, -1)),

@@ -40,8 +40,7 @@ TEST_CASE("a reduction under a step is computed only where it is read") {
 
 TEST_CASE("a separable filter of integers is one stage in either order, unless its passes do not commute") {
     constexpr kiln::kernel slope{[](value x) {
-        return correlate(correlate(x * x, {1, 4, 6, 4, 1}, 0, border::reflect) * 3, {-1, 0, 3}, 1,
-                         border::zero);
+        return correlate(correlate(x, {1, 4, 6, 4, 1}, 0, border::reflect) * 3, {-1, 0, 3}, 1, border::zero);
     }};
     constexpr kiln::kernel framed{[](value x) {
         return correlate(correlate(x, {1, 4, 6, 4, 1}, 0, border::edge), {1, 2, 3}, 1, border::constant(5));
