@@ -15653,6 +15653,60 @@ private:
 // ==== kiln/cpu/nest/loop_step.hpp
 // Unrolls a body's instructions into one step of a loop over vectors. Nothing is left of them at run time.
 
+// ==== kiln/cpu/lower/pair_lookups.hpp
+// Lookups of two neighbouring bytes, as in a bilinear sample of a grey image, read both with one load.
+
+namespace kiln::KILN_DETAIL {
+
+/// Two joined lookups of bytes are such a pair. Both have the first's index, and the second's channel is 1.
+constexpr bool is_paired_lookup(const instruction& i) { return i.joined > 0 && bytes_of(i.type) == 1; }
+
+/// The later lookup of the entry after that of instruction `first`, or none.
+constexpr int lookup_of_next_byte(const known_layouts& known, const stage& s, const list<instruction>& code,
+                                  int first) {
+    const instruction& own = code.items[first];
+    if (own.kind != instruction_kind::look_up || !is_integer(own.type) || bytes_of(own.type) != 1 ||
+        own.source_type != element::i32 || own.is_even || own.counts_from_end || own.bits != 0)
+        return none;
+    const int table = known.p.operand(s, own.operand).buffer;
+    if (known.p.buffers[table].type.rank != 1 || known.stride(table, 0) != 1) return none;
+    for (int n = first + 1; n < code.count; ++n) {
+        const instruction& i = code.items[n];
+        if (i.kind != own.kind || i.counts_from_end || i.bits != 0 ||
+            known.p.operand(s, i.operand).buffer != table)
+            continue;
+        const instruction& sum = code.items[i.sources[0]];
+        if (sum.kind == instruction_kind::compute && sum.code == ir::opcode::add &&
+            sum.sources[0] == own.sources[0] &&
+            code.items[sum.sources[1]].kind == instruction_kind::constant &&
+            code.items[sum.sources[1]].bits == 1)
+            return n;
+    }
+    return none;
+}
+
+/// The sources in `code` are still instructions.
+constexpr void pair_lookups(const known_layouts& known, const stage& s, list<instruction>& code) {
+    int first = 0;
+    while (first < code.count && lookup_of_next_byte(known, s, code, first) == none) ++first;
+    if (first == code.count) return;
+    list<instruction> paired;
+    list<int> moved(code.count, none);
+    for (int n = 0; n < code.count; ++n) {
+        if (moved.items[n] != none) continue;
+        instruction own = code.items[n];
+        for (int k = 0; k < 3 && own.sources[k] != none; ++k) own.sources[k] = moved.items[own.sources[k]];
+        const int next = lookup_of_next_byte(known, s, code, n);
+        const bool is_pair = next != none && moved.items[next] == none;
+        if (is_pair) own.joined = 2;
+        moved.items[n] = paired.push_back(own);
+        if (is_pair) own.channel = 1, moved.items[next] = paired.push_back(own);
+    }
+    code = paired;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/cpu/nest/step_memory.hpp
 // How one step of a loop reads, writes and prefetches its operands.
 
@@ -16030,6 +16084,25 @@ KILN_INLINE V look_up(Indices given, Indices alike, const std::byte* table, inde
     }
     constexpr bool is_rare = takes_bytes || (takes_words && gathers<Isa>);
     return look_up_singly<V, Bytes, has_negatives, is_rare>(indices, table, stride, last);
+}
+
+/// The bytes at the 32-bit `indices` and at those plus 1, each clamped as by `look_up`.
+template <class V, class Indices>
+KILN_INLINE void look_up_byte_pairs(V* found, Indices indices, const std::byte* table, index last,
+                                    index count) {
+    const Indices each[] = {indices, simd::add(indices, simd::splat<Indices>(1))};
+    if (__builtin_expect(last < 1 || simd::any(simd::less(each[1], each[0])), 0)) {
+#pragma GCC unroll 1
+        for (int i = 0; i < 2; ++i)
+            found[i] =
+                look_up_singly<V, 1, false, true>(clamped_indices<false>(each[i], last), table, 1, last);
+        return;
+    }
+    const Indices at = clamped_indices<false>(indices, last - 1);
+    const auto low = look_up<Indices, false, 2>(at, at, table, 1, last - 1, count);
+    const Indices high = simd::shift_right(low, simd::splat<Indices>(8));
+    found[0] = simd::cast<lane_of<V>>(simd::where(simd::less(at, each[0]), high, low));
+    found[1] = simd::cast<lane_of<V>>(simd::where(simd::less(at, each[1]), high, low));
 }
 
 }  // namespace kiln::KILN_DETAIL::lanewise
@@ -19575,7 +19648,7 @@ private:
             format::template load_row<i.type, i.source_type, i.counts_from_end>(
                 r.own::of[target], r.theirs::of[x], table.at, table.entry, table.scalar, table.step, count);
         else if constexpr (i.joined > 0)
-            look_up_pixels<I>(r, table, std::make_integer_sequence<int, pixel_reads>{});
+            look_up_pixels<I>(r, table, count, std::make_integer_sequence<int, pixel_reads>{});
         else if constexpr (i.is_even)
             format::template load_entry<i.type, i.source_type, i.counts_from_end, i.bits>(
                 r.own::of[target], r.theirs::of[x], at, table.entry, table.scalar);
@@ -19588,7 +19661,7 @@ private:
     template <int Last, int... C>
     static KILN_INLINE void look_up_pixels([[maybe_unused]] registers& r,
                                            [[maybe_unused]] const operand_place& table,
-                                           std::integer_sequence<int, C...>) {
+                                           [[maybe_unused]] index count, std::integer_sequence<int, C...>) {
         if constexpr (sizeof...(C) > 0) {
             constexpr const instruction* first =
                 &Lowered::lists.instructions[body.first + Last + 1 - sizeof...(C)];
@@ -19596,8 +19669,11 @@ private:
             using theirs [[maybe_unused]] = slots_of<static_cast<int>(first->source_type)>;
             constexpr int indices = first->sources[0];
             typename format::template value<first->type> found[4];
-            lanewise::look_up_pixels<sizeof...(C), first->counts_from_end>(
-                found, r.theirs::of[indices], table.at, table.entry, table.scalar);
+            if constexpr (is_paired_lookup(*first))
+                lanewise::look_up_byte_pairs(found, r.theirs::of[indices], table.at, table.scalar, count);
+            else
+                lanewise::look_up_pixels<sizeof...(C), first->counts_from_end>(
+                    found, r.theirs::of[indices], table.at, table.entry, table.scalar);
             ((r.own::of[std::integral_constant<int, first[C].target>::value] = found[C]), ...);
         }
     }
@@ -28166,6 +28242,7 @@ public:
         is_narrowed_ = round_in_integers(code) || narrow_integers(code);
         code = unroll_rows(code, operands_.items, 1);
         if (lookup_joiner(known_, s_, code).join()) code = unroll_rows(code, operands_.items, 1);
+        if (!s_.has_pixels && !s_.is_recurrence && !nest_.pins_rows) pair_lookups(known_, s_, code);
         if (s_.kind == stage_kind::map && s_.has_pixels && !s_.is_stencil) try_rolling(code);
         if (s_.is_recurrence && nest_.axes[loop_.column_level()] == none) try_packing(code);
         if (s_.is_recurrence) prologue_ = hoist_prologue(p_, s_, code);
@@ -40672,6 +40749,11 @@ public:
         return at_.size_for(at_.elements_in(shape_, inner));
     }
 
+    /// Whether the places along the axis are neighbouring bytes.
+    constexpr bool has_bytes_along(int axis) const {
+        return !has_pixels_ && bytes_of(flat_.element) == 1 && symbol_of(step(axis)) == 1;
+    }
+
     /// What a place on one axis adds to an offset.
     constexpr value offset(int axis, const value& place) const {
         value result = as_tensor(converted(at_, place, offsets_));
@@ -41079,7 +41161,12 @@ private:
         const neighbours& own = axes_[axis];
         const value a = blend(axis + 1, outer.with(own.lower));
         if (!own.is_fractional) return a;
-        const value b = blend(axis + 1, outer.with(own.upper));
+        table_place upper = outer.with(own.upper);
+        // The step to the next byte comes last, so that the two lookups are seen to be a pair.
+        if (table_.has_bytes_along(axis) && symbol_of(own.upper.further) == 1 &&
+            symbol_of(outer.further) != 0)
+            upper.offset += table_.number(outer.further), upper.further = own.upper.further;
+        const value b = blend(axis + 1, upper);
         if (may_subtract_) return a + fusable((b - a) * own.weight);
         // No difference could overflow here, and the result is `a` itself if `b` has no share or is the same.
         const value is_whole = own.weight == 0, share = a * (1 - own.weight);

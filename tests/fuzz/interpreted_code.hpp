@@ -157,12 +157,13 @@ private:
         const detail::block_operand& table = block_.operands[i.operand];
         if (table.last_entry < 0) return 0;
         const bool is_huge = i.source_type == element::u64 && source(i, 0) < 0;
-        const index given = source(i, 0),
+        const int further = detail::is_paired_lookup(i) ? i.channel : 0;
+        const index given = detail::wrap_to(i.source_type, source(i, 0) + further),
                     at = i.counts_from_end && given < 0 ? given + table.last_entry + 1 : given;
         const index entry = is_huge ? table.last_entry : std::clamp<index>(at, 0, table.last_entry);
         if (i.bits == 0)
             return load(address(i.operand, i.row, loop_.levels()) + entry * table.entry_stride +
-                            i.channel * detail::bytes_of(i.type),
+                            (i.channel - further) * detail::bytes_of(i.type),
                         i.type);
         word pixel = 0;
         __builtin_memcpy(&pixel, table.data + entry * table.entry_stride, static_cast<std::size_t>(i.bits));

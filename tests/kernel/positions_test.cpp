@@ -1,12 +1,13 @@
 // Compiled gathers and scatters, beside plain loops.
 #include <algorithm>
+#include <limits>
 
 #include "kernel/harness.hpp"
 
 namespace {
 
 using namespace kiln::literals;
-using harness::noise, harness::numbers, harness::values;
+using harness::check_with_interpreter, harness::noise, harness::numbers, harness::values;
 using kiln::index, kiln::shape, kiln::value;
 
 TEST_CASE("map_coordinates is one stage across the channels, and stores nothing") {
@@ -32,6 +33,24 @@ TEST_CASE("map_coordinates is one stage across the channels, and stores nothing"
         }
         CHECK(values(warp(image, y, x)) == expected);
         CHECK(harness::contains(warp.plan(image, y, x).explain(), "workspace: 0 bytes"));
+    }
+}
+
+TEST_CASE("neighbouring bytes are looked up together, at and past both ends of a table") {
+    constexpr kiln::kernel sampled{[](kiln::value image, kiln::value p) {
+        return map_coordinates(image, {p / 4, flip(p, 0) / 2}, kiln::interp::bilinear, kiln::border::edge);
+    }};
+    constexpr kiln::kernel stepped{[](kiln::value table, kiln::value i) {
+        return std::tuple{take(table, i, 0, kiln::border::edge), take(table, i + 1, 0, kiln::border::edge)};
+    }};
+    auto indices = noise<int>(kiln::shape(70), -3, 303);
+    indices(0) = -1, indices(1) = 299, indices(2) = std::numeric_limits<int>::min();
+    indices(69) = std::numeric_limits<int>::max();
+    for (const kiln::index n : {1, 2, 3, 300}) {
+        check_with_interpreter(stepped, 0, noise<std::int8_t>(kiln::shape(n), -128, 127), indices);
+        for (const kiln::index rows : {1, 9})
+            check_with_interpreter(sampled, 0, noise<std::uint8_t>(kiln::shape(rows, n), 0, 255),
+                                   noise<float>(kiln::shape(70), -9, 40));
     }
 }
 

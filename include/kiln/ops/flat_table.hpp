@@ -53,6 +53,11 @@ public:
         return at_.size_for(at_.elements_in(shape_, inner));
     }
 
+    /// Whether the places along the axis are neighbouring bytes.
+    constexpr bool has_bytes_along(int axis) const {
+        return !has_pixels_ && bytes_of(flat_.element) == 1 && symbol_of(step(axis)) == 1;
+    }
+
     /// What a place on one axis adds to an offset.
     constexpr value offset(int axis, const value& place) const {
         value result = as_tensor(converted(at_, place, offsets_));

@@ -120,7 +120,12 @@ private:
         const neighbours& own = axes_[axis];
         const value a = blend(axis + 1, outer.with(own.lower));
         if (!own.is_fractional) return a;
-        const value b = blend(axis + 1, outer.with(own.upper));
+        table_place upper = outer.with(own.upper);
+        // The step to the next byte comes last, so that the two lookups are seen to be a pair.
+        if (table_.has_bytes_along(axis) && symbol_of(own.upper.further) == 1 &&
+            symbol_of(outer.further) != 0)
+            upper.offset += table_.number(outer.further), upper.further = own.upper.further;
+        const value b = blend(axis + 1, upper);
         if (may_subtract_) return a + fusable((b - a) * own.weight);
         // No difference could overflow here, and the result is `a` itself if `b` has no share or is the same.
         const value is_whole = own.weight == 0, share = a * (1 - own.weight);

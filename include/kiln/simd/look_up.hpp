@@ -122,6 +122,25 @@ KILN_INLINE V look_up(Indices given, Indices alike, const std::byte* table, inde
     return look_up_singly<V, Bytes, has_negatives, is_rare>(indices, table, stride, last);
 }
 
+/// The bytes at the 32-bit `indices` and at those plus 1, each clamped as by `look_up`.
+template <class V, class Indices>
+KILN_INLINE void look_up_byte_pairs(V* found, Indices indices, const std::byte* table, index last,
+                                    index count) {
+    const Indices each[] = {indices, simd::add(indices, simd::splat<Indices>(1))};
+    if (__builtin_expect(last < 1 || simd::any(simd::less(each[1], each[0])), 0)) {
+#pragma GCC unroll 1
+        for (int i = 0; i < 2; ++i)
+            found[i] =
+                look_up_singly<V, 1, false, true>(clamped_indices<false>(each[i], last), table, 1, last);
+        return;
+    }
+    const Indices at = clamped_indices<false>(indices, last - 1);
+    const auto low = look_up<Indices, false, 2>(at, at, table, 1, last - 1, count);
+    const Indices high = simd::shift_right(low, simd::splat<Indices>(8));
+    found[0] = simd::cast<lane_of<V>>(simd::where(simd::less(at, each[0]), high, low));
+    found[1] = simd::cast<lane_of<V>>(simd::where(simd::less(at, each[1]), high, low));
+}
+
 }  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH

@@ -13,6 +13,7 @@
 #include "kiln/cpu/lower/narrow_totals.hpp"
 #include "kiln/cpu/lower/narrow_wide_integers.hpp"
 #include "kiln/cpu/lower/pack_lone_step.hpp"
+#include "kiln/cpu/lower/pair_lookups.hpp"
 #include "kiln/cpu/lower/roll_channels.hpp"
 #include "kiln/cpu/lower/round_in_integers.hpp"
 #include "kiln/cpu/lower/unroll_rows.hpp"
@@ -63,6 +64,7 @@ public:
         is_narrowed_ = round_in_integers(code) || narrow_integers(code);
         code = unroll_rows(code, operands_.items, 1);
         if (lookup_joiner(known_, s_, code).join()) code = unroll_rows(code, operands_.items, 1);
+        if (!s_.has_pixels && !s_.is_recurrence && !nest_.pins_rows) pair_lookups(known_, s_, code);
         if (s_.kind == stage_kind::map && s_.has_pixels && !s_.is_stencil) try_rolling(code);
         if (s_.is_recurrence && nest_.axes[loop_.column_level()] == none) try_packing(code);
         if (s_.is_recurrence) prologue_ = hoist_prologue(p_, s_, code);

@@ -1,6 +1,7 @@
 // Unrolls a body's instructions into one step of a loop over vectors. Nothing is left of them at run time.
 #pragma once
 
+#include "kiln/cpu/lower/pair_lookups.hpp"
 #include "kiln/cpu/nest/step_memory.hpp"
 #include "kiln/cpu/nest/totals.hpp"
 #include "kiln/launch/launch.hpp"
@@ -210,7 +211,7 @@ private:
             format::template load_row<i.type, i.source_type, i.counts_from_end>(
                 r.own::of[target], r.theirs::of[x], table.at, table.entry, table.scalar, table.step, count);
         else if constexpr (i.joined > 0)
-            look_up_pixels<I>(r, table, std::make_integer_sequence<int, pixel_reads>{});
+            look_up_pixels<I>(r, table, count, std::make_integer_sequence<int, pixel_reads>{});
         else if constexpr (i.is_even)
             format::template load_entry<i.type, i.source_type, i.counts_from_end, i.bits>(
                 r.own::of[target], r.theirs::of[x], at, table.entry, table.scalar);
@@ -223,7 +224,7 @@ private:
     template <int Last, int... C>
     static KILN_INLINE void look_up_pixels([[maybe_unused]] registers& r,
                                            [[maybe_unused]] const operand_place& table,
-                                           std::integer_sequence<int, C...>) {
+                                           [[maybe_unused]] index count, std::integer_sequence<int, C...>) {
         if constexpr (sizeof...(C) > 0) {
             constexpr const instruction* first =
                 &Lowered::lists.instructions[body.first + Last + 1 - sizeof...(C)];
@@ -231,8 +232,11 @@ private:
             using theirs [[maybe_unused]] = slots_of<static_cast<int>(first->source_type)>;
             constexpr int indices = first->sources[0];
             typename format::template value<first->type> found[4];
-            lanewise::look_up_pixels<sizeof...(C), first->counts_from_end>(
-                found, r.theirs::of[indices], table.at, table.entry, table.scalar);
+            if constexpr (is_paired_lookup(*first))
+                lanewise::look_up_byte_pairs(found, r.theirs::of[indices], table.at, table.scalar, count);
+            else
+                lanewise::look_up_pixels<sizeof...(C), first->counts_from_end>(
+                    found, r.theirs::of[indices], table.at, table.entry, table.scalar);
             ((r.own::of[std::integral_constant<int, first[C].target>::value] = found[C]), ...);
         }
     }
