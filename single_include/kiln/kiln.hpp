@@ -5269,6 +5269,12 @@ inline constexpr index most_written_weights = 108;
 inline constexpr index least_parted_rows = 32;
 constexpr bool are_many_rows(index extent) { return !ir::is_constant(extent) || extent >= least_parted_rows; }
 
+/// Whether many rows are each longer than a pixel, yet short enough to be taken column by column.
+constexpr bool has_few_columns(const ir::type& t) {
+    return t.rank > 1 && t.extents[t.rank - 1] > most_channels &&
+           t.extents[t.rank - 1] <= most_written_terms && are_many_rows(t.extents[t.rank - 2]);
+}
+
 /// The axes that may be longer than a pixel.
 constexpr axis_set large_axes(const ir::type& t) {
     axis_set set = 0;
@@ -5444,6 +5450,8 @@ inline constexpr index least_lengthened_rows = 96, most_lengthened_bytes = 160;
 inline constexpr index least_joined_terms = 96, most_joined_results = 16, most_joined_bytes = 4096;
 /// So many rows of so few columns repay the copies that make them long.
 inline constexpr index least_short_rows = 192;
+/// A body that costs no more takes such rows as they lie, if its results have gaps between them.
+inline constexpr int most_uncopied_cost = 20;
 /// Staged blocks stay in the nearest cache, beside the data that is read in place.
 inline constexpr index most_staging_bytes = 20 * 1024;
 /// Rows and planes that are read again soon are taken so many elements at a time, to stay in the cache.
@@ -21360,7 +21368,7 @@ private:
             // repays.
             const index* const pitches = at.strides[l.row_level()];
             return rows >= least_short_rows &&
-                   (l.cost > most_waiting_cost || n.peels() || at.extents[l.column_level()] == 1 ||
+                   (l.cost > most_uncopied_cost || n.peels() || at.extents[l.column_level()] == 1 ||
                     pitches[l.loads] == at.extents[l.column_level()] * at.strides[l.column_level()][l.loads]);
         }
     }
@@ -32555,9 +32563,8 @@ constexpr void split_elementwise_after(ir::value columns) {
 constexpr void split_transposed(ir::operation op) {
     const ir::value v = op.result(), result = last_elementwise(v);
     const int last = v.rank() - 1;
-    if (last > 0 && op.attribute(last) != last && v.type().extents[last] > most_channels &&
-        v.type().extents[last] <= most_written_terms && are_many_rows(v.type().extents[last - 1]) &&
-        result.has_one_use() && (*result.users().begin()).code() == ir::opcode::ret)
+    if (has_few_columns(v.type()) && op.attribute(last) != last && result.has_one_use() &&
+        (*result.users().begin()).code() == ir::opcode::ret)
         split_elementwise(v);
 }
 
@@ -33525,10 +33532,7 @@ private:
 
     /// The last axis, if it is so short that a stage can part its rows in registers.
     constexpr int channel_axis_of(const ir::type& t) const {
-        const bool is_short = unrolls_pixels_ && t.rank > 1 && t.extents[t.rank - 1] > most_channels &&
-                              t.extents[t.rank - 1] <= most_written_terms &&
-                              are_many_rows(t.extents[t.rank - 2]);
-        return is_short ? t.rank - 1 : pixel_layout_of(t).inner;
+        return unrolls_pixels_ && has_few_columns(t) ? t.rank - 1 : pixel_layout_of(t).inner;
     }
 
     /// The `plane_axis` of a view.
@@ -33549,8 +33553,10 @@ private:
     constexpr void follow_channels(ir::operation op, value_facts& own) const {
         using enum ir::opcode;
         const pixel_layout pixel = pixel_layout_of(op.result().type());
-        if (pixel.inner == none) own.plane_axis = planes_behind(op);
-        if (pixel.inner == none) return;
+        if (pixel.inner == none) {
+            own.plane_axis = planes_behind(op);
+            return;
+        }
         const int first = pixel.outer == none ? pixel.inner : pixel.outer;
         own.mixes_channels = passes_on_mixing(op.source(0).id());
         if (op.code() == transpose)

@@ -126,6 +126,8 @@ inline constexpr index least_lengthened_rows = 96, most_lengthened_bytes = 160;
 inline constexpr index least_joined_terms = 96, most_joined_results = 16, most_joined_bytes = 4096;
 /// So many rows of so few columns repay the copies that make them long.
 inline constexpr index least_short_rows = 192;
+/// A body that costs no more takes such rows as they lie, if its results have gaps between them.
+inline constexpr int most_uncopied_cost = 20;
 /// Staged blocks stay in the nearest cache, beside the data that is read in place.
 inline constexpr index most_staging_bytes = 20 * 1024;
 /// Rows and planes that are read again soon are taken so many elements at a time, to stay in the cache.

@@ -48,6 +48,12 @@ inline constexpr index most_written_weights = 108;
 inline constexpr index least_parted_rows = 32;
 constexpr bool are_many_rows(index extent) { return !ir::is_constant(extent) || extent >= least_parted_rows; }
 
+/// Whether many rows are each longer than a pixel, yet short enough to be taken column by column.
+constexpr bool has_few_columns(const ir::type& t) {
+    return t.rank > 1 && t.extents[t.rank - 1] > most_channels &&
+           t.extents[t.rank - 1] <= most_written_terms && are_many_rows(t.extents[t.rank - 2]);
+}
+
 /// The axes that may be longer than a pixel.
 constexpr axis_set large_axes(const ir::type& t) {
     axis_set set = 0;

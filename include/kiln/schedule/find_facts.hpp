@@ -292,10 +292,7 @@ private:
 
     /// The last axis, if it is so short that a stage can part its rows in registers.
     constexpr int channel_axis_of(const ir::type& t) const {
-        const bool is_short = unrolls_pixels_ && t.rank > 1 && t.extents[t.rank - 1] > most_channels &&
-                              t.extents[t.rank - 1] <= most_written_terms &&
-                              are_many_rows(t.extents[t.rank - 2]);
-        return is_short ? t.rank - 1 : pixel_layout_of(t).inner;
+        return unrolls_pixels_ && has_few_columns(t) ? t.rank - 1 : pixel_layout_of(t).inner;
     }
 
     /// The `plane_axis` of a view.
@@ -316,8 +313,10 @@ private:
     constexpr void follow_channels(ir::operation op, value_facts& own) const {
         using enum ir::opcode;
         const pixel_layout pixel = pixel_layout_of(op.result().type());
-        if (pixel.inner == none) own.plane_axis = planes_behind(op);
-        if (pixel.inner == none) return;
+        if (pixel.inner == none) {
+            own.plane_axis = planes_behind(op);
+            return;
+        }
         const int first = pixel.outer == none ? pixel.inner : pixel.outer;
         own.mixes_channels = passes_on_mixing(op.source(0).id());
         if (op.code() == transpose)

@@ -53,9 +53,8 @@ constexpr void split_elementwise_after(ir::value columns) {
 constexpr void split_transposed(ir::operation op) {
     const ir::value v = op.result(), result = last_elementwise(v);
     const int last = v.rank() - 1;
-    if (last > 0 && op.attribute(last) != last && v.type().extents[last] > most_channels &&
-        v.type().extents[last] <= most_written_terms && are_many_rows(v.type().extents[last - 1]) &&
-        result.has_one_use() && (*result.users().begin()).code() == ir::opcode::ret)
+    if (has_few_columns(v.type()) && op.attribute(last) != last && result.has_one_use() &&
+        (*result.users().begin()).code() == ir::opcode::ret)
         split_elementwise(v);
 }
 

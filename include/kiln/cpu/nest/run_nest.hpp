@@ -161,7 +161,7 @@ private:
             // repays.
             const index* const pitches = at.strides[l.row_level()];
             return rows >= least_short_rows &&
-                   (l.cost > most_waiting_cost || n.peels() || at.extents[l.column_level()] == 1 ||
+                   (l.cost > most_uncopied_cost || n.peels() || at.extents[l.column_level()] == 1 ||
                     pitches[l.loads] == at.extents[l.column_level()] * at.strides[l.column_level()][l.loads]);
         }
     }
