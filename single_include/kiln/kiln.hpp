@@ -2018,12 +2018,28 @@ public:
         return !ir::is_constant(a) && !ir::is_constant(b);
     }
 
-private:
-    constexpr index make(const size_node& node) const {
-        if (node.a >= lowest_constant && node.b >= lowest_constant)
-            return constant_size(size_result(node, node.a, node.b));
-        return symbol_at(known_->intern(*nodes_, node));
+    /// `base + offset`, where `base` is a symbol or 0.
+    struct offset_size {
+        index base, offset;
+
+        constexpr bool operator==(const offset_size&) const = default;
+    };
+
+    constexpr offset_size with_offset(index n) const {
+        if (ir::is_constant(n)) return {0, n};
+        const size_node& node = nodes_->items[position_of(n)];
+        if (node.kind == size_kind::integer && node.op == ir::opcode::add && ir::is_constant(node.b))
+            return {node.a, node.b};
+        return {n, 0};
     }
+
+    /// Whether their spellings show that.
+    constexpr bool is_at_most(index a, index b) const {
+        const offset_size low = with_offset(a), high = with_offset(b);
+        return low.base == high.base && low.offset <= high.offset;
+    }
+
+    /// Of the symbols that are broadcast together.
     constexpr index last_member(index set) const {
         const size_node& node = nodes_->items[position_of(set)];
         return node.kind == size_kind::broadcast ? node.b : set;
@@ -2031,6 +2047,13 @@ private:
     constexpr index other_members(index set) const {
         const size_node& node = nodes_->items[position_of(set)];
         return node.kind == size_kind::broadcast ? node.a : 1;
+    }
+
+private:
+    constexpr index make(const size_node& node) const {
+        if (node.a >= lowest_constant && node.b >= lowest_constant)
+            return constant_size(size_result(node, node.a, node.b));
+        return symbol_at(known_->intern(*nodes_, node));
     }
 
     list<size_node>* nodes_ = nullptr;
@@ -3050,6 +3073,16 @@ constexpr void rewrite(function f, Rule rule) {
 }
 
 }  // namespace kiln::ir
+
+namespace kiln::KILN_DETAIL {
+
+/// The operation that gives `v`, if there is one and it has that opcode.
+constexpr ir::operation made_by(ir::value v, ir::opcode code) {
+    if (!v || v.is_argument() || v.defining_op().code() != code) return {};
+    return v.defining_op();
+}
+
+}  // namespace kiln::KILN_DETAIL
 
 namespace kiln::KILN_DETAIL {
 
@@ -5322,9 +5355,6 @@ inline constexpr int most_carried = 16;
 /// A product with no constant extent above this needs no blocks and no copies, so it is an ordinary sum.
 inline constexpr index most_unblocked_extent = 16;
 
-/// The terms of a reduction that cost more, and have a border, are more than a few taps.
-inline constexpr int most_bordered_term_cost = 6;
-
 /// A running total along the rows takes few lanes, so terms that cost more are computed beforehand.
 inline constexpr int most_scanned_cost = 8;
 
@@ -5404,6 +5434,9 @@ inline constexpr int most_unrolled_row_cost = 6;
 /// A filter's term that costs no more waits for its loads, most of which span two lines.
 inline constexpr int most_paired_cost = 6;
 
+/// So many short rows repay a step that takes several of them.
+inline constexpr index least_joined_rows = 12;
+
 /// The rows whose totals are folded together, so that they share the shuffles.
 inline constexpr int most_folded_rows = 16;
 
@@ -5452,6 +5485,12 @@ inline constexpr index least_joined_terms = 96, most_joined_results = 16, most_j
 inline constexpr index least_short_rows = 192;
 /// A body that costs no more takes such rows as they lie, if its results have gaps between them.
 inline constexpr int most_uncopied_cost = 20;
+/// A cell has no more elements than these. Its copy reads over gaps, which must be too short to hold a page.
+inline constexpr index most_cell_elements = 128, most_cell_reach = 2048;
+/// One permute picks from so many registers.
+inline constexpr int most_window_registers = 4;
+/// The stack that the patterns of a nest's cells may take.
+inline constexpr index most_pattern_bytes = 5 * 1024;
 /// Staged blocks stay in the nearest cache, beside the data that is read in place.
 inline constexpr index most_staging_bytes = 20 * 1024;
 /// Rows and planes that are read again soon are taken so many elements at a time, to stay in the cache.
@@ -7800,16 +7839,16 @@ private:
 
 // ==== kiln/cpu/copy/copy_code.hpp
 
-// ==== kiln/cpu/copy/copy_block.hpp
-// Copies a block of elements between any two pairs of strides, in registers where the strides allow.
+// ==== kiln/cpu/copy/cell_blocks.hpp
+// A cell is all that a loop's short, last axes hold: a pixel, a short row or a small matrix. Whatever an odd
+// operand does within one, it does in all. So many cells are staged end to end, and the loop takes them as
+// one long row.
 
-// ==== kiln/cpu/copy/transpose.hpp
-// The loops of `copy_block` for a source that is dense down the rows and a destination dense along them.
+// ==== kiln/cpu/copy/cell_pattern.hpp
+// Where an operand's elements lie within each cell, and the copy that makes them adjacent.
 
-// ==== kiln/cpu/copy/copy_rows.hpp
-// The loops of `copy_block` that run along a row: dense, filled, reversed, and with 2 to 4 channels.
-// Each needs a row of at least `lanes` elements: its last step moves back to end with the row, and so
-// copies some elements twice.
+// ==== kiln/cpu/copy/copy_stretch.hpp
+// Copies of a few rows or a few columns, which are over before a choice among vector loops would be made.
 
 // ==== kiln/cpu/copy/block_move.hpp
 // The descriptions of copies.
@@ -7844,7 +7883,2189 @@ struct pixel_move {
     index last = 0;
 };
 
+/// The bytes of a cell's source from which one register is picked.
+struct cell_window {
+    index start, bytes;
+};
+
+/// A copy of `count` cells, which lie `stride` bytes apart and end `end` bytes past their origins, to
+/// adjacent ones of `cell` bytes. Each `group` of them takes so many `steps`.
+struct cell_move {
+    std::byte* to;
+    const std::byte* from;
+    index count, stride, end, cell, group, steps;
+    const cell_window* windows;       // for each step
+    const std::byte *orders, *masks;  // a register for each step; lanes outside the mask take `fill`
+    std::uint64_t fill;
+};
+
+/// It permutes lanes of `unit` bytes, in registers of `width`.
+struct cell_picker {
+    void (*run)(const cell_move*) = nullptr;
+    index unit = 0, width = 0;
+};
+
 }  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// Rows of `Run` to `2 * Run` bytes, each as two runs that may overlap.
+template <int Run>
+[[gnu::always_inline]] inline void copy_runs(std::byte* to, index to_row, const std::byte* from,
+                                             index from_row, index rows, index bytes) {
+    for (; rows > 0; --rows, to += to_row, from += from_row) {
+        __builtin_memcpy(to, from, Run);
+        __builtin_memcpy(to + bytes - Run, from + bytes - Run, Run);
+    }
+}
+
+/// A call to `memcpy` would take as long as a short row.
+[[gnu::always_inline]] inline void copy_row(std::byte* to, const std::byte* from, index length) {
+    if (length >= 32 && length < line_bytes) return copy_runs<32>(to, 0, from, 0, 1, length);
+    if (length >= 16 && length < 32) return copy_runs<16>(to, 0, from, 0, 1, length);
+    if (length < line_bytes || length > 8 * line_bytes) {
+        __builtin_memcpy(to, from, static_cast<std::size_t>(length));
+        return;
+    }
+    const index last = length - line_bytes;
+    for (index at = 0; at < last; at += line_bytes) __builtin_memcpy(to + at, from + at, line_bytes);
+    __builtin_memcpy(to + last, from + last, line_bytes);
+}
+
+[[gnu::noinline]] inline void copy_byte_rows(std::byte* to, index to_row, const std::byte* from,
+                                             index from_row, index rows, index bytes) {
+    constexpr index run = 32;
+    if (bytes < 4)
+        return bytes == 1 ? copy_runs<1>(to, to_row, from, from_row, rows, 1)
+                          : copy_runs<2>(to, to_row, from, from_row, rows, bytes);
+    if (bytes <= 8) return copy_runs<4>(to, to_row, from, from_row, rows, bytes);
+    if (bytes <= 16) return copy_runs<8>(to, to_row, from, from_row, rows, bytes);
+    if (bytes <= run) return copy_runs<16>(to, to_row, from, from_row, rows, bytes);
+    if (bytes <= 2 * run) return copy_runs<run>(to, to_row, from, from_row, rows, bytes);
+
+    for (; rows > 0; --rows, to += to_row, from += from_row) copy_row(to, from, bytes);
+}
+
+/// The columns are pixels of so many bytes, and are copied one by one.
+[[gnu::always_inline]] inline void copy_stretch(const block_move& m, index pixel) {
+    const bool is_tall = m.rows >= m.columns;
+    for (index i = 0; i < (is_tall ? m.columns : m.rows); ++i)
+        if (is_tall)
+            copy_byte_rows(m.to + i * m.to_column, m.to_row, m.from + i * m.from_column, m.from_row, m.rows,
+                           pixel);
+        else
+            copy_byte_rows(m.to + i * m.to_row, m.to_column, m.from + i * m.from_row, m.from_column,
+                           m.columns, pixel);
+}
+
+/// A word of elements, whose own bytes are the low ones of `fill`.
+[[gnu::always_inline]] inline std::uint64_t repeated_fill(std::uint64_t fill, int element_bytes) {
+    for (int bits = 8 * element_bytes; bits < 64; bits *= 2) fill |= fill << bits;
+    return fill;
+}
+
+/// Fills rows of `bytes` with such an element.
+[[gnu::noinline]] inline void fill_stretch(std::byte* to, index to_row, index rows, index bytes,
+                                           std::uint64_t fill, int element_bytes) {
+    fill = repeated_fill(fill, element_bytes);
+    constexpr index length = 128;
+    std::uint64_t pattern[length / sizeof(fill)];
+    for (std::uint64_t& each : pattern) each = fill;
+    const auto* const from = reinterpret_cast<const std::byte*>(pattern);
+    for (index row = 0; row < rows && bytes > length; ++row)
+        copy_byte_rows(to + row * to_row, length, from, 0, bytes / length, length);
+    const index rest = lesser_of(bytes, length);
+    copy_byte_rows(to + bytes - rest, to_row, from, 0, rows, rest);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/cpu/copy/patch_lines.hpp
+// The addresses of one operand's part of a block.
+
+// ==== kiln/cpu/copy/loop_order.hpp
+// A stage's loops over one box: axes ordered by stride, merged where they can be, and two of them chosen for
+// the rows and columns of a block.
+
+// ==== kiln/cpu/copy/placed_operand.hpp
+// An operand's addresses over one box of a stage's loop.
+
+// ==== kiln/cpu/code.hpp
+// The border between the code that is compiled for one kernel and the code that all kernels share.
+
+namespace kiln::KILN_DETAIL {
+
+struct block_operand {
+    std::byte* data;                 // null for a total that nobody wants
+    index ahead;                     // from each element to one that will be needed soon, if any is
+    index entry_stride, last_entry;  // of a table
+};
+
+/// One call of a loop. It has no borders, and each operand lies as its `access` says.
+struct block {
+    const block_operand* operands;
+    const index* extents;  // of each level
+    const index* strides;  // in bytes: each operand's on the first level, then on the next
+    index channels = 1;    // from a tap to the next along a row
+    bool prefetches = false;
+    bool streams = false;       // the stores bypass the cache, where they fill lines
+    bool may_repeat = false;    // storing an element twice does no harm
+    bool holds_totals = false;  // those in memory are dense, and take in the block's
+};
+
+/// Where a piece of a box leaves its totals: an array for each, `width` bytes apart.
+struct partial_totals {
+    std::byte* data = nullptr;  // if null, they go to the stage's buffers
+    index width = 0;
+    index steps[max_rank] = {};  // in elements
+    bool holds_totals = false;
+
+    /// Of total `c`, so far into the piece.
+    std::byte* address(int c, index bytes, const index* at, int rank) const {
+        index first = 0;
+        for (int axis = 0; axis < rank; ++axis) first += at[axis] * steps[axis];
+        return data + c * width + first * bytes;
+    }
+};
+
+struct frame;
+struct placed_operand;
+struct loop_order;
+struct placed_nest;
+
+struct patch_copy;
+struct product_block;
+struct slab_totals;
+
+/// Runs a stage on a box of its loop.
+using stage_runner = void (*)(const frame&, int stage, const box&);
+/// Runs a nest on a piece of such a box, which needs no further cuts for threads or for totals.
+using piece_runner = void (*)(const frame&, int nest, const box&, const partial_totals&);
+
+/// Runs a nest's loop on the arrays of a block. It may change the first two.
+using block_call = void (*)(const placed_nest&, block_operand*, index* extents, const index* strides);
+
+struct program_code;
+/// A sweep that needs nothing of its frame but where its buffers are.
+using fixed_sweep = void (*)(const program_code*, const memory*, const index* offsets, std::byte* scratch);
+
+struct loop_code {
+    void (*run)(const block*) = nullptr;
+    /// Merges `count` of each total at `from` into those at `to`. Without `from`, it sets them to their
+    /// first.
+    void (*merge)(std::byte* to, const std::byte* from, index count, index width) = nullptr;
+};
+
+struct product_code {
+    /// Returns whether it ran the epilogue too. There are some terms.
+    bool (*run)(loop_order&, int stage) = nullptr;
+    void (*multiply)(const product_block*) = nullptr;
+    void (*add)(std::byte* to, const std::byte* from, index count) = nullptr;
+    index lanes = 1, columns = 1;
+    void (*merge)(const slab_totals*) = nullptr;  // if its terms may come a slab at a time
+};
+
+/// Each is null unless the program's types can reach it, so that a file compiles only what it needs.
+struct copy_code {
+    void (*elements[4])(const block_move&) = {};  // of 1, 2, 4 and 8 bytes
+    bool (*permute)(const pixel_move&) = nullptr;
+    // For borders, and for results of unlike extents.
+    run (*locate)(const locator&, const coordinate&, index i, index n) = nullptr;
+    void (*irregular)(const patch_copy&) = nullptr;
+    // For `take` and `repeat`.
+    void (*scattered)(const patch_copy&) = nullptr;
+    bool (*needs_offsets)(const loop_order&, int k) = nullptr;
+    // For an operand with several channels at each index.
+    void (*channels)(const patch_copy&, const placed_operand&, bool is_store) = nullptr;
+    // For short last axes. It returns false, having done nothing, if the nest is not to be taken as cells.
+    bool (*cells)(placed_nest&, const partial_totals&, block_call) = nullptr;
+    cell_picker word_cells = {}, byte_cells = {};
+};
+
+/// A program's nests, compiled for one instruction set.
+struct program_code {
+    nests_view lowered;
+    const loop_code* loops;
+    const product_code* products;     // for each stage
+    const fixed_sweep* fixed_sweeps;  // for each sweep that is one function
+    copy_code copies;
+};
+
+/// How a call's data sits in the caches. These are bits: g++ would read two new bytes as one, and wait for
+/// that.
+struct traffic {
+    bool prefetches : 1 = false;   // it is larger than the near ones
+    bool streams : 1 = false;      // the results are too large to be worth keeping there
+    bool is_in_place : 1 = false;  // some result may be written over an argument
+};
+
+/// What a thread needs to run a stage.
+struct frame : locator {
+    /// An aggregate would be cleared first, which shows in a small call.
+    [[gnu::always_inline]] frame(const locator& at, const program_code& compiled, const index* tile_offsets,
+                                 executor_ref pool, int thread_count, index room, traffic expected)
+        : locator(at),
+          code(compiled),
+          offsets(tile_offsets),
+          workers(pool),
+          threads(thread_count),
+          stack_room(room),
+          memory_use(expected) {}
+
+    const program_code& code;
+    const index* offsets;  // of the tile buffers in `scratch`, which a product's panel begins
+    executor_ref workers;
+    int threads;
+    index stack_room;
+    traffic memory_use;
+    bool takes_slabs = false;
+    std::byte* scratch = nullptr;
+    const region* regions = nullptr;  // of the tile buffers, unless the sweep is one tile
+    // From one tile of the sweep to the next.
+    int next_axis = none;
+    index next_step = 0;
+
+    std::byte* data_of(int id) const {
+        const int tile = p.tile_under(id);
+        return tile == none ? memories[id].data : scratch + offsets[tile];
+    }
+
+    /// The part of an axis that a tile buffer holds.
+    arc held(int tile, int axis) const {
+        return regions == nullptr ? arc{0, extent(tile, axis)} : regions[p.buffers[tile].slot].along[axis];
+    }
+
+    /// A position as a count from the start of the part that the buffer holds.
+    index slot_of(int id, int axis, index position) const {
+        id = regions == nullptr ? none : p.tile_under(id);
+        if (id == none || axis == p.buffers[id].type.rank) return position;
+        const index slot = position - held(id, axis).start;
+        return slot < 0 ? slot + extent(id, axis) : slot;
+    }
+
+    void copy(int bytes, const block_move& move) const { code.copies.elements[__builtin_ctz(bytes)](move); }
+};
+
+/// Whether a map's stores cannot change what it reads.
+[[gnu::always_inline]] inline bool may_store_twice(const buffer& stored, int id, const traffic& use) {
+    return stored.kind == buffer_kind::result ? !use.is_in_place : stored.home == id;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/cpu/lower/choose_access.hpp
+// Decides how a nest's loop reaches each operand, and whether the types show that it can.
+
+// ==== kiln/cpu/lower/order_axes.hpp
+// Chooses a nest's vector axis and the order of its loops, from what the types tell of the strides.
+
+namespace kiln::KILN_DETAIL {
+
+constexpr int first_axis(axis_set set) { return set == 0 ? none : __builtin_ctz(set); }
+constexpr int last_axis(axis_set set) { return set == 0 ? none : 31 - __builtin_clz(set); }
+constexpr axis_set axis_or_none(int axis) { return axis == none ? 0 : only_axis(axis); }
+
+/// The axis along which a stage reads the rows that it looks up, or none.
+constexpr int axis_of_table_rows(const program_view& p, const stage& s) {
+    for (int k = 0; k < s.loads; ++k)
+        if (const stage_operand& o = p.operand(s, k);
+            o.has_moving_table() && s.loop.extents[o.at[1].axis] != 1)
+            return o.at[1].axis;
+    return none;
+}
+
+/// The axis that the lanes run along, and whether the others go from the last to the first.
+struct axis_order {
+    int column = none;
+    bool is_reversed = false;
+};
+
+class axis_chooser {
+public:
+    constexpr axis_chooser(const known_layouts& known, const stage& s)
+        : known_(known), p_(known.p), s_(s), all_(long_axes(s.loop)), kept_(all_ & ~s.reduced) {}
+
+    /// A store, or else the load that moves along the most axes.
+    constexpr int lead() const {
+        if (s_.stores > 0) return s_.loads;
+        int best = none;
+        for (int k = 0, most = 0; k < s_.loads; ++k) {
+            const stage_operand& o = p_.operand(s_, k);
+            const int moves = count_axes(axes_covered(o));
+            if (moves > most && p_.buffers[o.buffer].kind != buffer_kind::positions) best = k, most = moves;
+        }
+        return best;
+    }
+
+    /// Lanes run where the leading operand's elements are adjacent.
+    constexpr axis_order usual() const {
+        if (s_.is_stencil) return {s_.column_axis};
+        if (s_.sums_areas()) return {last_axis(s_.reduced)};
+        if (is_small_product()) return {last_axis(kept_)};
+        int column = s_.has_pixels ? none : unit_axis();
+        if (const int along = axis_of_table_rows(p_, s_); along != none && !s_.has_pixels)
+            column = along;
+        else if (column == none)
+            column = last_axis(all_);
+        else if (s_.kind == stage_kind::reduce && s_.stores == 0)
+            column = least_strided(column);
+        const bool is_reversed = column == first_axis(all_) && column != last_axis(all_);
+        if (!has_axis(s_.reduced & all_, column == none ? max_rank : column)) return {column, is_reversed};
+        if (s_.kind == stage_kind::scan) return {last_axis(kept_)};
+        if (needs_rising_positions()) return {last_axis(all_ & s_.reduced)};
+        // A few terms would leave most lanes idle.
+        const int outer = last_axis(all_ & (only_axis(column) - 1));
+        const index terms = s_.loop.extents[column];
+        if (ir::is_constant(terms) && terms <= most_channels && (kept_ & axis_or_none(outer)) != 0)
+            return {outer};
+        return {column, is_reversed};
+    }
+
+    /// Whether the leading operand may turn out to be column-major, which only a map can follow at run time.
+    constexpr bool may_be_reversed() const {
+        const int k = lead();
+        return s_.kind == stage_kind::reduce && s_.stores == 0 && k != none && !s_.has_pixels &&
+               count_axes(all_) > 1 && !needs_rising_positions() && unit_axis() == none &&
+               axis_of_table_rows(p_, s_) == none &&
+               p_.buffers[p_.operand(s_, k).buffer].kind == buffer_kind::input &&
+               known_.unit_axis(p_.operand(s_, k).buffer) == none;
+    }
+
+    /// Whether it is a running sum of integers along adjacent results. Those can be added in any order.
+    constexpr bool may_run_along() const {
+        if (s_.kind != stage_kind::scan || s_.is_never_cut() || is_float(p_.carried[s_.first_carried].type))
+            return false;
+        const int column = unit_axis() == none ? last_axis(all_) : unit_axis();
+        return (axis_or_none(column) & s_.reduced & large_axes(s_.loop)) != 0;
+    }
+
+    constexpr axis_order reversed() const { return {first_axis(all_), true}; }
+
+    /// Sets the nest's axes, and the loop's form and numbers of levels.
+    constexpr void arrange(axis_order order, nest& n, loop& l) const {
+        const bool is_along = (axis_or_none(order.column) & s_.reduced) != 0;
+        l.form = is_along ? loop_form::along : loop_form::down;
+        l.is_running = is_along && s_.kind == stage_kind::scan;
+        if (s_.kind != stage_kind::reduce && !is_along)
+            l.form = s_.kind == stage_kind::map ? loop_form::map : loop_form::scan;
+        if (s_.is_stencil) n.channel_axis = s_.channel_axis;
+        l.kept = list_levels(kept_ & ~axis_or_none(n.channel_axis), order, is_along ? 1 : 2, n.axes);
+        if (l.form == loop_form::map) return;
+        order.is_reversed = order.is_reversed && !needs_rising_positions();
+        l.reduced = list_levels(all_ & s_.reduced, order, 1, n.axes + l.kept);
+    }
+
+private:
+    /// Its rows can share a factor, which saves more than any order of the strides.
+    constexpr bool is_small_product() const {
+        if (s_.kind != stage_kind::reduce || s_.loads != 2 || s_.stores > 0 || s_.has_pixels || kept_ == 0)
+            return false;
+        const index columns = s_.loop.extents[last_axis(kept_)];
+        const index terms = s_.loop.extents[last_axis(s_.reduced)];
+        return ir::is_constant(columns) && ir::is_constant(terms) &&
+               greater_of(columns, terms) <= most_spaced_columns &&
+               is_matrix_product(axes_covered(p_.operand(s_, 0)), axes_covered(p_.operand(s_, 1)),
+                                 s_.reduced);
+    }
+
+    /// Of equal extremes, a lane keeps the first that it meets.
+    constexpr bool needs_rising_positions() const {
+        for (int c = 0; c < s_.carried; ++c)
+            if (p_.carried[s_.first_carried + c].ranked_by != none) return count_axes(all_ & s_.reduced) > 1;
+        return false;
+    }
+
+    /// The loads that move along the axis, but have their adjacent elements on another.
+    constexpr int strided_along(int axis) const {
+        int count = 0;
+        for (int k = 0; k < s_.loads; ++k)
+            if (const int own = unit_axis(k);
+                own != none && own != axis && has_axis(axes_covered(p_.operand(s_, k)), axis))
+                ++count;
+        return count;
+    }
+
+    /// Another long axis, if every load can be read in place along it and not along this one.
+    constexpr int least_strided(int column) const {
+        for (int k = 0; k < s_.loads && strided_along(column) > 0; ++k)
+            if (const int own = unit_axis(k);
+                (axis_or_none(own) & large_axes(s_.loop)) != 0 && strided_along(own) == 0)
+                return own;
+        return column;
+    }
+
+    constexpr int unit_axis() const { return unit_axis(lead()); }
+
+    constexpr int unit_axis(int k) const {
+        if (k == none) return none;
+        const stage_operand& o = p_.operand(s_, k);
+        const buffer& b = p_.buffers[o.buffer];
+        const int axis = known_.unit_axis(o.buffer);
+        if (axis == none) return none;
+        const bool slides = b.kind == buffer_kind::windows && axis + 1 == b.type.rank && runs_along_starts(o);
+        const int along = o.at[slides ? b.axis : axis].axis;
+        return (all_ & axis_or_none(along)) != 0 ? along : none;
+    }
+
+    /// Windows are as dense along their starts as along their taps, and the starts are usually more. Even a
+    /// small step between them wastes fewer lanes than a few taps would.
+    constexpr bool runs_along_starts(const stage_operand& o) const {
+        const buffer& b = p_.buffers[o.buffer];
+        const coordinate& starts = o.at[b.axis];
+        if (starts.axis == none || starts.chain == none) return starts.axis != none;
+        const index step = usual_factor(p_.sizes, p_.steps[starts.chain].a);
+        return is_affine(p_, starts) && step > 0 && step <= most_channels &&
+               (step == 1 || is_parted(b.type.extents[b.type.rank - 1]));
+    }
+
+    static constexpr int list_levels(axis_set among, axis_order order, int least, int* axes) {
+        int count = static_cast<int>(greater_of(least - count_axes(among), 0));
+        for (int i = 0; i < max_rank; ++i) {
+            const int axis = order.is_reversed ? max_rank - 1 - i : i;
+            if (has_axis(among, axis) && axis != order.column) axes[count++] = axis;
+        }
+        if ((among & axis_or_none(order.column)) != 0) axes[count++] = order.column;
+        return count;
+    }
+
+    const known_layouts& known_;
+    const program_view& p_;
+    const stage& s_;
+    axis_set all_, kept_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// How far a chain moves for each index, away from its borders: in every call if `is_sure`, or else where
+/// nothing is broadcast. It is `dynamic` unless that is a constant.
+constexpr index slope_of_chain(const program_view& p, int chain, bool is_sure = false) {
+    index slope = 1;
+    for (; chain != none; chain = p.steps[chain].previous) {
+        const index_step& step = p.steps[chain];
+        if (step.kind == step_kind::border) continue;
+        const index factor = is_sure ? step.a : usual_factor(p.sizes, step.a);
+        if (step.kind != step_kind::affine || !ir::is_constant(factor) ||
+            __builtin_mul_overflow(slope, factor, &slope))
+            return dynamic;
+    }
+    return slope;
+}
+
+/// Whether a load's extent may be a run-time 1 that is broadcast. A chain may lead into a longer axis, even
+/// from a loop of that very extent.
+constexpr bool may_broadcast(const stage& s, const coordinate& c, index extent) {
+    return !ir::is_constant(extent) &&
+           (c.axis == none || c.chain != none || extent != s.loop.extents[c.axis]);
+}
+
+/// Results share a stage even if only a call can tell that their extents are equal.
+constexpr bool may_be_smaller_than_loop(const program_view& p, const stage& s, int k, int axis) {
+    const stage_operand& o = p.operand(s, k);
+    return s.has_unlike_results && k >= s.loads && o.at[axis].axis != none &&
+           p.buffers[o.buffer].type.extents[axis] != s.loop.extents[o.at[axis].axis];
+}
+
+constexpr bool has_few_elements(const ir::type& t) {
+    index count = 1;
+    for (int axis = 0; axis < t.rank; ++axis) {
+        if (t.extents[axis] < 0 || t.extents[axis] > most_fixed_elements) return false;
+        count = lesser_of(count * t.extents[axis], most_fixed_elements + 1);
+    }
+    return count <= most_fixed_elements;
+}
+
+class access_chooser {
+public:
+    /// The nest's axes are set.
+    constexpr access_chooser(const known_layouts& known, const stage& s, nest& n, const loop& l)
+        : known_(known),
+          p_(known.p),
+          s_(s),
+          nest_(n),
+          form_(l.form),
+          column_(n.axes[l.column_level()]),
+          row_(n.axes[l.row_level()]),
+          columns_(column_ == none ? 1 : s.loop.extents[column_]) {}
+
+    constexpr list<loop_operand> choose() {
+        list<loop_operand> operands;
+        bool shares_loads = false;
+        for (int k = 0; k < s_.loads + s_.stores; ++k) {
+            const stage_operand& o = p_.operand(s_, k);
+            const access how = access_of(k);
+            const bool lacks_rows = k < s_.loads && row_ != none && !has_axis(axes_covered(o), row_);
+            operands.push_back({how, p_.buffers[o.buffer].type.element, o.pixel.channels, o.row_span,
+                                o.column_span, o.has_close_taps, o.is_prefetched && step_of(k) > 0,
+                                lacks_rows, step_in_loop(k, how),
+                                s_.is_never_cut() && how == access::spaced && may_be_adjacent(k)});
+            check_positions(k);
+            if (how == access::dense) check_columns(k);
+            nest_.pins_columns = nest_.pins_columns || how == access::scalar || how == access::rows ||
+                                 operands.back().step == 0;
+            shares_loads = shares_loads || (lacks_rows && is_worth_sharing(how));
+        }
+        nest_.pins_rows = s_.is_stencil || (shares_loads && s_.instructions <= most_shared_instructions);
+        nest_.pins_columns = nest_.pins_columns || nest_.pins_rows;
+        for (loop_operand& o : operands) o.is_same_for_all_rows = o.is_same_for_all_rows && nest_.pins_rows;
+        return operands;
+    }
+
+private:
+    constexpr void doubt(conformity how) {
+        if (how > nest_.conforms) nest_.conforms = how;
+    }
+
+    constexpr bool is_small_matrix() const {
+        return ir::is_constant(columns_) && columns_ <= most_spaced_columns &&
+               ir::is_constant(s_.loop.extents[row_]) && s_.loop.extents[row_] <= most_spaced_columns &&
+               !may_change_columns();
+    }
+
+    constexpr bool is_worth_sharing(access how) const {
+        if (form_ == loop_form::down) return how >= access::dense && s_.stores == 0;
+        return form_ == loop_form::map &&
+               (how == access::spaced || (how == access::dense && is_small_matrix()));
+    }
+
+    /// A load that steps through, or back along, the axis where its elements are adjacent is shuffled in
+    /// registers.
+    constexpr int step_of(int k) const {
+        const stage_operand& o = p_.operand(s_, k);
+        const ir::type& t = p_.buffers[o.buffer].type;
+        if (k >= s_.loads || column_ == none || nest_.channel_axis != none || o.pixel.channels > 1 ||
+            o.column_span > 0 || form_ == loop_form::scan ||
+            (ir::is_constant(columns_) && columns_ <= most_spaced_columns))
+            return 1;
+        int axis = known_.unit_axis(o.buffer);
+        if (axis == none) axis = last_axis(long_axes(t));
+        // Windows are as dense along their starts as along their taps.
+        if (axis != none && o.at[axis].axis != column_ && p_.buffers[o.buffer].kind == buffer_kind::windows &&
+            axis + 1 == t.rank)
+            axis = p_.buffers[o.buffer].axis;
+        if (axis == none || o.at[axis].axis != column_) return 1;
+        const index slope = slope_of_chain(p_, o.at[axis].chain);
+        return slope == -1 || (slope > 1 && slope <= most_channels) ? static_cast<int>(slope) : 1;
+    }
+
+    constexpr int step_in_loop(int k, access how) const {
+        const stage_operand& o = p_.operand(s_, k);
+        if (how == access::rows) return o.at[1].axis == column_ ? 1 : 0;
+        if (how == access::position) return lacks_columns(o) && !may_change_columns() ? 0 : 1;
+        return how == access::dense ? step_of(k) : 1;
+    }
+
+    constexpr bool lacks_columns(const stage_operand& o) const {
+        return (axes_covered(o) & (axis_or_none(column_) | axis_or_none(nest_.channel_axis))) == 0;
+    }
+
+    /// In bytes, or `dynamic`.
+    constexpr index stride_along(int k, int loop_axis) const {
+        const stage_operand& o = p_.operand(s_, k);
+        const ir::type& t = p_.buffers[o.buffer].type;
+        for (int axis = 0; axis < t.rank; ++axis) {
+            const coordinate& c = o.at[axis];
+            if (c.axis != loop_axis || t.extents[axis] == 1) continue;
+            const index slope = slope_of_chain(p_, c.chain, true);
+            index stride = known_.stride(o.buffer, axis);
+            if (slope == dynamic || stride == dynamic || __builtin_mul_overflow(stride, slope, &stride))
+                return dynamic;
+            // A broadcast stride is 0, which is no more adjacent than any other.
+            const bool may_be_zero = k < s_.loads && may_broadcast(s_, c, t.extents[axis]);
+            const bool may_conform =
+                nest_.channel_axis != none || stride == bytes_of(t.element) * o.pixel.channels * step_of(k);
+            return may_be_zero && may_conform ? dynamic : stride;
+        }
+        return 0;
+    }
+
+    /// Whether many short rows, or small matrices, are read in another order than they lie in. They are then
+    /// copied as cells, and not read element by element.
+    constexpr bool shuffles_cells() const {
+        if (columns_ > most_spaced_columns || s_.has_pixels || column_ != last_axis(long_axes(s_.loop)))
+            return false;
+        for (int k = 0; k < s_.loads; ++k) {
+            const stage_operand& o = p_.operand(s_, k);
+            const index stride = o.is_uniform ? 0 : stride_along(k, column_);
+            if (p_.buffers[o.buffer].kind != buffer_kind::positions && stride != 0 && stride != dynamic &&
+                stride != bytes_of(p_.buffers[o.buffer].type.element) &&
+                distance_from_zero(stride) <= most_window_registers * line_bytes / columns_ &&
+                columns_ * columns_ <= most_cell_elements)
+                return true;
+        }
+        return false;
+    }
+
+    /// A few channels among many rows, or gathered pixels, run better once a call has copied them so that
+    /// other axes are the columns. No operand may then rely on lacking them.
+    constexpr bool may_change_columns() const {
+        if (form_ != loop_form::map || s_.is_stencil || has_few_elements(s_.loop) ||
+            axis_of_table_rows(p_, s_) != none)
+            return false;
+        if (ir::is_constant(columns_)) return columns_ <= most_channels || shuffles_cells();
+        for (int k = 0; k < s_.loads && s_.loop.rank > 2 && !s_.has_pixels; ++k)
+            if (const axis_set scattered = p_.operand(s_, k).scattered;
+                scattered != 0 && !has_axis(scattered, column_))
+                return true;
+        return false;
+    }
+
+    constexpr access access_of(int k) const {
+        const stage_operand& o = p_.operand(s_, k);
+        if (p_.buffers[o.buffer].kind == buffer_kind::positions) return access::position;
+        if (o.has_moving_table()) return access::rows;
+        if (o.is_uniform) return o.is_table ? access::table : access::uniform;
+        if (o.pixel.channels > 1 || column_ == none)
+            return k < s_.loads && o.pixel.channels == 1 ? access::scalar : access::dense;
+        if (k < s_.loads && lacks_columns(o)) return may_change_columns() ? access::dense : access::scalar;
+        const index stride = stride_along(k, column_);
+        if (stride == bytes_of(p_.buffers[o.buffer].type.element) || nest_.channel_axis != none ||
+            o.column_span > 0)
+            return access::dense;
+        if (s_.is_never_cut() || (form_ == loop_form::scan && nest_.lead != none && runs_across_rows()))
+            return access::spaced;
+        const bool is_short = ir::is_constant(columns_) && columns_ <= most_spaced_columns;
+        return is_short && stride != dynamic && !may_change_columns() ? access::spaced : access::dense;
+    }
+
+    constexpr bool may_be_adjacent(int k) const {
+        const stage_operand& o = p_.operand(s_, k);
+        const int unit = known_.unit_axis(o.buffer);
+        return stride_along(k, column_) == dynamic && (unit == none || o.at[unit].axis == column_);
+    }
+
+    /// Whether a running total goes along the axis on which its results are adjacent.
+    constexpr bool runs_across_rows() const {
+        const stage_operand& store = p_.operand(s_, s_.loads);
+        int axis = known_.unit_axis(store.buffer);
+        if (axis == none) axis = last_axis(long_axes(s_.loop));
+        return has_axis(s_.reduced, axis);
+    }
+
+    constexpr void peel(int k, const coordinate& c) {
+        // What is peeled off is copied to adjacent elements, and for a copy those are its output's.
+        const bool is_spaced =
+            access_of(k) == access::spaced || (s_.is_copy && access_of(s_.loads) == access::spaced);
+
+        const bool can_peel = form_ == loop_form::map && c.axis != none && c.axis != nest_.channel_axis &&
+                              (c.axis != column_ || slope_of_chain(p_, c.chain) == step_of(k)) &&
+                              !is_spaced && !(may_change_columns() && ir::is_constant(columns_));
+        for (int level = nest_.mapped_levels; level < most_levels && can_peel; ++level)
+            if (nest_.axes[level] == c.axis) nest_.mapped_levels = level + 1;
+        // A call may find too many borders to peel.
+        doubt(can_peel ? conformity::perhaps : conformity::never);
+    }
+
+    constexpr void check_positions(int k) {
+        const stage_operand& o = p_.operand(s_, k);
+        for (int axis = o.is_table ? 1 : 0; axis < p_.buffers[o.buffer].type.rank; ++axis) {
+            if (!is_affine(p_, o.at[axis])) peel(k, o.at[axis]);
+            if (may_be_smaller_than_loop(p_, s_, k, axis)) doubt(conformity::perhaps);
+        }
+    }
+
+    constexpr void expect(index stride, index wanted) {
+        if (stride == dynamic || wanted == dynamic)
+            doubt(conformity::perhaps);
+        else if (stride != wanted)
+            doubt(conformity::never);
+    }
+
+    constexpr void check_columns(int k) {
+        const stage_operand& o = p_.operand(s_, k);
+        const ir::type& t = p_.buffers[o.buffer].type;
+        const index bytes = bytes_of(t.element);
+        if (o.pixel.inner != none) {
+            expect(
+                ir::is_constant(t.extents[o.pixel.inner]) ? known_.stride(o.buffer, o.pixel.inner) : dynamic,
+                bytes);
+            if (o.pixel.outer != none)
+                expect(known_.stride(o.buffer, o.pixel.outer), bytes * t.extents[o.pixel.inner]);
+        }
+        if (nest_.channel_axis != none) {
+            const index channels = s_.loop.extents[nest_.channel_axis];
+            expect(stride_along(k, nest_.channel_axis), bytes);
+            expect(stride_along(k, column_), ir::is_constant(channels) ? channels * bytes : dynamic);
+            // A tile may hold only some of the channels.
+            if (p_.sweeps[s_.sweep].has_tile_buffers) doubt(conformity::perhaps);
+        } else if (column_ != none) {
+            expect(stride_along(k, column_), bytes * o.pixel.channels * step_of(k));
+            // Short rows that do not merge are better copied.
+            if (ir::is_constant(columns_) && may_change_columns() && row_ != none && !s_.has_pixels &&
+                stride_along(k, row_) != bytes * columns_)
+                doubt(conformity::perhaps);
+        }
+    }
+
+    const known_layouts& known_;
+    const program_view& p_;
+    const stage& s_;
+    nest& nest_;
+    loop_form form_;
+    int column_, row_;
+    index columns_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// Along most loop axes the addresses are evenly spaced. The others are irregular, and are located run by
+/// run.
+struct placed_operand {
+    const stage_operand* operand;
+    std::byte* data;          // at the box's start on the regular axes, and at position 0 on the others
+    index strides[max_rank];  // by loop axis; on an irregular one, the buffer's own
+    std::int8_t buffer_axis[max_rank];
+    axis_set irregular;
+    int bytes;
+    int step;                  // in pixels, from each column to the next as a loop reads them
+    index channel_strides[2];  // along the inner axis of a pixel, and along the outer
+    bool is_dropped;           // a store whose result is smaller than the loop, and ends before this box
+
+    void become_fill() {
+        data = reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(&operand->fill));
+        irregular = 0;
+        for (index& stride : strides) stride = 0;
+        channel_strides[0] = channel_strides[1] = 0;
+    }
+};
+
+[[gnu::noinline]] inline run locate_slots(const frame& f, const stage_operand& o, int axis, index i) {
+    run r = f.code.copies.locate(f, o.at[axis], i, f.extent(o.buffer, axis));
+    r.position = f.slot_of(o.buffer, axis, r.position);
+    return r;
+}
+
+/// The run from loop index `first`, of which `count` are wanted. Only a border, a gather or the end of a
+/// result that is smaller than its stage's loop can make it shorter.
+[[gnu::always_inline]] inline run first_run(const frame& f, const stage_operand& o, int axis, index first,
+                                            index count) {
+    const coordinate& c = o.at[axis];
+    const index n = f.extent(o.buffer, axis);
+    if (!is_affine(f.p, c)) return locate_slots(f, o, axis, first);
+    if (n == 1 || count == 0) return {0, 0, count};
+    run r{first + c.offset, 1, count};
+    if (c.chain != none) {
+        const index_step& step = f.p.steps[c.chain];
+        r.slope = f.size(step.a), r.position = r.position * r.slope + f.size(step.b);
+    }
+    const index last = r.position + r.slope * (count - 1);
+    const bool is_inside = lesser_of(r.position, last) >= 0 && greater_of(r.position, last) < n;
+    if (!is_inside && f.code.copies.locate != nullptr) return locate_slots(f, o, axis, first);
+    r.position = f.slot_of(o.buffer, axis, r.position);
+    return r;
+}
+
+[[gnu::noinline]] inline void place_operand(const frame& f, const stage& s, int k, const box& b,
+                                            placed_operand& placed) {
+    const stage_operand& o = f.p.operand(s, k);
+    const ir::type& t = f.p.buffers[o.buffer].type;
+    const memory& m = f.memories[o.buffer];
+    placed.operand = &o, placed.data = f.data_of(o.buffer), placed.bytes = bytes_of(t.element);
+    placed.step = 1, placed.irregular = 0, placed.is_dropped = false;
+    placed.channel_strides[0] = placed.channel_strides[1] = 0;
+    for (index& stride : placed.strides) stride = 0;
+    if (o.pixel.inner != none && f.size(t.extents[o.pixel.inner]) != 1)
+        placed.channel_strides[0] = m.strides[o.pixel.inner];
+    if (o.pixel.outer != none) placed.channel_strides[1] = m.strides[o.pixel.outer];
+    for (int axis = o.is_table ? 1 : 0; axis < t.rank; ++axis) {
+        const int along = o.at[axis].axis;
+        const index first = along == none ? 0 : b.start[along];
+        const index n = f.size(t.extents[axis]);
+        if (k >= s.loads && first >= n) placed.is_dropped = true;
+        const index count = along == none ? 1 : b.extent[along] + s.span_of(o, along);
+        const run r = first_run(f, o, axis, first, count);
+        if (r.length < count) {
+            placed.irregular |= only_axis(along);
+            placed.strides[along] = m.strides[axis];
+            placed.buffer_axis[along] = static_cast<std::int8_t>(axis);
+        } else if (r.is_outside) {
+            placed.is_dropped = k >= s.loads;
+            return placed.become_fill();
+        } else {
+            placed.data += r.position * m.strides[axis];
+            if (count > 1) placed.strides[along] = r.slope * m.strides[axis];
+        }
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/util/simultaneous_sort.hpp
+
+#include <boost/hana/tuple.hpp>
+
+// ==== kiln/util/entries.hpp
+// One way to read a list of numbers, whether it is a range or, like a shape, only converts to an array.
+
+namespace kiln::KILN_DETAIL {
+
+template <class T>
+concept has_to_array = requires(const T& list) { list.to_array(); };
+
+template <class T>
+concept iterable = requires(T& range) { std::begin(range) != std::end(range); };
+
+template <class List>
+constexpr decltype(auto) entries_of(List& list) {
+    if constexpr (has_to_array<List>)
+        return list.to_array();
+    else
+        return (list);
+}
+
+template <class Range>
+constexpr index length_of(Range& range) {
+    if constexpr (requires { std::end(range) - std::begin(range); }) {
+        return static_cast<index>(std::end(range) - std::begin(range));
+    } else {
+        index length = 0;
+        for (auto at = std::begin(range); at != std::end(range); ++at) ++length;
+        return length;
+    }
+}
+
+/// The number of entries where the type shows it, and otherwise -1.
+template <class List>
+constexpr index static_length() {
+    if constexpr (has_to_array<List>)
+        return static_cast<index>(List::rank());
+    else if constexpr (std::is_bounded_array_v<List>)
+        return std::extent_v<List>;
+    else if constexpr (requires { std::tuple_size<List>::value; })
+        return std::tuple_size_v<List>;
+    else if constexpr (requires { std::integral_constant<std::size_t, List::extent>{}; })
+        return static_cast<index>(List::extent);  // std::dynamic_extent converts to -1
+    else
+        return -1;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln {
+namespace KILN_DETAIL {
+
+/// Keys in falling order of weight. An lvalue is held by reference, and a temporary such as a span by value.
+template <class... Keys>
+struct key_chain {};
+
+template <class First, class... Rest>
+struct key_chain<First, Rest...> {
+    First first;
+    key_chain<Rest...> rest;
+};
+
+constexpr key_chain<> chain_keys() { return {}; }
+
+template <class First, class... Rest>
+constexpr key_chain<First, Rest...> chain_keys(First&& first, Rest&&... rest) {
+    return {std::forward<First>(first), detail::chain_keys(std::forward<Rest>(rest)...)};
+}
+
+template <class T>
+inline constexpr bool is_key_chain = false;
+template <class... Keys>
+inline constexpr bool is_key_chain<key_chain<Keys...>> = true;
+
+/// Calls `f` with the keys of the chain as its arguments.
+template <class Chain, class F, class... Seen>
+constexpr decltype(auto) unpack_keys(Chain& chain, const F& f, Seen&... seen) {
+    if constexpr (requires { chain.first; })
+        return detail::unpack_keys(chain.rest, f, seen..., chain.first);
+    else
+        return f(seen...);
+}
+
+/// Whether a comparison's answer (a bool, an ordering or a signed integer) says "before".
+template <class Answer>
+constexpr bool says_before(const Answer& answer) {
+    static_assert(std::is_same_v<Answer, bool> || !std::is_unsigned_v<Answer>,
+                  "simultaneous_sort: compare must give a bool, an ordering or a signed integer");
+    if constexpr (std::is_same_v<Answer, bool>)
+        return answer;
+    else if constexpr (requires { Answer::value; })
+        return detail::says_before(Answer::value);
+    else
+        return answer < 0;
+}
+
+template <class Compare, class Key, class... Rest>
+constexpr bool row_before(Compare& compare, index a, index b, Key& key, Rest&... rest) {
+    const auto items = std::begin(key);
+    const bool before = detail::says_before(compare(items[a], items[b]));
+    if constexpr (sizeof...(Rest) == 0)
+        return before;
+    else
+        return before || (!detail::says_before(compare(items[b], items[a])) &&
+                          detail::row_before(compare, a, b, rest...));
+}
+
+/// Sorts row numbers first and moves rows afterwards, so a comparison that throws leaves every range as it
+/// was.
+template <class Before, class First, class... Rest>
+constexpr void sort_rows(const Before& before, First& first, Rest&... rest) {
+    const index count = detail::length_of(first);
+    if (((detail::length_of(rest) != count) || ...)) {
+        const index lengths[] = {count, detail::length_of(rest)...};
+        fail("simultaneous_sort: the ranges have unequal lengths ", std::span<const index>(lengths));
+    }
+    if (count < 2) return;  // Or g++ may warn of a swap past the end of an array of one.
+    small_buffer<index, 2 * 64> buffer(2 * count);
+    index* const source = buffer.data();
+    detail::stable_order(count, source, source + count, before);
+
+    // Each cycle of the permutation is walked once, carrying its first row along by swaps.
+    for (index start = 0; start < count; ++start) {
+        index to = start;
+        for (index from = source[to]; from != start; to = from, from = source[to]) {
+            std::ranges::swap(std::begin(first)[to], std::begin(first)[from]);
+            (std::ranges::swap(std::begin(rest)[to], std::begin(rest)[from]), ...);
+            source[to] = to;
+        }
+        source[to] = to;
+    }
+}
+
+template <class T>
+inline constexpr index hana_length = -1;
+template <class... T>
+inline constexpr index hana_length<boost::hana::tuple<T...>> = sizeof...(T);
+
+template <class Compare, class A, class B>
+constexpr bool type_before() {
+    using answer =
+        std::remove_cvref_t<decltype(std::declval<Compare&>()(std::declval<A&>(), std::declval<B&>()))>;
+    if constexpr (requires { answer::value; }) {
+        return detail::says_before(answer::value);
+    } else {
+        static_assert(std::is_empty_v<Compare> && std::is_empty_v<A> && std::is_empty_v<B>,
+                      "simultaneous_sort: the order of a tuple's keys must follow from their types");
+        return detail::says_before(Compare{}(A{}, B{}));
+    }
+}
+
+/// `table[a][b]` tells whether key `a` goes before key `b`.
+template <class Compare, class Tuple>
+struct before_table;
+
+template <class Compare, class... Key>
+struct before_table<Compare, boost::hana::tuple<Key...>> {
+    using row_type = std::array<bool, sizeof...(Key)>;
+    template <class A>
+    static constexpr row_type row = {type_before<Compare, A, Key>()...};
+    static constexpr std::array<row_type, sizeof...(Key)> table = {row<Key>...};
+};
+
+template <std::size_t Count, class Compare, class... KeyTuples>
+inline constexpr std::array<index, Count> tuple_order = [] {
+    std::array<index, Count> order{};
+    std::array<index, Count> spare{};
+    detail::stable_order(Count, order.data(), spare.data(), [](index a, index b) {
+        for (const auto* table : {&before_table<Compare, KeyTuples>::table...})
+            if ((*table)[a][b] || (*table)[b][a]) return (*table)[a][b];
+        return false;
+    });
+    return order;
+}();
+
+template <const auto& Order, class Tuple, std::size_t... I>
+constexpr auto reorder_tuple([[maybe_unused]] Tuple&& tuple, std::index_sequence<I...>) {
+    // NOLINTNEXTLINE(bugprone-use-after-move): each takes another element
+    return boost::hana::make_tuple(boost::hana::at_c<Order[I]>(std::forward<Tuple>(tuple))...);
+}
+
+template <class Compare, class Chain, class... Companions>
+constexpr auto sort_tuples(Chain& chain, Companions&&... companions) {
+    return detail::unpack_keys(chain, [&]<class... Key>(Key&... key) {
+        constexpr index count = hana_length<std::remove_cvref_t<decltype(chain.first)>>;
+        constexpr bool same_length = ((hana_length<std::remove_const_t<Key>> == count) && ...) &&
+                                     ((hana_length<std::remove_cvref_t<Companions>> == count) && ...);
+        static_assert(same_length, "simultaneous_sort: needs Hana tuples of one length");
+        if constexpr (same_length) {
+            constexpr auto& order = tuple_order<count, Compare, std::remove_const_t<Key>...>;
+            constexpr std::make_index_sequence<count> all;
+            return boost::hana::make_tuple(
+                detail::reorder_tuple<order>(key, all)...,
+                detail::reorder_tuple<order>(std::forward<Companions>(companions), all)...);
+        }
+    });
+}
+
+}  // namespace KILN_DETAIL
+
+/// Several keys for `simultaneous_sort`: a tie in one falls to the next.
+template <class First, class... Rest>
+KILN_ABI constexpr auto keys(First&& first, Rest&&... rest) {
+    return detail::chain_keys(std::forward<First>(first), std::forward<Rest>(rest)...);
+}
+
+/// Sorts random-access ranges in place by `keys`, moving each companion's elements the same way. Stable and
+/// O(n log n), with no allocation up to 64 elements. No two ranges may share an element.
+///
+/// Hana tuples are sorted at compile time instead. Their types change, so they are returned: a Hana tuple of
+/// the sorted keys, then the sorted companions.
+template <class Compare, class Keys, class... Companions>
+KILN_ABI constexpr auto simultaneous_sort(Compare compare, Keys&& keys, Companions&&... companions) {
+    if constexpr (detail::iterable<Keys>) {
+        detail::sort_rows([&](index a, index b) { return detail::row_before(compare, a, b, keys); }, keys,
+                          companions...);
+    } else if constexpr (!detail::is_key_chain<std::remove_cvref_t<Keys>>) {
+        return kiln::simultaneous_sort(compare, kiln::keys(keys), std::forward<Companions>(companions)...);
+    } else if constexpr (detail::iterable<decltype(keys.first)>) {
+        detail::unpack_keys(keys, [&](auto&... key) {
+            detail::sort_rows([&](index a, index b) { return detail::row_before(compare, a, b, key...); },
+                              key..., companions...);
+        });
+    } else {
+        constexpr bool tuples = detail::hana_length<std::remove_cvref_t<decltype(keys.first)>> >= 0;
+        static_assert(tuples, "simultaneous_sort: keys must be random-access ranges or Hana tuples");
+        if constexpr (tuples)
+            return detail::sort_tuples<Compare>(keys, std::forward<Companions>(companions)...);
+    }
+}
+
+}  // namespace kiln
+
+namespace kiln::KILN_DETAIL {
+
+struct loop_order {
+    const frame& f;
+    const stage& s;
+    placed_operand* operands;
+    int placed = 0;
+    box whole;           // an axis that was merged into another has extent 1
+    int axes[max_rank];  // those that are longer, outermost first
+    int count = 0;
+    int row = none, column = none, channel = none;
+
+    loop_order(const frame& in, const stage& of, const box& b, placed_operand* room)
+        : f(in), s(of), operands(room) {
+        whole.rank = b.rank;
+        // A wide copy of what was just written would wait for all the stores of the last stage.
+        for (int axis = 0; axis < b.rank; ++axis) {
+            whole.start[axis] = b.start[axis], whole.extent[axis] = b.extent[axis];
+            if (b.extent[axis] > 1) axes[count++] = axis;
+        }
+    }
+
+    /// Places operand `k` of a stage as the next.
+    placed_operand& add(const stage& of, int k, const box& b) {
+        place_operand(f, of, k, b, operands[placed]);
+        return operands[placed++];
+    }
+
+    [[gnu::always_inline]] index extent(int axis) const { return axis == none ? 1 : whole.extent[axis]; }
+    [[gnu::always_inline]] index stride(int k, int axis) const {
+        return axis == none ? 0 : operands[k].strides[axis];
+    }
+    [[gnu::always_inline]] index channels(int k) const {
+        return channel != none ? extent(channel) : operands[k].operand->pixel.channels;
+    }
+    [[gnu::always_inline]] index pixel_bytes(int k) const { return channels(k) * operands[k].bytes; }
+    [[gnu::always_inline]] index column_bytes(int k) const { return pixel_bytes(k) * operands[k].step; }
+
+    /// Zero if a pixel's channels are not evenly spaced.
+    index channel_stride(int k) const {
+        const placed_operand& o = operands[k];
+        if (o.operand->pixel.outer != none &&
+            o.channel_strides[1] !=
+                o.channel_strides[0] * f.extent(o.operand->buffer, o.operand->pixel.inner))
+            return 0;
+        return channel != none ? o.strides[channel] : o.channel_strides[0];
+    }
+
+    [[gnu::always_inline]] bool is_irregular(int k, int axis) const {
+        return axis != none && has_axis(operands[k].irregular, axis);
+    }
+
+    /// Of an operand that is regular on every axis.
+    std::byte* address(int k, const index* at) const {
+        index offset = 0;
+        for (int axis = 0; axis < whole.rank; ++axis) offset += at[axis] * stride(k, axis);
+        return operands[k].data + offset;
+    }
+
+    /// Whether an operand's columns are neither adjacent nor one repeated element.
+    bool is_strided(int k) const { return stride(k, column) != column_bytes(k) && stride(k, column) != 0; }
+
+    /// By operand `k`'s strides. Axes that it does not move along go outermost.
+    void sort_axes(int k) {
+        std::uint64_t lightness[max_rank];
+        bool is_sorted = true;
+        for (int i = 0; i < count; ++i) {
+            lightness[i] = 0 - static_cast<std::uint64_t>(distance_from_zero(stride(k, axes[i])));
+            is_sorted = is_sorted && (i == 0 || lightness[i - 1] <= lightness[i]);
+        }
+        const auto length = static_cast<std::size_t>(count);
+        if (!is_sorted)
+            kiln::simultaneous_sort([](auto a, auto b) { return a < b; }, std::span(lightness, length),
+                                    std::span(axes, length));
+    }
+
+    void make_innermost(int axis) {
+        for (int i = 0; i + 1 < count; ++i)
+            if (axes[i] == axis) std::swap(axes[i], axes[i + 1]);
+    }
+
+    /// Merges neighbours that are both in `among`.
+    void merge_axes(axis_set among) {
+        int kept = 0;
+        for (int i = 0; i < count; ++i) {
+            if (i + 1 < count && has_axis(among, axes[i]) && has_axis(among, axes[i + 1]) &&
+                are_one(axes[i], axes[i + 1])) {
+                whole.extent[axes[i + 1]] *= whole.extent[axes[i]];
+                whole.extent[axes[i]] = 1;
+            } else {
+                axes[kept++] = axes[i];
+            }
+        }
+        count = kept;
+    }
+
+    int innermost(axis_set among) const {
+        for (int i = count - 1; i >= 0; --i)
+            if (has_axis(among, axes[i])) return axes[i];
+        return none;
+    }
+
+    /// The axis that operand `k` is densest along, if that is not the columns'.
+    int denser_axis(int k) const {
+        int best = column;
+        for (int i = 0; i < count; ++i)
+            if (stride(k, axes[i]) != 0 &&
+                distance_from_zero(stride(k, axes[i])) < distance_from_zero(stride(k, best)))
+                best = axes[i];
+        return best == column ? none : best;
+    }
+
+    bool are_one(int outer, int inner) const {
+        for (int k = 0; k < placed; ++k)
+            if (is_irregular(k, outer) || is_irregular(k, inner) ||
+                !can_merge(stride(k, outer), stride(k, inner), extent(inner)))
+                return false;
+        return true;
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// `count` steps along a loop axis. Unless `axis`, the buffer's, is none, they have to be located.
+struct patch_line {
+    index count, stride, first;
+    int axis;
+};
+
+/// Evenly spaced steps of a line, in bytes.
+struct stretch {
+    index offset, stride, count;
+    bool is_outside;
+};
+
+struct patch_lines {
+    const loop_order& loops;
+    const stage_operand& operand;
+    int bytes;
+    std::byte* data;
+    patch_line rows, columns, channels;
+
+    bool is_regular() const { return rows.axis == none && columns.axis == none && channels.axis == none; }
+    bool scatters_rows() const { return rows.axis != none && has_axis(operand.scattered, loops.row); }
+    bool scatters_columns() const {
+        return columns.axis != none && has_axis(operand.scattered, loops.column);
+    }
+
+    stretch stretch_at(const patch_line& l, index i) const {
+        if (l.axis == none) return {i * l.stride, l.stride, l.count - i, false};
+        return located_stretch(l, i);
+    }
+
+    std::byte* fill() const {
+        return reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(&operand.fill));
+    }
+
+private:
+    [[gnu::noinline]] stretch located_stretch(const patch_line& l, index i) const {
+        const run r = locate_slots(loops.f, operand, l.axis, l.first + i);
+        return {r.position * l.stride, r.slope * l.stride, lesser_of(r.length, l.count - i),
+                r.is_outside != 0};
+    }
+};
+
+/// A patch and where it goes. A pixel's channels are adjacent there.
+struct patch_copy {
+    const patch_lines& from;
+    std::byte* to;
+    index to_row, to_column;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+class cell_pattern {
+public:
+    /// The memory that the pattern of so many elements takes.
+    static index room_for(index elements, index bytes) {
+        const index lanes = round_up(elements * bytes, line_bytes) + line_bytes;
+        return elements * index{sizeof(index)} + 2 * lanes + lanes / least_width * index{sizeof(cell_window)};
+    }
+
+    /// Of operand `k`, along those axes.
+    cell_pattern(const loop_order& loops, int k, axis_set axes, std::byte* room)
+        : offsets_(reinterpret_cast<index*>(room)),
+          fill_(&loops.operands[k].operand->fill),
+          bytes_(loops.operands[k].bytes) {
+        const placed_operand& o = loops.operands[k];
+        offsets_[0] = 0;
+        for (int axis = 0; axis < loops.whole.rank; ++axis) {
+            if (!has_axis(axes, axis)) continue;
+            add_axis(loops.extent(axis), [&](index i) {
+                if (!has_axis(o.irregular, axis)) return i * o.strides[axis];
+                const run r =
+                    locate_slots(loops.f, *o.operand, o.buffer_axis[axis], loops.whole.start[axis] + i);
+                return r.is_outside != 0 ? outside : r.position * o.strides[axis];
+            });
+        }
+        // A loop that steps over elements, or back through them, finds the copy laid out for that.
+        add_axis(distance_from_zero(o.step), [](index) { return index{0}; });
+        for (index i = 0; o.step < 0 && 2 * i < count_; ++i) std::swap(offsets_[i], offsets_[count_ - 1 - i]);
+        move_.cell = count_ * bytes_;
+    }
+
+    index cell_bytes() const { return move_.cell; }
+
+    bool is_compact() const { return window_of(0, count_).bytes <= most_cell_reach; }
+
+    /// Finds the permutes for cells that lie `stride` bytes apart. Returns whether there are any.
+    [[gnu::noinline]] bool plan_permutes(const copy_code& copies, index stride) {
+        const cell_window all = window_of(0, count_);
+        if (all.bytes == 0 || all.bytes > most_cell_reach || distance_from_zero(stride) > most_cell_reach)
+            return false;
+        index bits = stride | bytes_;
+        for (index i = 0; i < count_; ++i) bits |= offsets_[i];
+        const cell_picker& picker =
+            bits % 4 == 0 && copies.word_cells.run != nullptr ? copies.word_cells : copies.byte_cells;
+        if (picker.run == nullptr) return false;
+        move_.stride = stride, move_.end = all.start + all.bytes,
+        move_.steps = parts_of(move_.cell, picker.width);
+        move_.group = greater_of(picker.width / move_.cell, 1);
+        if (stride != 0)
+            move_.group = lesser_of(
+                move_.group, greater_of(2 * picker.width - all.bytes, 0) / distance_from_zero(stride) + 1);
+        move_.fill = repeated_fill(*fill_, bytes_);
+        return plan_steps(picker, all.start) && (pick_ = picker.run) != nullptr;
+    }
+
+    /// From the constant border if `from` is null.
+    [[gnu::noinline]] void copy(std::byte* to, const std::byte* from, index stride, index cells) {
+        if (from == nullptr) return fill_stretch(to, 0, 1, cells * move_.cell, *fill_, bytes_);
+        if (pick_ != nullptr && cells >= move_.group && (stride == move_.stride || cells == 1)) {
+            move_.to = to, move_.from = from, move_.count = cells;
+            return pick_(&move_);
+        }
+        constexpr void (*by_size[])(const cell_pattern&, std::byte*, const std::byte*, index, index) = {
+            copy_each<1>, copy_each<2>, copy_each<4>, copy_each<8>};
+        by_size[__builtin_ctz(bytes_)](*this, to, from, stride, cells);
+    }
+
+private:
+    static constexpr index outside = INT64_MIN, least_width = 16;
+
+    template <int Bytes>
+    static void copy_each(const cell_pattern& p, std::byte* to, const std::byte* from, index stride,
+                          index cells) {
+        const index cell = p.move_.cell;
+        for (index i = 0; i < p.count_; ++i) {
+            const bool is_inside = p.offsets_[i] != outside;
+            const std::byte* source =
+                is_inside ? from + p.offsets_[i] : reinterpret_cast<const std::byte*>(p.fill_);
+            const index step = is_inside ? stride : 0;
+#pragma GCC unroll 4
+            for (index at = i * Bytes; at < cells * cell; at += cell, source += step)
+                __builtin_memcpy(to + at, source, Bytes);
+        }
+    }
+
+    /// Gives the pattern a further, inner axis.
+    template <class Offset>
+    void add_axis(index extent, const Offset& offset_of) {
+        index own[most_cell_elements];
+        for (index i = 0; i < extent; ++i) own[i] = offset_of(i);
+        for (index outer = count_ - 1; outer >= 0; --outer) {
+            const index first = offsets_[outer];
+            for (index i = 0; i < extent; ++i)
+                offsets_[outer * extent + i] =
+                    first == outside || own[i] == outside ? outside : first + own[i];
+        }
+        count_ *= extent;
+    }
+
+    /// The bytes that hold some of a cell's elements.
+    cell_window window_of(index first, index stop) const {
+        index low = endless, high = outside;
+        for (index i = first; i < stop; ++i)
+            if (offsets_[i] != outside)
+                low = lesser_of(low, offsets_[i]), high = greater_of(high, offsets_[i]);
+        return high == outside ? cell_window{0, 0} : cell_window{low, high - low + bytes_};
+    }
+
+    bool plan_steps(const cell_picker& picker, index lowest) {
+        const index room = move_.steps * picker.width + index{sizeof(std::uint64_t)},
+                    each = picker.width / bytes_;
+        auto* const windows = reinterpret_cast<cell_window*>(offsets_ + count_);
+        auto *const orders = reinterpret_cast<std::byte*>(windows + move_.steps), *const masks =
+                                                                                      orders + room;
+        __builtin_memset(orders, 0, static_cast<std::size_t>(2 * room));
+        const index further = (move_.group - 1) * move_.stride;
+        for (index step = 0; step < move_.steps; ++step) {
+            cell_window& own = windows[step] = window_of(step * each, lesser_of((step + 1) * each, count_));
+            if (own.bytes == 0) own.start = lowest;
+            own = {own.start + lesser_of(further, 0), own.bytes + distance_from_zero(further)};
+            if (own.bytes > most_window_registers * picker.width) return false;
+        }
+        // All of an element's lanes are written at once, with some that the next overwrites.
+        const std::uint64_t ones = picker.unit == 1 ? 0x0101010101010101 : 0x100000001,
+                            places = picker.unit == 1 ? 0x0706050403020100 : 0x100000000;
+        const int step_bits = __builtin_ctzll(picker.width), unit_bits = __builtin_ctzll(picker.unit);
+        for (index cell = 0, at = 0; cell < move_.group; ++cell)
+            for (index i = 0; i < count_; ++i, at += bytes_) {
+                const std::uint64_t mask = offsets_[i] == outside ? 0 : UINT64_MAX;
+                const index lane =
+                    mask == 0
+                        ? 0
+                        : (offsets_[i] + cell * move_.stride - windows[at >> step_bits].start) >> unit_bits;
+                const std::uint64_t order = static_cast<std::uint64_t>(lane) * ones + places;
+                __builtin_memcpy(orders + at, &order, sizeof(order));
+                __builtin_memcpy(masks + at, &mask, sizeof(mask));
+            }
+        move_.windows = windows, move_.orders = orders, move_.masks = masks;
+        return true;
+    }
+
+    index* offsets_;  // in bytes, or `outside`
+    index count_ = 1;
+    const std::uint64_t* fill_;
+    int bytes_;
+    cell_move move_{};
+    void (*pick_)(const cell_move*) = nullptr;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
+
+// ==== kiln/cpu/copy/lengthen_rows.hpp
+// Short rows leave much of a vector idle. Where they follow one another in memory, as pixels do, many can be
+// taken as one. An operand that all rows share, as a gain for each channel, is written out as many times. If
+// the rows are terms, each of them gets totals of its own, which are merged at the end.
+
+namespace kiln::KILN_DETAIL {
+
+/// The fewest rows that fill whole vectors, or more: enough for a wide step if they are terms, and otherwise
+/// as many as repay the longer copies.
+[[gnu::always_inline]] inline index rows_to_join(const loop& l, index rows, index columns) {
+    index together = greater_of(l.narrow.lanes >> __builtin_ctzll(columns), 1);
+    while (l.totals > 0 ? together * columns < l.wide.lanes
+                        : together * columns < 4 * l.wide.lanes && 16 * together <= rows)
+        together *= 2;
+    return together;
+}
+
+/// Each dense operand's rows are adjacent, or it has one row for the whole block. The block's arrays are
+/// given again, since they are changed.
+class lengthened_rows {
+public:
+    [[gnu::always_inline]] lengthened_rows(const frame& f, int id, block& whole, block_operand* places,
+                                           index* extents, index* strides)
+        : loop_(f.code.lowered.loop_of(id)),
+          code_(f.code.loops[f.code.lowered.nests[id].loop]),
+          operands_(&f.code.lowered.operand(loop_, 0)),
+          whole_(whole),
+          places_(places),
+          extents_(extents),
+          strides_(strides),
+          pitches_(strides + loop_.joined_level() * loop_.operands()),
+          rows_(extents[loop_.joined_level()]),
+          columns_(extents[loop_.column_level()]),
+          shift_(__builtin_ctzll(rows_to_join(loop_, rows_, columns_))) {}
+
+    template <bool HasTotals>
+    KILN_LAUNCHER void run(index stack_room) {
+        index bytes = loop_.totals * width();
+        for (int k = 0; k < loop_.loads; ++k)
+            if (is_shared(k)) bytes += room_for(k);
+        if (!HasTotals && (bytes > stack_room || rows_ >> shift_ < 2)) return code_.run(&whole_);
+        auto* spare = static_cast<std::byte*>(__builtin_alloca_with_align(bytes + 1, 8 * line_bytes));
+        for (int k = 0; k < loop_.loads + loop_.stores; ++k) {
+            pitches_[k] *= index{1} << shift_;
+            if (!is_shared(k)) continue;
+            const index length = columns_ * operands_[k].bytes();
+            copy_byte_rows(spare, length, places_[k].data, 0, index{1} << shift_, length);
+            places_[k].data = spare, spare += room_for(k);
+        }
+        if constexpr (HasTotals)
+            total_each(spare);
+        else
+            run_joined();
+    }
+
+private:
+    bool is_shared(int k) const { return operands_[k].how == access::dense && pitches_[k] == 0; }
+
+    index room_for(int k) const { return round_up((columns_ << shift_) * operands_[k].bytes(), line_bytes); }
+
+    /// Of one total's array. A merge may run a line past its end.
+    index width() const {
+        return round_up((columns_ << shift_) * loop_.total_bytes, line_bytes) + line_bytes;
+    }
+
+    void move_operands(const index* strides, index count) {
+        for (int k = 0; k < loop_.loads + loop_.stores; ++k) places_[k].data += count * strides[k];
+    }
+
+    void run_joined() {
+        index &rows = extents_[loop_.joined_level()], &columns = extents_[loop_.column_level()];
+        rows = rows_ >> shift_, columns = columns_ << shift_;
+        code_.run(&whole_);
+        rows = 1, columns = (rows_ & ((index{1} << shift_) - 1)) * columns_;
+        if (columns == 0) return;
+        move_operands(pitches_, rows_ >> shift_);
+        code_.run(&whole_);
+        move_operands(pitches_, -(rows_ >> shift_));
+    }
+
+    void total_each(std::byte* spare) {
+        const int count = loop_.operands(), first = loop_.loads;
+        const bool takes_in = std::exchange(whole_.holds_totals, true);
+        auto* const targets = static_cast<target*>(__builtin_alloca(loop_.totals * sizeof(target)));
+        for (int c = 0; c < loop_.totals; ++c)
+            targets[c] = {
+                std::exchange(places_[first + c].data, spare + c * width()), 0,
+                std::exchange(strides_[loop_.column_level() * count + first + c], loop_.total_bytes)};
+        index counts[most_levels];
+        for (int level = 0; level < loop_.column_level(); ++level)
+            counts[level] = std::exchange(extents_[level], 1);
+        const auto step = [&](int level, index by) {
+            move_operands(strides_ + level * count, by);
+            for (int c = 0; c < loop_.totals; ++c)
+                targets[c].offset += by * strides_[level * count + first + c];
+        };
+        walk(loop_.column_level(), counts, step, [&](const index*) { total(spare, targets, takes_in); });
+    }
+
+    /// Where one total belongs.
+    struct target {
+        std::byte* data;
+        index offset, stride;
+    };
+
+    /// With one short row of results. All totals have elements of one size.
+    void total(std::byte* spare, const target* targets, bool takes_in) {
+        const index bytes = loop_.total_bytes;
+        code_.merge(spare, nullptr, columns_ << shift_, width());
+        for (int c = 0; c < loop_.totals && takes_in; ++c)
+            copy_byte_rows(spare + c * width(), 0, targets[c].data + targets[c].offset, 0, 1,
+                           columns_ * bytes);
+        run_joined();
+        for (index half = columns_ << shift_ >> 1; half >= columns_; half /= 2)
+            code_.merge(spare, spare + half * bytes, half, width());
+        for (int c = 0; c < loop_.totals; ++c)
+            if (const target& t = targets[c]; t.data != nullptr)
+                copy_byte_rows(t.data + t.offset, t.stride, spare + c * width(), bytes, columns_, bytes);
+    }
+
+    const loop& loop_;
+    const loop_code& code_;
+    const loop_operand* operands_;
+    block& whole_;
+    block_operand* places_;
+    index *extents_, *strides_, *pitches_;
+    index rows_, columns_;
+    int shift_;  // Two to this power are joined.
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/cpu/copy/run_block.hpp
+// Runs a nest's loop on one block, after staging each operand that the loop cannot reach where it lies.
+
+// ==== kiln/cpu/copy/staging.hpp
+// Borders and odd strides are copied to and from a little stack memory, so that a stage's loop sees neither.
+
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+/// A block of a loop: where it starts, counted from the box's start, and its size.
+struct block_place {
+    const index* at;
+    index rows, columns;
+};
+
+/// Rows that a loop can reach. Strides are in bytes.
+struct laid_rows {
+    std::byte* data;
+    index row, step;
+};
+
+/// One operand's part of a block, taps included.
+class operand_patch : patch_lines {
+public:
+    [[gnu::noinline]] operand_patch(const loop_order& order, int k, const block_place& place)
+        : patch_lines{order,
+                      *order.operands[k].operand,
+                      order.operands[k].bytes,
+                      order.operands[k].data,
+                      {place.rows + order.operands[k].operand->row_span, order.stride(k, order.row), 0, none},
+                      {place.columns + order.operands[k].operand->column_span, order.stride(k, order.column),
+                       0, none},
+                      {order.channels(k), order.channel_stride(k), 0, none}},
+          placed_(order.operands[k]) {
+        const placed_operand& placed = placed_;
+        for (int axis = 0; axis < order.whole.rank; ++axis)
+            if (!has_axis(placed.irregular, axis)) data += place.at[axis] * placed.strides[axis];
+        if (placed.irregular != 0) locate_lines(placed, place.at);
+    }
+
+    /// Whether a stage's loop can use the memory as it is.
+    bool is_dense() const {
+        return is_regular() &&
+               (columns.count == 1 || columns.stride == channels.count * bytes * placed_.step) &&
+               (channels.count == 1 || channels.stride == bytes);
+    }
+    using patch_lines::is_regular;
+    const patch_lines& lines() const { return *this; }
+
+    laid_rows in_place() const { return {data, rows.stride, columns.stride}; }
+
+    /// For an operand that has one element in each row.
+    void drop_channels() { channels.count = 1; }
+
+    /// Takes dense rows from `arena`, and copies the patch to them.
+    laid_rows stage_in(std::byte*& arena) {
+        const bool repeats_rows = rows.axis == none && rows.stride == 0;
+        if (repeats_rows) rows.count = 1;
+        const laid_rows staged = reserve(arena);
+        copy_to(staged.data, staged.row, staged.step);
+        return {staged.data, repeats_rows ? 0 : staged.row, staged.step};
+    }
+
+    laid_rows reserve(std::byte*& arena) const {
+        const index step = channels.count * bytes * placed_.step,
+                    pitch = round_up(columns.count * distance_from_zero(step), line_bytes);
+        const laid_rows staged{arena + (step < 0 ? pitch + step : 0), pitch, step};
+        arena += staged.row * rows.count;
+        return staged;
+    }
+
+    /// For a store, which is always regular.
+    void stage_out(const laid_rows& staged) const {
+        if (operand.pixel.channels > 1)
+            return loops.f.code.copies.channels({*this, staged.data, staged.row, channels.count * bytes},
+                                                placed_, true);
+        for (index c = 0; c < channels.count; ++c)
+            loops.f.copy(bytes,
+                         {data + c * channels.stride, rows.stride, columns.stride, staged.data + c * bytes,
+                          staged.row, channels.count * bytes, rows.count, columns.count});
+    }
+
+    void copy_to(const operand_patch& store) const {
+        const bool is_same = is_regular() && data == store.data && rows.stride == store.rows.stride &&
+                             columns.stride == store.columns.stride;
+        if (!is_same) copy_to(store.data, store.rows.stride, store.columns.stride);
+    }
+
+private:
+    /// Makes each line regular that is one run here. All are, if the patch lies in a constant border.
+    [[gnu::noinline]] void locate_lines(const placed_operand& placed, const index* at) {
+        for (int axis = 0; placed.irregular >> axis != 0; ++axis) {
+            if (!has_axis(placed.irregular, axis)) continue;
+            patch_line point{1, placed.strides[axis], 0, none};
+            patch_line& l = axis == loops.row       ? rows
+                            : axis == loops.column  ? columns
+                            : axis == loops.channel ? channels
+                                                    : point;
+            l.first = loops.whole.start[axis] + at[axis];
+            l.axis = placed.buffer_axis[axis];
+            const stretch s = stretch_at(l, 0);
+            if (s.count < l.count) continue;
+            l = {l.count, s.stride, 0, none};
+            data = s.is_outside ? fill() : data + s.offset;
+            if (!s.is_outside) continue;
+            for (patch_line* each : {&rows, &columns, &channels}) *each = {each->count, 0, 0, none};
+            return;
+        }
+    }
+
+    [[gnu::noinline]] void copy_to(std::byte* to, index to_row, index to_column) const {
+        const copy_code& copies = loops.f.code.copies;
+        if (operand.pixel.channels > 1 && channels.stride != bytes)
+            copies.channels({*this, to, to_row, to_column}, placed_, false);
+        else if (is_regular() && channels.count == 1)
+            loops.f.copy(
+                bytes, {to, to_row, to_column, data, rows.stride, columns.stride, rows.count, columns.count});
+        else if (scatters_columns() || scatters_rows())
+            copies.scattered({*this, to, to_row, to_column});
+        else
+            copies.irregular({*this, to, to_row, to_column});
+    }
+
+    const placed_operand& placed_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
+
+// ==== kiln/cpu/prefetch.hpp
+
+namespace kiln::KILN_DETAIL {
+
+/// Where stages take turns, each asks for the next tile while it computes this one. A stencil asks for its
+/// next rows, as does a loop whose rows are short and far apart. Any other asks for a little further on, as
+/// does a reduction down the rows. `axes` has the stage's axis for each of the block's levels.
+[[gnu::noinline]] inline void aim_prefetches(const frame& f, int nest, const int* axes, const block& b,
+                                             block_operand* operands) {
+    const nests_view& made = f.code.lowered;
+    const stage& s = f.p.stages[made.nests[nest].stage];
+    const loop& l = made.loop_of(nest);
+    for (int k = 0; k < l.loads + l.stores; ++k) {
+        const loop_operand& o = made.operand(l, k);
+        if (!o.is_prefetched) continue;
+        const index length = greater_of(b.extents[l.column_level()] * o.bytes(), 1);
+        const index pitch = b.strides[l.row_level() * l.operands() + k];
+        const bool by_rows = l.wide.rows > 1 || (s.is_stencil && pitch != 0 && f.next_axis != none) ||
+                             (length < prefetch_distance && distance_from_zero(pitch) > 2 * length);
+        index& ahead = operands[k].ahead;
+        ahead = by_rows ? pitch * parts_of(prefetch_distance, l.wide.rows * length) * l.wide.rows
+                        : prefetch_distance;
+        const bool takes_next_tile =
+            k < l.loads && !s.is_stencil && l.form != loop_form::down && f.next_step != 0;
+        for (int level = 0; level < l.levels() && takes_next_tile; ++level)
+            if (axes[level] != none && s.follows[axes[level]] == f.next_axis)
+                ahead = b.strides[level * l.operands() + k] * f.next_step;
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+/// A nest's operands over a box.
+struct placed_nest : loop_order {
+    int id;
+    const nest& n;
+    const loop& l;
+
+    placed_nest(const frame& in, int nest, const box& b, placed_operand* placed)
+        : loop_order(in, in.p.stages[in.code.lowered.nests[nest].stage], b, placed),
+          id(nest),
+          n(in.code.lowered.nests[nest]),
+          l(in.code.lowered.loop_of(nest)) {
+        for (int k = 0; k < l.loads + l.stores; ++k)
+            add(s, k, b).step = s.is_copy ? 1 : f.code.lowered.operand(l, k).step;
+    }
+
+    access how(int k) const { return f.code.lowered.operand(l, k).how; }
+
+    /// For an operand that the loop does not step through.
+    void set_unmoving(int k, block_operand& place) const {
+        const int buffer = operands[k].operand->buffer;
+        place.data = operands[k].data;
+        if (operands[k].operand->is_table)
+            place.entry_stride = f.memories[buffer].strides[0], place.last_entry = f.extent(buffer, 0) - 1;
+    }
+
+    /// Says how a map may store.
+    void set_stores(block& options) const {
+        const int buffer = operands[s.loads].operand->buffer;
+        options.streams = f.memory_use.streams && f.p.buffers[buffer].kind == buffer_kind::result;
+        options.may_repeat = may_store_twice(f.p.buffers[buffer], buffer, f.memory_use);
+    }
+
+    /// Whether every block of the operand is staged at its full width.
+    bool is_always_staged(int k) const {
+        const placed_operand& o = operands[k];
+        if (how(k) < access::dense) return false;
+        if (o.is_dropped || is_irregular(k, channel)) return true;
+        if (is_irregular(k, column) && has_axis(o.operand->scattered, column)) return true;
+        if (how(k) == access::spaced && channel == none) return false;
+        return (extent(column) + o.operand->column_span > 1 && stride(k, column) != column_bytes(k)) ||
+               (channels(k) > 1 && channel_stride(k) != o.bytes);
+    }
+};
+
+/// The most staging memory that a block takes.
+class staging_need {
+public:
+    [[gnu::noinline]] staging_need(const placed_nest& loops, index budget) : budget_(budget) {
+        for (int k = 0; k < loops.placed; ++k) {
+            const placed_operand& o = loops.operands[k];
+            const bool always = loops.is_always_staged(k);
+
+            if (!always && (o.irregular == 0 || loops.how(k) < access::scalar)) continue;
+            const index pixel =
+                loops.how(k) == access::scalar ? 0 : distance_from_zero(loops.column_bytes(k));
+            const index slack = line_bytes + pixel * o.operand->column_span;
+            const bool is_one_row = k < loops.s.loads && loops.row != none &&
+                                    !loops.is_irregular(k, loops.row) && loops.stride(k, loops.row) == 0;
+            const index further_rows = is_one_row ? 1 : o.operand->row_span;
+            fixed_ += slack * further_rows, per_column_ += pixel * further_rows;
+            if (!is_one_row) per_row_ += slack, per_point_ += pixel;
+        }
+    }
+
+    index bytes(index rows, index columns) const {
+        return (rows * per_point_ + per_column_) * columns + rows * per_row_ + fixed_;
+    }
+
+    /// A multiple of `unit`, and at least that.
+    index columns_for(index rows, index unit) const {
+        if (per_point_ + per_column_ == 0) return endless;
+        const index room = budget_ - lesser_of(rows * per_row_ + fixed_, budget_ / 2);
+        return greater_of(room / (rows * per_point_ + per_column_) / unit, 1) * unit;
+    }
+
+    index rows_for(index columns) const {
+        const index each = per_point_ * columns + per_row_;
+        const index room = budget_ - lesser_of(per_column_ * columns + fixed_, budget_ / 2);
+        return each == 0 ? endless : greater_of(room / each, 1);
+    }
+
+private:
+    index budget_;
+    index per_point_ = 0, per_column_ = 0, per_row_ = 0, fixed_ = 0;
+};
+
+class block_runner {
+public:
+    /// Calls `use(runner)` with a runner whose memory is on this function's stack. A block's rows are the
+    /// loop's level `row_level`.
+    template <class Use>
+    [[gnu::noinline]] static void with(const placed_nest& loops, int row_level, index arena_bytes,
+                                       const Use& use) {
+        const auto count = static_cast<std::size_t>(loops.l.operands());
+        const std::size_t stride_bytes = count * loops.l.levels() * sizeof(index);
+        auto* const places = static_cast<block_operand*>(__builtin_alloca(count * sizeof(block_operand)));
+        auto* const strides = static_cast<index*>(__builtin_alloca(stride_bytes));
+        auto* const arena =
+            static_cast<std::byte*>(__builtin_alloca_with_align(arena_bytes + 1, 8 * line_bytes));
+        __builtin_memset(strides, 0, stride_bytes);
+        block_runner runner(loops, row_level, places, strides, arena);
+        use(runner);
+    }
+
+    /// Sets where one of the loop's operands lies in the next block.
+    void set(int k, std::byte* data, index row, index step) {
+        places_[k].data = data, row_strides_[k] = row, column_strides_[k] = step;
+    }
+
+    /// Runs the loop on operands that are set.
+    void call(index rows, index columns) {
+        extents_[row_level_] = rows, extents_[loops_.l.column_level()] = columns;
+
+        loops_.f.code.loops[loops_.n.loop].run(&options);
+    }
+
+    /// Any totals are set.
+    [[gnu::noinline]] void run(const block_place& place) {
+        const loop& l = loops_.l;
+        std::byte* arena = arena_;
+        for (int k = 0; k < l.loads; ++k) fetch(k, place, arena);
+        const std::byte* const first_staged = arena;
+        for (int k = l.loads; k < loops_.placed; ++k) {
+            const operand_patch patch(loops_, k, place);
+            set(k, can_use(k, patch) ? patch.in_place() : patch.reserve(arena));
+        }
+        const bool streams = options.streams;
+        options.streams = streams && arena == first_staged;
+        call(place.rows, place.columns * options.channels);
+        options.streams = streams;
+        for (int k = l.loads; k < loops_.placed && arena != first_staged; ++k)
+            if (const operand_patch patch(loops_, k, place);
+                !can_use(k, patch) && !loops_.operands[k].is_dropped)
+                patch.stage_out({places_[k].data, row_strides_[k], column_strides_[k]});
+    }
+
+    block options;
+
+private:
+    block_runner(const placed_nest& loops, int row_level, block_operand* places, index* strides,
+                 std::byte* arena)
+        : options{places, extents_, strides, loops.extent(loops.channel), loops.f.memory_use.prefetches},
+          loops_(loops),
+          row_level_(row_level),
+          places_(places),
+          row_strides_(strides + row_level * loops.l.operands()),
+          column_strides_(strides + loops.l.column_level() * loops.l.operands()),
+          arena_(arena) {
+        for (int level = 0; level < loops.l.levels(); ++level) extents_[level] = 1;
+        if (!options.prefetches) return;
+        int axes[most_levels];
+        for (int& axis : axes) axis = none;
+        axes[row_level] = loops.row, axes[loops.l.column_level()] = loops.column;
+        extents_[loops.l.column_level()] = loops.extent(loops.column) * options.channels;
+        for (int k = 0; k < loops.placed; ++k)
+            set(k, nullptr, loops.stride(k, loops.row), loops.stride(k, loops.column));
+        aim_prefetches(loops.f, loops.id, axes, options, places_);
+    }
+
+    void set(int k, const laid_rows& rows) { set(k, rows.data, rows.row, rows.step); }
+
+    bool can_use(int k, const operand_patch& patch) const {
+        if (loops_.operands[k].is_dropped) return false;
+        return loops_.how(k) == access::spaced && loops_.channel == none ? patch.is_regular()
+                                                                         : patch.is_dense();
+    }
+
+    void fetch(int k, block_place place, std::byte*& arena) {
+        const access how = loops_.how(k);
+        if (how <= access::rows) loops_.set_unmoving(k, places_[k]);
+        if (how <= access::table) return;
+        if (how <= access::position)
+            return set(k, loops_.address(k, place.at), loops_.stride(k, loops_.row),
+                       loops_.stride(k, loops_.column));
+        if (how == access::scalar) place.columns = 1;
+        operand_patch patch(loops_, k, place);
+        if (how == access::scalar) patch.drop_channels();
+        set(k, can_use(k, patch) ? patch.in_place() : patch.stage_in(arena));
+    }
+
+    const placed_nest& loops_;
+    int row_level_;
+    block_operand* places_;
+    index *row_strides_, *column_strides_;
+    std::byte* arena_;
+    index extents_[most_levels];
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
+
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+/// It follows from the loop's whole extents, so that no pool changes how terms are grouped.
+struct cell_shape {
+    axis_set axes = 0;
+    int along = none;  // the axis from cell to cell; none if the nest is not to be taken so
+    index elements = 1;
+
+    [[gnu::noinline]] cell_shape(const frame& f, int id) {
+        const nest& n = f.code.lowered.nests[id];
+        const stage& s = f.p.stages[n.stage];
+        const loop& l = f.code.lowered.loop_of(id);
+        const int column = n.axes[l.column_level()];
+        if (s.is_stencil || s.has_pixels || column == none || column != last_axis(long_axes(s.loop)) ||
+            f.code.copies.cells == nullptr ||
+            f.size(s.loop.extents[column]) >= greater_of(l.narrow.lanes, most_parted_elements) ||
+            elements_of(s.loop, f.size) < static_cast<std::uint64_t>(2 * f.p.least.run))
+            return;
+        for (int axis = column; axis >= 0 && along == none; --axis) {
+            const index extent = f.size(s.loop.extents[axis]);
+            if (axis != column && extent == 1) continue;
+            if (axis != column && (extent >= lesser_of(f.p.least.run, least_parted_rows) ||
+                                   elements * extent > most_cell_elements))
+                along = axis;
+            else
+                axes |= only_axis(axis), elements *= extent;
+        }
+    }
+};
+
+/// How many terms a sum down short rows takes at once: see lengthen_rows.hpp.
+inline index cells_to_join(const frame& f, int id, index most_columns) {
+    const cell_shape cell(f, id);
+    const axis_set reduced = f.p.stages[f.code.lowered.nests[id].stage].reduced;
+    const bool joins = cell.along != none && has_axis(reduced, cell.along) && (cell.axes & reduced) == 0 &&
+                       cell.elements <= most_columns;
+    return joins ? rows_to_join(f.code.lowered.loop_of(id), endless, cell.elements) : 1;
+}
+
+/// A `block_call`.
+inline void call_plainly(const placed_nest& loops, block_operand* places, index* extents,
+                         const index* strides) {
+    block options{places, extents, strides};
+    options.holds_totals = loops.l.totals > 0;
+    if (loops.l.totals == 0) loops.set_stores(options);
+    loops.f.code.loops[loops.n.loop].run(&options);
+}
+
+/// The same for a sum that has `cells_to_join`.
+inline void call_lengthened(const placed_nest& loops, block_operand* places, index* extents,
+                            const index* strides) {
+    const loop& l = loops.l;
+    const auto bytes = static_cast<std::size_t>(l.levels() * l.operands()) * sizeof(index);
+    auto* const own = static_cast<index*>(__builtin_memcpy(__builtin_alloca(bytes), strides, bytes));
+    for (int k = 0; k < l.loads; ++k)
+        if (own[l.joined_level() * l.operands() + k] !=
+            extents[l.column_level()] * own[l.column_level() * l.operands() + k])
+            return call_plainly(loops, places, extents, strides);
+    block options{.operands = places, .extents = extents, .strides = own, .holds_totals = true};
+    lengthened_rows(loops.f, loops.id, options, places, extents, own).run<true>(0);
+}
+
+class cell_blocks {
+public:
+    /// A `copy_code::cells`.
+    static bool run(placed_nest& loops, const partial_totals& partial, block_call call) {
+        const cell_shape cell(loops.f, loops.id);
+        if (cell.along == none) return false;
+        cell_blocks blocks(loops, cell, partial);
+        return blocks.suits() && blocks.run_all(call);
+    }
+
+private:
+    cell_blocks(placed_nest& loops, const cell_shape& cell, const partial_totals& partial)
+        : loops_(loops),
+          l_(loops.l),
+          cell_(cell),
+          partial_(partial),
+          count_(loops.l.operands()),
+          column_(loops.column = loops.n.axes[loops.l.column_level()]) {}
+
+    bool is_map() const { return l_.form == loop_form::map; }
+    bool is_in_memory(int k) const { return loops_.how(k) >= access::scalar; }
+
+    axis_set axes_of(int k) const {
+        return loops_.how(k) == access::scalar && !loops_.s.is_copy ? cell_.axes & ~only_axis(column_)
+                                                                    : cell_.axes;
+    }
+
+    /// The stride that an operand has once it is staged.
+    index dense_stride(int k, int axis) const {
+        if (axis != cell_.along && !has_axis(axes_of(k), axis)) return 0;
+        index stride = index{loops_.operands[k].bytes} * loops_.operands[k].step;
+        while (++axis <= column_) stride *= has_axis(axes_of(k), axis) ? loops_.extent(axis) : 1;
+        return stride;
+    }
+
+    bool is_dense(int k) const {
+        bool is_so = loops_.operands[k].irregular == 0 && !loops_.operands[k].is_dropped;
+        for (int axis = cell_.along; axis <= column_ && is_so; ++axis)
+            is_so = loops_.extent(axis) == 1 || loops_.stride(k, axis) == dense_stride(k, axis);
+        return is_so;
+    }
+
+    /// A map has other ways, which are better unless it can become one row.
+    bool suits_map(int k) const {
+        const placed_operand& o = loops_.operands[k];
+        if (k >= l_.loads) return is_dense(k);
+        return loops_.how(k) != access::position &&
+               (!loops_.is_irregular(k, cell_.along) ||
+                (!has_axis(o.operand->scattered, cell_.along) &&
+                 loops_.f.extent(o.operand->buffer, o.buffer_axis[cell_.along]) >= least_parted_rows));
+    }
+
+    /// Whether the cells are pixels that every load takes as they lie. Those are gathered many rows at a
+    /// time.
+    bool has_whole_pixels() const {
+        bool are_whole = cell_.axes == only_axis(column_) && cell_.elements <= most_channels &&
+                         loops_.f.code.copies.permute != nullptr;
+        for (int k = 0; k < l_.loads && are_whole; ++k)
+            are_whole = !is_in_memory(k) || (!loops_.is_irregular(k, column_) &&
+                                             loops_.stride(k, column_) == loops_.operands[k].bytes);
+        return are_whole;
+    }
+
+    /// Also chooses how many cells a block has.
+    bool suits() {
+        index each = 0;
+        for (int k = 0; k < loops_.placed; ++k) {
+            const placed_operand& o = loops_.operands[k];
+            if (loops_.how(k) == access::rows || (is_map() && !suits_map(k)) ||
+                (k >= l_.loads && loops_.is_always_staged(k)))
+                return false;
+            if (k >= l_.loads || !is_in_memory(k)) continue;
+            const index elements = cell_.elements * distance_from_zero(o.step);
+            each += elements * o.bytes,
+                pattern_bytes_ += index{sizeof(cell_pattern)} + cell_pattern::room_for(elements, o.bytes);
+        }
+        const index budget = is_map() ? lesser_of(most_staging_bytes, loops_.f.stack_room) - pattern_bytes_ -
+                                            l_.loads * line_bytes
+                                      : reduction_staging_bytes;
+        most_cells_ = budget / greater_of(each, 1), cell_bytes_ = each;
+        // A copy of dense cells may be onto themselves.
+        if (is_map() &&
+            ((loops_.s.is_copy ? !is_in_memory(0) || is_dense(0) : loops_.n.pins_rows) || has_whole_pixels()))
+            return false;
+        return most_cells_ > 0 && pattern_bytes_ <= most_pattern_bytes;
+    }
+
+    [[gnu::noinline]] bool run_all(block_call call) {
+        const auto count = static_cast<std::size_t>(count_);
+        patterns_ = static_cast<cell_pattern**>(__builtin_alloca(count * sizeof(cell_pattern*)));
+        if (!find_patterns(static_cast<std::byte*>(__builtin_alloca(pattern_bytes_ + 1)))) return false;
+        places_ = static_cast<block_operand*>(__builtin_alloca(count * sizeof(block_operand)));
+        strides_ = static_cast<index*>(__builtin_alloca(count * l_.levels() * sizeof(index)));
+        if (is_map()) merge_outer_axes();
+        most_cells_ = loops_.s.is_copy ? loops_.extent(cell_.along)
+                                       : lesser_of(most_cells_, loops_.extent(cell_.along));
+        const index staged = loops_.s.is_copy ? 0 : most_cells_ * cell_bytes_ + l_.loads * line_bytes;
+        arena_ = static_cast<std::byte*>(__builtin_alloca_with_align(staged + 1, 8 * line_bytes));
+        lay_out_levels();
+        loops_.row = none, loops_.column = cell_.along;
+        index at[max_rank] = {};
+        walk(
+            cell_.along, loops_.whole.extent, [&](int axis, index by) { at[axis] += by; },
+            [&](const index*) {
+                const index all = loops_.extent(cell_.along);
+                for (index& first = at[cell_.along] = 0; first < all; first += most_cells_)
+                    run_block({at, 1, lesser_of(most_cells_, all - first)}, call);
+            });
+        return true;
+    }
+
+    void merge_outer_axes() {
+        index* const extents = loops_.whole.extent;
+        for (int axis = cell_.along - 1;
+             axis >= 0 && (extents[axis] == 1 || loops_.are_one(axis, cell_.along)); --axis)
+            extents[cell_.along] *= std::exchange(extents[axis], 1);
+    }
+
+    /// Returns false, having changed nothing, if a map is better off with the copies of planes and pixels.
+    bool find_patterns(std::byte* room) {
+        for (int k = 0; k < count_; ++k) {
+            patterns_[k] = nullptr;
+            if (k >= l_.loads || !is_in_memory(k) || is_dense(k)) continue;
+            const placed_operand& o = loops_.operands[k];
+            patterns_[k] = new (room) cell_pattern(loops_, k, axes_of(k), room + sizeof(cell_pattern));
+            room += index{sizeof(cell_pattern)} +
+                    cell_pattern::room_for(cell_.elements * distance_from_zero(o.step), o.bytes);
+            const index stride = loops_.stride(k, cell_.along);
+            if (!patterns_[k]->plan_permutes(loops_.f.code.copies, o.step < 0 ? -stride : stride) &&
+                is_map() && (cell_.elements <= most_channels || !patterns_[k]->is_compact()))
+                return false;
+        }
+        for (int k = 0; k < l_.loads; ++k)
+            if (patterns_[k] != nullptr) loops_.operands[k].irregular &= ~cell_.axes;
+        return true;
+    }
+
+    index total_bytes(int k) const {
+        return bytes_of(loops_.f.p.carried[loops_.s.first_carried + k - loops_.placed].type);
+    }
+
+    index stride_in_block(int k, int axis) const {
+        if (axis == none) return 0;
+        if (k >= loops_.placed)
+            return has_axis(loops_.s.reduced, axis) ? 0 : partial_.steps[axis] * total_bytes(k);
+        return k < l_.loads && is_in_memory(k) ? dense_stride(k, axis) : loops_.stride(k, axis);
+    }
+
+    void lay_out_levels() {
+        for (int level = 0; level < l_.levels(); ++level) {
+            const int axis = loops_.n.axes[level];
+            if (axis == cell_.along) cells_level_ = level;
+            extents_[level] = axis != none && has_axis(cell_.axes, axis) ? loops_.extent(axis) : 1;
+            for (int k = 0; k < count_; ++k) strides_[level * count_ + k] = stride_in_block(k, axis);
+        }
+        if (!loops_.n.pins_rows) merge_levels(0, l_.kept);
+        // Whether terms on both sides of a kept axis merge would depend on how threads share that.
+        const axis_set block = cell_.axes | only_axis(cell_.along), terms = block & loops_.s.reduced;
+        if (terms != 0 && ((block & ~terms & (only_axis(last_axis(terms)) - 1)) >> first_axis(terms)) == 0)
+            merge_levels(l_.kept, l_.levels());
+        if (l_.form != loop_form::along || cells_level_ < l_.kept || cells_level_ == l_.column_level())
+            return;
+        // Each run of terms takes a step, of which a total may have only so many.
+        index runs = 1;
+        for (int level = l_.kept; level < l_.column_level(); ++level) runs *= extents_[level];
+        most_cells_ = lesser_of(most_cells_, greater_of(rounded_terms / runs, 1));
+    }
+
+    /// Makes the inner ones of these levels as long as the strides allow.
+    void merge_levels(int first, int stop) {
+        for (int inner = stop - 1, outer = stop - 2; outer >= first; --outer) {
+            if (extents_[outer] == 1 && outer != cells_level_) continue;
+            const index* const from = strides_ + outer * count_;
+            bool are_one = inner != cells_level_;
+            for (int k = 0; k < count_ && are_one; ++k)
+                are_one = can_merge(from[k], strides_[inner * count_ + k], extents_[inner]);
+            const index extent = std::exchange(extents_[outer], 1);
+            if (!are_one) --inner;
+            extents_[inner] *= extent;
+            for (int k = 0; k < count_ && !are_one; ++k) strides_[inner * count_ + k] = from[k];
+            if (outer == cells_level_) cells_level_ = inner;
+        }
+    }
+
+    /// Returns where the loop finds the first cell.
+    std::byte* stage(int k, const block_place& place, std::byte* to) const {
+        const operand_patch patch(loops_, k, place);
+        const patch_lines& p = patch.lines();
+        const index cell = patterns_[k]->cell_bytes();
+        const bool is_reversed = loops_.operands[k].step < 0;
+        for (index x = 0; x < place.columns;) {
+            const stretch s = p.stretch_at(p.columns, x);
+            const index first = s.offset + (is_reversed ? (s.count - 1) * s.stride : 0);
+            patterns_[k]->copy(to + (is_reversed ? place.columns - x - s.count : x) * cell,
+                               s.is_outside || p.data == p.fill() ? nullptr : p.data + first,
+                               is_reversed ? -s.stride : s.stride, s.count);
+            x += s.count;
+        }
+        return is_reversed ? to + (place.columns * cell - p.bytes) : to;
+    }
+
+    void run_block(const block_place& place, block_call call) {
+        if (loops_.s.is_copy) return static_cast<void>(stage(0, place, loops_.address(1, place.at)));
+        std::byte* arena = arena_;
+        for (int k = 0; k < loops_.placed; ++k) {
+            if (loops_.how(k) <= access::table) {
+                loops_.set_unmoving(k, places_[k]);
+            } else if (patterns_[k] == nullptr) {
+                places_[k].data = loops_.address(k, place.at);
+            } else {
+                places_[k].data = stage(k, place, arena);
+                arena += round_up(place.columns * patterns_[k]->cell_bytes(), line_bytes);
+            }
+        }
+        for (int k = loops_.placed; k < count_; ++k)
+            places_[k].data =
+                partial_.address(k - loops_.placed, total_bytes(k), place.at, loops_.whole.rank);
+        index extents[most_levels];
+        for (int level = 0; level < l_.levels(); ++level) extents[level] = extents_[level];
+        extents[cells_level_] *= place.columns;
+        call(loops_, places_, extents, strides_);
+    }
+
+    placed_nest& loops_;
+    const loop& l_;
+    const cell_shape& cell_;
+    const partial_totals& partial_;
+    int count_, column_;
+    int cells_level_ = none;  // whose extent grows with the cells of a block
+    index most_cells_ = 0, pattern_bytes_ = 0, cell_bytes_ = 0;
+    cell_pattern** patterns_ = nullptr;  // null for an operand that is read where it lies
+    block_operand* places_ = nullptr;
+    std::byte* arena_ = nullptr;
+    index* strides_ = nullptr;
+    index extents_[most_levels] = {};
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
+
+// ==== kiln/cpu/copy/copy_block.hpp
+// Copies a block of elements between any two pairs of strides, in registers where the strides allow.
+
+// ==== kiln/cpu/copy/transpose.hpp
+// The loops of `copy_block` for a source that is dense down the rows and a destination dense along them.
+
+// ==== kiln/cpu/copy/copy_rows.hpp
+// The loops of `copy_block` that run along a row: dense, filled, reversed, and with 2 to 4 channels.
+// Each needs a row of at least `lanes` elements: its last step moves back to end with the row, and so
+// copies some elements twice.
 
 // ==== kiln/simd/regroup.hpp
 // Moves elements between a few registers: the steps of transposing, interleaving and de-interleaving.
@@ -10170,1091 +12391,6 @@ KILN_ABI void copy_block(const block_move& m) {
 
 // ==== kiln/cpu/copy/copy_channels.hpp
 
-// ==== kiln/cpu/copy/patch_lines.hpp
-// The addresses of one operand's part of a block.
-
-// ==== kiln/cpu/copy/loop_order.hpp
-// A stage's loops over one box: axes ordered by stride, merged where they can be, and two of them chosen for
-// the rows and columns of a block.
-
-// ==== kiln/cpu/copy/placed_operand.hpp
-// An operand's addresses over one box of a stage's loop.
-
-// ==== kiln/cpu/code.hpp
-// The border between the code that is compiled for one kernel and the code that all kernels share.
-
-namespace kiln::KILN_DETAIL {
-
-struct block_operand {
-    std::byte* data;                 // null for a total that nobody wants
-    index ahead;                     // from each element to one that will be needed soon, if any is
-    index entry_stride, last_entry;  // of a table
-};
-
-/// One call of a loop. It has no borders, and each operand lies as its `access` says.
-struct block {
-    const block_operand* operands;
-    const index* extents;  // of each level
-    const index* strides;  // in bytes: each operand's on the first level, then on the next
-    index channels = 1;    // from a tap to the next along a row
-    bool prefetches = false;
-    bool streams = false;       // the stores bypass the cache, where they fill lines
-    bool may_repeat = false;    // storing an element twice does no harm
-    bool holds_totals = false;  // those in memory are dense, and take in the block's
-};
-
-/// Where a piece of a box leaves its totals: an array for each, `width` bytes apart.
-struct partial_totals {
-    std::byte* data = nullptr;  // if null, they go to the stage's buffers
-    index width = 0;
-    index steps[max_rank] = {};  // in elements
-    bool holds_totals = false;
-};
-
-struct frame;
-struct placed_operand;
-struct loop_order;
-
-struct patch_copy;
-struct product_block;
-struct slab_totals;
-
-/// Runs a stage on a box of its loop.
-using stage_runner = void (*)(const frame&, int stage, const box&);
-/// Runs a nest on a piece of such a box, which needs no further cuts for threads or for totals.
-using piece_runner = void (*)(const frame&, int nest, const box&, const partial_totals&);
-
-struct program_code;
-/// A sweep that needs nothing of its frame but where its buffers are.
-using fixed_sweep = void (*)(const program_code*, const memory*, const index* offsets, std::byte* scratch);
-
-struct loop_code {
-    void (*run)(const block*) = nullptr;
-    /// Merges `count` of each total at `from` into those at `to`. Without `from`, it sets them to their
-    /// first.
-    void (*merge)(std::byte* to, const std::byte* from, index count, index width) = nullptr;
-};
-
-struct product_code {
-    /// Returns whether it ran the epilogue too. There are some terms.
-    bool (*run)(loop_order&, int stage) = nullptr;
-    void (*multiply)(const product_block*) = nullptr;
-    void (*add)(std::byte* to, const std::byte* from, index count) = nullptr;
-    index lanes = 1, columns = 1;
-    void (*merge)(const slab_totals*) = nullptr;  // if its terms may come a slab at a time
-};
-
-/// Each is null unless the program's types can reach it, so that a file compiles only what it needs.
-struct copy_code {
-    void (*elements[4])(const block_move&) = {};  // of 1, 2, 4 and 8 bytes
-    bool (*permute)(const pixel_move&) = nullptr;
-    // For borders, and for results of unlike extents.
-    run (*locate)(const locator&, const coordinate&, index i, index n) = nullptr;
-    void (*irregular)(const patch_copy&) = nullptr;
-    // For `take` and `repeat`.
-    void (*scattered)(const patch_copy&) = nullptr;
-    bool (*needs_offsets)(const loop_order&, int k) = nullptr;
-    // For an operand with several channels at each index.
-    void (*channels)(const patch_copy&, const placed_operand&, bool is_store) = nullptr;
-};
-
-/// A program's nests, compiled for one instruction set.
-struct program_code {
-    nests_view lowered;
-    const loop_code* loops;
-    const product_code* products;     // for each stage
-    const fixed_sweep* fixed_sweeps;  // for each sweep that is one function
-    copy_code copies;
-};
-
-/// How a call's data sits in the caches. These are bits: g++ would read two new bytes as one, and wait for
-/// that.
-struct traffic {
-    bool prefetches : 1 = false;   // it is larger than the near ones
-    bool streams : 1 = false;      // the results are too large to be worth keeping there
-    bool is_in_place : 1 = false;  // some result may be written over an argument
-};
-
-/// What a thread needs to run a stage.
-struct frame : locator {
-    /// An aggregate would be cleared first, which shows in a small call.
-    [[gnu::always_inline]] frame(const locator& at, const program_code& compiled, const index* tile_offsets,
-                                 executor_ref pool, int thread_count, index room, traffic expected)
-        : locator(at),
-          code(compiled),
-          offsets(tile_offsets),
-          workers(pool),
-          threads(thread_count),
-          stack_room(room),
-          memory_use(expected) {}
-
-    const program_code& code;
-    const index* offsets;  // of the tile buffers in `scratch`, which a product's panel begins
-    executor_ref workers;
-    int threads;
-    index stack_room;
-    traffic memory_use;
-    bool takes_slabs = false;
-    std::byte* scratch = nullptr;
-    const region* regions = nullptr;  // of the tile buffers, unless the sweep is one tile
-    // From one tile of the sweep to the next.
-    int next_axis = none;
-    index next_step = 0;
-
-    std::byte* data_of(int id) const {
-        const int tile = p.tile_under(id);
-        return tile == none ? memories[id].data : scratch + offsets[tile];
-    }
-
-    /// The part of an axis that a tile buffer holds.
-    arc held(int tile, int axis) const {
-        return regions == nullptr ? arc{0, extent(tile, axis)} : regions[p.buffers[tile].slot].along[axis];
-    }
-
-    /// A position as a count from the start of the part that the buffer holds.
-    index slot_of(int id, int axis, index position) const {
-        id = regions == nullptr ? none : p.tile_under(id);
-        if (id == none || axis == p.buffers[id].type.rank) return position;
-        const index slot = position - held(id, axis).start;
-        return slot < 0 ? slot + extent(id, axis) : slot;
-    }
-
-    void copy(int bytes, const block_move& move) const { code.copies.elements[__builtin_ctz(bytes)](move); }
-};
-
-/// Whether a map's stores cannot change what it reads.
-[[gnu::always_inline]] inline bool may_store_twice(const buffer& stored, int id, const traffic& use) {
-    return stored.kind == buffer_kind::result ? !use.is_in_place : stored.home == id;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/cpu/lower/choose_access.hpp
-// Decides how a nest's loop reaches each operand, and whether the types show that it can.
-
-// ==== kiln/cpu/lower/order_axes.hpp
-// Chooses a nest's vector axis and the order of its loops, from what the types tell of the strides.
-
-namespace kiln::KILN_DETAIL {
-
-constexpr int first_axis(axis_set set) { return set == 0 ? none : __builtin_ctz(set); }
-constexpr int last_axis(axis_set set) { return set == 0 ? none : 31 - __builtin_clz(set); }
-constexpr axis_set axis_or_none(int axis) { return axis == none ? 0 : only_axis(axis); }
-
-/// The axis along which a stage reads the rows that it looks up, or none.
-constexpr int axis_of_table_rows(const program_view& p, const stage& s) {
-    for (int k = 0; k < s.loads; ++k)
-        if (const stage_operand& o = p.operand(s, k);
-            o.has_moving_table() && s.loop.extents[o.at[1].axis] != 1)
-            return o.at[1].axis;
-    return none;
-}
-
-/// The axis that the lanes run along, and whether the others go from the last to the first.
-struct axis_order {
-    int column = none;
-    bool is_reversed = false;
-};
-
-class axis_chooser {
-public:
-    constexpr axis_chooser(const known_layouts& known, const stage& s)
-        : known_(known), p_(known.p), s_(s), all_(long_axes(s.loop)), kept_(all_ & ~s.reduced) {}
-
-    /// A store, or else the load that moves along the most axes.
-    constexpr int lead() const {
-        if (s_.stores > 0) return s_.loads;
-        int best = none;
-        for (int k = 0, most = 0; k < s_.loads; ++k) {
-            const stage_operand& o = p_.operand(s_, k);
-            const int moves = count_axes(axes_covered(o));
-            if (moves > most && p_.buffers[o.buffer].kind != buffer_kind::positions) best = k, most = moves;
-        }
-        return best;
-    }
-
-    /// Lanes run where the leading operand's elements are adjacent.
-    constexpr axis_order usual() const {
-        if (s_.is_stencil) return {s_.column_axis};
-        if (s_.sums_areas()) return {last_axis(s_.reduced)};
-        if (is_small_product()) return {last_axis(kept_)};
-        int column = s_.has_pixels ? none : unit_axis();
-        if (const int along = axis_of_table_rows(p_, s_); along != none && !s_.has_pixels)
-            column = along;
-        else if (column == none)
-            column = last_axis(all_);
-        else if (s_.kind == stage_kind::reduce && s_.stores == 0)
-            column = least_strided(column);
-        const bool is_reversed = column == first_axis(all_) && column != last_axis(all_);
-        if (!has_axis(s_.reduced & all_, column == none ? max_rank : column)) return {column, is_reversed};
-        if (s_.kind == stage_kind::scan) return {last_axis(kept_)};
-        if (needs_rising_positions()) return {last_axis(all_ & s_.reduced)};
-        // A few terms would leave most lanes idle.
-        const int outer = last_axis(all_ & (only_axis(column) - 1));
-        const index terms = s_.loop.extents[column];
-        if (ir::is_constant(terms) && terms <= most_channels && (kept_ & axis_or_none(outer)) != 0)
-            return {outer};
-        return {column, is_reversed};
-    }
-
-    /// Whether the leading operand may turn out to be column-major, which only a map can follow at run time.
-    constexpr bool may_be_reversed() const {
-        const int k = lead();
-        return s_.kind == stage_kind::reduce && s_.stores == 0 && k != none && !s_.has_pixels &&
-               count_axes(all_) > 1 && !needs_rising_positions() && unit_axis() == none &&
-               axis_of_table_rows(p_, s_) == none &&
-               p_.buffers[p_.operand(s_, k).buffer].kind == buffer_kind::input &&
-               known_.unit_axis(p_.operand(s_, k).buffer) == none;
-    }
-
-    /// Whether it is a running sum of integers along adjacent results. Those can be added in any order.
-    constexpr bool may_run_along() const {
-        if (s_.kind != stage_kind::scan || s_.is_never_cut() || is_float(p_.carried[s_.first_carried].type))
-            return false;
-        const int column = unit_axis() == none ? last_axis(all_) : unit_axis();
-        return (axis_or_none(column) & s_.reduced & large_axes(s_.loop)) != 0;
-    }
-
-    constexpr axis_order reversed() const { return {first_axis(all_), true}; }
-
-    /// Sets the nest's axes, and the loop's form and numbers of levels.
-    constexpr void arrange(axis_order order, nest& n, loop& l) const {
-        const bool is_along = (axis_or_none(order.column) & s_.reduced) != 0;
-        l.form = is_along ? loop_form::along : loop_form::down;
-        l.is_running = is_along && s_.kind == stage_kind::scan;
-        if (s_.kind != stage_kind::reduce && !is_along)
-            l.form = s_.kind == stage_kind::map ? loop_form::map : loop_form::scan;
-        if (s_.is_stencil) n.channel_axis = s_.channel_axis;
-        l.kept = list_levels(kept_ & ~axis_or_none(n.channel_axis), order, is_along ? 1 : 2, n.axes);
-        if (l.form == loop_form::map) return;
-        order.is_reversed = order.is_reversed && !needs_rising_positions();
-        l.reduced = list_levels(all_ & s_.reduced, order, 1, n.axes + l.kept);
-    }
-
-private:
-    /// Its rows can share a factor, which saves more than any order of the strides.
-    constexpr bool is_small_product() const {
-        if (s_.kind != stage_kind::reduce || s_.loads != 2 || s_.stores > 0 || s_.has_pixels || kept_ == 0)
-            return false;
-        const index columns = s_.loop.extents[last_axis(kept_)];
-        const index terms = s_.loop.extents[last_axis(s_.reduced)];
-        return ir::is_constant(columns) && ir::is_constant(terms) &&
-               greater_of(columns, terms) <= most_spaced_columns &&
-               is_matrix_product(axes_covered(p_.operand(s_, 0)), axes_covered(p_.operand(s_, 1)),
-                                 s_.reduced);
-    }
-
-    /// Of equal extremes, a lane keeps the first that it meets.
-    constexpr bool needs_rising_positions() const {
-        for (int c = 0; c < s_.carried; ++c)
-            if (p_.carried[s_.first_carried + c].ranked_by != none) return count_axes(all_ & s_.reduced) > 1;
-        return false;
-    }
-
-    /// The loads that move along the axis, but have their adjacent elements on another.
-    constexpr int strided_along(int axis) const {
-        int count = 0;
-        for (int k = 0; k < s_.loads; ++k)
-            if (const int own = unit_axis(k);
-                own != none && own != axis && has_axis(axes_covered(p_.operand(s_, k)), axis))
-                ++count;
-        return count;
-    }
-
-    /// Another long axis, if every load can be read in place along it and not along this one.
-    constexpr int least_strided(int column) const {
-        for (int k = 0; k < s_.loads && strided_along(column) > 0; ++k)
-            if (const int own = unit_axis(k);
-                (axis_or_none(own) & large_axes(s_.loop)) != 0 && strided_along(own) == 0)
-                return own;
-        return column;
-    }
-
-    constexpr int unit_axis() const { return unit_axis(lead()); }
-
-    constexpr int unit_axis(int k) const {
-        if (k == none) return none;
-        const stage_operand& o = p_.operand(s_, k);
-        const buffer& b = p_.buffers[o.buffer];
-        const int axis = known_.unit_axis(o.buffer);
-        if (axis == none) return none;
-        // Windows are as dense along their starts as along their taps, and the starts are usually more.
-        const bool slides = b.kind == buffer_kind::windows && axis + 1 == b.type.rank &&
-                            o.at[b.axis].axis != none && o.at[b.axis].chain == none;
-        const int along = o.at[slides ? b.axis : axis].axis;
-        return (all_ & axis_or_none(along)) != 0 ? along : none;
-    }
-
-    static constexpr int list_levels(axis_set among, axis_order order, int least, int* axes) {
-        int count = static_cast<int>(greater_of(least - count_axes(among), 0));
-        for (int i = 0; i < max_rank; ++i) {
-            const int axis = order.is_reversed ? max_rank - 1 - i : i;
-            if (has_axis(among, axis) && axis != order.column) axes[count++] = axis;
-        }
-        if ((among & axis_or_none(order.column)) != 0) axes[count++] = order.column;
-        return count;
-    }
-
-    const known_layouts& known_;
-    const program_view& p_;
-    const stage& s_;
-    axis_set all_, kept_;
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-/// How far a chain moves for each index, away from its borders: in every call if `is_sure`, or else where
-/// nothing is broadcast. It is `dynamic` unless that is a constant.
-constexpr index slope_of_chain(const program_view& p, int chain, bool is_sure = false) {
-    index slope = 1;
-    for (; chain != none; chain = p.steps[chain].previous) {
-        const index_step& step = p.steps[chain];
-        if (step.kind == step_kind::border) continue;
-        const index factor = is_sure ? step.a : usual_factor(p.sizes, step.a);
-        if (step.kind != step_kind::affine || !ir::is_constant(factor) ||
-            __builtin_mul_overflow(slope, factor, &slope))
-            return dynamic;
-    }
-    return slope;
-}
-
-/// Whether a load's extent may be a run-time 1 that is broadcast. A chain may lead into a longer axis, even
-/// from a loop of that very extent.
-constexpr bool may_broadcast(const stage& s, const coordinate& c, index extent) {
-    return !ir::is_constant(extent) &&
-           (c.axis == none || c.chain != none || extent != s.loop.extents[c.axis]);
-}
-
-/// Results share a stage even if only a call can tell that their extents are equal.
-constexpr bool may_be_smaller_than_loop(const program_view& p, const stage& s, int k, int axis) {
-    const stage_operand& o = p.operand(s, k);
-    return s.has_unlike_results && k >= s.loads && o.at[axis].axis != none &&
-           p.buffers[o.buffer].type.extents[axis] != s.loop.extents[o.at[axis].axis];
-}
-
-constexpr bool has_few_elements(const ir::type& t) {
-    index count = 1;
-    for (int axis = 0; axis < t.rank; ++axis) {
-        if (t.extents[axis] < 0 || t.extents[axis] > most_fixed_elements) return false;
-        count = lesser_of(count * t.extents[axis], most_fixed_elements + 1);
-    }
-    return count <= most_fixed_elements;
-}
-
-class access_chooser {
-public:
-    /// The nest's axes are set.
-    constexpr access_chooser(const known_layouts& known, const stage& s, nest& n, const loop& l)
-        : known_(known),
-          p_(known.p),
-          s_(s),
-          nest_(n),
-          form_(l.form),
-          column_(n.axes[l.column_level()]),
-          row_(n.axes[l.row_level()]),
-          columns_(column_ == none ? 1 : s.loop.extents[column_]) {}
-
-    constexpr list<loop_operand> choose() {
-        list<loop_operand> operands;
-        bool shares_loads = false;
-        for (int k = 0; k < s_.loads + s_.stores; ++k) {
-            const stage_operand& o = p_.operand(s_, k);
-            const access how = access_of(k);
-            const bool lacks_rows = k < s_.loads && row_ != none && !has_axis(axes_covered(o), row_);
-            operands.push_back({how, p_.buffers[o.buffer].type.element, o.pixel.channels, o.row_span,
-                                o.column_span, o.has_close_taps, o.is_prefetched && step_of(k) > 0,
-                                lacks_rows, step_in_loop(k, how),
-                                s_.is_never_cut() && how == access::spaced && may_be_adjacent(k)});
-            check_positions(k);
-            if (how == access::dense) check_columns(k);
-            nest_.pins_columns = nest_.pins_columns || how == access::scalar || how == access::rows ||
-                                 operands.back().step == 0;
-            shares_loads = shares_loads || (lacks_rows && is_worth_sharing(how));
-        }
-        nest_.pins_rows = s_.is_stencil || (shares_loads && s_.instructions <= most_shared_instructions);
-        nest_.pins_columns = nest_.pins_columns || nest_.pins_rows;
-        for (loop_operand& o : operands) o.is_same_for_all_rows = o.is_same_for_all_rows && nest_.pins_rows;
-        return operands;
-    }
-
-private:
-    constexpr void doubt(conformity how) {
-        if (how > nest_.conforms) nest_.conforms = how;
-    }
-
-    constexpr bool is_small_matrix() const {
-        return ir::is_constant(columns_) && columns_ <= most_spaced_columns &&
-               ir::is_constant(s_.loop.extents[row_]) && s_.loop.extents[row_] <= most_spaced_columns &&
-               !may_change_columns();
-    }
-
-    constexpr bool is_worth_sharing(access how) const {
-        if (form_ == loop_form::down) return how >= access::dense && s_.stores == 0;
-        return form_ == loop_form::map &&
-               (how == access::spaced || (how == access::dense && is_small_matrix()));
-    }
-
-    /// A load that steps through, or back along, the axis where its elements are adjacent is shuffled in
-    /// registers.
-    constexpr int step_of(int k) const {
-        const stage_operand& o = p_.operand(s_, k);
-        const ir::type& t = p_.buffers[o.buffer].type;
-        if (k >= s_.loads || column_ == none || nest_.channel_axis != none || o.pixel.channels > 1 ||
-            o.column_span > 0 || form_ == loop_form::scan ||
-            (ir::is_constant(columns_) && columns_ <= most_spaced_columns))
-            return 1;
-        int axis = known_.unit_axis(o.buffer);
-        if (axis == none) axis = last_axis(long_axes(t));
-        // Windows are as dense along their starts as along their taps.
-        if (axis != none && o.at[axis].axis != column_ && p_.buffers[o.buffer].kind == buffer_kind::windows &&
-            axis + 1 == t.rank)
-            axis = p_.buffers[o.buffer].axis;
-        if (axis == none || o.at[axis].axis != column_) return 1;
-        const index slope = slope_of_chain(p_, o.at[axis].chain);
-        return slope == -1 || (slope > 1 && slope <= most_channels) ? static_cast<int>(slope) : 1;
-    }
-
-    constexpr int step_in_loop(int k, access how) const {
-        const stage_operand& o = p_.operand(s_, k);
-        if (how == access::rows) return o.at[1].axis == column_ ? 1 : 0;
-        if (how == access::position) return lacks_columns(o) && !may_change_columns() ? 0 : 1;
-        return how == access::dense ? step_of(k) : 1;
-    }
-
-    constexpr bool lacks_columns(const stage_operand& o) const {
-        return (axes_covered(o) & (axis_or_none(column_) | axis_or_none(nest_.channel_axis))) == 0;
-    }
-
-    /// In bytes, or `dynamic`.
-    constexpr index stride_along(int k, int loop_axis) const {
-        const stage_operand& o = p_.operand(s_, k);
-        const ir::type& t = p_.buffers[o.buffer].type;
-        for (int axis = 0; axis < t.rank; ++axis) {
-            const coordinate& c = o.at[axis];
-            if (c.axis != loop_axis || t.extents[axis] == 1) continue;
-            const index slope = slope_of_chain(p_, c.chain, true);
-            index stride = known_.stride(o.buffer, axis);
-            if (slope == dynamic || stride == dynamic || __builtin_mul_overflow(stride, slope, &stride))
-                return dynamic;
-            // A broadcast stride is 0, which is no more adjacent than any other.
-            const bool may_be_zero = k < s_.loads && may_broadcast(s_, c, t.extents[axis]);
-            const bool may_conform =
-                nest_.channel_axis != none || stride == bytes_of(t.element) * o.pixel.channels * step_of(k);
-            return may_be_zero && may_conform ? dynamic : stride;
-        }
-        return 0;
-    }
-
-    /// A few channels among many rows, or gathered pixels, run better once a call has copied them so that
-    /// other axes are the columns. No operand may then rely on lacking them.
-    constexpr bool may_change_columns() const {
-        if (form_ != loop_form::map || s_.is_stencil || has_few_elements(s_.loop) ||
-            axis_of_table_rows(p_, s_) != none)
-            return false;
-        if (ir::is_constant(columns_)) return columns_ <= most_channels;
-        for (int k = 0; k < s_.loads && s_.loop.rank > 2 && !s_.has_pixels; ++k)
-            if (const axis_set scattered = p_.operand(s_, k).scattered;
-                scattered != 0 && !has_axis(scattered, column_))
-                return true;
-        return false;
-    }
-
-    constexpr access access_of(int k) const {
-        const stage_operand& o = p_.operand(s_, k);
-        if (p_.buffers[o.buffer].kind == buffer_kind::positions) return access::position;
-        if (o.has_moving_table()) return access::rows;
-        if (o.is_uniform) return o.is_table ? access::table : access::uniform;
-        if (o.pixel.channels > 1 || column_ == none)
-            return k < s_.loads && o.pixel.channels == 1 ? access::scalar : access::dense;
-        if (k < s_.loads && lacks_columns(o)) return may_change_columns() ? access::dense : access::scalar;
-        const index stride = stride_along(k, column_);
-        if (stride == bytes_of(p_.buffers[o.buffer].type.element) || nest_.channel_axis != none ||
-            o.column_span > 0)
-            return access::dense;
-        if (s_.is_never_cut() || (form_ == loop_form::scan && nest_.lead != none && runs_across_rows()))
-            return access::spaced;
-        const bool is_short = ir::is_constant(columns_) && columns_ <= most_spaced_columns;
-        return is_short && stride != dynamic && !may_change_columns() ? access::spaced : access::dense;
-    }
-
-    constexpr bool may_be_adjacent(int k) const {
-        const stage_operand& o = p_.operand(s_, k);
-        const int unit = known_.unit_axis(o.buffer);
-        return stride_along(k, column_) == dynamic && (unit == none || o.at[unit].axis == column_);
-    }
-
-    /// Whether a running total goes along the axis on which its results are adjacent.
-    constexpr bool runs_across_rows() const {
-        const stage_operand& store = p_.operand(s_, s_.loads);
-        int axis = known_.unit_axis(store.buffer);
-        if (axis == none) axis = last_axis(long_axes(s_.loop));
-        return has_axis(s_.reduced, axis);
-    }
-
-    constexpr void peel(int k, const coordinate& c) {
-        // What is peeled off is copied to adjacent elements, and for a copy those are its output's.
-        const bool is_spaced =
-            access_of(k) == access::spaced || (s_.is_copy && access_of(s_.loads) == access::spaced);
-
-        const bool can_peel = form_ == loop_form::map && c.axis != none && c.axis != nest_.channel_axis &&
-                              (c.axis != column_ || slope_of_chain(p_, c.chain) == step_of(k)) &&
-                              !is_spaced && !(may_change_columns() && ir::is_constant(columns_));
-        for (int level = nest_.mapped_levels; level < most_levels && can_peel; ++level)
-            if (nest_.axes[level] == c.axis) nest_.mapped_levels = level + 1;
-        // A call may find too many borders to peel.
-        doubt(can_peel ? conformity::perhaps : conformity::never);
-    }
-
-    constexpr void check_positions(int k) {
-        const stage_operand& o = p_.operand(s_, k);
-        for (int axis = o.is_table ? 1 : 0; axis < p_.buffers[o.buffer].type.rank; ++axis) {
-            if (!is_affine(p_, o.at[axis])) peel(k, o.at[axis]);
-            if (may_be_smaller_than_loop(p_, s_, k, axis)) doubt(conformity::perhaps);
-        }
-    }
-
-    constexpr void expect(index stride, index wanted) {
-        if (stride == dynamic || wanted == dynamic)
-            doubt(conformity::perhaps);
-        else if (stride != wanted)
-            doubt(conformity::never);
-    }
-
-    constexpr void check_columns(int k) {
-        const stage_operand& o = p_.operand(s_, k);
-        const ir::type& t = p_.buffers[o.buffer].type;
-        const index bytes = bytes_of(t.element);
-        if (o.pixel.inner != none) {
-            expect(
-                ir::is_constant(t.extents[o.pixel.inner]) ? known_.stride(o.buffer, o.pixel.inner) : dynamic,
-                bytes);
-            if (o.pixel.outer != none)
-                expect(known_.stride(o.buffer, o.pixel.outer), bytes * t.extents[o.pixel.inner]);
-        }
-        if (nest_.channel_axis != none) {
-            const index channels = s_.loop.extents[nest_.channel_axis];
-            expect(stride_along(k, nest_.channel_axis), bytes);
-            expect(stride_along(k, column_), ir::is_constant(channels) ? channels * bytes : dynamic);
-            // A tile may hold only some of the channels.
-            if (p_.sweeps[s_.sweep].has_tile_buffers) doubt(conformity::perhaps);
-        } else if (column_ != none) {
-            expect(stride_along(k, column_), bytes * o.pixel.channels * step_of(k));
-            // Short rows that do not merge are better copied.
-            if (ir::is_constant(columns_) && may_change_columns() && row_ != none && !s_.has_pixels &&
-                stride_along(k, row_) != bytes * columns_)
-                doubt(conformity::perhaps);
-        }
-    }
-
-    const known_layouts& known_;
-    const program_view& p_;
-    const stage& s_;
-    nest& nest_;
-    loop_form form_;
-    int column_, row_;
-    index columns_;
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-/// Along most loop axes the addresses are evenly spaced. The others are irregular, and are located run by
-/// run.
-struct placed_operand {
-    const stage_operand* operand;
-    std::byte* data;          // at the box's start on the regular axes, and at position 0 on the others
-    index strides[max_rank];  // by loop axis; on an irregular one, the buffer's own
-    std::int8_t buffer_axis[max_rank];
-    axis_set irregular;
-    int bytes;
-    int step;                  // in pixels, from each column to the next as a loop reads them
-    index channel_strides[2];  // along the inner axis of a pixel, and along the outer
-    bool is_dropped;           // a store whose result is smaller than the loop, and ends before this box
-
-    void become_fill() {
-        data = reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(&operand->fill));
-        irregular = 0;
-        for (index& stride : strides) stride = 0;
-        channel_strides[0] = channel_strides[1] = 0;
-    }
-};
-
-[[gnu::noinline]] inline run locate_slots(const frame& f, const stage_operand& o, int axis, index i) {
-    run r = f.code.copies.locate(f, o.at[axis], i, f.extent(o.buffer, axis));
-    r.position = f.slot_of(o.buffer, axis, r.position);
-    return r;
-}
-
-/// The run from loop index `first`, of which `count` are wanted. Only a border, a gather or the end of a
-/// result that is smaller than its stage's loop can make it shorter.
-[[gnu::always_inline]] inline run first_run(const frame& f, const stage_operand& o, int axis, index first,
-                                            index count) {
-    const coordinate& c = o.at[axis];
-    const index n = f.extent(o.buffer, axis);
-    if (!is_affine(f.p, c)) return locate_slots(f, o, axis, first);
-    if (n == 1 || count == 0) return {0, 0, count};
-    run r{first + c.offset, 1, count};
-    if (c.chain != none) {
-        const index_step& step = f.p.steps[c.chain];
-        r.slope = f.size(step.a), r.position = r.position * r.slope + f.size(step.b);
-    }
-    const index last = r.position + r.slope * (count - 1);
-    const bool is_inside = lesser_of(r.position, last) >= 0 && greater_of(r.position, last) < n;
-    if (!is_inside && f.code.copies.locate != nullptr) return locate_slots(f, o, axis, first);
-    r.position = f.slot_of(o.buffer, axis, r.position);
-    return r;
-}
-
-[[gnu::noinline]] inline void place_operand(const frame& f, const stage& s, int k, const box& b,
-                                            placed_operand& placed) {
-    const stage_operand& o = f.p.operand(s, k);
-    const ir::type& t = f.p.buffers[o.buffer].type;
-    const memory& m = f.memories[o.buffer];
-    placed.operand = &o, placed.data = f.data_of(o.buffer), placed.bytes = bytes_of(t.element);
-    placed.step = 1, placed.irregular = 0, placed.is_dropped = false;
-    placed.channel_strides[0] = placed.channel_strides[1] = 0;
-    for (index& stride : placed.strides) stride = 0;
-    if (o.pixel.inner != none && f.size(t.extents[o.pixel.inner]) != 1)
-        placed.channel_strides[0] = m.strides[o.pixel.inner];
-    if (o.pixel.outer != none) placed.channel_strides[1] = m.strides[o.pixel.outer];
-    for (int axis = o.is_table ? 1 : 0; axis < t.rank; ++axis) {
-        const int along = o.at[axis].axis;
-        const index first = along == none ? 0 : b.start[along];
-        const index n = f.size(t.extents[axis]);
-        if (k >= s.loads && first >= n) placed.is_dropped = true;
-        const index count = along == none ? 1 : b.extent[along] + s.span_of(o, along);
-        const run r = first_run(f, o, axis, first, count);
-        if (r.length < count) {
-            placed.irregular |= only_axis(along);
-            placed.strides[along] = m.strides[axis];
-            placed.buffer_axis[along] = static_cast<std::int8_t>(axis);
-        } else if (r.is_outside) {
-            placed.is_dropped = k >= s.loads;
-            return placed.become_fill();
-        } else {
-            placed.data += r.position * m.strides[axis];
-            if (count > 1) placed.strides[along] = r.slope * m.strides[axis];
-        }
-    }
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/util/simultaneous_sort.hpp
-
-#include <boost/hana/tuple.hpp>
-
-// ==== kiln/util/entries.hpp
-// One way to read a list of numbers, whether it is a range or, like a shape, only converts to an array.
-
-namespace kiln::KILN_DETAIL {
-
-template <class T>
-concept has_to_array = requires(const T& list) { list.to_array(); };
-
-template <class T>
-concept iterable = requires(T& range) { std::begin(range) != std::end(range); };
-
-template <class List>
-constexpr decltype(auto) entries_of(List& list) {
-    if constexpr (has_to_array<List>)
-        return list.to_array();
-    else
-        return (list);
-}
-
-template <class Range>
-constexpr index length_of(Range& range) {
-    if constexpr (requires { std::end(range) - std::begin(range); }) {
-        return static_cast<index>(std::end(range) - std::begin(range));
-    } else {
-        index length = 0;
-        for (auto at = std::begin(range); at != std::end(range); ++at) ++length;
-        return length;
-    }
-}
-
-/// The number of entries where the type shows it, and otherwise -1.
-template <class List>
-constexpr index static_length() {
-    if constexpr (has_to_array<List>)
-        return static_cast<index>(List::rank());
-    else if constexpr (std::is_bounded_array_v<List>)
-        return std::extent_v<List>;
-    else if constexpr (requires { std::tuple_size<List>::value; })
-        return std::tuple_size_v<List>;
-    else if constexpr (requires { std::integral_constant<std::size_t, List::extent>{}; })
-        return static_cast<index>(List::extent);  // std::dynamic_extent converts to -1
-    else
-        return -1;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln {
-namespace KILN_DETAIL {
-
-/// Keys in falling order of weight. An lvalue is held by reference, and a temporary such as a span by value.
-template <class... Keys>
-struct key_chain {};
-
-template <class First, class... Rest>
-struct key_chain<First, Rest...> {
-    First first;
-    key_chain<Rest...> rest;
-};
-
-constexpr key_chain<> chain_keys() { return {}; }
-
-template <class First, class... Rest>
-constexpr key_chain<First, Rest...> chain_keys(First&& first, Rest&&... rest) {
-    return {std::forward<First>(first), detail::chain_keys(std::forward<Rest>(rest)...)};
-}
-
-template <class T>
-inline constexpr bool is_key_chain = false;
-template <class... Keys>
-inline constexpr bool is_key_chain<key_chain<Keys...>> = true;
-
-/// Calls `f` with the keys of the chain as its arguments.
-template <class Chain, class F, class... Seen>
-constexpr decltype(auto) unpack_keys(Chain& chain, const F& f, Seen&... seen) {
-    if constexpr (requires { chain.first; })
-        return detail::unpack_keys(chain.rest, f, seen..., chain.first);
-    else
-        return f(seen...);
-}
-
-/// Whether a comparison's answer (a bool, an ordering or a signed integer) says "before".
-template <class Answer>
-constexpr bool says_before(const Answer& answer) {
-    static_assert(std::is_same_v<Answer, bool> || !std::is_unsigned_v<Answer>,
-                  "simultaneous_sort: compare must give a bool, an ordering or a signed integer");
-    if constexpr (std::is_same_v<Answer, bool>)
-        return answer;
-    else if constexpr (requires { Answer::value; })
-        return detail::says_before(Answer::value);
-    else
-        return answer < 0;
-}
-
-template <class Compare, class Key, class... Rest>
-constexpr bool row_before(Compare& compare, index a, index b, Key& key, Rest&... rest) {
-    const auto items = std::begin(key);
-    const bool before = detail::says_before(compare(items[a], items[b]));
-    if constexpr (sizeof...(Rest) == 0)
-        return before;
-    else
-        return before || (!detail::says_before(compare(items[b], items[a])) &&
-                          detail::row_before(compare, a, b, rest...));
-}
-
-/// Sorts row numbers first and moves rows afterwards, so a comparison that throws leaves every range as it
-/// was.
-template <class Before, class First, class... Rest>
-constexpr void sort_rows(const Before& before, First& first, Rest&... rest) {
-    const index count = detail::length_of(first);
-    if (((detail::length_of(rest) != count) || ...)) {
-        const index lengths[] = {count, detail::length_of(rest)...};
-        fail("simultaneous_sort: the ranges have unequal lengths ", std::span<const index>(lengths));
-    }
-    if (count < 2) return;  // Or g++ may warn of a swap past the end of an array of one.
-    small_buffer<index, 2 * 64> buffer(2 * count);
-    index* const source = buffer.data();
-    detail::stable_order(count, source, source + count, before);
-
-    // Each cycle of the permutation is walked once, carrying its first row along by swaps.
-    for (index start = 0; start < count; ++start) {
-        index to = start;
-        for (index from = source[to]; from != start; to = from, from = source[to]) {
-            std::ranges::swap(std::begin(first)[to], std::begin(first)[from]);
-            (std::ranges::swap(std::begin(rest)[to], std::begin(rest)[from]), ...);
-            source[to] = to;
-        }
-        source[to] = to;
-    }
-}
-
-template <class T>
-inline constexpr index hana_length = -1;
-template <class... T>
-inline constexpr index hana_length<boost::hana::tuple<T...>> = sizeof...(T);
-
-template <class Compare, class A, class B>
-constexpr bool type_before() {
-    using answer =
-        std::remove_cvref_t<decltype(std::declval<Compare&>()(std::declval<A&>(), std::declval<B&>()))>;
-    if constexpr (requires { answer::value; }) {
-        return detail::says_before(answer::value);
-    } else {
-        static_assert(std::is_empty_v<Compare> && std::is_empty_v<A> && std::is_empty_v<B>,
-                      "simultaneous_sort: the order of a tuple's keys must follow from their types");
-        return detail::says_before(Compare{}(A{}, B{}));
-    }
-}
-
-/// `table[a][b]` tells whether key `a` goes before key `b`.
-template <class Compare, class Tuple>
-struct before_table;
-
-template <class Compare, class... Key>
-struct before_table<Compare, boost::hana::tuple<Key...>> {
-    using row_type = std::array<bool, sizeof...(Key)>;
-    template <class A>
-    static constexpr row_type row = {type_before<Compare, A, Key>()...};
-    static constexpr std::array<row_type, sizeof...(Key)> table = {row<Key>...};
-};
-
-template <std::size_t Count, class Compare, class... KeyTuples>
-inline constexpr std::array<index, Count> tuple_order = [] {
-    std::array<index, Count> order{};
-    std::array<index, Count> spare{};
-    detail::stable_order(Count, order.data(), spare.data(), [](index a, index b) {
-        for (const auto* table : {&before_table<Compare, KeyTuples>::table...})
-            if ((*table)[a][b] || (*table)[b][a]) return (*table)[a][b];
-        return false;
-    });
-    return order;
-}();
-
-template <const auto& Order, class Tuple, std::size_t... I>
-constexpr auto reorder_tuple([[maybe_unused]] Tuple&& tuple, std::index_sequence<I...>) {
-    // NOLINTNEXTLINE(bugprone-use-after-move): each takes another element
-    return boost::hana::make_tuple(boost::hana::at_c<Order[I]>(std::forward<Tuple>(tuple))...);
-}
-
-template <class Compare, class Chain, class... Companions>
-constexpr auto sort_tuples(Chain& chain, Companions&&... companions) {
-    return detail::unpack_keys(chain, [&]<class... Key>(Key&... key) {
-        constexpr index count = hana_length<std::remove_cvref_t<decltype(chain.first)>>;
-        constexpr bool same_length = ((hana_length<std::remove_const_t<Key>> == count) && ...) &&
-                                     ((hana_length<std::remove_cvref_t<Companions>> == count) && ...);
-        static_assert(same_length, "simultaneous_sort: needs Hana tuples of one length");
-        if constexpr (same_length) {
-            constexpr auto& order = tuple_order<count, Compare, std::remove_const_t<Key>...>;
-            constexpr std::make_index_sequence<count> all;
-            return boost::hana::make_tuple(
-                detail::reorder_tuple<order>(key, all)...,
-                detail::reorder_tuple<order>(std::forward<Companions>(companions), all)...);
-        }
-    });
-}
-
-}  // namespace KILN_DETAIL
-
-/// Several keys for `simultaneous_sort`: a tie in one falls to the next.
-template <class First, class... Rest>
-KILN_ABI constexpr auto keys(First&& first, Rest&&... rest) {
-    return detail::chain_keys(std::forward<First>(first), std::forward<Rest>(rest)...);
-}
-
-/// Sorts random-access ranges in place by `keys`, moving each companion's elements the same way. Stable and
-/// O(n log n), with no allocation up to 64 elements. No two ranges may share an element.
-///
-/// Hana tuples are sorted at compile time instead. Their types change, so they are returned: a Hana tuple of
-/// the sorted keys, then the sorted companions.
-template <class Compare, class Keys, class... Companions>
-KILN_ABI constexpr auto simultaneous_sort(Compare compare, Keys&& keys, Companions&&... companions) {
-    if constexpr (detail::iterable<Keys>) {
-        detail::sort_rows([&](index a, index b) { return detail::row_before(compare, a, b, keys); }, keys,
-                          companions...);
-    } else if constexpr (!detail::is_key_chain<std::remove_cvref_t<Keys>>) {
-        return kiln::simultaneous_sort(compare, kiln::keys(keys), std::forward<Companions>(companions)...);
-    } else if constexpr (detail::iterable<decltype(keys.first)>) {
-        detail::unpack_keys(keys, [&](auto&... key) {
-            detail::sort_rows([&](index a, index b) { return detail::row_before(compare, a, b, key...); },
-                              key..., companions...);
-        });
-    } else {
-        constexpr bool tuples = detail::hana_length<std::remove_cvref_t<decltype(keys.first)>> >= 0;
-        static_assert(tuples, "simultaneous_sort: keys must be random-access ranges or Hana tuples");
-        if constexpr (tuples)
-            return detail::sort_tuples<Compare>(keys, std::forward<Companions>(companions)...);
-    }
-}
-
-}  // namespace kiln
-
-namespace kiln::KILN_DETAIL {
-
-struct loop_order {
-    const frame& f;
-    const stage& s;
-    placed_operand* operands;
-    int placed = 0;
-    box whole;           // an axis that was merged into another has extent 1
-    int axes[max_rank];  // those that are longer, outermost first
-    int count = 0;
-    int row = none, column = none, channel = none;
-
-    loop_order(const frame& in, const stage& of, const box& b, placed_operand* room)
-        : f(in), s(of), operands(room) {
-        whole.rank = b.rank;
-        // A wide copy of what was just written would wait for all the stores of the last stage.
-        for (int axis = 0; axis < b.rank; ++axis) {
-            whole.start[axis] = b.start[axis], whole.extent[axis] = b.extent[axis];
-            if (b.extent[axis] > 1) axes[count++] = axis;
-        }
-    }
-
-    /// Places operand `k` of a stage as the next.
-    placed_operand& add(const stage& of, int k, const box& b) {
-        place_operand(f, of, k, b, operands[placed]);
-        return operands[placed++];
-    }
-
-    [[gnu::always_inline]] index extent(int axis) const { return axis == none ? 1 : whole.extent[axis]; }
-    [[gnu::always_inline]] index stride(int k, int axis) const {
-        return axis == none ? 0 : operands[k].strides[axis];
-    }
-    [[gnu::always_inline]] index channels(int k) const {
-        return channel != none ? extent(channel) : operands[k].operand->pixel.channels;
-    }
-    [[gnu::always_inline]] index pixel_bytes(int k) const { return channels(k) * operands[k].bytes; }
-    [[gnu::always_inline]] index column_bytes(int k) const { return pixel_bytes(k) * operands[k].step; }
-
-    /// Zero if a pixel's channels are not evenly spaced.
-    index channel_stride(int k) const {
-        const placed_operand& o = operands[k];
-        if (o.operand->pixel.outer != none &&
-            o.channel_strides[1] !=
-                o.channel_strides[0] * f.extent(o.operand->buffer, o.operand->pixel.inner))
-            return 0;
-        return channel != none ? o.strides[channel] : o.channel_strides[0];
-    }
-
-    [[gnu::always_inline]] bool is_irregular(int k, int axis) const {
-        return axis != none && has_axis(operands[k].irregular, axis);
-    }
-
-    /// Of an operand that is regular on every axis.
-    std::byte* address(int k, const index* at) const {
-        index offset = 0;
-        for (int axis = 0; axis < whole.rank; ++axis) offset += at[axis] * stride(k, axis);
-        return operands[k].data + offset;
-    }
-
-    /// Whether an operand's columns are neither adjacent nor one repeated element.
-    bool is_strided(int k) const { return stride(k, column) != column_bytes(k) && stride(k, column) != 0; }
-
-    /// By operand `k`'s strides. Axes that it does not move along go outermost.
-    void sort_axes(int k) {
-        std::uint64_t lightness[max_rank];
-        bool is_sorted = true;
-        for (int i = 0; i < count; ++i) {
-            lightness[i] = 0 - static_cast<std::uint64_t>(distance_from_zero(stride(k, axes[i])));
-            is_sorted = is_sorted && (i == 0 || lightness[i - 1] <= lightness[i]);
-        }
-        const auto length = static_cast<std::size_t>(count);
-        if (!is_sorted)
-            kiln::simultaneous_sort([](auto a, auto b) { return a < b; }, std::span(lightness, length),
-                                    std::span(axes, length));
-    }
-
-    void make_innermost(int axis) {
-        for (int i = 0; i + 1 < count; ++i)
-            if (axes[i] == axis) std::swap(axes[i], axes[i + 1]);
-    }
-
-    /// Merges neighbours that are both in `among`.
-    void merge_axes(axis_set among) {
-        int kept = 0;
-        for (int i = 0; i < count; ++i) {
-            if (i + 1 < count && has_axis(among, axes[i]) && has_axis(among, axes[i + 1]) &&
-                are_one(axes[i], axes[i + 1])) {
-                whole.extent[axes[i + 1]] *= whole.extent[axes[i]];
-                whole.extent[axes[i]] = 1;
-            } else {
-                axes[kept++] = axes[i];
-            }
-        }
-        count = kept;
-    }
-
-    int innermost(axis_set among) const {
-        for (int i = count - 1; i >= 0; --i)
-            if (has_axis(among, axes[i])) return axes[i];
-        return none;
-    }
-
-    /// The axis that operand `k` is densest along, if that is not the columns'.
-    int denser_axis(int k) const {
-        int best = column;
-        for (int i = 0; i < count; ++i)
-            if (stride(k, axes[i]) != 0 &&
-                distance_from_zero(stride(k, axes[i])) < distance_from_zero(stride(k, best)))
-                best = axes[i];
-        return best == column ? none : best;
-    }
-
-private:
-    bool are_one(int outer, int inner) const {
-        for (int k = 0; k < placed; ++k)
-            if (is_irregular(k, outer) || is_irregular(k, inner) ||
-                !can_merge(stride(k, outer), stride(k, inner), extent(inner)))
-                return false;
-        return true;
-    }
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-/// `count` steps along a loop axis. Unless `axis`, the buffer's, is none, they have to be located.
-struct patch_line {
-    index count, stride, first;
-    int axis;
-};
-
-/// Evenly spaced steps of a line, in bytes.
-struct stretch {
-    index offset, stride, count;
-    bool is_outside;
-};
-
-struct patch_lines {
-    const loop_order& loops;
-    const stage_operand& operand;
-    int bytes;
-    std::byte* data;
-    patch_line rows, columns, channels;
-
-    bool is_regular() const { return rows.axis == none && columns.axis == none && channels.axis == none; }
-    bool scatters_rows() const { return rows.axis != none && has_axis(operand.scattered, loops.row); }
-    bool scatters_columns() const {
-        return columns.axis != none && has_axis(operand.scattered, loops.column);
-    }
-
-    stretch stretch_at(const patch_line& l, index i) const {
-        if (l.axis == none) return {i * l.stride, l.stride, l.count - i, false};
-        return located_stretch(l, i);
-    }
-
-    std::byte* fill() const {
-        return reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(&operand.fill));
-    }
-
-private:
-    [[gnu::noinline]] stretch located_stretch(const patch_line& l, index i) const {
-        const run r = locate_slots(loops.f, operand, l.axis, l.first + i);
-        return {r.position * l.stride, r.slope * l.stride, lesser_of(r.length, l.count - i),
-                r.is_outside != 0};
-    }
-};
-
-/// A patch and where it goes. A pixel's channels are adjacent there.
-struct patch_copy {
-    const patch_lines& from;
-    std::byte* to;
-    index to_row, to_column;
-};
-
-}  // namespace kiln::KILN_DETAIL
-
 namespace kiln::KILN_DETAIL {
 
 /// Stages pixels whose channels may lie apart, or writes them back.
@@ -11445,10 +12581,9 @@ struct pixel_steps {
         return pick(order, window);
     }
 
-    /// A step that keeps within so many bytes on each side.
+    /// The same, where only so many bytes can be read.
     template <int Registers>
-    static KILN_INLINE void step_within(std::byte* to, index writable, const std::byte* from, index readable,
-                                        V order) {
+    static KILN_INLINE V fetch_within(const std::byte* from, index readable, V order) {
         V window[Registers];
 #pragma GCC unroll 4
         for (int i = 0; i < Registers; ++i) {
@@ -11458,7 +12593,10 @@ struct pixel_steps {
                                       : simd::load_first<V>(reinterpret_cast<const lane*>(from + i * width),
                                                             left / Unit);
         }
-        const V v = pick(order, window);
+        return pick(order, window);
+    }
+
+    static KILN_INLINE void write_within(std::byte* to, index writable, V v) {
         if (writable >= width)
             write(to, v);
         else
@@ -12260,8 +13398,9 @@ private:
                 for (index i = 0; i < whole; ++i)
                     write(to + i * step, steps::template fetch<Registers>(from + from_at[i], orders[i]));
                 for (index i = whole; i < all; ++i)
-                    steps::template step_within<Registers>(to + i * step, writable - i * step,
-                                                           from + from_at[i], source.bytes, orders[i]);
+                    steps::write_within(
+                        to + i * step, writable - i * step,
+                        steps::template fetch_within<Registers>(from + from_at[i], source.bytes, orders[i]));
             }
         }
     };
@@ -12323,7 +13462,9 @@ struct spaced_pixels {
                 write(to, steps::template fetch<Registers>(m.from[row] + at, order));
         else
             for (index row = 0; row < m.rows; ++row, to += m.to_row)
-                steps::template step_within<Registers>(to, to_end - to_at, m.from[row] + at, end - at, order);
+                steps::write_within(
+                    to, to_end - to_at,
+                    steps::template fetch_within<Registers>(m.from[row] + at, end - at, order));
     }
 
     template <int Registers>
@@ -12500,76 +13641,6 @@ inline void copy_irregular(const patch_copy& c) {
         }
         x += across.count;
     }
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/cpu/copy/copy_stretch.hpp
-// Copies of a few rows or a few columns, which are over before a choice among vector loops would be made.
-
-namespace kiln::KILN_DETAIL {
-
-/// Rows of `Run` to `2 * Run` bytes, each as two runs that may overlap.
-template <int Run>
-[[gnu::always_inline]] inline void copy_runs(std::byte* to, index to_row, const std::byte* from,
-                                             index from_row, index rows, index bytes) {
-    for (; rows > 0; --rows, to += to_row, from += from_row) {
-        __builtin_memcpy(to, from, Run);
-        __builtin_memcpy(to + bytes - Run, from + bytes - Run, Run);
-    }
-}
-
-/// A call to `memcpy` would take as long as a short row.
-[[gnu::always_inline]] inline void copy_row(std::byte* to, const std::byte* from, index length) {
-    if (length >= 32 && length < line_bytes) return copy_runs<32>(to, 0, from, 0, 1, length);
-    if (length >= 16 && length < 32) return copy_runs<16>(to, 0, from, 0, 1, length);
-    if (length < line_bytes || length > 8 * line_bytes) {
-        __builtin_memcpy(to, from, static_cast<std::size_t>(length));
-        return;
-    }
-    const index last = length - line_bytes;
-    for (index at = 0; at < last; at += line_bytes) __builtin_memcpy(to + at, from + at, line_bytes);
-    __builtin_memcpy(to + last, from + last, line_bytes);
-}
-
-[[gnu::noinline]] inline void copy_byte_rows(std::byte* to, index to_row, const std::byte* from,
-                                             index from_row, index rows, index bytes) {
-    constexpr index run = 32;
-    if (bytes < 4)
-        return bytes == 1 ? copy_runs<1>(to, to_row, from, from_row, rows, 1)
-                          : copy_runs<2>(to, to_row, from, from_row, rows, bytes);
-    if (bytes <= 8) return copy_runs<4>(to, to_row, from, from_row, rows, bytes);
-    if (bytes <= 16) return copy_runs<8>(to, to_row, from, from_row, rows, bytes);
-    if (bytes <= run) return copy_runs<16>(to, to_row, from, from_row, rows, bytes);
-    if (bytes <= 2 * run) return copy_runs<run>(to, to_row, from, from_row, rows, bytes);
-
-    for (; rows > 0; --rows, to += to_row, from += from_row) copy_row(to, from, bytes);
-}
-
-/// The columns are pixels of so many bytes, and are copied one by one.
-[[gnu::always_inline]] inline void copy_stretch(const block_move& m, index pixel) {
-    const bool is_tall = m.rows >= m.columns;
-    for (index i = 0; i < (is_tall ? m.columns : m.rows); ++i)
-        if (is_tall)
-            copy_byte_rows(m.to + i * m.to_column, m.to_row, m.from + i * m.from_column, m.from_row, m.rows,
-                           pixel);
-        else
-            copy_byte_rows(m.to + i * m.to_row, m.to_column, m.from + i * m.from_row, m.from_column,
-                           m.columns, pixel);
-}
-
-/// Fills rows of `bytes` with an element, whose own bytes are the low ones of `fill`.
-[[gnu::noinline]] inline void fill_stretch(std::byte* to, index to_row, index rows, index bytes,
-                                           std::uint64_t fill, int element_bytes) {
-    for (int bits = 8 * element_bytes; bits < 64; bits *= 2) fill |= fill << bits;
-    constexpr index length = 128;
-    std::uint64_t pattern[length / sizeof(fill)];
-    for (std::uint64_t& each : pattern) each = fill;
-    const auto* const from = reinterpret_cast<const std::byte*>(pattern);
-    for (index row = 0; row < rows && bytes > length; ++row)
-        copy_byte_rows(to + row * to_row, length, from, 0, bytes / length, length);
-    const index rest = lesser_of(bytes, length);
-    copy_byte_rows(to + bytes - rest, to_row, from, 0, rows, rest);
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -13046,40 +14117,6 @@ inline void copy_whole_rows(const patch_copy& c, index length) {
     }
 }
 
-/// Gathers short rows that follow one another on both sides as fewer, longer ones. Returns how many it
-/// copied.
-inline index copy_joined_rows(const patch_copy& c) {
-    constexpr index joined = 32;
-    const patch_lines& p = c.from;
-    const frame& f = p.loops.f;
-    const index columns = p.columns.count;
-    const index n = f.extent(p.operand.buffer, p.columns.axis);
-    const index count = lesser_of(p.rows.count / joined, batched_rows);
-    if (f.code.copies.permute == nullptr || count < 4 || joined * columns > most_picked_pixels ||
-        p.rows.axis != none || p.channels.axis != none || p.channels.count != 1 ||
-        f.p.tile_under(p.operand.buffer) != none || p.rows.stride != n * p.columns.stride ||
-        c.to_column != p.bytes || c.to_row != columns * p.bytes)
-        return 0;
-    index slots[most_picked_pixels];
-    locate_each_slot(f, p.operand, p.columns.axis, p.columns.first, columns, slots);
-    for (index x = 0; x < columns; ++x)
-        if (slots[x] < 0) return 0;
-    for (index x = columns; x < joined * columns; ++x) slots[x] = slots[x - columns] + n;
-    const std::byte* rows[batched_rows];
-    for (index y = 0; y < count; ++y) rows[y] = p.data + y * joined * p.rows.stride;
-    const pixel_move move{c.to,
-                          joined * c.to_row,
-                          rows,
-                          count,
-                          p.bytes,
-                          p.columns.stride,
-                          joined * columns,
-                          1,
-                          reinterpret_cast<const std::byte*>(slots),
-                          joined * n - 1};
-    return f.code.copies.permute(move) ? count * joined : 0;
-}
-
 inline void copy_scattered(const patch_copy& c) {
     const patch_lines& p = c.from;
     const bool has_dense_pixels =
@@ -13094,11 +14131,10 @@ inline void copy_scattered(const patch_copy& c) {
     const scattered_columns columns(p.loops.f, p.operand, p.columns.axis,
                                     {p.columns.first, p.columns.first + p.columns.count}, p.columns.stride,
                                     together);
-    const index copied = copy_joined_rows(c);
     const std::byte* rows[batched_rows];
     for (index i = 0; i < p.channels.count; i += together) {
         const stretch channel = p.stretch_at(p.channels, i);
-        for (index y = copied; y < p.rows.count; y += batched_rows) {
+        for (index y = 0; y < p.rows.count; y += batched_rows) {
             const index count = lesser_of(batched_rows, p.rows.count - y);
             if (channel.is_outside)
                 for (const std::byte*& row : rows) row = nullptr;
@@ -13120,6 +14156,67 @@ inline bool needs_offsets(const loop_order& loops, int k) {
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/cpu/copy/pick_cells.hpp
+// Copies cells by permutes. The orders are the same for every group of cells.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+template <int Unit, class Isa>
+struct picked_cells {
+    using steps = pixel_steps<Unit, Isa>;
+    using V = typename steps::V;
+    static constexpr index width = steps::width;
+
+    /// A step's spare lanes spill into the next group's first, so the steps are taken from the last.
+    static KILN_INLINE void run(const cell_move* move) {
+        const cell_move m = *move;
+        for (index step = m.steps - 1; step >= 0; --step)
+            if (m.windows[step].bytes <= 2 * width)
+                take<2>(m, step);
+            else
+                take<most_window_registers>(m, step);
+    }
+
+private:
+    template <int Registers>
+    static KILN_INLINE void take(const cell_move& m, index step) {
+        const V order = read<V>(m.orders + step * width), is_inside = read<V>(m.masks + step * width);
+        const V fill{as<V>(simd::splat<simd::vec<std::uint64_t, width / 8, Isa>>(m.fill)).raw &
+                     ~is_inside.raw};
+        const cell_window window = m.windows[step];
+        const index last = m.count - m.group, written = least(m.group * m.cell - step * width, width);
+        const index to_end = m.count * m.cell - width,
+                    from_end = greatest((m.count - 1) * m.stride, 0) + m.end - Registers * width;
+        const auto filled = [&](V v) KILN_INLINE_LAMBDA { return V{(v.raw & is_inside.raw) | fill.raw}; };
+        for (index i = 0;; i += m.group) {
+            index to = i * m.cell + step * width, from = i * m.stride + window.start;
+            for (; to <= to_end && from <= from_end;
+                 to += m.group * m.cell, from += m.group * m.stride, i += m.group)
+                write(m.to + to, filled(steps::template fetch<Registers>(m.from + from, order)));
+            if (i >= m.count) return;
+            // Near the ends a step keeps to its own bytes, and the last goes back over cells that are done.
+            i = least(i, last);
+            steps::write_within(m.to + (i * m.cell + step * width), written,
+                                filled(steps::template fetch_within<Registers>(
+                                    m.from + (i * m.stride + window.start), window.bytes, order)));
+        }
+    }
+};
+
+/// For elements and offsets that are multiples of `Unit`.
+template <int Unit, class Isa>
+constexpr cell_picker cell_picker_for() {
+    if constexpr (permutes_at_run_time<Unit, Isa>)
+        return {enter<Isa, picked_cells<Unit, Isa>, const cell_move*>, Unit, pixel_steps<Unit, Isa>::width};
+    return {};
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
 // ==== kiln/cpu/reach.hpp
 // Which copies a program's types can reach, and the stack that they take.
 
@@ -13128,6 +14225,7 @@ namespace kiln::KILN_DETAIL {
 struct reached_copies {
     unsigned element_bytes = 0;  // the sizes, as bits
     bool is_irregular = false, is_scattered = false, has_channels = false, permutes = false;
+    bool has_cells = false;
     bool totals = false;  // some stage stages terms
     bool whole = false;   // some stage is a copy, and so may be a large transpose
     bool multiplies = false;
@@ -13156,6 +14254,13 @@ constexpr bool skips_pixels(const program_view& p, const stage& s, const stage_o
     return false;
 }
 
+/// Whether the lanes run along the last axis, which may be short and have others before it.
+constexpr bool may_have_cells(const stage& s, int column) {
+    const axis_set all = long_axes(s.loop);
+    return !s.is_stencil && !s.has_pixels && count_axes(all) > 1 && column == last_axis(all) &&
+           s.loop.extents[column] < line_bytes && !has_few_elements(s.loop);
+}
+
 template <class Nests>
 constexpr reached_copies copies_reached(const program_view& p, const Nests& made) {
     reached_copies reached;
@@ -13168,6 +14273,7 @@ constexpr reached_copies copies_reached(const program_view& p, const Nests& made
         const stage& s = p.stages[n.stage];
         reached.totals = reached.totals || s.kind != stage_kind::map;
         reached.whole = reached.whole || s.is_copy;
+        reached.has_cells = reached.has_cells || may_have_cells(s, n.axes[made.loops[n.loop].column_level()]);
         reached.has_channels = reached.has_channels || s.has_pixels;
         reached.is_irregular = reached.is_irregular || s.has_pixels || s.is_stencil || s.has_unlike_results;
         for (int k = 0; k < s.loads + s.stores; ++k) {
@@ -13203,8 +14309,12 @@ constexpr copy_code copy_code_for() {
         own.permute = permute_pixels<Isa>;
     if (Reached.is_irregular) own.locate = locate_by_chain, own.irregular = copy_irregular;
     if (Reached.is_scattered) own.scattered = copy_scattered, own.needs_offsets = needs_offsets;
-
     if (Reached.has_channels) own.channels = copy_channels;
+    if constexpr (Reached.has_cells) {
+        own.cells = cell_blocks::run, own.word_cells = lanewise::cell_picker_for<4, Isa>();
+        if constexpr ((Reached.element_bytes & 3) != 0 || !lanewise::permutes_at_run_time<4, Isa>)
+            own.byte_cells = lanewise::cell_picker_for<1, Isa>();
+    }
     return own;
 }
 
@@ -14880,358 +15990,6 @@ KILN_END_BOOKKEEPING
 // ==== kiln/cpu/copy/conform_map.hpp
 // Cuts a map whose operands do not conform into blocks that are small enough to stage.
 
-// ==== kiln/cpu/copy/run_block.hpp
-// Runs a nest's loop on one block, after staging each operand that the loop cannot reach where it lies.
-
-// ==== kiln/cpu/copy/staging.hpp
-// Borders and odd strides are copied to and from a little stack memory, so that a stage's loop sees neither.
-
-KILN_BEGIN_BOOKKEEPING
-
-namespace kiln::KILN_DETAIL {
-
-/// A block of a loop: where it starts, counted from the box's start, and its size.
-struct block_place {
-    const index* at;
-    index rows, columns;
-};
-
-/// Rows that a loop can reach. Strides are in bytes.
-struct laid_rows {
-    std::byte* data;
-    index row, step;
-};
-
-/// One operand's part of a block, taps included.
-class operand_patch : patch_lines {
-public:
-    [[gnu::noinline]] operand_patch(const loop_order& order, int k, const block_place& place)
-        : patch_lines{order,
-                      *order.operands[k].operand,
-                      order.operands[k].bytes,
-                      order.operands[k].data,
-                      {place.rows + order.operands[k].operand->row_span, order.stride(k, order.row), 0, none},
-                      {place.columns + order.operands[k].operand->column_span, order.stride(k, order.column),
-                       0, none},
-                      {order.channels(k), order.channel_stride(k), 0, none}},
-          placed_(order.operands[k]) {
-        const placed_operand& placed = placed_;
-        for (int axis = 0; axis < order.whole.rank; ++axis)
-            if (!has_axis(placed.irregular, axis)) data += place.at[axis] * placed.strides[axis];
-        if (placed.irregular != 0) locate_lines(placed, place.at);
-    }
-
-    /// Whether a stage's loop can use the memory as it is.
-    bool is_dense() const {
-        return is_regular() &&
-               (columns.count == 1 || columns.stride == channels.count * bytes * placed_.step) &&
-               (channels.count == 1 || channels.stride == bytes);
-    }
-    using patch_lines::is_regular;
-
-    laid_rows in_place() const { return {data, rows.stride, columns.stride}; }
-
-    /// For an operand that has one element in each row.
-    void drop_channels() { channels.count = 1; }
-
-    /// Takes dense rows from `arena`, and copies the patch to them.
-    laid_rows stage_in(std::byte*& arena) {
-        const bool repeats_rows = rows.axis == none && rows.stride == 0;
-        if (repeats_rows) rows.count = 1;
-        const laid_rows staged = reserve(arena);
-        copy_to(staged.data, staged.row, staged.step);
-        return {staged.data, repeats_rows ? 0 : staged.row, staged.step};
-    }
-
-    laid_rows reserve(std::byte*& arena) const {
-        const index step = channels.count * bytes * placed_.step,
-                    pitch = round_up(columns.count * distance_from_zero(step), line_bytes);
-        const laid_rows staged{arena + (step < 0 ? pitch + step : 0), pitch, step};
-        arena += staged.row * rows.count;
-        return staged;
-    }
-
-    /// For a store, which is always regular.
-    void stage_out(const laid_rows& staged) const {
-        if (operand.pixel.channels > 1)
-            return loops.f.code.copies.channels({*this, staged.data, staged.row, channels.count * bytes},
-                                                placed_, true);
-        for (index c = 0; c < channels.count; ++c)
-            loops.f.copy(bytes,
-                         {data + c * channels.stride, rows.stride, columns.stride, staged.data + c * bytes,
-                          staged.row, channels.count * bytes, rows.count, columns.count});
-    }
-
-    void copy_to(const operand_patch& store) const {
-        const bool is_same = is_regular() && data == store.data && rows.stride == store.rows.stride &&
-                             columns.stride == store.columns.stride;
-        if (!is_same) copy_to(store.data, store.rows.stride, store.columns.stride);
-    }
-
-private:
-    /// Makes each line regular that is one run here. All are, if the patch lies in a constant border.
-    [[gnu::noinline]] void locate_lines(const placed_operand& placed, const index* at) {
-        for (int axis = 0; placed.irregular >> axis != 0; ++axis) {
-            if (!has_axis(placed.irregular, axis)) continue;
-            patch_line point{1, placed.strides[axis], 0, none};
-            patch_line& l = axis == loops.row       ? rows
-                            : axis == loops.column  ? columns
-                            : axis == loops.channel ? channels
-                                                    : point;
-            l.first = loops.whole.start[axis] + at[axis];
-            l.axis = placed.buffer_axis[axis];
-            const stretch s = stretch_at(l, 0);
-            if (s.count < l.count) continue;
-            l = {l.count, s.stride, 0, none};
-            data = s.is_outside ? fill() : data + s.offset;
-            if (!s.is_outside) continue;
-            for (patch_line* each : {&rows, &columns, &channels}) *each = {each->count, 0, 0, none};
-            return;
-        }
-    }
-
-    [[gnu::noinline]] void copy_to(std::byte* to, index to_row, index to_column) const {
-        const copy_code& copies = loops.f.code.copies;
-        if (operand.pixel.channels > 1 && channels.stride != bytes)
-            copies.channels({*this, to, to_row, to_column}, placed_, false);
-        else if (is_regular() && channels.count == 1)
-            loops.f.copy(
-                bytes, {to, to_row, to_column, data, rows.stride, columns.stride, rows.count, columns.count});
-        else if (scatters_columns() || scatters_rows())
-            copies.scattered({*this, to, to_row, to_column});
-        else
-            copies.irregular({*this, to, to_row, to_column});
-    }
-
-    const placed_operand& placed_;
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-KILN_END_BOOKKEEPING
-
-// ==== kiln/cpu/prefetch.hpp
-
-namespace kiln::KILN_DETAIL {
-
-/// Where stages take turns, each asks for the next tile while it computes this one. A stencil asks for its
-/// next rows, as does a loop whose rows are short and far apart. Any other asks for a little further on, as
-/// does a reduction down the rows. `axes` has the stage's axis for each of the block's levels.
-[[gnu::noinline]] inline void aim_prefetches(const frame& f, int nest, const int* axes, const block& b,
-                                             block_operand* operands) {
-    const nests_view& made = f.code.lowered;
-    const stage& s = f.p.stages[made.nests[nest].stage];
-    const loop& l = made.loop_of(nest);
-    for (int k = 0; k < l.loads + l.stores; ++k) {
-        const loop_operand& o = made.operand(l, k);
-        if (!o.is_prefetched) continue;
-        const index length = greater_of(b.extents[l.column_level()] * o.bytes(), 1);
-        const index pitch = b.strides[l.row_level() * l.operands() + k];
-        const bool by_rows = l.wide.rows > 1 || (s.is_stencil && pitch != 0 && f.next_axis != none) ||
-                             (length < prefetch_distance && distance_from_zero(pitch) > 2 * length);
-        index& ahead = operands[k].ahead;
-        ahead = by_rows ? pitch * parts_of(prefetch_distance, l.wide.rows * length) * l.wide.rows
-                        : prefetch_distance;
-        const bool takes_next_tile =
-            k < l.loads && !s.is_stencil && l.form != loop_form::down && f.next_step != 0;
-        for (int level = 0; level < l.levels() && takes_next_tile; ++level)
-            if (axes[level] != none && s.follows[axes[level]] == f.next_axis)
-                ahead = b.strides[level * l.operands() + k] * f.next_step;
-    }
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-KILN_BEGIN_BOOKKEEPING
-
-namespace kiln::KILN_DETAIL {
-
-/// A nest's operands over a box.
-struct placed_nest : loop_order {
-    int id;
-    const nest& n;
-    const loop& l;
-
-    placed_nest(const frame& in, int nest, const box& b, placed_operand* placed)
-        : loop_order(in, in.p.stages[in.code.lowered.nests[nest].stage], b, placed),
-          id(nest),
-          n(in.code.lowered.nests[nest]),
-          l(in.code.lowered.loop_of(nest)) {
-        for (int k = 0; k < l.loads + l.stores; ++k)
-            add(s, k, b).step = s.is_copy ? 1 : f.code.lowered.operand(l, k).step;
-    }
-
-    access how(int k) const { return f.code.lowered.operand(l, k).how; }
-
-    /// Whether every block of the operand is staged at its full width.
-    bool is_always_staged(int k) const {
-        const placed_operand& o = operands[k];
-        if (how(k) < access::dense) return false;
-        if (o.is_dropped || is_irregular(k, channel)) return true;
-        if (is_irregular(k, column) && has_axis(o.operand->scattered, column)) return true;
-        if (how(k) == access::spaced && channel == none) return false;
-        return (extent(column) + o.operand->column_span > 1 && stride(k, column) != column_bytes(k)) ||
-               (channels(k) > 1 && channel_stride(k) != o.bytes);
-    }
-};
-
-/// The most staging memory that a block takes.
-class staging_need {
-public:
-    [[gnu::noinline]] staging_need(const placed_nest& loops, index budget) : budget_(budget) {
-        for (int k = 0; k < loops.placed; ++k) {
-            const placed_operand& o = loops.operands[k];
-            const bool always = loops.is_always_staged(k);
-
-            if (!always && (o.irregular == 0 || loops.how(k) < access::scalar)) continue;
-            const index pixel =
-                loops.how(k) == access::scalar ? 0 : distance_from_zero(loops.column_bytes(k));
-            const index slack = line_bytes + pixel * o.operand->column_span;
-            const bool is_one_row = k < loops.s.loads && loops.row != none &&
-                                    !loops.is_irregular(k, loops.row) && loops.stride(k, loops.row) == 0;
-            const index further_rows = is_one_row ? 1 : o.operand->row_span;
-            fixed_ += slack * further_rows, per_column_ += pixel * further_rows;
-            if (!is_one_row) per_row_ += slack, per_point_ += pixel;
-        }
-    }
-
-    index bytes(index rows, index columns) const {
-        return (rows * per_point_ + per_column_) * columns + rows * per_row_ + fixed_;
-    }
-
-    /// A multiple of `unit`, and at least that.
-    index columns_for(index rows, index unit) const {
-        if (per_point_ + per_column_ == 0) return endless;
-        const index room = budget_ - lesser_of(rows * per_row_ + fixed_, budget_ / 2);
-        return greater_of(room / (rows * per_point_ + per_column_) / unit, 1) * unit;
-    }
-
-    index rows_for(index columns) const {
-        const index each = per_point_ * columns + per_row_;
-        const index room = budget_ - lesser_of(per_column_ * columns + fixed_, budget_ / 2);
-        return each == 0 ? endless : greater_of(room / each, 1);
-    }
-
-private:
-    index budget_;
-    index per_point_ = 0, per_column_ = 0, per_row_ = 0, fixed_ = 0;
-};
-
-class block_runner {
-public:
-    /// Calls `use(runner)` with a runner whose memory is on this function's stack. A block's rows are the
-    /// loop's level `row_level`.
-    template <class Use>
-    [[gnu::noinline]] static void with(const placed_nest& loops, int row_level, index arena_bytes,
-                                       const Use& use) {
-        const auto count = static_cast<std::size_t>(loops.l.operands());
-        const std::size_t stride_bytes = count * loops.l.levels() * sizeof(index);
-        auto* const places = static_cast<block_operand*>(__builtin_alloca(count * sizeof(block_operand)));
-        auto* const strides = static_cast<index*>(__builtin_alloca(stride_bytes));
-        auto* const arena =
-            static_cast<std::byte*>(__builtin_alloca_with_align(arena_bytes + 1, 8 * line_bytes));
-        __builtin_memset(strides, 0, stride_bytes);
-        block_runner runner(loops, row_level, places, strides, arena);
-        use(runner);
-    }
-
-    /// Sets where one of the loop's operands lies in the next block.
-    void set(int k, std::byte* data, index row, index step) {
-        places_[k].data = data, row_strides_[k] = row, column_strides_[k] = step;
-    }
-
-    /// Runs the loop on operands that are set.
-    void call(index rows, index columns) {
-        extents_[row_level_] = rows, extents_[loops_.l.column_level()] = columns;
-
-        loops_.f.code.loops[loops_.n.loop].run(&options);
-    }
-
-    /// Any totals are set.
-    [[gnu::noinline]] void run(const block_place& place) {
-        const loop& l = loops_.l;
-        std::byte* arena = arena_;
-        for (int k = 0; k < l.loads; ++k) fetch(k, place, arena);
-        const std::byte* const first_staged = arena;
-        for (int k = l.loads; k < loops_.placed; ++k) {
-            const operand_patch patch(loops_, k, place);
-            set(k, can_use(k, patch) ? patch.in_place() : patch.reserve(arena));
-        }
-        const bool streams = options.streams;
-        options.streams = streams && arena == first_staged;
-        call(place.rows, place.columns * options.channels);
-        options.streams = streams;
-        for (int k = l.loads; k < loops_.placed && arena != first_staged; ++k)
-            if (const operand_patch patch(loops_, k, place);
-                !can_use(k, patch) && !loops_.operands[k].is_dropped)
-                patch.stage_out({places_[k].data, row_strides_[k], column_strides_[k]});
-    }
-
-    /// For an operand that the loop does not step through.
-    void set_unmoving(int k) {
-        const int id = loops_.operands[k].operand->buffer;
-        places_[k].data = loops_.operands[k].data;
-        if (loops_.operands[k].operand->is_table)
-            places_[k].entry_stride = loops_.f.memories[id].strides[0],
-            places_[k].last_entry = loops_.f.extent(id, 0) - 1;
-    }
-
-    block options;
-
-private:
-    block_runner(const placed_nest& loops, int row_level, block_operand* places, index* strides,
-                 std::byte* arena)
-        : options{places, extents_, strides, loops.extent(loops.channel), loops.f.memory_use.prefetches},
-          loops_(loops),
-          row_level_(row_level),
-          places_(places),
-          row_strides_(strides + row_level * loops.l.operands()),
-          column_strides_(strides + loops.l.column_level() * loops.l.operands()),
-          arena_(arena) {
-        for (int level = 0; level < loops.l.levels(); ++level) extents_[level] = 1;
-        if (!options.prefetches) return;
-        int axes[most_levels];
-        for (int& axis : axes) axis = none;
-        axes[row_level] = loops.row, axes[loops.l.column_level()] = loops.column;
-        extents_[loops.l.column_level()] = loops.extent(loops.column) * options.channels;
-        for (int k = 0; k < loops.placed; ++k)
-            set(k, nullptr, loops.stride(k, loops.row), loops.stride(k, loops.column));
-        aim_prefetches(loops.f, loops.id, axes, options, places_);
-    }
-
-    void set(int k, const laid_rows& rows) { set(k, rows.data, rows.row, rows.step); }
-
-    bool can_use(int k, const operand_patch& patch) const {
-        if (loops_.operands[k].is_dropped) return false;
-        return loops_.how(k) == access::spaced && loops_.channel == none ? patch.is_regular()
-                                                                         : patch.is_dense();
-    }
-
-    void fetch(int k, block_place place, std::byte*& arena) {
-        const access how = loops_.how(k);
-        if (how <= access::rows) set_unmoving(k);
-        if (how <= access::table) return;
-        if (how <= access::position)
-            return set(k, loops_.address(k, place.at), loops_.stride(k, loops_.row),
-                       loops_.stride(k, loops_.column));
-        if (how == access::scalar) place.columns = 1;
-        operand_patch patch(loops_, k, place);
-        if (how == access::scalar) patch.drop_channels();
-        set(k, can_use(k, patch) ? patch.in_place() : patch.stage_in(arena));
-    }
-
-    const placed_nest& loops_;
-    int row_level_;
-    block_operand* places_;
-    index *row_strides_, *column_strides_;
-    std::byte* arena_;
-    index extents_[most_levels];
-};
-
-}  // namespace kiln::KILN_DETAIL
-
-KILN_END_BOOKKEEPING
-
 KILN_BEGIN_BOOKKEEPING
 
 namespace kiln::KILN_DETAIL {
@@ -15253,14 +16011,11 @@ public:
         const staging_need need(loops_, budget_);
         choose_block(need, transposes);
         if (s_.is_copy) return for_each_block([&](const block_place& place) { copy(place); }), none;
-        block_runner::with(
-            loops_, loops_.l.row_level(), need.bytes(rows_, columns_), [&](block_runner& runner) {
-                const int id = loops_.operands[s_.loads].operand->buffer;
-                const buffer& stored = loops_.f.p.buffers[id];
-                runner.options.streams = loops_.f.memory_use.streams && stored.kind == buffer_kind::result;
-                runner.options.may_repeat = may_store_twice(stored, id, loops_.f.memory_use);
-                for_each_block([&](const block_place& place) { runner.run(place); });
-            });
+        block_runner::with(loops_, loops_.l.row_level(), need.bytes(rows_, columns_),
+                           [&](block_runner& runner) {
+                               loops_.set_stores(runner.options);
+                               for_each_block([&](const block_place& place) { runner.run(place); });
+                           });
         return none;
     }
 
@@ -15435,6 +16190,7 @@ inline int axis_with_end(const frame& f, const stage& s, const box& b, index& in
     if (const int axis = axis_with_end(f, s, b, inside); axis != none) return axis;
     placed_nest loops(f, id, b,
                       static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand))));
+    if (f.code.copies.cells != nullptr && f.code.copies.cells(loops, {}, call_plainly)) return none;
     if (!n.pins_rows || s.is_copy) {
         loops.sort_axes(s.loads);
         if (n.pins_columns && !s.is_copy) loops.make_innermost(n.axes[loops.l.column_level()]);
@@ -15482,11 +16238,12 @@ inline int choose_block_of_terms(placed_nest& loops, index& rows, index& columns
     return level;
 }
 
-/// A `piece_runner` for a nest with totals, which `partial` holds.
-inline void conform_totals(const frame& f, int id, const box& b, const partial_totals& partial) {
+[[gnu::noinline]] inline void conform_terms(const frame& f, int id, const box& b,
+                                            const partial_totals& partial, block_call call) {
     const stage& s = f.p.stages[f.code.lowered.nests[id].stage];
     placed_nest loops(f, id, b,
                       static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand))));
+    if (f.code.copies.cells != nullptr && f.code.copies.cells(loops, partial, call)) return;
     index rows = 1, columns = 1;
     const int row_level = choose_block_of_terms(loops, rows, columns);
     const auto length = [&](int axis) {
@@ -15502,154 +16259,30 @@ inline void conform_totals(const frame& f, int id, const box& b, const partial_t
     block_runner::with(loops, row_level, arena, [&](block_runner& runner) {
         runner.options.holds_totals = true;
         walk(b.rank, counts, step, [&](const index*) {
-            index first = 0;
-            for (int axis = 0; axis < b.rank; ++axis) first += at[axis] * partial.steps[axis];
             for (int c = 0; c < s.carried; ++c) {
                 const index bytes = bytes_of(f.p.carried[s.first_carried + c].type);
                 const auto stride = [&](int axis) { return axis == none ? 0 : partial.steps[axis] * bytes; };
-                runner.set(loops.placed + c, partial.data + c * partial.width + first * bytes,
-                           stride(loops.row), stride(loops.column));
+                runner.set(loops.placed + c, partial.address(c, bytes, at, b.rank), stride(loops.row),
+                           stride(loops.column));
             }
             runner.run({at, left(loops.row), left(loops.column)});
         });
     });
 }
 
+/// A `piece_runner` for a nest with totals, which `partial` holds.
+inline void conform_totals(const frame& f, int id, const box& b, const partial_totals& partial) {
+    conform_terms(f, id, b, partial, call_plainly);
+}
+
+/// The same for a sum that has `cells_to_join`.
+inline void conform_joined_totals(const frame& f, int id, const box& b, const partial_totals& partial) {
+    conform_terms(f, id, b, partial, call_lengthened);
+}
+
 }  // namespace kiln::KILN_DETAIL
 
 KILN_END_BOOKKEEPING
-
-// ==== kiln/cpu/copy/lengthen_rows.hpp
-// Short rows leave much of a vector idle. Where they follow one another in memory, as pixels do, many can be
-// taken as one. An operand that all rows share, as a gain for each channel, is written out as many times. If
-// the rows are terms, each of them gets totals of its own, which are merged at the end.
-
-namespace kiln::KILN_DETAIL {
-
-/// The fewest rows that fill whole vectors, or more: enough for a wide step if they are terms, and otherwise
-/// as many as repay the longer copies.
-[[gnu::always_inline]] inline index rows_to_join(const loop& l, index rows, index columns) {
-    index together = greater_of(l.narrow.lanes >> __builtin_ctzll(columns), 1);
-    while (l.totals > 0 ? together * columns < l.wide.lanes
-                        : together * columns < 4 * l.wide.lanes && 16 * together <= rows)
-        together *= 2;
-    return together;
-}
-
-/// Each dense operand's rows are adjacent, or it has one row for the whole block. The block's arrays are
-/// given again, since they are changed.
-class lengthened_rows {
-public:
-    [[gnu::always_inline]] lengthened_rows(const frame& f, int id, block& whole, block_operand* places,
-                                           index* extents, index* strides)
-        : loop_(f.code.lowered.loop_of(id)),
-          code_(f.code.loops[f.code.lowered.nests[id].loop]),
-          operands_(&f.code.lowered.operand(loop_, 0)),
-          whole_(whole),
-          places_(places),
-          extents_(extents),
-          strides_(strides),
-          pitches_(strides + loop_.joined_level() * loop_.operands()),
-          rows_(extents[loop_.joined_level()]),
-          columns_(extents[loop_.column_level()]),
-          shift_(__builtin_ctzll(rows_to_join(loop_, rows_, columns_))) {}
-
-    template <bool HasTotals>
-    KILN_LAUNCHER void run(index stack_room) {
-        index bytes = loop_.totals * width();
-        for (int k = 0; k < loop_.loads; ++k)
-            if (is_shared(k)) bytes += room_for(k);
-        if (!HasTotals && (bytes > stack_room || rows_ >> shift_ < 2)) return code_.run(&whole_);
-        auto* spare = static_cast<std::byte*>(__builtin_alloca_with_align(bytes + 1, 8 * line_bytes));
-        for (int k = 0; k < loop_.loads + loop_.stores; ++k) {
-            pitches_[k] *= index{1} << shift_;
-            if (!is_shared(k)) continue;
-            const index length = columns_ * operands_[k].bytes();
-            copy_byte_rows(spare, length, places_[k].data, 0, index{1} << shift_, length);
-            places_[k].data = spare, spare += room_for(k);
-        }
-        if constexpr (HasTotals)
-            total_each(spare);
-        else
-            run_joined();
-    }
-
-private:
-    bool is_shared(int k) const { return operands_[k].how == access::dense && pitches_[k] == 0; }
-
-    index room_for(int k) const { return round_up((columns_ << shift_) * operands_[k].bytes(), line_bytes); }
-
-    /// Of one total's array. A merge may run a line past its end.
-    index width() const {
-        return round_up((columns_ << shift_) * loop_.total_bytes, line_bytes) + line_bytes;
-    }
-
-    void move_operands(const index* strides, index count) {
-        for (int k = 0; k < loop_.loads + loop_.stores; ++k) places_[k].data += count * strides[k];
-    }
-
-    void run_joined() {
-        index &rows = extents_[loop_.joined_level()], &columns = extents_[loop_.column_level()];
-        rows = rows_ >> shift_, columns = columns_ << shift_;
-        code_.run(&whole_);
-        rows = 1, columns = (rows_ & ((index{1} << shift_) - 1)) * columns_;
-        if (columns == 0) return;
-        move_operands(pitches_, rows_ >> shift_);
-        code_.run(&whole_);
-        move_operands(pitches_, -(rows_ >> shift_));
-    }
-
-    void total_each(std::byte* spare) {
-        const int count = loop_.operands(), first = loop_.loads;
-        const bool takes_in = std::exchange(whole_.holds_totals, true);
-        auto* const targets = static_cast<target*>(__builtin_alloca(loop_.totals * sizeof(target)));
-        for (int c = 0; c < loop_.totals; ++c)
-            targets[c] = {
-                std::exchange(places_[first + c].data, spare + c * width()), 0,
-                std::exchange(strides_[loop_.column_level() * count + first + c], loop_.total_bytes)};
-        index counts[most_levels];
-        for (int level = 0; level < loop_.column_level(); ++level)
-            counts[level] = std::exchange(extents_[level], 1);
-        const auto step = [&](int level, index by) {
-            move_operands(strides_ + level * count, by);
-            for (int c = 0; c < loop_.totals; ++c)
-                targets[c].offset += by * strides_[level * count + first + c];
-        };
-        walk(loop_.column_level(), counts, step, [&](const index*) { total(spare, targets, takes_in); });
-    }
-
-    /// Where one total belongs.
-    struct target {
-        std::byte* data;
-        index offset, stride;
-    };
-
-    /// With one short row of results. All totals have elements of one size.
-    void total(std::byte* spare, const target* targets, bool takes_in) {
-        const index bytes = loop_.total_bytes;
-        code_.merge(spare, nullptr, columns_ << shift_, width());
-        for (int c = 0; c < loop_.totals && takes_in; ++c)
-            copy_byte_rows(spare + c * width(), 0, targets[c].data + targets[c].offset, 0, 1,
-                           columns_ * bytes);
-        run_joined();
-        for (index half = columns_ << shift_ >> 1; half >= columns_; half /= 2)
-            code_.merge(spare, spare + half * bytes, half, width());
-        for (int c = 0; c < loop_.totals; ++c)
-            if (const target& t = targets[c]; t.data != nullptr)
-                copy_byte_rows(t.data + t.offset, t.stride, spare + c * width(), bytes, columns_, bytes);
-    }
-
-    const loop& loop_;
-    const loop_code& code_;
-    const loop_operand* operands_;
-    block& whole_;
-    block_operand* places_;
-    index *extents_, *strides_, *pitches_;
-    index rows_, columns_;
-    int shift_;  // Two to this power are joined.
-};
-
-}  // namespace kiln::KILN_DETAIL
 
 // ==== kiln/cpu/nest/kept_loop.hpp
 // The loop of a nest whose lanes run along a kept axis. Any reduced levels lie inside each step, so that the
@@ -18124,17 +18757,34 @@ KILN_INLINE V read_every(const std::byte* p) {
     }
 }
 
+/// The first `count` elements from the last to the first, and then zeros.
+template <class V>
+KILN_INLINE V read_first_reversed(const std::byte* p, index count) {
+    using permute = std::conditional_t<(lane_bytes<V> < 4), run_time_permute<1, typename V::isa>,
+                                       word_permute<typename V::isa>>;
+    if constexpr (has_masked_moves<V> && !is_wide<V> &&
+                  requires { requires sizeof(typename permute::type) == used_bytes<V>; }) {
+        using order = typename permute::type;
+        constexpr int parts = order::lanes / V::lanes;
+        // An order below zero wraps round, to a lane that was not loaded.
+        const auto place = counted<order>().raw;
+        const order from{static_cast<lane_of<order>>((count - 1) * parts) - place + place % parts * 2};
+        return as<V>(permute::pick(
+            from, as<order>(simd::load_first<V>(reinterpret_cast<const lane_of<V>*>(p), count))));
+    } else {
+        std::byte padded[used_bytes<V>];
+        write(padded, V{});
+        copy_short(padded + used_bytes<V> - count * lane_bytes<V>, p, count * lane_bytes<V>);
+        return reversed(read<V>(padded));
+    }
+}
+
 /// `Step` is -1, or from 2 to 4. It reads nothing beyond the first `count` lanes' elements.
 template <class V, int Step>
 KILN_INLINE V read_stepped(const std::byte* p, index count) {
     if constexpr (Step < 0) {
-        std::byte padded[used_bytes<V>];
-        const index bytes = count * lane_bytes<V>;
-        p += lane_bytes<V> - bytes;
-        if (count == V::lanes) return reversed(read<V>(p));
-        write(padded, V{});
-        copy_short(padded + used_bytes<V> - bytes, p, bytes);
-        return reversed(read<V>(padded));
+        p -= (count - 1) * lane_bytes<V>;
+        return count == V::lanes ? reversed(read<V>(p)) : read_first_reversed<V>(p, count);
     } else {
         if (count == V::lanes) return read_every<V, Step>(p);
         const index bytes = ((count - 1) * Step + 1) * lane_bytes<V>;
@@ -18549,6 +19199,79 @@ struct lane_format {
 
 KILN_END_EXACT_MATH
 
+// ==== kiln/simd/spread.hpp
+// Permutes for short rows that follow one another in a vector.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// Moves the rows to runs of lanes whose length is a power of two.
+template <class Isa, int Lanes, int LaneBytes>
+struct spreader {
+    static constexpr bool exists = false;
+
+    KILN_INLINE spreader(int /*run*/, int /*columns*/) {}
+};
+
+#if defined(__x86_64__)
+/// The rest of each run takes the last lane, which no row reaches.
+template <class Isa, int Lanes, int LaneBytes>
+    requires(Lanes* LaneBytes == Isa::bytes && LaneBytes >= 4 &&
+             requires { typename word_permute<Isa>::type; })
+struct spreader<Isa, Lanes, LaneBytes> {
+    static constexpr bool exists = true;
+
+    KILN_INLINE spreader(int run, int columns) {
+        const int shift = __builtin_ctz(run * words);
+        const auto word = counted<order>().raw, place = word & (run * words - 1);
+        const order inside{(word >> shift) * (columns * words) + place}, last{word | (Lanes - 1) * words};
+        order_ = simd::where(simd::less(order{place}, simd::splat<order>(columns * words)), inside, last);
+    }
+
+    template <class V>
+    KILN_INLINE V pick(V v) const {
+        return {decltype(V::raw)(word_permute<Isa>::pick(order_, {decltype(order::raw)(v.raw)}).raw)};
+    }
+
+private:
+    static constexpr int words = LaneBytes / 4;
+    using order = typename word_permute<Isa>::type;
+
+    order order_;
+};
+#endif
+
+/// Gives each lane its row's number. It exists where a `spreader` does.
+template <class Isa, int LaneBytes>
+class row_numbers {
+    static constexpr int words = LaneBytes / 4;
+
+public:
+    KILN_INLINE explicit row_numbers(int columns) {
+        // This reciprocal is exact for so few lanes.
+        using order = typename word_permute<Isa>::type;
+        const auto word = counted<order>().raw;
+        write(order_, order{((word / words * (256 / columns + 1)) >> 8) * words + word % words});
+    }
+
+    KILN_INLINE const std::byte* order() const { return order_; }
+
+    /// `numbers` has one for each row.
+    template <class V>
+    static KILN_INLINE V spread(V numbers, const std::byte* order) {
+        using words_type = typename word_permute<Isa>::type;
+        return as<V>(word_permute<Isa>::pick(read<words_type>(order), as<words_type>(numbers)));
+    }
+
+private:
+    alignas(Isa::bytes) std::byte order_[Isa::bytes];
+};
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
 KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL {
@@ -18584,6 +19307,9 @@ struct step_options {
     int part = 0;                     // see `loop_body::parts`
     bool shares_loads = false;        // with another step, for which g++ would read them again
     index pixels = count;             // of all the parts
+    // If a step runs on through several rows: their count, and the order of their `row_numbers`.
+    index rows = 1;
+    const std::byte* row_order = nullptr;
 };
 
 template <class Lowered, int Loop, bool IsWide>
@@ -18594,6 +19320,19 @@ struct step_memory {
 
     template <int K>
     static constexpr loop_operand operand = Lowered::lists.operand(l, K);
+
+    /// Whether some operand has one element for each row, and a step can take those of several rows.
+    static constexpr bool spreads_scalars = [] {
+        bool has_scalars = false;
+        for (int k = 0; k < l.loads; ++k) {
+            const loop_operand& o = Lowered::lists.operand(l, k);
+            if (o.how == access::scalar && o.bytes() != l.widest_bytes) return false;
+            has_scalars = has_scalars || o.how == access::scalar;
+        }
+        return has_scalars && !IsWide && body.channels == 1 &&
+               lanewise::spreader<typename Lowered::isa, body.lanes, l.widest_bytes>::exists;
+    }();
+    using row_numbers = lanewise::row_numbers<typename Lowered::isa, l.widest_bytes>;
 
     template <int K>
     static KILN_INLINE operand_place moved(operand_place c, [[maybe_unused]] index x) {
@@ -18630,6 +19369,12 @@ struct step_memory {
         constexpr index channels = l.channels;
         const std::byte *const line = row_at<K, Row>(c), *const at = tap_at<K, Column>(line, options);
         if constexpr (o.how == access::scalar) {
+            if constexpr (spreads_scalars)
+                if (options.row_order != nullptr) {
+                    format::template load<o.type>(to, at, options.rows);
+                    to = row_numbers::spread(to, options.row_order);
+                    return;
+                }
             lanewise::unsigned_of<bytes_of(o.type)> bits;
             __builtin_memcpy(&bits, at, sizeof(bits));
             to = format::template repeat<o.type>(bits);
@@ -19782,10 +20527,11 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
     KILN_INLINE offsets strides_of_rows(index count) const { return {{count * c[K].row...}}; }
     KILN_INLINE void move_by(const offsets& by) { (void)each_of{(c[K].at += by.of[K], char{})...}; }
 
+    static constexpr bool spreads_scalars = step_memory<Lowered, Loop, false>::spreads_scalars;
     static constexpr bool may_have_adjacent_rows = [] {
         for (int k = 0; k < first_total; ++k)
             if (const access own = Lowered::lists.operand(l, k).how;
-                own > access::table && own != access::dense)
+                own > access::table && own != access::dense && (own != access::scalar || !spreads_scalars))
                 return false;
         return true;
     }();
@@ -19901,6 +20647,8 @@ private:
         constexpr loop_operand o = Lowered::lists.operand(l, I);
         if constexpr (I >= first_total || o.how <= access::table)
             return true;
+        else if constexpr (o.how == access::scalar)
+            return spreads_scalars && c[I].row == o.bytes();
         else
             return o.how == access::dense && (c[I].row == columns * (o.bytes() * o.step) || is_shared<I>());
     }
@@ -19975,7 +20723,38 @@ private:
             });
     }
 
+    static constexpr bool joins_rows = [] {
+        for (int k = 0; k < l.loads + l.stores; ++k)
+            if (const loop_operand& o = Lowered::lists.operand(l, k);
+                o.row_span + o.column_span > 0 || o.channels > 1)
+                return false;
+        return l.form == loop_form::map && l.cost <= most_short_row_cost && window::spreads_scalars &&
+               window::may_have_adjacent_rows;
+    }();
+
+    /// A number for each row keeps short rows from being one, but a step can still take several. Returns
+    /// false, having done nothing, unless they are adjacent.
+    static KILN_INLINE bool run_joined_rows(window w, index rows, index columns) {
+        if (!w.has_adjacent_rows(columns)) return false;
+        const typename step_memory<Lowered, Loop, false>::row_numbers numbers(static_cast<int>(columns));
+        const index together = static_cast<int>(lanes) / static_cast<int>(columns);
+        std::byte room[window::operands][lanes * sizeof(index)];
+        w.repeat_shared_rows(room, together * columns, columns);
+        const auto strides = w.strides_of_rows(together);
+        for (index count = together; rows > 0; count = rows)
+            for (; rows >= count && rows > 0; rows -= count, w.move_by(strides))
+                loop_step<Lowered, Loop, false>::take(
+                    w.c, 0, {.count = count * columns, .rows = count, .row_order = numbers.order()},
+                    static_cast<bundle<>*>(nullptr));
+        return true;
+    }
+
     static KILN_INLINE void run_rows(const block& b, window w) {
+        if constexpr (joins_rows)
+            if (const index rows = window::rows_of(b), columns = window::columns_of(b);
+                is_rare(columns <= lanes / 2) && rows >= least_joined_rows &&
+                run_joined_rows(w.with_strides(), rows, columns))
+                return;
         for (index left = window::rows_of(b);;) {
             // Too few rows for a wide step are made up with some that are done.
             if (wide_rows > 2 && left < wide_rows && left > 1 && b.may_repeat &&
@@ -20180,52 +20959,6 @@ KILN_END_EXACT_MATH
 // ==== kiln/cpu/nest/reduced_loop.hpp
 // The loop of a nest whose lanes run along a reduced axis.
 
-// ==== kiln/simd/spread.hpp
-// Moves short rows, which follow one another in a vector, to runs of lanes whose length is a power of two.
-
-KILN_BEGIN_EXACT_MATH
-
-namespace kiln::KILN_DETAIL::lanewise {
-
-template <class Isa, int Lanes, int LaneBytes>
-struct spreader {
-    static constexpr bool exists = false;
-
-    KILN_INLINE spreader(int /*run*/, int /*columns*/) {}
-};
-
-#if defined(__x86_64__)
-/// The rest of each run takes the last lane, which no row reaches.
-template <class Isa, int Lanes, int LaneBytes>
-    requires(Lanes* LaneBytes == Isa::bytes && LaneBytes >= 4 &&
-             requires { typename word_permute<Isa>::type; })
-struct spreader<Isa, Lanes, LaneBytes> {
-    static constexpr bool exists = true;
-
-    KILN_INLINE spreader(int run, int columns) {
-        const int shift = __builtin_ctz(run * words);
-        const auto word = counted<order>().raw, place = word & (run * words - 1);
-        const order inside{(word >> shift) * (columns * words) + place}, last{word | (Lanes - 1) * words};
-        order_ = simd::where(simd::less(order{place}, simd::splat<order>(columns * words)), inside, last);
-    }
-
-    template <class V>
-    KILN_INLINE V pick(V v) const {
-        return {decltype(V::raw)(word_permute<Isa>::pick(order_, {decltype(order::raw)(v.raw)}).raw)};
-    }
-
-private:
-    static constexpr int words = LaneBytes / 4;
-    using order = typename word_permute<Isa>::type;
-
-    order order_;
-};
-#endif
-
-}  // namespace kiln::KILN_DETAIL::lanewise
-
-KILN_END_EXACT_MATH
-
 KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL {
@@ -20254,6 +20987,14 @@ private:
     using repeated_rows = std::byte[window::operands][lanes * sizeof(index)];
     using spreader = lanewise::spreader<typename Lowered::isa, lanes, l.total_bytes>;
 
+    struct short_step {
+        typename window::offsets strides;
+        step_options options;
+        int run;
+        bool spreads;
+        spreader to_runs;
+    };
+
     static KILN_INLINE void run_rows(const block& b, window w) {
         index left = window::rows_of(b);
         [[maybe_unused]] repeated_rows room;
@@ -20266,7 +21007,7 @@ private:
             const window first = w;
             folded held[lanes];
             if (has_short_rows && columns <= narrow_lanes && columns > 0)
-                for (index i = 0; i < count; ++i, w.step_rows(1)) held[i] = total_of_short_row(w, columns);
+                for (index i = 0; i < count; ++i, w.step_rows(1)) held[i] = total_of_short_row(w, {columns});
             else
                 for (index i = 0; i < count; ++i, w.step_rows(1)) held[i] = total_of_row(b, w, columns);
             deliver(b, first, fold(held, count), count);
@@ -20288,32 +21029,37 @@ private:
             w.has_adjacent_rows(columns) && (whole == columns || spreader::exists) ? whole : lanes;
         const index rows = lanes >> __builtin_ctz(run);
         if (rows > 1) w.repeat_shared_rows(room, rows * columns, columns);
-        const short_step step{w.strides_of_rows(rows), rows * columns, run, run > columns && run < lanes,
-                              spreader(run, static_cast<int>(columns))};
+        short_step step{w.strides_of_rows(rows),
+                        {.count = rows * columns, .rows = rows},
+                        run,
+                        run > columns && run < lanes,
+                        spreader(run, static_cast<int>(columns))};
+        if constexpr (window::spreads_scalars) {
+            const typename step_memory<Lowered, Loop, false>::row_numbers numbers(static_cast<int>(columns));
+            step.options.row_order = numbers.order();
+            run_groups(b, w, step, groups);
+        } else {
+            run_groups(b, w, step, groups);
+        }
+    }
+
+    static KILN_INLINE void run_groups(const block& b, window& w, const short_step& step, index groups) {
         do {
             const window first = w;
             folded held[lanes];
-            for (int i = 0; i < (unrolls_rows ? 1 : run); ++i)
-                held[i] = total_of_short_row(w, step.count), w.move_by(step.strides);
+            for (int i = 0; i < (unrolls_rows ? 1 : step.run); ++i)
+                held[i] = total_of_short_row(w, step.options), w.move_by(step.strides);
             take_runs<2>(w, step, held);
             deliver(b, first, held[0], lanes);
         } while (--groups != 0);
     }
-
-    struct short_step {
-        typename window::offsets strides;
-        index count;  // of its lanes
-        int run;
-        bool spreads;
-        spreader to_runs;
-    };
 
     /// Leaves `Run / 2` totals that cover all the rows. If the rows are unrolled, only so many steps are
     /// taken yet.
     template <int Run>
     static KILN_INLINE void take_runs(window& w, const short_step& step, folded* held) {
         for_each_below<unrolls_rows ? Run / 2 : 0>(0, [&](int i) KILN_INLINE_LAMBDA {
-            held[Run / 2 + i] = total_of_short_row(w, step.count), w.move_by(step.strides);
+            held[Run / 2 + i] = total_of_short_row(w, step.options), w.move_by(step.strides);
         });
         if constexpr (Run < lanes) {
             if (step.run > Run)
@@ -20330,9 +21076,9 @@ private:
     }
 
     static KILN_INLINE folded total_of_short_row([[maybe_unused]] const window& w,
-                                                 [[maybe_unused]] index columns) {
+                                                 [[maybe_unused]] step_options options) {
         auto t = totals::template first<narrow_lanes>();
-        if constexpr (has_short_rows) loop_step<Lowered, Loop, false>::take(w.c, 0, {columns}, &t);
+        if constexpr (has_short_rows) loop_step<Lowered, Loop, false>::take(w.c, 0, options, &t);
         return totals::template halved<lanes>(totals::widened(t));
     }
 
@@ -21001,15 +21747,6 @@ public:
         return shares;
     }();
 
-    block_operand places[operands];
-    index extents[levels];
-    index strides[levels][operands];
-    std::conditional_t<n.peels(), mapped_level[levels][operands], bool> maps;
-    index channels = 1;
-    bool conforms = true;
-    bool is_worth_lengthening = false;  // once the levels are merged
-
-private:
     /// A few terms' results, and what the terms share, are written out on the stack for each lane.
     static constexpr index most_joined_columns = [] {
         index bytes = 1;
@@ -21019,6 +21756,15 @@ private:
         return fitting < most_joined_results / 2 ? 0 : lesser_of(fitting, most_joined_results);
     }();
 
+    block_operand places[operands];
+    index extents[levels];
+    index strides[levels][operands];
+    std::conditional_t<n.peels(), mapped_level[levels][operands], bool> maps;
+    index channels = 1;
+    bool conforms = true;
+    bool is_worth_lengthening = false;  // once the levels are merged
+
+private:
     /// Whether the rows are short and many, and each operand's are adjacent or the same.
     [[gnu::always_inline]] bool has_rows_to_join() const {
         constexpr int row = l.joined_level(), column = l.column_level();
@@ -21298,11 +22044,15 @@ private:
     }
 
     [[gnu::noinline]] static void conform_box(const frame& f, const box& b) {
-        if constexpr (l.form == loop_form::map)
+        if constexpr (l.form == loop_form::map) {
             share_box(f, Nest, b, conform_map);
-        else
+        } else {
+            if constexpr (place::may_lengthen)
+                if (const index joined = cells_to_join(f, Nest, place::most_joined_columns); joined > 1)
+                    return total_in_blocks(f, Nest, b, conform_joined_totals, rounded_terms * joined);
             total_in_blocks(f, Nest, b, conform_totals,
                             terms_in_block(l, lowered(f).loop_of(Nest).wide.lanes, endless, 0, false));
+        }
     }
 
     /// Without `partial`, the box is the stage's whole part of a tile, and may have to be cut.
@@ -21354,14 +22104,23 @@ private:
 
     [[gnu::always_inline]] static bool needs_copies(const place& at) {
         return !n.is_optional && n.conforms == conformity::perhaps &&
-               (!at.conforms || (has_short_rows(at) && !at.is_worth_lengthening));
+               (!at.conforms || (repays_joining(at) && !at.is_worth_lengthening));
     }
 
-    [[gnu::always_inline]] static bool has_short_rows([[maybe_unused]] const place& at) {
-        if constexpr (l.form != loop_form::map || n.pins_columns || s.has_pixels)
+    /// Peeling suits longer rows than these, unless it has to cut each.
+    static constexpr index most_short_columns = [] {
+        if (!n.peels()) return index{l.narrow.lanes} - 1;
+        return n.mapped_levels == l.kept && !s.is_stencil ? most_parted_elements - 1 : most_channels;
+    }();
+
+    /// Whether the rows are so short and so many that they are better copied end to end.
+    [[gnu::always_inline]] static bool repays_joining([[maybe_unused]] const place& at) {
+        if constexpr (l.form != loop_form::map)
+            return has_parted_terms(at);
+        else if constexpr (n.pins_columns || s.has_pixels)
             return false;
         else {
-            if (at.extents[l.column_level()] > (n.peels() ? most_channels : l.narrow.lanes - 1)) return false;
+            if (at.extents[l.column_level()] > most_short_columns) return false;
             index rows = 1;
             for_each_below<l.kept - 1>(0, [&](int level) KILN_FOLDED { rows *= at.extents[level]; });
             // Rows with gaps between them would be stored an element at a time, which only a costly body
@@ -21370,6 +22129,25 @@ private:
             return rows >= least_short_rows &&
                    (l.cost > most_uncopied_cost || n.peels() || at.extents[l.column_level()] == 1 ||
                     pitches[l.loads] == at.extents[l.column_level()] * at.strides[l.column_level()][l.loads]);
+        }
+    }
+
+    [[gnu::always_inline]] static bool has_parted_terms([[maybe_unused]] const place& at) {
+        if constexpr (!may_have_cells(s, n.axes[l.column_level()]) ||
+                      (l.form != loop_form::along && !place::may_lengthen)) {
+            return false;
+        } else {
+            constexpr int row = l.form == loop_form::along ? l.levels() - 2 : l.levels() - 1;
+            const index columns = at.extents[l.column_level()];
+            if (is_usual(columns > l.narrow.lanes / 4) || at.extents[row] < 2 * Program::view.least.run)
+                return false;
+            bool are_parted = false;
+            for_each_below<l.loads>(l.loads, [&](int k) KILN_FOLDED {
+                const loop_operand& o = place::made.operand(l, k);
+                are_parted = are_parted || (o.how == access::dense && at.strides[row][k] != 0 &&
+                                            at.strides[row][k] != columns * o.bytes() * o.step);
+            });
+            return are_parted;
         }
     }
 
@@ -23922,8 +24700,10 @@ private:
         } else {
             // So few terms are added in the same order as by the blocked product.
             constexpr int column = n.axes[made.loops[n.loop].column_level()];
+            constexpr axis_set batch = axes_covered(Program::lists.operand(s, 0)) &
+                                       axes_covered(Program::lists.operand(s, 1)) & ~s.reduced;
             return elements_of(s.loop, f.size, s.reduced) <= rounded_terms &&
-                   is_small_product(elements_of(s.loop, f.size, ~only_axis(column)),
+                   is_small_product(elements_of(s.loop, f.size, ~only_axis(column) & ~batch),
                                     f.size(s.loop.extents[column]));
         }
     }
@@ -25613,6 +26393,23 @@ public:
         return ir::is_constant(symbol) && symbol < 0 ? 0 : symbol;
     }
 
+    /// Every extent has been checked, so whatever is one anywhere is never negative.
+    constexpr bool is_never_negative(index n, int depth = 4) {
+        if (ir::is_constant(n)) return n >= 0;
+        const list<ir::type>& types = store().types;
+        for (int id = types.count - 1; id >= 0; --id)
+            for (int at = 0; at < types.items[id].rank; ++at)
+                if (types.items[id].extents[at] == n) return true;
+        const size_node node = store().sizes[position_of(n)];
+        if (node.kind != size_kind::integer || depth == 0) return false;
+        using enum ir::opcode;
+        const bool first = is_never_negative(node.a, depth - 1);
+        const bool second = is_never_negative(node.b, depth - 1);
+        if (node.op == maximum) return first || second;
+        return first && second &&
+               (node.op == add || node.op == multiply || node.op == floor_divide || node.op == minimum);
+    }
+
     /// `max(n, 0)`, spelled so that equal lengths get one symbol.
     constexpr index at_least_zero(index n) {
         if (is_never_negative(n)) return n;
@@ -25756,23 +26553,6 @@ private:
 
     static constexpr bool is_integer_node(const size_node& node, ir::opcode op) {
         return node.kind == size_kind::integer && node.op == op;
-    }
-
-    /// Every extent has been checked, so whatever is one anywhere is never negative.
-    constexpr bool is_never_negative(index n, int depth = 4) {
-        if (ir::is_constant(n)) return n >= 0;
-        const list<ir::type>& types = store().types;
-        for (int id = types.count - 1; id >= 0; --id)
-            for (int at = 0; at < types.items[id].rank; ++at)
-                if (types.items[id].extents[at] == n) return true;
-        const size_node node = store().sizes[position_of(n)];
-        if (node.kind != size_kind::integer || depth == 0) return false;
-        using enum ir::opcode;
-        const bool first = is_never_negative(node.a, depth - 1);
-        const bool second = is_never_negative(node.b, depth - 1);
-        if (node.op == maximum) return first || second;
-        return first && second &&
-               (node.op == add || node.op == multiply || node.op == floor_divide || node.op == minimum);
     }
 
     const char* name_;
@@ -29148,12 +29928,6 @@ namespace kiln::KILN_DETAIL {
 
 /// A larger constant is left as it is: folding it would cost more steps than it is worth.
 inline constexpr int most_folded_elements = 64;
-
-/// The operation that gives `v`, if it has that opcode.
-constexpr ir::operation made_by(ir::value v, ir::opcode code) {
-    const ir::operation op = v.defining_op();
-    return op && op.code() == code ? op : ir::operation();
-}
 
 constexpr folded scalar_constant(ir::value v) {
     const ir_store& store = store_of(v);
@@ -33568,17 +34342,22 @@ private:
 
     /// Only a map peels its borders off. A reduction would copy each tap, so it reads a tile of the stencil.
     constexpr void store_stencil_of_terms(ir::operation reduction) {
-        const ir::value v = reduction.source(0);
+        ir::value v = reduction.source(0);
+        // The reduction can widen its terms itself.
+        if (const ir::operation cast = made_by(v, ir::opcode::cast);
+            cast && bytes_of(cast.source(0).element()) < bytes_of(v.element()))
+            v = cast.source(0);
         value_facts& terms = facts_[v.id()];
         const ir::operation op = v.defining_op();
-        if (terms.bordered == 0 || terms.cost <= most_bordered_term_cost ||
-            !may_be_stored_for_cost(op, terms) || (large_axes(v.type()) & ~reduction.attribute(0)) == 0)
+        if (terms.bordered == 0 || !may_be_stored_for_cost(op, terms) ||
+            (large_axes(v.type()) & ~reduction.attribute(0)) == 0)
             return;
         // The square of a stencil that has other users, as a loss is.
         if (has_shared_factors(op, facts_) && op.source(0) == op.source(1))
             store(facts_[op.source(0).id()]), visit(op);
         else
             store(terms);
+        if (v != reduction.source(0)) visit(reduction.source(0).defining_op());
     }
 
     /// Decides now whether a stencil's computed operand is stored, so that what follows is costed from there.
@@ -34552,6 +35331,47 @@ protected:
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/schedule/slice_lengths.hpp
+// NumPy's stencils add slices such as `x[i : n - 7 + i]`. Their lengths have different symbols, since a stop
+// that turns out negative counts from the end. Yet none is ever stretched to another's length, so they can be
+// taps of one operand.
+
+namespace kiln::KILN_DETAIL {
+
+/// A length that is `usual` unless that is negative. It is then 0, or else `usual + axis` if that is more.
+struct slice_length {
+    size_algebra::offset_size usual;
+    index axis = 0;
+};
+
+constexpr slice_length length_behind(const list<size_node>& nodes, const size_algebra& sizes, index extent) {
+    const size_node& whole = nodes.items[position_of(extent)];
+    if (whole.kind != size_kind::integer || whole.op != ir::opcode::maximum || whole.b != 0)
+        return {sizes.with_offset(extent)};
+    const size_algebra::offset_size span = sizes.with_offset(whole.a);
+    const size_node& stop = nodes.items[position_of(span.base)];
+    if (stop.kind != size_kind::from_end || span.offset > 0 || !is_small(span.offset)) return {span};
+    const size_algebra::offset_size given = sizes.with_offset(stop.a);
+    return is_small(given.offset) ? slice_length{{given.base, given.offset + span.offset}, stop.b}
+                                  : slice_length{span};
+}
+
+/// Whether the extent `from` may be 1 in a call where `to`, which it broadcasts to, is more.
+constexpr bool may_stretch(const list<size_node>& nodes, const size_algebra& sizes, index from, index to) {
+    if (from == to) return false;
+    if (ir::is_constant(from) || ir::is_constant(to)) return true;
+    slice_length common = length_behind(nodes, sizes, sizes.last_member(from));
+    for (index rest : {from, to})
+        for (; rest != 1; rest = sizes.other_members(rest)) {
+            const slice_length own = length_behind(nodes, sizes, sizes.last_member(rest));
+            if (common.axis == 0) common.axis = own.axis;
+            if (own.usual != common.usual || (own.axis != 0 && own.axis != common.axis)) return true;
+        }
+    return false;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln::KILN_DETAIL {
 
 class demand_meeter : protected drafter {
@@ -34680,7 +35500,8 @@ protected:
         loose_map m{{}, d.loose >> missing};
         for (int axis = 0; axis < from.rank; ++axis) {
             m.map.at[axis] = draft_.maps.items[d.map].at[axis + missing];
-            if (from.extents[axis] != to.extents[axis + missing]) m.loose |= only_axis(axis);
+            if (may_stretch(store_.sizes, store_.algebra(), from.extents[axis], to.extents[axis + missing]))
+                m.loose |= only_axis(axis);
         }
         return add_demand({&store_, source}, d.stage, m);
     }
@@ -34944,6 +35765,179 @@ private:
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/schedule/spread_over_pieces.hpp
+// A result that is a little elementwise work on a `concat` becomes a `concat` of that work on each piece. The
+// pieces are then written straight to the output, and not through a tile.
+
+// ==== kiln/schedule/pair_extremes.hpp
+// `argmax` is traced as the least position at which `x` equals its own maximum, which would read `x` twice.
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether `v` is each element's index on one axis of a `t`.
+constexpr bool is_index_along(ir::value v, const ir::type& t, int axis) {
+    const int own = axis - t.rank + v.rank();
+    if (own < 0 || v.type().extents[own] != t.extents[axis] || (long_axes(v.type()) & ~only_axis(own)) != 0)
+        return false;
+    while (const ir::operation view = made_by(v, ir::opcode::expand_dims)) v = view.source(0);
+    return static_cast<bool>(made_by(v, ir::opcode::arange));
+}
+
+/// Whether `v` is each element's row-major position among some axes of a `t`.
+constexpr bool is_position(ir::value v, const ir::type& t, axis_set axes) {
+    const int last = 31 - __builtin_clz(axes);
+    if (axes == only_axis(last)) return is_index_along(v, t, last);
+    const ir::operation sum = made_by(v, ir::opcode::add);
+    for (int side = 0; sum && side < 2; ++side) {
+        const ir::operation outer = made_by(sum.source(side), ir::opcode::multiply);
+        const std::optional<formula_step> step = outer ? last_step_of(outer) : std::nullopt;
+        if (step && step->number == t.extents[last] && is_index_along(sum.source(1 - side), t, last))
+            return is_position(step->inner, t, axes & ~only_axis(last));
+    }
+    return false;
+}
+
+/// The `amax` or `amin` of `x` over `axes`, if `hit` is `x == ` that, and true at a NaN too.
+constexpr ir::operation extreme_that_hits(ir::value hit, index axes) {
+    using enum ir::opcode;
+    ir::value tested_for_nan;
+    if (const ir::operation either = made_by(hit, bit_or)) {
+        const int side = made_by(either.source(0), isnan) ? 0 : 1;
+        if (!made_by(either.source(side), isnan)) return {};
+        tested_for_nan = either.source(side).defining_op().source(0), hit = either.source(1 - side);
+    }
+    const ir::operation test = made_by(hit, equal);
+    for (int side = 0; test && side < 2; ++side) {
+        const ir::value x = test.source(side), top = test.source(1 - side);
+        if (!made_by(top, amax) && !made_by(top, amin)) continue;
+        const ir::operation extreme = top.defining_op();
+        if (extreme.operand_count() == 1 && extreme.source(0) == x && extreme.attribute(0) == axes &&
+            top.rank() == x.rank() && (is_float(x.element()) ? tested_for_nan == x : !tested_for_nan))
+            return extreme;
+    }
+    return {};
+}
+
+/// Also erases what only `op` used, up to `depth` operations back.
+constexpr void erase_if_unused(ir::operation op, int depth) {
+    if (!op || op.is_erased() || op.result().first_use() || depth == 0) return;
+    list<ir::operation> sources;
+    for (int i = 0; i < op.operand_count(); ++i)
+        if (!op.source(i).is_argument()) sources.intern(op.source(i).defining_op());
+    op.erase();
+    for (const ir::operation source : sources) erase_if_unused(source, depth - 1);
+}
+
+/// Makes such a reduction an `amax` or `amin` of two operands: it gives the second where the first has its
+/// earliest extreme. Returns whether it did.
+constexpr bool pair_extremes(ir::operation op) {
+    const ir::operation choice = made_by(op.source(0), ir::opcode::where);
+    if (op.code() != ir::opcode::amin || op.operand_count() != 1 || !choice) return false;
+    const ir::operation extreme = extreme_that_hits(choice.source(0), op.attribute(0));
+    const ir::type t = choice.result().type();
+    const auto axes = static_cast<axis_set>(op.attribute(0));
+    if (!extreme || !extreme.source(0).type().same_shape(t) || !is_position(choice.source(1), t, axes))
+        return false;
+    const size_algebra sizes = store_of(op).algebra();
+    index count = 1;
+    for (int axis = 0; axis < t.rank; ++axis)
+        if (has_axis(axes, axis)) count = sizes.multiply(count, t.extents[axis]);
+    if (as_size(choice.source(2)) != sizes.subtract(count, 1)) return false;
+    const ir::builder before(op);
+    const ir::value positions = before.make(ir::opcode::broadcast, {choice.source(1)}, t);
+    ir::replace(op, {before.make(extreme.code(), {extreme.source(0), positions}, op.result().type(),
+                                 {op.attribute(0)})});
+    erase_if_unused(choice, 4);
+    return true;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// Short rows are joined in registers, and need no help.
+constexpr bool has_long_pieces(ir::operation concat) {
+    const ir::type t = concat.result().type();
+    const index axis = concat.attribute(0);
+    return !is_parted(t.extents[axis]) || large_axes(t) >> axis > 1;
+}
+
+class piece_spreader {
+public:
+    /// It comes after products are fused, so the pieces round as the whole would.
+    constexpr explicit piece_spreader(ir::operation ret)
+        : ret_(ret), before_(ret), sizes_(store_of(ret).algebra()), whole_(ret.source(0).type()) {}
+
+    constexpr void spread() {
+        if (ret_.operand_count() > 1 || !find_path(ret_.source(0), most_spread_operations) ||
+            path_.size() < 2)
+            return;
+        const ir::operation concat = path_[0].defining_op();
+        axis_ = static_cast<int>(concat.attribute(0));
+        // A `concat` of one element is broadcast, so that piece counts `all` times. Otherwise each counts
+        // once.
+        const index all = whole_.extents[axis_], own = path_[0].type().extents[axis_];
+        const index times =
+            own == all ? 1
+                       : sizes_.subtract(all, sizes_.multiply(sizes_.not_one(own), sizes_.subtract(all, 1)));
+        list<ir::value> pieces;
+        for (int i = 0; i < concat.operand_count(); ++i) {
+            start_ = sizes_.add(start_, length_);
+            length_ = sizes_.multiply(concat.source(i).type().extents[axis_], times);
+            ir::value piece = widened(concat.source(i), axis_, length_);
+            for (int step = 1; step < path_.size(); ++step) piece = repeated_on(piece, step);
+            pieces.push_back(piece);
+        }
+        ret_.operand(0).set_source(before_.make(concat.code(), pieces, whole_, {axis_}));
+        erase_if_unused(path_.back().defining_op(), path_.size());
+    }
+
+private:
+    /// Lists the values from a `concat` up to `v`. Each is used only for the next.
+    constexpr bool find_path(ir::value v, int steps) {
+        const ir::operation op = v.defining_op();
+        if (!op || !v.has_one_use() || v.rank() != whole_.rank) return false;
+        bool is_found = op.code() == ir::opcode::concat && op.operand_count() <= most_spread_pieces &&
+                        has_long_pieces(op);
+        for (int i = 0; i < op.operand_count() && !is_found && steps > 0 && ir::is_pointwise(op.code()); ++i)
+            is_found = find_path(op.source(i), steps - 1);
+        if (is_found) path_.push_back(v);
+        return is_found;
+    }
+
+    constexpr ir::value widened(ir::value v, int axis, index extent) const {
+        if (v.type().extents[axis] == extent) return v;
+        return before_.make(ir::opcode::broadcast, {v}, with_extent(v.type(), axis, extent));
+    }
+
+    constexpr ir::value part_of(ir::value v) const {
+        const int axis = axis_ - (whole_.rank - v.rank());
+        if (axis < 0 || v.type().extents[axis] == 1) return v;
+        return before_.make(ir::opcode::slice, {widened(v, axis, whole_.extents[axis_])},
+                            with_extent(v.type(), axis, length_), {axis, start_, 1});
+    }
+
+    constexpr ir::value repeated_on(ir::value piece, int step) const {
+        const ir::operation op = path_[step].defining_op();
+        list<ir::value> operands;
+        list<index> attributes;
+        for (int i = 0; i < op.operand_count(); ++i)
+            operands.push_back(op.source(i) == path_[step - 1] ? piece : part_of(op.source(i)));
+        for (int i = 0; i < op.attribute_count(); ++i) attributes.push_back(op.attribute(i));
+        return before_.make(op.code(), operands, with_extent(op.result().type(), axis_, length_), attributes);
+    }
+
+    ir::operation ret_;
+    ir::builder before_;
+    size_algebra sizes_;
+    ir::type whole_;
+    list<ir::value> path_;
+    int axis_ = none;
+    index start_ = 0, length_ = 0;  // of the present piece
+};
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln::KILN_DETAIL {
 
 class piece_drafter : protected routine_drafter {
@@ -34984,26 +35978,46 @@ protected:
         const bool joins_long_rows =
             (large_axes(t) >> axis) == 1 && !are_columns(op) && !is_parted(t.extents[axis]);
         if (program_.buffers[id].is_plain_tile() && !joins_long_rows) program_.buffers[id].axis = axis;
-        sweep& w = draft_.sweeps[whole.header.sweep].header;
         const bool are_joint = are_pieces_alike(op) && (is_root || root == none);
         if (are_joint && is_root) {
+            sweep& w = draft_.sweeps[whole.header.sweep].header;
             cover(w, op.source(0).type());
             w.writes_elsewhere = true;
-        } else if (root != none) {
-            w.haloed |= only_axis(root), w.uneven |= only_axis(root);
         }
 
+        store_pieces(op, id, whole, reader, identity_map(t.rank), are_joint);
+    }
+
+private:
+    /// A piece that is itself a `concat` of long rows needs no buffer of its own.
+    constexpr bool is_nested(ir::value piece) const {
+        const ir::operation op = made_by(piece, ir::opcode::concat);
+        return op && piece.has_one_use() && !facts_[piece.id()].is_whole && has_long_pieces(op);
+    }
+
+    /// `place` leads from the indices of `op` to those of the buffer.
+    constexpr void store_pieces(ir::operation op, int id, const draft_stage& whole,
+                                const demand_reader& reader, const index_map& place, bool are_joint) {
+        const auto axis = static_cast<int>(op.attribute(0));
+        if (const int root = whole.header.follows[axis]; root != none && !are_joint) {
+            sweep& w = draft_.sweeps[whole.header.sweep].header;
+            w.haloed |= only_axis(root), w.uneven |= only_axis(root);
+        }
         index start = 0;
         for (int i = 0, stage = none; i < op.operand_count(); ++i) {
             const ir::value piece = op.source(i);
-            index_map map = identity_map(piece.rank());
+            index_map map = place;
             if (are_joint && piece.type().extents[axis] == 1) map.at[axis] = {};
             composer_.push_affine(map.at[axis], 1, start);
+            start = store_.algebra().add(start, piece.type().extents[axis]);
             draft_stage s = whole;
             s.trend[axis] = reader.trend_after(s.trend[axis], map.at[axis]);
+            if (!are_joint && is_nested(piece)) {
+                store_pieces(piece.defining_op(), id, s, reader, map, false);
+                continue;
+            }
             if (stage == none || !are_joint) stage = add_stage(s, piece.type());
             add_store(stage, add_demand(piece, stage, {identity_map(piece.rank())}), id, map);
-            start = store_.algebra().add(start, piece.type().extents[axis]);
         }
     }
 };
@@ -35794,95 +36808,6 @@ constexpr void mark_check_sweeps(program& p) {
 // stage, whose unrolled rows share that pass in registers. The other way round, it goes through a tile.
 // Floats keep their order, which decides where they cancel or overflow.
 
-// ==== kiln/schedule/pair_extremes.hpp
-// `argmax` is traced as the least position at which `x` equals its own maximum, which would read `x` twice.
-
-namespace kiln::KILN_DETAIL {
-
-constexpr ir::operation defined_by(ir::value v, ir::opcode code) {
-    if (!v || v.is_argument() || v.defining_op().code() != code) return {};
-    return v.defining_op();
-}
-
-/// Whether `v` is each element's index on one axis of a `t`.
-constexpr bool is_index_along(ir::value v, const ir::type& t, int axis) {
-    const int own = axis - t.rank + v.rank();
-    if (own < 0 || v.type().extents[own] != t.extents[axis] || (long_axes(v.type()) & ~only_axis(own)) != 0)
-        return false;
-    while (const ir::operation view = defined_by(v, ir::opcode::expand_dims)) v = view.source(0);
-    return static_cast<bool>(defined_by(v, ir::opcode::arange));
-}
-
-/// Whether `v` is each element's row-major position among some axes of a `t`.
-constexpr bool is_position(ir::value v, const ir::type& t, axis_set axes) {
-    const int last = 31 - __builtin_clz(axes);
-    if (axes == only_axis(last)) return is_index_along(v, t, last);
-    const ir::operation sum = defined_by(v, ir::opcode::add);
-    for (int side = 0; sum && side < 2; ++side) {
-        const ir::operation outer = defined_by(sum.source(side), ir::opcode::multiply);
-        const std::optional<formula_step> step = outer ? last_step_of(outer) : std::nullopt;
-        if (step && step->number == t.extents[last] && is_index_along(sum.source(1 - side), t, last))
-            return is_position(step->inner, t, axes & ~only_axis(last));
-    }
-    return false;
-}
-
-/// The `amax` or `amin` of `x` over `axes`, if `hit` is `x == ` that, and true at a NaN too.
-constexpr ir::operation extreme_that_hits(ir::value hit, index axes) {
-    using enum ir::opcode;
-    ir::value tested_for_nan;
-    if (const ir::operation either = defined_by(hit, bit_or)) {
-        const int side = defined_by(either.source(0), isnan) ? 0 : 1;
-        if (!defined_by(either.source(side), isnan)) return {};
-        tested_for_nan = either.source(side).defining_op().source(0), hit = either.source(1 - side);
-    }
-    const ir::operation test = defined_by(hit, equal);
-    for (int side = 0; test && side < 2; ++side) {
-        const ir::value x = test.source(side), top = test.source(1 - side);
-        if (!defined_by(top, amax) && !defined_by(top, amin)) continue;
-        const ir::operation extreme = top.defining_op();
-        if (extreme.operand_count() == 1 && extreme.source(0) == x && extreme.attribute(0) == axes &&
-            top.rank() == x.rank() && (is_float(x.element()) ? tested_for_nan == x : !tested_for_nan))
-            return extreme;
-    }
-    return {};
-}
-
-/// Also erases what only `op` used, up to `depth` operations back.
-constexpr void erase_if_unused(ir::operation op, int depth) {
-    if (!op || op.is_erased() || op.result().first_use() || depth == 0) return;
-    list<ir::operation> sources;
-    for (int i = 0; i < op.operand_count(); ++i)
-        if (!op.source(i).is_argument()) sources.intern(op.source(i).defining_op());
-    op.erase();
-    for (const ir::operation source : sources) erase_if_unused(source, depth - 1);
-}
-
-/// Makes such a reduction an `amax` or `amin` of two operands: it gives the second where the first has its
-/// earliest extreme. Returns whether it did.
-constexpr bool pair_extremes(ir::operation op) {
-    const ir::operation choice = defined_by(op.source(0), ir::opcode::where);
-    if (op.code() != ir::opcode::amin || op.operand_count() != 1 || !choice) return false;
-    const ir::operation extreme = extreme_that_hits(choice.source(0), op.attribute(0));
-    const ir::type t = choice.result().type();
-    const auto axes = static_cast<axis_set>(op.attribute(0));
-    if (!extreme || !extreme.source(0).type().same_shape(t) || !is_position(choice.source(1), t, axes))
-        return false;
-    const size_algebra sizes = store_of(op).algebra();
-    index count = 1;
-    for (int axis = 0; axis < t.rank; ++axis)
-        if (has_axis(axes, axis)) count = sizes.multiply(count, t.extents[axis]);
-    if (as_size(choice.source(2)) != sizes.subtract(count, 1)) return false;
-    const ir::builder before(op);
-    const ir::value positions = before.make(ir::opcode::broadcast, {choice.source(1)}, t);
-    ir::replace(op, {before.make(extreme.code(), {extreme.source(0), positions}, op.result().type(),
-                                 {op.attribute(0)})});
-    erase_if_unused(choice, 4);
-    return true;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
 namespace kiln::KILN_DETAIL {
 
 /// Weighted sums of a value's neighbours along one axis.
@@ -35988,7 +36913,7 @@ constexpr ir::value sliced_like(ir::operation slice, ir::value x, int back) {
 
 /// A product has to stay one, so just one of its factors may vary along the axis. Else this is null.
 constexpr ir::value sliced_terms(ir::operation slice, ir::value terms, int back) {
-    const ir::operation product = defined_by(terms, ir::opcode::multiply);
+    const ir::operation product = made_by(terms, ir::opcode::multiply);
     if (!product) return sliced_like(slice, terms, back);
     const auto extent_in = [&](ir::value v) {
         return v.rank() < back ? 1 : v.type().extents[v.rank() - back];
@@ -36122,7 +37047,7 @@ private:
     constexpr ir::value terms_to_total() const {
         const element e = totalling_element();
         ir::value x = source_;
-        if (!cast_ && e != x.element() && defined_by(x, ir::opcode::cast) &&
+        if (!cast_ && e != x.element() && made_by(x, ir::opcode::cast) &&
             has_integer_range(x.defining_op().source(0).element()))
             x = x.defining_op().source(0);
         // Where they are totalled in 32 bits, narrow terms need no detour through 64.
@@ -36391,17 +37316,12 @@ constexpr index split_phases(ir::operation op) {
 
 namespace kiln::KILN_DETAIL {
 
-/// Whether `v` is elementwise work on a reduction, a running sum or a stencil of computed values that has so
-/// many large axes.
+/// Whether `v` is elementwise work on a reduction, a running sum or a stencil that has so many large axes.
 constexpr bool is_from_stored(ir::value v, int axes, int& values_left) {
     const ir::operation op = v.defining_op();
     if (!op || --values_left < 0 || __builtin_popcount(large_axes(v.type())) < axes) return false;
-    if (ir::is_reduction(op.code()) || op.code() == ir::opcode::cumsum) return true;
-    if (op.code() == ir::opcode::shift && !op.source(0).is_argument()) {
-        const ir::opcode source = op.source(0).defining_op().code();
-        return (ir::is_pointwise(source) && source != ir::opcode::cast) ||
-               is_from_stored(op.source(0), axes, values_left);
-    }
+    if (ir::is_reduction(op.code()) || op.code() == ir::opcode::cumsum || op.code() == ir::opcode::shift)
+        return true;
     for (int i = 0; i < op.operand_count() && op.code() <= ir::opcode::broadcast; ++i)
         if (is_from_stored(op.source(i), axes, values_left)) return true;
     return false;
@@ -36423,95 +37343,6 @@ constexpr void split_reduction(ir::operation op) {
     const ir::builder before(op);
     op.operand(0).set_source(before.make(op.code(), {op.source(0)}, rows, {inner}));
 }
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/schedule/spread_over_pieces.hpp
-// A result that is a little elementwise work on a `concat` becomes a `concat` of that work on each piece. The
-// pieces are then written straight to the output, and not through a tile.
-
-namespace kiln::KILN_DETAIL {
-
-class piece_spreader {
-public:
-    /// It comes after products are fused, so the pieces round as the whole would.
-    constexpr explicit piece_spreader(ir::operation ret)
-        : ret_(ret), before_(ret), sizes_(store_of(ret).algebra()), whole_(ret.source(0).type()) {}
-
-    constexpr void spread() {
-        if (ret_.operand_count() > 1 || !find_path(ret_.source(0), most_spread_operations) ||
-            path_.size() < 2)
-            return;
-        const ir::operation concat = path_[0].defining_op();
-        axis_ = static_cast<int>(concat.attribute(0));
-        // A `concat` of one element is broadcast, so that piece counts `all` times. Otherwise each counts
-        // once.
-        const index all = whole_.extents[axis_], own = path_[0].type().extents[axis_];
-        const index times =
-            own == all ? 1
-                       : sizes_.subtract(all, sizes_.multiply(sizes_.not_one(own), sizes_.subtract(all, 1)));
-        list<ir::value> pieces;
-        for (int i = 0; i < concat.operand_count(); ++i) {
-            start_ = sizes_.add(start_, length_);
-            length_ = sizes_.multiply(concat.source(i).type().extents[axis_], times);
-            ir::value piece = widened(concat.source(i), axis_, length_);
-            for (int step = 1; step < path_.size(); ++step) piece = repeated_on(piece, step);
-            pieces.push_back(piece);
-        }
-        ret_.operand(0).set_source(before_.make(concat.code(), pieces, whole_, {axis_}));
-        erase_if_unused(path_.back().defining_op(), path_.size());
-    }
-
-private:
-    /// Short rows are joined in registers, and need no help.
-    static constexpr bool has_long_pieces(ir::operation concat) {
-        const ir::type t = concat.result().type();
-        const index axis = concat.attribute(0);
-        return concat.operand_count() <= most_spread_pieces &&
-               (!is_parted(t.extents[axis]) || large_axes(t) >> axis > 1);
-    }
-
-    /// Lists the values from a `concat` up to `v`. Each is used only for the next.
-    constexpr bool find_path(ir::value v, int steps) {
-        const ir::operation op = v.defining_op();
-        if (!op || !v.has_one_use() || v.rank() != whole_.rank) return false;
-        bool is_found = op.code() == ir::opcode::concat && has_long_pieces(op);
-        for (int i = 0; i < op.operand_count() && !is_found && steps > 0 && ir::is_pointwise(op.code()); ++i)
-            is_found = find_path(op.source(i), steps - 1);
-        if (is_found) path_.push_back(v);
-        return is_found;
-    }
-
-    constexpr ir::value widened(ir::value v, int axis, index extent) const {
-        if (v.type().extents[axis] == extent) return v;
-        return before_.make(ir::opcode::broadcast, {v}, with_extent(v.type(), axis, extent));
-    }
-
-    constexpr ir::value part_of(ir::value v) const {
-        const int axis = axis_ - (whole_.rank - v.rank());
-        if (axis < 0 || v.type().extents[axis] == 1) return v;
-        return before_.make(ir::opcode::slice, {widened(v, axis, whole_.extents[axis_])},
-                            with_extent(v.type(), axis, length_), {axis, start_, 1});
-    }
-
-    constexpr ir::value repeated_on(ir::value piece, int step) const {
-        const ir::operation op = path_[step].defining_op();
-        list<ir::value> operands;
-        list<index> attributes;
-        for (int i = 0; i < op.operand_count(); ++i)
-            operands.push_back(op.source(i) == path_[step - 1] ? piece : part_of(op.source(i)));
-        for (int i = 0; i < op.attribute_count(); ++i) attributes.push_back(op.attribute(i));
-        return before_.make(op.code(), operands, with_extent(op.result().type(), axis_, length_), attributes);
-    }
-
-    ir::operation ret_;
-    ir::builder before_;
-    size_algebra sizes_;
-    ir::type whole_;
-    list<ir::value> path_;
-    int axis_ = none;
-    index start_ = 0, length_ = 0;  // of the present piece
-};
 
 }  // namespace kiln::KILN_DETAIL
 
@@ -38195,14 +39026,14 @@ constexpr value slice(const value& x, detail::any_integer axis, const size& star
     const bool forward = step.value > 0;
     // A bound needs a clamp only on the side where it would lengthen the slice, and only if it can get there.
     const auto low_bound = [&](index given) {
-        if (ir::is_constant(given) && given >= 0) return given;
+        if (at.is_never_negative(given)) return given;
         return sizes.maximum(sizes.from_end(given, n), forward ? 0 : -1);
     };
     const auto high_bound = [&](index given) {
         if (ir::is_constant(given) && given < 0) return sizes.add(n, given);
-        return given == n && forward
-                   ? n
-                   : sizes.minimum(sizes.from_end(given, n), sizes.add(n, forward ? 0 : -1));
+        const index most = sizes.add(n, forward ? 0 : -1);
+        const index bound = at.is_never_negative(given) ? given : sizes.from_end(given, n);
+        return sizes.is_at_most(given, most) ? bound : sizes.minimum(bound, most);
     };
     const index first = forward ? low_bound(symbol_of(start)) : high_bound(symbol_of(start));
     const index last = stop.is_open ? (forward ? n : -1)

@@ -241,7 +241,7 @@ public:
                                     : products[static_cast<int>(s.loop.element)]);
         // Only the copies that a compiled kernel would have.
         const detail::reached_copies reached = detail::copies_reached(p, with_no_nest_conforming(made));
-        constexpr detail::reached_copies all{15, true, true, true, true};
+        constexpr detail::reached_copies all{15, true, true, true, true, true};
         copies_ = detail::copy_code_for<all, kiln::simd::native>();
         if (!reached.is_irregular) copies_.locate = nullptr, copies_.irregular = nullptr;
         if (!reached.is_scattered) copies_.scattered = nullptr;

@@ -38,6 +38,38 @@ TEST_CASE("a reduction under a step is computed only where it is read") {
     check_with_interpreter(some_rows, 0, noise<int>(shape(5, 7, 9), -99, 99));
 }
 
+TEST_CASE("slices whose stops may count from the end are taps, and still broadcast as NumPy's do") {
+    constexpr kiln::kernel filter{[](value x) {
+        value total = 0;
+        for (int i = 0; i < 4; ++i) total += (i + 1) * slice(x, 0, i, x.extent(0) - 3 + i);
+        return total;
+    }};
+    constexpr kiln::kernel unlike{[](value x) { return slice(x, 0, 0, x.extent(0) - 2) + slice(x, 0, 1); }};
+    const auto x = noise<int>(shape(70), -99, 99);
+    CHECK(contains(filter.plan(x).explain(), "stencil %0 ->"));
+    for (const index n : {0, 1, 2, 3, 4, 70})
+        check_with_interpreter(filter, 0, noise<int>(shape(n), -99, 99));
+    const auto three = noise<int>(shape(3), 1, 99);
+    CHECK(values(unlike(three)) == numbers{1.0 * three(0) + three(1), 1.0 * three(0) + three(2)});
+}
+
+TEST_CASE("a sum over a stencil with borders reads a tile of it") {
+    constexpr kiln::kernel edges{[](value x) { return sum(abs(correlate(x, {-1, 0, 1}, 1, border::edge))); }};
+    const auto x = noise<u8>(shape(400, 401), 0, 255);
+    check_with_interpreter(edges, 0, x);
+    CHECK(contains(edges.plan(x).explain(), "stencil %0 ->"));
+    CHECK(edges.plan(kiln::spec<u8>(shape(4000, 4000))).workspace_bytes() < 1 << 20);
+}
+
+TEST_CASE("a concat of concats writes each piece where it belongs") {
+    constexpr kiln::kernel blocks{[](value a, value b) {
+        return kiln::concat({kiln::concat({a, b + 1}, 1), kiln::concat({b, a - 1}, 1)}, 0);
+    }};
+    const auto a = noise<int>(shape(5, 33), -99, 99), b = noise<int>(shape(5, 2), -9, 9);
+    check_with_interpreter(blocks, 0, a, b);
+    CHECK(blocks.plan(a, b).workspace_bytes() == 0);
+}
+
 TEST_CASE("a separable filter of integers is one stage in either order, unless its passes do not commute") {
     constexpr kiln::kernel slope{[](value x) {
         return correlate(correlate(x, {1, 4, 6, 4, 1}, 0, border::reflect) * 3, {-1, 0, 3}, 1, border::zero);

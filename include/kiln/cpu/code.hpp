@@ -32,11 +32,19 @@ struct partial_totals {
     index width = 0;
     index steps[max_rank] = {};  // in elements
     bool holds_totals = false;
+
+    /// Of total `c`, so far into the piece.
+    std::byte* address(int c, index bytes, const index* at, int rank) const {
+        index first = 0;
+        for (int axis = 0; axis < rank; ++axis) first += at[axis] * steps[axis];
+        return data + c * width + first * bytes;
+    }
 };
 
 struct frame;
 struct placed_operand;
 struct loop_order;
+struct placed_nest;
 
 struct patch_copy;
 struct product_block;
@@ -46,6 +54,9 @@ struct slab_totals;
 using stage_runner = void (*)(const frame&, int stage, const box&);
 /// Runs a nest on a piece of such a box, which needs no further cuts for threads or for totals.
 using piece_runner = void (*)(const frame&, int nest, const box&, const partial_totals&);
+
+/// Runs a nest's loop on the arrays of a block. It may change the first two.
+using block_call = void (*)(const placed_nest&, block_operand*, index* extents, const index* strides);
 
 struct program_code;
 /// A sweep that needs nothing of its frame but where its buffers are.
@@ -79,6 +90,9 @@ struct copy_code {
     bool (*needs_offsets)(const loop_order&, int k) = nullptr;
     // For an operand with several channels at each index.
     void (*channels)(const patch_copy&, const placed_operand&, bool is_store) = nullptr;
+    // For short last axes. It returns false, having done nothing, if the nest is not to be taken as cells.
+    bool (*cells)(placed_nest&, const partial_totals&, block_call) = nullptr;
+    cell_picker word_cells = {}, byte_cells = {};
 };
 
 /// A program's nests, compiled for one instruction set.

@@ -8,6 +8,7 @@ namespace kiln::KILN_DETAIL {
 struct reached_copies {
     unsigned element_bytes = 0;  // the sizes, as bits
     bool is_irregular = false, is_scattered = false, has_channels = false, permutes = false;
+    bool has_cells = false;
     bool totals = false;  // some stage stages terms
     bool whole = false;   // some stage is a copy, and so may be a large transpose
     bool multiplies = false;
@@ -36,6 +37,13 @@ constexpr bool skips_pixels(const program_view& p, const stage& s, const stage_o
     return false;
 }
 
+/// Whether the lanes run along the last axis, which may be short and have others before it.
+constexpr bool may_have_cells(const stage& s, int column) {
+    const axis_set all = long_axes(s.loop);
+    return !s.is_stencil && !s.has_pixels && count_axes(all) > 1 && column == last_axis(all) &&
+           s.loop.extents[column] < line_bytes && !has_few_elements(s.loop);
+}
+
 template <class Nests>
 constexpr reached_copies copies_reached(const program_view& p, const Nests& made) {
     reached_copies reached;
@@ -48,6 +56,7 @@ constexpr reached_copies copies_reached(const program_view& p, const Nests& made
         const stage& s = p.stages[n.stage];
         reached.totals = reached.totals || s.kind != stage_kind::map;
         reached.whole = reached.whole || s.is_copy;
+        reached.has_cells = reached.has_cells || may_have_cells(s, n.axes[made.loops[n.loop].column_level()]);
         reached.has_channels = reached.has_channels || s.has_pixels;
         reached.is_irregular = reached.is_irregular || s.has_pixels || s.is_stencil || s.has_unlike_results;
         for (int k = 0; k < s.loads + s.stores; ++k) {

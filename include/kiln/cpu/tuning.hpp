@@ -80,6 +80,9 @@ inline constexpr int most_unrolled_row_cost = 6;
 /// A filter's term that costs no more waits for its loads, most of which span two lines.
 inline constexpr int most_paired_cost = 6;
 
+/// So many short rows repay a step that takes several of them.
+inline constexpr index least_joined_rows = 12;
+
 /// The rows whose totals are folded together, so that they share the shuffles.
 inline constexpr int most_folded_rows = 16;
 
@@ -128,6 +131,12 @@ inline constexpr index least_joined_terms = 96, most_joined_results = 16, most_j
 inline constexpr index least_short_rows = 192;
 /// A body that costs no more takes such rows as they lie, if its results have gaps between them.
 inline constexpr int most_uncopied_cost = 20;
+/// A cell has no more elements than these. Its copy reads over gaps, which must be too short to hold a page.
+inline constexpr index most_cell_elements = 128, most_cell_reach = 2048;
+/// One permute picks from so many registers.
+inline constexpr int most_window_registers = 4;
+/// The stack that the patterns of a nest's cells may take.
+inline constexpr index most_pattern_bytes = 5 * 1024;
 /// Staged blocks stay in the nearest cache, beside the data that is read in place.
 inline constexpr index most_staging_bytes = 20 * 1024;
 /// Rows and planes that are read again soon are taken so many elements at a time, to stay in the cache.

@@ -131,3 +131,13 @@ constexpr void rewrite(function f, Rule rule) {
 }
 
 }  // namespace kiln::ir
+
+namespace kiln::KILN_DETAIL {
+
+/// The operation that gives `v`, if there is one and it has that opcode.
+constexpr ir::operation made_by(ir::value v, ir::opcode code) {
+    if (!v || v.is_argument() || v.defining_op().code() != code) return {};
+    return v.defining_op();
+}
+
+}  // namespace kiln::KILN_DETAIL

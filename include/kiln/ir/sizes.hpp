@@ -151,12 +151,28 @@ public:
         return !ir::is_constant(a) && !ir::is_constant(b);
     }
 
-private:
-    constexpr index make(const size_node& node) const {
-        if (node.a >= lowest_constant && node.b >= lowest_constant)
-            return constant_size(size_result(node, node.a, node.b));
-        return symbol_at(known_->intern(*nodes_, node));
+    /// `base + offset`, where `base` is a symbol or 0.
+    struct offset_size {
+        index base, offset;
+
+        constexpr bool operator==(const offset_size&) const = default;
+    };
+
+    constexpr offset_size with_offset(index n) const {
+        if (ir::is_constant(n)) return {0, n};
+        const size_node& node = nodes_->items[position_of(n)];
+        if (node.kind == size_kind::integer && node.op == ir::opcode::add && ir::is_constant(node.b))
+            return {node.a, node.b};
+        return {n, 0};
     }
+
+    /// Whether their spellings show that.
+    constexpr bool is_at_most(index a, index b) const {
+        const offset_size low = with_offset(a), high = with_offset(b);
+        return low.base == high.base && low.offset <= high.offset;
+    }
+
+    /// Of the symbols that are broadcast together.
     constexpr index last_member(index set) const {
         const size_node& node = nodes_->items[position_of(set)];
         return node.kind == size_kind::broadcast ? node.b : set;
@@ -164,6 +180,13 @@ private:
     constexpr index other_members(index set) const {
         const size_node& node = nodes_->items[position_of(set)];
         return node.kind == size_kind::broadcast ? node.a : 1;
+    }
+
+private:
+    constexpr index make(const size_node& node) const {
+        if (node.a >= lowest_constant && node.b >= lowest_constant)
+            return constant_size(size_result(node, node.a, node.b));
+        return symbol_at(known_->intern(*nodes_, node));
     }
 
     list<size_node>* nodes_ = nullptr;

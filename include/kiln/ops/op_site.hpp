@@ -59,6 +59,23 @@ public:
         return ir::is_constant(symbol) && symbol < 0 ? 0 : symbol;
     }
 
+    /// Every extent has been checked, so whatever is one anywhere is never negative.
+    constexpr bool is_never_negative(index n, int depth = 4) {
+        if (ir::is_constant(n)) return n >= 0;
+        const list<ir::type>& types = store().types;
+        for (int id = types.count - 1; id >= 0; --id)
+            for (int at = 0; at < types.items[id].rank; ++at)
+                if (types.items[id].extents[at] == n) return true;
+        const size_node node = store().sizes[position_of(n)];
+        if (node.kind != size_kind::integer || depth == 0) return false;
+        using enum ir::opcode;
+        const bool first = is_never_negative(node.a, depth - 1);
+        const bool second = is_never_negative(node.b, depth - 1);
+        if (node.op == maximum) return first || second;
+        return first && second &&
+               (node.op == add || node.op == multiply || node.op == floor_divide || node.op == minimum);
+    }
+
     /// `max(n, 0)`, spelled so that equal lengths get one symbol.
     constexpr index at_least_zero(index n) {
         if (is_never_negative(n)) return n;
@@ -202,23 +219,6 @@ private:
 
     static constexpr bool is_integer_node(const size_node& node, ir::opcode op) {
         return node.kind == size_kind::integer && node.op == op;
-    }
-
-    /// Every extent has been checked, so whatever is one anywhere is never negative.
-    constexpr bool is_never_negative(index n, int depth = 4) {
-        if (ir::is_constant(n)) return n >= 0;
-        const list<ir::type>& types = store().types;
-        for (int id = types.count - 1; id >= 0; --id)
-            for (int at = 0; at < types.items[id].rank; ++at)
-                if (types.items[id].extents[at] == n) return true;
-        const size_node node = store().sizes[position_of(n)];
-        if (node.kind != size_kind::integer || depth == 0) return false;
-        using enum ir::opcode;
-        const bool first = is_never_negative(node.a, depth - 1);
-        const bool second = is_never_negative(node.b, depth - 1);
-        if (node.op == maximum) return first || second;
-        return first && second &&
-               (node.op == add || node.op == multiply || node.op == floor_divide || node.op == minimum);
     }
 
     const char* name_;

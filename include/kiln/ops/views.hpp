@@ -86,14 +86,14 @@ constexpr value slice(const value& x, detail::any_integer axis, const size& star
     const bool forward = step.value > 0;
     // A bound needs a clamp only on the side where it would lengthen the slice, and only if it can get there.
     const auto low_bound = [&](index given) {
-        if (ir::is_constant(given) && given >= 0) return given;
+        if (at.is_never_negative(given)) return given;
         return sizes.maximum(sizes.from_end(given, n), forward ? 0 : -1);
     };
     const auto high_bound = [&](index given) {
         if (ir::is_constant(given) && given < 0) return sizes.add(n, given);
-        return given == n && forward
-                   ? n
-                   : sizes.minimum(sizes.from_end(given, n), sizes.add(n, forward ? 0 : -1));
+        const index most = sizes.add(n, forward ? 0 : -1);
+        const index bound = at.is_never_negative(given) ? given : sizes.from_end(given, n);
+        return sizes.is_at_most(given, most) ? bound : sizes.minimum(bound, most);
     };
     const index first = forward ? low_bound(symbol_of(start)) : high_bound(symbol_of(start));
     const index last = stop.is_open ? (forward ? n : -1)

@@ -8,12 +8,6 @@ namespace kiln::KILN_DETAIL {
 /// A larger constant is left as it is: folding it would cost more steps than it is worth.
 inline constexpr int most_folded_elements = 64;
 
-/// The operation that gives `v`, if it has that opcode.
-constexpr ir::operation made_by(ir::value v, ir::opcode code) {
-    const ir::operation op = v.defining_op();
-    return op && op.code() == code ? op : ir::operation();
-}
-
 constexpr folded scalar_constant(ir::value v) {
     const ir_store& store = store_of(v);
     const operation_record* const r = store.made_by(v.id(), ir::opcode::constant);

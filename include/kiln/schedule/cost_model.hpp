@@ -101,9 +101,6 @@ inline constexpr int most_carried = 16;
 /// A product with no constant extent above this needs no blocks and no copies, so it is an ordinary sum.
 inline constexpr index most_unblocked_extent = 16;
 
-/// The terms of a reduction that cost more, and have a border, are more than a few taps.
-inline constexpr int most_bordered_term_cost = 6;
-
 /// A running total along the rows takes few lanes, so terms that cost more are computed beforehand.
 inline constexpr int most_scanned_cost = 8;
 

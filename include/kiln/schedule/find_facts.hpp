@@ -328,17 +328,22 @@ private:
 
     /// Only a map peels its borders off. A reduction would copy each tap, so it reads a tile of the stencil.
     constexpr void store_stencil_of_terms(ir::operation reduction) {
-        const ir::value v = reduction.source(0);
+        ir::value v = reduction.source(0);
+        // The reduction can widen its terms itself.
+        if (const ir::operation cast = made_by(v, ir::opcode::cast);
+            cast && bytes_of(cast.source(0).element()) < bytes_of(v.element()))
+            v = cast.source(0);
         value_facts& terms = facts_[v.id()];
         const ir::operation op = v.defining_op();
-        if (terms.bordered == 0 || terms.cost <= most_bordered_term_cost ||
-            !may_be_stored_for_cost(op, terms) || (large_axes(v.type()) & ~reduction.attribute(0)) == 0)
+        if (terms.bordered == 0 || !may_be_stored_for_cost(op, terms) ||
+            (large_axes(v.type()) & ~reduction.attribute(0)) == 0)
             return;
         // The square of a stencil that has other users, as a loss is.
         if (has_shared_factors(op, facts_) && op.source(0) == op.source(1))
             store(facts_[op.source(0).id()]), visit(op);
         else
             store(terms);
+        if (v != reduction.source(0)) visit(reduction.source(0).defining_op());
     }
 
     /// Decides now whether a stencil's computed operand is stored, so that what follows is costed from there.

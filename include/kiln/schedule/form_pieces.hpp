@@ -3,6 +3,7 @@
 
 #include "kiln/schedule/form_routines.hpp"
 #include "kiln/schedule/place_value.hpp"
+#include "kiln/schedule/spread_over_pieces.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -44,26 +45,46 @@ protected:
         const bool joins_long_rows =
             (large_axes(t) >> axis) == 1 && !are_columns(op) && !is_parted(t.extents[axis]);
         if (program_.buffers[id].is_plain_tile() && !joins_long_rows) program_.buffers[id].axis = axis;
-        sweep& w = draft_.sweeps[whole.header.sweep].header;
         const bool are_joint = are_pieces_alike(op) && (is_root || root == none);
         if (are_joint && is_root) {
+            sweep& w = draft_.sweeps[whole.header.sweep].header;
             cover(w, op.source(0).type());
             w.writes_elsewhere = true;
-        } else if (root != none) {
-            w.haloed |= only_axis(root), w.uneven |= only_axis(root);
         }
 
+        store_pieces(op, id, whole, reader, identity_map(t.rank), are_joint);
+    }
+
+private:
+    /// A piece that is itself a `concat` of long rows needs no buffer of its own.
+    constexpr bool is_nested(ir::value piece) const {
+        const ir::operation op = made_by(piece, ir::opcode::concat);
+        return op && piece.has_one_use() && !facts_[piece.id()].is_whole && has_long_pieces(op);
+    }
+
+    /// `place` leads from the indices of `op` to those of the buffer.
+    constexpr void store_pieces(ir::operation op, int id, const draft_stage& whole,
+                                const demand_reader& reader, const index_map& place, bool are_joint) {
+        const auto axis = static_cast<int>(op.attribute(0));
+        if (const int root = whole.header.follows[axis]; root != none && !are_joint) {
+            sweep& w = draft_.sweeps[whole.header.sweep].header;
+            w.haloed |= only_axis(root), w.uneven |= only_axis(root);
+        }
         index start = 0;
         for (int i = 0, stage = none; i < op.operand_count(); ++i) {
             const ir::value piece = op.source(i);
-            index_map map = identity_map(piece.rank());
+            index_map map = place;
             if (are_joint && piece.type().extents[axis] == 1) map.at[axis] = {};
             composer_.push_affine(map.at[axis], 1, start);
+            start = store_.algebra().add(start, piece.type().extents[axis]);
             draft_stage s = whole;
             s.trend[axis] = reader.trend_after(s.trend[axis], map.at[axis]);
+            if (!are_joint && is_nested(piece)) {
+                store_pieces(piece.defining_op(), id, s, reader, map, false);
+                continue;
+            }
             if (stage == none || !are_joint) stage = add_stage(s, piece.type());
             add_store(stage, add_demand(piece, stage, {identity_map(piece.rank())}), id, map);
-            start = store_.algebra().add(start, piece.type().extents[axis]);
         }
     }
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kiln/schedule/drafter.hpp"
+#include "kiln/schedule/slice_lengths.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -131,7 +132,8 @@ protected:
         loose_map m{{}, d.loose >> missing};
         for (int axis = 0; axis < from.rank; ++axis) {
             m.map.at[axis] = draft_.maps.items[d.map].at[axis + missing];
-            if (from.extents[axis] != to.extents[axis + missing]) m.loose |= only_axis(axis);
+            if (may_stretch(store_.sizes, store_.algebra(), from.extents[axis], to.extents[axis + missing]))
+                m.loose |= only_axis(axis);
         }
         return add_demand({&store_, source}, d.stage, m);
     }

@@ -24,7 +24,7 @@ constexpr ir::value sliced_like(ir::operation slice, ir::value x, int back) {
 
 /// A product has to stay one, so just one of its factors may vary along the axis. Else this is null.
 constexpr ir::value sliced_terms(ir::operation slice, ir::value terms, int back) {
-    const ir::operation product = defined_by(terms, ir::opcode::multiply);
+    const ir::operation product = made_by(terms, ir::opcode::multiply);
     if (!product) return sliced_like(slice, terms, back);
     const auto extent_in = [&](ir::value v) {
         return v.rank() < back ? 1 : v.type().extents[v.rank() - back];

@@ -103,7 +103,7 @@ private:
     constexpr ir::value terms_to_total() const {
         const element e = totalling_element();
         ir::value x = source_;
-        if (!cast_ && e != x.element() && defined_by(x, ir::opcode::cast) &&
+        if (!cast_ && e != x.element() && made_by(x, ir::opcode::cast) &&
             has_integer_range(x.defining_op().source(0).element()))
             x = x.defining_op().source(0);
         // Where they are totalled in 32 bits, narrow terms need no detour through 64.

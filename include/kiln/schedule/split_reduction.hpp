@@ -7,17 +7,12 @@
 
 namespace kiln::KILN_DETAIL {
 
-/// Whether `v` is elementwise work on a reduction, a running sum or a stencil of computed values that has so
-/// many large axes.
+/// Whether `v` is elementwise work on a reduction, a running sum or a stencil that has so many large axes.
 constexpr bool is_from_stored(ir::value v, int axes, int& values_left) {
     const ir::operation op = v.defining_op();
     if (!op || --values_left < 0 || __builtin_popcount(large_axes(v.type())) < axes) return false;
-    if (ir::is_reduction(op.code()) || op.code() == ir::opcode::cumsum) return true;
-    if (op.code() == ir::opcode::shift && !op.source(0).is_argument()) {
-        const ir::opcode source = op.source(0).defining_op().code();
-        return (ir::is_pointwise(source) && source != ir::opcode::cast) ||
-               is_from_stored(op.source(0), axes, values_left);
-    }
+    if (ir::is_reduction(op.code()) || op.code() == ir::opcode::cumsum || op.code() == ir::opcode::shift)
+        return true;
     for (int i = 0; i < op.operand_count() && op.code() <= ir::opcode::broadcast; ++i)
         if (is_from_stored(op.source(i), axes, values_left)) return true;
     return false;

@@ -7,6 +7,13 @@
 
 namespace kiln::KILN_DETAIL {
 
+/// Short rows are joined in registers, and need no help.
+constexpr bool has_long_pieces(ir::operation concat) {
+    const ir::type t = concat.result().type();
+    const index axis = concat.attribute(0);
+    return !is_parted(t.extents[axis]) || large_axes(t) >> axis > 1;
+}
+
 class piece_spreader {
 public:
     /// It comes after products are fused, so the pieces round as the whole would.
@@ -38,19 +45,12 @@ public:
     }
 
 private:
-    /// Short rows are joined in registers, and need no help.
-    static constexpr bool has_long_pieces(ir::operation concat) {
-        const ir::type t = concat.result().type();
-        const index axis = concat.attribute(0);
-        return concat.operand_count() <= most_spread_pieces &&
-               (!is_parted(t.extents[axis]) || large_axes(t) >> axis > 1);
-    }
-
     /// Lists the values from a `concat` up to `v`. Each is used only for the next.
     constexpr bool find_path(ir::value v, int steps) {
         const ir::operation op = v.defining_op();
         if (!op || !v.has_one_use() || v.rank() != whole_.rank) return false;
-        bool is_found = op.code() == ir::opcode::concat && has_long_pieces(op);
+        bool is_found = op.code() == ir::opcode::concat && op.operand_count() <= most_spread_pieces &&
+                        has_long_pieces(op);
         for (int i = 0; i < op.operand_count() && !is_found && steps > 0 && ir::is_pointwise(op.code()); ++i)
             is_found = find_path(op.source(i), steps - 1);
         if (is_found) path_.push_back(v);

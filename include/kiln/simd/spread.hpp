@@ -1,4 +1,4 @@
-// Moves short rows, which follow one another in a vector, to runs of lanes whose length is a power of two.
+// Permutes for short rows that follow one another in a vector.
 #pragma once
 
 #include "kiln/simd/permute.hpp"
@@ -8,6 +8,7 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
 
+/// Moves the rows to runs of lanes whose length is a power of two.
 template <class Isa, int Lanes, int LaneBytes>
 struct spreader {
     static constexpr bool exists = false;
@@ -42,6 +43,32 @@ private:
     order order_;
 };
 #endif
+
+/// Gives each lane its row's number. It exists where a `spreader` does.
+template <class Isa, int LaneBytes>
+class row_numbers {
+    static constexpr int words = LaneBytes / 4;
+
+public:
+    KILN_INLINE explicit row_numbers(int columns) {
+        // This reciprocal is exact for so few lanes.
+        using order = typename word_permute<Isa>::type;
+        const auto word = counted<order>().raw;
+        write(order_, order{((word / words * (256 / columns + 1)) >> 8) * words + word % words});
+    }
+
+    KILN_INLINE const std::byte* order() const { return order_; }
+
+    /// `numbers` has one for each row.
+    template <class V>
+    static KILN_INLINE V spread(V numbers, const std::byte* order) {
+        using words_type = typename word_permute<Isa>::type;
+        return as<V>(word_permute<Isa>::pick(read<words_type>(order), as<words_type>(numbers)));
+    }
+
+private:
+    alignas(Isa::bytes) std::byte order_[Isa::bytes];
+};
 
 }  // namespace kiln::KILN_DETAIL::lanewise
 

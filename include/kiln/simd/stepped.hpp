@@ -2,6 +2,7 @@
 // vector.
 #pragma once
 
+#include "kiln/simd/permute.hpp"
 #include "kiln/simd/pixels.hpp"
 
 KILN_BEGIN_EXACT_MATH
@@ -44,17 +45,34 @@ KILN_INLINE V read_every(const std::byte* p) {
     }
 }
 
+/// The first `count` elements from the last to the first, and then zeros.
+template <class V>
+KILN_INLINE V read_first_reversed(const std::byte* p, index count) {
+    using permute = std::conditional_t<(lane_bytes<V> < 4), run_time_permute<1, typename V::isa>,
+                                       word_permute<typename V::isa>>;
+    if constexpr (has_masked_moves<V> && !is_wide<V> &&
+                  requires { requires sizeof(typename permute::type) == used_bytes<V>; }) {
+        using order = typename permute::type;
+        constexpr int parts = order::lanes / V::lanes;
+        // An order below zero wraps round, to a lane that was not loaded.
+        const auto place = counted<order>().raw;
+        const order from{static_cast<lane_of<order>>((count - 1) * parts) - place + place % parts * 2};
+        return as<V>(permute::pick(
+            from, as<order>(simd::load_first<V>(reinterpret_cast<const lane_of<V>*>(p), count))));
+    } else {
+        std::byte padded[used_bytes<V>];
+        write(padded, V{});
+        copy_short(padded + used_bytes<V> - count * lane_bytes<V>, p, count * lane_bytes<V>);
+        return reversed(read<V>(padded));
+    }
+}
+
 /// `Step` is -1, or from 2 to 4. It reads nothing beyond the first `count` lanes' elements.
 template <class V, int Step>
 KILN_INLINE V read_stepped(const std::byte* p, index count) {
     if constexpr (Step < 0) {
-        std::byte padded[used_bytes<V>];
-        const index bytes = count * lane_bytes<V>;
-        p += lane_bytes<V> - bytes;
-        if (count == V::lanes) return reversed(read<V>(p));
-        write(padded, V{});
-        copy_short(padded + used_bytes<V> - bytes, p, bytes);
-        return reversed(read<V>(padded));
+        p -= (count - 1) * lane_bytes<V>;
+        return count == V::lanes ? reversed(read<V>(p)) : read_first_reversed<V>(p, count);
     } else {
         if (count == V::lanes) return read_every<V, Step>(p);
         const index bytes = ((count - 1) * Step + 1) * lane_bytes<V>;

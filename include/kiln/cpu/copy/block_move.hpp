@@ -35,4 +35,26 @@ struct pixel_move {
     index last = 0;
 };
 
+/// The bytes of a cell's source from which one register is picked.
+struct cell_window {
+    index start, bytes;
+};
+
+/// A copy of `count` cells, which lie `stride` bytes apart and end `end` bytes past their origins, to
+/// adjacent ones of `cell` bytes. Each `group` of them takes so many `steps`.
+struct cell_move {
+    std::byte* to;
+    const std::byte* from;
+    index count, stride, end, cell, group, steps;
+    const cell_window* windows;       // for each step
+    const std::byte *orders, *masks;  // a register for each step; lanes outside the mask take `fill`
+    std::uint64_t fill;
+};
+
+/// It permutes lanes of `unit` bytes, in registers of `width`.
+struct cell_picker {
+    void (*run)(const cell_move*) = nullptr;
+    index unit = 0, width = 0;
+};
+
 }  // namespace kiln::KILN_DETAIL

@@ -2,6 +2,7 @@
 // the loop was compiled for. It is copied to the stack a block at a time, and the same loop runs on the copy.
 #pragma once
 
+#include "kiln/cpu/copy/cell_blocks.hpp"
 #include "kiln/cpu/copy/conform_map.hpp"
 
 KILN_BEGIN_BOOKKEEPING
@@ -26,6 +27,7 @@ inline int axis_with_end(const frame& f, const stage& s, const box& b, index& in
     if (const int axis = axis_with_end(f, s, b, inside); axis != none) return axis;
     placed_nest loops(f, id, b,
                       static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand))));
+    if (f.code.copies.cells != nullptr && f.code.copies.cells(loops, {}, call_plainly)) return none;
     if (!n.pins_rows || s.is_copy) {
         loops.sort_axes(s.loads);
         if (n.pins_columns && !s.is_copy) loops.make_innermost(n.axes[loops.l.column_level()]);
@@ -73,11 +75,12 @@ inline int choose_block_of_terms(placed_nest& loops, index& rows, index& columns
     return level;
 }
 
-/// A `piece_runner` for a nest with totals, which `partial` holds.
-inline void conform_totals(const frame& f, int id, const box& b, const partial_totals& partial) {
+[[gnu::noinline]] inline void conform_terms(const frame& f, int id, const box& b,
+                                            const partial_totals& partial, block_call call) {
     const stage& s = f.p.stages[f.code.lowered.nests[id].stage];
     placed_nest loops(f, id, b,
                       static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand))));
+    if (f.code.copies.cells != nullptr && f.code.copies.cells(loops, partial, call)) return;
     index rows = 1, columns = 1;
     const int row_level = choose_block_of_terms(loops, rows, columns);
     const auto length = [&](int axis) {
@@ -93,17 +96,25 @@ inline void conform_totals(const frame& f, int id, const box& b, const partial_t
     block_runner::with(loops, row_level, arena, [&](block_runner& runner) {
         runner.options.holds_totals = true;
         walk(b.rank, counts, step, [&](const index*) {
-            index first = 0;
-            for (int axis = 0; axis < b.rank; ++axis) first += at[axis] * partial.steps[axis];
             for (int c = 0; c < s.carried; ++c) {
                 const index bytes = bytes_of(f.p.carried[s.first_carried + c].type);
                 const auto stride = [&](int axis) { return axis == none ? 0 : partial.steps[axis] * bytes; };
-                runner.set(loops.placed + c, partial.data + c * partial.width + first * bytes,
-                           stride(loops.row), stride(loops.column));
+                runner.set(loops.placed + c, partial.address(c, bytes, at, b.rank), stride(loops.row),
+                           stride(loops.column));
             }
             runner.run({at, left(loops.row), left(loops.column)});
         });
     });
+}
+
+/// A `piece_runner` for a nest with totals, which `partial` holds.
+inline void conform_totals(const frame& f, int id, const box& b, const partial_totals& partial) {
+    conform_terms(f, id, b, partial, call_plainly);
+}
+
+/// The same for a sum that has `cells_to_join`.
+inline void conform_joined_totals(const frame& f, int id, const box& b, const partial_totals& partial) {
+    conform_terms(f, id, b, partial, call_lengthened);
 }
 
 }  // namespace kiln::KILN_DETAIL

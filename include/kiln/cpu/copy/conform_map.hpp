@@ -25,14 +25,11 @@ public:
         const staging_need need(loops_, budget_);
         choose_block(need, transposes);
         if (s_.is_copy) return for_each_block([&](const block_place& place) { copy(place); }), none;
-        block_runner::with(
-            loops_, loops_.l.row_level(), need.bytes(rows_, columns_), [&](block_runner& runner) {
-                const int id = loops_.operands[s_.loads].operand->buffer;
-                const buffer& stored = loops_.f.p.buffers[id];
-                runner.options.streams = loops_.f.memory_use.streams && stored.kind == buffer_kind::result;
-                runner.options.may_repeat = may_store_twice(stored, id, loops_.f.memory_use);
-                for_each_block([&](const block_place& place) { runner.run(place); });
-            });
+        block_runner::with(loops_, loops_.l.row_level(), need.bytes(rows_, columns_),
+                           [&](block_runner& runner) {
+                               loops_.set_stores(runner.options);
+                               for_each_block([&](const block_place& place) { runner.run(place); });
+                           });
         return none;
     }
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include "kiln/cpu/copy/cell_blocks.hpp"
 #include "kiln/cpu/copy/copy_block.hpp"
 #include "kiln/cpu/copy/copy_channels.hpp"
 #include "kiln/cpu/copy/copy_pixels.hpp"
 #include "kiln/cpu/copy/copy_scattered.hpp"
+#include "kiln/cpu/copy/pick_cells.hpp"
 #include "kiln/cpu/reach.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -24,8 +26,12 @@ constexpr copy_code copy_code_for() {
         own.permute = permute_pixels<Isa>;
     if (Reached.is_irregular) own.locate = locate_by_chain, own.irregular = copy_irregular;
     if (Reached.is_scattered) own.scattered = copy_scattered, own.needs_offsets = needs_offsets;
-
     if (Reached.has_channels) own.channels = copy_channels;
+    if constexpr (Reached.has_cells) {
+        own.cells = cell_blocks::run, own.word_cells = lanewise::cell_picker_for<4, Isa>();
+        if constexpr ((Reached.element_bytes & 3) != 0 || !lanewise::permutes_at_run_time<4, Isa>)
+            own.byte_cells = lanewise::cell_picker_for<1, Isa>();
+    }
     return own;
 }
 

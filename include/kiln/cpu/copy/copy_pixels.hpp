@@ -45,7 +45,9 @@ struct spaced_pixels {
                 write(to, steps::template fetch<Registers>(m.from[row] + at, order));
         else
             for (index row = 0; row < m.rows; ++row, to += m.to_row)
-                steps::template step_within<Registers>(to, to_end - to_at, m.from[row] + at, end - at, order);
+                steps::write_within(
+                    to, to_end - to_at,
+                    steps::template fetch_within<Registers>(m.from[row] + at, end - at, order));
     }
 
     template <int Registers>

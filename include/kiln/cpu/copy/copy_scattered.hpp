@@ -42,40 +42,6 @@ inline void copy_whole_rows(const patch_copy& c, index length) {
     }
 }
 
-/// Gathers short rows that follow one another on both sides as fewer, longer ones. Returns how many it
-/// copied.
-inline index copy_joined_rows(const patch_copy& c) {
-    constexpr index joined = 32;
-    const patch_lines& p = c.from;
-    const frame& f = p.loops.f;
-    const index columns = p.columns.count;
-    const index n = f.extent(p.operand.buffer, p.columns.axis);
-    const index count = lesser_of(p.rows.count / joined, batched_rows);
-    if (f.code.copies.permute == nullptr || count < 4 || joined * columns > most_picked_pixels ||
-        p.rows.axis != none || p.channels.axis != none || p.channels.count != 1 ||
-        f.p.tile_under(p.operand.buffer) != none || p.rows.stride != n * p.columns.stride ||
-        c.to_column != p.bytes || c.to_row != columns * p.bytes)
-        return 0;
-    index slots[most_picked_pixels];
-    locate_each_slot(f, p.operand, p.columns.axis, p.columns.first, columns, slots);
-    for (index x = 0; x < columns; ++x)
-        if (slots[x] < 0) return 0;
-    for (index x = columns; x < joined * columns; ++x) slots[x] = slots[x - columns] + n;
-    const std::byte* rows[batched_rows];
-    for (index y = 0; y < count; ++y) rows[y] = p.data + y * joined * p.rows.stride;
-    const pixel_move move{c.to,
-                          joined * c.to_row,
-                          rows,
-                          count,
-                          p.bytes,
-                          p.columns.stride,
-                          joined * columns,
-                          1,
-                          reinterpret_cast<const std::byte*>(slots),
-                          joined * n - 1};
-    return f.code.copies.permute(move) ? count * joined : 0;
-}
-
 inline void copy_scattered(const patch_copy& c) {
     const patch_lines& p = c.from;
     const bool has_dense_pixels =
@@ -90,11 +56,10 @@ inline void copy_scattered(const patch_copy& c) {
     const scattered_columns columns(p.loops.f, p.operand, p.columns.axis,
                                     {p.columns.first, p.columns.first + p.columns.count}, p.columns.stride,
                                     together);
-    const index copied = copy_joined_rows(c);
     const std::byte* rows[batched_rows];
     for (index i = 0; i < p.channels.count; i += together) {
         const stretch channel = p.stretch_at(p.channels, i);
-        for (index y = copied; y < p.rows.count; y += batched_rows) {
+        for (index y = 0; y < p.rows.count; y += batched_rows) {
             const index count = lesser_of(batched_rows, p.rows.count - y);
             if (channel.is_outside)
                 for (const std::byte*& row : rows) row = nullptr;

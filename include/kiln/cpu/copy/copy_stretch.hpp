@@ -55,10 +55,16 @@ template <int Run>
                            m.columns, pixel);
 }
 
-/// Fills rows of `bytes` with an element, whose own bytes are the low ones of `fill`.
+/// A word of elements, whose own bytes are the low ones of `fill`.
+[[gnu::always_inline]] inline std::uint64_t repeated_fill(std::uint64_t fill, int element_bytes) {
+    for (int bits = 8 * element_bytes; bits < 64; bits *= 2) fill |= fill << bits;
+    return fill;
+}
+
+/// Fills rows of `bytes` with such an element.
 [[gnu::noinline]] inline void fill_stretch(std::byte* to, index to_row, index rows, index bytes,
                                            std::uint64_t fill, int element_bytes) {
-    for (int bits = 8 * element_bytes; bits < 64; bits *= 2) fill |= fill << bits;
+    fill = repeated_fill(fill, element_bytes);
     constexpr index length = 128;
     std::uint64_t pattern[length / sizeof(fill)];
     for (std::uint64_t& each : pattern) each = fill;

@@ -119,7 +119,6 @@ struct loop_order {
         return best == column ? none : best;
     }
 
-private:
     bool are_one(int outer, int inner) const {
         for (int k = 0; k < placed; ++k)
             if (is_irregular(k, outer) || is_irregular(k, inner) ||

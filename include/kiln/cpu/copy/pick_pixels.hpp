@@ -141,8 +141,9 @@ private:
                 for (index i = 0; i < whole; ++i)
                     write(to + i * step, steps::template fetch<Registers>(from + from_at[i], orders[i]));
                 for (index i = whole; i < all; ++i)
-                    steps::template step_within<Registers>(to + i * step, writable - i * step,
-                                                           from + from_at[i], source.bytes, orders[i]);
+                    steps::write_within(
+                        to + i * step, writable - i * step,
+                        steps::template fetch_within<Registers>(from + from_at[i], source.bytes, orders[i]));
             }
         }
     };

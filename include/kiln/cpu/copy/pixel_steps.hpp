@@ -34,10 +34,9 @@ struct pixel_steps {
         return pick(order, window);
     }
 
-    /// A step that keeps within so many bytes on each side.
+    /// The same, where only so many bytes can be read.
     template <int Registers>
-    static KILN_INLINE void step_within(std::byte* to, index writable, const std::byte* from, index readable,
-                                        V order) {
+    static KILN_INLINE V fetch_within(const std::byte* from, index readable, V order) {
         V window[Registers];
 #pragma GCC unroll 4
         for (int i = 0; i < Registers; ++i) {
@@ -47,7 +46,10 @@ struct pixel_steps {
                                       : simd::load_first<V>(reinterpret_cast<const lane*>(from + i * width),
                                                             left / Unit);
         }
-        const V v = pick(order, window);
+        return pick(order, window);
+    }
+
+    static KILN_INLINE void write_within(std::byte* to, index writable, V v) {
         if (writable >= width)
             write(to, v);
         else

@@ -26,6 +26,21 @@ struct placed_nest : loop_order {
 
     access how(int k) const { return f.code.lowered.operand(l, k).how; }
 
+    /// For an operand that the loop does not step through.
+    void set_unmoving(int k, block_operand& place) const {
+        const int buffer = operands[k].operand->buffer;
+        place.data = operands[k].data;
+        if (operands[k].operand->is_table)
+            place.entry_stride = f.memories[buffer].strides[0], place.last_entry = f.extent(buffer, 0) - 1;
+    }
+
+    /// Says how a map may store.
+    void set_stores(block& options) const {
+        const int buffer = operands[s.loads].operand->buffer;
+        options.streams = f.memory_use.streams && f.p.buffers[buffer].kind == buffer_kind::result;
+        options.may_repeat = may_store_twice(f.p.buffers[buffer], buffer, f.memory_use);
+    }
+
     /// Whether every block of the operand is staged at its full width.
     bool is_always_staged(int k) const {
         const placed_operand& o = operands[k];
@@ -130,15 +145,6 @@ public:
                 patch.stage_out({places_[k].data, row_strides_[k], column_strides_[k]});
     }
 
-    /// For an operand that the loop does not step through.
-    void set_unmoving(int k) {
-        const int id = loops_.operands[k].operand->buffer;
-        places_[k].data = loops_.operands[k].data;
-        if (loops_.operands[k].operand->is_table)
-            places_[k].entry_stride = loops_.f.memories[id].strides[0],
-            places_[k].last_entry = loops_.f.extent(id, 0) - 1;
-    }
-
     block options;
 
 private:
@@ -172,7 +178,7 @@ private:
 
     void fetch(int k, block_place place, std::byte*& arena) {
         const access how = loops_.how(k);
-        if (how <= access::rows) set_unmoving(k);
+        if (how <= access::rows) loops_.set_unmoving(k, places_[k]);
         if (how <= access::table) return;
         if (how <= access::position)
             return set(k, loops_.address(k, place.at), loops_.stride(k, loops_.row),

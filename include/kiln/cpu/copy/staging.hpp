@@ -47,6 +47,7 @@ public:
                (channels.count == 1 || channels.stride == bytes);
     }
     using patch_lines::is_regular;
+    const patch_lines& lines() const { return *this; }
 
     laid_rows in_place() const { return {data, rows.stride, columns.stride}; }
 

@@ -147,13 +147,30 @@ private:
         return 0;
     }
 
+    /// Whether many short rows, or small matrices, are read in another order than they lie in. They are then
+    /// copied as cells, and not read element by element.
+    constexpr bool shuffles_cells() const {
+        if (columns_ > most_spaced_columns || s_.has_pixels || column_ != last_axis(long_axes(s_.loop)))
+            return false;
+        for (int k = 0; k < s_.loads; ++k) {
+            const stage_operand& o = p_.operand(s_, k);
+            const index stride = o.is_uniform ? 0 : stride_along(k, column_);
+            if (p_.buffers[o.buffer].kind != buffer_kind::positions && stride != 0 && stride != dynamic &&
+                stride != bytes_of(p_.buffers[o.buffer].type.element) &&
+                distance_from_zero(stride) <= most_window_registers * line_bytes / columns_ &&
+                columns_ * columns_ <= most_cell_elements)
+                return true;
+        }
+        return false;
+    }
+
     /// A few channels among many rows, or gathered pixels, run better once a call has copied them so that
     /// other axes are the columns. No operand may then rely on lacking them.
     constexpr bool may_change_columns() const {
         if (form_ != loop_form::map || s_.is_stencil || has_few_elements(s_.loop) ||
             axis_of_table_rows(p_, s_) != none)
             return false;
-        if (ir::is_constant(columns_)) return columns_ <= most_channels;
+        if (ir::is_constant(columns_)) return columns_ <= most_channels || shuffles_cells();
         for (int k = 0; k < s_.loads && s_.loop.rank > 2 && !s_.has_pixels; ++k)
             if (const axis_set scattered = p_.operand(s_, k).scattered;
                 scattered != 0 && !has_axis(scattered, column_))

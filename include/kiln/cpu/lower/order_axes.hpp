@@ -148,11 +148,20 @@ private:
         const buffer& b = p_.buffers[o.buffer];
         const int axis = known_.unit_axis(o.buffer);
         if (axis == none) return none;
-        // Windows are as dense along their starts as along their taps, and the starts are usually more.
-        const bool slides = b.kind == buffer_kind::windows && axis + 1 == b.type.rank &&
-                            o.at[b.axis].axis != none && o.at[b.axis].chain == none;
+        const bool slides = b.kind == buffer_kind::windows && axis + 1 == b.type.rank && runs_along_starts(o);
         const int along = o.at[slides ? b.axis : axis].axis;
         return (all_ & axis_or_none(along)) != 0 ? along : none;
+    }
+
+    /// Windows are as dense along their starts as along their taps, and the starts are usually more. Even a
+    /// small step between them wastes fewer lanes than a few taps would.
+    constexpr bool runs_along_starts(const stage_operand& o) const {
+        const buffer& b = p_.buffers[o.buffer];
+        const coordinate& starts = o.at[b.axis];
+        if (starts.axis == none || starts.chain == none) return starts.axis != none;
+        const index step = usual_factor(p_.sizes, p_.steps[starts.chain].a);
+        return is_affine(p_, starts) && step > 0 && step <= most_channels &&
+               (step == 1 || is_parted(b.type.extents[b.type.rank - 1]));
     }
 
     static constexpr int list_levels(axis_set among, axis_order order, int least, int* axes) {

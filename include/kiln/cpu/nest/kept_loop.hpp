@@ -45,7 +45,38 @@ private:
             });
     }
 
+    static constexpr bool joins_rows = [] {
+        for (int k = 0; k < l.loads + l.stores; ++k)
+            if (const loop_operand& o = Lowered::lists.operand(l, k);
+                o.row_span + o.column_span > 0 || o.channels > 1)
+                return false;
+        return l.form == loop_form::map && l.cost <= most_short_row_cost && window::spreads_scalars &&
+               window::may_have_adjacent_rows;
+    }();
+
+    /// A number for each row keeps short rows from being one, but a step can still take several. Returns
+    /// false, having done nothing, unless they are adjacent.
+    static KILN_INLINE bool run_joined_rows(window w, index rows, index columns) {
+        if (!w.has_adjacent_rows(columns)) return false;
+        const typename step_memory<Lowered, Loop, false>::row_numbers numbers(static_cast<int>(columns));
+        const index together = static_cast<int>(lanes) / static_cast<int>(columns);
+        std::byte room[window::operands][lanes * sizeof(index)];
+        w.repeat_shared_rows(room, together * columns, columns);
+        const auto strides = w.strides_of_rows(together);
+        for (index count = together; rows > 0; count = rows)
+            for (; rows >= count && rows > 0; rows -= count, w.move_by(strides))
+                loop_step<Lowered, Loop, false>::take(
+                    w.c, 0, {.count = count * columns, .rows = count, .row_order = numbers.order()},
+                    static_cast<bundle<>*>(nullptr));
+        return true;
+    }
+
     static KILN_INLINE void run_rows(const block& b, window w) {
+        if constexpr (joins_rows)
+            if (const index rows = window::rows_of(b), columns = window::columns_of(b);
+                is_rare(columns <= lanes / 2) && rows >= least_joined_rows &&
+                run_joined_rows(w.with_strides(), rows, columns))
+                return;
         for (index left = window::rows_of(b);;) {
             // Too few rows for a wide step are made up with some that are done.
             if (wide_rows > 2 && left < wide_rows && left > 1 && b.may_repeat &&

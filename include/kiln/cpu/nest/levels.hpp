@@ -57,10 +57,11 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
     KILN_INLINE offsets strides_of_rows(index count) const { return {{count * c[K].row...}}; }
     KILN_INLINE void move_by(const offsets& by) { (void)each_of{(c[K].at += by.of[K], char{})...}; }
 
+    static constexpr bool spreads_scalars = step_memory<Lowered, Loop, false>::spreads_scalars;
     static constexpr bool may_have_adjacent_rows = [] {
         for (int k = 0; k < first_total; ++k)
             if (const access own = Lowered::lists.operand(l, k).how;
-                own > access::table && own != access::dense)
+                own > access::table && own != access::dense && (own != access::scalar || !spreads_scalars))
                 return false;
         return true;
     }();
@@ -176,6 +177,8 @@ private:
         constexpr loop_operand o = Lowered::lists.operand(l, I);
         if constexpr (I >= first_total || o.how <= access::table)
             return true;
+        else if constexpr (o.how == access::scalar)
+            return spreads_scalars && c[I].row == o.bytes();
         else
             return o.how == access::dense && (c[I].row == columns * (o.bytes() * o.step) || is_shared<I>());
     }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kiln/cpu/nest/levels.hpp"
-#include "kiln/simd/spread.hpp"
 
 KILN_BEGIN_EXACT_MATH
 
@@ -32,6 +31,14 @@ private:
     using repeated_rows = std::byte[window::operands][lanes * sizeof(index)];
     using spreader = lanewise::spreader<typename Lowered::isa, lanes, l.total_bytes>;
 
+    struct short_step {
+        typename window::offsets strides;
+        step_options options;
+        int run;
+        bool spreads;
+        spreader to_runs;
+    };
+
     static KILN_INLINE void run_rows(const block& b, window w) {
         index left = window::rows_of(b);
         [[maybe_unused]] repeated_rows room;
@@ -44,7 +51,7 @@ private:
             const window first = w;
             folded held[lanes];
             if (has_short_rows && columns <= narrow_lanes && columns > 0)
-                for (index i = 0; i < count; ++i, w.step_rows(1)) held[i] = total_of_short_row(w, columns);
+                for (index i = 0; i < count; ++i, w.step_rows(1)) held[i] = total_of_short_row(w, {columns});
             else
                 for (index i = 0; i < count; ++i, w.step_rows(1)) held[i] = total_of_row(b, w, columns);
             deliver(b, first, fold(held, count), count);
@@ -66,32 +73,37 @@ private:
             w.has_adjacent_rows(columns) && (whole == columns || spreader::exists) ? whole : lanes;
         const index rows = lanes >> __builtin_ctz(run);
         if (rows > 1) w.repeat_shared_rows(room, rows * columns, columns);
-        const short_step step{w.strides_of_rows(rows), rows * columns, run, run > columns && run < lanes,
-                              spreader(run, static_cast<int>(columns))};
+        short_step step{w.strides_of_rows(rows),
+                        {.count = rows * columns, .rows = rows},
+                        run,
+                        run > columns && run < lanes,
+                        spreader(run, static_cast<int>(columns))};
+        if constexpr (window::spreads_scalars) {
+            const typename step_memory<Lowered, Loop, false>::row_numbers numbers(static_cast<int>(columns));
+            step.options.row_order = numbers.order();
+            run_groups(b, w, step, groups);
+        } else {
+            run_groups(b, w, step, groups);
+        }
+    }
+
+    static KILN_INLINE void run_groups(const block& b, window& w, const short_step& step, index groups) {
         do {
             const window first = w;
             folded held[lanes];
-            for (int i = 0; i < (unrolls_rows ? 1 : run); ++i)
-                held[i] = total_of_short_row(w, step.count), w.move_by(step.strides);
+            for (int i = 0; i < (unrolls_rows ? 1 : step.run); ++i)
+                held[i] = total_of_short_row(w, step.options), w.move_by(step.strides);
             take_runs<2>(w, step, held);
             deliver(b, first, held[0], lanes);
         } while (--groups != 0);
     }
-
-    struct short_step {
-        typename window::offsets strides;
-        index count;  // of its lanes
-        int run;
-        bool spreads;
-        spreader to_runs;
-    };
 
     /// Leaves `Run / 2` totals that cover all the rows. If the rows are unrolled, only so many steps are
     /// taken yet.
     template <int Run>
     static KILN_INLINE void take_runs(window& w, const short_step& step, folded* held) {
         for_each_below<unrolls_rows ? Run / 2 : 0>(0, [&](int i) KILN_INLINE_LAMBDA {
-            held[Run / 2 + i] = total_of_short_row(w, step.count), w.move_by(step.strides);
+            held[Run / 2 + i] = total_of_short_row(w, step.options), w.move_by(step.strides);
         });
         if constexpr (Run < lanes) {
             if (step.run > Run)
@@ -108,9 +120,9 @@ private:
     }
 
     static KILN_INLINE folded total_of_short_row([[maybe_unused]] const window& w,
-                                                 [[maybe_unused]] index columns) {
+                                                 [[maybe_unused]] step_options options) {
         auto t = totals::template first<narrow_lanes>();
-        if constexpr (has_short_rows) loop_step<Lowered, Loop, false>::take(w.c, 0, {columns}, &t);
+        if constexpr (has_short_rows) loop_step<Lowered, Loop, false>::take(w.c, 0, options, &t);
         return totals::template halved<lanes>(totals::widened(t));
     }
 

@@ -8,6 +8,7 @@
 #include "kiln/cpu/nest/reduced_loop.hpp"
 #include "kiln/cpu/nest/running_loop.hpp"
 #include "kiln/cpu/nest/site.hpp"
+#include "kiln/cpu/reach.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -91,11 +92,15 @@ private:
     }
 
     [[gnu::noinline]] static void conform_box(const frame& f, const box& b) {
-        if constexpr (l.form == loop_form::map)
+        if constexpr (l.form == loop_form::map) {
             share_box(f, Nest, b, conform_map);
-        else
+        } else {
+            if constexpr (place::may_lengthen)
+                if (const index joined = cells_to_join(f, Nest, place::most_joined_columns); joined > 1)
+                    return total_in_blocks(f, Nest, b, conform_joined_totals, rounded_terms * joined);
             total_in_blocks(f, Nest, b, conform_totals,
                             terms_in_block(l, lowered(f).loop_of(Nest).wide.lanes, endless, 0, false));
+        }
     }
 
     /// Without `partial`, the box is the stage's whole part of a tile, and may have to be cut.
@@ -147,14 +152,23 @@ private:
 
     [[gnu::always_inline]] static bool needs_copies(const place& at) {
         return !n.is_optional && n.conforms == conformity::perhaps &&
-               (!at.conforms || (has_short_rows(at) && !at.is_worth_lengthening));
+               (!at.conforms || (repays_joining(at) && !at.is_worth_lengthening));
     }
 
-    [[gnu::always_inline]] static bool has_short_rows([[maybe_unused]] const place& at) {
-        if constexpr (l.form != loop_form::map || n.pins_columns || s.has_pixels)
+    /// Peeling suits longer rows than these, unless it has to cut each.
+    static constexpr index most_short_columns = [] {
+        if (!n.peels()) return index{l.narrow.lanes} - 1;
+        return n.mapped_levels == l.kept && !s.is_stencil ? most_parted_elements - 1 : most_channels;
+    }();
+
+    /// Whether the rows are so short and so many that they are better copied end to end.
+    [[gnu::always_inline]] static bool repays_joining([[maybe_unused]] const place& at) {
+        if constexpr (l.form != loop_form::map)
+            return has_parted_terms(at);
+        else if constexpr (n.pins_columns || s.has_pixels)
             return false;
         else {
-            if (at.extents[l.column_level()] > (n.peels() ? most_channels : l.narrow.lanes - 1)) return false;
+            if (at.extents[l.column_level()] > most_short_columns) return false;
             index rows = 1;
             for_each_below<l.kept - 1>(0, [&](int level) KILN_FOLDED { rows *= at.extents[level]; });
             // Rows with gaps between them would be stored an element at a time, which only a costly body
@@ -163,6 +177,25 @@ private:
             return rows >= least_short_rows &&
                    (l.cost > most_uncopied_cost || n.peels() || at.extents[l.column_level()] == 1 ||
                     pitches[l.loads] == at.extents[l.column_level()] * at.strides[l.column_level()][l.loads]);
+        }
+    }
+
+    [[gnu::always_inline]] static bool has_parted_terms([[maybe_unused]] const place& at) {
+        if constexpr (!may_have_cells(s, n.axes[l.column_level()]) ||
+                      (l.form != loop_form::along && !place::may_lengthen)) {
+            return false;
+        } else {
+            constexpr int row = l.form == loop_form::along ? l.levels() - 2 : l.levels() - 1;
+            const index columns = at.extents[l.column_level()];
+            if (is_usual(columns > l.narrow.lanes / 4) || at.extents[row] < 2 * Program::view.least.run)
+                return false;
+            bool are_parted = false;
+            for_each_below<l.loads>(l.loads, [&](int k) KILN_FOLDED {
+                const loop_operand& o = place::made.operand(l, k);
+                are_parted = are_parted || (o.how == access::dense && at.strides[row][k] != 0 &&
+                                            at.strides[row][k] != columns * o.bytes() * o.step);
+            });
+            return are_parted;
         }
     }
 

@@ -166,8 +166,10 @@ private:
         } else {
             // So few terms are added in the same order as by the blocked product.
             constexpr int column = n.axes[made.loops[n.loop].column_level()];
+            constexpr axis_set batch = axes_covered(Program::lists.operand(s, 0)) &
+                                       axes_covered(Program::lists.operand(s, 1)) & ~s.reduced;
             return elements_of(s.loop, f.size, s.reduced) <= rounded_terms &&
-                   is_small_product(elements_of(s.loop, f.size, ~only_axis(column)),
+                   is_small_product(elements_of(s.loop, f.size, ~only_axis(column) & ~batch),
                                     f.size(s.loop.extents[column]));
         }
     }

@@ -64,15 +64,6 @@ public:
         return shares;
     }();
 
-    block_operand places[operands];
-    index extents[levels];
-    index strides[levels][operands];
-    std::conditional_t<n.peels(), mapped_level[levels][operands], bool> maps;
-    index channels = 1;
-    bool conforms = true;
-    bool is_worth_lengthening = false;  // once the levels are merged
-
-private:
     /// A few terms' results, and what the terms share, are written out on the stack for each lane.
     static constexpr index most_joined_columns = [] {
         index bytes = 1;
@@ -82,6 +73,15 @@ private:
         return fitting < most_joined_results / 2 ? 0 : lesser_of(fitting, most_joined_results);
     }();
 
+    block_operand places[operands];
+    index extents[levels];
+    index strides[levels][operands];
+    std::conditional_t<n.peels(), mapped_level[levels][operands], bool> maps;
+    index channels = 1;
+    bool conforms = true;
+    bool is_worth_lengthening = false;  // once the levels are merged
+
+private:
     /// Whether the rows are short and many, and each operand's are adjacent or the same.
     [[gnu::always_inline]] bool has_rows_to_join() const {
         constexpr int row = l.joined_level(), column = l.column_level();
