@@ -5485,6 +5485,8 @@ inline constexpr index least_joined_terms = 96, most_joined_results = 16, most_j
 inline constexpr index least_short_rows = 192;
 /// A body that costs no more takes such rows as they lie, if its results have gaps between them.
 inline constexpr int most_uncopied_cost = 20;
+/// So many results in a row, of a few terms each, repay the copies that put lanes along them.
+inline constexpr index least_parted_results = 96;
 /// A cell has no more elements than these. Its copy reads over gaps, which must be too short to hold a page.
 inline constexpr index most_cell_elements = 128, most_cell_reach = 2048;
 /// One permute picks from so many registers.
@@ -5641,6 +5643,8 @@ struct nest {
     // whose product is small or thin.
     bool is_optional = false;
     axis_set if_single = 0;
+    // It serves only calls in which this axis holds a few terms, for many results.
+    int if_few = none;
     // It serves only calls in which these operands, which are positions or numbers, are within the limit.
     std::uint64_t limited = 0;
     index limit = endless;
@@ -5729,7 +5733,8 @@ constexpr void write_levels(text& out, const char* what, const int* axes, int co
 }
 
 constexpr void write_nest(text& out, const nest& n, const loop& l) {
-    out << (n.is_optional || n.limited != 0 ? "    if it suits, loop " : "    loop ") << n.loop << ":";
+    out << (n.is_optional || n.limited != 0 || n.if_few != none ? "    if it suits, loop " : "    loop ")
+        << n.loop << ":";
     write_levels(out, " for axes ", n.axes, l.kept);
     write_levels(out, l.form == loop_form::scan || l.is_running ? " through axis " : " over axes ",
                  n.axes + l.kept, l.reduced);
@@ -7911,8 +7916,8 @@ namespace kiln::KILN_DETAIL {
 
 /// Rows of `Run` to `2 * Run` bytes, each as two runs that may overlap.
 template <int Run>
-[[gnu::always_inline]] inline void copy_runs(std::byte* to, index to_row, const std::byte* from,
-                                             index from_row, index rows, index bytes) {
+inline void copy_runs(std::byte* to, index to_row, const std::byte* from, index from_row, index rows,
+                      index bytes) {
     for (; rows > 0; --rows, to += to_row, from += from_row) {
         __builtin_memcpy(to, from, Run);
         __builtin_memcpy(to + bytes - Run, from + bytes - Run, Run);
@@ -7932,18 +7937,25 @@ template <int Run>
     __builtin_memcpy(to + last, from + last, line_bytes);
 }
 
+using row_copier = void (*)(std::byte* to, index to_row, const std::byte* from, index from_row, index rows,
+                            index bytes);
+
+inline void copy_long_rows(std::byte* to, index to_row, const std::byte* from, index from_row, index rows,
+                           index bytes) {
+    for (; rows > 0; --rows, to += to_row, from += from_row) copy_row(to, from, bytes);
+}
+
+/// For rows of so many `bytes`, which are more than 0.
+[[gnu::always_inline]] inline row_copier copier_for(index bytes) {
+    static constexpr row_copier by_bits[] = {copy_runs<1>, copy_runs<1>,  copy_runs<2>,  copy_runs<4>,
+                                             copy_runs<8>, copy_runs<16>, copy_runs<32>, copy_runs<64>};
+    if (bytes > 2 * line_bytes) return copy_long_rows;
+    return by_bits[63 - __builtin_clzll(static_cast<std::uint64_t>(2 * bytes - 1))];
+}
+
 [[gnu::noinline]] inline void copy_byte_rows(std::byte* to, index to_row, const std::byte* from,
                                              index from_row, index rows, index bytes) {
-    constexpr index run = 32;
-    if (bytes < 4)
-        return bytes == 1 ? copy_runs<1>(to, to_row, from, from_row, rows, 1)
-                          : copy_runs<2>(to, to_row, from, from_row, rows, bytes);
-    if (bytes <= 8) return copy_runs<4>(to, to_row, from, from_row, rows, bytes);
-    if (bytes <= 16) return copy_runs<8>(to, to_row, from, from_row, rows, bytes);
-    if (bytes <= run) return copy_runs<16>(to, to_row, from, from_row, rows, bytes);
-    if (bytes <= 2 * run) return copy_runs<run>(to, to_row, from, from_row, rows, bytes);
-
-    for (; rows > 0; --rows, to += to_row, from += from_row) copy_row(to, from, bytes);
+    copier_for(bytes)(to, to_row, from, from_row, rows, bytes);
 }
 
 /// The columns are pixels of so many bytes, and are copied one by one.
@@ -7964,18 +7976,21 @@ template <int Run>
     return fill;
 }
 
-/// Fills rows of `bytes` with such an element.
-[[gnu::noinline]] inline void fill_stretch(std::byte* to, index to_row, index rows, index bytes,
-                                           std::uint64_t fill, int element_bytes) {
-    fill = repeated_fill(fill, element_bytes);
-    constexpr index length = 128;
-    std::uint64_t pattern[length / sizeof(fill)];
-    for (std::uint64_t& each : pattern) each = fill;
-    const auto* const from = reinterpret_cast<const std::byte*>(pattern);
-    for (index row = 0; row < rows && bytes > length; ++row)
-        copy_byte_rows(to + row * to_row, length, from, 0, bytes / length, length);
-    const index rest = lesser_of(bytes, length);
-    copy_byte_rows(to + bytes - rest, to_row, from, 0, rows, rest);
+/// A `row_copier` whose source is one such word.
+inline void fill_long_rows(std::byte* to, index to_row, const std::byte* from, index /*from_row*/, index rows,
+                           index bytes) {
+    constexpr index word = sizeof(std::uint64_t), run = 4 * word;
+    std::byte pattern[run];
+    for (index at = 0; at < run; at += word) __builtin_memcpy(pattern + at, from, word);
+    if (bytes <= run) return copy_byte_rows(to, to_row, pattern, 0, rows, bytes);
+    for (; rows > 0; --rows, to += to_row) {
+        for (index at = 0; at < bytes - run; at += run) __builtin_memcpy(to + at, pattern, run);
+        __builtin_memcpy(to + bytes - run, pattern, run);
+    }
+}
+
+[[gnu::always_inline]] inline row_copier filler_for(index bytes) {
+    return bytes > index{sizeof(std::uint64_t)} ? fill_long_rows : copier_for(bytes);
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -8237,6 +8252,19 @@ public:
             return false;
         const int column = unit_axis() == none ? last_axis(all_) : unit_axis();
         return (axis_or_none(column) & s_.reduced & large_axes(s_.loop)) != 0;
+    }
+
+    /// The last axis, if it alone is reduced and may turn out to hold a pixel's channels. It is none where a
+    /// step can take several rows anyway, as it can if the terms and their total are words.
+    constexpr int terms_that_may_be_few() const {
+        const int axis = last_axis(all_);
+        if (s_.kind != stage_kind::reduce || s_.stores > 0 || s_.carried != 1 || s_.has_pixels ||
+            kept_ == 0 || (all_ & s_.reduced) != only_axis(axis) || ir::is_constant(s_.loop.extents[axis]) ||
+            s_.instructions > most_twice_compiled_instructions || unit_axis() != axis ||
+            axis_of_table_rows(p_, s_) != none)
+            return none;
+        const int bytes = bytes_of(p_.buffers[p_.operand(s_, lead()).buffer].type.element);
+        return bytes < 4 || bytes != bytes_of(p_.carried[s_.first_carried].type) ? axis : none;
     }
 
     constexpr axis_order reversed() const { return {first_axis(all_), true}; }
@@ -9118,9 +9146,7 @@ public:
 
     /// Of operand `k`, along those axes.
     cell_pattern(const loop_order& loops, int k, axis_set axes, std::byte* room)
-        : offsets_(reinterpret_cast<index*>(room)),
-          fill_(&loops.operands[k].operand->fill),
-          bytes_(loops.operands[k].bytes) {
+        : offsets_(reinterpret_cast<index*>(room)), bytes_(loops.operands[k].bytes) {
         const placed_operand& o = loops.operands[k];
         offsets_[0] = 0;
         for (int axis = 0; axis < loops.whole.rank; ++axis) {
@@ -9135,7 +9161,7 @@ public:
         // A loop that steps over elements, or back through them, finds the copy laid out for that.
         add_axis(distance_from_zero(o.step), [](index) { return index{0}; });
         for (index i = 0; o.step < 0 && 2 * i < count_; ++i) std::swap(offsets_[i], offsets_[count_ - 1 - i]);
-        move_.cell = count_ * bytes_;
+        move_.cell = count_ * bytes_, move_.fill = repeated_fill(o.operand->fill, bytes_);
     }
 
     index cell_bytes() const { return move_.cell; }
@@ -9158,13 +9184,14 @@ public:
         if (stride != 0)
             move_.group = lesser_of(
                 move_.group, greater_of(2 * picker.width - all.bytes, 0) / distance_from_zero(stride) + 1);
-        move_.fill = repeated_fill(*fill_, bytes_);
         return plan_steps(picker, all.start) && (pick_ = picker.run) != nullptr;
     }
 
     /// From the constant border if `from` is null.
     [[gnu::noinline]] void copy(std::byte* to, const std::byte* from, index stride, index cells) {
-        if (from == nullptr) return fill_stretch(to, 0, 1, cells * move_.cell, *fill_, bytes_);
+        if (from == nullptr)
+            return fill_long_rows(to, 0, reinterpret_cast<const std::byte*>(&move_.fill), 0, 1,
+                                  cells * move_.cell);
         if (pick_ != nullptr && cells >= move_.group && (stride == move_.stride || cells == 1)) {
             move_.to = to, move_.from = from, move_.count = cells;
             return pick_(&move_);
@@ -9184,7 +9211,7 @@ private:
         for (index i = 0; i < p.count_; ++i) {
             const bool is_inside = p.offsets_[i] != outside;
             const std::byte* source =
-                is_inside ? from + p.offsets_[i] : reinterpret_cast<const std::byte*>(p.fill_);
+                is_inside ? from + p.offsets_[i] : reinterpret_cast<const std::byte*>(&p.move_.fill);
             const index step = is_inside ? stride : 0;
 #pragma GCC unroll 4
             for (index at = i * Bytes; at < cells * cell; at += cell, source += step)
@@ -9250,7 +9277,6 @@ private:
 
     index* offsets_;  // in bytes, or `outside`
     index count_ = 1;
-    const std::uint64_t* fill_;
     int bytes_;
     cell_move move_{};
     void (*pick_)(const cell_move*) = nullptr;
@@ -12452,6 +12478,10 @@ namespace kiln::KILN_DETAIL::lanewise {
 template <int LaneBytes, class Isa>
 struct run_time_permute {};
 
+/// As `run_time_permute<4, Isa>`, even where bytes would serve.
+template <class Isa>
+struct word_permute {};
+
 template <int LaneBytes, class Isa>
 concept permutes_at_run_time = requires { typename run_time_permute<LaneBytes, Isa>::type; };
 
@@ -12472,10 +12502,6 @@ struct byte_shuffles {
 
 template <std::same_as<simd::avx2> Isa>
 struct run_time_permute<1, Isa> : byte_shuffles<Isa> {};
-
-/// As `run_time_permute<4, Isa>`, even where bytes would serve.
-template <class Isa>
-struct word_permute {};
 
 template <std::same_as<simd::avx2> Isa>
 struct word_permute<Isa> {
@@ -12545,6 +12571,14 @@ struct run_time_permute<1, Isa> {
     }
 };
 #endif
+
+/// A run-time permute of all of a `V`'s register, if there is one. Else it has no `type`.
+template <class V>
+using permute_of = std::conditional_t<lane_bytes<V> >= 4 && used_bytes<V> == V::isa::bytes,
+                                      word_permute<typename V::isa>, run_time_permute<1, typename V::isa>>;
+
+template <class V>
+concept has_permute = !is_wide<V> && sizeof(typename permute_of<V>::type) == sizeof(V);
 
 }  // namespace kiln::KILN_DETAIL::lanewise
 
@@ -16136,7 +16170,8 @@ private:
         bool scatters_rows = false, scatters_columns = false;
         for (int k = 0; k < s_.loads; ++k) {
             const axis_set scattered = loops_.operands[k].irregular & loops_.operands[k].operand->scattered;
-            scatters_rows = scatters_rows || (loops_.row != none && has_axis(scattered, loops_.row));
+            scatters_rows = scatters_rows || (loops_.row != none && has_axis(scattered, loops_.row) &&
+                                              !loops_.is_always_staged(k));
             if (loops_.column != none && has_axis(scattered, loops_.column))
                 scatters_columns = scatters_columns || loops_.f.code.copies.needs_offsets(loops_, k);
         }
@@ -16228,7 +16263,8 @@ inline int choose_block_of_terms(placed_nest& loops, index& rows, index& columns
     };
     const staging_need need(loops, reduction_staging_bytes);
     if (l.form != loop_form::along) {
-        rows = lesser_of(fitting(64), 16), columns = need.columns_for(rows, 16);
+        rows = lesser_of(lesser_of(fitting(64), 16), loops.extent(loops.row)),
+        columns = need.columns_for(rows, 16);
     } else {
         columns = lesser_of(round_up(fitting(4), 64), loops.extent(loops.column));
         rows =
@@ -16238,22 +16274,54 @@ inline int choose_block_of_terms(placed_nest& loops, index& rows, index& columns
     return level;
 }
 
+/// Takes the kept axes before the columns into those, as far as the strides allow.
+inline void merge_columns(placed_nest& loops, const partial_totals& partial) {
+    const int column = loops.n.axes[loops.l.column_level()];
+    index* const extents = loops.whole.extent;
+    for (int level = loops.l.column_level() - 1; level >= 0 && column != none; --level) {
+        const int axis = loops.n.axes[level];
+        if (loops.extent(axis) == 1) continue;
+        if (!loops.are_one(axis, column) || partial.steps[axis] != partial.steps[column] * extents[column])
+            return;
+        extents[column] *= std::exchange(extents[axis], 1);
+    }
+}
+
+/// How many terms from the start of a place need no copy, if they are one long row. That has no kept axis, so
+/// no pool changes the answer.
+inline index even_terms(const placed_nest& loops, const block_place& place) {
+    index even = count_axes(long_axes(loops.s.loop)) == 1 ? place.columns : 0;
+    for (int k = 0; k < loops.placed && even > 0; ++k) {
+        if (loops.is_always_staged(k)) return 0;
+        if (!loops.is_irregular(k, loops.column)) continue;
+        const operand_patch patch(loops, k, place);
+        const stretch first = patch.lines().stretch_at(patch.lines().columns, 0);
+        even = first.is_outside || first.stride != loops.column_bytes(k) ? 0 : lesser_of(even, first.count);
+    }
+    return even;
+}
+
 [[gnu::noinline]] inline void conform_terms(const frame& f, int id, const box& b,
                                             const partial_totals& partial, block_call call) {
     const stage& s = f.p.stages[f.code.lowered.nests[id].stage];
     placed_nest loops(f, id, b,
                       static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand))));
     if (f.code.copies.cells != nullptr && f.code.copies.cells(loops, partial, call)) return;
+    if (loops.l.form != loop_form::along) merge_columns(loops, partial);
     index rows = 1, columns = 1;
     const int row_level = choose_block_of_terms(loops, rows, columns);
+    const bool runs_along = loops.l.form == loop_form::along && loops.column != none;
     const auto length = [&](int axis) {
-        return axis == loops.row ? rows : axis == loops.column ? columns : 1;
+        return axis == loops.row      ? rows
+               : axis != loops.column ? 1
+               : runs_along           ? loops.whole.extent[axis]
+                                      : columns;
     };
     index counts[max_rank], at[max_rank] = {};
-    for (int axis = 0; axis < b.rank; ++axis) counts[axis] = parts_of(b.extent[axis], length(axis));
+    for (int axis = 0; axis < b.rank; ++axis) counts[axis] = parts_of(loops.whole.extent[axis], length(axis));
     const auto step = [&](int axis, index by) { at[axis] += by * length(axis); };
     const auto left = [&](int axis) {
-        return axis == none ? 1 : lesser_of(length(axis), b.extent[axis] - at[axis]);
+        return axis == none ? 1 : lesser_of(length(axis), loops.whole.extent[axis] - at[axis]);
     };
     const index arena = staging_need(loops, 0).bytes(rows, columns);
     block_runner::with(loops, row_level, arena, [&](block_runner& runner) {
@@ -16265,7 +16333,13 @@ inline int choose_block_of_terms(placed_nest& loops, index& rows, index& columns
                 runner.set(loops.placed + c, partial.address(c, bytes, at, b.rank), stride(loops.row),
                            stride(loops.column));
             }
-            runner.run({at, left(loops.row), left(loops.column)});
+            if (!runs_along) return runner.run({at, left(loops.row), left(loops.column)});
+            for (index &x = at[loops.column], count = 0; x < loops.whole.extent[loops.column]; x += count) {
+                const index rest = left(loops.column);
+                count = greater_of(lesser_of(columns, rest), even_terms(loops, {at, 1, rest}));
+                runner.run({at, left(loops.row), count});
+            }
+            at[loops.column] = 0;
         });
     });
 }
@@ -18713,6 +18787,75 @@ KILN_INLINE V times_power_of_two(V x, V n) {
 
 KILN_END_EXACT_MATH
 
+// ==== kiln/simd/spread.hpp
+// Permutes for short rows that follow one another in a vector.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// Moves the rows to runs of lanes whose length is a power of two.
+template <class Isa, int Lanes, int LaneBytes>
+struct spreader {
+    static constexpr bool exists = false;
+
+    KILN_INLINE spreader(int /*run*/, int /*columns*/) {}
+};
+
+#if defined(__x86_64__)
+/// The rest of each run takes the last lane, which no row reaches.
+template <class Isa, int Lanes, int LaneBytes>
+    requires(Lanes* LaneBytes == Isa::bytes && LaneBytes >= 4 &&
+             requires { typename word_permute<Isa>::type; })
+struct spreader<Isa, Lanes, LaneBytes> {
+    static constexpr bool exists = true;
+
+    KILN_INLINE spreader(int run, int columns) {
+        const int shift = __builtin_ctz(run * words);
+        const auto word = counted<order>().raw, place = word & (run * words - 1);
+        const order inside{(word >> shift) * (columns * words) + place}, last{word | (Lanes - 1) * words};
+        order_ = simd::where(simd::less(order{place}, simd::splat<order>(columns * words)), inside, last);
+    }
+
+    template <class V>
+    KILN_INLINE V pick(V v) const {
+        return {decltype(V::raw)(word_permute<Isa>::pick(order_, {decltype(order::raw)(v.raw)}).raw)};
+    }
+
+private:
+    static constexpr int words = LaneBytes / 4;
+    using order = typename word_permute<Isa>::type;
+
+    order order_;
+};
+#endif
+
+/// How many times each lane is repeated. A loop finds the reciprocal beforehand, since a division is never
+/// hoisted. It is exact for up to 64 lanes.
+struct lane_repeats {
+    static constexpr int most = 16, bits = 10;
+    int reciprocal = 0;
+
+    static KILN_INLINE lane_repeats of(index times) { return {(1 << bits) / static_cast<int>(times) + 1}; }
+};
+
+template <has_permute V>
+KILN_INLINE V lanes_repeated(V v, lane_repeats times) {
+    using order = typename permute_of<V>::type;
+    using wide = rebind<std::conditional_t<lane_bytes<order> == 1, std::uint16_t, std::int32_t>, order>;
+    constexpr int parts = lane_bytes<V> / lane_bytes<order>;
+    const auto reciprocal = simd::splat<wide>(static_cast<lane_of<wide>>(times.reciprocal));
+    const order place = counted<order>();
+    const wide scaled = simd::multiply(simd::cast<lane_of<wide>>(order{place.raw / parts}), reciprocal);
+    const auto row =
+        simd::cast<lane_of<order>>(simd::shift_right(scaled, simd::splat<wide>(lane_repeats::bits)));
+    return as<V>(permute_of<V>::pick({row.raw * parts + place.raw % parts}, as<order>(v)));
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
 // ==== kiln/simd/stepped.hpp
 // Loads whose lanes lie a small, constant number of elements apart, and shuffles within each pixel of a
 // vector.
@@ -18760,10 +18903,8 @@ KILN_INLINE V read_every(const std::byte* p) {
 /// The first `count` elements from the last to the first, and then zeros.
 template <class V>
 KILN_INLINE V read_first_reversed(const std::byte* p, index count) {
-    using permute = std::conditional_t<(lane_bytes<V> < 4), run_time_permute<1, typename V::isa>,
-                                       word_permute<typename V::isa>>;
-    if constexpr (has_masked_moves<V> && !is_wide<V> &&
-                  requires { requires sizeof(typename permute::type) == used_bytes<V>; }) {
+    if constexpr (has_masked_moves<V> && has_permute<V> && used_bytes<V> == sizeof(V)) {
+        using permute = permute_of<V>;
         using order = typename permute::type;
         constexpr int parts = order::lanes / V::lanes;
         // An order below zero wraps round, to a lane that was not loaded.
@@ -18998,6 +19139,15 @@ struct lane_format {
         to = from_memory<E>(all);
     }
 
+    /// One element for each of so many `rows`, in all of its `columns`.
+    template <element E>
+    static KILN_INLINE void load_for_rows(value<E>& to, const std::byte* from, index rows,
+                                          lanewise::lane_repeats columns) {
+        using V = in_memory<E>;
+        const V each = simd::load_first<V>(reinterpret_cast<const typename V::value_type*>(from), rows);
+        to = from_memory<E>(lanewise::lanes_repeated(each, columns));
+    }
+
     template <element E>
     static KILN_INLINE void load_spaced(value<E>& to, const std::byte* from, index step, index count) {
         to = from_memory<E>(lanewise::read_spaced<in_memory<E>>(from, step, count));
@@ -19199,79 +19349,6 @@ struct lane_format {
 
 KILN_END_EXACT_MATH
 
-// ==== kiln/simd/spread.hpp
-// Permutes for short rows that follow one another in a vector.
-
-KILN_BEGIN_EXACT_MATH
-
-namespace kiln::KILN_DETAIL::lanewise {
-
-/// Moves the rows to runs of lanes whose length is a power of two.
-template <class Isa, int Lanes, int LaneBytes>
-struct spreader {
-    static constexpr bool exists = false;
-
-    KILN_INLINE spreader(int /*run*/, int /*columns*/) {}
-};
-
-#if defined(__x86_64__)
-/// The rest of each run takes the last lane, which no row reaches.
-template <class Isa, int Lanes, int LaneBytes>
-    requires(Lanes* LaneBytes == Isa::bytes && LaneBytes >= 4 &&
-             requires { typename word_permute<Isa>::type; })
-struct spreader<Isa, Lanes, LaneBytes> {
-    static constexpr bool exists = true;
-
-    KILN_INLINE spreader(int run, int columns) {
-        const int shift = __builtin_ctz(run * words);
-        const auto word = counted<order>().raw, place = word & (run * words - 1);
-        const order inside{(word >> shift) * (columns * words) + place}, last{word | (Lanes - 1) * words};
-        order_ = simd::where(simd::less(order{place}, simd::splat<order>(columns * words)), inside, last);
-    }
-
-    template <class V>
-    KILN_INLINE V pick(V v) const {
-        return {decltype(V::raw)(word_permute<Isa>::pick(order_, {decltype(order::raw)(v.raw)}).raw)};
-    }
-
-private:
-    static constexpr int words = LaneBytes / 4;
-    using order = typename word_permute<Isa>::type;
-
-    order order_;
-};
-#endif
-
-/// Gives each lane its row's number. It exists where a `spreader` does.
-template <class Isa, int LaneBytes>
-class row_numbers {
-    static constexpr int words = LaneBytes / 4;
-
-public:
-    KILN_INLINE explicit row_numbers(int columns) {
-        // This reciprocal is exact for so few lanes.
-        using order = typename word_permute<Isa>::type;
-        const auto word = counted<order>().raw;
-        write(order_, order{((word / words * (256 / columns + 1)) >> 8) * words + word % words});
-    }
-
-    KILN_INLINE const std::byte* order() const { return order_; }
-
-    /// `numbers` has one for each row.
-    template <class V>
-    static KILN_INLINE V spread(V numbers, const std::byte* order) {
-        using words_type = typename word_permute<Isa>::type;
-        return as<V>(word_permute<Isa>::pick(read<words_type>(order), as<words_type>(numbers)));
-    }
-
-private:
-    alignas(Isa::bytes) std::byte order_[Isa::bytes];
-};
-
-}  // namespace kiln::KILN_DETAIL::lanewise
-
-KILN_END_EXACT_MATH
-
 KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL {
@@ -19307,9 +19384,9 @@ struct step_options {
     int part = 0;                     // see `loop_body::parts`
     bool shares_loads = false;        // with another step, for which g++ would read them again
     index pixels = count;             // of all the parts
-    // If a step runs on through several rows: their count, and the order of their `row_numbers`.
-    index rows = 1;
-    const std::byte* row_order = nullptr;
+    // If given, the step runs on through so many rows.
+    index rows = 0;
+    lanewise::lane_repeats columns = {};
 };
 
 template <class Lowered, int Loop, bool IsWide>
@@ -19322,17 +19399,12 @@ struct step_memory {
     static constexpr loop_operand operand = Lowered::lists.operand(l, K);
 
     /// Whether some operand has one element for each row, and a step can take those of several rows.
-    static constexpr bool spreads_scalars = [] {
-        bool has_scalars = false;
-        for (int k = 0; k < l.loads; ++k) {
-            const loop_operand& o = Lowered::lists.operand(l, k);
-            if (o.how == access::scalar && o.bytes() != l.widest_bytes) return false;
-            has_scalars = has_scalars || o.how == access::scalar;
-        }
-        return has_scalars && !IsWide && body.channels == 1 &&
-               lanewise::spreader<typename Lowered::isa, body.lanes, l.widest_bytes>::exists;
-    }();
-    using row_numbers = lanewise::row_numbers<typename Lowered::isa, l.widest_bytes>;
+    static constexpr bool spreads_scalars = []<int... K>(std::integer_sequence<int, K...>) {
+        return !IsWide && body.channels == 1 && ((operand<K>.how == access::scalar) || ...) &&
+               ((operand<K>.how != access::scalar ||
+                 lanewise::has_permute<typename format::template in_memory<operand<K>.type>>) &&
+                ...);
+    }(std::make_integer_sequence<int, l.loads>{});
 
     template <int K>
     static KILN_INLINE operand_place moved(operand_place c, [[maybe_unused]] index x) {
@@ -19370,11 +19442,8 @@ struct step_memory {
         const std::byte *const line = row_at<K, Row>(c), *const at = tap_at<K, Column>(line, options);
         if constexpr (o.how == access::scalar) {
             if constexpr (spreads_scalars)
-                if (options.row_order != nullptr) {
-                    format::template load<o.type>(to, at, options.rows);
-                    to = row_numbers::spread(to, options.row_order);
-                    return;
-                }
+                if (options.rows != 0)
+                    return format::template load_for_rows<o.type>(to, at, options.rows, options.columns);
             lanewise::unsigned_of<bytes_of(o.type)> bits;
             __builtin_memcpy(&bits, at, sizeof(bits));
             to = format::template repeat<o.type>(bits);
@@ -20736,15 +20805,15 @@ private:
     /// false, having done nothing, unless they are adjacent.
     static KILN_INLINE bool run_joined_rows(window w, index rows, index columns) {
         if (!w.has_adjacent_rows(columns)) return false;
-        const typename step_memory<Lowered, Loop, false>::row_numbers numbers(static_cast<int>(columns));
         const index together = static_cast<int>(lanes) / static_cast<int>(columns);
         std::byte room[window::operands][lanes * sizeof(index)];
         w.repeat_shared_rows(room, together * columns, columns);
         const auto strides = w.strides_of_rows(together);
+        const auto repeats = lanewise::lane_repeats::of(columns);
         for (index count = together; rows > 0; count = rows)
             for (; rows >= count && rows > 0; rows -= count, w.move_by(strides))
                 loop_step<Lowered, Loop, false>::take(
-                    w.c, 0, {.count = count * columns, .rows = count, .row_order = numbers.order()},
+                    w.c, 0, {.count = count * columns, .rows = count, .columns = repeats},
                     static_cast<bundle<>*>(nullptr));
         return true;
     }
@@ -20752,8 +20821,8 @@ private:
     static KILN_INLINE void run_rows(const block& b, window w) {
         if constexpr (joins_rows)
             if (const index rows = window::rows_of(b), columns = window::columns_of(b);
-                is_rare(columns <= lanes / 2) && rows >= least_joined_rows &&
-                run_joined_rows(w.with_strides(), rows, columns))
+                is_rare(columns <= lesser_of(lanes / 2, lanewise::lane_repeats::most)) &&
+                rows >= least_joined_rows && run_joined_rows(w.with_strides(), rows, columns))
                 return;
         for (index left = window::rows_of(b);;) {
             // Too few rows for a wide step are made up with some that are done.
@@ -21029,21 +21098,12 @@ private:
             w.has_adjacent_rows(columns) && (whole == columns || spreader::exists) ? whole : lanes;
         const index rows = lanes >> __builtin_ctz(run);
         if (rows > 1) w.repeat_shared_rows(room, rows * columns, columns);
-        short_step step{w.strides_of_rows(rows),
-                        {.count = rows * columns, .rows = rows},
-                        run,
-                        run > columns && run < lanes,
-                        spreader(run, static_cast<int>(columns))};
-        if constexpr (window::spreads_scalars) {
-            const typename step_memory<Lowered, Loop, false>::row_numbers numbers(static_cast<int>(columns));
-            step.options.row_order = numbers.order();
-            run_groups(b, w, step, groups);
-        } else {
-            run_groups(b, w, step, groups);
-        }
-    }
-
-    static KILN_INLINE void run_groups(const block& b, window& w, const short_step& step, index groups) {
+        const short_step step{
+            w.strides_of_rows(rows),
+            {.count = rows * columns, .rows = rows, .columns = lanewise::lane_repeats::of(columns)},
+            run,
+            run > columns && run < lanes,
+            spreader(run, static_cast<int>(columns))};
         do {
             const window first = w;
             folded held[lanes];
@@ -21260,6 +21320,9 @@ struct peeled_operand {
         return rows->locate == nullptr ? run{y, 1, endless} : rows->locate(f, rows->first + y);
     }
 
+    /// Whether the present plane has no border, though others may lie in one.
+    bool lies_flat() const { return plane != nullptr && rows->locate == nullptr && !has_column_map; }
+
     /// How many columns from `x` lie as the loop reads them. `position` becomes the first one's.
     index even_columns(index x, index& position) const {
         index start = 0;
@@ -21277,44 +21340,66 @@ struct peeled_operand {
 
     /// Several planes are copied a row of each at a time, and one plane as many rows at a time as lie evenly.
     [[gnu::noinline]] void copy(const frame& f, const peeled_part& part) const {
+        piece pieces[most_stretches];
+        const piece* const end = cut(part, pieces);
+        const std::uint64_t word = repeated_fill(*fill, element_bytes);
+        const auto* const constant = reinterpret_cast<const std::byte*>(&word);
         const bool by_planes = part.planes > 1;
+        const index to_line = by_planes ? part.plane_pitch : part.pitch;
         std::byte* to = part.to;
         for (index done = 0, count = 0; done < part.rows; done += count, to += count * part.pitch) {
             const run r = locate_row(f, part.y + done);
             count = by_planes ? 1 : lesser_of(r.length, part.rows - done);
-            const std::byte* const from = r.is_outside != 0 ? nullptr : plane + r.position * pitch;
-            if (by_planes)
-                copy_lines({to, part.plane_pitch, pixel, from, plane_pitch, 0, part.planes, part.columns},
-                           part.x);
-            else if (count == 1 && !has_column_map && from != nullptr && step == 1)  // as gathered rows are
-                copy_row(to, from + part.x * pixel, part.columns * pixel);
-            else
-                copy_lines({to, part.pitch, pixel, from, r.slope * pitch, 0, count, part.columns}, part.x);
+            const index lines = by_planes ? part.planes : count,
+                        from_line = by_planes ? plane_pitch : r.slope * pitch;
+            if (r.is_outside != 0) {
+                const index bytes = span_of(part.columns);
+                filler_for(bytes)(to + lowest_of(part.columns), to_line, constant, 0, lines, bytes);
+                continue;
+            }
+            const std::byte* const from = plane + r.position * pitch;
+            for (const piece* p = pieces; p != end; ++p)
+                if (p->is_outside)
+                    p->copier(to + p->to, to_line, constant, 0, lines, p->length);
+                else if (p->copier != nullptr)
+                    p->copier(to + p->to, to_line, from + p->from, from_line, lines, p->length);
+                else
+                    copy_stretch({to + p->to, to_line, step * pixel, from + p->from, from_line,
+                                  p->slope * pixel, lines, p->length},
+                                 pixel);
         }
     }
 
 private:
-    /// `m.from` is at position 0 of the first line, or null in the constant border.
-    [[gnu::always_inline]] void copy_lines(const block_move& m, index x) const {
+    /// What a part takes of a stretch. Its `length` is in bytes, or without a `copier` in pixels.
+    struct piece {
+        row_copier copier;
+        index to, from, length, slope;
+        bool is_outside;
+    };
+
+    /// What lies between the columns goes along with them.
+    index span_of(index columns) const { return ((columns - 1) * distance_from_zero(step) + 1) * pixel; }
+    index lowest_of(index columns) const { return step < 0 ? (1 - columns) * pixel : 0; }
+
+    /// Returns the end of the pieces.
+    [[gnu::always_inline]] piece* cut(const peeled_part& part, piece* next) const {
         index start = 0;
-        for (const run* r = across; start < x + m.columns; start = r++->length) {
-            const index first = greater_of(start, x), length = lesser_of(r->length, x + m.columns) - first;
+        for (const run* r = across; start < part.x + part.columns; start = r++->length) {
+            const index first = greater_of(start, part.x),
+                        length = lesser_of(r->length, part.x + part.columns) - first;
             if (length <= 0) continue;
-            std::byte* const to = m.to + (first - x) * step * pixel;
-            // What lies between the columns goes along with them.
-            const index lowest = step < 0 ? (1 - length) * pixel : 0,
-                        span = ((length - 1) * distance_from_zero(step) + 1) * pixel;
-            if (m.from == nullptr || r->is_outside != 0) {
-                fill_stretch(to + lowest, m.to_row, m.rows, span, *fill, element_bytes);
-                continue;
-            }
-            const std::byte* const from = m.from + (r->position + (first - start) * r->slope) * pixel;
-            if (r->slope == step || length == 1)
-                copy_byte_rows(to + lowest, m.to_row, from + lowest, m.from_row, m.rows, span);
+            const index to = (first - part.x) * step * pixel,
+                        from = (r->position + (first - start) * r->slope) * pixel;
+            const index lowest = lowest_of(length), bytes = span_of(length);
+            if (r->is_outside != 0)
+                *next++ = {filler_for(bytes), to + lowest, 0, bytes, 0, true};
+            else if (r->slope == step || length == 1)
+                *next++ = {copier_for(bytes), to + lowest, from + lowest, bytes, 0, false};
             else
-                copy_stretch({to, m.to_row, step * pixel, from, m.from_row, r->slope * pixel, m.rows, length},
-                             pixel);
+                *next++ = {nullptr, to, from, length, r->slope, false};
         }
+        return next;
     }
 };
 
@@ -21578,7 +21663,7 @@ private:
             const peeled& o = operands_[k];
             const index step = strides_[(row_level_ + 1) * count_ + k] * whole_.channels;
             index position = x, plane_pitch = o.plane_pitch;
-            if (!o.may_be_staged) {
+            if (!o.may_be_staged || (o.lies_flat() && !copies_to_output())) {
                 places_[k].data = o.plane + (y * o.pitch + x * step), pitches[k] = o.pitch;
             } else if (are_even && (!o.has_column_map || o.even_columns(x, position) >= columns)) {
                 places_[k].data = o.plane + (o.down.position * o.pitch + position * step);
@@ -24692,6 +24777,10 @@ private:
     [[gnu::always_inline]] static bool has_extents_for(const frame& f) {
         constexpr nest n = made.nests[Nest];
         if constexpr (n.limited != 0) return is_within_limit(f, Program::view, made.nests[Nest]);
+        if constexpr (n.if_few != none)
+            return size_of<s.loop.extents[n.if_few]>(f) <= most_channels &&
+                   size_of<s.loop.extents[n.axes[made.loops[n.loop].column_level()]]>(f) >=
+                       least_parted_results;
         if (elements_of(s.loop, f.size, n.if_single) == 1) return true;
         if constexpr (made.loops[n.loop].form != loop_form::down) {
             return are_few_long_dots(elements_of(s.loop, f.size, n.if_single),
@@ -29255,6 +29344,8 @@ private:
         } else if (s.kind != stage_kind::routine) {
             if (axes.may_be_reversed()) add_nest(s, axes.reversed(), {.is_optional = true});
             if (axes.may_run_along()) add_nest(s, {first_axis(s.reduced)}, {.is_optional = true});
+            if (const int terms = axes.terms_that_may_be_few(); terms != none)
+                add_nest(s, {last_axis(long_axes(s.loop) & ~s.reduced)}, {.if_few = terms});
             wide_integers wide(known.p, s, &known.p.instructions[s.first_instruction], s.instructions);
             if (const index limit = wide.limit_that_fits(); limit > 0)
                 add_nest(s, axes.usual(), {.limited = wide.limited, .limit = limit}),
@@ -34881,11 +34972,15 @@ public:
     }
 
 private:
-    /// Whether it is a stencil, or a copy of an image with borders, whose last extent is known only at run
-    /// time, with no taps along that axis.
+    /// Whether it is a stencil, or pads an image, and its last extent is known only at run time, with no taps
+    /// or border along that axis.
     constexpr bool needs_twin(const stage& s) const {
-        const bool pads_image = s.is_copy && count_axes(long_axes(s.loop)) > 2 &&
-                                has_only_borders_along(s, program_.operand(s, 0), s.row_axis);
+        bool pads_image = false;
+        for (int k = 0; k < s.loads && count_axes(long_axes(s.loop)) > 2; ++k) {
+            const stage_operand& o = program_.operand(s, k);
+            if (!s.is_stencil && has_only_borders_along(s, o, s.column_axis)) return false;
+            pads_image = pads_image || has_only_borders_along(s, o, s.row_axis);
+        }
         if ((!s.is_stencil && !pads_image) || s.has_pixels || s.channel_axis != none || s.row_axis == none ||
             ir::is_constant(s.loop.extents[s.column_axis]))
             return false;

@@ -131,6 +131,8 @@ inline constexpr index least_joined_terms = 96, most_joined_results = 16, most_j
 inline constexpr index least_short_rows = 192;
 /// A body that costs no more takes such rows as they lie, if its results have gaps between them.
 inline constexpr int most_uncopied_cost = 20;
+/// So many results in a row, of a few terms each, repay the copies that put lanes along them.
+inline constexpr index least_parted_results = 96;
 /// A cell has no more elements than these. Its copy reads over gaps, which must be too short to hold a page.
 inline constexpr index most_cell_elements = 128, most_cell_reach = 2048;
 /// One permute picks from so many registers.

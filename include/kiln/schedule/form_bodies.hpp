@@ -32,11 +32,15 @@ public:
     }
 
 private:
-    /// Whether it is a stencil, or a copy of an image with borders, whose last extent is known only at run
-    /// time, with no taps along that axis.
+    /// Whether it is a stencil, or pads an image, and its last extent is known only at run time, with no taps
+    /// or border along that axis.
     constexpr bool needs_twin(const stage& s) const {
-        const bool pads_image = s.is_copy && count_axes(long_axes(s.loop)) > 2 &&
-                                has_only_borders_along(s, program_.operand(s, 0), s.row_axis);
+        bool pads_image = false;
+        for (int k = 0; k < s.loads && count_axes(long_axes(s.loop)) > 2; ++k) {
+            const stage_operand& o = program_.operand(s, k);
+            if (!s.is_stencil && has_only_borders_along(s, o, s.column_axis)) return false;
+            pads_image = pads_image || has_only_borders_along(s, o, s.row_axis);
+        }
         if ((!s.is_stencil && !pads_image) || s.has_pixels || s.channel_axis != none || s.row_axis == none ||
             ir::is_constant(s.loop.extents[s.column_axis]))
             return false;

@@ -14,6 +14,10 @@ namespace kiln::KILN_DETAIL::lanewise {
 template <int LaneBytes, class Isa>
 struct run_time_permute {};
 
+/// As `run_time_permute<4, Isa>`, even where bytes would serve.
+template <class Isa>
+struct word_permute {};
+
 template <int LaneBytes, class Isa>
 concept permutes_at_run_time = requires { typename run_time_permute<LaneBytes, Isa>::type; };
 
@@ -34,10 +38,6 @@ struct byte_shuffles {
 
 template <std::same_as<simd::avx2> Isa>
 struct run_time_permute<1, Isa> : byte_shuffles<Isa> {};
-
-/// As `run_time_permute<4, Isa>`, even where bytes would serve.
-template <class Isa>
-struct word_permute {};
 
 template <std::same_as<simd::avx2> Isa>
 struct word_permute<Isa> {
@@ -107,6 +107,14 @@ struct run_time_permute<1, Isa> {
     }
 };
 #endif
+
+/// A run-time permute of all of a `V`'s register, if there is one. Else it has no `type`.
+template <class V>
+using permute_of = std::conditional_t<lane_bytes<V> >= 4 && used_bytes<V> == V::isa::bytes,
+                                      word_permute<typename V::isa>, run_time_permute<1, typename V::isa>>;
+
+template <class V>
+concept has_permute = !is_wide<V> && sizeof(typename permute_of<V>::type) == sizeof(V);
 
 }  // namespace kiln::KILN_DETAIL::lanewise
 

@@ -44,31 +44,27 @@ private:
 };
 #endif
 
-/// Gives each lane its row's number. It exists where a `spreader` does.
-template <class Isa, int LaneBytes>
-class row_numbers {
-    static constexpr int words = LaneBytes / 4;
+/// How many times each lane is repeated. A loop finds the reciprocal beforehand, since a division is never
+/// hoisted. It is exact for up to 64 lanes.
+struct lane_repeats {
+    static constexpr int most = 16, bits = 10;
+    int reciprocal = 0;
 
-public:
-    KILN_INLINE explicit row_numbers(int columns) {
-        // This reciprocal is exact for so few lanes.
-        using order = typename word_permute<Isa>::type;
-        const auto word = counted<order>().raw;
-        write(order_, order{((word / words * (256 / columns + 1)) >> 8) * words + word % words});
-    }
-
-    KILN_INLINE const std::byte* order() const { return order_; }
-
-    /// `numbers` has one for each row.
-    template <class V>
-    static KILN_INLINE V spread(V numbers, const std::byte* order) {
-        using words_type = typename word_permute<Isa>::type;
-        return as<V>(word_permute<Isa>::pick(read<words_type>(order), as<words_type>(numbers)));
-    }
-
-private:
-    alignas(Isa::bytes) std::byte order_[Isa::bytes];
+    static KILN_INLINE lane_repeats of(index times) { return {(1 << bits) / static_cast<int>(times) + 1}; }
 };
+
+template <has_permute V>
+KILN_INLINE V lanes_repeated(V v, lane_repeats times) {
+    using order = typename permute_of<V>::type;
+    using wide = rebind<std::conditional_t<lane_bytes<order> == 1, std::uint16_t, std::int32_t>, order>;
+    constexpr int parts = lane_bytes<V> / lane_bytes<order>;
+    const auto reciprocal = simd::splat<wide>(static_cast<lane_of<wide>>(times.reciprocal));
+    const order place = counted<order>();
+    const wide scaled = simd::multiply(simd::cast<lane_of<wide>>(order{place.raw / parts}), reciprocal);
+    const auto row =
+        simd::cast<lane_of<order>>(simd::shift_right(scaled, simd::splat<wide>(lane_repeats::bits)));
+    return as<V>(permute_of<V>::pick({row.raw * parts + place.raw % parts}, as<order>(v)));
+}
 
 }  // namespace kiln::KILN_DETAIL::lanewise
 

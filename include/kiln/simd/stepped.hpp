@@ -48,10 +48,8 @@ KILN_INLINE V read_every(const std::byte* p) {
 /// The first `count` elements from the last to the first, and then zeros.
 template <class V>
 KILN_INLINE V read_first_reversed(const std::byte* p, index count) {
-    using permute = std::conditional_t<(lane_bytes<V> < 4), run_time_permute<1, typename V::isa>,
-                                       word_permute<typename V::isa>>;
-    if constexpr (has_masked_moves<V> && !is_wide<V> &&
-                  requires { requires sizeof(typename permute::type) == used_bytes<V>; }) {
+    if constexpr (has_masked_moves<V> && has_permute<V> && used_bytes<V> == sizeof(V)) {
+        using permute = permute_of<V>;
         using order = typename permute::type;
         constexpr int parts = order::lanes / V::lanes;
         // An order below zero wraps round, to a lane that was not loaded.

@@ -19,9 +19,7 @@ public:
 
     /// Of operand `k`, along those axes.
     cell_pattern(const loop_order& loops, int k, axis_set axes, std::byte* room)
-        : offsets_(reinterpret_cast<index*>(room)),
-          fill_(&loops.operands[k].operand->fill),
-          bytes_(loops.operands[k].bytes) {
+        : offsets_(reinterpret_cast<index*>(room)), bytes_(loops.operands[k].bytes) {
         const placed_operand& o = loops.operands[k];
         offsets_[0] = 0;
         for (int axis = 0; axis < loops.whole.rank; ++axis) {
@@ -36,7 +34,7 @@ public:
         // A loop that steps over elements, or back through them, finds the copy laid out for that.
         add_axis(distance_from_zero(o.step), [](index) { return index{0}; });
         for (index i = 0; o.step < 0 && 2 * i < count_; ++i) std::swap(offsets_[i], offsets_[count_ - 1 - i]);
-        move_.cell = count_ * bytes_;
+        move_.cell = count_ * bytes_, move_.fill = repeated_fill(o.operand->fill, bytes_);
     }
 
     index cell_bytes() const { return move_.cell; }
@@ -59,13 +57,14 @@ public:
         if (stride != 0)
             move_.group = lesser_of(
                 move_.group, greater_of(2 * picker.width - all.bytes, 0) / distance_from_zero(stride) + 1);
-        move_.fill = repeated_fill(*fill_, bytes_);
         return plan_steps(picker, all.start) && (pick_ = picker.run) != nullptr;
     }
 
     /// From the constant border if `from` is null.
     [[gnu::noinline]] void copy(std::byte* to, const std::byte* from, index stride, index cells) {
-        if (from == nullptr) return fill_stretch(to, 0, 1, cells * move_.cell, *fill_, bytes_);
+        if (from == nullptr)
+            return fill_long_rows(to, 0, reinterpret_cast<const std::byte*>(&move_.fill), 0, 1,
+                                  cells * move_.cell);
         if (pick_ != nullptr && cells >= move_.group && (stride == move_.stride || cells == 1)) {
             move_.to = to, move_.from = from, move_.count = cells;
             return pick_(&move_);
@@ -85,7 +84,7 @@ private:
         for (index i = 0; i < p.count_; ++i) {
             const bool is_inside = p.offsets_[i] != outside;
             const std::byte* source =
-                is_inside ? from + p.offsets_[i] : reinterpret_cast<const std::byte*>(p.fill_);
+                is_inside ? from + p.offsets_[i] : reinterpret_cast<const std::byte*>(&p.move_.fill);
             const index step = is_inside ? stride : 0;
 #pragma GCC unroll 4
             for (index at = i * Bytes; at < cells * cell; at += cell, source += step)
@@ -151,7 +150,6 @@ private:
 
     index* offsets_;  // in bytes, or `outside`
     index count_ = 1;
-    const std::uint64_t* fill_;
     int bytes_;
     cell_move move_{};
     void (*pick_)(const cell_move*) = nullptr;

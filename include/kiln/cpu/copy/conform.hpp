@@ -65,7 +65,8 @@ inline int choose_block_of_terms(placed_nest& loops, index& rows, index& columns
     };
     const staging_need need(loops, reduction_staging_bytes);
     if (l.form != loop_form::along) {
-        rows = lesser_of(fitting(64), 16), columns = need.columns_for(rows, 16);
+        rows = lesser_of(lesser_of(fitting(64), 16), loops.extent(loops.row)),
+        columns = need.columns_for(rows, 16);
     } else {
         columns = lesser_of(round_up(fitting(4), 64), loops.extent(loops.column));
         rows =
@@ -75,22 +76,54 @@ inline int choose_block_of_terms(placed_nest& loops, index& rows, index& columns
     return level;
 }
 
+/// Takes the kept axes before the columns into those, as far as the strides allow.
+inline void merge_columns(placed_nest& loops, const partial_totals& partial) {
+    const int column = loops.n.axes[loops.l.column_level()];
+    index* const extents = loops.whole.extent;
+    for (int level = loops.l.column_level() - 1; level >= 0 && column != none; --level) {
+        const int axis = loops.n.axes[level];
+        if (loops.extent(axis) == 1) continue;
+        if (!loops.are_one(axis, column) || partial.steps[axis] != partial.steps[column] * extents[column])
+            return;
+        extents[column] *= std::exchange(extents[axis], 1);
+    }
+}
+
+/// How many terms from the start of a place need no copy, if they are one long row. That has no kept axis, so
+/// no pool changes the answer.
+inline index even_terms(const placed_nest& loops, const block_place& place) {
+    index even = count_axes(long_axes(loops.s.loop)) == 1 ? place.columns : 0;
+    for (int k = 0; k < loops.placed && even > 0; ++k) {
+        if (loops.is_always_staged(k)) return 0;
+        if (!loops.is_irregular(k, loops.column)) continue;
+        const operand_patch patch(loops, k, place);
+        const stretch first = patch.lines().stretch_at(patch.lines().columns, 0);
+        even = first.is_outside || first.stride != loops.column_bytes(k) ? 0 : lesser_of(even, first.count);
+    }
+    return even;
+}
+
 [[gnu::noinline]] inline void conform_terms(const frame& f, int id, const box& b,
                                             const partial_totals& partial, block_call call) {
     const stage& s = f.p.stages[f.code.lowered.nests[id].stage];
     placed_nest loops(f, id, b,
                       static_cast<placed_operand*>(__builtin_alloca(s.operands() * sizeof(placed_operand))));
     if (f.code.copies.cells != nullptr && f.code.copies.cells(loops, partial, call)) return;
+    if (loops.l.form != loop_form::along) merge_columns(loops, partial);
     index rows = 1, columns = 1;
     const int row_level = choose_block_of_terms(loops, rows, columns);
+    const bool runs_along = loops.l.form == loop_form::along && loops.column != none;
     const auto length = [&](int axis) {
-        return axis == loops.row ? rows : axis == loops.column ? columns : 1;
+        return axis == loops.row      ? rows
+               : axis != loops.column ? 1
+               : runs_along           ? loops.whole.extent[axis]
+                                      : columns;
     };
     index counts[max_rank], at[max_rank] = {};
-    for (int axis = 0; axis < b.rank; ++axis) counts[axis] = parts_of(b.extent[axis], length(axis));
+    for (int axis = 0; axis < b.rank; ++axis) counts[axis] = parts_of(loops.whole.extent[axis], length(axis));
     const auto step = [&](int axis, index by) { at[axis] += by * length(axis); };
     const auto left = [&](int axis) {
-        return axis == none ? 1 : lesser_of(length(axis), b.extent[axis] - at[axis]);
+        return axis == none ? 1 : lesser_of(length(axis), loops.whole.extent[axis] - at[axis]);
     };
     const index arena = staging_need(loops, 0).bytes(rows, columns);
     block_runner::with(loops, row_level, arena, [&](block_runner& runner) {
@@ -102,7 +135,13 @@ inline int choose_block_of_terms(placed_nest& loops, index& rows, index& columns
                 runner.set(loops.placed + c, partial.address(c, bytes, at, b.rank), stride(loops.row),
                            stride(loops.column));
             }
-            runner.run({at, left(loops.row), left(loops.column)});
+            if (!runs_along) return runner.run({at, left(loops.row), left(loops.column)});
+            for (index &x = at[loops.column], count = 0; x < loops.whole.extent[loops.column]; x += count) {
+                const index rest = left(loops.column);
+                count = greater_of(lesser_of(columns, rest), even_terms(loops, {at, 1, rest}));
+                runner.run({at, left(loops.row), count});
+            }
+            at[loops.column] = 0;
         });
     });
 }

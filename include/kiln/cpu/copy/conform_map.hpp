@@ -150,7 +150,8 @@ private:
         bool scatters_rows = false, scatters_columns = false;
         for (int k = 0; k < s_.loads; ++k) {
             const axis_set scattered = loops_.operands[k].irregular & loops_.operands[k].operand->scattered;
-            scatters_rows = scatters_rows || (loops_.row != none && has_axis(scattered, loops_.row));
+            scatters_rows = scatters_rows || (loops_.row != none && has_axis(scattered, loops_.row) &&
+                                              !loops_.is_always_staged(k));
             if (loops_.column != none && has_axis(scattered, loops_.column))
                 scatters_columns = scatters_columns || loops_.f.code.copies.needs_offsets(loops_, k);
         }

@@ -8,8 +8,8 @@ namespace kiln::KILN_DETAIL {
 
 /// Rows of `Run` to `2 * Run` bytes, each as two runs that may overlap.
 template <int Run>
-[[gnu::always_inline]] inline void copy_runs(std::byte* to, index to_row, const std::byte* from,
-                                             index from_row, index rows, index bytes) {
+inline void copy_runs(std::byte* to, index to_row, const std::byte* from, index from_row, index rows,
+                      index bytes) {
     for (; rows > 0; --rows, to += to_row, from += from_row) {
         __builtin_memcpy(to, from, Run);
         __builtin_memcpy(to + bytes - Run, from + bytes - Run, Run);
@@ -29,18 +29,25 @@ template <int Run>
     __builtin_memcpy(to + last, from + last, line_bytes);
 }
 
+using row_copier = void (*)(std::byte* to, index to_row, const std::byte* from, index from_row, index rows,
+                            index bytes);
+
+inline void copy_long_rows(std::byte* to, index to_row, const std::byte* from, index from_row, index rows,
+                           index bytes) {
+    for (; rows > 0; --rows, to += to_row, from += from_row) copy_row(to, from, bytes);
+}
+
+/// For rows of so many `bytes`, which are more than 0.
+[[gnu::always_inline]] inline row_copier copier_for(index bytes) {
+    static constexpr row_copier by_bits[] = {copy_runs<1>, copy_runs<1>,  copy_runs<2>,  copy_runs<4>,
+                                             copy_runs<8>, copy_runs<16>, copy_runs<32>, copy_runs<64>};
+    if (bytes > 2 * line_bytes) return copy_long_rows;
+    return by_bits[63 - __builtin_clzll(static_cast<std::uint64_t>(2 * bytes - 1))];
+}
+
 [[gnu::noinline]] inline void copy_byte_rows(std::byte* to, index to_row, const std::byte* from,
                                              index from_row, index rows, index bytes) {
-    constexpr index run = 32;
-    if (bytes < 4)
-        return bytes == 1 ? copy_runs<1>(to, to_row, from, from_row, rows, 1)
-                          : copy_runs<2>(to, to_row, from, from_row, rows, bytes);
-    if (bytes <= 8) return copy_runs<4>(to, to_row, from, from_row, rows, bytes);
-    if (bytes <= 16) return copy_runs<8>(to, to_row, from, from_row, rows, bytes);
-    if (bytes <= run) return copy_runs<16>(to, to_row, from, from_row, rows, bytes);
-    if (bytes <= 2 * run) return copy_runs<run>(to, to_row, from, from_row, rows, bytes);
-
-    for (; rows > 0; --rows, to += to_row, from += from_row) copy_row(to, from, bytes);
+    copier_for(bytes)(to, to_row, from, from_row, rows, bytes);
 }
 
 /// The columns are pixels of so many bytes, and are copied one by one.
@@ -61,18 +68,21 @@ template <int Run>
     return fill;
 }
 
-/// Fills rows of `bytes` with such an element.
-[[gnu::noinline]] inline void fill_stretch(std::byte* to, index to_row, index rows, index bytes,
-                                           std::uint64_t fill, int element_bytes) {
-    fill = repeated_fill(fill, element_bytes);
-    constexpr index length = 128;
-    std::uint64_t pattern[length / sizeof(fill)];
-    for (std::uint64_t& each : pattern) each = fill;
-    const auto* const from = reinterpret_cast<const std::byte*>(pattern);
-    for (index row = 0; row < rows && bytes > length; ++row)
-        copy_byte_rows(to + row * to_row, length, from, 0, bytes / length, length);
-    const index rest = lesser_of(bytes, length);
-    copy_byte_rows(to + bytes - rest, to_row, from, 0, rows, rest);
+/// A `row_copier` whose source is one such word.
+inline void fill_long_rows(std::byte* to, index to_row, const std::byte* from, index /*from_row*/, index rows,
+                           index bytes) {
+    constexpr index word = sizeof(std::uint64_t), run = 4 * word;
+    std::byte pattern[run];
+    for (index at = 0; at < run; at += word) __builtin_memcpy(pattern + at, from, word);
+    if (bytes <= run) return copy_byte_rows(to, to_row, pattern, 0, rows, bytes);
+    for (; rows > 0; --rows, to += to_row) {
+        for (index at = 0; at < bytes - run; at += run) __builtin_memcpy(to + at, pattern, run);
+        __builtin_memcpy(to + bytes - run, pattern, run);
+    }
+}
+
+[[gnu::always_inline]] inline row_copier filler_for(index bytes) {
+    return bytes > index{sizeof(std::uint64_t)} ? fill_long_rows : copier_for(bytes);
 }
 
 }  // namespace kiln::KILN_DETAIL

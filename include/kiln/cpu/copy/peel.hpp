@@ -264,7 +264,7 @@ private:
             const peeled& o = operands_[k];
             const index step = strides_[(row_level_ + 1) * count_ + k] * whole_.channels;
             index position = x, plane_pitch = o.plane_pitch;
-            if (!o.may_be_staged) {
+            if (!o.may_be_staged || (o.lies_flat() && !copies_to_output())) {
                 places_[k].data = o.plane + (y * o.pitch + x * step), pitches[k] = o.pitch;
             } else if (are_even && (!o.has_column_map || o.even_columns(x, position) >= columns)) {
                 places_[k].data = o.plane + (o.down.position * o.pitch + position * step);

@@ -40,6 +40,9 @@ struct peeled_operand {
         return rows->locate == nullptr ? run{y, 1, endless} : rows->locate(f, rows->first + y);
     }
 
+    /// Whether the present plane has no border, though others may lie in one.
+    bool lies_flat() const { return plane != nullptr && rows->locate == nullptr && !has_column_map; }
+
     /// How many columns from `x` lie as the loop reads them. `position` becomes the first one's.
     index even_columns(index x, index& position) const {
         index start = 0;
@@ -57,44 +60,66 @@ struct peeled_operand {
 
     /// Several planes are copied a row of each at a time, and one plane as many rows at a time as lie evenly.
     [[gnu::noinline]] void copy(const frame& f, const peeled_part& part) const {
+        piece pieces[most_stretches];
+        const piece* const end = cut(part, pieces);
+        const std::uint64_t word = repeated_fill(*fill, element_bytes);
+        const auto* const constant = reinterpret_cast<const std::byte*>(&word);
         const bool by_planes = part.planes > 1;
+        const index to_line = by_planes ? part.plane_pitch : part.pitch;
         std::byte* to = part.to;
         for (index done = 0, count = 0; done < part.rows; done += count, to += count * part.pitch) {
             const run r = locate_row(f, part.y + done);
             count = by_planes ? 1 : lesser_of(r.length, part.rows - done);
-            const std::byte* const from = r.is_outside != 0 ? nullptr : plane + r.position * pitch;
-            if (by_planes)
-                copy_lines({to, part.plane_pitch, pixel, from, plane_pitch, 0, part.planes, part.columns},
-                           part.x);
-            else if (count == 1 && !has_column_map && from != nullptr && step == 1)  // as gathered rows are
-                copy_row(to, from + part.x * pixel, part.columns * pixel);
-            else
-                copy_lines({to, part.pitch, pixel, from, r.slope * pitch, 0, count, part.columns}, part.x);
+            const index lines = by_planes ? part.planes : count,
+                        from_line = by_planes ? plane_pitch : r.slope * pitch;
+            if (r.is_outside != 0) {
+                const index bytes = span_of(part.columns);
+                filler_for(bytes)(to + lowest_of(part.columns), to_line, constant, 0, lines, bytes);
+                continue;
+            }
+            const std::byte* const from = plane + r.position * pitch;
+            for (const piece* p = pieces; p != end; ++p)
+                if (p->is_outside)
+                    p->copier(to + p->to, to_line, constant, 0, lines, p->length);
+                else if (p->copier != nullptr)
+                    p->copier(to + p->to, to_line, from + p->from, from_line, lines, p->length);
+                else
+                    copy_stretch({to + p->to, to_line, step * pixel, from + p->from, from_line,
+                                  p->slope * pixel, lines, p->length},
+                                 pixel);
         }
     }
 
 private:
-    /// `m.from` is at position 0 of the first line, or null in the constant border.
-    [[gnu::always_inline]] void copy_lines(const block_move& m, index x) const {
+    /// What a part takes of a stretch. Its `length` is in bytes, or without a `copier` in pixels.
+    struct piece {
+        row_copier copier;
+        index to, from, length, slope;
+        bool is_outside;
+    };
+
+    /// What lies between the columns goes along with them.
+    index span_of(index columns) const { return ((columns - 1) * distance_from_zero(step) + 1) * pixel; }
+    index lowest_of(index columns) const { return step < 0 ? (1 - columns) * pixel : 0; }
+
+    /// Returns the end of the pieces.
+    [[gnu::always_inline]] piece* cut(const peeled_part& part, piece* next) const {
         index start = 0;
-        for (const run* r = across; start < x + m.columns; start = r++->length) {
-            const index first = greater_of(start, x), length = lesser_of(r->length, x + m.columns) - first;
+        for (const run* r = across; start < part.x + part.columns; start = r++->length) {
+            const index first = greater_of(start, part.x),
+                        length = lesser_of(r->length, part.x + part.columns) - first;
             if (length <= 0) continue;
-            std::byte* const to = m.to + (first - x) * step * pixel;
-            // What lies between the columns goes along with them.
-            const index lowest = step < 0 ? (1 - length) * pixel : 0,
-                        span = ((length - 1) * distance_from_zero(step) + 1) * pixel;
-            if (m.from == nullptr || r->is_outside != 0) {
-                fill_stretch(to + lowest, m.to_row, m.rows, span, *fill, element_bytes);
-                continue;
-            }
-            const std::byte* const from = m.from + (r->position + (first - start) * r->slope) * pixel;
-            if (r->slope == step || length == 1)
-                copy_byte_rows(to + lowest, m.to_row, from + lowest, m.from_row, m.rows, span);
+            const index to = (first - part.x) * step * pixel,
+                        from = (r->position + (first - start) * r->slope) * pixel;
+            const index lowest = lowest_of(length), bytes = span_of(length);
+            if (r->is_outside != 0)
+                *next++ = {filler_for(bytes), to + lowest, 0, bytes, 0, true};
+            else if (r->slope == step || length == 1)
+                *next++ = {copier_for(bytes), to + lowest, from + lowest, bytes, 0, false};
             else
-                copy_stretch({to, m.to_row, step * pixel, from, m.from_row, r->slope * pixel, m.rows, length},
-                             pixel);
+                *next++ = {nullptr, to, from, length, r->slope, false};
         }
+        return next;
     }
 };
 

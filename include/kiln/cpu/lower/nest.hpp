@@ -116,6 +116,8 @@ struct nest {
     // whose product is small or thin.
     bool is_optional = false;
     axis_set if_single = 0;
+    // It serves only calls in which this axis holds a few terms, for many results.
+    int if_few = none;
     // It serves only calls in which these operands, which are positions or numbers, are within the limit.
     std::uint64_t limited = 0;
     index limit = endless;

@@ -12,7 +12,8 @@ constexpr void write_levels(text& out, const char* what, const int* axes, int co
 }
 
 constexpr void write_nest(text& out, const nest& n, const loop& l) {
-    out << (n.is_optional || n.limited != 0 ? "    if it suits, loop " : "    loop ") << n.loop << ":";
+    out << (n.is_optional || n.limited != 0 || n.if_few != none ? "    if it suits, loop " : "    loop ")
+        << n.loop << ":";
     write_levels(out, " for axes ", n.axes, l.kept);
     write_levels(out, l.form == loop_form::scan || l.is_running ? " through axis " : " over axes ",
                  n.axes + l.kept, l.reduced);

@@ -58,15 +58,15 @@ private:
     /// false, having done nothing, unless they are adjacent.
     static KILN_INLINE bool run_joined_rows(window w, index rows, index columns) {
         if (!w.has_adjacent_rows(columns)) return false;
-        const typename step_memory<Lowered, Loop, false>::row_numbers numbers(static_cast<int>(columns));
         const index together = static_cast<int>(lanes) / static_cast<int>(columns);
         std::byte room[window::operands][lanes * sizeof(index)];
         w.repeat_shared_rows(room, together * columns, columns);
         const auto strides = w.strides_of_rows(together);
+        const auto repeats = lanewise::lane_repeats::of(columns);
         for (index count = together; rows > 0; count = rows)
             for (; rows >= count && rows > 0; rows -= count, w.move_by(strides))
                 loop_step<Lowered, Loop, false>::take(
-                    w.c, 0, {.count = count * columns, .rows = count, .row_order = numbers.order()},
+                    w.c, 0, {.count = count * columns, .rows = count, .columns = repeats},
                     static_cast<bundle<>*>(nullptr));
         return true;
     }
@@ -74,8 +74,8 @@ private:
     static KILN_INLINE void run_rows(const block& b, window w) {
         if constexpr (joins_rows)
             if (const index rows = window::rows_of(b), columns = window::columns_of(b);
-                is_rare(columns <= lanes / 2) && rows >= least_joined_rows &&
-                run_joined_rows(w.with_strides(), rows, columns))
+                is_rare(columns <= lesser_of(lanes / 2, lanewise::lane_repeats::most)) &&
+                rows >= least_joined_rows && run_joined_rows(w.with_strides(), rows, columns))
                 return;
         for (index left = window::rows_of(b);;) {
             // Too few rows for a wide step are made up with some that are done.

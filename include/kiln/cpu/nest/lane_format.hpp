@@ -8,6 +8,7 @@
 #include "kiln/simd/refined.hpp"
 #include "kiln/simd/simd.hpp"
 #include "kiln/simd/spaced.hpp"
+#include "kiln/simd/spread.hpp"
 #include "kiln/simd/stepped.hpp"
 #include "kiln/simd/taps.hpp"
 #include "kiln/util/unrolled.hpp"
@@ -103,6 +104,15 @@ struct lane_format {
                        : void()),
          ...);
         to = from_memory<E>(all);
+    }
+
+    /// One element for each of so many `rows`, in all of its `columns`.
+    template <element E>
+    static KILN_INLINE void load_for_rows(value<E>& to, const std::byte* from, index rows,
+                                          lanewise::lane_repeats columns) {
+        using V = in_memory<E>;
+        const V each = simd::load_first<V>(reinterpret_cast<const typename V::value_type*>(from), rows);
+        to = from_memory<E>(lanewise::lanes_repeated(each, columns));
     }
 
     template <element E>

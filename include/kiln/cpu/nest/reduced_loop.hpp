@@ -73,21 +73,12 @@ private:
             w.has_adjacent_rows(columns) && (whole == columns || spreader::exists) ? whole : lanes;
         const index rows = lanes >> __builtin_ctz(run);
         if (rows > 1) w.repeat_shared_rows(room, rows * columns, columns);
-        short_step step{w.strides_of_rows(rows),
-                        {.count = rows * columns, .rows = rows},
-                        run,
-                        run > columns && run < lanes,
-                        spreader(run, static_cast<int>(columns))};
-        if constexpr (window::spreads_scalars) {
-            const typename step_memory<Lowered, Loop, false>::row_numbers numbers(static_cast<int>(columns));
-            step.options.row_order = numbers.order();
-            run_groups(b, w, step, groups);
-        } else {
-            run_groups(b, w, step, groups);
-        }
-    }
-
-    static KILN_INLINE void run_groups(const block& b, window& w, const short_step& step, index groups) {
+        const short_step step{
+            w.strides_of_rows(rows),
+            {.count = rows * columns, .rows = rows, .columns = lanewise::lane_repeats::of(columns)},
+            run,
+            run > columns && run < lanes,
+            spreader(run, static_cast<int>(columns))};
         do {
             const window first = w;
             folded held[lanes];

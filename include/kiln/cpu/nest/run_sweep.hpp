@@ -158,6 +158,10 @@ private:
     [[gnu::always_inline]] static bool has_extents_for(const frame& f) {
         constexpr nest n = made.nests[Nest];
         if constexpr (n.limited != 0) return is_within_limit(f, Program::view, made.nests[Nest]);
+        if constexpr (n.if_few != none)
+            return size_of<s.loop.extents[n.if_few]>(f) <= most_channels &&
+                   size_of<s.loop.extents[n.axes[made.loops[n.loop].column_level()]]>(f) >=
+                       least_parted_results;
         if (elements_of(s.loop, f.size, n.if_single) == 1) return true;
         if constexpr (made.loops[n.loop].form != loop_form::down) {
             return are_few_long_dots(elements_of(s.loop, f.size, n.if_single),

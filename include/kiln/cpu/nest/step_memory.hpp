@@ -3,7 +3,6 @@
 
 #include "kiln/cpu/code.hpp"
 #include "kiln/cpu/nest/lane_format.hpp"
-#include "kiln/simd/spread.hpp"
 
 KILN_BEGIN_EXACT_MATH
 
@@ -40,9 +39,9 @@ struct step_options {
     int part = 0;                     // see `loop_body::parts`
     bool shares_loads = false;        // with another step, for which g++ would read them again
     index pixels = count;             // of all the parts
-    // If a step runs on through several rows: their count, and the order of their `row_numbers`.
-    index rows = 1;
-    const std::byte* row_order = nullptr;
+    // If given, the step runs on through so many rows.
+    index rows = 0;
+    lanewise::lane_repeats columns = {};
 };
 
 template <class Lowered, int Loop, bool IsWide>
@@ -55,17 +54,12 @@ struct step_memory {
     static constexpr loop_operand operand = Lowered::lists.operand(l, K);
 
     /// Whether some operand has one element for each row, and a step can take those of several rows.
-    static constexpr bool spreads_scalars = [] {
-        bool has_scalars = false;
-        for (int k = 0; k < l.loads; ++k) {
-            const loop_operand& o = Lowered::lists.operand(l, k);
-            if (o.how == access::scalar && o.bytes() != l.widest_bytes) return false;
-            has_scalars = has_scalars || o.how == access::scalar;
-        }
-        return has_scalars && !IsWide && body.channels == 1 &&
-               lanewise::spreader<typename Lowered::isa, body.lanes, l.widest_bytes>::exists;
-    }();
-    using row_numbers = lanewise::row_numbers<typename Lowered::isa, l.widest_bytes>;
+    static constexpr bool spreads_scalars = []<int... K>(std::integer_sequence<int, K...>) {
+        return !IsWide && body.channels == 1 && ((operand<K>.how == access::scalar) || ...) &&
+               ((operand<K>.how != access::scalar ||
+                 lanewise::has_permute<typename format::template in_memory<operand<K>.type>>) &&
+                ...);
+    }(std::make_integer_sequence<int, l.loads>{});
 
     template <int K>
     static KILN_INLINE operand_place moved(operand_place c, [[maybe_unused]] index x) {
@@ -103,11 +97,8 @@ struct step_memory {
         const std::byte *const line = row_at<K, Row>(c), *const at = tap_at<K, Column>(line, options);
         if constexpr (o.how == access::scalar) {
             if constexpr (spreads_scalars)
-                if (options.row_order != nullptr) {
-                    format::template load<o.type>(to, at, options.rows);
-                    to = row_numbers::spread(to, options.row_order);
-                    return;
-                }
+                if (options.rows != 0)
+                    return format::template load_for_rows<o.type>(to, at, options.rows, options.columns);
             lanewise::unsigned_of<bytes_of(o.type)> bits;
             __builtin_memcpy(&bits, at, sizeof(bits));
             to = format::template repeat<o.type>(bits);
