@@ -21338,6 +21338,9 @@ struct peeled_operand {
                -line_bytes;
     }
 
+    /// From a line to the first staged column, so that the middle tap starts a line.
+    index lead_in() const { return -(column_span / 2 * pixel) & (line_bytes - 1); }
+
     /// Several planes are copied a row of each at a time, and one plane as many rows at a time as lie evenly.
     [[gnu::noinline]] void copy(const frame& f, const peeled_part& part) const {
         piece pieces[most_stretches];
@@ -21515,7 +21518,7 @@ private:
         index bytes = 0;
         for (int k = 0; k < loop_.loads; ++k)
             if (const peeled& o = operands_[k]; o.may_be_staged)
-                bytes += (rows + o.row_span) * o.staged_pitch(columns);
+                bytes += (rows + o.row_span) * o.staged_pitch(columns) + line_bytes;
         return bytes;
     }
 
@@ -21673,11 +21676,11 @@ private:
                                    operands_[1].plane_pitch});
             } else {
                 pitches[k] = o.staged_pitch(columns), plane_pitch = (rows + o.row_span) * pitches[k];
-                places_[k].data = arena + (o.step < 0 ? pitches[k] - o.pixel : 0);
+                places_[k].data = arena + (o.step < 0 ? pitches[k] - o.pixel : o.lead_in());
                 o.copy(f_,
                        {y, rows + o.row_span, o.is_scalar ? 0 : x, o.is_scalar ? 1 : columns + o.column_span,
                         planes_, places_[k].data, pitches[k], plane_pitch});
-                arena += planes_ * plane_pitch;
+                arena += planes_ * plane_pitch + line_bytes;
             }
             if (row_level_ > 0) pitches[k - count_] = plane_pitch;
         }

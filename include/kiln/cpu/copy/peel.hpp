@@ -116,7 +116,7 @@ private:
         index bytes = 0;
         for (int k = 0; k < loop_.loads; ++k)
             if (const peeled& o = operands_[k]; o.may_be_staged)
-                bytes += (rows + o.row_span) * o.staged_pitch(columns);
+                bytes += (rows + o.row_span) * o.staged_pitch(columns) + line_bytes;
         return bytes;
     }
 
@@ -274,11 +274,11 @@ private:
                                    operands_[1].plane_pitch});
             } else {
                 pitches[k] = o.staged_pitch(columns), plane_pitch = (rows + o.row_span) * pitches[k];
-                places_[k].data = arena + (o.step < 0 ? pitches[k] - o.pixel : 0);
+                places_[k].data = arena + (o.step < 0 ? pitches[k] - o.pixel : o.lead_in());
                 o.copy(f_,
                        {y, rows + o.row_span, o.is_scalar ? 0 : x, o.is_scalar ? 1 : columns + o.column_span,
                         planes_, places_[k].data, pitches[k], plane_pitch});
-                arena += planes_ * plane_pitch;
+                arena += planes_ * plane_pitch + line_bytes;
             }
             if (row_level_ > 0) pitches[k - count_] = plane_pitch;
         }

@@ -58,6 +58,9 @@ struct peeled_operand {
                -line_bytes;
     }
 
+    /// From a line to the first staged column, so that the middle tap starts a line.
+    index lead_in() const { return -(column_span / 2 * pixel) & (line_bytes - 1); }
+
     /// Several planes are copied a row of each at a time, and one plane as many rows at a time as lie evenly.
     [[gnu::noinline]] void copy(const frame& f, const peeled_part& part) const {
         piece pieces[most_stretches];
