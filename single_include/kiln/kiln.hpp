@@ -4753,7 +4753,7 @@ struct stage {
     int slab_axis = none;    // along which it may run a slab at a time
     axis_set slab_rows = 0;  // along which the running maximum or divisor that it depends on varies
     int for_pixels = none;   // a twin for calls in which the last axis turns out to hold a few channels
-    // Its share of a tile's volume is the elements of these axes, times half of `weight`.
+    // Its share of a tile's volume is the elements of these axes, times a quarter of `weight`.
     axis_set visited = 0;
     int weight = 0;
 
@@ -4765,7 +4765,7 @@ struct stage {
     /// Its operands are then reached where they lie, whatever their strides.
     constexpr bool is_never_cut() const { return is_recurrence || sums_areas(); }
     [[gnu::always_inline]] constexpr std::uint64_t volume(std::uint64_t elements) const {
-        return elements * weight / 2;
+        return elements * weight / 4;
     }
 
     /// For a stage that stores pixels: their channels are unrolled, so no other axis is folded into the
@@ -6031,8 +6031,12 @@ constexpr void weigh_stages(program& p) {
                 p.sweeps[s.sweep].vectored |= only_axis(root);
         s.visited = s.is_product ? ~s.reduced : ~0U;
         if (sliding_windows(p, s) != none) s.visited &= ~only_axis(s.loop.rank - 1);
-        s.weight = 2 * s.stores * p.operand(s, s.loads).pixel.channels + (s.is_product ? 2 : s.totals);
+        s.weight = 4 * s.stores * p.operand(s, s.loads).pixel.channels + 2 * (s.is_product ? 2 : s.totals);
         if (bytes_of(s.loop.element) == 8) s.weight *= 2;
+        bool has_only_bytes = !s.is_product;
+        for (int k = 0; k < s.operands(); ++k)
+            has_only_bytes = has_only_bytes && bytes_of(p.buffers[p.operand(s, k).buffer].type.element) == 1;
+        if (has_only_bytes) s.weight /= 2;
     }
 }
 
@@ -6125,7 +6129,7 @@ constexpr index sliding_halo(const program_view& p, const sweep& w, size_values 
             part = lesser_of(part, extent);
             if (__builtin_mul_overflow(volume, part, &volume) || volume > INT64_MAX >> 12) return INT64_MAX;
         }
-        total += volume / 2;
+        total += volume / 4;
     }
     return total;
 }
@@ -8254,15 +8258,17 @@ public:
         return (axis_or_none(column) & s_.reduced & large_axes(s_.loop)) != 0;
     }
 
-    /// The last axis, if it alone is reduced and may turn out to hold a pixel's channels. It is none where a
-    /// step can take several rows anyway, as it can if the terms and their total are words.
+    /// The last axis, if it alone holds terms and they may turn out to be a pixel's channels. It is none
+    /// where a step can take several rows anyway, as it can in a reduction whose terms and total are words.
     constexpr int terms_that_may_be_few() const {
         const int axis = last_axis(all_);
-        if (s_.kind != stage_kind::reduce || s_.stores > 0 || s_.carried != 1 || s_.has_pixels ||
-            kept_ == 0 || (all_ & s_.reduced) != only_axis(axis) || ir::is_constant(s_.loop.extents[axis]) ||
+        const bool is_plain = s_.kind == stage_kind::scan ? !s_.is_never_cut() : s_.stores == 0;
+        if (!is_plain || s_.carried != 1 || s_.has_pixels || kept_ == 0 ||
+            (all_ & s_.reduced) != only_axis(axis) || ir::is_constant(s_.loop.extents[axis]) ||
             s_.instructions > most_twice_compiled_instructions || unit_axis() != axis ||
             axis_of_table_rows(p_, s_) != none)
             return none;
+        if (s_.kind == stage_kind::scan) return axis;
         const int bytes = bytes_of(p_.buffers[p_.operand(s_, lead()).buffer].type.element);
         return bytes < 4 || bytes != bytes_of(p_.carried[s_.first_carried].type) ? axis : none;
     }
@@ -8551,7 +8557,8 @@ private:
         if (stride == bytes_of(p_.buffers[o.buffer].type.element) || nest_.channel_axis != none ||
             o.column_span > 0)
             return access::dense;
-        if (s_.is_never_cut() || (form_ == loop_form::scan && nest_.lead != none && runs_across_rows()))
+        if (s_.is_never_cut() ||
+            (form_ == loop_form::scan && nest_.lead != none && nest_.if_few == none && runs_across_rows()))
             return access::spaced;
         const bool is_short = ir::is_constant(columns_) && columns_ <= most_spaced_columns;
         return is_short && stride != dynamic && !may_change_columns() ? access::spaced : access::dense;
@@ -9792,16 +9799,19 @@ struct cell_shape {
         const stage& s = f.p.stages[n.stage];
         const loop& l = f.code.lowered.loop_of(id);
         const int column = n.axes[l.column_level()];
-        if (s.is_stencil || s.has_pixels || column == none || column != last_axis(long_axes(s.loop)) ||
-            f.code.copies.cells == nullptr ||
-            f.size(s.loop.extents[column]) >= greater_of(l.narrow.lanes, most_parted_elements) ||
-            elements_of(s.loop, f.size) < static_cast<std::uint64_t>(2 * f.p.least.run))
+        const auto all = static_cast<index>(elements_of(s.loop, f.size));
+        // Finding a cell's pattern takes as long as copying many.
+        const index many = lesser_of(f.p.least.run, least_parted_rows),
+                    most = lesser_of(all / (4 * many), most_cell_elements);
+        if (f.code.copies.cells == nullptr || s.is_stencil || s.has_pixels || column == none ||
+            column != last_axis(long_axes(s.loop)))
             return;
-        for (int axis = column; axis >= 0 && along == none; --axis) {
+        axes = only_axis(column), elements = f.size(s.loop.extents[column]);
+        if (elements >= greater_of(l.narrow.lanes, most_parted_elements) || elements > most) return;
+        for (int axis = column - 1; axis >= 0 && along == none; --axis) {
             const index extent = f.size(s.loop.extents[axis]);
-            if (axis != column && extent == 1) continue;
-            if (axis != column && (extent >= lesser_of(f.p.least.run, least_parted_rows) ||
-                                   elements * extent > most_cell_elements))
+            if (extent == 1) continue;
+            if (extent >= many || elements * extent > most)
                 along = axis;
             else
                 axes |= only_axis(axis), elements *= extent;
@@ -19564,6 +19574,15 @@ class loop_totals<Lowered, Loop, std::integer_sequence<int, C...>> {
     template <int I>
     static constexpr element folded_type = total<I>.origin == none ? total<I>.value.type : total<I>.step_type;
 
+    /// An extreme of up to 16 bits and its position are folded as one word, which orders them both.
+    static constexpr bool packs_ranks = [] {
+        if constexpr (sizeof...(C) == 2)
+            return l.form == loop_form::along && total<1>.origin != none &&
+                   bytes_of(total<1>.step_type) == 2 && !is_float(total<0>.step_type) &&
+                   total<0>.step_type != element::boolean;
+        return false;
+    }();
+
     template <class... V>
     static KILN_INLINE bundle<held_total<C, V>...> of(const V&... each) {
         return {held_total<C, V>{each}...};
@@ -19572,7 +19591,7 @@ class loop_totals<Lowered, Loop, std::integer_sequence<int, C...>> {
 public:
     /// As many as one register holds of the widest that is folded.
     static constexpr int register_lanes = [] {
-        index widest = 1;
+        index widest = packs_ranks ? 4 : 1;
         ((widest = greater_of(widest, bytes_of(folded_type<C>))), ...);
         return static_cast<int>(isa::bytes / widest);
     }();
@@ -19586,13 +19605,25 @@ public:
     /// As they are folded.
     template <class Bundle>
     static KILN_INLINE auto widened(const Bundle& t) {
-        return of(simd::cast<type_of<folded_type<C>>>(total_at<C>(t))...);
+        if constexpr (packs_ranks)
+            return packed(total_at<0>(t), total_at<1>(t));
+        else
+            return of(simd::cast<type_of<folded_type<C>>>(total_at<C>(t))...);
     }
 
     /// As they are stored. `origin(k)` is the first position of operand `k`.
     template <class Bundle, class Origin>
     static KILN_INLINE auto finished(const Bundle& t, [[maybe_unused]] Origin origin) {
-        return of(finished_one<C>(total_at<C>(t), origin)...);
+        if constexpr (packs_ranks) {
+            const auto word = total_at<0>(t);
+            using V = std::remove_const_t<decltype(word)>;
+            const auto position =
+                simd::bit_and(simd::bit_xor(word, simd::splat<V>(position_flip)), simd::splat<V>(0xFFFF));
+            return of(simd::cast<type_of<folded_type<0>>>(simd::shift_right(word, simd::splat<V>(16))),
+                      finished_one<1>(position, origin));
+        } else {
+            return of(finished_one<C>(total_at<C>(t), origin)...);
+        }
     }
 
     template <class Bundle>
@@ -19652,6 +19683,23 @@ public:
     }
 
 private:
+    /// Of equal extremes, the earliest has to win.
+    static constexpr int position_flip =
+        packs_ranks && total<0>.value.merge == ir::opcode::maximum ? 0xFFFF : 0;
+
+    /// The second of the bundle is never used.
+    template <class V, class Positions>
+    static KILN_INLINE auto packed(const V& extremes, const Positions& positions) {
+        using word =
+            std::conditional_t<std::is_signed_v<typename V::value_type>, std::int32_t, std::uint32_t>;
+        const auto high = simd::cast<word>(extremes),
+                   low = simd::cast<word>(simd::cast<std::uint16_t>(positions));
+        using words = std::remove_const_t<decltype(high)>;
+        const words both = simd::bit_or(simd::shift_left(high, simd::splat<words>(16)),
+                                        simd::bit_xor(low, simd::splat<words>(position_flip)));
+        return of(both, both);
+    }
+
     template <class Bundle>
     static constexpr int lanes_of =
         std::remove_cvref_t<decltype(total_at<0>(std::declval<Bundle&>()))>::lanes;
@@ -19669,7 +19717,10 @@ private:
     static KILN_INLINE auto merged_one(const Bundle& a, const Bundle& b) {
         constexpr carried_value own = total<I>.value;
         using V = std::remove_cvref_t<decltype(total_at<I>(a))>;
-        if constexpr (own.ranked_by == none) {
+        if constexpr (packs_ranks && lanewise::lane_bytes<V> == 4) {
+            return lane_format<isa, V::lanes, 1>::template apply<total<0>.value.merge>(total_at<I>(a),
+                                                                                       total_at<I>(b));
+        } else if constexpr (own.ranked_by == none) {
             return lane_format<isa, V::lanes, 1>::template apply<own.merge>(total_at<I>(a), total_at<I>(b));
         } else {
             constexpr ir::opcode order = total<own.ranked_by>.value.merge;
@@ -21161,9 +21212,12 @@ private:
                     body::take(term.c, x, {lesser_of(narrow_lanes, columns - x)}, &narrow);
             }
         });
-        const folded rest = totals::template halved<lanes>(totals::widened(narrow));
-        if (whole == 0) return rest;
-        return totals::merged(totals::template halved<lanes>(totals::widened(wide)), rest);
+        const auto halved = [](const auto& t) KILN_INLINE_LAMBDA {
+            return totals::template halved<lanes>(totals::widened(t));
+        };
+        if (whole == 0) return halved(narrow);
+        const folded most = halved(wide);
+        return l.totals > 1 && whole == columns ? most : totals::merged(most, halved(narrow));
     }
 
     static KILN_INLINE folded fold(folded* held, index count) {
@@ -29345,10 +29399,10 @@ private:
         if (s.is_product) {
             add_nests_for_vectors(s);
         } else if (s.kind != stage_kind::routine) {
-            if (axes.may_be_reversed()) add_nest(s, axes.reversed(), {.is_optional = true});
-            if (axes.may_run_along()) add_nest(s, {first_axis(s.reduced)}, {.is_optional = true});
             if (const int terms = axes.terms_that_may_be_few(); terms != none)
                 add_nest(s, {last_axis(long_axes(s.loop) & ~s.reduced)}, {.if_few = terms});
+            if (axes.may_be_reversed()) add_nest(s, axes.reversed(), {.is_optional = true});
+            if (axes.may_run_along()) add_nest(s, {first_axis(s.reduced)}, {.is_optional = true});
             wide_integers wide(known.p, s, &known.p.instructions[s.first_instruction], s.instructions);
             if (const index limit = wide.limit_that_fits(); limit > 0)
                 add_nest(s, axes.usual(), {.limited = wide.limited, .limit = limit}),

@@ -79,6 +79,23 @@ TEST_CASE("cells of bytes are summed without overflow") {
     CHECK(values(totals(x)) == numbers(2, 2 * 255.0 * cells));
 }
 
+TEST_CASE("a few terms of a run-time count are taken with lanes along their results") {
+    constexpr kiln::kernel brightest{[](value x) { return amax(x, -1); }};
+    constexpr kiln::kernel running{[](value x) { return cumsum(x, -1); }};
+    for (const index channels : {1, 3, 4, 5}) {
+        CAPTURE(channels);
+        check_with_interpreter(brightest, 0, noise<u8>(shape(30, 131, channels), 0, 255));
+        check_with_interpreter(running, 0, noise<float>(shape(2500, channels), -99, 99));
+    }
+}
+
+TEST_CASE("a byte for each short row is spread over its lanes") {
+    constexpr kiln::kernel masked{[](value x, value each) { return where(expand_dims(each, 1) > 99, x, 0); }};
+    for (const index columns : {1, 3, 7, 16, 17})
+        check_with_interpreter(masked, 0, noise<u8>(shape(150, columns), 0, 255),
+                               noise<u8>(shape(150), 0, 200));
+}
+
 TEST_CASE("short rows that have a number each share a step") {
     constexpr kiln::kernel scaled{
         [](value x, value each, value bias) { return x * expand_dims(each, 1) + bias; }};

@@ -61,6 +61,23 @@ TEST_CASE("a sum over a stencil with borders reads a tile of it") {
     CHECK(edges.plan(kiln::spec<u8>(shape(4000, 4000))).workspace_bytes() < 1 << 20);
 }
 
+TEST_CASE("one long sum reads what lies between its borders in place") {
+    constexpr kiln::kernel changes{[](value x) { return sum(abs(x - roll(x, 700, 0))); }};
+    for (const index n : {1, 700, 701, 9000})
+        check_with_interpreter(changes, 0, noise<int>(shape(n), -99, 99));
+}
+
+TEST_CASE("narrow extremes are folded with their positions, and the earliest wins") {
+    constexpr kiln::kernel highest{[](value x) { return argmax(x, 1); }};
+    constexpr kiln::kernel lowest{[](value x) { return argmin(x, 1); }};
+    for (const index columns : {1, 31, 128, 300, 70000}) {
+        CAPTURE(columns);
+        const shape rows(columns > 300 ? index{2} : 19, columns);
+        check_with_interpreter(highest, 0, noise<std::uint16_t>(rows, 65530, 65535));
+        check_with_interpreter(lowest, 0, noise<std::int8_t>(rows, -128, 127));
+    }
+}
+
 TEST_CASE("a concat of concats writes each piece where it belongs") {
     constexpr kiln::kernel blocks{[](value a, value b) {
         return kiln::concat({kiln::concat({a, b + 1}, 1), kiln::concat({b, a - 1}, 1)}, 0);

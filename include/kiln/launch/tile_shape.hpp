@@ -54,7 +54,7 @@ constexpr index sliding_halo(const program_view& p, const sweep& w, size_values 
             part = lesser_of(part, extent);
             if (__builtin_mul_overflow(volume, part, &volume) || volume > INT64_MAX >> 12) return INT64_MAX;
         }
-        total += volume / 2;
+        total += volume / 4;
     }
     return total;
 }

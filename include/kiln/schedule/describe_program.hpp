@@ -61,8 +61,12 @@ constexpr void weigh_stages(program& p) {
                 p.sweeps[s.sweep].vectored |= only_axis(root);
         s.visited = s.is_product ? ~s.reduced : ~0U;
         if (sliding_windows(p, s) != none) s.visited &= ~only_axis(s.loop.rank - 1);
-        s.weight = 2 * s.stores * p.operand(s, s.loads).pixel.channels + (s.is_product ? 2 : s.totals);
+        s.weight = 4 * s.stores * p.operand(s, s.loads).pixel.channels + 2 * (s.is_product ? 2 : s.totals);
         if (bytes_of(s.loop.element) == 8) s.weight *= 2;
+        bool has_only_bytes = !s.is_product;
+        for (int k = 0; k < s.operands(); ++k)
+            has_only_bytes = has_only_bytes && bytes_of(p.buffers[p.operand(s, k).buffer].type.element) == 1;
+        if (has_only_bytes) s.weight /= 2;
     }
 }
 

@@ -246,7 +246,7 @@ struct stage {
     int slab_axis = none;    // along which it may run a slab at a time
     axis_set slab_rows = 0;  // along which the running maximum or divisor that it depends on varies
     int for_pixels = none;   // a twin for calls in which the last axis turns out to hold a few channels
-    // Its share of a tile's volume is the elements of these axes, times half of `weight`.
+    // Its share of a tile's volume is the elements of these axes, times a quarter of `weight`.
     axis_set visited = 0;
     int weight = 0;
 
@@ -258,7 +258,7 @@ struct stage {
     /// Its operands are then reached where they lie, whatever their strides.
     constexpr bool is_never_cut() const { return is_recurrence || sums_areas(); }
     [[gnu::always_inline]] constexpr std::uint64_t volume(std::uint64_t elements) const {
-        return elements * weight / 2;
+        return elements * weight / 4;
     }
 
     /// For a stage that stores pixels: their channels are unrolled, so no other axis is folded into the

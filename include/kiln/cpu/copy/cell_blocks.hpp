@@ -24,16 +24,19 @@ struct cell_shape {
         const stage& s = f.p.stages[n.stage];
         const loop& l = f.code.lowered.loop_of(id);
         const int column = n.axes[l.column_level()];
-        if (s.is_stencil || s.has_pixels || column == none || column != last_axis(long_axes(s.loop)) ||
-            f.code.copies.cells == nullptr ||
-            f.size(s.loop.extents[column]) >= greater_of(l.narrow.lanes, most_parted_elements) ||
-            elements_of(s.loop, f.size) < static_cast<std::uint64_t>(2 * f.p.least.run))
+        const auto all = static_cast<index>(elements_of(s.loop, f.size));
+        // Finding a cell's pattern takes as long as copying many.
+        const index many = lesser_of(f.p.least.run, least_parted_rows),
+                    most = lesser_of(all / (4 * many), most_cell_elements);
+        if (f.code.copies.cells == nullptr || s.is_stencil || s.has_pixels || column == none ||
+            column != last_axis(long_axes(s.loop)))
             return;
-        for (int axis = column; axis >= 0 && along == none; --axis) {
+        axes = only_axis(column), elements = f.size(s.loop.extents[column]);
+        if (elements >= greater_of(l.narrow.lanes, most_parted_elements) || elements > most) return;
+        for (int axis = column - 1; axis >= 0 && along == none; --axis) {
             const index extent = f.size(s.loop.extents[axis]);
-            if (axis != column && extent == 1) continue;
-            if (axis != column && (extent >= lesser_of(f.p.least.run, least_parted_rows) ||
-                                   elements * extent > most_cell_elements))
+            if (extent == 1) continue;
+            if (extent >= many || elements * extent > most)
                 along = axis;
             else
                 axes |= only_axis(axis), elements *= extent;

@@ -190,7 +190,8 @@ private:
         if (stride == bytes_of(p_.buffers[o.buffer].type.element) || nest_.channel_axis != none ||
             o.column_span > 0)
             return access::dense;
-        if (s_.is_never_cut() || (form_ == loop_form::scan && nest_.lead != none && runs_across_rows()))
+        if (s_.is_never_cut() ||
+            (form_ == loop_form::scan && nest_.lead != none && nest_.if_few == none && runs_across_rows()))
             return access::spaced;
         const bool is_short = ir::is_constant(columns_) && columns_ <= most_spaced_columns;
         return is_short && stride != dynamic && !may_change_columns() ? access::spaced : access::dense;

@@ -35,10 +35,10 @@ private:
         if (s.is_product) {
             add_nests_for_vectors(s);
         } else if (s.kind != stage_kind::routine) {
-            if (axes.may_be_reversed()) add_nest(s, axes.reversed(), {.is_optional = true});
-            if (axes.may_run_along()) add_nest(s, {first_axis(s.reduced)}, {.is_optional = true});
             if (const int terms = axes.terms_that_may_be_few(); terms != none)
                 add_nest(s, {last_axis(long_axes(s.loop) & ~s.reduced)}, {.if_few = terms});
+            if (axes.may_be_reversed()) add_nest(s, axes.reversed(), {.is_optional = true});
+            if (axes.may_run_along()) add_nest(s, {first_axis(s.reduced)}, {.is_optional = true});
             wide_integers wide(known.p, s, &known.p.instructions[s.first_instruction], s.instructions);
             if (const index limit = wide.limit_that_fits(); limit > 0)
                 add_nest(s, axes.usual(), {.limited = wide.limited, .limit = limit}),

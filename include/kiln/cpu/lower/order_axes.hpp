@@ -85,15 +85,17 @@ public:
         return (axis_or_none(column) & s_.reduced & large_axes(s_.loop)) != 0;
     }
 
-    /// The last axis, if it alone is reduced and may turn out to hold a pixel's channels. It is none where a
-    /// step can take several rows anyway, as it can if the terms and their total are words.
+    /// The last axis, if it alone holds terms and they may turn out to be a pixel's channels. It is none
+    /// where a step can take several rows anyway, as it can in a reduction whose terms and total are words.
     constexpr int terms_that_may_be_few() const {
         const int axis = last_axis(all_);
-        if (s_.kind != stage_kind::reduce || s_.stores > 0 || s_.carried != 1 || s_.has_pixels ||
-            kept_ == 0 || (all_ & s_.reduced) != only_axis(axis) || ir::is_constant(s_.loop.extents[axis]) ||
+        const bool is_plain = s_.kind == stage_kind::scan ? !s_.is_never_cut() : s_.stores == 0;
+        if (!is_plain || s_.carried != 1 || s_.has_pixels || kept_ == 0 ||
+            (all_ & s_.reduced) != only_axis(axis) || ir::is_constant(s_.loop.extents[axis]) ||
             s_.instructions > most_twice_compiled_instructions || unit_axis() != axis ||
             axis_of_table_rows(p_, s_) != none)
             return none;
+        if (s_.kind == stage_kind::scan) return axis;
         const int bytes = bytes_of(p_.buffers[p_.operand(s_, lead()).buffer].type.element);
         return bytes < 4 || bytes != bytes_of(p_.carried[s_.first_carried].type) ? axis : none;
     }

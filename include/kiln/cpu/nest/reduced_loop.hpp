@@ -136,9 +136,12 @@ private:
                     body::take(term.c, x, {lesser_of(narrow_lanes, columns - x)}, &narrow);
             }
         });
-        const folded rest = totals::template halved<lanes>(totals::widened(narrow));
-        if (whole == 0) return rest;
-        return totals::merged(totals::template halved<lanes>(totals::widened(wide)), rest);
+        const auto halved = [](const auto& t) KILN_INLINE_LAMBDA {
+            return totals::template halved<lanes>(totals::widened(t));
+        };
+        if (whole == 0) return halved(narrow);
+        const folded most = halved(wide);
+        return l.totals > 1 && whole == columns ? most : totals::merged(most, halved(narrow));
     }
 
     static KILN_INLINE folded fold(folded* held, index count) {

@@ -39,6 +39,15 @@ class loop_totals<Lowered, Loop, std::integer_sequence<int, C...>> {
     template <int I>
     static constexpr element folded_type = total<I>.origin == none ? total<I>.value.type : total<I>.step_type;
 
+    /// An extreme of up to 16 bits and its position are folded as one word, which orders them both.
+    static constexpr bool packs_ranks = [] {
+        if constexpr (sizeof...(C) == 2)
+            return l.form == loop_form::along && total<1>.origin != none &&
+                   bytes_of(total<1>.step_type) == 2 && !is_float(total<0>.step_type) &&
+                   total<0>.step_type != element::boolean;
+        return false;
+    }();
+
     template <class... V>
     static KILN_INLINE bundle<held_total<C, V>...> of(const V&... each) {
         return {held_total<C, V>{each}...};
@@ -47,7 +56,7 @@ class loop_totals<Lowered, Loop, std::integer_sequence<int, C...>> {
 public:
     /// As many as one register holds of the widest that is folded.
     static constexpr int register_lanes = [] {
-        index widest = 1;
+        index widest = packs_ranks ? 4 : 1;
         ((widest = greater_of(widest, bytes_of(folded_type<C>))), ...);
         return static_cast<int>(isa::bytes / widest);
     }();
@@ -61,13 +70,25 @@ public:
     /// As they are folded.
     template <class Bundle>
     static KILN_INLINE auto widened(const Bundle& t) {
-        return of(simd::cast<type_of<folded_type<C>>>(total_at<C>(t))...);
+        if constexpr (packs_ranks)
+            return packed(total_at<0>(t), total_at<1>(t));
+        else
+            return of(simd::cast<type_of<folded_type<C>>>(total_at<C>(t))...);
     }
 
     /// As they are stored. `origin(k)` is the first position of operand `k`.
     template <class Bundle, class Origin>
     static KILN_INLINE auto finished(const Bundle& t, [[maybe_unused]] Origin origin) {
-        return of(finished_one<C>(total_at<C>(t), origin)...);
+        if constexpr (packs_ranks) {
+            const auto word = total_at<0>(t);
+            using V = std::remove_const_t<decltype(word)>;
+            const auto position =
+                simd::bit_and(simd::bit_xor(word, simd::splat<V>(position_flip)), simd::splat<V>(0xFFFF));
+            return of(simd::cast<type_of<folded_type<0>>>(simd::shift_right(word, simd::splat<V>(16))),
+                      finished_one<1>(position, origin));
+        } else {
+            return of(finished_one<C>(total_at<C>(t), origin)...);
+        }
     }
 
     template <class Bundle>
@@ -127,6 +148,23 @@ public:
     }
 
 private:
+    /// Of equal extremes, the earliest has to win.
+    static constexpr int position_flip =
+        packs_ranks && total<0>.value.merge == ir::opcode::maximum ? 0xFFFF : 0;
+
+    /// The second of the bundle is never used.
+    template <class V, class Positions>
+    static KILN_INLINE auto packed(const V& extremes, const Positions& positions) {
+        using word =
+            std::conditional_t<std::is_signed_v<typename V::value_type>, std::int32_t, std::uint32_t>;
+        const auto high = simd::cast<word>(extremes),
+                   low = simd::cast<word>(simd::cast<std::uint16_t>(positions));
+        using words = std::remove_const_t<decltype(high)>;
+        const words both = simd::bit_or(simd::shift_left(high, simd::splat<words>(16)),
+                                        simd::bit_xor(low, simd::splat<words>(position_flip)));
+        return of(both, both);
+    }
+
     template <class Bundle>
     static constexpr int lanes_of =
         std::remove_cvref_t<decltype(total_at<0>(std::declval<Bundle&>()))>::lanes;
@@ -144,7 +182,10 @@ private:
     static KILN_INLINE auto merged_one(const Bundle& a, const Bundle& b) {
         constexpr carried_value own = total<I>.value;
         using V = std::remove_cvref_t<decltype(total_at<I>(a))>;
-        if constexpr (own.ranked_by == none) {
+        if constexpr (packs_ranks && lanewise::lane_bytes<V> == 4) {
+            return lane_format<isa, V::lanes, 1>::template apply<total<0>.value.merge>(total_at<I>(a),
+                                                                                       total_at<I>(b));
+        } else if constexpr (own.ranked_by == none) {
             return lane_format<isa, V::lanes, 1>::template apply<own.merge>(total_at<I>(a), total_at<I>(b));
         } else {
             constexpr ir::opcode order = total<own.ranked_by>.value.merge;
