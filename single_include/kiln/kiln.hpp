@@ -5497,6 +5497,8 @@ inline constexpr index most_pattern_bytes = 5 * 1024;
 inline constexpr index most_staging_bytes = 20 * 1024;
 /// Rows and planes that are read again soon are taken so many elements at a time, to stay in the cache.
 inline constexpr index most_strip_elements = 32 * 1024;
+/// A gathered row of so many columns is read where it lies, as a block of its own.
+inline constexpr index least_lone_columns = 1024;
 /// Rows up to this long are staged whole, which is quicker than cutting off their borders.
 inline constexpr index short_row_bytes = 512;
 /// So is a block with borders that takes no more than this.
@@ -8263,14 +8265,15 @@ public:
     constexpr int terms_that_may_be_few() const {
         const int axis = last_axis(all_);
         const bool is_plain = s_.kind == stage_kind::scan ? !s_.is_never_cut() : s_.stores == 0;
-        if (!is_plain || s_.carried != 1 || s_.has_pixels || kept_ == 0 ||
+        if (!is_plain || s_.carried > (count_axes(all_) > 2 ? 2 : 1) || s_.has_pixels || kept_ == 0 ||
             (all_ & s_.reduced) != only_axis(axis) || ir::is_constant(s_.loop.extents[axis]) ||
             s_.instructions > most_twice_compiled_instructions || unit_axis() != axis ||
             axis_of_table_rows(p_, s_) != none)
             return none;
         if (s_.kind == stage_kind::scan) return axis;
         const int bytes = bytes_of(p_.buffers[p_.operand(s_, lead()).buffer].type.element);
-        return bytes < 4 || bytes != bytes_of(p_.carried[s_.first_carried].type) ? axis : none;
+        return s_.carried > 1 || bytes < 4 || bytes != bytes_of(p_.carried[s_.first_carried].type) ? axis
+                                                                                                   : none;
     }
 
     constexpr axis_order reversed() const { return {first_axis(all_), true}; }
@@ -8540,7 +8543,7 @@ private:
         if (ir::is_constant(columns_)) return columns_ <= most_channels || shuffles_cells();
         for (int k = 0; k < s_.loads && s_.loop.rank > 2 && !s_.has_pixels; ++k)
             if (const axis_set scattered = p_.operand(s_, k).scattered;
-                scattered != 0 && !has_axis(scattered, column_))
+                (scattered & axis_or_none(row_)) != 0 && !has_axis(scattered, column_))
                 return true;
         return false;
     }
@@ -13735,9 +13738,23 @@ constexpr std::optional<formula_step> last_step_of(ir::operation op) {
     return formula_step{op.source(1 - side), code, *number};
 }
 
-/// Columns are gathered one by one, which is quicker from a table that is computed once.
+/// Whether `v` is a little elementwise work on a `take` along an axis before `axis`.
+constexpr bool is_gathered_before(ir::value v, index axis, int depth) {
+    const ir::operation op = v.defining_op();
+    if (!op || depth == 0) return false;
+    if (op.code() == ir::opcode::take) return op.attribute(0) < axis;
+    for (int i = 0; i < op.operand_count() && ir::is_pointwise(op.code()); ++i)
+        if (op.source(i).rank() == v.rank() && is_gathered_before(op.source(i), axis, depth - 1)) return true;
+    return false;
+}
+
+/// Columns are gathered again for each row, which is quicker from a table that is computed once. So are the
+/// pixels of rows that are gathered, however many channels they have.
 constexpr bool takes_by_formula(ir::operation take) {
-    if (take.attribute(0) == stencil_axes(take.result().type()).column) return false;
+    const stencil_axes axes(take.result().type());
+    const index axis = take.attribute(0);
+    if (axis == axes.column || (axis == axes.row && is_gathered_before(take.source(0), axis, 4)))
+        return false;
     ir::value v = take.source(1);
     for (int steps = 0; steps < 8 && !v.is_argument(); ++steps) {
         if (v.defining_op().code() == ir::opcode::arange) return true;
@@ -16191,7 +16208,7 @@ private:
         rows_ = need.rows_for(columns);
         if (transposes || scatters_columns)
             rows_ = greater_of(rows_, transposes ? 16 : 24);
-        else if (scatters_rows && columns >= 2 * unit_)
+        else if (scatters_rows && columns >= least_lone_columns)
             rows_ = 1;
         rows_ = lesser_of(greater_of(rows_ / wide_rows_, 1) * wide_rows_, rows);
         columns_ = lesser_of(columns, need.columns_for(rows_, unit_));
@@ -17687,6 +17704,18 @@ KILN_INLINE lane_of<V> first_lane(V v) {
         return v.raw[0];
 }
 
+/// Of numbers below 2^52, which are the low bits of a double from 2^52 on. A quotient that is no whole number
+/// is then too far from one to round to it.
+template <class V>
+KILN_INLINE V quotient_in_doubles(V a, V b) {
+    using reals = rebind<double, V>;
+    const reals base = simd::splat<reals>(0x1p52);
+    const auto real = [&](V n) KILN_INLINE_LAMBDA {
+        return simd::subtract(as<reals>(simd::bit_or(n, as<V>(base))), base);
+    };
+    return simd::bit_xor(as<V>(simd::add(simd::floor(simd::divide(real(a), real(b))), base)), as<V>(base));
+}
+
 /// No processor divides vectors of integers. Floats with a few more digits than those give the same quotient.
 template <class V>
 KILN_INLINE V unsigned_quotient(V a, V b) {
@@ -17696,6 +17725,11 @@ KILN_INLINE V unsigned_quotient(V a, V b) {
         using real = std::conditional_t<sizeof(T) == 4, double, float>;
         if (const T first = first_lane(b); !__builtin_constant_p(first))
             return simd::cast<T>(simd::divide(simd::cast<real>(a), simd::cast<real>(b)));
+    }
+    if constexpr (sizeof(T) == 8 && V::lanes > 2) {
+        const auto is_large = simd::not_equal(simd::shift_right(simd::bit_or(a, b), simd::splat<V>(52)), V{});
+        if (!simd::any(is_large)) [[likely]]
+            return quotient_in_doubles(a, b);
     }
     return quotient_in_integers(a, b);
 }
@@ -21099,9 +21133,9 @@ private:
     using totals = loop_totals<Lowered, Loop>;
     static constexpr int wide_lanes = l.wide.lanes, narrow_lanes = l.narrow.lanes;
     static constexpr int lanes = lesser_of(lesser_of(narrow_lanes, totals::register_lanes), most_folded_rows);
-    static constexpr bool has_short_rows = l.reduced == 1 && l.cost <= most_short_row_cost;
+    static constexpr bool has_one_step_rows = l.reduced == 1 && l.cost <= most_short_row_cost;
     static constexpr bool may_pack =
-        has_short_rows && l.totals == 1 && l.stores == 0 && lanes == narrow_lanes && lanes >= 4;
+        has_one_step_rows && l.totals == 1 && lanes == narrow_lanes && lanes >= 4;
     static constexpr bool unrolls_rows = l.cost <= most_unrolled_row_cost;
     using folded = decltype(totals::widened(totals::template first<lanes>()));
     using repeated_rows = std::byte[window::operands][lanes * sizeof(index)];
@@ -21126,7 +21160,7 @@ private:
             const index columns = window::columns_of(b), count = lesser_of(left, lanes);
             const window first = w;
             folded held[lanes];
-            if (has_short_rows && columns <= narrow_lanes && columns > 0)
+            if (has_one_step_rows && columns <= narrow_lanes && columns > 0)
                 for (index i = 0; i < count; ++i, w.step_rows(1)) held[i] = total_of_short_row(w, {columns});
             else
                 for (index i = 0; i < count; ++i, w.step_rows(1)) held[i] = total_of_row(b, w, columns);
@@ -21189,7 +21223,7 @@ private:
     static KILN_INLINE folded total_of_short_row([[maybe_unused]] const window& w,
                                                  [[maybe_unused]] step_options options) {
         auto t = totals::template first<narrow_lanes>();
-        if constexpr (has_short_rows) loop_step<Lowered, Loop, false>::take(w.c, 0, options, &t);
+        if constexpr (has_one_step_rows) loop_step<Lowered, Loop, false>::take(w.c, 0, options, &t);
         return totals::template halved<lanes>(totals::widened(t));
     }
 
@@ -21395,16 +21429,37 @@ struct peeled_operand {
     /// From a line to the first staged column, so that the middle tap starts a line.
     index lead_in() const { return -(column_span / 2 * pixel) & (line_bytes - 1); }
 
-    /// Several planes are copied a row of each at a time, and one plane as many rows at a time as lie evenly.
     [[gnu::noinline]] void copy(const frame& f, const peeled_part& part) const {
+        const index done = has_column_map || step != 1 || part.planes > 1 ? 0 : copy_lone_rows(f, part);
+        if (done < part.rows) copy_in_pieces(f, part, done);
+    }
+
+private:
+    /// Copies the first rows, for as long as each lies apart from the next, as gathered rows do. Returns how
+    /// many.
+    [[gnu::always_inline]] index copy_lone_rows(const frame& f, const peeled_part& part) const {
+        if (plane == nullptr || rows->locate == nullptr) return 0;
+        const std::byte* const from = plane + part.x * pixel;
+        const index first = rows->first + part.y, bytes = part.columns * pixel;
+        std::byte* to = part.to;
+        for (index done = 0; done < part.rows; ++done, to += part.pitch) {
+            const run r = rows->locate(f, first + done);
+            if (r.length > 1 || r.is_outside != 0) return done;
+            copy_row(to, from + r.position * pitch, bytes);
+        }
+        return part.rows;
+    }
+
+    /// Several planes are copied a row of each at a time, and one plane as many rows at a time as lie evenly.
+    [[gnu::noinline]] void copy_in_pieces(const frame& f, const peeled_part& part, index done) const {
         piece pieces[most_stretches];
         const piece* const end = cut(part, pieces);
         const std::uint64_t word = repeated_fill(*fill, element_bytes);
         const auto* const constant = reinterpret_cast<const std::byte*>(&word);
         const bool by_planes = part.planes > 1;
         const index to_line = by_planes ? part.plane_pitch : part.pitch;
-        std::byte* to = part.to;
-        for (index done = 0, count = 0; done < part.rows; done += count, to += count * part.pitch) {
+        std::byte* to = part.to + done * part.pitch;
+        for (index count = 0; done < part.rows; done += count, to += count * part.pitch) {
             const run r = locate_row(f, part.y + done);
             count = by_planes ? 1 : lesser_of(r.length, part.rows - done);
             const index lines = by_planes ? part.planes : count,
@@ -21427,7 +21482,6 @@ struct peeled_operand {
         }
     }
 
-private:
     /// What a part takes of a stretch. Its `length` is in bytes, or without a `copier` in pixels.
     struct piece {
         row_copier copier;
@@ -22249,11 +22303,12 @@ private:
                (!at.conforms || (repays_joining(at) && !at.is_worth_lengthening));
     }
 
-    /// Peeling suits longer rows than these, unless it has to cut each.
-    static constexpr index most_short_columns = [] {
-        if (!n.peels()) return index{l.narrow.lanes} - 1;
-        return n.mapped_levels == l.kept && !s.is_stencil ? most_parted_elements - 1 : most_channels;
-    }();
+    /// Peeling suits all but the shortest rows, unless it has to cut each, or each small plane.
+    [[gnu::always_inline]] static index most_short_columns([[maybe_unused]] const place& at) {
+        if constexpr (!n.peels()) return l.narrow.lanes - 1;
+        const bool cuts_often = n.mapped_levels == l.kept || at.extents[l.row_level()] < least_parted_rows;
+        return cuts_often && !s.is_stencil ? most_parted_elements - 1 : most_channels;
+    }
 
     /// Whether the rows are so short and so many that they are better copied end to end.
     [[gnu::always_inline]] static bool repays_joining([[maybe_unused]] const place& at) {
@@ -22262,7 +22317,7 @@ private:
         else if constexpr (n.pins_columns || s.has_pixels)
             return false;
         else {
-            if (at.extents[l.column_level()] > most_short_columns) return false;
+            if (at.extents[l.column_level()] > most_short_columns(at)) return false;
             index rows = 1;
             for_each_below<l.kept - 1>(0, [&](int level) KILN_FOLDED { rows *= at.extents[level]; });
             // Rows with gaps between them would be stored an element at a time, which only a costly body
@@ -33993,8 +34048,12 @@ protected:
         // A few sums of any length are as many totals in one loop, which reads each factor once.
         const bool is_long = is_over(reduced, most_unblocked_extent);
         const index most = is_long ? most_channels : most_unblocked_extent;
-        const bool is_blocked =
-            is_over(axes(0) & ~axes(1) & ~reduced, most) || is_over(axes(1) & ~axes(0) & ~reduced, most);
+        const axis_set left = axes(0) & ~axes(1) & ~reduced, right = axes(1) & ~axes(0) & ~reduced;
+        // One small matrix times each of many has only short columns, though the batch belongs to their side.
+        const axis_set matrices = t.rank < 3 ? 0 : 7U << (t.rank - 3);
+        const bool is_batch =
+            !is_long && (right & matrices) > left && !is_over(left, most) && !is_over(right & matrices, most);
+        const bool is_blocked = !is_batch && (is_over(left, most) || is_over(right, most));
         const bool are_narrow = is_widened_term(product.source(0)) && is_widened_term(product.source(1));
         if (is_blocked || !is_long || is_over(~reduced, most_carried))
             store_factor(product.source(0), are_narrow), store_factor(product.source(1), are_narrow);
@@ -34925,8 +34984,9 @@ constexpr pixel_layout pixel_around(const program& p, const stage& s, int k) {
     const stage_operand& o = p.operand(s, k);
     const buffer& b = p.buffers[o.buffer];
     const int last = b.type.rank - 1;
-    if (last < 1 || !o.at[last].is_fixed() || o.is_uniform || (b.axis != none && !b.is_reshaped_tile()))
-        return {};
+    const bool is_row_major =
+        b.axis == none || b.is_reshaped_tile() || (b.kind == buffer_kind::tile && b.axis == 0);
+    if (last < 1 || !o.at[last].is_fixed() || o.is_uniform || !is_row_major) return {};
     const pixel_layout pixel =
         ir::is_constant(b.type.extents[last]) ? fixed_pixel(b.type, o) : first_channels(p, s, o, last);
     if (pixel.inner == none) return {};
@@ -35732,18 +35792,17 @@ public:
 
         for (int i = first_; i != none; i = draft_.demands.items[i].next) {
             const demand& d = draft_.demands.items[i];
+            const stage& user = draft_.stages.items[d.stage].header;
             axis_set covered = 0;
             for (int axis = 0; axis < rank_; ++axis) {
                 const coordinate& c = draft_.maps.items[d.map].at[axis];
                 covered |= c.axis != none ? 1U << c.axis : 0;
                 if (c.chain == none) continue;
                 if (is_scattered(steps_, c.chain))
-                    (c.axis == draft_.stages.items[d.stage].header.column_axis ? result.is_scattered
-                                                                               : result.skips_rows) = true;
+                    (picks_columns(user, c) ? result.is_scattered : result.skips_rows) = true;
                 if (has_axis(facts.bordered, axis) && has_step(steps_, c.chain, step_kind::border))
                     result.nests_borders = d.next != none || i != first_;
             }
-            const stage& user = draft_.stages.items[d.stage].header;
             if ((long_axes(user.loop) & ~covered) != 0 ||
                 draft_.sweeps.items[user.sweep].header.loop != draft_.open_loop)
                 result.is_broadcast = true;
@@ -35885,6 +35944,13 @@ public:
 private:
     constexpr int sweep_of(int demand) const {
         return draft_.stages.items[draft_.demands.items[demand].stage].header.sweep;
+    }
+
+    /// An image's pixels count as columns, however many channels they have.
+    constexpr bool picks_columns(const stage& user, const coordinate& c) const {
+        return c.axis == user.column_axis ||
+               (c.axis == user.row_axis && user.channel_axis == none &&
+                count_axes(long_axes(user.loop)) > 2 && has_step(steps_, c.chain, step_kind::lookup));
     }
 
     constexpr bool is_tap(const coordinate& c) const {

@@ -100,9 +100,11 @@ TEST_CASE("short rows that have a number each share a step") {
     constexpr kiln::kernel scaled{
         [](value x, value each, value bias) { return x * expand_dims(each, 1) + bias; }};
     constexpr kiln::kernel spread{[](value x, value each) { return sum(abs(x - expand_dims(each, 1)), 1); }};
+    constexpr kiln::kernel shares{[](value x) { return softmax(x, 1); }};
     for (index columns = 1; columns <= 9; ++columns)
         for (const index rows : {11, 12, 37}) {
             CAPTURE(rows, columns);
+            check_with_interpreter(shares, 1e-6, noise<float>(shape(rows, columns), -9, 9));
             check_with_interpreter(scaled, 0, noise<float>(shape(rows, columns), -9, 9),
                                    noise<float>(shape(rows), -9, 8), noise<float>(shape(columns), -9, 7));
             check_with_interpreter(spread, 0, noise<double>(shape(rows, columns), -9, 9),

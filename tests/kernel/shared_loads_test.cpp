@@ -78,6 +78,35 @@ TEST_CASE("narrow extremes are folded with their positions, and the earliest win
     }
 }
 
+TEST_CASE("64-bit quotients are exact on both sides of what a double holds") {
+    constexpr kiln::kernel divide{[](value a, value b) { return floor_divide(a, b); }};
+    for (const int bits : {40, 52, 53, 62})
+        for (const std::int64_t divisor :
+             {std::int64_t{3}, std::int64_t{86400}, (std::int64_t{1} << 39) - 1}) {
+            const std::int64_t quotient = ((std::int64_t{1} << bits) - 1) / divisor - 1;
+            auto a = kiln::empty<std::int64_t>(shape(40));
+            for (index i = 0; i < 40; ++i) a(i) = quotient * divisor - i % 2;
+            const auto found = divide(a, divisor);
+            for (index i = 0; i < 40; ++i) REQUIRE(found(i) == quotient - i % 2);
+        }
+}
+
+TEST_CASE("an image with any number of channels is resized a row at a time, and then by its pixels") {
+    constexpr kiln::kernel resized{[](value x) { return resize(x, {13, 41}, {0, 1}); }};
+    for (const index channels : {1, 3, 16, 70})
+        check_with_interpreter(resized, 1e-6, noise<float>(shape(9, 29, channels), -99, 99));
+    CHECK(resized.plan(noise<float>(shape(9, 29, 16), -99, 99)).workspace_bytes() >=
+          sizeof(float) * 13 * 29 * 16);
+}
+
+TEST_CASE("one small matrix times each of many takes no blocks") {
+    constexpr kiln::kernel product{[](value a, value b) { return matmul(a, b); }};
+    const auto one = noise<float>(shape(6_c, 6_c), -9, 9);
+    const auto many = noise<float>(shape(50, 6_c, 6_c), -9, 9);
+    check_with_interpreter(product, 0, one, many);
+    CHECK_FALSE(contains(product.plan(one, many).explain(), "blocked"));
+}
+
 TEST_CASE("a concat of concats writes each piece where it belongs") {
     constexpr kiln::kernel blocks{[](value a, value b) {
         return kiln::concat({kiln::concat({a, b + 1}, 1), kiln::concat({b, a - 1}, 1)}, 0);

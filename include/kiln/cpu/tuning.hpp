@@ -143,6 +143,8 @@ inline constexpr index most_pattern_bytes = 5 * 1024;
 inline constexpr index most_staging_bytes = 20 * 1024;
 /// Rows and planes that are read again soon are taken so many elements at a time, to stay in the cache.
 inline constexpr index most_strip_elements = 32 * 1024;
+/// A gathered row of so many columns is read where it lies, as a block of its own.
+inline constexpr index least_lone_columns = 1024;
 /// Rows up to this long are staged whole, which is quicker than cutting off their borders.
 inline constexpr index short_row_bytes = 512;
 /// So is a block with borders that takes no more than this.

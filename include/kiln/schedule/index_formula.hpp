@@ -41,9 +41,23 @@ constexpr std::optional<formula_step> last_step_of(ir::operation op) {
     return formula_step{op.source(1 - side), code, *number};
 }
 
-/// Columns are gathered one by one, which is quicker from a table that is computed once.
+/// Whether `v` is a little elementwise work on a `take` along an axis before `axis`.
+constexpr bool is_gathered_before(ir::value v, index axis, int depth) {
+    const ir::operation op = v.defining_op();
+    if (!op || depth == 0) return false;
+    if (op.code() == ir::opcode::take) return op.attribute(0) < axis;
+    for (int i = 0; i < op.operand_count() && ir::is_pointwise(op.code()); ++i)
+        if (op.source(i).rank() == v.rank() && is_gathered_before(op.source(i), axis, depth - 1)) return true;
+    return false;
+}
+
+/// Columns are gathered again for each row, which is quicker from a table that is computed once. So are the
+/// pixels of rows that are gathered, however many channels they have.
 constexpr bool takes_by_formula(ir::operation take) {
-    if (take.attribute(0) == stencil_axes(take.result().type()).column) return false;
+    const stencil_axes axes(take.result().type());
+    const index axis = take.attribute(0);
+    if (axis == axes.column || (axis == axes.row && is_gathered_before(take.source(0), axis, 4)))
+        return false;
     ir::value v = take.source(1);
     for (int steps = 0; steps < 8 && !v.is_argument(); ++steps) {
         if (v.defining_op().code() == ir::opcode::arange) return true;

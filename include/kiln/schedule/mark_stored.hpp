@@ -63,8 +63,12 @@ protected:
         // A few sums of any length are as many totals in one loop, which reads each factor once.
         const bool is_long = is_over(reduced, most_unblocked_extent);
         const index most = is_long ? most_channels : most_unblocked_extent;
-        const bool is_blocked =
-            is_over(axes(0) & ~axes(1) & ~reduced, most) || is_over(axes(1) & ~axes(0) & ~reduced, most);
+        const axis_set left = axes(0) & ~axes(1) & ~reduced, right = axes(1) & ~axes(0) & ~reduced;
+        // One small matrix times each of many has only short columns, though the batch belongs to their side.
+        const axis_set matrices = t.rank < 3 ? 0 : 7U << (t.rank - 3);
+        const bool is_batch =
+            !is_long && (right & matrices) > left && !is_over(left, most) && !is_over(right & matrices, most);
+        const bool is_blocked = !is_batch && (is_over(left, most) || is_over(right, most));
         const bool are_narrow = is_widened_term(product.source(0)) && is_widened_term(product.source(1));
         if (is_blocked || !is_long || is_over(~reduced, most_carried))
             store_factor(product.source(0), are_narrow), store_factor(product.source(1), are_narrow);

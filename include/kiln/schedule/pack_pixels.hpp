@@ -55,8 +55,9 @@ constexpr pixel_layout pixel_around(const program& p, const stage& s, int k) {
     const stage_operand& o = p.operand(s, k);
     const buffer& b = p.buffers[o.buffer];
     const int last = b.type.rank - 1;
-    if (last < 1 || !o.at[last].is_fixed() || o.is_uniform || (b.axis != none && !b.is_reshaped_tile()))
-        return {};
+    const bool is_row_major =
+        b.axis == none || b.is_reshaped_tile() || (b.kind == buffer_kind::tile && b.axis == 0);
+    if (last < 1 || !o.at[last].is_fixed() || o.is_uniform || !is_row_major) return {};
     const pixel_layout pixel =
         ir::is_constant(b.type.extents[last]) ? fixed_pixel(b.type, o) : first_channels(p, s, o, last);
     if (pixel.inner == none) return {};

@@ -15,18 +15,17 @@ public:
 
         for (int i = first_; i != none; i = draft_.demands.items[i].next) {
             const demand& d = draft_.demands.items[i];
+            const stage& user = draft_.stages.items[d.stage].header;
             axis_set covered = 0;
             for (int axis = 0; axis < rank_; ++axis) {
                 const coordinate& c = draft_.maps.items[d.map].at[axis];
                 covered |= c.axis != none ? 1U << c.axis : 0;
                 if (c.chain == none) continue;
                 if (is_scattered(steps_, c.chain))
-                    (c.axis == draft_.stages.items[d.stage].header.column_axis ? result.is_scattered
-                                                                               : result.skips_rows) = true;
+                    (picks_columns(user, c) ? result.is_scattered : result.skips_rows) = true;
                 if (has_axis(facts.bordered, axis) && has_step(steps_, c.chain, step_kind::border))
                     result.nests_borders = d.next != none || i != first_;
             }
-            const stage& user = draft_.stages.items[d.stage].header;
             if ((long_axes(user.loop) & ~covered) != 0 ||
                 draft_.sweeps.items[user.sweep].header.loop != draft_.open_loop)
                 result.is_broadcast = true;
@@ -168,6 +167,13 @@ public:
 private:
     constexpr int sweep_of(int demand) const {
         return draft_.stages.items[draft_.demands.items[demand].stage].header.sweep;
+    }
+
+    /// An image's pixels count as columns, however many channels they have.
+    constexpr bool picks_columns(const stage& user, const coordinate& c) const {
+        return c.axis == user.column_axis ||
+               (c.axis == user.row_axis && user.channel_axis == none &&
+                count_axes(long_axes(user.loop)) > 2 && has_step(steps_, c.chain, step_kind::lookup));
     }
 
     constexpr bool is_tap(const coordinate& c) const {

@@ -35,6 +35,18 @@ KILN_INLINE lane_of<V> first_lane(V v) {
         return v.raw[0];
 }
 
+/// Of numbers below 2^52, which are the low bits of a double from 2^52 on. A quotient that is no whole number
+/// is then too far from one to round to it.
+template <class V>
+KILN_INLINE V quotient_in_doubles(V a, V b) {
+    using reals = rebind<double, V>;
+    const reals base = simd::splat<reals>(0x1p52);
+    const auto real = [&](V n) KILN_INLINE_LAMBDA {
+        return simd::subtract(as<reals>(simd::bit_or(n, as<V>(base))), base);
+    };
+    return simd::bit_xor(as<V>(simd::add(simd::floor(simd::divide(real(a), real(b))), base)), as<V>(base));
+}
+
 /// No processor divides vectors of integers. Floats with a few more digits than those give the same quotient.
 template <class V>
 KILN_INLINE V unsigned_quotient(V a, V b) {
@@ -44,6 +56,11 @@ KILN_INLINE V unsigned_quotient(V a, V b) {
         using real = std::conditional_t<sizeof(T) == 4, double, float>;
         if (const T first = first_lane(b); !__builtin_constant_p(first))
             return simd::cast<T>(simd::divide(simd::cast<real>(a), simd::cast<real>(b)));
+    }
+    if constexpr (sizeof(T) == 8 && V::lanes > 2) {
+        const auto is_large = simd::not_equal(simd::shift_right(simd::bit_or(a, b), simd::splat<V>(52)), V{});
+        if (!simd::any(is_large)) [[likely]]
+            return quotient_in_doubles(a, b);
     }
     return quotient_in_integers(a, b);
 }

@@ -161,7 +161,7 @@ private:
         rows_ = need.rows_for(columns);
         if (transposes || scatters_columns)
             rows_ = greater_of(rows_, transposes ? 16 : 24);
-        else if (scatters_rows && columns >= 2 * unit_)
+        else if (scatters_rows && columns >= least_lone_columns)
             rows_ = 1;
         rows_ = lesser_of(greater_of(rows_ / wide_rows_, 1) * wide_rows_, rows);
         columns_ = lesser_of(columns, need.columns_for(rows_, unit_));

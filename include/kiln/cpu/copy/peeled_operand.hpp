@@ -61,16 +61,37 @@ struct peeled_operand {
     /// From a line to the first staged column, so that the middle tap starts a line.
     index lead_in() const { return -(column_span / 2 * pixel) & (line_bytes - 1); }
 
-    /// Several planes are copied a row of each at a time, and one plane as many rows at a time as lie evenly.
     [[gnu::noinline]] void copy(const frame& f, const peeled_part& part) const {
+        const index done = has_column_map || step != 1 || part.planes > 1 ? 0 : copy_lone_rows(f, part);
+        if (done < part.rows) copy_in_pieces(f, part, done);
+    }
+
+private:
+    /// Copies the first rows, for as long as each lies apart from the next, as gathered rows do. Returns how
+    /// many.
+    [[gnu::always_inline]] index copy_lone_rows(const frame& f, const peeled_part& part) const {
+        if (plane == nullptr || rows->locate == nullptr) return 0;
+        const std::byte* const from = plane + part.x * pixel;
+        const index first = rows->first + part.y, bytes = part.columns * pixel;
+        std::byte* to = part.to;
+        for (index done = 0; done < part.rows; ++done, to += part.pitch) {
+            const run r = rows->locate(f, first + done);
+            if (r.length > 1 || r.is_outside != 0) return done;
+            copy_row(to, from + r.position * pitch, bytes);
+        }
+        return part.rows;
+    }
+
+    /// Several planes are copied a row of each at a time, and one plane as many rows at a time as lie evenly.
+    [[gnu::noinline]] void copy_in_pieces(const frame& f, const peeled_part& part, index done) const {
         piece pieces[most_stretches];
         const piece* const end = cut(part, pieces);
         const std::uint64_t word = repeated_fill(*fill, element_bytes);
         const auto* const constant = reinterpret_cast<const std::byte*>(&word);
         const bool by_planes = part.planes > 1;
         const index to_line = by_planes ? part.plane_pitch : part.pitch;
-        std::byte* to = part.to;
-        for (index done = 0, count = 0; done < part.rows; done += count, to += count * part.pitch) {
+        std::byte* to = part.to + done * part.pitch;
+        for (index count = 0; done < part.rows; done += count, to += count * part.pitch) {
             const run r = locate_row(f, part.y + done);
             count = by_planes ? 1 : lesser_of(r.length, part.rows - done);
             const index lines = by_planes ? part.planes : count,
@@ -93,7 +114,6 @@ struct peeled_operand {
         }
     }
 
-private:
     /// What a part takes of a stretch. Its `length` is in bytes, or without a `copier` in pixels.
     struct piece {
         row_copier copier;

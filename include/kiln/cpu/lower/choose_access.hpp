@@ -173,7 +173,7 @@ private:
         if (ir::is_constant(columns_)) return columns_ <= most_channels || shuffles_cells();
         for (int k = 0; k < s_.loads && s_.loop.rank > 2 && !s_.has_pixels; ++k)
             if (const axis_set scattered = p_.operand(s_, k).scattered;
-                scattered != 0 && !has_axis(scattered, column_))
+                (scattered & axis_or_none(row_)) != 0 && !has_axis(scattered, column_))
                 return true;
         return false;
     }

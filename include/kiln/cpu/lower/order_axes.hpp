@@ -90,14 +90,15 @@ public:
     constexpr int terms_that_may_be_few() const {
         const int axis = last_axis(all_);
         const bool is_plain = s_.kind == stage_kind::scan ? !s_.is_never_cut() : s_.stores == 0;
-        if (!is_plain || s_.carried != 1 || s_.has_pixels || kept_ == 0 ||
+        if (!is_plain || s_.carried > (count_axes(all_) > 2 ? 2 : 1) || s_.has_pixels || kept_ == 0 ||
             (all_ & s_.reduced) != only_axis(axis) || ir::is_constant(s_.loop.extents[axis]) ||
             s_.instructions > most_twice_compiled_instructions || unit_axis() != axis ||
             axis_of_table_rows(p_, s_) != none)
             return none;
         if (s_.kind == stage_kind::scan) return axis;
         const int bytes = bytes_of(p_.buffers[p_.operand(s_, lead()).buffer].type.element);
-        return bytes < 4 || bytes != bytes_of(p_.carried[s_.first_carried].type) ? axis : none;
+        return s_.carried > 1 || bytes < 4 || bytes != bytes_of(p_.carried[s_.first_carried].type) ? axis
+                                                                                                   : none;
     }
 
     constexpr axis_order reversed() const { return {first_axis(all_), true}; }

@@ -23,9 +23,9 @@ private:
     using totals = loop_totals<Lowered, Loop>;
     static constexpr int wide_lanes = l.wide.lanes, narrow_lanes = l.narrow.lanes;
     static constexpr int lanes = lesser_of(lesser_of(narrow_lanes, totals::register_lanes), most_folded_rows);
-    static constexpr bool has_short_rows = l.reduced == 1 && l.cost <= most_short_row_cost;
+    static constexpr bool has_one_step_rows = l.reduced == 1 && l.cost <= most_short_row_cost;
     static constexpr bool may_pack =
-        has_short_rows && l.totals == 1 && l.stores == 0 && lanes == narrow_lanes && lanes >= 4;
+        has_one_step_rows && l.totals == 1 && lanes == narrow_lanes && lanes >= 4;
     static constexpr bool unrolls_rows = l.cost <= most_unrolled_row_cost;
     using folded = decltype(totals::widened(totals::template first<lanes>()));
     using repeated_rows = std::byte[window::operands][lanes * sizeof(index)];
@@ -50,7 +50,7 @@ private:
             const index columns = window::columns_of(b), count = lesser_of(left, lanes);
             const window first = w;
             folded held[lanes];
-            if (has_short_rows && columns <= narrow_lanes && columns > 0)
+            if (has_one_step_rows && columns <= narrow_lanes && columns > 0)
                 for (index i = 0; i < count; ++i, w.step_rows(1)) held[i] = total_of_short_row(w, {columns});
             else
                 for (index i = 0; i < count; ++i, w.step_rows(1)) held[i] = total_of_row(b, w, columns);
@@ -113,7 +113,7 @@ private:
     static KILN_INLINE folded total_of_short_row([[maybe_unused]] const window& w,
                                                  [[maybe_unused]] step_options options) {
         auto t = totals::template first<narrow_lanes>();
-        if constexpr (has_short_rows) loop_step<Lowered, Loop, false>::take(w.c, 0, options, &t);
+        if constexpr (has_one_step_rows) loop_step<Lowered, Loop, false>::take(w.c, 0, options, &t);
         return totals::template halved<lanes>(totals::widened(t));
     }
 

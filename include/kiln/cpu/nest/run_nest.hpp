@@ -155,11 +155,12 @@ private:
                (!at.conforms || (repays_joining(at) && !at.is_worth_lengthening));
     }
 
-    /// Peeling suits longer rows than these, unless it has to cut each.
-    static constexpr index most_short_columns = [] {
-        if (!n.peels()) return index{l.narrow.lanes} - 1;
-        return n.mapped_levels == l.kept && !s.is_stencil ? most_parted_elements - 1 : most_channels;
-    }();
+    /// Peeling suits all but the shortest rows, unless it has to cut each, or each small plane.
+    [[gnu::always_inline]] static index most_short_columns([[maybe_unused]] const place& at) {
+        if constexpr (!n.peels()) return l.narrow.lanes - 1;
+        const bool cuts_often = n.mapped_levels == l.kept || at.extents[l.row_level()] < least_parted_rows;
+        return cuts_often && !s.is_stencil ? most_parted_elements - 1 : most_channels;
+    }
 
     /// Whether the rows are so short and so many that they are better copied end to end.
     [[gnu::always_inline]] static bool repays_joining([[maybe_unused]] const place& at) {
@@ -168,7 +169,7 @@ private:
         else if constexpr (n.pins_columns || s.has_pixels)
             return false;
         else {
-            if (at.extents[l.column_level()] > most_short_columns) return false;
+            if (at.extents[l.column_level()] > most_short_columns(at)) return false;
             index rows = 1;
             for_each_below<l.kept - 1>(0, [&](int level) KILN_FOLDED { rows *= at.extents[level]; });
             // Rows with gaps between them would be stored an element at a time, which only a costly body
