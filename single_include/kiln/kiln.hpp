@@ -3082,6 +3082,14 @@ constexpr ir::operation made_by(ir::value v, ir::opcode code) {
     return v.defining_op();
 }
 
+/// An operation with the opcode and the attributes of `op`.
+constexpr ir::value make_like(const ir::builder& before, ir::operation op, const list<ir::value>& operands,
+                              const ir::type& t) {
+    list<index> attributes;
+    for (int i = 0; i < op.attribute_count(); ++i) attributes.push_back(op.attribute(i));
+    return before.make(op.code(), operands, t, attributes);
+}
+
 }  // namespace kiln::KILN_DETAIL
 
 namespace kiln::KILN_DETAIL {
@@ -5492,13 +5500,15 @@ inline constexpr index most_cell_elements = 128, most_cell_reach = 2048;
 /// One permute picks from so many registers.
 inline constexpr int most_window_registers = 4;
 /// The stack that the patterns of a nest's cells may take.
-inline constexpr index most_pattern_bytes = 5 * 1024;
+inline constexpr index most_pattern_bytes = 4 * 1024;
 /// Staged blocks stay in the nearest cache, beside the data that is read in place.
 inline constexpr index most_staging_bytes = 20 * 1024;
 /// Rows and planes that are read again soon are taken so many elements at a time, to stay in the cache.
 inline constexpr index most_strip_elements = 32 * 1024;
 /// A gathered row of so many columns is read where it lies, as a block of its own.
 inline constexpr index least_lone_columns = 1024;
+/// So many pixels in a row repay parting all their channels at once, as a block of their own.
+inline constexpr index least_split_columns = 256;
 /// Rows up to this long are staged whole, which is quicker than cutting off their borders.
 inline constexpr index short_row_bytes = 512;
 /// So is a block with borders that takes no more than this.
@@ -7851,9 +7861,8 @@ private:
 // ==== kiln/cpu/copy/copy_code.hpp
 
 // ==== kiln/cpu/copy/cell_blocks.hpp
-// A cell is all that a loop's short, last axes hold: a pixel, a short row or a small matrix. Whatever an odd
-// operand does within one, it does in all. So many cells are staged end to end, and the loop takes them as
-// one long row.
+// Whatever an odd operand does within one cell, it does in all. So many cells are staged end to end, and the
+// loop takes them as one long row.
 
 // ==== kiln/cpu/copy/cell_pattern.hpp
 // Where an operand's elements lie within each cell, and the copy that makes them adjacent.
@@ -9194,7 +9203,9 @@ public:
         if (stride != 0)
             move_.group = lesser_of(
                 move_.group, greater_of(2 * picker.width - all.bytes, 0) / distance_from_zero(stride) + 1);
-        return plan_steps(picker, all.start) && (pick_ = picker.run) != nullptr;
+        // A pixel for each step would be no quicker than its channels one by one.
+        return move_.group * count_ > most_channels && plan_steps(picker, all.start) &&
+               (pick_ = picker.run) != nullptr;
     }
 
     /// From the constant border if `from` is null.
@@ -9295,6 +9306,9 @@ private:
 }  // namespace kiln::KILN_DETAIL
 
 KILN_END_BOOKKEEPING
+
+// ==== kiln/cpu/copy/cell_shape.hpp
+// A cell is all that a loop's short, last axes hold: a pixel, a short row or a small matrix.
 
 // ==== kiln/cpu/copy/lengthen_rows.hpp
 // Short rows leave much of a vector idle. Where they follow one another in memory, as pixels do, many can be
@@ -9427,6 +9441,126 @@ private:
 };
 
 }  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/cpu/reach.hpp
+// Which copies a program's types can reach, and the stack that they take.
+
+namespace kiln::KILN_DETAIL {
+
+struct reached_copies {
+    unsigned element_bytes = 0;  // the sizes, as bits
+    bool is_irregular = false, is_scattered = false, has_channels = false, permutes = false;
+    bool has_cells = false;
+    bool totals = false;  // some stage stages terms
+    bool whole = false;   // some stage is a copy, and so may be a large transpose
+    bool multiplies = false;
+
+    /// What is left of the stack for a small workspace, staged blocks and totals.
+    constexpr index stack_room() const {
+        return stack_bytes - (is_scattered || whole || multiplies ? copy_stack_bytes : 0) -
+               (totals ? copy_stack_bytes : 0);
+    }
+};
+
+/// Whether a load steps over what may be pixels, or over some of their channels.
+constexpr bool skips_pixels(const program_view& p, const stage& s, const stage_operand& o) {
+    const ir::type& t = p.buffers[o.buffer].type;
+    if (t.rank < 2) return false;
+    const index channels = t.extents[t.rank - 1];
+    if (ir::is_constant(channels) ? channels > most_channels : t.rank == 2) return false;
+    if (const int axis = o.at[t.rank - 1].axis; s.is_copy && axis != none &&
+                                                s.loop.extents[axis] != channels && axis + 1 == s.loop.rank &&
+                                                p.buffers[o.buffer].kind == buffer_kind::input)
+        return true;
+    for (int at = o.at[t.rank - 2].chain; at != none; at = p.steps[at].previous)
+        if (const index_step& step = p.steps[at];
+            step.kind == step_kind::affine && ir::is_constant(step.a) && step.a != 0 && step.a != 1)
+            return true;
+    return false;
+}
+
+/// Whether the lanes run along the last axis, which may be short and have others before it.
+constexpr bool may_have_cells(const stage& s, int column) {
+    const axis_set all = long_axes(s.loop);
+    return !s.is_stencil && !s.has_pixels && count_axes(all) > 1 && column == last_axis(all) &&
+           s.loop.extents[column] < line_bytes && !has_few_elements(s.loop);
+}
+
+template <class Nests>
+constexpr reached_copies copies_reached(const program_view& p, const Nests& made) {
+    reached_copies reached;
+    for (const stage& s : p.stages)
+        for (int k = 0; k < 2 && s.is_product; ++k)
+            reached.element_bytes |= bytes_of(p.buffers[p.operand(s, k).buffer].type.element),
+                reached.multiplies = true;
+    for (const nest& n : made.nests) {
+        if (n.is_optional || n.conforms == conformity::always) continue;
+        const stage& s = p.stages[n.stage];
+        reached.totals = reached.totals || s.kind != stage_kind::map;
+        reached.whole = reached.whole || s.is_copy;
+        reached.has_cells = reached.has_cells || may_have_cells(s, n.axes[made.loops[n.loop].column_level()]);
+        reached.has_channels = reached.has_channels || s.has_pixels;
+        reached.is_irregular = reached.is_irregular || s.has_pixels || s.is_stencil || s.has_unlike_results;
+        for (int k = 0; k < s.loads + s.stores; ++k) {
+            const stage_operand& o = p.operand(s, k);
+            if (made.operand(made.loops[n.loop], k).is_in_memory())
+                reached.element_bytes |= bytes_of(p.buffers[o.buffer].type.element);
+            reached.is_scattered = reached.is_scattered || o.scattered != 0;
+            reached.permutes = reached.permutes || o.scattered != 0 || skips_pixels(p, s, o);
+            for (const coordinate& c : o.at) reached.is_irregular = reached.is_irregular || !is_affine(p, c);
+        }
+    }
+    reached.is_irregular = reached.is_irregular || reached.permutes;
+    return reached;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+/// It follows from the loop's whole extents, so that no pool changes how terms are grouped.
+struct cell_shape {
+    axis_set axes = 0;
+    int along = none;  // the axis from cell to cell; none if the nest is not to be taken so
+    index elements = 1;
+
+    [[gnu::noinline]] cell_shape(const frame& f, int id) {
+        const nest& n = f.code.lowered.nests[id];
+        const stage& s = f.p.stages[n.stage];
+        const loop& l = f.code.lowered.loop_of(id);
+        const int column = n.axes[l.column_level()];
+        if (!may_have_cells(s, column)) return;
+        // Finding a cell's pattern takes as long as copying many.
+        const index many = lesser_of(f.p.least.run, least_parted_rows);
+        const index most =
+            lesser_of(static_cast<index>(elements_of(s.loop, f.size)) / (4 * many), most_cell_elements);
+        axes = only_axis(column), elements = f.size(s.loop.extents[column]);
+        if (elements >= greater_of(l.narrow.lanes, most_parted_elements) || elements > most) return;
+        for (int axis = column - 1; axis >= 0 && along == none; --axis) {
+            const index extent = f.size(s.loop.extents[axis]);
+            if (extent == 1) continue;
+            if (extent >= many || elements * extent > most)
+                along = axis;
+            else
+                axes |= only_axis(axis), elements *= extent;
+        }
+    }
+};
+
+/// How many terms a sum down short rows takes at once: see lengthen_rows.hpp.
+inline index cells_to_join(const frame& f, int id, index most_columns) {
+    const cell_shape cell(f, id);
+    const axis_set reduced = f.p.stages[f.code.lowered.nests[id].stage].reduced;
+    const bool joins = cell.along != none && has_axis(reduced, cell.along) && (cell.axes & reduced) == 0 &&
+                       cell.elements <= most_columns;
+    return joins ? rows_to_join(f.code.lowered.loop_of(id), endless, cell.elements) : 1;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
 
 // ==== kiln/cpu/copy/run_block.hpp
 // Runs a nest's loop on one block, after staging each operand that the loop cannot reach where it lies.
@@ -9791,69 +9925,6 @@ KILN_BEGIN_BOOKKEEPING
 
 namespace kiln::KILN_DETAIL {
 
-/// It follows from the loop's whole extents, so that no pool changes how terms are grouped.
-struct cell_shape {
-    axis_set axes = 0;
-    int along = none;  // the axis from cell to cell; none if the nest is not to be taken so
-    index elements = 1;
-
-    [[gnu::noinline]] cell_shape(const frame& f, int id) {
-        const nest& n = f.code.lowered.nests[id];
-        const stage& s = f.p.stages[n.stage];
-        const loop& l = f.code.lowered.loop_of(id);
-        const int column = n.axes[l.column_level()];
-        const auto all = static_cast<index>(elements_of(s.loop, f.size));
-        // Finding a cell's pattern takes as long as copying many.
-        const index many = lesser_of(f.p.least.run, least_parted_rows),
-                    most = lesser_of(all / (4 * many), most_cell_elements);
-        if (f.code.copies.cells == nullptr || s.is_stencil || s.has_pixels || column == none ||
-            column != last_axis(long_axes(s.loop)))
-            return;
-        axes = only_axis(column), elements = f.size(s.loop.extents[column]);
-        if (elements >= greater_of(l.narrow.lanes, most_parted_elements) || elements > most) return;
-        for (int axis = column - 1; axis >= 0 && along == none; --axis) {
-            const index extent = f.size(s.loop.extents[axis]);
-            if (extent == 1) continue;
-            if (extent >= many || elements * extent > most)
-                along = axis;
-            else
-                axes |= only_axis(axis), elements *= extent;
-        }
-    }
-};
-
-/// How many terms a sum down short rows takes at once: see lengthen_rows.hpp.
-inline index cells_to_join(const frame& f, int id, index most_columns) {
-    const cell_shape cell(f, id);
-    const axis_set reduced = f.p.stages[f.code.lowered.nests[id].stage].reduced;
-    const bool joins = cell.along != none && has_axis(reduced, cell.along) && (cell.axes & reduced) == 0 &&
-                       cell.elements <= most_columns;
-    return joins ? rows_to_join(f.code.lowered.loop_of(id), endless, cell.elements) : 1;
-}
-
-/// A `block_call`.
-inline void call_plainly(const placed_nest& loops, block_operand* places, index* extents,
-                         const index* strides) {
-    block options{places, extents, strides};
-    options.holds_totals = loops.l.totals > 0;
-    if (loops.l.totals == 0) loops.set_stores(options);
-    loops.f.code.loops[loops.n.loop].run(&options);
-}
-
-/// The same for a sum that has `cells_to_join`.
-inline void call_lengthened(const placed_nest& loops, block_operand* places, index* extents,
-                            const index* strides) {
-    const loop& l = loops.l;
-    const auto bytes = static_cast<std::size_t>(l.levels() * l.operands()) * sizeof(index);
-    auto* const own = static_cast<index*>(__builtin_memcpy(__builtin_alloca(bytes), strides, bytes));
-    for (int k = 0; k < l.loads; ++k)
-        if (own[l.joined_level() * l.operands() + k] !=
-            extents[l.column_level()] * own[l.column_level() * l.operands() + k])
-            return call_plainly(loops, places, extents, strides);
-    block options{.operands = places, .extents = extents, .strides = own, .holds_totals = true};
-    lengthened_rows(loops.f, loops.id, options, places, extents, own).run<true>(0);
-}
-
 class cell_blocks {
 public:
     /// A `copy_code::cells`.
@@ -9861,7 +9932,7 @@ public:
         const cell_shape cell(loops.f, loops.id);
         if (cell.along == none) return false;
         cell_blocks blocks(loops, cell, partial);
-        return blocks.suits() && blocks.run_all(call);
+        return blocks.suits_operands() && blocks.choose_block() && blocks.run_all(call);
     }
 
 private:
@@ -9871,7 +9942,9 @@ private:
           cell_(cell),
           partial_(partial),
           count_(loops.l.operands()),
-          column_(loops.column = loops.n.axes[loops.l.column_level()]) {}
+          column_(loops.n.axes[loops.l.column_level()]) {
+        loops.column = column_;
+    }
 
     bool is_map() const { return l_.form == loop_form::map; }
     bool is_in_memory(int k) const { return loops_.how(k) >= access::scalar; }
@@ -9896,7 +9969,7 @@ private:
         return is_so;
     }
 
-    /// A map has other ways, which are better unless it can become one row.
+    /// A map has other copies, which are better unless it can become one row.
     bool suits_map(int k) const {
         const placed_operand& o = loops_.operands[k];
         if (k >= l_.loads) return is_dense(k);
@@ -9917,27 +9990,37 @@ private:
         return are_whole;
     }
 
-    /// Also chooses how many cells a block has.
-    bool suits() {
-        index each = 0;
-        for (int k = 0; k < loops_.placed; ++k) {
-            const placed_operand& o = loops_.operands[k];
+    bool suits_operands() const {
+        for (int k = 0; k < loops_.placed; ++k)
             if (loops_.how(k) == access::rows || (is_map() && !suits_map(k)) ||
                 (k >= l_.loads && loops_.is_always_staged(k)))
                 return false;
-            if (k >= l_.loads || !is_in_memory(k)) continue;
-            const index elements = cell_.elements * distance_from_zero(o.step);
-            each += elements * o.bytes,
-                pattern_bytes_ += index{sizeof(cell_pattern)} + cell_pattern::room_for(elements, o.bytes);
-        }
+        if (!is_map()) return true;
+        // A copy of dense cells may be onto themselves.
+        const bool has_work = loops_.s.is_copy ? is_in_memory(0) && !is_dense(0) : !loops_.n.pins_rows;
+        return has_work && !has_whole_pixels();
+    }
+
+    /// Of a whole cell, whatever the box holds of it.
+    index staged_elements(int k) const {
+        return cell_.elements * distance_from_zero(loops_.operands[k].step);
+    }
+
+    index pattern_bytes(int k) const {
+        return index{sizeof(cell_pattern)} +
+               cell_pattern::room_for(staged_elements(k), loops_.operands[k].bytes);
+    }
+
+    /// Chooses how many cells a block has, and returns whether any fit the stack.
+    bool choose_block() {
+        for (int k = 0; k < l_.loads; ++k)
+            if (is_in_memory(k))
+                cell_bytes_ += staged_elements(k) * loops_.operands[k].bytes,
+                    pattern_bytes_ += pattern_bytes(k);
         const index budget = is_map() ? lesser_of(most_staging_bytes, loops_.f.stack_room) - pattern_bytes_ -
                                             l_.loads * line_bytes
                                       : reduction_staging_bytes;
-        most_cells_ = budget / greater_of(each, 1), cell_bytes_ = each;
-        // A copy of dense cells may be onto themselves.
-        if (is_map() &&
-            ((loops_.s.is_copy ? !is_in_memory(0) || is_dense(0) : loops_.n.pins_rows) || has_whole_pixels()))
-            return false;
+        most_cells_ = budget / greater_of(cell_bytes_, 1);
         return most_cells_ > 0 && pattern_bytes_ <= most_pattern_bytes;
     }
 
@@ -9959,8 +10042,10 @@ private:
             cell_.along, loops_.whole.extent, [&](int axis, index by) { at[axis] += by; },
             [&](const index*) {
                 const index all = loops_.extent(cell_.along);
-                for (index& first = at[cell_.along] = 0; first < all; first += most_cells_)
+                for (index first = 0; first < all; first += most_cells_) {
+                    at[cell_.along] = first;
                     run_block({at, 1, lesser_of(most_cells_, all - first)}, call);
+                }
             });
         return true;
     }
@@ -9979,8 +10064,7 @@ private:
             if (k >= l_.loads || !is_in_memory(k) || is_dense(k)) continue;
             const placed_operand& o = loops_.operands[k];
             patterns_[k] = new (room) cell_pattern(loops_, k, axes_of(k), room + sizeof(cell_pattern));
-            room += index{sizeof(cell_pattern)} +
-                    cell_pattern::room_for(cell_.elements * distance_from_zero(o.step), o.bytes);
+            room += pattern_bytes(k);
             const index stride = loops_.stride(k, cell_.along);
             if (!patterns_[k]->plan_permutes(loops_.f.code.copies, o.step < 0 ? -stride : stride) &&
                 is_map() && (cell_.elements <= most_channels || !patterns_[k]->is_compact()))
@@ -14278,80 +14362,6 @@ constexpr cell_picker cell_picker_for() {
 
 KILN_END_EXACT_MATH
 
-// ==== kiln/cpu/reach.hpp
-// Which copies a program's types can reach, and the stack that they take.
-
-namespace kiln::KILN_DETAIL {
-
-struct reached_copies {
-    unsigned element_bytes = 0;  // the sizes, as bits
-    bool is_irregular = false, is_scattered = false, has_channels = false, permutes = false;
-    bool has_cells = false;
-    bool totals = false;  // some stage stages terms
-    bool whole = false;   // some stage is a copy, and so may be a large transpose
-    bool multiplies = false;
-
-    /// What is left of the stack for a small workspace, staged blocks and totals.
-    constexpr index stack_room() const {
-        return stack_bytes - (is_scattered || whole || multiplies ? copy_stack_bytes : 0) -
-               (totals ? copy_stack_bytes : 0);
-    }
-};
-
-/// Whether a load steps over what may be pixels, or over some of their channels.
-constexpr bool skips_pixels(const program_view& p, const stage& s, const stage_operand& o) {
-    const ir::type& t = p.buffers[o.buffer].type;
-    if (t.rank < 2) return false;
-    const index channels = t.extents[t.rank - 1];
-    if (ir::is_constant(channels) ? channels > most_channels : t.rank == 2) return false;
-    if (const int axis = o.at[t.rank - 1].axis; s.is_copy && axis != none &&
-                                                s.loop.extents[axis] != channels && axis + 1 == s.loop.rank &&
-                                                p.buffers[o.buffer].kind == buffer_kind::input)
-        return true;
-    for (int at = o.at[t.rank - 2].chain; at != none; at = p.steps[at].previous)
-        if (const index_step& step = p.steps[at];
-            step.kind == step_kind::affine && ir::is_constant(step.a) && step.a != 0 && step.a != 1)
-            return true;
-    return false;
-}
-
-/// Whether the lanes run along the last axis, which may be short and have others before it.
-constexpr bool may_have_cells(const stage& s, int column) {
-    const axis_set all = long_axes(s.loop);
-    return !s.is_stencil && !s.has_pixels && count_axes(all) > 1 && column == last_axis(all) &&
-           s.loop.extents[column] < line_bytes && !has_few_elements(s.loop);
-}
-
-template <class Nests>
-constexpr reached_copies copies_reached(const program_view& p, const Nests& made) {
-    reached_copies reached;
-    for (const stage& s : p.stages)
-        for (int k = 0; k < 2 && s.is_product; ++k)
-            reached.element_bytes |= bytes_of(p.buffers[p.operand(s, k).buffer].type.element),
-                reached.multiplies = true;
-    for (const nest& n : made.nests) {
-        if (n.is_optional || n.conforms == conformity::always) continue;
-        const stage& s = p.stages[n.stage];
-        reached.totals = reached.totals || s.kind != stage_kind::map;
-        reached.whole = reached.whole || s.is_copy;
-        reached.has_cells = reached.has_cells || may_have_cells(s, n.axes[made.loops[n.loop].column_level()]);
-        reached.has_channels = reached.has_channels || s.has_pixels;
-        reached.is_irregular = reached.is_irregular || s.has_pixels || s.is_stencil || s.has_unlike_results;
-        for (int k = 0; k < s.loads + s.stores; ++k) {
-            const stage_operand& o = p.operand(s, k);
-            if (made.operand(made.loops[n.loop], k).is_in_memory())
-                reached.element_bytes |= bytes_of(p.buffers[o.buffer].type.element);
-            reached.is_scattered = reached.is_scattered || o.scattered != 0;
-            reached.permutes = reached.permutes || o.scattered != 0 || skips_pixels(p, s, o);
-            for (const coordinate& c : o.at) reached.is_irregular = reached.is_irregular || !is_affine(p, c);
-        }
-    }
-    reached.is_irregular = reached.is_irregular || reached.permutes;
-    return reached;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
 namespace kiln::KILN_DETAIL {
 
 constexpr run locate_by_chain(const locator& at, const coordinate& c, index i, index n) {
@@ -16164,6 +16174,10 @@ private:
         for (int k = 0; k < s_.loads; ++k) {
             if (loops_.how(k) < access::dense || !loops_.is_strided(k) || loops_.denser_axis(k) == none)
                 continue;
+            // A few short rows would make tiny blocks.
+            if (loops_.extent(loops_.denser_axis(k)) <= most_channels && columns < least_split_columns &&
+                loops_.extent(loops_.row) >= few_rows)
+                continue;
             loops_.row = loops_.denser_axis(k);
             return true;
         }
@@ -16233,6 +16247,29 @@ KILN_END_BOOKKEEPING
 KILN_BEGIN_BOOKKEEPING
 
 namespace kiln::KILN_DETAIL {
+
+/// A `block_call`.
+inline void call_plainly(const placed_nest& loops, block_operand* places, index* extents,
+                         const index* strides) {
+    block options{places, extents, strides};
+    options.holds_totals = loops.l.totals > 0;
+    if (loops.l.totals == 0) loops.set_stores(options);
+    loops.f.code.loops[loops.n.loop].run(&options);
+}
+
+/// The same for a sum that has `cells_to_join`.
+inline void call_lengthened(const placed_nest& loops, block_operand* places, index* extents,
+                            const index* strides) {
+    const loop& l = loops.l;
+    const auto bytes = static_cast<std::size_t>(l.levels() * l.operands()) * sizeof(index);
+    auto* const own = static_cast<index*>(__builtin_memcpy(__builtin_alloca(bytes), strides, bytes));
+    for (int k = 0; k < l.loads; ++k)
+        if (own[l.joined_level() * l.operands() + k] !=
+            extents[l.column_level()] * own[l.column_level() * l.operands() + k])
+            return call_plainly(loops, places, extents, strides);
+    block options{.operands = places, .extents = extents, .strides = own, .holds_totals = true};
+    lengthened_rows(loops.f, loops.id, options, places, extents, own).run<true>(0);
+}
 
 /// A result that is smaller than the others of its stage is stored in some boxes and dropped in the rest.
 /// Returns the first axis along which one ends inside the box, and leaves `inside` with how far in.
@@ -34559,8 +34596,8 @@ private:
         if (terms.bordered == 0 || !may_be_stored_for_cost(op, terms) ||
             (large_axes(v.type()) & ~reduction.attribute(0)) == 0)
             return;
-        // The square of a stencil that has other users, as a loss is.
-        if (has_shared_factors(op, facts_) && op.source(0) == op.source(1))
+        // A square is as cheap to take as to load, and its root may have other users or fewer bits.
+        if (op.code() == ir::opcode::multiply && op.source(0) == op.source(1))
             store(facts_[op.source(0).id()]), visit(op);
         else
             store(terms);
@@ -36138,11 +36175,9 @@ private:
     constexpr ir::value repeated_on(ir::value piece, int step) const {
         const ir::operation op = path_[step].defining_op();
         list<ir::value> operands;
-        list<index> attributes;
         for (int i = 0; i < op.operand_count(); ++i)
             operands.push_back(op.source(i) == path_[step - 1] ? piece : part_of(op.source(i)));
-        for (int i = 0; i < op.attribute_count(); ++i) attributes.push_back(op.attribute(i));
-        return before_.make(op.code(), operands, with_extent(op.result().type(), axis_, length_), attributes);
+        return make_like(before_, op, operands, with_extent(op.result().type(), axis_, length_));
     }
 
     ir::operation ret_;
@@ -37018,6 +37053,59 @@ constexpr void mark_check_sweeps(program& p) {
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/schedule/reshape_arguments.hpp
+// A computed value has to be stored before it is reshaped, but a dense argument is reshaped where it lies. So
+// a `reshape` of a little elementwise work on such arguments becomes that work on their reshapes.
+
+namespace kiln::KILN_DETAIL {
+
+class argument_reshaper {
+public:
+    /// Bit k of `dense_arguments` says that argument k is row-major without gaps.
+    constexpr argument_reshaper(ir::operation reshape, std::uint64_t dense_arguments)
+        : op_(reshape), before_(reshape), dense_(dense_arguments) {}
+
+    /// A vector may be a lookup's flattened indices, which the lookup takes as they were.
+    constexpr void rewrite() const {
+        const ir::value source = op_.source(0);
+        if (source.is_argument() || source.rank() == 0 || op_.result().rank() < 2 ||
+            !is_from_arguments(source, most_spread_operations))
+            return;
+        ir::replace(op_, {reshaped(source)});
+        erase_if_unused(source.defining_op(), most_spread_operations);
+    }
+
+private:
+    constexpr bool is_from_arguments(ir::value v, int depth) const {
+        if (v.rank() == 0) return true;
+        if (!v.type().same_shape(op_.source(0).type())) return false;
+        if (v.is_argument()) return v.id() < 64 && (dense_ >> v.id() & 1) != 0;
+        const ir::operation op = v.defining_op();
+        bool is_so = depth > 0 && ir::is_pointwise(op.code()) && v.has_one_use();
+        for (int i = 0; i < op.operand_count() && is_so; ++i)
+            is_so = is_from_arguments(op.source(i), depth - 1);
+        return is_so;
+    }
+
+    constexpr ir::value reshaped(ir::value v) const {
+        if (v.rank() == 0) return v;
+        const ir::type t = with_element(op_.result().type(), v.element());
+        if (v.is_argument()) return before_.make(ir::opcode::reshape, {v}, t);
+        const ir::operation op = v.defining_op();
+        list<ir::value> operands;
+        for (int i = 0; i < op.operand_count(); ++i)
+            operands.push_back(i > 0 && op.source(i) == op.source(0) ? ir::value(operands[0])
+                                                                     : reshaped(op.source(i)));
+        return make_like(before_, op, operands, t);
+    }
+
+    ir::operation op_;
+    ir::builder before_;
+    std::uint64_t dense_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/schedule/select_arithmetic.hpp
 // Chooses how floats are computed. It is done here, once, so that every copy of a stage's body rounds alike.
 
@@ -37784,8 +37872,12 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
     ir_store& store = store_of(f);
     switch (static_cast<scheduling_pass>(d.at.pass)) {
         case scheduling_pass::rewrite_filters:
-            return resume_walk(f, d.at, work, 15,
-                               [&](ir::operation op) { work.charge(rewrite_filters_at(op)); });
+            return resume_walk(f, d.at, work, 15, [&](ir::operation op) {
+                if (op.code() == ir::opcode::reshape)
+                    argument_reshaper(op, options.dense_arguments).rewrite(), work.charge(2000);
+                else
+                    work.charge(rewrite_filters_at(op));
+            });
         case scheduling_pass::select_arithmetic: return resume_walk(f, d.at, work, 40, select_arithmetic_of);
         case scheduling_pass::find_facts: {
             fact_finder finder(f, options.dense_arguments, options.unrolls_pixels, options.sums_areas,

@@ -61,4 +61,12 @@ TEST_CASE("indices that are also flattened are all there for their lookup") {
     check_with_interpreter(both, 0, noise<index>(shape(400, 300), 0, 9), noise<index>(shape(100), -99, 99));
 }
 
+TEST_CASE("elementwise work on a dense argument is reshaped with no buffer") {
+    constexpr kiln::kernel heads{
+        [](value x) { return transpose(reshape(x * x + 1, {x.extent(0), 4, -1}), {1, 0, 2}); }};
+    const auto x = noise<int>(shape(9, 40), -99, 99);
+    check_with_interpreter(heads, 0, x);
+    CHECK(heads.plan(x).workspace_bytes() == 0);
+}
+
 }  // namespace

@@ -138,13 +138,15 @@ inline constexpr index most_cell_elements = 128, most_cell_reach = 2048;
 /// One permute picks from so many registers.
 inline constexpr int most_window_registers = 4;
 /// The stack that the patterns of a nest's cells may take.
-inline constexpr index most_pattern_bytes = 5 * 1024;
+inline constexpr index most_pattern_bytes = 4 * 1024;
 /// Staged blocks stay in the nearest cache, beside the data that is read in place.
 inline constexpr index most_staging_bytes = 20 * 1024;
 /// Rows and planes that are read again soon are taken so many elements at a time, to stay in the cache.
 inline constexpr index most_strip_elements = 32 * 1024;
 /// A gathered row of so many columns is read where it lies, as a block of its own.
 inline constexpr index least_lone_columns = 1024;
+/// So many pixels in a row repay parting all their channels at once, as a block of their own.
+inline constexpr index least_split_columns = 256;
 /// Rows up to this long are staged whole, which is quicker than cutting off their borders.
 inline constexpr index short_row_bytes = 512;
 /// So is a block with borders that takes no more than this.

@@ -140,4 +140,12 @@ constexpr ir::operation made_by(ir::value v, ir::opcode code) {
     return v.defining_op();
 }
 
+/// An operation with the opcode and the attributes of `op`.
+constexpr ir::value make_like(const ir::builder& before, ir::operation op, const list<ir::value>& operands,
+                              const ir::type& t) {
+    list<index> attributes;
+    for (int i = 0; i < op.attribute_count(); ++i) attributes.push_back(op.attribute(i));
+    return before.make(op.code(), operands, t, attributes);
+}
+
 }  // namespace kiln::KILN_DETAIL

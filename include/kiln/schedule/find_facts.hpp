@@ -338,8 +338,8 @@ private:
         if (terms.bordered == 0 || !may_be_stored_for_cost(op, terms) ||
             (large_axes(v.type()) & ~reduction.attribute(0)) == 0)
             return;
-        // The square of a stencil that has other users, as a loss is.
-        if (has_shared_factors(op, facts_) && op.source(0) == op.source(1))
+        // A square is as cheap to take as to load, and its root may have other users or fewer bits.
+        if (op.code() == ir::opcode::multiply && op.source(0) == op.source(1))
             store(facts_[op.source(0).id()]), visit(op);
         else
             store(terms);

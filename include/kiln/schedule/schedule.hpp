@@ -6,6 +6,7 @@
 #include "kiln/schedule/form_bodies.hpp"
 #include "kiln/schedule/form_stages.hpp"
 #include "kiln/schedule/mark_check_sweeps.hpp"
+#include "kiln/schedule/reshape_arguments.hpp"
 #include "kiln/schedule/reuse_buffers.hpp"
 #include "kiln/schedule/select_arithmetic.hpp"
 #include "kiln/schedule/span_loops.hpp"
@@ -69,8 +70,12 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
     ir_store& store = store_of(f);
     switch (static_cast<scheduling_pass>(d.at.pass)) {
         case scheduling_pass::rewrite_filters:
-            return resume_walk(f, d.at, work, 15,
-                               [&](ir::operation op) { work.charge(rewrite_filters_at(op)); });
+            return resume_walk(f, d.at, work, 15, [&](ir::operation op) {
+                if (op.code() == ir::opcode::reshape)
+                    argument_reshaper(op, options.dense_arguments).rewrite(), work.charge(2000);
+                else
+                    work.charge(rewrite_filters_at(op));
+            });
         case scheduling_pass::select_arithmetic: return resume_walk(f, d.at, work, 40, select_arithmetic_of);
         case scheduling_pass::find_facts: {
             fact_finder finder(f, options.dense_arguments, options.unrolls_pixels, options.sums_areas,

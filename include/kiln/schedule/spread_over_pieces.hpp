@@ -72,11 +72,9 @@ private:
     constexpr ir::value repeated_on(ir::value piece, int step) const {
         const ir::operation op = path_[step].defining_op();
         list<ir::value> operands;
-        list<index> attributes;
         for (int i = 0; i < op.operand_count(); ++i)
             operands.push_back(op.source(i) == path_[step - 1] ? piece : part_of(op.source(i)));
-        for (int i = 0; i < op.attribute_count(); ++i) attributes.push_back(op.attribute(i));
-        return before_.make(op.code(), operands, with_extent(op.result().type(), axis_, length_), attributes);
+        return make_like(before_, op, operands, with_extent(op.result().type(), axis_, length_));
     }
 
     ir::operation ret_;

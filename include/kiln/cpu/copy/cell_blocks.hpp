@@ -1,80 +1,16 @@
-// A cell is all that a loop's short, last axes hold: a pixel, a short row or a small matrix. Whatever an odd
-// operand does within one, it does in all. So many cells are staged end to end, and the loop takes them as
-// one long row.
+// Whatever an odd operand does within one cell, it does in all. So many cells are staged end to end, and the
+// loop takes them as one long row.
 #pragma once
 
 #include <new>
 
 #include "kiln/cpu/copy/cell_pattern.hpp"
-#include "kiln/cpu/copy/lengthen_rows.hpp"
+#include "kiln/cpu/copy/cell_shape.hpp"
 #include "kiln/cpu/copy/run_block.hpp"
 
 KILN_BEGIN_BOOKKEEPING
 
 namespace kiln::KILN_DETAIL {
-
-/// It follows from the loop's whole extents, so that no pool changes how terms are grouped.
-struct cell_shape {
-    axis_set axes = 0;
-    int along = none;  // the axis from cell to cell; none if the nest is not to be taken so
-    index elements = 1;
-
-    [[gnu::noinline]] cell_shape(const frame& f, int id) {
-        const nest& n = f.code.lowered.nests[id];
-        const stage& s = f.p.stages[n.stage];
-        const loop& l = f.code.lowered.loop_of(id);
-        const int column = n.axes[l.column_level()];
-        const auto all = static_cast<index>(elements_of(s.loop, f.size));
-        // Finding a cell's pattern takes as long as copying many.
-        const index many = lesser_of(f.p.least.run, least_parted_rows),
-                    most = lesser_of(all / (4 * many), most_cell_elements);
-        if (f.code.copies.cells == nullptr || s.is_stencil || s.has_pixels || column == none ||
-            column != last_axis(long_axes(s.loop)))
-            return;
-        axes = only_axis(column), elements = f.size(s.loop.extents[column]);
-        if (elements >= greater_of(l.narrow.lanes, most_parted_elements) || elements > most) return;
-        for (int axis = column - 1; axis >= 0 && along == none; --axis) {
-            const index extent = f.size(s.loop.extents[axis]);
-            if (extent == 1) continue;
-            if (extent >= many || elements * extent > most)
-                along = axis;
-            else
-                axes |= only_axis(axis), elements *= extent;
-        }
-    }
-};
-
-/// How many terms a sum down short rows takes at once: see lengthen_rows.hpp.
-inline index cells_to_join(const frame& f, int id, index most_columns) {
-    const cell_shape cell(f, id);
-    const axis_set reduced = f.p.stages[f.code.lowered.nests[id].stage].reduced;
-    const bool joins = cell.along != none && has_axis(reduced, cell.along) && (cell.axes & reduced) == 0 &&
-                       cell.elements <= most_columns;
-    return joins ? rows_to_join(f.code.lowered.loop_of(id), endless, cell.elements) : 1;
-}
-
-/// A `block_call`.
-inline void call_plainly(const placed_nest& loops, block_operand* places, index* extents,
-                         const index* strides) {
-    block options{places, extents, strides};
-    options.holds_totals = loops.l.totals > 0;
-    if (loops.l.totals == 0) loops.set_stores(options);
-    loops.f.code.loops[loops.n.loop].run(&options);
-}
-
-/// The same for a sum that has `cells_to_join`.
-inline void call_lengthened(const placed_nest& loops, block_operand* places, index* extents,
-                            const index* strides) {
-    const loop& l = loops.l;
-    const auto bytes = static_cast<std::size_t>(l.levels() * l.operands()) * sizeof(index);
-    auto* const own = static_cast<index*>(__builtin_memcpy(__builtin_alloca(bytes), strides, bytes));
-    for (int k = 0; k < l.loads; ++k)
-        if (own[l.joined_level() * l.operands() + k] !=
-            extents[l.column_level()] * own[l.column_level() * l.operands() + k])
-            return call_plainly(loops, places, extents, strides);
-    block options{.operands = places, .extents = extents, .strides = own, .holds_totals = true};
-    lengthened_rows(loops.f, loops.id, options, places, extents, own).run<true>(0);
-}
 
 class cell_blocks {
 public:
@@ -83,7 +19,7 @@ public:
         const cell_shape cell(loops.f, loops.id);
         if (cell.along == none) return false;
         cell_blocks blocks(loops, cell, partial);
-        return blocks.suits() && blocks.run_all(call);
+        return blocks.suits_operands() && blocks.choose_block() && blocks.run_all(call);
     }
 
 private:
@@ -93,7 +29,9 @@ private:
           cell_(cell),
           partial_(partial),
           count_(loops.l.operands()),
-          column_(loops.column = loops.n.axes[loops.l.column_level()]) {}
+          column_(loops.n.axes[loops.l.column_level()]) {
+        loops.column = column_;
+    }
 
     bool is_map() const { return l_.form == loop_form::map; }
     bool is_in_memory(int k) const { return loops_.how(k) >= access::scalar; }
@@ -118,7 +56,7 @@ private:
         return is_so;
     }
 
-    /// A map has other ways, which are better unless it can become one row.
+    /// A map has other copies, which are better unless it can become one row.
     bool suits_map(int k) const {
         const placed_operand& o = loops_.operands[k];
         if (k >= l_.loads) return is_dense(k);
@@ -139,27 +77,37 @@ private:
         return are_whole;
     }
 
-    /// Also chooses how many cells a block has.
-    bool suits() {
-        index each = 0;
-        for (int k = 0; k < loops_.placed; ++k) {
-            const placed_operand& o = loops_.operands[k];
+    bool suits_operands() const {
+        for (int k = 0; k < loops_.placed; ++k)
             if (loops_.how(k) == access::rows || (is_map() && !suits_map(k)) ||
                 (k >= l_.loads && loops_.is_always_staged(k)))
                 return false;
-            if (k >= l_.loads || !is_in_memory(k)) continue;
-            const index elements = cell_.elements * distance_from_zero(o.step);
-            each += elements * o.bytes,
-                pattern_bytes_ += index{sizeof(cell_pattern)} + cell_pattern::room_for(elements, o.bytes);
-        }
+        if (!is_map()) return true;
+        // A copy of dense cells may be onto themselves.
+        const bool has_work = loops_.s.is_copy ? is_in_memory(0) && !is_dense(0) : !loops_.n.pins_rows;
+        return has_work && !has_whole_pixels();
+    }
+
+    /// Of a whole cell, whatever the box holds of it.
+    index staged_elements(int k) const {
+        return cell_.elements * distance_from_zero(loops_.operands[k].step);
+    }
+
+    index pattern_bytes(int k) const {
+        return index{sizeof(cell_pattern)} +
+               cell_pattern::room_for(staged_elements(k), loops_.operands[k].bytes);
+    }
+
+    /// Chooses how many cells a block has, and returns whether any fit the stack.
+    bool choose_block() {
+        for (int k = 0; k < l_.loads; ++k)
+            if (is_in_memory(k))
+                cell_bytes_ += staged_elements(k) * loops_.operands[k].bytes,
+                    pattern_bytes_ += pattern_bytes(k);
         const index budget = is_map() ? lesser_of(most_staging_bytes, loops_.f.stack_room) - pattern_bytes_ -
                                             l_.loads * line_bytes
                                       : reduction_staging_bytes;
-        most_cells_ = budget / greater_of(each, 1), cell_bytes_ = each;
-        // A copy of dense cells may be onto themselves.
-        if (is_map() &&
-            ((loops_.s.is_copy ? !is_in_memory(0) || is_dense(0) : loops_.n.pins_rows) || has_whole_pixels()))
-            return false;
+        most_cells_ = budget / greater_of(cell_bytes_, 1);
         return most_cells_ > 0 && pattern_bytes_ <= most_pattern_bytes;
     }
 
@@ -181,8 +129,10 @@ private:
             cell_.along, loops_.whole.extent, [&](int axis, index by) { at[axis] += by; },
             [&](const index*) {
                 const index all = loops_.extent(cell_.along);
-                for (index& first = at[cell_.along] = 0; first < all; first += most_cells_)
+                for (index first = 0; first < all; first += most_cells_) {
+                    at[cell_.along] = first;
                     run_block({at, 1, lesser_of(most_cells_, all - first)}, call);
+                }
             });
         return true;
     }
@@ -201,8 +151,7 @@ private:
             if (k >= l_.loads || !is_in_memory(k) || is_dense(k)) continue;
             const placed_operand& o = loops_.operands[k];
             patterns_[k] = new (room) cell_pattern(loops_, k, axes_of(k), room + sizeof(cell_pattern));
-            room += index{sizeof(cell_pattern)} +
-                    cell_pattern::room_for(cell_.elements * distance_from_zero(o.step), o.bytes);
+            room += pattern_bytes(k);
             const index stride = loops_.stride(k, cell_.along);
             if (!patterns_[k]->plan_permutes(loops_.f.code.copies, o.step < 0 ? -stride : stride) &&
                 is_map() && (cell_.elements <= most_channels || !patterns_[k]->is_compact()))

@@ -2,12 +2,35 @@
 // the loop was compiled for. It is copied to the stack a block at a time, and the same loop runs on the copy.
 #pragma once
 
-#include "kiln/cpu/copy/cell_blocks.hpp"
+#include "kiln/cpu/copy/cell_shape.hpp"
 #include "kiln/cpu/copy/conform_map.hpp"
 
 KILN_BEGIN_BOOKKEEPING
 
 namespace kiln::KILN_DETAIL {
+
+/// A `block_call`.
+inline void call_plainly(const placed_nest& loops, block_operand* places, index* extents,
+                         const index* strides) {
+    block options{places, extents, strides};
+    options.holds_totals = loops.l.totals > 0;
+    if (loops.l.totals == 0) loops.set_stores(options);
+    loops.f.code.loops[loops.n.loop].run(&options);
+}
+
+/// The same for a sum that has `cells_to_join`.
+inline void call_lengthened(const placed_nest& loops, block_operand* places, index* extents,
+                            const index* strides) {
+    const loop& l = loops.l;
+    const auto bytes = static_cast<std::size_t>(l.levels() * l.operands()) * sizeof(index);
+    auto* const own = static_cast<index*>(__builtin_memcpy(__builtin_alloca(bytes), strides, bytes));
+    for (int k = 0; k < l.loads; ++k)
+        if (own[l.joined_level() * l.operands() + k] !=
+            extents[l.column_level()] * own[l.column_level() * l.operands() + k])
+            return call_plainly(loops, places, extents, strides);
+    block options{.operands = places, .extents = extents, .strides = own, .holds_totals = true};
+    lengthened_rows(loops.f, loops.id, options, places, extents, own).run<true>(0);
+}
 
 /// A result that is smaller than the others of its stage is stored in some boxes and dropped in the rest.
 /// Returns the first axis along which one ends inside the box, and leaves `inside` with how far in.

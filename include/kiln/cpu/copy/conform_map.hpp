@@ -117,6 +117,10 @@ private:
         for (int k = 0; k < s_.loads; ++k) {
             if (loops_.how(k) < access::dense || !loops_.is_strided(k) || loops_.denser_axis(k) == none)
                 continue;
+            // A few short rows would make tiny blocks.
+            if (loops_.extent(loops_.denser_axis(k)) <= most_channels && columns < least_split_columns &&
+                loops_.extent(loops_.row) >= few_rows)
+                continue;
             loops_.row = loops_.denser_axis(k);
             return true;
         }
