@@ -126,6 +126,17 @@ inline index even_terms(const placed_nest& loops, const block_place& place) {
     return even;
 }
 
+/// Runs whole rows of terms, so many `columns` at a time where they are copied. `x` is the place's column.
+inline void run_along_terms(const placed_nest& loops, block_runner& runner, const block_place& place,
+                            index& x, index columns) {
+    for (index count = 0; x < place.columns; x += count) {
+        const index rest = place.columns - x;
+        count = greater_of(lesser_of(columns, rest), even_terms(loops, {place.at, 1, rest}));
+        runner.run({place.at, place.rows, count});
+    }
+    x = 0;
+}
+
 [[gnu::noinline]] inline void conform_terms(const frame& f, int id, const box& b,
                                             const partial_totals& partial, block_call call) {
     const stage& s = f.p.stages[f.code.lowered.nests[id].stage];
@@ -136,17 +147,15 @@ inline index even_terms(const placed_nest& loops, const block_place& place) {
     index rows = 1, columns = 1;
     const int row_level = choose_block_of_terms(loops, rows, columns);
     const bool runs_along = loops.l.form == loop_form::along && loops.column != none;
-    const auto length = [&](int axis) {
-        return axis == loops.row      ? rows
-               : axis != loops.column ? 1
-               : runs_along           ? loops.whole.extent[axis]
-                                      : columns;
-    };
+    index lengths[max_rank];
+    for (int axis = 0; axis < b.rank; ++axis) lengths[axis] = axis == loops.row ? rows : 1;
+    if (loops.column != none) lengths[loops.column] = runs_along ? loops.extent(loops.column) : columns;
     index counts[max_rank], at[max_rank] = {};
-    for (int axis = 0; axis < b.rank; ++axis) counts[axis] = parts_of(loops.whole.extent[axis], length(axis));
-    const auto step = [&](int axis, index by) { at[axis] += by * length(axis); };
+    for (int axis = 0; axis < b.rank; ++axis)
+        counts[axis] = parts_of(loops.whole.extent[axis], lengths[axis]);
+    const auto step = [&](int axis, index by) { at[axis] += by * lengths[axis]; };
     const auto left = [&](int axis) {
-        return axis == none ? 1 : lesser_of(length(axis), loops.whole.extent[axis] - at[axis]);
+        return axis == none ? 1 : lesser_of(lengths[axis], loops.whole.extent[axis] - at[axis]);
     };
     const index arena = staging_need(loops, 0).bytes(rows, columns);
     block_runner::with(loops, row_level, arena, [&](block_runner& runner) {
@@ -158,13 +167,8 @@ inline index even_terms(const placed_nest& loops, const block_place& place) {
                 runner.set(loops.placed + c, partial.address(c, bytes, at, b.rank), stride(loops.row),
                            stride(loops.column));
             }
-            if (!runs_along) return runner.run({at, left(loops.row), left(loops.column)});
-            for (index &x = at[loops.column], count = 0; x < loops.whole.extent[loops.column]; x += count) {
-                const index rest = left(loops.column);
-                count = greater_of(lesser_of(columns, rest), even_terms(loops, {at, 1, rest}));
-                runner.run({at, left(loops.row), count});
-            }
-            at[loops.column] = 0;
+            const block_place place{at, left(loops.row), left(loops.column)};
+            runs_along ? run_along_terms(loops, runner, place, at[loops.column], columns) : runner.run(place);
         });
     });
 }
