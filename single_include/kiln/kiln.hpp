@@ -19483,12 +19483,18 @@ struct step_memory {
     template <int K>
     static constexpr loop_operand operand = Lowered::lists.operand(l, K);
 
-    /// Whether some operand has one element for each row, and a step can take those of several rows.
+    /// Whether some operand has one element for each row, and a step can take those of several rows. A lookup
+    /// may count on such an element being the same in all lanes.
     static constexpr bool spreads_scalars = []<int... K>(std::integer_sequence<int, K...>) {
-        return !IsWide && body.channels == 1 && ((operand<K>.how == access::scalar) || ...) &&
-               ((operand<K>.how != access::scalar ||
-                 lanewise::has_permute<typename format::template in_memory<operand<K>.type>>) &&
-                ...);
+        const bool permutes[] = {
+            lanewise::has_permute<typename format::template in_memory<operand<K>.type>>..., false};
+        bool has_scalars = false;
+        for (int k = 0; k < l.loads; ++k) {
+            const access how = Lowered::lists.operand(l, k).how;
+            if (how == access::table || (how == access::scalar && !permutes[k])) return false;
+            has_scalars = has_scalars || how == access::scalar;
+        }
+        return has_scalars && !IsWide && body.channels == 1;
     }(std::make_integer_sequence<int, l.loads>{});
 
     template <int K>

@@ -89,6 +89,17 @@ TEST_CASE("a few terms of a run-time count are taken with lanes along their resu
     }
 }
 
+TEST_CASE("short rows that have an index each look up their own entries") {
+    constexpr kiln::kernel picked{[](value offsets, value starts, value table) {
+        const value own = expand_dims(starts, 1);
+        const value spread = broadcast_to(own, {offsets.extent(0), offsets.extent(1)});
+        return take(table, spread, 0, border::edge) + take(table, own + offsets, 0, border::edge);
+    }};
+    for (const index columns : {2, 3, 8})
+        check_with_interpreter(picked, 0, noise<int>(shape(40, columns), 0, 2), noise<int>(shape(40), 0, 90),
+                               noise<float>(shape(99), -99, 99));
+}
+
 TEST_CASE("a byte for each short row is spread over its lanes") {
     constexpr kiln::kernel masked{[](value x, value each) { return where(expand_dims(each, 1) > 99, x, 0); }};
     for (const index columns : {1, 3, 7, 16, 17})
