@@ -318,6 +318,76 @@
 /// Opens `kiln::detail`, whose names are then reached as `detail::name`.
 #define KILN_DETAIL detail::inline KILN_ABI_NAME
 
+// ==== kiln/util/unrolled.hpp
+
+#include <utility>
+
+/// For a lambda that only folds away once it is inlined: `[&](int i) KILN_FOLDED { ... }`.
+#define KILN_FOLDED __attribute__((always_inline))
+
+/// For a function that sets up loops. g++ would gather its numbers into vectors to store them, and whoever
+/// reads one back would wait.
+#if defined(__clang__) || !defined(__OPTIMIZE__)
+#define KILN_LAUNCHER __attribute__((noinline, flatten))
+#else
+#define KILN_LAUNCHER_OPTIONS "no-tree-vectorize", "no-tree-slp-vectorize"
+#define KILN_LAUNCHER __attribute__((noinline, flatten, optimize(KILN_LAUNCHER_OPTIONS)))
+#endif
+
+/// For a thin layer around much code, within such a function. g++ optimises an `always_inline` function with
+/// all that it calls, so each layer would repeat that work. Its `flatten` takes all the layers at once,
+/// but stops at a clone.
+#if defined(__clang__) || !defined(__OPTIMIZE__) || defined(__NO_INLINE__)
+#define KILN_LAYER __attribute__((always_inline))
+#else
+#define KILN_LAYER __attribute__((noclone))
+#endif
+
+namespace kiln::KILN_DETAIL {
+
+// Not [[unlikely]]: where g++ folds a test that is marked so, it may take all the code after it for cold.
+[[gnu::always_inline]] constexpr bool is_rare(bool is_so) {
+    return __builtin_expect(static_cast<long>(is_so), 0) != 0;
+}
+[[gnu::always_inline]] constexpr bool is_usual(bool is_so) { return !is_rare(!is_so); }
+
+inline constexpr int most_unrolled_numbers = 32;
+
+template <class Numbers>
+struct numbered_calls {
+    template <class F>
+    [[gnu::always_inline]] constexpr void operator()(int count, const F& f) const {
+        for (int i = 0; i < count; ++i) f(i);
+    }
+    template <class Test, class F>
+    [[gnu::always_inline]] constexpr void operator()(int count, Test test, const F& f) const {
+        for (int i = 0; i < count; ++i)
+            if (test(i)) f(i);
+    }
+};
+
+template <int... I>
+struct numbered_calls<std::integer_sequence<int, I...>> {
+    template <class F>
+    [[gnu::always_inline]] constexpr void operator()(int /*count*/, [[maybe_unused]] const F& f) const {
+        (static_cast<void>(f(I)), ...);
+    }
+    template <class Test, class F>
+    [[gnu::always_inline]] constexpr void operator()(int /*count*/, Test, [[maybe_unused]] const F& f) const {
+        ((std::bool_constant<Test{}(I)>::value ? f(I) : void()), ...);
+    }
+};
+
+/// `for_each_below<Room>(count, f)` calls `f(i)` for each `i` below `count`, which is `Room` if that is at
+/// most `Most`. The calls are then written out, so that the optimiser folds whatever `f` reads from constant
+/// tables. With a `test(i)` before `f`, which captures nothing, the calls that fail it are never compiled.
+template <int Room, int Most = most_unrolled_numbers>
+inline constexpr numbered_calls<std::conditional_t<
+    (Room > Most), void, std::make_integer_sequence<int, (Room > Most || Room < 0 ? 0 : Room)>>>
+    for_each_below{};
+
+}  // namespace kiln::KILN_DETAIL
+
 /// For every function between `detail::enter` and a leaf. It has no target of its own, so it takes the
 /// entry's, and clang's `flatten` alone would not reach it. Left out of line, it would look for a wide vector
 /// on the stack, where its caller passes it in a register. It is not instrumented, since
@@ -332,6 +402,7 @@
 #define KILN_BEGIN_EXACT_MATH _Pragma("float_control(precise, on, push)") _Pragma("clang fp contract(off)")
 #define KILN_END_EXACT_MATH _Pragma("float_control(pop)")
 #define KILN_EXACT_FUNCTION
+#define KILN_EXACT_LAUNCHER KILN_LAUNCHER
 #define KILN_AVX_TUNING ""
 #else
 #define KILN_AVX_TUNING ",tune=icelake-server"
@@ -339,10 +410,17 @@
 #define KILN_END_EXACT_MATH _Pragma("GCC diagnostic pop")
 #if !defined(__OPTIMIZE__)
 #define KILN_EXACT_FUNCTION __attribute__((optimize("O2", "inline", "no-fast-math", "fp-contract=off")))
-#elif KILN_RELAXED_MATH
-#define KILN_EXACT_FUNCTION __attribute__((optimize("no-fast-math", "fp-contract=off")))
+#define KILN_EXACT_LAUNCHER KILN_LAUNCHER
 #else
-#define KILN_EXACT_FUNCTION __attribute__((optimize("fp-contract=off")))
+#if KILN_RELAXED_MATH
+#define KILN_EXACT_OPTIONS "no-fast-math", "fp-contract=off"
+#else
+#define KILN_EXACT_OPTIONS "fp-contract=off"
+#endif
+#define KILN_EXACT_FUNCTION __attribute__((optimize(KILN_EXACT_OPTIONS)))
+/// For a launcher that holds vector code. A second `optimize` would replace the first.
+#define KILN_EXACT_LAUNCHER \
+    __attribute__((noinline, flatten, optimize(KILN_LAUNCHER_OPTIONS, KILN_EXACT_OPTIONS)))
 #endif
 #endif
 
@@ -353,6 +431,19 @@
 #define KILN_LEAF_OPTIONS
 #else
 #define KILN_LEAF_OPTIONS KILN_EXACT_FUNCTION
+#endif
+
+/// As `KILN_LAYER`, between `enter` and much vector code. It takes no vector by value, and is right even if
+/// it is left out of line. That happens to a build's own set if it carries wider ones, since g++ inlines only
+/// what is tuned like the caller.
+#if defined(__clang__) || !defined(__OPTIMIZE__) || defined(__NO_INLINE__) || \
+    (KILN_DISPATCHES && defined(__AVX2__))
+#define KILN_LOOP_LAYER KILN_INLINE_LAMBDA
+#elif KILN_DISPATCHES
+#define KILN_LOOP_LAYER \
+    KILN_EXACT_FUNCTION __attribute__((target("sse2" KILN_AVX_TUNING), noclone, no_instrument_function))
+#else
+#define KILN_LOOP_LAYER KILN_EXACT_FUNCTION __attribute__((noclone, no_instrument_function))
 #endif
 
 // A leaf with a target of its own may be called, not inlined. g++ would return a vector that is wider than
@@ -549,6 +640,8 @@ public:
         requires(!std::is_same_v<std::remove_cv_t<E>, executor_ref> && executor<E>)
     constexpr executor_ref(E& e) : executor_(&e), operations_(&operations_for<E>) {}
 
+    constexpr bool is_given() const { return executor_ != nullptr; }
+
     constexpr int concurrency() const {
         const int workers = executor_ == nullptr ? 1 : operations_->concurrency(executor_);
         return workers < 1 ? 1 : workers;
@@ -566,7 +659,7 @@ public:
     }
 
 private:
-    void share(int count, task_ref body) const {
+    [[gnu::noinline]] void share(int count, task_ref body) const {
         const float_mode callers;
         const auto in_callers_mode = [&](int task) {
             const float_mode_guard mode(callers);
@@ -626,7 +719,7 @@ namespace KILN_DETAIL {
 /// The text of an error. It has a fixed capacity, so that a failed allocation can be reported too.
 class message {
 public:
-    void append(std::string_view text) {
+    [[gnu::cold, gnu::noinline]] void append(std::string_view text) {
         for (const char c : text) {
             if (length_ + 1 < sizeof(text_)) text_[length_++] = c;
         }
@@ -634,7 +727,7 @@ public:
 
     template <class Integer>
         requires std::is_integral_v<Integer>
-    void append(Integer n) {
+    [[gnu::cold, gnu::noinline]] void append(Integer n) {
         char digits[24];
         if constexpr (std::is_signed_v<Integer>) {
             std::snprintf(digits, sizeof(digits), "%lld", static_cast<long long>(n));
@@ -644,7 +737,7 @@ public:
         append(digits);
     }
 
-    void append(std::span<const index> shape) {
+    [[gnu::cold, gnu::noinline]] void append(std::span<const index> shape) {
         append("(");
         for (std::size_t i = 0; i < shape.size(); ++i) {
             if (i > 0) append(", ");
@@ -974,7 +1067,6 @@ private:
 // the vector code, and shares with them only the rules for single numbers, sizes and borders, and for which
 // elements a `while_loop`'s condition owns.
 
-#include <utility>
 #include <vector>
 
 // ==== kiln/ir/border.hpp
@@ -3331,8 +3423,7 @@ constexpr bool names_element(unsigned_word key, index_rule rule, index n) {
     return key >> (bits - 1) == 0 && key < static_cast<unsigned_word>(n);
 }
 
-constexpr void require_index(unsigned_word key, index_rule rule, index n) {
-    if (names_element(key, rule, n)) return;
+[[noreturn, gnu::cold, gnu::noinline]] inline void refuse_index(unsigned_word key, index_rule rule, index n) {
     const int bits = signed_bits_of(rule);
     const bool is_bin = names_bins(user_of(rule));
     const bool is_negative = bits > 0 && (is_bin ? key >> (bits - 1) : key % 2) == 1;
@@ -3341,6 +3432,10 @@ constexpr void require_index(unsigned_word key, index_rule rule, index n) {
     if (is_negative && is_bin) reach = ~key & UINT64_MAX >> (64 - bits);
     fail(name_of(user_of(rule)), ": index ", is_negative ? "-" : "", reach + (is_negative ? 1 : 0),
          " is outside an axis of extent ", n);
+}
+
+constexpr void require_index(unsigned_word key, index_rule rule, index n) {
+    if (!names_element(key, rule, n)) refuse_index(key, rule, n);
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -4698,12 +4793,12 @@ struct instruction {
     int joined = 0;  // lookups, one for each channel, that follow each other and read whole pixels together
     word bits = 0;   // of a constant; the range of a cast to a wider integer; the bytes of a looked-up pixel;
                      // the order of a whole pixel's channels, or of a shuffle's lanes; a constant divisor
-    bool is_bounded = false;            // exp's source is not above 0, or a quotient is moderate
-    bool counts_from_end = false;       // a lookup's negative index does
-    bool is_even = false;               // a lookup's index is the same in every lane
-    bool is_from_block = false;         // a position counts from where its block starts
-    bool is_hidden = false;             // from the optimiser: see `hide_long_choices` and `hide_shared_loads`
-    bool is_hoisted = false;            // by the C++ compiler, so it costs nothing
+    bool is_bounded = false;       // exp's source is not above 0, a quotient is moderate, or see `mark_bound`
+    bool counts_from_end = false;  // a lookup's negative index does
+    bool is_even = false;          // a lookup's index is the same in every lane
+    bool is_from_block = false;    // a position counts from where its block starts
+    bool is_hidden = false;        // from the optimiser: see `hide_long_choices` and `hide_shared_loads`
+    bool is_hoisted = false;       // by the C++ compiler, so it costs nothing
     std::uint32_t reciprocal_rest = 0;  // what a divisor's rounded reciprocal lacks, where that is of use
 
     constexpr bool operator==(const instruction&) const = default;
@@ -5662,6 +5757,8 @@ struct nest {
     index limit = endless;
 
     constexpr bool peels() const { return mapped_levels > 0; }
+    /// Whether some calls need no copies.
+    constexpr bool may_lie_as_it_is() const { return conforms != conformity::never && !peels(); }
 };
 
 /// A stage's optional nests come first. A product has no others, since its last resort is cpu/product/.
@@ -6092,6 +6189,23 @@ constexpr void list_extents(program& p) {
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/util/bookkeeping.hpp
+// Around code that runs once for a call, a tile or a block. Every file that calls a kernel compiles it, and
+// optimising it fully would take a seventh of that time for little gain.
+
+#if !defined(__OPTIMIZE__) || defined(__OPTIMIZE_SIZE__)
+#define KILN_BEGIN_BOOKKEEPING
+#define KILN_END_BOOKKEEPING
+#elif defined(__clang__)
+#define KILN_BEGIN_BOOKKEEPING _Pragma("clang attribute push(__attribute__((minsize)), apply_to = function)")
+#define KILN_END_BOOKKEEPING _Pragma("clang attribute pop")
+#else
+#define KILN_BEGIN_BOOKKEEPING _Pragma("GCC push_options") _Pragma("GCC optimize(\"O1\")")
+#define KILN_END_BOOKKEEPING _Pragma("GCC pop_options")
+#endif
+
+KILN_BEGIN_BOOKKEEPING
+
 namespace kiln::KILN_DETAIL {
 
 struct arc;
@@ -6225,6 +6339,8 @@ constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules
 
 }  // namespace kiln::KILN_DETAIL
 
+KILN_END_BOOKKEEPING
+
 namespace kiln::KILN_DETAIL {
 
 /// Each factor is read again for each tile along the other's axes, so the two sides stay about equal.
@@ -6312,21 +6428,6 @@ constexpr void choose_product_tile(const program_view& p, const sweep& w, size_v
 
 // ==== kiln/launch/bounds.hpp
 // Bounds inference: for one tile of a sweep, the part of each tile buffer that must be computed.
-
-// ==== kiln/util/bookkeeping.hpp
-// Around code that runs once for a call, a tile or a block. Every file that calls a kernel compiles it, and
-// optimising it fully would take a seventh of that time for little gain.
-
-#if !defined(__OPTIMIZE__) || defined(__OPTIMIZE_SIZE__)
-#define KILN_BEGIN_BOOKKEEPING
-#define KILN_END_BOOKKEEPING
-#elif defined(__clang__)
-#define KILN_BEGIN_BOOKKEEPING _Pragma("clang attribute push(__attribute__((minsize)), apply_to = function)")
-#define KILN_END_BOOKKEEPING _Pragma("clang attribute pop")
-#else
-#define KILN_BEGIN_BOOKKEEPING _Pragma("GCC push_options") _Pragma("GCC optimize(\"O1\")")
-#define KILN_END_BOOKKEEPING _Pragma("GCC pop_options")
-#endif
 
 KILN_BEGIN_BOOKKEEPING
 
@@ -6593,60 +6694,16 @@ constexpr void fit_tile_to_reshapes(const locator& at, const sweep& w, index* ti
 // ==== kiln/launch/sizes.hpp
 // A call's sizes, and the checks on them.
 
-// ==== kiln/util/unrolled.hpp
-
-/// For a lambda that only folds away once it is inlined: `[&](int i) KILN_FOLDED { ... }`.
-#define KILN_FOLDED __attribute__((always_inline))
-
-/// For a function that sets up loops. g++ would gather its numbers into vectors to store them, and whoever
-/// reads one back would wait.
-#if defined(__clang__) || !defined(__OPTIMIZE__)
-#define KILN_LAUNCHER __attribute__((noinline, flatten))
-#else
-#define KILN_LAUNCHER \
-    __attribute__((noinline, flatten, optimize("no-tree-vectorize", "no-tree-slp-vectorize")))
-#endif
-
-namespace kiln::KILN_DETAIL {
-
-// Not [[unlikely]]: where g++ folds a test that is marked so, it may take all the code after it for cold.
-[[gnu::always_inline]] constexpr bool is_rare(bool is_so) {
-    return __builtin_expect(static_cast<long>(is_so), 0) != 0;
-}
-[[gnu::always_inline]] constexpr bool is_usual(bool is_so) { return !is_rare(!is_so); }
-
-inline constexpr int most_unrolled_numbers = 32;
-
-template <class F, int... I>
-[[gnu::always_inline]] constexpr void call_with_each([[maybe_unused]] const F& f,
-                                                     std::integer_sequence<int, I...>) {
-    (static_cast<void>(f(I)), ...);
-}
-
-/// Calls `f(i)` for each `i` below `count`, which is `Room` if that is at most `Most`. The calls are then
-/// written out, so that the optimiser folds whatever `f` reads from constant tables.
-template <int Room, int Most = most_unrolled_numbers, class F>
-[[gnu::always_inline]] constexpr void for_each_below([[maybe_unused]] int count,
-                                                     [[maybe_unused]] const F& f) {
-    if constexpr (Room > Most) {
-        for (int i = 0; i < count; ++i) f(i);
-    } else if constexpr (Room > 0) {
-        call_with_each(f, std::make_integer_sequence<int, Room>{});
-    }
-}
-
-}  // namespace kiln::KILN_DETAIL
-
 namespace kiln::KILN_DETAIL {
 
 /// The lengths of a program's lists, or more than any list's length if it is made at run time.
 struct program_room {
-    int sizes, checks, extents, buffers, stages, sweeps, arguments, results;
+    int sizes, checks, extents, buffers, stages, sweeps, arguments, results, index_checks;
 };
 
 constexpr program_room room_of(const program_view& p) {
-    return {p.sizes.size(),  p.checks.size(), p.extents.size(), p.buffers.size(),
-            p.stages.size(), p.sweeps.size(), p.arguments,      p.results};
+    return {p.sizes.size(),  p.checks.size(), p.extents.size(), p.buffers.size(),     p.stages.size(),
+            p.sweeps.size(), p.arguments,     p.results,        p.index_checks.size()};
 }
 
 [[noreturn, gnu::cold, gnu::noinline]] inline void fail_to_address() {
@@ -6666,15 +6723,20 @@ constexpr program_room room_of(const program_view& p) {
 /// A slice takes several, and each is ten times as quick when it is written out.
 inline constexpr int most_unrolled_sizes = 96;
 
-/// Fills `known` from eight `integers` for each argument, or fails. Returns whether the extents are so modest
-/// that no product of them can overflow.
+/// Fills `known` from eight `integers` for each argument. Returns whether every check holds, and the extents
+/// are so modest that no product of them can overflow.
 template <class Program>
 [[gnu::always_inline]] constexpr bool find_sizes(const index* integers, index* known) {
     const program_view& p = Program::view;
     const size_values size{known};
-    for_each_below<Program::room.sizes, most_unrolled_sizes>(p.sizes.count, [&](int i) KILN_FOLDED {
-        known[i] = evaluate_size(p.sizes.items, p.sizes.items[i], integers, size);
-    });
+    constexpr auto for_each_size = for_each_below<Program::room.sizes, most_unrolled_sizes>;
+    for_each_size(
+        p.sizes.count, [](int i) { return Program::view.sizes.items[i].kind == size_kind::input; },
+        [&](int i) KILN_FOLDED { known[i] = integers[p.sizes.items[i].a]; });
+    for_each_size(
+        p.sizes.count, [](int i) { return Program::view.sizes.items[i].kind != size_kind::input; },
+        [&](int i)
+            KILN_FOLDED { known[i] = evaluate_size(p.sizes.items, p.sizes.items[i], integers, size); });
     bool all_hold = true;
     for_each_below<Program::room.checks>(p.checks.count, [&](int i) KILN_FOLDED {
         const size_check& check = p.checks.items[i];
@@ -6684,10 +6746,22 @@ template <class Program>
     for_each_below<Program::room.extents, most_unrolled_sizes>(p.extents.count, [&](int i) KILN_FOLDED {
         bits |= static_cast<std::uint64_t>(size(p.extents.items[i]));
     });
-    const bool is_modest = bits < p.modest_extent;
-    if (is_rare(!all_hold || !is_modest)) enforce_sizes(p, size);
-    return is_modest;
+    return all_hold && bits < p.modest_extent;
 }
+
+/// Calls `f(id)` for each buffer that passes `Test`.
+template <class Program, auto Test, class F>
+[[gnu::always_inline]] constexpr void for_each_buffer(const F& f) {
+    for_each_below<Program::room.buffers>(
+        Program::view.buffers.count, [](int id) { return Test(Program::view.buffers.items[id]); }, f);
+}
+
+template <buffer_kind Kind>
+constexpr bool is_of_kind(const buffer& b) {
+    return b.kind == Kind;
+}
+
+constexpr bool is_tile(const buffer& b) { return b.is_tile(); }
 
 /// Calls `f(axis)` from the last axis to the first. A constant rank leaves no loop.
 template <class F>
@@ -6891,8 +6965,8 @@ KILN_BEGIN_BOOKKEEPING
 namespace kiln::KILN_DETAIL {
 
 /// Leaves in each tile buffer's strides the most that any tile needs of each axis.
-[[gnu::noinline]] constexpr void find_capacities(const locator& at, const sweep& w, const tiling_rules& rules,
-                                                 const tile_grid& grid, region* regions, memory* memories) {
+constexpr void find_capacities(const locator& at, const sweep& w, const tiling_rules& rules,
+                               const tile_grid& grid, region* regions, memory* memories) {
     bounds_inference bounds(at, w, rules, regions);
     index longest = 1;  // Without a halo, the first tile is the largest.
     for (int axis = 0; axis < grid.rank; ++axis)
@@ -6912,6 +6986,19 @@ namespace kiln::KILN_DETAIL {
             }
         });
     }
+}
+
+/// Returns the number of tiles, and leaves the capacities of the sweep's tile buffers in their strides. It
+/// returns 0 if the sweep is one tile after all.
+[[gnu::noinline]] constexpr index choose_tiles_of(const locator& at, const sweep& w,
+                                                  const tiling_rules& rules, index* tile, region* regions,
+                                                  memory* memories) {
+    if (choose_tile(at, w, rules, tile)) return 0;
+    if (rules.fit_tile != nullptr) rules.fit_tile(at, w, tile);
+    const tile_grid grid(at, w, tile);
+    find_capacities(at, w, rules, grid, regions, memories);
+    if (w.slab_product != none) fit_capacities_to_slab(at.p, w, tile[w.domain.rank], memories);
+    return grid.total;
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -7188,6 +7275,13 @@ constexpr bool can_share_workspace(const program_view& p) {
     return earliest_end < latest_start;
 }
 
+/// Whether some value is stored on its way to a result.
+constexpr bool needs_workspace(const program_view& p) {
+    for (const buffer& b : p.buffers)
+        if (b.kind == buffer_kind::whole || b.is_tile()) return true;
+    return false;
+}
+
 /// Of the rules for tiles, those that the program can need.
 constexpr tiling_rules tiling_rules_of(const program_view& p) {
     tiling_rules rules;
@@ -7199,6 +7293,15 @@ constexpr tiling_rules tiling_rules_of(const program_view& p) {
         if (b.is_reshaped_tile())
             rules.need_under_reshape = need_under_reshape, rules.fit_tile = fit_tile_to_reshapes;
     return rules;
+}
+
+[[gnu::always_inline]] constexpr index to_whole_lines(index n) { return (n + line_bytes - 1) & -line_bytes; }
+
+/// Returns its bytes.
+[[gnu::cold, gnu::noinline]] constexpr index lay_out_stand_in(const known_layouts& known, int id,
+                                                              size_values size, memory& m) {
+    const int innermost = known.of_result(id).is_dense ? none : known.innermost_of_result(id);
+    return to_whole_lines(lay_out_densely(known.p.buffers[id].type, size, m, innermost));
 }
 
 /// `Program` has a `view`, its `room`, `tiling` rules, whether it `packs`, and the arrays' `layouts`.
@@ -7217,18 +7320,65 @@ struct workspace_layout {
 
     /// Also sets the strides of the buffers that the workspace holds. Returns its bytes at any alignment.
     /// `capacities`, if given, gets eight extents for each tile buffer.
-    [[gnu::always_inline]] constexpr std::size_t lay_out(size_values size, bool is_modest, int workers,
-                                                         bool is_apart, const bool* redirected,
-                                                         memory* memories, index* capacities) {
+    KILN_LAYER constexpr std::size_t lay_out(size_values size, bool is_modest, int workers, bool is_apart,
+                                             const bool* redirected, memory* memories, index* capacities) {
         const program_view& p = Program::view;
-        choose_tiles(size, is_modest, workers, memories);
+        start_as_one_tile();
+        for_each_below<room.sweeps>(p.sweeps.count, has_tile_buffers, [&](int i) KILN_FOLDED {
+            if (p.skips(i, size)) return;
+            if (!p.is_one_tile(i) && (!is_modest || needs_tiles(i, size)))
+                cut_into_tiles(i, size, workers, memories);
+            const sweep& w = p.sweeps.items[i];
+            if (w.product != none) sweeps[i].scratch = panel_bytes({p, size}, w, slab_of(w, sweeps[i]));
+            if (w.has_routines)
+                sweeps[i].scratch =
+                    greater_of(sweeps[i].scratch, to_whole_lines(routine_bytes({p, size}, w)));
+        });
+        index total = lay_out_buffers(size, is_apart, memories, capacities);
+        if constexpr (Program::packs)
+            if (total > least_packed_bytes) total = pack();
+        for_each_below<room.results>(p.results, [&](int i) KILN_FOLDED {
+            if (is_usual(!redirected[i])) return;
+            const int id = p.arguments + i;
+            offsets[id] = total, total += lay_out_stand_in({p, Program::layouts}, id, size, memories[id]);
+        });
+        return with_room_to_align(total);
+    }
+
+    /// As `launch::lay_out_small`. The extents are modest.
+    [[gnu::always_inline]] constexpr std::size_t lay_out_small(size_values size, bool is_apart,
+                                                               memory* memories) {
+        bool is_cut = false;
+        for_each_below<room.sweeps>(Program::view.sweeps.count, has_tile_buffers, [&](int i) KILN_FOLDED {
+            is_cut = is_cut || (!Program::view.is_one_tile(i) && needs_tiles(i, size));
+        });
+        if (is_rare(is_cut)) return endless;
+        start_as_one_tile();
+        return with_room_to_align(lay_out_buffers(size, is_apart, memories, nullptr));
+    }
+
+private:
+    static constexpr auto has_tile_buffers = [](int i) {
+        return Program::view.sweeps.items[i].has_tile_buffers;
+    };
+
+    [[gnu::always_inline]] static constexpr std::size_t with_room_to_align(index total) {
+        return total == 0 ? 0 : total + line_bytes - 1;
+    }
+
+    /// Returns their bytes, end to end.
+    KILN_LAYER constexpr index lay_out_buffers(size_values size, bool is_apart, memory* memories,
+                                               index* capacities) {
+        const program_view& p = Program::view;
         index total = 0;
-        for_each_below<room.buffers>(p.buffers.count, [&](int id) KILN_FOLDED {
+        for_each_buffer<Program, is_tile>([&](int id) KILN_FOLDED {
+            offsets[id] = bytes[id] = 0;
+            if (!p.skips(p.buffers.items[id].sweep, size)) lay_out_tile(id, size, memories[id], capacities);
+        });
+        for_each_buffer<Program, is_of_kind<buffer_kind::whole>>([&](int id) KILN_FOLDED {
             const buffer& b = p.buffers.items[id];
-            if (b.kind != buffer_kind::whole && !b.is_tile()) return;
             offsets[id] = bytes[id] = 0;
             if (p.skips(b.sweep, size)) return;
-            if (b.is_tile()) return lay_out_tile(id, size, memories[id], capacities);
             const index own = lay_out_densely(b.type, size, memories[id]);
             if (b.home == id && !(is_apart && suits_output(b)))
                 offsets[id] = total, total += bytes[id] = to_whole_lines(own);
@@ -7240,58 +7390,36 @@ struct workspace_layout {
                 sweeps[i].scratch += running_bytes(p, w, sweeps[i].tile, bytes);
             if (p.sweeps.items[i].has_tile_buffers) total += scratch_of(i);
         });
-        if constexpr (Program::packs)
-            if (total > least_packed_bytes) total = pack();
-        for_each_below<room.results>(p.results, [&](int i) KILN_FOLDED {
-            if (is_usual(!redirected[i])) return;
-            const int id = p.arguments + i;
-            offsets[id] = total, total += lay_out_stand_in(id, size, memories[id]);
-        });
-        return total == 0 ? 0 : total + line_bytes - 1;
-    }
-
-private:
-    [[gnu::always_inline]] static constexpr index to_whole_lines(index n) {
-        return (n + line_bytes - 1) & -line_bytes;
+        return total;
     }
 
     [[gnu::always_inline]] constexpr index scratch_of(int i) const {
         return sweeps[i].tasks > 1 ? checked_product(sweeps[i].scratch, sweeps[i].tasks) : sweeps[i].scratch;
     }
 
-    [[gnu::always_inline]] constexpr void choose_tiles(size_values size, bool is_modest, int workers,
-                                                       memory* memories) {
-        const program_view& p = Program::view;
-        std::uint64_t volumes[room.sweeps] = {};
-        for_each_below<room.stages>(p.stages.count, [&](int i) KILN_FOLDED {
-            const stage& s = p.stages.items[i];
-            if (p.sweeps.items[s.sweep].has_tile_buffers)
-                volumes[s.sweep] += s.volume(elements_of(s.loop, size, s.visited));
-        });
-        for_each_below<room.sweeps>(p.sweeps.count, [&](int i) KILN_FOLDED {
-            const sweep& w = p.sweeps.items[i];
-            sweeps[i].tasks = 0, sweeps[i].scratch = 0;
-            if (!w.has_tile_buffers || p.skips(i, size)) return;
-            if (!p.is_one_tile(i) && (!is_modest || volumes[i] > static_cast<std::uint64_t>(p.least.tile)))
-                cut_into_tiles(i, size, workers, memories);
-            if (w.product != none) sweeps[i].scratch = panel_bytes({p, size}, w, slab_of(w, sweeps[i]));
-            if (w.has_routines)
-                sweeps[i].scratch =
-                    greater_of(sweeps[i].scratch, to_whole_lines(routine_bytes({p, size}, w)));
-        });
+    [[gnu::always_inline]] constexpr void start_as_one_tile() {
+        for_each_below<room.sweeps>(Program::view.sweeps.count,
+                                    [&](int i) KILN_FOLDED { sweeps[i].tasks = 0, sweeps[i].scratch = 0; });
     }
 
-    /// Leaves the capacities of the sweep's tile buffers in their strides, unless it is one tile after all.
+    [[gnu::always_inline]] static constexpr bool needs_tiles(int id, size_values size) {
+        const program_view& p = Program::view;
+        std::uint64_t volume = 0;
+        for_each_below<room.stages>(
+            p.stages.count, [](int i) { return has_tile_buffers(Program::view.stages.items[i].sweep); },
+            [&](int i) KILN_FOLDED {
+                if (const stage& s = p.stages.items[i]; s.sweep == id)
+                    volume += s.volume(elements_of(s.loop, size, s.visited));
+            });
+        return volume > static_cast<std::uint64_t>(p.least.tile);
+    }
+
     [[gnu::noinline]] constexpr void cut_into_tiles(int i, size_values size, int workers, memory* memories) {
-        const locator at{Program::view, size};
-        const sweep& w = at.p.sweeps[i];
-        if (choose_tile(at, w, Program::tiling, sweeps[i].tile)) return;
-        if (Program::tiling.fit_tile != nullptr) Program::tiling.fit_tile(at, w, sweeps[i].tile);
-        const tile_grid grid(at, w, sweeps[i].tile);
         region regions[Program::most_tile_buffers + 1];
-        find_capacities(at, w, Program::tiling, grid, regions, memories);
-        if (w.slab_product != none) fit_capacities_to_slab(at.p, w, sweeps[i].tile[w.domain.rank], memories);
-        sweeps[i].tasks = w.is_sequential ? 1 : static_cast<int>(lesser_of(workers, grid.total));
+        const sweep& w = Program::view.sweeps.items[i];
+        const index tiles =
+            choose_tiles_of({Program::view, size}, w, Program::tiling, sweeps[i].tile, regions, memories);
+        sweeps[i].tasks = static_cast<int>(lesser_of(w.is_sequential ? 1 : workers, tiles));
     }
 
     [[gnu::always_inline]] constexpr void lay_out_tile(int id, size_values size, memory& m,
@@ -7315,12 +7443,6 @@ private:
             offsets[id] = offsets[b.room];
         else
             offsets[id] = own.scratch, own.scratch += bytes[id];
-    }
-
-    [[gnu::noinline]] static constexpr index lay_out_stand_in(int id, size_values size, memory& m) {
-        const known_layouts known{Program::view, Program::layouts};
-        const int innermost = known.of_result(id).is_dense ? none : known.innermost_of_result(id);
-        return to_whole_lines(lay_out_densely(known.p.buffers[id].type, size, m, innermost));
     }
 
     /// The entries are the whole buffers, and then each sweep's scratch.
@@ -10545,20 +10667,6 @@ enum class relation { equal, not_equal, less, less_equal };
 /// The values are x86's rounding immediates.
 enum class rounding { nearest = 8, down = 9, up = 10, toward_zero = 11 };
 
-/// Whether the optimiser knows that every lane of the register holds one constant, and that is no NaN.
-template <class V>
-KILN_INLINE bool is_known_number(V v) {
-    if constexpr (KILN_RELAXED_MATH) return false;
-    const auto bits = decltype(unsigned_vec<V>::raw)(v.raw);
-    const auto words = raw_of<std::uint64_t, sizeof(V)>(bits ^ bits[0]);
-    std::uint64_t differences = words[0] | words[1];
-    if constexpr (sizeof(V) >= 32) differences |= words[2] | words[3];
-    if constexpr (sizeof(V) == 64) differences |= words[4] | words[5] | words[6] | words[7];
-    const auto first = v.raw[0];
-    return __builtin_constant_p(first) && __builtin_constant_p(differences) && differences == 0 &&
-           first == first;
-}
-
 // g++ lowers these by the target of the function that they are written in, so each set needs its own copy.
 // `min` and `max` give `b` for a tie or a NaN.
 #define KILN_LOWERED_LEAVES(LEAF)                                             \
@@ -11352,6 +11460,19 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
 
+/// Whether the optimiser knows that every lane of the register holds one constant, and that is no NaN or
+/// zero.
+template <class V>
+KILN_INLINE bool is_known_number(V v) {
+    if constexpr (KILN_RELAXED_MATH) return false;
+    const auto bits = decltype(unsigned_vec<V>::raw)(v.raw);
+    const auto words = raw_of<std::uint64_t, sizeof(V)>(bits ^ bits[0]);
+    const std::uint64_t differences = words[0] | words[1];
+    const auto first = v.raw[0];
+    return __builtin_constant_p(first) && __builtin_constant_p(differences) && differences == 0 &&
+           first == first && first != 0;
+}
+
 template <>
 struct leaves<simd::neon> : portable_leaves {
     static constexpr bool has_rounding = true;
@@ -11384,7 +11505,7 @@ struct leaves<simd::neon> : portable_leaves {
     template <class V>
     static KILN_INLINE V min(V a, V b) {
         if constexpr (simd::float_vector<V>) {
-            if (is_known_number(a) && a.raw[0] != 0) return minimum(a, b);
+            if (is_known_number(a)) return minimum(a, b);
         }
         return portable_leaves::min(a, b);
     }
@@ -11392,7 +11513,7 @@ struct leaves<simd::neon> : portable_leaves {
     template <class V>
     static KILN_INLINE V max(V a, V b) {
         if constexpr (simd::float_vector<V>) {
-            if (is_known_number(a) && a.raw[0] != 0) return maximum(a, b);
+            if (is_known_number(a)) return maximum(a, b);
         }
         return portable_leaves::max(a, b);
     }
@@ -12970,8 +13091,6 @@ KILN_INLINE V minimum(V a, V b) {
     } else if constexpr (leaves_of<V>::has_minimum) {
         return leaves_of<V>::minimum(a, b);
     } else {
-        if (is_known_number(b) && b.raw[0] != 0) return lesser(b, a);
-        if (is_known_number(a) && a.raw[0] != 0) return lesser(a, b);
         // The two orders differ only for a NaN or for two zeros, and then the union of the bits is right.
         return bit_or(lesser(a, b), lesser(b, a));
     }
@@ -12988,11 +13107,6 @@ KILN_INLINE V maximum(V a, V b) {
     } else if constexpr (leaves_of<V>::has_minimum) {
         return leaves_of<V>::maximum(a, b);
     } else {
-        if (is_known_number(b) && b.raw[0] != 0) return greater(b, a);
-        if (is_known_number(a) && a.raw[0] != 0) return greater(a, b);
-        // Adding a zero settles the sign of a tie with it.
-        if (is_known_number(b)) return add(greater(b, a), b);
-        if (is_known_number(a)) return add(greater(a, b), a);
         // As in `minimum`, except for the sign.
         const V one_way = greater(a, b), other_way = greater(b, a);
         if constexpr (std::is_same_v<typename V::isa, avx512>)
@@ -17176,8 +17290,8 @@ KILN_INLINE V last_in_all(V v) {
 KILN_END_EXACT_MATH
 
 // ==== kiln/simd/refined.hpp
-// Square roots and quotients that leave the divider free. On Intel's AVX-512 that unit can take several times
-// as long as these multiplications, which give the same bits.
+// Quicker ways to the same bits, where a kernel knows something of the operands. Square roots and quotients
+// leave the divider free, which on Intel's AVX-512 can take several times as long as these multiplications.
 
 KILN_BEGIN_EXACT_MATH
 
@@ -17234,6 +17348,17 @@ KILN_INLINE V refined_quotient(V a, [[maybe_unused]] V b, [[maybe_unused]] V rec
         if (__builtin_expect(!any(is_doubtful), 1)) return quotient;
     }
     return divide(a, b);
+}
+
+/// `maximum` or `minimum` with a `bound` that is no NaN. Only a maximum's bound may be a zero.
+template <bool IsMaximum, bool IsZero, class V>
+KILN_INLINE V bounded_by(V x, V bound) {
+    if constexpr (leaves_of<V>::has_minimum)
+        return IsMaximum ? simd::maximum(x, bound) : simd::minimum(x, bound);
+    else if constexpr (IsZero)  // Adding it settles the sign of a tie.
+        return simd::add(greater(bound, x), bound);
+    else
+        return IsMaximum ? greater(bound, x) : lesser(bound, x);
 }
 
 }  // namespace kiln::KILN_DETAIL::lanewise
@@ -19460,6 +19585,12 @@ KILN_INLINE T not_hoisted(T value) {
     return value;
 }
 
+/// For the test of the loop that takes most of the time. g++ would guess the most deeply nested loop to be
+/// that, and give it the registers.
+KILN_INLINE bool keeps_going(bool is_so) {
+    return __builtin_expect_with_probability(static_cast<long>(is_so), 1, 0.98) != 0;
+}
+
 /// What a step needs beside its operands.
 struct step_options {
     index count;  // of the lanes that are in use
@@ -19499,7 +19630,7 @@ struct step_memory {
 
     template <int K>
     static KILN_INLINE operand_place moved(operand_place c, [[maybe_unused]] index x) {
-        constexpr loop_operand o = operand<K>;
+        constexpr const loop_operand& o = operand<K>;
         constexpr index bytes = o.bytes() * o.step;
         if constexpr (o.how == access::dense) c.at += x * bytes;
         if constexpr (o.how == access::position && o.step == 0) c.step = 0;
@@ -19528,7 +19659,7 @@ struct step_memory {
 
     template <int K, index Row, int Column, int Channel, class Value>
     static KILN_INLINE void read(Value& to, const operand_place& c, step_options options) {
-        constexpr loop_operand o = operand<K>;
+        constexpr const loop_operand& o = operand<K>;
         constexpr index channels = l.channels;
         const std::byte *const line = row_at<K, Row>(c), *const at = tap_at<K, Column>(line, options);
         if constexpr (o.how == access::scalar) {
@@ -19559,7 +19690,7 @@ struct step_memory {
     template <int K, class Value>
     static KILN_INLINE void write(std::byte* at, [[maybe_unused]] index step, const Value& from,
                                   step_options options) {
-        constexpr loop_operand o = operand<K>;
+        constexpr const loop_operand& o = operand<K>;
         if constexpr (o.may_be_adjacent)
             if (step == o.bytes()) return format::template store<o.type>(at, from, options.count, false);
         if constexpr (o.how == access::spaced)
@@ -19573,7 +19704,7 @@ struct step_memory {
     /// A load into lanes that run over channels too.
     template <int I, class Value>
     static KILN_INLINE void read_rolled(Value& to, const operand_place& c, step_options options) {
-        constexpr instruction i = Lowered::lists.instructions[body.first + I];
+        constexpr const instruction& i = Lowered::lists.instructions[body.first + I];
         constexpr int k = i.operand, row = i.row;
         [[maybe_unused]] const std::byte* const at = c.at + row * c.row;
         if constexpr (operand<k>.how == access::scalar)
@@ -19592,7 +19723,7 @@ struct step_memory {
     template <int K>
     static KILN_INLINE void prefetch([[maybe_unused]] const operand_place& c,
                                      [[maybe_unused]] step_options options) {
-        constexpr loop_operand o = operand<K>;
+        constexpr const loop_operand& o = operand<K>;
         if constexpr (o.is_prefetched && o.how == access::dense) {
             constexpr int lines = (body.lanes * o.bytes() * o.step + line_bytes - 1) / line_bytes;
             constexpr int rows = body.rows, span = o.row_span;
@@ -19796,7 +19927,7 @@ private:
 
     template <int I, class Bundle>
     static KILN_INLINE auto merged_one(const Bundle& a, const Bundle& b) {
-        constexpr carried_value own = total<I>.value;
+        constexpr const carried_value& own = total<I>.value;
         using V = std::remove_cvref_t<decltype(total_at<I>(a))>;
         if constexpr (packs_ranks && lanewise::lane_bytes<V> == 4) {
             return lane_format<isa, V::lanes, 1>::template apply<total<0>.value.merge>(total_at<I>(a),
@@ -19960,6 +20091,8 @@ private:
 
 KILN_END_BOOKKEEPING
 
+KILN_BEGIN_BOOKKEEPING
+
 namespace kiln::KILN_DETAIL {
 
 /// The bytes that a view touches. `base` is the address of the element whose indices are all 0.
@@ -20048,6 +20181,8 @@ constexpr bool overlaps_itself(const footprint& f) {
 
 }  // namespace kiln::KILN_DETAIL
 
+KILN_END_BOOKKEEPING
+
 namespace kiln::KILN_DETAIL {
 
 /// The addresses between an array's first byte and its last, whatever it touches of them.
@@ -20091,6 +20226,12 @@ namespace kiln::KILN_DETAIL {
     });
     return same;
 }
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
 
 /// The exact answers, for calls in which ranges of addresses meet.
 class overlap_test {
@@ -20157,6 +20298,8 @@ private:
 
 }  // namespace kiln::KILN_DETAIL
 
+KILN_END_BOOKKEEPING
+
 namespace kiln::KILN_DETAIL {
 
 /// Where the buffers of loop indices seem to lie. Nothing is ever read there.
@@ -20168,7 +20311,7 @@ class launch {
 public:
     static constexpr program_room room = Program::room;
 
-    /// Checks the sizes. `integers` has eight entries for each argument.
+    /// `integers` has eight entries for each argument. The sizes are not checked yet.
     [[gnu::always_inline]] constexpr explicit launch(const index* integers)
         : is_modest_(find_sizes<Program>(integers, known_)) {}
     launch(const launch&) = delete;
@@ -20181,16 +20324,32 @@ public:
         return memories[Program::view.output_buffer(result)];
     }
 
-    [[gnu::always_inline]] void check_shape(int result, std::span<const index> given) const {
+    /// Whether the sizes are right, and far from overflowing.
+    [[gnu::always_inline]] constexpr bool has_modest_sizes() const { return is_modest_; }
+    [[gnu::always_inline]] constexpr void check_sizes() const {
+        if (is_rare(!is_modest_)) enforce_sizes(Program::view, sizes());
+    }
+
+    [[gnu::always_inline]] bool has_shape(int result, std::span<const index> given) const {
         const ir::type& t = type_of_buffer(Program::view.output_buffer(result));
         bool fits = true;
         for_each_axis(t,
                       [&](int axis) KILN_FOLDED { fits = fits && given[axis] == sizes()(t.extents[axis]); });
-        if (is_rare(!fits)) refuse_shape(t, given);
+        return fits;
+    }
+    [[gnu::always_inline]] void check_shape(int result, std::span<const index> given) const {
+        if (is_rare(!has_shape(result, given)))
+            refuse_shape(type_of_buffer(Program::view.output_buffer(result)), given);
     }
 
     /// Checks the outputs, and redirects each result that cannot be written straight to its own.
     [[gnu::always_inline]] void find_overlap() {
+        if (is_rare(!has_plain_outputs())) find_exact_overlap();
+    }
+
+    /// Whether it takes only ranges of addresses to show that each result can be written straight to its
+    /// output.
+    KILN_LAYER bool has_plain_outputs() {
         const program_view& p = Program::view;
         bool is_plain = true;
         for_each_below<room.results>(p.results, [&](int i) KILN_FOLDED {
@@ -20208,7 +20367,7 @@ public:
                 is_in_place_ = is_plain = is_plain && overwrites_elementwise(i, k);
             });
         });
-        if (is_rare(!is_plain)) find_exact_overlap();
+        return is_plain;
     }
 
     /// The least used of the donated arguments that the result can be written over, or none. It becomes the
@@ -20232,13 +20391,22 @@ public:
     }
 
     /// Returns the workspace's bytes at any alignment.
-    [[gnu::always_inline]] constexpr std::size_t lay_out(int workers, index* capacities = nullptr) {
+    KILN_LAYER constexpr std::size_t lay_out(int workers, index* capacities = nullptr) {
         return layout.lay_out(sizes(), is_modest_, workers, is_apart, redirected, memories, capacities);
     }
+
+    /// The same, but for a product's scratch, if each sweep is one tile and the buffers take no more than
+    /// `least_packed_bytes`. Else it returns more than that.
+    KILN_LAYER std::size_t lay_out_small() { return layout.lay_out_small(sizes(), is_apart, memories); }
 
     [[gnu::always_inline]] void check_workspace(std::span<std::byte> workspace, std::size_t bytes) const {
         if (workspace.size() < bytes)
             fail("with: the workspace has ", workspace.size(), " bytes, but this call needs ", bytes);
+        if (!is_clear_of(workspace, bytes)) overlap_test(at()).check_workspace(workspace.first(bytes));
+    }
+
+    /// Whether the first `bytes` lie outside the range of every argument and output.
+    KILN_LAYER bool is_clear_of(std::span<std::byte> workspace, std::size_t bytes) const {
         const program_view& p = Program::view;
         const auto first = reinterpret_cast<std::uintptr_t>(workspace.data());
         bool is_clear = true;
@@ -20247,26 +20415,34 @@ public:
         };
         for_each_below<room.arguments>(p.arguments, avoid);
         for_each_below<room.results>(p.results, [&](int i) KILN_FOLDED { avoid(p.output_buffer(i)); });
-        if (!is_clear) overlap_test(at()).check_workspace(workspace.first(bytes));
+        return is_clear;
     }
 
     /// Points each buffer that is no argument, output or tile at its memory. `workspace` starts a line.
-    [[gnu::always_inline]] void bind(std::byte* workspace) {
-        const program_view& p = Program::view;
-        for_each_below<room.buffers>(p.buffers.count, [&](int id) KILN_FOLDED {
-            const buffer& b = p.buffers.items[id];
-            if (b.kind == buffer_kind::result)
-                bind_result(id, workspace);
-            else if (b.kind == buffer_kind::whole)
-                memories[id].data = is_apart && layout.suits_output(b) ? output(b.lies_in).data
-                                                                       : workspace + layout.offsets[b.home];
-            else if (b.kind == buffer_kind::tile && b.home != id)
-                layout.offsets[id] = layout.offsets[b.home], memories[id] = memories[b.home];
-            else if (b.is_reshaped_tile())
-                layout.offsets[id] = layout.offsets[b.home];
-            else if (b.kind > buffer_kind::input && b.kind < buffer_kind::whole)
-                bind_view(b, memories[id]);
+    /// If `shown_sizes` has room for each buffer, the loops read sizes from there, and none points into this.
+    [[gnu::always_inline]] void bind(std::byte* workspace, index* shown_sizes = nullptr) {
+        const buffer* const buffers = Program::view.buffers.items;
+        for_each_buffer<Program, is_of_kind<buffer_kind::result>>(
+            [&](int id) KILN_FOLDED { bind_result(id, workspace); });
+        for_each_buffer<Program, is_of_kind<buffer_kind::whole>>([&](int id) KILN_FOLDED {
+            const buffer& b = buffers[id];
+            memories[id].data = is_apart && layout.suits_output(b) ? output(b.lies_in).data
+                                                                   : workspace + layout.offsets[b.home];
         });
+        for_each_buffer<Program, is_tile>([&](int id) KILN_FOLDED {
+            const int home = buffers[id].home;
+            if (home == id) return;
+            layout.offsets[id] = layout.offsets[home];
+            if (buffers[id].kind == buffer_kind::tile) memories[id] = memories[home];
+        });
+        for_each_buffer<Program, is_of_kind<buffer_kind::size>>([&](int id) KILN_FOLDED {
+            const index& size = buffers[id].source;
+            const index* shown = ir::is_constant(size)    ? &size
+                                 : shown_sizes != nullptr ? &(shown_sizes[id] = sizes()(size))
+                                                          : known_ + position_of(size);
+            memories[id].data = reinterpret_cast<std::byte*>(const_cast<index*>(shown));
+        });
+        for_each_buffer<Program, is_view>([&](int id) KILN_FOLDED { bind_view(buffers[id], memories[id]); });
     }
 
     /// Sets the number of a loop's step, and the sizes that follow from it.
@@ -20294,12 +20470,11 @@ public:
     }
 
     /// The bytes of the arguments, or of the results.
-    [[gnu::always_inline]] std::uint64_t bytes_of_all(buffer_kind kind) const {
-        const program_view& p = Program::view;
+    template <buffer_kind Kind>
+    [[gnu::always_inline]] std::uint64_t bytes_of_all() const {
         std::uint64_t total = 0;
-        for_each_below<room.arguments + room.results>(p.arguments + p.results, [&](int id) KILN_FOLDED {
-            const buffer& b = p.buffers.items[id];
-            if (b.kind == kind) total += elements_of(b.type, sizes()) * bytes_of(b.type.element);
+        for_each_buffer<Program, is_of_kind<Kind>>([&](int id) KILN_FOLDED {
+            total += elements_of(type_of_buffer(id), sizes()) * bytes_of(type_of_buffer(id).element);
         });
         return total;
     }
@@ -20313,6 +20488,11 @@ public:
     bool is_apart = true;                // no output meets an argument
 
 private:
+    static constexpr bool is_view(const buffer& b) {
+        return b.kind > buffer_kind::input && b.kind < buffer_kind::whole && b.kind != buffer_kind::size &&
+               !b.is_tile();
+    }
+
     [[gnu::always_inline]] static constexpr const ir::type& type_of_buffer(int id) {
         return Program::view.buffers.items[id].type;
     }
@@ -20367,10 +20547,6 @@ private:
     }
 
     [[gnu::always_inline]] void bind_view(const buffer& b, memory& m) {
-        const auto point_to = [&](const void* data)
-                                  KILN_FOLDED { m.data = static_cast<std::byte*>(const_cast<void*>(data)); };
-        if (b.kind == buffer_kind::size)
-            return point_to(ir::is_constant(b.source) ? &b.source : known_ + position_of(b.source));
         if (b.kind == buffer_kind::windows) {
             const memory& source = memories[b.source];
             m.data = source.data;
@@ -20383,9 +20559,9 @@ private:
             m.strides[0] = 1;
             return;
         }
-        point_to(b.kind == buffer_kind::table
-                     ? static_cast<const void*>(Program::view.tables.items + b.source)
-                     : memories[b.source].data);
+        m.data = b.kind == buffer_kind::table ? reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(
+                                                    Program::view.tables.items + b.source))
+                                              : memories[b.source].data;
         lay_out_densely(b.type, sizes(), m);
     }
 
@@ -20484,7 +20660,7 @@ private:
     static KILN_INLINE void execute(registers& r, [[maybe_unused]] const operand_place* c,
                                     [[maybe_unused]] step_options options, [[maybe_unused]] Totals* totals) {
         using enum instruction_kind;
-        constexpr instruction i = Lowered::lists.instructions[body.first + I];
+        constexpr const instruction& i = Lowered::lists.instructions[body.first + I];
         constexpr element type = i.type;
         constexpr int target = i.target, x = i.sources[0], k = i.operand;
         constexpr int row [[maybe_unused]] = i.row;
@@ -20545,7 +20721,7 @@ private:
 
     template <int I>
     static KILN_INLINE void calculate(registers& r) {
-        constexpr instruction i = Lowered::lists.instructions[body.first + I];
+        constexpr const instruction& i = Lowered::lists.instructions[body.first + I];
         constexpr element type = i.type;
         constexpr int target = i.target, x = i.sources[0], y = i.sources[1], z = i.sources[2];
         using own [[maybe_unused]] = slots_of<static_cast<int>(type)>;
@@ -20554,6 +20730,9 @@ private:
 
         if constexpr (i.code == ir::opcode::exp && i.is_bounded)
             r.own::of[target] = lanewise::on_registers<lanewise::exp_of_non_positive>(r.first::of[x]);
+        else if constexpr ((i.code == ir::opcode::minimum || i.code == ir::opcode::maximum) && i.is_bounded)
+            r.own::of[target] = lanewise::bounded_by < i.code == ir::opcode::maximum,
+            i.bits == 0 > (r.own::of[x], r.own::of[y]);
         else if constexpr (i.code == ir::opcode::floor_divide && i.bits != 0)
             r.own::of[target] = lanewise::quotient_by<i.bits>(r.own::of[x]);
         else if constexpr (i.code == ir::opcode::remainder && i.bits != 0)
@@ -20574,7 +20753,7 @@ private:
     template <int I>
     static KILN_INLINE void write_out([[maybe_unused]] const registers& r, [[maybe_unused]] std::byte* at,
                                       [[maybe_unused]] index step, [[maybe_unused]] step_options options) {
-        constexpr instruction i = Lowered::lists.instructions[body.first + I];
+        constexpr const instruction& i = Lowered::lists.instructions[body.first + I];
         constexpr int x = i.sources[0], k = i.operand;
         using own [[maybe_unused]] = slots_of<static_cast<int>(i.type)>;
         if constexpr (body.parts() > 1)
@@ -20591,7 +20770,7 @@ private:
     template <int I>
     static KILN_INLINE void read_table(registers& r, const operand_place& table,
                                        [[maybe_unused]] index count) {
-        constexpr instruction i = Lowered::lists.instructions[body.first + I];
+        constexpr const instruction& i = Lowered::lists.instructions[body.first + I];
         constexpr int target = i.target, x = i.sources[0], y = i.sources[1], row = i.row;
         constexpr int pixel_reads = i.channel + 1 == i.joined ? i.joined : 0;
         using own [[maybe_unused]] = slots_of<static_cast<int>(i.type)>;
@@ -20829,7 +21008,7 @@ private:
 
     template <int I>
     KILN_INLINE bool is_shared() const {
-        constexpr loop_operand o = Lowered::lists.operand(l, I);
+        constexpr const loop_operand& o = Lowered::lists.operand(l, I);
         return I < l.loads && l.loads > 1 && o.how == access::dense && o.step == 1 && o.channels == 1 &&
                c[I].row == 0;
     }
@@ -20845,7 +21024,7 @@ private:
 
     template <int I>
     KILN_INLINE bool runs_on([[maybe_unused]] index columns) const {
-        constexpr loop_operand o = Lowered::lists.operand(l, I);
+        constexpr const loop_operand& o = Lowered::lists.operand(l, I);
         if constexpr (I >= first_total || o.how <= access::table)
             return true;
         else if constexpr (o.how == access::scalar)
@@ -20864,7 +21043,7 @@ private:
 
     template <int I>
     static KILN_INLINE operand_place start(const block& b) {
-        constexpr loop_operand o = Lowered::lists.operand(l, I);
+        constexpr const loop_operand& o = Lowered::lists.operand(l, I);
         const block_operand& given = b.operands[I];
         operand_place own{given.data, 0, 0, 0, 0};
         if constexpr (o.how == access::table || o.how == access::rows)
@@ -20950,7 +21129,8 @@ private:
         return true;
     }
 
-    static KILN_INLINE void run_rows(const block& b, window w) {
+    KILN_LOOP_LAYER static void run_rows(const block& b, const window& plane) {
+        window w = plane;
         if constexpr (joins_rows)
             if (const index rows = window::rows_of(b), columns = window::columns_of(b);
                 is_rare(columns <= lesser_of(lanes / 2, lanewise::lane_repeats::most)) &&
@@ -21002,7 +21182,7 @@ private:
             // A step that would pass the end goes back over elements that are done.
             for (index x = part.start;; x = last) {
                 do step<true>(b, w, x, {wide_columns, b.channels, part.streams, &b});
-                while ((x += wide_columns) <= last);
+                while (keeps_going((x += wide_columns) <= last));
                 if (x == part.stop) break;
             }
             w.step_rows(wide_rows);
@@ -21170,8 +21350,7 @@ template <class Lowered, int Loop>
 class reduced_loop {
 public:
     static KILN_INLINE void run(const block* given) {
-        window::for_each_plane(
-            *given, [&](const window& w) KILN_INLINE_LAMBDA { run_rows(*given, w.with_strides()); });
+        window::for_each_plane(*given, [&](const window& w) KILN_INLINE_LAMBDA { run_rows(*given, w); });
     }
 
 private:
@@ -21196,7 +21375,8 @@ private:
         spreader to_runs;
     };
 
-    static KILN_INLINE void run_rows(const block& b, window w) {
+    KILN_LOOP_LAYER static void run_rows(const block& b, const window& plane) {
+        window w = plane.with_strides();
         index left = window::rows_of(b);
         [[maybe_unused]] repeated_rows room;
         if constexpr (may_pack && (unrolls_rows || window::may_have_adjacent_rows))
@@ -21280,7 +21460,7 @@ private:
         auto narrow = totals::template first<narrow_lanes>();
         w.template for_each<l.kept, l.column_level()>(b, [&](const window& term) KILN_INLINE_LAMBDA {
             if constexpr (wide_lanes > narrow_lanes)
-                for (index x = 0; x < whole; x += wide_lanes)
+                for (index x = 0; keeps_going(x < whole); x += wide_lanes)
                     loop_step<Lowered, Loop, true>::take(term.c, x, {wide_lanes, 1, false, &b}, &wide);
             using body = loop_step<Lowered, Loop, false>;
             if constexpr (l.cost <= most_unmasked_row_cost) {
@@ -21884,7 +22064,7 @@ template <class Program, int Chain>
     if constexpr (Chain == none) {
         return {i, 1, endless};
     } else {
-        constexpr index_step step = Program::lists.steps[Chain];
+        constexpr const index_step& step = Program::lists.steps[Chain];
         const run r = follow_chain<Program, step.previous>(at, i);
         if (r.is_outside != 0) return r;
         const index a = size_of<step.a>(at);
@@ -21903,7 +22083,7 @@ template <class Program, int Chain>
 /// A `mapped_level::period`.
 template <class Program, int Chain>
 [[gnu::always_inline]] inline index period_of([[maybe_unused]] const locator& at) {
-    constexpr index_step last = Program::lists.steps[Chain];
+    constexpr const index_step& last = Program::lists.steps[Chain];
     if constexpr (last.kind == step_kind::divide && is_affine(Program::view, {none, last.previous}))
         return follow_chain<Program, last.previous>(at, 0).slope == 1 ? size_of<last.a>(at) : 0;
     else
@@ -21915,7 +22095,7 @@ template <class Program, int Buffer, int Axis>
 [[gnu::always_inline]] inline index slot_in([[maybe_unused]] const frame& f, index position) {
     constexpr int tile = Program::lists.tile_under(Buffer);
     if constexpr (tile != none && has_axis(Program::lists.buffers[tile == none ? 0 : tile].tiled, Axis)) {
-        constexpr buffer held = Program::lists.buffers[tile];
+        constexpr const buffer& held = Program::lists.buffers[tile];
         constexpr int slot = held.slot;
         if (f.regions == nullptr) return position;
         position -= f.regions[slot].along[Axis].start;
@@ -22066,7 +22246,7 @@ private:
     /// The stage's operand `K` becomes the loop's operand `To`.
     template <int K, int To>
     [[gnu::always_inline]] void place(const frame& f, const box& b) {
-        constexpr stage_operand o = Program::lists.operand(s, K);
+        constexpr const stage_operand& o = Program::lists.operand(s, K);
         constexpr int id = o.buffer, tile = Program::lists.tile_under(id),
                       rank = Program::lists.buffers[id].type.rank;
         std::byte* const data =
@@ -22095,7 +22275,7 @@ private:
     template <int K, int To, int Axes>
     [[gnu::always_inline]] index offset_of([[maybe_unused]] const frame& f, [[maybe_unused]] const box& b,
                                            [[maybe_unused]] index& channel_stride) {
-        constexpr stage_operand o = Program::lists.operand(s, K);
+        constexpr const stage_operand& o = Program::lists.operand(s, K);
         if constexpr (Axes <= (o.is_table ? 1 : 0)) {
             return 0;
         } else if constexpr (Program::lists.buffers[o.buffer].type.extents[Axes - 1] == 1 &&
@@ -22122,8 +22302,8 @@ private:
 
     template <int K, int Axis>
     [[gnu::always_inline]] index stride_of(const frame& f) {
-        constexpr stage_operand o = Program::lists.operand(s, K);
-        constexpr ir::type t = Program::lists.buffers[o.buffer].type;
+        constexpr const stage_operand& o = Program::lists.operand(s, K);
+        constexpr const ir::type& t = Program::lists.buffers[o.buffer].type;
         constexpr index known = known_layouts{Program::view, Program::layouts}.stride(o.buffer, Axis);
         constexpr index bytes = bytes_of(t.element), extent = t.extents[Axis];
         constexpr int id = o.buffer;
@@ -22148,7 +22328,7 @@ private:
     template <int C>
     [[gnu::always_inline]] void place_total(const frame& f, const box& b, const partial_totals* partial) {
         constexpr int to = l.loads + l.stores + C;
-        constexpr carried_value value = Program::lists.carried[s.first_carried + C];
+        constexpr const carried_value& value = Program::lists.carried[s.first_carried + C];
         constexpr index bytes = bytes_of(value.type);
         if (partial != nullptr && partial->data != nullptr) {
             places[to].data = partial->data + C * partial->width;
@@ -22233,6 +22413,23 @@ enum class nest_run : std::uint8_t {
     unusual    // It suits, but needs copies or cuts, which are not compiled inline.
 };
 
+/// A call of a loop that is yet to be made.
+struct placed_loop {
+    void (*loop)(const block*) = nullptr;  // null if there is nothing to do
+    const block* all = nullptr;
+
+    [[gnu::always_inline]] void run() const {
+        if (loop != nullptr) loop(all);
+    }
+};
+
+/// What such a call points to.
+template <std::size_t SiteBytes>
+struct loop_room {
+    alignas(block) std::byte all[sizeof(block)];
+    alignas(index) std::byte site[SiteBytes];
+};
+
 template <class Program, int Nest>
 class nest_runner {
     using place = site<Program, Nest>;
@@ -22242,25 +22439,33 @@ class nest_runner {
     static constexpr int stored = Program::lists.operand(s, s.loads).buffer;
 
 public:
-    /// If `IsInlined`, the call has one thread and no data to prefetch, and the operands are placed in the
-    /// caller's own code.
-    template <bool IsInlined>
     [[gnu::always_inline]] static nest_run run(const frame& f, const box& b) {
-        if constexpr (!IsInlined && n.conforms == conformity::never)
+        if constexpr (n.conforms == conformity::never)
             return conform_box(f, b), nest_run::done;
-        else if constexpr (!IsInlined)
+        else
             return run_apart(f, b, nullptr);
-        else if constexpr (n.conforms == conformity::never || n.peels())
+    }
+
+    /// Runs nothing yet. The call has one thread and no data to prefetch.
+    template <class Room>
+    KILN_LAYER static nest_run place_as_it_lies([[maybe_unused]] const frame& f,
+                                                [[maybe_unused]] const box& b, [[maybe_unused]] Room& room,
+                                                [[maybe_unused]] placed_loop& to) {
+        if constexpr (!n.may_lie_as_it_is()) {
             return nest_run::unusual;
-        else {
-            place at(f, b, nullptr);
+        } else {
+            place& at = *new (room.site) place(f, b, nullptr);
             at.merge_levels();
             if (n.is_optional && !at.conforms) return nest_run::unsuited;
             if (is_rare(needs_copies(at) || at.is_worth_lengthening || most_terms(f, at) != endless))
                 return nest_run::unusual;
-            block all{at.places, at.extents, *at.strides, at.channels};
-            all.may_repeat = may_repeat(f);
-            return call(f, all), nest_run::done;
+            to.all = new (room.all) block{.operands = at.places,
+                                          .extents = at.extents,
+                                          .strides = *at.strides,
+                                          .channels = at.channels,
+                                          .may_repeat = may_repeat(f)};
+            to.loop = f.code.loops[lowered(f).nests[Nest].loop].run;
+            return nest_run::done;
         }
     }
 
@@ -22306,7 +22511,7 @@ private:
         at.merge_levels();
         if (partial == nullptr && n.is_optional && !at.conforms) return nest_run::unsuited;
         if (partial == nullptr && runs_in_parts(f, b, at)) return nest_run::done;
-        constexpr buffer target = Program::lists.buffers[stored];
+        constexpr const buffer& target = Program::lists.buffers[stored];
         all.streams = l.form == loop_form::map && target.kind == buffer_kind::result && f.memory_use.streams;
         all.may_repeat = may_repeat(f);
         all.holds_totals = l.form != loop_form::map && partial != nullptr && partial->holds_totals;
@@ -22341,7 +22546,7 @@ private:
     }
 
     [[gnu::always_inline]] static bool may_repeat(const frame& f) {
-        constexpr buffer target = Program::lists.buffers[stored];
+        constexpr const buffer& target = Program::lists.buffers[stored];
         return l.form == loop_form::map && may_store_twice(target, stored, f.memory_use);
     }
 
@@ -24860,44 +25065,52 @@ class stage_nests {
     static constexpr const stage& s = Program::lists.stages[Stage];
     static constexpr lowered_stage own = made.stages[Stage];
 
+    template <int... I>
+    static constexpr std::size_t largest_site(std::integer_sequence<int, I...>) {
+        index most = 1;
+        ((most = greater_of(most, sizeof(site<Program, own.first_nest + I>))), ...);
+        return most;
+    }
+
 public:
-    [[gnu::always_inline]] static void run(const frame& f, const box& b) {
+    KILN_LAYER static void run(const frame& f, const box& b) {
         if constexpr (s.kind == stage_kind::routine)
             return run_routine(f, Stage, b, routine_of<Program, Stage>());
         if (has_no_work(s, b) || has_nothing_to_copy(f)) return;
         if constexpr (s.for_pixels != none)
-            if (b.extent[s.column_axis] <= 2 * most_channels)
-                return stage_nests<Program, s.for_pixels>::run(f, b);
+            if (is_for_pixels(b)) return stage_nests<Program, s.for_pixels>::run(f, b);
         if constexpr (own.epilogue != none)
             if (stage_nests<Program, own.epilogue>::runs_with_product(f)) return;
         if constexpr (own.product != none) {
             using product = stage_nests<Program, own.product>;
             if (runs_with_product(f)) {
                 const box factors = box_of_product(f, own.product, b);
-                if (product::template run_first<0, made.stages[own.product].nests>(f, factors) ==
-                    nest_run::done)
-                    static_cast<void>(run_first<0, own.nests>(f, b));
+                if (product::run_first(f, factors))
+                    run_first(f, b);
                 else if (!run_product(f, own.product, factors, &b))
-                    static_cast<void>(run_first<0, own.nests>(f, b));
+                    run_first(f, b);
                 return;
             }
         }
-        if (run_first<0, own.nests>(f, b) == nest_run::done) return;
+        if (run_first(f, b)) return;
         if constexpr (s.is_product) run_product(f, Stage, b, nullptr);
     }
 
-    /// Returns false, having done nothing, unless the box is one block that needs no copies.
-    [[gnu::always_inline]] static bool run_as_it_lies(const frame& f, const box& b) {
-        if constexpr (s.kind == stage_kind::routine || s.for_pixels != none || own.epilogue != none ||
-                      own.product != none)
-            return false;
-        else
-            return has_no_work(s, b) || has_nothing_to_copy(f) ||
-                   run_first<0, own.nests, true>(f, b) == nest_run::done;
+    using room = loop_room<largest_site(std::make_integer_sequence<int, own.nests>{})>;
+
+    /// Returns false unless the box is one block that needs no copies.
+    [[gnu::always_inline]] static bool place(const frame& f, const box& b, room& in, placed_loop& to) {
+        if constexpr (s.for_pixels != none)
+            if (is_for_pixels(b)) return false;
+        if (is_rare(has_no_work(s, b))) return false;
+        return has_nothing_to_copy(f) ||
+               try_nests<0>(f, [&]<int Nest>() KILN_FOLDED {
+                   return nest_runner<Program, Nest>::place_as_it_lies(f, b, in, to);
+               }) == nest_run::done;
     }
 
     /// A `stage_runner`.
-    [[gnu::noinline]] static void run_in_tile(const frame& f, int, const box& b) { run(f, b); }
+    KILN_LAUNCHER static void run_in_tile(const frame& f, int, const box& b) { run(f, b); }
 
     template <class Isa>
     static KILN_INLINE void run_inline(const frame& f) {
@@ -24916,31 +25129,50 @@ public:
         return are_equal;
     }
 
-    /// Runs the first of the nests that suits the call.
-    template <int I, int Count, bool IsInlined = false>
-    [[gnu::always_inline]] static nest_run run_first([[maybe_unused]] const frame& f,
-                                                     [[maybe_unused]] const box& b) {
-        if constexpr (I == Count) {
-            return nest_run::unsuited;
-        } else {
-            const nest_run first =
-                has_extents_for<own.first_nest + I>(f)
-                    ? nest_runner<Program, own.first_nest + I>::template run<IsInlined>(f, b)
-                    : nest_run::unsuited;
-            return first == nest_run::unsuited ? run_first<I + 1, Count, IsInlined>(f, b) : first;
-        }
+    /// Runs the first of the nests that suits the call, and returns whether there is one.
+    [[gnu::always_inline]] static bool run_first(const frame& f, const box& b) {
+        return try_nests<0>(f, [&]<int Nest>() KILN_FOLDED {
+                   return nest_runner<Program, Nest>::run(f, b);
+               }) == nest_run::done;
     }
 
 private:
+    [[gnu::always_inline]] static bool is_for_pixels(const box& b) {
+        return b.extent[s.column_axis] <= 2 * most_channels;
+    }
+
+    template <int I, class Try>
+    [[gnu::always_inline]] static nest_run try_nests([[maybe_unused]] const frame& f,
+                                                     [[maybe_unused]] const Try& attempt) {
+        if constexpr (I == own.nests) {
+            return nest_run::unsuited;
+        } else {
+            constexpr int id = own.first_nest + I;
+            const nest_run first =
+                has_extents_for<id>(f) ? attempt.template operator()<id>() : nest_run::unsuited;
+            return first == nest_run::unsuited ? try_nests<I + 1>(f, attempt) : first;
+        }
+    }
+
     template <int Nest>
-    [[gnu::always_inline]] static bool has_extents_for(const frame& f) {
-        constexpr nest n = made.nests[Nest];
-        if constexpr (n.limited != 0) return is_within_limit(f, Program::view, made.nests[Nest]);
-        if constexpr (n.if_few != none)
+    [[gnu::always_inline]] static bool has_extents_for([[maybe_unused]] const frame& f) {
+        constexpr const nest& n = made.nests[Nest];
+        if constexpr (n.limited != 0)
+            return is_within_limit(f, Program::view, n);
+        else if constexpr (n.if_few != none)
             return size_of<s.loop.extents[n.if_few]>(f) <= most_channels &&
                    size_of<s.loop.extents[n.axes[made.loops[n.loop].column_level()]]>(f) >=
                        least_parted_results;
-        if (elements_of(s.loop, f.size, n.if_single) == 1) return true;
+        else if constexpr (n.if_single != 0)
+            return elements_of(s.loop, f.size, n.if_single) == 1 || is_better_as_sum<Nest>(f);
+        else
+            return true;
+    }
+
+    /// Of a product.
+    template <int Nest>
+    [[gnu::always_inline]] static bool is_better_as_sum(const frame& f) {
+        constexpr const nest& n = made.nests[Nest];
         if constexpr (made.loops[n.loop].form != loop_form::down) {
             return are_few_long_dots(elements_of(s.loop, f.size, n.if_single),
                                      elements_of(s.loop, f.size, ~s.reduced),
@@ -24990,12 +25222,12 @@ struct sweep_nest<Program, Sweep, std::integer_sequence<int, I...>> {
     };
 
     /// `f` has the sweep's scratch.
-    [[gnu::always_inline]] static void run(const frame& f, [[maybe_unused]] const sweep_layout& layout) {
+    KILN_LAYER static void run(const frame& f, [[maybe_unused]] const sweep_layout& layout) {
         if constexpr (is_one_function) {
             f.code.fixed_sweeps[Sweep](&f.code, f.memories, f.offsets, f.scratch);
         } else {
             if constexpr (w.has_tile_buffers && !Program::view.is_one_tile(Sweep))
-                if (layout.tasks > 0) return run_tiled(frame(f), layout);
+                if (layout.tasks > 0) return run_tiled(f, layout);
             (void)each_of{(run_whole<w.first_stage + I>(f), char{})...};
             await_streams(f);
         }
@@ -25003,14 +25235,17 @@ struct sweep_nest<Program, Sweep, std::integer_sequence<int, I...>> {
 
 private:
     template <int Stage>
-    [[gnu::always_inline]] static void run_whole(const frame& f) {
-        const box b = whole_box(Program::view.stages[Stage].loop, f.size);
-        if constexpr (Program::room.stages > most_inlined_stages) stage_nests<Program, Stage>::run(f, b);
-        // The copies are all that is ever stored of the frame and the box.
-        else if (is_rare(f.threads > 1 || f.memory_use.prefetches) ||
-                 !stage_nests<Program, Stage>::run_as_it_lies(f, b))
-            stage_nests<Program, Stage>::run_in_tile(frame(f), Stage,
-                                                     whole_box(Program::view.stages[Stage].loop, f.size));
+    KILN_LAYER static void run_whole(const frame& f) {
+        using own = stage_nests<Program, Stage>;
+        // A loop's steps are as short as a usual call's stages, and many.
+        if constexpr (w.loop != none && w.product == none && Program::room.stages <= most_inlined_stages) {
+            typename own::room room;
+            if (placed_loop placed;
+                is_usual(f.threads == 1 && !f.memory_use.prefetches) &&
+                own::place(f, whole_box(Program::view.stages[Stage].loop, f.size), room, placed))
+                return placed.run();
+        }
+        own::run_in_tile(f, Stage, whole_box(Program::view.stages[Stage].loop, f.size));
     }
 
     [[gnu::noinline]] static void run_tiled(const frame& f, const sweep_layout& layout) {
@@ -25932,6 +26167,11 @@ public:
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/cpu/nest/usual_call.hpp
+// Most small calls have one thread, one tile, and operands that conform. Their stages are all placed before
+// any runs. Nothing then takes the launch's address, so it lives in registers, and what no loop reads is
+// dropped.
+
 // ==== kiln/cpu/run_program.hpp
 // Runs a launch's sweeps in order.
 
@@ -25944,21 +26184,24 @@ namespace kiln::KILN_DETAIL {
 /// Results that would push each other out of the cache go past it. In place, their lines are there already.
 template <class Program>
 [[gnu::always_inline]] inline traffic expected_traffic(const launch<Program>& call) {
-    const std::uint64_t read = call.bytes_of_all(buffer_kind::input),
-                        written = call.bytes_of_all(buffer_kind::result);
+    const std::uint64_t read = call.template bytes_of_all<buffer_kind::input>(),
+                        written = call.template bytes_of_all<buffer_kind::result>();
     return {read + written >= least_prefetched_bytes, written >= least_streamed_bytes && !call.is_in_place(),
             call.is_in_place()};
 }
 
 /// Tests the indices whose keys the sweep has written.
-[[gnu::noinline]] inline void check_indices(const locator& at, int sweep) {
-    for (const index_check& check : at.p.index_checks) {
-        const buffer& b = at.p.buffers[check.key];
-        if (b.sweep != sweep || at.size(check.when) <= 0) continue;
+template <class Program>
+[[gnu::always_inline]] inline void check_indices(const launch<Program>& call, int sweep) {
+    const program_view& p = Program::view;
+    for_each_below<Program::room.index_checks>(p.index_checks.count, [&](int i) KILN_FOLDED {
+        const index_check& check = p.index_checks.items[i];
+        const buffer& b = p.buffers.items[check.key];
+        if (b.sweep != sweep || call.sizes()(check.when) <= 0) return;
         unsigned_word key = 0;
-        __builtin_memcpy(&key, at.memories[check.key].data, bytes_of(b.type.element));
-        require_index(key, check.rule, at.size(check.extent));
-    }
+        __builtin_memcpy(&key, call.memories[check.key].data, bytes_of(b.type.element));
+        require_index(key, check.rule, call.sizes()(check.extent));
+    });
 }
 
 [[gnu::noinline]] inline void copy_stand_in(const locator& at, int result) {
@@ -25971,13 +26214,13 @@ template <class Program>
 
 /// Calls `run(f, layout)` for the sweep, unless the call skips it. `workspace` starts a line.
 template <class Program, class Run>
-[[gnu::always_inline]] inline void run_sweep(const launch<Program>& call, frame& f, std::byte* workspace,
-                                             int sweep, const Run& run) {
+KILN_LAYER inline void run_sweep(const launch<Program>& call, frame& f, std::byte* workspace, int sweep,
+                                 const Run& run) {
     const program_view& p = Program::view;
     if (p.skips(sweep, call.sizes())) return;
     if (p.sweeps.items[sweep].has_tile_buffers) f.scratch = workspace + call.layout.sweeps[sweep].offset;
     run(f, call.layout.sweeps[sweep]);
-    if (p.index_checks.count > 0) check_indices(call.at(), sweep);
+    check_indices(call, sweep);
 }
 
 template <class Program>
@@ -25986,6 +26229,108 @@ template <class Program>
         if (is_rare(call.redirected[i])) copy_stand_in(call.at(), i);
     });
 }
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether a fixed sweep is compiled into the launch, which has to be optimised and built for the same set.
+#if defined(__OPTIMIZE__) && !KILN_DISPATCHES
+inline constexpr bool inlines_fixed_sweeps = true;
+#else
+inline constexpr bool inlines_fixed_sweeps = false;
+#endif
+
+/// Whether a program's calls can be usual ones, and so short that this repays compiling their launch twice.
+template <class Program>
+inline constexpr bool has_usual_calls = [] {
+    const program_view& p = Program::view;
+    const auto& made = Program::template lowered<simd::native>::lists;
+    int placed = 0, inlined = 0;
+    for (int i = 0; i < p.swept_stages(); ++i) {
+        const lowered_stage& own = made.stages[i];
+        if (own.nests == 0 || !made.nests[own.first_nest + own.nests - 1].may_lie_as_it_is()) return false;
+        if (is_fixed(p, made, p.stages[i].sweep))
+            inlined += p.stages[i].instructions;
+        else
+            ++placed;
+        if (placed > most_inlined_stages || inlined > most_fixed_instructions) return false;
+    }
+    return p.loops.empty();
+}();
+
+template <class Program, class = std::make_integer_sequence<int, Program::view.swept_stages()>>
+class usual_call;
+
+template <class Program, int... Stage>
+class usual_call<Program, std::integer_sequence<int, Stage...>> {
+    template <int I>
+    static constexpr const stage& stage_at = Program::lists.stages[I];
+    template <int I>
+    static constexpr bool is_in_fixed_sweep = sweep_nest<Program, stage_at<I>.sweep>::is_one_function;
+
+    template <int I>
+    struct room_for {
+        std::conditional_t<is_in_fixed_sweep<I>, bool, typename stage_nests<Program, I>::room> stage;
+    };
+    struct rooms : room_for<Stage>... {};
+
+public:
+    /// Returns false, having done nothing, if some stage needs copies or cuts. The launch is laid out as one
+    /// tile, and `workspace` starts a line.
+    KILN_LAYER static bool run(launch<Program>& call, const program_code& code, std::byte* workspace) {
+        const traffic expected = expected_traffic(call);
+        if (is_rare(expected.prefetches)) return false;
+        index shown_sizes[Program::room.buffers];
+        call.bind(workspace, shown_sizes);
+        frame f{call.at(), code, call.layout.offsets, {}, 1, 0, {.is_in_place = expected.is_in_place}};
+        rooms room;
+        placed_loop placed[sizeof...(Stage)];
+        bool are_placed = true;
+        (void)each_of{
+            (are_placed = are_placed && place<Stage>(call, f, workspace, room, placed[Stage]), char{})...};
+        if (is_rare(!are_placed)) return false;
+        (void)each_of{(run_placed<Stage>(call, f, workspace, placed[Stage]), char{})...};
+        return true;
+    }
+
+private:
+    template <int I>
+    [[gnu::always_inline]] static void find_scratch([[maybe_unused]] const launch<Program>& call,
+                                                    [[maybe_unused]] frame& f,
+                                                    [[maybe_unused]] std::byte* workspace) {
+        constexpr int sweep = stage_at<I>.sweep;
+        if constexpr (Program::lists.sweeps[sweep].has_tile_buffers)
+            f.scratch = workspace + call.layout.sweeps[sweep].offset;
+    }
+
+    template <int I>
+    [[gnu::always_inline]] static bool place(const launch<Program>& call, frame& f, std::byte* workspace,
+                                             [[maybe_unused]] room_for<I>& room,
+                                             [[maybe_unused]] placed_loop& to) {
+        if (Program::view.skips(stage_at<I>.sweep, f.size)) return false;
+        find_scratch<I>(call, f, workspace);
+        if constexpr (is_in_fixed_sweep<I>)
+            return true;
+        else
+            return stage_nests<Program, I>::place(f, whole_box(stage_at<I>.loop, f.size), room.stage, to);
+    }
+
+    template <int I>
+    [[gnu::always_inline]] static void run_placed(const launch<Program>& call, frame& f, std::byte* workspace,
+                                                  [[maybe_unused]] const placed_loop& placed) {
+        constexpr int id = stage_at<I>.sweep;
+        constexpr const sweep& w = Program::lists.sweeps[id];
+        find_scratch<I>(call, f, workspace);
+        if constexpr (!is_in_fixed_sweep<I>)
+            placed.run();
+        else if constexpr (inlines_fixed_sweeps)
+            stage_nests<Program, I>::template run_inline<simd::native>(f);
+        else if constexpr (I == w.first_stage)
+            sweep_nest<Program, id>::run(f, call.layout.sweeps[id]);
+        if constexpr (I + 1 == w.first_stage + w.stages) check_indices(call, id);
+    }
+};
 
 }  // namespace kiln::KILN_DETAIL
 
@@ -27587,13 +27932,16 @@ template <class T>
     for (const index extent : array.shape().to_array()) *integers++ = extent;
 }
 
+/// Loops step through an empty array too, so it needs an address.
+alignas(line_bytes) inline std::byte no_elements[line_bytes];
+
 template <class Array>
 [[gnu::always_inline]] inline void read_memory(const Array& array, memory& m) {
     using value_type = typename Array::value_type;
     m.data = reinterpret_cast<std::byte*>(const_cast<value_type*>(array.data()));
     if (is_rare(m.data == nullptr)) {
         if (array.size() > 0) fail("kernel: a tensor is used after it was moved from");
-        m.data = reinterpret_cast<std::byte*>(&m);  // Loops step through an empty array, too.
+        m.data = no_elements;
     }
     index* stride = m.strides;
 
@@ -28285,8 +28633,20 @@ constexpr bool widens_load(const instruction& cast, const instruction& source, c
     return o.how == access::dense && o.step == 1 && o.channels == 1;
 }
 
-/// Gives such a cast the place of its load, and a division of i32s by a constant that divisor. The sources in
-/// `code` are still instructions, and its rows are unrolled.
+/// A `minimum` or `maximum` of floats takes fewer steps with a constant that is no NaN. That becomes its
+/// second source.
+constexpr void mark_bound(instruction& i, const instruction* code) {
+    if (code[i.sources[0]].kind == instruction_kind::constant) std::swap(i.sources[0], i.sources[1]);
+    const instruction& bound = code[i.sources[1]];
+    const word magnitude = i.type == element::f32 ? bound.bits & INT32_MAX : magnitude_of(bound.bits);
+    i.is_bounded = bound.kind == instruction_kind::constant &&
+                   magnitude <= (i.type == element::f32 ? 0x7F800000 : infinity_word) &&
+                   (magnitude != 0 || i.code == ir::opcode::maximum);
+    if (i.is_bounded) i.bits = magnitude;
+}
+
+/// Gives such a cast the place of its load, a division of i32s by a constant that divisor, and an extreme its
+/// bound. The sources in `code` are still instructions, and its rows are unrolled.
 constexpr list<instruction> with_marked_sources(list<instruction> code, const loop_operand* operands) {
     using enum ir::opcode;
     for (int n = 0, last_store = none; n < code.count; ++n) {
@@ -28300,6 +28660,8 @@ constexpr list<instruction> with_marked_sources(list<instruction> code, const lo
             const auto divisor = static_cast<std::int32_t>(source.bits);
             if (source.kind == instruction_kind::constant && divisor > 0 && (divisor & (divisor - 1)) != 0)
                 i.bits = divisor;
+        } else if ((i.code == minimum || i.code == maximum) && is_float(i.type)) {
+            mark_bound(i, code.items);
         }
     }
     return code;
@@ -38373,15 +38735,19 @@ template <class Program, class... Args>
     (read_memory(as_array(given), *m++), ...);
 }
 
-template <class Program, class... Outputs>
-[[gnu::always_inline]] inline void read_outputs(launch<Program>& call,
-                                                const std::tuple<Outputs...>& outputs) {
+/// Calls `f(result, extents)` for each.
+template <class Program, class... Outputs, class F>
+[[gnu::always_inline]] inline void read_outputs(launch<Program>& call, const std::tuple<Outputs...>& outputs,
+                                                const F& f) {
     [&]<int... I>(std::integer_sequence<int, I...>) KILN_FOLDED {
-        ((read_memory(std::get<I>(outputs), call.output(I)),
-          call.check_shape(I, std::get<I>(outputs).shape().to_array())),
+        ((read_memory(std::get<I>(outputs), call.output(I)), f(I, std::get<I>(outputs).shape().to_array())),
          ...);
     }(std::make_integer_sequence<int, sizeof...(Outputs)>{});
-    call.find_overlap();
+}
+
+template <class Program>
+[[gnu::always_inline]] inline const program_code& code_of() {
+    return *with_best_isa([]<class Isa>(Isa) { return &compiled<Program, Isa>::tables::code; });
 }
 
 /// Gives each result the least used donated argument that it can be written over, or none. `donated` has a
@@ -38400,22 +38766,20 @@ template <class Program>
 }
 
 template <class Program, int Sweep>
-[[gnu::always_inline]] inline void run_numbered_sweep(const launch<Program>& call, frame& f,
-                                                      std::byte* workspace) {
-    run_sweep(call, f, workspace, Sweep, [](const frame& own, const sweep_layout& layout) KILN_FOLDED {
+KILN_LAYER inline void run_numbered_sweep(const launch<Program>& call, frame& f, std::byte* workspace) {
+    run_sweep(call, f, workspace, Sweep, [](const frame& own, const sweep_layout& layout) KILN_LAYER {
         sweep_nest<Program, Sweep>::run(own, layout);
     });
 }
 
 /// `workspace` starts a line.
 template <class Program, int... Sweep>
-[[gnu::always_inline]] inline void run_sweeps(launch<Program>& call, executor_ref workers, int threads,
-                                              std::byte* workspace, index stack_room,
-                                              std::integer_sequence<int, Sweep...>) {
-    const program_code& code =
-        *with_best_isa([]<class Isa>(Isa) { return &compiled<Program, Isa>::tables::code; });
+KILN_LAYER inline void run_sweeps(launch<Program>& call, executor_ref workers, int threads,
+                                  std::byte* workspace, index stack_room,
+                                  std::integer_sequence<int, Sweep...>) {
     call.bind(workspace);
-    frame f{call.at(), code, call.layout.offsets, workers, threads, stack_room, expected_traffic(call)};
+    frame f{call.at(), code_of<Program>(), call.layout.offsets,   workers,
+            threads,   stack_room,         expected_traffic(call)};
     if constexpr (Program::view.loops.empty()) {
         (void)each_of{(run_numbered_sweep<Program, Sweep>(call, f, workspace), char{})...};
     } else {
@@ -38441,9 +38805,28 @@ template <class Program>
         heap = plain_storage(bytes), workspace = heap.data();
     else if (bytes > 0)
         workspace = static_cast<std::byte*>(__builtin_alloca(on_stack = bytes));
-    if (bytes == 0) workspace = reinterpret_cast<std::byte*>(&call);  // Empty buffers need some address.
+    if (bytes == 0) workspace = no_elements;
     run_sweeps(call, options.workers, threads, aligned_start(workspace), room - on_stack,
                std::make_integer_sequence<int, Program::room.sweeps>{});
+}
+
+/// Returns false, having done nothing, unless the call is a usual one. The launch has its arguments and
+/// outputs.
+template <class Program>
+KILN_LAYER inline bool run_usual_launch(launch<Program>& call, const call_options& options) {
+    const std::size_t bytes = call.lay_out_small();
+    constexpr bool multiplies = copies_of<Program>.multiplies;
+    if (is_rare(options.workers.is_given() || bytes >= least_packed_bytes + line_bytes)) return false;
+    // A given workspace has to be right, though the stack is quicker.
+    if (options.has_workspace &&
+        (multiplies || options.workspace.size() < bytes || !call.is_clear_of(options.workspace, bytes)))
+        return false;
+    if constexpr (needs_workspace(Program::view)) {
+        alignas(line_bytes) std::byte workspace[least_packed_bytes];
+        return usual_call<Program>::run(call, code_of<Program>(), workspace);
+    } else {
+        return usual_call<Program>::run(call, code_of<Program>(), no_elements);
+    }
 }
 
 /// Stops at the first output that is wrong, so that there is one error.
@@ -38476,12 +38859,37 @@ constexpr bool can_hold_all() {
 }
 
 template <class Program, class... Outputs, class... Args>
-KILN_LAUNCHER void run_into(const call_options& options, const std::tuple<Outputs...>& outputs,
-                            const Args&... given) {
+KILN_EXACT_LAUNCHER bool run_usual_call(const call_options& options, const std::tuple<Outputs...>& outputs,
+                                        const Args&... given) {
     launch<Program> call(integers_of(given...).data());
+    if (is_rare(!call.has_modest_sizes())) return false;
     read_arguments(call, given...);
-    read_outputs(call, outputs);
+    bool fit = true;
+    read_outputs(call, outputs, [&](int result, std::span<const index> extents) KILN_FOLDED {
+        fit = fit && call.has_shape(result, extents);
+    });
+    return is_usual(fit && call.has_plain_outputs()) && run_usual_launch(call, options);
+}
+
+template <class Program, class... Outputs, class... Args>
+KILN_LAUNCHER void run_any_call(const call_options& options, const std::tuple<Outputs...>& outputs,
+                                const Args&... given) {
+    launch<Program> call(integers_of(given...).data());
+    call.check_sizes();
+    read_arguments(call, given...);
+    read_outputs(call, outputs, [&](int result, std::span<const index> extents) KILN_FOLDED {
+        call.check_shape(result, extents);
+    });
+    call.find_overlap();
     run_launch(call, options);
+}
+
+template <class Program, class... Outputs, class... Args>
+[[gnu::always_inline]] inline void run_into(const call_options& options,
+                                            const std::tuple<Outputs...>& outputs, const Args&... given) {
+    if constexpr (has_usual_calls<Program>)
+        if (is_usual(run_usual_call<Program>(options, outputs, given...))) return;
+    run_any_call<Program>(options, outputs, given...);
 }
 
 template <class Program, int Result>
@@ -38493,11 +38901,20 @@ auto adopt_result(size_values size, storage& bytes) {
     return adopt<typename result::type>(std::move(bytes), result::shape_type::from_array(extents));
 }
 
+/// It has a frame of its own, which is gone before any other launch takes its stack.
+template <class Program>
+KILN_EXACT_LAUNCHER bool run_usual_new_tensors([[maybe_unused]] launch<Program>& call,
+                                               [[maybe_unused]] const call_options& options) {
+    if constexpr (has_usual_calls<Program>) return call.has_modest_sizes() && run_usual_launch(call, options);
+    return false;
+}
+
 /// Donors keep their storage until the call has succeeded, so an error loses nothing.
 template <class Program, bool AsTuple, class... Args>
 KILN_LAUNCHER auto run_to_new_tensors(const call_options& options, Args&&... given) {
     constexpr int results = Program::room.results;
     launch<Program> call(integers_of(given...).data());
+    call.check_sizes();
     read_arguments(call, given...);
     std::array<int, results> donors;
     donors.fill(none);
@@ -38507,10 +38924,9 @@ KILN_LAUNCHER auto run_to_new_tensors(const call_options& options, Args&&... giv
         if (donors[i] != none) return;
         const ir::type& t = Program::view.buffers[Program::view.output_buffer(i)].type;
         bytes[i] = storage(lay_out_densely(t, call.sizes(), call.output(i)));
-        call.output(i).data =
-            bytes[i].data() == nullptr ? reinterpret_cast<std::byte*>(&call) : bytes[i].data();
+        call.output(i).data = bytes[i].data() == nullptr ? no_elements : bytes[i].data();
     });
-    run_launch(call, options);
+    if (!run_usual_new_tensors(call, options)) run_launch(call, options);
     int k = 0;
     const auto give = [&]<class Arg>(Arg&& argument) {
         if constexpr (is_donated<Arg>)
@@ -38647,6 +39063,7 @@ public:
           workers_(options.workers.concurrency()),
           integers_(integers_of(given...)) {
         launch<Program> call(integers_.data());
+        call.check_sizes();
         if constexpr (!(is_spec<Args> || ...) && (sizeof...(Outputs) > 0 || (is_donated<Args> || ...))) {
             read_arguments(call, given...);
             if constexpr (sizeof...(Outputs) > 0) read_outputs(call, outputs);
@@ -38732,6 +39149,7 @@ private:
     template <class Print>
     std::string print(Print with) const {
         launch<Program> call(integers_.data());
+        call.check_sizes();
         for (int i = 0; i < Program::room.results; ++i) call.redirected[i] = results_[i].is_redirected;
         call.is_apart = is_apart_;
         list<index> capacities(Program::room.buffers * max_rank);

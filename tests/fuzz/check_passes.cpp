@@ -21,7 +21,7 @@ namespace {
 
 /// The program that is running, in the form that a launch takes.
 struct present {
-    static constexpr detail::program_room room{1024, 1024, 1024, 256, 256, 256, 64, 64};
+    static constexpr detail::program_room room{1024, 1024, 1024, 256, 256, 256, 64, 64, 256};
     static constexpr bool packs = true;
     static constexpr int most_tile_buffers = 256;
     static inline detail::program_view view;
@@ -127,6 +127,7 @@ void run(const detail::program_view& p, traced& made, const call_memory& memory,
     present::view = p, present::tiling = detail::tiling_rules_of(p);
     const auto machine = random.among<detail::target>({{16, 16}, {16, 32}, {32, 16}, {64, 32}});
     detail::launch<present> call(made.integers.data());
+    call.check_sizes();
     for (int k = 0; k < p.arguments; ++k) {
         call.memories[k] = memory_of(memory.inputs[k]);
         present::layouts[k] = layout_of(memory.inputs[k], p.buffers[k].type, random.one_in(2));

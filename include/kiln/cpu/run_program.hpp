@@ -14,21 +14,24 @@ namespace kiln::KILN_DETAIL {
 /// Results that would push each other out of the cache go past it. In place, their lines are there already.
 template <class Program>
 [[gnu::always_inline]] inline traffic expected_traffic(const launch<Program>& call) {
-    const std::uint64_t read = call.bytes_of_all(buffer_kind::input),
-                        written = call.bytes_of_all(buffer_kind::result);
+    const std::uint64_t read = call.template bytes_of_all<buffer_kind::input>(),
+                        written = call.template bytes_of_all<buffer_kind::result>();
     return {read + written >= least_prefetched_bytes, written >= least_streamed_bytes && !call.is_in_place(),
             call.is_in_place()};
 }
 
 /// Tests the indices whose keys the sweep has written.
-[[gnu::noinline]] inline void check_indices(const locator& at, int sweep) {
-    for (const index_check& check : at.p.index_checks) {
-        const buffer& b = at.p.buffers[check.key];
-        if (b.sweep != sweep || at.size(check.when) <= 0) continue;
+template <class Program>
+[[gnu::always_inline]] inline void check_indices(const launch<Program>& call, int sweep) {
+    const program_view& p = Program::view;
+    for_each_below<Program::room.index_checks>(p.index_checks.count, [&](int i) KILN_FOLDED {
+        const index_check& check = p.index_checks.items[i];
+        const buffer& b = p.buffers.items[check.key];
+        if (b.sweep != sweep || call.sizes()(check.when) <= 0) return;
         unsigned_word key = 0;
-        __builtin_memcpy(&key, at.memories[check.key].data, bytes_of(b.type.element));
-        require_index(key, check.rule, at.size(check.extent));
-    }
+        __builtin_memcpy(&key, call.memories[check.key].data, bytes_of(b.type.element));
+        require_index(key, check.rule, call.sizes()(check.extent));
+    });
 }
 
 [[gnu::noinline]] inline void copy_stand_in(const locator& at, int result) {
@@ -41,13 +44,13 @@ template <class Program>
 
 /// Calls `run(f, layout)` for the sweep, unless the call skips it. `workspace` starts a line.
 template <class Program, class Run>
-[[gnu::always_inline]] inline void run_sweep(const launch<Program>& call, frame& f, std::byte* workspace,
-                                             int sweep, const Run& run) {
+KILN_LAYER inline void run_sweep(const launch<Program>& call, frame& f, std::byte* workspace, int sweep,
+                                 const Run& run) {
     const program_view& p = Program::view;
     if (p.skips(sweep, call.sizes())) return;
     if (p.sweeps.items[sweep].has_tile_buffers) f.scratch = workspace + call.layout.sweeps[sweep].offset;
     run(f, call.layout.sweeps[sweep]);
-    if (p.index_checks.count > 0) check_indices(call.at(), sweep);
+    check_indices(call, sweep);
 }
 
 template <class Program>

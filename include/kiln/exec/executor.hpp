@@ -46,6 +46,8 @@ public:
         requires(!std::is_same_v<std::remove_cv_t<E>, executor_ref> && executor<E>)
     constexpr executor_ref(E& e) : executor_(&e), operations_(&operations_for<E>) {}
 
+    constexpr bool is_given() const { return executor_ != nullptr; }
+
     constexpr int concurrency() const {
         const int workers = executor_ == nullptr ? 1 : operations_->concurrency(executor_);
         return workers < 1 ? 1 : workers;
@@ -63,7 +65,7 @@ public:
     }
 
 private:
-    void share(int count, task_ref body) const {
+    [[gnu::noinline]] void share(int count, task_ref body) const {
         const float_mode callers;
         const auto in_callers_mode = [&](int task) {
             const float_mode_guard mode(callers);

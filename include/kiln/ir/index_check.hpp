@@ -60,8 +60,7 @@ constexpr bool names_element(unsigned_word key, index_rule rule, index n) {
     return key >> (bits - 1) == 0 && key < static_cast<unsigned_word>(n);
 }
 
-constexpr void require_index(unsigned_word key, index_rule rule, index n) {
-    if (names_element(key, rule, n)) return;
+[[noreturn, gnu::cold, gnu::noinline]] inline void refuse_index(unsigned_word key, index_rule rule, index n) {
     const int bits = signed_bits_of(rule);
     const bool is_bin = names_bins(user_of(rule));
     const bool is_negative = bits > 0 && (is_bin ? key >> (bits - 1) : key % 2) == 1;
@@ -70,6 +69,10 @@ constexpr void require_index(unsigned_word key, index_rule rule, index n) {
     if (is_negative && is_bin) reach = ~key & UINT64_MAX >> (64 - bits);
     fail(name_of(user_of(rule)), ": index ", is_negative ? "-" : "", reach + (is_negative ? 1 : 0),
          " is outside an axis of extent ", n);
+}
+
+constexpr void require_index(unsigned_word key, index_rule rule, index n) {
+    if (!names_element(key, rule, n)) refuse_index(key, rule, n);
 }
 
 }  // namespace kiln::KILN_DETAIL

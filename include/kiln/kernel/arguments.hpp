@@ -104,13 +104,16 @@ template <class T>
     for (const index extent : array.shape().to_array()) *integers++ = extent;
 }
 
+/// Loops step through an empty array too, so it needs an address.
+alignas(line_bytes) inline std::byte no_elements[line_bytes];
+
 template <class Array>
 [[gnu::always_inline]] inline void read_memory(const Array& array, memory& m) {
     using value_type = typename Array::value_type;
     m.data = reinterpret_cast<std::byte*>(const_cast<value_type*>(array.data()));
     if (is_rare(m.data == nullptr)) {
         if (array.size() > 0) fail("kernel: a tensor is used after it was moved from");
-        m.data = reinterpret_cast<std::byte*>(&m);  // Loops step through an empty array, too.
+        m.data = no_elements;
     }
     index* stride = m.strides;
 

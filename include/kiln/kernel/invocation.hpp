@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "kiln/cpu/nest/compiled.hpp"
-#include "kiln/cpu/run_program.hpp"
+#include "kiln/cpu/nest/usual_call.hpp"
 #include "kiln/kernel/compile.hpp"
 #include "kiln/launch/next_sweep.hpp"
 #include "kiln/simd/dispatch.hpp"
@@ -34,15 +34,19 @@ template <class Program, class... Args>
     (read_memory(as_array(given), *m++), ...);
 }
 
-template <class Program, class... Outputs>
-[[gnu::always_inline]] inline void read_outputs(launch<Program>& call,
-                                                const std::tuple<Outputs...>& outputs) {
+/// Calls `f(result, extents)` for each.
+template <class Program, class... Outputs, class F>
+[[gnu::always_inline]] inline void read_outputs(launch<Program>& call, const std::tuple<Outputs...>& outputs,
+                                                const F& f) {
     [&]<int... I>(std::integer_sequence<int, I...>) KILN_FOLDED {
-        ((read_memory(std::get<I>(outputs), call.output(I)),
-          call.check_shape(I, std::get<I>(outputs).shape().to_array())),
+        ((read_memory(std::get<I>(outputs), call.output(I)), f(I, std::get<I>(outputs).shape().to_array())),
          ...);
     }(std::make_integer_sequence<int, sizeof...(Outputs)>{});
-    call.find_overlap();
+}
+
+template <class Program>
+[[gnu::always_inline]] inline const program_code& code_of() {
+    return *with_best_isa([]<class Isa>(Isa) { return &compiled<Program, Isa>::tables::code; });
 }
 
 /// Gives each result the least used donated argument that it can be written over, or none. `donated` has a
@@ -61,22 +65,20 @@ template <class Program>
 }
 
 template <class Program, int Sweep>
-[[gnu::always_inline]] inline void run_numbered_sweep(const launch<Program>& call, frame& f,
-                                                      std::byte* workspace) {
-    run_sweep(call, f, workspace, Sweep, [](const frame& own, const sweep_layout& layout) KILN_FOLDED {
+KILN_LAYER inline void run_numbered_sweep(const launch<Program>& call, frame& f, std::byte* workspace) {
+    run_sweep(call, f, workspace, Sweep, [](const frame& own, const sweep_layout& layout) KILN_LAYER {
         sweep_nest<Program, Sweep>::run(own, layout);
     });
 }
 
 /// `workspace` starts a line.
 template <class Program, int... Sweep>
-[[gnu::always_inline]] inline void run_sweeps(launch<Program>& call, executor_ref workers, int threads,
-                                              std::byte* workspace, index stack_room,
-                                              std::integer_sequence<int, Sweep...>) {
-    const program_code& code =
-        *with_best_isa([]<class Isa>(Isa) { return &compiled<Program, Isa>::tables::code; });
+KILN_LAYER inline void run_sweeps(launch<Program>& call, executor_ref workers, int threads,
+                                  std::byte* workspace, index stack_room,
+                                  std::integer_sequence<int, Sweep...>) {
     call.bind(workspace);
-    frame f{call.at(), code, call.layout.offsets, workers, threads, stack_room, expected_traffic(call)};
+    frame f{call.at(), code_of<Program>(), call.layout.offsets,   workers,
+            threads,   stack_room,         expected_traffic(call)};
     if constexpr (Program::view.loops.empty()) {
         (void)each_of{(run_numbered_sweep<Program, Sweep>(call, f, workspace), char{})...};
     } else {
@@ -102,9 +104,28 @@ template <class Program>
         heap = plain_storage(bytes), workspace = heap.data();
     else if (bytes > 0)
         workspace = static_cast<std::byte*>(__builtin_alloca(on_stack = bytes));
-    if (bytes == 0) workspace = reinterpret_cast<std::byte*>(&call);  // Empty buffers need some address.
+    if (bytes == 0) workspace = no_elements;
     run_sweeps(call, options.workers, threads, aligned_start(workspace), room - on_stack,
                std::make_integer_sequence<int, Program::room.sweeps>{});
+}
+
+/// Returns false, having done nothing, unless the call is a usual one. The launch has its arguments and
+/// outputs.
+template <class Program>
+KILN_LAYER inline bool run_usual_launch(launch<Program>& call, const call_options& options) {
+    const std::size_t bytes = call.lay_out_small();
+    constexpr bool multiplies = copies_of<Program>.multiplies;
+    if (is_rare(options.workers.is_given() || bytes >= least_packed_bytes + line_bytes)) return false;
+    // A given workspace has to be right, though the stack is quicker.
+    if (options.has_workspace &&
+        (multiplies || options.workspace.size() < bytes || !call.is_clear_of(options.workspace, bytes)))
+        return false;
+    if constexpr (needs_workspace(Program::view)) {
+        alignas(line_bytes) std::byte workspace[least_packed_bytes];
+        return usual_call<Program>::run(call, code_of<Program>(), workspace);
+    } else {
+        return usual_call<Program>::run(call, code_of<Program>(), no_elements);
+    }
 }
 
 /// Stops at the first output that is wrong, so that there is one error.
@@ -137,12 +158,37 @@ constexpr bool can_hold_all() {
 }
 
 template <class Program, class... Outputs, class... Args>
-KILN_LAUNCHER void run_into(const call_options& options, const std::tuple<Outputs...>& outputs,
-                            const Args&... given) {
+KILN_EXACT_LAUNCHER bool run_usual_call(const call_options& options, const std::tuple<Outputs...>& outputs,
+                                        const Args&... given) {
     launch<Program> call(integers_of(given...).data());
+    if (is_rare(!call.has_modest_sizes())) return false;
     read_arguments(call, given...);
-    read_outputs(call, outputs);
+    bool fit = true;
+    read_outputs(call, outputs, [&](int result, std::span<const index> extents) KILN_FOLDED {
+        fit = fit && call.has_shape(result, extents);
+    });
+    return is_usual(fit && call.has_plain_outputs()) && run_usual_launch(call, options);
+}
+
+template <class Program, class... Outputs, class... Args>
+KILN_LAUNCHER void run_any_call(const call_options& options, const std::tuple<Outputs...>& outputs,
+                                const Args&... given) {
+    launch<Program> call(integers_of(given...).data());
+    call.check_sizes();
+    read_arguments(call, given...);
+    read_outputs(call, outputs, [&](int result, std::span<const index> extents) KILN_FOLDED {
+        call.check_shape(result, extents);
+    });
+    call.find_overlap();
     run_launch(call, options);
+}
+
+template <class Program, class... Outputs, class... Args>
+[[gnu::always_inline]] inline void run_into(const call_options& options,
+                                            const std::tuple<Outputs...>& outputs, const Args&... given) {
+    if constexpr (has_usual_calls<Program>)
+        if (is_usual(run_usual_call<Program>(options, outputs, given...))) return;
+    run_any_call<Program>(options, outputs, given...);
 }
 
 template <class Program, int Result>
@@ -154,11 +200,20 @@ auto adopt_result(size_values size, storage& bytes) {
     return adopt<typename result::type>(std::move(bytes), result::shape_type::from_array(extents));
 }
 
+/// It has a frame of its own, which is gone before any other launch takes its stack.
+template <class Program>
+KILN_EXACT_LAUNCHER bool run_usual_new_tensors([[maybe_unused]] launch<Program>& call,
+                                               [[maybe_unused]] const call_options& options) {
+    if constexpr (has_usual_calls<Program>) return call.has_modest_sizes() && run_usual_launch(call, options);
+    return false;
+}
+
 /// Donors keep their storage until the call has succeeded, so an error loses nothing.
 template <class Program, bool AsTuple, class... Args>
 KILN_LAUNCHER auto run_to_new_tensors(const call_options& options, Args&&... given) {
     constexpr int results = Program::room.results;
     launch<Program> call(integers_of(given...).data());
+    call.check_sizes();
     read_arguments(call, given...);
     std::array<int, results> donors;
     donors.fill(none);
@@ -168,10 +223,9 @@ KILN_LAUNCHER auto run_to_new_tensors(const call_options& options, Args&&... giv
         if (donors[i] != none) return;
         const ir::type& t = Program::view.buffers[Program::view.output_buffer(i)].type;
         bytes[i] = storage(lay_out_densely(t, call.sizes(), call.output(i)));
-        call.output(i).data =
-            bytes[i].data() == nullptr ? reinterpret_cast<std::byte*>(&call) : bytes[i].data();
+        call.output(i).data = bytes[i].data() == nullptr ? no_elements : bytes[i].data();
     });
-    run_launch(call, options);
+    if (!run_usual_new_tensors(call, options)) run_launch(call, options);
     int k = 0;
     const auto give = [&]<class Arg>(Arg&& argument) {
         if constexpr (is_donated<Arg>)

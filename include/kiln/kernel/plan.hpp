@@ -19,6 +19,7 @@ public:
           workers_(options.workers.concurrency()),
           integers_(integers_of(given...)) {
         launch<Program> call(integers_.data());
+        call.check_sizes();
         if constexpr (!(is_spec<Args> || ...) && (sizeof...(Outputs) > 0 || (is_donated<Args> || ...))) {
             read_arguments(call, given...);
             if constexpr (sizeof...(Outputs) > 0) read_outputs(call, outputs);
@@ -104,6 +105,7 @@ private:
     template <class Print>
     std::string print(Print with) const {
         launch<Program> call(integers_.data());
+        call.check_sizes();
         for (int i = 0; i < Program::room.results; ++i) call.redirected[i] = results_[i].is_redirected;
         call.is_apart = is_apart_;
         list<index> capacities(Program::room.buffers * max_rank);

@@ -16,7 +16,7 @@ class launch {
 public:
     static constexpr program_room room = Program::room;
 
-    /// Checks the sizes. `integers` has eight entries for each argument.
+    /// `integers` has eight entries for each argument. The sizes are not checked yet.
     [[gnu::always_inline]] constexpr explicit launch(const index* integers)
         : is_modest_(find_sizes<Program>(integers, known_)) {}
     launch(const launch&) = delete;
@@ -29,16 +29,32 @@ public:
         return memories[Program::view.output_buffer(result)];
     }
 
-    [[gnu::always_inline]] void check_shape(int result, std::span<const index> given) const {
+    /// Whether the sizes are right, and far from overflowing.
+    [[gnu::always_inline]] constexpr bool has_modest_sizes() const { return is_modest_; }
+    [[gnu::always_inline]] constexpr void check_sizes() const {
+        if (is_rare(!is_modest_)) enforce_sizes(Program::view, sizes());
+    }
+
+    [[gnu::always_inline]] bool has_shape(int result, std::span<const index> given) const {
         const ir::type& t = type_of_buffer(Program::view.output_buffer(result));
         bool fits = true;
         for_each_axis(t,
                       [&](int axis) KILN_FOLDED { fits = fits && given[axis] == sizes()(t.extents[axis]); });
-        if (is_rare(!fits)) refuse_shape(t, given);
+        return fits;
+    }
+    [[gnu::always_inline]] void check_shape(int result, std::span<const index> given) const {
+        if (is_rare(!has_shape(result, given)))
+            refuse_shape(type_of_buffer(Program::view.output_buffer(result)), given);
     }
 
     /// Checks the outputs, and redirects each result that cannot be written straight to its own.
     [[gnu::always_inline]] void find_overlap() {
+        if (is_rare(!has_plain_outputs())) find_exact_overlap();
+    }
+
+    /// Whether it takes only ranges of addresses to show that each result can be written straight to its
+    /// output.
+    KILN_LAYER bool has_plain_outputs() {
         const program_view& p = Program::view;
         bool is_plain = true;
         for_each_below<room.results>(p.results, [&](int i) KILN_FOLDED {
@@ -56,7 +72,7 @@ public:
                 is_in_place_ = is_plain = is_plain && overwrites_elementwise(i, k);
             });
         });
-        if (is_rare(!is_plain)) find_exact_overlap();
+        return is_plain;
     }
 
     /// The least used of the donated arguments that the result can be written over, or none. It becomes the
@@ -80,13 +96,22 @@ public:
     }
 
     /// Returns the workspace's bytes at any alignment.
-    [[gnu::always_inline]] constexpr std::size_t lay_out(int workers, index* capacities = nullptr) {
+    KILN_LAYER constexpr std::size_t lay_out(int workers, index* capacities = nullptr) {
         return layout.lay_out(sizes(), is_modest_, workers, is_apart, redirected, memories, capacities);
     }
+
+    /// The same, but for a product's scratch, if each sweep is one tile and the buffers take no more than
+    /// `least_packed_bytes`. Else it returns more than that.
+    KILN_LAYER std::size_t lay_out_small() { return layout.lay_out_small(sizes(), is_apart, memories); }
 
     [[gnu::always_inline]] void check_workspace(std::span<std::byte> workspace, std::size_t bytes) const {
         if (workspace.size() < bytes)
             fail("with: the workspace has ", workspace.size(), " bytes, but this call needs ", bytes);
+        if (!is_clear_of(workspace, bytes)) overlap_test(at()).check_workspace(workspace.first(bytes));
+    }
+
+    /// Whether the first `bytes` lie outside the range of every argument and output.
+    KILN_LAYER bool is_clear_of(std::span<std::byte> workspace, std::size_t bytes) const {
         const program_view& p = Program::view;
         const auto first = reinterpret_cast<std::uintptr_t>(workspace.data());
         bool is_clear = true;
@@ -95,26 +120,34 @@ public:
         };
         for_each_below<room.arguments>(p.arguments, avoid);
         for_each_below<room.results>(p.results, [&](int i) KILN_FOLDED { avoid(p.output_buffer(i)); });
-        if (!is_clear) overlap_test(at()).check_workspace(workspace.first(bytes));
+        return is_clear;
     }
 
     /// Points each buffer that is no argument, output or tile at its memory. `workspace` starts a line.
-    [[gnu::always_inline]] void bind(std::byte* workspace) {
-        const program_view& p = Program::view;
-        for_each_below<room.buffers>(p.buffers.count, [&](int id) KILN_FOLDED {
-            const buffer& b = p.buffers.items[id];
-            if (b.kind == buffer_kind::result)
-                bind_result(id, workspace);
-            else if (b.kind == buffer_kind::whole)
-                memories[id].data = is_apart && layout.suits_output(b) ? output(b.lies_in).data
-                                                                       : workspace + layout.offsets[b.home];
-            else if (b.kind == buffer_kind::tile && b.home != id)
-                layout.offsets[id] = layout.offsets[b.home], memories[id] = memories[b.home];
-            else if (b.is_reshaped_tile())
-                layout.offsets[id] = layout.offsets[b.home];
-            else if (b.kind > buffer_kind::input && b.kind < buffer_kind::whole)
-                bind_view(b, memories[id]);
+    /// If `shown_sizes` has room for each buffer, the loops read sizes from there, and none points into this.
+    [[gnu::always_inline]] void bind(std::byte* workspace, index* shown_sizes = nullptr) {
+        const buffer* const buffers = Program::view.buffers.items;
+        for_each_buffer<Program, is_of_kind<buffer_kind::result>>(
+            [&](int id) KILN_FOLDED { bind_result(id, workspace); });
+        for_each_buffer<Program, is_of_kind<buffer_kind::whole>>([&](int id) KILN_FOLDED {
+            const buffer& b = buffers[id];
+            memories[id].data = is_apart && layout.suits_output(b) ? output(b.lies_in).data
+                                                                   : workspace + layout.offsets[b.home];
         });
+        for_each_buffer<Program, is_tile>([&](int id) KILN_FOLDED {
+            const int home = buffers[id].home;
+            if (home == id) return;
+            layout.offsets[id] = layout.offsets[home];
+            if (buffers[id].kind == buffer_kind::tile) memories[id] = memories[home];
+        });
+        for_each_buffer<Program, is_of_kind<buffer_kind::size>>([&](int id) KILN_FOLDED {
+            const index& size = buffers[id].source;
+            const index* shown = ir::is_constant(size)    ? &size
+                                 : shown_sizes != nullptr ? &(shown_sizes[id] = sizes()(size))
+                                                          : known_ + position_of(size);
+            memories[id].data = reinterpret_cast<std::byte*>(const_cast<index*>(shown));
+        });
+        for_each_buffer<Program, is_view>([&](int id) KILN_FOLDED { bind_view(buffers[id], memories[id]); });
     }
 
     /// Sets the number of a loop's step, and the sizes that follow from it.
@@ -142,12 +175,11 @@ public:
     }
 
     /// The bytes of the arguments, or of the results.
-    [[gnu::always_inline]] std::uint64_t bytes_of_all(buffer_kind kind) const {
-        const program_view& p = Program::view;
+    template <buffer_kind Kind>
+    [[gnu::always_inline]] std::uint64_t bytes_of_all() const {
         std::uint64_t total = 0;
-        for_each_below<room.arguments + room.results>(p.arguments + p.results, [&](int id) KILN_FOLDED {
-            const buffer& b = p.buffers.items[id];
-            if (b.kind == kind) total += elements_of(b.type, sizes()) * bytes_of(b.type.element);
+        for_each_buffer<Program, is_of_kind<Kind>>([&](int id) KILN_FOLDED {
+            total += elements_of(type_of_buffer(id), sizes()) * bytes_of(type_of_buffer(id).element);
         });
         return total;
     }
@@ -161,6 +193,11 @@ public:
     bool is_apart = true;                // no output meets an argument
 
 private:
+    static constexpr bool is_view(const buffer& b) {
+        return b.kind > buffer_kind::input && b.kind < buffer_kind::whole && b.kind != buffer_kind::size &&
+               !b.is_tile();
+    }
+
     [[gnu::always_inline]] static constexpr const ir::type& type_of_buffer(int id) {
         return Program::view.buffers.items[id].type;
     }
@@ -215,10 +252,6 @@ private:
     }
 
     [[gnu::always_inline]] void bind_view(const buffer& b, memory& m) {
-        const auto point_to = [&](const void* data)
-                                  KILN_FOLDED { m.data = static_cast<std::byte*>(const_cast<void*>(data)); };
-        if (b.kind == buffer_kind::size)
-            return point_to(ir::is_constant(b.source) ? &b.source : known_ + position_of(b.source));
         if (b.kind == buffer_kind::windows) {
             const memory& source = memories[b.source];
             m.data = source.data;
@@ -231,9 +264,9 @@ private:
             m.strides[0] = 1;
             return;
         }
-        point_to(b.kind == buffer_kind::table
-                     ? static_cast<const void*>(Program::view.tables.items + b.source)
-                     : memories[b.source].data);
+        m.data = b.kind == buffer_kind::table ? reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(
+                                                    Program::view.tables.items + b.source))
+                                              : memories[b.source].data;
         lay_out_densely(b.type, sizes(), m);
     }
 

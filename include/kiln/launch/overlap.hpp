@@ -51,6 +51,12 @@ namespace kiln::KILN_DETAIL {
     return same;
 }
 
+}  // namespace kiln::KILN_DETAIL
+
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
 /// The exact answers, for calls in which ranges of addresses meet.
 class overlap_test {
 public:
@@ -115,3 +121,5 @@ private:
 };
 
 }  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING

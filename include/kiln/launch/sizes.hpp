@@ -8,12 +8,12 @@ namespace kiln::KILN_DETAIL {
 
 /// The lengths of a program's lists, or more than any list's length if it is made at run time.
 struct program_room {
-    int sizes, checks, extents, buffers, stages, sweeps, arguments, results;
+    int sizes, checks, extents, buffers, stages, sweeps, arguments, results, index_checks;
 };
 
 constexpr program_room room_of(const program_view& p) {
-    return {p.sizes.size(),  p.checks.size(), p.extents.size(), p.buffers.size(),
-            p.stages.size(), p.sweeps.size(), p.arguments,      p.results};
+    return {p.sizes.size(),  p.checks.size(), p.extents.size(), p.buffers.size(),     p.stages.size(),
+            p.sweeps.size(), p.arguments,     p.results,        p.index_checks.size()};
 }
 
 [[noreturn, gnu::cold, gnu::noinline]] inline void fail_to_address() {
@@ -33,15 +33,20 @@ constexpr program_room room_of(const program_view& p) {
 /// A slice takes several, and each is ten times as quick when it is written out.
 inline constexpr int most_unrolled_sizes = 96;
 
-/// Fills `known` from eight `integers` for each argument, or fails. Returns whether the extents are so modest
-/// that no product of them can overflow.
+/// Fills `known` from eight `integers` for each argument. Returns whether every check holds, and the extents
+/// are so modest that no product of them can overflow.
 template <class Program>
 [[gnu::always_inline]] constexpr bool find_sizes(const index* integers, index* known) {
     const program_view& p = Program::view;
     const size_values size{known};
-    for_each_below<Program::room.sizes, most_unrolled_sizes>(p.sizes.count, [&](int i) KILN_FOLDED {
-        known[i] = evaluate_size(p.sizes.items, p.sizes.items[i], integers, size);
-    });
+    constexpr auto for_each_size = for_each_below<Program::room.sizes, most_unrolled_sizes>;
+    for_each_size(
+        p.sizes.count, [](int i) { return Program::view.sizes.items[i].kind == size_kind::input; },
+        [&](int i) KILN_FOLDED { known[i] = integers[p.sizes.items[i].a]; });
+    for_each_size(
+        p.sizes.count, [](int i) { return Program::view.sizes.items[i].kind != size_kind::input; },
+        [&](int i)
+            KILN_FOLDED { known[i] = evaluate_size(p.sizes.items, p.sizes.items[i], integers, size); });
     bool all_hold = true;
     for_each_below<Program::room.checks>(p.checks.count, [&](int i) KILN_FOLDED {
         const size_check& check = p.checks.items[i];
@@ -51,10 +56,22 @@ template <class Program>
     for_each_below<Program::room.extents, most_unrolled_sizes>(p.extents.count, [&](int i) KILN_FOLDED {
         bits |= static_cast<std::uint64_t>(size(p.extents.items[i]));
     });
-    const bool is_modest = bits < p.modest_extent;
-    if (is_rare(!all_hold || !is_modest)) enforce_sizes(p, size);
-    return is_modest;
+    return all_hold && bits < p.modest_extent;
 }
+
+/// Calls `f(id)` for each buffer that passes `Test`.
+template <class Program, auto Test, class F>
+[[gnu::always_inline]] constexpr void for_each_buffer(const F& f) {
+    for_each_below<Program::room.buffers>(
+        Program::view.buffers.count, [](int id) { return Test(Program::view.buffers.items[id]); }, f);
+}
+
+template <buffer_kind Kind>
+constexpr bool is_of_kind(const buffer& b) {
+    return b.kind == Kind;
+}
+
+constexpr bool is_tile(const buffer& b) { return b.is_tile(); }
 
 /// Calls `f(axis)` from the last axis to the first. A constant rank leaves no loop.
 template <class F>

@@ -4,6 +4,9 @@
 #include "kiln/launch/locate.hpp"
 #include "kiln/schedule/cost_model.hpp"
 #include "kiln/schedule/describe_program.hpp"
+#include "kiln/util/bookkeeping.hpp"
+
+KILN_BEGIN_BOOKKEEPING
 
 namespace kiln::KILN_DETAIL {
 
@@ -137,3 +140,5 @@ constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules
 }
 
 }  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING

@@ -41,6 +41,13 @@ constexpr bool can_share_workspace(const program_view& p) {
     return earliest_end < latest_start;
 }
 
+/// Whether some value is stored on its way to a result.
+constexpr bool needs_workspace(const program_view& p) {
+    for (const buffer& b : p.buffers)
+        if (b.kind == buffer_kind::whole || b.is_tile()) return true;
+    return false;
+}
+
 /// Of the rules for tiles, those that the program can need.
 constexpr tiling_rules tiling_rules_of(const program_view& p) {
     tiling_rules rules;
@@ -52,6 +59,15 @@ constexpr tiling_rules tiling_rules_of(const program_view& p) {
         if (b.is_reshaped_tile())
             rules.need_under_reshape = need_under_reshape, rules.fit_tile = fit_tile_to_reshapes;
     return rules;
+}
+
+[[gnu::always_inline]] constexpr index to_whole_lines(index n) { return (n + line_bytes - 1) & -line_bytes; }
+
+/// Returns its bytes.
+[[gnu::cold, gnu::noinline]] constexpr index lay_out_stand_in(const known_layouts& known, int id,
+                                                              size_values size, memory& m) {
+    const int innermost = known.of_result(id).is_dense ? none : known.innermost_of_result(id);
+    return to_whole_lines(lay_out_densely(known.p.buffers[id].type, size, m, innermost));
 }
 
 /// `Program` has a `view`, its `room`, `tiling` rules, whether it `packs`, and the arrays' `layouts`.
@@ -70,18 +86,65 @@ struct workspace_layout {
 
     /// Also sets the strides of the buffers that the workspace holds. Returns its bytes at any alignment.
     /// `capacities`, if given, gets eight extents for each tile buffer.
-    [[gnu::always_inline]] constexpr std::size_t lay_out(size_values size, bool is_modest, int workers,
-                                                         bool is_apart, const bool* redirected,
-                                                         memory* memories, index* capacities) {
+    KILN_LAYER constexpr std::size_t lay_out(size_values size, bool is_modest, int workers, bool is_apart,
+                                             const bool* redirected, memory* memories, index* capacities) {
         const program_view& p = Program::view;
-        choose_tiles(size, is_modest, workers, memories);
+        start_as_one_tile();
+        for_each_below<room.sweeps>(p.sweeps.count, has_tile_buffers, [&](int i) KILN_FOLDED {
+            if (p.skips(i, size)) return;
+            if (!p.is_one_tile(i) && (!is_modest || needs_tiles(i, size)))
+                cut_into_tiles(i, size, workers, memories);
+            const sweep& w = p.sweeps.items[i];
+            if (w.product != none) sweeps[i].scratch = panel_bytes({p, size}, w, slab_of(w, sweeps[i]));
+            if (w.has_routines)
+                sweeps[i].scratch =
+                    greater_of(sweeps[i].scratch, to_whole_lines(routine_bytes({p, size}, w)));
+        });
+        index total = lay_out_buffers(size, is_apart, memories, capacities);
+        if constexpr (Program::packs)
+            if (total > least_packed_bytes) total = pack();
+        for_each_below<room.results>(p.results, [&](int i) KILN_FOLDED {
+            if (is_usual(!redirected[i])) return;
+            const int id = p.arguments + i;
+            offsets[id] = total, total += lay_out_stand_in({p, Program::layouts}, id, size, memories[id]);
+        });
+        return with_room_to_align(total);
+    }
+
+    /// As `launch::lay_out_small`. The extents are modest.
+    [[gnu::always_inline]] constexpr std::size_t lay_out_small(size_values size, bool is_apart,
+                                                               memory* memories) {
+        bool is_cut = false;
+        for_each_below<room.sweeps>(Program::view.sweeps.count, has_tile_buffers, [&](int i) KILN_FOLDED {
+            is_cut = is_cut || (!Program::view.is_one_tile(i) && needs_tiles(i, size));
+        });
+        if (is_rare(is_cut)) return endless;
+        start_as_one_tile();
+        return with_room_to_align(lay_out_buffers(size, is_apart, memories, nullptr));
+    }
+
+private:
+    static constexpr auto has_tile_buffers = [](int i) {
+        return Program::view.sweeps.items[i].has_tile_buffers;
+    };
+
+    [[gnu::always_inline]] static constexpr std::size_t with_room_to_align(index total) {
+        return total == 0 ? 0 : total + line_bytes - 1;
+    }
+
+    /// Returns their bytes, end to end.
+    KILN_LAYER constexpr index lay_out_buffers(size_values size, bool is_apart, memory* memories,
+                                               index* capacities) {
+        const program_view& p = Program::view;
         index total = 0;
-        for_each_below<room.buffers>(p.buffers.count, [&](int id) KILN_FOLDED {
+        for_each_buffer<Program, is_tile>([&](int id) KILN_FOLDED {
+            offsets[id] = bytes[id] = 0;
+            if (!p.skips(p.buffers.items[id].sweep, size)) lay_out_tile(id, size, memories[id], capacities);
+        });
+        for_each_buffer<Program, is_of_kind<buffer_kind::whole>>([&](int id) KILN_FOLDED {
             const buffer& b = p.buffers.items[id];
-            if (b.kind != buffer_kind::whole && !b.is_tile()) return;
             offsets[id] = bytes[id] = 0;
             if (p.skips(b.sweep, size)) return;
-            if (b.is_tile()) return lay_out_tile(id, size, memories[id], capacities);
             const index own = lay_out_densely(b.type, size, memories[id]);
             if (b.home == id && !(is_apart && suits_output(b)))
                 offsets[id] = total, total += bytes[id] = to_whole_lines(own);
@@ -93,58 +156,36 @@ struct workspace_layout {
                 sweeps[i].scratch += running_bytes(p, w, sweeps[i].tile, bytes);
             if (p.sweeps.items[i].has_tile_buffers) total += scratch_of(i);
         });
-        if constexpr (Program::packs)
-            if (total > least_packed_bytes) total = pack();
-        for_each_below<room.results>(p.results, [&](int i) KILN_FOLDED {
-            if (is_usual(!redirected[i])) return;
-            const int id = p.arguments + i;
-            offsets[id] = total, total += lay_out_stand_in(id, size, memories[id]);
-        });
-        return total == 0 ? 0 : total + line_bytes - 1;
-    }
-
-private:
-    [[gnu::always_inline]] static constexpr index to_whole_lines(index n) {
-        return (n + line_bytes - 1) & -line_bytes;
+        return total;
     }
 
     [[gnu::always_inline]] constexpr index scratch_of(int i) const {
         return sweeps[i].tasks > 1 ? checked_product(sweeps[i].scratch, sweeps[i].tasks) : sweeps[i].scratch;
     }
 
-    [[gnu::always_inline]] constexpr void choose_tiles(size_values size, bool is_modest, int workers,
-                                                       memory* memories) {
-        const program_view& p = Program::view;
-        std::uint64_t volumes[room.sweeps] = {};
-        for_each_below<room.stages>(p.stages.count, [&](int i) KILN_FOLDED {
-            const stage& s = p.stages.items[i];
-            if (p.sweeps.items[s.sweep].has_tile_buffers)
-                volumes[s.sweep] += s.volume(elements_of(s.loop, size, s.visited));
-        });
-        for_each_below<room.sweeps>(p.sweeps.count, [&](int i) KILN_FOLDED {
-            const sweep& w = p.sweeps.items[i];
-            sweeps[i].tasks = 0, sweeps[i].scratch = 0;
-            if (!w.has_tile_buffers || p.skips(i, size)) return;
-            if (!p.is_one_tile(i) && (!is_modest || volumes[i] > static_cast<std::uint64_t>(p.least.tile)))
-                cut_into_tiles(i, size, workers, memories);
-            if (w.product != none) sweeps[i].scratch = panel_bytes({p, size}, w, slab_of(w, sweeps[i]));
-            if (w.has_routines)
-                sweeps[i].scratch =
-                    greater_of(sweeps[i].scratch, to_whole_lines(routine_bytes({p, size}, w)));
-        });
+    [[gnu::always_inline]] constexpr void start_as_one_tile() {
+        for_each_below<room.sweeps>(Program::view.sweeps.count,
+                                    [&](int i) KILN_FOLDED { sweeps[i].tasks = 0, sweeps[i].scratch = 0; });
     }
 
-    /// Leaves the capacities of the sweep's tile buffers in their strides, unless it is one tile after all.
+    [[gnu::always_inline]] static constexpr bool needs_tiles(int id, size_values size) {
+        const program_view& p = Program::view;
+        std::uint64_t volume = 0;
+        for_each_below<room.stages>(
+            p.stages.count, [](int i) { return has_tile_buffers(Program::view.stages.items[i].sweep); },
+            [&](int i) KILN_FOLDED {
+                if (const stage& s = p.stages.items[i]; s.sweep == id)
+                    volume += s.volume(elements_of(s.loop, size, s.visited));
+            });
+        return volume > static_cast<std::uint64_t>(p.least.tile);
+    }
+
     [[gnu::noinline]] constexpr void cut_into_tiles(int i, size_values size, int workers, memory* memories) {
-        const locator at{Program::view, size};
-        const sweep& w = at.p.sweeps[i];
-        if (choose_tile(at, w, Program::tiling, sweeps[i].tile)) return;
-        if (Program::tiling.fit_tile != nullptr) Program::tiling.fit_tile(at, w, sweeps[i].tile);
-        const tile_grid grid(at, w, sweeps[i].tile);
         region regions[Program::most_tile_buffers + 1];
-        find_capacities(at, w, Program::tiling, grid, regions, memories);
-        if (w.slab_product != none) fit_capacities_to_slab(at.p, w, sweeps[i].tile[w.domain.rank], memories);
-        sweeps[i].tasks = w.is_sequential ? 1 : static_cast<int>(lesser_of(workers, grid.total));
+        const sweep& w = Program::view.sweeps.items[i];
+        const index tiles =
+            choose_tiles_of({Program::view, size}, w, Program::tiling, sweeps[i].tile, regions, memories);
+        sweeps[i].tasks = static_cast<int>(lesser_of(w.is_sequential ? 1 : workers, tiles));
     }
 
     [[gnu::always_inline]] constexpr void lay_out_tile(int id, size_values size, memory& m,
@@ -168,12 +209,6 @@ private:
             offsets[id] = offsets[b.room];
         else
             offsets[id] = own.scratch, own.scratch += bytes[id];
-    }
-
-    [[gnu::noinline]] static constexpr index lay_out_stand_in(int id, size_values size, memory& m) {
-        const known_layouts known{Program::view, Program::layouts};
-        const int innermost = known.of_result(id).is_dense ? none : known.innermost_of_result(id);
-        return to_whole_lines(lay_out_densely(known.p.buffers[id].type, size, m, innermost));
     }
 
     /// The entries are the whole buffers, and then each sweep's scratch.

@@ -195,8 +195,6 @@ KILN_INLINE V minimum(V a, V b) {
     } else if constexpr (leaves_of<V>::has_minimum) {
         return leaves_of<V>::minimum(a, b);
     } else {
-        if (is_known_number(b) && b.raw[0] != 0) return lesser(b, a);
-        if (is_known_number(a) && a.raw[0] != 0) return lesser(a, b);
         // The two orders differ only for a NaN or for two zeros, and then the union of the bits is right.
         return bit_or(lesser(a, b), lesser(b, a));
     }
@@ -213,11 +211,6 @@ KILN_INLINE V maximum(V a, V b) {
     } else if constexpr (leaves_of<V>::has_minimum) {
         return leaves_of<V>::maximum(a, b);
     } else {
-        if (is_known_number(b) && b.raw[0] != 0) return greater(b, a);
-        if (is_known_number(a) && a.raw[0] != 0) return greater(a, b);
-        // Adding a zero settles the sign of a tie with it.
-        if (is_known_number(b)) return add(greater(b, a), b);
-        if (is_known_number(a)) return add(greater(a, b), a);
         // As in `minimum`, except for the sign.
         const V one_way = greater(a, b), other_way = greater(b, a);
         if constexpr (std::is_same_v<typename V::isa, avx512>)

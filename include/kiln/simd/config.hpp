@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kiln/util/abi.hpp"
+#include "kiln/util/unrolled.hpp"
 
 /// For every function between `detail::enter` and a leaf. It has no target of its own, so it takes the
 /// entry's, and clang's `flatten` alone would not reach it. Left out of line, it would look for a wide vector
@@ -17,6 +18,7 @@
 #define KILN_BEGIN_EXACT_MATH _Pragma("float_control(precise, on, push)") _Pragma("clang fp contract(off)")
 #define KILN_END_EXACT_MATH _Pragma("float_control(pop)")
 #define KILN_EXACT_FUNCTION
+#define KILN_EXACT_LAUNCHER KILN_LAUNCHER
 #define KILN_AVX_TUNING ""
 #else
 #define KILN_AVX_TUNING ",tune=icelake-server"
@@ -24,10 +26,17 @@
 #define KILN_END_EXACT_MATH _Pragma("GCC diagnostic pop")
 #if !defined(__OPTIMIZE__)
 #define KILN_EXACT_FUNCTION __attribute__((optimize("O2", "inline", "no-fast-math", "fp-contract=off")))
-#elif KILN_RELAXED_MATH
-#define KILN_EXACT_FUNCTION __attribute__((optimize("no-fast-math", "fp-contract=off")))
+#define KILN_EXACT_LAUNCHER KILN_LAUNCHER
 #else
-#define KILN_EXACT_FUNCTION __attribute__((optimize("fp-contract=off")))
+#if KILN_RELAXED_MATH
+#define KILN_EXACT_OPTIONS "no-fast-math", "fp-contract=off"
+#else
+#define KILN_EXACT_OPTIONS "fp-contract=off"
+#endif
+#define KILN_EXACT_FUNCTION __attribute__((optimize(KILN_EXACT_OPTIONS)))
+/// For a launcher that holds vector code. A second `optimize` would replace the first.
+#define KILN_EXACT_LAUNCHER \
+    __attribute__((noinline, flatten, optimize(KILN_LAUNCHER_OPTIONS, KILN_EXACT_OPTIONS)))
 #endif
 #endif
 
@@ -38,6 +47,19 @@
 #define KILN_LEAF_OPTIONS
 #else
 #define KILN_LEAF_OPTIONS KILN_EXACT_FUNCTION
+#endif
+
+/// As `KILN_LAYER`, between `enter` and much vector code. It takes no vector by value, and is right even if
+/// it is left out of line. That happens to a build's own set if it carries wider ones, since g++ inlines only
+/// what is tuned like the caller.
+#if defined(__clang__) || !defined(__OPTIMIZE__) || defined(__NO_INLINE__) || \
+    (KILN_DISPATCHES && defined(__AVX2__))
+#define KILN_LOOP_LAYER KILN_INLINE_LAMBDA
+#elif KILN_DISPATCHES
+#define KILN_LOOP_LAYER \
+    KILN_EXACT_FUNCTION __attribute__((target("sse2" KILN_AVX_TUNING), noclone, no_instrument_function))
+#else
+#define KILN_LOOP_LAYER KILN_EXACT_FUNCTION __attribute__((noclone, no_instrument_function))
 #endif
 
 // A leaf with a target of its own may be called, not inlined. g++ would return a vector that is wider than

@@ -1,5 +1,5 @@
-// Square roots and quotients that leave the divider free. On Intel's AVX-512 that unit can take several times
-// as long as these multiplications, which give the same bits.
+// Quicker ways to the same bits, where a kernel knows something of the operands. Square roots and quotients
+// leave the divider free, which on Intel's AVX-512 can take several times as long as these multiplications.
 #pragma once
 
 #include "kiln/simd/arithmetic.hpp"
@@ -59,6 +59,17 @@ KILN_INLINE V refined_quotient(V a, [[maybe_unused]] V b, [[maybe_unused]] V rec
         if (__builtin_expect(!any(is_doubtful), 1)) return quotient;
     }
     return divide(a, b);
+}
+
+/// `maximum` or `minimum` with a `bound` that is no NaN. Only a maximum's bound may be a zero.
+template <bool IsMaximum, bool IsZero, class V>
+KILN_INLINE V bounded_by(V x, V bound) {
+    if constexpr (leaves_of<V>::has_minimum)
+        return IsMaximum ? simd::maximum(x, bound) : simd::minimum(x, bound);
+    else if constexpr (IsZero)  // Adding it settles the sign of a tie.
+        return simd::add(greater(bound, x), bound);
+    else
+        return IsMaximum ? greater(bound, x) : lesser(bound, x);
 }
 
 }  // namespace kiln::KILN_DETAIL::lanewise

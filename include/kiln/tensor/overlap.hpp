@@ -4,6 +4,8 @@
 
 #include "kiln/tensor/offset_equation.hpp"
 
+KILN_BEGIN_BOOKKEEPING
+
 namespace kiln::KILN_DETAIL {
 
 /// The bytes that a view touches. `base` is the address of the element whose indices are all 0.
@@ -91,3 +93,5 @@ constexpr bool overlaps_itself(const footprint& f) {
 }
 
 }  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING

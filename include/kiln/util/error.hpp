@@ -16,7 +16,7 @@ namespace KILN_DETAIL {
 /// The text of an error. It has a fixed capacity, so that a failed allocation can be reported too.
 class message {
 public:
-    void append(std::string_view text) {
+    [[gnu::cold, gnu::noinline]] void append(std::string_view text) {
         for (const char c : text) {
             if (length_ + 1 < sizeof(text_)) text_[length_++] = c;
         }
@@ -24,7 +24,7 @@ public:
 
     template <class Integer>
         requires std::is_integral_v<Integer>
-    void append(Integer n) {
+    [[gnu::cold, gnu::noinline]] void append(Integer n) {
         char digits[24];
         if constexpr (std::is_signed_v<Integer>) {
             std::snprintf(digits, sizeof(digits), "%lld", static_cast<long long>(n));
@@ -34,7 +34,7 @@ public:
         append(digits);
     }
 
-    void append(std::span<const index> shape) {
+    [[gnu::cold, gnu::noinline]] void append(std::span<const index> shape) {
         append("(");
         for (std::size_t i = 0; i < shape.size(); ++i) {
             if (i > 0) append(", ");

@@ -14,8 +14,20 @@ constexpr bool widens_load(const instruction& cast, const instruction& source, c
     return o.how == access::dense && o.step == 1 && o.channels == 1;
 }
 
-/// Gives such a cast the place of its load, and a division of i32s by a constant that divisor. The sources in
-/// `code` are still instructions, and its rows are unrolled.
+/// A `minimum` or `maximum` of floats takes fewer steps with a constant that is no NaN. That becomes its
+/// second source.
+constexpr void mark_bound(instruction& i, const instruction* code) {
+    if (code[i.sources[0]].kind == instruction_kind::constant) std::swap(i.sources[0], i.sources[1]);
+    const instruction& bound = code[i.sources[1]];
+    const word magnitude = i.type == element::f32 ? bound.bits & INT32_MAX : magnitude_of(bound.bits);
+    i.is_bounded = bound.kind == instruction_kind::constant &&
+                   magnitude <= (i.type == element::f32 ? 0x7F800000 : infinity_word) &&
+                   (magnitude != 0 || i.code == ir::opcode::maximum);
+    if (i.is_bounded) i.bits = magnitude;
+}
+
+/// Gives such a cast the place of its load, a division of i32s by a constant that divisor, and an extreme its
+/// bound. The sources in `code` are still instructions, and its rows are unrolled.
 constexpr list<instruction> with_marked_sources(list<instruction> code, const loop_operand* operands) {
     using enum ir::opcode;
     for (int n = 0, last_store = none; n < code.count; ++n) {
@@ -29,6 +41,8 @@ constexpr list<instruction> with_marked_sources(list<instruction> code, const lo
             const auto divisor = static_cast<std::int32_t>(source.bits);
             if (source.kind == instruction_kind::constant && divisor > 0 && (divisor & (divisor - 1)) != 0)
                 i.bits = divisor;
+        } else if ((i.code == minimum || i.code == maximum) && is_float(i.type)) {
+            mark_bound(i, code.items);
         }
     }
     return code;

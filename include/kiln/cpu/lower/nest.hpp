@@ -123,6 +123,8 @@ struct nest {
     index limit = endless;
 
     constexpr bool peels() const { return mapped_levels > 0; }
+    /// Whether some calls need no copies.
+    constexpr bool may_lie_as_it_is() const { return conforms != conformity::never && !peels(); }
 };
 
 /// A stage's optional nests come first. A product has no others, since its last resort is cpu/product/.

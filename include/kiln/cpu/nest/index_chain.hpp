@@ -19,7 +19,7 @@ template <class Program, int Chain>
     if constexpr (Chain == none) {
         return {i, 1, endless};
     } else {
-        constexpr index_step step = Program::lists.steps[Chain];
+        constexpr const index_step& step = Program::lists.steps[Chain];
         const run r = follow_chain<Program, step.previous>(at, i);
         if (r.is_outside != 0) return r;
         const index a = size_of<step.a>(at);
@@ -38,7 +38,7 @@ template <class Program, int Chain>
 /// A `mapped_level::period`.
 template <class Program, int Chain>
 [[gnu::always_inline]] inline index period_of([[maybe_unused]] const locator& at) {
-    constexpr index_step last = Program::lists.steps[Chain];
+    constexpr const index_step& last = Program::lists.steps[Chain];
     if constexpr (last.kind == step_kind::divide && is_affine(Program::view, {none, last.previous}))
         return follow_chain<Program, last.previous>(at, 0).slope == 1 ? size_of<last.a>(at) : 0;
     else
@@ -50,7 +50,7 @@ template <class Program, int Buffer, int Axis>
 [[gnu::always_inline]] inline index slot_in([[maybe_unused]] const frame& f, index position) {
     constexpr int tile = Program::lists.tile_under(Buffer);
     if constexpr (tile != none && has_axis(Program::lists.buffers[tile == none ? 0 : tile].tiled, Axis)) {
-        constexpr buffer held = Program::lists.buffers[tile];
+        constexpr const buffer& held = Program::lists.buffers[tile];
         constexpr int slot = held.slot;
         if (f.regions == nullptr) return position;
         position -= f.regions[slot].along[Axis].start;

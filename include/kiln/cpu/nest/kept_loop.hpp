@@ -71,7 +71,8 @@ private:
         return true;
     }
 
-    static KILN_INLINE void run_rows(const block& b, window w) {
+    KILN_LOOP_LAYER static void run_rows(const block& b, const window& plane) {
+        window w = plane;
         if constexpr (joins_rows)
             if (const index rows = window::rows_of(b), columns = window::columns_of(b);
                 is_rare(columns <= lesser_of(lanes / 2, lanewise::lane_repeats::most)) &&
@@ -123,7 +124,7 @@ private:
             // A step that would pass the end goes back over elements that are done.
             for (index x = part.start;; x = last) {
                 do step<true>(b, w, x, {wide_columns, b.channels, part.streams, &b});
-                while ((x += wide_columns) <= last);
+                while (keeps_going((x += wide_columns) <= last));
                 if (x == part.stop) break;
             }
             w.step_rows(wide_rows);

@@ -158,7 +158,7 @@ private:
 
     template <int I>
     KILN_INLINE bool is_shared() const {
-        constexpr loop_operand o = Lowered::lists.operand(l, I);
+        constexpr const loop_operand& o = Lowered::lists.operand(l, I);
         return I < l.loads && l.loads > 1 && o.how == access::dense && o.step == 1 && o.channels == 1 &&
                c[I].row == 0;
     }
@@ -174,7 +174,7 @@ private:
 
     template <int I>
     KILN_INLINE bool runs_on([[maybe_unused]] index columns) const {
-        constexpr loop_operand o = Lowered::lists.operand(l, I);
+        constexpr const loop_operand& o = Lowered::lists.operand(l, I);
         if constexpr (I >= first_total || o.how <= access::table)
             return true;
         else if constexpr (o.how == access::scalar)
@@ -193,7 +193,7 @@ private:
 
     template <int I>
     static KILN_INLINE operand_place start(const block& b) {
-        constexpr loop_operand o = Lowered::lists.operand(l, I);
+        constexpr const loop_operand& o = Lowered::lists.operand(l, I);
         const block_operand& given = b.operands[I];
         operand_place own{given.data, 0, 0, 0, 0};
         if constexpr (o.how == access::table || o.how == access::rows)

@@ -93,7 +93,7 @@ private:
     static KILN_INLINE void execute(registers& r, [[maybe_unused]] const operand_place* c,
                                     [[maybe_unused]] step_options options, [[maybe_unused]] Totals* totals) {
         using enum instruction_kind;
-        constexpr instruction i = Lowered::lists.instructions[body.first + I];
+        constexpr const instruction& i = Lowered::lists.instructions[body.first + I];
         constexpr element type = i.type;
         constexpr int target = i.target, x = i.sources[0], k = i.operand;
         constexpr int row [[maybe_unused]] = i.row;
@@ -154,7 +154,7 @@ private:
 
     template <int I>
     static KILN_INLINE void calculate(registers& r) {
-        constexpr instruction i = Lowered::lists.instructions[body.first + I];
+        constexpr const instruction& i = Lowered::lists.instructions[body.first + I];
         constexpr element type = i.type;
         constexpr int target = i.target, x = i.sources[0], y = i.sources[1], z = i.sources[2];
         using own [[maybe_unused]] = slots_of<static_cast<int>(type)>;
@@ -163,6 +163,9 @@ private:
 
         if constexpr (i.code == ir::opcode::exp && i.is_bounded)
             r.own::of[target] = lanewise::on_registers<lanewise::exp_of_non_positive>(r.first::of[x]);
+        else if constexpr ((i.code == ir::opcode::minimum || i.code == ir::opcode::maximum) && i.is_bounded)
+            r.own::of[target] = lanewise::bounded_by < i.code == ir::opcode::maximum,
+            i.bits == 0 > (r.own::of[x], r.own::of[y]);
         else if constexpr (i.code == ir::opcode::floor_divide && i.bits != 0)
             r.own::of[target] = lanewise::quotient_by<i.bits>(r.own::of[x]);
         else if constexpr (i.code == ir::opcode::remainder && i.bits != 0)
@@ -183,7 +186,7 @@ private:
     template <int I>
     static KILN_INLINE void write_out([[maybe_unused]] const registers& r, [[maybe_unused]] std::byte* at,
                                       [[maybe_unused]] index step, [[maybe_unused]] step_options options) {
-        constexpr instruction i = Lowered::lists.instructions[body.first + I];
+        constexpr const instruction& i = Lowered::lists.instructions[body.first + I];
         constexpr int x = i.sources[0], k = i.operand;
         using own [[maybe_unused]] = slots_of<static_cast<int>(i.type)>;
         if constexpr (body.parts() > 1)
@@ -200,7 +203,7 @@ private:
     template <int I>
     static KILN_INLINE void read_table(registers& r, const operand_place& table,
                                        [[maybe_unused]] index count) {
-        constexpr instruction i = Lowered::lists.instructions[body.first + I];
+        constexpr const instruction& i = Lowered::lists.instructions[body.first + I];
         constexpr int target = i.target, x = i.sources[0], y = i.sources[1], row = i.row;
         constexpr int pixel_reads = i.channel + 1 == i.joined ? i.joined : 0;
         using own [[maybe_unused]] = slots_of<static_cast<int>(i.type)>;

@@ -13,8 +13,7 @@ template <class Lowered, int Loop>
 class reduced_loop {
 public:
     static KILN_INLINE void run(const block* given) {
-        window::for_each_plane(
-            *given, [&](const window& w) KILN_INLINE_LAMBDA { run_rows(*given, w.with_strides()); });
+        window::for_each_plane(*given, [&](const window& w) KILN_INLINE_LAMBDA { run_rows(*given, w); });
     }
 
 private:
@@ -39,7 +38,8 @@ private:
         spreader to_runs;
     };
 
-    static KILN_INLINE void run_rows(const block& b, window w) {
+    KILN_LOOP_LAYER static void run_rows(const block& b, const window& plane) {
+        window w = plane.with_strides();
         index left = window::rows_of(b);
         [[maybe_unused]] repeated_rows room;
         if constexpr (may_pack && (unrolls_rows || window::may_have_adjacent_rows))
@@ -123,7 +123,7 @@ private:
         auto narrow = totals::template first<narrow_lanes>();
         w.template for_each<l.kept, l.column_level()>(b, [&](const window& term) KILN_INLINE_LAMBDA {
             if constexpr (wide_lanes > narrow_lanes)
-                for (index x = 0; x < whole; x += wide_lanes)
+                for (index x = 0; keeps_going(x < whole); x += wide_lanes)
                     loop_step<Lowered, Loop, true>::take(term.c, x, {wide_lanes, 1, false, &b}, &wide);
             using body = loop_step<Lowered, Loop, false>;
             if constexpr (l.cost <= most_unmasked_row_cost) {

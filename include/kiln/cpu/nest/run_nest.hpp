@@ -1,6 +1,8 @@
 // Runs a nest on a box: place the operands, test once whether they conform, and call the loop.
 #pragma once
 
+#include <new>
+
 #include "kiln/cpu/copy/conform.hpp"
 #include "kiln/cpu/copy/lengthen_rows.hpp"
 #include "kiln/cpu/divide.hpp"
@@ -38,6 +40,23 @@ enum class nest_run : std::uint8_t {
     unusual    // It suits, but needs copies or cuts, which are not compiled inline.
 };
 
+/// A call of a loop that is yet to be made.
+struct placed_loop {
+    void (*loop)(const block*) = nullptr;  // null if there is nothing to do
+    const block* all = nullptr;
+
+    [[gnu::always_inline]] void run() const {
+        if (loop != nullptr) loop(all);
+    }
+};
+
+/// What such a call points to.
+template <std::size_t SiteBytes>
+struct loop_room {
+    alignas(block) std::byte all[sizeof(block)];
+    alignas(index) std::byte site[SiteBytes];
+};
+
 template <class Program, int Nest>
 class nest_runner {
     using place = site<Program, Nest>;
@@ -47,25 +66,33 @@ class nest_runner {
     static constexpr int stored = Program::lists.operand(s, s.loads).buffer;
 
 public:
-    /// If `IsInlined`, the call has one thread and no data to prefetch, and the operands are placed in the
-    /// caller's own code.
-    template <bool IsInlined>
     [[gnu::always_inline]] static nest_run run(const frame& f, const box& b) {
-        if constexpr (!IsInlined && n.conforms == conformity::never)
+        if constexpr (n.conforms == conformity::never)
             return conform_box(f, b), nest_run::done;
-        else if constexpr (!IsInlined)
+        else
             return run_apart(f, b, nullptr);
-        else if constexpr (n.conforms == conformity::never || n.peels())
+    }
+
+    /// Runs nothing yet. The call has one thread and no data to prefetch.
+    template <class Room>
+    KILN_LAYER static nest_run place_as_it_lies([[maybe_unused]] const frame& f,
+                                                [[maybe_unused]] const box& b, [[maybe_unused]] Room& room,
+                                                [[maybe_unused]] placed_loop& to) {
+        if constexpr (!n.may_lie_as_it_is()) {
             return nest_run::unusual;
-        else {
-            place at(f, b, nullptr);
+        } else {
+            place& at = *new (room.site) place(f, b, nullptr);
             at.merge_levels();
             if (n.is_optional && !at.conforms) return nest_run::unsuited;
             if (is_rare(needs_copies(at) || at.is_worth_lengthening || most_terms(f, at) != endless))
                 return nest_run::unusual;
-            block all{at.places, at.extents, *at.strides, at.channels};
-            all.may_repeat = may_repeat(f);
-            return call(f, all), nest_run::done;
+            to.all = new (room.all) block{.operands = at.places,
+                                          .extents = at.extents,
+                                          .strides = *at.strides,
+                                          .channels = at.channels,
+                                          .may_repeat = may_repeat(f)};
+            to.loop = f.code.loops[lowered(f).nests[Nest].loop].run;
+            return nest_run::done;
         }
     }
 
@@ -111,7 +138,7 @@ private:
         at.merge_levels();
         if (partial == nullptr && n.is_optional && !at.conforms) return nest_run::unsuited;
         if (partial == nullptr && runs_in_parts(f, b, at)) return nest_run::done;
-        constexpr buffer target = Program::lists.buffers[stored];
+        constexpr const buffer& target = Program::lists.buffers[stored];
         all.streams = l.form == loop_form::map && target.kind == buffer_kind::result && f.memory_use.streams;
         all.may_repeat = may_repeat(f);
         all.holds_totals = l.form != loop_form::map && partial != nullptr && partial->holds_totals;
@@ -146,7 +173,7 @@ private:
     }
 
     [[gnu::always_inline]] static bool may_repeat(const frame& f) {
-        constexpr buffer target = Program::lists.buffers[stored];
+        constexpr const buffer& target = Program::lists.buffers[stored];
         return l.form == loop_form::map && may_store_twice(target, stored, f.memory_use);
     }
 

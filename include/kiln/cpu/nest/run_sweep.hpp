@@ -82,44 +82,52 @@ class stage_nests {
     static constexpr const stage& s = Program::lists.stages[Stage];
     static constexpr lowered_stage own = made.stages[Stage];
 
+    template <int... I>
+    static constexpr std::size_t largest_site(std::integer_sequence<int, I...>) {
+        index most = 1;
+        ((most = greater_of(most, sizeof(site<Program, own.first_nest + I>))), ...);
+        return most;
+    }
+
 public:
-    [[gnu::always_inline]] static void run(const frame& f, const box& b) {
+    KILN_LAYER static void run(const frame& f, const box& b) {
         if constexpr (s.kind == stage_kind::routine)
             return run_routine(f, Stage, b, routine_of<Program, Stage>());
         if (has_no_work(s, b) || has_nothing_to_copy(f)) return;
         if constexpr (s.for_pixels != none)
-            if (b.extent[s.column_axis] <= 2 * most_channels)
-                return stage_nests<Program, s.for_pixels>::run(f, b);
+            if (is_for_pixels(b)) return stage_nests<Program, s.for_pixels>::run(f, b);
         if constexpr (own.epilogue != none)
             if (stage_nests<Program, own.epilogue>::runs_with_product(f)) return;
         if constexpr (own.product != none) {
             using product = stage_nests<Program, own.product>;
             if (runs_with_product(f)) {
                 const box factors = box_of_product(f, own.product, b);
-                if (product::template run_first<0, made.stages[own.product].nests>(f, factors) ==
-                    nest_run::done)
-                    static_cast<void>(run_first<0, own.nests>(f, b));
+                if (product::run_first(f, factors))
+                    run_first(f, b);
                 else if (!run_product(f, own.product, factors, &b))
-                    static_cast<void>(run_first<0, own.nests>(f, b));
+                    run_first(f, b);
                 return;
             }
         }
-        if (run_first<0, own.nests>(f, b) == nest_run::done) return;
+        if (run_first(f, b)) return;
         if constexpr (s.is_product) run_product(f, Stage, b, nullptr);
     }
 
-    /// Returns false, having done nothing, unless the box is one block that needs no copies.
-    [[gnu::always_inline]] static bool run_as_it_lies(const frame& f, const box& b) {
-        if constexpr (s.kind == stage_kind::routine || s.for_pixels != none || own.epilogue != none ||
-                      own.product != none)
-            return false;
-        else
-            return has_no_work(s, b) || has_nothing_to_copy(f) ||
-                   run_first<0, own.nests, true>(f, b) == nest_run::done;
+    using room = loop_room<largest_site(std::make_integer_sequence<int, own.nests>{})>;
+
+    /// Returns false unless the box is one block that needs no copies.
+    [[gnu::always_inline]] static bool place(const frame& f, const box& b, room& in, placed_loop& to) {
+        if constexpr (s.for_pixels != none)
+            if (is_for_pixels(b)) return false;
+        if (is_rare(has_no_work(s, b))) return false;
+        return has_nothing_to_copy(f) ||
+               try_nests<0>(f, [&]<int Nest>() KILN_FOLDED {
+                   return nest_runner<Program, Nest>::place_as_it_lies(f, b, in, to);
+               }) == nest_run::done;
     }
 
     /// A `stage_runner`.
-    [[gnu::noinline]] static void run_in_tile(const frame& f, int, const box& b) { run(f, b); }
+    KILN_LAUNCHER static void run_in_tile(const frame& f, int, const box& b) { run(f, b); }
 
     template <class Isa>
     static KILN_INLINE void run_inline(const frame& f) {
@@ -138,31 +146,50 @@ public:
         return are_equal;
     }
 
-    /// Runs the first of the nests that suits the call.
-    template <int I, int Count, bool IsInlined = false>
-    [[gnu::always_inline]] static nest_run run_first([[maybe_unused]] const frame& f,
-                                                     [[maybe_unused]] const box& b) {
-        if constexpr (I == Count) {
-            return nest_run::unsuited;
-        } else {
-            const nest_run first =
-                has_extents_for<own.first_nest + I>(f)
-                    ? nest_runner<Program, own.first_nest + I>::template run<IsInlined>(f, b)
-                    : nest_run::unsuited;
-            return first == nest_run::unsuited ? run_first<I + 1, Count, IsInlined>(f, b) : first;
-        }
+    /// Runs the first of the nests that suits the call, and returns whether there is one.
+    [[gnu::always_inline]] static bool run_first(const frame& f, const box& b) {
+        return try_nests<0>(f, [&]<int Nest>() KILN_FOLDED {
+                   return nest_runner<Program, Nest>::run(f, b);
+               }) == nest_run::done;
     }
 
 private:
+    [[gnu::always_inline]] static bool is_for_pixels(const box& b) {
+        return b.extent[s.column_axis] <= 2 * most_channels;
+    }
+
+    template <int I, class Try>
+    [[gnu::always_inline]] static nest_run try_nests([[maybe_unused]] const frame& f,
+                                                     [[maybe_unused]] const Try& attempt) {
+        if constexpr (I == own.nests) {
+            return nest_run::unsuited;
+        } else {
+            constexpr int id = own.first_nest + I;
+            const nest_run first =
+                has_extents_for<id>(f) ? attempt.template operator()<id>() : nest_run::unsuited;
+            return first == nest_run::unsuited ? try_nests<I + 1>(f, attempt) : first;
+        }
+    }
+
     template <int Nest>
-    [[gnu::always_inline]] static bool has_extents_for(const frame& f) {
-        constexpr nest n = made.nests[Nest];
-        if constexpr (n.limited != 0) return is_within_limit(f, Program::view, made.nests[Nest]);
-        if constexpr (n.if_few != none)
+    [[gnu::always_inline]] static bool has_extents_for([[maybe_unused]] const frame& f) {
+        constexpr const nest& n = made.nests[Nest];
+        if constexpr (n.limited != 0)
+            return is_within_limit(f, Program::view, n);
+        else if constexpr (n.if_few != none)
             return size_of<s.loop.extents[n.if_few]>(f) <= most_channels &&
                    size_of<s.loop.extents[n.axes[made.loops[n.loop].column_level()]]>(f) >=
                        least_parted_results;
-        if (elements_of(s.loop, f.size, n.if_single) == 1) return true;
+        else if constexpr (n.if_single != 0)
+            return elements_of(s.loop, f.size, n.if_single) == 1 || is_better_as_sum<Nest>(f);
+        else
+            return true;
+    }
+
+    /// Of a product.
+    template <int Nest>
+    [[gnu::always_inline]] static bool is_better_as_sum(const frame& f) {
+        constexpr const nest& n = made.nests[Nest];
         if constexpr (made.loops[n.loop].form != loop_form::down) {
             return are_few_long_dots(elements_of(s.loop, f.size, n.if_single),
                                      elements_of(s.loop, f.size, ~s.reduced),
@@ -212,12 +239,12 @@ struct sweep_nest<Program, Sweep, std::integer_sequence<int, I...>> {
     };
 
     /// `f` has the sweep's scratch.
-    [[gnu::always_inline]] static void run(const frame& f, [[maybe_unused]] const sweep_layout& layout) {
+    KILN_LAYER static void run(const frame& f, [[maybe_unused]] const sweep_layout& layout) {
         if constexpr (is_one_function) {
             f.code.fixed_sweeps[Sweep](&f.code, f.memories, f.offsets, f.scratch);
         } else {
             if constexpr (w.has_tile_buffers && !Program::view.is_one_tile(Sweep))
-                if (layout.tasks > 0) return run_tiled(frame(f), layout);
+                if (layout.tasks > 0) return run_tiled(f, layout);
             (void)each_of{(run_whole<w.first_stage + I>(f), char{})...};
             await_streams(f);
         }
@@ -225,14 +252,17 @@ struct sweep_nest<Program, Sweep, std::integer_sequence<int, I...>> {
 
 private:
     template <int Stage>
-    [[gnu::always_inline]] static void run_whole(const frame& f) {
-        const box b = whole_box(Program::view.stages[Stage].loop, f.size);
-        if constexpr (Program::room.stages > most_inlined_stages) stage_nests<Program, Stage>::run(f, b);
-        // The copies are all that is ever stored of the frame and the box.
-        else if (is_rare(f.threads > 1 || f.memory_use.prefetches) ||
-                 !stage_nests<Program, Stage>::run_as_it_lies(f, b))
-            stage_nests<Program, Stage>::run_in_tile(frame(f), Stage,
-                                                     whole_box(Program::view.stages[Stage].loop, f.size));
+    KILN_LAYER static void run_whole(const frame& f) {
+        using own = stage_nests<Program, Stage>;
+        // A loop's steps are as short as a usual call's stages, and many.
+        if constexpr (w.loop != none && w.product == none && Program::room.stages <= most_inlined_stages) {
+            typename own::room room;
+            if (placed_loop placed;
+                is_usual(f.threads == 1 && !f.memory_use.prefetches) &&
+                own::place(f, whole_box(Program::view.stages[Stage].loop, f.size), room, placed))
+                return placed.run();
+        }
+        own::run_in_tile(f, Stage, whole_box(Program::view.stages[Stage].loop, f.size));
     }
 
     [[gnu::noinline]] static void run_tiled(const frame& f, const sweep_layout& layout) {

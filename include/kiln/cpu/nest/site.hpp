@@ -140,7 +140,7 @@ private:
     /// The stage's operand `K` becomes the loop's operand `To`.
     template <int K, int To>
     [[gnu::always_inline]] void place(const frame& f, const box& b) {
-        constexpr stage_operand o = Program::lists.operand(s, K);
+        constexpr const stage_operand& o = Program::lists.operand(s, K);
         constexpr int id = o.buffer, tile = Program::lists.tile_under(id),
                       rank = Program::lists.buffers[id].type.rank;
         std::byte* const data =
@@ -169,7 +169,7 @@ private:
     template <int K, int To, int Axes>
     [[gnu::always_inline]] index offset_of([[maybe_unused]] const frame& f, [[maybe_unused]] const box& b,
                                            [[maybe_unused]] index& channel_stride) {
-        constexpr stage_operand o = Program::lists.operand(s, K);
+        constexpr const stage_operand& o = Program::lists.operand(s, K);
         if constexpr (Axes <= (o.is_table ? 1 : 0)) {
             return 0;
         } else if constexpr (Program::lists.buffers[o.buffer].type.extents[Axes - 1] == 1 &&
@@ -196,8 +196,8 @@ private:
 
     template <int K, int Axis>
     [[gnu::always_inline]] index stride_of(const frame& f) {
-        constexpr stage_operand o = Program::lists.operand(s, K);
-        constexpr ir::type t = Program::lists.buffers[o.buffer].type;
+        constexpr const stage_operand& o = Program::lists.operand(s, K);
+        constexpr const ir::type& t = Program::lists.buffers[o.buffer].type;
         constexpr index known = known_layouts{Program::view, Program::layouts}.stride(o.buffer, Axis);
         constexpr index bytes = bytes_of(t.element), extent = t.extents[Axis];
         constexpr int id = o.buffer;
@@ -222,7 +222,7 @@ private:
     template <int C>
     [[gnu::always_inline]] void place_total(const frame& f, const box& b, const partial_totals* partial) {
         constexpr int to = l.loads + l.stores + C;
-        constexpr carried_value value = Program::lists.carried[s.first_carried + C];
+        constexpr const carried_value& value = Program::lists.carried[s.first_carried + C];
         constexpr index bytes = bytes_of(value.type);
         if (partial != nullptr && partial->data != nullptr) {
             places[to].data = partial->data + C * partial->width;

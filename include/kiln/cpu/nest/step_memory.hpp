@@ -30,6 +30,12 @@ KILN_INLINE T not_hoisted(T value) {
     return value;
 }
 
+/// For the test of the loop that takes most of the time. g++ would guess the most deeply nested loop to be
+/// that, and give it the registers.
+KILN_INLINE bool keeps_going(bool is_so) {
+    return __builtin_expect_with_probability(static_cast<long>(is_so), 1, 0.98) != 0;
+}
+
 /// What a step needs beside its operands.
 struct step_options {
     index count;  // of the lanes that are in use
@@ -69,7 +75,7 @@ struct step_memory {
 
     template <int K>
     static KILN_INLINE operand_place moved(operand_place c, [[maybe_unused]] index x) {
-        constexpr loop_operand o = operand<K>;
+        constexpr const loop_operand& o = operand<K>;
         constexpr index bytes = o.bytes() * o.step;
         if constexpr (o.how == access::dense) c.at += x * bytes;
         if constexpr (o.how == access::position && o.step == 0) c.step = 0;
@@ -98,7 +104,7 @@ struct step_memory {
 
     template <int K, index Row, int Column, int Channel, class Value>
     static KILN_INLINE void read(Value& to, const operand_place& c, step_options options) {
-        constexpr loop_operand o = operand<K>;
+        constexpr const loop_operand& o = operand<K>;
         constexpr index channels = l.channels;
         const std::byte *const line = row_at<K, Row>(c), *const at = tap_at<K, Column>(line, options);
         if constexpr (o.how == access::scalar) {
@@ -129,7 +135,7 @@ struct step_memory {
     template <int K, class Value>
     static KILN_INLINE void write(std::byte* at, [[maybe_unused]] index step, const Value& from,
                                   step_options options) {
-        constexpr loop_operand o = operand<K>;
+        constexpr const loop_operand& o = operand<K>;
         if constexpr (o.may_be_adjacent)
             if (step == o.bytes()) return format::template store<o.type>(at, from, options.count, false);
         if constexpr (o.how == access::spaced)
@@ -143,7 +149,7 @@ struct step_memory {
     /// A load into lanes that run over channels too.
     template <int I, class Value>
     static KILN_INLINE void read_rolled(Value& to, const operand_place& c, step_options options) {
-        constexpr instruction i = Lowered::lists.instructions[body.first + I];
+        constexpr const instruction& i = Lowered::lists.instructions[body.first + I];
         constexpr int k = i.operand, row = i.row;
         [[maybe_unused]] const std::byte* const at = c.at + row * c.row;
         if constexpr (operand<k>.how == access::scalar)
@@ -162,7 +168,7 @@ struct step_memory {
     template <int K>
     static KILN_INLINE void prefetch([[maybe_unused]] const operand_place& c,
                                      [[maybe_unused]] step_options options) {
-        constexpr loop_operand o = operand<K>;
+        constexpr const loop_operand& o = operand<K>;
         if constexpr (o.is_prefetched && o.how == access::dense) {
             constexpr int lines = (body.lanes * o.bytes() * o.step + line_bytes - 1) / line_bytes;
             constexpr int rows = body.rows, span = o.row_span;

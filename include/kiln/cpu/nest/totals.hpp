@@ -180,7 +180,7 @@ private:
 
     template <int I, class Bundle>
     static KILN_INLINE auto merged_one(const Bundle& a, const Bundle& b) {
-        constexpr carried_value own = total<I>.value;
+        constexpr const carried_value& own = total<I>.value;
         using V = std::remove_cvref_t<decltype(total_at<I>(a))>;
         if constexpr (packs_ranks && lanewise::lane_bytes<V> == 4) {
             return lane_format<isa, V::lanes, 1>::template apply<total<0>.value.merge>(total_at<I>(a),

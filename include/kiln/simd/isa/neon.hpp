@@ -47,6 +47,19 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
 
+/// Whether the optimiser knows that every lane of the register holds one constant, and that is no NaN or
+/// zero.
+template <class V>
+KILN_INLINE bool is_known_number(V v) {
+    if constexpr (KILN_RELAXED_MATH) return false;
+    const auto bits = decltype(unsigned_vec<V>::raw)(v.raw);
+    const auto words = raw_of<std::uint64_t, sizeof(V)>(bits ^ bits[0]);
+    const std::uint64_t differences = words[0] | words[1];
+    const auto first = v.raw[0];
+    return __builtin_constant_p(first) && __builtin_constant_p(differences) && differences == 0 &&
+           first == first && first != 0;
+}
+
 template <>
 struct leaves<simd::neon> : portable_leaves {
     static constexpr bool has_rounding = true;
@@ -79,7 +92,7 @@ struct leaves<simd::neon> : portable_leaves {
     template <class V>
     static KILN_INLINE V min(V a, V b) {
         if constexpr (simd::float_vector<V>) {
-            if (is_known_number(a) && a.raw[0] != 0) return minimum(a, b);
+            if (is_known_number(a)) return minimum(a, b);
         }
         return portable_leaves::min(a, b);
     }
@@ -87,7 +100,7 @@ struct leaves<simd::neon> : portable_leaves {
     template <class V>
     static KILN_INLINE V max(V a, V b) {
         if constexpr (simd::float_vector<V>) {
-            if (is_known_number(a) && a.raw[0] != 0) return maximum(a, b);
+            if (is_known_number(a)) return maximum(a, b);
         }
         return portable_leaves::max(a, b);
     }

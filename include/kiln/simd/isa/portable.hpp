@@ -12,20 +12,6 @@ enum class relation { equal, not_equal, less, less_equal };
 /// The values are x86's rounding immediates.
 enum class rounding { nearest = 8, down = 9, up = 10, toward_zero = 11 };
 
-/// Whether the optimiser knows that every lane of the register holds one constant, and that is no NaN.
-template <class V>
-KILN_INLINE bool is_known_number(V v) {
-    if constexpr (KILN_RELAXED_MATH) return false;
-    const auto bits = decltype(unsigned_vec<V>::raw)(v.raw);
-    const auto words = raw_of<std::uint64_t, sizeof(V)>(bits ^ bits[0]);
-    std::uint64_t differences = words[0] | words[1];
-    if constexpr (sizeof(V) >= 32) differences |= words[2] | words[3];
-    if constexpr (sizeof(V) == 64) differences |= words[4] | words[5] | words[6] | words[7];
-    const auto first = v.raw[0];
-    return __builtin_constant_p(first) && __builtin_constant_p(differences) && differences == 0 &&
-           first == first;
-}
-
 // g++ lowers these by the target of the function that they are written in, so each set needs its own copy.
 // `min` and `max` give `b` for a tie or a NaN.
 #define KILN_LOWERED_LEAVES(LEAF)                                             \
