@@ -433,19 +433,6 @@ inline constexpr numbered_calls<std::conditional_t<
 #define KILN_LEAF_OPTIONS KILN_EXACT_FUNCTION
 #endif
 
-/// As `KILN_LAYER`, between `enter` and much vector code. It takes no vector by value, and is right even if
-/// it is left out of line. That happens to a build's own set if it carries wider ones, since g++ inlines only
-/// what is tuned like the caller.
-#if defined(__clang__) || !defined(__OPTIMIZE__) || defined(__NO_INLINE__) || \
-    (KILN_DISPATCHES && defined(__AVX2__))
-#define KILN_LOOP_LAYER KILN_INLINE_LAMBDA
-#elif KILN_DISPATCHES
-#define KILN_LOOP_LAYER \
-    KILN_EXACT_FUNCTION __attribute__((target("sse2" KILN_AVX_TUNING), noclone, no_instrument_function))
-#else
-#define KILN_LOOP_LAYER KILN_EXACT_FUNCTION __attribute__((noclone, no_instrument_function))
-#endif
-
 // A leaf with a target of its own may be called, not inlined. g++ would return a vector that is wider than
 // the -m flags in a register, and then clear all of it but 16 bytes. Microsoft's convention passes it in
 // memory.
@@ -5517,7 +5504,9 @@ inline constexpr int most_fixed_instructions = 256;
 
 /// The launch of a kernel with no more stages places their operands itself, which saves each a few
 /// nanoseconds.
-inline constexpr int most_inlined_stages = 4;
+inline constexpr int most_inlined_stages = 6;
+/// A longer body's inner loops are functions of their own. Each call of one takes about 30 instructions.
+inline constexpr int most_inlined_instructions = 48;
 
 /// A body of up to so many instructions is compiled once more, for calls whose positions fit 32 bits.
 inline constexpr int most_twice_compiled_instructions = 64;
@@ -20877,10 +20866,35 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
     static KILN_INLINE index rows_of(const block& b) { return b.extents[l.row_level()]; }
     static KILN_INLINE index columns_of(const block& b) { return b.extents[l.column_level()]; }
 
-    /// Calls `run_rows(window)` at each point of the levels outside the rows.
-    template <class F>
-    static KILN_INLINE void for_each_plane(const block& b, const F& run_rows) {
-        at_start(b).template for_each<0, l.row_level()>(b, run_rows);
+    static constexpr int outer_levels = l.row_level();
+
+    /// How far a loop has come on each level outside the rows.
+    struct plane_count {
+        index done[outer_levels + 1] = {};
+    };
+
+    /// Moves to the next point of those levels, or returns false. None of them is empty.
+    template <int Level = outer_levels - 1>
+    KILN_INLINE bool next_plane([[maybe_unused]] const block& b, [[maybe_unused]] plane_count& count) {
+        if constexpr (Level < 0) {
+            return false;
+        } else {
+            if (++count.done[Level] != b.extents[Level]) return move<Level>(1), true;
+            if constexpr (Level > 0) move<Level>(1 - std::exchange(count.done[Level], 0));
+            return next_plane<Level - 1>(b, count);
+        }
+    }
+
+    /// Calls `Steps::run(b, w, numbers...)` as a function of its own, which has all the registers. Within the
+    /// outer loops, g++ would spill the inner loop's pointers, and optimise its body again for each level.
+    template <class Steps, bool IsInlined, class... Numbers>
+    static KILN_INLINE void call(const block& b, const block_window& w, Numbers... numbers) {
+        if constexpr (IsInlined) {
+            Steps::run(b, w, numbers...);
+        } else {
+            std::byte* const at[] = {w.c[K].at...};
+            enter<typename Lowered::isa, resumed<Steps>>(&b, +at, numbers...);
+        }
     }
 
     /// With the strides that a body needs, for the inner loop that comes next.
@@ -20929,7 +20943,7 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
         (void)each_of{(repeat_if_shared<K>(room[K], elements, columns), char{})...};
     }
 
-    /// Calls `f(window)` at each point of the levels from `Level` up to `Stop`. No kept level is empty.
+    /// Calls `f(window)` at each point of the reduced levels from `Level` up to `Stop`.
     template <int Level, int Stop, class F>
     KILN_INLINE void for_each(const block& b, const F& f) const {
         if constexpr (Level >= Stop) {
@@ -20937,7 +20951,7 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
         } else {
             block_window w = *this;
             index left = b.extents[Level];
-            if (Level >= l.kept && left <= 0) return;
+            if (left <= 0) return;
             do {
                 w.template for_each<Level + 1, Stop>(b, f);
                 w.template move<Level>(1);
@@ -20994,6 +21008,16 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
     }
 
 private:
+    template <class Steps>
+    struct resumed {
+        template <class... Numbers>
+        static KILN_INLINE void run(const block* b, std::byte* const* at, Numbers... numbers) {
+            block_window w = at_start(*b);
+            (void)each_of{(w.c[K].at = at[K], char{})...};
+            Steps::run(*b, w, numbers...);
+        }
+    };
+
     KILN_INLINE index total_stride(int level, int i) const {
         return strides[level * operands + first_total + i];
     }
@@ -21066,14 +21090,18 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL {
 
-template <class Lowered, int Loop>
+template <class Lowered, int Loop, bool IsInlined = false>
 class kept_loop {
 public:
     static KILN_INLINE void run(const block* given) {
-        if constexpr (l.has_short_rows)
+        if constexpr (l.has_short_rows) {
             run_short_rows(*given);
-        else
-            window::for_each_plane(*given, [&](const window& w) KILN_INLINE_LAMBDA { run_rows(*given, w); });
+        } else {
+            window plane = window::at_start(*given);
+            typename window::plane_count planes;
+            do run_rows(*given, plane);
+            while (plane.next_plane(*given, planes));
+        }
     }
 
 private:
@@ -21082,10 +21110,24 @@ private:
     using window = block_window<Lowered, Loop>;
     using totals = loop_totals<Lowered, Loop>;
 
+    static constexpr bool is_light = IsInlined || l.wide.count <= most_inlined_instructions;
+
     /// The columns that wide steps take.
     struct wide_part {
         index start = 0, stop = 0;
         bool streams = false;
+    };
+
+    struct wide_steps {
+        static KILN_INLINE void run(const block& b, const window& w, index start, index stop, index rows,
+                                    bool streams) {
+            run_wide(b, w.with_strides(), {start, stop, streams}, rows);
+        }
+    };
+    struct narrow_steps {
+        static KILN_INLINE void run(const block& b, const window& w, index start, index stop, index rows) {
+            run_narrow(b, w, {start, stop}, rows, window::columns_of(b));
+        }
     };
 
     /// Planes may be tiny too, so all that they share is found once. Rows that were cut or merged take narrow
@@ -21095,12 +21137,15 @@ private:
         const index whole =
             columns == wide_columns ? static_cast<index>(static_cast<std::size_t>(rows) / wide_rows) : 0;
         const index rest = rows - whole * wide_rows;
-        window::at_start(b).with_strides().template for_each<0, l.row_level()>(
-            b, [&](window w) KILN_INLINE_LAMBDA {
-                for (index left = whole; left > 0; --left, w.step_rows(wide_rows))
-                    step<true>(b, w, 0, {wide_columns, b.channels, false, &b});
-                if (is_rare(rest > 0)) run_narrow(b, w, {}, rest, columns);
-            });
+        window plane = window::at_start(b).with_strides();
+        typename window::plane_count planes;
+        do {
+            window w = plane;
+            for (index left = whole; left > 0; --left, w.step_rows(wide_rows))
+                step<true>(b, w, 0, {wide_columns, b.channels, false, &b});
+            if (is_rare(rest > 0))
+                window::template call<narrow_steps, IsInlined>(b, w, index{0}, index{0}, rest);
+        } while (plane.next_plane(b, planes));
     }
 
     static constexpr bool joins_rows = [] {
@@ -21129,8 +21174,7 @@ private:
         return true;
     }
 
-    KILN_LOOP_LAYER static void run_rows(const block& b, const window& plane) {
-        window w = plane;
+    static KILN_INLINE void run_rows(const block& b, window w) {
         if constexpr (joins_rows)
             if (const index rows = window::rows_of(b), columns = window::columns_of(b);
                 is_rare(columns <= lesser_of(lanes / 2, lanewise::lane_repeats::most)) &&
@@ -21146,10 +21190,11 @@ private:
             wide_part wide;
             if (columns >= wide_columns && (wide_rows == 1 || left >= wide_rows)) {
                 wide = choose_wide_part(b, w, columns, taken);
-                run_wide(b, w.with_strides(), wide, taken);
+                window::template call<wide_steps, is_light>(b, w, wide.start, wide.stop, taken, wide.streams);
             }
             if constexpr (wide_rows * wide_columns > 1 || can_align)
-                if (wide.stop - wide.start < columns) run_narrow(b, w, wide, taken, columns);
+                if (wide.stop - wide.start < columns)
+                    window::template call<narrow_steps, is_light>(b, w, wide.start, wide.stop, taken);
             if (left == taken) return;
             left -= taken, w.move_rows(taken);
         }
@@ -21350,7 +21395,10 @@ template <class Lowered, int Loop>
 class reduced_loop {
 public:
     static KILN_INLINE void run(const block* given) {
-        window::for_each_plane(*given, [&](const window& w) KILN_INLINE_LAMBDA { run_rows(*given, w); });
+        window plane = window::at_start(*given);
+        typename window::plane_count planes;
+        do run_rows(*given, plane.with_strides());
+        while (plane.next_plane(*given, planes));
     }
 
 private:
@@ -21375,8 +21423,7 @@ private:
         spreader to_runs;
     };
 
-    KILN_LOOP_LAYER static void run_rows(const block& b, const window& plane) {
-        window w = plane.with_strides();
+    static KILN_INLINE void run_rows(const block& b, window w) {
         index left = window::rows_of(b);
         [[maybe_unused]] repeated_rows room;
         if constexpr (may_pack && (unrolls_rows || window::may_have_adjacent_rows))
@@ -21541,7 +21588,9 @@ class running_loop {
 public:
     static KILN_INLINE void run(const block* given) {
         const block& b = *given;
-        window::for_each_plane(b, [&](const window& plane) KILN_INLINE_LAMBDA {
+        window plane = window::at_start(b);
+        typename window::plane_count planes;
+        do {
             window w = plane.with_strides();
             for (index left = window::rows_of(b); left > 0; --left, w.step_rows(1)) {
                 index up = 0;
@@ -21550,7 +21599,7 @@ public:
                     up = pitch_of_results(b);
                 });
             }
-        });
+        } while (plane.next_plane(b, planes));
     }
 
 private:
@@ -22387,9 +22436,10 @@ private:
 
 namespace kiln::KILN_DETAIL {
 
-template <class Lowered, int Loop>
+template <class Lowered, int Loop, bool IsInlined = false>
 using loop_for =
-    std::conditional_t<Lowered::lists.loops[Loop].form != loop_form::along, kept_loop<Lowered, Loop>,
+    std::conditional_t<Lowered::lists.loops[Loop].form != loop_form::along,
+                       kept_loop<Lowered, Loop, IsInlined>,
                        std::conditional_t<Lowered::lists.loops[Loop].is_running, running_loop<Lowered, Loop>,
                                           reduced_loop<Lowered, Loop>>>;
 
@@ -22476,7 +22526,7 @@ public:
         place at(f, b, nullptr);
         at.merge_levels();
         const block all{at.places, at.extents, *at.strides, at.channels};
-        loop_for<lowered, lowered::lists.nests[Nest].loop>::run(&all);
+        loop_for<lowered, lowered::lists.nests[Nest].loop, true>::run(&all);
     }
 
 private:
@@ -26308,7 +26358,7 @@ private:
     [[gnu::always_inline]] static bool place(const launch<Program>& call, frame& f, std::byte* workspace,
                                              [[maybe_unused]] room_for<I>& room,
                                              [[maybe_unused]] placed_loop& to) {
-        if (Program::view.skips(stage_at<I>.sweep, f.size)) return false;
+        if (Program::view.skips(stage_at<I>.sweep, f.size)) return true;
         find_scratch<I>(call, f, workspace);
         if constexpr (is_in_fixed_sweep<I>)
             return true;
@@ -26321,6 +26371,7 @@ private:
                                                   [[maybe_unused]] const placed_loop& placed) {
         constexpr int id = stage_at<I>.sweep;
         constexpr const sweep& w = Program::lists.sweeps[id];
+        if (Program::view.skips(id, f.size)) return;
         find_scratch<I>(call, f, workspace);
         if constexpr (!is_in_fixed_sweep<I>)
             placed.run();

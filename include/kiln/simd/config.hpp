@@ -49,19 +49,6 @@
 #define KILN_LEAF_OPTIONS KILN_EXACT_FUNCTION
 #endif
 
-/// As `KILN_LAYER`, between `enter` and much vector code. It takes no vector by value, and is right even if
-/// it is left out of line. That happens to a build's own set if it carries wider ones, since g++ inlines only
-/// what is tuned like the caller.
-#if defined(__clang__) || !defined(__OPTIMIZE__) || defined(__NO_INLINE__) || \
-    (KILN_DISPATCHES && defined(__AVX2__))
-#define KILN_LOOP_LAYER KILN_INLINE_LAMBDA
-#elif KILN_DISPATCHES
-#define KILN_LOOP_LAYER \
-    KILN_EXACT_FUNCTION __attribute__((target("sse2" KILN_AVX_TUNING), noclone, no_instrument_function))
-#else
-#define KILN_LOOP_LAYER KILN_EXACT_FUNCTION __attribute__((noclone, no_instrument_function))
-#endif
-
 // A leaf with a target of its own may be called, not inlined. g++ would return a vector that is wider than
 // the -m flags in a register, and then clear all of it but 16 bytes. Microsoft's convention passes it in
 // memory.

@@ -8,14 +8,18 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL {
 
-template <class Lowered, int Loop>
+template <class Lowered, int Loop, bool IsInlined = false>
 class kept_loop {
 public:
     static KILN_INLINE void run(const block* given) {
-        if constexpr (l.has_short_rows)
+        if constexpr (l.has_short_rows) {
             run_short_rows(*given);
-        else
-            window::for_each_plane(*given, [&](const window& w) KILN_INLINE_LAMBDA { run_rows(*given, w); });
+        } else {
+            window plane = window::at_start(*given);
+            typename window::plane_count planes;
+            do run_rows(*given, plane);
+            while (plane.next_plane(*given, planes));
+        }
     }
 
 private:
@@ -24,10 +28,24 @@ private:
     using window = block_window<Lowered, Loop>;
     using totals = loop_totals<Lowered, Loop>;
 
+    static constexpr bool is_light = IsInlined || l.wide.count <= most_inlined_instructions;
+
     /// The columns that wide steps take.
     struct wide_part {
         index start = 0, stop = 0;
         bool streams = false;
+    };
+
+    struct wide_steps {
+        static KILN_INLINE void run(const block& b, const window& w, index start, index stop, index rows,
+                                    bool streams) {
+            run_wide(b, w.with_strides(), {start, stop, streams}, rows);
+        }
+    };
+    struct narrow_steps {
+        static KILN_INLINE void run(const block& b, const window& w, index start, index stop, index rows) {
+            run_narrow(b, w, {start, stop}, rows, window::columns_of(b));
+        }
     };
 
     /// Planes may be tiny too, so all that they share is found once. Rows that were cut or merged take narrow
@@ -37,12 +55,15 @@ private:
         const index whole =
             columns == wide_columns ? static_cast<index>(static_cast<std::size_t>(rows) / wide_rows) : 0;
         const index rest = rows - whole * wide_rows;
-        window::at_start(b).with_strides().template for_each<0, l.row_level()>(
-            b, [&](window w) KILN_INLINE_LAMBDA {
-                for (index left = whole; left > 0; --left, w.step_rows(wide_rows))
-                    step<true>(b, w, 0, {wide_columns, b.channels, false, &b});
-                if (is_rare(rest > 0)) run_narrow(b, w, {}, rest, columns);
-            });
+        window plane = window::at_start(b).with_strides();
+        typename window::plane_count planes;
+        do {
+            window w = plane;
+            for (index left = whole; left > 0; --left, w.step_rows(wide_rows))
+                step<true>(b, w, 0, {wide_columns, b.channels, false, &b});
+            if (is_rare(rest > 0))
+                window::template call<narrow_steps, IsInlined>(b, w, index{0}, index{0}, rest);
+        } while (plane.next_plane(b, planes));
     }
 
     static constexpr bool joins_rows = [] {
@@ -71,8 +92,7 @@ private:
         return true;
     }
 
-    KILN_LOOP_LAYER static void run_rows(const block& b, const window& plane) {
-        window w = plane;
+    static KILN_INLINE void run_rows(const block& b, window w) {
         if constexpr (joins_rows)
             if (const index rows = window::rows_of(b), columns = window::columns_of(b);
                 is_rare(columns <= lesser_of(lanes / 2, lanewise::lane_repeats::most)) &&
@@ -88,10 +108,11 @@ private:
             wide_part wide;
             if (columns >= wide_columns && (wide_rows == 1 || left >= wide_rows)) {
                 wide = choose_wide_part(b, w, columns, taken);
-                run_wide(b, w.with_strides(), wide, taken);
+                window::template call<wide_steps, is_light>(b, w, wide.start, wide.stop, taken, wide.streams);
             }
             if constexpr (wide_rows * wide_columns > 1 || can_align)
-                if (wide.stop - wide.start < columns) run_narrow(b, w, wide, taken, columns);
+                if (wide.stop - wide.start < columns)
+                    window::template call<narrow_steps, is_light>(b, w, wide.start, wide.stop, taken);
             if (left == taken) return;
             left -= taken, w.move_rows(taken);
         }

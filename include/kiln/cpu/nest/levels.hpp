@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kiln/cpu/nest/loop_step.hpp"
+#include "kiln/simd/enter.hpp"
 
 KILN_BEGIN_EXACT_MATH
 
@@ -27,10 +28,35 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
     static KILN_INLINE index rows_of(const block& b) { return b.extents[l.row_level()]; }
     static KILN_INLINE index columns_of(const block& b) { return b.extents[l.column_level()]; }
 
-    /// Calls `run_rows(window)` at each point of the levels outside the rows.
-    template <class F>
-    static KILN_INLINE void for_each_plane(const block& b, const F& run_rows) {
-        at_start(b).template for_each<0, l.row_level()>(b, run_rows);
+    static constexpr int outer_levels = l.row_level();
+
+    /// How far a loop has come on each level outside the rows.
+    struct plane_count {
+        index done[outer_levels + 1] = {};
+    };
+
+    /// Moves to the next point of those levels, or returns false. None of them is empty.
+    template <int Level = outer_levels - 1>
+    KILN_INLINE bool next_plane([[maybe_unused]] const block& b, [[maybe_unused]] plane_count& count) {
+        if constexpr (Level < 0) {
+            return false;
+        } else {
+            if (++count.done[Level] != b.extents[Level]) return move<Level>(1), true;
+            if constexpr (Level > 0) move<Level>(1 - std::exchange(count.done[Level], 0));
+            return next_plane<Level - 1>(b, count);
+        }
+    }
+
+    /// Calls `Steps::run(b, w, numbers...)` as a function of its own, which has all the registers. Within the
+    /// outer loops, g++ would spill the inner loop's pointers, and optimise its body again for each level.
+    template <class Steps, bool IsInlined, class... Numbers>
+    static KILN_INLINE void call(const block& b, const block_window& w, Numbers... numbers) {
+        if constexpr (IsInlined) {
+            Steps::run(b, w, numbers...);
+        } else {
+            std::byte* const at[] = {w.c[K].at...};
+            enter<typename Lowered::isa, resumed<Steps>>(&b, +at, numbers...);
+        }
     }
 
     /// With the strides that a body needs, for the inner loop that comes next.
@@ -79,7 +105,7 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
         (void)each_of{(repeat_if_shared<K>(room[K], elements, columns), char{})...};
     }
 
-    /// Calls `f(window)` at each point of the levels from `Level` up to `Stop`. No kept level is empty.
+    /// Calls `f(window)` at each point of the reduced levels from `Level` up to `Stop`.
     template <int Level, int Stop, class F>
     KILN_INLINE void for_each(const block& b, const F& f) const {
         if constexpr (Level >= Stop) {
@@ -87,7 +113,7 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
         } else {
             block_window w = *this;
             index left = b.extents[Level];
-            if (Level >= l.kept && left <= 0) return;
+            if (left <= 0) return;
             do {
                 w.template for_each<Level + 1, Stop>(b, f);
                 w.template move<Level>(1);
@@ -144,6 +170,16 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
     }
 
 private:
+    template <class Steps>
+    struct resumed {
+        template <class... Numbers>
+        static KILN_INLINE void run(const block* b, std::byte* const* at, Numbers... numbers) {
+            block_window w = at_start(*b);
+            (void)each_of{(w.c[K].at = at[K], char{})...};
+            Steps::run(*b, w, numbers...);
+        }
+    };
+
     KILN_INLINE index total_stride(int level, int i) const {
         return strides[level * operands + first_total + i];
     }

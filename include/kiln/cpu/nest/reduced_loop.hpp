@@ -13,7 +13,10 @@ template <class Lowered, int Loop>
 class reduced_loop {
 public:
     static KILN_INLINE void run(const block* given) {
-        window::for_each_plane(*given, [&](const window& w) KILN_INLINE_LAMBDA { run_rows(*given, w); });
+        window plane = window::at_start(*given);
+        typename window::plane_count planes;
+        do run_rows(*given, plane.with_strides());
+        while (plane.next_plane(*given, planes));
     }
 
 private:
@@ -38,8 +41,7 @@ private:
         spreader to_runs;
     };
 
-    KILN_LOOP_LAYER static void run_rows(const block& b, const window& plane) {
-        window w = plane.with_strides();
+    static KILN_INLINE void run_rows(const block& b, window w) {
         index left = window::rows_of(b);
         [[maybe_unused]] repeated_rows room;
         if constexpr (may_pack && (unrolls_rows || window::may_have_adjacent_rows))

@@ -14,9 +14,10 @@
 
 namespace kiln::KILN_DETAIL {
 
-template <class Lowered, int Loop>
+template <class Lowered, int Loop, bool IsInlined = false>
 using loop_for =
-    std::conditional_t<Lowered::lists.loops[Loop].form != loop_form::along, kept_loop<Lowered, Loop>,
+    std::conditional_t<Lowered::lists.loops[Loop].form != loop_form::along,
+                       kept_loop<Lowered, Loop, IsInlined>,
                        std::conditional_t<Lowered::lists.loops[Loop].is_running, running_loop<Lowered, Loop>,
                                           reduced_loop<Lowered, Loop>>>;
 
@@ -103,7 +104,7 @@ public:
         place at(f, b, nullptr);
         at.merge_levels();
         const block all{at.places, at.extents, *at.strides, at.channels};
-        loop_for<lowered, lowered::lists.nests[Nest].loop>::run(&all);
+        loop_for<lowered, lowered::lists.nests[Nest].loop, true>::run(&all);
     }
 
 private:

@@ -12,7 +12,9 @@ class running_loop {
 public:
     static KILN_INLINE void run(const block* given) {
         const block& b = *given;
-        window::for_each_plane(b, [&](const window& plane) KILN_INLINE_LAMBDA {
+        window plane = window::at_start(b);
+        typename window::plane_count planes;
+        do {
             window w = plane.with_strides();
             for (index left = window::rows_of(b); left > 0; --left, w.step_rows(1)) {
                 index up = 0;
@@ -21,7 +23,7 @@ public:
                     up = pitch_of_results(b);
                 });
             }
-        });
+        } while (plane.next_plane(b, planes));
     }
 
 private:

@@ -82,7 +82,7 @@ private:
     [[gnu::always_inline]] static bool place(const launch<Program>& call, frame& f, std::byte* workspace,
                                              [[maybe_unused]] room_for<I>& room,
                                              [[maybe_unused]] placed_loop& to) {
-        if (Program::view.skips(stage_at<I>.sweep, f.size)) return false;
+        if (Program::view.skips(stage_at<I>.sweep, f.size)) return true;
         find_scratch<I>(call, f, workspace);
         if constexpr (is_in_fixed_sweep<I>)
             return true;
@@ -95,6 +95,7 @@ private:
                                                   [[maybe_unused]] const placed_loop& placed) {
         constexpr int id = stage_at<I>.sweep;
         constexpr const sweep& w = Program::lists.sweeps[id];
+        if (Program::view.skips(id, f.size)) return;
         find_scratch<I>(call, f, workspace);
         if constexpr (!is_in_fixed_sweep<I>)
             placed.run();
