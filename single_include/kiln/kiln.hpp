@@ -5413,6 +5413,9 @@ constexpr bool is_worth_unrolling_channels(int channels, int cost) { return chan
 inline constexpr index row_reach = 12;
 inline constexpr index column_reach = 256;
 
+/// So many taps along an outer axis repay making it the rows.
+inline constexpr int least_outer_taps = 5;
+
 /// The axes along which a stencil over this shape has its taps compiled in: the innermost that are long.
 struct stencil_axes {
     int row = none, column = none, channel = none;
@@ -5505,8 +5508,9 @@ inline constexpr int most_fixed_instructions = 256;
 /// The launch of a kernel with no more stages places their operands itself, which saves each a few
 /// nanoseconds.
 inline constexpr int most_inlined_stages = 6;
-/// A longer body's inner loops are functions of their own. Each call of one takes about 30 instructions.
-inline constexpr int most_inlined_instructions = 48;
+/// A body with more has its inner loops in functions of their own. Each call of one takes about 30
+/// instructions.
+inline constexpr int most_inlined_instructions = 48, most_inlined_operands = 4;
 
 /// A body of up to so many instructions is compiled once more, for calls whose positions fit 32 bits.
 inline constexpr int most_twice_compiled_instructions = 64;
@@ -8407,6 +8411,8 @@ public:
             l.form = s_.kind == stage_kind::map ? loop_form::map : loop_form::scan;
         if (s_.is_stencil) n.channel_axis = s_.channel_axis;
         l.kept = list_levels(kept_ & ~axis_or_none(n.channel_axis), order, is_along ? 1 : 2, n.axes);
+        for (int level = 0; level < l.row_level() && s_.is_stencil; ++level)
+            if (n.axes[level] == s_.row_axis) std::swap(n.axes[level], n.axes[level + 1]);
         if (l.form == loop_form::map) return;
         order.is_reversed = order.is_reversed && !needs_rising_positions();
         l.reduced = list_levels(all_ & s_.reduced, order, 1, n.axes + l.kept);
@@ -16328,7 +16334,8 @@ private:
         else if (scatters_rows && columns >= least_lone_columns)
             rows_ = 1;
         rows_ = lesser_of(greater_of(rows_ / wide_rows_, 1) * wide_rows_, rows);
-        columns_ = lesser_of(columns, need.columns_for(rows_, unit_));
+        if (need.bytes(rows_, columns) > budget_)
+            columns_ = lesser_of(columns, need.columns_for(rows_, unit_));
         // With many operands, even the least block that is quick may not fit the stack.
         while (need.bytes(rows_, columns_) > loops_.f.stack_room && (columns_ > 16 || rows_ > 1))
             columns_ > 16 ? columns_ = round_up(columns_ / 2, 16) : rows_ = parts_of(rows_, 2);
@@ -19216,9 +19223,10 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
 
-template <class V>
-inline constexpr bool shares_taps =
-    std::is_same_v<typename V::isa, simd::avx512> && used_bytes<V> >= 64 && lane_bytes<V> >= 4;
+/// Only whole words are cut quickly, so narrow elements gain only if the taps span several.
+template <class V, int Span>
+inline constexpr bool shares_taps = std::is_same_v<typename V::isa, simd::avx512> && used_bytes<V> >= 64 &&
+                                    (lane_bytes<V> >= 4 || Span * lane_bytes<V> >= 12);
 
 /// The elements from `First`, where those up to `Last` can start a register, and `Middle` is likely aligned.
 template <class V, int First, int Middle, int Last>
@@ -19238,6 +19246,19 @@ KILN_INLINE V read_tap(const std::byte* row) {
                     read<V>(row + low * lane_bytes<V>).raw, read<V>(row + high * lane_bytes<V>).raw,
                     (First - low + I < V::lanes ? First - low + I : First - high + I + V::lanes)...)};
             }(std::make_integer_sequence<int, V::lanes>{});
+    }
+}
+
+/// The tap that is `First` elements into a row, of those up to `Span`. Narrow taps share loads with those
+/// that start as far into a word.
+template <class V, int First, int Span>
+KILN_INLINE V read_tap_of(const std::byte* row) {
+    if constexpr (lane_bytes<V> >= 4) {
+        return read_tap<V, First, Span / 2, Span + V::lanes - V::isa::bytes / lane_bytes<V>>(row);
+    } else {
+        using words = simd::vec<std::uint32_t, used_bytes<V> / 4, typename V::isa>;
+        constexpr int at = First * lane_bytes<V>, skew = at % 4, span = (Span * lane_bytes<V> - skew) / 4;
+        return as<V>(read_tap_of<words, at / 4, span>(row + skew));
     }
 }
 
@@ -19402,7 +19423,7 @@ struct lane_format {
     /// The tap that is `First` elements into a row, of those up to `Span`.
     template <element E, int First, int Span>
     static KILN_INLINE void load_tap(value<E>& to, const std::byte* row) {
-        to = lanewise::read_tap<in_memory<E>, First, Span / 2, Span + Lanes - Isa::bytes / bytes_of(E)>(row);
+        to = from_memory<E>(lanewise::read_tap_of<in_memory<E>, First, Span>(row));
     }
 
     template <element E, int Channels, int Channel>
@@ -19669,7 +19690,8 @@ struct step_memory {
             format::template load_channel<o.type, o.channels, Channel>(to, at, options.count);
         } else if constexpr (IsWide && body.columns == body.lanes && channels != dynamic &&
                              o.has_close_taps &&
-                             lanewise::shares_taps<typename format::template in_memory<o.type>>) {
+                             lanewise::shares_taps<typename format::template in_memory<o.type>,
+                                                   o.column_span*(channels == dynamic ? 0 : channels)>) {
             format::template load_tap<o.type, Column * channels, o.column_span * channels>(to, line);
         } else {
             format::template load<o.type>(to, at, options.count);
@@ -21110,7 +21132,8 @@ private:
     using window = block_window<Lowered, Loop>;
     using totals = loop_totals<Lowered, Loop>;
 
-    static constexpr bool is_light = IsInlined || l.wide.count <= most_inlined_instructions;
+    static constexpr bool is_light =
+        IsInlined || (l.wide.count <= most_inlined_instructions && l.operands() <= most_inlined_operands);
 
     /// The columns that wide steps take.
     struct wide_part {
@@ -22187,6 +22210,9 @@ public:
             if (is_worth_lengthening) return;
         }
         if constexpr (!s.is_stencil) merge_into<l.kept - (n.pins_rows ? 2 : 1), n.mapped_levels>();
+        if constexpr (may_merge_past_rows)
+            if (are_one(l.row_level() - 1, l.column_level()))
+                extents[l.column_level()] *= std::exchange(extents[l.row_level() - 1], 1);
         // Planes that have become single rows are peeled together.
         if constexpr (n.peels() && !n.pins_rows && n.mapped_levels == l.row_level())
             if (extents[l.row_level()] == 1) swap_with_outer(l.row_level());
@@ -22237,6 +22263,18 @@ public:
     bool is_worth_lengthening = false;  // once the levels are merged
 
 private:
+    /// Whether a stencil's rows were taken from further out, and its columns may run on into the axis that
+    /// they left.
+    static constexpr bool may_merge_past_rows = [] {
+        if (!s.is_stencil || l.row_level() == 0 || n.axes[greater_of(l.row_level() - 1, 0)] < s.row_axis ||
+            s.has_pixels)
+            return false;
+        for (int k = 0; k < l.loads; ++k)
+            for (const coordinate& c : Program::lists.operand(s, k).at)
+                if (c.axis > s.row_axis && !is_affine(Program::view, c)) return false;
+        return true;
+    }();
+
     /// Whether the rows are short and many, and each operand's are adjacent or the same.
     [[gnu::always_inline]] bool has_rows_to_join() const {
         constexpr int row = l.joined_level(), column = l.column_level();
@@ -22400,7 +22438,7 @@ private:
                 for (int level = First; level < Level; ++level) count += n.axes[level] != none ? 1 : 0;
                 return count;
             }();
-            for (int left = real; left > 0 && can_merge_into(Level); --left) {
+            for (int left = real; left > 0 && are_one(Level - 1, Level); --left) {
                 extents[Level] *= extents[Level - 1];
                 for_each_below<Level - 1 - First>(0, [&](int i) KILN_FOLDED { shift_into(Level - 1 - i); });
                 extents[First] = 1;
@@ -22409,12 +22447,12 @@ private:
         }
     }
 
-    [[gnu::always_inline]] bool can_merge_into(int level) const {
-        bool are_one = true;
+    [[gnu::always_inline]] bool are_one(int outer, int inner) const {
+        bool run_on = true;
         for_each_below<operands>(operands, [&](int k) KILN_FOLDED {
-            are_one = are_one && strides[level - 1][k] == strides[level][k] * extents[level];
+            run_on = run_on && strides[outer][k] == strides[inner][k] * extents[inner];
         });
-        return are_one || extents[level - 1] == 1;
+        return run_on || extents[outer] == 1;
     }
 
     [[gnu::always_inline]] void swap_with_outer(int level) {
@@ -35198,6 +35236,30 @@ protected:
         if (next.kind == instruction_kind::load) taps_.push_back({code_.count, row, column});
     }
 
+    constexpr void forget_loads() { loads_.clear(), taps_.clear(); }
+
+    /// The axis before the rows along which a map has many taps, if it has none along the rows or the
+    /// columns. That axis makes better rows, since unrolled rows share their loads.
+    constexpr int outer_axis_of_taps() const {
+        if (stage_.kind != stage_kind::map || stage_.channel_axis != none || stage_.row_axis < 1) return none;
+        int taps[max_rank] = {};
+        for (const load& l : loads_)
+            for (const coordinate& c : l.operand.at) {
+                if (c.axis == none || l.operand.is_table) continue;
+                if (c.axis >= stage_.row_axis &&
+                    c.offset != (c.axis == stage_.row_axis ? l.last_row : l.last_column))
+                    return none;
+                const bool is_tap = c.offset != 0 && distance_from_zero(c.offset) <= row_reach &&
+                                    (c.chain == none || (program_.steps[c.chain].kind == step_kind::border &&
+                                                         program_.steps[c.chain].previous == none));
+                taps[c.axis] += is_tap ? 1 : 0;
+            }
+        int best = none;
+        for (int axis = 0, most = least_outer_taps - 1; axis < stage_.row_axis; ++axis)
+            if (taps[axis] >= most && has_axis(large_axes(stage_.loop), axis)) best = axis, most = taps[axis];
+        return best;
+    }
+
     /// Counts each tap from its operand's first.
     constexpr void finish_loads() {
         for (load& l : loads_) {
@@ -35580,15 +35642,9 @@ private:
     constexpr void form(const draft_stage& drafted, const stage& header) {
         if (header.kind == stage_kind::routine) return form_routine(drafted);
         stage_ = header;
-        for (int i = 0; i < visited_.count; ++i) instruction_of_.items[visited_.items[i]] = none;
-        visited_.clear(), loads_.clear(), code_.clear();
-        stage_.first_carried = program_.carried.size(), stage_.carried = 0;
-        for (int i = drafted.first_store; i != none && stage_.is_recurrence; i = draft_.stores[i].next)
-            if (draft_.stores[i].role == store_role::carried) add_carried(draft_.stores[i].state);
-        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next)
-            for (const int root :
-                 {draft_.stores[i].demand, draft_.stores[i].position, draft_.stores[i].start})
-                if (root != none) linearise(root);
+        linearise_all(drafted);
+        if (const int rows = outer_axis_of_taps(); rows != none)
+            stage_.row_axis = rows, linearise_all(drafted);
         stage_.first_operand = program_.operands.size();
         stage_.loads = loads_.size();
         finish_loads();
@@ -35616,6 +35672,18 @@ private:
         stage_.first_instruction = program_.instructions.size(), stage_.instructions = code_.size();
         for (int i = 0; i < code_.count; ++i) program_.instructions.push_back(code_.items[i]);
         program_.stages.push_back(stage_);
+    }
+
+    constexpr void linearise_all(const draft_stage& drafted) {
+        for (int i = 0; i < visited_.count; ++i) instruction_of_.items[visited_.items[i]] = none;
+        visited_.clear(), forget_loads(), code_.clear();
+        stage_.first_carried = program_.carried.size(), stage_.carried = 0;
+        for (int i = drafted.first_store; i != none && stage_.is_recurrence; i = draft_.stores[i].next)
+            if (draft_.stores[i].role == store_role::carried) add_carried(draft_.stores[i].state);
+        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next)
+            for (const int root :
+                 {draft_.stores[i].demand, draft_.stores[i].position, draft_.stores[i].start})
+                if (root != none) linearise(root);
     }
 
     constexpr void form_routine(const draft_stage& drafted) {
@@ -38796,6 +38864,15 @@ template <class Program, class... Outputs, class F>
     }(std::make_integer_sequence<int, sizeof...(Outputs)>{});
 }
 
+template <class Program, class... Outputs>
+[[gnu::always_inline]] inline void check_outputs(launch<Program>& call,
+                                                 const std::tuple<Outputs...>& outputs) {
+    read_outputs(call, outputs, [&](int result, std::span<const index> extents) KILN_FOLDED {
+        call.check_shape(result, extents);
+    });
+    call.find_overlap();
+}
+
 template <class Program>
 [[gnu::always_inline]] inline const program_code& code_of() {
     return *with_best_isa([]<class Isa>(Isa) { return &compiled<Program, Isa>::tables::code; });
@@ -38928,10 +39005,7 @@ KILN_LAUNCHER void run_any_call(const call_options& options, const std::tuple<Ou
     launch<Program> call(integers_of(given...).data());
     call.check_sizes();
     read_arguments(call, given...);
-    read_outputs(call, outputs, [&](int result, std::span<const index> extents) KILN_FOLDED {
-        call.check_shape(result, extents);
-    });
-    call.find_overlap();
+    check_outputs(call, outputs);
     run_launch(call, options);
 }
 
@@ -39117,7 +39191,7 @@ public:
         call.check_sizes();
         if constexpr (!(is_spec<Args> || ...) && (sizeof...(Outputs) > 0 || (is_donated<Args> || ...))) {
             read_arguments(call, given...);
-            if constexpr (sizeof...(Outputs) > 0) read_outputs(call, outputs);
+            if constexpr (sizeof...(Outputs) > 0) check_outputs(call, outputs);
             const auto donors = choose_donors(call, donated_);
             for (int i = 0; i < Program::room.results; ++i)
                 results_[i] = {donors[i], sizeof...(Outputs) > 0, call.redirected[i]};

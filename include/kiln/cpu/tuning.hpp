@@ -61,8 +61,9 @@ inline constexpr int most_fixed_instructions = 256;
 /// The launch of a kernel with no more stages places their operands itself, which saves each a few
 /// nanoseconds.
 inline constexpr int most_inlined_stages = 6;
-/// A longer body's inner loops are functions of their own. Each call of one takes about 30 instructions.
-inline constexpr int most_inlined_instructions = 48;
+/// A body with more has its inner loops in functions of their own. Each call of one takes about 30
+/// instructions.
+inline constexpr int most_inlined_instructions = 48, most_inlined_operands = 4;
 
 /// A body of up to so many instructions is compiled once more, for calls whose positions fit 32 bits.
 inline constexpr int most_twice_compiled_instructions = 64;

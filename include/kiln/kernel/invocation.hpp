@@ -44,6 +44,15 @@ template <class Program, class... Outputs, class F>
     }(std::make_integer_sequence<int, sizeof...(Outputs)>{});
 }
 
+template <class Program, class... Outputs>
+[[gnu::always_inline]] inline void check_outputs(launch<Program>& call,
+                                                 const std::tuple<Outputs...>& outputs) {
+    read_outputs(call, outputs, [&](int result, std::span<const index> extents) KILN_FOLDED {
+        call.check_shape(result, extents);
+    });
+    call.find_overlap();
+}
+
 template <class Program>
 [[gnu::always_inline]] inline const program_code& code_of() {
     return *with_best_isa([]<class Isa>(Isa) { return &compiled<Program, Isa>::tables::code; });
@@ -176,10 +185,7 @@ KILN_LAUNCHER void run_any_call(const call_options& options, const std::tuple<Ou
     launch<Program> call(integers_of(given...).data());
     call.check_sizes();
     read_arguments(call, given...);
-    read_outputs(call, outputs, [&](int result, std::span<const index> extents) KILN_FOLDED {
-        call.check_shape(result, extents);
-    });
-    call.find_overlap();
+    check_outputs(call, outputs);
     run_launch(call, options);
 }
 

@@ -22,7 +22,7 @@ public:
         call.check_sizes();
         if constexpr (!(is_spec<Args> || ...) && (sizeof...(Outputs) > 0 || (is_donated<Args> || ...))) {
             read_arguments(call, given...);
-            if constexpr (sizeof...(Outputs) > 0) read_outputs(call, outputs);
+            if constexpr (sizeof...(Outputs) > 0) check_outputs(call, outputs);
             const auto donors = choose_donors(call, donated_);
             for (int i = 0; i < Program::room.results; ++i)
                 results_[i] = {donors[i], sizeof...(Outputs) > 0, call.redirected[i]};

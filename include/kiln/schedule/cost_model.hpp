@@ -69,6 +69,9 @@ constexpr bool is_worth_unrolling_channels(int channels, int cost) { return chan
 inline constexpr index row_reach = 12;
 inline constexpr index column_reach = 256;
 
+/// So many taps along an outer axis repay making it the rows.
+inline constexpr int least_outer_taps = 5;
+
 /// The axes along which a stencil over this shape has its taps compiled in: the innermost that are long.
 struct stencil_axes {
     int row = none, column = none, channel = none;

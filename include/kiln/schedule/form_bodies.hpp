@@ -63,15 +63,9 @@ private:
     constexpr void form(const draft_stage& drafted, const stage& header) {
         if (header.kind == stage_kind::routine) return form_routine(drafted);
         stage_ = header;
-        for (int i = 0; i < visited_.count; ++i) instruction_of_.items[visited_.items[i]] = none;
-        visited_.clear(), loads_.clear(), code_.clear();
-        stage_.first_carried = program_.carried.size(), stage_.carried = 0;
-        for (int i = drafted.first_store; i != none && stage_.is_recurrence; i = draft_.stores[i].next)
-            if (draft_.stores[i].role == store_role::carried) add_carried(draft_.stores[i].state);
-        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next)
-            for (const int root :
-                 {draft_.stores[i].demand, draft_.stores[i].position, draft_.stores[i].start})
-                if (root != none) linearise(root);
+        linearise_all(drafted);
+        if (const int rows = outer_axis_of_taps(); rows != none)
+            stage_.row_axis = rows, linearise_all(drafted);
         stage_.first_operand = program_.operands.size();
         stage_.loads = loads_.size();
         finish_loads();
@@ -99,6 +93,18 @@ private:
         stage_.first_instruction = program_.instructions.size(), stage_.instructions = code_.size();
         for (int i = 0; i < code_.count; ++i) program_.instructions.push_back(code_.items[i]);
         program_.stages.push_back(stage_);
+    }
+
+    constexpr void linearise_all(const draft_stage& drafted) {
+        for (int i = 0; i < visited_.count; ++i) instruction_of_.items[visited_.items[i]] = none;
+        visited_.clear(), forget_loads(), code_.clear();
+        stage_.first_carried = program_.carried.size(), stage_.carried = 0;
+        for (int i = drafted.first_store; i != none && stage_.is_recurrence; i = draft_.stores[i].next)
+            if (draft_.stores[i].role == store_role::carried) add_carried(draft_.stores[i].state);
+        for (int i = drafted.first_store; i != none; i = draft_.stores[i].next)
+            for (const int root :
+                 {draft_.stores[i].demand, draft_.stores[i].position, draft_.stores[i].start})
+                if (root != none) linearise(root);
     }
 
     constexpr void form_routine(const draft_stage& drafted) {

@@ -51,6 +51,30 @@ protected:
         if (next.kind == instruction_kind::load) taps_.push_back({code_.count, row, column});
     }
 
+    constexpr void forget_loads() { loads_.clear(), taps_.clear(); }
+
+    /// The axis before the rows along which a map has many taps, if it has none along the rows or the
+    /// columns. That axis makes better rows, since unrolled rows share their loads.
+    constexpr int outer_axis_of_taps() const {
+        if (stage_.kind != stage_kind::map || stage_.channel_axis != none || stage_.row_axis < 1) return none;
+        int taps[max_rank] = {};
+        for (const load& l : loads_)
+            for (const coordinate& c : l.operand.at) {
+                if (c.axis == none || l.operand.is_table) continue;
+                if (c.axis >= stage_.row_axis &&
+                    c.offset != (c.axis == stage_.row_axis ? l.last_row : l.last_column))
+                    return none;
+                const bool is_tap = c.offset != 0 && distance_from_zero(c.offset) <= row_reach &&
+                                    (c.chain == none || (program_.steps[c.chain].kind == step_kind::border &&
+                                                         program_.steps[c.chain].previous == none));
+                taps[c.axis] += is_tap ? 1 : 0;
+            }
+        int best = none;
+        for (int axis = 0, most = least_outer_taps - 1; axis < stage_.row_axis; ++axis)
+            if (taps[axis] >= most && has_axis(large_axes(stage_.loop), axis)) best = axis, most = taps[axis];
+        return best;
+    }
+
     /// Counts each tap from its operand's first.
     constexpr void finish_loads() {
         for (load& l : loads_) {

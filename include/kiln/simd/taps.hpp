@@ -8,9 +8,10 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
 
-template <class V>
-inline constexpr bool shares_taps =
-    std::is_same_v<typename V::isa, simd::avx512> && used_bytes<V> >= 64 && lane_bytes<V> >= 4;
+/// Only whole words are cut quickly, so narrow elements gain only if the taps span several.
+template <class V, int Span>
+inline constexpr bool shares_taps = std::is_same_v<typename V::isa, simd::avx512> && used_bytes<V> >= 64 &&
+                                    (lane_bytes<V> >= 4 || Span * lane_bytes<V> >= 12);
 
 /// The elements from `First`, where those up to `Last` can start a register, and `Middle` is likely aligned.
 template <class V, int First, int Middle, int Last>
@@ -30,6 +31,19 @@ KILN_INLINE V read_tap(const std::byte* row) {
                     read<V>(row + low * lane_bytes<V>).raw, read<V>(row + high * lane_bytes<V>).raw,
                     (First - low + I < V::lanes ? First - low + I : First - high + I + V::lanes)...)};
             }(std::make_integer_sequence<int, V::lanes>{});
+    }
+}
+
+/// The tap that is `First` elements into a row, of those up to `Span`. Narrow taps share loads with those
+/// that start as far into a word.
+template <class V, int First, int Span>
+KILN_INLINE V read_tap_of(const std::byte* row) {
+    if constexpr (lane_bytes<V> >= 4) {
+        return read_tap<V, First, Span / 2, Span + V::lanes - V::isa::bytes / lane_bytes<V>>(row);
+    } else {
+        using words = simd::vec<std::uint32_t, used_bytes<V> / 4, typename V::isa>;
+        constexpr int at = First * lane_bytes<V>, skew = at % 4, span = (Span * lane_bytes<V> - skew) / 4;
+        return as<V>(read_tap_of<words, at / 4, span>(row + skew));
     }
 }
 

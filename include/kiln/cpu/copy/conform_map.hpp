@@ -168,7 +168,8 @@ private:
         else if (scatters_rows && columns >= least_lone_columns)
             rows_ = 1;
         rows_ = lesser_of(greater_of(rows_ / wide_rows_, 1) * wide_rows_, rows);
-        columns_ = lesser_of(columns, need.columns_for(rows_, unit_));
+        if (need.bytes(rows_, columns) > budget_)
+            columns_ = lesser_of(columns, need.columns_for(rows_, unit_));
         // With many operands, even the least block that is quick may not fit the stack.
         while (need.bytes(rows_, columns_) > loops_.f.stack_room && (columns_ > 16 || rows_ > 1))
             columns_ > 16 ? columns_ = round_up(columns_ / 2, 16) : rows_ = parts_of(rows_, 2);

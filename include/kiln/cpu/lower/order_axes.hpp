@@ -112,6 +112,8 @@ public:
             l.form = s_.kind == stage_kind::map ? loop_form::map : loop_form::scan;
         if (s_.is_stencil) n.channel_axis = s_.channel_axis;
         l.kept = list_levels(kept_ & ~axis_or_none(n.channel_axis), order, is_along ? 1 : 2, n.axes);
+        for (int level = 0; level < l.row_level() && s_.is_stencil; ++level)
+            if (n.axes[level] == s_.row_axis) std::swap(n.axes[level], n.axes[level + 1]);
         if (l.form == loop_form::map) return;
         order.is_reversed = order.is_reversed && !needs_rising_positions();
         l.reduced = list_levels(all_ & s_.reduced, order, 1, n.axes + l.kept);

@@ -28,7 +28,8 @@ private:
     using window = block_window<Lowered, Loop>;
     using totals = loop_totals<Lowered, Loop>;
 
-    static constexpr bool is_light = IsInlined || l.wide.count <= most_inlined_instructions;
+    static constexpr bool is_light =
+        IsInlined || (l.wide.count <= most_inlined_instructions && l.operands() <= most_inlined_operands);
 
     /// The columns that wide steps take.
     struct wide_part {

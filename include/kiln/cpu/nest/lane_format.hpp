@@ -170,7 +170,7 @@ struct lane_format {
     /// The tap that is `First` elements into a row, of those up to `Span`.
     template <element E, int First, int Span>
     static KILN_INLINE void load_tap(value<E>& to, const std::byte* row) {
-        to = lanewise::read_tap<in_memory<E>, First, Span / 2, Span + Lanes - Isa::bytes / bytes_of(E)>(row);
+        to = from_memory<E>(lanewise::read_tap_of<in_memory<E>, First, Span>(row));
     }
 
     template <element E, int Channels, int Channel>

@@ -32,6 +32,9 @@ public:
             if (is_worth_lengthening) return;
         }
         if constexpr (!s.is_stencil) merge_into<l.kept - (n.pins_rows ? 2 : 1), n.mapped_levels>();
+        if constexpr (may_merge_past_rows)
+            if (are_one(l.row_level() - 1, l.column_level()))
+                extents[l.column_level()] *= std::exchange(extents[l.row_level() - 1], 1);
         // Planes that have become single rows are peeled together.
         if constexpr (n.peels() && !n.pins_rows && n.mapped_levels == l.row_level())
             if (extents[l.row_level()] == 1) swap_with_outer(l.row_level());
@@ -82,6 +85,18 @@ public:
     bool is_worth_lengthening = false;  // once the levels are merged
 
 private:
+    /// Whether a stencil's rows were taken from further out, and its columns may run on into the axis that
+    /// they left.
+    static constexpr bool may_merge_past_rows = [] {
+        if (!s.is_stencil || l.row_level() == 0 || n.axes[greater_of(l.row_level() - 1, 0)] < s.row_axis ||
+            s.has_pixels)
+            return false;
+        for (int k = 0; k < l.loads; ++k)
+            for (const coordinate& c : Program::lists.operand(s, k).at)
+                if (c.axis > s.row_axis && !is_affine(Program::view, c)) return false;
+        return true;
+    }();
+
     /// Whether the rows are short and many, and each operand's are adjacent or the same.
     [[gnu::always_inline]] bool has_rows_to_join() const {
         constexpr int row = l.joined_level(), column = l.column_level();
@@ -245,7 +260,7 @@ private:
                 for (int level = First; level < Level; ++level) count += n.axes[level] != none ? 1 : 0;
                 return count;
             }();
-            for (int left = real; left > 0 && can_merge_into(Level); --left) {
+            for (int left = real; left > 0 && are_one(Level - 1, Level); --left) {
                 extents[Level] *= extents[Level - 1];
                 for_each_below<Level - 1 - First>(0, [&](int i) KILN_FOLDED { shift_into(Level - 1 - i); });
                 extents[First] = 1;
@@ -254,12 +269,12 @@ private:
         }
     }
 
-    [[gnu::always_inline]] bool can_merge_into(int level) const {
-        bool are_one = true;
+    [[gnu::always_inline]] bool are_one(int outer, int inner) const {
+        bool run_on = true;
         for_each_below<operands>(operands, [&](int k) KILN_FOLDED {
-            are_one = are_one && strides[level - 1][k] == strides[level][k] * extents[level];
+            run_on = run_on && strides[outer][k] == strides[inner][k] * extents[inner];
         });
-        return are_one || extents[level - 1] == 1;
+        return run_on || extents[outer] == 1;
     }
 
     [[gnu::always_inline]] void swap_with_outer(int level) {

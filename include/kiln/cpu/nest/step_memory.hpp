@@ -125,7 +125,8 @@ struct step_memory {
             format::template load_channel<o.type, o.channels, Channel>(to, at, options.count);
         } else if constexpr (IsWide && body.columns == body.lanes && channels != dynamic &&
                              o.has_close_taps &&
-                             lanewise::shares_taps<typename format::template in_memory<o.type>>) {
+                             lanewise::shares_taps<typename format::template in_memory<o.type>,
+                                                   o.column_span*(channels == dynamic ? 0 : channels)>) {
             format::template load_tap<o.type, Column * channels, o.column_span * channels>(to, line);
         } else {
             format::template load<o.type>(to, at, options.count);
