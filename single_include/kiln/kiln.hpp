@@ -5488,6 +5488,9 @@ constexpr bool is_worth_unrolling(int one_row, int all_rows, int rows) {
     return 5 * all_rows <= 4 * rows * one_row;
 }
 
+/// Taps that span so many columns give each vector enough work that two make a step.
+inline constexpr int least_shared_span = 6;
+
 /// Rows that share a load are taken four at a time, or all together if there are no more than this.
 inline constexpr int shared_rows = 4, most_shared_rows = 8;
 /// A longer body gains too little from sharing a load to be compiled once for each row.
@@ -5554,6 +5557,10 @@ inline constexpr index least_prefetched_bytes = (KILN_TUNED_FOR_ZEN ? 8 : 1) << 
 inline constexpr index prefetch_distance = 4096;
 /// A cheaper term of a reduction down the rows has enough loads in flight without that.
 inline constexpr int least_prefetching_cost = 4;
+/// On Zen so has a cheap one along the rows, unless it asks for the next tile.
+constexpr bool is_worth_prefetching_along(int cost, bool is_tiled) {
+    return !KILN_TUNED_FOR_ZEN || is_tiled || cost >= least_prefetching_cost;
+}
 /// In a shorter row, the steps up to the first whole line cost more than aligned or streamed stores save. A
 /// step of several rows has to take them row by row.
 inline constexpr index least_aligned_bytes = 2048;
@@ -20430,30 +20437,22 @@ public:
     }
 
     /// Points each buffer that is no argument, output or tile at its memory. `workspace` starts a line.
-    /// If `shown_sizes` has room for each buffer, the loops read sizes from there, and none points into this.
-    [[gnu::always_inline]] void bind(std::byte* workspace, index* shown_sizes = nullptr) {
-        const buffer* const buffers = Program::view.buffers.items;
-        for_each_buffer<Program, is_of_kind<buffer_kind::result>>(
-            [&](int id) KILN_FOLDED { bind_result(id, workspace); });
-        for_each_buffer<Program, is_of_kind<buffer_kind::whole>>([&](int id) KILN_FOLDED {
-            const buffer& b = buffers[id];
-            memories[id].data = is_apart && layout.suits_output(b) ? output(b.lies_in).data
-                                                                   : workspace + layout.offsets[b.home];
+    [[gnu::always_inline]] void bind(std::byte* workspace) {
+        for_each_buffer<Program, is_of_kind<buffer_kind::result>>([&](int id) KILN_FOLDED {
+            if (is_rare(redirected[id - Program::view.arguments]))
+                memories[id].data = workspace + layout.offsets[id];
+            else
+                bind_to_output(id);
         });
-        for_each_buffer<Program, is_tile>([&](int id) KILN_FOLDED {
-            const int home = buffers[id].home;
-            if (home == id) return;
-            layout.offsets[id] = layout.offsets[home];
-            if (buffers[id].kind == buffer_kind::tile) memories[id] = memories[home];
-        });
-        for_each_buffer<Program, is_of_kind<buffer_kind::size>>([&](int id) KILN_FOLDED {
-            const index& size = buffers[id].source;
-            const index* shown = ir::is_constant(size)    ? &size
-                                 : shown_sizes != nullptr ? &(shown_sizes[id] = sizes()(size))
-                                                          : known_ + position_of(size);
-            memories[id].data = reinterpret_cast<std::byte*>(const_cast<index*>(shown));
-        });
-        for_each_buffer<Program, is_view>([&](int id) KILN_FOLDED { bind_view(buffers[id], memories[id]); });
+        bind_values(workspace, nullptr);
+    }
+
+    /// The same after `lay_out_small`. Loops read sizes from `shown_sizes`, which has room for each buffer,
+    /// so that nothing points into the launch.
+    [[gnu::always_inline]] void bind_small(std::byte* workspace, index* shown_sizes) {
+        for_each_buffer<Program, is_of_kind<buffer_kind::result>>([&](int id)
+                                                                      KILN_FOLDED { bind_to_output(id); });
+        bind_values(workspace, shown_sizes);
     }
 
     /// Sets the number of a loop's step, and the sizes that follow from it.
@@ -20545,13 +20544,31 @@ private:
              std::span<const index>(own, given.size()));
     }
 
-    [[gnu::always_inline]] void bind_result(int id, std::byte* workspace) {
-        const int result = id - Program::view.arguments;
-        if (is_rare(redirected[result])) {
-            memories[id].data = workspace + layout.offsets[id];
-            return;
-        }
-        const memory& given = output(result);
+    [[gnu::always_inline]] void bind_values(std::byte* workspace, index* shown_sizes) {
+        const buffer* const buffers = Program::view.buffers.items;
+        for_each_buffer<Program, is_of_kind<buffer_kind::whole>>([&](int id) KILN_FOLDED {
+            const buffer& b = buffers[id];
+            memories[id].data = is_apart && layout.suits_output(b) ? output(b.lies_in).data
+                                                                   : workspace + layout.offsets[b.home];
+        });
+        for_each_buffer<Program, is_tile>([&](int id) KILN_FOLDED {
+            const int home = buffers[id].home;
+            if (home == id) return;
+            layout.offsets[id] = layout.offsets[home];
+            if (buffers[id].kind == buffer_kind::tile) memories[id] = memories[home];
+        });
+        for_each_buffer<Program, is_of_kind<buffer_kind::size>>([&](int id) KILN_FOLDED {
+            const index& size = buffers[id].source;
+            const index* shown = ir::is_constant(size)    ? &size
+                                 : shown_sizes != nullptr ? &(shown_sizes[id] = sizes()(size))
+                                                          : known_ + position_of(size);
+            memories[id].data = reinterpret_cast<std::byte*>(const_cast<index*>(shown));
+        });
+        for_each_buffer<Program, is_view>([&](int id) KILN_FOLDED { bind_view(buffers[id], memories[id]); });
+    }
+
+    [[gnu::always_inline]] void bind_to_output(int id) {
+        const memory& given = output(id - Program::view.arguments);
         memories[id].data = given.data;
         for_each_axis(type_of_buffer(id),
                       [&](int axis) KILN_FOLDED { memories[id].strides[axis] = given.strides[axis]; });
@@ -20683,7 +20700,7 @@ private:
                 reach::template tap_at<k, i.column>(reach::template row_at<k, row>(c[k]), options));
         else if constexpr (is_running_sum(I))
             add_along_lanes(r.own::of[target], total_at<0>(*totals),
-                            r.own::of[std::integral_constant<int, i.sources[1]>::value]);
+                            r.own::of[std::integral_constant<int, i.sources[1]>::value], options.count);
         else if constexpr (i.kind == compute)
             calculate<I>(r);
         else if constexpr (i.kind == constant)
@@ -20843,7 +20860,9 @@ private:
 
     /// The next step waits for only one addition.
     template <class V>
-    static KILN_INLINE void add_along_lanes(V& sums, V& total, V terms) {
+    static KILN_INLINE void add_along_lanes(V& sums, V& total, V terms, index count) {
+        if (count != V::lanes)
+            terms = lanewise::zero_unless(simd::first_lanes<typename V::mask_type>(count), terms);
         terms = lanewise::running_sums(terms);
         sums = simd::add(total, terms);
         total = simd::add(total, lanewise::last_in_all(terms));
@@ -21650,9 +21669,18 @@ private:
             body::take(w.c, x, options, &totals);
         };
         const index columns = window::columns_of(b);
-        index x = 0;
-        for (; x + lanes <= columns; x += lanes) step(x, {lanes, 1, false, &b});
-        if (x < columns) step(x, {columns - x});
+        for (index x = 0, part = columns_before_line(w, columns);; part = columns - x) {
+            if (part > 0) step(x, {part});
+            if ((x += part) == columns) return;
+            for (; keeps_going(x + lanes <= columns); x += lanes) step(x, {lanes, 1, false, &b});
+        }
+    }
+
+    /// A long row's whole steps start where their stores are aligned.
+    static KILN_INLINE index columns_before_line(const window& w, index columns) {
+        constexpr index bytes = Lowered::lists.operand(l, l.loads).bytes();
+        if (columns * bytes < least_aligned_bytes) return 0;
+        return static_cast<index>((0 - reinterpret_cast<std::uintptr_t>(w.c[l.loads].at)) / bytes % lanes);
     }
 };
 
@@ -26370,7 +26398,7 @@ public:
         const traffic expected = expected_traffic(call);
         if (is_rare(expected.prefetches)) return false;
         index shown_sizes[Program::room.buffers];
-        call.bind(workspace, shown_sizes);
+        call.bind_small(workspace, shown_sizes);
         frame f{call.at(), code, call.layout.offsets, {}, 1, 0, {.is_in_place = expected.is_in_place}};
         rooms room;
         placed_loop placed[sizeof...(Stage)];
@@ -28327,6 +28355,10 @@ public:
         if (!s_.is_recurrence) vectors = vectors_that_fit(target_, vectors, live_registers(narrow));
         if (rows > 1)
             vectors = taps_down ? 1 : vectors_per_step(target_, loop_.cost, rows * s_.carried / 2, false);
+        // Only a wide step shares the loads of taps, so it should fit short rows too.
+        for (const loop_operand& o : operands_)
+            if (o.has_close_taps && o.column_span >= least_shared_span)
+                vectors = static_cast<int>(lesser_of(vectors, 2));
         // The 16-bit values fill a register only if the others take two.
         if (is_narrowed && loop_.widest_bytes == 4 && vectors == 1) vectors = 2;
         index columns = index{narrow} * vectors;
@@ -29812,6 +29844,9 @@ private:
         if (rows > 1)
             loop_.wide = assign_slots(with_marked_sources(wide, operands_.items), made_.instructions);
         loop_.wide.rows = rows, loop_.wide.channels = loop_.narrow.channels = channels_;
+        if (loop_.form == loop_form::along &&
+            !is_worth_prefetching_along(loop_.cost, p_.sweeps[s_.sweep].has_tile_buffers))
+            for (loop_operand& o : operands_) o.is_prefetched = false;
         loop_.prefetches_far = rows > 1 || p_.sweeps[s_.sweep].has_tile_buffers;
         if (packed_lanes_ == 0)
             return lane_chooser(p_, s_, nest_, operands_, target_, loop_).choose(span_ > 0, is_narrowed_);

@@ -41,6 +41,9 @@ constexpr bool is_worth_unrolling(int one_row, int all_rows, int rows) {
     return 5 * all_rows <= 4 * rows * one_row;
 }
 
+/// Taps that span so many columns give each vector enough work that two make a step.
+inline constexpr int least_shared_span = 6;
+
 /// Rows that share a load are taken four at a time, or all together if there are no more than this.
 inline constexpr int shared_rows = 4, most_shared_rows = 8;
 /// A longer body gains too little from sharing a load to be compiled once for each row.
@@ -107,6 +110,10 @@ inline constexpr index least_prefetched_bytes = (KILN_TUNED_FOR_ZEN ? 8 : 1) << 
 inline constexpr index prefetch_distance = 4096;
 /// A cheaper term of a reduction down the rows has enough loads in flight without that.
 inline constexpr int least_prefetching_cost = 4;
+/// On Zen so has a cheap one along the rows, unless it asks for the next tile.
+constexpr bool is_worth_prefetching_along(int cost, bool is_tiled) {
+    return !KILN_TUNED_FOR_ZEN || is_tiled || cost >= least_prefetching_cost;
+}
 /// In a shorter row, the steps up to the first whole line cost more than aligned or streamed stores save. A
 /// step of several rows has to take them row by row.
 inline constexpr index least_aligned_bytes = 2048;

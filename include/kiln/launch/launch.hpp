@@ -124,30 +124,22 @@ public:
     }
 
     /// Points each buffer that is no argument, output or tile at its memory. `workspace` starts a line.
-    /// If `shown_sizes` has room for each buffer, the loops read sizes from there, and none points into this.
-    [[gnu::always_inline]] void bind(std::byte* workspace, index* shown_sizes = nullptr) {
-        const buffer* const buffers = Program::view.buffers.items;
-        for_each_buffer<Program, is_of_kind<buffer_kind::result>>(
-            [&](int id) KILN_FOLDED { bind_result(id, workspace); });
-        for_each_buffer<Program, is_of_kind<buffer_kind::whole>>([&](int id) KILN_FOLDED {
-            const buffer& b = buffers[id];
-            memories[id].data = is_apart && layout.suits_output(b) ? output(b.lies_in).data
-                                                                   : workspace + layout.offsets[b.home];
+    [[gnu::always_inline]] void bind(std::byte* workspace) {
+        for_each_buffer<Program, is_of_kind<buffer_kind::result>>([&](int id) KILN_FOLDED {
+            if (is_rare(redirected[id - Program::view.arguments]))
+                memories[id].data = workspace + layout.offsets[id];
+            else
+                bind_to_output(id);
         });
-        for_each_buffer<Program, is_tile>([&](int id) KILN_FOLDED {
-            const int home = buffers[id].home;
-            if (home == id) return;
-            layout.offsets[id] = layout.offsets[home];
-            if (buffers[id].kind == buffer_kind::tile) memories[id] = memories[home];
-        });
-        for_each_buffer<Program, is_of_kind<buffer_kind::size>>([&](int id) KILN_FOLDED {
-            const index& size = buffers[id].source;
-            const index* shown = ir::is_constant(size)    ? &size
-                                 : shown_sizes != nullptr ? &(shown_sizes[id] = sizes()(size))
-                                                          : known_ + position_of(size);
-            memories[id].data = reinterpret_cast<std::byte*>(const_cast<index*>(shown));
-        });
-        for_each_buffer<Program, is_view>([&](int id) KILN_FOLDED { bind_view(buffers[id], memories[id]); });
+        bind_values(workspace, nullptr);
+    }
+
+    /// The same after `lay_out_small`. Loops read sizes from `shown_sizes`, which has room for each buffer,
+    /// so that nothing points into the launch.
+    [[gnu::always_inline]] void bind_small(std::byte* workspace, index* shown_sizes) {
+        for_each_buffer<Program, is_of_kind<buffer_kind::result>>([&](int id)
+                                                                      KILN_FOLDED { bind_to_output(id); });
+        bind_values(workspace, shown_sizes);
     }
 
     /// Sets the number of a loop's step, and the sizes that follow from it.
@@ -239,13 +231,31 @@ private:
              std::span<const index>(own, given.size()));
     }
 
-    [[gnu::always_inline]] void bind_result(int id, std::byte* workspace) {
-        const int result = id - Program::view.arguments;
-        if (is_rare(redirected[result])) {
-            memories[id].data = workspace + layout.offsets[id];
-            return;
-        }
-        const memory& given = output(result);
+    [[gnu::always_inline]] void bind_values(std::byte* workspace, index* shown_sizes) {
+        const buffer* const buffers = Program::view.buffers.items;
+        for_each_buffer<Program, is_of_kind<buffer_kind::whole>>([&](int id) KILN_FOLDED {
+            const buffer& b = buffers[id];
+            memories[id].data = is_apart && layout.suits_output(b) ? output(b.lies_in).data
+                                                                   : workspace + layout.offsets[b.home];
+        });
+        for_each_buffer<Program, is_tile>([&](int id) KILN_FOLDED {
+            const int home = buffers[id].home;
+            if (home == id) return;
+            layout.offsets[id] = layout.offsets[home];
+            if (buffers[id].kind == buffer_kind::tile) memories[id] = memories[home];
+        });
+        for_each_buffer<Program, is_of_kind<buffer_kind::size>>([&](int id) KILN_FOLDED {
+            const index& size = buffers[id].source;
+            const index* shown = ir::is_constant(size)    ? &size
+                                 : shown_sizes != nullptr ? &(shown_sizes[id] = sizes()(size))
+                                                          : known_ + position_of(size);
+            memories[id].data = reinterpret_cast<std::byte*>(const_cast<index*>(shown));
+        });
+        for_each_buffer<Program, is_view>([&](int id) KILN_FOLDED { bind_view(buffers[id], memories[id]); });
+    }
+
+    [[gnu::always_inline]] void bind_to_output(int id) {
+        const memory& given = output(id - Program::view.arguments);
         memories[id].data = given.data;
         for_each_axis(type_of_buffer(id),
                       [&](int axis) KILN_FOLDED { memories[id].strides[axis] = given.strides[axis]; });

@@ -33,6 +33,10 @@ public:
         if (!s_.is_recurrence) vectors = vectors_that_fit(target_, vectors, live_registers(narrow));
         if (rows > 1)
             vectors = taps_down ? 1 : vectors_per_step(target_, loop_.cost, rows * s_.carried / 2, false);
+        // Only a wide step shares the loads of taps, so it should fit short rows too.
+        for (const loop_operand& o : operands_)
+            if (o.has_close_taps && o.column_span >= least_shared_span)
+                vectors = static_cast<int>(lesser_of(vectors, 2));
         // The 16-bit values fill a register only if the others take two.
         if (is_narrowed && loop_.widest_bytes == 4 && vectors == 1) vectors = 2;
         index columns = index{narrow} * vectors;

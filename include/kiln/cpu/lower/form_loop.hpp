@@ -147,6 +147,9 @@ private:
         if (rows > 1)
             loop_.wide = assign_slots(with_marked_sources(wide, operands_.items), made_.instructions);
         loop_.wide.rows = rows, loop_.wide.channels = loop_.narrow.channels = channels_;
+        if (loop_.form == loop_form::along &&
+            !is_worth_prefetching_along(loop_.cost, p_.sweeps[s_.sweep].has_tile_buffers))
+            for (loop_operand& o : operands_) o.is_prefetched = false;
         loop_.prefetches_far = rows > 1 || p_.sweeps[s_.sweep].has_tile_buffers;
         if (packed_lanes_ == 0)
             return lane_chooser(p_, s_, nest_, operands_, target_, loop_).choose(span_ > 0, is_narrowed_);

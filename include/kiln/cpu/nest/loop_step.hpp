@@ -105,7 +105,7 @@ private:
                 reach::template tap_at<k, i.column>(reach::template row_at<k, row>(c[k]), options));
         else if constexpr (is_running_sum(I))
             add_along_lanes(r.own::of[target], total_at<0>(*totals),
-                            r.own::of[std::integral_constant<int, i.sources[1]>::value]);
+                            r.own::of[std::integral_constant<int, i.sources[1]>::value], options.count);
         else if constexpr (i.kind == compute)
             calculate<I>(r);
         else if constexpr (i.kind == constant)
@@ -265,7 +265,9 @@ private:
 
     /// The next step waits for only one addition.
     template <class V>
-    static KILN_INLINE void add_along_lanes(V& sums, V& total, V terms) {
+    static KILN_INLINE void add_along_lanes(V& sums, V& total, V terms, index count) {
+        if (count != V::lanes)
+            terms = lanewise::zero_unless(simd::first_lanes<typename V::mask_type>(count), terms);
         terms = lanewise::running_sums(terms);
         sums = simd::add(total, terms);
         total = simd::add(total, lanewise::last_in_all(terms));

@@ -51,9 +51,18 @@ private:
             body::take(w.c, x, options, &totals);
         };
         const index columns = window::columns_of(b);
-        index x = 0;
-        for (; x + lanes <= columns; x += lanes) step(x, {lanes, 1, false, &b});
-        if (x < columns) step(x, {columns - x});
+        for (index x = 0, part = columns_before_line(w, columns);; part = columns - x) {
+            if (part > 0) step(x, {part});
+            if ((x += part) == columns) return;
+            for (; keeps_going(x + lanes <= columns); x += lanes) step(x, {lanes, 1, false, &b});
+        }
+    }
+
+    /// A long row's whole steps start where their stores are aligned.
+    static KILN_INLINE index columns_before_line(const window& w, index columns) {
+        constexpr index bytes = Lowered::lists.operand(l, l.loads).bytes();
+        if (columns * bytes < least_aligned_bytes) return 0;
+        return static_cast<index>((0 - reinterpret_cast<std::uintptr_t>(w.c[l.loads].at)) / bytes % lanes);
     }
 };
 

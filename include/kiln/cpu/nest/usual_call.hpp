@@ -56,7 +56,7 @@ public:
         const traffic expected = expected_traffic(call);
         if (is_rare(expected.prefetches)) return false;
         index shown_sizes[Program::room.buffers];
-        call.bind(workspace, shown_sizes);
+        call.bind_small(workspace, shown_sizes);
         frame f{call.at(), code, call.layout.offsets, {}, 1, 0, {.is_in_place = expected.is_in_place}};
         rooms room;
         placed_loop placed[sizeof...(Stage)];
