@@ -5651,6 +5651,9 @@ enum class access : std::uint8_t {
     spaced     // element by element, at any stride
 };
 
+/// With it, a block's columns are a multiple of the operand's `repeats`.
+inline constexpr index repeating_stride = endless;
+
 struct loop_operand {
     access how = access::dense;
     element type = element::f32;
@@ -5661,6 +5664,8 @@ struct loop_operand {
     int step = 1;  // of a dense load, in elements: -1 or up to 4; 0 for rows that the lanes cross, and for a
                    // position that they share
     bool may_be_adjacent = false;  // though it is spaced
+    int repeats =
+        1;  // the columns that each element of a dense load fills, if a block gives it `repeating_stride`
 
     constexpr bool operator==(const loop_operand&) const = default;
     constexpr index bytes() const { return index{channels} * bytes_of(type); }
@@ -8566,10 +8571,10 @@ public:
             const stage_operand& o = p_.operand(s_, k);
             const access how = access_of(k);
             const bool lacks_rows = k < s_.loads && row_ != none && !has_axis(axes_covered(o), row_);
-            operands.push_back({how, p_.buffers[o.buffer].type.element, o.pixel.channels, o.row_span,
-                                o.column_span, o.has_close_taps, o.is_prefetched && step_of(k) > 0,
-                                lacks_rows, step_in_loop(k, how),
-                                s_.is_never_cut() && how == access::spaced && may_be_adjacent(k)});
+            operands.push_back(
+                {how, p_.buffers[o.buffer].type.element, o.pixel.channels, o.row_span, o.column_span,
+                 o.has_close_taps, o.is_prefetched && step_of(k) > 0, lacks_rows, step_in_loop(k, how),
+                 s_.is_never_cut() && how == access::spaced && may_be_adjacent(k), repeats_of(k)});
             check_positions(k);
             if (how == access::dense) check_columns(k);
             nest_.pins_columns = nest_.pins_columns || how == access::scalar || how == access::rows ||
@@ -8617,6 +8622,22 @@ private:
         if (axis == none || o.at[axis].axis != column_) return 1;
         const index slope = slope_of_chain(p_, o.at[axis].chain);
         return slope == -1 || (slope > 1 && slope <= most_channels) ? static_cast<int>(slope) : 1;
+    }
+
+    /// A map's load behind a `repeat` of a few columns is spread in registers.
+    constexpr int repeats_of(int k) const {
+        const stage_operand& o = p_.operand(s_, k);
+        if (form_ != loop_form::map || !has_axis(o.scattered, column_ == none ? max_rank : column_) ||
+            nest_.channel_axis != none || o.pixel.channels > 1 || o.column_span > 0 || o.is_table ||
+            (ir::is_constant(columns_) && columns_ <= most_spaced_columns))
+            return 1;
+        for (const coordinate& c : o.at)
+            if (c.axis == column_)
+                if (const index_step& last = p_.steps[c.chain];
+                    last.kind == step_kind::divide && (last.a == 2 || last.a == 4) &&
+                    is_affine(p_, {none, last.previous}) && slope_of_chain(p_, last.previous) == 1)
+                    return static_cast<int>(last.a);
+        return 1;
     }
 
     constexpr int step_in_loop(int k, access how) const {
@@ -8719,9 +8740,10 @@ private:
         const bool is_spaced =
             access_of(k) == access::spaced || (s_.is_copy && access_of(s_.loads) == access::spaced);
 
-        const bool can_peel = form_ == loop_form::map && c.axis != none && c.axis != nest_.channel_axis &&
-                              (c.axis != column_ || slope_of_chain(p_, c.chain) == step_of(k)) &&
-                              !is_spaced && !(may_change_columns() && ir::is_constant(columns_));
+        const bool can_peel =
+            form_ == loop_form::map && c.axis != none && c.axis != nest_.channel_axis &&
+            (c.axis != column_ || slope_of_chain(p_, c.chain) == step_of(k) || repeats_of(k) > 1) &&
+            !is_spaced && !(may_change_columns() && ir::is_constant(columns_));
         for (int level = nest_.mapped_levels; level < most_levels && can_peel; ++level)
             if (nest_.axes[level] == c.axis) nest_.mapped_levels = level + 1;
         // A call may find too many borders to peel.
@@ -19366,6 +19388,18 @@ struct lane_format {
         to = from_memory<E>(all);
     }
 
+    /// Each element fills so many of the `count` lanes.
+    template <element E, int Times>
+    static KILN_INLINE void load_repeats(value<E>& to, const std::byte* from, index count) {
+        using few = lane_format<Isa, (Lanes + Times - 1) / Times, MaskBytes>;
+        using V = typename few::template in_memory<E>;
+        const auto* const p = reinterpret_cast<const typename V::value_type*>(from);
+        const index sources = (count + Times - 1) >> __builtin_ctz(Times);
+        const V each =
+            few::template is_whole<V>(sources) ? simd::load<V>(p) : simd::load_first<V>(p, sources);
+        to = from_memory<E>(lanewise::repeated_lanes<Times, 0, in_memory<E>>(each));
+    }
+
     /// One element for each of so many `rows`, in all of its `columns`.
     template <element E>
     static KILN_INLINE void load_for_rows(value<E>& to, const std::byte* from, index rows,
@@ -19649,6 +19683,7 @@ struct step_memory {
     static KILN_INLINE operand_place moved(operand_place c, [[maybe_unused]] index x) {
         constexpr const loop_operand& o = operand<K>;
         constexpr index bytes = o.bytes() * o.step;
+        if constexpr (o.repeats > 1) x >>= c.step == repeating_stride ? __builtin_ctz(o.repeats) : 0;
         if constexpr (o.how == access::dense) c.at += x * bytes;
         if constexpr (o.how == access::position && o.step == 0) c.step = 0;
         if constexpr (o.how == access::spaced || o.how == access::position || o.how == access::rows)
@@ -19691,6 +19726,11 @@ struct step_memory {
                 format::template load<o.type>(to, at, options.count);
             else
                 format::template load_spaced<o.type>(to, at, c.step, options.count);
+        } else if constexpr (o.repeats > 1) {
+            if (is_usual(c.step == repeating_stride))
+                format::template load_repeats<o.type, o.repeats>(to, at, options.count);
+            else
+                format::template load<o.type>(to, at, options.count);
         } else if constexpr (o.step != 1) {
             format::template load_stepped<o.type, o.step>(to, at, options.count);
         } else if constexpr (o.channels > 1) {
@@ -21193,7 +21233,7 @@ private:
     static constexpr bool joins_rows = [] {
         for (int k = 0; k < l.loads + l.stores; ++k)
             if (const loop_operand& o = Lowered::lists.operand(l, k);
-                o.row_span + o.column_span > 0 || o.channels > 1)
+                o.row_span + o.column_span > 0 || o.channels > 1 || o.repeats > 1)
                 return false;
         return l.form == loop_form::map && l.cost <= most_short_row_cost && window::spreads_scalars &&
                window::may_have_adjacent_rows;
@@ -21368,6 +21408,13 @@ private:
         return Lowered::isa::bytes == line_bytes;
     }();
 
+    /// A step must not start within an element that is repeated.
+    static constexpr index most_repeats = [] {
+        index most = 1;
+        for (int k = 0; k < l.loads; ++k) most = greater_of(most, Lowered::lists.operand(l, k).repeats);
+        return most;
+    }();
+
     /// The fewest that fill whole lines in every store.
     static constexpr index streamed_columns = [] {
         index most = 1;
@@ -21401,8 +21448,9 @@ private:
             return n;
         }();
         const auto head = static_cast<index>((0 - address(l.loads)) * inverse % line_bytes / unit);
-        if (columns - head < wide_columns || ((head > 0 || length % line_bytes != 0) &&
-                                              length < (wide_rows > 1 ? 2 : 1) * least_aligned_bytes))
+        if (columns - head < wide_columns || head % most_repeats != 0 ||
+            ((head > 0 || length % line_bytes != 0) &&
+             length < (wide_rows > 1 ? 2 : 1) * least_aligned_bytes))
             return {};
         std::uintptr_t bits = 0;
         [&]<int... K>(std::integer_sequence<int, K...>) KILN_INLINE_LAMBDA {
@@ -21722,6 +21770,8 @@ struct peeled_operand {
     index plane_pitch, pitch, pixel;
     index step;  // in pixels, from each column to the next as the loop reads them
     index row_span, column_span;
+    index repeats,
+        start;  // Unless the first is 1, the loop spreads each pixel, from so many bytes into a row.
     const mapped_level* rows;
     bool may_be_staged, is_scalar, has_column_map;
     int element_bytes, stretches;
@@ -21932,6 +21982,8 @@ private:
         own.step = o.step,
         own.plane_pitch = row_level_ == 0 ? 0 : whole_.strides[(row_level_ - 1) * count_ + k];
         own.row_span = o.row_span, own.column_span = o.column_span;
+        own.repeats = 1, own.start = 0;
+        if (o.repeats > 1) take_repeats(k, o.repeats);
         own.may_be_staged = false;
         for (int level = 0; level < loop_.kept; ++level)
             own.may_be_staged = own.may_be_staged || maps_[level * count_ + k].locate != nullptr;
@@ -21947,6 +21999,16 @@ private:
             peels_columns_ = peels_columns_ || x < width || r.slope != o.step || r.is_outside != 0;
         }
         return true;
+    }
+
+    /// The loop reads repeated columns where they lie, if the block begins and ends with a whole group.
+    void take_repeats(int k, index times) {
+        const int at = (row_level_ + 1) * count_ + k;
+        const run first = maps_[at].locate(f_, maps_[at].first);
+        if (maps_[at].period != times || first.length != times || (columns_ & (times - 1)) != 0) return;
+        peeled& own = operands_[k];
+        own.repeats = times, own.start = first.position * own.pixel, own.has_column_map = false;
+        strides_[at] = repeating_stride;
     }
 
     index staged_bytes(index rows, index columns) const {
@@ -22021,7 +22083,8 @@ private:
     }
 
     bool copies_to_output() const {
-        return stage_.is_copy && !operands_[0].is_scalar && operands_[0].step == 1;
+        return stage_.is_copy && !operands_[0].is_scalar && operands_[0].step == 1 &&
+               operands_[0].repeats == 1;
     }
 
     /// Many tiny planes share the work of finding their borders. Returns the bytes of as many as are taken at
@@ -22041,7 +22104,7 @@ private:
             planes_ = extents_[row_level_ - 1] =
                 lesser_of(most_planes_, whole_.extents[row_level_ - 1] - first);
         for (int k = 0; k < count_; ++k) {
-            std::byte* plane = whole_.operands[k].data;
+            std::byte* plane = whole_.operands[k].data + operands_[k].start;
             for (int level = 0; level < row_level_ && plane != nullptr; ++level) {
                 const mapped_level& map = maps_[level * count_ + k];
                 const index i = level + 1 == row_level_ ? first : at[level];
@@ -22099,10 +22162,11 @@ private:
         index* const pitches = strides_ + row_level_ * count_;
         for (int k = count_ - 1; k >= 0; --k) {
             const peeled& o = operands_[k];
-            const index step = strides_[(row_level_ + 1) * count_ + k] * whole_.channels;
-            index position = x, plane_pitch = o.plane_pitch;
+            const index step = whole_.strides[(row_level_ + 1) * count_ + k] * whole_.channels;
+            const index first = quotient_of(x, o.repeats);
+            index position = first, plane_pitch = o.plane_pitch;
             if (!o.may_be_staged || (o.lies_flat() && !copies_to_output())) {
-                places_[k].data = o.plane + (y * o.pitch + x * step), pitches[k] = o.pitch;
+                places_[k].data = o.plane + (y * o.pitch + first * step), pitches[k] = o.pitch;
             } else if (are_even && (!o.has_column_map || o.even_columns(x, position) >= columns)) {
                 places_[k].data = o.plane + (o.down.position * o.pitch + position * step);
                 pitches[k] = o.down.slope * o.pitch;
@@ -22112,9 +22176,9 @@ private:
             } else {
                 pitches[k] = o.staged_pitch(columns), plane_pitch = (rows + o.row_span) * pitches[k];
                 places_[k].data = arena + (o.step < 0 ? pitches[k] - o.pixel : o.lead_in());
-                o.copy(f_,
-                       {y, rows + o.row_span, o.is_scalar ? 0 : x, o.is_scalar ? 1 : columns + o.column_span,
-                        planes_, places_[k].data, pitches[k], plane_pitch});
+                o.copy(f_, {y, rows + o.row_span, o.is_scalar ? 0 : first,
+                            o.is_scalar ? 1 : quotient_of(columns, o.repeats) + o.column_span, planes_,
+                            places_[k].data, pitches[k], plane_pitch});
                 arena += planes_ * plane_pitch + line_bytes;
             }
             if (row_level_ > 0) pitches[k - count_] = plane_pitch;
@@ -28094,7 +28158,7 @@ constexpr bool suits_accumulators(const nests& made, const stage& s, int id, ele
     const loop& l = made.loop_of(id);
     for (int k = 0; k < l.operands(); ++k)
         if (const loop_operand& o = made.operand(l, k);
-            o.how == access::spaced || o.how == access::rows || o.channels > 1)
+            o.how == access::spaced || o.how == access::rows || o.channels > 1 || o.repeats > 1)
             return false;
     // A short, constant row may have fewer lanes than a vector. The answer must be the same for every
     // instruction set.
@@ -28751,7 +28815,7 @@ constexpr bool widens_load(const instruction& cast, const instruction& source, c
         bytes_of(cast.type) <= bytes_of(source.type))
         return false;
     const loop_operand& o = operands[source.operand];
-    return o.how == access::dense && o.step == 1 && o.channels == 1;
+    return o.how == access::dense && o.step == 1 && o.channels == 1 && o.repeats == 1;
 }
 
 /// A `minimum` or `maximum` of floats takes fewer steps with a constant that is no NaN. That becomes its
@@ -29787,6 +29851,8 @@ private:
     /// Parting or joining `2^n` channels takes `n` shuffles for each, and a rolled load takes one. A factor
     /// of 3 takes two more, and of such pixels only a load that all channels share may need one.
     constexpr void try_rolling(list<instruction>& code) {
+        for (const loop_operand& o : operands_)
+            if (o.repeats > 1) return;
         const int channels = operands_.back().channels;
         const list<instruction> rolled = channel_roller(code, operands_, target_).roll();
         unrolled += 30 * code.size();

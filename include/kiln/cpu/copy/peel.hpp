@@ -95,6 +95,8 @@ private:
         own.step = o.step,
         own.plane_pitch = row_level_ == 0 ? 0 : whole_.strides[(row_level_ - 1) * count_ + k];
         own.row_span = o.row_span, own.column_span = o.column_span;
+        own.repeats = 1, own.start = 0;
+        if (o.repeats > 1) take_repeats(k, o.repeats);
         own.may_be_staged = false;
         for (int level = 0; level < loop_.kept; ++level)
             own.may_be_staged = own.may_be_staged || maps_[level * count_ + k].locate != nullptr;
@@ -110,6 +112,16 @@ private:
             peels_columns_ = peels_columns_ || x < width || r.slope != o.step || r.is_outside != 0;
         }
         return true;
+    }
+
+    /// The loop reads repeated columns where they lie, if the block begins and ends with a whole group.
+    void take_repeats(int k, index times) {
+        const int at = (row_level_ + 1) * count_ + k;
+        const run first = maps_[at].locate(f_, maps_[at].first);
+        if (maps_[at].period != times || first.length != times || (columns_ & (times - 1)) != 0) return;
+        peeled& own = operands_[k];
+        own.repeats = times, own.start = first.position * own.pixel, own.has_column_map = false;
+        strides_[at] = repeating_stride;
     }
 
     index staged_bytes(index rows, index columns) const {
@@ -184,7 +196,8 @@ private:
     }
 
     bool copies_to_output() const {
-        return stage_.is_copy && !operands_[0].is_scalar && operands_[0].step == 1;
+        return stage_.is_copy && !operands_[0].is_scalar && operands_[0].step == 1 &&
+               operands_[0].repeats == 1;
     }
 
     /// Many tiny planes share the work of finding their borders. Returns the bytes of as many as are taken at
@@ -204,7 +217,7 @@ private:
             planes_ = extents_[row_level_ - 1] =
                 lesser_of(most_planes_, whole_.extents[row_level_ - 1] - first);
         for (int k = 0; k < count_; ++k) {
-            std::byte* plane = whole_.operands[k].data;
+            std::byte* plane = whole_.operands[k].data + operands_[k].start;
             for (int level = 0; level < row_level_ && plane != nullptr; ++level) {
                 const mapped_level& map = maps_[level * count_ + k];
                 const index i = level + 1 == row_level_ ? first : at[level];
@@ -262,10 +275,11 @@ private:
         index* const pitches = strides_ + row_level_ * count_;
         for (int k = count_ - 1; k >= 0; --k) {
             const peeled& o = operands_[k];
-            const index step = strides_[(row_level_ + 1) * count_ + k] * whole_.channels;
-            index position = x, plane_pitch = o.plane_pitch;
+            const index step = whole_.strides[(row_level_ + 1) * count_ + k] * whole_.channels;
+            const index first = quotient_of(x, o.repeats);
+            index position = first, plane_pitch = o.plane_pitch;
             if (!o.may_be_staged || (o.lies_flat() && !copies_to_output())) {
-                places_[k].data = o.plane + (y * o.pitch + x * step), pitches[k] = o.pitch;
+                places_[k].data = o.plane + (y * o.pitch + first * step), pitches[k] = o.pitch;
             } else if (are_even && (!o.has_column_map || o.even_columns(x, position) >= columns)) {
                 places_[k].data = o.plane + (o.down.position * o.pitch + position * step);
                 pitches[k] = o.down.slope * o.pitch;
@@ -275,9 +289,9 @@ private:
             } else {
                 pitches[k] = o.staged_pitch(columns), plane_pitch = (rows + o.row_span) * pitches[k];
                 places_[k].data = arena + (o.step < 0 ? pitches[k] - o.pixel : o.lead_in());
-                o.copy(f_,
-                       {y, rows + o.row_span, o.is_scalar ? 0 : x, o.is_scalar ? 1 : columns + o.column_span,
-                        planes_, places_[k].data, pitches[k], plane_pitch});
+                o.copy(f_, {y, rows + o.row_span, o.is_scalar ? 0 : first,
+                            o.is_scalar ? 1 : quotient_of(columns, o.repeats) + o.column_span, planes_,
+                            places_[k].data, pitches[k], plane_pitch});
                 arena += planes_ * plane_pitch + line_bytes;
             }
             if (row_level_ > 0) pitches[k - count_] = plane_pitch;

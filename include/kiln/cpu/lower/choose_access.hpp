@@ -63,10 +63,10 @@ public:
             const stage_operand& o = p_.operand(s_, k);
             const access how = access_of(k);
             const bool lacks_rows = k < s_.loads && row_ != none && !has_axis(axes_covered(o), row_);
-            operands.push_back({how, p_.buffers[o.buffer].type.element, o.pixel.channels, o.row_span,
-                                o.column_span, o.has_close_taps, o.is_prefetched && step_of(k) > 0,
-                                lacks_rows, step_in_loop(k, how),
-                                s_.is_never_cut() && how == access::spaced && may_be_adjacent(k)});
+            operands.push_back(
+                {how, p_.buffers[o.buffer].type.element, o.pixel.channels, o.row_span, o.column_span,
+                 o.has_close_taps, o.is_prefetched && step_of(k) > 0, lacks_rows, step_in_loop(k, how),
+                 s_.is_never_cut() && how == access::spaced && may_be_adjacent(k), repeats_of(k)});
             check_positions(k);
             if (how == access::dense) check_columns(k);
             nest_.pins_columns = nest_.pins_columns || how == access::scalar || how == access::rows ||
@@ -114,6 +114,22 @@ private:
         if (axis == none || o.at[axis].axis != column_) return 1;
         const index slope = slope_of_chain(p_, o.at[axis].chain);
         return slope == -1 || (slope > 1 && slope <= most_channels) ? static_cast<int>(slope) : 1;
+    }
+
+    /// A map's load behind a `repeat` of a few columns is spread in registers.
+    constexpr int repeats_of(int k) const {
+        const stage_operand& o = p_.operand(s_, k);
+        if (form_ != loop_form::map || !has_axis(o.scattered, column_ == none ? max_rank : column_) ||
+            nest_.channel_axis != none || o.pixel.channels > 1 || o.column_span > 0 || o.is_table ||
+            (ir::is_constant(columns_) && columns_ <= most_spaced_columns))
+            return 1;
+        for (const coordinate& c : o.at)
+            if (c.axis == column_)
+                if (const index_step& last = p_.steps[c.chain];
+                    last.kind == step_kind::divide && (last.a == 2 || last.a == 4) &&
+                    is_affine(p_, {none, last.previous}) && slope_of_chain(p_, last.previous) == 1)
+                    return static_cast<int>(last.a);
+        return 1;
     }
 
     constexpr int step_in_loop(int k, access how) const {
@@ -216,9 +232,10 @@ private:
         const bool is_spaced =
             access_of(k) == access::spaced || (s_.is_copy && access_of(s_.loads) == access::spaced);
 
-        const bool can_peel = form_ == loop_form::map && c.axis != none && c.axis != nest_.channel_axis &&
-                              (c.axis != column_ || slope_of_chain(p_, c.chain) == step_of(k)) &&
-                              !is_spaced && !(may_change_columns() && ir::is_constant(columns_));
+        const bool can_peel =
+            form_ == loop_form::map && c.axis != none && c.axis != nest_.channel_axis &&
+            (c.axis != column_ || slope_of_chain(p_, c.chain) == step_of(k) || repeats_of(k) > 1) &&
+            !is_spaced && !(may_change_columns() && ir::is_constant(columns_));
         for (int level = nest_.mapped_levels; level < most_levels && can_peel; ++level)
             if (nest_.axes[level] == c.axis) nest_.mapped_levels = level + 1;
         // A call may find too many borders to peel.

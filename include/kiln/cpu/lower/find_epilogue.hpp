@@ -19,7 +19,7 @@ constexpr bool suits_accumulators(const nests& made, const stage& s, int id, ele
     const loop& l = made.loop_of(id);
     for (int k = 0; k < l.operands(); ++k)
         if (const loop_operand& o = made.operand(l, k);
-            o.how == access::spaced || o.how == access::rows || o.channels > 1)
+            o.how == access::spaced || o.how == access::rows || o.channels > 1 || o.repeats > 1)
             return false;
     // A short, constant row may have fewer lanes than a vector. The answer must be the same for every
     // instruction set.

@@ -90,6 +90,8 @@ private:
     /// Parting or joining `2^n` channels takes `n` shuffles for each, and a rolled load takes one. A factor
     /// of 3 takes two more, and of such pixels only a load that all channels share may need one.
     constexpr void try_rolling(list<instruction>& code) {
+        for (const loop_operand& o : operands_)
+            if (o.repeats > 1) return;
         const int channels = operands_.back().channels;
         const list<instruction> rolled = channel_roller(code, operands_, target_).roll();
         unrolled += 30 * code.size();

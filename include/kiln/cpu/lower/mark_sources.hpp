@@ -11,7 +11,7 @@ constexpr bool widens_load(const instruction& cast, const instruction& source, c
         bytes_of(cast.type) <= bytes_of(source.type))
         return false;
     const loop_operand& o = operands[source.operand];
-    return o.how == access::dense && o.step == 1 && o.channels == 1;
+    return o.how == access::dense && o.step == 1 && o.channels == 1 && o.repeats == 1;
 }
 
 /// A `minimum` or `maximum` of floats takes fewer steps with a constant that is no NaN. That becomes its

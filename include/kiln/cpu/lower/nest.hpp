@@ -17,6 +17,9 @@ enum class access : std::uint8_t {
     spaced     // element by element, at any stride
 };
 
+/// With it, a block's columns are a multiple of the operand's `repeats`.
+inline constexpr index repeating_stride = endless;
+
 struct loop_operand {
     access how = access::dense;
     element type = element::f32;
@@ -27,6 +30,8 @@ struct loop_operand {
     int step = 1;  // of a dense load, in elements: -1 or up to 4; 0 for rows that the lanes cross, and for a
                    // position that they share
     bool may_be_adjacent = false;  // though it is spaced
+    int repeats =
+        1;  // the columns that each element of a dense load fills, if a block gives it `repeating_stride`
 
     constexpr bool operator==(const loop_operand&) const = default;
     constexpr index bytes() const { return index{channels} * bytes_of(type); }

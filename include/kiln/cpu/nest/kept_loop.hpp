@@ -70,7 +70,7 @@ private:
     static constexpr bool joins_rows = [] {
         for (int k = 0; k < l.loads + l.stores; ++k)
             if (const loop_operand& o = Lowered::lists.operand(l, k);
-                o.row_span + o.column_span > 0 || o.channels > 1)
+                o.row_span + o.column_span > 0 || o.channels > 1 || o.repeats > 1)
                 return false;
         return l.form == loop_form::map && l.cost <= most_short_row_cost && window::spreads_scalars &&
                window::may_have_adjacent_rows;
@@ -245,6 +245,13 @@ private:
         return Lowered::isa::bytes == line_bytes;
     }();
 
+    /// A step must not start within an element that is repeated.
+    static constexpr index most_repeats = [] {
+        index most = 1;
+        for (int k = 0; k < l.loads; ++k) most = greater_of(most, Lowered::lists.operand(l, k).repeats);
+        return most;
+    }();
+
     /// The fewest that fill whole lines in every store.
     static constexpr index streamed_columns = [] {
         index most = 1;
@@ -278,8 +285,9 @@ private:
             return n;
         }();
         const auto head = static_cast<index>((0 - address(l.loads)) * inverse % line_bytes / unit);
-        if (columns - head < wide_columns || ((head > 0 || length % line_bytes != 0) &&
-                                              length < (wide_rows > 1 ? 2 : 1) * least_aligned_bytes))
+        if (columns - head < wide_columns || head % most_repeats != 0 ||
+            ((head > 0 || length % line_bytes != 0) &&
+             length < (wide_rows > 1 ? 2 : 1) * least_aligned_bytes))
             return {};
         std::uintptr_t bits = 0;
         [&]<int... K>(std::integer_sequence<int, K...>) KILN_INLINE_LAMBDA {

@@ -106,6 +106,18 @@ struct lane_format {
         to = from_memory<E>(all);
     }
 
+    /// Each element fills so many of the `count` lanes.
+    template <element E, int Times>
+    static KILN_INLINE void load_repeats(value<E>& to, const std::byte* from, index count) {
+        using few = lane_format<Isa, (Lanes + Times - 1) / Times, MaskBytes>;
+        using V = typename few::template in_memory<E>;
+        const auto* const p = reinterpret_cast<const typename V::value_type*>(from);
+        const index sources = (count + Times - 1) >> __builtin_ctz(Times);
+        const V each =
+            few::template is_whole<V>(sources) ? simd::load<V>(p) : simd::load_first<V>(p, sources);
+        to = from_memory<E>(lanewise::repeated_lanes<Times, 0, in_memory<E>>(each));
+    }
+
     /// One element for each of so many `rows`, in all of its `columns`.
     template <element E>
     static KILN_INLINE void load_for_rows(value<E>& to, const std::byte* from, index rows,

@@ -77,6 +77,7 @@ struct step_memory {
     static KILN_INLINE operand_place moved(operand_place c, [[maybe_unused]] index x) {
         constexpr const loop_operand& o = operand<K>;
         constexpr index bytes = o.bytes() * o.step;
+        if constexpr (o.repeats > 1) x >>= c.step == repeating_stride ? __builtin_ctz(o.repeats) : 0;
         if constexpr (o.how == access::dense) c.at += x * bytes;
         if constexpr (o.how == access::position && o.step == 0) c.step = 0;
         if constexpr (o.how == access::spaced || o.how == access::position || o.how == access::rows)
@@ -119,6 +120,11 @@ struct step_memory {
                 format::template load<o.type>(to, at, options.count);
             else
                 format::template load_spaced<o.type>(to, at, c.step, options.count);
+        } else if constexpr (o.repeats > 1) {
+            if (is_usual(c.step == repeating_stride))
+                format::template load_repeats<o.type, o.repeats>(to, at, options.count);
+            else
+                format::template load<o.type>(to, at, options.count);
         } else if constexpr (o.step != 1) {
             format::template load_stepped<o.type, o.step>(to, at, options.count);
         } else if constexpr (o.channels > 1) {
