@@ -5523,8 +5523,11 @@ inline constexpr index most_narrow_rows = 32;
 /// A reduction's body that costs no more is compiled once more, for rows that take one step.
 inline constexpr int most_short_row_cost = 40;
 
-/// One that costs no more is compiled for whole vectors too, since it would take as long to find its idle
-/// lanes.
+/// A map's body that costs no more is compiled once more, for data in the cache.
+inline constexpr int most_cached_map_cost = 24;
+
+/// A reduction's that costs no more is compiled for whole vectors too, since it would take as long to find
+/// its idle lanes.
 inline constexpr int most_unmasked_row_cost = 10;
 
 /// One that costs no more than this is written out for each of the rows that are folded together.
@@ -5562,8 +5565,9 @@ constexpr bool is_worth_prefetching_along(int cost, bool is_tiled) {
     return !KILN_TUNED_FOR_ZEN || is_tiled || cost >= least_prefetching_cost;
 }
 /// In a shorter row, the steps up to the first whole line cost more than aligned or streamed stores save. A
-/// step of several rows has to take them row by row.
-inline constexpr index least_aligned_bytes = 2048;
+/// step of several rows has to take them row by row. Zen gains little from aligning stores that are cached.
+inline constexpr index least_streamed_row_bytes = 2048,
+                       least_aligned_bytes = KILN_TUNED_FOR_ZEN ? 16 * 1024 : 2048;
 
 /// A loop takes longer to start than fewer rows than this, if they are no longer than that. It then goes
 /// along an outer axis.
@@ -16565,6 +16569,10 @@ inline void conform_joined_totals(const frame& f, int id, const box& b, const pa
 
 KILN_END_BOOKKEEPING
 
+// ==== kiln/cpu/nest/cached_map.hpp
+// The loop of a cheap map, for a block that needs no prefetches, streams, alignment or idle lanes. Beside so
+// short a body, the tests for those would take half of a short row's time.
+
 // ==== kiln/cpu/nest/kept_loop.hpp
 // The loop of a nest whose lanes run along a kept axis. Any reduced levels lie inside each step, so that the
 // totals stay in registers.
@@ -21173,7 +21181,12 @@ namespace kiln::KILN_DETAIL {
 
 template <class Lowered, int Loop, bool IsInlined = false>
 class kept_loop {
+    static constexpr const loop& l = Lowered::lists.loops[Loop];
+    static constexpr index store_bytes = Lowered::lists.operand(l, l.loads).bytes();
+
 public:
+    static constexpr index least_aligned_columns = (least_aligned_bytes + store_bytes - 1) / store_bytes;
+
     static KILN_INLINE void run(const block* given) {
         if constexpr (l.has_short_rows) {
             run_short_rows(*given);
@@ -21186,7 +21199,6 @@ public:
     }
 
 private:
-    static constexpr const loop& l = Lowered::lists.loops[Loop];
     static constexpr index wide_rows = l.wide.rows, wide_columns = l.wide.columns, lanes = l.narrow.lanes;
     using window = block_window<Lowered, Loop>;
     using totals = loop_totals<Lowered, Loop>;
@@ -21395,10 +21407,6 @@ private:
         return true;
     }
 
-    static constexpr index store_bytes = Lowered::lists.operand(l, l.loads).bytes();
-
-    static constexpr index least_aligned_columns = (least_aligned_bytes + store_bytes - 1) / store_bytes;
-
     /// Whether a part of a vector takes only a mask.
     static constexpr bool has_cheap_parts = [] {
         for (int k = 0; k < l.loads + l.stores; ++k)
@@ -21450,7 +21458,7 @@ private:
         const auto head = static_cast<index>((0 - address(l.loads)) * inverse % line_bytes / unit);
         if (columns - head < wide_columns || head % most_repeats != 0 ||
             ((head > 0 || length % line_bytes != 0) &&
-             length < (wide_rows > 1 ? 2 : 1) * least_aligned_bytes))
+             length < (wide_rows > 1 ? 2 : 1) * least_streamed_row_bytes))
             return {};
         std::uintptr_t bits = 0;
         [&]<int... K>(std::integer_sequence<int, K...>) KILN_INLINE_LAMBDA {
@@ -21465,6 +21473,64 @@ private:
         for (const index end : {index{0}, length - 1})
             if (streams && wide_rows == 1) fetch_line<3>(address(l.loads) + 2 * w.c[l.loads].row + end);
         return {streams || wide_rows == 1 ? head : 0, 0, streams};
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+constexpr bool is_cheap_map(const loop& l) {
+    return l.form == loop_form::map && l.cost <= most_cached_map_cost && l.wide.rows == 1 &&
+           l.wide.columns > l.narrow.lanes && !l.has_short_rows;
+}
+
+template <class Lowered, int Loop>
+class cached_map {
+public:
+    static KILN_INLINE void run(const block* given) {
+        const index columns = window::columns_of(*given);
+        if (columns < lanes || columns >= any_map::least_aligned_columns || given->prefetches ||
+            given->streams || (!given->may_repeat && (columns & (lanes - 1)) != 0))
+            enter<typename Lowered::isa, any_map>(given);
+        else
+            enter<typename Lowered::isa, whole_steps>(given);
+    }
+
+private:
+    static constexpr const loop& l = Lowered::lists.loops[Loop];
+    static constexpr index wide_columns = l.wide.columns, lanes = l.narrow.lanes;
+    using window = block_window<Lowered, Loop>;
+    using any_map = kept_loop<Lowered, Loop>;
+
+    /// A row's last step goes back over elements that are done, which is quicker than leaving lanes idle.
+    struct whole_steps {
+        static KILN_INLINE void run(const block* given) {
+            const index columns = window::columns_of(*given), channels = given->channels;
+            const index wide = columns & -wide_columns, last = columns - lanes;
+            window plane = window::at_start(*given).with_strides();
+            typename window::plane_count planes;
+            do {
+                window w = plane;
+                index left = window::rows_of(*given);
+                do {
+                    for (index x = 0; keeps_going(x < wide); x += wide_columns)
+                        take<true>(w, x, {wide_columns, channels});
+                    for (index x = wide; x < columns; x += lanes)
+                        take<false>(w, lesser_of(x, last), {lanes, channels});
+                    w.step_rows(1);
+                } while (--left != 0);
+            } while (plane.next_plane(*given, planes));
+        }
+    };
+
+    template <bool IsWide>
+    static KILN_INLINE void take(const window& w, index x, step_options options) {
+        loop_step<Lowered, Loop, IsWide>::take(w.c, x, options, static_cast<bundle<>*>(nullptr));
     }
 };
 
@@ -22566,10 +22632,12 @@ private:
 
 namespace kiln::KILN_DETAIL {
 
+/// If `IsInlined`, it calls no other function.
 template <class Lowered, int Loop, bool IsInlined = false>
 using loop_for =
     std::conditional_t<Lowered::lists.loops[Loop].form != loop_form::along,
-                       kept_loop<Lowered, Loop, IsInlined>,
+                       std::conditional_t<!IsInlined && is_cheap_map(Lowered::lists.loops[Loop]),
+                                          cached_map<Lowered, Loop>, kept_loop<Lowered, Loop, IsInlined>>,
                        std::conditional_t<Lowered::lists.loops[Loop].is_running, running_loop<Lowered, Loop>,
                                           reduced_loop<Lowered, Loop>>>;
 

@@ -76,8 +76,11 @@ inline constexpr index most_narrow_rows = 32;
 /// A reduction's body that costs no more is compiled once more, for rows that take one step.
 inline constexpr int most_short_row_cost = 40;
 
-/// One that costs no more is compiled for whole vectors too, since it would take as long to find its idle
-/// lanes.
+/// A map's body that costs no more is compiled once more, for data in the cache.
+inline constexpr int most_cached_map_cost = 24;
+
+/// A reduction's that costs no more is compiled for whole vectors too, since it would take as long to find
+/// its idle lanes.
 inline constexpr int most_unmasked_row_cost = 10;
 
 /// One that costs no more than this is written out for each of the rows that are folded together.
@@ -115,8 +118,9 @@ constexpr bool is_worth_prefetching_along(int cost, bool is_tiled) {
     return !KILN_TUNED_FOR_ZEN || is_tiled || cost >= least_prefetching_cost;
 }
 /// In a shorter row, the steps up to the first whole line cost more than aligned or streamed stores save. A
-/// step of several rows has to take them row by row.
-inline constexpr index least_aligned_bytes = 2048;
+/// step of several rows has to take them row by row. Zen gains little from aligning stores that are cached.
+inline constexpr index least_streamed_row_bytes = 2048,
+                       least_aligned_bytes = KILN_TUNED_FOR_ZEN ? 16 * 1024 : 2048;
 
 /// A loop takes longer to start than fewer rows than this, if they are no longer than that. It then goes
 /// along an outer axis.

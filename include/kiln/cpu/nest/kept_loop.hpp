@@ -10,7 +10,12 @@ namespace kiln::KILN_DETAIL {
 
 template <class Lowered, int Loop, bool IsInlined = false>
 class kept_loop {
+    static constexpr const loop& l = Lowered::lists.loops[Loop];
+    static constexpr index store_bytes = Lowered::lists.operand(l, l.loads).bytes();
+
 public:
+    static constexpr index least_aligned_columns = (least_aligned_bytes + store_bytes - 1) / store_bytes;
+
     static KILN_INLINE void run(const block* given) {
         if constexpr (l.has_short_rows) {
             run_short_rows(*given);
@@ -23,7 +28,6 @@ public:
     }
 
 private:
-    static constexpr const loop& l = Lowered::lists.loops[Loop];
     static constexpr index wide_rows = l.wide.rows, wide_columns = l.wide.columns, lanes = l.narrow.lanes;
     using window = block_window<Lowered, Loop>;
     using totals = loop_totals<Lowered, Loop>;
@@ -232,10 +236,6 @@ private:
         return true;
     }
 
-    static constexpr index store_bytes = Lowered::lists.operand(l, l.loads).bytes();
-
-    static constexpr index least_aligned_columns = (least_aligned_bytes + store_bytes - 1) / store_bytes;
-
     /// Whether a part of a vector takes only a mask.
     static constexpr bool has_cheap_parts = [] {
         for (int k = 0; k < l.loads + l.stores; ++k)
@@ -287,7 +287,7 @@ private:
         const auto head = static_cast<index>((0 - address(l.loads)) * inverse % line_bytes / unit);
         if (columns - head < wide_columns || head % most_repeats != 0 ||
             ((head > 0 || length % line_bytes != 0) &&
-             length < (wide_rows > 1 ? 2 : 1) * least_aligned_bytes))
+             length < (wide_rows > 1 ? 2 : 1) * least_streamed_row_bytes))
             return {};
         std::uintptr_t bits = 0;
         [&]<int... K>(std::integer_sequence<int, K...>) KILN_INLINE_LAMBDA {

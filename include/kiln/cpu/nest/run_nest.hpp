@@ -6,7 +6,7 @@
 #include "kiln/cpu/copy/conform.hpp"
 #include "kiln/cpu/copy/lengthen_rows.hpp"
 #include "kiln/cpu/divide.hpp"
-#include "kiln/cpu/nest/kept_loop.hpp"
+#include "kiln/cpu/nest/cached_map.hpp"
 #include "kiln/cpu/nest/reduced_loop.hpp"
 #include "kiln/cpu/nest/running_loop.hpp"
 #include "kiln/cpu/nest/site.hpp"
@@ -14,10 +14,12 @@
 
 namespace kiln::KILN_DETAIL {
 
+/// If `IsInlined`, it calls no other function.
 template <class Lowered, int Loop, bool IsInlined = false>
 using loop_for =
     std::conditional_t<Lowered::lists.loops[Loop].form != loop_form::along,
-                       kept_loop<Lowered, Loop, IsInlined>,
+                       std::conditional_t<!IsInlined && is_cheap_map(Lowered::lists.loops[Loop]),
+                                          cached_map<Lowered, Loop>, kept_loop<Lowered, Loop, IsInlined>>,
                        std::conditional_t<Lowered::lists.loops[Loop].is_running, running_loop<Lowered, Loop>,
                                           reduced_loop<Lowered, Loop>>>;
 
