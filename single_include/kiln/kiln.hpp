@@ -5438,6 +5438,8 @@ inline constexpr int most_shared_pieces = 64;
 inline constexpr index longest_untiled_concat = 4096;
 /// So many operations after a `concat` of so few pieces are compiled once for each piece.
 inline constexpr int most_spread_operations = 6, most_spread_pieces = 4;
+/// A `reshape` moves to the arguments through a chain of so many elementwise operations.
+inline constexpr int most_reshaped_operations = 6;
 
 /// A loop's step stays in one stage if it has no more than these, once its short axes are unrolled.
 inline constexpr index longest_unrolled_state = 16, most_loop_states = 96, most_loop_instructions = 1500;
@@ -5526,8 +5528,8 @@ inline constexpr int most_short_row_cost = 40;
 /// A map's body that costs no more is compiled once more, for data in the cache.
 inline constexpr int most_cached_map_cost = 24;
 
-/// A reduction's that costs no more is compiled for whole vectors too, since it would take as long to find
-/// its idle lanes.
+/// A reduction's body that costs no more is compiled for whole vectors too, since it would take as long to
+/// find its idle lanes.
 inline constexpr int most_unmasked_row_cost = 10;
 
 /// One that costs no more than this is written out for each of the rows that are folded together.
@@ -5668,8 +5670,7 @@ struct loop_operand {
     int step = 1;  // of a dense load, in elements: -1 or up to 4; 0 for rows that the lanes cross, and for a
                    // position that they share
     bool may_be_adjacent = false;  // though it is spaced
-    int repeats =
-        1;  // the columns that each element of a dense load fills, if a block gives it `repeating_stride`
+    int repeats = 1;  // the columns that each element fills, if a block gives it `repeating_stride`
 
     constexpr bool operator==(const loop_operand&) const = default;
     constexpr index bytes() const { return index{channels} * bytes_of(type); }
@@ -8678,15 +8679,15 @@ private:
     /// Whether many short rows, or small matrices, are read in another order than they lie in. They are then
     /// copied as cells, and not read element by element.
     constexpr bool shuffles_cells() const {
-        if (columns_ > most_spaced_columns || s_.has_pixels || column_ != last_axis(long_axes(s_.loop)))
+        if (columns_ > most_cell_elements / columns_ || s_.has_pixels ||
+            column_ != last_axis(long_axes(s_.loop)))
             return false;
         for (int k = 0; k < s_.loads; ++k) {
             const stage_operand& o = p_.operand(s_, k);
             const index stride = o.is_uniform ? 0 : stride_along(k, column_);
             if (p_.buffers[o.buffer].kind != buffer_kind::positions && stride != 0 && stride != dynamic &&
                 stride != bytes_of(p_.buffers[o.buffer].type.element) &&
-                distance_from_zero(stride) <= most_window_registers * line_bytes / columns_ &&
-                columns_ * columns_ <= most_cell_elements)
+                distance_from_zero(stride) <= most_window_registers * line_bytes / columns_)
                 return true;
         }
         return false;
@@ -9354,8 +9355,9 @@ public:
             move_.group = lesser_of(
                 move_.group, greater_of(2 * picker.width - all.bytes, 0) / distance_from_zero(stride) + 1);
         // A pixel for each step would be no quicker than its channels one by one.
-        return move_.group * count_ > most_channels && plan_steps(picker, all.start) &&
-               (pick_ = picker.run) != nullptr;
+        if (move_.group * count_ <= most_channels || !plan_steps(picker, all.start)) return false;
+        pick_ = picker.run;
+        return true;
     }
 
     /// From the constant border if `from` is null.
@@ -13616,7 +13618,7 @@ private:
 
     /// Steps of `length` bytes each, from byte `first` of the destination's rows.
     struct batch {
-        static constexpr index most_steps = 64, most_registers = 4;
+        static constexpr index most_steps = 64;
         index first, length, count, registers;
         index from_at[most_steps];
         V orders[most_steps];
@@ -13630,7 +13632,7 @@ private:
             const auto pixel_at = [&](index at) KILN_INLINE_LAMBDA { return at * inverse >> 24; };
             // An odd size takes two moves.
             const index plain_cost = pixel_at(length) * ((pixel & (pixel - 1)) == 0 ? 1 : 2);
-            const index widest = least((plain_cost - 1) / 2, most_registers) * width;
+            const index widest = least((plain_cost - 1) / 2, index{most_window_registers}) * width;
             const index skew = skew_of(m);
             index reach = 0, aligned_reach = 0;
             count = 0;
@@ -20807,8 +20809,8 @@ private:
         if constexpr (i.code == ir::opcode::exp && i.is_bounded)
             r.own::of[target] = lanewise::on_registers<lanewise::exp_of_non_positive>(r.first::of[x]);
         else if constexpr ((i.code == ir::opcode::minimum || i.code == ir::opcode::maximum) && i.is_bounded)
-            r.own::of[target] = lanewise::bounded_by < i.code == ir::opcode::maximum,
-            i.bits == 0 > (r.own::of[x], r.own::of[y]);
+            r.own::of[target] = lanewise::bounded_by<(i.code == ir::opcode::maximum), (i.bits == 0)>(
+                r.own::of[x], r.own::of[y]);
         else if constexpr (i.code == ir::opcode::floor_divide && i.bits != 0)
             r.own::of[target] = lanewise::quotient_by<i.bits>(r.own::of[x]);
         else if constexpr (i.code == ir::opcode::remainder && i.bits != 0)
@@ -21622,7 +21624,7 @@ private:
         do {
             const window first = w;
             folded held[lanes];
-            for (int i = 0; i < (unrolls_rows ? 1 : step.run); ++i)
+            for (int i = 0; i < (unrolls_rows ? 1 : run); ++i)
                 held[i] = total_of_short_row(w, step.options), w.move_by(step.strides);
             take_runs<2>(w, step, held);
             deliver(b, first, held[0], lanes);
@@ -21836,8 +21838,8 @@ struct peeled_operand {
     index plane_pitch, pitch, pixel;
     index step;  // in pixels, from each column to the next as the loop reads them
     index row_span, column_span;
-    index repeats,
-        start;  // Unless the first is 1, the loop spreads each pixel, from so many bytes into a row.
+    index repeats;  // the columns that the loop spreads each pixel over
+    index start;    // the bytes of each row that such a block skips
     const mapped_level* rows;
     bool may_be_staged, is_scalar, has_column_map;
     int element_bytes, stretches;
@@ -37729,10 +37731,10 @@ public:
     constexpr void rewrite() const {
         const ir::value source = op_.source(0);
         if (source.is_argument() || source.rank() == 0 || op_.result().rank() < 2 ||
-            !is_from_arguments(source, most_spread_operations))
+            !is_from_arguments(source, most_reshaped_operations))
             return;
         ir::replace(op_, {reshaped(source)});
-        erase_if_unused(source.defining_op(), most_spread_operations);
+        erase_if_unused(source.defining_op(), most_reshaped_operations);
     }
 
 private:
@@ -38516,7 +38518,7 @@ constexpr void add_sweeps(program& p, draft& d) {
 
 /// The passes, in their order.
 enum class scheduling_pass {
-    rewrite_filters,
+    rewrite_patterns,  // filters, and reshapes of arguments
     select_arithmetic,
     find_facts,
     form_stages,
@@ -38531,7 +38533,7 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
                                       budget& work) {
     ir_store& store = store_of(f);
     switch (static_cast<scheduling_pass>(d.at.pass)) {
-        case scheduling_pass::rewrite_filters:
+        case scheduling_pass::rewrite_patterns:
             return resume_walk(f, d.at, work, 15, [&](ir::operation op) {
                 if (op.code() == ir::opcode::reshape)
                     argument_reshaper(op, options.dense_arguments).rewrite(), work.charge(2000);

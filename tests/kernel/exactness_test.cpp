@@ -74,3 +74,26 @@ TEST_CASE("correlate scales each tap before it adds") {
         [](value x) { return correlate(x, {.25, .5, .25}, 0, kiln::border::edge); }};
     CHECK(values(smooth(floats(37, -FLT_MAX))) == numbers(37, -FLT_MAX));
 }
+
+TEMPLATE_TEST_CASE("an extreme with a constant keeps NaNs and the sign of zero", "", float, double) {
+    constexpr kiln::kernel bounded{[](value x) {
+        return std::tuple{maximum(x, 0.0),  maximum(-0.0, x), minimum(x, 0.0),
+                          minimum(x, -0.0), clip(x, -1, inf), maximum(x, NAN)};
+    }};
+    const std::vector<TestType> x{NAN, -0.0, 0.0, -inf, inf};
+    const auto [a, b, c, d, e, f] = bounded(x);
+    const auto check = [](const auto& found, const std::vector<TestType>& expected) {
+        for (int i = 0; i < 5; ++i) {
+            CAPTURE(i, found(i), expected[i]);
+            CHECK((std::isnan(expected[i])
+                       ? std::isnan(found(i))
+                       : found(i) == expected[i] && std::signbit(found(i)) == std::signbit(expected[i])));
+        }
+    };
+    check(a, {NAN, 0.0, 0.0, 0.0, inf});
+    check(b, {NAN, -0.0, 0.0, -0.0, inf});
+    check(c, {NAN, -0.0, 0.0, -inf, 0.0});
+    check(d, {NAN, -0.0, -0.0, -inf, -0.0});
+    check(e, {NAN, -0.0, 0.0, -1, inf});
+    check(f, {NAN, NAN, NAN, NAN, NAN});
+}

@@ -111,4 +111,12 @@ TEST_CASE("a table's entries can be reshaped once they are looked up") {
     CHECK(values(k(kiln::tensor_of<int, 2>{{-1, 1}, {0, 2}})) == harness::numbers{4, 1, 3, 4});
 }
 
+TEST_CASE("an image with any number of channels is resized a row at a time, and then by its pixels") {
+    constexpr kiln::kernel resized{[](value x) { return resize(x, {13, 41}, {0, 1}); }};
+    for (const index channels : {1, 3, 16, 70})
+        check_with_interpreter(resized, 1e-6, noise<float>(kiln::shape(9, 29, channels), -99, 99));
+    CHECK(resized.plan(noise<float>(kiln::shape(9, 29, 16), -99, 99)).workspace_bytes() >=
+          sizeof(float) * 13 * 29 * 16);
+}
+
 }  // namespace

@@ -150,6 +150,14 @@ TEST_CASE("sums of products have the same bits for any pool and any output") {
               third.placed(true, m, n, 1, m));
 }
 
+TEST_CASE("one small matrix times each of many takes no blocks") {
+    using namespace kiln::literals;
+    const auto one = noise<float>(shape(6_c, 6_c), -9, 9);
+    const auto many = noise<float>(shape(50, 6_c, 6_c), -9, 9);
+    check_with_interpreter(product, 0, one, many);
+    CHECK_FALSE(contains(product.plan(one, many).explain(), "blocked"));
+}
+
 }  // namespace
 
 TEST_CASE("a depthwise convolution of many channels, whose pixels share the weights") {

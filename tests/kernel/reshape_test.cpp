@@ -69,4 +69,13 @@ TEST_CASE("elementwise work on a dense argument is reshaped with no buffer") {
     CHECK(heads.plan(x).workspace_bytes() == 0);
 }
 
+TEST_CASE("a concat of concats writes each piece where it belongs") {
+    constexpr kiln::kernel blocks{[](value a, value b) {
+        return kiln::concat({kiln::concat({a, b + 1}, 1), kiln::concat({b, a - 1}, 1)}, 0);
+    }};
+    const auto a = noise<int>(shape(5, 33), -99, 99), b = noise<int>(shape(5, 2), -9, 9);
+    check_with_interpreter(blocks, 0, a, b);
+    CHECK(blocks.plan(a, b).workspace_bytes() == 0);
+}
+
 }  // namespace

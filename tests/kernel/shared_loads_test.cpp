@@ -1,7 +1,6 @@
 // Loads that several terms, rows or channels share, and work that is left out. The inputs are whole numbers,
 // so every order of the terms gives the interpreter's result.
 #include <cstdint>
-#include <limits>
 
 #include "kernel/harness.hpp"
 
@@ -67,55 +66,6 @@ TEST_CASE("one long sum reads what lies between its borders in place") {
         check_with_interpreter(changes, 0, noise<int>(shape(n), -99, 99));
 }
 
-TEST_CASE("narrow extremes are folded with their positions, and the earliest wins") {
-    constexpr kiln::kernel highest{[](value x) { return argmax(x, 1); }};
-    constexpr kiln::kernel lowest{[](value x) { return argmin(x, 1); }};
-    for (const index columns : {1, 31, 128, 300, 70000}) {
-        CAPTURE(columns);
-        const shape rows(columns > 300 ? index{2} : 19, columns);
-        check_with_interpreter(highest, 0, noise<std::uint16_t>(rows, 65530, 65535));
-        check_with_interpreter(lowest, 0, noise<std::int8_t>(rows, -128, 127));
-    }
-}
-
-TEST_CASE("64-bit quotients are exact on both sides of what a double holds") {
-    constexpr kiln::kernel divide{[](value a, value b) { return floor_divide(a, b); }};
-    for (const int bits : {40, 52, 53, 62})
-        for (const std::int64_t divisor :
-             {std::int64_t{3}, std::int64_t{86400}, (std::int64_t{1} << 39) - 1}) {
-            const std::int64_t quotient = ((std::int64_t{1} << bits) - 1) / divisor - 1;
-            auto a = kiln::empty<std::int64_t>(shape(40));
-            for (index i = 0; i < 40; ++i) a(i) = quotient * divisor - i % 2;
-            const auto found = divide(a, divisor);
-            for (index i = 0; i < 40; ++i) REQUIRE(found(i) == quotient - i % 2);
-        }
-}
-
-TEST_CASE("an image with any number of channels is resized a row at a time, and then by its pixels") {
-    constexpr kiln::kernel resized{[](value x) { return resize(x, {13, 41}, {0, 1}); }};
-    for (const index channels : {1, 3, 16, 70})
-        check_with_interpreter(resized, 1e-6, noise<float>(shape(9, 29, channels), -99, 99));
-    CHECK(resized.plan(noise<float>(shape(9, 29, 16), -99, 99)).workspace_bytes() >=
-          sizeof(float) * 13 * 29 * 16);
-}
-
-TEST_CASE("one small matrix times each of many takes no blocks") {
-    constexpr kiln::kernel product{[](value a, value b) { return matmul(a, b); }};
-    const auto one = noise<float>(shape(6_c, 6_c), -9, 9);
-    const auto many = noise<float>(shape(50, 6_c, 6_c), -9, 9);
-    check_with_interpreter(product, 0, one, many);
-    CHECK_FALSE(contains(product.plan(one, many).explain(), "blocked"));
-}
-
-TEST_CASE("a concat of concats writes each piece where it belongs") {
-    constexpr kiln::kernel blocks{[](value a, value b) {
-        return kiln::concat({kiln::concat({a, b + 1}, 1), kiln::concat({b, a - 1}, 1)}, 0);
-    }};
-    const auto a = noise<int>(shape(5, 33), -99, 99), b = noise<int>(shape(5, 2), -9, 9);
-    check_with_interpreter(blocks, 0, a, b);
-    CHECK(blocks.plan(a, b).workspace_bytes() == 0);
-}
-
 TEST_CASE("a separable filter of integers is one stage in either order, unless its passes do not commute") {
     constexpr kiln::kernel slope{[](value x) {
         return correlate(correlate(x, {1, 4, 6, 4, 1}, 0, border::reflect) * 3, {-1, 0, 3}, 1, border::zero);
@@ -129,18 +79,6 @@ TEST_CASE("a separable filter of integers is one stage in either order, unless i
         check_with_interpreter(framed, 0, x);
         CHECK(slope.plan(x).workspace_bytes() == 0);
     }
-}
-
-TEST_CASE("repeated rows are read where they lie") {
-    constexpr kiln::kernel enlarge{[](value x, value y, kiln::size times) {
-        return slice(repeat(pad(x, 0, 1, 0, border::zero), times, 1), 1, 1) + y;
-    }};
-    for (const index times : {1, 2, 3, 5})
-        for (const index rows : {2, 9, 700}) {
-            CAPTURE(times, rows);
-            check_with_interpreter(enlarge, 0, noise<int>(shape(2, rows, 37), -99, 99),
-                                   noise<int>(shape(3, rows * times - 1, 37), 0, 9), times);
-        }
 }
 
 TEST_CASE("records are gathered, and planes are cut out of a padded image") {
@@ -171,29 +109,25 @@ TEST_CASE("a pixel's channels share one number, and so does a row of pixels") {
     }
 }
 
-TEST_CASE("integers are divided by constants, and wrap early, with the same results") {
-    constexpr int greatest = std::numeric_limits<int>::max();
-    constexpr kiln::kernel divide{[](value x) {
-        return std::tuple{floor_divide(x, 7), x % 10, floor_divide(x, greatest), floor_divide(x, 3)};
-    }};
-    auto x = noise<int>(shape(99), -greatest, greatest);
-    int at = 0;
-    for (const int edge : {greatest, greatest - 1, -greatest, -greatest - 1, -8, -7, -1, 0, 6, 7})
-        x(at++) = edge;
-    const auto [sevenths, digits, signs, thirds] = divide(x);
-    for (index i = 0; i < x.size(); ++i) {
-        const auto quotient = [&](double divisor) { return std::floor(x(i) / divisor); };
-        CAPTURE(x(i));
-        REQUIRE(numbers{1.0 * sevenths(i), 1.0 * digits(i), 1.0 * signs(i), 1.0 * thirds(i)} ==
-                numbers{quotient(7), x(i) - 10 * quotient(10), quotient(greatest), quotient(3)});
+TEST_CASE("taps along an outer axis share their planes, whether or not the inner axes are one") {
+    constexpr kiln::kernel smooth{[](value x) { return correlate(x, {1, 4, 6, 4, 1}, 0, border::edge); }};
+    for (const index planes : {1, 4, 11}) {
+        const auto x = noise<int>(shape(planes, 6, 37), -99, 99);
+        for (const index columns : {1, 20, 37})
+            check_with_interpreter(smooth, 0, kiln::slice(x, 2, 0, columns, 1));
     }
+}
 
-    constexpr kiln::kernel pack{[](value a, value b) {
-        const value wide = kiln::cast<int>(a);
-        return kiln::cast<std::int8_t>(where(a > b, ~wide - 300, (wide << 3) ^ (wide << 9)) + b);
+TEST_CASE("taps of bytes and of 16 bits are cut from loads that they share") {
+    constexpr kiln::kernel reach{[](value x) {
+        value most = x;
+        for (const int by : {-5, -4, -1, 2, 3, 6}) most = maximum(most, neighbor(x, 1, by, border::zero));
+        return most;
     }};
-    check_with_interpreter(pack, 0, noise<std::int16_t>(shape(300), -999, 999),
-                           noise<u8>(shape(300), 0, 255));
+    for (const index columns : {7, 139, 140, 333}) {
+        check_with_interpreter(reach, 0, noise<u8>(shape(3, columns), 0, 255));
+        check_with_interpreter(reach, 0, noise<std::int16_t>(shape(3, columns), -999, 999));
+    }
 }
 
 }  // namespace

@@ -115,4 +115,34 @@ TEST_CASE("an axis of one constant element has borders too") {
     CHECK(values(framed(kiln::full<float>(kiln::shape(1_c, 2), 3))) == harness::numbers{7, 7, 3, 3, 7, 7});
 }
 
+TEST_CASE("a ragged row is done once, in place too") {
+    for (index n = 1; n < 150; ++n) {
+        auto all = noise<float>(kiln::shape(3, n + 2), -99, 99);
+        const auto x = kiln::slice(all, 1, 1, n + 1, 1);
+        harness::numbers expected = values(all);
+        for (index i = 0; i < all.size(); ++i)
+            if (const index column = i % (n + 2); column >= 1 && column <= n) expected[i] *= 2.5;
+        axpy.into(x)(x, x);
+        REQUIRE(values(all) == expected);
+    }
+}
+
+TEST_CASE("a given workspace is checked even where the stack would do") {
+    static constexpr kiln::kernel centred{[](value x) { return x - sum(materialize(x * 2)); }};
+    auto x = kiln::full<float>(kiln::shape(64), 1), out = kiln::zeros<float>(kiln::shape(64));
+    std::vector<std::byte> room(centred.plan(x).workspace_bytes());
+    const auto error_with = [&](std::span<std::byte> workspace) {
+        return harness::error_of([&] { centred.with(workspace).into(out)(x); });
+    };
+    auto large = kiln::full<float>(kiln::shape(1024), 1);
+    const std::span shared(reinterpret_cast<std::byte*>(large.data()), 4096);
+    CHECK(harness::contains(error_with(std::span(room).first(room.size() - 1)), "workspace"));
+    CHECK(harness::contains(
+        harness::error_of([&] { centred.with(shared).into(out)(kiln::view(large.data(), x.shape())); }),
+        "workspace"));
+    CHECK(values(out) == harness::numbers(64, 0));
+    centred.with(room).into(out)(x);
+    CHECK(values(out) == harness::numbers(64, -127));
+}
+
 }  // namespace

@@ -79,8 +79,8 @@ inline constexpr int most_short_row_cost = 40;
 /// A map's body that costs no more is compiled once more, for data in the cache.
 inline constexpr int most_cached_map_cost = 24;
 
-/// A reduction's that costs no more is compiled for whole vectors too, since it would take as long to find
-/// its idle lanes.
+/// A reduction's body that costs no more is compiled for whole vectors too, since it would take as long to
+/// find its idle lanes.
 inline constexpr int most_unmasked_row_cost = 10;
 
 /// One that costs no more than this is written out for each of the rows that are folded together.

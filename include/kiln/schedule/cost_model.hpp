@@ -94,6 +94,8 @@ inline constexpr int most_shared_pieces = 64;
 inline constexpr index longest_untiled_concat = 4096;
 /// So many operations after a `concat` of so few pieces are compiled once for each piece.
 inline constexpr int most_spread_operations = 6, most_spread_pieces = 4;
+/// A `reshape` moves to the arguments through a chain of so many elementwise operations.
+inline constexpr int most_reshaped_operations = 6;
 
 /// A loop's step stays in one stage if it has no more than these, once its short axes are unrolled.
 inline constexpr index longest_unrolled_state = 16, most_loop_states = 96, most_loop_instructions = 1500;

@@ -17,10 +17,10 @@ public:
     constexpr void rewrite() const {
         const ir::value source = op_.source(0);
         if (source.is_argument() || source.rank() == 0 || op_.result().rank() < 2 ||
-            !is_from_arguments(source, most_spread_operations))
+            !is_from_arguments(source, most_reshaped_operations))
             return;
         ir::replace(op_, {reshaped(source)});
-        erase_if_unused(source.defining_op(), most_spread_operations);
+        erase_if_unused(source.defining_op(), most_reshaped_operations);
     }
 
 private:

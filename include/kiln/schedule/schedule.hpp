@@ -54,7 +54,7 @@ constexpr void add_sweeps(program& p, draft& d) {
 
 /// The passes, in their order.
 enum class scheduling_pass {
-    rewrite_filters,
+    rewrite_patterns,  // filters, and reshapes of arguments
     select_arithmetic,
     find_facts,
     form_stages,
@@ -69,7 +69,7 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
                                       budget& work) {
     ir_store& store = store_of(f);
     switch (static_cast<scheduling_pass>(d.at.pass)) {
-        case scheduling_pass::rewrite_filters:
+        case scheduling_pass::rewrite_patterns:
             return resume_walk(f, d.at, work, 15, [&](ir::operation op) {
                 if (op.code() == ir::opcode::reshape)
                     argument_reshaper(op, options.dense_arguments).rewrite(), work.charge(2000);

@@ -58,8 +58,9 @@ public:
             move_.group = lesser_of(
                 move_.group, greater_of(2 * picker.width - all.bytes, 0) / distance_from_zero(stride) + 1);
         // A pixel for each step would be no quicker than its channels one by one.
-        return move_.group * count_ > most_channels && plan_steps(picker, all.start) &&
-               (pick_ = picker.run) != nullptr;
+        if (move_.group * count_ <= most_channels || !plan_steps(picker, all.start)) return false;
+        pick_ = picker.run;
+        return true;
     }
 
     /// From the constant border if `from` is null.

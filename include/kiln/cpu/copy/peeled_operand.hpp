@@ -27,8 +27,8 @@ struct peeled_operand {
     index plane_pitch, pitch, pixel;
     index step;  // in pixels, from each column to the next as the loop reads them
     index row_span, column_span;
-    index repeats,
-        start;  // Unless the first is 1, the loop spreads each pixel, from so many bytes into a row.
+    index repeats;  // the columns that the loop spreads each pixel over
+    index start;    // the bytes of each row that such a block skips
     const mapped_level* rows;
     bool may_be_staged, is_scalar, has_column_map;
     int element_bytes, stretches;

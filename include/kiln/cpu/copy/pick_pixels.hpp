@@ -86,7 +86,7 @@ private:
 
     /// Steps of `length` bytes each, from byte `first` of the destination's rows.
     struct batch {
-        static constexpr index most_steps = 64, most_registers = 4;
+        static constexpr index most_steps = 64;
         index first, length, count, registers;
         index from_at[most_steps];
         V orders[most_steps];
@@ -100,7 +100,7 @@ private:
             const auto pixel_at = [&](index at) KILN_INLINE_LAMBDA { return at * inverse >> 24; };
             // An odd size takes two moves.
             const index plain_cost = pixel_at(length) * ((pixel & (pixel - 1)) == 0 ? 1 : 2);
-            const index widest = least((plain_cost - 1) / 2, most_registers) * width;
+            const index widest = least((plain_cost - 1) / 2, index{most_window_registers}) * width;
             const index skew = skew_of(m);
             index reach = 0, aligned_reach = 0;
             count = 0;

@@ -166,15 +166,15 @@ private:
     /// Whether many short rows, or small matrices, are read in another order than they lie in. They are then
     /// copied as cells, and not read element by element.
     constexpr bool shuffles_cells() const {
-        if (columns_ > most_spaced_columns || s_.has_pixels || column_ != last_axis(long_axes(s_.loop)))
+        if (columns_ > most_cell_elements / columns_ || s_.has_pixels ||
+            column_ != last_axis(long_axes(s_.loop)))
             return false;
         for (int k = 0; k < s_.loads; ++k) {
             const stage_operand& o = p_.operand(s_, k);
             const index stride = o.is_uniform ? 0 : stride_along(k, column_);
             if (p_.buffers[o.buffer].kind != buffer_kind::positions && stride != 0 && stride != dynamic &&
                 stride != bytes_of(p_.buffers[o.buffer].type.element) &&
-                distance_from_zero(stride) <= most_window_registers * line_bytes / columns_ &&
-                columns_ * columns_ <= most_cell_elements)
+                distance_from_zero(stride) <= most_window_registers * line_bytes / columns_)
                 return true;
         }
         return false;

@@ -30,8 +30,7 @@ struct loop_operand {
     int step = 1;  // of a dense load, in elements: -1 or up to 4; 0 for rows that the lanes cross, and for a
                    // position that they share
     bool may_be_adjacent = false;  // though it is spaced
-    int repeats =
-        1;  // the columns that each element of a dense load fills, if a block gives it `repeating_stride`
+    int repeats = 1;  // the columns that each element fills, if a block gives it `repeating_stride`
 
     constexpr bool operator==(const loop_operand&) const = default;
     constexpr index bytes() const { return index{channels} * bytes_of(type); }

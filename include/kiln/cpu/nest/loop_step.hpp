@@ -164,8 +164,8 @@ private:
         if constexpr (i.code == ir::opcode::exp && i.is_bounded)
             r.own::of[target] = lanewise::on_registers<lanewise::exp_of_non_positive>(r.first::of[x]);
         else if constexpr ((i.code == ir::opcode::minimum || i.code == ir::opcode::maximum) && i.is_bounded)
-            r.own::of[target] = lanewise::bounded_by < i.code == ir::opcode::maximum,
-            i.bits == 0 > (r.own::of[x], r.own::of[y]);
+            r.own::of[target] = lanewise::bounded_by<(i.code == ir::opcode::maximum), (i.bits == 0)>(
+                r.own::of[x], r.own::of[y]);
         else if constexpr (i.code == ir::opcode::floor_divide && i.bits != 0)
             r.own::of[target] = lanewise::quotient_by<i.bits>(r.own::of[x]);
         else if constexpr (i.code == ir::opcode::remainder && i.bits != 0)

@@ -84,7 +84,7 @@ private:
         do {
             const window first = w;
             folded held[lanes];
-            for (int i = 0; i < (unrolls_rows ? 1 : step.run); ++i)
+            for (int i = 0; i < (unrolls_rows ? 1 : run); ++i)
                 held[i] = total_of_short_row(w, step.options), w.move_by(step.strides);
             take_runs<2>(w, step, held);
             deliver(b, first, held[0], lanes);

@@ -1,0 +1,77 @@
+// Integer work that is done in another form than it is written in: packed, by a product, or along the lanes.
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "kernel/harness.hpp"
+
+namespace {
+
+using namespace harness;
+using kiln::index;
+using kiln::shape;
+using kiln::value;
+using u8 = std::uint8_t;
+
+TEST_CASE("narrow extremes are folded with their positions, and the earliest wins") {
+    constexpr kiln::kernel highest{[](value x) { return argmax(x, 1); }};
+    constexpr kiln::kernel lowest{[](value x) { return argmin(x, 1); }};
+    for (const index columns : {1, 31, 128, 300, 70000}) {
+        CAPTURE(columns);
+        const shape rows(columns > 300 ? index{2} : 19, columns);
+        check_with_interpreter(highest, 0, noise<std::uint16_t>(rows, 65530, 65535));
+        check_with_interpreter(lowest, 0, noise<std::int8_t>(rows, -128, 127));
+    }
+}
+
+TEST_CASE("64-bit quotients are exact on both sides of what a double holds") {
+    constexpr kiln::kernel divide{[](value a, value b) { return floor_divide(a, b); }};
+    for (const int bits : {40, 52, 53, 62})
+        for (const std::int64_t divisor :
+             {std::int64_t{3}, std::int64_t{86400}, (std::int64_t{1} << 39) - 1}) {
+            const std::int64_t quotient = ((std::int64_t{1} << bits) - 1) / divisor - 1;
+            auto a = kiln::empty<std::int64_t>(shape(40));
+            for (index i = 0; i < 40; ++i) a(i) = quotient * divisor - i % 2;
+            const auto found = divide(a, divisor);
+            for (index i = 0; i < 40; ++i) REQUIRE(found(i) == quotient - i % 2);
+        }
+}
+
+TEST_CASE("integers are divided by constants, and wrap early, with the same results") {
+    constexpr int greatest = std::numeric_limits<int>::max();
+    constexpr kiln::kernel divide{[](value x) {
+        return std::tuple{floor_divide(x, 7), x % 10, floor_divide(x, greatest), floor_divide(x, 3)};
+    }};
+    auto x = noise<int>(shape(99), -greatest, greatest);
+    int at = 0;
+    for (const int edge : {greatest, greatest - 1, -greatest, -greatest - 1, -8, -7, -1, 0, 6, 7})
+        x(at++) = edge;
+    const auto [sevenths, digits, signs, thirds] = divide(x);
+    for (index i = 0; i < x.size(); ++i) {
+        const auto quotient = [&](double divisor) { return std::floor(x(i) / divisor); };
+        CAPTURE(x(i));
+        REQUIRE(numbers{1.0 * sevenths(i), 1.0 * digits(i), 1.0 * signs(i), 1.0 * thirds(i)} ==
+                numbers{quotient(7), x(i) - 10 * quotient(10), quotient(greatest), quotient(3)});
+    }
+
+    constexpr kiln::kernel pack{[](value a, value b) {
+        const value wide = kiln::cast<int>(a);
+        return kiln::cast<std::int8_t>(where(a > b, ~wide - 300, (wide << 3) ^ (wide << 9)) + b);
+    }};
+    check_with_interpreter(pack, 0, noise<std::int16_t>(shape(300), -999, 999),
+                           noise<u8>(shape(300), 0, 255));
+}
+
+TEST_CASE("a long running sum is the same wherever its output starts") {
+    constexpr kiln::kernel running{[](value x) { return kiln::cast<int>(cumsum(x + 1, 0)); }};
+    constexpr index length = 4200;
+    const auto x = noise<int>(shape(length), -99, 99);
+    for (index start = 0; start <= 16; ++start) {
+        std::vector<int> found(length + 17, -1), expected = found;
+        for (int i = 0, total = 0; i < length; ++i) expected[start + i] = total += x(i) + 1;
+        running.into(kiln::view(found.data() + start, x.shape()))(x);
+        REQUIRE(found == expected);
+    }
+}
+
+}  // namespace

@@ -1,0 +1,83 @@
+// A `repeat` is read where its source lies: rows by their addresses, and a few columns by a shuffle.
+#include <algorithm>
+#include <cstdint>
+
+#include "kernel/harness.hpp"
+#include "support/guarded.hpp"
+
+namespace {
+
+using namespace harness;
+using kiln::border;
+using kiln::index;
+using kiln::shape;
+using kiln::value;
+using u8 = std::uint8_t;
+
+TEST_CASE("repeated rows are read where they lie") {
+    constexpr kiln::kernel enlarge{[](value x, value y, kiln::size times) {
+        return slice(repeat(pad(x, 0, 1, 0, border::zero), times, 1), 1, 1) + y;
+    }};
+    for (const index times : {1, 2, 3, 5})
+        for (const index rows : {2, 9, 700}) {
+            CAPTURE(times, rows);
+            check_with_interpreter(enlarge, 0, noise<int>(shape(2, rows, 37), -99, 99),
+                                   noise<int>(shape(3, rows * times - 1, 37), 0, 9), times);
+        }
+}
+
+template <class T, int Times>
+void check_enlarged(index rows, index columns) {
+    CAPTURE(Times, rows, columns);
+    static constexpr kiln::kernel enlarge{[](value x) { return repeat(repeat(x, 2, 0), Times, 1); }};
+    const auto x = noise<T>(shape(rows, columns), 0, 255);
+    const index count = x.size() * 2 * Times;
+    const support::guarded_memory source(x.size() * sizeof(T)), target(count * sizeof(T));
+    const kiln::view from(source.last<T>(x.size()), x.shape());
+    const kiln::view to(target.last<T>(count), shape(2 * rows, Times * columns));
+    std::copy_n(x.data(), x.size(), from.data());
+    enlarge.into(to)(from);
+    index wrong = 0;
+    for (index y = 0; y < to.extent(0); ++y)
+        for (index i = 0; i < to.extent(1); ++i) wrong += to(y, i) == x(y / 2, i / Times) ? 0 : 1;
+    REQUIRE(wrong == 0);
+}
+
+TEST_CASE("repeated columns touch nothing past their arrays") {
+    for (const index rows : {1, 5})
+        for (const index columns : {1, 7, 8, 33, 64, 101, 4301})
+            check_enlarged<float, 2>(rows, columns), check_enlarged<u8, 4>(rows, columns);
+}
+
+TEST_CASE("a block may start or end within a repeated column") {
+    constexpr kiln::kernel cropped{[](value x, value y, kiln::size first) {
+        return slice(repeat(x, 4, 1), 1, first, first + y.extent(1)) * 3 + y;
+    }};
+    const auto x = noise<u8>(shape(3, 90), 0, 255);
+    for (const index first : {0, 1, 4, 7})
+        for (const index columns : {1, 4, 65, 66, 132}) {
+            CAPTURE(first, columns);
+            const auto y = noise<float>(shape(3, columns), -9, 9);
+            check_with_interpreter(cropped, 0, kiln::slice(x, 1, 0, 90, 1), y, first);
+            check_with_interpreter(cropped, 0, kiln::slice(x, 1, 0, 90, 2), y, first);
+        }
+}
+
+TEST_CASE("repeated columns may come from a tile, and go to pixels or to an operand's own memory") {
+    constexpr kiln::kernel blended{[](value y, value u) {
+        const value wide = repeat(repeat(correlate(u, {1, 2, 1}, 0, border::edge), 2, 0), 2, 1);
+        return kiln::stack({y + wide, y, y - wide}, -1);
+    }};
+    constexpr kiln::kernel added{[](value y, value u) { return y + repeat(repeat(u, 2, 0), 2, 1); }};
+    kiln::thread_pool pool(3);
+    for (const index n : {1, 19, 301}) {
+        auto y = noise<float>(shape(2 * n, 2 * n), -99, 99);
+        const auto u = noise<float>(shape(n, n), -9, 9);
+        require_same(interpreted(blended, y, u), to_arrays(blended.on(pool)(y, u)), 0);
+        const arrays expected = interpreted(added, y, u);
+        added.into(y)(y, u);
+        require_same(expected, to_arrays(y), 0);
+    }
+}
+
+}  // namespace
