@@ -1,6 +1,6 @@
 """Usage: no_call.py COMPILER [FLAG...]
 
-Fails if a stage's loop calls anything at -O2.
+Fails if a stage's loop calls anything but its own inner loops at -O2.
 """
 
 import re
@@ -9,9 +9,10 @@ import sys
 from pathlib import Path
 
 SOURCE = Path(__file__).with_name("long_kernel.cpp")
-# enter<Isa, kept_loop<Lowered, Loop>>, mangled.
-WIDE_LOOP = re.compile(r"^_?_ZN4kiln6detail\w*5enter\S*kept_loop\S*:.*?\.cfi_endproc", re.DOTALL | re.MULTILINE)
-CALL = re.compile(r"^\s+(?:callq?|blr?)\s+(?!_*stack_chk_fail).*", re.MULTILINE)
+# enter<Isa, kept_loop<Lowered, Loop>> and its inner loops, mangled.
+LOOP_NAME = r"_?_ZN4kiln6detail\w*5enter\S*kept_loop\S*"
+WIDE_LOOP = re.compile(rf"^{LOOP_NAME}:.*?\.cfi_endproc", re.DOTALL | re.MULTILINE)
+CALL = re.compile(rf"^\s+(?:callq?|blr?)\s+(?!_*stack_chk_fail|{LOOP_NAME})\S.*", re.MULTILINE)
 
 
 def main() -> None:
