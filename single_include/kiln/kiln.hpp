@@ -5618,6 +5618,10 @@ inline constexpr index small_block_bytes = 6 * 1024;
 inline constexpr index least_peeled_rows = 24;
 /// Rows that are repeated up to so many times are read where they lie, a phase at a time.
 inline constexpr index most_phases = 4;
+/// To find one plane's borders takes as long as to start the copies of so many rows.
+inline constexpr index rows_per_plane_start = 4;
+/// A pattern that is laid end to end fewer times is peeled like any border.
+inline constexpr index least_cycles = 4;
 /// A reduction stages this much. It is fixed, since it decides how terms are grouped.
 inline constexpr index reduction_staging_bytes = 8 * 1024;
 
@@ -5671,6 +5675,7 @@ struct loop_operand {
                    // position that they share
     bool may_be_adjacent = false;  // though it is spaced
     int repeats = 1;  // the columns that each element fills, if a block gives it `repeating_stride`
+    bool has_dense_rows = false;  // a table whose rows are read
 
     constexpr bool operator==(const loop_operand&) const = default;
     constexpr index bytes() const { return index{channels} * bytes_of(type); }
@@ -8579,7 +8584,9 @@ public:
             operands.push_back(
                 {how, p_.buffers[o.buffer].type.element, o.pixel.channels, o.row_span, o.column_span,
                  o.has_close_taps, o.is_prefetched && step_of(k) > 0, lacks_rows, step_in_loop(k, how),
-                 s_.is_never_cut() && how == access::spaced && may_be_adjacent(k), repeats_of(k)});
+                 s_.is_never_cut() && how == access::spaced && may_be_adjacent(k), repeats_of(k),
+                 how == access::rows && step_in_loop(k, how) == 1 &&
+                     stride_along(k, column_) == bytes_of(p_.buffers[o.buffer].type.element)});
             check_positions(k);
             if (how == access::dense) check_columns(k);
             nest_.pins_columns = nest_.pins_columns || how == access::scalar || how == access::rows ||
@@ -9693,11 +9700,20 @@ struct cell_shape {
         for (int axis = column - 1; axis >= 0 && along == none; --axis) {
             const index extent = f.size(s.loop.extents[axis]);
             if (extent == 1) continue;
-            if (extent >= many || elements * extent > most)
+            // Cells cannot lie along a short axis with borders, and any other copy would take far longer.
+            if (extent >= many || elements * extent > (is_uneven(f.p, s, axis) ? most_cell_elements : most))
                 along = axis;
             else
                 axes |= only_axis(axis), elements *= extent;
         }
+    }
+
+private:
+    static bool is_uneven(const program_view& p, const stage& s, int axis) {
+        for (int k = 0; k < s.loads; ++k)
+            for (const coordinate& c : p.operand(s, k).at)
+                if (c.axis == axis && !is_affine(p, c)) return true;
+        return false;
     }
 };
 
@@ -16571,6 +16587,294 @@ inline void conform_joined_totals(const frame& f, int id, const box& b, const pa
 
 KILN_END_BOOKKEEPING
 
+// ==== kiln/cpu/copy/pattern_rows.hpp
+// Runs a map that loads a short pattern, as behind `tile`. Rows that lie a cycle apart read the same row of
+// it, so that is written out once and they run together.
+
+// ==== kiln/cpu/copy/peeled_operand.hpp
+// An operand of a map that has borders or gathered rows, and the copy of a part of it that is peeled off.
+
+namespace kiln::KILN_DETAIL {
+
+/// A level along which an operand's positions are not evenly spaced. Its stride in the block is the buffer's.
+struct mapped_level {
+    run (*locate)(const frame&, index i) = nullptr;  // null if they are
+    index first = 0;
+    index period = 0;  // If above 0, the position moves on by one after so many indices, as behind `repeat`.
+    index cycle = 0;   // If above 0, it is back where it was after so many, as behind `tile`.
+};
+
+/// Some rows and columns of one or more neighbouring planes, and where they go.
+struct peeled_part {
+    index y, rows, x, columns, planes;
+    std::byte* to;
+    index pitch, plane_pitch;
+};
+
+struct peeled_operand {
+    static constexpr int most_stretches = 5;
+
+    std::byte* plane;  // null where it is all the constant border
+    index plane_pitch, pitch, pixel;
+    index step;  // in pixels, from each column to the next as the loop reads them
+    index row_span, column_span;
+    index repeats;  // the columns that the loop spreads each pixel over
+    index start;    // the bytes of each row that such a block skips
+    const mapped_level* rows;
+    bool may_be_staged, is_scalar, has_column_map;
+    int element_bytes, stretches;
+    const std::uint64_t* fill;
+    // The columns, from the first. A stretch's `length` is where it ends.
+    run across[most_stretches];
+    run down;  // from the present row
+
+    run locate_row(const frame& f, index y) const {
+        if (plane == nullptr) return {0, 0, endless, 1};
+        return rows->locate == nullptr ? run{y, 1, endless} : rows->locate(f, rows->first + y);
+    }
+
+    /// Whether the present plane has no border, though others may lie in one.
+    bool lies_flat() const { return plane != nullptr && rows->locate == nullptr && !has_column_map; }
+
+    /// How many columns from `x` lie as the loop reads them. `position` becomes the first one's.
+    index even_columns(index x, index& position) const {
+        index start = 0;
+        const run* r = across;
+        for (; r->length <= x; ++r) start = r->length;
+        position = r->position + (x - start) * step;
+        return r->slope == step && r->is_outside == 0 ? r->length - x - column_span : 0;
+    }
+
+    index staged_pitch(index columns) const {
+        return ((is_scalar ? 1 : (columns + column_span) * distance_from_zero(step)) * pixel + line_bytes -
+                1) &
+               -line_bytes;
+    }
+
+    /// From a line to the first staged column, so that the middle tap starts a line.
+    index lead_in() const { return -(column_span / 2 * pixel) & (line_bytes - 1); }
+
+    [[gnu::noinline]] void copy(const frame& f, const peeled_part& part) const {
+        const index done = has_column_map || step != 1 || part.planes > 1 ? 0 : copy_lone_rows(f, part);
+        if (done < part.rows) copy_in_pieces(f, part, done);
+    }
+
+private:
+    /// Copies the first rows, for as long as each lies apart from the next, as gathered rows do. Returns how
+    /// many.
+    [[gnu::always_inline]] index copy_lone_rows(const frame& f, const peeled_part& part) const {
+        if (plane == nullptr || rows->locate == nullptr) return 0;
+        const std::byte* const from = plane + part.x * pixel;
+        const index first = rows->first + part.y, bytes = part.columns * pixel;
+        std::byte* to = part.to;
+        for (index done = 0; done < part.rows; ++done, to += part.pitch) {
+            const run r = rows->locate(f, first + done);
+            if (r.length > 1 || r.is_outside != 0) return done;
+            copy_row(to, from + r.position * pitch, bytes);
+        }
+        return part.rows;
+    }
+
+    /// Several planes are copied a row of each at a time, and one plane as many rows at a time as lie evenly.
+    [[gnu::noinline]] void copy_in_pieces(const frame& f, const peeled_part& part, index done) const {
+        piece pieces[most_stretches];
+        const piece* const end = cut(part, pieces);
+        const std::uint64_t word = repeated_fill(*fill, element_bytes);
+        const auto* const constant = reinterpret_cast<const std::byte*>(&word);
+        const bool by_planes = part.planes > 1;
+        const index to_line = by_planes ? part.plane_pitch : part.pitch;
+        std::byte* to = part.to + done * part.pitch;
+        for (index count = 0; done < part.rows; done += count, to += count * part.pitch) {
+            const run r = locate_row(f, part.y + done);
+            count = by_planes ? 1 : lesser_of(r.length, part.rows - done);
+            const index lines = by_planes ? part.planes : count,
+                        from_line = by_planes ? plane_pitch : r.slope * pitch;
+            if (r.is_outside != 0) {
+                const index bytes = span_of(part.columns);
+                filler_for(bytes)(to + lowest_of(part.columns), to_line, constant, 0, lines, bytes);
+                continue;
+            }
+            const std::byte* const from = plane + r.position * pitch;
+            for (const piece* p = pieces; p != end; ++p)
+                if (p->is_outside)
+                    p->copier(to + p->to, to_line, constant, 0, lines, p->length);
+                else if (p->copier != nullptr)
+                    p->copier(to + p->to, to_line, from + p->from, from_line, lines, p->length);
+                else
+                    copy_stretch({to + p->to, to_line, step * pixel, from + p->from, from_line,
+                                  p->slope * pixel, lines, p->length},
+                                 pixel);
+        }
+    }
+
+    /// What a part takes of a stretch. Its `length` is in bytes, or without a `copier` in pixels.
+    struct piece {
+        row_copier copier;
+        index to, from, length, slope;
+        bool is_outside;
+    };
+
+    /// What lies between the columns goes along with them.
+    index span_of(index columns) const { return ((columns - 1) * distance_from_zero(step) + 1) * pixel; }
+    index lowest_of(index columns) const { return step < 0 ? (1 - columns) * pixel : 0; }
+
+    /// Returns the end of the pieces.
+    [[gnu::always_inline]] piece* cut(const peeled_part& part, piece* next) const {
+        index start = 0;
+        for (const run* r = across; start < part.x + part.columns; start = r++->length) {
+            const index first = greater_of(start, part.x),
+                        length = lesser_of(r->length, part.x + part.columns) - first;
+            if (length <= 0) continue;
+            const index to = (first - part.x) * step * pixel,
+                        from = (r->position + (first - start) * r->slope) * pixel;
+            const index lowest = lowest_of(length), bytes = span_of(length);
+            if (r->is_outside != 0)
+                *next++ = {filler_for(bytes), to + lowest, 0, bytes, 0, true};
+            else if (r->slope == step || length == 1)
+                *next++ = {copier_for(bytes), to + lowest, from + lowest, bytes, 0, false};
+            else
+                *next++ = {nullptr, to, from, length, r->slope, false};
+        }
+        return next;
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+class pattern_rows {
+public:
+    /// `maps` is laid out as the block's strides are. The nest is no stencil.
+    pattern_rows(const frame& f, int id, const block& whole, const mapped_level* maps)
+        : f_(f),
+          id_(f.code.lowered.nests[id].loop),
+          loop_(f.code.lowered.loops[id_]),
+          whole_(whole),
+          maps_(maps),
+          count_(loop_.operands()),
+          row_(loop_.row_level()),
+          column_(row_ + 1) {}
+
+    /// Returns false, having done nothing, unless every load that is uneven is such a pattern.
+    [[gnu::noinline]] bool run_all() {
+        for (int k = 0; k < loop_.loads; ++k)
+            if (!add_load(k)) return false;
+        if (!choose_width()) return false;
+        places_ = static_cast<block_operand*>(__builtin_alloca(count_ * sizeof(block_operand)));
+        strides_ = static_cast<index*>(__builtin_alloca(count_ * loop_.kept * sizeof(index)));
+        arena_ = static_cast<std::byte*>(
+            __builtin_alloca_with_align(width_ * column_bytes_ + loop_.loads * line_bytes, 8 * line_bytes));
+        for (int k = 0; k < count_; ++k) {
+            places_[k] = whole_.operands[k];
+            for (int level = 0; level < loop_.kept; ++level) strides_[level * count_ + k] = stride(level, k);
+            strides_[row_ * count_ + k] *= map(row_, k).cycle > 0 ? 0 : phases_;
+        }
+        for (int level = 0; level < row_; ++level) extents_[level] = 1;
+        // Neighbouring rows share lines, which a strip keeps in the cache for the next phase.
+        const index rows = whole_.extents[row_],
+                    strip = phases_ * greater_of(most_strip_elements / (phases_ * width_), 16);
+        walk(
+            row_, whole_.extents, [](int, index) {},
+            [&](const index* plane) {
+                for (index first = 0; first < rows; first += strip)
+                    for (index y = first, stop = lesser_of(first + strip, rows);
+                         y < lesser_of(first + phases_, stop); ++y)
+                        run_phase(plane, y, parts_of(stop - y, phases_));
+            });
+        return true;
+    }
+
+private:
+    const mapped_level& map(int level, int k) const { return maps_[level * count_ + k]; }
+    index stride(int level, int k) const { return whole_.strides[level * count_ + k]; }
+    index bytes(int k) const { return f_.code.lowered.operand(loop_, k).bytes(); }
+
+    bool add_load(int k) {
+        for (int level = 0; level < loop_.kept; ++level)
+            if (map(level, k).locate != nullptr && map(level, k).cycle == 0) return false;
+        const index down = map(row_, k).cycle, across = map(column_, k).cycle;
+        if (down > 1 && phases_ > 1 && down != phases_) return false;
+        phases_ = greater_of(phases_, down);
+        if (across == 0) return true;
+        column_bytes_ += bytes(k), cycle_ = across;
+        return f_.code.lowered.operand(loop_, k).step == 1 &&
+               (down > 0 || stride(row_, k) == 0 || whole_.extents[row_] == 1);
+    }
+
+    /// Chooses how many columns are written out at once, and returns whether that is worth it.
+    bool choose_width() {
+        const index columns = width_ = whole_.extents[column_];
+        if (cycle_ == 0) return phases_ > 1 && whole_.extents[row_] >= least_cycles * phases_;
+        const index fitting = lesser_of(most_staging_bytes, f_.stack_room) / column_bytes_;
+        const index unit = line_bytes * (line_bytes * cycle_ <= fitting ? cycle_ : 1);
+        if (columns > fitting) width_ = fitting / unit * unit;
+        return width_ > 0 && columns >= least_cycles * cycle_;
+    }
+
+    /// Takes so many rows, a cycle apart, from `y` on.
+    void run_phase(const index* plane, index y, index rows) {
+        extents_[row_] = rows;
+        for (index x = 0; x < whole_.extents[column_]; x += width_) {
+            extents_[column_] = lesser_of(width_, whole_.extents[column_] - x);
+            std::byte* room = arena_;
+            for (int k = 0; k < count_; ++k) {
+                std::byte* row = whole_.operands[k].data + offset(row_, k, y);
+                for (int level = 0; level < row_; ++level) row += offset(level, k, plane[level]);
+                const index cycle = map(column_, k).cycle;
+                places_[k].data = cycle == 0 ? row + x * stride(column_, k) : room;
+                if (cycle == 0) continue;
+                if (x == 0 || width_ % cycle != 0) write_out(room, row, k, x);
+                room += round_up(width_ * bytes(k), line_bytes);
+            }
+            const block part{places_,           extents_,       strides_,         1,
+                             whole_.prefetches, whole_.streams, whole_.may_repeat};
+            f_.code.loops[id_].run(&part);
+        }
+    }
+
+    index offset(int level, int k, index i) const {
+        const mapped_level& own = map(level, k);
+        return (own.locate == nullptr ? i : own.locate(f_, own.first + i).position) * stride(level, k);
+    }
+
+    /// Copies one cycle from the column `x` on, and doubles it until the row is full.
+    void write_out(std::byte* to, const std::byte* row, int k, index x) const {
+        const mapped_level& own = map(column_, k);
+        const index pixel = bytes(k), all = extents_[column_] * pixel;
+        index done = 0;
+        for (const index first = lesser_of(own.cycle, extents_[column_]); done < first;) {
+            const run r = own.locate(f_, own.first + x + done);
+            const index count = r.slope == 1 ? lesser_of(r.length, first - done) : 1;
+            __builtin_memcpy(to + done * pixel, row + r.position * stride(column_, k), count * pixel);
+            done += count;
+        }
+        for (done *= pixel; done < all; done *= 2)
+            __builtin_memcpy(to + done, to, lesser_of(done, all - done));
+    }
+
+    const frame& f_;
+    int id_;
+    const loop& loop_;
+    const block& whole_;
+    const mapped_level* maps_;
+    int count_, row_, column_;
+    index phases_ = 1;        // the cycle of the rows
+    index cycle_ = 0;         // of some load's columns
+    index column_bytes_ = 0;  // of all that are written out
+    index width_ = 0;
+    block_operand* places_ = nullptr;
+    index* strides_ = nullptr;
+    std::byte* arena_ = nullptr;
+    index extents_[most_levels];
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
+
 // ==== kiln/cpu/nest/cached_map.hpp
 // The loop of a cheap map, for a block that needs no prefetches, streams, alignment or idle lanes. Beside so
 // short a body, the tests for those would take half of a short row's time.
@@ -21152,6 +21456,8 @@ private:
     KILN_INLINE index stride() const {
         if constexpr (how<I> <= access::table || (I >= first_total && Level >= l.kept))
             return 0;
+        else if constexpr (Level == l.column_level() && Lowered::lists.operand(l, I).has_dense_rows)
+            return bytes_of(Lowered::lists.operand(l, I).type);
         else
             return strides[Level * operands + I];
     }
@@ -21812,155 +22118,6 @@ KILN_END_EXACT_MATH
 // Runs a map whose loads have borders, or whose rows are gathered. What lies evenly in memory is read where
 // it is. The rest is peeled off: it is copied to the stack, and the same loop runs on the copy.
 
-// ==== kiln/cpu/copy/peeled_operand.hpp
-// An operand of a map that has borders or gathered rows, and the copy of a part of it that is peeled off.
-
-namespace kiln::KILN_DETAIL {
-
-/// A level along which an operand's positions are not evenly spaced. Its stride in the block is the buffer's.
-struct mapped_level {
-    run (*locate)(const frame&, index i) = nullptr;  // null if they are
-    index first = 0;
-    index period = 0;  // If above 0, the position moves on by one after so many indices, as behind `repeat`.
-};
-
-/// Some rows and columns of one or more neighbouring planes, and where they go.
-struct peeled_part {
-    index y, rows, x, columns, planes;
-    std::byte* to;
-    index pitch, plane_pitch;
-};
-
-struct peeled_operand {
-    static constexpr int most_stretches = 5;
-
-    std::byte* plane;  // null where it is all the constant border
-    index plane_pitch, pitch, pixel;
-    index step;  // in pixels, from each column to the next as the loop reads them
-    index row_span, column_span;
-    index repeats;  // the columns that the loop spreads each pixel over
-    index start;    // the bytes of each row that such a block skips
-    const mapped_level* rows;
-    bool may_be_staged, is_scalar, has_column_map;
-    int element_bytes, stretches;
-    const std::uint64_t* fill;
-    // The columns, from the first. A stretch's `length` is where it ends.
-    run across[most_stretches];
-    run down;  // from the present row
-
-    run locate_row(const frame& f, index y) const {
-        if (plane == nullptr) return {0, 0, endless, 1};
-        return rows->locate == nullptr ? run{y, 1, endless} : rows->locate(f, rows->first + y);
-    }
-
-    /// Whether the present plane has no border, though others may lie in one.
-    bool lies_flat() const { return plane != nullptr && rows->locate == nullptr && !has_column_map; }
-
-    /// How many columns from `x` lie as the loop reads them. `position` becomes the first one's.
-    index even_columns(index x, index& position) const {
-        index start = 0;
-        const run* r = across;
-        for (; r->length <= x; ++r) start = r->length;
-        position = r->position + (x - start) * step;
-        return r->slope == step && r->is_outside == 0 ? r->length - x - column_span : 0;
-    }
-
-    index staged_pitch(index columns) const {
-        return ((is_scalar ? 1 : (columns + column_span) * distance_from_zero(step)) * pixel + line_bytes -
-                1) &
-               -line_bytes;
-    }
-
-    /// From a line to the first staged column, so that the middle tap starts a line.
-    index lead_in() const { return -(column_span / 2 * pixel) & (line_bytes - 1); }
-
-    [[gnu::noinline]] void copy(const frame& f, const peeled_part& part) const {
-        const index done = has_column_map || step != 1 || part.planes > 1 ? 0 : copy_lone_rows(f, part);
-        if (done < part.rows) copy_in_pieces(f, part, done);
-    }
-
-private:
-    /// Copies the first rows, for as long as each lies apart from the next, as gathered rows do. Returns how
-    /// many.
-    [[gnu::always_inline]] index copy_lone_rows(const frame& f, const peeled_part& part) const {
-        if (plane == nullptr || rows->locate == nullptr) return 0;
-        const std::byte* const from = plane + part.x * pixel;
-        const index first = rows->first + part.y, bytes = part.columns * pixel;
-        std::byte* to = part.to;
-        for (index done = 0; done < part.rows; ++done, to += part.pitch) {
-            const run r = rows->locate(f, first + done);
-            if (r.length > 1 || r.is_outside != 0) return done;
-            copy_row(to, from + r.position * pitch, bytes);
-        }
-        return part.rows;
-    }
-
-    /// Several planes are copied a row of each at a time, and one plane as many rows at a time as lie evenly.
-    [[gnu::noinline]] void copy_in_pieces(const frame& f, const peeled_part& part, index done) const {
-        piece pieces[most_stretches];
-        const piece* const end = cut(part, pieces);
-        const std::uint64_t word = repeated_fill(*fill, element_bytes);
-        const auto* const constant = reinterpret_cast<const std::byte*>(&word);
-        const bool by_planes = part.planes > 1;
-        const index to_line = by_planes ? part.plane_pitch : part.pitch;
-        std::byte* to = part.to + done * part.pitch;
-        for (index count = 0; done < part.rows; done += count, to += count * part.pitch) {
-            const run r = locate_row(f, part.y + done);
-            count = by_planes ? 1 : lesser_of(r.length, part.rows - done);
-            const index lines = by_planes ? part.planes : count,
-                        from_line = by_planes ? plane_pitch : r.slope * pitch;
-            if (r.is_outside != 0) {
-                const index bytes = span_of(part.columns);
-                filler_for(bytes)(to + lowest_of(part.columns), to_line, constant, 0, lines, bytes);
-                continue;
-            }
-            const std::byte* const from = plane + r.position * pitch;
-            for (const piece* p = pieces; p != end; ++p)
-                if (p->is_outside)
-                    p->copier(to + p->to, to_line, constant, 0, lines, p->length);
-                else if (p->copier != nullptr)
-                    p->copier(to + p->to, to_line, from + p->from, from_line, lines, p->length);
-                else
-                    copy_stretch({to + p->to, to_line, step * pixel, from + p->from, from_line,
-                                  p->slope * pixel, lines, p->length},
-                                 pixel);
-        }
-    }
-
-    /// What a part takes of a stretch. Its `length` is in bytes, or without a `copier` in pixels.
-    struct piece {
-        row_copier copier;
-        index to, from, length, slope;
-        bool is_outside;
-    };
-
-    /// What lies between the columns goes along with them.
-    index span_of(index columns) const { return ((columns - 1) * distance_from_zero(step) + 1) * pixel; }
-    index lowest_of(index columns) const { return step < 0 ? (1 - columns) * pixel : 0; }
-
-    /// Returns the end of the pieces.
-    [[gnu::always_inline]] piece* cut(const peeled_part& part, piece* next) const {
-        index start = 0;
-        for (const run* r = across; start < part.x + part.columns; start = r++->length) {
-            const index first = greater_of(start, part.x),
-                        length = lesser_of(r->length, part.x + part.columns) - first;
-            if (length <= 0) continue;
-            const index to = (first - part.x) * step * pixel,
-                        from = (r->position + (first - start) * r->slope) * pixel;
-            const index lowest = lowest_of(length), bytes = span_of(length);
-            if (r->is_outside != 0)
-                *next++ = {filler_for(bytes), to + lowest, 0, bytes, 0, true};
-            else if (r->slope == step || length == 1)
-                *next++ = {copier_for(bytes), to + lowest, from + lowest, bytes, 0, false};
-            else
-                *next++ = {nullptr, to, from, length, r->slope, false};
-        }
-        return next;
-    }
-};
-
-}  // namespace kiln::KILN_DETAIL
-
 namespace kiln::KILN_DETAIL {
 
 class peeler {
@@ -22158,8 +22315,8 @@ private:
     /// Many tiny planes share the work of finding their borders. Returns the bytes of as many as are taken at
     /// once.
     index choose_planes(index budget, index each) {
-        bool are_even =
-            row_level_ > 0 && whole_.extents[row_level_ - 1] >= 2 * rows_ && 2 * rows_ * each <= budget;
+        const index least = 2 + rows_ / rows_per_plane_start;
+        bool are_even = row_level_ > 0 && whole_.extents[row_level_ - 1] >= least && least * each <= budget;
         for (int k = 0; k < loop_.loads && are_even; ++k)
             are_even = maps_[(row_level_ - 1) * count_ + k].locate == nullptr;
         if (are_even) most_planes_ = lesser_of(budget / greater_of(each, 1), whole_.extents[row_level_ - 1]);
@@ -22318,6 +22475,20 @@ template <class Program, int Chain>
     constexpr const index_step& last = Program::lists.steps[Chain];
     if constexpr (last.kind == step_kind::divide && is_affine(Program::view, {none, last.previous}))
         return follow_chain<Program, last.previous>(at, 0).slope == 1 ? size_of<last.a>(at) : 0;
+    else
+        return 0;
+}
+
+constexpr bool is_cyclic(const program_view& p, int chain) {
+    return chain != none && p.steps[chain].kind == step_kind::border &&
+           p.steps[chain].mode == ir::border_mode::wrap && is_affine(p, {none, p.steps[chain].previous});
+}
+
+/// A `mapped_level::cycle`.
+template <class Program, int Chain>
+[[gnu::always_inline]] inline index cycle_of([[maybe_unused]] const locator& at) {
+    if constexpr (is_cyclic(Program::view, Chain))
+        return size_of<Program::lists.steps[Chain].a>(at);
     else
         return 0;
 }
@@ -22539,7 +22710,8 @@ private:
             if constexpr (along != none) position += b.start[along];
             if constexpr (is_mapped)
                 maps[level][To] = {locate_in<Program, o.buffer, axis, o.at[axis].chain>,
-                                   std::exchange(position, 0), period_of<Program, o.at[axis].chain>(f)};
+                                   std::exchange(position, 0), period_of<Program, o.at[axis].chain>(f),
+                                   cycle_of<Program, o.at[axis].chain>(f)};
             else
                 position = slot_in<Program, o.buffer, axis>(
                     f, follow_chain<Program, o.at[axis].chain>(f, position).position);
@@ -22730,6 +22902,16 @@ public:
     }
 
 private:
+    /// A `roll` or a `neighbor` wraps too, but its loop is no longer than its source.
+    static constexpr bool may_load_patterns = [] {
+        for (int k = 0; k < l.loads && n.peels() && !s.is_stencil; ++k)
+            for (const coordinate& c : Program::lists.operand(s, k).at)
+                if (c.axis != none && is_cyclic(Program::view, c.chain) &&
+                    Program::lists.steps[c.chain].a != s.loop.extents[c.axis])
+                    return true;
+        return false;
+    }();
+
     static void run_piece(const frame& f, int, const box& b, const partial_totals& partial) {
         run_apart(f, b, &partial);
     }
@@ -22765,6 +22947,8 @@ private:
         all.streams = l.form == loop_form::map && target.kind == buffer_kind::result && f.memory_use.streams;
         all.may_repeat = may_repeat(f);
         all.holds_totals = l.form != loop_form::map && partial != nullptr && partial->holds_totals;
+        if constexpr (may_load_patterns)
+            if (pattern_rows(f, Nest, all, *at.maps).run_all()) return nest_run::done;
         if constexpr (n.peels()) {
             if (!peeler(f, Nest, all, *at.maps).run_all()) conform_map(f, Nest, b, {});
         } else {
@@ -36773,9 +36957,7 @@ constexpr bool pair_extremes(ir::operation op) {
 namespace kiln::KILN_DETAIL {
 
 /// Short rows are joined in registers, and need no help.
-constexpr bool has_long_pieces(ir::operation concat) {
-    const ir::type t = concat.result().type();
-    const index axis = concat.attribute(0);
+constexpr bool has_long_pieces(const ir::type& t, index axis) {
     return !is_parted(t.extents[axis]) || large_axes(t) >> axis > 1;
 }
 
@@ -36815,7 +36997,7 @@ private:
         const ir::operation op = v.defining_op();
         if (!op || !v.has_one_use() || v.rank() != whole_.rank) return false;
         bool is_found = op.code() == ir::opcode::concat && op.operand_count() <= most_spread_pieces &&
-                        has_long_pieces(op);
+                        has_long_pieces(v.type(), op.attribute(0));
         for (int i = 0; i < op.operand_count() && !is_found && steps > 0 && ir::is_pointwise(op.code()); ++i)
             is_found = find_path(op.source(i), steps - 1);
         if (is_found) path_.push_back(v);
@@ -36907,7 +37089,8 @@ private:
     /// A piece that is itself a `concat` of long rows needs no buffer of its own.
     constexpr bool is_nested(ir::value piece) const {
         const ir::operation op = made_by(piece, ir::opcode::concat);
-        return op && piece.has_one_use() && !facts_[piece.id()].is_whole && has_long_pieces(op);
+        return op && piece.has_one_use() && !facts_[piece.id()].is_whole &&
+               has_long_pieces(piece.type(), op.attribute(0));
     }
 
     /// `place` leads from the indices of `op` to those of the buffer.
@@ -37771,6 +37954,61 @@ private:
 // ==== kiln/schedule/select_arithmetic.hpp
 // Chooses how floats are computed. It is done here, once, so that every copy of a stage's body rounds alike.
 
+// ==== kiln/schedule/frame_result.hpp
+// A result that is padded with a constant becomes a `concat` of the margins and its source. That is then
+// computed straight into the output, and no border has to be peeled.
+
+namespace kiln::KILN_DETAIL {
+
+/// The constant widths of a pad. Both are 0 for any other value.
+struct margins {
+    index before = 0, after = 0;
+
+    constexpr explicit margins(ir::value v) {
+        const ir::operation op = made_by(v, ir::opcode::shift);
+        if (!op || !v.has_one_use() || op.attribute(2) != static_cast<index>(ir::border_mode::constant))
+            return;
+        const index axis = op.attribute(0), offset = op.attribute(1);
+        const size_algebra sizes = store_of(op).algebra();
+        const auto padded = sizes.with_offset(v.type().extents[axis]),
+                   inner = sizes.with_offset(op.source(0).type().extents[axis]);
+        if (ir::is_constant(offset) && offset <= 0 && padded.base == inner.base &&
+            padded.offset - inner.offset >= -offset && has_long_pieces(v.type(), axis))
+            before = -offset, after = padded.offset - inner.offset + offset;
+    }
+
+    constexpr bool exist() const { return before + after > 0; }
+};
+
+constexpr void join_margins(ir::operation pad, margins widths) {
+    const ir::builder before(pad);
+    const ir::type whole = pad.result().type();
+    const int axis = static_cast<int>(pad.attribute(0));
+    const ir::value fill = before.make(ir::opcode::constant, {}, ir::type(whole.element), {pad.attribute(3)});
+    const auto margin = [&](index width) {
+        return before.make(ir::opcode::broadcast, {fill}, with_extent(whole, axis, width));
+    };
+    list<ir::value> pieces;
+    if (widths.before > 0) pieces.push_back(margin(widths.before));
+    pieces.push_back(pad.source(0));
+    if (widths.after > 0) pieces.push_back(margin(widths.after));
+    ir::replace(pad, {before.make(ir::opcode::concat, pieces, whole, {axis})});
+}
+
+/// A long axis outside the pads may be a batch of short rows or small planes, which are better as cells.
+constexpr void frame_result(ir::value result) {
+    list<ir::operation> pads;
+    axis_set padded = 0;
+    for (ir::value v = result; margins(v).exist(); v = pads.back().source(0)) {
+        pads.push_back(v.defining_op());
+        padded |= only_axis(static_cast<int>(pads.back().attribute(0)));
+    }
+    if (padded == 0 || (long_axes(result.type()) & ~padded & (only_axis(last_axis(padded)) - 1)) != 0) return;
+    for (const ir::operation pad : pads) join_margins(pad, margins(pad.result()));
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/schedule/order_passes.hpp
 // The two passes of a separable filter of integers commute. With the one along the rows first, they are one
 // stage, whose unrolled rows share that pass in registers. The other way round, it goes through a tile.
@@ -38412,6 +38650,7 @@ constexpr void select_arithmetic_of(ir::operation op) {
     if (code == ir::opcode::concat) split_concat(op);
     if (code == ir::opcode::cumsum) split_running_sum(op);
     if (code == ir::opcode::divide) add_reciprocals(op);
+    for (int i = 0; code == ir::opcode::ret && i < op.operand_count(); ++i) frame_result(op.source(i));
     if (code == ir::opcode::ret) piece_spreader(op).spread();
     if (code == ir::opcode::slice) slice_terms(op);
     if (code == ir::opcode::transpose) split_transposed(op);

@@ -1,6 +1,7 @@
-// A `repeat` is read where its source lies: rows by their addresses, and a few columns by a shuffle.
+// A `repeat` is read where its source lies, and a `tile` from one row that is written out.
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "kernel/harness.hpp"
 #include "support/guarded.hpp"
@@ -77,6 +78,35 @@ TEST_CASE("repeated columns may come from a tile, and go to pixels or to an oper
         const arrays expected = interpreted(added, y, u);
         added.into(y)(y, u);
         require_same(expected, to_arrays(y), 0);
+    }
+}
+
+TEST_CASE("short patterns are laid end to end from any start, in rows of any length") {
+    constexpr kiln::kernel dithered{[](value x, value gains, value steps, kiln::size first) {
+        const auto laid = [&](value pattern) {
+            const value wide = tile(pattern, {x.extent(1), x.extent(2) + first});
+            return slice(slice(wide, 0, 0, x.extent(1)), 1, first, first + x.extent(2));
+        };
+        return x * laid(gains) + laid(steps);
+    }};
+    for (const auto& [rows, columns] : {std::pair<index, index>{1, 9000}, {5, 7}, {70, 131}, {9, 5300}})
+        for (const auto& [down, across] : {std::pair<index, index>{2, 2}, {1, 3}, {3, 1}, {2, 97}}) {
+            CAPTURE(rows, columns, down, across);
+            check_with_interpreter(dithered, 0, noise<int>(shape(2, rows, columns), -99, 99),
+                                   noise<int>(shape(down, across), -9, 9),
+                                   noise<u8>(shape(rows == 70 ? 3 : down, 5), 0, 255), across / 2);
+        }
+}
+
+TEST_CASE("a pattern may be computed, and each plane may have its own") {
+    constexpr kiln::kernel striped{[](value x, value pattern) {
+        return x + tile(materialize(pattern * 2), {x.extent(1) / 2, x.extent(2) / 3});
+    }};
+    kiln::thread_pool pool(3);
+    const auto pattern = noise<int>(shape(3, 2, 3), -99, 99);
+    for (const index n : {1, 5, 111}) {
+        const auto x = noise<int>(shape(3, 2 * n, 3 * n), -99, 99);
+        require_same(interpreted(striped, x, pattern), to_arrays(striped.on(pool)(x, pattern)), 0);
     }
 }
 

@@ -85,4 +85,30 @@ TEST_CASE("a total over all pairs needs memory for a few rows of them") {
     STATIC_REQUIRE(closeness.plan(kiln::spec<float>(shape(40'000, 3))).workspace_bytes() <= 768 * 1024);
 }
 
+TEST_CASE("a padded result is computed straight into its output, which may hold its source") {
+    constexpr kiln::kernel framed{[](value x) {
+        return pad(pad(x * x + 1, 1, 0, 3, border::constant(-7)), 0, 2, 1, border::constant(5));
+    }};
+    for (const index rows : {0, 1, 300})
+        for (const index columns : {0, 1, 401})
+            check_with_interpreter(framed, 0, noise<float>(shape(rows, columns), -9, 9));
+    CHECK(framed.plan(kiln::spec<float>(shape(2000, 3000))).workspace_bytes() == 0);
+
+    auto all = noise<float>(shape(9, 40), -9, 9);
+    const auto corner = kiln::slice(kiln::slice(all, 0, 0, 6, 1), 1, 0, 37, 1);
+    const auto expected = harness::interpreted(framed, corner);
+    framed.into(all)(corner);
+    harness::require_same(expected, harness::to_arrays(all), 0);
+}
+
+TEST_CASE("the margins of halves and of booleans hold their constant") {
+    constexpr kiln::kernel framed{[](value x) {
+        return std::tuple{pad(kiln::cast<kiln::f16>(x), 0, 1, 0, border::constant(1.5)),
+                          pad(x > 2, 0, 0, 2, border::constant(true))};
+    }};
+    const auto [halves, flags] = framed(std::vector<float>{2, 3});
+    CHECK(harness::values(halves) == harness::numbers{1.5, 2, 3});
+    CHECK(harness::values(flags) == harness::numbers{0, 1, 1, 1});
+}
+
 }  // namespace

@@ -169,6 +169,10 @@ inline constexpr index small_block_bytes = 6 * 1024;
 inline constexpr index least_peeled_rows = 24;
 /// Rows that are repeated up to so many times are read where they lie, a phase at a time.
 inline constexpr index most_phases = 4;
+/// To find one plane's borders takes as long as to start the copies of so many rows.
+inline constexpr index rows_per_plane_start = 4;
+/// A pattern that is laid end to end fewer times is peeled like any border.
+inline constexpr index least_cycles = 4;
 /// A reduction stages this much. It is fixed, since it decides how terms are grouped.
 inline constexpr index reduction_staging_bytes = 8 * 1024;
 

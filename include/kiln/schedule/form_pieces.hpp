@@ -59,7 +59,8 @@ private:
     /// A piece that is itself a `concat` of long rows needs no buffer of its own.
     constexpr bool is_nested(ir::value piece) const {
         const ir::operation op = made_by(piece, ir::opcode::concat);
-        return op && piece.has_one_use() && !facts_[piece.id()].is_whole && has_long_pieces(op);
+        return op && piece.has_one_use() && !facts_[piece.id()].is_whole &&
+               has_long_pieces(piece.type(), op.attribute(0));
     }
 
     /// `place` leads from the indices of `op` to those of the buffer.

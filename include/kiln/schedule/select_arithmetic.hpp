@@ -3,6 +3,7 @@
 
 #include "kiln/ir/builder.hpp"
 #include "kiln/schedule/choose_loop_form.hpp"
+#include "kiln/schedule/frame_result.hpp"
 #include "kiln/schedule/order_passes.hpp"
 #include "kiln/schedule/pair_extremes.hpp"
 #include "kiln/schedule/slice_terms.hpp"
@@ -11,7 +12,6 @@
 #include "kiln/schedule/split_reduction.hpp"
 #include "kiln/schedule/split_short_rows.hpp"
 #include "kiln/schedule/split_summary.hpp"
-#include "kiln/schedule/spread_over_pieces.hpp"
 #include "kiln/schedule/unroll_reduction.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -112,6 +112,7 @@ constexpr void select_arithmetic_of(ir::operation op) {
     if (code == ir::opcode::concat) split_concat(op);
     if (code == ir::opcode::cumsum) split_running_sum(op);
     if (code == ir::opcode::divide) add_reciprocals(op);
+    for (int i = 0; code == ir::opcode::ret && i < op.operand_count(); ++i) frame_result(op.source(i));
     if (code == ir::opcode::ret) piece_spreader(op).spread();
     if (code == ir::opcode::slice) slice_terms(op);
     if (code == ir::opcode::transpose) split_transposed(op);

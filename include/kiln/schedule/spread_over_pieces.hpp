@@ -8,9 +8,7 @@
 namespace kiln::KILN_DETAIL {
 
 /// Short rows are joined in registers, and need no help.
-constexpr bool has_long_pieces(ir::operation concat) {
-    const ir::type t = concat.result().type();
-    const index axis = concat.attribute(0);
+constexpr bool has_long_pieces(const ir::type& t, index axis) {
     return !is_parted(t.extents[axis]) || large_axes(t) >> axis > 1;
 }
 
@@ -50,7 +48,7 @@ private:
         const ir::operation op = v.defining_op();
         if (!op || !v.has_one_use() || v.rank() != whole_.rank) return false;
         bool is_found = op.code() == ir::opcode::concat && op.operand_count() <= most_spread_pieces &&
-                        has_long_pieces(op);
+                        has_long_pieces(v.type(), op.attribute(0));
         for (int i = 0; i < op.operand_count() && !is_found && steps > 0 && ir::is_pointwise(op.code()); ++i)
             is_found = find_path(op.source(i), steps - 1);
         if (is_found) path_.push_back(v);

@@ -31,11 +31,20 @@ struct cell_shape {
         for (int axis = column - 1; axis >= 0 && along == none; --axis) {
             const index extent = f.size(s.loop.extents[axis]);
             if (extent == 1) continue;
-            if (extent >= many || elements * extent > most)
+            // Cells cannot lie along a short axis with borders, and any other copy would take far longer.
+            if (extent >= many || elements * extent > (is_uneven(f.p, s, axis) ? most_cell_elements : most))
                 along = axis;
             else
                 axes |= only_axis(axis), elements *= extent;
         }
+    }
+
+private:
+    static bool is_uneven(const program_view& p, const stage& s, int axis) {
+        for (int k = 0; k < s.loads; ++k)
+            for (const coordinate& c : p.operand(s, k).at)
+                if (c.axis == axis && !is_affine(p, c)) return true;
+        return false;
     }
 };
 

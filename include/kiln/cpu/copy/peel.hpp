@@ -203,8 +203,8 @@ private:
     /// Many tiny planes share the work of finding their borders. Returns the bytes of as many as are taken at
     /// once.
     index choose_planes(index budget, index each) {
-        bool are_even =
-            row_level_ > 0 && whole_.extents[row_level_ - 1] >= 2 * rows_ && 2 * rows_ * each <= budget;
+        const index least = 2 + rows_ / rows_per_plane_start;
+        bool are_even = row_level_ > 0 && whole_.extents[row_level_ - 1] >= least && least * each <= budget;
         for (int k = 0; k < loop_.loads && are_even; ++k)
             are_even = maps_[(row_level_ - 1) * count_ + k].locate == nullptr;
         if (are_even) most_planes_ = lesser_of(budget / greater_of(each, 1), whole_.extents[row_level_ - 1]);

@@ -11,6 +11,7 @@ struct mapped_level {
     run (*locate)(const frame&, index i) = nullptr;  // null if they are
     index first = 0;
     index period = 0;  // If above 0, the position moves on by one after so many indices, as behind `repeat`.
+    index cycle = 0;   // If above 0, it is back where it was after so many, as behind `tile`.
 };
 
 /// Some rows and columns of one or more neighbouring planes, and where they go.

@@ -66,7 +66,9 @@ public:
             operands.push_back(
                 {how, p_.buffers[o.buffer].type.element, o.pixel.channels, o.row_span, o.column_span,
                  o.has_close_taps, o.is_prefetched && step_of(k) > 0, lacks_rows, step_in_loop(k, how),
-                 s_.is_never_cut() && how == access::spaced && may_be_adjacent(k), repeats_of(k)});
+                 s_.is_never_cut() && how == access::spaced && may_be_adjacent(k), repeats_of(k),
+                 how == access::rows && step_in_loop(k, how) == 1 &&
+                     stride_along(k, column_) == bytes_of(p_.buffers[o.buffer].type.element)});
             check_positions(k);
             if (how == access::dense) check_columns(k);
             nest_.pins_columns = nest_.pins_columns || how == access::scalar || how == access::rows ||

@@ -45,6 +45,20 @@ template <class Program, int Chain>
         return 0;
 }
 
+constexpr bool is_cyclic(const program_view& p, int chain) {
+    return chain != none && p.steps[chain].kind == step_kind::border &&
+           p.steps[chain].mode == ir::border_mode::wrap && is_affine(p, {none, p.steps[chain].previous});
+}
+
+/// A `mapped_level::cycle`.
+template <class Program, int Chain>
+[[gnu::always_inline]] inline index cycle_of([[maybe_unused]] const locator& at) {
+    if constexpr (is_cyclic(Program::view, Chain))
+        return size_of<Program::lists.steps[Chain].a>(at);
+    else
+        return 0;
+}
+
 /// In a tile buffer, a position counts from the part that is held.
 template <class Program, int Buffer, int Axis>
 [[gnu::always_inline]] inline index slot_in([[maybe_unused]] const frame& f, index position) {

@@ -223,6 +223,8 @@ private:
     KILN_INLINE index stride() const {
         if constexpr (how<I> <= access::table || (I >= first_total && Level >= l.kept))
             return 0;
+        else if constexpr (Level == l.column_level() && Lowered::lists.operand(l, I).has_dense_rows)
+            return bytes_of(Lowered::lists.operand(l, I).type);
         else
             return strides[Level * operands + I];
     }

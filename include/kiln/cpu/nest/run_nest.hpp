@@ -5,6 +5,7 @@
 
 #include "kiln/cpu/copy/conform.hpp"
 #include "kiln/cpu/copy/lengthen_rows.hpp"
+#include "kiln/cpu/copy/pattern_rows.hpp"
 #include "kiln/cpu/divide.hpp"
 #include "kiln/cpu/nest/cached_map.hpp"
 #include "kiln/cpu/nest/reduced_loop.hpp"
@@ -110,6 +111,16 @@ public:
     }
 
 private:
+    /// A `roll` or a `neighbor` wraps too, but its loop is no longer than its source.
+    static constexpr bool may_load_patterns = [] {
+        for (int k = 0; k < l.loads && n.peels() && !s.is_stencil; ++k)
+            for (const coordinate& c : Program::lists.operand(s, k).at)
+                if (c.axis != none && is_cyclic(Program::view, c.chain) &&
+                    Program::lists.steps[c.chain].a != s.loop.extents[c.axis])
+                    return true;
+        return false;
+    }();
+
     static void run_piece(const frame& f, int, const box& b, const partial_totals& partial) {
         run_apart(f, b, &partial);
     }
@@ -145,6 +156,8 @@ private:
         all.streams = l.form == loop_form::map && target.kind == buffer_kind::result && f.memory_use.streams;
         all.may_repeat = may_repeat(f);
         all.holds_totals = l.form != loop_form::map && partial != nullptr && partial->holds_totals;
+        if constexpr (may_load_patterns)
+            if (pattern_rows(f, Nest, all, *at.maps).run_all()) return nest_run::done;
         if constexpr (n.peels()) {
             if (!peeler(f, Nest, all, *at.maps).run_all()) conform_map(f, Nest, b, {});
         } else {

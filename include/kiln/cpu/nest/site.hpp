@@ -201,7 +201,8 @@ private:
             if constexpr (along != none) position += b.start[along];
             if constexpr (is_mapped)
                 maps[level][To] = {locate_in<Program, o.buffer, axis, o.at[axis].chain>,
-                                   std::exchange(position, 0), period_of<Program, o.at[axis].chain>(f)};
+                                   std::exchange(position, 0), period_of<Program, o.at[axis].chain>(f),
+                                   cycle_of<Program, o.at[axis].chain>(f)};
             else
                 position = slot_in<Program, o.buffer, axis>(
                     f, follow_chain<Program, o.at[axis].chain>(f, position).position);

@@ -1,0 +1,56 @@
+// A result that is padded with a constant becomes a `concat` of the margins and its source. That is then
+// computed straight into the output, and no border has to be peeled.
+#pragma once
+
+#include "kiln/schedule/spread_over_pieces.hpp"
+
+namespace kiln::KILN_DETAIL {
+
+/// The constant widths of a pad. Both are 0 for any other value.
+struct margins {
+    index before = 0, after = 0;
+
+    constexpr explicit margins(ir::value v) {
+        const ir::operation op = made_by(v, ir::opcode::shift);
+        if (!op || !v.has_one_use() || op.attribute(2) != static_cast<index>(ir::border_mode::constant))
+            return;
+        const index axis = op.attribute(0), offset = op.attribute(1);
+        const size_algebra sizes = store_of(op).algebra();
+        const auto padded = sizes.with_offset(v.type().extents[axis]),
+                   inner = sizes.with_offset(op.source(0).type().extents[axis]);
+        if (ir::is_constant(offset) && offset <= 0 && padded.base == inner.base &&
+            padded.offset - inner.offset >= -offset && has_long_pieces(v.type(), axis))
+            before = -offset, after = padded.offset - inner.offset + offset;
+    }
+
+    constexpr bool exist() const { return before + after > 0; }
+};
+
+constexpr void join_margins(ir::operation pad, margins widths) {
+    const ir::builder before(pad);
+    const ir::type whole = pad.result().type();
+    const int axis = static_cast<int>(pad.attribute(0));
+    const ir::value fill = before.make(ir::opcode::constant, {}, ir::type(whole.element), {pad.attribute(3)});
+    const auto margin = [&](index width) {
+        return before.make(ir::opcode::broadcast, {fill}, with_extent(whole, axis, width));
+    };
+    list<ir::value> pieces;
+    if (widths.before > 0) pieces.push_back(margin(widths.before));
+    pieces.push_back(pad.source(0));
+    if (widths.after > 0) pieces.push_back(margin(widths.after));
+    ir::replace(pad, {before.make(ir::opcode::concat, pieces, whole, {axis})});
+}
+
+/// A long axis outside the pads may be a batch of short rows or small planes, which are better as cells.
+constexpr void frame_result(ir::value result) {
+    list<ir::operation> pads;
+    axis_set padded = 0;
+    for (ir::value v = result; margins(v).exist(); v = pads.back().source(0)) {
+        pads.push_back(v.defining_op());
+        padded |= only_axis(static_cast<int>(pads.back().attribute(0)));
+    }
+    if (padded == 0 || (long_axes(result.type()) & ~padded & (only_axis(last_axis(padded)) - 1)) != 0) return;
+    for (const ir::operation pad : pads) join_margins(pad, margins(pad.result()));
+}
+
+}  // namespace kiln::KILN_DETAIL
