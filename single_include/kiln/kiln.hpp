@@ -5620,6 +5620,8 @@ inline constexpr index least_peeled_rows = 24;
 inline constexpr index most_phases = 4;
 /// To find one plane's borders takes as long as to start the copies of so many rows.
 inline constexpr index rows_per_plane_start = 4;
+/// A transposed operand with no more is read element by element sooner than its copy is set up.
+inline constexpr index most_spaced_elements = 400, most_spaced_rows = 32;
 /// A pattern that is laid end to end fewer times is peeled like any border.
 inline constexpr index least_cycles = 4;
 /// A reduction stages this much. It is fixed, since it decides how terms are grouped.
@@ -5767,6 +5769,9 @@ struct nest {
     axis_set if_single = 0;
     // It serves only calls in which this axis holds a few terms, for many results.
     int if_few = none;
+    // It serves only calls that are over before a transposed operand could be copied, and reads that as it
+    // lies.
+    bool if_tiny = false;
     // It serves only calls in which these operands, which are positions or numbers, are within the limit.
     std::uint64_t limited = 0;
     index limit = endless;
@@ -8599,7 +8604,33 @@ public:
         return operands;
     }
 
+    /// Whether a map's operands are plain, but for some that are transposed and have few lanes to a vector.
+    constexpr bool suits_tiny_nest() const {
+        if (form_ != loop_form::map || s_.is_stencil || s_.has_pixels || s_.is_never_cut() ||
+            column_ == none || ir::is_constant(columns_) ||
+            s_.instructions > most_twice_compiled_instructions)
+            return false;
+        bool has_transposed = false;
+        for (int k = 0; k < s_.loads + s_.stores; ++k) {
+            const stage_operand& o = p_.operand(s_, k);
+            for (const coordinate& c : o.at)
+                if (!is_affine(p_, c)) return false;
+            if (!is_transposed(k)) continue;
+            if (bytes_of(p_.buffers[o.buffer].type.element) < 4) return false;
+            has_transposed = true;
+        }
+        return has_transposed;
+    }
+
 private:
+    /// Whether the operand's elements are adjacent along some other axis of the loop than the columns.
+    constexpr bool is_transposed(int k) const {
+        const stage_operand& o = p_.operand(s_, k);
+        const int unit = known_.unit_axis(o.buffer);
+        return !o.is_table && !o.is_uniform && unit != none && o.at[unit].axis != none &&
+               o.at[unit].axis != column_ && !lacks_columns(o);
+    }
+
     constexpr void doubt(conformity how) {
         if (how > nest_.conforms) nest_.conforms = how;
     }
@@ -8726,7 +8757,7 @@ private:
         if (stride == bytes_of(p_.buffers[o.buffer].type.element) || nest_.channel_axis != none ||
             o.column_span > 0)
             return access::dense;
-        if (s_.is_never_cut() ||
+        if (s_.is_never_cut() || (nest_.if_tiny && is_transposed(k)) ||
             (form_ == loop_form::scan && nest_.lead != none && nest_.if_few == none && runs_across_rows()))
             return access::spaced;
         const bool is_short = ir::is_constant(columns_) && columns_ <= most_spaced_columns;
@@ -25593,6 +25624,10 @@ private:
         constexpr const nest& n = made.nests[Nest];
         if constexpr (n.limited != 0)
             return is_within_limit(f, Program::view, n);
+        else if constexpr (n.if_tiny)
+            return elements_of(s.loop, f.size) <= most_spaced_elements &&
+                   elements_of(s.loop, f.size, ~only_axis(n.axes[made.loops[n.loop].column_level()])) <=
+                       most_spaced_rows;
         else if constexpr (n.if_few != none)
             return size_of<s.loop.extents[n.if_few]>(f) <= most_channels &&
                    size_of<s.loop.extents[n.axes[made.loops[n.loop].column_level()]]>(f) >=
@@ -28682,7 +28717,7 @@ public:
         index columns = index{narrow} * vectors;
         const index most = most_columns(narrow);
         columns = lesser_of(columns, most);
-        if (loop_.is_running) columns = lesser_of(columns, narrow);
+        if (loop_.is_running || nest_.if_tiny) columns = lesser_of(columns, narrow);
         loop_.wide.lanes = power_of_two_for(columns);
         loop_.has_short_rows = columns == most && is_short_row(columns);
         loop_.wide.columns = rows > 1 || loop_.has_short_rows ? static_cast<int>(columns) : loop_.wide.lanes;
@@ -30311,6 +30346,7 @@ private:
                 add_nest(s, {last_axis(long_axes(s.loop) & ~s.reduced)}, {.if_few = terms});
             if (axes.may_be_reversed()) add_nest(s, axes.reversed(), {.is_optional = true});
             if (axes.may_run_along()) add_nest(s, {first_axis(s.reduced)}, {.is_optional = true});
+            if (s.kind == stage_kind::map) add_nest(s, axes.usual(), {.is_optional = true, .if_tiny = true});
             wide_integers wide(known.p, s, &known.p.instructions[s.first_instruction], s.instructions);
             if (const index limit = wide.limit_that_fits(); limit > 0)
                 add_nest(s, axes.usual(), {.limited = wide.limited, .limit = limit}),
@@ -30341,7 +30377,9 @@ private:
         loop levels;
         n.stage = made.stages.size(), n.lead = axes.lead();
         axes.arrange(order, n, levels);
-        const list<loop_operand> operands = access_chooser(known, s, n, levels).choose();
+        access_chooser chooser(known, s, n, levels);
+        if (n.if_tiny && !chooser.suits_tiny_nest()) return;
+        const list<loop_operand> operands = chooser.choose();
         if (n.is_optional && n.conforms == conformity::never) return;
         loop_former former(known, s, n, levels, machine, made);
         n.loop = former.form(operands);

@@ -68,4 +68,18 @@ TEST_CASE("ragged rows do not overflow a narrow total") {
               static_cast<std::uint64_t>(62 * columns * 255));
 }
 
+TEST_CASE("a transposed operand gives the same whether it is read as it lies or copied") {
+    constexpr kiln::kernel mixed{[](value a, value b) { return a * 2 + transpose(b); }};
+    for (const kiln::index rows : {1, 3, 20, 33})
+        for (const kiln::index columns : {1, 5, 17, 21}) {
+            CAPTURE(rows, columns);
+            const auto a = harness::noise<float>(kiln::shape(rows, columns), -99, 99);
+            auto b = harness::noise<float>(kiln::shape(columns, rows), 0, 9);
+            const auto expected = harness::interpreted(mixed, a, b);
+            harness::require_same(expected, harness::to_arrays(mixed(a, b)), 0);
+            mixed.into(kiln::transpose(b))(a, b);
+            harness::require_same(expected, harness::to_arrays(kiln::transpose(b)), 0);
+        }
+}
+
 }  // namespace

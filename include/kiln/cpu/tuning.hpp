@@ -171,6 +171,8 @@ inline constexpr index least_peeled_rows = 24;
 inline constexpr index most_phases = 4;
 /// To find one plane's borders takes as long as to start the copies of so many rows.
 inline constexpr index rows_per_plane_start = 4;
+/// A transposed operand with no more is read element by element sooner than its copy is set up.
+inline constexpr index most_spaced_elements = 400, most_spaced_rows = 32;
 /// A pattern that is laid end to end fewer times is peeled like any border.
 inline constexpr index least_cycles = 4;
 /// A reduction stages this much. It is fixed, since it decides how terms are grouped.

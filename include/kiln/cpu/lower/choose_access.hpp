@@ -81,7 +81,33 @@ public:
         return operands;
     }
 
+    /// Whether a map's operands are plain, but for some that are transposed and have few lanes to a vector.
+    constexpr bool suits_tiny_nest() const {
+        if (form_ != loop_form::map || s_.is_stencil || s_.has_pixels || s_.is_never_cut() ||
+            column_ == none || ir::is_constant(columns_) ||
+            s_.instructions > most_twice_compiled_instructions)
+            return false;
+        bool has_transposed = false;
+        for (int k = 0; k < s_.loads + s_.stores; ++k) {
+            const stage_operand& o = p_.operand(s_, k);
+            for (const coordinate& c : o.at)
+                if (!is_affine(p_, c)) return false;
+            if (!is_transposed(k)) continue;
+            if (bytes_of(p_.buffers[o.buffer].type.element) < 4) return false;
+            has_transposed = true;
+        }
+        return has_transposed;
+    }
+
 private:
+    /// Whether the operand's elements are adjacent along some other axis of the loop than the columns.
+    constexpr bool is_transposed(int k) const {
+        const stage_operand& o = p_.operand(s_, k);
+        const int unit = known_.unit_axis(o.buffer);
+        return !o.is_table && !o.is_uniform && unit != none && o.at[unit].axis != none &&
+               o.at[unit].axis != column_ && !lacks_columns(o);
+    }
+
     constexpr void doubt(conformity how) {
         if (how > nest_.conforms) nest_.conforms = how;
     }
@@ -208,7 +234,7 @@ private:
         if (stride == bytes_of(p_.buffers[o.buffer].type.element) || nest_.channel_axis != none ||
             o.column_span > 0)
             return access::dense;
-        if (s_.is_never_cut() ||
+        if (s_.is_never_cut() || (nest_.if_tiny && is_transposed(k)) ||
             (form_ == loop_form::scan && nest_.lead != none && nest_.if_few == none && runs_across_rows()))
             return access::spaced;
         const bool is_short = ir::is_constant(columns_) && columns_ <= most_spaced_columns;
