@@ -22124,7 +22124,8 @@ private:
         const index columns = window::columns_of(b);
         for (index x = 0, part = columns_before_line(w, columns);; part = columns - x) {
             if (part > 0) step(x, {part});
-            if ((x += part) == columns) return;
+            x += part;
+            if (x == columns) return;
             for (; keeps_going(x + lanes <= columns); x += lanes) step(x, {lanes, 1, false, &b});
         }
     }
@@ -35642,15 +35643,18 @@ protected:
                 if (c.axis >= stage_.row_axis &&
                     c.offset != (c.axis == stage_.row_axis ? l.last_row : l.last_column))
                     return none;
-                const bool is_tap = c.offset != 0 && distance_from_zero(c.offset) <= row_reach &&
-                                    (c.chain == none || (program_.steps[c.chain].kind == step_kind::border &&
-                                                         program_.steps[c.chain].previous == none));
-                taps[c.axis] += is_tap ? 1 : 0;
+                taps[c.axis] += is_tap(c) ? 1 : 0;
             }
         int best = none;
         for (int axis = 0, most = least_outer_taps - 1; axis < stage_.row_axis; ++axis)
             if (taps[axis] >= most && has_axis(large_axes(stage_.loop), axis)) best = axis, most = taps[axis];
         return best;
+    }
+
+    constexpr bool is_tap(const coordinate& c) const {
+        return c.offset != 0 && distance_from_zero(c.offset) <= row_reach &&
+               (c.chain == none || (program_.steps[c.chain].kind == step_kind::border &&
+                                    program_.steps[c.chain].previous == none));
     }
 
     /// Counts each tap from its operand's first.

@@ -53,7 +53,8 @@ private:
         const index columns = window::columns_of(b);
         for (index x = 0, part = columns_before_line(w, columns);; part = columns - x) {
             if (part > 0) step(x, {part});
-            if ((x += part) == columns) return;
+            x += part;
+            if (x == columns) return;
             for (; keeps_going(x + lanes <= columns); x += lanes) step(x, {lanes, 1, false, &b});
         }
     }
