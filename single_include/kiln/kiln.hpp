@@ -5769,9 +5769,8 @@ struct nest {
     axis_set if_single = 0;
     // It serves only calls in which this axis holds a few terms, for many results.
     int if_few = none;
-    // It serves only calls that are over before a transposed operand could be copied, and reads that as it
-    // lies.
-    bool if_tiny = false;
+    // It reads strided operands as they lie, and serves only calls in which a copy would gain nothing.
+    bool spaces_operands = false;
     // It serves only calls in which these operands, which are positions or numbers, are within the limit.
     std::uint64_t limited = 0;
     index limit = endless;
@@ -8598,37 +8597,40 @@ public:
                                  operands.back().step == 0;
             shares_loads = shares_loads || (lacks_rows && is_worth_sharing(how));
         }
+        if (nest_.spaces_operands) doubt(conformity::perhaps);
         nest_.pins_rows = s_.is_stencil || (shares_loads && s_.instructions <= most_shared_instructions);
         nest_.pins_columns = nest_.pins_columns || nest_.pins_rows;
         for (loop_operand& o : operands) o.is_same_for_all_rows = o.is_same_for_all_rows && nest_.pins_rows;
         return operands;
     }
 
-    /// Whether a map's operands are plain, but for some that are transposed and have few lanes to a vector.
-    constexpr bool suits_tiny_nest() const {
+    /// Whether a map's operands are plain, but for some that are strided and have few lanes to a vector.
+    constexpr bool may_space_operands() const {
         if (form_ != loop_form::map || s_.is_stencil || s_.has_pixels || s_.is_never_cut() ||
             column_ == none || ir::is_constant(columns_) ||
             s_.instructions > most_twice_compiled_instructions)
             return false;
-        bool has_transposed = false;
+        bool has_strided = false;
         for (int k = 0; k < s_.loads + s_.stores; ++k) {
             const stage_operand& o = p_.operand(s_, k);
             for (const coordinate& c : o.at)
                 if (!is_affine(p_, c)) return false;
-            if (!is_transposed(k)) continue;
+            if (!is_strided(k)) continue;
             if (bytes_of(p_.buffers[o.buffer].type.element) < 4) return false;
-            has_transposed = true;
+            has_strided = true;
         }
-        return has_transposed;
+        return has_strided;
     }
 
 private:
-    /// Whether the operand's elements are adjacent along some other axis of the loop than the columns.
-    constexpr bool is_transposed(int k) const {
+    /// Whether the types show that the operand is transposed, is a column, or has a step that no load takes.
+    constexpr bool is_strided(int k) const {
         const stage_operand& o = p_.operand(s_, k);
         const int unit = known_.unit_axis(o.buffer);
-        return !o.is_table && !o.is_uniform && unit != none && o.at[unit].axis != none &&
-               o.at[unit].axis != column_ && !lacks_columns(o);
+        if (o.is_table || o.is_uniform || unit == none || lacks_columns(o)) return false;
+        if (o.at[unit].axis != column_) return true;
+        const index slope = slope_of_chain(p_, o.at[unit].chain, true);
+        return slope != dynamic && distance_from_zero(slope) > most_channels;
     }
 
     constexpr void doubt(conformity how) {
@@ -8757,7 +8759,7 @@ private:
         if (stride == bytes_of(p_.buffers[o.buffer].type.element) || nest_.channel_axis != none ||
             o.column_span > 0)
             return access::dense;
-        if (s_.is_never_cut() || (nest_.if_tiny && is_transposed(k)) ||
+        if (s_.is_never_cut() || (nest_.spaces_operands && is_strided(k)) ||
             (form_ == loop_form::scan && nest_.lead != none && nest_.if_few == none && runs_across_rows()))
             return access::spaced;
         const bool is_short = ir::is_constant(columns_) && columns_ <= most_spaced_columns;
@@ -22293,6 +22295,7 @@ private:
         if (copies_to_output())
             return is_short_ = true,
                    choose_planes(most_staging_bytes, rows_ * operands_[0].staged_pitch(columns_)), 0;
+        if (period_ > 0 && has_even_planes()) return choose_planes(most_strip_elements, rows_ * columns_), 0;
         const index budget = lesser_of(most_staging_bytes, f_.stack_room), step = loop_.wide.rows;
         if (is_short_ && staged_bytes(rows_, columns_) <= budget)
             return choose_planes(budget, staged_bytes(rows_, columns_));
@@ -22321,6 +22324,12 @@ private:
         return period <= most_phases && !copies_to_output() ? period : 0;
     }
 
+    bool has_even_planes() const {
+        for (int at = 0; at < row_level_ * count_; ++at)
+            if (maps_[at].locate != nullptr) return false;
+        return true;
+    }
+
     /// Rows that lie a period apart are even in every operand. Returns false if a plane is all border.
     bool run_phases(index first, index stop) {
         for (int k = 0; k < loop_.loads; ++k)
@@ -22331,6 +22340,7 @@ private:
                 const peeled& o = operands_[k];
                 places_[k].data = o.plane + o.locate_row(f_, y).position * o.pitch;
                 pitches[k] = o.rows->locate == nullptr ? period_ * o.pitch : o.pitch;
+                if (row_level_ > 0) pitches[k - count_] = o.plane_pitch;
             }
             extents_[row_level_] = parts_of(stop - y, period_);
             extents_[row_level_ + 1] = whole_.extents[row_level_ + 1];
@@ -22344,7 +22354,7 @@ private:
                operands_[0].repeats == 1;
     }
 
-    /// Many tiny planes share the work of finding their borders. Returns the bytes of as many as are taken at
+    /// Many tiny planes share the work of finding their borders. Returns the size of as many as are taken at
     /// once.
     index choose_planes(index budget, index each) {
         const index least = 2 + rows_ / rows_per_plane_start;
@@ -22668,9 +22678,31 @@ private:
             extents[l.column_level()] *= channels = b.extent[n.channel_axis];
         const char placed[] = {(place<K, K>(f, b), char{})..., (place_total<C>(f, b, partial), char{})...};
         static_cast<void>(placed);
+        if constexpr (n.spaces_operands) expect(is_tiny() || are_spaced_far());
         if constexpr (l.totals > 0 && may_lengthen)
             is_worth_lengthening =
                 extents[l.column_level()] == size_of<s.loop.extents[n.axes[l.column_level()]]>(f);
+    }
+
+    [[gnu::always_inline]] bool is_tiny() const {
+        index rows = 1;
+        for_each_below<levels - 1>(0, [&](int level) KILN_FOLDED { rows *= extents[level]; });
+        return rows <= most_spaced_rows && rows * extents[levels - 1] <= most_spaced_elements;
+    }
+
+    /// Whether a copy too would take the spaced operands' elements one by one.
+    [[gnu::always_inline]] bool are_spaced_far() const {
+        bool are_far = true;
+        for_each_below<operands>(operands, [&](int k) KILN_FOLDED {
+            const loop_operand& o = made.operand(l, k);
+            if (o.how != access::spaced) return;
+            const index step = distance_from_zero(strides[levels - 1][k]);
+            are_far = are_far && step > most_channels * o.bytes();
+            for_each_below<levels - 1>(0, [&](int level) KILN_FOLDED {
+                are_far = are_far && (extents[level] == 1 || distance_from_zero(strides[level][k]) >= step);
+            });
+        });
+        return are_far;
     }
 
     template <int Axis>
@@ -23028,6 +23060,18 @@ private:
         return cuts_often && !s.is_stencil ? most_parted_elements - 1 : most_channels;
     }
 
+    /// Whether its few rows have borders too, and a plane is too large for a cell.
+    [[gnu::always_inline]] static bool has_uneven_planes([[maybe_unused]] const place& at) {
+        bool is_uneven = false;
+        if constexpr (n.peels())
+            for_each_below<l.loads>(l.loads, [&](int k) KILN_FOLDED {
+                is_uneven = is_uneven || at.maps[l.row_level()][k].locate != nullptr;
+            });
+        const index rows = at.extents[l.row_level()];
+        return is_uneven && rows < least_parted_rows &&
+               rows * at.extents[l.column_level()] > most_cell_elements;
+    }
+
     /// Whether the rows are so short and so many that they are better copied end to end.
     [[gnu::always_inline]] static bool repays_joining([[maybe_unused]] const place& at) {
         if constexpr (l.form != loop_form::map)
@@ -23035,7 +23079,7 @@ private:
         else if constexpr (n.pins_columns || s.has_pixels)
             return false;
         else {
-            if (at.extents[l.column_level()] > most_short_columns(at)) return false;
+            if (at.extents[l.column_level()] > most_short_columns(at) || has_uneven_planes(at)) return false;
             index rows = 1;
             for_each_below<l.kept - 1>(0, [&](int level) KILN_FOLDED { rows *= at.extents[level]; });
             // Rows with gaps between them would be stored an element at a time, which only a costly body
@@ -25625,10 +25669,6 @@ private:
         constexpr const nest& n = made.nests[Nest];
         if constexpr (n.limited != 0)
             return is_within_limit(f, Program::view, n);
-        else if constexpr (n.if_tiny)
-            return elements_of(s.loop, f.size) <= most_spaced_elements &&
-                   elements_of(s.loop, f.size, ~only_axis(n.axes[made.loops[n.loop].column_level()])) <=
-                       most_spaced_rows;
         else if constexpr (n.if_few != none)
             return size_of<s.loop.extents[n.if_few]>(f) <= most_channels &&
                    size_of<s.loop.extents[n.axes[made.loops[n.loop].column_level()]]>(f) >=
@@ -28718,7 +28758,7 @@ public:
         index columns = index{narrow} * vectors;
         const index most = most_columns(narrow);
         columns = lesser_of(columns, most);
-        if (loop_.is_running || nest_.if_tiny) columns = lesser_of(columns, narrow);
+        if (loop_.is_running || nest_.spaces_operands) columns = lesser_of(columns, narrow);
         loop_.wide.lanes = power_of_two_for(columns);
         loop_.has_short_rows = columns == most && is_short_row(columns);
         loop_.wide.columns = rows > 1 || loop_.has_short_rows ? static_cast<int>(columns) : loop_.wide.lanes;
@@ -30347,7 +30387,8 @@ private:
                 add_nest(s, {last_axis(long_axes(s.loop) & ~s.reduced)}, {.if_few = terms});
             if (axes.may_be_reversed()) add_nest(s, axes.reversed(), {.is_optional = true});
             if (axes.may_run_along()) add_nest(s, {first_axis(s.reduced)}, {.is_optional = true});
-            if (s.kind == stage_kind::map) add_nest(s, axes.usual(), {.is_optional = true, .if_tiny = true});
+            if (s.kind == stage_kind::map)
+                add_nest(s, axes.usual(), {.is_optional = true, .spaces_operands = true});
             wide_integers wide(known.p, s, &known.p.instructions[s.first_instruction], s.instructions);
             if (const index limit = wide.limit_that_fits(); limit > 0)
                 add_nest(s, axes.usual(), {.limited = wide.limited, .limit = limit}),
@@ -30379,7 +30420,7 @@ private:
         n.stage = made.stages.size(), n.lead = axes.lead();
         axes.arrange(order, n, levels);
         access_chooser chooser(known, s, n, levels);
-        if (n.if_tiny && !chooser.suits_tiny_nest()) return;
+        if (n.spaces_operands && !chooser.may_space_operands()) return;
         const list<loop_operand> operands = chooser.choose();
         if (n.is_optional && n.conforms == conformity::never) return;
         loop_former former(known, s, n, levels, machine, made);

@@ -82,4 +82,17 @@ TEST_CASE("a transposed operand gives the same whether it is read as it lies or 
         }
 }
 
+TEST_CASE("columns of records are read at any distance, on any pool") {
+    constexpr kiln::kernel product{[](value x) { return select(x, 1, 0) * select(x, 1, -1); }};
+    kiln::thread_pool pool(3);
+    for (const kiln::index rows : {1, 37, 70001})
+        for (const kiln::index fields : {1, 4, 5, 9}) {
+            const auto x = noise<float>(shape(rows, fields), -99, 99);
+            const auto found = product.on(pool)(x);
+            kiln::index wrong = 0;
+            for (kiln::index i = 0; i < rows; ++i) wrong += found(i) == x(i, 0) * x(i, fields - 1) ? 0 : 1;
+            REQUIRE(wrong == 0);
+        }
+}
+
 }  // namespace

@@ -110,4 +110,16 @@ TEST_CASE("a pattern may be computed, and each plane may have its own") {
     }
 }
 
+TEST_CASE("many small planes are enlarged together, and those in a border by themselves") {
+    constexpr kiln::kernel enlarge{[](value x) { return repeat(repeat(x, 2, 2), 2, 3) + 1; }};
+    constexpr kiln::kernel framed{
+        [](value x) { return repeat(repeat(pad(x, 0, 1, 1, border::zero), 2, 2), 2, 3) + 1; }};
+    for (const index planes : {1, 20, 333}) {
+        const auto x = noise<float>(shape(2, planes, 7, 7), -99, 99);
+        check_with_interpreter(enlarge, 0, x);
+        check_with_interpreter(enlarge, 0, kiln::slice(x, 2, 0, 6, 1));
+        check_with_interpreter(framed, 0, x);
+    }
+}
+
 }  // namespace

@@ -32,7 +32,7 @@ TEST_CASE("many tiny planes have their own borders") {
     static constexpr kiln::kernel around{[](value x) {
         return neighbor(x, {0, -1, 1}, border::zero) + neighbor(x, {0, 1, -2}, border::reflect);
     }};
-    for (const auto [planes, side] : {std::array<index, 2>{131, 4}, {9, 1}, {40, 7}})
+    for (const auto [planes, side] : {std::array<index, 2>{131, 4}, {9, 1}, {40, 7}, {5, 9}, {30, 14}})
         check_with_interpreter(around, 0, noise<float>(shape(planes, side, side), -99, 99));
 }
 

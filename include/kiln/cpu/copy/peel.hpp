@@ -149,6 +149,7 @@ private:
         if (copies_to_output())
             return is_short_ = true,
                    choose_planes(most_staging_bytes, rows_ * operands_[0].staged_pitch(columns_)), 0;
+        if (period_ > 0 && has_even_planes()) return choose_planes(most_strip_elements, rows_ * columns_), 0;
         const index budget = lesser_of(most_staging_bytes, f_.stack_room), step = loop_.wide.rows;
         if (is_short_ && staged_bytes(rows_, columns_) <= budget)
             return choose_planes(budget, staged_bytes(rows_, columns_));
@@ -177,6 +178,12 @@ private:
         return period <= most_phases && !copies_to_output() ? period : 0;
     }
 
+    bool has_even_planes() const {
+        for (int at = 0; at < row_level_ * count_; ++at)
+            if (maps_[at].locate != nullptr) return false;
+        return true;
+    }
+
     /// Rows that lie a period apart are even in every operand. Returns false if a plane is all border.
     bool run_phases(index first, index stop) {
         for (int k = 0; k < loop_.loads; ++k)
@@ -187,6 +194,7 @@ private:
                 const peeled& o = operands_[k];
                 places_[k].data = o.plane + o.locate_row(f_, y).position * o.pitch;
                 pitches[k] = o.rows->locate == nullptr ? period_ * o.pitch : o.pitch;
+                if (row_level_ > 0) pitches[k - count_] = o.plane_pitch;
             }
             extents_[row_level_] = parts_of(stop - y, period_);
             extents_[row_level_ + 1] = whole_.extents[row_level_ + 1];
@@ -200,7 +208,7 @@ private:
                operands_[0].repeats == 1;
     }
 
-    /// Many tiny planes share the work of finding their borders. Returns the bytes of as many as are taken at
+    /// Many tiny planes share the work of finding their borders. Returns the size of as many as are taken at
     /// once.
     index choose_planes(index budget, index each) {
         const index least = 2 + rows_ / rows_per_plane_start;

@@ -75,37 +75,40 @@ public:
                                  operands.back().step == 0;
             shares_loads = shares_loads || (lacks_rows && is_worth_sharing(how));
         }
+        if (nest_.spaces_operands) doubt(conformity::perhaps);
         nest_.pins_rows = s_.is_stencil || (shares_loads && s_.instructions <= most_shared_instructions);
         nest_.pins_columns = nest_.pins_columns || nest_.pins_rows;
         for (loop_operand& o : operands) o.is_same_for_all_rows = o.is_same_for_all_rows && nest_.pins_rows;
         return operands;
     }
 
-    /// Whether a map's operands are plain, but for some that are transposed and have few lanes to a vector.
-    constexpr bool suits_tiny_nest() const {
+    /// Whether a map's operands are plain, but for some that are strided and have few lanes to a vector.
+    constexpr bool may_space_operands() const {
         if (form_ != loop_form::map || s_.is_stencil || s_.has_pixels || s_.is_never_cut() ||
             column_ == none || ir::is_constant(columns_) ||
             s_.instructions > most_twice_compiled_instructions)
             return false;
-        bool has_transposed = false;
+        bool has_strided = false;
         for (int k = 0; k < s_.loads + s_.stores; ++k) {
             const stage_operand& o = p_.operand(s_, k);
             for (const coordinate& c : o.at)
                 if (!is_affine(p_, c)) return false;
-            if (!is_transposed(k)) continue;
+            if (!is_strided(k)) continue;
             if (bytes_of(p_.buffers[o.buffer].type.element) < 4) return false;
-            has_transposed = true;
+            has_strided = true;
         }
-        return has_transposed;
+        return has_strided;
     }
 
 private:
-    /// Whether the operand's elements are adjacent along some other axis of the loop than the columns.
-    constexpr bool is_transposed(int k) const {
+    /// Whether the types show that the operand is transposed, is a column, or has a step that no load takes.
+    constexpr bool is_strided(int k) const {
         const stage_operand& o = p_.operand(s_, k);
         const int unit = known_.unit_axis(o.buffer);
-        return !o.is_table && !o.is_uniform && unit != none && o.at[unit].axis != none &&
-               o.at[unit].axis != column_ && !lacks_columns(o);
+        if (o.is_table || o.is_uniform || unit == none || lacks_columns(o)) return false;
+        if (o.at[unit].axis != column_) return true;
+        const index slope = slope_of_chain(p_, o.at[unit].chain, true);
+        return slope != dynamic && distance_from_zero(slope) > most_channels;
     }
 
     constexpr void doubt(conformity how) {
@@ -234,7 +237,7 @@ private:
         if (stride == bytes_of(p_.buffers[o.buffer].type.element) || nest_.channel_axis != none ||
             o.column_span > 0)
             return access::dense;
-        if (s_.is_never_cut() || (nest_.if_tiny && is_transposed(k)) ||
+        if (s_.is_never_cut() || (nest_.spaces_operands && is_strided(k)) ||
             (form_ == loop_form::scan && nest_.lead != none && nest_.if_few == none && runs_across_rows()))
             return access::spaced;
         const bool is_short = ir::is_constant(columns_) && columns_ <= most_spaced_columns;

@@ -123,9 +123,8 @@ struct nest {
     axis_set if_single = 0;
     // It serves only calls in which this axis holds a few terms, for many results.
     int if_few = none;
-    // It serves only calls that are over before a transposed operand could be copied, and reads that as it
-    // lies.
-    bool if_tiny = false;
+    // It reads strided operands as they lie, and serves only calls in which a copy would gain nothing.
+    bool spaces_operands = false;
     // It serves only calls in which these operands, which are positions or numbers, are within the limit.
     std::uint64_t limited = 0;
     index limit = endless;

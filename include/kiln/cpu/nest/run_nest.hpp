@@ -205,6 +205,18 @@ private:
         return cuts_often && !s.is_stencil ? most_parted_elements - 1 : most_channels;
     }
 
+    /// Whether its few rows have borders too, and a plane is too large for a cell.
+    [[gnu::always_inline]] static bool has_uneven_planes([[maybe_unused]] const place& at) {
+        bool is_uneven = false;
+        if constexpr (n.peels())
+            for_each_below<l.loads>(l.loads, [&](int k) KILN_FOLDED {
+                is_uneven = is_uneven || at.maps[l.row_level()][k].locate != nullptr;
+            });
+        const index rows = at.extents[l.row_level()];
+        return is_uneven && rows < least_parted_rows &&
+               rows * at.extents[l.column_level()] > most_cell_elements;
+    }
+
     /// Whether the rows are so short and so many that they are better copied end to end.
     [[gnu::always_inline]] static bool repays_joining([[maybe_unused]] const place& at) {
         if constexpr (l.form != loop_form::map)
@@ -212,7 +224,7 @@ private:
         else if constexpr (n.pins_columns || s.has_pixels)
             return false;
         else {
-            if (at.extents[l.column_level()] > most_short_columns(at)) return false;
+            if (at.extents[l.column_level()] > most_short_columns(at) || has_uneven_planes(at)) return false;
             index rows = 1;
             for_each_below<l.kept - 1>(0, [&](int level) KILN_FOLDED { rows *= at.extents[level]; });
             // Rows with gaps between them would be stored an element at a time, which only a costly body

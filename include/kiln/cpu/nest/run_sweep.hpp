@@ -176,10 +176,6 @@ private:
         constexpr const nest& n = made.nests[Nest];
         if constexpr (n.limited != 0)
             return is_within_limit(f, Program::view, n);
-        else if constexpr (n.if_tiny)
-            return elements_of(s.loop, f.size) <= most_spaced_elements &&
-                   elements_of(s.loop, f.size, ~only_axis(n.axes[made.loops[n.loop].column_level()])) <=
-                       most_spaced_rows;
         else if constexpr (n.if_few != none)
             return size_of<s.loop.extents[n.if_few]>(f) <= most_channels &&
                    size_of<s.loop.extents[n.axes[made.loops[n.loop].column_level()]]>(f) >=

@@ -127,9 +127,31 @@ private:
             extents[l.column_level()] *= channels = b.extent[n.channel_axis];
         const char placed[] = {(place<K, K>(f, b), char{})..., (place_total<C>(f, b, partial), char{})...};
         static_cast<void>(placed);
+        if constexpr (n.spaces_operands) expect(is_tiny() || are_spaced_far());
         if constexpr (l.totals > 0 && may_lengthen)
             is_worth_lengthening =
                 extents[l.column_level()] == size_of<s.loop.extents[n.axes[l.column_level()]]>(f);
+    }
+
+    [[gnu::always_inline]] bool is_tiny() const {
+        index rows = 1;
+        for_each_below<levels - 1>(0, [&](int level) KILN_FOLDED { rows *= extents[level]; });
+        return rows <= most_spaced_rows && rows * extents[levels - 1] <= most_spaced_elements;
+    }
+
+    /// Whether a copy too would take the spaced operands' elements one by one.
+    [[gnu::always_inline]] bool are_spaced_far() const {
+        bool are_far = true;
+        for_each_below<operands>(operands, [&](int k) KILN_FOLDED {
+            const loop_operand& o = made.operand(l, k);
+            if (o.how != access::spaced) return;
+            const index step = distance_from_zero(strides[levels - 1][k]);
+            are_far = are_far && step > most_channels * o.bytes();
+            for_each_below<levels - 1>(0, [&](int level) KILN_FOLDED {
+                are_far = are_far && (extents[level] == 1 || distance_from_zero(strides[level][k]) >= step);
+            });
+        });
+        return are_far;
     }
 
     template <int Axis>
