@@ -5622,6 +5622,8 @@ inline constexpr index most_phases = 4;
 inline constexpr index rows_per_plane_start = 4;
 /// A transposed operand with no more is read element by element sooner than its copy is set up.
 inline constexpr index most_spaced_elements = 400, most_spaced_rows = 32;
+/// A block that is copied takes as long to set up as so many elements take to compute.
+inline constexpr index least_block_elements = 1024;
 /// A pattern that is laid end to end fewer times is peeled like any border.
 inline constexpr index least_cycles = 4;
 /// A reduction stages this much. It is fixed, since it decides how terms are grouped.
@@ -8580,7 +8582,7 @@ public:
 
     constexpr list<loop_operand> choose() {
         list<loop_operand> operands;
-        bool shares_loads = false;
+        bool shares_loads = false, gathers = false;
         for (int k = 0; k < s_.loads + s_.stores; ++k) {
             const stage_operand& o = p_.operand(s_, k);
             const access how = access_of(k);
@@ -8596,8 +8598,11 @@ public:
             nest_.pins_columns = nest_.pins_columns || how == access::scalar || how == access::rows ||
                                  operands.back().step == 0;
             shares_loads = shares_loads || (lacks_rows && is_worth_sharing(how));
+            gathers = gathers || o.scattered != 0;
         }
         if (nest_.spaces_operands) doubt(conformity::perhaps);
+        // A map that gathers is copied in blocks, whose rows may be better along another axis.
+        shares_loads = shares_loads && !(gathers && form_ == loop_form::map);
         nest_.pins_rows = s_.is_stencil || (shares_loads && s_.instructions <= most_shared_instructions);
         nest_.pins_columns = nest_.pins_columns || nest_.pins_rows;
         for (loop_operand& o : operands) o.is_same_for_all_rows = o.is_same_for_all_rows && nest_.pins_rows;
@@ -9401,7 +9406,8 @@ public:
     }
 
     /// From the constant border if `from` is null.
-    [[gnu::noinline]] void copy(std::byte* to, const std::byte* from, index stride, index cells) {
+    [[gnu::noinline]] void copy(const frame& f, std::byte* to, const std::byte* from, index stride,
+                                index cells) {
         if (from == nullptr)
             return fill_long_rows(to, 0, reinterpret_cast<const std::byte*>(&move_.fill), 0, 1,
                                   cells * move_.cell);
@@ -9409,6 +9415,8 @@ public:
             move_.to = to, move_.from = from, move_.count = cells;
             return pick_(&move_);
         }
+        if (const index step = even_step(); step != outside && stride == bytes_)
+            return f.copy(bytes_, {to, move_.cell, bytes_, from + offsets_[0], stride, step, cells, count_});
         constexpr void (*by_size[])(const cell_pattern&, std::byte*, const std::byte*, index, index) = {
             copy_each<1>, copy_each<2>, copy_each<4>, copy_each<8>};
         by_size[__builtin_ctz(bytes_)](*this, to, from, stride, cells);
@@ -9416,6 +9424,15 @@ public:
 
 private:
     static constexpr index outside = INT64_MIN, least_width = 16;
+
+    /// From each element to the next, if that is the same for all, as in a transposed row. Else `outside`.
+    index even_step() const {
+        if (count_ < 2 || offsets_[0] == outside) return outside;
+        for (index i = 1; i < count_; ++i)
+            if (offsets_[i] == outside || offsets_[i] - offsets_[i - 1] != offsets_[1] - offsets_[0])
+                return outside;
+        return offsets_[1] - offsets_[0];
+    }
 
     template <int Bytes>
     static void copy_each(const cell_pattern& p, std::byte* to, const std::byte* from, index stride,
@@ -10332,7 +10349,7 @@ private:
         for (index x = 0; x < place.columns;) {
             const stretch s = p.stretch_at(p.columns, x);
             const index first = s.offset + (is_reversed ? (s.count - 1) * s.stride : 0);
-            patterns_[k]->copy(to + (is_reversed ? place.columns - x - s.count : x) * cell,
+            patterns_[k]->copy(loops_.f, to + (is_reversed ? place.columns - x - s.count : x) * cell,
                                s.is_outside || p.data == p.fill() ? nullptr : p.data + first,
                                is_reversed ? -s.stride : s.stride, s.count);
             x += s.count;
@@ -12383,10 +12400,10 @@ KILN_INLINE index bytes_to_line(const std::byte* p) {
 constexpr bool tiles_can_stream(index bytes) { return bytes >= 4; }
 
 /// Needs 16 bytes of rows and `lanes` columns. To stream, every row must be whole cache lines.
-template <int Bytes, class Isa>
+template <int Bytes, class Isa, int Width = (16 * Bytes < Isa::bytes ? 16 * Bytes : Isa::bytes)>
 struct transposed_tiles {
     // Loads put each 16 bytes in their place for free, which leaves only shuffles within them.
-    using group = regroup<Bytes, (16 * Bytes < Isa::bytes ? 16 * Bytes : Isa::bytes), 16>;
+    using group = regroup<Bytes, Width, 16>;
     static constexpr int rows = group::run, lanes = group::lanes;
 
     static KILN_INLINE void run(const block_move* move, bool stream) {
@@ -12410,7 +12427,7 @@ struct transposed_tiles {
         group::zip(r, __builtin_ctz(rows));
 #pragma GCC unroll 16
         for (int i = 0; i < rows; ++i) {
-            if (tiles_can_stream(Bytes) && stream)
+            if (Width == Isa::bytes && tiles_can_stream(Bytes) && stream)
                 leaves<Isa>::stream(to + i * m.to_row, simd::vec<typename group::element, lanes, Isa>{r[i]});
             else
                 group::store(to + i * m.to_row, r[i]);
@@ -12608,7 +12625,7 @@ struct copy_loops {
     index bytes;
     void (*elements)(const block_move&);
     copy_loop dense, filled, reversed, split[3], merge[3];
-    tile_loop tiles;
+    tile_loop tiles, narrow_tiles;
     index tile_columns;
     void (*streamed)(const block_move*, tile_loop);
 };
@@ -12661,9 +12678,11 @@ KILN_INLINE bool try_registers(const copy_loops& loops, block_move& m) {
     if (m.from_column == -bytes) return try_loop(loops.reversed, m.columns, m);
     for (index channels = 2; channels <= 4; ++channels)
         if (m.from_column == channels * bytes) return try_split(loops, channels, m);
-    if (m.from_row != bytes || m.rows * bytes < 16 || m.columns < loops.tile_columns) return false;
-    if (m.rows * m.columns * bytes < streamed_from || m.columns * bytes < cache_line ||
-        m.rows < least_streamed_rows)
+    if (m.from_row != bytes || m.rows * bytes < 16 || m.columns * bytes < 16) return false;
+    if (m.columns < loops.tile_columns)
+        loops.narrow_tiles(&m, false);
+    else if (m.rows * m.columns * bytes < streamed_from || m.columns * bytes < cache_line ||
+             m.rows < least_streamed_rows)
         loops.tiles(&m, false);
     else
         loops.streamed(&m, loops.tiles);
@@ -12701,6 +12720,7 @@ KILN_ABI void copy_block(const block_move& m) {
         {loop_of<Isa, merge_channels<Bytes, 2, Isa>>, loop_of<Isa, merge_channels<Bytes, 3, Isa>>,
          loop_of<Isa, merge_channels<Bytes, 4, Isa>>},
         enter<Isa, transposed_tiles<Bytes, Isa>>,
+        enter<Isa, transposed_tiles<Bytes, Isa, 16>>,
         transposed_tiles<Bytes, Isa>::lanes,
         enter<Isa, streamed_transpose<Isa>>};
     constexpr index not_worth_choosing = 32;
@@ -16374,7 +16394,16 @@ private:
             loops_.row = loops_.denser_axis(k);
             return true;
         }
+        if (loops_.extent(loops_.row) * columns < least_block_elements) take_rows_across_planes();
         return false;
+    }
+
+    /// A block for each small plane would be mostly set-up, so a block takes one row of many.
+    void take_rows_across_planes() {
+        for (int i = 0; i < loops_.count; ++i)
+            if (const int axis = loops_.axes[i];
+                axis != loops_.column && loops_.extent(axis) > loops_.extent(loops_.row))
+                loops_.row = axis;
     }
 
     /// Whether the axis outside the channels is scattered or skips pixels, and the output's pixels are dense.
@@ -23055,7 +23084,9 @@ private:
 
     /// Peeling suits all but the shortest rows, unless it has to cut each, or each small plane.
     [[gnu::always_inline]] static index most_short_columns([[maybe_unused]] const place& at) {
-        if constexpr (!n.peels()) return l.narrow.lanes - 1;
+        // A cheap body that fills over half of its lanes is quicker than the copies.
+        if constexpr (!n.peels())
+            return l.cost > most_uncopied_cost ? l.narrow.lanes - 1 : l.narrow.lanes / 2;
         const bool cuts_often = n.mapped_levels == l.kept || at.extents[l.row_level()] < least_parted_rows;
         return cuts_often && !s.is_stencil ? most_parted_elements - 1 : most_channels;
     }

@@ -123,4 +123,13 @@ TEST_CASE("short rows that have a number each share a step") {
         }
 }
 
+TEST_CASE("many small planes are resized a row of each at a time, and a few planes become rows") {
+    constexpr kiln::kernel resized{[](value x) { return resize(x, {14, 11}, {1, 2}); }};
+    constexpr kiln::kernel turned{[](value x) { return transpose(x, {0, 2, 1}); }};
+    for (const index planes : {3, 15, 400})
+        check_with_interpreter(resized, 1e-6, noise<float>(shape(planes, 7, 5), -99, 99));
+    for (const index planes : {5, 8, 15})
+        check_with_interpreter(turned, 0, noise<float>(shape(7, planes, 49), -99, 99));
+}
+
 }  // namespace

@@ -173,6 +173,8 @@ inline constexpr index most_phases = 4;
 inline constexpr index rows_per_plane_start = 4;
 /// A transposed operand with no more is read element by element sooner than its copy is set up.
 inline constexpr index most_spaced_elements = 400, most_spaced_rows = 32;
+/// A block that is copied takes as long to set up as so many elements take to compute.
+inline constexpr index least_block_elements = 1024;
 /// A pattern that is laid end to end fewer times is peeled like any border.
 inline constexpr index least_cycles = 4;
 /// A reduction stages this much. It is fixed, since it decides how terms are grouped.

@@ -218,7 +218,7 @@ private:
         for (index x = 0; x < place.columns;) {
             const stretch s = p.stretch_at(p.columns, x);
             const index first = s.offset + (is_reversed ? (s.count - 1) * s.stride : 0);
-            patterns_[k]->copy(to + (is_reversed ? place.columns - x - s.count : x) * cell,
+            patterns_[k]->copy(loops_.f, to + (is_reversed ? place.columns - x - s.count : x) * cell,
                                s.is_outside || p.data == p.fill() ? nullptr : p.data + first,
                                is_reversed ? -s.stride : s.stride, s.count);
             x += s.count;

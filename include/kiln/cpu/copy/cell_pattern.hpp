@@ -64,7 +64,8 @@ public:
     }
 
     /// From the constant border if `from` is null.
-    [[gnu::noinline]] void copy(std::byte* to, const std::byte* from, index stride, index cells) {
+    [[gnu::noinline]] void copy(const frame& f, std::byte* to, const std::byte* from, index stride,
+                                index cells) {
         if (from == nullptr)
             return fill_long_rows(to, 0, reinterpret_cast<const std::byte*>(&move_.fill), 0, 1,
                                   cells * move_.cell);
@@ -72,6 +73,8 @@ public:
             move_.to = to, move_.from = from, move_.count = cells;
             return pick_(&move_);
         }
+        if (const index step = even_step(); step != outside && stride == bytes_)
+            return f.copy(bytes_, {to, move_.cell, bytes_, from + offsets_[0], stride, step, cells, count_});
         constexpr void (*by_size[])(const cell_pattern&, std::byte*, const std::byte*, index, index) = {
             copy_each<1>, copy_each<2>, copy_each<4>, copy_each<8>};
         by_size[__builtin_ctz(bytes_)](*this, to, from, stride, cells);
@@ -79,6 +82,15 @@ public:
 
 private:
     static constexpr index outside = INT64_MIN, least_width = 16;
+
+    /// From each element to the next, if that is the same for all, as in a transposed row. Else `outside`.
+    index even_step() const {
+        if (count_ < 2 || offsets_[0] == outside) return outside;
+        for (index i = 1; i < count_; ++i)
+            if (offsets_[i] == outside || offsets_[i] - offsets_[i - 1] != offsets_[1] - offsets_[0])
+                return outside;
+        return offsets_[1] - offsets_[0];
+    }
 
     template <int Bytes>
     static void copy_each(const cell_pattern& p, std::byte* to, const std::byte* from, index stride,

@@ -124,7 +124,16 @@ private:
             loops_.row = loops_.denser_axis(k);
             return true;
         }
+        if (loops_.extent(loops_.row) * columns < least_block_elements) take_rows_across_planes();
         return false;
+    }
+
+    /// A block for each small plane would be mostly set-up, so a block takes one row of many.
+    void take_rows_across_planes() {
+        for (int i = 0; i < loops_.count; ++i)
+            if (const int axis = loops_.axes[i];
+                axis != loops_.column && loops_.extent(axis) > loops_.extent(loops_.row))
+                loops_.row = axis;
     }
 
     /// Whether the axis outside the channels is scattered or skips pixels, and the output's pixels are dense.

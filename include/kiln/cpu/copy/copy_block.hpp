@@ -64,7 +64,7 @@ struct copy_loops {
     index bytes;
     void (*elements)(const block_move&);
     copy_loop dense, filled, reversed, split[3], merge[3];
-    tile_loop tiles;
+    tile_loop tiles, narrow_tiles;
     index tile_columns;
     void (*streamed)(const block_move*, tile_loop);
 };
@@ -117,9 +117,11 @@ KILN_INLINE bool try_registers(const copy_loops& loops, block_move& m) {
     if (m.from_column == -bytes) return try_loop(loops.reversed, m.columns, m);
     for (index channels = 2; channels <= 4; ++channels)
         if (m.from_column == channels * bytes) return try_split(loops, channels, m);
-    if (m.from_row != bytes || m.rows * bytes < 16 || m.columns < loops.tile_columns) return false;
-    if (m.rows * m.columns * bytes < streamed_from || m.columns * bytes < cache_line ||
-        m.rows < least_streamed_rows)
+    if (m.from_row != bytes || m.rows * bytes < 16 || m.columns * bytes < 16) return false;
+    if (m.columns < loops.tile_columns)
+        loops.narrow_tiles(&m, false);
+    else if (m.rows * m.columns * bytes < streamed_from || m.columns * bytes < cache_line ||
+             m.rows < least_streamed_rows)
         loops.tiles(&m, false);
     else
         loops.streamed(&m, loops.tiles);
@@ -157,6 +159,7 @@ KILN_ABI void copy_block(const block_move& m) {
         {loop_of<Isa, merge_channels<Bytes, 2, Isa>>, loop_of<Isa, merge_channels<Bytes, 3, Isa>>,
          loop_of<Isa, merge_channels<Bytes, 4, Isa>>},
         enter<Isa, transposed_tiles<Bytes, Isa>>,
+        enter<Isa, transposed_tiles<Bytes, Isa, 16>>,
         transposed_tiles<Bytes, Isa>::lanes,
         enter<Isa, streamed_transpose<Isa>>};
     constexpr index not_worth_choosing = 32;

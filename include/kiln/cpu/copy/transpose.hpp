@@ -15,10 +15,10 @@ KILN_INLINE index bytes_to_line(const std::byte* p) {
 constexpr bool tiles_can_stream(index bytes) { return bytes >= 4; }
 
 /// Needs 16 bytes of rows and `lanes` columns. To stream, every row must be whole cache lines.
-template <int Bytes, class Isa>
+template <int Bytes, class Isa, int Width = (16 * Bytes < Isa::bytes ? 16 * Bytes : Isa::bytes)>
 struct transposed_tiles {
     // Loads put each 16 bytes in their place for free, which leaves only shuffles within them.
-    using group = regroup<Bytes, (16 * Bytes < Isa::bytes ? 16 * Bytes : Isa::bytes), 16>;
+    using group = regroup<Bytes, Width, 16>;
     static constexpr int rows = group::run, lanes = group::lanes;
 
     static KILN_INLINE void run(const block_move* move, bool stream) {
@@ -42,7 +42,7 @@ struct transposed_tiles {
         group::zip(r, __builtin_ctz(rows));
 #pragma GCC unroll 16
         for (int i = 0; i < rows; ++i) {
-            if (tiles_can_stream(Bytes) && stream)
+            if (Width == Isa::bytes && tiles_can_stream(Bytes) && stream)
                 leaves<Isa>::stream(to + i * m.to_row, simd::vec<typename group::element, lanes, Isa>{r[i]});
             else
                 group::store(to + i * m.to_row, r[i]);

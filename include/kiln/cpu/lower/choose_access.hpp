@@ -58,7 +58,7 @@ public:
 
     constexpr list<loop_operand> choose() {
         list<loop_operand> operands;
-        bool shares_loads = false;
+        bool shares_loads = false, gathers = false;
         for (int k = 0; k < s_.loads + s_.stores; ++k) {
             const stage_operand& o = p_.operand(s_, k);
             const access how = access_of(k);
@@ -74,8 +74,11 @@ public:
             nest_.pins_columns = nest_.pins_columns || how == access::scalar || how == access::rows ||
                                  operands.back().step == 0;
             shares_loads = shares_loads || (lacks_rows && is_worth_sharing(how));
+            gathers = gathers || o.scattered != 0;
         }
         if (nest_.spaces_operands) doubt(conformity::perhaps);
+        // A map that gathers is copied in blocks, whose rows may be better along another axis.
+        shares_loads = shares_loads && !(gathers && form_ == loop_form::map);
         nest_.pins_rows = s_.is_stencil || (shares_loads && s_.instructions <= most_shared_instructions);
         nest_.pins_columns = nest_.pins_columns || nest_.pins_rows;
         for (loop_operand& o : operands) o.is_same_for_all_rows = o.is_same_for_all_rows && nest_.pins_rows;

@@ -200,7 +200,9 @@ private:
 
     /// Peeling suits all but the shortest rows, unless it has to cut each, or each small plane.
     [[gnu::always_inline]] static index most_short_columns([[maybe_unused]] const place& at) {
-        if constexpr (!n.peels()) return l.narrow.lanes - 1;
+        // A cheap body that fills over half of its lanes is quicker than the copies.
+        if constexpr (!n.peels())
+            return l.cost > most_uncopied_cost ? l.narrow.lanes - 1 : l.narrow.lanes / 2;
         const bool cuts_often = n.mapped_levels == l.kept || at.extents[l.row_level()] < least_parted_rows;
         return cuts_often && !s.is_stencil ? most_parted_elements - 1 : most_channels;
     }
