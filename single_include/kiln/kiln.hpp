@@ -5750,6 +5750,12 @@ struct loop {
     constexpr int row_level() const { return form == loop_form::along ? kept - 1 : kept - 2; }
 };
 
+/// For code that is being copied: `moved` has the new place of each instruction so far.
+constexpr instruction with_moved_sources(instruction i, const list<int>& moved) {
+    for (int k = 0; k < 3 && i.sources[k] != none; ++k) i.sources[k] = moved.items[i.sources[k]];
+    return i;
+}
+
 /// Whether a loop can reach a nest's operands where they lie.
 enum class conformity : std::uint8_t { always, perhaps, never };
 
@@ -16992,8 +16998,7 @@ constexpr void pair_lookups(const known_layouts& known, const stage& s, list<ins
     list<int> moved(code.count, none);
     for (int n = 0; n < code.count; ++n) {
         if (moved.items[n] != none) continue;
-        instruction own = code.items[n];
-        for (int k = 0; k < 3 && own.sources[k] != none; ++k) own.sources[k] = moved.items[own.sources[k]];
+        instruction own = with_moved_sources(code.items[n], moved);
         const int next = lookup_of_next_byte(known, s, code, n);
         const bool is_pair = next != none && moved.items[next] == none;
         if (is_pair) own.joined = 2;
@@ -29073,11 +29078,7 @@ public:
         if (first == code_.count) return false;
         list<instruction> joined;
         list<int> moved(code_.count, none);
-        const auto copy_of = [&](int n) {
-            instruction i = code_.items[n];
-            for (int k = 0; k < 3 && i.sources[k] != none; ++k) i.sources[k] = moved.items[i.sources[k]];
-            return i;
-        };
+        const auto copy_of = [&](int n) { return with_moved_sources(code_.items[n], moved); };
         for (int n = 0; n < code_.count; ++n) {
             if (moved.items[n] != none) continue;
             int group[most_channels] = {};
@@ -30451,7 +30452,7 @@ private:
         n.stage = made.stages.size(), n.lead = axes.lead();
         axes.arrange(order, n, levels);
         access_chooser chooser(known, s, n, levels);
-        if (n.spaces_operands && !chooser.may_space_operands()) return;
+        if (n.spaces_operands && !chooser.may_space_operands()) return work.charge(2000);
         const list<loop_operand> operands = chooser.choose();
         if (n.is_optional && n.conforms == conformity::never) return;
         loop_former former(known, s, n, levels, machine, made);

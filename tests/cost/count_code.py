@@ -13,7 +13,15 @@ HERE = Path(__file__).resolve().parent
 SOFTMAX = HERE.parents[1] / "bench/compile/softmax_kiln.cpp"
 
 # About a third above what g++ 12 and clang 19 need.
-MOST_INSTRUCTIONS = {"kalman": 500, "matrix_by_vector": 500, "pitched": 550, "row_sums": 1600, "softmax": 4600}
+MOST_INSTRUCTIONS = {
+    "kalman": 380,
+    "matrix_by_vector": 450,
+    "pitched": 550,
+    "row_sums": 850,
+    "softmax": 3550,
+    "symmetrise": 1000,
+    "padded": 550,
+}
 MOST_SOFTMAX_BYTES = 72_000
 
 

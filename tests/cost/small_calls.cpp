@@ -46,16 +46,28 @@ void softmax(float* to, const float* from, kiln::index n) {
     rows.into(kiln::view(to, kiln::shape(n, n)))(kiln::view(from, kiln::shape(n, n)));
 }
 
+void symmetrise(float* to, const float* from, kiln::index n) {
+    static constexpr kiln::kernel sum_of_both{[](value x) { return x + transpose(x); }};
+    sum_of_both.into(kiln::view(to, kiln::shape(n, n)))(kiln::view(from, kiln::shape(n, n)));
+}
+
+void padded(float* to, const float* from, kiln::index n) {
+    static constexpr kiln::kernel framed{
+        [](value x) { return pad(x * 2, 0, 1, 1, kiln::border::constant(3)); }};
+    framed.into(kiln::view(to, kiln::shape(n + 2, n)))(kiln::view(from, kiln::shape(n, n)));
+}
+
 struct small_call {
     std::string_view name;
     routine run;
     float expected;
 };
 
-constexpr std::array calls{small_call{"kalman", kalman, 17},
-                           small_call{"matrix_by_vector", matrix_by_vector, 8},
-                           small_call{"pitched", pitched, 2.5F}, small_call{"row_sums", row_sums, 8},
-                           small_call{"softmax", softmax, 0.125F}};
+constexpr std::array calls{
+    small_call{"kalman", kalman, 17},       small_call{"matrix_by_vector", matrix_by_vector, 8},
+    small_call{"pitched", pitched, 2.5F},   small_call{"row_sums", row_sums, 8},
+    small_call{"softmax", softmax, 0.125F}, small_call{"symmetrise", symmetrise, 2},
+    small_call{"padded", padded, 3}};
 
 }  // namespace
 

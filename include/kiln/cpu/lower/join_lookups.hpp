@@ -21,11 +21,7 @@ public:
         if (first == code_.count) return false;
         list<instruction> joined;
         list<int> moved(code_.count, none);
-        const auto copy_of = [&](int n) {
-            instruction i = code_.items[n];
-            for (int k = 0; k < 3 && i.sources[k] != none; ++k) i.sources[k] = moved.items[i.sources[k]];
-            return i;
-        };
+        const auto copy_of = [&](int n) { return with_moved_sources(code_.items[n], moved); };
         for (int n = 0; n < code_.count; ++n) {
             if (moved.items[n] != none) continue;
             int group[most_channels] = {};

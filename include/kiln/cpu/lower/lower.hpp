@@ -72,7 +72,7 @@ private:
         n.stage = made.stages.size(), n.lead = axes.lead();
         axes.arrange(order, n, levels);
         access_chooser chooser(known, s, n, levels);
-        if (n.spaces_operands && !chooser.may_space_operands()) return;
+        if (n.spaces_operands && !chooser.may_space_operands()) return work.charge(2000);
         const list<loop_operand> operands = chooser.choose();
         if (n.is_optional && n.conforms == conformity::never) return;
         loop_former former(known, s, n, levels, machine, made);

@@ -102,6 +102,12 @@ struct loop {
     constexpr int row_level() const { return form == loop_form::along ? kept - 1 : kept - 2; }
 };
 
+/// For code that is being copied: `moved` has the new place of each instruction so far.
+constexpr instruction with_moved_sources(instruction i, const list<int>& moved) {
+    for (int k = 0; k < 3 && i.sources[k] != none; ++k) i.sources[k] = moved.items[i.sources[k]];
+    return i;
+}
+
 /// Whether a loop can reach a nest's operands where they lie.
 enum class conformity : std::uint8_t { always, perhaps, never };
 

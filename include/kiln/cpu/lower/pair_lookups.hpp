@@ -42,8 +42,7 @@ constexpr void pair_lookups(const known_layouts& known, const stage& s, list<ins
     list<int> moved(code.count, none);
     for (int n = 0; n < code.count; ++n) {
         if (moved.items[n] != none) continue;
-        instruction own = code.items[n];
-        for (int k = 0; k < 3 && own.sources[k] != none; ++k) own.sources[k] = moved.items[own.sources[k]];
+        instruction own = with_moved_sources(code.items[n], moved);
         const int next = lookup_of_next_byte(known, s, code, n);
         const bool is_pair = next != none && moved.items[next] == none;
         if (is_pair) own.joined = 2;
