@@ -3,6 +3,7 @@
 
 #include "kiln/cpu/copy/copy_rows.hpp"
 #include "kiln/cpu/copy/pixel_steps.hpp"
+#include "kiln/cpu/tuning.hpp"
 #include "kiln/simd/convert.hpp"
 
 KILN_BEGIN_EXACT_MATH
