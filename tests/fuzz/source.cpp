@@ -26,8 +26,9 @@ std::string text_of(const term& t, const term& a = {}) {
     if (t.kind == term_kind::argument || t.kind == term_kind::step) {
         out << (t.kind == term_kind::step ? "v" : "x") << t.id;
     } else if (t.kind == term_kind::extent) {
-        out << text_of(a) << ".extent(" << t.id << ")";
-        if (t.number != 0) out << (t.number < 0 ? " - " : " + ") << std::abs(t.number);
+        // A form may put it beside any operator.
+        out << (t.number != 0 ? "(" : "") << text_of(a) << ".extent(" << t.id << ")";
+        if (t.number != 0) out << (t.number < 0 ? " - " : " + ") << std::abs(t.number) << ")";
     } else {
         out << t.number;
         if (t.kind == term_kind::real && out.str().find('.') == std::string::npos) out << ".0";
