@@ -88,7 +88,7 @@ void compile(const recipe& chosen, const std::string& file, const Target& target
 
 int main(int argc, char** argv) try {
     const auto recipes = catalogue().recipes;
-    const Target target = get_host_target().with_feature(Target::NoAsserts);
+    const Target target = get_target_from_environment().with_feature(Target::NoAsserts);
     if (argc != 3)
         for (const auto& [name, each] : recipes) std::puts(name.c_str());
     else if (argv[1] == std::string("runtime"))

@@ -25,9 +25,9 @@ def describe_machine(programs: list[Program], options: Options) -> dict[str, str
     return {
         "CPU": cpu.get("model name", os.uname().machine),
         "Vectors": ", ".join(vectors) or "the baseline's",
-        "kiln's compiler": f"{first_line(CXX, '--version')}, at `-O2 -march=native`",
+        "kiln's compiler": f"{first_line(CXX, '--version')}, at `-O2 {options.instructions.flag}`",
         "The peers' compilers": " and ".join(first_line(each, "--version") for each in compilers)
-        + ", at `-O3 -march=native`",
+        + f", at `-O3 {options.instructions.flag}`",
         "Rounds": f"{options.rounds}, of {options.seconds} s for each timing",
     }
 
@@ -42,14 +42,15 @@ def as_json(results: Results, disagreements: list[str]) -> str:
 
 def main() -> None:
     options = parse()
-    folder = Path(os.environ["KILN_BUILD_DIR"])
+    options.instructions.impose()
+    builder = Builder(Path(os.environ["KILN_BUILD_DIR"]), options.instructions)
+    folder = builder.folder
     out = options.out or folder / "results"
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         sys.exit(f"kiln: cannot make {out}: {error.strerror}")
 
-    builder = Builder(folder)
     builder.build([REFERENCE])
     workloads = rounds.choose(folder, REFERENCE, options.workloads)
     if len(rounds.CORES) < 2 and any(each.group == "threads" for each in workloads.values()):

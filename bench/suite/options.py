@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Optional
 
+from .instructions import AVX2, NATIVE, Instructions
 from .programs import GROUPS, OPTIONAL_PEERS
 
 
@@ -18,6 +19,7 @@ class Options:
     seconds: float
     out: Optional[Path]
     build_only: bool
+    instructions: Instructions
 
 
 def group_of(workload: str) -> str:
@@ -67,6 +69,14 @@ def parse() -> Options:
     parser.add_argument("--seconds", type=float, default=0.08, help="for each timing in a round (default: 0.08)")
     parser.add_argument("--out", type=Path, metavar="FOLDER", help="default: results/ in the build folder")
     parser.add_argument("--build-only", action="store_true", help="install and build, but time nothing")
+    parser.add_argument(
+        "--avx2",
+        dest="instructions",
+        action="store_const",
+        const=AVX2,
+        default=NATIVE,
+        help="as on a processor that has AVX2 but not AVX-512, in avx2/ in the build folder",
+    )
     options = Options(**vars(parser.parse_args()))
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")

@@ -7,6 +7,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from .instructions import Instructions
+
 BENCH = Path(__file__).resolve().parents[1]
 
 SIZE_GROUPS = ("main", "odd", "cached", "unaligned", "tenfold", "threads")
@@ -56,7 +58,7 @@ OPTIONAL_PEERS = list(dict.fromkeys(program.peer for program in PROGRAMS if prog
 
 RULES = """\
 rule compile
-  command = rm -f $out && $compiler -std=c++20 -march=native -DNDEBUG -MD -MF $out.d $source -o $out $flags
+  command = rm -f $out && $compiler -std=c++20 $arch -DNDEBUG -MD -MF $out.d $source -o $out $flags
   description = building $out
   depfile = $out.d
   deps = gcc
@@ -73,15 +75,18 @@ def say(message: str) -> None:
 class Builder:
     """Keeps the programs in `folder`/bin up to date. `skipped` says why a peer is not there."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, installed_in: Path, instructions: Instructions) -> None:
+        self.installed_in = installed_in
+        self.folder = installed_in / instructions.subfolder
+        self.rules = f"arch = {instructions.flag}\n{RULES}"
         self.skipped: dict[str, str] = {}
         self.prefixes: dict[str, str] = {}
 
     def build(self, programs: list[Program]) -> list[Program]:
         """Those of the programs that can be built here. The run ends unless the rest are optional."""
         installed = [program for program in programs if self.install(program)]
-        (self.folder / "build.ninja").write_text(RULES + "".join(map(self.edges, installed)), encoding="utf-8")
+        self.folder.mkdir(exist_ok=True)
+        (self.folder / "build.ninja").write_text(self.rules + "".join(map(self.edges, installed)), encoding="utf-8")
         jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", "2")
         targets = [f"bin/{program.name}" for program in installed]
         subprocess.run(["ninja", "-j", jobs, "-k", "0", *targets], cwd=self.folder, stdout=sys.stderr, check=False)
@@ -100,7 +105,7 @@ class Builder:
         for library in program.needs:
             if library in self.prefixes:
                 continue
-            command = [str(BENCH / "peers/install.sh"), str(self.folder), library]
+            command = [str(BENCH / "peers/install.sh"), str(self.installed_in), library]
             if sys.stderr.isatty():
                 say(f"looking for {library}, and installing it if it is missing")
             done = subprocess.run(command, capture_output=True, text=True, check=False)

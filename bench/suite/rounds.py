@@ -20,12 +20,7 @@ def execute(
     folder: Path, program: str, cores: int = 1, **variables: str
 ) -> tuple[list[list[str]], list[tuple[str, str]]]:
     """The fields of each line of its output, and those of its notes."""
-    # OPENBLAS_CORETYPE, for one, can hold OpenBLAS to older instructions.
-    inherited = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith("OPENBLAS_") and name not in OWN_VARIABLES
-    }
+    inherited = {name: value for name, value in os.environ.items() if name not in OWN_VARIABLES}
     environment = {**inherited, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "HL_NUM_THREADS": "1", **variables}
     command = ["taskset", "-c", ",".join(map(str, CORES[:cores])), f"bin/{program}"]
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
