@@ -1886,6 +1886,7 @@ using axis_set = unsigned;
 
 constexpr bool has_axis(axis_set set, int axis) { return (set >> axis & 1U) != 0; }
 constexpr axis_set only_axis(int axis) { return 1U << axis; }
+constexpr int count_axes(axis_set set) { return __builtin_popcount(set); }
 
 /// The axes whose extent may be other than 1.
 constexpr axis_set long_axes(const ir::type& t) {
@@ -5001,6 +5002,22 @@ constexpr bool is_affine(const Program& p, const coordinate& c) {
            (p.steps[c.chain].kind == step_kind::affine && p.steps[c.chain].previous == none);
 }
 
+/// Whether the operand has a border, a division or a lookup.
+template <class Program>
+constexpr bool is_uneven(const Program& p, const stage_operand& o) {
+    for (const coordinate& c : o.at)
+        if (!is_affine(p, c)) return true;
+    return false;
+}
+
+/// The loop axes along which it has those.
+template <class Program>
+constexpr axis_set uneven_axes(const Program& p, const stage_operand& o) {
+    axis_set uneven = 0;
+    for (const coordinate& c : o.at) uneven |= c.axis != none && !is_affine(p, c) ? only_axis(c.axis) : 0;
+    return uneven;
+}
+
 /// A factor in a chain, where nothing is broadcast. It is `dynamic` if that does not settle it.
 template <class Sizes>
 constexpr index usual_factor(const Sizes& sizes, index factor) {
@@ -5026,8 +5043,6 @@ constexpr std::uint64_t bytes_in_memory(element e, word w) {
     if (magnitude_of(w) >= infinity_word) return sign | (is_nan_word(w) ? 0x7FC00000 : 0x7F800000);
     return __builtin_bit_cast(std::uint32_t, decode<float>(w));
 }
-
-constexpr int count_axes(axis_set set) { return __builtin_popcount(set); }
 
 }  // namespace kiln::KILN_DETAIL
 
@@ -5612,14 +5627,10 @@ inline constexpr index least_lone_columns = 1024;
 inline constexpr index least_split_columns = 256;
 /// Rows up to this long are staged whole, which is quicker than cutting off their borders.
 inline constexpr index short_row_bytes = 512;
-/// So is a block with borders that takes no more than this.
-inline constexpr index small_block_bytes = 6 * 1024;
 /// So many short rows, with borders only above and below, are read where they lie.
 inline constexpr index least_peeled_rows = 24;
 /// Rows that are repeated up to so many times are read where they lie, a phase at a time.
 inline constexpr index most_phases = 4;
-/// To find one plane's borders takes as long as to start the copies of so many rows.
-inline constexpr index rows_per_plane_start = 4;
 /// A transposed operand with no more is read element by element sooner than its copy is set up.
 inline constexpr index most_spaced_elements = 400, most_spaced_rows = 32;
 /// A block that is copied takes as long to set up as so many elements take to compute.
@@ -8624,8 +8635,7 @@ public:
         bool has_strided = false;
         for (int k = 0; k < s_.loads + s_.stores; ++k) {
             const stage_operand& o = p_.operand(s_, k);
-            for (const coordinate& c : o.at)
-                if (!is_affine(p_, c)) return false;
+            if (is_uneven(p_, o)) return false;
             if (!is_strided(k)) continue;
             if (bytes_of(p_.buffers[o.buffer].type.element) < 4) return false;
             has_strided = true;
@@ -9722,7 +9732,7 @@ constexpr reached_copies copies_reached(const program_view& p, const Nests& made
                 reached.element_bytes |= bytes_of(p.buffers[o.buffer].type.element);
             reached.is_scattered = reached.is_scattered || o.scattered != 0;
             reached.permutes = reached.permutes || o.scattered != 0 || skips_pixels(p, s, o);
-            for (const coordinate& c : o.at) reached.is_irregular = reached.is_irregular || !is_affine(p, c);
+            reached.is_irregular = reached.is_irregular || is_uneven(p, o);
         }
     }
     reached.is_irregular = reached.is_irregular || reached.permutes;
@@ -9753,23 +9763,17 @@ struct cell_shape {
             lesser_of(static_cast<index>(elements_of(s.loop, f.size)) / (4 * many), most_cell_elements);
         axes = only_axis(column), elements = f.size(s.loop.extents[column]);
         if (elements >= greater_of(l.narrow.lanes, most_parted_elements) || elements > most) return;
+        axis_set uneven = 0;
+        for (int k = 0; k < s.loads; ++k) uneven |= uneven_axes(f.p, f.p.operand(s, k));
         for (int axis = column - 1; axis >= 0 && along == none; --axis) {
             const index extent = f.size(s.loop.extents[axis]);
             if (extent == 1) continue;
             // Cells cannot lie along a short axis with borders, and any other copy would take far longer.
-            if (extent >= many || elements * extent > (is_uneven(f.p, s, axis) ? most_cell_elements : most))
+            if (extent >= many || elements * extent > (has_axis(uneven, axis) ? most_cell_elements : most))
                 along = axis;
             else
                 axes |= only_axis(axis), elements *= extent;
         }
-    }
-
-private:
-    static bool is_uneven(const program_view& p, const stage& s, int axis) {
-        for (int k = 0; k < s.loads; ++k)
-            for (const coordinate& c : p.operand(s, k).at)
-                if (c.axis == axis && !is_affine(p, c)) return true;
-        return false;
     }
 };
 
@@ -16655,9 +16659,9 @@ inline void conform_joined_totals(const frame& f, int id, const box& b, const pa
 
 KILN_END_BOOKKEEPING
 
-// ==== kiln/cpu/copy/pattern_rows.hpp
-// Runs a map that loads a short pattern, as behind `tile`. Rows that lie a cycle apart read the same row of
-// it, so that is written out once and they run together.
+// ==== kiln/cpu/copy/peel.hpp
+// Runs a map whose loads have borders, or whose rows are gathered. What lies evenly in memory is read where
+// it is. The rest is peeled off: it is copied to the stack, and the same loop runs on the copy.
 
 // ==== kiln/cpu/copy/peeled_operand.hpp
 // An operand of a map that has borders or gathered rows, and the copy of a part of it that is peeled off.
@@ -16670,278 +16674,529 @@ struct mapped_level {
     index first = 0;
     index period = 0;  // If above 0, the position moves on by one after so many indices, as behind `repeat`.
     index cycle = 0;   // If above 0, it is back where it was after so many, as behind `tile`.
+
+    [[gnu::always_inline]] bool is_even() const { return locate == nullptr; }
+    [[gnu::always_inline]] bool has_many_cycles(index count) const {
+        return cycle > 0 && count >= least_cycles * cycle;
+    }
 };
 
-/// Some rows and columns of one or more neighbouring planes, and where they go.
+/// Some of a loop's rows and columns, in one or more neighbouring planes.
 struct peeled_part {
-    index y, rows, x, columns, planes;
-    std::byte* to;
+    index planes, y, rows, x, columns;
+};
+
+/// Where such a part lies, or is to go.
+struct laid_planes {
+    std::byte* data;
     index pitch, plane_pitch;
 };
 
-struct peeled_operand {
-    static constexpr int most_stretches = 5;
+class peeled_operand {
+public:
+    /// Operand `k` of a loop. `maps` is laid out as the block's strides are.
+    [[gnu::always_inline]] peeled_operand(const loop& l, const loop_operand& o, const stage_operand& source,
+                                          const block& whole, const mapped_level* maps, int k)
+        : plane(whole.operands[k].data),
+          plane_pitch(l.row_level() == 0 ? 0 : whole.strides[(l.row_level() - 1) * l.operands() + k]),
+          pitch(whole.strides[l.row_level() * l.operands() + k]),
+          pixel(o.how < access::dense ? bytes_of(o.type) : o.bytes() * whole.channels),
+          step(o.step),
+          row_span(o.row_span),
+          column_span(o.column_span),
+          down(maps + l.row_level() * l.operands() + k),
+          across(down + l.operands()),
+          is_scalar(o.how < access::dense),
+          element_bytes_(bytes_of(o.type)),
+          fill_(source.fill) {}
 
     std::byte* plane;  // null where it is all the constant border
     index plane_pitch, pitch, pixel;
     index step;  // in pixels, from each column to the next as the loop reads them
     index row_span, column_span;
-    index repeats;  // the columns that the loop spreads each pixel over
-    index start;    // the bytes of each row that such a block skips
-    const mapped_level* rows;
-    bool may_be_staged, is_scalar, has_column_map;
-    int element_bytes, stretches;
-    const std::uint64_t* fill;
-    // The columns, from the first. A stretch's `length` is where it ends.
-    run across[most_stretches];
-    run down;  // from the present row
+    const mapped_level *down, *across;
+    bool is_scalar;
 
-    run locate_row(const frame& f, index y) const {
+    [[gnu::always_inline]] run locate_row(const frame& f, index y) const {
         if (plane == nullptr) return {0, 0, endless, 1};
-        return rows->locate == nullptr ? run{y, 1, endless} : rows->locate(f, rows->first + y);
+        return down->is_even() ? run{y, 1, endless} : down->locate(f, down->first + y);
     }
 
-    /// Whether the present plane has no border, though others may lie in one.
-    bool lies_flat() const { return plane != nullptr && rows->locate == nullptr && !has_column_map; }
-
-    /// How many columns from `x` lie as the loop reads them. `position` becomes the first one's.
-    index even_columns(index x, index& position) const {
-        index start = 0;
-        const run* r = across;
-        for (; r->length <= x; ++r) start = r->length;
-        position = r->position + (x - start) * step;
-        return r->slope == step && r->is_outside == 0 ? r->length - x - column_span : 0;
+    [[gnu::always_inline]] run locate_column(const frame& f, index x) const {
+        return across->is_even() ? run{x * step, step, endless} : across->locate(f, across->first + x);
     }
 
-    index staged_pitch(index columns) const {
-        return ((is_scalar ? 1 : (columns + column_span) * distance_from_zero(step)) * pixel + line_bytes -
-                1) &
-               -line_bytes;
+    /// The stack that a part takes.
+    [[gnu::always_inline]] index staged_bytes(index planes, index rows, index columns) const {
+        return planes * (rows + row_span) * staged_pitch(columns) + line_bytes;
     }
 
-    /// From a line to the first staged column, so that the middle tap starts a line.
-    index lead_in() const { return -(column_span / 2 * pixel) & (line_bytes - 1); }
+    /// The place of a part in `room`, which starts a line. So does the middle tap of each row.
+    [[gnu::always_inline]] laid_planes lay_out(std::byte* room, index rows, index columns) const {
+        const index own = staged_pitch(columns);
+        return {room + (step < 0 ? own - pixel : -(column_span / 2 * pixel) & (line_bytes - 1)), own,
+                (rows + row_span) * own};
+    }
 
-    [[gnu::noinline]] void copy(const frame& f, const peeled_part& part) const {
-        const index done = has_column_map || step != 1 || part.planes > 1 ? 0 : copy_lone_rows(f, part);
-        if (done < part.rows) copy_in_pieces(f, part, done);
+    /// With its taps. The rows are located a few runs at a time, and those share the work on the columns.
+    KILN_LAUNCHER void copy(const frame& f, const peeled_part& part, const laid_planes& to) const {
+        const index all = part.rows + row_span, columns = is_scalar ? 1 : part.columns + column_span;
+        row_run room[most_runs];
+        row_runs runs{room, room, to.pitch, part.planes, to.plane_pitch, plane_pitch};
+        for (index done = 0; done < all;) {
+            const run r = locate_row(f, part.y + done);
+            row_run& own = *runs.end;
+            own.to = to.data + done * to.pitch, own.rows = lesser_of(r.length, all - done);
+            own.from = r.is_outside != 0 ? nullptr : plane + r.position * pitch;
+            own.pitch = r.is_outside != 0 ? 0 : r.slope * pitch;
+            done += own.rows;
+            if (is_rare(r.is_outside != 0))
+                fill({&own, &own + 1, to.pitch, part.planes, to.plane_pitch, 0}, 0, columns);
+            else
+                ++runs.end;
+            if (runs.end != room + most_runs && done < all) continue;
+            if (runs.end != room) copy_columns(f, runs, is_scalar ? 0 : part.x, columns);
+            runs.end = room;
+        }
     }
 
 private:
-    /// Copies the first rows, for as long as each lies apart from the next, as gathered rows do. Returns how
-    /// many.
-    [[gnu::always_inline]] index copy_lone_rows(const frame& f, const peeled_part& part) const {
-        if (plane == nullptr || rows->locate == nullptr) return 0;
-        const std::byte* const from = plane + part.x * pixel;
-        const index first = rows->first + part.y, bytes = part.columns * pixel;
-        std::byte* to = part.to;
-        for (index done = 0; done < part.rows; ++done, to += part.pitch) {
-            const run r = rows->locate(f, first + done);
-            if (r.length > 1 || r.is_outside != 0) return done;
-            copy_row(to, from + r.position * pitch, bytes);
-        }
-        return part.rows;
-    }
+    static constexpr int most_runs = 32;
 
-    /// Several planes are copied a row of each at a time, and one plane as many rows at a time as lie evenly.
-    [[gnu::noinline]] void copy_in_pieces(const frame& f, const peeled_part& part, index done) const {
-        piece pieces[most_stretches];
-        const piece* const end = cut(part, pieces);
-        const std::uint64_t word = repeated_fill(*fill, element_bytes);
-        const auto* const constant = reinterpret_cast<const std::byte*>(&word);
-        const bool by_planes = part.planes > 1;
-        const index to_line = by_planes ? part.plane_pitch : part.pitch;
-        std::byte* to = part.to + done * part.pitch;
-        for (index count = 0; done < part.rows; done += count, to += count * part.pitch) {
-            const run r = locate_row(f, part.y + done);
-            count = by_planes ? 1 : lesser_of(r.length, part.rows - done);
-            const index lines = by_planes ? part.planes : count,
-                        from_line = by_planes ? plane_pitch : r.slope * pitch;
-            if (r.is_outside != 0) {
-                const index bytes = span_of(part.columns);
-                filler_for(bytes)(to + lowest_of(part.columns), to_line, constant, 0, lines, bytes);
-                continue;
-            }
-            const std::byte* const from = plane + r.position * pitch;
-            for (const piece* p = pieces; p != end; ++p)
-                if (p->is_outside)
-                    p->copier(to + p->to, to_line, constant, 0, lines, p->length);
-                else if (p->copier != nullptr)
-                    p->copier(to + p->to, to_line, from + p->from, from_line, lines, p->length);
-                else
-                    copy_stretch({to + p->to, to_line, step * pixel, from + p->from, from_line,
-                                  p->slope * pixel, lines, p->length},
-                                 pixel);
-        }
-    }
-
-    /// What a part takes of a stretch. Its `length` is in bytes, or without a `copier` in pixels.
-    struct piece {
-        row_copier copier;
-        index to, from, length, slope;
-        bool is_outside;
+    /// Rows of the first plane that are evenly spaced in the source.
+    struct row_run {
+        std::byte* to;
+        const std::byte* from;
+        index pitch, rows;
     };
+
+    struct row_runs {
+        row_run *begin, *end;
+        index to_pitch, planes, to_plane, from_plane;
+
+        /// Calls `copy(to, to_line, from, from_line, lines)`. The lines are rows of one plane, or one row of
+        /// each plane: whichever are more.
+        template <class Copy>
+        [[gnu::always_inline]] void for_each(const Copy& copy) const {
+            for (const row_run* r = begin; r != end; ++r)
+                if (is_usual(planes == 1))
+                    copy(r->to, to_pitch, r->from, r->pitch, r->rows);
+                else if (planes <= r->rows)
+                    for (index i = 0; i < planes; ++i)
+                        copy(r->to + i * to_plane, to_pitch, r->from + i * from_plane, r->pitch, r->rows);
+                else
+                    for (index i = 0; i < r->rows; ++i)
+                        copy(r->to + i * to_pitch, to_plane, r->from + i * r->pitch, from_plane, planes);
+        }
+    };
+
+    [[gnu::always_inline]] index staged_pitch(index columns) const {
+        const index pixels = is_scalar ? 1 : (columns + column_span) * distance_from_zero(step);
+        return (pixels * pixel + line_bytes - 1) & -line_bytes;
+    }
 
     /// What lies between the columns goes along with them.
     index span_of(index columns) const { return ((columns - 1) * distance_from_zero(step) + 1) * pixel; }
     index lowest_of(index columns) const { return step < 0 ? (1 - columns) * pixel : 0; }
 
-    /// Returns the end of the pieces.
-    [[gnu::always_inline]] piece* cut(const peeled_part& part, piece* next) const {
-        index start = 0;
-        for (const run* r = across; start < part.x + part.columns; start = r++->length) {
-            const index first = greater_of(start, part.x),
-                        length = lesser_of(r->length, part.x + part.columns) - first;
-            if (length <= 0) continue;
-            const index to = (first - part.x) * step * pixel,
-                        from = (r->position + (first - start) * r->slope) * pixel;
-            const index lowest = lowest_of(length), bytes = span_of(length);
-            if (r->is_outside != 0)
-                *next++ = {filler_for(bytes), to + lowest, 0, bytes, 0, true};
-            else if (r->slope == step || length == 1)
-                *next++ = {copier_for(bytes), to + lowest, from + lowest, bytes, 0, false};
+    [[gnu::always_inline]] void copy_columns(const frame& f, const row_runs& runs, index x, index all) const {
+        const index located = is_rare(across->cycle > 0) && step == 1 ? lesser_of(across->cycle, all) : all;
+        for (index done = 0, count = 0; done < located; done += count) {
+            const run r = locate_column(f, x + done);
+            count = lesser_of(r.length, located - done);
+            const index to = done * step * pixel, from = r.position * pixel;
+            if (r.is_outside != 0)
+                fill(runs, to, count);
+            else if (r.slope == step || count == 1)
+                copy_adjacent(runs, to + lowest_of(count), from + lowest_of(count), span_of(count));
             else
-                *next++ = {nullptr, to, from, length, r->slope, false};
+                copy_apart(runs, to, from, r.slope * pixel, count);
         }
-        return next;
+        if (is_rare(located < all)) repeat_cycle(runs, located * pixel, all * pixel);
     }
+
+    [[gnu::always_inline]] static void copy_adjacent(const row_runs& runs, index at, index source,
+                                                     index bytes) {
+        const row_copier copier = copier_for(bytes);
+        runs.for_each([&](std::byte* to, index to_line, const std::byte* from, index from_line, index lines)
+                          KILN_FOLDED { copier(to + at, to_line, from + source, from_line, lines, bytes); });
+    }
+
+    [[gnu::noinline]] void copy_apart(const row_runs& runs, index at, index source, index stride,
+                                      index columns) const {
+        runs.for_each([&](std::byte* to, index to_line, const std::byte* from, index from_line, index lines) {
+            copy_stretch({to + at, to_line, step * pixel, from + source, from_line, stride, lines, columns},
+                         pixel);
+        });
+    }
+
+    [[gnu::noinline]] void fill(const row_runs& runs, index at, index columns) const {
+        const std::uint64_t word = repeated_fill(fill_, element_bytes_);
+        const index bytes = span_of(columns);
+        const row_copier filler = filler_for(bytes);
+        at += lowest_of(columns);
+        runs.for_each([&](std::byte* to, index to_line, const std::byte*, index, index lines) {
+            filler(to + at, to_line, reinterpret_cast<const std::byte*>(&word), 0, lines, bytes);
+        });
+    }
+
+    /// Doubles the bytes that are `done` until each line is full.
+    [[gnu::noinline]] static void repeat_cycle(const row_runs& runs, index done, index all) {
+        for (; done < all; done *= 2)
+            runs.for_each([&](std::byte* to, index to_line, const std::byte*, index, index lines) {
+                copy_byte_rows(to + done, to_line, to, to_line, lines, lesser_of(done, all - done));
+            });
+    }
+
+    int element_bytes_;
+    std::uint64_t fill_;
 };
 
 }  // namespace kiln::KILN_DETAIL
 
-KILN_BEGIN_BOOKKEEPING
-
 namespace kiln::KILN_DETAIL {
 
-class pattern_rows {
+class peeler {
 public:
-    /// `maps` is laid out as the block's strides are. The nest is no stencil.
-    pattern_rows(const frame& f, int id, const block& whole, const mapped_level* maps)
-        : f_(f),
-          id_(f.code.lowered.nests[id].loop),
-          loop_(f.code.lowered.loops[id_]),
-          whole_(whole),
-          maps_(maps),
-          count_(loop_.operands()),
-          row_(loop_.row_level()),
-          column_(row_ + 1) {}
-
-    /// Returns false, having done nothing, unless every load that is uneven is such a pattern.
-    [[gnu::noinline]] bool run_all() {
-        for (int k = 0; k < loop_.loads; ++k)
-            if (!add_load(k)) return false;
-        if (!choose_width()) return false;
-        places_ = static_cast<block_operand*>(__builtin_alloca(count_ * sizeof(block_operand)));
-        strides_ = static_cast<index*>(__builtin_alloca(count_ * loop_.kept * sizeof(index)));
-        arena_ = static_cast<std::byte*>(
-            __builtin_alloca_with_align(width_ * column_bytes_ + loop_.loads * line_bytes, 8 * line_bytes));
-        for (int k = 0; k < count_; ++k) {
-            places_[k] = whole_.operands[k];
-            for (int level = 0; level < loop_.kept; ++level) strides_[level * count_ + k] = stride(level, k);
-            strides_[row_ * count_ + k] *= map(row_, k).cycle > 0 ? 0 : phases_;
-        }
-        for (int level = 0; level < row_; ++level) extents_[level] = 1;
-        // Neighbouring rows share lines, which a strip keeps in the cache for the next phase.
-        const index rows = whole_.extents[row_],
-                    strip = phases_ * greater_of(most_strip_elements / (phases_ * width_), 16);
-        walk(
-            row_, whole_.extents, [](int, index) {},
-            [&](const index* plane) {
-                for (index first = 0; first < rows; first += strip)
-                    for (index y = first, stop = lesser_of(first + strip, rows);
-                         y < lesser_of(first + phases_, stop); ++y)
-                        run_phase(plane, y, parts_of(stop - y, phases_));
-            });
+    /// `maps` is laid out as the block's strides are. Returns false, having done nothing, if the columns have
+    /// too many borders or the stack too little room.
+    KILN_LAUNCHER static bool run_all(const frame& f, int id, const block& whole, const mapped_level* maps) {
+        peeler p(f, id, whole, maps);
+        p.operands_ = static_cast<operand*>(__builtin_alloca(p.count_ * sizeof(operand)));
+        p.places_ = static_cast<block_operand*>(__builtin_alloca(p.count_ * sizeof(block_operand)));
+        p.strides_ = static_cast<index*>(__builtin_alloca(p.count_ * p.loop_.kept * sizeof(index)));
+        if (p.lies_evenly()) return p.run_loop(whole.extents), true;
+        for (int k = 0; k < p.count_; ++k)
+            if (!p.describe(k)) return false;
+        const index arena = p.choose_capacity();
+        if (arena > f.stack_room) return false;
+        p.arena_ = static_cast<std::byte*>(__builtin_alloca_with_align(arena + 1, 8 * line_bytes));
+        p.run_strips();
         return true;
     }
 
 private:
-    const mapped_level& map(int level, int k) const { return maps_[level * count_ + k]; }
-    index stride(int level, int k) const { return whole_.strides[level * count_ + k]; }
-    index bytes(int k) const { return f_.code.lowered.operand(loop_, k).bytes(); }
+    static constexpr int most_stretches = 5;
+    static constexpr mapped_level even_level{};
 
-    bool add_load(int k) {
-        for (int level = 0; level < loop_.kept; ++level)
-            if (map(level, k).locate != nullptr && map(level, k).cycle == 0) return false;
-        const index down = map(row_, k).cycle, across = map(column_, k).cycle;
-        if (down > 1 && phases_ > 1 && down != phases_) return false;
-        phases_ = greater_of(phases_, down);
-        if (across == 0) return true;
-        column_bytes_ += bytes(k), cycle_ = across;
-        return f_.code.lowered.operand(loop_, k).step == 1 &&
-               (down > 0 || stride(row_, k) == 0 || whole_.extents[row_] == 1);
-    }
+    struct operand : peeled_operand {
+        using peeled_operand::peeled_operand;
 
-    /// Chooses how many columns are written out at once, and returns whether that is worth it.
-    bool choose_width() {
-        const index columns = width_ = whole_.extents[column_];
-        if (cycle_ == 0) return phases_ > 1 && whole_.extents[row_] >= least_cycles * phases_;
-        const index fitting = lesser_of(most_staging_bytes, f_.stack_room) / column_bytes_;
-        const index unit = line_bytes * (line_bytes * cycle_ <= fitting ? cycle_ : 1);
-        if (columns > fitting) width_ = fitting / unit * unit;
-        return width_ > 0 && columns >= least_cycles * cycle_;
-    }
+        index repeats = 1;  // the columns that the loop spreads each pixel over
+        index start = 0;    // the bytes of each row that such a block skips
+        bool may_be_staged = false;
+        run rows, columns;  // if it may be: from the present block's first
 
-    /// Takes so many rows, a cycle apart, from `y` on.
-    void run_phase(const index* plane, index y, index rows) {
-        extents_[row_] = rows;
-        for (index x = 0; x < whole_.extents[column_]; x += width_) {
-            extents_[column_] = lesser_of(width_, whole_.extents[column_] - x);
-            std::byte* room = arena_;
-            for (int k = 0; k < count_; ++k) {
-                std::byte* row = whole_.operands[k].data + offset(row_, k, y);
-                for (int level = 0; level < row_; ++level) row += offset(level, k, plane[level]);
-                const index cycle = map(column_, k).cycle;
-                places_[k].data = cycle == 0 ? row + x * stride(column_, k) : room;
-                if (cycle == 0) continue;
-                if (x == 0 || width_ % cycle != 0) write_out(room, row, k, x);
-                room += round_up(width_ * bytes(k), line_bytes);
+        index even_rows() const { return rows.is_outside != 0 ? 0 : rows.length - row_span; }
+        index even_columns() const {
+            return columns.slope == step && columns.is_outside == 0 ? columns.length - column_span : 0;
+        }
+    };
+
+    peeler(const frame& f, int id, const block& whole, const mapped_level* maps)
+        : f_(f),
+          nest_(f.code.lowered.nests[id]),
+          loop_(f.code.lowered.loops[nest_.loop]),
+          stage_(f.p.stages[nest_.stage]),
+          whole_(whole),
+          maps_(maps),
+          count_(loop_.operands()),
+          row_level_(loop_.row_level()),
+          rows_(whole.extents[row_level_]),
+          columns_(whole.extents[row_level_ + 1] / whole.channels),
+          unit_(greater_of(loop_.wide.rows > 1 ? loop_.wide.lanes : loop_.narrow.lanes, 16)) {}
+
+    /// Whether no border and no jump falls within the block, as in most tiles. The operands are then placed.
+    bool lies_evenly() {
+        for (int k = 0; k < count_; ++k) {
+            const loop_operand& o = f_.code.lowered.operand(loop_, k);
+            places_[k] = whole_.operands[k];
+            for (int level = 0; level < loop_.kept; ++level) {
+                const mapped_level& map = maps_[level * count_ + k];
+                index& stride = strides_[level * count_ + k] = whole_.strides[level * count_ + k];
+                if (map.is_even()) continue;
+                const run r = map.locate(f_, map.first);
+                const bool is_column = level > row_level_;
+                const index count = is_column
+                                        ? columns_ + o.column_span
+                                        : whole_.extents[level] + (level == row_level_ ? o.row_span : 0);
+                if (r.is_outside != 0 || r.length < count || (is_column && r.slope != o.step)) return false;
+                places_[k].data += r.position * stride * (is_column ? whole_.channels : 1);
+                if (!is_column) stride *= r.slope;
             }
-            const block part{places_,           extents_,       strides_,         1,
-                             whole_.prefetches, whole_.streams, whole_.may_repeat};
-            f_.code.loops[id_].run(&part);
+        }
+        return true;
+    }
+
+    void run_loop(const index* extents) const {
+        const block part{places_,           extents,        strides_,         whole_.channels,
+                         whole_.prefetches, whole_.streams, whole_.may_repeat};
+        f_.code.loops[nest_.loop].run(&part);
+    }
+
+    bool describe(int k) {
+        const loop_operand& o = f_.code.lowered.operand(loop_, k);
+        operand& own = *new (operands_ + k) operand(loop_, o, f_.p.operand(stage_, k), whole_, maps_, k);
+        places_[k] = whole_.operands[k];
+        strides_[(row_level_ + 1) * count_ + k] = whole_.strides[(row_level_ + 1) * count_ + k];
+        for (int level = loop_.kept - 1; level >= 0 && k < loop_.loads && !own.may_be_staged; --level)
+            own.may_be_staged = !maps_[level * count_ + k].is_even();
+        if (o.repeats > 1) take_repeats(k, o.repeats);
+        if (own.across->is_even()) return true;
+        // One cycle is enough, since its copy is then repeated.
+        const index width = own.across->cycle > 0 && own.step == 1 ? lesser_of(own.across->cycle, columns_)
+                                                                   : columns_ + own.column_span;
+        for (index x = 0, stretches = 0; x < width; x += lesser_of(own.columns.length, width - x)) {
+            if (++stretches > most_stretches) return false;
+            own.columns = own.locate_column(f_, x);
+            peels_columns_ = peels_columns_ || own.even_columns() < columns_;
+        }
+        return true;
+    }
+
+    /// The loop reads repeated columns where they lie, if the block begins and ends with a whole group.
+    void take_repeats(int k, index times) {
+        operand& own = operands_[k];
+        const run first = own.locate_column(f_, 0);
+        if (own.across->period != times || first.length != times || (columns_ & (times - 1)) != 0) return;
+        own.repeats = times, own.start = first.position * own.pixel, own.across = &even_level;
+        strides_[(row_level_ + 1) * count_ + k] = repeating_stride;
+    }
+
+    index staged_bytes(index rows, index columns) const {
+        index bytes = 0;
+        for (int k = 0; k < loop_.loads; ++k)
+            if (operands_[k].may_be_staged) bytes += operands_[k].staged_bytes(1, rows, columns);
+        return bytes;
+    }
+
+    /// Chooses how much is staged at once, and returns its bytes. Short rows are staged whole. A copy is
+    /// staged straight into its output.
+    index choose_capacity() {
+        const index budget = lesser_of(most_staging_bytes, f_.stack_room), step = loop_.wide.rows;
+        const operand& first = operands_[0];
+        copies_to_output_ = stage_.is_copy && !first.is_scalar && first.step == 1 && first.repeats == 1;
+        most_rows_ = rows_, most_columns_ = columns_;
+        if (choose_phases()) return choose_phase_columns(budget);
+        const index plane = staged_bytes(rows_, columns_);
+        is_short_ = copies_to_output_ || (peels_columns_ && plane <= budget) || has_short_rows();
+        if (copies_to_output_) return choose_planes(most_staging_bytes / plane), 0;
+        if (is_short_ && plane <= budget) return choose_planes(budget / plane), most_planes_ * plane;
+        // Long rows go a few at a time, so that their ends find them still in the cache.
+        const index width = is_short_ ? columns_ : lesser_of(columns_, 2 * unit_);
+        const index fixed = staged_bytes(step - 1, width), each = staged_bytes(step, width) - fixed;
+        most_rows_ =
+            greater_of(lesser_of((budget - fixed) / each, most_strip_elements / columns_) / step, 1) * step;
+        const index least = staged_bytes(2 * step - 1, unit_);
+        most_columns_ = is_short_ ? columns_ : greater_of(budget / least, 1) * unit_;
+        return greater_of(staged_bytes(most_rows_ + step - 1, width),
+                          staged_bytes(2 * step - 1, most_columns_));
+    }
+
+    bool has_short_rows() const {
+        for (int k = 0; k < loop_.loads; ++k) {
+            const operand& o = operands_[k];
+            const bool has_even_middle =
+                !peels_columns_ &&
+                (o.down->is_even() || (rows_ >= least_peeled_rows && f_.p.operand(stage_, k).scattered == 0));
+            if (o.may_be_staged && !o.is_scalar && !has_even_middle && columns_ * o.pixel <= short_row_bytes)
+                return true;
+        }
+        return false;
+    }
+
+    /// Behind a `repeat` or a `tile`, rows that lie a period apart are even in every load. A short pattern
+    /// along them is then the same in all, so it is staged as one row.
+    bool choose_phases() {
+        index phases = 0;
+        bool has_cycles = false;
+        for (int k = 0; k < loop_.loads; ++k) {
+            const operand& o = operands_[k];
+            const index own = greater_of(o.down->period, o.down->cycle);
+            if (o.row_span > 0 || (!o.down->is_even() && own == 0) ||
+                (own > 1 && phases > 1 && own != phases))
+                return false;
+            phases = greater_of(phases, own), has_cycles = has_cycles || o.down->cycle > 0;
+            if (o.across->is_even()) continue;
+            const bool has_one_row = o.down->cycle > 0 || o.pitch == 0 || rows_ == 1;
+            if (!o.across->has_many_cycles(columns_) || !has_one_row) return false;
+            pattern_ = o.across->cycle;
+        }
+        const bool suits =
+            pattern_ > 0 || (has_cycles ? rows_ >= least_cycles * phases
+                                        : phases > 0 && phases <= most_phases && !copies_to_output_);
+        if (suits) phases_ = greater_of(phases, 1), copies_to_output_ = false;
+        return suits;
+    }
+
+    /// Returns the bytes that are staged: a row of each pattern, and of each plane that may be all border.
+    index choose_phase_columns(index budget) {
+        if (pattern_ == 0 && has_even_planes(0))
+            return choose_planes(most_strip_elements / (rows_ * columns_)), 0;
+        const index cycles = line_bytes * greater_of(pattern_, 1);
+        const index unit = staged_bytes(1, cycles) <= budget ? cycles : line_bytes;
+        most_columns_ = lesser_of(columns_, greater_of(budget / staged_bytes(1, unit), 1) * unit);
+        return staged_bytes(1, most_columns_);
+    }
+
+    /// On the levels from `first` up to the rows.
+    bool has_even_planes(int first) const {
+        for (int at = first * count_; at < row_level_ * count_; ++at)
+            if (!maps_[at].is_even()) return false;
+        return true;
+    }
+
+    /// Small planes share the work of finding their borders, up to `most` at a time.
+    void choose_planes(index most) {
+        if (row_level_ > 0 && most > 1 && has_even_planes(row_level_ - 1))
+            most_planes_ = lesser_of(most, whole_.extents[row_level_ - 1]);
+    }
+
+    /// Where planes or rows are read more than once, a strip of each stays in the cache until then.
+    void run_strips() {
+        const bool rereads = phases_ > 1 || (row_level_ > 0 && stage_.is_stencil);
+        const index strip =
+            rereads && rows_ * columns_ > most_strip_elements
+                ? round_up(greater_of(most_strip_elements / columns_, greater_of(8 * phases_, 16)),
+                           loop_.wide.rows)
+                : rows_;
+        index counts[most_levels];
+        for (int level = 0; level < row_level_; ++level)
+            counts[level] = whole_.extents[level], extents_[level] = 1;
+        if (most_planes_ > 1) counts[row_level_ - 1] = parts_of(counts[row_level_ - 1], most_planes_);
+        for (index y = 0; y < rows_; y += strip)
+            walk(
+                row_level_, counts, [](int, index) {},
+                [&](const index* at) { find_planes(at), run_plane(y, lesser_of(y + strip, rows_)); });
+    }
+
+    void find_planes(const index* at) {
+        const index first = row_level_ == 0 ? 0 : at[row_level_ - 1] * most_planes_;
+        if (most_planes_ > 1)
+            planes_ = extents_[row_level_ - 1] =
+                lesser_of(most_planes_, whole_.extents[row_level_ - 1] - first);
+        for (int k = 0; k < count_; ++k) {
+            std::byte* plane = whole_.operands[k].data + operands_[k].start;
+            for (int level = 0; level < row_level_ && plane != nullptr; ++level) {
+                const mapped_level& map = maps_[level * count_ + k];
+                const index i = level + 1 == row_level_ ? first : at[level];
+                const run r = map.is_even() ? run{i, 1, 1} : map.locate(f_, map.first + i);
+                plane = r.is_outside != 0 ? nullptr : plane + r.position * whole_.strides[level * count_ + k];
+            }
+            operands_[k].plane = plane;
         }
     }
 
-    index offset(int level, int k, index i) const {
-        const mapped_level& own = map(level, k);
-        return (own.locate == nullptr ? i : own.locate(f_, own.first + i).position) * stride(level, k);
+    void run_plane(index first, index stop) {
+        const index step = loop_.wide.rows, end = phases_ > 0 ? lesser_of(first + phases_, stop) : stop;
+        for (index y = first, rows = 0; y < end; y += phases_ > 0 ? 1 : rows) {
+            // Too few rows for a wide step are made up with some that are done.
+            if (phases_ == 0 && stop - y < step && stop - y > 1 && stop >= step && whole_.may_repeat)
+                y = stop - step;
+            const index even = locate_rows(y), most = peels_columns_ || is_short_ ? most_rows_ : stop;
+            rows = phases_ > 0 ? parts_of(stop - y, phases_) : stop - y < most + step ? stop - y : most;
+            if (!is_short_ && even < rows) rows = even >= step ? even - even % step : lesser_of(rows, step);
+            run_rows(y, rows, even >= rows && !is_short_ && phases_ == 0);
+        }
     }
 
-    /// Copies one cycle from the column `x` on, and doubles it until the row is full.
-    void write_out(std::byte* to, const std::byte* row, int k, index x) const {
-        const mapped_level& own = map(column_, k);
-        const index pixel = bytes(k), all = extents_[column_] * pixel;
-        index done = 0;
-        for (const index first = lesser_of(own.cycle, extents_[column_]); done < first;) {
-            const run r = own.locate(f_, own.first + x + done);
-            const index count = r.slope == 1 ? lesser_of(r.length, first - done) : 1;
-            __builtin_memcpy(to + done * pixel, row + r.position * stride(column_, k), count * pixel);
-            done += count;
+    /// Returns how many rows from `y`, or of its phase, lie evenly in every operand.
+    index locate_rows(index y) {
+        index even = endless;
+        for (int k = 0; k < loop_.loads; ++k) {
+            operand& o = operands_[k];
+            if (!o.may_be_staged) continue;
+            o.rows = o.locate_row(f_, y);
+            if (phases_ == 0)
+                even = lesser_of(even, o.even_rows());
+            else
+                o.rows.length = endless, o.rows.slope = o.down->cycle > 0           ? 0
+                                                        : o.down->period == phases_ ? 1
+                                                                                    : phases_;
         }
-        for (done *= pixel; done < all; done *= 2)
-            __builtin_memcpy(to + done, to, lesser_of(done, all - done));
+        return even;
+    }
+
+    void run_rows(index y, index rows, bool cuts_at_borders) {
+        for (index x = 0, columns = 0; x < columns_; x += columns) {
+            index even = columns = columns_ - x;
+            for (int k = 0; k < loop_.loads; ++k) {
+                operand& o = operands_[k];
+                if (o.across->is_even()) continue;
+                o.columns = o.locate_column(f_, x);
+                even = lesser_of(even, o.even_columns());
+            }
+            if (!cuts_at_borders)
+                columns = lesser_of(columns, most_columns_);
+            else if (even < columns)
+                columns = even >= unit_ ? even & -unit_ : columns < 2 * unit_ ? columns : unit_;
+            run_block({planes_, y, rows, x, columns});
+        }
+    }
+
+    void run_block(const peeled_part& part) {
+        if (copies_to_output_) return operands_[0].copy(f_, part, in_place(1, part));
+        index* const pitches = strides_ + row_level_ * count_;
+        std::byte* room = arena_;
+        for (int k = 0; k < count_; ++k) {
+            const laid_planes laid = operands_[k].may_be_staged ? fetch(k, part, room) : in_place(k, part);
+            places_[k].data = laid.data, pitches[k] = laid.pitch;
+            if (row_level_ > 0) pitches[k - count_] = laid.plane_pitch;
+        }
+        extents_[row_level_] = part.rows, extents_[row_level_ + 1] = part.columns * whole_.channels;
+        run_loop(extents_);
+    }
+
+    laid_planes in_place(int k, const peeled_part& part) const {
+        return in_place(k, part.y, greater_of(phases_, 1), part.x);
+    }
+
+    laid_planes in_place(int k, index row, index slope, index column) const {
+        const operand& o = operands_[k];
+        const index stride = whole_.strides[(row_level_ + 1) * count_ + k] * whole_.channels;
+        return {o.plane + (row * o.pitch + column * stride), slope * o.pitch, o.plane_pitch};
+    }
+
+    /// Stages the part in `room`, unless it lies evenly. A pattern's row stays there for the next block.
+    laid_planes fetch(int k, peeled_part part, std::byte*& room) const {
+        const operand& o = operands_[k];
+        const bool is_even =
+            o.even_rows() >= part.rows && (o.across->is_even() || o.even_columns() >= part.columns);
+        const index rows = phases_ > 0 ? 1 : part.rows, columns = phases_ > 0 ? most_columns_ : part.columns;
+        std::byte* const own = room;
+        if (!is_even || pattern_ > 0) room += o.staged_bytes(planes_, rows, columns);
+        const index x = quotient_of(part.x, o.repeats);
+        if (is_even)
+            return in_place(k, o.rows.position, o.rows.slope, o.across->is_even() ? x : o.columns.position);
+        laid_planes to = o.lay_out(own, rows, columns);
+        if (phases_ > 0) to.pitch = 0;
+        if (phases_ == 0 || x == 0 || (o.across->cycle > 0 && columns % o.across->cycle != 0))
+            o.copy(f_, {planes_, part.y, rows, x, quotient_of(part.columns, o.repeats)}, to);
+        return to;
     }
 
     const frame& f_;
-    int id_;
+    const nest& nest_;
     const loop& loop_;
+    const stage& stage_;
     const block& whole_;
     const mapped_level* maps_;
-    int count_, row_, column_;
-    index phases_ = 1;        // the cycle of the rows
-    index cycle_ = 0;         // of some load's columns
-    index column_bytes_ = 0;  // of all that are written out
-    index width_ = 0;
-    block_operand* places_ = nullptr;
-    index* strides_ = nullptr;
-    std::byte* arena_ = nullptr;
+    int count_, row_level_;
+    index rows_, columns_;
+    index unit_;                      // of the columns
+    index most_rows_, most_columns_;  // at once, and of a block whose rows are staged
+    index most_planes_ = 1, planes_ = 1;
+    index phases_ = 0;   // if the rows are taken by phase
+    index pattern_ = 0;  // the cycle of some load's columns
+    bool is_short_ = false, peels_columns_ = false, copies_to_output_ = false;
+    operand* operands_;
+    block_operand* places_;
+    index* strides_;
+    std::byte* arena_;
     index extents_[most_levels];
 };
 
 }  // namespace kiln::KILN_DETAIL
-
-KILN_END_BOOKKEEPING
 
 // ==== kiln/cpu/nest/cached_map.hpp
 // The loop of a cheap map, for a block that needs no prefetches, streams, alignment or idle lanes. Beside so
@@ -22178,337 +22433,13 @@ private:
 
 KILN_END_EXACT_MATH
 
+// ==== kiln/cpu/nest/staged_whole.hpp
+// A map with borders whose copies all fit the stack needs no cuts, and so none of the peeler's choices. What
+// is left of those is compiled with the nest, where most of it is constant.
+
 // ==== kiln/cpu/nest/site.hpp
 // Places a nest's operands over a box, as a block for its loop. Strides that the types give are constants
 // here, and so is the test of whether an operand conforms.
-
-// ==== kiln/cpu/copy/peel.hpp
-// Runs a map whose loads have borders, or whose rows are gathered. What lies evenly in memory is read where
-// it is. The rest is peeled off: it is copied to the stack, and the same loop runs on the copy.
-
-namespace kiln::KILN_DETAIL {
-
-class peeler {
-public:
-    /// `maps` is laid out as the block's strides are.
-    peeler(const frame& f, int id, const block& whole, const mapped_level* maps)
-        : f_(f),
-          nest_(f.code.lowered.nests[id]),
-          loop_(f.code.lowered.loops[nest_.loop]),
-          stage_(f.p.stages[nest_.stage]),
-          whole_(whole),
-          maps_(maps),
-          count_(loop_.operands()),
-          row_level_(loop_.row_level()),
-          rows_(whole.extents[row_level_]),
-          columns_(whole.extents[row_level_ + 1] / whole.channels),
-          unit_(greater_of(loop_.wide.rows > 1 ? loop_.wide.lanes : loop_.narrow.lanes, 16)) {}
-
-    /// Returns false, having done nothing, if the columns have too many borders or the stack too little room.
-    KILN_LAUNCHER bool run_all() {
-        auto* const operands = static_cast<peeled*>(__builtin_alloca(count_ * sizeof(peeled)));
-        auto* const places = static_cast<block_operand*>(__builtin_alloca(count_ * sizeof(block_operand)));
-        auto* const strides = static_cast<index*>(__builtin_alloca(count_ * loop_.kept * sizeof(index)));
-        operands_ = operands, places_ = places, strides_ = strides;
-        if (lies_evenly()) return run_loop(whole_.extents), true;
-        for (int k = 0; k < count_; ++k)
-            if (!describe(k)) return false;
-        const index arena = choose_capacity();
-        if (arena > f_.stack_room) return false;
-        arena_ = static_cast<std::byte*>(__builtin_alloca_with_align(arena + 1, 8 * line_bytes));
-        for (int level = 0; level < row_level_; ++level) extents_[level] = 1;
-        // Where planes or rows are read more than once, a strip of each stays in the cache until then.
-        const index strip =
-            (period_ > 0 || (row_level_ > 0 && stage_.is_stencil)) && rows_ * columns_ > most_strip_elements
-                ? round_up(greater_of(most_strip_elements / columns_, 16), loop_.wide.rows)
-                : rows_;
-        index counts[most_levels];
-        for (int level = 0; level < row_level_; ++level) counts[level] = whole_.extents[level];
-        if (most_planes_ > 1) counts[row_level_ - 1] = parts_of(counts[row_level_ - 1], most_planes_);
-        for (index y = 0; y < rows_; y += strip)
-            walk(
-                row_level_, counts, [](int, index) {},
-                [&](const index* at) { run_plane(at, y, lesser_of(y + strip, rows_)); });
-        return true;
-    }
-
-private:
-    using peeled = peeled_operand;
-
-    /// Whether no border and no jump falls within the block, as in most tiles. The operands are then placed.
-    bool lies_evenly() {
-        for (int k = 0; k < count_; ++k) {
-            const loop_operand& o = f_.code.lowered.operand(loop_, k);
-            places_[k] = whole_.operands[k];
-            for (int level = 0; level < loop_.kept; ++level) {
-                const mapped_level& map = maps_[level * count_ + k];
-                index& stride = strides_[level * count_ + k] = whole_.strides[level * count_ + k];
-                if (map.locate == nullptr) continue;
-                const run r = map.locate(f_, map.first);
-                const bool is_column = level > row_level_;
-                const index count = is_column
-                                        ? columns_ + o.column_span
-                                        : whole_.extents[level] + (level == row_level_ ? o.row_span : 0);
-                if (r.is_outside != 0 || r.length < count || (is_column && r.slope != o.step)) return false;
-                places_[k].data += r.position * stride * (is_column ? whole_.channels : 1);
-                if (!is_column) stride *= r.slope;
-            }
-        }
-        return true;
-    }
-
-    void run_loop(const index* extents) const {
-        const block part{places_,           extents,        strides_,         whole_.channels,
-                         whole_.prefetches, whole_.streams, whole_.may_repeat};
-        f_.code.loops[nest_.loop].run(&part);
-    }
-
-    bool describe(int k) {
-        const loop_operand& o = f_.code.lowered.operand(loop_, k);
-        peeled& own = operands_[k];
-        const mapped_level& columns = maps_[(row_level_ + 1) * count_ + k];
-        places_[k] = whole_.operands[k];
-        strides_[(row_level_ + 1) * count_ + k] = whole_.strides[(row_level_ + 1) * count_ + k];
-        own.pitch = whole_.strides[row_level_ * count_ + k], own.rows = &maps_[row_level_ * count_ + k];
-        own.is_scalar = o.how < access::dense, own.has_column_map = columns.locate != nullptr;
-        own.pixel = own.is_scalar ? bytes_of(o.type) : o.bytes() * whole_.channels;
-        own.step = o.step,
-        own.plane_pitch = row_level_ == 0 ? 0 : whole_.strides[(row_level_ - 1) * count_ + k];
-        own.row_span = o.row_span, own.column_span = o.column_span;
-        own.repeats = 1, own.start = 0;
-        if (o.repeats > 1) take_repeats(k, o.repeats);
-        own.may_be_staged = false;
-        for (int level = 0; level < loop_.kept; ++level)
-            own.may_be_staged = own.may_be_staged || maps_[level * count_ + k].locate != nullptr;
-        if (!own.may_be_staged) return true;
-        own.element_bytes = bytes_of(o.type), own.fill = &f_.p.operand(stage_, k).fill;
-        const index width = columns_ + o.column_span;
-        own.stretches = 0;
-        for (index x = 0; x < width; ++own.stretches) {
-            if (own.stretches == peeled::most_stretches) return false;
-            run& r = own.across[own.stretches] =
-                own.has_column_map ? columns.locate(f_, columns.first + x) : run{0, o.step, width};
-            r.length = x += lesser_of(r.length, width - x);
-            peels_columns_ = peels_columns_ || x < width || r.slope != o.step || r.is_outside != 0;
-        }
-        return true;
-    }
-
-    /// The loop reads repeated columns where they lie, if the block begins and ends with a whole group.
-    void take_repeats(int k, index times) {
-        const int at = (row_level_ + 1) * count_ + k;
-        const run first = maps_[at].locate(f_, maps_[at].first);
-        if (maps_[at].period != times || first.length != times || (columns_ & (times - 1)) != 0) return;
-        peeled& own = operands_[k];
-        own.repeats = times, own.start = first.position * own.pixel, own.has_column_map = false;
-        strides_[at] = repeating_stride;
-    }
-
-    index staged_bytes(index rows, index columns) const {
-        index bytes = 0;
-        for (int k = 0; k < loop_.loads; ++k)
-            if (const peeled& o = operands_[k]; o.may_be_staged)
-                bytes += (rows + o.row_span) * o.staged_pitch(columns) + line_bytes;
-        return bytes;
-    }
-
-    /// Chooses how much is staged at once, and returns its bytes. Short rows are staged whole. A copy is
-    /// staged straight into its output.
-    index choose_capacity() {
-        period_ = common_period();
-        is_short_ = peels_columns_ && staged_bytes(rows_, columns_) <= small_block_bytes;
-        for (int k = 0; k < loop_.loads && period_ == 0; ++k) {
-            const peeled& o = operands_[k];
-            const bool has_even_middle =
-                !peels_columns_ && (o.rows->locate == nullptr ||
-                                    (rows_ >= least_peeled_rows && f_.p.operand(stage_, k).scattered == 0));
-            is_short_ = is_short_ || (o.may_be_staged && !o.is_scalar && !has_even_middle &&
-                                      columns_ * o.pixel <= short_row_bytes);
-        }
-        most_rows_ = rows_, most_columns_ = columns_;
-        if (copies_to_output())
-            return is_short_ = true,
-                   choose_planes(most_staging_bytes, rows_ * operands_[0].staged_pitch(columns_)), 0;
-        if (period_ > 0 && has_even_planes()) return choose_planes(most_strip_elements, rows_ * columns_), 0;
-        const index budget = lesser_of(most_staging_bytes, f_.stack_room), step = loop_.wide.rows;
-        if (is_short_ && staged_bytes(rows_, columns_) <= budget)
-            return choose_planes(budget, staged_bytes(rows_, columns_));
-        // Long rows go a few at a time, so that their ends find them still in the cache.
-        const index width = is_short_ ? columns_ : lesser_of(columns_, 2 * unit_);
-        const index fixed = staged_bytes(step - 1, width), each = staged_bytes(step, width) - fixed;
-        most_rows_ =
-            greater_of(lesser_of((budget - fixed) / each, most_strip_elements / columns_) / step, 1) * step;
-        const index least = staged_bytes(2 * step - 1, unit_);
-        most_columns_ = is_short_ ? columns_ : greater_of(budget / least, 1) * unit_;
-        return greater_of(staged_bytes(most_rows_ + step - 1, width),
-                          staged_bytes(2 * step - 1, most_columns_));
-    }
-
-    /// That of the operands whose rows are repeated, if they agree and no other rows or columns are uneven.
-    /// Else 0.
-    index common_period() const {
-        index period = 0;
-        for (int k = 0; k < loop_.loads; ++k) {
-            const peeled& o = operands_[k];
-            if (o.has_column_map || o.row_span > 0) return 0;
-            if (o.rows->locate == nullptr) continue;
-            if (o.rows->period <= 0 || (period != 0 && period != o.rows->period)) return 0;
-            period = o.rows->period;
-        }
-        return period <= most_phases && !copies_to_output() ? period : 0;
-    }
-
-    bool has_even_planes() const {
-        for (int at = 0; at < row_level_ * count_; ++at)
-            if (maps_[at].locate != nullptr) return false;
-        return true;
-    }
-
-    /// Rows that lie a period apart are even in every operand. Returns false if a plane is all border.
-    bool run_phases(index first, index stop) {
-        for (int k = 0; k < loop_.loads; ++k)
-            if (operands_[k].plane == nullptr) return false;
-        index* const pitches = strides_ + row_level_ * count_;
-        for (index y = first; y < lesser_of(first + period_, stop); ++y) {
-            for (int k = 0; k < count_; ++k) {
-                const peeled& o = operands_[k];
-                places_[k].data = o.plane + o.locate_row(f_, y).position * o.pitch;
-                pitches[k] = o.rows->locate == nullptr ? period_ * o.pitch : o.pitch;
-                if (row_level_ > 0) pitches[k - count_] = o.plane_pitch;
-            }
-            extents_[row_level_] = parts_of(stop - y, period_);
-            extents_[row_level_ + 1] = whole_.extents[row_level_ + 1];
-            run_loop(extents_);
-        }
-        return true;
-    }
-
-    bool copies_to_output() const {
-        return stage_.is_copy && !operands_[0].is_scalar && operands_[0].step == 1 &&
-               operands_[0].repeats == 1;
-    }
-
-    /// Many tiny planes share the work of finding their borders. Returns the size of as many as are taken at
-    /// once.
-    index choose_planes(index budget, index each) {
-        const index least = 2 + rows_ / rows_per_plane_start;
-        bool are_even = row_level_ > 0 && whole_.extents[row_level_ - 1] >= least && least * each <= budget;
-        for (int k = 0; k < loop_.loads && are_even; ++k)
-            are_even = maps_[(row_level_ - 1) * count_ + k].locate == nullptr;
-        if (are_even) most_planes_ = lesser_of(budget / greater_of(each, 1), whole_.extents[row_level_ - 1]);
-        return most_planes_ * each;
-    }
-
-    void find_planes(const index* at) {
-        const index first = row_level_ == 0 ? 0 : at[row_level_ - 1] * most_planes_;
-        if (most_planes_ > 1)
-            planes_ = extents_[row_level_ - 1] =
-                lesser_of(most_planes_, whole_.extents[row_level_ - 1] - first);
-        for (int k = 0; k < count_; ++k) {
-            std::byte* plane = whole_.operands[k].data + operands_[k].start;
-            for (int level = 0; level < row_level_ && plane != nullptr; ++level) {
-                const mapped_level& map = maps_[level * count_ + k];
-                const index i = level + 1 == row_level_ ? first : at[level];
-                const run r = map.locate == nullptr ? run{i, 1, 1} : map.locate(f_, map.first + i);
-                plane = r.is_outside != 0 ? nullptr : plane + r.position * whole_.strides[level * count_ + k];
-            }
-            operands_[k].plane = plane;
-        }
-    }
-
-    void run_plane(const index* at, index first, index stop) {
-        find_planes(at);
-        if (period_ > 0 && run_phases(first, stop)) return;
-        const index step = loop_.wide.rows;
-        for (index y = first, rows = 0; y < stop; y += rows) {
-            // Too few rows for a wide step are made up with some that are done.
-            if (stop - y < step && stop - y > 1 && stop >= step && whole_.may_repeat) y = stop - step;
-            const index most = peels_columns_ || is_short_ ? most_rows_ : stop;
-            rows = stop - y < most + step ? stop - y : most;
-            const index even = is_short_ ? 0 : even_rows(y);
-            if (!is_short_ && even < rows) rows = even >= step ? even - even % step : lesser_of(rows, step);
-            run_rows(y, rows, even >= rows);
-        }
-    }
-
-    /// How many rows from `y` lie evenly in every operand.
-    index even_rows(index y) {
-        index even = endless;
-        for (int k = 0; k < loop_.loads; ++k) {
-            peeled& o = operands_[k];
-            if (!o.may_be_staged) continue;
-            o.down = o.locate_row(f_, y);
-            even = lesser_of(even, o.down.is_outside != 0 ? 0 : o.down.length - o.row_span);
-        }
-        return even;
-    }
-
-    void run_rows(index y, index rows, bool are_even) {
-        for (index x = 0, columns = 0; x < columns_; x += columns) {
-            columns = columns_ - x;
-            index adjacent = are_even ? columns : 0, unused = 0;
-            for (int k = 0; k < loop_.loads && are_even; ++k)
-                if (operands_[k].has_column_map)
-                    adjacent = lesser_of(adjacent, operands_[k].even_columns(x, unused));
-            if (!are_even)
-                columns = lesser_of(columns, most_columns_);
-            else if (adjacent < columns)
-                columns = adjacent >= unit_ ? adjacent & -unit_ : columns < 2 * unit_ ? columns : unit_;
-            run_block(y, rows, x, columns, are_even);
-        }
-    }
-
-    void run_block(index y, index rows, index x, index columns, bool are_even) {
-        std::byte* arena = arena_;
-        index* const pitches = strides_ + row_level_ * count_;
-        for (int k = count_ - 1; k >= 0; --k) {
-            const peeled& o = operands_[k];
-            const index step = whole_.strides[(row_level_ + 1) * count_ + k] * whole_.channels;
-            const index first = quotient_of(x, o.repeats);
-            index position = first, plane_pitch = o.plane_pitch;
-            if (!o.may_be_staged || (o.lies_flat() && !copies_to_output())) {
-                places_[k].data = o.plane + (y * o.pitch + first * step), pitches[k] = o.pitch;
-            } else if (are_even && (!o.has_column_map || o.even_columns(x, position) >= columns)) {
-                places_[k].data = o.plane + (o.down.position * o.pitch + position * step);
-                pitches[k] = o.down.slope * o.pitch;
-            } else if (copies_to_output()) {
-                return o.copy(f_, {y, rows, x, columns, planes_, places_[1].data, pitches[1],
-                                   operands_[1].plane_pitch});
-            } else {
-                pitches[k] = o.staged_pitch(columns), plane_pitch = (rows + o.row_span) * pitches[k];
-                places_[k].data = arena + (o.step < 0 ? pitches[k] - o.pixel : o.lead_in());
-                o.copy(f_, {y, rows + o.row_span, o.is_scalar ? 0 : first,
-                            o.is_scalar ? 1 : quotient_of(columns, o.repeats) + o.column_span, planes_,
-                            places_[k].data, pitches[k], plane_pitch});
-                arena += planes_ * plane_pitch + line_bytes;
-            }
-            if (row_level_ > 0) pitches[k - count_] = plane_pitch;
-        }
-        extents_[row_level_] = rows, extents_[row_level_ + 1] = columns * whole_.channels;
-        run_loop(extents_);
-    }
-
-    const frame& f_;
-    const nest& nest_;
-    const loop& loop_;
-    const stage& stage_;
-    const block& whole_;
-    const mapped_level* maps_;
-    int count_, row_level_;
-    index rows_, columns_;
-    index unit_;                      // of the columns
-    index most_rows_, most_columns_;  // at once, and of a block whose rows are staged
-    index most_planes_ = 1, planes_ = 1;
-    index period_ = 0;
-    bool is_short_ = false, peels_columns_ = false;
-    peeled* operands_;
-    block_operand* places_;
-    index* strides_;
-    std::byte* arena_;
-    index extents_[most_levels];
-};
-
-}  // namespace kiln::KILN_DETAIL
 
 // ==== kiln/cpu/nest/index_chain.hpp
 // Index chains as code.
@@ -22555,16 +22486,13 @@ template <class Program, int Chain>
         return 0;
 }
 
-constexpr bool is_cyclic(const program_view& p, int chain) {
-    return chain != none && p.steps[chain].kind == step_kind::border &&
-           p.steps[chain].mode == ir::border_mode::wrap && is_affine(p, {none, p.steps[chain].previous});
-}
-
-/// A `mapped_level::cycle`.
-template <class Program, int Chain>
+/// A `mapped_level::cycle`. A `roll` or a `neighbor` wraps too, but its loop's `Extent` is its source's.
+template <class Program, int Chain, index Extent>
 [[gnu::always_inline]] inline index cycle_of([[maybe_unused]] const locator& at) {
-    if constexpr (is_cyclic(Program::view, Chain))
-        return size_of<Program::lists.steps[Chain].a>(at);
+    constexpr const index_step& last = Program::lists.steps[Chain];
+    if constexpr (last.kind == step_kind::border && last.mode == ir::border_mode::wrap && last.a != Extent &&
+                  is_affine(Program::view, {none, last.previous}))
+        return size_of<last.a>(at);
     else
         return 0;
 }
@@ -22677,8 +22605,8 @@ private:
             s.has_pixels)
             return false;
         for (int k = 0; k < l.loads; ++k)
-            for (const coordinate& c : Program::lists.operand(s, k).at)
-                if (c.axis > s.row_axis && !is_affine(Program::view, c)) return false;
+            if (last_axis(uneven_axes(Program::view, Program::lists.operand(s, k))) > s.row_axis)
+                return false;
         return true;
     }();
 
@@ -22753,12 +22681,6 @@ private:
         return none;
     }
 
-    static constexpr bool has_mapped_columns(const stage_operand& o) {
-        for (const coordinate& c : o.at)
-            if (c.axis == n.axes[l.column_level()] && !is_affine(Program::view, c)) return true;
-        return false;
-    }
-
     /// The stage's operand `K` becomes the loop's operand `To`.
     template <int K, int To>
     [[gnu::always_inline]] void place(const frame& f, const box& b) {
@@ -22775,8 +22697,10 @@ private:
         }
         if constexpr (made.operand(l, To).how == access::dense && n.axes[l.column_level()] != none) {
             // Under a border, the stride is the buffer's own.
-            constexpr index bytes =
-                made.operand(l, To).bytes() * (has_mapped_columns(o) ? 1 : made.operand(l, To).step);
+            constexpr index bytes = made.operand(l, To).bytes() *
+                                    (has_axis(uneven_axes(Program::view, o), n.axes[l.column_level()])
+                                         ? 1
+                                         : made.operand(l, To).step);
             index& step = strides[l.column_level()][To];
             expect(step == bytes * channels && (n.channel_axis == none || channel_stride == bytes));
             step = bytes;
@@ -22809,7 +22733,7 @@ private:
             if constexpr (is_mapped)
                 maps[level][To] = {locate_in<Program, o.buffer, axis, o.at[axis].chain>,
                                    std::exchange(position, 0), period_of<Program, o.at[axis].chain>(f),
-                                   cycle_of<Program, o.at[axis].chain>(f)};
+                                   cycle_of<Program, o.at[axis].chain, s.loop.extents[along]>(f)};
             else
                 position = slot_in<Program, o.buffer, axis>(
                     f, follow_chain<Program, o.at[axis].chain>(f, position).position);
@@ -22904,6 +22828,74 @@ private:
 
 namespace kiln::KILN_DETAIL {
 
+template <class Program, int Nest>
+class staged_whole {
+    using place = site<Program, Nest>;
+    static constexpr const loop& l = place::l;
+    static constexpr const stage& s = place::s;
+    static constexpr int row = l.row_level();
+
+    struct is_mapped {
+        constexpr bool operator()(int k) const {
+            return is_uneven(Program::view, Program::lists.operand(s, k));
+        }
+    };
+
+public:
+    /// A loop that spreads repeated columns is told so by the peeler.
+    static constexpr bool is_compiled = [] {
+        int mapped = 0;
+        for (int k = 0; k < l.loads; ++k) {
+            if (place::made.operand(l, k).repeats > 1) return false;
+            mapped += is_mapped{}(k) ? 1 : 0;
+        }
+        return mapped <= most_inlined_operands && l.loads <= most_unrolled_numbers;
+    }();
+
+    /// Returns false, having done nothing, unless the block is small. It points to the arrays of `at`.
+    KILN_LAYER static bool run(const frame& f, place& at, const block& all, void (*loop)(const block*)) {
+        const peeled_part part{row > 0 ? at.extents[greater_of(row - 1, 0)] : 1, 0, at.extents[row], 0,
+                               at.extents[row + 1] / at.channels};
+        const auto operand = [&](int k) KILN_FOLDED {
+            return peeled_operand(l, place::made.operand(l, k), Program::lists.operand(s, k), all, *at.maps,
+                                  k);
+        };
+        bool suits = true;
+        index bytes = 0;
+        for_each_below<row - 1>(0, [&](int level) KILN_FOLDED { suits = suits && at.extents[level] == 1; });
+        for_each_below<l.loads>(l.loads, is_mapped{}, [&](int k) KILN_FOLDED {
+            for_each_below<row>(0,
+                                [&](int level) KILN_FOLDED { suits = suits && at.maps[level][k].is_even(); });
+            // The peeler reads many such rows where they lie.
+            const mapped_level &down = at.maps[row][k], &across = at.maps[row + 1][k];
+            suits =
+                suits && (part.rows <= few_rows || (down.period == 0 && !down.has_many_cycles(part.rows) &&
+                                                    !across.has_many_cycles(part.columns)));
+            bytes += operand(k).staged_bytes(part.planes, part.rows, part.columns);
+        });
+        if (!suits || bytes > lesser_of(most_staging_bytes, f.stack_room)) return false;
+        if constexpr (s.is_copy && place::made.operand(l, 0).how == access::dense &&
+                      place::made.operand(l, 0).step == 1) {
+            const peeled_operand output = operand(1);
+            return operand(0).copy(f, part, {output.plane, output.pitch, output.plane_pitch}), true;
+        }
+        auto* room = static_cast<std::byte*>(__builtin_alloca_with_align(bytes, 8 * line_bytes));
+        for_each_below<l.loads>(l.loads, is_mapped{}, [&](int k) KILN_FOLDED {
+            const peeled_operand o = operand(k);
+            const laid_planes to = o.lay_out(room, part.rows, part.columns);
+            room += o.staged_bytes(part.planes, part.rows, part.columns);
+            at.places[k].data = to.data, at.strides[row][k] = to.pitch;
+            if constexpr (row > 0) at.strides[row - 1][k] = to.plane_pitch;
+            o.copy(f, part, to);
+        });
+        return loop(&all), true;
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
 /// If `IsInlined`, it calls no other function.
 template <class Lowered, int Loop, bool IsInlined = false>
 using loop_for =
@@ -22984,7 +22976,7 @@ public:
                                           .strides = *at.strides,
                                           .channels = at.channels,
                                           .may_repeat = may_repeat(f)};
-            to.loop = f.code.loops[lowered(f).nests[Nest].loop].run;
+            to.loop = code(f);
             return nest_run::done;
         }
     }
@@ -23000,16 +22992,6 @@ public:
     }
 
 private:
-    /// A `roll` or a `neighbor` wraps too, but its loop is no longer than its source.
-    static constexpr bool may_load_patterns = [] {
-        for (int k = 0; k < l.loads && n.peels() && !s.is_stencil; ++k)
-            for (const coordinate& c : Program::lists.operand(s, k).at)
-                if (c.axis != none && is_cyclic(Program::view, c.chain) &&
-                    Program::lists.steps[c.chain].a != s.loop.extents[c.axis])
-                    return true;
-        return false;
-    }();
-
     static void run_piece(const frame& f, int, const box& b, const partial_totals& partial) {
         run_apart(f, b, &partial);
     }
@@ -23045,10 +23027,10 @@ private:
         all.streams = l.form == loop_form::map && target.kind == buffer_kind::result && f.memory_use.streams;
         all.may_repeat = may_repeat(f);
         all.holds_totals = l.form != loop_form::map && partial != nullptr && partial->holds_totals;
-        if constexpr (may_load_patterns)
-            if (pattern_rows(f, Nest, all, *at.maps).run_all()) return nest_run::done;
         if constexpr (n.peels()) {
-            if (!peeler(f, Nest, all, *at.maps).run_all()) conform_map(f, Nest, b, {});
+            if constexpr (staged_whole<Program, Nest>::is_compiled)
+                if (staged_whole<Program, Nest>::run(f, at, all, code(f))) return nest_run::done;
+            if (!peeler::run_all(f, Nest, all, *at.maps)) conform_map(f, Nest, b, {});
         } else {
             if constexpr (place::may_lengthen)
                 if (at.is_worth_lengthening) {
@@ -23056,7 +23038,7 @@ private:
                         .run<(l.totals > 0)>(f.stack_room);
                     return nest_run::done;
                 }
-            call(f, all);
+            code(f)(&all);
         }
         return nest_run::done;
     }
@@ -23073,8 +23055,8 @@ private:
         return share_box(f, Nest, b, run_piece), true;
     }
 
-    [[gnu::always_inline]] static void call(const frame& f, const block& all) {
-        f.code.loops[lowered(f).nests[Nest].loop].run(&all);
+    [[gnu::always_inline]] static auto code(const frame& f) {
+        return f.code.loops[lowered(f).nests[Nest].loop].run;
     }
 
     [[gnu::always_inline]] static bool may_repeat(const frame& f) {
@@ -23101,7 +23083,7 @@ private:
         bool is_uneven = false;
         if constexpr (n.peels())
             for_each_below<l.loads>(l.loads, [&](int k) KILN_FOLDED {
-                is_uneven = is_uneven || at.maps[l.row_level()][k].locate != nullptr;
+                is_uneven = is_uneven || !at.maps[l.row_level()][k].is_even();
             });
         const index rows = at.extents[l.row_level()];
         return is_uneven && rows < least_parted_rows &&

@@ -65,7 +65,7 @@ constexpr reached_copies copies_reached(const program_view& p, const Nests& made
                 reached.element_bytes |= bytes_of(p.buffers[o.buffer].type.element);
             reached.is_scattered = reached.is_scattered || o.scattered != 0;
             reached.permutes = reached.permutes || o.scattered != 0 || skips_pixels(p, s, o);
-            for (const coordinate& c : o.at) reached.is_irregular = reached.is_irregular || !is_affine(p, c);
+            reached.is_irregular = reached.is_irregular || is_uneven(p, o);
         }
     }
     reached.is_irregular = reached.is_irregular || reached.permutes;

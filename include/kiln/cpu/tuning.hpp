@@ -163,14 +163,10 @@ inline constexpr index least_lone_columns = 1024;
 inline constexpr index least_split_columns = 256;
 /// Rows up to this long are staged whole, which is quicker than cutting off their borders.
 inline constexpr index short_row_bytes = 512;
-/// So is a block with borders that takes no more than this.
-inline constexpr index small_block_bytes = 6 * 1024;
 /// So many short rows, with borders only above and below, are read where they lie.
 inline constexpr index least_peeled_rows = 24;
 /// Rows that are repeated up to so many times are read where they lie, a phase at a time.
 inline constexpr index most_phases = 4;
-/// To find one plane's borders takes as long as to start the copies of so many rows.
-inline constexpr index rows_per_plane_start = 4;
 /// A transposed operand with no more is read element by element sooner than its copy is set up.
 inline constexpr index most_spaced_elements = 400, most_spaced_rows = 32;
 /// A block that is copied takes as long to set up as so many elements take to compute.

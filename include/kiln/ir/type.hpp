@@ -99,6 +99,7 @@ using axis_set = unsigned;
 
 constexpr bool has_axis(axis_set set, int axis) { return (set >> axis & 1U) != 0; }
 constexpr axis_set only_axis(int axis) { return 1U << axis; }
+constexpr int count_axes(axis_set set) { return __builtin_popcount(set); }
 
 /// The axes whose extent may be other than 1.
 constexpr axis_set long_axes(const ir::type& t) {

@@ -404,6 +404,22 @@ constexpr bool is_affine(const Program& p, const coordinate& c) {
            (p.steps[c.chain].kind == step_kind::affine && p.steps[c.chain].previous == none);
 }
 
+/// Whether the operand has a border, a division or a lookup.
+template <class Program>
+constexpr bool is_uneven(const Program& p, const stage_operand& o) {
+    for (const coordinate& c : o.at)
+        if (!is_affine(p, c)) return true;
+    return false;
+}
+
+/// The loop axes along which it has those.
+template <class Program>
+constexpr axis_set uneven_axes(const Program& p, const stage_operand& o) {
+    axis_set uneven = 0;
+    for (const coordinate& c : o.at) uneven |= c.axis != none && !is_affine(p, c) ? only_axis(c.axis) : 0;
+    return uneven;
+}
+
 /// A factor in a chain, where nothing is broadcast. It is `dynamic` if that does not settle it.
 template <class Sizes>
 constexpr index usual_factor(const Sizes& sizes, index factor) {
@@ -429,7 +445,5 @@ constexpr std::uint64_t bytes_in_memory(element e, word w) {
     if (magnitude_of(w) >= infinity_word) return sign | (is_nan_word(w) ? 0x7FC00000 : 0x7F800000);
     return __builtin_bit_cast(std::uint32_t, decode<float>(w));
 }
-
-constexpr int count_axes(axis_set set) { return __builtin_popcount(set); }
 
 }  // namespace kiln::KILN_DETAIL

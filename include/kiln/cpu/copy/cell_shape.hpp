@@ -28,23 +28,17 @@ struct cell_shape {
             lesser_of(static_cast<index>(elements_of(s.loop, f.size)) / (4 * many), most_cell_elements);
         axes = only_axis(column), elements = f.size(s.loop.extents[column]);
         if (elements >= greater_of(l.narrow.lanes, most_parted_elements) || elements > most) return;
+        axis_set uneven = 0;
+        for (int k = 0; k < s.loads; ++k) uneven |= uneven_axes(f.p, f.p.operand(s, k));
         for (int axis = column - 1; axis >= 0 && along == none; --axis) {
             const index extent = f.size(s.loop.extents[axis]);
             if (extent == 1) continue;
             // Cells cannot lie along a short axis with borders, and any other copy would take far longer.
-            if (extent >= many || elements * extent > (is_uneven(f.p, s, axis) ? most_cell_elements : most))
+            if (extent >= many || elements * extent > (has_axis(uneven, axis) ? most_cell_elements : most))
                 along = axis;
             else
                 axes |= only_axis(axis), elements *= extent;
         }
-    }
-
-private:
-    static bool is_uneven(const program_view& p, const stage& s, int axis) {
-        for (int k = 0; k < s.loads; ++k)
-            for (const coordinate& c : p.operand(s, k).at)
-                if (c.axis == axis && !is_affine(p, c)) return true;
-        return false;
     }
 };
 

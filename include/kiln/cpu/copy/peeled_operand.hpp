@@ -3,6 +3,7 @@
 
 #include "kiln/cpu/code.hpp"
 #include "kiln/cpu/copy/copy_stretch.hpp"
+#include "kiln/util/unrolled.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -12,141 +13,182 @@ struct mapped_level {
     index first = 0;
     index period = 0;  // If above 0, the position moves on by one after so many indices, as behind `repeat`.
     index cycle = 0;   // If above 0, it is back where it was after so many, as behind `tile`.
+
+    [[gnu::always_inline]] bool is_even() const { return locate == nullptr; }
+    [[gnu::always_inline]] bool has_many_cycles(index count) const {
+        return cycle > 0 && count >= least_cycles * cycle;
+    }
 };
 
-/// Some rows and columns of one or more neighbouring planes, and where they go.
+/// Some of a loop's rows and columns, in one or more neighbouring planes.
 struct peeled_part {
-    index y, rows, x, columns, planes;
-    std::byte* to;
+    index planes, y, rows, x, columns;
+};
+
+/// Where such a part lies, or is to go.
+struct laid_planes {
+    std::byte* data;
     index pitch, plane_pitch;
 };
 
-struct peeled_operand {
-    static constexpr int most_stretches = 5;
+class peeled_operand {
+public:
+    /// Operand `k` of a loop. `maps` is laid out as the block's strides are.
+    [[gnu::always_inline]] peeled_operand(const loop& l, const loop_operand& o, const stage_operand& source,
+                                          const block& whole, const mapped_level* maps, int k)
+        : plane(whole.operands[k].data),
+          plane_pitch(l.row_level() == 0 ? 0 : whole.strides[(l.row_level() - 1) * l.operands() + k]),
+          pitch(whole.strides[l.row_level() * l.operands() + k]),
+          pixel(o.how < access::dense ? bytes_of(o.type) : o.bytes() * whole.channels),
+          step(o.step),
+          row_span(o.row_span),
+          column_span(o.column_span),
+          down(maps + l.row_level() * l.operands() + k),
+          across(down + l.operands()),
+          is_scalar(o.how < access::dense),
+          element_bytes_(bytes_of(o.type)),
+          fill_(source.fill) {}
 
     std::byte* plane;  // null where it is all the constant border
     index plane_pitch, pitch, pixel;
     index step;  // in pixels, from each column to the next as the loop reads them
     index row_span, column_span;
-    index repeats;  // the columns that the loop spreads each pixel over
-    index start;    // the bytes of each row that such a block skips
-    const mapped_level* rows;
-    bool may_be_staged, is_scalar, has_column_map;
-    int element_bytes, stretches;
-    const std::uint64_t* fill;
-    // The columns, from the first. A stretch's `length` is where it ends.
-    run across[most_stretches];
-    run down;  // from the present row
+    const mapped_level *down, *across;
+    bool is_scalar;
 
-    run locate_row(const frame& f, index y) const {
+    [[gnu::always_inline]] run locate_row(const frame& f, index y) const {
         if (plane == nullptr) return {0, 0, endless, 1};
-        return rows->locate == nullptr ? run{y, 1, endless} : rows->locate(f, rows->first + y);
+        return down->is_even() ? run{y, 1, endless} : down->locate(f, down->first + y);
     }
 
-    /// Whether the present plane has no border, though others may lie in one.
-    bool lies_flat() const { return plane != nullptr && rows->locate == nullptr && !has_column_map; }
-
-    /// How many columns from `x` lie as the loop reads them. `position` becomes the first one's.
-    index even_columns(index x, index& position) const {
-        index start = 0;
-        const run* r = across;
-        for (; r->length <= x; ++r) start = r->length;
-        position = r->position + (x - start) * step;
-        return r->slope == step && r->is_outside == 0 ? r->length - x - column_span : 0;
+    [[gnu::always_inline]] run locate_column(const frame& f, index x) const {
+        return across->is_even() ? run{x * step, step, endless} : across->locate(f, across->first + x);
     }
 
-    index staged_pitch(index columns) const {
-        return ((is_scalar ? 1 : (columns + column_span) * distance_from_zero(step)) * pixel + line_bytes -
-                1) &
-               -line_bytes;
+    /// The stack that a part takes.
+    [[gnu::always_inline]] index staged_bytes(index planes, index rows, index columns) const {
+        return planes * (rows + row_span) * staged_pitch(columns) + line_bytes;
     }
 
-    /// From a line to the first staged column, so that the middle tap starts a line.
-    index lead_in() const { return -(column_span / 2 * pixel) & (line_bytes - 1); }
+    /// The place of a part in `room`, which starts a line. So does the middle tap of each row.
+    [[gnu::always_inline]] laid_planes lay_out(std::byte* room, index rows, index columns) const {
+        const index own = staged_pitch(columns);
+        return {room + (step < 0 ? own - pixel : -(column_span / 2 * pixel) & (line_bytes - 1)), own,
+                (rows + row_span) * own};
+    }
 
-    [[gnu::noinline]] void copy(const frame& f, const peeled_part& part) const {
-        const index done = has_column_map || step != 1 || part.planes > 1 ? 0 : copy_lone_rows(f, part);
-        if (done < part.rows) copy_in_pieces(f, part, done);
+    /// With its taps. The rows are located a few runs at a time, and those share the work on the columns.
+    KILN_LAUNCHER void copy(const frame& f, const peeled_part& part, const laid_planes& to) const {
+        const index all = part.rows + row_span, columns = is_scalar ? 1 : part.columns + column_span;
+        row_run room[most_runs];
+        row_runs runs{room, room, to.pitch, part.planes, to.plane_pitch, plane_pitch};
+        for (index done = 0; done < all;) {
+            const run r = locate_row(f, part.y + done);
+            row_run& own = *runs.end;
+            own.to = to.data + done * to.pitch, own.rows = lesser_of(r.length, all - done);
+            own.from = r.is_outside != 0 ? nullptr : plane + r.position * pitch;
+            own.pitch = r.is_outside != 0 ? 0 : r.slope * pitch;
+            done += own.rows;
+            if (is_rare(r.is_outside != 0))
+                fill({&own, &own + 1, to.pitch, part.planes, to.plane_pitch, 0}, 0, columns);
+            else
+                ++runs.end;
+            if (runs.end != room + most_runs && done < all) continue;
+            if (runs.end != room) copy_columns(f, runs, is_scalar ? 0 : part.x, columns);
+            runs.end = room;
+        }
     }
 
 private:
-    /// Copies the first rows, for as long as each lies apart from the next, as gathered rows do. Returns how
-    /// many.
-    [[gnu::always_inline]] index copy_lone_rows(const frame& f, const peeled_part& part) const {
-        if (plane == nullptr || rows->locate == nullptr) return 0;
-        const std::byte* const from = plane + part.x * pixel;
-        const index first = rows->first + part.y, bytes = part.columns * pixel;
-        std::byte* to = part.to;
-        for (index done = 0; done < part.rows; ++done, to += part.pitch) {
-            const run r = rows->locate(f, first + done);
-            if (r.length > 1 || r.is_outside != 0) return done;
-            copy_row(to, from + r.position * pitch, bytes);
-        }
-        return part.rows;
-    }
+    static constexpr int most_runs = 32;
 
-    /// Several planes are copied a row of each at a time, and one plane as many rows at a time as lie evenly.
-    [[gnu::noinline]] void copy_in_pieces(const frame& f, const peeled_part& part, index done) const {
-        piece pieces[most_stretches];
-        const piece* const end = cut(part, pieces);
-        const std::uint64_t word = repeated_fill(*fill, element_bytes);
-        const auto* const constant = reinterpret_cast<const std::byte*>(&word);
-        const bool by_planes = part.planes > 1;
-        const index to_line = by_planes ? part.plane_pitch : part.pitch;
-        std::byte* to = part.to + done * part.pitch;
-        for (index count = 0; done < part.rows; done += count, to += count * part.pitch) {
-            const run r = locate_row(f, part.y + done);
-            count = by_planes ? 1 : lesser_of(r.length, part.rows - done);
-            const index lines = by_planes ? part.planes : count,
-                        from_line = by_planes ? plane_pitch : r.slope * pitch;
-            if (r.is_outside != 0) {
-                const index bytes = span_of(part.columns);
-                filler_for(bytes)(to + lowest_of(part.columns), to_line, constant, 0, lines, bytes);
-                continue;
-            }
-            const std::byte* const from = plane + r.position * pitch;
-            for (const piece* p = pieces; p != end; ++p)
-                if (p->is_outside)
-                    p->copier(to + p->to, to_line, constant, 0, lines, p->length);
-                else if (p->copier != nullptr)
-                    p->copier(to + p->to, to_line, from + p->from, from_line, lines, p->length);
-                else
-                    copy_stretch({to + p->to, to_line, step * pixel, from + p->from, from_line,
-                                  p->slope * pixel, lines, p->length},
-                                 pixel);
-        }
-    }
-
-    /// What a part takes of a stretch. Its `length` is in bytes, or without a `copier` in pixels.
-    struct piece {
-        row_copier copier;
-        index to, from, length, slope;
-        bool is_outside;
+    /// Rows of the first plane that are evenly spaced in the source.
+    struct row_run {
+        std::byte* to;
+        const std::byte* from;
+        index pitch, rows;
     };
+
+    struct row_runs {
+        row_run *begin, *end;
+        index to_pitch, planes, to_plane, from_plane;
+
+        /// Calls `copy(to, to_line, from, from_line, lines)`. The lines are rows of one plane, or one row of
+        /// each plane: whichever are more.
+        template <class Copy>
+        [[gnu::always_inline]] void for_each(const Copy& copy) const {
+            for (const row_run* r = begin; r != end; ++r)
+                if (is_usual(planes == 1))
+                    copy(r->to, to_pitch, r->from, r->pitch, r->rows);
+                else if (planes <= r->rows)
+                    for (index i = 0; i < planes; ++i)
+                        copy(r->to + i * to_plane, to_pitch, r->from + i * from_plane, r->pitch, r->rows);
+                else
+                    for (index i = 0; i < r->rows; ++i)
+                        copy(r->to + i * to_pitch, to_plane, r->from + i * r->pitch, from_plane, planes);
+        }
+    };
+
+    [[gnu::always_inline]] index staged_pitch(index columns) const {
+        const index pixels = is_scalar ? 1 : (columns + column_span) * distance_from_zero(step);
+        return (pixels * pixel + line_bytes - 1) & -line_bytes;
+    }
 
     /// What lies between the columns goes along with them.
     index span_of(index columns) const { return ((columns - 1) * distance_from_zero(step) + 1) * pixel; }
     index lowest_of(index columns) const { return step < 0 ? (1 - columns) * pixel : 0; }
 
-    /// Returns the end of the pieces.
-    [[gnu::always_inline]] piece* cut(const peeled_part& part, piece* next) const {
-        index start = 0;
-        for (const run* r = across; start < part.x + part.columns; start = r++->length) {
-            const index first = greater_of(start, part.x),
-                        length = lesser_of(r->length, part.x + part.columns) - first;
-            if (length <= 0) continue;
-            const index to = (first - part.x) * step * pixel,
-                        from = (r->position + (first - start) * r->slope) * pixel;
-            const index lowest = lowest_of(length), bytes = span_of(length);
-            if (r->is_outside != 0)
-                *next++ = {filler_for(bytes), to + lowest, 0, bytes, 0, true};
-            else if (r->slope == step || length == 1)
-                *next++ = {copier_for(bytes), to + lowest, from + lowest, bytes, 0, false};
+    [[gnu::always_inline]] void copy_columns(const frame& f, const row_runs& runs, index x, index all) const {
+        const index located = is_rare(across->cycle > 0) && step == 1 ? lesser_of(across->cycle, all) : all;
+        for (index done = 0, count = 0; done < located; done += count) {
+            const run r = locate_column(f, x + done);
+            count = lesser_of(r.length, located - done);
+            const index to = done * step * pixel, from = r.position * pixel;
+            if (r.is_outside != 0)
+                fill(runs, to, count);
+            else if (r.slope == step || count == 1)
+                copy_adjacent(runs, to + lowest_of(count), from + lowest_of(count), span_of(count));
             else
-                *next++ = {nullptr, to, from, length, r->slope, false};
+                copy_apart(runs, to, from, r.slope * pixel, count);
         }
-        return next;
+        if (is_rare(located < all)) repeat_cycle(runs, located * pixel, all * pixel);
     }
+
+    [[gnu::always_inline]] static void copy_adjacent(const row_runs& runs, index at, index source,
+                                                     index bytes) {
+        const row_copier copier = copier_for(bytes);
+        runs.for_each([&](std::byte* to, index to_line, const std::byte* from, index from_line, index lines)
+                          KILN_FOLDED { copier(to + at, to_line, from + source, from_line, lines, bytes); });
+    }
+
+    [[gnu::noinline]] void copy_apart(const row_runs& runs, index at, index source, index stride,
+                                      index columns) const {
+        runs.for_each([&](std::byte* to, index to_line, const std::byte* from, index from_line, index lines) {
+            copy_stretch({to + at, to_line, step * pixel, from + source, from_line, stride, lines, columns},
+                         pixel);
+        });
+    }
+
+    [[gnu::noinline]] void fill(const row_runs& runs, index at, index columns) const {
+        const std::uint64_t word = repeated_fill(fill_, element_bytes_);
+        const index bytes = span_of(columns);
+        const row_copier filler = filler_for(bytes);
+        at += lowest_of(columns);
+        runs.for_each([&](std::byte* to, index to_line, const std::byte*, index, index lines) {
+            filler(to + at, to_line, reinterpret_cast<const std::byte*>(&word), 0, lines, bytes);
+        });
+    }
+
+    /// Doubles the bytes that are `done` until each line is full.
+    [[gnu::noinline]] static void repeat_cycle(const row_runs& runs, index done, index all) {
+        for (; done < all; done *= 2)
+            runs.for_each([&](std::byte* to, index to_line, const std::byte*, index, index lines) {
+                copy_byte_rows(to + done, to_line, to, to_line, lines, lesser_of(done, all - done));
+            });
+    }
+
+    int element_bytes_;
+    std::uint64_t fill_;
 };
 
 }  // namespace kiln::KILN_DETAIL

@@ -94,8 +94,7 @@ public:
         bool has_strided = false;
         for (int k = 0; k < s_.loads + s_.stores; ++k) {
             const stage_operand& o = p_.operand(s_, k);
-            for (const coordinate& c : o.at)
-                if (!is_affine(p_, c)) return false;
+            if (is_uneven(p_, o)) return false;
             if (!is_strided(k)) continue;
             if (bytes_of(p_.buffers[o.buffer].type.element) < 4) return false;
             has_strided = true;

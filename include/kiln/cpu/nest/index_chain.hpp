@@ -45,16 +45,13 @@ template <class Program, int Chain>
         return 0;
 }
 
-constexpr bool is_cyclic(const program_view& p, int chain) {
-    return chain != none && p.steps[chain].kind == step_kind::border &&
-           p.steps[chain].mode == ir::border_mode::wrap && is_affine(p, {none, p.steps[chain].previous});
-}
-
-/// A `mapped_level::cycle`.
-template <class Program, int Chain>
+/// A `mapped_level::cycle`. A `roll` or a `neighbor` wraps too, but its loop's `Extent` is its source's.
+template <class Program, int Chain, index Extent>
 [[gnu::always_inline]] inline index cycle_of([[maybe_unused]] const locator& at) {
-    if constexpr (is_cyclic(Program::view, Chain))
-        return size_of<Program::lists.steps[Chain].a>(at);
+    constexpr const index_step& last = Program::lists.steps[Chain];
+    if constexpr (last.kind == step_kind::border && last.mode == ir::border_mode::wrap && last.a != Extent &&
+                  is_affine(Program::view, {none, last.previous}))
+        return size_of<last.a>(at);
     else
         return 0;
 }

@@ -5,12 +5,12 @@
 
 #include "kiln/cpu/copy/conform.hpp"
 #include "kiln/cpu/copy/lengthen_rows.hpp"
-#include "kiln/cpu/copy/pattern_rows.hpp"
+#include "kiln/cpu/copy/peel.hpp"
 #include "kiln/cpu/divide.hpp"
 #include "kiln/cpu/nest/cached_map.hpp"
 #include "kiln/cpu/nest/reduced_loop.hpp"
 #include "kiln/cpu/nest/running_loop.hpp"
-#include "kiln/cpu/nest/site.hpp"
+#include "kiln/cpu/nest/staged_whole.hpp"
 #include "kiln/cpu/reach.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -95,7 +95,7 @@ public:
                                           .strides = *at.strides,
                                           .channels = at.channels,
                                           .may_repeat = may_repeat(f)};
-            to.loop = f.code.loops[lowered(f).nests[Nest].loop].run;
+            to.loop = code(f);
             return nest_run::done;
         }
     }
@@ -111,16 +111,6 @@ public:
     }
 
 private:
-    /// A `roll` or a `neighbor` wraps too, but its loop is no longer than its source.
-    static constexpr bool may_load_patterns = [] {
-        for (int k = 0; k < l.loads && n.peels() && !s.is_stencil; ++k)
-            for (const coordinate& c : Program::lists.operand(s, k).at)
-                if (c.axis != none && is_cyclic(Program::view, c.chain) &&
-                    Program::lists.steps[c.chain].a != s.loop.extents[c.axis])
-                    return true;
-        return false;
-    }();
-
     static void run_piece(const frame& f, int, const box& b, const partial_totals& partial) {
         run_apart(f, b, &partial);
     }
@@ -156,10 +146,10 @@ private:
         all.streams = l.form == loop_form::map && target.kind == buffer_kind::result && f.memory_use.streams;
         all.may_repeat = may_repeat(f);
         all.holds_totals = l.form != loop_form::map && partial != nullptr && partial->holds_totals;
-        if constexpr (may_load_patterns)
-            if (pattern_rows(f, Nest, all, *at.maps).run_all()) return nest_run::done;
         if constexpr (n.peels()) {
-            if (!peeler(f, Nest, all, *at.maps).run_all()) conform_map(f, Nest, b, {});
+            if constexpr (staged_whole<Program, Nest>::is_compiled)
+                if (staged_whole<Program, Nest>::run(f, at, all, code(f))) return nest_run::done;
+            if (!peeler::run_all(f, Nest, all, *at.maps)) conform_map(f, Nest, b, {});
         } else {
             if constexpr (place::may_lengthen)
                 if (at.is_worth_lengthening) {
@@ -167,7 +157,7 @@ private:
                         .run<(l.totals > 0)>(f.stack_room);
                     return nest_run::done;
                 }
-            call(f, all);
+            code(f)(&all);
         }
         return nest_run::done;
     }
@@ -184,8 +174,8 @@ private:
         return share_box(f, Nest, b, run_piece), true;
     }
 
-    [[gnu::always_inline]] static void call(const frame& f, const block& all) {
-        f.code.loops[lowered(f).nests[Nest].loop].run(&all);
+    [[gnu::always_inline]] static auto code(const frame& f) {
+        return f.code.loops[lowered(f).nests[Nest].loop].run;
     }
 
     [[gnu::always_inline]] static bool may_repeat(const frame& f) {
@@ -212,7 +202,7 @@ private:
         bool is_uneven = false;
         if constexpr (n.peels())
             for_each_below<l.loads>(l.loads, [&](int k) KILN_FOLDED {
-                is_uneven = is_uneven || at.maps[l.row_level()][k].locate != nullptr;
+                is_uneven = is_uneven || !at.maps[l.row_level()][k].is_even();
             });
         const index rows = at.extents[l.row_level()];
         return is_uneven && rows < least_parted_rows &&

@@ -2,7 +2,7 @@
 // here, and so is the test of whether an operand conforms.
 #pragma once
 
-#include "kiln/cpu/copy/peel.hpp"
+#include "kiln/cpu/copy/peeled_operand.hpp"
 #include "kiln/cpu/lower/choose_access.hpp"
 #include "kiln/cpu/nest/index_chain.hpp"
 #include "kiln/simd/isa.hpp"
@@ -92,8 +92,8 @@ private:
             s.has_pixels)
             return false;
         for (int k = 0; k < l.loads; ++k)
-            for (const coordinate& c : Program::lists.operand(s, k).at)
-                if (c.axis > s.row_axis && !is_affine(Program::view, c)) return false;
+            if (last_axis(uneven_axes(Program::view, Program::lists.operand(s, k))) > s.row_axis)
+                return false;
         return true;
     }();
 
@@ -168,12 +168,6 @@ private:
         return none;
     }
 
-    static constexpr bool has_mapped_columns(const stage_operand& o) {
-        for (const coordinate& c : o.at)
-            if (c.axis == n.axes[l.column_level()] && !is_affine(Program::view, c)) return true;
-        return false;
-    }
-
     /// The stage's operand `K` becomes the loop's operand `To`.
     template <int K, int To>
     [[gnu::always_inline]] void place(const frame& f, const box& b) {
@@ -190,8 +184,10 @@ private:
         }
         if constexpr (made.operand(l, To).how == access::dense && n.axes[l.column_level()] != none) {
             // Under a border, the stride is the buffer's own.
-            constexpr index bytes =
-                made.operand(l, To).bytes() * (has_mapped_columns(o) ? 1 : made.operand(l, To).step);
+            constexpr index bytes = made.operand(l, To).bytes() *
+                                    (has_axis(uneven_axes(Program::view, o), n.axes[l.column_level()])
+                                         ? 1
+                                         : made.operand(l, To).step);
             index& step = strides[l.column_level()][To];
             expect(step == bytes * channels && (n.channel_axis == none || channel_stride == bytes));
             step = bytes;
@@ -224,7 +220,7 @@ private:
             if constexpr (is_mapped)
                 maps[level][To] = {locate_in<Program, o.buffer, axis, o.at[axis].chain>,
                                    std::exchange(position, 0), period_of<Program, o.at[axis].chain>(f),
-                                   cycle_of<Program, o.at[axis].chain>(f)};
+                                   cycle_of<Program, o.at[axis].chain, s.loop.extents[along]>(f)};
             else
                 position = slot_in<Program, o.buffer, axis>(
                     f, follow_chain<Program, o.at[axis].chain>(f, position).position);
