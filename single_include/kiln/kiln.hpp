@@ -8694,7 +8694,7 @@ private:
     constexpr int repeats_of(int k) const {
         const stage_operand& o = p_.operand(s_, k);
         if (form_ != loop_form::map || !has_axis(o.scattered, column_ == none ? max_rank : column_) ||
-            nest_.channel_axis != none || o.pixel.channels > 1 || o.column_span > 0 || o.is_table ||
+            nest_.channel_axis != none || o.column_span > 0 || o.is_table ||
             (ir::is_constant(columns_) && columns_ <= most_spaced_columns))
             return 1;
         for (const coordinate& c : o.at)
@@ -19991,11 +19991,27 @@ struct lane_format {
                count == Lanes;
     }
 
-    template <element E>
-    static KILN_INLINE void load(value<E>& to, const std::byte* from, index count) {
+    /// One channel of `count` pixels.
+    template <element E, int Channels = 1, int Channel = 0>
+    static KILN_INLINE in_memory<E> read(const std::byte* from, index count) {
         using V = in_memory<E>;
-        const auto* const p = reinterpret_cast<const typename V::value_type*>(from);
-        to = from_memory<E>(is_whole<V>(count) ? simd::load<V>(p) : simd::load_first<V>(p, count));
+        [[maybe_unused]] const index bytes = count * Channels * bytes_of(E);
+        if constexpr (Channels == 1) {
+            const auto* const p = reinterpret_cast<const typename V::value_type*>(from);
+            return is_whole<V>(count) ? simd::load<V>(p) : simd::load_first<V>(p, count);
+        } else if constexpr (lanewise::has_masked_moves<V>) {
+            return count == Lanes ? lanewise::read_channel<V, Channels, Channel>(from)
+                                  : lanewise::read_channel<V, Channels, Channel, true>(from, bytes);
+        } else {
+            std::byte padded[Channels * lanewise::used_bytes<V>];
+            if (count != Lanes) from = lanewise::pad_with_zeros(padded, sizeof(padded), from, bytes);
+            return lanewise::read_channel<V, Channels, Channel>(from);
+        }
+    }
+
+    template <element E, int Channels = 1, int Channel = 0>
+    static KILN_INLINE void load(value<E>& to, const std::byte* from, index count) {
+        to = from_memory<E>(read<E, Channels, Channel>(from, count));
     }
 
     /// A whole vector of `From`s, cast to a wider type.
@@ -20024,15 +20040,12 @@ struct lane_format {
         to = from_memory<E>(all);
     }
 
-    /// Each element fills so many of the `count` lanes.
-    template <element E, int Times>
+    /// One channel of each pixel fills so many of the `count` lanes.
+    template <element E, int Times, int Channels, int Channel>
     static KILN_INLINE void load_repeats(value<E>& to, const std::byte* from, index count) {
         using few = lane_format<Isa, (Lanes + Times - 1) / Times, MaskBytes>;
-        using V = typename few::template in_memory<E>;
-        const auto* const p = reinterpret_cast<const typename V::value_type*>(from);
-        const index sources = (count + Times - 1) >> __builtin_ctz(Times);
-        const V each =
-            few::template is_whole<V>(sources) ? simd::load<V>(p) : simd::load_first<V>(p, sources);
+        const auto each =
+            few::template read<E, Channels, Channel>(from, (count + Times - 1) >> __builtin_ctz(Times));
         to = from_memory<E>(lanewise::repeated_lanes<Times, 0, in_memory<E>>(each));
     }
 
@@ -20101,21 +20114,6 @@ struct lane_format {
     template <element E, int First, int Span>
     static KILN_INLINE void load_tap(value<E>& to, const std::byte* row) {
         to = from_memory<E>(lanewise::read_tap_of<in_memory<E>, First, Span>(row));
-    }
-
-    template <element E, int Channels, int Channel>
-    static KILN_INLINE void load_channel(value<E>& to, const std::byte* from, index count) {
-        using V = in_memory<E>;
-        const index bytes = count * Channels * bytes_of(E);
-        if constexpr (lanewise::has_masked_moves<V>) {
-            to = from_memory<E>(count == Lanes
-                                    ? lanewise::read_channel<V, Channels, Channel>(from)
-                                    : lanewise::read_channel<V, Channels, Channel, true>(from, bytes));
-        } else {
-            std::byte padded[Channels * lanewise::used_bytes<V>];
-            if (count != Lanes) from = lanewise::pad_with_zeros(padded, sizeof(padded), from, bytes);
-            to = from_memory<E>(lanewise::read_channel<V, Channels, Channel>(from));
-        }
     }
 
     template <element E, element Index, bool CountsFromEnd, int PixelBytes>
@@ -20364,13 +20362,13 @@ struct step_memory {
                 format::template load_spaced<o.type>(to, at, c.step, options.count);
         } else if constexpr (o.repeats > 1) {
             if (is_usual(c.step == repeating_stride))
-                format::template load_repeats<o.type, o.repeats>(to, at, options.count);
+                format::template load_repeats<o.type, o.repeats, o.channels, Channel>(to, at, options.count);
             else
-                format::template load<o.type>(to, at, options.count);
+                format::template load<o.type, o.channels, Channel>(to, at, options.count);
         } else if constexpr (o.step != 1) {
             format::template load_stepped<o.type, o.step>(to, at, options.count);
         } else if constexpr (o.channels > 1) {
-            format::template load_channel<o.type, o.channels, Channel>(to, at, options.count);
+            format::template load<o.type, o.channels, Channel>(to, at, options.count);
         } else if constexpr (IsWide && body.columns == body.lanes && channels != dynamic &&
                              o.has_close_taps &&
                              lanewise::shares_taps<typename format::template in_memory<o.type>,
@@ -34898,12 +34896,14 @@ struct value_facts {
     bool is_stencil = false;      // It is stored, and computing it applies a border.
     integer_range range = {};
     bool is_irregular = false;  // computing it reads memory at positions that are not evenly spaced
-    bool is_in_step = false;    // of a loop that is one stage, so it is never stored
-    bool is_product = false;    // a sum that is computed in blocks, as a matrix product
-    bool is_idle = false;       // a sum, as in `stage`
-    bool is_summary = false;    // or is computed from one: see split_summary.hpp
-    bool sums_areas = false;    // a running sum that takes the one under it into its stage
-    int plane_axis = none;      // an outer axis that a transpose has made of a pixel's channels
+    bool gathers_columns =
+        false;                // and those are staged, in blocks that shrink with each such load of a stage
+    bool is_in_step = false;  // of a loop that is one stage, so it is never stored
+    bool is_product = false;  // a sum that is computed in blocks, as a matrix product
+    bool is_idle = false;     // a sum, as in `stage`
+    bool is_summary = false;  // or is computed from one: see split_summary.hpp
+    bool sums_areas = false;  // a running sum that takes the one under it into its stage
+    int plane_axis = none;    // an outer axis that a transpose has made of a pixel's channels
     // Whether it is a stored value seen through views that keep every axis, and the constant that they pad
     // with.
     bool is_plain = true;
@@ -35279,6 +35279,7 @@ private:
             own.bordered |= theirs.bordered << missing;
             own.follows_reduction = own.follows_reduction || theirs.follows_reduction;
             own.is_irregular = own.is_irregular || theirs.is_irregular;
+            own.gathers_columns = own.gathers_columns || (theirs.gathers_columns && !theirs.is_stored);
             own.is_summary = own.is_summary || theirs.is_summary;
             if (theirs.plane_axis != none && !theirs.is_stored) own.plane_axis = theirs.plane_axis + missing;
         }
@@ -35450,6 +35451,8 @@ private:
         const bool moves_axes = op.code() == transpose || op.code() == select || op.code() == expand_dims;
         own.cost = source.cost;
         own.is_irregular = source.is_irregular || op.code() >= shift;
+        own.gathers_columns =
+            op.code() == take && op.attribute(0) + 1 == op.result().rank() && op.result().rank() > 1;
         own.bordered = moves_axes && source.bordered != 0 ? own.varying : source.bordered;
         if (op.code() == shift) own.bordered |= only_axis(static_cast<int>(op.attribute(0)));
         own.is_plain = source.is_plain && op.code() != expand_dims;
@@ -37916,7 +37919,7 @@ private:
         if (code == ir::opcode::cumsum) return produce_running_sum(op, id, s);
         const pixel_layout planes = unrolled_planes(v), unrolled = planes.channels > 1 ? planes : pixel;
         if (ir::is_pointwise(code) && unrolled.channels == 1 && store_in_reduction(v, id, s, is_root)) return;
-        s.takes_siblings = takes_siblings && unrolled.channels == 1;
+        s.takes_siblings = takes_siblings && unrolled.channels == 1 && !facts_.items[v.id()].gathers_columns;
         const int sibling = s.takes_siblings ? find_sibling(s, t) : none;
         const int stage = sibling != none ? sibling : add_stage(s, without_channels(t, unrolled));
         if (planes.channels > 1) draft_.stages.items[stage].header.unfold_channels();

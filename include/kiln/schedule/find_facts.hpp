@@ -111,6 +111,7 @@ private:
             own.bordered |= theirs.bordered << missing;
             own.follows_reduction = own.follows_reduction || theirs.follows_reduction;
             own.is_irregular = own.is_irregular || theirs.is_irregular;
+            own.gathers_columns = own.gathers_columns || (theirs.gathers_columns && !theirs.is_stored);
             own.is_summary = own.is_summary || theirs.is_summary;
             if (theirs.plane_axis != none && !theirs.is_stored) own.plane_axis = theirs.plane_axis + missing;
         }
@@ -282,6 +283,8 @@ private:
         const bool moves_axes = op.code() == transpose || op.code() == select || op.code() == expand_dims;
         own.cost = source.cost;
         own.is_irregular = source.is_irregular || op.code() >= shift;
+        own.gathers_columns =
+            op.code() == take && op.attribute(0) + 1 == op.result().rank() && op.result().rank() > 1;
         own.bordered = moves_axes && source.bordered != 0 ? own.varying : source.bordered;
         if (op.code() == shift) own.bordered |= only_axis(static_cast<int>(op.attribute(0)));
         own.is_plain = source.is_plain && op.code() != expand_dims;

@@ -332,7 +332,7 @@ private:
         if (code == ir::opcode::cumsum) return produce_running_sum(op, id, s);
         const pixel_layout planes = unrolled_planes(v), unrolled = planes.channels > 1 ? planes : pixel;
         if (ir::is_pointwise(code) && unrolled.channels == 1 && store_in_reduction(v, id, s, is_root)) return;
-        s.takes_siblings = takes_siblings && unrolled.channels == 1;
+        s.takes_siblings = takes_siblings && unrolled.channels == 1 && !facts_.items[v.id()].gathers_columns;
         const int sibling = s.takes_siblings ? find_sibling(s, t) : none;
         const int stage = sibling != none ? sibling : add_stage(s, without_channels(t, unrolled));
         if (planes.channels > 1) draft_.stages.items[stage].header.unfold_channels();

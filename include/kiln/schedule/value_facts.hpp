@@ -23,12 +23,14 @@ struct value_facts {
     bool is_stencil = false;      // It is stored, and computing it applies a border.
     integer_range range = {};
     bool is_irregular = false;  // computing it reads memory at positions that are not evenly spaced
-    bool is_in_step = false;    // of a loop that is one stage, so it is never stored
-    bool is_product = false;    // a sum that is computed in blocks, as a matrix product
-    bool is_idle = false;       // a sum, as in `stage`
-    bool is_summary = false;    // or is computed from one: see split_summary.hpp
-    bool sums_areas = false;    // a running sum that takes the one under it into its stage
-    int plane_axis = none;      // an outer axis that a transpose has made of a pixel's channels
+    bool gathers_columns =
+        false;                // and those are staged, in blocks that shrink with each such load of a stage
+    bool is_in_step = false;  // of a loop that is one stage, so it is never stored
+    bool is_product = false;  // a sum that is computed in blocks, as a matrix product
+    bool is_idle = false;     // a sum, as in `stage`
+    bool is_summary = false;  // or is computed from one: see split_summary.hpp
+    bool sums_areas = false;  // a running sum that takes the one under it into its stage
+    int plane_axis = none;    // an outer axis that a transpose has made of a pixel's channels
     // Whether it is a stored value seen through views that keep every axis, and the constant that they pad
     // with.
     bool is_plain = true;

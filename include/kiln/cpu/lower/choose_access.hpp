@@ -153,7 +153,7 @@ private:
     constexpr int repeats_of(int k) const {
         const stage_operand& o = p_.operand(s_, k);
         if (form_ != loop_form::map || !has_axis(o.scattered, column_ == none ? max_rank : column_) ||
-            nest_.channel_axis != none || o.pixel.channels > 1 || o.column_span > 0 || o.is_table ||
+            nest_.channel_axis != none || o.column_span > 0 || o.is_table ||
             (ir::is_constant(columns_) && columns_ <= most_spaced_columns))
             return 1;
         for (const coordinate& c : o.at)

@@ -73,11 +73,27 @@ struct lane_format {
                count == Lanes;
     }
 
-    template <element E>
-    static KILN_INLINE void load(value<E>& to, const std::byte* from, index count) {
+    /// One channel of `count` pixels.
+    template <element E, int Channels = 1, int Channel = 0>
+    static KILN_INLINE in_memory<E> read(const std::byte* from, index count) {
         using V = in_memory<E>;
-        const auto* const p = reinterpret_cast<const typename V::value_type*>(from);
-        to = from_memory<E>(is_whole<V>(count) ? simd::load<V>(p) : simd::load_first<V>(p, count));
+        [[maybe_unused]] const index bytes = count * Channels * bytes_of(E);
+        if constexpr (Channels == 1) {
+            const auto* const p = reinterpret_cast<const typename V::value_type*>(from);
+            return is_whole<V>(count) ? simd::load<V>(p) : simd::load_first<V>(p, count);
+        } else if constexpr (lanewise::has_masked_moves<V>) {
+            return count == Lanes ? lanewise::read_channel<V, Channels, Channel>(from)
+                                  : lanewise::read_channel<V, Channels, Channel, true>(from, bytes);
+        } else {
+            std::byte padded[Channels * lanewise::used_bytes<V>];
+            if (count != Lanes) from = lanewise::pad_with_zeros(padded, sizeof(padded), from, bytes);
+            return lanewise::read_channel<V, Channels, Channel>(from);
+        }
+    }
+
+    template <element E, int Channels = 1, int Channel = 0>
+    static KILN_INLINE void load(value<E>& to, const std::byte* from, index count) {
+        to = from_memory<E>(read<E, Channels, Channel>(from, count));
     }
 
     /// A whole vector of `From`s, cast to a wider type.
@@ -106,15 +122,12 @@ struct lane_format {
         to = from_memory<E>(all);
     }
 
-    /// Each element fills so many of the `count` lanes.
-    template <element E, int Times>
+    /// One channel of each pixel fills so many of the `count` lanes.
+    template <element E, int Times, int Channels, int Channel>
     static KILN_INLINE void load_repeats(value<E>& to, const std::byte* from, index count) {
         using few = lane_format<Isa, (Lanes + Times - 1) / Times, MaskBytes>;
-        using V = typename few::template in_memory<E>;
-        const auto* const p = reinterpret_cast<const typename V::value_type*>(from);
-        const index sources = (count + Times - 1) >> __builtin_ctz(Times);
-        const V each =
-            few::template is_whole<V>(sources) ? simd::load<V>(p) : simd::load_first<V>(p, sources);
+        const auto each =
+            few::template read<E, Channels, Channel>(from, (count + Times - 1) >> __builtin_ctz(Times));
         to = from_memory<E>(lanewise::repeated_lanes<Times, 0, in_memory<E>>(each));
     }
 
@@ -183,21 +196,6 @@ struct lane_format {
     template <element E, int First, int Span>
     static KILN_INLINE void load_tap(value<E>& to, const std::byte* row) {
         to = from_memory<E>(lanewise::read_tap_of<in_memory<E>, First, Span>(row));
-    }
-
-    template <element E, int Channels, int Channel>
-    static KILN_INLINE void load_channel(value<E>& to, const std::byte* from, index count) {
-        using V = in_memory<E>;
-        const index bytes = count * Channels * bytes_of(E);
-        if constexpr (lanewise::has_masked_moves<V>) {
-            to = from_memory<E>(count == Lanes
-                                    ? lanewise::read_channel<V, Channels, Channel>(from)
-                                    : lanewise::read_channel<V, Channels, Channel, true>(from, bytes));
-        } else {
-            std::byte padded[Channels * lanewise::used_bytes<V>];
-            if (count != Lanes) from = lanewise::pad_with_zeros(padded, sizeof(padded), from, bytes);
-            to = from_memory<E>(lanewise::read_channel<V, Channels, Channel>(from));
-        }
     }
 
     template <element E, element Index, bool CountsFromEnd, int PixelBytes>

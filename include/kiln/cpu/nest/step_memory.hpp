@@ -122,13 +122,13 @@ struct step_memory {
                 format::template load_spaced<o.type>(to, at, c.step, options.count);
         } else if constexpr (o.repeats > 1) {
             if (is_usual(c.step == repeating_stride))
-                format::template load_repeats<o.type, o.repeats>(to, at, options.count);
+                format::template load_repeats<o.type, o.repeats, o.channels, Channel>(to, at, options.count);
             else
-                format::template load<o.type>(to, at, options.count);
+                format::template load<o.type, o.channels, Channel>(to, at, options.count);
         } else if constexpr (o.step != 1) {
             format::template load_stepped<o.type, o.step>(to, at, options.count);
         } else if constexpr (o.channels > 1) {
-            format::template load_channel<o.type, o.channels, Channel>(to, at, options.count);
+            format::template load<o.type, o.channels, Channel>(to, at, options.count);
         } else if constexpr (IsWide && body.columns == body.lanes && channels != dynamic &&
                              o.has_close_taps &&
                              lanewise::shares_taps<typename format::template in_memory<o.type>,
