@@ -4697,13 +4697,14 @@ struct buffer {
     int next_tile = none;    // of the same sweep
     int room =
         none;  // of a tile: an earlier one that is never live with it, and has the memory if that is enough
-    int slot = none;       // of a tile: its number among them
-    int view = none;       // of a tile: the buffer that shows it under other extents
-    int state = none;      // of a loop, with which it changes places after each step
-    int uses = 0;          // of an input, in the IR
-    int lies_in = none;    // a result that only reshapes it, so that a dense output can hold it
-    axis_set tiled = 0;    // the axes of a tile that move with the sweep
-    int slab_axis = none;  // of a tile: one of those, of which it may hold only a slab
+    int slot = none;             // of a tile: its number among them
+    int view = none;             // of a tile: the buffer that shows it under other extents
+    int state = none;            // of a loop, with which it changes places after each step
+    int uses = 0;                // of an input, in the IR
+    bool is_only_table = false;  // read at looked-up indices alone
+    int lies_in = none;          // a result that only reshapes it, so that a dense output can hold it
+    axis_set tiled = 0;          // the axes of a tile that move with the sweep
+    int slab_axis = none;        // of a tile: one of those, of which it may hold only a slab
     slab_role slab = {};
     std::uint64_t overwritable = 0;  // of a result: the arguments that it may replace, if it spans its sweep
 
@@ -4784,6 +4785,7 @@ struct instruction {
     bool is_bounded = false;       // exp's source is not above 0, a quotient is moderate, or see `mark_bound`
     bool counts_from_end = false;  // a lookup's negative index does
     bool is_even = false;          // a lookup's index is the same in every lane
+    bool may_mix_lanes = false;    // a cast of bytes whose lanes are only added up
     bool is_from_block = false;    // a position counts from where its block starts
     bool is_hidden = false;        // from the optimiser: see `hide_long_choices` and `hide_shared_loads`
     bool is_hoisted = false;       // by the C++ compiler, so it costs nothing
@@ -5632,7 +5634,7 @@ inline constexpr index least_peeled_rows = 24;
 /// Rows that are repeated up to so many times are read where they lie, a phase at a time.
 inline constexpr index most_phases = 4;
 /// A transposed operand with no more is read element by element sooner than its copy is set up.
-inline constexpr index most_spaced_elements = 400, most_spaced_rows = 32;
+inline constexpr index most_spaced_elements = 1024, most_spaced_rows = 32;
 /// A block that is copied takes as long to set up as so many elements take to compute.
 inline constexpr index least_block_elements = 1024;
 /// A pattern that is laid end to end fewer times is peeled like any border.
@@ -5744,6 +5746,7 @@ struct loop {
     bool prefetches_far = false;  // to the second-level cache
     bool is_recurrence = false;   // a scan that is never cut, since its prologue starts it
     bool is_running = false;      // a scan of integers whose lanes run along its terms
+    bool has_one_row = false;     // a reduction to one result
     bool has_short_rows = false;  // each of which is usually one wide step
     bool repeats = false;         // its step, until no lane goes on
     bool rounds = false;          // its totals depend on the order of the terms
@@ -6225,6 +6228,12 @@ constexpr void list_extents(program& p) {
     p.modest_extent = bits < 0 ? 0 : std::uint64_t{1} << bits;
 }
 
+constexpr void mark_tables(program& p) {
+    for (const bool is_table : {true, false})
+        for (const stage_operand& o : p.operands)
+            if (o.is_table == is_table) p.buffers[p.base_of(o.buffer)].is_only_table = is_table;
+}
+
 }  // namespace kiln::KILN_DETAIL
 
 // ==== kiln/util/bookkeeping.hpp
@@ -6623,7 +6632,8 @@ private:
         arc all[max_rank] = {};
         for (const bool shares : {false, true})
             for (int k = s.loads; k < s.operands(); ++k)
-                for (int axis = 0; axis < max_rank; ++axis) {
+                for (int axis = 0, rank = p_.buffers[p_.operand(s, k).buffer].type.rank; axis < rank;
+                     ++axis) {
                     const stage_operand& o = p_.operand(s, k);
                     const int along = o.at[axis].axis;
                     if (along == none) continue;
@@ -8451,6 +8461,7 @@ public:
     constexpr void arrange(axis_order order, nest& n, loop& l) const {
         const bool is_along = (axis_or_none(order.column) & s_.reduced) != 0;
         l.form = is_along ? loop_form::along : loop_form::down;
+        l.has_one_row = is_along && kept_ == 0;
         l.is_running = is_along && s_.kind == stage_kind::scan;
         if (s_.kind != stage_kind::reduce && !is_along)
             l.form = s_.kind == stage_kind::map ? loop_form::map : loop_form::scan;
@@ -10811,7 +10822,8 @@ struct portable_leaves {
     static constexpr bool has_saturation = false;      // `to_integer`, and `pack` of 64-bit lanes
     static constexpr bool widens_by_halves = false;    // `widen_half`, in place of `widen`
     template <int LaneBytes>
-    static constexpr bool has_masked_moves = false;  // `load_first`, `store_first`
+    static constexpr bool has_masked_moves = false;   // that are as quick as any
+    static constexpr bool has_partial_moves = false;  // `load_first`, `store_first`
     template <int LaneBytes>
     static constexpr bool permutes_whole = false;  // any constant shuffle of a whole register is cheap
     template <int LaneBytes>
@@ -10938,10 +10950,14 @@ struct portable_leaves {
         return {(nibbles + (nibbles >> 4)) & 0x0f0f0f0f0f0f0f0fU};
     }
 
-    /// The sum of each unsigned lane's bytes, which is under 256.
+    /// The sum of each unsigned lane's bytes, which is under 256 unless a lane has eight.
     template <class V>
     static KILN_INLINE V add_bytes(V v) {
-        if constexpr (lane_bytes<V> > 4) v.raw += v.raw >> 32;
+        if constexpr (lane_bytes<V> == 8) {
+            v.raw = (v.raw & 0x00ff00ff00ff00ffU) + (v.raw >> 8 & 0x00ff00ff00ff00ffU);
+            v.raw += v.raw >> 32;
+            return {(v.raw + (v.raw >> 16)) & 0xffff};
+        }
         if constexpr (lane_bytes<V> > 2) v.raw += v.raw >> 16;
         if constexpr (lane_bytes<V> > 1) v.raw += v.raw >> 8;
         return {v.raw & 255};
@@ -11223,6 +11239,7 @@ struct leaves<simd::avx2> : leaves<simd::sse2> {
     static constexpr bool has_lookup = true;
     template <int LaneBytes>
     static constexpr bool has_masked_moves = LaneBytes >= 4;
+    static constexpr bool has_partial_moves = true;
     template <int LaneBytes>
     static constexpr bool permutes_whole = LaneBytes >= 4;
 
@@ -11276,24 +11293,35 @@ struct leaves<simd::avx2> : leaves<simd::sse2> {
         return {r.raw};
     }
 
+    /// Only whole words can be masked. Up to three bytes are left, which end a word that is read by itself.
     template <class V>
     static KILN_LEAF_AVX2 V load_first(const void* p, int bytes) {
         using words = raw_of<int, sizeof(V)>;
-        const words m = first_words<V>(bytes).raw;
+        const words m = word_numbers<V>().raw < bytes >> 2;
+        words all;
         if constexpr (sizeof(V) == 16)
-            return {decltype(V::raw)(__builtin_ia32_maskloadd(static_cast<const words*>(p), m))};
+            all = __builtin_ia32_maskloadd(static_cast<const words*>(p), m);
         else
-            return {decltype(V::raw)(__builtin_ia32_maskloadd256(static_cast<const words*>(p), m))};
+            all = __builtin_ia32_maskloadd256(static_cast<const words*>(p), m);
+        if constexpr (lane_bytes<V> < 4)
+            all |= (word_numbers<V>().raw == bytes >> 2) &
+                   read_past_words(static_cast<const std::uint8_t*>(p), bytes);
+        return {decltype(V::raw)(all)};
     }
 
     template <class V>
     static KILN_LEAF_AVX2 void store_first(void* p, V v, int bytes) {
         using words = raw_of<int, sizeof(V)>;
-        const words m = first_words<V>(bytes).raw;
+        const words m = word_numbers<V>().raw < bytes >> 2;
         if constexpr (sizeof(V) == 16)
             __builtin_ia32_maskstored(static_cast<words*>(p), m, words(v.raw));
         else
             __builtin_ia32_maskstored256(static_cast<words*>(p), m, words(v.raw));
+        if constexpr (lane_bytes<V> < 4) {
+            alignas(sizeof(V)) std::uint8_t own[sizeof(V)];
+            __builtin_memcpy(own, &v, sizeof(V));
+            write_past_words(static_cast<std::uint8_t*>(p), own, bytes);
+        }
     }
 
     template <class V>
@@ -11308,8 +11336,25 @@ struct leaves<simd::avx2> : leaves<simd::sse2> {
 
 private:
     template <class V, class W = simd::vec<int, sizeof(V) / 4, simd::avx2>>
-    static KILN_LEAF_AVX2 W first_words(int bytes) {
-        return {lane_numbers<W>(std::make_integer_sequence<int, W::lanes>{}).raw * 4 < bytes};
+    static KILN_LEAF_AVX2 W word_numbers() {
+        return lane_numbers<W>(std::make_integer_sequence<int, W::lanes>{});
+    }
+
+    /// The bytes after the last whole word.
+    static KILN_INLINE int read_past_words(const std::uint8_t* p, int bytes) {
+        if (is_rare(bytes < 4))
+            return bytes == 0 ? 0
+                              : p[0] | p[bytes >> 1] << 8 * (bytes >> 1) | p[bytes - 1] << 8 * (bytes - 1);
+        std::uint32_t last;
+        __builtin_memcpy(&last, p + bytes - 4, 4);
+        return static_cast<int>(std::uint64_t{last} >> 8 * (4 - (bytes & 3)));
+    }
+
+    static KILN_INLINE void write_past_words(std::uint8_t* to, const std::uint8_t* from, int bytes) {
+        if (is_usual(bytes >= 4))
+            __builtin_memcpy(to + bytes - 4, from + bytes - 4, 4);
+        else if (bytes > 0)
+            to[0] = from[0], to[bytes >> 1] = from[bytes >> 1], to[bytes - 1] = from[bytes - 1];
     }
 };
 
@@ -12038,6 +12083,8 @@ KILN_INLINE void write_first(void* p, V v) {
 
 template <class V>
 inline constexpr bool has_masked_moves = leaves_of<V>::template has_masked_moves<lane_bytes<V>>;
+template <class V>
+inline constexpr bool has_partial_moves = leaves_of<V>::has_partial_moves;
 
 }  // namespace kiln::KILN_DETAIL::lanewise
 
@@ -12057,7 +12104,7 @@ KILN_INLINE void store(typename V::value_type* p, V v) {
 template <vector V>
 KILN_INLINE V load_first(const typename V::value_type* p, index count) {
     namespace impl = detail::lanewise;
-    if constexpr (!impl::has_masked_moves<V>) {
+    if constexpr (!impl::has_partial_moves<V>) {
         return impl::read_bytes<V>(reinterpret_cast<const char*>(p), count * impl::lane_bytes<V>);
     } else if constexpr (impl::is_wide<V>) {
         using half = decltype(V::low);
@@ -12072,7 +12119,7 @@ KILN_INLINE V load_first(const typename V::value_type* p, index count) {
 template <vector V>
 KILN_INLINE void store_first(typename V::value_type* p, V v, index count) {
     namespace impl = detail::lanewise;
-    if constexpr (!impl::has_masked_moves<V>) {
+    if constexpr (!impl::has_partial_moves<V>) {
         alignas(V) char buffer[sizeof(V)];
         impl::write(buffer, v);
         impl::copy_short(p, buffer, count * impl::lane_bytes<V>);
@@ -17855,6 +17902,18 @@ KILN_INLINE V read_channel(const std::byte* p, [[maybe_unused]] index bytes = 0)
     }
 }
 
+/// One channel of pixels of integers, in signed lanes that each held a whole pixel.
+template <class V, int Channels, int Channel>
+KILN_INLINE auto read_field(const std::byte* p) {
+    using words = rebind<unsigned_of<Channels * lane_bytes<V>>, V>;
+    constexpr int bits = 8 * lane_bytes<V>, above = bits * (Channels - 1 - Channel);
+    const words all = read<words>(p);
+    if constexpr (std::is_signed_v<lane_of<V>>)
+        return signed_vec<words>{as<signed_vec<words>>(words{all.raw << above}).raw >> bits * (Channels - 1)};
+    else
+        return as<signed_vec<words>>(words{all.raw >> bits * Channel & static_cast<lane_of<V>>(-1)});
+}
+
 /// Copies the last few pixels of a row to where a whole vector of them can be read.
 KILN_ABI __attribute__((noinline)) inline const std::byte* pad_with_zeros(std::byte* to, index room,
                                                                           const std::byte* from,
@@ -17913,7 +17972,7 @@ KILN_INLINE void write_pixels(std::byte* p, const V* channels, bool streams,
 KILN_END_EXACT_MATH
 
 // ==== kiln/simd/prefix.hpp
-// Running sums within one register.
+// Sums across the lanes of a register.
 
 KILN_BEGIN_EXACT_MATH
 
@@ -17944,6 +18003,19 @@ KILN_INLINE V running_sums(V v) {
 template <class V>
 KILN_INLINE V last_in_all(V v) {
     return shuffle<V, last_of<V::lanes>>(v, v);
+}
+
+/// Wider lanes whose total is that of the bytes, which fill registers. Most of them are 0, and none exceeds
+/// the sum of eight bytes.
+template <class R, class V>
+KILN_INLINE R byte_sums(V bytes) {
+    if constexpr (sizeof(R) > sizeof(V))
+        return {byte_sums<decltype(R::low)>(bytes), decltype(R::low){}};
+    else if constexpr (is_wide<V>)
+        return {byte_sums<decltype(R::low)>(bytes.low), byte_sums<decltype(R::low)>(bytes.high)};
+    else
+        return as<R>(
+            leaves_of<V>::add_bytes(as<simd::vec<std::uint64_t, V::lanes / 8, typename V::isa>>(bytes)));
 }
 
 }  // namespace kiln::KILN_DETAIL::lanewise
@@ -19800,7 +19872,7 @@ KILN_INLINE V read_stepped(const std::byte* p, index count) {
     } else {
         if (count == V::lanes) return read_every<V, Step>(p);
         const index bytes = ((count - 1) * Step + 1) * lane_bytes<V>;
-        if constexpr (has_masked_moves<V>) {
+        if constexpr (has_partial_moves<V>) {
             return read_channel<V, Step, 0, true>(p, bytes);
         } else {
             std::byte padded[Step * used_bytes<V>];
@@ -19999,7 +20071,7 @@ struct lane_format {
         if constexpr (Channels == 1) {
             const auto* const p = reinterpret_cast<const typename V::value_type*>(from);
             return is_whole<V>(count) ? simd::load<V>(p) : simd::load_first<V>(p, count);
-        } else if constexpr (lanewise::has_masked_moves<V>) {
+        } else if constexpr (lanewise::has_partial_moves<V>) {
             return count == Lanes ? lanewise::read_channel<V, Channels, Channel>(from)
                                   : lanewise::read_channel<V, Channels, Channel, true>(from, bytes);
         } else {
@@ -20014,13 +20086,16 @@ struct lane_format {
         to = from_memory<E>(read<E, Channels, Channel>(from, count));
     }
 
-    /// A whole vector of `From`s, cast to a wider type.
-    template <element To, element From>
+    /// A whole vector of `From`s, cast to a wider type. Each may be one channel of a pixel that fills a word.
+    template <element To, element From, int Channels, int Channel>
     static KILN_INLINE void load_widened(value<To>& to, const std::byte* from) {
         if constexpr (lanewise::is_wide<value<To>>) {
             using half = lane_format<Isa, Lanes / 2, MaskBytes>;
-            half::template load_widened<To, From>(to.low, from);
-            half::template load_widened<To, From>(to.high, from + Lanes / 2 * bytes_of(From));
+            half::template load_widened<To, From, Channels, Channel>(to.low, from);
+            half::template load_widened<To, From, Channels, Channel>(
+                to.high, from + Lanes / 2 * Channels * bytes_of(From));
+        } else if constexpr (Channels > 1) {
+            compute<ir::opcode::cast, To>(to, lanewise::read_field<in_memory<From>, Channels, Channel>(from));
         } else {
             compute<ir::opcode::cast, To>(to, from_memory<From>(lanewise::read<in_memory<From>>(from)));
         }
@@ -20166,7 +20241,7 @@ struct lane_format {
         const V all[] = {to_memory<E>(from)...};
         constexpr std::make_integer_sequence<int, channels> each;
         const index bytes = count * channels * bytes_of(E);
-        if constexpr (lanewise::has_masked_moves<V>) {
+        if constexpr (lanewise::has_partial_moves<V>) {
             lanewise::write_pixels(to, all, streams, each, count == Lanes ? endless : bytes);
         } else {
             std::byte padded[channels * lanewise::used_bytes<V>];
@@ -20543,6 +20618,15 @@ public:
         else
             return halved<Lanes>(merged(of(lanewise::low_half(total_at<C>(t))...),
                                         of(lanewise::high_half(total_at<C>(t))...)));
+    }
+
+    /// A step's totals, halved and widened. A block's sums fit their narrow type, even several together.
+    template <int Lanes, class Bundle>
+    static KILN_INLINE auto folded(const Bundle& t) {
+        if constexpr (packs_ranks)
+            return halved<Lanes>(widened(t));
+        else
+            return widened(halved<Lanes>(t));
     }
 
     /// Halves each run of `Run` lanes in the same way, and packs the runs of `a` and then those of `b`.
@@ -21153,11 +21237,11 @@ public:
         });
     }
 
-    /// The bytes of the arguments, or of the results.
-    template <buffer_kind Kind>
+    /// The bytes of the buffers that pass the test.
+    template <bool (*Test)(const buffer&)>
     [[gnu::always_inline]] std::uint64_t bytes_of_all() const {
         std::uint64_t total = 0;
-        for_each_buffer<Program, is_of_kind<Kind>>([&](int id) KILN_FOLDED {
+        for_each_buffer<Program, Test>([&](int id) KILN_FOLDED {
             total += elements_of(type_of_buffer(id), sizes()) * bytes_of(type_of_buffer(id).element);
         });
         return total;
@@ -21367,9 +21451,13 @@ private:
         constexpr int target = i.target, x = i.sources[0], k = i.operand;
         constexpr int row [[maybe_unused]] = i.row;
         using own [[maybe_unused]] = slots_of<static_cast<int>(type)>;
+        using theirs [[maybe_unused]] = slots_of<static_cast<int>(i.source_type)>;
 
-        if constexpr (is_widened_load(i))
-            format::template load_widened<type, i.source_type>(
+        if constexpr (i.may_mix_lanes && i.source_type == element::u8 && IsWide &&
+                      body.lanes >= Lowered::isa::bytes)
+            r.own::of[target] = lanewise::byte_sums<typename format::template value<type>>(r.theirs::of[x]);
+        else if constexpr (is_widened_load(i))
+            format::template load_widened<type, i.source_type, operand<k>.channels, i.channel>(
                 r.own::of[target],
                 reach::template tap_at<k, i.column>(reach::template row_at<k, row>(c[k]), options));
         else if constexpr (is_running_sum(I))
@@ -22180,9 +22268,14 @@ class reduced_loop {
 public:
     static KILN_INLINE void run(const block* given) {
         window plane = window::at_start(*given);
-        typename window::plane_count planes;
-        do run_rows(*given, plane.with_strides());
-        while (plane.next_plane(*given, planes));
+        if constexpr (l.has_one_row) {
+            const folded all = total_of_row(*given, plane.with_strides(), window::columns_of(*given));
+            deliver(*given, plane, fold_alone<lanes>(all), 1);
+        } else {
+            typename window::plane_count planes;
+            do run_rows(*given, plane.with_strides());
+            while (plane.next_plane(*given, planes));
+        }
     }
 
 private:
@@ -22282,7 +22375,7 @@ private:
                                                  [[maybe_unused]] step_options options) {
         auto t = totals::template first<narrow_lanes>();
         if constexpr (has_one_step_rows) loop_step<Lowered, Loop, false>::take(w.c, 0, options, &t);
-        return totals::template halved<lanes>(totals::widened(t));
+        return totals::template folded<lanes>(t);
     }
 
     static KILN_INLINE folded total_of_row(const block& b, const window& w, index columns) {
@@ -22304,12 +22397,11 @@ private:
                     body::take(term.c, x, {lesser_of(narrow_lanes, columns - x)}, &narrow);
             }
         });
-        const auto halved = [](const auto& t) KILN_INLINE_LAMBDA {
-            return totals::template halved<lanes>(totals::widened(t));
-        };
-        if (whole == 0) return halved(narrow);
-        const folded most = halved(wide);
-        return l.totals > 1 && whole == columns ? most : totals::merged(most, halved(narrow));
+        if (whole == 0) return totals::template folded<lanes>(narrow);
+        const folded most = totals::template folded<lanes>(wide);
+        return l.totals > 1 && whole == columns
+                   ? most
+                   : totals::merged(most, totals::template folded<lanes>(narrow));
     }
 
     static KILN_INLINE folded fold(folded* held, index count) {
@@ -26707,11 +26799,14 @@ namespace kiln::KILN_DETAIL {
     return workspace + (0 - reinterpret_cast<std::uintptr_t>(workspace)) % line_bytes;
 }
 
+/// Of a table, a call may read very little.
+constexpr bool is_swept_argument(const buffer& b) { return b.kind == buffer_kind::input && !b.is_only_table; }
+
 /// Results that would push each other out of the cache go past it. In place, their lines are there already.
 template <class Program>
 [[gnu::always_inline]] inline traffic expected_traffic(const launch<Program>& call) {
-    const std::uint64_t read = call.template bytes_of_all<buffer_kind::input>(),
-                        written = call.template bytes_of_all<buffer_kind::result>();
+    const std::uint64_t read = call.template bytes_of_all<is_swept_argument>(),
+                        written = call.template bytes_of_all<is_of_kind<buffer_kind::result>>();
     return {read + written >= least_prefetched_bytes, written >= least_streamed_bytes && !call.is_in_place(),
             call.is_in_place()};
 }
@@ -28755,8 +28850,8 @@ public:
         : p_(p), s_(s), nest_(n), operands_(operands), target_(machine), loop_(l) {}
 
     /// A stencil has `taps_down`. A body `is_narrowed` if it was given integers of fewer bits than its
-    /// stage's.
-    constexpr void choose(bool taps_down, bool is_narrowed) {
+    /// stage's. One that `sums_bytes` leaves most of its total's registers at 0.
+    constexpr void choose(bool taps_down, bool is_narrowed, bool sums_bytes) {
         const int rows = loop_.wide.rows;
         const int narrow =
             static_cast<int>(greater_of(target_.vector_bytes / loop_.widest_bytes / channels_in_vector(), 1));
@@ -28771,7 +28866,7 @@ public:
                 vectors = static_cast<int>(lesser_of(vectors, 2));
         // The 16-bit values fill a register only if the others take two.
         if (is_narrowed && loop_.widest_bytes == 4 && vectors == 1) vectors = 2;
-        index columns = index{narrow} * vectors;
+        index columns = greater_of(index{narrow} * vectors, sums_bytes ? 2 * target_.vector_bytes : 0);
         const index most = most_columns(narrow);
         columns = lesser_of(columns, most);
         if (loop_.is_running || nest_.spaces_operands) columns = lesser_of(columns, narrow);
@@ -29151,13 +29246,16 @@ constexpr void mark_even_lookups(list<instruction>& code, const loop_operand* op
 
 namespace kiln::KILN_DETAIL {
 
-/// A cast to wider numbers can read memory a part at a time, and so need not take a register apart.
+/// A cast to wider numbers can read memory a part at a time, and so need not take a register apart. If a
+/// whole pixel of integers fits such a number, shifts take the place of all shuffles.
 constexpr bool widens_load(const instruction& cast, const instruction& source, const loop_operand* operands) {
     if (source.kind != instruction_kind::load || source.type == element::boolean || is_half(cast.type) ||
         bytes_of(cast.type) <= bytes_of(source.type))
         return false;
     const loop_operand& o = operands[source.operand];
-    return o.how == access::dense && o.step == 1 && o.channels == 1 && o.repeats == 1;
+    const bool is_word =
+        (o.channels & (o.channels - 1)) == 0 && o.bytes() <= bytes_of(cast.type) && is_integer(o.type);
+    return o.how == access::dense && o.step == 1 && (o.channels == 1 || is_word) && o.repeats == 1;
 }
 
 /// A `minimum` or `maximum` of floats takes fewer steps with a constant that is no NaN. That becomes its
@@ -29181,7 +29279,8 @@ constexpr list<instruction> with_marked_sources(list<instruction> code, const lo
         if (i.kind == instruction_kind::store) last_store = n;
         if (i.code == cast && i.sources[0] > last_store) {  // A stage may write over what it reads.
             if (const instruction& source = code.items[i.sources[0]]; widens_load(i, source, operands))
-                i.operand = source.operand, i.row = source.row, i.column = source.column;
+                i.operand = source.operand, i.row = source.row, i.column = source.column,
+                i.channel = source.channel;
         } else if ((i.code == floor_divide || i.code == remainder) && i.type == element::i32) {
             const instruction& source = code.items[i.sources[1]];
             const auto divisor = static_cast<std::int32_t>(source.bits);
@@ -29194,20 +29293,25 @@ constexpr list<instruction> with_marked_sources(list<instruction> code, const lo
     return code;
 }
 
-/// g++ reads a vector again for each instruction that takes it. That slows a reduction, which has no stores
-/// to wait for.
-constexpr void hide_shared_loads(list<instruction>& code, const loop_operand* operands) {
+/// g++ reads a vector again for each instruction that takes it. That slows a reduction along the rows, which
+/// has no stores to wait for, and an extreme of two floats, which takes each twice.
+constexpr void hide_shared_loads(list<instruction>& code, const loop_operand* operands, loop_form form) {
     list<int> first_user(code.count, none);
-    for (int n = 0; n < code.count; ++n)
-        for (int k = 0; k < 3 && code.items[n].sources[k] != none; ++k) {
-            const int source = code.items[n].sources[k];
+    for (int n = 0; n < code.count; ++n) {
+        const instruction& user = code.items[n];
+        const bool is_extreme = (user.code == ir::opcode::minimum || user.code == ir::opcode::maximum) &&
+                                code.items[user.sources[0]].kind != instruction_kind::constant &&
+                                code.items[user.sources[1]].kind != instruction_kind::constant;
+        for (int k = 0; k < 3 && user.sources[k] != none && (is_extreme || form == loop_form::along); ++k) {
+            const int source = user.sources[k];
             instruction& i = code.items[source];
             if (first_user.items[source] == none) first_user.items[source] = n;
-            if (first_user.items[source] != n && i.kind == instruction_kind::load &&
+            if ((first_user.items[source] != n || is_extreme) && i.kind == instruction_kind::load &&
                 (i.type == element::f32 || i.type == element::f64) &&
                 operands[i.operand].how == access::dense)
                 i.is_hidden = true;
         }
+    }
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -29223,8 +29327,9 @@ constexpr element summing_type(element term, bool fills_words) {
 }
 
 /// Sums of narrow integers are 64 bits wide, but a block's fit in 16 or 32. Gives each such total, and the
-/// instructions that add to it, that type. The sources in `code` are still instructions.
-constexpr void narrow_totals(list<instruction>& code, list<loop_total>& totals) {
+/// instructions that add to it, that type. Lanes that run along the terms are added together in it too. The
+/// sources in `code` are still instructions.
+constexpr void narrow_totals(list<instruction>& code, list<loop_total>& totals, loop_form form) {
     const auto is_widened = [](const instruction& i) {
         return i.kind == instruction_kind::compute && i.code == ir::opcode::cast && !is_float(i.type) &&
                bytes_of(i.type) == 8 && !is_float(i.source_type) && bytes_of(i.source_type) <= 2;
@@ -29242,7 +29347,9 @@ constexpr void narrow_totals(list<instruction>& code, list<loop_total>& totals) 
         if (sum.code != ir::opcode::add || uses.items[carry.sources[0]] > 1) continue;
         instruction& term = code.items[sum.sources[1]];
         if (!is_widened(term) || uses.items[sum.sources[1]] > 1) continue;
-        const element e = summing_type(term.source_type, fills_words);
+        const bool adds_lanes = form == loop_form::along && term.source_type != element::boolean;
+        const element e = summing_type(term.source_type, fills_words || adds_lanes);
+        term.may_mix_lanes = adds_lanes && term.source_type == element::u8 && !fills_words;
         totals[carry.operand].step_type = term.type = code.items[sum.sources[0]].type = e;
         sum.type = sum.source_type = carry.type = carry.source_type = e;
     }
@@ -30159,7 +30266,7 @@ public:
         }
         if (s_.kind == stage_kind::reduce) code = without_unused(code);  // a fused product
         if (s_.kind == stage_kind::reduce)
-            narrow_totals(code, totals_), narrow_positions(p_, s_, code, totals_);
+            narrow_totals(code, totals_, loop_.form), narrow_positions(p_, s_, code, totals_);
         if (wide_integers wide(p_, s_, code.items, code.count); wide.fit(nest_.limit))
             wide.narrow(code, totals_);
         bound_quotients(p_, s_, code);
@@ -30172,7 +30279,7 @@ public:
         if (s_.is_recurrence && nest_.axes[loop_.column_level()] == none) try_packing(code);
         if (s_.is_recurrence) prologue_ = hoist_prologue(p_, s_, code);
         hide_long_choices(code);
-        if (loop_.form == loop_form::along) hide_shared_loads(code, operands_.items);
+        hide_shared_loads(code, operands_.items, loop_.form);
         describe(code);
         add_bodies(code);
         return shared_with_equal();
@@ -30230,6 +30337,7 @@ private:
             if (i.kind >= instruction_kind::compute && bytes_of(i.type) > loop_.widest_bytes)
                 loop_.widest_bytes = bytes_of(i.type);
             if (i.kind == instruction_kind::go_on) loop_.repeats = true;
+            if (i.may_mix_lanes) sums_bytes_ = true;
             if (i.row > span_) span_ = i.row;
         }
     }
@@ -30257,7 +30365,8 @@ private:
             for (loop_operand& o : operands_) o.is_prefetched = false;
         loop_.prefetches_far = rows > 1 || p_.sweeps[s_.sweep].has_tile_buffers;
         if (packed_lanes_ == 0)
-            return lane_chooser(p_, s_, nest_, operands_, target_, loop_).choose(span_ > 0, is_narrowed_);
+            return lane_chooser(p_, s_, nest_, operands_, target_, loop_)
+                .choose(span_ > 0, is_narrowed_, sums_bytes_);
         loop_.narrow.lanes = packed_lanes_, loop_.narrow.is_packed = true, loop_.wide = loop_.narrow;
     }
 
@@ -30273,12 +30382,12 @@ private:
         const instruction* const code = made_.instructions.items;
         return l.narrow.count == own.narrow.count && l.narrow.prologue == own.narrow.prologue &&
                l.cost == own.cost && l.sliding == own.sliding && l.form == own.form &&
-               l.is_running == own.is_running && l.has_short_rows == own.has_short_rows &&
-               l.kept == own.kept && l.reduced == own.reduced && l.loads == own.loads &&
-               l.stores == own.stores && l.totals == own.totals && l.channels == own.channels &&
-               l.prefetches_far == own.prefetches_far && l.wide.rows == own.wide.rows &&
-               l.wide.channels == own.wide.channels && l.wide.lanes == own.wide.lanes &&
-               l.wide.columns == own.wide.columns &&
+               l.has_one_row == own.has_one_row && l.is_running == own.is_running &&
+               l.has_short_rows == own.has_short_rows && l.kept == own.kept && l.reduced == own.reduced &&
+               l.loads == own.loads && l.stores == own.stores && l.totals == own.totals &&
+               l.channels == own.channels && l.prefetches_far == own.prefetches_far &&
+               l.wide.rows == own.wide.rows && l.wide.channels == own.wide.channels &&
+               l.wide.lanes == own.wide.lanes && l.wide.columns == own.wide.columns &&
                are_equal(made_.operands.items + l.first_operand, operands_.items, operands_.count) &&
                are_equal(made_.totals.items + l.first_total, totals_.items, totals_.count) &&
                are_equal(code + l.narrow.first, code + own.narrow.first, own.narrow.count);
@@ -30307,7 +30416,7 @@ private:
     list<loop_total> totals_;
     int span_ = 0;  // of a stencil's rows
     int prologue_ = 0, channels_ = 1, packed_lanes_ = 0;
-    bool is_narrowed_ = false;
+    bool is_narrowed_ = false, sums_bytes_ = false;
 };
 
 }  // namespace kiln::KILN_DETAIL
@@ -38900,6 +39009,7 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
             mark_counted_sweeps(p);
             mark_check_sweeps(p);
             prefetch_beside_stores(p);
+            mark_tables(p);
             weigh_stages(p);
             for (sweep& w : p.sweeps) find_fixed_volume(p, w);
             list_extents(p);

@@ -11,11 +11,14 @@ namespace kiln::KILN_DETAIL {
     return workspace + (0 - reinterpret_cast<std::uintptr_t>(workspace)) % line_bytes;
 }
 
+/// Of a table, a call may read very little.
+constexpr bool is_swept_argument(const buffer& b) { return b.kind == buffer_kind::input && !b.is_only_table; }
+
 /// Results that would push each other out of the cache go past it. In place, their lines are there already.
 template <class Program>
 [[gnu::always_inline]] inline traffic expected_traffic(const launch<Program>& call) {
-    const std::uint64_t read = call.template bytes_of_all<buffer_kind::input>(),
-                        written = call.template bytes_of_all<buffer_kind::result>();
+    const std::uint64_t read = call.template bytes_of_all<is_swept_argument>(),
+                        written = call.template bytes_of_all<is_of_kind<buffer_kind::result>>();
     return {read + written >= least_prefetched_bytes, written >= least_streamed_bytes && !call.is_in_place(),
             call.is_in_place()};
 }

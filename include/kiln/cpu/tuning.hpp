@@ -168,7 +168,7 @@ inline constexpr index least_peeled_rows = 24;
 /// Rows that are repeated up to so many times are read where they lie, a phase at a time.
 inline constexpr index most_phases = 4;
 /// A transposed operand with no more is read element by element sooner than its copy is set up.
-inline constexpr index most_spaced_elements = 400, most_spaced_rows = 32;
+inline constexpr index most_spaced_elements = 1024, most_spaced_rows = 32;
 /// A block that is copied takes as long to set up as so many elements take to compute.
 inline constexpr index least_block_elements = 1024;
 /// A pattern that is laid end to end fewer times is peeled like any border.

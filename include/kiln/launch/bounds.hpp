@@ -161,7 +161,8 @@ private:
         arc all[max_rank] = {};
         for (const bool shares : {false, true})
             for (int k = s.loads; k < s.operands(); ++k)
-                for (int axis = 0; axis < max_rank; ++axis) {
+                for (int axis = 0, rank = p_.buffers[p_.operand(s, k).buffer].type.rank; axis < rank;
+                     ++axis) {
                     const stage_operand& o = p_.operand(s, k);
                     const int along = o.at[axis].axis;
                     if (along == none) continue;

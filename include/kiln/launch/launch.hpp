@@ -166,11 +166,11 @@ public:
         });
     }
 
-    /// The bytes of the arguments, or of the results.
-    template <buffer_kind Kind>
+    /// The bytes of the buffers that pass the test.
+    template <bool (*Test)(const buffer&)>
     [[gnu::always_inline]] std::uint64_t bytes_of_all() const {
         std::uint64_t total = 0;
-        for_each_buffer<Program, is_of_kind<Kind>>([&](int id) KILN_FOLDED {
+        for_each_buffer<Program, Test>([&](int id) KILN_FOLDED {
             total += elements_of(type_of_buffer(id), sizes()) * bytes_of(type_of_buffer(id).element);
         });
         return total;

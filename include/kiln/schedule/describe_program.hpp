@@ -108,4 +108,10 @@ constexpr void list_extents(program& p) {
     p.modest_extent = bits < 0 ? 0 : std::uint64_t{1} << bits;
 }
 
+constexpr void mark_tables(program& p) {
+    for (const bool is_table : {true, false})
+        for (const stage_operand& o : p.operands)
+            if (o.is_table == is_table) p.buffers[p.base_of(o.buffer)].is_only_table = is_table;
+}
+
 }  // namespace kiln::KILN_DETAIL

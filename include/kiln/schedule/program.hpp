@@ -99,13 +99,14 @@ struct buffer {
     int next_tile = none;    // of the same sweep
     int room =
         none;  // of a tile: an earlier one that is never live with it, and has the memory if that is enough
-    int slot = none;       // of a tile: its number among them
-    int view = none;       // of a tile: the buffer that shows it under other extents
-    int state = none;      // of a loop, with which it changes places after each step
-    int uses = 0;          // of an input, in the IR
-    int lies_in = none;    // a result that only reshapes it, so that a dense output can hold it
-    axis_set tiled = 0;    // the axes of a tile that move with the sweep
-    int slab_axis = none;  // of a tile: one of those, of which it may hold only a slab
+    int slot = none;             // of a tile: its number among them
+    int view = none;             // of a tile: the buffer that shows it under other extents
+    int state = none;            // of a loop, with which it changes places after each step
+    int uses = 0;                // of an input, in the IR
+    bool is_only_table = false;  // read at looked-up indices alone
+    int lies_in = none;          // a result that only reshapes it, so that a dense output can hold it
+    axis_set tiled = 0;          // the axes of a tile that move with the sweep
+    int slab_axis = none;        // of a tile: one of those, of which it may hold only a slab
     slab_role slab = {};
     std::uint64_t overwritable = 0;  // of a result: the arguments that it may replace, if it spans its sweep
 
@@ -186,6 +187,7 @@ struct instruction {
     bool is_bounded = false;       // exp's source is not above 0, a quotient is moderate, or see `mark_bound`
     bool counts_from_end = false;  // a lookup's negative index does
     bool is_even = false;          // a lookup's index is the same in every lane
+    bool may_mix_lanes = false;    // a cast of bytes whose lanes are only added up
     bool is_from_block = false;    // a position counts from where its block starts
     bool is_hidden = false;        // from the optimiser: see `hide_long_choices` and `hide_shared_loads`
     bool is_hoisted = false;       // by the C++ compiler, so it costs nothing

@@ -97,6 +97,7 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
             mark_counted_sweeps(p);
             mark_check_sweeps(p);
             prefetch_beside_stores(p);
+            mark_tables(p);
             weigh_stages(p);
             for (sweep& w : p.sweeps) find_fixed_volume(p, w);
             list_extents(p);

@@ -112,6 +112,8 @@ KILN_INLINE void write_first(void* p, V v) {
 
 template <class V>
 inline constexpr bool has_masked_moves = leaves_of<V>::template has_masked_moves<lane_bytes<V>>;
+template <class V>
+inline constexpr bool has_partial_moves = leaves_of<V>::has_partial_moves;
 
 }  // namespace kiln::KILN_DETAIL::lanewise
 
@@ -131,7 +133,7 @@ KILN_INLINE void store(typename V::value_type* p, V v) {
 template <vector V>
 KILN_INLINE V load_first(const typename V::value_type* p, index count) {
     namespace impl = detail::lanewise;
-    if constexpr (!impl::has_masked_moves<V>) {
+    if constexpr (!impl::has_partial_moves<V>) {
         return impl::read_bytes<V>(reinterpret_cast<const char*>(p), count * impl::lane_bytes<V>);
     } else if constexpr (impl::is_wide<V>) {
         using half = decltype(V::low);
@@ -146,7 +148,7 @@ KILN_INLINE V load_first(const typename V::value_type* p, index count) {
 template <vector V>
 KILN_INLINE void store_first(typename V::value_type* p, V v, index count) {
     namespace impl = detail::lanewise;
-    if constexpr (!impl::has_masked_moves<V>) {
+    if constexpr (!impl::has_partial_moves<V>) {
         alignas(V) char buffer[sizeof(V)];
         impl::write(buffer, v);
         impl::copy_short(p, buffer, count * impl::lane_bytes<V>);

@@ -116,6 +116,18 @@ KILN_INLINE V read_channel(const std::byte* p, [[maybe_unused]] index bytes = 0)
     }
 }
 
+/// One channel of pixels of integers, in signed lanes that each held a whole pixel.
+template <class V, int Channels, int Channel>
+KILN_INLINE auto read_field(const std::byte* p) {
+    using words = rebind<unsigned_of<Channels * lane_bytes<V>>, V>;
+    constexpr int bits = 8 * lane_bytes<V>, above = bits * (Channels - 1 - Channel);
+    const words all = read<words>(p);
+    if constexpr (std::is_signed_v<lane_of<V>>)
+        return signed_vec<words>{as<signed_vec<words>>(words{all.raw << above}).raw >> bits * (Channels - 1)};
+    else
+        return as<signed_vec<words>>(words{all.raw >> bits * Channel & static_cast<lane_of<V>>(-1)});
+}
+
 /// Copies the last few pixels of a row to where a whole vector of them can be read.
 KILN_ABI __attribute__((noinline)) inline const std::byte* pad_with_zeros(std::byte* to, index room,
                                                                           const std::byte* from,

@@ -1,4 +1,4 @@
-// Running sums within one register.
+// Sums across the lanes of a register.
 #pragma once
 
 #include "kiln/simd/arithmetic.hpp"
@@ -32,6 +32,19 @@ KILN_INLINE V running_sums(V v) {
 template <class V>
 KILN_INLINE V last_in_all(V v) {
     return shuffle<V, last_of<V::lanes>>(v, v);
+}
+
+/// Wider lanes whose total is that of the bytes, which fill registers. Most of them are 0, and none exceeds
+/// the sum of eight bytes.
+template <class R, class V>
+KILN_INLINE R byte_sums(V bytes) {
+    if constexpr (sizeof(R) > sizeof(V))
+        return {byte_sums<decltype(R::low)>(bytes), decltype(R::low){}};
+    else if constexpr (is_wide<V>)
+        return {byte_sums<decltype(R::low)>(bytes.low), byte_sums<decltype(R::low)>(bytes.high)};
+    else
+        return as<R>(
+            leaves_of<V>::add_bytes(as<simd::vec<std::uint64_t, V::lanes / 8, typename V::isa>>(bytes)));
 }
 
 }  // namespace kiln::KILN_DETAIL::lanewise

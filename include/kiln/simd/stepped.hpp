@@ -74,7 +74,7 @@ KILN_INLINE V read_stepped(const std::byte* p, index count) {
     } else {
         if (count == V::lanes) return read_every<V, Step>(p);
         const index bytes = ((count - 1) * Step + 1) * lane_bytes<V>;
-        if constexpr (has_masked_moves<V>) {
+        if constexpr (has_partial_moves<V>) {
             return read_channel<V, Step, 0, true>(p, bytes);
         } else {
             std::byte padded[Step * used_bytes<V>];

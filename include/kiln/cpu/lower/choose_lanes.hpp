@@ -23,8 +23,8 @@ public:
         : p_(p), s_(s), nest_(n), operands_(operands), target_(machine), loop_(l) {}
 
     /// A stencil has `taps_down`. A body `is_narrowed` if it was given integers of fewer bits than its
-    /// stage's.
-    constexpr void choose(bool taps_down, bool is_narrowed) {
+    /// stage's. One that `sums_bytes` leaves most of its total's registers at 0.
+    constexpr void choose(bool taps_down, bool is_narrowed, bool sums_bytes) {
         const int rows = loop_.wide.rows;
         const int narrow =
             static_cast<int>(greater_of(target_.vector_bytes / loop_.widest_bytes / channels_in_vector(), 1));
@@ -39,7 +39,7 @@ public:
                 vectors = static_cast<int>(lesser_of(vectors, 2));
         // The 16-bit values fill a register only if the others take two.
         if (is_narrowed && loop_.widest_bytes == 4 && vectors == 1) vectors = 2;
-        index columns = index{narrow} * vectors;
+        index columns = greater_of(index{narrow} * vectors, sums_bytes ? 2 * target_.vector_bytes : 0);
         const index most = most_columns(narrow);
         columns = lesser_of(columns, most);
         if (loop_.is_running || nest_.spaces_operands) columns = lesser_of(columns, narrow);

@@ -56,7 +56,7 @@ public:
         }
         if (s_.kind == stage_kind::reduce) code = without_unused(code);  // a fused product
         if (s_.kind == stage_kind::reduce)
-            narrow_totals(code, totals_), narrow_positions(p_, s_, code, totals_);
+            narrow_totals(code, totals_, loop_.form), narrow_positions(p_, s_, code, totals_);
         if (wide_integers wide(p_, s_, code.items, code.count); wide.fit(nest_.limit))
             wide.narrow(code, totals_);
         bound_quotients(p_, s_, code);
@@ -69,7 +69,7 @@ public:
         if (s_.is_recurrence && nest_.axes[loop_.column_level()] == none) try_packing(code);
         if (s_.is_recurrence) prologue_ = hoist_prologue(p_, s_, code);
         hide_long_choices(code);
-        if (loop_.form == loop_form::along) hide_shared_loads(code, operands_.items);
+        hide_shared_loads(code, operands_.items, loop_.form);
         describe(code);
         add_bodies(code);
         return shared_with_equal();
@@ -127,6 +127,7 @@ private:
             if (i.kind >= instruction_kind::compute && bytes_of(i.type) > loop_.widest_bytes)
                 loop_.widest_bytes = bytes_of(i.type);
             if (i.kind == instruction_kind::go_on) loop_.repeats = true;
+            if (i.may_mix_lanes) sums_bytes_ = true;
             if (i.row > span_) span_ = i.row;
         }
     }
@@ -154,7 +155,8 @@ private:
             for (loop_operand& o : operands_) o.is_prefetched = false;
         loop_.prefetches_far = rows > 1 || p_.sweeps[s_.sweep].has_tile_buffers;
         if (packed_lanes_ == 0)
-            return lane_chooser(p_, s_, nest_, operands_, target_, loop_).choose(span_ > 0, is_narrowed_);
+            return lane_chooser(p_, s_, nest_, operands_, target_, loop_)
+                .choose(span_ > 0, is_narrowed_, sums_bytes_);
         loop_.narrow.lanes = packed_lanes_, loop_.narrow.is_packed = true, loop_.wide = loop_.narrow;
     }
 
@@ -170,12 +172,12 @@ private:
         const instruction* const code = made_.instructions.items;
         return l.narrow.count == own.narrow.count && l.narrow.prologue == own.narrow.prologue &&
                l.cost == own.cost && l.sliding == own.sliding && l.form == own.form &&
-               l.is_running == own.is_running && l.has_short_rows == own.has_short_rows &&
-               l.kept == own.kept && l.reduced == own.reduced && l.loads == own.loads &&
-               l.stores == own.stores && l.totals == own.totals && l.channels == own.channels &&
-               l.prefetches_far == own.prefetches_far && l.wide.rows == own.wide.rows &&
-               l.wide.channels == own.wide.channels && l.wide.lanes == own.wide.lanes &&
-               l.wide.columns == own.wide.columns &&
+               l.has_one_row == own.has_one_row && l.is_running == own.is_running &&
+               l.has_short_rows == own.has_short_rows && l.kept == own.kept && l.reduced == own.reduced &&
+               l.loads == own.loads && l.stores == own.stores && l.totals == own.totals &&
+               l.channels == own.channels && l.prefetches_far == own.prefetches_far &&
+               l.wide.rows == own.wide.rows && l.wide.channels == own.wide.channels &&
+               l.wide.lanes == own.wide.lanes && l.wide.columns == own.wide.columns &&
                are_equal(made_.operands.items + l.first_operand, operands_.items, operands_.count) &&
                are_equal(made_.totals.items + l.first_total, totals_.items, totals_.count) &&
                are_equal(code + l.narrow.first, code + own.narrow.first, own.narrow.count);
@@ -204,7 +206,7 @@ private:
     list<loop_total> totals_;
     int span_ = 0;  // of a stencil's rows
     int prologue_ = 0, channels_ = 1, packed_lanes_ = 0;
-    bool is_narrowed_ = false;
+    bool is_narrowed_ = false, sums_bytes_ = false;
 };
 
 }  // namespace kiln::KILN_DETAIL

@@ -5,13 +5,16 @@
 
 namespace kiln::KILN_DETAIL {
 
-/// A cast to wider numbers can read memory a part at a time, and so need not take a register apart.
+/// A cast to wider numbers can read memory a part at a time, and so need not take a register apart. If a
+/// whole pixel of integers fits such a number, shifts take the place of all shuffles.
 constexpr bool widens_load(const instruction& cast, const instruction& source, const loop_operand* operands) {
     if (source.kind != instruction_kind::load || source.type == element::boolean || is_half(cast.type) ||
         bytes_of(cast.type) <= bytes_of(source.type))
         return false;
     const loop_operand& o = operands[source.operand];
-    return o.how == access::dense && o.step == 1 && o.channels == 1 && o.repeats == 1;
+    const bool is_word =
+        (o.channels & (o.channels - 1)) == 0 && o.bytes() <= bytes_of(cast.type) && is_integer(o.type);
+    return o.how == access::dense && o.step == 1 && (o.channels == 1 || is_word) && o.repeats == 1;
 }
 
 /// A `minimum` or `maximum` of floats takes fewer steps with a constant that is no NaN. That becomes its
@@ -35,7 +38,8 @@ constexpr list<instruction> with_marked_sources(list<instruction> code, const lo
         if (i.kind == instruction_kind::store) last_store = n;
         if (i.code == cast && i.sources[0] > last_store) {  // A stage may write over what it reads.
             if (const instruction& source = code.items[i.sources[0]]; widens_load(i, source, operands))
-                i.operand = source.operand, i.row = source.row, i.column = source.column;
+                i.operand = source.operand, i.row = source.row, i.column = source.column,
+                i.channel = source.channel;
         } else if ((i.code == floor_divide || i.code == remainder) && i.type == element::i32) {
             const instruction& source = code.items[i.sources[1]];
             const auto divisor = static_cast<std::int32_t>(source.bits);
@@ -48,20 +52,25 @@ constexpr list<instruction> with_marked_sources(list<instruction> code, const lo
     return code;
 }
 
-/// g++ reads a vector again for each instruction that takes it. That slows a reduction, which has no stores
-/// to wait for.
-constexpr void hide_shared_loads(list<instruction>& code, const loop_operand* operands) {
+/// g++ reads a vector again for each instruction that takes it. That slows a reduction along the rows, which
+/// has no stores to wait for, and an extreme of two floats, which takes each twice.
+constexpr void hide_shared_loads(list<instruction>& code, const loop_operand* operands, loop_form form) {
     list<int> first_user(code.count, none);
-    for (int n = 0; n < code.count; ++n)
-        for (int k = 0; k < 3 && code.items[n].sources[k] != none; ++k) {
-            const int source = code.items[n].sources[k];
+    for (int n = 0; n < code.count; ++n) {
+        const instruction& user = code.items[n];
+        const bool is_extreme = (user.code == ir::opcode::minimum || user.code == ir::opcode::maximum) &&
+                                code.items[user.sources[0]].kind != instruction_kind::constant &&
+                                code.items[user.sources[1]].kind != instruction_kind::constant;
+        for (int k = 0; k < 3 && user.sources[k] != none && (is_extreme || form == loop_form::along); ++k) {
+            const int source = user.sources[k];
             instruction& i = code.items[source];
             if (first_user.items[source] == none) first_user.items[source] = n;
-            if (first_user.items[source] != n && i.kind == instruction_kind::load &&
+            if ((first_user.items[source] != n || is_extreme) && i.kind == instruction_kind::load &&
                 (i.type == element::f32 || i.type == element::f64) &&
                 operands[i.operand].how == access::dense)
                 i.is_hidden = true;
         }
+    }
 }
 
 }  // namespace kiln::KILN_DETAIL

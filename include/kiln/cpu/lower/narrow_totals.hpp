@@ -11,8 +11,9 @@ constexpr element summing_type(element term, bool fills_words) {
 }
 
 /// Sums of narrow integers are 64 bits wide, but a block's fit in 16 or 32. Gives each such total, and the
-/// instructions that add to it, that type. The sources in `code` are still instructions.
-constexpr void narrow_totals(list<instruction>& code, list<loop_total>& totals) {
+/// instructions that add to it, that type. Lanes that run along the terms are added together in it too. The
+/// sources in `code` are still instructions.
+constexpr void narrow_totals(list<instruction>& code, list<loop_total>& totals, loop_form form) {
     const auto is_widened = [](const instruction& i) {
         return i.kind == instruction_kind::compute && i.code == ir::opcode::cast && !is_float(i.type) &&
                bytes_of(i.type) == 8 && !is_float(i.source_type) && bytes_of(i.source_type) <= 2;
@@ -30,7 +31,9 @@ constexpr void narrow_totals(list<instruction>& code, list<loop_total>& totals) 
         if (sum.code != ir::opcode::add || uses.items[carry.sources[0]] > 1) continue;
         instruction& term = code.items[sum.sources[1]];
         if (!is_widened(term) || uses.items[sum.sources[1]] > 1) continue;
-        const element e = summing_type(term.source_type, fills_words);
+        const bool adds_lanes = form == loop_form::along && term.source_type != element::boolean;
+        const element e = summing_type(term.source_type, fills_words || adds_lanes);
+        term.may_mix_lanes = adds_lanes && term.source_type == element::u8 && !fills_words;
         totals[carry.operand].step_type = term.type = code.items[sum.sources[0]].type = e;
         sum.type = sum.source_type = carry.type = carry.source_type = e;
     }

@@ -85,6 +85,7 @@ struct loop {
     bool prefetches_far = false;  // to the second-level cache
     bool is_recurrence = false;   // a scan that is never cut, since its prologue starts it
     bool is_running = false;      // a scan of integers whose lanes run along its terms
+    bool has_one_row = false;     // a reduction to one result
     bool has_short_rows = false;  // each of which is usually one wide step
     bool repeats = false;         // its step, until no lane goes on
     bool rounds = false;          // its totals depend on the order of the terms

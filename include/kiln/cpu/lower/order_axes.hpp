@@ -107,6 +107,7 @@ public:
     constexpr void arrange(axis_order order, nest& n, loop& l) const {
         const bool is_along = (axis_or_none(order.column) & s_.reduced) != 0;
         l.form = is_along ? loop_form::along : loop_form::down;
+        l.has_one_row = is_along && kept_ == 0;
         l.is_running = is_along && s_.kind == stage_kind::scan;
         if (s_.kind != stage_kind::reduce && !is_along)
             l.form = s_.kind == stage_kind::map ? loop_form::map : loop_form::scan;

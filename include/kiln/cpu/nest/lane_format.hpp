@@ -81,7 +81,7 @@ struct lane_format {
         if constexpr (Channels == 1) {
             const auto* const p = reinterpret_cast<const typename V::value_type*>(from);
             return is_whole<V>(count) ? simd::load<V>(p) : simd::load_first<V>(p, count);
-        } else if constexpr (lanewise::has_masked_moves<V>) {
+        } else if constexpr (lanewise::has_partial_moves<V>) {
             return count == Lanes ? lanewise::read_channel<V, Channels, Channel>(from)
                                   : lanewise::read_channel<V, Channels, Channel, true>(from, bytes);
         } else {
@@ -96,13 +96,16 @@ struct lane_format {
         to = from_memory<E>(read<E, Channels, Channel>(from, count));
     }
 
-    /// A whole vector of `From`s, cast to a wider type.
-    template <element To, element From>
+    /// A whole vector of `From`s, cast to a wider type. Each may be one channel of a pixel that fills a word.
+    template <element To, element From, int Channels, int Channel>
     static KILN_INLINE void load_widened(value<To>& to, const std::byte* from) {
         if constexpr (lanewise::is_wide<value<To>>) {
             using half = lane_format<Isa, Lanes / 2, MaskBytes>;
-            half::template load_widened<To, From>(to.low, from);
-            half::template load_widened<To, From>(to.high, from + Lanes / 2 * bytes_of(From));
+            half::template load_widened<To, From, Channels, Channel>(to.low, from);
+            half::template load_widened<To, From, Channels, Channel>(
+                to.high, from + Lanes / 2 * Channels * bytes_of(From));
+        } else if constexpr (Channels > 1) {
+            compute<ir::opcode::cast, To>(to, lanewise::read_field<in_memory<From>, Channels, Channel>(from));
         } else {
             compute<ir::opcode::cast, To>(to, from_memory<From>(lanewise::read<in_memory<From>>(from)));
         }
@@ -248,7 +251,7 @@ struct lane_format {
         const V all[] = {to_memory<E>(from)...};
         constexpr std::make_integer_sequence<int, channels> each;
         const index bytes = count * channels * bytes_of(E);
-        if constexpr (lanewise::has_masked_moves<V>) {
+        if constexpr (lanewise::has_partial_moves<V>) {
             lanewise::write_pixels(to, all, streams, each, count == Lanes ? endless : bytes);
         } else {
             std::byte padded[channels * lanewise::used_bytes<V>];

@@ -98,9 +98,13 @@ private:
         constexpr int target = i.target, x = i.sources[0], k = i.operand;
         constexpr int row [[maybe_unused]] = i.row;
         using own [[maybe_unused]] = slots_of<static_cast<int>(type)>;
+        using theirs [[maybe_unused]] = slots_of<static_cast<int>(i.source_type)>;
 
-        if constexpr (is_widened_load(i))
-            format::template load_widened<type, i.source_type>(
+        if constexpr (i.may_mix_lanes && i.source_type == element::u8 && IsWide &&
+                      body.lanes >= Lowered::isa::bytes)
+            r.own::of[target] = lanewise::byte_sums<typename format::template value<type>>(r.theirs::of[x]);
+        else if constexpr (is_widened_load(i))
+            format::template load_widened<type, i.source_type, operand<k>.channels, i.channel>(
                 r.own::of[target],
                 reach::template tap_at<k, i.column>(reach::template row_at<k, row>(c[k]), options));
         else if constexpr (is_running_sum(I))

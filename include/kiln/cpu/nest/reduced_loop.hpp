@@ -14,9 +14,14 @@ class reduced_loop {
 public:
     static KILN_INLINE void run(const block* given) {
         window plane = window::at_start(*given);
-        typename window::plane_count planes;
-        do run_rows(*given, plane.with_strides());
-        while (plane.next_plane(*given, planes));
+        if constexpr (l.has_one_row) {
+            const folded all = total_of_row(*given, plane.with_strides(), window::columns_of(*given));
+            deliver(*given, plane, fold_alone<lanes>(all), 1);
+        } else {
+            typename window::plane_count planes;
+            do run_rows(*given, plane.with_strides());
+            while (plane.next_plane(*given, planes));
+        }
     }
 
 private:
@@ -116,7 +121,7 @@ private:
                                                  [[maybe_unused]] step_options options) {
         auto t = totals::template first<narrow_lanes>();
         if constexpr (has_one_step_rows) loop_step<Lowered, Loop, false>::take(w.c, 0, options, &t);
-        return totals::template halved<lanes>(totals::widened(t));
+        return totals::template folded<lanes>(t);
     }
 
     static KILN_INLINE folded total_of_row(const block& b, const window& w, index columns) {
@@ -138,12 +143,11 @@ private:
                     body::take(term.c, x, {lesser_of(narrow_lanes, columns - x)}, &narrow);
             }
         });
-        const auto halved = [](const auto& t) KILN_INLINE_LAMBDA {
-            return totals::template halved<lanes>(totals::widened(t));
-        };
-        if (whole == 0) return halved(narrow);
-        const folded most = halved(wide);
-        return l.totals > 1 && whole == columns ? most : totals::merged(most, halved(narrow));
+        if (whole == 0) return totals::template folded<lanes>(narrow);
+        const folded most = totals::template folded<lanes>(wide);
+        return l.totals > 1 && whole == columns
+                   ? most
+                   : totals::merged(most, totals::template folded<lanes>(narrow));
     }
 
     static KILN_INLINE folded fold(folded* held, index count) {

@@ -106,6 +106,15 @@ public:
                                         of(lanewise::high_half(total_at<C>(t))...)));
     }
 
+    /// A step's totals, halved and widened. A block's sums fit their narrow type, even several together.
+    template <int Lanes, class Bundle>
+    static KILN_INLINE auto folded(const Bundle& t) {
+        if constexpr (packs_ranks)
+            return halved<Lanes>(widened(t));
+        else
+            return widened(halved<Lanes>(t));
+    }
+
     /// Halves each run of `Run` lanes in the same way, and packs the runs of `a` and then those of `b`.
     template <int Run, class Bundle>
     static KILN_INLINE Bundle paired(const Bundle& a, const Bundle& b) {

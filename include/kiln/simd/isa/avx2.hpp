@@ -20,6 +20,7 @@ struct leaves<simd::avx2> : leaves<simd::sse2> {
     static constexpr bool has_lookup = true;
     template <int LaneBytes>
     static constexpr bool has_masked_moves = LaneBytes >= 4;
+    static constexpr bool has_partial_moves = true;
     template <int LaneBytes>
     static constexpr bool permutes_whole = LaneBytes >= 4;
 
@@ -73,24 +74,35 @@ struct leaves<simd::avx2> : leaves<simd::sse2> {
         return {r.raw};
     }
 
+    /// Only whole words can be masked. Up to three bytes are left, which end a word that is read by itself.
     template <class V>
     static KILN_LEAF_AVX2 V load_first(const void* p, int bytes) {
         using words = raw_of<int, sizeof(V)>;
-        const words m = first_words<V>(bytes).raw;
+        const words m = word_numbers<V>().raw < bytes >> 2;
+        words all;
         if constexpr (sizeof(V) == 16)
-            return {decltype(V::raw)(__builtin_ia32_maskloadd(static_cast<const words*>(p), m))};
+            all = __builtin_ia32_maskloadd(static_cast<const words*>(p), m);
         else
-            return {decltype(V::raw)(__builtin_ia32_maskloadd256(static_cast<const words*>(p), m))};
+            all = __builtin_ia32_maskloadd256(static_cast<const words*>(p), m);
+        if constexpr (lane_bytes<V> < 4)
+            all |= (word_numbers<V>().raw == bytes >> 2) &
+                   read_past_words(static_cast<const std::uint8_t*>(p), bytes);
+        return {decltype(V::raw)(all)};
     }
 
     template <class V>
     static KILN_LEAF_AVX2 void store_first(void* p, V v, int bytes) {
         using words = raw_of<int, sizeof(V)>;
-        const words m = first_words<V>(bytes).raw;
+        const words m = word_numbers<V>().raw < bytes >> 2;
         if constexpr (sizeof(V) == 16)
             __builtin_ia32_maskstored(static_cast<words*>(p), m, words(v.raw));
         else
             __builtin_ia32_maskstored256(static_cast<words*>(p), m, words(v.raw));
+        if constexpr (lane_bytes<V> < 4) {
+            alignas(sizeof(V)) std::uint8_t own[sizeof(V)];
+            __builtin_memcpy(own, &v, sizeof(V));
+            write_past_words(static_cast<std::uint8_t*>(p), own, bytes);
+        }
     }
 
     template <class V>
@@ -105,8 +117,25 @@ struct leaves<simd::avx2> : leaves<simd::sse2> {
 
 private:
     template <class V, class W = simd::vec<int, sizeof(V) / 4, simd::avx2>>
-    static KILN_LEAF_AVX2 W first_words(int bytes) {
-        return {lane_numbers<W>(std::make_integer_sequence<int, W::lanes>{}).raw * 4 < bytes};
+    static KILN_LEAF_AVX2 W word_numbers() {
+        return lane_numbers<W>(std::make_integer_sequence<int, W::lanes>{});
+    }
+
+    /// The bytes after the last whole word.
+    static KILN_INLINE int read_past_words(const std::uint8_t* p, int bytes) {
+        if (is_rare(bytes < 4))
+            return bytes == 0 ? 0
+                              : p[0] | p[bytes >> 1] << 8 * (bytes >> 1) | p[bytes - 1] << 8 * (bytes - 1);
+        std::uint32_t last;
+        __builtin_memcpy(&last, p + bytes - 4, 4);
+        return static_cast<int>(std::uint64_t{last} >> 8 * (4 - (bytes & 3)));
+    }
+
+    static KILN_INLINE void write_past_words(std::uint8_t* to, const std::uint8_t* from, int bytes) {
+        if (is_usual(bytes >= 4))
+            __builtin_memcpy(to + bytes - 4, from + bytes - 4, 4);
+        else if (bytes > 0)
+            to[0] = from[0], to[bytes >> 1] = from[bytes >> 1], to[bytes - 1] = from[bytes - 1];
     }
 };
 

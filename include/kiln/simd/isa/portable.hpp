@@ -50,7 +50,8 @@ struct portable_leaves {
     static constexpr bool has_saturation = false;      // `to_integer`, and `pack` of 64-bit lanes
     static constexpr bool widens_by_halves = false;    // `widen_half`, in place of `widen`
     template <int LaneBytes>
-    static constexpr bool has_masked_moves = false;  // `load_first`, `store_first`
+    static constexpr bool has_masked_moves = false;   // that are as quick as any
+    static constexpr bool has_partial_moves = false;  // `load_first`, `store_first`
     template <int LaneBytes>
     static constexpr bool permutes_whole = false;  // any constant shuffle of a whole register is cheap
     template <int LaneBytes>
@@ -177,10 +178,14 @@ struct portable_leaves {
         return {(nibbles + (nibbles >> 4)) & 0x0f0f0f0f0f0f0f0fU};
     }
 
-    /// The sum of each unsigned lane's bytes, which is under 256.
+    /// The sum of each unsigned lane's bytes, which is under 256 unless a lane has eight.
     template <class V>
     static KILN_INLINE V add_bytes(V v) {
-        if constexpr (lane_bytes<V> > 4) v.raw += v.raw >> 32;
+        if constexpr (lane_bytes<V> == 8) {
+            v.raw = (v.raw & 0x00ff00ff00ff00ffU) + (v.raw >> 8 & 0x00ff00ff00ff00ffU);
+            v.raw += v.raw >> 32;
+            return {(v.raw + (v.raw >> 16)) & 0xffff};
+        }
         if constexpr (lane_bytes<V> > 2) v.raw += v.raw >> 16;
         if constexpr (lane_bytes<V> > 1) v.raw += v.raw >> 8;
         return {v.raw & 255};
