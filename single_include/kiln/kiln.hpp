@@ -5563,6 +5563,9 @@ inline constexpr int most_folded_rows = 16;
 
 /// One lane adds up so many floats in sequence, and one level of a cascade so many totals of the one below.
 inline constexpr index rounded_terms = 64;
+/// A block takes so many such parts of a row. Rows that were cut shorter would keep the processor from
+/// fetching ahead, and longer blocks would leave threads too few to share.
+inline constexpr index parts_in_block = 8;
 /// Bytes can be added this many times in 16 bits.
 inline constexpr index exact_terms = 256;
 /// Rows that lie this far apart are streams, of which the processor follows only so many.
@@ -5574,15 +5577,15 @@ inline constexpr index most_parts = 16, most_part_bytes = 256;
 
 /// A call whose arrays take this much may miss the near caches, and results this large are not worth keeping.
 /// Zen fetches from its third level well enough by itself.
-inline constexpr index least_prefetched_bytes = (KILN_TUNED_FOR_ZEN ? 8 : 1) << 20,
+inline constexpr index least_prefetched_bytes = 1 << 20, least_prefetched_bytes_on_zen = 8 << 20,
                        least_streamed_bytes = 8 << 20;
+/// This one decides how terms are grouped, so it follows the build and not the processor.
+inline constexpr index least_large_bytes =
+    KILN_TUNED_FOR_ZEN ? least_prefetched_bytes_on_zen : least_prefetched_bytes;
 inline constexpr index prefetch_distance = 4096;
-/// A cheaper term of a reduction down the rows has enough loads in flight without that.
+/// A cheaper term of a reduction down the rows has enough loads in flight without that. On Zen so has one
+/// along the rows, unless it asks for the next tile.
 inline constexpr int least_prefetching_cost = 4;
-/// On Zen so has a cheap one along the rows, unless it asks for the next tile.
-constexpr bool is_worth_prefetching_along(int cost, bool is_tiled) {
-    return !KILN_TUNED_FOR_ZEN || is_tiled || cost >= least_prefetching_cost;
-}
 /// In a shorter row, the steps up to the first whole line cost more than aligned or streamed stores save. A
 /// step of several rows has to take them row by row. Zen gains little from aligning stores that are cached.
 inline constexpr index least_streamed_row_bytes = 2048,
@@ -5750,6 +5753,7 @@ struct loop {
     bool has_short_rows = false;  // each of which is usually one wide step
     bool repeats = false;         // its step, until no lane goes on
     bool rounds = false;          // its totals depend on the order of the terms
+    bool sums_in_parts = false;   // along a long row, each of `rounded_terms` steps
     int total_bytes = 0;          // of the widest
     int cost = 0;                 // of one vector
     int sliding = none;           // a load whose next term usually lies one column further on
@@ -8294,7 +8298,8 @@ struct program_code {
 /// How a call's data sits in the caches. These are bits: g++ would read two new bytes as one, and wait for
 /// that.
 struct traffic {
-    bool prefetches : 1 = false;   // it is larger than the near ones
+    bool is_large : 1 = false;     // beside the near ones
+    bool prefetches : 1 = false;   // and so large that this processor needs help
     bool streams : 1 = false;      // the results are too large to be worth keeping there
     bool is_in_place : 1 = false;  // some result may be written over an argument
 };
@@ -9934,16 +9939,42 @@ KILN_END_BOOKKEEPING
 
 // ==== kiln/cpu/prefetch.hpp
 
+// ==== kiln/simd/processor.hpp
+// Whose processor this is. Only choices of speed depend on it, and never a result.
+
+namespace kiln::KILN_DETAIL {
+
+/// Most builds are tuned for no processor, so this asks the one that runs them.
+[[gnu::noinline]] inline bool is_made_by_amd() {
+#if defined(__x86_64__)
+    static const bool is_so = [] {
+        constexpr unsigned start_of_name = 0x68747541;  // "Auth"
+        unsigned leaf = 0, name;
+        asm("cpuid" : "+a"(leaf), "=b"(name) : : "rcx", "rdx");
+        return name == start_of_name;
+    }();
+    return is_so;
+#else
+    return false;
+#endif
+}
+
+[[gnu::always_inline]] inline bool runs_on_zen() { return KILN_TUNED_FOR_ZEN || is_made_by_amd(); }
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln::KILN_DETAIL {
 
 /// Where stages take turns, each asks for the next tile while it computes this one. A stencil asks for its
 /// next rows, as does a loop whose rows are short and far apart. Any other asks for a little further on, as
 /// does a reduction down the rows. `axes` has the stage's axis for each of the block's levels.
-[[gnu::noinline]] inline void aim_prefetches(const frame& f, int nest, const int* axes, const block& b,
+[[gnu::noinline]] inline void aim_prefetches(const frame& f, int nest, const int* axes, block& b,
                                              block_operand* operands) {
     const nests_view& made = f.code.lowered;
     const stage& s = f.p.stages[made.nests[nest].stage];
     const loop& l = made.loop_of(nest);
+    b.prefetches =
+        l.form != loop_form::along || l.prefetches_far || l.cost >= least_prefetching_cost || !runs_on_zen();
     for (int k = 0; k < l.loads + l.stores; ++k) {
         const loop_operand& o = made.operand(l, k);
         if (!o.is_prefetched) continue;
@@ -12509,7 +12540,7 @@ struct streamed_transpose {
         const index skew = in_step ? bytes_to_line(m.to) : 0;
         // Short rows that follow one another are written as one run, so that few lines are visited twice.
         const bool as_one_run = m.to_row == length && length <= widest && (!in_step || skew != 0);
-        const bool pairs_lines = KILN_TUNED_FOR_ZEN && in_step && bytes == 4 && length >= 4096;
+        const bool pairs_lines = in_step && bytes == 4 && length >= 4096 && runs_on_zen();
         const index strip = as_one_run                             ? length
                             : in_step && bytes < 8 && !pairs_lines ? cache_line
                                                                    : 2 * cache_line;
@@ -22384,8 +22415,15 @@ private:
         auto narrow = totals::template first<narrow_lanes>();
         w.template for_each<l.kept, l.column_level()>(b, [&](const window& term) KILN_INLINE_LAMBDA {
             if constexpr (wide_lanes > narrow_lanes)
-                for (index x = 0; keeps_going(x < whole); x += wide_lanes)
-                    loop_step<Lowered, Loop, true>::take(term.c, x, {wide_lanes, 1, false, &b}, &wide);
+                for (index x = 0;;) {
+                    const index stop =
+                        l.sums_in_parts ? lesser_of(x + rounded_terms * wide_lanes, whole) : whole;
+                    for (; keeps_going(x < stop); x += wide_lanes)
+                        loop_step<Lowered, Loop, true>::take(term.c, x, {wide_lanes, 1, false, &b}, &wide);
+                    if (!l.sums_in_parts || is_usual(stop == whole)) break;
+                    narrow = totals::merged(narrow, totals::template halved<narrow_lanes>(wide));
+                    wide = totals::template first<wide_lanes>();
+                }
             using body = loop_step<Lowered, Loop, false>;
             if constexpr (l.cost <= most_unmasked_row_cost) {
                 const index ragged = columns & (narrow_lanes - 1);
@@ -22399,7 +22437,7 @@ private:
         });
         if (whole == 0) return totals::template folded<lanes>(narrow);
         const folded most = totals::template folded<lanes>(wide);
-        return l.totals > 1 && whole == columns
+        return l.totals > 1 && !l.sums_in_parts && whole == columns
                    ? most
                    : totals::merged(most, totals::template folded<lanes>(narrow));
     }
@@ -23225,13 +23263,15 @@ private:
             constexpr int inner = l.levels() - 1;
             index terms = 1;
             for_each_below<l.reduced>(0, [&](int i) KILN_FOLDED { terms *= at.extents[l.kept + i]; });
-            const index most =
+            const loop& own = lowered(f).loop_of(Nest);
+            index most =
                 at.is_worth_lengthening
-                    ? rounded_terms *
-                          rows_to_join(lowered(f).loop_of(Nest), endless, at.extents[l.column_level()])
-                    : terms_in_block(l, lowered(f).loop_of(Nest).wide.lanes, at.extents[inner],
+                    ? rounded_terms * rows_to_join(own, endless, at.extents[l.column_level()])
+                    : terms_in_block(l, own.wide.lanes, at.extents[inner],
                                      n.lead == none ? 0 : at.strides[inner][n.lead == none ? 0 : n.lead],
-                                     f.memory_use.prefetches);
+                                     f.memory_use.is_large);
+            if (l.form == loop_form::along && own.sums_in_parts && at.extents[inner] > most)
+                most *= parts_in_block;
             if (terms > most) return most;
         }
         return endless;
@@ -25859,7 +25899,7 @@ private:
         if constexpr (w.loop != none && w.product == none && Program::room.stages <= most_inlined_stages) {
             typename own::room room;
             if (placed_loop placed;
-                is_usual(f.threads == 1 && !f.memory_use.prefetches) &&
+                is_usual(f.threads == 1 && !f.memory_use.is_large) &&
                 own::place(f, whole_box(Program::view.stages[Stage].loop, f.size), room, placed))
                 return placed.run();
         }
@@ -26807,8 +26847,9 @@ template <class Program>
 [[gnu::always_inline]] inline traffic expected_traffic(const launch<Program>& call) {
     const std::uint64_t read = call.template bytes_of_all<is_swept_argument>(),
                         written = call.template bytes_of_all<is_of_kind<buffer_kind::result>>();
-    return {read + written >= least_prefetched_bytes, written >= least_streamed_bytes && !call.is_in_place(),
-            call.is_in_place()};
+    const bool is_large = read + written >= least_large_bytes;
+    return {is_large, is_large && (read + written >= least_prefetched_bytes_on_zen || !runs_on_zen()),
+            written >= least_streamed_bytes && !call.is_in_place(), call.is_in_place()};
 }
 
 /// Tests the indices whose keys the sweep has written.
@@ -26901,7 +26942,7 @@ public:
     /// tile, and `workspace` starts a line.
     KILN_LAYER static bool run(launch<Program>& call, const program_code& code, std::byte* workspace) {
         const traffic expected = expected_traffic(call);
-        if (is_rare(expected.prefetches)) return false;
+        if (is_rare(expected.is_large)) return false;
         index shown_sizes[Program::room.buffers];
         call.bind_small(workspace, shown_sizes);
         frame f{call.at(), code, call.layout.offsets, {}, 1, 0, {.is_in_place = expected.is_in_place}};
@@ -30282,6 +30323,10 @@ public:
         hide_shared_loads(code, operands_.items, loop_.form);
         describe(code);
         add_bodies(code);
+        loop_.sums_in_parts =
+            loop_.form == loop_form::along && loop_.rounds && loop_.wide.lanes > loop_.narrow.lanes;
+        for (const loop_total& total : totals_)
+            loop_.sums_in_parts = loop_.sums_in_parts && total.step_type == total.value.type;
         return shared_with_equal();
     }
 
@@ -30360,9 +30405,6 @@ private:
         if (rows > 1)
             loop_.wide = assign_slots(with_marked_sources(wide, operands_.items), made_.instructions);
         loop_.wide.rows = rows, loop_.wide.channels = loop_.narrow.channels = channels_;
-        if (loop_.form == loop_form::along &&
-            !is_worth_prefetching_along(loop_.cost, p_.sweeps[s_.sweep].has_tile_buffers))
-            for (loop_operand& o : operands_) o.is_prefetched = false;
         loop_.prefetches_far = rows > 1 || p_.sweeps[s_.sweep].has_tile_buffers;
         if (packed_lanes_ == 0)
             return lane_chooser(p_, s_, nest_, operands_, target_, loop_)

@@ -107,7 +107,8 @@ struct program_code {
 /// How a call's data sits in the caches. These are bits: g++ would read two new bytes as one, and wait for
 /// that.
 struct traffic {
-    bool prefetches : 1 = false;   // it is larger than the near ones
+    bool is_large : 1 = false;     // beside the near ones
+    bool prefetches : 1 = false;   // and so large that this processor needs help
     bool streams : 1 = false;      // the results are too large to be worth keeping there
     bool is_in_place : 1 = false;  // some result may be written over an argument
 };

@@ -1,17 +1,20 @@
 #pragma once
 
 #include "kiln/cpu/code.hpp"
+#include "kiln/simd/processor.hpp"
 
 namespace kiln::KILN_DETAIL {
 
 /// Where stages take turns, each asks for the next tile while it computes this one. A stencil asks for its
 /// next rows, as does a loop whose rows are short and far apart. Any other asks for a little further on, as
 /// does a reduction down the rows. `axes` has the stage's axis for each of the block's levels.
-[[gnu::noinline]] inline void aim_prefetches(const frame& f, int nest, const int* axes, const block& b,
+[[gnu::noinline]] inline void aim_prefetches(const frame& f, int nest, const int* axes, block& b,
                                              block_operand* operands) {
     const nests_view& made = f.code.lowered;
     const stage& s = f.p.stages[made.nests[nest].stage];
     const loop& l = made.loop_of(nest);
+    b.prefetches =
+        l.form != loop_form::along || l.prefetches_far || l.cost >= least_prefetching_cost || !runs_on_zen();
     for (int k = 0; k < l.loads + l.stores; ++k) {
         const loop_operand& o = made.operand(l, k);
         if (!o.is_prefetched) continue;

@@ -4,6 +4,7 @@
 #include "kiln/cpu/copy/copy_box.hpp"
 #include "kiln/ir/index_check.hpp"
 #include "kiln/launch/launch.hpp"
+#include "kiln/simd/processor.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -19,8 +20,9 @@ template <class Program>
 [[gnu::always_inline]] inline traffic expected_traffic(const launch<Program>& call) {
     const std::uint64_t read = call.template bytes_of_all<is_swept_argument>(),
                         written = call.template bytes_of_all<is_of_kind<buffer_kind::result>>();
-    return {read + written >= least_prefetched_bytes, written >= least_streamed_bytes && !call.is_in_place(),
-            call.is_in_place()};
+    const bool is_large = read + written >= least_large_bytes;
+    return {is_large, is_large && (read + written >= least_prefetched_bytes_on_zen || !runs_on_zen()),
+            written >= least_streamed_bytes && !call.is_in_place(), call.is_in_place()};
 }
 
 /// Tests the indices whose keys the sweep has written.

@@ -97,6 +97,9 @@ inline constexpr int most_folded_rows = 16;
 
 /// One lane adds up so many floats in sequence, and one level of a cascade so many totals of the one below.
 inline constexpr index rounded_terms = 64;
+/// A block takes so many such parts of a row. Rows that were cut shorter would keep the processor from
+/// fetching ahead, and longer blocks would leave threads too few to share.
+inline constexpr index parts_in_block = 8;
 /// Bytes can be added this many times in 16 bits.
 inline constexpr index exact_terms = 256;
 /// Rows that lie this far apart are streams, of which the processor follows only so many.
@@ -108,15 +111,15 @@ inline constexpr index most_parts = 16, most_part_bytes = 256;
 
 /// A call whose arrays take this much may miss the near caches, and results this large are not worth keeping.
 /// Zen fetches from its third level well enough by itself.
-inline constexpr index least_prefetched_bytes = (KILN_TUNED_FOR_ZEN ? 8 : 1) << 20,
+inline constexpr index least_prefetched_bytes = 1 << 20, least_prefetched_bytes_on_zen = 8 << 20,
                        least_streamed_bytes = 8 << 20;
+/// This one decides how terms are grouped, so it follows the build and not the processor.
+inline constexpr index least_large_bytes =
+    KILN_TUNED_FOR_ZEN ? least_prefetched_bytes_on_zen : least_prefetched_bytes;
 inline constexpr index prefetch_distance = 4096;
-/// A cheaper term of a reduction down the rows has enough loads in flight without that.
+/// A cheaper term of a reduction down the rows has enough loads in flight without that. On Zen so has one
+/// along the rows, unless it asks for the next tile.
 inline constexpr int least_prefetching_cost = 4;
-/// On Zen so has a cheap one along the rows, unless it asks for the next tile.
-constexpr bool is_worth_prefetching_along(int cost, bool is_tiled) {
-    return !KILN_TUNED_FOR_ZEN || is_tiled || cost >= least_prefetching_cost;
-}
 /// In a shorter row, the steps up to the first whole line cost more than aligned or streamed stores save. A
 /// step of several rows has to take them row by row. Zen gains little from aligning stores that are cached.
 inline constexpr index least_streamed_row_bytes = 2048,

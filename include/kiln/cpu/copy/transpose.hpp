@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kiln/cpu/copy/copy_rows.hpp"
+#include "kiln/simd/processor.hpp"
 
 KILN_BEGIN_EXACT_MATH
 
@@ -67,7 +68,7 @@ struct streamed_transpose {
         const index skew = in_step ? bytes_to_line(m.to) : 0;
         // Short rows that follow one another are written as one run, so that few lines are visited twice.
         const bool as_one_run = m.to_row == length && length <= widest && (!in_step || skew != 0);
-        const bool pairs_lines = KILN_TUNED_FOR_ZEN && in_step && bytes == 4 && length >= 4096;
+        const bool pairs_lines = in_step && bytes == 4 && length >= 4096 && runs_on_zen();
         const index strip = as_one_run                             ? length
                             : in_step && bytes < 8 && !pairs_lines ? cache_line
                                                                    : 2 * cache_line;

@@ -72,6 +72,10 @@ public:
         hide_shared_loads(code, operands_.items, loop_.form);
         describe(code);
         add_bodies(code);
+        loop_.sums_in_parts =
+            loop_.form == loop_form::along && loop_.rounds && loop_.wide.lanes > loop_.narrow.lanes;
+        for (const loop_total& total : totals_)
+            loop_.sums_in_parts = loop_.sums_in_parts && total.step_type == total.value.type;
         return shared_with_equal();
     }
 
@@ -150,9 +154,6 @@ private:
         if (rows > 1)
             loop_.wide = assign_slots(with_marked_sources(wide, operands_.items), made_.instructions);
         loop_.wide.rows = rows, loop_.wide.channels = loop_.narrow.channels = channels_;
-        if (loop_.form == loop_form::along &&
-            !is_worth_prefetching_along(loop_.cost, p_.sweeps[s_.sweep].has_tile_buffers))
-            for (loop_operand& o : operands_) o.is_prefetched = false;
         loop_.prefetches_far = rows > 1 || p_.sweeps[s_.sweep].has_tile_buffers;
         if (packed_lanes_ == 0)
             return lane_chooser(p_, s_, nest_, operands_, target_, loop_)

@@ -89,6 +89,7 @@ struct loop {
     bool has_short_rows = false;  // each of which is usually one wide step
     bool repeats = false;         // its step, until no lane goes on
     bool rounds = false;          // its totals depend on the order of the terms
+    bool sums_in_parts = false;   // along a long row, each of `rounded_terms` steps
     int total_bytes = 0;          // of the widest
     int cost = 0;                 // of one vector
     int sliding = none;           // a load whose next term usually lies one column further on

@@ -130,8 +130,15 @@ private:
         auto narrow = totals::template first<narrow_lanes>();
         w.template for_each<l.kept, l.column_level()>(b, [&](const window& term) KILN_INLINE_LAMBDA {
             if constexpr (wide_lanes > narrow_lanes)
-                for (index x = 0; keeps_going(x < whole); x += wide_lanes)
-                    loop_step<Lowered, Loop, true>::take(term.c, x, {wide_lanes, 1, false, &b}, &wide);
+                for (index x = 0;;) {
+                    const index stop =
+                        l.sums_in_parts ? lesser_of(x + rounded_terms * wide_lanes, whole) : whole;
+                    for (; keeps_going(x < stop); x += wide_lanes)
+                        loop_step<Lowered, Loop, true>::take(term.c, x, {wide_lanes, 1, false, &b}, &wide);
+                    if (!l.sums_in_parts || is_usual(stop == whole)) break;
+                    narrow = totals::merged(narrow, totals::template halved<narrow_lanes>(wide));
+                    wide = totals::template first<wide_lanes>();
+                }
             using body = loop_step<Lowered, Loop, false>;
             if constexpr (l.cost <= most_unmasked_row_cost) {
                 const index ragged = columns & (narrow_lanes - 1);
@@ -145,7 +152,7 @@ private:
         });
         if (whole == 0) return totals::template folded<lanes>(narrow);
         const folded most = totals::template folded<lanes>(wide);
-        return l.totals > 1 && whole == columns
+        return l.totals > 1 && !l.sums_in_parts && whole == columns
                    ? most
                    : totals::merged(most, totals::template folded<lanes>(narrow));
     }

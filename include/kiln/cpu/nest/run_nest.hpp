@@ -254,13 +254,15 @@ private:
             constexpr int inner = l.levels() - 1;
             index terms = 1;
             for_each_below<l.reduced>(0, [&](int i) KILN_FOLDED { terms *= at.extents[l.kept + i]; });
-            const index most =
+            const loop& own = lowered(f).loop_of(Nest);
+            index most =
                 at.is_worth_lengthening
-                    ? rounded_terms *
-                          rows_to_join(lowered(f).loop_of(Nest), endless, at.extents[l.column_level()])
-                    : terms_in_block(l, lowered(f).loop_of(Nest).wide.lanes, at.extents[inner],
+                    ? rounded_terms * rows_to_join(own, endless, at.extents[l.column_level()])
+                    : terms_in_block(l, own.wide.lanes, at.extents[inner],
                                      n.lead == none ? 0 : at.strides[inner][n.lead == none ? 0 : n.lead],
-                                     f.memory_use.prefetches);
+                                     f.memory_use.is_large);
+            if (l.form == loop_form::along && own.sums_in_parts && at.extents[inner] > most)
+                most *= parts_in_block;
             if (terms > most) return most;
         }
         return endless;

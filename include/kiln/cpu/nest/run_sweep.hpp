@@ -258,7 +258,7 @@ private:
         if constexpr (w.loop != none && w.product == none && Program::room.stages <= most_inlined_stages) {
             typename own::room room;
             if (placed_loop placed;
-                is_usual(f.threads == 1 && !f.memory_use.prefetches) &&
+                is_usual(f.threads == 1 && !f.memory_use.is_large) &&
                 own::place(f, whole_box(Program::view.stages[Stage].loop, f.size), room, placed))
                 return placed.run();
         }

@@ -54,7 +54,7 @@ public:
     /// tile, and `workspace` starts a line.
     KILN_LAYER static bool run(launch<Program>& call, const program_code& code, std::byte* workspace) {
         const traffic expected = expected_traffic(call);
-        if (is_rare(expected.prefetches)) return false;
+        if (is_rare(expected.is_large)) return false;
         index shown_sizes[Program::room.buffers];
         call.bind_small(workspace, shown_sizes);
         frame f{call.at(), code, call.layout.offsets, {}, 1, 0, {.is_in_place = expected.is_in_place}};
