@@ -5583,8 +5583,7 @@ inline constexpr index least_prefetched_bytes = 1 << 20, least_prefetched_bytes_
 inline constexpr index least_large_bytes =
     KILN_TUNED_FOR_ZEN ? least_prefetched_bytes_on_zen : least_prefetched_bytes;
 inline constexpr index prefetch_distance = 4096;
-/// A cheaper term of a reduction down the rows has enough loads in flight without that. On Zen so has one
-/// along the rows, unless it asks for the next tile.
+/// A cheaper term of a reduction down the rows has enough loads in flight without that.
 inline constexpr int least_prefetching_cost = 4;
 /// In a shorter row, the steps up to the first whole line cost more than aligned or streamed stores save. A
 /// step of several rows has to take them row by row. Zen gains little from aligning stores that are cached.
@@ -5760,6 +5759,11 @@ struct loop {
     loop_body wide = {}, narrow = {};
 
     constexpr bool is_cut_into_blocks() const { return totals > 0 && !is_recurrence && !is_running; }
+    /// A cheap reduction that reads one row after another, or whole lines. Zen fetches those best by itself.
+    constexpr bool reads_plain_rows() const {
+        return form == loop_form::along && !prefetches_far && cost < least_prefetching_cost &&
+               (reduced == 1 || has_one_row || narrow.lanes * widest_bytes == line_bytes);
+    }
     constexpr int levels() const { return kept + reduced; }
     constexpr int operands() const { return loads + stores + totals; }
     constexpr int column_level() const { return form == loop_form::along ? levels() - 1 : kept - 1; }
@@ -8147,8 +8151,26 @@ inline void copy_long_rows(std::byte* to, index to_row, const std::byte* from, i
     copier_for(bytes)(to, to_row, from, from_row, rows, bytes);
 }
 
+/// Fills four bytes or more of each row with the row's one `Pixel`, which has fewer.
+template <class Pixel>
+inline void spread_pixels(std::byte* to, index to_row, const std::byte* from, index from_row, index rows,
+                          index bytes) {
+    constexpr index run = sizeof(std::uint32_t);
+    for (; rows > 0; --rows, to += to_row, from += from_row) {
+        Pixel pixel;
+        __builtin_memcpy(&pixel, from, sizeof(pixel));
+        const std::uint32_t word = pixel * (UINT32_MAX / static_cast<Pixel>(-1));
+        for (index at = 0; at < bytes - run; at += run) __builtin_memcpy(to + at, &word, run);
+        __builtin_memcpy(to + bytes - run, &word, run);
+    }
+}
+
 /// The columns are pixels of so many bytes, and are copied one by one.
 [[gnu::always_inline]] inline void copy_stretch(const block_move& m, index pixel) {
+    if (m.from_column == 0 && m.to_column == pixel && pixel <= 2 && m.columns * pixel >= 4)
+        return (pixel == 1 ? spread_pixels<std::uint8_t>
+                           : spread_pixels<std::uint16_t>)(m.to, m.to_row, m.from, m.from_row, m.rows,
+                                                           m.columns * pixel);
     const bool is_tall = m.rows >= m.columns;
     for (index i = 0; i < (is_tall ? m.columns : m.rows); ++i)
         if (is_tall)
@@ -9973,8 +9995,7 @@ namespace kiln::KILN_DETAIL {
     const nests_view& made = f.code.lowered;
     const stage& s = f.p.stages[made.nests[nest].stage];
     const loop& l = made.loop_of(nest);
-    b.prefetches =
-        l.form != loop_form::along || l.prefetches_far || l.cost >= least_prefetching_cost || !runs_on_zen();
+    b.prefetches = !l.reads_plain_rows() || !runs_on_zen();
     for (int k = 0; k < l.loads + l.stores; ++k) {
         const loop_operand& o = made.operand(l, k);
         if (!o.is_prefetched) continue;
@@ -20522,7 +20543,8 @@ struct step_memory {
     static KILN_INLINE void prefetch([[maybe_unused]] const operand_place& c,
                                      [[maybe_unused]] step_options options) {
         constexpr const loop_operand& o = operand<K>;
-        if constexpr (o.is_prefetched && o.how == access::dense) {
+        if constexpr (o.is_prefetched && o.how == access::dense &&
+                      !(KILN_TUNED_FOR_ZEN && l.reads_plain_rows())) {
             constexpr int lines = (body.lanes * o.bytes() * o.step + line_bytes - 1) / line_bytes;
             constexpr int rows = body.rows, span = o.row_span;
             if (K >= l.loads && options.streams) return;
@@ -22415,14 +22437,13 @@ private:
         auto narrow = totals::template first<narrow_lanes>();
         w.template for_each<l.kept, l.column_level()>(b, [&](const window& term) KILN_INLINE_LAMBDA {
             if constexpr (wide_lanes > narrow_lanes)
-                for (index x = 0;;) {
-                    const index stop =
-                        l.sums_in_parts ? lesser_of(x + rounded_terms * wide_lanes, whole) : whole;
-                    for (; keeps_going(x < stop); x += wide_lanes)
-                        loop_step<Lowered, Loop, true>::take(term.c, x, {wide_lanes, 1, false, &b}, &wide);
-                    if (!l.sums_in_parts || is_usual(stop == whole)) break;
-                    narrow = totals::merged(narrow, totals::template halved<narrow_lanes>(wide));
-                    wide = totals::template first<wide_lanes>();
+                for (index x = 0; keeps_going(x < whole);) {
+                    loop_step<Lowered, Loop, true>::take(term.c, x, {wide_lanes, 1, false, &b}, &wide);
+                    x += wide_lanes;
+                    if constexpr (l.sums_in_parts)
+                        if (is_rare(x % (rounded_terms * wide_lanes) == 0))
+                            narrow = totals::merged(narrow, totals::template halved<narrow_lanes>(wide)),
+                            wide = totals::template first<wide_lanes>();
                 }
             using body = loop_step<Lowered, Loop, false>;
             if constexpr (l.cost <= most_unmasked_row_cost) {

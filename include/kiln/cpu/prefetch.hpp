@@ -13,8 +13,7 @@ namespace kiln::KILN_DETAIL {
     const nests_view& made = f.code.lowered;
     const stage& s = f.p.stages[made.nests[nest].stage];
     const loop& l = made.loop_of(nest);
-    b.prefetches =
-        l.form != loop_form::along || l.prefetches_far || l.cost >= least_prefetching_cost || !runs_on_zen();
+    b.prefetches = !l.reads_plain_rows() || !runs_on_zen();
     for (int k = 0; k < l.loads + l.stores; ++k) {
         const loop_operand& o = made.operand(l, k);
         if (!o.is_prefetched) continue;

@@ -50,8 +50,26 @@ inline void copy_long_rows(std::byte* to, index to_row, const std::byte* from, i
     copier_for(bytes)(to, to_row, from, from_row, rows, bytes);
 }
 
+/// Fills four bytes or more of each row with the row's one `Pixel`, which has fewer.
+template <class Pixel>
+inline void spread_pixels(std::byte* to, index to_row, const std::byte* from, index from_row, index rows,
+                          index bytes) {
+    constexpr index run = sizeof(std::uint32_t);
+    for (; rows > 0; --rows, to += to_row, from += from_row) {
+        Pixel pixel;
+        __builtin_memcpy(&pixel, from, sizeof(pixel));
+        const std::uint32_t word = pixel * (UINT32_MAX / static_cast<Pixel>(-1));
+        for (index at = 0; at < bytes - run; at += run) __builtin_memcpy(to + at, &word, run);
+        __builtin_memcpy(to + bytes - run, &word, run);
+    }
+}
+
 /// The columns are pixels of so many bytes, and are copied one by one.
 [[gnu::always_inline]] inline void copy_stretch(const block_move& m, index pixel) {
+    if (m.from_column == 0 && m.to_column == pixel && pixel <= 2 && m.columns * pixel >= 4)
+        return (pixel == 1 ? spread_pixels<std::uint8_t>
+                           : spread_pixels<std::uint16_t>)(m.to, m.to_row, m.from, m.from_row, m.rows,
+                                                           m.columns * pixel);
     const bool is_tall = m.rows >= m.columns;
     for (index i = 0; i < (is_tall ? m.columns : m.rows); ++i)
         if (is_tall)

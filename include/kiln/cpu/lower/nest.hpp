@@ -96,6 +96,11 @@ struct loop {
     loop_body wide = {}, narrow = {};
 
     constexpr bool is_cut_into_blocks() const { return totals > 0 && !is_recurrence && !is_running; }
+    /// A cheap reduction that reads one row after another, or whole lines. Zen fetches those best by itself.
+    constexpr bool reads_plain_rows() const {
+        return form == loop_form::along && !prefetches_far && cost < least_prefetching_cost &&
+               (reduced == 1 || has_one_row || narrow.lanes * widest_bytes == line_bytes);
+    }
     constexpr int levels() const { return kept + reduced; }
     constexpr int operands() const { return loads + stores + totals; }
     constexpr int column_level() const { return form == loop_form::along ? levels() - 1 : kept - 1; }

@@ -130,14 +130,13 @@ private:
         auto narrow = totals::template first<narrow_lanes>();
         w.template for_each<l.kept, l.column_level()>(b, [&](const window& term) KILN_INLINE_LAMBDA {
             if constexpr (wide_lanes > narrow_lanes)
-                for (index x = 0;;) {
-                    const index stop =
-                        l.sums_in_parts ? lesser_of(x + rounded_terms * wide_lanes, whole) : whole;
-                    for (; keeps_going(x < stop); x += wide_lanes)
-                        loop_step<Lowered, Loop, true>::take(term.c, x, {wide_lanes, 1, false, &b}, &wide);
-                    if (!l.sums_in_parts || is_usual(stop == whole)) break;
-                    narrow = totals::merged(narrow, totals::template halved<narrow_lanes>(wide));
-                    wide = totals::template first<wide_lanes>();
+                for (index x = 0; keeps_going(x < whole);) {
+                    loop_step<Lowered, Loop, true>::take(term.c, x, {wide_lanes, 1, false, &b}, &wide);
+                    x += wide_lanes;
+                    if constexpr (l.sums_in_parts)
+                        if (is_rare(x % (rounded_terms * wide_lanes) == 0))
+                            narrow = totals::merged(narrow, totals::template halved<narrow_lanes>(wide)),
+                            wide = totals::template first<wide_lanes>();
                 }
             using body = loop_step<Lowered, Loop, false>;
             if constexpr (l.cost <= most_unmasked_row_cost) {

@@ -176,7 +176,8 @@ struct step_memory {
     static KILN_INLINE void prefetch([[maybe_unused]] const operand_place& c,
                                      [[maybe_unused]] step_options options) {
         constexpr const loop_operand& o = operand<K>;
-        if constexpr (o.is_prefetched && o.how == access::dense) {
+        if constexpr (o.is_prefetched && o.how == access::dense &&
+                      !(KILN_TUNED_FOR_ZEN && l.reads_plain_rows())) {
             constexpr int lines = (body.lanes * o.bytes() * o.step + line_bytes - 1) / line_bytes;
             constexpr int rows = body.rows, span = o.row_span;
             if (K >= l.loads && options.streams) return;
