@@ -4782,13 +4782,14 @@ struct instruction {
     int joined = 0;  // lookups, one for each channel, that follow each other and read whole pixels together
     word bits = 0;   // of a constant; the range of a cast to a wider integer; the bytes of a looked-up pixel;
                      // the order of a whole pixel's channels, or of a shuffle's lanes; a constant divisor
-    bool is_bounded = false;       // exp's source is not above 0, a quotient is moderate, or see `mark_bound`
-    bool counts_from_end = false;  // a lookup's negative index does
-    bool is_even = false;          // a lookup's index is the same in every lane
-    bool may_mix_lanes = false;    // a cast of bytes whose lanes are only added up
-    bool is_from_block = false;    // a position counts from where its block starts
-    bool is_hidden = false;        // from the optimiser: see `hide_long_choices` and `hide_shared_loads`
-    bool is_hoisted = false;       // by the C++ compiler, so it costs nothing
+    bool is_bounded = false;            // exp's source is not above 0, or a quotient is moderate
+    bool takes_bound = false;           // an extreme's second source is a constant that is no NaN
+    bool counts_from_end = false;       // a lookup's negative index does
+    bool is_even = false;               // a lookup's index is the same in every lane
+    bool may_mix_lanes = false;         // a cast of bytes whose lanes are only added up
+    bool is_from_block = false;         // a position counts from where its block starts
+    bool is_hidden = false;             // from the optimiser: see `hide_long_choices` and `hide_shared_loads`
+    bool is_hoisted = false;            // by the C++ compiler, so it costs nothing
     std::uint32_t reciprocal_rest = 0;  // what a divisor's rounded reciprocal lacks, where that is of use
 
     constexpr bool operator==(const instruction&) const = default;
@@ -8641,17 +8642,27 @@ public:
         for (int k = 0; k < s_.loads + s_.stores; ++k) {
             const stage_operand& o = p_.operand(s_, k);
             const access how = access_of(k);
+            const element type = p_.buffers[o.buffer].type.element;
+            const int step = step_in_loop(k, how);
             const bool lacks_rows = k < s_.loads && row_ != none && !has_axis(axes_covered(o), row_);
             operands.push_back(
-                {how, p_.buffers[o.buffer].type.element, o.pixel.channels, o.row_span, o.column_span,
-                 o.has_close_taps, o.is_prefetched && step_of(k) > 0, lacks_rows, step_in_loop(k, how),
-                 s_.is_never_cut() && how == access::spaced && may_be_adjacent(k), repeats_of(k),
-                 how == access::rows && step_in_loop(k, how) == 1 &&
-                     stride_along(k, column_) == bytes_of(p_.buffers[o.buffer].type.element)});
+                {.how = how,
+                 .type = type,
+                 .channels = o.pixel.channels,
+                 .row_span = o.row_span,
+                 .column_span = o.column_span,
+                 .has_close_taps = o.has_close_taps,
+                 .is_prefetched = o.is_prefetched && step_of(k) > 0,
+                 .is_same_for_all_rows = lacks_rows,
+                 .step = step,
+                 .may_be_adjacent = s_.is_never_cut() && how == access::spaced && may_be_adjacent(k),
+                 .repeats = repeats_of(k),
+                 .has_dense_rows =
+                     how == access::rows && step == 1 && stride_along(k, column_) == bytes_of(type)});
             check_positions(k);
             if (how == access::dense) check_columns(k);
-            nest_.pins_columns = nest_.pins_columns || how == access::scalar || how == access::rows ||
-                                 operands.back().step == 0;
+            nest_.pins_columns =
+                nest_.pins_columns || how == access::scalar || how == access::rows || step == 0;
             shares_loads = shares_loads || (lacks_rows && is_worth_sharing(how));
             gathers = gathers || o.scattered != 0;
         }
@@ -9431,6 +9442,7 @@ public:
         add_axis(distance_from_zero(o.step), [](index) { return index{0}; });
         for (index i = 0; o.step < 0 && 2 * i < count_; ++i) std::swap(offsets_[i], offsets_[count_ - 1 - i]);
         move_.cell = count_ * bytes_, move_.fill = repeated_fill(o.operand->fill, bytes_);
+        even_step_ = find_even_step();
     }
 
     index cell_bytes() const { return move_.cell; }
@@ -9469,8 +9481,9 @@ public:
             move_.to = to, move_.from = from, move_.count = cells;
             return pick_(&move_);
         }
-        if (const index step = even_step(); step != outside && stride == bytes_)
-            return f.copy(bytes_, {to, move_.cell, bytes_, from + offsets_[0], stride, step, cells, count_});
+        if (stride == bytes_ && even_step_ != outside)
+            return f.copy(bytes_,
+                          {to, move_.cell, bytes_, from + offsets_[0], stride, even_step_, cells, count_});
         constexpr void (*by_size[])(const cell_pattern&, std::byte*, const std::byte*, index, index) = {
             copy_each<1>, copy_each<2>, copy_each<4>, copy_each<8>};
         by_size[__builtin_ctz(bytes_)](*this, to, from, stride, cells);
@@ -9480,7 +9493,7 @@ private:
     static constexpr index outside = INT64_MIN, least_width = 16;
 
     /// From each element to the next, if that is the same for all, as in a transposed row. Else `outside`.
-    index even_step() const {
+    index find_even_step() const {
         if (count_ < 2 || offsets_[0] == outside) return outside;
         for (index i = 1; i < count_; ++i)
             if (offsets_[i] == outside || offsets_[i] - offsets_[i - 1] != offsets_[1] - offsets_[0])
@@ -9560,7 +9573,7 @@ private:
     }
 
     index* offsets_;  // in bytes, or `outside`
-    index count_ = 1;
+    index count_ = 1, even_step_ = outside;
     int bytes_;
     cell_move move_{};
     void (*pick_)(const cell_move*) = nullptr;
@@ -12646,6 +12659,11 @@ KILN_END_EXACT_MATH
 KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL {
+
+/// A build that chooses its set at run time gets SSE2 on so few processors that it compiles no second loops
+/// for short rows there. They change no result.
+template <class Isa>
+inline constexpr bool is_last_resort = KILN_DISPATCHES && Isa::bytes == 16;
 
 /// Calls `Kernel::run(args...)`, which is `KILN_INLINE`, compiled for `Isa` whatever the -m flags are.
 /// Pass vectors in and out by pointer: the caller may be built for a narrower set.
@@ -16480,9 +16498,8 @@ private:
         if (loops_.column == none) return false;
         loops_.row = loops_.innermost(~only_axis(loops_.column));
         const index columns = loops_.extent(loops_.column);
-        for (int i = 0;
-             i < loops_.count && is_free && columns < few_rows && loops_.extent(loops_.row) < few_rows; ++i)
-            if (loops_.extent(loops_.axes[i]) >= few_rows * few_rows) loops_.row = loops_.axes[i];
+        if (is_free && columns < few_rows && loops_.extent(loops_.row) < few_rows)
+            take_rows_across_planes(few_rows * few_rows);
         if (is_free && columns <= most_channels && !s_.has_pixels && gathers_pixels()) {
             loops_.channel = loops_.column, loops_.column = loops_.row;
             loops_.row = loops_.innermost(~only_axis(loops_.channel) & ~only_axis(loops_.column));
@@ -16503,15 +16520,17 @@ private:
             loops_.row = loops_.denser_axis(k);
             return true;
         }
-        if (loops_.extent(loops_.row) * columns < least_block_elements) take_rows_across_planes();
+        if (loops_.extent(loops_.row) * columns < least_block_elements) take_rows_across_planes(0);
         return false;
     }
 
-    /// A block for each small plane would be mostly set-up, so a block takes one row of many.
-    void take_rows_across_planes() {
+    /// A block for each small plane would be mostly set-up, so a block takes one row of many: at `least` so
+    /// many.
+    void take_rows_across_planes(index least) {
         for (int i = 0; i < loops_.count; ++i)
             if (const int axis = loops_.axes[i];
-                axis != loops_.column && loops_.extent(axis) > loops_.extent(loops_.row))
+                axis != loops_.column &&
+                loops_.extent(axis) >= greater_of(least, loops_.extent(loops_.row) + 1))
                 loops_.row = axis;
     }
 
@@ -21573,7 +21592,7 @@ private:
 
         if constexpr (i.code == ir::opcode::exp && i.is_bounded)
             r.own::of[target] = lanewise::on_registers<lanewise::exp_of_non_positive>(r.first::of[x]);
-        else if constexpr ((i.code == ir::opcode::minimum || i.code == ir::opcode::maximum) && i.is_bounded)
+        else if constexpr (i.takes_bound)
             r.own::of[target] = lanewise::bounded_by<(i.code == ir::opcode::maximum), (i.bits == 0)>(
                 r.own::of[x], r.own::of[y]);
         else if constexpr (i.code == ir::opcode::floor_divide && i.bits != 0)
@@ -22017,7 +22036,7 @@ private:
                 o.row_span + o.column_span > 0 || o.channels > 1 || o.repeats > 1)
                 return false;
         return l.form == loop_form::map && l.cost <= most_short_row_cost && window::spreads_scalars &&
-               window::may_have_adjacent_rows;
+               window::may_have_adjacent_rows && !is_last_resort<typename Lowered::isa>;
     }();
 
     /// A number for each row keeps short rows from being one, but a step can still take several. Returns
@@ -22316,7 +22335,7 @@ namespace kiln::KILN_DETAIL {
 
 /// Takes as many rows as a vector has lanes, and folds their totals into one vector. Each row's lanes meet in
 /// the same order, whichever rows it is folded with.
-template <class Lowered, int Loop>
+template <class Lowered, int Loop, bool IsInlined = false>
 class reduced_loop {
 public:
     static KILN_INLINE void run(const block* given) {
@@ -22338,8 +22357,8 @@ private:
     static constexpr int wide_lanes = l.wide.lanes, narrow_lanes = l.narrow.lanes;
     static constexpr int lanes = lesser_of(lesser_of(narrow_lanes, totals::register_lanes), most_folded_rows);
     static constexpr bool has_one_step_rows = l.reduced == 1 && l.cost <= most_short_row_cost;
-    static constexpr bool may_pack =
-        has_one_step_rows && l.totals == 1 && lanes == narrow_lanes && lanes >= 4;
+    static constexpr bool may_pack = has_one_step_rows && l.totals == 1 && lanes == narrow_lanes &&
+                                     lanes >= 4 && !is_last_resort<typename Lowered::isa>;
     static constexpr bool unrolls_rows = l.cost <= most_unrolled_row_cost;
     using folded = decltype(totals::widened(totals::template first<lanes>()));
     using repeated_rows = std::byte[window::operands][lanes * sizeof(index)];
@@ -22355,11 +22374,10 @@ private:
 
     static KILN_INLINE void run_rows(const block& b, window w) {
         index left = window::rows_of(b);
-        [[maybe_unused]] repeated_rows room;
         if constexpr (may_pack && (unrolls_rows || window::may_have_adjacent_rows))
             if (const index columns = window::columns_of(b);
                 left >= lanes && columns <= (unrolls_rows ? lanes : lanes / 2) && columns > 0)
-                run_short_rows(b, w, room, left / lanes, columns), left %= lanes;
+                run_short_rows(b, w, left & -lanes, columns), w.step_rows(left & -lanes), left &= lanes - 1;
         for (; left > 0; left -= lanes) {
             const index columns = window::columns_of(b), count = lesser_of(left, lanes);
             const window first = w;
@@ -22380,40 +22398,54 @@ private:
 
     /// Where the rows are adjacent, a step takes as many as fit, each in a run of lanes. That is how they
     /// would lie part of the way through their fold.
-    static KILN_INLINE void run_short_rows(const block& b, window& w, repeated_rows& room, index groups,
-                                           index columns) {
-        const int whole = columns <= 2 ? 2 : 2 << (31 - __builtin_clz(static_cast<unsigned>(columns - 1)));
-        const int run =
-            w.has_adjacent_rows(columns) && (whole == columns || spreader::exists) ? whole : lanes;
-        const index rows = lanes >> __builtin_ctz(run);
-        if (rows > 1) w.repeat_shared_rows(room, rows * columns, columns);
-        const short_step step{
-            w.strides_of_rows(rows),
-            {.count = rows * columns, .rows = rows, .columns = lanewise::lane_repeats::of(columns)},
-            run,
-            run > columns && run < lanes,
-            spreader(run, static_cast<int>(columns))};
-        do {
-            const window first = w;
-            folded held[lanes];
-            for (int i = 0; i < (unrolls_rows ? 1 : run); ++i)
-                held[i] = total_of_short_row(w, step.options), w.move_by(step.strides);
-            take_runs<2>(w, step, held);
-            deliver(b, first, held[0], lanes);
-        } while (--groups != 0);
+    static KILN_INLINE void run_short_rows(const block& b, const window& w, index rows, index columns) {
+        const index whole = columns <= 2 ? 2 : 2 << (31 - __builtin_clz(static_cast<unsigned>(columns - 1)));
+        const bool are_adjacent = w.has_adjacent_rows(columns);
+        if constexpr (unrolls_rows && l.reads_plain_rows())
+            if (whole == columns && whole < lanes && are_adjacent)
+                return window::template call<short_rows<true>, IsInlined>(b, w, rows, columns, whole);
+        const index run = are_adjacent && (whole == columns || spreader::exists) ? whole : lanes;
+        window::template call<short_rows<false>, IsInlined>(b, w, rows, columns, run);
     }
+
+    /// Where a cheap body waits for memory, masks would slow the steps that leave no lane idle by a quarter.
+    template <bool FillsLanes>
+    struct short_rows {
+        static KILN_INLINE void run(const block& b, const window& given, index left, index columns,
+                                    index run) {
+            window w = given.with_strides();
+            repeated_rows room;
+            const index rows = lanes >> __builtin_ctzll(run);
+            if (rows > 1) w.repeat_shared_rows(room, rows * columns, columns);
+            const short_step step{w.strides_of_rows(rows),
+                                  {.count = FillsLanes ? lanes : rows * columns,
+                                   .rows = rows,
+                                   .columns = lanewise::lane_repeats::of(columns)},
+                                  static_cast<int>(run),
+                                  run > columns && run < lanes,
+                                  spreader(static_cast<int>(run), static_cast<int>(columns))};
+            do {
+                const window first = w;
+                folded held[lanes];
+                for (int i = 0; i < (unrolls_rows ? 1 : run); ++i)
+                    held[i] = total_of_short_row(w, step.options), w.move_by(step.strides);
+                take_runs<2, FillsLanes>(w, step, held);
+                deliver(b, first, held[0], lanes);
+            } while ((left -= lanes) != 0);
+        }
+    };
 
     /// Leaves `Run / 2` totals that cover all the rows. If the rows are unrolled, only so many steps are
     /// taken yet.
-    template <int Run>
+    template <int Run, bool FillsLanes>
     static KILN_INLINE void take_runs(window& w, const short_step& step, folded* held) {
         for_each_below<unrolls_rows ? Run / 2 : 0>(0, [&](int i) KILN_INLINE_LAMBDA {
             held[Run / 2 + i] = total_of_short_row(w, step.options), w.move_by(step.strides);
         });
-        if constexpr (Run < lanes) {
+        if constexpr (Run < (FillsLanes ? lanes / 2 : lanes)) {
             if (step.run > Run)
-                take_runs<2 * Run>(w, step, held);
-            else if constexpr (spreader::exists)
+                take_runs<2 * Run, FillsLanes>(w, step, held);
+            else if constexpr (spreader::exists && !FillsLanes)
                 if (step.spreads)
                     for_each_below<Run>(0, [&](int i) KILN_INLINE_LAMBDA {
                         held[i] = totals::picked(step.to_runs, held[i]);
@@ -23049,10 +23081,11 @@ namespace kiln::KILN_DETAIL {
 template <class Lowered, int Loop, bool IsInlined = false>
 using loop_for =
     std::conditional_t<Lowered::lists.loops[Loop].form != loop_form::along,
-                       std::conditional_t<!IsInlined && is_cheap_map(Lowered::lists.loops[Loop]),
+                       std::conditional_t<!IsInlined && !is_last_resort<typename Lowered::isa> &&
+                                              is_cheap_map(Lowered::lists.loops[Loop]),
                                           cached_map<Lowered, Loop>, kept_loop<Lowered, Loop, IsInlined>>,
                        std::conditional_t<Lowered::lists.loops[Loop].is_running, running_loop<Lowered, Loop>,
-                                          reduced_loop<Lowered, Loop>>>;
+                                          reduced_loop<Lowered, Loop, IsInlined>>>;
 
 /// The most terms of one result that a block may have. The inner reduced level has `run` of them, and the
 /// leading operand steps along it by `pitch`.
@@ -29326,10 +29359,10 @@ constexpr void mark_bound(instruction& i, const instruction* code) {
     if (code[i.sources[0]].kind == instruction_kind::constant) std::swap(i.sources[0], i.sources[1]);
     const instruction& bound = code[i.sources[1]];
     const word magnitude = i.type == element::f32 ? bound.bits & INT32_MAX : magnitude_of(bound.bits);
-    i.is_bounded = bound.kind == instruction_kind::constant &&
-                   magnitude <= (i.type == element::f32 ? 0x7F800000 : infinity_word) &&
-                   (magnitude != 0 || i.code == ir::opcode::maximum);
-    if (i.is_bounded) i.bits = magnitude;
+    i.takes_bound = bound.kind == instruction_kind::constant &&
+                    magnitude <= (i.type == element::f32 ? 0x7F800000 : infinity_word) &&
+                    (magnitude != 0 || i.code == ir::opcode::maximum);
+    if (i.takes_bound) i.bits = magnitude;
 }
 
 /// Gives such a cast the place of its load, a division of i32s by a constant that divisor, and an extreme its
@@ -38234,10 +38267,11 @@ namespace kiln::KILN_DETAIL {
 
 /// The constant widths of a pad. Both are 0 for any other value.
 struct margins {
+    ir::operation op;
     index before = 0, after = 0;
 
-    constexpr explicit margins(ir::value v) {
-        const ir::operation op = made_by(v, ir::opcode::shift);
+    constexpr margins() = default;
+    constexpr explicit margins(ir::value v) : op(made_by(v, ir::opcode::shift)) {
         if (!op || !v.has_one_use() || op.attribute(2) != static_cast<index>(ir::border_mode::constant))
             return;
         const index axis = op.attribute(0), offset = op.attribute(1);
@@ -38252,7 +38286,8 @@ struct margins {
     constexpr bool exist() const { return before + after > 0; }
 };
 
-constexpr void join_margins(ir::operation pad, margins widths) {
+constexpr void join_margins(const margins& widths) {
+    const ir::operation pad = widths.op;
     const ir::builder before(pad);
     const ir::type whole = pad.result().type();
     const int axis = static_cast<int>(pad.attribute(0));
@@ -38269,14 +38304,14 @@ constexpr void join_margins(ir::operation pad, margins widths) {
 
 /// A long axis outside the pads may be a batch of short rows or small planes, which are better as cells.
 constexpr void frame_result(ir::value result) {
-    list<ir::operation> pads;
+    list<margins> pads;
     axis_set padded = 0;
-    for (ir::value v = result; margins(v).exist(); v = pads.back().source(0)) {
-        pads.push_back(v.defining_op());
-        padded |= only_axis(static_cast<int>(pads.back().attribute(0)));
+    for (margins pad(result); pad.exist(); pad = margins(pad.op.source(0))) {
+        pads.push_back(pad);
+        padded |= only_axis(static_cast<int>(pad.op.attribute(0)));
     }
     if (padded == 0 || (long_axes(result.type()) & ~padded & (only_axis(last_axis(padded)) - 1)) != 0) return;
-    for (const ir::operation pad : pads) join_margins(pad, margins(pad.result()));
+    for (const margins& pad : pads) join_margins(pad);
 }
 
 }  // namespace kiln::KILN_DETAIL

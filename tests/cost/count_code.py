@@ -21,6 +21,7 @@ MOST_INSTRUCTIONS = {
     "softmax": 3550,
     "symmetrise": 1000,
     "padded": 550,
+    "smoothed": 2200,
 }
 MOST_SOFTMAX_BYTES = 72_000
 

@@ -57,6 +57,13 @@ void padded(float* to, const float* from, kiln::index n) {
     framed.into(kiln::view(to, kiln::shape(n + 2, n)))(kiln::view(from, kiln::shape(n, n)));
 }
 
+void smoothed(float* to, const float* from, kiln::index n) {
+    static constexpr kiln::kernel box{[](value x) {
+        return correlate(correlate(x, {1, 1, 1}, 1, kiln::border::edge), {1, 1, 1}, 0, kiln::border::edge);
+    }};
+    box.into(kiln::view(to, kiln::shape(n, n)))(kiln::view(from, kiln::shape(n, n)));
+}
+
 struct small_call {
     std::string_view name;
     routine run;
@@ -67,7 +74,7 @@ constexpr std::array calls{
     small_call{"kalman", kalman, 17},       small_call{"matrix_by_vector", matrix_by_vector, 8},
     small_call{"pitched", pitched, 2.5F},   small_call{"row_sums", row_sums, 8},
     small_call{"softmax", softmax, 0.125F}, small_call{"symmetrise", symmetrise, 2},
-    small_call{"padded", padded, 3}};
+    small_call{"padded", padded, 3},        small_call{"smoothed", smoothed, 9}};
 
 }  // namespace
 

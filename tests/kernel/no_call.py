@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 
 SOURCE = Path(__file__).with_name("long_kernel.cpp")
-# enter<Isa, kept_loop<Lowered, Loop>> and its inner loops, mangled.
-LOOP_NAME = r"_?_ZN4kiln6detail\w*5enter\S*kept_loop\S*"
+# enter<Isa, kept_loop<Lowered, Loop>>, the same for cached_map, and their inner loops, mangled.
+LOOP_NAME = r"_?_ZN4kiln6detail\w*5enter\S*(?:kept_loop|cached_map)\S*"
 WIDE_LOOP = re.compile(rf"^{LOOP_NAME}:.*?\.cfi_endproc", re.DOTALL | re.MULTILINE)
 CALL = re.compile(rf"^\s+(?:callq?|blr?)\s+(?!_*stack_chk_fail|{LOOP_NAME})\S.*", re.MULTILINE)
 

@@ -8,10 +8,11 @@ namespace kiln::KILN_DETAIL {
 
 /// The constant widths of a pad. Both are 0 for any other value.
 struct margins {
+    ir::operation op;
     index before = 0, after = 0;
 
-    constexpr explicit margins(ir::value v) {
-        const ir::operation op = made_by(v, ir::opcode::shift);
+    constexpr margins() = default;
+    constexpr explicit margins(ir::value v) : op(made_by(v, ir::opcode::shift)) {
         if (!op || !v.has_one_use() || op.attribute(2) != static_cast<index>(ir::border_mode::constant))
             return;
         const index axis = op.attribute(0), offset = op.attribute(1);
@@ -26,7 +27,8 @@ struct margins {
     constexpr bool exist() const { return before + after > 0; }
 };
 
-constexpr void join_margins(ir::operation pad, margins widths) {
+constexpr void join_margins(const margins& widths) {
+    const ir::operation pad = widths.op;
     const ir::builder before(pad);
     const ir::type whole = pad.result().type();
     const int axis = static_cast<int>(pad.attribute(0));
@@ -43,14 +45,14 @@ constexpr void join_margins(ir::operation pad, margins widths) {
 
 /// A long axis outside the pads may be a batch of short rows or small planes, which are better as cells.
 constexpr void frame_result(ir::value result) {
-    list<ir::operation> pads;
+    list<margins> pads;
     axis_set padded = 0;
-    for (ir::value v = result; margins(v).exist(); v = pads.back().source(0)) {
-        pads.push_back(v.defining_op());
-        padded |= only_axis(static_cast<int>(pads.back().attribute(0)));
+    for (margins pad(result); pad.exist(); pad = margins(pad.op.source(0))) {
+        pads.push_back(pad);
+        padded |= only_axis(static_cast<int>(pad.op.attribute(0)));
     }
     if (padded == 0 || (long_axes(result.type()) & ~padded & (only_axis(last_axis(padded)) - 1)) != 0) return;
-    for (const ir::operation pad : pads) join_margins(pad, margins(pad.result()));
+    for (const margins& pad : pads) join_margins(pad);
 }
 
 }  // namespace kiln::KILN_DETAIL

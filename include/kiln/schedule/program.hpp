@@ -184,13 +184,14 @@ struct instruction {
     int joined = 0;  // lookups, one for each channel, that follow each other and read whole pixels together
     word bits = 0;   // of a constant; the range of a cast to a wider integer; the bytes of a looked-up pixel;
                      // the order of a whole pixel's channels, or of a shuffle's lanes; a constant divisor
-    bool is_bounded = false;       // exp's source is not above 0, a quotient is moderate, or see `mark_bound`
-    bool counts_from_end = false;  // a lookup's negative index does
-    bool is_even = false;          // a lookup's index is the same in every lane
-    bool may_mix_lanes = false;    // a cast of bytes whose lanes are only added up
-    bool is_from_block = false;    // a position counts from where its block starts
-    bool is_hidden = false;        // from the optimiser: see `hide_long_choices` and `hide_shared_loads`
-    bool is_hoisted = false;       // by the C++ compiler, so it costs nothing
+    bool is_bounded = false;            // exp's source is not above 0, or a quotient is moderate
+    bool takes_bound = false;           // an extreme's second source is a constant that is no NaN
+    bool counts_from_end = false;       // a lookup's negative index does
+    bool is_even = false;               // a lookup's index is the same in every lane
+    bool may_mix_lanes = false;         // a cast of bytes whose lanes are only added up
+    bool is_from_block = false;         // a position counts from where its block starts
+    bool is_hidden = false;             // from the optimiser: see `hide_long_choices` and `hide_shared_loads`
+    bool is_hoisted = false;            // by the C++ compiler, so it costs nothing
     std::uint32_t reciprocal_rest = 0;  // what a divisor's rounded reciprocal lacks, where that is of use
 
     constexpr bool operator==(const instruction&) const = default;

@@ -12,6 +12,7 @@
 #include "kiln/schedule/split_reduction.hpp"
 #include "kiln/schedule/split_short_rows.hpp"
 #include "kiln/schedule/split_summary.hpp"
+#include "kiln/schedule/spread_over_pieces.hpp"
 #include "kiln/schedule/unroll_reduction.hpp"
 
 namespace kiln::KILN_DETAIL {

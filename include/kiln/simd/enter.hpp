@@ -9,6 +9,11 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL {
 
+/// A build that chooses its set at run time gets SSE2 on so few processors that it compiles no second loops
+/// for short rows there. They change no result.
+template <class Isa>
+inline constexpr bool is_last_resort = KILN_DISPATCHES && Isa::bytes == 16;
+
 /// Calls `Kernel::run(args...)`, which is `KILN_INLINE`, compiled for `Isa` whatever the -m flags are.
 /// Pass vectors in and out by pointer: the caller may be built for a narrower set.
 template <class Isa, class Kernel, class... Args>

@@ -35,6 +35,7 @@ public:
         add_axis(distance_from_zero(o.step), [](index) { return index{0}; });
         for (index i = 0; o.step < 0 && 2 * i < count_; ++i) std::swap(offsets_[i], offsets_[count_ - 1 - i]);
         move_.cell = count_ * bytes_, move_.fill = repeated_fill(o.operand->fill, bytes_);
+        even_step_ = find_even_step();
     }
 
     index cell_bytes() const { return move_.cell; }
@@ -73,8 +74,9 @@ public:
             move_.to = to, move_.from = from, move_.count = cells;
             return pick_(&move_);
         }
-        if (const index step = even_step(); step != outside && stride == bytes_)
-            return f.copy(bytes_, {to, move_.cell, bytes_, from + offsets_[0], stride, step, cells, count_});
+        if (stride == bytes_ && even_step_ != outside)
+            return f.copy(bytes_,
+                          {to, move_.cell, bytes_, from + offsets_[0], stride, even_step_, cells, count_});
         constexpr void (*by_size[])(const cell_pattern&, std::byte*, const std::byte*, index, index) = {
             copy_each<1>, copy_each<2>, copy_each<4>, copy_each<8>};
         by_size[__builtin_ctz(bytes_)](*this, to, from, stride, cells);
@@ -84,7 +86,7 @@ private:
     static constexpr index outside = INT64_MIN, least_width = 16;
 
     /// From each element to the next, if that is the same for all, as in a transposed row. Else `outside`.
-    index even_step() const {
+    index find_even_step() const {
         if (count_ < 2 || offsets_[0] == outside) return outside;
         for (index i = 1; i < count_; ++i)
             if (offsets_[i] == outside || offsets_[i] - offsets_[i - 1] != offsets_[1] - offsets_[0])
@@ -164,7 +166,7 @@ private:
     }
 
     index* offsets_;  // in bytes, or `outside`
-    index count_ = 1;
+    index count_ = 1, even_step_ = outside;
     int bytes_;
     cell_move move_{};
     void (*pick_)(const cell_move*) = nullptr;

@@ -101,9 +101,8 @@ private:
         if (loops_.column == none) return false;
         loops_.row = loops_.innermost(~only_axis(loops_.column));
         const index columns = loops_.extent(loops_.column);
-        for (int i = 0;
-             i < loops_.count && is_free && columns < few_rows && loops_.extent(loops_.row) < few_rows; ++i)
-            if (loops_.extent(loops_.axes[i]) >= few_rows * few_rows) loops_.row = loops_.axes[i];
+        if (is_free && columns < few_rows && loops_.extent(loops_.row) < few_rows)
+            take_rows_across_planes(few_rows * few_rows);
         if (is_free && columns <= most_channels && !s_.has_pixels && gathers_pixels()) {
             loops_.channel = loops_.column, loops_.column = loops_.row;
             loops_.row = loops_.innermost(~only_axis(loops_.channel) & ~only_axis(loops_.column));
@@ -124,15 +123,17 @@ private:
             loops_.row = loops_.denser_axis(k);
             return true;
         }
-        if (loops_.extent(loops_.row) * columns < least_block_elements) take_rows_across_planes();
+        if (loops_.extent(loops_.row) * columns < least_block_elements) take_rows_across_planes(0);
         return false;
     }
 
-    /// A block for each small plane would be mostly set-up, so a block takes one row of many.
-    void take_rows_across_planes() {
+    /// A block for each small plane would be mostly set-up, so a block takes one row of many: at `least` so
+    /// many.
+    void take_rows_across_planes(index least) {
         for (int i = 0; i < loops_.count; ++i)
             if (const int axis = loops_.axes[i];
-                axis != loops_.column && loops_.extent(axis) > loops_.extent(loops_.row))
+                axis != loops_.column &&
+                loops_.extent(axis) >= greater_of(least, loops_.extent(loops_.row) + 1))
                 loops_.row = axis;
     }
 

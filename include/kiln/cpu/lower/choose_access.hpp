@@ -62,17 +62,27 @@ public:
         for (int k = 0; k < s_.loads + s_.stores; ++k) {
             const stage_operand& o = p_.operand(s_, k);
             const access how = access_of(k);
+            const element type = p_.buffers[o.buffer].type.element;
+            const int step = step_in_loop(k, how);
             const bool lacks_rows = k < s_.loads && row_ != none && !has_axis(axes_covered(o), row_);
             operands.push_back(
-                {how, p_.buffers[o.buffer].type.element, o.pixel.channels, o.row_span, o.column_span,
-                 o.has_close_taps, o.is_prefetched && step_of(k) > 0, lacks_rows, step_in_loop(k, how),
-                 s_.is_never_cut() && how == access::spaced && may_be_adjacent(k), repeats_of(k),
-                 how == access::rows && step_in_loop(k, how) == 1 &&
-                     stride_along(k, column_) == bytes_of(p_.buffers[o.buffer].type.element)});
+                {.how = how,
+                 .type = type,
+                 .channels = o.pixel.channels,
+                 .row_span = o.row_span,
+                 .column_span = o.column_span,
+                 .has_close_taps = o.has_close_taps,
+                 .is_prefetched = o.is_prefetched && step_of(k) > 0,
+                 .is_same_for_all_rows = lacks_rows,
+                 .step = step,
+                 .may_be_adjacent = s_.is_never_cut() && how == access::spaced && may_be_adjacent(k),
+                 .repeats = repeats_of(k),
+                 .has_dense_rows =
+                     how == access::rows && step == 1 && stride_along(k, column_) == bytes_of(type)});
             check_positions(k);
             if (how == access::dense) check_columns(k);
-            nest_.pins_columns = nest_.pins_columns || how == access::scalar || how == access::rows ||
-                                 operands.back().step == 0;
+            nest_.pins_columns =
+                nest_.pins_columns || how == access::scalar || how == access::rows || step == 0;
             shares_loads = shares_loads || (lacks_rows && is_worth_sharing(how));
             gathers = gathers || o.scattered != 0;
         }

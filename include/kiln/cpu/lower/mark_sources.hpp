@@ -23,10 +23,10 @@ constexpr void mark_bound(instruction& i, const instruction* code) {
     if (code[i.sources[0]].kind == instruction_kind::constant) std::swap(i.sources[0], i.sources[1]);
     const instruction& bound = code[i.sources[1]];
     const word magnitude = i.type == element::f32 ? bound.bits & INT32_MAX : magnitude_of(bound.bits);
-    i.is_bounded = bound.kind == instruction_kind::constant &&
-                   magnitude <= (i.type == element::f32 ? 0x7F800000 : infinity_word) &&
-                   (magnitude != 0 || i.code == ir::opcode::maximum);
-    if (i.is_bounded) i.bits = magnitude;
+    i.takes_bound = bound.kind == instruction_kind::constant &&
+                    magnitude <= (i.type == element::f32 ? 0x7F800000 : infinity_word) &&
+                    (magnitude != 0 || i.code == ir::opcode::maximum);
+    if (i.takes_bound) i.bits = magnitude;
 }
 
 /// Gives such a cast the place of its load, a division of i32s by a constant that divisor, and an extreme its

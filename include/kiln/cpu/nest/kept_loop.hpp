@@ -77,7 +77,7 @@ private:
                 o.row_span + o.column_span > 0 || o.channels > 1 || o.repeats > 1)
                 return false;
         return l.form == loop_form::map && l.cost <= most_short_row_cost && window::spreads_scalars &&
-               window::may_have_adjacent_rows;
+               window::may_have_adjacent_rows && !is_last_resort<typename Lowered::isa>;
     }();
 
     /// A number for each row keeps short rows from being one, but a step can still take several. Returns

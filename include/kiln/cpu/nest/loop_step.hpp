@@ -167,7 +167,7 @@ private:
 
         if constexpr (i.code == ir::opcode::exp && i.is_bounded)
             r.own::of[target] = lanewise::on_registers<lanewise::exp_of_non_positive>(r.first::of[x]);
-        else if constexpr ((i.code == ir::opcode::minimum || i.code == ir::opcode::maximum) && i.is_bounded)
+        else if constexpr (i.takes_bound)
             r.own::of[target] = lanewise::bounded_by<(i.code == ir::opcode::maximum), (i.bits == 0)>(
                 r.own::of[x], r.own::of[y]);
         else if constexpr (i.code == ir::opcode::floor_divide && i.bits != 0)

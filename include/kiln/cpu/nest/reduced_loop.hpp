@@ -9,7 +9,7 @@ namespace kiln::KILN_DETAIL {
 
 /// Takes as many rows as a vector has lanes, and folds their totals into one vector. Each row's lanes meet in
 /// the same order, whichever rows it is folded with.
-template <class Lowered, int Loop>
+template <class Lowered, int Loop, bool IsInlined = false>
 class reduced_loop {
 public:
     static KILN_INLINE void run(const block* given) {
@@ -31,8 +31,8 @@ private:
     static constexpr int wide_lanes = l.wide.lanes, narrow_lanes = l.narrow.lanes;
     static constexpr int lanes = lesser_of(lesser_of(narrow_lanes, totals::register_lanes), most_folded_rows);
     static constexpr bool has_one_step_rows = l.reduced == 1 && l.cost <= most_short_row_cost;
-    static constexpr bool may_pack =
-        has_one_step_rows && l.totals == 1 && lanes == narrow_lanes && lanes >= 4;
+    static constexpr bool may_pack = has_one_step_rows && l.totals == 1 && lanes == narrow_lanes &&
+                                     lanes >= 4 && !is_last_resort<typename Lowered::isa>;
     static constexpr bool unrolls_rows = l.cost <= most_unrolled_row_cost;
     using folded = decltype(totals::widened(totals::template first<lanes>()));
     using repeated_rows = std::byte[window::operands][lanes * sizeof(index)];
@@ -48,11 +48,10 @@ private:
 
     static KILN_INLINE void run_rows(const block& b, window w) {
         index left = window::rows_of(b);
-        [[maybe_unused]] repeated_rows room;
         if constexpr (may_pack && (unrolls_rows || window::may_have_adjacent_rows))
             if (const index columns = window::columns_of(b);
                 left >= lanes && columns <= (unrolls_rows ? lanes : lanes / 2) && columns > 0)
-                run_short_rows(b, w, room, left / lanes, columns), left %= lanes;
+                run_short_rows(b, w, left & -lanes, columns), w.step_rows(left & -lanes), left &= lanes - 1;
         for (; left > 0; left -= lanes) {
             const index columns = window::columns_of(b), count = lesser_of(left, lanes);
             const window first = w;
@@ -73,40 +72,54 @@ private:
 
     /// Where the rows are adjacent, a step takes as many as fit, each in a run of lanes. That is how they
     /// would lie part of the way through their fold.
-    static KILN_INLINE void run_short_rows(const block& b, window& w, repeated_rows& room, index groups,
-                                           index columns) {
-        const int whole = columns <= 2 ? 2 : 2 << (31 - __builtin_clz(static_cast<unsigned>(columns - 1)));
-        const int run =
-            w.has_adjacent_rows(columns) && (whole == columns || spreader::exists) ? whole : lanes;
-        const index rows = lanes >> __builtin_ctz(run);
-        if (rows > 1) w.repeat_shared_rows(room, rows * columns, columns);
-        const short_step step{
-            w.strides_of_rows(rows),
-            {.count = rows * columns, .rows = rows, .columns = lanewise::lane_repeats::of(columns)},
-            run,
-            run > columns && run < lanes,
-            spreader(run, static_cast<int>(columns))};
-        do {
-            const window first = w;
-            folded held[lanes];
-            for (int i = 0; i < (unrolls_rows ? 1 : run); ++i)
-                held[i] = total_of_short_row(w, step.options), w.move_by(step.strides);
-            take_runs<2>(w, step, held);
-            deliver(b, first, held[0], lanes);
-        } while (--groups != 0);
+    static KILN_INLINE void run_short_rows(const block& b, const window& w, index rows, index columns) {
+        const index whole = columns <= 2 ? 2 : 2 << (31 - __builtin_clz(static_cast<unsigned>(columns - 1)));
+        const bool are_adjacent = w.has_adjacent_rows(columns);
+        if constexpr (unrolls_rows && l.reads_plain_rows())
+            if (whole == columns && whole < lanes && are_adjacent)
+                return window::template call<short_rows<true>, IsInlined>(b, w, rows, columns, whole);
+        const index run = are_adjacent && (whole == columns || spreader::exists) ? whole : lanes;
+        window::template call<short_rows<false>, IsInlined>(b, w, rows, columns, run);
     }
+
+    /// Where a cheap body waits for memory, masks would slow the steps that leave no lane idle by a quarter.
+    template <bool FillsLanes>
+    struct short_rows {
+        static KILN_INLINE void run(const block& b, const window& given, index left, index columns,
+                                    index run) {
+            window w = given.with_strides();
+            repeated_rows room;
+            const index rows = lanes >> __builtin_ctzll(run);
+            if (rows > 1) w.repeat_shared_rows(room, rows * columns, columns);
+            const short_step step{w.strides_of_rows(rows),
+                                  {.count = FillsLanes ? lanes : rows * columns,
+                                   .rows = rows,
+                                   .columns = lanewise::lane_repeats::of(columns)},
+                                  static_cast<int>(run),
+                                  run > columns && run < lanes,
+                                  spreader(static_cast<int>(run), static_cast<int>(columns))};
+            do {
+                const window first = w;
+                folded held[lanes];
+                for (int i = 0; i < (unrolls_rows ? 1 : run); ++i)
+                    held[i] = total_of_short_row(w, step.options), w.move_by(step.strides);
+                take_runs<2, FillsLanes>(w, step, held);
+                deliver(b, first, held[0], lanes);
+            } while ((left -= lanes) != 0);
+        }
+    };
 
     /// Leaves `Run / 2` totals that cover all the rows. If the rows are unrolled, only so many steps are
     /// taken yet.
-    template <int Run>
+    template <int Run, bool FillsLanes>
     static KILN_INLINE void take_runs(window& w, const short_step& step, folded* held) {
         for_each_below<unrolls_rows ? Run / 2 : 0>(0, [&](int i) KILN_INLINE_LAMBDA {
             held[Run / 2 + i] = total_of_short_row(w, step.options), w.move_by(step.strides);
         });
-        if constexpr (Run < lanes) {
+        if constexpr (Run < (FillsLanes ? lanes / 2 : lanes)) {
             if (step.run > Run)
-                take_runs<2 * Run>(w, step, held);
-            else if constexpr (spreader::exists)
+                take_runs<2 * Run, FillsLanes>(w, step, held);
+            else if constexpr (spreader::exists && !FillsLanes)
                 if (step.spreads)
                     for_each_below<Run>(0, [&](int i) KILN_INLINE_LAMBDA {
                         held[i] = totals::picked(step.to_runs, held[i]);

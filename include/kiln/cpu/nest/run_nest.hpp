@@ -19,10 +19,11 @@ namespace kiln::KILN_DETAIL {
 template <class Lowered, int Loop, bool IsInlined = false>
 using loop_for =
     std::conditional_t<Lowered::lists.loops[Loop].form != loop_form::along,
-                       std::conditional_t<!IsInlined && is_cheap_map(Lowered::lists.loops[Loop]),
+                       std::conditional_t<!IsInlined && !is_last_resort<typename Lowered::isa> &&
+                                              is_cheap_map(Lowered::lists.loops[Loop]),
                                           cached_map<Lowered, Loop>, kept_loop<Lowered, Loop, IsInlined>>,
                        std::conditional_t<Lowered::lists.loops[Loop].is_running, running_loop<Lowered, Loop>,
-                                          reduced_loop<Lowered, Loop>>>;
+                                          reduced_loop<Lowered, Loop, IsInlined>>>;
 
 /// The most terms of one result that a block may have. The inner reduced level has `run` of them, and the
 /// leading operand steps along it by `pitch`.
