@@ -3,6 +3,7 @@
 
 #include "kiln/cpu/code.hpp"
 #include "kiln/cpu/lower/choose_access.hpp"
+#include "kiln/util/unrolled.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -53,8 +54,8 @@ struct placed_operand {
     return r;
 }
 
-[[gnu::noinline]] inline void place_operand(const frame& f, const stage& s, int k, const box& b,
-                                            placed_operand& placed) {
+KILN_LAUNCHER inline void place_operand(const frame& f, const stage& s, int k, const box& b,
+                                        placed_operand& placed) {
     const stage_operand& o = f.p.operand(s, k);
     const ir::type& t = f.p.buffers[o.buffer].type;
     const memory& m = f.memories[o.buffer];
@@ -65,10 +66,19 @@ struct placed_operand {
     if (o.pixel.inner != none && f.size(t.extents[o.pixel.inner]) != 1)
         placed.channel_strides[0] = m.strides[o.pixel.inner];
     if (o.pixel.outer != none) placed.channel_strides[1] = m.strides[o.pixel.outer];
+    // Most coordinates have no chain, and lie in a buffer that is held whole.
+    const bool is_plain = !s.has_unlike_results && (f.regions == nullptr || f.p.tile_under(o.buffer) == none);
     for (int axis = o.is_table ? 1 : 0; axis < t.rank; ++axis) {
         const int along = o.at[axis].axis;
         const index first = along == none ? 0 : b.start[along];
         const index n = f.size(t.extents[axis]);
+        if (o.at[axis].chain == none && is_plain) {
+            if (n == 1) continue;
+            placed.data += (first + o.at[axis].offset) * m.strides[axis];
+            if (along != none && b.extent[along] + s.span_of(o, along) > 1)
+                placed.strides[along] = m.strides[axis];
+            continue;
+        }
         if (k >= s.loads && first >= n) placed.is_dropped = true;
         const index count = along == none ? 1 : b.extent[along] + s.span_of(o, along);
         const run r = first_run(f, o, axis, first, count);
