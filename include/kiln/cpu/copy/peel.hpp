@@ -161,7 +161,7 @@ private:
     /// Behind a `repeat` or a `tile`, rows that lie a period apart are even in every load. A short pattern
     /// along them is then the same in all, so it is staged as one row.
     bool choose_phases() {
-        index phases = 0;
+        index phases = 0, pattern = 0;
         bool has_cycles = false;
         for (int k = 0; k < loop_.loads; ++k) {
             const operand& o = operands_[k];
@@ -173,12 +173,12 @@ private:
             if (o.across->is_even()) continue;
             const bool has_one_row = o.down->cycle > 0 || o.pitch == 0 || rows_ == 1;
             if (!o.across->has_many_cycles(columns_) || !has_one_row) return false;
-            pattern_ = o.across->cycle;
+            pattern = o.across->cycle;
         }
         const bool suits =
-            pattern_ > 0 || (has_cycles ? rows_ >= least_cycles * phases
-                                        : phases > 0 && phases <= most_phases && !copies_to_output_);
-        if (suits) phases_ = greater_of(phases, 1), copies_to_output_ = false;
+            pattern > 0 || (has_cycles ? rows_ >= least_cycles * phases
+                                       : phases > 0 && phases <= most_phases && !copies_to_output_);
+        if (suits) phases_ = greater_of(phases, 1), pattern_ = pattern, copies_to_output_ = false;
         return suits;
     }
 
@@ -248,9 +248,15 @@ private:
                 y = stop - step;
             const index even = locate_rows(y), most = peels_columns_ || is_short_ ? most_rows_ : stop;
             rows = phases_ > 0 ? parts_of(stop - y, phases_) : stop - y < most + step ? stop - y : most;
-            if (!is_short_ && even < rows) rows = even >= step ? even - even % step : lesser_of(rows, step);
+            if (!is_short_ && phases_ == 0 && even < rows)
+                rows = even >= step ? even - even % step : lesser_of(rows, step);
             run_rows(y, rows, even >= rows && !is_short_ && phases_ == 0);
         }
+    }
+
+    index slope_of_phase(const mapped_level& rows) const {
+        if (rows.cycle > 0) return 0;
+        return rows.period == phases_ ? 1 : phases_;
     }
 
     /// Returns how many rows from `y`, or of its phase, lie evenly in every operand.
@@ -260,12 +266,8 @@ private:
             operand& o = operands_[k];
             if (!o.may_be_staged) continue;
             o.rows = o.locate_row(f_, y);
-            if (phases_ == 0)
-                even = lesser_of(even, o.even_rows());
-            else
-                o.rows.length = endless, o.rows.slope = o.down->cycle > 0           ? 0
-                                                        : o.down->period == phases_ ? 1
-                                                                                    : phases_;
+            if (phases_ > 0) o.rows.length = endless, o.rows.slope = slope_of_phase(*o.down);
+            even = lesser_of(even, o.even_rows());
         }
         return even;
     }

@@ -15,7 +15,8 @@ class staged_whole {
 
     struct is_mapped {
         constexpr bool operator()(int k) const {
-            return is_uneven(Program::view, Program::lists.operand(s, k));
+            return place::made.operand(l, k).is_in_memory() &&
+                   is_uneven(Program::view, Program::lists.operand(s, k));
         }
     };
 
