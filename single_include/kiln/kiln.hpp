@@ -1624,6 +1624,26 @@ constexpr index apply_border(ir::border_mode mode, index i, index n) {
 
 // ==== kiln/util/list.hpp
 
+// ==== kiln/util/opaque.hpp
+
+namespace kiln::KILN_DETAIL {
+
+/// The same pointer or integer, from which the compiler can work out nothing ahead of this point.
+template <class T>
+[[gnu::always_inline]] inline T opaque(T value) {
+    asm volatile("" : "+r"(value));
+    return value;
+}
+
+/// For the source of a copy that may be made of constants. With AVX-512, g++ 12.1 and 12.2 store the words
+/// `a a 0 0` as `a a a a` if they know them (GCC bug 108599).
+template <class T>
+[[gnu::always_inline]] inline const T* with_unknown_contents(const T* source) {
+    return opaque(source);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln::KILN_DETAIL {
 
 /// A growable array for constant expressions. std::vector costs the compilers several times the steps, and
@@ -1682,6 +1702,7 @@ public:
     constexpr void assign(const T* given, int n) {
         count = 0;
         reserve(n);
+        if (!__builtin_is_constant_evaluated()) given = with_unknown_contents(given);
         for (int i = 0; i < n; ++i) items[i] = given[i];
         count = n;
     }
@@ -20420,13 +20441,6 @@ KILN_INLINE void fetch_line(std::uintptr_t address) {
     __builtin_prefetch(reinterpret_cast<const void*>(address), 0, Locality);
 }
 
-/// The same value, from which the compiler can work out nothing ahead of this point.
-template <class T>
-KILN_INLINE T not_hoisted(T value) {
-    asm volatile("" : "+r"(value));
-    return value;
-}
-
 /// For the test of the loop that takes most of the time. g++ would guess the most deeply nested loop to be
 /// that, and give it the registers.
 KILN_INLINE bool keeps_going(bool is_so) {
@@ -20578,8 +20592,8 @@ struct step_memory {
             constexpr int lines = (body.lanes * o.bytes() * o.step + line_bytes - 1) / line_bytes;
             constexpr int rows = body.rows, span = o.row_span;
             if (K >= l.loads && options.streams) return;
-            const auto at = not_hoisted(reinterpret_cast<std::uintptr_t>(c.at));
-            const index row = rows + span > 1 ? not_hoisted(c.row) : 0;
+            const auto at = opaque(reinterpret_cast<std::uintptr_t>(c.at));
+            const index row = rows + span > 1 ? opaque(c.row) : 0;
             const std::uintptr_t ahead = at + options.fetching->operands[K].ahead;
 #pragma GCC unroll 32
             for (int i = 0; i < rows * lines; ++i)
@@ -28333,7 +28347,8 @@ struct nested_list {
         if (static_cast<index>(items.size()) != *extents) {
             fail("tensor: ragged braces: a list of ", items.size(), " beside a list of ", *extents);
         }
-        for (const auto& item : items) out = inner::flatten(item, extents + 1, out);
+        const auto* const first = with_unknown_contents(items.begin());
+        for (std::size_t i = 0; i < items.size(); ++i) out = inner::flatten(first[i], extents + 1, out);
         return out;
     }
 };
@@ -28477,7 +28492,7 @@ public:
     KILN_ABI tensor(const tensor& other) : base(other) {
         if (other.data() == nullptr) return;
         storage_ = detail::storage(static_cast<index>(bytes()));
-        std::memcpy(storage_.data(), other.data(), bytes());
+        std::memcpy(storage_.data(), detail::with_unknown_contents(other.data()), bytes());
     }
     KILN_ABI tensor(tensor&& other) noexcept
         : base(other), storage_(detail::take_storage(std::move(other))) {}

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <initializer_list>
 
 #include "kiln/util/error.hpp"
 #include "kiln/util/index.hpp"
+#include "kiln/util/opaque.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -30,7 +32,8 @@ struct nested_list {
         if (static_cast<index>(items.size()) != *extents) {
             fail("tensor: ragged braces: a list of ", items.size(), " beside a list of ", *extents);
         }
-        for (const auto& item : items) out = inner::flatten(item, extents + 1, out);
+        const auto* const first = with_unknown_contents(items.begin());
+        for (std::size_t i = 0; i < items.size(); ++i) out = inner::flatten(first[i], extents + 1, out);
         return out;
     }
 };

@@ -13,6 +13,7 @@
 #include "kiln/tensor/shape.hpp"
 #include "kiln/tensor/storage.hpp"
 #include "kiln/tensor/view.hpp"
+#include "kiln/util/opaque.hpp"
 
 namespace kiln {
 namespace KILN_DETAIL {
@@ -83,7 +84,7 @@ public:
     KILN_ABI tensor(const tensor& other) : base(other) {
         if (other.data() == nullptr) return;
         storage_ = detail::storage(static_cast<index>(bytes()));
-        std::memcpy(storage_.data(), other.data(), bytes());
+        std::memcpy(storage_.data(), detail::with_unknown_contents(other.data()), bytes());
     }
     KILN_ABI tensor(tensor&& other) noexcept
         : base(other), storage_(detail::take_storage(std::move(other))) {}

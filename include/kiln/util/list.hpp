@@ -2,7 +2,7 @@
 
 #include <initializer_list>
 
-#include "kiln/util/abi.hpp"
+#include "kiln/util/opaque.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -62,6 +62,7 @@ public:
     constexpr void assign(const T* given, int n) {
         count = 0;
         reserve(n);
+        if (!__builtin_is_constant_evaluated()) given = with_unknown_contents(given);
         for (int i = 0; i < n; ++i) items[i] = given[i];
         count = n;
     }

@@ -3,6 +3,7 @@
 
 #include "kiln/cpu/code.hpp"
 #include "kiln/cpu/nest/lane_format.hpp"
+#include "kiln/util/opaque.hpp"
 
 KILN_BEGIN_EXACT_MATH
 
@@ -21,13 +22,6 @@ template <int Locality>
 KILN_INLINE void fetch_line(std::uintptr_t address) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     __builtin_prefetch(reinterpret_cast<const void*>(address), 0, Locality);
-}
-
-/// The same value, from which the compiler can work out nothing ahead of this point.
-template <class T>
-KILN_INLINE T not_hoisted(T value) {
-    asm volatile("" : "+r"(value));
-    return value;
 }
 
 /// For the test of the loop that takes most of the time. g++ would guess the most deeply nested loop to be
@@ -181,8 +175,8 @@ struct step_memory {
             constexpr int lines = (body.lanes * o.bytes() * o.step + line_bytes - 1) / line_bytes;
             constexpr int rows = body.rows, span = o.row_span;
             if (K >= l.loads && options.streams) return;
-            const auto at = not_hoisted(reinterpret_cast<std::uintptr_t>(c.at));
-            const index row = rows + span > 1 ? not_hoisted(c.row) : 0;
+            const auto at = opaque(reinterpret_cast<std::uintptr_t>(c.at));
+            const index row = rows + span > 1 ? opaque(c.row) : 0;
             const std::uintptr_t ahead = at + options.fetching->operands[K].ahead;
 #pragma GCC unroll 32
             for (int i = 0; i < rows * lines; ++i)
