@@ -4634,6 +4634,10 @@ struct any_integer {
 
 namespace kiln::KILN_DETAIL {
 
+constexpr int first_axis(axis_set set) { return set == 0 ? none : __builtin_ctz(set); }
+constexpr int last_axis(axis_set set) { return set == 0 ? none : 31 - __builtin_clz(set); }
+constexpr axis_set axis_or_none(int axis) { return axis == none ? 0 : only_axis(axis); }
+
 /// Sizes of work, in elements. They are the same for every instruction set, so that one plan serves all.
 struct granularity {
     // What a sweep's stages visit for one tile; it stays in a second-level cache. A halo is computed twice,
@@ -5605,7 +5609,7 @@ inline constexpr index least_prefetched_bytes = 1 << 20, least_prefetched_bytes_
 inline constexpr index least_large_bytes =
     KILN_TUNED_FOR_ZEN ? least_prefetched_bytes_on_zen : least_prefetched_bytes;
 inline constexpr index prefetch_distance = 4096;
-/// A cheaper term of a reduction down the rows has enough loads in flight without that.
+/// A cheaper term of a reduction down long rows has enough loads in flight without that.
 inline constexpr int least_prefetching_cost = 4;
 /// In a shorter row, the steps up to the first whole line cost more than aligned or streamed stores save. A
 /// step of several rows has to take them row by row. Zen gains little from aligning stores that are cached.
@@ -6161,12 +6165,12 @@ constexpr void mark_products(program& p) {
             w.product = s, w.has_tile_buffers = true;
 }
 
-/// Memory serves reads and writes quicker together than in turn. So where the stage that writes a sweep's
-/// results reads an input too, it alone asks for the next tile of it.
+/// Memory serves reads and writes quicker together than in turn. So where the stage that writes a tiled
+/// sweep's results reads an input too, it alone asks for the next tile of it.
 constexpr void prefetch_beside_stores(program& p) {
     for (const sweep& w : p.sweeps) {
         const stage& last = p.stages[w.first_stage + w.stages - 1];
-        if (last.kind != stage_kind::map || last.is_copy || last.is_stencil) continue;
+        if (!w.has_tile_buffers || last.kind != stage_kind::map || last.is_copy || last.is_stencil) continue;
         for (int k = 0; k < last.loads; ++k)
             for (int i = p.stages[w.first_stage].first_operand; i < last.first_operand; ++i)
                 if (p.operand(last, k).is_prefetched && p.operands[i].buffer == p.operand(last, k).buffer &&
@@ -6207,7 +6211,7 @@ constexpr void weigh_stages(program& p) {
     for (int i = 0, swept = p.swept_stages(); i < swept; ++i) {
         stage& s = p.stages[i];
         if (const axis_set axes = long_axes(s.loop); axes != 0 && !s.is_product)
-            if (const int root = s.follows[31 - __builtin_clz(axes)]; root != none)
+            if (const int root = s.follows[last_axis(axes)]; root != none)
                 p.sweeps[s.sweep].vectored |= only_axis(root);
         s.visited = s.is_product ? ~s.reduced : ~0U;
         if (sliding_windows(p, s) != none) s.visited &= ~only_axis(s.loop.rank - 1);
@@ -8410,10 +8414,6 @@ struct frame : locator {
 
 namespace kiln::KILN_DETAIL {
 
-constexpr int first_axis(axis_set set) { return set == 0 ? none : __builtin_ctz(set); }
-constexpr int last_axis(axis_set set) { return set == 0 ? none : 31 - __builtin_clz(set); }
-constexpr axis_set axis_or_none(int axis) { return axis == none ? 0 : only_axis(axis); }
-
 /// The axis along which a stage reads the rows that it looks up, or none.
 constexpr int axis_of_table_rows(const program_view& p, const stage& s) {
     for (int k = 0; k < s.loads; ++k)
@@ -10038,7 +10038,9 @@ namespace kiln::KILN_DETAIL {
     const nests_view& made = f.code.lowered;
     const stage& s = f.p.stages[made.nests[nest].stage];
     const loop& l = made.loop_of(nest);
-    b.prefetches = !l.reads_plain_rows() || !runs_on_zen();
+    const bool reads_streams = l.form == loop_form::down && l.cost < least_prefetching_cost &&
+                               b.extents[l.column_level()] * l.widest_bytes >= stream_pitch;
+    b.prefetches = !reads_streams && (!l.reads_plain_rows() || !runs_on_zen());
     for (int k = 0; k < l.loads + l.stores; ++k) {
         const loop_operand& o = made.operand(l, k);
         if (!o.is_prefetched) continue;
@@ -10837,7 +10839,7 @@ KILN_INLINE with_lanes<V, V::lanes * 2> join(V low, V high) {
         using parts = simd::vec<unsigned_of<used_bytes<V>>, 16 / used_bytes<V>, typename V::isa>;
         return as<whole>(shuffle<parts, alternate<parts::lanes>>(as<parts>(low), as<parts>(high)));
     } else {
-        return shuffle<whole, count_from<0>>(low, high);
+        return leaves_of<V>::template join<whole>(low, high);
     }
 }
 
@@ -10925,6 +10927,12 @@ struct portable_leaves {
     static constexpr bool counts_bits = false;  // `count_bits`
 
     KILN_LOWERED_LEAVES(KILN_INLINE)
+
+    /// Of two whole registers, into one of twice their size.
+    template <class R, class V>
+    static KILN_INLINE R join(V low, V high) {
+        return shuffle<R, count_from<0>>(low, high);
+    }
 
     /// Hides where a value came from, so that the compiler cannot merge the operations on its two sides.
     /// Nor can it tell that two values hidden with different tags are the same.
@@ -11350,6 +11358,16 @@ struct leaves<simd::avx2> : leaves<simd::sse2> {
             return __builtin_ia32_pmovmskb256(raw_of<char, sizeof(M)>(m.raw)) != 0;
     }
 
+#if !defined(__clang__)
+    /// For a shuffle, g++ 12 clears the upper half of each register first, and cannot fold a load.
+    template <class R, class V>
+    static KILN_LEAF_AVX2 R join(V low, V high) {
+        using half = raw_of<float, 16>;
+        return {decltype(R::raw)(
+            __builtin_ia32_vinsertf128_ps256(__builtin_ia32_ps256_ps(half(low.raw)), half(high.raw), 1))};
+    }
+#endif
+
     template <class V>
     static KILN_LEAF_AVX2 V fma(V a, V b, V c) {
 #if __has_builtin(__builtin_elementwise_fma)
@@ -11481,6 +11499,19 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
 #endif
 
     KILN_VEX_LEAVES(KILN_LEAF_AVX512)
+
+#if !defined(__clang__)
+    template <class R, class V>
+    static KILN_LEAF_AVX512 R join(V low, V high) {
+        if constexpr (sizeof(R) < 64) {
+            return narrower::join<R>(low, high);
+        } else {
+            using half = raw_of<double, 32>;
+            return {decltype(R::raw)(__builtin_ia32_insertf64x4_mask(
+                __builtin_ia32_pd512_256pd(half(low.raw)), half(high.raw), 1, raw_of<double, 64>{}, 0xff))};
+        }
+    }
+#endif
 
     template <class V>
     static KILN_LEAF_AVX512 V count_bits(V a) {
@@ -17603,7 +17634,7 @@ struct word_table {
                 }
             }
             if (span >= least_prefetched_table) fetch_beside(offsets[0]);
-            if constexpr (gathers<Isa>) to = gathered(offsets);
+            if constexpr (gathers<Isa>) to = gathered(offsets, count);
             return gathers<Isa>;
         }
     }
@@ -17638,21 +17669,23 @@ private:
     }
 
     template <class Offsets>
-    KILN_INLINE rebind<word, Offsets> gathered(Offsets offsets) const {
-        if constexpr (Bytes >= 4) return whole_words(offsets);
+    KILN_INLINE rebind<word, Offsets> gathered(Offsets offsets, index count) const {
+        if constexpr (Bytes >= 4) return whole_words(offsets, count);
         // A word that would pass the table's end is read from further back.
         const Offsets safe = simd::minimum(offsets, simd::splat<Offsets>(static_cast<int>(span - 4)));
         const auto early = simd::cast<word>(simd::subtract(offsets, safe));
-        return {whole_words(safe).raw >> (early.raw << 3)};
+        return {whole_words(safe, count).raw >> (early.raw << 3)};
     }
 
     template <class Offsets>
-    KILN_INLINE rebind<word, Offsets> whole_words(Offsets offsets) const {
+    KILN_INLINE rebind<word, Offsets> whole_words(Offsets offsets, [[maybe_unused]] index count) const {
         using Words = rebind<word, Offsets>;
-        if constexpr (used_bytes<Words> > 32)
-            return join(whole_words(low_half(offsets)), whole_words(high_half(offsets)));
-        else
+        if constexpr (used_bytes<Words> > 32) {
+            const auto low = whole_words(low_half(offsets), count);
+            return join(low, count > Words::lanes / 2 ? whole_words(high_half(offsets), count) : low);
+        } else {
             return gather_words<Words>(table, offsets);
+        }
     }
 };
 
@@ -17844,13 +17877,39 @@ KILN_INLINE V read_fourths(const Address& address, int at) {
     }
 }
 
+/// Two channels of eight bytes, from `offset`, of the pixels of every other lane from `at`.
+template <class V, class Address>
+KILN_INLINE V read_pairs(const Address& address, int at, int offset) {
+    if constexpr (V::lanes > 2) {
+        using half = with_lanes<V, V::lanes / 2>;
+        return join(read_pairs<half>(address, at, offset),
+                    read_pairs<half>(address, at + half::lanes, offset));
+    } else {
+        return read<V>(address(at) + offset);
+    }
+}
+
+template <int Lanes, int Place>
+constexpr int lane_of_pairs(int i) {
+    return i / 2 * 2 + Place + i % 2 * Lanes;
+}
+
 template <int Channels, class V, class Address>
 KILN_INLINE void read_pixels(V* to, const Address& address, int first) {
     if constexpr (is_wide<V>) {
         decltype(V::low) low[4], high[4];
         read_pixels<Channels>(low, address, first),
             read_pixels<Channels>(high, address, first + V::lanes / 2);
-        for_each_below<4>(4, [&](int c) KILN_INLINE_LAMBDA { to[c] = {low[c], high[c]}; });
+        for_each_below<Channels>(Channels, [&](int c) KILN_INLINE_LAMBDA { to[c] = {low[c], high[c]}; });
+    } else if constexpr (lane_bytes<V> == 8) {
+        for_each_below<(Channels + 1) / 2>((Channels + 1) / 2, [&](int pair) KILN_INLINE_LAMBDA {
+            // A third channel is read with the second.
+            const int c = 2 * pair + 1 < Channels ? 2 * pair : 1;
+            const V even = read_pairs<V>(address, first, 8 * c),
+                    odd = read_pairs<V>(address, first + 1, 8 * c);
+            to[c] = shuffle<V, lane_of_pairs<V::lanes, 0>>(even, odd);
+            to[c + 1] = shuffle<V, lane_of_pairs<V::lanes, 1>>(even, odd);
+        });
     } else {
         V rows[4], pairs[4];
         for_each_below<4>(
@@ -17866,11 +17925,11 @@ KILN_INLINE void read_pixels(V* to, const Address& address, int first) {
     }
 }
 
-/// As `look_up`, for each of the adjacent channels, which have four bytes. `to` has room for four.
+/// As `look_up`, for each of the adjacent channels, which have four or eight bytes. `to` has room for four.
 template <int Channels, bool CountsFromEnd, class V, class Indices>
 KILN_INLINE void look_up_pixels(V* to, Indices given, const std::byte* table, index stride, index last) {
     constexpr bool has_negatives = CountsFromEnd && std::is_signed_v<lane_of<Indices>>;
-    using Words = rebind<std::uint32_t, with_lanes<V, (V::lanes < 4 ? 4 : V::lanes)>>;
+    using Words = unsigned_vec<with_lanes<V, register_lanes<V>>>;
     Words found[4] = {};
     if (__builtin_expect(last >= 0, 1)) {
         using Offsets = rebind<index, V>;
@@ -22141,8 +22200,10 @@ private:
         } while ((rows -= wide_rows) != 0);
     }
 
-    /// Down the rows first, so that they share the work of leaving lanes idle. The columns before the wide
-    /// part come last.
+    static constexpr bool has_several_narrow_steps = wide_columns > lanes && !l.has_short_rows;
+
+    /// Down the rows first, so that they share the work of leaving lanes idle. The processor cannot foresee
+    /// that order, so they prefetch. The columns before the wide part come last.
     static KILN_INLINE void run_narrow(const block& b, const window& w, wide_part wide, index rows,
                                        index columns) {
         for (index x = wide.stop, stop = columns;;) {
@@ -22155,7 +22216,7 @@ private:
             window row = w.with_strides();
             index left = rows;
             do {
-                step<false>(b, row, x, {count, b.channels});
+                step<false>(b, row, x, {count, b.channels, false, has_several_narrow_steps ? &b : nullptr});
                 row.step_rows(1);
             } while (--left != 0);
             x += count;
@@ -22180,8 +22241,7 @@ private:
         std::remove_const_t<decltype(first)> t[] = {(static_cast<void>(Row), first)...};
         if constexpr (l.form == loop_form::scan && !l.is_recurrence)
             if (b.holds_totals) ((t[Row] = w.template held_totals<width>(Row, x, options.count)), ...);
-        if constexpr (l.form != loop_form::down || l.cost < least_prefetching_cost)
-            options.fetching = nullptr;
+        if constexpr (l.form != loop_form::down) options.fetching = nullptr;
         typename Body::registers r;
         constexpr int prologue = Body::body.prologue;
         if constexpr (prologue > 0) Body::template take_part<0, prologue>(r, w.c, x, options, t);
@@ -22269,9 +22329,9 @@ private:
             return n;
         }();
         const auto head = static_cast<index>((0 - address(l.loads)) * inverse % line_bytes / unit);
+        const bool has_ragged_ends = head > 0 || length % line_bytes != 0;
         if (columns - head < wide_columns || head % most_repeats != 0 ||
-            ((head > 0 || length % line_bytes != 0) &&
-             length < (wide_rows > 1 ? 2 : 1) * least_streamed_row_bytes))
+            (has_ragged_ends && length < (wide_rows > 1 ? 2 : 1) * least_streamed_row_bytes))
             return {};
         std::uintptr_t bits = 0;
         [&]<int... K>(std::integer_sequence<int, K...>) KILN_INLINE_LAMBDA {
@@ -22281,10 +22341,10 @@ private:
                 char{})...};
         }(std::make_integer_sequence<int, l.stores>{});
         const bool streams = b.streams && bits % line_bytes == 0;
-        // The lines at a row's ends are not written whole, so they have to be read. Streamed stores would
-        // wait.
+        // Lines at a row's ends that are not written whole have to be read. Streamed stores would wait.
         for (const index end : {index{0}, length - 1})
-            if (streams && wide_rows == 1) fetch_line<3>(address(l.loads) + 2 * w.c[l.loads].row + end);
+            if (streams && wide_rows == 1 && has_ragged_ends)
+                fetch_line<3>(address(l.loads) + 2 * w.c[l.loads].row + end);
         return {streams || wide_rows == 1 ? head : 0, 0, streams};
     }
 };
@@ -22307,8 +22367,10 @@ class cached_map {
 public:
     static KILN_INLINE void run(const block* given) {
         const index columns = window::columns_of(*given);
-        if (columns < lanes || columns >= any_map::least_aligned_columns || given->prefetches ||
-            given->streams || (!given->may_repeat && (columns & (lanes - 1)) != 0))
+        // Rows that are too short to be streamed are best taken in order, which the processor can foresee.
+        const bool is_far = (given->prefetches || given->streams) && columns >= wide_columns;
+        if (columns < lanes || columns >= any_map::least_aligned_columns || is_far ||
+            (!given->may_repeat && (columns & (lanes - 1)) != 0))
             enter<typename Lowered::isa, any_map>(given);
         else
             enter<typename Lowered::isa, whole_steps>(given);
@@ -29284,8 +29346,8 @@ public:
             for (int c = 0; c < channels; ++c) {
                 instruction own = copy_of(group[c]);
                 own.operand = code_.items[group[0]].operand;
-                if (bytes == 4) own.channel = c, own.joined = channels;
-                moved.items[group[c]] = bytes == 4 ? joined.push_back(own)
+                if (bytes >= 4) own.channel = c, own.joined = channels;
+                moved.items[group[c]] = bytes >= 4 ? joined.push_back(own)
                                                    : add_channel_of_word(joined, own, channels * bytes, c);
             }
         }
@@ -29308,7 +29370,7 @@ private:
             known_.stride(o.buffer, 1) != bytes_of(i.type))
             return 0;
         const index pixel = t.extents[1] * bytes_of(i.type);
-        const bool suits = bytes_of(i.type) == 4 ||
+        const bool suits = bytes_of(i.type) >= 4 ||
                            (is_integer(i.type) && pixel <= 4 && known_.stride(o.buffer, 0) == pixel);
         return suits ? static_cast<int>(t.extents[1]) : 0;
     }
@@ -34890,12 +34952,12 @@ constexpr bool has_few_terms(const ir::type& t, axis_set reduced) {
 constexpr int short_row_of_terms(const ir::type& t, axis_set reduced) {
     const axis_set all = long_axes(t);
     if ((all & reduced) == 0) return none;
-    const int axis = 31 - __builtin_clz(all & reduced);
+    const int axis = last_axis(all & reduced);
     const axis_set outer = all & (only_axis(axis) - 1), inner = all & ~outer & ~only_axis(axis);
     if (t.extents[axis] < 1 || t.extents[axis] > most_written_terms || outer == 0 || count_axes(inner) > 1 ||
         (inner & large_axes(t)) != 0)
         return none;
-    const int rows = 31 - __builtin_clz(outer);
+    const int rows = last_axis(outer);
     return are_many_rows(t.extents[rows]) && !has_axis(reduced, rows) ? axis : none;
 }
 
@@ -35533,7 +35595,7 @@ private:
         const axis_set pixel = pixel_layout_of(t).axes();
         const axis_set before = long_axes(t) & ~pixel;
         if (pixel == 0) return;
-        const axis_set run = pixel | only_axis(31 - __builtin_clz(before));
+        const axis_set run = pixel | only_axis(last_axis(before));
         own.mixes_channels = false;
         const axis_set felt = count_axes(pixel) == 1 ? run : ~0U;
         for (int i = 0; i < r.operands; ++i)
@@ -35666,10 +35728,20 @@ private:
         return ir::is_reduction(user.code()) && (is_weighted || has_axis(user.attribute(0), source.rank()));
     }
 
+    /// Whether a shift only gives each channel another's place, as `roll` does in a cross product. Once the
+    /// pixel is unrolled, no border is left.
+    constexpr bool picks_channels(ir::operation shift) const {
+        const auto axis = static_cast<int>(shift.attribute(0));
+        return shift.attribute(2) != static_cast<int>(ir::border_mode::constant) &&
+               has_axis(pixel_layout_of(shift.result().type()).axes(), axis) &&
+               has_axis(pixel_layout_of(shift.source(0).type()).axes(), axis);
+    }
+
     constexpr void visit_view(ir::operation op, value_facts& own) {
         using enum ir::opcode;
         if (op.code() == take && !takes_by_formula(op)) keep_in_memory(op.source(1));
-        if (op.code() == shift) foresee_stencil(op.source(0), static_cast<int>(op.attribute(0)));
+        const bool is_tap = op.code() == shift && !picks_channels(op);
+        if (is_tap) foresee_stencil(op.source(0), static_cast<int>(op.attribute(0)));
         value_facts& source = facts_[op.source(0).id()];
         const bool fills =
             op.code() == shift && op.attribute(2) == static_cast<int>(ir::border_mode::constant);
@@ -35686,7 +35758,7 @@ private:
         own.gathers_columns =
             op.code() == take && op.attribute(0) + 1 == op.result().rank() && op.result().rank() > 1;
         own.bordered = moves_axes && source.bordered != 0 ? own.varying : source.bordered;
-        if (op.code() == shift) own.bordered |= only_axis(static_cast<int>(op.attribute(0)));
+        if (is_tap) own.bordered |= only_axis(static_cast<int>(op.attribute(0)));
         own.is_plain = source.is_plain && op.code() != expand_dims;
         own.has_fill = fills || source.has_fill;
         own.fill = fills ? op.attribute(3) : source.fill;
@@ -35991,9 +36063,11 @@ protected:
     constexpr void mark_prefetch(stage_operand& o) const {
         const buffer_kind kind = program_.buffers[program_.base_of(o.buffer)].kind;
         const axis_set covered = axes_covered(o);
+        // One that is only repeated along axes between its own, as for each head of a token, still moves on.
+        const axis_set inner_axes = covered == 0 ? 0 : only_axis(last_axis(covered)) - (covered & -covered);
         o.is_prefetched = kind != buffer_kind::tile && kind != buffer_kind::table &&
                           kind != buffer_kind::positions && !o.is_table && covered != 0 &&
-                          (long_axes(stage_.loop) & ~covered) == 0;
+                          (long_axes(stage_.loop) & ~covered & ~inner_axes) == 0;
         const std::uint64_t shift = shift_of(o);
         for (int k = 0; k < loads_.count && o.is_prefetched; ++k)
             o.is_prefetched = loads_.items[k].operand.buffer != o.buffer || loads_.items[k].shift == shift ||
@@ -36436,7 +36510,7 @@ private:
         const ir::type& t = store_.type_of(draft_.demands[state].value);
         const axis_set axes = long_axes(t);
         const bool starts_row =
-            axes == 0 || draft_.maps[draft_.demands[state].map].at[31 - __builtin_clz(axes)].offset == 0;
+            axes == 0 || draft_.maps[draft_.demands[state].map].at[last_axis(axes)].offset == 0;
         instruction_of_[state] =
             total_carrier(program_, stage_, code_).start({.type = t.element, .starts_row = starts_row});
         visited_.push_back(state);
@@ -37218,7 +37292,7 @@ constexpr bool is_index_along(ir::value v, const ir::type& t, int axis) {
 
 /// Whether `v` is each element's row-major position among some axes of a `t`.
 constexpr bool is_position(ir::value v, const ir::type& t, axis_set axes) {
-    const int last = 31 - __builtin_clz(axes);
+    const int last = last_axis(axes);
     if (axes == only_axis(last)) return is_index_along(v, t, last);
     const ir::operation sum = made_by(v, ir::opcode::add);
     for (int side = 0; sum && side < 2; ++side) {
@@ -37706,7 +37780,7 @@ protected:
         pixel_layout pixel = pixel_of(t);
         const axis_set outside = long_axes(t) & ~pixel.axes(), kept = outside & ~s.reduced;
         if (pixel.channels == 1 || (pixel.axes() & s.reduced) != 0 || s.is_product ||
-            !has_axis(s.reduced, 31 - __builtin_clz(outside)))
+            !has_axis(s.reduced, last_axis(outside)))
             return {};
         const auto suits = [&](index channels) {
             return channels * op.operand_count() <= most_carried &&

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "kiln/simd/look_up.hpp"
+#include "kiln/simd/look_up_pixels.hpp"
 #include "simd/harness.hpp"
 #include "support/guarded.hpp"
 
@@ -82,6 +82,50 @@ TEST_CASE("a lookup clamps its indices, and reads nothing outside its table") {
         check_tables<simd::vec<std::uint32_t, words, Isa>, std::int32_t, 3>(memory);
         check_tables<simd::vec<std::uint32_t, words, Isa>, std::int64_t>(memory);
         check_tables<simd::vec<std::uint64_t, words, Isa>, std::int16_t>(memory);
+    });
+}
+
+template <class V, int Channels>
+struct pixel_reader {
+    static KILN_INLINE void run(typename V::value_type* to, const int* indices, table t) {
+        V found[4];
+        kiln::detail::lanewise::look_up_pixels<Channels, true>(
+            found, simd::load<simd::vec<int, V::lanes, typename V::isa>>(indices), t.data, t.stride, t.last);
+        for (index c = 0; c < Channels; ++c) simd::store(to + c * V::lanes, found[c]);
+    }
+};
+
+template <class V, int Channels>
+void check_pixels(const support::guarded_memory& memory) {
+    using T = typename V::value_type;
+    constexpr index entries = 5, stride = Channels * sizeof(T);
+    int indices[V::lanes], wrong = 0;
+    T got[Channels * V::lanes];
+    for (const std::byte* const start : {memory.begin(), memory.end() - entries * stride})
+        for (int first = 0; first < 2 * entries; ++first) {
+            for (int i = 0; i < V::lanes; ++i) indices[i] = (first + 3 * i) % 10 - 5;
+            kiln::detail::enter<typename V::isa, pixel_reader<V, Channels>, T*, const int*, table>(
+                got, indices, {start, stride, entries - 1});
+            for (index c = 0; c < Channels; ++c)
+                for (index i = 0; i < V::lanes; ++i)
+                    wrong += std::memcmp(start + (indices[i] + entries) % entries * stride + c * sizeof(T),
+                                         got + c * V::lanes + i, sizeof(T)) != 0;
+        }
+    INFO(V::isa::name << ": " << V::lanes << " pixels of " << Channels << " channels of " << sizeof(T));
+    CHECK(wrong == 0);
+}
+
+TEST_CASE("a lookup of pixels parts their channels, and reads nothing outside its table") {
+    const support::guarded_memory memory(4096);
+    for (std::byte* at = memory.begin(); at != memory.end(); ++at)
+        *at = static_cast<std::byte>(harness::scramble(at - memory.begin()));
+    harness::for_each_isa([&]<class Isa>() {
+        constexpr int words = Isa::bytes / 4;
+        check_pixels<simd::vec<std::uint32_t, words, Isa>, 3>(memory);
+        check_pixels<simd::vec<std::uint64_t, words / 2, Isa>, 2>(memory);
+        check_pixels<simd::vec<std::uint64_t, words, Isa>, 3>(memory);
+        check_pixels<simd::vec<std::uint64_t, 1, Isa>, 3>(memory);
+        check_pixels<simd::vec<std::uint64_t, 4, Isa>, 4>(memory);
     });
 }
 

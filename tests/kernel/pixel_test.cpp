@@ -106,6 +106,32 @@ TEST_CASE("a table is looked up in one sweep, and an edge clamps the indices") {
     CHECK(order == std::vector{3, 2, 1, 0});
 }
 
+TEST_CASE("points of doubles are looked up with their coordinates") {
+    constexpr kiln::kernel spread{[](value points, value near) {
+        const value d = expand_dims(points, 1) - take(points, near, 0);
+        return sum(d * d, {1, 2});
+    }};
+    for (const index w : widths)
+        check_with_interpreter(spread, 0, noise<double>(kiln::shape(9, 3_c), -99, 99),
+                               noise<int>(kiln::shape(9, w), -9, 8));
+}
+
+TEST_CASE("a roll of a pixel's channels is no stencil, so two cross products are one stage") {
+    constexpr kiln::kernel turned{[](value q, value v) {
+        const auto cross = [](value a, value b) {
+            return roll(a, -1, 1) * roll(b, 1, 1) - roll(a, 1, 1) * roll(b, -1, 1);
+        };
+        const value u = slice(q, 1, 1, 4), t = 2 * cross(u, v);
+        return v + slice(q, 1, 0, 1) * t + cross(u, t);
+    }};
+    STATIC_REQUIRE(
+        turned.plan(kiln::spec<float>(kiln::shape(5000, 4_c)), kiln::spec<float>(kiln::shape(5000, 3_c)))
+            .workspace_bytes() == 0);
+    for (const index w : widths)
+        check_with_interpreter(turned, 0, noise<float>(kiln::shape(w, 4_c), -9, 9),
+                               noise<float>(kiln::shape(w, 3_c), -9, 9));
+}
+
 TEST_CASE("a table's entries can be reshaped once they are looked up") {
     constexpr kiln::kernel k{[](value at) { return reshape(take(kiln::constant({3, 1, 4}), at, 0), {-1}); }};
     CHECK(values(k(kiln::tensor_of<int, 2>{{-1, 1}, {0, 2}})) == harness::numbers{4, 1, 3, 4});

@@ -158,6 +158,27 @@ TEST_CASE("points are looked up whole") {
     }
 }
 
+TEST_CASE("short rows give the same results when there are too many for the cache") {
+    constexpr kiln::kernel scaled{[](value x, value gain) { return x * expand_dims(gain, 1); }};
+    constexpr kiln::kernel pooled{[](value x) { return sum(x, 1); }};
+    for (const index w : {24, 64, 100}) {
+        const index n = 400'000 / w;
+        const auto x = noise<float>(shape(n, 6, w), -9, 9);
+        const auto gain = noise<float>(shape(n, w), -9, 9);
+        const auto products = scaled(x, gain);
+        const auto sums = pooled(x);
+        index wrong = 0;
+        for (index i = 0; i < n; ++i)
+            for (index k = 0; k < w; ++k) {
+                float total = 0;
+                for (index j = 0; j < 6; ++j)
+                    total += x(i, j, k), wrong += products(i, j, k) != x(i, j, k) * gain(i, k) ? 1 : 0;
+                wrong += sums(i, k) != total ? 1 : 0;
+            }
+        CHECK(wrong == 0);
+    }
+}
+
 TEST_CASE("an index or a position that all lanes share is read once") {
     constexpr kiln::kernel polynomial{[](value x, value c) {
         return kiln::fori_loop(0, c.extent(0), [&](value k, value t) { return t * x + c[-1 - k]; }, x * 0);

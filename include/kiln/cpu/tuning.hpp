@@ -117,7 +117,7 @@ inline constexpr index least_prefetched_bytes = 1 << 20, least_prefetched_bytes_
 inline constexpr index least_large_bytes =
     KILN_TUNED_FOR_ZEN ? least_prefetched_bytes_on_zen : least_prefetched_bytes;
 inline constexpr index prefetch_distance = 4096;
-/// A cheaper term of a reduction down the rows has enough loads in flight without that.
+/// A cheaper term of a reduction down long rows has enough loads in flight without that.
 inline constexpr int least_prefetching_cost = 4;
 /// In a shorter row, the steps up to the first whole line cost more than aligned or streamed stores save. A
 /// step of several rows has to take them row by row. Zen gains little from aligning stores that are cached.

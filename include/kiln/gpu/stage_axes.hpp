@@ -6,8 +6,6 @@
 
 namespace kiln::KILN_DETAIL::offload {
 
-constexpr int last_of(axis_set axes) { return axes == 0 ? none : 31 - __builtin_clz(axes); }
-constexpr axis_set set_of(int axis) { return axis == none ? 0 : only_axis(axis); }
 constexpr axis_set kept_axes(const stage& s) { return long_axes(s.loop) & ~s.reduced; }
 constexpr axis_set summed_axes(const stage& s) { return long_axes(s.loop) & s.reduced; }
 constexpr bool is_running_sum(const stage& s) { return s.kind == stage_kind::scan && !s.is_recurrence; }
@@ -20,19 +18,19 @@ constexpr element element_at(const program_view& p, const stage& s, int k) {
 constexpr int axis_along_memory(const program_view& p, const stage& s, const stage_operand& o) {
     const buffer& b = p.buffers[o.buffer];
     for (int axis = b.type.rank - (b.kind == buffer_kind::windows ? 2 : 1); axis >= 0; --axis)
-        if ((set_of(o.at[axis].axis) & long_axes(s.loop)) != 0) return o.at[axis].axis;
+        if ((axis_or_none(o.at[axis].axis) & long_axes(s.loop)) != 0) return o.at[axis].axis;
     return none;
 }
 
 /// Neighbouring threads take neighbouring indices of this axis: a map's stores and a reduction's loads are
 /// then coalesced.
 constexpr int inner_axis(const program_view& p, const stage& s) {
-    if (s.kind == stage_kind::map || s.is_recurrence) return last_of(kept_axes(s));
+    if (s.kind == stage_kind::map || s.is_recurrence) return last_axis(kept_axes(s));
     const axis_set all = long_axes(s.loop);
     for (int k = 0; k < s.loads; ++k)
         if (const stage_operand& o = p.operand(s, k); (all & ~axes_covered(o)) == 0)
             return axis_along_memory(p, s, o);
-    return last_of(all);
+    return last_axis(all);
 }
 
 constexpr bool has_border(const program_view& p, int chain, ir::border_mode mode) {
@@ -82,7 +80,7 @@ struct product_axes {
     constexpr product_axes(const program_view& p, const stage& s) {
         const axis_set kept = kept_axes(s);
         axis_set own[2] = {axes_covered(p.operand(s, 0)), axes_covered(p.operand(s, 1))};
-        if (last_of(kept & own[0] & ~own[1]) > last_of(kept & own[1] & ~own[0])) left = 1, right = 0;
+        if (last_axis(kept & own[0] & ~own[1]) > last_axis(kept & own[1] & ~own[0])) left = 1, right = 0;
         rows = kept & own[left] & ~own[right], columns = kept & own[right] & ~own[left];
         batch = kept & ~rows & ~columns;
     }

@@ -11,12 +11,12 @@ constexpr void mark_products(program& p) {
             w.product = s, w.has_tile_buffers = true;
 }
 
-/// Memory serves reads and writes quicker together than in turn. So where the stage that writes a sweep's
-/// results reads an input too, it alone asks for the next tile of it.
+/// Memory serves reads and writes quicker together than in turn. So where the stage that writes a tiled
+/// sweep's results reads an input too, it alone asks for the next tile of it.
 constexpr void prefetch_beside_stores(program& p) {
     for (const sweep& w : p.sweeps) {
         const stage& last = p.stages[w.first_stage + w.stages - 1];
-        if (last.kind != stage_kind::map || last.is_copy || last.is_stencil) continue;
+        if (!w.has_tile_buffers || last.kind != stage_kind::map || last.is_copy || last.is_stencil) continue;
         for (int k = 0; k < last.loads; ++k)
             for (int i = p.stages[w.first_stage].first_operand; i < last.first_operand; ++i)
                 if (p.operand(last, k).is_prefetched && p.operands[i].buffer == p.operand(last, k).buffer &&
@@ -57,7 +57,7 @@ constexpr void weigh_stages(program& p) {
     for (int i = 0, swept = p.swept_stages(); i < swept; ++i) {
         stage& s = p.stages[i];
         if (const axis_set axes = long_axes(s.loop); axes != 0 && !s.is_product)
-            if (const int root = s.follows[31 - __builtin_clz(axes)]; root != none)
+            if (const int root = s.follows[last_axis(axes)]; root != none)
                 p.sweeps[s.sweep].vectored |= only_axis(root);
         s.visited = s.is_product ? ~s.reduced : ~0U;
         if (sliding_windows(p, s) != none) s.visited &= ~only_axis(s.loop.rank - 1);

@@ -133,7 +133,7 @@ private:
         const axis_set pixel = pixel_layout_of(t).axes();
         const axis_set before = long_axes(t) & ~pixel;
         if (pixel == 0) return;
-        const axis_set run = pixel | only_axis(31 - __builtin_clz(before));
+        const axis_set run = pixel | only_axis(last_axis(before));
         own.mixes_channels = false;
         const axis_set felt = count_axes(pixel) == 1 ? run : ~0U;
         for (int i = 0; i < r.operands; ++i)
@@ -266,10 +266,20 @@ private:
         return ir::is_reduction(user.code()) && (is_weighted || has_axis(user.attribute(0), source.rank()));
     }
 
+    /// Whether a shift only gives each channel another's place, as `roll` does in a cross product. Once the
+    /// pixel is unrolled, no border is left.
+    constexpr bool picks_channels(ir::operation shift) const {
+        const auto axis = static_cast<int>(shift.attribute(0));
+        return shift.attribute(2) != static_cast<int>(ir::border_mode::constant) &&
+               has_axis(pixel_layout_of(shift.result().type()).axes(), axis) &&
+               has_axis(pixel_layout_of(shift.source(0).type()).axes(), axis);
+    }
+
     constexpr void visit_view(ir::operation op, value_facts& own) {
         using enum ir::opcode;
         if (op.code() == take && !takes_by_formula(op)) keep_in_memory(op.source(1));
-        if (op.code() == shift) foresee_stencil(op.source(0), static_cast<int>(op.attribute(0)));
+        const bool is_tap = op.code() == shift && !picks_channels(op);
+        if (is_tap) foresee_stencil(op.source(0), static_cast<int>(op.attribute(0)));
         value_facts& source = facts_[op.source(0).id()];
         const bool fills =
             op.code() == shift && op.attribute(2) == static_cast<int>(ir::border_mode::constant);
@@ -286,7 +296,7 @@ private:
         own.gathers_columns =
             op.code() == take && op.attribute(0) + 1 == op.result().rank() && op.result().rank() > 1;
         own.bordered = moves_axes && source.bordered != 0 ? own.varying : source.bordered;
-        if (op.code() == shift) own.bordered |= only_axis(static_cast<int>(op.attribute(0)));
+        if (is_tap) own.bordered |= only_axis(static_cast<int>(op.attribute(0)));
         own.is_plain = source.is_plain && op.code() != expand_dims;
         own.has_fill = fills || source.has_fill;
         own.fill = fills ? op.attribute(3) : source.fill;

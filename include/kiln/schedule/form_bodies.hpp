@@ -170,7 +170,7 @@ private:
         const ir::type& t = store_.type_of(draft_.demands[state].value);
         const axis_set axes = long_axes(t);
         const bool starts_row =
-            axes == 0 || draft_.maps[draft_.demands[state].map].at[31 - __builtin_clz(axes)].offset == 0;
+            axes == 0 || draft_.maps[draft_.demands[state].map].at[last_axis(axes)].offset == 0;
         instruction_of_[state] =
             total_carrier(program_, stage_, code_).start({.type = t.element, .starts_row = starts_row});
         visited_.push_back(state);

@@ -40,7 +40,7 @@ protected:
         pixel_layout pixel = pixel_of(t);
         const axis_set outside = long_axes(t) & ~pixel.axes(), kept = outside & ~s.reduced;
         if (pixel.channels == 1 || (pixel.axes() & s.reduced) != 0 || s.is_product ||
-            !has_axis(s.reduced, 31 - __builtin_clz(outside)))
+            !has_axis(s.reduced, last_axis(outside)))
             return {};
         const auto suits = [&](index channels) {
             return channels * op.operand_count() <= most_carried &&

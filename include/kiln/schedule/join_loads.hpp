@@ -122,9 +122,11 @@ protected:
     constexpr void mark_prefetch(stage_operand& o) const {
         const buffer_kind kind = program_.buffers[program_.base_of(o.buffer)].kind;
         const axis_set covered = axes_covered(o);
+        // One that is only repeated along axes between its own, as for each head of a token, still moves on.
+        const axis_set inner_axes = covered == 0 ? 0 : only_axis(last_axis(covered)) - (covered & -covered);
         o.is_prefetched = kind != buffer_kind::tile && kind != buffer_kind::table &&
                           kind != buffer_kind::positions && !o.is_table && covered != 0 &&
-                          (long_axes(stage_.loop) & ~covered) == 0;
+                          (long_axes(stage_.loop) & ~covered & ~inner_axes) == 0;
         const std::uint64_t shift = shift_of(o);
         for (int k = 0; k < loads_.count && o.is_prefetched; ++k)
             o.is_prefetched = loads_.items[k].operand.buffer != o.buffer || loads_.items[k].shift == shift ||

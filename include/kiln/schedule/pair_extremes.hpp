@@ -17,7 +17,7 @@ constexpr bool is_index_along(ir::value v, const ir::type& t, int axis) {
 
 /// Whether `v` is each element's row-major position among some axes of a `t`.
 constexpr bool is_position(ir::value v, const ir::type& t, axis_set axes) {
-    const int last = 31 - __builtin_clz(axes);
+    const int last = last_axis(axes);
     if (axes == only_axis(last)) return is_index_along(v, t, last);
     const ir::operation sum = made_by(v, ir::opcode::add);
     for (int side = 0; sum && side < 2; ++side) {

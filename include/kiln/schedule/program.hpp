@@ -15,6 +15,10 @@
 
 namespace kiln::KILN_DETAIL {
 
+constexpr int first_axis(axis_set set) { return set == 0 ? none : __builtin_ctz(set); }
+constexpr int last_axis(axis_set set) { return set == 0 ? none : 31 - __builtin_clz(set); }
+constexpr axis_set axis_or_none(int axis) { return axis == none ? 0 : only_axis(axis); }
+
 /// Sizes of work, in elements. They are the same for every instruction set, so that one plan serves all.
 struct granularity {
     // What a sweep's stages visit for one tile; it stays in a second-level cache. A halo is computed twice,

@@ -54,12 +54,12 @@ constexpr bool has_few_terms(const ir::type& t, axis_set reduced) {
 constexpr int short_row_of_terms(const ir::type& t, axis_set reduced) {
     const axis_set all = long_axes(t);
     if ((all & reduced) == 0) return none;
-    const int axis = 31 - __builtin_clz(all & reduced);
+    const int axis = last_axis(all & reduced);
     const axis_set outer = all & (only_axis(axis) - 1), inner = all & ~outer & ~only_axis(axis);
     if (t.extents[axis] < 1 || t.extents[axis] > most_written_terms || outer == 0 || count_axes(inner) > 1 ||
         (inner & large_axes(t)) != 0)
         return none;
-    const int rows = 31 - __builtin_clz(outer);
+    const int rows = last_axis(outer);
     return are_many_rows(t.extents[rows]) && !has_axis(reduced, rows) ? axis : none;
 }
 

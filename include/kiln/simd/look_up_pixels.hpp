@@ -31,13 +31,39 @@ KILN_INLINE V read_fourths(const Address& address, int at) {
     }
 }
 
+/// Two channels of eight bytes, from `offset`, of the pixels of every other lane from `at`.
+template <class V, class Address>
+KILN_INLINE V read_pairs(const Address& address, int at, int offset) {
+    if constexpr (V::lanes > 2) {
+        using half = with_lanes<V, V::lanes / 2>;
+        return join(read_pairs<half>(address, at, offset),
+                    read_pairs<half>(address, at + half::lanes, offset));
+    } else {
+        return read<V>(address(at) + offset);
+    }
+}
+
+template <int Lanes, int Place>
+constexpr int lane_of_pairs(int i) {
+    return i / 2 * 2 + Place + i % 2 * Lanes;
+}
+
 template <int Channels, class V, class Address>
 KILN_INLINE void read_pixels(V* to, const Address& address, int first) {
     if constexpr (is_wide<V>) {
         decltype(V::low) low[4], high[4];
         read_pixels<Channels>(low, address, first),
             read_pixels<Channels>(high, address, first + V::lanes / 2);
-        for_each_below<4>(4, [&](int c) KILN_INLINE_LAMBDA { to[c] = {low[c], high[c]}; });
+        for_each_below<Channels>(Channels, [&](int c) KILN_INLINE_LAMBDA { to[c] = {low[c], high[c]}; });
+    } else if constexpr (lane_bytes<V> == 8) {
+        for_each_below<(Channels + 1) / 2>((Channels + 1) / 2, [&](int pair) KILN_INLINE_LAMBDA {
+            // A third channel is read with the second.
+            const int c = 2 * pair + 1 < Channels ? 2 * pair : 1;
+            const V even = read_pairs<V>(address, first, 8 * c),
+                    odd = read_pairs<V>(address, first + 1, 8 * c);
+            to[c] = shuffle<V, lane_of_pairs<V::lanes, 0>>(even, odd);
+            to[c + 1] = shuffle<V, lane_of_pairs<V::lanes, 1>>(even, odd);
+        });
     } else {
         V rows[4], pairs[4];
         for_each_below<4>(
@@ -53,11 +79,11 @@ KILN_INLINE void read_pixels(V* to, const Address& address, int first) {
     }
 }
 
-/// As `look_up`, for each of the adjacent channels, which have four bytes. `to` has room for four.
+/// As `look_up`, for each of the adjacent channels, which have four or eight bytes. `to` has room for four.
 template <int Channels, bool CountsFromEnd, class V, class Indices>
 KILN_INLINE void look_up_pixels(V* to, Indices given, const std::byte* table, index stride, index last) {
     constexpr bool has_negatives = CountsFromEnd && std::is_signed_v<lane_of<Indices>>;
-    using Words = rebind<std::uint32_t, with_lanes<V, (V::lanes < 4 ? 4 : V::lanes)>>;
+    using Words = unsigned_vec<with_lanes<V, register_lanes<V>>>;
     Words found[4] = {};
     if (__builtin_expect(last >= 0, 1)) {
         using Offsets = rebind<index, V>;

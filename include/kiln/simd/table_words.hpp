@@ -124,7 +124,7 @@ struct word_table {
                 }
             }
             if (span >= least_prefetched_table) fetch_beside(offsets[0]);
-            if constexpr (gathers<Isa>) to = gathered(offsets);
+            if constexpr (gathers<Isa>) to = gathered(offsets, count);
             return gathers<Isa>;
         }
     }
@@ -159,21 +159,23 @@ private:
     }
 
     template <class Offsets>
-    KILN_INLINE rebind<word, Offsets> gathered(Offsets offsets) const {
-        if constexpr (Bytes >= 4) return whole_words(offsets);
+    KILN_INLINE rebind<word, Offsets> gathered(Offsets offsets, index count) const {
+        if constexpr (Bytes >= 4) return whole_words(offsets, count);
         // A word that would pass the table's end is read from further back.
         const Offsets safe = simd::minimum(offsets, simd::splat<Offsets>(static_cast<int>(span - 4)));
         const auto early = simd::cast<word>(simd::subtract(offsets, safe));
-        return {whole_words(safe).raw >> (early.raw << 3)};
+        return {whole_words(safe, count).raw >> (early.raw << 3)};
     }
 
     template <class Offsets>
-    KILN_INLINE rebind<word, Offsets> whole_words(Offsets offsets) const {
+    KILN_INLINE rebind<word, Offsets> whole_words(Offsets offsets, [[maybe_unused]] index count) const {
         using Words = rebind<word, Offsets>;
-        if constexpr (used_bytes<Words> > 32)
-            return join(whole_words(low_half(offsets)), whole_words(high_half(offsets)));
-        else
+        if constexpr (used_bytes<Words> > 32) {
+            const auto low = whole_words(low_half(offsets), count);
+            return join(low, count > Words::lanes / 2 ? whole_words(high_half(offsets), count) : low);
+        } else {
             return gather_words<Words>(table, offsets);
+        }
     }
 };
 

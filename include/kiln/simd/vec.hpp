@@ -218,7 +218,7 @@ KILN_INLINE with_lanes<V, V::lanes * 2> join(V low, V high) {
         using parts = simd::vec<unsigned_of<used_bytes<V>>, 16 / used_bytes<V>, typename V::isa>;
         return as<whole>(shuffle<parts, alternate<parts::lanes>>(as<parts>(low), as<parts>(high)));
     } else {
-        return shuffle<whole, count_from<0>>(low, high);
+        return leaves_of<V>::template join<whole>(low, high);
     }
 }
 

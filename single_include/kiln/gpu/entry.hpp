@@ -40,7 +40,7 @@ constexpr bool is_worth_staging(const program_view& p, const stage& s, const sta
     if (s.kind != stage_kind::map) return false;
     if (o.row_span > 0 || o.column_span > 0) return true;
     const int inner = inner_axis(p, s), own = axis_along_memory(p, s, o);
-    return own != inner && (axes_covered(o) & large_axes(s.loop) & set_of(inner)) != 0 &&
+    return own != inner && (axes_covered(o) & large_axes(s.loop) & axis_or_none(inner)) != 0 &&
            has_axis(large_axes(s.loop), own);
 }
 
@@ -107,7 +107,7 @@ constexpr axis_set cut_axes(const program_view& p, const stage& s, entry_kind ki
         return s.is_recurrence || kind == entry_kind::merge ? kept_axes(s) : long_axes(s.loop);
     axis_set cut = 0;
     for (int axis = 0; axis < s.loop.rank; ++axis)
-        if ((set_of(s.follows[axis]) & p.sweeps[s.sweep].tileable) != 0) cut |= only_axis(axis);
+        if ((axis_or_none(s.follows[axis]) & p.sweeps[s.sweep].tileable) != 0) cut |= only_axis(axis);
     return cut & kept_axes(s);
 }
 

@@ -54,7 +54,7 @@ public:
     constexpr axis_set cut_axes_of_staged(const program_view& p, int id) const {
         axis_set cut = 0;
         for (int axis = 0; axis < p.buffers[id].type.rank; ++axis)
-            if ((set_of(root_of_staged(p, p.sweeps[p.stages[of.stage].sweep], id, axis)) & grid) != 0)
+            if ((axis_or_none(root_of_staged(p, p.sweeps[p.stages[of.stage].sweep], id, axis)) & grid) != 0)
                 cut |= only_axis(axis);
         return cut & long_axes(p.buffers[id].type);
     }

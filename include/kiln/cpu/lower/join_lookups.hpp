@@ -30,8 +30,8 @@ public:
             for (int c = 0; c < channels; ++c) {
                 instruction own = copy_of(group[c]);
                 own.operand = code_.items[group[0]].operand;
-                if (bytes == 4) own.channel = c, own.joined = channels;
-                moved.items[group[c]] = bytes == 4 ? joined.push_back(own)
+                if (bytes >= 4) own.channel = c, own.joined = channels;
+                moved.items[group[c]] = bytes >= 4 ? joined.push_back(own)
                                                    : add_channel_of_word(joined, own, channels * bytes, c);
             }
         }
@@ -54,7 +54,7 @@ private:
             known_.stride(o.buffer, 1) != bytes_of(i.type))
             return 0;
         const index pixel = t.extents[1] * bytes_of(i.type);
-        const bool suits = bytes_of(i.type) == 4 ||
+        const bool suits = bytes_of(i.type) >= 4 ||
                            (is_integer(i.type) && pixel <= 4 && known_.stride(o.buffer, 0) == pixel);
         return suits ? static_cast<int>(t.extents[1]) : 0;
     }

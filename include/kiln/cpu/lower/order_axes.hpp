@@ -7,10 +7,6 @@
 
 namespace kiln::KILN_DETAIL {
 
-constexpr int first_axis(axis_set set) { return set == 0 ? none : __builtin_ctz(set); }
-constexpr int last_axis(axis_set set) { return set == 0 ? none : 31 - __builtin_clz(set); }
-constexpr axis_set axis_or_none(int axis) { return axis == none ? 0 : only_axis(axis); }
-
 /// The axis along which a stage reads the rows that it looks up, or none.
 constexpr int axis_of_table_rows(const program_view& p, const stage& s) {
     for (int k = 0; k < s.loads; ++k)

@@ -18,8 +18,10 @@ class cached_map {
 public:
     static KILN_INLINE void run(const block* given) {
         const index columns = window::columns_of(*given);
-        if (columns < lanes || columns >= any_map::least_aligned_columns || given->prefetches ||
-            given->streams || (!given->may_repeat && (columns & (lanes - 1)) != 0))
+        // Rows that are too short to be streamed are best taken in order, which the processor can foresee.
+        const bool is_far = (given->prefetches || given->streams) && columns >= wide_columns;
+        if (columns < lanes || columns >= any_map::least_aligned_columns || is_far ||
+            (!given->may_repeat && (columns & (lanes - 1)) != 0))
             enter<typename Lowered::isa, any_map>(given);
         else
             enter<typename Lowered::isa, whole_steps>(given);

@@ -157,8 +157,10 @@ private:
         } while ((rows -= wide_rows) != 0);
     }
 
-    /// Down the rows first, so that they share the work of leaving lanes idle. The columns before the wide
-    /// part come last.
+    static constexpr bool has_several_narrow_steps = wide_columns > lanes && !l.has_short_rows;
+
+    /// Down the rows first, so that they share the work of leaving lanes idle. The processor cannot foresee
+    /// that order, so they prefetch. The columns before the wide part come last.
     static KILN_INLINE void run_narrow(const block& b, const window& w, wide_part wide, index rows,
                                        index columns) {
         for (index x = wide.stop, stop = columns;;) {
@@ -171,7 +173,7 @@ private:
             window row = w.with_strides();
             index left = rows;
             do {
-                step<false>(b, row, x, {count, b.channels});
+                step<false>(b, row, x, {count, b.channels, false, has_several_narrow_steps ? &b : nullptr});
                 row.step_rows(1);
             } while (--left != 0);
             x += count;
@@ -196,8 +198,7 @@ private:
         std::remove_const_t<decltype(first)> t[] = {(static_cast<void>(Row), first)...};
         if constexpr (l.form == loop_form::scan && !l.is_recurrence)
             if (b.holds_totals) ((t[Row] = w.template held_totals<width>(Row, x, options.count)), ...);
-        if constexpr (l.form != loop_form::down || l.cost < least_prefetching_cost)
-            options.fetching = nullptr;
+        if constexpr (l.form != loop_form::down) options.fetching = nullptr;
         typename Body::registers r;
         constexpr int prologue = Body::body.prologue;
         if constexpr (prologue > 0) Body::template take_part<0, prologue>(r, w.c, x, options, t);
@@ -285,9 +286,9 @@ private:
             return n;
         }();
         const auto head = static_cast<index>((0 - address(l.loads)) * inverse % line_bytes / unit);
+        const bool has_ragged_ends = head > 0 || length % line_bytes != 0;
         if (columns - head < wide_columns || head % most_repeats != 0 ||
-            ((head > 0 || length % line_bytes != 0) &&
-             length < (wide_rows > 1 ? 2 : 1) * least_streamed_row_bytes))
+            (has_ragged_ends && length < (wide_rows > 1 ? 2 : 1) * least_streamed_row_bytes))
             return {};
         std::uintptr_t bits = 0;
         [&]<int... K>(std::integer_sequence<int, K...>) KILN_INLINE_LAMBDA {
@@ -297,10 +298,10 @@ private:
                 char{})...};
         }(std::make_integer_sequence<int, l.stores>{});
         const bool streams = b.streams && bits % line_bytes == 0;
-        // The lines at a row's ends are not written whole, so they have to be read. Streamed stores would
-        // wait.
+        // Lines at a row's ends that are not written whole have to be read. Streamed stores would wait.
         for (const index end : {index{0}, length - 1})
-            if (streams && wide_rows == 1) fetch_line<3>(address(l.loads) + 2 * w.c[l.loads].row + end);
+            if (streams && wide_rows == 1 && has_ragged_ends)
+                fetch_line<3>(address(l.loads) + 2 * w.c[l.loads].row + end);
         return {streams || wide_rows == 1 ? head : 0, 0, streams};
     }
 };

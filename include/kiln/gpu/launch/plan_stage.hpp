@@ -13,7 +13,7 @@ inline index fill_tile(extent_list& tile, const extent_list& extents, axis_set a
                        int inner = none) {
     index volume = 1;
     while (axes != 0) {
-        const int axis = (axes & set_of(inner)) != 0 ? inner : last_of(axes);
+        const int axis = (axes & axis_or_none(inner)) != 0 ? inner : last_axis(axes);
         axes &= ~only_axis(axis);
         volume *= tile[axis] = greater_of(1, lesser_of(extents[axis], room / volume));
     }
@@ -79,7 +79,7 @@ private:
         const int inner = inner_axis(p_, s_);
         const index parts = lesser_of(most_parts(), is_running_sum(s_) ? most_scanned_parts : block_terms);
         const index lanes =
-            (set_of(inner) & s_.reduced) != 0 ? 1 : lesser_of(greater_of(results(), 1), tile_width);
+            (axis_or_none(inner) & s_.reduced) != 0 ? 1 : lesser_of(greater_of(results(), 1), tile_width);
         const index room = round_up(greater_of(block_terms / lanes, parts_of(terms(), parts)), wide_run);
         const index own = fill_tile(tile_, extents_, summed_axes(s_), room, inner);
         fill_tile(tile_, extents_, kept_axes(s_), greater_of(lanes, 2 * block_elements / own), inner);

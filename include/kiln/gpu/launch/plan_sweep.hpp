@@ -35,7 +35,7 @@ private:
     const stage& stage_at(int i) const { return p_.stages[given_.first_stage + i]; }
 
     void wish(const stage& s, int axis, index side) {
-        if (axis != none && (set_of(s.follows[axis]) & given_.grid) != 0)
+        if (axis != none && (axis_or_none(s.follows[axis]) & given_.grid) != 0)
             wished_[s.follows[axis]] = greater_of(wished_[s.follows[axis]], side);
     }
 
@@ -60,7 +60,7 @@ private:
         }
         if (!is_minor(s)) wish(s, inner_axis(p_, s), tile_width);
         for (int axis = 0; axis < s.loop.rank; ++axis)
-            if ((set_of(s.follows[axis]) & sweep_.haloed) != 0) wish(s, axis, tile_height);
+            if ((axis_or_none(s.follows[axis]) & sweep_.haloed) != 0) wish(s, axis, tile_height);
         for (int k = 0; k < s.loads; ++k) {
             const stage_operand& o = p_.operand(s, k);
             if (given_.staged.find(o.buffer) == none) continue;
@@ -129,7 +129,7 @@ private:
         for (int i = 0; i < given_.staged.size(); ++i) {
             const ir::type& t = p_.buffers[given_.staged[i]].type;
             box_plan& box = made.boxes[given_.stages + i];
-            box.share_rows(box.counts(extents_of(t, size_)), last_of(long_axes(t)));
+            box.share_rows(box.counts(extents_of(t, size_)), last_axis(long_axes(t)));
         }
         return made;
     }

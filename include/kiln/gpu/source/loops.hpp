@@ -17,7 +17,7 @@ protected:
     /// memory.
     constexpr void put_indices(axis_set axes, int inner = none) {
         while (axes != 0) {
-            const int axis = (axes & set_of(inner)) != 0 ? inner : last_of(axes);
+            const int axis = (axes & axis_or_none(inner)) != 0 ? inner : last_axis(axes);
             axes &= ~only_axis(axis);
             put(axes == 0 ? "const i64 i$0 = from$0 + rest;\n"
                           : "const i64 i$0 = from$0 + digit(&rest, n$0);\n",
@@ -28,11 +28,11 @@ protected:
     /// Opens a loop that shares the indices on `axes` among the threads, but for those on `inner`.
     constexpr void open_rows(axis_set axes, int inner, int box) {
         put("const i32 lane = thread & ((1 << lane_bits$0) - 1);\nconst i64 rows = working * ", {box});
-        put_product("n", axes & ~set_of(inner));
+        put_product("n", axes & ~axis_or_none(inner));
         put(";\nfor (i64 row = thread >> lane_bits$0; row < rows; row += THREADS >> lane_bits$0) {\ni64 rest "
             "= row;\n",
             {box});
-        put_indices(axes & ~set_of(inner));
+        put_indices(axes & ~axis_or_none(inner));
     }
 
     constexpr void open_lanes(int inner, int box) {
@@ -67,16 +67,16 @@ DELIVER$0
     /// Also the totals of a running sum's blocks.
     constexpr void put_reduction(int id, int box) {
         const stage& s = p_.stages[id];
-        const int inner = inner_axis(p_, s), along = (set_of(inner) & s.reduced) != 0 ? inner : none;
+        const int inner = inner_axis(p_, s), along = (axis_or_none(inner) & s.reduced) != 0 ? inner : none;
         open_results(s, box, along != none);
         put("TOTALS$0(DECLARE)\nconst i32 lane = thread & ((1 << lane_bits$1) - 1);\nconst i64 terms = live "
             "? ",
             {id, box});
-        put_product("n", summed_axes(s) & ~set_of(along));
+        put_product("n", summed_axes(s) & ~axis_or_none(along));
         put(" : 0;\nfor (i64 term = way >> (lane_bits$0 - lo); term < terms; term += 1 << way_bits$0) {\n"
             "i64 rest = term;\n",
             {box});
-        put_indices(summed_axes(s) & ~set_of(along));
+        put_indices(summed_axes(s) & ~axis_or_none(along));
         put_row(id, along, box, is_running_sum(s) ? "READING" : "NARROW");
         put("}\nCOMBINE(TOTALS$0, MERGE$0)\nif (live && way == 0) {\n", {id});
         put_delivery(id);
@@ -98,7 +98,7 @@ if (live && way == 0) { DELIVER$0 }
     /// Each thread totals a run of terms, learns the sum of all before them, and goes over them again.
     constexpr void put_running_sum(int id, int box) {
         const stage& s = p_.stages[id];
-        const int axis = last_of(s.reduced);
+        const int axis = last_axis(s.reduced);
         if (summed_axes(s) == 0) put("WHOLE($0, 1)\n", {axis});
         open_results(s, box, inner_axis(p_, s) == axis);
         put("TOTALS$0(DECLARE)\nconst $1 nothing = total0;\n",

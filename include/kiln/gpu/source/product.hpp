@@ -68,7 +68,8 @@ rest = row;
 private:
     /// Neighbouring threads read along the factor's memory, whether that is its terms or its own side.
     constexpr void put_panel(const stage& s, int k, axis_set own, const char* panel, const char* side) {
-        const bool is_along_terms = (set_of(axis_along_memory(p_, s, p_.operand(s, k))) & s.reduced) != 0;
+        const bool is_along_terms =
+            (axis_or_none(axis_along_memory(p_, s, p_.operand(s, k))) & s.reduced) != 0;
         const char *const term = is_along_terms ? "across" : "down", *const line =
                                                                          is_along_terms ? "down" : "across";
         put("{\nrest = first_term + $0;\nconst bool is_term = rest < terms && rows > 0 && columns > 0;\n",

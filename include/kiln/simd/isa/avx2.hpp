@@ -36,6 +36,16 @@ struct leaves<simd::avx2> : leaves<simd::sse2> {
             return __builtin_ia32_pmovmskb256(raw_of<char, sizeof(M)>(m.raw)) != 0;
     }
 
+#if !defined(__clang__)
+    /// For a shuffle, g++ 12 clears the upper half of each register first, and cannot fold a load.
+    template <class R, class V>
+    static KILN_LEAF_AVX2 R join(V low, V high) {
+        using half = raw_of<float, 16>;
+        return {decltype(R::raw)(
+            __builtin_ia32_vinsertf128_ps256(__builtin_ia32_ps256_ps(half(low.raw)), half(high.raw), 1))};
+    }
+#endif
+
     template <class V>
     static KILN_LEAF_AVX2 V fma(V a, V b, V c) {
 #if __has_builtin(__builtin_elementwise_fma)

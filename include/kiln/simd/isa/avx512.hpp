@@ -28,6 +28,19 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
 
     KILN_VEX_LEAVES(KILN_LEAF_AVX512)
 
+#if !defined(__clang__)
+    template <class R, class V>
+    static KILN_LEAF_AVX512 R join(V low, V high) {
+        if constexpr (sizeof(R) < 64) {
+            return narrower::join<R>(low, high);
+        } else {
+            using half = raw_of<double, 32>;
+            return {decltype(R::raw)(__builtin_ia32_insertf64x4_mask(
+                __builtin_ia32_pd512_256pd(half(low.raw)), half(high.raw), 1, raw_of<double, 64>{}, 0xff))};
+        }
+    }
+#endif
+
     template <class V>
     static KILN_LEAF_AVX512 V count_bits(V a) {
         V r;

@@ -59,6 +59,12 @@ struct portable_leaves {
 
     KILN_LOWERED_LEAVES(KILN_INLINE)
 
+    /// Of two whole registers, into one of twice their size.
+    template <class R, class V>
+    static KILN_INLINE R join(V low, V high) {
+        return shuffle<R, count_from<0>>(low, high);
+    }
+
     /// Hides where a value came from, so that the compiler cannot merge the operations on its two sides.
     /// Nor can it tell that two values hidden with different tags are the same.
     template <int Tag = 0, class V>

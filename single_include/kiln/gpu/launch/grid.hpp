@@ -73,7 +73,7 @@ struct box_plan {
 inline void share_box(const program_view& p, const stage& s, const extent_list& extents, box_plan& box) {
     const extent_list count = box.counts(extents);
     const int inner = inner_axis(p, s);
-    const bool is_along = (set_of(inner) & s.reduced) != 0;
+    const bool is_along = (axis_or_none(inner) & s.reduced) != 0;
     if (wide_operands(p, s) != 0 && count[inner] >= least_wide_row &&
         (extents[inner] % wide_run == 0 || extents[inner] == volume_of(extents)))
         box.run = wide_run;

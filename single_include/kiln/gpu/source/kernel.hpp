@@ -96,7 +96,7 @@ private:
         put("{  // a tile of buffer $0\n", {id});
         for (int axis = 0; axis < t.rank; ++axis)
             put_side(t, axis, cut, box, root_of_staged(p_, w, id, axis));
-        open_rows(long_axes(t), last_of(long_axes(t)), box), open_lanes(last_of(long_axes(t)), box);
+        open_rows(long_axes(t), last_axis(long_axes(t)), box), open_lanes(last_axis(long_axes(t)), box);
         put("B$0(", {id});
         for (int axis = 0; axis < t.rank; ++axis)
             put(t.extents[axis] == 1 ? "$0$2" : "$0i$1", {axis > 0 ? ", " : "", axis, 0});
