@@ -22459,6 +22459,9 @@ private:
         spreader to_runs;
     };
 
+    /// For short rows. A cheap body has enough of them in flight without prefetches.
+    static KILN_INLINE const block* fetching(const block& b) { return unrolls_rows ? nullptr : &b; }
+
     static KILN_INLINE void run_rows(const block& b, window w) {
         index left = window::rows_of(b);
         if constexpr (may_pack && (unrolls_rows || window::may_have_adjacent_rows))
@@ -22470,7 +22473,8 @@ private:
             const window first = w;
             folded held[lanes];
             if (has_one_step_rows && columns <= narrow_lanes && columns > 0)
-                for (index i = 0; i < count; ++i, w.step_rows(1)) held[i] = total_of_short_row(w, {columns});
+                for (index i = 0; i < count; ++i, w.step_rows(1))
+                    held[i] = total_of_short_row(w, {.count = columns, .fetching = fetching(b)});
             else
                 for (index i = 0; i < count; ++i, w.step_rows(1)) held[i] = total_of_row(b, w, columns);
             deliver(b, first, fold(held, count), count);
@@ -22506,6 +22510,7 @@ private:
             if (rows > 1) w.repeat_shared_rows(room, rows * columns, columns);
             const short_step step{w.strides_of_rows(rows),
                                   {.count = FillsLanes ? lanes : rows * columns,
+                                   .fetching = fetching(b),
                                    .rows = rows,
                                    .columns = lanewise::lane_repeats::of(columns)},
                                   static_cast<int>(run),
@@ -22572,7 +22577,8 @@ private:
                 if (ragged > 0) body::take(term.c, columns - ragged, {ragged}, &narrow);
             } else {
                 for (index x = whole; x < columns; x += narrow_lanes)
-                    body::take(term.c, x, {lesser_of(narrow_lanes, columns - x)}, &narrow);
+                    body::take(term.c, x, {.count = lesser_of(narrow_lanes, columns - x), .fetching = &b},
+                               &narrow);
             }
         });
         if (whole == 0) return totals::template folded<lanes>(narrow);
