@@ -5790,6 +5790,12 @@ struct loop {
         return form == loop_form::along && !prefetches_far && cost < least_prefetching_cost &&
                (reduced == 1 || has_one_row || narrow.lanes * widest_bytes == line_bytes);
     }
+    /// A cheap reduction down the rows. The fewer instructions lie between its loads, the more lines the
+    /// processor waits for at once, so it is unrolled, and has no prefetches for long rows.
+    constexpr bool reads_plain_columns() const {
+        return form == loop_form::down && cost <= most_unrolled_row_cost && wide.rows == 1 &&
+               sliding == none && !has_short_rows;
+    }
     constexpr int levels() const { return kept + reduced; }
     constexpr int operands() const { return loads + stores + totals; }
     constexpr int column_level() const { return form == loop_form::along ? levels() - 1 : kept - 1; }
@@ -10038,8 +10044,8 @@ namespace kiln::KILN_DETAIL {
     const nests_view& made = f.code.lowered;
     const stage& s = f.p.stages[made.nests[nest].stage];
     const loop& l = made.loop_of(nest);
-    const bool reads_streams = l.form == loop_form::down && l.cost < least_prefetching_cost &&
-                               b.extents[l.column_level()] * l.widest_bytes >= stream_pitch;
+    const bool reads_streams =
+        l.reads_plain_columns() && b.extents[l.column_level()] * l.widest_bytes >= stream_pitch;
     b.prefetches = !reads_streams && (!l.reads_plain_rows() || !runs_on_zen());
     for (int k = 0; k < l.loads + l.stores; ++k) {
         const loop_operand& o = made.operand(l, k);
@@ -21918,6 +21924,20 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
         }
     }
 
+    /// The same for all the reduced levels, with `Count` calls in each turn of the inner loop.
+    template <int Count, class F>
+    KILN_INLINE void for_each_unrolled(const block& b, const F& f) const {
+        constexpr int level = l.levels() - 1;
+        for_each<l.kept, level>(b, [&](block_window w) KILN_INLINE_LAMBDA {
+            index left = b.extents[level];
+            for (; left >= Count; left -= Count) {
+#pragma GCC unroll 16
+                for (int i = 0; i < Count; ++i) f(w), w.template move<level>(1);
+            }
+            for (; left > 0; --left) f(w), w.template move<level>(1);
+        });
+    }
+
     /// Whether the sliding load has more than `gap` adjacent terms on the last level.
     KILN_INLINE bool slides_past(const block& b, index gap) const {
         return b.extents[l.levels() - 1] > gap &&
@@ -22233,6 +22253,9 @@ private:
             carry_through<body>(b, w, x, options, std::make_integer_sequence<int, body::body.rows>{});
     }
 
+    static constexpr bool unrolls_terms =
+        l.reads_plain_columns() && !IsInlined && !is_last_resort<typename Lowered::isa>;
+
     template <class Body, int... Row>
     static KILN_INLINE void carry_through(const block& b, const window& w, index x, step_options options,
                                           std::integer_sequence<int, Row...>) {
@@ -22247,6 +22270,15 @@ private:
         if constexpr (prologue > 0) Body::template take_part<0, prologue>(r, w.c, x, options, t);
         bool is_done = false;
         if constexpr (l.sliding != none) is_done = total_in_pairs<Body>(b, w, x, options, t[0]);
+        if constexpr (unrolls_terms && Body::body.lanes > lanes) {
+            if (is_usual(!b.prefetches)) {
+                options.fetching = nullptr;
+                w.template for_each_unrolled<streams_at_once>(b, [&](const window& term) KILN_INLINE_LAMBDA {
+                    Body::template take_part<prologue, Body::body.count - prologue>(r, term.c, x, options, t);
+                });
+                is_done = true;
+            }
+        }
         for (; !is_done; is_done = !l.repeats || !r.goes_on) {
             r.goes_on = false;
             w.template for_each<l.kept, l.levels()>(b, [&](const window& term) KILN_INLINE_LAMBDA {

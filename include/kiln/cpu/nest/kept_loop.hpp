@@ -190,6 +190,9 @@ private:
             carry_through<body>(b, w, x, options, std::make_integer_sequence<int, body::body.rows>{});
     }
 
+    static constexpr bool unrolls_terms =
+        l.reads_plain_columns() && !IsInlined && !is_last_resort<typename Lowered::isa>;
+
     template <class Body, int... Row>
     static KILN_INLINE void carry_through(const block& b, const window& w, index x, step_options options,
                                           std::integer_sequence<int, Row...>) {
@@ -204,6 +207,15 @@ private:
         if constexpr (prologue > 0) Body::template take_part<0, prologue>(r, w.c, x, options, t);
         bool is_done = false;
         if constexpr (l.sliding != none) is_done = total_in_pairs<Body>(b, w, x, options, t[0]);
+        if constexpr (unrolls_terms && Body::body.lanes > lanes) {
+            if (is_usual(!b.prefetches)) {
+                options.fetching = nullptr;
+                w.template for_each_unrolled<streams_at_once>(b, [&](const window& term) KILN_INLINE_LAMBDA {
+                    Body::template take_part<prologue, Body::body.count - prologue>(r, term.c, x, options, t);
+                });
+                is_done = true;
+            }
+        }
         for (; !is_done; is_done = !l.repeats || !r.goes_on) {
             r.goes_on = false;
             w.template for_each<l.kept, l.levels()>(b, [&](const window& term) KILN_INLINE_LAMBDA {

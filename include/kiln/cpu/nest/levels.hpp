@@ -121,6 +121,20 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
         }
     }
 
+    /// The same for all the reduced levels, with `Count` calls in each turn of the inner loop.
+    template <int Count, class F>
+    KILN_INLINE void for_each_unrolled(const block& b, const F& f) const {
+        constexpr int level = l.levels() - 1;
+        for_each<l.kept, level>(b, [&](block_window w) KILN_INLINE_LAMBDA {
+            index left = b.extents[level];
+            for (; left >= Count; left -= Count) {
+#pragma GCC unroll 16
+                for (int i = 0; i < Count; ++i) f(w), w.template move<level>(1);
+            }
+            for (; left > 0; --left) f(w), w.template move<level>(1);
+        });
+    }
+
     /// Whether the sliding load has more than `gap` adjacent terms on the last level.
     KILN_INLINE bool slides_past(const block& b, index gap) const {
         return b.extents[l.levels() - 1] > gap &&
