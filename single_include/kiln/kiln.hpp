@@ -5605,7 +5605,10 @@ inline constexpr index most_parts = 16, most_part_bytes = 256;
 /// Zen fetches from its third level well enough by itself.
 inline constexpr index least_prefetched_bytes = 1 << 20, least_prefetched_bytes_on_zen = 8 << 20,
                        least_streamed_bytes = 8 << 20;
-/// This one decides how terms are grouped, so it follows the build and not the processor.
+/// Zen writes to its third level faster than past it. Only a call that also reads much from there gains by
+/// streaming results that would fit.
+inline constexpr index zen_cache_bytes = 32 << 20;
+/// This decides how terms are grouped, so it follows the build and not the processor.
 inline constexpr index least_large_bytes =
     KILN_TUNED_FOR_ZEN ? least_prefetched_bytes_on_zen : least_prefetched_bytes;
 inline constexpr index prefetch_distance = 4096;
@@ -5613,7 +5616,7 @@ inline constexpr index prefetch_distance = 4096;
 inline constexpr int least_prefetching_cost = 4;
 /// In a shorter row, the steps up to the first whole line cost more than aligned or streamed stores save. A
 /// step of several rows has to take them row by row. Zen gains little from aligning stores that are cached.
-inline constexpr index least_streamed_row_bytes = 2048,
+inline constexpr index least_streamed_row_bytes = 768,
                        least_aligned_bytes = KILN_TUNED_FOR_ZEN ? 16 * 1024 : 2048;
 
 /// A loop takes longer to start than fewer rows than this, if they are no longer than that. It then goes
@@ -22112,7 +22115,7 @@ private:
     };
     struct narrow_steps {
         static KILN_INLINE void run(const block& b, const window& w, index start, index stop, index rows) {
-            run_narrow(b, w, {start, stop}, rows, window::columns_of(b));
+            run_narrow(b, w, start, stop, rows);
         }
     };
 
@@ -22130,7 +22133,7 @@ private:
             for (index left = whole; left > 0; --left, w.step_rows(wide_rows))
                 step<true>(b, w, 0, {wide_columns, b.channels, false, &b});
             if (is_rare(rest > 0))
-                window::template call<narrow_steps, IsInlined>(b, w, index{0}, index{0}, rest);
+                window::template call<narrow_steps, IsInlined>(b, w, index{0}, window::columns_of(b), rest);
         } while (plane.next_plane(b, planes));
     }
 
@@ -22174,13 +22177,20 @@ private:
             const index columns = window::columns_of(b);
             index taken = lesser_of(left, most_narrow_rows / wide_rows * wide_rows);
             wide_part wide;
-            if (columns >= wide_columns && (wide_rows == 1 || left >= wide_rows)) {
+            if (columns >= wide_columns && (wide_rows == 1 || left >= wide_rows))
                 wide = choose_wide_part(b, w, columns, taken);
-                window::template call<wide_steps, is_light>(b, w, wide.start, wide.stop, taken, wide.streams);
+            // The columns before the wide part come first: an idle lane over a line that was just streamed
+            // would wait for memory. Two turns of one loop compile the narrow steps once.
+            for (bool is_head = can_align && is_rare(wide.start > 0);; is_head = false) {
+                if (!is_head && wide.stop > 0)
+                    window::template call<wide_steps, is_light>(b, w, wide.start, wide.stop, taken,
+                                                                wide.streams);
+                if constexpr (wide_rows * wide_columns > 1 || can_align)
+                    if (is_head || wide.stop < columns)
+                        window::template call<narrow_steps, is_light>(b, w, is_head ? 0 : wide.stop,
+                                                                      is_head ? wide.start : columns, taken);
+                if (is_usual(!is_head)) break;
             }
-            if constexpr (wide_rows * wide_columns > 1 || can_align)
-                if (wide.stop - wide.start < columns)
-                    window::template call<narrow_steps, is_light>(b, w, wide.start, wide.stop, taken);
             if (left == taken) return;
             left -= taken, w.move_rows(taken);
         }
@@ -22223,11 +22233,9 @@ private:
     static constexpr bool has_several_narrow_steps = wide_columns > lanes && !l.has_short_rows;
 
     /// Down the rows first, so that they share the work of leaving lanes idle. The processor cannot foresee
-    /// that order, so they prefetch. The columns before the wide part come last.
-    static KILN_INLINE void run_narrow(const block& b, const window& w, wide_part wide, index rows,
-                                       index columns) {
-        for (index x = wide.stop, stop = columns;;) {
-            if (can_align && is_rare(x == stop)) x = 0, stop = wide.start;
+    /// that order, so they prefetch.
+    static KILN_INLINE void run_narrow(const block& b, const window& w, index x, index stop, index rows) {
+        do {
             index count = lesser_of(lanes, stop - x);
             // A whole vector that covers some elements twice is quicker than a part of one.
             if (l.form == loop_form::map && !has_cheap_parts && count < lanes && stop >= lanes &&
@@ -22240,8 +22248,7 @@ private:
                 row.step_rows(1);
             } while (--left != 0);
             x += count;
-            if (x == stop && (!can_align || is_usual(wide.start == 0) || stop == wide.start)) return;
-        }
+        } while (x != stop);
     }
 
     template <bool IsWide>
@@ -27022,14 +27029,20 @@ namespace kiln::KILN_DETAIL {
 /// Of a table, a call may read very little.
 constexpr bool is_swept_argument(const buffer& b) { return b.kind == buffer_kind::input && !b.is_only_table; }
 
-/// Results that would push each other out of the cache go past it. In place, their lines are there already.
+/// Results that would push each other out of the cache go past it.
+[[gnu::always_inline]] inline bool is_worth_streaming(std::uint64_t read, std::uint64_t written) {
+    return written >= least_streamed_bytes &&
+           (read + written > zen_cache_bytes || written < 2 * read || !runs_on_zen());
+}
+
+/// In place, a result's lines are in the cache already.
 template <class Program>
 [[gnu::always_inline]] inline traffic expected_traffic(const launch<Program>& call) {
     const std::uint64_t read = call.template bytes_of_all<is_swept_argument>(),
                         written = call.template bytes_of_all<is_of_kind<buffer_kind::result>>();
     const bool is_large = read + written >= least_large_bytes;
     return {is_large, is_large && (read + written >= least_prefetched_bytes_on_zen || !runs_on_zen()),
-            written >= least_streamed_bytes && !call.is_in_place(), call.is_in_place()};
+            is_worth_streaming(read, written) && !call.is_in_place(), call.is_in_place()};
 }
 
 /// Tests the indices whose keys the sweep has written.

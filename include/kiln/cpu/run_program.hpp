@@ -15,14 +15,20 @@ namespace kiln::KILN_DETAIL {
 /// Of a table, a call may read very little.
 constexpr bool is_swept_argument(const buffer& b) { return b.kind == buffer_kind::input && !b.is_only_table; }
 
-/// Results that would push each other out of the cache go past it. In place, their lines are there already.
+/// Results that would push each other out of the cache go past it.
+[[gnu::always_inline]] inline bool is_worth_streaming(std::uint64_t read, std::uint64_t written) {
+    return written >= least_streamed_bytes &&
+           (read + written > zen_cache_bytes || written < 2 * read || !runs_on_zen());
+}
+
+/// In place, a result's lines are in the cache already.
 template <class Program>
 [[gnu::always_inline]] inline traffic expected_traffic(const launch<Program>& call) {
     const std::uint64_t read = call.template bytes_of_all<is_swept_argument>(),
                         written = call.template bytes_of_all<is_of_kind<buffer_kind::result>>();
     const bool is_large = read + written >= least_large_bytes;
     return {is_large, is_large && (read + written >= least_prefetched_bytes_on_zen || !runs_on_zen()),
-            written >= least_streamed_bytes && !call.is_in_place(), call.is_in_place()};
+            is_worth_streaming(read, written) && !call.is_in_place(), call.is_in_place()};
 }
 
 /// Tests the indices whose keys the sweep has written.

@@ -113,7 +113,10 @@ inline constexpr index most_parts = 16, most_part_bytes = 256;
 /// Zen fetches from its third level well enough by itself.
 inline constexpr index least_prefetched_bytes = 1 << 20, least_prefetched_bytes_on_zen = 8 << 20,
                        least_streamed_bytes = 8 << 20;
-/// This one decides how terms are grouped, so it follows the build and not the processor.
+/// Zen writes to its third level faster than past it. Only a call that also reads much from there gains by
+/// streaming results that would fit.
+inline constexpr index zen_cache_bytes = 32 << 20;
+/// This decides how terms are grouped, so it follows the build and not the processor.
 inline constexpr index least_large_bytes =
     KILN_TUNED_FOR_ZEN ? least_prefetched_bytes_on_zen : least_prefetched_bytes;
 inline constexpr index prefetch_distance = 4096;
@@ -121,7 +124,7 @@ inline constexpr index prefetch_distance = 4096;
 inline constexpr int least_prefetching_cost = 4;
 /// In a shorter row, the steps up to the first whole line cost more than aligned or streamed stores save. A
 /// step of several rows has to take them row by row. Zen gains little from aligning stores that are cached.
-inline constexpr index least_streamed_row_bytes = 2048,
+inline constexpr index least_streamed_row_bytes = 768,
                        least_aligned_bytes = KILN_TUNED_FOR_ZEN ? 16 * 1024 : 2048;
 
 /// A loop takes longer to start than fewer rows than this, if they are no longer than that. It then goes

@@ -49,7 +49,7 @@ private:
     };
     struct narrow_steps {
         static KILN_INLINE void run(const block& b, const window& w, index start, index stop, index rows) {
-            run_narrow(b, w, {start, stop}, rows, window::columns_of(b));
+            run_narrow(b, w, start, stop, rows);
         }
     };
 
@@ -67,7 +67,7 @@ private:
             for (index left = whole; left > 0; --left, w.step_rows(wide_rows))
                 step<true>(b, w, 0, {wide_columns, b.channels, false, &b});
             if (is_rare(rest > 0))
-                window::template call<narrow_steps, IsInlined>(b, w, index{0}, index{0}, rest);
+                window::template call<narrow_steps, IsInlined>(b, w, index{0}, window::columns_of(b), rest);
         } while (plane.next_plane(b, planes));
     }
 
@@ -111,13 +111,20 @@ private:
             const index columns = window::columns_of(b);
             index taken = lesser_of(left, most_narrow_rows / wide_rows * wide_rows);
             wide_part wide;
-            if (columns >= wide_columns && (wide_rows == 1 || left >= wide_rows)) {
+            if (columns >= wide_columns && (wide_rows == 1 || left >= wide_rows))
                 wide = choose_wide_part(b, w, columns, taken);
-                window::template call<wide_steps, is_light>(b, w, wide.start, wide.stop, taken, wide.streams);
+            // The columns before the wide part come first: an idle lane over a line that was just streamed
+            // would wait for memory. Two turns of one loop compile the narrow steps once.
+            for (bool is_head = can_align && is_rare(wide.start > 0);; is_head = false) {
+                if (!is_head && wide.stop > 0)
+                    window::template call<wide_steps, is_light>(b, w, wide.start, wide.stop, taken,
+                                                                wide.streams);
+                if constexpr (wide_rows * wide_columns > 1 || can_align)
+                    if (is_head || wide.stop < columns)
+                        window::template call<narrow_steps, is_light>(b, w, is_head ? 0 : wide.stop,
+                                                                      is_head ? wide.start : columns, taken);
+                if (is_usual(!is_head)) break;
             }
-            if constexpr (wide_rows * wide_columns > 1 || can_align)
-                if (wide.stop - wide.start < columns)
-                    window::template call<narrow_steps, is_light>(b, w, wide.start, wide.stop, taken);
             if (left == taken) return;
             left -= taken, w.move_rows(taken);
         }
@@ -160,11 +167,9 @@ private:
     static constexpr bool has_several_narrow_steps = wide_columns > lanes && !l.has_short_rows;
 
     /// Down the rows first, so that they share the work of leaving lanes idle. The processor cannot foresee
-    /// that order, so they prefetch. The columns before the wide part come last.
-    static KILN_INLINE void run_narrow(const block& b, const window& w, wide_part wide, index rows,
-                                       index columns) {
-        for (index x = wide.stop, stop = columns;;) {
-            if (can_align && is_rare(x == stop)) x = 0, stop = wide.start;
+    /// that order, so they prefetch.
+    static KILN_INLINE void run_narrow(const block& b, const window& w, index x, index stop, index rows) {
+        do {
             index count = lesser_of(lanes, stop - x);
             // A whole vector that covers some elements twice is quicker than a part of one.
             if (l.form == loop_form::map && !has_cheap_parts && count < lanes && stop >= lanes &&
@@ -177,8 +182,7 @@ private:
                 row.step_rows(1);
             } while (--left != 0);
             x += count;
-            if (x == stop && (!can_align || is_usual(wide.start == 0) || stop == wide.start)) return;
-        }
+        } while (x != stop);
     }
 
     template <bool IsWide>
