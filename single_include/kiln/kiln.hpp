@@ -10922,6 +10922,7 @@ struct portable_leaves {
     static constexpr bool has_rounding = false;        // `round`
     static constexpr bool has_byte_shuffle = true;     // any constant shuffle of 16 bytes is cheap
     static constexpr bool has_all_conversions = true;  // unsigned and 64-bit integers, to and from floats
+    static constexpr bool picks_bytes = false;         // `pick_bytes` of each 16, or 0 for an order over 127
     static constexpr bool has_scale = false;           // `scale`, `mantissa`, `exponent` and their kin
     static constexpr bool has_lookup = false;          // `lookup`
     static constexpr bool has_minimum = false;         // `minimum` and `maximum` of floats
@@ -11255,6 +11256,11 @@ KILN_END_EXACT_MATH
         return {m.raw < 0 ? a.raw : b.raw};                                                         \
     }                                                                                               \
     template <class V>                                                                              \
+    static LEAF V pick_bytes(V v, V order) {                                                        \
+        KILN_VEX_2("pshufb", v, v, order);                                                          \
+        return {v.raw};                                                                             \
+    }                                                                                               \
+    template <class V>                                                                              \
     static LEAF V count_in_bytes(V v) {                                                             \
         const V table{                                                                              \
             *reinterpret_cast<const typename builtin_vector<std::uint64_t, sizeof(V)>::unaligned*>( \
@@ -11348,6 +11354,7 @@ template <>
 struct leaves<simd::avx2> : leaves<simd::sse2> {
     static constexpr bool has_rounding = true;
     static constexpr bool has_byte_shuffle = true;
+    static constexpr bool picks_bytes = true;
     static constexpr bool has_lookup = true;
     template <int LaneBytes>
     static constexpr bool has_masked_moves = LaneBytes >= 4;
@@ -18085,6 +18092,25 @@ KILN_INLINE auto read_field(const std::byte* p) {
         return as<signed_vec<words>>(words{all.raw >> bits * Channel & static_cast<lane_of<V>>(-1)});
 }
 
+/// One channel of pixels of three bytes, in a register of `Words`. Each 16 bytes get four pixels, from two
+/// loads that overlap and so read nothing past them.
+template <class Words, int Channel, int... I>
+KILN_INLINE Words read_third(const std::byte* p, std::integer_sequence<int, I...>) {
+    using half = with_lanes<Words, Words::lanes / 2>;
+    constexpr int overlap = half::lanes / 2;
+    const Words both = join(read<half>(p), read<half>(p + 4 * (half::lanes - overlap)));
+    constexpr std::uint32_t zeros = 0x80808000;
+    if constexpr (Words::lanes == 8) {
+        const Words order{{static_cast<int>(zeros + I % 4 * 3 + I / 4 * 4 + Channel)...}};
+        return leaves_of<Words>::pick_bytes(both, order);
+    } else {
+        const Words order{{static_cast<int>(zeros + I % 4 * 3 + Channel)...}};
+        const Words fours{__builtin_shufflevector(
+            both.raw, both.raw, (I / 4 * 3 + I % 4 % 3 + (I < half::lanes ? 0 : overlap))...)};
+        return leaves_of<Words>::pick_bytes(fours, order);
+    }
+}
+
 /// Copies the last few pixels of a row to where a whole vector of them can be read.
 KILN_ABI __attribute__((noinline)) inline const std::byte* pad_with_zeros(std::byte* to, index room,
                                                                           const std::byte* from,
@@ -20257,7 +20283,7 @@ struct lane_format {
         to = from_memory<E>(read<E, Channels, Channel>(from, count));
     }
 
-    /// A whole vector of `From`s, cast to a wider type. Each may be one channel of a pixel that fills a word.
+    /// A whole vector of `From`s, cast to a wider type. Each may be one channel of a pixel that fits a word.
     template <element To, element From, int Channels, int Channel>
     static KILN_INLINE void load_widened(value<To>& to, const std::byte* from) {
         if constexpr (lanewise::is_wide<value<To>>) {
@@ -20265,6 +20291,9 @@ struct lane_format {
             half::template load_widened<To, From, Channels, Channel>(to.low, from);
             half::template load_widened<To, From, Channels, Channel>(
                 to.high, from + Lanes / 2 * Channels * bytes_of(From));
+        } else if constexpr (Channels == 3) {
+            compute<ir::opcode::cast, To>(to, lanewise::read_third<vec<std::int32_t>, Channel>(
+                                                  from, std::make_integer_sequence<int, Lanes>{}));
         } else if constexpr (Channels > 1) {
             compute<ir::opcode::cast, To>(to, lanewise::read_field<in_memory<From>, Channels, Channel>(from));
         } else {
@@ -21671,7 +21700,9 @@ private:
     /// Whether it casts a load to several registers, with no idle lane.
     static constexpr bool is_widened_load(const instruction& i) {
         return i.kind == instruction_kind::compute && IsWide && i.operand != none && body.channels == 1 &&
-               body.columns == body.lanes && body.lanes * bytes_of(i.type) > Lowered::isa::bytes;
+               body.columns == body.lanes && body.lanes * bytes_of(i.type) > Lowered::isa::bytes &&
+               (Lowered::lists.operand(l, i.operand).channels != 3 ||
+                lanewise::leaves<typename Lowered::isa>::picks_bytes);
     }
 
     template <int I>
@@ -29482,7 +29513,7 @@ constexpr void mark_even_lookups(list<instruction>& code, const loop_operand* op
 namespace kiln::KILN_DETAIL {
 
 /// A cast to wider numbers can read memory a part at a time, and so need not take a register apart. If a
-/// whole pixel of integers fits such a number, shifts take the place of all shuffles.
+/// whole pixel of integers fits such a number, shifts or one shuffle take the place of several.
 constexpr bool widens_load(const instruction& cast, const instruction& source, const loop_operand* operands) {
     if (source.kind != instruction_kind::load || source.type == element::boolean || is_half(cast.type) ||
         bytes_of(cast.type) <= bytes_of(source.type))
@@ -29490,7 +29521,9 @@ constexpr bool widens_load(const instruction& cast, const instruction& source, c
     const loop_operand& o = operands[source.operand];
     const bool is_word =
         (o.channels & (o.channels - 1)) == 0 && o.bytes() <= bytes_of(cast.type) && is_integer(o.type);
-    return o.how == access::dense && o.step == 1 && (o.channels == 1 || is_word) && o.repeats == 1;
+    const bool is_triple = o.channels == 3 && o.type == element::u8 && bytes_of(cast.type) == 4;
+    return o.how == access::dense && o.step == 1 && (o.channels == 1 || is_word || is_triple) &&
+           o.repeats == 1;
 }
 
 /// A `minimum` or `maximum` of floats takes fewer steps with a constant that is no NaN. That becomes its

@@ -90,7 +90,8 @@ TEST_CASE("a large output that follows a reduction, with rows at every alignment
     constexpr kiln::kernel above_least{[](value x) { return x - amin(x, -1, kiln::keepdims); }};
     auto ramp = kiln::empty<float>(kiln::shape(20'000));
     for (int i = 0; i < ramp.size(); ++i) ramp(i) = static_cast<float>(i);
-    for (const auto& [offset, width, pitch] : {std::tuple{0, 761, 761}, {1, 336, 341}, {3, 200, 200}})
+    for (const auto& [offset, width, pitch] :
+         {std::tuple{0, 761, 761}, {1, 336, 341}, {3, 200, 200}, {4, 192, 192}, {15, 254, 256}})
         check_large_output<float>(
             offset, width, pitch,
             [&](auto out) {

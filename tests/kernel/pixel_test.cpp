@@ -78,6 +78,16 @@ TEST_CASE("bytes become planes, and every quotient is correctly rounded") {
             REQUIRE(planes(c, i) == (static_cast<float>(i) / 255.0F - mean[c]) / deviation[c]);
 }
 
+TEST_CASE("each of three bytes is widened, and nothing past the last pixel is read") {
+    constexpr kiln::kernel planes{[](value p) { return transpose(cast<float>(p), {1, 0}); }};
+    const support::guarded_memory memory(1 << 12);
+    for (const index w : {31, 32, 64, 131, 256}) {
+        const kiln::view from(memory.last<u8>(w * 3), kiln::shape(w, 3_c));
+        for (index i = 0; i < from.size(); ++i) from.data()[i] = static_cast<u8>(i * 7 % 256);
+        CHECK(values(planes(from)) == values(kiln::transpose(from, {1, 0})));
+    }
+}
+
 TEST_CASE("a plan knows the halo along a channel axis, and needs no copy to work in place") {
     constexpr kiln::kernel gain{[](value p) { return p * kiln::constant({1.0F, 2.0F, 3.0F}); }};
     constexpr auto plan = gain.plan(kiln::spec<float>(kiln::shape(48, 64, 3_c)));

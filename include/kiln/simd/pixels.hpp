@@ -128,6 +128,25 @@ KILN_INLINE auto read_field(const std::byte* p) {
         return as<signed_vec<words>>(words{all.raw >> bits * Channel & static_cast<lane_of<V>>(-1)});
 }
 
+/// One channel of pixels of three bytes, in a register of `Words`. Each 16 bytes get four pixels, from two
+/// loads that overlap and so read nothing past them.
+template <class Words, int Channel, int... I>
+KILN_INLINE Words read_third(const std::byte* p, std::integer_sequence<int, I...>) {
+    using half = with_lanes<Words, Words::lanes / 2>;
+    constexpr int overlap = half::lanes / 2;
+    const Words both = join(read<half>(p), read<half>(p + 4 * (half::lanes - overlap)));
+    constexpr std::uint32_t zeros = 0x80808000;
+    if constexpr (Words::lanes == 8) {
+        const Words order{{static_cast<int>(zeros + I % 4 * 3 + I / 4 * 4 + Channel)...}};
+        return leaves_of<Words>::pick_bytes(both, order);
+    } else {
+        const Words order{{static_cast<int>(zeros + I % 4 * 3 + Channel)...}};
+        const Words fours{__builtin_shufflevector(
+            both.raw, both.raw, (I / 4 * 3 + I % 4 % 3 + (I < half::lanes ? 0 : overlap))...)};
+        return leaves_of<Words>::pick_bytes(fours, order);
+    }
+}
+
 /// Copies the last few pixels of a row to where a whole vector of them can be read.
 KILN_ABI __attribute__((noinline)) inline const std::byte* pad_with_zeros(std::byte* to, index room,
                                                                           const std::byte* from,

@@ -6,7 +6,7 @@
 namespace kiln::KILN_DETAIL {
 
 /// A cast to wider numbers can read memory a part at a time, and so need not take a register apart. If a
-/// whole pixel of integers fits such a number, shifts take the place of all shuffles.
+/// whole pixel of integers fits such a number, shifts or one shuffle take the place of several.
 constexpr bool widens_load(const instruction& cast, const instruction& source, const loop_operand* operands) {
     if (source.kind != instruction_kind::load || source.type == element::boolean || is_half(cast.type) ||
         bytes_of(cast.type) <= bytes_of(source.type))
@@ -14,7 +14,9 @@ constexpr bool widens_load(const instruction& cast, const instruction& source, c
     const loop_operand& o = operands[source.operand];
     const bool is_word =
         (o.channels & (o.channels - 1)) == 0 && o.bytes() <= bytes_of(cast.type) && is_integer(o.type);
-    return o.how == access::dense && o.step == 1 && (o.channels == 1 || is_word) && o.repeats == 1;
+    const bool is_triple = o.channels == 3 && o.type == element::u8 && bytes_of(cast.type) == 4;
+    return o.how == access::dense && o.step == 1 && (o.channels == 1 || is_word || is_triple) &&
+           o.repeats == 1;
 }
 
 /// A `minimum` or `maximum` of floats takes fewer steps with a constant that is no NaN. That becomes its

@@ -96,7 +96,7 @@ struct lane_format {
         to = from_memory<E>(read<E, Channels, Channel>(from, count));
     }
 
-    /// A whole vector of `From`s, cast to a wider type. Each may be one channel of a pixel that fills a word.
+    /// A whole vector of `From`s, cast to a wider type. Each may be one channel of a pixel that fits a word.
     template <element To, element From, int Channels, int Channel>
     static KILN_INLINE void load_widened(value<To>& to, const std::byte* from) {
         if constexpr (lanewise::is_wide<value<To>>) {
@@ -104,6 +104,9 @@ struct lane_format {
             half::template load_widened<To, From, Channels, Channel>(to.low, from);
             half::template load_widened<To, From, Channels, Channel>(
                 to.high, from + Lanes / 2 * Channels * bytes_of(From));
+        } else if constexpr (Channels == 3) {
+            compute<ir::opcode::cast, To>(to, lanewise::read_third<vec<std::int32_t>, Channel>(
+                                                  from, std::make_integer_sequence<int, Lanes>{}));
         } else if constexpr (Channels > 1) {
             compute<ir::opcode::cast, To>(to, lanewise::read_field<in_memory<From>, Channels, Channel>(from));
         } else {

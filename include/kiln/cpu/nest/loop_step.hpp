@@ -153,7 +153,9 @@ private:
     /// Whether it casts a load to several registers, with no idle lane.
     static constexpr bool is_widened_load(const instruction& i) {
         return i.kind == instruction_kind::compute && IsWide && i.operand != none && body.channels == 1 &&
-               body.columns == body.lanes && body.lanes * bytes_of(i.type) > Lowered::isa::bytes;
+               body.columns == body.lanes && body.lanes * bytes_of(i.type) > Lowered::isa::bytes &&
+               (Lowered::lists.operand(l, i.operand).channels != 3 ||
+                lanewise::leaves<typename Lowered::isa>::picks_bytes);
     }
 
     template <int I>

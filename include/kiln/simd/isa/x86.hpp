@@ -148,6 +148,11 @@
         return {m.raw < 0 ? a.raw : b.raw};                                                         \
     }                                                                                               \
     template <class V>                                                                              \
+    static LEAF V pick_bytes(V v, V order) {                                                        \
+        KILN_VEX_2("pshufb", v, v, order);                                                          \
+        return {v.raw};                                                                             \
+    }                                                                                               \
+    template <class V>                                                                              \
     static LEAF V count_in_bytes(V v) {                                                             \
         const V table{                                                                              \
             *reinterpret_cast<const typename builtin_vector<std::uint64_t, sizeof(V)>::unaligned*>( \
