@@ -3,6 +3,7 @@
 
 namespace {
 
+using namespace kiln::literals;
 using harness::check_with_interpreter;
 using harness::noise;
 using kiln::index;
@@ -41,6 +42,23 @@ TEST_CASE("a sum of bytes over a power of two rounds ties to even, and saturates
         [](value x) { return kiln::saturate<u8>(correlate(x, {64, 128, 64}, 1, edge) / 256.0F); }));
     check_on_extremes(kiln::kernel(
         [](value x) { return kiln::saturate<u8>(correlate(x, {64, 129, 64}, 1, edge) / 256.0F); }));
+}
+
+TEST_CASE("weighted channels that just fit 32 bits, and that just do not") {
+    const auto check = []<int Last>(std::integral_constant<int, Last>) {
+        constexpr kiln::kernel k{[](value p) {
+            const value total = sum(kiln::cast<int>(p) * kiln::constant({4'000'000, 4'000'000, Last}), -1);
+            return std::tuple{total >> 16, total >> 31};
+        }};
+        const auto [high, top] = k(kiln::full<u8>(kiln::shape(70, 3_c), 255));
+        constexpr std::int64_t total = std::int64_t{255} * (8'000'000 + Last);
+        CHECK(harness::values(high) == harness::numbers(70, total >> 16));
+        CHECK(harness::values(top) == harness::numbers(70, total >> 31));
+    };
+    check(std::integral_constant<int, 1>{});
+    check(std::integral_constant<int, 421'505>{});
+    check(std::integral_constant<int, -8'000'001>{});
+    check_on_extremes(kiln::kernel([](value x) { return ((kiln::cast<int>(x) - 100) * 200 >> 17) + x; }));
 }
 
 TEST_CASE("a long sum of small integers does not overflow") {

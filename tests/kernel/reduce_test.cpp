@@ -70,6 +70,16 @@ TEST_CASE("wide sums down the columns, on either side of a third level of totals
     }
 }
 
+TEST_CASE("a reduction down the rows loses no term, whatever is left over from its groups") {
+    constexpr kiln::kernel down{[](value x) { return std::tuple{sum(x, {0, 1}), amax(x, {0, 1})}; }};
+    constexpr kiln::kernel sums{[](value x) { return sum(x, {0, 1}); }};
+    for (const kiln::index rows : {1, 7, 8, 9, 16, 23, 70}) {
+        const auto all = noise<float>(kiln::shape(3, rows + 1, 150), -99, 99);
+        check_with_interpreter(down, 0, kiln::slice(all, 1, 0, rows));
+        check_with_interpreter(sums, 0, kiln::slice(all, 1, 0, rows));
+    }
+}
+
 TEST_CASE("the interpreter's sum of doubles does not drift") {
     constexpr kiln::kernel total{[](value x) { return sum(x); }};
     // Each term is exactly 0.1 (1 + 2^-54), so the nearest double to the sum is 10,000.

@@ -40,7 +40,7 @@ constexpr whole_bounds bounds_after(ir::opcode code, whole_bounds a, whole_bound
     if (code == where) return hull_of(a, b);
     if (code == negate) return {-a.high, -a.low};
     if (code == abs) return {0, greater_of(-a.low, a.high)};
-    if (code == shift_right && b.is_within(0, 15))
+    if (code == shift_right && b.is_within(0, 31))
         return {lesser_of(a.low, 0), greater_of(a.high, 0) >> b.low};
     if (code == shift_left && b.is_within(0, 15))
         return bounds_of_product(a, {index{1} << b.low, index{1} << b.high});
@@ -61,7 +61,12 @@ constexpr integer_range range_of_result(ir::operation op, RangeOf range_of) {
     };
     const ir::opcode code = op.code();
     whole_bounds exact;
-    if (code == constant && op.attribute_count() == 1) exact = {op.attribute(0), op.attribute(0)};
+    constexpr int most_weights = 256;  // A longer table would use up a constant expression's steps.
+    if (const int count = op.attribute_count(); code == constant && count <= most_weights)
+        for (int i = 0; i < count; ++i) {
+            const whole_bounds own{op.attribute(i), op.attribute(i)};
+            exact = i == 0 ? own : hull_of(exact, own);
+        }
     if (ir::is_view(code)) exact = bounds(0);
     if (code == shift && op.attribute(2) == static_cast<index>(ir::border_mode::constant))
         exact = hull_of(exact, {op.attribute(3), op.attribute(3)});
