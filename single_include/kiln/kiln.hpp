@@ -4806,7 +4806,8 @@ struct instruction {
     int row = 0, column = 0, channel = 0;
     int joined = 0;  // lookups, one for each channel, that follow each other and read whole pixels together
     word bits = 0;   // of a constant; the range of a cast to a wider integer; the bytes of a looked-up pixel;
-                     // the order of a whole pixel's channels, or of a shuffle's lanes; a constant divisor
+                     // the order of a whole pixel's channels, or of a shuffle's lanes; a constant divisor;
+                     // -1 or 1 for a product whose factors fit 32 bits, with or without a sign
     bool is_bounded = false;            // exp's source is not above 0, or a quotient is moderate
     bool takes_bound = false;           // an extreme's second source is a constant that is no NaN
     bool counts_from_end = false;       // a lookup's negative index does
@@ -10923,6 +10924,7 @@ struct portable_leaves {
     static constexpr bool has_byte_shuffle = true;     // any constant shuffle of 16 bytes is cheap
     static constexpr bool has_all_conversions = true;  // unsigned and 64-bit integers, to and from floats
     static constexpr bool picks_bytes = false;         // `pick_bytes` of each 16, or 0 for an order over 127
+    static constexpr bool has_signed_halves = false;   // `multiply_signed_halves`
     static constexpr bool has_scale = false;           // `scale`, `mantissa`, `exponent` and their kin
     static constexpr bool has_lookup = false;          // `lookup`
     static constexpr bool has_minimum = false;         // `minimum` and `maximum` of floats
@@ -11256,6 +11258,12 @@ KILN_END_EXACT_MATH
         return {m.raw < 0 ? a.raw : b.raw};                                                         \
     }                                                                                               \
     template <class V>                                                                              \
+    static LEAF V multiply_signed_halves(V a, V b) {                                                \
+        V r;                                                                                        \
+        KILN_VEX_2("pmuldq", r, a, b);                                                              \
+        return {r.raw};                                                                             \
+    }                                                                                               \
+    template <class V>                                                                              \
     static LEAF V pick_bytes(V v, V order) {                                                        \
         KILN_VEX_2("pshufb", v, v, order);                                                          \
         return {v.raw};                                                                             \
@@ -11355,6 +11363,7 @@ struct leaves<simd::avx2> : leaves<simd::sse2> {
     static constexpr bool has_rounding = true;
     static constexpr bool has_byte_shuffle = true;
     static constexpr bool picks_bytes = true;
+    static constexpr bool has_signed_halves = true;
     static constexpr bool has_lookup = true;
     template <int LaneBytes>
     static constexpr bool has_masked_moves = LaneBytes >= 4;
@@ -18484,6 +18493,21 @@ KILN_INLINE V multiply_low_halves(V a, V b) {
 
 }  // namespace kiln::simd
 
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// The product of 64-bit lanes that each fit an i32.
+template <class V>
+KILN_INLINE V multiply_signed_halves(V a, V b) {
+    if constexpr (is_wide<V>)
+        return {multiply_signed_halves(a.low, b.low), multiply_signed_halves(a.high, b.high)};
+    else if constexpr (leaves_of<V>::has_signed_halves)
+        return leaves_of<V>::multiply_signed_halves(a, b);
+    else
+        return simd::multiply(a, b);
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
 KILN_END_EXACT_MATH
 
 // ==== kiln/simd/math/erf.hpp
@@ -21724,6 +21748,10 @@ private:
         else if constexpr (i.code == ir::opcode::remainder && i.bits != 0)
             r.own::of[target] = simd::subtract(
                 r.own::of[x], simd::multiply(lanewise::quotient_by<i.bits>(r.own::of[x]), r.own::of[y]));
+        else if constexpr (i.code == ir::opcode::multiply && i.bits > 0)
+            r.own::of[target] = simd::multiply_low_halves(r.own::of[x], r.own::of[y]);
+        else if constexpr (i.code == ir::opcode::multiply && i.bits < 0)
+            r.own::of[target] = lanewise::multiply_signed_halves(r.own::of[x], r.own::of[y]);
         else if constexpr (y == none)
             format::template compute<i.code, type>(r.own::of[target], r.first::of[x]);
         else if constexpr (z == none)
@@ -28944,6 +28972,39 @@ constexpr loop_body assign_slots(const list<instruction>& code, list<instruction
 // Finds the divisions by a constant whose dividends are moderate, as those that come from bytes are. Their
 // quotients need no check for underflow or overflow.
 
+// ==== kiln/cpu/lower/known_entries.hpp
+// An element of a `constant` that a stage reads at one position is known while compiling.
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether the instruction reads such an element, whose bytes it then leaves in `bits`.
+constexpr bool reads_known_entry(const program_view& p, const stage& s, const instruction& i, word& bits) {
+    if (i.kind != instruction_kind::uniform) return false;
+    const stage_operand& o = p.operand(s, i.operand);
+    const buffer& b = p.buffers[o.buffer];
+    if (b.kind != buffer_kind::table) return false;
+    index at = 0;
+    for (int axis = 0; axis < b.type.rank; ++axis) {
+        const coordinate& c = o.at[axis];
+        if (!c.is_fixed() || c.offset < 0 || c.offset >= b.type.extents[axis]) return false;
+        at = at * b.type.extents[axis] + c.offset;
+    }
+    const index bytes = bytes_of(b.type.element);
+    const std::uint64_t all = p.tables[static_cast<int>(b.source + at * bytes / 8)];
+    bits = static_cast<word>(all >> at * bytes % 8 * 8 & ~std::uint64_t{0} >> (64 - 8 * bytes));
+    return true;
+}
+
+/// Integers that are constants can be narrowed, and make shifts and divisions cheaper. Floats stay operands,
+/// so that loops which differ only in their weights are compiled once.
+constexpr void fold_integer_entries(const program_view& p, const stage& s, list<instruction>& code) {
+    for (int n = 0; n < code.count; ++n)
+        if (word bits = 0; is_integer(code.items[n].type) && reads_known_entry(p, s, code.items[n], bits))
+            code.items[n] = {.kind = instruction_kind::constant, .type = code.items[n].type, .bits = bits};
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/cpu/lower/split_reciprocal.hpp
 // With `1 / y` as a sum of two floats, `fma(x, high, x * low)` is `x / y`, correctly rounded, for all but
 // about one `y` in eighty (Brisebarre, Muller and Raina). This finds whether it is.
@@ -29027,14 +29088,7 @@ constexpr void bound_quotients(const program_view& p, const stage& s, list<instr
         instruction& i = code.items[n];
         if (i.type != element::f32) continue;
         if (i.kind == instruction_kind::constant) ranges.items[n] = range_of_float(i.bits);
-        if (i.kind == instruction_kind::uniform) {
-            const stage_operand& o = p.operand(s, i.operand);
-            const buffer& b = p.buffers[o.buffer];
-            if (const index at = o.at[0].offset; b.kind == buffer_kind::table && b.type.rank == 1 &&
-                                                 o.at[0].is_fixed() && at >= 0 && at < b.type.extents[0])
-                ranges.items[n] =
-                    range_of_float(p.tables[static_cast<int>(b.source + at / 2)] >> at % 2 * 32);
-        }
+        if (word bits = 0; reads_known_entry(p, s, i, bits)) ranges.items[n] = range_of_float(bits);
         if (i.kind != instruction_kind::compute) continue;
         ranges.items[n] = range_of_result(i, ranges);
         if (i.code != ir::opcode::divide || !ranges.items[n].is_moderate()) continue;
@@ -29510,147 +29564,6 @@ constexpr void mark_even_lookups(list<instruction>& code, const loop_operand* op
 // ==== kiln/cpu/lower/mark_sources.hpp
 // An emitted instruction sees only slots. These are told what made their sources, where that saves work.
 
-namespace kiln::KILN_DETAIL {
-
-/// A cast to wider numbers can read memory a part at a time, and so need not take a register apart. If a
-/// whole pixel of integers fits such a number, shifts or one shuffle take the place of several.
-constexpr bool widens_load(const instruction& cast, const instruction& source, const loop_operand* operands) {
-    if (source.kind != instruction_kind::load || source.type == element::boolean || is_half(cast.type) ||
-        bytes_of(cast.type) <= bytes_of(source.type))
-        return false;
-    const loop_operand& o = operands[source.operand];
-    const bool is_word =
-        (o.channels & (o.channels - 1)) == 0 && o.bytes() <= bytes_of(cast.type) && is_integer(o.type);
-    const bool is_triple = o.channels == 3 && o.type == element::u8 && bytes_of(cast.type) == 4;
-    return o.how == access::dense && o.step == 1 && (o.channels == 1 || is_word || is_triple) &&
-           o.repeats == 1;
-}
-
-/// A `minimum` or `maximum` of floats takes fewer steps with a constant that is no NaN. That becomes its
-/// second source.
-constexpr void mark_bound(instruction& i, const instruction* code) {
-    if (code[i.sources[0]].kind == instruction_kind::constant) std::swap(i.sources[0], i.sources[1]);
-    const instruction& bound = code[i.sources[1]];
-    const word magnitude = i.type == element::f32 ? bound.bits & INT32_MAX : magnitude_of(bound.bits);
-    i.takes_bound = bound.kind == instruction_kind::constant &&
-                    magnitude <= (i.type == element::f32 ? 0x7F800000 : infinity_word) &&
-                    (magnitude != 0 || i.code == ir::opcode::maximum);
-    if (i.takes_bound) i.bits = magnitude;
-}
-
-/// Gives such a cast the place of its load, a division of i32s by a constant that divisor, and an extreme its
-/// bound. The sources in `code` are still instructions, and its rows are unrolled.
-constexpr list<instruction> with_marked_sources(list<instruction> code, const loop_operand* operands) {
-    using enum ir::opcode;
-    for (int n = 0, last_store = none; n < code.count; ++n) {
-        instruction& i = code.items[n];
-        if (i.kind == instruction_kind::store) last_store = n;
-        if (i.code == cast && i.sources[0] > last_store) {  // A stage may write over what it reads.
-            if (const instruction& source = code.items[i.sources[0]]; widens_load(i, source, operands))
-                i.operand = source.operand, i.row = source.row, i.column = source.column,
-                i.channel = source.channel;
-        } else if ((i.code == floor_divide || i.code == remainder) && i.type == element::i32) {
-            const instruction& source = code.items[i.sources[1]];
-            const auto divisor = static_cast<std::int32_t>(source.bits);
-            if (source.kind == instruction_kind::constant && divisor > 0 && (divisor & (divisor - 1)) != 0)
-                i.bits = divisor;
-        } else if ((i.code == minimum || i.code == maximum) && is_float(i.type)) {
-            mark_bound(i, code.items);
-        }
-    }
-    return code;
-}
-
-/// g++ reads a vector again for each instruction that takes it. That slows a reduction along the rows, which
-/// has no stores to wait for, and an extreme of two floats, which takes each twice.
-constexpr void hide_shared_loads(list<instruction>& code, const loop_operand* operands, loop_form form) {
-    list<int> first_user(code.count, none);
-    for (int n = 0; n < code.count; ++n) {
-        const instruction& user = code.items[n];
-        const bool is_extreme = (user.code == ir::opcode::minimum || user.code == ir::opcode::maximum) &&
-                                code.items[user.sources[0]].kind != instruction_kind::constant &&
-                                code.items[user.sources[1]].kind != instruction_kind::constant;
-        for (int k = 0; k < 3 && user.sources[k] != none && (is_extreme || form == loop_form::along); ++k) {
-            const int source = user.sources[k];
-            instruction& i = code.items[source];
-            if (first_user.items[source] == none) first_user.items[source] = n;
-            if ((first_user.items[source] != n || is_extreme) && i.kind == instruction_kind::load &&
-                (i.type == element::f32 || i.type == element::f64) &&
-                operands[i.operand].how == access::dense)
-                i.is_hidden = true;
-        }
-    }
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-// ==== kiln/cpu/lower/narrow_totals.hpp
-
-namespace kiln::KILN_DETAIL {
-
-/// The least type in which `exact_terms` of `term` can be added.
-constexpr element summing_type(element term, bool fills_words) {
-    if (bytes_of(term) == 2 || fills_words) return element::i32;
-    return term == element::i8 ? element::i16 : element::u16;
-}
-
-/// Sums of narrow integers are 64 bits wide, but a block's fit in 16 or 32. Gives each such total, and the
-/// instructions that add to it, that type. Lanes that run along the terms are added together in it too. The
-/// sources in `code` are still instructions.
-constexpr void narrow_totals(list<instruction>& code, list<loop_total>& totals, loop_form form) {
-    const auto is_widened = [](const instruction& i) {
-        return i.kind == instruction_kind::compute && i.code == ir::opcode::cast && !is_float(i.type) &&
-               bytes_of(i.type) == 8 && !is_float(i.source_type) && bytes_of(i.source_type) <= 2;
-    };
-    list<int> uses(code.count);
-    bool fills_words = false;  // so 16 bits would be no quicker
-    for (const instruction& i : code) {
-        for (const int source : i.sources)
-            if (source != none) ++uses.items[source];
-        fills_words = fills_words || bytes_of(i.type) == 4;
-    }
-    for (instruction& carry : code) {
-        if (carry.kind != instruction_kind::carry) continue;
-        instruction& sum = code.items[carry.sources[0]];
-        if (sum.code != ir::opcode::add || uses.items[carry.sources[0]] > 1) continue;
-        instruction& term = code.items[sum.sources[1]];
-        if (!is_widened(term) || uses.items[sum.sources[1]] > 1) continue;
-        const bool adds_lanes = form == loop_form::along && term.source_type != element::boolean;
-        const element e = summing_type(term.source_type, fills_words || adds_lanes);
-        term.may_mix_lanes = adds_lanes && term.source_type == element::u8 && !fills_words;
-        totals[carry.operand].step_type = term.type = code.items[sum.sources[0]].type = e;
-        sum.type = sum.source_type = carry.type = carry.source_type = e;
-    }
-}
-
-/// Within a block, the position of an extreme along one axis needs no more bits than the extreme has, or 16.
-constexpr void narrow_positions(const program_view& p, const stage& s, list<instruction>& code,
-                                list<loop_total>& totals) {
-    if (count_axes(long_axes(s.loop) & s.reduced) != 1) return;
-    for (int n = 0, count = code.count; n < count; ++n) {
-        instruction& carry = code.items[n];
-        if (carry.kind != instruction_kind::carry || totals[carry.operand].value.ranked_by == none) continue;
-        instruction& choice = code.items[carry.sources[0]];
-        instruction& position = code.items[choice.sources[2]];
-        const int bytes = bytes_of(totals[totals[carry.operand].value.ranked_by].step_type);
-        if (bytes == 8 || position.kind != instruction_kind::load) continue;
-        const stage_operand& o = p.operand(s, position.operand);
-        if (p.buffers[o.buffer].kind != buffer_kind::positions || o.at[0].chain != none ||
-            o.at[0].offset != 0)
-            continue;
-        int uses = 0;
-        for (const instruction& i : code)
-            for (const int source : i.sources) uses += source == choice.sources[2] ? 1 : 0;
-        if (uses > 1) continue;
-        const element e = bytes == 4 ? element::i32 : element::i16;
-        totals[carry.operand].step_type = position.type = code.items[choice.sources[1]].type = e;
-        choice.type = choice.source_type = carry.type = carry.source_type = e;
-        totals[carry.operand].origin = position.operand, position.is_from_block = true;
-    }
-}
-
-}  // namespace kiln::KILN_DETAIL
-
 // ==== kiln/cpu/lower/narrow_wide_integers.hpp
 // Positions, sizes and sums are 64 bits wide, but their values mostly fit in 32. A vector holds twice as many
 // of those, and every instruction set can multiply and convert them.
@@ -29914,6 +29827,160 @@ private:
     index most_ = endless;
     list<whole_bounds> bounds_;
 };
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// A cast to wider numbers can read memory a part at a time, and so need not take a register apart. If a
+/// whole pixel of integers fits such a number, shifts or one shuffle take the place of several.
+constexpr bool widens_load(const instruction& cast, const instruction& source, const loop_operand* operands) {
+    if (source.kind != instruction_kind::load || source.type == element::boolean || is_half(cast.type) ||
+        bytes_of(cast.type) <= bytes_of(source.type))
+        return false;
+    const loop_operand& o = operands[source.operand];
+    const bool is_word =
+        (o.channels & (o.channels - 1)) == 0 && o.bytes() <= bytes_of(cast.type) && is_integer(o.type);
+    const bool is_triple = o.channels == 3 && o.type == element::u8 && bytes_of(cast.type) == 4;
+    return o.how == access::dense && o.step == 1 && (o.channels == 1 || is_word || is_triple) &&
+           o.repeats == 1;
+}
+
+/// A `minimum` or `maximum` of floats takes fewer steps with a constant that is no NaN. That becomes its
+/// second source.
+constexpr void mark_bound(instruction& i, const instruction* code) {
+    if (code[i.sources[0]].kind == instruction_kind::constant) std::swap(i.sources[0], i.sources[1]);
+    const instruction& bound = code[i.sources[1]];
+    const word magnitude = i.type == element::f32 ? bound.bits & INT32_MAX : magnitude_of(bound.bits);
+    i.takes_bound = bound.kind == instruction_kind::constant &&
+                    magnitude <= (i.type == element::f32 ? 0x7F800000 : infinity_word) &&
+                    (magnitude != 0 || i.code == ir::opcode::maximum);
+    if (i.takes_bound) i.bits = magnitude;
+}
+
+/// Whether a 64-bit integer is known to fit `half`, which has 32 bits.
+constexpr bool fits_half(const instruction& i, element half) {
+    const whole_bounds room = bounds_of_type(half);
+    if (i.kind == instruction_kind::constant) return i.bits >= room.low && i.bits <= room.high;
+    return i.kind == instruction_kind::compute && i.code == ir::opcode::cast && is_integer(i.source_type) &&
+           bounds_of_type(i.source_type).is_within(room.low, room.high);
+}
+
+/// Gives such a cast the place of its load, a division of i32s by a constant that divisor, an extreme its
+/// bound, and a long product the type that its factors fit. The sources in `code` are still instructions, and
+/// its rows are unrolled.
+constexpr list<instruction> with_marked_sources(list<instruction> code, const loop_operand* operands) {
+    using enum ir::opcode;
+    for (int n = 0, last_store = none; n < code.count; ++n) {
+        instruction& i = code.items[n];
+        if (i.kind == instruction_kind::store) last_store = n;
+        if (i.code == cast && i.sources[0] > last_store) {  // A stage may write over what it reads.
+            if (const instruction& source = code.items[i.sources[0]]; widens_load(i, source, operands))
+                i.operand = source.operand, i.row = source.row, i.column = source.column,
+                i.channel = source.channel;
+        } else if ((i.code == floor_divide || i.code == remainder) && i.type == element::i32) {
+            const instruction& source = code.items[i.sources[1]];
+            const auto divisor = static_cast<std::int32_t>(source.bits);
+            if (source.kind == instruction_kind::constant && divisor > 0 && (divisor & (divisor - 1)) != 0)
+                i.bits = divisor;
+        } else if ((i.code == minimum || i.code == maximum) && is_float(i.type)) {
+            mark_bound(i, code.items);
+        } else if (i.code == multiply && is_wide_integer(i.type)) {
+            for (const element half : {element::i32, element::u32})
+                if (fits_half(code.items[i.sources[0]], half) && fits_half(code.items[i.sources[1]], half))
+                    i.bits = half == element::i32 ? -1 : 1;
+        }
+    }
+    return code;
+}
+
+/// g++ reads a vector again for each instruction that takes it. That slows a reduction along the rows, which
+/// has no stores to wait for, and an extreme of two floats, which takes each twice.
+constexpr void hide_shared_loads(list<instruction>& code, const loop_operand* operands, loop_form form) {
+    list<int> first_user(code.count, none);
+    for (int n = 0; n < code.count; ++n) {
+        const instruction& user = code.items[n];
+        const bool is_extreme = (user.code == ir::opcode::minimum || user.code == ir::opcode::maximum) &&
+                                code.items[user.sources[0]].kind != instruction_kind::constant &&
+                                code.items[user.sources[1]].kind != instruction_kind::constant;
+        for (int k = 0; k < 3 && user.sources[k] != none && (is_extreme || form == loop_form::along); ++k) {
+            const int source = user.sources[k];
+            instruction& i = code.items[source];
+            if (first_user.items[source] == none) first_user.items[source] = n;
+            if ((first_user.items[source] != n || is_extreme) && i.kind == instruction_kind::load &&
+                (i.type == element::f32 || i.type == element::f64) &&
+                operands[i.operand].how == access::dense)
+                i.is_hidden = true;
+        }
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/cpu/lower/narrow_totals.hpp
+
+namespace kiln::KILN_DETAIL {
+
+/// The least type in which `exact_terms` of `term` can be added.
+constexpr element summing_type(element term, bool fills_words) {
+    if (bytes_of(term) == 2 || fills_words) return element::i32;
+    return term == element::i8 ? element::i16 : element::u16;
+}
+
+/// Sums of narrow integers are 64 bits wide, but a block's fit in 16 or 32. Gives each such total, and the
+/// instructions that add to it, that type. Lanes that run along the terms are added together in it too. The
+/// sources in `code` are still instructions.
+constexpr void narrow_totals(list<instruction>& code, list<loop_total>& totals, loop_form form) {
+    const auto is_widened = [](const instruction& i) {
+        return i.kind == instruction_kind::compute && i.code == ir::opcode::cast && !is_float(i.type) &&
+               bytes_of(i.type) == 8 && !is_float(i.source_type) && bytes_of(i.source_type) <= 2;
+    };
+    list<int> uses(code.count);
+    bool fills_words = false;  // so 16 bits would be no quicker
+    for (const instruction& i : code) {
+        for (const int source : i.sources)
+            if (source != none) ++uses.items[source];
+        fills_words = fills_words || bytes_of(i.type) == 4;
+    }
+    for (instruction& carry : code) {
+        if (carry.kind != instruction_kind::carry) continue;
+        instruction& sum = code.items[carry.sources[0]];
+        if (sum.code != ir::opcode::add || uses.items[carry.sources[0]] > 1) continue;
+        instruction& term = code.items[sum.sources[1]];
+        if (!is_widened(term) || uses.items[sum.sources[1]] > 1) continue;
+        const bool adds_lanes = form == loop_form::along && term.source_type != element::boolean;
+        const element e = summing_type(term.source_type, fills_words || adds_lanes);
+        term.may_mix_lanes = adds_lanes && term.source_type == element::u8 && !fills_words;
+        totals[carry.operand].step_type = term.type = code.items[sum.sources[0]].type = e;
+        sum.type = sum.source_type = carry.type = carry.source_type = e;
+    }
+}
+
+/// Within a block, the position of an extreme along one axis needs no more bits than the extreme has, or 16.
+constexpr void narrow_positions(const program_view& p, const stage& s, list<instruction>& code,
+                                list<loop_total>& totals) {
+    if (count_axes(long_axes(s.loop) & s.reduced) != 1) return;
+    for (int n = 0, count = code.count; n < count; ++n) {
+        instruction& carry = code.items[n];
+        if (carry.kind != instruction_kind::carry || totals[carry.operand].value.ranked_by == none) continue;
+        instruction& choice = code.items[carry.sources[0]];
+        instruction& position = code.items[choice.sources[2]];
+        const int bytes = bytes_of(totals[totals[carry.operand].value.ranked_by].step_type);
+        if (bytes == 8 || position.kind != instruction_kind::load) continue;
+        const stage_operand& o = p.operand(s, position.operand);
+        if (p.buffers[o.buffer].kind != buffer_kind::positions || o.at[0].chain != none ||
+            o.at[0].offset != 0)
+            continue;
+        int uses = 0;
+        for (const instruction& i : code)
+            for (const int source : i.sources) uses += source == choice.sources[2] ? 1 : 0;
+        if (uses > 1) continue;
+        const element e = bytes == 4 ? element::i32 : element::i16;
+        totals[carry.operand].step_type = position.type = code.items[choice.sources[1]].type = e;
+        choice.type = choice.source_type = carry.type = carry.source_type = e;
+        totals[carry.operand].origin = position.operand, position.is_from_block = true;
+    }
+}
 
 }  // namespace kiln::KILN_DETAIL
 
@@ -30537,6 +30604,7 @@ public:
                                             value.merge == ir::opcode::add);
             loop_.total_bytes = static_cast<int>(greater_of(loop_.total_bytes, bytes_of(value.type)));
         }
+        fold_integer_entries(p_, s_, code);
         if (s_.kind == stage_kind::reduce) code = without_unused(code);  // a fused product
         if (s_.kind == stage_kind::reduce)
             narrow_totals(code, totals_, loop_.form), narrow_positions(p_, s_, code, totals_);

@@ -61,6 +61,38 @@ TEST_CASE("weighted channels that just fit 32 bits, and that just do not") {
     check_on_extremes(kiln::kernel([](value x) { return ((kiln::cast<int>(x) - 100) * 200 >> 17) + x; }));
 }
 
+TEST_CASE("each channel keeps its own integer weight, count and divisor") {
+    constexpr kiln::kernel packed{[](value p) {
+        const value fields = kiln::cast<int>(p) >> kiln::constant({3, 2, 3}) << kiln::constant({11, 5, 0});
+        return kiln::cast<std::uint16_t>(sum(fields, -1));
+    }};
+    constexpr kiln::kernel mixed{
+        [](value p) { return matmul(kiln::cast<int>(p), kiln::constant({{3, -2}, {-50, 7}, {11, 90}})); }};
+    constexpr kiln::kernel parted{
+        [](value p) { return floor_divide(kiln::cast<int>(p) - 99, kiln::constant({3, -4, 7})); }};
+    const auto pixels = noise<u8>(kiln::shape(333, 3_c), 0, 255);
+    check_with_interpreter(packed, 0, pixels);
+    check_with_interpreter(mixed, 0, pixels);
+    check_with_interpreter(parted, 0, pixels);
+}
+
+TEST_CASE("long products of 32-bit factors are whole, whatever their signs") {
+    using i64 = std::int64_t;
+    constexpr kiln::kernel k{[](value x) {
+        const value s = kiln::cast<i64>(x), u = kiln::cast<i64>(kiln::cast<std::uint32_t>(x));
+        return std::tuple{s * s, s * u, s * INT32_MIN, s * (i64{1} << 31), u * 2'000'000'001, u * -3};
+    }};
+    const std::array ends{INT32_MIN, INT32_MIN + 1, -1, 0, 1, 77'777, INT32_MAX};
+    auto x = kiln::empty<int>(kiln::shape(100));
+    for (index i = 0; i < x.size(); ++i) x(i) = ends[i % ends.size()];
+    const auto [squares, mixed, by_least, past_most, scaled, negated] = k(x);
+    for (index i = 0; i < x.size(); ++i) {
+        const i64 s = x(i), u = static_cast<std::uint32_t>(x(i));
+        REQUIRE(std::array{squares(i), mixed(i), by_least(i), past_most(i), scaled(i), negated(i)} ==
+                std::array{s * s, s * u, s * INT32_MIN, s * (i64{1} << 31), u * 2'000'000'001, u * -3});
+    }
+}
+
 TEST_CASE("a long sum of small integers does not overflow") {
     constexpr kiln::kernel total{[](value x) { return sum(x, -1); }};
     constexpr index n = 100'003;

@@ -187,7 +187,8 @@ struct instruction {
     int row = 0, column = 0, channel = 0;
     int joined = 0;  // lookups, one for each channel, that follow each other and read whole pixels together
     word bits = 0;   // of a constant; the range of a cast to a wider integer; the bytes of a looked-up pixel;
-                     // the order of a whole pixel's channels, or of a shuffle's lanes; a constant divisor
+                     // the order of a whole pixel's channels, or of a shuffle's lanes; a constant divisor;
+                     // -1 or 1 for a product whose factors fit 32 bits, with or without a sign
     bool is_bounded = false;            // exp's source is not above 0, or a quotient is moderate
     bool takes_bound = false;           // an extreme's second source is a constant that is no NaN
     bool counts_from_end = false;       // a lookup's negative index does

@@ -2,8 +2,8 @@
 // quotients need no check for underflow or overflow.
 #pragma once
 
+#include "kiln/cpu/lower/known_entries.hpp"
 #include "kiln/cpu/lower/split_reciprocal.hpp"
-#include "kiln/schedule/program.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -60,14 +60,7 @@ constexpr void bound_quotients(const program_view& p, const stage& s, list<instr
         instruction& i = code.items[n];
         if (i.type != element::f32) continue;
         if (i.kind == instruction_kind::constant) ranges.items[n] = range_of_float(i.bits);
-        if (i.kind == instruction_kind::uniform) {
-            const stage_operand& o = p.operand(s, i.operand);
-            const buffer& b = p.buffers[o.buffer];
-            if (const index at = o.at[0].offset; b.kind == buffer_kind::table && b.type.rank == 1 &&
-                                                 o.at[0].is_fixed() && at >= 0 && at < b.type.extents[0])
-                ranges.items[n] =
-                    range_of_float(p.tables[static_cast<int>(b.source + at / 2)] >> at % 2 * 32);
-        }
+        if (word bits = 0; reads_known_entry(p, s, i, bits)) ranges.items[n] = range_of_float(bits);
         if (i.kind != instruction_kind::compute) continue;
         ranges.items[n] = range_of_result(i, ranges);
         if (i.code != ir::opcode::divide || !ranges.items[n].is_moderate()) continue;

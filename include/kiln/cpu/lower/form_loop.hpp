@@ -54,6 +54,7 @@ public:
                                             value.merge == ir::opcode::add);
             loop_.total_bytes = static_cast<int>(greater_of(loop_.total_bytes, bytes_of(value.type)));
         }
+        fold_integer_entries(p_, s_, code);
         if (s_.kind == stage_kind::reduce) code = without_unused(code);  // a fused product
         if (s_.kind == stage_kind::reduce)
             narrow_totals(code, totals_, loop_.form), narrow_positions(p_, s_, code, totals_);

@@ -1,7 +1,7 @@
 // An emitted instruction sees only slots. These are told what made their sources, where that saves work.
 #pragma once
 
-#include "kiln/cpu/lower/nest.hpp"
+#include "kiln/cpu/lower/narrow_wide_integers.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -31,8 +31,17 @@ constexpr void mark_bound(instruction& i, const instruction* code) {
     if (i.takes_bound) i.bits = magnitude;
 }
 
-/// Gives such a cast the place of its load, a division of i32s by a constant that divisor, and an extreme its
-/// bound. The sources in `code` are still instructions, and its rows are unrolled.
+/// Whether a 64-bit integer is known to fit `half`, which has 32 bits.
+constexpr bool fits_half(const instruction& i, element half) {
+    const whole_bounds room = bounds_of_type(half);
+    if (i.kind == instruction_kind::constant) return i.bits >= room.low && i.bits <= room.high;
+    return i.kind == instruction_kind::compute && i.code == ir::opcode::cast && is_integer(i.source_type) &&
+           bounds_of_type(i.source_type).is_within(room.low, room.high);
+}
+
+/// Gives such a cast the place of its load, a division of i32s by a constant that divisor, an extreme its
+/// bound, and a long product the type that its factors fit. The sources in `code` are still instructions, and
+/// its rows are unrolled.
 constexpr list<instruction> with_marked_sources(list<instruction> code, const loop_operand* operands) {
     using enum ir::opcode;
     for (int n = 0, last_store = none; n < code.count; ++n) {
@@ -49,6 +58,10 @@ constexpr list<instruction> with_marked_sources(list<instruction> code, const lo
                 i.bits = divisor;
         } else if ((i.code == minimum || i.code == maximum) && is_float(i.type)) {
             mark_bound(i, code.items);
+        } else if (i.code == multiply && is_wide_integer(i.type)) {
+            for (const element half : {element::i32, element::u32})
+                if (fits_half(code.items[i.sources[0]], half) && fits_half(code.items[i.sources[1]], half))
+                    i.bits = half == element::i32 ? -1 : 1;
         }
     }
     return code;

@@ -177,6 +177,10 @@ private:
         else if constexpr (i.code == ir::opcode::remainder && i.bits != 0)
             r.own::of[target] = simd::subtract(
                 r.own::of[x], simd::multiply(lanewise::quotient_by<i.bits>(r.own::of[x]), r.own::of[y]));
+        else if constexpr (i.code == ir::opcode::multiply && i.bits > 0)
+            r.own::of[target] = simd::multiply_low_halves(r.own::of[x], r.own::of[y]);
+        else if constexpr (i.code == ir::opcode::multiply && i.bits < 0)
+            r.own::of[target] = lanewise::multiply_signed_halves(r.own::of[x], r.own::of[y]);
         else if constexpr (y == none)
             format::template compute<i.code, type>(r.own::of[target], r.first::of[x]);
         else if constexpr (z == none)

@@ -18,6 +18,7 @@ struct leaves<simd::avx2> : leaves<simd::sse2> {
     static constexpr bool has_rounding = true;
     static constexpr bool has_byte_shuffle = true;
     static constexpr bool picks_bytes = true;
+    static constexpr bool has_signed_halves = true;
     static constexpr bool has_lookup = true;
     template <int LaneBytes>
     static constexpr bool has_masked_moves = LaneBytes >= 4;

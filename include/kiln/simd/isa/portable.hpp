@@ -45,6 +45,7 @@ struct portable_leaves {
     static constexpr bool has_byte_shuffle = true;     // any constant shuffle of 16 bytes is cheap
     static constexpr bool has_all_conversions = true;  // unsigned and 64-bit integers, to and from floats
     static constexpr bool picks_bytes = false;         // `pick_bytes` of each 16, or 0 for an order over 127
+    static constexpr bool has_signed_halves = false;   // `multiply_signed_halves`
     static constexpr bool has_scale = false;           // `scale`, `mantissa`, `exponent` and their kin
     static constexpr bool has_lookup = false;          // `lookup`
     static constexpr bool has_minimum = false;         // `minimum` and `maximum` of floats

@@ -148,6 +148,12 @@
         return {m.raw < 0 ? a.raw : b.raw};                                                         \
     }                                                                                               \
     template <class V>                                                                              \
+    static LEAF V multiply_signed_halves(V a, V b) {                                                \
+        V r;                                                                                        \
+        KILN_VEX_2("pmuldq", r, a, b);                                                              \
+        return {r.raw};                                                                             \
+    }                                                                                               \
+    template <class V>                                                                              \
     static LEAF V pick_bytes(V v, V order) {                                                        \
         KILN_VEX_2("pshufb", v, v, order);                                                          \
         return {v.raw};                                                                             \

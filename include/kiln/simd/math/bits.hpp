@@ -34,4 +34,19 @@ KILN_INLINE V multiply_low_halves(V a, V b) {
 
 }  // namespace kiln::simd
 
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// The product of 64-bit lanes that each fit an i32.
+template <class V>
+KILN_INLINE V multiply_signed_halves(V a, V b) {
+    if constexpr (is_wide<V>)
+        return {multiply_signed_halves(a.low, b.low), multiply_signed_halves(a.high, b.high)};
+    else if constexpr (leaves_of<V>::has_signed_halves)
+        return leaves_of<V>::multiply_signed_halves(a, b);
+    else
+        return simd::multiply(a, b);
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
 KILN_END_EXACT_MATH
