@@ -5682,7 +5682,7 @@ inline constexpr index copy_stack_bytes = 14 * 1024;
 
 /// A product that takes so few steps as an ordinary sum is over before blocks could be set up.
 [[gnu::always_inline]] constexpr bool is_small_product(std::uint64_t rows_and_terms, index columns) {
-    return rows_and_terms * static_cast<std::uint64_t>((columns + 15) / 16) <= 128;
+    return rows_and_terms * static_cast<std::uint64_t>((columns + 15) / 16) <= 320;
 }
 
 /// So few columns would leave a block's vectors mostly idle, or take as long to transpose as to multiply.
