@@ -60,11 +60,14 @@ KILN_INLINE V look_up_singly(Indices indices, const std::byte* table, index stri
         auto at = static_cast<index>(clamped[i]);
         // Not in the lanes, which may be too narrow for the table's length.
         if constexpr (HasNegatives) at += at >> 63 & (last + 1);
-        // Pixels are adjacent, so one load does for all but the last.
-        if (Bytes == 3 && at < last)
-            __builtin_memcpy(&entry, table + at * stride, sizeof(entry));
-        else
-            __builtin_memcpy(&entry, table + at * stride, Bytes);
+        const std::byte* const from = table + at * stride;
+        if constexpr (Bytes == 3) {  // g++ would put those together on the stack.
+            std::uint16_t low;
+            __builtin_memcpy(&low, from, sizeof(low));
+            entry = low | static_cast<std::uint32_t>(from[2]) << 16;
+        } else {
+            __builtin_memcpy(&entry, from, Bytes);
+        }
         asm("" : "+r"(entry));
         found[i] = entry;
     };
