@@ -17990,6 +17990,25 @@ template <class V>
 inline constexpr bool shuffles_whole =
     !is_wide<V> && (used_bytes<V> <= 16 || leaves_of<V>::template permutes_whole<lane_bytes<V>>);
 
+/// Whether `alternate_lanes` can take a vector that no one shuffle reaches all of.
+template <class V>
+inline constexpr bool alternates_in_halves =
+    !is_wide<V> && !shuffles_whole<V> && used_bytes<V> == 32 && leaves_of<V>::picks_bytes;
+
+/// Every second lane of `a` from `A`, and then of `b` from `B`. Each 16 bytes are sorted into their even and
+/// their odd lanes first.
+template <int A, int B, class V>
+KILN_INLINE V alternate_lanes(V a, V b) {
+    using quarters = simd::vec<std::uint64_t, 4, typename V::isa>;
+    constexpr std::uint64_t even = lane_bytes<V> == 1 ? 0x0E0C0A0806040200 : 0x0D0C090805040100,
+                            odd = even + lane_bytes<V> * 0x0101010101010101;
+    const quarters order{{even, odd, even, odd}};
+    const auto x = leaves_of<V>::pick_bytes(as<quarters>(a), order).raw,
+               y = leaves_of<V>::pick_bytes(as<quarters>(b), order).raw;
+    const auto mixed = __builtin_shufflevector(x, y, A, 4 + B, 2 + A, 6 + B);
+    return as<V>(quarters{__builtin_shufflevector(mixed, mixed, 0, 2, 1, 3)});
+}
+
 /// Shuffles among two or three vectors that are laid end to end.
 template <class V, class Lanes = std::make_integer_sequence<int, register_lanes<V>>>
 struct weave;
@@ -18073,7 +18092,8 @@ KILN_INLINE V read_channel(const std::byte* p, [[maybe_unused]] index bytes = 0)
                                    lanes_within<V>(bytes));
     } else if constexpr (Channels == 1) {
         return read<V>(p);
-    } else if constexpr (!shuffles_whole<V>) {
+    } else if constexpr (!shuffles_whole<V> &&
+                         !(alternates_in_halves<V> && (Channels & (Channels - 1)) == 0)) {
         using half = with_lanes<V, V::lanes / 2>;
         constexpr int skip = Channels * used_bytes<half>;
         return join(read_channel<half, Channels, Channel, IsPartial>(p, bytes),
@@ -18084,7 +18104,9 @@ KILN_INLINE V read_channel(const std::byte* p, [[maybe_unused]] index bytes = 0)
         const auto part = [&](int i) KILN_INLINE_LAMBDA {
             return read_channel<V, rest, Channel % rest, IsPartial>(p + i * skip, bytes - i * skip);
         };
-        if constexpr (ways == 2)
+        if constexpr (alternates_in_halves<V>)
+            return alternate_lanes<Channel / rest, Channel / rest>(part(0), part(1));
+        else if constexpr (ways == 2)
             return weave<V>::template pick<Channel / rest>(part(0), part(1));
         else
             return weave<V>::template pick_odd<Channel / rest, ways>(
@@ -20059,6 +20081,8 @@ KILN_INLINE V read_every(const std::byte* p) {
     } else if constexpr (Step == 2 && shuffles_whole<V>) {
         return shuffle<V, every_second<V::lanes, register_lanes<V>>>(
             read<V>(p), read<V>(p + used_bytes<V> - lane_bytes<V>));
+    } else if constexpr (Step == 2 && alternates_in_halves<V>) {
+        return alternate_lanes<0, 1>(read<V>(p), read<V>(p + used_bytes<V> - lane_bytes<V>));
     } else {
         using half = with_lanes<V, V::lanes / 2>;
         return join(

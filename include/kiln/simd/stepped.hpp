@@ -37,6 +37,8 @@ KILN_INLINE V read_every(const std::byte* p) {
     } else if constexpr (Step == 2 && shuffles_whole<V>) {
         return shuffle<V, every_second<V::lanes, register_lanes<V>>>(
             read<V>(p), read<V>(p + used_bytes<V> - lane_bytes<V>));
+    } else if constexpr (Step == 2 && alternates_in_halves<V>) {
+        return alternate_lanes<0, 1>(read<V>(p), read<V>(p + used_bytes<V> - lane_bytes<V>));
     } else {
         using half = with_lanes<V, V::lanes / 2>;
         return join(
