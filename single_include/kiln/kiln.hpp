@@ -8997,6 +8997,20 @@ struct placed_operand {
     return r;
 }
 
+/// The loop takes `count` elements along the buffer's `axis`, and `r` is the first run of those.
+[[gnu::always_inline]] inline void follow_run(placed_operand& placed, const run& r, index count, int axis,
+                                              index stride) {
+    const int along = placed.operand->at[axis].axis;
+    if (r.length < count) {
+        placed.irregular |= only_axis(along);
+        placed.strides[along] = stride;
+        placed.buffer_axis[along] = static_cast<std::int8_t>(axis);
+    } else {
+        placed.data += r.position * stride;
+        if (count > 1) placed.strides[along] = r.slope * stride;
+    }
+}
+
 KILN_LAUNCHER inline void place_operand(const frame& f, const stage& s, int k, const box& b,
                                         placed_operand& placed) {
     const stage_operand& o = f.p.operand(s, k);
@@ -9015,27 +9029,19 @@ KILN_LAUNCHER inline void place_operand(const frame& f, const stage& s, int k, c
         const int along = o.at[axis].axis;
         const index first = along == none ? 0 : b.start[along];
         const index n = f.size(t.extents[axis]);
+        const index count = along == none ? 1 : b.extent[along] + s.span_of(o, along);
         if (o.at[axis].chain == none && is_plain) {
-            if (n == 1) continue;
-            placed.data += (first + o.at[axis].offset) * m.strides[axis];
-            if (along != none && b.extent[along] + s.span_of(o, along) > 1)
-                placed.strides[along] = m.strides[axis];
+            if (n != 1)
+                follow_run(placed, {first + o.at[axis].offset, 1, count}, count, axis, m.strides[axis]);
             continue;
         }
         if (k >= s.loads && first >= n) placed.is_dropped = true;
-        const index count = along == none ? 1 : b.extent[along] + s.span_of(o, along);
         const run r = first_run(f, o, axis, first, count);
-        if (r.length < count) {
-            placed.irregular |= only_axis(along);
-            placed.strides[along] = m.strides[axis];
-            placed.buffer_axis[along] = static_cast<std::int8_t>(axis);
-        } else if (r.is_outside) {
+        if (r.is_outside && r.length >= count) {
             placed.is_dropped = k >= s.loads;
             return placed.become_fill();
-        } else {
-            placed.data += r.position * m.strides[axis];
-            if (count > 1) placed.strides[along] = r.slope * m.strides[axis];
         }
+        follow_run(placed, r, count, axis, m.strides[axis]);
     }
 }
 
@@ -21698,8 +21704,7 @@ private:
         using own [[maybe_unused]] = slots_of<static_cast<int>(type)>;
         using theirs [[maybe_unused]] = slots_of<static_cast<int>(i.source_type)>;
 
-        if constexpr (i.may_mix_lanes && i.source_type == element::u8 && IsWide &&
-                      body.lanes >= Lowered::isa::bytes)
+        if constexpr (sums_bytes(i))
             r.own::of[target] = lanewise::byte_sums<typename format::template value<type>>(r.theirs::of[x]);
         else if constexpr (is_widened_load(i))
             format::template load_widened<type, i.source_type, operand<k>.channels, i.channel>(
@@ -21741,6 +21746,10 @@ private:
             write_out<I>(r, c[k].at + row * c[k].row, c[k].step, options);
         if constexpr (i.is_hidden || may_share_load(i))
             if (i.is_hidden || options.shares_loads) format::hide(r.own::of[target]);
+    }
+
+    static constexpr bool sums_bytes(const instruction& i) {
+        return i.may_mix_lanes && i.source_type == element::u8 && IsWide && body.lanes >= Lowered::isa::bytes;
     }
 
     static constexpr bool may_share_load(const instruction& i) {
@@ -22265,20 +22274,24 @@ private:
             wide_part wide;
             if (columns >= wide_columns && (wide_rows == 1 || left >= wide_rows))
                 wide = choose_wide_part(b, w, columns, taken);
-            // The columns before the wide part come first: an idle lane over a line that was just streamed
-            // would wait for memory. Two turns of one loop compile the narrow steps once.
-            for (bool is_head = can_align && is_rare(wide.start > 0);; is_head = false) {
-                if (!is_head && wide.stop > 0)
-                    window::template call<wide_steps, is_light>(b, w, wide.start, wide.stop, taken,
-                                                                wide.streams);
-                if constexpr (wide_rows * wide_columns > 1 || can_align)
-                    if (is_head || wide.stop < columns)
-                        window::template call<narrow_steps, is_light>(b, w, is_head ? 0 : wide.stop,
-                                                                      is_head ? wide.start : columns, taken);
-                if (is_usual(!is_head)) break;
-            }
+            run_columns(b, w, wide, columns, taken);
             if (left == taken) return;
             left -= taken, w.move_rows(taken);
+        }
+    }
+
+    /// The columns before the wide part come first: an idle lane over a line that was just streamed would
+    /// wait for memory. Two turns of one loop compile the narrow steps once.
+    static KILN_INLINE void run_columns(const block& b, const window& w, wide_part wide,
+                                        [[maybe_unused]] index columns, index rows) {
+        for (bool is_head = can_align && is_rare(wide.start > 0);; is_head = false) {
+            if (!is_head && wide.stop > 0)
+                window::template call<wide_steps, is_light>(b, w, wide.start, wide.stop, rows, wide.streams);
+            if constexpr (wide_rows * wide_columns > 1 || can_align)
+                if (is_head || wide.stop < columns)
+                    window::template call<narrow_steps, is_light>(b, w, is_head ? 0 : wide.stop,
+                                                                  is_head ? wide.start : columns, rows);
+            if (is_usual(!is_head)) return;
         }
     }
 
@@ -29893,6 +29906,12 @@ constexpr bool fits_half(const instruction& i, element half) {
            bounds_of_type(i.source_type).is_within(room.low, room.high);
 }
 
+constexpr void mark_long_product(instruction& i, const instruction* code) {
+    for (const element half : {element::i32, element::u32})
+        if (fits_half(code[i.sources[0]], half) && fits_half(code[i.sources[1]], half))
+            i.bits = half == element::i32 ? -1 : 1;
+}
+
 /// Gives such a cast the place of its load, a division of i32s by a constant that divisor, an extreme its
 /// bound, and a long product the type that its factors fit. The sources in `code` are still instructions, and
 /// its rows are unrolled.
@@ -29913,9 +29932,7 @@ constexpr list<instruction> with_marked_sources(list<instruction> code, const lo
         } else if ((i.code == minimum || i.code == maximum) && is_float(i.type)) {
             mark_bound(i, code.items);
         } else if (i.code == multiply && is_wide_integer(i.type)) {
-            for (const element half : {element::i32, element::u32})
-                if (fits_half(code.items[i.sources[0]], half) && fits_half(code.items[i.sources[1]], half))
-                    i.bits = half == element::i32 ? -1 : 1;
+            mark_long_product(i, code.items);
         }
     }
     return code;

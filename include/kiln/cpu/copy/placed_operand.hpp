@@ -54,6 +54,20 @@ struct placed_operand {
     return r;
 }
 
+/// The loop takes `count` elements along the buffer's `axis`, and `r` is the first run of those.
+[[gnu::always_inline]] inline void follow_run(placed_operand& placed, const run& r, index count, int axis,
+                                              index stride) {
+    const int along = placed.operand->at[axis].axis;
+    if (r.length < count) {
+        placed.irregular |= only_axis(along);
+        placed.strides[along] = stride;
+        placed.buffer_axis[along] = static_cast<std::int8_t>(axis);
+    } else {
+        placed.data += r.position * stride;
+        if (count > 1) placed.strides[along] = r.slope * stride;
+    }
+}
+
 KILN_LAUNCHER inline void place_operand(const frame& f, const stage& s, int k, const box& b,
                                         placed_operand& placed) {
     const stage_operand& o = f.p.operand(s, k);
@@ -72,27 +86,19 @@ KILN_LAUNCHER inline void place_operand(const frame& f, const stage& s, int k, c
         const int along = o.at[axis].axis;
         const index first = along == none ? 0 : b.start[along];
         const index n = f.size(t.extents[axis]);
+        const index count = along == none ? 1 : b.extent[along] + s.span_of(o, along);
         if (o.at[axis].chain == none && is_plain) {
-            if (n == 1) continue;
-            placed.data += (first + o.at[axis].offset) * m.strides[axis];
-            if (along != none && b.extent[along] + s.span_of(o, along) > 1)
-                placed.strides[along] = m.strides[axis];
+            if (n != 1)
+                follow_run(placed, {first + o.at[axis].offset, 1, count}, count, axis, m.strides[axis]);
             continue;
         }
         if (k >= s.loads && first >= n) placed.is_dropped = true;
-        const index count = along == none ? 1 : b.extent[along] + s.span_of(o, along);
         const run r = first_run(f, o, axis, first, count);
-        if (r.length < count) {
-            placed.irregular |= only_axis(along);
-            placed.strides[along] = m.strides[axis];
-            placed.buffer_axis[along] = static_cast<std::int8_t>(axis);
-        } else if (r.is_outside) {
+        if (r.is_outside && r.length >= count) {
             placed.is_dropped = k >= s.loads;
             return placed.become_fill();
-        } else {
-            placed.data += r.position * m.strides[axis];
-            if (count > 1) placed.strides[along] = r.slope * m.strides[axis];
         }
+        follow_run(placed, r, count, axis, m.strides[axis]);
     }
 }
 

@@ -39,6 +39,12 @@ constexpr bool fits_half(const instruction& i, element half) {
            bounds_of_type(i.source_type).is_within(room.low, room.high);
 }
 
+constexpr void mark_long_product(instruction& i, const instruction* code) {
+    for (const element half : {element::i32, element::u32})
+        if (fits_half(code[i.sources[0]], half) && fits_half(code[i.sources[1]], half))
+            i.bits = half == element::i32 ? -1 : 1;
+}
+
 /// Gives such a cast the place of its load, a division of i32s by a constant that divisor, an extreme its
 /// bound, and a long product the type that its factors fit. The sources in `code` are still instructions, and
 /// its rows are unrolled.
@@ -59,9 +65,7 @@ constexpr list<instruction> with_marked_sources(list<instruction> code, const lo
         } else if ((i.code == minimum || i.code == maximum) && is_float(i.type)) {
             mark_bound(i, code.items);
         } else if (i.code == multiply && is_wide_integer(i.type)) {
-            for (const element half : {element::i32, element::u32})
-                if (fits_half(code.items[i.sources[0]], half) && fits_half(code.items[i.sources[1]], half))
-                    i.bits = half == element::i32 ? -1 : 1;
+            mark_long_product(i, code.items);
         }
     }
     return code;

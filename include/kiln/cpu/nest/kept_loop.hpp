@@ -113,20 +113,24 @@ private:
             wide_part wide;
             if (columns >= wide_columns && (wide_rows == 1 || left >= wide_rows))
                 wide = choose_wide_part(b, w, columns, taken);
-            // The columns before the wide part come first: an idle lane over a line that was just streamed
-            // would wait for memory. Two turns of one loop compile the narrow steps once.
-            for (bool is_head = can_align && is_rare(wide.start > 0);; is_head = false) {
-                if (!is_head && wide.stop > 0)
-                    window::template call<wide_steps, is_light>(b, w, wide.start, wide.stop, taken,
-                                                                wide.streams);
-                if constexpr (wide_rows * wide_columns > 1 || can_align)
-                    if (is_head || wide.stop < columns)
-                        window::template call<narrow_steps, is_light>(b, w, is_head ? 0 : wide.stop,
-                                                                      is_head ? wide.start : columns, taken);
-                if (is_usual(!is_head)) break;
-            }
+            run_columns(b, w, wide, columns, taken);
             if (left == taken) return;
             left -= taken, w.move_rows(taken);
+        }
+    }
+
+    /// The columns before the wide part come first: an idle lane over a line that was just streamed would
+    /// wait for memory. Two turns of one loop compile the narrow steps once.
+    static KILN_INLINE void run_columns(const block& b, const window& w, wide_part wide,
+                                        [[maybe_unused]] index columns, index rows) {
+        for (bool is_head = can_align && is_rare(wide.start > 0);; is_head = false) {
+            if (!is_head && wide.stop > 0)
+                window::template call<wide_steps, is_light>(b, w, wide.start, wide.stop, rows, wide.streams);
+            if constexpr (wide_rows * wide_columns > 1 || can_align)
+                if (is_head || wide.stop < columns)
+                    window::template call<narrow_steps, is_light>(b, w, is_head ? 0 : wide.stop,
+                                                                  is_head ? wide.start : columns, rows);
+            if (is_usual(!is_head)) return;
         }
     }
 

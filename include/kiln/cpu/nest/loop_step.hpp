@@ -100,8 +100,7 @@ private:
         using own [[maybe_unused]] = slots_of<static_cast<int>(type)>;
         using theirs [[maybe_unused]] = slots_of<static_cast<int>(i.source_type)>;
 
-        if constexpr (i.may_mix_lanes && i.source_type == element::u8 && IsWide &&
-                      body.lanes >= Lowered::isa::bytes)
+        if constexpr (sums_bytes(i))
             r.own::of[target] = lanewise::byte_sums<typename format::template value<type>>(r.theirs::of[x]);
         else if constexpr (is_widened_load(i))
             format::template load_widened<type, i.source_type, operand<k>.channels, i.channel>(
@@ -143,6 +142,10 @@ private:
             write_out<I>(r, c[k].at + row * c[k].row, c[k].step, options);
         if constexpr (i.is_hidden || may_share_load(i))
             if (i.is_hidden || options.shares_loads) format::hide(r.own::of[target]);
+    }
+
+    static constexpr bool sums_bytes(const instruction& i) {
+        return i.may_mix_lanes && i.source_type == element::u8 && IsWide && body.lanes >= Lowered::isa::bytes;
     }
 
     static constexpr bool may_share_load(const instruction& i) {
