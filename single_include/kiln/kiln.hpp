@@ -38751,7 +38751,8 @@ constexpr void slice_terms(ir::operation slice) {
         !totals.has_one_use() || !is_small(step) || distance_from_zero(step) <= least)
         return;
     const int along = axis_of_terms(reduction, axis);
-    if (has_axis(reduction.attribute(0), along)) return;
+    // An axis of one element has nothing to skip, and a factor may lack it.
+    if (totals.type().extents[axis] == 1 || has_axis(reduction.attribute(0), along)) return;
     const ir::value terms = sliced_terms(slice, reduction.source(0), reduction.source(0).rank() - along);
     if (!terms) return;
     ir::replace(slice, {ir::builder(slice).make(reduction.code(), {terms}, slice.result().type(),

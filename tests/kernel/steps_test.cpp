@@ -28,6 +28,16 @@ TEST_CASE("steps and reversals are read in place, up to their borders") {
     }
 }
 
+TEST_CASE("a product of one row can be sliced with a step") {
+    constexpr kiln::kernel k{
+        [](value a, value b, kiln::size first) { return slice(matmul(a, b), 0, first, kiln::end, 2); }};
+    const float row[] = {1, 2};
+    const kiln::tensor_of<float, 2> b{{3, 4}, {5, 6}};
+    const kiln::view a(+row, shape(1_c, 2));
+    CHECK(harness::values(k(a, b, 0)) == harness::numbers{13, 16});
+    CHECK(k(a, b, 1).size() == 0);
+}
+
 TEST_CASE("many tiny planes have their own borders") {
     static constexpr kiln::kernel around{[](value x) {
         return neighbor(x, {0, -1, 1}, border::zero) + neighbor(x, {0, 1, -2}, border::reflect);
