@@ -5576,7 +5576,8 @@ inline constexpr int most_cached_map_cost = 24;
 /// find its idle lanes.
 inline constexpr int most_unmasked_row_cost = 10;
 
-/// One that costs no more than this is written out for each of the rows that are folded together.
+/// One that costs no more than this is written out for each of the rows that are folded together or, down the
+/// rows, for `streams_at_once` terms.
 inline constexpr int most_unrolled_row_cost = 6;
 
 /// A filter's term that costs no more waits for its loads, most of which span two lines.
@@ -11280,10 +11281,8 @@ KILN_END_EXACT_MATH
         const V table{                                                                              \
             *reinterpret_cast<const typename builtin_vector<std::uint64_t, sizeof(V)>::unaligned*>( \
                 bits_in_nibbles)};                                                                  \
-        V low{v.raw & 0x0f0f0f0f0f0f0f0fU}, high{v.raw >> 4 & 0x0f0f0f0f0f0f0f0fU};                 \
-        KILN_VEX_2("pshufb", low, table, low);                                                      \
-        KILN_VEX_2("pshufb", high, table, high);                                                    \
-        return {low.raw + high.raw};                                                                \
+        const V low{v.raw & 0x0f0f0f0f0f0f0f0fU}, high{v.raw >> 4 & 0x0f0f0f0f0f0f0f0fU};           \
+        return {pick_bytes(table, low).raw + pick_bytes(table, high).raw};                          \
     }                                                                                               \
     template <class To, class V>                                                                    \
     static LEAF rebind<To, V> widen(V v) {                                                          \
@@ -22375,22 +22374,21 @@ private:
         typename Body::registers r;
         constexpr int prologue = Body::body.prologue;
         if constexpr (prologue > 0) Body::template take_part<0, prologue>(r, w.c, x, options, t);
+        const auto add_term = [&](const window& term) KILN_INLINE_LAMBDA {
+            Body::template take_part<prologue, Body::body.count - prologue>(r, term.c, x, options, t);
+        };
         bool is_done = false;
         if constexpr (l.sliding != none) is_done = total_in_pairs<Body>(b, w, x, options, t[0]);
         if constexpr (unrolls_terms && Body::body.lanes > lanes) {
             if (is_usual(!b.prefetches)) {
                 options.fetching = nullptr;
-                w.template for_each_unrolled<streams_at_once>(b, [&](const window& term) KILN_INLINE_LAMBDA {
-                    Body::template take_part<prologue, Body::body.count - prologue>(r, term.c, x, options, t);
-                });
+                w.template for_each_unrolled<streams_at_once>(b, add_term);
                 is_done = true;
             }
         }
         for (; !is_done; is_done = !l.repeats || !r.goes_on) {
             r.goes_on = false;
-            w.template for_each<l.kept, l.levels()>(b, [&](const window& term) KILN_INLINE_LAMBDA {
-                Body::template take_part<prologue, Body::body.count - prologue>(r, term.c, x, options, t);
-            });
+            w.template for_each<l.kept, l.levels()>(b, add_term);
         }
         const auto deliver = [&](int row, auto total) KILN_INLINE_LAMBDA {
             if constexpr (l.form == loop_form::down)

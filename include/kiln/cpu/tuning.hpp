@@ -83,7 +83,8 @@ inline constexpr int most_cached_map_cost = 24;
 /// find its idle lanes.
 inline constexpr int most_unmasked_row_cost = 10;
 
-/// One that costs no more than this is written out for each of the rows that are folded together.
+/// One that costs no more than this is written out for each of the rows that are folded together or, down the
+/// rows, for `streams_at_once` terms.
 inline constexpr int most_unrolled_row_cost = 6;
 
 /// A filter's term that costs no more waits for its loads, most of which span two lines.

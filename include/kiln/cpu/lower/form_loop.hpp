@@ -8,6 +8,7 @@
 #include "kiln/cpu/lower/choose_access.hpp"
 #include "kiln/cpu/lower/choose_lanes.hpp"
 #include "kiln/cpu/lower/join_lookups.hpp"
+#include "kiln/cpu/lower/known_entries.hpp"
 #include "kiln/cpu/lower/mark_even_lookups.hpp"
 #include "kiln/cpu/lower/mark_sources.hpp"
 #include "kiln/cpu/lower/narrow_totals.hpp"

@@ -213,22 +213,21 @@ private:
         typename Body::registers r;
         constexpr int prologue = Body::body.prologue;
         if constexpr (prologue > 0) Body::template take_part<0, prologue>(r, w.c, x, options, t);
+        const auto add_term = [&](const window& term) KILN_INLINE_LAMBDA {
+            Body::template take_part<prologue, Body::body.count - prologue>(r, term.c, x, options, t);
+        };
         bool is_done = false;
         if constexpr (l.sliding != none) is_done = total_in_pairs<Body>(b, w, x, options, t[0]);
         if constexpr (unrolls_terms && Body::body.lanes > lanes) {
             if (is_usual(!b.prefetches)) {
                 options.fetching = nullptr;
-                w.template for_each_unrolled<streams_at_once>(b, [&](const window& term) KILN_INLINE_LAMBDA {
-                    Body::template take_part<prologue, Body::body.count - prologue>(r, term.c, x, options, t);
-                });
+                w.template for_each_unrolled<streams_at_once>(b, add_term);
                 is_done = true;
             }
         }
         for (; !is_done; is_done = !l.repeats || !r.goes_on) {
             r.goes_on = false;
-            w.template for_each<l.kept, l.levels()>(b, [&](const window& term) KILN_INLINE_LAMBDA {
-                Body::template take_part<prologue, Body::body.count - prologue>(r, term.c, x, options, t);
-            });
+            w.template for_each<l.kept, l.levels()>(b, add_term);
         }
         const auto deliver = [&](int row, auto total) KILN_INLINE_LAMBDA {
             if constexpr (l.form == loop_form::down)

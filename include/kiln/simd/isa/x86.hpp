@@ -163,10 +163,8 @@
         const V table{                                                                              \
             *reinterpret_cast<const typename builtin_vector<std::uint64_t, sizeof(V)>::unaligned*>( \
                 bits_in_nibbles)};                                                                  \
-        V low{v.raw & 0x0f0f0f0f0f0f0f0fU}, high{v.raw >> 4 & 0x0f0f0f0f0f0f0f0fU};                 \
-        KILN_VEX_2("pshufb", low, table, low);                                                      \
-        KILN_VEX_2("pshufb", high, table, high);                                                    \
-        return {low.raw + high.raw};                                                                \
+        const V low{v.raw & 0x0f0f0f0f0f0f0f0fU}, high{v.raw >> 4 & 0x0f0f0f0f0f0f0f0fU};           \
+        return {pick_bytes(table, low).raw + pick_bytes(table, high).raw};                          \
     }                                                                                               \
     template <class To, class V>                                                                    \
     static LEAF rebind<To, V> widen(V v) {                                                          \
