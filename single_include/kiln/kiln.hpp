@@ -4908,6 +4908,7 @@ struct sweep {
     axis_set haloed = 0;    // axes on which some stage needs more than the tile
     axis_set uneven = 0;    // those, and the axes on which it needs whole periods of a reshape
     axis_set vectored = 0;  // axes along which some stage is likely to run its lanes
+    axis_set banded = 0;    // axes along which every stage moves evenly with the tile
     int first_stage = 0, stages = 0;
     int first_tile = none, tile_buffers = 0;
     bool has_tile_buffers = false;  // or needs scratch for a product or a routine
@@ -5603,6 +5604,13 @@ inline constexpr index most_strip_bytes = 16 * 1024;
 /// Threads share a reduction's terms, in up to so many parts, if its totals take no more than this.
 inline constexpr index most_parts = 16, most_part_bytes = 256;
 
+/// What a sweep's stages visit for one band, as `tile_volume` counts it, and the stack that its calls may
+/// take.
+#ifndef BE
+#define BE 8192
+#endif
+inline constexpr index band_elements = BE, most_band_bytes = 3 * 1024;
+
 /// A call whose arrays take this much may miss the near caches, and results this large are not worth keeping.
 /// Zen fetches from its third level well enough by itself.
 inline constexpr index least_prefetched_bytes = 1 << 20, least_prefetched_bytes_on_zen = 8 << 20,
@@ -6176,18 +6184,48 @@ constexpr void mark_products(program& p) {
             w.product = s, w.has_tile_buffers = true;
 }
 
-/// Memory serves reads and writes quicker together than in turn. So where the stage that writes a tiled
-/// sweep's results reads an input too, it alone asks for the next tile of it.
-constexpr void prefetch_beside_stores(program& p) {
-    for (const sweep& w : p.sweeps) {
-        const stage& last = p.stages[w.first_stage + w.stages - 1];
-        if (!w.has_tile_buffers || last.kind != stage_kind::map || last.is_copy || last.is_stencil) continue;
-        for (int k = 0; k < last.loads; ++k)
-            for (int i = p.stages[w.first_stage].first_operand; i < last.first_operand; ++i)
-                if (p.operand(last, k).is_prefetched && p.operands[i].buffer == p.operand(last, k).buffer &&
-                    p.operands[i].row_span == 0)
-                    p.operands[i].is_prefetched = false;
+/// Of a tiled sweep's stages that read an input, one asks for the next tile of it. That is the one which
+/// writes the results, since memory serves reads and writes quicker together than in turn, or else the
+/// longest.
+constexpr void share_prefetches(program& p, const sweep& w) {
+    const int last = w.first_stage + w.stages - 1;
+    const auto claim_of = [&](int id) {
+        const stage& s = p.stages[id];
+        return id == last && s.kind == stage_kind::map && !s.is_copy ? INT32_MAX : s.instructions;
+    };
+    list<int> readers;  // a stage and its operand
+    for (int id = w.first_stage; id <= last; ++id) {
+        const stage& s = p.stages[id];
+        for (int k = s.first_operand; k < s.first_operand + s.loads; ++k) {
+            stage_operand& own = p.operands[k];
+            if (!own.is_prefetched || own.row_span > 0) continue;
+            int i = 0;
+            while (i < readers.count && p.operands[readers[i + 1]].buffer != own.buffer) i += 2;
+            if (i == readers.count)
+                readers.push_back(id), readers.push_back(k);
+            else if (readers[i] != id && claim_of(id) > claim_of(readers[i]))
+                p.operands[readers[i + 1]].is_prefetched = false, readers[i] = id, readers[i + 1] = k;
+            else if (readers[i] != id)
+                own.is_prefetched = false;
+        }
     }
+}
+
+/// The sweep's axes along which the stage and all its operands move evenly.
+constexpr axis_set even_roots(const program& p, const stage& s) {
+    axis_set uneven = s.reduced, roots = 0;
+    for (int k = 0; k < s.operands(); ++k) uneven |= uneven_axes(p, p.operand(s, k));
+    for (int axis = 0; axis < s.loop.rank; ++axis)
+        if (!has_axis(uneven, axis)) roots |= axis_or_none(s.follows[axis]);
+    return roots;
+}
+
+constexpr void mark_banded_axes(program& p) {
+    for (sweep& w : p.sweeps)
+        if (w.tile_buffers > 0 && w.product == none && !w.has_routines && !w.is_sequential)
+            w.banded = w.tileable & ~w.uneven;
+    for (const stage& s : p.stages)
+        if (axis_set& banded = p.sweeps[s.sweep].banded; banded != 0) banded &= even_roots(p, s);
 }
 
 /// A sweep over a scalar, or over a vector in a kernel that has more axes, is no trip over a tensor.
@@ -6423,6 +6461,9 @@ constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules
         // Where even the narrowest strip leaves the cache, a wide one at least reads long runs.
         if (is_inner && volume / tile[axis] > 2 * budget / unit && holds_only_lines(p, w)) least = 16 * unit;
         const index fitting = greater_of(least, tile[axis] / parts_of(volume, budget) / unit * unit);
+        // Such a tile is cut into bands, by a power of two.
+        if (has_axis(w.banded, axis) && fitting >= 16)
+            unit = round_up(unit, index{1} << (60 - __builtin_clzll(static_cast<std::uint64_t>(fitting))));
         tile[axis] =
             lesser_of(tile[axis], round_up(parts_of(tile[axis], parts_of(tile[axis], fitting)), unit));
     }
@@ -8292,6 +8333,7 @@ struct partial_totals {
 };
 
 struct frame;
+class band_calls;
 struct placed_operand;
 struct loop_order;
 struct placed_nest;
@@ -8388,6 +8430,8 @@ struct frame : locator {
     // From one tile of the sweep to the next.
     int next_axis = none;
     index next_step = 0;
+    band_calls* band =
+        nullptr;  // If given, nothing runs, and it keeps each call of a loop that is a whole stage.
 
     std::byte* data_of(int id) const {
         const int tile = p.tile_under(id);
@@ -11091,6 +11135,8 @@ struct portable_leaves {
         __builtin_memcpy(p, &v, sizeof(V));
     }
 
+    static KILN_INLINE void stream_word(void* p, int word) { __builtin_memcpy(p, &word, sizeof(word)); }
+
     static KILN_INLINE void stream_fence() {}
 
 private:
@@ -11344,6 +11390,10 @@ struct leaves<simd::sse2> : portable_leaves {
 #else
         __builtin_ia32_movntps(static_cast<float*>(p), reinterpret_cast<raw_of<float, 16>>(v.raw));
 #endif
+    }
+
+    static KILN_INLINE void stream_word(void* p, int word) {
+        __builtin_ia32_movnti(static_cast<int*>(p), word);
     }
 
     static KILN_INLINE void stream_fence() { __builtin_ia32_sfence(); }
@@ -14826,6 +14876,98 @@ constexpr copy_code copy_code_for() {
 // ==== kiln/cpu/nest/run_sweep.hpp
 // A sweep's code: its stages in order, for the whole domain or for each tile.
 
+// ==== kiln/cpu/for_each_band.hpp
+// Runs a sweep's tiles band by band, where all bands are alike but for their addresses.
+
+// ==== kiln/cpu/band.hpp
+// A band is a tile so thin that it stays in the nearest cache, and that memory takes its results while the
+// next is computed. Placing each would take longer than its work, so the stages' calls are kept, and moved.
+
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+/// The calls of loops that compute one band.
+class band_calls {
+public:
+    /// Keeps a copy of the call, if there is room. `operands` and `levels` are its loop's.
+    [[gnu::noinline]] void keep(void (*loop)(const block*), const block& b, int operands, int levels) {
+        const index bytes = bytes_of_call(operands, levels);
+        if (used_ + bytes > most_band_bytes) return;
+        std::byte* free = room_ + used_;
+        used_ += bytes;
+        call& own = *new (take<call>(free, 1)) call{loop, b, operands};
+        own.all.operands = own.places = copy_to(free, b.operands, operands);
+        own.all.extents = copy_to(free, b.extents, levels);
+        own.all.strides = copy_to(free, b.strides, levels * operands);
+        own.steps = take<index>(free, operands);
+        (count_++ == 0 ? first_ : last_->next) = &own;
+        last_ = &own;
+    }
+
+    int count() const { return count_; }
+
+    /// Finds how far each operand moves from band to band. `later` has the same calls, so many bands on.
+    /// Returns false if it has others.
+    bool find_steps(const band_calls& later, index bands) {
+        if (later.count_ != count_) return false;
+        for (call *own = first_, *other = later.first_; own != nullptr;
+             own = own->next, other = other->next) {
+            if (other->loop != own->loop) return false;
+            for (int k = 0; k < own->operands; ++k)
+                own->steps[k] = (other->places[k].data - own->places[k].data) / bands;
+        }
+        return true;
+    }
+
+    void skip(index bands) {
+        for (call* own = first_; own != nullptr; own = own->next) own->move(bands);
+    }
+
+    void run(index bands) {
+        for (; bands > 0; --bands)
+            for (call* own = first_; own != nullptr; own = own->next) own->loop(&own->all), own->move(1);
+    }
+
+private:
+    struct call {
+        void (*loop)(const block*);
+        block all;
+        int operands;
+        block_operand* places = nullptr;
+        index* steps = nullptr;
+        call* next = nullptr;
+
+        [[gnu::always_inline]] void move(index bands) const {
+            for (int k = 0; k < operands; ++k) places[k].data += bands * steps[k];
+        }
+    };
+
+    static constexpr index bytes_of_call(index operands, index levels) {
+        return static_cast<index>(sizeof(call) + operands * sizeof(block_operand) +
+                                  (levels + (levels + 1) * operands) * sizeof(index));
+    }
+
+    template <class T>
+    static T* take(std::byte*& free, int count) {
+        return reinterpret_cast<T*>(std::exchange(free, free + count * sizeof(T)));
+    }
+
+    template <class T>
+    static T* copy_to(std::byte*& free, const T* from, int count) {
+        return static_cast<T*>(std::memcpy(take<T>(free, count), from, count * sizeof(T)));
+    }
+
+    alignas(call) std::byte room_[most_band_bytes];
+    index used_ = 0;
+    int count_ = 0;
+    call *first_ = nullptr, *last_ = nullptr;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
+
 // ==== kiln/cpu/for_each_tile.hpp
 // Runs a sweep's stages for one tile after another.
 
@@ -16439,24 +16581,34 @@ inline void run_within(const frame& f, int id, const stage_bounds& bounds, stage
     }
 }
 
-/// One task's tiles. `f` has its scratch.
+/// What one task needs to run its tiles.
+struct tile_runner {
+    frame& f;  // with the task's scratch
+    const sweep& w;
+    const stage_runner* stages;
+    bounds_inference bounds;
+
+    [[gnu::noinline]] void run(const box& part) {
+        bounds.infer(part);
+        for (int i = 0; i < w.stages; ++i)
+            run_within(f, w.first_stage + i, bounds.bounds_of(f.p.stages[w.first_stage + i]), stages[i]);
+    }
+};
+
+/// Runs the first of the tiles in some better way, and returns where it stopped.
+using band_call = index (*)(tile_runner&, const tile_grid&, interval tiles);
+
 inline void run_tiles(frame f, const sweep& w, const tiling_rules& rules, const tile_grid& grid,
-                      interval tiles, const stage_runner* stages) {
+                      interval tiles, const stage_runner* stages, band_call in_bands) {
     auto* const regions = static_cast<region*>(__builtin_alloca((w.tile_buffers + 1) * sizeof(region)));
     f.regions = regions;
     for (int axis = 0; axis < grid.rank; ++axis)
         if (grid.counts[axis] > 1) f.next_axis = axis, f.next_step = grid.tile[axis];
     // The next tile would push out one that is already too large.
     if (tile_volume(f.p, w, f.size, grid.tile) > 2 * f.p.least.tile) f.next_step = 0;
-    bounds_inference bounds(f, w, rules, regions);
-    for (index tile = tiles.start; tile < tiles.stop; ++tile) {
-        const box part = grid[tile];
-        bounds.infer(part);
-        for (int i = 0; i < w.stages; ++i) {
-            const stage& s = f.p.stages[w.first_stage + i];
-            run_within(f, w.first_stage + i, bounds.bounds_of(s), stages[i]);
-        }
-    }
+    tile_runner runner{f, w, stages, {f, w, rules, regions}};
+    if (in_bands != nullptr) tiles.start = in_bands(runner, grid, tiles);
+    for (index tile = tiles.start; tile < tiles.stop; ++tile) runner.run(grid[tile]);
     await_streams(f);
 }
 
@@ -16473,10 +16625,116 @@ void share_tiles(const frame& f, const sweep& w, const sweep_layout& layout, Run
 }
 
 [[gnu::noinline]] inline void for_each_tile_of(const frame& f, const sweep& w, const tiling_rules& rules,
-                                               const sweep_layout& layout, const stage_runner* stages) {
+                                               const sweep_layout& layout, const stage_runner* stages,
+                                               band_call in_bands) {
     share_tiles(f, w, layout, [&](const frame& own, const tile_grid& grid, interval tiles) {
-        run_tiles(own, w, rules, grid, tiles, stages);
+        run_tiles(own, w, rules, grid, tiles, stages, in_bands);
     });
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
+
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+class band_runner {
+public:
+    band_runner(tile_runner& tiles, const tile_grid& grid)
+        : tiles_(tiles), f_(tiles.f), w_(tiles.w), grid_(grid), axis_(f_.next_axis) {}
+
+    /// Returns the first of the tiles that it leaves undone.
+    index run(interval tiles) {
+        if (!has_axis(w_.banded, axis_) || !choose_width()) return tiles.start;
+        const index step = std::exchange(f_.next_step, width_), in_line = grid_.counts[axis_];
+        while (tiles.start < tiles.stop) {
+            const index count = lesser_of(tiles.stop - tiles.start, in_line - tiles.start % in_line);
+            box part = grid_[tiles.start];
+            part.extent[axis_] =
+                lesser_of(count * grid_.tile[axis_], grid_.extents[axis_] - part.start[axis_]);
+            if (!run_line(part)) break;
+            tiles.start += count;
+        }
+        f_.next_step = step;
+        return tiles.start;
+    }
+
+private:
+    /// It divides the tile, so the bands are the same however threads share the tiles.
+    bool choose_width() {
+        const index tile = grid_.tile[axis_], volume = tile_volume(f_.p, w_, f_.size, grid_.tile);
+        const index fitting = tile * band_elements / volume;
+        width_ = least_width();
+        while (2 * width_ <= fitting && tile % (2 * width_) == 0) width_ *= 2;
+        return tile % width_ == 0 && 4 * width_ <= tile && width_ <= 4 * fitting + 1;
+    }
+
+    /// A loop keeps its rows at once and its long runs, unless it only finishes a number for each row.
+    index least_width() const {
+        const nests_view& made = f_.code.lowered;
+        index least = 1;
+        for (int id = w_.first_stage; id < w_.first_stage + w_.stages; ++id) {
+            const stage& s = f_.p.stages[id];
+            const nest& n = made.nests[made.stages[id].first_nest + made.stages[id].nests - 1];
+            const loop& l = made.loops[n.loop];
+            const auto is_banded = [&](int level) {
+                return n.axes[level] != none && s.follows[n.axes[level]] == axis_;
+            };
+            const bool is_light = count_axes(long_axes(s.loop)) == 1 && l.cost <= most_short_row_cost;
+            if (is_banded(l.column_level()) && !is_light) least = greater_of(least, f_.p.least.run);
+            if (is_banded(l.row_level())) least = greater_of(least, l.wide.rows);
+        }
+        return least;
+    }
+
+    /// Of tiles that follow each other. Returns false, having done nothing, if their bands are not alike.
+    [[gnu::noinline]] bool run_line(box part) {
+        const index last = grid_.extents[axis_] / width_ - 1, whole = part.extent[axis_] / width_;
+        {
+            band_calls calls, last_calls;
+            if (!place(part, 0, calls) || !place(part, last, last_calls) ||
+                !calls.find_steps(last_calls, last))
+                return false;
+            calls.skip(part.start[axis_] / width_);
+            calls.run(whole);
+        }
+        part.start[axis_] += whole * width_, part.extent[axis_] -= whole * width_;
+        if (part.extent[axis_] > 0) tiles_.run(part);
+        return true;
+    }
+
+    /// Returns whether each stage takes just this band, in one call of its loop.
+    bool place(box part, index band, band_calls& calls) {
+        part.start[axis_] = band * width_, part.extent[axis_] = width_;
+        f_.band = &calls;
+        tiles_.run(part);
+        f_.band = nullptr;
+        for (int id = w_.first_stage; id < w_.first_stage + w_.stages; ++id) {
+            const stage& s = f_.p.stages[id];
+            const stage_bounds bounds = tiles_.bounds.bounds_of(s);
+            for (int axis = 0; axis < s.loop.rank; ++axis)
+                if (const interval own = bounds.parts[axis][0];
+                    s.follows[axis] == axis_ &&
+                    (own.start != band * width_ || own.stop != (band + 1) * width_))
+                    return false;
+        }
+        return calls.count() == w_.stages;
+    }
+
+    tile_runner& tiles_;
+    frame& f_;
+    const sweep& w_;
+    const tile_grid& grid_;
+    int axis_;
+    index width_ = 1;
+};
+
+inline index run_in_bands(tile_runner& runner, const tile_grid& grid, interval tiles) {
+    return runner.f.next_axis == none || runner.f.threads > 1 || !runner.f.memory_use.is_large
+               ? tiles.start
+               : band_runner(runner, grid).run(tiles);
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -17537,6 +17795,16 @@ KILN_INLINE void write_spaced(std::byte* p, index step, V v, index count) {
     } else {
         for (index i = 0; i < count; ++i) __builtin_memcpy(p + i * step, lanes + i, sizeof(*lanes));
     }
+}
+
+/// The first `count` lanes, of whole words, past the cache and at any alignment.
+template <class V>
+KILN_INLINE void stream_first(std::byte* p, V v, index count) {
+    constexpr index words_in_lane = lane_bytes<V> / sizeof(int);
+    int words[V::lanes * words_in_lane];
+    write(words, v);
+    for (index i = 0; i < count * words_in_lane; ++i)
+        leaves_of<V>::stream_word(p + i * sizeof(int), words[i]);
 }
 
 }  // namespace kiln::KILN_DETAIL::lanewise
@@ -20710,6 +20978,9 @@ struct step_memory {
         constexpr const loop_operand& o = operand<K>;
         if constexpr (o.may_be_adjacent)
             if (step == o.bytes()) return format::template store<o.type>(at, from, options.count, false);
+        if constexpr (!IsWide && bytes_of(o.type) >= 4)
+            if (is_rare(options.streams))
+                return lanewise::stream_first(at, format::template to_memory<o.type>(from), options.count);
         if constexpr (o.how == access::spaced)
             lanewise::write_spaced(at, step, format::template to_memory<o.type>(from), options.count);
         else if constexpr (body.columns < body.lanes)
@@ -21003,7 +21274,9 @@ private:
     static KILN_INLINE void write_one(std::byte* at, index step, const V& v, index count) {
         using T = typename V::value_type;
         if (at == nullptr) return;
-        if (count == 1 || step != sizeof(T))
+        if (count == 1)
+            lanewise::write_first<1>(at, v);
+        else if (step != sizeof(T))
             lanewise::write_spaced(at, step, v, count);
         else if (count == Count)
             lanewise::write_first<Count>(at, v);
@@ -22209,8 +22482,9 @@ private:
         }
     };
     struct narrow_steps {
-        static KILN_INLINE void run(const block& b, const window& w, index start, index stop, index rows) {
-            run_narrow(b, w, start, stop, rows);
+        static KILN_INLINE void run(const block& b, const window& w, index start, index stop, index rows,
+                                    bool streams) {
+            run_narrow(b, w, {start, stop, streams_ends && streams}, rows);
         }
     };
 
@@ -22228,7 +22502,8 @@ private:
             for (index left = whole; left > 0; --left, w.step_rows(wide_rows))
                 step<true>(b, w, 0, {wide_columns, b.channels, false, &b});
             if (is_rare(rest > 0))
-                window::template call<narrow_steps, IsInlined>(b, w, index{0}, window::columns_of(b), rest);
+                window::template call<narrow_steps, IsInlined>(b, w, index{0}, window::columns_of(b), rest,
+                                                               false);
         } while (plane.next_plane(b, planes));
     }
 
@@ -22289,8 +22564,8 @@ private:
                 window::template call<wide_steps, is_light>(b, w, wide.start, wide.stop, rows, wide.streams);
             if constexpr (wide_rows * wide_columns > 1 || can_align)
                 if (is_head || wide.stop < columns)
-                    window::template call<narrow_steps, is_light>(b, w, is_head ? 0 : wide.stop,
-                                                                  is_head ? wide.start : columns, rows);
+                    window::template call<narrow_steps, is_light>(
+                        b, w, is_head ? 0 : wide.stop, is_head ? wide.start : columns, rows, wide.streams);
             if (is_usual(!is_head)) return;
         }
     }
@@ -22333,7 +22608,9 @@ private:
 
     /// Down the rows first, so that they share the work of leaving lanes idle. The processor cannot foresee
     /// that order, so they prefetch.
-    static KILN_INLINE void run_narrow(const block& b, const window& w, index x, index stop, index rows) {
+    static KILN_INLINE void run_narrow(const block& b, const window& w, wide_part part, index rows) {
+        index x = part.start;
+        const index stop = part.stop;
         do {
             index count = lesser_of(lanes, stop - x);
             // A whole vector that covers some elements twice is quicker than a part of one.
@@ -22343,7 +22620,8 @@ private:
             window row = w.with_strides();
             index left = rows;
             do {
-                step<false>(b, row, x, {count, b.channels, false, has_several_narrow_steps ? &b : nullptr});
+                step<false>(b, row, x,
+                            {count, b.channels, part.streams, has_several_narrow_steps ? &b : nullptr});
                 row.step_rows(1);
             } while (--left != 0);
             x += count;
@@ -22453,6 +22731,15 @@ private:
         return l.form == loop_form::map && l.wide.columns == l.wide.lanes && !l.has_short_rows;
     }();
 
+    /// A line at a row's end would have to be read, and the streamed stores would wait for it. Words can go
+    /// past the cache one by one instead.
+    static constexpr bool streams_ends = [] {
+        for (int k = l.loads; k < l.loads + l.stores; ++k)
+            if (const loop_operand& o = Lowered::lists.operand(l, k); o.channels > 1 || o.bytes() < 4)
+                return false;
+        return can_align && wide_rows == 1 && l.narrow.channels == 1;
+    }();
+
     /// Starts the wide steps where the stores reach a whole line.
     static KILN_INLINE wide_part aligned_part(const block& b, const window& w, index columns) {
         const index length = columns * store_bytes;
@@ -22480,7 +22767,7 @@ private:
         const bool streams = b.streams && bits % line_bytes == 0;
         // Lines at a row's ends that are not written whole have to be read. Streamed stores would wait.
         for (const index end : {index{0}, length - 1})
-            if (streams && wide_rows == 1 && has_ragged_ends)
+            if (!streams_ends && streams && wide_rows == 1 && has_ragged_ends)
                 fetch_line<3>(address(l.loads) + 2 * w.c[l.loads].row + end);
         return {streams || wide_rows == 1 ? head : 0, 0, streams};
     }
@@ -22726,16 +23013,26 @@ private:
     }
 
     static KILN_INLINE folded fold(folded* held, index count) {
-        if (count == 1) return fold_alone<lanes>(held[0]);
-        if constexpr (l.totals > 2 || lanes == 1) {
-            return fold_in_loops<lanes>(held, count);
+        if constexpr (l.totals > 2)
+            return count == 1 ? fold_alone<lanes>(held[0]) : fold_in_loops<lanes>(held, count);
+        else
+            return fold_rest<1>(held[0], held, count);
+    }
+
+    /// `first` covers `Done` rows. A few rows take only the shuffles that they need.
+    template <int Done>
+    static KILN_INLINE folded fold_rest(const folded& first, [[maybe_unused]] folded* held,
+                                        [[maybe_unused]] index count) {
+        if constexpr (Done == lanes) {
+            return first;
         } else {
-            const index half = count <= lanes / 2 ? lanes / 2 : lanes;
+            folded next = first;
+            if (count > Done) {
 #pragma GCC unroll 1
-            for (index i = count; i < half; ++i) held[i] = held[0];
-            const folded low = fold_all<lanes / 2>(held);
-            return totals::template paired<2>(low,
-                                              half < lanes ? low : fold_all<lanes / 2>(held + lanes / 2));
+                for (index i = count; i < 2 * Done; ++i) held[i] = held[0];
+                next = fold_all<Done>(held + Done);
+            }
+            return fold_rest<2 * Done>(totals::template paired<lanes / Done>(first, next), held, count);
         }
     }
 
@@ -23362,9 +23659,12 @@ class nest_runner {
     static constexpr const loop& l = place::l;
     static constexpr const stage& s = place::s;
     static constexpr int stored = Program::lists.operand(s, s.loads).buffer;
+    static constexpr bool has_bands = Program::lists.sweeps[s.sweep].banded != 0;
 
 public:
     [[gnu::always_inline]] static nest_run run(const frame& f, const box& b) {
+        if constexpr (has_bands && !n.may_lie_as_it_is())
+            if (f.band != nullptr) return nest_run::done;
         if constexpr (n.conforms == conformity::never)
             return conform_box(f, b), nest_run::done;
         else
@@ -23382,8 +23682,7 @@ public:
             place& at = *new (room.site) place(f, b, nullptr);
             at.merge_levels();
             if (n.is_optional && !at.conforms) return nest_run::unsuited;
-            if (is_rare(needs_copies(at) || at.is_worth_lengthening || most_terms(f, at) != endless))
-                return nest_run::unusual;
+            if (is_rare(!is_one_block(f, at))) return nest_run::unusual;
             to.all = new (room.all) block{.operands = at.places,
                                           .extents = at.extents,
                                           .strides = *at.strides,
@@ -23435,11 +23734,16 @@ private:
         if (all.prefetches) aim_prefetches(f, Nest, n.axes, all, at.places);
         at.merge_levels();
         if (partial == nullptr && n.is_optional && !at.conforms) return nest_run::unsuited;
-        if (partial == nullptr && runs_in_parts(f, b, at)) return nest_run::done;
         constexpr const buffer& target = Program::lists.buffers[stored];
         all.streams = l.form == loop_form::map && target.kind == buffer_kind::result && f.memory_use.streams;
         all.may_repeat = may_repeat(f);
         all.holds_totals = l.form != loop_form::map && partial != nullptr && partial->holds_totals;
+        if constexpr (has_bands && n.may_lie_as_it_is())
+            if (f.band != nullptr) {
+                if (is_one_block(f, at)) f.band->keep(code(f), all, l.operands(), l.levels());
+                return nest_run::done;
+            }
+        if (partial == nullptr && runs_in_parts(f, b, at)) return nest_run::done;
         if constexpr (n.peels()) {
             if constexpr (staged_whole<Program, Nest>::is_compiled)
                 if (staged_whole<Program, Nest>::run(f, at, all, code(f))) return nest_run::done;
@@ -23454,6 +23758,10 @@ private:
             code(f)(&all);
         }
         return nest_run::done;
+    }
+
+    [[gnu::always_inline]] static bool is_one_block(const frame& f, const place& at) {
+        return !needs_copies(at) && !at.is_worth_lengthening && most_terms(f, at) == endless;
     }
 
     /// Returns whether the box had to be copied or cut, and so is done.
@@ -26196,7 +26504,8 @@ private:
         if constexpr (w.slab_product != none)
             if (slab_of(w, layout) > 0)
                 return for_each_slab_of(f, Program::view.sweeps[Sweep], Program::tiling, layout, stages);
-        for_each_tile_of(f, Program::view.sweeps[Sweep], Program::tiling, layout, stages);
+        constexpr band_call in_bands = w.banded != 0 ? run_in_bands : nullptr;
+        for_each_tile_of(f, Program::view.sweeps[Sweep], Program::tiling, layout, stages, in_bands);
     }
 };
 
@@ -39406,9 +39715,11 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
             p.sizes = store.sizes, p.checks = store.checks, p.types = store.types;
             mark_products(p);
             work.charge(find_slabs(p));
+            mark_banded_axes(p);
             mark_counted_sweeps(p);
             mark_check_sweeps(p);
-            prefetch_beside_stores(p);
+            for (const sweep& w : p.sweeps)
+                if (w.has_tile_buffers) share_prefetches(p, w);
             mark_tables(p);
             weigh_stages(p);
             for (sweep& w : p.sweeps) find_fixed_volume(p, w);

@@ -42,6 +42,7 @@ struct partial_totals {
 };
 
 struct frame;
+class band_calls;
 struct placed_operand;
 struct loop_order;
 struct placed_nest;
@@ -138,6 +139,8 @@ struct frame : locator {
     // From one tile of the sweep to the next.
     int next_axis = none;
     index next_step = 0;
+    band_calls* band =
+        nullptr;  // If given, nothing runs, and it keeps each call of a loop that is a whole stage.
 
     std::byte* data_of(int id) const {
         const int tile = p.tile_under(id);

@@ -25,24 +25,34 @@ inline void run_within(const frame& f, int id, const stage_bounds& bounds, stage
     }
 }
 
-/// One task's tiles. `f` has its scratch.
+/// What one task needs to run its tiles.
+struct tile_runner {
+    frame& f;  // with the task's scratch
+    const sweep& w;
+    const stage_runner* stages;
+    bounds_inference bounds;
+
+    [[gnu::noinline]] void run(const box& part) {
+        bounds.infer(part);
+        for (int i = 0; i < w.stages; ++i)
+            run_within(f, w.first_stage + i, bounds.bounds_of(f.p.stages[w.first_stage + i]), stages[i]);
+    }
+};
+
+/// Runs the first of the tiles in some better way, and returns where it stopped.
+using band_call = index (*)(tile_runner&, const tile_grid&, interval tiles);
+
 inline void run_tiles(frame f, const sweep& w, const tiling_rules& rules, const tile_grid& grid,
-                      interval tiles, const stage_runner* stages) {
+                      interval tiles, const stage_runner* stages, band_call in_bands) {
     auto* const regions = static_cast<region*>(__builtin_alloca((w.tile_buffers + 1) * sizeof(region)));
     f.regions = regions;
     for (int axis = 0; axis < grid.rank; ++axis)
         if (grid.counts[axis] > 1) f.next_axis = axis, f.next_step = grid.tile[axis];
     // The next tile would push out one that is already too large.
     if (tile_volume(f.p, w, f.size, grid.tile) > 2 * f.p.least.tile) f.next_step = 0;
-    bounds_inference bounds(f, w, rules, regions);
-    for (index tile = tiles.start; tile < tiles.stop; ++tile) {
-        const box part = grid[tile];
-        bounds.infer(part);
-        for (int i = 0; i < w.stages; ++i) {
-            const stage& s = f.p.stages[w.first_stage + i];
-            run_within(f, w.first_stage + i, bounds.bounds_of(s), stages[i]);
-        }
-    }
+    tile_runner runner{f, w, stages, {f, w, rules, regions}};
+    if (in_bands != nullptr) tiles.start = in_bands(runner, grid, tiles);
+    for (index tile = tiles.start; tile < tiles.stop; ++tile) runner.run(grid[tile]);
     await_streams(f);
 }
 
@@ -59,9 +69,10 @@ void share_tiles(const frame& f, const sweep& w, const sweep_layout& layout, Run
 }
 
 [[gnu::noinline]] inline void for_each_tile_of(const frame& f, const sweep& w, const tiling_rules& rules,
-                                               const sweep_layout& layout, const stage_runner* stages) {
+                                               const sweep_layout& layout, const stage_runner* stages,
+                                               band_call in_bands) {
     share_tiles(f, w, layout, [&](const frame& own, const tile_grid& grid, interval tiles) {
-        run_tiles(own, w, rules, grid, tiles, stages);
+        run_tiles(own, w, rules, grid, tiles, stages, in_bands);
     });
 }
 

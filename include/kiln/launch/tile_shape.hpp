@@ -133,6 +133,9 @@ constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules
         // Where even the narrowest strip leaves the cache, a wide one at least reads long runs.
         if (is_inner && volume / tile[axis] > 2 * budget / unit && holds_only_lines(p, w)) least = 16 * unit;
         const index fitting = greater_of(least, tile[axis] / parts_of(volume, budget) / unit * unit);
+        // Such a tile is cut into bands, by a power of two.
+        if (has_axis(w.banded, axis) && fitting >= 16)
+            unit = round_up(unit, index{1} << (60 - __builtin_clzll(static_cast<std::uint64_t>(fitting))));
         tile[axis] =
             lesser_of(tile[axis], round_up(parts_of(tile[axis], parts_of(tile[axis], fitting)), unit));
     }

@@ -11,18 +11,48 @@ constexpr void mark_products(program& p) {
             w.product = s, w.has_tile_buffers = true;
 }
 
-/// Memory serves reads and writes quicker together than in turn. So where the stage that writes a tiled
-/// sweep's results reads an input too, it alone asks for the next tile of it.
-constexpr void prefetch_beside_stores(program& p) {
-    for (const sweep& w : p.sweeps) {
-        const stage& last = p.stages[w.first_stage + w.stages - 1];
-        if (!w.has_tile_buffers || last.kind != stage_kind::map || last.is_copy || last.is_stencil) continue;
-        for (int k = 0; k < last.loads; ++k)
-            for (int i = p.stages[w.first_stage].first_operand; i < last.first_operand; ++i)
-                if (p.operand(last, k).is_prefetched && p.operands[i].buffer == p.operand(last, k).buffer &&
-                    p.operands[i].row_span == 0)
-                    p.operands[i].is_prefetched = false;
+/// Of a tiled sweep's stages that read an input, one asks for the next tile of it. That is the one which
+/// writes the results, since memory serves reads and writes quicker together than in turn, or else the
+/// longest.
+constexpr void share_prefetches(program& p, const sweep& w) {
+    const int last = w.first_stage + w.stages - 1;
+    const auto claim_of = [&](int id) {
+        const stage& s = p.stages[id];
+        return id == last && s.kind == stage_kind::map && !s.is_copy ? INT32_MAX : s.instructions;
+    };
+    list<int> readers;  // a stage and its operand
+    for (int id = w.first_stage; id <= last; ++id) {
+        const stage& s = p.stages[id];
+        for (int k = s.first_operand; k < s.first_operand + s.loads; ++k) {
+            stage_operand& own = p.operands[k];
+            if (!own.is_prefetched || own.row_span > 0) continue;
+            int i = 0;
+            while (i < readers.count && p.operands[readers[i + 1]].buffer != own.buffer) i += 2;
+            if (i == readers.count)
+                readers.push_back(id), readers.push_back(k);
+            else if (readers[i] != id && claim_of(id) > claim_of(readers[i]))
+                p.operands[readers[i + 1]].is_prefetched = false, readers[i] = id, readers[i + 1] = k;
+            else if (readers[i] != id)
+                own.is_prefetched = false;
+        }
     }
+}
+
+/// The sweep's axes along which the stage and all its operands move evenly.
+constexpr axis_set even_roots(const program& p, const stage& s) {
+    axis_set uneven = s.reduced, roots = 0;
+    for (int k = 0; k < s.operands(); ++k) uneven |= uneven_axes(p, p.operand(s, k));
+    for (int axis = 0; axis < s.loop.rank; ++axis)
+        if (!has_axis(uneven, axis)) roots |= axis_or_none(s.follows[axis]);
+    return roots;
+}
+
+constexpr void mark_banded_axes(program& p) {
+    for (sweep& w : p.sweeps)
+        if (w.tile_buffers > 0 && w.product == none && !w.has_routines && !w.is_sequential)
+            w.banded = w.tileable & ~w.uneven;
+    for (const stage& s : p.stages)
+        if (axis_set& banded = p.sweeps[s.sweep].banded; banded != 0) banded &= even_roots(p, s);
 }
 
 /// A sweep over a scalar, or over a vector in a kernel that has more axes, is no trip over a tensor.

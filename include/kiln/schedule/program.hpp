@@ -289,6 +289,7 @@ struct sweep {
     axis_set haloed = 0;    // axes on which some stage needs more than the tile
     axis_set uneven = 0;    // those, and the axes on which it needs whole periods of a reshape
     axis_set vectored = 0;  // axes along which some stage is likely to run its lanes
+    axis_set banded = 0;    // axes along which every stage moves evenly with the tile
     int first_stage = 0, stages = 0;
     int first_tile = none, tile_buffers = 0;
     bool has_tile_buffers = false;  // or needs scratch for a product or a routine

@@ -94,9 +94,11 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
             p.sizes = store.sizes, p.checks = store.checks, p.types = store.types;
             mark_products(p);
             work.charge(find_slabs(p));
+            mark_banded_axes(p);
             mark_counted_sweeps(p);
             mark_check_sweeps(p);
-            prefetch_beside_stores(p);
+            for (const sweep& w : p.sweeps)
+                if (w.has_tile_buffers) share_prefetches(p, w);
             mark_tables(p);
             weigh_stages(p);
             for (sweep& w : p.sweeps) find_fixed_volume(p, w);

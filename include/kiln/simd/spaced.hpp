@@ -50,6 +50,16 @@ KILN_INLINE void write_spaced(std::byte* p, index step, V v, index count) {
     }
 }
 
+/// The first `count` lanes, of whole words, past the cache and at any alignment.
+template <class V>
+KILN_INLINE void stream_first(std::byte* p, V v, index count) {
+    constexpr index words_in_lane = lane_bytes<V> / sizeof(int);
+    int words[V::lanes * words_in_lane];
+    write(words, v);
+    for (index i = 0; i < count * words_in_lane; ++i)
+        leaves_of<V>::stream_word(p + i * sizeof(int), words[i]);
+}
+
 }  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH

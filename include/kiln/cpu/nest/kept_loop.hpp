@@ -48,8 +48,9 @@ private:
         }
     };
     struct narrow_steps {
-        static KILN_INLINE void run(const block& b, const window& w, index start, index stop, index rows) {
-            run_narrow(b, w, start, stop, rows);
+        static KILN_INLINE void run(const block& b, const window& w, index start, index stop, index rows,
+                                    bool streams) {
+            run_narrow(b, w, {start, stop, streams_ends && streams}, rows);
         }
     };
 
@@ -67,7 +68,8 @@ private:
             for (index left = whole; left > 0; --left, w.step_rows(wide_rows))
                 step<true>(b, w, 0, {wide_columns, b.channels, false, &b});
             if (is_rare(rest > 0))
-                window::template call<narrow_steps, IsInlined>(b, w, index{0}, window::columns_of(b), rest);
+                window::template call<narrow_steps, IsInlined>(b, w, index{0}, window::columns_of(b), rest,
+                                                               false);
         } while (plane.next_plane(b, planes));
     }
 
@@ -128,8 +130,8 @@ private:
                 window::template call<wide_steps, is_light>(b, w, wide.start, wide.stop, rows, wide.streams);
             if constexpr (wide_rows * wide_columns > 1 || can_align)
                 if (is_head || wide.stop < columns)
-                    window::template call<narrow_steps, is_light>(b, w, is_head ? 0 : wide.stop,
-                                                                  is_head ? wide.start : columns, rows);
+                    window::template call<narrow_steps, is_light>(
+                        b, w, is_head ? 0 : wide.stop, is_head ? wide.start : columns, rows, wide.streams);
             if (is_usual(!is_head)) return;
         }
     }
@@ -172,7 +174,9 @@ private:
 
     /// Down the rows first, so that they share the work of leaving lanes idle. The processor cannot foresee
     /// that order, so they prefetch.
-    static KILN_INLINE void run_narrow(const block& b, const window& w, index x, index stop, index rows) {
+    static KILN_INLINE void run_narrow(const block& b, const window& w, wide_part part, index rows) {
+        index x = part.start;
+        const index stop = part.stop;
         do {
             index count = lesser_of(lanes, stop - x);
             // A whole vector that covers some elements twice is quicker than a part of one.
@@ -182,7 +186,8 @@ private:
             window row = w.with_strides();
             index left = rows;
             do {
-                step<false>(b, row, x, {count, b.channels, false, has_several_narrow_steps ? &b : nullptr});
+                step<false>(b, row, x,
+                            {count, b.channels, part.streams, has_several_narrow_steps ? &b : nullptr});
                 row.step_rows(1);
             } while (--left != 0);
             x += count;
@@ -292,6 +297,15 @@ private:
         return l.form == loop_form::map && l.wide.columns == l.wide.lanes && !l.has_short_rows;
     }();
 
+    /// A line at a row's end would have to be read, and the streamed stores would wait for it. Words can go
+    /// past the cache one by one instead.
+    static constexpr bool streams_ends = [] {
+        for (int k = l.loads; k < l.loads + l.stores; ++k)
+            if (const loop_operand& o = Lowered::lists.operand(l, k); o.channels > 1 || o.bytes() < 4)
+                return false;
+        return can_align && wide_rows == 1 && l.narrow.channels == 1;
+    }();
+
     /// Starts the wide steps where the stores reach a whole line.
     static KILN_INLINE wide_part aligned_part(const block& b, const window& w, index columns) {
         const index length = columns * store_bytes;
@@ -319,7 +333,7 @@ private:
         const bool streams = b.streams && bits % line_bytes == 0;
         // Lines at a row's ends that are not written whole have to be read. Streamed stores would wait.
         for (const index end : {index{0}, length - 1})
-            if (streams && wide_rows == 1 && has_ragged_ends)
+            if (!streams_ends && streams && wide_rows == 1 && has_ragged_ends)
                 fetch_line<3>(address(l.loads) + 2 * w.c[l.loads].row + end);
         return {streams || wide_rows == 1 ? head : 0, 0, streams};
     }

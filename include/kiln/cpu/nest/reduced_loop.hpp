@@ -176,16 +176,26 @@ private:
     }
 
     static KILN_INLINE folded fold(folded* held, index count) {
-        if (count == 1) return fold_alone<lanes>(held[0]);
-        if constexpr (l.totals > 2 || lanes == 1) {
-            return fold_in_loops<lanes>(held, count);
+        if constexpr (l.totals > 2)
+            return count == 1 ? fold_alone<lanes>(held[0]) : fold_in_loops<lanes>(held, count);
+        else
+            return fold_rest<1>(held[0], held, count);
+    }
+
+    /// `first` covers `Done` rows. A few rows take only the shuffles that they need.
+    template <int Done>
+    static KILN_INLINE folded fold_rest(const folded& first, [[maybe_unused]] folded* held,
+                                        [[maybe_unused]] index count) {
+        if constexpr (Done == lanes) {
+            return first;
         } else {
-            const index half = count <= lanes / 2 ? lanes / 2 : lanes;
+            folded next = first;
+            if (count > Done) {
 #pragma GCC unroll 1
-            for (index i = count; i < half; ++i) held[i] = held[0];
-            const folded low = fold_all<lanes / 2>(held);
-            return totals::template paired<2>(low,
-                                              half < lanes ? low : fold_all<lanes / 2>(held + lanes / 2));
+                for (index i = count; i < 2 * Done; ++i) held[i] = held[0];
+                next = fold_all<Done>(held + Done);
+            }
+            return fold_rest<2 * Done>(totals::template paired<lanes / Done>(first, next), held, count);
         }
     }
 

@@ -3,6 +3,7 @@
 
 #include <new>
 
+#include "kiln/cpu/band.hpp"
 #include "kiln/cpu/copy/conform.hpp"
 #include "kiln/cpu/copy/lengthen_rows.hpp"
 #include "kiln/cpu/copy/peel.hpp"
@@ -69,9 +70,12 @@ class nest_runner {
     static constexpr const loop& l = place::l;
     static constexpr const stage& s = place::s;
     static constexpr int stored = Program::lists.operand(s, s.loads).buffer;
+    static constexpr bool has_bands = Program::lists.sweeps[s.sweep].banded != 0;
 
 public:
     [[gnu::always_inline]] static nest_run run(const frame& f, const box& b) {
+        if constexpr (has_bands && !n.may_lie_as_it_is())
+            if (f.band != nullptr) return nest_run::done;
         if constexpr (n.conforms == conformity::never)
             return conform_box(f, b), nest_run::done;
         else
@@ -89,8 +93,7 @@ public:
             place& at = *new (room.site) place(f, b, nullptr);
             at.merge_levels();
             if (n.is_optional && !at.conforms) return nest_run::unsuited;
-            if (is_rare(needs_copies(at) || at.is_worth_lengthening || most_terms(f, at) != endless))
-                return nest_run::unusual;
+            if (is_rare(!is_one_block(f, at))) return nest_run::unusual;
             to.all = new (room.all) block{.operands = at.places,
                                           .extents = at.extents,
                                           .strides = *at.strides,
@@ -142,11 +145,16 @@ private:
         if (all.prefetches) aim_prefetches(f, Nest, n.axes, all, at.places);
         at.merge_levels();
         if (partial == nullptr && n.is_optional && !at.conforms) return nest_run::unsuited;
-        if (partial == nullptr && runs_in_parts(f, b, at)) return nest_run::done;
         constexpr const buffer& target = Program::lists.buffers[stored];
         all.streams = l.form == loop_form::map && target.kind == buffer_kind::result && f.memory_use.streams;
         all.may_repeat = may_repeat(f);
         all.holds_totals = l.form != loop_form::map && partial != nullptr && partial->holds_totals;
+        if constexpr (has_bands && n.may_lie_as_it_is())
+            if (f.band != nullptr) {
+                if (is_one_block(f, at)) f.band->keep(code(f), all, l.operands(), l.levels());
+                return nest_run::done;
+            }
+        if (partial == nullptr && runs_in_parts(f, b, at)) return nest_run::done;
         if constexpr (n.peels()) {
             if constexpr (staged_whole<Program, Nest>::is_compiled)
                 if (staged_whole<Program, Nest>::run(f, at, all, code(f))) return nest_run::done;
@@ -161,6 +169,10 @@ private:
             code(f)(&all);
         }
         return nest_run::done;
+    }
+
+    [[gnu::always_inline]] static bool is_one_block(const frame& f, const place& at) {
+        return !needs_copies(at) && !at.is_worth_lengthening && most_terms(f, at) == endless;
     }
 
     /// Returns whether the box had to be copied or cut, and so is done.

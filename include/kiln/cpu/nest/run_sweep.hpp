@@ -1,7 +1,7 @@
 // A sweep's code: its stages in order, for the whole domain or for each tile.
 #pragma once
 
-#include "kiln/cpu/for_each_tile.hpp"
+#include "kiln/cpu/for_each_band.hpp"
 #include "kiln/cpu/nest/run_nest.hpp"
 #include "kiln/cpu/product/run_product.hpp"
 #include "kiln/cpu/product/run_slabs.hpp"
@@ -270,7 +270,8 @@ private:
         if constexpr (w.slab_product != none)
             if (slab_of(w, layout) > 0)
                 return for_each_slab_of(f, Program::view.sweeps[Sweep], Program::tiling, layout, stages);
-        for_each_tile_of(f, Program::view.sweeps[Sweep], Program::tiling, layout, stages);
+        constexpr band_call in_bands = w.banded != 0 ? run_in_bands : nullptr;
+        for_each_tile_of(f, Program::view.sweeps[Sweep], Program::tiling, layout, stages, in_bands);
     }
 };
 

@@ -139,6 +139,9 @@ struct step_memory {
         constexpr const loop_operand& o = operand<K>;
         if constexpr (o.may_be_adjacent)
             if (step == o.bytes()) return format::template store<o.type>(at, from, options.count, false);
+        if constexpr (!IsWide && bytes_of(o.type) >= 4)
+            if (is_rare(options.streams))
+                return lanewise::stream_first(at, format::template to_memory<o.type>(from), options.count);
         if constexpr (o.how == access::spaced)
             lanewise::write_spaced(at, step, format::template to_memory<o.type>(from), options.count);
         else if constexpr (body.columns < body.lanes)

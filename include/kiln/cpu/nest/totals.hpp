@@ -238,7 +238,9 @@ private:
     static KILN_INLINE void write_one(std::byte* at, index step, const V& v, index count) {
         using T = typename V::value_type;
         if (at == nullptr) return;
-        if (count == 1 || step != sizeof(T))
+        if (count == 1)
+            lanewise::write_first<1>(at, v);
+        else if (step != sizeof(T))
             lanewise::write_spaced(at, step, v, count);
         else if (count == Count)
             lanewise::write_first<Count>(at, v);

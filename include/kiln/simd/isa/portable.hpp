@@ -204,6 +204,8 @@ struct portable_leaves {
         __builtin_memcpy(p, &v, sizeof(V));
     }
 
+    static KILN_INLINE void stream_word(void* p, int word) { __builtin_memcpy(p, &word, sizeof(word)); }
+
     static KILN_INLINE void stream_fence() {}
 
 private:

@@ -44,6 +44,10 @@ struct leaves<simd::sse2> : portable_leaves {
 #endif
     }
 
+    static KILN_INLINE void stream_word(void* p, int word) {
+        __builtin_ia32_movnti(static_cast<int*>(p), word);
+    }
+
     static KILN_INLINE void stream_fence() { __builtin_ia32_sfence(); }
 };
 
