@@ -13480,6 +13480,8 @@ KILN_INLINE V maximum(V a, V b) {
         if constexpr (std::is_same_v<typename V::isa, avx512>)
             return leaves_of<V>::majority(one_way, other_way,
                                           splat_bits<V>(~unsigned_of<lane_bytes<V>>{0} >> 1));
+        // So small a share changes no number, but it carries a NaN and settles the sign of two zeros.
+        if constexpr (V::isa::has_fma) return fma(other_way, splat<V>(0x1p-60F), one_way);
         // The difference of the bits is -0 for opposite zeros, and +0 for other numbers.
         return subtract(bit_or(one_way, other_way), bit_xor(one_way, other_way));
     }
@@ -19469,8 +19471,8 @@ template <bool MayOverflow, class V, class... Low>
 KILN_INLINE V exp_by_table(V x, Low... low) {
     using fit = fitted<float>;
     using leaf = leaves_of<V>;
-    // The bias is for building two exponents from the bits of `rounded`.
-    const V shift = constant<V>(rounder<V> / V::lanes + 2 * exponent_bias<V>);
+    // The bias is for building two exponents from the bits of `rounded`, or one that is 126 too large.
+    const V shift = constant<V>(rounder<V> / V::lanes + exponent_bias<V> + (MayOverflow ? 127 : 126));
     if constexpr (MayOverflow) x = lesser(constant<V>(89), x);
     if constexpr (!leaf::has_scale) x = greater(constant<V>(-150), x);
     const V rounded = fma(x, constant<V>(log2_of_e), shift), n = rounded - shift;
@@ -19481,11 +19483,12 @@ KILN_INLINE V exp_by_table(V x, Low... low) {
         const V t = leaf::lookup(fit::exp_table16, rounded);
         return scale(fma(t * r, fma(polynomial(r, fit::exp_step16), r, constant<V>(1)), t), n);
     } else {
-        // Half of the exponent goes into the table's entry, and half into a last factor.
+        // Part of the exponent goes into the table's entry, and the rest into a last factor.
         using U = unsigned_vec<V>;
-        const U bits = as<U>(rounded), factor = shift_up<19>(bits) & 0x7f800000U;
-        const U entry = as<U>(leaf::lookup(fit::exp_table8, rounded));
-        const V t = as<V>(entry + shift_up<20>(bits) - factor);
+        const U bits = as<U>(rounded),
+                whole = as<U>(leaf::lookup(fit::exp_table8, rounded)) + shift_up<20>(bits);
+        const U factor = MayOverflow ? shift_up<19>(bits) & 0x7f800000U : as<U>(constant<V>(0x1p-126));
+        const V t = as<V>(MayOverflow ? whole - factor : whole);
         return fma(t * r, fma(polynomial(r, fit::exp_step8), r, constant<V>(1)), t) * as<V>(factor);
     }
 }

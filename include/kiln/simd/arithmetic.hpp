@@ -216,6 +216,8 @@ KILN_INLINE V maximum(V a, V b) {
         if constexpr (std::is_same_v<typename V::isa, avx512>)
             return leaves_of<V>::majority(one_way, other_way,
                                           splat_bits<V>(~unsigned_of<lane_bytes<V>>{0} >> 1));
+        // So small a share changes no number, but it carries a NaN and settles the sign of two zeros.
+        if constexpr (V::isa::has_fma) return fma(other_way, splat<V>(0x1p-60F), one_way);
         // The difference of the bits is -0 for opposite zeros, and +0 for other numbers.
         return subtract(bit_or(one_way, other_way), bit_xor(one_way, other_way));
     }
