@@ -8323,6 +8323,9 @@ struct partial_totals {
     index width = 0;
     index steps[max_rank] = {};  // in elements
     bool holds_totals = false;
+    // If the step is above 1, the piece's terms lie so far apart, and it is taken so many times, each a term
+    // further on.
+    index term_step = 1, turns = 1;
 
     /// Of total `c`, so far into the piece.
     std::byte* address(int c, index bytes, const index* at, int rank) const {
@@ -16410,6 +16413,17 @@ public:
         }
     }
 
+    /// As `place`, but the piece is dealt every so many indices of the innermost axis. The pieces that follow
+    /// each start one further on. Returns how many are like it, itself among them.
+    index deal(index number, box& b, index& step) const {
+        place(number, b);
+        const cut& c = cuts_[0];
+        const index first = number % c.pieces, extent = whole_.extent[c.axis];
+        step = c.pieces;
+        b.start[c.axis] = whole_.start[c.axis] + first, b.extent[c.axis] = parts_of(extent - first, step);
+        return lesser_of(step, extent - (b.extent[c.axis] - 1) * step) - first;
+    }
+
     /// Lays out a piece densely, and returns its elements.
     index lay_out(const box& b, index* steps) const {
         index count = 1;
@@ -16430,11 +16444,43 @@ private:
     int count_ = 0;
 };
 
+/// Calls the nest's loop for each turn of a piece whose terms were dealt. The arrays are the block's.
+[[gnu::noinline]] inline void run_in_turns(const frame& f, int id, const block& all, block_operand* places,
+                                           index* extents, index* strides, const partial_totals& partial) {
+    const loop& l = f.code.lowered.loop_of(id);
+    const auto run = f.code.loops[f.code.lowered.nests[id].loop].run;
+    const int operands = l.operands();
+    index* const terms = strides + (l.levels() - 1) * operands;
+    // Where there is one row of results, the turns are rows that share their totals.
+    const bool are_rows = extents[l.row_level()] == 1 && l.wide.rows == 1;
+    auto* const steps = are_rows ? strides + l.row_level() * operands
+                                 : static_cast<index*>(__builtin_alloca(operands * sizeof(index)));
+    for (int k = 0; k < operands; ++k) steps[k] = std::exchange(terms[k], terms[k] * partial.term_step);
+    // What follows part of a row is the same part of the next.
+    for (int k = 0; k < l.loads + l.stores && all.prefetches; ++k)
+        if (const index length = extents[l.column_level()] * f.code.lowered.operand(l, k).bytes();
+            steps[k] > length)
+            places[k].ahead = steps[k] * parts_of(prefetch_distance, length);
+    if (are_rows) return extents[l.row_level()] = partial.turns, run(&all);
+    for (index turn = 0; turn < partial.turns; ++turn) {
+        run(&all);
+        for (int k = 0; k < l.loads + l.stores; ++k) places[k].data += steps[k];
+    }
+}
+
+/// How the terms of each result are cut.
+struct term_cut {
+    index most = endless;
+    bool are_dealt = false;  // so that each of a block's rows runs on in the next block, as one stream
+
+    constexpr bool is_cut() const { return most != endless; }
+};
+
 /// Totals strips of results block by block. A sum of floats has levels of totals, each of which takes
 /// `rounded_terms` of the one below, so its error grows with the logarithm of the number of terms.
 class blocked_totals {
 public:
-    blocked_totals(const frame& f, int id, const box& b, piece_runner run, index terms)
+    blocked_totals(const frame& f, int id, const box& b, piece_runner run, term_cut terms)
         : f_(f),
           id_(id),
           nest_(f.code.lowered.nests[id]),
@@ -16442,7 +16488,8 @@ public:
           merge_(f.code.loops[nest_.loop].merge),
           run_(run),
           whole_(b),
-          blocks_(b, nest_.axes + loop_.kept, loop_.reduced, terms) {
+          blocks_(b, nest_.axes + loop_.kept, loop_.reduced, terms.most),
+          are_dealt_(terms.are_dealt) {
         for (index left = blocks_.total; loop_.rounds && left > rounded_terms;
              left = parts_of(left, rounded_terms))
             ++levels_;
@@ -16504,10 +16551,14 @@ private:
             merge_(totals.data + (level + 1) * each, totals.data + level * each, count, totals.width);
         };
         for (int level = 0; level < levels_; ++level) clear(level);
-        for (index i = blocks.start; i < blocks.stop; ++i) {
-            blocks_.place(i, piece);
+        for (index i = blocks.start; i < blocks.stop; i += totals.turns) {
+            if (are_dealt_)
+                totals.turns = lesser_of(lesser_of(blocks_.deal(i, piece, totals.term_step), blocks.stop - i),
+                                         rounded_terms - (i - blocks.start) % rounded_terms);
+            else
+                blocks_.place(i, piece);
             run_(f_, id_, piece, totals);
-            index done = i - blocks.start + 1;
+            index done = i - blocks.start + totals.turns;
             for (int level = 0; level + 1 < levels_ && done % rounded_terms == 0;
                  ++level, done /= rounded_terms)
                 carry(level), clear(level);
@@ -16549,12 +16600,12 @@ private:
     piece_runner run_;
     const box& whole_;
     box_grid blocks_;
+    bool are_dealt_;
     int levels_ = 1;
 };
 
-/// A block has up to `terms` for each result.
 [[gnu::noinline]] inline void total_in_blocks(const frame& f, int id, const box& b, piece_runner run,
-                                              index terms) {
+                                              term_cut terms) {
     blocked_totals(f, id, b, run, terms).run();
 }
 
@@ -23618,17 +23669,13 @@ using loop_for =
                        std::conditional_t<Lowered::lists.loops[Loop].is_running, running_loop<Lowered, Loop>,
                                           reduced_loop<Lowered, Loop, IsInlined>>>;
 
-/// The most terms of one result that a block may have. The inner reduced level has `run` of them, and the
-/// leading operand steps along it by `pitch`.
-[[gnu::always_inline]] constexpr index terms_in_block(const loop& l, index wide_lanes, index run, index pitch,
-                                                      bool is_large) {
+/// The most terms of one result that a block may have. The inner reduced level has `run` of them.
+[[gnu::always_inline]] constexpr index terms_in_block(const loop& l, index wide_lanes, index run) {
     const index steps = l.rounds ? rounded_terms : exact_terms;
     // The ragged end of each run takes one more step, which an exact total must have room for.
     const index whole_steps = l.rounds ? steps : steps - rounded_terms;
     if (l.form == loop_form::along)
         return run > steps * wide_lanes / rounded_terms ? whole_steps * wide_lanes : run * rounded_terms;
-    if (is_large && distance_from_zero(pitch) >= stream_pitch && run > 2 * streams_at_once)
-        return streams_at_once;
     return l.form == loop_form::scan ? endless : steps;
 }
 
@@ -23724,9 +23771,9 @@ private:
         } else {
             if constexpr (place::may_lengthen)
                 if (const index joined = cells_to_join(f, Nest, place::most_joined_columns); joined > 1)
-                    return total_in_blocks(f, Nest, b, conform_joined_totals, rounded_terms * joined);
+                    return total_in_blocks(f, Nest, b, conform_joined_totals, {rounded_terms * joined});
             total_in_blocks(f, Nest, b, conform_totals,
-                            terms_in_block(l, lowered(f).loop_of(Nest).wide.lanes, endless, 0, false));
+                            {terms_in_block(l, lowered(f).loop_of(Nest).wide.lanes, endless)});
         }
     }
 
@@ -23758,13 +23805,17 @@ private:
                         .run<(l.totals > 0)>(f.stack_room);
                     return nest_run::done;
                 }
+            if constexpr (may_deal_terms)
+                if (partial != nullptr && partial->term_step > 1)
+                    return run_in_turns(f, Nest, all, at.places, at.extents, *at.strides, *partial),
+                           nest_run::done;
             code(f)(&all);
         }
         return nest_run::done;
     }
 
     [[gnu::always_inline]] static bool is_one_block(const frame& f, const place& at) {
-        return !needs_copies(at) && !at.is_worth_lengthening && most_terms(f, at) == endless;
+        return !needs_copies(at) && !at.is_worth_lengthening && !blocks_of(f, at).is_cut();
     }
 
     /// Returns whether the box had to be copied or cut, and so is done.
@@ -23773,8 +23824,8 @@ private:
         if constexpr (!n.is_optional && n.conforms == conformity::perhaps)
             if (needs_copies(at)) return conform_box(f, b), true;
         if constexpr (l.is_cut_into_blocks())
-            if (const index most = most_terms(f, at); most != endless)
-                return total_in_blocks(f, Nest, b, run_piece, most), true;
+            if (const term_cut terms = blocks_of(f, at); terms.is_cut())
+                return total_in_blocks(f, Nest, b, run_piece, terms), true;
         if (is_usual(f.threads == 1)) return false;
         return share_box(f, Nest, b, run_piece), true;
     }
@@ -23852,25 +23903,44 @@ private:
         }
     }
 
-    /// The terms of each block, if the box has too many for one. Else `endless`.
-    [[gnu::always_inline]] static index most_terms([[maybe_unused]] const frame& f,
-                                                   [[maybe_unused]] const place& at) {
+    static constexpr bool may_deal_terms = l.is_cut_into_blocks() && l.form != loop_form::along && !n.peels();
+    /// A position within a block has few bits.
+    static constexpr index most_dealt_terms = [] {
+        index most = may_deal_terms ? endless : 0;
+        for (int c = 0; c < l.totals; ++c)
+            if (const loop_total& t = place::made.totals[l.first_total + c]; t.origin != none)
+                most = lesser_of(most, bytes_of(t.step_type) == 2 ? INT16_MAX : INT32_MAX);
+        return most;
+    }();
+
+    /// Long rows that leave the cache are read from end to end: several at once, or for a scan each in turn.
+    [[gnu::always_inline]] static term_cut cut_into_streams(const place& at) {
+        const index terms = at.extents[l.levels() - 1];
+        const index pitch = distance_from_zero(at.strides[l.levels() - 1][n.lead]);
+        if (pitch < stream_pitch || terms <= 2 * streams_at_once || at.is_worth_lengthening) return {};
+        if constexpr (l.form == loop_form::down) return {streams_at_once, terms <= most_dealt_terms};
+        const bool is_long = may_deal_terms && at.extents[l.column_level()] * l.total_bytes >= stream_pitch;
+        return {is_long ? 1 : streams_at_once, is_long};
+    }
+
+    [[gnu::always_inline]] static term_cut blocks_of([[maybe_unused]] const frame& f,
+                                                     [[maybe_unused]] const place& at) {
         if constexpr (l.is_cut_into_blocks()) {
             constexpr int inner = l.levels() - 1;
             index terms = 1;
             for_each_below<l.reduced>(0, [&](int i) KILN_FOLDED { terms *= at.extents[l.kept + i]; });
+            if constexpr (l.form != loop_form::along && n.lead != none)
+                if (is_rare(f.memory_use.is_large))
+                    if (const term_cut streams = cut_into_streams(at); streams.is_cut()) return streams;
             const loop& own = lowered(f).loop_of(Nest);
-            index most =
-                at.is_worth_lengthening
-                    ? rounded_terms * rows_to_join(own, endless, at.extents[l.column_level()])
-                    : terms_in_block(l, own.wide.lanes, at.extents[inner],
-                                     n.lead == none ? 0 : at.strides[inner][n.lead == none ? 0 : n.lead],
-                                     f.memory_use.is_large);
+            index most = at.is_worth_lengthening
+                             ? rounded_terms * rows_to_join(own, endless, at.extents[l.column_level()])
+                             : terms_in_block(l, own.wide.lanes, at.extents[inner]);
             if (l.form == loop_form::along && own.sums_in_parts && at.extents[inner] > most)
                 most *= parts_in_block;
-            if (terms > most) return most;
+            if (terms > most) return {most};
         }
-        return endless;
+        return {};
     }
 };
 

@@ -32,6 +32,9 @@ struct partial_totals {
     index width = 0;
     index steps[max_rank] = {};  // in elements
     bool holds_totals = false;
+    // If the step is above 1, the piece's terms lie so far apart, and it is taken so many times, each a term
+    // further on.
+    index term_step = 1, turns = 1;
 
     /// Of total `c`, so far into the piece.
     std::byte* address(int c, index bytes, const index* at, int rank) const {

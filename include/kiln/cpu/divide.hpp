@@ -78,6 +78,17 @@ public:
         }
     }
 
+    /// As `place`, but the piece is dealt every so many indices of the innermost axis. The pieces that follow
+    /// each start one further on. Returns how many are like it, itself among them.
+    index deal(index number, box& b, index& step) const {
+        place(number, b);
+        const cut& c = cuts_[0];
+        const index first = number % c.pieces, extent = whole_.extent[c.axis];
+        step = c.pieces;
+        b.start[c.axis] = whole_.start[c.axis] + first, b.extent[c.axis] = parts_of(extent - first, step);
+        return lesser_of(step, extent - (b.extent[c.axis] - 1) * step) - first;
+    }
+
     /// Lays out a piece densely, and returns its elements.
     index lay_out(const box& b, index* steps) const {
         index count = 1;
@@ -98,11 +109,43 @@ private:
     int count_ = 0;
 };
 
+/// Calls the nest's loop for each turn of a piece whose terms were dealt. The arrays are the block's.
+[[gnu::noinline]] inline void run_in_turns(const frame& f, int id, const block& all, block_operand* places,
+                                           index* extents, index* strides, const partial_totals& partial) {
+    const loop& l = f.code.lowered.loop_of(id);
+    const auto run = f.code.loops[f.code.lowered.nests[id].loop].run;
+    const int operands = l.operands();
+    index* const terms = strides + (l.levels() - 1) * operands;
+    // Where there is one row of results, the turns are rows that share their totals.
+    const bool are_rows = extents[l.row_level()] == 1 && l.wide.rows == 1;
+    auto* const steps = are_rows ? strides + l.row_level() * operands
+                                 : static_cast<index*>(__builtin_alloca(operands * sizeof(index)));
+    for (int k = 0; k < operands; ++k) steps[k] = std::exchange(terms[k], terms[k] * partial.term_step);
+    // What follows part of a row is the same part of the next.
+    for (int k = 0; k < l.loads + l.stores && all.prefetches; ++k)
+        if (const index length = extents[l.column_level()] * f.code.lowered.operand(l, k).bytes();
+            steps[k] > length)
+            places[k].ahead = steps[k] * parts_of(prefetch_distance, length);
+    if (are_rows) return extents[l.row_level()] = partial.turns, run(&all);
+    for (index turn = 0; turn < partial.turns; ++turn) {
+        run(&all);
+        for (int k = 0; k < l.loads + l.stores; ++k) places[k].data += steps[k];
+    }
+}
+
+/// How the terms of each result are cut.
+struct term_cut {
+    index most = endless;
+    bool are_dealt = false;  // so that each of a block's rows runs on in the next block, as one stream
+
+    constexpr bool is_cut() const { return most != endless; }
+};
+
 /// Totals strips of results block by block. A sum of floats has levels of totals, each of which takes
 /// `rounded_terms` of the one below, so its error grows with the logarithm of the number of terms.
 class blocked_totals {
 public:
-    blocked_totals(const frame& f, int id, const box& b, piece_runner run, index terms)
+    blocked_totals(const frame& f, int id, const box& b, piece_runner run, term_cut terms)
         : f_(f),
           id_(id),
           nest_(f.code.lowered.nests[id]),
@@ -110,7 +153,8 @@ public:
           merge_(f.code.loops[nest_.loop].merge),
           run_(run),
           whole_(b),
-          blocks_(b, nest_.axes + loop_.kept, loop_.reduced, terms) {
+          blocks_(b, nest_.axes + loop_.kept, loop_.reduced, terms.most),
+          are_dealt_(terms.are_dealt) {
         for (index left = blocks_.total; loop_.rounds && left > rounded_terms;
              left = parts_of(left, rounded_terms))
             ++levels_;
@@ -172,10 +216,14 @@ private:
             merge_(totals.data + (level + 1) * each, totals.data + level * each, count, totals.width);
         };
         for (int level = 0; level < levels_; ++level) clear(level);
-        for (index i = blocks.start; i < blocks.stop; ++i) {
-            blocks_.place(i, piece);
+        for (index i = blocks.start; i < blocks.stop; i += totals.turns) {
+            if (are_dealt_)
+                totals.turns = lesser_of(lesser_of(blocks_.deal(i, piece, totals.term_step), blocks.stop - i),
+                                         rounded_terms - (i - blocks.start) % rounded_terms);
+            else
+                blocks_.place(i, piece);
             run_(f_, id_, piece, totals);
-            index done = i - blocks.start + 1;
+            index done = i - blocks.start + totals.turns;
             for (int level = 0; level + 1 < levels_ && done % rounded_terms == 0;
                  ++level, done /= rounded_terms)
                 carry(level), clear(level);
@@ -217,12 +265,12 @@ private:
     piece_runner run_;
     const box& whole_;
     box_grid blocks_;
+    bool are_dealt_;
     int levels_ = 1;
 };
 
-/// A block has up to `terms` for each result.
 [[gnu::noinline]] inline void total_in_blocks(const frame& f, int id, const box& b, piece_runner run,
-                                              index terms) {
+                                              term_cut terms) {
     blocked_totals(f, id, b, run, terms).run();
 }
 

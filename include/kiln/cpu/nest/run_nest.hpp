@@ -26,17 +26,13 @@ using loop_for =
                        std::conditional_t<Lowered::lists.loops[Loop].is_running, running_loop<Lowered, Loop>,
                                           reduced_loop<Lowered, Loop, IsInlined>>>;
 
-/// The most terms of one result that a block may have. The inner reduced level has `run` of them, and the
-/// leading operand steps along it by `pitch`.
-[[gnu::always_inline]] constexpr index terms_in_block(const loop& l, index wide_lanes, index run, index pitch,
-                                                      bool is_large) {
+/// The most terms of one result that a block may have. The inner reduced level has `run` of them.
+[[gnu::always_inline]] constexpr index terms_in_block(const loop& l, index wide_lanes, index run) {
     const index steps = l.rounds ? rounded_terms : exact_terms;
     // The ragged end of each run takes one more step, which an exact total must have room for.
     const index whole_steps = l.rounds ? steps : steps - rounded_terms;
     if (l.form == loop_form::along)
         return run > steps * wide_lanes / rounded_terms ? whole_steps * wide_lanes : run * rounded_terms;
-    if (is_large && distance_from_zero(pitch) >= stream_pitch && run > 2 * streams_at_once)
-        return streams_at_once;
     return l.form == loop_form::scan ? endless : steps;
 }
 
@@ -132,9 +128,9 @@ private:
         } else {
             if constexpr (place::may_lengthen)
                 if (const index joined = cells_to_join(f, Nest, place::most_joined_columns); joined > 1)
-                    return total_in_blocks(f, Nest, b, conform_joined_totals, rounded_terms * joined);
+                    return total_in_blocks(f, Nest, b, conform_joined_totals, {rounded_terms * joined});
             total_in_blocks(f, Nest, b, conform_totals,
-                            terms_in_block(l, lowered(f).loop_of(Nest).wide.lanes, endless, 0, false));
+                            {terms_in_block(l, lowered(f).loop_of(Nest).wide.lanes, endless)});
         }
     }
 
@@ -166,13 +162,17 @@ private:
                         .run<(l.totals > 0)>(f.stack_room);
                     return nest_run::done;
                 }
+            if constexpr (may_deal_terms)
+                if (partial != nullptr && partial->term_step > 1)
+                    return run_in_turns(f, Nest, all, at.places, at.extents, *at.strides, *partial),
+                           nest_run::done;
             code(f)(&all);
         }
         return nest_run::done;
     }
 
     [[gnu::always_inline]] static bool is_one_block(const frame& f, const place& at) {
-        return !needs_copies(at) && !at.is_worth_lengthening && most_terms(f, at) == endless;
+        return !needs_copies(at) && !at.is_worth_lengthening && !blocks_of(f, at).is_cut();
     }
 
     /// Returns whether the box had to be copied or cut, and so is done.
@@ -181,8 +181,8 @@ private:
         if constexpr (!n.is_optional && n.conforms == conformity::perhaps)
             if (needs_copies(at)) return conform_box(f, b), true;
         if constexpr (l.is_cut_into_blocks())
-            if (const index most = most_terms(f, at); most != endless)
-                return total_in_blocks(f, Nest, b, run_piece, most), true;
+            if (const term_cut terms = blocks_of(f, at); terms.is_cut())
+                return total_in_blocks(f, Nest, b, run_piece, terms), true;
         if (is_usual(f.threads == 1)) return false;
         return share_box(f, Nest, b, run_piece), true;
     }
@@ -260,25 +260,44 @@ private:
         }
     }
 
-    /// The terms of each block, if the box has too many for one. Else `endless`.
-    [[gnu::always_inline]] static index most_terms([[maybe_unused]] const frame& f,
-                                                   [[maybe_unused]] const place& at) {
+    static constexpr bool may_deal_terms = l.is_cut_into_blocks() && l.form != loop_form::along && !n.peels();
+    /// A position within a block has few bits.
+    static constexpr index most_dealt_terms = [] {
+        index most = may_deal_terms ? endless : 0;
+        for (int c = 0; c < l.totals; ++c)
+            if (const loop_total& t = place::made.totals[l.first_total + c]; t.origin != none)
+                most = lesser_of(most, bytes_of(t.step_type) == 2 ? INT16_MAX : INT32_MAX);
+        return most;
+    }();
+
+    /// Long rows that leave the cache are read from end to end: several at once, or for a scan each in turn.
+    [[gnu::always_inline]] static term_cut cut_into_streams(const place& at) {
+        const index terms = at.extents[l.levels() - 1];
+        const index pitch = distance_from_zero(at.strides[l.levels() - 1][n.lead]);
+        if (pitch < stream_pitch || terms <= 2 * streams_at_once || at.is_worth_lengthening) return {};
+        if constexpr (l.form == loop_form::down) return {streams_at_once, terms <= most_dealt_terms};
+        const bool is_long = may_deal_terms && at.extents[l.column_level()] * l.total_bytes >= stream_pitch;
+        return {is_long ? 1 : streams_at_once, is_long};
+    }
+
+    [[gnu::always_inline]] static term_cut blocks_of([[maybe_unused]] const frame& f,
+                                                     [[maybe_unused]] const place& at) {
         if constexpr (l.is_cut_into_blocks()) {
             constexpr int inner = l.levels() - 1;
             index terms = 1;
             for_each_below<l.reduced>(0, [&](int i) KILN_FOLDED { terms *= at.extents[l.kept + i]; });
+            if constexpr (l.form != loop_form::along && n.lead != none)
+                if (is_rare(f.memory_use.is_large))
+                    if (const term_cut streams = cut_into_streams(at); streams.is_cut()) return streams;
             const loop& own = lowered(f).loop_of(Nest);
-            index most =
-                at.is_worth_lengthening
-                    ? rounded_terms * rows_to_join(own, endless, at.extents[l.column_level()])
-                    : terms_in_block(l, own.wide.lanes, at.extents[inner],
-                                     n.lead == none ? 0 : at.strides[inner][n.lead == none ? 0 : n.lead],
-                                     f.memory_use.is_large);
+            index most = at.is_worth_lengthening
+                             ? rounded_terms * rows_to_join(own, endless, at.extents[l.column_level()])
+                             : terms_in_block(l, own.wide.lanes, at.extents[inner]);
             if (l.form == loop_form::along && own.sums_in_parts && at.extents[inner] > most)
                 most *= parts_in_block;
-            if (terms > most) return most;
+            if (terms > most) return {most};
         }
-        return endless;
+        return {};
     }
 };
 
