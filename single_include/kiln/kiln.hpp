@@ -5689,9 +5689,16 @@ inline constexpr index stack_bytes = 40 * 1024, least_stack_room = 7 * 1024;
 /// What a gather, a large transpose, a product or a staged reduction takes for itself.
 inline constexpr index copy_stack_bytes = 14 * 1024;
 
-/// A product that takes so few steps as an ordinary sum is over before blocks could be set up.
-[[gnu::always_inline]] constexpr bool is_small_product(std::uint64_t rows_and_terms, index columns) {
-    return rows_and_terms * static_cast<std::uint64_t>((columns + 15) / 16) <= 320;
+/// A product of no more steps would not repay setting up its blocks: if it takes the blocked product's inner
+/// loop anyway, and if it runs as an ordinary sum.
+inline constexpr index most_small_product_steps = 32 * 1024, most_summed_product_steps = 320;
+/// Fewer multiplications are quicker as an ordinary sum in any case.
+inline constexpr index least_listed_products = 400;
+
+[[gnu::always_inline]] constexpr bool is_small_product(std::uint64_t rows_and_terms, index columns,
+                                                       bool multiplies) {
+    return rows_and_terms * static_cast<std::uint64_t>((columns + 15) / 16) <=
+           (multiplies ? most_small_product_steps : most_summed_product_steps);
 }
 
 /// So few columns would leave a block's vectors mostly idle, or take as long to transpose as to multiply.
@@ -5842,6 +5849,8 @@ struct nest {
     // whose product is small or thin.
     bool is_optional = false;
     axis_set if_single = 0;
+    // A product's rows then share one factor, and can go through the blocked product's inner loop.
+    bool multiplies = false;
     // It serves only calls in which this axis holds a few terms, for many results.
     int if_few = none;
     // It reads strided operands as they lie, and serves only calls in which a copy would gain nothing.
@@ -5858,9 +5867,10 @@ struct nest {
 /// A stage's optional nests come first. A product has no others, since its last resort is cpu/product/.
 struct lowered_stage {
     int first_nest = 0, nests = 0;
-    int epilogue = none;  // of a product: the stage that can run on its accumulators
-    int product = none;   // of such a stage
-    int sums = none;      // and its load of them
+    int multiplier = none;  // of a product: its nest that `multiplies`
+    int epilogue = none;    // of a product: the stage that can run on its accumulators
+    int product = none;     // of such a stage
+    int sums = none;        // and its load of them
 
     constexpr bool operator==(const lowered_stage&) const = default;
 };
@@ -8312,9 +8322,10 @@ struct block {
     const index* strides;  // in bytes: each operand's on the first level, then on the next
     index channels = 1;    // from a tap to the next along a row
     bool prefetches = false;
-    bool streams = false;       // the stores bypass the cache, where they fill lines
-    bool may_repeat = false;    // storing an element twice does no harm
-    bool holds_totals = false;  // those in memory are dense, and take in the block's
+    bool streams = false;             // the stores bypass the cache, where they fill lines
+    bool may_repeat = false;          // storing an element twice does no harm
+    bool holds_totals = false;        // those in memory are dense, and take in the block's
+    const block* epilogue = nullptr;  // of a small product, with the same kept levels
 };
 
 /// Where a piece of a box leaves its totals: an array for each, `width` bytes apart.
@@ -8370,6 +8381,7 @@ struct product_code {
     void (*multiply)(const product_block*) = nullptr;
     void (*add)(std::byte* to, const std::byte* from, index count) = nullptr;
     index lanes = 1, columns = 1;
+    void (*small)(const block*) = nullptr;        // in place of the loop of a nest that `multiplies`
     void (*merge)(const slab_totals*) = nullptr;  // if its terms may come a slab at a time
 };
 
@@ -23731,16 +23743,38 @@ public:
         } else {
             place& at = *new (room.site) place(f, b, nullptr);
             at.merge_levels();
-            if (n.is_optional && !at.conforms) return nest_run::unsuited;
+            if (is_unsuited(at)) return nest_run::unsuited;
             if (is_rare(!is_one_block(f, at))) return nest_run::unusual;
             to.all = new (room.all) block{.operands = at.places,
                                           .extents = at.extents,
                                           .strides = *at.strides,
                                           .channels = at.channels,
                                           .may_repeat = may_repeat(f)};
-            to.loop = code(f);
+            to.loop = code(f, at);
             return nest_run::done;
         }
+    }
+
+    /// Takes a small product's sums through the nest `After`, over its box `finished`. Returns false, having
+    /// done nothing, unless the operands of both conform.
+    template <int After>
+    KILN_LAUNCHER static bool run_with_epilogue(const frame& f, const box& b, const box& finished) {
+        using epilogue = site<Program, After>;
+        place at(f, b, nullptr);
+        if (!is_small_product(at) || is_unsuited(at) || is_worth_sharing(f, b)) return false;
+        const epilogue after(f, finished, nullptr);
+        bool suits =
+            after.conforms && lowered(f).loop_of(After).narrow.lanes == f.code.products[n.stage].lanes;
+        // The last vector of a row goes back over sums that are finished.
+        for_each_below<epilogue::l.stores>(epilogue::l.stores, [&](int k) KILN_FOLDED {
+            const int id = Program::view.operand(epilogue::s, epilogue::l.loads + k).buffer;
+            suits = suits && may_store_twice(Program::view.buffers[id], id, f.memory_use);
+        });
+        if (!suits) return false;
+        const block last{after.places, after.extents, *after.strides};
+        const block all{
+            .operands = at.places, .extents = at.extents, .strides = *at.strides, .epilogue = &last};
+        return f.code.products[n.stage].small(&all), true;
     }
 
     /// For a box that is known to be one block, in code that is built for `Isa`.
@@ -23783,20 +23817,20 @@ private:
         block all{at.places, at.extents, *at.strides, at.channels, f.memory_use.prefetches};
         if (all.prefetches) aim_prefetches(f, Nest, n.axes, all, at.places);
         at.merge_levels();
-        if (partial == nullptr && n.is_optional && !at.conforms) return nest_run::unsuited;
+        if (partial == nullptr && is_unsuited(at)) return nest_run::unsuited;
         constexpr const buffer& target = Program::lists.buffers[stored];
         all.streams = l.form == loop_form::map && target.kind == buffer_kind::result && f.memory_use.streams;
         all.may_repeat = may_repeat(f);
         all.holds_totals = l.form != loop_form::map && partial != nullptr && partial->holds_totals;
         if constexpr (has_bands && n.may_lie_as_it_is())
             if (f.band != nullptr) {
-                if (is_one_block(f, at)) f.band->keep(code(f), all, l.operands(), l.levels());
+                if (is_one_block(f, at)) f.band->keep(code(f, at), all, l.operands(), l.levels());
                 return nest_run::done;
             }
         if (partial == nullptr && runs_in_parts(f, b, at)) return nest_run::done;
         if constexpr (n.peels()) {
             if constexpr (staged_whole<Program, Nest>::is_compiled)
-                if (staged_whole<Program, Nest>::run(f, at, all, code(f))) return nest_run::done;
+                if (staged_whole<Program, Nest>::run(f, at, all, code(f, at))) return nest_run::done;
             if (!peeler::run_all(f, Nest, all, *at.maps)) conform_map(f, Nest, b, {});
         } else {
             if constexpr (place::may_lengthen)
@@ -23809,7 +23843,7 @@ private:
                 if (partial != nullptr && partial->term_step > 1)
                     return run_in_turns(f, Nest, all, at.places, at.extents, *at.strides, *partial),
                            nest_run::done;
-            code(f)(&all);
+            code(f, at)(&all);
         }
         return nest_run::done;
     }
@@ -23826,11 +23860,36 @@ private:
         if constexpr (l.is_cut_into_blocks())
             if (const term_cut terms = blocks_of(f, at); terms.is_cut())
                 return total_in_blocks(f, Nest, b, run_piece, terms), true;
-        if (is_usual(f.threads == 1)) return false;
+        if (is_usual(!is_worth_sharing(f, b))) return false;
         return share_box(f, Nest, b, run_piece), true;
     }
 
-    [[gnu::always_inline]] static auto code(const frame& f) {
+    [[gnu::always_inline]] static bool is_worth_sharing(const frame& f, [[maybe_unused]] const box& b) {
+        return f.threads > 1 && (!n.multiplies || volume_of(b, ~0U) > 16 * most_small_product_steps);
+    }
+
+    /// Whether it has several rows of a product, and enough terms to repay listing them.
+    [[gnu::always_inline]] static bool repays_listing(const place& at) {
+        index steps = at.extents[l.row_level()];
+        for_each_below<l.reduced>(0, [&](int i) KILN_FOLDED { steps *= at.extents[l.kept + i]; });
+        return at.extents[l.row_level()] > 1 && steps * at.extents[l.column_level()] >= least_listed_products;
+    }
+
+    [[gnu::always_inline]] static bool is_small_product(const place& at) {
+        return repays_listing(at) && at.strides[l.column_level()][l.loads] == l.total_bytes;
+    }
+
+    /// The blocked product is quicker with strided sums, but it may take several axes of terms in another
+    /// order.
+    [[gnu::always_inline]] static bool is_unsuited(const place& at) {
+        if constexpr (n.multiplies && l.reduced == 1)
+            if (repays_listing(at) && !is_small_product(at)) return true;
+        return n.is_optional && !at.conforms;
+    }
+
+    [[gnu::always_inline]] static auto code(const frame& f, [[maybe_unused]] const place& at) {
+        if constexpr (n.multiplies)
+            if (is_small_product(at)) return f.code.products[n.stage].small;
         return f.code.loops[lowered(f).nests[Nest].loop].run;
     }
 
@@ -26409,6 +26468,8 @@ public:
             using product = stage_nests<Program, own.product>;
             if (runs_with_product(f)) {
                 const box factors = box_of_product(f, own.product, b);
+                if constexpr (finishes_small_product)
+                    if (product::template run_with_epilogue<own.first_nest>(f, factors, b)) return;
                 if (product::run_first(f, factors))
                     run_first(f, b);
                 else if (!run_product(f, own.product, factors, &b))
@@ -26460,7 +26521,28 @@ public:
                }) == nest_run::done;
     }
 
+    template <int After>
+    [[gnu::always_inline]] static bool run_with_epilogue(const frame& f, const box& b, const box& finished) {
+        return is_better_as_sum<own.multiplier>(f) &&
+               nest_runner<Program, own.multiplier>::template run_with_epilogue<After>(f, b, finished);
+    }
+
 private:
+    /// Whether this epilogue's levels are the kept ones of its product's nest that `multiplies`.
+    static constexpr bool finishes_small_product = [] {
+        const int id = own.product == none ? none : made.stages[own.product].multiplier;
+        if (id == none || !made.nests[own.first_nest].may_lie_as_it_is() ||
+            made.loop_of(id).kept != made.loop_of(own.first_nest).kept)
+            return false;
+        const stage& product = Program::lists.stages[own.product];
+        for (int level = 0; level < made.loop_of(id).kept; ++level)
+            if (const int axis = made.nests[own.first_nest].axes[level];
+                axis == none ||
+                Program::lists.operand(product, product.loads).at[axis].axis != made.nests[id].axes[level])
+                return false;
+        return true;
+    }();
+
     [[gnu::always_inline]] static bool is_for_pixels(const box& b) {
         return b.extent[s.column_axis] <= 2 * most_channels;
     }
@@ -26508,7 +26590,7 @@ private:
                                        axes_covered(Program::lists.operand(s, 1)) & ~s.reduced;
             return elements_of(s.loop, f.size, s.reduced) <= rounded_terms &&
                    is_small_product(elements_of(s.loop, f.size, ~only_axis(column) & ~batch),
-                                    f.size(s.loop.extents[column]));
+                                    f.size(s.loop.extents[column]), n.multiplies);
         }
     }
 
@@ -26599,6 +26681,7 @@ namespace kiln::KILN_DETAIL {
 
 struct no_epilogue {
     static constexpr bool exists = false;
+    static constexpr int operands = 0;
 };
 
 /// A `product_code::add`. The arrays are padded to whole lines.
@@ -26613,6 +26696,7 @@ struct add_totals {
 
 template <class T, class Isa, class Epilogue>
 struct product_loop {
+    static constexpr int epilogue_operands = Epilogue::operands;
     static constexpr int lanes = Isa::bytes / sizeof(T);
     static constexpr int most_vectors = Isa::registers >= 32 ? 4 : 2;
     using V = simd::vec<T, lanes, Isa>;
@@ -26777,6 +26861,7 @@ class epilogue {
 
 public:
     static constexpr bool exists = true;
+    static constexpr int operands = window::operands;
     static constexpr bool is_light = Lowered::lists.loops[Loop].cost <= most_unrolled_epilogue;
 
     epilogue() = default;
@@ -27373,6 +27458,106 @@ bool run_dots(loop_order& loops, int) {
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/cpu/product/small_product.hpp
+// The loop of a product that has one block of terms, and whose operands conform to its nest. It takes the
+// nest's block to the blocked product's inner loop, with no copies to choose and nothing more to place.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+/// The block has `Kept` levels and then `Reduced` ones. Its operand `Left` has one element for each row.
+template <class Inner, class Isa, int Kept, int Reduced, int Left>
+class small_product {
+public:
+    static KILN_INLINE void run(const block* given) {
+        index left_rows[most_rows], to_rows[most_rows], left_terms[room_for_terms],
+            right_terms[room_for_terms];
+        alignas(line_bytes) std::byte panel[rounded_terms * Isa::bytes];
+        const index rows = lesser_of(given->extents[row_level], most_rows);
+        list(left_rows, 0, stride(*given, row_level, Left), rows);
+        list(to_rows, 0, stride(*given, row_level, sums), rows);
+        product_block b;
+        b.left_rows = left_rows, b.to_rows = to_rows, b.left_terms = left_terms, b.right_terms = right_terms;
+        b.depth = list_terms<Kept>(*given, left_terms, right_terms, 0, 0);
+        b.columns = given->extents[Kept - 1];
+        b.is_first = true, b.packs = false, b.scratch = panel, b.first_row = b.first_column = 0;
+        b.right_ahead = {reinterpret_cast<std::uintptr_t>(panel), 0, 0, 0};
+        b.left = given->operands[Left].data, b.right = given->operands[right].data,
+        b.to = given->operands[sums].data;
+        block_operand after[Inner::epilogue_operands + 1];
+        block epilogue{after, nullptr, nullptr};
+        b.epilogue = given->epilogue == nullptr ? nullptr : &epilogue;
+        if (b.epilogue != nullptr) {
+            for (int k = 0; k < Inner::epilogue_operands; ++k) after[k] = given->epilogue->operands[k];
+            epilogue.strides = given->epilogue->strides;
+        }
+        multiply<0>(*given, b, after);
+    }
+
+private:
+    static constexpr int right = 1 - Left, sums = 2, row_level = Kept - 2;
+    using offsets = simd::vec<index, Isa::bytes / sizeof(index), Isa>;
+    static constexpr index most_rows = 16 * product_rows, room_for_terms = rounded_terms + offsets::lanes;
+
+    static KILN_INLINE index stride(const block& b, int level, int k) { return b.strides[level * 3 + k]; }
+
+    /// It writes whole vectors.
+    static KILN_INLINE void list(index* to, index first, index step, index count) {
+        offsets next = simd::add(simd::splat<offsets>(first),
+                                 simd::multiply(lanewise::counted<offsets>(), simd::splat<offsets>(step)));
+        for (index i = 0; i < count; i += offsets::lanes)
+            simd::store(to + i, next), next = simd::add(next, simd::splat<offsets>(step * offsets::lanes));
+    }
+
+    /// Returns their number.
+    template <int Level>
+    static KILN_INLINE index list_terms(const block& b, index* lefts, index* rights, index left_at,
+                                        index right_at) {
+        const index extent = b.extents[Level], left_step = stride(b, Level, Left),
+                    right_step = stride(b, Level, right);
+        if constexpr (Level + 1 == Kept + Reduced) {
+            list(lefts, left_at, left_step, extent), list(rights, right_at, right_step, extent);
+            return extent;
+        } else {
+            index count = 0;
+            for (index i = 0; i < extent; ++i)
+                count += list_terms<Level + 1>(b, lefts + count, rights + count, left_at + i * left_step,
+                                               right_at + i * right_step);
+            return count;
+        }
+    }
+
+    template <int Level>
+    static KILN_INLINE void move(const block& all, product_block& b, block_operand* after, index count) {
+        b.left += count * stride(all, Level, Left), b.right += count * stride(all, Level, right);
+        b.to += count * stride(all, Level, sums);
+        for (int k = 0; k < Inner::epilogue_operands && b.epilogue != nullptr; ++k)
+            after[k].data += count * b.epilogue->strides[Level * Inner::epilogue_operands + k];
+    }
+
+    /// Leaves the operands where they were.
+    template <int Level>
+    static KILN_INLINE void multiply(const block& all, product_block& b, block_operand* after) {
+        constexpr index step = Level == row_level ? most_rows : 1;
+        for (index done = 0;; done += step, move<Level>(all, b, after, step)) {
+            if constexpr (Level < row_level) {
+                multiply<Level + 1>(all, b, after);
+            } else {
+                b.rows = lesser_of(all.extents[Level] - done, most_rows);
+                enter<Isa, Inner, const product_block*>(&b);
+            }
+            if (done + step < all.extents[Level]) continue;
+            if (Level > 0 && done > 0) move<Level>(all, b, after, -done);
+            return;
+        }
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
+
 namespace kiln::KILN_DETAIL {
 
 template <class Program, int Stage, class Isa, class Epilogue>
@@ -27390,6 +27575,12 @@ constexpr product_code product_code_of() {
         product_code code{run_in_blocks, enter<Isa, own, const product_block*>,
                           enter<Isa, add_totals<T, Isa>, std::byte*, const std::byte*, index>, own::lanes,
                           own::lanes * own::most_vectors};
+        constexpr const auto& made = Program::template lowered<Isa>::lists;
+        if constexpr (constexpr int id = made.stages[Stage].multiplier; id != none) {
+            constexpr const loop& l = made.loop_of(id);
+            constexpr int left = made.operand(l, 0).how == access::scalar ? 0 : 1;
+            code.small = enter<Isa, small_product<own, Isa, l.kept, l.reduced, left>, const block*>;
+        }
         if constexpr (p.sweeps[s.sweep].slab_product == Stage)
             code.merge = enter<Isa, merge_slab<T, Isa>, const slab_totals*>;
         return code;
@@ -31283,7 +31474,20 @@ private:
                     work.charge(600 * s.instructions);
             add_nest(s, axes.usual(), {});
         }
-        made.stages.push_back({first, made.nests.size() - first});
+        int multiplier = none;
+        for (int id = first; id < made.nests.size(); ++id)
+            if (made.nests[id].multiplies) multiplier = id;
+        made.stages.push_back({first, made.nests.size() - first, multiplier});
+    }
+
+    static constexpr bool may_be_small(const stage& s) {
+        index terms = 1, all = 1;
+        for (int axis = 0; axis < s.loop.rank && all <= 16 * most_small_product_steps; ++axis) {
+            const index extent =
+                ir::is_constant(s.loop.extents[axis]) ? lesser_of(s.loop.extents[axis], INT32_MAX) : 1;
+            all *= extent, terms *= has_axis(s.reduced, axis) ? extent : 1;
+        }
+        return terms <= rounded_terms && all <= 16 * most_small_product_steps;
     }
 
     /// A product whose one side turns out to be a vector is an ordinary sum, which takes no copies.
@@ -31296,10 +31500,17 @@ private:
             for (int axis = 0; axis < s.loop.rank; ++axis)
                 may_be_single =
                     may_be_single && !(has_axis(side, axis) && ir::is_constant(s.loop.extents[axis]));
-            if (may_be_single)
+            if (may_be_single || (!has_axis(side, column) && may_be_small(s)))
                 add_nest(s, {has_axis(side, column) ? last_axis(reduced) : column},
                          {.is_optional = true, .if_single = side});
         }
+    }
+
+    static constexpr bool has_plain_factors(const list<loop_operand>& operands) {
+        const int left = operands[0].how == access::scalar ? 0 : 1;
+        const loop_operand& right = operands[1 - left];
+        return operands[left].how == access::scalar && right.how == access::dense && right.step == 1 &&
+               right.channels == 1 && right.repeats == 1 && right.is_same_for_all_rows;
     }
 
     constexpr void add_nest(const stage& s, axis_order order, nest n) {
@@ -31313,6 +31524,8 @@ private:
         if (n.is_optional && n.conforms == conformity::never) return;
         loop_former former(known, s, n, levels, machine, made);
         n.loop = former.form(operands);
+        n.multiplies =
+            s.is_product && !has_narrow_factors(known.p, s) && !n.peels() && has_plain_factors(operands);
         made.nests.push_back(n);
         work.charge(3000 + 70 * index{former.unrolled});
     }

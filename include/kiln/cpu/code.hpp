@@ -21,9 +21,10 @@ struct block {
     const index* strides;  // in bytes: each operand's on the first level, then on the next
     index channels = 1;    // from a tap to the next along a row
     bool prefetches = false;
-    bool streams = false;       // the stores bypass the cache, where they fill lines
-    bool may_repeat = false;    // storing an element twice does no harm
-    bool holds_totals = false;  // those in memory are dense, and take in the block's
+    bool streams = false;             // the stores bypass the cache, where they fill lines
+    bool may_repeat = false;          // storing an element twice does no harm
+    bool holds_totals = false;        // those in memory are dense, and take in the block's
+    const block* epilogue = nullptr;  // of a small product, with the same kept levels
 };
 
 /// Where a piece of a box leaves its totals: an array for each, `width` bytes apart.
@@ -79,6 +80,7 @@ struct product_code {
     void (*multiply)(const product_block*) = nullptr;
     void (*add)(std::byte* to, const std::byte* from, index count) = nullptr;
     index lanes = 1, columns = 1;
+    void (*small)(const block*) = nullptr;        // in place of the loop of a nest that `multiplies`
     void (*merge)(const slab_totals*) = nullptr;  // if its terms may come a slab at a time
 };
 

@@ -195,9 +195,16 @@ inline constexpr index stack_bytes = 40 * 1024, least_stack_room = 7 * 1024;
 /// What a gather, a large transpose, a product or a staged reduction takes for itself.
 inline constexpr index copy_stack_bytes = 14 * 1024;
 
-/// A product that takes so few steps as an ordinary sum is over before blocks could be set up.
-[[gnu::always_inline]] constexpr bool is_small_product(std::uint64_t rows_and_terms, index columns) {
-    return rows_and_terms * static_cast<std::uint64_t>((columns + 15) / 16) <= 320;
+/// A product of no more steps would not repay setting up its blocks: if it takes the blocked product's inner
+/// loop anyway, and if it runs as an ordinary sum.
+inline constexpr index most_small_product_steps = 32 * 1024, most_summed_product_steps = 320;
+/// Fewer multiplications are quicker as an ordinary sum in any case.
+inline constexpr index least_listed_products = 400;
+
+[[gnu::always_inline]] constexpr bool is_small_product(std::uint64_t rows_and_terms, index columns,
+                                                       bool multiplies) {
+    return rows_and_terms * static_cast<std::uint64_t>((columns + 15) / 16) <=
+           (multiplies ? most_small_product_steps : most_summed_product_steps);
 }
 
 /// So few columns would leave a block's vectors mostly idle, or take as long to transpose as to multiply.

@@ -47,7 +47,20 @@ private:
                     work.charge(600 * s.instructions);
             add_nest(s, axes.usual(), {});
         }
-        made.stages.push_back({first, made.nests.size() - first});
+        int multiplier = none;
+        for (int id = first; id < made.nests.size(); ++id)
+            if (made.nests[id].multiplies) multiplier = id;
+        made.stages.push_back({first, made.nests.size() - first, multiplier});
+    }
+
+    static constexpr bool may_be_small(const stage& s) {
+        index terms = 1, all = 1;
+        for (int axis = 0; axis < s.loop.rank && all <= 16 * most_small_product_steps; ++axis) {
+            const index extent =
+                ir::is_constant(s.loop.extents[axis]) ? lesser_of(s.loop.extents[axis], INT32_MAX) : 1;
+            all *= extent, terms *= has_axis(s.reduced, axis) ? extent : 1;
+        }
+        return terms <= rounded_terms && all <= 16 * most_small_product_steps;
     }
 
     /// A product whose one side turns out to be a vector is an ordinary sum, which takes no copies.
@@ -60,10 +73,17 @@ private:
             for (int axis = 0; axis < s.loop.rank; ++axis)
                 may_be_single =
                     may_be_single && !(has_axis(side, axis) && ir::is_constant(s.loop.extents[axis]));
-            if (may_be_single)
+            if (may_be_single || (!has_axis(side, column) && may_be_small(s)))
                 add_nest(s, {has_axis(side, column) ? last_axis(reduced) : column},
                          {.is_optional = true, .if_single = side});
         }
+    }
+
+    static constexpr bool has_plain_factors(const list<loop_operand>& operands) {
+        const int left = operands[0].how == access::scalar ? 0 : 1;
+        const loop_operand& right = operands[1 - left];
+        return operands[left].how == access::scalar && right.how == access::dense && right.step == 1 &&
+               right.channels == 1 && right.repeats == 1 && right.is_same_for_all_rows;
     }
 
     constexpr void add_nest(const stage& s, axis_order order, nest n) {
@@ -77,6 +97,8 @@ private:
         if (n.is_optional && n.conforms == conformity::never) return;
         loop_former former(known, s, n, levels, machine, made);
         n.loop = former.form(operands);
+        n.multiplies =
+            s.is_product && !has_narrow_factors(known.p, s) && !n.peels() && has_plain_factors(operands);
         made.nests.push_back(n);
         work.charge(3000 + 70 * index{former.unrolled});
     }

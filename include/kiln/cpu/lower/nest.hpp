@@ -140,6 +140,8 @@ struct nest {
     // whose product is small or thin.
     bool is_optional = false;
     axis_set if_single = 0;
+    // A product's rows then share one factor, and can go through the blocked product's inner loop.
+    bool multiplies = false;
     // It serves only calls in which this axis holds a few terms, for many results.
     int if_few = none;
     // It reads strided operands as they lie, and serves only calls in which a copy would gain nothing.
@@ -156,9 +158,10 @@ struct nest {
 /// A stage's optional nests come first. A product has no others, since its last resort is cpu/product/.
 struct lowered_stage {
     int first_nest = 0, nests = 0;
-    int epilogue = none;  // of a product: the stage that can run on its accumulators
-    int product = none;   // of such a stage
-    int sums = none;      // and its load of them
+    int multiplier = none;  // of a product: its nest that `multiplies`
+    int epilogue = none;    // of a product: the stage that can run on its accumulators
+    int product = none;     // of such a stage
+    int sums = none;        // and its load of them
 
     constexpr bool operator==(const lowered_stage&) const = default;
 };

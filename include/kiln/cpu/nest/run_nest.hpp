@@ -88,16 +88,38 @@ public:
         } else {
             place& at = *new (room.site) place(f, b, nullptr);
             at.merge_levels();
-            if (n.is_optional && !at.conforms) return nest_run::unsuited;
+            if (is_unsuited(at)) return nest_run::unsuited;
             if (is_rare(!is_one_block(f, at))) return nest_run::unusual;
             to.all = new (room.all) block{.operands = at.places,
                                           .extents = at.extents,
                                           .strides = *at.strides,
                                           .channels = at.channels,
                                           .may_repeat = may_repeat(f)};
-            to.loop = code(f);
+            to.loop = code(f, at);
             return nest_run::done;
         }
+    }
+
+    /// Takes a small product's sums through the nest `After`, over its box `finished`. Returns false, having
+    /// done nothing, unless the operands of both conform.
+    template <int After>
+    KILN_LAUNCHER static bool run_with_epilogue(const frame& f, const box& b, const box& finished) {
+        using epilogue = site<Program, After>;
+        place at(f, b, nullptr);
+        if (!is_small_product(at) || is_unsuited(at) || is_worth_sharing(f, b)) return false;
+        const epilogue after(f, finished, nullptr);
+        bool suits =
+            after.conforms && lowered(f).loop_of(After).narrow.lanes == f.code.products[n.stage].lanes;
+        // The last vector of a row goes back over sums that are finished.
+        for_each_below<epilogue::l.stores>(epilogue::l.stores, [&](int k) KILN_FOLDED {
+            const int id = Program::view.operand(epilogue::s, epilogue::l.loads + k).buffer;
+            suits = suits && may_store_twice(Program::view.buffers[id], id, f.memory_use);
+        });
+        if (!suits) return false;
+        const block last{after.places, after.extents, *after.strides};
+        const block all{
+            .operands = at.places, .extents = at.extents, .strides = *at.strides, .epilogue = &last};
+        return f.code.products[n.stage].small(&all), true;
     }
 
     /// For a box that is known to be one block, in code that is built for `Isa`.
@@ -140,20 +162,20 @@ private:
         block all{at.places, at.extents, *at.strides, at.channels, f.memory_use.prefetches};
         if (all.prefetches) aim_prefetches(f, Nest, n.axes, all, at.places);
         at.merge_levels();
-        if (partial == nullptr && n.is_optional && !at.conforms) return nest_run::unsuited;
+        if (partial == nullptr && is_unsuited(at)) return nest_run::unsuited;
         constexpr const buffer& target = Program::lists.buffers[stored];
         all.streams = l.form == loop_form::map && target.kind == buffer_kind::result && f.memory_use.streams;
         all.may_repeat = may_repeat(f);
         all.holds_totals = l.form != loop_form::map && partial != nullptr && partial->holds_totals;
         if constexpr (has_bands && n.may_lie_as_it_is())
             if (f.band != nullptr) {
-                if (is_one_block(f, at)) f.band->keep(code(f), all, l.operands(), l.levels());
+                if (is_one_block(f, at)) f.band->keep(code(f, at), all, l.operands(), l.levels());
                 return nest_run::done;
             }
         if (partial == nullptr && runs_in_parts(f, b, at)) return nest_run::done;
         if constexpr (n.peels()) {
             if constexpr (staged_whole<Program, Nest>::is_compiled)
-                if (staged_whole<Program, Nest>::run(f, at, all, code(f))) return nest_run::done;
+                if (staged_whole<Program, Nest>::run(f, at, all, code(f, at))) return nest_run::done;
             if (!peeler::run_all(f, Nest, all, *at.maps)) conform_map(f, Nest, b, {});
         } else {
             if constexpr (place::may_lengthen)
@@ -166,7 +188,7 @@ private:
                 if (partial != nullptr && partial->term_step > 1)
                     return run_in_turns(f, Nest, all, at.places, at.extents, *at.strides, *partial),
                            nest_run::done;
-            code(f)(&all);
+            code(f, at)(&all);
         }
         return nest_run::done;
     }
@@ -183,11 +205,36 @@ private:
         if constexpr (l.is_cut_into_blocks())
             if (const term_cut terms = blocks_of(f, at); terms.is_cut())
                 return total_in_blocks(f, Nest, b, run_piece, terms), true;
-        if (is_usual(f.threads == 1)) return false;
+        if (is_usual(!is_worth_sharing(f, b))) return false;
         return share_box(f, Nest, b, run_piece), true;
     }
 
-    [[gnu::always_inline]] static auto code(const frame& f) {
+    [[gnu::always_inline]] static bool is_worth_sharing(const frame& f, [[maybe_unused]] const box& b) {
+        return f.threads > 1 && (!n.multiplies || volume_of(b, ~0U) > 16 * most_small_product_steps);
+    }
+
+    /// Whether it has several rows of a product, and enough terms to repay listing them.
+    [[gnu::always_inline]] static bool repays_listing(const place& at) {
+        index steps = at.extents[l.row_level()];
+        for_each_below<l.reduced>(0, [&](int i) KILN_FOLDED { steps *= at.extents[l.kept + i]; });
+        return at.extents[l.row_level()] > 1 && steps * at.extents[l.column_level()] >= least_listed_products;
+    }
+
+    [[gnu::always_inline]] static bool is_small_product(const place& at) {
+        return repays_listing(at) && at.strides[l.column_level()][l.loads] == l.total_bytes;
+    }
+
+    /// The blocked product is quicker with strided sums, but it may take several axes of terms in another
+    /// order.
+    [[gnu::always_inline]] static bool is_unsuited(const place& at) {
+        if constexpr (n.multiplies && l.reduced == 1)
+            if (repays_listing(at) && !is_small_product(at)) return true;
+        return n.is_optional && !at.conforms;
+    }
+
+    [[gnu::always_inline]] static auto code(const frame& f, [[maybe_unused]] const place& at) {
+        if constexpr (n.multiplies)
+            if (is_small_product(at)) return f.code.products[n.stage].small;
         return f.code.loops[lowered(f).nests[Nest].loop].run;
     }
 

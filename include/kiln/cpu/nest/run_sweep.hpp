@@ -102,6 +102,8 @@ public:
             using product = stage_nests<Program, own.product>;
             if (runs_with_product(f)) {
                 const box factors = box_of_product(f, own.product, b);
+                if constexpr (finishes_small_product)
+                    if (product::template run_with_epilogue<own.first_nest>(f, factors, b)) return;
                 if (product::run_first(f, factors))
                     run_first(f, b);
                 else if (!run_product(f, own.product, factors, &b))
@@ -153,7 +155,28 @@ public:
                }) == nest_run::done;
     }
 
+    template <int After>
+    [[gnu::always_inline]] static bool run_with_epilogue(const frame& f, const box& b, const box& finished) {
+        return is_better_as_sum<own.multiplier>(f) &&
+               nest_runner<Program, own.multiplier>::template run_with_epilogue<After>(f, b, finished);
+    }
+
 private:
+    /// Whether this epilogue's levels are the kept ones of its product's nest that `multiplies`.
+    static constexpr bool finishes_small_product = [] {
+        const int id = own.product == none ? none : made.stages[own.product].multiplier;
+        if (id == none || !made.nests[own.first_nest].may_lie_as_it_is() ||
+            made.loop_of(id).kept != made.loop_of(own.first_nest).kept)
+            return false;
+        const stage& product = Program::lists.stages[own.product];
+        for (int level = 0; level < made.loop_of(id).kept; ++level)
+            if (const int axis = made.nests[own.first_nest].axes[level];
+                axis == none ||
+                Program::lists.operand(product, product.loads).at[axis].axis != made.nests[id].axes[level])
+                return false;
+        return true;
+    }();
+
     [[gnu::always_inline]] static bool is_for_pixels(const box& b) {
         return b.extent[s.column_axis] <= 2 * most_channels;
     }
@@ -201,7 +224,7 @@ private:
                                        axes_covered(Program::lists.operand(s, 1)) & ~s.reduced;
             return elements_of(s.loop, f.size, s.reduced) <= rounded_terms &&
                    is_small_product(elements_of(s.loop, f.size, ~only_axis(column) & ~batch),
-                                    f.size(s.loop.extents[column]));
+                                    f.size(s.loop.extents[column]), n.multiplies);
         }
     }
 

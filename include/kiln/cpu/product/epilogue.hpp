@@ -15,6 +15,7 @@ class epilogue {
 
 public:
     static constexpr bool exists = true;
+    static constexpr int operands = window::operands;
     static constexpr bool is_light = Lowered::lists.loops[Loop].cost <= most_unrolled_epilogue;
 
     epilogue() = default;

@@ -5,6 +5,7 @@
 #include "kiln/cpu/product/merge_slab.hpp"
 #include "kiln/cpu/product/run_dots.hpp"
 #include "kiln/cpu/product/run_product.hpp"
+#include "kiln/cpu/product/small_product.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -23,6 +24,12 @@ constexpr product_code product_code_of() {
         product_code code{run_in_blocks, enter<Isa, own, const product_block*>,
                           enter<Isa, add_totals<T, Isa>, std::byte*, const std::byte*, index>, own::lanes,
                           own::lanes * own::most_vectors};
+        constexpr const auto& made = Program::template lowered<Isa>::lists;
+        if constexpr (constexpr int id = made.stages[Stage].multiplier; id != none) {
+            constexpr const loop& l = made.loop_of(id);
+            constexpr int left = made.operand(l, 0).how == access::scalar ? 0 : 1;
+            code.small = enter<Isa, small_product<own, Isa, l.kept, l.reduced, left>, const block*>;
+        }
         if constexpr (p.sweeps[s.sweep].slab_product == Stage)
             code.merge = enter<Isa, merge_slab<T, Isa>, const slab_totals*>;
         return code;

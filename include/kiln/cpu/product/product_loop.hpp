@@ -9,6 +9,7 @@ namespace kiln::KILN_DETAIL {
 
 struct no_epilogue {
     static constexpr bool exists = false;
+    static constexpr int operands = 0;
 };
 
 /// A `product_code::add`. The arrays are padded to whole lines.
@@ -23,6 +24,7 @@ struct add_totals {
 
 template <class T, class Isa, class Epilogue>
 struct product_loop {
+    static constexpr int epilogue_operands = Epilogue::operands;
     static constexpr int lanes = Isa::bytes / sizeof(T);
     static constexpr int most_vectors = Isa::registers >= 32 ? 4 : 2;
     using V = simd::vec<T, lanes, Isa>;
