@@ -8497,6 +8497,7 @@ constexpr int axis_of_table_rows(const program_view& p, const stage& s) {
 struct axis_order {
     int column = none;
     bool is_reversed = false;
+    axis_set inner = 0;  // These come after the others.
 };
 
 class axis_chooser {
@@ -8574,6 +8575,18 @@ public:
                                                                                                    : none;
     }
 
+    /// The loop's axis along which operand `k` is known to be adjacent, or none.
+    constexpr int unit_axis(int k) const {
+        if (k == none) return none;
+        const stage_operand& o = p_.operand(s_, k);
+        const buffer& b = p_.buffers[o.buffer];
+        const int axis = known_.unit_axis(o.buffer);
+        if (axis == none) return none;
+        const bool slides = b.kind == buffer_kind::windows && axis + 1 == b.type.rank && runs_along_starts(o);
+        const int along = o.at[slides ? b.axis : axis].axis;
+        return (all_ & axis_or_none(along)) != 0 ? along : none;
+    }
+
     constexpr axis_order reversed() const { return {first_axis(all_), true}; }
 
     /// Sets the nest's axes, and the loop's form and numbers of levels.
@@ -8634,17 +8647,6 @@ private:
 
     constexpr int unit_axis() const { return unit_axis(lead()); }
 
-    constexpr int unit_axis(int k) const {
-        if (k == none) return none;
-        const stage_operand& o = p_.operand(s_, k);
-        const buffer& b = p_.buffers[o.buffer];
-        const int axis = known_.unit_axis(o.buffer);
-        if (axis == none) return none;
-        const bool slides = b.kind == buffer_kind::windows && axis + 1 == b.type.rank && runs_along_starts(o);
-        const int along = o.at[slides ? b.axis : axis].axis;
-        return (all_ & axis_or_none(along)) != 0 ? along : none;
-    }
-
     /// Windows are as dense along their starts as along their taps, and the starts are usually more. Even a
     /// small step between them wastes fewer lanes than a few taps would.
     constexpr bool runs_along_starts(const stage_operand& o) const {
@@ -8658,10 +8660,11 @@ private:
 
     static constexpr int list_levels(axis_set among, axis_order order, int least, int* axes) {
         int count = static_cast<int>(greater_of(least - count_axes(among), 0));
-        for (int i = 0; i < max_rank; ++i) {
-            const int axis = order.is_reversed ? max_rank - 1 - i : i;
-            if (has_axis(among, axis) && axis != order.column) axes[count++] = axis;
-        }
+        for (const axis_set some : {among & ~order.inner, among & order.inner})
+            for (int i = 0; i < max_rank && some != 0; ++i) {
+                const int axis = order.is_reversed ? max_rank - 1 - i : i;
+                if (has_axis(some, axis) && axis != order.column) axes[count++] = axis;
+            }
         if ((among & axis_or_none(order.column)) != 0) axes[count++] = order.column;
         return count;
     }
@@ -9827,6 +9830,74 @@ private:
 // ==== kiln/cpu/reach.hpp
 // Which copies a program's types can reach, and the stack that they take.
 
+// ==== kiln/simd/isa.hpp
+// The instruction sets, as tags.
+
+namespace kiln::simd {
+
+/// Baseline x86-64.
+struct sse2 {
+    static constexpr int bytes = 16;
+    static constexpr int registers = 16;
+    static constexpr bool has_fma = false;
+    static constexpr const char* name = "sse2";
+};
+
+/// AVX2 with FMA.
+struct avx2 {
+    static constexpr int bytes = 32;
+    static constexpr int registers = 16;
+    static constexpr bool has_fma = true;
+    static constexpr const char* name = "avx2";
+};
+
+/// AVX-512 F, BW, DQ and VL.
+struct avx512 {
+    static constexpr int bytes = 64;
+    static constexpr int registers = 32;
+    static constexpr bool has_fma = true;
+    static constexpr const char* name = "avx512";
+};
+
+/// Advanced SIMD, which every AArch64 processor has.
+struct neon {
+    static constexpr int bytes = 16;
+    static constexpr int registers = 32;
+    static constexpr bool has_fma = true;
+    static constexpr const char* name = "neon";
+};
+
+/// The compiler's vector extensions alone, for any little-endian processor.
+template <int Bytes>
+struct portable {
+    static_assert(Bytes == 16 || Bytes == 32 || Bytes == 64, "simd::portable: the width is 16, 32 or 64");
+    static constexpr int bytes = Bytes;
+    static constexpr int registers = 16;
+#if defined(__FMA__) || defined(__FP_FAST_FMA) || defined(__ARM_FEATURE_FMA)
+    static constexpr bool has_fma = true;
+#else
+    static constexpr bool has_fma = false;
+#endif
+    static constexpr const char* name = "portable";
+};
+
+/// The best set that the compiler's flags allow.
+#if defined(KILN_PORTABLE)
+using native = portable<KILN_PORTABLE>;
+#elif KILN_HAS_NEON
+using native = neon;
+#elif !defined(__x86_64__)
+using native = portable<16>;
+#elif KILN_HAS_AVX512 && KILN_ALLOWS_AVX
+using native = avx512;
+#elif KILN_HAS_AVX2 && KILN_ALLOWS_AVX
+using native = avx2;
+#else
+using native = sse2;
+#endif
+
+}  // namespace kiln::simd
+
 namespace kiln::KILN_DETAIL {
 
 struct reached_copies {
@@ -9895,6 +9966,10 @@ constexpr reached_copies copies_reached(const program_view& p, const Nests& made
     reached.is_irregular = reached.is_irregular || reached.permutes;
     return reached;
 }
+
+template <class Program>
+inline constexpr reached_copies copies_of =
+    copies_reached(Program::view, Program::template lowered<simd::native>::lists);
 
 }  // namespace kiln::KILN_DETAIL
 
@@ -10636,74 +10711,6 @@ KILN_END_BOOKKEEPING
 
 // ==== kiln/simd/vec.hpp
 // The vector and mask types, and the ways to rearrange their bits and lanes.
-
-// ==== kiln/simd/isa.hpp
-// The instruction sets, as tags.
-
-namespace kiln::simd {
-
-/// Baseline x86-64.
-struct sse2 {
-    static constexpr int bytes = 16;
-    static constexpr int registers = 16;
-    static constexpr bool has_fma = false;
-    static constexpr const char* name = "sse2";
-};
-
-/// AVX2 with FMA.
-struct avx2 {
-    static constexpr int bytes = 32;
-    static constexpr int registers = 16;
-    static constexpr bool has_fma = true;
-    static constexpr const char* name = "avx2";
-};
-
-/// AVX-512 F, BW, DQ and VL.
-struct avx512 {
-    static constexpr int bytes = 64;
-    static constexpr int registers = 32;
-    static constexpr bool has_fma = true;
-    static constexpr const char* name = "avx512";
-};
-
-/// Advanced SIMD, which every AArch64 processor has.
-struct neon {
-    static constexpr int bytes = 16;
-    static constexpr int registers = 32;
-    static constexpr bool has_fma = true;
-    static constexpr const char* name = "neon";
-};
-
-/// The compiler's vector extensions alone, for any little-endian processor.
-template <int Bytes>
-struct portable {
-    static_assert(Bytes == 16 || Bytes == 32 || Bytes == 64, "simd::portable: the width is 16, 32 or 64");
-    static constexpr int bytes = Bytes;
-    static constexpr int registers = 16;
-#if defined(__FMA__) || defined(__FP_FAST_FMA) || defined(__ARM_FEATURE_FMA)
-    static constexpr bool has_fma = true;
-#else
-    static constexpr bool has_fma = false;
-#endif
-    static constexpr const char* name = "portable";
-};
-
-/// The best set that the compiler's flags allow.
-#if defined(KILN_PORTABLE)
-using native = portable<KILN_PORTABLE>;
-#elif KILN_HAS_NEON
-using native = neon;
-#elif !defined(__x86_64__)
-using native = portable<16>;
-#elif KILN_HAS_AVX512 && KILN_ALLOWS_AVX
-using native = avx512;
-#elif KILN_HAS_AVX2 && KILN_ALLOWS_AVX
-using native = avx2;
-#else
-using native = sse2;
-#endif
-
-}  // namespace kiln::simd
 
 KILN_BEGIN_EXACT_MATH
 
@@ -16484,6 +16491,7 @@ private:
 struct term_cut {
     index most = endless;
     bool are_dealt = false;  // so that each of a block's rows runs on in the next block, as one stream
+    index spare_stack = 0;   // that is kept for copies, which its blocks do not need
 
     constexpr bool is_cut() const { return most != endless; }
 };
@@ -16501,7 +16509,8 @@ public:
           run_(run),
           whole_(b),
           blocks_(b, nest_.axes + loop_.kept, loop_.reduced, terms.most),
-          are_dealt_(terms.are_dealt) {
+          are_dealt_(terms.are_dealt),
+          room_(f.stack_room + terms.spare_stack) {
         for (index left = blocks_.total; loop_.rounds && left > rounded_terms;
              left = parts_of(left, rounded_terms))
             ++levels_;
@@ -16515,7 +16524,7 @@ public:
         if (loop_.form != loop_form::scan && parts > 1 && kept * bytes <= most_part_bytes)
             return share_terms(parts);
         const int tasks = tasks_worth(f_, whole_);
-        const index fitting = lesser_of(most_strip_bytes, f_.stack_room / levels_) / bytes & -16;
+        const index fitting = lesser_of(most_strip_bytes, room_ / levels_) / bytes & -16;
         const box_grid strips(whole_, nest_.axes, loop_.kept,
                               lesser_of(greater_of(fitting, 16), round_up(parts_of(kept, tasks), 16)));
         share(tasks, strips.total, [&](index strip) {
@@ -16613,6 +16622,7 @@ private:
     const box& whole_;
     box_grid blocks_;
     bool are_dealt_;
+    index room_;
     int levels_ = 1;
 };
 
@@ -23329,7 +23339,7 @@ public:
         if constexpr (!n.pins_rows && !n.peels() && n.axes[0] != none)
             for_each_below<l.row_level()>(0, [&](int outer) KILN_FOLDED {
                 if (extents[outer + 1] < few_rows && extents[outer] >= few_rows * extents[outer + 1] &&
-                    extents[l.column_level()] <= short_row)
+                    (extents[l.column_level()] <= short_row || (n.if_single != 0 && extents[outer + 1] == 1)))
                     swap_with_outer(outer + 1);
             });
         if constexpr (l.totals == 0 && may_lengthen) is_worth_lengthening = has_rows_to_join();
@@ -23750,7 +23760,7 @@ public:
                                           .strides = *at.strides,
                                           .channels = at.channels,
                                           .may_repeat = may_repeat(f)};
-            to.loop = code(f, at);
+            to.loop = code(f, at, *to.all);
             return nest_run::done;
         }
     }
@@ -23824,13 +23834,13 @@ private:
         all.holds_totals = l.form != loop_form::map && partial != nullptr && partial->holds_totals;
         if constexpr (has_bands && n.may_lie_as_it_is())
             if (f.band != nullptr) {
-                if (is_one_block(f, at)) f.band->keep(code(f, at), all, l.operands(), l.levels());
+                if (is_one_block(f, at)) f.band->keep(code(f, at, all), all, l.operands(), l.levels());
                 return nest_run::done;
             }
         if (partial == nullptr && runs_in_parts(f, b, at)) return nest_run::done;
         if constexpr (n.peels()) {
             if constexpr (staged_whole<Program, Nest>::is_compiled)
-                if (staged_whole<Program, Nest>::run(f, at, all, code(f, at))) return nest_run::done;
+                if (staged_whole<Program, Nest>::run(f, at, all, code(f, at, all))) return nest_run::done;
             if (!peeler::run_all(f, Nest, all, *at.maps)) conform_map(f, Nest, b, {});
         } else {
             if constexpr (place::may_lengthen)
@@ -23843,7 +23853,7 @@ private:
                 if (partial != nullptr && partial->term_step > 1)
                     return run_in_turns(f, Nest, all, at.places, at.extents, *at.strides, *partial),
                            nest_run::done;
-            code(f, at)(&all);
+            code(f, at, all)(&all);
         }
         return nest_run::done;
     }
@@ -23868,11 +23878,17 @@ private:
         return f.threads > 1 && (!n.multiplies || volume_of(b, ~0U) > 16 * most_small_product_steps);
     }
 
+    [[gnu::always_inline]] static index terms_of(const place& at) {
+        index terms = 1;
+        for_each_below<l.reduced>(0, [&](int i) KILN_FOLDED { terms *= at.extents[l.kept + i]; });
+        return terms;
+    }
+
     /// Whether it has several rows of a product, and enough terms to repay listing them.
     [[gnu::always_inline]] static bool repays_listing(const place& at) {
-        index steps = at.extents[l.row_level()];
-        for_each_below<l.reduced>(0, [&](int i) KILN_FOLDED { steps *= at.extents[l.kept + i]; });
-        return at.extents[l.row_level()] > 1 && steps * at.extents[l.column_level()] >= least_listed_products;
+        const index rows = at.extents[l.row_level()], terms = terms_of(at);
+        return rows > 1 && terms <= rounded_terms &&
+               rows * terms * at.extents[l.column_level()] >= least_listed_products;
     }
 
     [[gnu::always_inline]] static bool is_small_product(const place& at) {
@@ -23887,9 +23903,10 @@ private:
         return n.is_optional && !at.conforms;
     }
 
-    [[gnu::always_inline]] static auto code(const frame& f, [[maybe_unused]] const place& at) {
+    [[gnu::always_inline]] static auto code(const frame& f, [[maybe_unused]] const place& at,
+                                            [[maybe_unused]] const block& all) {
         if constexpr (n.multiplies)
-            if (is_small_product(at)) return f.code.products[n.stage].small;
+            if (is_small_product(at) && !all.holds_totals) return f.code.products[n.stage].small;
         return f.code.loops[lowered(f).nests[Nest].loop].run;
     }
 
@@ -23977,19 +23994,18 @@ private:
         const index terms = at.extents[l.levels() - 1];
         const index pitch = distance_from_zero(at.strides[l.levels() - 1][n.lead]);
         if (pitch < stream_pitch || terms <= 2 * streams_at_once || at.is_worth_lengthening) return {};
-        if constexpr (l.form == loop_form::down) return {streams_at_once, terms <= most_dealt_terms};
+        constexpr index spare = n.peels() ? 0 : stack_bytes - copies_of<Program>.stack_room();
+        if constexpr (l.form == loop_form::down) return {streams_at_once, terms <= most_dealt_terms, spare};
         const bool is_long = may_deal_terms && at.extents[l.column_level()] * l.total_bytes >= stream_pitch;
-        return {is_long ? 1 : streams_at_once, is_long};
+        return {is_long ? 1 : streams_at_once, is_long, spare};
     }
 
     [[gnu::always_inline]] static term_cut blocks_of([[maybe_unused]] const frame& f,
                                                      [[maybe_unused]] const place& at) {
         if constexpr (l.is_cut_into_blocks()) {
             constexpr int inner = l.levels() - 1;
-            index terms = 1;
-            for_each_below<l.reduced>(0, [&](int i) KILN_FOLDED { terms *= at.extents[l.kept + i]; });
             if constexpr (l.form != loop_form::along && n.lead != none)
-                if (is_rare(f.memory_use.is_large))
+                if (is_rare(f.memory_use.is_large) && !(n.multiplies && repays_listing(at)))
                     if (const term_cut streams = cut_into_streams(at); streams.is_cut()) return streams;
             const loop& own = lowered(f).loop_of(Nest);
             index most = at.is_worth_lengthening
@@ -23997,7 +24013,7 @@ private:
                              : terms_in_block(l, own.wide.lanes, at.extents[inner]);
             if (l.form == loop_form::along && own.sums_in_parts && at.extents[inner] > most)
                 most *= parts_in_block;
-            if (terms > most) return {most};
+            if (terms_of(at) > most) return {most};
         }
         return {};
     }
@@ -27590,10 +27606,6 @@ constexpr product_code product_code_of() {
 }  // namespace kiln::KILN_DETAIL
 
 namespace kiln::KILN_DETAIL {
-
-template <class Program>
-inline constexpr reached_copies copies_of =
-    copies_reached(Program::view, Program::template lowered<simd::native>::lists);
 
 template <class Program, class Isa>
 class compiled {
@@ -31305,7 +31317,7 @@ private:
 
     constexpr int wanted_rows(int instructions) const {
         if (span_ > 0) return stencil_rows_per_step(target_, instructions, span_);
-        if (!nest_.pins_rows || s_.is_stencil) return 1;
+        if (!nest_.pins_rows || s_.is_stencil || s_.is_product) return 1;
         const index rows = extent_of_level(s_, nest_, loop_.row_level());
         return rows > 0 && rows <= most_shared_rows ? static_cast<int>(rows) : shared_rows;
     }
@@ -31500,9 +31512,13 @@ private:
             for (int axis = 0; axis < s.loop.rank; ++axis)
                 may_be_single =
                     may_be_single && !(has_axis(side, axis) && ir::is_constant(s.loop.extents[axis]));
-            if (may_be_single || (!has_axis(side, column) && may_be_small(s)))
-                add_nest(s, {has_axis(side, column) ? last_axis(reduced) : column},
-                         {.is_optional = true, .if_single = side});
+            // Lanes run where the other factor's elements are adjacent. Each of its rows is then read once
+            // for a few vectors.
+            int along = axis_chooser(known, s).unit_axis(k);
+            if (along == none || has_axis(side, along))
+                along = has_axis(side, column) ? last_axis(reduced) : column;
+            if (may_be_single || (along == column && may_be_small(s)))
+                add_nest(s, {along, false, side}, {.lead = k, .is_optional = true, .if_single = side});
         }
     }
 
@@ -31516,7 +31532,7 @@ private:
     constexpr void add_nest(const stage& s, axis_order order, nest n) {
         const axis_chooser axes(known, s);
         loop levels;
-        n.stage = made.stages.size(), n.lead = axes.lead();
+        n.stage = made.stages.size(), n.lead = n.lead == none ? axes.lead() : n.lead;
         axes.arrange(order, n, levels);
         access_chooser chooser(known, s, n, levels);
         if (n.spaces_operands && !chooser.may_space_operands()) return work.charge(2000);

@@ -137,6 +137,7 @@ private:
 struct term_cut {
     index most = endless;
     bool are_dealt = false;  // so that each of a block's rows runs on in the next block, as one stream
+    index spare_stack = 0;   // that is kept for copies, which its blocks do not need
 
     constexpr bool is_cut() const { return most != endless; }
 };
@@ -154,7 +155,8 @@ public:
           run_(run),
           whole_(b),
           blocks_(b, nest_.axes + loop_.kept, loop_.reduced, terms.most),
-          are_dealt_(terms.are_dealt) {
+          are_dealt_(terms.are_dealt),
+          room_(f.stack_room + terms.spare_stack) {
         for (index left = blocks_.total; loop_.rounds && left > rounded_terms;
              left = parts_of(left, rounded_terms))
             ++levels_;
@@ -168,7 +170,7 @@ public:
         if (loop_.form != loop_form::scan && parts > 1 && kept * bytes <= most_part_bytes)
             return share_terms(parts);
         const int tasks = tasks_worth(f_, whole_);
-        const index fitting = lesser_of(most_strip_bytes, f_.stack_room / levels_) / bytes & -16;
+        const index fitting = lesser_of(most_strip_bytes, room_ / levels_) / bytes & -16;
         const box_grid strips(whole_, nest_.axes, loop_.kept,
                               lesser_of(greater_of(fitting, 16), round_up(parts_of(kept, tasks), 16)));
         share(tasks, strips.total, [&](index strip) {
@@ -266,6 +268,7 @@ private:
     const box& whole_;
     box_grid blocks_;
     bool are_dealt_;
+    index room_;
     int levels_ = 1;
 };
 

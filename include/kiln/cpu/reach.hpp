@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kiln/cpu/lower/choose_access.hpp"
+#include "kiln/simd/isa.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -71,5 +72,9 @@ constexpr reached_copies copies_reached(const program_view& p, const Nests& made
     reached.is_irregular = reached.is_irregular || reached.permutes;
     return reached;
 }
+
+template <class Program>
+inline constexpr reached_copies copies_of =
+    copies_reached(Program::view, Program::template lowered<simd::native>::lists);
 
 }  // namespace kiln::KILN_DETAIL

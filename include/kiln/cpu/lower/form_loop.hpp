@@ -140,7 +140,7 @@ private:
 
     constexpr int wanted_rows(int instructions) const {
         if (span_ > 0) return stencil_rows_per_step(target_, instructions, span_);
-        if (!nest_.pins_rows || s_.is_stencil) return 1;
+        if (!nest_.pins_rows || s_.is_stencil || s_.is_product) return 1;
         const index rows = extent_of_level(s_, nest_, loop_.row_level());
         return rows > 0 && rows <= most_shared_rows ? static_cast<int>(rows) : shared_rows;
     }

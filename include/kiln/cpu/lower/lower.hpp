@@ -73,9 +73,13 @@ private:
             for (int axis = 0; axis < s.loop.rank; ++axis)
                 may_be_single =
                     may_be_single && !(has_axis(side, axis) && ir::is_constant(s.loop.extents[axis]));
-            if (may_be_single || (!has_axis(side, column) && may_be_small(s)))
-                add_nest(s, {has_axis(side, column) ? last_axis(reduced) : column},
-                         {.is_optional = true, .if_single = side});
+            // Lanes run where the other factor's elements are adjacent. Each of its rows is then read once
+            // for a few vectors.
+            int along = axis_chooser(known, s).unit_axis(k);
+            if (along == none || has_axis(side, along))
+                along = has_axis(side, column) ? last_axis(reduced) : column;
+            if (may_be_single || (along == column && may_be_small(s)))
+                add_nest(s, {along, false, side}, {.lead = k, .is_optional = true, .if_single = side});
         }
     }
 
@@ -89,7 +93,7 @@ private:
     constexpr void add_nest(const stage& s, axis_order order, nest n) {
         const axis_chooser axes(known, s);
         loop levels;
-        n.stage = made.stages.size(), n.lead = axes.lead();
+        n.stage = made.stages.size(), n.lead = n.lead == none ? axes.lead() : n.lead;
         axes.arrange(order, n, levels);
         access_chooser chooser(known, s, n, levels);
         if (n.spaces_operands && !chooser.may_space_operands()) return work.charge(2000);

@@ -20,6 +20,7 @@ constexpr int axis_of_table_rows(const program_view& p, const stage& s) {
 struct axis_order {
     int column = none;
     bool is_reversed = false;
+    axis_set inner = 0;  // These come after the others.
 };
 
 class axis_chooser {
@@ -97,6 +98,18 @@ public:
                                                                                                    : none;
     }
 
+    /// The loop's axis along which operand `k` is known to be adjacent, or none.
+    constexpr int unit_axis(int k) const {
+        if (k == none) return none;
+        const stage_operand& o = p_.operand(s_, k);
+        const buffer& b = p_.buffers[o.buffer];
+        const int axis = known_.unit_axis(o.buffer);
+        if (axis == none) return none;
+        const bool slides = b.kind == buffer_kind::windows && axis + 1 == b.type.rank && runs_along_starts(o);
+        const int along = o.at[slides ? b.axis : axis].axis;
+        return (all_ & axis_or_none(along)) != 0 ? along : none;
+    }
+
     constexpr axis_order reversed() const { return {first_axis(all_), true}; }
 
     /// Sets the nest's axes, and the loop's form and numbers of levels.
@@ -157,17 +170,6 @@ private:
 
     constexpr int unit_axis() const { return unit_axis(lead()); }
 
-    constexpr int unit_axis(int k) const {
-        if (k == none) return none;
-        const stage_operand& o = p_.operand(s_, k);
-        const buffer& b = p_.buffers[o.buffer];
-        const int axis = known_.unit_axis(o.buffer);
-        if (axis == none) return none;
-        const bool slides = b.kind == buffer_kind::windows && axis + 1 == b.type.rank && runs_along_starts(o);
-        const int along = o.at[slides ? b.axis : axis].axis;
-        return (all_ & axis_or_none(along)) != 0 ? along : none;
-    }
-
     /// Windows are as dense along their starts as along their taps, and the starts are usually more. Even a
     /// small step between them wastes fewer lanes than a few taps would.
     constexpr bool runs_along_starts(const stage_operand& o) const {
@@ -181,10 +183,11 @@ private:
 
     static constexpr int list_levels(axis_set among, axis_order order, int least, int* axes) {
         int count = static_cast<int>(greater_of(least - count_axes(among), 0));
-        for (int i = 0; i < max_rank; ++i) {
-            const int axis = order.is_reversed ? max_rank - 1 - i : i;
-            if (has_axis(among, axis) && axis != order.column) axes[count++] = axis;
-        }
+        for (const axis_set some : {among & ~order.inner, among & order.inner})
+            for (int i = 0; i < max_rank && some != 0; ++i) {
+                const int axis = order.is_reversed ? max_rank - 1 - i : i;
+                if (has_axis(some, axis) && axis != order.column) axes[count++] = axis;
+            }
         if ((among & axis_or_none(order.column)) != 0) axes[count++] = order.column;
         return count;
     }

@@ -7,10 +7,6 @@
 
 namespace kiln::KILN_DETAIL {
 
-template <class Program>
-inline constexpr reached_copies copies_of =
-    copies_reached(Program::view, Program::template lowered<simd::native>::lists);
-
 template <class Program, class Isa>
 class compiled {
     using lowered = typename Program::template lowered<Isa>;

@@ -95,7 +95,7 @@ public:
                                           .strides = *at.strides,
                                           .channels = at.channels,
                                           .may_repeat = may_repeat(f)};
-            to.loop = code(f, at);
+            to.loop = code(f, at, *to.all);
             return nest_run::done;
         }
     }
@@ -169,13 +169,13 @@ private:
         all.holds_totals = l.form != loop_form::map && partial != nullptr && partial->holds_totals;
         if constexpr (has_bands && n.may_lie_as_it_is())
             if (f.band != nullptr) {
-                if (is_one_block(f, at)) f.band->keep(code(f, at), all, l.operands(), l.levels());
+                if (is_one_block(f, at)) f.band->keep(code(f, at, all), all, l.operands(), l.levels());
                 return nest_run::done;
             }
         if (partial == nullptr && runs_in_parts(f, b, at)) return nest_run::done;
         if constexpr (n.peels()) {
             if constexpr (staged_whole<Program, Nest>::is_compiled)
-                if (staged_whole<Program, Nest>::run(f, at, all, code(f, at))) return nest_run::done;
+                if (staged_whole<Program, Nest>::run(f, at, all, code(f, at, all))) return nest_run::done;
             if (!peeler::run_all(f, Nest, all, *at.maps)) conform_map(f, Nest, b, {});
         } else {
             if constexpr (place::may_lengthen)
@@ -188,7 +188,7 @@ private:
                 if (partial != nullptr && partial->term_step > 1)
                     return run_in_turns(f, Nest, all, at.places, at.extents, *at.strides, *partial),
                            nest_run::done;
-            code(f, at)(&all);
+            code(f, at, all)(&all);
         }
         return nest_run::done;
     }
@@ -213,11 +213,17 @@ private:
         return f.threads > 1 && (!n.multiplies || volume_of(b, ~0U) > 16 * most_small_product_steps);
     }
 
+    [[gnu::always_inline]] static index terms_of(const place& at) {
+        index terms = 1;
+        for_each_below<l.reduced>(0, [&](int i) KILN_FOLDED { terms *= at.extents[l.kept + i]; });
+        return terms;
+    }
+
     /// Whether it has several rows of a product, and enough terms to repay listing them.
     [[gnu::always_inline]] static bool repays_listing(const place& at) {
-        index steps = at.extents[l.row_level()];
-        for_each_below<l.reduced>(0, [&](int i) KILN_FOLDED { steps *= at.extents[l.kept + i]; });
-        return at.extents[l.row_level()] > 1 && steps * at.extents[l.column_level()] >= least_listed_products;
+        const index rows = at.extents[l.row_level()], terms = terms_of(at);
+        return rows > 1 && terms <= rounded_terms &&
+               rows * terms * at.extents[l.column_level()] >= least_listed_products;
     }
 
     [[gnu::always_inline]] static bool is_small_product(const place& at) {
@@ -232,9 +238,10 @@ private:
         return n.is_optional && !at.conforms;
     }
 
-    [[gnu::always_inline]] static auto code(const frame& f, [[maybe_unused]] const place& at) {
+    [[gnu::always_inline]] static auto code(const frame& f, [[maybe_unused]] const place& at,
+                                            [[maybe_unused]] const block& all) {
         if constexpr (n.multiplies)
-            if (is_small_product(at)) return f.code.products[n.stage].small;
+            if (is_small_product(at) && !all.holds_totals) return f.code.products[n.stage].small;
         return f.code.loops[lowered(f).nests[Nest].loop].run;
     }
 
@@ -322,19 +329,18 @@ private:
         const index terms = at.extents[l.levels() - 1];
         const index pitch = distance_from_zero(at.strides[l.levels() - 1][n.lead]);
         if (pitch < stream_pitch || terms <= 2 * streams_at_once || at.is_worth_lengthening) return {};
-        if constexpr (l.form == loop_form::down) return {streams_at_once, terms <= most_dealt_terms};
+        constexpr index spare = n.peels() ? 0 : stack_bytes - copies_of<Program>.stack_room();
+        if constexpr (l.form == loop_form::down) return {streams_at_once, terms <= most_dealt_terms, spare};
         const bool is_long = may_deal_terms && at.extents[l.column_level()] * l.total_bytes >= stream_pitch;
-        return {is_long ? 1 : streams_at_once, is_long};
+        return {is_long ? 1 : streams_at_once, is_long, spare};
     }
 
     [[gnu::always_inline]] static term_cut blocks_of([[maybe_unused]] const frame& f,
                                                      [[maybe_unused]] const place& at) {
         if constexpr (l.is_cut_into_blocks()) {
             constexpr int inner = l.levels() - 1;
-            index terms = 1;
-            for_each_below<l.reduced>(0, [&](int i) KILN_FOLDED { terms *= at.extents[l.kept + i]; });
             if constexpr (l.form != loop_form::along && n.lead != none)
-                if (is_rare(f.memory_use.is_large))
+                if (is_rare(f.memory_use.is_large) && !(n.multiplies && repays_listing(at)))
                     if (const term_cut streams = cut_into_streams(at); streams.is_cut()) return streams;
             const loop& own = lowered(f).loop_of(Nest);
             index most = at.is_worth_lengthening
@@ -342,7 +348,7 @@ private:
                              : terms_in_block(l, own.wide.lanes, at.extents[inner]);
             if (l.form == loop_form::along && own.sums_in_parts && at.extents[inner] > most)
                 most *= parts_in_block;
-            if (terms > most) return {most};
+            if (terms_of(at) > most) return {most};
         }
         return {};
     }

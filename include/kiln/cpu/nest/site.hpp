@@ -42,7 +42,7 @@ public:
         if constexpr (!n.pins_rows && !n.peels() && n.axes[0] != none)
             for_each_below<l.row_level()>(0, [&](int outer) KILN_FOLDED {
                 if (extents[outer + 1] < few_rows && extents[outer] >= few_rows * extents[outer + 1] &&
-                    extents[l.column_level()] <= short_row)
+                    (extents[l.column_level()] <= short_row || (n.if_single != 0 && extents[outer + 1] == 1)))
                     swap_with_outer(outer + 1);
             });
         if constexpr (l.totals == 0 && may_lengthen) is_worth_lengthening = has_rows_to_join();
