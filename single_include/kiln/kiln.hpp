@@ -5606,10 +5606,7 @@ inline constexpr index most_parts = 16, most_part_bytes = 256;
 
 /// What a sweep's stages visit for one band, as `tile_volume` counts it, and the stack that its calls may
 /// take.
-#ifndef BE
-#define BE 8192
-#endif
-inline constexpr index band_elements = BE, most_band_bytes = 3 * 1024;
+inline constexpr index band_elements = 8192, most_band_bytes = 3 * 1024;
 
 /// A call whose arrays take this much may miss the near caches, and results this large are not worth keeping.
 /// Zen fetches from its third level well enough by itself.
@@ -20954,6 +20951,7 @@ struct step_options {
     int part = 0;                     // see `loop_body::parts`
     bool shares_loads = false;        // with another step, for which g++ would read them again
     index pixels = count;             // of all the parts
+    index again = 0;                  // of the first lanes, which an earlier step has done
     // If given, the step runs on through so many rows.
     index rows = 0;
     lanewise::lane_repeats columns = {};
@@ -21206,6 +21204,16 @@ public:
     template <class Bundle>
     static KILN_INLINE Bundle merged(const Bundle& a, const Bundle& b) {
         return of(merged_one<C>(a, b)...);
+    }
+
+    /// `count` lanes of `first`, and the rest of `rest`.
+    template <class Bundle>
+    static KILN_INLINE Bundle with_first_lanes(const Bundle& first, const Bundle& rest, index count) {
+        const auto choose = [&]<class V>(const V& a, const V& b) KILN_INLINE_LAMBDA {
+            return simd::where(
+                simd::first_lanes<simd::mask<sizeof(typename V::value_type), V::lanes, isa>>(count), a, b);
+        };
+        return of(choose(total_at<C>(first), total_at<C>(rest))...);
     }
 
     /// Merges the low half with the high half, until `Lanes` are left.
@@ -22617,7 +22625,7 @@ private:
                 return;
         for (index left = window::rows_of(b);;) {
             // Too few rows for a wide step are made up with some that are done.
-            if (wide_rows > 2 && left < wide_rows && left > 1 && b.may_repeat &&
+            if (l.form == loop_form::map && wide_rows > 2 && left < wide_rows && left > 1 && b.may_repeat &&
                 window::rows_of(b) >= wide_rows)
                 w.move_rows(left - wide_rows), left = wide_rows;
             const index columns = window::columns_of(b);
@@ -22662,6 +22670,9 @@ private:
 
     static KILN_INLINE index end_of_wide_steps(const block& b, wide_part part, index columns) {
         const auto rest = static_cast<index>(static_cast<std::size_t>(columns - part.start) % wide_columns);
+        // Each narrow step of a reduction waits for all its terms, so two take longer than a wide one.
+        if constexpr (l.form == loop_form::down)
+            return b.may_repeat && rest > lanes ? columns : columns - rest;
         if (!b.may_repeat) return columns - rest;
         if (is_rare(part.streams)) return columns - rest % streamed_columns;
         return rest > (wide_rows > 1 ? 0 : greater_of(lanes, wide_columns / 2)) ? columns : columns - rest;
@@ -22671,8 +22682,14 @@ private:
         const index last = part.stop - wide_columns;
         do {
             // A step that would pass the end goes back over elements that are done.
-            for (index x = part.start;; x = last) {
-                do step<true>(b, w, x, {wide_columns, b.channels, part.streams, &b});
+            for (index x = part.start, again = 0;; again = x - last, x = last) {
+                do
+                    step<true>(b, w, x,
+                               {.count = wide_columns,
+                                .channels = b.channels,
+                                .streams = part.streams,
+                                .fetching = &b,
+                                .again = again});
                 while (keeps_going((x += wide_columns) <= last));
                 if (x == part.stop) break;
             }
@@ -22746,8 +22763,12 @@ private:
         }
         const auto deliver = [&](int row, auto total) KILN_INLINE_LAMBDA {
             if constexpr (l.form == loop_form::down)
-                if (b.holds_totals)
-                    total = totals::merged(w.template held_totals<width>(row, x, options.count), total);
+                if (b.holds_totals) {
+                    const auto held = w.template held_totals<width>(row, x, options.count);
+                    total = totals::merged(held, total);
+                    if (is_rare(options.again > 0))
+                        total = totals::with_first_lanes(held, total, options.again);
+                }
             w.template deliver<false, Body::body.columns>(total, row, x, options.count);
         };
         (deliver(Row, w.finished(totals::widened(t[Row]))), ...);
@@ -23217,9 +23238,9 @@ private:
 
 KILN_END_EXACT_MATH
 
-// ==== kiln/cpu/nest/staged_whole.hpp
-// A map with borders whose copies all fit the stack needs no cuts, and so none of the peeler's choices. What
-// is left of those is compiled with the nest, where most of it is constant.
+// ==== kiln/cpu/nest/site_needs.hpp
+// What keeps a nest's site from being one plain call of its loop: copies, cuts among its terms, or a better
+// way.
 
 // ==== kiln/cpu/nest/site.hpp
 // Places a nest's operands over a box, as a block for its loop. Strides that the types give are constants
@@ -23612,6 +23633,176 @@ private:
 
 namespace kiln::KILN_DETAIL {
 
+/// For the instruction set that the call runs on.
+template <class Program>
+[[gnu::always_inline]] inline const nests_view& nests_of([[maybe_unused]] const frame& f) {
+    if constexpr (KILN_DISPATCHES)
+        return f.code.lowered;
+    else
+        return Program::template lowered<simd::native>::view;
+}
+
+/// The most terms of one result that a block may have. The inner reduced level has `run` of them.
+[[gnu::always_inline]] constexpr index terms_in_block(const loop& l, index wide_lanes, index run) {
+    const index steps = l.rounds ? rounded_terms : exact_terms;
+    // The ragged end of each run takes one more step, which an exact total must have room for.
+    const index whole_steps = l.rounds ? steps : steps - rounded_terms;
+    if (l.form == loop_form::along)
+        return run > steps * wide_lanes / rounded_terms ? whole_steps * wide_lanes : run * rounded_terms;
+    return l.form == loop_form::scan ? endless : steps;
+}
+
+template <class Program, int Nest>
+class site_needs {
+    using place = site<Program, Nest>;
+    static constexpr const nest& n = place::n;
+    static constexpr const loop& l = place::l;
+    static constexpr const stage& s = place::s;
+
+public:
+    static constexpr bool may_deal_terms = l.is_cut_into_blocks() && l.form != loop_form::along && !n.peels();
+
+    [[gnu::always_inline]] static bool is_one_block(const frame& f, const place& at) {
+        return !needs_copies(at) && !at.is_worth_lengthening && !blocks_of(f, at).is_cut();
+    }
+
+    [[gnu::always_inline]] static bool is_small_product(const place& at) {
+        return repays_listing(at) && at.strides[l.column_level()][l.loads] == l.total_bytes;
+    }
+
+    /// The blocked product is quicker with strided sums, but it may take several axes of terms in another
+    /// order.
+    [[gnu::always_inline]] static bool is_unsuited(const place& at) {
+        if constexpr (n.multiplies && l.reduced == 1)
+            if (repays_listing(at) && !is_small_product(at)) return true;
+        return n.is_optional && !at.conforms;
+    }
+
+    [[gnu::always_inline]] static bool needs_copies(const place& at) {
+        return !n.is_optional && n.conforms == conformity::perhaps &&
+               (!at.conforms || (repays_joining(at) && !at.is_worth_lengthening));
+    }
+
+    [[gnu::always_inline]] static term_cut blocks_of([[maybe_unused]] const frame& f,
+                                                     [[maybe_unused]] const place& at) {
+        if constexpr (l.is_cut_into_blocks() && l.form != loop_form::along && n.lead != none)
+            if (is_rare(f.memory_use.is_large) && !(n.multiplies && repays_listing(at)))
+                if (const term_cut streams = cut_into_streams(at); streams.is_cut()) return streams;
+        if constexpr (l.is_cut_into_blocks()) {
+            constexpr int inner = l.levels() - 1;
+            const loop& own = nests_of<Program>(f).loop_of(Nest);
+            index most = at.is_worth_lengthening
+                             ? rounded_terms * rows_to_join(own, endless, at.extents[l.column_level()])
+                             : terms_in_block(l, own.wide.lanes, at.extents[inner]);
+            if (l.form == loop_form::along && own.sums_in_parts && at.extents[inner] > most)
+                most *= parts_in_block;
+            if (terms_of(at) > most) return {most};
+        }
+        return {};
+    }
+
+private:
+    [[gnu::always_inline]] static index terms_of(const place& at) {
+        index terms = 1;
+        for_each_below<l.reduced>(0, [&](int i) KILN_FOLDED { terms *= at.extents[l.kept + i]; });
+        return terms;
+    }
+
+    /// Whether it has several rows of a product, and enough terms to repay listing them.
+    [[gnu::always_inline]] static bool repays_listing(const place& at) {
+        const index rows = at.extents[l.row_level()], terms = terms_of(at);
+        return rows > 1 && terms <= rounded_terms &&
+               rows * terms * at.extents[l.column_level()] >= least_listed_products;
+    }
+
+    /// Peeling suits all but the shortest rows, unless it has to cut each, or each small plane.
+    [[gnu::always_inline]] static index most_short_columns([[maybe_unused]] const place& at) {
+        // A cheap body that fills over half of its lanes is quicker than the copies.
+        if constexpr (!n.peels())
+            return l.cost > most_uncopied_cost ? l.narrow.lanes - 1 : l.narrow.lanes / 2;
+        const bool cuts_often = n.mapped_levels == l.kept || at.extents[l.row_level()] < least_parted_rows;
+        return cuts_often && !s.is_stencil ? most_parted_elements - 1 : most_channels;
+    }
+
+    /// Whether its few rows have borders too, and a plane is too large for a cell.
+    [[gnu::always_inline]] static bool has_uneven_planes([[maybe_unused]] const place& at) {
+        bool is_uneven = false;
+        if constexpr (n.peels())
+            for_each_below<l.loads>(l.loads, [&](int k) KILN_FOLDED {
+                is_uneven = is_uneven || !at.maps[l.row_level()][k].is_even();
+            });
+        const index rows = at.extents[l.row_level()];
+        return is_uneven && rows < least_parted_rows &&
+               rows * at.extents[l.column_level()] > most_cell_elements;
+    }
+
+    /// Whether the rows are so short and so many that they are better copied end to end.
+    [[gnu::always_inline]] static bool repays_joining([[maybe_unused]] const place& at) {
+        if constexpr (l.form != loop_form::map)
+            return has_parted_terms(at);
+        else if constexpr (n.pins_columns || s.has_pixels)
+            return false;
+        else {
+            if (at.extents[l.column_level()] > most_short_columns(at) || has_uneven_planes(at)) return false;
+            index rows = 1;
+            for_each_below<l.kept - 1>(0, [&](int level) KILN_FOLDED { rows *= at.extents[level]; });
+            // Rows with gaps between them would be stored an element at a time, which only a costly body
+            // repays.
+            const index* const pitches = at.strides[l.row_level()];
+            return rows >= least_short_rows &&
+                   (l.cost > most_uncopied_cost || n.peels() || at.extents[l.column_level()] == 1 ||
+                    pitches[l.loads] == at.extents[l.column_level()] * at.strides[l.column_level()][l.loads]);
+        }
+    }
+
+    [[gnu::always_inline]] static bool has_parted_terms([[maybe_unused]] const place& at) {
+        if constexpr (!may_have_cells(s, n.axes[l.column_level()]) ||
+                      (l.form != loop_form::along && !place::may_lengthen)) {
+            return false;
+        } else {
+            constexpr int row = l.form == loop_form::along ? l.levels() - 2 : l.levels() - 1;
+            const index columns = at.extents[l.column_level()];
+            if (is_usual(columns > l.narrow.lanes / 4) || at.extents[row] < 2 * Program::view.least.run)
+                return false;
+            bool are_parted = false;
+            for_each_below<l.loads>(l.loads, [&](int k) KILN_FOLDED {
+                const loop_operand& o = place::made.operand(l, k);
+                are_parted = are_parted || (o.how == access::dense && at.strides[row][k] != 0 &&
+                                            at.strides[row][k] != columns * o.bytes() * o.step);
+            });
+            return are_parted;
+        }
+    }
+
+    /// A position within a block has few bits.
+    static constexpr index most_dealt_terms = [] {
+        index most = may_deal_terms ? endless : 0;
+        for (int c = 0; c < l.totals; ++c)
+            if (const loop_total& t = place::made.totals[l.first_total + c]; t.origin != none)
+                most = lesser_of(most, bytes_of(t.step_type) == 2 ? INT16_MAX : INT32_MAX);
+        return most;
+    }();
+
+    /// Long rows that leave the cache are read from end to end: several at once, or for a scan each in turn.
+    [[gnu::always_inline]] static term_cut cut_into_streams(const place& at) {
+        const index terms = at.extents[l.levels() - 1];
+        const index pitch = distance_from_zero(at.strides[l.levels() - 1][n.lead]);
+        if (pitch < stream_pitch || terms <= 2 * streams_at_once || at.is_worth_lengthening) return {};
+        constexpr index spare = n.peels() ? 0 : stack_bytes - copies_of<Program>.stack_room();
+        if constexpr (l.form == loop_form::down) return {streams_at_once, terms <= most_dealt_terms, spare};
+        const bool is_long = may_deal_terms && at.extents[l.column_level()] * l.total_bytes >= stream_pitch;
+        return {is_long ? 1 : streams_at_once, is_long, spare};
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/cpu/nest/staged_whole.hpp
+// A map with borders whose copies all fit the stack needs no cuts, and so none of the peeler's choices. What
+// is left of those is compiled with the nest, where most of it is constant.
+
+namespace kiln::KILN_DETAIL {
+
 template <class Program, int Nest>
 class staged_whole {
     using place = site<Program, Nest>;
@@ -23691,16 +23882,6 @@ using loop_for =
                        std::conditional_t<Lowered::lists.loops[Loop].is_running, running_loop<Lowered, Loop>,
                                           reduced_loop<Lowered, Loop, IsInlined>>>;
 
-/// The most terms of one result that a block may have. The inner reduced level has `run` of them.
-[[gnu::always_inline]] constexpr index terms_in_block(const loop& l, index wide_lanes, index run) {
-    const index steps = l.rounds ? rounded_terms : exact_terms;
-    // The ragged end of each run takes one more step, which an exact total must have room for.
-    const index whole_steps = l.rounds ? steps : steps - rounded_terms;
-    if (l.form == loop_form::along)
-        return run > steps * wide_lanes / rounded_terms ? whole_steps * wide_lanes : run * rounded_terms;
-    return l.form == loop_form::scan ? endless : steps;
-}
-
 enum class nest_run : std::uint8_t {
     done,
     unsuited,  // The nest is optional, and the next may suit the call.
@@ -23727,6 +23908,7 @@ struct loop_room {
 template <class Program, int Nest>
 class nest_runner {
     using place = site<Program, Nest>;
+    using needs = site_needs<Program, Nest>;
     static constexpr const nest& n = place::n;
     static constexpr const loop& l = place::l;
     static constexpr const stage& s = place::s;
@@ -23753,8 +23935,8 @@ public:
         } else {
             place& at = *new (room.site) place(f, b, nullptr);
             at.merge_levels();
-            if (is_unsuited(at)) return nest_run::unsuited;
-            if (is_rare(!is_one_block(f, at))) return nest_run::unusual;
+            if (needs::is_unsuited(at)) return nest_run::unsuited;
+            if (is_rare(!needs::is_one_block(f, at))) return nest_run::unusual;
             to.all = new (room.all) block{.operands = at.places,
                                           .extents = at.extents,
                                           .strides = *at.strides,
@@ -23771,10 +23953,10 @@ public:
     KILN_LAUNCHER static bool run_with_epilogue(const frame& f, const box& b, const box& finished) {
         using epilogue = site<Program, After>;
         place at(f, b, nullptr);
-        if (!is_small_product(at) || is_unsuited(at) || is_worth_sharing(f, b)) return false;
+        if (!needs::is_small_product(at) || needs::is_unsuited(at) || is_worth_sharing(f, b)) return false;
         const epilogue after(f, finished, nullptr);
-        bool suits =
-            after.conforms && lowered(f).loop_of(After).narrow.lanes == f.code.products[n.stage].lanes;
+        bool suits = after.conforms &&
+                     nests_of<Program>(f).loop_of(After).narrow.lanes == f.code.products[n.stage].lanes;
         // The last vector of a row goes back over sums that are finished.
         for_each_below<epilogue::l.stores>(epilogue::l.stores, [&](int k) KILN_FOLDED {
             const int id = Program::view.operand(epilogue::s, epilogue::l.loads + k).buffer;
@@ -23802,13 +23984,6 @@ private:
         run_apart(f, b, &partial);
     }
 
-    [[gnu::always_inline]] static const nests_view& lowered(const frame& f) {
-        if constexpr (KILN_DISPATCHES)
-            return f.code.lowered;
-        else
-            return Program::template lowered<simd::native>::view;
-    }
-
     [[gnu::noinline]] static void conform_box(const frame& f, const box& b) {
         if constexpr (l.form == loop_form::map) {
             share_box(f, Nest, b, conform_map);
@@ -23817,7 +23992,7 @@ private:
                 if (const index joined = cells_to_join(f, Nest, place::most_joined_columns); joined > 1)
                     return total_in_blocks(f, Nest, b, conform_joined_totals, {rounded_terms * joined});
             total_in_blocks(f, Nest, b, conform_totals,
-                            {terms_in_block(l, lowered(f).loop_of(Nest).wide.lanes, endless)});
+                            {terms_in_block(l, nests_of<Program>(f).loop_of(Nest).wide.lanes, endless)});
         }
     }
 
@@ -23827,14 +24002,14 @@ private:
         block all{at.places, at.extents, *at.strides, at.channels, f.memory_use.prefetches};
         if (all.prefetches) aim_prefetches(f, Nest, n.axes, all, at.places);
         at.merge_levels();
-        if (partial == nullptr && is_unsuited(at)) return nest_run::unsuited;
+        if (partial == nullptr && needs::is_unsuited(at)) return nest_run::unsuited;
         constexpr const buffer& target = Program::lists.buffers[stored];
         all.streams = l.form == loop_form::map && target.kind == buffer_kind::result && f.memory_use.streams;
         all.may_repeat = may_repeat(f);
         all.holds_totals = l.form != loop_form::map && partial != nullptr && partial->holds_totals;
         if constexpr (has_bands && n.may_lie_as_it_is())
             if (f.band != nullptr) {
-                if (is_one_block(f, at)) f.band->keep(code(f, at, all), all, l.operands(), l.levels());
+                if (needs::is_one_block(f, at)) f.band->keep(code(f, at, all), all, l.operands(), l.levels());
                 return nest_run::done;
             }
         if (partial == nullptr && runs_in_parts(f, b, at)) return nest_run::done;
@@ -23849,7 +24024,7 @@ private:
                         .run<(l.totals > 0)>(f.stack_room);
                     return nest_run::done;
                 }
-            if constexpr (may_deal_terms)
+            if constexpr (needs::may_deal_terms)
                 if (partial != nullptr && partial->term_step > 1)
                     return run_in_turns(f, Nest, all, at.places, at.extents, *at.strides, *partial),
                            nest_run::done;
@@ -23858,17 +24033,13 @@ private:
         return nest_run::done;
     }
 
-    [[gnu::always_inline]] static bool is_one_block(const frame& f, const place& at) {
-        return !needs_copies(at) && !at.is_worth_lengthening && !blocks_of(f, at).is_cut();
-    }
-
     /// Returns whether the box had to be copied or cut, and so is done.
     [[gnu::always_inline]] static bool runs_in_parts(const frame& f, const box& b,
                                                      [[maybe_unused]] const place& at) {
         if constexpr (!n.is_optional && n.conforms == conformity::perhaps)
-            if (needs_copies(at)) return conform_box(f, b), true;
+            if (needs::needs_copies(at)) return conform_box(f, b), true;
         if constexpr (l.is_cut_into_blocks())
-            if (const term_cut terms = blocks_of(f, at); terms.is_cut())
+            if (const term_cut terms = needs::blocks_of(f, at); terms.is_cut())
                 return total_in_blocks(f, Nest, b, run_piece, terms), true;
         if (is_usual(!is_worth_sharing(f, b))) return false;
         return share_box(f, Nest, b, run_piece), true;
@@ -23878,144 +24049,22 @@ private:
         return f.threads > 1 && (!n.multiplies || volume_of(b, ~0U) > 16 * most_small_product_steps);
     }
 
-    [[gnu::always_inline]] static index terms_of(const place& at) {
-        index terms = 1;
-        for_each_below<l.reduced>(0, [&](int i) KILN_FOLDED { terms *= at.extents[l.kept + i]; });
-        return terms;
-    }
-
-    /// Whether it has several rows of a product, and enough terms to repay listing them.
-    [[gnu::always_inline]] static bool repays_listing(const place& at) {
-        const index rows = at.extents[l.row_level()], terms = terms_of(at);
-        return rows > 1 && terms <= rounded_terms &&
-               rows * terms * at.extents[l.column_level()] >= least_listed_products;
-    }
-
-    [[gnu::always_inline]] static bool is_small_product(const place& at) {
-        return repays_listing(at) && at.strides[l.column_level()][l.loads] == l.total_bytes;
-    }
-
-    /// The blocked product is quicker with strided sums, but it may take several axes of terms in another
-    /// order.
-    [[gnu::always_inline]] static bool is_unsuited(const place& at) {
-        if constexpr (n.multiplies && l.reduced == 1)
-            if (repays_listing(at) && !is_small_product(at)) return true;
-        return n.is_optional && !at.conforms;
-    }
-
     [[gnu::always_inline]] static auto code(const frame& f, [[maybe_unused]] const place& at,
                                             [[maybe_unused]] const block& all) {
         if constexpr (n.multiplies)
-            if (is_small_product(at) && !all.holds_totals) return f.code.products[n.stage].small;
-        return f.code.loops[lowered(f).nests[Nest].loop].run;
+            if (needs::is_small_product(at) && !all.holds_totals) return f.code.products[n.stage].small;
+        return f.code.loops[nests_of<Program>(f).nests[Nest].loop].run;
     }
 
+    /// Whether all that it stores leaves what it reads as it was.
     [[gnu::always_inline]] static bool may_repeat(const frame& f) {
-        constexpr const buffer& target = Program::lists.buffers[stored];
-        return l.form == loop_form::map && may_store_twice(target, stored, f.memory_use);
-    }
-
-    [[gnu::always_inline]] static bool needs_copies(const place& at) {
-        return !n.is_optional && n.conforms == conformity::perhaps &&
-               (!at.conforms || (repays_joining(at) && !at.is_worth_lengthening));
-    }
-
-    /// Peeling suits all but the shortest rows, unless it has to cut each, or each small plane.
-    [[gnu::always_inline]] static index most_short_columns([[maybe_unused]] const place& at) {
-        // A cheap body that fills over half of its lanes is quicker than the copies.
-        if constexpr (!n.peels())
-            return l.cost > most_uncopied_cost ? l.narrow.lanes - 1 : l.narrow.lanes / 2;
-        const bool cuts_often = n.mapped_levels == l.kept || at.extents[l.row_level()] < least_parted_rows;
-        return cuts_often && !s.is_stencil ? most_parted_elements - 1 : most_channels;
-    }
-
-    /// Whether its few rows have borders too, and a plane is too large for a cell.
-    [[gnu::always_inline]] static bool has_uneven_planes([[maybe_unused]] const place& at) {
-        bool is_uneven = false;
-        if constexpr (n.peels())
-            for_each_below<l.loads>(l.loads, [&](int k) KILN_FOLDED {
-                is_uneven = is_uneven || !at.maps[l.row_level()][k].is_even();
-            });
-        const index rows = at.extents[l.row_level()];
-        return is_uneven && rows < least_parted_rows &&
-               rows * at.extents[l.column_level()] > most_cell_elements;
-    }
-
-    /// Whether the rows are so short and so many that they are better copied end to end.
-    [[gnu::always_inline]] static bool repays_joining([[maybe_unused]] const place& at) {
-        if constexpr (l.form != loop_form::map)
-            return has_parted_terms(at);
-        else if constexpr (n.pins_columns || s.has_pixels)
-            return false;
-        else {
-            if (at.extents[l.column_level()] > most_short_columns(at) || has_uneven_planes(at)) return false;
-            index rows = 1;
-            for_each_below<l.kept - 1>(0, [&](int level) KILN_FOLDED { rows *= at.extents[level]; });
-            // Rows with gaps between them would be stored an element at a time, which only a costly body
-            // repays.
-            const index* const pitches = at.strides[l.row_level()];
-            return rows >= least_short_rows &&
-                   (l.cost > most_uncopied_cost || n.peels() || at.extents[l.column_level()] == 1 ||
-                    pitches[l.loads] == at.extents[l.column_level()] * at.strides[l.column_level()][l.loads]);
-        }
-    }
-
-    [[gnu::always_inline]] static bool has_parted_terms([[maybe_unused]] const place& at) {
-        if constexpr (!may_have_cells(s, n.axes[l.column_level()]) ||
-                      (l.form != loop_form::along && !place::may_lengthen)) {
-            return false;
-        } else {
-            constexpr int row = l.form == loop_form::along ? l.levels() - 2 : l.levels() - 1;
-            const index columns = at.extents[l.column_level()];
-            if (is_usual(columns > l.narrow.lanes / 4) || at.extents[row] < 2 * Program::view.least.run)
-                return false;
-            bool are_parted = false;
-            for_each_below<l.loads>(l.loads, [&](int k) KILN_FOLDED {
-                const loop_operand& o = place::made.operand(l, k);
-                are_parted = are_parted || (o.how == access::dense && at.strides[row][k] != 0 &&
-                                            at.strides[row][k] != columns * o.bytes() * o.step);
-            });
-            return are_parted;
-        }
-    }
-
-    static constexpr bool may_deal_terms = l.is_cut_into_blocks() && l.form != loop_form::along && !n.peels();
-    /// A position within a block has few bits.
-    static constexpr index most_dealt_terms = [] {
-        index most = may_deal_terms ? endless : 0;
-        for (int c = 0; c < l.totals; ++c)
-            if (const loop_total& t = place::made.totals[l.first_total + c]; t.origin != none)
-                most = lesser_of(most, bytes_of(t.step_type) == 2 ? INT16_MAX : INT32_MAX);
-        return most;
-    }();
-
-    /// Long rows that leave the cache are read from end to end: several at once, or for a scan each in turn.
-    [[gnu::always_inline]] static term_cut cut_into_streams(const place& at) {
-        const index terms = at.extents[l.levels() - 1];
-        const index pitch = distance_from_zero(at.strides[l.levels() - 1][n.lead]);
-        if (pitch < stream_pitch || terms <= 2 * streams_at_once || at.is_worth_lengthening) return {};
-        constexpr index spare = n.peels() ? 0 : stack_bytes - copies_of<Program>.stack_room();
-        if constexpr (l.form == loop_form::down) return {streams_at_once, terms <= most_dealt_terms, spare};
-        const bool is_long = may_deal_terms && at.extents[l.column_level()] * l.total_bytes >= stream_pitch;
-        return {is_long ? 1 : streams_at_once, is_long, spare};
-    }
-
-    [[gnu::always_inline]] static term_cut blocks_of([[maybe_unused]] const frame& f,
-                                                     [[maybe_unused]] const place& at) {
-        if constexpr (l.is_cut_into_blocks()) {
-            constexpr int inner = l.levels() - 1;
-            if constexpr (l.form != loop_form::along && n.lead != none)
-                if (is_rare(f.memory_use.is_large) && !(n.multiplies && repays_listing(at)))
-                    if (const term_cut streams = cut_into_streams(at); streams.is_cut()) return streams;
-            const loop& own = lowered(f).loop_of(Nest);
-            index most = at.is_worth_lengthening
-                             ? rounded_terms * rows_to_join(own, endless, at.extents[l.column_level()])
-                             : terms_in_block(l, own.wide.lanes, at.extents[inner]);
-            if (l.form == loop_form::along && own.sums_in_parts && at.extents[inner] > most)
-                most *= parts_in_block;
-            if (terms_of(at) > most) return {most};
-        }
-        return {};
+        constexpr int written = l.form == loop_form::map ? 1 : s.operands() - s.loads;
+        bool is_harmless = l.form == loop_form::map || (l.form == loop_form::down && !n.peels());
+        for_each_below<written>(written, [&](int k) KILN_FOLDED {
+            const int id = Program::view.operand(s, s.loads + k).buffer;
+            is_harmless = is_harmless && may_store_twice(Program::view.buffers[id], id, f.memory_use);
+        });
+        return is_harmless;
     }
 };
 

@@ -112,10 +112,7 @@ inline constexpr index most_parts = 16, most_part_bytes = 256;
 
 /// What a sweep's stages visit for one band, as `tile_volume` counts it, and the stack that its calls may
 /// take.
-#ifndef BE
-#define BE 8192
-#endif
-inline constexpr index band_elements = BE, most_band_bytes = 3 * 1024;
+inline constexpr index band_elements = 8192, most_band_bytes = 3 * 1024;
 
 /// A call whose arrays take this much may miss the near caches, and results this large are not worth keeping.
 /// Zen fetches from its third level well enough by itself.

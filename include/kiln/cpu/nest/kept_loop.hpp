@@ -107,7 +107,7 @@ private:
                 return;
         for (index left = window::rows_of(b);;) {
             // Too few rows for a wide step are made up with some that are done.
-            if (wide_rows > 2 && left < wide_rows && left > 1 && b.may_repeat &&
+            if (l.form == loop_form::map && wide_rows > 2 && left < wide_rows && left > 1 && b.may_repeat &&
                 window::rows_of(b) >= wide_rows)
                 w.move_rows(left - wide_rows), left = wide_rows;
             const index columns = window::columns_of(b);
@@ -152,6 +152,9 @@ private:
 
     static KILN_INLINE index end_of_wide_steps(const block& b, wide_part part, index columns) {
         const auto rest = static_cast<index>(static_cast<std::size_t>(columns - part.start) % wide_columns);
+        // Each narrow step of a reduction waits for all its terms, so two take longer than a wide one.
+        if constexpr (l.form == loop_form::down)
+            return b.may_repeat && rest > lanes ? columns : columns - rest;
         if (!b.may_repeat) return columns - rest;
         if (is_rare(part.streams)) return columns - rest % streamed_columns;
         return rest > (wide_rows > 1 ? 0 : greater_of(lanes, wide_columns / 2)) ? columns : columns - rest;
@@ -161,8 +164,14 @@ private:
         const index last = part.stop - wide_columns;
         do {
             // A step that would pass the end goes back over elements that are done.
-            for (index x = part.start;; x = last) {
-                do step<true>(b, w, x, {wide_columns, b.channels, part.streams, &b});
+            for (index x = part.start, again = 0;; again = x - last, x = last) {
+                do
+                    step<true>(b, w, x,
+                               {.count = wide_columns,
+                                .channels = b.channels,
+                                .streams = part.streams,
+                                .fetching = &b,
+                                .again = again});
                 while (keeps_going((x += wide_columns) <= last));
                 if (x == part.stop) break;
             }
@@ -236,8 +245,12 @@ private:
         }
         const auto deliver = [&](int row, auto total) KILN_INLINE_LAMBDA {
             if constexpr (l.form == loop_form::down)
-                if (b.holds_totals)
-                    total = totals::merged(w.template held_totals<width>(row, x, options.count), total);
+                if (b.holds_totals) {
+                    const auto held = w.template held_totals<width>(row, x, options.count);
+                    total = totals::merged(held, total);
+                    if (is_rare(options.again > 0))
+                        total = totals::with_first_lanes(held, total, options.again);
+                }
             w.template deliver<false, Body::body.columns>(total, row, x, options.count);
         };
         (deliver(Row, w.finished(totals::widened(t[Row]))), ...);

@@ -39,6 +39,7 @@ struct step_options {
     int part = 0;                     // see `loop_body::parts`
     bool shares_loads = false;        // with another step, for which g++ would read them again
     index pixels = count;             // of all the parts
+    index again = 0;                  // of the first lanes, which an earlier step has done
     // If given, the step runs on through so many rows.
     index rows = 0;
     lanewise::lane_repeats columns = {};

@@ -96,6 +96,16 @@ public:
         return of(merged_one<C>(a, b)...);
     }
 
+    /// `count` lanes of `first`, and the rest of `rest`.
+    template <class Bundle>
+    static KILN_INLINE Bundle with_first_lanes(const Bundle& first, const Bundle& rest, index count) {
+        const auto choose = [&]<class V>(const V& a, const V& b) KILN_INLINE_LAMBDA {
+            return simd::where(
+                simd::first_lanes<simd::mask<sizeof(typename V::value_type), V::lanes, isa>>(count), a, b);
+        };
+        return of(choose(total_at<C>(first), total_at<C>(rest))...);
+    }
+
     /// Merges the low half with the high half, until `Lanes` are left.
     template <int Lanes, class Bundle>
     static KILN_INLINE auto halved(const Bundle& t) {
