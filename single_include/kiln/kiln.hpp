@@ -5695,7 +5695,7 @@ inline constexpr index least_listed_products = 400;
 [[gnu::always_inline]] constexpr bool is_small_product(std::uint64_t rows_and_terms, index columns,
                                                        bool multiplies) {
     return rows_and_terms * static_cast<std::uint64_t>((columns + 15) / 16) <=
-           (multiplies ? most_small_product_steps : most_summed_product_steps);
+           static_cast<std::uint64_t>(multiplies ? most_small_product_steps : most_summed_product_steps);
 }
 
 /// So few columns would leave a block's vectors mostly idle, or take as long to transpose as to multiply.
