@@ -1566,6 +1566,15 @@ constexpr word identity_of(ir::opcode reduction, element e) {
     return is_float(e) ? infinity_word : static_cast<word>(highest_of(e));
 }
 
+/// An element as it lies in memory.
+constexpr std::uint64_t bytes_in_memory(element e, word w) {
+    if (is_half(e)) return format_of(e).narrow(static_cast<std::uint64_t>(w));
+    if (e != element::f32) return static_cast<std::uint64_t>(w) & UINT64_MAX >> (64 - 8 * bytes_of(e));
+    const std::uint64_t sign = w < 0 ? 0x80000000 : 0;
+    if (magnitude_of(w) >= infinity_word) return sign | (is_nan_word(w) ? 0x7FC00000 : 0x7F800000);
+    return __builtin_bit_cast(std::uint32_t, decode<float>(w));
+}
+
 }  // namespace kiln::KILN_DETAIL
 
 namespace kiln::ir {
@@ -1902,11 +1911,16 @@ constexpr ir::type with_new_axis(ir::type t, int axis, index extent) {
     return t;
 }
 
+inline constexpr int none = -1;
+
 /// A set of axes, one bit each.
 using axis_set = unsigned;
 
 constexpr bool has_axis(axis_set set, int axis) { return (set >> axis & 1U) != 0; }
 constexpr axis_set only_axis(int axis) { return 1U << axis; }
+constexpr int first_axis(axis_set set) { return set == 0 ? none : __builtin_ctz(set); }
+constexpr int last_axis(axis_set set) { return set == 0 ? none : 31 - __builtin_clz(set); }
+constexpr axis_set axis_or_none(int axis) { return axis == none ? 0 : only_axis(axis); }
 constexpr int count_axes(axis_set set) { return __builtin_popcount(set); }
 
 /// The axes whose extent may be other than 1.
@@ -2397,8 +2411,6 @@ inline constexpr auto frozen_by = run_and_fit<Step>();
 }  // namespace kiln::KILN_DETAIL
 
 namespace kiln::KILN_DETAIL {
-
-inline constexpr int none = -1;
 
 struct value_record {
     int type;
@@ -4634,10 +4646,6 @@ struct any_integer {
 
 namespace kiln::KILN_DETAIL {
 
-constexpr int first_axis(axis_set set) { return set == 0 ? none : __builtin_ctz(set); }
-constexpr int last_axis(axis_set set) { return set == 0 ? none : 31 - __builtin_clz(set); }
-constexpr axis_set axis_or_none(int axis) { return axis == none ? 0 : only_axis(axis); }
-
 /// Sizes of work, in elements. They are the same for every instruction set, so that one plan serves all.
 struct granularity {
     // What a sweep's stages visit for one tile; it stays in a second-level cache. A halo is computed twice,
@@ -5063,15 +5071,6 @@ constexpr index usual_factor(const Sizes& sizes, index factor) {
 /// Whether a sum over `reduced` of products, whose factors vary along `a` and `b`, is a matrix product.
 constexpr bool is_matrix_product(axis_set a, axis_set b, axis_set reduced) {
     return (a & ~b & ~reduced) != 0 && (b & ~a & ~reduced) != 0 && (a & b & reduced) != 0;
-}
-
-/// An element as it lies in memory.
-constexpr std::uint64_t bytes_in_memory(element e, word w) {
-    if (is_half(e)) return format_of(e).narrow(static_cast<std::uint64_t>(w));
-    if (e != element::f32) return static_cast<std::uint64_t>(w) & UINT64_MAX >> (64 - 8 * bytes_of(e));
-    const std::uint64_t sign = w < 0 ? 0x80000000 : 0;
-    if (magnitude_of(w) >= infinity_word) return sign | (is_nan_word(w) ? 0x7FC00000 : 0x7F800000);
-    return __builtin_bit_cast(std::uint32_t, decode<float>(w));
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -5577,9 +5576,10 @@ inline constexpr int most_cached_map_cost = 24;
 /// find its idle lanes.
 inline constexpr int most_unmasked_row_cost = 10;
 
-/// One that costs no more than this is written out for each of the rows that are folded together or, down the
-/// rows, for `streams_at_once` terms.
+/// One that costs no more than this is written out for each of the rows that are folded together.
 inline constexpr int most_unrolled_row_cost = 6;
+/// Down the rows, such a cheap term is written out `streams_at_once` times, and long rows need no prefetches.
+inline constexpr int most_unrolled_term_cost = 6;
 
 /// A filter's term that costs no more waits for its loads, most of which span two lines.
 inline constexpr int most_paired_cost = 6;
@@ -5619,7 +5619,7 @@ inline constexpr index zen_cache_bytes = 32 << 20;
 inline constexpr index least_large_bytes =
     KILN_TUNED_FOR_ZEN ? least_prefetched_bytes_on_zen : least_prefetched_bytes;
 inline constexpr index prefetch_distance = 4096;
-/// A cheaper term of a reduction down long rows has enough loads in flight without that.
+/// A cheaper term of a reduction along the rows has enough loads in flight without that.
 inline constexpr int least_prefetching_cost = 4;
 /// In a shorter row, the steps up to the first whole line cost more than aligned or streamed stores save. A
 /// step of several rows has to take them row by row. Zen gains little from aligning stores that are cached.
@@ -5807,11 +5807,10 @@ struct loop {
         return form == loop_form::along && !prefetches_far && cost < least_prefetching_cost &&
                (reduced == 1 || has_one_row || narrow.lanes * widest_bytes == line_bytes);
     }
-    /// A cheap reduction down the rows. The fewer instructions lie between its loads, the more lines the
-    /// processor waits for at once, so it is unrolled, and has no prefetches for long rows.
-    constexpr bool reads_plain_columns() const {
-        return form == loop_form::down && cost <= most_unrolled_row_cost && wide.rows == 1 &&
-               sliding == none && !has_short_rows;
+    /// The fewer instructions lie between such a reduction's loads, the more lines the processor waits for at
+    /// once.
+    constexpr bool is_cheap_down_rows() const {
+        return form == loop_form::down && cost <= most_unrolled_term_cost;
     }
     constexpr int levels() const { return kept + reduced; }
     constexpr int operands() const { return loads + stores + totals; }
@@ -8378,8 +8377,8 @@ struct product_code {
     void (*multiply)(const product_block*) = nullptr;
     void (*add)(std::byte* to, const std::byte* from, index count) = nullptr;
     index lanes = 1, columns = 1;
-    void (*small)(const block*) = nullptr;        // in place of the loop of a nest that `multiplies`
     void (*merge)(const slab_totals*) = nullptr;  // if its terms may come a slab at a time
+    void (*small)(const block*) = nullptr;        // in place of the loop of a nest that `multiplies`
 };
 
 /// Each is null unless the program's types can reach it, so that a file compiles only what it needs.
@@ -9438,6 +9437,15 @@ struct loop_order {
         count = kept;
     }
 
+    /// Merges `outer` into `inner`, and returns whether nothing is left of it. The list of axes stays as it
+    /// is.
+    bool absorb(int outer, int inner) {
+        if (extent(outer) == 1) return true;
+        if (!are_one(outer, inner)) return false;
+        whole.extent[inner] *= std::exchange(whole.extent[outer], 1);
+        return true;
+    }
+
     int innermost(axis_set among) const {
         for (int i = count - 1; i >= 0; --i)
             if (has_axis(among, axes[i])) return axes[i];
@@ -10186,9 +10194,8 @@ namespace kiln::KILN_DETAIL {
     const nests_view& made = f.code.lowered;
     const stage& s = f.p.stages[made.nests[nest].stage];
     const loop& l = made.loop_of(nest);
-    const bool is_cheap =
-        (l.form == loop_form::down && l.cost < least_prefetching_cost) || l.reads_plain_columns();
-    const bool reads_streams = is_cheap && b.extents[l.column_level()] * l.widest_bytes >= stream_pitch;
+    const bool reads_streams =
+        l.is_cheap_down_rows() && b.extents[l.column_level()] * l.widest_bytes >= stream_pitch;
     b.prefetches = !reads_streams && (!l.reads_plain_rows() || !runs_on_zen());
     for (int k = 0; k < l.loads + l.stores; ++k) {
         const loop_operand& o = made.operand(l, k);
@@ -10515,7 +10522,7 @@ private:
         if (!find_patterns(static_cast<std::byte*>(__builtin_alloca(pattern_bytes_ + 1)))) return false;
         places_ = static_cast<block_operand*>(__builtin_alloca(count * sizeof(block_operand)));
         strides_ = static_cast<index*>(__builtin_alloca(count * l_.levels() * sizeof(index)));
-        if (is_map()) merge_outer_axes();
+        for (int axis = cell_.along - 1; is_map() && axis >= 0 && loops_.absorb(axis, cell_.along);) --axis;
         most_cells_ = loops_.s.is_copy ? loops_.extent(cell_.along)
                                        : lesser_of(most_cells_, loops_.extent(cell_.along));
         const index staged = loops_.s.is_copy ? 0 : most_cells_ * cell_bytes_ + l_.loads * line_bytes;
@@ -10533,13 +10540,6 @@ private:
                 }
             });
         return true;
-    }
-
-    void merge_outer_axes() {
-        index* const extents = loops_.whole.extent;
-        for (int axis = cell_.along - 1;
-             axis >= 0 && (extents[axis] == 1 || loops_.are_one(axis, cell_.along)); --axis)
-            extents[cell_.along] *= std::exchange(extents[axis], 1);
     }
 
     /// Returns false, having changed nothing, if a map is better off with the copies of planes and pixels.
@@ -13096,10 +13096,7 @@ template <class Isa>
 struct byte_shuffles {
     using type = simd::vec<std::uint8_t, 16, Isa>;
 
-    static KILN_LEAF_AVX2 type pick(type order, type a) {
-        asm("vpshufb {%2, %1, %0|%0, %1, %2}" : "=x"(a.raw) : "x"(a.raw), "x"(order.raw));
-        return a;
-    }
+    static KILN_LEAF_AVX2 type pick(type order, type a) { return leaves<simd::avx2>::pick_bytes(a, order); }
     static KILN_LEAF_AVX2 type pick(type order, type a, type b) {
         return {pick({order.raw + 0x70}, a).raw | pick({order.raw - 16}, b).raw};
     }
@@ -17114,13 +17111,12 @@ inline int choose_block_of_terms(placed_nest& loops, index& rows, index& columns
 /// Takes the kept axes before the columns into those, as far as the strides allow.
 inline void merge_columns(placed_nest& loops, const partial_totals& partial) {
     const int column = loops.n.axes[loops.l.column_level()];
-    index* const extents = loops.whole.extent;
     for (int level = loops.l.column_level() - 1; level >= 0 && column != none; --level) {
         const int axis = loops.n.axes[level];
         if (loops.extent(axis) == 1) continue;
-        if (!loops.are_one(axis, column) || partial.steps[axis] != partial.steps[column] * extents[column])
+        if (partial.steps[axis] != partial.steps[column] * loops.extent(column) ||
+            !loops.absorb(axis, column))
             return;
-        extents[column] *= std::exchange(extents[axis], 1);
     }
 }
 
@@ -22730,8 +22726,9 @@ private:
             carry_through<body>(b, w, x, options, std::make_integer_sequence<int, body::body.rows>{});
     }
 
-    static constexpr bool unrolls_terms =
-        l.reads_plain_columns() && !IsInlined && !is_last_resort<typename Lowered::isa>;
+    static constexpr bool unrolls_terms = l.is_cheap_down_rows() && wide_rows == 1 && l.sliding == none &&
+                                          !l.has_short_rows && !IsInlined &&
+                                          !is_last_resort<typename Lowered::isa>;
 
     template <class Body, int... Row>
     static KILN_INLINE void carry_through(const block& b, const window& w, index x, step_options options,

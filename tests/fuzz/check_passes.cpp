@@ -40,7 +40,7 @@ detail::memory memory_of(const placed_array& x) {
 void run_sweep(const detail::frame& f, const detail::sweep& w, const detail::sweep_layout& layout) {
     const std::vector<detail::stage_runner> stages(w.stages, interpreted_code::run_stage);
     if (slab_of(w, layout) > 0) return for_each_slab_of(f, w, present::tiling, layout, stages.data());
-    if (layout.tasks > 0) return for_each_tile_of(f, w, present::tiling, layout, stages.data());
+    if (layout.tasks > 0) return for_each_tile_of(f, w, present::tiling, layout, stages.data(), nullptr);
     for (int id = w.first_stage; id < w.first_stage + w.stages; ++id)
         interpreted_code::run_stage(f, id, whole_box(f.p.stages[id].loop, f.size));
 }

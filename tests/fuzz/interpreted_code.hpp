@@ -267,7 +267,7 @@ public:
         if (!detail::is_within_limit(f, f.p, f.code.lowered.nests[nest])) ++nest;
         if (s.kind == detail::stage_kind::map) return detail::share_box(f, nest, b, detail::conform_map);
         if (s.is_never_cut()) return detail::share_box(f, nest, b, run_recurrence);
-        detail::total_in_blocks(f, nest, b, detail::conform_totals, f.p.least.run);
+        detail::total_in_blocks(f, nest, b, detail::conform_totals, {f.p.least.run});
     }
 
 private:

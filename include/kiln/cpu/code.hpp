@@ -80,8 +80,8 @@ struct product_code {
     void (*multiply)(const product_block*) = nullptr;
     void (*add)(std::byte* to, const std::byte* from, index count) = nullptr;
     index lanes = 1, columns = 1;
-    void (*small)(const block*) = nullptr;        // in place of the loop of a nest that `multiplies`
     void (*merge)(const slab_totals*) = nullptr;  // if its terms may come a slab at a time
+    void (*small)(const block*) = nullptr;        // in place of the loop of a nest that `multiplies`
 };
 
 /// Each is null unless the program's types can reach it, so that a file compiles only what it needs.

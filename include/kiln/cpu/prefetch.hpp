@@ -13,9 +13,8 @@ namespace kiln::KILN_DETAIL {
     const nests_view& made = f.code.lowered;
     const stage& s = f.p.stages[made.nests[nest].stage];
     const loop& l = made.loop_of(nest);
-    const bool is_cheap =
-        (l.form == loop_form::down && l.cost < least_prefetching_cost) || l.reads_plain_columns();
-    const bool reads_streams = is_cheap && b.extents[l.column_level()] * l.widest_bytes >= stream_pitch;
+    const bool reads_streams =
+        l.is_cheap_down_rows() && b.extents[l.column_level()] * l.widest_bytes >= stream_pitch;
     b.prefetches = !reads_streams && (!l.reads_plain_rows() || !runs_on_zen());
     for (int k = 0; k < l.loads + l.stores; ++k) {
         const loop_operand& o = made.operand(l, k);

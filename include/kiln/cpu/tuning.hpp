@@ -83,9 +83,10 @@ inline constexpr int most_cached_map_cost = 24;
 /// find its idle lanes.
 inline constexpr int most_unmasked_row_cost = 10;
 
-/// One that costs no more than this is written out for each of the rows that are folded together or, down the
-/// rows, for `streams_at_once` terms.
+/// One that costs no more than this is written out for each of the rows that are folded together.
 inline constexpr int most_unrolled_row_cost = 6;
+/// Down the rows, such a cheap term is written out `streams_at_once` times, and long rows need no prefetches.
+inline constexpr int most_unrolled_term_cost = 6;
 
 /// A filter's term that costs no more waits for its loads, most of which span two lines.
 inline constexpr int most_paired_cost = 6;
@@ -125,7 +126,7 @@ inline constexpr index zen_cache_bytes = 32 << 20;
 inline constexpr index least_large_bytes =
     KILN_TUNED_FOR_ZEN ? least_prefetched_bytes_on_zen : least_prefetched_bytes;
 inline constexpr index prefetch_distance = 4096;
-/// A cheaper term of a reduction down long rows has enough loads in flight without that.
+/// A cheaper term of a reduction along the rows has enough loads in flight without that.
 inline constexpr int least_prefetching_cost = 4;
 /// In a shorter row, the steps up to the first whole line cost more than aligned or streamed stores save. A
 /// step of several rows has to take them row by row. Zen gains little from aligning stores that are cached.

@@ -175,4 +175,13 @@ constexpr word identity_of(ir::opcode reduction, element e) {
     return is_float(e) ? infinity_word : static_cast<word>(highest_of(e));
 }
 
+/// An element as it lies in memory.
+constexpr std::uint64_t bytes_in_memory(element e, word w) {
+    if (is_half(e)) return format_of(e).narrow(static_cast<std::uint64_t>(w));
+    if (e != element::f32) return static_cast<std::uint64_t>(w) & UINT64_MAX >> (64 - 8 * bytes_of(e));
+    const std::uint64_t sign = w < 0 ? 0x80000000 : 0;
+    if (magnitude_of(w) >= infinity_word) return sign | (is_nan_word(w) ? 0x7FC00000 : 0x7F800000);
+    return __builtin_bit_cast(std::uint32_t, decode<float>(w));
+}
+
 }  // namespace kiln::KILN_DETAIL

@@ -12,8 +12,6 @@
 
 namespace kiln::KILN_DETAIL {
 
-inline constexpr int none = -1;
-
 struct value_record {
     int type;
     int op;     // none for an argument

@@ -94,11 +94,16 @@ constexpr ir::type with_new_axis(ir::type t, int axis, index extent) {
     return t;
 }
 
+inline constexpr int none = -1;
+
 /// A set of axes, one bit each.
 using axis_set = unsigned;
 
 constexpr bool has_axis(axis_set set, int axis) { return (set >> axis & 1U) != 0; }
 constexpr axis_set only_axis(int axis) { return 1U << axis; }
+constexpr int first_axis(axis_set set) { return set == 0 ? none : __builtin_ctz(set); }
+constexpr int last_axis(axis_set set) { return set == 0 ? none : 31 - __builtin_clz(set); }
+constexpr axis_set axis_or_none(int axis) { return axis == none ? 0 : only_axis(axis); }
 constexpr int count_axes(axis_set set) { return __builtin_popcount(set); }
 
 /// The axes whose extent may be other than 1.

@@ -15,10 +15,6 @@
 
 namespace kiln::KILN_DETAIL {
 
-constexpr int first_axis(axis_set set) { return set == 0 ? none : __builtin_ctz(set); }
-constexpr int last_axis(axis_set set) { return set == 0 ? none : 31 - __builtin_clz(set); }
-constexpr axis_set axis_or_none(int axis) { return axis == none ? 0 : only_axis(axis); }
-
 /// Sizes of work, in elements. They are the same for every instruction set, so that one plan serves all.
 struct granularity {
     // What a sweep's stages visit for one tile; it stays in a second-level cache. A halo is computed twice,
@@ -444,15 +440,6 @@ constexpr index usual_factor(const Sizes& sizes, index factor) {
 /// Whether a sum over `reduced` of products, whose factors vary along `a` and `b`, is a matrix product.
 constexpr bool is_matrix_product(axis_set a, axis_set b, axis_set reduced) {
     return (a & ~b & ~reduced) != 0 && (b & ~a & ~reduced) != 0 && (a & b & reduced) != 0;
-}
-
-/// An element as it lies in memory.
-constexpr std::uint64_t bytes_in_memory(element e, word w) {
-    if (is_half(e)) return format_of(e).narrow(static_cast<std::uint64_t>(w));
-    if (e != element::f32) return static_cast<std::uint64_t>(w) & UINT64_MAX >> (64 - 8 * bytes_of(e));
-    const std::uint64_t sign = w < 0 ? 0x80000000 : 0;
-    if (magnitude_of(w) >= infinity_word) return sign | (is_nan_word(w) ? 0x7FC00000 : 0x7F800000);
-    return __builtin_bit_cast(std::uint32_t, decode<float>(w));
 }
 
 }  // namespace kiln::KILN_DETAIL

@@ -27,10 +27,7 @@ template <class Isa>
 struct byte_shuffles {
     using type = simd::vec<std::uint8_t, 16, Isa>;
 
-    static KILN_LEAF_AVX2 type pick(type order, type a) {
-        asm("vpshufb {%2, %1, %0|%0, %1, %2}" : "=x"(a.raw) : "x"(a.raw), "x"(order.raw));
-        return a;
-    }
+    static KILN_LEAF_AVX2 type pick(type order, type a) { return leaves<simd::avx2>::pick_bytes(a, order); }
     static KILN_LEAF_AVX2 type pick(type order, type a, type b) {
         return {pick({order.raw + 0x70}, a).raw | pick({order.raw - 16}, b).raw};
     }

@@ -117,7 +117,7 @@ private:
         if (!find_patterns(static_cast<std::byte*>(__builtin_alloca(pattern_bytes_ + 1)))) return false;
         places_ = static_cast<block_operand*>(__builtin_alloca(count * sizeof(block_operand)));
         strides_ = static_cast<index*>(__builtin_alloca(count * l_.levels() * sizeof(index)));
-        if (is_map()) merge_outer_axes();
+        for (int axis = cell_.along - 1; is_map() && axis >= 0 && loops_.absorb(axis, cell_.along);) --axis;
         most_cells_ = loops_.s.is_copy ? loops_.extent(cell_.along)
                                        : lesser_of(most_cells_, loops_.extent(cell_.along));
         const index staged = loops_.s.is_copy ? 0 : most_cells_ * cell_bytes_ + l_.loads * line_bytes;
@@ -135,13 +135,6 @@ private:
                 }
             });
         return true;
-    }
-
-    void merge_outer_axes() {
-        index* const extents = loops_.whole.extent;
-        for (int axis = cell_.along - 1;
-             axis >= 0 && (extents[axis] == 1 || loops_.are_one(axis, cell_.along)); --axis)
-            extents[cell_.along] *= std::exchange(extents[axis], 1);
     }
 
     /// Returns false, having changed nothing, if a map is better off with the copies of planes and pixels.

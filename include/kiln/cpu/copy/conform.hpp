@@ -102,13 +102,12 @@ inline int choose_block_of_terms(placed_nest& loops, index& rows, index& columns
 /// Takes the kept axes before the columns into those, as far as the strides allow.
 inline void merge_columns(placed_nest& loops, const partial_totals& partial) {
     const int column = loops.n.axes[loops.l.column_level()];
-    index* const extents = loops.whole.extent;
     for (int level = loops.l.column_level() - 1; level >= 0 && column != none; --level) {
         const int axis = loops.n.axes[level];
         if (loops.extent(axis) == 1) continue;
-        if (!loops.are_one(axis, column) || partial.steps[axis] != partial.steps[column] * extents[column])
+        if (partial.steps[axis] != partial.steps[column] * loops.extent(column) ||
+            !loops.absorb(axis, column))
             return;
-        extents[column] *= std::exchange(extents[axis], 1);
     }
 }
 

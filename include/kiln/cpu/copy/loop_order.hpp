@@ -103,6 +103,15 @@ struct loop_order {
         count = kept;
     }
 
+    /// Merges `outer` into `inner`, and returns whether nothing is left of it. The list of axes stays as it
+    /// is.
+    bool absorb(int outer, int inner) {
+        if (extent(outer) == 1) return true;
+        if (!are_one(outer, inner)) return false;
+        whole.extent[inner] *= std::exchange(whole.extent[outer], 1);
+        return true;
+    }
+
     int innermost(axis_set among) const {
         for (int i = count - 1; i >= 0; --i)
             if (has_axis(among, axes[i])) return axes[i];

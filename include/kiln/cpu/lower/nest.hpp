@@ -101,11 +101,10 @@ struct loop {
         return form == loop_form::along && !prefetches_far && cost < least_prefetching_cost &&
                (reduced == 1 || has_one_row || narrow.lanes * widest_bytes == line_bytes);
     }
-    /// A cheap reduction down the rows. The fewer instructions lie between its loads, the more lines the
-    /// processor waits for at once, so it is unrolled, and has no prefetches for long rows.
-    constexpr bool reads_plain_columns() const {
-        return form == loop_form::down && cost <= most_unrolled_row_cost && wide.rows == 1 &&
-               sliding == none && !has_short_rows;
+    /// The fewer instructions lie between such a reduction's loads, the more lines the processor waits for at
+    /// once.
+    constexpr bool is_cheap_down_rows() const {
+        return form == loop_form::down && cost <= most_unrolled_term_cost;
     }
     constexpr int levels() const { return kept + reduced; }
     constexpr int operands() const { return loads + stores + totals; }

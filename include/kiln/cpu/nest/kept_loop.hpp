@@ -212,8 +212,9 @@ private:
             carry_through<body>(b, w, x, options, std::make_integer_sequence<int, body::body.rows>{});
     }
 
-    static constexpr bool unrolls_terms =
-        l.reads_plain_columns() && !IsInlined && !is_last_resort<typename Lowered::isa>;
+    static constexpr bool unrolls_terms = l.is_cheap_down_rows() && wide_rows == 1 && l.sliding == none &&
+                                          !l.has_short_rows && !IsInlined &&
+                                          !is_last_resort<typename Lowered::isa>;
 
     template <class Body, int... Row>
     static KILN_INLINE void carry_through(const block& b, const window& w, index x, step_options options,
