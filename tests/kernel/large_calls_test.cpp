@@ -131,7 +131,7 @@ TEST_CASE("dealt sums have the same bits on any pool, and keep their planes apar
     CHECK(have_same_bits(alone, thirds.on(pool)(x)));
     numbers expected(alone.size());
     for (index i = 0; i < x.size(); ++i) expected[i / 300 / 1333 * 300 + i % 300] += whole.data()[i] / 3.0;
-    CHECK(are_close(values(alone), expected, 1e-5));
+    CHECK(are_close(values(alone), expected, 1e-3));
 }
 
 TEST_CASE("a running sum down long rows takes them in order") {

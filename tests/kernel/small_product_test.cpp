@@ -36,7 +36,7 @@ TEST_CASE("constant extents and doubles are small products too") {
 
 TEST_CASE("terms on several axes have the same bits for any output") {
     static constexpr kiln::kernel contracted{
-        [](value a, value b) { return kiln::einsum("ilk,klj->ij", a, b); }};
+        [](value a, value b) { return kiln::einsum<"ilk,klj->ij">(a, b); }};
     const auto a = noise<float>(shape(12, 5, 7), -999, 999, 0.013),
                b = noise<float>(shape(7, 5, 30), -999, 998, 0.007);
     check_with_interpreter(contracted, 1e-6, a, b);
