@@ -31564,7 +31564,8 @@ private:
             if (along == none || has_axis(side, along))
                 along = has_axis(side, column) ? last_axis(reduced) : column;
             if (may_be_single || (along == column && may_be_small(s)))
-                add_nest(s, {along, false, side}, {.lead = k, .is_optional = true, .if_single = side});
+                add_nest(s, {along, false, side},
+                         {.lead = k, .is_optional = true, .if_single = side, .multiplies = along == column});
         }
     }
 
@@ -31587,7 +31588,7 @@ private:
         loop_former former(known, s, n, levels, machine, made);
         n.loop = former.form(operands);
         n.multiplies =
-            s.is_product && !has_narrow_factors(known.p, s) && !n.peels() && has_plain_factors(operands);
+            n.multiplies && !has_narrow_factors(known.p, s) && !n.peels() && has_plain_factors(operands);
         made.nests.push_back(n);
         work.charge(3000 + 70 * index{former.unrolled});
     }

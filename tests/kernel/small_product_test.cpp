@@ -57,6 +57,14 @@ TEST_CASE("a transposed matrix is read where it lies, for a few vectors on eithe
         }
 }
 
+TEST_CASE("both factors may be adjacent along the results") {
+    static constexpr kiln::kernel gram{[](value a, value b) { return matmul(transpose(a), b) + 1; }};
+    for (const index terms : {1, 30})
+        for (const index side : {2, 24, 40})
+            check_with_interpreter(gram, 0, noise<float>(shape(terms, side), -9, 9),
+                                   noise<float>(shape(terms, side), -8, 9));
+}
+
 TEST_CASE("columns that a last wide step takes again are totalled once") {
     static constexpr kiln::kernel totals{
         [](value v, value m) { return std::tuple{matmul(v, m), argmin(m, 0)}; }};
