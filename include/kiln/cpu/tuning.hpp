@@ -212,6 +212,9 @@ inline constexpr index least_listed_products = 400;
     return (columns <= 4 || (columns <= 12 && results <= 144)) && terms >= 16 * columns + 64;
 }
 
+/// So are so few results of one matrix, where the factors are adjacent along the terms.
+inline constexpr std::uint64_t most_dotted_results = 100;
+
 /// Work after a product that costs no more than this is compiled once for each accumulator.
 inline constexpr int most_unrolled_epilogue = 10;
 

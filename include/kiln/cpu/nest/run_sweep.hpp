@@ -213,16 +213,17 @@ private:
     template <int Nest>
     [[gnu::always_inline]] static bool is_better_as_sum(const frame& f) {
         constexpr const nest& n = made.nests[Nest];
+        constexpr int column = n.axes[made.loops[n.loop].column_level()];
+        constexpr axis_set batch = axes_covered(Program::lists.operand(s, 0)) &
+                                   axes_covered(Program::lists.operand(s, 1)) & ~s.reduced;
+        const std::uint64_t terms = elements_of(s.loop, f.size, s.reduced);
         if constexpr (made.loops[n.loop].form != loop_form::down) {
             return are_few_long_dots(elements_of(s.loop, f.size, n.if_single),
-                                     elements_of(s.loop, f.size, ~s.reduced),
-                                     elements_of(s.loop, f.size, s.reduced));
+                                     elements_of(s.loop, f.size, ~s.reduced), terms) ||
+                   elements_of(s.loop, f.size, ~s.reduced & ~batch) <= most_dotted_results;
         } else {
             // So few terms are added in the same order as by the blocked product.
-            constexpr int column = n.axes[made.loops[n.loop].column_level()];
-            constexpr axis_set batch = axes_covered(Program::lists.operand(s, 0)) &
-                                       axes_covered(Program::lists.operand(s, 1)) & ~s.reduced;
-            return elements_of(s.loop, f.size, s.reduced) <= rounded_terms &&
+            return column == last_axis(long_axes(s.loop) & ~s.reduced) && terms <= rounded_terms &&
                    is_small_product(elements_of(s.loop, f.size, ~only_axis(column) & ~batch),
                                     f.size(s.loop.extents[column]), n.multiplies);
         }
