@@ -5510,7 +5510,7 @@ struct target {
 /// Independent vectors in one step of a loop: they hide latency, until the registers run out.
 constexpr int vectors_per_step(const target& t, int cost, int totals, bool has_pixels) {
     if (cost > 400 || 4 * totals > t.registers) return 1;
-    const bool is_light = cost <= (t.registers < 32 || has_pixels ? t.registers / 2 : 200);
+    const bool is_light = cost <= (has_pixels ? t.registers / 2 : t.registers < 32 ? 14 : 200);
     return is_light && 8 * totals <= t.registers ? 4 : 2;
 }
 
