@@ -6195,29 +6195,29 @@ constexpr void mark_products(program& p) {
 
 /// Of a tiled sweep's stages that read an input, one asks for the next tile of it. That is the one which
 /// writes the results, since memory serves reads and writes quicker together than in turn, or else the
-/// longest.
-constexpr void share_prefetches(program& p, const sweep& w) {
+/// longest. `readers` is room for a stage for each buffer.
+constexpr void share_prefetches(program& p, const sweep& w, list<int>& readers) {
     const int last = w.first_stage + w.stages - 1;
     const auto claim_of = [&](int id) {
         const stage& s = p.stages[id];
         return id == last && s.kind == stage_kind::map && !s.is_copy ? INT32_MAX : s.instructions;
     };
-    list<int> readers;  // a stage and its operand
-    for (int id = w.first_stage; id <= last; ++id) {
-        const stage& s = p.stages[id];
-        for (int k = s.first_operand; k < s.first_operand + s.loads; ++k) {
-            stage_operand& own = p.operands[k];
-            if (!own.is_prefetched || own.row_span > 0) continue;
-            int i = 0;
-            while (i < readers.count && p.operands[readers[i + 1]].buffer != own.buffer) i += 2;
-            if (i == readers.count)
-                readers.push_back(id), readers.push_back(k);
-            else if (readers[i] != id && claim_of(id) > claim_of(readers[i]))
-                p.operands[readers[i + 1]].is_prefetched = false, readers[i] = id, readers[i + 1] = k;
-            else if (readers[i] != id)
-                own.is_prefetched = false;
-        }
-    }
+    const auto for_each_prefetch = [&](auto f) {
+        for (int id = w.first_stage; id <= last; ++id)
+            if (const stage& s = p.stages[id]; !s.is_stencil && !s.is_product)
+                for (int k = s.first_operand; k < s.first_operand + s.loads; ++k)
+                    if (stage_operand& o = p.operands[k]; o.is_prefetched) f(id, o, readers[o.buffer]);
+    };
+    for_each_prefetch([&](int id, const stage_operand&, int& reader) {
+        if (reader < w.first_stage || claim_of(id) > claim_of(reader)) reader = id;
+    });
+    for_each_prefetch([](int id, stage_operand& o, int reader) { o.is_prefetched = id == reader; });
+}
+
+constexpr void share_prefetches(program& p) {
+    list<int> readers(p.buffers.size(), none);
+    for (const sweep& w : p.sweeps)
+        if (w.has_tile_buffers) share_prefetches(p, w, readers);
 }
 
 /// The sweep's axes along which the stage and all its operands move evenly.
@@ -16719,14 +16719,17 @@ public:
 
     /// Returns the first of the tiles that it leaves undone.
     index run(interval tiles) {
-        if (!has_axis(w_.banded, axis_) || !choose_width()) return tiles.start;
+        if (!choose_width()) return tiles.start;
         const index step = std::exchange(f_.next_step, width_), in_line = grid_.counts[axis_];
         while (tiles.start < tiles.stop) {
             const index count = lesser_of(tiles.stop - tiles.start, in_line - tiles.start % in_line);
             box part = grid_[tiles.start];
             part.extent[axis_] =
                 lesser_of(count * grid_.tile[axis_], grid_.extents[axis_] - part.start[axis_]);
-            if (!run_line(part)) break;
+            if (!run_bands(part)) break;
+            const index rest = part.extent[axis_] % width_;
+            part.start[axis_] += part.extent[axis_] - rest, part.extent[axis_] = rest;
+            if (rest > 0) tiles_.run(part);
             tiles.start += count;
         }
         f_.next_step = step;
@@ -16761,19 +16764,15 @@ private:
         return least;
     }
 
-    /// Of tiles that follow each other. Returns false, having done nothing, if their bands are not alike.
-    [[gnu::noinline]] bool run_line(box part) {
-        const index last = grid_.extents[axis_] / width_ - 1, whole = part.extent[axis_] / width_;
-        {
-            band_calls calls, last_calls;
-            if (!place(part, 0, calls) || !place(part, last, last_calls) ||
-                !calls.find_steps(last_calls, last))
-                return false;
-            calls.skip(part.start[axis_] / width_);
-            calls.run(whole);
-        }
-        part.start[axis_] += whole * width_, part.extent[axis_] -= whole * width_;
-        if (part.extent[axis_] > 0) tiles_.run(part);
+    /// Runs the whole bands of tiles that follow each other. Returns false, having done nothing, if the
+    /// axis's first and last bands are not alike.
+    [[gnu::noinline]] bool run_bands(const box& part) {
+        const index last = grid_.extents[axis_] / width_ - 1;
+        band_calls calls, last_calls;
+        if (!place(part, 0, calls) || !place(part, last, last_calls) || !calls.find_steps(last_calls, last))
+            return false;
+        calls.skip(part.start[axis_] / width_);
+        calls.run(part.extent[axis_] / width_);
         return true;
     }
 
@@ -16803,10 +16802,12 @@ private:
     index width_ = 1;
 };
 
+/// A `band_call`. Data that is in the cache anyway does not repay the calls.
 inline index run_in_bands(tile_runner& runner, const tile_grid& grid, interval tiles) {
-    return runner.f.next_axis == none || runner.f.threads > 1 || !runner.f.memory_use.is_large
-               ? tiles.start
-               : band_runner(runner, grid).run(tiles);
+    const frame& f = runner.f;
+    if (!f.memory_use.is_large || f.threads > 1 || (runner.w.banded & axis_or_none(f.next_axis)) == 0)
+        return tiles.start;
+    return band_runner(runner, grid).run(tiles);
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -40071,8 +40072,7 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
             mark_banded_axes(p);
             mark_counted_sweeps(p);
             mark_check_sweeps(p);
-            for (const sweep& w : p.sweeps)
-                if (w.has_tile_buffers) share_prefetches(p, w);
+            share_prefetches(p);
             mark_tables(p);
             weigh_stages(p);
             for (sweep& w : p.sweeps) find_fixed_volume(p, w);

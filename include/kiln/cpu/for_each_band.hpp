@@ -15,14 +15,17 @@ public:
 
     /// Returns the first of the tiles that it leaves undone.
     index run(interval tiles) {
-        if (!has_axis(w_.banded, axis_) || !choose_width()) return tiles.start;
+        if (!choose_width()) return tiles.start;
         const index step = std::exchange(f_.next_step, width_), in_line = grid_.counts[axis_];
         while (tiles.start < tiles.stop) {
             const index count = lesser_of(tiles.stop - tiles.start, in_line - tiles.start % in_line);
             box part = grid_[tiles.start];
             part.extent[axis_] =
                 lesser_of(count * grid_.tile[axis_], grid_.extents[axis_] - part.start[axis_]);
-            if (!run_line(part)) break;
+            if (!run_bands(part)) break;
+            const index rest = part.extent[axis_] % width_;
+            part.start[axis_] += part.extent[axis_] - rest, part.extent[axis_] = rest;
+            if (rest > 0) tiles_.run(part);
             tiles.start += count;
         }
         f_.next_step = step;
@@ -57,19 +60,15 @@ private:
         return least;
     }
 
-    /// Of tiles that follow each other. Returns false, having done nothing, if their bands are not alike.
-    [[gnu::noinline]] bool run_line(box part) {
-        const index last = grid_.extents[axis_] / width_ - 1, whole = part.extent[axis_] / width_;
-        {
-            band_calls calls, last_calls;
-            if (!place(part, 0, calls) || !place(part, last, last_calls) ||
-                !calls.find_steps(last_calls, last))
-                return false;
-            calls.skip(part.start[axis_] / width_);
-            calls.run(whole);
-        }
-        part.start[axis_] += whole * width_, part.extent[axis_] -= whole * width_;
-        if (part.extent[axis_] > 0) tiles_.run(part);
+    /// Runs the whole bands of tiles that follow each other. Returns false, having done nothing, if the
+    /// axis's first and last bands are not alike.
+    [[gnu::noinline]] bool run_bands(const box& part) {
+        const index last = grid_.extents[axis_] / width_ - 1;
+        band_calls calls, last_calls;
+        if (!place(part, 0, calls) || !place(part, last, last_calls) || !calls.find_steps(last_calls, last))
+            return false;
+        calls.skip(part.start[axis_] / width_);
+        calls.run(part.extent[axis_] / width_);
         return true;
     }
 
@@ -99,10 +98,12 @@ private:
     index width_ = 1;
 };
 
+/// A `band_call`. Data that is in the cache anyway does not repay the calls.
 inline index run_in_bands(tile_runner& runner, const tile_grid& grid, interval tiles) {
-    return runner.f.next_axis == none || runner.f.threads > 1 || !runner.f.memory_use.is_large
-               ? tiles.start
-               : band_runner(runner, grid).run(tiles);
+    const frame& f = runner.f;
+    if (!f.memory_use.is_large || f.threads > 1 || (runner.w.banded & axis_or_none(f.next_axis)) == 0)
+        return tiles.start;
+    return band_runner(runner, grid).run(tiles);
 }
 
 }  // namespace kiln::KILN_DETAIL

@@ -13,29 +13,29 @@ constexpr void mark_products(program& p) {
 
 /// Of a tiled sweep's stages that read an input, one asks for the next tile of it. That is the one which
 /// writes the results, since memory serves reads and writes quicker together than in turn, or else the
-/// longest.
-constexpr void share_prefetches(program& p, const sweep& w) {
+/// longest. `readers` is room for a stage for each buffer.
+constexpr void share_prefetches(program& p, const sweep& w, list<int>& readers) {
     const int last = w.first_stage + w.stages - 1;
     const auto claim_of = [&](int id) {
         const stage& s = p.stages[id];
         return id == last && s.kind == stage_kind::map && !s.is_copy ? INT32_MAX : s.instructions;
     };
-    list<int> readers;  // a stage and its operand
-    for (int id = w.first_stage; id <= last; ++id) {
-        const stage& s = p.stages[id];
-        for (int k = s.first_operand; k < s.first_operand + s.loads; ++k) {
-            stage_operand& own = p.operands[k];
-            if (!own.is_prefetched || own.row_span > 0) continue;
-            int i = 0;
-            while (i < readers.count && p.operands[readers[i + 1]].buffer != own.buffer) i += 2;
-            if (i == readers.count)
-                readers.push_back(id), readers.push_back(k);
-            else if (readers[i] != id && claim_of(id) > claim_of(readers[i]))
-                p.operands[readers[i + 1]].is_prefetched = false, readers[i] = id, readers[i + 1] = k;
-            else if (readers[i] != id)
-                own.is_prefetched = false;
-        }
-    }
+    const auto for_each_prefetch = [&](auto f) {
+        for (int id = w.first_stage; id <= last; ++id)
+            if (const stage& s = p.stages[id]; !s.is_stencil && !s.is_product)
+                for (int k = s.first_operand; k < s.first_operand + s.loads; ++k)
+                    if (stage_operand& o = p.operands[k]; o.is_prefetched) f(id, o, readers[o.buffer]);
+    };
+    for_each_prefetch([&](int id, const stage_operand&, int& reader) {
+        if (reader < w.first_stage || claim_of(id) > claim_of(reader)) reader = id;
+    });
+    for_each_prefetch([](int id, stage_operand& o, int reader) { o.is_prefetched = id == reader; });
+}
+
+constexpr void share_prefetches(program& p) {
+    list<int> readers(p.buffers.size(), none);
+    for (const sweep& w : p.sweeps)
+        if (w.has_tile_buffers) share_prefetches(p, w, readers);
 }
 
 /// The sweep's axes along which the stage and all its operands move evenly.

@@ -97,8 +97,7 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
             mark_banded_axes(p);
             mark_counted_sweeps(p);
             mark_check_sweeps(p);
-            for (const sweep& w : p.sweeps)
-                if (w.has_tile_buffers) share_prefetches(p, w);
+            share_prefetches(p);
             mark_tables(p);
             weigh_stages(p);
             for (sweep& w : p.sweeps) find_fixed_volume(p, w);
