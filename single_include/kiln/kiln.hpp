@@ -5686,8 +5686,8 @@ inline constexpr index stack_bytes = 40 * 1024, least_stack_room = 7 * 1024;
 /// What a gather, a large transpose, a product or a staged reduction takes for itself.
 inline constexpr index copy_stack_bytes = 14 * 1024;
 
-/// A product of no more steps would not repay setting up its blocks: if it takes the blocked product's inner
-/// loop anyway, and if it runs as an ordinary sum.
+/// A product of no more steps would not repay setting up its blocks. The first limit is for one that takes
+/// the blocked product's inner loop anyway, and the second for one that runs as an ordinary sum.
 inline constexpr index most_small_product_steps = 32 * 1024, most_summed_product_steps = 320;
 /// Fewer multiplications are quicker as an ordinary sum in any case.
 inline constexpr index least_listed_products = 400;
@@ -5705,7 +5705,7 @@ inline constexpr index least_listed_products = 400;
     return (columns <= 4 || (columns <= 12 && results <= 144)) && terms >= 16 * columns + 64;
 }
 
-/// So are so few results of one matrix, where the factors are adjacent along the terms.
+/// A matrix with no more results is over before its factor could be transposed, however few its terms are.
 inline constexpr std::uint64_t most_dotted_results = 100;
 
 /// Work after a product that costs no more than this is compiled once for each accumulator.
@@ -31543,6 +31543,7 @@ private:
         made.stages.push_back({first, made.nests.size() - first, multiplier});
     }
 
+    /// Whether its constant extents leave room for a call in which it is a small product.
     static constexpr bool may_be_small(const stage& s) {
         index terms = 1, all = 1;
         for (int axis = 0; axis < s.loop.rank && all <= 16 * most_small_product_steps; ++axis) {

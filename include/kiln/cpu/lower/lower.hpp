@@ -53,6 +53,7 @@ private:
         made.stages.push_back({first, made.nests.size() - first, multiplier});
     }
 
+    /// Whether its constant extents leave room for a call in which it is a small product.
     static constexpr bool may_be_small(const stage& s) {
         index terms = 1, all = 1;
         for (int axis = 0; axis < s.loop.rank && all <= 16 * most_small_product_steps; ++axis) {
