@@ -22830,12 +22830,11 @@ private:
     }();
 
     /// A line at a row's end would have to be read, and the streamed stores would wait for it. Words can go
-    /// past the cache one by one instead.
+    /// past the cache one by one instead, unless several rows or results would each leave a line unfinished.
     static constexpr bool streams_ends = [] {
-        for (int k = l.loads; k < l.loads + l.stores; ++k)
-            if (const loop_operand& o = Lowered::lists.operand(l, k); o.channels > 1 || o.bytes() < 4)
-                return false;
-        return can_align && wide_rows == 1 && l.narrow.channels == 1;
+        if (!can_align || wide_rows > 1 || l.stores > 1 || l.narrow.channels > 1) return false;
+        const loop_operand& o = Lowered::lists.operand(l, l.loads);
+        return o.channels == 1 && o.bytes() >= 4;
     }();
 
     /// Starts the wide steps where the stores reach a whole line.
