@@ -88,4 +88,13 @@ TEST_CASE("a product and the work after it") {
         [](index rows, index columns) { std::ignore = layer(ones(rows, columns), ones(20, columns)); });
 }
 
+TEST_CASE("bands and long strips of totals, in a call that is too large for the cache") {
+    static constexpr kiln::kernel both{
+        [](value v, value m) { return std::tuple{matmul(v, m), softmax(m, -1)}; }};
+    const auto v = ones(1, 600), m = ones(600, 4100);
+    const auto call = [&] { std::ignore = both(v, m); };
+    call();
+    CHECK(stack_touched_by(call) - stack_touched_by([] {}) <= 48 * 1024);
+}
+
 }  // namespace
