@@ -6435,6 +6435,11 @@ constexpr index budget_of_tile(const program_view& p, const sweep& w) {
     return mostly_shares_rooms(p, w) ? 2 * p.least.tile : p.least.tile;
 }
 
+/// The greatest power of two that is no more than an eighth of the tile, or 1. A band has to divide its tile.
+constexpr index widest_band(index tile) {
+    return tile < 16 ? 1 : index{1} << (60 - __builtin_clzll(static_cast<std::uint64_t>(tile)));
+}
+
 /// Shrinks the outer axes first. It reads shapes alone, so every pool and instruction set gets the same
 /// tiles. Returns whether all of every stage fits in one tile.
 constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules& rules, index* tile) {
@@ -6470,9 +6475,7 @@ constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules
         // Where even the narrowest strip leaves the cache, a wide one at least reads long runs.
         if (is_inner && volume / tile[axis] > 2 * budget / unit && holds_only_lines(p, w)) least = 16 * unit;
         const index fitting = greater_of(least, tile[axis] / parts_of(volume, budget) / unit * unit);
-        // Such a tile is cut into bands, by a power of two.
-        if (has_axis(w.banded, axis) && fitting >= 16)
-            unit = round_up(unit, index{1} << (60 - __builtin_clzll(static_cast<std::uint64_t>(fitting))));
+        if (has_axis(w.banded, axis)) unit = round_up(unit, widest_band(fitting));
         tile[axis] =
             lesser_of(tile[axis], round_up(parts_of(tile[axis], parts_of(tile[axis], fitting)), unit));
     }
@@ -22993,6 +22996,7 @@ private:
             const index columns = window::columns_of(b), count = lesser_of(left, lanes);
             const window first = w;
             folded held[lanes];
+            asm("" : "=m"(held));  // g++ would warn that the fold reads rows that were not set.
             if (has_one_step_rows && columns <= narrow_lanes && columns > 0)
                 for (index i = 0; i < count; ++i, w.step_rows(1))
                     held[i] = total_of_short_row(w, {.count = columns, .fetching = fetching(b)});
@@ -23359,9 +23363,7 @@ public:
         // The longest kept level but the columns becomes the rows.
         if constexpr (!n.pins_rows && !n.peels() && n.axes[0] != none)
             for_each_below<l.row_level()>(0, [&](int outer) KILN_FOLDED {
-                if (extents[outer + 1] < few_rows && extents[outer] >= few_rows * extents[outer + 1] &&
-                    (extents[l.column_level()] <= short_row || (n.if_single != 0 && extents[outer + 1] == 1)))
-                    swap_with_outer(outer + 1);
+                if (is_better_outside(outer + 1)) swap_with_outer(outer + 1);
             });
         if constexpr (l.totals == 0 && may_lengthen) is_worth_lengthening = has_rows_to_join();
     }
@@ -23612,6 +23614,12 @@ private:
             run_on = run_on && strides[outer][k] == strides[inner][k] * extents[inner];
         });
         return run_on || extents[outer] == 1;
+    }
+
+    /// A product's few vectors stay inside a long row, which they all read.
+    [[gnu::always_inline]] bool is_better_outside(int level) const {
+        return extents[level] < few_rows && extents[level - 1] >= few_rows * extents[level] &&
+               (extents[l.column_level()] <= short_row || (n.if_single != 0 && extents[level] == 1));
     }
 
     [[gnu::always_inline]] void swap_with_outer(int level) {
@@ -24018,19 +24026,22 @@ private:
                 if (staged_whole<Program, Nest>::run(f, at, all, code(f, at, all))) return nest_run::done;
             if (!peeler::run_all(f, Nest, all, *at.maps)) conform_map(f, Nest, b, {});
         } else {
-            if constexpr (place::may_lengthen)
-                if (at.is_worth_lengthening) {
-                    lengthened_rows(f, Nest, all, at.places, at.extents, *at.strides)
-                        .run<(l.totals > 0)>(f.stack_room);
-                    return nest_run::done;
-                }
-            if constexpr (needs::may_deal_terms)
-                if (partial != nullptr && partial->term_step > 1)
-                    return run_in_turns(f, Nest, all, at.places, at.extents, *at.strides, *partial),
-                           nest_run::done;
-            code(f, at, all)(&all);
+            run_as_it_lies(f, at, all, partial);
         }
         return nest_run::done;
+    }
+
+    /// The operands conform, and have no borders.
+    [[gnu::always_inline]] static void run_as_it_lies(const frame& f, place& at, block& all,
+                                                      [[maybe_unused]] const partial_totals* partial) {
+        if constexpr (place::may_lengthen)
+            if (at.is_worth_lengthening)
+                return lengthened_rows(f, Nest, all, at.places, at.extents, *at.strides)
+                    .run<(l.totals > 0)>(f.stack_room);
+        if constexpr (needs::may_deal_terms)
+            if (partial != nullptr && partial->term_step > 1)
+                return run_in_turns(f, Nest, all, at.places, at.extents, *at.strides, *partial);
+        code(f, at, all)(&all);
     }
 
     /// Returns whether the box had to be copied or cut, and so is done.

@@ -139,10 +139,11 @@ TEST_CASE("a running sum down long rows takes them in order") {
     for (const index columns : {301, 5000}) {
         const matrix x = rows_of(columns, columns);
         std::vector<float> running(columns);
-        CHECK(count_wrong(down(x), [&](index row) {
-                  for (index i = 0; i < columns; ++i) running[i] += whole.data()[row * columns + i];
-                  return [&](index i) { return running[i]; };
-              }) == 0);
+        const auto next_row = [&](index row) {
+            for (index i = 0; i < columns; ++i) running[i] += whole.data()[row * columns + i];
+            return [&](index i) { return running[i]; };
+        };
+        CHECK(count_wrong(down(x), next_row) == 0);
     }
 }
 
@@ -151,14 +152,15 @@ TEST_CASE("few rows by a matrix whose own rows lie far apart") {
     const auto a = noise<float>(shape(40, 3, 40), -9, 9);
     const auto b = kiln::view(whole.data(), shape(40, 40, 1500));
     const auto got = product(a, b);
-    CHECK(count_wrong(kiln::view(got.data(), shape(120, 1500)), [&](index row) {
-              return [&, row](index column) {
-                  float total = 0;
-                  for (index k = 0; k < 40; ++k)
-                      total += a.data()[row * 40 + k] * b.data()[(row / 3 * 40 + k) * 1500 + column];
-                  return total;
-              };
-          }) == 0);
+    const auto products = [&](index row) {
+        return [&, row](index column) {
+            float total = 0;
+            for (index k = 0; k < 40; ++k)
+                total += a.data()[row * 40 + k] * b.data()[(row / 3 * 40 + k) * 1500 + column];
+            return total;
+        };
+    };
+    CHECK(count_wrong(kiln::view(got.data(), shape(120, 1500)), products) == 0);
 }
 
 }  // namespace

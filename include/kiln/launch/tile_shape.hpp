@@ -98,6 +98,11 @@ constexpr index budget_of_tile(const program_view& p, const sweep& w) {
     return mostly_shares_rooms(p, w) ? 2 * p.least.tile : p.least.tile;
 }
 
+/// The greatest power of two that is no more than an eighth of the tile, or 1. A band has to divide its tile.
+constexpr index widest_band(index tile) {
+    return tile < 16 ? 1 : index{1} << (60 - __builtin_clzll(static_cast<std::uint64_t>(tile)));
+}
+
 /// Shrinks the outer axes first. It reads shapes alone, so every pool and instruction set gets the same
 /// tiles. Returns whether all of every stage fits in one tile.
 constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules& rules, index* tile) {
@@ -133,9 +138,7 @@ constexpr bool choose_tile(const locator& at, const sweep& w, const tiling_rules
         // Where even the narrowest strip leaves the cache, a wide one at least reads long runs.
         if (is_inner && volume / tile[axis] > 2 * budget / unit && holds_only_lines(p, w)) least = 16 * unit;
         const index fitting = greater_of(least, tile[axis] / parts_of(volume, budget) / unit * unit);
-        // Such a tile is cut into bands, by a power of two.
-        if (has_axis(w.banded, axis) && fitting >= 16)
-            unit = round_up(unit, index{1} << (60 - __builtin_clzll(static_cast<std::uint64_t>(fitting))));
+        if (has_axis(w.banded, axis)) unit = round_up(unit, widest_band(fitting));
         tile[axis] =
             lesser_of(tile[axis], round_up(parts_of(tile[axis], parts_of(tile[axis], fitting)), unit));
     }

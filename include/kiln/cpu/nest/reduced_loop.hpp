@@ -59,6 +59,7 @@ private:
             const index columns = window::columns_of(b), count = lesser_of(left, lanes);
             const window first = w;
             folded held[lanes];
+            asm("" : "=m"(held));  // g++ would warn that the fold reads rows that were not set.
             if (has_one_step_rows && columns <= narrow_lanes && columns > 0)
                 for (index i = 0; i < count; ++i, w.step_rows(1))
                     held[i] = total_of_short_row(w, {.count = columns, .fetching = fetching(b)});

@@ -162,19 +162,22 @@ private:
                 if (staged_whole<Program, Nest>::run(f, at, all, code(f, at, all))) return nest_run::done;
             if (!peeler::run_all(f, Nest, all, *at.maps)) conform_map(f, Nest, b, {});
         } else {
-            if constexpr (place::may_lengthen)
-                if (at.is_worth_lengthening) {
-                    lengthened_rows(f, Nest, all, at.places, at.extents, *at.strides)
-                        .run<(l.totals > 0)>(f.stack_room);
-                    return nest_run::done;
-                }
-            if constexpr (needs::may_deal_terms)
-                if (partial != nullptr && partial->term_step > 1)
-                    return run_in_turns(f, Nest, all, at.places, at.extents, *at.strides, *partial),
-                           nest_run::done;
-            code(f, at, all)(&all);
+            run_as_it_lies(f, at, all, partial);
         }
         return nest_run::done;
+    }
+
+    /// The operands conform, and have no borders.
+    [[gnu::always_inline]] static void run_as_it_lies(const frame& f, place& at, block& all,
+                                                      [[maybe_unused]] const partial_totals* partial) {
+        if constexpr (place::may_lengthen)
+            if (at.is_worth_lengthening)
+                return lengthened_rows(f, Nest, all, at.places, at.extents, *at.strides)
+                    .run<(l.totals > 0)>(f.stack_room);
+        if constexpr (needs::may_deal_terms)
+            if (partial != nullptr && partial->term_step > 1)
+                return run_in_turns(f, Nest, all, at.places, at.extents, *at.strides, *partial);
+        code(f, at, all)(&all);
     }
 
     /// Returns whether the box had to be copied or cut, and so is done.

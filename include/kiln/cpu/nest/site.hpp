@@ -41,9 +41,7 @@ public:
         // The longest kept level but the columns becomes the rows.
         if constexpr (!n.pins_rows && !n.peels() && n.axes[0] != none)
             for_each_below<l.row_level()>(0, [&](int outer) KILN_FOLDED {
-                if (extents[outer + 1] < few_rows && extents[outer] >= few_rows * extents[outer + 1] &&
-                    (extents[l.column_level()] <= short_row || (n.if_single != 0 && extents[outer + 1] == 1)))
-                    swap_with_outer(outer + 1);
+                if (is_better_outside(outer + 1)) swap_with_outer(outer + 1);
             });
         if constexpr (l.totals == 0 && may_lengthen) is_worth_lengthening = has_rows_to_join();
     }
@@ -294,6 +292,12 @@ private:
             run_on = run_on && strides[outer][k] == strides[inner][k] * extents[inner];
         });
         return run_on || extents[outer] == 1;
+    }
+
+    /// A product's few vectors stay inside a long row, which they all read.
+    [[gnu::always_inline]] bool is_better_outside(int level) const {
+        return extents[level] < few_rows && extents[level - 1] >= few_rows * extents[level] &&
+               (extents[l.column_level()] <= short_row || (n.if_single != 0 && extents[level] == 1));
     }
 
     [[gnu::always_inline]] void swap_with_outer(int level) {
