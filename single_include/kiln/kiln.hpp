@@ -23963,14 +23963,11 @@ public:
         place at(f, b, nullptr);
         if (!needs::is_small_product(at) || needs::is_unsuited(at) || is_worth_sharing(f, b)) return false;
         const epilogue after(f, finished, nullptr);
-        bool suits = after.conforms &&
-                     nests_of<Program>(f).loop_of(After).narrow.lanes == f.code.products[n.stage].lanes;
         // The last vector of a row goes back over sums that are finished.
-        for_each_below<epilogue::l.stores>(epilogue::l.stores, [&](int k) KILN_FOLDED {
-            const int id = Program::view.operand(epilogue::s, epilogue::l.loads + k).buffer;
-            suits = suits && may_store_twice(Program::view.buffers[id], id, f.memory_use);
-        });
-        if (!suits) return false;
+        if (!after.conforms ||
+            nests_of<Program>(f).loop_of(After).narrow.lanes != f.code.products[n.stage].lanes ||
+            !may_write_twice<epilogue::l.stores>(f, Program::view.stages[epilogue::n.stage]))
+            return false;
         const block last{after.places, after.extents, *after.strides};
         const block all{
             .operands = at.places, .extents = at.extents, .strides = *at.strides, .epilogue = &last};
@@ -24067,15 +24064,21 @@ private:
         return f.code.loops[nests_of<Program>(f).nests[Nest].loop].run;
     }
 
-    /// Whether all that it stores leaves what it reads as it was.
-    [[gnu::always_inline]] static bool may_repeat(const frame& f) {
-        constexpr int written = l.form == loop_form::map ? 1 : s.operands() - s.loads;
-        bool is_harmless = l.form == loop_form::map || (l.form == loop_form::down && !n.peels());
-        for_each_below<written>(written, [&](int k) KILN_FOLDED {
-            const int id = Program::view.operand(s, s.loads + k).buffer;
+    /// Whether the stage's first `Count` stores and totals leave what it reads as it was.
+    template <int Count>
+    [[gnu::always_inline]] static bool may_write_twice(const frame& f, const stage& writer) {
+        bool is_harmless = true;
+        for_each_below<Count>(Count, [&](int k) KILN_FOLDED {
+            const int id = Program::view.operand(writer, writer.loads + k).buffer;
             is_harmless = is_harmless && may_store_twice(Program::view.buffers[id], id, f.memory_use);
         });
         return is_harmless;
+    }
+
+    [[gnu::always_inline]] static bool may_repeat(const frame& f) {
+        constexpr int written = l.form == loop_form::map ? 1 : s.operands() - s.loads;
+        return (l.form == loop_form::map || (l.form == loop_form::down && !n.peels())) &&
+               may_write_twice<written>(f, s);
     }
 };
 
