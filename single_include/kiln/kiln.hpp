@@ -4815,11 +4815,13 @@ struct instruction {
     int joined = 0;  // lookups, one for each channel, that follow each other and read whole pixels together
     word bits = 0;   // of a constant; the range of a cast to a wider integer; the bytes of a looked-up pixel;
                      // the order of a whole pixel's channels, or of a shuffle's lanes; a constant divisor;
-                     // -1 or 1 for a product whose factors fit 32 bits, with or without a sign
+                     // -1 or 1 for a product whose factors fit 32 bits, with or without a sign; twice a
+                     // constant exponent
     bool is_bounded = false;            // exp's source is not above 0, or a quotient is moderate
     bool takes_bound = false;           // an extreme's second source is a constant that is no NaN
     bool counts_from_end = false;       // a lookup's negative index does
     bool is_even = false;               // a lookup's index is the same in every lane
+    bool is_uneven_shift = false;       // its count may differ from lane to lane
     bool may_mix_lanes = false;         // a cast of bytes whose lanes are only added up
     bool is_from_block = false;         // a position counts from where its block starts
     bool is_hidden = false;             // from the optimiser: see `hide_long_choices` and `hide_shared_loads`
@@ -5432,6 +5434,8 @@ constexpr bool is_parted(index extent) { return ir::is_constant(extent) && exten
 inline constexpr index most_written_terms = 8;
 /// So is a product or a convolution with up to so many weights, if its rows of results are no longer.
 inline constexpr index most_written_weights = 108;
+/// Blocks whose rows are no longer are reduced down their columns first.
+inline constexpr index longest_block_row = 32;
 /// A constant number of rows, from which it pays to put the lanes across them.
 inline constexpr index least_parted_rows = 32;
 constexpr bool are_many_rows(index extent) { return !ir::is_constant(extent) || extent >= least_parted_rows; }
@@ -5476,6 +5480,8 @@ struct stencil_axes {
 };
 
 inline constexpr int lookup_cost = 20, row_lookup_cost = 2;
+/// A computed table of no more entries is stored, so that a `take` from it is a lookup.
+inline constexpr index most_stored_entries = 1024;
 
 /// The pieces of a `concat` that one stage may store. In a tile, it then computes all of their axis.
 inline constexpr int most_shared_pieces = 64;
@@ -5630,6 +5636,10 @@ inline constexpr index least_streamed_row_bytes = 768,
 /// along an outer axis.
 inline constexpr index few_rows = 8, short_row = 64;
 
+/// Up to this exponent, products are quicker than a logarithm. They cost about so much in all.
+inline constexpr double most_constant_exponent = 16;
+inline constexpr int constant_power_cost = 12;
+
 /// A pixel's channels share a vector if that leaves at most so many instructions.
 inline constexpr int most_rolled_instructions = 64;
 
@@ -5740,7 +5750,8 @@ struct loop_operand {
                    // position that they share
     bool may_be_adjacent = false;  // though it is spaced
     int repeats = 1;  // the columns that each element fills, if a block gives it `repeating_stride`
-    bool has_dense_rows = false;  // a table whose rows are read
+    bool has_dense_rows = false;                      // a table whose rows are read
+    index entries = dynamic, entry_stride = dynamic;  // of a table, as far as the types give them
 
     constexpr bool operator==(const loop_operand&) const = default;
     constexpr index bytes() const { return index{channels} * bytes_of(type); }
@@ -8734,7 +8745,7 @@ public:
 
     constexpr list<loop_operand> choose() {
         list<loop_operand> operands;
-        bool shares_loads = false, gathers = false;
+        bool joins_rows = false, gathers = false;
         for (int k = 0; k < s_.loads + s_.stores; ++k) {
             const stage_operand& o = p_.operand(s_, k);
             const access how = access_of(k);
@@ -8755,17 +8766,18 @@ public:
                  .repeats = repeats_of(k),
                  .has_dense_rows =
                      how == access::rows && step == 1 && stride_along(k, column_) == bytes_of(type)});
+            if (how == access::table) describe_table(o.buffer, operands.back());
             check_positions(k);
             if (how == access::dense) check_columns(k);
             nest_.pins_columns =
                 nest_.pins_columns || how == access::scalar || how == access::rows || step == 0;
-            shares_loads = shares_loads || (lacks_rows && is_worth_sharing(how));
+            joins_rows = joins_rows || (lacks_rows && is_worth_sharing(how)) || has_parted_rows(o);
             gathers = gathers || o.scattered != 0;
         }
         if (nest_.spaces_operands) doubt(conformity::perhaps);
         // A map that gathers is copied in blocks, whose rows may be better along another axis.
-        shares_loads = shares_loads && !(gathers && form_ == loop_form::map);
-        nest_.pins_rows = s_.is_stencil || (shares_loads && s_.instructions <= most_shared_instructions);
+        joins_rows = joins_rows && !(gathers && form_ == loop_form::map);
+        nest_.pins_rows = s_.is_stencil || (joins_rows && s_.instructions <= most_shared_instructions);
         nest_.pins_columns = nest_.pins_columns || nest_.pins_rows;
         for (loop_operand& o : operands) o.is_same_for_all_rows = o.is_same_for_all_rows && nest_.pins_rows;
         return operands;
@@ -8799,6 +8811,12 @@ private:
         return slope != dynamic && distance_from_zero(slope) > most_channels;
     }
 
+    constexpr void describe_table(int id, loop_operand& table) const {
+        if (const index entries = p_.buffers[id].type.extents[0]; ir::is_constant(entries))
+            table.entries = entries;
+        table.entry_stride = known_.stride(id, 0);
+    }
+
     constexpr void doubt(conformity how) {
         if (how > nest_.conforms) nest_.conforms = how;
     }
@@ -8807,6 +8825,16 @@ private:
         return ir::is_constant(columns_) && columns_ <= most_spaced_columns &&
                ir::is_constant(s_.loop.extents[row_]) && s_.loop.extents[row_] <= most_spaced_columns &&
                !may_change_columns();
+    }
+
+    /// Whether a map's small matrices have another long axis between their rows, as an image's blocks do.
+    /// Such rows never merge, so a step takes several.
+    constexpr bool has_parted_rows(const stage_operand& o) const {
+        const int rank = p_.buffers[o.buffer].type.rank;
+        if (form_ != loop_form::map || row_ == none || rank < 3 || o.at[rank - 1].axis != column_)
+            return false;
+        const int before = o.at[rank - 2].axis;
+        return before != none && before != row_ && has_axis(axes_covered(o), row_) && is_small_matrix();
     }
 
     constexpr bool is_worth_sharing(access how) const {
@@ -11013,6 +11041,8 @@ struct portable_leaves {
     template <int LaneBytes>
     static constexpr bool permutes_whole = false;  // any constant shuffle of a whole register is cheap
     template <int LaneBytes>
+    static constexpr bool shifts_lanes_apart = true;  // each by a count of its own
+    template <int LaneBytes>
     static constexpr bool counts_bits = false;  // `count_bits`
 
     KILN_LOWERED_LEAVES(KILN_INLINE)
@@ -11385,6 +11415,8 @@ template <>
 struct leaves<simd::sse2> : portable_leaves {
     static constexpr bool has_byte_shuffle = false;
     static constexpr bool has_all_conversions = false;
+    template <int LaneBytes>
+    static constexpr bool shifts_lanes_apart = LaneBytes >= 4;
 
     KILN_X86_LEAVES(KILN_INLINE, KILN_SSE_1, KILN_SSE_2)
 
@@ -11593,6 +11625,8 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
     static constexpr bool has_scale = true;
     template <int LaneBytes>
     static constexpr bool has_masked_moves = true;
+    template <int LaneBytes>
+    static constexpr bool shifts_lanes_apart = true;
     template <int LaneBytes>
 #if defined(__AVX512VBMI__)
     static constexpr bool permutes_whole = true;
@@ -18869,6 +18903,31 @@ KILN_INLINE V multiply_low_halves(V a, V b) {
 
 namespace kiln::KILN_DETAIL::lanewise {
 
+/// Shifts by each bit of the counts in turn, from `Bit` down.
+template <bool IsLeft, int Bit, class V>
+KILN_INLINE V shifted_bit_by_bit(V a, V counts) {
+    const V moved = IsLeft ? shift_up<Bit>(a) : shift_down<Bit>(a);
+    a = simd::where(simd::equal(simd::bit_and(counts, simd::splat<V>(Bit)), V{}), a, moved);
+    if constexpr (Bit == 1)
+        return a;
+    else
+        return shifted_bit_by_bit<IsLeft, Bit / 2>(a, counts);
+}
+
+/// `shift_left` or `shift_right`, for counts that may differ. A compiler would take narrow lanes one by one.
+template <bool IsLeft, class V>
+KILN_INLINE V shifted_by_lanes(V a, V counts) {
+    using U = unsigned_vec<V>;
+    constexpr int bits = 8 * lane_bytes<V>;
+    if constexpr (leaves_of<V>::template shifts_lanes_apart<lane_bytes<V>>)
+        return IsLeft ? simd::shift_left(a, counts) : simd::shift_right(a, counts);
+    else if constexpr (!IsLeft && std::is_signed_v<lane_of<V>>)
+        return shifted_bit_by_bit<false, bits / 2>(a, as<V>(lesser(as<U>(counts), simd::splat<U>(bits - 1))));
+    else
+        return zero_unless(simd::less(as<U>(counts), simd::splat<U>(bits)),
+                           shifted_bit_by_bit<IsLeft, bits / 2>(a, counts));
+}
+
 /// The product of 64-bit lanes that each fit an i32.
 template <class V>
 KILN_INLINE V multiply_signed_halves(V a, V b) {
@@ -18884,11 +18943,9 @@ KILN_INLINE V multiply_signed_halves(V a, V b) {
 
 KILN_END_EXACT_MATH
 
-// ==== kiln/simd/math/erf.hpp
-// The error function and its complement.
-
-// ==== kiln/simd/math/exp.hpp
-// The exponential, as a power of two times a polynomial of what is left.
+// ==== kiln/simd/math/constant_power.hpp
+// Powers whose exponent is a small constant, whole or half way between: products and a root, with no
+// logarithm.
 
 // ==== kiln/simd/math/approximate.hpp
 // What the maths functions are built from: polynomials, powers of two, and sums of twice the precision.
@@ -19516,6 +19573,96 @@ KILN_INLINE V piecewise(V x, unsigned_vec<V> interval, const float (&pieces)[Row
 }  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+template <int N, class V>
+KILN_INLINE V rounded_power(V x) {
+    if constexpr (N == 1) {
+        return x;
+    } else {
+        const V root = rounded_power<N / 2>(x), square = root * root;
+        return N % 2 == 0 ? square : square * x;
+    }
+}
+
+template <class V>
+KILN_INLINE long_number<V> long_product(long_number<V> a, long_number<V> b) {
+    const auto [high, low] = long_product(a.high, b.high);
+    return {high, fma(a.high, b.low, fma(a.low, b.high, low))};
+}
+
+template <int N, class V>
+KILN_INLINE long_number<V> long_power(long_number<V> x) {
+    if constexpr (N == 1) {
+        return x;
+    } else {
+        const auto root = long_power<N / 2>(x), square = long_product(root, root);
+        return N % 2 == 0 ? square : long_product(square, x);
+    }
+}
+
+template <class V>
+KILN_INLINE long_number<V> long_sqrt(V x) {
+    const V root = sqrt(x);
+    const auto back = long_product(root, root);
+    return {root, ((x - back.high) - back.low) / (root + root)};
+}
+
+template <class V>
+KILN_INLINE long_number<V> long_reciprocal(long_number<V> x) {
+    const V inverse = 1 / x.high;
+    const auto back = long_product(inverse, x.high);
+    return {inverse, inverse * fma(-inverse, x.low, (1 - back.high) - back.low)};
+}
+
+/// `x` to the power `Halves / 2`, as `pow` gives it.
+template <int Halves>
+struct constant_power {
+    static constexpr int inlined_up_to = 8;
+
+    template <class V>
+    static KILN_INLINE V of(V x) {
+        if constexpr (has_root)
+            return where((x < 0) & !isinf(x), not_a_number<V>(), of_base(abs(x)));
+        else
+            return of_base(x);
+    }
+
+private:
+    static constexpr bool has_root = Halves % 2 != 0;
+    static constexpr int factors = (Halves < 0 ? -Halves : Halves) / (has_root ? 1 : 2);
+
+    /// Up to four roundings stay within the bound of `pow`. More are made up for by a low part.
+    template <class V>
+    static KILN_INLINE V of_base(V x) {
+        if constexpr (Halves == 1) {
+            return sqrt(x);
+        } else if constexpr (Halves == -2) {
+            return 1 / x;
+        } else if constexpr (Halves > 0 && !has_root && factors <= 4) {
+            return rounded_power<factors>(x);
+        } else {
+            long_number<V> base = has_root ? long_sqrt(x) : long_number<V>{x, V{}};
+            if constexpr (Halves < 0) base = long_reciprocal(base);
+            const auto [high, low] = long_power<factors>(base);
+            // Beside a zero or an infinity the low part means nothing, and may be NaN.
+            return where(abs(low) < abs(high), high + low, high);
+        }
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
+// ==== kiln/simd/math/erf.hpp
+// The error function and its complement.
+
+// ==== kiln/simd/math/exp.hpp
+// The exponential, as a power of two times a polynomial of what is left.
 
 KILN_BEGIN_EXACT_MATH
 
@@ -20433,6 +20580,11 @@ KILN_INLINE V read_every(const std::byte* p) {
             read<V>(p), read<V>(p + used_bytes<V> - lane_bytes<V>));
     } else if constexpr (Step == 2 && alternates_in_halves<V>) {
         return alternate_lanes<0, 1>(read<V>(p), read<V>(p + used_bytes<V> - lane_bytes<V>));
+    } else if constexpr (Step == 4 && shuffles_whole<V> && V::lanes >= 4) {
+        const std::byte* const rest = p + 2 * used_bytes<V> - 3 * lane_bytes<V>;
+        const V first = weave<V>::template pick<0>(read<V>(p), read<V>(p + used_bytes<V>));
+        const V second = weave<V>::template pick<1>(read<V>(rest), read<V>(rest + used_bytes<V>));
+        return shuffle<V, every_second<V::lanes, register_lanes<V>>>(first, second);
     } else {
         using half = with_lanes<V, V::lanes / 2>;
         return join(
@@ -22136,6 +22288,11 @@ private:
 
         if constexpr (i.code == ir::opcode::exp && i.is_bounded)
             r.own::of[target] = lanewise::on_registers<lanewise::exp_of_non_positive>(r.first::of[x]);
+        else if constexpr (i.code == ir::opcode::pow && i.bits != 0)
+            r.own::of[target] = lanewise::on_registers<lanewise::constant_power<i.bits>>(r.own::of[x]);
+        else if constexpr (i.is_uneven_shift)
+            r.own::of[target] =
+                lanewise::shifted_by_lanes<(i.code == ir::opcode::shift_left)>(r.own::of[x], r.own::of[y]);
         else if constexpr (i.takes_bound)
             r.own::of[target] = lanewise::bounded_by<(i.code == ir::opcode::maximum), (i.bits == 0)>(
                 r.own::of[x], r.own::of[y]);
@@ -22509,8 +22666,11 @@ private:
         constexpr const loop_operand& o = Lowered::lists.operand(l, I);
         const block_operand& given = b.operands[I];
         operand_place own{given.data, 0, 0, 0, 0};
-        if constexpr (o.how == access::table || o.how == access::rows)
-            own.entry = given.entry_stride, own.scalar = given.last_entry;
+        if constexpr (o.how == access::table || o.how == access::rows) {
+            constexpr index entries = o.entries, stride = o.entry_stride;
+            own.entry = stride == dynamic ? given.entry_stride : stride;
+            own.scalar = entries == dynamic ? given.last_entry : entries - 1;
+        }
         if constexpr (o.how == access::position) own.scalar = reinterpret_cast<std::uintptr_t>(given.data);
         if constexpr (o.how == access::uniform) {
             lanewise::unsigned_of<bytes_of(o.type)> bits;
@@ -30039,6 +30199,13 @@ constexpr bool lies_in_memory(ir::value v) {
     return code == constant || code == reshape || code == materialize || code == scatter;
 }
 
+/// Whether it is quicker to store all of a computed table than to stage what the indices name.
+constexpr bool is_small_table(ir::value table, ir::value indices) {
+    const index entries = table.type().extents[0], count = indices.type().extents[0];
+    return table.type().has_constant_shape() && entries <= most_stored_entries &&
+           (!ir::is_constant(count) || count >= entries);
+}
+
 /// The `x` that `table` pads with a zero only if it is empty. A lookup reads an empty table so by itself.
 constexpr ir::value without_spare_zero(ir::value table) {
     const ir::operation pad = table.defining_op();
@@ -30068,7 +30235,7 @@ constexpr ir::value without_widening(ir::value indices) {
 }
 
 /// Indices of rank 2 or more are traced as a `take` between two reshapes. A vector of them is a lookup only
-/// if the table is in memory already, since it may need few of a computed table's entries.
+/// if the table is small or in memory already, since it may need few of a computed table's entries.
 constexpr table_lookup lookup_of(ir::operation op, bool takes_rows = false) {
     using enum ir::opcode;
     if (op.code() != take && op.code() != reshape) return {};
@@ -30080,7 +30247,7 @@ constexpr table_lookup lookup_of(ir::operation op, bool takes_rows = false) {
     if (op.code() == reshape) {
         if (store.made_by(indices.id(), reshape) == nullptr) return {};
         indices = indices.defining_op().source(0);
-    } else if (!lies_in_memory(table)) {
+    } else if (!lies_in_memory(table) && !is_small_table(table, indices)) {
         return {};
     }
     ir::type shape = op.result().type();
@@ -30244,6 +30411,42 @@ constexpr void mark_even_lookups(list<instruction>& code, const loop_operand* op
         for (int k = 0; k < 3 && i.sources[k] != none; ++k) even = even && is_even.items[i.sources[k]];
         is_even.items[n] = even;
         if (i.kind == look_up) i.is_even = even;
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/cpu/lower/mark_powers.hpp
+// A `pow` whose exponent is a small constant, such as 3 or -1.5, takes a few products.
+
+namespace kiln::KILN_DETAIL {
+
+/// Twice the float whose bytes these are, if that is whole and small.
+constexpr std::optional<word> halves_in(element e, word bytes) {
+    const word number =
+        e == element::f32 ? encode(std::bit_cast<float>(static_cast<std::uint32_t>(bytes))) : bytes;
+    if (magnitude_of(number) > word_of(most_constant_exponent)) return {};
+    const double twice = 2 * real_of(number);
+    const auto halves = static_cast<word>(twice);
+    if (static_cast<double>(halves) != twice) return {};
+    return halves;
+}
+
+/// The sources in `code` are still instructions.
+constexpr void mark_powers(const program_view& p, const stage& s, list<instruction>& code) {
+    for (instruction& i : code) {
+        if (i.kind != instruction_kind::compute || i.code != ir::opcode::pow) continue;
+        const instruction& exponent = code[i.sources[1]];
+        word bytes = exponent.bits;
+        if (exponent.kind != instruction_kind::constant && !reads_known_entry(p, s, exponent, bytes))
+            continue;
+        const std::optional<word> halves = halves_in(i.type, bytes);
+        if (halves == 0)
+            i = {.kind = instruction_kind::constant,
+                 .type = i.type,
+                 .bits = static_cast<word>(bytes_in_memory(i.type, word_of(1.0)))};
+        else if (halves)
+            i.bits = *halves;
     }
 }
 
@@ -30561,8 +30764,8 @@ constexpr void mark_long_product(instruction& i, const instruction* code) {
 }
 
 /// Gives such a cast the place of its load, a division of i32s by a constant that divisor, an extreme its
-/// bound, and a long product the type that its factors fit. The sources in `code` are still instructions, and
-/// its rows are unrolled.
+/// bound, a long product the type that its factors fit, and a shift whether its lanes share a count. The
+/// sources in `code` are still instructions, and its rows are unrolled.
 constexpr list<instruction> with_marked_sources(list<instruction> code, const loop_operand* operands) {
     using enum ir::opcode;
     for (int n = 0, last_store = none; n < code.count; ++n) {
@@ -30581,6 +30784,8 @@ constexpr list<instruction> with_marked_sources(list<instruction> code, const lo
             mark_bound(i, code.items);
         } else if (i.code == multiply && is_wide_integer(i.type)) {
             mark_long_product(i, code.items);
+        } else if (i.code == shift_left || i.code == shift_right) {
+            i.is_uneven_shift = !is_even(code, i.sources[1]);
         }
     }
     return code;
@@ -31266,7 +31471,9 @@ constexpr int vector_cost(const list<instruction>& code) {
     int cost = 0;
     for (int n = 0; n < code.count; ++n) {
         const instruction& i = code.items[n];
-        if (i.kind == instruction_kind::compute)
+        if (i.code == ir::opcode::pow && i.bits != 0)
+            cost += constant_power_cost;
+        else if (i.kind == instruction_kind::compute)
             cost += i.is_hoisted ? 0 : row_of(i.code).cost;
         else if (i.kind == instruction_kind::look_up)
             cost += i.is_even ? row_lookup_cost : lookup_cost;
@@ -31311,6 +31518,7 @@ public:
         if (s_.kind == stage_kind::map && s_.has_pixels && !s_.is_stencil) try_rolling(code);
         if (s_.is_recurrence && nest_.axes[loop_.column_level()] == none) try_packing(code);
         if (s_.is_recurrence) prologue_ = hoist_prologue(p_, s_, code);
+        mark_powers(p_, s_, code);
         hide_long_choices(code);
         hide_shared_loads(code, operands_.items, loop_.form);
         describe(code);
@@ -35743,6 +35951,37 @@ constexpr ir::value part_of_term(ir::operation op, ir::value x, index term) {
     return x;
 }
 
+/// What `terms` were widened from, if a few of those can be totalled without so many bits. Else null.
+constexpr ir::value before_widening(ir::operation reduction) {
+    const ir::value terms = reduction.source(0);
+    const ir::operation cast = made_by(terms, ir::opcode::cast);
+    if (!cast || !is_integer(terms.element()) || is_float(cast.source(0).element())) return {};
+    const element from = cast.source(0).element();
+    if (reduction.code() == ir::opcode::sum)
+        return bytes_of(from) <= 2 && bytes_of(terms.element()) == 8 ? cast.source(0) : ir::value();
+    const bool is_extreme = reduction.code() == ir::opcode::amax || reduction.code() == ir::opcode::amin;
+    return is_extreme && from == element::boolean ? cast.source(0) : ir::value();
+}
+
+/// The terms are those of `x`, which `code` joins.
+constexpr ir::value joined_terms(ir::operation op, ir::value x, ir::opcode code) {
+    const ir::type to = with_element(op.result().type(), x.element());
+    ir::value total = part_of_term(op, x, 0);
+    for (index term = 1; term < terms_of(x.type(), static_cast<axis_set>(op.attribute(0))); ++term)
+        total = ir::builder(op).make(code, {total, part_of_term(op, x, term)}, to);
+    return total;
+}
+
+/// Integers are added in 32 bits, and the extremes of bools stay bools.
+constexpr ir::value joined_narrow_terms(ir::operation op, ir::value x) {
+    using enum ir::opcode;
+    const ir::builder before(op);
+    const ir::value total =
+        op.code() == sum ? joined_terms(op, before.make(cast, {x}, with_element(x.type(), element::i32)), add)
+                         : joined_terms(op, x, op.code() == amax ? bit_or : bit_and);
+    return before.make(cast, {total}, op.result().type());
+}
+
 /// Returns what takes the place of its result.
 constexpr ir::value write_out_reduction(ir::operation op) {
     using enum ir::opcode;
@@ -35769,12 +36008,11 @@ constexpr ir::value write_out_reduction(ir::operation op) {
         product.erase();
         return total;
     }
-    for (index term = 0; term < terms; ++term) {
-        const ir::value part = part_of_term(op, x, term);
-        total = term == 0 ? part : before.make(step_of(op.code()), {total, part}, to);
-    }
+    const ir::value narrow = before_widening(op);
+    total = narrow ? joined_narrow_terms(op, narrow) : joined_terms(op, x, step_of(op.code()));
     if (zero) total = before.make(add, {total, zero}, to);
     ir::replace(op, {total});
+    if (narrow && !x.first_use()) x.defining_op().erase();
     return total;
 }
 
@@ -37467,8 +37705,10 @@ private:
         const index_map& map = draft_.maps.items[d.map];
         const buffer& b = program_.buffers.items[d.buffer];
         known = map.at[0].offset;
-        if (b.kind == buffer_kind::positions)
-            return map.at[0].is_fixed() && known >= 0 && known < b.type.extents[0] && is_integer(e);
+        if (b.kind == buffer_kind::positions) {
+            known = convert(ir::opcode::cast, known, element::i64, e);
+            return map.at[0].is_fixed() && map.at[0].offset >= 0 && map.at[0].offset < b.type.extents[0];
+        }
         known = map.fill;
         for (int axis = 0; axis < b.type.rank && map.has_fill && b.type.element == e; ++axis) {
             const coordinate& c = map.at[axis];
@@ -38405,6 +38645,30 @@ private:
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/schedule/stack_backwards.hpp
+// A `scan` that runs backwards is written with a `flip` of its steps' results. The loop stores those in their
+// final places instead, which a second attribute of its `loop_stack` asks for.
+
+namespace kiln::KILN_DETAIL {
+
+constexpr bool stacks_backwards(ir::operation stack) { return stack.attribute_count() > 1; }
+
+/// Returns whether the slice is such a flip, and so is gone.
+constexpr bool stack_backwards(ir::operation slice) {
+    const ir::value steps = slice.source(0);
+    const ir::operation stack = made_by(steps, ir::opcode::loop_stack);
+    if (!stack || stacks_backwards(stack) || !steps.has_one_use() || !steps.has_type_of(slice.result()) ||
+        slice.attribute(0) != stack.attribute(0) || slice.attribute(2) != -1 ||
+        slice.attribute(1) != store_of(slice).algebra().add(steps.type().extents[stack.attribute(0)], -1))
+        return false;
+    ir::replace(slice, {ir::builder(stack).make(stack.code(), {stack.source(0), stack.source(1)},
+                                                steps.type(), {stack.attribute(0), 1})});
+    stack.erase();
+    return true;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln::KILN_DETAIL {
 
 class loop_drafter : protected piece_drafter {
@@ -38465,7 +38729,13 @@ private:
         for (const ir::operation user : end.result().users())
             if (user.code() == ir::opcode::loop_stack)
                 store_in(buffer_of(user.result()), user.source(1), first, static_cast<int>(user.attribute(0)),
-                         start.attribute(1));
+                         stacks_backwards(user)
+                             ? store_.algebra().subtract(last_place_in(user), start.attribute(1))
+                             : start.attribute(1));
+    }
+
+    constexpr index last_place_in(ir::operation stack) const {
+        return store_.algebra().add(stack.result().type().extents[stack.attribute(0)], -1);
     }
 
     /// In a stage from `first` on that has the same loop, or else in a new one. With an `axis`, the value is
@@ -38531,6 +38801,7 @@ private:
             loose_map m = element_map(stage, item.type(), lanes, n);
             const int stored = add_demand(item, stage, m);
             m.insert_axis(axis), m.map.at[axis].axis = draft_.stages[stage].header.loop.rank - 1;
+            if (stacks_backwards(op)) composer_.push_affine(m.map.at[axis], -1, last_place_in(op));
             add_store(stage, stored, buffer_of(op.result()), m.map);
         }
     }
@@ -39027,7 +39298,8 @@ private:
             draft_stage tiled = reader.tile_stage(facts.varying & ~undivided_axes(v) & ~whole, haloed);
             if (tiled.header.sweep != none &&
                 draft_.sweeps[tiled.header.sweep].header.loop == draft_.open_loop &&
-                joins(draft_.sweeps[tiled.header.sweep].header, tiled, haloed, facts)) {
+                joins(draft_.sweeps[tiled.header.sweep].header, tiled, haloed, facts,
+                      b.view == none ? facts.varying : long_axes(program_.buffers[b.view].type))) {
                 make_tile(id, tiled);
                 return tiled;
             }
@@ -39061,8 +39333,9 @@ private:
         writer.trend[view.axis] = mix(writer.trend[view.axis], store_.values[view.value].type + 1);
     }
 
-    static constexpr bool joins(sweep& w, const draft_stage& tiled, axis_set haloed,
-                                const value_facts& facts) {
+    /// `shown` are the long axes of the value as its users read it.
+    static constexpr bool joins(sweep& w, const draft_stage& tiled, axis_set haloed, const value_facts& facts,
+                                axis_set shown) {
         axis_set followed = 0;
         for (const int root : tiled.header.follows)
             if (root != none) followed |= only_axis(root);
@@ -39073,7 +39346,7 @@ private:
         for (int axis = 0; axis < w.domain.rank; ++axis)
             if (w.domain.extents[axis] >= 0 && w.domain.extents[axis] <= most_channels)
                 large &= ~only_axis(axis);
-        const bool is_smaller = count_axes(facts.varying) < count_axes(large) && !facts.follows_reduction;
+        const bool is_smaller = count_axes(shown) < count_axes(large) && !facts.follows_reduction;
         if ((w.tileable & followed) == 0 || is_smaller ||
             (large != 0 && (large & followed) == 0 && !facts.follows_reduction))
             return false;
@@ -39607,6 +39880,64 @@ constexpr bool slide_reduction(ir::operation op) {
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/schedule/split_blocks.hpp
+// A reduction over an image's blocks takes each block's rows together first, with whole vectors. Only their
+// totals are then reduced along the short rows.
+
+namespace kiln::KILN_DETAIL {
+
+/// The reduced axes that lie outside many short rows of terms. There are none unless both ways have `least`
+/// terms.
+constexpr axis_set axes_down_blocks(const ir::type& t, axis_set reduced, index least) {
+    const axis_set all = long_axes(t);
+    if (count_axes(all & reduced) < 2) return 0;
+    const int row = last_axis(all & reduced);
+    const axis_set outer = all & (only_axis(row) - 1), down = outer & reduced;
+    if (t.extents[row] < least || t.extents[row] > longest_block_row || (large_axes(t) >> row) > 1 ||
+        has_axis(reduced, last_axis(outer)) || !are_many_rows(t.extents[last_axis(outer)]))
+        return 0;
+    const index height = t.extents[last_axis(down)];
+    return !ir::is_constant(height) || height >= least ? down : 0;
+}
+
+/// Whether so few terms of 16 bits or fewer have a sum that fits an i32.
+constexpr bool has_short_sum(const ir::type& t, axis_set reduced) {
+    for (int axis = 0; axis < t.rank; ++axis)
+        if (has_axis(reduced, axis) && (t.extents[axis] < 1 || t.extents[axis] > longest_block_row))
+            return false;
+    return count_axes(reduced & long_axes(t)) <= 3;
+}
+
+/// Returns the reduction that is left, which is over the rows.
+constexpr ir::operation split_blocks(ir::operation op) {
+    using enum ir::opcode;
+    const ir::value terms = op.source(0);
+    const auto reduced = static_cast<axis_set>(op.attribute(0));
+    // Narrow elements take more to part.
+    const bool is_narrow = bytes_of(terms.element()) < 4 || before_widening(op);
+    const axis_set down = axes_down_blocks(terms.type(), reduced, is_narrow ? 3 : most_channels + 1);
+    // A product may be a matrix's.
+    const ir::operation product = made_by(terms, multiply);
+    if (down == 0 || op.code() == prod || op.code() == prod_significands ||
+        (product && !product.source(0).type().same_shape(product.source(1).type())))
+        return op;
+    const ir::builder before(op);
+    const ir::value narrow =
+        op.code() == sum && has_short_sum(terms.type(), reduced) ? before_widening(op) : ir::value();
+    const ir::value x =
+        narrow ? before.make(cast, {narrow}, with_element(terms.type(), element::i32)) : terms;
+    ir::type t = x.type();
+    for (int axis = 0; axis < t.rank; ++axis)
+        if (has_axis(down, axis)) t.extents[axis] = 1;
+    const ir::value total = before.make(op.code(), {before.make(op.code(), {x}, t, {down})},
+                                        with_element(op.result().type(), t.element), {reduced});
+    ir::replace(op, {narrow ? before.make(cast, {total}, op.result().type()) : total});
+    if (!terms.first_use()) terms.defining_op().erase();
+    return total.defining_op();
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/schedule/split_phases.hpp
 // Upsampling repeats each element, masks some of the copies by their position, and filters the result. Each
 // phase of it, which is every second or third element, is a shorter filter of the original elements. So the
@@ -39938,11 +40269,11 @@ constexpr void select_arithmetic_of(ir::operation op) {
     if (code == ir::opcode::divide) add_reciprocals(op);
     for (int i = 0; code == ir::opcode::ret && i < op.operand_count(); ++i) frame_result(op.source(i));
     if (code == ir::opcode::ret) piece_spreader(op).spread();
-    if (code == ir::opcode::slice) slice_terms(op);
+    if (code == ir::opcode::slice && !stack_backwards(op)) slice_terms(op);
     if (code == ir::opcode::transpose) split_transposed(op);
     if (code == ir::opcode::sum) op = narrowed_sum(op);
     if (ir::is_reduction(code) && !pair_extremes(op) && !slide_reduction(op) && !split_summary(op))
-        split_reduction(op), unroll_reduction(op);
+        split_reduction(op), unroll_reduction(split_blocks(op));
     if (code == ir::opcode::loop_end && start_of_loop(op).attribute(1) == 0) loop_form_chooser(op).choose();
 }
 

@@ -137,6 +137,10 @@ inline constexpr index least_streamed_row_bytes = 768,
 /// along an outer axis.
 inline constexpr index few_rows = 8, short_row = 64;
 
+/// Up to this exponent, products are quicker than a logarithm. They cost about so much in all.
+inline constexpr double most_constant_exponent = 16;
+inline constexpr int constant_power_cost = 12;
+
 /// A pixel's channels share a vector if that leaves at most so many instructions.
 inline constexpr int most_rolled_instructions = 64;
 

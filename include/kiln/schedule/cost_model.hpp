@@ -44,6 +44,8 @@ constexpr bool is_parted(index extent) { return ir::is_constant(extent) && exten
 inline constexpr index most_written_terms = 8;
 /// So is a product or a convolution with up to so many weights, if its rows of results are no longer.
 inline constexpr index most_written_weights = 108;
+/// Blocks whose rows are no longer are reduced down their columns first.
+inline constexpr index longest_block_row = 32;
 /// A constant number of rows, from which it pays to put the lanes across them.
 inline constexpr index least_parted_rows = 32;
 constexpr bool are_many_rows(index extent) { return !ir::is_constant(extent) || extent >= least_parted_rows; }
@@ -88,6 +90,8 @@ struct stencil_axes {
 };
 
 inline constexpr int lookup_cost = 20, row_lookup_cost = 2;
+/// A computed table of no more entries is stored, so that a `take` from it is a lookup.
+inline constexpr index most_stored_entries = 1024;
 
 /// The pieces of a `concat` that one stage may store. In a tile, it then computes all of their axis.
 inline constexpr int most_shared_pieces = 64;

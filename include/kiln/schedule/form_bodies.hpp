@@ -250,8 +250,10 @@ private:
         const index_map& map = draft_.maps.items[d.map];
         const buffer& b = program_.buffers.items[d.buffer];
         known = map.at[0].offset;
-        if (b.kind == buffer_kind::positions)
-            return map.at[0].is_fixed() && known >= 0 && known < b.type.extents[0] && is_integer(e);
+        if (b.kind == buffer_kind::positions) {
+            known = convert(ir::opcode::cast, known, element::i64, e);
+            return map.at[0].is_fixed() && map.at[0].offset >= 0 && map.at[0].offset < b.type.extents[0];
+        }
         known = map.fill;
         for (int axis = 0; axis < b.type.rank && map.has_fill && b.type.element == e; ++axis) {
             const coordinate& c = map.at[axis];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kiln/schedule/form_pieces.hpp"
+#include "kiln/schedule/stack_backwards.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -63,7 +64,13 @@ private:
         for (const ir::operation user : end.result().users())
             if (user.code() == ir::opcode::loop_stack)
                 store_in(buffer_of(user.result()), user.source(1), first, static_cast<int>(user.attribute(0)),
-                         start.attribute(1));
+                         stacks_backwards(user)
+                             ? store_.algebra().subtract(last_place_in(user), start.attribute(1))
+                             : start.attribute(1));
+    }
+
+    constexpr index last_place_in(ir::operation stack) const {
+        return store_.algebra().add(stack.result().type().extents[stack.attribute(0)], -1);
     }
 
     /// In a stage from `first` on that has the same loop, or else in a new one. With an `axis`, the value is
@@ -129,6 +136,7 @@ private:
             loose_map m = element_map(stage, item.type(), lanes, n);
             const int stored = add_demand(item, stage, m);
             m.insert_axis(axis), m.map.at[axis].axis = draft_.stages[stage].header.loop.rank - 1;
+            if (stacks_backwards(op)) composer_.push_affine(m.map.at[axis], -1, last_place_in(op));
             add_store(stage, stored, buffer_of(op.result()), m.map);
         }
     }

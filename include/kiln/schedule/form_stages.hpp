@@ -257,7 +257,8 @@ private:
             draft_stage tiled = reader.tile_stage(facts.varying & ~undivided_axes(v) & ~whole, haloed);
             if (tiled.header.sweep != none &&
                 draft_.sweeps[tiled.header.sweep].header.loop == draft_.open_loop &&
-                joins(draft_.sweeps[tiled.header.sweep].header, tiled, haloed, facts)) {
+                joins(draft_.sweeps[tiled.header.sweep].header, tiled, haloed, facts,
+                      b.view == none ? facts.varying : long_axes(program_.buffers[b.view].type))) {
                 make_tile(id, tiled);
                 return tiled;
             }
@@ -291,8 +292,9 @@ private:
         writer.trend[view.axis] = mix(writer.trend[view.axis], store_.values[view.value].type + 1);
     }
 
-    static constexpr bool joins(sweep& w, const draft_stage& tiled, axis_set haloed,
-                                const value_facts& facts) {
+    /// `shown` are the long axes of the value as its users read it.
+    static constexpr bool joins(sweep& w, const draft_stage& tiled, axis_set haloed, const value_facts& facts,
+                                axis_set shown) {
         axis_set followed = 0;
         for (const int root : tiled.header.follows)
             if (root != none) followed |= only_axis(root);
@@ -303,7 +305,7 @@ private:
         for (int axis = 0; axis < w.domain.rank; ++axis)
             if (w.domain.extents[axis] >= 0 && w.domain.extents[axis] <= most_channels)
                 large &= ~only_axis(axis);
-        const bool is_smaller = count_axes(facts.varying) < count_axes(large) && !facts.follows_reduction;
+        const bool is_smaller = count_axes(shown) < count_axes(large) && !facts.follows_reduction;
         if ((w.tileable & followed) == 0 || is_smaller ||
             (large != 0 && (large & followed) == 0 && !facts.follows_reduction))
             return false;

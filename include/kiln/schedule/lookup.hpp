@@ -37,6 +37,13 @@ constexpr bool lies_in_memory(ir::value v) {
     return code == constant || code == reshape || code == materialize || code == scatter;
 }
 
+/// Whether it is quicker to store all of a computed table than to stage what the indices name.
+constexpr bool is_small_table(ir::value table, ir::value indices) {
+    const index entries = table.type().extents[0], count = indices.type().extents[0];
+    return table.type().has_constant_shape() && entries <= most_stored_entries &&
+           (!ir::is_constant(count) || count >= entries);
+}
+
 /// The `x` that `table` pads with a zero only if it is empty. A lookup reads an empty table so by itself.
 constexpr ir::value without_spare_zero(ir::value table) {
     const ir::operation pad = table.defining_op();
@@ -66,7 +73,7 @@ constexpr ir::value without_widening(ir::value indices) {
 }
 
 /// Indices of rank 2 or more are traced as a `take` between two reshapes. A vector of them is a lookup only
-/// if the table is in memory already, since it may need few of a computed table's entries.
+/// if the table is small or in memory already, since it may need few of a computed table's entries.
 constexpr table_lookup lookup_of(ir::operation op, bool takes_rows = false) {
     using enum ir::opcode;
     if (op.code() != take && op.code() != reshape) return {};
@@ -78,7 +85,7 @@ constexpr table_lookup lookup_of(ir::operation op, bool takes_rows = false) {
     if (op.code() == reshape) {
         if (store.made_by(indices.id(), reshape) == nullptr) return {};
         indices = indices.defining_op().source(0);
-    } else if (!lies_in_memory(table)) {
+    } else if (!lies_in_memory(table) && !is_small_table(table, indices)) {
         return {};
     }
     ir::type shape = op.result().type();

@@ -184,11 +184,13 @@ struct instruction {
     int joined = 0;  // lookups, one for each channel, that follow each other and read whole pixels together
     word bits = 0;   // of a constant; the range of a cast to a wider integer; the bytes of a looked-up pixel;
                      // the order of a whole pixel's channels, or of a shuffle's lanes; a constant divisor;
-                     // -1 or 1 for a product whose factors fit 32 bits, with or without a sign
+                     // -1 or 1 for a product whose factors fit 32 bits, with or without a sign; twice a
+                     // constant exponent
     bool is_bounded = false;            // exp's source is not above 0, or a quotient is moderate
     bool takes_bound = false;           // an extreme's second source is a constant that is no NaN
     bool counts_from_end = false;       // a lookup's negative index does
     bool is_even = false;               // a lookup's index is the same in every lane
+    bool is_uneven_shift = false;       // its count may differ from lane to lane
     bool may_mix_lanes = false;         // a cast of bytes whose lanes are only added up
     bool is_from_block = false;         // a position counts from where its block starts
     bool is_hidden = false;             // from the optimiser: see `hide_long_choices` and `hide_shared_loads`

@@ -8,11 +8,13 @@
 #include "kiln/schedule/pair_extremes.hpp"
 #include "kiln/schedule/slice_terms.hpp"
 #include "kiln/schedule/slide_reductions.hpp"
+#include "kiln/schedule/split_blocks.hpp"
 #include "kiln/schedule/split_phases.hpp"
 #include "kiln/schedule/split_reduction.hpp"
 #include "kiln/schedule/split_short_rows.hpp"
 #include "kiln/schedule/split_summary.hpp"
 #include "kiln/schedule/spread_over_pieces.hpp"
+#include "kiln/schedule/stack_backwards.hpp"
 #include "kiln/schedule/unroll_reduction.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -115,11 +117,11 @@ constexpr void select_arithmetic_of(ir::operation op) {
     if (code == ir::opcode::divide) add_reciprocals(op);
     for (int i = 0; code == ir::opcode::ret && i < op.operand_count(); ++i) frame_result(op.source(i));
     if (code == ir::opcode::ret) piece_spreader(op).spread();
-    if (code == ir::opcode::slice) slice_terms(op);
+    if (code == ir::opcode::slice && !stack_backwards(op)) slice_terms(op);
     if (code == ir::opcode::transpose) split_transposed(op);
     if (code == ir::opcode::sum) op = narrowed_sum(op);
     if (ir::is_reduction(code) && !pair_extremes(op) && !slide_reduction(op) && !split_summary(op))
-        split_reduction(op), unroll_reduction(op);
+        split_reduction(op), unroll_reduction(split_blocks(op));
     if (code == ir::opcode::loop_end && start_of_loop(op).attribute(1) == 0) loop_form_chooser(op).choose();
 }
 

@@ -39,6 +39,37 @@ constexpr ir::value part_of_term(ir::operation op, ir::value x, index term) {
     return x;
 }
 
+/// What `terms` were widened from, if a few of those can be totalled without so many bits. Else null.
+constexpr ir::value before_widening(ir::operation reduction) {
+    const ir::value terms = reduction.source(0);
+    const ir::operation cast = made_by(terms, ir::opcode::cast);
+    if (!cast || !is_integer(terms.element()) || is_float(cast.source(0).element())) return {};
+    const element from = cast.source(0).element();
+    if (reduction.code() == ir::opcode::sum)
+        return bytes_of(from) <= 2 && bytes_of(terms.element()) == 8 ? cast.source(0) : ir::value();
+    const bool is_extreme = reduction.code() == ir::opcode::amax || reduction.code() == ir::opcode::amin;
+    return is_extreme && from == element::boolean ? cast.source(0) : ir::value();
+}
+
+/// The terms are those of `x`, which `code` joins.
+constexpr ir::value joined_terms(ir::operation op, ir::value x, ir::opcode code) {
+    const ir::type to = with_element(op.result().type(), x.element());
+    ir::value total = part_of_term(op, x, 0);
+    for (index term = 1; term < terms_of(x.type(), static_cast<axis_set>(op.attribute(0))); ++term)
+        total = ir::builder(op).make(code, {total, part_of_term(op, x, term)}, to);
+    return total;
+}
+
+/// Integers are added in 32 bits, and the extremes of bools stay bools.
+constexpr ir::value joined_narrow_terms(ir::operation op, ir::value x) {
+    using enum ir::opcode;
+    const ir::builder before(op);
+    const ir::value total =
+        op.code() == sum ? joined_terms(op, before.make(cast, {x}, with_element(x.type(), element::i32)), add)
+                         : joined_terms(op, x, op.code() == amax ? bit_or : bit_and);
+    return before.make(cast, {total}, op.result().type());
+}
+
 /// Returns what takes the place of its result.
 constexpr ir::value write_out_reduction(ir::operation op) {
     using enum ir::opcode;
@@ -65,12 +96,11 @@ constexpr ir::value write_out_reduction(ir::operation op) {
         product.erase();
         return total;
     }
-    for (index term = 0; term < terms; ++term) {
-        const ir::value part = part_of_term(op, x, term);
-        total = term == 0 ? part : before.make(step_of(op.code()), {total, part}, to);
-    }
+    const ir::value narrow = before_widening(op);
+    total = narrow ? joined_narrow_terms(op, narrow) : joined_terms(op, x, step_of(op.code()));
     if (zero) total = before.make(add, {total, zero}, to);
     ir::replace(op, {total});
+    if (narrow && !x.first_use()) x.defining_op().erase();
     return total;
 }
 

@@ -3,6 +3,7 @@
 
 #include "kiln/simd/enter.hpp"
 #include "kiln/simd/math/bits.hpp"
+#include "kiln/simd/math/constant_power.hpp"
 #include "kiln/simd/math/erf.hpp"
 #include "kiln/simd/math/hyperbolic.hpp"
 #include "kiln/simd/math/pow.hpp"

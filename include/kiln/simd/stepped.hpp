@@ -39,6 +39,11 @@ KILN_INLINE V read_every(const std::byte* p) {
             read<V>(p), read<V>(p + used_bytes<V> - lane_bytes<V>));
     } else if constexpr (Step == 2 && alternates_in_halves<V>) {
         return alternate_lanes<0, 1>(read<V>(p), read<V>(p + used_bytes<V> - lane_bytes<V>));
+    } else if constexpr (Step == 4 && shuffles_whole<V> && V::lanes >= 4) {
+        const std::byte* const rest = p + 2 * used_bytes<V> - 3 * lane_bytes<V>;
+        const V first = weave<V>::template pick<0>(read<V>(p), read<V>(p + used_bytes<V>));
+        const V second = weave<V>::template pick<1>(read<V>(rest), read<V>(rest + used_bytes<V>));
+        return shuffle<V, every_second<V::lanes, register_lanes<V>>>(first, second);
     } else {
         using half = with_lanes<V, V::lanes / 2>;
         return join(

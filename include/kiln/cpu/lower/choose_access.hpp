@@ -58,7 +58,7 @@ public:
 
     constexpr list<loop_operand> choose() {
         list<loop_operand> operands;
-        bool shares_loads = false, gathers = false;
+        bool joins_rows = false, gathers = false;
         for (int k = 0; k < s_.loads + s_.stores; ++k) {
             const stage_operand& o = p_.operand(s_, k);
             const access how = access_of(k);
@@ -79,17 +79,18 @@ public:
                  .repeats = repeats_of(k),
                  .has_dense_rows =
                      how == access::rows && step == 1 && stride_along(k, column_) == bytes_of(type)});
+            if (how == access::table) describe_table(o.buffer, operands.back());
             check_positions(k);
             if (how == access::dense) check_columns(k);
             nest_.pins_columns =
                 nest_.pins_columns || how == access::scalar || how == access::rows || step == 0;
-            shares_loads = shares_loads || (lacks_rows && is_worth_sharing(how));
+            joins_rows = joins_rows || (lacks_rows && is_worth_sharing(how)) || has_parted_rows(o);
             gathers = gathers || o.scattered != 0;
         }
         if (nest_.spaces_operands) doubt(conformity::perhaps);
         // A map that gathers is copied in blocks, whose rows may be better along another axis.
-        shares_loads = shares_loads && !(gathers && form_ == loop_form::map);
-        nest_.pins_rows = s_.is_stencil || (shares_loads && s_.instructions <= most_shared_instructions);
+        joins_rows = joins_rows && !(gathers && form_ == loop_form::map);
+        nest_.pins_rows = s_.is_stencil || (joins_rows && s_.instructions <= most_shared_instructions);
         nest_.pins_columns = nest_.pins_columns || nest_.pins_rows;
         for (loop_operand& o : operands) o.is_same_for_all_rows = o.is_same_for_all_rows && nest_.pins_rows;
         return operands;
@@ -123,6 +124,12 @@ private:
         return slope != dynamic && distance_from_zero(slope) > most_channels;
     }
 
+    constexpr void describe_table(int id, loop_operand& table) const {
+        if (const index entries = p_.buffers[id].type.extents[0]; ir::is_constant(entries))
+            table.entries = entries;
+        table.entry_stride = known_.stride(id, 0);
+    }
+
     constexpr void doubt(conformity how) {
         if (how > nest_.conforms) nest_.conforms = how;
     }
@@ -131,6 +138,16 @@ private:
         return ir::is_constant(columns_) && columns_ <= most_spaced_columns &&
                ir::is_constant(s_.loop.extents[row_]) && s_.loop.extents[row_] <= most_spaced_columns &&
                !may_change_columns();
+    }
+
+    /// Whether a map's small matrices have another long axis between their rows, as an image's blocks do.
+    /// Such rows never merge, so a step takes several.
+    constexpr bool has_parted_rows(const stage_operand& o) const {
+        const int rank = p_.buffers[o.buffer].type.rank;
+        if (form_ != loop_form::map || row_ == none || rank < 3 || o.at[rank - 1].axis != column_)
+            return false;
+        const int before = o.at[rank - 2].axis;
+        return before != none && before != row_ && has_axis(axes_covered(o), row_) && is_small_matrix();
     }
 
     constexpr bool is_worth_sharing(access how) const {

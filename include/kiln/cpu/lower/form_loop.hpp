@@ -10,6 +10,7 @@
 #include "kiln/cpu/lower/join_lookups.hpp"
 #include "kiln/cpu/lower/known_entries.hpp"
 #include "kiln/cpu/lower/mark_even_lookups.hpp"
+#include "kiln/cpu/lower/mark_powers.hpp"
 #include "kiln/cpu/lower/mark_sources.hpp"
 #include "kiln/cpu/lower/narrow_totals.hpp"
 #include "kiln/cpu/lower/narrow_wide_integers.hpp"
@@ -25,7 +26,9 @@ constexpr int vector_cost(const list<instruction>& code) {
     int cost = 0;
     for (int n = 0; n < code.count; ++n) {
         const instruction& i = code.items[n];
-        if (i.kind == instruction_kind::compute)
+        if (i.code == ir::opcode::pow && i.bits != 0)
+            cost += constant_power_cost;
+        else if (i.kind == instruction_kind::compute)
             cost += i.is_hoisted ? 0 : row_of(i.code).cost;
         else if (i.kind == instruction_kind::look_up)
             cost += i.is_even ? row_lookup_cost : lookup_cost;
@@ -70,6 +73,7 @@ public:
         if (s_.kind == stage_kind::map && s_.has_pixels && !s_.is_stencil) try_rolling(code);
         if (s_.is_recurrence && nest_.axes[loop_.column_level()] == none) try_packing(code);
         if (s_.is_recurrence) prologue_ = hoist_prologue(p_, s_, code);
+        mark_powers(p_, s_, code);
         hide_long_choices(code);
         hide_shared_loads(code, operands_.items, loop_.form);
         describe(code);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kiln/cpu/lower/narrow_wide_integers.hpp"
+#include "kiln/schedule/lookup.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -46,8 +47,8 @@ constexpr void mark_long_product(instruction& i, const instruction* code) {
 }
 
 /// Gives such a cast the place of its load, a division of i32s by a constant that divisor, an extreme its
-/// bound, and a long product the type that its factors fit. The sources in `code` are still instructions, and
-/// its rows are unrolled.
+/// bound, a long product the type that its factors fit, and a shift whether its lanes share a count. The
+/// sources in `code` are still instructions, and its rows are unrolled.
 constexpr list<instruction> with_marked_sources(list<instruction> code, const loop_operand* operands) {
     using enum ir::opcode;
     for (int n = 0, last_store = none; n < code.count; ++n) {
@@ -66,6 +67,8 @@ constexpr list<instruction> with_marked_sources(list<instruction> code, const lo
             mark_bound(i, code.items);
         } else if (i.code == multiply && is_wide_integer(i.type)) {
             mark_long_product(i, code.items);
+        } else if (i.code == shift_left || i.code == shift_right) {
+            i.is_uneven_shift = !is_even(code, i.sources[1]);
         }
     }
     return code;

@@ -31,7 +31,8 @@ struct loop_operand {
                    // position that they share
     bool may_be_adjacent = false;  // though it is spaced
     int repeats = 1;  // the columns that each element fills, if a block gives it `repeating_stride`
-    bool has_dense_rows = false;  // a table whose rows are read
+    bool has_dense_rows = false;                      // a table whose rows are read
+    index entries = dynamic, entry_stride = dynamic;  // of a table, as far as the types give them
 
     constexpr bool operator==(const loop_operand&) const = default;
     constexpr index bytes() const { return index{channels} * bytes_of(type); }

@@ -248,8 +248,11 @@ private:
         constexpr const loop_operand& o = Lowered::lists.operand(l, I);
         const block_operand& given = b.operands[I];
         operand_place own{given.data, 0, 0, 0, 0};
-        if constexpr (o.how == access::table || o.how == access::rows)
-            own.entry = given.entry_stride, own.scalar = given.last_entry;
+        if constexpr (o.how == access::table || o.how == access::rows) {
+            constexpr index entries = o.entries, stride = o.entry_stride;
+            own.entry = stride == dynamic ? given.entry_stride : stride;
+            own.scalar = entries == dynamic ? given.last_entry : entries - 1;
+        }
         if constexpr (o.how == access::position) own.scalar = reinterpret_cast<std::uintptr_t>(given.data);
         if constexpr (o.how == access::uniform) {
             lanewise::unsigned_of<bytes_of(o.type)> bits;

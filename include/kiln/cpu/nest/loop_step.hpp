@@ -172,6 +172,11 @@ private:
 
         if constexpr (i.code == ir::opcode::exp && i.is_bounded)
             r.own::of[target] = lanewise::on_registers<lanewise::exp_of_non_positive>(r.first::of[x]);
+        else if constexpr (i.code == ir::opcode::pow && i.bits != 0)
+            r.own::of[target] = lanewise::on_registers<lanewise::constant_power<i.bits>>(r.own::of[x]);
+        else if constexpr (i.is_uneven_shift)
+            r.own::of[target] =
+                lanewise::shifted_by_lanes<(i.code == ir::opcode::shift_left)>(r.own::of[x], r.own::of[y]);
         else if constexpr (i.takes_bound)
             r.own::of[target] = lanewise::bounded_by<(i.code == ir::opcode::maximum), (i.bits == 0)>(
                 r.own::of[x], r.own::of[y]);

@@ -16,6 +16,8 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
     template <int LaneBytes>
     static constexpr bool has_masked_moves = true;
     template <int LaneBytes>
+    static constexpr bool shifts_lanes_apart = true;
+    template <int LaneBytes>
 #if defined(__AVX512VBMI__)
     static constexpr bool permutes_whole = true;
 #else

@@ -57,6 +57,8 @@ struct portable_leaves {
     template <int LaneBytes>
     static constexpr bool permutes_whole = false;  // any constant shuffle of a whole register is cheap
     template <int LaneBytes>
+    static constexpr bool shifts_lanes_apart = true;  // each by a count of its own
+    template <int LaneBytes>
     static constexpr bool counts_bits = false;  // `count_bits`
 
     KILN_LOWERED_LEAVES(KILN_INLINE)

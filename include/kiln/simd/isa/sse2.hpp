@@ -12,6 +12,8 @@ template <>
 struct leaves<simd::sse2> : portable_leaves {
     static constexpr bool has_byte_shuffle = false;
     static constexpr bool has_all_conversions = false;
+    template <int LaneBytes>
+    static constexpr bool shifts_lanes_apart = LaneBytes >= 4;
 
     KILN_X86_LEAVES(KILN_INLINE, KILN_SSE_1, KILN_SSE_2)
 
