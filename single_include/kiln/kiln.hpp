@@ -5480,8 +5480,8 @@ struct stencil_axes {
 };
 
 inline constexpr int lookup_cost = 20, row_lookup_cost = 2;
-/// A computed table of no more entries is stored, so that a `take` from it is a lookup.
-inline constexpr index most_stored_entries = 1024;
+/// A constant number of indices up to this does not repay storing a longer table that is computed.
+inline constexpr index most_staged_indices = 256;
 
 /// The pieces of a `concat` that one stage may store. In a tile, it then computes all of their axis.
 inline constexpr int most_shared_pieces = 64;
@@ -30172,6 +30172,10 @@ struct table_lookup {
     ir::value table, indices;  // both null if the operation is no lookup
     bool counts_from_end = false;
     bool has_rows = false;  // that are too long to be pixels
+    index column = none;    // if given, the one that is read of a matrix
+
+    /// Whether the result's last axis is the table's.
+    constexpr bool keeps_columns() const { return table.rank() == 2 && column == none; }
 };
 
 /// The `i` of `where(i < 0, i + n, i)`, or null.
@@ -30197,13 +30201,6 @@ constexpr bool lies_in_memory(ir::value v) {
     if (v.is_argument()) return true;
     const ir::opcode code = v.defining_op().code();
     return code == constant || code == reshape || code == materialize || code == scatter;
-}
-
-/// Whether it is quicker to store all of a computed table than to stage what the indices name.
-constexpr bool is_small_table(ir::value table, ir::value indices) {
-    const index entries = table.type().extents[0], count = indices.type().extents[0];
-    return table.type().has_constant_shape() && entries <= most_stored_entries &&
-           (!ir::is_constant(count) || count >= entries);
 }
 
 /// The `x` that `table` pads with a zero only if it is empty. A lookup reads an empty table so by itself.
@@ -30234,8 +30231,24 @@ constexpr ir::value without_widening(ir::value indices) {
     return is_integer(from) && keeps_order ? wide.source(0) : indices;
 }
 
-/// Indices of rank 2 or more are traced as a `take` between two reshapes. A vector of them is a lookup only
-/// if the table is small or in memory already, since it may need few of a computed table's entries.
+/// A few indices need few of a computed table's entries. Many are quicker to look up in all of it, stored,
+/// than to stage, unless each names a long row.
+constexpr bool repays_storing(ir::value table, ir::value indices) {
+    const index entries = table.type().extents[0], count = indices.type().extents[0];
+    return !has_long_rows(table) && (!ir::is_constant(count) || count > most_staged_indices ||
+                                     (ir::is_constant(entries) && count >= entries));
+}
+
+/// A column of a matrix that is in memory is read where it lies.
+constexpr table_lookup with_column_in_place(table_lookup found) {
+    const ir::operation column = made_by(found.table, ir::opcode::select);
+    if (column && found.table.rank() == 1 && column.attribute(0) == 1 &&
+        ir::is_constant(column.attribute(1)) && lies_in_memory(column.source(0)))
+        found.table = column.source(0), found.column = column.attribute(1);
+    return found;
+}
+
+/// Indices of rank 2 or more are traced as a `take` between two reshapes.
 constexpr table_lookup lookup_of(ir::operation op, bool takes_rows = false) {
     using enum ir::opcode;
     if (op.code() != take && op.code() != reshape) return {};
@@ -30247,7 +30260,7 @@ constexpr table_lookup lookup_of(ir::operation op, bool takes_rows = false) {
     if (op.code() == reshape) {
         if (store.made_by(indices.id(), reshape) == nullptr) return {};
         indices = indices.defining_op().source(0);
-    } else if (!lies_in_memory(table) && !is_small_table(table, indices)) {
+    } else if (!lies_in_memory(table) && (takes_by_formula(taken) || !repays_storing(table, indices))) {
         return {};
     }
     ir::type shape = op.result().type();
@@ -30259,7 +30272,8 @@ constexpr table_lookup lookup_of(ir::operation op, bool takes_rows = false) {
     if (table.rank() == 2) shape = without_axis(shape, shape.rank - 1);
     if (!shape.same_shape(indices.type())) return {};
     const ir::value counted = counted_from_end(indices, table.type().extents[0]);
-    return {table, without_widening(counted ? counted : indices), static_cast<bool>(counted), has_rows};
+    return with_column_in_place(
+        {table, without_widening(counted ? counted : indices), static_cast<bool>(counted), has_rows});
 }
 
 /// Whether the instruction is known to give one number in every lane.
@@ -35755,7 +35769,7 @@ private:
         } else if (const table_lookup found = lookup_of(op); found.table) {
             instructions_ += copies;
             suits_ = suits_ && !changes_[found.table.id()] &&
-                     (found.table.rank() == 1 || map[v.rank() - 1] == none);
+                     (!found.keeps_columns() || map[v.rank() - 1] == none);
             reach(found.indices, map);
         } else if (ir::is_reduction(code)) {
             visit_reduction(op, map);
@@ -36743,7 +36757,7 @@ private:
     }
 
     constexpr bool can_run(const table_lookup& found) const {
-        return found.table && (found.table.rank() == 1 || found.has_rows || unrolls_pixels_);
+        return found.table && (!found.keeps_columns() || found.has_rows || unrolls_pixels_);
     }
 
     /// Whether the flattened indices are never read, since lookups take them as they were.
@@ -36770,7 +36784,7 @@ private:
             own.cost = row_lookup_cost, own.bordered = indices.bordered, own.is_plain = false;
             return own.looks_up = own.picks_rows = own.is_irregular = true;
         }
-        own.picks_channel = found.table.rank() == 2;
+        own.picks_channel = found.keeps_columns();
         // A pixel's channels share their index.
         own.cost = lookup_cost + (own.picks_channel ? 0 : indices.cost);
         own.bordered = indices.bordered, own.is_irregular = indices.is_irregular, own.is_plain = false;
@@ -37744,14 +37758,17 @@ private:
 
     constexpr int add_lookup(const demand& d, instruction next) {
         load table{{.buffer = d.buffer, .is_uniform = true, .is_table = true}};
-        if (program_.buffers[d.buffer].type.rank == 2)
+        const table_lookup found = lookup_of(ir::value(&store_, d.value).defining_op(), true);
+        if (found.keeps_columns())
             table.operand.at[1] = draft_.maps[d.map].at[store_.type_of(d.value).rank - 1];
+        else if (found.column != none)
+            table.operand.at[1].offset = found.column;
         const index channel = table.operand.at[1].offset;
         const int pixel_bytes = bytes_in_word(program_.buffers[d.buffer], table.operand.at[1]);
         if (pixel_bytes > 0) table.operand.at[1] = {};
         next.kind = instruction_kind::look_up;
         next.sources[1] = without_even_terms(code_, instruction_of_.items[d.sources[0]]);
-        next.counts_from_end = lookup_of(ir::value(&store_, d.value).defining_op(), true).counts_from_end;
+        next.counts_from_end = found.counts_from_end;
         next.sources[0] = instruction_of_.items[d.sources[0]];
         next.source_type = code_.items[next.sources[0]].type;
         next.operand = 0;
@@ -38009,7 +38026,7 @@ protected:
         } else if (facts_.items[v.id()].looks_up) {
             const table_lookup found = lookup_of(op, true);
             loose_map m{draft_.maps.items[d.map], d.loose};
-            if (found.table.rank() == 2) m.remove_axis(v.rank() - 1);
+            if (found.keeps_columns()) m.remove_axis(v.rank() - 1);
             const int indices = add_demand(found.indices, d.stage, m);
             draft_.demands.items[id].sources[0] = indices,
             draft_.demands.items[id].buffer = buffer_of(found.table);
@@ -39886,18 +39903,19 @@ constexpr bool slide_reduction(ir::operation op) {
 
 namespace kiln::KILN_DETAIL {
 
-/// The reduced axes that lie outside many short rows of terms. There are none unless both ways have `least`
-/// terms.
+/// The reduced axes that lie outside short rows of terms, with a kept axis between. There are none unless
+/// both ways have `least` terms, and there are many rows.
 constexpr axis_set axes_down_blocks(const ir::type& t, axis_set reduced, index least) {
     const axis_set all = long_axes(t);
     if (count_axes(all & reduced) < 2) return 0;
     const int row = last_axis(all & reduced);
     const axis_set outer = all & (only_axis(row) - 1), down = outer & reduced;
     if (t.extents[row] < least || t.extents[row] > longest_block_row || (large_axes(t) >> row) > 1 ||
-        has_axis(reduced, last_axis(outer)) || !are_many_rows(t.extents[last_axis(outer)]))
+        has_axis(reduced, last_axis(outer)))
         return 0;
     const index height = t.extents[last_axis(down)];
-    return !ir::is_constant(height) || height >= least ? down : 0;
+    return are_many_rows(height) || (height >= least && are_many_rows(t.extents[last_axis(outer)])) ? down
+                                                                                                    : 0;
 }
 
 /// Whether so few terms of 16 bits or fewer have a sum that fits an i32.

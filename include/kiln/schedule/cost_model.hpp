@@ -90,8 +90,8 @@ struct stencil_axes {
 };
 
 inline constexpr int lookup_cost = 20, row_lookup_cost = 2;
-/// A computed table of no more entries is stored, so that a `take` from it is a lookup.
-inline constexpr index most_stored_entries = 1024;
+/// A constant number of indices up to this does not repay storing a longer table that is computed.
+inline constexpr index most_staged_indices = 256;
 
 /// The pieces of a `concat` that one stage may store. In a tile, it then computes all of their axis.
 inline constexpr int most_shared_pieces = 64;

@@ -166,7 +166,7 @@ private:
     }
 
     constexpr bool can_run(const table_lookup& found) const {
-        return found.table && (found.table.rank() == 1 || found.has_rows || unrolls_pixels_);
+        return found.table && (!found.keeps_columns() || found.has_rows || unrolls_pixels_);
     }
 
     /// Whether the flattened indices are never read, since lookups take them as they were.
@@ -193,7 +193,7 @@ private:
             own.cost = row_lookup_cost, own.bordered = indices.bordered, own.is_plain = false;
             return own.looks_up = own.picks_rows = own.is_irregular = true;
         }
-        own.picks_channel = found.table.rank() == 2;
+        own.picks_channel = found.keeps_columns();
         // A pixel's channels share their index.
         own.cost = lookup_cost + (own.picks_channel ? 0 : indices.cost);
         own.bordered = indices.bordered, own.is_irregular = indices.is_irregular, own.is_plain = false;

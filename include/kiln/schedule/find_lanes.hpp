@@ -135,7 +135,7 @@ private:
         } else if (const table_lookup found = lookup_of(op); found.table) {
             instructions_ += copies;
             suits_ = suits_ && !changes_[found.table.id()] &&
-                     (found.table.rank() == 1 || map[v.rank() - 1] == none);
+                     (!found.keeps_columns() || map[v.rank() - 1] == none);
             reach(found.indices, map);
         } else if (ir::is_reduction(code)) {
             visit_reduction(op, map);

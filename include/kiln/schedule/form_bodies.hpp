@@ -289,14 +289,17 @@ private:
 
     constexpr int add_lookup(const demand& d, instruction next) {
         load table{{.buffer = d.buffer, .is_uniform = true, .is_table = true}};
-        if (program_.buffers[d.buffer].type.rank == 2)
+        const table_lookup found = lookup_of(ir::value(&store_, d.value).defining_op(), true);
+        if (found.keeps_columns())
             table.operand.at[1] = draft_.maps[d.map].at[store_.type_of(d.value).rank - 1];
+        else if (found.column != none)
+            table.operand.at[1].offset = found.column;
         const index channel = table.operand.at[1].offset;
         const int pixel_bytes = bytes_in_word(program_.buffers[d.buffer], table.operand.at[1]);
         if (pixel_bytes > 0) table.operand.at[1] = {};
         next.kind = instruction_kind::look_up;
         next.sources[1] = without_even_terms(code_, instruction_of_.items[d.sources[0]]);
-        next.counts_from_end = lookup_of(ir::value(&store_, d.value).defining_op(), true).counts_from_end;
+        next.counts_from_end = found.counts_from_end;
         next.sources[0] = instruction_of_.items[d.sources[0]];
         next.source_type = code_.items[next.sources[0]].type;
         next.operand = 0;

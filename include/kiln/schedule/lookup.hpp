@@ -10,6 +10,10 @@ struct table_lookup {
     ir::value table, indices;  // both null if the operation is no lookup
     bool counts_from_end = false;
     bool has_rows = false;  // that are too long to be pixels
+    index column = none;    // if given, the one that is read of a matrix
+
+    /// Whether the result's last axis is the table's.
+    constexpr bool keeps_columns() const { return table.rank() == 2 && column == none; }
 };
 
 /// The `i` of `where(i < 0, i + n, i)`, or null.
@@ -35,13 +39,6 @@ constexpr bool lies_in_memory(ir::value v) {
     if (v.is_argument()) return true;
     const ir::opcode code = v.defining_op().code();
     return code == constant || code == reshape || code == materialize || code == scatter;
-}
-
-/// Whether it is quicker to store all of a computed table than to stage what the indices name.
-constexpr bool is_small_table(ir::value table, ir::value indices) {
-    const index entries = table.type().extents[0], count = indices.type().extents[0];
-    return table.type().has_constant_shape() && entries <= most_stored_entries &&
-           (!ir::is_constant(count) || count >= entries);
 }
 
 /// The `x` that `table` pads with a zero only if it is empty. A lookup reads an empty table so by itself.
@@ -72,8 +69,24 @@ constexpr ir::value without_widening(ir::value indices) {
     return is_integer(from) && keeps_order ? wide.source(0) : indices;
 }
 
-/// Indices of rank 2 or more are traced as a `take` between two reshapes. A vector of them is a lookup only
-/// if the table is small or in memory already, since it may need few of a computed table's entries.
+/// A few indices need few of a computed table's entries. Many are quicker to look up in all of it, stored,
+/// than to stage, unless each names a long row.
+constexpr bool repays_storing(ir::value table, ir::value indices) {
+    const index entries = table.type().extents[0], count = indices.type().extents[0];
+    return !has_long_rows(table) && (!ir::is_constant(count) || count > most_staged_indices ||
+                                     (ir::is_constant(entries) && count >= entries));
+}
+
+/// A column of a matrix that is in memory is read where it lies.
+constexpr table_lookup with_column_in_place(table_lookup found) {
+    const ir::operation column = made_by(found.table, ir::opcode::select);
+    if (column && found.table.rank() == 1 && column.attribute(0) == 1 &&
+        ir::is_constant(column.attribute(1)) && lies_in_memory(column.source(0)))
+        found.table = column.source(0), found.column = column.attribute(1);
+    return found;
+}
+
+/// Indices of rank 2 or more are traced as a `take` between two reshapes.
 constexpr table_lookup lookup_of(ir::operation op, bool takes_rows = false) {
     using enum ir::opcode;
     if (op.code() != take && op.code() != reshape) return {};
@@ -85,7 +98,7 @@ constexpr table_lookup lookup_of(ir::operation op, bool takes_rows = false) {
     if (op.code() == reshape) {
         if (store.made_by(indices.id(), reshape) == nullptr) return {};
         indices = indices.defining_op().source(0);
-    } else if (!lies_in_memory(table) && !is_small_table(table, indices)) {
+    } else if (!lies_in_memory(table) && (takes_by_formula(taken) || !repays_storing(table, indices))) {
         return {};
     }
     ir::type shape = op.result().type();
@@ -97,7 +110,8 @@ constexpr table_lookup lookup_of(ir::operation op, bool takes_rows = false) {
     if (table.rank() == 2) shape = without_axis(shape, shape.rank - 1);
     if (!shape.same_shape(indices.type())) return {};
     const ir::value counted = counted_from_end(indices, table.type().extents[0]);
-    return {table, without_widening(counted ? counted : indices), static_cast<bool>(counted), has_rows};
+    return with_column_in_place(
+        {table, without_widening(counted ? counted : indices), static_cast<bool>(counted), has_rows});
 }
 
 /// Whether the instruction is known to give one number in every lane.

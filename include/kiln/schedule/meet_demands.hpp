@@ -23,7 +23,7 @@ protected:
         } else if (facts_.items[v.id()].looks_up) {
             const table_lookup found = lookup_of(op, true);
             loose_map m{draft_.maps.items[d.map], d.loose};
-            if (found.table.rank() == 2) m.remove_axis(v.rank() - 1);
+            if (found.keeps_columns()) m.remove_axis(v.rank() - 1);
             const int indices = add_demand(found.indices, d.stage, m);
             draft_.demands.items[id].sources[0] = indices,
             draft_.demands.items[id].buffer = buffer_of(found.table);

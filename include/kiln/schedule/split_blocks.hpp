@@ -7,18 +7,19 @@
 
 namespace kiln::KILN_DETAIL {
 
-/// The reduced axes that lie outside many short rows of terms. There are none unless both ways have `least`
-/// terms.
+/// The reduced axes that lie outside short rows of terms, with a kept axis between. There are none unless
+/// both ways have `least` terms, and there are many rows.
 constexpr axis_set axes_down_blocks(const ir::type& t, axis_set reduced, index least) {
     const axis_set all = long_axes(t);
     if (count_axes(all & reduced) < 2) return 0;
     const int row = last_axis(all & reduced);
     const axis_set outer = all & (only_axis(row) - 1), down = outer & reduced;
     if (t.extents[row] < least || t.extents[row] > longest_block_row || (large_axes(t) >> row) > 1 ||
-        has_axis(reduced, last_axis(outer)) || !are_many_rows(t.extents[last_axis(outer)]))
+        has_axis(reduced, last_axis(outer)))
         return 0;
     const index height = t.extents[last_axis(down)];
-    return !ir::is_constant(height) || height >= least ? down : 0;
+    return are_many_rows(height) || (height >= least && are_many_rows(t.extents[last_axis(outer)])) ? down
+                                                                                                    : 0;
 }
 
 /// Whether so few terms of 16 bits or fewer have a sum that fits an i32.
