@@ -5434,6 +5434,9 @@ constexpr bool is_parted(index extent) { return ir::is_constant(extent) && exten
 inline constexpr index most_written_terms = 8;
 /// So is a product or a convolution with up to so many weights, if its rows of results are no longer.
 inline constexpr index most_written_weights = 108;
+/// So is a filter with weights for each channel, up to so many taps. Where the lanes run along the channels,
+/// each weight takes a register.
+inline constexpr index most_plane_taps = 25, most_pixel_taps = 9;
 /// Blocks whose rows are no longer are reduced down their columns first.
 inline constexpr index longest_block_row = 32;
 /// A constant number of rows, from which it pays to put the lanes across them.
@@ -23619,6 +23622,14 @@ private:
         return rows <= most_spaced_rows && rows * extents[levels - 1] <= most_spaced_elements;
     }
 
+    /// Whether a map has one element in each of a few rows, as at an image's edge. Any stride then conforms.
+    [[gnu::always_inline]] bool is_short_column() const {
+        if constexpr (l.form != loop_form::map || s.is_stencil || n.peels()) return false;
+        index rows = 1;
+        for_each_below<levels - 1>(0, [&](int level) KILN_FOLDED { rows *= extents[level]; });
+        return extents[levels - 1] == 1 && rows < least_short_rows;
+    }
+
     /// Whether a copy too would take the spaced operands' elements one by one.
     [[gnu::always_inline]] bool are_spaced_far() const {
         bool are_far = true;
@@ -23669,7 +23680,8 @@ private:
                                          ? 1
                                          : made.operand(l, To).step);
             index& step = strides[l.column_level()][To];
-            expect(step == bytes * channels && (n.channel_axis == none || channel_stride == bytes));
+            expect((step == bytes * channels && (n.channel_axis == none || channel_stride == bytes)) ||
+                   is_short_column());
             step = bytes;
         }
     }
@@ -36070,6 +36082,22 @@ constexpr bool has_few_weights(ir::operation sum) {
            (terms <= most_written_terms && results > most_channels && reduced == only_axis(first));
 }
 
+/// Whether the sum filters each channel of an image with a few weights of its own. Written out it is a
+/// stencil, whose rows share their loads.
+constexpr bool filters_channels(ir::operation sum) {
+    const ir::operation product = made_by(sum.source(0), ir::opcode::multiply);
+    if (sum.code() != ir::opcode::sum || !product || !is_of_patches(product.source(0))) return false;
+    const ir::type t = product.result().type(), weights = product.source(1).type();
+    const auto reduced = static_cast<axis_set>(sum.attribute(0));
+    const axis_set kept = long_axes(t) & ~reduced, weighted = long_axes(weights) << (t.rank - weights.rank);
+    if (product.source(0).rank() != t.rank || kept == 0 || (kept & ~long_axes(product.source(0).type())) != 0)
+        return false;
+    for (int axis = 0; axis < t.rank; ++axis)
+        if (has_axis(reduced, axis) && (t.extents[axis] < 1 || t.extents[axis] > most_plane_taps))
+            return false;
+    return terms_of(t, reduced) <= (has_axis(weighted, last_axis(kept)) ? most_pixel_taps : most_plane_taps);
+}
+
 constexpr bool has_few_terms(const ir::type& t, axis_set reduced) {
     for (int axis = 0; axis < t.rank; ++axis)
         if (has_axis(reduced, axis) && (t.extents[axis] < 1 || t.extents[axis] > most_channels)) return false;
@@ -36097,7 +36125,7 @@ constexpr void unroll_reduction(ir::operation op) {
     const ir::type from = x.type();
     const auto reduced = static_cast<axis_set>(op.attribute(0));
     if (has_few_weights(op)) return split_elementwise(write_out_reduction(op));
-    const bool is_whole = has_few_terms(from, reduced);
+    const bool is_whole = has_few_terms(from, reduced) || filters_channels(op);
     const int row = is_whole ? none : short_row_of_terms(from, reduced);
     if (!is_whole && (row == none || op.code() == prod_significands || op.code() == prod)) return;
     // Windows that a vector weights slide over a tile only if one stage reads them.

@@ -44,6 +44,9 @@ constexpr bool is_parted(index extent) { return ir::is_constant(extent) && exten
 inline constexpr index most_written_terms = 8;
 /// So is a product or a convolution with up to so many weights, if its rows of results are no longer.
 inline constexpr index most_written_weights = 108;
+/// So is a filter with weights for each channel, up to so many taps. Where the lanes run along the channels,
+/// each weight takes a register.
+inline constexpr index most_plane_taps = 25, most_pixel_taps = 9;
 /// Blocks whose rows are no longer are reduced down their columns first.
 inline constexpr index longest_block_row = 32;
 /// A constant number of rows, from which it pays to put the lanes across them.

@@ -43,6 +43,22 @@ constexpr bool has_few_weights(ir::operation sum) {
            (terms <= most_written_terms && results > most_channels && reduced == only_axis(first));
 }
 
+/// Whether the sum filters each channel of an image with a few weights of its own. Written out it is a
+/// stencil, whose rows share their loads.
+constexpr bool filters_channels(ir::operation sum) {
+    const ir::operation product = made_by(sum.source(0), ir::opcode::multiply);
+    if (sum.code() != ir::opcode::sum || !product || !is_of_patches(product.source(0))) return false;
+    const ir::type t = product.result().type(), weights = product.source(1).type();
+    const auto reduced = static_cast<axis_set>(sum.attribute(0));
+    const axis_set kept = long_axes(t) & ~reduced, weighted = long_axes(weights) << (t.rank - weights.rank);
+    if (product.source(0).rank() != t.rank || kept == 0 || (kept & ~long_axes(product.source(0).type())) != 0)
+        return false;
+    for (int axis = 0; axis < t.rank; ++axis)
+        if (has_axis(reduced, axis) && (t.extents[axis] < 1 || t.extents[axis] > most_plane_taps))
+            return false;
+    return terms_of(t, reduced) <= (has_axis(weighted, last_axis(kept)) ? most_pixel_taps : most_plane_taps);
+}
+
 constexpr bool has_few_terms(const ir::type& t, axis_set reduced) {
     for (int axis = 0; axis < t.rank; ++axis)
         if (has_axis(reduced, axis) && (t.extents[axis] < 1 || t.extents[axis] > most_channels)) return false;
@@ -70,7 +86,7 @@ constexpr void unroll_reduction(ir::operation op) {
     const ir::type from = x.type();
     const auto reduced = static_cast<axis_set>(op.attribute(0));
     if (has_few_weights(op)) return split_elementwise(write_out_reduction(op));
-    const bool is_whole = has_few_terms(from, reduced);
+    const bool is_whole = has_few_terms(from, reduced) || filters_channels(op);
     const int row = is_whole ? none : short_row_of_terms(from, reduced);
     if (!is_whole && (row == none || op.code() == prod_significands || op.code() == prod)) return;
     // Windows that a vector weights slide over a tile only if one stage reads them.

@@ -137,6 +137,14 @@ private:
         return rows <= most_spaced_rows && rows * extents[levels - 1] <= most_spaced_elements;
     }
 
+    /// Whether a map has one element in each of a few rows, as at an image's edge. Any stride then conforms.
+    [[gnu::always_inline]] bool is_short_column() const {
+        if constexpr (l.form != loop_form::map || s.is_stencil || n.peels()) return false;
+        index rows = 1;
+        for_each_below<levels - 1>(0, [&](int level) KILN_FOLDED { rows *= extents[level]; });
+        return extents[levels - 1] == 1 && rows < least_short_rows;
+    }
+
     /// Whether a copy too would take the spaced operands' elements one by one.
     [[gnu::always_inline]] bool are_spaced_far() const {
         bool are_far = true;
@@ -187,7 +195,8 @@ private:
                                          ? 1
                                          : made.operand(l, To).step);
             index& step = strides[l.column_level()][To];
-            expect(step == bytes * channels && (n.channel_axis == none || channel_stride == bytes));
+            expect((step == bytes * channels && (n.channel_axis == none || channel_stride == bytes)) ||
+                   is_short_column());
             step = bytes;
         }
     }
