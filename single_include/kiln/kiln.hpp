@@ -14611,11 +14611,11 @@ public:
             times_ = times, first_repeated_ = before.position;
     }
 
-    /// Whether they only repeat each pixel a few times, which needs no table of offsets.
-    bool repeat_briefly() const {
+    /// Whether they only repeat each pixel, in a way that needs no table of offsets.
+    bool repeat_plainly() const {
         constexpr index half_register = 8;
-        return can_interleave() || (times_ > 0 && f_.code.copies.permute != nullptr &&
-                                    times_ * channels_ * bytes_ <= half_register);
+        return spreads_in_registers() || (times_ > 0 && f_.code.copies.permute != nullptr &&
+                                          times_ * channels_ * bytes_ <= half_register);
     }
 
     void copy(const scattered_rows& rows) const {
@@ -14632,7 +14632,12 @@ public:
     }
 
 private:
-    bool can_interleave() const { return times_ > 0 && times_ <= most_channels && channels_ == 1; }
+    /// A copy interleaves a few repeats of an element, and fills long runs.
+    bool spreads_in_registers() const {
+        constexpr index least_filled_bytes = 32;
+        return times_ > 0 && channels_ == 1 &&
+               (times_ <= most_channels || times_ * bytes_ >= least_filled_bytes);
+    }
 
     void fill(const scattered_rows& rows, index columns) const {
         for (index c = 0; c < channels_; ++c)
@@ -14659,35 +14664,22 @@ private:
         const bool is_permuted =
             may_permute(rows) && f_.code.copies.permute({rows.to + head * pixel, rows.to_row, from,
                                                          rows.count, pixel, stride_, whole, times_});
-        if (!is_permuted && !can_interleave()) return false;
-        if (is_permuted && whole * times_ == count_) return true;
-        for (index y = 0; y < rows.count; ++y) {
+        if (!is_permuted && !spreads_in_registers() && rows.count >= few_rows) return false;
+        const index done = head + whole * times_, step = rows.to_column;
+        for (index y = 0; y < rows.count && !(is_permuted && whole * times_ == count_); ++y) {
             std::byte* const to = rows.to + y * rows.to_row;
-            if (!is_permuted) {
-                interleave(to, rows.to_column, rows.from[y] + offset, skipped);
-                continue;
-            }
-            for (index x = 0; x < head; ++x) __builtin_memcpy(to + x * pixel, rows.from[y] + offset, pixel);
-            for (index x = head + whole * times_; x < count_; ++x)
-                __builtin_memcpy(to + x * pixel, from[y] + whole * stride_, pixel);
+            spread(to, step, rows.from[y] + offset, 1, head);
+            if (!is_permuted) spread(to + head * step, step, from[y], whole, times_);
+            spread(to + done * step, step, from[y] + whole * stride_, 1, count_ - done);
         }
         return true;
     }
 
-    /// A row interleaved with itself.
-    void interleave(std::byte* to, index to_column, const std::byte* row, index skipped) const {
-        alignas(line_bytes) std::byte dense[1024];
-        alignas(line_bytes) std::byte repeated[most_channels * sizeof(dense)];
-        const index sources = parts_of(skipped + count_, times_);
-        for (index x = 0, batch = index{sizeof(dense)} / bytes_; x < sources; x += batch) {
-            const index n = lesser_of(batch, sources - x);
-            f_.copy(bytes_, {dense, 0, bytes_, row + x * stride_, 0, stride_, 1, n});
-            f_.copy(bytes_, {repeated, bytes_, times_ * bytes_, dense, 0, bytes_, times_, n});
-            const index from = greater_of(x * times_, skipped);
-            f_.copy(bytes_,
-                    {to + (from - skipped) * to_column, 0, to_column, repeated + (from - x * times_) * bytes_,
-                     0, bytes_, 1, lesser_of((x + n) * times_, skipped + count_) - from});
-        }
+    /// Writes each of so many `pixels` of a row so many `times`.
+    void spread(std::byte* to, index to_column, const std::byte* from, index pixels, index times) const {
+        for (index c = 0; c < channels_ && pixels * times > 0; ++c)
+            f_.copy(bytes_, {to + c * bytes_, times * to_column, to_column, from + c * bytes_, stride_, 0,
+                             pixels, times});
     }
 
     /// A few columns at a time, so that their offsets stay in registers.
@@ -14839,7 +14831,7 @@ inline bool needs_offsets(const loop_order& loops, int k) {
     const index first = loops.whole.start[loops.column];
     return !scattered_columns(loops.f, *o.operand, o.buffer_axis[loops.column],
                               {first, first + loops.extent(loops.column)}, 0, loops.channels(k))
-                .repeat_briefly();
+                .repeat_plainly();
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -36334,6 +36326,7 @@ namespace kiln::KILN_DETAIL {
 struct value_facts {
     axis_set varying = 0;   // along the other axes, all elements are equal
     axis_set bordered = 0;  // computing it applies a border along these
+    axis_set gathered = 0;  // and a `repeat` or a `take` along these
     int cost = 1;           // of computing it from stored values
     bool is_stored = false;
     bool is_whole = false;  // and never a tile at a time
@@ -36401,7 +36394,7 @@ protected:
         v.is_stencil = v.is_stencil || v.bordered != 0;
         v.is_stored = v.is_plain = true;
         v.has_fill = v.is_irregular = false;
-        v.bordered = 0;
+        v.bordered = v.gathered = 0;
         v.cost = 1;
     }
 
@@ -36719,7 +36712,7 @@ private:
     }
 
     constexpr void visit_pointwise(const operation_record& r, value_facts& own) {
-        own.cost = row_of(r.code).cost, own.bordered = 0, own.is_plain = false;
+        own.cost = row_of(r.code).cost, own.bordered = own.gathered = 0, own.is_plain = false;
         const int rank = store_.type_of(r.first_result).rank;
         axis_set varying[3] = {};
         for (int i = 0; i < r.operands; ++i) {
@@ -36727,7 +36720,7 @@ private:
                       missing = rank - store_.type_of(source).rank;
             const value_facts& theirs = facts_.items[source];
             own.varying |= varying[i] = theirs.varying << missing;
-            own.bordered |= theirs.bordered << missing;
+            own.bordered |= theirs.bordered << missing, own.gathered |= theirs.gathered << missing;
             own.follows_reduction = own.follows_reduction || theirs.follows_reduction;
             own.is_irregular = own.is_irregular || theirs.is_irregular;
             own.gathers_columns = own.gathers_columns || (theirs.gathers_columns && !theirs.is_stored);
@@ -36916,6 +36909,9 @@ private:
             op.code() == take && op.attribute(0) + 1 == op.result().rank() && op.result().rank() > 1;
         own.bordered = moves_axes && source.bordered != 0 ? own.varying : source.bordered;
         if (is_tap) own.bordered |= only_axis(static_cast<int>(op.attribute(0)));
+        own.gathered = moves_axes ? 0 : source.gathered;
+        if (op.code() == repeat || op.code() == take)
+            own.gathered |= only_axis(static_cast<int>(op.attribute(0)));
         own.is_plain = source.is_plain && op.code() != expand_dims;
         own.has_fill = fills || source.has_fill;
         own.fill = fills ? op.attribute(3) : source.fill;
@@ -36980,8 +36976,11 @@ private:
 
     /// Decides now whether a stencil's computed operand is stored, so that what follows is costed from there.
     constexpr void foresee_stencil(ir::value v, int axis) {
+        if (v.has_one_use()) return;
+        // Each tap would be staged by itself.
+        if (has_axis(facts_[v.id()].gathered, axis)) return store(facts_[v.id()]);
         const ir::operation op = v.defining_op();
-        if (!may_be_stored_for_cost(op, facts_[v.id()]) || v.has_one_use()) return;
+        if (!may_be_stored_for_cost(op, facts_[v.id()])) return;
         usage use;
         int& further = axis == stencil_axes(v.type()).row ? use.further_rows : use.copies;
         // More copies than this change no decision.
@@ -39985,9 +39984,9 @@ constexpr ir::operation split_blocks(ir::operation op) {
 }  // namespace kiln::KILN_DETAIL
 
 // ==== kiln/schedule/split_phases.hpp
-// Upsampling repeats each element, masks some of the copies by their position, and filters the result. Each
-// phase of it, which is every second or third element, is a shorter filter of the original elements. So the
-// phases are computed apart, without their masked taps, and then interleaved.
+// Upsampling repeats each element, may mask some of the copies by their position, and filters the result.
+// Each phase of it, which is every second or third element, is a shorter filter of the original elements. So
+// the phases are computed apart, without their masked taps, and then interleaved.
 
 namespace kiln::KILN_DETAIL {
 
@@ -40060,21 +40059,34 @@ private:
         return v.rank() > 0;
     }
 
-    /// Of the other borders, a phase's is not one that the IR has.
-    constexpr bool can_split_shift(ir::operation op) const {
+    constexpr bool is_along_phases(ir::operation shift) const {
+        return shift.result().rank() - shift.attribute(0) == back_;
+    }
+
+    /// Of the other borders, a phase's is not one that the IR has, unless all phases are equal.
+    constexpr bool can_split_shift(ir::operation op, bool are_equal) const {
         const auto mode = static_cast<ir::border_mode>(op.attribute(2));
-        if (op.result().rank() - op.attribute(0) != back_ || !ir::is_constant(op.attribute(1))) return false;
+        if (!ir::is_constant(op.attribute(1))) return false;
         if (mode == ir::border_mode::reflect) return phases_ == 2 && distance_from_zero(op.attribute(1)) <= 2;
-        return (mode == ir::border_mode::wrap || mode == ir::border_mode::constant) &&
+        return (mode == ir::border_mode::wrap || mode == ir::border_mode::constant ||
+                (are_equal && mode != ir::border_mode::valid)) &&
                distance_from_zero(op.attribute(1)) <= column_reach;
+    }
+
+    /// Rows that are only repeated are quick to copy, so those need no phases.
+    constexpr kind kind_of_shift(ir::operation op) const {
+        const ir::value source = op.source(0);
+        const bool are_equal = kinds_[source.id()] == kind::repeated;
+        if (extent_of(source) != extent_ ||
+            (are_equal && stencil_axes(source.type()).column != source.rank() - back_))
+            return kind::other;
+        if (!is_along_phases(op)) return kinds_[source.id()];
+        return can_split_shift(op, are_equal) ? kind::filtered : kind::other;
     }
 
     constexpr kind kind_of(ir::operation op) const {
         if (op.result_count() != 1 || extent_of(op.result()) != extent_) return kind::other;
-        if (op.code() == ir::opcode::shift && extent_of(op.source(0)) != extent_) return kind::other;
-        if (op.code() == ir::opcode::shift)
-            return kinds_[op.source(0).id()] >= kind::masked && can_split_shift(op) ? kind::filtered
-                                                                                    : kind::other;
+        if (op.code() == ir::opcode::shift) return kind_of_shift(op);
         kind own = kind::repeated;
         for (int i = 0; i < op.operand_count(); ++i) {
             const ir::value v = op.source(i);
@@ -40120,10 +40132,14 @@ private:
     constexpr ir::value phase_of(ir::value v, int p) {
         if (v == repeat_.result()) return repeat_.source(0);
         if (extent_of(v) == 1) return v;
+        if (kinds_[v.id()] == kind::repeated) p = 0;
         if (const ir::value known = made_[v.id() * phases_ + p]) return known;
         const ir::operation op = v.defining_op();
-        return made_[v.id() * phases_ + p] =
-                   op.code() == ir::opcode::shift ? shifted_phase(op, p) : computed_phase(op, p);
+        ir::value& made = made_[v.id() * phases_ + p];
+        if (ir::is_pointwise(op.code())) return made = computed_phase(op, p);
+        if (is_along_phases(op)) return made = shifted_phase(op, p);
+        const ir::value source = spread(phase_of(op.source(0), p), phase_type(op.source(0)));
+        return made = make_like(ir::builder(last_), op, {source}, phase_type(v));
     }
 
     constexpr ir::value computed_phase(ir::operation op, int p) {

@@ -100,7 +100,7 @@ private:
     }
 
     constexpr void visit_pointwise(const operation_record& r, value_facts& own) {
-        own.cost = row_of(r.code).cost, own.bordered = 0, own.is_plain = false;
+        own.cost = row_of(r.code).cost, own.bordered = own.gathered = 0, own.is_plain = false;
         const int rank = store_.type_of(r.first_result).rank;
         axis_set varying[3] = {};
         for (int i = 0; i < r.operands; ++i) {
@@ -108,7 +108,7 @@ private:
                       missing = rank - store_.type_of(source).rank;
             const value_facts& theirs = facts_.items[source];
             own.varying |= varying[i] = theirs.varying << missing;
-            own.bordered |= theirs.bordered << missing;
+            own.bordered |= theirs.bordered << missing, own.gathered |= theirs.gathered << missing;
             own.follows_reduction = own.follows_reduction || theirs.follows_reduction;
             own.is_irregular = own.is_irregular || theirs.is_irregular;
             own.gathers_columns = own.gathers_columns || (theirs.gathers_columns && !theirs.is_stored);
@@ -297,6 +297,9 @@ private:
             op.code() == take && op.attribute(0) + 1 == op.result().rank() && op.result().rank() > 1;
         own.bordered = moves_axes && source.bordered != 0 ? own.varying : source.bordered;
         if (is_tap) own.bordered |= only_axis(static_cast<int>(op.attribute(0)));
+        own.gathered = moves_axes ? 0 : source.gathered;
+        if (op.code() == repeat || op.code() == take)
+            own.gathered |= only_axis(static_cast<int>(op.attribute(0)));
         own.is_plain = source.is_plain && op.code() != expand_dims;
         own.has_fill = fills || source.has_fill;
         own.fill = fills ? op.attribute(3) : source.fill;
@@ -361,8 +364,11 @@ private:
 
     /// Decides now whether a stencil's computed operand is stored, so that what follows is costed from there.
     constexpr void foresee_stencil(ir::value v, int axis) {
+        if (v.has_one_use()) return;
+        // Each tap would be staged by itself.
+        if (has_axis(facts_[v.id()].gathered, axis)) return store(facts_[v.id()]);
         const ir::operation op = v.defining_op();
-        if (!may_be_stored_for_cost(op, facts_[v.id()]) || v.has_one_use()) return;
+        if (!may_be_stored_for_cost(op, facts_[v.id()])) return;
         usage use;
         int& further = axis == stencil_axes(v.type()).row ? use.further_rows : use.copies;
         // More copies than this change no decision.

@@ -18,7 +18,7 @@ protected:
         v.is_stencil = v.is_stencil || v.bordered != 0;
         v.is_stored = v.is_plain = true;
         v.has_fill = v.is_irregular = false;
-        v.bordered = 0;
+        v.bordered = v.gathered = 0;
         v.cost = 1;
     }
 

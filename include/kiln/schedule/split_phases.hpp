@@ -1,11 +1,12 @@
-// Upsampling repeats each element, masks some of the copies by their position, and filters the result. Each
-// phase of it, which is every second or third element, is a shorter filter of the original elements. So the
-// phases are computed apart, without their masked taps, and then interleaved.
+// Upsampling repeats each element, may mask some of the copies by their position, and filters the result.
+// Each phase of it, which is every second or third element, is a shorter filter of the original elements. So
+// the phases are computed apart, without their masked taps, and then interleaved.
 #pragma once
 
 #include "kiln/passes/drop_dead.hpp"
 #include "kiln/passes/fold_constants.hpp"
 #include "kiln/schedule/cost_model.hpp"
+#include "kiln/schedule/pair_extremes.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -78,21 +79,34 @@ private:
         return v.rank() > 0;
     }
 
-    /// Of the other borders, a phase's is not one that the IR has.
-    constexpr bool can_split_shift(ir::operation op) const {
+    constexpr bool is_along_phases(ir::operation shift) const {
+        return shift.result().rank() - shift.attribute(0) == back_;
+    }
+
+    /// Of the other borders, a phase's is not one that the IR has, unless all phases are equal.
+    constexpr bool can_split_shift(ir::operation op, bool are_equal) const {
         const auto mode = static_cast<ir::border_mode>(op.attribute(2));
-        if (op.result().rank() - op.attribute(0) != back_ || !ir::is_constant(op.attribute(1))) return false;
+        if (!ir::is_constant(op.attribute(1))) return false;
         if (mode == ir::border_mode::reflect) return phases_ == 2 && distance_from_zero(op.attribute(1)) <= 2;
-        return (mode == ir::border_mode::wrap || mode == ir::border_mode::constant) &&
+        return (mode == ir::border_mode::wrap || mode == ir::border_mode::constant ||
+                (are_equal && mode != ir::border_mode::valid)) &&
                distance_from_zero(op.attribute(1)) <= column_reach;
+    }
+
+    /// Rows that are only repeated are quick to copy, so those need no phases.
+    constexpr kind kind_of_shift(ir::operation op) const {
+        const ir::value source = op.source(0);
+        const bool are_equal = kinds_[source.id()] == kind::repeated;
+        if (extent_of(source) != extent_ ||
+            (are_equal && stencil_axes(source.type()).column != source.rank() - back_))
+            return kind::other;
+        if (!is_along_phases(op)) return kinds_[source.id()];
+        return can_split_shift(op, are_equal) ? kind::filtered : kind::other;
     }
 
     constexpr kind kind_of(ir::operation op) const {
         if (op.result_count() != 1 || extent_of(op.result()) != extent_) return kind::other;
-        if (op.code() == ir::opcode::shift && extent_of(op.source(0)) != extent_) return kind::other;
-        if (op.code() == ir::opcode::shift)
-            return kinds_[op.source(0).id()] >= kind::masked && can_split_shift(op) ? kind::filtered
-                                                                                    : kind::other;
+        if (op.code() == ir::opcode::shift) return kind_of_shift(op);
         kind own = kind::repeated;
         for (int i = 0; i < op.operand_count(); ++i) {
             const ir::value v = op.source(i);
@@ -138,10 +152,14 @@ private:
     constexpr ir::value phase_of(ir::value v, int p) {
         if (v == repeat_.result()) return repeat_.source(0);
         if (extent_of(v) == 1) return v;
+        if (kinds_[v.id()] == kind::repeated) p = 0;
         if (const ir::value known = made_[v.id() * phases_ + p]) return known;
         const ir::operation op = v.defining_op();
-        return made_[v.id() * phases_ + p] =
-                   op.code() == ir::opcode::shift ? shifted_phase(op, p) : computed_phase(op, p);
+        ir::value& made = made_[v.id() * phases_ + p];
+        if (ir::is_pointwise(op.code())) return made = computed_phase(op, p);
+        if (is_along_phases(op)) return made = shifted_phase(op, p);
+        const ir::value source = spread(phase_of(op.source(0), p), phase_type(op.source(0)));
+        return made = make_like(ir::builder(last_), op, {source}, phase_type(v));
     }
 
     constexpr ir::value computed_phase(ir::operation op, int p) {

@@ -76,7 +76,7 @@ inline bool needs_offsets(const loop_order& loops, int k) {
     const index first = loops.whole.start[loops.column];
     return !scattered_columns(loops.f, *o.operand, o.buffer_axis[loops.column],
                               {first, first + loops.extent(loops.column)}, 0, loops.channels(k))
-                .repeat_briefly();
+                .repeat_plainly();
 }
 
 }  // namespace kiln::KILN_DETAIL

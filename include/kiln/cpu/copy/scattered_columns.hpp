@@ -50,11 +50,11 @@ public:
             times_ = times, first_repeated_ = before.position;
     }
 
-    /// Whether they only repeat each pixel a few times, which needs no table of offsets.
-    bool repeat_briefly() const {
+    /// Whether they only repeat each pixel, in a way that needs no table of offsets.
+    bool repeat_plainly() const {
         constexpr index half_register = 8;
-        return can_interleave() || (times_ > 0 && f_.code.copies.permute != nullptr &&
-                                    times_ * channels_ * bytes_ <= half_register);
+        return spreads_in_registers() || (times_ > 0 && f_.code.copies.permute != nullptr &&
+                                          times_ * channels_ * bytes_ <= half_register);
     }
 
     void copy(const scattered_rows& rows) const {
@@ -71,7 +71,12 @@ public:
     }
 
 private:
-    bool can_interleave() const { return times_ > 0 && times_ <= most_channels && channels_ == 1; }
+    /// A copy interleaves a few repeats of an element, and fills long runs.
+    bool spreads_in_registers() const {
+        constexpr index least_filled_bytes = 32;
+        return times_ > 0 && channels_ == 1 &&
+               (times_ <= most_channels || times_ * bytes_ >= least_filled_bytes);
+    }
 
     void fill(const scattered_rows& rows, index columns) const {
         for (index c = 0; c < channels_; ++c)
@@ -98,35 +103,22 @@ private:
         const bool is_permuted =
             may_permute(rows) && f_.code.copies.permute({rows.to + head * pixel, rows.to_row, from,
                                                          rows.count, pixel, stride_, whole, times_});
-        if (!is_permuted && !can_interleave()) return false;
-        if (is_permuted && whole * times_ == count_) return true;
-        for (index y = 0; y < rows.count; ++y) {
+        if (!is_permuted && !spreads_in_registers() && rows.count >= few_rows) return false;
+        const index done = head + whole * times_, step = rows.to_column;
+        for (index y = 0; y < rows.count && !(is_permuted && whole * times_ == count_); ++y) {
             std::byte* const to = rows.to + y * rows.to_row;
-            if (!is_permuted) {
-                interleave(to, rows.to_column, rows.from[y] + offset, skipped);
-                continue;
-            }
-            for (index x = 0; x < head; ++x) __builtin_memcpy(to + x * pixel, rows.from[y] + offset, pixel);
-            for (index x = head + whole * times_; x < count_; ++x)
-                __builtin_memcpy(to + x * pixel, from[y] + whole * stride_, pixel);
+            spread(to, step, rows.from[y] + offset, 1, head);
+            if (!is_permuted) spread(to + head * step, step, from[y], whole, times_);
+            spread(to + done * step, step, from[y] + whole * stride_, 1, count_ - done);
         }
         return true;
     }
 
-    /// A row interleaved with itself.
-    void interleave(std::byte* to, index to_column, const std::byte* row, index skipped) const {
-        alignas(line_bytes) std::byte dense[1024];
-        alignas(line_bytes) std::byte repeated[most_channels * sizeof(dense)];
-        const index sources = parts_of(skipped + count_, times_);
-        for (index x = 0, batch = index{sizeof(dense)} / bytes_; x < sources; x += batch) {
-            const index n = lesser_of(batch, sources - x);
-            f_.copy(bytes_, {dense, 0, bytes_, row + x * stride_, 0, stride_, 1, n});
-            f_.copy(bytes_, {repeated, bytes_, times_ * bytes_, dense, 0, bytes_, times_, n});
-            const index from = greater_of(x * times_, skipped);
-            f_.copy(bytes_,
-                    {to + (from - skipped) * to_column, 0, to_column, repeated + (from - x * times_) * bytes_,
-                     0, bytes_, 1, lesser_of((x + n) * times_, skipped + count_) - from});
-        }
+    /// Writes each of so many `pixels` of a row so many `times`.
+    void spread(std::byte* to, index to_column, const std::byte* from, index pixels, index times) const {
+        for (index c = 0; c < channels_ && pixels * times > 0; ++c)
+            f_.copy(bytes_, {to + c * bytes_, times * to_column, to_column, from + c * bytes_, stride_, 0,
+                             pixels, times});
     }
 
     /// A few columns at a time, so that their offsets stay in registers.
