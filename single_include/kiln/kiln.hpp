@@ -5404,6 +5404,7 @@ struct usage {
     bool is_uniform = false;     // the same throughout a stage
     bool is_scattered = false;   // its columns are read through `take` or `repeat`
     bool skips_rows = false;     // its rows are, so much of it may never be needed
+    bool is_gathered = false;    // It is itself computed through `take` or `repeat`.
     bool nests_borders = false;  // read through a border on an axis that it has one on itself
 };
 
@@ -5414,6 +5415,7 @@ constexpr bool is_worth_storing(const usage& use, int cost) {
     if (use.is_uniform) return cost > 5 * round_trip;  // The C++ compiler hoists the rest.
     if (use.is_broadcast && cost >= round_trip) return true;
     if (use.is_scattered && use.copies > 1 && cost > 3) return true;
+    if (use.skips_rows && use.copies > 1 && use.is_gathered) return true;
     if (use.skips_rows && use.copies <= 2) return cost > 6 * round_trip;
     // So long a body would be unrolled over too few rows to share much.
     if (use.further_rows > 0 && (use.further_rows + 1) * cost > 140) return true;
@@ -5491,6 +5493,8 @@ inline constexpr int most_shared_pieces = 64;
 inline constexpr index longest_untiled_concat = 4096;
 /// So many operations after a `concat` of so few pieces are compiled once for each piece.
 inline constexpr int most_spread_operations = 6, most_spread_pieces = 4;
+/// A reduction takes so many pieces one by one.
+inline constexpr int most_reduced_pieces = 8;
 /// A `reshape` moves to the arguments through a chain of so many elementwise operations.
 inline constexpr int most_reshaped_operations = 6;
 
@@ -5674,6 +5678,9 @@ inline constexpr index most_pattern_bytes = 4 * 1024;
 inline constexpr index most_staging_bytes = 20 * 1024;
 /// Rows and planes that are read again soon are taken so many elements at a time, to stay in the cache.
 inline constexpr index most_strip_elements = 32 * 1024;
+/// Gathered rows of more columns than a pixel, and no more than this, are read from a list of their places.
+/// The stack has room for so many lists.
+inline constexpr index most_listed_columns = 512, most_listed_loads = 4;
 /// A gathered row of so many columns is read where it lies, as a block of its own.
 inline constexpr index least_lone_columns = 1024;
 /// So many pixels in a row repay parting all their channels at once, as a block of their own.
@@ -5754,6 +5761,7 @@ struct loop_operand {
     bool may_be_adjacent = false;  // though it is spaced
     int repeats = 1;  // the columns that each element fills, if a block gives it `repeating_stride`
     bool has_dense_rows = false;                      // a table whose rows are read
+    bool is_listed = false;                           // The block lists where each of its rows lies.
     index entries = dynamic, entry_stride = dynamic;  // of a table, as far as the types give them
 
     constexpr bool operator==(const loop_operand&) const = default;
@@ -5810,6 +5818,7 @@ struct loop {
     bool is_running = false;      // a scan of integers whose lanes run along its terms
     bool has_one_row = false;     // a reduction to one result
     bool has_short_rows = false;  // each of which is usually one wide step
+    bool lists_rows = false;      // of some load
     bool repeats = false;         // its step, until no lane goes on
     bool rounds = false;          // its totals depend on the order of the terms
     bool sums_in_parts = false;   // along a long row, each of `rounded_terms` steps
@@ -5868,6 +5877,8 @@ struct nest {
     int if_few = none;
     // It reads strided operands as they lie, and serves only calls in which a copy would gain nothing.
     bool spaces_operands = false;
+    // It reads gathered rows where they lie, and serves only calls in which those are short.
+    bool lists_rows = false;
     // It serves only calls in which these operands, which are positions or numbers, are within the limit.
     std::uint64_t limited = 0;
     index limit = endless;
@@ -5969,7 +5980,8 @@ constexpr void write_nest(text& out, const nest& n, const loop& l) {
     if (const int column = n.axes[l.column_level()]; column != none) out << " along axis " << column;
     if (n.channel_axis != none) out << " and " << n.channel_axis;
     if (l.wide.rows > 1) out << ", " << l.wide.rows << " rows at once";
-    if (n.peels() && n.conforms != conformity::never) out << ", peeled";
+    if (n.peels() && n.conforms != conformity::never)
+        out << (n.lists_rows ? ", with listed rows" : ", peeled");
     if (n.is_optional || n.conforms == conformity::always) return;
     out << (n.conforms == conformity::never ? ", with copies" : ", with copies of odd operands");
 }
@@ -8770,6 +8782,7 @@ public:
                  .has_dense_rows =
                      how == access::rows && step == 1 && stride_along(k, column_) == bytes_of(type)});
             if (how == access::table) describe_table(o.buffer, operands.back());
+            operands.back().is_listed = nest_.lists_rows && o.scattered != 0;
             check_positions(k);
             if (how == access::dense) check_columns(k);
             nest_.pins_columns =
@@ -8777,7 +8790,7 @@ public:
             joins_rows = joins_rows || (lacks_rows && is_worth_sharing(how)) || has_parted_rows(o);
             gathers = gathers || o.scattered != 0;
         }
-        if (nest_.spaces_operands) doubt(conformity::perhaps);
+        if (nest_.spaces_operands || nest_.lists_rows) doubt(conformity::perhaps);
         // A map that gathers is copied in blocks, whose rows may be better along another axis.
         joins_rows = joins_rows && !(gathers && form_ == loop_form::map);
         nest_.pins_rows = s_.is_stencil || (joins_rows && s_.instructions <= most_shared_instructions);
@@ -8803,7 +8816,36 @@ public:
         return has_strided;
     }
 
+    /// Whether a few of a map's loads gather rows, and nothing else is uneven. A `repeat` alone has runs.
+    constexpr bool may_list_rows() const {
+        if (form_ != loop_form::map || s_.is_stencil || s_.has_pixels || s_.is_copy || row_ == none ||
+            (ir::is_constant(columns_) && (columns_ <= most_channels || columns_ > most_listed_columns)) ||
+            s_.instructions > most_twice_compiled_instructions)
+            return false;
+        int listed = 0;
+        bool are_irregular = false;
+        for (int k = 0; k < s_.loads; ++k) {
+            const stage_operand& o = p_.operand(s_, k);
+            if (!is_uneven(p_, o)) continue;
+            if (o.scattered != only_axis(row_) || o.is_table || ++listed > most_listed_loads) return false;
+            for (const coordinate& c : o.at) {
+                if (c.axis == row_ ? may_leave_buffer(c.chain) : !is_affine(p_, c)) return false;
+                are_irregular =
+                    are_irregular || (c.axis == row_ && p_.steps[c.chain].kind != step_kind::divide);
+            }
+        }
+        return are_irregular;
+    }
+
 private:
+    constexpr bool may_leave_buffer(int chain) const {
+        for (; chain != none; chain = p_.steps[chain].previous)
+            if (p_.steps[chain].kind == step_kind::border &&
+                p_.steps[chain].mode == ir::border_mode::constant)
+                return true;
+        return false;
+    }
+
     /// Whether the types show that the operand is transposed, is a column, or has a step that no load takes.
     constexpr bool is_strided(int k) const {
         const stage_operand& o = p_.operand(s_, k);
@@ -8933,7 +8975,7 @@ private:
     /// A few channels among many rows, or gathered pixels, run better once a call has copied them so that
     /// other axes are the columns. No operand may then rely on lacking them.
     constexpr bool may_change_columns() const {
-        if (form_ != loop_form::map || s_.is_stencil || has_few_elements(s_.loop) ||
+        if (form_ != loop_form::map || s_.is_stencil || has_few_elements(s_.loop) || nest_.lists_rows ||
             axis_of_table_rows(p_, s_) != none)
             return false;
         if (ir::is_constant(columns_)) return columns_ <= most_channels || shuffles_cells();
@@ -23092,6 +23134,96 @@ private:
 
 KILN_END_EXACT_MATH
 
+// ==== kiln/cpu/nest/listed_loop.hpp
+// The loop of a map that gathers short rows, as of an image's features. It is given a list of where they lie,
+// so none is copied, and one list serves all planes.
+
+namespace kiln::KILN_DETAIL {
+
+struct listed_block : block {
+    const index* offsets;  // in bytes: `batched_rows` for each listed load
+};
+
+/// The strides of `whole` are the buffers' own, and its operands start at their first rows.
+inline void run_listed_rows(const frame& f, int id, const box& b, const block& whole, block_operand* places,
+                            index* extents) {
+    const nest& n = f.code.lowered.nests[id];
+    const loop& l = f.code.lowered.loop_of(id);
+    const stage& s = f.p.stages[n.stage];
+    const int along = n.axes[l.row_level()];
+    const index* const pitches = whole.strides + l.row_level() * l.operands();
+    index offsets[most_listed_loads * batched_rows];
+    const listed_block part{whole, offsets};
+    for (index y = 0; y < b.extent[along]; y += batched_rows) {
+        const index rows = extents[l.row_level()] = lesser_of(batched_rows, b.extent[along] - y);
+        index* list = offsets;
+        for (int k = 0; k < l.operands(); ++k) {
+            const stage_operand& o = f.p.operand(s, k);
+            if (!f.code.lowered.operand(l, k).is_listed) {
+                if (y > 0) places[k].data += batched_rows * pitches[k];
+                continue;
+            }
+            int axis = 0;
+            while (o.at[axis].axis != along) ++axis;
+            locate_each_slot(f, o, axis, b.start[along] + y, rows, list);
+            for (index i = 0; i < rows; ++i) list[i] *= pitches[k];
+            list += batched_rows;
+        }
+        f.code.loops[n.loop].run(&part);
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+template <class Lowered, int Loop>
+class listed_loop {
+public:
+    static KILN_INLINE void run(const block* given) {
+        const index* const offsets = static_cast<const listed_block*>(given)->offsets;
+        const index rows = window::rows_of(*given), columns = window::columns_of(*given);
+        window plane = window::at_start(*given).with_strides();
+        typename window::plane_count planes;
+        do {
+            for (index y = 0; y < rows; ++y) {
+                const window row = row_of(plane, y, offsets, std::make_integer_sequence<int, l.operands()>{});
+                for (index x = 0; x < columns; x += lanes)
+                    loop_step<Lowered, Loop, false>::take(row.c, x, {lesser_of(lanes, columns - x)},
+                                                          static_cast<bundle<>*>(nullptr));
+            }
+        } while (plane.next_plane(*given, planes));
+    }
+
+private:
+    static constexpr const loop& l = Lowered::lists.loops[Loop];
+    static constexpr index lanes = l.narrow.lanes;
+    using window = block_window<Lowered, Loop>;
+
+    /// The number of its list, or none.
+    template <int K>
+    static constexpr int list_of = [] {
+        int earlier = 0;
+        for (int k = 0; k < K; ++k) earlier += Lowered::lists.operand(l, k).is_listed ? 1 : 0;
+        return Lowered::lists.operand(l, K).is_listed ? earlier : none;
+    }();
+
+    template <int... K>
+    static KILN_INLINE window row_of(window w, index y, const index* offsets,
+                                     std::integer_sequence<int, K...>) {
+        (void)each_of{
+            (w.c[K].at += list_of<K> == none ? y * w.c[K].row : offsets[list_of<K> * batched_rows + y],
+             char{})...};
+        return w;
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
+
 // ==== kiln/cpu/nest/reduced_loop.hpp
 // The loop of a nest whose lanes run along a reduced axis.
 
@@ -23603,6 +23735,8 @@ private:
         const char placed[] = {(place<K, K>(f, b), char{})..., (place_total<C>(f, b, partial), char{})...};
         static_cast<void>(placed);
         if constexpr (n.spaces_operands) expect(is_tiny() || are_spaced_far());
+        if constexpr (n.lists_rows)
+            expect(extents[levels - 1] > most_channels && extents[levels - 1] <= most_listed_columns);
         if constexpr (l.totals > 0 && may_lengthen)
             is_worth_lengthening =
                 extents[l.column_level()] == size_of<s.loop.extents[n.axes[l.column_level()]]>(f);
@@ -23701,6 +23835,8 @@ private:
             if constexpr (along != none && along == n.channel_axis) channel_stride = slope * stride;
             index position = std::integral_constant<index, o.at[axis].offset>::value;
             if constexpr (along != none) position += b.start[along];
+            if constexpr (is_mapped && n.lists_rows)
+                expect(size_of<Program::lists.buffers[o.buffer].type.extents[axis]>(f) > 0);
             if constexpr (is_mapped)
                 maps[level][To] = {locate_in<Program, o.buffer, axis, o.at[axis].chain>,
                                    std::exchange(position, 0), period_of<Program, o.at[axis].chain>(f),
@@ -24044,15 +24180,24 @@ public:
 
 namespace kiln::KILN_DETAIL {
 
+template <class Lowered, int Loop, bool IsInlined>
+constexpr auto choose_loop() {
+    constexpr const loop& l = Lowered::lists.loops[Loop];
+    if constexpr (l.is_running)
+        return running_loop<Lowered, Loop>{};
+    else if constexpr (l.form == loop_form::along)
+        return reduced_loop<Lowered, Loop, IsInlined>{};
+    else if constexpr (l.lists_rows)
+        return listed_loop<Lowered, Loop>{};
+    else if constexpr (!IsInlined && !is_last_resort<typename Lowered::isa> && is_cheap_map(l))
+        return cached_map<Lowered, Loop>{};
+    else
+        return kept_loop<Lowered, Loop, IsInlined>{};
+}
+
 /// If `IsInlined`, it calls no other function.
 template <class Lowered, int Loop, bool IsInlined = false>
-using loop_for =
-    std::conditional_t<Lowered::lists.loops[Loop].form != loop_form::along,
-                       std::conditional_t<!IsInlined && !is_last_resort<typename Lowered::isa> &&
-                                              is_cheap_map(Lowered::lists.loops[Loop]),
-                                          cached_map<Lowered, Loop>, kept_loop<Lowered, Loop, IsInlined>>,
-                       std::conditional_t<Lowered::lists.loops[Loop].is_running, running_loop<Lowered, Loop>,
-                                          reduced_loop<Lowered, Loop, IsInlined>>>;
+using loop_for = decltype(choose_loop<Lowered, Loop, IsInlined>());
 
 enum class nest_run : std::uint8_t {
     done,
@@ -24182,7 +24327,9 @@ private:
                 return nest_run::done;
             }
         if (partial == nullptr && runs_in_parts(f, b, at)) return nest_run::done;
-        if constexpr (n.peels()) {
+        if constexpr (n.lists_rows) {
+            run_listed_rows(f, Nest, b, all, at.places, at.extents);
+        } else if constexpr (n.peels()) {
             if constexpr (staged_whole<Program, Nest>::is_compiled)
                 if (staged_whole<Program, Nest>::run(f, at, all, code(f, at, all))) return nest_run::done;
             if (!peeler::run_all(f, Nest, all, *at.maps)) conform_map(f, Nest, b, {});
@@ -30041,7 +30188,8 @@ public:
         index columns = greater_of(index{narrow} * vectors, sums_bytes ? 2 * target_.vector_bytes : 0);
         const index most = most_columns(narrow);
         columns = lesser_of(columns, most);
-        if (loop_.is_running || nest_.spaces_operands) columns = lesser_of(columns, narrow);
+        if (loop_.is_running || nest_.spaces_operands || nest_.lists_rows)
+            columns = lesser_of(columns, narrow);
         loop_.wide.lanes = power_of_two_for(columns);
         loop_.has_short_rows = columns == most && is_short_row(columns);
         loop_.wide.columns = rows > 1 || loop_.has_short_rows ? static_cast<int>(columns) : loop_.wide.lanes;
@@ -31593,7 +31741,8 @@ private:
 
     constexpr void describe(const list<instruction>& code) {
         loop_.loads = s_.loads, loop_.stores = s_.stores, loop_.totals = s_.carried;
-        loop_.cost = vector_cost(code), loop_.is_recurrence = s_.is_recurrence;
+        loop_.cost = vector_cost(code), loop_.is_recurrence = s_.is_recurrence,
+        loop_.lists_rows = nest_.lists_rows;
         loop_.mask_bytes = cheapest_mask_bytes(code);
         if (nest_.channel_axis != none) loop_.channels = channels_in_block();
         for (const instruction& i : code) {
@@ -31768,8 +31917,10 @@ private:
                 add_nest(s, {last_axis(long_axes(s.loop) & ~s.reduced)}, {.if_few = terms});
             if (axes.may_be_reversed()) add_nest(s, axes.reversed(), {.is_optional = true});
             if (axes.may_run_along()) add_nest(s, {first_axis(s.reduced)}, {.is_optional = true});
-            if (s.kind == stage_kind::map)
+            if (s.kind == stage_kind::map) {
                 add_nest(s, axes.usual(), {.is_optional = true, .spaces_operands = true});
+                add_nest(s, axes.usual(), {.is_optional = true, .lists_rows = true});
+            }
             wide_integers wide(known.p, s, &known.p.instructions[s.first_instruction], s.instructions);
             if (const index limit = wide.limit_that_fits(); limit > 0)
                 add_nest(s, axes.usual(), {.limited = wide.limited, .limit = limit}),
@@ -31827,7 +31978,9 @@ private:
         n.stage = made.stages.size(), n.lead = n.lead == none ? axes.lead() : n.lead;
         axes.arrange(order, n, levels);
         access_chooser chooser(known, s, n, levels);
-        if (n.spaces_operands && !chooser.may_space_operands()) return work.charge(2000);
+        if ((n.spaces_operands && !chooser.may_space_operands()) ||
+            (n.lists_rows && !chooser.may_list_rows()))
+            return work.charge(2000);
         const list<loop_operand> operands = chooser.choose();
         if (n.is_optional && n.conforms == conformity::never) return;
         loop_former former(known, s, n, levels, machine, made);
@@ -36038,12 +36191,12 @@ constexpr ir::value write_out_reduction(ir::operation op) {
 
 namespace kiln::KILN_DETAIL {
 
-/// Whether `v` shows windows at every position, as a convolution's patches are.
-constexpr bool is_of_patches(ir::value v) {
+/// Whether `v` shows windows at every position of so many axes, as a convolution's patches are.
+constexpr bool is_of_windows(ir::value v, int axes) {
     using enum ir::opcode;
     for (int windowed = 0; !v.is_argument(); v = v.defining_op().source(0)) {
         const ir::operation op = v.defining_op();
-        if (op.code() == windows && ++windowed == 2) return true;
+        if (op.code() == windows && ++windowed == axes) return true;
         const bool skips_taps = op.code() == slice && op.attribute(0) >= v.rank() - 2;
         if (op.code() != windows && op.code() != transpose && op.code() != expand_dims && !skips_taps &&
             (op.code() != slice || op.attribute(2) != 1))
@@ -36070,7 +36223,7 @@ constexpr bool has_few_weights(ir::operation sum) {
     }
     if (terms * results > most_written_weights || results > most_written_terms) return false;
     if (results > most_channels && (!is_float(t.element) || results != t.extents[t.rank - 1])) return false;
-    return is_of_patches(product.source(0)) ||
+    return is_of_windows(product.source(0), results > 1 ? 1 : 2) ||
            (terms <= most_written_terms && results > most_channels && reduced == only_axis(first));
 }
 
@@ -36078,7 +36231,7 @@ constexpr bool has_few_weights(ir::operation sum) {
 /// stencil, whose rows share their loads.
 constexpr bool filters_channels(ir::operation sum) {
     const ir::operation product = made_by(sum.source(0), ir::opcode::multiply);
-    if (sum.code() != ir::opcode::sum || !product || !is_of_patches(product.source(0))) return false;
+    if (sum.code() != ir::opcode::sum || !product || !is_of_windows(product.source(0), 2)) return false;
     const ir::type t = product.result().type(), weights = product.source(1).type();
     const auto reduced = static_cast<axis_set>(sum.attribute(0));
     const axis_set kept = long_axes(t) & ~reduced, weighted = long_axes(weights) << (t.rank - weights.rank);
@@ -38238,7 +38391,7 @@ public:
         : draft_(d), steps_(steps), first_(first), rank_(rank) {}
 
     constexpr usage use(const value_facts& facts) const {
-        usage result{.copies = 0};
+        usage result{.copies = 0, .is_gathered = facts.gathered != 0};
 
         for (int i = first_; i != none; i = draft_.demands.items[i].next) {
             const demand& d = draft_.demands.items[i];
@@ -39698,6 +39851,53 @@ constexpr bool order_passes(ir::operation tap) {
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/schedule/reduce_pieces.hpp
+// A reduction along the axis of a `concat` joins the reductions of its pieces, which then need no buffer.
+
+namespace kiln::KILN_DETAIL {
+
+/// The `concat` that the reduction alone reads, perhaps through a cast, if it reduces that axis. Pixels are
+/// joined in registers anyway.
+constexpr ir::operation reduced_concat(ir::operation reduction) {
+    ir::value terms = reduction.source(0);
+    if (const ir::operation cast = made_by(terms, ir::opcode::cast); cast && terms.has_one_use())
+        terms = cast.source(0);
+    const ir::operation concat = made_by(terms, ir::opcode::concat);
+    if (!concat || !terms.has_one_use() || concat.operand_count() > most_reduced_pieces ||
+        reduction.code() == ir::opcode::prod || reduction.code() == ir::opcode::prod_significands)
+        return {};
+    const axis_set reduced = static_cast<axis_set>(reduction.attribute(0)) & ~pixel_of(terms.type()).axes();
+    return has_axis(reduced, static_cast<int>(concat.attribute(0))) ? concat : ir::operation();
+}
+
+/// Returns the reductions that take its place, or none if it stays.
+constexpr list<ir::operation> reduce_pieces(ir::operation op) {
+    list<ir::operation> made;
+    const ir::operation concat = reduced_concat(op);
+    if (!concat) return made;
+    const ir::builder before(op);
+    const ir::type whole = op.source(0).type(), result = op.result().type();
+    const auto axis = static_cast<int>(concat.attribute(0));
+    ir::value total;
+    for (int i = 0; i < concat.operand_count(); ++i) {
+        ir::value piece = concat.source(i);
+        if (piece.element() != whole.element)
+            piece = before.make(ir::opcode::cast, {piece}, with_element(piece.type(), whole.element));
+        // The other extents are equal, but may have different names.
+        if (const ir::type t = with_extent(whole, axis, piece.type().extents[axis]); piece.type() != t)
+            piece = before.make(ir::opcode::broadcast, {piece}, t);
+        const ir::value own = before.make(op.code(), {piece}, result, {op.attribute(0)});
+        made.push_back(own.defining_op());
+        total = i == 0 ? own : before.make(step_of(op.code()), {total, own}, result);
+    }
+    const ir::operation terms = op.source(0).defining_op();
+    ir::replace(op, {total});
+    erase_if_unused(terms, 2);
+    return made;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/schedule/slice_terms.hpp
 // A reduction is computed at every position of its result. So a slice that skips most of those, as after a
 // decimating filter, is applied to its terms instead.
@@ -40322,6 +40522,14 @@ constexpr index rewrite_filters_at(ir::operation op) {
     return order_passes(op) ? 5000 : 300;
 }
 
+constexpr void select_reduction(ir::operation op) {
+    if (op.code() == ir::opcode::sum) op = narrowed_sum(op);
+    if (pair_extremes(op) || slide_reduction(op) || split_summary(op)) return;
+    const list<ir::operation> pieces = reduce_pieces(op);
+    for (const ir::operation piece : pieces) select_reduction(piece);
+    if (pieces.empty()) split_reduction(op), unroll_reduction(split_blocks(op));
+}
+
 constexpr void select_arithmetic_of(ir::operation op) {
     const ir::opcode code = op.code();
     if (code == ir::opcode::add || code == ir::opcode::subtract) contract_fma(op);
@@ -40333,9 +40541,7 @@ constexpr void select_arithmetic_of(ir::operation op) {
     if (code == ir::opcode::ret) piece_spreader(op).spread();
     if (code == ir::opcode::slice && !stack_backwards(op)) slice_terms(op);
     if (code == ir::opcode::transpose) split_transposed(op);
-    if (code == ir::opcode::sum) op = narrowed_sum(op);
-    if (ir::is_reduction(code) && !pair_extremes(op) && !slide_reduction(op) && !split_summary(op))
-        split_reduction(op), unroll_reduction(split_blocks(op));
+    if (ir::is_reduction(code)) select_reduction(op);
     if (code == ir::opcode::loop_end && start_of_loop(op).attribute(1) == 0) loop_form_chooser(op).choose();
 }
 
@@ -44814,6 +45020,13 @@ constexpr value resized_axis(op_site& at, const value& x, int axis, index count,
     return a + fusable((b - a) * weight);
 }
 
+/// Whether `count` is known to be more than the extent `n`.
+constexpr bool is_enlarged(const ir_store& store, index n, index count) {
+    if (ir::is_constant(count)) return ir::is_constant(n) && count > n;
+    const size_node& node = store.sizes[position_of(count)];
+    return node.kind == size_kind::integer && node.op == ir::opcode::multiply && node.a == n && node.b > 1;
+}
+
 }  // namespace KILN_DETAIL
 
 /// Gives `axes` the `extents`. Pixel centres are at halves, the border is `edge`, and nothing is antialiased.
@@ -44826,11 +45039,23 @@ constexpr value resize(const value& x, const detail::size_list& extents, const d
     const detail::axis_set resized = at.axes(axes, rank);
     value result = detail::as_tensor(at.own(x));
     const bool may_subtract = method == interp::bilinear && detail::has_finite_differences(at, result);
-    // Outermost first: whole rows are blended before single elements are gathered.
+    index counts[max_rank] = {};
+    detail::axis_set enlarged = 0;
+    for (int i = 0; i < axes.size() && resized != 0; ++i) {
+        const int axis = at.axis(axes[i], rank);
+        if (axis == detail::none) continue;
+        counts[axis] = at.count(extents[i]);
+        if (method == interp::bilinear &&
+            detail::is_enlarged(at.store(), traced_type(result).extents[axis], counts[axis]))
+            enlarged |= detail::only_axis(axis);
+    }
+    // Inner axes are slower to gather along, so they are taken while the outer ones are shortest.
     for (int axis = 0; axis < rank; ++axis)
-        for (int i = 0; i < axes.size() && detail::has_axis(resized, axis); ++i)
-            if (at.axis(axes[i], rank) == axis)
-                result = detail::resized_axis(at, result, axis, at.count(extents[i]), method, may_subtract);
+        if (detail::has_axis(resized & ~enlarged, axis))
+            result = detail::resized_axis(at, result, axis, counts[axis], method, may_subtract);
+    for (int axis = rank - 1; axis >= 0; --axis)
+        if (detail::has_axis(enlarged, axis))
+            result = detail::resized_axis(at, result, axis, counts[axis], method, may_subtract);
     return result;
 }
 

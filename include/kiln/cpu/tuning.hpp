@@ -172,6 +172,9 @@ inline constexpr index most_pattern_bytes = 4 * 1024;
 inline constexpr index most_staging_bytes = 20 * 1024;
 /// Rows and planes that are read again soon are taken so many elements at a time, to stay in the cache.
 inline constexpr index most_strip_elements = 32 * 1024;
+/// Gathered rows of more columns than a pixel, and no more than this, are read from a list of their places.
+/// The stack has room for so many lists.
+inline constexpr index most_listed_columns = 512, most_listed_loads = 4;
 /// A gathered row of so many columns is read where it lies, as a block of its own.
 inline constexpr index least_lone_columns = 1024;
 /// So many pixels in a row repay parting all their channels at once, as a block of their own.

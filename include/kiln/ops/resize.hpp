@@ -40,6 +40,13 @@ constexpr value resized_axis(op_site& at, const value& x, int axis, index count,
     return a + fusable((b - a) * weight);
 }
 
+/// Whether `count` is known to be more than the extent `n`.
+constexpr bool is_enlarged(const ir_store& store, index n, index count) {
+    if (ir::is_constant(count)) return ir::is_constant(n) && count > n;
+    const size_node& node = store.sizes[position_of(count)];
+    return node.kind == size_kind::integer && node.op == ir::opcode::multiply && node.a == n && node.b > 1;
+}
+
 }  // namespace KILN_DETAIL
 
 /// Gives `axes` the `extents`. Pixel centres are at halves, the border is `edge`, and nothing is antialiased.
@@ -52,11 +59,23 @@ constexpr value resize(const value& x, const detail::size_list& extents, const d
     const detail::axis_set resized = at.axes(axes, rank);
     value result = detail::as_tensor(at.own(x));
     const bool may_subtract = method == interp::bilinear && detail::has_finite_differences(at, result);
-    // Outermost first: whole rows are blended before single elements are gathered.
+    index counts[max_rank] = {};
+    detail::axis_set enlarged = 0;
+    for (int i = 0; i < axes.size() && resized != 0; ++i) {
+        const int axis = at.axis(axes[i], rank);
+        if (axis == detail::none) continue;
+        counts[axis] = at.count(extents[i]);
+        if (method == interp::bilinear &&
+            detail::is_enlarged(at.store(), traced_type(result).extents[axis], counts[axis]))
+            enlarged |= detail::only_axis(axis);
+    }
+    // Inner axes are slower to gather along, so they are taken while the outer ones are shortest.
     for (int axis = 0; axis < rank; ++axis)
-        for (int i = 0; i < axes.size() && detail::has_axis(resized, axis); ++i)
-            if (at.axis(axes[i], rank) == axis)
-                result = detail::resized_axis(at, result, axis, at.count(extents[i]), method, may_subtract);
+        if (detail::has_axis(resized & ~enlarged, axis))
+            result = detail::resized_axis(at, result, axis, counts[axis], method, may_subtract);
+    for (int axis = rank - 1; axis >= 0; --axis)
+        if (detail::has_axis(enlarged, axis))
+            result = detail::resized_axis(at, result, axis, counts[axis], method, may_subtract);
     return result;
 }
 

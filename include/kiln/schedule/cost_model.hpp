@@ -14,6 +14,7 @@ struct usage {
     bool is_uniform = false;     // the same throughout a stage
     bool is_scattered = false;   // its columns are read through `take` or `repeat`
     bool skips_rows = false;     // its rows are, so much of it may never be needed
+    bool is_gathered = false;    // It is itself computed through `take` or `repeat`.
     bool nests_borders = false;  // read through a border on an axis that it has one on itself
 };
 
@@ -24,6 +25,7 @@ constexpr bool is_worth_storing(const usage& use, int cost) {
     if (use.is_uniform) return cost > 5 * round_trip;  // The C++ compiler hoists the rest.
     if (use.is_broadcast && cost >= round_trip) return true;
     if (use.is_scattered && use.copies > 1 && cost > 3) return true;
+    if (use.skips_rows && use.copies > 1 && use.is_gathered) return true;
     if (use.skips_rows && use.copies <= 2) return cost > 6 * round_trip;
     // So long a body would be unrolled over too few rows to share much.
     if (use.further_rows > 0 && (use.further_rows + 1) * cost > 140) return true;
@@ -101,6 +103,8 @@ inline constexpr int most_shared_pieces = 64;
 inline constexpr index longest_untiled_concat = 4096;
 /// So many operations after a `concat` of so few pieces are compiled once for each piece.
 inline constexpr int most_spread_operations = 6, most_spread_pieces = 4;
+/// A reduction takes so many pieces one by one.
+inline constexpr int most_reduced_pieces = 8;
 /// A `reshape` moves to the arguments through a chain of so many elementwise operations.
 inline constexpr int most_reshaped_operations = 6;
 

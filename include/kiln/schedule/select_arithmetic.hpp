@@ -6,6 +6,7 @@
 #include "kiln/schedule/frame_result.hpp"
 #include "kiln/schedule/order_passes.hpp"
 #include "kiln/schedule/pair_extremes.hpp"
+#include "kiln/schedule/reduce_pieces.hpp"
 #include "kiln/schedule/slice_terms.hpp"
 #include "kiln/schedule/slide_reductions.hpp"
 #include "kiln/schedule/split_blocks.hpp"
@@ -108,6 +109,14 @@ constexpr index rewrite_filters_at(ir::operation op) {
     return order_passes(op) ? 5000 : 300;
 }
 
+constexpr void select_reduction(ir::operation op) {
+    if (op.code() == ir::opcode::sum) op = narrowed_sum(op);
+    if (pair_extremes(op) || slide_reduction(op) || split_summary(op)) return;
+    const list<ir::operation> pieces = reduce_pieces(op);
+    for (const ir::operation piece : pieces) select_reduction(piece);
+    if (pieces.empty()) split_reduction(op), unroll_reduction(split_blocks(op));
+}
+
 constexpr void select_arithmetic_of(ir::operation op) {
     const ir::opcode code = op.code();
     if (code == ir::opcode::add || code == ir::opcode::subtract) contract_fma(op);
@@ -119,9 +128,7 @@ constexpr void select_arithmetic_of(ir::operation op) {
     if (code == ir::opcode::ret) piece_spreader(op).spread();
     if (code == ir::opcode::slice && !stack_backwards(op)) slice_terms(op);
     if (code == ir::opcode::transpose) split_transposed(op);
-    if (code == ir::opcode::sum) op = narrowed_sum(op);
-    if (ir::is_reduction(code) && !pair_extremes(op) && !slide_reduction(op) && !split_summary(op))
-        split_reduction(op), unroll_reduction(split_blocks(op));
+    if (ir::is_reduction(code)) select_reduction(op);
     if (code == ir::opcode::loop_end && start_of_loop(op).attribute(1) == 0) loop_form_chooser(op).choose();
 }
 

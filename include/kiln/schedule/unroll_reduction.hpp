@@ -7,12 +7,12 @@
 
 namespace kiln::KILN_DETAIL {
 
-/// Whether `v` shows windows at every position, as a convolution's patches are.
-constexpr bool is_of_patches(ir::value v) {
+/// Whether `v` shows windows at every position of so many axes, as a convolution's patches are.
+constexpr bool is_of_windows(ir::value v, int axes) {
     using enum ir::opcode;
     for (int windowed = 0; !v.is_argument(); v = v.defining_op().source(0)) {
         const ir::operation op = v.defining_op();
-        if (op.code() == windows && ++windowed == 2) return true;
+        if (op.code() == windows && ++windowed == axes) return true;
         const bool skips_taps = op.code() == slice && op.attribute(0) >= v.rank() - 2;
         if (op.code() != windows && op.code() != transpose && op.code() != expand_dims && !skips_taps &&
             (op.code() != slice || op.attribute(2) != 1))
@@ -39,7 +39,7 @@ constexpr bool has_few_weights(ir::operation sum) {
     }
     if (terms * results > most_written_weights || results > most_written_terms) return false;
     if (results > most_channels && (!is_float(t.element) || results != t.extents[t.rank - 1])) return false;
-    return is_of_patches(product.source(0)) ||
+    return is_of_windows(product.source(0), results > 1 ? 1 : 2) ||
            (terms <= most_written_terms && results > most_channels && reduced == only_axis(first));
 }
 
@@ -47,7 +47,7 @@ constexpr bool has_few_weights(ir::operation sum) {
 /// stencil, whose rows share their loads.
 constexpr bool filters_channels(ir::operation sum) {
     const ir::operation product = made_by(sum.source(0), ir::opcode::multiply);
-    if (sum.code() != ir::opcode::sum || !product || !is_of_patches(product.source(0))) return false;
+    if (sum.code() != ir::opcode::sum || !product || !is_of_windows(product.source(0), 2)) return false;
     const ir::type t = product.result().type(), weights = product.source(1).type();
     const auto reduced = static_cast<axis_set>(sum.attribute(0));
     const axis_set kept = long_axes(t) & ~reduced, weighted = long_axes(weights) << (t.rank - weights.rank);

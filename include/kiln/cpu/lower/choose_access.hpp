@@ -80,6 +80,7 @@ public:
                  .has_dense_rows =
                      how == access::rows && step == 1 && stride_along(k, column_) == bytes_of(type)});
             if (how == access::table) describe_table(o.buffer, operands.back());
+            operands.back().is_listed = nest_.lists_rows && o.scattered != 0;
             check_positions(k);
             if (how == access::dense) check_columns(k);
             nest_.pins_columns =
@@ -87,7 +88,7 @@ public:
             joins_rows = joins_rows || (lacks_rows && is_worth_sharing(how)) || has_parted_rows(o);
             gathers = gathers || o.scattered != 0;
         }
-        if (nest_.spaces_operands) doubt(conformity::perhaps);
+        if (nest_.spaces_operands || nest_.lists_rows) doubt(conformity::perhaps);
         // A map that gathers is copied in blocks, whose rows may be better along another axis.
         joins_rows = joins_rows && !(gathers && form_ == loop_form::map);
         nest_.pins_rows = s_.is_stencil || (joins_rows && s_.instructions <= most_shared_instructions);
@@ -113,7 +114,36 @@ public:
         return has_strided;
     }
 
+    /// Whether a few of a map's loads gather rows, and nothing else is uneven. A `repeat` alone has runs.
+    constexpr bool may_list_rows() const {
+        if (form_ != loop_form::map || s_.is_stencil || s_.has_pixels || s_.is_copy || row_ == none ||
+            (ir::is_constant(columns_) && (columns_ <= most_channels || columns_ > most_listed_columns)) ||
+            s_.instructions > most_twice_compiled_instructions)
+            return false;
+        int listed = 0;
+        bool are_irregular = false;
+        for (int k = 0; k < s_.loads; ++k) {
+            const stage_operand& o = p_.operand(s_, k);
+            if (!is_uneven(p_, o)) continue;
+            if (o.scattered != only_axis(row_) || o.is_table || ++listed > most_listed_loads) return false;
+            for (const coordinate& c : o.at) {
+                if (c.axis == row_ ? may_leave_buffer(c.chain) : !is_affine(p_, c)) return false;
+                are_irregular =
+                    are_irregular || (c.axis == row_ && p_.steps[c.chain].kind != step_kind::divide);
+            }
+        }
+        return are_irregular;
+    }
+
 private:
+    constexpr bool may_leave_buffer(int chain) const {
+        for (; chain != none; chain = p_.steps[chain].previous)
+            if (p_.steps[chain].kind == step_kind::border &&
+                p_.steps[chain].mode == ir::border_mode::constant)
+                return true;
+        return false;
+    }
+
     /// Whether the types show that the operand is transposed, is a column, or has a step that no load takes.
     constexpr bool is_strided(int k) const {
         const stage_operand& o = p_.operand(s_, k);
@@ -243,7 +273,7 @@ private:
     /// A few channels among many rows, or gathered pixels, run better once a call has copied them so that
     /// other axes are the columns. No operand may then rely on lacking them.
     constexpr bool may_change_columns() const {
-        if (form_ != loop_form::map || s_.is_stencil || has_few_elements(s_.loop) ||
+        if (form_ != loop_form::map || s_.is_stencil || has_few_elements(s_.loop) || nest_.lists_rows ||
             axis_of_table_rows(p_, s_) != none)
             return false;
         if (ir::is_constant(columns_)) return columns_ <= most_channels || shuffles_cells();

@@ -42,7 +42,8 @@ public:
         index columns = greater_of(index{narrow} * vectors, sums_bytes ? 2 * target_.vector_bytes : 0);
         const index most = most_columns(narrow);
         columns = lesser_of(columns, most);
-        if (loop_.is_running || nest_.spaces_operands) columns = lesser_of(columns, narrow);
+        if (loop_.is_running || nest_.spaces_operands || nest_.lists_rows)
+            columns = lesser_of(columns, narrow);
         loop_.wide.lanes = power_of_two_for(columns);
         loop_.has_short_rows = columns == most && is_short_row(columns);
         loop_.wide.columns = rows > 1 || loop_.has_short_rows ? static_cast<int>(columns) : loop_.wide.lanes;

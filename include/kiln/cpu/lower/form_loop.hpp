@@ -130,7 +130,8 @@ private:
 
     constexpr void describe(const list<instruction>& code) {
         loop_.loads = s_.loads, loop_.stores = s_.stores, loop_.totals = s_.carried;
-        loop_.cost = vector_cost(code), loop_.is_recurrence = s_.is_recurrence;
+        loop_.cost = vector_cost(code), loop_.is_recurrence = s_.is_recurrence,
+        loop_.lists_rows = nest_.lists_rows;
         loop_.mask_bytes = cheapest_mask_bytes(code);
         if (nest_.channel_axis != none) loop_.channels = channels_in_block();
         for (const instruction& i : code) {

@@ -39,8 +39,10 @@ private:
                 add_nest(s, {last_axis(long_axes(s.loop) & ~s.reduced)}, {.if_few = terms});
             if (axes.may_be_reversed()) add_nest(s, axes.reversed(), {.is_optional = true});
             if (axes.may_run_along()) add_nest(s, {first_axis(s.reduced)}, {.is_optional = true});
-            if (s.kind == stage_kind::map)
+            if (s.kind == stage_kind::map) {
                 add_nest(s, axes.usual(), {.is_optional = true, .spaces_operands = true});
+                add_nest(s, axes.usual(), {.is_optional = true, .lists_rows = true});
+            }
             wide_integers wide(known.p, s, &known.p.instructions[s.first_instruction], s.instructions);
             if (const index limit = wide.limit_that_fits(); limit > 0)
                 add_nest(s, axes.usual(), {.limited = wide.limited, .limit = limit}),
@@ -98,7 +100,9 @@ private:
         n.stage = made.stages.size(), n.lead = n.lead == none ? axes.lead() : n.lead;
         axes.arrange(order, n, levels);
         access_chooser chooser(known, s, n, levels);
-        if (n.spaces_operands && !chooser.may_space_operands()) return work.charge(2000);
+        if ((n.spaces_operands && !chooser.may_space_operands()) ||
+            (n.lists_rows && !chooser.may_list_rows()))
+            return work.charge(2000);
         const list<loop_operand> operands = chooser.choose();
         if (n.is_optional && n.conforms == conformity::never) return;
         loop_former former(known, s, n, levels, machine, made);

@@ -32,6 +32,7 @@ struct loop_operand {
     bool may_be_adjacent = false;  // though it is spaced
     int repeats = 1;  // the columns that each element fills, if a block gives it `repeating_stride`
     bool has_dense_rows = false;                      // a table whose rows are read
+    bool is_listed = false;                           // The block lists where each of its rows lies.
     index entries = dynamic, entry_stride = dynamic;  // of a table, as far as the types give them
 
     constexpr bool operator==(const loop_operand&) const = default;
@@ -88,6 +89,7 @@ struct loop {
     bool is_running = false;      // a scan of integers whose lanes run along its terms
     bool has_one_row = false;     // a reduction to one result
     bool has_short_rows = false;  // each of which is usually one wide step
+    bool lists_rows = false;      // of some load
     bool repeats = false;         // its step, until no lane goes on
     bool rounds = false;          // its totals depend on the order of the terms
     bool sums_in_parts = false;   // along a long row, each of `rounded_terms` steps
@@ -146,6 +148,8 @@ struct nest {
     int if_few = none;
     // It reads strided operands as they lie, and serves only calls in which a copy would gain nothing.
     bool spaces_operands = false;
+    // It reads gathered rows where they lie, and serves only calls in which those are short.
+    bool lists_rows = false;
     // It serves only calls in which these operands, which are positions or numbers, are within the limit.
     std::uint64_t limited = 0;
     index limit = endless;

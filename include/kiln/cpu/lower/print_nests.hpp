@@ -22,7 +22,8 @@ constexpr void write_nest(text& out, const nest& n, const loop& l) {
     if (const int column = n.axes[l.column_level()]; column != none) out << " along axis " << column;
     if (n.channel_axis != none) out << " and " << n.channel_axis;
     if (l.wide.rows > 1) out << ", " << l.wide.rows << " rows at once";
-    if (n.peels() && n.conforms != conformity::never) out << ", peeled";
+    if (n.peels() && n.conforms != conformity::never)
+        out << (n.lists_rows ? ", with listed rows" : ", peeled");
     if (n.is_optional || n.conforms == conformity::always) return;
     out << (n.conforms == conformity::never ? ", with copies" : ", with copies of odd operands");
 }

@@ -9,6 +9,7 @@
 #include "kiln/cpu/copy/peel.hpp"
 #include "kiln/cpu/divide.hpp"
 #include "kiln/cpu/nest/cached_map.hpp"
+#include "kiln/cpu/nest/listed_loop.hpp"
 #include "kiln/cpu/nest/reduced_loop.hpp"
 #include "kiln/cpu/nest/running_loop.hpp"
 #include "kiln/cpu/nest/site_needs.hpp"
@@ -16,15 +17,24 @@
 
 namespace kiln::KILN_DETAIL {
 
+template <class Lowered, int Loop, bool IsInlined>
+constexpr auto choose_loop() {
+    constexpr const loop& l = Lowered::lists.loops[Loop];
+    if constexpr (l.is_running)
+        return running_loop<Lowered, Loop>{};
+    else if constexpr (l.form == loop_form::along)
+        return reduced_loop<Lowered, Loop, IsInlined>{};
+    else if constexpr (l.lists_rows)
+        return listed_loop<Lowered, Loop>{};
+    else if constexpr (!IsInlined && !is_last_resort<typename Lowered::isa> && is_cheap_map(l))
+        return cached_map<Lowered, Loop>{};
+    else
+        return kept_loop<Lowered, Loop, IsInlined>{};
+}
+
 /// If `IsInlined`, it calls no other function.
 template <class Lowered, int Loop, bool IsInlined = false>
-using loop_for =
-    std::conditional_t<Lowered::lists.loops[Loop].form != loop_form::along,
-                       std::conditional_t<!IsInlined && !is_last_resort<typename Lowered::isa> &&
-                                              is_cheap_map(Lowered::lists.loops[Loop]),
-                                          cached_map<Lowered, Loop>, kept_loop<Lowered, Loop, IsInlined>>,
-                       std::conditional_t<Lowered::lists.loops[Loop].is_running, running_loop<Lowered, Loop>,
-                                          reduced_loop<Lowered, Loop, IsInlined>>>;
+using loop_for = decltype(choose_loop<Lowered, Loop, IsInlined>());
 
 enum class nest_run : std::uint8_t {
     done,
@@ -154,7 +164,9 @@ private:
                 return nest_run::done;
             }
         if (partial == nullptr && runs_in_parts(f, b, at)) return nest_run::done;
-        if constexpr (n.peels()) {
+        if constexpr (n.lists_rows) {
+            run_listed_rows(f, Nest, b, all, at.places, at.extents);
+        } else if constexpr (n.peels()) {
             if constexpr (staged_whole<Program, Nest>::is_compiled)
                 if (staged_whole<Program, Nest>::run(f, at, all, code(f, at, all))) return nest_run::done;
             if (!peeler::run_all(f, Nest, all, *at.maps)) conform_map(f, Nest, b, {});

@@ -126,6 +126,8 @@ private:
         const char placed[] = {(place<K, K>(f, b), char{})..., (place_total<C>(f, b, partial), char{})...};
         static_cast<void>(placed);
         if constexpr (n.spaces_operands) expect(is_tiny() || are_spaced_far());
+        if constexpr (n.lists_rows)
+            expect(extents[levels - 1] > most_channels && extents[levels - 1] <= most_listed_columns);
         if constexpr (l.totals > 0 && may_lengthen)
             is_worth_lengthening =
                 extents[l.column_level()] == size_of<s.loop.extents[n.axes[l.column_level()]]>(f);
@@ -224,6 +226,8 @@ private:
             if constexpr (along != none && along == n.channel_axis) channel_stride = slope * stride;
             index position = std::integral_constant<index, o.at[axis].offset>::value;
             if constexpr (along != none) position += b.start[along];
+            if constexpr (is_mapped && n.lists_rows)
+                expect(size_of<Program::lists.buffers[o.buffer].type.extents[axis]>(f) > 0);
             if constexpr (is_mapped)
                 maps[level][To] = {locate_in<Program, o.buffer, axis, o.at[axis].chain>,
                                    std::exchange(position, 0), period_of<Program, o.at[axis].chain>(f),
