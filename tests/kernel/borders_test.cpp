@@ -77,4 +77,11 @@ TEST_CASE("the channels of repeated pixels are read where they lie") {
     }
 }
 
+TEST_CASE("an edge's single column is read at any stride") {
+    static constexpr kiln::kernel slopes{
+        [](value x) { return kiln::concat({slice(x, 1, 1, 2) - slice(x, 1, 0, 1), diff(x, 1) * 2}, 1); }};
+    for (const kiln::index rows : {1, 20, 300})
+        check_with_interpreter(slopes, 0, noise<float>(kiln::shape(rows, 9), -99, 99));
+}
+
 }  // namespace

@@ -97,3 +97,14 @@ TEMPLATE_TEST_CASE("an extreme with a constant keeps NaNs and the sign of zero",
     check(e, {NAN, -0.0, 0.0, -1, inf});
     check(f, {NAN, NAN, NAN, NAN, NAN});
 }
+
+TEST_CASE("a constant exponent gives the exact power where there is one") {
+    static constexpr kiln::kernel powers{[](value x) {
+        const value column = expand_dims(x, 1);
+        return kiln::concat(
+            {pow(column, kiln::arange(3)), pow(column, kiln::constant({7.0F, -1.5F})), pow(column, 0.25)}, 1);
+    }};
+    const std::vector<double> bases{16, 0.0625};
+    CHECK(values(powers(bases)) ==
+          numbers{1, 16, 256, 0x1p28, 0x1p-6, 2, 1, 0x1p-4, 0x1p-8, 0x1p-28, 64, 0.5});
+}

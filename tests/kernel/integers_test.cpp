@@ -74,4 +74,12 @@ TEST_CASE("a long running sum is the same wherever its output starts") {
     }
 }
 
+TEST_CASE("narrow lanes each shift by a count of their own") {
+    constexpr kiln::kernel shifted{[](value x, value n) { return std::tuple{x << n, x >> n}; }};
+    const shape row(300);
+    check_with_interpreter(shifted, 0, noise<u8>(row, 0, 255), noise<u8>(row, 0, 9));
+    check_with_interpreter(shifted, 0, noise<std::int16_t>(row, -32768, 32767),
+                           noise<std::int16_t>(row, -2, 18));
+}
+
 }  // namespace

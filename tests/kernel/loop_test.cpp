@@ -140,4 +140,20 @@ TEST_CASE("a step with stencils and reductions is repeated as sweeps") {
     }
 }
 
+TEST_CASE("a backward scan stores its steps in their final places") {
+    static constexpr kiln::kernel returns{[](value xs) {
+        const auto step = [](value s, value x) { return tuple{x - s, 2 * x + s}; };
+        return flip(std::get<1>(kiln::scan(step, 1, flip(xs, 0), 0)), 0);
+    }};
+    static constexpr kiln::kernel swept{[](value xs) {
+        const auto step = [](value s, value x) { return tuple{x - flip(s), x + s}; };
+        return flip(std::get<1>(kiln::scan(step, 0 * sum(xs, 0), xs, 0)), 0);
+    }};
+    for (const index steps : {0, 1, 9}) {
+        check_with_interpreter(returns, 0, noise<float>(shape(steps, 70), -9, 9));
+        check_with_interpreter(swept, 0, noise<float>(shape(steps, 70), -9, 9));
+    }
+    CHECK(returns.plan(kiln::spec<float>(shape(500, 500))).workspace_bytes() == 0);
+}
+
 }  // namespace

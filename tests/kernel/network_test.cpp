@@ -221,3 +221,19 @@ TEST_CASE("every pool of threads gives the same bits") {
         CHECK(have_same_bits(convolve<same>.on(pool)(x, w), features));
     }
 }
+
+TEST_CASE("a few weights for each channel, or for each of a few filters, make a stencil") {
+    static constexpr kiln::kernel pixels{
+        [](value x, value w) { return relu(conv2d(x, w, {.pad = 1, .groups = w.extent(3)})); }};
+    static constexpr kiln::kernel planes{
+        [](value x, value w) { return conv2d(x, w, {.groups = w.extent(0), .layout = layout::nchw}); }};
+    static constexpr kiln::kernel bank{[](value x, value w) { return matmul(windows(x, 0, 9_c), w); }};
+    for (const kiln::index side : {3, 19})
+        for (const kiln::index channels : {1, 21}) {
+            check_with_interpreter(pixels, 0, noise<float>(shape(2, side, side, channels), -9, 9),
+                                   noise<float>(shape(3_c, 3_c, 1_c, channels), -8, 9));
+            check_with_interpreter(planes, 0, noise<float>(shape(2, channels, side, side), -9, 9),
+                                   noise<float>(shape(channels, 1_c, 3_c, 2_c), -8, 9));
+        }
+    check_with_interpreter(bank, 0, noise<float>(shape(100), -9, 9), noise<float>(shape(9_c, 2_c), -8, 9));
+}

@@ -122,4 +122,30 @@ TEST_CASE("many small planes are enlarged together, and those in a border by the
     }
 }
 
+TEST_CASE("long repeats fill their runs, from any place within one") {
+    constexpr kiln::kernel held{[](value x, kiln::size times, kiln::size skipped) {
+        return slice(repeat(x, times, 1), 1, skipped, -1);
+    }};
+    for (const index rows : {1, 9})
+        for (const index times : {3, 5, 8, 33, 700})
+            for (const index skipped : {0, 2}) {
+                check_with_interpreter(held, 0, noise<float>(shape(rows, 13), 0, 999), times, skipped);
+                check_with_interpreter(held, 0, noise<u8>(shape(rows, 13, 3), 0, 255), times, skipped);
+            }
+}
+
+TEST_CASE("a filter of repeated elements has the borders of the repeated image") {
+    constexpr kiln::kernel smoothed{[](value x) {
+        const value large = correlate(repeat(repeat(x, 2, 0), 2, 1), {1, 2, 5}, 0, border::edge);
+        return neighbor(large, 1, -3, border::symmetric) * 7 + neighbor(large, 1, 1, border::edge) - large;
+    }};
+    constexpr kiln::kernel stepped{
+        [](value x) { return correlate(repeat(x, 6, 1), {1, 2, 5}, 1, border::wrap); }};
+    for (const index rows : {1, 5})
+        for (const index columns : {1, 2, 41}) {
+            check_with_interpreter(smoothed, 0, noise<float>(shape(rows, columns), -99, 99));
+            check_with_interpreter(stepped, 0, noise<float>(shape(rows, columns), -99, 99));
+        }
+}
+
 }  // namespace

@@ -78,4 +78,15 @@ TEST_CASE("a concat of concats writes each piece where it belongs") {
     CHECK(blocks.plan(a, b).workspace_bytes() == 0);
 }
 
+TEST_CASE("an image is cut into blocks a tile at a time") {
+    static constexpr kiln::kernel blocks{[](value x) {
+        const kiln::size down = x.extent(0) / 8, across = x.extent(1) / 8;
+        const value cropped = slice(slice(x, 0, 0, 8 * down), 1, 0, 8 * across);
+        return transpose(reshape(cropped, {down, 8, across, 8}), {0, 2, 1, 3}) * 0.5F;
+    }};
+    for (const kiln::index side : {7, 29, 403})
+        check_with_interpreter(blocks, 0, noise<std::uint8_t>(kiln::shape(side, side + 2), 0, 255));
+    CHECK(blocks.plan(kiln::spec<std::uint8_t>(kiln::shape(2000, 2000))).workspace_bytes() < 256 * 1024);
+}
+
 }  // namespace

@@ -81,4 +81,25 @@ TEST_CASE("channels keep their signs when a pixel is read as one word") {
     check_widened_channels<std::int16_t, double, 4>();
 }
 
+TEST_CASE("an image's blocks are reduced down their columns first") {
+    static constexpr kiln::kernel blocks{[](value x) { return std::tuple{sum(x, {1, 3}), amin(x, {1, 3})}; }};
+    for (const index across : {1, 37}) {
+        check_with_interpreter(blocks, 0, noise<std::uint16_t>(shape(3, 8_c, across, 8_c), 65000, 65535));
+        check_with_interpreter(blocks, 0, noise<std::int8_t>(shape(2, 3_c, across, 3_c, 2_c), -128, -100));
+        check_with_interpreter(blocks, 0, noise<float>(shape(2, 70, across, 20_c), -99, 99));
+    }
+}
+
+TEST_CASE("a reduction takes the pieces of a concat one by one, and some may be empty") {
+    static constexpr kiln::kernel joined{[](value a, value b) {
+        return std::tuple{sum(kiln::concat({a, b}, 1), 1), amax(kiln::concat({b, a, b}, 1)),
+                          any(kiln::stack({a > 9, a < -9}, 0), 0)};
+    }};
+    for (const index columns : {0, 1, 40})
+        check_with_interpreter(joined, 0, noise<std::int16_t>(shape(5, 33), -300, -2),
+                               noise<std::int16_t>(shape(5, columns), -999, -1));
+    constexpr auto half = kiln::spec<float>(shape(1000, 1000));
+    CHECK(joined.plan(half, half).workspace_bytes() < 64 * 1024);
+}
+
 }  // namespace

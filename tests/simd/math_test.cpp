@@ -6,9 +6,15 @@ namespace {
 
 constexpr std::size_t batch = 1 << 15;
 
+template <class T, int... Halves>
+std::vector<math_function<T>> constant_powers() {
+    namespace lanewise = kiln::detail::lanewise;
+    return {{"constant power", 4, [](exact a, exact) { return power(a, Halves / 2.0L); },
+             on_each_isa<T>(VECTOR_OP(lanewise::on_registers<lanewise::constant_power<Halves>>(a)))}...};
+}
+
 template <class T>
-void check_accuracy() {
-    const auto functions = math_functions<T>();
+void check_accuracy(const std::vector<math_function<T>>& functions) {
     std::vector<std::vector<worst_case>> worst(functions.size());
     for (int seed = 0; seed < 2; ++seed) {
         const auto drawn = arguments<T>::drawn(batch, seed);
@@ -99,9 +105,14 @@ void check_whole_results() {
 
 }  // namespace
 
-TEST_CASE("floats are within the promised error") { check_accuracy<float>(); }
+TEST_CASE("floats are within the promised error") { check_accuracy(math_functions<float>()); }
 
-TEST_CASE("doubles are within the promised error") { check_accuracy<double>(); }
+TEST_CASE("doubles are within the promised error") { check_accuracy(math_functions<double>()); }
+
+TEST_CASE("powers with a constant exponent keep the bound and the special values of pow") {
+    check_accuracy(constant_powers<float, -32, -31, -4, -3, -2, -1, 1, 3, 6, 8, 10, 31>());
+    check_accuracy(constant_powers<double, -24, -6, -3, -1, 1, 5, 8, 14, 32>());
+}
 
 TEST_CASE("results that users compare for equality are exact") {
     check_exact_results<float>();

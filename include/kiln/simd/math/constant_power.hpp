@@ -70,8 +70,8 @@ private:
     static KILN_INLINE V of_base(V x) {
         if constexpr (Halves == 1) {
             return sqrt(x);
-        } else if constexpr (Halves == -2) {
-            return 1 / x;
+        } else if constexpr (Halves == -1 || Halves == -2) {
+            return 1 / (has_root ? sqrt(x) : x);
         } else if constexpr (Halves > 0 && !has_root && factors <= 4) {
             return rounded_power<factors>(x);
         } else {
