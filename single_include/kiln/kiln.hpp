@@ -9670,11 +9670,13 @@ public:
         if (from == nullptr)
             return fill_long_rows(to, 0, reinterpret_cast<const std::byte*>(&move_.fill), 0, 1,
                                   cells * move_.cell);
-        if (pick_ != nullptr && cells >= move_.group && (stride == move_.stride || cells == 1)) {
+        const bool is_long_run = even_step_ == 0 && move_.cell > line_bytes;
+        if (pick_ != nullptr && !is_long_run && cells >= move_.group &&
+            (stride == move_.stride || cells == 1)) {
             move_.to = to, move_.from = from, move_.count = cells;
             return pick_(&move_);
         }
-        if (stride == bytes_ && even_step_ != outside)
+        if (is_long_run || (stride == bytes_ && even_step_ != outside))
             return f.copy(bytes_,
                           {to, move_.cell, bytes_, from + offsets_[0], stride, even_step_, cells, count_});
         constexpr void (*by_size[])(const cell_pattern&, std::byte*, const std::byte*, index, index) = {
