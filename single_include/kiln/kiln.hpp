@@ -18053,11 +18053,16 @@ KILN_INLINE R table_part(const std::byte* table, index span, index at) {
 template <int Bytes, class Isa>
 struct word_table {
     using word = unsigned_of<Bytes == 8 ? 8 : 4>;
-    static constexpr int unit = permuted_bytes<Isa>, window = 2 * Isa::bytes;
+    /// The order of a permute of words takes less to find than one of bytes.
+    static constexpr int unit =
+        Bytes >= 4 && Isa::bytes >= 32 && permuted_bytes<Isa> == 1 ? 4 : permuted_bytes<Isa>;
+    static constexpr int window = 2 * Isa::bytes;
+    using permute = std::conditional_t<unit == 4, word_permute<Isa>, run_time_permute<1, Isa>>;
     static constexpr bool permutes = unit == 1 || (unit == 4 && Bytes >= 4);
 
     const std::byte* table;
     index span;
+    bool are_aligned;  // Each entry starts at a multiple of its size, so none lies across two windows.
 
     /// Sets the first `count` lanes, unless that is better done one by one. Every offset is that of an entry.
     template <class Words, class Offsets>
@@ -18067,12 +18072,14 @@ struct word_table {
                    read_into(to.high, high_half(offsets), count - Words::lanes / 2);
         } else {
             if constexpr (permutes) {
-                using R = typename run_time_permute<unit, Isa>::type;
+                using R = typename permute::type;
                 if (span <= window) {
                     to = picked(offsets, table_part<R>(table, span, 0),
                                 table_part<R>(table, span, window / 2));
                     return true;
                 }
+                if (span <= most_windows * window && are_aligned)
+                    return to = picked_from_all<R>(offsets), true;
                 const index start = window_start(offsets[0]);
                 const Offsets within = simd::subtract(offsets, simd::splat<Offsets>(static_cast<int>(start)));
                 if (!any_above(within, window - Bytes, count)) {
@@ -18087,6 +18094,8 @@ struct word_table {
     }
 
 private:
+    /// So many permutes are quicker than a load for each lane.
+    static constexpr index most_windows = Isa::bytes == 64 && Bytes != 3 && Bytes != 8 ? 4 : 0;
     /// A smaller one stays in the second-level cache.
     static constexpr index least_prefetched_table = 1 << 20;
 
@@ -18112,7 +18121,23 @@ private:
         constexpr auto numbers = static_cast<word>(unit == 1 ? 0x0706050403020100 : 0x100000000);
         const Whole first = resized<Whole::lanes>(simd::cast<word>(offsets));
         const Whole order{first.raw / unit * each + numbers};
-        return resized<Offsets::lanes>(as<Whole>(run_time_permute<unit, Isa>::pick(as<R>(order), low, high)));
+        return resized<Offsets::lanes>(as<Whole>(permute::pick(as<R>(order), low, high)));
+    }
+
+    /// Each window's entries replace those of the windows before it.
+    template <class R, class Offsets>
+    KILN_INLINE rebind<word, Offsets> picked_from_all(Offsets offsets) const {
+        const Offsets within = simd::bit_and(offsets, simd::splat<Offsets>(window - 1));
+        rebind<word, Offsets> found = picked(within, read<R>(table), read<R>(table + window / 2));
+        const auto take = [&](index start, R low, R high) KILN_INLINE_LAMBDA {
+            const auto is_before = simd::less(offsets, simd::splat<Offsets>(static_cast<int>(start)));
+            found = simd::where(simd::mask_cast<sizeof(word)>(is_before), found, picked(within, low, high));
+        };
+        const index last = (span - 1) & -window;
+        for (index start = window; start < last; start += window)
+            take(start, read<R>(table + start), read<R>(table + start + window / 2));
+        take(last, table_part<R>(table, span, last), table_part<R>(table, span, last + window / 2));
+        return found;
     }
 
     template <class Offsets>
@@ -18151,6 +18176,27 @@ KILN_INLINE V bytes_at(V indices, const std::byte* table, index span) {
         };
         return resized<V::lanes>(simd::where(simd::less(order, simd::splat<R>(128)), half(0), half(128)));
     }
+}
+
+/// Lane `i` is byte `places[i]` of `part`.
+template <class V, class Part>
+KILN_INLINE V bytes_of_part(V places, Part part) {
+    if constexpr (is_wide<V>)
+        return {bytes_of_part(places.low, part), bytes_of_part(places.high, part)};
+    else
+        return leaves_of<V>::pick_bytes(resized<V::lanes>(part), places);
+}
+
+/// The same as `bytes_at`, for a set that shuffles only 16 bytes. There are some.
+template <class V>
+KILN_INLINE V bytes_by_parts(V indices, const std::byte* table, index span) {
+    using Part = with_lanes<V, 16>;
+    const V places = simd::bit_and(indices, simd::splat<V>(15)), starts = simd::bit_xor(indices, places);
+    const index last = (lesser_of(span, 256) - 1) & -16;
+    V found = bytes_of_part(places, table_part<Part>(table, span, last)), start{};
+    for (index at = 0; at < last; at += 16, start = simd::add(start, simd::splat<V>(16)))
+        found = simd::where(simd::equal(starts, start), bytes_of_part(places, read<Part>(table + at)), found);
+    return found;
 }
 
 }  // namespace kiln::KILN_DETAIL::lanewise
@@ -18243,7 +18289,7 @@ KILN_INLINE V look_up(Indices given, Indices alike, const std::byte* table, inde
     using words = word_table<Bytes, Isa>;
     constexpr bool has_negatives = CountsFromEnd && std::is_signed_v<lane_of<Indices>>;
     constexpr bool takes_bytes = Bytes == 1 && lane_bytes<Indices> == 1 && !has_negatives &&
-                                 permuted_bytes<Isa> == 1 && Isa::bytes == 64;
+                                 leaves<Isa>::picks_bytes && (permuted_bytes<Isa> == 1 || V::lanes >= 16);
     constexpr bool takes_words = !takes_bytes && Isa::bytes >= 32 &&
                                  V::lanes * sizeof(typename words::word) >= 32 &&
                                  (words::permutes || gathers<Isa>);
@@ -18254,8 +18300,12 @@ KILN_INLINE V look_up(Indices given, Indices alike, const std::byte* table, inde
             return read<V>(table + static_cast<index>(resized<1>(given).raw[0]) * Bytes);
     const Indices indices = clamped_indices<has_negatives>(given, last);
     if constexpr (takes_bytes) {
-        if (__builtin_expect(stride == 1, 1))
-            return as<V>(bytes_at(as<unsigned_vec<V>>(indices), table, last + 1));
+        if (__builtin_expect(stride == 1 && last >= 0, 1)) {
+            if constexpr (permuted_bytes<Isa> == 1)
+                return as<V>(bytes_at(as<unsigned_vec<V>>(indices), table, last + 1));
+            else
+                return as<V>(bytes_by_parts(as<unsigned_vec<V>>(indices), table, last + 1));
+        }
     } else if constexpr (takes_words) {
         // Wider gaps between the entries may not be there to read.
         const index span = last * stride + Bytes;
@@ -18269,7 +18319,7 @@ KILN_INLINE V look_up(Indices given, Indices alike, const std::byte* table, inde
                                  simd::add(at, simd::splat<Offsets>(static_cast<int>(last + 1))), at);
             at = simd::multiply(at, simd::splat<Offsets>(static_cast<int>(stride)));
             rebind<typename words::word, V> found;
-            if (words{table, span}.read_into(found, at, count))
+            if (words{table, span, stride % Bytes == 0}.read_into(found, at, count))
                 return as<V>(simd::cast<unsigned_of<lane_bytes<V>>>(found));
         }
     }
@@ -20609,6 +20659,20 @@ constexpr int every_second(int i) {
     return own < Lanes ? own : own - Lanes + 1 + Room;
 }
 
+/// Every third lane of two registers, as far as they reach.
+template <int Lanes, int Room>
+constexpr int every_third(int i) {
+    const int own = 3 * i % (2 * Lanes);
+    return own < Lanes ? own : own - Lanes + Room;
+}
+
+/// Those, and then the rest from a third register, which starts two elements early.
+template <int Lanes, int Room>
+constexpr int with_last_thirds(int i) {
+    const int own = i % Lanes;
+    return 3 * own < 2 * Lanes ? own : 3 * own - 2 * Lanes + 2 + Room;
+}
+
 /// Every `Step`th element, of which the last is the last that is read.
 template <class V, int Step>
 KILN_INLINE V read_every(const std::byte* p) {
@@ -20619,6 +20683,11 @@ KILN_INLINE V read_every(const std::byte* p) {
             read<V>(p), read<V>(p + used_bytes<V> - lane_bytes<V>));
     } else if constexpr (Step == 2 && alternates_in_halves<V>) {
         return alternate_lanes<0, 1>(read<V>(p), read<V>(p + used_bytes<V> - lane_bytes<V>));
+    } else if constexpr (Step == 3 && shuffles_whole<V> && V::lanes >= 4) {
+        const V most =
+            shuffle<V, every_third<V::lanes, register_lanes<V>>>(read<V>(p), read<V>(p + used_bytes<V>));
+        return shuffle<V, with_last_thirds<V::lanes, register_lanes<V>>>(
+            most, read<V>(p + 2 * used_bytes<V> - 2 * lane_bytes<V>));
     } else if constexpr (Step == 4 && shuffles_whole<V> && V::lanes >= 4) {
         const std::byte* const rest = p + 2 * used_bytes<V> - 3 * lane_bytes<V>;
         const V first = weave<V>::template pick<0>(read<V>(p), read<V>(p + used_bytes<V>));
@@ -39046,7 +39115,14 @@ constexpr bool moves_alike(const draft_stage& a, const draft_stage& b, axis_set 
     return true;
 }
 
-/// A stage that can carry `totals` more for the reduction `s`, or none. It runs no later than `s` would. If
+/// Whether nothing that the stage reads is stored yet, so that it can still be moved earlier.
+constexpr bool has_no_producers(const draft& d, int stage) {
+    for (int i = 0; i < d.demands.count; ++i)
+        if (d.demands.items[i].stage == stage && d.demands.items[i].buffer != none) return false;
+    return true;
+}
+
+/// A stage that can carry `totals` more for the reduction `s`, or none. It can run as early as `s` would. If
 /// `s` has a sweep to itself, that is the last one drafted. A result stays at level 0, after every index
 /// check.
 constexpr int find_reducing_sibling(const draft& d, const draft_stage& s, bool is_root, int totals) {
@@ -39058,10 +39134,11 @@ constexpr int find_reducing_sibling(const draft& d, const draft_stage& s, bool i
         const bool runs_in_time = is_root ? other.level == 0 && theirs.level >= own.level &&
                                                 (own.level > 0 || theirs.level == 0) &&
                                                 theirs.header.domain.same_shape(own.header.domain)
-                                          : other.header.sweep == s.header.sweep && other.level >= s.level;
+                                          : other.header.sweep == s.header.sweep;
         if (runs_in_time && !other.header.is_product && other.channels == s.channels &&
             other.checked_when == s.checked_when && other.header.carried + totals <= most_carried &&
-            other.header.loop.same_shape(s.header.loop) && moves_alike(other, s, ~0U))
+            other.header.loop.same_shape(s.header.loop) && moves_alike(other, s, ~0U) &&
+            (is_root || other.level >= s.level || (other.level > 0 && has_no_producers(d, i))))
             return i;
     }
     return none;
@@ -39173,6 +39250,7 @@ protected:
         else if (is_root)
             draft_.sweeps.pop_back();
         draft_.stages[stage].header.carried += totals;
+        draft_.stages[stage].level = static_cast<int>(greater_of(draft_.stages[stage].level, s.level));
         for (int c = 0; c < pixel.channels; ++c) {
             const index_map terms = channel_map(t, pixel, c);
             index_map map;

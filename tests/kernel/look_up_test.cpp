@@ -56,7 +56,7 @@ int wrong_in_table(table t) {
 
 template <class V, class I, int Bytes = sizeof(typename V::value_type)>
 void check_tables(const support::guarded_memory& memory) {
-    for (const index entries : {0, 1, 2, 3, 8, 16, 17, 32, 33, 43, 128, 129, 256, 300})
+    for (const index entries : {0, 1, 2, 3, 8, 16, 17, 32, 33, 43, 65, 128, 129, 256, 300})
         for (const index gaps : {1, 3, 5, -1, 0}) {
             if (Bytes == 3 && gaps != 1) continue;
             const index stride = gaps * Bytes, reach = std::max<index>(entries - 1, 0) * std::abs(stride);

@@ -86,6 +86,7 @@ protected:
         else if (is_root)
             draft_.sweeps.pop_back();
         draft_.stages[stage].header.carried += totals;
+        draft_.stages[stage].level = static_cast<int>(greater_of(draft_.stages[stage].level, s.level));
         for (int c = 0; c < pixel.channels; ++c) {
             const index_map terms = channel_map(t, pixel, c);
             index_map map;

@@ -13,7 +13,14 @@ constexpr bool moves_alike(const draft_stage& a, const draft_stage& b, axis_set 
     return true;
 }
 
-/// A stage that can carry `totals` more for the reduction `s`, or none. It runs no later than `s` would. If
+/// Whether nothing that the stage reads is stored yet, so that it can still be moved earlier.
+constexpr bool has_no_producers(const draft& d, int stage) {
+    for (int i = 0; i < d.demands.count; ++i)
+        if (d.demands.items[i].stage == stage && d.demands.items[i].buffer != none) return false;
+    return true;
+}
+
+/// A stage that can carry `totals` more for the reduction `s`, or none. It can run as early as `s` would. If
 /// `s` has a sweep to itself, that is the last one drafted. A result stays at level 0, after every index
 /// check.
 constexpr int find_reducing_sibling(const draft& d, const draft_stage& s, bool is_root, int totals) {
@@ -25,10 +32,11 @@ constexpr int find_reducing_sibling(const draft& d, const draft_stage& s, bool i
         const bool runs_in_time = is_root ? other.level == 0 && theirs.level >= own.level &&
                                                 (own.level > 0 || theirs.level == 0) &&
                                                 theirs.header.domain.same_shape(own.header.domain)
-                                          : other.header.sweep == s.header.sweep && other.level >= s.level;
+                                          : other.header.sweep == s.header.sweep;
         if (runs_in_time && !other.header.is_product && other.channels == s.channels &&
             other.checked_when == s.checked_when && other.header.carried + totals <= most_carried &&
-            other.header.loop.same_shape(s.header.loop) && moves_alike(other, s, ~0U))
+            other.header.loop.same_shape(s.header.loop) && moves_alike(other, s, ~0U) &&
+            (is_root || other.level >= s.level || (other.level > 0 && has_no_producers(d, i))))
             return i;
     }
     return none;

@@ -91,7 +91,7 @@ KILN_INLINE V look_up(Indices given, Indices alike, const std::byte* table, inde
     using words = word_table<Bytes, Isa>;
     constexpr bool has_negatives = CountsFromEnd && std::is_signed_v<lane_of<Indices>>;
     constexpr bool takes_bytes = Bytes == 1 && lane_bytes<Indices> == 1 && !has_negatives &&
-                                 permuted_bytes<Isa> == 1 && Isa::bytes == 64;
+                                 leaves<Isa>::picks_bytes && (permuted_bytes<Isa> == 1 || V::lanes >= 16);
     constexpr bool takes_words = !takes_bytes && Isa::bytes >= 32 &&
                                  V::lanes * sizeof(typename words::word) >= 32 &&
                                  (words::permutes || gathers<Isa>);
@@ -102,8 +102,12 @@ KILN_INLINE V look_up(Indices given, Indices alike, const std::byte* table, inde
             return read<V>(table + static_cast<index>(resized<1>(given).raw[0]) * Bytes);
     const Indices indices = clamped_indices<has_negatives>(given, last);
     if constexpr (takes_bytes) {
-        if (__builtin_expect(stride == 1, 1))
-            return as<V>(bytes_at(as<unsigned_vec<V>>(indices), table, last + 1));
+        if (__builtin_expect(stride == 1 && last >= 0, 1)) {
+            if constexpr (permuted_bytes<Isa> == 1)
+                return as<V>(bytes_at(as<unsigned_vec<V>>(indices), table, last + 1));
+            else
+                return as<V>(bytes_by_parts(as<unsigned_vec<V>>(indices), table, last + 1));
+        }
     } else if constexpr (takes_words) {
         // Wider gaps between the entries may not be there to read.
         const index span = last * stride + Bytes;
@@ -117,7 +121,7 @@ KILN_INLINE V look_up(Indices given, Indices alike, const std::byte* table, inde
                                  simd::add(at, simd::splat<Offsets>(static_cast<int>(last + 1))), at);
             at = simd::multiply(at, simd::splat<Offsets>(static_cast<int>(stride)));
             rebind<typename words::word, V> found;
-            if (words{table, span}.read_into(found, at, count))
+            if (words{table, span, stride % Bytes == 0}.read_into(found, at, count))
                 return as<V>(simd::cast<unsigned_of<lane_bytes<V>>>(found));
         }
     }

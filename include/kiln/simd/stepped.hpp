@@ -29,6 +29,20 @@ constexpr int every_second(int i) {
     return own < Lanes ? own : own - Lanes + 1 + Room;
 }
 
+/// Every third lane of two registers, as far as they reach.
+template <int Lanes, int Room>
+constexpr int every_third(int i) {
+    const int own = 3 * i % (2 * Lanes);
+    return own < Lanes ? own : own - Lanes + Room;
+}
+
+/// Those, and then the rest from a third register, which starts two elements early.
+template <int Lanes, int Room>
+constexpr int with_last_thirds(int i) {
+    const int own = i % Lanes;
+    return 3 * own < 2 * Lanes ? own : 3 * own - 2 * Lanes + 2 + Room;
+}
+
 /// Every `Step`th element, of which the last is the last that is read.
 template <class V, int Step>
 KILN_INLINE V read_every(const std::byte* p) {
@@ -39,6 +53,11 @@ KILN_INLINE V read_every(const std::byte* p) {
             read<V>(p), read<V>(p + used_bytes<V> - lane_bytes<V>));
     } else if constexpr (Step == 2 && alternates_in_halves<V>) {
         return alternate_lanes<0, 1>(read<V>(p), read<V>(p + used_bytes<V> - lane_bytes<V>));
+    } else if constexpr (Step == 3 && shuffles_whole<V> && V::lanes >= 4) {
+        const V most =
+            shuffle<V, every_third<V::lanes, register_lanes<V>>>(read<V>(p), read<V>(p + used_bytes<V>));
+        return shuffle<V, with_last_thirds<V::lanes, register_lanes<V>>>(
+            most, read<V>(p + 2 * used_bytes<V> - 2 * lane_bytes<V>));
     } else if constexpr (Step == 4 && shuffles_whole<V> && V::lanes >= 4) {
         const std::byte* const rest = p + 2 * used_bytes<V> - 3 * lane_bytes<V>;
         const V first = weave<V>::template pick<0>(read<V>(p), read<V>(p + used_bytes<V>));

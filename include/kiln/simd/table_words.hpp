@@ -5,6 +5,7 @@
 #include "kiln/simd/arithmetic.hpp"
 #include "kiln/simd/convert.hpp"
 #include "kiln/simd/permute.hpp"
+#include "kiln/util/index_math.hpp"
 
 KILN_BEGIN_EXACT_MATH
 
@@ -96,11 +97,16 @@ KILN_INLINE R table_part(const std::byte* table, index span, index at) {
 template <int Bytes, class Isa>
 struct word_table {
     using word = unsigned_of<Bytes == 8 ? 8 : 4>;
-    static constexpr int unit = permuted_bytes<Isa>, window = 2 * Isa::bytes;
+    /// The order of a permute of words takes less to find than one of bytes.
+    static constexpr int unit =
+        Bytes >= 4 && Isa::bytes >= 32 && permuted_bytes<Isa> == 1 ? 4 : permuted_bytes<Isa>;
+    static constexpr int window = 2 * Isa::bytes;
+    using permute = std::conditional_t<unit == 4, word_permute<Isa>, run_time_permute<1, Isa>>;
     static constexpr bool permutes = unit == 1 || (unit == 4 && Bytes >= 4);
 
     const std::byte* table;
     index span;
+    bool are_aligned;  // Each entry starts at a multiple of its size, so none lies across two windows.
 
     /// Sets the first `count` lanes, unless that is better done one by one. Every offset is that of an entry.
     template <class Words, class Offsets>
@@ -110,12 +116,14 @@ struct word_table {
                    read_into(to.high, high_half(offsets), count - Words::lanes / 2);
         } else {
             if constexpr (permutes) {
-                using R = typename run_time_permute<unit, Isa>::type;
+                using R = typename permute::type;
                 if (span <= window) {
                     to = picked(offsets, table_part<R>(table, span, 0),
                                 table_part<R>(table, span, window / 2));
                     return true;
                 }
+                if (span <= most_windows * window && are_aligned)
+                    return to = picked_from_all<R>(offsets), true;
                 const index start = window_start(offsets[0]);
                 const Offsets within = simd::subtract(offsets, simd::splat<Offsets>(static_cast<int>(start)));
                 if (!any_above(within, window - Bytes, count)) {
@@ -130,6 +138,8 @@ struct word_table {
     }
 
 private:
+    /// So many permutes are quicker than a load for each lane.
+    static constexpr index most_windows = Isa::bytes == 64 && Bytes != 3 && Bytes != 8 ? 4 : 0;
     /// A smaller one stays in the second-level cache.
     static constexpr index least_prefetched_table = 1 << 20;
 
@@ -155,7 +165,23 @@ private:
         constexpr auto numbers = static_cast<word>(unit == 1 ? 0x0706050403020100 : 0x100000000);
         const Whole first = resized<Whole::lanes>(simd::cast<word>(offsets));
         const Whole order{first.raw / unit * each + numbers};
-        return resized<Offsets::lanes>(as<Whole>(run_time_permute<unit, Isa>::pick(as<R>(order), low, high)));
+        return resized<Offsets::lanes>(as<Whole>(permute::pick(as<R>(order), low, high)));
+    }
+
+    /// Each window's entries replace those of the windows before it.
+    template <class R, class Offsets>
+    KILN_INLINE rebind<word, Offsets> picked_from_all(Offsets offsets) const {
+        const Offsets within = simd::bit_and(offsets, simd::splat<Offsets>(window - 1));
+        rebind<word, Offsets> found = picked(within, read<R>(table), read<R>(table + window / 2));
+        const auto take = [&](index start, R low, R high) KILN_INLINE_LAMBDA {
+            const auto is_before = simd::less(offsets, simd::splat<Offsets>(static_cast<int>(start)));
+            found = simd::where(simd::mask_cast<sizeof(word)>(is_before), found, picked(within, low, high));
+        };
+        const index last = (span - 1) & -window;
+        for (index start = window; start < last; start += window)
+            take(start, read<R>(table + start), read<R>(table + start + window / 2));
+        take(last, table_part<R>(table, span, last), table_part<R>(table, span, last + window / 2));
+        return found;
     }
 
     template <class Offsets>
@@ -194,6 +220,27 @@ KILN_INLINE V bytes_at(V indices, const std::byte* table, index span) {
         };
         return resized<V::lanes>(simd::where(simd::less(order, simd::splat<R>(128)), half(0), half(128)));
     }
+}
+
+/// Lane `i` is byte `places[i]` of `part`.
+template <class V, class Part>
+KILN_INLINE V bytes_of_part(V places, Part part) {
+    if constexpr (is_wide<V>)
+        return {bytes_of_part(places.low, part), bytes_of_part(places.high, part)};
+    else
+        return leaves_of<V>::pick_bytes(resized<V::lanes>(part), places);
+}
+
+/// The same as `bytes_at`, for a set that shuffles only 16 bytes. There are some.
+template <class V>
+KILN_INLINE V bytes_by_parts(V indices, const std::byte* table, index span) {
+    using Part = with_lanes<V, 16>;
+    const V places = simd::bit_and(indices, simd::splat<V>(15)), starts = simd::bit_xor(indices, places);
+    const index last = (lesser_of(span, 256) - 1) & -16;
+    V found = bytes_of_part(places, table_part<Part>(table, span, last)), start{};
+    for (index at = 0; at < last; at += 16, start = simd::add(start, simd::splat<V>(16)))
+        found = simd::where(simd::equal(starts, start), bytes_of_part(places, read<Part>(table + at)), found);
+    return found;
 }
 
 }  // namespace kiln::KILN_DETAIL::lanewise
