@@ -5534,10 +5534,11 @@ constexpr int vectors_that_fit(const target& t, int vectors, int live) {
 }
 
 /// The rows that a stencil spans are computed again by each step, so a taller one takes more rows at once.
-constexpr int stencil_rows_per_step(const target& t, int instructions, int span) {
+/// Rows that are a feature map's pixels are few, and those short of a step are slow.
+constexpr int stencil_rows_per_step(const target& t, int instructions, int span, bool are_pixels) {
     if (instructions > 400) return 1;
     if (instructions > 160) return 2;
-    if (t.registers < 32) return span > 2 ? 6 : 4;
+    if (t.registers < 32 || are_pixels) return span > 2 ? 6 : 4;
     if (span > 4) return 12;
     return span > 2 ? 8 : 6;
 }
@@ -5891,10 +5892,9 @@ struct nest {
 /// A stage's optional nests come first. A product has no others, since its last resort is cpu/product/.
 struct lowered_stage {
     int first_nest = 0, nests = 0;
-    int multiplier = none;  // of a product: its nest that `multiplies`
-    int epilogue = none;    // of a product: the stage that can run on its accumulators
-    int product = none;     // of such a stage
-    int sums = none;        // and its load of them
+    int epilogue = none;  // of a product: the stage that can run on its accumulators
+    int product = none;   // of such a stage
+    int sums = none;      // and its load of them
 
     constexpr bool operator==(const lowered_stage&) const = default;
 };
@@ -5912,6 +5912,13 @@ struct nest_lists {
     of<instruction> instructions;
 
     constexpr const loop& loop_of(int id) const { return loops[nests[id].loop]; }
+    /// The last of a product's nests that `multiplies`, or none.
+    constexpr int multiplier_of(int stage) const {
+        const lowered_stage& own = stages[stage];
+        for (int id = own.first_nest + own.nests - 1; id >= own.first_nest; --id)
+            if (nests[id].multiplies) return id;
+        return none;
+    }
     constexpr const loop_operand& operand(const loop& l, int k) const {
         return operands[l.first_operand + k];
     }
@@ -8816,36 +8823,7 @@ public:
         return has_strided;
     }
 
-    /// Whether a few of a map's loads gather rows, and nothing else is uneven. A `repeat` alone has runs.
-    constexpr bool may_list_rows() const {
-        if (form_ != loop_form::map || s_.is_stencil || s_.has_pixels || s_.is_copy || row_ == none ||
-            (ir::is_constant(columns_) && (columns_ <= most_channels || columns_ > most_listed_columns)) ||
-            s_.instructions > most_twice_compiled_instructions)
-            return false;
-        int listed = 0;
-        bool are_irregular = false;
-        for (int k = 0; k < s_.loads; ++k) {
-            const stage_operand& o = p_.operand(s_, k);
-            if (!is_uneven(p_, o)) continue;
-            if (o.scattered != only_axis(row_) || o.is_table || ++listed > most_listed_loads) return false;
-            for (const coordinate& c : o.at) {
-                if (c.axis == row_ ? may_leave_buffer(c.chain) : !is_affine(p_, c)) return false;
-                are_irregular =
-                    are_irregular || (c.axis == row_ && p_.steps[c.chain].kind != step_kind::divide);
-            }
-        }
-        return are_irregular;
-    }
-
 private:
-    constexpr bool may_leave_buffer(int chain) const {
-        for (; chain != none; chain = p_.steps[chain].previous)
-            if (p_.steps[chain].kind == step_kind::border &&
-                p_.steps[chain].mode == ir::border_mode::constant)
-                return true;
-        return false;
-    }
-
     /// Whether the types show that the operand is transposed, is a column, or has a step that no load takes.
     constexpr bool is_strided(int k) const {
         const stage_operand& o = p_.operand(s_, k);
@@ -26984,14 +26962,15 @@ public:
 
     template <int After>
     [[gnu::always_inline]] static bool run_with_epilogue(const frame& f, const box& b, const box& finished) {
-        return is_better_as_sum<own.multiplier>(f) &&
-               nest_runner<Program, own.multiplier>::template run_with_epilogue<After>(f, b, finished);
+        constexpr int id = made.multiplier_of(Stage);
+        return is_better_as_sum<id>(f) &&
+               nest_runner<Program, id>::template run_with_epilogue<After>(f, b, finished);
     }
 
 private:
     /// Whether this epilogue's levels are the kept ones of its product's nest that `multiplies`.
     static constexpr bool finishes_small_product = [] {
-        const int id = own.product == none ? none : made.stages[own.product].multiplier;
+        const int id = own.product == none ? none : made.multiplier_of(own.product);
         if (id == none || !made.nests[own.first_nest].may_lie_as_it_is() ||
             made.loop_of(id).kept != made.loop_of(own.first_nest).kept)
             return false;
@@ -28038,7 +28017,7 @@ constexpr product_code product_code_of() {
                           enter<Isa, add_totals<T, Isa>, std::byte*, const std::byte*, index>, own::lanes,
                           own::lanes * own::most_vectors};
         constexpr const auto& made = Program::template lowered<Isa>::lists;
-        if constexpr (constexpr int id = made.stages[Stage].multiplier; id != none) {
+        if constexpr (constexpr int id = made.multiplier_of(Stage); id != none) {
             constexpr const loop& l = made.loop_of(id);
             constexpr int left = made.operand(l, 0).how == access::scalar ? 0 : 1;
             code.small = enter<Isa, small_product<own, Isa, l.kept, l.reduced, left>, const block*>;
@@ -31826,7 +31805,9 @@ private:
     }
 
     constexpr int wanted_rows(int instructions) const {
-        if (span_ > 0) return stencil_rows_per_step(target_, instructions, span_);
+        bool are_pixels = loop_.kept > 2;
+        for (const loop_operand& o : operands_) are_pixels = are_pixels && o.column_span == 0;
+        if (span_ > 0) return stencil_rows_per_step(target_, instructions, span_, are_pixels);
         if (!nest_.pins_rows || s_.is_stencil || s_.is_product) return 1;
         const index rows = extent_of_level(s_, nest_, loop_.row_level());
         return rows > 0 && rows <= most_shared_rows ? static_cast<int>(rows) : shared_rows;
@@ -31898,6 +31879,43 @@ private:
     int prologue_ = 0, channels_ = 1, packed_lanes_ = 0;
     bool is_narrowed_ = false, sums_bytes_ = false;
 };
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/cpu/lower/list_rows.hpp
+// Which maps get a nest that reads gathered rows from a list: see listed_loop.hpp.
+
+namespace kiln::KILN_DETAIL {
+
+constexpr bool has_constant_border(const program_view& p, int chain) {
+    for (; chain != none; chain = p.steps[chain].previous)
+        if (p.steps[chain].kind == step_kind::border && p.steps[chain].mode == ir::border_mode::constant)
+            return true;
+    return false;
+}
+
+/// Whether a few of the map's loads gather rows, and nothing else is uneven. A `repeat` alone has runs, which
+/// are quicker to peel.
+constexpr bool may_list_rows(const program_view& p, const stage& s, int row, int column) {
+    if (s.is_stencil || s.has_pixels || s.is_copy || row == none ||
+        s.instructions > most_twice_compiled_instructions)
+        return false;
+    if (const index columns = s.loop.extents[column];
+        ir::is_constant(columns) && (columns <= most_channels || columns > most_listed_columns))
+        return false;
+    int listed = 0;
+    bool are_irregular = false;
+    for (int k = 0; k < s.loads; ++k) {
+        const stage_operand& o = p.operand(s, k);
+        if (!is_uneven(p, o)) continue;
+        if (o.scattered != only_axis(row) || o.is_table || ++listed > most_listed_loads) return false;
+        for (const coordinate& c : o.at) {
+            if (c.axis == row ? has_constant_border(p, c.chain) : !is_affine(p, c)) return false;
+            are_irregular = are_irregular || (c.axis == row && p.steps[c.chain].kind != step_kind::divide);
+        }
+    }
+    return are_irregular;
+}
 
 }  // namespace kiln::KILN_DETAIL
 
@@ -31998,10 +32016,7 @@ private:
                     work.charge(600 * s.instructions);
             add_nest(s, axes.usual(), {});
         }
-        int multiplier = none;
-        for (int id = first; id < made.nests.size(); ++id)
-            if (made.nests[id].multiplies) multiplier = id;
-        made.stages.push_back({first, made.nests.size() - first, multiplier});
+        made.stages.push_back({first, made.nests.size() - first});
     }
 
     /// Whether its constant extents leave room for a call in which it is a small product.
@@ -32050,7 +32065,8 @@ private:
         axes.arrange(order, n, levels);
         access_chooser chooser(known, s, n, levels);
         if ((n.spaces_operands && !chooser.may_space_operands()) ||
-            (n.lists_rows && !chooser.may_list_rows()))
+            (n.lists_rows &&
+             !may_list_rows(known.p, s, n.axes[levels.row_level()], n.axes[levels.column_level()])))
             return work.charge(2000);
         const list<loop_operand> operands = chooser.choose();
         if (n.is_optional && n.conforms == conformity::never) return;

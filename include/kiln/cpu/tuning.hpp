@@ -28,10 +28,11 @@ constexpr int vectors_that_fit(const target& t, int vectors, int live) {
 }
 
 /// The rows that a stencil spans are computed again by each step, so a taller one takes more rows at once.
-constexpr int stencil_rows_per_step(const target& t, int instructions, int span) {
+/// Rows that are a feature map's pixels are few, and those short of a step are slow.
+constexpr int stencil_rows_per_step(const target& t, int instructions, int span, bool are_pixels) {
     if (instructions > 400) return 1;
     if (instructions > 160) return 2;
-    if (t.registers < 32) return span > 2 ? 6 : 4;
+    if (t.registers < 32 || are_pixels) return span > 2 ? 6 : 4;
     if (span > 4) return 12;
     return span > 2 ? 8 : 6;
 }

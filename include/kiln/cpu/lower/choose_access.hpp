@@ -114,36 +114,7 @@ public:
         return has_strided;
     }
 
-    /// Whether a few of a map's loads gather rows, and nothing else is uneven. A `repeat` alone has runs.
-    constexpr bool may_list_rows() const {
-        if (form_ != loop_form::map || s_.is_stencil || s_.has_pixels || s_.is_copy || row_ == none ||
-            (ir::is_constant(columns_) && (columns_ <= most_channels || columns_ > most_listed_columns)) ||
-            s_.instructions > most_twice_compiled_instructions)
-            return false;
-        int listed = 0;
-        bool are_irregular = false;
-        for (int k = 0; k < s_.loads; ++k) {
-            const stage_operand& o = p_.operand(s_, k);
-            if (!is_uneven(p_, o)) continue;
-            if (o.scattered != only_axis(row_) || o.is_table || ++listed > most_listed_loads) return false;
-            for (const coordinate& c : o.at) {
-                if (c.axis == row_ ? may_leave_buffer(c.chain) : !is_affine(p_, c)) return false;
-                are_irregular =
-                    are_irregular || (c.axis == row_ && p_.steps[c.chain].kind != step_kind::divide);
-            }
-        }
-        return are_irregular;
-    }
-
 private:
-    constexpr bool may_leave_buffer(int chain) const {
-        for (; chain != none; chain = p_.steps[chain].previous)
-            if (p_.steps[chain].kind == step_kind::border &&
-                p_.steps[chain].mode == ir::border_mode::constant)
-                return true;
-        return false;
-    }
-
     /// Whether the types show that the operand is transposed, is a column, or has a step that no load takes.
     constexpr bool is_strided(int k) const {
         const stage_operand& o = p_.operand(s_, k);

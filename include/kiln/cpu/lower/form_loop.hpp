@@ -144,7 +144,9 @@ private:
     }
 
     constexpr int wanted_rows(int instructions) const {
-        if (span_ > 0) return stencil_rows_per_step(target_, instructions, span_);
+        bool are_pixels = loop_.kept > 2;
+        for (const loop_operand& o : operands_) are_pixels = are_pixels && o.column_span == 0;
+        if (span_ > 0) return stencil_rows_per_step(target_, instructions, span_, are_pixels);
         if (!nest_.pins_rows || s_.is_stencil || s_.is_product) return 1;
         const index rows = extent_of_level(s_, nest_, loop_.row_level());
         return rows > 0 && rows <= most_shared_rows ? static_cast<int>(rows) : shared_rows;

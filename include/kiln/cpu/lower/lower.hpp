@@ -3,6 +3,7 @@
 
 #include "kiln/cpu/lower/find_epilogue.hpp"
 #include "kiln/cpu/lower/form_loop.hpp"
+#include "kiln/cpu/lower/list_rows.hpp"
 #include "kiln/passes/budget.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -49,10 +50,7 @@ private:
                     work.charge(600 * s.instructions);
             add_nest(s, axes.usual(), {});
         }
-        int multiplier = none;
-        for (int id = first; id < made.nests.size(); ++id)
-            if (made.nests[id].multiplies) multiplier = id;
-        made.stages.push_back({first, made.nests.size() - first, multiplier});
+        made.stages.push_back({first, made.nests.size() - first});
     }
 
     /// Whether its constant extents leave room for a call in which it is a small product.
@@ -101,7 +99,8 @@ private:
         axes.arrange(order, n, levels);
         access_chooser chooser(known, s, n, levels);
         if ((n.spaces_operands && !chooser.may_space_operands()) ||
-            (n.lists_rows && !chooser.may_list_rows()))
+            (n.lists_rows &&
+             !may_list_rows(known.p, s, n.axes[levels.row_level()], n.axes[levels.column_level()])))
             return work.charge(2000);
         const list<loop_operand> operands = chooser.choose();
         if (n.is_optional && n.conforms == conformity::never) return;

@@ -162,10 +162,9 @@ struct nest {
 /// A stage's optional nests come first. A product has no others, since its last resort is cpu/product/.
 struct lowered_stage {
     int first_nest = 0, nests = 0;
-    int multiplier = none;  // of a product: its nest that `multiplies`
-    int epilogue = none;    // of a product: the stage that can run on its accumulators
-    int product = none;     // of such a stage
-    int sums = none;        // and its load of them
+    int epilogue = none;  // of a product: the stage that can run on its accumulators
+    int product = none;   // of such a stage
+    int sums = none;      // and its load of them
 
     constexpr bool operator==(const lowered_stage&) const = default;
 };
@@ -183,6 +182,13 @@ struct nest_lists {
     of<instruction> instructions;
 
     constexpr const loop& loop_of(int id) const { return loops[nests[id].loop]; }
+    /// The last of a product's nests that `multiplies`, or none.
+    constexpr int multiplier_of(int stage) const {
+        const lowered_stage& own = stages[stage];
+        for (int id = own.first_nest + own.nests - 1; id >= own.first_nest; --id)
+            if (nests[id].multiplies) return id;
+        return none;
+    }
     constexpr const loop_operand& operand(const loop& l, int k) const {
         return operands[l.first_operand + k];
     }

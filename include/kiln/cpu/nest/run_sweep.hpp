@@ -157,14 +157,15 @@ public:
 
     template <int After>
     [[gnu::always_inline]] static bool run_with_epilogue(const frame& f, const box& b, const box& finished) {
-        return is_better_as_sum<own.multiplier>(f) &&
-               nest_runner<Program, own.multiplier>::template run_with_epilogue<After>(f, b, finished);
+        constexpr int id = made.multiplier_of(Stage);
+        return is_better_as_sum<id>(f) &&
+               nest_runner<Program, id>::template run_with_epilogue<After>(f, b, finished);
     }
 
 private:
     /// Whether this epilogue's levels are the kept ones of its product's nest that `multiplies`.
     static constexpr bool finishes_small_product = [] {
-        const int id = own.product == none ? none : made.stages[own.product].multiplier;
+        const int id = own.product == none ? none : made.multiplier_of(own.product);
         if (id == none || !made.nests[own.first_nest].may_lie_as_it_is() ||
             made.loop_of(id).kept != made.loop_of(own.first_nest).kept)
             return false;

@@ -25,7 +25,7 @@ constexpr product_code product_code_of() {
                           enter<Isa, add_totals<T, Isa>, std::byte*, const std::byte*, index>, own::lanes,
                           own::lanes * own::most_vectors};
         constexpr const auto& made = Program::template lowered<Isa>::lists;
-        if constexpr (constexpr int id = made.stages[Stage].multiplier; id != none) {
+        if constexpr (constexpr int id = made.multiplier_of(Stage); id != none) {
             constexpr const loop& l = made.loop_of(id);
             constexpr int left = made.operand(l, 0).how == access::scalar ? 0 : 1;
             code.small = enter<Isa, small_product<own, Isa, l.kept, l.reduced, left>, const block*>;
