@@ -39747,6 +39747,50 @@ constexpr void mark_check_sweeps(program& p) {
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/schedule/regroup_stack.hpp
+// Many small matrices are often written as a `stack` of their elements and a `reshape`. As a stack of rows
+// they are pixels, whose elements stay in registers.
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether the reshape only parts the last axis of a `concat` of single columns into a pixel's two.
+constexpr bool regroups_stack(ir::operation reshape) {
+    const ir::operation stack = made_by(reshape.source(0), ir::opcode::concat);
+    const ir::type from = reshape.source(0).type(), to = reshape.result().type();
+    const int last = from.rank - 1;
+    if (!stack || stack.attribute(0) != last || to.rank != from.rank + 1 ||
+        pixel_of(to) != pixel_layout{stack.operand_count(), last + 1, last})
+        return false;
+    for (int i = 0; i < stack.operand_count(); ++i)
+        if (stack.source(i).type().extents[last] != 1) return false;
+    for (int axis = 0; axis < last; ++axis)
+        if (from.extents[axis] != to.extents[axis]) return false;
+    return true;
+}
+
+/// Returns whether the reshape is gone.
+constexpr bool regroup_stack(ir::operation reshape) {
+    if (!regroups_stack(reshape)) return false;
+    const ir::operation stack = reshape.source(0).defining_op();
+    const ir::builder before(reshape);
+    const ir::type to = reshape.result().type();
+    const int outer = to.rank - 2;
+    list<ir::value> rows, row;
+    for (int i = 0; i < stack.operand_count(); ++i) {
+        const ir::value part = stack.source(i);
+        row.push_back(
+            before.make(ir::opcode::expand_dims, {part}, with_new_axis(part.type(), outer, 1), {outer}));
+        if (row.size() < to.extents[outer + 1]) continue;
+        rows.push_back(before.make(ir::opcode::concat, row, with_extent(to, outer, 1), {outer + 1}));
+        row.clear();
+    }
+    ir::replace(reshape, {before.make(ir::opcode::concat, rows, to, {outer})});
+    erase_if_unused(stack, 1);
+    return true;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/schedule/reshape_arguments.hpp
 // A computed value has to be stored before it is reshaped, but a dense argument is reshaped where it lies. So
 // a `reshape` of a little elementwise work on such arguments becomes that work on their reshapes.
@@ -40738,7 +40782,7 @@ constexpr void add_sweeps(program& p, draft& d) {
 
 /// The passes, in their order.
 enum class scheduling_pass {
-    rewrite_patterns,  // filters, and reshapes of arguments
+    rewrite_patterns,  // filters, and reshapes of stacks and of arguments
     select_arithmetic,
     find_facts,
     form_stages,
@@ -40755,10 +40799,9 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
     switch (static_cast<scheduling_pass>(d.at.pass)) {
         case scheduling_pass::rewrite_patterns:
             return resume_walk(f, d.at, work, 15, [&](ir::operation op) {
-                if (op.code() == ir::opcode::reshape)
-                    argument_reshaper(op, options.dense_arguments).rewrite(), work.charge(2000);
-                else
-                    work.charge(rewrite_filters_at(op));
+                if (op.code() != ir::opcode::reshape) return work.charge(rewrite_filters_at(op));
+                if (!regroup_stack(op)) argument_reshaper(op, options.dense_arguments).rewrite();
+                work.charge(2000);
             });
         case scheduling_pass::select_arithmetic: return resume_walk(f, d.at, work, 40, select_arithmetic_of);
         case scheduling_pass::find_facts: {
@@ -43828,13 +43871,18 @@ namespace kiln {
 namespace KILN_DETAIL {
 
 /// The extent that is missing from `to` to hold the elements of `from`. Extents that both have
-/// cancel, which keeps the symbol simple.
+/// cancel, as do constant factors, which keeps the symbol simple.
 constexpr index inferred_extent(op_site& at, ir::type from, ir::type to) {
     for (int i = 0; i < to.rank; ++i)
         for (int j = 0; j < from.rank; ++j)
             if (to.extents[i] == from.extents[j]) to.extents[i] = from.extents[j] = 1;
-    const index given = at.elements_in(to);
-    return at.algebra().divide(at.elements_in(from), given);
+    const index given = at.elements_in(to), all = at.elements_in(from);
+    if (given > 0 && !ir::is_constant(all))
+        if (const size_node node = at.store().sizes[position_of(all)]; node.kind == size_kind::integer &&
+                                                                       node.op == ir::opcode::multiply &&
+                                                                       node.b > 0 && node.b % given == 0)
+            return at.algebra().multiply(node.a, node.b / given);
+    return at.algebra().divide(all, given);
 }
 
 /// At most 1, and 0 in a call where `v` follows from a loop that takes no step. It looks only a little way.

@@ -79,4 +79,20 @@ TEST_CASE("a tile buffer takes the place of a dead one") {
     CHECK(times_in(chain.plan(image).explain(), "it overwrites") >= 3);
 }
 
+TEST_CASE("reductions share a loop though one is needed a stage sooner") {
+    constexpr kiln::kernel coherence{[](value x) {
+        const value total = sum(x, 0);
+        return correlate(total * total, {1, 1, 1}, 0, kiln::border::zero) / sum(x * x, 0);
+    }};
+    CHECK(times_in(coherence.plan(image).explain(), "%0 ->") == 1);
+}
+
+TEST_CASE("matrices that are stacked from their elements need no buffer") {
+    constexpr kiln::kernel squared{[](value x) {
+        const value m = reshape(kiln::stack({x, -x, x + 1, x * x}, 1), {-1, 2, 2});
+        return matmul(m, m);
+    }};
+    STATIC_REQUIRE(squared.plan(kiln::spec<float>(kiln::shape(100000))).workspace_bytes() == 0);
+}
+
 }  // namespace

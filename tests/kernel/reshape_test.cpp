@@ -89,4 +89,14 @@ TEST_CASE("an image is cut into blocks a tile at a time") {
     CHECK(blocks.plan(kiln::spec<std::uint8_t>(kiln::shape(2000, 2000))).workspace_bytes() < 256 * 1024);
 }
 
+TEST_CASE("a stack that is reshaped to small matrices stays in registers") {
+    static constexpr kiln::kernel squared{[](value x, value y) {
+        const value m = reshape(kiln::stack({x, y, x + y, 1 - x, x * y, -y}, 1), {-1, 2, 3});
+        return matmul(m, transpose(m, {0, 2, 1}));
+    }};
+    for (const kiln::index count : {0, 1, 70})
+        check_with_interpreter(squared, 0, noise<float>(kiln::shape(count), -9, 9),
+                               noise<float>(kiln::shape(count), -8, 9));
+}
+
 }  // namespace

@@ -7,13 +7,18 @@ namespace kiln {
 namespace KILN_DETAIL {
 
 /// The extent that is missing from `to` to hold the elements of `from`. Extents that both have
-/// cancel, which keeps the symbol simple.
+/// cancel, as do constant factors, which keeps the symbol simple.
 constexpr index inferred_extent(op_site& at, ir::type from, ir::type to) {
     for (int i = 0; i < to.rank; ++i)
         for (int j = 0; j < from.rank; ++j)
             if (to.extents[i] == from.extents[j]) to.extents[i] = from.extents[j] = 1;
-    const index given = at.elements_in(to);
-    return at.algebra().divide(at.elements_in(from), given);
+    const index given = at.elements_in(to), all = at.elements_in(from);
+    if (given > 0 && !ir::is_constant(all))
+        if (const size_node node = at.store().sizes[position_of(all)]; node.kind == size_kind::integer &&
+                                                                       node.op == ir::opcode::multiply &&
+                                                                       node.b > 0 && node.b % given == 0)
+            return at.algebra().multiply(node.a, node.b / given);
+    return at.algebra().divide(all, given);
 }
 
 /// At most 1, and 0 in a call where `v` follows from a loop that takes no step. It looks only a little way.

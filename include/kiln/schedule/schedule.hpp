@@ -6,6 +6,7 @@
 #include "kiln/schedule/form_bodies.hpp"
 #include "kiln/schedule/form_stages.hpp"
 #include "kiln/schedule/mark_check_sweeps.hpp"
+#include "kiln/schedule/regroup_stack.hpp"
 #include "kiln/schedule/reshape_arguments.hpp"
 #include "kiln/schedule/reuse_buffers.hpp"
 #include "kiln/schedule/select_arithmetic.hpp"
@@ -54,7 +55,7 @@ constexpr void add_sweeps(program& p, draft& d) {
 
 /// The passes, in their order.
 enum class scheduling_pass {
-    rewrite_patterns,  // filters, and reshapes of arguments
+    rewrite_patterns,  // filters, and reshapes of stacks and of arguments
     select_arithmetic,
     find_facts,
     form_stages,
@@ -71,10 +72,9 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
     switch (static_cast<scheduling_pass>(d.at.pass)) {
         case scheduling_pass::rewrite_patterns:
             return resume_walk(f, d.at, work, 15, [&](ir::operation op) {
-                if (op.code() == ir::opcode::reshape)
-                    argument_reshaper(op, options.dense_arguments).rewrite(), work.charge(2000);
-                else
-                    work.charge(rewrite_filters_at(op));
+                if (op.code() != ir::opcode::reshape) return work.charge(rewrite_filters_at(op));
+                if (!regroup_stack(op)) argument_reshaper(op, options.dense_arguments).rewrite();
+                work.charge(2000);
             });
         case scheduling_pass::select_arithmetic: return resume_walk(f, d.at, work, 40, select_arithmetic_of);
         case scheduling_pass::find_facts: {
