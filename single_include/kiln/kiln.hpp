@@ -23905,7 +23905,8 @@ private:
         constexpr index bytes = bytes_of(t.element), extent = t.extents[Axis];
         constexpr int id = o.buffer;
         index stride = known == dynamic ? f.memories[id].strides[Axis] : known;
-        if constexpr (K < s.loads && may_broadcast(s, o.at[Axis], extent))
+        // A value that does not vary along an axis is stored once, though a border lies round all of it.
+        if constexpr (K < s.loads && (extent == 1 || may_broadcast(s, o.at[Axis], extent)))
             if (size_of<extent>(f) == 1) stride = 0;
         if constexpr (may_be_smaller_than_loop(Program::view, s, K, Axis))
             expect(size_of<extent>(f) == size_of<s.loop.extents[o.at[Axis].axis]>(f));

@@ -52,7 +52,8 @@ std::vector<section> sections() {
             F(pow(a, b)), F(pow(a, k)), F(sin(a)), F(cos(a)), F(tan(a)), F(tanh(a)), F(erf(a)), F(erfc(a)),
             F(asin(a / 9)), F(acos(a / 9)), F(atan(a)), F(sinh(a)), F(cosh(a)), F(asinh(a)), F(acosh(abs(a))),
             F(atanh(a / 9)), F(atan2(a, b)), F(hypot(a, b)), F(floor(a)), F(ceil(a)), F(round(a)), F(trunc(a)),
-            F(sigmoid(a)), F(gelu(a)), F(gelu_tanh(a))}},
+            F(sigmoid(a)), F(gelu(a)), F(gelu_tanh(a)),
+            F(pow(a, d * 1.5))}},
         {family::conversion, second::scalar, {
             TYPED(kiln::cast<T>(a)), TYPED(kiln::saturate<T>(a)), TYPED(kiln::saturate<T>(a * 37.5)),
             TYPED(kiln::saturate<T>((kiln::cast<int>(kiln::cast<std::uint8_t>(a)) * 3 - 70) / 4.f)),
@@ -75,10 +76,14 @@ std::vector<section> sections() {
             F(take(a, kiln::arange(length) / 2 > 1, axis)), F(take(a, kiln::arange(length) >> 1, axis)), F(take(a, i, axis)),
             F(take(kiln::constant({3, 1, 4, 1, 5, 9, 2, 6}), a, 0, edge)), F(take(a, argmax(b, axis), axis)),
             F(take(kiln::constant({3, 1, 4, 1, 5, 9, 2, 6}), kiln::cast<int>(clip(a, 0, 8)) - k, 0)), F(resize(a, {length}, {axis}, kiln::interp::nearest)),
-            F(resize(a, {length}, {axis})), F(resize(a, {length, m}, {1, 0}, kiln::interp::bilinear))}},
+            F(resize(a, {length}, {axis})), F(resize(a, {length, m}, {1, 0}, kiln::interp::bilinear)),
+            F(resize(a, {a.extent(0) * 2, a.extent(1) * k}, {0, 1})), F(repeat(a, m + 6, axis)),
+            F(reshape(kiln::stack({a, b, -b, a * b}, 1), {-1, 2, 2})), F(sum(kiln::concat({a, slice(b, axis, i)}, axis), axis)),
+            F(amax(kiln::stack({a, b, a}, axis), axes, kiln::keepdims))}},
         {family::rearrange, second::indices, {
             F(take(a, b, axis)), F(take(a, b, axis, edge)), F(take(a, b, 0, edge)), F(take(a, b & 3, axis)),
-            F(take(a, b % a.extent(0) - (b & 1) * a.extent(0), 0)), F(sum(take(a, b, 0, edge), -2))}},
+            F(take(a, b % a.extent(0) - (b & 1) * a.extent(0), 0)), F(sum(take(a, b, 0, edge), -2)),
+            F(take(select(a, 1, n), b, 0, edge)), F(take(a * a, b, axis, edge) - take(a, b + 1, axis, edge))}},
         {family::rearrange, second::taps, {
             F(take(b, a, 0)), F(take(b, a, 0, edge)), F(take(b, kiln::saturate<std::uint8_t>(a) >> 6, 0)),
             F(where(a > 0, take(b, a, 0), a))}},
@@ -92,7 +97,12 @@ std::vector<section> sections() {
             F(correlate(a, kiln::arange(minimum(a.extent(axis), 3) + 1) + 2, axis, edge)),
             F(correlate(a, {1, 1, 1, 1, 1, 1, 1, 1}, axis, edge)), F(sum(windows(pad(a, axis, 14, 15, edge), axis, 30), -1)),
             F(amin(windows(pad(a * b, axis, n, 17, edge), axis, 18), -1, kiln::keepdims)), F(amax(windows(a + b, axis, m), -1)),
-            F(mean(slice(windows(windows(a, 0, m), 1, 2), 0, n, kiln::end, k), {-1, -2}))}},
+            F(mean(slice(windows(windows(a, 0, m), 1, 2), 0, n, kiln::end, k), {-1, -2})),
+            F(neighbor(broadcast_to(a, shape), offsets, edge)),
+            F(correlate(repeat(a, k + 1, axis), taps, axis, edge)), F(neighbor(repeat(repeat(a, 2, 0), 2, -1), offsets, edge)),
+            F(correlate(correlate(repeat(repeat(a, 2, 0), 2, 1), taps, 0, edge), {1, 2, 1}, 1, edge)),
+            F(sum(windows(windows(a, 0, 3), 1, 2) * expand_dims(select(select(a, 0, 0), 0, 0), {-1, -2}), {-1, -2})),
+            F(sum(transpose(windows(windows(a, 0, 3), 1, k + 3), {0, 2, 1, 3}), {1, 3}))}},
         {family::stencil, second::taps, {F(correlate(a, b, axis, edge)), F(correlate(correlate(a, b, 1, edge), b, 0, edge))}},
         {family::reduction, second::broadcasts, {
             F(sum(a)), F(mean(a * a)), F(logsumexp(a, axis)), F(sum(a, axis)), F(sum(a, axes)), F(sum(a * b, axis)), F(a + sum(a, axes, kiln::keepdims)),
@@ -175,7 +185,8 @@ std::vector<section> sections() {
             F(fuzz::part(k, fuzz::repeated_while(g, a, b, m, fuzz::tested::lines, axis))), F(cumprod(a, axis))}},
         {family::loop, second::alike, {
             F(fuzz::part(k, fuzz::decayed(a, axis))), F(fuzz::part(k, fuzz::delay_line(a, b, axis))),
-            F(fuzz::part(k, fuzz::scanned(g, a, kiln::stack({a, b, a}, axis), axis)))}},
+            F(fuzz::part(k, fuzz::scanned(g, a, kiln::stack({a, b, a}, axis), axis))),
+            F(flip(std::get<1>(fuzz::decayed(flip(a, axis), axis)), axis))}},
         {family::loop, second::sequence, {
             F(fuzz::part(k, fuzz::scanned(g, a, b, 0))), F(fuzz::part(k, fuzz::scanned(g, select(b, 0, 0), flip(b, 0), 0)))}},
         {family::loop, second::taps, {F(fuzz::part(k, fuzz::scanned(g, a, b, 0))), F(fuzz::part(k, fuzz::chased(a, b, m + 2)))}},

@@ -84,4 +84,15 @@ TEST_CASE("an edge's single column is read at any stride") {
         check_with_interpreter(slopes, 0, noise<float>(kiln::shape(rows, 9), -99, 99));
 }
 
+TEST_CASE("a stored broadcast is read in one place along its axis, under a border too") {
+    static constexpr kiln::kernel k{[](value x) {
+        const value totals = broadcast_to(sum(x, 0, kiln::keepdims), {x.extent(0) - 1, x.extent(1)});
+        return x + pad(totals, 0, 1, 0, border::zero);
+    }};
+    const std::vector<float> x{1, 2, 3, 4, 5, 6, 7, 8};
+    const auto y = k(kiln::view(x.data(), shape(4, 2)));
+    CHECK(std::vector(y.data(), y.data() + y.size()) == std::vector<float>{1, 2, 19, 24, 21, 26, 23, 28});
+    check_with_interpreter(k, 0, noise<int>(shape(70, 45), -99, 99));
+}
+
 }  // namespace
