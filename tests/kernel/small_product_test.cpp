@@ -74,4 +74,16 @@ TEST_CASE("columns that a last wide step takes again are totalled once") {
                                    noise<float>(shape(terms, columns), -8, 9));
 }
 
+TEST_CASE("in a large call, a product's bits do not hang on its output's strides") {
+    static constexpr kiln::kernel k{
+        [](value a, value b, value bulk) { return std::tuple{matmul(a / 7, b), bulk + 1}; }};
+    const auto a = noise<float>(shape(2, 1, 64), -99, 99);
+    const auto b = noise<float>(shape(64, 300), -99, 99);
+    const auto bulk = noise<float>(shape(1 << 21), 0, 9);
+    auto [dense, more] = k(a, b, bulk);
+    std::vector<float> spaced(600);
+    k.into(kiln::view(spaced.data(), shape(2, 1, 300), shape(300, 1, 1)), more)(a, b, bulk);
+    CHECK(std::equal(spaced.begin(), spaced.end(), dense.data()));
+}
+
 }  // namespace

@@ -61,7 +61,7 @@ public:
     [[gnu::always_inline]] static term_cut blocks_of([[maybe_unused]] const frame& f,
                                                      [[maybe_unused]] const place& at) {
         if constexpr (l.is_cut_into_blocks() && l.form != loop_form::along && n.lead != none)
-            if (is_rare(f.memory_use.is_large) && !(n.multiplies && repays_listing(at)))
+            if (is_rare(f.memory_use.is_large) && !keeps_blocked_order(f))
                 if (const term_cut streams = cut_into_streams(at); streams.is_cut()) return streams;
         if constexpr (l.is_cut_into_blocks()) {
             constexpr int inner = l.levels() - 1;
@@ -77,6 +77,12 @@ public:
     }
 
 private:
+    /// Whether a product of several rows comes here or goes to the blocked one may hang on the output's
+    /// strides.
+    [[gnu::always_inline]] static bool keeps_blocked_order(const frame& f) {
+        return n.if_single != 0 && elements_of(s.loop, f.size, n.if_single) > 1;
+    }
+
     [[gnu::always_inline]] static index terms_of(const place& at) {
         index terms = 1;
         for_each_below<l.reduced>(0, [&](int i) KILN_FOLDED { terms *= at.extents[l.kept + i]; });
