@@ -275,6 +275,14 @@ private:
                has_axis(pixel_layout_of(shift.source(0).type()).axes(), axis);
     }
 
+    /// A border's constant is put in place of a load, so only views may lie between the two.
+    constexpr void keep_type_behind_views(ir::value v) {
+        for (;; v = v.defining_op().source(0)) {
+            facts_[v.id()].keeps_type = true;
+            if (v.is_argument() || !ir::is_view(v.defining_op().code())) return;
+        }
+    }
+
     constexpr void visit_view(ir::operation op, value_facts& own) {
         using enum ir::opcode;
         if (op.code() == take && !takes_by_formula(op)) keep_in_memory(op.source(1));
@@ -283,11 +291,7 @@ private:
         value_facts& source = facts_[op.source(0).id()];
         const bool fills =
             op.code() == shift && op.attribute(2) == static_cast<int>(ir::border_mode::constant);
-        // The constant is put in place of a load, so only views may lie between the two.
-        for (ir::value v = op.source(0); fills && op.attribute(3) != 0; v = v.defining_op().source(0)) {
-            facts_[v.id()].keeps_type = true;
-            if (v.is_argument() || !ir::is_view(v.defining_op().code())) break;
-        }
+        if (fills && op.attribute(3) != 0) keep_type_behind_views(op.source(0));
         if (fills && (!source.is_plain || (source.has_fill && source.fill != op.attribute(3)))) store(source);
 
         const bool moves_axes = op.code() == transpose || op.code() == select || op.code() == expand_dims;
