@@ -54,7 +54,7 @@ constexpr ir::operation split_blocks(ir::operation op) {
     const ir::value total = before.make(op.code(), {before.make(op.code(), {x}, t, {down})},
                                         with_element(op.result().type(), t.element), {reduced});
     ir::replace(op, {narrow ? before.make(cast, {total}, op.result().type()) : total});
-    if (!terms.first_use()) terms.defining_op().erase();
+    if (narrow) erase_if_unused(terms.defining_op(), 1);
     return total.defining_op();
 }
 

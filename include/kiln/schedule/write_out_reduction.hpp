@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kiln/ir/builder.hpp"
+#include "kiln/schedule/pair_extremes.hpp"
 #include "kiln/schedule/program.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -100,7 +101,7 @@ constexpr ir::value write_out_reduction(ir::operation op) {
     total = narrow ? joined_narrow_terms(op, narrow) : joined_terms(op, x, step_of(op.code()));
     if (zero) total = before.make(add, {total, zero}, to);
     ir::replace(op, {total});
-    if (narrow && !x.first_use()) x.defining_op().erase();
+    if (narrow) erase_if_unused(x.defining_op(), 1);
     return total;
 }
 
