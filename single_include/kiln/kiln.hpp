@@ -5669,6 +5669,19 @@ inline constexpr index least_short_rows = 192;
 inline constexpr int most_uncopied_cost = 20;
 /// So many results in a row, of a few terms each, repay the copies that put lanes along them.
 inline constexpr index least_parted_results = 96;
+/// So many results repay finding the permutes for a reduction over a few terms. A product has a quicker way.
+inline constexpr index least_picked_results = 96, least_picked_products = 512;
+/// Its cells have no more results than this, and so many of them stay in the cache.
+inline constexpr index most_picked_terms = 8, most_picked_results = 64, most_picked_cells = 1024;
+/// Each load's order and masks take registers.
+inline constexpr int most_picked_loads = 6, most_picked_totals = 4;
+constexpr index most_terms_to_pick(index lanes) { return greater_of(most_channels, lanes / 2); }
+/// Other nests fill their lanes well enough with more columns: those whose lanes run along the columns
+/// anyway, and those that write out the terms that many columns share.
+constexpr index most_columns_to_pick(index lanes, bool runs_along_columns, bool shares_terms) {
+    if (runs_along_columns) return lesser_of(lanes / 2, 6);
+    return shares_terms ? most_picked_results / 2 : endless;
+}
 /// A cell has no more elements than these. Its copy reads over gaps, which must be too short to hold a page.
 inline constexpr index most_cell_elements = 128, most_cell_reach = 2048;
 /// One permute picks from so many registers.
@@ -5819,7 +5832,7 @@ struct loop {
     bool is_running = false;      // a scan of integers whose lanes run along its terms
     bool has_one_row = false;     // a reduction to one result
     bool has_short_rows = false;  // each of which is usually one wide step
-    bool lists_rows = false;      // of some load
+    bool picks_lanes = false;     // of each load, by a permute
     bool repeats = false;         // its step, until no lane goes on
     bool rounds = false;          // its totals depend on the order of the terms
     bool sums_in_parts = false;   // along a long row, each of `rounded_terms` steps
@@ -5876,6 +5889,7 @@ struct nest {
     bool multiplies = false;
     // It serves only calls in which this axis holds a few terms, for many results.
     int if_few = none;
+    bool picks_lanes = false;  // for those terms, and makes no copies
     // It reads strided operands as they lie, and serves only calls in which a copy would gain nothing.
     bool spaces_operands = false;
     // It reads gathered rows where they lie, and serves only calls in which those are short.
@@ -5885,8 +5899,10 @@ struct nest {
     index limit = endless;
 
     constexpr bool peels() const { return mapped_levels > 0; }
-    /// Whether some calls need no copies.
-    constexpr bool may_lie_as_it_is() const { return conforms != conformity::never && !peels(); }
+    /// Whether some boxes are one plain call of its loop.
+    constexpr bool may_lie_as_it_is() const {
+        return conforms != conformity::never && !peels() && !picks_lanes;
+    }
 };
 
 /// A stage's optional nests come first. A product has no others, since its last resort is cpu/product/.
@@ -5985,6 +6001,7 @@ constexpr void write_nest(text& out, const nest& n, const loop& l) {
     out << ", " << (l.wide.is_packed ? l.wide.lanes : l.wide.columns) << " lanes";
     if (l.wide.is_packed) out << " along the state's rows";
     if (const int column = n.axes[l.column_level()]; column != none) out << " along axis " << column;
+    if (n.picks_lanes) out << " and on through short rows";
     if (n.channel_axis != none) out << " and " << n.channel_axis;
     if (l.wide.rows > 1) out << ", " << l.wide.rows << " rows at once";
     if (n.peels() && n.conforms != conformity::never)
@@ -8598,7 +8615,9 @@ public:
     /// where a step can take several rows anyway, as it can in a reduction whose terms and total are words.
     constexpr int terms_that_may_be_few() const {
         const int axis = last_axis(all_);
-        const bool is_plain = s_.kind == stage_kind::scan ? !s_.is_never_cut() : s_.stores == 0;
+        const bool is_plain = s_.kind == stage_kind::scan
+                                  ? !s_.is_never_cut()
+                                  : s_.kind == stage_kind::reduce && !s_.is_product && s_.stores == 0;
         if (!is_plain || s_.carried > (count_axes(all_) > 2 ? 2 : 1) || s_.has_pixels || kept_ == 0 ||
             (all_ & s_.reduced) != only_axis(axis) || ir::is_constant(s_.loop.extents[axis]) ||
             s_.instructions > most_twice_compiled_instructions || unit_axis() != axis ||
@@ -8784,7 +8803,8 @@ public:
                  .is_prefetched = o.is_prefetched && step_of(k) > 0,
                  .is_same_for_all_rows = lacks_rows,
                  .step = step,
-                 .may_be_adjacent = s_.is_never_cut() && how == access::spaced && may_be_adjacent(k),
+                 .may_be_adjacent = how == access::spaced &&
+                                    (nest_.picks_lanes || (s_.is_never_cut() && may_be_adjacent(k))),
                  .repeats = repeats_of(k),
                  .has_dense_rows =
                      how == access::rows && step == 1 && stride_along(k, column_) == bytes_of(type)});
@@ -8797,10 +8817,11 @@ public:
             joins_rows = joins_rows || (lacks_rows && is_worth_sharing(how)) || has_parted_rows(o);
             gathers = gathers || o.scattered != 0;
         }
-        if (nest_.spaces_operands || nest_.lists_rows) doubt(conformity::perhaps);
+        if (nest_.spaces_operands || nest_.lists_rows || nest_.picks_lanes) doubt(conformity::perhaps);
         // A map that gathers is copied in blocks, whose rows may be better along another axis.
         joins_rows = joins_rows && !(gathers && form_ == loop_form::map);
-        nest_.pins_rows = s_.is_stencil || (joins_rows && s_.instructions <= most_shared_instructions);
+        nest_.pins_rows =
+            s_.is_stencil || nest_.picks_lanes || (joins_rows && s_.instructions <= most_shared_instructions);
         nest_.pins_columns = nest_.pins_columns || nest_.pins_rows;
         for (loop_operand& o : operands) o.is_same_for_all_rows = o.is_same_for_all_rows && nest_.pins_rows;
         return operands;
@@ -8969,6 +8990,7 @@ private:
         if (p_.buffers[o.buffer].kind == buffer_kind::positions) return access::position;
         if (o.has_moving_table()) return access::rows;
         if (o.is_uniform) return o.is_table ? access::table : access::uniform;
+        if (nest_.picks_lanes) return access::spaced;
         if (o.pixel.channels > 1 || column_ == none)
             return k < s_.loads && o.pixel.channels == 1 ? access::scalar : access::dense;
         if (k < s_.loads && lacks_columns(o)) return may_change_columns() ? access::dense : access::scalar;
@@ -21501,6 +21523,19 @@ public:
         (write_one<Count>(at(C), step(C), total_at<C>(t), count), ...);
     }
 
+    /// The two cases of that, for a loop that tells them apart once for several bundles.
+    template <class Bundle, class At, class Step>
+    static KILN_INLINE void write_spaced(const Bundle& t, const At& at, const Step& step, index count) {
+        ((at(C) != nullptr ? lanewise::write_spaced(at(C), step(C), total_at<C>(t), count) : void()), ...);
+    }
+    template <class Bundle, class At>
+    static KILN_INLINE void write_adjacent(const Bundle& t, const At& at, index count) {
+        ((at(C) != nullptr ? simd::store_first(reinterpret_cast<type_of<total<C>.value.type>*>(at(C)),
+                                               total_at<C>(t), count)
+                           : void()),
+         ...);
+    }
+
     /// A `loop_code::merge`.
     static KILN_INLINE void run(std::byte* to, const std::byte* from, index count, index width) {
         constexpr int lanes = isa::bytes / l.total_bytes;
@@ -23193,6 +23228,13 @@ struct listed_block : block {
     const index* offsets;  // in bytes: `batched_rows` for each listed load
 };
 
+template <class Nests>
+constexpr bool lists_rows(const Nests& made, const loop& l) {
+    for (int k = 0; k < l.loads; ++k)
+        if (made.operand(l, k).is_listed) return true;
+    return false;
+}
+
 /// The strides of `whole` are the buffers' own, and its operands start at their first rows.
 inline void run_listed_rows(const frame& f, int id, const box& b, const block& whole, block_operand* places,
                             index* extents) {
@@ -23266,6 +23308,285 @@ private:
             (w.c[K].at += list_of<K> == none ? y * w.c[K].row : offsets[list_of<K> * batched_rows + y],
              char{})...};
         return w;
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_EXACT_MATH
+
+// ==== kiln/cpu/nest/picked_loop.hpp
+// The loop of a reduction over a few terms. Its lanes take the results in their order, through short rows and
+// small matrices, and each load is a permute of the two registers in which those lanes' elements lie.
+
+// ==== kiln/cpu/nest/picked_steps.hpp
+// Cuts the results of a reduction over a few terms into the steps of its loop: see picked_loop.hpp.
+
+KILN_BEGIN_BOOKKEEPING
+
+namespace kiln::KILN_DETAIL {
+
+/// The word that each word of a vector is taken from, among so many `words`.
+struct picked_lanes {
+    std::int32_t order[line_bytes / sizeof(std::int32_t)];
+    index words;
+};
+
+struct picked_step {
+    picked_lanes loads[most_picked_loads];
+    index total_steps[most_picked_totals];  // from lane to lane, in bytes
+    bool has_adjacent_totals;
+    index count;  // of its lanes
+};
+
+/// Each point of its kept levels is one step.
+struct picked_block : block {
+    const picked_step* step;
+};
+
+/// The short, last kept levels are a cell. A step takes a group of whole cells, or a part of one.
+class picked_steps {
+public:
+    picked_steps(const frame& f, int id, const block& whole)
+        : l_(f.code.lowered.loop_of(id)),
+          operands_(&f.code.lowered.operand(l_, 0)),
+          loop_(f.code.loops[f.code.lowered.nests[id].loop].run),
+          whole_(whole),
+          count_(l_.operands()),
+          along_(l_.kept - 1) {
+        for (; along_ > 0 && cell_ * whole.extents[along_] <= most_picked_results; --along_)
+            cell_ *= whole.extents[along_];
+    }
+
+    [[gnu::noinline]] void run() {
+        for (int k = 0; k < count_; ++k) list_offsets(k);
+        const index cells = whole_.extents[along_], whole = lanes_from(0, cells * cell_) / cell_;
+        // Where a cell takes several steps, each passes over a strip that stays in the cache.
+        const index strip = whole == 0 ? most_picked_cells : cells;
+        for (index done = 0; done < cells;) {
+            const index group = lesser_of(greater_of(whole, 1), cells - done),
+                        groups = lesser_of(strip, cells - done) / group;
+            for (index first = 0; first < group * cell_; first += step_.count) {
+                plan_step(first, whole == 0 ? lanes_from(first, cell_) : group * cell_);
+                run_step(done, group, groups);
+            }
+            done += groups * group;
+        }
+    }
+
+private:
+    static constexpr int most_operands = most_picked_loads + most_picked_totals;
+    static constexpr index word_bytes = sizeof(std::int32_t);
+
+    index stride(int level, int k) const { return whole_.strides[level * count_ + k]; }
+
+    /// Of operand `k`, for as many results from the start of a cell as any step reaches.
+    void list_offsets(int k) {
+        index* const offsets = offsets_[k];
+        offsets[0] = 0;
+        for (index level = l_.kept - 1, inner = 1; level >= along_; inner *= whole_.extents[level--]) {
+            const index stop =
+                level == along_ ? greater_of(cell_, l_.narrow.lanes) : inner * whole_.extents[level];
+            for (index i = inner, step = stride(static_cast<int>(level), k); i < stop; ++i)
+                offsets[i] = offsets[i - inner] + step;
+        }
+    }
+
+    /// How many of the results can share a step: a load's elements fit two registers, and a total's are
+    /// evenly spaced.
+    index lanes_for(int k, const index* offsets, index most) const {
+        const index reach = 2 * index{l_.narrow.lanes} * l_.widest_bytes;
+        index count = 1;
+        for (index low = offsets[0], high = low; count < most; ++count) {
+            low = lesser_of(low, offsets[count]), high = greater_of(high, offsets[count]);
+            if (k < l_.loads ? high - low >= reach
+                             : offsets[count] - offsets[count - 1] != offsets[1] - offsets[0])
+                break;
+        }
+        return count;
+    }
+
+    index lanes_from(index first, index stop) const {
+        index count = lesser_of(l_.narrow.lanes, stop - first);
+        for (int k = 0; k < count_; ++k) count = lanes_for(k, offsets_[k] + first, count);
+        return count;
+    }
+
+    void plan_step(index first, index count) {
+        step_.count = count, step_.has_adjacent_totals = true;
+        for (int k = l_.loads; k < count_; ++k) {
+            starts_[k] = offsets_[k][first];
+            const index spacing = count > 1 ? offsets_[k][first + 1] - starts_[k] : 0;
+            step_.total_steps[k - l_.loads] = spacing;
+            if (spacing != 0 && spacing != operands_[k].bytes()) step_.has_adjacent_totals = false;
+        }
+        for (int k = 0; k < l_.loads; ++k) {
+            const index* const offsets = offsets_[k] + first;
+            index low = offsets[0], high = low;
+            for (index i = 1; i < count; ++i)
+                low = lesser_of(low, offsets[i]), high = greater_of(high, offsets[i]);
+            const int halves = operands_[k].bytes() > word_bytes ? 1 : 0;
+            picked_lanes& own = step_.loads[k] = {{}, (high - low) / word_bytes + 1 + halves};
+            for (index i = 0; i < count << halves; ++i)
+                own.order[i] = static_cast<std::int32_t>(((offsets[i >> halves] - low) >> 2) + (i & halves));
+            starts_[k] = low;
+        }
+    }
+
+    /// The levels of the cell go outside, with one point each.
+    void run_step(index first_cell, index group, index groups) const {
+        block_operand places[most_operands];
+        index extents[most_levels], strides[most_levels * most_operands];
+        for (int k = 0; k < count_; ++k) {
+            places[k] = whole_.operands[k];
+            if (places[k].data != nullptr) places[k].data += first_cell * stride(along_, k) + starts_[k];
+        }
+        for (int level = 0; level < l_.levels(); ++level) {
+            const int from = level < l_.kept ? level - (l_.kept - 1 - along_) : level;
+            extents[level] = from < 0 ? 1 : from == along_ ? groups : whole_.extents[from];
+            for (int k = 0; k < count_; ++k)
+                strides[level * count_ + k] = from < 0 ? 0 : stride(from, k) * (from == along_ ? group : 1);
+        }
+        const picked_block part{{.operands = places, .extents = extents, .strides = strides}, &step_};
+        loop_(&part);
+    }
+
+    const loop& l_;
+    const loop_operand* operands_;
+    decltype(loop_code::run) loop_;
+    const block& whole_;
+    int count_, along_;  // The level from cell to cell.
+    index cell_ = 1;
+    index offsets_[most_operands][most_picked_results];
+    picked_step step_;
+    index starts_[most_operands];  // of the step, from those of its group
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+KILN_END_BOOKKEEPING
+
+// ==== kiln/simd/picked.hpp
+// A load whose words are taken in any order from a short stretch of memory.
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// Calls `f` with a function that loads from an address. Its word `i` is word `order[i]` of the stretch
+/// there, which has so many `words`: two registers' at most.
+template <class Isa, class F>
+KILN_INLINE void with_picked_load(const std::int32_t* order, [[maybe_unused]] index words, const F& f) {
+    using V = simd::vec<std::int32_t, Isa::bytes / 4, Isa>;
+    if constexpr (requires { typename word_permute<Isa>::type; }) {
+        const auto part = [&](const std::byte* from, index count) KILN_INLINE_LAMBDA {
+            return simd::load_first<V>(reinterpret_cast<const std::int32_t*>(from), count);
+        };
+        if (words <= V::lanes)
+            f([&](const std::byte* from)
+                  KILN_INLINE_LAMBDA { return word_permute<Isa>::pick(read<V>(order), part(from, words)); });
+        else
+            f([&](const std::byte* from) KILN_INLINE_LAMBDA {
+                return word_permute<Isa>::pick(read<V>(order), read<V>(from),
+                                               part(from + sizeof(V), words - V::lanes));
+            });
+    } else {
+        f([&](const std::byte* from) KILN_INLINE_LAMBDA {
+            std::int32_t picked[V::lanes];
+#pragma GCC unroll 16
+            for (int i = 0; i < V::lanes; ++i)
+                __builtin_memcpy(picked + i, from + order[i] * sizeof(*picked), sizeof(*picked));
+            return read<V>(picked);
+        });
+    }
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL {
+
+template <class Lowered, int Loop>
+class picked_loop {
+public:
+    static KILN_INLINE void run(const block* given) {
+        const picked_step step = *static_cast<const picked_block*>(given)->step;
+        window::at_start(*given).template for_each<0, step_level>(*given, [&](window w) KILN_INLINE_LAMBDA {
+            for (index left = window::columns_of(*given); left > 0; left -= together) {
+                take_steps(*given, w, step, left, std::make_integer_sequence<int, together>{});
+                w.template move<step_level>(together);
+            }
+        });
+    }
+
+private:
+    static constexpr const loop& l = Lowered::lists.loops[Loop];
+    static constexpr int lanes = l.narrow.lanes, step_level = l.column_level();
+    using isa = typename Lowered::isa;
+    using window = block_window<Lowered, Loop>;
+    using totals = loop_totals<Lowered, Loop>;
+
+    /// So many steps share the loop over the terms, and its tests.
+    static constexpr int together = l.cost > most_short_row_cost || is_last_resort<isa> ? 1 : 4;
+    using registers = std::byte[l.loads][together][isa::bytes];
+
+    /// Those past the `left` steps repeat the last. All is read before anything is written.
+    template <int... I>
+    static KILN_INLINE void take_steps(const block& b, const window& w, const picked_step& step, index left,
+                                       std::integer_sequence<int, I...>) {
+        const index places[] = {lesser_of(I, left - 1)...};
+        const auto first = totals::template first<lanes>();
+        std::remove_const_t<decltype(first)> t[] = {(static_cast<void>(I), first)...};
+        const window start = w.with_strides();
+        start.template for_each<l.kept, l.levels()>(b, [&](const window& term) KILN_INLINE_LAMBDA {
+            add_terms(term, step, places, t, std::make_integer_sequence<int, l.loads>{});
+        });
+        const auto deliver = [&](const auto& write) KILN_INLINE_LAMBDA {
+            for_each_below<together>(0, [&](int i) KILN_INLINE_LAMBDA {
+                write(w.finished(totals::widened(t[i])), [&](int c) KILN_INLINE_LAMBDA {
+                    return start.c[l.loads + c].at + places[i] * start.c[l.loads + c].step;
+                });
+            });
+        };
+        const auto spacing = [&](int c) KILN_INLINE_LAMBDA { return step.total_steps[c]; };
+        if (is_usual(step.has_adjacent_totals))
+            deliver([&](const auto& all, const auto& at)
+                        KILN_INLINE_LAMBDA { totals::write_adjacent(all, at, step.count); });
+        else
+            deliver([&](const auto& all, const auto& at)
+                        KILN_INLINE_LAMBDA { totals::write_spaced(all, at, spacing, step.count); });
+    }
+
+    /// The body reads each load's lanes from a register of their own.
+    template <class Totals, int... K>
+    static KILN_INLINE void add_terms(const window& term, const picked_step& step, const index* places,
+                                      Totals* t, std::integer_sequence<int, K...>) {
+        alignas(isa::bytes) registers picked;
+        (void)each_of{(pick<K>(term.c[K], step.loads[K], places, picked), char{})...};
+        for_each_below<together>(0, [&](int i) KILN_INLINE_LAMBDA {
+            const operand_place c[] = {
+                {picked[K][i], 0, Lowered::lists.operand(l, K).bytes(), 0, term.c[K].scalar}...};
+            loop_step<Lowered, Loop, false>::take(c, 0, {lanes}, t + i);
+        });
+    }
+
+    template <int K>
+    static KILN_INLINE void pick([[maybe_unused]] const operand_place& c,
+                                 [[maybe_unused]] const picked_lanes& from,
+                                 [[maybe_unused]] const index* places, [[maybe_unused]] registers& to) {
+        if constexpr (Lowered::lists.operand(l, K).is_in_memory())
+            lanewise::with_picked_load<isa>(from.order, from.words, [&](const auto& load) KILN_INLINE_LAMBDA {
+                const auto first = load(c.at);
+                for_each_below<together>(0,
+                                         [&](int i) KILN_INLINE_LAMBDA { lanewise::write(to[K][i], first); });
+                if (c.step == 0) return;
+                for_each_below<together - 1>(0, [&](int i) KILN_INLINE_LAMBDA {
+                    lanewise::write(to[K][i + 1], load(c.at + places[i + 1] * c.step));
+                });
+            });
     }
 };
 
@@ -23784,6 +24105,7 @@ private:
         const char placed[] = {(place<K, K>(f, b), char{})..., (place_total<C>(f, b, partial), char{})...};
         static_cast<void>(placed);
         if constexpr (n.spaces_operands) expect(is_tiny() || are_spaced_far());
+        if constexpr (n.picks_lanes) expect(are_results_close(f));
         if constexpr (n.lists_rows)
             expect(extents[levels - 1] > most_channels && extents[levels - 1] <= most_listed_columns);
         if constexpr (l.totals > 0 && may_lengthen)
@@ -23818,6 +24140,18 @@ private:
             });
         });
         return are_far;
+    }
+
+    /// Whether the terms of several results in a row lie within the reach of a permute.
+    [[gnu::always_inline]] bool are_results_close(const frame& f) const {
+        const bool has_short_rows = size_of<s.loop.extents[n.axes[l.column_level()]]>(f) < most_picked_terms;
+        bool are_close = true;
+        for_each_below<l.loads>(l.loads, [&](int k) KILN_FOLDED {
+            const index most = most_picked_terms * made.operand(l, k).bytes();
+            are_close = are_close && distance_from_zero(strides[l.column_level()][k]) <= most &&
+                        (!has_short_rows || distance_from_zero(strides[l.row_level()][k]) <= 3 * most);
+        });
+        return are_close;
     }
 
     template <int Axis>
@@ -24243,8 +24577,10 @@ constexpr auto choose_loop() {
         return running_loop<Lowered, Loop>{};
     else if constexpr (l.form == loop_form::along)
         return reduced_loop<Lowered, Loop, IsInlined>{};
-    else if constexpr (l.lists_rows)
+    else if constexpr (lists_rows(Lowered::lists, l))
         return listed_loop<Lowered, Loop>{};
+    else if constexpr (l.picks_lanes)
+        return picked_loop<Lowered, Loop>{};
     else if constexpr (!IsInlined && !is_last_resort<typename Lowered::isa> && is_cheap_map(l))
         return cached_map<Lowered, Loop>{};
     else
@@ -24385,6 +24721,8 @@ private:
         if (partial == nullptr && runs_in_parts(f, b, at)) return nest_run::done;
         if constexpr (n.lists_rows) {
             run_listed_rows(f, Nest, b, all, at.places, at.extents);
+        } else if constexpr (n.picks_lanes) {
+            picked_steps(f, Nest, all).run();
         } else if constexpr (n.peels()) {
             if constexpr (staged_whole<Program, Nest>::is_compiled)
                 if (staged_whole<Program, Nest>::run(f, at, all, code(f, at, all))) return nest_run::done;
@@ -26970,6 +27308,8 @@ public:
     template <int After>
     [[gnu::always_inline]] static bool run_with_epilogue(const frame& f, const box& b, const box& finished) {
         constexpr int id = made.multiplier_of(Stage);
+        if constexpr (made.nests[own.first_nest].picks_lanes)
+            if (has_terms_to_pick<own.first_nest>(f)) return false;
         return is_better_as_sum<id>(f) &&
                nest_runner<Program, id>::template run_with_epilogue<After>(f, b, finished);
     }
@@ -27012,6 +27352,8 @@ private:
         constexpr const nest& n = made.nests[Nest];
         if constexpr (n.limited != 0)
             return is_within_limit(f, Program::view, n);
+        else if constexpr (n.picks_lanes)
+            return has_terms_to_pick<Nest>(f);
         else if constexpr (n.if_few != none)
             return size_of<s.loop.extents[n.if_few]>(f) <= most_channels &&
                    size_of<s.loop.extents[n.axes[made.loops[n.loop].column_level()]]>(f) >=
@@ -27020,6 +27362,20 @@ private:
             return elements_of(s.loop, f.size, n.if_single) == 1 || is_better_as_sum<Nest>(f);
         else
             return true;
+    }
+
+    template <int Nest>
+    [[gnu::always_inline]] static bool has_terms_to_pick(const frame& f) {
+        constexpr const nest& n = made.nests[Nest];
+        constexpr int column = n.axes[made.loops[n.loop].column_level()];
+        constexpr bool shares = shares_terms(Program::view, s);
+        const index terms = size_of<s.loop.extents[n.if_few]>(f),
+                    lanes = nests_of<Program>(f).loop_of(Nest).narrow.lanes;
+        return terms > 0 && terms <= most_terms_to_pick(lanes) &&
+               size_of<s.loop.extents[column]>(f) <=
+                   most_columns_to_pick(lanes, n.if_few < column || s.is_product, shares) &&
+               elements_of(s.loop, f.size, ~s.reduced) >=
+                   (s.is_product ? least_picked_products : least_picked_results);
     }
 
     /// Of a product.
@@ -30243,9 +30599,9 @@ public:
         // The 16-bit values fill a register only if the others take two.
         if (is_narrowed && loop_.widest_bytes == 4 && vectors == 1) vectors = 2;
         index columns = greater_of(index{narrow} * vectors, sums_bytes ? 2 * target_.vector_bytes : 0);
-        const index most = most_columns(narrow);
+        const index most = nest_.picks_lanes ? endless : most_columns(narrow);
         columns = lesser_of(columns, most);
-        if (loop_.is_running || nest_.spaces_operands || nest_.lists_rows)
+        if (loop_.is_running || nest_.spaces_operands || nest_.lists_rows || nest_.picks_lanes)
             columns = lesser_of(columns, narrow);
         loop_.wide.lanes = power_of_two_for(columns);
         loop_.has_short_rows = columns == most && is_short_row(columns);
@@ -31799,7 +32155,7 @@ private:
     constexpr void describe(const list<instruction>& code) {
         loop_.loads = s_.loads, loop_.stores = s_.stores, loop_.totals = s_.carried;
         loop_.cost = vector_cost(code), loop_.is_recurrence = s_.is_recurrence,
-        loop_.lists_rows = nest_.lists_rows;
+        loop_.picks_lanes = nest_.picks_lanes;
         loop_.mask_bytes = cheapest_mask_bytes(code);
         if (nest_.channel_axis != none) loop_.channels = channels_in_block();
         for (const instruction& i : code) {
@@ -31815,7 +32171,7 @@ private:
         bool are_pixels = loop_.kept > 2;
         for (const loop_operand& o : operands_) are_pixels = are_pixels && o.column_span == 0;
         if (span_ > 0) return stencil_rows_per_step(target_, instructions, span_, are_pixels);
-        if (!nest_.pins_rows || s_.is_stencil || s_.is_product) return 1;
+        if (!nest_.pins_rows || s_.is_stencil || s_.is_product || nest_.picks_lanes) return 1;
         const index rows = extent_of_level(s_, nest_, loop_.row_level());
         return rows > 0 && rows <= most_shared_rows ? static_cast<int>(rows) : shared_rows;
     }
@@ -31850,12 +32206,13 @@ private:
         const instruction* const code = made_.instructions.items;
         return l.narrow.count == own.narrow.count && l.narrow.prologue == own.narrow.prologue &&
                l.cost == own.cost && l.sliding == own.sliding && l.form == own.form &&
-               l.has_one_row == own.has_one_row && l.is_running == own.is_running &&
-               l.has_short_rows == own.has_short_rows && l.kept == own.kept && l.reduced == own.reduced &&
-               l.loads == own.loads && l.stores == own.stores && l.totals == own.totals &&
-               l.channels == own.channels && l.prefetches_far == own.prefetches_far &&
-               l.wide.rows == own.wide.rows && l.wide.channels == own.wide.channels &&
-               l.wide.lanes == own.wide.lanes && l.wide.columns == own.wide.columns &&
+               l.has_one_row == own.has_one_row && l.picks_lanes == own.picks_lanes &&
+               l.is_running == own.is_running && l.has_short_rows == own.has_short_rows &&
+               l.kept == own.kept && l.reduced == own.reduced && l.loads == own.loads &&
+               l.stores == own.stores && l.totals == own.totals && l.channels == own.channels &&
+               l.prefetches_far == own.prefetches_far && l.wide.rows == own.wide.rows &&
+               l.wide.channels == own.wide.channels && l.wide.lanes == own.wide.lanes &&
+               l.wide.columns == own.wide.columns &&
                are_equal(made_.operands.items + l.first_operand, operands_.items, operands_.count) &&
                are_equal(made_.totals.items + l.first_total, totals_.items, totals_.count) &&
                are_equal(code + l.narrow.first, code + own.narrow.first, own.narrow.count);
@@ -31922,6 +32279,53 @@ constexpr bool may_list_rows(const program_view& p, const stage& s, int row, int
         }
     }
     return are_irregular;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/cpu/lower/pick_terms.hpp
+// Which reductions get a nest that permutes their loads: see picked_loop.hpp.
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether some loads are words at even strides, and any others are single numbers.
+constexpr bool has_plain_words(const program_view& p, const stage& s) {
+    bool has_words = false;
+    for (int k = 0; k < s.loads; ++k) {
+        const stage_operand& o = p.operand(s, k);
+        const buffer& b = p.buffers[o.buffer];
+        if (o.is_table || is_uneven(p, o) || b.kind == buffer_kind::positions ||
+            (!o.is_uniform && bytes_of(b.type.element) < 4))
+            return false;
+        has_words = has_words || !o.is_uniform;
+    }
+    return has_words;
+}
+
+/// Whether some load's terms serve several rows of results, so that the rows of all cannot be adjacent.
+constexpr bool shares_terms(const program_view& p, const stage& s) {
+    const axis_set kept = long_axes(s.loop) & ~s.reduced;
+    for (int k = 0; k < s.loads && count_axes(kept) > 1; ++k)
+        if (const axis_set covered = axes_covered(p.operand(s, k));
+            (covered & s.reduced) != 0 && (kept & ~covered) != 0)
+            return true;
+    return false;
+}
+
+/// The axis of the terms, if they may be few and no other nest would then fill its lanes. Else none.
+constexpr int terms_to_pick(const program_view& p, const stage& s) {
+    const axis_set all = long_axes(s.loop), kept = all & ~s.reduced;
+    if (s.kind != stage_kind::reduce || s.stores > 0 || s.has_pixels || kept == 0 ||
+        count_axes(all & s.reduced) != 1 || has_few_elements(s.loop) || s.loads > most_picked_loads ||
+        s.carried > most_picked_totals || s.instructions > most_twice_compiled_instructions ||
+        !has_plain_words(p, s))
+        return none;
+    const int terms = last_axis(all & s.reduced), column = last_axis(kept);
+    const bool has_long_columns = s.loop.extents[column] > most_picked_terms;
+    if (s.loop.extents[terms] > most_picked_terms || (terms < column && count_axes(kept) < 2) ||
+        (has_long_columns && (s.is_product || terms < column)))
+        return none;
+    return shares_terms(p, s) || terms < column || s.carried > 1 ? terms : none;
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -32006,11 +32410,14 @@ private:
     constexpr void add_stage(const stage& s) {
         const int first = made.nests.size();
         const axis_chooser axes(known, s);
+        const int picked = terms_to_pick(known.p, s), copied = axes.terms_that_may_be_few();
+        if (picked != none)
+            add_nest(s, along_results(s), {.is_optional = true, .if_few = picked, .picks_lanes = true});
+        if (copied != none && (picked == none || shares_terms(known.p, s)))
+            add_nest(s, along_results(s), {.if_few = copied});
         if (s.is_product) {
             add_nests_for_vectors(s);
         } else if (s.kind != stage_kind::routine) {
-            if (const int terms = axes.terms_that_may_be_few(); terms != none)
-                add_nest(s, {last_axis(long_axes(s.loop) & ~s.reduced)}, {.if_few = terms});
             if (axes.may_be_reversed()) add_nest(s, axes.reversed(), {.is_optional = true});
             if (axes.may_run_along()) add_nest(s, {first_axis(s.reduced)}, {.is_optional = true});
             if (s.kind == stage_kind::map) {
@@ -32024,6 +32431,10 @@ private:
             add_nest(s, axes.usual(), {});
         }
         made.stages.push_back({first, made.nests.size() - first});
+    }
+
+    static constexpr axis_order along_results(const stage& s) {
+        return {last_axis(long_axes(s.loop) & ~s.reduced)};
     }
 
     /// Whether its constant extents leave room for a call in which it is a small product.

@@ -163,6 +163,19 @@ inline constexpr index least_short_rows = 192;
 inline constexpr int most_uncopied_cost = 20;
 /// So many results in a row, of a few terms each, repay the copies that put lanes along them.
 inline constexpr index least_parted_results = 96;
+/// So many results repay finding the permutes for a reduction over a few terms. A product has a quicker way.
+inline constexpr index least_picked_results = 96, least_picked_products = 512;
+/// Its cells have no more results than this, and so many of them stay in the cache.
+inline constexpr index most_picked_terms = 8, most_picked_results = 64, most_picked_cells = 1024;
+/// Each load's order and masks take registers.
+inline constexpr int most_picked_loads = 6, most_picked_totals = 4;
+constexpr index most_terms_to_pick(index lanes) { return greater_of(most_channels, lanes / 2); }
+/// Other nests fill their lanes well enough with more columns: those whose lanes run along the columns
+/// anyway, and those that write out the terms that many columns share.
+constexpr index most_columns_to_pick(index lanes, bool runs_along_columns, bool shares_terms) {
+    if (runs_along_columns) return lesser_of(lanes / 2, 6);
+    return shares_terms ? most_picked_results / 2 : endless;
+}
 /// A cell has no more elements than these. Its copy reads over gaps, which must be too short to hold a page.
 inline constexpr index most_cell_elements = 128, most_cell_reach = 2048;
 /// One permute picks from so many registers.

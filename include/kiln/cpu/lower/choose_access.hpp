@@ -75,7 +75,8 @@ public:
                  .is_prefetched = o.is_prefetched && step_of(k) > 0,
                  .is_same_for_all_rows = lacks_rows,
                  .step = step,
-                 .may_be_adjacent = s_.is_never_cut() && how == access::spaced && may_be_adjacent(k),
+                 .may_be_adjacent = how == access::spaced &&
+                                    (nest_.picks_lanes || (s_.is_never_cut() && may_be_adjacent(k))),
                  .repeats = repeats_of(k),
                  .has_dense_rows =
                      how == access::rows && step == 1 && stride_along(k, column_) == bytes_of(type)});
@@ -88,10 +89,11 @@ public:
             joins_rows = joins_rows || (lacks_rows && is_worth_sharing(how)) || has_parted_rows(o);
             gathers = gathers || o.scattered != 0;
         }
-        if (nest_.spaces_operands || nest_.lists_rows) doubt(conformity::perhaps);
+        if (nest_.spaces_operands || nest_.lists_rows || nest_.picks_lanes) doubt(conformity::perhaps);
         // A map that gathers is copied in blocks, whose rows may be better along another axis.
         joins_rows = joins_rows && !(gathers && form_ == loop_form::map);
-        nest_.pins_rows = s_.is_stencil || (joins_rows && s_.instructions <= most_shared_instructions);
+        nest_.pins_rows =
+            s_.is_stencil || nest_.picks_lanes || (joins_rows && s_.instructions <= most_shared_instructions);
         nest_.pins_columns = nest_.pins_columns || nest_.pins_rows;
         for (loop_operand& o : operands) o.is_same_for_all_rows = o.is_same_for_all_rows && nest_.pins_rows;
         return operands;
@@ -260,6 +262,7 @@ private:
         if (p_.buffers[o.buffer].kind == buffer_kind::positions) return access::position;
         if (o.has_moving_table()) return access::rows;
         if (o.is_uniform) return o.is_table ? access::table : access::uniform;
+        if (nest_.picks_lanes) return access::spaced;
         if (o.pixel.channels > 1 || column_ == none)
             return k < s_.loads && o.pixel.channels == 1 ? access::scalar : access::dense;
         if (k < s_.loads && lacks_columns(o)) return may_change_columns() ? access::dense : access::scalar;

@@ -40,9 +40,9 @@ public:
         // The 16-bit values fill a register only if the others take two.
         if (is_narrowed && loop_.widest_bytes == 4 && vectors == 1) vectors = 2;
         index columns = greater_of(index{narrow} * vectors, sums_bytes ? 2 * target_.vector_bytes : 0);
-        const index most = most_columns(narrow);
+        const index most = nest_.picks_lanes ? endless : most_columns(narrow);
         columns = lesser_of(columns, most);
-        if (loop_.is_running || nest_.spaces_operands || nest_.lists_rows)
+        if (loop_.is_running || nest_.spaces_operands || nest_.lists_rows || nest_.picks_lanes)
             columns = lesser_of(columns, narrow);
         loop_.wide.lanes = power_of_two_for(columns);
         loop_.has_short_rows = columns == most && is_short_row(columns);

@@ -131,7 +131,7 @@ private:
     constexpr void describe(const list<instruction>& code) {
         loop_.loads = s_.loads, loop_.stores = s_.stores, loop_.totals = s_.carried;
         loop_.cost = vector_cost(code), loop_.is_recurrence = s_.is_recurrence,
-        loop_.lists_rows = nest_.lists_rows;
+        loop_.picks_lanes = nest_.picks_lanes;
         loop_.mask_bytes = cheapest_mask_bytes(code);
         if (nest_.channel_axis != none) loop_.channels = channels_in_block();
         for (const instruction& i : code) {
@@ -147,7 +147,7 @@ private:
         bool are_pixels = loop_.kept > 2;
         for (const loop_operand& o : operands_) are_pixels = are_pixels && o.column_span == 0;
         if (span_ > 0) return stencil_rows_per_step(target_, instructions, span_, are_pixels);
-        if (!nest_.pins_rows || s_.is_stencil || s_.is_product) return 1;
+        if (!nest_.pins_rows || s_.is_stencil || s_.is_product || nest_.picks_lanes) return 1;
         const index rows = extent_of_level(s_, nest_, loop_.row_level());
         return rows > 0 && rows <= most_shared_rows ? static_cast<int>(rows) : shared_rows;
     }
@@ -182,12 +182,13 @@ private:
         const instruction* const code = made_.instructions.items;
         return l.narrow.count == own.narrow.count && l.narrow.prologue == own.narrow.prologue &&
                l.cost == own.cost && l.sliding == own.sliding && l.form == own.form &&
-               l.has_one_row == own.has_one_row && l.is_running == own.is_running &&
-               l.has_short_rows == own.has_short_rows && l.kept == own.kept && l.reduced == own.reduced &&
-               l.loads == own.loads && l.stores == own.stores && l.totals == own.totals &&
-               l.channels == own.channels && l.prefetches_far == own.prefetches_far &&
-               l.wide.rows == own.wide.rows && l.wide.channels == own.wide.channels &&
-               l.wide.lanes == own.wide.lanes && l.wide.columns == own.wide.columns &&
+               l.has_one_row == own.has_one_row && l.picks_lanes == own.picks_lanes &&
+               l.is_running == own.is_running && l.has_short_rows == own.has_short_rows &&
+               l.kept == own.kept && l.reduced == own.reduced && l.loads == own.loads &&
+               l.stores == own.stores && l.totals == own.totals && l.channels == own.channels &&
+               l.prefetches_far == own.prefetches_far && l.wide.rows == own.wide.rows &&
+               l.wide.channels == own.wide.channels && l.wide.lanes == own.wide.lanes &&
+               l.wide.columns == own.wide.columns &&
                are_equal(made_.operands.items + l.first_operand, operands_.items, operands_.count) &&
                are_equal(made_.totals.items + l.first_total, totals_.items, totals_.count) &&
                are_equal(code + l.narrow.first, code + own.narrow.first, own.narrow.count);

@@ -4,6 +4,7 @@
 #include "kiln/cpu/lower/find_epilogue.hpp"
 #include "kiln/cpu/lower/form_loop.hpp"
 #include "kiln/cpu/lower/list_rows.hpp"
+#include "kiln/cpu/lower/pick_terms.hpp"
 #include "kiln/passes/budget.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -33,11 +34,14 @@ private:
     constexpr void add_stage(const stage& s) {
         const int first = made.nests.size();
         const axis_chooser axes(known, s);
+        const int picked = terms_to_pick(known.p, s), copied = axes.terms_that_may_be_few();
+        if (picked != none)
+            add_nest(s, along_results(s), {.is_optional = true, .if_few = picked, .picks_lanes = true});
+        if (copied != none && (picked == none || shares_terms(known.p, s)))
+            add_nest(s, along_results(s), {.if_few = copied});
         if (s.is_product) {
             add_nests_for_vectors(s);
         } else if (s.kind != stage_kind::routine) {
-            if (const int terms = axes.terms_that_may_be_few(); terms != none)
-                add_nest(s, {last_axis(long_axes(s.loop) & ~s.reduced)}, {.if_few = terms});
             if (axes.may_be_reversed()) add_nest(s, axes.reversed(), {.is_optional = true});
             if (axes.may_run_along()) add_nest(s, {first_axis(s.reduced)}, {.is_optional = true});
             if (s.kind == stage_kind::map) {
@@ -51,6 +55,10 @@ private:
             add_nest(s, axes.usual(), {});
         }
         made.stages.push_back({first, made.nests.size() - first});
+    }
+
+    static constexpr axis_order along_results(const stage& s) {
+        return {last_axis(long_axes(s.loop) & ~s.reduced)};
     }
 
     /// Whether its constant extents leave room for a call in which it is a small product.

@@ -89,7 +89,7 @@ struct loop {
     bool is_running = false;      // a scan of integers whose lanes run along its terms
     bool has_one_row = false;     // a reduction to one result
     bool has_short_rows = false;  // each of which is usually one wide step
-    bool lists_rows = false;      // of some load
+    bool picks_lanes = false;     // of each load, by a permute
     bool repeats = false;         // its step, until no lane goes on
     bool rounds = false;          // its totals depend on the order of the terms
     bool sums_in_parts = false;   // along a long row, each of `rounded_terms` steps
@@ -146,6 +146,7 @@ struct nest {
     bool multiplies = false;
     // It serves only calls in which this axis holds a few terms, for many results.
     int if_few = none;
+    bool picks_lanes = false;  // for those terms, and makes no copies
     // It reads strided operands as they lie, and serves only calls in which a copy would gain nothing.
     bool spaces_operands = false;
     // It reads gathered rows where they lie, and serves only calls in which those are short.
@@ -155,8 +156,10 @@ struct nest {
     index limit = endless;
 
     constexpr bool peels() const { return mapped_levels > 0; }
-    /// Whether some calls need no copies.
-    constexpr bool may_lie_as_it_is() const { return conforms != conformity::never && !peels(); }
+    /// Whether some boxes are one plain call of its loop.
+    constexpr bool may_lie_as_it_is() const {
+        return conforms != conformity::never && !peels() && !picks_lanes;
+    }
 };
 
 /// A stage's optional nests come first. A product has no others, since its last resort is cpu/product/.

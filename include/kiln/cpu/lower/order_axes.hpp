@@ -86,7 +86,9 @@ public:
     /// where a step can take several rows anyway, as it can in a reduction whose terms and total are words.
     constexpr int terms_that_may_be_few() const {
         const int axis = last_axis(all_);
-        const bool is_plain = s_.kind == stage_kind::scan ? !s_.is_never_cut() : s_.stores == 0;
+        const bool is_plain = s_.kind == stage_kind::scan
+                                  ? !s_.is_never_cut()
+                                  : s_.kind == stage_kind::reduce && !s_.is_product && s_.stores == 0;
         if (!is_plain || s_.carried > (count_axes(all_) > 2 ? 2 : 1) || s_.has_pixels || kept_ == 0 ||
             (all_ & s_.reduced) != only_axis(axis) || ir::is_constant(s_.loop.extents[axis]) ||
             s_.instructions > most_twice_compiled_instructions || unit_axis() != axis ||

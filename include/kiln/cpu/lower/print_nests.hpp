@@ -20,6 +20,7 @@ constexpr void write_nest(text& out, const nest& n, const loop& l) {
     out << ", " << (l.wide.is_packed ? l.wide.lanes : l.wide.columns) << " lanes";
     if (l.wide.is_packed) out << " along the state's rows";
     if (const int column = n.axes[l.column_level()]; column != none) out << " along axis " << column;
+    if (n.picks_lanes) out << " and on through short rows";
     if (n.channel_axis != none) out << " and " << n.channel_axis;
     if (l.wide.rows > 1) out << ", " << l.wide.rows << " rows at once";
     if (n.peels() && n.conforms != conformity::never)

@@ -11,6 +11,13 @@ struct listed_block : block {
     const index* offsets;  // in bytes: `batched_rows` for each listed load
 };
 
+template <class Nests>
+constexpr bool lists_rows(const Nests& made, const loop& l) {
+    for (int k = 0; k < l.loads; ++k)
+        if (made.operand(l, k).is_listed) return true;
+    return false;
+}
+
 /// The strides of `whole` are the buffers' own, and its operands start at their first rows.
 inline void run_listed_rows(const frame& f, int id, const box& b, const block& whole, block_operand* places,
                             index* extents) {

@@ -10,6 +10,7 @@
 #include "kiln/cpu/divide.hpp"
 #include "kiln/cpu/nest/cached_map.hpp"
 #include "kiln/cpu/nest/listed_loop.hpp"
+#include "kiln/cpu/nest/picked_loop.hpp"
 #include "kiln/cpu/nest/reduced_loop.hpp"
 #include "kiln/cpu/nest/running_loop.hpp"
 #include "kiln/cpu/nest/site_needs.hpp"
@@ -24,8 +25,10 @@ constexpr auto choose_loop() {
         return running_loop<Lowered, Loop>{};
     else if constexpr (l.form == loop_form::along)
         return reduced_loop<Lowered, Loop, IsInlined>{};
-    else if constexpr (l.lists_rows)
+    else if constexpr (lists_rows(Lowered::lists, l))
         return listed_loop<Lowered, Loop>{};
+    else if constexpr (l.picks_lanes)
+        return picked_loop<Lowered, Loop>{};
     else if constexpr (!IsInlined && !is_last_resort<typename Lowered::isa> && is_cheap_map(l))
         return cached_map<Lowered, Loop>{};
     else
@@ -166,6 +169,8 @@ private:
         if (partial == nullptr && runs_in_parts(f, b, at)) return nest_run::done;
         if constexpr (n.lists_rows) {
             run_listed_rows(f, Nest, b, all, at.places, at.extents);
+        } else if constexpr (n.picks_lanes) {
+            picked_steps(f, Nest, all).run();
         } else if constexpr (n.peels()) {
             if constexpr (staged_whole<Program, Nest>::is_compiled)
                 if (staged_whole<Program, Nest>::run(f, at, all, code(f, at, all))) return nest_run::done;

@@ -158,6 +158,8 @@ public:
     template <int After>
     [[gnu::always_inline]] static bool run_with_epilogue(const frame& f, const box& b, const box& finished) {
         constexpr int id = made.multiplier_of(Stage);
+        if constexpr (made.nests[own.first_nest].picks_lanes)
+            if (has_terms_to_pick<own.first_nest>(f)) return false;
         return is_better_as_sum<id>(f) &&
                nest_runner<Program, id>::template run_with_epilogue<After>(f, b, finished);
     }
@@ -200,6 +202,8 @@ private:
         constexpr const nest& n = made.nests[Nest];
         if constexpr (n.limited != 0)
             return is_within_limit(f, Program::view, n);
+        else if constexpr (n.picks_lanes)
+            return has_terms_to_pick<Nest>(f);
         else if constexpr (n.if_few != none)
             return size_of<s.loop.extents[n.if_few]>(f) <= most_channels &&
                    size_of<s.loop.extents[n.axes[made.loops[n.loop].column_level()]]>(f) >=
@@ -208,6 +212,20 @@ private:
             return elements_of(s.loop, f.size, n.if_single) == 1 || is_better_as_sum<Nest>(f);
         else
             return true;
+    }
+
+    template <int Nest>
+    [[gnu::always_inline]] static bool has_terms_to_pick(const frame& f) {
+        constexpr const nest& n = made.nests[Nest];
+        constexpr int column = n.axes[made.loops[n.loop].column_level()];
+        constexpr bool shares = shares_terms(Program::view, s);
+        const index terms = size_of<s.loop.extents[n.if_few]>(f),
+                    lanes = nests_of<Program>(f).loop_of(Nest).narrow.lanes;
+        return terms > 0 && terms <= most_terms_to_pick(lanes) &&
+               size_of<s.loop.extents[column]>(f) <=
+                   most_columns_to_pick(lanes, n.if_few < column || s.is_product, shares) &&
+               elements_of(s.loop, f.size, ~s.reduced) >=
+                   (s.is_product ? least_picked_products : least_picked_results);
     }
 
     /// Of a product.

@@ -126,6 +126,7 @@ private:
         const char placed[] = {(place<K, K>(f, b), char{})..., (place_total<C>(f, b, partial), char{})...};
         static_cast<void>(placed);
         if constexpr (n.spaces_operands) expect(is_tiny() || are_spaced_far());
+        if constexpr (n.picks_lanes) expect(are_results_close(f));
         if constexpr (n.lists_rows)
             expect(extents[levels - 1] > most_channels && extents[levels - 1] <= most_listed_columns);
         if constexpr (l.totals > 0 && may_lengthen)
@@ -160,6 +161,18 @@ private:
             });
         });
         return are_far;
+    }
+
+    /// Whether the terms of several results in a row lie within the reach of a permute.
+    [[gnu::always_inline]] bool are_results_close(const frame& f) const {
+        const bool has_short_rows = size_of<s.loop.extents[n.axes[l.column_level()]]>(f) < most_picked_terms;
+        bool are_close = true;
+        for_each_below<l.loads>(l.loads, [&](int k) KILN_FOLDED {
+            const index most = most_picked_terms * made.operand(l, k).bytes();
+            are_close = are_close && distance_from_zero(strides[l.column_level()][k]) <= most &&
+                        (!has_short_rows || distance_from_zero(strides[l.row_level()][k]) <= 3 * most);
+        });
+        return are_close;
     }
 
     template <int Axis>

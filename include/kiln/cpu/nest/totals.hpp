@@ -150,6 +150,19 @@ public:
         (write_one<Count>(at(C), step(C), total_at<C>(t), count), ...);
     }
 
+    /// The two cases of that, for a loop that tells them apart once for several bundles.
+    template <class Bundle, class At, class Step>
+    static KILN_INLINE void write_spaced(const Bundle& t, const At& at, const Step& step, index count) {
+        ((at(C) != nullptr ? lanewise::write_spaced(at(C), step(C), total_at<C>(t), count) : void()), ...);
+    }
+    template <class Bundle, class At>
+    static KILN_INLINE void write_adjacent(const Bundle& t, const At& at, index count) {
+        ((at(C) != nullptr ? simd::store_first(reinterpret_cast<type_of<total<C>.value.type>*>(at(C)),
+                                               total_at<C>(t), count)
+                           : void()),
+         ...);
+    }
+
     /// A `loop_code::merge`.
     static KILN_INLINE void run(std::byte* to, const std::byte* from, index count, index width) {
         constexpr int lanes = isa::bytes / l.total_bytes;
