@@ -5675,7 +5675,7 @@ inline constexpr index least_picked_results = 96, least_picked_products = 512;
 inline constexpr index most_picked_terms = 8, most_picked_results = 64, most_picked_cells = 1024;
 /// Each load's order and masks take registers.
 inline constexpr int most_picked_loads = 6, most_picked_totals = 4;
-constexpr index most_terms_to_pick(index lanes) { return greater_of(most_channels, lanes / 2); }
+constexpr index most_terms_to_pick(index lanes) { return lesser_of(lanes / 2 + 2, most_picked_terms); }
 /// Other nests fill their lanes well enough with more columns: those whose lanes run along the columns
 /// anyway, and those that write out the terms that many columns share.
 constexpr index most_columns_to_pick(index lanes, bool runs_along_columns, bool shares_terms) {
@@ -23533,6 +23533,9 @@ private:
     static constexpr int together = l.cost > most_short_row_cost || is_last_resort<isa> ? 1 : 4;
     using registers = std::byte[l.loads][together][isa::bytes];
 
+    template <int K>
+    static constexpr bool is_picked = Lowered::lists.operand(l, K).is_in_memory();
+
     /// Those past the `left` steps repeat the last. All is read before anything is written.
     template <int... I>
     static KILN_INLINE void take_steps(const block& b, const window& w, const picked_step& step, index left,
@@ -23568,7 +23571,8 @@ private:
         (void)each_of{(pick<K>(term.c[K], step.loads[K], places, picked), char{})...};
         for_each_below<together>(0, [&](int i) KILN_INLINE_LAMBDA {
             const operand_place c[] = {
-                {picked[K][i], 0, Lowered::lists.operand(l, K).bytes(), 0, term.c[K].scalar}...};
+                (is_picked<K> ? operand_place{picked[K][i], 0, Lowered::lists.operand(l, K).bytes(), 0, 0}
+                              : term.c[K])...};
             loop_step<Lowered, Loop, false>::take(c, 0, {lanes}, t + i);
         });
     }
@@ -23577,7 +23581,7 @@ private:
     static KILN_INLINE void pick([[maybe_unused]] const operand_place& c,
                                  [[maybe_unused]] const picked_lanes& from,
                                  [[maybe_unused]] const index* places, [[maybe_unused]] registers& to) {
-        if constexpr (Lowered::lists.operand(l, K).is_in_memory())
+        if constexpr (is_picked<K>)
             lanewise::with_picked_load<isa>(from.order, from.words, [&](const auto& load) KILN_INLINE_LAMBDA {
                 const auto first = load(c.at);
                 for_each_below<together>(0,
@@ -32288,16 +32292,18 @@ constexpr bool may_list_rows(const program_view& p, const stage& s, int row, int
 
 namespace kiln::KILN_DETAIL {
 
-/// Whether some loads are words at even strides, and any others are single numbers.
+/// Whether some loads are words at even strides, and any others are the same for all results.
 constexpr bool has_plain_words(const program_view& p, const stage& s) {
     bool has_words = false;
     for (int k = 0; k < s.loads; ++k) {
         const stage_operand& o = p.operand(s, k);
         const buffer& b = p.buffers[o.buffer];
-        if (o.is_table || is_uneven(p, o) || b.kind == buffer_kind::positions ||
-            (!o.is_uniform && bytes_of(b.type.element) < 4))
+        const bool is_position = b.kind == buffer_kind::positions;
+        if (o.is_table || is_uneven(p, o) || (is_position && (axes_covered(o) & ~s.reduced) != 0))
             return false;
-        has_words = has_words || !o.is_uniform;
+        if (is_position || o.is_uniform) continue;
+        if (bytes_of(b.type.element) < 4) return false;
+        has_words = true;
     }
     return has_words;
 }
@@ -32307,7 +32313,8 @@ constexpr bool shares_terms(const program_view& p, const stage& s) {
     const axis_set kept = long_axes(s.loop) & ~s.reduced;
     for (int k = 0; k < s.loads && count_axes(kept) > 1; ++k)
         if (const axis_set covered = axes_covered(p.operand(s, k));
-            (covered & s.reduced) != 0 && (kept & ~covered) != 0)
+            p.buffers[p.operand(s, k).buffer].kind != buffer_kind::positions && (covered & s.reduced) != 0 &&
+            (kept & ~covered) != 0)
             return true;
     return false;
 }

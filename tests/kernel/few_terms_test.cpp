@@ -55,6 +55,15 @@ TEST_CASE("terms may lie between the axes of the results") {
                                noise<int>(shape(203, 4, 1), -8, 9));
 }
 
+TEST_CASE("the first of a few extremes wins, or the first NaN") {
+    static constexpr kiln::kernel best{[](value x) { return argmax(x, -1); }};
+    for (const index terms : {1, 2, 3, 6, 8}) {
+        auto x = noise<float>(shape(2, 131, terms), -2, 2);
+        for (index i = 0; i < x.size(); i += 11) x.data()[i] = NAN;
+        check_with_interpreter(best, 0, x);
+    }
+}
+
 TEST_CASE("no permute reads past a row's first or last element") {
     const support::guarded_memory memory(1 << 14);
     for (const index terms : {2, 3, 5, 7})

@@ -169,7 +169,7 @@ inline constexpr index least_picked_results = 96, least_picked_products = 512;
 inline constexpr index most_picked_terms = 8, most_picked_results = 64, most_picked_cells = 1024;
 /// Each load's order and masks take registers.
 inline constexpr int most_picked_loads = 6, most_picked_totals = 4;
-constexpr index most_terms_to_pick(index lanes) { return greater_of(most_channels, lanes / 2); }
+constexpr index most_terms_to_pick(index lanes) { return lesser_of(lanes / 2 + 2, most_picked_terms); }
 /// Other nests fill their lanes well enough with more columns: those whose lanes run along the columns
 /// anyway, and those that write out the terms that many columns share.
 constexpr index most_columns_to_pick(index lanes, bool runs_along_columns, bool shares_terms) {

@@ -5,16 +5,18 @@
 
 namespace kiln::KILN_DETAIL {
 
-/// Whether some loads are words at even strides, and any others are single numbers.
+/// Whether some loads are words at even strides, and any others are the same for all results.
 constexpr bool has_plain_words(const program_view& p, const stage& s) {
     bool has_words = false;
     for (int k = 0; k < s.loads; ++k) {
         const stage_operand& o = p.operand(s, k);
         const buffer& b = p.buffers[o.buffer];
-        if (o.is_table || is_uneven(p, o) || b.kind == buffer_kind::positions ||
-            (!o.is_uniform && bytes_of(b.type.element) < 4))
+        const bool is_position = b.kind == buffer_kind::positions;
+        if (o.is_table || is_uneven(p, o) || (is_position && (axes_covered(o) & ~s.reduced) != 0))
             return false;
-        has_words = has_words || !o.is_uniform;
+        if (is_position || o.is_uniform) continue;
+        if (bytes_of(b.type.element) < 4) return false;
+        has_words = true;
     }
     return has_words;
 }
@@ -24,7 +26,8 @@ constexpr bool shares_terms(const program_view& p, const stage& s) {
     const axis_set kept = long_axes(s.loop) & ~s.reduced;
     for (int k = 0; k < s.loads && count_axes(kept) > 1; ++k)
         if (const axis_set covered = axes_covered(p.operand(s, k));
-            (covered & s.reduced) != 0 && (kept & ~covered) != 0)
+            p.buffers[p.operand(s, k).buffer].kind != buffer_kind::positions && (covered & s.reduced) != 0 &&
+            (kept & ~covered) != 0)
             return true;
     return false;
 }

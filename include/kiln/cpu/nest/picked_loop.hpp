@@ -34,6 +34,9 @@ private:
     static constexpr int together = l.cost > most_short_row_cost || is_last_resort<isa> ? 1 : 4;
     using registers = std::byte[l.loads][together][isa::bytes];
 
+    template <int K>
+    static constexpr bool is_picked = Lowered::lists.operand(l, K).is_in_memory();
+
     /// Those past the `left` steps repeat the last. All is read before anything is written.
     template <int... I>
     static KILN_INLINE void take_steps(const block& b, const window& w, const picked_step& step, index left,
@@ -69,7 +72,8 @@ private:
         (void)each_of{(pick<K>(term.c[K], step.loads[K], places, picked), char{})...};
         for_each_below<together>(0, [&](int i) KILN_INLINE_LAMBDA {
             const operand_place c[] = {
-                {picked[K][i], 0, Lowered::lists.operand(l, K).bytes(), 0, term.c[K].scalar}...};
+                (is_picked<K> ? operand_place{picked[K][i], 0, Lowered::lists.operand(l, K).bytes(), 0, 0}
+                              : term.c[K])...};
             loop_step<Lowered, Loop, false>::take(c, 0, {lanes}, t + i);
         });
     }
@@ -78,7 +82,7 @@ private:
     static KILN_INLINE void pick([[maybe_unused]] const operand_place& c,
                                  [[maybe_unused]] const picked_lanes& from,
                                  [[maybe_unused]] const index* places, [[maybe_unused]] registers& to) {
-        if constexpr (Lowered::lists.operand(l, K).is_in_memory())
+        if constexpr (is_picked<K>)
             lanewise::with_picked_load<isa>(from.order, from.words, [&](const auto& load) KILN_INLINE_LAMBDA {
                 const auto first = load(c.at);
                 for_each_below<together>(0,
