@@ -5551,6 +5551,9 @@ constexpr bool is_worth_unrolling(int one_row, int all_rows, int rows) {
 /// Taps that span so many columns give each vector enough work that two make a step.
 inline constexpr int least_shared_span = 6;
 
+/// Among no more loads, it pays to compare each with the others, for those that can share an address.
+inline constexpr int most_compared_loads = 64;
+
 /// Rows that share a load are taken four at a time, or all together if there are no more than this.
 inline constexpr int shared_rows = 4, most_shared_rows = 8;
 /// A longer body gains too little from sharing a load to be compiled once for each row.
@@ -5774,8 +5777,10 @@ struct loop_operand {
                    // position that they share
     bool may_be_adjacent = false;  // though it is spaced
     int repeats = 1;  // the columns that each element fills, if a block gives it `repeating_stride`
-    bool has_dense_rows = false;                      // a table whose rows are read
-    bool is_listed = false;                           // The block lists where each of its rows lies.
+    bool has_dense_rows = false;  // a table whose rows are read
+    bool is_listed = false;       // The block lists where each of its rows lies.
+    int follows = none;  // A load whose address and strides it takes, so many bytes on. Its own mean nothing.
+    index distance = 0;
     index entries = dynamic, entry_stride = dynamic;  // of a table, as far as the types give them
 
     constexpr bool operator==(const loop_operand&) const = default;
@@ -21264,7 +21269,7 @@ struct step_memory {
         std::byte* line = c.at + Row * c.row;
         // Or g++ keeps each tap's offset on the stack.
         if constexpr (Row > 0 && operand<K>.column_span > 0) asm("" : "+r"(line));
-        return line;
+        return line + std::integral_constant<index, operand<K>.distance>::value;
     }
 
     template <int K, int Column>
@@ -22311,7 +22316,8 @@ private:
     static KILN_INLINE void take(registers& r, [[maybe_unused]] const operand_place* row,
                                  [[maybe_unused]] index x, step_options options, Totals* totals,
                                  std::integer_sequence<int, I...>, std::integer_sequence<int, K...>) {
-        const operand_place c[] = {reach::template moved<K>(row[K], x)..., {}};
+        const operand_place c[] = {
+            reach::template moved<K>(row[operand<K>.follows == none ? K : operand<K>.follows], x)..., {}};
         // Where memory is the limit, a jump costs nothing.
         if (options.fetching != nullptr && is_rare(options.fetching->prefetches))
             (void)each_of{(reach::template prefetch<K>(c[K], options), char{})..., char{}};
@@ -22744,6 +22750,8 @@ private:
 
     template <int I>
     static constexpr access how = Lowered::lists.operand(l, I).how;
+    template <int I>
+    static constexpr bool is_follower = Lowered::lists.operand(l, I).follows != none;
 
     template <int I>
     KILN_INLINE bool is_shared() const {
@@ -22774,7 +22782,7 @@ private:
 
     template <int I, int Level>
     KILN_INLINE index stride() const {
-        if constexpr (how<I> <= access::table || (I >= first_total && Level >= l.kept))
+        if constexpr (how<I> <= access::table || is_follower<I> || (I >= first_total && Level >= l.kept))
             return 0;
         else if constexpr (Level == l.column_level() && Lowered::lists.operand(l, I).has_dense_rows)
             return bytes_of(Lowered::lists.operand(l, I).type);
@@ -22786,7 +22794,7 @@ private:
     static KILN_INLINE operand_place start(const block& b) {
         constexpr const loop_operand& o = Lowered::lists.operand(l, I);
         const block_operand& given = b.operands[I];
-        operand_place own{given.data, 0, 0, 0, 0};
+        operand_place own{is_follower<I> ? nullptr : given.data, 0, 0, 0, 0};
         if constexpr (o.how == access::table || o.how == access::rows) {
             constexpr index entries = o.entries, stride = o.entry_stride;
             own.entry = stride == dynamic ? given.entry_stride : stride;
@@ -24173,6 +24181,11 @@ private:
     }
 
     /// The stage's operand `K` becomes the loop's operand `To`.
+    template <int K, int To>
+        requires(made.operand(l, To).follows != none)
+    [[gnu::always_inline]] void place(const frame& /*f*/, const box& /*b*/) {
+        places[To].data = nullptr;
+    }
     template <int K, int To>
     [[gnu::always_inline]] void place(const frame& f, const box& b) {
         constexpr const stage_operand& o = Program::lists.operand(s, K);
@@ -32337,6 +32350,76 @@ constexpr int terms_to_pick(const program_view& p, const stage& s) {
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/cpu/lower/share_addresses.hpp
+// A stencil's loads that lie a constant distance apart, as a filter's weights do, take one address. Each of
+// their own would have to be placed, moved and kept in a register.
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether the types show that no call copies the load.
+constexpr bool stays_in_place(const known_layouts& known, const stage& s, const stage_operand& o,
+                              const loop_operand& reach, int column) {
+    const buffer& b = known.p.buffers[o.buffer];
+    if (b.kind != buffer_kind::input || is_uneven(known.p, o) || reach.channels > 1) return false;
+    if (reach.how != access::dense) return reach.how == access::scalar;
+    for (int axis = 0; axis < b.type.rank; ++axis)
+        if (const coordinate& c = o.at[axis]; c.axis == column)
+            return c.chain == none && !may_broadcast(s, c, b.type.extents[axis]) &&
+                   b.type.extents[axis] != 1 && reach.step == 1 &&
+                   known.stride(o.buffer, axis) == reach.bytes();
+    return false;
+}
+
+/// From one position to the other, or `endless` unless that is the same at every index. Both are affine.
+constexpr index positions_between(const program_view& p, const coordinate& from, const coordinate& to) {
+    const auto step_of = [&](const coordinate& c) {
+        return c.chain == none ? index_step{.a = 1} : p.steps[c.chain];
+    };
+    const index_step a = step_of(from), b = step_of(to);
+    if (from.axis != to.axis || a.a != b.a || !ir::is_constant(a.b) || !ir::is_constant(b.b) ||
+        (a.a != 1 && from.offset != to.offset))
+        return endless;
+    return b.b - a.b + to.offset - from.offset;
+}
+
+/// The bytes from one load to another of its buffer, or `endless` unless the types settle that.
+constexpr index distance_between(const known_layouts& known, const stage_operand& from,
+                                 const stage_operand& to) {
+    index distance = 0;
+    for (int axis = 0; axis < known.p.buffers[from.buffer].type.rank; ++axis) {
+        if (from.at[axis] == to.at[axis]) continue;
+        const index stride = known.stride(from.buffer, axis),
+                    apart = positions_between(known.p, from.at[axis], to.at[axis]);
+        if (stride == dynamic || distance_from_zero(stride) > INT32_MAX ||
+            distance_from_zero(apart) > INT32_MAX / max_rank)
+            return endless;
+        distance += apart * stride;
+    }
+    return distance;
+}
+
+/// A load that is prefetched keeps its own address, for its own distance ahead.
+constexpr void share_addresses(const known_layouts& known, const stage& s, const nest& n, const loop& l,
+                               list<loop_operand>& operands) {
+    if (!s.is_stencil || n.channel_axis != none || s.loads > most_compared_loads) return;
+    list<int> leaders;
+    for (const bool is_prefetched : {true, false})
+        for (int k = 0; k < s.loads; ++k) {
+            const stage_operand& o = known.p.operand(s, k);
+            loop_operand& own = operands[k];
+            if (own.is_prefetched != is_prefetched ||
+                !stays_in_place(known, s, o, own, n.axes[l.column_level()]))
+                continue;
+            for (int i = 0; i < leaders.size() && !is_prefetched && own.follows == none; ++i)
+                if (const stage_operand& leader = known.p.operand(s, leaders[i]); leader.buffer == o.buffer)
+                    if (const index distance = distance_between(known, leader, o); distance != endless)
+                        own.follows = leaders[i], own.distance = distance;
+            if (own.follows == none) leaders.push_back(k);
+        }
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/passes/budget.hpp
 // A compiler limits the steps of one constant expression. So the passes can pause, be frozen, and go on in
 // another. Work is counted in estimates of clang's steps, whose limit is the tighter one.
@@ -32493,8 +32576,9 @@ private:
             (n.lists_rows &&
              !may_list_rows(known.p, s, n.axes[levels.row_level()], n.axes[levels.column_level()])))
             return work.charge(2000);
-        const list<loop_operand> operands = chooser.choose();
+        list<loop_operand> operands = chooser.choose();
         if (n.is_optional && n.conforms == conformity::never) return;
+        share_addresses(known, s, n, levels, operands);
         loop_former former(known, s, n, levels, machine, made);
         n.loop = former.form(operands);
         n.multiplies =

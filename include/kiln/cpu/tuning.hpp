@@ -45,6 +45,9 @@ constexpr bool is_worth_unrolling(int one_row, int all_rows, int rows) {
 /// Taps that span so many columns give each vector enough work that two make a step.
 inline constexpr int least_shared_span = 6;
 
+/// Among no more loads, it pays to compare each with the others, for those that can share an address.
+inline constexpr int most_compared_loads = 64;
+
 /// Rows that share a load are taken four at a time, or all together if there are no more than this.
 inline constexpr int shared_rows = 4, most_shared_rows = 8;
 /// A longer body gains too little from sharing a load to be compiled once for each row.

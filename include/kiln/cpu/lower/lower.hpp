@@ -5,6 +5,7 @@
 #include "kiln/cpu/lower/form_loop.hpp"
 #include "kiln/cpu/lower/list_rows.hpp"
 #include "kiln/cpu/lower/pick_terms.hpp"
+#include "kiln/cpu/lower/share_addresses.hpp"
 #include "kiln/passes/budget.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -110,8 +111,9 @@ private:
             (n.lists_rows &&
              !may_list_rows(known.p, s, n.axes[levels.row_level()], n.axes[levels.column_level()])))
             return work.charge(2000);
-        const list<loop_operand> operands = chooser.choose();
+        list<loop_operand> operands = chooser.choose();
         if (n.is_optional && n.conforms == conformity::never) return;
+        share_addresses(known, s, n, levels, operands);
         loop_former former(known, s, n, levels, machine, made);
         n.loop = former.form(operands);
         n.multiplies =

@@ -31,8 +31,10 @@ struct loop_operand {
                    // position that they share
     bool may_be_adjacent = false;  // though it is spaced
     int repeats = 1;  // the columns that each element fills, if a block gives it `repeating_stride`
-    bool has_dense_rows = false;                      // a table whose rows are read
-    bool is_listed = false;                           // The block lists where each of its rows lies.
+    bool has_dense_rows = false;  // a table whose rows are read
+    bool is_listed = false;       // The block lists where each of its rows lies.
+    int follows = none;  // A load whose address and strides it takes, so many bytes on. Its own mean nothing.
+    index distance = 0;
     index entries = dynamic, entry_stride = dynamic;  // of a table, as far as the types give them
 
     constexpr bool operator==(const loop_operand&) const = default;

@@ -205,6 +205,8 @@ private:
 
     template <int I>
     static constexpr access how = Lowered::lists.operand(l, I).how;
+    template <int I>
+    static constexpr bool is_follower = Lowered::lists.operand(l, I).follows != none;
 
     template <int I>
     KILN_INLINE bool is_shared() const {
@@ -235,7 +237,7 @@ private:
 
     template <int I, int Level>
     KILN_INLINE index stride() const {
-        if constexpr (how<I> <= access::table || (I >= first_total && Level >= l.kept))
+        if constexpr (how<I> <= access::table || is_follower<I> || (I >= first_total && Level >= l.kept))
             return 0;
         else if constexpr (Level == l.column_level() && Lowered::lists.operand(l, I).has_dense_rows)
             return bytes_of(Lowered::lists.operand(l, I).type);
@@ -247,7 +249,7 @@ private:
     static KILN_INLINE operand_place start(const block& b) {
         constexpr const loop_operand& o = Lowered::lists.operand(l, I);
         const block_operand& given = b.operands[I];
-        operand_place own{given.data, 0, 0, 0, 0};
+        operand_place own{is_follower<I> ? nullptr : given.data, 0, 0, 0, 0};
         if constexpr (o.how == access::table || o.how == access::rows) {
             constexpr index entries = o.entries, stride = o.entry_stride;
             own.entry = stride == dynamic ? given.entry_stride : stride;

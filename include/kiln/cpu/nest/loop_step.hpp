@@ -74,7 +74,8 @@ private:
     static KILN_INLINE void take(registers& r, [[maybe_unused]] const operand_place* row,
                                  [[maybe_unused]] index x, step_options options, Totals* totals,
                                  std::integer_sequence<int, I...>, std::integer_sequence<int, K...>) {
-        const operand_place c[] = {reach::template moved<K>(row[K], x)..., {}};
+        const operand_place c[] = {
+            reach::template moved<K>(row[operand<K>.follows == none ? K : operand<K>.follows], x)..., {}};
         // Where memory is the limit, a jump costs nothing.
         if (options.fetching != nullptr && is_rare(options.fetching->prefetches))
             (void)each_of{(reach::template prefetch<K>(c[K], options), char{})..., char{}};

@@ -191,6 +191,11 @@ private:
 
     /// The stage's operand `K` becomes the loop's operand `To`.
     template <int K, int To>
+        requires(made.operand(l, To).follows != none)
+    [[gnu::always_inline]] void place(const frame& /*f*/, const box& /*b*/) {
+        places[To].data = nullptr;
+    }
+    template <int K, int To>
     [[gnu::always_inline]] void place(const frame& f, const box& b) {
         constexpr const stage_operand& o = Program::lists.operand(s, K);
         constexpr int id = o.buffer, tile = Program::lists.tile_under(id),

@@ -89,7 +89,7 @@ struct step_memory {
         std::byte* line = c.at + Row * c.row;
         // Or g++ keeps each tap's offset on the stack.
         if constexpr (Row > 0 && operand<K>.column_span > 0) asm("" : "+r"(line));
-        return line;
+        return line + std::integral_constant<index, operand<K>.distance>::value;
     }
 
     template <int K, int Column>
