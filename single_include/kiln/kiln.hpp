@@ -5670,7 +5670,7 @@ inline constexpr index least_joined_terms = 96, most_joined_results = 16, most_j
 inline constexpr index least_short_rows = 192;
 /// A body that costs no more takes such rows as they lie, if its results have gaps between them.
 inline constexpr int most_uncopied_cost = 20;
-/// So many results in a row, of a few terms each, repay the copies that put lanes along them.
+/// So many results, of a few terms each, repay the copies that put lanes along them.
 inline constexpr index least_parted_results = 96;
 /// So many results repay finding the permutes for a reduction over a few terms. A product has a quicker way.
 inline constexpr index least_picked_results = 96, least_picked_products = 512;
@@ -10082,8 +10082,8 @@ struct cell_shape {
         if (!may_have_cells(s, column)) return;
         // Finding a cell's pattern takes as long as copying many.
         const index many = lesser_of(f.p.least.run, least_parted_rows);
-        const index most =
-            lesser_of(static_cast<index>(elements_of(s.loop, f.size)) / (4 * many), most_cell_elements);
+        const auto all = static_cast<index>(elements_of(s.loop, f.size));
+        const index most = lesser_of(all / (4 * many), most_cell_elements);
         axes = only_axis(column), elements = f.size(s.loop.extents[column]);
         if (elements >= greater_of(l.narrow.lanes, most_parted_elements) || elements > most) return;
         axis_set uneven = 0;
@@ -10091,8 +10091,11 @@ struct cell_shape {
         for (int axis = column - 1; axis >= 0 && along == none; --axis) {
             const index extent = f.size(s.loop.extents[axis]);
             if (extent == 1) continue;
-            // Cells cannot lie along a short axis with borders, and any other copy would take far longer.
-            if (extent >= many || elements * extent > (has_axis(uneven, axis) ? most_cell_elements : most))
+            // Cells cannot lie along a short axis with borders. Nor should they if that leaves many tiny
+            // blocks.
+            const index grown = elements * extent;
+            const bool is_needed = has_axis(uneven, axis) || grown * grown <= 4 * all;
+            if (extent >= many || grown > (is_needed ? most_cell_elements : most))
                 along = axis;
             else
                 axes |= only_axis(axis), elements *= extent;
@@ -17185,7 +17188,10 @@ inline int choose_block_of_terms(placed_nest& loops, index& rows, index& columns
         rows = lesser_of(lesser_of(fitting(64), 16), loops.extent(loops.row)),
         columns = need.columns_for(rows, 16);
     } else {
-        columns = lesser_of(round_up(fitting(4), 64), loops.extent(loops.column));
+        // What a store needs would depend on the output's strides.
+        const bool is_one_row = loops.row == none && l.stores == 0;
+        const index longest = is_one_row ? need.columns_for(1, 64) : round_up(fitting(4), 64);
+        columns = lesser_of(longest, loops.extent(loops.column));
         rows =
             level < l.kept ? need.rows_for(columns) : lesser_of(fitting(columns + line_bytes), rounded_terms);
     }
@@ -27373,8 +27379,8 @@ private:
             return has_terms_to_pick<Nest>(f);
         else if constexpr (n.if_few != none)
             return size_of<s.loop.extents[n.if_few]>(f) <= most_channels &&
-                   size_of<s.loop.extents[n.axes[made.loops[n.loop].column_level()]]>(f) >=
-                       least_parted_results;
+                   elements_of(s.loop, f.size, ~s.reduced) >= least_parted_results &&
+                   size_of<s.loop.extents[n.axes[made.loops[n.loop].column_level()]]>(f) >= least_parted_rows;
         else if constexpr (n.if_single != 0)
             return elements_of(s.loop, f.size, n.if_single) == 1 || is_better_as_sum<Nest>(f);
         else

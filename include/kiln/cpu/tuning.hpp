@@ -164,7 +164,7 @@ inline constexpr index least_joined_terms = 96, most_joined_results = 16, most_j
 inline constexpr index least_short_rows = 192;
 /// A body that costs no more takes such rows as they lie, if its results have gaps between them.
 inline constexpr int most_uncopied_cost = 20;
-/// So many results in a row, of a few terms each, repay the copies that put lanes along them.
+/// So many results, of a few terms each, repay the copies that put lanes along them.
 inline constexpr index least_parted_results = 96;
 /// So many results repay finding the permutes for a reduction over a few terms. A product has a quicker way.
 inline constexpr index least_picked_results = 96, least_picked_products = 512;

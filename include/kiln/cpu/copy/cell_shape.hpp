@@ -24,8 +24,8 @@ struct cell_shape {
         if (!may_have_cells(s, column)) return;
         // Finding a cell's pattern takes as long as copying many.
         const index many = lesser_of(f.p.least.run, least_parted_rows);
-        const index most =
-            lesser_of(static_cast<index>(elements_of(s.loop, f.size)) / (4 * many), most_cell_elements);
+        const auto all = static_cast<index>(elements_of(s.loop, f.size));
+        const index most = lesser_of(all / (4 * many), most_cell_elements);
         axes = only_axis(column), elements = f.size(s.loop.extents[column]);
         if (elements >= greater_of(l.narrow.lanes, most_parted_elements) || elements > most) return;
         axis_set uneven = 0;
@@ -33,8 +33,11 @@ struct cell_shape {
         for (int axis = column - 1; axis >= 0 && along == none; --axis) {
             const index extent = f.size(s.loop.extents[axis]);
             if (extent == 1) continue;
-            // Cells cannot lie along a short axis with borders, and any other copy would take far longer.
-            if (extent >= many || elements * extent > (has_axis(uneven, axis) ? most_cell_elements : most))
+            // Cells cannot lie along a short axis with borders. Nor should they if that leaves many tiny
+            // blocks.
+            const index grown = elements * extent;
+            const bool is_needed = has_axis(uneven, axis) || grown * grown <= 4 * all;
+            if (extent >= many || grown > (is_needed ? most_cell_elements : most))
                 along = axis;
             else
                 axes |= only_axis(axis), elements *= extent;

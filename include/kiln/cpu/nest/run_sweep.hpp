@@ -206,8 +206,8 @@ private:
             return has_terms_to_pick<Nest>(f);
         else if constexpr (n.if_few != none)
             return size_of<s.loop.extents[n.if_few]>(f) <= most_channels &&
-                   size_of<s.loop.extents[n.axes[made.loops[n.loop].column_level()]]>(f) >=
-                       least_parted_results;
+                   elements_of(s.loop, f.size, ~s.reduced) >= least_parted_results &&
+                   size_of<s.loop.extents[n.axes[made.loops[n.loop].column_level()]]>(f) >= least_parted_rows;
         else if constexpr (n.if_single != 0)
             return elements_of(s.loop, f.size, n.if_single) == 1 || is_better_as_sum<Nest>(f);
         else
