@@ -18464,53 +18464,69 @@ KILN_END_EXACT_MATH
 // ==== kiln/simd/pixels.hpp
 // Loads one channel of adjacent pixels as a vector, and stores a vector for each channel as pixels.
 
+// ==== kiln/simd/weave.hpp
+// The shuffles that part the elements of a few vectors into channels, and that join them again.
+
 KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
 
-/// Whether one shuffle reaches every lane of `V`. Other vectors are taken in halves.
+/// Whether one shuffle reaches every lane of `V`. Other vectors are taken in spans, or else in halves.
 template <class V>
 inline constexpr bool shuffles_whole =
     !is_wide<V> && (used_bytes<V> <= 16 || leaves_of<V>::template permutes_whole<lane_bytes<V>>);
 
-/// Whether `alternate_lanes` can take a vector that no one shuffle reaches all of.
+/// The spans of 16 bytes that one shuffle takes side by side, where it cannot reach all of `V`. Else 1.
 template <class V>
-inline constexpr bool alternates_in_halves =
-    !is_wide<V> && !shuffles_whole<V> && used_bytes<V> == 32 && leaves_of<V>::picks_bytes;
+inline constexpr int spans_in =
+    !is_wide<V> && !shuffles_whole<V> && leaves_of<V>::picks_bytes ? used_bytes<V> / 16 : 1;
 
-/// Every second lane of `a` from `A`, and then of `b` from `B`. Each 16 bytes are sorted into their even and
-/// their odd lanes first.
-template <int A, int B, class V>
-KILN_INLINE V alternate_lanes(V a, V b) {
-    using quarters = simd::vec<std::uint64_t, 4, typename V::isa>;
+template <class V>
+inline constexpr bool alternates_in_halves = spans_in<V> == 2;
+
+/// In each span, every second lane of `a` from `A`, and then of `b` from `B`. Each is sorted into its even
+/// and its odd lanes first.
+template <int A, int B, class V, int... I>
+KILN_INLINE V alternate_in_spans(V a, V b, std::integer_sequence<int, I...>) {
+    using words = simd::vec<std::uint64_t, sizeof...(I), typename V::isa>;
     constexpr std::uint64_t even = lane_bytes<V> == 1 ? 0x0E0C0A0806040200 : 0x0D0C090805040100,
                             odd = even + lane_bytes<V> * 0x0101010101010101;
-    const quarters order{{even, odd, even, odd}};
-    const auto x = leaves_of<V>::pick_bytes(as<quarters>(a), order).raw,
-               y = leaves_of<V>::pick_bytes(as<quarters>(b), order).raw;
-    const auto mixed = __builtin_shufflevector(x, y, A, 4 + B, 2 + A, 6 + B);
-    return as<V>(quarters{__builtin_shufflevector(mixed, mixed, 0, 2, 1, 3)});
+    const words order{{(I % 2 == 0 ? even : odd)...}};
+    const auto x = leaves_of<V>::pick_bytes(as<words>(a), order).raw,
+               y = leaves_of<V>::pick_bytes(as<words>(b), order).raw;
+    return as<V>(words{__builtin_shufflevector(x, y, (I % 2 == 0 ? I + A : words::lanes + I - 1 + B)...)});
 }
 
-/// Shuffles among two or three vectors that are laid end to end.
+/// The same across both halves.
+template <int A, int B, class V>
+KILN_INLINE V alternate_lanes(V a, V b) {
+    const auto mixed =
+        raw_of<std::uint64_t, 32>(alternate_in_spans<A, B>(a, b, std::make_integer_sequence<int, 4>{}).raw);
+    return {decltype(V::raw)(__builtin_shufflevector(mixed, mixed, 0, 2, 1, 3))};
+}
+
+/// Shuffles among two or three vectors that are laid end to end. Each span is woven by itself.
 template <class V, class Lanes = std::make_integer_sequence<int, register_lanes<V>>>
 struct weave;
 
 template <class V, int... I>
 struct weave<V, std::integer_sequence<int, I...>> {
-    static constexpr int lanes = V::lanes, second = register_lanes<V>;
+    static constexpr int lanes = V::lanes / spans_in<V>, second = register_lanes<V>;
 
     /// Every second element, from `First`.
     template <int First>
     static KILN_INLINE V pick(V a, V b) {
-        // AVX2 has no shuffle of two whole registers, but one within their halves and one of quarters.
-        if constexpr (V::isa::bytes == 32 && used_bytes<V> == 32 && lanes == 8) {
+        if constexpr (spans_in<V> > 1) {
+            return alternate_in_spans<First, First>(a, b, std::make_integer_sequence<int, 2 * spans_in<V>>{});
+        } else if constexpr (V::isa::bytes == 32 && used_bytes<V> == 32 && lanes == 8) {
+            // AVX2 has no shuffle of two whole registers, but one within their halves and one of quarters.
             const auto x = raw_of<float, 32>(a.raw), y = raw_of<float, 32>(b.raw);
             const auto mixed = raw_of<double, 32>(
                 __builtin_shufflevector(x, y, (First + I % 2 * 2 + I / 2 % 2 * 8 + I / 4 * 4)...));
             return {decltype(V::raw)(__builtin_shufflevector(mixed, mixed, 0, 2, 1, 3))};
+        } else {
+            return {__builtin_shufflevector(a.raw, b.raw, lane_at((2 * I + First) % (2 * lanes))...)};
         }
-        return {__builtin_shufflevector(a.raw, b.raw, lane_at((2 * I + First) % (2 * lanes))...)};
     }
 
     /// Every `Ways`th of so many vectors, which are odd in number. So those lie in different lanes of each.
@@ -18518,13 +18534,14 @@ struct weave<V, std::integer_sequence<int, I...>> {
     static KILN_INLINE V pick_odd(const Part& part, std::integer_sequence<int, K...>) {
         V mixed = part(0);
         ((mixed = with_lanes_of<Ways, K + 1, First>(mixed, part(K + 1))), ...);
-        return {__builtin_shufflevector(mixed.raw, mixed.raw, ((Ways * I + First) % lanes)...)};
+        return {__builtin_shufflevector(mixed.raw, mixed.raw, (start_of(I) + (Ways * I + First) % lanes)...)};
     }
 
     /// Vector number `Part` of those that the inputs make when their elements take turns.
     template <int Part>
     static KILN_INLINE V merge(V a, V b) {
-        return {__builtin_shufflevector(a.raw, b.raw, ((Part * lanes + I % lanes) / 2 + I % 2 * second)...)};
+        return {__builtin_shufflevector(a.raw, b.raw,
+                                        (start_of(I) + (Part * lanes + I % lanes) / 2 + I % 2 * second)...)};
     }
 
     /// The same for an odd number of inputs.
@@ -18536,13 +18553,15 @@ struct weave<V, std::integer_sequence<int, I...>> {
     }
 
 private:
+    /// Of the span that holds lane `i`.
+    static constexpr int start_of(int i) { return spans_in<V> > 1 ? i / lanes * lanes : 0; }
     static constexpr int lane_at(int i) { return i < lanes ? i : i - lanes + second; }
 
     /// Takes from `b` the lanes that hold a `Channel` in vector number `Part` of the pixels.
     template <int Ways, int Part, int Channel>
     static KILN_INLINE V with_lanes_of(V a, V b) {
-        return {
-            __builtin_shufflevector(a.raw, b.raw, (I + ((Part * lanes + I) % Ways == Channel) * second)...)};
+        return {__builtin_shufflevector(
+            a.raw, b.raw, (I + ((Part * lanes + I - start_of(I)) % Ways == Channel) * second)...)};
     }
 
     /// Moves each element to the lane that it will have among the pixels.
@@ -18553,9 +18572,51 @@ private:
             while (n * Ways % lanes != 1 % lanes) ++n;
             return n;
         }();
-        return {__builtin_shufflevector(v.raw, v.raw, ((I + Ways * lanes - Channel) * inverse % lanes)...)};
+        return {__builtin_shufflevector(v.raw, v.raw,
+                                        (start_of(I) + (I + Ways * lanes - Channel) * inverse % lanes)...)};
     }
 };
+
+/// Span `j` of the result is span `Place(j)` of so many `Sources`, laid end to end. It takes from two or
+/// more.
+template <class V, auto Place, int Sources, class Words = std::make_integer_sequence<int, sizeof(V) / 8>>
+struct spans_from;
+
+template <class V, auto Place, int Sources, int... I>
+struct spans_from<V, Place, Sources, std::integer_sequence<int, I...>> {
+    static KILN_INLINE V take(const V* sources) {
+        return {decltype(V::raw)(with_sources<0, first>(words(sources[first].raw), sources))};
+    }
+
+private:
+    using words = raw_of<std::uint64_t, sizeof(V)>;
+    static constexpr int spans = spans_in<V>, first = Place(0) / spans;
+
+    /// `taken` is all of the source `Whole`, unless that is none.
+    template <int K, int Whole>
+    static KILN_INLINE words with_sources(words taken, [[maybe_unused]] const V* sources) {
+        if constexpr (K == Sources)
+            return taken;
+        else if constexpr (K == first || ((Place(I / 2) / spans != K) && ...))
+            return with_sources<K + 1, Whole>(taken, sources);
+        else
+            return with_sources<K + 1, none>(
+                __builtin_shufflevector(taken, words(sources[K].raw), word_of(I, K, Whole)...), sources);
+    }
+
+    static constexpr int word_of(int i, int next, int whole) {
+        const int source = Place(i / 2) / spans, own = Place(i / 2) % spans * 2 + i % 2;
+        return source == next ? 2 * spans + own : source == whole ? own : i;
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
 
 /// How many vectors are woven together at the last step.
 constexpr int ways_of(int channels) { return channels % 2 == 0 ? 2 : channels % 3 == 0 ? 3 : channels; }
@@ -18564,6 +18625,36 @@ constexpr int ways_of(int channels) { return channels % 2 == 0 ? 2 : channels % 
 template <class V>
 KILN_INLINE index lanes_within(index bytes) {
     return lesser_of(greater_of(bytes, 0), used_bytes<V>) / lane_bytes<V>;
+}
+
+/// Of the spans that pixels fill, the one that is span `j` of vector `K` while they are woven, and the
+/// inverse.
+template <int Channels, int K>
+constexpr int span_in_memory(int j) {
+    return Channels * j + K;
+}
+template <int Channels, int Spans, int Part>
+constexpr int woven_span(int j) {
+    return (Spans * Part + j) % Channels * Spans + (Spans * Part + j) / Channels;
+}
+
+/// One channel of the pixels that fill as many `vectors`.
+template <class V, int Channels, int Channel>
+KILN_INLINE V parted_channel(const V* vectors) {
+    if constexpr (Channels == 1) {
+        return *vectors;
+    } else {
+        // Each part holds the channels that are equal to this one modulo `rest`.
+        constexpr int ways = ways_of(Channels), rest = Channels / ways;
+        const auto part = [&](int i) KILN_INLINE_LAMBDA {
+            return parted_channel<V, rest, Channel % rest>(vectors + i * rest);
+        };
+        if constexpr (ways == 2)
+            return weave<V>::template pick<Channel / rest>(part(0), part(1));
+        else
+            return weave<V>::template pick_odd<Channel / rest, ways>(
+                part, std::make_integer_sequence<int, ways - 1>{});
+    }
 }
 
 /// If `IsPartial`, it reads nothing past `bytes`.
@@ -18575,25 +18666,24 @@ KILN_INLINE V read_channel(const std::byte* p, [[maybe_unused]] index bytes = 0)
                                    lanes_within<V>(bytes));
     } else if constexpr (Channels == 1) {
         return read<V>(p);
-    } else if constexpr (!shuffles_whole<V> &&
-                         !(alternates_in_halves<V> && (Channels & (Channels - 1)) == 0)) {
+    } else if constexpr (!shuffles_whole<V> && spans_in<V> == 1) {
         using half = with_lanes<V, V::lanes / 2>;
         constexpr int skip = Channels * used_bytes<half>;
         return join(read_channel<half, Channels, Channel, IsPartial>(p, bytes),
                     read_channel<half, Channels, Channel, IsPartial>(p + skip, bytes - skip));
     } else {
-        // Each part holds the channels that are equal to this one modulo `rest`.
-        constexpr int ways = ways_of(Channels), rest = Channels / ways, skip = rest * used_bytes<V>;
-        const auto part = [&](int i) KILN_INLINE_LAMBDA {
-            return read_channel<V, rest, Channel % rest, IsPartial>(p + i * skip, bytes - i * skip);
-        };
-        if constexpr (alternates_in_halves<V>)
-            return alternate_lanes<Channel / rest, Channel / rest>(part(0), part(1));
-        else if constexpr (ways == 2)
-            return weave<V>::template pick<Channel / rest>(part(0), part(1));
-        else
-            return weave<V>::template pick_odd<Channel / rest, ways>(
-                part, std::make_integer_sequence<int, ways - 1>{});
+        return [&]<int... K>(std::integer_sequence<int, K...>) KILN_INLINE_LAMBDA {
+            const V whole[] = {
+                read_channel<V, 1, 0, IsPartial>(p + K * used_bytes<V>, bytes - K * used_bytes<V>)...};
+            if constexpr (spans_in<V> == 1) {
+                return parted_channel<V, Channels, Channel>(whole);
+            } else if constexpr (alternates_in_halves<V> && Channels == 2) {
+                return alternate_lanes<Channel, Channel>(whole[0], whole[1]);
+            } else {
+                const V woven[] = {spans_from<V, span_in_memory<Channels, K>, Channels>::take(whole)...};
+                return parted_channel<V, Channels, Channel>(woven);
+            }
+        }(std::make_integer_sequence<int, Channels>{});
     }
 }
 
@@ -18655,19 +18745,28 @@ KILN_INLINE V merged_part(const V* of) {
     }
 }
 
+template <int Count, int Part, class V>
+KILN_INLINE V part_in_memory(const V* woven) {
+    if constexpr (spans_in<V> > 1 && Count > 1)
+        return spans_from<V, woven_span<Count, spans_in<V>, Part>, Count>::take(woven);
+    else
+        return woven[Part];
+}
+
 /// Writes nothing past `bytes`. `streams` is as in `simd::stream`.
 template <class V, int... C>
 KILN_INLINE void write_pixels(std::byte* p, const V* channels, bool streams,
                               std::integer_sequence<int, C...> all, index bytes) {
     constexpr int count = sizeof...(C);
-    if constexpr (!shuffles_whole<V>) {
+    if constexpr (!shuffles_whole<V> && spans_in<V> == 1) {
         using half = with_lanes<V, V::lanes / 2>;
         const half low[] = {low_half(channels[C])...};
         write_pixels(p, low, streams, all, bytes);
         const half high[] = {high_half(channels[C])...};
         write_pixels(p + count * used_bytes<half>, high, streams, all, bytes - count * used_bytes<half>);
     } else {
-        const V parts[] = {merged_part<count, 1, C>(channels)...};
+        const V woven[] = {merged_part<count, 1, C>(channels)...};
+        const V parts[] = {part_in_memory<count, C>(woven)...};
         auto* const to = reinterpret_cast<lane_of<V>*>(p);
         if (bytes < count * used_bytes<V>)
             ((bytes > C * used_bytes<V>
