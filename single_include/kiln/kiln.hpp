@@ -13765,6 +13765,23 @@ KILN_INLINE V order_parts(V v) {
     }
 }
 
+/// The two of them, or the one twice.
+template <class V>
+KILN_INLINE auto registers_of(V v) {
+    if constexpr (is_wide<V>)
+        return v;
+    else
+        return with_lanes<V, 2 * V::lanes>{v, v};
+}
+
+template <class R, class V>
+KILN_INLINE R first_lanes_of(V v) {
+    if constexpr (V::lanes == R::lanes)
+        return v;
+    else
+        return first_lanes_of<R>(low_half(v));
+}
+
 /// Narrows signed lanes with saturation. Those of 64 bits need a set that `has_saturation`.
 template <class To, class V>
 KILN_INLINE rebind<To, V> pack(V v) {
@@ -13778,6 +13795,13 @@ KILN_INLINE rebind<To, V> pack(V v) {
         using words = simd::vec<std::int16_t, V::lanes / 2, typename V::isa>;
         return order_parts<4>(leaf::template pack<R>(leaf::template pack<words>(v.low.low, v.low.high),
                                                      leaf::template pack<words>(v.high.low, v.high.high)));
+    } else if constexpr (lane_bytes<V> == 4 * sizeof(To) && sizeof(V) > 32) {
+        // Each narrowing by itself would take two shuffles across the register.
+        const auto [low, high] = registers_of(v);
+        using words = simd::vec<std::int16_t, V::isa::bytes / 2, typename V::isa>;
+        const words halves = leaf::template pack<words>(low, high);
+        return first_lanes_of<R>(
+            order_parts<4>(leaf::template pack<with_lanes<R, V::isa::bytes>>(halves, halves)));
     } else if constexpr (lane_bytes<V> == 4 * sizeof(To)) {
         return pack<To>(pack<std::int16_t>(v));
     } else if constexpr (sizeof(V) == 16) {
@@ -18560,6 +18584,12 @@ private:
     /// Takes from `b` the lanes that hold a `Channel` in vector number `Part` of the pixels.
     template <int Ways, int Part, int Channel>
     static KILN_INLINE V with_lanes_of(V a, V b) {
+        // g++ would blend part of a register with an instruction that reaches only half of the registers.
+        if constexpr (has_masked_moves<V> && sizeof(V) < 64 && lane_bytes<V> < 4) {
+            const decltype(V::raw) ones{
+                static_cast<lane_of<V>>((Part * lanes + I - start_of(I)) % Ways == Channel ? -1 : 0)...};
+            return {(a.raw & ~ones) | (b.raw & ones)};
+        }
         return {__builtin_shufflevector(
             a.raw, b.raw, (I + ((Part * lanes + I - start_of(I)) % Ways == Channel) * second)...)};
     }

@@ -96,6 +96,12 @@ private:
     /// Takes from `b` the lanes that hold a `Channel` in vector number `Part` of the pixels.
     template <int Ways, int Part, int Channel>
     static KILN_INLINE V with_lanes_of(V a, V b) {
+        // g++ would blend part of a register with an instruction that reaches only half of the registers.
+        if constexpr (has_masked_moves<V> && sizeof(V) < 64 && lane_bytes<V> < 4) {
+            const decltype(V::raw) ones{
+                static_cast<lane_of<V>>((Part * lanes + I - start_of(I)) % Ways == Channel ? -1 : 0)...};
+            return {(a.raw & ~ones) | (b.raw & ones)};
+        }
         return {__builtin_shufflevector(
             a.raw, b.raw, (I + ((Part * lanes + I - start_of(I)) % Ways == Channel) * second)...)};
     }
