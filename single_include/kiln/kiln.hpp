@@ -11600,6 +11600,26 @@ struct leaves<simd::avx2> : leaves<simd::sse2> {
     }
 
     /// Only whole words can be masked. Up to three bytes are left, which end a word that is read by itself.
+    /// For lanes of 4 or 8 bytes. It takes nothing but the load.
+    template <class V>
+    static KILN_LEAF_AVX2 V load_in_all(const void* p) {
+        V r;
+        const auto& bytes = *static_cast<const char(*)[lane_bytes<V>]>(p);
+        if constexpr (lane_bytes<V> == 4)
+            asm("vpbroadcastd {%1, %0|%0, %1}" : "=x"(r.raw) : "m"(bytes));
+        else
+            asm("vpbroadcastq {%1, %0|%0, %1}" : "=x"(r.raw) : "m"(bytes));
+        return {r.raw};
+    }
+
+    /// `a`, with one lane of `b`.
+    template <int Lane, class V>
+    static KILN_LEAF_AVX2 V with_lane(V a, V b) {
+        constexpr int words = lane_bytes<V> == 4 ? 1 << Lane : 3 << 2 * Lane;
+        asm("vpblendd {%2, %1, %0, %0|%0, %0, %1, %2}" : "+x"(a.raw) : "x"(b.raw), "n"(words));
+        return {a.raw};
+    }
+
     template <class V>
     static KILN_LEAF_AVX2 V load_first(const void* p, int bytes) {
         using words = raw_of<int, sizeof(V)>;
@@ -18279,6 +18299,25 @@ KILN_INLINE bool are_adjacent(Indices indices, Indices alike, index stride, inde
            __builtin_expect(static_cast<std::uint64_t>(first) < starts, 1);
 }
 
+/// The lanes from `First`, each loaded into all of a register and then blended. A load of stored lanes would
+/// wait for all of them to reach the cache.
+template <class V, int First = 0, class Address>
+KILN_INLINE V blended_entries(const Address& address_of) {
+    if constexpr (sizeof(V) > 32) {
+        using half = with_lanes<V, V::lanes / 2>;
+        return join(blended_entries<half, First>(address_of),
+                    blended_entries<half, First + half::lanes>(address_of));
+    } else {
+        return [&]<int... I>(std::integer_sequence<int, I...>) KILN_INLINE_LAMBDA {
+            V all = leaves_of<V>::template load_in_all<V>(address_of(First));
+            ((all = leaves_of<V>::template with_lane<I + 1>(
+                  all, leaves_of<V>::template load_in_all<V>(address_of(First + I + 1)))),
+             ...);
+            return all;
+        }(std::make_integer_sequence<int, V::lanes - 1>{});
+    }
+}
+
 /// For any table. `IsRare` keeps the code short.
 template <class V, int Bytes, bool HasNegatives, bool IsRare, class Indices>
 KILN_INLINE V look_up_singly(Indices indices, const std::byte* table, index stride, index last) {
@@ -18288,12 +18327,18 @@ KILN_INLINE V look_up_singly(Indices indices, const std::byte* table, index stri
     unsigned_of<lane_bytes<V>> found[V::lanes];
     // Or the compiler takes each index out of its vector, and puts each entry into one.
     asm("" : "+m"(clamped));
-    const auto read_lane = [&](int i) KILN_INLINE_LAMBDA {
-        unsigned_of<lane_bytes<V>> entry = 0;
+    const auto address_of = [&](int i) KILN_INLINE_LAMBDA {
         auto at = static_cast<index>(clamped[i]);
         // Not in the lanes, which may be too narrow for the table's length.
         if constexpr (HasNegatives) at += at >> 63 & (last + 1);
-        const std::byte* const from = table + at * stride;
+        return table + at * stride;
+    };
+    if constexpr (!IsRare && Bytes >= 4 && Bytes == lane_bytes<V> && used_bytes<V> >= 16 &&
+                  leaves_of<V>::picks_bytes)
+        return blended_entries<V>(address_of);
+    const auto read_lane = [&](int i) KILN_INLINE_LAMBDA {
+        unsigned_of<lane_bytes<V>> entry = 0;
+        const std::byte* const from = address_of(i);
         if constexpr (Bytes == 3) {  // g++ would put those together on the stack.
             std::uint16_t low;
             __builtin_memcpy(&low, from, sizeof(low));

@@ -46,6 +46,25 @@ KILN_INLINE bool are_adjacent(Indices indices, Indices alike, index stride, inde
            __builtin_expect(static_cast<std::uint64_t>(first) < starts, 1);
 }
 
+/// The lanes from `First`, each loaded into all of a register and then blended. A load of stored lanes would
+/// wait for all of them to reach the cache.
+template <class V, int First = 0, class Address>
+KILN_INLINE V blended_entries(const Address& address_of) {
+    if constexpr (sizeof(V) > 32) {
+        using half = with_lanes<V, V::lanes / 2>;
+        return join(blended_entries<half, First>(address_of),
+                    blended_entries<half, First + half::lanes>(address_of));
+    } else {
+        return [&]<int... I>(std::integer_sequence<int, I...>) KILN_INLINE_LAMBDA {
+            V all = leaves_of<V>::template load_in_all<V>(address_of(First));
+            ((all = leaves_of<V>::template with_lane<I + 1>(
+                  all, leaves_of<V>::template load_in_all<V>(address_of(First + I + 1)))),
+             ...);
+            return all;
+        }(std::make_integer_sequence<int, V::lanes - 1>{});
+    }
+}
+
 /// For any table. `IsRare` keeps the code short.
 template <class V, int Bytes, bool HasNegatives, bool IsRare, class Indices>
 KILN_INLINE V look_up_singly(Indices indices, const std::byte* table, index stride, index last) {
@@ -55,12 +74,18 @@ KILN_INLINE V look_up_singly(Indices indices, const std::byte* table, index stri
     unsigned_of<lane_bytes<V>> found[V::lanes];
     // Or the compiler takes each index out of its vector, and puts each entry into one.
     asm("" : "+m"(clamped));
-    const auto read_lane = [&](int i) KILN_INLINE_LAMBDA {
-        unsigned_of<lane_bytes<V>> entry = 0;
+    const auto address_of = [&](int i) KILN_INLINE_LAMBDA {
         auto at = static_cast<index>(clamped[i]);
         // Not in the lanes, which may be too narrow for the table's length.
         if constexpr (HasNegatives) at += at >> 63 & (last + 1);
-        const std::byte* const from = table + at * stride;
+        return table + at * stride;
+    };
+    if constexpr (!IsRare && Bytes >= 4 && Bytes == lane_bytes<V> && used_bytes<V> >= 16 &&
+                  leaves_of<V>::picks_bytes)
+        return blended_entries<V>(address_of);
+    const auto read_lane = [&](int i) KILN_INLINE_LAMBDA {
+        unsigned_of<lane_bytes<V>> entry = 0;
+        const std::byte* const from = address_of(i);
         if constexpr (Bytes == 3) {  // g++ would put those together on the stack.
             std::uint16_t low;
             __builtin_memcpy(&low, from, sizeof(low));

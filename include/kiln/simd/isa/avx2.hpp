@@ -87,6 +87,26 @@ struct leaves<simd::avx2> : leaves<simd::sse2> {
     }
 
     /// Only whole words can be masked. Up to three bytes are left, which end a word that is read by itself.
+    /// For lanes of 4 or 8 bytes. It takes nothing but the load.
+    template <class V>
+    static KILN_LEAF_AVX2 V load_in_all(const void* p) {
+        V r;
+        const auto& bytes = *static_cast<const char(*)[lane_bytes<V>]>(p);
+        if constexpr (lane_bytes<V> == 4)
+            asm("vpbroadcastd {%1, %0|%0, %1}" : "=x"(r.raw) : "m"(bytes));
+        else
+            asm("vpbroadcastq {%1, %0|%0, %1}" : "=x"(r.raw) : "m"(bytes));
+        return {r.raw};
+    }
+
+    /// `a`, with one lane of `b`.
+    template <int Lane, class V>
+    static KILN_LEAF_AVX2 V with_lane(V a, V b) {
+        constexpr int words = lane_bytes<V> == 4 ? 1 << Lane : 3 << 2 * Lane;
+        asm("vpblendd {%2, %1, %0, %0|%0, %0, %1, %2}" : "+x"(a.raw) : "x"(b.raw), "n"(words));
+        return {a.raw};
+    }
+
     template <class V>
     static KILN_LEAF_AVX2 V load_first(const void* p, int bytes) {
         using words = raw_of<int, sizeof(V)>;
