@@ -86,7 +86,6 @@ struct leaves<simd::avx2> : leaves<simd::sse2> {
         return {r.raw};
     }
 
-    /// Only whole words can be masked. Up to three bytes are left, which end a word that is read by itself.
     /// For lanes of 4 or 8 bytes. It takes nothing but the load.
     template <class V>
     static KILN_LEAF_AVX2 V load_in_all(const void* p) {
@@ -107,6 +106,7 @@ struct leaves<simd::avx2> : leaves<simd::sse2> {
         return {a.raw};
     }
 
+    /// Only whole words can be masked. Up to three bytes are left, which end a word that is read by itself.
     template <class V>
     static KILN_LEAF_AVX2 V load_first(const void* p, int bytes) {
         using words = raw_of<int, sizeof(V)>;

@@ -33,7 +33,7 @@ KILN_INLINE V exp_by_table(V x, Low... low) {
     // The bias is for building two exponents from the bits of `rounded`, or one that is 126 too large.
     const V shift = constant<V>(rounder<V> / V::lanes + exponent_bias<V> + (MayOverflow ? 127 : 126));
     if constexpr (MayOverflow) x = lesser(constant<V>(89), x);
-    if constexpr (!leaf::has_scale) x = greater(constant<V>(-150), x);
+    if constexpr (!leaf::has_scale) x = greater(constant<V>((MayOverflow ? -254 : -253) / log2_of_e), x);
     const V rounded = fma(x, constant<V>(log2_of_e), shift), n = rounded - shift;
     V r = fma(n, constant<V>(-fit::ln2_fused[1]), fma(n, constant<V>(-fit::ln2_fused[0]), x));
     r = (r + ... + low);
@@ -52,12 +52,15 @@ KILN_INLINE V exp_by_table(V x, Low... low) {
     }
 }
 
+/// A low argument is raised only to where the exponent's bits make a factor of 0. A product that underflows
+/// would take several times as long, as it would for each masked term of a softmax.
 template <bool MayOverflow = true, class V, class... Low>
 KILN_INLINE V exp_of(V x, Low... low) {
     if constexpr (is_single<V> && leaves_of<V>::has_lookup) {
         return exp_by_table<MayOverflow>(x, low...);
     } else {
-        const auto [n, r, tail] = split_exp(clamp(x, constant<V>(-150, -1000), constant<V>(89, 710)), low...);
+        const auto [n, r, tail] = split_exp(
+            clamp(x, constant<V>(-254 / log2_of_e, -2046 / log2_of_e), constant<V>(89, 710)), low...);
         return scale((r + tail) + 1, n);
     }
 }
@@ -65,7 +68,7 @@ KILN_INLINE V exp_of(V x, Low... low) {
 template <class V>
 KILN_INLINE V exp2_of(V x) {
     using fit = fitted_for<V>;
-    x = clamp(x, constant<V>(-152, -1077), constant<V>(129, 1025));
+    x = clamp(x, constant<V>(-254, -2046), constant<V>(129, 1025));
     const V n = (x + rounder<V>)-rounder<V>, fraction = x - n, r = fraction * fit::ln2_fused[0];
     return scale((r + fma(r * r, polynomial(r, fit::exp), fraction * fit::ln2_fused[1])) + 1, n);
 }
