@@ -10094,7 +10094,7 @@ struct cell_shape {
             // Cells cannot lie along a short axis with borders. Nor should they if that leaves many tiny
             // blocks.
             const index grown = elements * extent;
-            const bool is_needed = has_axis(uneven, axis) || grown * grown <= 4 * all;
+            const bool is_needed = has_axis(uneven, axis) || grown * grown <= all;
             if (extent >= many || grown > (is_needed ? most_cell_elements : most))
                 along = axis;
             else
