@@ -5527,6 +5527,12 @@ constexpr int vectors_per_step(const target& t, int cost, int totals, bool has_p
     return is_light && 8 * totals <= t.registers ? 4 : 2;
 }
 
+/// A short recurrence waits for its own state, so it takes four vectors if their states fit the registers.
+/// What no step changes can be read from the stack.
+constexpr bool waits_for_state(const target& t, int cost, int totals) {
+    return cost <= 40 && 6 * totals <= t.registers;
+}
+
 /// Fewer of them, if each holds so many registers that more than a few would be spilled.
 constexpr int vectors_that_fit(const target& t, int vectors, int live) {
     while (vectors > 1 && 4 * vectors * live > 5 * t.registers) vectors /= 2;
@@ -18034,7 +18040,7 @@ inline constexpr int permuted_bytes = [] {
 /// Gather instructions are used only where the flags name a processor on which they win. On many others,
 /// microcode has made them slower than single loads.
 template <class Isa>
-inline constexpr bool gathers =
+inline constexpr bool has_quick_gathers =
     KILN_TUNED_FOR_ZEN && (std::is_same_v<Isa, simd::avx2> || std::is_same_v<Isa, simd::avx512>);
 
 #if !defined(__x86_64__)
@@ -18067,6 +18073,25 @@ KILN_LEAF_AVX512 bool any_word_above(U a, U bound, std::uint16_t among) {
     return __builtin_ia32_ucmpd512_mask(words(a.raw), words(bound.raw), not_at_most, among) != 0;
 }
 #endif
+
+/// The lanes from `First`, each loaded into all of a register and then blended. A load of stored lanes would
+/// wait for all of them to reach the cache.
+template <class V, int First = 0, class Address>
+KILN_INLINE V blended_entries(const Address& address_of) {
+    if constexpr (sizeof(V) > 32) {
+        using half = with_lanes<V, V::lanes / 2>;
+        return join(blended_entries<half, First>(address_of),
+                    blended_entries<half, First + half::lanes>(address_of));
+    } else {
+        return [&]<int... I>(std::integer_sequence<int, I...>) KILN_INLINE_LAMBDA {
+            V all = leaves_of<V>::template load_in_all<V>(address_of(First));
+            ((all = leaves_of<V>::template with_lane<I + 1>(
+                  all, leaves_of<V>::template load_in_all<V>(address_of(First + I + 1)))),
+             ...);
+            return all;
+        }(std::make_integer_sequence<int, V::lanes - 1>{});
+    }
+}
 
 /// Whether any of the first `count` lanes, as an unsigned number, is above `bound`.
 template <class V>
@@ -18114,6 +18139,8 @@ struct word_table {
     static constexpr int window = 2 * Isa::bytes;
     using permute = std::conditional_t<unit == 4, word_permute<Isa>, run_time_permute<1, Isa>>;
     static constexpr bool permutes = unit == 1 || (unit == 4 && Bytes >= 4);
+    /// A narrow entry is quicker to load as part of a word, even lane by lane.
+    static constexpr bool gathers = has_quick_gathers<Isa> || (Bytes < 4 && leaves<Isa>::picks_bytes);
 
     const std::byte* table;
     index span;
@@ -18143,8 +18170,8 @@ struct word_table {
                 }
             }
             if (span >= least_prefetched_table) fetch_beside(offsets[0]);
-            if constexpr (gathers<Isa>) to = gathered(offsets, count);
-            return gathers<Isa>;
+            if constexpr (gathers) to = gathered(offsets, count);
+            return gathers;
         }
     }
 
@@ -18207,7 +18234,12 @@ private:
     template <class Offsets>
     KILN_INLINE rebind<word, Offsets> whole_words(Offsets offsets, [[maybe_unused]] index count) const {
         using Words = rebind<word, Offsets>;
-        if constexpr (used_bytes<Words> > 32) {
+        if constexpr (!has_quick_gathers<Isa>) {
+            std::uint32_t at[Words::lanes];
+            write(at, offsets);
+            asm("" : "+m"(at));  // Or the compiler takes each out of its vector.
+            return blended_entries<Words>([&](int i) KILN_INLINE_LAMBDA { return table + at[i]; });
+        } else if constexpr (used_bytes<Words> > 32) {
             const auto low = whole_words(low_half(offsets), count);
             return join(low, count > Words::lanes / 2 ? whole_words(high_half(offsets), count) : low);
         } else {
@@ -18299,25 +18331,6 @@ KILN_INLINE bool are_adjacent(Indices indices, Indices alike, index stride, inde
            __builtin_expect(static_cast<std::uint64_t>(first) < starts, 1);
 }
 
-/// The lanes from `First`, each loaded into all of a register and then blended. A load of stored lanes would
-/// wait for all of them to reach the cache.
-template <class V, int First = 0, class Address>
-KILN_INLINE V blended_entries(const Address& address_of) {
-    if constexpr (sizeof(V) > 32) {
-        using half = with_lanes<V, V::lanes / 2>;
-        return join(blended_entries<half, First>(address_of),
-                    blended_entries<half, First + half::lanes>(address_of));
-    } else {
-        return [&]<int... I>(std::integer_sequence<int, I...>) KILN_INLINE_LAMBDA {
-            V all = leaves_of<V>::template load_in_all<V>(address_of(First));
-            ((all = leaves_of<V>::template with_lane<I + 1>(
-                  all, leaves_of<V>::template load_in_all<V>(address_of(First + I + 1)))),
-             ...);
-            return all;
-        }(std::make_integer_sequence<int, V::lanes - 1>{});
-    }
-}
-
 /// For any table. `IsRare` keeps the code short.
 template <class V, int Bytes, bool HasNegatives, bool IsRare, class Indices>
 KILN_INLINE V look_up_singly(Indices indices, const std::byte* table, index stride, index last) {
@@ -18372,7 +18385,7 @@ KILN_INLINE V look_up(Indices given, Indices alike, const std::byte* table, inde
                                  leaves<Isa>::picks_bytes && (permuted_bytes<Isa> == 1 || V::lanes >= 16);
     constexpr bool takes_words = !takes_bytes && Isa::bytes >= 32 &&
                                  V::lanes * sizeof(typename words::word) >= 32 &&
-                                 (words::permutes || gathers<Isa>);
+                                 (words::permutes || words::gathers);
     // Narrow entries that are adjacent are near enough for a permute, where there is one.
     if constexpr (Bytes == lane_bytes<V> && lane_bytes<Indices> >= 4 && V::lanes >= 4 &&
                   (Bytes >= 4 || !words::permutes))
@@ -18403,7 +18416,7 @@ KILN_INLINE V look_up(Indices given, Indices alike, const std::byte* table, inde
                 return as<V>(simd::cast<unsigned_of<lane_bytes<V>>>(found));
         }
     }
-    constexpr bool is_rare = takes_bytes || (takes_words && gathers<Isa>);
+    constexpr bool is_rare = takes_bytes || (takes_words && words::gathers);
     return look_up_singly<V, Bytes, has_negatives, is_rare>(indices, table, stride, last);
 }
 
@@ -30781,23 +30794,26 @@ public:
                            const list<loop_operand>& operands, const target& machine, loop& l)
         : p_(p), s_(s), nest_(n), operands_(operands), target_(machine), loop_(l) {}
 
-    /// A stencil has `taps_down`. A body `is_narrowed` if it was given integers of fewer bits than its
-    /// stage's. One that `sums_bytes` leaves most of its total's registers at 0.
-    constexpr void choose(bool taps_down, bool is_narrowed, bool sums_bytes) {
+    /// A stencil has `taps_down`. A body `favours_narrow` if its narrow values count for more than its
+    /// widest. One that `sums_bytes` leaves most of its total's registers at 0.
+    constexpr void choose(bool taps_down, bool favours_narrow, bool sums_bytes) {
         const int rows = loop_.wide.rows;
         const int narrow =
             static_cast<int>(greater_of(target_.vector_bytes / loop_.widest_bytes / channels_in_vector(), 1));
         int vectors =
             vectors_per_step(target_, loop_.cost, s_.carried, s_.has_pixels && channels_in_vector() == 1);
-        if (!s_.is_recurrence) vectors = vectors_that_fit(target_, vectors, live_registers(narrow));
+        if (!s_.is_recurrence)
+            vectors = vectors_that_fit(target_, vectors, live_registers(narrow));
+        else if (!loop_.repeats && waits_for_state(target_, loop_.cost, s_.carried))
+            vectors = 4;
         if (rows > 1)
             vectors = taps_down ? 1 : vectors_per_step(target_, loop_.cost, rows * s_.carried / 2, false);
         // Only a wide step shares the loads of taps, so it should fit short rows too.
         for (const loop_operand& o : operands_)
             if (o.has_close_taps && o.column_span >= least_shared_span)
                 vectors = static_cast<int>(lesser_of(vectors, 2));
-        // The 16-bit values fill a register only if the others take two.
-        if (is_narrowed && loop_.widest_bytes == 4 && vectors == 1) vectors = 2;
+        // The narrow values fill a register only if the others take two.
+        if (favours_narrow && vectors == 1) vectors = 2;
         index columns = greater_of(index{narrow} * vectors, sums_bytes ? 2 * target_.vector_bytes : 0);
         const index most = nest_.picks_lanes ? endless : most_columns(narrow);
         columns = lesser_of(columns, most);
@@ -32367,6 +32383,17 @@ private:
         }
     }
 
+    /// Whether three quarters of its instructions would fill half of a register at most.
+    constexpr bool is_mostly_narrow(const list<instruction>& code) const {
+        int all = 0, wide = 0;
+        for (const instruction& i : code) {
+            if (i.kind < instruction_kind::compute || i.is_hoisted) continue;
+            const index bytes = i.type == element::boolean ? loop_.mask_bytes : bytes_of(i.type);
+            ++all, wide += bytes == loop_.widest_bytes ? 1 : 0;
+        }
+        return 4 * wide <= all;
+    }
+
     constexpr int wanted_rows(int instructions) const {
         bool are_pixels = loop_.kept > 2;
         for (const loop_operand& o : operands_) are_pixels = are_pixels && o.column_span == 0;
@@ -32390,7 +32417,8 @@ private:
         loop_.prefetches_far = rows > 1 || p_.sweeps[s_.sweep].has_tile_buffers;
         if (packed_lanes_ == 0)
             return lane_chooser(p_, s_, nest_, operands_, target_, loop_)
-                .choose(span_ > 0, is_narrowed_, sums_bytes_);
+                .choose(span_ > 0, (is_narrowed_ && loop_.widest_bytes == 4) || is_mostly_narrow(single),
+                        sums_bytes_);
         loop_.narrow.lanes = packed_lanes_, loop_.narrow.is_packed = true, loop_.wide = loop_.narrow;
     }
 

@@ -21,6 +21,12 @@ constexpr int vectors_per_step(const target& t, int cost, int totals, bool has_p
     return is_light && 8 * totals <= t.registers ? 4 : 2;
 }
 
+/// A short recurrence waits for its own state, so it takes four vectors if their states fit the registers.
+/// What no step changes can be read from the stack.
+constexpr bool waits_for_state(const target& t, int cost, int totals) {
+    return cost <= 40 && 6 * totals <= t.registers;
+}
+
 /// Fewer of them, if each holds so many registers that more than a few would be spilled.
 constexpr int vectors_that_fit(const target& t, int vectors, int live) {
     while (vectors > 1 && 4 * vectors * live > 5 * t.registers) vectors /= 2;

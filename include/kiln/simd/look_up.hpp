@@ -46,25 +46,6 @@ KILN_INLINE bool are_adjacent(Indices indices, Indices alike, index stride, inde
            __builtin_expect(static_cast<std::uint64_t>(first) < starts, 1);
 }
 
-/// The lanes from `First`, each loaded into all of a register and then blended. A load of stored lanes would
-/// wait for all of them to reach the cache.
-template <class V, int First = 0, class Address>
-KILN_INLINE V blended_entries(const Address& address_of) {
-    if constexpr (sizeof(V) > 32) {
-        using half = with_lanes<V, V::lanes / 2>;
-        return join(blended_entries<half, First>(address_of),
-                    blended_entries<half, First + half::lanes>(address_of));
-    } else {
-        return [&]<int... I>(std::integer_sequence<int, I...>) KILN_INLINE_LAMBDA {
-            V all = leaves_of<V>::template load_in_all<V>(address_of(First));
-            ((all = leaves_of<V>::template with_lane<I + 1>(
-                  all, leaves_of<V>::template load_in_all<V>(address_of(First + I + 1)))),
-             ...);
-            return all;
-        }(std::make_integer_sequence<int, V::lanes - 1>{});
-    }
-}
-
 /// For any table. `IsRare` keeps the code short.
 template <class V, int Bytes, bool HasNegatives, bool IsRare, class Indices>
 KILN_INLINE V look_up_singly(Indices indices, const std::byte* table, index stride, index last) {
@@ -119,7 +100,7 @@ KILN_INLINE V look_up(Indices given, Indices alike, const std::byte* table, inde
                                  leaves<Isa>::picks_bytes && (permuted_bytes<Isa> == 1 || V::lanes >= 16);
     constexpr bool takes_words = !takes_bytes && Isa::bytes >= 32 &&
                                  V::lanes * sizeof(typename words::word) >= 32 &&
-                                 (words::permutes || gathers<Isa>);
+                                 (words::permutes || words::gathers);
     // Narrow entries that are adjacent are near enough for a permute, where there is one.
     if constexpr (Bytes == lane_bytes<V> && lane_bytes<Indices> >= 4 && V::lanes >= 4 &&
                   (Bytes >= 4 || !words::permutes))
@@ -150,7 +131,7 @@ KILN_INLINE V look_up(Indices given, Indices alike, const std::byte* table, inde
                 return as<V>(simd::cast<unsigned_of<lane_bytes<V>>>(found));
         }
     }
-    constexpr bool is_rare = takes_bytes || (takes_words && gathers<Isa>);
+    constexpr bool is_rare = takes_bytes || (takes_words && words::gathers);
     return look_up_singly<V, Bytes, has_negatives, is_rare>(indices, table, stride, last);
 }
 

@@ -23,7 +23,7 @@ inline constexpr int permuted_bytes = [] {
 /// Gather instructions are used only where the flags name a processor on which they win. On many others,
 /// microcode has made them slower than single loads.
 template <class Isa>
-inline constexpr bool gathers =
+inline constexpr bool has_quick_gathers =
     KILN_TUNED_FOR_ZEN && (std::is_same_v<Isa, simd::avx2> || std::is_same_v<Isa, simd::avx512>);
 
 #if !defined(__x86_64__)
@@ -56,6 +56,25 @@ KILN_LEAF_AVX512 bool any_word_above(U a, U bound, std::uint16_t among) {
     return __builtin_ia32_ucmpd512_mask(words(a.raw), words(bound.raw), not_at_most, among) != 0;
 }
 #endif
+
+/// The lanes from `First`, each loaded into all of a register and then blended. A load of stored lanes would
+/// wait for all of them to reach the cache.
+template <class V, int First = 0, class Address>
+KILN_INLINE V blended_entries(const Address& address_of) {
+    if constexpr (sizeof(V) > 32) {
+        using half = with_lanes<V, V::lanes / 2>;
+        return join(blended_entries<half, First>(address_of),
+                    blended_entries<half, First + half::lanes>(address_of));
+    } else {
+        return [&]<int... I>(std::integer_sequence<int, I...>) KILN_INLINE_LAMBDA {
+            V all = leaves_of<V>::template load_in_all<V>(address_of(First));
+            ((all = leaves_of<V>::template with_lane<I + 1>(
+                  all, leaves_of<V>::template load_in_all<V>(address_of(First + I + 1)))),
+             ...);
+            return all;
+        }(std::make_integer_sequence<int, V::lanes - 1>{});
+    }
+}
 
 /// Whether any of the first `count` lanes, as an unsigned number, is above `bound`.
 template <class V>
@@ -103,6 +122,8 @@ struct word_table {
     static constexpr int window = 2 * Isa::bytes;
     using permute = std::conditional_t<unit == 4, word_permute<Isa>, run_time_permute<1, Isa>>;
     static constexpr bool permutes = unit == 1 || (unit == 4 && Bytes >= 4);
+    /// A narrow entry is quicker to load as part of a word, even lane by lane.
+    static constexpr bool gathers = has_quick_gathers<Isa> || (Bytes < 4 && leaves<Isa>::picks_bytes);
 
     const std::byte* table;
     index span;
@@ -132,8 +153,8 @@ struct word_table {
                 }
             }
             if (span >= least_prefetched_table) fetch_beside(offsets[0]);
-            if constexpr (gathers<Isa>) to = gathered(offsets, count);
-            return gathers<Isa>;
+            if constexpr (gathers) to = gathered(offsets, count);
+            return gathers;
         }
     }
 
@@ -196,7 +217,12 @@ private:
     template <class Offsets>
     KILN_INLINE rebind<word, Offsets> whole_words(Offsets offsets, [[maybe_unused]] index count) const {
         using Words = rebind<word, Offsets>;
-        if constexpr (used_bytes<Words> > 32) {
+        if constexpr (!has_quick_gathers<Isa>) {
+            std::uint32_t at[Words::lanes];
+            write(at, offsets);
+            asm("" : "+m"(at));  // Or the compiler takes each out of its vector.
+            return blended_entries<Words>([&](int i) KILN_INLINE_LAMBDA { return table + at[i]; });
+        } else if constexpr (used_bytes<Words> > 32) {
             const auto low = whole_words(low_half(offsets), count);
             return join(low, count > Words::lanes / 2 ? whole_words(high_half(offsets), count) : low);
         } else {

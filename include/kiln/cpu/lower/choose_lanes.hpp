@@ -22,23 +22,26 @@ public:
                            const list<loop_operand>& operands, const target& machine, loop& l)
         : p_(p), s_(s), nest_(n), operands_(operands), target_(machine), loop_(l) {}
 
-    /// A stencil has `taps_down`. A body `is_narrowed` if it was given integers of fewer bits than its
-    /// stage's. One that `sums_bytes` leaves most of its total's registers at 0.
-    constexpr void choose(bool taps_down, bool is_narrowed, bool sums_bytes) {
+    /// A stencil has `taps_down`. A body `favours_narrow` if its narrow values count for more than its
+    /// widest. One that `sums_bytes` leaves most of its total's registers at 0.
+    constexpr void choose(bool taps_down, bool favours_narrow, bool sums_bytes) {
         const int rows = loop_.wide.rows;
         const int narrow =
             static_cast<int>(greater_of(target_.vector_bytes / loop_.widest_bytes / channels_in_vector(), 1));
         int vectors =
             vectors_per_step(target_, loop_.cost, s_.carried, s_.has_pixels && channels_in_vector() == 1);
-        if (!s_.is_recurrence) vectors = vectors_that_fit(target_, vectors, live_registers(narrow));
+        if (!s_.is_recurrence)
+            vectors = vectors_that_fit(target_, vectors, live_registers(narrow));
+        else if (!loop_.repeats && waits_for_state(target_, loop_.cost, s_.carried))
+            vectors = 4;
         if (rows > 1)
             vectors = taps_down ? 1 : vectors_per_step(target_, loop_.cost, rows * s_.carried / 2, false);
         // Only a wide step shares the loads of taps, so it should fit short rows too.
         for (const loop_operand& o : operands_)
             if (o.has_close_taps && o.column_span >= least_shared_span)
                 vectors = static_cast<int>(lesser_of(vectors, 2));
-        // The 16-bit values fill a register only if the others take two.
-        if (is_narrowed && loop_.widest_bytes == 4 && vectors == 1) vectors = 2;
+        // The narrow values fill a register only if the others take two.
+        if (favours_narrow && vectors == 1) vectors = 2;
         index columns = greater_of(index{narrow} * vectors, sums_bytes ? 2 * target_.vector_bytes : 0);
         const index most = nest_.picks_lanes ? endless : most_columns(narrow);
         columns = lesser_of(columns, most);

@@ -143,6 +143,17 @@ private:
         }
     }
 
+    /// Whether three quarters of its instructions would fill half of a register at most.
+    constexpr bool is_mostly_narrow(const list<instruction>& code) const {
+        int all = 0, wide = 0;
+        for (const instruction& i : code) {
+            if (i.kind < instruction_kind::compute || i.is_hoisted) continue;
+            const index bytes = i.type == element::boolean ? loop_.mask_bytes : bytes_of(i.type);
+            ++all, wide += bytes == loop_.widest_bytes ? 1 : 0;
+        }
+        return 4 * wide <= all;
+    }
+
     constexpr int wanted_rows(int instructions) const {
         bool are_pixels = loop_.kept > 2;
         for (const loop_operand& o : operands_) are_pixels = are_pixels && o.column_span == 0;
@@ -166,7 +177,8 @@ private:
         loop_.prefetches_far = rows > 1 || p_.sweeps[s_.sweep].has_tile_buffers;
         if (packed_lanes_ == 0)
             return lane_chooser(p_, s_, nest_, operands_, target_, loop_)
-                .choose(span_ > 0, is_narrowed_, sums_bytes_);
+                .choose(span_ > 0, (is_narrowed_ && loop_.widest_bytes == 4) || is_mostly_narrow(single),
+                        sums_bytes_);
         loop_.narrow.lanes = packed_lanes_, loop_.narrow.is_packed = true, loop_.wide = loop_.narrow;
     }
 
