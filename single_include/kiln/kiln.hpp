@@ -1162,6 +1162,9 @@ constexpr bool is_pointwise(opcode code) { return code <= opcode::saturate; }
 /// The result is the first operand under another index map: nothing is computed.
 constexpr bool is_view(opcode code) { return code >= opcode::transpose && code <= opcode::reshape; }
 
+constexpr bool multiplies_terms(opcode code) {
+    return code == opcode::prod || code == opcode::prod_significands;
+}
 constexpr bool is_reduction(opcode code) { return code >= opcode::sum && code <= opcode::prod_significands; }
 
 /// Its elements come from code of its own, and not from a loop of instructions.
@@ -1560,8 +1563,7 @@ constexpr ir::opcode step_of(ir::opcode reduction) {
 /// What a reduction of nothing gives.
 constexpr word identity_of(ir::opcode reduction, element e) {
     if (reduction == ir::opcode::sum) return 0;
-    if (reduction == ir::opcode::prod || reduction == ir::opcode::prod_significands)
-        return is_float(e) ? word_of(1.0) : 1;
+    if (multiplies_terms(reduction)) return is_float(e) ? word_of(1.0) : 1;
     if (reduction == ir::opcode::amax) return is_float(e) ? infinity_word | INT64_MIN : lowest_of(e);
     return is_float(e) ? infinity_word : static_cast<word>(highest_of(e));
 }
@@ -3201,6 +3203,16 @@ constexpr ir::value make_like(const ir::builder& before, ir::operation op, const
     list<index> attributes;
     for (int i = 0; i < op.attribute_count(); ++i) attributes.push_back(op.attribute(i));
     return before.make(op.code(), operands, t, attributes);
+}
+
+/// Also erases what only `op` used, up to `depth` operations back.
+constexpr void erase_if_unused(ir::operation op, int depth) {
+    if (!op || op.is_erased() || op.result().first_use() || depth == 0) return;
+    list<ir::operation> sources;
+    for (int i = 0; i < op.operand_count(); ++i)
+        if (!op.source(i).is_argument()) sources.intern(op.source(i).defining_op());
+    op.erase();
+    for (const ir::operation source : sources) erase_if_unused(source, depth - 1);
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -36894,90 +36906,6 @@ constexpr void split_running_sum(ir::operation op) {
 // ==== kiln/schedule/write_out_reduction.hpp
 // A reduction over constant extents, as elementwise work on each of its terms.
 
-// ==== kiln/schedule/pair_extremes.hpp
-// `argmax` is traced as the least position at which `x` equals its own maximum, which would read `x` twice.
-
-namespace kiln::KILN_DETAIL {
-
-/// Whether `v` is each element's index on one axis of a `t`.
-constexpr bool is_index_along(ir::value v, const ir::type& t, int axis) {
-    const int own = axis - t.rank + v.rank();
-    if (own < 0 || v.type().extents[own] != t.extents[axis] || (long_axes(v.type()) & ~only_axis(own)) != 0)
-        return false;
-    while (const ir::operation view = made_by(v, ir::opcode::expand_dims)) v = view.source(0);
-    return static_cast<bool>(made_by(v, ir::opcode::arange));
-}
-
-/// Whether `v` is each element's row-major position among some axes of a `t`.
-constexpr bool is_position(ir::value v, const ir::type& t, axis_set axes) {
-    const int last = last_axis(axes);
-    if (axes == only_axis(last)) return is_index_along(v, t, last);
-    const ir::operation sum = made_by(v, ir::opcode::add);
-    for (int side = 0; sum && side < 2; ++side) {
-        const ir::operation outer = made_by(sum.source(side), ir::opcode::multiply);
-        const std::optional<formula_step> step = outer ? last_step_of(outer) : std::nullopt;
-        if (step && step->number == t.extents[last] && is_index_along(sum.source(1 - side), t, last))
-            return is_position(step->inner, t, axes & ~only_axis(last));
-    }
-    return false;
-}
-
-/// The `amax` or `amin` of `x` over `axes`, if `hit` is `x == ` that, and true at a NaN too.
-constexpr ir::operation extreme_that_hits(ir::value hit, index axes) {
-    using enum ir::opcode;
-    ir::value tested_for_nan;
-    if (const ir::operation either = made_by(hit, bit_or)) {
-        const int side = made_by(either.source(0), isnan) ? 0 : 1;
-        if (!made_by(either.source(side), isnan)) return {};
-        tested_for_nan = either.source(side).defining_op().source(0), hit = either.source(1 - side);
-    }
-    const ir::operation test = made_by(hit, equal);
-    for (int side = 0; test && side < 2; ++side) {
-        const ir::value x = test.source(side), top = test.source(1 - side);
-        if (!made_by(top, amax) && !made_by(top, amin)) continue;
-        const ir::operation extreme = top.defining_op();
-        if (extreme.operand_count() == 1 && extreme.source(0) == x && extreme.attribute(0) == axes &&
-            top.rank() == x.rank() && (is_float(x.element()) ? tested_for_nan == x : !tested_for_nan))
-            return extreme;
-    }
-    return {};
-}
-
-/// Also erases what only `op` used, up to `depth` operations back.
-constexpr void erase_if_unused(ir::operation op, int depth) {
-    if (!op || op.is_erased() || op.result().first_use() || depth == 0) return;
-    list<ir::operation> sources;
-    for (int i = 0; i < op.operand_count(); ++i)
-        if (!op.source(i).is_argument()) sources.intern(op.source(i).defining_op());
-    op.erase();
-    for (const ir::operation source : sources) erase_if_unused(source, depth - 1);
-}
-
-/// Makes such a reduction an `amax` or `amin` of two operands: it gives the second where the first has its
-/// earliest extreme. Returns whether it did.
-constexpr bool pair_extremes(ir::operation op) {
-    const ir::operation choice = made_by(op.source(0), ir::opcode::where);
-    if (op.code() != ir::opcode::amin || op.operand_count() != 1 || !choice) return false;
-    const ir::operation extreme = extreme_that_hits(choice.source(0), op.attribute(0));
-    const ir::type t = choice.result().type();
-    const auto axes = static_cast<axis_set>(op.attribute(0));
-    if (!extreme || !extreme.source(0).type().same_shape(t) || !is_position(choice.source(1), t, axes))
-        return false;
-    const size_algebra sizes = store_of(op).algebra();
-    index count = 1;
-    for (int axis = 0; axis < t.rank; ++axis)
-        if (has_axis(axes, axis)) count = sizes.multiply(count, t.extents[axis]);
-    if (as_size(choice.source(2)) != sizes.subtract(count, 1)) return false;
-    const ir::builder before(op);
-    const ir::value positions = before.make(ir::opcode::broadcast, {choice.source(1)}, t);
-    ir::replace(op, {before.make(extreme.code(), {extreme.source(0), positions}, op.result().type(),
-                                 {op.attribute(0)})});
-    erase_if_unused(choice, 4);
-    return true;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
 namespace kiln::KILN_DETAIL {
 
 /// The reduced extents must be constants.
@@ -37163,7 +37091,7 @@ constexpr void unroll_reduction(ir::operation op) {
     if (has_few_weights(op)) return split_elementwise(write_out_reduction(op));
     const bool is_whole = has_few_terms(from, reduced) || filters_channels(op);
     const int row = is_whole ? none : short_row_of_terms(from, reduced);
-    if (!is_whole && (row == none || op.code() == prod_significands || op.code() == prod)) return;
+    if (!is_whole && (row == none || multiplies_terms(op.code()))) return;
     // Windows that a vector weights slide over a tile only if one stage reads them.
     if (const ir::operation product = x.defining_op(); product && product.code() == multiply)
         for (int i = 0; i < 2; ++i)
@@ -39661,13 +39589,17 @@ namespace kiln::KILN_DETAIL {
 
 constexpr bool stacks_backwards(ir::operation stack) { return stack.attribute_count() > 1; }
 
+constexpr index last_place_in(ir::operation stack) {
+    return store_of(stack).algebra().add(stack.result().type().extents[stack.attribute(0)], -1);
+}
+
 /// Returns whether the slice is such a flip, and so is gone.
 constexpr bool stack_backwards(ir::operation slice) {
     const ir::value steps = slice.source(0);
     const ir::operation stack = made_by(steps, ir::opcode::loop_stack);
     if (!stack || stacks_backwards(stack) || !steps.has_one_use() || !steps.has_type_of(slice.result()) ||
         slice.attribute(0) != stack.attribute(0) || slice.attribute(2) != -1 ||
-        slice.attribute(1) != store_of(slice).algebra().add(steps.type().extents[stack.attribute(0)], -1))
+        slice.attribute(1) != last_place_in(stack))
         return false;
     ir::replace(slice, {ir::builder(stack).make(stack.code(), {stack.source(0), stack.source(1)},
                                                 steps.type(), {stack.attribute(0), 1})});
@@ -39740,10 +39672,6 @@ private:
                          stacks_backwards(user)
                              ? store_.algebra().subtract(last_place_in(user), start.attribute(1))
                              : start.attribute(1));
-    }
-
-    constexpr index last_place_in(ir::operation stack) const {
-        return store_.algebra().add(stack.result().type().extents[stack.attribute(0)], -1);
     }
 
     /// In a stage from `first` on that has the same loop, or else in a new one. With an `axis`, the value is
@@ -40715,6 +40643,80 @@ constexpr bool order_passes(ir::operation tap) {
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/schedule/pair_extremes.hpp
+// `argmax` is traced as the least position at which `x` equals its own maximum, which would read `x` twice.
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether `v` is each element's index on one axis of a `t`.
+constexpr bool is_index_along(ir::value v, const ir::type& t, int axis) {
+    const int own = axis - t.rank + v.rank();
+    if (own < 0 || v.type().extents[own] != t.extents[axis] || (long_axes(v.type()) & ~only_axis(own)) != 0)
+        return false;
+    while (const ir::operation view = made_by(v, ir::opcode::expand_dims)) v = view.source(0);
+    return static_cast<bool>(made_by(v, ir::opcode::arange));
+}
+
+/// Whether `v` is each element's row-major position among some axes of a `t`.
+constexpr bool is_position(ir::value v, const ir::type& t, axis_set axes) {
+    const int last = last_axis(axes);
+    if (axes == only_axis(last)) return is_index_along(v, t, last);
+    const ir::operation sum = made_by(v, ir::opcode::add);
+    for (int side = 0; sum && side < 2; ++side) {
+        const ir::operation outer = made_by(sum.source(side), ir::opcode::multiply);
+        const std::optional<formula_step> step = outer ? last_step_of(outer) : std::nullopt;
+        if (step && step->number == t.extents[last] && is_index_along(sum.source(1 - side), t, last))
+            return is_position(step->inner, t, axes & ~only_axis(last));
+    }
+    return false;
+}
+
+/// The `amax` or `amin` of `x` over `axes`, if `hit` is `x == ` that, and true at a NaN too.
+constexpr ir::operation extreme_that_hits(ir::value hit, index axes) {
+    using enum ir::opcode;
+    ir::value tested_for_nan;
+    if (const ir::operation either = made_by(hit, bit_or)) {
+        const int side = made_by(either.source(0), isnan) ? 0 : 1;
+        if (!made_by(either.source(side), isnan)) return {};
+        tested_for_nan = either.source(side).defining_op().source(0), hit = either.source(1 - side);
+    }
+    const ir::operation test = made_by(hit, equal);
+    for (int side = 0; test && side < 2; ++side) {
+        const ir::value x = test.source(side), top = test.source(1 - side);
+        if (!made_by(top, amax) && !made_by(top, amin)) continue;
+        const ir::operation extreme = top.defining_op();
+        if (extreme.operand_count() == 1 && extreme.source(0) == x && extreme.attribute(0) == axes &&
+            top.rank() == x.rank() && (is_float(x.element()) ? tested_for_nan == x : !tested_for_nan))
+            return extreme;
+    }
+    return {};
+}
+
+/// Makes such a reduction an `amax` or `amin` of two operands: it gives the second where the first has its
+/// earliest extreme. Returns whether it did.
+constexpr bool pair_extremes(ir::operation op) {
+    const ir::operation choice = made_by(op.source(0), ir::opcode::where);
+    if (op.code() != ir::opcode::amin || op.operand_count() != 1 || !choice) return false;
+    const ir::operation extreme = extreme_that_hits(choice.source(0), op.attribute(0));
+    const ir::type t = choice.result().type();
+    const auto axes = static_cast<axis_set>(op.attribute(0));
+    if (!extreme || !extreme.source(0).type().same_shape(t) || !is_position(choice.source(1), t, axes))
+        return false;
+    const size_algebra sizes = store_of(op).algebra();
+    index count = 1;
+    for (int axis = 0; axis < t.rank; ++axis)
+        if (has_axis(axes, axis)) count = sizes.multiply(count, t.extents[axis]);
+    if (as_size(choice.source(2)) != sizes.subtract(count, 1)) return false;
+    const ir::builder before(op);
+    const ir::value positions = before.make(ir::opcode::broadcast, {choice.source(1)}, t);
+    ir::replace(op, {before.make(extreme.code(), {extreme.source(0), positions}, op.result().type(),
+                                 {op.attribute(0)})});
+    erase_if_unused(choice, 4);
+    return true;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/schedule/reduce_pieces.hpp
 // A reduction along the axis of a `concat` joins the reductions of its pieces, which then need no buffer.
 
@@ -40728,7 +40730,7 @@ constexpr ir::operation reduced_concat(ir::operation reduction) {
         terms = cast.source(0);
     const ir::operation concat = made_by(terms, ir::opcode::concat);
     if (!concat || !terms.has_one_use() || concat.operand_count() > most_reduced_pieces ||
-        reduction.code() == ir::opcode::prod || reduction.code() == ir::opcode::prod_significands)
+        multiplies_terms(reduction.code()))
         return {};
     const axis_set reduced = static_cast<axis_set>(reduction.attribute(0)) & ~pixel_of(terms.type()).axes();
     return has_axis(reduced, static_cast<int>(concat.attribute(0))) ? concat : ir::operation();
@@ -41027,7 +41029,7 @@ constexpr ir::operation split_blocks(ir::operation op) {
     const axis_set down = axes_down_blocks(terms.type(), reduced, is_narrow ? 3 : most_channels + 1);
     // A product may be a matrix's.
     const ir::operation product = made_by(terms, multiply);
-    if (down == 0 || op.code() == prod || op.code() == prod_significands ||
+    if (down == 0 || multiplies_terms(op.code()) ||
         (product && !product.source(0).type().same_shape(product.source(1).type())))
         return op;
     const ir::builder before(op);

@@ -148,4 +148,14 @@ constexpr ir::value make_like(const ir::builder& before, ir::operation op, const
     return before.make(op.code(), operands, t, attributes);
 }
 
+/// Also erases what only `op` used, up to `depth` operations back.
+constexpr void erase_if_unused(ir::operation op, int depth) {
+    if (!op || op.is_erased() || op.result().first_use() || depth == 0) return;
+    list<ir::operation> sources;
+    for (int i = 0; i < op.operand_count(); ++i)
+        if (!op.source(i).is_argument()) sources.intern(op.source(i).defining_op());
+    op.erase();
+    for (const ir::operation source : sources) erase_if_unused(source, depth - 1);
+}
+
 }  // namespace kiln::KILN_DETAIL

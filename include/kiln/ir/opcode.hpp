@@ -102,6 +102,9 @@ constexpr bool is_pointwise(opcode code) { return code <= opcode::saturate; }
 /// The result is the first operand under another index map: nothing is computed.
 constexpr bool is_view(opcode code) { return code >= opcode::transpose && code <= opcode::reshape; }
 
+constexpr bool multiplies_terms(opcode code) {
+    return code == opcode::prod || code == opcode::prod_significands;
+}
 constexpr bool is_reduction(opcode code) { return code >= opcode::sum && code <= opcode::prod_significands; }
 
 /// Its elements come from code of its own, and not from a loop of instructions.

@@ -169,8 +169,7 @@ constexpr ir::opcode step_of(ir::opcode reduction) {
 /// What a reduction of nothing gives.
 constexpr word identity_of(ir::opcode reduction, element e) {
     if (reduction == ir::opcode::sum) return 0;
-    if (reduction == ir::opcode::prod || reduction == ir::opcode::prod_significands)
-        return is_float(e) ? word_of(1.0) : 1;
+    if (multiplies_terms(reduction)) return is_float(e) ? word_of(1.0) : 1;
     if (reduction == ir::opcode::amax) return is_float(e) ? infinity_word | INT64_MIN : lowest_of(e);
     return is_float(e) ? infinity_word : static_cast<word>(highest_of(e));
 }

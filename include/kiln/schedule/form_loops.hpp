@@ -69,10 +69,6 @@ private:
                              : start.attribute(1));
     }
 
-    constexpr index last_place_in(ir::operation stack) const {
-        return store_.algebra().add(stack.result().type().extents[stack.attribute(0)], -1);
-    }
-
     /// In a stage from `first` on that has the same loop, or else in a new one. With an `axis`, the value is
     /// the buffer's part at that `position`.
     constexpr void store_in(int id, ir::value v, int first, int axis = none, index position = 0) {

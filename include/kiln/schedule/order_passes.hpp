@@ -3,8 +3,9 @@
 // Floats keep their order, which decides where they cancel or overflow.
 #pragma once
 
+#include "kiln/ir/builder.hpp"
 #include "kiln/schedule/cost_model.hpp"
-#include "kiln/schedule/pair_extremes.hpp"
+#include "kiln/schedule/index_formula.hpp"
 
 namespace kiln::KILN_DETAIL {
 

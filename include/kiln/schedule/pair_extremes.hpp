@@ -50,16 +50,6 @@ constexpr ir::operation extreme_that_hits(ir::value hit, index axes) {
     return {};
 }
 
-/// Also erases what only `op` used, up to `depth` operations back.
-constexpr void erase_if_unused(ir::operation op, int depth) {
-    if (!op || op.is_erased() || op.result().first_use() || depth == 0) return;
-    list<ir::operation> sources;
-    for (int i = 0; i < op.operand_count(); ++i)
-        if (!op.source(i).is_argument()) sources.intern(op.source(i).defining_op());
-    op.erase();
-    for (const ir::operation source : sources) erase_if_unused(source, depth - 1);
-}
-
 /// Makes such a reduction an `amax` or `amin` of two operands: it gives the second where the first has its
 /// earliest extreme. Returns whether it did.
 constexpr bool pair_extremes(ir::operation op) {

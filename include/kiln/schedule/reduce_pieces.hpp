@@ -1,8 +1,8 @@
 // A reduction along the axis of a `concat` joins the reductions of its pieces, which then need no buffer.
 #pragma once
 
+#include "kiln/ir/builder.hpp"
 #include "kiln/schedule/cost_model.hpp"
-#include "kiln/schedule/pair_extremes.hpp"
 #include "kiln/schedule/pixel.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -15,7 +15,7 @@ constexpr ir::operation reduced_concat(ir::operation reduction) {
         terms = cast.source(0);
     const ir::operation concat = made_by(terms, ir::opcode::concat);
     if (!concat || !terms.has_one_use() || concat.operand_count() > most_reduced_pieces ||
-        reduction.code() == ir::opcode::prod || reduction.code() == ir::opcode::prod_significands)
+        multiplies_terms(reduction.code()))
         return {};
     const axis_set reduced = static_cast<axis_set>(reduction.attribute(0)) & ~pixel_of(terms.type()).axes();
     return has_axis(reduced, static_cast<int>(concat.attribute(0))) ? concat : ir::operation();

@@ -2,7 +2,7 @@
 // they are pixels, whose elements stay in registers.
 #pragma once
 
-#include "kiln/schedule/pair_extremes.hpp"
+#include "kiln/ir/builder.hpp"
 #include "kiln/schedule/pixel.hpp"
 
 namespace kiln::KILN_DETAIL {

@@ -2,8 +2,8 @@
 // a `reshape` of a little elementwise work on such arguments becomes that work on their reshapes.
 #pragma once
 
+#include "kiln/ir/builder.hpp"
 #include "kiln/schedule/cost_model.hpp"
-#include "kiln/schedule/pair_extremes.hpp"
 
 namespace kiln::KILN_DETAIL {
 

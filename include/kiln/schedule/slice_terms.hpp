@@ -2,8 +2,9 @@
 // decimating filter, is applied to its terms instead.
 #pragma once
 
+#include "kiln/ir/builder.hpp"
 #include "kiln/schedule/cost_model.hpp"
-#include "kiln/schedule/pair_extremes.hpp"
+#include "kiln/schedule/index_formula.hpp"
 
 namespace kiln::KILN_DETAIL {
 

@@ -3,9 +3,10 @@
 // 16 or 64 neighbours, so its cost grows with the logarithm of its width.
 #pragma once
 
+#include "kiln/ir/builder.hpp"
 #include "kiln/passes/value_range.hpp"
+#include "kiln/schedule/index_formula.hpp"
 #include "kiln/schedule/integer_range.hpp"
-#include "kiln/schedule/pair_extremes.hpp"
 
 namespace kiln::KILN_DETAIL {
 

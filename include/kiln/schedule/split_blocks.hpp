@@ -40,7 +40,7 @@ constexpr ir::operation split_blocks(ir::operation op) {
     const axis_set down = axes_down_blocks(terms.type(), reduced, is_narrow ? 3 : most_channels + 1);
     // A product may be a matrix's.
     const ir::operation product = made_by(terms, multiply);
-    if (down == 0 || op.code() == prod || op.code() == prod_significands ||
+    if (down == 0 || multiplies_terms(op.code()) ||
         (product && !product.source(0).type().same_shape(product.source(1).type())))
         return op;
     const ir::builder before(op);

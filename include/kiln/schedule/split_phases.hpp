@@ -3,10 +3,10 @@
 // the phases are computed apart, without their masked taps, and then interleaved.
 #pragma once
 
+#include "kiln/ir/builder.hpp"
 #include "kiln/passes/drop_dead.hpp"
 #include "kiln/passes/fold_constants.hpp"
 #include "kiln/schedule/cost_model.hpp"
-#include "kiln/schedule/pair_extremes.hpp"
 
 namespace kiln::KILN_DETAIL {
 

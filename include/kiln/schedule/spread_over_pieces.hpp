@@ -2,8 +2,8 @@
 // pieces are then written straight to the output, and not through a tile.
 #pragma once
 
+#include "kiln/ir/builder.hpp"
 #include "kiln/schedule/cost_model.hpp"
-#include "kiln/schedule/pair_extremes.hpp"
 
 namespace kiln::KILN_DETAIL {
 

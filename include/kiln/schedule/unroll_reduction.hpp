@@ -88,7 +88,7 @@ constexpr void unroll_reduction(ir::operation op) {
     if (has_few_weights(op)) return split_elementwise(write_out_reduction(op));
     const bool is_whole = has_few_terms(from, reduced) || filters_channels(op);
     const int row = is_whole ? none : short_row_of_terms(from, reduced);
-    if (!is_whole && (row == none || op.code() == prod_significands || op.code() == prod)) return;
+    if (!is_whole && (row == none || multiplies_terms(op.code()))) return;
     // Windows that a vector weights slide over a tile only if one stage reads them.
     if (const ir::operation product = x.defining_op(); product && product.code() == multiply)
         for (int i = 0; i < 2; ++i)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kiln/ir/builder.hpp"
-#include "kiln/schedule/pair_extremes.hpp"
 #include "kiln/schedule/program.hpp"
 
 namespace kiln::KILN_DETAIL {
