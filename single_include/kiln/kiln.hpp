@@ -5864,7 +5864,9 @@ struct loop {
     int sliding = none;           // a load whose next term usually lies one column further on
     loop_body wide = {}, narrow = {};
 
-    constexpr bool is_cut_into_blocks() const { return totals > 0 && !is_recurrence && !is_running; }
+    constexpr bool is_cut_into_blocks() const {
+        return totals > 0 && !is_recurrence && !is_running && !picks_lanes;
+    }
     /// A cheap reduction that reads one row after another, or whole lines. Zen fetches those best by itself.
     constexpr bool reads_plain_rows() const {
         return form == loop_form::along && !prefetches_far && cost < least_prefetching_cost &&
