@@ -8645,8 +8645,8 @@ public:
                                   : s_.kind == stage_kind::reduce && !s_.is_product && s_.stores == 0;
         if (!is_plain || s_.carried > (count_axes(all_) > 2 ? 2 : 1) || s_.has_pixels || kept_ == 0 ||
             (all_ & s_.reduced) != only_axis(axis) || ir::is_constant(s_.loop.extents[axis]) ||
-            s_.instructions > most_twice_compiled_instructions || unit_axis() != axis ||
-            axis_of_table_rows(p_, s_) != none)
+            s_.instructions > most_twice_compiled_instructions || lead() == none ||
+            (unit_axis() != axis && unit_axis() != none) || axis_of_table_rows(p_, s_) != none)
             return none;
         if (s_.kind == stage_kind::scan) return axis;
         const int bytes = bytes_of(p_.buffers[p_.operand(s_, lead()).buffer].type.element);
@@ -25483,7 +25483,9 @@ private:
                 (loops_.stride(k, axis) == bytes_
                      ? 0
                      : share(copied + call, 2 * copied * lesser_of(rows, product_rows_at_once))) +
-                (loops_.stride(output, axis) == bytes_ ? 0 : share(2, lesser_of(terms_, product_depth)));
+                (loops_.stride(output, axis) == bytes_
+                     ? 0
+                     : share(columns < few_rows ? 4 : 2, lesser_of(terms_, product_depth)));
             if (cost <= least) least = cost, loops_.column = axis, right_ = k;
         }
     }
@@ -27582,13 +27584,23 @@ private:
         else if constexpr (n.picks_lanes)
             return has_terms_to_pick<Nest>(f);
         else if constexpr (n.if_few != none)
-            return size_of<s.loop.extents[n.if_few]>(f) <= most_channels &&
-                   elements_of(s.loop, f.size, ~s.reduced) >= least_parted_results &&
-                   size_of<s.loop.extents[n.axes[made.loops[n.loop].column_level()]]>(f) >= least_parted_rows;
+            return has_terms_to_copy<Nest>(f);
         else if constexpr (n.if_single != 0)
             return elements_of(s.loop, f.size, n.if_single) == 1 || is_better_as_sum<Nest>(f);
         else
             return true;
+    }
+
+    /// Rows that may have gaps between them are copied one at a time, so each has to repay that.
+    template <int Nest>
+    [[gnu::always_inline]] static bool has_terms_to_copy(const frame& f) {
+        constexpr const nest& n = made.nests[Nest];
+        constexpr bool may_have_gaps = known_layouts{Program::view, Program::layouts}.unit_axis(
+                                           Program::lists.operand(s, n.lead).buffer) == none;
+        return size_of<s.loop.extents[n.if_few]>(f) <= most_channels &&
+               elements_of(s.loop, f.size, ~s.reduced) >= least_parted_results &&
+               size_of<s.loop.extents[n.axes[made.loops[n.loop].column_level()]]>(f) >=
+                   (may_have_gaps ? least_parted_results : least_parted_rows);
     }
 
     template <int Nest>

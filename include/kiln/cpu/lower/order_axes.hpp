@@ -91,8 +91,8 @@ public:
                                   : s_.kind == stage_kind::reduce && !s_.is_product && s_.stores == 0;
         if (!is_plain || s_.carried > (count_axes(all_) > 2 ? 2 : 1) || s_.has_pixels || kept_ == 0 ||
             (all_ & s_.reduced) != only_axis(axis) || ir::is_constant(s_.loop.extents[axis]) ||
-            s_.instructions > most_twice_compiled_instructions || unit_axis() != axis ||
-            axis_of_table_rows(p_, s_) != none)
+            s_.instructions > most_twice_compiled_instructions || lead() == none ||
+            (unit_axis() != axis && unit_axis() != none) || axis_of_table_rows(p_, s_) != none)
             return none;
         if (s_.kind == stage_kind::scan) return axis;
         const int bytes = bytes_of(p_.buffers[p_.operand(s_, lead()).buffer].type.element);

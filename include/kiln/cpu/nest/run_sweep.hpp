@@ -205,13 +205,23 @@ private:
         else if constexpr (n.picks_lanes)
             return has_terms_to_pick<Nest>(f);
         else if constexpr (n.if_few != none)
-            return size_of<s.loop.extents[n.if_few]>(f) <= most_channels &&
-                   elements_of(s.loop, f.size, ~s.reduced) >= least_parted_results &&
-                   size_of<s.loop.extents[n.axes[made.loops[n.loop].column_level()]]>(f) >= least_parted_rows;
+            return has_terms_to_copy<Nest>(f);
         else if constexpr (n.if_single != 0)
             return elements_of(s.loop, f.size, n.if_single) == 1 || is_better_as_sum<Nest>(f);
         else
             return true;
+    }
+
+    /// Rows that may have gaps between them are copied one at a time, so each has to repay that.
+    template <int Nest>
+    [[gnu::always_inline]] static bool has_terms_to_copy(const frame& f) {
+        constexpr const nest& n = made.nests[Nest];
+        constexpr bool may_have_gaps = known_layouts{Program::view, Program::layouts}.unit_axis(
+                                           Program::lists.operand(s, n.lead).buffer) == none;
+        return size_of<s.loop.extents[n.if_few]>(f) <= most_channels &&
+               elements_of(s.loop, f.size, ~s.reduced) >= least_parted_results &&
+               size_of<s.loop.extents[n.axes[made.loops[n.loop].column_level()]]>(f) >=
+                   (may_have_gaps ? least_parted_results : least_parted_rows);
     }
 
     template <int Nest>

@@ -125,7 +125,9 @@ private:
                 (loops_.stride(k, axis) == bytes_
                      ? 0
                      : share(copied + call, 2 * copied * lesser_of(rows, product_rows_at_once))) +
-                (loops_.stride(output, axis) == bytes_ ? 0 : share(2, lesser_of(terms_, product_depth)));
+                (loops_.stride(output, axis) == bytes_
+                     ? 0
+                     : share(columns < few_rows ? 4 : 2, lesser_of(terms_, product_depth)));
             if (cost <= least) least = cost, loops_.column = axis, right_ = k;
         }
     }
