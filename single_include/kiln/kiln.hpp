@@ -22830,6 +22830,9 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
     /// The same for a window `with_strides`.
     KILN_INLINE void step_rows(index count) { (void)each_of{(c[K].at += count * c[K].row, char{})...}; }
 
+    /// For a loop of masked loads and stores, which AMD's processors do not follow by themselves.
+    KILN_INLINE void fetch_ahead() const { (void)each_of{(fetch_ahead_of<K>(), char{})...}; }
+
     /// An offset for each operand.
     struct offsets {
         index of[operands];
@@ -22962,6 +22965,12 @@ private:
     static constexpr access how = Lowered::lists.operand(l, I).how;
     template <int I>
     static constexpr bool is_follower = Lowered::lists.operand(l, I).follows != none;
+
+    template <int I>
+    KILN_INLINE void fetch_ahead_of() const {
+        if constexpr (Lowered::lists.operand(l, I).is_prefetched)
+            fetch_line<3>(reinterpret_cast<std::uintptr_t>(c[I].at) + prefetch_distance);
+    }
 
     template <int I>
     KILN_INLINE bool is_shared() const {
@@ -23112,7 +23121,7 @@ private:
         const auto strides = w.strides_of_rows(together);
         const auto repeats = lanewise::lane_repeats::of(columns);
         for (index count = together; rows > 0; count = rows)
-            for (; rows >= count && rows > 0; rows -= count, w.move_by(strides))
+            for (; rows >= count && rows > 0; rows -= count, w.fetch_ahead(), w.move_by(strides))
                 loop_step<Lowered, Loop, false>::take(
                     w.c, 0, {.count = count * columns, .rows = count, .columns = repeats},
                     static_cast<bundle<>*>(nullptr));
@@ -23762,6 +23771,7 @@ private:
         const auto first = totals::template first<lanes>();
         std::remove_const_t<decltype(first)> t[] = {(static_cast<void>(I), first)...};
         const window start = w.with_strides();
+        fetch_ahead(start);
         start.template for_each<l.kept, l.levels()>(b, [&](const window& term) KILN_INLINE_LAMBDA {
             add_terms(term, step, places, t, std::make_integer_sequence<int, l.loads>{});
         });
@@ -23779,6 +23789,17 @@ private:
         else
             deliver([&](const auto& all, const auto& at)
                         KILN_INLINE_LAMBDA { totals::write_spaced(all, at, spacing, step.count); });
+    }
+
+    /// AMD's processors do not follow masked loads and stores by themselves.
+    static KILN_INLINE void fetch_ahead(const window& w) {
+        for_each_below<window::operands>(0, [&](int k) KILN_INLINE_LAMBDA {
+            if (w.c[k].step == 0) return;
+            const std::uintptr_t ahead =
+                reinterpret_cast<std::uintptr_t>(w.c[k].at) + prefetch_distance / line_bytes * w.c[k].step;
+            for_each_below<together>(
+                0, [&](int i) KILN_INLINE_LAMBDA { fetch_line<3>(ahead + i * w.c[k].step); });
+        });
     }
 
     /// The body reads each load's lanes from a register of their own.
@@ -23923,8 +23944,7 @@ private:
             do {
                 const window first = w;
                 folded held[lanes];
-                for (int i = 0; i < (unrolls_rows ? 1 : run); ++i)
-                    held[i] = total_of_short_row(w, step.options), w.move_by(step.strides);
+                for (int i = 0; i < (unrolls_rows ? 1 : run); ++i) held[i] = take_step<FillsLanes>(w, step);
                 take_runs<2, FillsLanes>(w, step, held);
                 deliver(b, first, held[0], lanes);
             } while ((left -= lanes) != 0);
@@ -23935,9 +23955,8 @@ private:
     /// taken yet.
     template <int Run, bool FillsLanes>
     static KILN_INLINE void take_runs(window& w, const short_step& step, folded* held) {
-        for_each_below<unrolls_rows ? Run / 2 : 0>(0, [&](int i) KILN_INLINE_LAMBDA {
-            held[Run / 2 + i] = total_of_short_row(w, step.options), w.move_by(step.strides);
-        });
+        for_each_below<unrolls_rows ? Run / 2 : 0>(
+            0, [&](int i) KILN_INLINE_LAMBDA { held[Run / 2 + i] = take_step<FillsLanes>(w, step); });
         if constexpr (Run < (FillsLanes ? lanes / 2 : lanes)) {
             if (step.run > Run)
                 take_runs<2 * Run, FillsLanes>(w, step, held);
@@ -23950,6 +23969,13 @@ private:
         for_each_below<Run / 2>(0, [&](int i) KILN_INLINE_LAMBDA {
             held[i] = totals::template paired<Run>(held[2 * i], held[2 * i + 1]);
         });
+    }
+
+    template <bool FillsLanes>
+    static KILN_INLINE folded take_step(window& w, const short_step& step) {
+        if constexpr (unrolls_rows && !FillsLanes) w.fetch_ahead();
+        const folded total = total_of_short_row(w, step.options);
+        return w.move_by(step.strides), total;
     }
 
     static KILN_INLINE folded total_of_short_row([[maybe_unused]] const window& w,

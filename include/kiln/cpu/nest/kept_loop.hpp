@@ -92,7 +92,7 @@ private:
         const auto strides = w.strides_of_rows(together);
         const auto repeats = lanewise::lane_repeats::of(columns);
         for (index count = together; rows > 0; count = rows)
-            for (; rows >= count && rows > 0; rows -= count, w.move_by(strides))
+            for (; rows >= count && rows > 0; rows -= count, w.fetch_ahead(), w.move_by(strides))
                 loop_step<Lowered, Loop, false>::take(
                     w.c, 0, {.count = count * columns, .rows = count, .columns = repeats},
                     static_cast<bundle<>*>(nullptr));

@@ -75,6 +75,9 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
     /// The same for a window `with_strides`.
     KILN_INLINE void step_rows(index count) { (void)each_of{(c[K].at += count * c[K].row, char{})...}; }
 
+    /// For a loop of masked loads and stores, which AMD's processors do not follow by themselves.
+    KILN_INLINE void fetch_ahead() const { (void)each_of{(fetch_ahead_of<K>(), char{})...}; }
+
     /// An offset for each operand.
     struct offsets {
         index of[operands];
@@ -207,6 +210,12 @@ private:
     static constexpr access how = Lowered::lists.operand(l, I).how;
     template <int I>
     static constexpr bool is_follower = Lowered::lists.operand(l, I).follows != none;
+
+    template <int I>
+    KILN_INLINE void fetch_ahead_of() const {
+        if constexpr (Lowered::lists.operand(l, I).is_prefetched)
+            fetch_line<3>(reinterpret_cast<std::uintptr_t>(c[I].at) + prefetch_distance);
+    }
 
     template <int I>
     KILN_INLINE bool is_shared() const {

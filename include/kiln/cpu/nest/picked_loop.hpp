@@ -45,6 +45,7 @@ private:
         const auto first = totals::template first<lanes>();
         std::remove_const_t<decltype(first)> t[] = {(static_cast<void>(I), first)...};
         const window start = w.with_strides();
+        fetch_ahead(start);
         start.template for_each<l.kept, l.levels()>(b, [&](const window& term) KILN_INLINE_LAMBDA {
             add_terms(term, step, places, t, std::make_integer_sequence<int, l.loads>{});
         });
@@ -62,6 +63,17 @@ private:
         else
             deliver([&](const auto& all, const auto& at)
                         KILN_INLINE_LAMBDA { totals::write_spaced(all, at, spacing, step.count); });
+    }
+
+    /// AMD's processors do not follow masked loads and stores by themselves.
+    static KILN_INLINE void fetch_ahead(const window& w) {
+        for_each_below<window::operands>(0, [&](int k) KILN_INLINE_LAMBDA {
+            if (w.c[k].step == 0) return;
+            const std::uintptr_t ahead =
+                reinterpret_cast<std::uintptr_t>(w.c[k].at) + prefetch_distance / line_bytes * w.c[k].step;
+            for_each_below<together>(
+                0, [&](int i) KILN_INLINE_LAMBDA { fetch_line<3>(ahead + i * w.c[k].step); });
+        });
     }
 
     /// The body reads each load's lanes from a register of their own.

@@ -107,8 +107,7 @@ private:
             do {
                 const window first = w;
                 folded held[lanes];
-                for (int i = 0; i < (unrolls_rows ? 1 : run); ++i)
-                    held[i] = total_of_short_row(w, step.options), w.move_by(step.strides);
+                for (int i = 0; i < (unrolls_rows ? 1 : run); ++i) held[i] = take_step<FillsLanes>(w, step);
                 take_runs<2, FillsLanes>(w, step, held);
                 deliver(b, first, held[0], lanes);
             } while ((left -= lanes) != 0);
@@ -119,9 +118,8 @@ private:
     /// taken yet.
     template <int Run, bool FillsLanes>
     static KILN_INLINE void take_runs(window& w, const short_step& step, folded* held) {
-        for_each_below<unrolls_rows ? Run / 2 : 0>(0, [&](int i) KILN_INLINE_LAMBDA {
-            held[Run / 2 + i] = total_of_short_row(w, step.options), w.move_by(step.strides);
-        });
+        for_each_below<unrolls_rows ? Run / 2 : 0>(
+            0, [&](int i) KILN_INLINE_LAMBDA { held[Run / 2 + i] = take_step<FillsLanes>(w, step); });
         if constexpr (Run < (FillsLanes ? lanes / 2 : lanes)) {
             if (step.run > Run)
                 take_runs<2 * Run, FillsLanes>(w, step, held);
@@ -134,6 +132,13 @@ private:
         for_each_below<Run / 2>(0, [&](int i) KILN_INLINE_LAMBDA {
             held[i] = totals::template paired<Run>(held[2 * i], held[2 * i + 1]);
         });
+    }
+
+    template <bool FillsLanes>
+    static KILN_INLINE folded take_step(window& w, const short_step& step) {
+        if constexpr (unrolls_rows && !FillsLanes) w.fetch_ahead();
+        const folded total = total_of_short_row(w, step.options);
+        return w.move_by(step.strides), total;
     }
 
     static KILN_INLINE folded total_of_short_row([[maybe_unused]] const window& w,
