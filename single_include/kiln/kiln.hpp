@@ -389,9 +389,10 @@ inline constexpr numbered_calls<std::conditional_t<
 }  // namespace kiln::KILN_DETAIL
 
 /// For every function between `detail::enter` and a leaf. It has no target of its own, so it takes the
-/// entry's, and clang's `flatten` alone would not reach it. Left out of line, it would look for a wide vector
-/// on the stack, where its caller passes it in a register. It is not instrumented, since
-/// -finstrument-functions would put two calls around every instruction.
+/// entry's. g++ inlines nothing else there if the target's tuning differs, not even `std::exchange`, and
+/// clang's `flatten` alone would not reach it. Left out of line, it would look for a wide vector on the
+/// stack, where its caller passes it in a register. It is not instrumented, since -finstrument-functions
+/// would put two calls around every instruction.
 #define KILN_INLINE KILN_INLINE_LAMBDA inline
 /// The same for a lambda: `[&](auto i) KILN_INLINE_LAMBDA { ... }`.
 #define KILN_INLINE_LAMBDA __attribute__((always_inline, no_instrument_function))
@@ -1360,7 +1361,9 @@ constexpr element computed_as(element e) {
     return e < element::f16 ? e : e < open_short ? element::f32 : element::f64;
 }
 
-constexpr int bytes_of(element e) { return e < open_short ? element_bytes[static_cast<int>(e)] : 8; }
+[[gnu::always_inline]] constexpr int bytes_of(element e) {
+    return e < open_short ? element_bytes[static_cast<int>(e)] : 8;
+}
 constexpr const char* name_of(element e) { return element_names[static_cast<int>(returned_as(e))]; }
 constexpr half_format format_of(element e) { return {e == element::f16 ? 10 : 7}; }
 
@@ -18198,7 +18201,8 @@ private:
     /// A path across an image's rows creeps along each of them, too slowly for the hardware to foresee.
     KILN_INLINE void fetch_beside(index offset) const {
         const auto address = reinterpret_cast<std::uintptr_t>(table) + offset;
-        for (const std::uintptr_t line : {address - 64, address + 64})
+        const std::uintptr_t lines[] = {address - 64, address + 64};
+        for (const std::uintptr_t line : lines)
             // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the table, and reads nothing
             __builtin_prefetch(reinterpret_cast<const void*>(line), 0, 2);
     }
@@ -22809,7 +22813,7 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
             return false;
         } else {
             if (++count.done[Level] != b.extents[Level]) return move<Level>(1), true;
-            if constexpr (Level > 0) move<Level>(1 - std::exchange(count.done[Level], 0));
+            if constexpr (Level > 0) move<Level>(1 - count.done[Level]), count.done[Level] = 0;
             return next_plane<Level - 1>(b, count);
         }
     }
@@ -23386,9 +23390,10 @@ private:
         }(std::make_integer_sequence<int, l.stores>{});
         const bool streams = b.streams && bits % line_bytes == 0;
         // Lines at a row's ends that are not written whole have to be read. Streamed stores would wait.
-        for (const index end : {index{0}, length - 1})
-            if (!streams_ends && streams && wide_rows == 1 && has_ragged_ends)
-                fetch_line<3>(address(l.loads) + 2 * w.c[l.loads].row + end);
+        if (!streams_ends && streams && wide_rows == 1 && has_ragged_ends) {
+            const std::uintptr_t later_row = address(l.loads) + 2 * w.c[l.loads].row;
+            fetch_line<3>(later_row), fetch_line<3>(later_row + length - 1);
+        }
         return {streams || wide_rows == 1 ? head : 0, 0, streams};
     }
 };

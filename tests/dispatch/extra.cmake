@@ -9,6 +9,9 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 A
            COMMAND Python3::Interpreter "${CMAKE_CURRENT_LIST_DIR}/mixed_flags.py" "${CMAKE_CURRENT_BINARY_DIR}/dispatch"
                    ${compile})
 
+  add_test(NAME dispatch/no_call COMMAND Python3::Interpreter "${PROJECT_SOURCE_DIR}/tests/kernel/no_call.py"
+                                         "${CMAKE_CURRENT_LIST_DIR}/every_loop.cpp" ${compile})
+
   set(show_f16 ${compile} -O1 -mavx2 -mfma -S -o - "${CMAKE_CURRENT_LIST_DIR}/f16_conversion.cpp")
   add_test(NAME dispatch/with_f16c COMMAND ${show_f16} -mf16c)
   add_test(NAME dispatch/without_f16c COMMAND ${show_f16})

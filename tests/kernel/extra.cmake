@@ -14,8 +14,9 @@ add_test(NAME kernel/raised_limit
                  -I "${kiln_include_dir}" -idirafter "${KILN_HANA_DIR}" "${CMAKE_CURRENT_LIST_DIR}/long_kernel.cpp")
 
 add_test(NAME kernel/no_call
-         COMMAND Python3::Interpreter "${CMAKE_CURRENT_LIST_DIR}/no_call.py" "${CMAKE_CXX_COMPILER}" -std=c++20
-                 ${kiln_program_flags} -I "${kiln_include_dir}" -idirafter "${KILN_HANA_DIR}")
+         COMMAND Python3::Interpreter "${CMAKE_CURRENT_LIST_DIR}/no_call.py" "${CMAKE_CURRENT_LIST_DIR}/long_kernel.cpp"
+                 "${CMAKE_CXX_COMPILER}" -std=c++20 ${kiln_program_flags} -I "${kiln_include_dir}"
+                 -idirafter "${KILN_HANA_DIR}")
 
 include("${PROJECT_SOURCE_DIR}/cmake/opencv.cmake")
 if(TARGET kiln_opencv AND EXISTS "${KILN_SHARED_DIR}/data/photos/coffee.ppm"

@@ -1,22 +1,21 @@
-"""Usage: no_call.py COMPILER [FLAG...]
+"""Usage: no_call.py SOURCE COMPILER [FLAG...]
 
-Fails if a stage's loop calls anything but its own inner loops at -O2.
+Fails if a stage's loop calls anything at -O2 but its own inner loops, and the moves of part of a vector.
 """
 
 import re
 import subprocess
 import sys
-from pathlib import Path
 
-SOURCE = Path(__file__).with_name("long_kernel.cpp")
-# enter<Isa, kept_loop<Lowered, Loop>>, the same for cached_map, and their inner loops, mangled.
-LOOP_NAME = r"_?_ZN4kiln6detail\w*5enter\S*(?:kept_loop|cached_map)\S*"
+# enter<Isa, kept_loop<Lowered, Loop>>, the same for the other loops, and their inner loops, mangled.
+LOOP_NAME = r"_?_ZN4kiln6detail\w*5enter\S*(?:kept_loop|cached_map|reduced_loop|picked_loop|listed_loop)\S*"
 WIDE_LOOP = re.compile(rf"^{LOOP_NAME}:.*?\.cfi_endproc", re.DOTALL | re.MULTILINE)
-CALL = re.compile(rf"^\s+(?:callq?|blr?)\s+(?!_*stack_chk_fail|{LOOP_NAME})\S.*", re.MULTILINE)
+PARTIAL_MOVE = r"\S*(?:read_short|copy_short|pad_with_zeros)"
+CALL = re.compile(rf"^\s+(?:callq?|blr?)\s+(?!_*stack_chk_fail|{PARTIAL_MOVE}|{LOOP_NAME})\S.*", re.MULTILINE)
 
 
 def main() -> None:
-    command = [*sys.argv[1:], "-O2", "-S", "-o", "-", str(SOURCE)]
+    command = [*sys.argv[2:], "-O2", "-S", "-o", "-", sys.argv[1]]
     loops = WIDE_LOOP.findall(subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout)
     if not loops:
         sys.exit("there is no stage's loop in the assembly")

@@ -5,9 +5,10 @@
 #include "kiln/util/unrolled.hpp"
 
 /// For every function between `detail::enter` and a leaf. It has no target of its own, so it takes the
-/// entry's, and clang's `flatten` alone would not reach it. Left out of line, it would look for a wide vector
-/// on the stack, where its caller passes it in a register. It is not instrumented, since
-/// -finstrument-functions would put two calls around every instruction.
+/// entry's. g++ inlines nothing else there if the target's tuning differs, not even `std::exchange`, and
+/// clang's `flatten` alone would not reach it. Left out of line, it would look for a wide vector on the
+/// stack, where its caller passes it in a register. It is not instrumented, since -finstrument-functions
+/// would put two calls around every instruction.
 #define KILN_INLINE KILN_INLINE_LAMBDA inline
 /// The same for a lambda: `[&](auto i) KILN_INLINE_LAMBDA { ... }`.
 #define KILN_INLINE_LAMBDA __attribute__((always_inline, no_instrument_function))

@@ -167,7 +167,8 @@ private:
     /// A path across an image's rows creeps along each of them, too slowly for the hardware to foresee.
     KILN_INLINE void fetch_beside(index offset) const {
         const auto address = reinterpret_cast<std::uintptr_t>(table) + offset;
-        for (const std::uintptr_t line : {address - 64, address + 64})
+        const std::uintptr_t lines[] = {address - 64, address + 64};
+        for (const std::uintptr_t line : lines)
             // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the table, and reads nothing
             __builtin_prefetch(reinterpret_cast<const void*>(line), 0, 2);
     }

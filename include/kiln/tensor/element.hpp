@@ -49,7 +49,9 @@ constexpr element computed_as(element e) {
     return e < element::f16 ? e : e < open_short ? element::f32 : element::f64;
 }
 
-constexpr int bytes_of(element e) { return e < open_short ? element_bytes[static_cast<int>(e)] : 8; }
+[[gnu::always_inline]] constexpr int bytes_of(element e) {
+    return e < open_short ? element_bytes[static_cast<int>(e)] : 8;
+}
 constexpr const char* name_of(element e) { return element_names[static_cast<int>(returned_as(e))]; }
 constexpr half_format format_of(element e) { return {e == element::f16 ? 10 : 7}; }
 

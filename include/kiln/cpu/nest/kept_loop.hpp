@@ -345,9 +345,10 @@ private:
         }(std::make_integer_sequence<int, l.stores>{});
         const bool streams = b.streams && bits % line_bytes == 0;
         // Lines at a row's ends that are not written whole have to be read. Streamed stores would wait.
-        for (const index end : {index{0}, length - 1})
-            if (!streams_ends && streams && wide_rows == 1 && has_ragged_ends)
-                fetch_line<3>(address(l.loads) + 2 * w.c[l.loads].row + end);
+        if (!streams_ends && streams && wide_rows == 1 && has_ragged_ends) {
+            const std::uintptr_t later_row = address(l.loads) + 2 * w.c[l.loads].row;
+            fetch_line<3>(later_row), fetch_line<3>(later_row + length - 1);
+        }
         return {streams || wide_rows == 1 ? head : 0, 0, streams};
     }
 };

@@ -42,7 +42,7 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
             return false;
         } else {
             if (++count.done[Level] != b.extents[Level]) return move<Level>(1), true;
-            if constexpr (Level > 0) move<Level>(1 - std::exchange(count.done[Level], 0));
+            if constexpr (Level > 0) move<Level>(1 - count.done[Level]), count.done[Level] = 0;
             return next_plane<Level - 1>(b, count);
         }
     }
