@@ -18690,9 +18690,7 @@ struct spans_from;
 
 template <class V, auto Place, int Sources, int... I>
 struct spans_from<V, Place, Sources, std::integer_sequence<int, I...>> {
-    static KILN_INLINE V take(const V* sources) {
-        return {decltype(V::raw)(with_sources<0, first>(words(sources[first].raw), sources))};
-    }
+    static KILN_INLINE V take(const V* sources) { return with_sources<0, first>(sources[first], sources); }
 
 private:
     using words = raw_of<std::uint64_t, sizeof(V)>;
@@ -18700,14 +18698,16 @@ private:
 
     /// `taken` is all of the source `Whole`, unless that is none.
     template <int K, int Whole>
-    static KILN_INLINE words with_sources(words taken, [[maybe_unused]] const V* sources) {
+    static KILN_INLINE V with_sources(V taken, [[maybe_unused]] const V* sources) {
         if constexpr (K == Sources)
             return taken;
         else if constexpr (K == first || ((Place(I / 2) / spans != K) && ...))
             return with_sources<K + 1, Whole>(taken, sources);
         else
             return with_sources<K + 1, none>(
-                __builtin_shufflevector(taken, words(sources[K].raw), word_of(I, K, Whole)...), sources);
+                {decltype(V::raw)(__builtin_shufflevector(words(taken.raw), words(sources[K].raw),
+                                                          word_of(I, K, Whole)...))},
+                sources);
     }
 
     static constexpr int word_of(int i, int next, int whole) {
