@@ -18696,7 +18696,7 @@ private:
     using words = raw_of<std::uint64_t, sizeof(V)>;
     static constexpr int spans = spans_in<V>, first = Place(0) / spans;
 
-    /// `taken` is all of the source `Whole`, unless that is none.
+    /// `taken` is all of the source `Whole`, if there is such a one.
     template <int K, int Whole>
     static KILN_INLINE V with_sources(V taken, [[maybe_unused]] const V* sources) {
         if constexpr (K == Sources)
@@ -18704,7 +18704,7 @@ private:
         else if constexpr (K == first || ((Place(I / 2) / spans != K) && ...))
             return with_sources<K + 1, Whole>(taken, sources);
         else
-            return with_sources<K + 1, none>(
+            return with_sources<K + 1, Sources>(
                 {decltype(V::raw)(__builtin_shufflevector(words(taken.raw), words(sources[K].raw),
                                                           word_of(I, K, Whole)...))},
                 sources);

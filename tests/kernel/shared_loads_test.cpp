@@ -130,4 +130,19 @@ TEST_CASE("taps of bytes and of 16 bits are cut from loads that they share") {
     }
 }
 
+TEST_CASE("a stencil's loads may share an address, in either direction and on planes or pixels") {
+    constexpr kiln::kernel on_pixels{[](value x, value w) { return conv2d(x, w, {.groups = 20}); }};
+    constexpr kiln::kernel on_planes{
+        [](value x, value w) { return conv2d(x, w, {.pad = 1, .groups = 2, .layout = kiln::layout::nchw}); }};
+    const auto weights = noise<float>(shape(3_c, 3_c, 1_c, 20_c), -8, 9);
+    const auto turned =
+        kiln::view(weights.data() + 160, weights.shape(), kiln::strides(-60_c, -20_c, 20_c, 1_c));
+    for (const index side : {3, 4, 11}) {
+        const auto x = noise<float>(shape(2, side, side + 1, 20_c), -9, 9);
+        check_with_interpreter(on_pixels, 0, x, turned);
+        check_with_interpreter(on_planes, 0, noise<float>(shape(2, 2_c, side, 37), -9, 9),
+                               noise<float>(shape(2_c, 1_c, 3_c, 3_c), -8, 9));
+    }
+}
+
 }  // namespace

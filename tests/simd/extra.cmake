@@ -1,7 +1,7 @@
 target_compile_options(simd_fast_math_test PRIVATE -ffast-math)
 
 # Vectors wider than the -m flags allow are only ever inlined, so g++'s note on their ABI does not apply.
-foreach(topic arithmetic convert copy_block copy_pixels fast_math math memory)
+foreach(topic arithmetic convert copy_block copy_pixels fast_math math memory pixels)
   target_compile_options(simd_${topic}_test PRIVATE -Wno-psabi)
 endforeach()
 

@@ -61,12 +61,27 @@ void check_exact_results() {
     const struct {
         std::string name;
         T a, b, expected;
-    } cases[] = {
-        {"exp", 0, 0, 1},     {"exp", -1e9, 0, 0}, {"expm1", -infinity, 0, -1},   {"cos", 0, 0, 1},
-        {"cosh", 0, 0, 1},    {"tanh", 30, 0, 1},  {"tanh", 0x1p-60, 0, 0x1p-60}, {"erf", -infinity, 0, -1},
-        {"erfc", 0, 0, 1},    {"erfc", -30, 0, 2}, {"rsqrt", 4, 0, 0.5},          {"pow", 3, 2, 9},
-        {"pow", -5, 3, -125}, {"pow", 10, 7, 1e7}, {"pow", 49, 0.5, 7},           {"pow", 2, -140, 0x1p-140},
-        {"hypot", 3, 4, 5}};
+    } cases[] = {{"exp", 0, 0, 1},
+                 {"exp", -1e9, 0, 0},
+                 {"expm1", -infinity, 0, -1},
+                 {"cos", 0, 0, 1},
+                 {"cosh", 0, 0, 1},
+                 {"tanh", 30, 0, 1},
+                 {"tanh", 0x1p-60, 0, 0x1p-60},
+                 {"erf", -infinity, 0, -1},
+                 {"erfc", 0, 0, 1},
+                 {"erfc", -30, 0, 2},
+                 {"rsqrt", 4, 0, 0.5},
+                 {"pow", 3, 2, 9},
+                 {"pow", -5, 3, -125},
+                 {"pow", 10, 7, 1e7},
+                 {"pow", 49, 0.5, 7},
+                 {"pow", 2, -140, 0x1p-140},
+                 {"hypot", 3, 4, 5},
+                 {"exp", -infinity, 0, 0},
+                 {"exp", -1418, 0, 0},
+                 {"exp2", -2045.5, 0, 0},
+                 {"exp2", -1e9, 0, 0}};
     for (const auto& f : math_functions<T>()) {
         for (const auto& [isa, run] : f.implementations) {
             INFO(f.name << " on " << isa);
