@@ -17255,10 +17255,7 @@ inline int choose_block_of_terms(placed_nest& loops, index& rows, index& columns
         rows = lesser_of(lesser_of(fitting(64), 16), loops.extent(loops.row)),
         columns = need.columns_for(rows, 16);
     } else {
-        // What a store needs would depend on the output's strides.
-        const bool is_one_row = loops.row == none && l.stores == 0;
-        const index longest = is_one_row ? need.columns_for(1, 64) : round_up(fitting(4), 64);
-        columns = lesser_of(longest, loops.extent(loops.column));
+        columns = lesser_of(round_up(fitting(loops.row == none ? 1 : 4), 64), loops.extent(loops.column));
         rows =
             level < l.kept ? need.rows_for(columns) : lesser_of(fitting(columns + line_bytes), rounded_terms);
     }
@@ -24407,11 +24404,14 @@ private:
         return are_far;
     }
 
-    /// Whether the terms of several results in a row lie within the reach of a permute.
+    /// Whether the terms of several results in a row lie within the reach of a permute. Only an input is
+    /// asked: any other load may lie in an output, whose strides must not change the order of the terms.
     [[gnu::always_inline]] bool are_results_close(const frame& f) const {
         const bool has_short_rows = size_of<s.loop.extents[n.axes[l.column_level()]]>(f) < most_picked_terms;
         bool are_close = true;
         for_each_below<l.loads>(l.loads, [&](int k) KILN_FOLDED {
+            constexpr const program_view& p = Program::view;
+            if (p.buffers[p.base_of(p.operand(s, k).buffer)].kind != buffer_kind::input) return;
             const index most = most_picked_terms * made.operand(l, k).bytes();
             are_close = are_close && distance_from_zero(strides[l.column_level()][k]) <= most &&
                         (!has_short_rows || distance_from_zero(strides[l.row_level()][k]) <= 3 * most);
@@ -32662,6 +32662,14 @@ constexpr index positions_between(const program_view& p, const coordinate& from,
     return b.b - a.b + to.offset - from.offset;
 }
 
+/// Whether no call has an extent of 1 there, along which every position would be the same element.
+constexpr bool is_never_one(const program_view& p, index extent) {
+    if (ir::is_constant(extent)) return extent > 1;
+    for (const size_check& check : p.checks)
+        if (check.test == relation::at_most && check.b == extent && check.a > 1) return true;
+    return false;
+}
+
 /// The bytes from one load to another of its buffer, or `endless` unless the types settle that.
 constexpr index distance_between(const known_layouts& known, const stage_operand& from,
                                  const stage_operand& to) {
@@ -32670,8 +32678,8 @@ constexpr index distance_between(const known_layouts& known, const stage_operand
         if (from.at[axis] == to.at[axis]) continue;
         const index stride = known.stride(from.buffer, axis),
                     apart = positions_between(known.p, from.at[axis], to.at[axis]);
-        if (stride == dynamic || distance_from_zero(stride) > INT32_MAX ||
-            distance_from_zero(apart) > INT32_MAX / max_rank)
+        if (stride == dynamic || !is_never_one(known.p, known.p.buffers[from.buffer].type.extents[axis]) ||
+            distance_from_zero(stride) > INT32_MAX || distance_from_zero(apart) > INT32_MAX / max_rank)
             return endless;
         distance += apart * stride;
     }

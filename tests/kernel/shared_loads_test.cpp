@@ -145,4 +145,19 @@ TEST_CASE("a stencil's loads may share an address, in either direction and on pl
     }
 }
 
+TEST_CASE("loads along an axis that is broadcast lie no distance apart") {
+    constexpr kiln::kernel stencil{[](value x, value planes) {
+        const value both = x * planes;
+        return diff(diff(both, 0), 1);
+    }};
+    for (const index count : {1, 3}) {
+        const auto x = noise<float>(shape(3, 9, 40_c), -9, 9);
+        const auto planes = noise<float>(shape(count, 9_c, 40_c), -8, 9);
+        check_with_interpreter(stencil, 0, x, planes);
+        check_with_interpreter(stencil, 0, x, noise<float>(shape(1_c, 9_c, 40_c), -8, 9));
+        check_with_interpreter(stencil, 0, x, noise<float>(shape(count, 1_c, 40_c), -8, 9));
+        check_with_interpreter(stencil, 0, x, noise<float>(shape(count, 1_c, 1_c), -8, 9));
+    }
+}
+
 }  // namespace

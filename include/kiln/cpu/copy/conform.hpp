@@ -91,10 +91,7 @@ inline int choose_block_of_terms(placed_nest& loops, index& rows, index& columns
         rows = lesser_of(lesser_of(fitting(64), 16), loops.extent(loops.row)),
         columns = need.columns_for(rows, 16);
     } else {
-        // What a store needs would depend on the output's strides.
-        const bool is_one_row = loops.row == none && l.stores == 0;
-        const index longest = is_one_row ? need.columns_for(1, 64) : round_up(fitting(4), 64);
-        columns = lesser_of(longest, loops.extent(loops.column));
+        columns = lesser_of(round_up(fitting(loops.row == none ? 1 : 4), 64), loops.extent(loops.column));
         rows =
             level < l.kept ? need.rows_for(columns) : lesser_of(fitting(columns + line_bytes), rounded_terms);
     }

@@ -32,6 +32,14 @@ constexpr index positions_between(const program_view& p, const coordinate& from,
     return b.b - a.b + to.offset - from.offset;
 }
 
+/// Whether no call has an extent of 1 there, along which every position would be the same element.
+constexpr bool is_never_one(const program_view& p, index extent) {
+    if (ir::is_constant(extent)) return extent > 1;
+    for (const size_check& check : p.checks)
+        if (check.test == relation::at_most && check.b == extent && check.a > 1) return true;
+    return false;
+}
+
 /// The bytes from one load to another of its buffer, or `endless` unless the types settle that.
 constexpr index distance_between(const known_layouts& known, const stage_operand& from,
                                  const stage_operand& to) {
@@ -40,8 +48,8 @@ constexpr index distance_between(const known_layouts& known, const stage_operand
         if (from.at[axis] == to.at[axis]) continue;
         const index stride = known.stride(from.buffer, axis),
                     apart = positions_between(known.p, from.at[axis], to.at[axis]);
-        if (stride == dynamic || distance_from_zero(stride) > INT32_MAX ||
-            distance_from_zero(apart) > INT32_MAX / max_rank)
+        if (stride == dynamic || !is_never_one(known.p, known.p.buffers[from.buffer].type.extents[axis]) ||
+            distance_from_zero(stride) > INT32_MAX || distance_from_zero(apart) > INT32_MAX / max_rank)
             return endless;
         distance += apart * stride;
     }

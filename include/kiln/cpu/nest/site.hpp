@@ -163,11 +163,14 @@ private:
         return are_far;
     }
 
-    /// Whether the terms of several results in a row lie within the reach of a permute.
+    /// Whether the terms of several results in a row lie within the reach of a permute. Only an input is
+    /// asked: any other load may lie in an output, whose strides must not change the order of the terms.
     [[gnu::always_inline]] bool are_results_close(const frame& f) const {
         const bool has_short_rows = size_of<s.loop.extents[n.axes[l.column_level()]]>(f) < most_picked_terms;
         bool are_close = true;
         for_each_below<l.loads>(l.loads, [&](int k) KILN_FOLDED {
+            constexpr const program_view& p = Program::view;
+            if (p.buffers[p.base_of(p.operand(s, k).buffer)].kind != buffer_kind::input) return;
             const index most = most_picked_terms * made.operand(l, k).bytes();
             are_close = are_close && distance_from_zero(strides[l.column_level()][k]) <= most &&
                         (!has_short_rows || distance_from_zero(strides[l.row_level()][k]) <= 3 * most);
