@@ -13808,21 +13808,15 @@ KILN_INLINE V order_parts(V v) {
     }
 }
 
-/// The two of them, or the one twice.
-template <class V>
-KILN_INLINE auto registers_of(V v) {
-    if constexpr (is_wide<V>)
+/// `v` repeated to fill a vector of `Lanes`, or its first `Lanes`.
+template <int Lanes, class V>
+KILN_INLINE with_lanes<V, Lanes> resized(V v) {
+    if constexpr (V::lanes == Lanes)
         return v;
+    else if constexpr (V::lanes < Lanes)
+        return resized<Lanes>(join(v, v));
     else
-        return with_lanes<V, 2 * V::lanes>{v, v};
-}
-
-template <class R, class V>
-KILN_INLINE R first_lanes_of(V v) {
-    if constexpr (V::lanes == R::lanes)
-        return v;
-    else
-        return first_lanes_of<R>(low_half(v));
+        return resized<Lanes>(low_half(v));
 }
 
 /// Narrows signed lanes with saturation. Those of 64 bits need a set that `has_saturation`.
@@ -13840,10 +13834,10 @@ KILN_INLINE rebind<To, V> pack(V v) {
                                                      leaf::template pack<words>(v.high.low, v.high.high)));
     } else if constexpr (lane_bytes<V> == 4 * sizeof(To) && sizeof(V) > 32) {
         // Each narrowing by itself would take two shuffles across the register.
-        const auto [low, high] = registers_of(v);
+        const auto [low, high] = resized<V::isa::bytes / 2>(v);
         using words = simd::vec<std::int16_t, V::isa::bytes / 2, typename V::isa>;
         const words halves = leaf::template pack<words>(low, high);
-        return first_lanes_of<R>(
+        return resized<R::lanes>(
             order_parts<4>(leaf::template pack<with_lanes<R, V::isa::bytes>>(halves, halves)));
     } else if constexpr (lane_bytes<V> == 4 * sizeof(To)) {
         return pack<To>(pack<std::int16_t>(v));
@@ -18122,17 +18116,6 @@ KILN_INLINE bool any_above(V v, unsigned_of<lane_bytes<V>> bound, index count) {
         if (count < V::lanes) v = simd::where(simd::first_lanes<typename V::mask_type>(count), v, V{});
         return simd::any(simd::less(simd::splat<U>(bound), as<U>(v)));
     }
-}
-
-/// `v` in the first lanes of a vector of `Lanes`, or its first `Lanes`.
-template <int Lanes, class V>
-KILN_INLINE with_lanes<V, Lanes> resized(V v) {
-    if constexpr (V::lanes == Lanes)
-        return v;
-    else if constexpr (V::lanes < Lanes)
-        return resized<Lanes>(join(v, v));
-    else
-        return resized<Lanes>(low_half(v));
 }
 
 /// The register that starts `at` bytes into a table of `span` bytes, with zeros past its end.
@@ -23696,7 +23679,8 @@ private:
     const loop_operand* operands_;
     decltype(loop_code::run) loop_;
     const block& whole_;
-    int count_, along_;  // The level from cell to cell.
+    int count_;
+    int along_;  // the level from cell to cell
     index cell_ = 1;
     index offsets_[most_operands][most_picked_results];
     picked_step step_;

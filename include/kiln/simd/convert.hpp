@@ -77,21 +77,15 @@ KILN_INLINE V order_parts(V v) {
     }
 }
 
-/// The two of them, or the one twice.
-template <class V>
-KILN_INLINE auto registers_of(V v) {
-    if constexpr (is_wide<V>)
+/// `v` repeated to fill a vector of `Lanes`, or its first `Lanes`.
+template <int Lanes, class V>
+KILN_INLINE with_lanes<V, Lanes> resized(V v) {
+    if constexpr (V::lanes == Lanes)
         return v;
+    else if constexpr (V::lanes < Lanes)
+        return resized<Lanes>(join(v, v));
     else
-        return with_lanes<V, 2 * V::lanes>{v, v};
-}
-
-template <class R, class V>
-KILN_INLINE R first_lanes_of(V v) {
-    if constexpr (V::lanes == R::lanes)
-        return v;
-    else
-        return first_lanes_of<R>(low_half(v));
+        return resized<Lanes>(low_half(v));
 }
 
 /// Narrows signed lanes with saturation. Those of 64 bits need a set that `has_saturation`.
@@ -109,10 +103,10 @@ KILN_INLINE rebind<To, V> pack(V v) {
                                                      leaf::template pack<words>(v.high.low, v.high.high)));
     } else if constexpr (lane_bytes<V> == 4 * sizeof(To) && sizeof(V) > 32) {
         // Each narrowing by itself would take two shuffles across the register.
-        const auto [low, high] = registers_of(v);
+        const auto [low, high] = resized<V::isa::bytes / 2>(v);
         using words = simd::vec<std::int16_t, V::isa::bytes / 2, typename V::isa>;
         const words halves = leaf::template pack<words>(low, high);
-        return first_lanes_of<R>(
+        return resized<R::lanes>(
             order_parts<4>(leaf::template pack<with_lanes<R, V::isa::bytes>>(halves, halves)));
     } else if constexpr (lane_bytes<V> == 4 * sizeof(To)) {
         return pack<To>(pack<std::int16_t>(v));

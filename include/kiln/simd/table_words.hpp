@@ -93,17 +93,6 @@ KILN_INLINE bool any_above(V v, unsigned_of<lane_bytes<V>> bound, index count) {
     }
 }
 
-/// `v` in the first lanes of a vector of `Lanes`, or its first `Lanes`.
-template <int Lanes, class V>
-KILN_INLINE with_lanes<V, Lanes> resized(V v) {
-    if constexpr (V::lanes == Lanes)
-        return v;
-    else if constexpr (V::lanes < Lanes)
-        return resized<Lanes>(join(v, v));
-    else
-        return resized<Lanes>(low_half(v));
-}
-
 /// The register that starts `at` bytes into a table of `span` bytes, with zeros past its end.
 template <class R>
 KILN_INLINE R table_part(const std::byte* table, index span, index at) {

@@ -137,7 +137,8 @@ private:
     const loop_operand* operands_;
     decltype(loop_code::run) loop_;
     const block& whole_;
-    int count_, along_;  // The level from cell to cell.
+    int count_;
+    int along_;  // the level from cell to cell
     index cell_ = 1;
     index offsets_[most_operands][most_picked_results];
     picked_step step_;
