@@ -5607,6 +5607,8 @@ inline constexpr index most_narrow_rows = 32;
 /// A reduction's body that costs no more is compiled once more, for rows that take one step.
 inline constexpr int most_short_row_cost = 40;
 
+/// A stencil with so many dense operands has its single rows compiled once more, without masks.
+inline constexpr int least_unmasked_loads = 8;
 /// A map's body that costs no more is compiled once more, for data in the cache.
 inline constexpr int most_cached_map_cost = 24;
 
@@ -5683,7 +5685,7 @@ inline constexpr int least_packed_instructions = 24, most_packed_instructions = 
 inline constexpr int least_gathered_cost = 8;
 
 /// So many rows, of no more bytes than these, repay writing out an operand that they share.
-inline constexpr index least_lengthened_rows = 96, most_lengthened_bytes = 160;
+inline constexpr index least_lengthened_rows = 24, most_lengthened_bytes = 160;
 /// So many terms, for no more results than these, repay giving each result several totals. Threads never part
 /// so few results, or the order of their terms would depend on the pool.
 inline constexpr index least_joined_terms = 96, most_joined_results = 16, most_joined_bytes = 4096;
@@ -5794,7 +5796,7 @@ struct loop_operand {
     int row_span = 0, column_span = 0;
     bool has_close_taps = false, is_prefetched = false;
     bool is_same_for_all_rows = false;
-    int step = 1;  // of a dense load, in elements: -1 or up to 4; 0 for rows that the lanes cross, and for a
+    int step = 1;  // of a dense load, in pixels: -1 or up to 4; 0 for rows that the lanes cross, and for a
                    // position that they share
     bool may_be_adjacent = false;  // though it is spaced
     int repeats = 1;  // the columns that each element fills, if a block gives it `repeating_stride`
@@ -5802,6 +5804,7 @@ struct loop_operand {
     bool is_listed = false;       // The block lists where each of its rows lies.
     int follows = none;  // A load whose address and strides it takes, so many bytes on. Its own mean nothing.
     index distance = 0;
+    index pitch = dynamic;                            // from row to row, if no call or copy changes that
     index entries = dynamic, entry_stride = dynamic;  // of a table, as far as the types give them
 
     constexpr bool operator==(const loop_operand&) const = default;
@@ -5811,6 +5814,14 @@ struct loop_operand {
     }
     constexpr bool is_in_memory() const { return how >= access::scalar; }
 };
+
+/// Whether a load whose lanes run over so many `channels` of each pixel takes its elements as they lie. Each
+/// hexadecimal digit of `order`, from the lowest, names the element that a channel takes.
+constexpr bool is_in_order(const loop_operand& o, int channels, word order) {
+    int c = 0;
+    while (c < channels && (order >> 4 * c & 15) == c) ++c;
+    return c == channels && o.channels == channels && o.step == 1;
+}
 
 /// A value that a loop carries. Within a block it may be narrower than it is stored.
 struct loop_total {
@@ -8790,6 +8801,23 @@ constexpr bool may_be_smaller_than_loop(const program_view& p, const stage& s, i
            p.buffers[o.buffer].type.extents[axis] != s.loop.extents[o.at[axis].axis];
 }
 
+/// Whether a load steps over what may be pixels, or over some of their channels.
+constexpr bool skips_pixels(const program_view& p, const stage& s, const stage_operand& o) {
+    const ir::type& t = p.buffers[o.buffer].type;
+    if (t.rank < 2) return false;
+    const index channels = t.extents[t.rank - 1];
+    if (ir::is_constant(channels) ? channels > most_channels : t.rank == 2) return false;
+    if (const int axis = o.at[t.rank - 1].axis; s.is_copy && axis != none &&
+                                                s.loop.extents[axis] != channels && axis + 1 == s.loop.rank &&
+                                                p.buffers[o.buffer].kind == buffer_kind::input)
+        return true;
+    for (int at = o.at[t.rank - 2].chain; at != none; at = p.steps[at].previous)
+        if (const index_step& step = p.steps[at];
+            step.kind == step_kind::affine && ir::is_constant(step.a) && step.a != 0 && step.a != 1)
+            return true;
+    return false;
+}
+
 constexpr bool has_few_elements(const ir::type& t) {
     index count = 1;
     for (int axis = 0; axis < t.rank; ++axis) {
@@ -8920,19 +8948,21 @@ private:
     constexpr int step_of(int k) const {
         const stage_operand& o = p_.operand(s_, k);
         const ir::type& t = p_.buffers[o.buffer].type;
-        if (k >= s_.loads || column_ == none || nest_.channel_axis != none || o.pixel.channels > 1 ||
-            o.column_span > 0 || form_ == loop_form::scan ||
-            (ir::is_constant(columns_) && columns_ <= most_spaced_columns))
+        if (k >= s_.loads || column_ == none || nest_.channel_axis != none || o.column_span > 0 ||
+            form_ == loop_form::scan || (ir::is_constant(columns_) && columns_ <= most_spaced_columns))
             return 1;
         int axis = known_.unit_axis(o.buffer);
-        if (axis == none) axis = last_axis(long_axes(t));
+        if (axis == none || o.pixel.channels > 1) axis = last_axis(long_axes(t) & ~o.pixel.axes());
         // Windows are as dense along their starts as along their taps.
         if (axis != none && o.at[axis].axis != column_ && p_.buffers[o.buffer].kind == buffer_kind::windows &&
             axis + 1 == t.rank)
             axis = p_.buffers[o.buffer].axis;
         if (axis == none || o.at[axis].axis != column_) return 1;
         const index slope = slope_of_chain(p_, o.at[axis].chain);
-        return slope == -1 || (slope > 1 && slope <= most_channels) ? static_cast<int>(slope) : 1;
+        if (slope == -1 && o.pixel.channels == 1) return -1;
+        return slope > 1 && slope <= most_channels && slope * o.pixel.channels <= most_parted_elements
+                   ? static_cast<int>(slope)
+                   : 1;
     }
 
     /// A map's load behind a `repeat` of a few columns is spread in registers.
@@ -9099,6 +9129,9 @@ private:
             // Short rows that do not merge are better copied.
             if (ir::is_constant(columns_) && may_change_columns() && row_ != none && !s_.has_pixels &&
                 stride_along(k, row_) != bytes * columns_)
+                doubt(conformity::perhaps);
+            if (form_ == loop_form::map && !ir::is_constant(columns_) && !s_.has_pixels &&
+                skips_pixels(p_, s_, o))
                 doubt(conformity::perhaps);
         }
     }
@@ -9810,19 +9843,16 @@ KILN_END_BOOKKEEPING
 // A cell is all that a loop's short, last axes hold: a pixel, a short row or a small matrix.
 
 // ==== kiln/cpu/copy/lengthen_rows.hpp
-// Short rows leave much of a vector idle. Where they follow one another in memory, as pixels do, many can be
-// taken as one. An operand that all rows share, as a gain for each channel, is written out as many times. If
-// the rows are terms, each of them gets totals of its own, which are merged at the end.
+// Short rows of terms leave much of a vector idle. Where they follow one another in memory, as pixels do,
+// many can be taken as one. Each of them gets totals of its own, which are merged at the end. An operand that
+// all rows share is written out as many times.
 
 namespace kiln::KILN_DETAIL {
 
-/// The fewest rows that fill whole vectors, or more: enough for a wide step if they are terms, and otherwise
-/// as many as repay the longer copies.
-[[gnu::always_inline]] inline index rows_to_join(const loop& l, index rows, index columns) {
+/// The fewest rows that fill whole vectors and a wide step.
+[[gnu::always_inline]] inline index rows_to_join(const loop& l, index columns) {
     index together = greater_of(l.narrow.lanes >> __builtin_ctzll(columns), 1);
-    while (l.totals > 0 ? together * columns < l.wide.lanes
-                        : together * columns < 4 * l.wide.lanes && 16 * together <= rows)
-        together *= 2;
+    while (together * columns < l.wide.lanes) together *= 2;
     return together;
 }
 
@@ -9842,14 +9872,12 @@ public:
           pitches_(strides + loop_.joined_level() * loop_.operands()),
           rows_(extents[loop_.joined_level()]),
           columns_(extents[loop_.column_level()]),
-          shift_(__builtin_ctzll(rows_to_join(loop_, rows_, columns_))) {}
+          shift_(__builtin_ctzll(rows_to_join(loop_, columns_))) {}
 
-    template <bool HasTotals>
-    KILN_LAUNCHER void run(index stack_room) {
+    KILN_LAUNCHER void run() {
         index bytes = loop_.totals * width();
         for (int k = 0; k < loop_.loads; ++k)
             if (is_shared(k)) bytes += room_for(k);
-        if (!HasTotals && (bytes > stack_room || rows_ >> shift_ < 2)) return code_.run(&whole_);
         auto* spare = static_cast<std::byte*>(__builtin_alloca_with_align(bytes + 1, 8 * line_bytes));
         for (int k = 0; k < loop_.loads + loop_.stores; ++k) {
             pitches_[k] *= index{1} << shift_;
@@ -9858,10 +9886,7 @@ public:
             copy_byte_rows(spare, length, places_[k].data, 0, index{1} << shift_, length);
             places_[k].data = spare, spare += room_for(k);
         }
-        if constexpr (HasTotals)
-            total_each(spare);
-        else
-            run_joined();
+        total_each(spare);
     }
 
 private:
@@ -10029,23 +10054,6 @@ struct reached_copies {
     }
 };
 
-/// Whether a load steps over what may be pixels, or over some of their channels.
-constexpr bool skips_pixels(const program_view& p, const stage& s, const stage_operand& o) {
-    const ir::type& t = p.buffers[o.buffer].type;
-    if (t.rank < 2) return false;
-    const index channels = t.extents[t.rank - 1];
-    if (ir::is_constant(channels) ? channels > most_channels : t.rank == 2) return false;
-    if (const int axis = o.at[t.rank - 1].axis; s.is_copy && axis != none &&
-                                                s.loop.extents[axis] != channels && axis + 1 == s.loop.rank &&
-                                                p.buffers[o.buffer].kind == buffer_kind::input)
-        return true;
-    for (int at = o.at[t.rank - 2].chain; at != none; at = p.steps[at].previous)
-        if (const index_step& step = p.steps[at];
-            step.kind == step_kind::affine && ir::is_constant(step.a) && step.a != 0 && step.a != 1)
-            return true;
-    return false;
-}
-
 /// Whether the lanes run along the last axis, which may be short and have others before it.
 constexpr bool may_have_cells(const stage& s, int column) {
     const axis_set all = long_axes(s.loop);
@@ -10132,7 +10140,7 @@ inline index cells_to_join(const frame& f, int id, index most_columns) {
     const axis_set reduced = f.p.stages[f.code.lowered.nests[id].stage].reduced;
     const bool joins = cell.along != none && has_axis(reduced, cell.along) && (cell.axes & reduced) == 0 &&
                        cell.elements <= most_columns;
-    return joins ? rows_to_join(f.code.lowered.loop_of(id), endless, cell.elements) : 1;
+    return joins ? rows_to_join(f.code.lowered.loop_of(id), cell.elements) : 1;
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -17187,7 +17195,7 @@ inline void call_lengthened(const placed_nest& loops, block_operand* places, ind
             extents[l.column_level()] * own[l.column_level() * l.operands() + k])
             return call_plainly(loops, places, extents, strides);
     block options{.operands = places, .extents = extents, .strides = own, .holds_totals = true};
-    lengthened_rows(loops.f, loops.id, options, places, extents, own).run<true>(0);
+    lengthened_rows(loops.f, loops.id, options, places, extents, own).run();
 }
 
 /// A result that is smaller than the others of its stage is stored in some boxes and dropped in the rest.
@@ -18541,6 +18549,9 @@ KILN_INLINE void look_up_pixels(V* to, Indices given, const std::byte* table, in
 
 KILN_END_EXACT_MATH
 
+// ==== kiln/simd/pattern.hpp
+// Loads whose lanes take a constant choice of the elements in a few neighbouring registers.
+
 // ==== kiln/simd/pixels.hpp
 // Loads one channel of adjacent pixels as a vector, and stores a vector for each channel as pixels.
 
@@ -18870,6 +18881,104 @@ KILN_INLINE void write_pixels(std::byte* p, const V* channels, bool streams,
 
 KILN_END_EXACT_MATH
 
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// Lane `i` takes element `Place(First + i)` of a run of `Total`, and nothing else is read.
+template <class V, auto Place, int Total, int First = 0>
+class lane_pattern {
+public:
+    /// If `IsPartial`, the run ends after `bytes`.
+    template <bool IsPartial>
+    static KILN_INLINE V load(const std::byte* p, index bytes) {
+        if constexpr (!shuffles_whole<V> && !stays_in_spans) {
+            using half = with_lanes<V, V::lanes / 2>;
+            return join(
+                lane_pattern<half, Place, Total, First>::template load<IsPartial>(p, bytes),
+                lane_pattern<half, Place, Total, First + half::lanes>::template load<IsPartial>(p, bytes));
+        } else {
+            constexpr int start = start_from(0);
+            return with_rest<IsPartial, start, true>(window_at<IsPartial, start>(p, bytes), p, bytes);
+        }
+    }
+
+private:
+    static constexpr bool stays_in_spans = [] {
+        constexpr int span = 16 / lane_bytes<V>;
+        int i = First;
+        while (i < First + V::lanes && Place(i) / span == i / span) ++i;
+        return !is_wide<V> && i == First + V::lanes;
+    }();
+
+    /// The lowest place from `least` on, or else `Total`.
+    static constexpr int place_from(int least) {
+        int lowest = Total;
+        for (int i = 0; i < V::lanes; ++i)
+            if (const int place = Place(First + i); place >= least && place < lowest) lowest = place;
+        return lowest;
+    }
+
+    /// A window is no wider than the places are apart, nor than one shuffle reaches.
+    static constexpr int width = [] {
+        int last = 0;
+        for (int i = 0; i < V::lanes; ++i) last = static_cast<int>(greater_of(last, Place(First + i)));
+        const int most =
+            (leaves_of<V>::template permutes_whole<lane_bytes<V>> ? V::isa::bytes : 16) / lane_bytes<V>;
+        int lanes = V::lanes;
+        while (lanes <= last - place_from(0) && 2 * lanes <= lesser_of(most, Total)) lanes *= 2;
+        return lanes;
+    }();
+    using window = with_lanes<V, width>;
+
+    /// Other loads may share a window that starts at a multiple of its width.
+    static constexpr int start_from(int least) {
+        const int lowest = place_from(least), even = lowest / width * width;
+        const int start = place_from(even + width) == place_from(lowest + width) ? even : lowest;
+        return static_cast<int>(greater_of(lesser_of(start, Total - width), 0));
+    }
+
+    template <bool IsPartial, int Start>
+    static KILN_INLINE window window_at(const std::byte* p, index bytes) {
+        constexpr index skip = Start * lane_bytes<V>;
+        return read_channel<window, 1, 0, (IsPartial || width > Total)>(p + skip, bytes - skip);
+    }
+
+    /// `taken` is the window at `Start` if `IsWindow`, and otherwise has the lanes up to that window's end.
+    template <int Start, bool IsWindow>
+    static constexpr int lane_in_pair(int i) {
+        const int place = Place(First + i % V::lanes);
+        if (i >= register_lanes<V>) return -1;
+        if (place < Start + width) return IsWindow ? place - Start : i;
+        const int further = place - start_from(Start + width);
+        return further < width ? register_lanes<window> + further : -1;
+    }
+
+    template <bool IsPartial, int Start, bool IsWindow>
+    static KILN_INLINE V with_rest(window taken, const std::byte* p, index bytes) {
+        constexpr int next = start_from(Start + width);
+        constexpr auto order = lane_in_pair<Start, IsWindow>;
+        if constexpr (place_from(Start + width) == Total)
+            return shuffle<V, order>(taken, taken);
+        else if constexpr (place_from(next + width) == Total)
+            return shuffle<V, order>(taken, window_at<IsPartial, next>(p, bytes));
+        else
+            return with_rest<IsPartial, next, false>(
+                shuffle<window, order>(taken, window_at<IsPartial, next>(p, bytes)), p, bytes);
+    }
+};
+
+/// The lanes run over `Channels` channels of each pixel, whose pixels lie `Pitch` elements apart. Hexadecimal
+/// digit `c` of `Order` is the element that channel `c` takes.
+template <int Channels, int Pitch, std::uint64_t Order>
+constexpr int place_in_pixels(int lane) {
+    return lane / Channels * Pitch + static_cast<int>(Order >> 4 * (lane % Channels) & 15);
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
+
 // ==== kiln/simd/prefix.hpp
 // Sums across the lanes of a register.
 
@@ -18982,13 +19091,13 @@ KILN_INLINE V refined_quotient(V a, [[maybe_unused]] V b, [[maybe_unused]] V rec
     return divide(a, b);
 }
 
-/// `maximum` or `minimum` with a `bound` that is no NaN. Only a maximum's bound may be a zero.
+/// `maximum` or `minimum` with a `bound` that is no NaN. Only a maximum's bound may be a zero, and only +0.
 template <bool IsMaximum, bool IsZero, class V>
 KILN_INLINE V bounded_by(V x, V bound) {
     if constexpr (leaves_of<V>::has_minimum)
         return IsMaximum ? simd::maximum(x, bound) : simd::minimum(x, bound);
-    else if constexpr (IsZero)  // Adding it settles the sign of a tie.
-        return simd::add(greater(bound, x), bound);
+    else if constexpr (IsZero)  // It settles the sign of a tie too, and leaves the adders free.
+        return zero_unless(simd::bit_not(simd::less_equal(x, bound)), x);
     else
         return IsMaximum ? greater(bound, x) : lesser(bound, x);
 }
@@ -20843,8 +20952,7 @@ KILN_INLINE V lanes_repeated(V v, lane_repeats times) {
 KILN_END_EXACT_MATH
 
 // ==== kiln/simd/stepped.hpp
-// Loads whose lanes lie a small, constant number of elements apart, and shuffles within each pixel of a
-// vector.
+// Loads whose lanes lie a small, constant number of elements apart, and lanes that are repeated over a pixel.
 
 KILN_BEGIN_EXACT_MATH
 
@@ -20959,30 +21067,6 @@ KILN_INLINE auto register_with(V v) {
         return register_with<Lane>(v.low);
     else
         return register_with<Lane - V::lanes / 2>(v.high);
-}
-
-/// Hexadecimal digit `c` of `Order` is the channel that a pixel's channel `c` takes.
-template <int Channels, std::uint64_t Order>
-constexpr int lane_in_order(int lane) {
-    return lane - lane % Channels + static_cast<int>(Order >> 4 * (lane % Channels) & 15);
-}
-
-template <int Channels, std::uint64_t Order, int First, int Lanes>
-constexpr int lane_in_register(int i) {
-    return lane_in_order<Channels, Order>(First + i % Lanes) % Lanes;
-}
-
-/// The lanes of `v` are pixels' channels. Each register of the result comes from one of `v`.
-template <int Channels, std::uint64_t Order, class R, int First = 0, class V>
-KILN_INLINE R with_channels_from(V v) {
-    if constexpr (is_wide<R>) {
-        using half = decltype(R::low);
-        return {with_channels_from<Channels, Order, half, First>(v),
-                with_channels_from<Channels, Order, half, First + half::lanes>(v)};
-    } else {
-        const R from = register_with<lane_in_order<Channels, Order>(First)>(v);
-        return shuffle<R, lane_in_register<Channels, Order, First, R::lanes>>(from, from);
-    }
 }
 
 template <int Times, int First, int Lanes>
@@ -21222,13 +21306,25 @@ struct lane_format {
         to = from_memory<E>(lanewise::read_stepped<in_memory<E>, Step>(from, count));
     }
 
-    /// `count` pixels, whose channels are the lanes. `Order` is as in `lane_in_order`.
-    template <element E, int Channels, std::uint64_t Order>
-    static KILN_INLINE void load_pixels(value<E>& to, const std::byte* from, index count) {
+    /// Lane `i` takes element `Place(Part * Lanes + i)` of a run of `Total`, of which only the first `count`
+    /// may be read.
+    template <element E, auto Place, int Total, int... Part>
+    static KILN_INLINE void load_pattern(value<E>& to, const std::byte* from, index count, int part,
+                                         std::integer_sequence<int, Part...>) {
         using V = in_memory<E>;
-        const auto* const p = reinterpret_cast<const typename V::value_type*>(from);
-        const V all = count * Channels == Lanes ? simd::load<V>(p) : simd::load_first<V>(p, count * Channels);
-        to = from_memory<E>(lanewise::with_channels_from<Channels, Order, V>(all));
+        const index bytes = count * bytes_of(E);
+        [[maybe_unused]] std::byte padded[Total * bytes_of(E)];
+        if constexpr (!lanewise::has_partial_moves<V>)
+            if (count != Total) from = lanewise::pad_with_zeros(padded, sizeof(padded), from, bytes);
+        const bool is_all =
+            !lanewise::has_partial_moves<V> ||
+            ((!lanewise::has_masked_moves<V> || __builtin_constant_p(count)) && count == Total);
+        const auto take = [&]<int First>(std::integral_constant<int, First>) KILN_INLINE_LAMBDA {
+            using pattern = lanewise::lane_pattern<V, Place, Total, First>;
+            to = from_memory<E>(is_all ? pattern::template load<false>(from, Total * bytes_of(E))
+                                       : pattern::template load<lanewise::has_partial_moves<V>>(from, bytes));
+        };
+        ((part == Part ? take(std::integral_constant<int, Part * Lanes>{}) : void()), ...);
     }
 
     /// True in the lanes of one channel, where the first lane holds channel `first`.
@@ -21506,6 +21602,8 @@ struct step_memory {
                 format::template load_repeats<o.type, o.repeats, o.channels, Channel>(to, at, options.count);
             else
                 format::template load<o.type, o.channels, Channel>(to, at, options.count);
+        } else if constexpr (o.step != 1 && o.channels > 1) {
+            read_pixels<K, 1, Channel>(to, at, options.count, 0);
         } else if constexpr (o.step != 1) {
             format::template load_stepped<o.type, o.step>(to, at, options.count);
         } else if constexpr (o.channels > 1) {
@@ -21548,11 +21646,20 @@ struct step_memory {
         else if constexpr (operand<k>.channels == 1)
             format::template load_repeated<i.type, body.channels>(
                 to, at, options.pixels, options.part, std::make_integer_sequence<int, body.parts()>{});
-        else if constexpr (body.parts() > 1)
+        else if constexpr (body.parts() > 1 && is_in_order(operand<k>, body.channels, i.bits))
             format::template load<i.type>(to, at + part_offset(i.type, options), options.count);
         else
-            format::template load_pixels<i.type, body.channels, static_cast<std::uint64_t>(i.bits)>(
-                to, at, options.count);
+            read_pixels<k, body.channels, static_cast<std::uint64_t>(i.bits)>(to, at, options.pixels,
+                                                                              options.part);
+    }
+
+    /// So many `Channels` of each of `count` pixels. `Order` is as in `place_in_pixels`.
+    template <int K, int Channels, std::uint64_t Order, class Value>
+    static KILN_INLINE void read_pixels(Value& to, const std::byte* at, index count, int part) {
+        constexpr int channels = operand<K>.channels, pitch = channels * operand<K>.step;
+        format::template load_pattern<operand<K>.type, lanewise::place_in_pixels<Channels, pitch, Order>,
+                                      (body.lanes - 1) * pitch + channels>(
+            to, at, (count - 1) * pitch + channels, part, std::make_integer_sequence<int, body.parts()>{});
     }
 
     /// One request for each line that a step brings in.
@@ -22999,6 +23106,8 @@ private:
     KILN_INLINE index stride() const {
         if constexpr (how<I> <= access::table || is_follower<I> || (I >= first_total && Level >= l.kept))
             return 0;
+        else if constexpr (Level == l.row_level() && Lowered::lists.operand(l, I).pitch != dynamic)
+            return std::integral_constant<index, Lowered::lists.operand(l, I).pitch>::value;
         else if constexpr (Level == l.column_level() && Lowered::lists.operand(l, I).has_dense_rows)
             return bytes_of(Lowered::lists.operand(l, I).type);
         else
@@ -23217,16 +23326,29 @@ private:
             if (l.form == loop_form::map && !has_cheap_parts && count < lanes && stop >= lanes &&
                 b.may_repeat && !b.streams)
                 x = stop - lanes, count = lanes;
-            window row = w.with_strides();
-            index left = rows;
-            do {
-                step<false>(b, row, x,
-                            {count, b.channels, part.streams, has_several_narrow_steps ? &b : nullptr});
-                row.step_rows(1);
-            } while (--left != 0);
+            if (tests_for_whole_steps && is_usual(count == lanes))
+                run_narrow_rows(b, w.with_strides(), x, lanes, rows, part.streams);
+            else
+                run_narrow_rows(b, w.with_strides(), x, count, rows, part.streams);
             x += count;
         } while (x != stop);
     }
+
+    static KILN_INLINE void run_narrow_rows(const block& b, window row, index x, index count, index rows,
+                                            bool streams) {
+        do {
+            step<false>(b, row, x, {count, b.channels, streams, has_several_narrow_steps ? &b : nullptr});
+            row.step_rows(1);
+        } while (--rows != 0);
+    }
+
+    /// The rows that wide steps leave are mostly whole vectors. A masked load cannot be part of another
+    /// instruction, and g++ gives each an address of its own.
+    static constexpr bool tests_for_whole_steps = [] {
+        int dense = 0;
+        for (int k = 0; k < l.loads; ++k) dense += Lowered::lists.operand(l, k).how == access::dense ? 1 : 0;
+        return wide_rows > 1 && dense >= least_unmasked_loads && !is_last_resort<typename Lowered::isa>;
+    }();
 
     template <bool IsWide>
     static KILN_INLINE void step(const block& b, const window& w, index x, step_options options) {
@@ -23441,6 +23563,503 @@ private:
 }  // namespace kiln::KILN_DETAIL
 
 KILN_END_EXACT_MATH
+
+// ==== kiln/cpu/nest/lengthened_map.hpp
+// A map whose short rows follow one another in memory, but for operands that all rows share, as a gain for
+// each channel. Those are written out several times, so that as many rows are one.
+
+// ==== kiln/cpu/nest/site.hpp
+// Places a nest's operands over a box, as a block for its loop. Strides that the types give are constants
+// here, and so is the test of whether an operand conforms.
+
+// ==== kiln/cpu/nest/index_chain.hpp
+// Index chains as code.
+
+namespace kiln::KILN_DETAIL {
+
+template <index Size>
+[[gnu::always_inline]] inline index size_of([[maybe_unused]] const locator& at) {
+    if constexpr (ir::is_constant(Size))
+        return Size;
+    else
+        return at.size.known[std::integral_constant<int, position_of(Size)>::value];
+}
+
+/// As `locator::follow`.
+template <class Program, int Chain>
+[[gnu::always_inline]] inline run follow_chain([[maybe_unused]] const locator& at, index i) {
+    if constexpr (Chain == none) {
+        return {i, 1, endless};
+    } else {
+        constexpr const index_step& step = Program::lists.steps[Chain];
+        const run r = follow_chain<Program, step.previous>(at, i);
+        if (r.is_outside != 0) return r;
+        const index a = size_of<step.a>(at);
+        if constexpr (step.kind == step_kind::affine)
+            return {r.position * a + size_of<step.b>(at), r.slope * a, r.length};
+        else if constexpr (step.kind == step_kind::border)
+            return through_border(r, step.mode, a);
+        else if constexpr (step.kind == step_kind::divide)
+            return through_division(r, a);
+        else
+            return {at.table(a, size_of<Program::lists.buffers[step.a].type.extents[0]>(at))(r.position), 0,
+                    r.slope == 0 ? r.length : 1};
+    }
+}
+
+/// A `mapped_level::period`.
+template <class Program, int Chain>
+[[gnu::always_inline]] inline index period_of([[maybe_unused]] const locator& at) {
+    constexpr const index_step& last = Program::lists.steps[Chain];
+    if constexpr (last.kind == step_kind::divide && is_affine(Program::view, {none, last.previous}))
+        return follow_chain<Program, last.previous>(at, 0).slope == 1 ? size_of<last.a>(at) : 0;
+    else
+        return 0;
+}
+
+/// A `mapped_level::cycle`. A `roll` or a `neighbor` wraps too, but its loop's `Extent` is its source's.
+template <class Program, int Chain, index Extent>
+[[gnu::always_inline]] inline index cycle_of([[maybe_unused]] const locator& at) {
+    constexpr const index_step& last = Program::lists.steps[Chain];
+    if constexpr (last.kind == step_kind::border && last.mode == ir::border_mode::wrap && last.a != Extent &&
+                  is_affine(Program::view, {none, last.previous}))
+        return size_of<last.a>(at);
+    else
+        return 0;
+}
+
+/// In a tile buffer, a position counts from the part that is held.
+template <class Program, int Buffer, int Axis>
+[[gnu::always_inline]] inline index slot_in([[maybe_unused]] const frame& f, index position) {
+    constexpr int tile = Program::lists.tile_under(Buffer);
+    if constexpr (tile != none && has_axis(Program::lists.buffers[tile == none ? 0 : tile].tiled, Axis)) {
+        constexpr const buffer& held = Program::lists.buffers[tile];
+        constexpr int slot = held.slot;
+        if (f.regions == nullptr) return position;
+        position -= f.regions[slot].along[Axis].start;
+        if (position < 0) position += size_of<held.type.extents[Axis]>(f);
+    }
+    return position;
+}
+
+/// A `mapped_level::locate`.
+template <class Program, int Buffer, int Axis, int Chain>
+run locate_in(const frame& f, index i) {
+    run r = follow_chain<Program, Chain>(f, i);
+    r.position = slot_in<Program, Buffer, Axis>(f, r.position);
+    return r;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+template <class Program, int Nest>
+class site {
+public:
+    static constexpr const auto& made = Program::template lowered<simd::native>::lists;
+    static constexpr const nest& n = made.nests[Nest];
+    static constexpr const loop& l = made.loops[n.loop];
+    static constexpr const stage& s = Program::lists.stages[n.stage];
+    static constexpr int operands = l.operands(), levels = l.levels();
+
+    [[gnu::always_inline]] site(const frame& f, const box& b, const partial_totals* partial)
+        : site(f, b, partial, std::make_integer_sequence<int, l.loads + l.stores>{},
+               std::make_integer_sequence<int, l.totals>{}, std::make_integer_sequence<int, levels>{}) {}
+
+    /// Makes the inner levels as long as the strides allow.
+    [[gnu::always_inline]] void merge_levels() {
+        if constexpr (!l.is_running) merge_into<levels - 1, l.kept>();
+        // Whether terms are joined must not depend on where the results lie, or on how threads share them.
+        if constexpr (l.totals > 0 && may_lengthen) {
+            is_worth_lengthening = is_worth_lengthening && has_rows_to_join();
+            if (is_worth_lengthening) return;
+        }
+        if constexpr (!s.is_stencil) merge_into<l.kept - (n.pins_rows ? 2 : 1), n.mapped_levels>();
+        if constexpr (may_merge_past_rows)
+            if (are_one(l.row_level() - 1, l.column_level()))
+                extents[l.column_level()] *= std::exchange(extents[l.row_level() - 1], 1);
+        // Planes that have become single rows are peeled together.
+        if constexpr (n.peels() && !n.pins_rows && n.mapped_levels == l.row_level())
+            if (extents[l.row_level()] == 1) swap_with_outer(l.row_level());
+        // The longest kept level but the columns becomes the rows.
+        if constexpr (!n.pins_rows && !n.peels() && n.axes[0] != none)
+            for_each_below<l.row_level()>(0, [&](int outer) KILN_FOLDED {
+                if (is_better_outside(outer + 1)) swap_with_outer(outer + 1);
+            });
+        if constexpr (l.totals == 0 && may_lengthen) is_worth_lengthening = has_rows_to_join();
+    }
+
+    /// Whether only an operand that all rows share, or their being terms, may keep short rows from being one.
+    static constexpr bool may_lengthen = [] {
+        const int joined = n.axes[l.joined_level()], column = n.axes[l.column_level()];
+        const bool sums_down = l.form == loop_form::down && l.stores == 0 && l.is_cut_into_blocks();
+        if ((l.form != loop_form::map && !sums_down) || n.pins_columns || n.peels() || s.has_pixels ||
+            s.is_stencil || joined == none || column == none || has_few_elements(s.loop) ||
+            (sums_down && s.loop.extents[greater_of(column, 0)] > most_joined_results))
+            return false;
+        bool shares = sums_down;
+        for (int k = 0; k < operands; ++k) {
+            const loop_operand& o = made.operand(l, k);
+            if (k >= l.loads + l.stores && o.bytes() != l.total_bytes) return false;
+            if (k >= l.loads + l.stores || o.how <= access::table) continue;
+            if (o.how != access::dense || o.step != 1) return false;
+            shares = shares || !has_axis(axes_covered(Program::lists.operand(s, k)), joined);
+        }
+        return shares;
+    }();
+
+    /// A few terms' results, and what the terms share, are written out on the stack for each lane.
+    static constexpr index most_joined_columns = [] {
+        index bytes = 1;
+        for (int k = 0; k < operands && may_lengthen; ++k)
+            if (k >= l.loads || made.operand(l, k).how == access::dense) bytes += made.operand(l, k).bytes();
+        const index fitting = most_joined_bytes / (bytes * line_bytes / l.widest_bytes);
+        return fitting < most_joined_results / 2 ? 0 : lesser_of(fitting, most_joined_results);
+    }();
+
+    block_operand places[operands];
+    index extents[levels];
+    index strides[levels][operands];
+    std::conditional_t<n.peels(), mapped_level[levels][operands], bool> maps;
+    index channels = 1;
+    bool conforms = true;
+    bool is_worth_lengthening = false;  // once the levels are merged
+
+private:
+    /// Whether a stencil's rows were taken from further out, and its columns may run on into the axis that
+    /// they left.
+    static constexpr bool may_merge_past_rows = [] {
+        if (!s.is_stencil || l.row_level() == 0 || n.axes[greater_of(l.row_level() - 1, 0)] < s.row_axis ||
+            s.has_pixels)
+            return false;
+        for (int k = 0; k < l.loads; ++k)
+            if (last_axis(uneven_axes(Program::view, Program::lists.operand(s, k))) > s.row_axis)
+                return false;
+        return true;
+    }();
+
+    /// Whether the rows are short and many, and each operand's are adjacent or the same.
+    [[gnu::always_inline]] bool has_rows_to_join() const {
+        constexpr int row = l.joined_level(), column = l.column_level();
+        const index columns = extents[column];
+        if (l.totals > 0
+                ? extents[row] < least_joined_terms || columns > most_joined_columns
+                : extents[row] < least_lengthened_rows || columns * l.widest_bytes > most_lengthened_bytes ||
+                      columns % l.narrow.lanes == 0)
+            return false;
+        bool suits = true;
+        for_each_below<l.loads + l.stores>(l.loads + l.stores, [&](int k) KILN_FOLDED {
+            bool is_shared = k < l.loads;
+            for_each_below<levels>(levels, [&](int level) KILN_FOLDED {
+                is_shared = is_shared && (level == column || strides[level][k] == 0 ||
+                                          (l.totals == 0 && extents[level] == 1));
+            });
+            suits = suits && (is_shared || strides[row][k] == columns * strides[column][k]);
+        });
+        return suits;
+    }
+
+    template <int... K, int... C, int... Level>
+    [[gnu::always_inline]] site(const frame& f, const box& b, [[maybe_unused]] const partial_totals* partial,
+                                std::integer_sequence<int, K...>, std::integer_sequence<int, C...>,
+                                std::integer_sequence<int, Level...>)
+        : extents{extent_of<n.axes[Level]>(b)...}, strides{} {
+        if constexpr (n.channel_axis != none)
+            extents[l.column_level()] *= channels = b.extent[n.channel_axis];
+        const char placed[] = {(place<K, K>(f, b), char{})..., (place_total<C>(f, b, partial), char{})...};
+        static_cast<void>(placed);
+        if constexpr (n.spaces_operands) expect(is_tiny() || are_spaced_far());
+        if constexpr (n.picks_lanes) expect(are_results_close(f));
+        if constexpr (n.lists_rows)
+            expect(extents[levels - 1] > most_channels && extents[levels - 1] <= most_listed_columns);
+        if constexpr (l.totals > 0 && may_lengthen)
+            is_worth_lengthening =
+                extents[l.column_level()] == size_of<s.loop.extents[n.axes[l.column_level()]]>(f);
+    }
+
+    [[gnu::always_inline]] bool is_tiny() const {
+        index rows = 1;
+        for_each_below<levels - 1>(0, [&](int level) KILN_FOLDED { rows *= extents[level]; });
+        return rows <= most_spaced_rows && rows * extents[levels - 1] <= most_spaced_elements;
+    }
+
+    /// Whether a map has one element in each of a few rows, as at an image's edge. Any stride then conforms.
+    [[gnu::always_inline]] bool is_short_column() const {
+        if constexpr (l.form != loop_form::map || s.is_stencil || n.peels()) return false;
+        index rows = 1;
+        for_each_below<levels - 1>(0, [&](int level) KILN_FOLDED { rows *= extents[level]; });
+        return extents[levels - 1] == 1 && rows < least_short_rows;
+    }
+
+    /// Whether a copy too would take the spaced operands' elements one by one.
+    [[gnu::always_inline]] bool are_spaced_far() const {
+        bool are_far = true;
+        for_each_below<operands>(operands, [&](int k) KILN_FOLDED {
+            const loop_operand& o = made.operand(l, k);
+            if (o.how != access::spaced) return;
+            const index step = distance_from_zero(strides[levels - 1][k]);
+            are_far = are_far && step > most_channels * o.bytes();
+            for_each_below<levels - 1>(0, [&](int level) KILN_FOLDED {
+                are_far = are_far && (extents[level] == 1 || distance_from_zero(strides[level][k]) >= step);
+            });
+        });
+        return are_far;
+    }
+
+    /// Whether the terms of several results in a row lie within the reach of a permute. Only an input is
+    /// asked: any other load may lie in an output, whose strides must not change the order of the terms.
+    [[gnu::always_inline]] bool are_results_close(const frame& f) const {
+        const bool has_short_rows = size_of<s.loop.extents[n.axes[l.column_level()]]>(f) < most_picked_terms;
+        bool are_close = true;
+        for_each_below<l.loads>(l.loads, [&](int k) KILN_FOLDED {
+            constexpr const program_view& p = Program::view;
+            if (p.buffers[p.base_of(p.operand(s, k).buffer)].kind != buffer_kind::input) return;
+            const index most = most_picked_terms * made.operand(l, k).bytes();
+            are_close = are_close && distance_from_zero(strides[l.column_level()][k]) <= most &&
+                        (!has_short_rows || distance_from_zero(strides[l.row_level()][k]) <= 3 * most);
+        });
+        return are_close;
+    }
+
+    template <int Axis>
+    [[gnu::always_inline]] static index extent_of([[maybe_unused]] const box& b) {
+        if constexpr (Axis == none)
+            return 1;
+        else
+            return b.extent[Axis];
+    }
+
+    static constexpr int level_of(int axis) {
+        for (int level = 0; level < levels && axis != none; ++level)
+            if (n.axes[level] == axis) return level;
+        return none;
+    }
+
+    /// The stage's operand `K` becomes the loop's operand `To`.
+    template <int K, int To>
+        requires(made.operand(l, To).follows != none)
+    [[gnu::always_inline]] void place(const frame& /*f*/, const box& /*b*/) {
+        places[To].data = nullptr;
+    }
+    template <int K, int To>
+    [[gnu::always_inline]] void place(const frame& f, const box& b) {
+        constexpr const stage_operand& o = Program::lists.operand(s, K);
+        constexpr int id = o.buffer, tile = Program::lists.tile_under(id),
+                      rank = Program::lists.buffers[id].type.rank;
+        std::byte* const data =
+            tile == none ? f.memories[id].data : f.scratch + f.offsets[tile == none ? 0 : tile];
+        index channel_stride = 0;
+        places[To].data = data + offset_of<K, To, rank>(f, b, channel_stride);
+        if constexpr (o.is_table) {
+            places[To].entry_stride = f.memories[id].strides[0];
+            places[To].last_entry = size_of<Program::lists.buffers[id].type.extents[0]>(f) - 1;
+        }
+        if constexpr (made.operand(l, To).how == access::dense && n.axes[l.column_level()] != none) {
+            // Under a border, the stride is the buffer's own.
+            constexpr index bytes = made.operand(l, To).bytes() *
+                                    (has_axis(uneven_axes(Program::view, o), n.axes[l.column_level()])
+                                         ? 1
+                                         : made.operand(l, To).step);
+            index& step = strides[l.column_level()][To];
+            expect((step == bytes * channels && (n.channel_axis == none || channel_stride == bytes)) ||
+                   is_short_column());
+            step = bytes;
+        }
+    }
+
+    [[gnu::always_inline]] void expect([[maybe_unused]] bool is_so) {
+        if constexpr (n.conforms != conformity::always) conforms = conforms && is_so;
+    }
+
+    /// Of the box's first element, along the buffer's first `Axes` axes. Sets the strides of their levels.
+    template <int K, int To, int Axes>
+    [[gnu::always_inline]] index offset_of([[maybe_unused]] const frame& f, [[maybe_unused]] const box& b,
+                                           [[maybe_unused]] index& channel_stride) {
+        constexpr const stage_operand& o = Program::lists.operand(s, K);
+        if constexpr (Axes <= (o.is_table ? 1 : 0)) {
+            return 0;
+        } else if constexpr (Program::lists.buffers[o.buffer].type.extents[Axes - 1] == 1 &&
+                             is_affine(Program::view, o.at[Axes - 1])) {  // One element still has borders.
+            return offset_of<K, To, Axes - 1>(f, b, channel_stride);
+        } else {
+            constexpr int axis = Axes - 1, along = o.at[axis].axis, level = level_of(along);
+            const index stride = stride_of<K, axis>(f);
+            constexpr bool is_mapped = !is_affine(Program::view, o.at[axis]);
+            const index slope = slope_of<is_mapped ? none : o.at[axis].chain>(f);
+            if constexpr (level != none) strides[level][To] = slope * stride;
+            if constexpr (along != none && along == n.channel_axis) channel_stride = slope * stride;
+            index position = std::integral_constant<index, o.at[axis].offset>::value;
+            if constexpr (along != none) position += b.start[along];
+            if constexpr (is_mapped && n.lists_rows)
+                expect(size_of<Program::lists.buffers[o.buffer].type.extents[axis]>(f) > 0);
+            if constexpr (is_mapped)
+                maps[level][To] = {locate_in<Program, o.buffer, axis, o.at[axis].chain>,
+                                   std::exchange(position, 0), period_of<Program, o.at[axis].chain>(f),
+                                   cycle_of<Program, o.at[axis].chain, s.loop.extents[along]>(f)};
+            else
+                position = slot_in<Program, o.buffer, axis>(
+                    f, follow_chain<Program, o.at[axis].chain>(f, position).position);
+            return position * stride + offset_of<K, To, axis>(f, b, channel_stride);
+        }
+    }
+
+    template <int K, int Axis>
+    [[gnu::always_inline]] index stride_of(const frame& f) {
+        constexpr const stage_operand& o = Program::lists.operand(s, K);
+        constexpr const ir::type& t = Program::lists.buffers[o.buffer].type;
+        constexpr index known = known_layouts{Program::view, Program::layouts}.stride(o.buffer, Axis);
+        constexpr index bytes = bytes_of(t.element), extent = t.extents[Axis];
+        constexpr int id = o.buffer;
+        index stride = known == dynamic ? f.memories[id].strides[Axis] : known;
+        // A value that does not vary along an axis is stored once, though a border lies round all of it.
+        if constexpr (K < s.loads && (extent == 1 || may_broadcast(s, o.at[Axis], extent)))
+            if (size_of<extent>(f) == 1) stride = 0;
+        if constexpr (may_be_smaller_than_loop(Program::view, s, K, Axis))
+            expect(size_of<extent>(f) == size_of<s.loop.extents[o.at[Axis].axis]>(f));
+        if constexpr (Axis == o.pixel.inner) expect(stride == bytes);
+        if constexpr (Axis == o.pixel.outer) expect(stride == bytes * size_of<t.extents[o.pixel.inner]>(f));
+        return stride;
+    }
+
+    template <int Chain>
+    [[gnu::always_inline]] static index slope_of([[maybe_unused]] const frame& f) {
+        if constexpr (Chain == none)
+            return 1;
+        else
+            return size_of<Program::lists.steps[Chain].a>(f);
+    }
+
+    template <int C>
+    [[gnu::always_inline]] void place_total(const frame& f, const box& b, const partial_totals* partial) {
+        constexpr int to = l.loads + l.stores + C;
+        constexpr const carried_value& value = Program::lists.carried[s.first_carried + C];
+        constexpr index bytes = bytes_of(value.type);
+        if (partial != nullptr && partial->data != nullptr) {
+            places[to].data = partial->data + C * partial->width;
+            for_each_below<l.kept>(l.kept, [&](int level) KILN_FOLDED {
+                if (n.axes[level] != none) strides[level][to] = partial->steps[n.axes[level]] * bytes;
+            });
+        } else if constexpr (value.operand == none) {
+            places[to].data = nullptr;
+        } else {
+            place<value.operand, to>(f, b);
+        }
+    }
+
+    /// Merges the levels from `First` on into `Level`, then what is left into the level before, and so on.
+    template <int Level, int First>
+    [[gnu::always_inline]] void merge_into() {
+        if constexpr (Level > First) {
+            constexpr int real = [] {
+                int count = 0;
+                for (int level = First; level < Level; ++level) count += n.axes[level] != none ? 1 : 0;
+                return count;
+            }();
+            for (int left = real; left > 0 && are_one(Level - 1, Level); --left) {
+                extents[Level] *= extents[Level - 1];
+                for_each_below<Level - 1 - First>(0, [&](int i) KILN_FOLDED { shift_into(Level - 1 - i); });
+                extents[First] = 1;
+            }
+            merge_into<Level - 1, First>();
+        }
+    }
+
+    [[gnu::always_inline]] bool are_one(int outer, int inner) const {
+        bool run_on = true;
+        for_each_below<operands>(operands, [&](int k) KILN_FOLDED {
+            run_on = run_on && strides[outer][k] == strides[inner][k] * extents[inner];
+        });
+        return run_on || extents[outer] == 1;
+    }
+
+    /// A product's few vectors stay inside a long row, which they all read.
+    [[gnu::always_inline]] bool is_better_outside(int level) const {
+        return extents[level] < few_rows && extents[level - 1] >= few_rows * extents[level] &&
+               (extents[l.column_level()] <= short_row || (n.if_single != 0 && extents[level] == 1));
+    }
+
+    [[gnu::always_inline]] void swap_with_outer(int level) {
+        std::swap(extents[level], extents[level - 1]);
+        for_each_below<operands>(operands, [&](int k) KILN_FOLDED {
+            std::swap(strides[level][k], strides[level - 1][k]);
+            if constexpr (n.peels()) std::swap(maps[level][k], maps[level - 1][k]);
+        });
+    }
+
+    [[gnu::always_inline]] void shift_into(int level) {
+        extents[level] = extents[level - 1];
+        for_each_below<operands>(operands,
+                                 [&](int k) KILN_FOLDED { strides[level][k] = strides[level - 1][k]; });
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// A block, with the site whose arrays it points to, and the loop that is to run on it.
+struct lengthened_block : block {
+    void* site;
+    void (*loop)(const block*);
+};
+
+template <class Program, int Nest>
+class lengthened_map {
+    using place = site<Program, Nest>;
+    static constexpr const loop& l = place::l;
+
+    struct is_dense {
+        constexpr bool operator()(int k) const { return place::made.operand(l, k).how == access::dense; }
+    };
+
+public:
+    /// `given` is a `lengthened_block`.
+    KILN_LAUNCHER static void run(const block* given) {
+        const auto& own = static_cast<const lengthened_block&>(*given);
+        place& at = *static_cast<place*>(own.site);
+        block_operand* const places = at.places;
+        index *const pitches = at.strides[l.row_level()], &rows = at.extents[l.row_level()],
+                     &columns = at.extents[l.column_level()];
+        const index length = columns, all = rows;
+        const int shift = doublings(all, length);
+        const auto room_for = [&](int k) KILN_FOLDED {
+            return pitches[k] == 0 ? to_whole_lines((length << shift) * place::made.operand(l, k).bytes())
+                                   : 0;
+        };
+        index bytes = 0;
+        for_each_below<l.loads>(l.loads, is_dense{}, [&](int k) KILN_FOLDED { bytes += room_for(k); });
+        if (bytes > least_stack_room) return own.loop(given);
+        auto* spare = static_cast<std::byte*>(__builtin_alloca_with_align(bytes + 1, 8 * line_bytes));
+        for_each_below<l.loads>(l.loads, is_dense{}, [&](int k) KILN_FOLDED {
+            if (pitches[k] != 0) return;
+            const index row = length * place::made.operand(l, k).bytes();
+            copier_for(row)(spare, row, places[k].data, 0, index{1} << shift, row);
+            places[k].data = spare, spare += room_for(k);
+        });
+        for_each_below<l.operands()>(l.operands(), is_dense{},
+                                     [&](int k) KILN_FOLDED { pitches[k] *= index{1} << shift; });
+        rows = all >> shift, columns = length << shift;
+        own.loop(given);
+        for_each_below<l.operands()>(l.operands(), is_dense{},
+                                     [&](int k) KILN_FOLDED { places[k].data += rows * pitches[k]; });
+        columns = (all - (rows << shift)) * length, rows = 1;
+        if (columns > 0) own.loop(given);
+    }
+
+private:
+    /// From one row to the fewest that fill whole vectors, and on while the longer copies are repaid. A few
+    /// long rows are left in any case.
+    [[gnu::always_inline]] static int doublings(index rows, index columns) {
+        constexpr index lanes = line_bytes / l.widest_bytes;
+        int shift = static_cast<int>(greater_of(__builtin_ctzll(lanes) - __builtin_ctzll(columns), 0));
+        while (columns << shift < 16 * lanes && index{32} << shift <= rows) ++shift;
+        while (index{4} << shift > rows) --shift;
+        return shift;
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
 
 // ==== kiln/cpu/nest/listed_loop.hpp
 // The loop of a map that gathers short rows, as of an image's features. It is given a list of where they lie,
@@ -24149,434 +24768,6 @@ KILN_END_EXACT_MATH
 // What keeps a nest's site from being one plain call of its loop: copies, cuts among its terms, or a better
 // way.
 
-// ==== kiln/cpu/nest/site.hpp
-// Places a nest's operands over a box, as a block for its loop. Strides that the types give are constants
-// here, and so is the test of whether an operand conforms.
-
-// ==== kiln/cpu/nest/index_chain.hpp
-// Index chains as code.
-
-namespace kiln::KILN_DETAIL {
-
-template <index Size>
-[[gnu::always_inline]] inline index size_of([[maybe_unused]] const locator& at) {
-    if constexpr (ir::is_constant(Size))
-        return Size;
-    else
-        return at.size.known[std::integral_constant<int, position_of(Size)>::value];
-}
-
-/// As `locator::follow`.
-template <class Program, int Chain>
-[[gnu::always_inline]] inline run follow_chain([[maybe_unused]] const locator& at, index i) {
-    if constexpr (Chain == none) {
-        return {i, 1, endless};
-    } else {
-        constexpr const index_step& step = Program::lists.steps[Chain];
-        const run r = follow_chain<Program, step.previous>(at, i);
-        if (r.is_outside != 0) return r;
-        const index a = size_of<step.a>(at);
-        if constexpr (step.kind == step_kind::affine)
-            return {r.position * a + size_of<step.b>(at), r.slope * a, r.length};
-        else if constexpr (step.kind == step_kind::border)
-            return through_border(r, step.mode, a);
-        else if constexpr (step.kind == step_kind::divide)
-            return through_division(r, a);
-        else
-            return {at.table(a, size_of<Program::lists.buffers[step.a].type.extents[0]>(at))(r.position), 0,
-                    r.slope == 0 ? r.length : 1};
-    }
-}
-
-/// A `mapped_level::period`.
-template <class Program, int Chain>
-[[gnu::always_inline]] inline index period_of([[maybe_unused]] const locator& at) {
-    constexpr const index_step& last = Program::lists.steps[Chain];
-    if constexpr (last.kind == step_kind::divide && is_affine(Program::view, {none, last.previous}))
-        return follow_chain<Program, last.previous>(at, 0).slope == 1 ? size_of<last.a>(at) : 0;
-    else
-        return 0;
-}
-
-/// A `mapped_level::cycle`. A `roll` or a `neighbor` wraps too, but its loop's `Extent` is its source's.
-template <class Program, int Chain, index Extent>
-[[gnu::always_inline]] inline index cycle_of([[maybe_unused]] const locator& at) {
-    constexpr const index_step& last = Program::lists.steps[Chain];
-    if constexpr (last.kind == step_kind::border && last.mode == ir::border_mode::wrap && last.a != Extent &&
-                  is_affine(Program::view, {none, last.previous}))
-        return size_of<last.a>(at);
-    else
-        return 0;
-}
-
-/// In a tile buffer, a position counts from the part that is held.
-template <class Program, int Buffer, int Axis>
-[[gnu::always_inline]] inline index slot_in([[maybe_unused]] const frame& f, index position) {
-    constexpr int tile = Program::lists.tile_under(Buffer);
-    if constexpr (tile != none && has_axis(Program::lists.buffers[tile == none ? 0 : tile].tiled, Axis)) {
-        constexpr const buffer& held = Program::lists.buffers[tile];
-        constexpr int slot = held.slot;
-        if (f.regions == nullptr) return position;
-        position -= f.regions[slot].along[Axis].start;
-        if (position < 0) position += size_of<held.type.extents[Axis]>(f);
-    }
-    return position;
-}
-
-/// A `mapped_level::locate`.
-template <class Program, int Buffer, int Axis, int Chain>
-run locate_in(const frame& f, index i) {
-    run r = follow_chain<Program, Chain>(f, i);
-    r.position = slot_in<Program, Buffer, Axis>(f, r.position);
-    return r;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-template <class Program, int Nest>
-class site {
-public:
-    static constexpr const auto& made = Program::template lowered<simd::native>::lists;
-    static constexpr const nest& n = made.nests[Nest];
-    static constexpr const loop& l = made.loops[n.loop];
-    static constexpr const stage& s = Program::lists.stages[n.stage];
-    static constexpr int operands = l.operands(), levels = l.levels();
-
-    [[gnu::always_inline]] site(const frame& f, const box& b, const partial_totals* partial)
-        : site(f, b, partial, std::make_integer_sequence<int, l.loads + l.stores>{},
-               std::make_integer_sequence<int, l.totals>{}, std::make_integer_sequence<int, levels>{}) {}
-
-    /// Makes the inner levels as long as the strides allow.
-    [[gnu::always_inline]] void merge_levels() {
-        if constexpr (!l.is_running) merge_into<levels - 1, l.kept>();
-        // Whether terms are joined must not depend on where the results lie, or on how threads share them.
-        if constexpr (l.totals > 0 && may_lengthen) {
-            is_worth_lengthening = is_worth_lengthening && has_rows_to_join();
-            if (is_worth_lengthening) return;
-        }
-        if constexpr (!s.is_stencil) merge_into<l.kept - (n.pins_rows ? 2 : 1), n.mapped_levels>();
-        if constexpr (may_merge_past_rows)
-            if (are_one(l.row_level() - 1, l.column_level()))
-                extents[l.column_level()] *= std::exchange(extents[l.row_level() - 1], 1);
-        // Planes that have become single rows are peeled together.
-        if constexpr (n.peels() && !n.pins_rows && n.mapped_levels == l.row_level())
-            if (extents[l.row_level()] == 1) swap_with_outer(l.row_level());
-        // The longest kept level but the columns becomes the rows.
-        if constexpr (!n.pins_rows && !n.peels() && n.axes[0] != none)
-            for_each_below<l.row_level()>(0, [&](int outer) KILN_FOLDED {
-                if (is_better_outside(outer + 1)) swap_with_outer(outer + 1);
-            });
-        if constexpr (l.totals == 0 && may_lengthen) is_worth_lengthening = has_rows_to_join();
-    }
-
-    /// Whether only an operand that all rows share, or their being terms, may keep short rows from being one.
-    static constexpr bool may_lengthen = [] {
-        const int joined = n.axes[l.joined_level()], column = n.axes[l.column_level()];
-        const bool sums_down = l.form == loop_form::down && l.stores == 0 && l.is_cut_into_blocks();
-        if ((l.form != loop_form::map && !sums_down) || n.pins_columns || n.peels() || s.has_pixels ||
-            s.is_stencil || joined == none || column == none || has_few_elements(s.loop) ||
-            (sums_down && s.loop.extents[greater_of(column, 0)] > most_joined_results))
-            return false;
-        bool shares = sums_down;
-        for (int k = 0; k < operands; ++k) {
-            const loop_operand& o = made.operand(l, k);
-            if (k >= l.loads + l.stores && o.bytes() != l.total_bytes) return false;
-            if (k >= l.loads + l.stores || o.how <= access::table) continue;
-            if (o.how != access::dense || o.step != 1) return false;
-            shares = shares || !has_axis(axes_covered(Program::lists.operand(s, k)), joined);
-        }
-        return shares;
-    }();
-
-    /// A few terms' results, and what the terms share, are written out on the stack for each lane.
-    static constexpr index most_joined_columns = [] {
-        index bytes = 1;
-        for (int k = 0; k < operands && may_lengthen; ++k)
-            if (k >= l.loads || made.operand(l, k).how == access::dense) bytes += made.operand(l, k).bytes();
-        const index fitting = most_joined_bytes / (bytes * line_bytes / l.widest_bytes);
-        return fitting < most_joined_results / 2 ? 0 : lesser_of(fitting, most_joined_results);
-    }();
-
-    block_operand places[operands];
-    index extents[levels];
-    index strides[levels][operands];
-    std::conditional_t<n.peels(), mapped_level[levels][operands], bool> maps;
-    index channels = 1;
-    bool conforms = true;
-    bool is_worth_lengthening = false;  // once the levels are merged
-
-private:
-    /// Whether a stencil's rows were taken from further out, and its columns may run on into the axis that
-    /// they left.
-    static constexpr bool may_merge_past_rows = [] {
-        if (!s.is_stencil || l.row_level() == 0 || n.axes[greater_of(l.row_level() - 1, 0)] < s.row_axis ||
-            s.has_pixels)
-            return false;
-        for (int k = 0; k < l.loads; ++k)
-            if (last_axis(uneven_axes(Program::view, Program::lists.operand(s, k))) > s.row_axis)
-                return false;
-        return true;
-    }();
-
-    /// Whether the rows are short and many, and each operand's are adjacent or the same.
-    [[gnu::always_inline]] bool has_rows_to_join() const {
-        constexpr int row = l.joined_level(), column = l.column_level();
-        const index columns = extents[column];
-        if (l.totals > 0
-                ? extents[row] < least_joined_terms || columns > most_joined_columns
-                : extents[row] < least_lengthened_rows || columns * l.widest_bytes > most_lengthened_bytes ||
-                      columns % l.narrow.lanes == 0)
-            return false;
-        bool suits = true;
-        for_each_below<l.loads + l.stores>(l.loads + l.stores, [&](int k) KILN_FOLDED {
-            bool is_shared = k < l.loads;
-            for_each_below<levels>(levels, [&](int level) KILN_FOLDED {
-                is_shared = is_shared && (level == column || strides[level][k] == 0 ||
-                                          (l.totals == 0 && extents[level] == 1));
-            });
-            suits = suits && (is_shared || strides[row][k] == columns * strides[column][k]);
-        });
-        return suits;
-    }
-
-    template <int... K, int... C, int... Level>
-    [[gnu::always_inline]] site(const frame& f, const box& b, [[maybe_unused]] const partial_totals* partial,
-                                std::integer_sequence<int, K...>, std::integer_sequence<int, C...>,
-                                std::integer_sequence<int, Level...>)
-        : extents{extent_of<n.axes[Level]>(b)...}, strides{} {
-        if constexpr (n.channel_axis != none)
-            extents[l.column_level()] *= channels = b.extent[n.channel_axis];
-        const char placed[] = {(place<K, K>(f, b), char{})..., (place_total<C>(f, b, partial), char{})...};
-        static_cast<void>(placed);
-        if constexpr (n.spaces_operands) expect(is_tiny() || are_spaced_far());
-        if constexpr (n.picks_lanes) expect(are_results_close(f));
-        if constexpr (n.lists_rows)
-            expect(extents[levels - 1] > most_channels && extents[levels - 1] <= most_listed_columns);
-        if constexpr (l.totals > 0 && may_lengthen)
-            is_worth_lengthening =
-                extents[l.column_level()] == size_of<s.loop.extents[n.axes[l.column_level()]]>(f);
-    }
-
-    [[gnu::always_inline]] bool is_tiny() const {
-        index rows = 1;
-        for_each_below<levels - 1>(0, [&](int level) KILN_FOLDED { rows *= extents[level]; });
-        return rows <= most_spaced_rows && rows * extents[levels - 1] <= most_spaced_elements;
-    }
-
-    /// Whether a map has one element in each of a few rows, as at an image's edge. Any stride then conforms.
-    [[gnu::always_inline]] bool is_short_column() const {
-        if constexpr (l.form != loop_form::map || s.is_stencil || n.peels()) return false;
-        index rows = 1;
-        for_each_below<levels - 1>(0, [&](int level) KILN_FOLDED { rows *= extents[level]; });
-        return extents[levels - 1] == 1 && rows < least_short_rows;
-    }
-
-    /// Whether a copy too would take the spaced operands' elements one by one.
-    [[gnu::always_inline]] bool are_spaced_far() const {
-        bool are_far = true;
-        for_each_below<operands>(operands, [&](int k) KILN_FOLDED {
-            const loop_operand& o = made.operand(l, k);
-            if (o.how != access::spaced) return;
-            const index step = distance_from_zero(strides[levels - 1][k]);
-            are_far = are_far && step > most_channels * o.bytes();
-            for_each_below<levels - 1>(0, [&](int level) KILN_FOLDED {
-                are_far = are_far && (extents[level] == 1 || distance_from_zero(strides[level][k]) >= step);
-            });
-        });
-        return are_far;
-    }
-
-    /// Whether the terms of several results in a row lie within the reach of a permute. Only an input is
-    /// asked: any other load may lie in an output, whose strides must not change the order of the terms.
-    [[gnu::always_inline]] bool are_results_close(const frame& f) const {
-        const bool has_short_rows = size_of<s.loop.extents[n.axes[l.column_level()]]>(f) < most_picked_terms;
-        bool are_close = true;
-        for_each_below<l.loads>(l.loads, [&](int k) KILN_FOLDED {
-            constexpr const program_view& p = Program::view;
-            if (p.buffers[p.base_of(p.operand(s, k).buffer)].kind != buffer_kind::input) return;
-            const index most = most_picked_terms * made.operand(l, k).bytes();
-            are_close = are_close && distance_from_zero(strides[l.column_level()][k]) <= most &&
-                        (!has_short_rows || distance_from_zero(strides[l.row_level()][k]) <= 3 * most);
-        });
-        return are_close;
-    }
-
-    template <int Axis>
-    [[gnu::always_inline]] static index extent_of([[maybe_unused]] const box& b) {
-        if constexpr (Axis == none)
-            return 1;
-        else
-            return b.extent[Axis];
-    }
-
-    static constexpr int level_of(int axis) {
-        for (int level = 0; level < levels && axis != none; ++level)
-            if (n.axes[level] == axis) return level;
-        return none;
-    }
-
-    /// The stage's operand `K` becomes the loop's operand `To`.
-    template <int K, int To>
-        requires(made.operand(l, To).follows != none)
-    [[gnu::always_inline]] void place(const frame& /*f*/, const box& /*b*/) {
-        places[To].data = nullptr;
-    }
-    template <int K, int To>
-    [[gnu::always_inline]] void place(const frame& f, const box& b) {
-        constexpr const stage_operand& o = Program::lists.operand(s, K);
-        constexpr int id = o.buffer, tile = Program::lists.tile_under(id),
-                      rank = Program::lists.buffers[id].type.rank;
-        std::byte* const data =
-            tile == none ? f.memories[id].data : f.scratch + f.offsets[tile == none ? 0 : tile];
-        index channel_stride = 0;
-        places[To].data = data + offset_of<K, To, rank>(f, b, channel_stride);
-        if constexpr (o.is_table) {
-            places[To].entry_stride = f.memories[id].strides[0];
-            places[To].last_entry = size_of<Program::lists.buffers[id].type.extents[0]>(f) - 1;
-        }
-        if constexpr (made.operand(l, To).how == access::dense && n.axes[l.column_level()] != none) {
-            // Under a border, the stride is the buffer's own.
-            constexpr index bytes = made.operand(l, To).bytes() *
-                                    (has_axis(uneven_axes(Program::view, o), n.axes[l.column_level()])
-                                         ? 1
-                                         : made.operand(l, To).step);
-            index& step = strides[l.column_level()][To];
-            expect((step == bytes * channels && (n.channel_axis == none || channel_stride == bytes)) ||
-                   is_short_column());
-            step = bytes;
-        }
-    }
-
-    [[gnu::always_inline]] void expect([[maybe_unused]] bool is_so) {
-        if constexpr (n.conforms != conformity::always) conforms = conforms && is_so;
-    }
-
-    /// Of the box's first element, along the buffer's first `Axes` axes. Sets the strides of their levels.
-    template <int K, int To, int Axes>
-    [[gnu::always_inline]] index offset_of([[maybe_unused]] const frame& f, [[maybe_unused]] const box& b,
-                                           [[maybe_unused]] index& channel_stride) {
-        constexpr const stage_operand& o = Program::lists.operand(s, K);
-        if constexpr (Axes <= (o.is_table ? 1 : 0)) {
-            return 0;
-        } else if constexpr (Program::lists.buffers[o.buffer].type.extents[Axes - 1] == 1 &&
-                             is_affine(Program::view, o.at[Axes - 1])) {  // One element still has borders.
-            return offset_of<K, To, Axes - 1>(f, b, channel_stride);
-        } else {
-            constexpr int axis = Axes - 1, along = o.at[axis].axis, level = level_of(along);
-            const index stride = stride_of<K, axis>(f);
-            constexpr bool is_mapped = !is_affine(Program::view, o.at[axis]);
-            const index slope = slope_of<is_mapped ? none : o.at[axis].chain>(f);
-            if constexpr (level != none) strides[level][To] = slope * stride;
-            if constexpr (along != none && along == n.channel_axis) channel_stride = slope * stride;
-            index position = std::integral_constant<index, o.at[axis].offset>::value;
-            if constexpr (along != none) position += b.start[along];
-            if constexpr (is_mapped && n.lists_rows)
-                expect(size_of<Program::lists.buffers[o.buffer].type.extents[axis]>(f) > 0);
-            if constexpr (is_mapped)
-                maps[level][To] = {locate_in<Program, o.buffer, axis, o.at[axis].chain>,
-                                   std::exchange(position, 0), period_of<Program, o.at[axis].chain>(f),
-                                   cycle_of<Program, o.at[axis].chain, s.loop.extents[along]>(f)};
-            else
-                position = slot_in<Program, o.buffer, axis>(
-                    f, follow_chain<Program, o.at[axis].chain>(f, position).position);
-            return position * stride + offset_of<K, To, axis>(f, b, channel_stride);
-        }
-    }
-
-    template <int K, int Axis>
-    [[gnu::always_inline]] index stride_of(const frame& f) {
-        constexpr const stage_operand& o = Program::lists.operand(s, K);
-        constexpr const ir::type& t = Program::lists.buffers[o.buffer].type;
-        constexpr index known = known_layouts{Program::view, Program::layouts}.stride(o.buffer, Axis);
-        constexpr index bytes = bytes_of(t.element), extent = t.extents[Axis];
-        constexpr int id = o.buffer;
-        index stride = known == dynamic ? f.memories[id].strides[Axis] : known;
-        // A value that does not vary along an axis is stored once, though a border lies round all of it.
-        if constexpr (K < s.loads && (extent == 1 || may_broadcast(s, o.at[Axis], extent)))
-            if (size_of<extent>(f) == 1) stride = 0;
-        if constexpr (may_be_smaller_than_loop(Program::view, s, K, Axis))
-            expect(size_of<extent>(f) == size_of<s.loop.extents[o.at[Axis].axis]>(f));
-        if constexpr (Axis == o.pixel.inner) expect(stride == bytes);
-        if constexpr (Axis == o.pixel.outer) expect(stride == bytes * size_of<t.extents[o.pixel.inner]>(f));
-        return stride;
-    }
-
-    template <int Chain>
-    [[gnu::always_inline]] static index slope_of([[maybe_unused]] const frame& f) {
-        if constexpr (Chain == none)
-            return 1;
-        else
-            return size_of<Program::lists.steps[Chain].a>(f);
-    }
-
-    template <int C>
-    [[gnu::always_inline]] void place_total(const frame& f, const box& b, const partial_totals* partial) {
-        constexpr int to = l.loads + l.stores + C;
-        constexpr const carried_value& value = Program::lists.carried[s.first_carried + C];
-        constexpr index bytes = bytes_of(value.type);
-        if (partial != nullptr && partial->data != nullptr) {
-            places[to].data = partial->data + C * partial->width;
-            for_each_below<l.kept>(l.kept, [&](int level) KILN_FOLDED {
-                if (n.axes[level] != none) strides[level][to] = partial->steps[n.axes[level]] * bytes;
-            });
-        } else if constexpr (value.operand == none) {
-            places[to].data = nullptr;
-        } else {
-            place<value.operand, to>(f, b);
-        }
-    }
-
-    /// Merges the levels from `First` on into `Level`, then what is left into the level before, and so on.
-    template <int Level, int First>
-    [[gnu::always_inline]] void merge_into() {
-        if constexpr (Level > First) {
-            constexpr int real = [] {
-                int count = 0;
-                for (int level = First; level < Level; ++level) count += n.axes[level] != none ? 1 : 0;
-                return count;
-            }();
-            for (int left = real; left > 0 && are_one(Level - 1, Level); --left) {
-                extents[Level] *= extents[Level - 1];
-                for_each_below<Level - 1 - First>(0, [&](int i) KILN_FOLDED { shift_into(Level - 1 - i); });
-                extents[First] = 1;
-            }
-            merge_into<Level - 1, First>();
-        }
-    }
-
-    [[gnu::always_inline]] bool are_one(int outer, int inner) const {
-        bool run_on = true;
-        for_each_below<operands>(operands, [&](int k) KILN_FOLDED {
-            run_on = run_on && strides[outer][k] == strides[inner][k] * extents[inner];
-        });
-        return run_on || extents[outer] == 1;
-    }
-
-    /// A product's few vectors stay inside a long row, which they all read.
-    [[gnu::always_inline]] bool is_better_outside(int level) const {
-        return extents[level] < few_rows && extents[level - 1] >= few_rows * extents[level] &&
-               (extents[l.column_level()] <= short_row || (n.if_single != 0 && extents[level] == 1));
-    }
-
-    [[gnu::always_inline]] void swap_with_outer(int level) {
-        std::swap(extents[level], extents[level - 1]);
-        for_each_below<operands>(operands, [&](int k) KILN_FOLDED {
-            std::swap(strides[level][k], strides[level - 1][k]);
-            if constexpr (n.peels()) std::swap(maps[level][k], maps[level - 1][k]);
-        });
-    }
-
-    [[gnu::always_inline]] void shift_into(int level) {
-        extents[level] = extents[level - 1];
-        for_each_below<operands>(operands,
-                                 [&](int k) KILN_FOLDED { strides[level][k] = strides[level - 1][k]; });
-    }
-};
-
-}  // namespace kiln::KILN_DETAIL
-
 namespace kiln::KILN_DETAIL {
 
 /// For the instruction set that the call runs on.
@@ -24638,7 +24829,7 @@ public:
             constexpr int inner = l.levels() - 1;
             const loop& own = nests_of<Program>(f).loop_of(Nest);
             index most = at.is_worth_lengthening
-                             ? rounded_terms * rows_to_join(own, endless, at.extents[l.column_level()])
+                             ? rounded_terms * rows_to_join(own, at.extents[l.column_level()])
                              : terms_in_block(l, own.wide.lanes, at.extents[inner]);
             if (l.form == loop_form::along && own.sums_in_parts && at.extents[inner] > most)
                 most *= parts_in_block;
@@ -24864,7 +25055,7 @@ struct placed_loop {
 /// What such a call points to.
 template <std::size_t SiteBytes>
 struct loop_room {
-    alignas(block) std::byte all[sizeof(block)];
+    alignas(block) std::byte all[sizeof(lengthened_block)];
     alignas(index) std::byte site[SiteBytes];
 };
 
@@ -24899,13 +25090,19 @@ public:
             place& at = *new (room.site) place(f, b, nullptr);
             at.merge_levels();
             if (needs::is_unsuited(at)) return nest_run::unsuited;
+            const block all{.operands = at.places,
+                            .extents = at.extents,
+                            .strides = *at.strides,
+                            .channels = at.channels,
+                            .may_repeat = may_repeat(f)};
+            if constexpr (place::may_lengthen && l.totals == 0)
+                if (at.is_worth_lengthening && !needs::needs_copies(at)) {
+                    to = {lengthened_map<Program, Nest>::run,
+                          new (room.all) lengthened_block{all, &at, code(f, at, all)}};
+                    return nest_run::done;
+                }
             if (is_rare(!needs::is_one_block(f, at))) return nest_run::unusual;
-            to.all = new (room.all) block{.operands = at.places,
-                                          .extents = at.extents,
-                                          .strides = *at.strides,
-                                          .channels = at.channels,
-                                          .may_repeat = may_repeat(f)};
-            to.loop = code(f, at, *to.all);
+            to = {code(f, at, all), new (room.all) block(all)};
             return nest_run::done;
         }
     }
@@ -24990,10 +25187,15 @@ private:
     /// The operands conform, and have no borders.
     [[gnu::always_inline]] static void run_as_it_lies(const frame& f, place& at, block& all,
                                                       [[maybe_unused]] const partial_totals* partial) {
-        if constexpr (place::may_lengthen)
+        if constexpr (place::may_lengthen && l.totals > 0) {
             if (at.is_worth_lengthening)
-                return lengthened_rows(f, Nest, all, at.places, at.extents, *at.strides)
-                    .run<(l.totals > 0)>(f.stack_room);
+                return lengthened_rows(f, Nest, all, at.places, at.extents, *at.strides).run();
+        } else if constexpr (place::may_lengthen) {
+            if (at.is_worth_lengthening) {
+                const lengthened_block joined{all, &at, code(f, at, all)};
+                return lengthened_map<Program, Nest>::run(&joined);
+            }
+        }
         if constexpr (needs::may_deal_terms)
             if (partial != nullptr && partial->term_step > 1)
                 return run_in_turns(f, Nest, all, at.places, at.extents, *at.strides, *partial);
@@ -31593,7 +31795,7 @@ constexpr void mark_bound(instruction& i, const instruction* code) {
     const word magnitude = i.type == element::f32 ? bound.bits & INT32_MAX : magnitude_of(bound.bits);
     i.takes_bound = bound.kind == instruction_kind::constant &&
                     magnitude <= (i.type == element::f32 ? 0x7F800000 : infinity_word) &&
-                    (magnitude != 0 || i.code == ir::opcode::maximum);
+                    (magnitude != 0 || (bound.bits == 0 && i.code == ir::opcode::maximum));
     if (i.takes_bound) i.bits = magnitude;
 }
 
@@ -31987,16 +32189,15 @@ private:
 
 // ==== kiln/cpu/lower/roll_channels.hpp
 // Where a pixel's channels are all computed alike, as a small matrix product's elements are, they need not be
-// parted into vectors of their own. The lanes then run over channels too, and a load is shuffled within each
-// pixel, or repeated over it.
+// parted into vectors of their own. The lanes then run over channels too, and a load is one permute of
+// neighbouring registers, or is repeated over each pixel.
 
 namespace kiln::KILN_DETAIL {
 
 class channel_roller {
 public:
-    constexpr channel_roller(const list<instruction>& code, const list<loop_operand>& operands,
-                             const target& machine)
-        : code_(code), operands_(operands), machine_(machine), channels_(operands.back().channels) {}
+    constexpr channel_roller(const list<instruction>& code, const list<loop_operand>& operands)
+        : code_(code), operands_(operands), channels_(operands.back().channels) {}
 
     /// Returns the code for all the channels at once, or nothing if there is none.
     constexpr list<instruction> roll() {
@@ -32079,15 +32280,9 @@ private:
             suits_ = suits_ && (o.how == access::scalar || (o.how == access::dense && o.step == 1));
             return rolled_.push_back(next);
         }
-        const int in_register = machine_.vector_bytes / bytes_of(next.type);
-        suits_ = suits_ && operands_[next.operand].channels == channels_;
-        const bool is_cut = (channels_ & (channels_ - 1)) != 0;  // Some pixels lie across two registers.
         std::uint64_t order = 0;
-        for (int c = 0; c < channels_; ++c) {
-            const int from = code_[g.of[c]].channel, first = code_[g.of[c - c % in_register]].channel;
-            suits_ = suits_ && (is_cut ? from == c : from / in_register == first / in_register);
-            order |= static_cast<std::uint64_t>(from) << 4 * c;
-        }
+        for (int c = 0; c < channels_; ++c)
+            order |= static_cast<std::uint64_t>(code_[g.of[c]].channel) << 4 * c;
         next.channel = 0, next.bits = static_cast<word>(order);
         return rolled_.push_back(next);
     }
@@ -32096,13 +32291,41 @@ private:
 
     const list<instruction>& code_;
     const list<loop_operand>& operands_;
-    target machine_;
     int channels_;
     bool suits_ = true;
     list<group> groups_;
     list<int> made_;
     list<instruction> rolled_;
 };
+
+/// Parting or joining `2^n` channels takes `n` shuffles for each, and a factor of 3 takes two more.
+constexpr int parted_shuffles(const list<instruction>& code, const list<loop_operand>& operands) {
+    int count = 0;
+    for (const instruction& i : code) {
+        if (i.kind != instruction_kind::load && i.kind != instruction_kind::store) continue;
+        const loop_operand& o = operands[i.operand];
+        if (o.channels > 1)
+            count +=
+                o.step > 1 ? o.channels * o.step : __builtin_ctz(o.channels) + (o.channels % 3 == 0 ? 2 : 0);
+    }
+    return count;
+}
+
+/// A rolled load takes about one for each further register that its lanes may come from.
+constexpr int rolled_shuffles(const list<instruction>& code, const list<loop_operand>& operands) {
+    const int channels = operands.back().channels;
+    const int cut = (channels & (channels - 1)) != 0 ? 1 : 0;  // Some pixels lie across two registers.
+    int count = cut == 0 ? operands.size() - 1 : 0;
+    for (const instruction& i : code) {
+        if (i.kind != instruction_kind::load) continue;
+        const loop_operand& o = operands[i.operand];
+        if (o.channels == 1)
+            count += cut;
+        else if (!is_in_order(o, channels, i.bits))
+            count += static_cast<int>(parts_of(index{o.channels} * o.step, channels)) - 1 + 2 * cut;
+    }
+    return count;
+}
 
 }  // namespace kiln::KILN_DETAIL
 
@@ -32390,23 +32613,15 @@ private:
         return ir::is_constant(all) && !is_cut ? all : dynamic;
     }
 
-    /// Parting or joining `2^n` channels takes `n` shuffles for each, and a rolled load takes one. A factor
-    /// of 3 takes two more, and of such pixels only a load that all channels share may need one.
     constexpr void try_rolling(list<instruction>& code) {
         for (const loop_operand& o : operands_)
             if (o.repeats > 1) return;
         const int channels = operands_.back().channels;
-        const list<instruction> rolled = channel_roller(code, operands_, target_).roll();
+        const list<instruction> rolled = channel_roller(code, operands_).roll();
         unrolled += 30 * code.size();
-        int parted = vector_cost(code), together = vector_cost(rolled) + (channels % 3 == 0 ? 0 : s_.loads);
-        for (const instruction& i : code)
-            if ((i.kind == instruction_kind::load || i.kind == instruction_kind::store) &&
-                operands_[i.operand].channels > 1)
-                parted += __builtin_ctz(channels) + (channels % 3 == 0 ? 2 : 0);
-        for (const instruction& i : rolled)
-            if (i.kind == instruction_kind::load && operands_[i.operand].channels == 1 && channels % 3 == 0)
-                ++together;
-        if (!rolled.empty() && together * channels < parted) code = rolled, channels_ = channels;
+        if (!rolled.empty() && (vector_cost(rolled) + rolled_shuffles(rolled, operands_)) * channels <
+                                   vector_cost(code) + parted_shuffles(code, operands_))
+            code = rolled, channels_ = channels;
     }
 
     constexpr void try_packing(list<instruction>& code) {
@@ -32616,7 +32831,7 @@ constexpr int terms_to_pick(const program_view& p, const stage& s) {
 
 // ==== kiln/cpu/lower/share_addresses.hpp
 // A stencil's loads that lie a constant distance apart, as a filter's weights do, take one address. Each of
-// their own would have to be placed, moved and kept in a register.
+// their own would have to be placed, moved and kept in a register. So would a pitch that is a constant.
 
 namespace kiln::KILN_DETAIL {
 
@@ -32670,6 +32885,17 @@ constexpr index distance_between(const known_layouts& known, const stage_operand
     return distance;
 }
 
+/// The bytes from a load's row to its next, or `dynamic` unless the types settle that.
+constexpr index pitch_of(const known_layouts& known, const stage_operand& o, int row) {
+    const ir::type& t = known.p.buffers[o.buffer].type;
+    for (int axis = 0; axis < t.rank; ++axis)
+        if (o.at[axis].axis == row)
+            return o.at[axis].chain == none && is_never_one(known.p, t.extents[axis])
+                       ? known.stride(o.buffer, axis)
+                       : dynamic;
+    return 0;
+}
+
 /// A load that is prefetched keeps its own address, for its own distance ahead.
 constexpr void share_addresses(const known_layouts& known, const stage& s, const nest& n, const loop& l,
                                list<loop_operand>& operands) {
@@ -32682,6 +32908,7 @@ constexpr void share_addresses(const known_layouts& known, const stage& s, const
             if (own.is_prefetched != is_prefetched ||
                 !stays_in_place(known, s, o, own, n.axes[l.column_level()]))
                 continue;
+            if (const int row = n.axes[l.row_level()]; row != none) own.pitch = pitch_of(known, o, row);
             for (int i = 0; i < leaders.size() && !is_prefetched && own.follows == none; ++i)
                 if (const stage_operand& leader = known.p.operand(s, leaders[i]); leader.buffer == o.buffer)
                     if (const index distance = distance_between(known, leader, o); distance != endless)
@@ -37975,8 +38202,16 @@ private:
         if (op.code() == transpose)
             for (int axis = first; axis < op.attribute_count(); ++axis)
                 own.mixes_channels = own.mixes_channels || op.attribute(axis) != axis;
-        else if (op.code() != expand_dims && op.attribute(0) >= first)
+        else if (op.code() != expand_dims && (op.attribute(0) >= first || steps_over_pixels(op, pixel)))
             own.mixes_channels = true;
+    }
+
+    /// Whether it is a slice of a row of pixels, with a step that a load can take.
+    static constexpr bool steps_over_pixels(ir::operation view, const pixel_layout& pixel) {
+        if (view.code() != ir::opcode::slice) return false;
+        const index step = view.attribute(2);
+        return view.attribute(0) == last_axis(long_axes(view.result().type()) & ~pixel.axes()) && step > 1 &&
+               step <= most_channels && step * pixel.channels <= most_parted_elements;
     }
 
     /// Only a map peels its borders off. A reduction would copy each tap, so it reads a tile of the stencil.
@@ -42059,6 +42294,21 @@ template <class... Args>
     return integers;
 }
 
+/// Returns whether the arguments' extents are modest. The masks that show this to the optimiser change
+/// nothing then, and let it drop the tests for signs and overflow from all that follows.
+template <class Program, class... Args>
+[[gnu::always_inline]] inline bool bound_extents(index* integers) {
+    constexpr index limit = lesser_of(static_cast<index>(Program::view.modest_extent), index{1} << 28);
+    constexpr int ranks[] = {array_for<Args>::shape_type::rank()..., 0};
+    index bits = 0;
+    for_each_below<sizeof...(Args)>(sizeof...(Args), [&](int k) KILN_FOLDED {
+#pragma GCC unroll 8
+        for (index* n = integers + max_rank * k; n != integers + max_rank * k + ranks[k]; ++n)
+            bits |= *n, *n &= limit - 1;
+    });
+    return bits < limit;
+}
+
 template <class Program, class... Args>
 [[gnu::always_inline]] inline void read_arguments(launch<Program>& call, const Args&... given) {
     memory* m = call.memories;
@@ -42200,7 +42450,9 @@ constexpr bool can_hold_all() {
 template <class Program, class... Outputs, class... Args>
 KILN_EXACT_LAUNCHER bool run_usual_call(const call_options& options, const std::tuple<Outputs...>& outputs,
                                         const Args&... given) {
-    launch<Program> call(integers_of(given...).data());
+    auto integers = integers_of(given...);
+    if (is_rare(!bound_extents<Program, Args...>(integers.data()))) return false;
+    launch<Program> call(integers.data());
     if (is_rare(!call.has_modest_sizes())) return false;
     read_arguments(call, given...);
     bool fit = true;
@@ -45921,23 +46173,88 @@ constexpr value blend_any(const value& a, const value& b, const value& weight) {
 }
 
 /// The centre of result `i` lies at `(2i + 1) * n / (2 * count)` in the source. Integers keep that exact.
-constexpr value resized_axis(op_site& at, const value& x, int axis, index count, interp method,
-                             bool may_subtract) {
-    const ir::type t = traced_type(x);
-    const element e = is_float(t.element) ? element_in(x) : open_float(has_short_integers(state_of(x)));
-    if (count == t.extents[axis]) return converted(at, x, method == interp::nearest ? element_in(x) : e);
-    const size length = at.size_for(count);
-    const value centre = (positions(at, count) * 2 + 1) * at.size_for(t.extents[axis]);
-    if (method == interp::nearest) return gathered(at, x, kiln::floor_divide(centre, 2 * length), axis);
-    const value from_first = centre - length;
-    const value lower = kiln::floor_divide(from_first, 2 * length);
-    value weight = converted(at, from_first - lower * (2 * length), e) / (2 * length);
-    for (int inner = 1; inner < t.rank - axis; ++inner) weight = expanded(at, weight, inner);
-    const value a = converted(at, gathered(at, x, lower, axis), e);
-    const value b = converted(at, gathered(at, x, lower + 1, axis), e);
-    if (!may_subtract) return blend_any(a, b, weight);
-    return a + fusable((b - a) * weight);
-}
+class axis_resizer {
+public:
+    constexpr axis_resizer(op_site& at, const value& x, int axis, index count, bool may_subtract)
+        : at_(at),
+          x_(x),
+          axis_(axis),
+          n_(traced_type(x).extents[axis]),
+          count_(count),
+          may_subtract_(may_subtract),
+          blended_(is_float(traced_type(x).element) ? element_in(x)
+                                                    : open_float(has_short_integers(state_of(x)))) {}
+
+    constexpr value nearest() const {
+        if (const index step = whole_step(); step > 0)
+            return converted(at_, every(step, step / 2), element_in(x_));
+        if (is_halved()) return every(2, 1);
+        return gathered(at_, x_, kiln::floor_divide(centres(n_), 2 * length()), axis_);
+    }
+
+    constexpr value bilinear() const {
+        const index step = whole_step();
+        if (step % 2 == 1) return converted(at_, every(step, step / 2), blended_);
+        if (step > 0) return blend(every(step, step / 2 - 1), every(step, step / 2), 0.5);
+        if (is_halved()) return halved();
+        const value from_first = centres(n_) - length();
+        const value lower = kiln::floor_divide(from_first, 2 * length());
+        return blend(gathered(at_, x_, lower, axis_), gathered(at_, x_, lower + 1, axis_),
+                     along_axis(share_of(from_first - lower * (2 * length()))));
+    }
+
+private:
+    /// From each centre to the next, if that is known to be a whole number. Else 0.
+    constexpr index whole_step() const {
+        if (n_ == count_) return 1;
+        return n_ > 0 && count_ > 0 && n_ % count_ == 0 ? n_ / count_ : 0;
+    }
+
+    constexpr bool is_halved() const {
+        if (ir::is_constant(count_)) return ir::is_constant(n_) && n_ / 2 == count_;
+        return at_.store().sizes[position_of(count_)] ==
+               size_node{size_kind::integer, ir::opcode::floor_divide, n_, 2};
+    }
+
+    /// Even where the extent is odd, each centre lies within half an element of `2i + 1`.
+    constexpr value halved() const {
+        const size_algebra sizes = at_.algebra();
+        const index spare = sizes.subtract(n_, sizes.multiply(count_, 2));
+        const value lead = along_axis(kiln::materialize(share_of(centres(spare) - length())));
+        return blend(every(2, 1),
+                     kiln::where(lead < 0, converted(at_, every(2, 0), blended_),
+                                 converted(at_, every(2, sizes.add(spare, 1)), blended_)),
+                     kiln::abs(lead));
+    }
+
+    constexpr size length() const { return at_.size_for(count_); }
+    constexpr value centres(index n) const { return (positions(at_, count_) * 2 + 1) * at_.size_for(n); }
+    constexpr value share_of(const value& rest) const {
+        return converted(at_, rest, blended_) / length() * 0.5;
+    }
+
+    constexpr value every(index step, index first) const {
+        return step == 1 ? x_ : strided(at_, x_, axis_, first, count_, step);
+    }
+
+    constexpr value along_axis(value vector) const {
+        for (int inner = 1; inner < traced_type(x_).rank - axis_; ++inner)
+            vector = expanded(at_, vector, inner);
+        return vector;
+    }
+
+    constexpr value blend(const value& from, const value& to, const value& weight) const {
+        const value a = converted(at_, from, blended_), b = converted(at_, to, blended_);
+        return may_subtract_ ? a + fusable((b - a) * weight) : blend_any(a, b, weight);
+    }
+
+    op_site& at_;
+    value x_;
+    int axis_;
+    index n_, count_;
+    bool may_subtract_;
+    element blended_;
+};
 
 /// Whether `count` is known to be more than the extent `n`.
 constexpr bool is_enlarged(const ir_store& store, index n, index count) {
@@ -45968,13 +46285,15 @@ constexpr value resize(const value& x, const detail::size_list& extents, const d
             detail::is_enlarged(at.store(), traced_type(result).extents[axis], counts[axis]))
             enlarged |= detail::only_axis(axis);
     }
+    const auto resize_axis = [&](int axis) {
+        const detail::axis_resizer resizer(at, result, axis, counts[axis], may_subtract);
+        result = method == interp::nearest ? resizer.nearest() : resizer.bilinear();
+    };
     // Inner axes are slower to gather along, so they are taken while the outer ones are shortest.
     for (int axis = 0; axis < rank; ++axis)
-        if (detail::has_axis(resized & ~enlarged, axis))
-            result = detail::resized_axis(at, result, axis, counts[axis], method, may_subtract);
+        if (detail::has_axis(resized & ~enlarged, axis)) resize_axis(axis);
     for (int axis = rank - 1; axis >= 0; --axis)
-        if (detail::has_axis(enlarged, axis))
-            result = detail::resized_axis(at, result, axis, counts[axis], method, may_subtract);
+        if (detail::has_axis(enlarged, axis)) resize_axis(axis);
     return result;
 }
 

@@ -21,23 +21,6 @@ struct reached_copies {
     }
 };
 
-/// Whether a load steps over what may be pixels, or over some of their channels.
-constexpr bool skips_pixels(const program_view& p, const stage& s, const stage_operand& o) {
-    const ir::type& t = p.buffers[o.buffer].type;
-    if (t.rank < 2) return false;
-    const index channels = t.extents[t.rank - 1];
-    if (ir::is_constant(channels) ? channels > most_channels : t.rank == 2) return false;
-    if (const int axis = o.at[t.rank - 1].axis; s.is_copy && axis != none &&
-                                                s.loop.extents[axis] != channels && axis + 1 == s.loop.rank &&
-                                                p.buffers[o.buffer].kind == buffer_kind::input)
-        return true;
-    for (int at = o.at[t.rank - 2].chain; at != none; at = p.steps[at].previous)
-        if (const index_step& step = p.steps[at];
-            step.kind == step_kind::affine && ir::is_constant(step.a) && step.a != 0 && step.a != 1)
-            return true;
-    return false;
-}
-
 /// Whether the lanes run along the last axis, which may be short and have others before it.
 constexpr bool may_have_cells(const stage& s, int column) {
     const axis_set all = long_axes(s.loop);

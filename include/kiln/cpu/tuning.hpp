@@ -86,6 +86,8 @@ inline constexpr index most_narrow_rows = 32;
 /// A reduction's body that costs no more is compiled once more, for rows that take one step.
 inline constexpr int most_short_row_cost = 40;
 
+/// A stencil with so many dense operands has its single rows compiled once more, without masks.
+inline constexpr int least_unmasked_loads = 8;
 /// A map's body that costs no more is compiled once more, for data in the cache.
 inline constexpr int most_cached_map_cost = 24;
 
@@ -162,7 +164,7 @@ inline constexpr int least_packed_instructions = 24, most_packed_instructions = 
 inline constexpr int least_gathered_cost = 8;
 
 /// So many rows, of no more bytes than these, repay writing out an operand that they share.
-inline constexpr index least_lengthened_rows = 96, most_lengthened_bytes = 160;
+inline constexpr index least_lengthened_rows = 24, most_lengthened_bytes = 160;
 /// So many terms, for no more results than these, repay giving each result several totals. Threads never part
 /// so few results, or the order of their terms would depend on the pool.
 inline constexpr index least_joined_terms = 96, most_joined_results = 16, most_joined_bytes = 4096;

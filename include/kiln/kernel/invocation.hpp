@@ -28,6 +28,21 @@ template <class... Args>
     return integers;
 }
 
+/// Returns whether the arguments' extents are modest. The masks that show this to the optimiser change
+/// nothing then, and let it drop the tests for signs and overflow from all that follows.
+template <class Program, class... Args>
+[[gnu::always_inline]] inline bool bound_extents(index* integers) {
+    constexpr index limit = lesser_of(static_cast<index>(Program::view.modest_extent), index{1} << 28);
+    constexpr int ranks[] = {array_for<Args>::shape_type::rank()..., 0};
+    index bits = 0;
+    for_each_below<sizeof...(Args)>(sizeof...(Args), [&](int k) KILN_FOLDED {
+#pragma GCC unroll 8
+        for (index* n = integers + max_rank * k; n != integers + max_rank * k + ranks[k]; ++n)
+            bits |= *n, *n &= limit - 1;
+    });
+    return bits < limit;
+}
+
 template <class Program, class... Args>
 [[gnu::always_inline]] inline void read_arguments(launch<Program>& call, const Args&... given) {
     memory* m = call.memories;
@@ -169,7 +184,9 @@ constexpr bool can_hold_all() {
 template <class Program, class... Outputs, class... Args>
 KILN_EXACT_LAUNCHER bool run_usual_call(const call_options& options, const std::tuple<Outputs...>& outputs,
                                         const Args&... given) {
-    launch<Program> call(integers_of(given...).data());
+    auto integers = integers_of(given...);
+    if (is_rare(!bound_extents<Program, Args...>(integers.data()))) return false;
+    launch<Program> call(integers.data());
     if (is_rare(!call.has_modest_sizes())) return false;
     read_arguments(call, given...);
     bool fit = true;

@@ -22,23 +22,88 @@ constexpr value blend_any(const value& a, const value& b, const value& weight) {
 }
 
 /// The centre of result `i` lies at `(2i + 1) * n / (2 * count)` in the source. Integers keep that exact.
-constexpr value resized_axis(op_site& at, const value& x, int axis, index count, interp method,
-                             bool may_subtract) {
-    const ir::type t = traced_type(x);
-    const element e = is_float(t.element) ? element_in(x) : open_float(has_short_integers(state_of(x)));
-    if (count == t.extents[axis]) return converted(at, x, method == interp::nearest ? element_in(x) : e);
-    const size length = at.size_for(count);
-    const value centre = (positions(at, count) * 2 + 1) * at.size_for(t.extents[axis]);
-    if (method == interp::nearest) return gathered(at, x, kiln::floor_divide(centre, 2 * length), axis);
-    const value from_first = centre - length;
-    const value lower = kiln::floor_divide(from_first, 2 * length);
-    value weight = converted(at, from_first - lower * (2 * length), e) / (2 * length);
-    for (int inner = 1; inner < t.rank - axis; ++inner) weight = expanded(at, weight, inner);
-    const value a = converted(at, gathered(at, x, lower, axis), e);
-    const value b = converted(at, gathered(at, x, lower + 1, axis), e);
-    if (!may_subtract) return blend_any(a, b, weight);
-    return a + fusable((b - a) * weight);
-}
+class axis_resizer {
+public:
+    constexpr axis_resizer(op_site& at, const value& x, int axis, index count, bool may_subtract)
+        : at_(at),
+          x_(x),
+          axis_(axis),
+          n_(traced_type(x).extents[axis]),
+          count_(count),
+          may_subtract_(may_subtract),
+          blended_(is_float(traced_type(x).element) ? element_in(x)
+                                                    : open_float(has_short_integers(state_of(x)))) {}
+
+    constexpr value nearest() const {
+        if (const index step = whole_step(); step > 0)
+            return converted(at_, every(step, step / 2), element_in(x_));
+        if (is_halved()) return every(2, 1);
+        return gathered(at_, x_, kiln::floor_divide(centres(n_), 2 * length()), axis_);
+    }
+
+    constexpr value bilinear() const {
+        const index step = whole_step();
+        if (step % 2 == 1) return converted(at_, every(step, step / 2), blended_);
+        if (step > 0) return blend(every(step, step / 2 - 1), every(step, step / 2), 0.5);
+        if (is_halved()) return halved();
+        const value from_first = centres(n_) - length();
+        const value lower = kiln::floor_divide(from_first, 2 * length());
+        return blend(gathered(at_, x_, lower, axis_), gathered(at_, x_, lower + 1, axis_),
+                     along_axis(share_of(from_first - lower * (2 * length()))));
+    }
+
+private:
+    /// From each centre to the next, if that is known to be a whole number. Else 0.
+    constexpr index whole_step() const {
+        if (n_ == count_) return 1;
+        return n_ > 0 && count_ > 0 && n_ % count_ == 0 ? n_ / count_ : 0;
+    }
+
+    constexpr bool is_halved() const {
+        if (ir::is_constant(count_)) return ir::is_constant(n_) && n_ / 2 == count_;
+        return at_.store().sizes[position_of(count_)] ==
+               size_node{size_kind::integer, ir::opcode::floor_divide, n_, 2};
+    }
+
+    /// Even where the extent is odd, each centre lies within half an element of `2i + 1`.
+    constexpr value halved() const {
+        const size_algebra sizes = at_.algebra();
+        const index spare = sizes.subtract(n_, sizes.multiply(count_, 2));
+        const value lead = along_axis(kiln::materialize(share_of(centres(spare) - length())));
+        return blend(every(2, 1),
+                     kiln::where(lead < 0, converted(at_, every(2, 0), blended_),
+                                 converted(at_, every(2, sizes.add(spare, 1)), blended_)),
+                     kiln::abs(lead));
+    }
+
+    constexpr size length() const { return at_.size_for(count_); }
+    constexpr value centres(index n) const { return (positions(at_, count_) * 2 + 1) * at_.size_for(n); }
+    constexpr value share_of(const value& rest) const {
+        return converted(at_, rest, blended_) / length() * 0.5;
+    }
+
+    constexpr value every(index step, index first) const {
+        return step == 1 ? x_ : strided(at_, x_, axis_, first, count_, step);
+    }
+
+    constexpr value along_axis(value vector) const {
+        for (int inner = 1; inner < traced_type(x_).rank - axis_; ++inner)
+            vector = expanded(at_, vector, inner);
+        return vector;
+    }
+
+    constexpr value blend(const value& from, const value& to, const value& weight) const {
+        const value a = converted(at_, from, blended_), b = converted(at_, to, blended_);
+        return may_subtract_ ? a + fusable((b - a) * weight) : blend_any(a, b, weight);
+    }
+
+    op_site& at_;
+    value x_;
+    int axis_;
+    index n_, count_;
+    bool may_subtract_;
+    element blended_;
+};
 
 /// Whether `count` is known to be more than the extent `n`.
 constexpr bool is_enlarged(const ir_store& store, index n, index count) {
@@ -69,13 +134,15 @@ constexpr value resize(const value& x, const detail::size_list& extents, const d
             detail::is_enlarged(at.store(), traced_type(result).extents[axis], counts[axis]))
             enlarged |= detail::only_axis(axis);
     }
+    const auto resize_axis = [&](int axis) {
+        const detail::axis_resizer resizer(at, result, axis, counts[axis], may_subtract);
+        result = method == interp::nearest ? resizer.nearest() : resizer.bilinear();
+    };
     // Inner axes are slower to gather along, so they are taken while the outer ones are shortest.
     for (int axis = 0; axis < rank; ++axis)
-        if (detail::has_axis(resized & ~enlarged, axis))
-            result = detail::resized_axis(at, result, axis, counts[axis], method, may_subtract);
+        if (detail::has_axis(resized & ~enlarged, axis)) resize_axis(axis);
     for (int axis = rank - 1; axis >= 0; --axis)
-        if (detail::has_axis(enlarged, axis))
-            result = detail::resized_axis(at, result, axis, counts[axis], method, may_subtract);
+        if (detail::has_axis(enlarged, axis)) resize_axis(axis);
     return result;
 }
 

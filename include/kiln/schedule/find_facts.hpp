@@ -342,8 +342,16 @@ private:
         if (op.code() == transpose)
             for (int axis = first; axis < op.attribute_count(); ++axis)
                 own.mixes_channels = own.mixes_channels || op.attribute(axis) != axis;
-        else if (op.code() != expand_dims && op.attribute(0) >= first)
+        else if (op.code() != expand_dims && (op.attribute(0) >= first || steps_over_pixels(op, pixel)))
             own.mixes_channels = true;
+    }
+
+    /// Whether it is a slice of a row of pixels, with a step that a load can take.
+    static constexpr bool steps_over_pixels(ir::operation view, const pixel_layout& pixel) {
+        if (view.code() != ir::opcode::slice) return false;
+        const index step = view.attribute(2);
+        return view.attribute(0) == last_axis(long_axes(view.result().type()) & ~pixel.axes()) && step > 1 &&
+               step <= most_channels && step * pixel.channels <= most_parted_elements;
     }
 
     /// Only a map peels its borders off. A reduction would copy each tap, so it reads a tile of the stencil.

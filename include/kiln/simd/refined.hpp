@@ -61,13 +61,13 @@ KILN_INLINE V refined_quotient(V a, [[maybe_unused]] V b, [[maybe_unused]] V rec
     return divide(a, b);
 }
 
-/// `maximum` or `minimum` with a `bound` that is no NaN. Only a maximum's bound may be a zero.
+/// `maximum` or `minimum` with a `bound` that is no NaN. Only a maximum's bound may be a zero, and only +0.
 template <bool IsMaximum, bool IsZero, class V>
 KILN_INLINE V bounded_by(V x, V bound) {
     if constexpr (leaves_of<V>::has_minimum)
         return IsMaximum ? simd::maximum(x, bound) : simd::minimum(x, bound);
-    else if constexpr (IsZero)  // Adding it settles the sign of a tie.
-        return simd::add(greater(bound, x), bound);
+    else if constexpr (IsZero)  // It settles the sign of a tie too, and leaves the adders free.
+        return zero_unless(simd::bit_not(simd::less_equal(x, bound)), x);
     else
         return IsMaximum ? greater(bound, x) : lesser(bound, x);
 }

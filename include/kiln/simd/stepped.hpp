@@ -1,5 +1,4 @@
-// Loads whose lanes lie a small, constant number of elements apart, and shuffles within each pixel of a
-// vector.
+// Loads whose lanes lie a small, constant number of elements apart, and lanes that are repeated over a pixel.
 #pragma once
 
 #include "kiln/simd/permute.hpp"
@@ -118,30 +117,6 @@ KILN_INLINE auto register_with(V v) {
         return register_with<Lane>(v.low);
     else
         return register_with<Lane - V::lanes / 2>(v.high);
-}
-
-/// Hexadecimal digit `c` of `Order` is the channel that a pixel's channel `c` takes.
-template <int Channels, std::uint64_t Order>
-constexpr int lane_in_order(int lane) {
-    return lane - lane % Channels + static_cast<int>(Order >> 4 * (lane % Channels) & 15);
-}
-
-template <int Channels, std::uint64_t Order, int First, int Lanes>
-constexpr int lane_in_register(int i) {
-    return lane_in_order<Channels, Order>(First + i % Lanes) % Lanes;
-}
-
-/// The lanes of `v` are pixels' channels. Each register of the result comes from one of `v`.
-template <int Channels, std::uint64_t Order, class R, int First = 0, class V>
-KILN_INLINE R with_channels_from(V v) {
-    if constexpr (is_wide<R>) {
-        using half = decltype(R::low);
-        return {with_channels_from<Channels, Order, half, First>(v),
-                with_channels_from<Channels, Order, half, First + half::lanes>(v)};
-    } else {
-        const R from = register_with<lane_in_order<Channels, Order>(First)>(v);
-        return shuffle<R, lane_in_register<Channels, Order, First, R::lanes>>(from, from);
-    }
 }
 
 template <int Times, int First, int Lanes>

@@ -51,7 +51,7 @@ inline index cells_to_join(const frame& f, int id, index most_columns) {
     const axis_set reduced = f.p.stages[f.code.lowered.nests[id].stage].reduced;
     const bool joins = cell.along != none && has_axis(reduced, cell.along) && (cell.axes & reduced) == 0 &&
                        cell.elements <= most_columns;
-    return joins ? rows_to_join(f.code.lowered.loop_of(id), endless, cell.elements) : 1;
+    return joins ? rows_to_join(f.code.lowered.loop_of(id), cell.elements) : 1;
 }
 
 }  // namespace kiln::KILN_DETAIL

@@ -29,7 +29,7 @@ inline void call_lengthened(const placed_nest& loops, block_operand* places, ind
             extents[l.column_level()] * own[l.column_level() * l.operands() + k])
             return call_plainly(loops, places, extents, strides);
     block options{.operands = places, .extents = extents, .strides = own, .holds_totals = true};
-    lengthened_rows(loops.f, loops.id, options, places, extents, own).run<true>(0);
+    lengthened_rows(loops.f, loops.id, options, places, extents, own).run();
 }
 
 /// A result that is smaller than the others of its stage is stored in some boxes and dropped in the rest.

@@ -1,6 +1,6 @@
-// Short rows leave much of a vector idle. Where they follow one another in memory, as pixels do, many can be
-// taken as one. An operand that all rows share, as a gain for each channel, is written out as many times. If
-// the rows are terms, each of them gets totals of its own, which are merged at the end.
+// Short rows of terms leave much of a vector idle. Where they follow one another in memory, as pixels do,
+// many can be taken as one. Each of them gets totals of its own, which are merged at the end. An operand that
+// all rows share is written out as many times.
 #pragma once
 
 #include "kiln/cpu/code.hpp"
@@ -9,13 +9,10 @@
 
 namespace kiln::KILN_DETAIL {
 
-/// The fewest rows that fill whole vectors, or more: enough for a wide step if they are terms, and otherwise
-/// as many as repay the longer copies.
-[[gnu::always_inline]] inline index rows_to_join(const loop& l, index rows, index columns) {
+/// The fewest rows that fill whole vectors and a wide step.
+[[gnu::always_inline]] inline index rows_to_join(const loop& l, index columns) {
     index together = greater_of(l.narrow.lanes >> __builtin_ctzll(columns), 1);
-    while (l.totals > 0 ? together * columns < l.wide.lanes
-                        : together * columns < 4 * l.wide.lanes && 16 * together <= rows)
-        together *= 2;
+    while (together * columns < l.wide.lanes) together *= 2;
     return together;
 }
 
@@ -35,14 +32,12 @@ public:
           pitches_(strides + loop_.joined_level() * loop_.operands()),
           rows_(extents[loop_.joined_level()]),
           columns_(extents[loop_.column_level()]),
-          shift_(__builtin_ctzll(rows_to_join(loop_, rows_, columns_))) {}
+          shift_(__builtin_ctzll(rows_to_join(loop_, columns_))) {}
 
-    template <bool HasTotals>
-    KILN_LAUNCHER void run(index stack_room) {
+    KILN_LAUNCHER void run() {
         index bytes = loop_.totals * width();
         for (int k = 0; k < loop_.loads; ++k)
             if (is_shared(k)) bytes += room_for(k);
-        if (!HasTotals && (bytes > stack_room || rows_ >> shift_ < 2)) return code_.run(&whole_);
         auto* spare = static_cast<std::byte*>(__builtin_alloca_with_align(bytes + 1, 8 * line_bytes));
         for (int k = 0; k < loop_.loads + loop_.stores; ++k) {
             pitches_[k] *= index{1} << shift_;
@@ -51,10 +46,7 @@ public:
             copy_byte_rows(spare, length, places_[k].data, 0, index{1} << shift_, length);
             places_[k].data = spare, spare += room_for(k);
         }
-        if constexpr (HasTotals)
-            total_each(spare);
-        else
-            run_joined();
+        total_each(spare);
     }
 
 private:

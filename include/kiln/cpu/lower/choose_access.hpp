@@ -34,6 +34,23 @@ constexpr bool may_be_smaller_than_loop(const program_view& p, const stage& s, i
            p.buffers[o.buffer].type.extents[axis] != s.loop.extents[o.at[axis].axis];
 }
 
+/// Whether a load steps over what may be pixels, or over some of their channels.
+constexpr bool skips_pixels(const program_view& p, const stage& s, const stage_operand& o) {
+    const ir::type& t = p.buffers[o.buffer].type;
+    if (t.rank < 2) return false;
+    const index channels = t.extents[t.rank - 1];
+    if (ir::is_constant(channels) ? channels > most_channels : t.rank == 2) return false;
+    if (const int axis = o.at[t.rank - 1].axis; s.is_copy && axis != none &&
+                                                s.loop.extents[axis] != channels && axis + 1 == s.loop.rank &&
+                                                p.buffers[o.buffer].kind == buffer_kind::input)
+        return true;
+    for (int at = o.at[t.rank - 2].chain; at != none; at = p.steps[at].previous)
+        if (const index_step& step = p.steps[at];
+            step.kind == step_kind::affine && ir::is_constant(step.a) && step.a != 0 && step.a != 1)
+            return true;
+    return false;
+}
+
 constexpr bool has_few_elements(const ir::type& t) {
     index count = 1;
     for (int axis = 0; axis < t.rank; ++axis) {
@@ -164,19 +181,21 @@ private:
     constexpr int step_of(int k) const {
         const stage_operand& o = p_.operand(s_, k);
         const ir::type& t = p_.buffers[o.buffer].type;
-        if (k >= s_.loads || column_ == none || nest_.channel_axis != none || o.pixel.channels > 1 ||
-            o.column_span > 0 || form_ == loop_form::scan ||
-            (ir::is_constant(columns_) && columns_ <= most_spaced_columns))
+        if (k >= s_.loads || column_ == none || nest_.channel_axis != none || o.column_span > 0 ||
+            form_ == loop_form::scan || (ir::is_constant(columns_) && columns_ <= most_spaced_columns))
             return 1;
         int axis = known_.unit_axis(o.buffer);
-        if (axis == none) axis = last_axis(long_axes(t));
+        if (axis == none || o.pixel.channels > 1) axis = last_axis(long_axes(t) & ~o.pixel.axes());
         // Windows are as dense along their starts as along their taps.
         if (axis != none && o.at[axis].axis != column_ && p_.buffers[o.buffer].kind == buffer_kind::windows &&
             axis + 1 == t.rank)
             axis = p_.buffers[o.buffer].axis;
         if (axis == none || o.at[axis].axis != column_) return 1;
         const index slope = slope_of_chain(p_, o.at[axis].chain);
-        return slope == -1 || (slope > 1 && slope <= most_channels) ? static_cast<int>(slope) : 1;
+        if (slope == -1 && o.pixel.channels == 1) return -1;
+        return slope > 1 && slope <= most_channels && slope * o.pixel.channels <= most_parted_elements
+                   ? static_cast<int>(slope)
+                   : 1;
     }
 
     /// A map's load behind a `repeat` of a few columns is spread in registers.
@@ -343,6 +362,9 @@ private:
             // Short rows that do not merge are better copied.
             if (ir::is_constant(columns_) && may_change_columns() && row_ != none && !s_.has_pixels &&
                 stride_along(k, row_) != bytes * columns_)
+                doubt(conformity::perhaps);
+            if (form_ == loop_form::map && !ir::is_constant(columns_) && !s_.has_pixels &&
+                skips_pixels(p_, s_, o))
                 doubt(conformity::perhaps);
         }
     }

@@ -97,23 +97,15 @@ private:
         return ir::is_constant(all) && !is_cut ? all : dynamic;
     }
 
-    /// Parting or joining `2^n` channels takes `n` shuffles for each, and a rolled load takes one. A factor
-    /// of 3 takes two more, and of such pixels only a load that all channels share may need one.
     constexpr void try_rolling(list<instruction>& code) {
         for (const loop_operand& o : operands_)
             if (o.repeats > 1) return;
         const int channels = operands_.back().channels;
-        const list<instruction> rolled = channel_roller(code, operands_, target_).roll();
+        const list<instruction> rolled = channel_roller(code, operands_).roll();
         unrolled += 30 * code.size();
-        int parted = vector_cost(code), together = vector_cost(rolled) + (channels % 3 == 0 ? 0 : s_.loads);
-        for (const instruction& i : code)
-            if ((i.kind == instruction_kind::load || i.kind == instruction_kind::store) &&
-                operands_[i.operand].channels > 1)
-                parted += __builtin_ctz(channels) + (channels % 3 == 0 ? 2 : 0);
-        for (const instruction& i : rolled)
-            if (i.kind == instruction_kind::load && operands_[i.operand].channels == 1 && channels % 3 == 0)
-                ++together;
-        if (!rolled.empty() && together * channels < parted) code = rolled, channels_ = channels;
+        if (!rolled.empty() && (vector_cost(rolled) + rolled_shuffles(rolled, operands_)) * channels <
+                                   vector_cost(code) + parted_shuffles(code, operands_))
+            code = rolled, channels_ = channels;
     }
 
     constexpr void try_packing(list<instruction>& code) {

@@ -28,7 +28,7 @@ constexpr void mark_bound(instruction& i, const instruction* code) {
     const word magnitude = i.type == element::f32 ? bound.bits & INT32_MAX : magnitude_of(bound.bits);
     i.takes_bound = bound.kind == instruction_kind::constant &&
                     magnitude <= (i.type == element::f32 ? 0x7F800000 : infinity_word) &&
-                    (magnitude != 0 || i.code == ir::opcode::maximum);
+                    (magnitude != 0 || (bound.bits == 0 && i.code == ir::opcode::maximum));
     if (i.takes_bound) i.bits = magnitude;
 }
 

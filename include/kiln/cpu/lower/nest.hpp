@@ -27,7 +27,7 @@ struct loop_operand {
     int row_span = 0, column_span = 0;
     bool has_close_taps = false, is_prefetched = false;
     bool is_same_for_all_rows = false;
-    int step = 1;  // of a dense load, in elements: -1 or up to 4; 0 for rows that the lanes cross, and for a
+    int step = 1;  // of a dense load, in pixels: -1 or up to 4; 0 for rows that the lanes cross, and for a
                    // position that they share
     bool may_be_adjacent = false;  // though it is spaced
     int repeats = 1;  // the columns that each element fills, if a block gives it `repeating_stride`
@@ -35,6 +35,7 @@ struct loop_operand {
     bool is_listed = false;       // The block lists where each of its rows lies.
     int follows = none;  // A load whose address and strides it takes, so many bytes on. Its own mean nothing.
     index distance = 0;
+    index pitch = dynamic;                            // from row to row, if no call or copy changes that
     index entries = dynamic, entry_stride = dynamic;  // of a table, as far as the types give them
 
     constexpr bool operator==(const loop_operand&) const = default;
@@ -44,6 +45,14 @@ struct loop_operand {
     }
     constexpr bool is_in_memory() const { return how >= access::scalar; }
 };
+
+/// Whether a load whose lanes run over so many `channels` of each pixel takes its elements as they lie. Each
+/// hexadecimal digit of `order`, from the lowest, names the element that a channel takes.
+constexpr bool is_in_order(const loop_operand& o, int channels, word order) {
+    int c = 0;
+    while (c < channels && (order >> 4 * c & 15) == c) ++c;
+    return c == channels && o.channels == channels && o.step == 1;
+}
 
 /// A value that a loop carries. Within a block it may be narrower than it is stored.
 struct loop_total {

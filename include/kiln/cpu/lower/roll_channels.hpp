@@ -1,6 +1,6 @@
 // Where a pixel's channels are all computed alike, as a small matrix product's elements are, they need not be
-// parted into vectors of their own. The lanes then run over channels too, and a load is shuffled within each
-// pixel, or repeated over it.
+// parted into vectors of their own. The lanes then run over channels too, and a load is one permute of
+// neighbouring registers, or is repeated over each pixel.
 #pragma once
 
 #include "kiln/cpu/lower/nest.hpp"
@@ -10,9 +10,8 @@ namespace kiln::KILN_DETAIL {
 
 class channel_roller {
 public:
-    constexpr channel_roller(const list<instruction>& code, const list<loop_operand>& operands,
-                             const target& machine)
-        : code_(code), operands_(operands), machine_(machine), channels_(operands.back().channels) {}
+    constexpr channel_roller(const list<instruction>& code, const list<loop_operand>& operands)
+        : code_(code), operands_(operands), channels_(operands.back().channels) {}
 
     /// Returns the code for all the channels at once, or nothing if there is none.
     constexpr list<instruction> roll() {
@@ -95,15 +94,9 @@ private:
             suits_ = suits_ && (o.how == access::scalar || (o.how == access::dense && o.step == 1));
             return rolled_.push_back(next);
         }
-        const int in_register = machine_.vector_bytes / bytes_of(next.type);
-        suits_ = suits_ && operands_[next.operand].channels == channels_;
-        const bool is_cut = (channels_ & (channels_ - 1)) != 0;  // Some pixels lie across two registers.
         std::uint64_t order = 0;
-        for (int c = 0; c < channels_; ++c) {
-            const int from = code_[g.of[c]].channel, first = code_[g.of[c - c % in_register]].channel;
-            suits_ = suits_ && (is_cut ? from == c : from / in_register == first / in_register);
-            order |= static_cast<std::uint64_t>(from) << 4 * c;
-        }
+        for (int c = 0; c < channels_; ++c)
+            order |= static_cast<std::uint64_t>(code_[g.of[c]].channel) << 4 * c;
         next.channel = 0, next.bits = static_cast<word>(order);
         return rolled_.push_back(next);
     }
@@ -112,12 +105,40 @@ private:
 
     const list<instruction>& code_;
     const list<loop_operand>& operands_;
-    target machine_;
     int channels_;
     bool suits_ = true;
     list<group> groups_;
     list<int> made_;
     list<instruction> rolled_;
 };
+
+/// Parting or joining `2^n` channels takes `n` shuffles for each, and a factor of 3 takes two more.
+constexpr int parted_shuffles(const list<instruction>& code, const list<loop_operand>& operands) {
+    int count = 0;
+    for (const instruction& i : code) {
+        if (i.kind != instruction_kind::load && i.kind != instruction_kind::store) continue;
+        const loop_operand& o = operands[i.operand];
+        if (o.channels > 1)
+            count +=
+                o.step > 1 ? o.channels * o.step : __builtin_ctz(o.channels) + (o.channels % 3 == 0 ? 2 : 0);
+    }
+    return count;
+}
+
+/// A rolled load takes about one for each further register that its lanes may come from.
+constexpr int rolled_shuffles(const list<instruction>& code, const list<loop_operand>& operands) {
+    const int channels = operands.back().channels;
+    const int cut = (channels & (channels - 1)) != 0 ? 1 : 0;  // Some pixels lie across two registers.
+    int count = cut == 0 ? operands.size() - 1 : 0;
+    for (const instruction& i : code) {
+        if (i.kind != instruction_kind::load) continue;
+        const loop_operand& o = operands[i.operand];
+        if (o.channels == 1)
+            count += cut;
+        else if (!is_in_order(o, channels, i.bits))
+            count += static_cast<int>(parts_of(index{o.channels} * o.step, channels)) - 1 + 2 * cut;
+    }
+    return count;
+}
 
 }  // namespace kiln::KILN_DETAIL

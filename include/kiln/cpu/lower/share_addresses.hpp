@@ -1,5 +1,5 @@
 // A stencil's loads that lie a constant distance apart, as a filter's weights do, take one address. Each of
-// their own would have to be placed, moved and kept in a register.
+// their own would have to be placed, moved and kept in a register. So would a pitch that is a constant.
 #pragma once
 
 #include "kiln/cpu/lower/choose_access.hpp"
@@ -56,6 +56,17 @@ constexpr index distance_between(const known_layouts& known, const stage_operand
     return distance;
 }
 
+/// The bytes from a load's row to its next, or `dynamic` unless the types settle that.
+constexpr index pitch_of(const known_layouts& known, const stage_operand& o, int row) {
+    const ir::type& t = known.p.buffers[o.buffer].type;
+    for (int axis = 0; axis < t.rank; ++axis)
+        if (o.at[axis].axis == row)
+            return o.at[axis].chain == none && is_never_one(known.p, t.extents[axis])
+                       ? known.stride(o.buffer, axis)
+                       : dynamic;
+    return 0;
+}
+
 /// A load that is prefetched keeps its own address, for its own distance ahead.
 constexpr void share_addresses(const known_layouts& known, const stage& s, const nest& n, const loop& l,
                                list<loop_operand>& operands) {
@@ -68,6 +79,7 @@ constexpr void share_addresses(const known_layouts& known, const stage& s, const
             if (own.is_prefetched != is_prefetched ||
                 !stays_in_place(known, s, o, own, n.axes[l.column_level()]))
                 continue;
+            if (const int row = n.axes[l.row_level()]; row != none) own.pitch = pitch_of(known, o, row);
             for (int i = 0; i < leaders.size() && !is_prefetched && own.follows == none; ++i)
                 if (const stage_operand& leader = known.p.operand(s, leaders[i]); leader.buffer == o.buffer)
                     if (const index distance = distance_between(known, leader, o); distance != endless)

@@ -192,16 +192,29 @@ private:
             if (l.form == loop_form::map && !has_cheap_parts && count < lanes && stop >= lanes &&
                 b.may_repeat && !b.streams)
                 x = stop - lanes, count = lanes;
-            window row = w.with_strides();
-            index left = rows;
-            do {
-                step<false>(b, row, x,
-                            {count, b.channels, part.streams, has_several_narrow_steps ? &b : nullptr});
-                row.step_rows(1);
-            } while (--left != 0);
+            if (tests_for_whole_steps && is_usual(count == lanes))
+                run_narrow_rows(b, w.with_strides(), x, lanes, rows, part.streams);
+            else
+                run_narrow_rows(b, w.with_strides(), x, count, rows, part.streams);
             x += count;
         } while (x != stop);
     }
+
+    static KILN_INLINE void run_narrow_rows(const block& b, window row, index x, index count, index rows,
+                                            bool streams) {
+        do {
+            step<false>(b, row, x, {count, b.channels, streams, has_several_narrow_steps ? &b : nullptr});
+            row.step_rows(1);
+        } while (--rows != 0);
+    }
+
+    /// The rows that wide steps leave are mostly whole vectors. A masked load cannot be part of another
+    /// instruction, and g++ gives each an address of its own.
+    static constexpr bool tests_for_whole_steps = [] {
+        int dense = 0;
+        for (int k = 0; k < l.loads; ++k) dense += Lowered::lists.operand(l, k).how == access::dense ? 1 : 0;
+        return wide_rows > 1 && dense >= least_unmasked_loads && !is_last_resort<typename Lowered::isa>;
+    }();
 
     template <bool IsWide>
     static KILN_INLINE void step(const block& b, const window& w, index x, step_options options) {

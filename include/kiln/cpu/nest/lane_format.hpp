@@ -3,7 +3,7 @@
 
 #include "kiln/launch/locate.hpp"
 #include "kiln/simd/look_up_pixels.hpp"
-#include "kiln/simd/pixels.hpp"
+#include "kiln/simd/pattern.hpp"
 #include "kiln/simd/prefix.hpp"
 #include "kiln/simd/refined.hpp"
 #include "kiln/simd/simd.hpp"
@@ -163,13 +163,25 @@ struct lane_format {
         to = from_memory<E>(lanewise::read_stepped<in_memory<E>, Step>(from, count));
     }
 
-    /// `count` pixels, whose channels are the lanes. `Order` is as in `lane_in_order`.
-    template <element E, int Channels, std::uint64_t Order>
-    static KILN_INLINE void load_pixels(value<E>& to, const std::byte* from, index count) {
+    /// Lane `i` takes element `Place(Part * Lanes + i)` of a run of `Total`, of which only the first `count`
+    /// may be read.
+    template <element E, auto Place, int Total, int... Part>
+    static KILN_INLINE void load_pattern(value<E>& to, const std::byte* from, index count, int part,
+                                         std::integer_sequence<int, Part...>) {
         using V = in_memory<E>;
-        const auto* const p = reinterpret_cast<const typename V::value_type*>(from);
-        const V all = count * Channels == Lanes ? simd::load<V>(p) : simd::load_first<V>(p, count * Channels);
-        to = from_memory<E>(lanewise::with_channels_from<Channels, Order, V>(all));
+        const index bytes = count * bytes_of(E);
+        [[maybe_unused]] std::byte padded[Total * bytes_of(E)];
+        if constexpr (!lanewise::has_partial_moves<V>)
+            if (count != Total) from = lanewise::pad_with_zeros(padded, sizeof(padded), from, bytes);
+        const bool is_all =
+            !lanewise::has_partial_moves<V> ||
+            ((!lanewise::has_masked_moves<V> || __builtin_constant_p(count)) && count == Total);
+        const auto take = [&]<int First>(std::integral_constant<int, First>) KILN_INLINE_LAMBDA {
+            using pattern = lanewise::lane_pattern<V, Place, Total, First>;
+            to = from_memory<E>(is_all ? pattern::template load<false>(from, Total * bytes_of(E))
+                                       : pattern::template load<lanewise::has_partial_moves<V>>(from, bytes));
+        };
+        ((part == Part ? take(std::integral_constant<int, Part * Lanes>{}) : void()), ...);
     }
 
     /// True in the lanes of one channel, where the first lane holds channel `first`.

@@ -248,6 +248,8 @@ private:
     KILN_INLINE index stride() const {
         if constexpr (how<I> <= access::table || is_follower<I> || (I >= first_total && Level >= l.kept))
             return 0;
+        else if constexpr (Level == l.row_level() && Lowered::lists.operand(l, I).pitch != dynamic)
+            return std::integral_constant<index, Lowered::lists.operand(l, I).pitch>::value;
         else if constexpr (Level == l.column_level() && Lowered::lists.operand(l, I).has_dense_rows)
             return bytes_of(Lowered::lists.operand(l, I).type);
         else

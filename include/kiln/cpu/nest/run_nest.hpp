@@ -9,6 +9,7 @@
 #include "kiln/cpu/copy/peel.hpp"
 #include "kiln/cpu/divide.hpp"
 #include "kiln/cpu/nest/cached_map.hpp"
+#include "kiln/cpu/nest/lengthened_map.hpp"
 #include "kiln/cpu/nest/listed_loop.hpp"
 #include "kiln/cpu/nest/picked_loop.hpp"
 #include "kiln/cpu/nest/reduced_loop.hpp"
@@ -58,7 +59,7 @@ struct placed_loop {
 /// What such a call points to.
 template <std::size_t SiteBytes>
 struct loop_room {
-    alignas(block) std::byte all[sizeof(block)];
+    alignas(block) std::byte all[sizeof(lengthened_block)];
     alignas(index) std::byte site[SiteBytes];
 };
 
@@ -93,13 +94,19 @@ public:
             place& at = *new (room.site) place(f, b, nullptr);
             at.merge_levels();
             if (needs::is_unsuited(at)) return nest_run::unsuited;
+            const block all{.operands = at.places,
+                            .extents = at.extents,
+                            .strides = *at.strides,
+                            .channels = at.channels,
+                            .may_repeat = may_repeat(f)};
+            if constexpr (place::may_lengthen && l.totals == 0)
+                if (at.is_worth_lengthening && !needs::needs_copies(at)) {
+                    to = {lengthened_map<Program, Nest>::run,
+                          new (room.all) lengthened_block{all, &at, code(f, at, all)}};
+                    return nest_run::done;
+                }
             if (is_rare(!needs::is_one_block(f, at))) return nest_run::unusual;
-            to.all = new (room.all) block{.operands = at.places,
-                                          .extents = at.extents,
-                                          .strides = *at.strides,
-                                          .channels = at.channels,
-                                          .may_repeat = may_repeat(f)};
-            to.loop = code(f, at, *to.all);
+            to = {code(f, at, all), new (room.all) block(all)};
             return nest_run::done;
         }
     }
@@ -184,10 +191,15 @@ private:
     /// The operands conform, and have no borders.
     [[gnu::always_inline]] static void run_as_it_lies(const frame& f, place& at, block& all,
                                                       [[maybe_unused]] const partial_totals* partial) {
-        if constexpr (place::may_lengthen)
+        if constexpr (place::may_lengthen && l.totals > 0) {
             if (at.is_worth_lengthening)
-                return lengthened_rows(f, Nest, all, at.places, at.extents, *at.strides)
-                    .run<(l.totals > 0)>(f.stack_room);
+                return lengthened_rows(f, Nest, all, at.places, at.extents, *at.strides).run();
+        } else if constexpr (place::may_lengthen) {
+            if (at.is_worth_lengthening) {
+                const lengthened_block joined{all, &at, code(f, at, all)};
+                return lengthened_map<Program, Nest>::run(&joined);
+            }
+        }
         if constexpr (needs::may_deal_terms)
             if (partial != nullptr && partial->term_step > 1)
                 return run_in_turns(f, Nest, all, at.places, at.extents, *at.strides, *partial);

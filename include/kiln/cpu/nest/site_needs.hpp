@@ -67,7 +67,7 @@ public:
             constexpr int inner = l.levels() - 1;
             const loop& own = nests_of<Program>(f).loop_of(Nest);
             index most = at.is_worth_lengthening
-                             ? rounded_terms * rows_to_join(own, endless, at.extents[l.column_level()])
+                             ? rounded_terms * rows_to_join(own, at.extents[l.column_level()])
                              : terms_in_block(l, own.wide.lanes, at.extents[inner]);
             if (l.form == loop_form::along && own.sums_in_parts && at.extents[inner] > most)
                 most *= parts_in_block;

@@ -120,6 +120,8 @@ struct step_memory {
                 format::template load_repeats<o.type, o.repeats, o.channels, Channel>(to, at, options.count);
             else
                 format::template load<o.type, o.channels, Channel>(to, at, options.count);
+        } else if constexpr (o.step != 1 && o.channels > 1) {
+            read_pixels<K, 1, Channel>(to, at, options.count, 0);
         } else if constexpr (o.step != 1) {
             format::template load_stepped<o.type, o.step>(to, at, options.count);
         } else if constexpr (o.channels > 1) {
@@ -162,11 +164,20 @@ struct step_memory {
         else if constexpr (operand<k>.channels == 1)
             format::template load_repeated<i.type, body.channels>(
                 to, at, options.pixels, options.part, std::make_integer_sequence<int, body.parts()>{});
-        else if constexpr (body.parts() > 1)
+        else if constexpr (body.parts() > 1 && is_in_order(operand<k>, body.channels, i.bits))
             format::template load<i.type>(to, at + part_offset(i.type, options), options.count);
         else
-            format::template load_pixels<i.type, body.channels, static_cast<std::uint64_t>(i.bits)>(
-                to, at, options.count);
+            read_pixels<k, body.channels, static_cast<std::uint64_t>(i.bits)>(to, at, options.pixels,
+                                                                              options.part);
+    }
+
+    /// So many `Channels` of each of `count` pixels. `Order` is as in `place_in_pixels`.
+    template <int K, int Channels, std::uint64_t Order, class Value>
+    static KILN_INLINE void read_pixels(Value& to, const std::byte* at, index count, int part) {
+        constexpr int channels = operand<K>.channels, pitch = channels * operand<K>.step;
+        format::template load_pattern<operand<K>.type, lanewise::place_in_pixels<Channels, pitch, Order>,
+                                      (body.lanes - 1) * pitch + channels>(
+            to, at, (count - 1) * pitch + channels, part, std::make_integer_sequence<int, body.parts()>{});
     }
 
     /// One request for each line that a step brings in.

@@ -1,0 +1,102 @@
+// Loads whose lanes take a constant choice of the elements in a few neighbouring registers.
+#pragma once
+
+#include "kiln/simd/pixels.hpp"
+
+KILN_BEGIN_EXACT_MATH
+
+namespace kiln::KILN_DETAIL::lanewise {
+
+/// Lane `i` takes element `Place(First + i)` of a run of `Total`, and nothing else is read.
+template <class V, auto Place, int Total, int First = 0>
+class lane_pattern {
+public:
+    /// If `IsPartial`, the run ends after `bytes`.
+    template <bool IsPartial>
+    static KILN_INLINE V load(const std::byte* p, index bytes) {
+        if constexpr (!shuffles_whole<V> && !stays_in_spans) {
+            using half = with_lanes<V, V::lanes / 2>;
+            return join(
+                lane_pattern<half, Place, Total, First>::template load<IsPartial>(p, bytes),
+                lane_pattern<half, Place, Total, First + half::lanes>::template load<IsPartial>(p, bytes));
+        } else {
+            constexpr int start = start_from(0);
+            return with_rest<IsPartial, start, true>(window_at<IsPartial, start>(p, bytes), p, bytes);
+        }
+    }
+
+private:
+    static constexpr bool stays_in_spans = [] {
+        constexpr int span = 16 / lane_bytes<V>;
+        int i = First;
+        while (i < First + V::lanes && Place(i) / span == i / span) ++i;
+        return !is_wide<V> && i == First + V::lanes;
+    }();
+
+    /// The lowest place from `least` on, or else `Total`.
+    static constexpr int place_from(int least) {
+        int lowest = Total;
+        for (int i = 0; i < V::lanes; ++i)
+            if (const int place = Place(First + i); place >= least && place < lowest) lowest = place;
+        return lowest;
+    }
+
+    /// A window is no wider than the places are apart, nor than one shuffle reaches.
+    static constexpr int width = [] {
+        int last = 0;
+        for (int i = 0; i < V::lanes; ++i) last = static_cast<int>(greater_of(last, Place(First + i)));
+        const int most =
+            (leaves_of<V>::template permutes_whole<lane_bytes<V>> ? V::isa::bytes : 16) / lane_bytes<V>;
+        int lanes = V::lanes;
+        while (lanes <= last - place_from(0) && 2 * lanes <= lesser_of(most, Total)) lanes *= 2;
+        return lanes;
+    }();
+    using window = with_lanes<V, width>;
+
+    /// Other loads may share a window that starts at a multiple of its width.
+    static constexpr int start_from(int least) {
+        const int lowest = place_from(least), even = lowest / width * width;
+        const int start = place_from(even + width) == place_from(lowest + width) ? even : lowest;
+        return static_cast<int>(greater_of(lesser_of(start, Total - width), 0));
+    }
+
+    template <bool IsPartial, int Start>
+    static KILN_INLINE window window_at(const std::byte* p, index bytes) {
+        constexpr index skip = Start * lane_bytes<V>;
+        return read_channel<window, 1, 0, (IsPartial || width > Total)>(p + skip, bytes - skip);
+    }
+
+    /// `taken` is the window at `Start` if `IsWindow`, and otherwise has the lanes up to that window's end.
+    template <int Start, bool IsWindow>
+    static constexpr int lane_in_pair(int i) {
+        const int place = Place(First + i % V::lanes);
+        if (i >= register_lanes<V>) return -1;
+        if (place < Start + width) return IsWindow ? place - Start : i;
+        const int further = place - start_from(Start + width);
+        return further < width ? register_lanes<window> + further : -1;
+    }
+
+    template <bool IsPartial, int Start, bool IsWindow>
+    static KILN_INLINE V with_rest(window taken, const std::byte* p, index bytes) {
+        constexpr int next = start_from(Start + width);
+        constexpr auto order = lane_in_pair<Start, IsWindow>;
+        if constexpr (place_from(Start + width) == Total)
+            return shuffle<V, order>(taken, taken);
+        else if constexpr (place_from(next + width) == Total)
+            return shuffle<V, order>(taken, window_at<IsPartial, next>(p, bytes));
+        else
+            return with_rest<IsPartial, next, false>(
+                shuffle<window, order>(taken, window_at<IsPartial, next>(p, bytes)), p, bytes);
+    }
+};
+
+/// The lanes run over `Channels` channels of each pixel, whose pixels lie `Pitch` elements apart. Hexadecimal
+/// digit `c` of `Order` is the element that channel `c` takes.
+template <int Channels, int Pitch, std::uint64_t Order>
+constexpr int place_in_pixels(int lane) {
+    return lane / Channels * Pitch + static_cast<int>(Order >> 4 * (lane % Channels) & 15);
+}
+
+}  // namespace kiln::KILN_DETAIL::lanewise
+
+KILN_END_EXACT_MATH
