@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kiln/cpu/code.hpp"
+#include "kiln/util/unrolled.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -72,7 +73,7 @@ template <class Program, int Buffer, int Axis>
 
 /// A `mapped_level::locate`.
 template <class Program, int Buffer, int Axis, int Chain>
-run locate_in(const frame& f, index i) {
+KILN_LAUNCHER run locate_in(const frame& f, index i) {
     run r = follow_chain<Program, Chain>(f, i);
     r.position = slot_in<Program, Buffer, Axis>(f, r.position);
     return r;

@@ -54,8 +54,9 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
         if constexpr (IsInlined) {
             Steps::run(b, w, numbers...);
         } else {
-            std::byte* const at[] = {w.c[K].at...};
-            enter<typename Lowered::isa, resumed<Steps>>(&b, +at, numbers...);
+            // Or g++ gathers them into vectors to store them, and the callee waits.
+            std::byte* const volatile at[] = {w.c[K].at...};
+            enter<typename Lowered::isa, resumed<Steps>>(&b, const_cast<std::byte* const*>(at), numbers...);
         }
     }
 

@@ -32,7 +32,7 @@ public:
     }();
 
     /// Returns false, having done nothing, unless the block is small. It points to the arrays of `at`.
-    KILN_LAYER static bool run(const frame& f, place& at, const block& all, void (*loop)(const block*)) {
+    KILN_LAUNCHER static bool run(const frame& f, place& at, const block& all, void (*loop)(const block*)) {
         const peeled_part part{row > 0 ? at.extents[greater_of(row - 1, 0)] : 1, 0, at.extents[row], 0,
                                at.extents[row + 1] / at.channels};
         const auto operand = [&](int k) KILN_FOLDED {
