@@ -5447,6 +5447,10 @@ inline constexpr index most_channels = 4;
 /// Rows up to this long are still parted or joined in registers, where a stage takes given elements of each.
 inline constexpr index most_parted_elements = most_channels * most_channels;
 constexpr bool is_parted(index extent) { return ir::is_constant(extent) && extent <= most_parted_elements; }
+/// Whether a load can take pixels that lie so many apart, by shuffles.
+constexpr bool is_step_of_load(index step, index channels) {
+    return step == -1 || (step > 1 && step <= most_channels && step * channels <= most_parted_elements);
+}
 /// A reduction along rows up to this long is written out.
 inline constexpr index most_written_terms = 8;
 /// So is a product or a convolution with up to so many weights, if its rows of results are no longer.
@@ -8959,10 +8963,7 @@ private:
             axis = p_.buffers[o.buffer].axis;
         if (axis == none || o.at[axis].axis != column_) return 1;
         const index slope = slope_of_chain(p_, o.at[axis].chain);
-        if (slope == -1 && o.pixel.channels == 1) return -1;
-        return slope > 1 && slope <= most_channels && slope * o.pixel.channels <= most_parted_elements
-                   ? static_cast<int>(slope)
-                   : 1;
+        return is_step_of_load(slope, o.pixel.channels) ? static_cast<int>(slope) : 1;
     }
 
     /// A map's load behind a `repeat` of a few columns is spread in registers.
@@ -11873,17 +11874,23 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
         return {r.raw};
     }
 
+    /// The bytes that have their bits in `wanted`.
     template <class V>
-    static KILN_LEAF_AVX512 V load_first(const void* p, int bytes) {
+    static KILN_LEAF_AVX512 V load_some(const void* p, std::uint64_t wanted) {
         using raw = decltype(V::raw);
         const raw_of<char, sizeof(V)> zero{};
         const auto* from = static_cast<const byte_target<V>*>(p);
         if constexpr (sizeof(V) == 16)
-            return {raw(__builtin_ia32_loaddquqi128_mask(from, zero, first_bits(bytes)))};
+            return {raw(__builtin_ia32_loaddquqi128_mask(from, zero, wanted))};
         else if constexpr (sizeof(V) == 32)
-            return {raw(__builtin_ia32_loaddquqi256_mask(from, zero, first_bits(bytes)))};
+            return {raw(__builtin_ia32_loaddquqi256_mask(from, zero, wanted))};
         else
-            return {raw(__builtin_ia32_loaddquqi512_mask(from, zero, first_bits(bytes)))};
+            return {raw(__builtin_ia32_loaddquqi512_mask(from, zero, wanted))};
+    }
+
+    template <class V>
+    static KILN_LEAF_AVX512 V load_first(const void* p, int bytes) {
+        return load_some<V>(p, first_bits(bytes));
     }
 
     template <class V>
@@ -14355,7 +14362,19 @@ inline void copy_pixels(const patch_lines& p, block_move m, index step) {
     if (m.to_column == pixel && m.from_column == channels * step)
         return f.copy(p.bytes,
                       {m.to, m.to_row, p.bytes, m.from, m.from_row, step, m.rows, m.columns * channels});
-    if (step == p.bytes ? permute_piece(f, m, pixel, 1) : step == 0 && permute_piece(f, m, p.bytes, channels))
+    if (m.to_column < 0)
+        m = {m.to + (m.columns - 1) * m.to_column,
+             m.to_row,
+             -m.to_column,
+             m.from + (m.columns - 1) * m.from_column,
+             m.from_row,
+             -m.from_column,
+             m.rows,
+             m.columns};
+    // A loop that steps over pixels has gaps in its copy of them, which may be filled.
+    const index times = p.operand.pixel.channels > 1 ? m.to_column / pixel : 1;
+    if (step == p.bytes ? permute_piece(f, m, pixel, times)
+                        : step == 0 && permute_piece(f, m, p.bytes, channels))
         return;
     // A copy has two axes: the channels, and the longer of the others.
     if (m.rows > m.columns)
@@ -18815,12 +18834,13 @@ KILN_INLINE Words read_third(const std::byte* p, std::integer_sequence<int, I...
     }
 }
 
-/// Copies the last few pixels of a row to where a whole vector of them can be read.
+/// Copies the last few pixels of a row to where a whole vector of them can be read. They lie so many
+/// `unread` bytes on, in both places.
 KILN_ABI __attribute__((noinline)) inline const std::byte* pad_with_zeros(std::byte* to, index room,
-                                                                          const std::byte* from,
-                                                                          index bytes) {
+                                                                          const std::byte* from, index bytes,
+                                                                          index unread = 0) {
     __builtin_memset(to, 0, static_cast<std::size_t>(room));
-    copy_short(to, from, bytes);
+    copy_short(to + unread, from + unread, bytes);
     return to;
 }
 
@@ -18885,21 +18905,29 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
 
+/// Which part of a run may be read.
+enum class readable : std::uint8_t { all, before_edge, from_edge };
+
+/// Whether a run that is readable only in part can be loaded where it lies.
+template <class V>
+constexpr bool loads_in_place(readable part) {
+    return part == readable::before_edge ? has_partial_moves<V> : leaves_of<V>::template has_masked_moves<1>;
+}
+
 /// Lane `i` takes element `Place(First + i)` of a run of `Total`, and nothing else is read.
 template <class V, auto Place, int Total, int First = 0>
 class lane_pattern {
 public:
-    /// If `IsPartial`, the run ends after `bytes`.
-    template <bool IsPartial>
-    static KILN_INLINE V load(const std::byte* p, index bytes) {
+    /// The `edge` is in bytes.
+    template <readable Part>
+    static KILN_INLINE V load(const std::byte* p, index edge) {
         if constexpr (!shuffles_whole<V> && !stays_in_spans) {
             using half = with_lanes<V, V::lanes / 2>;
-            return join(
-                lane_pattern<half, Place, Total, First>::template load<IsPartial>(p, bytes),
-                lane_pattern<half, Place, Total, First + half::lanes>::template load<IsPartial>(p, bytes));
+            return join(lane_pattern<half, Place, Total, First>::template load<Part>(p, edge),
+                        lane_pattern<half, Place, Total, First + half::lanes>::template load<Part>(p, edge));
         } else {
             constexpr int start = start_from(0);
-            return with_rest<IsPartial, start, true>(window_at<IsPartial, start>(p, bytes), p, bytes);
+            return with_rest<Part, start, true>(window_at<Part, start>(p, edge), p, edge);
         }
     }
 
@@ -18938,10 +18966,20 @@ private:
         return static_cast<int>(greater_of(lesser_of(start, Total - width), 0));
     }
 
-    template <bool IsPartial, int Start>
-    static KILN_INLINE window window_at(const std::byte* p, index bytes) {
+    template <readable Part, int Start>
+    static KILN_INLINE window window_at(const std::byte* p, index edge) {
         constexpr index skip = Start * lane_bytes<V>;
-        return read_channel<window, 1, 0, (IsPartial || width > Total)>(p + skip, bytes - skip);
+        if constexpr (Part == readable::from_edge) {
+            // As in `read_channel`, a load of no lanes stays by the run.
+            const index unread = greater_of(edge - skip, 0), inside = lesser_of(unread, used_bytes<window>);
+            constexpr std::uint64_t all = ~std::uint64_t{0} >> (64 - lesser_of(width, Total) * lane_bytes<V>);
+            return leaves_of<V>::template load_some<window>(p + (skip + unread - inside),
+                                                            inside < 64 ? all >> inside << inside : 0);
+        } else if constexpr (Part == readable::before_edge) {
+            return read_channel<window, 1, 0, true>(p + skip, edge - skip);
+        } else {
+            return read_channel<window, 1, 0, (width > Total)>(p + skip, Total * lane_bytes<V>);
+        }
     }
 
     /// `taken` is the window at `Start` if `IsWindow`, and otherwise has the lanes up to that window's end.
@@ -18954,25 +18992,25 @@ private:
         return further < width ? register_lanes<window> + further : -1;
     }
 
-    template <bool IsPartial, int Start, bool IsWindow>
-    static KILN_INLINE V with_rest(window taken, const std::byte* p, index bytes) {
+    template <readable Part, int Start, bool IsWindow>
+    static KILN_INLINE V with_rest(window taken, const std::byte* p, index edge) {
         constexpr int next = start_from(Start + width);
         constexpr auto order = lane_in_pair<Start, IsWindow>;
         if constexpr (place_from(Start + width) == Total)
             return shuffle<V, order>(taken, taken);
         else if constexpr (place_from(next + width) == Total)
-            return shuffle<V, order>(taken, window_at<IsPartial, next>(p, bytes));
+            return shuffle<V, order>(taken, window_at<Part, next>(p, edge));
         else
-            return with_rest<IsPartial, next, false>(
-                shuffle<window, order>(taken, window_at<IsPartial, next>(p, bytes)), p, bytes);
+            return with_rest<Part, next, false>(shuffle<window, order>(taken, window_at<Part, next>(p, edge)),
+                                                p, edge);
     }
 };
 
-/// The lanes run over `Channels` channels of each pixel, whose pixels lie `Pitch` elements apart. Hexadecimal
-/// digit `c` of `Order` is the element that channel `c` takes.
-template <int Channels, int Pitch, std::uint64_t Order>
+/// The lanes run over `Channels` channels of pixels that lie `Pitch` elements apart, the first at `Origin`.
+/// Hexadecimal digit `c` of `Order` is the element that channel `c` takes.
+template <int Channels, int Origin, int Pitch, std::uint64_t Order>
 constexpr int place_in_pixels(int lane) {
-    return lane / Channels * Pitch + static_cast<int>(Order >> 4 * (lane % Channels) & 15);
+    return Origin + lane / Channels * Pitch + static_cast<int>(Order >> 4 * (lane % Channels) & 15);
 }
 
 }  // namespace kiln::KILN_DETAIL::lanewise
@@ -21306,23 +21344,26 @@ struct lane_format {
         to = from_memory<E>(lanewise::read_stepped<in_memory<E>, Step>(from, count));
     }
 
-    /// Lane `i` takes element `Place(Part * Lanes + i)` of a run of `Total`, of which only the first `count`
-    /// may be read.
-    template <element E, auto Place, int Total, int... Part>
+    /// Lane `i` takes element `Place(Part * Lanes + i)` of a run of `Total`. Only `count` of them may be
+    /// read: the last if `IsReversed`, and else the first.
+    template <element E, auto Place, int Total, bool IsReversed, int... Part>
     static KILN_INLINE void load_pattern(value<E>& to, const std::byte* from, index count, int part,
                                          std::integer_sequence<int, Part...>) {
         using V = in_memory<E>;
-        const index bytes = count * bytes_of(E);
+        using enum lanewise::readable;
+        constexpr auto cut = IsReversed ? from_edge : before_edge;
+        constexpr bool is_masked = lanewise::loads_in_place<V>(cut);
+        const index bytes = count * bytes_of(E), unread = IsReversed ? Total * bytes_of(E) - bytes : 0;
         [[maybe_unused]] std::byte padded[Total * bytes_of(E)];
-        if constexpr (!lanewise::has_partial_moves<V>)
-            if (count != Total) from = lanewise::pad_with_zeros(padded, sizeof(padded), from, bytes);
+        if constexpr (!is_masked)
+            if (count != Total) from = lanewise::pad_with_zeros(padded, sizeof(padded), from, bytes, unread);
         const bool is_all =
-            !lanewise::has_partial_moves<V> ||
-            ((!lanewise::has_masked_moves<V> || __builtin_constant_p(count)) && count == Total);
+            !is_masked || ((!lanewise::has_masked_moves<V> || __builtin_constant_p(count)) && count == Total);
         const auto take = [&]<int First>(std::integral_constant<int, First>) KILN_INLINE_LAMBDA {
             using pattern = lanewise::lane_pattern<V, Place, Total, First>;
-            to = from_memory<E>(is_all ? pattern::template load<false>(from, Total * bytes_of(E))
-                                       : pattern::template load<lanewise::has_partial_moves<V>>(from, bytes));
+            to = from_memory<E>(
+                is_all ? pattern::template load<all>(from, 0)
+                       : pattern::template load<(is_masked ? cut : all)>(from, IsReversed ? unread : bytes));
         };
         ((part == Part ? take(std::integral_constant<int, Part * Lanes>{}) : void()), ...);
     }
@@ -21656,10 +21697,14 @@ struct step_memory {
     /// So many `Channels` of each of `count` pixels. `Order` is as in `place_in_pixels`.
     template <int K, int Channels, std::uint64_t Order, class Value>
     static KILN_INLINE void read_pixels(Value& to, const std::byte* at, index count, int part) {
+        constexpr element type = operand<K>.type;
         constexpr int channels = operand<K>.channels, pitch = channels * operand<K>.step;
-        format::template load_pattern<operand<K>.type, lanewise::place_in_pixels<Channels, pitch, Order>,
-                                      (body.lanes - 1) * pitch + channels>(
-            to, at, (count - 1) * pitch + channels, part, std::make_integer_sequence<int, body.parts()>{});
+        constexpr int apart = pitch < 0 ? -pitch : pitch, span = (body.lanes - 1) * apart,
+                      origin = pitch < 0 ? span : 0;
+        format::template load_pattern<type, lanewise::place_in_pixels<Channels, origin, pitch, Order>,
+                                      span + channels, (pitch < 0)>(
+            to, at - origin * bytes_of(type), (count - 1) * apart + channels, part,
+            std::make_integer_sequence<int, body.parts()>{});
     }
 
     /// One request for each line that a step brings in.
@@ -22912,8 +22957,9 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
         if constexpr (IsInlined) {
             Steps::run(b, w, numbers...);
         } else {
-            std::byte* const at[] = {w.c[K].at...};
-            enter<typename Lowered::isa, resumed<Steps>>(&b, +at, numbers...);
+            // Or g++ gathers them into vectors to store them, and the callee waits.
+            std::byte* const volatile at[] = {w.c[K].at...};
+            enter<typename Lowered::isa, resumed<Steps>>(&b, const_cast<std::byte* const*>(at), numbers...);
         }
     }
 
@@ -23644,7 +23690,7 @@ template <class Program, int Buffer, int Axis>
 
 /// A `mapped_level::locate`.
 template <class Program, int Buffer, int Axis, int Chain>
-run locate_in(const frame& f, index i) {
+KILN_LAUNCHER run locate_in(const frame& f, index i) {
     run r = follow_chain<Program, Chain>(f, i);
     r.position = slot_in<Program, Buffer, Axis>(f, r.position);
     return r;
@@ -24972,7 +25018,7 @@ public:
     }();
 
     /// Returns false, having done nothing, unless the block is small. It points to the arrays of `at`.
-    KILN_LAYER static bool run(const frame& f, place& at, const block& all, void (*loop)(const block*)) {
+    KILN_LAUNCHER static bool run(const frame& f, place& at, const block& all, void (*loop)(const block*)) {
         const peeled_part part{row > 0 ? at.extents[greater_of(row - 1, 0)] : 1, 0, at.extents[row], 0,
                                at.extents[row + 1] / at.channels};
         const auto operand = [&](int k) KILN_FOLDED {
@@ -32305,8 +32351,8 @@ constexpr int parted_shuffles(const list<instruction>& code, const list<loop_ope
         if (i.kind != instruction_kind::load && i.kind != instruction_kind::store) continue;
         const loop_operand& o = operands[i.operand];
         if (o.channels > 1)
-            count +=
-                o.step > 1 ? o.channels * o.step : __builtin_ctz(o.channels) + (o.channels % 3 == 0 ? 2 : 0);
+            count += o.step != 1 ? o.channels * static_cast<int>(distance_from_zero(o.step))
+                                 : __builtin_ctz(o.channels) + (o.channels % 3 == 0 ? 2 : 0);
     }
     return count;
 }
@@ -32322,7 +32368,8 @@ constexpr int rolled_shuffles(const list<instruction>& code, const list<loop_ope
         if (o.channels == 1)
             count += cut;
         else if (!is_in_order(o, channels, i.bits))
-            count += static_cast<int>(parts_of(index{o.channels} * o.step, channels)) - 1 + 2 * cut;
+            count +=
+                static_cast<int>(parts_of(o.channels * distance_from_zero(o.step), channels)) - 1 + 2 * cut;
     }
     return count;
 }
@@ -38208,10 +38255,8 @@ private:
 
     /// Whether it is a slice of a row of pixels, with a step that a load can take.
     static constexpr bool steps_over_pixels(ir::operation view, const pixel_layout& pixel) {
-        if (view.code() != ir::opcode::slice) return false;
-        const index step = view.attribute(2);
-        return view.attribute(0) == last_axis(long_axes(view.result().type()) & ~pixel.axes()) && step > 1 &&
-               step <= most_channels && step * pixel.channels <= most_parted_elements;
+        return view.code() == ir::opcode::slice && is_step_of_load(view.attribute(2), pixel.channels) &&
+               view.attribute(0) == last_axis(long_axes(view.result().type()) & ~pixel.axes());
     }
 
     /// Only a map peels its borders off. A reduction would copy each tap, so it reads a tile of the stencil.
@@ -38678,6 +38723,17 @@ constexpr bool has_enough_pixels(const ir::type& t, const pixel_layout& pixel, i
     return !ir::is_constant(pixels) || pixels > most_channels || !ir::is_constant(t.extents[t.rank - 1]);
 }
 
+/// Whether many columns step through pixels that lie apart, and take all of each. It is then copied at once.
+constexpr bool is_transposed_whole(const program& p, const stage& s, const stage_operand& o,
+                                   const pixel_layout& pixel, int column) {
+    if (s.kind != stage_kind::map || !has_axis(axes_covered(o), column) ||
+        !are_many_rows(s.loop.extents[column]))
+        return false;
+    int read = 0;
+    for (int i = 0; i < s.loads; ++i) read += share_pixel(o, p.operand(s, i), pixel.axes()) ? 1 : 0;
+    return read == pixel.channels;
+}
+
 /// The pixel that holds load `k`'s channel.
 constexpr pixel_layout pixel_around(const program& p, const stage& s, int k) {
     const stage_operand& o = p.operand(s, k);
@@ -38697,7 +38753,9 @@ constexpr pixel_layout pixel_around(const program& p, const stage& s, int k) {
     int before = (pixel.outer == none ? pixel.inner : pixel.outer) - 1;
     while (before > 0 && b.type.extents[before] == 1) --before;
     const int column = s.channel_axis == none ? s.column_axis : s.channel_axis;
-    if (before < 0 || column == none || o.at[before].axis != column) return {};
+    if (before < 0 || column == none) return {};
+    if (o.at[before].axis != column)
+        return is_transposed_whole(p, s, o, pixel, column) ? pixel : pixel_layout();
     return has_enough_pixels(b.type, pixel, b.type.extents[before]) ? pixel : pixel_layout();
 }
 

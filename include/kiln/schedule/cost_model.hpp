@@ -42,6 +42,10 @@ inline constexpr index most_channels = 4;
 /// Rows up to this long are still parted or joined in registers, where a stage takes given elements of each.
 inline constexpr index most_parted_elements = most_channels * most_channels;
 constexpr bool is_parted(index extent) { return ir::is_constant(extent) && extent <= most_parted_elements; }
+/// Whether a load can take pixels that lie so many apart, by shuffles.
+constexpr bool is_step_of_load(index step, index channels) {
+    return step == -1 || (step > 1 && step <= most_channels && step * channels <= most_parted_elements);
+}
 /// A reduction along rows up to this long is written out.
 inline constexpr index most_written_terms = 8;
 /// So is a product or a convolution with up to so many weights, if its rows of results are no longer.

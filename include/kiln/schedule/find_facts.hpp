@@ -348,10 +348,8 @@ private:
 
     /// Whether it is a slice of a row of pixels, with a step that a load can take.
     static constexpr bool steps_over_pixels(ir::operation view, const pixel_layout& pixel) {
-        if (view.code() != ir::opcode::slice) return false;
-        const index step = view.attribute(2);
-        return view.attribute(0) == last_axis(long_axes(view.result().type()) & ~pixel.axes()) && step > 1 &&
-               step <= most_channels && step * pixel.channels <= most_parted_elements;
+        return view.code() == ir::opcode::slice && is_step_of_load(view.attribute(2), pixel.channels) &&
+               view.attribute(0) == last_axis(long_axes(view.result().type()) & ~pixel.axes());
     }
 
     /// Only a map peels its borders off. A reduction would copy each tap, so it reads a tile of the stencil.

@@ -50,6 +50,17 @@ constexpr bool has_enough_pixels(const ir::type& t, const pixel_layout& pixel, i
     return !ir::is_constant(pixels) || pixels > most_channels || !ir::is_constant(t.extents[t.rank - 1]);
 }
 
+/// Whether many columns step through pixels that lie apart, and take all of each. It is then copied at once.
+constexpr bool is_transposed_whole(const program& p, const stage& s, const stage_operand& o,
+                                   const pixel_layout& pixel, int column) {
+    if (s.kind != stage_kind::map || !has_axis(axes_covered(o), column) ||
+        !are_many_rows(s.loop.extents[column]))
+        return false;
+    int read = 0;
+    for (int i = 0; i < s.loads; ++i) read += share_pixel(o, p.operand(s, i), pixel.axes()) ? 1 : 0;
+    return read == pixel.channels;
+}
+
 /// The pixel that holds load `k`'s channel.
 constexpr pixel_layout pixel_around(const program& p, const stage& s, int k) {
     const stage_operand& o = p.operand(s, k);
@@ -69,7 +80,9 @@ constexpr pixel_layout pixel_around(const program& p, const stage& s, int k) {
     int before = (pixel.outer == none ? pixel.inner : pixel.outer) - 1;
     while (before > 0 && b.type.extents[before] == 1) --before;
     const int column = s.channel_axis == none ? s.column_axis : s.channel_axis;
-    if (before < 0 || column == none || o.at[before].axis != column) return {};
+    if (before < 0 || column == none) return {};
+    if (o.at[before].axis != column)
+        return is_transposed_whole(p, s, o, pixel, column) ? pixel : pixel_layout();
     return has_enough_pixels(b.type, pixel, b.type.extents[before]) ? pixel : pixel_layout();
 }
 

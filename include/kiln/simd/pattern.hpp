@@ -7,21 +7,29 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
 
+/// Which part of a run may be read.
+enum class readable : std::uint8_t { all, before_edge, from_edge };
+
+/// Whether a run that is readable only in part can be loaded where it lies.
+template <class V>
+constexpr bool loads_in_place(readable part) {
+    return part == readable::before_edge ? has_partial_moves<V> : leaves_of<V>::template has_masked_moves<1>;
+}
+
 /// Lane `i` takes element `Place(First + i)` of a run of `Total`, and nothing else is read.
 template <class V, auto Place, int Total, int First = 0>
 class lane_pattern {
 public:
-    /// If `IsPartial`, the run ends after `bytes`.
-    template <bool IsPartial>
-    static KILN_INLINE V load(const std::byte* p, index bytes) {
+    /// The `edge` is in bytes.
+    template <readable Part>
+    static KILN_INLINE V load(const std::byte* p, index edge) {
         if constexpr (!shuffles_whole<V> && !stays_in_spans) {
             using half = with_lanes<V, V::lanes / 2>;
-            return join(
-                lane_pattern<half, Place, Total, First>::template load<IsPartial>(p, bytes),
-                lane_pattern<half, Place, Total, First + half::lanes>::template load<IsPartial>(p, bytes));
+            return join(lane_pattern<half, Place, Total, First>::template load<Part>(p, edge),
+                        lane_pattern<half, Place, Total, First + half::lanes>::template load<Part>(p, edge));
         } else {
             constexpr int start = start_from(0);
-            return with_rest<IsPartial, start, true>(window_at<IsPartial, start>(p, bytes), p, bytes);
+            return with_rest<Part, start, true>(window_at<Part, start>(p, edge), p, edge);
         }
     }
 
@@ -60,10 +68,20 @@ private:
         return static_cast<int>(greater_of(lesser_of(start, Total - width), 0));
     }
 
-    template <bool IsPartial, int Start>
-    static KILN_INLINE window window_at(const std::byte* p, index bytes) {
+    template <readable Part, int Start>
+    static KILN_INLINE window window_at(const std::byte* p, index edge) {
         constexpr index skip = Start * lane_bytes<V>;
-        return read_channel<window, 1, 0, (IsPartial || width > Total)>(p + skip, bytes - skip);
+        if constexpr (Part == readable::from_edge) {
+            // As in `read_channel`, a load of no lanes stays by the run.
+            const index unread = greater_of(edge - skip, 0), inside = lesser_of(unread, used_bytes<window>);
+            constexpr std::uint64_t all = ~std::uint64_t{0} >> (64 - lesser_of(width, Total) * lane_bytes<V>);
+            return leaves_of<V>::template load_some<window>(p + (skip + unread - inside),
+                                                            inside < 64 ? all >> inside << inside : 0);
+        } else if constexpr (Part == readable::before_edge) {
+            return read_channel<window, 1, 0, true>(p + skip, edge - skip);
+        } else {
+            return read_channel<window, 1, 0, (width > Total)>(p + skip, Total * lane_bytes<V>);
+        }
     }
 
     /// `taken` is the window at `Start` if `IsWindow`, and otherwise has the lanes up to that window's end.
@@ -76,25 +94,25 @@ private:
         return further < width ? register_lanes<window> + further : -1;
     }
 
-    template <bool IsPartial, int Start, bool IsWindow>
-    static KILN_INLINE V with_rest(window taken, const std::byte* p, index bytes) {
+    template <readable Part, int Start, bool IsWindow>
+    static KILN_INLINE V with_rest(window taken, const std::byte* p, index edge) {
         constexpr int next = start_from(Start + width);
         constexpr auto order = lane_in_pair<Start, IsWindow>;
         if constexpr (place_from(Start + width) == Total)
             return shuffle<V, order>(taken, taken);
         else if constexpr (place_from(next + width) == Total)
-            return shuffle<V, order>(taken, window_at<IsPartial, next>(p, bytes));
+            return shuffle<V, order>(taken, window_at<Part, next>(p, edge));
         else
-            return with_rest<IsPartial, next, false>(
-                shuffle<window, order>(taken, window_at<IsPartial, next>(p, bytes)), p, bytes);
+            return with_rest<Part, next, false>(shuffle<window, order>(taken, window_at<Part, next>(p, edge)),
+                                                p, edge);
     }
 };
 
-/// The lanes run over `Channels` channels of each pixel, whose pixels lie `Pitch` elements apart. Hexadecimal
-/// digit `c` of `Order` is the element that channel `c` takes.
-template <int Channels, int Pitch, std::uint64_t Order>
+/// The lanes run over `Channels` channels of pixels that lie `Pitch` elements apart, the first at `Origin`.
+/// Hexadecimal digit `c` of `Order` is the element that channel `c` takes.
+template <int Channels, int Origin, int Pitch, std::uint64_t Order>
 constexpr int place_in_pixels(int lane) {
-    return lane / Channels * Pitch + static_cast<int>(Order >> 4 * (lane % Channels) & 15);
+    return Origin + lane / Channels * Pitch + static_cast<int>(Order >> 4 * (lane % Channels) & 15);
 }
 
 }  // namespace kiln::KILN_DETAIL::lanewise

@@ -109,12 +109,13 @@ KILN_INLINE Words read_third(const std::byte* p, std::integer_sequence<int, I...
     }
 }
 
-/// Copies the last few pixels of a row to where a whole vector of them can be read.
+/// Copies the last few pixels of a row to where a whole vector of them can be read. They lie so many
+/// `unread` bytes on, in both places.
 KILN_ABI __attribute__((noinline)) inline const std::byte* pad_with_zeros(std::byte* to, index room,
-                                                                          const std::byte* from,
-                                                                          index bytes) {
+                                                                          const std::byte* from, index bytes,
+                                                                          index unread = 0) {
     __builtin_memset(to, 0, static_cast<std::size_t>(room));
-    copy_short(to, from, bytes);
+    copy_short(to + unread, from + unread, bytes);
     return to;
 }
 

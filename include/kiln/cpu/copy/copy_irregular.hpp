@@ -30,7 +30,19 @@ inline void copy_pixels(const patch_lines& p, block_move m, index step) {
     if (m.to_column == pixel && m.from_column == channels * step)
         return f.copy(p.bytes,
                       {m.to, m.to_row, p.bytes, m.from, m.from_row, step, m.rows, m.columns * channels});
-    if (step == p.bytes ? permute_piece(f, m, pixel, 1) : step == 0 && permute_piece(f, m, p.bytes, channels))
+    if (m.to_column < 0)
+        m = {m.to + (m.columns - 1) * m.to_column,
+             m.to_row,
+             -m.to_column,
+             m.from + (m.columns - 1) * m.from_column,
+             m.from_row,
+             -m.from_column,
+             m.rows,
+             m.columns};
+    // A loop that steps over pixels has gaps in its copy of them, which may be filled.
+    const index times = p.operand.pixel.channels > 1 ? m.to_column / pixel : 1;
+    if (step == p.bytes ? permute_piece(f, m, pixel, times)
+                        : step == 0 && permute_piece(f, m, p.bytes, channels))
         return;
     // A copy has two axes: the channels, and the longer of the others.
     if (m.rows > m.columns)

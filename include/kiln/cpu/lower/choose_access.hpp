@@ -192,10 +192,7 @@ private:
             axis = p_.buffers[o.buffer].axis;
         if (axis == none || o.at[axis].axis != column_) return 1;
         const index slope = slope_of_chain(p_, o.at[axis].chain);
-        if (slope == -1 && o.pixel.channels == 1) return -1;
-        return slope > 1 && slope <= most_channels && slope * o.pixel.channels <= most_parted_elements
-                   ? static_cast<int>(slope)
-                   : 1;
+        return is_step_of_load(slope, o.pixel.channels) ? static_cast<int>(slope) : 1;
     }
 
     /// A map's load behind a `repeat` of a few columns is spread in registers.

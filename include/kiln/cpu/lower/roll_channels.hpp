@@ -119,8 +119,8 @@ constexpr int parted_shuffles(const list<instruction>& code, const list<loop_ope
         if (i.kind != instruction_kind::load && i.kind != instruction_kind::store) continue;
         const loop_operand& o = operands[i.operand];
         if (o.channels > 1)
-            count +=
-                o.step > 1 ? o.channels * o.step : __builtin_ctz(o.channels) + (o.channels % 3 == 0 ? 2 : 0);
+            count += o.step != 1 ? o.channels * static_cast<int>(distance_from_zero(o.step))
+                                 : __builtin_ctz(o.channels) + (o.channels % 3 == 0 ? 2 : 0);
     }
     return count;
 }
@@ -136,7 +136,8 @@ constexpr int rolled_shuffles(const list<instruction>& code, const list<loop_ope
         if (o.channels == 1)
             count += cut;
         else if (!is_in_order(o, channels, i.bits))
-            count += static_cast<int>(parts_of(index{o.channels} * o.step, channels)) - 1 + 2 * cut;
+            count +=
+                static_cast<int>(parts_of(o.channels * distance_from_zero(o.step), channels)) - 1 + 2 * cut;
     }
     return count;
 }

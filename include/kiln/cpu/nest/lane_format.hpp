@@ -163,23 +163,26 @@ struct lane_format {
         to = from_memory<E>(lanewise::read_stepped<in_memory<E>, Step>(from, count));
     }
 
-    /// Lane `i` takes element `Place(Part * Lanes + i)` of a run of `Total`, of which only the first `count`
-    /// may be read.
-    template <element E, auto Place, int Total, int... Part>
+    /// Lane `i` takes element `Place(Part * Lanes + i)` of a run of `Total`. Only `count` of them may be
+    /// read: the last if `IsReversed`, and else the first.
+    template <element E, auto Place, int Total, bool IsReversed, int... Part>
     static KILN_INLINE void load_pattern(value<E>& to, const std::byte* from, index count, int part,
                                          std::integer_sequence<int, Part...>) {
         using V = in_memory<E>;
-        const index bytes = count * bytes_of(E);
+        using enum lanewise::readable;
+        constexpr auto cut = IsReversed ? from_edge : before_edge;
+        constexpr bool is_masked = lanewise::loads_in_place<V>(cut);
+        const index bytes = count * bytes_of(E), unread = IsReversed ? Total * bytes_of(E) - bytes : 0;
         [[maybe_unused]] std::byte padded[Total * bytes_of(E)];
-        if constexpr (!lanewise::has_partial_moves<V>)
-            if (count != Total) from = lanewise::pad_with_zeros(padded, sizeof(padded), from, bytes);
+        if constexpr (!is_masked)
+            if (count != Total) from = lanewise::pad_with_zeros(padded, sizeof(padded), from, bytes, unread);
         const bool is_all =
-            !lanewise::has_partial_moves<V> ||
-            ((!lanewise::has_masked_moves<V> || __builtin_constant_p(count)) && count == Total);
+            !is_masked || ((!lanewise::has_masked_moves<V> || __builtin_constant_p(count)) && count == Total);
         const auto take = [&]<int First>(std::integral_constant<int, First>) KILN_INLINE_LAMBDA {
             using pattern = lanewise::lane_pattern<V, Place, Total, First>;
-            to = from_memory<E>(is_all ? pattern::template load<false>(from, Total * bytes_of(E))
-                                       : pattern::template load<lanewise::has_partial_moves<V>>(from, bytes));
+            to = from_memory<E>(
+                is_all ? pattern::template load<all>(from, 0)
+                       : pattern::template load<(is_masked ? cut : all)>(from, IsReversed ? unread : bytes));
         };
         ((part == Part ? take(std::integral_constant<int, Part * Lanes>{}) : void()), ...);
     }

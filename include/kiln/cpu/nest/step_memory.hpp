@@ -174,10 +174,14 @@ struct step_memory {
     /// So many `Channels` of each of `count` pixels. `Order` is as in `place_in_pixels`.
     template <int K, int Channels, std::uint64_t Order, class Value>
     static KILN_INLINE void read_pixels(Value& to, const std::byte* at, index count, int part) {
+        constexpr element type = operand<K>.type;
         constexpr int channels = operand<K>.channels, pitch = channels * operand<K>.step;
-        format::template load_pattern<operand<K>.type, lanewise::place_in_pixels<Channels, pitch, Order>,
-                                      (body.lanes - 1) * pitch + channels>(
-            to, at, (count - 1) * pitch + channels, part, std::make_integer_sequence<int, body.parts()>{});
+        constexpr int apart = pitch < 0 ? -pitch : pitch, span = (body.lanes - 1) * apart,
+                      origin = pitch < 0 ? span : 0;
+        format::template load_pattern<type, lanewise::place_in_pixels<Channels, origin, pitch, Order>,
+                                      span + channels, (pitch < 0)>(
+            to, at - origin * bytes_of(type), (count - 1) * apart + channels, part,
+            std::make_integer_sequence<int, body.parts()>{});
     }
 
     /// One request for each line that a step brings in.
