@@ -153,6 +153,8 @@ std::vector<section> sections() {
             F(correlate(flip(a, -1), taps, axis, edge)), F(flip(pad(a, axis, n, m, edge), axis) + 1), F(flip(neighbor(a, -1, d, edge), -1) - a),
             F(slice(a, -1, 0, -1, 2) - slice(a, -1, 1, kiln::end, 2)), F(sum(slice(a + b, -1, n, kiln::end, k + 1), axes)),
             F(slice(slice(correlate(correlate(a, {1, 2, 1}, -2, edge), taps, -1, edge), -2, 0, kiln::end, 2), -1, n, kiln::end, k + 1)),
+            F(flip(a, -2) * b), F(slice(a, -2, n, kiln::end, k + 1) + 1), F(slice(correlate(a, taps, -2, edge), -2, 0, kiln::end, 2)),
+            F(resize(a, {a.extent(axis) / 2}, {axis})), F(resize(a, {a.extent(-2) / 2}, {-2}, kiln::interp::nearest)),
             F(roll(a, d, axis) + b), F(diff(a, axis))}},
         {family::stencil, second::broadcasts, {
             F(correlate(correlate(a, {1, 2, 1}, -2, edge), taps, -1, edge)), F(neighbor(a, -1, d, edge) - neighbor(neighbor(a, -2, k, edge), -1, -1, edge)),

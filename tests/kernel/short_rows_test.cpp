@@ -46,6 +46,23 @@ TEST_CASE("many terms of a few results are joined") {
         }
 }
 
+TEST_CASE("rows that share an operand are joined, whatever is left over, and in place too") {
+    constexpr kiln::kernel scaled{[](value x, value gain, value bias) { return x * gain + bias; }};
+    for (const index columns : {1, 3, 10, 12, 31, 40})
+        for (const index rows : {23, 24, 37, 64, 333}) {
+            CAPTURE(rows, columns);
+            auto x = noise<float>(shape(2, rows, columns), -9, 9);
+            const auto gain = noise<float>(shape(columns), -9, 9), bias = noise<float>(shape(columns), 1, 7);
+            check_with_interpreter(scaled, 0, x, gain, bias);
+            check_with_interpreter(scaled, 0, noise<u8>(shape(rows, 4 * columns - 1), 0, 255),
+                                   noise<u8>(shape(4 * columns - 1), 0, 9),
+                                   noise<u8>(shape(rows, 4 * columns - 1), 1, 7));
+            const auto expected = values(scaled(x, gain, bias));
+            scaled.into(x)(x, gain, bias);
+            CHECK(values(x) == expected);
+        }
+}
+
 TEST_CASE("joined terms have the same bits on any pool, and in any output") {
     constexpr kiln::kernel total{[](value x) { return sum(x, 1); }};
     kiln::thread_pool pool(3);

@@ -82,12 +82,48 @@ private:
         if constexpr (body.parts() == 1) {
             (void)each_of{(execute<First + I>(r, c, options, totals), char{})...};
         } else {
-            const index elements = options.count * body.channels;
-            for_each_below<body.parts()>(body.parts(), [&](int part) KILN_INLINE_LAMBDA {
-                options.part = part, options.count = lesser_of(elements - part * body.lanes, body.lanes);
-                if (options.count > 0) (void)each_of{(execute<First + I>(r, c, options, totals), char{})...};
+            const auto for_each_part = [&](const auto& f) KILN_INLINE_LAMBDA {
+                for_each_below<body.parts()>(body.parts(), [&](int part) KILN_INLINE_LAMBDA {
+                    step_options own = options;
+                    own.part = part,
+                    own.count = lesser_of(options.count * body.channels - part * body.lanes, body.lanes);
+                    if (own.count > 0) f(own);
+                });
+            };
+            registers of[stores_last ? body.parts() : 1]{};
+            for_each_part([&](step_options own) KILN_INLINE_LAMBDA {
+                registers& held = of[stores_last ? own.part : 0];
+                (void)each_of{
+                    (execute_if<!is_held_back(First + I), First + I>(held, c, own, totals), char{})...};
+            });
+            for_each_part([&](step_options own) KILN_INLINE_LAMBDA {
+                (void)each_of{(execute_if<is_held_back(First + I), First + I>(of[stores_last ? own.part : 0],
+                                                                              c, own, totals),
+                               char{})...};
             });
         }
+    }
+
+    /// A pixel that lies across two parts may be read by both, and its result may be stored over it.
+    static constexpr bool stores_last = [] {
+        for (int n = 0; n < body.count && body.parts() > 1; ++n)
+            if (const instruction& i = Lowered::lists.instructions[body.first + n];
+                i.kind == instruction_kind::load)
+                if (const loop_operand& o = Lowered::lists.operand(l, i.operand);
+                    o.channels > 1 && o.step == 1 && !is_in_order(o, body.channels, i.bits))
+                    return true;
+        return false;
+    }();
+
+    static constexpr bool is_held_back(int n) {
+        return stores_last && Lowered::lists.instructions[body.first + n].kind == instruction_kind::store;
+    }
+
+    template <bool IsDue, int I, class Totals>
+    static KILN_INLINE void execute_if([[maybe_unused]] registers& r, [[maybe_unused]] const operand_place* c,
+                                       [[maybe_unused]] step_options options,
+                                       [[maybe_unused]] Totals* totals) {
+        if constexpr (IsDue) execute<I>(r, c, options, totals);
     }
 
     template <int I, class Totals>
