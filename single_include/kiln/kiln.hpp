@@ -16957,11 +16957,14 @@ private:
         for (int id = w_.first_stage; id < w_.first_stage + w_.stages; ++id) {
             const stage& s = f_.p.stages[id];
             const stage_bounds bounds = tiles_.bounds.bounds_of(s);
-            for (int axis = 0; axis < s.loop.rank; ++axis)
-                if (const interval own = bounds.parts[axis][0];
-                    s.follows[axis] == axis_ &&
+            for (int axis = 0; axis < s.loop.rank; ++axis) {
+                const auto [own, wrapped] = bounds.parts[axis];
+                // A second box's call could make up the count for a stage that has kept none.
+                if (wrapped.stop > wrapped.start) return false;
+                if (s.follows[axis] == axis_ &&
                     (own.start != band * width_ || own.stop != (band + 1) * width_))
                     return false;
+            }
         }
         return calls.count() == w_.stages;
     }

@@ -90,6 +90,21 @@ TEST_CASE("stages that do not move with the band are left to whole tiles") {
     CHECK(count_wrong(mirrored(x), less_peak_of([&](index row) { return x.extent(0) - 1 - row; })) == 0);
 }
 
+TEST_CASE("a tile that wraps round another axis than the bands' has all its stages run") {
+    static constexpr kiln::kernel around{[](value x) {
+        const value root = sqrt(x * x);
+        return roll(root, 1, 0) + roll(root, -1, 0);
+    }};
+    const index planes = 40, plane = 256 * 128;
+    auto sums = kiln::full<float>(shape(planes, 256, 128), -1);
+    around.into(sums)(kiln::view(whole.data(), sums.shape()));
+    CHECK(count_wrong(kiln::view(sums.data(), shape(planes, plane)), [&](index z) {
+              const float *before = whole.data() + (z + planes - 1) % planes * plane,
+                          *after = whole.data() + (z + 1) % planes * plane;
+              return [=](index i) { return std::abs(before[i]) + std::abs(after[i]); };
+          }) == 0);
+}
+
 TEST_CASE("dealt terms are each taken once, and the earliest extreme wins") {
     static constexpr kiln::kernel totals{[](value x) {
         return std::tuple{sum(x * expand_dims(kiln::cast<float>(kiln::arange(x.extent(0)) % 3), 1), 0),
