@@ -23380,6 +23380,8 @@ private:
     }
 
     static KILN_INLINE void run_wide(const block& b, window w, wide_part part, index rows) {
+        if constexpr (l.form == loop_form::scan && !l.is_recurrence && l.totals == 1 && !IsInlined)
+            if (b.holds_totals && b.extents[l.levels() - 1] == 1) return add_one_term(b, w, part, rows);
         const index last = part.stop - wide_columns;
         do {
             // A step that would pass the end goes back over elements that are done.
@@ -23396,6 +23398,22 @@ private:
             }
             w.step_rows(wide_rows);
         } while ((rows -= wide_rows) != 0);
+    }
+
+    /// Long rows of a running sum go one at a time. Their totals are dense, so a step needs no tests.
+    static KILN_INLINE void add_one_term(const block& b, window w, wide_part part, index rows) {
+        const index channels = b.channels;
+        do {
+            for (index x = part.start; x < part.stop; x += wide_columns) {
+                const auto at = [&](int) KILN_INLINE_LAMBDA {
+                    return w.c[window::first_total].at + x * l.total_bytes;
+                };
+                auto total = totals::template read<l.wide.lanes>(at, wide_columns);
+                loop_step<Lowered, Loop, true>::take(w.c, x, {wide_columns, channels}, &total);
+                totals::write_adjacent(total, at, wide_columns);
+            }
+            w.step_rows(1);
+        } while (--rows != 0);
     }
 
     static constexpr bool has_several_narrow_steps = wide_columns > lanes && !l.has_short_rows;
@@ -24908,7 +24926,7 @@ public:
     [[gnu::always_inline]] static term_cut blocks_of([[maybe_unused]] const frame& f,
                                                      [[maybe_unused]] const place& at) {
         if constexpr (l.is_cut_into_blocks() && l.form != loop_form::along && n.lead != none)
-            if (is_rare(f.memory_use.is_large) && !keeps_blocked_order(f))
+            if (is_rare(f.memory_use.is_large || is_far_scan(at)) && !keeps_blocked_order(f))
                 if (const term_cut streams = cut_into_streams(at); streams.is_cut()) return streams;
         if constexpr (l.is_cut_into_blocks()) {
             constexpr int inner = l.levels() - 1;
@@ -25010,6 +25028,13 @@ private:
                 most = lesser_of(most, bytes_of(t.step_type) == 2 ? INT16_MAX : INT32_MAX);
         return most;
     }();
+
+    /// Down long rows a scan reads and writes a new page at each term, which no processor foresees.
+    [[gnu::always_inline]] static bool is_far_scan([[maybe_unused]] const place& at) {
+        if constexpr (l.form != loop_form::scan) return false;
+        const index row = at.extents[l.column_level()] * l.total_bytes;
+        return row >= prefetch_distance && terms_of(at) * row >= least_prefetched_bytes;
+    }
 
     /// Long rows that leave the cache are read from end to end: several at once, or for a scan each in turn.
     [[gnu::always_inline]] static term_cut cut_into_streams(const place& at) {

@@ -161,6 +161,8 @@ private:
     }
 
     static KILN_INLINE void run_wide(const block& b, window w, wide_part part, index rows) {
+        if constexpr (l.form == loop_form::scan && !l.is_recurrence && l.totals == 1 && !IsInlined)
+            if (b.holds_totals && b.extents[l.levels() - 1] == 1) return add_one_term(b, w, part, rows);
         const index last = part.stop - wide_columns;
         do {
             // A step that would pass the end goes back over elements that are done.
@@ -177,6 +179,22 @@ private:
             }
             w.step_rows(wide_rows);
         } while ((rows -= wide_rows) != 0);
+    }
+
+    /// Long rows of a running sum go one at a time. Their totals are dense, so a step needs no tests.
+    static KILN_INLINE void add_one_term(const block& b, window w, wide_part part, index rows) {
+        const index channels = b.channels;
+        do {
+            for (index x = part.start; x < part.stop; x += wide_columns) {
+                const auto at = [&](int) KILN_INLINE_LAMBDA {
+                    return w.c[window::first_total].at + x * l.total_bytes;
+                };
+                auto total = totals::template read<l.wide.lanes>(at, wide_columns);
+                loop_step<Lowered, Loop, true>::take(w.c, x, {wide_columns, channels}, &total);
+                totals::write_adjacent(total, at, wide_columns);
+            }
+            w.step_rows(1);
+        } while (--rows != 0);
     }
 
     static constexpr bool has_several_narrow_steps = wide_columns > lanes && !l.has_short_rows;

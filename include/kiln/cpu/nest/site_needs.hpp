@@ -61,7 +61,7 @@ public:
     [[gnu::always_inline]] static term_cut blocks_of([[maybe_unused]] const frame& f,
                                                      [[maybe_unused]] const place& at) {
         if constexpr (l.is_cut_into_blocks() && l.form != loop_form::along && n.lead != none)
-            if (is_rare(f.memory_use.is_large) && !keeps_blocked_order(f))
+            if (is_rare(f.memory_use.is_large || is_far_scan(at)) && !keeps_blocked_order(f))
                 if (const term_cut streams = cut_into_streams(at); streams.is_cut()) return streams;
         if constexpr (l.is_cut_into_blocks()) {
             constexpr int inner = l.levels() - 1;
@@ -163,6 +163,13 @@ private:
                 most = lesser_of(most, bytes_of(t.step_type) == 2 ? INT16_MAX : INT32_MAX);
         return most;
     }();
+
+    /// Down long rows a scan reads and writes a new page at each term, which no processor foresees.
+    [[gnu::always_inline]] static bool is_far_scan([[maybe_unused]] const place& at) {
+        if constexpr (l.form != loop_form::scan) return false;
+        const index row = at.extents[l.column_level()] * l.total_bytes;
+        return row >= prefetch_distance && terms_of(at) * row >= least_prefetched_bytes;
+    }
 
     /// Long rows that leave the cache are read from end to end: several at once, or for a scan each in turn.
     [[gnu::always_inline]] static term_cut cut_into_streams(const place& at) {
