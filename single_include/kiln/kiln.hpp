@@ -8774,6 +8774,294 @@ private:
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/schedule/pixel.hpp
+// The last axes of an array often hold a few channels, or a small vector or matrix. Work that treats them
+// unalike is unrolled over them, so that each lane of a vector holds a whole pixel's share.
+
+// ==== kiln/schedule/index_map.hpp
+// Views compute nothing: each changes the map from a stage's loop to the positions that are read.
+
+// ==== kiln/schedule/index_formula.hpp
+// Indices such as `(arange(n) * a + b) // c`, which `resize` makes. Unlike a table they have known bounds, so
+// what they index can still be tiled.
+
+#include <optional>
+
+namespace kiln::KILN_DETAIL {
+
+/// Whether a size is a constant so small that the product of two such cannot overflow.
+constexpr bool is_small(index n) { return n > INT32_MIN && n < INT32_MAX; }
+
+/// The value as a size, if it is a run-time size or a small constant.
+constexpr std::optional<index> as_size(ir::value v) {
+    const ir::operation op = v.defining_op();
+    if (!op || v.rank() != 0) return std::nullopt;
+    const ir::opcode code = op.code();
+    if (code != ir::opcode::size && !(code == ir::opcode::constant && is_small(op.attribute(0))))
+        return std::nullopt;
+    return op.attribute(0);
+}
+
+/// `inner op number`.
+struct formula_step {
+    ir::value inner;
+    ir::opcode op;
+    index number;
+};
+
+constexpr std::optional<formula_step> last_step_of(ir::operation op) {
+    using enum ir::opcode;
+    const ir::opcode code = op.code();
+    if (code != add && code != subtract && code != multiply && code != floor_divide && code != shift_right)
+        return std::nullopt;
+    const int side = ir::is_commutative(code) && as_size(op.source(0)) ? 0 : 1;
+    const std::optional<index> number = as_size(op.source(side));
+    if (!number || (code == shift_right && (*number < 0 || *number > 30))) return std::nullopt;
+    if (code == shift_right) return formula_step{op.source(0), floor_divide, index{1} << *number};
+    return formula_step{op.source(1 - side), code, *number};
+}
+
+/// Whether `v` is a little elementwise work on a `take` along an axis before `axis`.
+constexpr bool is_gathered_before(ir::value v, index axis, int depth) {
+    const ir::operation op = v.defining_op();
+    if (!op || depth == 0) return false;
+    if (op.code() == ir::opcode::take) return op.attribute(0) < axis;
+    for (int i = 0; i < op.operand_count() && ir::is_pointwise(op.code()); ++i)
+        if (op.source(i).rank() == v.rank() && is_gathered_before(op.source(i), axis, depth - 1)) return true;
+    return false;
+}
+
+/// Columns are gathered again for each row, which is quicker from a table that is computed once. So are the
+/// pixels of rows that are gathered, however many channels they have.
+constexpr bool takes_by_formula(ir::operation take) {
+    const stencil_axes axes(take.result().type());
+    const index axis = take.attribute(0);
+    if (axis == axes.column || (axis == axes.row && is_gathered_before(take.source(0), axis, 4)))
+        return false;
+    ir::value v = take.source(1);
+    for (int steps = 0; steps < 8 && !v.is_argument(); ++steps) {
+        if (v.defining_op().code() == ir::opcode::arange) return true;
+        const std::optional<formula_step> step = last_step_of(v.defining_op());
+        if (!step) return false;
+        v = step->inner;
+    }
+    return false;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+struct index_map {
+    coordinate at[max_rank] = {{}, {}, {}, {}, {}, {}, {}, {}};
+    bool has_fill = false;
+    word fill = 0;
+
+    constexpr bool operator==(const index_map& other) const {
+        int i = 0;
+        while (i < max_rank && at[i].axis == other.at[i].axis && at[i].chain == other.at[i].chain &&
+               at[i].offset == other.at[i].offset)
+            ++i;
+        return i == max_rank && has_fill == other.has_fill && fill == other.fill;
+    }
+};
+
+constexpr std::uint64_t hash_of(const index_map& map) {
+    std::uint64_t h = 0;
+    for (const coordinate* c = map.at; c != map.at + max_rank; ++c)
+        h = (h * hash_factor + c->offset) * hash_factor + c->chain * 8 + c->axis;
+    return h;
+}
+
+/// A map, with the axes on which it may pass the value's extent because that is a run-time 1 being broadcast.
+struct loose_map {
+    index_map map;
+    axis_set loose = 0;
+
+    constexpr void remove_axis(int axis) {
+        for (int i = axis; i + 1 < max_rank; ++i) map.at[i] = map.at[i + 1];
+        map.at[max_rank - 1] = {};
+        loose = (loose & (only_axis(axis) - 1)) | (loose >> (axis + 1) << axis);
+    }
+    constexpr void insert_axis(int axis) {
+        for (int i = max_rank - 1; i > axis; --i) map.at[i] = map.at[i - 1];
+        map.at[axis] = {};
+        loose = (loose & (only_axis(axis) - 1)) | (loose >> axis << (axis + 1));
+    }
+};
+
+constexpr index_map identity_map(int rank) {
+    index_map map;
+    for (int axis = 0; axis < rank; ++axis) map.at[axis].axis = axis;
+    return map;
+}
+
+template <class Steps>
+constexpr bool has_step(const Steps& steps, int chain, step_kind kind) {
+    for (; chain != none; chain = steps.items[chain].previous)
+        if (steps.items[chain].kind == kind) return true;
+    return false;
+}
+
+template <class Steps>
+constexpr bool is_scattered(const Steps& steps, int chain) {
+    return has_step(steps, chain, step_kind::lookup) || has_step(steps, chain, step_kind::divide);
+}
+
+class map_composer {
+public:
+    constexpr map_composer(list<index_step>* steps, size_algebra sizes) : steps_(steps), sizes_(sizes) {}
+
+    constexpr void push_affine(coordinate& c, index scale, index offset) {
+        if (c.is_fixed() && is_small(c.offset) && is_small(scale) && is_small(offset)) {
+            c.offset = c.offset * scale + offset;
+            return;
+        }
+        if (scale == 1 && (offset == 0 || (c.chain == none && ir::is_constant(offset)))) {
+            c.offset += offset;
+            return;
+        }
+        if (c.chain != none && (*steps_)[c.chain].kind == step_kind::affine) {
+            const index_step inner = (*steps_)[c.chain];
+            c.chain = inner.previous;
+            push_affine(c, sizes_.multiply(inner.a, scale),
+                        sizes_.add(sizes_.multiply(inner.b, scale), offset));
+            return;
+        }
+        push(c, {step_kind::affine, {}, none, scale, offset});
+    }
+
+    /// The map of a view's source, given the view's. `table` is the buffer of a `take`'s indices, or none for
+    /// a formula.
+    constexpr loose_map through(ir::operation view, loose_map m, int table) {
+        using enum ir::opcode;
+        if (view.code() == transpose) return transposed(view, m);
+        const auto axis = static_cast<int>(view.attribute(0));
+        if (view.code() == expand_dims) {
+            m.remove_axis(axis);
+            return m;
+        }
+        if (view.code() == select) m.insert_axis(axis);
+        coordinate& c = m.map.at[axis];
+        const index extent = view.source(0).type().extents[axis];
+        // A zero stride would not do: the broadcast has to come before an offset or a border. But most
+        // borders continue one element with itself, and without the factor their taps can share an operand.
+        const auto mode =
+            view.code() == shift ? static_cast<ir::border_mode>(view.attribute(2)) : ir::border_mode::valid;
+        const bool repeats_one = mode != ir::border_mode::valid && mode != ir::border_mode::constant &&
+                                 extent == view.result().type().extents[axis];
+        if (has_axis(m.loose, axis) && !repeats_one)
+            push_affine(c, sizes_.not_one(view.result().type().extents[axis]), 0);
+        m.loose &= ~only_axis(axis);
+        if (view.code() == repeat) {
+            push(c, {step_kind::divide, {}, none, view.attribute(1)});
+        } else if (view.code() == take) {
+            const ir::operation indices = view.source(1).defining_op();
+            if (c.is_fixed() && indices && indices.code() == constant && c.offset >= 0 &&
+                c.offset < indices.attribute_count())
+                c.offset =
+                    lesser_of(greater_of(indices.attribute(static_cast<int>(c.offset)), 0), INT64_MAX / 2);
+            else if (table == none)
+                push_formula(c, view.source(1));
+            else
+                push(c, {step_kind::lookup, {}, none, table});
+            push(c, {step_kind::border, ir::border_mode::edge, none, extent});
+        } else if (view.code() == windows) {
+            push_affine(c, 1, m.map.at[view.source(0).rank()].offset);
+            m.remove_axis(view.source(0).rank());
+        } else {
+            push_affine(c, view.code() == slice ? view.attribute(2) : 1, view.attribute(1));
+        }
+        if (mode != ir::border_mode::valid) push(c, {step_kind::border, mode, none, extent});
+        if (mode == ir::border_mode::constant) m.map.has_fill = true, m.map.fill = view.attribute(3);
+        return m;
+    }
+
+private:
+    constexpr void push(coordinate& c, index_step step) {
+        if (c.is_fixed() && step.kind == step_kind::border && step.mode != ir::border_mode::constant &&
+            step.a > 0 && is_small(step.a) && is_small(c.offset))
+            return static_cast<void>(c.offset = apply_border(step.mode, c.offset, step.a));
+        if (c.is_fixed() && c.offset >= 0 && step.a > 0) {
+            if (step.kind == step_kind::border && c.offset < step.a) return;
+            if (step.kind == step_kind::divide) return static_cast<void>(c.offset /= step.a);
+        }
+        step.previous = c.chain;
+        c.chain = known_.intern(*steps_, step);
+    }
+
+    constexpr void push_formula(coordinate& c, ir::value indices) {
+        using enum ir::opcode;
+        const std::optional<formula_step> step = last_step_of(indices.defining_op());
+        if (!step) return;
+        push_formula(c, step->inner);
+        if (step->op == floor_divide)
+            push(c, {step_kind::divide, {}, none, step->number});
+        else if (step->op == multiply)
+            push_affine(c, step->number, 0);
+        else
+            push_affine(c, 1, step->op == add ? step->number : sizes_.subtract(0, step->number));
+    }
+
+    static constexpr loose_map transposed(ir::operation view, const loose_map& m) {
+        loose_map source = m;
+        source.loose = 0;
+        for (int axis = 0; axis < view.attribute_count(); ++axis) {
+            const auto from = static_cast<int>(view.attribute(axis));
+            source.map.at[from] = m.map.at[axis];
+            if (has_axis(m.loose, axis)) source.loose |= only_axis(from);
+        }
+        return source;
+    }
+
+    list<index_step>* steps_;
+    list_index known_;
+    size_algebra sizes_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
+namespace kiln::KILN_DETAIL {
+
+/// Up to two last axes of small constant extents, after one that may be long. Empty if there are none.
+constexpr pixel_layout pixel_of(const ir::type& t) {
+    pixel_layout pixel;
+    int axis = t.rank - 1;
+    for (; axis >= 0 && t.extents[axis] >= 1 && t.extents[axis] <= most_channels; --axis) {
+        if (t.extents[axis] == 1 || pixel.outer != none) continue;
+        (pixel.inner == none ? pixel.inner : pixel.outer) = axis;
+        pixel.channels *= static_cast<int>(t.extents[axis]);
+    }
+    return axis < 0 ? pixel_layout() : pixel;
+}
+
+/// In a dense array, the pixels from one index of the axis to the next. It is 0 unless they are a constant
+/// few.
+constexpr index pixels_between(const ir::type& t, int axis, const pixel_layout& pixel) {
+    index count = 1;
+    while (++axis < t.rank)
+        if (!has_axis(pixel.axes(), axis))
+            count *= t.extents[axis] > 0 && t.extents[axis] <= most_channels ? t.extents[axis] : 0;
+    return count;
+}
+
+/// The loop of a stage that takes a whole pixel at each index.
+constexpr ir::type without_channels(ir::type t, const pixel_layout& pixel) {
+    if (pixel.inner != none) t.extents[pixel.inner] = 1;
+    if (pixel.outer != none) t.extents[pixel.outer] = 1;
+    return t;
+}
+
+/// That loop's map to one channel.
+constexpr index_map channel_map(const ir::type& t, const pixel_layout& pixel, int channel) {
+    index_map map = identity_map(t.rank);
+    if (pixel.inner != none) map.at[pixel.inner] = {none, none, channel % t.extents[pixel.inner]};
+    if (pixel.outer != none) map.at[pixel.outer] = {none, none, channel / t.extents[pixel.inner]};
+    return map;
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln::KILN_DETAIL {
 
 /// How far a chain moves for each index, away from its borders: in every call if `is_sure`, or else where
@@ -8955,15 +9243,29 @@ private:
         if (k >= s_.loads || column_ == none || nest_.channel_axis != none || o.column_span > 0 ||
             form_ == loop_form::scan || (ir::is_constant(columns_) && columns_ <= most_spaced_columns))
             return 1;
+        if (o.pixel.channels > 1) return step_over_pixels(o);
         int axis = known_.unit_axis(o.buffer);
-        if (axis == none || o.pixel.channels > 1) axis = last_axis(long_axes(t) & ~o.pixel.axes());
+        if (axis == none) axis = last_axis(long_axes(t));
         // Windows are as dense along their starts as along their taps.
         if (axis != none && o.at[axis].axis != column_ && p_.buffers[o.buffer].kind == buffer_kind::windows &&
             axis + 1 == t.rank)
             axis = p_.buffers[o.buffer].axis;
         if (axis == none || o.at[axis].axis != column_) return 1;
         const index slope = slope_of_chain(p_, o.at[axis].chain);
-        return is_step_of_load(slope, o.pixel.channels) ? static_cast<int>(slope) : 1;
+        return is_step_of_load(slope, 1) ? static_cast<int>(slope) : 1;
+    }
+
+    constexpr int step_over_pixels(const stage_operand& o) const {
+        const ir::type& t = p_.buffers[o.buffer].type;
+        for (int axis = 0; axis < t.rank; ++axis) {
+            if (o.at[axis].axis != column_) continue;
+            const index slope = slope_of_chain(p_, o.at[axis].chain),
+                        apart = pixels_between(t, axis, o.pixel);
+            // A border is peeled by the pixels of its own axis.
+            const index step = apart == 1 ? slope : slope == 1 && is_affine(p_, o.at[axis]) ? apart : 1;
+            return is_step_of_load(step, o.pixel.channels) ? static_cast<int>(step) : 1;
+        }
+        return 1;
     }
 
     /// A map's load behind a `repeat` of a few columns is spread in registers.
@@ -14461,249 +14763,6 @@ inline void copy_irregular(const patch_copy& c) {
 
 // ==== kiln/cpu/copy/scattered_columns.hpp
 // Copies columns whose positions jump about, as they do behind `take`, `resize` and `repeat`.
-
-// ==== kiln/schedule/index_map.hpp
-// Views compute nothing: each changes the map from a stage's loop to the positions that are read.
-
-// ==== kiln/schedule/index_formula.hpp
-// Indices such as `(arange(n) * a + b) // c`, which `resize` makes. Unlike a table they have known bounds, so
-// what they index can still be tiled.
-
-#include <optional>
-
-namespace kiln::KILN_DETAIL {
-
-/// Whether a size is a constant so small that the product of two such cannot overflow.
-constexpr bool is_small(index n) { return n > INT32_MIN && n < INT32_MAX; }
-
-/// The value as a size, if it is a run-time size or a small constant.
-constexpr std::optional<index> as_size(ir::value v) {
-    const ir::operation op = v.defining_op();
-    if (!op || v.rank() != 0) return std::nullopt;
-    const ir::opcode code = op.code();
-    if (code != ir::opcode::size && !(code == ir::opcode::constant && is_small(op.attribute(0))))
-        return std::nullopt;
-    return op.attribute(0);
-}
-
-/// `inner op number`.
-struct formula_step {
-    ir::value inner;
-    ir::opcode op;
-    index number;
-};
-
-constexpr std::optional<formula_step> last_step_of(ir::operation op) {
-    using enum ir::opcode;
-    const ir::opcode code = op.code();
-    if (code != add && code != subtract && code != multiply && code != floor_divide && code != shift_right)
-        return std::nullopt;
-    const int side = ir::is_commutative(code) && as_size(op.source(0)) ? 0 : 1;
-    const std::optional<index> number = as_size(op.source(side));
-    if (!number || (code == shift_right && (*number < 0 || *number > 30))) return std::nullopt;
-    if (code == shift_right) return formula_step{op.source(0), floor_divide, index{1} << *number};
-    return formula_step{op.source(1 - side), code, *number};
-}
-
-/// Whether `v` is a little elementwise work on a `take` along an axis before `axis`.
-constexpr bool is_gathered_before(ir::value v, index axis, int depth) {
-    const ir::operation op = v.defining_op();
-    if (!op || depth == 0) return false;
-    if (op.code() == ir::opcode::take) return op.attribute(0) < axis;
-    for (int i = 0; i < op.operand_count() && ir::is_pointwise(op.code()); ++i)
-        if (op.source(i).rank() == v.rank() && is_gathered_before(op.source(i), axis, depth - 1)) return true;
-    return false;
-}
-
-/// Columns are gathered again for each row, which is quicker from a table that is computed once. So are the
-/// pixels of rows that are gathered, however many channels they have.
-constexpr bool takes_by_formula(ir::operation take) {
-    const stencil_axes axes(take.result().type());
-    const index axis = take.attribute(0);
-    if (axis == axes.column || (axis == axes.row && is_gathered_before(take.source(0), axis, 4)))
-        return false;
-    ir::value v = take.source(1);
-    for (int steps = 0; steps < 8 && !v.is_argument(); ++steps) {
-        if (v.defining_op().code() == ir::opcode::arange) return true;
-        const std::optional<formula_step> step = last_step_of(v.defining_op());
-        if (!step) return false;
-        v = step->inner;
-    }
-    return false;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
-namespace kiln::KILN_DETAIL {
-
-struct index_map {
-    coordinate at[max_rank] = {{}, {}, {}, {}, {}, {}, {}, {}};
-    bool has_fill = false;
-    word fill = 0;
-
-    constexpr bool operator==(const index_map& other) const {
-        int i = 0;
-        while (i < max_rank && at[i].axis == other.at[i].axis && at[i].chain == other.at[i].chain &&
-               at[i].offset == other.at[i].offset)
-            ++i;
-        return i == max_rank && has_fill == other.has_fill && fill == other.fill;
-    }
-};
-
-constexpr std::uint64_t hash_of(const index_map& map) {
-    std::uint64_t h = 0;
-    for (const coordinate* c = map.at; c != map.at + max_rank; ++c)
-        h = (h * hash_factor + c->offset) * hash_factor + c->chain * 8 + c->axis;
-    return h;
-}
-
-/// A map, with the axes on which it may pass the value's extent because that is a run-time 1 being broadcast.
-struct loose_map {
-    index_map map;
-    axis_set loose = 0;
-
-    constexpr void remove_axis(int axis) {
-        for (int i = axis; i + 1 < max_rank; ++i) map.at[i] = map.at[i + 1];
-        map.at[max_rank - 1] = {};
-        loose = (loose & (only_axis(axis) - 1)) | (loose >> (axis + 1) << axis);
-    }
-    constexpr void insert_axis(int axis) {
-        for (int i = max_rank - 1; i > axis; --i) map.at[i] = map.at[i - 1];
-        map.at[axis] = {};
-        loose = (loose & (only_axis(axis) - 1)) | (loose >> axis << (axis + 1));
-    }
-};
-
-constexpr index_map identity_map(int rank) {
-    index_map map;
-    for (int axis = 0; axis < rank; ++axis) map.at[axis].axis = axis;
-    return map;
-}
-
-template <class Steps>
-constexpr bool has_step(const Steps& steps, int chain, step_kind kind) {
-    for (; chain != none; chain = steps.items[chain].previous)
-        if (steps.items[chain].kind == kind) return true;
-    return false;
-}
-
-template <class Steps>
-constexpr bool is_scattered(const Steps& steps, int chain) {
-    return has_step(steps, chain, step_kind::lookup) || has_step(steps, chain, step_kind::divide);
-}
-
-class map_composer {
-public:
-    constexpr map_composer(list<index_step>* steps, size_algebra sizes) : steps_(steps), sizes_(sizes) {}
-
-    constexpr void push_affine(coordinate& c, index scale, index offset) {
-        if (c.is_fixed() && is_small(c.offset) && is_small(scale) && is_small(offset)) {
-            c.offset = c.offset * scale + offset;
-            return;
-        }
-        if (scale == 1 && (offset == 0 || (c.chain == none && ir::is_constant(offset)))) {
-            c.offset += offset;
-            return;
-        }
-        if (c.chain != none && (*steps_)[c.chain].kind == step_kind::affine) {
-            const index_step inner = (*steps_)[c.chain];
-            c.chain = inner.previous;
-            push_affine(c, sizes_.multiply(inner.a, scale),
-                        sizes_.add(sizes_.multiply(inner.b, scale), offset));
-            return;
-        }
-        push(c, {step_kind::affine, {}, none, scale, offset});
-    }
-
-    /// The map of a view's source, given the view's. `table` is the buffer of a `take`'s indices, or none for
-    /// a formula.
-    constexpr loose_map through(ir::operation view, loose_map m, int table) {
-        using enum ir::opcode;
-        if (view.code() == transpose) return transposed(view, m);
-        const auto axis = static_cast<int>(view.attribute(0));
-        if (view.code() == expand_dims) {
-            m.remove_axis(axis);
-            return m;
-        }
-        if (view.code() == select) m.insert_axis(axis);
-        coordinate& c = m.map.at[axis];
-        const index extent = view.source(0).type().extents[axis];
-        // A zero stride would not do: the broadcast has to come before an offset or a border. But most
-        // borders continue one element with itself, and without the factor their taps can share an operand.
-        const auto mode =
-            view.code() == shift ? static_cast<ir::border_mode>(view.attribute(2)) : ir::border_mode::valid;
-        const bool repeats_one = mode != ir::border_mode::valid && mode != ir::border_mode::constant &&
-                                 extent == view.result().type().extents[axis];
-        if (has_axis(m.loose, axis) && !repeats_one)
-            push_affine(c, sizes_.not_one(view.result().type().extents[axis]), 0);
-        m.loose &= ~only_axis(axis);
-        if (view.code() == repeat) {
-            push(c, {step_kind::divide, {}, none, view.attribute(1)});
-        } else if (view.code() == take) {
-            const ir::operation indices = view.source(1).defining_op();
-            if (c.is_fixed() && indices && indices.code() == constant && c.offset >= 0 &&
-                c.offset < indices.attribute_count())
-                c.offset =
-                    lesser_of(greater_of(indices.attribute(static_cast<int>(c.offset)), 0), INT64_MAX / 2);
-            else if (table == none)
-                push_formula(c, view.source(1));
-            else
-                push(c, {step_kind::lookup, {}, none, table});
-            push(c, {step_kind::border, ir::border_mode::edge, none, extent});
-        } else if (view.code() == windows) {
-            push_affine(c, 1, m.map.at[view.source(0).rank()].offset);
-            m.remove_axis(view.source(0).rank());
-        } else {
-            push_affine(c, view.code() == slice ? view.attribute(2) : 1, view.attribute(1));
-        }
-        if (mode != ir::border_mode::valid) push(c, {step_kind::border, mode, none, extent});
-        if (mode == ir::border_mode::constant) m.map.has_fill = true, m.map.fill = view.attribute(3);
-        return m;
-    }
-
-private:
-    constexpr void push(coordinate& c, index_step step) {
-        if (c.is_fixed() && step.kind == step_kind::border && step.mode != ir::border_mode::constant &&
-            step.a > 0 && is_small(step.a) && is_small(c.offset))
-            return static_cast<void>(c.offset = apply_border(step.mode, c.offset, step.a));
-        if (c.is_fixed() && c.offset >= 0 && step.a > 0) {
-            if (step.kind == step_kind::border && c.offset < step.a) return;
-            if (step.kind == step_kind::divide) return static_cast<void>(c.offset /= step.a);
-        }
-        step.previous = c.chain;
-        c.chain = known_.intern(*steps_, step);
-    }
-
-    constexpr void push_formula(coordinate& c, ir::value indices) {
-        using enum ir::opcode;
-        const std::optional<formula_step> step = last_step_of(indices.defining_op());
-        if (!step) return;
-        push_formula(c, step->inner);
-        if (step->op == floor_divide)
-            push(c, {step_kind::divide, {}, none, step->number});
-        else if (step->op == multiply)
-            push_affine(c, step->number, 0);
-        else
-            push_affine(c, 1, step->op == add ? step->number : sizes_.subtract(0, step->number));
-    }
-
-    static constexpr loose_map transposed(ir::operation view, const loose_map& m) {
-        loose_map source = m;
-        source.loose = 0;
-        for (int axis = 0; axis < view.attribute_count(); ++axis) {
-            const auto from = static_cast<int>(view.attribute(axis));
-            source.map.at[from] = m.map.at[axis];
-            if (has_axis(m.loose, axis)) source.loose |= only_axis(from);
-        }
-        return source;
-    }
-
-    list<index_step>* steps_;
-    list_index known_;
-    size_algebra sizes_;
-};
-
-}  // namespace kiln::KILN_DETAIL
 
 namespace kiln::KILN_DETAIL {
 
@@ -31277,41 +31336,6 @@ private:
 // A `take` from a table of numbers, of pixels or of rows is elementwise work on its indices, whatever their
 // rank.
 
-// ==== kiln/schedule/pixel.hpp
-// The last axes of an array often hold a few channels, or a small vector or matrix. Work that treats them
-// unalike is unrolled over them, so that each lane of a vector holds a whole pixel's share.
-
-namespace kiln::KILN_DETAIL {
-
-/// Up to two last axes of small constant extents, after one that may be long. Empty if there are none.
-constexpr pixel_layout pixel_of(const ir::type& t) {
-    pixel_layout pixel;
-    int axis = t.rank - 1;
-    for (; axis >= 0 && t.extents[axis] >= 1 && t.extents[axis] <= most_channels; --axis) {
-        if (t.extents[axis] == 1 || pixel.outer != none) continue;
-        (pixel.inner == none ? pixel.inner : pixel.outer) = axis;
-        pixel.channels *= static_cast<int>(t.extents[axis]);
-    }
-    return axis < 0 ? pixel_layout() : pixel;
-}
-
-/// The loop of a stage that takes a whole pixel at each index.
-constexpr ir::type without_channels(ir::type t, const pixel_layout& pixel) {
-    if (pixel.inner != none) t.extents[pixel.inner] = 1;
-    if (pixel.outer != none) t.extents[pixel.outer] = 1;
-    return t;
-}
-
-/// That loop's map to one channel.
-constexpr index_map channel_map(const ir::type& t, const pixel_layout& pixel, int channel) {
-    index_map map = identity_map(t.rank);
-    if (pixel.inner != none) map.at[pixel.inner] = {none, none, channel % t.extents[pixel.inner]};
-    if (pixel.outer != none) map.at[pixel.outer] = {none, none, channel / t.extents[pixel.inner]};
-    return map;
-}
-
-}  // namespace kiln::KILN_DETAIL
-
 namespace kiln::KILN_DETAIL {
 
 struct table_lookup {
@@ -37692,6 +37716,7 @@ struct value_facts {
     bool follows_reduction = false;
     bool mixes_channels = false;  // computing it treats a pixel's channels unalike
     bool picks_channel = false;   // and is possible only for one given channel at a time
+    bool counts = false;          // computing it reads the loop's index
     bool looks_up = false;
     bool picks_rows = false;      // of a table, which only a stage that steps evenly along them can do
     bool reshapes_tiles = false;  // unless a later user needs its source whole
@@ -37752,7 +37777,7 @@ protected:
     static constexpr void store(value_facts& v) {
         v.is_stencil = v.is_stencil || v.bordered != 0;
         v.is_stored = v.is_plain = true;
-        v.has_fill = v.is_irregular = false;
+        v.has_fill = v.is_irregular = v.counts = false;
         v.bordered = v.gathered = 0;
         v.cost = 1;
     }
@@ -38094,6 +38119,7 @@ private:
             own.cost += is_hoisted ? 1 : cost;
         }
         if (own.cost > 1000) own.cost = 1000;
+        follow_counts(r, varying, own);
         for (int i = 1; i < 3 && r.code == ir::opcode::where && own.varying != 0 && !has_steps_; ++i)
             store_uniform_branch(store_.operands.items[r.first_operand + i].source);
 
@@ -38111,6 +38137,20 @@ private:
             own.mixes_channels = own.mixes_channels ||
                                  passes_on_mixing(store_.operands.items[r.first_operand + i].source) ||
                                  (own.bordered == 0 && (varying[i] & felt) != 0 && (varying[i] & run) != run);
+    }
+
+    /// As in `is_worth_storing_positions`: narrow work stores a narrow operand that is broadcast, such as a
+    /// mask of every second row.
+    constexpr void follow_counts(const operation_record& r, const axis_set* varying, value_facts& own) {
+        const element e = store_.type_of(r.first_result).element;
+        for (int i = 0; i < r.operands; ++i) {
+            const int source = store_.operands.items[r.first_operand + i].source;
+            value_facts& theirs = facts_.items[source];
+            if (theirs.counts && varying[i] != own.varying && e != element::boolean && bytes_of(e) < 4 &&
+                !has_steps_ && bytes_of(store_.type_of(source).element) < 4)
+                store(theirs);
+            own.counts = own.counts || theirs.counts;
+        }
     }
 
     constexpr pixel_layout pixel_layout_of(const ir::type& t) const {
@@ -38184,7 +38224,7 @@ private:
         own.is_whole = code == materialize;
         own.mixes_channels = own.is_whole && passes_on_mixing(op.source(0).id());
         own.is_stored = own.is_whole || code == concat || code == cumsum || ir::is_reduction(code);
-        if (code == arange) own.is_plain = false;
+        if (code == arange) own.is_plain = false, own.counts = true;
         if (code == sum) own.is_product = store_factors(op), own.is_idle = sums_broadcast(op);
         own.is_summary = ir::is_reduction(code) && is_split_summary(op);
         if (ir::is_reduction(code) && !own.is_product) store_stencil_of_terms(op);
@@ -38266,7 +38306,7 @@ private:
         if (fills && (!source.is_plain || (source.has_fill && source.fill != op.attribute(3)))) store(source);
 
         const bool moves_axes = op.code() == transpose || op.code() == select || op.code() == expand_dims;
-        own.cost = source.cost;
+        own.cost = source.cost, own.counts = source.counts;
         own.is_irregular = source.is_irregular || op.code() >= shift;
         own.gathers_columns =
             op.code() == take && op.attribute(0) + 1 == op.result().rank() && op.result().rank() > 1;
@@ -38312,15 +38352,22 @@ private:
         own.mixes_channels = passes_on_mixing(op.source(0).id());
         if (op.code() == transpose)
             for (int axis = first; axis < op.attribute_count(); ++axis)
-                own.mixes_channels = own.mixes_channels || op.attribute(axis) != axis;
+                own.mixes_channels =
+                    own.mixes_channels || op.attribute(axis) != axis || steps_over_pixels(op, pixel);
         else if (op.code() != expand_dims && (op.attribute(0) >= first || steps_over_pixels(op, pixel)))
             own.mixes_channels = true;
     }
 
-    /// Whether it is a slice of a row of pixels, with a step that a load can take.
+    /// Whether a slice or a transpose takes a row of pixels with a step that a load can take.
     static constexpr bool steps_over_pixels(ir::operation view, const pixel_layout& pixel) {
-        return view.code() == ir::opcode::slice && is_step_of_load(view.attribute(2), pixel.channels) &&
-               view.attribute(0) == last_axis(long_axes(view.result().type()) & ~pixel.axes());
+        const int column = last_axis(long_axes(view.result().type()) & ~pixel.axes());
+        if (column == none) return false;
+        if (view.code() == ir::opcode::transpose)
+            return is_step_of_load(
+                pixels_between(view.source(0).type(), static_cast<int>(view.attribute(column)), pixel),
+                pixel.channels);
+        return view.code() == ir::opcode::slice && view.attribute(0) == column &&
+               is_step_of_load(view.attribute(2), pixel.channels);
     }
 
     /// Only a map peels its borders off. A reduction would copy each tap, so it reads a tile of the stencil.
@@ -46294,6 +46341,16 @@ constexpr value blend_any(const value& a, const value& b, const value& weight) {
                   ir::mark::holds_second);
 }
 
+/// How many times the extent `n` goes into `count`, if tracing shows that to be a whole number. Else 0.
+constexpr index whole_ratio(const ir_store& store, index count, index n) {
+    if (count == n) return 1;
+    if (ir::is_constant(count)) return count > 0 && n > 0 && count % n == 0 ? count / n : 0;
+    const size_node& node = store.sizes[position_of(count)];
+    return node.kind == size_kind::integer && node.op == ir::opcode::multiply && node.a == n
+               ? greater_of(node.b, 0)
+               : 0;
+}
+
 /// The centre of result `i` lies at `(2i + 1) * n / (2 * count)` in the source. Integers keep that exact.
 class axis_resizer {
 public:
@@ -46311,6 +46368,9 @@ public:
         if (const index step = whole_step(); step > 0)
             return converted(at_, every(step, step / 2), element_in(x_));
         if (is_halved()) return every(2, 1);
+        if (const index times = phases(); times > 0)
+            return at_.view(ir::opcode::repeat, x_, with_extent(traced_type(x_), axis_, count_),
+                            {axis_, times});
         return gathered(at_, x_, kiln::floor_divide(centres(n_), 2 * length()), axis_);
     }
 
@@ -46319,6 +46379,8 @@ public:
         if (step % 2 == 1) return converted(at_, every(step, step / 2), blended_);
         if (step > 0) return blend(every(step, step / 2 - 1), every(step, step / 2), 0.5);
         if (is_halved()) return halved();
+        if (const index times = phases(); times > 0 && traced_type(x_).rank < max_rank)
+            return interleaved(times);
         const value from_first = centres(n_) - length();
         const value lower = kiln::floor_divide(from_first, 2 * length());
         return blend(gathered(at_, x_, lower, axis_), gathered(at_, x_, lower + 1, axis_),
@@ -46327,9 +46389,26 @@ public:
 
 private:
     /// From each centre to the next, if that is known to be a whole number. Else 0.
-    constexpr index whole_step() const {
-        if (n_ == count_) return 1;
-        return n_ > 0 && count_ > 0 && n_ % count_ == 0 ? n_ / count_ : 0;
+    constexpr index whole_step() const { return whole_ratio(at_.store(), n_, count_); }
+
+    /// The results for each element, if they are known to be a few. Else 0.
+    constexpr index phases() const {
+        constexpr index most = 4;
+        const index times = whole_ratio(at_.store(), count_, n_);
+        return times <= most ? times : 0;
+    }
+
+    /// Each phase blends an element with one of its neighbours, at a constant weight.
+    constexpr value interleaved(index times) const {
+        list<value> parts;
+        for (index lead = 1 - times; lead < times; lead += 2)
+            parts.push_back(
+                lead == 0
+                    ? converted(at_, x_, blended_)
+                    : blend(x_, shifted(at_, x_, axis_, lead < 0 ? -1 : 1, n_, border::edge),
+                            static_cast<double>(distance_from_zero(lead)) / static_cast<double>(2 * times)));
+        const value stacked = joined(at_, parts, axis_ + 1, true);
+        return at_.view(ir::opcode::reshape, stacked, with_extent(traced_type(parts[0]), axis_, count_));
     }
 
     constexpr bool is_halved() const {
@@ -46378,13 +46457,6 @@ private:
     element blended_;
 };
 
-/// Whether `count` is known to be more than the extent `n`.
-constexpr bool is_enlarged(const ir_store& store, index n, index count) {
-    if (ir::is_constant(count)) return ir::is_constant(n) && count > n;
-    const size_node& node = store.sizes[position_of(count)];
-    return node.kind == size_kind::integer && node.op == ir::opcode::multiply && node.a == n && node.b > 1;
-}
-
 }  // namespace KILN_DETAIL
 
 /// Gives `axes` the `extents`. Pixel centres are at halves, the border is `edge`, and nothing is antialiased.
@@ -46403,8 +46475,9 @@ constexpr value resize(const value& x, const detail::size_list& extents, const d
         const int axis = at.axis(axes[i], rank);
         if (axis == detail::none) continue;
         counts[axis] = at.count(extents[i]);
+        const index n = traced_type(result).extents[axis];
         if (method == interp::bilinear &&
-            detail::is_enlarged(at.store(), traced_type(result).extents[axis], counts[axis]))
+            ((n >= 0 && counts[axis] > n) || detail::whole_ratio(at.store(), counts[axis], n) > 1))
             enlarged |= detail::only_axis(axis);
     }
     const auto resize_axis = [&](int axis) {

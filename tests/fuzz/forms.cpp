@@ -155,6 +155,7 @@ std::vector<section> sections() {
             F(slice(slice(correlate(correlate(a, {1, 2, 1}, -2, edge), taps, -1, edge), -2, 0, kiln::end, 2), -1, n, kiln::end, k + 1)),
             F(flip(a, -2) * b), F(slice(a, -2, n, kiln::end, k + 1) + 1), F(slice(correlate(a, taps, -2, edge), -2, 0, kiln::end, 2)),
             F(resize(a, {a.extent(axis) / 2}, {axis})), F(resize(a, {a.extent(-2) / 2}, {-2}, kiln::interp::nearest)),
+            F(resize(a, {a.extent(axis) * (k + 1)}, {axis})), F(where(iota(a, axis) % 2 == 0, kiln::cast<std::uint8_t>(a), 7)),
             F(roll(a, d, axis) + b), F(diff(a, axis))}},
         {family::stencil, second::broadcasts, {
             F(correlate(correlate(a, {1, 2, 1}, -2, edge), taps, -1, edge)), F(neighbor(a, -1, d, edge) - neighbor(neighbor(a, -2, k, edge), -1, -1, edge)),

@@ -1,4 +1,4 @@
-// Pixels that are read backwards or with a step, and the resizes that are made of such reads.
+// Pixels that are read backwards or with a step, and the resizes whose ratio is known.
 #include <algorithm>
 #include <limits>
 
@@ -79,6 +79,16 @@ TEST_CASE("stepped pixels may be transposed, be planes, or lie among other chann
     }
 }
 
+TEST_CASE("a transpose may leave pixels a step apart, as when channels become space") {
+    constexpr kiln::kernel spread{[](value p) { return transpose(p, {0, 2, 1, 3}); }};
+    for (const index w : widths) {
+        check_with_interpreter(spread, 0, noise<float>(shape(3, w, 2_c, 2_c), -99, 99));
+        const auto bytes = noise<u8>(shape(3, w, 4_c, 3_c), 0, 255);
+        check_with_interpreter(spread, 0, bytes);
+        check_with_interpreter(spread, 0, kiln::flip(bytes, 1));
+    }
+}
+
 /// The documented rule, on the middle axis of `(rows, n, channels)`.
 template <class Array>
 numbers resized(const Array& x, index count, interp method) {
@@ -103,7 +113,7 @@ template <interp Method>
 constexpr kiln::kernel halve{[](value x) { return resize(x, {x.extent(1) / 2}, {1}, Method); }};
 
 template <interp Method, int Count>
-constexpr kiln::kernel shrink{[](value x) { return resize(x, {Count}, {1}, Method); }};
+constexpr kiln::kernel sized{[](value x) { return resize(x, {Count}, {1}, Method); }};
 
 template <interp Method>
 void check_halved(const auto& x) {
@@ -122,11 +132,25 @@ TEST_CASE("half of an odd extent is resized as any other") {
 
 TEST_CASE("a whole ratio of constant extents is resized as any other") {
     const auto x = noise<float>(shape(2, 60_c, 3_c), -99, 99);
-    CHECK(values(shrink<interp::bilinear, 30>(x)) == resized(x, 30, interp::bilinear));
-    CHECK(values(shrink<interp::bilinear, 20>(x)) == resized(x, 20, interp::bilinear));
-    CHECK(values(shrink<interp::bilinear, 10>(x)) == resized(x, 10, interp::bilinear));
-    CHECK(values(shrink<interp::nearest, 15>(x)) == resized(x, 15, interp::nearest));
-    CHECK(values(shrink<interp::nearest, 12>(x)) == resized(x, 12, interp::nearest));
+    CHECK(values(sized<interp::bilinear, 30>(x)) == resized(x, 30, interp::bilinear));
+    CHECK(values(sized<interp::bilinear, 20>(x)) == resized(x, 20, interp::bilinear));
+    CHECK(values(sized<interp::bilinear, 10>(x)) == resized(x, 10, interp::bilinear));
+    CHECK(values(sized<interp::nearest, 15>(x)) == resized(x, 15, interp::nearest));
+    CHECK(values(sized<interp::nearest, 12>(x)) == resized(x, 12, interp::nearest));
+}
+
+TEST_CASE("a few results for each element are resized as any others") {
+    constexpr kiln::kernel doubled{[](value x) { return resize(x, {2 * x.extent(1)}, {1}); }};
+    constexpr kiln::kernel tripled{
+        [](value x) { return resize(x, {x.extent(1) * 3}, {1}, interp::nearest); }};
+    for (const index n : {0, 1, 2, 17, 70}) {
+        const auto x = noise<u8>(shape(2, n, 3_c), 0, 255);
+        CHECK(values(doubled(x)) == resized(x, 2 * n, interp::bilinear));
+        CHECK(values(tripled(x)) == resized(x, 3 * n, interp::nearest));
+    }
+    const auto x = noise<float>(shape(2, 5_c, 7), -99, 99);
+    CHECK(harness::are_close(values(sized<interp::bilinear, 15>(x)), resized(x, 15, interp::bilinear), 1e-4));
+    CHECK(values(sized<interp::bilinear, 20>(x)) == resized(x, 20, interp::bilinear));
 }
 
 TEST_CASE("an element with no share in a half has no effect") {

@@ -5,6 +5,7 @@
 #include "kiln/ops/elementwise.hpp"
 #include "kiln/ops/magnitude.hpp"
 #include "kiln/ops/rearrange.hpp"
+#include "kiln/ops/stencil.hpp"
 
 namespace kiln {
 
@@ -19,6 +20,16 @@ constexpr value blend_any(const value& a, const value& b, const value& weight) {
     const value rest = kiln::maximum(1 - weight, 0x1p-60);
     return marked(kiln::where((a == b) | (weight == 0), a, a * rest + fusable(b * weight)),
                   ir::mark::holds_second);
+}
+
+/// How many times the extent `n` goes into `count`, if tracing shows that to be a whole number. Else 0.
+constexpr index whole_ratio(const ir_store& store, index count, index n) {
+    if (count == n) return 1;
+    if (ir::is_constant(count)) return count > 0 && n > 0 && count % n == 0 ? count / n : 0;
+    const size_node& node = store.sizes[position_of(count)];
+    return node.kind == size_kind::integer && node.op == ir::opcode::multiply && node.a == n
+               ? greater_of(node.b, 0)
+               : 0;
 }
 
 /// The centre of result `i` lies at `(2i + 1) * n / (2 * count)` in the source. Integers keep that exact.
@@ -38,6 +49,9 @@ public:
         if (const index step = whole_step(); step > 0)
             return converted(at_, every(step, step / 2), element_in(x_));
         if (is_halved()) return every(2, 1);
+        if (const index times = phases(); times > 0)
+            return at_.view(ir::opcode::repeat, x_, with_extent(traced_type(x_), axis_, count_),
+                            {axis_, times});
         return gathered(at_, x_, kiln::floor_divide(centres(n_), 2 * length()), axis_);
     }
 
@@ -46,6 +60,8 @@ public:
         if (step % 2 == 1) return converted(at_, every(step, step / 2), blended_);
         if (step > 0) return blend(every(step, step / 2 - 1), every(step, step / 2), 0.5);
         if (is_halved()) return halved();
+        if (const index times = phases(); times > 0 && traced_type(x_).rank < max_rank)
+            return interleaved(times);
         const value from_first = centres(n_) - length();
         const value lower = kiln::floor_divide(from_first, 2 * length());
         return blend(gathered(at_, x_, lower, axis_), gathered(at_, x_, lower + 1, axis_),
@@ -54,9 +70,26 @@ public:
 
 private:
     /// From each centre to the next, if that is known to be a whole number. Else 0.
-    constexpr index whole_step() const {
-        if (n_ == count_) return 1;
-        return n_ > 0 && count_ > 0 && n_ % count_ == 0 ? n_ / count_ : 0;
+    constexpr index whole_step() const { return whole_ratio(at_.store(), n_, count_); }
+
+    /// The results for each element, if they are known to be a few. Else 0.
+    constexpr index phases() const {
+        constexpr index most = 4;
+        const index times = whole_ratio(at_.store(), count_, n_);
+        return times <= most ? times : 0;
+    }
+
+    /// Each phase blends an element with one of its neighbours, at a constant weight.
+    constexpr value interleaved(index times) const {
+        list<value> parts;
+        for (index lead = 1 - times; lead < times; lead += 2)
+            parts.push_back(
+                lead == 0
+                    ? converted(at_, x_, blended_)
+                    : blend(x_, shifted(at_, x_, axis_, lead < 0 ? -1 : 1, n_, border::edge),
+                            static_cast<double>(distance_from_zero(lead)) / static_cast<double>(2 * times)));
+        const value stacked = joined(at_, parts, axis_ + 1, true);
+        return at_.view(ir::opcode::reshape, stacked, with_extent(traced_type(parts[0]), axis_, count_));
     }
 
     constexpr bool is_halved() const {
@@ -105,13 +138,6 @@ private:
     element blended_;
 };
 
-/// Whether `count` is known to be more than the extent `n`.
-constexpr bool is_enlarged(const ir_store& store, index n, index count) {
-    if (ir::is_constant(count)) return ir::is_constant(n) && count > n;
-    const size_node& node = store.sizes[position_of(count)];
-    return node.kind == size_kind::integer && node.op == ir::opcode::multiply && node.a == n && node.b > 1;
-}
-
 }  // namespace KILN_DETAIL
 
 /// Gives `axes` the `extents`. Pixel centres are at halves, the border is `edge`, and nothing is antialiased.
@@ -130,8 +156,9 @@ constexpr value resize(const value& x, const detail::size_list& extents, const d
         const int axis = at.axis(axes[i], rank);
         if (axis == detail::none) continue;
         counts[axis] = at.count(extents[i]);
+        const index n = traced_type(result).extents[axis];
         if (method == interp::bilinear &&
-            detail::is_enlarged(at.store(), traced_type(result).extents[axis], counts[axis]))
+            ((n >= 0 && counts[axis] > n) || detail::whole_ratio(at.store(), counts[axis], n) > 1))
             enlarged |= detail::only_axis(axis);
     }
     const auto resize_axis = [&](int axis) {

@@ -123,6 +123,7 @@ private:
             own.cost += is_hoisted ? 1 : cost;
         }
         if (own.cost > 1000) own.cost = 1000;
+        follow_counts(r, varying, own);
         for (int i = 1; i < 3 && r.code == ir::opcode::where && own.varying != 0 && !has_steps_; ++i)
             store_uniform_branch(store_.operands.items[r.first_operand + i].source);
 
@@ -140,6 +141,20 @@ private:
             own.mixes_channels = own.mixes_channels ||
                                  passes_on_mixing(store_.operands.items[r.first_operand + i].source) ||
                                  (own.bordered == 0 && (varying[i] & felt) != 0 && (varying[i] & run) != run);
+    }
+
+    /// As in `is_worth_storing_positions`: narrow work stores a narrow operand that is broadcast, such as a
+    /// mask of every second row.
+    constexpr void follow_counts(const operation_record& r, const axis_set* varying, value_facts& own) {
+        const element e = store_.type_of(r.first_result).element;
+        for (int i = 0; i < r.operands; ++i) {
+            const int source = store_.operands.items[r.first_operand + i].source;
+            value_facts& theirs = facts_.items[source];
+            if (theirs.counts && varying[i] != own.varying && e != element::boolean && bytes_of(e) < 4 &&
+                !has_steps_ && bytes_of(store_.type_of(source).element) < 4)
+                store(theirs);
+            own.counts = own.counts || theirs.counts;
+        }
     }
 
     constexpr pixel_layout pixel_layout_of(const ir::type& t) const {
@@ -213,7 +228,7 @@ private:
         own.is_whole = code == materialize;
         own.mixes_channels = own.is_whole && passes_on_mixing(op.source(0).id());
         own.is_stored = own.is_whole || code == concat || code == cumsum || ir::is_reduction(code);
-        if (code == arange) own.is_plain = false;
+        if (code == arange) own.is_plain = false, own.counts = true;
         if (code == sum) own.is_product = store_factors(op), own.is_idle = sums_broadcast(op);
         own.is_summary = ir::is_reduction(code) && is_split_summary(op);
         if (ir::is_reduction(code) && !own.is_product) store_stencil_of_terms(op);
@@ -295,7 +310,7 @@ private:
         if (fills && (!source.is_plain || (source.has_fill && source.fill != op.attribute(3)))) store(source);
 
         const bool moves_axes = op.code() == transpose || op.code() == select || op.code() == expand_dims;
-        own.cost = source.cost;
+        own.cost = source.cost, own.counts = source.counts;
         own.is_irregular = source.is_irregular || op.code() >= shift;
         own.gathers_columns =
             op.code() == take && op.attribute(0) + 1 == op.result().rank() && op.result().rank() > 1;
@@ -341,15 +356,22 @@ private:
         own.mixes_channels = passes_on_mixing(op.source(0).id());
         if (op.code() == transpose)
             for (int axis = first; axis < op.attribute_count(); ++axis)
-                own.mixes_channels = own.mixes_channels || op.attribute(axis) != axis;
+                own.mixes_channels =
+                    own.mixes_channels || op.attribute(axis) != axis || steps_over_pixels(op, pixel);
         else if (op.code() != expand_dims && (op.attribute(0) >= first || steps_over_pixels(op, pixel)))
             own.mixes_channels = true;
     }
 
-    /// Whether it is a slice of a row of pixels, with a step that a load can take.
+    /// Whether a slice or a transpose takes a row of pixels with a step that a load can take.
     static constexpr bool steps_over_pixels(ir::operation view, const pixel_layout& pixel) {
-        return view.code() == ir::opcode::slice && is_step_of_load(view.attribute(2), pixel.channels) &&
-               view.attribute(0) == last_axis(long_axes(view.result().type()) & ~pixel.axes());
+        const int column = last_axis(long_axes(view.result().type()) & ~pixel.axes());
+        if (column == none) return false;
+        if (view.code() == ir::opcode::transpose)
+            return is_step_of_load(
+                pixels_between(view.source(0).type(), static_cast<int>(view.attribute(column)), pixel),
+                pixel.channels);
+        return view.code() == ir::opcode::slice && view.attribute(0) == column &&
+               is_step_of_load(view.attribute(2), pixel.channels);
     }
 
     /// Only a map peels its borders off. A reduction would copy each tap, so it reads a tile of the stencil.

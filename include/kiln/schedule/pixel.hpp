@@ -19,6 +19,16 @@ constexpr pixel_layout pixel_of(const ir::type& t) {
     return axis < 0 ? pixel_layout() : pixel;
 }
 
+/// In a dense array, the pixels from one index of the axis to the next. It is 0 unless they are a constant
+/// few.
+constexpr index pixels_between(const ir::type& t, int axis, const pixel_layout& pixel) {
+    index count = 1;
+    while (++axis < t.rank)
+        if (!has_axis(pixel.axes(), axis))
+            count *= t.extents[axis] > 0 && t.extents[axis] <= most_channels ? t.extents[axis] : 0;
+    return count;
+}
+
 /// The loop of a stage that takes a whole pixel at each index.
 constexpr ir::type without_channels(ir::type t, const pixel_layout& pixel) {
     if (pixel.inner != none) t.extents[pixel.inner] = 1;

@@ -17,6 +17,7 @@ struct value_facts {
     bool follows_reduction = false;
     bool mixes_channels = false;  // computing it treats a pixel's channels unalike
     bool picks_channel = false;   // and is possible only for one given channel at a time
+    bool counts = false;          // computing it reads the loop's index
     bool looks_up = false;
     bool picks_rows = false;      // of a table, which only a stage that steps evenly along them can do
     bool reshapes_tiles = false;  // unless a later user needs its source whole

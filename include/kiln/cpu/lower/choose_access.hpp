@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kiln/cpu/lower/order_axes.hpp"
+#include "kiln/schedule/pixel.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -184,15 +185,29 @@ private:
         if (k >= s_.loads || column_ == none || nest_.channel_axis != none || o.column_span > 0 ||
             form_ == loop_form::scan || (ir::is_constant(columns_) && columns_ <= most_spaced_columns))
             return 1;
+        if (o.pixel.channels > 1) return step_over_pixels(o);
         int axis = known_.unit_axis(o.buffer);
-        if (axis == none || o.pixel.channels > 1) axis = last_axis(long_axes(t) & ~o.pixel.axes());
+        if (axis == none) axis = last_axis(long_axes(t));
         // Windows are as dense along their starts as along their taps.
         if (axis != none && o.at[axis].axis != column_ && p_.buffers[o.buffer].kind == buffer_kind::windows &&
             axis + 1 == t.rank)
             axis = p_.buffers[o.buffer].axis;
         if (axis == none || o.at[axis].axis != column_) return 1;
         const index slope = slope_of_chain(p_, o.at[axis].chain);
-        return is_step_of_load(slope, o.pixel.channels) ? static_cast<int>(slope) : 1;
+        return is_step_of_load(slope, 1) ? static_cast<int>(slope) : 1;
+    }
+
+    constexpr int step_over_pixels(const stage_operand& o) const {
+        const ir::type& t = p_.buffers[o.buffer].type;
+        for (int axis = 0; axis < t.rank; ++axis) {
+            if (o.at[axis].axis != column_) continue;
+            const index slope = slope_of_chain(p_, o.at[axis].chain),
+                        apart = pixels_between(t, axis, o.pixel);
+            // A border is peeled by the pixels of its own axis.
+            const index step = apart == 1 ? slope : slope == 1 && is_affine(p_, o.at[axis]) ? apart : 1;
+            return is_step_of_load(step, o.pixel.channels) ? static_cast<int>(step) : 1;
+        }
+        return 1;
     }
 
     /// A map's load behind a `repeat` of a few columns is spread in registers.
