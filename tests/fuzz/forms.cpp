@@ -58,6 +58,7 @@ std::vector<section> sections() {
             TYPED(kiln::cast<T>(a)), TYPED(kiln::saturate<T>(a)), TYPED(kiln::saturate<T>(a * 37.5)),
             TYPED(kiln::saturate<T>((kiln::cast<int>(kiln::cast<std::uint8_t>(a)) * 3 - 70) / 4.f)),
             F((kiln::cast<std::uint8_t>(a) / 255.f - .485f) / .229f), F(a + iota(a, axis) * 0.1), F(a + (a >= 0) * 0.1),
+            TYPED(kiln::cast<T>((kiln::cast<int>(kiln::cast<T>(a)) + kiln::cast<int>(kiln::cast<T>(flip(a, axis))) + n) >> 1)),
             TYPED(kiln::cast<T>(a) / 3), F(kiln::cast<double>(a) - a),
             TYPED(a + kiln::cast<T>(iota(a, axis))), TYPED(a + kiln::full<T>(shape, b)), F(a * kiln::arange(a.extent(-1))),
             F(where(floor_divide(iota(a, 0) * a.extent(axis) - iota(a, -1), m) < i, a, b))}},

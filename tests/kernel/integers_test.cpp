@@ -24,6 +24,29 @@ TEST_CASE("narrow extremes are folded with their positions, and the earliest win
     }
 }
 
+TEMPLATE_TEST_CASE("a midpoint is rounded down, or up, and never overflows", "", u8, std::int8_t,
+                   std::int16_t) {
+    constexpr kiln::kernel midpoints{[](value a, value b) {
+        const value wide = kiln::cast<int>(a);
+        return std::tuple{kiln::cast<TestType>(floor_divide(wide + b, 2)),
+                          kiln::saturate<TestType>((wide + 1 + b) >> 1),
+                          kiln::cast<TestType>((b + wide + 2) >> 1)};
+    }};
+    constexpr int low = std::numeric_limits<TestType>::min(), high = std::numeric_limits<TestType>::max();
+    const auto a = noise<TestType>(shape(70, 1), low, high), b = noise<TestType>(shape(1, 131), low, high);
+    const auto [down, up, past] = midpoints(a, b);
+    int wrong = 0;
+    for (index y = 0; y < 70; ++y)
+        for (index x = 0; x < 131; ++x) {
+            const int sum = a(y, 0) + b(0, x);
+            wrong += down(y, x) != sum >> 1 || up(y, x) != (sum + 1) >> 1 ||
+                             past(y, x) != static_cast<TestType>((sum + 2) >> 1)
+                         ? 1
+                         : 0;
+        }
+    CHECK(wrong == 0);
+}
+
 TEST_CASE("64-bit quotients are exact on both sides of what a double holds") {
     constexpr kiln::kernel divide{[](value a, value b) { return floor_divide(a, b); }};
     for (const int bits : {40, 52, 53, 62})
