@@ -22772,7 +22772,7 @@ private:
             if (const instruction& i = Lowered::lists.instructions[body.first + n];
                 i.kind == instruction_kind::load)
                 if (const loop_operand& o = Lowered::lists.operand(l, i.operand);
-                    o.channels > 1 && o.step == 1 && !is_in_order(o, body.channels, i.bits))
+                    o.channels == body.channels && o.step == 1 && !is_in_order(o, body.channels, i.bits))
                     return true;
         return false;
     }();
@@ -38143,11 +38143,14 @@ private:
     /// mask of every second row.
     constexpr void follow_counts(const operation_record& r, const axis_set* varying, value_facts& own) {
         const element e = store_.type_of(r.first_result).element;
+        const bool is_narrow = e != element::boolean && bytes_of(e) < 4 && !has_steps_;
         for (int i = 0; i < r.operands; ++i) {
             const int source = store_.operands.items[r.first_operand + i].source;
             value_facts& theirs = facts_.items[source];
-            if (theirs.counts && varying[i] != own.varying && e != element::boolean && bytes_of(e) < 4 &&
-                !has_steps_ && bytes_of(store_.type_of(source).element) < 4)
+            const ir::type& t = store_.type_of(source);
+            // A few positions become constants.
+            if (theirs.counts && is_narrow && varying[i] != own.varying && bytes_of(t.element) < 4 &&
+                theirs.varying != 0 && are_many_rows(t.extents[last_axis(theirs.varying)]))
                 store(theirs);
             own.counts = own.counts || theirs.counts;
         }
@@ -46421,15 +46424,21 @@ public:
         return gathered(at_, x_, kiln::floor_divide(centres(n_), 2 * length()), axis_);
     }
 
-    constexpr value bilinear() const {
+    /// Whole rows are as quick to gather as to interleave, so that is left to the axis that `is_innermost`.
+    constexpr value bilinear(bool is_innermost) const {
         const index step = whole_step();
         if (step % 2 == 1) return converted(at_, every(step, step / 2), blended_);
         if (step > 0) return blend(every(step, step / 2 - 1), every(step, step / 2), 0.5);
         if (is_halved()) return halved();
-        if (const index times = phases(); times > 0 && traced_type(x_).rank < max_rank)
+        const index times = phases();
+        // A `reshape` of whole planes could not be tiled.
+        if (const int rank = traced_type(x_).rank;
+            times > 0 && is_innermost && axis_ + 2 >= rank && rank < max_rank)
             return interleaved(times);
         const value from_first = centres(n_) - length();
-        const value lower = kiln::floor_divide(from_first, 2 * length());
+        // A quotient by a constant is followed without a table.
+        const value lower = times > 0 ? kiln::floor_divide(positions(at_, count_) - times / 2, times)
+                                      : kiln::floor_divide(from_first, 2 * length());
         return blend(gathered(at_, x_, lower, axis_), gathered(at_, x_, lower + 1, axis_),
                      along_axis(share_of(from_first - lower * (2 * length()))));
     }
@@ -46529,7 +46538,8 @@ constexpr value resize(const value& x, const detail::size_list& extents, const d
     }
     const auto resize_axis = [&](int axis) {
         const detail::axis_resizer resizer(at, result, axis, counts[axis], may_subtract);
-        result = method == interp::nearest ? resizer.nearest() : resizer.bilinear();
+        result = method == interp::nearest ? resizer.nearest()
+                                           : resizer.bilinear(axis == detail::last_axis(resized));
     };
     // Inner axes are slower to gather along, so they are taken while the outer ones are shortest.
     for (int axis = 0; axis < rank; ++axis)

@@ -153,6 +153,22 @@ TEST_CASE("a few results for each element are resized as any others") {
     CHECK(values(sized<interp::bilinear, 20>(x)) == resized(x, 20, interp::bilinear));
 }
 
+TEST_CASE("rows are enlarged as columns are, a tile at a time") {
+    constexpr kiln::kernel both{
+        [](value x) { return resize(x, {3 * x.extent(0), 4 * x.extent(1)}, {0, 1}) + 1; }};
+    constexpr kiln::kernel any_size{
+        [](value x, kiln::size h, kiln::size w) { return resize(x, {h, w}, {0, 1}) + 1; }};
+    constexpr kiln::kernel rows{[](value x) { return resize(x, {2 * x.extent(0)}, {0}) + 1; }};
+    for (const index h : {1, 2, 9}) {
+        const auto x = noise<u8>(shape(h, 21, 3), 0, 255);
+        CHECK(harness::are_close(values(both(x)), values(any_size(x, 3 * h, 84)), 1e-4));
+        CHECK(values(rows(x)) == values(any_size(x, 2 * h, 21)));
+    }
+    const auto large = kiln::spec<u8>(shape(1000, 1000, 3));
+    CHECK(both.plan(large).workspace_bytes() < 1 << 20);
+    CHECK(rows.plan(large).workspace_bytes() < 1 << 20);
+}
+
 TEST_CASE("an element with no share in a half has no effect") {
     constexpr float nan = std::numeric_limits<float>::quiet_NaN();
     const float three[] = {nan, 5, nan}, four[] = {1, 3, nan, 0};

@@ -55,15 +55,21 @@ public:
         return gathered(at_, x_, kiln::floor_divide(centres(n_), 2 * length()), axis_);
     }
 
-    constexpr value bilinear() const {
+    /// Whole rows are as quick to gather as to interleave, so that is left to the axis that `is_innermost`.
+    constexpr value bilinear(bool is_innermost) const {
         const index step = whole_step();
         if (step % 2 == 1) return converted(at_, every(step, step / 2), blended_);
         if (step > 0) return blend(every(step, step / 2 - 1), every(step, step / 2), 0.5);
         if (is_halved()) return halved();
-        if (const index times = phases(); times > 0 && traced_type(x_).rank < max_rank)
+        const index times = phases();
+        // A `reshape` of whole planes could not be tiled.
+        if (const int rank = traced_type(x_).rank;
+            times > 0 && is_innermost && axis_ + 2 >= rank && rank < max_rank)
             return interleaved(times);
         const value from_first = centres(n_) - length();
-        const value lower = kiln::floor_divide(from_first, 2 * length());
+        // A quotient by a constant is followed without a table.
+        const value lower = times > 0 ? kiln::floor_divide(positions(at_, count_) - times / 2, times)
+                                      : kiln::floor_divide(from_first, 2 * length());
         return blend(gathered(at_, x_, lower, axis_), gathered(at_, x_, lower + 1, axis_),
                      along_axis(share_of(from_first - lower * (2 * length()))));
     }
@@ -163,7 +169,8 @@ constexpr value resize(const value& x, const detail::size_list& extents, const d
     }
     const auto resize_axis = [&](int axis) {
         const detail::axis_resizer resizer(at, result, axis, counts[axis], may_subtract);
-        result = method == interp::nearest ? resizer.nearest() : resizer.bilinear();
+        result = method == interp::nearest ? resizer.nearest()
+                                           : resizer.bilinear(axis == detail::last_axis(resized));
     };
     // Inner axes are slower to gather along, so they are taken while the outer ones are shortest.
     for (int axis = 0; axis < rank; ++axis)

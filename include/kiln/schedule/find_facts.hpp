@@ -147,11 +147,14 @@ private:
     /// mask of every second row.
     constexpr void follow_counts(const operation_record& r, const axis_set* varying, value_facts& own) {
         const element e = store_.type_of(r.first_result).element;
+        const bool is_narrow = e != element::boolean && bytes_of(e) < 4 && !has_steps_;
         for (int i = 0; i < r.operands; ++i) {
             const int source = store_.operands.items[r.first_operand + i].source;
             value_facts& theirs = facts_.items[source];
-            if (theirs.counts && varying[i] != own.varying && e != element::boolean && bytes_of(e) < 4 &&
-                !has_steps_ && bytes_of(store_.type_of(source).element) < 4)
+            const ir::type& t = store_.type_of(source);
+            // A few positions become constants.
+            if (theirs.counts && is_narrow && varying[i] != own.varying && bytes_of(t.element) < 4 &&
+                theirs.varying != 0 && are_many_rows(t.extents[last_axis(theirs.varying)]))
                 store(theirs);
             own.counts = own.counts || theirs.counts;
         }

@@ -110,7 +110,7 @@ private:
             if (const instruction& i = Lowered::lists.instructions[body.first + n];
                 i.kind == instruction_kind::load)
                 if (const loop_operand& o = Lowered::lists.operand(l, i.operand);
-                    o.channels > 1 && o.step == 1 && !is_in_order(o, body.channels, i.bits))
+                    o.channels == body.channels && o.step == 1 && !is_in_order(o, body.channels, i.bits))
                     return true;
         return false;
     }();
