@@ -6,6 +6,7 @@
 #include "kiln/ops/magnitude.hpp"
 #include "kiln/ops/rearrange.hpp"
 #include "kiln/ops/stencil.hpp"
+#include "kiln/util/index_math.hpp"
 
 namespace kiln {
 
