@@ -145,6 +145,16 @@ TEST_CASE("a stencil's loads may share an address, in either direction and on pl
     }
 }
 
+TEST_CASE("a stencil's constant pitch holds where its rows are taken by phase, or are few") {
+    constexpr kiln::kernel with_repeats{[](value x, value y) { return diff(x, 1) + repeat(y, 2, 0); }};
+    constexpr kiln::kernel depthwise{[](value x, value w) { return conv2d(x, w, {.groups = 32}); }};
+    check_with_interpreter(with_repeats, 0, noise<float>(shape(40_c, 71_c), -9, 9),
+                           noise<float>(shape(20_c, 70_c), -8, 9));
+    for (const index side : {3, 4, 7})
+        check_with_interpreter(depthwise, 0, noise<float>(shape(1, side, side, 32_c), -9, 9),
+                               noise<float>(shape(3_c, 3_c, 1_c, 32_c), -8, 9));
+}
+
 TEST_CASE("loads along an axis that is broadcast lie no distance apart") {
     constexpr kiln::kernel stencil{[](value x, value planes) {
         const value both = x * planes;

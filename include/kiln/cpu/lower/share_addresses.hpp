@@ -80,6 +80,8 @@ constexpr void share_addresses(const known_layouts& known, const stage& s, const
                 !stays_in_place(known, s, o, own, n.axes[l.column_level()]))
                 continue;
             if (const int row = n.axes[l.row_level()]; row != none) own.pitch = pitch_of(known, o, row);
+            // The peeler may take rows a phase at a time.
+            if (n.peels() && own.pitch != 0) own.pitch = dynamic;
             for (int i = 0; i < leaders.size() && !is_prefetched && own.follows == none; ++i)
                 if (const stage_operand& leader = known.p.operand(s, leaders[i]); leader.buffer == o.buffer)
                     if (const index distance = distance_between(known, leader, o); distance != endless)
