@@ -23057,7 +23057,7 @@ struct block_window<Lowered, Loop, std::integer_sequence<int, K...>> {
         } else {
             // Or g++ gathers them into vectors to store them, and the callee waits.
             std::byte* const volatile at[] = {w.c[K].at...};
-            enter<typename Lowered::isa, resumed<Steps>>(&b, const_cast<std::byte* const*>(at), numbers...);
+            enter<typename Lowered::isa, resumed<Steps>>(&b, +at, numbers...);
         }
     }
 
@@ -23192,7 +23192,7 @@ private:
     template <class Steps>
     struct resumed {
         template <class... Numbers>
-        static KILN_INLINE void run(const block* b, std::byte* const* at, Numbers... numbers) {
+        static KILN_INLINE void run(const block* b, std::byte* const volatile* at, Numbers... numbers) {
             block_window w = at_start(*b);
             (void)each_of{(w.c[K].at = at[K], char{})...};
             Steps::run(*b, w, numbers...);
@@ -23262,7 +23262,7 @@ private:
     static KILN_INLINE operand_place start(const block& b) {
         constexpr const loop_operand& o = Lowered::lists.operand(l, I);
         const block_operand& given = b.operands[I];
-        operand_place own{is_follower<I> ? nullptr : given.data, 0, 0, 0, 0};
+        operand_place own{given.data, 0, 0, 0, 0};
         if constexpr (o.how == access::table || o.how == access::rows) {
             constexpr index entries = o.entries, stride = o.entry_stride;
             own.entry = stride == dynamic ? given.entry_stride : stride;
