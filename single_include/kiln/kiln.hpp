@@ -46438,9 +46438,7 @@ public:
             times > 0 && is_innermost && axis_ + 2 >= rank && rank < max_rank)
             return interleaved(times);
         const value from_first = centres(n_) - length();
-        // A quotient by a constant is followed without a table.
-        const value lower = times > 0 ? kiln::floor_divide(positions(at_, count_) - times / 2, times)
-                                      : kiln::floor_divide(from_first, 2 * length());
+        const value lower = positions_below(from_first, times);
         return blend(gathered(at_, x_, lower, axis_), gathered(at_, x_, lower + 1, axis_),
                      along_axis(share_of(from_first - lower * (2 * length()))));
     }
@@ -46456,17 +46454,25 @@ private:
         return times <= most ? times : 0;
     }
 
+    /// A quotient by a constant is followed without a table.
+    constexpr value positions_below(const value& from_first, index times) const {
+        if (times > 0) return kiln::floor_divide(positions(at_, count_) - times / 2, times);
+        return kiln::floor_divide(from_first, 2 * length());
+    }
+
     /// Each phase blends an element with one of its neighbours, at a constant weight.
     constexpr value interleaved(index times) const {
         list<value> parts;
-        for (index lead = 1 - times; lead < times; lead += 2)
-            parts.push_back(
-                lead == 0
-                    ? converted(at_, x_, blended_)
-                    : blend(x_, shifted(at_, x_, axis_, lead < 0 ? -1 : 1, n_, border::edge),
-                            static_cast<double>(distance_from_zero(lead)) / static_cast<double>(2 * times)));
+        for (index lead = 1 - times; lead < times; lead += 2) parts.push_back(moved_by(lead, 2 * times));
         const value stacked = joined(at_, parts, axis_ + 1, true);
         return at_.view(ir::opcode::reshape, stacked, with_extent(traced_type(parts[0]), axis_, count_));
+    }
+
+    /// By so many `parts` of the way to a neighbour.
+    constexpr value moved_by(index parts, index all) const {
+        if (parts == 0) return converted(at_, x_, blended_);
+        return blend(x_, shifted(at_, x_, axis_, parts < 0 ? -1 : 1, n_, border::edge),
+                     static_cast<double>(distance_from_zero(parts)) / static_cast<double>(all));
     }
 
     constexpr bool is_halved() const {
@@ -46493,7 +46499,8 @@ private:
     }
 
     constexpr value every(index step, index first) const {
-        return step == 1 ? x_ : strided(at_, x_, axis_, first, count_, step);
+        if (step == 1) return x_;
+        return strided(at_, x_, axis_, first, count_, step);
     }
 
     constexpr value along_axis(value vector) const {
@@ -46504,7 +46511,8 @@ private:
 
     constexpr value blend(const value& from, const value& to, const value& weight) const {
         const value a = converted(at_, from, blended_), b = converted(at_, to, blended_);
-        return may_subtract_ ? a + fusable((b - a) * weight) : blend_any(a, b, weight);
+        if (!may_subtract_) return blend_any(a, b, weight);
+        return a + fusable((b - a) * weight);
     }
 
     op_site& at_;
@@ -46540,8 +46548,10 @@ constexpr value resize(const value& x, const detail::size_list& extents, const d
     }
     const auto resize_axis = [&](int axis) {
         const detail::axis_resizer resizer(at, result, axis, counts[axis], may_subtract);
-        result = method == interp::nearest ? resizer.nearest()
-                                           : resizer.bilinear(axis == detail::last_axis(resized));
+        if (method == interp::nearest)
+            result = resizer.nearest();
+        else
+            result = resizer.bilinear(axis == detail::last_axis(resized));
     };
     // Inner axes are slower to gather along, so they are taken while the outer ones are shortest.
     for (int axis = 0; axis < rank; ++axis)

@@ -139,7 +139,9 @@ constexpr auto on_numbers_alone = [](value x) {
     const value reduced = argmax(kiln::stack({flags, flags})) + amax(flags) + amin(n) + var(numbers());
     const value points = floor(n) + abs(n) + sign(n) + where(flags, 1.0, 2) + pow(n, 3) + floor(numbers());
     const value stencils = correlate(n, {-1, 2, 0, 2, 1}, 0, kiln::border::edge) + resize(n, {2}, {0});
-    return x + shapes + reduced + points + stencils + head(n, n.extent(0));
+    const value resized = resize(resize(n, {6}, {0}), {2}, {0}) + resize(resize(n, {5}, {0}), {2}, {0}) +
+                          resize(resize(n, {4}, {0}, kiln::interp::nearest), {2}, {0}, kiln::interp::nearest);
+    return x + shapes + reduced + points + stencils + resized + head(n, n.extent(0));
 };
 static_assert(simplified_length(on_numbers_alone, {vector}) > 0);
 static_assert(is_rejected([](value x) { return x + (kiln::cast<std::int8_t>(kiln::arange(2)) + 300); },
