@@ -56,12 +56,14 @@ constexpr index distance_between(const known_layouts& known, const stage_operand
     return distance;
 }
 
-/// The bytes from a load's row to its next, or `dynamic` unless the types settle that.
-constexpr index pitch_of(const known_layouts& known, const stage_operand& o, int row) {
+/// The bytes from a load's row to its next, or `dynamic` unless the types settle that. A nest that `peels`
+/// may take its rows a phase at a time.
+constexpr index pitch_of(const known_layouts& known, const stage_operand& o, int row, bool peels) {
+    if (row == none) return dynamic;
     const ir::type& t = known.p.buffers[o.buffer].type;
     for (int axis = 0; axis < t.rank; ++axis)
         if (o.at[axis].axis == row)
-            return o.at[axis].chain == none && is_never_one(known.p, t.extents[axis])
+            return !peels && o.at[axis].chain == none && is_never_one(known.p, t.extents[axis])
                        ? known.stride(o.buffer, axis)
                        : dynamic;
     return 0;
@@ -79,9 +81,7 @@ constexpr void share_addresses(const known_layouts& known, const stage& s, const
             if (own.is_prefetched != is_prefetched ||
                 !stays_in_place(known, s, o, own, n.axes[l.column_level()]))
                 continue;
-            if (const int row = n.axes[l.row_level()]; row != none) own.pitch = pitch_of(known, o, row);
-            // The peeler may take rows a phase at a time.
-            if (n.peels() && own.pitch != 0) own.pitch = dynamic;
+            own.pitch = pitch_of(known, o, n.axes[l.row_level()], n.peels());
             for (int i = 0; i < leaders.size() && !is_prefetched && own.follows == none; ++i)
                 if (const stage_operand& leader = known.p.operand(s, leaders[i]); leader.buffer == o.buffer)
                     if (const index distance = distance_between(known, leader, o); distance != endless)
