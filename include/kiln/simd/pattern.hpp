@@ -1,6 +1,8 @@
 // Loads whose lanes take a constant choice of the elements in a few neighbouring registers.
 #pragma once
 
+#include "kiln/simd/convert.hpp"
+#include "kiln/simd/permute.hpp"
 #include "kiln/simd/pixels.hpp"
 
 KILN_BEGIN_EXACT_MATH
@@ -10,10 +12,15 @@ namespace kiln::KILN_DETAIL::lanewise {
 /// Which part of a run may be read.
 enum class readable : std::uint8_t { all, before_edge, from_edge };
 
+template <class V>
+using byte_register = simd::vec<std::uint8_t, V::isa::bytes, typename V::isa>;
+
 /// Whether a run that is readable only in part can be loaded where it lies.
 template <class V>
 constexpr bool loads_in_place(readable part) {
-    return part == readable::before_edge ? has_partial_moves<V> : leaves_of<V>::template has_masked_moves<1>;
+    return part == readable::before_edge
+               ? has_partial_moves<V>
+               : has_masked_moves<byte_register<V>> && has_permute<byte_register<V>>;
 }
 
 /// Lane `i` takes element `Place(First + i)` of a run of `Total`, and nothing else is read.
@@ -72,11 +79,16 @@ private:
     static KILN_INLINE window window_at(const std::byte* p, index edge) {
         constexpr index skip = Start * lane_bytes<V>;
         if constexpr (Part == readable::from_edge) {
-            // As in `read_channel`, a load of no lanes stays by the run.
-            const index unread = greater_of(edge - skip, 0), inside = lesser_of(unread, used_bytes<window>);
-            constexpr std::uint64_t all = ~std::uint64_t{0} >> (64 - lesser_of(width, Total) * lane_bytes<V>);
-            return leaves_of<V>::template load_some<window>(p + (skip + unread - inside),
-                                                            inside < 64 ? all >> inside << inside : 0);
+            // A mask would leave idle lanes before the run. Many arrays start a page, and those lanes would
+            // then take hundreds of cycles.
+            using line = byte_register<V>;
+            constexpr index bytes = lesser_of(width, Total) * lane_bytes<V>;
+            const index unread = greater_of(edge - skip, 0), idle = lesser_of(unread, bytes);
+            const auto loaded = simd::load_first<line>(
+                reinterpret_cast<const std::uint8_t*>(p + (skip + unread)), bytes - idle);
+            const line moved =
+                permute_of<line>::pick({counted<line>().raw - static_cast<std::uint8_t>(idle)}, loaded);
+            return resized<width>(as<with_lanes<V, line::lanes / lane_bytes<V>>>(moved));
         } else if constexpr (Part == readable::before_edge) {
             return read_channel<window, 1, 0, true>(p + skip, edge - skip);
         } else {

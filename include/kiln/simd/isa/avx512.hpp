@@ -157,23 +157,17 @@ struct leaves<simd::avx512> : leaves<simd::avx2> {
         return {r.raw};
     }
 
-    /// The bytes that have their bits in `wanted`.
     template <class V>
-    static KILN_LEAF_AVX512 V load_some(const void* p, std::uint64_t wanted) {
+    static KILN_LEAF_AVX512 V load_first(const void* p, int bytes) {
         using raw = decltype(V::raw);
         const raw_of<char, sizeof(V)> zero{};
         const auto* from = static_cast<const byte_target<V>*>(p);
         if constexpr (sizeof(V) == 16)
-            return {raw(__builtin_ia32_loaddquqi128_mask(from, zero, wanted))};
+            return {raw(__builtin_ia32_loaddquqi128_mask(from, zero, first_bits(bytes)))};
         else if constexpr (sizeof(V) == 32)
-            return {raw(__builtin_ia32_loaddquqi256_mask(from, zero, wanted))};
+            return {raw(__builtin_ia32_loaddquqi256_mask(from, zero, first_bits(bytes)))};
         else
-            return {raw(__builtin_ia32_loaddquqi512_mask(from, zero, wanted))};
-    }
-
-    template <class V>
-    static KILN_LEAF_AVX512 V load_first(const void* p, int bytes) {
-        return load_some<V>(p, first_bits(bytes));
+            return {raw(__builtin_ia32_loaddquqi512_mask(from, zero, first_bits(bytes)))};
     }
 
     template <class V>
