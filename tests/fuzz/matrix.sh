@@ -13,12 +13,14 @@ gcc-no-inline -O2 -fno-inline
 gcc-native -O3 -march=native
 gcc-small -Os -march=x86-64-v3
 gcc-fast-lto -O2 -ffast-math -flto
+gcc-shrunk -O1 -march=native -DKILN_SHRINKS_THRESHOLDS
 newest-O2 -O2
 newest-small -Os -fno-inline
 newest-native-lto -O3 -march=native -flto
 clang-O0 -O0
 clang-no-inline -O2 -fno-inline
 clang-fast -O3 -ffast-math -march=native
+clang-shrunk -O0 -march=x86-64-v3 -DKILN_SHRINKS_THRESHOLDS
 clang-small-lto -Os -flto -fuse-ld=lld'
 
 flags_of() { awk -v name="$1" '$1 == name { $1 = ""; print }' <<<"$configurations"; }

@@ -117,33 +117,34 @@ inline constexpr index parts_in_block = 8;
 /// Bytes can be added this many times in 16 bits.
 inline constexpr index exact_terms = 256;
 /// Rows that lie this far apart are streams, of which the processor follows only so many.
-inline constexpr index stream_pitch = 1024, streams_at_once = 8;
+inline constexpr index stream_pitch = threshold(1024), streams_at_once = 8;
 /// The totals of a strip of results stay in the nearest cache.
-inline constexpr index most_strip_bytes = 16 * 1024;
+inline constexpr index most_strip_bytes = threshold(16 * 1024);
 /// Threads share a reduction's terms, in up to so many parts, if its totals take no more than this.
 inline constexpr index most_parts = 16, most_part_bytes = 256;
 
 /// What a sweep's stages visit for one band, as `tile_volume` counts it, and the stack that its calls may
 /// take.
-inline constexpr index band_elements = 8192, most_band_bytes = 3 * 1024;
+inline constexpr index band_elements = threshold(8192), most_band_bytes = 3 * 1024;
 
 /// A call whose arrays take this much may miss the near caches, and results this large are not worth keeping.
 /// Zen fetches from its third level well enough by itself.
-inline constexpr index least_prefetched_bytes = 1 << 20, least_prefetched_bytes_on_zen = 8 << 20,
-                       least_streamed_bytes = 8 << 20;
+inline constexpr index least_prefetched_bytes = threshold(1 << 20),
+                       least_prefetched_bytes_on_zen = threshold(8 << 20),
+                       least_streamed_bytes = threshold(8 << 20);
 /// Zen writes to its third level faster than past it. Only a call that also reads much from there gains by
 /// streaming results that would fit.
-inline constexpr index zen_cache_bytes = 32 << 20;
+inline constexpr index zen_cache_bytes = threshold(32 << 20);
 /// This decides how terms are grouped, so it follows the build and not the processor.
 inline constexpr index least_large_bytes =
     KILN_TUNED_FOR_ZEN ? least_prefetched_bytes_on_zen : least_prefetched_bytes;
-inline constexpr index prefetch_distance = 4096;
+inline constexpr index prefetch_distance = threshold(4096);
 /// A cheaper term of a reduction along the rows has enough loads in flight without that.
 inline constexpr int least_prefetching_cost = 4;
 /// In a shorter row, the steps up to the first whole line cost more than aligned or streamed stores save. A
 /// step of several rows has to take them row by row. Zen gains little from aligning stores that are cached.
-inline constexpr index least_streamed_row_bytes = 768,
-                       least_aligned_bytes = KILN_TUNED_FOR_ZEN ? 16 * 1024 : 2048;
+inline constexpr index least_streamed_row_bytes = threshold(768),
+                       least_aligned_bytes = threshold(KILN_TUNED_FOR_ZEN ? 16 * 1024 : 2048);
 
 /// A loop takes longer to start than fewer rows than this, if they are no longer than that. It then goes
 /// along an outer axis.
@@ -163,21 +164,21 @@ inline constexpr int least_packed_instructions = 24, most_packed_instructions = 
 /// An instruction that costs so much repays gathering its sources from several vectors.
 inline constexpr int least_gathered_cost = 8;
 
-/// So many rows, of no more bytes than these, repay writing out an operand that they share.
-inline constexpr index least_lengthened_rows = 24, most_lengthened_bytes = 160;
+/// So many rows, of no more bytes than these, repay writing out an operand that they share. It takes four.
+inline constexpr index least_lengthened_rows = greater_of(threshold(24), 4), most_lengthened_bytes = 160;
 /// So many terms, for no more results than these, repay giving each result several totals. Threads never part
 /// so few results, or the order of their terms would depend on the pool.
-inline constexpr index least_joined_terms = 96, most_joined_results = 16, most_joined_bytes = 4096;
+inline constexpr index least_joined_terms = threshold(96), most_joined_results = 16, most_joined_bytes = 4096;
 /// So many rows of so few columns repay the copies that make them long.
-inline constexpr index least_short_rows = 192;
+inline constexpr index least_short_rows = threshold(192);
 /// A body that costs no more takes such rows as they lie, if its results have gaps between them.
 inline constexpr int most_uncopied_cost = 20;
 /// So many results, of a few terms each, repay the copies that put lanes along them.
-inline constexpr index least_parted_results = 96;
+inline constexpr index least_parted_results = threshold(96);
 /// So many results repay finding the permutes for a reduction over a few terms. A product has a quicker way.
-inline constexpr index least_picked_results = 96, least_picked_products = 512;
+inline constexpr index least_picked_results = threshold(96), least_picked_products = threshold(512);
 /// Its cells have no more results than this, and so many of them stay in the cache.
-inline constexpr index most_picked_terms = 8, most_picked_results = 64, most_picked_cells = 1024;
+inline constexpr index most_picked_terms = 8, most_picked_results = 64, most_picked_cells = threshold(1024);
 /// Each load's order and masks take registers.
 inline constexpr int most_picked_loads = 6, most_picked_totals = 4;
 constexpr index most_terms_to_pick(index lanes) { return lesser_of(lanes / 2 + 2, most_picked_terms); }
@@ -196,24 +197,24 @@ inline constexpr index most_pattern_bytes = 4 * 1024;
 /// Staged blocks stay in the nearest cache, beside the data that is read in place.
 inline constexpr index most_staging_bytes = 20 * 1024;
 /// Rows and planes that are read again soon are taken so many elements at a time, to stay in the cache.
-inline constexpr index most_strip_elements = 32 * 1024;
+inline constexpr index most_strip_elements = threshold(32 * 1024);
 /// Gathered rows of more columns than a pixel, and no more than this, are read from a list of their places.
 /// The stack has room for so many lists.
 inline constexpr index most_listed_columns = 512, most_listed_loads = 4;
 /// A gathered row of so many columns is read where it lies, as a block of its own.
-inline constexpr index least_lone_columns = 1024;
+inline constexpr index least_lone_columns = threshold(1024);
 /// So many pixels in a row repay parting all their channels at once, as a block of their own.
-inline constexpr index least_split_columns = 256;
+inline constexpr index least_split_columns = threshold(256);
 /// Rows up to this long are staged whole, which is quicker than cutting off their borders.
-inline constexpr index short_row_bytes = 512;
+inline constexpr index short_row_bytes = threshold(512);
 /// So many short rows, with borders only above and below, are read where they lie.
-inline constexpr index least_peeled_rows = 24;
+inline constexpr index least_peeled_rows = threshold(24);
 /// Rows that are repeated up to so many times are read where they lie, a phase at a time.
 inline constexpr index most_phases = 4;
 /// A transposed operand with no more is read element by element sooner than its copy is set up.
-inline constexpr index most_spaced_elements = 1024, most_spaced_rows = 32;
+inline constexpr index most_spaced_elements = threshold(1024), most_spaced_rows = 32;
 /// A block that is copied takes as long to set up as so many elements take to compute.
-inline constexpr index least_block_elements = 1024;
+inline constexpr index least_block_elements = threshold(1024);
 /// A pattern that is laid end to end fewer times is peeled like any border.
 inline constexpr index least_cycles = 4;
 /// A reduction stages this much. It is fixed, since it decides how terms are grouped.
@@ -227,7 +228,7 @@ inline constexpr index copy_stack_bytes = 14 * 1024;
 
 /// A product of no more steps would not repay setting up its blocks. The first limit is for one that takes
 /// the blocked product's inner loop anyway, and the second for one that runs as an ordinary sum.
-inline constexpr index most_small_product_steps = 32 * 1024, most_summed_product_steps = 320;
+inline constexpr index most_small_product_steps = threshold(32 * 1024), most_summed_product_steps = 320;
 /// Fewer multiplications are quicker as an ordinary sum in any case.
 inline constexpr index least_listed_products = 400;
 

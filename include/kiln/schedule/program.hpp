@@ -12,6 +12,7 @@
 #include "kiln/util/freeze.hpp"
 #include "kiln/util/hash_table.hpp"
 #include "kiln/util/index_math.hpp"
+#include "kiln/util/threshold.hpp"
 
 namespace kiln::KILN_DETAIL {
 
@@ -19,11 +20,11 @@ namespace kiln::KILN_DETAIL {
 struct granularity {
     // What a sweep's stages visit for one tile; it stays in a second-level cache. A halo is computed twice,
     // so it asks for more.
-    index tile = 128 * 1024, haloed_tile = 96 * 1024;
-    index haloed_side = 24;
-    index run = 256;         // of adjacent memory in a tile
-    index task = 32 * 1024;  // fewer are not worth waking another thread for
-    index slab = 192;        // of a product's terms: enough that merging the totals costs little
+    index tile = threshold(128 * 1024), haloed_tile = threshold(96 * 1024);
+    index haloed_side = threshold(24);
+    index run = threshold(256);         // of adjacent memory in a tile
+    index task = threshold(32 * 1024);  // fewer are not worth waking another thread for
+    index slab = threshold(192);        // of a product's terms: enough that merging the totals costs little
 };
 
 enum class step_kind : std::uint8_t {

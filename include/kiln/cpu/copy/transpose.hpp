@@ -3,6 +3,7 @@
 
 #include "kiln/cpu/copy/copy_rows.hpp"
 #include "kiln/simd/processor.hpp"
+#include "kiln/util/threshold.hpp"
 
 KILN_BEGIN_EXACT_MATH
 
@@ -54,7 +55,7 @@ struct transposed_tiles {
 using tile_loop = void (*)(const block_move*, bool stream);
 
 /// From this many bytes, source and destination together are well past a core's own cache.
-inline constexpr index streamed_from = index{1} << 20;
+inline constexpr index streamed_from = threshold(1 << 20);
 inline constexpr index least_streamed_rows = 16;
 
 /// Transposes a large block, whose rows are a cache line or more. A strip of columns is a few sequential
