@@ -5807,7 +5807,7 @@ enum class access : std::uint8_t {
     spaced     // element by element, at any stride
 };
 
-/// With it, a block's columns are a multiple of the operand's `repeats`.
+/// With it, every step must start at a multiple of the operand's `repeats`.
 inline constexpr index repeating_stride = endless;
 
 struct loop_operand {
@@ -17714,8 +17714,13 @@ private:
     }
 
     void run_loop(const index* extents) const {
-        const block part{places_,           extents,        strides_,         whole_.channels,
-                         whole_.prefetches, whole_.streams, whole_.may_repeat};
+        const block part{places_,
+                         extents,
+                         strides_,
+                         whole_.channels,
+                         whole_.prefetches,
+                         whole_.streams,
+                         whole_.may_repeat && !ends_within_repeat_};
         f_.code.loops[nest_.loop].run(&part);
     }
 
@@ -17739,11 +17744,13 @@ private:
         return true;
     }
 
-    /// The loop reads repeated columns where they lie, if the block begins and ends with a whole group.
+    /// The loop reads repeated columns where they lie, if the block begins with a whole group. A step that
+    /// went back from a ragged end would begin within one.
     void take_repeats(int k, index times) {
         operand& own = operands_[k];
         const run first = own.locate_column(f_, 0);
-        if (own.across->period != times || first.length != times || (columns_ & (times - 1)) != 0) return;
+        if (own.across->period != times || first.length != times) return;
+        ends_within_repeat_ = ends_within_repeat_ || (columns_ & (times - 1)) != 0;
         own.repeats = times, own.start = first.position * own.pixel, own.across = &even_level;
         strides_[(row_level_ + 1) * count_ + k] = repeating_stride;
     }
@@ -17816,7 +17823,7 @@ private:
 
     /// Returns the bytes that are staged: a row of each pattern, and of each plane that may be all border.
     index choose_phase_columns(index budget) {
-        if (pattern_ == 0 && has_even_planes(0))
+        if (pattern_ == 0 && has_even_planes())
             return choose_planes(most_strip_elements / (rows_ * columns_)), 0;
         const index cycles = line_bytes * greater_of(pattern_, 1);
         const index unit = staged_bytes(1, cycles) <= budget ? cycles : line_bytes;
@@ -17824,17 +17831,15 @@ private:
         return staged_bytes(1, most_columns_);
     }
 
-    /// On the levels from `first` up to the rows.
-    bool has_even_planes(int first) const {
-        for (int at = first * count_; at < row_level_ * count_; ++at)
+    bool has_even_planes() const {
+        for (int at = 0; at < row_level_ * count_; ++at)
             if (!maps_[at].is_even()) return false;
         return true;
     }
 
     /// Small planes share the work of finding their borders, up to `most` at a time.
     void choose_planes(index most) {
-        if (row_level_ > 0 && most > 1 && has_even_planes(row_level_ - 1))
-            most_planes_ = lesser_of(most, whole_.extents[row_level_ - 1]);
+        if (row_level_ > 0 && most > 1) most_planes_ = lesser_of(most, whole_.extents[row_level_ - 1]);
     }
 
     /// Where planes or rows are read more than once, a strip of each stays in the cache until then.
@@ -17845,31 +17850,35 @@ private:
                 ? round_up(greater_of(most_strip_elements / columns_, greater_of(8 * phases_, 16)),
                            loop_.wide.rows)
                 : rows_;
-        index counts[most_levels];
-        for (int level = 0; level < row_level_; ++level)
-            counts[level] = whole_.extents[level], extents_[level] = 1;
-        if (most_planes_ > 1) counts[row_level_ - 1] = parts_of(counts[row_level_ - 1], most_planes_);
+        for (int level = 0; level < row_level_; ++level) extents_[level] = 1;
+        const index all = row_level_ == 0 ? 1 : whole_.extents[row_level_ - 1];
         for (index y = 0; y < rows_; y += strip)
             walk(
-                row_level_, counts, [](int, index) {},
-                [&](const index* at) { find_planes(at), run_plane(y, lesser_of(y + strip, rows_)); });
+                static_cast<int>(greater_of(row_level_ - 1, 0)), whole_.extents, [](int, index) {},
+                [&](const index* at) {
+                    for (index first = 0; first < all; first += planes_) {
+                        planes_ = lesser_of(most_planes_, all - first);
+                        find_planes(at, first);
+                        run_plane(y, lesser_of(y + strip, rows_));
+                    }
+                });
     }
 
-    void find_planes(const index* at) {
-        const index first = row_level_ == 0 ? 0 : at[row_level_ - 1] * most_planes_;
-        if (most_planes_ > 1)
-            planes_ = extents_[row_level_ - 1] =
-                lesser_of(most_planes_, whole_.extents[row_level_ - 1] - first);
+    /// Leaves `planes_` with those from `first` on that lie evenly in every operand.
+    void find_planes(const index* outer, index first) {
         for (int k = 0; k < count_; ++k) {
-            std::byte* plane = whole_.operands[k].data + operands_[k].start;
-            for (int level = 0; level < row_level_ && plane != nullptr; ++level) {
+            operand& o = operands_[k];
+            o.plane = whole_.operands[k].data + o.start;
+            for (int level = 0; level < row_level_ && o.plane != nullptr; ++level) {
                 const mapped_level& map = maps_[level * count_ + k];
-                const index i = level + 1 == row_level_ ? first : at[level];
-                const run r = map.is_even() ? run{i, 1, 1} : map.locate(f_, map.first + i);
-                plane = r.is_outside != 0 ? nullptr : plane + r.position * whole_.strides[level * count_ + k];
+                const bool is_last = level + 1 == row_level_;
+                const index i = is_last ? first : outer[level], stride = whole_.strides[level * count_ + k];
+                const run r = map.is_even() ? run{i, 1, endless} : map.locate(f_, map.first + i);
+                o.plane = r.is_outside != 0 ? nullptr : o.plane + r.position * stride;
+                if (is_last) planes_ = lesser_of(planes_, r.length), o.plane_pitch = r.slope * stride;
             }
-            operands_[k].plane = plane;
         }
+        if (row_level_ > 0) extents_[row_level_ - 1] = planes_;
     }
 
     void run_plane(index first, index stop) {
@@ -17958,7 +17967,7 @@ private:
         laid_planes to = o.lay_out(own, rows, columns);
         if (phases_ > 0) to.pitch = 0;
         if (phases_ == 0 || x == 0 || (o.across->cycle > 0 && columns % o.across->cycle != 0))
-            o.copy(f_, {planes_, part.y, rows, x, quotient_of(part.columns, o.repeats)}, to);
+            o.copy(f_, {planes_, part.y, rows, x, quotient_of(part.columns + o.repeats - 1, o.repeats)}, to);
         return to;
     }
 
@@ -17975,7 +17984,7 @@ private:
     index most_planes_ = 1, planes_ = 1;
     index phases_ = 0;   // if the rows are taken by phase
     index pattern_ = 0;  // the cycle of some load's columns
-    bool is_short_ = false, peels_columns_ = false, copies_to_output_ = false;
+    bool is_short_ = false, peels_columns_ = false, copies_to_output_ = false, ends_within_repeat_ = false;
     operand* operands_;
     block_operand* places_;
     index* strides_;
@@ -18984,19 +18993,39 @@ enum class readable : std::uint8_t { all, before_edge, from_edge };
 template <class V>
 using byte_register = simd::vec<std::uint8_t, V::isa::bytes, typename V::isa>;
 
-/// Whether a run that is readable only in part can be loaded where it lies.
 template <class V>
-constexpr bool loads_in_place(readable part) {
-    return part == readable::before_edge
-               ? has_partial_moves<V>
-               : has_masked_moves<byte_register<V>> && has_permute<byte_register<V>>;
+inline constexpr bool masks_and_permutes =
+    has_masked_moves<byte_register<V>> && has_permute<byte_register<V>>;
+
+/// The bytes of a run that must be readable, for it to be loaded where it lies.
+template <class V>
+constexpr index least_readable(readable part) {
+    if (part == readable::before_edge) return has_partial_moves<V> ? 0 : endless;
+    if (masks_and_permutes<V>) return 0;
+    if (!permutes_at_run_time<1, typename V::isa>) return endless;
+    return lane_bytes<V> >= 4 ? V::isa::bytes : 16;
+}
+
+/// The `W` at `p`, but for its first `unread` bytes. It is read from after those, and moved up.
+template <class W>
+KILN_INLINE W read_last(const std::byte* p, index unread) {
+    if constexpr (has_permute<W>) {
+        using order = typename permute_of<W>::type;
+        const auto idle = static_cast<lane_of<order>>(lesser_of(unread, used_bytes<W>) / lane_bytes<order>);
+        const order loaded{decltype(order::raw)(read<W>(p + unread).raw)};
+        return {decltype(W::raw)(permute_of<W>::pick({counted<order>().raw - idle}, loaded).raw)};
+    } else {
+        using half = with_lanes<W, W::lanes / 2>;
+        return join(read_last<half>(p, unread),
+                    read_last<half>(p + used_bytes<half>, greater_of(unread - used_bytes<half>, 0)));
+    }
 }
 
 /// Lane `i` takes element `Place(First + i)` of a run of `Total`, and nothing else is read.
 template <class V, auto Place, int Total, int First = 0>
 class lane_pattern {
 public:
-    /// The `edge` is in bytes.
+    /// The `edge` is in bytes, and leaves at least `least_readable`.
     template <readable Part>
     static KILN_INLINE V load(const std::byte* p, index edge) {
         if constexpr (!shuffles_whole<V> && !stays_in_spans) {
@@ -19047,7 +19076,9 @@ private:
     template <readable Part, int Start>
     static KILN_INLINE window window_at(const std::byte* p, index edge) {
         constexpr index skip = Start * lane_bytes<V>;
-        if constexpr (Part == readable::from_edge) {
+        if constexpr (Part == readable::from_edge && !masks_and_permutes<V>) {
+            return read_last<window>(p + skip, greater_of(edge - skip, 0));
+        } else if constexpr (Part == readable::from_edge) {
             // A mask would leave idle lanes before the run. Many arrays start a page, and those lanes would
             // then take hundreds of cycles.
             using line = byte_register<V>;
@@ -21435,18 +21466,20 @@ struct lane_format {
         using V = in_memory<E>;
         using enum lanewise::readable;
         constexpr auto cut = IsReversed ? from_edge : before_edge;
-        constexpr bool is_masked = lanewise::loads_in_place<V>(cut);
+        constexpr index least = lanewise::least_readable<V>(cut);
+        constexpr bool is_in_place = least <= Lanes * bytes_of(E) && least < Total * bytes_of(E);
         const index bytes = count * bytes_of(E), unread = IsReversed ? Total * bytes_of(E) - bytes : 0;
         [[maybe_unused]] std::byte padded[Total * bytes_of(E)];
-        if constexpr (!is_masked)
-            if (count != Total) from = lanewise::pad_with_zeros(padded, sizeof(padded), from, bytes, unread);
+        const bool is_padded = count != Total && (!is_in_place || (least > 0 && is_rare(bytes < least)));
+        if (is_padded) from = lanewise::pad_with_zeros(padded, sizeof(padded), from, bytes, unread);
         const bool is_all =
-            !is_masked || ((!lanewise::has_masked_moves<V> || __builtin_constant_p(count)) && count == Total);
+            !is_in_place || is_padded ||
+            ((least > 0 || !lanewise::has_masked_moves<V> || __builtin_constant_p(count)) && count == Total);
         const auto take = [&]<int First>(std::integral_constant<int, First>) KILN_INLINE_LAMBDA {
             using pattern = lanewise::lane_pattern<V, Place, Total, First>;
-            to = from_memory<E>(
-                is_all ? pattern::template load<all>(from, 0)
-                       : pattern::template load<(is_masked ? cut : all)>(from, IsReversed ? unread : bytes));
+            to = from_memory<E>(is_all ? pattern::template load<all>(from, 0)
+                                       : pattern::template load<(is_in_place ? cut : all)>(
+                                             from, IsReversed ? unread : bytes));
         };
         ((part == Part ? take(std::integral_constant<int, Part * Lanes>{}) : void()), ...);
     }
@@ -37317,7 +37350,7 @@ constexpr void split_concat(ir::operation op) {
     split_elementwise_after(joined);
 }
 
-/// Floats are totalled as doubles, as in a stage of running sums.
+/// Floats are totalled as doubles, as in a stage of running sums. One addition rounds alike in either type.
 constexpr void split_running_sum(ir::operation op) {
     using enum ir::opcode;
     if (!is_along_short_rows(op, 2, most_channels)) return;
@@ -37327,10 +37360,12 @@ constexpr void split_running_sum(ir::operation op) {
     list<ir::value> columns;
     ir::value total;
     for (index k = 0; k < t.extents[t.rank - 1]; ++k) {
-        const ir::value term = elementwise.convert(column_of(before, op.source(0), k),
-                                                   is_float(t.element) ? element::f64 : t.element);
+        const ir::value own = column_of(before, op.source(0), k);
+        if (k < 2) columns.push_back(k == 0 ? own : before.make(add, {columns[0], own}, own.type()));
+        if (t.extents[t.rank - 1] == 2) continue;
+        const ir::value term = elementwise.convert(own, is_float(t.element) ? element::f64 : t.element);
         total = k == 0 ? term : before.make(add, {total, term}, term.type());
-        columns.push_back(elementwise.convert(total, t.element));
+        if (k >= 2) columns.push_back(elementwise.convert(total, t.element));
     }
     ir::replace(op, {before.make(concat, columns, t, {op.attribute(0)})});
 }

@@ -82,7 +82,7 @@ constexpr void split_concat(ir::operation op) {
     split_elementwise_after(joined);
 }
 
-/// Floats are totalled as doubles, as in a stage of running sums.
+/// Floats are totalled as doubles, as in a stage of running sums. One addition rounds alike in either type.
 constexpr void split_running_sum(ir::operation op) {
     using enum ir::opcode;
     if (!is_along_short_rows(op, 2, most_channels)) return;
@@ -92,10 +92,12 @@ constexpr void split_running_sum(ir::operation op) {
     list<ir::value> columns;
     ir::value total;
     for (index k = 0; k < t.extents[t.rank - 1]; ++k) {
-        const ir::value term = elementwise.convert(column_of(before, op.source(0), k),
-                                                   is_float(t.element) ? element::f64 : t.element);
+        const ir::value own = column_of(before, op.source(0), k);
+        if (k < 2) columns.push_back(k == 0 ? own : before.make(add, {columns[0], own}, own.type()));
+        if (t.extents[t.rank - 1] == 2) continue;
+        const ir::value term = elementwise.convert(own, is_float(t.element) ? element::f64 : t.element);
         total = k == 0 ? term : before.make(add, {total, term}, term.type());
-        columns.push_back(elementwise.convert(total, t.element));
+        if (k >= 2) columns.push_back(elementwise.convert(total, t.element));
     }
     ir::replace(op, {before.make(concat, columns, t, {op.attribute(0)})});
 }

@@ -15,19 +15,39 @@ enum class readable : std::uint8_t { all, before_edge, from_edge };
 template <class V>
 using byte_register = simd::vec<std::uint8_t, V::isa::bytes, typename V::isa>;
 
-/// Whether a run that is readable only in part can be loaded where it lies.
 template <class V>
-constexpr bool loads_in_place(readable part) {
-    return part == readable::before_edge
-               ? has_partial_moves<V>
-               : has_masked_moves<byte_register<V>> && has_permute<byte_register<V>>;
+inline constexpr bool masks_and_permutes =
+    has_masked_moves<byte_register<V>> && has_permute<byte_register<V>>;
+
+/// The bytes of a run that must be readable, for it to be loaded where it lies.
+template <class V>
+constexpr index least_readable(readable part) {
+    if (part == readable::before_edge) return has_partial_moves<V> ? 0 : endless;
+    if (masks_and_permutes<V>) return 0;
+    if (!permutes_at_run_time<1, typename V::isa>) return endless;
+    return lane_bytes<V> >= 4 ? V::isa::bytes : 16;
+}
+
+/// The `W` at `p`, but for its first `unread` bytes. It is read from after those, and moved up.
+template <class W>
+KILN_INLINE W read_last(const std::byte* p, index unread) {
+    if constexpr (has_permute<W>) {
+        using order = typename permute_of<W>::type;
+        const auto idle = static_cast<lane_of<order>>(lesser_of(unread, used_bytes<W>) / lane_bytes<order>);
+        const order loaded{decltype(order::raw)(read<W>(p + unread).raw)};
+        return {decltype(W::raw)(permute_of<W>::pick({counted<order>().raw - idle}, loaded).raw)};
+    } else {
+        using half = with_lanes<W, W::lanes / 2>;
+        return join(read_last<half>(p, unread),
+                    read_last<half>(p + used_bytes<half>, greater_of(unread - used_bytes<half>, 0)));
+    }
 }
 
 /// Lane `i` takes element `Place(First + i)` of a run of `Total`, and nothing else is read.
 template <class V, auto Place, int Total, int First = 0>
 class lane_pattern {
 public:
-    /// The `edge` is in bytes.
+    /// The `edge` is in bytes, and leaves at least `least_readable`.
     template <readable Part>
     static KILN_INLINE V load(const std::byte* p, index edge) {
         if constexpr (!shuffles_whole<V> && !stays_in_spans) {
@@ -78,7 +98,9 @@ private:
     template <readable Part, int Start>
     static KILN_INLINE window window_at(const std::byte* p, index edge) {
         constexpr index skip = Start * lane_bytes<V>;
-        if constexpr (Part == readable::from_edge) {
+        if constexpr (Part == readable::from_edge && !masks_and_permutes<V>) {
+            return read_last<window>(p + skip, greater_of(edge - skip, 0));
+        } else if constexpr (Part == readable::from_edge) {
             // A mask would leave idle lanes before the run. Many arrays start a page, and those lanes would
             // then take hundreds of cycles.
             using line = byte_register<V>;

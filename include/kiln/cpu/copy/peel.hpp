@@ -82,8 +82,13 @@ private:
     }
 
     void run_loop(const index* extents) const {
-        const block part{places_,           extents,        strides_,         whole_.channels,
-                         whole_.prefetches, whole_.streams, whole_.may_repeat};
+        const block part{places_,
+                         extents,
+                         strides_,
+                         whole_.channels,
+                         whole_.prefetches,
+                         whole_.streams,
+                         whole_.may_repeat && !ends_within_repeat_};
         f_.code.loops[nest_.loop].run(&part);
     }
 
@@ -107,11 +112,13 @@ private:
         return true;
     }
 
-    /// The loop reads repeated columns where they lie, if the block begins and ends with a whole group.
+    /// The loop reads repeated columns where they lie, if the block begins with a whole group. A step that
+    /// went back from a ragged end would begin within one.
     void take_repeats(int k, index times) {
         operand& own = operands_[k];
         const run first = own.locate_column(f_, 0);
-        if (own.across->period != times || first.length != times || (columns_ & (times - 1)) != 0) return;
+        if (own.across->period != times || first.length != times) return;
+        ends_within_repeat_ = ends_within_repeat_ || (columns_ & (times - 1)) != 0;
         own.repeats = times, own.start = first.position * own.pixel, own.across = &even_level;
         strides_[(row_level_ + 1) * count_ + k] = repeating_stride;
     }
@@ -184,7 +191,7 @@ private:
 
     /// Returns the bytes that are staged: a row of each pattern, and of each plane that may be all border.
     index choose_phase_columns(index budget) {
-        if (pattern_ == 0 && has_even_planes(0))
+        if (pattern_ == 0 && has_even_planes())
             return choose_planes(most_strip_elements / (rows_ * columns_)), 0;
         const index cycles = line_bytes * greater_of(pattern_, 1);
         const index unit = staged_bytes(1, cycles) <= budget ? cycles : line_bytes;
@@ -192,17 +199,15 @@ private:
         return staged_bytes(1, most_columns_);
     }
 
-    /// On the levels from `first` up to the rows.
-    bool has_even_planes(int first) const {
-        for (int at = first * count_; at < row_level_ * count_; ++at)
+    bool has_even_planes() const {
+        for (int at = 0; at < row_level_ * count_; ++at)
             if (!maps_[at].is_even()) return false;
         return true;
     }
 
     /// Small planes share the work of finding their borders, up to `most` at a time.
     void choose_planes(index most) {
-        if (row_level_ > 0 && most > 1 && has_even_planes(row_level_ - 1))
-            most_planes_ = lesser_of(most, whole_.extents[row_level_ - 1]);
+        if (row_level_ > 0 && most > 1) most_planes_ = lesser_of(most, whole_.extents[row_level_ - 1]);
     }
 
     /// Where planes or rows are read more than once, a strip of each stays in the cache until then.
@@ -213,31 +218,35 @@ private:
                 ? round_up(greater_of(most_strip_elements / columns_, greater_of(8 * phases_, 16)),
                            loop_.wide.rows)
                 : rows_;
-        index counts[most_levels];
-        for (int level = 0; level < row_level_; ++level)
-            counts[level] = whole_.extents[level], extents_[level] = 1;
-        if (most_planes_ > 1) counts[row_level_ - 1] = parts_of(counts[row_level_ - 1], most_planes_);
+        for (int level = 0; level < row_level_; ++level) extents_[level] = 1;
+        const index all = row_level_ == 0 ? 1 : whole_.extents[row_level_ - 1];
         for (index y = 0; y < rows_; y += strip)
             walk(
-                row_level_, counts, [](int, index) {},
-                [&](const index* at) { find_planes(at), run_plane(y, lesser_of(y + strip, rows_)); });
+                static_cast<int>(greater_of(row_level_ - 1, 0)), whole_.extents, [](int, index) {},
+                [&](const index* at) {
+                    for (index first = 0; first < all; first += planes_) {
+                        planes_ = lesser_of(most_planes_, all - first);
+                        find_planes(at, first);
+                        run_plane(y, lesser_of(y + strip, rows_));
+                    }
+                });
     }
 
-    void find_planes(const index* at) {
-        const index first = row_level_ == 0 ? 0 : at[row_level_ - 1] * most_planes_;
-        if (most_planes_ > 1)
-            planes_ = extents_[row_level_ - 1] =
-                lesser_of(most_planes_, whole_.extents[row_level_ - 1] - first);
+    /// Leaves `planes_` with those from `first` on that lie evenly in every operand.
+    void find_planes(const index* outer, index first) {
         for (int k = 0; k < count_; ++k) {
-            std::byte* plane = whole_.operands[k].data + operands_[k].start;
-            for (int level = 0; level < row_level_ && plane != nullptr; ++level) {
+            operand& o = operands_[k];
+            o.plane = whole_.operands[k].data + o.start;
+            for (int level = 0; level < row_level_ && o.plane != nullptr; ++level) {
                 const mapped_level& map = maps_[level * count_ + k];
-                const index i = level + 1 == row_level_ ? first : at[level];
-                const run r = map.is_even() ? run{i, 1, 1} : map.locate(f_, map.first + i);
-                plane = r.is_outside != 0 ? nullptr : plane + r.position * whole_.strides[level * count_ + k];
+                const bool is_last = level + 1 == row_level_;
+                const index i = is_last ? first : outer[level], stride = whole_.strides[level * count_ + k];
+                const run r = map.is_even() ? run{i, 1, endless} : map.locate(f_, map.first + i);
+                o.plane = r.is_outside != 0 ? nullptr : o.plane + r.position * stride;
+                if (is_last) planes_ = lesser_of(planes_, r.length), o.plane_pitch = r.slope * stride;
             }
-            operands_[k].plane = plane;
         }
+        if (row_level_ > 0) extents_[row_level_ - 1] = planes_;
     }
 
     void run_plane(index first, index stop) {
@@ -326,7 +335,7 @@ private:
         laid_planes to = o.lay_out(own, rows, columns);
         if (phases_ > 0) to.pitch = 0;
         if (phases_ == 0 || x == 0 || (o.across->cycle > 0 && columns % o.across->cycle != 0))
-            o.copy(f_, {planes_, part.y, rows, x, quotient_of(part.columns, o.repeats)}, to);
+            o.copy(f_, {planes_, part.y, rows, x, quotient_of(part.columns + o.repeats - 1, o.repeats)}, to);
         return to;
     }
 
@@ -343,7 +352,7 @@ private:
     index most_planes_ = 1, planes_ = 1;
     index phases_ = 0;   // if the rows are taken by phase
     index pattern_ = 0;  // the cycle of some load's columns
-    bool is_short_ = false, peels_columns_ = false, copies_to_output_ = false;
+    bool is_short_ = false, peels_columns_ = false, copies_to_output_ = false, ends_within_repeat_ = false;
     operand* operands_;
     block_operand* places_;
     index* strides_;

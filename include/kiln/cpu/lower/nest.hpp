@@ -17,7 +17,7 @@ enum class access : std::uint8_t {
     spaced     // element by element, at any stride
 };
 
-/// With it, a block's columns are a multiple of the operand's `repeats`.
+/// With it, every step must start at a multiple of the operand's `repeats`.
 inline constexpr index repeating_stride = endless;
 
 struct loop_operand {

@@ -171,18 +171,20 @@ struct lane_format {
         using V = in_memory<E>;
         using enum lanewise::readable;
         constexpr auto cut = IsReversed ? from_edge : before_edge;
-        constexpr bool is_masked = lanewise::loads_in_place<V>(cut);
+        constexpr index least = lanewise::least_readable<V>(cut);
+        constexpr bool is_in_place = least <= Lanes * bytes_of(E) && least < Total * bytes_of(E);
         const index bytes = count * bytes_of(E), unread = IsReversed ? Total * bytes_of(E) - bytes : 0;
         [[maybe_unused]] std::byte padded[Total * bytes_of(E)];
-        if constexpr (!is_masked)
-            if (count != Total) from = lanewise::pad_with_zeros(padded, sizeof(padded), from, bytes, unread);
+        const bool is_padded = count != Total && (!is_in_place || (least > 0 && is_rare(bytes < least)));
+        if (is_padded) from = lanewise::pad_with_zeros(padded, sizeof(padded), from, bytes, unread);
         const bool is_all =
-            !is_masked || ((!lanewise::has_masked_moves<V> || __builtin_constant_p(count)) && count == Total);
+            !is_in_place || is_padded ||
+            ((least > 0 || !lanewise::has_masked_moves<V> || __builtin_constant_p(count)) && count == Total);
         const auto take = [&]<int First>(std::integral_constant<int, First>) KILN_INLINE_LAMBDA {
             using pattern = lanewise::lane_pattern<V, Place, Total, First>;
-            to = from_memory<E>(
-                is_all ? pattern::template load<all>(from, 0)
-                       : pattern::template load<(is_masked ? cut : all)>(from, IsReversed ? unread : bytes));
+            to = from_memory<E>(is_all ? pattern::template load<all>(from, 0)
+                                       : pattern::template load<(is_in_place ? cut : all)>(
+                                             from, IsReversed ? unread : bytes));
         };
         ((part == Part ? take(std::integral_constant<int, Part * Lanes>{}) : void()), ...);
     }
