@@ -24855,24 +24855,7 @@ private:
         if constexpr (l.totals > 2)
             return count == 1 ? fold_alone<lanes>(held[0]) : fold_in_loops<lanes>(held, count);
         else
-            return fold_rest<1>(held[0], held, count);
-    }
-
-    /// `first` covers `Done` rows. A few rows take only the shuffles that they need.
-    template <int Done>
-    static KILN_INLINE folded fold_rest(const folded& first, [[maybe_unused]] folded* held,
-                                        [[maybe_unused]] index count) {
-        if constexpr (Done == lanes) {
-            return first;
-        } else {
-            folded next = first;
-            if (count > Done) {
-#pragma GCC unroll 1
-                for (index i = count; i < 2 * Done; ++i) held[i] = held[0];
-                next = fold_all<Done>(held + Done);
-            }
-            return fold_rest<2 * Done>(totals::template paired<lanes / Done>(first, next), held, count);
-        }
+            return fold_all<0, lanes>(held, count);
     }
 
     /// Each of the `count` bundles has runs of `Run` lanes for its rows.
@@ -24887,13 +24870,19 @@ private:
         }
     }
 
-    template <int Count>
-    static KILN_INLINE folded fold_all(const folded* held) {
-        if constexpr (Count == 1)
-            return held[0];
-        else
-            return totals::template paired<2 * lanes / Count>(fold_all<Count / 2>(held),
-                                                              fold_all<Count / 2>(held + Count / 2));
+    /// So many `Rows` from `First` on, which is one of the `count` that there are. A few rows take only the
+    /// shuffles that they need.
+    template <int First, int Rows>
+    static KILN_INLINE folded fold_all(const folded* held, [[maybe_unused]] index count) {
+        if constexpr (Rows == 1) {
+            return held[First];
+        } else {
+            constexpr int middle = First + Rows / 2;
+            const folded low = fold_all<First, Rows / 2>(held, count);
+            folded high = low;
+            if (count > middle) high = fold_all<middle, Rows / 2>(held, count);
+            return totals::template paired<2 * lanes / Rows>(low, high);
+        }
     }
 
     template <int Run>
