@@ -17523,13 +17523,22 @@ public:
                 (rows + row_span) * own};
     }
 
-    /// With its taps. The rows are located a few runs at a time, and those share the work on the columns.
+    /// With its taps.
     KILN_LAUNCHER void copy(const frame& f, const peeled_part& part, const laid_planes& to) const {
+        copy(
+            part, to, [&](index y) KILN_FOLDED { return locate_row(f, y); },
+            [&](index x) KILN_FOLDED { return locate_column(f, x); });
+    }
+
+    /// The rows are located a few runs at a time, and those share the work on the columns.
+    template <class Rows, class Columns>
+    [[gnu::always_inline]] void copy(const peeled_part& part, const laid_planes& to, const Rows& rows_from,
+                                     const Columns& columns_from) const {
         const index all = part.rows + row_span, columns = is_scalar ? 1 : part.columns + column_span;
         row_run room[most_runs];
         row_runs runs{room, room, to.pitch, part.planes, to.plane_pitch, plane_pitch};
         for (index done = 0; done < all;) {
-            const run r = locate_row(f, part.y + done);
+            const run r = rows_from(part.y + done);
             row_run& own = *runs.end;
             own.to = to.data + done * to.pitch, own.rows = lesser_of(r.length, all - done);
             own.from = r.is_outside != 0 ? nullptr : plane + r.position * pitch;
@@ -17540,7 +17549,7 @@ public:
             else
                 ++runs.end;
             if (runs.end != room + most_runs && done < all) continue;
-            if (runs.end != room) copy_columns(f, runs, is_scalar ? 0 : part.x, columns);
+            if (runs.end != room) copy_columns(columns_from, runs, is_scalar ? 0 : part.x, columns);
             runs.end = room;
         }
     }
@@ -17581,13 +17590,19 @@ private:
     }
 
     /// What lies between the columns goes along with them.
-    index span_of(index columns) const { return ((columns - 1) * distance_from_zero(step) + 1) * pixel; }
-    index lowest_of(index columns) const { return step < 0 ? (1 - columns) * pixel : 0; }
+    [[gnu::always_inline]] index span_of(index columns) const {
+        return ((columns - 1) * distance_from_zero(step) + 1) * pixel;
+    }
+    [[gnu::always_inline]] index lowest_of(index columns) const {
+        return step < 0 ? (1 - columns) * pixel : 0;
+    }
 
-    [[gnu::always_inline]] void copy_columns(const frame& f, const row_runs& runs, index x, index all) const {
+    template <class Columns>
+    [[gnu::always_inline]] void copy_columns(const Columns& columns_from, const row_runs& runs, index x,
+                                             index all) const {
         const index located = is_rare(across->cycle > 0) && step == 1 ? lesser_of(across->cycle, all) : all;
         for (index done = 0, count = 0; done < located; done += count) {
-            const run r = locate_column(f, x + done);
+            const run r = columns_from(x + done);
             count = lesser_of(r.length, located - done);
             const index to = done * step * pixel, from = r.position * pixel;
             if (r.is_outside != 0)
@@ -17595,7 +17610,7 @@ private:
             else if (r.slope == step || count == 1)
                 copy_adjacent(runs, to + lowest_of(count), from + lowest_of(count), span_of(count));
             else
-                copy_apart(runs, to, from, r.slope * pixel, count);
+                copy_apart(runs, {to, from, step * pixel, r.slope * pixel, count, pixel});
         }
         if (is_rare(located < all)) repeat_cycle(runs, located * pixel, all * pixel);
     }
@@ -17607,19 +17622,27 @@ private:
                           KILN_FOLDED { copier(to + at, to_line, from + source, from_line, lines, bytes); });
     }
 
-    [[gnu::noinline]] void copy_apart(const row_runs& runs, index at, index source, index stride,
-                                      index columns) const {
+    /// The same columns of every line, in bytes.
+    struct spaced_columns {
+        index to, from, to_stride, from_stride, count, pixel;
+    };
+
+    /// Static, as are the other rare ways, so that an operand whose fields are constants keeps them.
+    [[gnu::noinline]] static void copy_apart(const row_runs& runs, const spaced_columns& c) {
         runs.for_each([&](std::byte* to, index to_line, const std::byte* from, index from_line, index lines) {
-            copy_stretch({to + at, to_line, step * pixel, from + source, from_line, stride, lines, columns},
-                         pixel);
+            copy_stretch(
+                {to + c.to, to_line, c.to_stride, from + c.from, from_line, c.from_stride, lines, c.count},
+                c.pixel);
         });
     }
 
-    [[gnu::noinline]] void fill(const row_runs& runs, index at, index columns) const {
-        const std::uint64_t word = repeated_fill(fill_, element_bytes_);
-        const index bytes = span_of(columns);
+    [[gnu::always_inline]] void fill(const row_runs& runs, index at, index columns) const {
+        fill_bytes(runs, at + lowest_of(columns), span_of(columns), repeated_fill(fill_, element_bytes_));
+    }
+
+    [[gnu::noinline]] static void fill_bytes(const row_runs& runs, index at, index bytes,
+                                             std::uint64_t word) {
         const row_copier filler = filler_for(bytes);
-        at += lowest_of(columns);
         runs.for_each([&](std::byte* to, index to_line, const std::byte*, index, index lines) {
             filler(to + at, to_line, reinterpret_cast<const std::byte*>(&word), 0, lines, bytes);
         });
@@ -23858,12 +23881,17 @@ template <class Program, int Buffer, int Axis>
     return position;
 }
 
-/// A `mapped_level::locate`.
 template <class Program, int Buffer, int Axis, int Chain>
-KILN_LAUNCHER run locate_in(const frame& f, index i) {
+[[gnu::always_inline]] inline run slots_along(const frame& f, index i) {
     run r = follow_chain<Program, Chain>(f, i);
     r.position = slot_in<Program, Buffer, Axis>(f, r.position);
     return r;
+}
+
+/// A `mapped_level::locate`.
+template <class Program, int Buffer, int Axis, int Chain>
+KILN_LAUNCHER run locate_in(const frame& f, index i) {
+    return slots_along<Program, Buffer, Axis, Chain>(f, i);
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -23895,8 +23923,7 @@ public:
         if constexpr (may_merge_past_rows)
             if (are_one(l.row_level() - 1, l.column_level()))
                 extents[l.column_level()] *= std::exchange(extents[l.row_level() - 1], 1);
-        // Planes that have become single rows are peeled together.
-        if constexpr (n.peels() && !n.pins_rows && n.mapped_levels == l.row_level())
+        if constexpr (may_peel_planes_as_rows)
             if (extents[l.row_level()] == 1) swap_with_outer(l.row_level());
         // The longest kept level but the columns becomes the rows.
         if constexpr (!n.pins_rows && !n.peels() && n.axes[0] != none)
@@ -23905,6 +23932,10 @@ public:
             });
         if constexpr (l.totals == 0 && may_lengthen) is_worth_lengthening = has_rows_to_join();
     }
+
+    /// Planes that have become single rows are peeled together.
+    static constexpr bool may_peel_planes_as_rows =
+        n.peels() && !n.pins_rows && n.mapped_levels == l.row_level();
 
     /// Whether only an operand that all rows share, or their being terms, may keep short rows from being one.
     static constexpr bool may_lengthen = [] {
@@ -25187,10 +25218,6 @@ public:
     KILN_LAUNCHER static bool run(const frame& f, place& at, const block& all, void (*loop)(const block*)) {
         const peeled_part part{row > 0 ? at.extents[greater_of(row - 1, 0)] : 1, 0, at.extents[row], 0,
                                at.extents[row + 1] / at.channels};
-        const auto operand = [&](int k) KILN_FOLDED {
-            return peeled_operand(l, place::made.operand(l, k), Program::lists.operand(s, k), all, *at.maps,
-                                  k);
-        };
         bool suits = true;
         index bytes = 0;
         for_each_below<row - 1>(0, [&](int level) KILN_FOLDED { suits = suits && at.extents[level] == 1; });
@@ -25202,24 +25229,67 @@ public:
             suits =
                 suits && (part.rows <= few_rows || (down.period == 0 && !down.has_many_cycles(part.rows) &&
                                                     !across.has_many_cycles(part.columns)));
-            bytes += operand(k).staged_bytes(part.planes, part.rows, part.columns);
+            bytes += operand(at, all, k).staged_bytes(part.planes, part.rows, part.columns);
         });
         if (!suits || bytes > lesser_of(most_staging_bytes, f.stack_room)) return false;
         if constexpr (s.is_copy && place::made.operand(l, 0).how == access::dense &&
                       place::made.operand(l, 0).step == 1) {
-            const peeled_operand output = operand(1);
-            return operand(0).copy(f, part, {output.plane, output.pitch, output.plane_pitch}), true;
+            const peeled_operand output = operand(at, all, 1);
+            return copy<0>(f, operand(at, all, 0), part, {output.plane, output.pitch, output.plane_pitch}),
+                   true;
+        } else {
+            auto* room = static_cast<std::byte*>(__builtin_alloca_with_align(bytes, 8 * line_bytes));
+            [&]<int... K>(std::integer_sequence<int, K...>) KILN_FOLDED {
+                (stage_in<K>(f, at, all, part, room), ...);
+            }(std::make_integer_sequence<int, l.loads>{});
+            return loop(&all), true;
         }
-        auto* room = static_cast<std::byte*>(__builtin_alloca_with_align(bytes, 8 * line_bytes));
-        for_each_below<l.loads>(l.loads, is_mapped{}, [&](int k) KILN_FOLDED {
-            const peeled_operand o = operand(k);
+    }
+
+private:
+    [[gnu::always_inline]] static peeled_operand operand(const place& at, const block& all, int k) {
+        return {l, place::made.operand(l, k), Program::lists.operand(s, k), all, *at.maps, k};
+    }
+
+    /// Leaves `at` with the copy, and `room` after it.
+    template <int K>
+    [[gnu::always_inline]] static void stage_in([[maybe_unused]] const frame& f, [[maybe_unused]] place& at,
+                                                [[maybe_unused]] const block& all,
+                                                [[maybe_unused]] const peeled_part& part,
+                                                [[maybe_unused]] std::byte*& room) {
+        if constexpr (is_mapped{}(K)) {
+            const peeled_operand o = operand(at, all, K);
             const laid_planes to = o.lay_out(room, part.rows, part.columns);
             room += o.staged_bytes(part.planes, part.rows, part.columns);
-            at.places[k].data = to.data, at.strides[row][k] = to.pitch;
-            if constexpr (row > 0) at.strides[row - 1][k] = to.plane_pitch;
+            at.places[K].data = to.data, at.strides[row][K] = to.pitch;
+            if constexpr (row > 0) at.strides[row - 1][K] = to.plane_pitch;
+            copy<K>(f, o, part, to);
+        }
+    }
+
+    /// Each run waits for the length of the last, so a call to locate it would take a fifth of the time.
+    template <int K>
+    [[gnu::always_inline]] static void copy(const frame& f, const peeled_operand& o, const peeled_part& part,
+                                            const laid_planes& to) {
+        if constexpr (place::may_peel_planes_as_rows)
             o.copy(f, part, to);
-        });
-        return loop(&all), true;
+        else
+            o.copy(
+                part, to, [&](index y) KILN_FOLDED { return locate<K, row>(f, *o.down, y, 1); },
+                [&](index x) KILN_FOLDED { return locate<K, row + 1>(f, *o.across, x, o.step); });
+    }
+
+    template <int K, int Level, int Axis = 0>
+    [[gnu::always_inline]] static kiln::detail::run locate([[maybe_unused]] const frame& f,
+                                                           [[maybe_unused]] const mapped_level& map, index i,
+                                                           index step) {
+        constexpr const stage_operand& o = Program::lists.operand(s, K);
+        if constexpr (Axis == max_rank)
+            return {i * step, step, endless};
+        else if constexpr (o.at[Axis].axis == place::n.axes[Level] && !is_affine(Program::view, o.at[Axis]))
+            return slots_along<Program, o.buffer, Axis, o.at[Axis].chain>(f, map.first + i);
+        else
+            return locate<K, Level, Axis + 1>(f, map, i, step);
     }
 };
 

@@ -53,6 +53,24 @@ TEST_CASE("so do copies, which are staged straight into their output") {
         [](value x) { return pad(pad(x, 2, 41, 2, border::wrap), 1, 2, 3, border::constant(7)); }});
 }
 
+TEST_CASE("planes with borders of their own are taken a run at a time") {
+    check_all_sizes<int>(kiln::kernel{[](value x) {
+        const value across = neighbor(x, 2, 1, border::wrap);
+        return neighbor(across, 0, -3, border::reflect) + 2 * neighbor(across, 0, 4, border::edge) +
+               4 * neighbor(x, 0, 2, border::constant(7)) + 8 * neighbor(x, 0, -1, border::wrap);
+    }});
+}
+
+TEST_CASE("a row may end within a repeated element") {
+    constexpr kiln::kernel k{[](value fine, value coarse) {
+        const value spread = slice(repeat(repeat(coarse, 2, 0), 4, 1), 0, 0, fine.extent(0));
+        return fine + slice(spread, 1, 0, fine.extent(1));
+    }};
+    for (const index columns : {1, 2, 7, 17, 35, 66, 127, 301, 5001})
+        check_with_interpreter(k, 0, noise<int>(shape(5, columns), -99, 99),
+                               noise<int>(shape(3, (columns + 3) / 4), -99, 99));
+}
+
 TEST_CASE("a plane that is all border may lie among those of a pattern") {
     constexpr kiln::kernel k{[](value x, value gains) {
         const value framed = pad(gains, 0, 1, 1, border::constant(3));

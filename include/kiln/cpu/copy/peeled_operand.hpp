@@ -77,13 +77,22 @@ public:
                 (rows + row_span) * own};
     }
 
-    /// With its taps. The rows are located a few runs at a time, and those share the work on the columns.
+    /// With its taps.
     KILN_LAUNCHER void copy(const frame& f, const peeled_part& part, const laid_planes& to) const {
+        copy(
+            part, to, [&](index y) KILN_FOLDED { return locate_row(f, y); },
+            [&](index x) KILN_FOLDED { return locate_column(f, x); });
+    }
+
+    /// The rows are located a few runs at a time, and those share the work on the columns.
+    template <class Rows, class Columns>
+    [[gnu::always_inline]] void copy(const peeled_part& part, const laid_planes& to, const Rows& rows_from,
+                                     const Columns& columns_from) const {
         const index all = part.rows + row_span, columns = is_scalar ? 1 : part.columns + column_span;
         row_run room[most_runs];
         row_runs runs{room, room, to.pitch, part.planes, to.plane_pitch, plane_pitch};
         for (index done = 0; done < all;) {
-            const run r = locate_row(f, part.y + done);
+            const run r = rows_from(part.y + done);
             row_run& own = *runs.end;
             own.to = to.data + done * to.pitch, own.rows = lesser_of(r.length, all - done);
             own.from = r.is_outside != 0 ? nullptr : plane + r.position * pitch;
@@ -94,7 +103,7 @@ public:
             else
                 ++runs.end;
             if (runs.end != room + most_runs && done < all) continue;
-            if (runs.end != room) copy_columns(f, runs, is_scalar ? 0 : part.x, columns);
+            if (runs.end != room) copy_columns(columns_from, runs, is_scalar ? 0 : part.x, columns);
             runs.end = room;
         }
     }
@@ -135,13 +144,19 @@ private:
     }
 
     /// What lies between the columns goes along with them.
-    index span_of(index columns) const { return ((columns - 1) * distance_from_zero(step) + 1) * pixel; }
-    index lowest_of(index columns) const { return step < 0 ? (1 - columns) * pixel : 0; }
+    [[gnu::always_inline]] index span_of(index columns) const {
+        return ((columns - 1) * distance_from_zero(step) + 1) * pixel;
+    }
+    [[gnu::always_inline]] index lowest_of(index columns) const {
+        return step < 0 ? (1 - columns) * pixel : 0;
+    }
 
-    [[gnu::always_inline]] void copy_columns(const frame& f, const row_runs& runs, index x, index all) const {
+    template <class Columns>
+    [[gnu::always_inline]] void copy_columns(const Columns& columns_from, const row_runs& runs, index x,
+                                             index all) const {
         const index located = is_rare(across->cycle > 0) && step == 1 ? lesser_of(across->cycle, all) : all;
         for (index done = 0, count = 0; done < located; done += count) {
-            const run r = locate_column(f, x + done);
+            const run r = columns_from(x + done);
             count = lesser_of(r.length, located - done);
             const index to = done * step * pixel, from = r.position * pixel;
             if (r.is_outside != 0)
@@ -149,7 +164,7 @@ private:
             else if (r.slope == step || count == 1)
                 copy_adjacent(runs, to + lowest_of(count), from + lowest_of(count), span_of(count));
             else
-                copy_apart(runs, to, from, r.slope * pixel, count);
+                copy_apart(runs, {to, from, step * pixel, r.slope * pixel, count, pixel});
         }
         if (is_rare(located < all)) repeat_cycle(runs, located * pixel, all * pixel);
     }
@@ -161,19 +176,27 @@ private:
                           KILN_FOLDED { copier(to + at, to_line, from + source, from_line, lines, bytes); });
     }
 
-    [[gnu::noinline]] void copy_apart(const row_runs& runs, index at, index source, index stride,
-                                      index columns) const {
+    /// The same columns of every line, in bytes.
+    struct spaced_columns {
+        index to, from, to_stride, from_stride, count, pixel;
+    };
+
+    /// Static, as are the other rare ways, so that an operand whose fields are constants keeps them.
+    [[gnu::noinline]] static void copy_apart(const row_runs& runs, const spaced_columns& c) {
         runs.for_each([&](std::byte* to, index to_line, const std::byte* from, index from_line, index lines) {
-            copy_stretch({to + at, to_line, step * pixel, from + source, from_line, stride, lines, columns},
-                         pixel);
+            copy_stretch(
+                {to + c.to, to_line, c.to_stride, from + c.from, from_line, c.from_stride, lines, c.count},
+                c.pixel);
         });
     }
 
-    [[gnu::noinline]] void fill(const row_runs& runs, index at, index columns) const {
-        const std::uint64_t word = repeated_fill(fill_, element_bytes_);
-        const index bytes = span_of(columns);
+    [[gnu::always_inline]] void fill(const row_runs& runs, index at, index columns) const {
+        fill_bytes(runs, at + lowest_of(columns), span_of(columns), repeated_fill(fill_, element_bytes_));
+    }
+
+    [[gnu::noinline]] static void fill_bytes(const row_runs& runs, index at, index bytes,
+                                             std::uint64_t word) {
         const row_copier filler = filler_for(bytes);
-        at += lowest_of(columns);
         runs.for_each([&](std::byte* to, index to_line, const std::byte*, index, index lines) {
             filler(to + at, to_line, reinterpret_cast<const std::byte*>(&word), 0, lines, bytes);
         });

@@ -71,12 +71,17 @@ template <class Program, int Buffer, int Axis>
     return position;
 }
 
-/// A `mapped_level::locate`.
 template <class Program, int Buffer, int Axis, int Chain>
-KILN_LAUNCHER run locate_in(const frame& f, index i) {
+[[gnu::always_inline]] inline run slots_along(const frame& f, index i) {
     run r = follow_chain<Program, Chain>(f, i);
     r.position = slot_in<Program, Buffer, Axis>(f, r.position);
     return r;
+}
+
+/// A `mapped_level::locate`.
+template <class Program, int Buffer, int Axis, int Chain>
+KILN_LAUNCHER run locate_in(const frame& f, index i) {
+    return slots_along<Program, Buffer, Axis, Chain>(f, i);
 }
 
 }  // namespace kiln::KILN_DETAIL

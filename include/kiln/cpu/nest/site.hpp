@@ -35,8 +35,7 @@ public:
         if constexpr (may_merge_past_rows)
             if (are_one(l.row_level() - 1, l.column_level()))
                 extents[l.column_level()] *= std::exchange(extents[l.row_level() - 1], 1);
-        // Planes that have become single rows are peeled together.
-        if constexpr (n.peels() && !n.pins_rows && n.mapped_levels == l.row_level())
+        if constexpr (may_peel_planes_as_rows)
             if (extents[l.row_level()] == 1) swap_with_outer(l.row_level());
         // The longest kept level but the columns becomes the rows.
         if constexpr (!n.pins_rows && !n.peels() && n.axes[0] != none)
@@ -45,6 +44,10 @@ public:
             });
         if constexpr (l.totals == 0 && may_lengthen) is_worth_lengthening = has_rows_to_join();
     }
+
+    /// Planes that have become single rows are peeled together.
+    static constexpr bool may_peel_planes_as_rows =
+        n.peels() && !n.pins_rows && n.mapped_levels == l.row_level();
 
     /// Whether only an operand that all rows share, or their being terms, may keep short rows from being one.
     static constexpr bool may_lengthen = [] {

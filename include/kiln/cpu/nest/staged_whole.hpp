@@ -35,10 +35,6 @@ public:
     KILN_LAUNCHER static bool run(const frame& f, place& at, const block& all, void (*loop)(const block*)) {
         const peeled_part part{row > 0 ? at.extents[greater_of(row - 1, 0)] : 1, 0, at.extents[row], 0,
                                at.extents[row + 1] / at.channels};
-        const auto operand = [&](int k) KILN_FOLDED {
-            return peeled_operand(l, place::made.operand(l, k), Program::lists.operand(s, k), all, *at.maps,
-                                  k);
-        };
         bool suits = true;
         index bytes = 0;
         for_each_below<row - 1>(0, [&](int level) KILN_FOLDED { suits = suits && at.extents[level] == 1; });
@@ -50,24 +46,67 @@ public:
             suits =
                 suits && (part.rows <= few_rows || (down.period == 0 && !down.has_many_cycles(part.rows) &&
                                                     !across.has_many_cycles(part.columns)));
-            bytes += operand(k).staged_bytes(part.planes, part.rows, part.columns);
+            bytes += operand(at, all, k).staged_bytes(part.planes, part.rows, part.columns);
         });
         if (!suits || bytes > lesser_of(most_staging_bytes, f.stack_room)) return false;
         if constexpr (s.is_copy && place::made.operand(l, 0).how == access::dense &&
                       place::made.operand(l, 0).step == 1) {
-            const peeled_operand output = operand(1);
-            return operand(0).copy(f, part, {output.plane, output.pitch, output.plane_pitch}), true;
+            const peeled_operand output = operand(at, all, 1);
+            return copy<0>(f, operand(at, all, 0), part, {output.plane, output.pitch, output.plane_pitch}),
+                   true;
+        } else {
+            auto* room = static_cast<std::byte*>(__builtin_alloca_with_align(bytes, 8 * line_bytes));
+            [&]<int... K>(std::integer_sequence<int, K...>) KILN_FOLDED {
+                (stage_in<K>(f, at, all, part, room), ...);
+            }(std::make_integer_sequence<int, l.loads>{});
+            return loop(&all), true;
         }
-        auto* room = static_cast<std::byte*>(__builtin_alloca_with_align(bytes, 8 * line_bytes));
-        for_each_below<l.loads>(l.loads, is_mapped{}, [&](int k) KILN_FOLDED {
-            const peeled_operand o = operand(k);
+    }
+
+private:
+    [[gnu::always_inline]] static peeled_operand operand(const place& at, const block& all, int k) {
+        return {l, place::made.operand(l, k), Program::lists.operand(s, k), all, *at.maps, k};
+    }
+
+    /// Leaves `at` with the copy, and `room` after it.
+    template <int K>
+    [[gnu::always_inline]] static void stage_in([[maybe_unused]] const frame& f, [[maybe_unused]] place& at,
+                                                [[maybe_unused]] const block& all,
+                                                [[maybe_unused]] const peeled_part& part,
+                                                [[maybe_unused]] std::byte*& room) {
+        if constexpr (is_mapped{}(K)) {
+            const peeled_operand o = operand(at, all, K);
             const laid_planes to = o.lay_out(room, part.rows, part.columns);
             room += o.staged_bytes(part.planes, part.rows, part.columns);
-            at.places[k].data = to.data, at.strides[row][k] = to.pitch;
-            if constexpr (row > 0) at.strides[row - 1][k] = to.plane_pitch;
+            at.places[K].data = to.data, at.strides[row][K] = to.pitch;
+            if constexpr (row > 0) at.strides[row - 1][K] = to.plane_pitch;
+            copy<K>(f, o, part, to);
+        }
+    }
+
+    /// Each run waits for the length of the last, so a call to locate it would take a fifth of the time.
+    template <int K>
+    [[gnu::always_inline]] static void copy(const frame& f, const peeled_operand& o, const peeled_part& part,
+                                            const laid_planes& to) {
+        if constexpr (place::may_peel_planes_as_rows)
             o.copy(f, part, to);
-        });
-        return loop(&all), true;
+        else
+            o.copy(
+                part, to, [&](index y) KILN_FOLDED { return locate<K, row>(f, *o.down, y, 1); },
+                [&](index x) KILN_FOLDED { return locate<K, row + 1>(f, *o.across, x, o.step); });
+    }
+
+    template <int K, int Level, int Axis = 0>
+    [[gnu::always_inline]] static kiln::detail::run locate([[maybe_unused]] const frame& f,
+                                                           [[maybe_unused]] const mapped_level& map, index i,
+                                                           index step) {
+        constexpr const stage_operand& o = Program::lists.operand(s, K);
+        if constexpr (Axis == max_rank)
+            return {i * step, step, endless};
+        else if constexpr (o.at[Axis].axis == place::n.axes[Level] && !is_affine(Program::view, o.at[Axis]))
+            return slots_along<Program, o.buffer, Axis, o.at[Axis].chain>(f, map.first + i);
+        else
+            return locate<K, Level, Axis + 1>(f, map, i, step);
     }
 };
 
