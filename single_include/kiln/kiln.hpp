@@ -5754,6 +5754,8 @@ inline constexpr index least_peeled_rows = threshold(24);
 inline constexpr index most_phases = 4;
 /// A transposed operand with no more is read element by element sooner than its copy is set up.
 inline constexpr index most_spaced_elements = threshold(1024), most_spaced_rows = 32;
+/// So is each of many transposed planes, unless it is so small that a few permutes take it.
+inline constexpr index most_spaced_plane = 256, most_permuted_plane = 64;
 /// A block that is copied takes as long to set up as so many elements take to compute.
 inline constexpr index least_block_elements = threshold(1024);
 /// A pattern that is laid end to end fewer times is peeled like any border.
@@ -24026,17 +24028,34 @@ private:
     }
 
     [[gnu::always_inline]] bool is_tiny() const {
+        const index rows = rows_in_all(), own = extents[levels - 2], plane = own * extents[levels - 1];
+        if (rows <= most_spaced_rows) return rows * extents[levels - 1] <= most_spaced_elements;
+        // Each plane would be a block of its own, unless there are enough of them to be cells.
+        return own <= most_spaced_rows && plane <= most_spaced_plane && transposes_each_plane() &&
+               (rows <= 4 * least_parted_rows || rows < own * plane || plane > most_permuted_plane);
+    }
+
+    [[gnu::always_inline]] index rows_in_all() const {
         index rows = 1;
         for_each_below<levels - 1>(0, [&](int level) KILN_FOLDED { rows *= extents[level]; });
-        return rows <= most_spaced_rows && rows * extents[levels - 1] <= most_spaced_elements;
+        return rows;
+    }
+
+    [[gnu::always_inline]] bool transposes_each_plane() const {
+        if constexpr (levels < 3) return false;
+        constexpr int row = levels - 2;
+        bool is_so = !are_one(greater_of(row - 1, 0), row);
+        for_each_below<operands>(operands, [&](int k) KILN_FOLDED {
+            const loop_operand& o = made.operand(l, k);
+            is_so = is_so && (o.how != access::spaced || distance_from_zero(strides[row][k]) == o.bytes());
+        });
+        return is_so;
     }
 
     /// Whether a map has one element in each of a few rows, as at an image's edge. Any stride then conforms.
     [[gnu::always_inline]] bool is_short_column() const {
         if constexpr (l.form != loop_form::map || s.is_stencil || n.peels()) return false;
-        index rows = 1;
-        for_each_below<levels - 1>(0, [&](int level) KILN_FOLDED { rows *= extents[level]; });
-        return extents[levels - 1] == 1 && rows < least_short_rows;
+        return extents[levels - 1] == 1 && rows_in_all() < least_short_rows;
     }
 
     /// Whether a copy too would take the spaced operands' elements one by one.
@@ -34016,6 +34035,23 @@ constexpr bool is_neutral(ir::opcode code, element e, word k) {
                       code == shift_left || code == shift_right);
 }
 
+/// A bool that is made an integer, only to be multiplied or shifted left by `k`, chooses between constants.
+constexpr ir::value scaled_bool(ir::operation op, ir::value x, word k) {
+    using enum ir::opcode;
+    const ir::operation flag = made_by(x, cast);
+    if ((op.code() != multiply && op.code() != shift_left) || !flag || !x.has_one_use() ||
+        flag.source(0).element() != element::boolean)
+        return {};
+    const element e = x.element();
+    const folded scaled = fold(op.code(), e, e, 1, k, 0);
+    if (!scaled.is_known) return {};
+    const ir::builder before(op);
+    return before.make(
+        where,
+        {flag.source(0), before.make(constant, {}, e, {scaled.bits}), before.make(constant, {}, e, {0})},
+        x.type());
+}
+
 /// `x code k`, in a cheaper form.
 constexpr ir::value reduce_strength(ir::operation op, ir::value x, word k) {
     using enum ir::opcode;
@@ -34031,6 +34067,7 @@ constexpr ir::value reduce_strength(ir::operation op, ir::value x, word k) {
         const bool is_power_of_two = k << 12 == 0 && magnitude_of(k) != 0 && is_moderate(k);
         return op.code() == divide && is_power_of_two ? with(multiply, word_of(1 / real_of(k))) : ir::value();
     }
+    if (const ir::value chosen = scaled_bool(op, x, k)) return chosen;
     if (k <= 0 || (k & (k - 1)) != 0) return {};
     if (op.code() == floor_divide) return with(shift_right, __builtin_ctzll(k));
     return op.code() == remainder ? with(bit_and, k - 1) : ir::value();
@@ -40972,6 +41009,43 @@ constexpr void mark_check_sweeps(program& p) {
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/schedule/narrow_reshape.hpp
+// A computed value is stored before it is reshaped. Whole numbers are stored in the fewest bytes that hold
+// them, and widened afterwards.
+
+namespace kiln::KILN_DETAIL {
+
+/// From the operations that lie up to `depth` behind `v`.
+constexpr integer_range range_behind(ir::value v, int depth) {
+    if (depth == 0) return range_within(v.element(), {});
+    return range_of_result(v.defining_op(),
+                           [&](ir::value source) { return range_behind(source, depth - 1); });
+}
+
+constexpr void narrow_reshape(ir::operation op) {
+    using enum ir::opcode;
+    const ir::value source = op.source(0), result = op.result();
+    if (source.element() != element::i32 || source.is_argument() || !source.has_one_use() ||
+        !ir::is_pointwise(source.defining_op().code()) || !result.has_one_use())
+        return;
+    // Any other user would have the widened value stored again.
+    const ir::operation user = *result.users().begin();
+    if (!ir::is_reduction(user.code()) && user.code() != cast) return;
+    constexpr int deepest = 4;
+    const integer_range range = range_behind(source, deepest);
+    if (!range.fits_16_bits()) return;
+    const element narrow = range.fits(0, UINT8_MAX) ? element::u8 : range.narrowest();
+    if (user.result().element() == narrow) return;
+    const ir::builder before(op);
+    const ir::value reshaped =
+        before.make(reshape, {before.make(cast, {source}, with_element(source.type(), narrow))},
+                    with_element(result.type(), narrow));
+    user.operand(0).set_source(user.code() == cast ? reshaped : before.make(cast, {reshaped}, result.type()));
+    op.erase();
+}
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/schedule/regroup_stack.hpp
 // Many small matrices are often written as a `stack` of their elements and a `reshape`. As a stack of rows
 // they are pixels, whose elements stay in registers.
@@ -41125,6 +41199,38 @@ constexpr void frame_result(ir::value result) {
     }
     if (padded == 0 || (long_axes(result.type()) & ~padded & (only_axis(last_axis(padded)) - 1)) != 0) return;
     for (const margins& pad : pads) join_margins(pad);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/schedule/narrow_distance.hpp
+// The distance between two unsigned integers is written in a wider type, but their extremes give it without
+// one.
+
+namespace kiln::KILN_DETAIL {
+
+/// Rewrites `cast<T>(abs(cast<int>(a) - cast<int>(b)))`, for integers `T`.
+constexpr void narrow_distance(ir::operation op) {
+    using enum ir::opcode;
+    const ir::operation magnitude = made_by(op.source(0), abs);
+    if (!magnitude || !is_integer(op.result().element()) || !magnitude.result().has_one_use()) return;
+    const ir::operation difference = made_by(magnitude.source(0), subtract);
+    if (!difference || !difference.result().has_one_use() || magnitude.result().element() != element::i32)
+        return;
+    const ir::operation first = made_by(difference.source(0), cast),
+                        second = made_by(difference.source(1), cast);
+    if (!first || !second) return;
+    const ir::value a = first.source(0), b = second.source(0);
+    if (a.element() != b.element() || (a.element() != element::u8 && a.element() != element::u16)) return;
+    const ir::builder before(op);
+    const ir::type t = with_element(op.result().type(), a.element());
+    const ir::value distance =
+        before.make(subtract, {before.make(maximum, {a, b}, t), before.make(minimum, {a, b}, t)}, t);
+    if (distance.has_type_of(op.result()))
+        ir::replace(op, {distance});
+    else
+        op.operand(0).set_source(distance);
+    erase_if_unused(magnitude, 3);
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -42020,6 +42126,7 @@ constexpr void select_arithmetic_of(ir::operation op) {
     if (code == ir::opcode::add || code == ir::opcode::subtract) contract_fma(op);
     if (code == ir::opcode::cast) narrow_running_sum(op);
     if ((code == ir::opcode::cast || code == ir::opcode::saturate) && !op.is_erased()) narrow_midpoint(op);
+    if ((code == ir::opcode::cast || code == ir::opcode::saturate) && !op.is_erased()) narrow_distance(op);
     if (code == ir::opcode::concat) split_concat(op);
     if (code == ir::opcode::cumsum) split_running_sum(op);
     if (code == ir::opcode::divide) add_reciprocals(op);
@@ -42147,6 +42254,7 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
             return resume_walk(f, d.at, work, 15, [&](ir::operation op) {
                 if (op.code() != ir::opcode::reshape) return work.charge(rewrite_filters_at(op));
                 if (!regroup_stack(op)) argument_reshaper(op, options.dense_arguments).rewrite();
+                if (!op.is_erased()) narrow_reshape(op);
                 work.charge(2000);
             });
         case scheduling_pass::select_arithmetic: return resume_walk(f, d.at, work, 40, select_arithmetic_of);

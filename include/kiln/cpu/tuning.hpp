@@ -213,6 +213,8 @@ inline constexpr index least_peeled_rows = threshold(24);
 inline constexpr index most_phases = 4;
 /// A transposed operand with no more is read element by element sooner than its copy is set up.
 inline constexpr index most_spaced_elements = threshold(1024), most_spaced_rows = 32;
+/// So is each of many transposed planes, unless it is so small that a few permutes take it.
+inline constexpr index most_spaced_plane = 256, most_permuted_plane = 64;
 /// A block that is copied takes as long to set up as so many elements take to compute.
 inline constexpr index least_block_elements = threshold(1024);
 /// A pattern that is laid end to end fewer times is peeled like any border.

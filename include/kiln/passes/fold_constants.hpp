@@ -52,6 +52,23 @@ constexpr bool is_neutral(ir::opcode code, element e, word k) {
                       code == shift_left || code == shift_right);
 }
 
+/// A bool that is made an integer, only to be multiplied or shifted left by `k`, chooses between constants.
+constexpr ir::value scaled_bool(ir::operation op, ir::value x, word k) {
+    using enum ir::opcode;
+    const ir::operation flag = made_by(x, cast);
+    if ((op.code() != multiply && op.code() != shift_left) || !flag || !x.has_one_use() ||
+        flag.source(0).element() != element::boolean)
+        return {};
+    const element e = x.element();
+    const folded scaled = fold(op.code(), e, e, 1, k, 0);
+    if (!scaled.is_known) return {};
+    const ir::builder before(op);
+    return before.make(
+        where,
+        {flag.source(0), before.make(constant, {}, e, {scaled.bits}), before.make(constant, {}, e, {0})},
+        x.type());
+}
+
 /// `x code k`, in a cheaper form.
 constexpr ir::value reduce_strength(ir::operation op, ir::value x, word k) {
     using enum ir::opcode;
@@ -67,6 +84,7 @@ constexpr ir::value reduce_strength(ir::operation op, ir::value x, word k) {
         const bool is_power_of_two = k << 12 == 0 && magnitude_of(k) != 0 && is_moderate(k);
         return op.code() == divide && is_power_of_two ? with(multiply, word_of(1 / real_of(k))) : ir::value();
     }
+    if (const ir::value chosen = scaled_bool(op, x, k)) return chosen;
     if (k <= 0 || (k & (k - 1)) != 0) return {};
     if (op.code() == floor_divide) return with(shift_right, __builtin_ctzll(k));
     return op.code() == remainder ? with(bit_and, k - 1) : ir::value();

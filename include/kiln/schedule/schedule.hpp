@@ -6,6 +6,7 @@
 #include "kiln/schedule/form_bodies.hpp"
 #include "kiln/schedule/form_stages.hpp"
 #include "kiln/schedule/mark_check_sweeps.hpp"
+#include "kiln/schedule/narrow_reshape.hpp"
 #include "kiln/schedule/regroup_stack.hpp"
 #include "kiln/schedule/reshape_arguments.hpp"
 #include "kiln/schedule/reuse_buffers.hpp"
@@ -74,6 +75,7 @@ constexpr bool resume_scheduling_pass(ir::function f, const schedule_options& op
             return resume_walk(f, d.at, work, 15, [&](ir::operation op) {
                 if (op.code() != ir::opcode::reshape) return work.charge(rewrite_filters_at(op));
                 if (!regroup_stack(op)) argument_reshaper(op, options.dense_arguments).rewrite();
+                if (!op.is_erased()) narrow_reshape(op);
                 work.charge(2000);
             });
         case scheduling_pass::select_arithmetic: return resume_walk(f, d.at, work, 40, select_arithmetic_of);

@@ -4,6 +4,7 @@
 #include "kiln/ir/builder.hpp"
 #include "kiln/schedule/choose_loop_form.hpp"
 #include "kiln/schedule/frame_result.hpp"
+#include "kiln/schedule/narrow_distance.hpp"
 #include "kiln/schedule/narrow_midpoint.hpp"
 #include "kiln/schedule/order_passes.hpp"
 #include "kiln/schedule/pair_extremes.hpp"
@@ -123,6 +124,7 @@ constexpr void select_arithmetic_of(ir::operation op) {
     if (code == ir::opcode::add || code == ir::opcode::subtract) contract_fma(op);
     if (code == ir::opcode::cast) narrow_running_sum(op);
     if ((code == ir::opcode::cast || code == ir::opcode::saturate) && !op.is_erased()) narrow_midpoint(op);
+    if ((code == ir::opcode::cast || code == ir::opcode::saturate) && !op.is_erased()) narrow_distance(op);
     if (code == ir::opcode::concat) split_concat(op);
     if (code == ir::opcode::cumsum) split_running_sum(op);
     if (code == ir::opcode::divide) add_reciprocals(op);

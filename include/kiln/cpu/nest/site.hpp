@@ -138,17 +138,34 @@ private:
     }
 
     [[gnu::always_inline]] bool is_tiny() const {
+        const index rows = rows_in_all(), own = extents[levels - 2], plane = own * extents[levels - 1];
+        if (rows <= most_spaced_rows) return rows * extents[levels - 1] <= most_spaced_elements;
+        // Each plane would be a block of its own, unless there are enough of them to be cells.
+        return own <= most_spaced_rows && plane <= most_spaced_plane && transposes_each_plane() &&
+               (rows <= 4 * least_parted_rows || rows < own * plane || plane > most_permuted_plane);
+    }
+
+    [[gnu::always_inline]] index rows_in_all() const {
         index rows = 1;
         for_each_below<levels - 1>(0, [&](int level) KILN_FOLDED { rows *= extents[level]; });
-        return rows <= most_spaced_rows && rows * extents[levels - 1] <= most_spaced_elements;
+        return rows;
+    }
+
+    [[gnu::always_inline]] bool transposes_each_plane() const {
+        if constexpr (levels < 3) return false;
+        constexpr int row = levels - 2;
+        bool is_so = !are_one(greater_of(row - 1, 0), row);
+        for_each_below<operands>(operands, [&](int k) KILN_FOLDED {
+            const loop_operand& o = made.operand(l, k);
+            is_so = is_so && (o.how != access::spaced || distance_from_zero(strides[row][k]) == o.bytes());
+        });
+        return is_so;
     }
 
     /// Whether a map has one element in each of a few rows, as at an image's edge. Any stride then conforms.
     [[gnu::always_inline]] bool is_short_column() const {
         if constexpr (l.form != loop_form::map || s.is_stencil || n.peels()) return false;
-        index rows = 1;
-        for_each_below<levels - 1>(0, [&](int level) KILN_FOLDED { rows *= extents[level]; });
-        return extents[levels - 1] == 1 && rows < least_short_rows;
+        return extents[levels - 1] == 1 && rows_in_all() < least_short_rows;
     }
 
     /// Whether a copy too would take the spaced operands' elements one by one.
