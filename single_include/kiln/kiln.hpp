@@ -9196,14 +9196,18 @@ public:
 
     /// Whether a map's operands are plain, but for some that are strided and have few lanes to a vector.
     constexpr bool may_space_operands() const {
-        if (form_ != loop_form::map || s_.is_stencil || s_.has_pixels || s_.is_never_cut() ||
-            column_ == none || ir::is_constant(columns_) ||
+        if ((form_ != loop_form::map && form_ != loop_form::along) || s_.is_stencil || s_.has_pixels ||
+            s_.is_never_cut() || column_ == none || ir::is_constant(columns_) ||
             s_.instructions > most_twice_compiled_instructions)
             return false;
         bool has_strided = false;
         for (int k = 0; k < s_.loads + s_.stores; ++k) {
             const stage_operand& o = p_.operand(s_, k);
             if (is_uneven(p_, o)) return false;
+            // Any other operand may lie in an output, whose strides must not change the order of the terms.
+            if (form_ != loop_form::map && !o.is_uniform &&
+                p_.buffers[p_.base_of(o.buffer)].kind != buffer_kind::input)
+                return false;
             if (!is_strided(k)) continue;
             if (bytes_of(p_.buffers[o.buffer].type.element) < 4) return false;
             has_strided = true;
@@ -10064,7 +10068,12 @@ public:
                           {to, move_.cell, bytes_, from + offsets_[0], stride, even_step_, cells, count_});
         constexpr void (*by_size[])(const cell_pattern&, std::byte*, const std::byte*, index, index) = {
             copy_each<1>, copy_each<2>, copy_each<4>, copy_each<8>};
-        by_size[__builtin_ctz(bytes_)](*this, to, from, stride, cells);
+        // Each element is taken from all the cells, so those have to stay in the nearest cache.
+        const index most = most_staging_bytes /
+                           lesser_of(greater_of(distance_from_zero(stride), move_.cell), most_cell_reach);
+        for (index done = 0; done < cells; done += most)
+            by_size[__builtin_ctz(bytes_)](*this, to + done * move_.cell, from + done * stride, stride,
+                                           lesser_of(most, cells - done));
     }
 
 private:
@@ -24042,12 +24051,13 @@ private:
     }
 
     [[gnu::always_inline]] bool transposes_each_plane() const {
-        if constexpr (levels < 3) return false;
-        constexpr int row = levels - 2;
-        bool is_so = !are_one(greater_of(row - 1, 0), row);
-        for_each_below<operands>(operands, [&](int k) KILN_FOLDED {
+        constexpr int row = levels - 2, outer = greater_of(row - 1, 0);
+        bool is_so = row > 0;
+        for_each_below<l.loads + l.stores>(l.loads + l.stores, [&](int k) KILN_FOLDED {
             const loop_operand& o = made.operand(l, k);
-            is_so = is_so && (o.how != access::spaced || distance_from_zero(strides[row][k]) == o.bytes());
+            is_so =
+                is_so && (o.how != access::spaced || (distance_from_zero(strides[row][k]) == o.bytes() &&
+                                                      strides[outer][k] != strides[row][k] * extents[row]));
         });
         return is_so;
     }
@@ -24061,7 +24071,7 @@ private:
     /// Whether a copy too would take the spaced operands' elements one by one.
     [[gnu::always_inline]] bool are_spaced_far() const {
         bool are_far = true;
-        for_each_below<operands>(operands, [&](int k) KILN_FOLDED {
+        for_each_below<l.loads + l.stores>(l.loads + l.stores, [&](int k) KILN_FOLDED {
             const loop_operand& o = made.operand(l, k);
             if (o.how != access::spaced) return;
             const index step = distance_from_zero(strides[levels - 1][k]);
@@ -33278,10 +33288,10 @@ private:
         } else if (s.kind != stage_kind::routine) {
             if (axes.may_be_reversed()) add_nest(s, axes.reversed(), {.is_optional = true});
             if (axes.may_run_along()) add_nest(s, {first_axis(s.reduced)}, {.is_optional = true});
-            if (s.kind == stage_kind::map) {
+            if (s.kind != stage_kind::scan)
                 add_nest(s, axes.usual(), {.is_optional = true, .spaces_operands = true});
+            if (s.kind == stage_kind::map)
                 add_nest(s, axes.usual(), {.is_optional = true, .lists_rows = true});
-            }
             wide_integers wide(known.p, s, &known.p.instructions[s.first_instruction], s.instructions);
             if (const index limit = wide.limit_that_fits(); limit > 0)
                 add_nest(s, axes.usual(), {.limited = wide.limited, .limit = limit}),

@@ -81,7 +81,12 @@ public:
                           {to, move_.cell, bytes_, from + offsets_[0], stride, even_step_, cells, count_});
         constexpr void (*by_size[])(const cell_pattern&, std::byte*, const std::byte*, index, index) = {
             copy_each<1>, copy_each<2>, copy_each<4>, copy_each<8>};
-        by_size[__builtin_ctz(bytes_)](*this, to, from, stride, cells);
+        // Each element is taken from all the cells, so those have to stay in the nearest cache.
+        const index most = most_staging_bytes /
+                           lesser_of(greater_of(distance_from_zero(stride), move_.cell), most_cell_reach);
+        for (index done = 0; done < cells; done += most)
+            by_size[__builtin_ctz(bytes_)](*this, to + done * move_.cell, from + done * stride, stride,
+                                           lesser_of(most, cells - done));
     }
 
 private:

@@ -119,14 +119,18 @@ public:
 
     /// Whether a map's operands are plain, but for some that are strided and have few lanes to a vector.
     constexpr bool may_space_operands() const {
-        if (form_ != loop_form::map || s_.is_stencil || s_.has_pixels || s_.is_never_cut() ||
-            column_ == none || ir::is_constant(columns_) ||
+        if ((form_ != loop_form::map && form_ != loop_form::along) || s_.is_stencil || s_.has_pixels ||
+            s_.is_never_cut() || column_ == none || ir::is_constant(columns_) ||
             s_.instructions > most_twice_compiled_instructions)
             return false;
         bool has_strided = false;
         for (int k = 0; k < s_.loads + s_.stores; ++k) {
             const stage_operand& o = p_.operand(s_, k);
             if (is_uneven(p_, o)) return false;
+            // Any other operand may lie in an output, whose strides must not change the order of the terms.
+            if (form_ != loop_form::map && !o.is_uniform &&
+                p_.buffers[p_.base_of(o.buffer)].kind != buffer_kind::input)
+                return false;
             if (!is_strided(k)) continue;
             if (bytes_of(p_.buffers[o.buffer].type.element) < 4) return false;
             has_strided = true;

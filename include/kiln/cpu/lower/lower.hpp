@@ -45,10 +45,10 @@ private:
         } else if (s.kind != stage_kind::routine) {
             if (axes.may_be_reversed()) add_nest(s, axes.reversed(), {.is_optional = true});
             if (axes.may_run_along()) add_nest(s, {first_axis(s.reduced)}, {.is_optional = true});
-            if (s.kind == stage_kind::map) {
+            if (s.kind != stage_kind::scan)
                 add_nest(s, axes.usual(), {.is_optional = true, .spaces_operands = true});
+            if (s.kind == stage_kind::map)
                 add_nest(s, axes.usual(), {.is_optional = true, .lists_rows = true});
-            }
             wide_integers wide(known.p, s, &known.p.instructions[s.first_instruction], s.instructions);
             if (const index limit = wide.limit_that_fits(); limit > 0)
                 add_nest(s, axes.usual(), {.limited = wide.limited, .limit = limit}),

@@ -152,12 +152,13 @@ private:
     }
 
     [[gnu::always_inline]] bool transposes_each_plane() const {
-        if constexpr (levels < 3) return false;
-        constexpr int row = levels - 2;
-        bool is_so = !are_one(greater_of(row - 1, 0), row);
-        for_each_below<operands>(operands, [&](int k) KILN_FOLDED {
+        constexpr int row = levels - 2, outer = greater_of(row - 1, 0);
+        bool is_so = row > 0;
+        for_each_below<l.loads + l.stores>(l.loads + l.stores, [&](int k) KILN_FOLDED {
             const loop_operand& o = made.operand(l, k);
-            is_so = is_so && (o.how != access::spaced || distance_from_zero(strides[row][k]) == o.bytes());
+            is_so =
+                is_so && (o.how != access::spaced || (distance_from_zero(strides[row][k]) == o.bytes() &&
+                                                      strides[outer][k] != strides[row][k] * extents[row]));
         });
         return is_so;
     }
@@ -171,7 +172,7 @@ private:
     /// Whether a copy too would take the spaced operands' elements one by one.
     [[gnu::always_inline]] bool are_spaced_far() const {
         bool are_far = true;
-        for_each_below<operands>(operands, [&](int k) KILN_FOLDED {
+        for_each_below<l.loads + l.stores>(l.loads + l.stores, [&](int k) KILN_FOLDED {
             const loop_operand& o = made.operand(l, k);
             if (o.how != access::spaced) return;
             const index step = distance_from_zero(strides[levels - 1][k]);
