@@ -31882,6 +31882,7 @@ constexpr whole_bounds bounds_after(ir::opcode code, whole_bounds a, whole_bound
     if (code == cast || code == saturate) return a;
     if (code == where) return hull_of(a, b);
     if (code == negate) return {-a.high, -a.low};
+    if (code == sign) return {a.low < 0 ? -1 : 0, 1};
     if (code == abs) return {0, greater_of(-a.low, a.high)};
     if (code == shift_right && b.is_within(0, 31))
         return {lesser_of(a.low, 0), greater_of(a.high, 0) >> b.low};
@@ -34079,6 +34080,8 @@ constexpr ir::value reduce_strength(ir::operation op, ir::value x, word k) {
     }
     if (const ir::value chosen = scaled_bool(op, x, k)) return chosen;
     if (k <= 0 || (k & (k - 1)) != 0) return {};
+    // g++ would double bytes so many times.
+    if (op.code() == multiply && bytes_of(e) == 1 && k > 4) return with(shift_left, __builtin_ctzll(k));
     if (op.code() == floor_divide) return with(shift_right, __builtin_ctzll(k));
     return op.code() == remainder ? with(bit_and, k - 1) : ir::value();
 }
@@ -41158,7 +41161,8 @@ private:
 
 // ==== kiln/schedule/frame_result.hpp
 // A result that is padded with a constant becomes a `concat` of the margins and its source. That is then
-// computed straight into the output, and no border has to be peeled.
+// computed straight into the output, and no border has to be peeled. So do padded channels, which then stay
+// in registers.
 
 namespace kiln::KILN_DETAIL {
 
@@ -41169,14 +41173,13 @@ struct margins {
 
     constexpr margins() = default;
     constexpr explicit margins(ir::value v) : op(made_by(v, ir::opcode::shift)) {
-        if (!op || !v.has_one_use() || op.attribute(2) != static_cast<index>(ir::border_mode::constant))
-            return;
+        if (!op || op.attribute(2) != static_cast<index>(ir::border_mode::constant)) return;
         const index axis = op.attribute(0), offset = op.attribute(1);
         const size_algebra sizes = store_of(op).algebra();
         const auto padded = sizes.with_offset(v.type().extents[axis]),
                    inner = sizes.with_offset(op.source(0).type().extents[axis]);
         if (ir::is_constant(offset) && offset <= 0 && padded.base == inner.base &&
-            padded.offset - inner.offset >= -offset && has_long_pieces(v.type(), axis))
+            padded.offset - inner.offset >= -offset)
             before = -offset, after = padded.offset - inner.offset + offset;
     }
 
@@ -41199,16 +41202,75 @@ constexpr void join_margins(const margins& widths) {
     ir::replace(pad, {before.make(ir::opcode::concat, pieces, whole, {axis})});
 }
 
+constexpr void frame_channels(ir::operation shift) {
+    if (const margins pad(shift.result()); pad.exist() &&
+                                           pixel_of(shift.result().type()).inner == shift.attribute(0) &&
+                                           shift.source(0).type().extents[shift.attribute(0)] > 0)
+        join_margins(pad);
+}
+
 /// A long axis outside the pads may be a batch of short rows or small planes, which are better as cells.
 constexpr void frame_result(ir::value result) {
     list<margins> pads;
     axis_set padded = 0;
     for (margins pad(result); pad.exist(); pad = margins(pad.op.source(0))) {
+        if (!pad.op.result().has_one_use() || !has_long_pieces(pad.op.result().type(), pad.op.attribute(0)))
+            break;
         pads.push_back(pad);
         padded |= only_axis(static_cast<int>(pad.op.attribute(0)));
     }
     if (padded == 0 || (long_axes(result.type()) & ~padded & (only_axis(last_axis(padded)) - 1)) != 0) return;
     for (const margins& pad : pads) join_margins(pad);
+}
+
+}  // namespace kiln::KILN_DETAIL
+
+// ==== kiln/schedule/narrow_comparison.hpp
+// Integers that are widened only to be compared with constants, such as a limit for each channel, are
+// compared as they were.
+
+namespace kiln::KILN_DETAIL {
+
+constexpr bool is_widened_to_compare(ir::value v) {
+    if (!made_by(v, ir::opcode::cast) || (v.element() != element::i32 && v.element() != element::i64))
+        return false;
+    for (const ir::operation user : v.users())
+        if (!ir::is_predicate(user.code())) return false;
+    const element from = v.defining_op().source(0).element();
+    return is_integer(from) && bytes_of(from) <= 2;
+}
+
+/// The constant's entries, each moved `by` so much, as elements `e`. Null unless they all fit.
+constexpr ir::value narrowed_limits(const ir::builder& before, ir::operation limits, index by, element e) {
+    const whole_bounds room = bounds_of_type(e);
+    list<index> words;
+    for (int i = 0; i < limits.attribute_count(); ++i) {
+        if (limits.attribute(i) < room.low - by || limits.attribute(i) > room.high - by) return {};
+        words.push_back(limits.attribute(i) + by);
+    }
+    return before.make(ir::opcode::constant, {}, with_element(limits.result().type(), e), words);
+}
+
+constexpr void narrow_comparison(ir::operation op) {
+    using enum ir::opcode;
+    const int side = made_by(op.source(0), constant) ? 1 : 0;
+    const ir::operation limits = made_by(op.source(1 - side), constant),
+                        wide = made_by(op.source(side), cast);
+    if (!limits || !wide || limits.attribute_count() > most_parted_elements) return;
+    const ir::value x = wide.source(0);
+    if (op.code() == not_equal && x.has_type_of(op.result()) && limits.result().rank() == 0 &&
+        limits.attribute(0) == 0)
+        return ir::replace(op, {x}), erase_if_unused(wide, 1);
+    if (!is_widened_to_compare(wide.result())) return;
+    const ir::builder before(op);
+    ir::value narrow = narrowed_limits(before, limits, 0, x.element());
+    // A limit of 256 is just past the bytes.
+    const bool is_moved = !narrow && op.code() == less;
+    if (is_moved) narrow = narrowed_limits(before, limits, side == 0 ? -1 : 1, x.element());
+    if (!narrow) return;
+    ir::replace(op, {before.make(is_moved ? less_equal : op.code(),
+                                 {side == 0 ? x : narrow, side == 0 ? narrow : x}, op.result().type())});
+    erase_if_unused(wide, 1), erase_if_unused(limits, 1);
 }
 
 }  // namespace kiln::KILN_DETAIL
@@ -42099,6 +42161,12 @@ constexpr void narrow_running_sum(ir::operation cast) {
     erase_if_unused(sums.defining_op(), max_rank + 2);
 }
 
+constexpr void narrow_conversion(ir::operation op) {
+    if (op.code() == ir::opcode::cast) narrow_running_sum(op);
+    if (!op.is_erased()) narrow_midpoint(op);
+    if (!op.is_erased()) narrow_distance(op);
+}
+
 /// A sum that is only cast back to integers no wider than its terms is taken in those. Returns the sum.
 constexpr ir::operation narrowed_sum(ir::operation sum) {
     const ir::value total = sum.result(), terms = sum.source(0);
@@ -42134,9 +42202,9 @@ constexpr void select_reduction(ir::operation op) {
 constexpr void select_arithmetic_of(ir::operation op) {
     const ir::opcode code = op.code();
     if (code == ir::opcode::add || code == ir::opcode::subtract) contract_fma(op);
-    if (code == ir::opcode::cast) narrow_running_sum(op);
-    if ((code == ir::opcode::cast || code == ir::opcode::saturate) && !op.is_erased()) narrow_midpoint(op);
-    if ((code == ir::opcode::cast || code == ir::opcode::saturate) && !op.is_erased()) narrow_distance(op);
+    if (code == ir::opcode::cast || code == ir::opcode::saturate) narrow_conversion(op);
+    if (code >= ir::opcode::equal && code <= ir::opcode::less_equal) narrow_comparison(op);
+    if (code == ir::opcode::shift) frame_channels(op);
     if (code == ir::opcode::concat) split_concat(op);
     if (code == ir::opcode::cumsum) split_running_sum(op);
     if (code == ir::opcode::divide) add_reciprocals(op);

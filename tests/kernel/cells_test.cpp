@@ -89,6 +89,18 @@ TEST_CASE("a few terms of a run-time count are taken with lanes along their resu
     }
 }
 
+TEST_CASE("small transposed planes are the same whether they are read in place, as cells or as blocks") {
+    constexpr kiln::kernel symmetric{[](value x) { return x + 2 * transpose(x, {0, 2, 1}); }};
+    constexpr kiln::kernel traces{[](value x) { return sum(x * transpose(x, {0, 2, 1}), {1, 2}); }};
+    for (const index side : {3, 8, 11, 17})
+        for (const index planes : {2, 30, 200}) {
+            CAPTURE(side, planes);
+            const auto x = noise<float>(shape(planes, side, side), -9, 9);
+            check_with_interpreter(symmetric, 0, x);
+            check_with_interpreter(traces, 0, x);
+        }
+}
+
 TEST_CASE("short rows that have an index each look up their own entries") {
     constexpr kiln::kernel picked{[](value offsets, value starts, value table) {
         const value own = expand_dims(starts, 1);

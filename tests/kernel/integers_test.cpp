@@ -8,6 +8,7 @@
 namespace {
 
 using namespace harness;
+using namespace kiln::literals;
 using kiln::index;
 using kiln::shape;
 using kiln::value;
@@ -103,6 +104,46 @@ TEST_CASE("narrow lanes each shift by a count of their own") {
     check_with_interpreter(shifted, 0, noise<u8>(row, 0, 255), noise<u8>(row, 0, 9));
     check_with_interpreter(shifted, 0, noise<std::int16_t>(row, -32768, 32767),
                            noise<std::int16_t>(row, -2, 18));
+}
+
+TEST_CASE("the distances between blocks of bytes are stored as bytes") {
+    constexpr kiln::kernel distances{[](value a, value b) {
+        return sum(reshape(abs(kiln::cast<int>(a) - b), {a.extent(0) / 4, 4, a.extent(1) / 8, 8}), {1, 3});
+    }};
+    const auto a = noise<u8>(shape(12, 136), 0, 255), b = noise<u8>(shape(12, 136), 0, 255);
+    numbers expected(3UL * 17);
+    for (index y = 0; y < 12; ++y)
+        for (index x = 0; x < 136; ++x) expected[y / 4 * 17 + x / 8] += std::abs(a(y, x) - b(y, x));
+    CHECK(values(distances(a, b)) == expected);
+    CHECK(contains(distances.plan(a, b).explain(), "u8(12, 136): a tile"));
+}
+
+TEST_CASE("bytes are compared with limits that lie at the ends of their range, or past them") {
+    constexpr kiln::kernel flags{[](value p) {
+        const auto bits = [](value is_so, int first) { return kiln::cast<u8>(is_so) << first; };
+        return bits(kiln::constant({-1, 0, 254}) < p, 0) | bits(p < kiln::constant({1, 255, 256}), 3) |
+               bits(p <= kiln::constant({0, 255, 256}), 7);
+    }};
+    auto p = kiln::empty<u8>(shape(256, 3_c));
+    numbers expected;
+    for (int level = 0; level < 256; ++level) {
+        p(level, 0) = p(level, 1) = p(level, 2) = static_cast<u8>(level);
+        expected.push_back(level == 0 ? 137 : 1);
+        expected.push_back((level > 0 ? 1 : 0) + (level < 255 ? 8 : 0) + 128);
+        expected.push_back(level == 255 ? 137 : 136);
+    }
+    CHECK(values(flags(p)) == expected);
+}
+
+TEST_CASE("a constant channel is added in registers") {
+    constexpr kiln::kernel opaque{
+        [](value p) { return pad(flip(p, 1), 1, 0, 1, kiln::border::constant(255)); }};
+    const auto p = noise<u8>(shape(131, 3_c), 0, 255);
+    numbers expected;
+    for (index i = 0; i < 131; ++i)
+        expected.insert(expected.end(), {1.0 * p(i, 2), 1.0 * p(i, 1), 1.0 * p(i, 0), 255});
+    CHECK(values(opaque(p)) == expected);
+    CHECK_FALSE(contains(opaque.plan(p).explain(), "with copies"));
 }
 
 }  // namespace

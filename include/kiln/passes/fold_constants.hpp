@@ -86,6 +86,8 @@ constexpr ir::value reduce_strength(ir::operation op, ir::value x, word k) {
     }
     if (const ir::value chosen = scaled_bool(op, x, k)) return chosen;
     if (k <= 0 || (k & (k - 1)) != 0) return {};
+    // g++ would double bytes so many times.
+    if (op.code() == multiply && bytes_of(e) == 1 && k > 4) return with(shift_left, __builtin_ctzll(k));
     if (op.code() == floor_divide) return with(shift_right, __builtin_ctzll(k));
     return op.code() == remainder ? with(bit_and, k - 1) : ir::value();
 }

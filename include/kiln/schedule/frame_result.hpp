@@ -1,7 +1,9 @@
 // A result that is padded with a constant becomes a `concat` of the margins and its source. That is then
-// computed straight into the output, and no border has to be peeled.
+// computed straight into the output, and no border has to be peeled. So do padded channels, which then stay
+// in registers.
 #pragma once
 
+#include "kiln/schedule/pixel.hpp"
 #include "kiln/schedule/spread_over_pieces.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -13,14 +15,13 @@ struct margins {
 
     constexpr margins() = default;
     constexpr explicit margins(ir::value v) : op(made_by(v, ir::opcode::shift)) {
-        if (!op || !v.has_one_use() || op.attribute(2) != static_cast<index>(ir::border_mode::constant))
-            return;
+        if (!op || op.attribute(2) != static_cast<index>(ir::border_mode::constant)) return;
         const index axis = op.attribute(0), offset = op.attribute(1);
         const size_algebra sizes = store_of(op).algebra();
         const auto padded = sizes.with_offset(v.type().extents[axis]),
                    inner = sizes.with_offset(op.source(0).type().extents[axis]);
         if (ir::is_constant(offset) && offset <= 0 && padded.base == inner.base &&
-            padded.offset - inner.offset >= -offset && has_long_pieces(v.type(), axis))
+            padded.offset - inner.offset >= -offset)
             before = -offset, after = padded.offset - inner.offset + offset;
     }
 
@@ -43,11 +44,20 @@ constexpr void join_margins(const margins& widths) {
     ir::replace(pad, {before.make(ir::opcode::concat, pieces, whole, {axis})});
 }
 
+constexpr void frame_channels(ir::operation shift) {
+    if (const margins pad(shift.result()); pad.exist() &&
+                                           pixel_of(shift.result().type()).inner == shift.attribute(0) &&
+                                           shift.source(0).type().extents[shift.attribute(0)] > 0)
+        join_margins(pad);
+}
+
 /// A long axis outside the pads may be a batch of short rows or small planes, which are better as cells.
 constexpr void frame_result(ir::value result) {
     list<margins> pads;
     axis_set padded = 0;
     for (margins pad(result); pad.exist(); pad = margins(pad.op.source(0))) {
+        if (!pad.op.result().has_one_use() || !has_long_pieces(pad.op.result().type(), pad.op.attribute(0)))
+            break;
         pads.push_back(pad);
         padded |= only_axis(static_cast<int>(pad.op.attribute(0)));
     }

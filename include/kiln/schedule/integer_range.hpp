@@ -39,6 +39,7 @@ constexpr whole_bounds bounds_after(ir::opcode code, whole_bounds a, whole_bound
     if (code == cast || code == saturate) return a;
     if (code == where) return hull_of(a, b);
     if (code == negate) return {-a.high, -a.low};
+    if (code == sign) return {a.low < 0 ? -1 : 0, 1};
     if (code == abs) return {0, greater_of(-a.low, a.high)};
     if (code == shift_right && b.is_within(0, 31))
         return {lesser_of(a.low, 0), greater_of(a.high, 0) >> b.low};

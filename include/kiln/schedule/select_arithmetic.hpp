@@ -4,6 +4,7 @@
 #include "kiln/ir/builder.hpp"
 #include "kiln/schedule/choose_loop_form.hpp"
 #include "kiln/schedule/frame_result.hpp"
+#include "kiln/schedule/narrow_comparison.hpp"
 #include "kiln/schedule/narrow_distance.hpp"
 #include "kiln/schedule/narrow_midpoint.hpp"
 #include "kiln/schedule/order_passes.hpp"
@@ -87,6 +88,12 @@ constexpr void narrow_running_sum(ir::operation cast) {
     erase_if_unused(sums.defining_op(), max_rank + 2);
 }
 
+constexpr void narrow_conversion(ir::operation op) {
+    if (op.code() == ir::opcode::cast) narrow_running_sum(op);
+    if (!op.is_erased()) narrow_midpoint(op);
+    if (!op.is_erased()) narrow_distance(op);
+}
+
 /// A sum that is only cast back to integers no wider than its terms is taken in those. Returns the sum.
 constexpr ir::operation narrowed_sum(ir::operation sum) {
     const ir::value total = sum.result(), terms = sum.source(0);
@@ -122,9 +129,9 @@ constexpr void select_reduction(ir::operation op) {
 constexpr void select_arithmetic_of(ir::operation op) {
     const ir::opcode code = op.code();
     if (code == ir::opcode::add || code == ir::opcode::subtract) contract_fma(op);
-    if (code == ir::opcode::cast) narrow_running_sum(op);
-    if ((code == ir::opcode::cast || code == ir::opcode::saturate) && !op.is_erased()) narrow_midpoint(op);
-    if ((code == ir::opcode::cast || code == ir::opcode::saturate) && !op.is_erased()) narrow_distance(op);
+    if (code == ir::opcode::cast || code == ir::opcode::saturate) narrow_conversion(op);
+    if (code >= ir::opcode::equal && code <= ir::opcode::less_equal) narrow_comparison(op);
+    if (code == ir::opcode::shift) frame_channels(op);
     if (code == ir::opcode::concat) split_concat(op);
     if (code == ir::opcode::cumsum) split_running_sum(op);
     if (code == ir::opcode::divide) add_reciprocals(op);
