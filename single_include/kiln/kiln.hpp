@@ -9166,7 +9166,8 @@ public:
                  .channels = o.pixel.channels,
                  .row_span = o.row_span,
                  .column_span = o.column_span,
-                 .has_close_taps = o.has_close_taps,
+                 // One of two taps is likely aligned, and there is no telling which.
+                 .has_close_taps = o.has_close_taps && o.column_span > 1,
                  .is_prefetched = o.is_prefetched && step_of(k) > 0,
                  .is_same_for_all_rows = lacks_rows,
                  .step = step,
@@ -25260,7 +25261,9 @@ public:
                                                     !across.has_many_cycles(part.columns)));
             bytes += operand(at, all, k).staged_bytes(part.planes, part.rows, part.columns);
         });
-        if (!suits || bytes > lesser_of(most_staging_bytes, f.stack_room)) return false;
+        // A lone row has only its two ends to peel.
+        const index most = part.planes * part.rows == 1 ? most_staging_bytes / 2 : most_staging_bytes;
+        if (!suits || bytes > lesser_of(most, f.stack_room)) return false;
         if constexpr (s.is_copy && place::made.operand(l, 0).how == access::dense &&
                       place::made.operand(l, 0).step == 1) {
             const peeled_operand output = operand(at, all, 1);
@@ -41226,8 +41229,8 @@ constexpr void frame_result(ir::value result) {
 }  // namespace kiln::KILN_DETAIL
 
 // ==== kiln/schedule/narrow_comparison.hpp
-// Integers that are widened only to be compared with constants, such as a limit for each channel, are
-// compared as they were.
+// Bools and integers that are widened only to be compared, as with a limit for each channel, are compared as
+// they were.
 
 namespace kiln::KILN_DETAIL {
 
@@ -41251,8 +41254,23 @@ constexpr ir::value narrowed_limits(const ir::builder& before, ir::operation lim
     return before.make(ir::opcode::constant, {}, with_element(limits.result().type(), e), words);
 }
 
+/// Bools are made numbers to be compared, but their masks can tell whether they differ.
+constexpr bool compare_as_masks(ir::operation op) {
+    using enum ir::opcode;
+    const ir::operation a = made_by(op.source(0), cast), b = made_by(op.source(1), cast);
+    if ((op.code() != equal && op.code() != not_equal) || !a || !b ||
+        a.source(0).element() != element::boolean || b.source(0).element() != element::boolean)
+        return false;
+    const ir::builder before(op);
+    const ir::type t = op.result().type();
+    const ir::value differ = before.make(bit_xor, {a.source(0), b.source(0)}, t);
+    ir::replace(op, {op.code() == equal ? before.make(bit_not, {differ}, t) : differ});
+    return erase_if_unused(a, 1), erase_if_unused(b, 1), true;
+}
+
 constexpr void narrow_comparison(ir::operation op) {
     using enum ir::opcode;
+    if (compare_as_masks(op)) return;
     const int side = made_by(op.source(0), constant) ? 1 : 0;
     const ir::operation limits = made_by(op.source(1 - side), constant),
                         wide = made_by(op.source(side), cast);

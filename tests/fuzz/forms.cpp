@@ -62,7 +62,7 @@ std::vector<section> sections() {
             TYPED(sum(abs(kiln::cast<int>(kiln::cast<T>(a)) - kiln::cast<int>(kiln::cast<T>(flip(a, axis)))), axis)),
             TYPED(amax(reshape(kiln::cast<int>(kiln::cast<T>(flip(a, axis))) * m - n, {-1, a.extent(-1)}), 0)),
             TYPED((kiln::cast<int>(kiln::cast<T>(a)) < 128 * m) ^ (n - 1 < kiln::cast<int>(kiln::cast<T>(-a)))),
-            TYPED(kiln::cast<T>(a > 1) * m + kiln::cast<T>(a) * 16),
+            F((a < 0) != (flip(a, axis) < 0)), F((a < b) == (a > 1)), TYPED(kiln::cast<T>(a > 1) * m + kiln::cast<T>(a) * 16),
             TYPED(kiln::cast<T>(a) / 3), F(kiln::cast<double>(a) - a),
             TYPED(a + kiln::cast<T>(iota(a, axis))), TYPED(a + kiln::full<T>(shape, b)), F(a * kiln::arange(a.extent(-1))),
             F(where(floor_divide(iota(a, 0) * a.extent(axis) - iota(a, -1), m) < i, a, b))}},

@@ -135,6 +135,15 @@ TEST_CASE("bytes are compared with limits that lie at the ends of their range, o
     CHECK(values(flags(p)) == expected);
 }
 
+TEST_CASE("bools are compared as masks") {
+    constexpr kiln::kernel alike{
+        [](value a, value b) { return std::tuple{(a < 0) == (b < 0), (a < 0) != (b < 0)}; }};
+    const auto [same, different] =
+        alike(kiln::tensor_of<int, 1>{-1, -1, 1, 1}, kiln::tensor_of<int, 1>{-1, 1, -1, 1});
+    CHECK(values(same) == numbers{1, 0, 0, 1});
+    CHECK(values(different) == numbers{0, 1, 1, 0});
+}
+
 TEST_CASE("a constant channel is added in registers") {
     constexpr kiln::kernel opaque{
         [](value p) { return pad(flip(p, 1), 1, 0, 1, kiln::border::constant(255)); }};

@@ -1,5 +1,5 @@
-// Integers that are widened only to be compared with constants, such as a limit for each channel, are
-// compared as they were.
+// Bools and integers that are widened only to be compared, as with a limit for each channel, are compared as
+// they were.
 #pragma once
 
 #include "kiln/passes/fold_constants.hpp"
@@ -28,8 +28,23 @@ constexpr ir::value narrowed_limits(const ir::builder& before, ir::operation lim
     return before.make(ir::opcode::constant, {}, with_element(limits.result().type(), e), words);
 }
 
+/// Bools are made numbers to be compared, but their masks can tell whether they differ.
+constexpr bool compare_as_masks(ir::operation op) {
+    using enum ir::opcode;
+    const ir::operation a = made_by(op.source(0), cast), b = made_by(op.source(1), cast);
+    if ((op.code() != equal && op.code() != not_equal) || !a || !b ||
+        a.source(0).element() != element::boolean || b.source(0).element() != element::boolean)
+        return false;
+    const ir::builder before(op);
+    const ir::type t = op.result().type();
+    const ir::value differ = before.make(bit_xor, {a.source(0), b.source(0)}, t);
+    ir::replace(op, {op.code() == equal ? before.make(bit_not, {differ}, t) : differ});
+    return erase_if_unused(a, 1), erase_if_unused(b, 1), true;
+}
+
 constexpr void narrow_comparison(ir::operation op) {
     using enum ir::opcode;
+    if (compare_as_masks(op)) return;
     const int side = made_by(op.source(0), constant) ? 1 : 0;
     const ir::operation limits = made_by(op.source(1 - side), constant),
                         wide = made_by(op.source(side), cast);

@@ -89,7 +89,8 @@ public:
                  .channels = o.pixel.channels,
                  .row_span = o.row_span,
                  .column_span = o.column_span,
-                 .has_close_taps = o.has_close_taps,
+                 // One of two taps is likely aligned, and there is no telling which.
+                 .has_close_taps = o.has_close_taps && o.column_span > 1,
                  .is_prefetched = o.is_prefetched && step_of(k) > 0,
                  .is_same_for_all_rows = lacks_rows,
                  .step = step,

@@ -48,7 +48,9 @@ public:
                                                     !across.has_many_cycles(part.columns)));
             bytes += operand(at, all, k).staged_bytes(part.planes, part.rows, part.columns);
         });
-        if (!suits || bytes > lesser_of(most_staging_bytes, f.stack_room)) return false;
+        // A lone row has only its two ends to peel.
+        const index most = part.planes * part.rows == 1 ? most_staging_bytes / 2 : most_staging_bytes;
+        if (!suits || bytes > lesser_of(most, f.stack_room)) return false;
         if constexpr (s.is_copy && place::made.operand(l, 0).how == access::dense &&
                       place::made.operand(l, 0).step == 1) {
             const peeled_operand output = operand(at, all, 1);
