@@ -55,6 +55,12 @@ bool has_stairs(ir::function f) {
     return false;
 }
 
+bool have_close_pair(std::vector<double> slopes) {
+    std::ranges::sort(slopes);
+    const auto are_close = [](double a, double b) { return b - a <= 1e-3 * std::abs(a) + 1e-4; };
+    return std::ranges::adjacent_find(slopes, are_close) != slopes.end();
+}
+
 /// The results are `y`, its `jvp` and perhaps its `vjp`, in argument `k`.
 class derivative_check {
 public:
@@ -100,7 +106,8 @@ private:
         return {results.begin(), results.end()};
     }
 
-    /// Any step may hit a jump or drown in rounding, so a slope is wrong only if each of them says so.
+    /// Any step may hit a jump or drown in rounding, so a slope is wrong only if each of them says so. Two
+    /// of them must also agree, which they do not where the function swings faster than any.
     std::string fault_in_slopes() {
         const ir::array &y = here_[0], &given = here_[1];
         std::vector<index> doubted;
@@ -108,7 +115,7 @@ private:
             if (std::isfinite(y.get<double>(i)) && std::isfinite(given.get<double>(i))) doubted.push_back(i);
         seen_["slopes"] += static_cast<double>(y.size());
         seen_["finite slopes"] += static_cast<double>(doubted.size());
-        std::ostringstream fault;
+        std::vector<std::vector<double>> measured(y.size());
         for (const double step : {1e-6, 1e-8, 1e-4, 1e-10}) {
             if (doubted.empty()) break;
             const ir::array ahead = moved_by(step)[0], behind = moved_by(-step)[0];
@@ -117,11 +124,14 @@ private:
                              left = (own - behind.get<double>(i)) / step, slope = (left + right) / 2;
                 const double allowed =
                     std::abs(right - left) + 1e-5 * std::abs(slope) + 1e-7 + 1e-15 * std::abs(own) / step;
+                measured[i].push_back(slope);
                 // The stairs of a `floor` may be finer than any of the steps, and then look like a slope.
                 return (has_stairs_ && given.get<double>(i) == 0) ||
                        !(std::abs(given.get<double>(i) - slope) > allowed);
             });
         }
+        std::erase_if(doubted, [&](index i) { return !have_close_pair(measured[i]); });
+        std::ostringstream fault;
         if (!doubted.empty()) {
             const index i = doubted[0];
             fault << "element " << i << " of the jvp in x" << k_ << " is " << given.get<double>(i) << ", not "
