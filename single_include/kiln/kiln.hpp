@@ -23908,6 +23908,63 @@ KILN_LAUNCHER run locate_in(const frame& f, index i) {
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/cpu/nest/spaced_reads.hpp
+// Whether a site's strided operands are better read lane by lane, where they lie, than copied first.
+
+namespace kiln::KILN_DETAIL {
+
+template <class Site>
+class spaced_reads {
+public:
+    /// The site's levels are not merged yet.
+    [[gnu::always_inline]] static bool beat_copies(const Site& at) {
+        const index rows = at.rows_in_all();
+        if (rows <= most_spaced_rows ? rows * at.extents[column] <= most_spaced_elements
+                                     : has_tiny_blocks(at, rows))
+            return true;
+        return holds_for_all([&](int k, index bytes) KILN_FOLDED { return lies_far(at, k, bytes); });
+    }
+
+private:
+    static constexpr int column = Site::levels - 1, row = column - 1, outer = row > 0 ? row - 1 : 0;
+
+    /// Calls `test(operand, bytes of an element)` for those that are spaced.
+    template <class Test>
+    [[gnu::always_inline]] static bool holds_for_all(const Test& test) {
+        constexpr int count = Site::l.loads + Site::l.stores;
+        bool holds = true;
+        for_each_below<count>(count, [&](int k) KILN_FOLDED {
+            const loop_operand& o = Site::made.operand(Site::l, k);
+            holds = holds && (o.how != access::spaced || test(k, o.bytes()));
+        });
+        return holds;
+    }
+
+    /// A small plane that is transposed by itself is a block of its own, unless there are enough to be cells.
+    [[gnu::always_inline]] static bool has_tiny_blocks(const Site& at, index rows) {
+        const index own = at.extents[row], plane = own * at.extents[column];
+        const bool are_cells =
+            plane <= most_permuted_plane && rows > 4 * least_parted_rows && rows >= own * plane;
+        return own <= most_spaced_rows && plane <= most_spaced_plane && !are_cells &&
+               holds_for_all([&](int k, index bytes) KILN_FOLDED {
+                   return distance_from_zero(at.strides[row][k]) == bytes &&
+                          at.strides[outer][k] != at.strides[row][k] * own;
+               });
+    }
+
+    /// Whether a copy too would take the operand's elements one by one.
+    [[gnu::always_inline]] static bool lies_far(const Site& at, int k, index bytes) {
+        const index step = distance_from_zero(at.strides[column][k]);
+        bool is_far = step > most_channels * bytes;
+        for_each_below<column>(0, [&](int level) KILN_FOLDED {
+            is_far = is_far && (at.extents[level] == 1 || distance_from_zero(at.strides[level][k]) >= step);
+        });
+        return is_far;
+    }
+};
+
+}  // namespace kiln::KILN_DETAIL
+
 namespace kiln::KILN_DETAIL {
 
 template <class Program, int Nest>
@@ -23943,6 +24000,12 @@ public:
                 if (is_better_outside(outer + 1)) swap_with_outer(outer + 1);
             });
         if constexpr (l.totals == 0 && may_lengthen) is_worth_lengthening = has_rows_to_join();
+    }
+
+    [[gnu::always_inline]] index rows_in_all() const {
+        index rows = 1;
+        for_each_below<levels - 1>(0, [&](int level) KILN_FOLDED { rows *= extents[level]; });
+        return rows;
     }
 
     /// Planes that have become single rows are peeled together.
@@ -24028,7 +24091,7 @@ private:
             extents[l.column_level()] *= channels = b.extent[n.channel_axis];
         const char placed[] = {(place<K, K>(f, b), char{})..., (place_total<C>(f, b, partial), char{})...};
         static_cast<void>(placed);
-        if constexpr (n.spaces_operands) expect(is_tiny() || are_spaced_far());
+        if constexpr (n.spaces_operands) expect(spaced_reads<site>::beat_copies(*this));
         if constexpr (n.picks_lanes) expect(are_results_close(f));
         if constexpr (n.lists_rows)
             expect(extents[levels - 1] > most_channels && extents[levels - 1] <= most_listed_columns);
@@ -24037,51 +24100,10 @@ private:
                 extents[l.column_level()] == size_of<s.loop.extents[n.axes[l.column_level()]]>(f);
     }
 
-    [[gnu::always_inline]] bool is_tiny() const {
-        const index rows = rows_in_all(), own = extents[levels - 2], plane = own * extents[levels - 1];
-        if (rows <= most_spaced_rows) return rows * extents[levels - 1] <= most_spaced_elements;
-        // Each plane would be a block of its own, unless there are enough of them to be cells.
-        return own <= most_spaced_rows && plane <= most_spaced_plane && transposes_each_plane() &&
-               (rows <= 4 * least_parted_rows || rows < own * plane || plane > most_permuted_plane);
-    }
-
-    [[gnu::always_inline]] index rows_in_all() const {
-        index rows = 1;
-        for_each_below<levels - 1>(0, [&](int level) KILN_FOLDED { rows *= extents[level]; });
-        return rows;
-    }
-
-    [[gnu::always_inline]] bool transposes_each_plane() const {
-        constexpr int row = levels - 2, outer = greater_of(row - 1, 0);
-        bool is_so = row > 0;
-        for_each_below<l.loads + l.stores>(l.loads + l.stores, [&](int k) KILN_FOLDED {
-            const loop_operand& o = made.operand(l, k);
-            is_so =
-                is_so && (o.how != access::spaced || (distance_from_zero(strides[row][k]) == o.bytes() &&
-                                                      strides[outer][k] != strides[row][k] * extents[row]));
-        });
-        return is_so;
-    }
-
     /// Whether a map has one element in each of a few rows, as at an image's edge. Any stride then conforms.
     [[gnu::always_inline]] bool is_short_column() const {
         if constexpr (l.form != loop_form::map || s.is_stencil || n.peels()) return false;
         return extents[levels - 1] == 1 && rows_in_all() < least_short_rows;
-    }
-
-    /// Whether a copy too would take the spaced operands' elements one by one.
-    [[gnu::always_inline]] bool are_spaced_far() const {
-        bool are_far = true;
-        for_each_below<l.loads + l.stores>(l.loads + l.stores, [&](int k) KILN_FOLDED {
-            const loop_operand& o = made.operand(l, k);
-            if (o.how != access::spaced) return;
-            const index step = distance_from_zero(strides[levels - 1][k]);
-            are_far = are_far && step > most_channels * o.bytes();
-            for_each_below<levels - 1>(0, [&](int level) KILN_FOLDED {
-                are_far = are_far && (extents[level] == 1 || distance_from_zero(strides[level][k]) >= step);
-            });
-        });
-        return are_far;
     }
 
     /// Whether the terms of several results in a row lie within the reach of a permute. Only an input is

@@ -5,6 +5,7 @@
 #include "kiln/cpu/copy/peeled_operand.hpp"
 #include "kiln/cpu/lower/choose_access.hpp"
 #include "kiln/cpu/nest/index_chain.hpp"
+#include "kiln/cpu/nest/spaced_reads.hpp"
 #include "kiln/simd/isa.hpp"
 #include "kiln/util/unrolled.hpp"
 
@@ -43,6 +44,12 @@ public:
                 if (is_better_outside(outer + 1)) swap_with_outer(outer + 1);
             });
         if constexpr (l.totals == 0 && may_lengthen) is_worth_lengthening = has_rows_to_join();
+    }
+
+    [[gnu::always_inline]] index rows_in_all() const {
+        index rows = 1;
+        for_each_below<levels - 1>(0, [&](int level) KILN_FOLDED { rows *= extents[level]; });
+        return rows;
     }
 
     /// Planes that have become single rows are peeled together.
@@ -128,7 +135,7 @@ private:
             extents[l.column_level()] *= channels = b.extent[n.channel_axis];
         const char placed[] = {(place<K, K>(f, b), char{})..., (place_total<C>(f, b, partial), char{})...};
         static_cast<void>(placed);
-        if constexpr (n.spaces_operands) expect(is_tiny() || are_spaced_far());
+        if constexpr (n.spaces_operands) expect(spaced_reads<site>::beat_copies(*this));
         if constexpr (n.picks_lanes) expect(are_results_close(f));
         if constexpr (n.lists_rows)
             expect(extents[levels - 1] > most_channels && extents[levels - 1] <= most_listed_columns);
@@ -137,51 +144,10 @@ private:
                 extents[l.column_level()] == size_of<s.loop.extents[n.axes[l.column_level()]]>(f);
     }
 
-    [[gnu::always_inline]] bool is_tiny() const {
-        const index rows = rows_in_all(), own = extents[levels - 2], plane = own * extents[levels - 1];
-        if (rows <= most_spaced_rows) return rows * extents[levels - 1] <= most_spaced_elements;
-        // Each plane would be a block of its own, unless there are enough of them to be cells.
-        return own <= most_spaced_rows && plane <= most_spaced_plane && transposes_each_plane() &&
-               (rows <= 4 * least_parted_rows || rows < own * plane || plane > most_permuted_plane);
-    }
-
-    [[gnu::always_inline]] index rows_in_all() const {
-        index rows = 1;
-        for_each_below<levels - 1>(0, [&](int level) KILN_FOLDED { rows *= extents[level]; });
-        return rows;
-    }
-
-    [[gnu::always_inline]] bool transposes_each_plane() const {
-        constexpr int row = levels - 2, outer = greater_of(row - 1, 0);
-        bool is_so = row > 0;
-        for_each_below<l.loads + l.stores>(l.loads + l.stores, [&](int k) KILN_FOLDED {
-            const loop_operand& o = made.operand(l, k);
-            is_so =
-                is_so && (o.how != access::spaced || (distance_from_zero(strides[row][k]) == o.bytes() &&
-                                                      strides[outer][k] != strides[row][k] * extents[row]));
-        });
-        return is_so;
-    }
-
     /// Whether a map has one element in each of a few rows, as at an image's edge. Any stride then conforms.
     [[gnu::always_inline]] bool is_short_column() const {
         if constexpr (l.form != loop_form::map || s.is_stencil || n.peels()) return false;
         return extents[levels - 1] == 1 && rows_in_all() < least_short_rows;
-    }
-
-    /// Whether a copy too would take the spaced operands' elements one by one.
-    [[gnu::always_inline]] bool are_spaced_far() const {
-        bool are_far = true;
-        for_each_below<l.loads + l.stores>(l.loads + l.stores, [&](int k) KILN_FOLDED {
-            const loop_operand& o = made.operand(l, k);
-            if (o.how != access::spaced) return;
-            const index step = distance_from_zero(strides[levels - 1][k]);
-            are_far = are_far && step > most_channels * o.bytes();
-            for_each_below<levels - 1>(0, [&](int level) KILN_FOLDED {
-                are_far = are_far && (extents[level] == 1 || distance_from_zero(strides[level][k]) >= step);
-            });
-        });
-        return are_far;
     }
 
     /// Whether the terms of several results in a row lie within the reach of a permute. Only an input is
