@@ -24961,8 +24961,8 @@ private:
             return held[First];
         } else {
             constexpr int middle = First + Rows / 2;
-            const folded low = fold_all<First, Rows / 2>(held, count);
-            folded high = low;
+            // Not const: without -m flags, g++ would copy it through the stack in halves, and then wait.
+            folded low = fold_all<First, Rows / 2>(held, count), high = low;
             if (count > middle) high = fold_all<middle, Rows / 2>(held, count);
             return totals::template paired<2 * lanes / Rows>(low, high);
         }
