@@ -128,9 +128,9 @@ public:
         for (int k = 0; k < s_.loads + s_.stores; ++k) {
             const stage_operand& o = p_.operand(s_, k);
             if (is_uneven(p_, o)) return false;
-            // Any other operand may lie in an output, whose strides must not change the order of the terms.
+            // A computed operand may lie in an output, whose strides must not change the order of the terms.
             if (form_ != loop_form::map && !o.is_uniform &&
-                p_.buffers[p_.base_of(o.buffer)].kind != buffer_kind::input)
+                p_.buffers[p_.base_of(o.buffer)].kind > buffer_kind::positions)
                 return false;
             if (!is_strided(k)) continue;
             if (bytes_of(p_.buffers[o.buffer].type.element) < 4) return false;
