@@ -5435,7 +5435,7 @@ struct usage {
     bool is_uniform = false;     // the same throughout a stage
     bool is_scattered = false;   // its columns are read through `take` or `repeat`
     bool skips_rows = false;     // its rows are, so much of it may never be needed
-    bool is_gathered = false;    // It is itself computed through `take` or `repeat`.
+    bool is_gathered = false;    // It is itself computed through `take`. A `repeat` is cheap to do again.
     bool nests_borders = false;  // read through a border on an axis that it has one on itself
 };
 
@@ -37902,6 +37902,7 @@ struct value_facts {
     axis_set varying = 0;   // along the other axes, all elements are equal
     axis_set bordered = 0;  // computing it applies a border along these
     axis_set gathered = 0;  // and a `repeat` or a `take` along these
+    bool is_taken = false;  // One of those is a `take`.
     int cost = 1;           // of computing it from stored values
     bool is_stored = false;
     bool is_whole = false;  // and never a tile at a time
@@ -37969,7 +37970,7 @@ protected:
     static constexpr void store(value_facts& v) {
         v.is_stencil = v.is_stencil || v.bordered != 0;
         v.is_stored = v.is_plain = true;
-        v.has_fill = v.is_irregular = v.counts = false;
+        v.has_fill = v.is_irregular = v.counts = v.is_taken = false;
         v.bordered = v.gathered = 0;
         v.cost = 1;
     }
@@ -38288,7 +38289,7 @@ private:
     }
 
     constexpr void visit_pointwise(const operation_record& r, value_facts& own) {
-        own.cost = row_of(r.code).cost, own.bordered = own.gathered = 0, own.is_plain = false;
+        own.cost = row_of(r.code).cost, own.bordered = own.gathered = 0, own.is_plain = own.is_taken = false;
         const int rank = store_.type_of(r.first_result).rank;
         axis_set varying[3] = {};
         for (int i = 0; i < r.operands; ++i) {
@@ -38300,6 +38301,7 @@ private:
             own.follows_reduction = own.follows_reduction || theirs.follows_reduction;
             own.is_irregular = own.is_irregular || theirs.is_irregular;
             own.gathers_columns = own.gathers_columns || (theirs.gathers_columns && !theirs.is_stored);
+            own.is_taken = own.is_taken || theirs.is_taken;
             own.is_summary = own.is_summary || theirs.is_summary;
             if (theirs.plane_axis != none && !theirs.is_stored) own.plane_axis = theirs.plane_axis + missing;
         }
@@ -38508,6 +38510,7 @@ private:
         own.bordered = moves_axes && source.bordered != 0 ? own.varying : source.bordered;
         if (is_tap) own.bordered |= only_axis(static_cast<int>(op.attribute(0)));
         own.gathered = moves_axes ? 0 : source.gathered;
+        own.is_taken = op.code() == take || (source.is_taken && !moves_axes);
         if (op.code() == repeat || op.code() == take)
             own.gathered |= only_axis(static_cast<int>(op.attribute(0)));
         own.is_plain = source.is_plain && op.code() != expand_dims;
@@ -39862,7 +39865,7 @@ public:
         : draft_(d), steps_(steps), first_(first), rank_(rank) {}
 
     constexpr usage use(const value_facts& facts) const {
-        usage result{.copies = 0, .is_gathered = facts.gathered != 0};
+        usage result{.copies = 0, .is_gathered = facts.is_taken};
 
         for (int i = first_; i != none; i = draft_.demands.items[i].next) {
             const demand& d = draft_.demands.items[i];

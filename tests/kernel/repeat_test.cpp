@@ -148,4 +148,13 @@ TEST_CASE("a filter of repeated elements has the borders of the repeated image")
         }
 }
 
+TEST_CASE("work behind a repeat is done only on the rows that a resize reads") {
+    constexpr kiln::kernel shrunk{[](value luma, value chroma, kiln::size rows) {
+        return resize(luma * 0.5F + repeat(repeat(chroma, 2, 0), 2, 1) * 0.25F, {rows}, {0});
+    }};
+    const auto luma = kiln::spec<std::uint8_t>(shape(40, 64)),
+               chroma = kiln::spec<std::uint8_t>(shape(20, 32));
+    CHECK_FALSE(contains(shrunk.plan(luma, chroma, 6).explain(), "f32(40, 64)"));
+}
+
 }  // namespace

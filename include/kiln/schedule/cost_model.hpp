@@ -14,7 +14,7 @@ struct usage {
     bool is_uniform = false;     // the same throughout a stage
     bool is_scattered = false;   // its columns are read through `take` or `repeat`
     bool skips_rows = false;     // its rows are, so much of it may never be needed
-    bool is_gathered = false;    // It is itself computed through `take` or `repeat`.
+    bool is_gathered = false;    // It is itself computed through `take`. A `repeat` is cheap to do again.
     bool nests_borders = false;  // read through a border on an axis that it has one on itself
 };
 

@@ -100,7 +100,7 @@ private:
     }
 
     constexpr void visit_pointwise(const operation_record& r, value_facts& own) {
-        own.cost = row_of(r.code).cost, own.bordered = own.gathered = 0, own.is_plain = false;
+        own.cost = row_of(r.code).cost, own.bordered = own.gathered = 0, own.is_plain = own.is_taken = false;
         const int rank = store_.type_of(r.first_result).rank;
         axis_set varying[3] = {};
         for (int i = 0; i < r.operands; ++i) {
@@ -112,6 +112,7 @@ private:
             own.follows_reduction = own.follows_reduction || theirs.follows_reduction;
             own.is_irregular = own.is_irregular || theirs.is_irregular;
             own.gathers_columns = own.gathers_columns || (theirs.gathers_columns && !theirs.is_stored);
+            own.is_taken = own.is_taken || theirs.is_taken;
             own.is_summary = own.is_summary || theirs.is_summary;
             if (theirs.plane_axis != none && !theirs.is_stored) own.plane_axis = theirs.plane_axis + missing;
         }
@@ -320,6 +321,7 @@ private:
         own.bordered = moves_axes && source.bordered != 0 ? own.varying : source.bordered;
         if (is_tap) own.bordered |= only_axis(static_cast<int>(op.attribute(0)));
         own.gathered = moves_axes ? 0 : source.gathered;
+        own.is_taken = op.code() == take || (source.is_taken && !moves_axes);
         if (op.code() == repeat || op.code() == take)
             own.gathered |= only_axis(static_cast<int>(op.attribute(0)));
         own.is_plain = source.is_plain && op.code() != expand_dims;

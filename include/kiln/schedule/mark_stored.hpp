@@ -17,7 +17,7 @@ protected:
     static constexpr void store(value_facts& v) {
         v.is_stencil = v.is_stencil || v.bordered != 0;
         v.is_stored = v.is_plain = true;
-        v.has_fill = v.is_irregular = v.counts = false;
+        v.has_fill = v.is_irregular = v.counts = v.is_taken = false;
         v.bordered = v.gathered = 0;
         v.cost = 1;
     }

@@ -11,6 +11,7 @@ struct value_facts {
     axis_set varying = 0;   // along the other axes, all elements are equal
     axis_set bordered = 0;  // computing it applies a border along these
     axis_set gathered = 0;  // and a `repeat` or a `take` along these
+    bool is_taken = false;  // One of those is a `take`.
     int cost = 1;           // of computing it from stored values
     bool is_stored = false;
     bool is_whole = false;  // and never a tile at a time
