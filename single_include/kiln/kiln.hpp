@@ -4819,6 +4819,7 @@ enum class instruction_kind : std::uint8_t {
     channel,  // true in the lanes of one, where a vector holds whole pixels
     compute,
     shuffle,  // of two vectors whose lanes are like values of one step
+    slide,    // the value at a `column` between those of its sources, which lie `bits` apart
     look_up,
     go_on,  // has the step repeated if any lane of its source is true
     load,
@@ -4843,6 +4844,7 @@ struct instruction {
     int sources[3] = {none, none, none};  // earlier instructions, and in the end slots of their type
     int operand = none;                   // or the number of a carried value
     int row = 0, column = 0, channel = 0;
+    int further_columns = 0;  // that a load reads in lanes which the step leaves idle, for a slide
     int joined = 0;  // lookups, one for each channel, that follow each other and read whole pixels together
     word bits = 0;   // of a constant; the range of a cast to a wider integer; the bytes of a looked-up pixel;
                      // the order of a whole pixel's channels, or of a shuffle's lanes; a constant divisor;
@@ -5437,12 +5439,20 @@ struct usage {
     bool skips_rows = false;     // its rows are, so much of it may never be needed
     bool is_gathered = false;    // It is itself computed through `take`. A `repeat` is cheap to do again.
     bool nests_borders = false;  // read through a border on an axis that it has one on itself
+    bool is_slid = false;        // Its copies are at neighbouring columns, and can be cut from two or three.
 };
+
+/// A filter down the rows of no greater cost is computed within one along them, of so many taps. Longer ones
+/// are quicker through a tile.
+inline constexpr int most_slid_cost = 12, most_slid_taps = 5;
 
 constexpr bool is_worth_storing(const usage& use, int cost) {
     constexpr int round_trip = 8;
     // Loads behind two borders cannot be taps of one operand, so they would share nothing.
     if (use.nests_borders) return true;
+    if (use.is_slid && use.copies <= most_slid_taps && !use.is_broadcast && !use.is_scattered &&
+        !use.skips_rows)
+        return false;
     if (use.is_uniform) return cost > 5 * round_trip;  // The C++ compiler hoists the rest.
     if (use.is_broadcast && cost >= round_trip) return true;
     if (use.is_scattered && use.copies > 1 && cost > 3) return true;
@@ -5591,6 +5601,10 @@ constexpr bool is_worth_unrolling(int one_row, int all_rows, int rows) {
 
 /// Taps that span so many columns give each vector enough work that two make a step.
 inline constexpr int least_shared_span = 6;
+
+/// A value of so many operations is cut from its neighbours' lanes rather than computed again. Any set cuts
+/// four lanes of 4 bytes in one instruction.
+inline constexpr int least_slid_work = 2, widest_slide = 4;
 
 /// Among no more loads, it pays to compare each with the others, for those that can share an address.
 inline constexpr int most_compared_loads = 64;
@@ -21339,6 +21353,22 @@ KILN_INLINE V read_tap_of(const std::byte* row) {
     }
 }
 
+template <int Offset, int Gap, int Lanes>
+constexpr int lane_between(int i) {
+    return i % 4 + Offset < 4 ? i + Offset : Lanes + i + Offset - Gap;
+}
+
+/// The lanes of a row from `Offset` on, given those from 0 and from `Gap`. That is at most 4, so no lane
+/// leaves its four.
+template <int Offset, int Gap, class V>
+KILN_INLINE V slid_between(V first, V later) {
+    if constexpr (is_wide<V>)
+        return {slid_between<Offset, Gap>(first.low, later.low),
+                slid_between<Offset, Gap>(first.high, later.high)};
+    else
+        return shuffle<V, lane_between<Offset, Gap, register_lanes<V>>>(first, later);
+}
+
 }  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH
@@ -22908,6 +22938,14 @@ private:
         else if constexpr (i.kind == shuffle)
             r.own::of[target] = format::template shuffled<i.bits>(
                 r.own::of[x], r.own::of[std::integral_constant<int, i.sources[1]>::value]);
+        else if constexpr (i.kind == slide)
+            r.own::of[target] = lanewise::slid_between<i.column, i.bits>(
+                r.own::of[x], r.own::of[std::integral_constant<int, i.sources[1]>::value]);
+        else if constexpr (i.further_columns > 0)
+            reach::template read<k, i.row, i.column, 0>(
+                r.own::of[target], c[k],
+                {lesser_of(options.count + std::integral_constant<int, i.further_columns>::value,
+                           body.lanes)});
         else if constexpr (i.kind == channel)
             r.own::of[target] = format::template lanes_of_channel<body.channels, i.channel>(
                 options.part * body.lanes % body.channels, std::make_integer_sequence<int, body.parts()>{});
@@ -32806,6 +32844,127 @@ constexpr bool round_in_integers(list<instruction>& code) {
 
 }  // namespace kiln::KILN_DETAIL
 
+// ==== kiln/cpu/lower/slide_columns.hpp
+// A stencil may compute one value at each of several neighbouring columns, as when a filter down the rows
+// comes before one along them. Neighbouring lanes hold the same numbers, so only a few columns are computed.
+// The others are cut from those two at a time, and have the same bits.
+
+namespace kiln::KILN_DETAIL {
+
+class column_slider {
+public:
+    constexpr column_slider(const list<instruction>& code, const loop_operand* operands)
+        : code_(code), operands_(operands), members_(code.count), moved_(code.count, none) {}
+
+    /// Empty if no value is worth cutting.
+    constexpr list<instruction> slide() {
+        known_.expect(code_.count);
+        for (int n = 0; n < code_.count; ++n) find_family(n);
+        bool cuts = false;
+        for (int n = 0; n < code_.count; ++n) cuts = find_anchors(n) || cuts;
+        if (!cuts) return {};
+        for (int n = 0; n < code_.count; ++n) add(n);
+        return without_unused(made_);
+    }
+
+private:
+    static constexpr int every_column = -2;
+
+    /// A family's members differ only in the one column that each reads.
+    struct member {
+        int family = none, column = none;  // The family is its first member.
+        int next = none;                   // member
+        int work = 0;
+        int before = none, after = none;  // the members that it is cut from
+    };
+
+    constexpr void find_family(int n) {
+        instruction shape = code_.items[n];
+        member& own = members_.items[n];
+        own.family = n, own.column = every_column;
+        if (shape.kind == instruction_kind::load && operands_[shape.operand].how != access::scalar) {
+            const loop_operand& o = operands_[shape.operand];
+            own.column = o.how == access::dense && o.step == 1 && o.repeats == 1 ? shape.column : none;
+        } else if (shape.kind == instruction_kind::compute) {
+            own.work = 1;
+            for (int k = 0; k < 3 && shape.sources[k] != none; ++k) {
+                const member& source = members_.items[shape.sources[k]];
+                if (source.column != every_column)
+                    own.column =
+                        own.column == every_column || own.column == source.column ? source.column : none;
+                own.work = static_cast<int>(lesser_of(own.work + source.work, least_slid_work));
+            }
+        } else if (shape.kind > instruction_kind::uniform && shape.kind != instruction_kind::load) {
+            own.column = none;
+        }
+        if (own.column == every_column) own.work = 0;
+        if (own.column < 0) return;
+        shape = shape_of(n);
+        own.family =
+            known_.find_or_add(hash_of(shape), n, [&](int other) { return shape_of(other) == shape; });
+        if (own.family != n) own.next = std::exchange(members_.items[own.family].next, n);
+    }
+
+    constexpr instruction shape_of(int n) const {
+        instruction shape = code_.items[n];
+        shape.column = 0;
+        for (int k = 0; k < 3 && shape.sources[k] != none; ++k)
+            shape.sources[k] = members_.items[shape.sources[k]].family;
+        return shape;
+    }
+
+    /// Each anchor is the furthest member that is within a slide of the last, or else the next.
+    constexpr int anchor_after(int family, int column) const {
+        const auto rank = [&](int n) {
+            const int apart = members_.items[n].column - column;
+            return apart <= widest_slide ? -apart : apart;
+        };
+        int best = none;
+        for (int n = family; n != none; n = members_.items[n].next)
+            if (members_.items[n].column > column && (best == none || rank(n) < rank(best))) best = n;
+        return best;
+    }
+
+    constexpr bool find_anchors(int n) {
+        member& own = members_.items[n];
+        if (own.column < 0 || own.work < least_slid_work || bytes_of(code_.items[n].type) != 4) return false;
+        int before = none, after = anchor_after(own.family, -widest_slide - 1);
+        while (members_.items[after].column < own.column)
+            before = after, after = anchor_after(own.family, members_.items[after].column);
+        if (members_.items[after].column == own.column) return false;
+        own.before = before, own.after = after;
+        return true;
+    }
+
+    /// A load may come sooner than it did, but never later.
+    constexpr int add(int n) {
+        if (moved_.items[n] != none) return moved_.items[n];
+        instruction next = code_.items[n];
+        if (const member& own = members_.items[n]; own.before != none) {
+            const int first = members_.items[own.before].column;
+            next = {.kind = instruction_kind::slide,
+                    .type = next.type,
+                    .source_type = next.type,
+                    .column = own.column - first,
+                    .bits = members_.items[own.after].column - first};
+            next.sources[0] = own.before, next.sources[1] = own.after;
+        } else if (next.kind == instruction_kind::load && own.column >= 0) {
+            next.further_columns = operands_[next.operand].column_span - own.column;
+        }
+        for (int k = 0; k < 3 && next.sources[k] != none; ++k) next.sources[k] = add(next.sources[k]);
+        return moved_.items[n] = made_.push_back(next);
+    }
+
+    const list<instruction>& code_;
+    const loop_operand* operands_;
+    list<member> members_;
+    list<int> moved_;
+    hash_table known_;
+    list<instruction> made_;
+};
+
+}  // namespace kiln::KILN_DETAIL
+
 // ==== kiln/cpu/lower/unroll_rows.hpp
 
 namespace kiln::KILN_DETAIL {
@@ -32851,7 +33010,8 @@ constexpr int vector_cost(const list<instruction>& code) {
             cost += i.is_hoisted ? 0 : row_of(i.code).cost;
         else if (i.kind == instruction_kind::look_up)
             cost += i.is_even ? row_lookup_cost : lookup_cost;
-        else if (i.kind == instruction_kind::load || i.kind == instruction_kind::store)
+        else if (i.kind == instruction_kind::load || i.kind == instruction_kind::store ||
+                 i.kind == instruction_kind::slide)
             ++cost;
     }
     return cost;
@@ -32893,6 +33053,7 @@ public:
         if (s_.is_recurrence && nest_.axes[loop_.column_level()] == none) try_packing(code);
         if (s_.is_recurrence) prologue_ = hoist_prologue(p_, s_, code);
         mark_powers(p_, s_, code);
+        if (s_.kind == stage_kind::map && s_.is_stencil && !s_.has_pixels) try_sliding(code);
         hide_long_choices(code);
         hide_shared_loads(code, operands_.items, loop_.form);
         describe(code);
@@ -32927,11 +33088,27 @@ private:
             code = rolled, channels_ = channels;
     }
 
-    constexpr void try_packing(list<instruction>& code) {
-        if (code.count < least_packed_instructions || code.count > most_packed_instructions) return;
+    constexpr index lanes_in_register(const list<instruction>& code) const {
         index widest = 1;
         for (int n = 0; n < code.count; ++n) widest = greater_of(widest, bytes_of(code.items[n].type));
-        const auto lanes = static_cast<int>(lesser_of(most_packed_lanes, target_.vector_bytes / widest));
+        return target_.vector_bytes / widest;
+    }
+
+    constexpr void try_sliding(list<instruction>& code) {
+        const int column = nest_.axes[loop_.column_level()];
+        bool has_taps = false;
+        for (const loop_operand& o : operands_) has_taps = has_taps || (o.row_span > 0 && o.column_span > 1);
+        if (!has_taps || nest_.channel_axis != none || column != s_.column_axis) return;
+        const index columns = ir::is_constant(s_.loop.extents[column]) ? s_.loop.extents[column] : endless;
+        if (lesser_of(lanes_in_register(code), columns) < widest_slide) return;
+        const list<instruction> slid = column_slider(code, operands_.items).slide();
+        unrolled += 3 * code.size();
+        if (!slid.empty()) code = slid;
+    }
+
+    constexpr void try_packing(list<instruction>& code) {
+        if (code.count < least_packed_instructions || code.count > most_packed_instructions) return;
+        const auto lanes = static_cast<int>(lesser_of(most_packed_lanes, lanes_in_register(code)));
         const list<bool> repeats = find_repeated(p_, s_, code);
         const list<instruction> packed =
             step_packer(code, repeats, p_.carried.items + s_.first_carried, lanes).pack();
@@ -37915,6 +38092,7 @@ struct value_facts {
     bool reshapes_tiles = false;  // unless a later user needs its source whole
     bool keeps_type = false;      // in memory, even if its range would fit a narrower one
     bool is_stencil = false;      // It is stored, and computing it applies a border.
+    bool is_slid = false;         // It is part of a filter down the rows that one along them reads.
     integer_range range = {};
     bool is_irregular = false;  // computing it reads memory at positions that are not evenly spaced
     bool gathers_columns =
@@ -38588,6 +38766,22 @@ private:
         if (v != reduction.source(0)) visit(reduction.source(0).defining_op());
     }
 
+    /// See cpu/lower/slide_columns.hpp.
+    constexpr bool can_slide(ir::value v, int axis, int taps) const {
+        const stencil_axes axes(v.type());
+        const value_facts& own = facts_[v.id()];
+        return axis == axes.column && axes.channel == none && axes.row != none &&
+               own.bordered == only_axis(axes.row) && v.element() == element::f32 && own.gathered == 0 &&
+               !own.counts && own.cost <= most_slid_cost && taps <= most_slid_taps;
+    }
+
+    constexpr void mark_slid(ir::value v) {
+        value_facts& own = facts_[v.id()];
+        if (own.is_slid || own.is_stored || v.is_argument() || v.rank() == 0) return;
+        own.is_slid = true;
+        for (int i = 0; i < v.defining_op().operand_count(); ++i) mark_slid(v.defining_op().source(i));
+    }
+
     /// Decides now whether a stencil's computed operand is stored, so that what follows is costed from there.
     constexpr void foresee_stencil(ir::value v, int axis) {
         if (v.has_one_use()) return;
@@ -38601,6 +38795,7 @@ private:
         constexpr int most_copies = 16;
         for (ir::operand at = v.first_use(); at && further < most_copies; at = at.next_use())
             if (at.owner().code() == ir::opcode::shift && at.owner().attribute(0) == axis) ++further;
+        if (can_slide(v, axis, use.copies)) return mark_slid(v);
         const auto store_if_worth = [&](value_facts& candidate) {
             use.nests_borders = has_axis(candidate.bordered, axis);
             if (candidate.cost > 1 && is_worth_storing(use, candidate.cost)) store(candidate);
@@ -39865,7 +40060,7 @@ public:
         : draft_(d), steps_(steps), first_(first), rank_(rank) {}
 
     constexpr usage use(const value_facts& facts) const {
-        usage result{.copies = 0, .is_gathered = facts.is_taken};
+        usage result{.copies = 0, .is_gathered = facts.is_taken, .is_slid = facts.is_slid};
 
         for (int i = first_; i != none; i = draft_.demands.items[i].next) {
             const demand& d = draft_.demands.items[i];

@@ -100,6 +100,7 @@ std::vector<section> sections() {
             F(slice(pad(a, axis, m, 2, edge), axis, 1, a.extent(axis) + 1)), F(correlate(a, taps, axis, edge)),
             F(correlate(a, taps, axis, edge) - a), F(correlate(correlate(a, {1, 2, 1}, 0, edge), taps, 1, edge)),
             F(correlate(a, kiln::arange(minimum(a.extent(axis), 3) + 1) + 2, axis, edge)),
+            F(correlate(correlate(kiln::cast<float>(a), {1, -2, 3}, -2, edge), taps, -1, edge) - a), F(correlate(correlate(a, taps, -2, edge), {2, 1, 0, -1, 3}, -1, edge)),
             F(correlate(a, {1, 1, 1, 1, 1, 1, 1, 1}, axis, edge)), F(sum(windows(pad(a, axis, 14, 15, edge), axis, 30), -1)),
             F(amin(windows(pad(a * b, axis, n, 17, edge), axis, 18), -1, kiln::keepdims)), F(amax(windows(a + b, axis, m), -1)),
             F(mean(slice(windows(windows(a, 0, m), 1, 2), 0, n, kiln::end, k), {-1, -2})),

@@ -24,6 +24,9 @@ class interpreted_block {
 public:
     interpreted_block(const detail::nests_view& made, const detail::loop& l, const detail::block& b)
         : made_(made), loop_(l), block_(b), packed_(l.wide.is_packed ? l.wide.lanes : 1) {
+        // A slide reads the lanes of the next columns.
+        for (int n = 0; n < l.narrow.count; ++n)
+            packed_ = std::max(packed_, 1 + made.instructions[l.narrow.first + n].further_columns);
         for (int e = 0; e < detail::element_count; ++e)
             slots_[e].resize(index{packed_} * std::max(l.wide.slots[e], l.narrow.slots[e]));
     }
@@ -191,13 +194,18 @@ private:
             const index from = i.bits >> 4 * lane_ & 15;
             return in_slot(i.type, i.sources[from / packed_], from % packed_);
         }
+        if (i.kind == slide) {
+            const index from = lane_ + i.column;
+            return from < i.bits ? in_slot(i.type, i.sources[0], std::min<index>(from, packed_ - 1))
+                                 : in_slot(i.type, i.sources[1], from - i.bits);
+        }
         if (i.kind == carried)
             return loop_.is_running && i.operand == 1 ? result_above(i.type) : carried_by(i);
         if (i.kind == channel) return i.channel == channel_ ? 1 : 0;
         if (made_.operand(loop_, i.operand).how == detail::access::position)
             return detail::wrap_to(
                 i.type, position_at(address(i)) - (i.is_from_block ? first_position(i.operand) : 0));
-        return fuzz::load(address(i), i.type);
+        return fuzz::load(address(i) + std::min(lane_, i.further_columns) * detail::bytes_of(i.type), i.type);
     }
 
     /// Stores and conditions take the first lane. A target may be the slot of a source.
@@ -205,7 +213,7 @@ private:
         using enum detail::instruction_kind;
         if (i.kind == store) return void(stores_.emplace_back(address(i), i.type, source(i, 0)));
         if (i.kind == go_on) return void(goes_on_ = goes_on_ || source(i, 0) != 0);
-        word results[detail::most_packed_lanes] = {};
+        word results[detail::column_reach + 1];
         for (; lane_ < packed_; ++lane_)
             if (i.kind >= carry)
                 carried_by(i) = source(i, 0);

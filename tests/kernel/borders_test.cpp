@@ -53,6 +53,23 @@ TEST_CASE("so do copies, which are staged straight into their output") {
         [](value x) { return pad(pad(x, 2, 41, 2, border::wrap), 1, 2, 3, border::constant(7)); }});
 }
 
+TEST_CASE("a short filter down the rows is computed within one along them") {
+    constexpr kiln::kernel five{[](value x) {
+        return correlate(correlate(x, {1, -2, 3, 5, 7}, 1, border::reflect), {2, 3, -5, 1, 4}, 2,
+                         border::edge);
+    }};
+    CHECK(five.plan(kiln::spec<float>(shape(1, 2160, 3840))).workspace_bytes() == 0);
+    check_all_sizes<float>(five);
+    // The taps lie unevenly, and one is out of a slide's reach.
+    check_all_sizes<float>(kiln::kernel{[](value x) {
+        const value down = correlate(x, {3, 1, -2}, 1, border::zero);
+        return neighbor(down, 2, -1, border::wrap) + 2 * down + 3 * neighbor(down, 2, 2, border::wrap) +
+               5 * neighbor(down, 2, 9, border::wrap) - x;
+    }});
+    for (index columns = 1; columns < 40; ++columns)
+        check_with_interpreter(five, 0, noise<float>(shape(1, 11, columns), 0, 255));
+}
+
 TEST_CASE("planes with borders of their own are taken a run at a time") {
     check_all_sizes<int>(kiln::kernel{[](value x) {
         const value across = neighbor(x, 2, 1, border::wrap);

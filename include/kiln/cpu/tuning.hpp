@@ -51,6 +51,10 @@ constexpr bool is_worth_unrolling(int one_row, int all_rows, int rows) {
 /// Taps that span so many columns give each vector enough work that two make a step.
 inline constexpr int least_shared_span = 6;
 
+/// A value of so many operations is cut from its neighbours' lanes rather than computed again. Any set cuts
+/// four lanes of 4 bytes in one instruction.
+inline constexpr int least_slid_work = 2, widest_slide = 4;
+
 /// Among no more loads, it pays to compare each with the others, for those that can share an address.
 inline constexpr int most_compared_loads = 64;
 

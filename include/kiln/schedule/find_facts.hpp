@@ -399,6 +399,22 @@ private:
         if (v != reduction.source(0)) visit(reduction.source(0).defining_op());
     }
 
+    /// See cpu/lower/slide_columns.hpp.
+    constexpr bool can_slide(ir::value v, int axis, int taps) const {
+        const stencil_axes axes(v.type());
+        const value_facts& own = facts_[v.id()];
+        return axis == axes.column && axes.channel == none && axes.row != none &&
+               own.bordered == only_axis(axes.row) && v.element() == element::f32 && own.gathered == 0 &&
+               !own.counts && own.cost <= most_slid_cost && taps <= most_slid_taps;
+    }
+
+    constexpr void mark_slid(ir::value v) {
+        value_facts& own = facts_[v.id()];
+        if (own.is_slid || own.is_stored || v.is_argument() || v.rank() == 0) return;
+        own.is_slid = true;
+        for (int i = 0; i < v.defining_op().operand_count(); ++i) mark_slid(v.defining_op().source(i));
+    }
+
     /// Decides now whether a stencil's computed operand is stored, so that what follows is costed from there.
     constexpr void foresee_stencil(ir::value v, int axis) {
         if (v.has_one_use()) return;
@@ -412,6 +428,7 @@ private:
         constexpr int most_copies = 16;
         for (ir::operand at = v.first_use(); at && further < most_copies; at = at.next_use())
             if (at.owner().code() == ir::opcode::shift && at.owner().attribute(0) == axis) ++further;
+        if (can_slide(v, axis, use.copies)) return mark_slid(v);
         const auto store_if_worth = [&](value_facts& candidate) {
             use.nests_borders = has_axis(candidate.bordered, axis);
             if (candidate.cost > 1 && is_worth_storing(use, candidate.cost)) store(candidate);

@@ -11,7 +11,7 @@ public:
         : draft_(d), steps_(steps), first_(first), rank_(rank) {}
 
     constexpr usage use(const value_facts& facts) const {
-        usage result{.copies = 0, .is_gathered = facts.is_taken};
+        usage result{.copies = 0, .is_gathered = facts.is_taken, .is_slid = facts.is_slid};
 
         for (int i = first_; i != none; i = draft_.demands.items[i].next) {
             const demand& d = draft_.demands.items[i];

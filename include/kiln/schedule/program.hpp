@@ -158,6 +158,7 @@ enum class instruction_kind : std::uint8_t {
     channel,  // true in the lanes of one, where a vector holds whole pixels
     compute,
     shuffle,  // of two vectors whose lanes are like values of one step
+    slide,    // the value at a `column` between those of its sources, which lie `bits` apart
     look_up,
     go_on,  // has the step repeated if any lane of its source is true
     load,
@@ -182,6 +183,7 @@ struct instruction {
     int sources[3] = {none, none, none};  // earlier instructions, and in the end slots of their type
     int operand = none;                   // or the number of a carried value
     int row = 0, column = 0, channel = 0;
+    int further_columns = 0;  // that a load reads in lanes which the step leaves idle, for a slide
     int joined = 0;  // lookups, one for each channel, that follow each other and read whole pixels together
     word bits = 0;   // of a constant; the range of a cast to a wider integer; the bytes of a looked-up pixel;
                      // the order of a whole pixel's channels, or of a shuffle's lanes; a constant divisor;

@@ -24,6 +24,7 @@ struct value_facts {
     bool reshapes_tiles = false;  // unless a later user needs its source whole
     bool keeps_type = false;      // in memory, even if its range would fit a narrower one
     bool is_stencil = false;      // It is stored, and computing it applies a border.
+    bool is_slid = false;         // It is part of a filter down the rows that one along them reads.
     integer_range range = {};
     bool is_irregular = false;  // computing it reads memory at positions that are not evenly spaced
     bool gathers_columns =

@@ -47,6 +47,22 @@ KILN_INLINE V read_tap_of(const std::byte* row) {
     }
 }
 
+template <int Offset, int Gap, int Lanes>
+constexpr int lane_between(int i) {
+    return i % 4 + Offset < 4 ? i + Offset : Lanes + i + Offset - Gap;
+}
+
+/// The lanes of a row from `Offset` on, given those from 0 and from `Gap`. That is at most 4, so no lane
+/// leaves its four.
+template <int Offset, int Gap, class V>
+KILN_INLINE V slid_between(V first, V later) {
+    if constexpr (is_wide<V>)
+        return {slid_between<Offset, Gap>(first.low, later.low),
+                slid_between<Offset, Gap>(first.high, later.high)};
+    else
+        return shuffle<V, lane_between<Offset, Gap, register_lanes<V>>>(first, later);
+}
+
 }  // namespace kiln::KILN_DETAIL::lanewise
 
 KILN_END_EXACT_MATH

@@ -18,6 +18,7 @@
 #include "kiln/cpu/lower/pair_lookups.hpp"
 #include "kiln/cpu/lower/roll_channels.hpp"
 #include "kiln/cpu/lower/round_in_integers.hpp"
+#include "kiln/cpu/lower/slide_columns.hpp"
 #include "kiln/cpu/lower/unroll_rows.hpp"
 
 namespace kiln::KILN_DETAIL {
@@ -32,7 +33,8 @@ constexpr int vector_cost(const list<instruction>& code) {
             cost += i.is_hoisted ? 0 : row_of(i.code).cost;
         else if (i.kind == instruction_kind::look_up)
             cost += i.is_even ? row_lookup_cost : lookup_cost;
-        else if (i.kind == instruction_kind::load || i.kind == instruction_kind::store)
+        else if (i.kind == instruction_kind::load || i.kind == instruction_kind::store ||
+                 i.kind == instruction_kind::slide)
             ++cost;
     }
     return cost;
@@ -74,6 +76,7 @@ public:
         if (s_.is_recurrence && nest_.axes[loop_.column_level()] == none) try_packing(code);
         if (s_.is_recurrence) prologue_ = hoist_prologue(p_, s_, code);
         mark_powers(p_, s_, code);
+        if (s_.kind == stage_kind::map && s_.is_stencil && !s_.has_pixels) try_sliding(code);
         hide_long_choices(code);
         hide_shared_loads(code, operands_.items, loop_.form);
         describe(code);
@@ -108,11 +111,27 @@ private:
             code = rolled, channels_ = channels;
     }
 
-    constexpr void try_packing(list<instruction>& code) {
-        if (code.count < least_packed_instructions || code.count > most_packed_instructions) return;
+    constexpr index lanes_in_register(const list<instruction>& code) const {
         index widest = 1;
         for (int n = 0; n < code.count; ++n) widest = greater_of(widest, bytes_of(code.items[n].type));
-        const auto lanes = static_cast<int>(lesser_of(most_packed_lanes, target_.vector_bytes / widest));
+        return target_.vector_bytes / widest;
+    }
+
+    constexpr void try_sliding(list<instruction>& code) {
+        const int column = nest_.axes[loop_.column_level()];
+        bool has_taps = false;
+        for (const loop_operand& o : operands_) has_taps = has_taps || (o.row_span > 0 && o.column_span > 1);
+        if (!has_taps || nest_.channel_axis != none || column != s_.column_axis) return;
+        const index columns = ir::is_constant(s_.loop.extents[column]) ? s_.loop.extents[column] : endless;
+        if (lesser_of(lanes_in_register(code), columns) < widest_slide) return;
+        const list<instruction> slid = column_slider(code, operands_.items).slide();
+        unrolled += 3 * code.size();
+        if (!slid.empty()) code = slid;
+    }
+
+    constexpr void try_packing(list<instruction>& code) {
+        if (code.count < least_packed_instructions || code.count > most_packed_instructions) return;
+        const auto lanes = static_cast<int>(lesser_of(most_packed_lanes, lanes_in_register(code)));
         const list<bool> repeats = find_repeated(p_, s_, code);
         const list<instruction> packed =
             step_packer(code, repeats, p_.carried.items + s_.first_carried, lanes).pack();

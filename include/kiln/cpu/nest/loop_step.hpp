@@ -157,6 +157,14 @@ private:
         else if constexpr (i.kind == shuffle)
             r.own::of[target] = format::template shuffled<i.bits>(
                 r.own::of[x], r.own::of[std::integral_constant<int, i.sources[1]>::value]);
+        else if constexpr (i.kind == slide)
+            r.own::of[target] = lanewise::slid_between<i.column, i.bits>(
+                r.own::of[x], r.own::of[std::integral_constant<int, i.sources[1]>::value]);
+        else if constexpr (i.further_columns > 0)
+            reach::template read<k, i.row, i.column, 0>(
+                r.own::of[target], c[k],
+                {lesser_of(options.count + std::integral_constant<int, i.further_columns>::value,
+                           body.lanes)});
         else if constexpr (i.kind == channel)
             r.own::of[target] = format::template lanes_of_channel<body.channels, i.channel>(
                 options.part * body.lanes % body.channels, std::make_integer_sequence<int, body.parts()>{});
