@@ -5611,6 +5611,8 @@ inline constexpr int most_compared_loads = 64;
 
 /// Rows that share a load are taken four at a time, or all together if there are no more than this.
 inline constexpr int shared_rows = 4, most_shared_rows = 8;
+/// Single rows keep so many such loads in registers.
+constexpr int most_hoisted_loads(const target& t) { return 3 * t.registers / 4; }
 /// A longer body gains too little from sharing a load to be compiled once for each row.
 inline constexpr int most_shared_instructions = 32;
 
@@ -14136,6 +14138,8 @@ KILN_INLINE rebind<To, V> drop_high_bytes(V v) {
     } else if constexpr (is_wide<half>) {
         return drop_high_bytes<To>(
             half{drop_high_bytes<lane_of<half>>(v.low), drop_high_bytes<lane_of<half>>(v.high)});
+    } else if constexpr (std::is_same_v<typename V::isa, simd::avx512> && sizeof(V) == 64) {
+        return drop_high_bytes<To>(half{__builtin_convertvector(v.raw, decltype(half::raw))});
     } else {
         using parts = with_lanes<half, register_lanes<half>>;
         constexpr auto even = count_from<0, 2>;
@@ -23625,8 +23629,18 @@ private:
 
     static KILN_INLINE void run_narrow_rows(const block& b, window row, index x, index count, index rows,
                                             bool streams) {
+        using body = loop_step<Lowered, Loop, false>;
+        constexpr int shared = l.form == loop_form::map ? l.narrow.prologue : 0;
+        constexpr bundle<>* no_totals = nullptr;
+        [[maybe_unused]] typename body::registers r;
+        if constexpr (shared > 0)
+            body::template take_part<0, shared>(r, row.c, x, {count, b.channels}, no_totals);
         do {
-            step<false>(b, row, x, {count, b.channels, streams, has_several_narrow_steps ? &b : nullptr});
+            const step_options options{count, b.channels, streams, has_several_narrow_steps ? &b : nullptr};
+            if constexpr (shared > 0)
+                body::template take_part<shared, l.narrow.count - shared>(r, row.c, x, options, no_totals);
+            else
+                step<false>(b, row, x, options);
             row.step_rows(1);
         } while (--rows != 0);
     }
@@ -32153,6 +32167,12 @@ constexpr void mark_long_product(instruction& i, const instruction* code) {
             i.bits = half == element::i32 ? -1 : 1;
 }
 
+/// A product of 16 bits is one instruction, but g++ would make several shifts and sums of a constant.
+constexpr void hide_odd_factor(instruction& i) {
+    const auto bits = static_cast<std::uint16_t>(i.bits);
+    if (i.kind == instruction_kind::constant && (bits & (bits - 1)) != 0) i.is_hidden = true;
+}
+
 /// Gives such a cast the place of its load, a division of i32s by a constant that divisor, an extreme its
 /// bound, a long product the type that its factors fit, and a shift whether its lanes share a count. The
 /// sources in `code` are still instructions, and its rows are unrolled.
@@ -32174,6 +32194,8 @@ constexpr list<instruction> with_marked_sources(list<instruction> code, const lo
             mark_bound(i, code.items);
         } else if (i.code == multiply && is_wide_integer(i.type)) {
             mark_long_product(i, code.items);
+        } else if (i.code == multiply && bytes_of(i.type) == 2) {
+            hide_odd_factor(code.items[i.sources[0]]), hide_odd_factor(code.items[i.sources[1]]);
         } else if (i.code == shift_left || i.code == shift_right) {
             i.is_uneven_shift = !is_even(code, i.sources[1]);
         }
@@ -32293,11 +32315,22 @@ constexpr list<bool> find_repeated(const program_view& p, const stage& s, const 
     return repeats;
 }
 
-/// Moves to the front of a recurrence's code what is done once: its starts, and all that no step changes. The
-/// C++ compiler could not, since a step's stores might reach those loads. Returns how many instructions that
-/// is.
-constexpr int hoist_prologue(const program_view& p, const stage& s, list<instruction>& code) {
-    const list<bool> repeats = find_repeated(p, s, code);
+/// The same for a map that goes down its rows: all but the loads that they share, if those fit the
+/// `registers`.
+constexpr list<bool> find_repeated(const list<instruction>& code, const loop_operand* operands,
+                                   int registers) {
+    list<bool> repeats(code.count, true);
+    for (int n = 0; n < code.count && registers > 0; ++n)
+        if (const instruction& i = code.items[n]; i.kind == instruction_kind::load &&
+                                                  operands[i.operand].how == access::dense &&
+                                                  operands[i.operand].is_same_for_all_rows)
+            repeats.items[n] = false, --registers;
+    return repeats;
+}
+
+/// Moves to the front of the code what is done once, such as a recurrence's starts. The C++ compiler could
+/// not, since a step's stores might reach those loads. Returns how many instructions that is.
+constexpr int hoist_prologue(const list<bool>& repeats, list<instruction>& code) {
     list<instruction> ordered;
     list<int> position(code.count);
     int once = 0;
@@ -33051,7 +33084,7 @@ public:
         if (!s_.has_pixels && !s_.is_recurrence && !nest_.pins_rows) pair_lookups(known_, s_, code);
         if (s_.kind == stage_kind::map && s_.has_pixels && !s_.is_stencil) try_rolling(code);
         if (s_.is_recurrence && nest_.axes[loop_.column_level()] == none) try_packing(code);
-        if (s_.is_recurrence) prologue_ = hoist_prologue(p_, s_, code);
+        if (s_.is_recurrence) prologue_ = hoist_prologue(find_repeated(p_, s_, code), code);
         mark_powers(p_, s_, code);
         if (s_.kind == stage_kind::map && s_.is_stencil && !s_.has_pixels) try_sliding(code);
         hide_long_choices(code);
@@ -33151,12 +33184,15 @@ private:
         return rows > 0 && rows <= most_shared_rows ? static_cast<int>(rows) : shared_rows;
     }
 
-    constexpr void add_bodies(const list<instruction>& single) {
+    constexpr void add_bodies(list<instruction>& single) {
         int rows = wanted_rows(single.size());
         list<instruction> wide;
         if (rows > 1) wide = unroll_rows(single, operands_.items, rows);
         unrolled += rows * single.size();
         if (span_ > 0 && !is_worth_unrolling(loop_.cost, vector_cost(wide), rows)) rows = 1;
+        if (rows > 1 && loop_.form == loop_form::map && channels_ == 1)
+            prologue_ =
+                hoist_prologue(find_repeated(single, operands_.items, most_hoisted_loads(target_)), single);
         loop_.wide = loop_.narrow =
             assign_slots(with_marked_sources(single, operands_.items), made_.instructions, prologue_);
         if (rows > 1)

@@ -60,6 +60,8 @@ inline constexpr int most_compared_loads = 64;
 
 /// Rows that share a load are taken four at a time, or all together if there are no more than this.
 inline constexpr int shared_rows = 4, most_shared_rows = 8;
+/// Single rows keep so many such loads in registers.
+constexpr int most_hoisted_loads(const target& t) { return 3 * t.registers / 4; }
 /// A longer body gains too little from sharing a load to be compiled once for each row.
 inline constexpr int most_shared_instructions = 32;
 

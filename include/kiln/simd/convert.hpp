@@ -51,6 +51,8 @@ KILN_INLINE rebind<To, V> drop_high_bytes(V v) {
     } else if constexpr (is_wide<half>) {
         return drop_high_bytes<To>(
             half{drop_high_bytes<lane_of<half>>(v.low), drop_high_bytes<lane_of<half>>(v.high)});
+    } else if constexpr (std::is_same_v<typename V::isa, simd::avx512> && sizeof(V) == 64) {
+        return drop_high_bytes<To>(half{__builtin_convertvector(v.raw, decltype(half::raw))});
     } else {
         using parts = with_lanes<half, register_lanes<half>>;
         constexpr auto even = count_from<0, 2>;

@@ -74,7 +74,7 @@ public:
         if (!s_.has_pixels && !s_.is_recurrence && !nest_.pins_rows) pair_lookups(known_, s_, code);
         if (s_.kind == stage_kind::map && s_.has_pixels && !s_.is_stencil) try_rolling(code);
         if (s_.is_recurrence && nest_.axes[loop_.column_level()] == none) try_packing(code);
-        if (s_.is_recurrence) prologue_ = hoist_prologue(p_, s_, code);
+        if (s_.is_recurrence) prologue_ = hoist_prologue(find_repeated(p_, s_, code), code);
         mark_powers(p_, s_, code);
         if (s_.kind == stage_kind::map && s_.is_stencil && !s_.has_pixels) try_sliding(code);
         hide_long_choices(code);
@@ -174,12 +174,15 @@ private:
         return rows > 0 && rows <= most_shared_rows ? static_cast<int>(rows) : shared_rows;
     }
 
-    constexpr void add_bodies(const list<instruction>& single) {
+    constexpr void add_bodies(list<instruction>& single) {
         int rows = wanted_rows(single.size());
         list<instruction> wide;
         if (rows > 1) wide = unroll_rows(single, operands_.items, rows);
         unrolled += rows * single.size();
         if (span_ > 0 && !is_worth_unrolling(loop_.cost, vector_cost(wide), rows)) rows = 1;
+        if (rows > 1 && loop_.form == loop_form::map && channels_ == 1)
+            prologue_ =
+                hoist_prologue(find_repeated(single, operands_.items, most_hoisted_loads(target_)), single);
         loop_.wide = loop_.narrow =
             assign_slots(with_marked_sources(single, operands_.items), made_.instructions, prologue_);
         if (rows > 1)

@@ -18,11 +18,22 @@ constexpr list<bool> find_repeated(const program_view& p, const stage& s, const 
     return repeats;
 }
 
-/// Moves to the front of a recurrence's code what is done once: its starts, and all that no step changes. The
-/// C++ compiler could not, since a step's stores might reach those loads. Returns how many instructions that
-/// is.
-constexpr int hoist_prologue(const program_view& p, const stage& s, list<instruction>& code) {
-    const list<bool> repeats = find_repeated(p, s, code);
+/// The same for a map that goes down its rows: all but the loads that they share, if those fit the
+/// `registers`.
+constexpr list<bool> find_repeated(const list<instruction>& code, const loop_operand* operands,
+                                   int registers) {
+    list<bool> repeats(code.count, true);
+    for (int n = 0; n < code.count && registers > 0; ++n)
+        if (const instruction& i = code.items[n]; i.kind == instruction_kind::load &&
+                                                  operands[i.operand].how == access::dense &&
+                                                  operands[i.operand].is_same_for_all_rows)
+            repeats.items[n] = false, --registers;
+    return repeats;
+}
+
+/// Moves to the front of the code what is done once, such as a recurrence's starts. The C++ compiler could
+/// not, since a step's stores might reach those loads. Returns how many instructions that is.
+constexpr int hoist_prologue(const list<bool>& repeats, list<instruction>& code) {
     list<instruction> ordered;
     list<int> position(code.count);
     int once = 0;

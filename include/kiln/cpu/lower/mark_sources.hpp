@@ -46,6 +46,12 @@ constexpr void mark_long_product(instruction& i, const instruction* code) {
             i.bits = half == element::i32 ? -1 : 1;
 }
 
+/// A product of 16 bits is one instruction, but g++ would make several shifts and sums of a constant.
+constexpr void hide_odd_factor(instruction& i) {
+    const auto bits = static_cast<std::uint16_t>(i.bits);
+    if (i.kind == instruction_kind::constant && (bits & (bits - 1)) != 0) i.is_hidden = true;
+}
+
 /// Gives such a cast the place of its load, a division of i32s by a constant that divisor, an extreme its
 /// bound, a long product the type that its factors fit, and a shift whether its lanes share a count. The
 /// sources in `code` are still instructions, and its rows are unrolled.
@@ -67,6 +73,8 @@ constexpr list<instruction> with_marked_sources(list<instruction> code, const lo
             mark_bound(i, code.items);
         } else if (i.code == multiply && is_wide_integer(i.type)) {
             mark_long_product(i, code.items);
+        } else if (i.code == multiply && bytes_of(i.type) == 2) {
+            hide_odd_factor(code.items[i.sources[0]]), hide_odd_factor(code.items[i.sources[1]]);
         } else if (i.code == shift_left || i.code == shift_right) {
             i.is_uneven_shift = !is_even(code, i.sources[1]);
         }

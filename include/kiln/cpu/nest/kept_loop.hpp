@@ -220,8 +220,18 @@ private:
 
     static KILN_INLINE void run_narrow_rows(const block& b, window row, index x, index count, index rows,
                                             bool streams) {
+        using body = loop_step<Lowered, Loop, false>;
+        constexpr int shared = l.form == loop_form::map ? l.narrow.prologue : 0;
+        constexpr bundle<>* no_totals = nullptr;
+        [[maybe_unused]] typename body::registers r;
+        if constexpr (shared > 0)
+            body::template take_part<0, shared>(r, row.c, x, {count, b.channels}, no_totals);
         do {
-            step<false>(b, row, x, {count, b.channels, streams, has_several_narrow_steps ? &b : nullptr});
+            const step_options options{count, b.channels, streams, has_several_narrow_steps ? &b : nullptr};
+            if constexpr (shared > 0)
+                body::template take_part<shared, l.narrow.count - shared>(r, row.c, x, options, no_totals);
+            else
+                step<false>(b, row, x, options);
             row.step_rows(1);
         } while (--rows != 0);
     }
