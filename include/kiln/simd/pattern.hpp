@@ -4,6 +4,7 @@
 #include "kiln/simd/convert.hpp"
 #include "kiln/simd/permute.hpp"
 #include "kiln/simd/pixels.hpp"
+#include "kiln/simd/span_pattern.hpp"
 
 KILN_BEGIN_EXACT_MATH
 
@@ -50,7 +51,10 @@ public:
     /// The `edge` is in bytes, and leaves at least `least_readable`.
     template <readable Part>
     static KILN_INLINE V load(const std::byte* p, index edge) {
-        if constexpr (!shuffles_whole<V> && !stays_in_spans) {
+        using by_spans = span_pattern<V, Place, Total, First>;
+        if constexpr (Part == readable::all && !shuffles_whole<V> && by_spans::suits()) {
+            return by_spans::load(p);
+        } else if constexpr (!shuffles_whole<V> && !stays_in_spans) {
             using half = with_lanes<V, V::lanes / 2>;
             return join(lane_pattern<half, Place, Total, First>::template load<Part>(p, edge),
                         lane_pattern<half, Place, Total, First + half::lanes>::template load<Part>(p, edge));
