@@ -5766,6 +5766,9 @@ inline constexpr index least_split_columns = threshold(256);
 inline constexpr index short_row_bytes = threshold(512);
 /// So many short rows, with borders only above and below, are read where they lie.
 inline constexpr index least_peeled_rows = threshold(24);
+/// Columns that are repeated up to so many times are spread in registers. A block that is cut keeps whole
+/// groups of them.
+inline constexpr index most_spread_repeats = 256;
 /// Rows that are repeated up to so many times are read where they lie, a phase at a time.
 inline constexpr index most_phases = 4;
 /// A transposed operand with no more is read element by element sooner than its copy is set up.
@@ -5876,8 +5879,8 @@ struct loop_body {
     int first = 0, count = 0;
     int rows = 1, lanes = 1, columns = 1;
     int slots[element_count] = {};
-    int channels = 1;        // for each of `lanes`, if those of a pixel share a vector
-    int prologue = 0;        // instructions that run once, before the steps of a recurrence
+    int channels = 1;  // for each of `lanes`, if those of a pixel share a vector
+    int prologue = 0;  // instructions that run once, before the steps of a recurrence or the rows of a map
     bool is_packed = false;  // Its lanes are like values of its one column: see pack_lone_step.hpp.
 
     /// Channels that are no power of two fill so many vectors, on each of which the code runs.
@@ -8655,7 +8658,7 @@ public:
         int column = s_.has_pixels ? none : unit_axis();
         if (const int along = axis_of_table_rows(p_, s_); along != none && !s_.has_pixels)
             column = along;
-        else if (column == none)
+        else if (column == none || looks_up_along_last_axis())
             column = last_axis(all_);
         else if (s_.kind == stage_kind::reduce && s_.stores == 0)
             column = least_strided(column);
@@ -8749,6 +8752,19 @@ private:
                greater_of(columns, terms) <= most_spaced_columns &&
                is_matrix_product(axes_covered(p_.operand(s_, 0)), axes_covered(p_.operand(s_, 1)),
                                  s_.reduced);
+    }
+
+    /// Whether only the positions of a lookup move along that axis. They are likely to be neighbours.
+    constexpr bool looks_up_along_last_axis() const {
+        bool has_table = false;
+        axis_set loaded = 0;
+        for (int k = 0; k < s_.loads; ++k) {
+            const stage_operand& o = p_.operand(s_, k);
+            has_table = has_table || o.is_table;
+            if (p_.buffers[o.buffer].kind != buffer_kind::positions) loaded |= axes_covered(o);
+        }
+        return has_table && s_.stores == 0 &&
+               (axis_or_none(last_axis(all_)) & large_axes(s_.loop) & ~loaded) != 0;
     }
 
     /// Of equal extremes, a lane keeps the first that it meets.
@@ -9308,7 +9324,7 @@ private:
         return 1;
     }
 
-    /// A map's load behind a `repeat` of a few columns is spread in registers.
+    /// A map's load behind a `repeat` of columns by a power of two is spread in registers.
     constexpr int repeats_of(int k) const {
         const stage_operand& o = p_.operand(s_, k);
         if (form_ != loop_form::map || !has_axis(o.scattered, column_ == none ? max_rank : column_) ||
@@ -9318,8 +9334,9 @@ private:
         for (const coordinate& c : o.at)
             if (c.axis == column_)
                 if (const index_step& last = p_.steps[c.chain];
-                    last.kind == step_kind::divide && (last.a == 2 || last.a == 4) &&
-                    is_affine(p_, {none, last.previous}) && slope_of_chain(p_, last.previous) == 1)
+                    last.kind == step_kind::divide && last.a >= 2 && last.a <= most_spread_repeats &&
+                    (last.a & (last.a - 1)) == 0 && is_affine(p_, {none, last.previous}) &&
+                    slope_of_chain(p_, last.previous) == 1)
                     return static_cast<int>(last.a);
         return 1;
     }
@@ -17804,6 +17821,7 @@ private:
         const run first = own.locate_column(f_, 0);
         if (own.across->period != times || first.length != times) return;
         ends_within_repeat_ = ends_within_repeat_ || (columns_ & (times - 1)) != 0;
+        unit_ = greater_of(unit_, times);
         own.repeats = times, own.start = first.position * own.pixel, own.across = &even_level;
         strides_[(row_level_ + 1) * count_ + k] = repeating_stride;
     }
@@ -17878,8 +17896,8 @@ private:
     index choose_phase_columns(index budget) {
         if (pattern_ == 0 && has_even_planes())
             return choose_planes(most_strip_elements / (rows_ * columns_)), 0;
-        const index cycles = line_bytes * greater_of(pattern_, 1);
-        const index unit = staged_bytes(1, cycles) <= budget ? cycles : line_bytes;
+        const index least = greater_of(line_bytes, unit_), cycles = least * greater_of(pattern_, 1);
+        const index unit = staged_bytes(1, cycles) <= budget ? cycles : least;
         most_columns_ = lesser_of(columns_, greater_of(budget / staged_bytes(1, unit), 1) * unit);
         return staged_bytes(1, most_columns_);
     }
@@ -21385,7 +21403,9 @@ KILN_INLINE R repeated_lanes(V v) {
         return {repeated_lanes<Times, First, half>(v), repeated_lanes<Times, First + half::lanes, half>(v)};
     } else {
         const auto from = register_with<First / Times>(v);
-        return shuffle<R, lane_repeated<Times, First, decltype(from)::lanes>>(from, from);
+        // g++ would take a shuffle of a short register to a long one through the stack.
+        const R whole = resized<R::lanes>(from);
+        return shuffle<R, lane_repeated<Times, First, decltype(from)::lanes>>(whole, whole);
     }
 }
 
@@ -23839,9 +23859,9 @@ private:
         return most;
     }();
 
-    /// The fewest that fill whole lines in every store.
+    /// The fewest that fill whole lines in every store, and end where a step may start.
     static constexpr index streamed_columns = [] {
-        index most = 1;
+        index most = most_repeats;
         for (int k = l.loads; k < l.loads + l.stores; ++k) {
             const index bytes = Lowered::lists.operand(l, k).bytes();
             most = greater_of(most, line_bytes / (bytes & -bytes));
@@ -38880,7 +38900,8 @@ private:
                is_step_of_load(view.attribute(2), pixel.channels);
     }
 
-    /// Only a map peels its borders off. A reduction would copy each tap, so it reads a tile of the stencil.
+    /// Only a map peels its borders off, and spreads repeated columns. A reduction would copy each such load,
+    /// so it reads a tile of its terms.
     constexpr void store_stencil_of_terms(ir::operation reduction) {
         ir::value v = reduction.source(0);
         // The reduction can widen its terms itself.
@@ -38889,7 +38910,9 @@ private:
             v = cast.source(0);
         value_facts& terms = facts_[v.id()];
         const ir::operation op = v.defining_op();
-        if (terms.bordered == 0 || !may_be_stored_for_cost(op, terms) ||
+        const bool repeats_columns =
+            !terms.is_taken && has_axis(terms.gathered & reduction.attribute(0), v.rank() - 1);
+        if ((terms.bordered == 0 && !repeats_columns) || !may_be_stored_for_cost(op, terms) ||
             (large_axes(v.type()) & ~reduction.attribute(0)) == 0)
             return;
         // A square is as cheap to take as to load, and its root may have other users or fewer bits.

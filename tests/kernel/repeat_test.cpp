@@ -48,6 +48,50 @@ TEST_CASE("repeated columns touch nothing past their arrays") {
     for (const index rows : {1, 5})
         for (const index columns : {1, 7, 8, 33, 64, 101, 4301})
             check_enlarged<float, 2>(rows, columns), check_enlarged<u8, 4>(rows, columns);
+    for (const index columns : {1, 3, 37})
+        check_enlarged<float, 32>(2, columns), check_enlarged<u8, 8>(2, columns),
+            check_enlarged<double, 256>(2, columns);
+}
+
+TEST_CASE("a scale for each group of columns is read where it lies, beside borders and patterns") {
+    constexpr kiln::kernel scaled{[](value q, value scales, value gains, kiln::size first) {
+        const value spread = slice(repeat(scales, 128, 1), 1, first, first + q.extent(1));
+        return std::tuple{neighbor(q, 1, 3, border::edge) * spread,
+                          slice(repeat(gains, 32, 1), 1, 0, q.extent(1)) + q};
+    }};
+    for (const index first : {0, 5, 128})
+        for (const index columns : {1, 31, 128, 200, 384, 9000}) {
+            CAPTURE(first, columns);
+            check_with_interpreter(scaled, 0, noise<int>(shape(3, columns), -99, 99),
+                                   noise<int>(shape(3, 80), 1, 99), noise<int>(shape(1, 300), 1, 99), first);
+        }
+}
+
+TEST_CASE("rows of scaled groups are summed from a tile") {
+    constexpr kiln::kernel product{
+        [](value q, value scales, value x) { return sum(q * repeat(scales, 32, 1) * x, 1); }};
+    for (const index rows : {1, 7, 900})
+        check_with_interpreter(product, 0, noise<std::int8_t>(shape(rows, 224), -99, 99),
+                               noise<float>(shape(rows, 7), 1, 9), noise<float>(shape(224), -9, 9));
+    CHECK(product
+              .plan(kiln::spec<std::int8_t>(shape(4096, 4096)), kiln::spec<float>(shape(4096, 128)),
+                    kiln::spec<float>(shape(4096)))
+              .sweeps() == 1);
+}
+
+TEST_CASE("a large result keeps its groups at any alignment") {
+    constexpr kiln::kernel scaled{[](value scales) { return repeat(scales, 32, 1) + 1; }};
+    constexpr index rows = 2200, groups = 130, columns = 32 * groups;
+    const auto scales = noise<int>(shape(rows, groups), 0, 9999);
+    auto room = kiln::empty<int>(shape(rows * (columns + 16) + 64));
+    for (const index offset : {0, 16, 5}) {
+        const kiln::view out(room.data() + offset, shape(rows, columns), kiln::strides(columns + 16, 1));
+        scaled.into(out)(scales);
+        index wrong = 0;
+        for (index y = 0; y < rows; ++y)
+            for (index x = 0; x < columns; ++x) wrong += out(y, x) == scales(y, x / 32) + 1 ? 0 : 1;
+        CHECK(wrong == 0);
+    }
 }
 
 TEST_CASE("a block may start or end within a repeated column") {

@@ -215,6 +215,9 @@ inline constexpr index least_split_columns = threshold(256);
 inline constexpr index short_row_bytes = threshold(512);
 /// So many short rows, with borders only above and below, are read where they lie.
 inline constexpr index least_peeled_rows = threshold(24);
+/// Columns that are repeated up to so many times are spread in registers. A block that is cut keeps whole
+/// groups of them.
+inline constexpr index most_spread_repeats = 256;
 /// Rows that are repeated up to so many times are read where they lie, a phase at a time.
 inline constexpr index most_phases = 4;
 /// A transposed operand with no more is read element by element sooner than its copy is set up.

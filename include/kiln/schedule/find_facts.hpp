@@ -379,7 +379,8 @@ private:
                is_step_of_load(view.attribute(2), pixel.channels);
     }
 
-    /// Only a map peels its borders off. A reduction would copy each tap, so it reads a tile of the stencil.
+    /// Only a map peels its borders off, and spreads repeated columns. A reduction would copy each such load,
+    /// so it reads a tile of its terms.
     constexpr void store_stencil_of_terms(ir::operation reduction) {
         ir::value v = reduction.source(0);
         // The reduction can widen its terms itself.
@@ -388,7 +389,9 @@ private:
             v = cast.source(0);
         value_facts& terms = facts_[v.id()];
         const ir::operation op = v.defining_op();
-        if (terms.bordered == 0 || !may_be_stored_for_cost(op, terms) ||
+        const bool repeats_columns =
+            !terms.is_taken && has_axis(terms.gathered & reduction.attribute(0), v.rank() - 1);
+        if ((terms.bordered == 0 && !repeats_columns) || !may_be_stored_for_cost(op, terms) ||
             (large_axes(v.type()) & ~reduction.attribute(0)) == 0)
             return;
         // A square is as cheap to take as to load, and its root may have other users or fewer bits.

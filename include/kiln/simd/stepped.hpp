@@ -132,7 +132,9 @@ KILN_INLINE R repeated_lanes(V v) {
         return {repeated_lanes<Times, First, half>(v), repeated_lanes<Times, First + half::lanes, half>(v)};
     } else {
         const auto from = register_with<First / Times>(v);
-        return shuffle<R, lane_repeated<Times, First, decltype(from)::lanes>>(from, from);
+        // g++ would take a shuffle of a short register to a long one through the stack.
+        const R whole = resized<R::lanes>(from);
+        return shuffle<R, lane_repeated<Times, First, decltype(from)::lanes>>(whole, whole);
     }
 }
 

@@ -119,6 +119,7 @@ private:
         const run first = own.locate_column(f_, 0);
         if (own.across->period != times || first.length != times) return;
         ends_within_repeat_ = ends_within_repeat_ || (columns_ & (times - 1)) != 0;
+        unit_ = greater_of(unit_, times);
         own.repeats = times, own.start = first.position * own.pixel, own.across = &even_level;
         strides_[(row_level_ + 1) * count_ + k] = repeating_stride;
     }
@@ -193,8 +194,8 @@ private:
     index choose_phase_columns(index budget) {
         if (pattern_ == 0 && has_even_planes())
             return choose_planes(most_strip_elements / (rows_ * columns_)), 0;
-        const index cycles = line_bytes * greater_of(pattern_, 1);
-        const index unit = staged_bytes(1, cycles) <= budget ? cycles : line_bytes;
+        const index least = greater_of(line_bytes, unit_), cycles = least * greater_of(pattern_, 1);
+        const index unit = staged_bytes(1, cycles) <= budget ? cycles : least;
         most_columns_ = lesser_of(columns_, greater_of(budget / staged_bytes(1, unit), 1) * unit);
         return staged_bytes(1, most_columns_);
     }

@@ -215,7 +215,7 @@ private:
         return 1;
     }
 
-    /// A map's load behind a `repeat` of a few columns is spread in registers.
+    /// A map's load behind a `repeat` of columns by a power of two is spread in registers.
     constexpr int repeats_of(int k) const {
         const stage_operand& o = p_.operand(s_, k);
         if (form_ != loop_form::map || !has_axis(o.scattered, column_ == none ? max_rank : column_) ||
@@ -225,8 +225,9 @@ private:
         for (const coordinate& c : o.at)
             if (c.axis == column_)
                 if (const index_step& last = p_.steps[c.chain];
-                    last.kind == step_kind::divide && (last.a == 2 || last.a == 4) &&
-                    is_affine(p_, {none, last.previous}) && slope_of_chain(p_, last.previous) == 1)
+                    last.kind == step_kind::divide && last.a >= 2 && last.a <= most_spread_repeats &&
+                    (last.a & (last.a - 1)) == 0 && is_affine(p_, {none, last.previous}) &&
+                    slope_of_chain(p_, last.previous) == 1)
                     return static_cast<int>(last.a);
         return 1;
     }

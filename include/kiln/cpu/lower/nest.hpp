@@ -68,8 +68,8 @@ struct loop_body {
     int first = 0, count = 0;
     int rows = 1, lanes = 1, columns = 1;
     int slots[element_count] = {};
-    int channels = 1;        // for each of `lanes`, if those of a pixel share a vector
-    int prologue = 0;        // instructions that run once, before the steps of a recurrence
+    int channels = 1;  // for each of `lanes`, if those of a pixel share a vector
+    int prologue = 0;  // instructions that run once, before the steps of a recurrence or the rows of a map
     bool is_packed = false;  // Its lanes are like values of its one column: see pack_lone_step.hpp.
 
     /// Channels that are no power of two fill so many vectors, on each of which the code runs.

@@ -48,7 +48,7 @@ public:
         int column = s_.has_pixels ? none : unit_axis();
         if (const int along = axis_of_table_rows(p_, s_); along != none && !s_.has_pixels)
             column = along;
-        else if (column == none)
+        else if (column == none || looks_up_along_last_axis())
             column = last_axis(all_);
         else if (s_.kind == stage_kind::reduce && s_.stores == 0)
             column = least_strided(column);
@@ -142,6 +142,19 @@ private:
                greater_of(columns, terms) <= most_spaced_columns &&
                is_matrix_product(axes_covered(p_.operand(s_, 0)), axes_covered(p_.operand(s_, 1)),
                                  s_.reduced);
+    }
+
+    /// Whether only the positions of a lookup move along that axis. They are likely to be neighbours.
+    constexpr bool looks_up_along_last_axis() const {
+        bool has_table = false;
+        axis_set loaded = 0;
+        for (int k = 0; k < s_.loads; ++k) {
+            const stage_operand& o = p_.operand(s_, k);
+            has_table = has_table || o.is_table;
+            if (p_.buffers[o.buffer].kind != buffer_kind::positions) loaded |= axes_covered(o);
+        }
+        return has_table && s_.stores == 0 &&
+               (axis_or_none(last_axis(all_)) & large_axes(s_.loop) & ~loaded) != 0;
     }
 
     /// Of equal extremes, a lane keeps the first that it meets.

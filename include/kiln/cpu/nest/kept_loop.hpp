@@ -332,9 +332,9 @@ private:
         return most;
     }();
 
-    /// The fewest that fill whole lines in every store.
+    /// The fewest that fill whole lines in every store, and end where a step may start.
     static constexpr index streamed_columns = [] {
-        index most = 1;
+        index most = most_repeats;
         for (int k = l.loads; k < l.loads + l.stores; ++k) {
             const index bytes = Lowered::lists.operand(l, k).bytes();
             most = greater_of(most, line_bytes / (bytes & -bytes));
