@@ -125,8 +125,7 @@ private:
             return false;
         else {
             if (at.extents[l.column_level()] > most_short_columns(at) || has_uneven_planes(at)) return false;
-            index rows = 1;
-            for_each_below<l.kept - 1>(0, [&](int level) KILN_FOLDED { rows *= at.extents[level]; });
+            const index rows = at.rows_in_all();
             // Rows with gaps between them would be stored an element at a time, which only a costly body
             // repays.
             const index* const pitches = at.strides[l.row_level()];
