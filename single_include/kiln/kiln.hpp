@@ -18151,6 +18151,25 @@ KILN_BEGIN_EXACT_MATH
 
 namespace kiln::KILN_DETAIL::lanewise {
 
+/// The lanes from `First`, each loaded into all of a register and then blended. A load of stored lanes would
+/// wait for all of them to reach the cache.
+template <class V, int First = 0, class Address>
+KILN_INLINE V blended_entries(const Address& address_of) {
+    if constexpr (sizeof(V) > 32) {
+        using half = with_lanes<V, V::lanes / 2>;
+        return join(blended_entries<half, First>(address_of),
+                    blended_entries<half, First + half::lanes>(address_of));
+    } else {
+        return [&]<int... I>(std::integer_sequence<int, I...>) KILN_INLINE_LAMBDA {
+            V all = leaves_of<V>::template load_in_all<V>(address_of(First));
+            ((all = leaves_of<V>::template with_lane<I + 1>(
+                  all, leaves_of<V>::template load_in_all<V>(address_of(First + I + 1)))),
+             ...);
+            return all;
+        }(std::make_integer_sequence<int, V::lanes - 1>{});
+    }
+}
+
 /// Lanes from `First` on. Those past `count`, which is at least 1, repeat the last.
 template <class V, int First = 0>
 KILN_INLINE V read_spaced(const std::byte* p, index step, index count) {
@@ -18158,6 +18177,9 @@ KILN_INLINE V read_spaced(const std::byte* p, index step, index count) {
         using half = decltype(V::low);
         return {read_spaced<half, First>(p, step, count),
                 read_spaced<half, First + half::lanes>(p, step, count)};
+    } else if constexpr (lane_bytes<V> >= 4 && used_bytes<V> >= 32) {
+        return blended_entries<V, First>(
+            [&](index i) KILN_INLINE_LAMBDA { return p + (i < count ? i : count - 1) * step; });
     } else {
         const auto lane = [&](index i) KILN_INLINE_LAMBDA {
             lane_of<V> x;
@@ -18261,25 +18283,6 @@ KILN_LEAF_AVX512 bool any_word_above(U a, U bound, std::uint16_t among) {
     return __builtin_ia32_ucmpd512_mask(words(a.raw), words(bound.raw), not_at_most, among) != 0;
 }
 #endif
-
-/// The lanes from `First`, each loaded into all of a register and then blended. A load of stored lanes would
-/// wait for all of them to reach the cache.
-template <class V, int First = 0, class Address>
-KILN_INLINE V blended_entries(const Address& address_of) {
-    if constexpr (sizeof(V) > 32) {
-        using half = with_lanes<V, V::lanes / 2>;
-        return join(blended_entries<half, First>(address_of),
-                    blended_entries<half, First + half::lanes>(address_of));
-    } else {
-        return [&]<int... I>(std::integer_sequence<int, I...>) KILN_INLINE_LAMBDA {
-            V all = leaves_of<V>::template load_in_all<V>(address_of(First));
-            ((all = leaves_of<V>::template with_lane<I + 1>(
-                  all, leaves_of<V>::template load_in_all<V>(address_of(First + I + 1)))),
-             ...);
-            return all;
-        }(std::make_integer_sequence<int, V::lanes - 1>{});
-    }
-}
 
 /// Whether any of the first `count` lanes, as an unsigned number, is above `bound`.
 template <class V>

@@ -5,6 +5,7 @@
 #include "kiln/simd/arithmetic.hpp"
 #include "kiln/simd/convert.hpp"
 #include "kiln/simd/permute.hpp"
+#include "kiln/simd/spaced.hpp"
 #include "kiln/util/index_math.hpp"
 
 KILN_BEGIN_EXACT_MATH
@@ -56,25 +57,6 @@ KILN_LEAF_AVX512 bool any_word_above(U a, U bound, std::uint16_t among) {
     return __builtin_ia32_ucmpd512_mask(words(a.raw), words(bound.raw), not_at_most, among) != 0;
 }
 #endif
-
-/// The lanes from `First`, each loaded into all of a register and then blended. A load of stored lanes would
-/// wait for all of them to reach the cache.
-template <class V, int First = 0, class Address>
-KILN_INLINE V blended_entries(const Address& address_of) {
-    if constexpr (sizeof(V) > 32) {
-        using half = with_lanes<V, V::lanes / 2>;
-        return join(blended_entries<half, First>(address_of),
-                    blended_entries<half, First + half::lanes>(address_of));
-    } else {
-        return [&]<int... I>(std::integer_sequence<int, I...>) KILN_INLINE_LAMBDA {
-            V all = leaves_of<V>::template load_in_all<V>(address_of(First));
-            ((all = leaves_of<V>::template with_lane<I + 1>(
-                  all, leaves_of<V>::template load_in_all<V>(address_of(First + I + 1)))),
-             ...);
-            return all;
-        }(std::make_integer_sequence<int, V::lanes - 1>{});
-    }
-}
 
 /// Whether any of the first `count` lanes, as an unsigned number, is above `bound`.
 template <class V>
