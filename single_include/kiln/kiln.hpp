@@ -5439,23 +5439,22 @@ struct usage {
     bool skips_rows = false;     // its rows are, so much of it may never be needed
     bool is_gathered = false;    // It is itself computed through `take`. A `repeat` is cheap to do again.
     bool nests_borders = false;  // read through a border on an axis that it has one on itself
+    bool repeats_taps = false;   // Its columns are read through `repeat`, and it has a border along them.
     bool is_slid = false;        // Its copies are at neighbouring columns, and can be cut from two or three.
 };
 
 /// A filter down the rows of no greater cost is computed within one along them, of so many taps. Longer ones
 /// are quicker through a tile.
-inline constexpr int most_slid_cost = 12, most_slid_taps = 5;
+inline constexpr int most_slid_cost = 12, most_slid_taps = 5, slid_tap_cost = 2;
 
 constexpr bool is_worth_storing(const usage& use, int cost) {
     constexpr int round_trip = 8;
     // Loads behind two borders cannot be taps of one operand, so they would share nothing.
     if (use.nests_borders) return true;
-    if (use.is_slid && use.copies <= most_slid_taps && !use.is_broadcast && !use.is_scattered &&
-        !use.skips_rows)
-        return false;
+    if (use.is_slid && use.copies <= most_slid_taps && !use.is_broadcast) return false;
     if (use.is_uniform) return cost > 5 * round_trip;  // The C++ compiler hoists the rest.
     if (use.is_broadcast && cost >= round_trip) return true;
-    if (use.is_scattered && use.copies > 1 && cost > 3) return true;
+    if (use.repeats_taps || (use.is_scattered && use.copies > 1 && cost > 3)) return true;
     if (use.skips_rows && use.copies > 1 && use.is_gathered) return true;
     if (use.skips_rows && use.copies <= 2) return cost > 6 * round_trip;
     // So long a body would be unrolled over too few rows to share much.
@@ -33256,7 +33255,7 @@ private:
         if (lesser_of(lanes_in_register(code), columns) < widest_slide) return;
         const list<instruction> slid = column_slider(code, operands_.items).slide();
         unrolled += 3 * code.size();
-        if (!slid.empty()) code = slid;
+        if (!slid.empty()) code = slid, slides_ = true;
     }
 
     constexpr void try_packing(list<instruction>& code) {
@@ -33309,7 +33308,7 @@ private:
         list<instruction> wide;
         if (rows > 1) wide = unroll_rows(single, operands_.items, rows);
         unrolled += rows * single.size();
-        if (span_ > 0 && !is_worth_unrolling(loop_.cost, vector_cost(wide), rows)) rows = 1;
+        if (span_ > 0 && !slides_ && !is_worth_unrolling(loop_.cost, vector_cost(wide), rows)) rows = 1;
         if (rows > 1 && loop_.form == loop_form::map && channels_ == 1)
             prologue_ =
                 hoist_prologue(find_repeated(single, operands_.items, most_hoisted_loads(target_)), single);
@@ -33374,6 +33373,7 @@ private:
     int span_ = 0;  // of a stencil's rows
     int prologue_ = 0, channels_ = 1, packed_lanes_ = 0;
     bool is_narrowed_ = false, sums_bytes_ = false;
+    bool slides_ = false;  // Its loads are then mostly unaligned, so rows always repay sharing them.
 };
 
 }  // namespace kiln::KILN_DETAIL
@@ -38909,7 +38909,7 @@ private:
         if (fills && (!source.is_plain || (source.has_fill && source.fill != op.attribute(3)))) store(source);
 
         const bool moves_axes = op.code() == transpose || op.code() == select || op.code() == expand_dims;
-        own.cost = source.cost, own.counts = source.counts;
+        own.cost = is_tap && source.is_slid ? slid_tap_cost : source.cost, own.counts = source.counts;
         own.is_irregular = source.is_irregular || op.code() >= shift;
         own.gathers_columns =
             op.code() == take && op.attribute(0) + 1 == op.result().rank() && op.result().rank() > 1;
@@ -38953,8 +38953,17 @@ private:
         const stencil_axes axes(v.type());
         const value_facts& own = facts_[v.id()];
         return axis == axes.column && axes.channel == none && axes.row != none &&
-               own.bordered == only_axis(axes.row) && v.element() == element::f32 && own.gathered == 0 &&
-               !own.counts && own.cost <= most_slid_cost && taps <= most_slid_taps;
+               own.bordered == only_axis(axes.row) && v.element() == element::f32 &&
+               own.cost <= most_slid_cost && taps <= most_slid_taps && reads_only_rows(v);
+    }
+
+    /// Whether no view but a shift lies between the value and memory.
+    constexpr bool reads_only_rows(ir::value v) const {
+        if (v.is_argument() || v.rank() == 0 || facts_[v.id()].is_stored) return true;
+        const ir::operation op = v.defining_op();
+        bool does = ir::is_pointwise(op.code()) || op.code() == ir::opcode::shift;
+        for (int i = 0; i < op.operand_count() && does; ++i) does = reads_only_rows(op.source(i));
+        return does;
     }
 
     constexpr void mark_slid(ir::value v) {
@@ -40247,6 +40256,7 @@ public:
         for (int i = first_; i != none; i = draft_.demands.items[i].next) {
             const demand& d = draft_.demands.items[i];
             const stage& user = draft_.stages.items[d.stage].header;
+            result.is_slid = result.is_slid && takes_plain_taps(user, draft_.maps.items[d.map]);
             axis_set covered = 0;
             for (int axis = 0; axis < rank_; ++axis) {
                 const coordinate& c = draft_.maps.items[d.map].at[axis];
@@ -40254,6 +40264,9 @@ public:
                 if (c.chain == none) continue;
                 if (is_scattered(steps_, c.chain))
                     (picks_columns(user, c) ? result.is_scattered : result.skips_rows) = true;
+                if (has_axis(facts.bordered, axis) && has_step(steps_, c.chain, step_kind::divide) &&
+                    picks_columns(user, c))
+                    result.repeats_taps = true;
                 if (has_axis(facts.bordered, axis) && has_step(steps_, c.chain, step_kind::border))
                     result.nests_borders = d.next != none || i != first_;
             }
@@ -40410,6 +40423,14 @@ private:
     constexpr bool is_tap(const coordinate& c) const {
         return c.chain == none ||
                (steps_.items[c.chain].kind == step_kind::border && steps_.items[c.chain].previous == none);
+    }
+
+    /// Whether a map goes over the value's rows and columns one by one, as its own.
+    constexpr bool takes_plain_taps(const stage& user, const index_map& map) const {
+        if (rank_ < 2 || user.kind != stage_kind::map || user.has_pixels || user.channel_axis != none)
+            return false;
+        const coordinate &row = map.at[rank_ - 2], &column = map.at[rank_ - 1];
+        return row.axis == user.row_axis && column.axis == user.column_axis && is_tap(row) && is_tap(column);
     }
 
     enum class kinship : std::uint8_t { unrelated, other_row, other_channel };

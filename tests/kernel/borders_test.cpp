@@ -60,6 +60,13 @@ TEST_CASE("a short filter down the rows is computed within one along them") {
     }};
     CHECK(five.plan(kiln::spec<float>(shape(1, 2160, 3840))).workspace_bytes() == 0);
     check_all_sizes<float>(five);
+    // A step would leave the lanes nothing to share.
+    constexpr kiln::kernel halved{[](value x) {
+        return slice(
+            correlate(correlate(x, {1, 4, 6, 4, 1}, 0, border::edge), {1, 4, 6, 4, 1}, 1, border::edge), 1, 0,
+            kiln::end, 2);
+    }};
+    CHECK(halved.plan(kiln::spec<float>(shape(2160, 3840))).workspace_bytes() > 0);
     // The taps lie unevenly, and one is out of a slide's reach.
     check_all_sizes<float>(kiln::kernel{[](value x) {
         const value down = correlate(x, {3, 1, -2}, 1, border::zero);

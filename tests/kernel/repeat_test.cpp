@@ -79,6 +79,13 @@ TEST_CASE("rows of scaled groups are summed from a tile") {
               .sweeps() == 1);
 }
 
+TEST_CASE("a filter along the columns is stored before they are repeated") {
+    constexpr kiln::kernel spread{[](value x) { return repeat(x - neighbor(x, 1, 1, border::edge), 3, 1); }};
+    const auto x = noise<int>(shape(9, 70), -99, 99);
+    check_with_interpreter(spread, 0, x);
+    CHECK(spread.plan(x).workspace_bytes() > 0);
+}
+
 TEST_CASE("a large result keeps its groups at any alignment") {
     constexpr kiln::kernel scaled{[](value scales) { return repeat(scales, 32, 1) + 1; }};
     constexpr index rows = 2200, groups = 130, columns = 32 * groups;

@@ -16,23 +16,22 @@ struct usage {
     bool skips_rows = false;     // its rows are, so much of it may never be needed
     bool is_gathered = false;    // It is itself computed through `take`. A `repeat` is cheap to do again.
     bool nests_borders = false;  // read through a border on an axis that it has one on itself
+    bool repeats_taps = false;   // Its columns are read through `repeat`, and it has a border along them.
     bool is_slid = false;        // Its copies are at neighbouring columns, and can be cut from two or three.
 };
 
 /// A filter down the rows of no greater cost is computed within one along them, of so many taps. Longer ones
 /// are quicker through a tile.
-inline constexpr int most_slid_cost = 12, most_slid_taps = 5;
+inline constexpr int most_slid_cost = 12, most_slid_taps = 5, slid_tap_cost = 2;
 
 constexpr bool is_worth_storing(const usage& use, int cost) {
     constexpr int round_trip = 8;
     // Loads behind two borders cannot be taps of one operand, so they would share nothing.
     if (use.nests_borders) return true;
-    if (use.is_slid && use.copies <= most_slid_taps && !use.is_broadcast && !use.is_scattered &&
-        !use.skips_rows)
-        return false;
+    if (use.is_slid && use.copies <= most_slid_taps && !use.is_broadcast) return false;
     if (use.is_uniform) return cost > 5 * round_trip;  // The C++ compiler hoists the rest.
     if (use.is_broadcast && cost >= round_trip) return true;
-    if (use.is_scattered && use.copies > 1 && cost > 3) return true;
+    if (use.repeats_taps || (use.is_scattered && use.copies > 1 && cost > 3)) return true;
     if (use.skips_rows && use.copies > 1 && use.is_gathered) return true;
     if (use.skips_rows && use.copies <= 2) return cost > 6 * round_trip;
     // So long a body would be unrolled over too few rows to share much.

@@ -267,7 +267,7 @@ private:
         if (fills && (!source.is_plain || (source.has_fill && source.fill != op.attribute(3)))) store(source);
 
         const bool moves_axes = op.code() == transpose || op.code() == select || op.code() == expand_dims;
-        own.cost = source.cost, own.counts = source.counts;
+        own.cost = is_tap && source.is_slid ? slid_tap_cost : source.cost, own.counts = source.counts;
         own.is_irregular = source.is_irregular || op.code() >= shift;
         own.gathers_columns =
             op.code() == take && op.attribute(0) + 1 == op.result().rank() && op.result().rank() > 1;
@@ -311,8 +311,17 @@ private:
         const stencil_axes axes(v.type());
         const value_facts& own = facts_[v.id()];
         return axis == axes.column && axes.channel == none && axes.row != none &&
-               own.bordered == only_axis(axes.row) && v.element() == element::f32 && own.gathered == 0 &&
-               !own.counts && own.cost <= most_slid_cost && taps <= most_slid_taps;
+               own.bordered == only_axis(axes.row) && v.element() == element::f32 &&
+               own.cost <= most_slid_cost && taps <= most_slid_taps && reads_only_rows(v);
+    }
+
+    /// Whether no view but a shift lies between the value and memory.
+    constexpr bool reads_only_rows(ir::value v) const {
+        if (v.is_argument() || v.rank() == 0 || facts_[v.id()].is_stored) return true;
+        const ir::operation op = v.defining_op();
+        bool does = ir::is_pointwise(op.code()) || op.code() == ir::opcode::shift;
+        for (int i = 0; i < op.operand_count() && does; ++i) does = reads_only_rows(op.source(i));
+        return does;
     }
 
     constexpr void mark_slid(ir::value v) {

@@ -16,6 +16,7 @@ public:
         for (int i = first_; i != none; i = draft_.demands.items[i].next) {
             const demand& d = draft_.demands.items[i];
             const stage& user = draft_.stages.items[d.stage].header;
+            result.is_slid = result.is_slid && takes_plain_taps(user, draft_.maps.items[d.map]);
             axis_set covered = 0;
             for (int axis = 0; axis < rank_; ++axis) {
                 const coordinate& c = draft_.maps.items[d.map].at[axis];
@@ -23,6 +24,9 @@ public:
                 if (c.chain == none) continue;
                 if (is_scattered(steps_, c.chain))
                     (picks_columns(user, c) ? result.is_scattered : result.skips_rows) = true;
+                if (has_axis(facts.bordered, axis) && has_step(steps_, c.chain, step_kind::divide) &&
+                    picks_columns(user, c))
+                    result.repeats_taps = true;
                 if (has_axis(facts.bordered, axis) && has_step(steps_, c.chain, step_kind::border))
                     result.nests_borders = d.next != none || i != first_;
             }
@@ -179,6 +183,14 @@ private:
     constexpr bool is_tap(const coordinate& c) const {
         return c.chain == none ||
                (steps_.items[c.chain].kind == step_kind::border && steps_.items[c.chain].previous == none);
+    }
+
+    /// Whether a map goes over the value's rows and columns one by one, as its own.
+    constexpr bool takes_plain_taps(const stage& user, const index_map& map) const {
+        if (rank_ < 2 || user.kind != stage_kind::map || user.has_pixels || user.channel_axis != none)
+            return false;
+        const coordinate &row = map.at[rank_ - 2], &column = map.at[rank_ - 1];
+        return row.axis == user.row_axis && column.axis == user.column_axis && is_tap(row) && is_tap(column);
     }
 
     enum class kinship : std::uint8_t { unrelated, other_row, other_channel };

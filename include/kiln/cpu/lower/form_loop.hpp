@@ -126,7 +126,7 @@ private:
         if (lesser_of(lanes_in_register(code), columns) < widest_slide) return;
         const list<instruction> slid = column_slider(code, operands_.items).slide();
         unrolled += 3 * code.size();
-        if (!slid.empty()) code = slid;
+        if (!slid.empty()) code = slid, slides_ = true;
     }
 
     constexpr void try_packing(list<instruction>& code) {
@@ -179,7 +179,7 @@ private:
         list<instruction> wide;
         if (rows > 1) wide = unroll_rows(single, operands_.items, rows);
         unrolled += rows * single.size();
-        if (span_ > 0 && !is_worth_unrolling(loop_.cost, vector_cost(wide), rows)) rows = 1;
+        if (span_ > 0 && !slides_ && !is_worth_unrolling(loop_.cost, vector_cost(wide), rows)) rows = 1;
         if (rows > 1 && loop_.form == loop_form::map && channels_ == 1)
             prologue_ =
                 hoist_prologue(find_repeated(single, operands_.items, most_hoisted_loads(target_)), single);
@@ -244,6 +244,7 @@ private:
     int span_ = 0;  // of a stencil's rows
     int prologue_ = 0, channels_ = 1, packed_lanes_ = 0;
     bool is_narrowed_ = false, sums_bytes_ = false;
+    bool slides_ = false;  // Its loads are then mostly unaligned, so rows always repay sharing them.
 };
 
 }  // namespace kiln::KILN_DETAIL
