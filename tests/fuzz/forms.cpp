@@ -82,7 +82,8 @@ std::vector<section> sections() {
             F(take(kiln::constant({3, 1, 4, 1, 5, 9, 2, 6}), a, 0, edge)), F(take(a, argmax(b, axis), axis)),
             F(take(kiln::constant({3, 1, 4, 1, 5, 9, 2, 6}), kiln::cast<int>(clip(a, 0, 8)) - k, 0)), F(resize(a, {length}, {axis}, kiln::interp::nearest)),
             F(resize(a, {length}, {axis})), F(resize(a, {length, m}, {1, 0}, kiln::interp::bilinear)),
-            F(resize(a, {a.extent(0) * 2, a.extent(1) * k}, {0, 1})), F(repeat(a, m + 6, axis)), F(repeat(a, 4 << k, -1) + 1),
+            F(resize(a, {a.extent(0) * 2, a.extent(1) * k}, {0, 1})), F(repeat(a, m + 6, axis)),
+            F(a - slice(repeat(slice(a, -1, 0, kiln::end, 4 << k), 4 << k, -1), -1, 0, a.extent(-1))),
             F(reshape(kiln::stack({a, b, -b, a * b}, 1), {-1, 2, 2})), F(sum(kiln::concat({a, slice(b, axis, i)}, axis), axis)),
             F(amax(kiln::stack({a, b, a}, axis), axes, kiln::keepdims))}},
         {family::rearrange, second::indices, {

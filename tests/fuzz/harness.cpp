@@ -177,7 +177,7 @@ TEST_CASE("most elements of the quick seeds are exact, and nearly all are decide
         }
     }
     CHECK(100 * inexact < 30 * elements);
-    // It is 2.3% over 10,000 seeds, and one large program can move it by a fifth.
+    // It is 2.5% over 10,000 seeds, and one large program can move it by a fifth.
     CHECK(100 * undecided < 3 * elements);
 }
 
