@@ -21926,8 +21926,10 @@ struct step_memory {
         return line + tap * (channels == dynamic ? options.channels : channels);
     }
 
-    template <int K, index Row, int Column, int Channel, class Value>
+    /// It fills so many `Further` lanes, if the step leaves them idle.
+    template <int K, index Row, int Column, int Channel, int Further = 0, class Value>
     static KILN_INLINE void read(Value& to, const operand_place& c, step_options options) {
+        if constexpr (Further > 0) options.count = lesser_of(options.count + Further, body.lanes);
         constexpr const loop_operand& o = operand<K>;
         constexpr index channels = l.channels;
         const std::byte *const line = row_at<K, Row>(c), *const at = tap_at<K, Column>(line, options);
@@ -23059,17 +23061,9 @@ private:
             r.own::of[target] = format::template repeat<type>(c[k].scalar);
         else if constexpr (i.kind == look_up)
             read_table<I>(r, c[k], options.count);
-        else if constexpr (i.kind == shuffle)
-            r.own::of[target] = format::template shuffled<i.bits>(
+        else if constexpr (moves_lanes(i))
+            r.own::of[target] = with_moved_lanes<I>(
                 r.own::of[x], r.own::of[std::integral_constant<int, i.sources[1]>::value]);
-        else if constexpr (i.kind == slide)
-            r.own::of[target] = lanewise::slid_between<i.column, i.bits>(
-                r.own::of[x], r.own::of[std::integral_constant<int, i.sources[1]>::value]);
-        else if constexpr (i.further_columns > 0)
-            reach::template read<k, i.row, i.column, 0>(
-                r.own::of[target], c[k],
-                {lesser_of(options.count + std::integral_constant<int, i.further_columns>::value,
-                           body.lanes)});
         else if constexpr (i.kind == channel)
             r.own::of[target] = format::template lanes_of_channel<body.channels, i.channel>(
                 options.part * body.lanes % body.channels, std::make_integer_sequence<int, body.parts()>{});
@@ -23080,7 +23074,8 @@ private:
         else if constexpr (i.kind == load && is_position(k))
             format::count_from(r.own::of[target], position_in<i.is_from_block>(c[k], row), c[k].step);
         else if constexpr (i.kind == load)
-            reach::template read<k, i.row, i.column, i.channel>(r.own::of[target], c[k], options);
+            reach::template read<k, i.row, i.column, i.channel, i.further_columns>(r.own::of[target], c[k],
+                                                                                   options);
         else if constexpr (i.kind == carried)
             r.own::of[target] = total_at<k>(totals[row]);
         else if constexpr (i.kind == go_on)
@@ -23092,6 +23087,19 @@ private:
             write_out<I>(r, c[k].at + row * c[k].row, c[k].step, options);
         if constexpr (i.is_hidden || may_share_load(i))
             if (i.is_hidden || options.shares_loads) format::hide(r.own::of[target]);
+    }
+
+    static constexpr bool moves_lanes(const instruction& i) {
+        return i.kind == instruction_kind::shuffle || i.kind == instruction_kind::slide;
+    }
+
+    template <int I, class V>
+    static KILN_INLINE V with_moved_lanes(const V& a, const V& b) {
+        constexpr const instruction& i = Lowered::lists.instructions[body.first + I];
+        if constexpr (i.kind == instruction_kind::slide)
+            return lanewise::slid_between<i.column, i.bits>(a, b);
+        else
+            return format::template shuffled<i.bits>(a, b);
     }
 
     static constexpr bool sums_bytes(const instruction& i) {
@@ -38897,6 +38905,10 @@ private:
         }
     }
 
+    static constexpr int cost_through_view(const value_facts& source, bool is_tap) {
+        return is_tap && source.is_slid ? slid_tap_cost : source.cost;
+    }
+
     constexpr void visit_view(ir::operation op, value_facts& own) {
         using enum ir::opcode;
         if (op.code() == take && !takes_by_formula(op)) keep_in_memory(op.source(1));
@@ -38909,7 +38921,7 @@ private:
         if (fills && (!source.is_plain || (source.has_fill && source.fill != op.attribute(3)))) store(source);
 
         const bool moves_axes = op.code() == transpose || op.code() == select || op.code() == expand_dims;
-        own.cost = is_tap && source.is_slid ? slid_tap_cost : source.cost, own.counts = source.counts;
+        own.cost = cost_through_view(source, is_tap), own.counts = source.counts;
         own.is_irregular = source.is_irregular || op.code() >= shift;
         own.gathers_columns =
             op.code() == take && op.attribute(0) + 1 == op.result().rank() && op.result().rank() > 1;

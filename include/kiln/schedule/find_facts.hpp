@@ -255,6 +255,10 @@ private:
         }
     }
 
+    static constexpr int cost_through_view(const value_facts& source, bool is_tap) {
+        return is_tap && source.is_slid ? slid_tap_cost : source.cost;
+    }
+
     constexpr void visit_view(ir::operation op, value_facts& own) {
         using enum ir::opcode;
         if (op.code() == take && !takes_by_formula(op)) keep_in_memory(op.source(1));
@@ -267,7 +271,7 @@ private:
         if (fills && (!source.is_plain || (source.has_fill && source.fill != op.attribute(3)))) store(source);
 
         const bool moves_axes = op.code() == transpose || op.code() == select || op.code() == expand_dims;
-        own.cost = is_tap && source.is_slid ? slid_tap_cost : source.cost, own.counts = source.counts;
+        own.cost = cost_through_view(source, is_tap), own.counts = source.counts;
         own.is_irregular = source.is_irregular || op.code() >= shift;
         own.gathers_columns =
             op.code() == take && op.attribute(0) + 1 == op.result().rank() && op.result().rank() > 1;

@@ -154,17 +154,9 @@ private:
             r.own::of[target] = format::template repeat<type>(c[k].scalar);
         else if constexpr (i.kind == look_up)
             read_table<I>(r, c[k], options.count);
-        else if constexpr (i.kind == shuffle)
-            r.own::of[target] = format::template shuffled<i.bits>(
+        else if constexpr (moves_lanes(i))
+            r.own::of[target] = with_moved_lanes<I>(
                 r.own::of[x], r.own::of[std::integral_constant<int, i.sources[1]>::value]);
-        else if constexpr (i.kind == slide)
-            r.own::of[target] = lanewise::slid_between<i.column, i.bits>(
-                r.own::of[x], r.own::of[std::integral_constant<int, i.sources[1]>::value]);
-        else if constexpr (i.further_columns > 0)
-            reach::template read<k, i.row, i.column, 0>(
-                r.own::of[target], c[k],
-                {lesser_of(options.count + std::integral_constant<int, i.further_columns>::value,
-                           body.lanes)});
         else if constexpr (i.kind == channel)
             r.own::of[target] = format::template lanes_of_channel<body.channels, i.channel>(
                 options.part * body.lanes % body.channels, std::make_integer_sequence<int, body.parts()>{});
@@ -175,7 +167,8 @@ private:
         else if constexpr (i.kind == load && is_position(k))
             format::count_from(r.own::of[target], position_in<i.is_from_block>(c[k], row), c[k].step);
         else if constexpr (i.kind == load)
-            reach::template read<k, i.row, i.column, i.channel>(r.own::of[target], c[k], options);
+            reach::template read<k, i.row, i.column, i.channel, i.further_columns>(r.own::of[target], c[k],
+                                                                                   options);
         else if constexpr (i.kind == carried)
             r.own::of[target] = total_at<k>(totals[row]);
         else if constexpr (i.kind == go_on)
@@ -187,6 +180,19 @@ private:
             write_out<I>(r, c[k].at + row * c[k].row, c[k].step, options);
         if constexpr (i.is_hidden || may_share_load(i))
             if (i.is_hidden || options.shares_loads) format::hide(r.own::of[target]);
+    }
+
+    static constexpr bool moves_lanes(const instruction& i) {
+        return i.kind == instruction_kind::shuffle || i.kind == instruction_kind::slide;
+    }
+
+    template <int I, class V>
+    static KILN_INLINE V with_moved_lanes(const V& a, const V& b) {
+        constexpr const instruction& i = Lowered::lists.instructions[body.first + I];
+        if constexpr (i.kind == instruction_kind::slide)
+            return lanewise::slid_between<i.column, i.bits>(a, b);
+        else
+            return format::template shuffled<i.bits>(a, b);
     }
 
     static constexpr bool sums_bytes(const instruction& i) {

@@ -98,8 +98,10 @@ struct step_memory {
         return line + tap * (channels == dynamic ? options.channels : channels);
     }
 
-    template <int K, index Row, int Column, int Channel, class Value>
+    /// It fills so many `Further` lanes, if the step leaves them idle.
+    template <int K, index Row, int Column, int Channel, int Further = 0, class Value>
     static KILN_INLINE void read(Value& to, const operand_place& c, step_options options) {
+        if constexpr (Further > 0) options.count = lesser_of(options.count + Further, body.lanes);
         constexpr const loop_operand& o = operand<K>;
         constexpr index channels = l.channels;
         const std::byte *const line = row_at<K, Row>(c), *const at = tap_at<K, Column>(line, options);
